@@ -1,0 +1,1 @@
+select(startswith("#def")) | {size: length, words: (split(" ") | length)}

@@ -1,0 +1,1 @@
+cfgprof_layer(base LIBRARIES fmt::fmt tl::expected Threads::Threads)

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <cerrno>
+#include <string>
+#include <tl/expected.hpp>
+#include <utility>
+
+namespace cfgprof {
+
+/// What went wrong, in words for the user: the cause and, where there is one, the remedy.
+struct Error {
+  std::string message;
+  int system_code = 0;  // errno, when a system call is the cause
+};
+
+template <typename T = void>
+using Result = tl::expected<T, Error>;
+using Failure = tl::unexpected<Error>;
+
+template <typename... Args>
+[[nodiscard]] Failure fail(fmt::format_string<Args...> format, Args&&... args) {
+  return Failure(Error{fmt::format(format, std::forward<Args>(args)...)});
+}
+
+[[nodiscard]] Failure fail_with_code(int system_code, const std::string& what);
+
+/// "what: strerror(errno)". Call it straight after the system call that failed.
+template <typename... Args>
+[[nodiscard]] Failure fail_errno(fmt::format_string<Args...> format, Args&&... args) {
+  const int code = errno;
+  return fail_with_code(code, fmt::format(format, std::forward<Args>(args)...));
+}
+
+}  // namespace cfgprof
+
+#define CFGPROF_JOIN_EXPANDED(a, b) a##b
+#define CFGPROF_JOIN(a, b) CFGPROF_JOIN_EXPANDED(a, b)
+
+#define RETURN_IF_ERROR(...)                                        \
+  do {                                                              \
+    if (auto cfgprof_result = (__VA_ARGS__); !cfgprof_result) {     \
+      return ::cfgprof::Failure(std::move(cfgprof_result.error())); \
+    }                                                               \
+  } while (false)
+
+#define CFGPROF_ASSIGN_OR_RETURN(result, target, ...)                    \
+  auto result = (__VA_ARGS__);                                           \
+  if (!(result)) return ::cfgprof::Failure(std::move((result).error())); \
+  target = std::move(*(result))
+
+/// ASSIGN_OR_RETURN(const auto file, open_file(path));
+#define ASSIGN_OR_RETURN(target, ...) CFGPROF_ASSIGN_OR_RETURN(CFGPROF_JOIN(result_, __LINE__), target, __VA_ARGS__)

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "base/file.h"
+#include "model/batch.h"
+
+namespace cfgprof {
+
+/// Code that a sampled process has mapped. The collector opens it but never parses it.
+struct MappedFile {
+  std::string path;  // as the process sees it
+  ModuleKind kind = ModuleKind::File;
+  FileDescriptor file;  // the very file that was mapped; closed if there is none or it could not be reached
+};
+
+struct CollectedBatch {
+  Batch batch;  // `evidence.modules` is empty: a ModuleIndex is a position in `files`
+  std::vector<std::shared_ptr<const MappedFile>> files;
+};
+
+/// Where a collector's output goes. No call may block for long, or the kernel's buffers overflow.
+class BatchSink {
+ public:
+  BatchSink() = default;
+  BatchSink(const BatchSink&) = delete;
+  BatchSink& operator=(const BatchSink&) = delete;
+  virtual ~BatchSink() = default;
+
+  /// A file has had its first sample. Reading it now saves it from being overwritten before the next flush.
+  virtual void file_sampled(std::shared_ptr<const MappedFile> file) = 0;
+  virtual void submit(CollectedBatch batch) = 0;
+  /// CPU time so far of other processes that work for the sink. It counts as overhead.
+  [[nodiscard]] virtual Nanoseconds helper_cpu_time() const = 0;
+};
+
+}  // namespace cfgprof

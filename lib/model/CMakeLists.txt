@@ -1,0 +1,1 @@
+cfgprof_layer(model USES base LIBRARIES tsl::robin_map)

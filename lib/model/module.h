@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace cfgprof {
+
+enum class ModuleKind : std::uint8_t {
+  File,
+  Vdso,
+  Anonymous,  // code that no file holds, such as a JIT's
+  Kernel,
+};
+
+/// One build of an executable or library, or a stand-in for code that has no file.
+struct Module {
+  /// What makes two modules the same: see the `identity_*` functions.
+  std::string identity;
+  std::string path;      // where it was last seen
+  std::string build_id;  // in hex; empty if it has none
+  ModuleKind kind = ModuleKind::File;
+
+  /// The last part of the path.
+  [[nodiscard]] std::string_view name() const;
+  [[nodiscard]] bool is_provisional() const;
+  friend bool operator==(const Module&, const Module&) = default;
+};
+
+/// Ignores trailing zeros, with which perf pads short build-ids.
+std::string identity_from_build_id(std::string_view hex);
+/// For a file with no build-id.
+std::string identity_from_content(std::string_view hash_hex);
+/// For code that is known by its name alone.
+std::string identity_from_path(std::string_view path);
+
+}  // namespace cfgprof

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace cfgprof {
+
+enum class SourceKind : std::uint8_t { Hardware, Lookahead, Timer };
+std::string_view name_of(SourceKind kind);
+std::optional<SourceKind> source_kind_named(std::string_view name);
+
+/// What a source's sampling period counts, and so what its weights are in.
+enum class PeriodUnit : std::uint8_t { Nanoseconds, Cycles, Instructions, Branches, TakenBranches, OtherEvents };
+std::string_view name_of(PeriodUnit unit);
+std::optional<PeriodUnit> period_unit_named(std::string_view name);
+
+/// How a piece of evidence was gathered.
+struct Source {
+  SourceKind kind = SourceKind::Timer;
+  std::string event;
+  PeriodUnit unit = PeriodUnit::Nanoseconds;
+  bool reports_mispredictions = false;
+
+  friend auto operator<=>(const Source&, const Source&) = default;
+};
+
+}  // namespace cfgprof

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/batch.h"
+#include "model/module.h"
+#include "model/time.h"
+
+namespace cfgprof {
+
+/// A row of `top`.
+struct HotFunction {
+  std::string name;  // for code that cannot be split into functions, says why: "[no symbols]", "[anonymous code]"
+  std::optional<ElfAddress> address;
+  Module binary;
+  std::uint64_t samples = 0;
+  double share = 0;
+};
+
+struct Ranking {
+  std::vector<HotFunction> functions;  // hottest first
+  std::vector<SourceKind> sources;
+  std::uint64_t samples = 0;
+  std::optional<TimeRange> window;
+};
+
+/// A row of `list builds`.
+struct BuildSummary {
+  Module module;
+  std::uint64_t samples = 0;
+  std::optional<TimeRange> seen;  // absent if it has only static estimates
+  bool code_stored = false;
+};
+
+/// A row of `list labels`.
+struct LabelSummary {
+  std::string key;
+  std::string value;
+  std::uint64_t samples = 0;
+};
+
+/// One run of `record`, `cfgprofd` or `import`.
+struct RunSummary {
+  std::string id;
+  std::string program;
+  std::string host;
+  TimeRange window;
+  bool ended = false;  // false while it runs, and for good if it was killed
+  CollectionTotals totals;
+  std::vector<SourceVerdict> sources;
+};
+
+struct DatabaseSummary {
+  std::string path;
+  std::uint64_t bytes = 0;
+  int schema_version = 0;
+  std::uint64_t builds = 0;
+  std::uint64_t runs = 0;
+  CollectionTotals totals;  // of all runs
+  std::optional<RunSummary> last_run;
+};
+
+/// What `status` shows.
+struct Status {
+  std::vector<SourceVerdict> sources;  // as this user would find them now, best first
+  std::optional<DatabaseSummary> database;
+};
+
+}  // namespace cfgprof

@@ -1,0 +1,28 @@
+find_package(Catch2 2 REQUIRED)
+find_package(rapidcheck REQUIRED)
+
+# Tests compile several times faster without optimisation, and the code under test keeps its own.
+add_compile_options(-O0)
+add_subdirectory(support)
+
+# cfgprof_test(NAME [USES layer...] [LIBRARIES target...] [SAMPLES]): the current folder as the program test_NAME.
+# SAMPLES marks tests that sample live processes; no two of those run at once.
+function(cfgprof_test name)
+  cmake_parse_arguments(ARG "SAMPLES" "" "USES;LIBRARIES" ${ARGN})
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  add_executable(test_${name} ${sources})
+  list(TRANSFORM ARG_USES PREPEND cfgprof_)
+  target_link_libraries(test_${name} PRIVATE cfgprof_test_support ${ARG_USES} ${ARG_LIBRARIES})
+  add_test(NAME ${name} COMMAND test_${name})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 900)
+  if(ARG_SAMPLES)
+    set_tests_properties(${name} PROPERTIES RESOURCE_LOCK sampling)
+  endif()
+endfunction()
+
+file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
+list(FILTER suites EXCLUDE REGEX "/support/CMakeLists.txt$")
+foreach(suite IN LISTS suites)
+  cmake_path(GET suite PARENT_PATH folder)
+  add_subdirectory(${folder})
+endforeach()

@@ -1,0 +1,2 @@
+pkg_check_modules(GMPXX REQUIRED IMPORTED_TARGET gmpxx)
+cfgprof_test(model LIBRARIES PkgConfig::GMPXX)
