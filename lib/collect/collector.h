@@ -1,0 +1,35 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "collect/batch_sink.h"
+
+namespace cfgprof {
+
+/// With no pids, cgroups or command, the whole machine is sampled.
+struct CollectOptions {
+  std::optional<SourceKind> source;  // empty: the best one that delivers
+  double overhead = 0.01;            // a share of the targets' CPU time
+  std::vector<pid_t> pids;
+  std::vector<std::string> cgroups;
+  std::vector<std::string> command;
+  Labels labels;
+  std::optional<Nanoseconds> duration;
+  Nanoseconds flush_interval = std::chrono::seconds(10);
+};
+
+/// Samples on the calling thread until the command or all the pids have ended, the duration is over, or SIGTERM or
+/// SIGINT arrives, and then submits a last batch. Other threads must block those signals.
+///
+/// Returns the command's status as a shell gives it, or 0 if there is none. A command is always waited for, and SIGTERM
+/// is passed on to it. One that cannot be run gives an error with the `system_code` of exec, and nothing is submitted.
+Result<int> collect(const CollectOptions& options, BatchSink& sink);
+
+/// Tries each source on the calling process, best first.
+std::vector<SourceVerdict> probe_sources();
+
+}  // namespace cfgprof
