@@ -1,0 +1,1 @@
+cfgprof_layer(graph USES model)
