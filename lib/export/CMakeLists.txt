@@ -1,0 +1,1 @@
+cfgprof_layer(export USES model)

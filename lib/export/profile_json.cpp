@@ -1,0 +1,1 @@
+#include "export/profile_json.h"

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "model/time.h"
+
+namespace cfgprof {
+
+/// Other people's text, made safe to show. Control characters and invalid UTF-8 become `\xNN`; characters that reorder
+/// or hide text become `\uNNNN`. Applying it twice changes nothing more.
+std::string printable(std::string_view text);
+
+/// The same text, but with each byte that is not valid UTF-8 as `\xNN`.
+std::string valid_utf8(std::string_view text);
+
+/// As 2026-01-31T23:59:59Z.
+std::string iso_time(Timestamp time);
+
+}  // namespace cfgprof

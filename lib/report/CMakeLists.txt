@@ -1,0 +1,1 @@
+cfgprof_layer(report USES model)

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "model/profile.h"
+#include "report/view_options.h"
+
+namespace cfgprof {
+
+/// A function's graph in Graphviz's language.
+std::string cfg_dot(const ProfileContext& context, const FunctionProfile& function, const ViewOptions& options);
+
+}  // namespace cfgprof
