@@ -1,0 +1,1 @@
+cfgprof_layer(recover USES elf isa)

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "base/result.h"
+#include "elf/elf_image.h"
+#include "model/cfg.h"
+#include "model/profile.h"
+
+namespace cfgprof {
+
+/// Grows whenever the same file may give different CFGs, so that stored ones are known to be stale.
+constexpr int kRecoveryVersion = 1;
+
+/// Dense, in address order.
+enum class FunctionId : std::uint32_t {};
+constexpr std::size_t index_of(FunctionId id) { return static_cast<std::size_t>(id); }
+constexpr FunctionId function_id(std::size_t index) { return FunctionId{static_cast<std::uint32_t>(index)}; }
+
+/// An indirect jump that was seen taken at run time.
+struct ObservedJump {
+  ElfAddress from{};
+  ElfAddress to{};
+};
+
+/// The functions of one ELF file. Its const methods are thread-safe, and their results do not depend on the order of
+/// calls.
+class Program {
+ public:
+  /// Refuses architectures other than x86-64.
+  static Result<Program> open(ElfImage image);
+
+  Program(Program&& other) noexcept;
+  Program& operator=(Program&& other) noexcept;
+  Program(const Program&) = delete;
+  Program& operator=(const Program&) = delete;
+  ~Program();
+
+  [[nodiscard]] const ElfImage& image() const;
+
+  [[nodiscard]] std::size_t function_count() const;
+  [[nodiscard]] ElfAddress address_of(FunctionId id) const;
+  /// Demangled; `foo@plt` for a PLT stub; MODULE+0xADDRESS without a symbol.
+  [[nodiscard]] std::string name_of(FunctionId id) const;
+  /// As the file spells it; empty if it has none.
+  [[nodiscard]] std::string_view symbol_of(FunctionId id) const;
+  /// An address in a cold part gives the part's parent.
+  [[nodiscard]] std::optional<FunctionId> function_at(ElfAddress inside) const;
+
+  /// Each of `observed` that starts at one of the function's indirect jumps becomes an edge, if it is not one already.
+  [[nodiscard]] Result<Cfg> recover(FunctionId id, std::span<const ObservedJump> observed = {}) const;
+  /// Fills `disassembly` and `edge_targets`.
+  void describe(FunctionProfile& profile) const;
+
+ private:
+  struct State;
+  explicit Program(std::unique_ptr<State> state);
+
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace cfgprof
