@@ -1,0 +1,48 @@
+#include "recover/demangle.h"
+
+#include <libiberty/demangle.h>
+
+#include <csetjmp>
+
+namespace cfgprof {
+
+namespace {
+
+constexpr std::size_t kMaxSymbolBytes = 16384;
+constexpr std::size_t kMaxNameBytes = 65536;
+
+struct Output {
+  std::string text;
+  std::jmp_buf give_up;
+};
+
+// Back-references let a short symbol spell a name of astronomical length, and libiberty has no way to be told to stop.
+void append(const char* piece, std::size_t size, void* context) {
+  auto& output = *static_cast<Output*>(context);
+  if (output.text.size() + size > kMaxNameBytes) std::longjmp(output.give_up, 1);  // NOLINT(cert-err52-cpp)
+  output.text.append(piece, size);
+}
+
+using Demangler = int (*)(const char*, int, demangle_callbackref, void*);
+
+bool run(Demangler demangler, const char* symbol, Output& output) {
+  output.text.clear();
+  if (setjmp(output.give_up) != 0) return false;  // NOLINT(cert-err52-cpp): only C frames are skipped
+  return demangler(symbol, DMGL_PARAMS | DMGL_ANSI, append, &output) != 0;
+}
+
+}  // namespace
+
+std::string demangle(std::string_view symbol) {
+  const bool mangled = symbol.starts_with("_Z") || symbol.starts_with("_R");
+  if (!mangled || symbol.size() > kMaxSymbolBytes) return std::string(symbol);
+  const std::string terminated(symbol);
+  Output output{};
+  // Rust goes first, since its legacy symbols are valid C++ ones too.
+  for (const Demangler demangler : {rust_demangle_callback, cplus_demangle_v3_callback}) {
+    if (run(demangler, terminated.c_str(), output)) return std::move(output.text);
+  }
+  return std::string(symbol);
+}
+
+}  // namespace cfgprof
