@@ -1,1 +1,2 @@
-cfgprof_layer(export USES model)
+pkg_check_modules(RapidJSON REQUIRED IMPORTED_TARGET GLOBAL RapidJSON)
+cfgprof_layer(export USES model LIBRARIES PkgConfig::RapidJSON)

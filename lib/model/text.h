@@ -14,6 +14,12 @@ std::string printable(std::string_view text);
 /// The same text, but with each byte that is not valid UTF-8 as `\xNN`.
 std::string valid_utf8(std::string_view text);
 
+/// The terminal columns that printable text takes.
+std::size_t width_of(std::string_view text);
+
+/// Printable text cut to at most `columns`, with an ellipsis at its end if it was longer.
+std::string shortened(std::string_view text, std::size_t columns);
+
 /// As 2026-01-31T23:59:59Z.
 std::string iso_time(Timestamp time);
 
