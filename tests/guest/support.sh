@@ -1,0 +1,33 @@
+# shellcheck shell=bash
+# What the guest's tests share. Each runs as root, in an empty folder that belongs to `user`.
+
+set -Eeuo pipefail
+trap 'echo "${BASH_SOURCE[0]##*/}:$LINENO: failed: $BASH_COMMAND" >&2' ERR
+
+fail() {
+  echo "$*" >&2
+  exit 1
+}
+
+as_user() { setpriv --reuid user --regid user --init-groups "$@"; }
+
+# wait_until COMMAND...
+wait_until() {
+  local deadline=$((SECONDS + 120))
+  until "$@"; do
+    ((SECONDS < deadline)) || fail "this never came true: $*"
+    sleep 0.5
+  done
+}
+
+# A command that keeps gzip busy for five seconds of CPU time, however slow or loaded the machine is.
+# shellcheck disable=SC2034 # Used by the tests.
+workload=(sh -c 'while cat /usr/bin/bash; do :; done | prlimit --cpu=5 gzip -9 >/dev/null; exit 0')
+
+# expect_gzip_profile DATABASE: it holds gzip, and real samples reached the blend.
+expect_gzip_profile() {
+  cfgprof top --db "$1"
+  cfgprof top --db "$1" --format json | jq --exit-status 'map(select(.binary | endswith("/gzip")).share) | add > 0.3'
+  cfgprof report --db "$1" --binary gzip --format json |
+    jq --exit-status '.functions[0].edges | any(.origin != "static" and .count > 0)'
+}
