@@ -1,1 +1,109 @@
 #include "report/tables.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "model/text.h"
+#include "report/text_table.h"
+#include "report/wording.h"
+
+namespace cfgprof {
+namespace {
+
+constexpr auto kRight = TextTable::Align::Right;
+
+std::string ranking_summary(const Ranking& ranking) {
+  const std::string noun = ranking.sources.empty() ? "sample" : source_names(ranking.sources) + " sample";
+  return counted(ranking.samples, noun) +
+         (ranking.window ? ", stored windows from " + window_text(*ranking.window) : "");
+}
+
+/// Names that several rows share need their address to be told apart.
+std::vector<std::string> distinct_names(std::span<const HotFunction> functions) {
+  std::map<std::pair<std::string_view, std::string_view>, unsigned> uses;
+  for (const HotFunction& function : functions) ++uses[{function.binary.identity, function.name}];
+  std::vector<std::string> names;
+  for (const HotFunction& function : functions) {
+    names.push_back(printable(function.name));
+    if (function.address && uses[{function.binary.identity, function.name}] > 1) {
+      names.back() += fmt::format(" at {:#x}", raw(*function.address));
+    }
+  }
+  return names;
+}
+
+}  // namespace
+
+FunctionOutline outline_of(const FunctionProfile& function) {
+  const auto infrequent = std::ranges::count_if(function.blocks, &BlockProfile::infrequent);
+  return {.name = function.cfg.name,
+          .address = function.cfg.address,
+          .blocks = function.blocks.size(),
+          .loops = function.loops.loops.size(),
+          .infrequent_share = share_of(static_cast<double>(infrequent), static_cast<double>(function.blocks.size()))};
+}
+
+std::string top_text(const Ranking& ranking, const ViewOptions& options) {
+  constexpr std::size_t kBinaryColumns = 28;
+  constexpr unsigned kSwatchColumns = 3;
+  TextTable table({{"Share", kRight}, {"Total", kRight}, {"Samples", kRight}, {"Binary"}, {"Function"}});
+  const std::vector<std::string> names = distinct_names(ranking.functions);
+  double total = 0;
+  Frequency most;
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    const HotFunction& function = ranking.functions[i];
+    total += function.share;
+    most = std::max(most, Frequency(function.samples));
+    table.add({percent(function.share), percent(total), grouped(function.samples),
+               excerpt(function.binary.name(), kBinaryColumns), names[i]});
+  }
+
+  const Painter paint(options.colour);
+  const HeatMeter heat(most, options.heat);
+  const bool swatches = options.colour && (options.columns == 0 || options.columns > kSwatchColumns);
+  const std::vector<std::string> lines =
+      table.lines(swatches && options.columns > 0 ? options.columns - kSwatchColumns : options.columns);
+  std::string text = ranking_summary(ranking) + "\n\n" + (swatches ? "   " : "") + paint.bold(lines[0]) + '\n';
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    if (swatches) text += paint.on(heat_colour(heat.step(Frequency(ranking.functions[i].samples))), "  ") + ' ';
+    text += lines[i + 1] + '\n';
+  }
+  return text;
+}
+
+std::string builds_text(std::span<const BuildSummary> builds) {
+  TextTable table({{"Samples", kRight}, {"Build-id"}, {"First seen"}, {"Last seen"}, {"Code"}, {"Path"}});
+  for (const BuildSummary& build : builds) {
+    table.add({grouped(build.samples), build.module.build_id.empty() ? "-" : printable(build.module.build_id),
+               build.seen ? iso_time(build.seen->start) : "-", build.seen ? iso_time(build.seen->end) : "-",
+               build.code_stored ? "stored" : "-", printable(build.module.path)});
+  }
+  return table.text();
+}
+
+std::string labels_text(std::span<const LabelSummary> labels) {
+  TextTable table({{"Samples", kRight}, {"Label"}});
+  for (const LabelSummary& label : labels)
+    table.add({grouped(label.samples), printable(label.key + '=' + label.value)});
+  return table.text();
+}
+
+std::string estimate_text(const Module& binary, std::span<const FunctionOutline> functions) {
+  TextTable table({{"Address", kRight}, {"Blocks", kRight}, {"Loops", kRight}, {"Infrequent", kRight}, {"Function"}});
+  std::size_t blocks = 0;
+  std::size_t loops = 0;
+  double infrequent = 0;
+  for (const FunctionOutline& function : functions) {
+    blocks += function.blocks;
+    loops += function.loops;
+    infrequent += function.infrequent_share * static_cast<double>(function.blocks);
+    table.add({fmt::format("{:#x}", raw(function.address)), std::to_string(function.blocks),
+               std::to_string(function.loops), percent(function.infrequent_share), printable(function.name)});
+  }
+  return fmt::format("Static estimates for {}\n{}, {} ({} infrequent), {}\n\n{}", printable(binary.path),
+                     counted(functions.size(), "function"), counted(blocks, "block"),
+                     percent(share_of(infrequent, static_cast<double>(blocks))), counted(loops, "loop"), table.text());
+}
+
+}  // namespace cfgprof

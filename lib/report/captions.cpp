@@ -1,0 +1,122 @@
+#include "report/captions.h"
+
+#include <fmt/core.h>
+
+#include <array>
+
+#include "model/text.h"
+#include "report/tables.h"
+#include "report/wording.h"
+
+namespace cfgprof {
+namespace {
+
+std::string place_line(const ProfileContext& context, const FunctionProfile& function) {
+  constexpr std::size_t kBuildIdDigits = 12;
+  const std::string& build_id = context.binary.build_id;
+  return fmt::format("At {:#x} in {}{}", raw(function.cfg.address), printable(context.binary.path),
+                     build_id.empty() ? "" : ", build " + printable(build_id.substr(0, kBuildIdDigits)));
+}
+
+std::string size_line(const FunctionProfile& function) {
+  const FunctionOutline outline = outline_of(function);
+  return fmt::format("{} ({} infrequent), {}, {}", counted(outline.blocks, "block"), percent(outline.infrequent_share),
+                     counted(function.cfg.edges.size(), "edge"), counted(outline.loops, "loop"));
+}
+
+std::string samples_line(const ProfileContext& context, const FunctionProfile& function) {
+  if (context.sources.empty()) return {};
+  return fmt::format("{}, {} of the profile", counted(function.samples, source_names(context.sources) + " sample"),
+                     percent(function.share));
+}
+
+std::string counts_line(CountKind counts) {
+  switch (counts) {
+    case CountKind::Static:
+      return "Counts are static estimates, per 2^20 calls; nothing ran";
+    case CountKind::Estimated:
+      return "Counts are estimates of executions, made from samples";
+    case CountKind::Absolute:
+      break;
+  }
+  return "Counts are executions, scaled from a hardware counter";
+}
+
+std::string folded_line(const FunctionProfile& function, const Folding& folding) {
+  const BlockTotals folded = folded_totals(function, folding);
+  if (folded.blocks == 0) return {};
+  return fmt::format("Folded: {}, with {} of block executions", counted(folded.blocks, "block"),
+                     percent(share_of(folded.executions, totals_of(function).executions)));
+}
+
+std::string loop_role(const LoopForest& forest, BlockId block) {
+  if (forest.loops.empty()) return {};
+  const std::optional<LoopId> id = forest.innermost[index_of(block)];
+  if (!id) return {};
+  const Loop& loop = forest.loops[index_of(*id)];
+  if (loop.header != block) return fmt::format("in loop {}", index_of(*id) + 1);
+  return fmt::format("{}loop {} header{}", loop.irreducible ? "irreducible " : "", index_of(*id) + 1,
+                     loop.parent ? fmt::format(" (in loop {})", index_of(*loop.parent) + 1) : "");
+}
+
+std::string exit_role(BlockEnd end) {
+  if (end == BlockEnd::Return) return "returns";
+  if (end == BlockEnd::TailCall) return "tail call";
+  return end == BlockEnd::NoReturn ? "never returns" : "";
+}
+
+}  // namespace
+
+std::vector<std::string> summary_lines(const ProfileContext& context, const FunctionProfile& function,
+                                       const Folding& folding) {
+  std::vector<std::string> lines{place_line(context, function),
+                                 samples_line(context, function),
+                                 context.window ? "Stored windows from " + window_text(*context.window) : "",
+                                 counts_line(context.counts),
+                                 size_line(function),
+                                 folded_line(function, folding)};
+  std::erase(lines, "");
+  return lines;
+}
+
+std::string block_name(BlockId block) { return fmt::format("B{}", index_of(block)); }
+
+std::string block_roles(const FunctionProfile& function, BlockId block) {
+  const Block& code = function.cfg.block(block);
+  const std::array<std::string, 5> roles{block == function.cfg.entry ? "entry" : "", loop_role(function.loops, block),
+                                         code.in_cold_part ? "cold part" : "", code.is_landing_pad ? "landing pad" : "",
+                                         exit_role(code.end)};
+  return joined(roles, ", ");
+}
+
+std::string target_name(const FunctionProfile& function, std::size_t edge) {
+  const Edge& code = function.cfg.edges[edge];
+  if (code.to) return block_name(*code.to);
+  if (edge < function.edge_targets.size() && !function.edge_targets[edge].empty()) {
+    return printable(function.edge_targets[edge]);
+  }
+  return code.target ? fmt::format("{:#x}", raw(*code.target)) : "unknown target";
+}
+
+std::vector<ListingLine> block_listing(const FunctionProfile& function, BlockId block, std::size_t max_lines) {
+  if (function.disassembly.empty()) return {};
+  const Block& code = function.cfg.block(block);
+  std::vector<ListingLine> lines;
+  const auto list = [&](std::size_t first, std::size_t count) {
+    for (std::size_t i = code.first_instruction + first; i < code.first_instruction + first + count; ++i) {
+      lines.push_back({function.cfg.instructions[i].address, printable(function.disassembly[i])});
+    }
+  };
+  if (code.instruction_count <= max_lines) {
+    list(0, code.instruction_count);
+    return lines;
+  }
+  const std::size_t tail = max_lines / 2;
+  const std::size_t head = max_lines - tail - 1;
+  list(0, head);
+  lines.push_back({std::nullopt, "… " + counted(code.instruction_count - head - tail, "more instruction")});
+  list(code.instruction_count - tail, tail);
+  return lines;
+}
+
+}  // namespace cfgprof

@@ -1,0 +1,13 @@
+#include "report/cfg_svg.h"
+
+#include "report/cfg_dot.h"
+#include "report/graphviz.h"
+
+namespace cfgprof {
+
+Result<std::string> cfg_svg(const ProfileContext& context, const FunctionProfile& function,
+                            const ViewOptions& options) {
+  return draw_svg(cfg_dot(context, function, options));
+}
+
+}  // namespace cfgprof

@@ -1,0 +1,28 @@
+#include "report/graphviz.h"
+
+#include "base/subprocess.h"
+#include "report/wording.h"
+
+namespace cfgprof {
+
+Result<std::string> draw_svg(std::string_view dot, std::chrono::milliseconds limit) {
+  constexpr std::size_t kComplaintColumns = 200;
+  Result<ProgramOutput> output = run_program({"dot", "-Tsvg"}, dot, limit);
+  if (!output && output.error().system_code == ENOENT) {
+    return fail(
+        "drawing needs Graphviz, and its program 'dot' is not in PATH; install it (apt install graphviz), or "
+        "use --format text or dot");
+  }
+  if (!output && output.error().system_code == ETIMEDOUT) {
+    return fail("Graphviz did not lay the graph out within {:g} s; lower --max-blocks, or use --format text",
+                std::chrono::duration<double>(limit).count());
+  }
+  if (!output) return Failure(output.error());
+  if (output->status != 0 || output->out.find("<svg") == std::string::npos) {
+    return fail("Graphviz failed with status {} ({}); try another --max-blocks, or --format text", output->status,
+                excerpt(output->err.substr(0, output->err.find('\n')), kComplaintColumns));
+  }
+  return std::move(output->out);
+}
+
+}  // namespace cfgprof

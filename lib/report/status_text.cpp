@@ -1,0 +1,62 @@
+#include <fmt/core.h>
+
+#include "model/summary.h"
+#include "model/text.h"
+#include "report/tables.h"
+#include "report/wording.h"
+
+namespace cfgprof {
+namespace {
+
+std::string row(std::string_view name, std::string_view value) { return fmt::format("  {:<17} {}\n", name, value); }
+
+std::string verdict_rows(std::span<const SourceVerdict> verdicts, std::string_view if_usable) {
+  std::string text;
+  for (const SourceVerdict& verdict : verdicts) {
+    text += row(name_of(verdict.kind), fmt::format("{}{}{}", verdict.usable ? if_usable : "unavailable",
+                                                   verdict.reason.empty() ? "" : ": ", printable(verdict.reason)));
+  }
+  return text;
+}
+
+std::string counts_row(std::string_view name, const NamedCounts& counts) {
+  std::vector<std::string> parts;
+  for (const auto& [reason, count] : counts) parts.push_back(grouped(count) + ' ' + printable(reason));
+  return parts.empty() ? "" : row(name, joined(parts, ", "));
+}
+
+std::string totals_rows(const CollectionTotals& totals) {
+  std::string text =
+      row("samples", fmt::format("{} kept, {} dropped", grouped(totals.kept), grouped(totals.dropped_count()))) +
+      counts_row("dropped samples", totals.dropped) + counts_row("dropped branches", totals.dropped_branches) +
+      counts_row("trace ends", totals.trace_ends);
+  const double profiled = std::chrono::duration<double>(totals.profiled_cpu).count();
+  const double added = std::chrono::duration<double>(totals.added_cpu).count();
+  if (profiled > 0) {
+    text += row("overhead", fmt::format("{:.2f}% ({:.3f} s added to {:.3f} s of CPU time)", 100 * added / profiled,
+                                        added, profiled));
+  }
+  return text;
+}
+
+std::string run_section(const RunSummary& run) {
+  return fmt::format("\nLast run: {} on {}{}\n", printable(run.program), printable(run.host),
+                     run.ended ? "" : " (still running, or killed)") +
+         row("time", window_text(run.window)) + verdict_rows(run.sources, "used") + totals_rows(run.totals);
+}
+
+std::string database_section(const DatabaseSummary& database) {
+  return fmt::format("\nDatabase: {}\n", printable(database.path)) +
+         row("size", fmt::format("{} bytes, schema version {}", grouped(database.bytes), database.schema_version)) +
+         row("holds", counted(database.builds, "build") + ", " + counted(database.runs, "run")) +
+         totals_rows(database.totals) + (database.last_run ? run_section(*database.last_run) : "");
+}
+
+}  // namespace
+
+std::string status_text(const Status& status) {
+  return "Sources for this user, best first\n" + verdict_rows(status.sources, "available") +
+         (status.database ? database_section(*status.database) : "\nDatabase: none\n");
+}
+
+}  // namespace cfgprof
