@@ -7,5 +7,10 @@ find_package(tsl-robin-map REQUIRED)
 
 find_program(CCACHE ccache)
 if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
-  set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${CCACHE})
+  # Keeps the checkout's path out of the cache's keys, so that all checkouts share what is compiled.
+  set(ccache_settings CCACHE_BASEDIR=${PROJECT_SOURCE_DIR})
+  if(CFGPROF_SANITIZE)
+    list(APPEND ccache_settings CCACHE_NOHASHDIR=1)  # debug information would bring it back
+  endif()
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env ${ccache_settings} ${CCACHE})
 endif()

@@ -81,7 +81,8 @@ def findings(unit: Unit, cache: Path) -> str:
     run = subprocess.run([CLANG_TIDY, "--quiet", unit.source, "--", *unit.flags], capture_output=True, text=True)
     if run.returncode != 0:
         return run.stdout or run.stderr or f"{unit.source}: {CLANG_TIDY} ended with status {run.returncode}\n"
-    marker.touch()
+    if files_read(unit):  # Otherwise the key says nothing of the content.
+        marker.touch()
     return ""
 
 
