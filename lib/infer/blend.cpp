@@ -1,1 +1,103 @@
 #include "infer/blend.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <utility>
+
+#include "graph/infrequent.h"
+#include "infer/fit.h"
+#include "infer/module_evidence.h"
+#include "infer/tick_observations.h"
+
+namespace cfgprof {
+namespace {
+
+/// Half of a 90% interval, in standard deviations.
+constexpr double kIntervalReach = 1.645;
+/// The independent outcomes from which the prior hardly matters.
+constexpr double kMeasuredWorth = 10;
+/// A probability that moved less than this is still the static one.
+constexpr double kNoticeableChange = 0.01;
+
+/// On the arcsine scale the noise of a proportion does not depend on its size, and the interval can reach 0 and 1.
+Interval interval_around(double probability, double certainty) {
+  const double angle = std::asin(std::sqrt(probability));
+  const double reach = kIntervalReach / (2 * std::sqrt(certainty));
+  const auto bound = [](double at) { return std::pow(std::sin(std::clamp(at, 0.0, std::numbers::pi / 2)), 2); };
+  return {.low = std::min(bound(angle - reach), probability), .high = std::max(bound(angle + reach), probability)};
+}
+
+Origin origin_of(const FunctionProfile& profile, BlockId id, std::span<const Outcomes> outcomes) {
+  const Block& block = profile.cfg.block(id);
+  double worth = 0;
+  bool informed = profile.blocks[index_of(id)].samples > 0;
+  for (std::size_t edge = block.first_edge; edge < block.first_edge + block.edge_count; ++edge) {
+    const std::optional<BlockId> to = profile.cfg.edges[edge].to;
+    const double change = std::abs(profile.edges[edge].probability - profile.edges[edge].static_probability);
+    worth += outcomes[edge].worth;
+    informed = informed || change >= kNoticeableChange || (to && profile.blocks[index_of(*to)].samples > 0);
+  }
+  if (worth >= kMeasuredWorth) return Origin::Measured;
+  if (worth > 0) return Origin::Blended;
+  return informed ? Origin::Inferred : Origin::Static;
+}
+
+void apply_to_block(const FlowNetwork& network, const FittedFlow& flow, BlockId id, FunctionProfile& profile) {
+  const Block& block = profile.cfg.block(id);
+  const double count = flow.counts[index_of(id)];
+  profile.blocks[index_of(id)].count = Frequency::from_double(count);
+
+  const auto arcs = std::span(network.arc_of_edge).subspan(block.first_edge, block.edge_count);
+  // The network's way out of an endless loop is no edge, so the edges share what it took.
+  double total = 0;
+  for (const std::uint32_t arc : arcs) total += flow.probabilities[arc];
+  const bool returns = block.end == BlockEnd::Return;
+  for (std::size_t i = 0; i < arcs.size(); ++i) {
+    EdgeProfile& edge = profile.edges[block.first_edge + i];
+    edge.count = Frequency::from_double(count * flow.probabilities[arcs[i]]);
+    edge.probability = flow.probabilities[arcs[i]] / (returns ? 1 : total);
+    const bool certain = arcs.size() == 1 && !returns;
+    edge.interval = certain ? Interval{1, 1} : interval_around(edge.probability, flow.certainty[arcs[i]]);
+  }
+}
+
+}  // namespace
+
+Blend::Blend(const Evidence& evidence, ModuleIndex module, std::span<const LoadSegment> segments)
+    : evidence_(std::make_shared<const ModuleEvidence>(evidence, module, segments)) {}
+
+FunctionProfile Blend::profile(AnalysedFunction function, double infrequent_share) const {
+  const Observations observations = observe_ticks(function.cfg, *evidence_);
+  std::optional<FlowNetwork> network;
+  if (!observations.readings.empty()) network = build_network(function, observations);
+
+  FunctionProfile profile{.cfg = std::move(function.cfg), .loops = std::move(function.estimate.loops)};
+  for (const std::uint64_t samples : observations.samples) {
+    profile.blocks.push_back({.samples = samples});
+    profile.samples = saturating_add(profile.samples, samples);
+  }
+  for (std::size_t edge = 0; edge < profile.cfg.edges.size(); ++edge) {
+    const double prior = function.estimate.probabilities[edge].to_double();
+    profile.edges.push_back(
+        {.probability = prior, .static_probability = prior, .observed = observations.outcomes[edge].seen});
+  }
+  if (!network) return profile;
+
+  const FittedFlow flow = fit_flow(*network, observations);
+  for (std::size_t index = 0; index < profile.blocks.size(); ++index) {
+    const Block& block = profile.cfg.blocks[index];
+    apply_to_block(*network, flow, block_id(index), profile);
+    const Origin origin = origin_of(profile, block_id(index), observations.outcomes);
+    for (EdgeProfile& edge : std::span(profile.edges).subspan(block.first_edge, block.edge_count)) edge.origin = origin;
+  }
+  mark_infrequent(profile.blocks, infrequent_share);
+  return profile;
+}
+
+// NOLINTNEXTLINE(readability-convert-member-functions-to-static): it is a property of the evidence
+CountKind Blend::count_kind() const { return CountKind::Estimated; }
+
+std::vector<ElfAddress> Blend::addresses_with_evidence() const { return evidence_->addresses(); }
+
+}  // namespace cfgprof

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "model/cfg.h"
+
+namespace cfgprof {
+
+/// A noisy measure of how often a block ran: `events` is a Poisson count whose mean is the block's executions, times
+/// `exposure`, times an unknown log-normal factor.
+struct Reading {
+  BlockId block{};
+  double events = 0;
+  double exposure = 0;  // positive
+  double variance = 0;  // of the factor's logarithm; positive
+};
+
+/// The times that an edge was seen to be chosen over its siblings.
+struct Outcomes {
+  std::uint64_t seen = 0;
+  double worth = 0;  // as a number of independent, unbiased observations
+};
+
+/// What the evidence says about one function, in terms that no longer depend on its source.
+struct Observations {
+  std::vector<Reading> readings;       // any number for each block; none if the function has no evidence
+  std::vector<Outcomes> outcomes;      // for each edge
+  std::vector<std::uint64_t> samples;  // for each block
+};
+
+}  // namespace cfgprof
