@@ -11,22 +11,13 @@
 #include "elf/elf_image.h"
 #include "model/cfg.h"
 #include "model/profile.h"
+#include "recover/function_id.h"
+#include "recover/observed_jump.h"
 
 namespace cfgprof {
 
 /// Grows whenever the same file may give different CFGs, so that stored ones are known to be stale.
 constexpr int kRecoveryVersion = 1;
-
-/// Dense, in address order.
-enum class FunctionId : std::uint32_t {};
-constexpr std::size_t index_of(FunctionId id) { return static_cast<std::size_t>(id); }
-constexpr FunctionId function_id(std::size_t index) { return FunctionId{static_cast<std::uint32_t>(index)}; }
-
-/// An indirect jump that was seen taken at run time.
-struct ObservedJump {
-  ElfAddress from{};
-  ElfAddress to{};
-};
 
 /// The functions of one ELF file. Its const methods are thread-safe, and their results do not depend on the order of
 /// calls.

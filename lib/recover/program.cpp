@@ -1,0 +1,52 @@
+#include "recover/program.h"
+
+#include "recover/cfg_builder.h"
+#include "recover/describe.h"
+#include "recover/flow_tracer.h"
+#include "recover/function_table.h"
+#include "recover/return_analysis.h"
+
+namespace cfgprof {
+
+struct Program::State {
+  explicit State(ElfImage image) : table(std::move(image)), returns(table) {}
+
+  FunctionTable table;
+  ReturnAnalysis returns;
+};
+
+Program::Program(std::unique_ptr<State> state) : state_(std::move(state)) {}
+Program::Program(Program&& other) noexcept = default;
+Program& Program::operator=(Program&& other) noexcept = default;
+Program::~Program() = default;
+
+Result<Program> Program::open(ElfImage image) {
+  if (!image.is_x86_64()) {
+    return fail("{} is for {}, and cfgprof recovers control flow only from x86-64 code", image.path(),
+                image.architecture());
+  }
+  return Program(std::make_unique<State>(std::move(image)));
+}
+
+const ElfImage& Program::image() const { return state_->table.image(); }
+std::size_t Program::function_count() const { return state_->table.size(); }
+ElfAddress Program::address_of(FunctionId id) const { return state_->table.address_of(id); }
+std::string Program::name_of(FunctionId id) const { return state_->table.name_of(id); }
+std::optional<FunctionId> Program::function_at(ElfAddress inside) const { return state_->table.function_at(inside); }
+void Program::describe(FunctionProfile& profile) const { describe_function(state_->table, profile); }
+
+std::string_view Program::symbol_of(FunctionId id) const {
+  const CodePiece& head = state_->table.head_of(id);
+  return head.kind == CodePiece::Kind::PltStub ? std::string_view{} : head.name;
+}
+
+Result<Cfg> Program::recover(FunctionId id, std::span<const ObservedJump> observed) const {
+  ASSIGN_OR_RETURN(const FunctionFlow flow, trace_flow(state_->table, state_->returns, id, observed));
+  Cfg cfg = build_cfg(flow, state_->table.head_of(id).range);
+  if (!cfg.block_at(cfg.address)) return fail("the file does not hold its code");
+  cfg.name = name_of(id);
+  cfg.symbol = symbol_of(id);
+  return cfg;
+}
+
+}  // namespace cfgprof
