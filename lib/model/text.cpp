@@ -80,7 +80,7 @@ std::string shortened(std::string_view text, std::size_t columns) {
   return kept;
 }
 
-std::string iso_time(Timestamp time) {
+std::string iso_time(std::chrono::sys_time<std::chrono::nanoseconds> time) {
   const std::time_t seconds = std::chrono::floor<std::chrono::seconds>(time).time_since_epoch().count();
   std::tm parts{};
   gmtime_r(&seconds, &parts);

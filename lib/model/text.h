@@ -1,9 +1,8 @@
 #pragma once
 
+#include <chrono>
 #include <string>
 #include <string_view>
-
-#include "model/time.h"
 
 namespace cfgprof {
 
@@ -21,6 +20,6 @@ std::size_t width_of(std::string_view text);
 std::string shortened(std::string_view text, std::size_t columns);
 
 /// As 2026-01-31T23:59:59Z.
-std::string iso_time(Timestamp time);
+std::string iso_time(std::chrono::sys_time<std::chrono::nanoseconds> time);
 
 }  // namespace cfgprof

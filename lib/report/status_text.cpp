@@ -1,6 +1,5 @@
 #include <fmt/core.h>
 
-#include "model/summary.h"
 #include "model/text.h"
 #include "report/tables.h"
 #include "report/wording.h"
