@@ -95,10 +95,10 @@ TEST_CASE("tail calls, unknown targets and cold parts are marked") {
   function.cfg.edges[1] = {.kind = EdgeKind::Indirect};
   function.cfg.blocks[1].end = BlockEnd::TailCall;
   function.cfg.blocks[2].in_cold_part = true;
-  const auto marked =
-      Contains("helper") && Contains("unknown target") && Contains("tail call") && Contains("cold part");
-  CHECK_THAT(must(cfg_svg(test_context(), function, {})), marked);
-  CHECK_THAT(cfg_text(test_context(), function, {}), marked);
+  for (const std::string& view : {must(cfg_svg({}, function, {})), cfg_text({}, function, {})}) {
+    CHECK_THAT(view,
+               Contains("helper") && Contains("unknown target") && Contains("tail call") && Contains("cold part"));
+  }
 }
 
 TEST_CASE("a 5,000-case switch shows its three hot cases and counts the rest") {
