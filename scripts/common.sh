@@ -39,7 +39,7 @@ as_root() {
   elif command -v sudo >/dev/null && { sudo -n true 2>/dev/null || sudo -v; }; then
     sudo "$@"
   else
-    die "it takes root to $purpose, and sudo is not available. As root, run: $*"
+    die "it takes root to $purpose, and sudo is not available. As root, run: ${*@Q}"
   fi
 }
 
@@ -65,8 +65,8 @@ install_packages() {
   mapfile -t missing < <(comm -23 <(packages_in "$@") <(installed_packages))
   ((${#missing[@]} > 0)) || return 0
   say "Installing ${missing[*]}"
-  as_root "install packages" sh -c "apt-get -qq update; DEBIAN_FRONTEND=noninteractive apt-get -qq \
--o DPkg::Lock::Timeout=600 install --no-install-recommends ${missing[*]}" >/dev/null
+  quietly as_root "install packages" sh -c "apt-get -qq update; DEBIAN_FRONTEND=noninteractive apt-get -qq \
+-o DPkg::Lock::Timeout=600 install --no-install-recommends ${missing[*]}"
 }
 
 # configure PRESET FOLDER SETTING: configures unless FOLDER's cache holds SETTING already. Ninja tracks the rest.
