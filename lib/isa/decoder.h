@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <optional>
-#include <string>
 
 #include "base/bytes.h"
 #include "model/instruction.h"
@@ -35,6 +34,7 @@ struct Operand {
     return (is_register() || is_memory()) && kind == other.kind && base == other.base && index == other.index &&
            scale == other.scale && thread_relative == other.thread_relative && value == other.value;
   }
+  friend bool operator==(const Operand&, const Operand&) = default;
 };
 
 /// The operations whose results the analyses follow.
@@ -95,13 +95,11 @@ struct DecodedInstruction {
     return ElfAddress{static_cast<std::uint64_t>(operand.value)};
   }
   [[nodiscard]] bool writes(Register which) const { return ((written_registers >> static_cast<int>(which)) & 1) != 0; }
+  friend bool operator==(const DecodedInstruction&, const DecodedInstruction&) = default;
 };
 
 /// The x86-64 instruction at the start of `code`, which must not be empty. Bytes that are none give an invalid trap of
 /// length 1.
 DecodedInstruction decode(ByteView code, ElfAddress address);
-
-/// In Intel syntax, with the targets of jumps and calls as addresses.
-std::string disassemble(ByteView code, ElfAddress address);
 
 }  // namespace cfgprof

@@ -5,7 +5,8 @@
 namespace cfgprof {
 
 std::optional<InstructionIndex> InstructionGraph::holding(ElfAddress address) const {
-  const auto after = std::ranges::upper_bound(code_, address, {}, &DecodedInstruction::address);
+  const auto after =
+      std::ranges::upper_bound(code_, address, {}, [](const DecodedInstruction& each) { return each.address(); });
   if (after == code_.begin() || address >= std::prev(after)->end()) return std::nullopt;
   return static_cast<InstructionIndex>(after - code_.begin() - 1);
 }

@@ -15,7 +15,8 @@ namespace {
 
 using Pieces = std::vector<CodePiece>;
 
-ElfAddress start_of(const CodePiece& piece) { return piece.range.start; }
+constexpr auto kStart = [](const CodePiece& piece) { return piece.range.start; };
+
 bool is_plt(const Section& section) { return section.name.starts_with(".plt") || section.name == ".iplt"; }
 
 /// Sorts ranges, and shortens those that overlap an earlier one.
@@ -84,7 +85,7 @@ auto obscurity(const CodePiece& piece) {
 void merge_aliases(Pieces& pieces) {
   std::size_t kept = 0;
   for (const CodePiece& piece : pieces) {
-    if (kept == 0 || start_of(pieces[kept - 1]) != start_of(piece)) {
+    if (kept == 0 || pieces[kept - 1].range.start != piece.range.start) {
       pieces[kept++] = piece;
       continue;
     }
@@ -133,7 +134,7 @@ Pieces stated_pieces(const ElfImage& image, const Relocations& relocations, std:
   for (const int tag : {DT_INIT, DT_FINI}) {
     if (const auto address = dynamic_value(image, tag)) add({.address = ElfAddress{*address}}, CodePiece::Kind::Native);
   }
-  std::ranges::stable_sort(pieces, {}, start_of);
+  std::ranges::stable_sort(pieces, {}, kStart);
   merge_aliases(pieces);
   return pieces;
 }
@@ -156,7 +157,7 @@ void add_plt_stubs(const ElfImage& image, const Relocations& relocations, const 
     }
   }
   const auto middle = pieces.insert(pieces.end(), stubs.begin(), stubs.end());
-  std::ranges::inplace_merge(pieces, middle, {}, start_of);
+  std::ranges::inplace_merge(pieces, middle, {}, kStart);
   for (std::size_t i = 1; i < pieces.size(); ++i) {
     pieces[i - 1].range.end = std::min(pieces[i - 1].range.end, pieces[i].range.start);
   }
@@ -190,7 +191,7 @@ Pieces find_code_pieces(const ElfImage& image, const Relocations& relocations,
   for (const ElfRange range : find_uncovered_functions(image, areas.ordinary, find_gaps(areas.ordinary, pieces))) {
     pieces.push_back({.range = range});
   }
-  std::ranges::inplace_merge(pieces, pieces.begin() + static_cast<std::ptrdiff_t>(stated), {}, start_of);
+  std::ranges::inplace_merge(pieces, pieces.begin() + static_cast<std::ptrdiff_t>(stated), {}, kStart);
   merge_aliases(pieces);
   std::erase_if(pieces, [](const CodePiece& piece) { return piece.range.size() == 0; });
   return pieces;

@@ -17,7 +17,7 @@ std::optional<std::string_view> parent_name(std::string_view name) {
   for (const std::string_view suffix : {".cold", ".eh"}) {
     if (name.ends_with(suffix)) return name.substr(0, name.size() - suffix.size());
   }
-  const std::size_t numbered = name.rfind(".__part.");
+  const std::size_t numbered = name.find(".__part.");
   return numbered == std::string_view::npos ? std::nullopt : std::optional(name.substr(0, numbered));
 }
 

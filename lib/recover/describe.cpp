@@ -1,5 +1,6 @@
 #include "recover/describe.h"
 
+#include "isa/disassembler.h"
 #include "recover/demangle.h"
 
 namespace cfgprof {
