@@ -59,6 +59,14 @@ std::string evidence_tooltip(const EdgeProfile& edge) {
   return text + fmt::format("&#10;Static estimate: {:.2f}%", 100 * edge.static_probability);
 }
 
+/// In a graph, "jne B7" is easier to follow than an address.
+void name_jump_target(std::string& jump, std::span<const Edge> edges) {
+  if (edges.empty() || (edges[0].kind != EdgeKind::Taken && edges[0].kind != EdgeKind::Jump)) return;
+  const std::optional<BlockId> to = edges[0].to;
+  const std::size_t address = jump.find(" 0x");
+  if (to && address != std::string::npos) jump = fmt::format("{} {}", jump.substr(0, address), block_name(*to));
+}
+
 class GraphWriter {
  public:
   GraphWriter(const FunctionProfile& function, const Drawing& drawing, const ViewOptions& options)
@@ -72,7 +80,7 @@ class GraphWriter {
     std::string dot = fmt::format(
         "digraph cfg {{\n"
         "  graph [fontname=monospace, fontsize=11, nodesep=0.3, ranksep=0.3, pad=0.2, tooltip=\" \", {}];\n"
-        "  node [fontname=monospace, fontsize=10, shape=box, margin=0, width=0, height=0, color=\"{}\"];\n"
+        "  node [fontname=monospace, fontsize=10, shape=box, margin=0.01, width=0, height=0, color=\"{}\"];\n"
         "  edge [fontname=monospace, fontsize=10, arrowsize=0.7];\n",
         graph_attributes, hex_of(kQuiet));
     dot += block(function_.cfg.entry);  // first, so that Graphviz breaks cycles at their back edges
@@ -96,10 +104,7 @@ class GraphWriter {
   [[nodiscard]] std::string block_body(BlockId id) const {
     const bool infrequent = function_.blocks[index_of(id)].infrequent;
     std::vector<ListingLine> lines = block_listing(function_, id, infrequent ? kInfrequentBlockLines : kBlockLines);
-    const std::span<const Edge> edges = function_.cfg.edges_from(id);
-    if (!lines.empty() && !edges.empty() && (edges[0].kind == EdgeKind::Taken || edges[0].kind == EdgeKind::Jump)) {
-      if (const std::optional<BlockId> to = edges[0].to) lines.back().text += " → " + block_name(*to);
-    }
+    if (!lines.empty()) name_jump_target(lines.back().text, function_.cfg.edges_from(id));
     if (const auto undrawn = drawing_.undrawn.find(id); undrawn != drawing_.undrawn.end()) {
       lines.push_back({.text = fmt::format("+ {} not drawn, {}", counted(undrawn->second.edges, "edge"),
                                            percent(undrawn->second.probability))});
@@ -118,10 +123,10 @@ class GraphWriter {
 
     const std::array<std::string, 2> numbers{"×" + rounded(profile.count.value()), time_share(profile.samples)};
     std::string rows =
-        fmt::format(R"(<tr><td align="left"><b>{}</b>  {:x} </td><td align="right"><b>{}</b></td></tr>)",
+        fmt::format(R"(<tr><td align="left"><b>{}</b>&nbsp;{:x}&nbsp;</td><td align="right"><b>{}</b></td></tr>)",
                     block_name(id), raw(code.range.start), label_text(joined(numbers, "  "), kLineColumns));
     if (const std::string roles = block_roles(function_, id); !roles.empty()) {
-      rows += fmt::format(R"(<tr><td colspan="2" align="left">{}</td></tr>)", roles);
+      rows += fmt::format(R"(<tr><td colspan="2" align="left" cellpadding="1">&nbsp;<i>{}</i></td></tr>)", roles);
     }
     if (const std::string body = block_body(id); !body.empty()) {
       rows += fmt::format(R"(<tr><td colspan="2" align="left" bgcolor="{}"><font color="black">{}</font></td></tr>)",
@@ -201,8 +206,8 @@ std::string legend_rows() {
     swatches += fmt::format(R"(<td bgcolor="{}" width="22"></td>)", hex_of(heat_colour(step)));
   }
   return fmt::format(
-      R"(<tr><td align="left"><table border="0" cellspacing="0" cellpadding="0" align="left"><tr><td>cold </td>{0})"
-      R"(<td align="left"> hot (logarithmic)</td></tr></table></td></tr>)"
+      R"(<tr><td align="left"><table border="0" cellspacing="0" cellpadding="0" align="left"><tr><td align="left">cold&nbsp;</td>{0})"
+      R"(<td align="left">&nbsp;hot (logarithmic)</td></tr></table></td></tr>)"
       R"(<tr><td align="left">──▶ measured   - -▶ blended   - -▷ inferred   ···▷ static   ●── jump taken{1})"
       R"(Double border: entry or exit.   ×: count.{1}</td></tr>)",
       swatches, kLineBreak);

@@ -4,6 +4,13 @@
 #include "report/wording.h"
 
 namespace cfgprof {
+namespace {
+
+// What DOT cannot ask for: labels that stand clear of their lines, and dots close enough to be followed.
+constexpr std::string_view kTouchUps =
+    R"(<style>.edge text {transform: translate(3px, 0)} .edge [stroke-dasharray="1,5"] {stroke-dasharray: 1.5 2.5}</style>)";
+
+}  // namespace
 
 Result<std::string> draw_svg(std::string_view dot, std::chrono::milliseconds limit) {
   constexpr std::size_t kComplaintColumns = 200;
@@ -18,11 +25,12 @@ Result<std::string> draw_svg(std::string_view dot, std::chrono::milliseconds lim
                 std::chrono::duration<double>(limit).count());
   }
   if (!output) return Failure(output.error());
-  if (output->status != 0 || output->out.find("<svg") == std::string::npos) {
+  const std::size_t end = output->out.rfind("</svg>");
+  if (output->status != 0 || end == std::string::npos) {
     return fail("Graphviz failed with status {} ({}); try another --max-blocks, or --format text", output->status,
                 excerpt(output->err.substr(0, output->err.find('\n')), kComplaintColumns));
   }
-  return std::move(output->out);
+  return std::move(output->out.insert(end, kTouchUps));
 }
 
 }  // namespace cfgprof

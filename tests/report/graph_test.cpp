@@ -77,6 +77,12 @@ TEST_CASE("blocks have heat colours, and edges a label, a tooltip and a pen widt
              Contains("add eax, 11") && Contains("Probability 12.34%") && Contains("Counts are estimates"));
 }
 
+TEST_CASE("a jump within the function names its block") {
+  FunctionProfile function = branch();
+  function.disassembly[3] = "bnd jne 0x1010 <+0x10>";
+  CHECK_THAT(cfg_dot({}, function, {}), Contains(">bnd jne B1<"));
+}
+
 TEST_CASE("each origin has a line of its own, whatever the colour") {
   std::set<std::string> lines;
   for (const Origin origin : {Origin::Measured, Origin::Blended, Origin::Inferred, Origin::Static}) {
