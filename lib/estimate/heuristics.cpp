@@ -1,6 +1,5 @@
 #include "estimate/heuristics.h"
 
-#include <algorithm>
 #include <cmath>
 #include <ranges>
 
@@ -11,24 +10,22 @@ constexpr std::size_t index_of(Heuristic heuristic) { return static_cast<std::si
 
 /// The probability of an outcome of which this alone is known. docs/estimates.md says how these were fitted.
 constexpr std::array<double, kHeuristicCount> kProbabilities = {
-    0.40,  // JumpsForward
-    0.35,  // JumpsFarForward
-    0.50,  // JumpsBackward
-    0.65,  // RepeatsLoop
-    0.25,  // LeavesLoop
-    0.60,  // EntersLoop
-    0.40,  // Calls
-    0.45,  // Returns
-    0.50,  // Stores
-    0.50,  // Joins
-    0.35,  // PointerIsNull
-    0.50,  // IntegerIsZero
-    0.40,  // EqualsConstant
-    0.40,  // EqualsVariable
-    0.30,  // IsNegative
-    0.40,  // ExceedsConstant
-    0.55,  // BitsAreClear
-    0.55,  // GlobalIsZero
+    0.39,  // JumpsForward
+    0.23,  // JumpsFarForward
+    0.41,  // JumpsBackward
+    0.60,  // RepeatsLoop
+    0.16,  // LeavesLoop
+    0.61,  // EntersLoop
+    0.29,  // Calls
+    0.34,  // Returns
+    0.30,  // PointerIsNull
+    0.61,  // IntegerIsZero
+    0.47,  // EqualsConstant
+    0.42,  // EqualsVariable
+    0.22,  // IsNegative
+    0.29,  // ExceedsConstant
+    0.69,  // BitsAreClear
+    0.40,  // GlobalIsZero
     0.05,  // IsExceptional
 };
 
@@ -95,9 +92,6 @@ Heuristics::Heuristics(const Cfg& cfg, const Digraph& graph, const LoopNest& nes
   for (const Call& call : cfg.calls) traits_[index_of(call.block)].calls = true;
   for (const std::uint32_t node : nest.order | std::views::reverse) {
     Traits& traits = traits_[node];
-    traits.stores = std::ranges::any_of(cfg.instructions_of(block_id(node)), [](const Instruction& each) {
-      return each.writes_memory && each.kind == InstructionKind::Move;
-    });
     bool goes_on = false;
     bool may_return = false;
     for (const Edge& edge : cfg.edges_from(block_id(node))) {
@@ -161,11 +155,8 @@ void Heuristics::add_target_facts(std::uint32_t from, std::uint32_t to, Facts& f
       (loop && !nest_.contains(*loop, from)) || (next_loop && !nest_.contains(*next_loop, from));
   facts[index_of(Heuristic::Returns)] = target.end == BlockEnd::Return;
 
-  // What a block does says nothing about this edge if other paths get there anyway.
-  const bool joins = traits_[to].predecessors > 1;
-  facts[index_of(Heuristic::Joins)] = joins;
-  facts[index_of(Heuristic::Calls)] = !joins && traits_[to].calls;
-  facts[index_of(Heuristic::Stores)] = !joins && traits_[to].stores;
+  // A call says nothing about this edge if other paths get there anyway.
+  facts[index_of(Heuristic::Calls)] = traits_[to].predecessors == 1 && traits_[to].calls;
 }
 
 bool Heuristics::is_rare(const Edge& edge) const {

@@ -23,8 +23,6 @@ enum class Heuristic : std::uint8_t {
   // The block that it leads to
   Calls,
   Returns,
-  Stores,
-  Joins,
   // The test
   PointerIsNull,
   IntegerIsZero,
@@ -55,7 +53,6 @@ class Heuristics {
   struct Traits {
     std::uint32_t predecessors = 0;
     bool calls = false;
-    bool stores = false;
     bool doomed = false;  // every path from it ends in a call that never returns
   };
   using Facts = std::array<bool, kHeuristicCount>;
