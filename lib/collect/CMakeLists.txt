@@ -1,0 +1,1 @@
+cfgprof_layer(collect USES perf LIBRARIES spdlog::spdlog)

@@ -1,0 +1,101 @@
+#include "collect/aggregator.h"
+
+#include <utility>
+
+namespace cfgprof {
+
+std::string_view name_of(DropReason reason) {
+  switch (reason) {
+    case DropReason::Lost:
+      return "lost";
+    case DropReason::Throttled:
+      return "throttled";
+    case DropReason::Malformed:
+      return "malformed";
+    case DropReason::Duplicate:
+      return "duplicate";
+    case DropReason::NotUserMode:
+      return "not-user-mode";
+    case DropReason::UnknownProcess:
+      return "unknown-process";
+    case DropReason::NoMapping:
+      return "no-mapping";
+  }
+  return {};
+}
+
+std::optional<Aggregator::Kept> Aggregator::add_sample(const Source& source, const SampleRecord& sample,
+                                                       std::optional<std::uint16_t> flags) {
+  if (sample.mode != CpuMode::User && sample.mode != CpuMode::Unknown) {
+    drop(DropReason::NotUserMode);
+    return std::nullopt;
+  }
+  const Process& process = processes_.get(sample.context.pid);
+  const Mapping* mapping = process.space->find(sample.ip);
+  if (mapping == nullptr && processes_.refresh(process.pid)) mapping = process.space->find(sample.ip);
+  if (mapping == nullptr) {
+    drop(process.space->by_end().empty() ? DropReason::UnknownProcess : DropReason::NoMapping);
+    return std::nullopt;
+  }
+
+  TickRow tick{.at = locate(*mapping, sample.ip, sample.context),
+               .flags = flags,
+               .tally = {.count = 1, .traces = 1, .weight = static_cast<double>(sample.period)}};
+  // An address in a JIT's code means nothing later, and keeping each would only add rows.
+  if (mapping->code->kind == ModuleKind::Anonymous) {
+    tick.at.offset = {};
+    tick.flags.reset();
+  }
+  RowAccumulator& rows = rows_of(source, process);
+  rows.add(tick);
+  ++totals_.kept;
+  return Kept{process, rows};
+}
+
+void Aggregator::drop(DropReason reason, std::uint64_t count) {
+  if (count == 0) return;
+  std::uint64_t& dropped = totals_.dropped[std::string(name_of(reason))];
+  dropped = saturating_add(dropped, count);
+}
+
+std::optional<CodeLocation> Aggregator::locate(const Process& process, RuntimeAddress address,
+                                               const RecordContext& sample) {
+  const Mapping* mapping = process.space->find(address);
+  if (mapping == nullptr) return std::nullopt;
+  return locate(*mapping, address, sample);
+}
+
+CodeLocation Aggregator::locate(const Mapping& mapping, RuntimeAddress address, const RecordContext& sample) {
+  MappedCode& code = *mapping.code;
+  if (std::exchange(code.named_in_batch, batch_) != batch_) code.module = namer_.module_of(mapping, sample);
+  return {code.module, mapping.offset_of(address)};
+}
+
+RowAccumulator& Aggregator::rows_of(const Source& source, const Process& process) {
+  const auto fixed = labels_.find("command");
+  return rows_[source][fixed == labels_.end() ? process.command : fixed->second];
+}
+
+std::size_t Aggregator::row_count() const {
+  std::size_t count = 0;
+  for (const auto& [source, commands] : rows_) {
+    for (const auto& [command, rows] : commands) count += rows.row_count();
+  }
+  return count;
+}
+
+Batch Aggregator::take() {
+  Batch batch{.totals = std::exchange(totals_, {})};
+  for (auto& [source, commands] : rows_) {
+    for (auto& [command, rows] : commands) {
+      Labels labels = labels_;
+      if (!command.empty()) labels["command"] = command;
+      batch.evidence.groups.push_back(rows.take(source, std::move(labels)));
+    }
+  }
+  rows_.clear();
+  ++batch_;
+  return batch;
+}
+
+}  // namespace cfgprof

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "collect/process_table.h"
+#include "model/batch.h"
+#include "model/row_accumulator.h"
+
+namespace cfgprof {
+
+/// Why a whole sample was not kept. docs/collection.md explains each.
+enum class DropReason : std::uint8_t { Lost, Throttled, Malformed, Duplicate, NotUserMode, UnknownProcess, NoMapping };
+std::string_view name_of(DropReason reason);
+
+/// Decides which module a mapping shows. It is asked once a batch for each mapping, at the first sample there.
+class ModuleNamer {
+ public:
+  ModuleNamer() = default;
+  ModuleNamer(const ModuleNamer&) = delete;
+  ModuleNamer& operator=(const ModuleNamer&) = delete;
+  virtual ~ModuleNamer() = default;
+
+  virtual ModuleIndex module_of(const Mapping& mapping, const RecordContext& sample) = 0;
+};
+
+/// Turns samples into rows of evidence, grouped by source and command.
+class Aggregator {
+ public:
+  /// A `command` among `labels` replaces the processes' own.
+  Aggregator(ProcessTable& processes, ModuleNamer& namer, Labels labels)
+      : processes_(processes), namer_(namer), labels_(std::move(labels)) {}
+
+  /// Where a kept sample's branches and ranges go. Valid until the next record.
+  struct Kept {
+    const Process& process;
+    RowAccumulator& rows;
+  };
+
+  /// Adds the sample's tick, weighing `sample.period`, or counts it as dropped.
+  std::optional<Kept> add_sample(const Source& source, const SampleRecord& sample, std::optional<std::uint16_t> flags);
+  void drop(DropReason reason, std::uint64_t count = 1);
+
+  [[nodiscard]] std::optional<CodeLocation> locate(const Process& process, RuntimeAddress address,
+                                                   const RecordContext& sample);
+  RowAccumulator& rows_of(const Source& source, const Process& process);
+  CollectionTotals& totals() { return totals_; }
+  [[nodiscard]] std::size_t row_count() const;
+
+  /// Ends the batch. Its window, modules and sources are left for the caller to fill in.
+  Batch take();
+
+ private:
+  CodeLocation locate(const Mapping& mapping, RuntimeAddress address, const RecordContext& sample);
+
+  ProcessTable& processes_;
+  ModuleNamer& namer_;
+  Labels labels_;
+  std::map<Source, std::map<std::string, RowAccumulator>> rows_;
+  CollectionTotals totals_;
+  std::uint64_t batch_ = 1;
+};
+
+}  // namespace cfgprof

@@ -1,0 +1,175 @@
+#include "collect/cgroup.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <climits>
+#include <cstdlib>
+
+#include "collect/log.h"
+#include "collect/text_fields.h"
+
+namespace cfgprof {
+namespace {
+
+constexpr std::string_view kPrefix = "cfgprof-";
+
+bool lists_controller(std::string_view list) {
+  const std::vector<std::string_view> names = split_fields(list, ",");
+  return std::ranges::find(names, "perf_event") != names.end();
+}
+
+struct Membership {
+  std::string path;
+  bool unified = true;
+};
+
+/// From lines such as "7:perf_event:/a" and "0::/b".
+Membership parse_membership(std::string_view text) {
+  Membership found;
+  for (std::string_view line : split_fields(text, "\n")) {
+    take_field(line, ":");
+    const std::string_view controllers = line.substr(0, line.find(':'));
+    line.remove_prefix(std::min(controllers.size() + 1, line.size()));
+    if (lists_controller(controllers)) return {std::string(line), false};
+    if (controllers.empty()) found.path = line;
+  }
+  return found;
+}
+
+std::string canonical(const std::string& path) {
+  std::array<char, PATH_MAX> resolved{};
+  return ::realpath(path.c_str(), resolved.data()) == nullptr ? "" : resolved.data();
+}
+
+bool file_exists(const std::string& path) { return ::access(path.c_str(), F_OK) == 0; }
+
+/// Parents before their children.
+std::vector<std::string> subtree(const std::string& folder) {
+  std::vector<std::string> folders{folder};
+  for (std::size_t next = 0; next < folders.size(); ++next) {
+    for (const std::string& name : list_folder(folders[next], EntryType::Folder)) {
+      folders.push_back(folders[next] + "/" + name);
+    }
+  }
+  return folders;
+}
+
+std::vector<pid_t> direct_members(const std::string& folder) {
+  return parse_numbers(read_file(folder + "/cgroup.procs").value_or(""));
+}
+
+Result<> move_process(pid_t pid, const std::string& folder) {
+  ASSIGN_OR_RETURN(const FileDescriptor members, open_file(folder + "/cgroup.procs", O_WRONLY));
+  return write_all(members.get(), std::to_string(pid));
+}
+
+Result<FileDescriptor> lock_folder(const std::string& folder) {
+  ASSIGN_OR_RETURN(FileDescriptor lock, open_file(folder, O_RDONLY | O_DIRECTORY));
+  if (::flock(lock.get(), LOCK_EX | LOCK_NB) != 0) return fail_errno("cannot lock {}", folder);
+  return lock;
+}
+
+/// Survivors may fork as they are moved, and one that is exiting holds its cgroup for a moment, so this takes rounds.
+Result<> dissolve(const std::string& folder) {
+  constexpr int kRounds = 50;
+  constexpr useconds_t kPause = 2000;
+  const std::string parent = folder.substr(0, folder.rfind('/'));
+  for (int round = 0; round < kRounds; ++round) {
+    if (::rmdir(folder.c_str()) == 0 || errno == ENOENT) return {};
+    if (errno != EBUSY) break;
+    if (round > 0) ::usleep(kPause);
+    for (const pid_t pid : direct_members(folder)) {
+      // Zero stands for a process in another pid namespace, but would move ourselves.
+      if (pid != 0) static_cast<void>(move_process(pid, parent));
+    }
+    // Cgroups that the command made are its own affair while they hold processes, and the kernel then refuses.
+    const std::vector<std::string> below = subtree(folder);
+    for (std::size_t index = below.size() - 1; index > 0; --index) ::rmdir(below[index].c_str());
+  }
+  return fail_with_code(EBUSY, "cannot remove the cgroup " + folder);
+}
+
+void remove_abandoned(const SystemFiles& system, const std::string& parent) {
+  for (const std::string& name : list_folder(parent, EntryType::Folder)) {
+    if (!name.starts_with(kPrefix)) continue;
+    const auto owner = parse_number<pid_t>(std::string_view(name).substr(kPrefix.size()));
+    // A living owner may be between making the folder and locking it.
+    if (!owner || (*owner != ::getpid() && system.exists(*owner))) continue;
+    const std::string folder = fmt::format("{}/{}", parent, name);
+    if (const auto lock = lock_folder(folder)) static_cast<void>(dissolve(folder));
+  }
+}
+
+}  // namespace
+
+Result<CgroupTree> CgroupTree::find(const SystemFiles& system) {
+  ASSIGN_OR_RETURN(const std::string memberships, read_file(system.proc_path("self/cgroup")));
+  ASSIGN_OR_RETURN(const std::string mounts, read_file(system.proc_path("self/mountinfo")));
+  const Membership own = parse_membership(memberships);
+  for (const std::string_view line : split_fields(mounts, "\n")) {
+    // id parent device root mount-point options [tags...] - type source super-options
+    const std::vector<std::string_view> fields = split_fields(line);
+    if (fields.size() < 10) continue;
+    const std::string_view type = fields[fields.size() - 3];
+    const bool wanted = own.unified ? type == "cgroup2" : type == "cgroup" && lists_controller(fields.back());
+    const std::string_view root = fields[3] == "/" ? "" : fields[3];
+    if (!wanted || !is_within(own.path, root)) continue;
+    CgroupTree tree;
+    tree.mount_point_ = fields[4];
+    tree.own_ = tree.mount_point_ + (own.path == "/" ? "" : own.path.substr(root.size()));
+    tree.unified_ = own.unified;
+    return tree;
+  }
+  return fail("no cgroup hierarchy with the perf_event controller is mounted. Mount cgroup2, or name a pid instead");
+}
+
+Result<std::string> CgroupTree::resolve(const std::string& cgroup) const {
+  for (const std::string& candidate : {cgroup, mount_point_ + "/" + cgroup}) {
+    std::string folder = canonical(candidate);
+    if (!cgroup.empty() && is_within(folder, mount_point_) && file_exists(folder + "/cgroup.procs")) return folder;
+  }
+  return fail("'{}' is not a cgroup that can be sampled. Name a folder below {}", cgroup, mount_point_);
+}
+
+bool CgroupTree::holds_everything(const std::string& folder) const {
+  return unified_ ? !file_exists(folder + "/cgroup.events") : file_exists(folder + "/release_agent");
+}
+
+bool is_within(std::string_view path, std::string_view folder) {
+  return path.starts_with(folder) && (path.size() == folder.size() || path[folder.size()] == '/');
+}
+
+std::vector<pid_t> cgroup_members(const std::string& folder) {
+  std::vector<pid_t> members;
+  for (const std::string& group : subtree(folder)) {
+    for (const pid_t pid : direct_members(group)) members.push_back(pid);
+  }
+  return members;
+}
+
+Result<TransientCgroup> TransientCgroup::create(const SystemFiles& system) {
+  ASSIGN_OR_RETURN(const CgroupTree tree, CgroupTree::find(system));
+  if (::access(tree.own().c_str(), W_OK) != 0) return fail_errno("cannot make a cgroup in {}", tree.own());
+  remove_abandoned(system, tree.own());
+  std::string folder = fmt::format("{}/{}{}", tree.own(), kPrefix, ::getpid());
+  if (::mkdir(folder.c_str(), 0755) != 0) return fail_errno("cannot make the cgroup {}", folder);
+  Result<FileDescriptor> lock = lock_folder(folder);
+  if (!lock) {
+    ::rmdir(folder.c_str());
+    return Failure(lock.error());
+  }
+  return TransientCgroup(std::move(folder), std::move(*lock));
+}
+
+TransientCgroup::~TransientCgroup() {
+  if (!lock_.is_open()) return;
+  if (const Result<> removed = dissolve(folder_); !removed) log_warning(removed.error().message);
+}
+
+Result<> TransientCgroup::admit(pid_t pid) const { return move_process(pid, folder_); }
+
+}  // namespace cfgprof

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/file.h"
+#include "collect/system_files.h"
+
+namespace cfgprof {
+
+/// The mounted cgroup hierarchy that has the perf_event controller: its own under cgroup v1, else the unified one.
+class CgroupTree {
+ public:
+  static Result<CgroupTree> find(const SystemFiles& system);
+
+  /// The folder of a cgroup, given as that folder or as /proc/PID/cgroup names it.
+  [[nodiscard]] Result<std::string> resolve(const std::string& cgroup) const;
+  /// The folder of the calling process's cgroup.
+  [[nodiscard]] const std::string& own() const { return own_; }
+  /// Whether this is the machine's top cgroup, which also holds the idle threads. A container's top one is not.
+  [[nodiscard]] bool holds_everything(const std::string& folder) const;
+
+ private:
+  std::string mount_point_;
+  std::string own_;
+  bool unified_ = true;
+};
+
+/// Whether `path` is `folder` or lies below it.
+bool is_within(std::string_view path, std::string_view folder);
+/// The processes in a cgroup and in all below it.
+std::vector<pid_t> cgroup_members(const std::string& folder);
+
+/// A cgroup for one command, below the caller's own so that the caller's limits still bind it.
+class TransientCgroup {
+ public:
+  /// Also removes those that killed runs left behind.
+  static Result<TransientCgroup> create(const SystemFiles& system);
+
+  TransientCgroup(TransientCgroup&&) noexcept = default;
+  TransientCgroup& operator=(TransientCgroup&&) = delete;
+  TransientCgroup(const TransientCgroup&) = delete;
+  TransientCgroup& operator=(const TransientCgroup&) = delete;
+  /// Moves any survivors back to the caller's cgroup.
+  ~TransientCgroup();
+
+  [[nodiscard]] const std::string& folder() const { return folder_; }
+  [[nodiscard]] Result<> admit(pid_t pid) const;
+
+ private:
+  TransientCgroup(std::string folder, FileDescriptor lock) : folder_(std::move(folder)), lock_(std::move(lock)) {}
+
+  std::string folder_;
+  FileDescriptor lock_;  // tells other runs, in any pid namespace, that it is in use
+};
+
+}  // namespace cfgprof

@@ -1,0 +1,189 @@
+#include "collect/collector.h"
+
+#include <poll.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "collect/cgroup.h"
+#include "collect/clocks.h"
+#include "collect/held_command.h"
+#include "collect/host.h"
+#include "collect/log.h"
+#include "collect/session.h"
+#include "collect/signal_watch.h"
+#include "collect/timer_source.h"
+
+namespace cfgprof {
+namespace {
+
+/// Readable once the process's last thread has ended.
+Result<FileDescriptor> watch_process(pid_t pid) {
+  FileDescriptor handle(static_cast<int>(::syscall(SYS_pidfd_open, pid, 0)));
+  if (handle.is_open()) return handle;
+  if (errno == ESRCH || pid <= 0) return fail("there is no process {}", pid);
+  if (errno == EINVAL || errno == ENOENT)
+    return fail("{} is a thread. Name its process, the Tgid in /proc/{}/status", pid, pid);
+  return fail_errno("cannot watch process {}", pid);
+}
+
+/// Events take descriptors for each thread and CPU.
+void raise_descriptor_limit() {
+  rlimit limit{};
+  if (::getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+  limit.rlim_cur = limit.rlim_max;
+  ::setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+/// Sleeps until there is work, a signal or an exit.
+class Waiter {
+ public:
+  /// Signals are passed on to `command`, if there is one, and otherwise end the run.
+  Waiter(SignalWatch& signals, std::optional<pid_t> command) : signals_(signals), command_(command) {}
+
+  Result<> end_with(const std::vector<pid_t>& pids) {
+    for (const pid_t pid : pids) {
+      ASSIGN_OR_RETURN(FileDescriptor handle, watch_process(pid));
+      processes_.push_back(std::move(handle));
+    }
+    return {};
+  }
+
+  [[nodiscard]] bool over() const { return over_; }
+
+  void wait(const std::vector<int>& descriptors, std::optional<Nanoseconds> limit) {
+    std::vector<pollfd> polled;
+    polled.reserve(processes_.size() + descriptors.size() + 1);
+    for (const FileDescriptor& process : processes_) polled.push_back({.fd = process.get(), .events = POLLIN});
+    for (const int descriptor : descriptors) polled.push_back({.fd = descriptor, .events = POLLIN});
+    polled.push_back({.fd = signals_.descriptor().get(), .events = POLLIN});
+    const auto timeout = limit ? std::chrono::ceil<std::chrono::milliseconds>(*limit).count() : -1;
+    if (::poll(polled.data(), polled.size(), static_cast<int>(timeout)) <= 0) return;
+
+    if (polled.back().revents != 0) take_signals();
+    for (std::size_t index = 0; index < processes_.size(); ++index) {
+      if (polled[index].revents != 0) processes_[index].close();
+    }
+    if (!processes_.empty() && std::ranges::none_of(processes_, &FileDescriptor::is_open)) over_ = true;
+  }
+
+ private:
+  void take_signals() {
+    while (const std::optional<SignalWatch::Signal> signal = signals_.next()) {
+      if (!command_) {
+        over_ = true;
+      } else if (!signal->from_terminal) {
+        ::kill(*command_, signal->number);
+      }
+    }
+  }
+
+  SignalWatch& signals_;
+  std::optional<pid_t> command_;
+  std::vector<FileDescriptor> processes_;
+  bool over_ = false;
+};
+
+void run(std::unique_ptr<Session> session, Waiter& waiter, std::optional<Nanoseconds> duration) {
+  const Nanoseconds start = monotonic_time();
+  while (!waiter.over()) {
+    const Nanoseconds pause = session->step();
+    const Nanoseconds left = duration.value_or(Nanoseconds::max()) - (monotonic_time() - start);
+    if (left <= Nanoseconds::zero()) break;
+    waiter.wait(session->descriptors(), std::min(pause, left));
+  }
+  session->finish();
+}
+
+Result<std::unique_ptr<Session>> start_session(const Host& host, const CollectOptions& options,
+                                               const std::vector<pid_t>& pids, const std::vector<std::string>& cgroups,
+                                               BatchSink& sink) {
+  ASSIGN_OR_RETURN(Scope scope, Scope::of(host.system, pids, cgroups));
+  return Session::start(host, options, std::move(scope), sink);
+}
+
+/// Sets `cgroup` only if all goes well.
+Result<std::unique_ptr<Session>> start_in_cgroup(const Host& host, const CollectOptions& options, pid_t command,
+                                                 std::optional<TransientCgroup>& cgroup, BatchSink& sink) {
+  ASSIGN_OR_RETURN(TransientCgroup fresh, TransientCgroup::create(host.system));
+  ASSIGN_OR_RETURN(std::unique_ptr<Session> session, start_session(host, options, {}, {fresh.folder()}, sink));
+  RETURN_IF_ERROR(fresh.admit(command));
+  cgroup.emplace(std::move(fresh));
+  return session;
+}
+
+Result<int> collect_command(const Host& host, const CollectOptions& options, SignalWatch& signals, BatchSink& sink) {
+  ASSIGN_OR_RETURN(const auto command, HeldCommand::start(options.command, signals.earlier_mask()));
+  raise_descriptor_limit();  // after the fork, so that the command keeps its own
+  Waiter waiter(signals, command->pid());
+  RETURN_IF_ERROR(waiter.end_with({command->pid()}));
+
+  std::optional<TransientCgroup> cgroup;
+  Result<std::unique_ptr<Session>> session = start_in_cgroup(host, options, command->pid(), cgroup, sink);
+  if (!session) {
+    log_debug("sampling by thread, not by cgroup: " + session.error().message);
+    session = start_session(host, options, {command->pid()}, {}, sink);
+  }
+  // Callers take a system code to be exec's, and the kernel refuses sampling with some of the same ones.
+  if (!session) return Failure(Error{session.error().message});
+  RETURN_IF_ERROR(command->release());
+  run(std::move(*session), waiter, options.duration);
+  while (!waiter.over()) waiter.wait({}, std::nullopt);
+  return command->wait();
+}
+
+Result<int> collect_running(const Host& host, const CollectOptions& options, SignalWatch& signals, BatchSink& sink) {
+  raise_descriptor_limit();
+  for (const pid_t pid : options.pids) RETURN_IF_ERROR(watch_process(pid));
+  Waiter waiter(signals, std::nullopt);
+  // A cgroup can always gain new processes.
+  if (options.cgroups.empty()) RETURN_IF_ERROR(waiter.end_with(options.pids));
+  Result<std::unique_ptr<Session>> session = start_session(host, options, options.pids, options.cgroups, sink);
+  if (!session) return Failure(Error{session.error().message});
+  run(std::move(*session), waiter, options.duration);
+  return 0;
+}
+
+Result<> try_source(const Host& host, const SourceFactory& factory) {
+  ASSIGN_OR_RETURN(const Scope scope, Scope::of(host.system, {::getpid()}, {}));
+  ASSIGN_OR_RETURN(const CpuRings rings, CpuRings::open(host.kernel, host.system));
+  const ProcessTable processes;
+  const auto first_period = [](Nanoseconds /*tick_cost*/) { return Governor::kShortestPeriod; };
+  RETURN_IF_ERROR(factory.open({host.system, scope, rings, processes, Nanoseconds::zero(), first_period}));
+  return {};
+}
+
+}  // namespace
+
+Host Host::real() { return {.kernel = running_kernel(), .system = {"/proc", "/sys"}, .sources = {timer_source()}}; }
+
+Result<int> collect(const Host& host, const CollectOptions& options, BatchSink& sink) {
+  const bool has_command = !options.command.empty();
+  if (has_command && !(options.pids.empty() && options.cgroups.empty())) {
+    return fail("name either a command, or pids and cgroups");
+  }
+  if (!(options.overhead > 0) || options.flush_interval <= Nanoseconds::zero()) {
+    return fail("the overhead and the flush interval must be above zero");
+  }
+  // A command may outlive the terminal's other signals too, and then so must we.
+  SignalWatch signals(has_command ? std::vector{SIGINT, SIGTERM, SIGQUIT, SIGHUP} : std::vector{SIGINT, SIGTERM});
+  if (!signals.descriptor().is_open()) return fail_errno("cannot watch for signals");
+  return has_command ? collect_command(host, options, signals, sink) : collect_running(host, options, signals, sink);
+}
+
+std::vector<SourceVerdict> probe_sources(const Host& host) {
+  std::vector<SourceVerdict> verdicts;
+  for (const SourceFactory& factory : host.sources) {
+    const Result<> opened = try_source(host, factory);
+    verdicts.push_back({factory.kind, opened.has_value(), opened ? "" : opened.error().message});
+  }
+  return verdicts;
+}
+
+Result<int> collect(const CollectOptions& options, BatchSink& sink) { return collect(Host::real(), options, sink); }
+
+std::vector<SourceVerdict> probe_sources() { return probe_sources(Host::real()); }
+
+}  // namespace cfgprof

@@ -1,0 +1,98 @@
+#include "collect/file_table.h"
+
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <limits>
+
+#include "collect/clocks.h"
+#include "collect/file_finder.h"
+
+namespace cfgprof {
+namespace {
+
+Nanoseconds wall_time_of(const RecordContext& sample) {
+  return read_clock(CLOCK_REALTIME) - (monotonic_time() - Nanoseconds(sample.time));
+}
+
+bool is_64_bit(const Mapping& vdso) { return raw(vdso.range.start) > std::numeric_limits<std::uint32_t>::max(); }
+
+template <typename Map>
+void drop_idle(Map& entries) {
+  const int limit = entries.size() > FileTable::kMostIdle ? 1 : FileTable::kIdleBatches;
+  for (auto entry = entries.begin(); entry != entries.end();) {
+    entry = entry->second.idle_batches++ >= limit ? entries.erase(entry) : std::next(entry);
+  }
+}
+
+}  // namespace
+
+ModuleIndex FileTable::module_of(const Mapping& mapping, const RecordContext& sample) {
+  File file = mapping.code->kind == ModuleKind::File ? real_file(mapping, sample) : nullptr;
+  if (!file) file = stand_in(mapping);
+  const auto [position, is_new] = positions_.try_emplace(file.get(), module_index(batch_.size()));
+  if (is_new) batch_.push_back(std::move(file));
+  return position->second;
+}
+
+std::vector<std::shared_ptr<const MappedFile>> FileTable::take() {
+  drop_idle(by_inode_);
+  drop_idle(by_name_);
+  positions_.clear();
+  return std::exchange(batch_, {});
+}
+
+FileTable::Version FileTable::version_of(const FileDescriptor& file) {
+  struct stat status{};
+  ::fstat(file.get(), &status);
+  return {status.st_size, to_duration(status.st_mtim), to_duration(status.st_ctim)};
+}
+
+FileTable::File FileTable::real_file(const Mapping& mapping, const RecordContext& sample) {
+  const FileId& id = mapping.code->file;
+  const std::tuple key(id.major, id.minor, id.inode);
+  const Nanoseconds sampled = wall_time_of(sample);
+  const Nanoseconds now = read_clock(CLOCK_REALTIME);
+
+  if (const auto found = by_inode_.find(key); found != by_inode_.end()) {
+    Entry& known = found->second;
+    if (id.generation != 0 && known.generation != 0 && id.generation != known.generation) return nullptr;
+    const Version present = version_of(known.file->file);
+    const bool rewritten = present.size != known.version.size || present.modified != known.version.modified;
+    if (!rewritten || (sampled < present.changed && present.changed <= now)) {
+      known.idle_batches = 0;
+      return known.file;
+    }
+  }
+
+  FileDescriptor opened = open_mapped_file(system_, processes_, mapping, sample);
+  if (!opened.is_open()) return nullptr;
+  const Version version = version_of(opened);
+  // Written since the sample, it no longer holds the code that ran. A time still to come is another clock's, and
+  // says nothing.
+  if (sampled < version.modified && version.modified <= now) return nullptr;
+  const std::uint32_t generation = inode_generation(opened);
+  File file = std::make_shared<MappedFile>(MappedFile{.path = mapping.code->path, .file = std::move(opened)});
+  by_inode_.insert_or_assign(key, Entry{file, version, generation});
+  sink_.file_sampled(file);
+  return file;
+}
+
+FileTable::File FileTable::stand_in(const Mapping& mapping) {
+  const MappedCode& code = *mapping.code;
+  const bool is_our_vdso = code.kind == ModuleKind::Vdso && is_64_bit(mapping);
+  File* file = &vdso_;
+  if (!is_our_vdso) {
+    Entry& entry = by_name_[code.path];
+    entry.idle_batches = 0;
+    file = &entry.file;
+  }
+  if (!*file) {
+    *file = std::make_shared<MappedFile>(
+        MappedFile{.path = code.path, .kind = code.kind, .file = is_our_vdso ? copy_vdso(system_) : FileDescriptor()});
+    sink_.file_sampled(*file);
+  }
+  return *file;
+}
+
+}  // namespace cfgprof

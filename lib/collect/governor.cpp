@@ -1,0 +1,43 @@
+#include "collect/governor.h"
+
+#include <algorithm>
+
+namespace cfgprof {
+namespace {
+
+// In nanoseconds of the targets' CPU time.
+constexpr double kRepaymentTime = 10e9;
+constexpr double kCoverageMemory = 0.1e9;
+
+// Sampling never stops altogether, and one costly stretch is not paid for without end.
+constexpr double kMostRepayment = 0.9;
+constexpr double kMostDebt = 2e9;
+
+double ns(Nanoseconds time) { return static_cast<double>(time.count()); }
+
+}  // namespace
+
+Nanoseconds Governor::period(Nanoseconds tick_cost) const {
+  const double wanted = ns(tick_cost) * coverage_ / (aim_ - repayment_);
+  return Nanoseconds(static_cast<std::int64_t>(std::clamp(wanted, ns(kShortestPeriod), ns(kLongestPeriod))));
+}
+
+Nanoseconds Governor::account(const Usage& usage, Nanoseconds tick_cost) {
+  const double cpu = ns(usage.target_cpu);
+  const double sampled = ns(usage.sampled_cpu);
+  const double in_force = sampled > 0 ? sampled / static_cast<double>(usage.samples) : ns(period(tick_cost));
+  // Ticks in the kernel cost as much but give no sample, so ticks are reckoned from CPU time.
+  const double ticking = std::max(sampled, cpu - (static_cast<double>(usage.lost_countdowns) * in_force / 2));
+  if (cpu > 0) coverage_ += (std::min(1.0, ticking / cpu) - coverage_) * cpu / (cpu + kCoverageMemory);
+
+  // Neither allowance nor unused budget is saved up, or a quiet hour would pay for a costly minute.
+  const double floor = std::min(debt_, 0.0);
+  debt_ += ns(usage.collector_cpu) - (kIdleAllowance * ns(usage.elapsed)) - (repayment_ * cpu);
+  debt_ = std::clamp(debt_, floor, kMostDebt);
+  // On a large machine one step holds more CPU time than kRepaymentTime, and repaying within it would overshoot.
+  repayment_ = std::clamp(debt_ / std::max(kRepaymentTime, 4 * cpu), 0.0, kMostRepayment * aim_);
+
+  return usage.collector_cpu + Nanoseconds(static_cast<std::int64_t>(ticking / in_force * ns(tick_cost)));
+}
+
+}  // namespace cfgprof

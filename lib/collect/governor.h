@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+
+#include "model/time.h"
+
+namespace cfgprof {
+
+/// What happened since the governor last heard.
+struct Usage {
+  Nanoseconds elapsed{};
+  Nanoseconds target_cpu{};
+  Nanoseconds collector_cpu{};  // helpers included
+  std::uint64_t samples = 0;
+  Nanoseconds sampled_cpu{};  // the sum of their periods
+  /// Threads that ended with a countdown of their own, and so took a part of a period with them.
+  std::uint64_t lost_countdowns = 0;
+};
+
+/// Chooses the sampling period, so that ticks and the collector together cost kAim of the permitted overhead.
+///
+/// The cost of ticks follows from the period. The collector's comes in lumps, so it is kept as a debt, which a longer
+/// period pays off over the next seconds of the targets' CPU time.
+class Governor {
+ public:
+  static constexpr double kAim = 0.8;
+  /// Collector CPU time that does not count: once, and as a share of elapsed time.
+  static constexpr Nanoseconds kStartUpAllowance = std::chrono::milliseconds(200);
+  static constexpr double kIdleAllowance = 0.0002;
+  /// With jitter, still under 1,000 ticks a second.
+  static constexpr Nanoseconds kShortestPeriod = std::chrono::microseconds(1120);
+  static constexpr Nanoseconds kLongestPeriod = std::chrono::seconds(10);
+
+  explicit Governor(double overhead) : aim_(kAim * overhead) {}
+
+  [[nodiscard]] Nanoseconds period(Nanoseconds tick_cost) const;
+  /// Returns the CPU time that collection added, allowances included.
+  Nanoseconds account(const Usage& usage, Nanoseconds tick_cost);
+
+ private:
+  double aim_;
+  double debt_ = -static_cast<double>(kStartUpAllowance.count());  // nanoseconds
+  double repayment_ = 0;                                           // the share of target CPU time set aside for it
+  double coverage_ = 1;                                            // the share of target CPU time that ends in a tick
+};
+
+}  // namespace cfgprof

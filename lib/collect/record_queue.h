@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <vector>
+
+#include "base/bytes.h"
+
+namespace cfgprof {
+
+/// Puts records from several rings into time order. Those of one time keep the order in which they came.
+class RecordQueue {
+ public:
+  /// `tag` is the caller's own, to tell layouts or origins apart.
+  void push(std::uint64_t time, std::uint32_t tag, ByteView record);
+  /// Hands over all records up to and including `time`. `visit` must not push.
+  void release_until(std::uint64_t time, const std::function<void(std::uint32_t tag, ByteView record)>& visit);
+
+  /// The latest time ever pushed.
+  [[nodiscard]] std::uint64_t latest() const { return latest_; }
+  [[nodiscard]] std::size_t size_in_bytes() const { return bytes_.size(); }
+
+ private:
+  struct Entry {
+    std::uint64_t time;
+    std::size_t start;
+    std::uint32_t size;
+    std::uint32_t tag;
+  };
+
+  std::vector<Entry> entries_;
+  Bytes bytes_;
+  Bytes spare_;
+  std::uint64_t latest_ = 0;
+};
+
+}  // namespace cfgprof

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "collect/aggregator.h"
+#include "collect/cpu_rings.h"
+#include "collect/scope.h"
+#include "model/time.h"
+
+namespace cfgprof {
+
+/// One way of sampling, attached to its targets for as long as it exists. Processes and their mappings are tracked
+/// apart from it, so one source can take over from another. The collector hands it its records in time order, when the
+/// process table stands as it did at the sample.
+class SampleSource {
+ public:
+  SampleSource() = default;
+  SampleSource(const SampleSource&) = delete;
+  SampleSource& operator=(const SampleSource&) = delete;
+  virtual ~SampleSource() = default;
+
+  /// Of the samples that it writes to the shared rings. Its events come from `sampling_attr`.
+  [[nodiscard]] virtual const RecordLayout& layout() const = 0;
+  /// Keeps or drops a sample. Returns the CPU time that the sample stands for.
+  virtual Nanoseconds on_sample(const SampleRecord& sample, Aggregator& aggregator) = 0;
+
+  /// What one tick takes from the target, as best known now.
+  [[nodiscard]] virtual Nanoseconds tick_cost() const = 0;
+  /// The CPU time wanted between ticks. Called about once a second.
+  virtual void steer(Nanoseconds period) = 0;
+  virtual void stop() = 0;
+  /// Samples so far that found a buffer full, if it can tell. Otherwise the rings' own notes of loss are counted.
+  [[nodiscard]] virtual std::optional<std::uint64_t> lost() const = 0;
+
+  // The rest is for a source with a buffer of its own, or one that must know the targets' code.
+
+  /// Wakes the collector when readable.
+  [[nodiscard]] virtual std::optional<int> descriptor() const { return std::nullopt; }
+  /// Hands over waiting records, with their CLOCK_MONOTONIC times. They come back through `on_own_record`.
+  virtual void drain(const std::function<void(std::uint64_t time, ByteView record)>& /*queue*/) {}
+  virtual Nanoseconds on_own_record(ByteView /*record*/, Aggregator& /*aggregator*/) { return {}; }
+  /// Not called for what `SourceContext::processes` held when the source was opened.
+  virtual void on_process_changed(const Process& /*process*/) {}
+  virtual void on_process_ended(pid_t /*pid*/) {}
+};
+
+/// All of it outlives the source.
+struct SourceContext {
+  const SystemFiles& system;
+  const Scope& scope;
+  const CpuRings& rings;
+  const ProcessTable& processes;
+  Nanoseconds interrupt_cost;
+  /// The period to start with, for a source whose ticks cost so much.
+  std::function<Nanoseconds(Nanoseconds tick_cost)> first_period;
+};
+
+struct SourceFactory {
+  SourceKind kind;
+  /// An error says why the source cannot work here, and what would help.
+  std::function<Result<std::unique_ptr<SampleSource>>(const SourceContext&)> open;
+};
+
+}  // namespace cfgprof

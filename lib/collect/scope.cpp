@@ -1,0 +1,103 @@
+#include "collect/scope.h"
+
+#include <fcntl.h>
+
+#include <algorithm>
+
+#include "collect/cgroup.h"
+
+namespace cfgprof {
+namespace {
+
+// A process that starts threads without pause would keep us listing them for ever. By the last round, nearly all new
+// ones come from threads that already have their event, and inherit it.
+constexpr int kListingRounds = 4;
+
+}  // namespace
+
+Result<Scope> Scope::of(const SystemFiles& system, const std::vector<pid_t>& pids,
+                        const std::vector<std::string>& cgroups) {
+  Scope scope(system);
+  scope.whole_machine_ = pids.empty() && cgroups.empty();
+  if (!cgroups.empty()) RETURN_IF_ERROR(scope.add_cgroups(cgroups));
+  if (scope.whole_machine_) return scope;
+  scope.named_.insert(pids.begin(), pids.end());
+  scope.followed_ = scope.named_;
+  for (const pid_t pid : scope.named_) {
+    for (const pid_t tid : system.threads_of(pid)) {
+      for (const pid_t child : system.children_of(pid, tid)) scope.earlier_children_.insert(child);
+    }
+  }
+  return scope;
+}
+
+Result<> Scope::add_cgroups(const std::vector<std::string>& names) {
+  ASSIGN_OR_RETURN(const CgroupTree tree, CgroupTree::find(*system_));
+  std::set<std::string> folders;  // sorted, so that one comes before those below it
+  for (const std::string& name : names) {
+    ASSIGN_OR_RETURN(std::string folder, tree.resolve(name));
+    whole_machine_ = whole_machine_ || tree.holds_everything(folder);
+    folders.insert(std::move(folder));
+  }
+  for (const std::string& folder : folders) {
+    if (std::ranges::any_of(cgroups_, [&](const Cgroup& above) { return is_within(folder, above.folder); })) continue;
+    ASSIGN_OR_RETURN(FileDescriptor handle, open_file(folder, O_RDONLY | O_DIRECTORY));
+    cgroups_.push_back({folder, std::move(handle)});
+  }
+  return {};
+}
+
+Result<> Scope::for_each_target(const std::function<Result<>(EventTarget)>& attach) const {
+  if (whole_machine_) return attach({EventTarget::Kind::Machine});
+  for (const Cgroup& cgroup : cgroups_) RETURN_IF_ERROR(attach({EventTarget::Kind::Cgroup, cgroup.handle.get()}));
+
+  std::set<pid_t> seen = followed_;
+  std::vector<pid_t> pending(followed_.begin(), followed_.end());
+  while (!pending.empty()) {
+    const pid_t pid = pending.back();
+    pending.pop_back();
+    ASSIGN_OR_RETURN(const std::vector<pid_t> children, attach_process(pid, attach));
+    for (const pid_t child : children) {
+      if (!earlier_children_.contains(child) && seen.insert(child).second) pending.push_back(child);
+    }
+  }
+  return {};
+}
+
+Result<std::vector<pid_t>> Scope::attach_process(pid_t pid, const std::function<Result<>(EventTarget)>& attach) const {
+  std::set<pid_t> done;
+  std::vector<pid_t> children;
+  for (int round = 0; round < kListingRounds; ++round) {
+    const std::size_t before = done.size();
+    std::vector<pid_t> threads = system_->threads_of(pid);
+    // /proc may hide another user's process. Trying it anyway gets the kernel's reason.
+    if (threads.empty()) threads.push_back(pid);
+    for (const pid_t tid : threads) {
+      if (!done.insert(tid).second) continue;
+      if (Result<> attached = attach({EventTarget::Kind::Thread, tid}); !attached) {
+        const int code = attached.error().system_code;
+        if (code != ESRCH && (code != EACCES || named_.contains(pid))) return Failure(std::move(attached.error()));
+      }
+      for (const pid_t child : system_->children_of(pid, tid)) children.push_back(child);
+    }
+    if (done.size() == before) break;
+  }
+  return children;
+}
+
+std::vector<pid_t> Scope::members() const {
+  std::vector<pid_t> members(followed_.begin(), followed_.end());
+  if (whole_machine_) return members;
+  for (const Cgroup& cgroup : cgroups_) {
+    for (const pid_t pid : cgroup_members(cgroup.folder)) members.push_back(pid);
+  }
+  return members;
+}
+
+void Scope::note_fork(pid_t parent, pid_t child) {
+  if (followed_.contains(parent)) followed_.insert(child);
+}
+
+void Scope::note_end(pid_t pid) { followed_.erase(pid); }
+
+}  // namespace cfgprof

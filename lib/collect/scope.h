@@ -1,0 +1,52 @@
+#pragma once
+
+#include <functional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "base/file.h"
+#include "collect/system_files.h"
+#include "perf/kernel.h"
+
+namespace cfgprof {
+
+/// What is sampled: some processes with all that they start from now on, some cgroups, or else the whole machine.
+class Scope {
+ public:
+  static Result<Scope> of(const SystemFiles& system, const std::vector<pid_t>& pids,
+                          const std::vector<std::string>& cgroups);
+
+  /// Calls `attach` for each place that needs an event. Threads that end meanwhile, and descendants that have become
+  /// another user's, are passed over. A thread born meanwhile is never missed, but may also inherit its parent's event.
+  Result<> for_each_target(const std::function<Result<>(EventTarget)>& attach) const;
+
+  [[nodiscard]] bool is_whole_machine() const { return whole_machine_; }
+  /// Whether there are events that follow threads.
+  [[nodiscard]] bool has_processes() const { return !named_.empty(); }
+  /// The processes known to be in it, except that those of the whole machine are not listed.
+  [[nodiscard]] std::vector<pid_t> members() const;
+
+  void note_fork(pid_t parent, pid_t child);
+  void note_end(pid_t pid);
+
+ private:
+  struct Cgroup {
+    std::string folder;
+    FileDescriptor handle;
+  };
+
+  explicit Scope(const SystemFiles& system) : system_(&system) {}
+  Result<> add_cgroups(const std::vector<std::string>& names);
+  /// Returns the children that it had once it was attached.
+  Result<std::vector<pid_t>> attach_process(pid_t pid, const std::function<Result<>(EventTarget)>& attach) const;
+
+  const SystemFiles* system_;
+  bool whole_machine_ = false;
+  std::vector<Cgroup> cgroups_;
+  std::set<pid_t> named_;
+  std::set<pid_t> followed_;          // the named processes and their descendants, while they live
+  std::set<pid_t> earlier_children_;  // born before sampling began, and so not part of it
+};
+
+}  // namespace cfgprof

@@ -1,0 +1,235 @@
+#include "collect/session.h"
+
+#include <sys/utsname.h>
+
+#include <algorithm>
+
+#include "collect/clocks.h"
+#include "collect/interrupt_cost.h"
+#include "collect/log.h"
+#include "perf/attr.h"
+
+namespace cfgprof {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Each wake-up costs as much as several ticks, but a file can be opened only while something still leads to it. So
+// steps come quickly at first, for the sake of short commands, and then settle.
+constexpr Nanoseconds kFirstStep = 10ms;
+constexpr Nanoseconds kLongestStep = 250ms;
+constexpr Nanoseconds kGovernInterval = 1s;
+
+// A batch that grows past these is flushed early, which bounds memory and descriptors.
+constexpr std::size_t kMostRows = 200'000;
+constexpr std::size_t kMostFiles = 256;
+
+constexpr std::uint64_t kManyThreads = 100;
+
+// In the queue, a record from a source's own buffer is tagged with the number of that source, from 1.
+constexpr std::uint32_t kSharedRing = 0;
+
+Labels with_host(Labels labels) {
+  utsname names{};
+  ::uname(&names);
+  labels.try_emplace("host", static_cast<const char*>(names.nodename));
+  return labels;
+}
+
+Timestamp wall_time() { return Timestamp(read_clock(CLOCK_REALTIME)); }
+
+}  // namespace
+
+Result<std::unique_ptr<Session>> Session::start(const Host& host, const CollectOptions& options, Scope scope,
+                                                BatchSink& sink) {
+  ASSIGN_OR_RETURN(CpuRings rings, CpuRings::open(host.kernel, host.system));
+  std::unique_ptr<Session> session(new Session(host, options, std::move(scope), std::move(rings), sink));
+  RETURN_IF_ERROR(session->attach(host, options.source));
+  return session;
+}
+
+Session::Session(const Host& host, const CollectOptions& options, Scope scope, CpuRings rings, BatchSink& sink)
+    : system_(host.system),
+      sink_(sink),
+      flush_interval_(options.flush_interval),
+      scope_(std::move(scope)),
+      rings_(std::move(rings)),
+      processes_(process_hooks()),
+      files_(system_, processes_, sink),
+      aggregator_(processes_, files_, with_host(options.labels)),
+      governor_(options.overhead),
+      meters_(read_meters()),
+      window_start_(wall_time()) {}
+
+Result<> Session::attach(const Host& host, std::optional<SourceKind> wanted) {
+  ASSIGN_OR_RETURN(tracking_, EventSet::open(rings_, scope_, {.attr = [](int /*cpu*/) { return tracking_attr(); }}));
+  // Only now that changes are reported can processes be read without missing one.
+  for (const pid_t pid : scope_.members()) processes_.get(pid);
+
+  const Nanoseconds interrupt_cost = host.interrupt_cost ? *host.interrupt_cost : measure_interrupt_cost(host.kernel);
+  log_debug(fmt::format("an interrupt costs {} ns", interrupt_cost.count()));
+  const auto first_period = [this](Nanoseconds tick_cost) { return governor_.period(tick_cost); };
+  ASSIGN_OR_RETURN(
+      SourceChain chain,
+      SourceChain::open(host.sources, wanted, {system_, scope_, rings_, processes_, interrupt_cost, first_period}));
+  chain_ = std::make_unique<SourceChain>(std::move(chain));
+  started_ = monotonic_time();
+  next_flush_ = started_ + flush_interval_;
+  return {};
+}
+
+ProcessTable::Hooks Session::process_hooks() {
+  return {
+      .read = [this](pid_t pid) { return system_.read_process(pid); },
+      .changed =
+          [this](const Process& process) {
+            if (chain_) source().on_process_changed(process);
+          },
+      .ended =
+          [this](pid_t pid) {
+            scope_.note_end(pid);
+            source().on_process_ended(pid);
+          },
+  };
+}
+
+std::vector<int> Session::descriptors() const {
+  std::vector<int> descriptors = rings_.descriptors();
+  if (const std::optional<int> own = source().descriptor()) descriptors.push_back(*own);
+  return descriptors;
+}
+
+Nanoseconds Session::step() {
+  take_in_records();
+  const Nanoseconds now = monotonic_time();
+  const Nanoseconds age = now - started_;
+  const bool flush_due =
+      now >= next_flush_ || files_.files_in_batch() >= kMostFiles || aggregator_.row_count() >= kMostRows;
+  if (flush_due || now - meters_.time >= std::min(age / 2, kGovernInterval)) govern();
+  if (flush_due) {
+    flush();
+    processes_.sweep([this](pid_t pid) { return system_.exists(pid); });
+    next_flush_ = now + flush_interval_;
+  }
+  return std::min(std::clamp(age / 2, kFirstStep, kLongestStep), next_flush_ - now);
+}
+
+void Session::finish() {
+  source().stop();
+  tracking_.stop();
+  take_in_records();
+  account();
+  flush();
+  if (lost_countdowns_ >= kManyThreads && samples_ < lost_countdowns_) {
+    log_warning(fmt::format(
+        "{} threads ended with {} samples among them, so short ones are under-counted. Sampling a cgroup gives them "
+        "their share: run the command as root, or use --cgroup",
+        lost_countdowns_, samples_));
+  }
+}
+
+void Session::read_rings() {
+  const RecordLayout& layout = source().layout();
+  const std::size_t corrupt =
+      rings_.drain([&](ByteView record) { queue_.push(peek_context(layout, record).time, kSharedRing, record); });
+  aggregator_.drop(DropReason::Malformed, corrupt);
+  source().drain([&](std::uint64_t time, ByteView record) { queue_.push(time, chain_->number(), record); });
+}
+
+void Session::take_in_records() {
+  // A sample may depend on a mapping that reached another ring just after we read it. But whatever came before the
+  // latest record of the first pass is in its ring by the second.
+  read_rings();
+  const std::uint64_t horizon = queue_.latest();
+  read_rings();
+  queue_.release_until(horizon, [this](std::uint32_t origin, ByteView bytes) {
+    if (origin == chain_->number()) {
+      note_sample(source().on_own_record(bytes, aggregator_));
+    } else if (origin != kSharedRing) {
+      aggregator_.drop(DropReason::Lost);  // from a source that has been given up
+    } else if (const Result<Record> record = decode_record(source().layout(), bytes)) {
+      handle(*record);
+    } else {
+      aggregator_.drop(DropReason::Malformed);
+    }
+  });
+}
+
+void Session::handle(const Record& record) {
+  if (const auto* sample = std::get_if<SampleRecord>(&record)) {
+    note_sample(source().on_sample(*sample, aggregator_));
+    return;
+  }
+  processes_.apply(record);
+  if (const auto* fork = std::get_if<ForkRecord>(&record)) scope_.note_fork(fork->parent_pid, fork->pid);
+  if (std::holds_alternative<ExitRecord>(record) && scope_.has_processes()) ++usage_.lost_countdowns;
+  if (const auto* lost = std::get_if<LostRecord>(&record)) {
+    if (lost->samples_only) {
+      aggregator_.drop(DropReason::Lost, lost->count);
+    } else {
+      lost_records_ += lost->count;
+    }
+  }
+  if (const auto* throttle = std::get_if<ThrottleRecord>(&record); throttle != nullptr && throttle->throttled) {
+    aggregator_.drop(DropReason::Throttled);
+  }
+}
+
+void Session::note_sample(Nanoseconds sampled_cpu) {
+  if (sampled_cpu == Nanoseconds::zero()) return;
+  ++usage_.samples;
+  usage_.sampled_cpu += sampled_cpu;
+}
+
+Session::Meters Session::read_meters() const {
+  // A clock on a whole CPU also runs while that is idle.
+  const Nanoseconds target_cpu =
+      scope_.is_whole_machine() ? system_.busy_time().value_or(0ns) : Nanoseconds(tracking_.read().value);
+  return {monotonic_time(), target_cpu, read_clock(CLOCK_PROCESS_CPUTIME_ID) + sink_.helper_cpu_time()};
+}
+
+Usage Session::account() {
+  const Meters before = std::exchange(meters_, read_meters());
+  meters_.target_cpu = std::max(meters_.target_cpu, before.target_cpu);
+  meters_.collector_cpu = std::max(meters_.collector_cpu, before.collector_cpu);
+  Usage usage = std::exchange(usage_, {});
+  usage.elapsed = meters_.time - before.time;
+  usage.target_cpu = meters_.target_cpu - before.target_cpu;
+  usage.collector_cpu = meters_.collector_cpu - before.collector_cpu;
+
+  aggregator_.totals().profiled_cpu += usage.target_cpu;
+  aggregator_.totals().added_cpu += governor_.account(usage, source().tick_cost());
+  samples_ += usage.samples;
+  lost_countdowns_ += usage.lost_countdowns;
+  return usage;
+}
+
+void Session::govern() {
+  const Usage usage = account();
+  const Nanoseconds period = governor_.period(source().tick_cost());
+  source().steer(period);
+  if (chain_->is_silent(usage.target_cpu, usage.samples, period)) {
+    count_losses();
+    if (chain_->fall_back()) lost_counted_ = 0;
+  }
+}
+
+void Session::count_losses() {
+  // The rings' notes count records of every type, and come only once there is room again.
+  const std::uint64_t noted = std::exchange(lost_records_, 0);
+  const std::optional<std::uint64_t> total = source().lost();
+  aggregator_.drop(DropReason::Lost, total ? *total - std::min(*total, lost_counted_) : noted);
+  lost_counted_ = std::max(lost_counted_, total.value_or(0));
+}
+
+void Session::flush() {
+  count_losses();
+  CollectedBatch collected{.batch = aggregator_.take(), .files = files_.take()};
+  const Timestamp now = wall_time();
+  // The clock may have been set back.
+  collected.batch.window = {std::min(std::exchange(window_start_, now), now), now};
+  collected.batch.sources = chain_->verdicts();
+  sink_.submit(std::move(collected));
+}
+
+}  // namespace cfgprof

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "collect/event_set.h"
+#include "collect/file_table.h"
+#include "collect/governor.h"
+#include "collect/host.h"
+#include "collect/record_queue.h"
+#include "collect/source_chain.h"
+
+namespace cfgprof {
+
+/// Sampling of one scope, from the kernel's rings to the sink. It never waits: its owner does, and calls `step`.
+class Session {
+ public:
+  static Result<std::unique_ptr<Session>> start(const Host& host, const CollectOptions& options, Scope scope,
+                                                BatchSink& sink);
+
+  /// Those that call for a step when readable. They may change at each step.
+  [[nodiscard]] std::vector<int> descriptors() const;
+  /// Takes in waiting records, and governs and flushes when those are due. Returns the time until the next step.
+  Nanoseconds step();
+  /// Stops sampling and submits the last batch.
+  void finish();
+
+ private:
+  /// Running totals, whose differences the governor is told.
+  struct Meters {
+    Nanoseconds time{};
+    Nanoseconds target_cpu{};
+    Nanoseconds collector_cpu{};
+  };
+
+  Session(const Host& host, const CollectOptions& options, Scope scope, CpuRings rings, BatchSink& sink);
+  Result<> attach(const Host& host, std::optional<SourceKind> wanted);
+  ProcessTable::Hooks process_hooks();
+  [[nodiscard]] SampleSource& source() const { return chain_->source(); }
+
+  void read_rings();
+  void take_in_records();
+  void handle(const Record& record);
+  void note_sample(Nanoseconds sampled_cpu);
+
+  [[nodiscard]] Meters read_meters() const;
+  Usage account();
+  void govern();
+  void count_losses();
+  void flush();
+
+  const SystemFiles& system_;
+  BatchSink& sink_;
+  Nanoseconds flush_interval_;
+  Scope scope_;
+  CpuRings rings_;
+  ProcessTable processes_;
+  FileTable files_;
+  Aggregator aggregator_;
+  Governor governor_;
+  RecordQueue queue_;
+  EventSet tracking_;
+  std::unique_ptr<SourceChain> chain_;
+
+  Meters meters_;
+  Usage usage_;
+  std::uint64_t lost_records_ = 0;  // since the last flush, as the rings tell
+  std::uint64_t lost_counted_ = 0;  // of the source's own total
+  std::uint64_t samples_ = 0;
+  std::uint64_t lost_countdowns_ = 0;
+  Timestamp window_start_;
+  Nanoseconds started_{};
+  Nanoseconds next_flush_{};
+};
+
+}  // namespace cfgprof

@@ -1,0 +1,125 @@
+#include "collect/system_files.h"
+
+#include <dirent.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "collect/text_fields.h"
+
+namespace cfgprof {
+namespace {
+
+/// "55d0c000-55d0d000 r-xp 00002000 fe:00 1234     /usr/bin/a name"
+std::optional<Mapping> parse_executable_mapping(std::string_view line) {
+  const auto start = parse_number<std::uint64_t>(take_field(line, "-"), 16);
+  const auto end = parse_number<std::uint64_t>(take_field(line), 16);
+  if (take_field(line).find('x') == std::string_view::npos) return std::nullopt;
+  const auto offset = parse_number<std::uint64_t>(take_field(line), 16);
+  const auto major = parse_number<std::uint32_t>(take_field(line, ":"), 16);
+  const auto minor = parse_number<std::uint32_t>(take_field(line), 16);
+  const auto inode = parse_number<std::uint64_t>(take_field(line));
+  if (!start || !end || !offset || !major || !minor || !inode) return std::nullopt;
+  line.remove_prefix(std::min(line.find_first_not_of(' '), line.size()));
+  return Mapping::of({.range = {RuntimeAddress{*start}, RuntimeAddress{*end}},
+                      .offset = FileOffset{*offset},
+                      .file = {.major = *major, .minor = *minor, .inode = *inode},
+                      .path = line});
+}
+
+/// "12 (any name) S 1 ...", where the name may hold spaces and brackets.
+bool parse_stat(std::string_view stat, Process& process) {
+  const std::size_t open = stat.find('(');
+  const std::size_t close = stat.rfind(')');
+  if (close == std::string_view::npos || open > close) return false;
+  process.command = stat.substr(open + 1, close - open - 1);
+  stat.remove_prefix(close + 1);
+  take_field(stat);
+  process.parent = parse_number<pid_t>(take_field(stat)).value_or(0);
+  return true;
+}
+
+}  // namespace
+
+std::string SystemFiles::proc_path(std::string_view relative) const { return fmt::format("{}/{}", proc_, relative); }
+
+std::string SystemFiles::proc_path(pid_t tid, std::string_view relative) const {
+  return fmt::format("{}/{}/{}", proc_, tid, relative);
+}
+
+std::optional<Process> SystemFiles::read_process(pid_t pid) const {
+  Process process{.pid = pid};
+  if (!parse_stat(read_file(proc_path(pid, "stat")).value_or(""), process)) return std::nullopt;
+  const std::vector<pid_t> threads = threads_of(pid);
+  process.threads.insert(threads.begin(), threads.end());
+  for (const pid_t tid : threads) {
+    const Result<std::string> maps = read_file(proc_path(pid, fmt::format("task/{}/maps", tid)));
+    if (!maps && maps.error().system_code == EACCES) break;
+    // A main thread that has ended is still listed, with no mappings.
+    if (!maps || maps->empty()) {
+      process.threads.erase(tid);
+      continue;
+    }
+    for (const std::string_view line : split_fields(*maps, "\n")) {
+      if (auto mapping = parse_executable_mapping(line)) process.space->add(std::move(*mapping));
+    }
+    return process;
+  }
+  return std::nullopt;
+}
+
+bool SystemFiles::exists(pid_t pid) const { return ::access(proc_path(pid, "").c_str(), F_OK) == 0; }
+
+std::vector<pid_t> SystemFiles::threads_of(pid_t pid) const {
+  std::vector<pid_t> threads;
+  for (const std::string& name : list_folder(proc_path(pid, "task"))) {
+    if (const auto tid = parse_number<pid_t>(name)) threads.push_back(*tid);
+  }
+  return threads;
+}
+
+std::vector<pid_t> SystemFiles::children_of(pid_t pid, pid_t tid) const {
+  return parse_numbers(read_file(proc_path(pid, fmt::format("task/{}/children", tid))).value_or(""));
+}
+
+Result<std::vector<int>> SystemFiles::online_cpus() const {
+  const std::string path = sys_ + "/devices/system/cpu/online";
+  ASSIGN_OR_RETURN(const std::string list, read_file(path));
+  std::vector<int> cpus;
+  for (std::string_view span : split_fields(list, ",\n")) {
+    const auto first = parse_number<std::uint16_t>(take_field(span, "-"));
+    const auto last = span.empty() ? first : parse_number<std::uint16_t>(span);
+    if (!first || !last) return fail("{} is not a list of CPUs", path);
+    for (int cpu = *first; cpu <= *last; ++cpu) cpus.push_back(cpu);
+  }
+  return cpus;
+}
+
+Result<Nanoseconds> SystemFiles::busy_time() const {
+  ASSIGN_OR_RETURN(const std::string stat, read_file(proc_path("stat")));
+  std::string_view rest = stat;
+  take_field(rest);
+  std::int64_t ticks = 0;
+  for (int column = 0; column < 3; ++column) {  // user, nice and system
+    ticks += parse_number<std::int64_t>(take_field(rest)).value_or(0);
+  }
+  return ticks * (Nanoseconds(std::chrono::seconds(1)) / ::sysconf(_SC_CLK_TCK));
+}
+
+std::optional<int> SystemFiles::perf_event_paranoid() const {
+  const std::vector<int> value = parse_numbers(read_file(proc_path("sys/kernel/perf_event_paranoid")).value_or(""));
+  return value.empty() ? std::nullopt : std::optional(value.front());
+}
+
+std::vector<std::string> list_folder(const std::string& path, EntryType type) {
+  std::vector<std::string> names;
+  DIR* folder = ::opendir(path.c_str());
+  if (folder == nullptr) return names;
+  while (const dirent* entry = ::readdir(folder)) {  // NOLINT(concurrency-mt-unsafe): the stream is ours alone
+    const std::string_view name = static_cast<const char*>(entry->d_name);
+    if (name != "." && name != ".." && (type == EntryType::Any || entry->d_type == DT_DIR)) names.emplace_back(name);
+  }
+  ::closedir(folder);
+  return names;
+}
+
+}  // namespace cfgprof

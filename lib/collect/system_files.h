@@ -1,0 +1,41 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "collect/process_table.h"
+#include "model/time.h"
+
+namespace cfgprof {
+
+/// What /proc and /sys say.
+class SystemFiles {
+ public:
+  SystemFiles(std::string proc_root, std::string sys_root) : proc_(std::move(proc_root)), sys_(std::move(sys_root)) {}
+
+  [[nodiscard]] std::string proc_path(std::string_view relative) const;
+  /// A thread's id serves as well as a process's, and still does after the main thread has ended.
+  [[nodiscard]] std::string proc_path(pid_t tid, std::string_view relative) const;
+
+  /// Nothing if it has ended or is not ours to read.
+  [[nodiscard]] std::optional<Process> read_process(pid_t pid) const;
+  [[nodiscard]] bool exists(pid_t pid) const;
+  [[nodiscard]] std::vector<pid_t> threads_of(pid_t pid) const;
+  [[nodiscard]] std::vector<pid_t> children_of(pid_t pid, pid_t tid) const;
+
+  [[nodiscard]] Result<std::vector<int>> online_cpus() const;
+  /// The time that all CPUs have spent on processes since boot.
+  [[nodiscard]] Result<Nanoseconds> busy_time() const;
+  [[nodiscard]] std::optional<int> perf_event_paranoid() const;
+
+ private:
+  std::string proc_;
+  std::string sys_;
+};
+
+enum class EntryType : std::uint8_t { Any, Folder };
+/// The names in a folder; none if it cannot be read.
+std::vector<std::string> list_folder(const std::string& path, EntryType type = EntryType::Any);
+
+}  // namespace cfgprof
