@@ -6,6 +6,8 @@
 #include <unistd.h>
 
 #include <array>
+#include <climits>
+#include <cstdlib>
 
 namespace cfgprof {
 
@@ -42,6 +44,11 @@ Result<FileDescriptor> make_memory_file(const char* name) {
   FileDescriptor file(::memfd_create(name, MFD_CLOEXEC));
   if (!file.is_open()) return fail_errno("cannot make a file in memory");
   return file;
+}
+
+std::string real_path(const std::string& path) {
+  std::array<char, PATH_MAX> real{};
+  return ::realpath(path.c_str(), real.data()) != nullptr ? real.data() : path;
 }
 
 Result<std::string> read_file(const std::string& path) {

@@ -44,6 +44,9 @@ Result<Pipe> make_pipe();
 /// An anonymous file in memory.
 Result<FileDescriptor> make_memory_file(const char* name);
 
+/// Absolute, with links followed; unchanged if there is no such file.
+std::string real_path(const std::string& path);
+
 /// Reads to the end, so it suits /proc and /sys too.
 Result<std::string> read_file(const std::string& path);
 Result<> write_all(int descriptor, std::string_view bytes);

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <chrono>
+#include <optional>
 
 namespace cfgprof {
 
@@ -13,5 +15,10 @@ struct TimeRange {
 
   friend bool operator==(const TimeRange&, const TimeRange&) = default;
 };
+
+/// The shortest range that holds both.
+inline TimeRange covering(const std::optional<TimeRange>& a, TimeRange b) {
+  return a ? TimeRange{std::min(a->start, b.start), std::max(a->end, b.end)} : b;
+}
 
 }  // namespace cfgprof

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "common/command_line.h"
+
+namespace cfgprof {
+
+void add_record_command(Command& program);
+void add_top_command(Command& program);
+void add_report_command(Command& program);
+void add_estimate_command(Command& program);
+void add_list_command(Command& program);
+void add_export_command(Command& program);
+void add_status_command(Command& program);
+
+}  // namespace cfgprof

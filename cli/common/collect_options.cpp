@@ -1,0 +1,60 @@
+#include "common/collect_options.h"
+
+#include <limits>
+
+#include "common/values.h"
+
+namespace cfgprof {
+namespace {
+
+Result<double> parse_overhead(std::string_view text) {
+  ASSIGN_OR_RETURN(const double share, parse_percent(text));
+  if (share < 1e-4) return fail("the overhead must be at least 0.01 percent");
+  return share;
+}
+
+}  // namespace
+
+void add_collect_options(Command& command, std::string& database, CollectOptions& options) {
+  database = kDefaultDatabase;
+  command.option({"--db", "FILE", "The database to append to [./cfgprof.db]"}, database, parse_text);
+  command.option({"-p,--pid", "PID", "Sample this running process, its threads and its new children", true},
+                 [&options](const std::string& text) -> Result<> {
+                   const Result<std::uint64_t> pid = parse_whole_number(text);
+                   if (!pid || *pid == 0 || *pid > std::numeric_limits<pid_t>::max()) {
+                     return fail("'{}' is not a process id; give --pid once for each process", text);
+                   }
+                   options.pids.push_back(static_cast<pid_t>(*pid));
+                   return {};
+                 });
+  command.option({"--cgroup", "PATH", "Sample everything in this cgroup", true},
+                 [&options](const std::string& text) -> Result<> {
+                   ASSIGN_OR_RETURN(options.cgroups.emplace_back(), parse_text(text));
+                   return {};
+                 });
+  const Choices<std::optional<SourceKind>> sources{{"auto", std::nullopt},
+                                                   {"hardware", SourceKind::Hardware},
+                                                   {"lookahead", SourceKind::Lookahead},
+                                                   {"timer", SourceKind::Timer}};
+  command.option({"--source", sources.words(), "Where samples come from [auto: the best that works]"}, options.source,
+                 sources);
+  command.option({"--overhead", "PERCENT", "The most CPU time that profiling may add [1]"}, options.overhead,
+                 parse_overhead);
+  command.option({"--label", "KEY=VALUE", "Tag the samples, to select them by later", true},
+                 [&options](const std::string& text) { return add_label(options.labels, text); });
+}
+
+std::string recording_summary(const Recording& recording, const std::string& database) {
+  std::string text = fmt::format("{} sample{}", recording.totals.kept, recording.totals.kept == 1 ? "" : "s");
+  for (const SourceVerdict& source : recording.sources) {
+    if (source.usable) text += fmt::format(" ({})", name_of(source.kind));
+  }
+  text += " in " + database;
+  std::string_view lead = "; dropped";
+  for (const auto& [reason, count] : recording.totals.dropped) {
+    text += fmt::format("{} {} {}", std::exchange(lead, ","), count, reason);
+  }
+  return text;
+}
+
+}  // namespace cfgprof

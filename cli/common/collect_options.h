@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "common/command_line.h"
+#include "pipeline/recording.h"
+
+namespace cfgprof {
+
+constexpr std::string_view kDefaultDatabase = "cfgprof.db";
+
+/// --db, --pid, --cgroup, --source, --overhead and --label, as `record` and `cfgprofd` take them.
+void add_collect_options(Command& command, std::string& database, CollectOptions& options);
+
+/// "1204 samples (timer) in cfgprof.db; dropped 3 no-mapping"
+std::string recording_summary(const Recording& recording, const std::string& database);
+
+}  // namespace cfgprof

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "base/result.h"
+
+namespace CLI {
+class App;
+}
+
+namespace cfgprof {
+
+constexpr int kExitFailure = 1;
+constexpr int kExitUsage = 2;
+
+/// An error that makes the program exit with `kExitUsage`.
+[[nodiscard]] Failure wrong_usage(std::string message);
+
+struct OptionSpec {
+  std::string names;  // "-o,--output"; a name with no dash is positional
+  std::string value_name;
+  std::string help;
+  bool repeatable = false;
+  bool required = false;
+};
+
+/// A program or one of its subcommands. It keeps CLI11, which is slow to compile, in one file.
+class Command {
+ public:
+  using ValueHandler = std::function<Result<>(const std::string&)>;
+  /// Gives the exit status.
+  using Action = std::function<Result<int>()>;
+
+  Command(const std::string& name, const std::string& description);
+
+  Command subcommand(const std::string& name, const std::string& description);
+  void option(const OptionSpec& spec, ValueHandler handler);
+  /// Stores each value that `parse` accepts.
+  template <typename T, typename Parse>
+  void option(const OptionSpec& spec, T& target, Parse parse) {
+    option(spec, [&target, parse](const std::string& text) -> Result<> {
+      ASSIGN_OR_RETURN(target, parse(text));
+      return {};
+    });
+  }
+  /// Takes everything from `--`, or from the first word that is no option, exactly as it was typed.
+  void trailing_command(std::vector<std::string>& words);
+  void examples(const std::string& text);
+  void on_run(Action action);
+
+  /// Parses, runs the chosen action, reports any error, and gives the exit status.
+  int run(int argc, char** argv);
+
+ private:
+  struct Shared;
+  Command(std::shared_ptr<Shared> shared, CLI::App* app) : shared_(std::move(shared)), app_(app) {}
+
+  std::shared_ptr<Shared> shared_;
+  CLI::App* app_;
+};
+
+}  // namespace cfgprof

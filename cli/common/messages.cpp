@@ -1,0 +1,53 @@
+#include "common/messages.h"
+
+#include <spdlog/sinks/base_sink.h>
+#include <spdlog/spdlog.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <cstdlib>
+#include <mutex>
+
+#include "base/file.h"
+#include "model/text.h"
+
+namespace cfgprof {
+namespace {
+
+class TerminalSink final : public spdlog::sinks::base_sink<std::mutex> {
+ protected:
+  void sink_it_(const spdlog::details::log_msg& message) override {
+    std::string text =
+        fmt::format("{}: {}", message.logger_name, message.level == spdlog::level::warn ? "warning: " : "");
+    std::string_view rest(message.payload.data(), message.payload.size());
+    // Only an indented line continues a message, so a name with a newline in it cannot pose as another message.
+    for (std::size_t end = rest.find("\n  "); end != std::string_view::npos; end = rest.find("\n  ")) {
+      text += printable(rest.substr(0, end)) + '\n';
+      rest.remove_prefix(end + 1);
+    }
+    show_status_line("");
+    std::ignore = write_all(STDERR_FILENO, text + printable(rest) + '\n');
+  }
+  void flush_() override {}
+};
+
+}  // namespace
+
+void start_messages(const std::string& program) {
+  spdlog::set_default_logger(std::make_shared<spdlog::logger>(program, std::make_shared<TerminalSink>()));
+  const char* const level = std::getenv("CFGPROF_LOG");
+  if (level != nullptr && std::string_view(level) == "debug") spdlog::set_level(spdlog::level::debug);
+}
+
+void report_error(std::string_view message) { spdlog::error("{}", message); }
+void report_warning(std::string_view message) { spdlog::warn("{}", message); }
+void report_note(std::string_view message) { spdlog::info("{}", message); }
+
+void show_status_line(std::string_view line) {
+  static std::atomic<bool> shown = false;
+  if (shown.exchange(!line.empty()) || !line.empty()) {
+    std::ignore = write_all(STDERR_FILENO, fmt::format("\r\x1b[K{}", line));
+  }
+}
+
+}  // namespace cfgprof

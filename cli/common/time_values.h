@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string_view>
+
+#include "base/result.h"
+#include "model/time.h"
+
+namespace cfgprof {
+
+/// "90s", "1.5h", "1h30m", "2 days"; a bare number is seconds.
+Result<Nanoseconds> parse_duration(std::string_view text);
+
+/// A duration ago ("2h", "2 hours ago"), "now", "today", "yesterday", seconds since 1970, or an ISO 8601 date with or
+/// without a time and a zone. With no zone it is local time, and a day stands for its start.
+Result<Timestamp> parse_time(std::string_view text, Timestamp now);
+
+}  // namespace cfgprof

@@ -1,0 +1,93 @@
+#include <memory>
+
+#include "commands.h"
+#include "common/values.h"
+#include "export/profile_json.h"
+#include "graph_output.h"
+#include "output.h"
+#include "pipeline/binary_estimate.h"
+#include "pipeline/rendering.h"
+#include "report/tables.h"
+
+namespace cfgprof {
+namespace {
+
+struct Settings {
+  std::string file;
+  std::optional<std::string> function;
+  std::optional<std::string> database;
+  Strategy strategy = Strategy::Heuristic;
+  GraphOutput output;
+};
+
+template <typename Render, typename Emit>
+Result<std::vector<SkippedFunction>> estimate_each(BinaryEstimate& binary, const Settings& settings,
+                                                   const Render& render, const Emit& emit) {
+  ASSIGN_OR_RETURN(const std::vector<FunctionId> functions, binary.functions(std::nullopt));
+  ASSIGN_OR_RETURN(
+      auto skipped,
+      render_each(
+          binary.program(), functions,
+          [&](FunctionId function) { return binary.profile(function, settings.output.infrequent_share).map(render); },
+          [&](auto rendered) { return binary.store_pending().and_then([&] { return emit(std::move(rendered)); }); },
+          terminal_progress()));
+  warn_of_skipped(skipped);
+  return skipped;
+}
+
+Result<int> list_as_json(BinaryEstimate& binary, const Settings& settings) {
+  ASSIGN_OR_RETURN(JsonProfileOutput output, JsonProfileOutput::open(settings.output.path, binary.context()));
+  const auto render = [&](const FunctionProfile& function) {
+    return function_json(function, settings.output.view.heat);
+  };
+  ASSIGN_OR_RETURN(const auto skipped,
+                   estimate_each(binary, settings, render, [&](const std::string& json) { return output.add(json); }));
+  RETURN_IF_ERROR(output.finish(skipped));
+  return 0;
+}
+
+Result<int> list_as_text(BinaryEstimate& binary, const Settings& settings) {
+  std::vector<FunctionOutline> outlines;
+  RETURN_IF_ERROR(estimate_each(binary, settings, outline_of, [&](FunctionOutline outline) -> Result<> {
+    outlines.push_back(std::move(outline));
+    return {};
+  }));
+  return deliver(estimate_text(binary.context().binary, outlines), settings.output.path);
+}
+
+Result<int> show_one(BinaryEstimate& binary, const Settings& settings) {
+  ASSIGN_OR_RETURN(const std::vector<FunctionId> chosen, binary.functions(settings.function));
+  Result<FunctionProfile> profile = binary.profile(chosen.front(), settings.output.infrequent_share);
+  if (!profile) return fail("cannot analyse {}: {}", binary.program().name_of(chosen.front()), profile.error().message);
+  RETURN_IF_ERROR(binary.store_pending());
+  binary.program().describe(*profile);
+  return settings.output.show(binary.context(), *profile);
+}
+
+Result<int> run(const Settings& settings) {
+  const GraphFormat format = settings.output.format();
+  if (!settings.function && format != GraphFormat::Text && format != GraphFormat::Json) {
+    return wrong_usage("a picture shows one function; name it with --function");
+  }
+  ASSIGN_OR_RETURN(BinaryEstimate binary, BinaryEstimate::open(settings.file, settings.strategy, settings.database));
+  if (settings.function) return show_one(binary, settings);
+  return format == GraphFormat::Json ? list_as_json(binary, settings) : list_as_text(binary, settings);
+}
+
+}  // namespace
+
+void add_estimate_command(Command& program) {
+  const auto settings = std::make_shared<Settings>();
+  Command command = program.subcommand("estimate", "Estimate a binary's branches without running it");
+  command.option({.names = "ELF", .help = "An executable or shared library", .required = true}, settings->file,
+                 parse_text);
+  command.option({"--function", "NAME", "Draw this function, in place of listing all"}, settings->function, parse_text);
+  const Choices<Strategy> strategies{{"heuristic", Strategy::Heuristic}, {"uniform", Strategy::Uniform}};
+  command.option({"--strategy", strategies.words(), "How frequencies are estimated [heuristic]"}, settings->strategy,
+                 strategies);
+  command.option({"--db", "FILE", "Also store the code and the estimates here"}, settings->database, parse_text);
+  settings->output.add_options(command);
+  command.on_run([settings] { return run(*settings); });
+}
+
+}  // namespace cfgprof

@@ -1,0 +1,72 @@
+#include "graph_output.h"
+
+#include "common/values.h"
+#include "export/profile_json.h"
+#include "output.h"
+#include "report/cfg_dot.h"
+#include "report/cfg_html.h"
+#include "report/cfg_svg.h"
+#include "report/cfg_text.h"
+
+namespace cfgprof {
+namespace {
+
+Choices<GraphFormat> formats() {
+  return {{"text", GraphFormat::Text},
+          {"html", GraphFormat::Html},
+          {"svg", GraphFormat::Svg},
+          {"dot", GraphFormat::Dot},
+          {"json", GraphFormat::Json}};
+}
+
+Result<std::size_t> parse_max_blocks(std::string_view text) {
+  ASSIGN_OR_RETURN(const std::uint64_t blocks, parse_whole_number(text));
+  if (blocks == 0) return fail("at least one block must be shown");
+  return blocks;
+}
+
+Result<std::string> render(GraphFormat format, const ProfileContext& context, const FunctionProfile& function,
+                           const ViewOptions& view) {
+  switch (format) {
+    case GraphFormat::Html:
+      return cfg_html(context, function, view);
+    case GraphFormat::Svg:
+      return cfg_svg(context, function, view);
+    case GraphFormat::Dot:
+      return cfg_dot(context, function, view);
+    case GraphFormat::Json:
+      return profile_json_head(context) + function_json(function, view.heat) + profile_json_tail({});
+    case GraphFormat::Text:
+      break;
+  }
+  return cfg_text(context, function, view);
+}
+
+}  // namespace
+
+void GraphOutput::add_options(Command& command) {
+  command.option({"--format", formats().words(), "The form of the output [as -o's ending suggests, else text]"},
+                 chosen_format, formats());
+  add_output_option(command, path);
+  const Choices<HeatScale> scales{{"relative", HeatScale::Relative}, {"absolute", HeatScale::Absolute}};
+  command.option({"--heat", scales.words(), "How counts become colours [relative]"}, view.heat, scales);
+  const Choices<EdgeLabels> labels{{"percent", EdgeLabels::Percent}, {"weight", EdgeLabels::Weight}};
+  command.option({"--edge-labels", labels.words(), "What edges are labelled with [percent]"}, view.edge_labels, labels);
+  command.option(
+      {"--max-blocks", "N", fmt::format("Fold the coldest parts of a larger function [{}]", view.max_blocks)},
+      view.max_blocks, parse_max_blocks);
+  add_infrequent_option(command, infrequent_share);
+}
+
+GraphFormat GraphOutput::format() const {
+  const std::size_t dot = path.rfind('.');
+  return chosen_format.value_or(
+      formats()(dot == std::string::npos ? "" : path.substr(dot + 1)).value_or(GraphFormat::Text));
+}
+
+Result<int> GraphOutput::show(const ProfileContext& context, const FunctionProfile& function) const {
+  ASSIGN_OR_RETURN(const std::string text, render(format(), context, function, fitted_to_output(view, path)));
+  return deliver(text, path);
+}
+
+}  // namespace cfgprof

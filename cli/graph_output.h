@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "common/command_line.h"
+#include "model/profile.h"
+#include "report/view_options.h"
+
+namespace cfgprof {
+
+enum class GraphFormat : std::uint8_t { Text, Html, Svg, Dot, Json };
+
+/// How `report` and `estimate` show a function.
+struct GraphOutput {
+  std::optional<GraphFormat> chosen_format;
+  std::string path;
+  ViewOptions view;
+  double infrequent_share = 0;
+
+  void add_options(Command& command);
+  /// As chosen, else as the file's name suggests, else text.
+  [[nodiscard]] GraphFormat format() const;
+  [[nodiscard]] Result<int> show(const ProfileContext& context, const FunctionProfile& function) const;
+};
+
+}  // namespace cfgprof

@@ -1,0 +1,28 @@
+#include "commands.h"
+#include "common/program.h"
+
+namespace cfgprof {
+namespace {
+
+void define(Command& program) {
+  add_record_command(program);
+  add_top_command(program);
+  add_report_command(program);
+  add_estimate_command(program);
+  add_list_command(program);
+  add_export_command(program);
+  add_status_command(program);
+  program.examples(
+      "  cfgprof record -- gzip -k big.txt\n"
+      "  cfgprof top\n"
+      "  cfgprof report -o hottest.html");
+}
+
+}  // namespace
+}  // namespace cfgprof
+
+int main(int argc, char** argv) {
+  return cfgprof::run_main(argc, argv, "cfgprof",
+                           "Shows which paths a program really takes, as heat-coloured control-flow graphs.",
+                           cfgprof::define);
+}

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+
+#include "base/output_file.h"
+#include "common/command_line.h"
+#include "model/profile.h"
+#include "pipeline/progress.h"
+#include "report/view_options.h"
+
+namespace cfgprof {
+
+enum class TableFormat : std::uint8_t { Text, Json };
+void add_table_format_option(Command& command, TableFormat& format);
+void add_output_option(Command& command, std::string& path);
+void add_infrequent_option(Command& command, double& share);
+
+/// Writes a whole result to a file, or to standard output if the path is empty. Gives exit status 0.
+Result<int> deliver(std::string_view text, const std::string& path = {});
+
+/// Turns colour on, and sets the width, if the result goes to a terminal.
+ViewOptions fitted_to_output(ViewOptions options, const std::string& path = {});
+
+/// Shown only on a terminal, and only once the work has lasted a moment.
+Progress terminal_progress();
+
+void warn_of_skipped(std::span<const SkippedFunction> skipped);
+
+/// A profile's JSON document, written a function at a time.
+class JsonProfileOutput {
+ public:
+  static Result<JsonProfileOutput> open(const std::string& path, const ProfileContext& context);
+  Result<> add(std::string_view function);
+  Result<> finish(std::span<const SkippedFunction> skipped);
+
+ private:
+  explicit JsonProfileOutput(OutputFile file) : file_(std::move(file)) {}
+
+  OutputFile file_;
+  bool empty_ = true;
+};
+
+}  // namespace cfgprof

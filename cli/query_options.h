@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+
+#include "common/command_line.h"
+#include "pipeline/catalogue.h"
+
+namespace cfgprof {
+
+/// --db. Until it is given, `database` is ./cfgprof.db or, if only that exists, the service's.
+void add_database_option(Command& command, std::string& database);
+
+/// --db, --binary, --since, --until and --label.
+void add_query_options(Command& command, Query& query);
+
+}  // namespace cfgprof

@@ -1,0 +1,46 @@
+#include <memory>
+
+#include "commands.h"
+#include "common/messages.h"
+#include "common/values.h"
+#include "graph_output.h"
+#include "output.h"
+#include "pipeline/function_report.h"
+#include "query_options.h"
+
+namespace cfgprof {
+namespace {
+
+struct Settings {
+  Query query;
+  std::optional<std::string> function;
+  GraphOutput output;
+};
+
+Result<int> run(const Settings& settings) {
+  ASSIGN_OR_RETURN(const Catalogue catalogue, Catalogue::open(settings.query));
+  ASSIGN_OR_RETURN(const FunctionReport report, report_function(catalogue, settings.function,
+                                                                settings.output.infrequent_share, terminal_progress()));
+  if (report.context.counts == CountKind::Static) {
+    report_note(
+        fmt::format("{} has no samples in the selection, so this is its static estimate", report.function.cfg.name));
+  }
+  return settings.output.show(report.context, report.function);
+}
+
+}  // namespace
+
+void add_report_command(Command& program) {
+  const auto settings = std::make_shared<Settings>();
+  Command command = program.subcommand("report", "Draw a function's control-flow graph in heat colours");
+  command.option({"FUNCTION", "", "A name, 0xADDRESS or MODULE+0xADDRESS [the hottest]"}, settings->function,
+                 parse_text);
+  add_query_options(command, settings->query);
+  settings->output.add_options(command);
+  command.examples(
+      "  cfgprof report\n"
+      "  cfgprof report sqlite3VdbeExec --since 2h -o vdbe.html");
+  command.on_run([settings] { return run(*settings); });
+}
+
+}  // namespace cfgprof

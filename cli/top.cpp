@@ -1,0 +1,42 @@
+#include <memory>
+
+#include "commands.h"
+#include "common/values.h"
+#include "export/summary_json.h"
+#include "output.h"
+#include "pipeline/ranking.h"
+#include "query_options.h"
+#include "report/tables.h"
+
+namespace cfgprof {
+namespace {
+
+constexpr std::size_t kTextRows = 25;
+
+struct Settings {
+  Query query;
+  TableFormat format = TableFormat::Text;
+  std::optional<std::size_t> limit;
+};
+
+Result<int> run(const Settings& settings) {
+  const bool json = settings.format == TableFormat::Json;
+  ASSIGN_OR_RETURN(const Catalogue catalogue, Catalogue::open(settings.query));
+  ASSIGN_OR_RETURN(const Ranking ranking,
+                   rank_functions(catalogue, settings.limit.value_or(json ? 0 : kTextRows), terminal_progress()));
+  return deliver(json ? top_json(ranking) : top_text(ranking, fitted_to_output({})));
+}
+
+}  // namespace
+
+void add_top_command(Command& program) {
+  const auto settings = std::make_shared<Settings>();
+  Command command = program.subcommand("top", "List the hottest functions");
+  add_query_options(command, settings->query);
+  add_table_format_option(command, settings->format);
+  command.option({"-n,--limit", "N", fmt::format("List this many; 0 lists all [{} as text, all as JSON]", kTextRows)},
+                 settings->limit, parse_whole_number);
+  command.on_run([settings] { return run(*settings); });
+}
+
+}  // namespace cfgprof

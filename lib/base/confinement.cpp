@@ -1,0 +1,70 @@
+#include "base/confinement.h"
+
+#include <grp.h>
+#include <seccomp.h>
+#include <sys/capability.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <array>
+#include <memory>
+
+namespace cfgprof {
+namespace {
+
+constexpr uid_t kNobody = 65534;
+
+Result<> drop_privileges() {
+  const std::unique_ptr<std::remove_pointer_t<cap_t>, decltype(&cap_free)> held(::cap_get_proc(), cap_free);
+  cap_flag_value_t may_kill = CAP_CLEAR;
+  ::cap_get_flag(held.get(), CAP_KILL, CAP_EFFECTIVE, &may_kill);
+  // The parent holds what we hold, and without CAP_KILL could not stop a child of another user. Changing user can also
+  // be refused, as in a container that maps root alone. The filter is what keeps files out of reach in both cases.
+  if (::geteuid() == 0 && may_kill == CAP_SET && ::setgroups(0, nullptr) == 0 &&
+      ::setresgid(kNobody, kNobody, kNobody) == 0) {
+    std::ignore = ::setresuid(kNobody, kNobody, kNobody);
+  }
+  if (::cap_clear(held.get()) != 0 || ::cap_set_proc(held.get()) != 0) return fail_errno("cannot drop capabilities");
+  return {};
+}
+
+void limit_resources() {
+  const rlimit none{0, 0};
+  ::setrlimit(RLIMIT_CORE, &none);
+#ifndef CFGPROF_SANITIZED  // sanitizers reserve terabytes
+  const rlimit memory{kConfinedMemoryBytes, kConfinedMemoryBytes};
+  ::setrlimit(RLIMIT_DATA, &memory);  // refused only if the limit is lower already
+#endif
+}
+
+Result<> filter_system_calls() {
+  constexpr std::array kAllowed{
+      SCMP_SYS(brk),          SCMP_SYS(clock_gettime), SCMP_SYS(close),           SCMP_SYS(exit),
+      SCMP_SYS(exit_group),   SCMP_SYS(fcntl),         SCMP_SYS(fstat),           SCMP_SYS(futex),
+      SCMP_SYS(getpid),       SCMP_SYS(gettid),        SCMP_SYS(lseek),           SCMP_SYS(madvise),
+      SCMP_SYS(mmap),         SCMP_SYS(mprotect),      SCMP_SYS(mremap),          SCMP_SYS(munmap),
+      SCMP_SYS(newfstatat),   SCMP_SYS(poll),          SCMP_SYS(ppoll),           SCMP_SYS(pread64),
+      SCMP_SYS(read),         SCMP_SYS(recvmsg),       SCMP_SYS(restart_syscall), SCMP_SYS(rt_sigprocmask),
+      SCMP_SYS(rt_sigreturn), SCMP_SYS(sendmsg)};
+  const std::unique_ptr<void, decltype(&seccomp_release)> filter(::seccomp_init(SCMP_ACT_ERRNO(EPERM)),
+                                                                 seccomp_release);
+  if (!filter) return fail("cannot make a system call filter");
+  for (const int call : kAllowed) ::seccomp_rule_add(filter.get(), SCMP_ACT_ALLOW, call, 0);
+  // Loading also sets no_new_privs.
+  if (const int code = ::seccomp_load(filter.get()); code != 0)
+    return fail_with_code(-code, "cannot filter system calls");
+  return {};
+}
+
+}  // namespace
+
+Result<> confine_this_process() {
+  ::setsid();  // Ctrl-C is for the parent, which still needs us for its last flush
+  RETURN_IF_ERROR(drop_privileges());
+  ::prctl(PR_SET_DUMPABLE, 0);
+  limit_resources();
+  return filter_system_calls();
+}
+
+}  // namespace cfgprof

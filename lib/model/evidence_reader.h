@@ -1,0 +1,60 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/bytes.h"
+#include "base/file.h"
+#include "model/evidence.h"
+#include "model/summary.h"
+
+namespace cfgprof {
+
+/// Takes every stored window that overlaps the times, and every series that has all the labels.
+struct Selection {
+  std::optional<Timestamp> since;
+  std::optional<Timestamp> until;
+  Labels labels;
+
+  [[nodiscard]] bool takes_all() const { return !since && !until && labels.empty(); }
+};
+
+/// How much of one source's sampling fell in a module.
+struct Exposure {
+  Source source;
+  double weight = 0;
+};
+
+struct StoredBuild {
+  BuildSummary summary;  // within the selection
+  std::vector<std::string> paths;
+  std::vector<Exposure> exposures;
+  std::uint64_t file_size = 0;  // of the stored code
+};
+
+enum class EvidenceDetail : std::uint8_t { SamplesOnly, Everything };
+
+/// A store, as reports see it. All answers come from one moment, whatever a collector writes meanwhile.
+class EvidenceReader {
+ public:
+  EvidenceReader() = default;
+  EvidenceReader(const EvidenceReader&) = delete;
+  EvidenceReader& operator=(const EvidenceReader&) = delete;
+  virtual ~EvidenceReader() = default;
+
+  /// Every build, also those that have nothing within the selection.
+  virtual Result<std::vector<StoredBuild>> builds(const Selection& selection) = 0;
+  virtual Result<std::vector<LabelSummary>> labels(const Selection& selection,
+                                                   const std::vector<std::string>& identities) = 0;
+  /// Rows with an end in that module, which comes first in `modules`, summed into one group for each source.
+  virtual Result<Evidence> evidence(const Selection& selection, const std::string& identity, EvidenceDetail detail) = 0;
+  /// An ELF file in memory. What analysis does not need reads as zeros.
+  virtual Result<FileDescriptor> code(const std::string& identity) = 0;
+  /// In the form of model/analysis_codec.h; absent if that analyser stored none.
+  virtual Result<std::optional<Bytes>> analysis(const std::string& identity, ElfAddress function,
+                                                std::string_view analyser) = 0;
+  virtual Result<DatabaseSummary> summary() = 0;
+};
+
+}  // namespace cfgprof

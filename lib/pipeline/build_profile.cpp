@@ -1,0 +1,61 @@
+#include "pipeline/build_profile.h"
+
+#include <set>
+
+#include "model/analysis_codec.h"
+#include "pipeline/analyser.h"
+
+namespace cfgprof {
+
+Result<BuildProfile> BuildProfile::load(const Catalogue& catalogue, const StoredBuild& build, Program program) {
+  ASSIGN_OR_RETURN(const Evidence evidence, catalogue.evidence(build, EvidenceDetail::Everything));
+  return BuildProfile(catalogue, build, std::move(program), evidence);
+}
+
+BuildProfile::BuildProfile(const Catalogue& catalogue, const StoredBuild& build, Program program,
+                           const Evidence& evidence)
+    : reader_(&catalogue.reader()),
+      program_(std::move(program)),
+      analyses_apply_(program_.image().file_size() == build.file_size),
+      blend_(evidence, module_index(0), program_.image().segments()),
+      context_{.binary = build.summary.module,
+               .sources = sources_of({&build, 1}),
+               .counts = blend_.count_kind(),
+               .window = build.summary.seen},
+      times_(time_by_function(catalogue, evidence, program_)) {}
+
+std::vector<FunctionId> BuildProfile::functions_with_evidence() const {
+  std::set<FunctionId> functions;
+  for (const ElfAddress address : blend_.addresses_with_evidence()) {
+    if (const std::optional<FunctionId> function = program_.function_at(address)) functions.insert(*function);
+  }
+  return {functions.begin(), functions.end()};
+}
+
+std::optional<AnalysedFunction> BuildProfile::stored_analysis(FunctionId function) const {
+  if (!analyses_apply_) return std::nullopt;
+  std::unique_lock lock(*reader_mutex_);
+  const auto bytes =
+      reader_->analysis(context_.binary.identity, program_.address_of(function), analyser_tag(Strategy::Heuristic));
+  lock.unlock();
+  if (!bytes || !*bytes) return std::nullopt;
+  Result<AnalysedFunction> decoded = decode_analysis(**bytes);
+  if (!decoded) return std::nullopt;
+  decoded->cfg.name = program_.name_of(function);
+  decoded->cfg.symbol = program_.symbol_of(function);
+  return std::move(*decoded);
+}
+
+Result<AnalysedFunction> BuildProfile::analysis(FunctionId function) const {
+  if (std::optional<AnalysedFunction> stored = stored_analysis(function)) return std::move(*stored);
+  return analyse(program_, function, Strategy::Heuristic);
+}
+
+Result<FunctionProfile> BuildProfile::profile(FunctionId function, double infrequent_share) const {
+  ASSIGN_OR_RETURN(AnalysedFunction analysed, analysis(function));
+  FunctionProfile profile = blend_.profile(std::move(analysed), infrequent_share);
+  if (const auto time = times_.find(function); time != times_.end()) profile.share = time->second.share;
+  return profile;
+}
+
+}  // namespace cfgprof

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <mutex>
+
+#include "infer/blend.h"
+#include "pipeline/ranking.h"
+
+namespace cfgprof {
+
+/// One build's code and evidence, from which any of its functions can be profiled.
+class BuildProfile {
+ public:
+  static Result<BuildProfile> load(const Catalogue& catalogue, const StoredBuild& build, Program program);
+
+  [[nodiscard]] const Program& program() const { return program_; }
+  [[nodiscard]] const ProfileContext& context() const { return context_; }
+  /// In address order.
+  [[nodiscard]] std::vector<FunctionId> functions_with_evidence() const;
+
+  /// Any number of threads may call these at once.
+  [[nodiscard]] Result<FunctionProfile> profile(FunctionId function, double infrequent_share) const;
+  [[nodiscard]] Result<AnalysedFunction> analysis(FunctionId function) const;
+
+ private:
+  BuildProfile(const Catalogue& catalogue, const StoredBuild& build, Program program, const Evidence& evidence);
+  [[nodiscard]] std::optional<AnalysedFunction> stored_analysis(FunctionId function) const;
+
+  EvidenceReader* reader_;
+  std::unique_ptr<std::mutex> reader_mutex_ = std::make_unique<std::mutex>();
+  Program program_;
+  bool analyses_apply_;
+  Blend blend_;
+  ProfileContext context_;
+  TimeByFunction times_;
+};
+
+}  // namespace cfgprof

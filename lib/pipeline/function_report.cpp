@@ -1,0 +1,99 @@
+#include "pipeline/function_report.h"
+
+#include <algorithm>
+
+#include "estimate/estimate.h"
+#include "pipeline/build_profile.h"
+#include "pipeline/function_search.h"
+
+namespace cfgprof {
+namespace {
+
+struct Choice {
+  const StoredBuild* build;
+  Program program;
+  FunctionId function;
+};
+
+/// Opens builds in turn until `wanted(build)` is false, passing over those whose code cannot be had. If none could be
+/// opened, it fails as the first did.
+Result<> visit_programs(const Catalogue& catalogue, const Progress& progress,
+                        const std::function<bool(const StoredBuild&)>& wanted,
+                        const std::function<void(const StoredBuild&, Program, const TimeByFunction&)>& visit) {
+  const std::span<const StoredBuild> builds = catalogue.builds();
+  Result<> outcome;
+  for (std::size_t i = 0; i < builds.size() && wanted(builds[i]); ++i) {
+    progress("reading builds", i, builds.size());
+    Result<Program> program = catalogue.program(builds[i]);
+    if (!program) {
+      if (i == 0) outcome = Failure(program.error());
+      continue;
+    }
+    outcome = {};
+    ASSIGN_OR_RETURN(const Evidence evidence, catalogue.evidence(builds[i], EvidenceDetail::SamplesOnly));
+    const TimeByFunction times = time_by_function(catalogue, evidence, *program);
+    visit(builds[i], std::move(*program), times);
+  }
+  return outcome;
+}
+
+Result<Choice> choose_hottest(const Catalogue& catalogue, const Progress& progress) {
+  RETURN_IF_ERROR(catalogue.require_samples());
+  std::optional<Choice> choice;
+  double hottest = 0;
+  RETURN_IF_ERROR(visit_programs(
+      catalogue, progress, [&](const StoredBuild& build) { return catalogue.share_of(build) > hottest; },
+      [&](const StoredBuild& build, Program program, const TimeByFunction& times) {
+        std::optional<FunctionId> hotter;
+        for (const auto& [function, time] : times) {
+          if (!function || time.share <= hottest) continue;
+          hotter = function;
+          hottest = time.share;
+        }
+        if (hotter) choice = Choice{&build, std::move(program), *hotter};
+      }));
+  if (!choice) return fail("no sample fell in a known function; `cfgprof top` shows where they fell");
+  return std::move(*choice);
+}
+
+Result<Choice> choose_named(const Catalogue& catalogue, const std::string& name, const Progress& progress) {
+  if (catalogue.builds().empty()) RETURN_IF_ERROR(catalogue.require_samples());
+  FunctionSearch search(name);
+  std::optional<Choice> choice;
+  // Builds with no samples in the selection count only if no sampled one has the name.
+  const auto wanted = [&](const StoredBuild& build) {
+    return build.summary.seen || !choice || !choice->build->summary.seen;
+  };
+  RETURN_IF_ERROR(visit_programs(catalogue, progress, wanted,
+                                 [&](const StoredBuild& build, Program program, const TimeByFunction& times) {
+                                   if (search.look_in(program, times)) choice = Choice{&build, std::move(program), {}};
+                                 }));
+  ASSIGN_OR_RETURN(const FunctionId function, search.result());
+  if (!choice) return fail("no function is called '{}'", name);
+  choice->function = function;
+  return std::move(*choice);
+}
+
+Result<FunctionReport> profile_or_estimate(const BuildProfile& build, FunctionId function, double infrequent_share) {
+  if (std::ranges::binary_search(build.functions_with_evidence(), function)) {
+    ASSIGN_OR_RETURN(FunctionProfile profile, build.profile(function, infrequent_share));
+    return FunctionReport{build.context(), std::move(profile)};
+  }
+  ASSIGN_OR_RETURN(AnalysedFunction analysed, build.analysis(function));
+  return FunctionReport{{.binary = build.context().binary}, static_profile(std::move(analysed), infrequent_share)};
+}
+
+}  // namespace
+
+Result<FunctionReport> report_function(const Catalogue& catalogue, const std::optional<std::string>& name,
+                                       double infrequent_share, const Progress& progress) {
+  ASSIGN_OR_RETURN(Choice choice,
+                   name ? choose_named(catalogue, *name, progress) : choose_hottest(catalogue, progress));
+  ASSIGN_OR_RETURN(const BuildProfile build, BuildProfile::load(catalogue, *choice.build, std::move(choice.program)));
+  Result<FunctionReport> report = profile_or_estimate(build, choice.function, infrequent_share);
+  if (!report) return fail("cannot analyse {}: {}", build.program().name_of(choice.function), report.error().message);
+  build.program().describe(report->function);
+  return report;
+}
+
+}  // namespace cfgprof

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "model/profile.h"
+#include "pipeline/catalogue.h"
+#include "pipeline/progress.h"
+
+namespace cfgprof {
+
+struct FunctionReport {
+  ProfileContext context;
+  FunctionProfile function;  // with its disassembly
+};
+
+/// The function that `name` means, or else the hottest. One with no evidence is given its static estimate.
+Result<FunctionReport> report_function(const Catalogue& catalogue, const std::optional<std::string>& name,
+                                       double infrequent_share, const Progress& progress);
+
+}  // namespace cfgprof

@@ -1,0 +1,108 @@
+#include "pipeline/module_keeper.h"
+
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+
+#include "pipeline/analyser.h"
+
+namespace cfgprof {
+namespace {
+
+// A thirtieth of the default overhead budget.
+constexpr int kProfiledPerAnalysisTime = 3000;
+constexpr std::chrono::seconds kMaxAllowance{1};
+
+}  // namespace
+
+bool ModuleKeeper::Entry::has_analysed(FileOffset offset) const {
+  const auto after = analysed.upper_bound(offset);
+  return after != analysed.begin() && offset < std::prev(after)->second;
+}
+
+void ModuleKeeper::Entry::mark_analysed(FileRange range) {
+  auto next = analysed.upper_bound(range.start);
+  if (next != analysed.begin() && std::prev(next)->second >= range.start) range.start = (--next)->first;
+  for (; next != analysed.end() && next->first <= range.end; next = analysed.erase(next)) {
+    range.end = std::max(range.end, next->second);
+  }
+  analysed.emplace(range.start, range.end);
+}
+
+const Module& ModuleKeeper::keep(const File& file) {
+  const auto [position, is_new] = entries_.try_emplace(file);
+  Entry& entry = position->second;
+  if (is_new) {
+    entry.module = {.identity = identity_from_path(file->path), .path = file->path, .kind = file->kind};
+    entry.code_pending = file->file.is_open();
+  }
+  if (!std::exchange(entry.code_pending, false)) return entry.module;
+
+  const Result<FileOutline> outline = analyser_.outline(*file);
+  if (!outline) {
+    spdlog::warn("samples in {} are kept without its code: {}", file->path, outline.error().message);
+  } else if (is_new || outline->module == entry.module) {  // else it was rewritten while the store was failing
+    store_code(*file, entry, *outline);
+  }
+  return entry.module;
+}
+
+void ModuleKeeper::store_code(const MappedFile& file, Entry& entry, const FileOutline& outline) {
+  entry.module = outline.module;
+  entry.file_size = outline.size;
+  const Result<> stored = archive_code(store_, outline, file.file.get());
+  entry.analysable = stored.has_value();
+  entry.code_pending = !stored && stored.error().system_code != 0;
+  // A failing store is reported once, when it refuses a batch.
+  if (!stored && !entry.code_pending) spdlog::warn("{}", stored.error().message);
+}
+
+void ModuleKeeper::analyse_sampled(const CollectedBatch& collected) {
+  allowance_ =
+      std::min<Nanoseconds>(allowance_ + collected.batch.totals.profiled_cpu / kProfiledPerAnalysisTime, kMaxAllowance);
+  if (allowance_ <= Nanoseconds(0)) return;
+
+  std::vector<const TickRow*> ticks;
+  for (const EvidenceGroup& group : collected.batch.evidence.groups) {
+    for (const TickRow& tick : group.ticks) {
+      const Entry& entry = entries_[collected.files[index_of(tick.at.module)]];
+      if (tick.role == TickRole::Sample && entry.analysable && !entry.has_analysed(tick.at.offset)) {
+        ticks.push_back(&tick);
+      }
+    }
+  }
+  std::ranges::sort(ticks, std::greater(), [](const TickRow* tick) { return tick->tally.count; });
+
+  std::vector<ModuleIndex> hottest_first;
+  std::map<ModuleIndex, std::vector<FileOffset>> offsets;
+  for (const TickRow* tick : ticks) {
+    if (!offsets.contains(tick->at.module)) hottest_first.push_back(tick->at.module);
+    offsets[tick->at.module].push_back(tick->at.offset);
+  }
+  for (const ModuleIndex module : hottest_first) {
+    const File& file = collected.files[index_of(module)];
+    if (allowance_ > Nanoseconds(0)) analyse(*file, entries_[file], offsets[module]);
+  }
+}
+
+void ModuleKeeper::analyse(const MappedFile& file, Entry& entry, std::span<const FileOffset> offsets) {
+  const Nanoseconds before = analyser_.cpu_time();
+  // A file that was rewritten in place since it was stored is another build by now.
+  const Result<SampledAnalyses> analyses = analyser_.outline(file).and_then([&](const FileOutline& now) {
+    return now.module == entry.module ? analyser_.analyse(file, offsets, allowance_) : fail("it has been rewritten");
+  });
+  allowance_ -= analyser_.cpu_time() - before;
+  if (!analyses) {
+    spdlog::debug("{} is left for readers to analyse: {}", file.path, analyses.error().message);
+    entry.analysable = false;
+  } else if (store_.add_analyses(entry.module, entry.file_size, analyser_tag(Strategy::Heuristic),
+                                 analyses->functions)) {
+    for (const FileRange& range : analyses->covered) entry.mark_analysed(range);
+  }
+}
+
+void ModuleKeeper::forget_closed_files() {
+  std::erase_if(entries_, [](const auto& entry) { return entry.first.expired(); });
+}
+
+}  // namespace cfgprof

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "pipeline/sandboxed_analyser.h"
+#include "store/sqlite_writer.h"
+
+namespace cfgprof {
+
+/// Turns the files that a collector sampled into stored modules: their identity, their code, and the CFGs and static
+/// estimates of their sampled functions. None of this is needed to keep the samples, so its failures only warn.
+class ModuleKeeper {
+ public:
+  using File = std::shared_ptr<const MappedFile>;
+
+  ModuleKeeper(SqliteWriter& store, std::string program) : store_(store), analyser_(std::move(program)) {}
+
+  /// A file that cannot be read or parsed gets a provisional identity.
+  const Module& keep(const File& file);
+  /// Hottest functions first, within an allowance that grows with the CPU time profiled. Readers compute the rest.
+  void analyse_sampled(const CollectedBatch& collected);
+  void forget_closed_files();
+
+  [[nodiscard]] Nanoseconds helper_cpu_time() const { return analyser_.cpu_time(); }
+
+ private:
+  struct Entry {
+    Module module;
+    std::uint64_t file_size = 0;
+    bool code_pending = false;
+    bool analysable = false;
+    std::map<FileOffset, FileOffset> analysed;  // disjoint ranges, as start and end
+
+    [[nodiscard]] bool has_analysed(FileOffset offset) const;
+    void mark_analysed(FileRange range);
+  };
+
+  void store_code(const MappedFile& file, Entry& entry, const FileOutline& outline);
+  void analyse(const MappedFile& file, Entry& entry, std::span<const FileOffset> offsets);
+
+  SqliteWriter& store_;
+  SandboxedAnalyser analyser_;
+  std::map<std::weak_ptr<const MappedFile>, Entry, std::owner_less<>> entries_;
+  Nanoseconds allowance_ = std::chrono::milliseconds(40);
+};
+
+}  // namespace cfgprof

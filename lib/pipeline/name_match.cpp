@@ -1,0 +1,74 @@
+#include "pipeline/name_match.h"
+
+#include <algorithm>
+#include <cctype>
+#include <numeric>
+#include <utility>
+#include <vector>
+
+namespace cfgprof {
+namespace {
+
+constexpr std::string_view kSeparators = ":. /";
+
+/// "void ns::f<int>(int) const [clone .isra.0]" becomes "void ns::f".
+std::string without_brackets(std::string_view name) {
+  std::string bare;
+  int depth = 0;
+  for (const char each : name) {
+    if (each == '(' || each == '<' || each == '[') ++depth;
+    if (depth == 0) bare += each;
+    if ((each == ')' || each == '>' || each == ']') && depth > 0) --depth;
+  }
+  while (bare.ends_with(' ') || bare.ends_with(" const")) bare.resize(bare.rfind(' '));
+  for (const std::string_view clone : {".isra", ".constprop", ".part", ".lto_priv", ".llvm."}) {
+    bare.resize(std::min(bare.size(), bare.find(clone)));
+  }
+  return bare;
+}
+
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& each : lower) each = static_cast<char>(std::tolower(static_cast<unsigned char>(each)));
+  return lower;
+}
+
+bool ends_with_component(std::string_view name, std::string_view typed) {
+  if (!name.ends_with(typed)) return false;
+  name.remove_suffix(typed.size());
+  return name.empty() || kSeparators.find(name.back()) != std::string_view::npos;
+}
+
+bool is_misspelling(std::string_view name, std::string_view typed) {
+  const std::size_t most_edits = std::clamp<std::size_t>((typed.size() + 3) / 4, 1, 3);
+  if (std::max(name.size(), typed.size()) - std::min(name.size(), typed.size()) > most_edits) return false;
+  std::vector<std::size_t> edits(typed.size() + 1);
+  std::iota(edits.begin(), edits.end(), 0);
+  for (const char each : name) {
+    std::size_t diagonal = edits[0]++;
+    for (std::size_t i = 1; i < edits.size(); ++i) {
+      const std::size_t best = std::min({edits[i] + 1, edits[i - 1] + 1, diagonal + (each == typed[i - 1] ? 0 : 1)});
+      diagonal = std::exchange(edits[i], best);
+    }
+  }
+  return edits.back() <= most_edits;
+}
+
+}  // namespace
+
+NameMatch match_name(std::string_view name, std::string_view typed) {
+  if (name.empty() || typed.empty()) return NameMatch::None;
+  if (name == typed) return NameMatch::Exact;
+  const std::string bare = without_brackets(name);
+  if (ends_with_component(bare, typed) || ends_with_component(name, typed)) return NameMatch::Shortened;
+
+  const std::string lower = lower_case(bare);
+  const std::string wanted = lower_case(typed);
+  if (ends_with_component(lower, wanted)) return NameMatch::OtherCase;
+  const std::string_view last_component = std::string_view(lower).substr(lower.find_last_of(kSeparators) + 1);
+  const bool similar = lower.find(wanted) != std::string::npos || is_misspelling(last_component, wanted) ||
+                       is_misspelling(lower, wanted);
+  return similar ? NameMatch::Similar : NameMatch::None;
+}
+
+}  // namespace cfgprof

@@ -1,0 +1,70 @@
+#include "pipeline/ranking.h"
+
+#include <algorithm>
+
+namespace cfgprof {
+namespace {
+
+std::string_view name_without_functions(const Module& module) {
+  if (module.kind == ModuleKind::Anonymous) return "[anonymous code]";
+  if (module.kind == ModuleKind::Kernel) return "[kernel]";
+  return "[unknown code]";
+}
+
+Result<> add_functions(const Catalogue& catalogue, const StoredBuild& build, std::vector<HotFunction>& functions) {
+  const Module& module = build.summary.module;
+  const std::string unnamed(name_without_functions(module));
+  const Result<Program> program = catalogue.program(build);
+  if (!program) {
+    functions.push_back({unnamed, std::nullopt, module, build.summary.samples, catalogue.share_of(build)});
+    return {};
+  }
+  ASSIGN_OR_RETURN(const Evidence evidence, catalogue.evidence(build, EvidenceDetail::SamplesOnly));
+  for (const auto& [function, time] : time_by_function(catalogue, evidence, *program)) {
+    functions.push_back({function ? program->name_of(*function) : unnamed,
+                         function ? std::optional(program->address_of(*function)) : std::nullopt, module, time.samples,
+                         time.share});
+  }
+  return {};
+}
+
+}  // namespace
+
+TimeByFunction time_by_function(const Catalogue& catalogue, const Evidence& evidence, const Program& program) {
+  TimeByFunction times;
+  for (const EvidenceGroup& group : evidence.groups) {
+    for (const TickRow& tick : group.ticks) {
+      if (tick.role != TickRole::Sample) continue;
+      const std::optional<ElfAddress> address = to_elf_address(program.image().segments(), tick.at.offset);
+      TimeSpent& time = times[address ? program.function_at(*address) : std::nullopt];
+      time.samples += tick.tally.count;
+      time.share = std::min(time.share + catalogue.share_of(group.source, tick.tally.weight), 1.0);
+    }
+  }
+  return times;
+}
+
+Result<Ranking> rank_functions(const Catalogue& catalogue, std::size_t limit, const Progress& progress) {
+  RETURN_IF_ERROR(catalogue.require_samples());
+  const std::span<const StoredBuild> builds = catalogue.sampled_builds();
+  Ranking ranking{.sources = sources_of(builds)};
+  std::vector<HotFunction>& functions = ranking.functions;
+  for (const StoredBuild& build : builds) {
+    ranking.samples += build.summary.samples;
+    if (build.summary.seen) ranking.window = covering(ranking.window, *build.summary.seen);
+
+    // A build that is colder as a whole than the last function listed need not be opened.
+    const bool too_cold =
+        limit != 0 && functions.size() == limit && catalogue.share_of(build) <= functions.back().share;
+    if (too_cold || build.summary.samples == 0) continue;
+    progress("reading builds", &build - builds.data(), builds.size());
+    RETURN_IF_ERROR(add_functions(catalogue, build, functions));
+    if (limit == 0 || functions.size() < limit) continue;
+    std::ranges::stable_sort(functions, std::greater(), &HotFunction::share);
+    functions.resize(limit);
+  }
+  std::ranges::stable_sort(functions, std::greater(), &HotFunction::share);
+  return ranking;
+}
+
+}  // namespace cfgprof

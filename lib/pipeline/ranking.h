@@ -1,0 +1,22 @@
+#pragma once
+
+#include <map>
+
+#include "pipeline/catalogue.h"
+#include "pipeline/progress.h"
+
+namespace cfgprof {
+
+struct TimeSpent {
+  std::uint64_t samples = 0;
+  double share = 0;
+};
+
+/// By function; the empty key holds what fell outside every function. `evidence` is about its first module.
+using TimeByFunction = std::map<std::optional<FunctionId>, TimeSpent>;
+TimeByFunction time_by_function(const Catalogue& catalogue, const Evidence& evidence, const Program& program);
+
+/// The `limit` hottest functions; all of them if it is 0.
+Result<Ranking> rank_functions(const Catalogue& catalogue, std::size_t limit, const Progress& progress);
+
+}  // namespace cfgprof

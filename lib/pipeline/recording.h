@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+
+#include "collect/collector.h"
+#include "model/batch.h"
+
+namespace cfgprof {
+
+/// Every program that records must call this first, since it is run again as its own sandboxed helper.
+void serve_if_started_as_helper(const char* name);
+
+struct Recording {
+  int command_status = 0;
+  CollectionTotals totals;
+  std::vector<SourceVerdict> sources;
+  bool last_batch_stored = true;  // the cause has been logged if not
+};
+
+/// Collects into a database. `program` is the name under which the run is listed.
+Result<Recording> record_into(const std::string& database, const CollectOptions& options, std::string program);
+
+}  // namespace cfgprof

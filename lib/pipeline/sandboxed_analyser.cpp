@@ -1,0 +1,133 @@
+#include "pipeline/sandboxed_analyser.h"
+
+#include <ctime>
+#include <set>
+
+#include "base/byte_reader.h"
+#include "base/byte_writer.h"
+#include "model/analysis_codec.h"
+#include "pipeline/analyser.h"
+
+namespace cfgprof {
+namespace {
+
+enum class Request : std::uint8_t { Outline, Analyse };
+
+constexpr std::chrono::seconds kTimeLimit{20};
+constexpr std::size_t kFullReplyBytes = std::size_t{2} << 20;  // keeps the collector's memory small
+
+template <typename T>
+void write_list(ByteWriter& out, std::span<const T> values) {
+  out.varint(values.size());
+  for (const T& value : values) out.write(value);
+}
+
+template <typename T>
+std::vector<T> read_list(ByteReader& in) {
+  std::vector<T> values(in.count("list"));
+  for (T& value : values) value = in.read<T>("element");
+  return values;
+}
+
+ByteWriter start_request(Request request, const MappedFile& file) {
+  ByteWriter out;
+  out.write(request);
+  out.text(file.path);
+  return out;
+}
+
+Nanoseconds own_cpu_time() {
+  timespec used{};
+  ::clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
+  return std::chrono::seconds(used.tv_sec) + Nanoseconds(used.tv_nsec);
+}
+
+Bytes answer_outline(const ElfImage& image) {
+  const Module module = image.module();
+  ByteWriter out;
+  out.text(module.identity);
+  out.text(module.build_id);
+  out.varint(image.file_size());
+  write_list<FileRange>(out, image.analysis_extents());
+  return out.take();
+}
+
+/// One range for each part of the function, padding between its blocks included.
+void add_covered(std::vector<FileRange>& covered, const Cfg& cfg, std::span<const LoadSegment> segments) {
+  constexpr std::uint64_t kMaxPadding = 15;
+  const std::size_t first = covered.size();
+  for (const Block& block : cfg.blocks) {
+    const std::optional<FileOffset> start = to_file_offset(segments, block.range.start);
+    if (!start) continue;
+    if (covered.size() == first || *start - covered.back().end > kMaxPadding) covered.push_back({*start, *start});
+    covered.back().end = *start + block.range.size();
+  }
+}
+
+Result<Bytes> answer_analyse(ElfImage image, ByteReader& request) {
+  const Nanoseconds deadline = own_cpu_time() + request.read<Nanoseconds>("allowance");
+  ASSIGN_OR_RETURN(const Program program, Program::open(std::move(image)));
+  const std::span<const LoadSegment> segments = program.image().segments();
+
+  ByteWriter out;
+  std::vector<FileRange> covered;
+  std::set<FunctionId> done;
+  for (const FileOffset offset : read_list<FileOffset>(request)) {
+    const std::optional<ElfAddress> address = to_elf_address(segments, offset);
+    const std::optional<FunctionId> function = address ? program.function_at(*address) : std::nullopt;
+    covered.push_back({offset, offset + 1});
+    if (!function || !done.insert(*function).second) continue;
+    if (const Result<AnalysedFunction> analysed = analyse(program, *function, Strategy::Heuristic)) {
+      out.text(as_text(encode_analysis(*analysed)));
+      out.write(analysed->cfg.address);
+      add_covered(covered, analysed->cfg, segments);
+    }
+    if (own_cpu_time() >= deadline || out.view().size() >= kFullReplyBytes) break;
+  }
+  out.text("");
+  write_list<FileRange>(out, covered);
+  return out.take();
+}
+
+}  // namespace
+
+void SandboxedAnalyser::serve() {
+  serve_sandboxed([](ByteView bytes, FileDescriptor file) -> Result<Bytes> {
+    ByteReader request(bytes);
+    const auto kind = request.read<Request>("request");
+    ASSIGN_OR_RETURN(ElfImage image, ElfImage::open(std::move(file), std::string(request.text("path"))));
+    return kind == Request::Outline ? answer_outline(image) : answer_analyse(std::move(image), request);
+  });
+}
+
+Result<FileOutline> SandboxedAnalyser::outline(const MappedFile& file) {
+  ASSIGN_OR_RETURN(const Bytes reply,
+                   sandbox_.call(start_request(Request::Outline, file).view(), file.file.get(), kTimeLimit));
+  ByteReader in(reply);
+  FileOutline outline{.module = {.path = file.path, .kind = file.kind}};
+  outline.module.identity = in.text("identity");
+  outline.module.build_id = in.text("build-id");
+  outline.size = in.varint("size");
+  outline.extents = read_list<FileRange>(in);
+  RETURN_IF_ERROR(in.status());
+  return outline;
+}
+
+Result<SampledAnalyses> SandboxedAnalyser::analyse(const MappedFile& file, std::span<const FileOffset> offsets,
+                                                   Nanoseconds allowance) {
+  ByteWriter request = start_request(Request::Analyse, file);
+  request.write(std::min<Nanoseconds>(allowance, kTimeLimit / 10));
+  write_list(request, offsets);
+  ASSIGN_OR_RETURN(const Bytes reply, sandbox_.call(request.view(), file.file.get(), kTimeLimit));
+
+  ByteReader in(reply);
+  SampledAnalyses analyses;
+  for (auto bytes = as_bytes(in.text("analysis")); !bytes.empty(); bytes = as_bytes(in.text("analysis"))) {
+    analyses.functions.push_back({in.read<ElfAddress>("function"), Bytes(bytes.begin(), bytes.end())});
+  }
+  analyses.covered = read_list<FileRange>(in);
+  RETURN_IF_ERROR(in.status());
+  return analyses;
+}
+
+}  // namespace cfgprof

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "base/sandbox.h"
+#include "collect/batch_sink.h"
+#include "pipeline/code_archive.h"
+
+namespace cfgprof {
+
+struct SampledAnalyses {
+  std::vector<EncodedAnalysis> functions;
+  /// The code that was dealt with, whether or not it could be analysed.
+  std::vector<FileRange> covered;
+};
+
+/// The collector's only way to look inside a binary: every request is parsed and decoded in a `Sandbox`.
+class SandboxedAnalyser {
+ public:
+  /// A program started under this name must call `serve`.
+  static constexpr std::string_view kService = "cfgprof-analyser";
+  [[noreturn]] static void serve();
+
+  explicit SandboxedAnalyser(std::string program) : sandbox_(std::move(program), std::string(kService)) {}
+
+  Result<FileOutline> outline(const MappedFile& file);
+  /// Analyses the functions that hold `offsets`, in that order, until `allowance` of CPU time is spent.
+  Result<SampledAnalyses> analyse(const MappedFile& file, std::span<const FileOffset> offsets, Nanoseconds allowance);
+
+  [[nodiscard]] Nanoseconds cpu_time() const { return sandbox_.cpu_time(); }
+
+ private:
+  Sandbox sandbox_;
+};
+
+}  // namespace cfgprof

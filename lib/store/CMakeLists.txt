@@ -1,0 +1,3 @@
+find_package(SQLite3 REQUIRED)
+cfgprof_layer(store USES model LIBRARIES SQLite::SQLite3)
+cfgprof_embed(cfgprof_store schema_001 ${PROJECT_SOURCE_DIR}/schema/sqlite/001_initial.sql)

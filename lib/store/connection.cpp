@@ -1,0 +1,194 @@
+#include "store/connection.h"
+
+#include <fcntl.h>
+#include <sqlite3.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <limits>
+#include <system_error>
+
+namespace cfgprof {
+namespace {
+
+constexpr int kBusyTimeoutMilliseconds = 10'000;
+
+struct Binder {
+  sqlite3_stmt* statement;
+  int position;
+
+  int operator()(std::int64_t value) const { return sqlite3_bind_int64(statement, position, value); }
+  int operator()(double value) const { return sqlite3_bind_double(statement, position, value); }
+  // A null pointer would bind NULL, not an empty value.
+  int operator()(std::string_view value) const {
+    return sqlite3_bind_text64(statement, position, value.empty() ? "" : value.data(), value.size(), SQLITE_STATIC,
+                               SQLITE_UTF8);
+  }
+  int operator()(ByteView value) const {
+    if (value.empty()) return sqlite3_bind_zeroblob(statement, position, 0);
+    return sqlite3_bind_blob64(statement, position, value.data(), value.size(), SQLITE_STATIC);
+  }
+};
+
+/// As a URI, no path can be mistaken for ":memory:" or for options.
+std::string uri_of(const std::string& path) {
+  std::string uri = path.starts_with('/') ? "file://" : "file:./";
+  for (const char each : path) {
+    uri += each == '%' || each == '?' || each == '#' ? fmt::format("%{:02x}", each) : std::string(1, each);
+  }
+  return uri;
+}
+
+/// Reading a database in WAL mode needs side files. Where there are none and we can make none, as with a copy on
+/// read-only media, no writer is at work either.
+bool is_lone_copy(const std::string& path) {
+  const std::size_t slash = path.rfind('/');
+  const std::string folder = slash == std::string::npos ? "." : path.substr(0, slash + 1);
+  return ::access((path + "-wal").c_str(), F_OK) != 0 && ::access(folder.c_str(), W_OK) != 0;
+}
+
+}  // namespace
+
+std::int64_t sql_count(std::uint64_t count) {
+  return static_cast<std::int64_t>(std::min<std::uint64_t>(count, std::numeric_limits<std::int64_t>::max()));
+}
+
+bool SqlRow::is_null(int column) const { return sqlite3_column_type(statement_, column) == SQLITE_NULL; }
+std::int64_t SqlRow::integer(int column) const { return sqlite3_column_int64(statement_, column); }
+double SqlRow::real(int column) const { return sqlite3_column_double(statement_, column); }
+ByteView SqlRow::blob(int column) const {
+  const auto* bytes = static_cast<const std::uint8_t*>(sqlite3_column_blob(statement_, column));
+  return {bytes, static_cast<std::size_t>(sqlite3_column_bytes(statement_, column))};
+}
+
+void Connection::Close::operator()(sqlite3* database) const { sqlite3_close_v2(database); }
+void Connection::Close::operator()(sqlite3_stmt* statement) const { sqlite3_finalize(statement); }
+
+Result<Connection> Connection::open(const std::string& path, Access access) {
+  if (struct stat status{}; ::stat(path.c_str(), &status) == 0 && !S_ISREG(status.st_mode)) {
+    return fail("{} is not a regular file; give --db the name of a database file", path);
+  }
+  Connection connection(path);
+  if (access == Access::Read) {
+    RETURN_IF_ERROR(
+        connection.connect(uri_of(path) + (is_lone_copy(path) ? "?immutable=1" : ""), SQLITE_OPEN_READONLY));
+    return connection;
+  }
+  RETURN_IF_ERROR(connection.connect(uri_of(path), SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE));
+  if (sqlite3_db_readonly(connection.database_.get(), "main") == 1) {
+    return fail("cannot write the database {}: it is read-only for this user; choose another file with --db", path);
+  }
+  // Readers who may not write the folder depend on the side files staying.
+  int persist = 1;
+  sqlite3_file_control(connection.database_.get(), "main", SQLITE_FCNTL_PERSIST_WAL, &persist);
+  return connection;
+}
+
+Result<> Connection::connect(const std::string& name, int flags) {
+  sqlite3* database = nullptr;
+  const int code = sqlite3_open_v2(name.c_str(), &database, flags | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, nullptr);
+  database_.reset(database);
+  if (code != SQLITE_OK) return last_error();
+  sqlite3_busy_timeout(database, kBusyTimeoutMilliseconds);
+  return {};
+}
+
+Result<Connection> Connection::temporary_copy() {
+  Connection copy(path_);
+  RETURN_IF_ERROR(copy.connect("", SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE));
+  sqlite3_backup* backup = sqlite3_backup_init(copy.database_.get(), "main", database_.get(), "main");
+  if (backup == nullptr) return copy.last_error();
+  sqlite3_backup_step(backup, -1);
+  if (sqlite3_backup_finish(backup) != SQLITE_OK) return copy.last_error();
+  return copy;
+}
+
+Result<> Connection::script(const std::string& sql) {
+  if (sqlite3_exec(database_.get(), sql.c_str(), nullptr, nullptr, nullptr) != SQLITE_OK) return last_error();
+  return {};
+}
+
+Result<sqlite3_stmt*> Connection::prepared(std::string_view sql) {
+  if (const auto found = statements_.find(sql); found != statements_.end()) return found->second.get();
+  sqlite3_stmt* statement = nullptr;
+  if (sqlite3_prepare_v2(database_.get(), sql.data(), static_cast<int>(sql.size()), &statement, nullptr) != SQLITE_OK) {
+    return last_error();
+  }
+  statements_[std::string(sql)].reset(statement);
+  return statement;
+}
+
+Result<> Connection::each_row(std::string_view sql, const SqlValues& values, const RowVisitor& visit) {
+  ASSIGN_OR_RETURN(sqlite3_stmt* const statement, prepared(sql));
+  const std::unique_ptr<sqlite3_stmt, decltype(&sqlite3_reset)> reset_at_end(statement, sqlite3_reset);
+  int position = 0;
+  for (const SqlValue& value : values) {
+    if (std::visit(Binder{statement, ++position}, value) != SQLITE_OK) return last_error();
+  }
+  while (true) {
+    const int code = sqlite3_step(statement);
+    if (code == SQLITE_DONE) return {};
+    if (code != SQLITE_ROW) return last_error();
+    if (visit) RETURN_IF_ERROR(visit(SqlRow(statement)));
+  }
+}
+
+Result<std::optional<std::int64_t>> Connection::find_integer(std::string_view sql, const SqlValues& values) {
+  std::optional<std::int64_t> found;
+  RETURN_IF_ERROR(each_row(sql, values, [&](const SqlRow& row) -> Result<> {
+    if (!row.is_null(0)) found = row.integer(0);
+    return {};
+  }));
+  return found;
+}
+
+Result<std::int64_t> Connection::integer(std::string_view sql, const SqlValues& values) {
+  ASSIGN_OR_RETURN(const std::optional<std::int64_t> found, find_integer(sql, values));
+  if (!found) return damaged("a row is missing");
+  return *found;
+}
+
+Result<> Connection::transaction(const std::function<Result<>()>& body) {
+  if (sqlite3_get_autocommit(database_.get()) == 0) return body();
+  // A read that later turns into a write can fail as busy without waiting.
+  RETURN_IF_ERROR(run("BEGIN IMMEDIATE"));
+  Result<> result = body().and_then([&] { return run("COMMIT"); });
+  if (!result) std::ignore = run("ROLLBACK");  // fails only if SQLite has rolled back already
+  return result;
+}
+
+Failure Connection::damaged(std::string_view what) const {
+  return fail("the database {} is damaged ({}); restore it from a copy, or record into a new file", path_, what);
+}
+
+Failure Connection::last_error() const {
+  Error error = describe_last_error().value();
+  error.system_code = sqlite3_errcode(database_.get()) == SQLITE_BUSY ? EBUSY : EIO;
+  return Failure(std::move(error));
+}
+
+Failure Connection::describe_last_error() const {
+  const int system_code = sqlite3_system_errno(database_.get());
+  const std::string_view message = sqlite3_errmsg(database_.get());
+  switch (sqlite3_errcode(database_.get())) {
+    case SQLITE_NOTADB:
+      return fail("{} is not a cfgprof database; give --db a file that cfgprof made, or a new name", path_);
+    case SQLITE_CORRUPT:
+      return damaged(message);
+    case SQLITE_BUSY:
+      return fail("the database {} is locked by another program; try again when that has finished", path_);
+    case SQLITE_FULL:
+      return fail("no room to write the database {}; free some disk space", path_);
+    case SQLITE_READONLY:
+      return fail("cannot write the database {} or its folder; choose another file with --db", path_);
+    case SQLITE_CANTOPEN:
+      return fail_with_code(system_code, "cannot open the database " + path_);
+    case SQLITE_IOERR:
+      return fail("cannot use the database {}: {}; check free space, quotas and the file size limit", path_,
+                  system_code != 0 ? std::generic_category().message(system_code) : std::string(message));
+    default:
+      return fail("database {}: {}", path_, message);
+  }
+}
+
+}  // namespace cfgprof

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "base/bytes.h"
+#include "base/result.h"
+#include "model/evidence.h"
+#include "model/row_accumulator.h"
+
+namespace cfgprof {
+
+/// The rows of one kind that share their modules: one row of the table `evidence`.
+struct PackedRows {
+  std::string_view kind;
+  ModuleIndex module{};
+  ModuleIndex other_module{};
+  Tally total;
+  Bytes bytes;
+};
+
+std::vector<PackedRows> pack_rows(const EvidenceGroup& group);
+Result<> unpack_rows(std::string_view kind, ModuleIndex module, ModuleIndex other_module, ByteView bytes,
+                     RowAccumulator& into);
+
+}  // namespace cfgprof

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "store/connection.h"
+
+namespace cfgprof {
+
+/// SQL scripts; the Nth takes a database from version N - 1 to N.
+using Migrations = std::span<const std::string_view>;
+Migrations current_migrations();
+
+/// Creates the database or brings it up to date. A foreign or newer one is refused and left untouched.
+Result<Connection> open_for_writing(const std::string& path, Migrations migrations = current_migrations());
+/// Never changes the file: an older database is migrated in a temporary copy.
+Result<Connection> open_for_reading(const std::string& path, Migrations migrations = current_migrations());
+
+}  // namespace cfgprof

@@ -1,0 +1,198 @@
+#include "store/sqlite_reader.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "base/compression.h"
+#include "store/database_summary.h"
+#include "store/packed_rows.h"
+#include "store/schema.h"
+#include "store/sqlite_writer.h"
+#include "store/stored_names.h"
+
+namespace cfgprof {
+namespace {
+
+/// The FROM and WHERE of a query for the selected evidence, and the values of its parameters.
+struct SelectedEvidence {
+  std::string sql = " FROM evidence JOIN windows ON time_window = windows.id JOIN series ON series = series.id WHERE 1";
+  SqlValues values;
+
+  explicit SelectedEvidence(const Selection& selection) {
+    if (selection.since) require("end_time > ?", {selection.since->time_since_epoch().count()});
+    if (selection.until) require("start_time < ?", {selection.until->time_since_epoch().count()});
+    for (const auto& [key, value] : selection.labels) {
+      require("EXISTS (SELECT 1 FROM series_labels l WHERE l.series = series.id AND key = ? AND value = ?)",
+              {key, value});
+    }
+  }
+
+  void require(std::string_view condition, const SqlValues& parameters = {}) {
+    sql += fmt::format(" AND ({})", condition);
+    values.insert(values.end(), parameters.begin(), parameters.end());
+  }
+};
+
+// The first columns of a row that `module_in` and `source_in` read.
+constexpr std::string_view kModuleColumns = "identity, path, build_id, kind";
+constexpr std::string_view kSourceColumns = "source, event, unit, mispredictions";
+
+Module module_in(const SqlRow& row) {
+  const auto* const kind = std::ranges::find(kModuleKindNames, row.text(3));
+  return {.identity = row.text(0),
+          .path = row.text(1),
+          .build_id = row.text(2),
+          .kind = kind == kModuleKindNames.end() ? ModuleKind::Anonymous
+                                                 : static_cast<ModuleKind>(kind - kModuleKindNames.begin())};
+}
+
+class SqliteReader final : public EvidenceReader {
+ public:
+  explicit SqliteReader(Connection database) : database_(std::move(database)) {}
+
+  Result<std::vector<StoredBuild>> builds(const Selection& selection) override {
+    std::map<std::int64_t, StoredBuild> by_id;
+    RETURN_IF_ERROR(database_.each_row(
+        fmt::format("SELECT {}, id, file_size FROM modules", kModuleColumns), {}, [&](const SqlRow& row) -> Result<> {
+          by_id[row.integer(4)] = {.summary = {.module = module_in(row), .code_stored = !row.is_null(5)},
+                                   .file_size = static_cast<std::uint64_t>(row.integer(5))};
+          return {};
+        }));
+    RETURN_IF_ERROR(database_.each_row("SELECT module, path FROM module_paths", {}, [&](const SqlRow& row) -> Result<> {
+      by_id[row.integer(0)].paths.push_back(row.text(1));
+      return {};
+    }));
+    const SelectedEvidence selected(selection);
+    RETURN_IF_ERROR(database_.each_row(
+        fmt::format("SELECT {0}, module, total(count * (kind = 'samples')), total(weight * (kind = 'samples')), "
+                    "min(start_time), max(end_time) {1} GROUP BY module, {0}",
+                    kSourceColumns, selected.sql),
+        selected.values, [&](const SqlRow& row) { return add_exposure(row, by_id[row.integer(4)]); }));
+
+    std::vector<StoredBuild> all;
+    all.reserve(by_id.size());
+    for (auto& [id, build] : by_id) all.push_back(std::move(build));
+    return all;
+  }
+
+  Result<std::vector<LabelSummary>> labels(const Selection& selection,
+                                           const std::vector<std::string>& identities) override {
+    std::map<std::pair<std::string, std::string>, std::uint64_t> samples;
+    for (const std::string& identity : identities) {
+      SelectedEvidence selected(selection);
+      selected.require("kind = 'samples' AND module = (SELECT id FROM modules WHERE identity = ?)", {identity});
+      RETURN_IF_ERROR(database_.each_row(
+          fmt::format("SELECT key, value, samples FROM (SELECT series, total(count) AS samples {} GROUP BY series) "
+                      "JOIN series_labels USING (series)",
+                      selected.sql),
+          selected.values, [&](const SqlRow& row) -> Result<> {
+            samples[{row.text(0), row.text(1)}] += row.integer(2);
+            return {};
+          }));
+    }
+    std::vector<LabelSummary> all;
+    all.reserve(samples.size());
+    for (const auto& [label, count] : samples) all.push_back({label.first, label.second, count});
+    return all;
+  }
+
+  Result<Evidence> evidence(const Selection& selection, const std::string& identity, EvidenceDetail detail) override {
+    ASSIGN_OR_RETURN(const auto id, database_.integer("SELECT id FROM modules WHERE identity = ?", {identity}));
+    SelectedEvidence selected(selection);
+    if (detail == EvidenceDetail::SamplesOnly) {
+      selected.require("module = ? AND kind = 'samples'", {id});
+    } else {
+      selected.require("module = ? OR (other_module = ? AND other_module <> module)", {id, id});
+    }
+
+    std::map<std::int64_t, ModuleIndex> indices{{id, module_index(0)}};
+    const auto index = [&](std::int64_t module) {
+      return indices.try_emplace(module, module_index(indices.size())).first->second;
+    };
+    std::map<Source, RowAccumulator> sums;
+    RETURN_IF_ERROR(database_.each_row(
+        fmt::format("SELECT {}, kind, module, other_module, packed {}", kSourceColumns, selected.sql), selected.values,
+        [&](const SqlRow& row) -> Result<> {
+          ASSIGN_OR_RETURN(const Source source, source_in(row));
+          const ModuleIndex from = index(row.integer(5));
+          const Result<> unpacked = unpack_rows(row.text(4), from, index(row.integer(6)), row.blob(7), sums[source]);
+          return unpacked ? unpacked : database_.damaged(unpacked.error().message);
+        }));
+
+    Evidence evidence{.modules = std::vector<Module>(indices.size())};
+    for (const auto& [module, position] : indices) {
+      Module& slot = evidence.modules[index_of(position)];
+      RETURN_IF_ERROR(database_.each_row(fmt::format("SELECT {} FROM modules WHERE id = ?", kModuleColumns), {module},
+                                         [&](const SqlRow& row) -> Result<> {
+                                           slot = module_in(row);
+                                           return {};
+                                         }));
+    }
+    for (auto& [source, rows] : sums) evidence.groups.push_back(rows.take(source, {}));
+    return evidence;
+  }
+
+  Result<FileDescriptor> code(const std::string& identity) override {
+    ASSIGN_OR_RETURN(const auto size,
+                     database_.integer("SELECT file_size FROM modules WHERE identity = ?", {identity}));
+    ASSIGN_OR_RETURN(FileDescriptor file, make_memory_file("stored code"));
+    if (::ftruncate(file.get(), size) != 0) return fail_errno("cannot unpack the stored code");
+    RETURN_IF_ERROR(database_.each_row(
+        "SELECT file_offset, bytes FROM code JOIN modules ON module = id AND code.file_size = modules.file_size "
+        "WHERE identity = ?",
+        {identity}, [&](const SqlRow& row) -> Result<> {
+          const Result<Bytes> piece = decompress(row.blob(1), CodePiece::kMaxBytes);
+          if (!piece) return database_.damaged(piece.error().message);
+          ::lseek(file.get(), row.integer(0), SEEK_SET);
+          return write_all(file.get(), as_text(*piece));
+        }));
+    ::lseek(file.get(), 0, SEEK_SET);
+    return file;
+  }
+
+  Result<std::optional<Bytes>> analysis(const std::string& identity, ElfAddress function,
+                                        std::string_view analyser) override {
+    std::optional<Bytes> found;
+    RETURN_IF_ERROR(database_.each_row(
+        "SELECT analysis FROM analyses JOIN modules ON module = id WHERE identity = ? AND address = ? AND analyser = ?",
+        {identity, static_cast<std::int64_t>(function), analyser}, [&](const SqlRow& row) -> Result<> {
+          const ByteView bytes = row.blob(0);
+          found.emplace(bytes.begin(), bytes.end());
+          return {};
+        }));
+    return found;
+  }
+
+  Result<DatabaseSummary> summary() override { return summarise(database_); }
+
+ private:
+  [[nodiscard]] Result<Source> source_in(const SqlRow& row) const {
+    const auto kind = source_kind_named(row.text(0));
+    const auto unit = period_unit_named(row.text(2));
+    if (!kind || !unit) return database_.damaged("a source or its unit has an unknown name");
+    return Source{*kind, row.text(1), *unit, row.integer(3) != 0};
+  }
+
+  Result<> add_exposure(const SqlRow& row, StoredBuild& build) const {
+    ASSIGN_OR_RETURN(Source source, source_in(row));
+    build.exposures.push_back({std::move(source), row.real(6)});
+    build.summary.samples += row.integer(5);
+    const TimeRange window{Timestamp(Nanoseconds(row.integer(7))), Timestamp(Nanoseconds(row.integer(8)))};
+    build.summary.seen = covering(build.summary.seen, window);
+    return {};
+  }
+
+  Connection database_;
+};
+
+}  // namespace
+
+Result<std::unique_ptr<EvidenceReader>> open_sqlite_reader(const std::string& path) {
+  ASSIGN_OR_RETURN(Connection database, open_for_reading(path));
+  // One long transaction, so that totals and rows agree although a collector writes meanwhile.
+  RETURN_IF_ERROR(database.run("BEGIN"));
+  return std::make_unique<SqliteReader>(std::move(database));
+}
+
+}  // namespace cfgprof

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "model/batch.h"
+#include "store/connection.h"
+
+namespace cfgprof {
+
+struct RunName {
+  std::string name;  // unique in the world
+  std::string program;
+  std::string host;
+};
+
+struct CodePiece {
+  static constexpr std::size_t kMaxBytes = std::size_t{1} << 20;
+
+  FileOffset offset{};
+  Bytes compressed;
+};
+
+struct EncodedAnalysis {
+  ElfAddress function{};
+  Bytes bytes;
+};
+
+/// Appends to a database. Each call keeps all that it wrote, or nothing.
+class SqliteWriter {
+ public:
+  static Result<SqliteWriter> open(const std::string& path);
+
+  /// False, with nothing written, if the database holds that batch already.
+  Result<bool> add_batch(const RunName& run, std::uint64_t sequence, const Batch& batch);
+  Result<> end_run(const RunName& run);
+
+  /// The size of the file whose code is stored for this module; 0 if there is none.
+  Result<std::uint64_t> stored_file_size(const Module& module);
+  Result<> add_code(const Module& module, std::uint64_t file_size, const CodePiece& piece);
+  /// Makes the pieces added for this file the module's code, in place of any other file's.
+  Result<> complete_code(const Module& module, std::uint64_t file_size);
+  /// Ignored unless the module's code came from a file of this size, since symbols change what recovery finds.
+  Result<> add_analyses(const Module& module, std::uint64_t file_size, std::string_view analyser,
+                        std::span<const EncodedAnalysis> analyses);
+
+  /// Joins several calls into one.
+  Result<> transaction(const std::function<Result<>()>& body) { return database_.transaction(body); }
+
+ private:
+  explicit SqliteWriter(Connection database) : database_(std::move(database)) {}
+
+  Result<std::int64_t> module_id(const Module& module);
+  Result<std::int64_t> series_id(const EvidenceGroup& group);
+  Result<> add_totals(std::int64_t run, std::uint64_t sequence, std::int64_t window, const CollectionTotals& totals);
+  Result<> add_evidence(std::int64_t window, const Evidence& evidence);
+  Result<> set_sources(std::int64_t run, std::span<const SourceVerdict> sources);
+
+  Connection database_;
+};
+
+}  // namespace cfgprof

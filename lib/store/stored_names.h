@@ -1,0 +1,21 @@
+#pragma once
+
+#include <array>
+#include <string_view>
+
+#include "model/batch.h"
+
+namespace cfgprof {
+
+/// In the order of ModuleKind.
+constexpr std::array<std::string_view, 4> kModuleKindNames{"file", "vdso", "anonymous", "kernel"};
+
+struct CountCategory {
+  std::string_view name;
+  NamedCounts CollectionTotals::* counts;
+};
+constexpr std::array<CountCategory, 3> kCountCategories{{{"dropped", &CollectionTotals::dropped},
+                                                         {"dropped-branches", &CollectionTotals::dropped_branches},
+                                                         {"trace-ends", &CollectionTotals::trace_ends}}};
+
+}  // namespace cfgprof

@@ -1,0 +1,111 @@
+-- Version 1. A released file never changes: add the next one instead.
+-- Times are nanoseconds since 1970, UTC. docs/database.md has the layout of the blobs.
+
+CREATE TABLE modules (
+  id        INTEGER PRIMARY KEY,
+  identity  TEXT NOT NULL UNIQUE,  -- build-id:HEX, content:HEX or path:PATH
+  kind      TEXT NOT NULL,         -- file, vdso, anonymous or kernel
+  path      TEXT NOT NULL,         -- where it was last seen
+  build_id  TEXT NOT NULL,
+  file_size INTEGER                -- NULL until `code` holds all of its pieces
+) STRICT;
+
+CREATE TABLE module_paths (
+  module INTEGER NOT NULL REFERENCES modules ON DELETE CASCADE,
+  path   TEXT NOT NULL,
+  PRIMARY KEY (module, path)
+) STRICT, WITHOUT ROWID;
+
+-- The parts of a binary that analysis needs, so that reports outlive the file.
+CREATE TABLE code (
+  module      INTEGER NOT NULL REFERENCES modules ON DELETE CASCADE,
+  file_size   INTEGER NOT NULL,  -- tells a stripped copy of a build from a full one
+  file_offset INTEGER NOT NULL,
+  bytes       BLOB NOT NULL,
+  UNIQUE (module, file_size, file_offset)
+) STRICT;
+
+-- A function's CFG and static estimate. Readers recompute what is missing or of another version.
+CREATE TABLE analyses (
+  module   INTEGER NOT NULL REFERENCES modules ON DELETE CASCADE,
+  address  INTEGER NOT NULL,
+  analyser TEXT NOT NULL,  -- its version and strategy
+  analysis BLOB NOT NULL,
+  UNIQUE (module, address)
+) STRICT;
+
+CREATE TABLE runs (
+  id      INTEGER PRIMARY KEY,
+  name    TEXT NOT NULL UNIQUE,  -- the same in every database that holds the run
+  program TEXT NOT NULL,
+  host    TEXT NOT NULL,
+  ended   INTEGER NOT NULL DEFAULT 0
+) STRICT;
+
+CREATE TABLE run_sources (
+  run    INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+  rank   INTEGER NOT NULL,
+  source TEXT NOT NULL,
+  usable INTEGER NOT NULL,
+  reason TEXT NOT NULL,
+  PRIMARY KEY (run, rank)
+) STRICT, WITHOUT ROWID;
+
+-- Evidence belongs to a window, not to a batch, so that one window can come to hold many batches.
+CREATE TABLE windows (
+  id         INTEGER PRIMARY KEY,
+  start_time INTEGER NOT NULL,
+  end_time   INTEGER NOT NULL
+) STRICT;
+
+CREATE TABLE batches (
+  id           INTEGER PRIMARY KEY,
+  run          INTEGER NOT NULL REFERENCES runs,
+  sequence     INTEGER NOT NULL,
+  time_window  INTEGER NOT NULL REFERENCES windows,
+  kept         INTEGER NOT NULL,
+  profiled_cpu INTEGER NOT NULL,
+  added_cpu    INTEGER NOT NULL,
+  UNIQUE (run, sequence)
+) STRICT;
+
+CREATE TABLE batch_counts (
+  batch    INTEGER NOT NULL REFERENCES batches ON DELETE CASCADE,
+  category TEXT NOT NULL,  -- dropped, dropped-branches or trace-ends
+  name     TEXT NOT NULL,
+  count    INTEGER NOT NULL,
+  PRIMARY KEY (batch, category, name)
+) STRICT, WITHOUT ROWID;
+
+-- A source together with a set of labels.
+CREATE TABLE series (
+  id             INTEGER PRIMARY KEY,
+  source         TEXT NOT NULL,
+  event          TEXT NOT NULL,
+  unit           TEXT NOT NULL,
+  mispredictions INTEGER NOT NULL,
+  label_key      BLOB NOT NULL,  -- its rows of series_labels in one value, for finding it
+  UNIQUE (source, event, unit, mispredictions, label_key)
+) STRICT;
+
+CREATE TABLE series_labels (
+  series INTEGER NOT NULL REFERENCES series ON DELETE CASCADE,
+  key    TEXT NOT NULL,
+  value  TEXT NOT NULL,
+  PRIMARY KEY (series, key)
+) STRICT, WITHOUT ROWID;
+
+-- A flush can hold a hundred thousand rows, and an SQL row for each would cost more than the whole overhead budget.
+-- So the rows of one window, series and module are packed together.
+CREATE TABLE evidence (
+  time_window  INTEGER NOT NULL REFERENCES windows ON DELETE CASCADE,
+  series       INTEGER NOT NULL REFERENCES series,
+  module       INTEGER NOT NULL REFERENCES modules,
+  kind         TEXT NOT NULL,                        -- samples, trace-ends, ranges or branches
+  other_module INTEGER NOT NULL REFERENCES modules,  -- where branches lead; otherwise `module` again
+  count        INTEGER NOT NULL,                     -- the sums over the packed rows
+  weight       REAL NOT NULL,
+  packed       BLOB NOT NULL
+) STRICT;
+CREATE INDEX evidence_by_module ON evidence (module, kind, time_window, series, count, weight);
+CREATE INDEX evidence_by_other_module ON evidence (other_module) WHERE other_module <> module;
