@@ -38,12 +38,12 @@ template <typename... Args>
 #define CFGPROF_JOIN_EXPANDED(a, b) a##b
 #define CFGPROF_JOIN(a, b) CFGPROF_JOIN_EXPANDED(a, b)
 
-#define RETURN_IF_ERROR(...)                                        \
-  do {                                                              \
-    if (auto cfgprof_result = (__VA_ARGS__); !cfgprof_result) {     \
-      return ::cfgprof::Failure(std::move(cfgprof_result.error())); \
-    }                                                               \
+#define CFGPROF_RETURN_IF_ERROR(result, ...)                                                            \
+  do {                                                                                                  \
+    if (auto result = (__VA_ARGS__); !(result)) return ::cfgprof::Failure(std::move((result).error())); \
   } while (false)
+
+#define RETURN_IF_ERROR(...) CFGPROF_RETURN_IF_ERROR(CFGPROF_JOIN(result_, __COUNTER__), __VA_ARGS__)
 
 #define CFGPROF_ASSIGN_OR_RETURN(result, target, ...)                    \
   auto result = (__VA_ARGS__);                                           \
@@ -51,4 +51,4 @@ template <typename... Args>
   target = std::move(*(result))
 
 /// ASSIGN_OR_RETURN(const auto file, open_file(path));
-#define ASSIGN_OR_RETURN(target, ...) CFGPROF_ASSIGN_OR_RETURN(CFGPROF_JOIN(result_, __LINE__), target, __VA_ARGS__)
+#define ASSIGN_OR_RETURN(target, ...) CFGPROF_ASSIGN_OR_RETURN(CFGPROF_JOIN(result_, __COUNTER__), target, __VA_ARGS__)

@@ -30,7 +30,7 @@ class TimerSource final : public SampleSource {
   [[nodiscard]] std::optional<std::uint64_t> lost() const override { return events_.read().lost; }
 
  private:
-  Source source_{.kind = SourceKind::Timer, .event = "cpu-clock", .unit = PeriodUnit::Nanoseconds};
+  Source source_{.kind = SourceKind::Timer, .event = "cpu-clock", .unit = PeriodUnit::Time};
   RecordLayout layout_ = RecordLayout::of(clock_attr(0));
   SamplingEvents events_;
   Nanoseconds tick_cost_;

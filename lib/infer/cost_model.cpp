@@ -14,7 +14,7 @@ double nanoseconds_per(PeriodUnit unit) {
       return 0.75;
     case PeriodUnit::TakenBranches:
       return 1.5;
-    case PeriodUnit::Nanoseconds:
+    case PeriodUnit::Time:
     case PeriodUnit::OtherEvents:
       break;
   }

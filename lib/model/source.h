@@ -12,8 +12,8 @@ enum class SourceKind : std::uint8_t { Hardware, Lookahead, Timer };
 std::string_view name_of(SourceKind kind);
 std::optional<SourceKind> source_kind_named(std::string_view name);
 
-/// What a source's sampling period counts, and so what its weights are in.
-enum class PeriodUnit : std::uint8_t { Nanoseconds, Cycles, Instructions, Branches, TakenBranches, OtherEvents };
+/// What a source's sampling period counts, and so what its weights are in. Time is in nanoseconds.
+enum class PeriodUnit : std::uint8_t { Time, Cycles, Instructions, Branches, TakenBranches, OtherEvents };
 std::string_view name_of(PeriodUnit unit);
 std::optional<PeriodUnit> period_unit_named(std::string_view name);
 
@@ -21,7 +21,7 @@ std::optional<PeriodUnit> period_unit_named(std::string_view name);
 struct Source {
   SourceKind kind = SourceKind::Timer;
   std::string event;
-  PeriodUnit unit = PeriodUnit::Nanoseconds;
+  PeriodUnit unit = PeriodUnit::Time;
   bool reports_mispredictions = false;
 
   friend auto operator<=>(const Source&, const Source&) = default;

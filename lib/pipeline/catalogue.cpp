@@ -21,7 +21,7 @@ double nanoseconds_per(PeriodUnit unit) {
       return 0.2;
     case PeriodUnit::TakenBranches:
       return 2;
-    case PeriodUnit::Nanoseconds:
+    case PeriodUnit::Time:
     case PeriodUnit::Branches:
     case PeriodUnit::OtherEvents:
       break;
