@@ -27,16 +27,17 @@ bool may_be_part(const CodePiece& piece) {
          (piece.name.empty() || parent_name(piece.name) || piece.name.find(".cold.") != std::string_view::npos);
 }
 
-bool is_part_of(const ElfImage& image, const CodePiece& piece, const UnwindEntry& entry, const CodePiece& parent) {
-  const bool follows = piece.range.start - parent.range.end < kMaxPadding;
+bool is_part_of(const ElfImage& image, const CodePiece& piece, const UnwindEntry& entry, const CodePiece& parent,
+                bool is_next_piece) {
+  const bool follows = is_next_piece && piece.range.start - parent.range.end < kMaxPadding;
   if (entry.starts_inside_frame && !follows) return true;
   const bool is_next_function = follows && !entry.starts_inside_frame && raw(piece.range.start) % 16 == 0;
   if (is_next_function) return false;
   const JumpEvidence there = find_jumps(code_in(image, parent.range), piece.range);
   if (there == JumpEvidence::None) return false;
   if (there == JumpEvidence::ToInterior || entry.starts_inside_frame) return true;
-  // Clang makes conditional tail calls too, but not to code that the linker has put in front, as it does cold code.
-  if (there == JumpEvidence::ConditionalToStart && piece.range.start < parent.range.start) return true;
+  // Clang makes conditional tail calls too, but the function with the next unwind entry then lies straight after.
+  if (there == JumpEvidence::ConditionalToStart && !follows) return true;
   return find_jumps(code_in(image, piece.range), parent.range) == JumpEvidence::ToInterior;
 }
 
@@ -53,7 +54,7 @@ void join_by_unwind_order(const ElfImage& image, std::span<const CodePiece> piec
     const bool is_candidate = previous && may_be_part(piece) && piece.range.start != image.entry_point();
     // Only a frame can show that a second part belongs to the same function.
     if (is_candidate && (parents[*previous] == *previous || entry.starts_inside_frame) &&
-        is_part_of(image, piece, entry, pieces[*previous])) {
+        is_part_of(image, piece, entry, pieces[*previous], *current == *previous + 1)) {
       parents[*current] = parents[*previous];
     }
     previous = piece.kind == CodePiece::Kind::Native ? current : std::nullopt;
