@@ -33,9 +33,12 @@ Nanoseconds Governor::account(const Usage& usage, Nanoseconds tick_cost) {
   // Neither allowance nor unused budget is saved up, or a quiet hour would pay for a costly minute.
   const double floor = std::min(debt_, 0.0);
   debt_ += ns(usage.collector_cpu) - (kIdleAllowance * ns(usage.elapsed)) - (repayment_ * cpu);
-  debt_ = std::clamp(debt_, floor, kMostDebt);
   // On a large machine one step holds more CPU time than kRepaymentTime, and repaying within it would overshoot.
-  repayment_ = std::clamp(debt_ / std::max(kRepaymentTime, 4 * cpu), 0.0, kMostRepayment * aim_);
+  const double term = std::max(kRepaymentTime, 4 * cpu);
+  const double most_repayment = kMostRepayment * aim_;
+  // Repayment follows from the debt, so the debt must be able to grow until it calls for the most.
+  debt_ = std::clamp(debt_, floor, std::max(kMostDebt, most_repayment * term));
+  repayment_ = std::clamp(debt_ / term, 0.0, most_repayment);
 
   return usage.collector_cpu + Nanoseconds(static_cast<std::int64_t>(ticking / in_force * ns(tick_cost)));
 }

@@ -17,7 +17,16 @@ const Process& ProcessTable::get(pid_t pid) { return entry(pid).process; }
 
 bool ProcessTable::refresh(pid_t pid) {
   Entry& found = entry(pid);
-  return !std::exchange(found.refreshed, true) && read(found);
+  if (std::exchange(found.refreshed, true)) return false;
+  const AddressSpace& known = *found.process.space;
+  if (known.by_end().empty()) return read(found);
+  const std::optional<Process> present = hooks_.read ? hooks_.read(pid) : std::nullopt;
+  if (!present) return false;
+  // The present is ahead of the records, perhaps by an exec, so it only fills their gaps.
+  for (const auto& [end, mapping] : known.by_end()) present->space->add(mapping);
+  found.process.space = present->space;
+  announce(found.process);
+  return true;
 }
 
 const Process* ProcessTable::find(pid_t pid) const {
@@ -62,8 +71,13 @@ ProcessTable::Entry& ProcessTable::replace(Process process) {
 
 bool ProcessTable::read(Entry& entry) {
   entry.losses_seen = losses_;
-  std::optional<Process> present = hooks_.read ? hooks_.read(entry.process.pid) : std::nullopt;
-  if (!present) return false;
+  if (!hooks_.read) return false;
+  std::optional<Process> present = hooks_.read(entry.process.pid);
+  if (!present) {
+    // What it had mapped is in doubt, and a dropped sample is better than one credited to the wrong program.
+    entry.process.space = std::make_shared<AddressSpace>();
+    return false;
+  }
   entry.process = std::move(*present);
   announce(entry.process);
   return true;

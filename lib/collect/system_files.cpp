@@ -49,7 +49,8 @@ std::string SystemFiles::proc_path(pid_t tid, std::string_view relative) const {
 std::optional<Process> SystemFiles::read_process(pid_t pid) const {
   Process process{.pid = pid};
   if (!parse_stat(read_file(proc_path(pid, "stat")).value_or(""), process)) return std::nullopt;
-  const std::vector<pid_t> threads = threads_of(pid);
+  std::vector<pid_t> threads = threads_of(pid);
+  std::ranges::partition(threads, [&](pid_t tid) { return tid == pid; });
   process.threads.insert(threads.begin(), threads.end());
   for (const pid_t tid : threads) {
     const Result<std::string> maps = read_file(proc_path(pid, fmt::format("task/{}/maps", tid)));
