@@ -1,0 +1,16 @@
+cfgprof_test(live USES fakes SAMPLES)
+
+# Two builds of each, which differ in a marker alone and so are laid out alike.
+foreach(build a b)
+  add_executable(target_${build} programs/target.c)
+  target_link_libraries(target_${build} PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+  target_link_options(target_${build} PRIVATE -no-pie)
+  add_library(plugin_${build} MODULE programs/plugin.c)
+  foreach(program target_${build} plugin_${build})
+    target_compile_definitions(${program} PRIVATE BUILD="${program}")
+    set_target_properties(${program} PROPERTIES PREFIX "" SUFFIX "")
+    add_dependencies(test_live ${program})
+  endforeach()
+endforeach()
+add_executable(self_check programs/self_check.cpp)
+add_dependencies(test_live self_check cfgprof cfgprofd)

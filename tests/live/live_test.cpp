@@ -1,0 +1,199 @@
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <filesystem>
+
+#include "collect/cgroup.h"
+#include "collect/host.h"
+#include "harness.h"
+#include "perf/attr.h"
+#include "support/check.h"
+#include "support/paths.h"
+#include "support/temp_dir.h"
+
+namespace cfgprof::test {
+namespace {
+
+namespace fs = std::filesystem;
+using namespace std::chrono_literals;
+
+/// Copies of the programs, where any user can run them. programs/target.c explains their steps.
+struct Live {
+  [[nodiscard]] std::string copy(const std::string& name) const {
+    fs::copy_file(build_path("tests/live/" + name), folder / name);
+    return folder / name;
+  }
+  [[nodiscard]] Findings record(User user, std::vector<std::string> command) const {
+    return Collection(user, {.source = source, .command = std::move(command)}).findings();
+  }
+
+  SourceKind source = GENERATE(from_range(kLiveSources));
+  TempDir folder;
+  std::string a = copy("target_a");
+  std::string b = copy("target_b");
+  std::string plugin_a = copy("plugin_a");
+  std::string plugin_b = copy("plugin_b");
+};
+
+/// Without root, the cases for root are left out, and the tests that need it say so.
+std::vector<User> users() {
+  return can_sample_as(User::Root) ? std::vector{User::Root, User::Ordinary} : std::vector{User::Ordinary};
+}
+
+#define FOR_EACH_USER(user)                        \
+  const User user = GENERATE(from_range(users())); \
+  CAPTURE(user);                                   \
+  SKIP_UNLESS(can_sample_as(user), Privilege, "kernel.perf_event_paranoid is above 2")
+
+void check_shares(const Findings& found, const std::map<std::string, double>& expected) {
+  CAPTURE(found.weights, found.kept, found.dropped);
+  REQUIRE(found.error.empty());
+  CHECK(found.status == 0);
+  CHECK(found.kept >= 50);
+  CHECK(found.dropped <= found.kept / 20);
+  CHECK(found.share("unreachable") == 0);
+  for (const auto& [build, share] : expected) {
+    CAPTURE(build);
+    CHECK(found.share(build) == Approx(share).margin(share == 0 ? 0.02 : 0.12));
+  }
+}
+
+TEST_CASE_METHOD(Live, "threads are sampled") {
+  FOR_EACH_USER(user);
+  check_shares(record(user, {a, "spin", "100", "threads", "3", "plugin", plugin_a, "100"}),
+               {{"target_a", 0.25}, {"plugin_a", 0.75}});
+}
+
+TEST_CASE_METHOD(Live, "a fork and an exec at one fixed address keep their programs apart") {
+  FOR_EACH_USER(user);
+  check_shares(record(user, {a, "spin", "100", "fork", "spin", "200", "exec", b, "spin", "100"}),
+               {{"target_a", 0.75}, {"target_b", 0.25}});
+}
+
+TEST_CASE_METHOD(Live, "libraries that take turns at one address each get their own samples") {
+  FOR_EACH_USER(user);
+  check_shares(record(user, {a, "plugin", plugin_a, "100", "plugin", plugin_b, "100", "plugin", plugin_a, "200"}),
+               {{"plugin_a", 0.75}, {"plugin_b", 0.25}});
+}
+
+TEST_CASE_METHOD(Live, "a binary that is replaced while it runs keeps its own code") {
+  FOR_EACH_USER(user);
+  const Target old_build(user, {a, "wait", "spin", "300"});
+  fs::rename(b, a);
+  const Target new_build(user, {a, "wait", "spin", "100"});
+  Collection collection(user, {.source = source, .pids = {old_build.pid(), new_build.pid()}});
+  old_build.resume();
+  new_build.resume();
+  check_shares(collection.findings(), {{"target_a", 0.75}, {"target_b", 0.25}});
+}
+
+TEST_CASE_METHOD(Live, "a worker is sampled after the main thread has ended") {
+  FOR_EACH_USER(user);
+  const bool ended_first = GENERATE(true, false);
+  CAPTURE(ended_first);
+  const Target target(user, {a, ended_first ? "leave" : "wait", ended_first ? "wait" : "leave", "spin", "100", "plugin",
+                             plugin_a, "300"});
+  Collection collection(user, {.source = source, .pids = {target.pid()}});
+  target.resume();
+  check_shares(collection.findings(), {{"target_a", 0.25}, {"plugin_a", 0.75}});
+}
+
+TEST_CASE_METHOD(Live, "a target in a mount namespace of its own is read through that") {
+  SKIP_UNLESS(can_sample_as(User::Root), Privilege, "mounting takes root");
+  check_shares(record(User::Root, {a, "bind", b, a, "exec", a, "spin", "400"}), {{"target_a", 0}, {"target_b", 1}});
+}
+
+TEST_CASE_METHOD(Live, "thousands of processes shorter than a period get their share") {
+  SKIP_UNLESS(can_sample_as(User::Root), Privilege, "a cgroup takes root");
+  const Findings found = record(User::Root, {a, "spin", "400", "many", "2000", b});
+  check_shares(found, {});
+  // They compute for 800 ms, and each overruns by up to one turn of its loop.
+  CHECK(found.share("target_b") / found.share("target_a") == Approx(2.3).margin(1));
+}
+
+TEST_CASE_METHOD(Live, "a cgroup is sampled, and nothing outside it") {
+  SKIP_UNLESS(can_sample_as(User::Root), Privilege, "a cgroup takes root");
+  const TransientCgroup cgroup = must(TransientCgroup::create(Host::real().system));
+  Target inside(User::Root, {a, "wait", "spin", "300"});
+  Target outside(User::Root, {b, "wait", "spin", "300"});
+  must(cgroup.admit(inside.pid()));
+  Collection collection(User::Root, {.source = source, .cgroups = {cgroup.folder()}});
+  inside.resume();
+  outside.resume();
+  CHECK(inside.finish().status == 0);
+  CHECK(outside.finish().status == 0);
+  collection.stop();
+  check_shares(collection.findings(), {{"target_a", 1}, {"target_b", 0}});
+}
+
+/// Sets `ulimit -l` to 0 and fills the kernel's own allowance with the smallest rings, all but `spare` of them.
+void use_up_locked_memory(std::size_t spare) {
+  const rlimit none{};
+  ::setrlimit(RLIMIT_MEMLOCK, &none);
+  rlimit files{};
+  ::getrlimit(RLIMIT_NOFILE, &files);
+  files.rlim_cur = files.rlim_max;
+  ::setrlimit(RLIMIT_NOFILE, &files);
+  static std::vector<std::unique_ptr<PerfEvent>> rings;
+  for (;;) {
+    auto event = running_kernel().open(ring_owner_attr(), {}, -1);
+    if (!event || !(*event)->map_ring(1)) break;
+    rings.push_back(std::move(*event));
+  }
+  rings.resize(rings.size() - std::min(spare, rings.size()));
+}
+
+TEST_CASE_METHOD(Live, "with little locked memory the rings shrink, and with none the remedy is named") {
+  SKIP_UNLESS(can_sample_as(User::Root) && can_sample_as(User::Ordinary), Privilege, "it takes a user of its own");
+  const CollectOptions options{.source = source, .command = {a, "spin", "300"}};
+  const std::size_t cpus = must(Host::real().system.online_cpus()).size();
+  check_shares(Collection(User::Ordinary, options, [&] { use_up_locked_memory(5 * cpus); }).findings(),
+               {{"target_a", 1}});
+  CHECK_THAT(Collection(User::Ordinary, options, [] { use_up_locked_memory(0); }).findings().error,
+             Catch::Contains("cannot map a buffer") && Catch::Contains("ulimit -l"));
+}
+
+std::size_t events_held_by(pid_t pid) {
+  const std::string descriptors = fmt::format("/proc/{}/fd", pid);
+  return std::ranges::count_if(list_folder(descriptors), [&](const std::string& name) {
+    std::error_code closed_meanwhile;
+    return fs::read_symlink(fs::path(descriptors) / name, closed_meanwhile) == "anon_inode:[perf_event]";
+  });
+}
+
+TEST_CASE_METHOD(Live, "a target is unharmed by sampling and by the daemon's death") {
+  const User user = users().front();
+  SKIP_UNLESS(can_sample_as(user), Privilege, "kernel.perf_event_paranoid is above 2");
+  const std::string program = copy("self_check");
+  const ProgramOutput alone = Target(user, {program}).finish();
+  REQUIRE(alone.status == 7);
+
+  Target target(user, {program});
+  const std::string database = folder / "test.db";
+  Subprocess daemon = must(Subprocess::start(
+      {.arguments = {build_path("cfgprofd"), "--db", database, "--source", std::string(name_of(source)), "--pid",
+                     std::to_string(target.pid()), "--flush-interval", "100ms"}}));
+  REQUIRE(eventually([&] {
+    return must(run_program({build_path("cfgprof"), "top", "--db", database})).out.find("self_check") !=
+           std::string::npos;
+  }));
+  // An event lasts as long as a descriptor of it, so none outlives the daemon if no other process has one.
+  CHECK(events_held_by(daemon.pid()) > 0);
+  CHECK(events_held_by(target.pid()) == 0);
+  const SystemFiles system = Host::real().system;
+  for (const pid_t thread : system.threads_of(daemon.pid())) {
+    for (const pid_t helper : system.children_of(daemon.pid(), thread)) {
+      CHECK(eventually([&] { return events_held_by(helper) == 0; }));
+    }
+  }
+  daemon.signal(SIGKILL);
+  CHECK(daemon.wait(60s) == 128 + SIGKILL);
+
+  const ProgramOutput sampled = target.finish();
+  CHECK(sampled.status == alone.status);
+  CHECK(sampled.out == alone.out);
+}
+
+}  // namespace
+}  // namespace cfgprof::test

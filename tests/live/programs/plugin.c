@@ -1,0 +1,3 @@
+#include "spin.h"
+
+void plugin_spin(long microseconds) { spin(microseconds); }

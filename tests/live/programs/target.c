@@ -1,0 +1,108 @@
+// Carries out its arguments as steps. Times are CPU milliseconds.
+//
+//   spin MS            computes in this program
+//   plugin PATH MS     loads a library, computes in it and unloads it; fails if it lands elsewhere than the last one
+//   many N PATH        runs PATH N times in turn, each for a fraction of a millisecond
+//   wait               writes a byte to standard output and reads one from standard input
+//   bind FROM TO       mounts FROM over TO, in a mount namespace of its own
+//   threads N          the remaining steps run in N new threads
+//   leave              the main thread ends, and then they run in another
+//   fork               they run in a child
+//   exec PATH          they run in another program
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <err.h>
+#include <pthread.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mount.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "spin.h"
+
+static void* run(void* steps);
+
+static void plugin(const char* path, long milliseconds) {
+  static _Thread_local void* earlier;
+  void* library = dlopen(path, RTLD_NOW);
+  if (!library) errx(1, "%s", dlerror());
+  void* entry = dlsym(library, "plugin_spin");
+  if (earlier && entry != earlier) errx(1, "the address was not reused");
+  earlier = entry;
+  ((void (*)(long))entry)(milliseconds * 1000);
+  dlclose(library);
+}
+
+static void await(pid_t child) {
+  int status;
+  if (child < 0 || waitpid(child, &status, 0) < 0 || status != 0) errx(1, "a child failed");
+}
+
+static void many(int count, const char* path) {
+  while (count-- > 0) {
+    const pid_t child = vfork();
+    if (child == 0) _exit(execl(path, path, "spin", "0.4", NULL));
+    await(child);
+  }
+}
+
+static void threads(int count, char** steps) {
+  pthread_t started[count];
+  for (int i = 0; i < count; ++i) pthread_create(&started[i], NULL, run, steps);
+  for (int i = 0; i < count; ++i) pthread_join(started[i], NULL);
+}
+
+static pthread_t main_thread;
+
+static void* outlive_main(void* steps) {
+  pthread_join(main_thread, NULL);
+  return run(steps);
+}
+
+static void* run(void* steps) {
+  for (char** next = steps; *next;) {
+    const char* step = *next++;
+    if (!strcmp(step, "spin")) {
+      spin((long)(atof(*next++) * 1000));
+    } else if (!strcmp(step, "plugin")) {
+      plugin(next[0], atol(next[1]));
+      next += 2;
+    } else if (!strcmp(step, "many")) {
+      many(atoi(next[0]), next[1]);
+      next += 2;
+    } else if (!strcmp(step, "wait")) {
+      char byte = 0;
+      if (write(1, &byte, 1) != 1 || read(0, &byte, 1) != 1) errx(1, "the test has gone");
+    } else if (!strcmp(step, "bind")) {
+      if (unshare(CLONE_NEWNS) || mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL)) err(1, "unshare");
+      if (mount(next[0], next[1], NULL, MS_BIND, NULL)) err(1, "mount");
+      next += 2;
+    } else if (!strcmp(step, "threads")) {
+      threads(atoi(*next), next + 1);
+      break;
+    } else if (!strcmp(step, "leave")) {
+      pthread_t worker;
+      main_thread = pthread_self();
+      pthread_create(&worker, NULL, outlive_main, next);
+      pthread_exit(NULL);
+    } else if (!strcmp(step, "fork")) {
+      const pid_t child = fork();
+      if (child == 0) continue;
+      await(child);
+      break;
+    } else if (!strcmp(step, "exec")) {
+      execv(*next, next);
+      err(1, "%s", *next);
+    } else {
+      errx(2, "unknown step %s", step);
+    }
+  }
+  return NULL;
+}
+
+int main(int argc, char** argv) {
+  (void)argc;
+  run(argv + 1);
+}
