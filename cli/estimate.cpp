@@ -81,7 +81,7 @@ void add_estimate_command(Command& program) {
   Command command = program.subcommand("estimate", "Estimate a binary's branches without running it");
   command.option({.names = "ELF", .help = "An executable or shared library", .required = true}, settings->file,
                  parse_text);
-  command.option({"--function", "NAME", "Draw this function, in place of listing all"}, settings->function, parse_text);
+  command.option({"--function", "NAME", "Draw this function, in place of listing all"}, settings->function, parse_name);
   const Choices<Strategy> strategies{{"heuristic", Strategy::Heuristic}, {"uniform", Strategy::Uniform}};
   command.option({"--strategy", strategies.words(), "How frequencies are estimated [heuristic]"}, settings->strategy,
                  strategies);

@@ -20,6 +20,17 @@ std::string_view environment(const char* name) {
 
 bool is_capable_terminal(int descriptor) { return ::isatty(descriptor) == 1 && environment("TERM") != "dumb"; }
 
+/// `-o` is easily typed for `--db`, and a recording cannot be made again.
+Result<std::string> parse_output_path(const std::string& path) {
+  constexpr std::string_view kSqliteMagic = "SQLite format 3";
+  std::string start(kSqliteMagic.size(), '\0');
+  const Result<FileDescriptor> file = open_regular_file(path);
+  if (file && ::read(file->get(), start.data(), start.size()) > 0 && start == kSqliteMagic) {
+    return fail("{} is a database, and would be overwritten; to read it, use --db", path);
+  }
+  return parse_text(path);
+}
+
 }  // namespace
 
 void add_table_format_option(Command& command, TableFormat& format) {
@@ -28,7 +39,7 @@ void add_table_format_option(Command& command, TableFormat& format) {
 }
 
 void add_output_option(Command& command, std::string& path) {
-  command.option({"-o,--output", "FILE", "Write here, not to standard output"}, path, parse_text);
+  command.option({"-o,--output", "FILE", "Write here, not to standard output"}, path, parse_output_path);
 }
 
 void add_infrequent_option(Command& command, double& share) {

@@ -26,10 +26,18 @@ void add_query_options(Command& command, Query& query) {
   add_database_option(command, query.database);
   command.option({"--binary", "BINARY", "Only this binary: a path, a file name or the start of a build-id"},
                  query.binary, parse_text);
-  const auto time = [now = std::chrono::system_clock::now()](const std::string& text) { return parse_time(text, now); };
+  const Timestamp now = std::chrono::system_clock::now();
+  Selection& selection = query.selection;
+  const auto time_into = [now, &selection](std::optional<Timestamp>& bound) {
+    return [now, &selection, &bound](const std::string& text) -> Result<> {
+      ASSIGN_OR_RETURN(bound, parse_time(text, now));
+      if (!selection.since || !selection.until || *selection.since < *selection.until) return {};
+      return fail("--since must be before --until; a day stands for its start, and 2h for two hours ago");
+    };
+  };
   command.option({"--since", "TIME", "Only samples after this, such as 2h, yesterday or 2026-01-31T14:00"},
-                 query.selection.since, time);
-  command.option({"--until", "TIME", "Only samples before this"}, query.selection.until, time);
+                 time_into(selection.since));
+  command.option({"--until", "TIME", "Only samples before this"}, time_into(selection.until));
   command.option({"--label", "KEY=VALUE", "Only samples with this label", true},
                  [&query](const std::string& text) { return add_label(query.selection.labels, text); });
 }

@@ -34,7 +34,7 @@ void add_report_command(Command& program) {
   const auto settings = std::make_shared<Settings>();
   Command command = program.subcommand("report", "Draw a function's control-flow graph in heat colours");
   command.option({"FUNCTION", "", "A name, 0xADDRESS or MODULE+0xADDRESS [the hottest]"}, settings->function,
-                 parse_text);
+                 parse_name);
   add_query_options(command, settings->query);
   settings->output.add_options(command);
   command.examples(

@@ -38,7 +38,19 @@ std::optional<double> seconds_in(std::string_view unit) {
   return std::nullopt;
 }
 
+/// "1 30m" and "1,000s" can each be read in two ways.
+bool has_unclear_number(std::string_view text) {
+  for (std::size_t end = 1; end < text.size(); ++end) {
+    if (kDigits.find(text[end - 1]) == std::string_view::npos) continue;
+    const std::string_view after = text.substr(end + 1);
+    if (text[end] == ' ' && after.find_first_of(kDigits) == after.find_first_not_of(' ')) return true;
+    if (text[end] == ',' && std::min(after.find_first_not_of(kDigits), after.size()) == 3) return true;
+  }
+  return false;
+}
+
 std::optional<double> duration_seconds(std::string text) {
+  if (has_unclear_number(text)) return std::nullopt;
   std::erase(text, ' ');
   std::ranges::replace(text, ',', '.');
   if (text.empty()) return std::nullopt;
@@ -105,7 +117,9 @@ std::optional<std::time_t> epoch_time(std::string_view text) {
   // Fewer digits would be a date, or a duration whose unit was forgotten.
   constexpr std::size_t kFewestDigits = 9;
   const bool marked = text.starts_with('@');
-  text = text.substr(marked ? 1 : 0, text.find('.') - (marked ? 1 : 0));
+  if (marked) text.remove_prefix(1);
+  if (text.find_first_not_of("0123456789.") != std::string_view::npos) return std::nullopt;
+  text = text.substr(0, text.find('.'));
   const Result<std::uint64_t> seconds = parse_whole_number(text);
   if (!seconds || (!marked && text.size() < kFewestDigits)) return std::nullopt;
   return static_cast<std::time_t>(std::min<std::uint64_t>(*seconds, kMaxEpochSeconds + 1));

@@ -35,6 +35,8 @@ Result<std::string> parse_text(const std::string& text) {
   return text;
 }
 
+Result<std::string> parse_name(std::string_view text) { return parse_text(std::string(trimmed(text))); }
+
 Result<std::uint64_t> parse_whole_number(std::string_view text) {
   std::uint64_t value = 0;
   if (!read_all(trimmed(text), value)) return fail("'{}' is not a whole number", text);

@@ -17,6 +17,8 @@ namespace cfgprof {
 std::string tidied(std::string_view text);
 
 Result<std::string> parse_text(const std::string& text);
+/// Without the spaces around it, which a path may need but a name does not.
+Result<std::string> parse_name(std::string_view text);
 Result<std::uint64_t> parse_whole_number(std::string_view text);
 /// "1", "0.5%" or "0,5" as a share of 1.
 Result<double> parse_percent(std::string_view text);

@@ -14,6 +14,7 @@ std::uint64_t ByteReader::long_varint(std::string_view field) {
   std::uint64_t value = 0;
   for (unsigned shift = 0; shift < 64; shift += 7) {
     const auto byte = read<std::uint8_t>(field);
+    if (shift == 63 && byte > 1) break;
     value |= std::uint64_t{byte & 0x7fU} << shift;
     if (byte < 0x80) return ok() ? value : 0;
   }

@@ -13,9 +13,6 @@
 namespace cfgprof {
 namespace {
 
-// Descriptors pass through numbers this high, so that one cannot land on another that is still to be moved.
-constexpr int kStagingDescriptor = 200;
-
 int spawn(const Subprocess::Options& options, const std::vector<FileDescriptor>& staged, pid_t& pid) {
   posix_spawn_file_actions_t actions;
   ::posix_spawn_file_actions_init(&actions);
@@ -58,9 +55,11 @@ Result<std::string> content_of(const FileDescriptor& file) {
 }  // namespace
 
 Result<Subprocess> Subprocess::start(const Options& options) {
+  // Descriptors pass through numbers above the child's, so that one cannot land on another that is still to be moved.
+  const auto first_spare = static_cast<int>(options.descriptors.size());
   std::vector<FileDescriptor> staged;
   for (const int descriptor : options.descriptors) {
-    staged.emplace_back(descriptor < 0 ? -1 : ::fcntl(descriptor, F_DUPFD_CLOEXEC, kStagingDescriptor));
+    staged.emplace_back(descriptor < 0 ? -1 : ::fcntl(descriptor, F_DUPFD_CLOEXEC, first_spare));
     if (descriptor >= 0 && !staged.back().is_open()) return fail_errno("cannot run {}", options.arguments.front());
   }
   pid_t pid = 0;

@@ -27,6 +27,16 @@ std::string without_brackets(std::string_view name) {
   return bare;
 }
 
+/// Keeps the other brackets: "f<int>(int) const" becomes "f<int>", and "operator()(int)" becomes "operator()".
+std::string_view without_parameters(std::string_view name) {
+  int depth = 0;
+  for (std::size_t end = name.rfind(')') + 1; end > 0; --end) {
+    if (name[end - 1] == ')') ++depth;
+    if (name[end - 1] == '(' && --depth == 0) return name.substr(0, end - 1);
+  }
+  return name;
+}
+
 std::string lower_case(std::string_view text) {
   std::string lower(text);
   for (char& each : lower) each = static_cast<char>(std::tolower(static_cast<unsigned char>(each)));
@@ -60,7 +70,9 @@ NameMatch match_name(std::string_view name, std::string_view typed) {
   if (name.empty() || typed.empty()) return NameMatch::None;
   if (name == typed) return NameMatch::Exact;
   const std::string bare = without_brackets(name);
-  if (ends_with_component(bare, typed) || ends_with_component(name, typed)) return NameMatch::Shortened;
+  for (const std::string_view form : {name, without_parameters(name), std::string_view(bare)}) {
+    if (ends_with_component(form, typed)) return NameMatch::Shortened;
+  }
 
   const std::string lower = lower_case(bare);
   const std::string wanted = lower_case(typed);

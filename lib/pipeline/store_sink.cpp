@@ -65,7 +65,10 @@ void StoreSink::work() {
     }
     lock.lock();
   }
-  if (outcome_.last_write) outcome_.last_write = store_.end_run(run_);
+  if (!outcome_.last_write) return;
+  if (const Result<> ended = store_.end_run(run_); !ended) {
+    spdlog::warn("the samples are stored, but the run is not marked as ended: {}", ended.error().message);
+  }
 }
 
 void StoreSink::write(CollectedBatch collected) {

@@ -1,0 +1,10 @@
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+
+file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.py)
+foreach(module IN LISTS modules)
+  string(REPLACE "_test.py" "" name end_to_end.${module})
+  add_test(NAME ${name} COMMAND Python3::Interpreter -B -m unittest --verbose ${module}
+           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 900 RESOURCE_LOCK sampling
+                       ENVIRONMENT CFGPROF_BUILD=${PROJECT_BINARY_DIR})
+endforeach()
