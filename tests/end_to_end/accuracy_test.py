@@ -1,24 +1,44 @@
 """Programs whose branch odds are known come out right, whoever records them and however they were built."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from support import SamplingTest, compiled
 
-# For each branch in programs/ratios.*: the multipliers in its two arms, and the odds of the first.
-BRANCHES = ((0x1A2B3C11, 0x1A2B3C23, 0.2), (0x1A2B3C35, 0x1A2B3C47, 0.7))
-TOLERANCE = 0.1
+
+class Branch(NamedTuple):
+    """A branch of programs/ratios.*, known by the multipliers in its arms."""
+
+    first_arm: int
+    second_arm: int
+    odds_of_first: float
+
+
+# A timer hardly ever stops between this one's comparison and its jump, so only the time in its arms tells of it.
+PLAIN = Branch(0x1A2B3C11, 0x1A2B3C23, 0.2)
+# These have the same shape, so no static guess can get both right.
+MEASURABLE = (Branch(0x1A2B3C35, 0x1A2B3C47, 0.15), Branch(0x1A2B3C59, 0x1A2B3C6B, 0.7))
+TOLERANCE = 0.08
 
 
 class KnownRatios(SamplingTest):
-    def arm_count(self, function: Any, listing: str, multiplier: int) -> int:
+    def arm(self, function: Any, listing: str, multiplier: int) -> Any:
         marks = [int(address, 16) for address in re.findall(rf"(\w+):\timul +\${multiplier:#x},", listing)]
-        blocks = [b for b in function["blocks"] if any(int(b["start"], 16) <= m < int(b["end"], 16) for m in marks)]
-        self.assertTrue(blocks, f"no block multiplies by {multiplier:#x}")
-        return sum(block["count"] for block in blocks)
+        self.assertTrue(marks, f"nothing multiplies by {multiplier:#x}")
+        (block,) = (b for b in function["blocks"] if int(b["start"], 16) <= marks[len(marks) // 2] < int(b["end"], 16))
+        return block
 
-    def check_profile(self, program: Path, name: str, branches: int = 2) -> None:
+    def edge_into(self, function: Any, block: Any) -> Any:
+        (edge,) = (each for each in function["edges"] if each["to"] == block["start"])
+        return edge
+
+    def time_in(self, function: Any, block: Any, text: str) -> float:
+        (percent,) = re.findall(rf"(?m)^ *([\d.]+)% .* B{function['blocks'].index(block)}:", text)
+        return float(percent)
+
+    def check_profile(self, program: Path, name: str, measurable: Sequence[Branch] = MEASURABLE) -> None:
         hottest = self.json("top")[0]
         self.assertEqual((hottest["function"], hottest["binary"]), (name, str(program)))
         self.assertGreater(hottest["share"], 0.9)
@@ -28,23 +48,30 @@ class KnownRatios(SamplingTest):
         (function,) = report["functions"]
         span = (f"--start-address={function['address']}", f"--stop-address={function['blocks'][-1]['end']}")
         listing = self.execute("objdump", "--disassemble", "--no-show-raw-insn", *span, program).stdout
-        for first, second, odds in BRANCHES[:branches]:
-            counts = [self.arm_count(function, listing, multiplier) for multiplier in (first, second)]
-            self.assertAlmostEqual(counts[0] / sum(counts), odds, delta=TOLERANCE)
+        for branch in measurable:
+            first, second = (self.arm(function, listing, multiplier) for multiplier in branch[:2])
+            edge = self.edge_into(function, first)
+            self.assertEqual(edge["origin"], "measured")
+            for odds in (edge["probability"], first["count"] / (first["count"] + second["count"])):
+                self.assertAlmostEqual(odds, branch.odds_of_first, delta=TOLERANCE)
 
         text = self.cfgprof("report").stdout
         self.assertIn(name, text)
-        self.assertRegex(text, f"(?i)imul .*{BRANCHES[0][0]:x}")
+        self.assertRegex(text, f"imul .*{PLAIN.first_arm:#x}")
+        rare, usual = (self.arm(function, listing, multiplier) for multiplier in PLAIN[:2])
+        self.assertLess(self.time_in(function, rare, text), self.time_in(function, usual, text))
+        low, high = self.edge_into(function, rare)["interval"]
+        self.assertTrue(low <= PLAIN.odds_of_first <= high, f"{low} to {high} misses the truth")
 
     def through_record(self, program: Path) -> None:
-        self.record(program, "1.5")
+        self.record(program, "2.5")
         self.check_profile(program, "choose_arms")
 
     def through_daemon(self) -> None:
         program = compiled("ratios.c")
         target = self.start(program, "120")
         daemon = self.start_daemon(target.pid)
-        self.wait_until("the daemon has stored enough", lambda: self.samples_kept() > 1200)
+        self.wait_until("the daemon has stored enough", lambda: self.samples_kept() > 2000)
         self.assertEqual(self.json("top")[0]["function"], "choose_arms")
         self.assertFalse(self.json("status")["database"]["last_run"]["ended"])
         self.stop_daemon(daemon)
@@ -77,9 +104,9 @@ class KnownRatios(SamplingTest):
     def test_rust(self) -> None:
         program = compiled("ratios.rs", "rustc", "-O")
         self.record(program)
-        self.check_profile(program, "ratios::choose_arms", branches=1)
+        self.check_profile(program, "ratios::choose_arms", measurable=())
 
     def test_go(self) -> None:
         program = compiled("ratios.go", "go", "build")
         self.record(program)
-        self.check_profile(program, "main.chooseArms", branches=1)
+        self.check_profile(program, "main.chooseArms", measurable=())

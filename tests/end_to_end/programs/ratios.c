@@ -1,4 +1,4 @@
-// Usage: ratios SECONDS. Computes for that much CPU time, with two branches of known odds.
+// Usage: ratios SECONDS. Computes for that much CPU time, with three branches of known odds.
 // Each arm multiplies by a number of its own, by which a test finds it in the machine code.
 #include <stdint.h>
 #include <stdlib.h>
@@ -7,6 +7,15 @@
 #define TWICE(step) step, step
 #define STIR(x, mark) TWICE(TWICE(TWICE(TWICE((x) = ((x) ^ (x) >> 7) * (mark)))))
 
+// Work between the comparison and its jump, so that timer samples catch the flags and with them the outcome.
+static inline __attribute__((always_inline)) int slowly_below(uint64_t* x, uint64_t percent) {
+  int below;
+  __asm__("cmp %3, %2; .rept 64; lea 1(%0,%0,2), %0; .endr"
+          : "+r"(*x), "=@ccb"(below)
+          : "r"((*x >> 20) % 100), "r"(percent));
+  return below;
+}
+
 __attribute__((noinline)) uint64_t choose_arms(uint64_t x) {
   for (int i = 0; i < 100000; ++i) {
     if ((x >> 20) % 100 < 20) {
@@ -14,10 +23,15 @@ __attribute__((noinline)) uint64_t choose_arms(uint64_t x) {
     } else {
       STIR(x, 0x1a2b3c23);
     }
-    if ((x >> 20) % 100 < 70) {
+    if (slowly_below(&x, 15)) {
       STIR(x, 0x1a2b3c35);
     } else {
       STIR(x, 0x1a2b3c47);
+    }
+    if (slowly_below(&x, 70)) {
+      STIR(x, 0x1a2b3c59);
+    } else {
+      STIR(x, 0x1a2b3c6b);
     }
   }
   return x;
