@@ -298,7 +298,8 @@ TEST_CASE("in a system binary each instruction is in one block of one function, 
     }
   }
   CHECK(program.function_count() > 1000);
-  CHECK(flaws == std::vector<std::string>{});
+  CAPTURE(flaws);
+  CHECK(flaws.empty());
 }
 
 }  // namespace cfgprof::test
