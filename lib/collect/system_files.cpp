@@ -90,7 +90,8 @@ Result<std::vector<int>> SystemFiles::online_cpus() const {
     const auto first = parse_number<std::uint16_t>(take_field(span, "-"));
     const auto last = span.empty() ? first : parse_number<std::uint16_t>(span);
     if (!first || !last) return fail("{} is not a list of CPUs", path);
-    for (int cpu = *first; cpu <= *last; ++cpu) cpus.push_back(cpu);
+    const int end = *last + 1;
+    for (int cpu = *first; cpu < end; ++cpu) cpus.push_back(cpu);
   }
   return cpus;
 }

@@ -127,6 +127,29 @@ TEST_CASE_METHOD(Live, "a cgroup is sampled, and nothing outside it") {
   check_shares(collection.findings(), {{"target_a", 1}, {"target_b", 0}});
 }
 
+TEST_CASE_METHOD(Live, "a command's status is passed on, and so is SIGTERM") {
+  FOR_EACH_USER(user);
+  CHECK(record(user, {"sh", "-c", "exit 9"}).status == 9);
+  CHECK(record(user, {"sh", "-c", "kill -TERM $PPID; exec sleep 60"}).status == 128 + SIGTERM);
+  CHECK_THAT(record(user, {folder / "missing"}).error, Catch::Contains("cannot run"));
+}
+
+TEST_CASE_METHOD(Live, "a command's cgroup is removed, by the next run if the collector was killed") {
+  SKIP_UNLESS(can_sample_as(User::Root), Privilege, "a cgroup takes root");
+  Target killed(User::Root, {build_path("cfgprof"), "record", "--db", folder / "test.db", "--", a, "wait"});
+  const std::string parent = must(CgroupTree::find(Host::real().system)).own();
+  const std::string abandoned = fmt::format("{}/cfgprof-{}", parent, killed.pid());
+  REQUIRE(fs::exists(abandoned));
+  ::kill(killed.pid(), SIGKILL);
+  CHECK(killed.finish().status == 128 + SIGKILL);
+
+  const std::string note = folder / "cgroup";
+  CHECK(record(User::Root, {"sh", "-c", R"(cd "$0/cfgprof-$PPID" && printf %s "$PWD" >"$1")", parent, note}).status ==
+        0);
+  CHECK_FALSE(fs::exists(must(read_file(note))));
+  CHECK_FALSE(fs::exists(abandoned));
+}
+
 /// Sets `ulimit -l` to 0 and fills the kernel's own allowance with the smallest rings, all but `spare` of them.
 void use_up_locked_memory(std::size_t spare) {
   const rlimit none{};

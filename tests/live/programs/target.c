@@ -74,7 +74,7 @@ static void* run(void* steps) {
       next += 2;
     } else if (!strcmp(step, "wait")) {
       char byte = 0;
-      if (write(1, &byte, 1) != 1 || read(0, &byte, 1) != 1) errx(1, "the test has gone");
+      if (write(1, &byte, 1) != 1 || read(0, &byte, 1) != 1) exit(1);
     } else if (!strcmp(step, "bind")) {
       if (unshare(CLONE_NEWNS) || mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL)) err(1, "unshare");
       if (mount(next[0], next[1], NULL, MS_BIND, NULL)) err(1, "mount");
