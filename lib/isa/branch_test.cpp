@@ -1,6 +1,7 @@
 #include "isa/branch_test.h"
 
 #include <algorithm>
+#include <ranges>
 
 namespace cfgprof {
 
@@ -70,11 +71,11 @@ void describe_operation(const DecodedInstruction& setter, BranchTest& test) {
 const DecodedInstruction* origin_of(const Operand& operand, std::span<const DecodedInstruction> before) {
   if (!operand.is_register()) return nullptr;
   Register which = operand.base;
-  for (auto at = before.rbegin(); at != before.rend(); ++at) {
-    if (!at->writes(which)) continue;
-    const bool copies = at->opcode == Opcode::Copy || at->opcode == Opcode::SignExtend;
-    if (!copies || !at->second.is_register()) return &*at;
-    which = at->second.base;
+  for (const DecodedInstruction& earlier : std::views::reverse(before)) {
+    if (!earlier.writes(which)) continue;
+    const bool copies = earlier.opcode == Opcode::Copy || earlier.opcode == Opcode::SignExtend;
+    if (!copies || !earlier.second.is_register()) return &earlier;
+    which = earlier.second.base;
   }
   return nullptr;
 }

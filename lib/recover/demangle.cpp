@@ -19,7 +19,8 @@ struct Output {
 // Back-references let a short symbol spell a name of astronomical length, and libiberty has no way to be told to stop.
 void append(const char* piece, std::size_t size, void* context) {
   auto& output = *static_cast<Output*>(context);
-  if (output.text.size() + size > kMaxNameBytes) std::longjmp(output.give_up, 1);  // NOLINT(cert-err52-cpp)
+  // NOLINTNEXTLINE(*-err52-cpp,*-setjmp-longjmp)
+  if (output.text.size() + size > kMaxNameBytes) std::longjmp(output.give_up, 1);
   output.text.append(piece, size);
 }
 
@@ -27,7 +28,8 @@ using Demangler = int (*)(const char*, int, demangle_callbackref, void*);
 
 bool run(Demangler demangler, const char* symbol, Output& output) {
   output.text.clear();
-  if (setjmp(output.give_up) != 0) return false;  // NOLINT(cert-err52-cpp): only C frames are skipped
+  // NOLINTNEXTLINE(*-err52-cpp,*-setjmp-longjmp): only C frames are skipped
+  if (setjmp(output.give_up) != 0) return false;
   return demangler(symbol, DMGL_PARAMS | DMGL_ANSI, append, &output) != 0;
 }
 

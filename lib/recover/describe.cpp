@@ -16,7 +16,7 @@ class Describer {
     const CodeView code = code_in(table_.image(), {instruction.address, instruction.end()});
     if (code.bytes.empty()) return "(bad)";
     const DecodedInstruction decoded = decode(code.bytes, code.start);
-    const std::string text = disassemble(code.bytes, code.start);
+    std::string text = disassemble(code.bytes, code.start);
     if (decoded.is_direct_jump()) return labelled(text, jump_label(decoded.target()));
     if (decoded.kind() == InstructionKind::Call) return labelled(text, name_at(decoded.target()));
     const std::optional<ElfAddress> address = decoded.fixed_address();

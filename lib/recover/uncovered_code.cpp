@@ -159,8 +159,8 @@ class GapSplitter {
       Run& run = runs_[i];
       in_switch |= runs_[i - 1].ends_in_switch;
       if (!run.continues_function && (runs_[i - 1].falls_through || (in_switch && !run.has_prologue))) {
-        run.continues_function = !run.is_called && !(run.has_prologue && run.range.start != runs_[i - 1].range.end) &&
-                                 !call_targets_.contains(run.range.start);
+        const bool is_padded_prologue = run.has_prologue && run.range.start != runs_[i - 1].range.end;
+        run.continues_function = !run.is_called && !is_padded_prologue && !call_targets_.contains(run.range.start);
       }
       in_switch &= run.continues_function;
     }
