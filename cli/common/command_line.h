@@ -41,7 +41,7 @@ class Command {
   /// Stores each value that `parse` accepts.
   template <typename T, typename Parse>
   void option(const OptionSpec& spec, T& target, Parse parse) {
-    option(spec, [&target, parse](const std::string& text) -> Result<> {
+    option(spec, [&target, parse = std::move(parse)](const std::string& text) -> Result<> {
       ASSIGN_OR_RETURN(target, parse(text));
       return {};
     });

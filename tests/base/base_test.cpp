@@ -100,9 +100,9 @@ TEST_CASE("a program can be run under a low limit of descriptors") {
   REQUIRE(::getrlimit(RLIMIT_NOFILE, &before) == 0);
   const rlimit low{64, before.rlim_max};
   REQUIRE(::setrlimit(RLIMIT_NOFILE, &low) == 0);
-  Result<ProgramOutput> output = run_program({"cat"}, "text");
+  const Result<ProgramOutput> output = run_program({"cat"}, "text");
   ::setrlimit(RLIMIT_NOFILE, &before);
-  CHECK(must(std::move(output)).out == "text");
+  CHECK(must(output).out == "text");
 }
 
 TEST_CASE("a program past its time limit is given up, and a child does not outlive its owner") {
