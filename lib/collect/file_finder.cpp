@@ -9,6 +9,8 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
+#include <utility>
+
 namespace cfgprof {
 namespace {
 
@@ -18,7 +20,7 @@ constexpr int kMostAncestors = 8;
 bool renumbers_files(const FileDescriptor& file) {
   struct statfs system{};
   return ::fstatfs(file.get(), &system) == 0 &&
-         (system.f_type == OVERLAYFS_SUPER_MAGIC || system.f_type == BTRFS_SUPER_MAGIC);
+         (std::cmp_equal(system.f_type, OVERLAYFS_SUPER_MAGIC) || std::cmp_equal(system.f_type, BTRFS_SUPER_MAGIC));
 }
 
 bool is_same_file(const FileDescriptor& file, const FileId& id) {

@@ -11,8 +11,8 @@ void RecordQueue::push(std::uint64_t time, std::uint32_t tag, ByteView record) {
 }
 
 void RecordQueue::release_until(std::uint64_t time, const std::function<void(std::uint32_t, ByteView)>& visit) {
-  std::sort(entries_.begin(), entries_.end(),
-            [](const Entry& a, const Entry& b) { return a.time != b.time ? a.time < b.time : a.start < b.start; });
+  std::ranges::sort(
+      entries_, [](const Entry& a, const Entry& b) { return a.time != b.time ? a.time < b.time : a.start < b.start; });
   spare_.clear();
   std::size_t held = 0;
   for (const Entry entry : entries_) {
