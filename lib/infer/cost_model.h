@@ -1,12 +1,15 @@
 #pragma once
 
+#include <cstddef>
+#include <span>
+
 #include "model/instruction.h"
 #include "model/source.h"
 
 namespace cfgprof {
 
-/// The nanoseconds, on average, for which an instruction keeps those after it from retiring.
-double delay_after(const Instruction& instruction);
+/// The nanoseconds, on average, for which a tick would find the thread at `block[position]`, each time that it runs.
+double wait_at(std::span<const Instruction> block, std::size_t position);
 
 /// The time that one unit of a sampling period stands for in typical code.
 double nanoseconds_per(PeriodUnit unit);

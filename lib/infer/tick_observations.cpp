@@ -6,7 +6,10 @@
 namespace cfgprof {
 namespace {
 
+/// Ticks favour the outcome that comes with a stall, so their flags never amount to more than this.
 constexpr double kMostOutcomesWorth = 50;
+constexpr std::size_t kInstructionsInAReading = 2;
+constexpr double kReadingVariance = 1;
 
 /// The first instruction at which the flags are already those that the block's last instruction will see.
 ElfAddress flags_settled_from(std::span<const Instruction> instructions) {
@@ -40,18 +43,29 @@ void observe_outcomes(const Cfg& cfg, BlockId id, const ModuleEvidence& evidence
   for (Outcomes& each : pair) each.worth *= count / (1 + (count / kMostOutcomesWorth)) / time;
 }
 
+/// One reading for each few instructions, so that a single stall does not speak for its whole block.
+void add_readings(const Cfg& cfg, BlockId id, const ModuleEvidence& evidence, double period,
+                  std::vector<Reading>& readings) {
+  const std::span<const Instruction> instructions = cfg.instructions_of(id);
+  for (std::size_t position = 0; position < instructions.size(); ++position) {
+    if (position % kInstructionsInAReading == 0) readings.push_back({.block = id, .variance = kReadingVariance});
+    readings.back().exposure += wait_at(instructions, position) / period;
+    for (const Tick& tick : evidence.ticks_in({instructions[position].address, instructions[position].end()})) {
+      readings.back().events += tick.nanoseconds / period;
+    }
+  }
+}
+
 }  // namespace
 
 Observations observe_ticks(const Cfg& cfg, const ModuleEvidence& evidence) {
   Observations observations{.outcomes = std::vector<Outcomes>(cfg.edges.size()),
                             .samples = std::vector<std::uint64_t>(cfg.blocks.size())};
-  std::vector<double> times(cfg.blocks.size());
   double time = 0;
   double count = 0;
   for (std::size_t block = 0; block < cfg.blocks.size(); ++block) {
     for (const Tick& tick : evidence.ticks_in(cfg.blocks[block].range)) {
       observations.samples[block] = saturating_add(observations.samples[block], tick.count);
-      times[block] += tick.nanoseconds;
       time += tick.nanoseconds;
       count += static_cast<double>(tick.count);
     }
@@ -60,10 +74,7 @@ Observations observe_ticks(const Cfg& cfg, const ModuleEvidence& evidence) {
 
   const double period = time / count;
   for (std::size_t block = 0; block < cfg.blocks.size(); ++block) {
-    double cost = 0;
-    for (const Instruction& each : cfg.instructions_of(block_id(block))) cost += delay_after(each);
-    observations.readings.push_back(
-        {.block = block_id(block), .events = times[block] / period, .exposure = cost / period, .variance = 1});
+    add_readings(cfg, block_id(block), evidence, period, observations.readings);
     observe_outcomes(cfg, block_id(block), evidence, observations.outcomes);
   }
   return observations;

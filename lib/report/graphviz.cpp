@@ -26,11 +26,14 @@ Result<std::string> draw_svg(std::string_view dot, std::chrono::milliseconds lim
   }
   if (!output) return Failure(output.error());
   const std::size_t end = output->out.rfind("</svg>");
-  if (output->status != 0 || end == std::string::npos) {
+  if (output->status != 0 || end == std::string::npos || output->out.find("<svg") > end) {
     return fail("Graphviz failed with status {} ({}); try another --max-blocks, or --format text", output->status,
                 excerpt(output->err.substr(0, output->err.find('\n')), kComplaintColumns));
   }
-  return std::move(output->out.insert(end, kTouchUps));
+  output->out.insert(end, kTouchUps);
+  // Some viewers would drop the spaces that set the parts of a label apart.
+  constexpr std::string_view kRoot = "<svg";
+  return std::move(output->out.insert(output->out.find(kRoot) + kRoot.size(), R"( xml:space="preserve")"));
 }
 
 }  // namespace cfgprof
