@@ -52,7 +52,8 @@ struct FunctionProfile {
   std::vector<BlockProfile> blocks;  // for each of cfg.blocks
   std::vector<EdgeProfile> edges;    // for each of cfg.edges
   std::uint64_t samples = 0;
-  double share = 0;  // of all the selected samples' weight, in every module
+  std::uint64_t dropped_ranges = 0;  // recorded runs of straight code that this code cannot have made
+  double share = 0;                  // of all the selected samples' weight, in every module
 
   // Filled in only for views that show them.
   std::vector<std::string> disassembly;   // for each of cfg.instructions

@@ -7,7 +7,7 @@ namespace cfgprof {
 namespace {
 
 // Databases hold these names, so none may change.
-constexpr std::array<std::string_view, 3> kSourceNames{"hardware", "lookahead", "timer"};
+constexpr std::array<std::string_view, 4> kSourceNames{"hardware", "lookahead", "counter", "timer"};
 constexpr std::array<std::string_view, 6> kUnitNames{"nanoseconds", "cycles",         "instructions",
                                                      "branches",    "taken-branches", "events"};
 

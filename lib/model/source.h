@@ -8,7 +8,13 @@
 
 namespace cfgprof {
 
-enum class SourceKind : std::uint8_t { Hardware, Lookahead, Timer };
+/// Best first.
+enum class SourceKind : std::uint8_t {
+  Hardware,  // branch records
+  Lookahead,
+  Counter,  // plain samples of any event but a clock
+  Timer,
+};
 std::string_view name_of(SourceKind kind);
 std::optional<SourceKind> source_kind_named(std::string_view name);
 
