@@ -38,6 +38,7 @@ void add_collect_options(Command& command, std::string& database, CollectOptions
                                                    {"timer", SourceKind::Timer}};
   command.option({"--source", sources.words(), "Where samples come from [auto: the best that works]"}, options.source,
                  sources);
+  command.option({"--event", "NAME", "The hardware event to sample [taken branches]"}, options.event, parse_name);
   command.option({"--overhead", "PERCENT", "The most CPU time that profiling may add [1]"}, options.overhead,
                  parse_overhead);
   command.option({"--label", "KEY=VALUE", "Tag the samples, to select them by later", true},

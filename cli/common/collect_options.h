@@ -10,7 +10,7 @@ namespace cfgprof {
 
 constexpr std::string_view kDefaultDatabase = "cfgprof.db";
 
-/// --db, --pid, --cgroup, --source, --overhead and --label, as `record` and `cfgprofd` take them.
+/// --db, --pid, --cgroup, --source, --event, --overhead and --label, as `record` and `cfgprofd` take them.
 void add_collect_options(Command& command, std::string& database, CollectOptions& options);
 
 /// "1204 samples (timer) in cfgprof.db; dropped 3 no-mapping"

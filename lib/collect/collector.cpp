@@ -12,8 +12,10 @@
 #include "collect/held_command.h"
 #include "collect/host.h"
 #include "collect/log.h"
+#include "collect/pmu_source.h"
 #include "collect/session.h"
 #include "collect/signal_watch.h"
+#include "collect/source_trial.h"
 #include "collect/timer_source.h"
 
 namespace cfgprof {
@@ -146,18 +148,13 @@ Result<int> collect_running(const Host& host, const CollectOptions& options, Sig
   return 0;
 }
 
-Result<> try_source(const Host& host, const SourceFactory& factory) {
-  ASSIGN_OR_RETURN(const Scope scope, Scope::of(host.system, {::getpid()}, {}));
-  ASSIGN_OR_RETURN(const CpuRings rings, CpuRings::open(host.kernel, host.system));
-  const ProcessTable processes;
-  const auto first_period = [](Nanoseconds /*tick_cost*/) { return Governor::kShortestPeriod; };
-  RETURN_IF_ERROR(factory.open({host.system, scope, rings, processes, Nanoseconds::zero(), first_period}));
-  return {};
-}
-
 }  // namespace
 
-Host Host::real() { return {.kernel = running_kernel(), .system = {"/proc", "/sys"}, .sources = {timer_source()}}; }
+Host Host::real() {
+  return {.kernel = running_kernel(),
+          .system = {"/proc", "/sys"},
+          .sources = {hardware_source(), counter_source(), timer_source()}};
+}
 
 Result<int> collect(const Host& host, const CollectOptions& options, BatchSink& sink) {
   const bool has_command = !options.command.empty();
@@ -170,7 +167,8 @@ Result<int> collect(const Host& host, const CollectOptions& options, BatchSink& 
   // A command may outlive the terminal's other signals too, and then so must we.
   SignalWatch signals(has_command ? std::vector{SIGINT, SIGTERM, SIGQUIT, SIGHUP} : std::vector{SIGINT, SIGTERM});
   if (!signals.descriptor().is_open()) return fail_errno("cannot watch for signals");
-  return has_command ? collect_command(host, options, signals, sink) : collect_running(host, options, signals, sink);
+  const Host tried = without_silent_sources(host, options);
+  return has_command ? collect_command(tried, options, signals, sink) : collect_running(tried, options, signals, sink);
 }
 
 std::vector<SourceVerdict> probe_sources(const Host& host) {

@@ -20,6 +20,7 @@ struct CollectOptions {
   Labels labels;
   std::optional<Nanoseconds> duration;
   Nanoseconds flush_interval = std::chrono::seconds(10);
+  std::string event;  // if not empty, the hardware event to sample, which rules out the sources that use a clock
 };
 
 /// Samples on the calling thread until the command or all the pids have ended, the duration is over, or SIGTERM or

@@ -10,6 +10,8 @@ Result<EventSet> EventSet::open(const CpuRings& rings, const Scope& scope, const
       if (plan.prepare) RETURN_IF_ERROR(plan.prepare(*event));
       RETURN_IF_ERROR(event->set_enabled(true));
       set.events_.push_back(std::move(event));
+      // A thread's event for one CPU counts as enabled wherever the thread runs.
+      set.sharers_.push_back(target.kind == EventTarget::Kind::Thread ? rings.cpus().size() : 1);
     }
     return {};
   }));
@@ -18,7 +20,11 @@ Result<EventSet> EventSet::open(const CpuRings& rings, const Scope& scope, const
 
 EventCounts EventSet::read() const {
   EventCounts sum;
-  for (const auto& event : events_) sum += event->read().value_or(EventCounts{});
+  for (std::size_t index = 0; index < events_.size(); ++index) {
+    EventCounts counts = events_[index]->read().value_or(EventCounts{});
+    counts.time_enabled /= sharers_[index];
+    sum += counts;
+  }
   return sum;
 }
 

@@ -22,12 +22,13 @@ class EventSet {
   static Result<EventSet> open(const CpuRings& rings, const Scope& scope, const EventPlan& plan);
 
   [[nodiscard]] const std::vector<std::unique_ptr<PerfEvent>>& events() const { return events_; }
-  /// Summed over the events that can be read.
+  /// Summed over the events that can be read. `time_running` falls short of `time_enabled` only by multiplexing.
   [[nodiscard]] EventCounts read() const;
   void stop() const;
 
  private:
   std::vector<std::unique_ptr<PerfEvent>> events_;
+  std::vector<std::size_t> sharers_;  // for each event, how many count the same enabled time
 };
 
 }  // namespace cfgprof

@@ -23,7 +23,8 @@ class SampleSource {
 
   /// Of the samples that it writes to the shared rings. Its events come from `sampling_attr`.
   [[nodiscard]] virtual const RecordLayout& layout() const = 0;
-  /// Keeps or drops a sample. Returns the CPU time that the sample stands for.
+  /// Keeps or drops a sample. Returns the CPU time that it stands for, or zero if it does not show that the source
+  /// works.
   virtual Nanoseconds on_sample(const SampleRecord& sample, Aggregator& aggregator) = 0;
 
   /// What one tick takes from the target, as best known now.
@@ -33,6 +34,16 @@ class SampleSource {
   virtual void stop() = 0;
   /// Samples so far that found a buffer full, if it can tell. Otherwise the rings' own notes of loss are counted.
   [[nodiscard]] virtual std::optional<std::uint64_t> lost() const = 0;
+
+  virtual void on_throttle(const ThrottleRecord& /*record*/) {}
+  /// May correct the weights of its own rows in a batch that is complete.
+  virtual void settle(Evidence& /*evidence*/) {}
+  /// Whether it can tell that the targets have done too little of what it counts for a sample to be due.
+  [[nodiscard]] virtual bool has_cause_for_silence() const { return false; }
+  /// Why it may have delivered nothing, and what would help.
+  [[nodiscard]] virtual std::string silence_advice() const {
+    return "The targets may run only in the kernel, which is not sampled, or a sandbox may withhold samples";
+  }
 
   // The rest is for a source with a buffer of its own, or one that must know the targets' code.
 
@@ -55,12 +66,15 @@ struct SourceContext {
   Nanoseconds interrupt_cost;
   /// The period to start with, for a source whose ticks cost so much.
   std::function<Nanoseconds(Nanoseconds tick_cost)> first_period;
+  std::string event;  // as in `CollectOptions`
 };
 
 struct SourceFactory {
   SourceKind kind;
   /// An error says why the source cannot work here, and what would help.
   std::function<Result<std::unique_ptr<SampleSource>>(const SourceContext&)> open;
+  /// For one that often opens where it cannot deliver. It must then sample the collector before any target.
+  bool needs_trial = false;
 };
 
 }  // namespace cfgprof

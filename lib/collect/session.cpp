@@ -44,7 +44,7 @@ Result<std::unique_ptr<Session>> Session::start(const Host& host, const CollectO
                                                 BatchSink& sink) {
   ASSIGN_OR_RETURN(CpuRings rings, CpuRings::open(host.kernel, host.system));
   std::unique_ptr<Session> session(new Session(host, options, std::move(scope), std::move(rings), sink));
-  RETURN_IF_ERROR(session->attach(host, options.source));
+  RETURN_IF_ERROR(session->attach(host, options));
   return session;
 }
 
@@ -61,7 +61,7 @@ Session::Session(const Host& host, const CollectOptions& options, Scope scope, C
       meters_(read_meters()),
       window_start_(wall_time()) {}
 
-Result<> Session::attach(const Host& host, std::optional<SourceKind> wanted) {
+Result<> Session::attach(const Host& host, const CollectOptions& options) {
   ASSIGN_OR_RETURN(tracking_, EventSet::open(rings_, scope_, {.attr = [](int /*cpu*/) { return tracking_attr(); }}));
   // Only now that changes are reported can processes be read without missing one.
   for (const pid_t pid : scope_.members()) processes_.get(pid);
@@ -69,9 +69,9 @@ Result<> Session::attach(const Host& host, std::optional<SourceKind> wanted) {
   const Nanoseconds interrupt_cost = host.interrupt_cost ? *host.interrupt_cost : measure_interrupt_cost(host.kernel);
   log_debug(fmt::format("an interrupt costs {} ns", interrupt_cost.count()));
   const auto first_period = [this](Nanoseconds tick_cost) { return governor_.period(tick_cost); };
-  ASSIGN_OR_RETURN(
-      SourceChain chain,
-      SourceChain::open(host.sources, wanted, {system_, scope_, rings_, processes_, interrupt_cost, first_period}));
+  ASSIGN_OR_RETURN(SourceChain chain, SourceChain::open(host.sources, options.source,
+                                                        {system_, scope_, rings_, processes_, interrupt_cost,
+                                                         first_period, options.event}));
   chain_ = std::make_unique<SourceChain>(std::move(chain));
   started_ = monotonic_time();
   next_flush_ = started_ + flush_interval_;
@@ -118,7 +118,9 @@ void Session::finish() {
   source().stop();
   tracking_.stop();
   take_in_records();
-  account();
+  const Nanoseconds period = governor_.period(source().tick_cost());
+  const Usage usage = account();
+  if (chain_->is_silent(usage.target_cpu, usage.samples, period)) chain_->warn_of_silence();
   flush();
   if (lost_countdowns_ >= kManyThreads && samples_ < lost_countdowns_) {
     log_warning(fmt::format(
@@ -157,7 +159,11 @@ void Session::take_in_records() {
 
 void Session::handle(const Record& record) {
   if (const auto* sample = std::get_if<SampleRecord>(&record)) {
-    note_sample(source().on_sample(*sample, aggregator_));
+    if (Nanoseconds(sample->context.time) < source_changed_) {
+      aggregator_.drop(DropReason::Lost);  // its period is in the unit of a source that has been given up
+    } else {
+      note_sample(source().on_sample(*sample, aggregator_));
+    }
     return;
   }
   processes_.apply(record);
@@ -170,8 +176,9 @@ void Session::handle(const Record& record) {
       lost_records_ += lost->count;
     }
   }
-  if (const auto* throttle = std::get_if<ThrottleRecord>(&record); throttle != nullptr && throttle->throttled) {
-    aggregator_.drop(DropReason::Throttled);
+  if (const auto* throttle = std::get_if<ThrottleRecord>(&record)) {
+    if (throttle->throttled) aggregator_.drop(DropReason::Throttled);
+    source().on_throttle(*throttle);
   }
 }
 
@@ -209,8 +216,10 @@ void Session::govern() {
   const Nanoseconds period = governor_.period(source().tick_cost());
   source().steer(period);
   if (chain_->is_silent(usage.target_cpu, usage.samples, period)) {
-    count_losses();
-    if (chain_->fall_back()) lost_counted_ = 0;
+    flush();  // while the source can still settle its rows and tell its losses
+    if (!chain_->fall_back()) return;
+    lost_counted_ = 0;
+    source_changed_ = monotonic_time();
   }
 }
 
@@ -225,6 +234,7 @@ void Session::count_losses() {
 void Session::flush() {
   count_losses();
   CollectedBatch collected{.batch = aggregator_.take(), .files = files_.take()};
+  source().settle(collected.batch.evidence);
   const Timestamp now = wall_time();
   // The clock may have been set back.
   collected.batch.window = {std::min(std::exchange(window_start_, now), now), now};

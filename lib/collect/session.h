@@ -35,7 +35,7 @@ class Session {
   };
 
   Session(const Host& host, const CollectOptions& options, Scope scope, CpuRings rings, BatchSink& sink);
-  Result<> attach(const Host& host, std::optional<SourceKind> wanted);
+  Result<> attach(const Host& host, const CollectOptions& options);
   ProcessTable::Hooks process_hooks();
   [[nodiscard]] SampleSource& source() const { return chain_->source(); }
 
@@ -71,6 +71,7 @@ class Session {
   std::uint64_t lost_countdowns_ = 0;
   Timestamp window_start_;
   Nanoseconds started_{};
+  Nanoseconds source_changed_{};
   Nanoseconds next_flush_{};
 };
 

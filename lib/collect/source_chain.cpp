@@ -11,12 +11,24 @@ namespace {
 constexpr int kSilentPeriods = 100;
 constexpr Nanoseconds kLeastSilence = std::chrono::milliseconds(500);
 
+bool takes_event(SourceKind kind) { return kind == SourceKind::Hardware || kind == SourceKind::Counter; }
+
 }  // namespace
+
+std::string explain_silence(const SampleSource& source, Nanoseconds target_cpu) {
+  return fmt::format("it opened, but gave no sample in {:.1f} s of CPU time. {}",
+                     std::chrono::duration<double>(target_cpu).count(), source.silence_advice());
+}
 
 Result<SourceChain> SourceChain::open(const std::vector<SourceFactory>& factories, std::optional<SourceKind> wanted,
                                       SourceContext context) {
+  const bool has_event = !context.event.empty();
+  if (has_event && wanted && !takes_event(*wanted)) {
+    return fail("the {} source takes no --event. Leave that out, or use --source hardware", name_of(*wanted));
+  }
   SourceChain chain(std::move(context));
   for (const SourceFactory& factory : factories) {
+    if (has_event && !takes_event(factory.kind)) continue;
     if (!wanted || factory.kind == *wanted) chain.factories_.push_back(factory);
   }
   if (chain.factories_.empty()) {
@@ -27,24 +39,37 @@ Result<SourceChain> SourceChain::open(const std::vector<SourceFactory>& factorie
 }
 
 bool SourceChain::is_silent(Nanoseconds target_cpu, std::uint64_t samples, Nanoseconds period) {
-  on_trial_ = on_trial_ && samples == 0 && verdicts_.size() < factories_.size();
-  if (!on_trial_) return false;
+  if (samples > 0) {
+    delivered_ = true;
+    verdict() = {verdict().kind, true};
+  }
+  if (delivered_ || !verdict().usable) return false;
   silent_cpu_ += target_cpu;
-  return silent_cpu_ >= std::max(kLeastSilence, kSilentPeriods * period);
+  return silent_cpu_ >= std::max(kLeastSilence, kSilentPeriods * period) && !source_->has_cause_for_silence();
 }
 
 bool SourceChain::fall_back() {
-  const std::size_t silent = verdicts_.size() - 1;
-  const std::string reason = fmt::format("it opened, but gave no sample in {:.1f} s of the targets' CPU time",
-                                         std::chrono::duration<double>(std::exchange(silent_cpu_, {})).count());
+  const SourceVerdict silent = condemn();
   Result<std::unique_ptr<SampleSource>> next = open_next();
-  if (!next) return false;
+  if (!next) {
+    warn_of_silence();
+    return false;
+  }
   source_ = std::move(*next);
-  verdicts_[silent].usable = false;
-  verdicts_[silent].reason = reason;
-  log_warning(fmt::format("going over from the {} source to the {} source: {}", name_of(verdicts_[silent].kind),
-                          name_of(verdicts_.back().kind), reason));
+  silent_cpu_ = {};
+  log_warning(fmt::format("going over from the {} source to the {} source: {}", name_of(silent.kind),
+                          name_of(verdict().kind), silent.reason));
   return true;
+}
+
+void SourceChain::warn_of_silence() {
+  const SourceVerdict silent = condemn();
+  log_warning(fmt::format("the {} source is not delivering: {}", name_of(silent.kind), silent.reason));
+}
+
+SourceVerdict SourceChain::condemn() {
+  verdict() = {verdict().kind, false, explain_silence(*source_, silent_cpu_)};
+  return verdict();
 }
 
 Result<std::unique_ptr<SampleSource>> SourceChain::open_next() {

@@ -8,6 +8,9 @@
 
 namespace cfgprof {
 
+/// Says that a source gave nothing in so much CPU time, and what would help.
+std::string explain_silence(const SampleSource& source, Nanoseconds target_cpu);
+
 /// Runs the best source that opens, and gives it up for the next if it stays silent while the targets run.
 class SourceChain {
  public:
@@ -20,21 +23,26 @@ class SourceChain {
   [[nodiscard]] std::uint32_t number() const { return number_; }
   [[nodiscard]] const std::vector<SourceVerdict>& verdicts() const { return verdicts_; }
 
-  /// Notes what happened since the last call. True if the source has never delivered, should have, and is not the last.
+  /// Notes what happened since the last call. True if the source has never delivered, and should have.
   bool is_silent(Nanoseconds target_cpu, std::uint64_t samples, Nanoseconds period);
-  /// Goes over to the next source that opens. If none does, this one stays, and the result is false.
+  /// Goes over to the next source that opens. If none does, the result is false, and this one stays, as after
+  /// `warn_of_silence`.
   bool fall_back();
+  /// The source is then listed as unusable until it delivers.
+  void warn_of_silence();
 
  private:
   explicit SourceChain(SourceContext context) : context_(std::move(context)) {}
   Result<std::unique_ptr<SampleSource>> open_next();
+  SourceVerdict& verdict() { return verdicts_[number_ - 1]; }
+  SourceVerdict condemn();
 
   SourceContext context_;
   std::vector<SourceFactory> factories_;
   std::vector<SourceVerdict> verdicts_;  // one for each factory tried
   std::unique_ptr<SampleSource> source_;
   std::uint32_t number_ = 0;
-  bool on_trial_ = true;
+  bool delivered_ = false;
   Nanoseconds silent_cpu_{};
 };
 

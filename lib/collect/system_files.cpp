@@ -46,6 +46,8 @@ std::string SystemFiles::proc_path(pid_t tid, std::string_view relative) const {
   return fmt::format("{}/{}/{}", proc_, tid, relative);
 }
 
+std::string SystemFiles::sys_path(std::string_view relative) const { return fmt::format("{}/{}", sys_, relative); }
+
 std::optional<Process> SystemFiles::read_process(pid_t pid) const {
   Process process{.pid = pid};
   if (!parse_stat(read_file(proc_path(pid, "stat")).value_or(""), process)) return std::nullopt;
@@ -83,7 +85,10 @@ std::vector<pid_t> SystemFiles::children_of(pid_t pid, pid_t tid) const {
 }
 
 Result<std::vector<int>> SystemFiles::online_cpus() const {
-  const std::string path = sys_ + "/devices/system/cpu/online";
+  return read_cpu_list(sys_path("devices/system/cpu/online"));
+}
+
+Result<std::vector<int>> read_cpu_list(const std::string& path) {
   ASSIGN_OR_RETURN(const std::string list, read_file(path));
   std::vector<int> cpus;
   for (std::string_view span : split_fields(list, ",\n")) {

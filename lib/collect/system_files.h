@@ -18,6 +18,8 @@ class SystemFiles {
   /// A thread's id serves as well as a process's, and still does after the main thread has ended.
   [[nodiscard]] std::string proc_path(pid_t tid, std::string_view relative) const;
 
+  [[nodiscard]] std::string sys_path(std::string_view relative) const;
+
   /// Nothing if it has ended or is not ours to read.
   [[nodiscard]] std::optional<Process> read_process(pid_t pid) const;
   [[nodiscard]] bool exists(pid_t pid) const;
@@ -33,6 +35,9 @@ class SystemFiles {
   std::string proc_;
   std::string sys_;
 };
+
+/// From a file such as "0-3,8".
+Result<std::vector<int>> read_cpu_list(const std::string& path);
 
 enum class EntryType : std::uint8_t { Any, Folder };
 /// The names in a folder; none if it cannot be read.

@@ -1,1 +1,2 @@
-cfgprof_layer(perf USES model)
+find_library(PFM pfm REQUIRED)
+cfgprof_layer(perf USES model LIBRARIES ${PFM})

@@ -51,7 +51,10 @@ Result<> FakeEvent::set_period(std::uint64_t next) {
 
 Result<EventCounts> FakeEvent::read() {
   const bool tells = kernel_.counts_lost_samples && (attr.read_format & PERF_FORMAT_LOST) != 0;
-  return EventCounts{.value = count, .lost = tells ? std::optional(lost_) : std::nullopt};
+  return EventCounts{.value = count,
+                     .time_enabled = time_enabled,
+                     .time_running = time_running,
+                     .lost = tells ? std::optional(lost_) : std::nullopt};
 }
 
 void FakeEvent::emit_sample(Sample sample) {

@@ -38,6 +38,8 @@ class FakeEvent final : public PerfEvent {
   bool enabled;
   std::uint64_t period;
   std::uint64_t count = 0;
+  std::uint64_t time_enabled = 0;
+  std::uint64_t time_running = 0;
 
  private:
   struct Output {
