@@ -20,23 +20,30 @@ std::string_view name_of(DropReason reason) {
       return "unknown-process";
     case DropReason::NoMapping:
       return "no-mapping";
+    case DropReason::UnknownEvent:
+      return "unknown-event";
   }
   return {};
 }
 
 std::optional<Aggregator::Kept> Aggregator::add_sample(const Source& source, const SampleRecord& sample,
                                                        std::optional<std::uint16_t> flags) {
-  if (sample.mode != CpuMode::User && sample.mode != CpuMode::Unknown) {
-    drop(DropReason::NotUserMode);
+  if (const std::optional<DropReason> reason = add_tick(source, sample, flags)) {
+    drop(*reason);
     return std::nullopt;
   }
-  const Process& process = processes_.get(sample.context.pid);
+  ++totals_.kept;
+  const Process& process = process_of(sample);
+  return Kept{process, rows_of(source, process)};
+}
+
+std::optional<DropReason> Aggregator::add_tick(const Source& source, const SampleRecord& sample,
+                                               std::optional<std::uint16_t> flags) {
+  if (sample.mode != CpuMode::User && sample.mode != CpuMode::Unknown) return DropReason::NotUserMode;
+  const Process& process = process_of(sample);
   const Mapping* mapping = process.space->find(sample.ip);
   if (mapping == nullptr && processes_.refresh(process.pid)) mapping = process.space->find(sample.ip);
-  if (mapping == nullptr) {
-    drop(process.space->by_end().empty() ? DropReason::UnknownProcess : DropReason::NoMapping);
-    return std::nullopt;
-  }
+  if (mapping == nullptr) return process.space->by_end().empty() ? DropReason::UnknownProcess : DropReason::NoMapping;
 
   TickRow tick{.at = locate(*mapping, sample.ip, sample.context),
                .flags = flags,
@@ -46,10 +53,8 @@ std::optional<Aggregator::Kept> Aggregator::add_sample(const Source& source, con
     tick.at.offset = {};
     tick.flags.reset();
   }
-  RowAccumulator& rows = rows_of(source, process);
-  rows.add(tick);
-  ++totals_.kept;
-  return Kept{process, rows};
+  rows_of(source, process).add(tick);
+  return std::nullopt;
 }
 
 void Aggregator::drop(DropReason reason, std::uint64_t count) {

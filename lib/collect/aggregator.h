@@ -12,7 +12,16 @@
 namespace cfgprof {
 
 /// Why a whole sample was not kept. docs/collection.md explains each.
-enum class DropReason : std::uint8_t { Lost, Throttled, Malformed, Duplicate, NotUserMode, UnknownProcess, NoMapping };
+enum class DropReason : std::uint8_t {
+  Lost,
+  Throttled,
+  Malformed,
+  Duplicate,
+  NotUserMode,
+  UnknownProcess,
+  NoMapping,
+  UnknownEvent
+};
 std::string_view name_of(DropReason reason);
 
 /// Decides which module a mapping shows. It is asked once a batch for each mapping, at the first sample there.
@@ -41,10 +50,15 @@ class Aggregator {
 
   /// Adds the sample's tick, weighing `sample.period`, or counts it as dropped.
   std::optional<Kept> add_sample(const Source& source, const SampleRecord& sample, std::optional<std::uint16_t> flags);
+  /// Adds the tick alone, or says why it cannot. The caller counts the sample, as kept or dropped.
+  std::optional<DropReason> add_tick(const Source& source, const SampleRecord& sample,
+                                     std::optional<std::uint16_t> flags);
   void drop(DropReason reason, std::uint64_t count = 1);
 
   [[nodiscard]] std::optional<CodeLocation> locate(const Process& process, RuntimeAddress address,
                                                    const RecordContext& sample);
+  CodeLocation locate(const Mapping& mapping, RuntimeAddress address, const RecordContext& sample);
+  const Process& process_of(const SampleRecord& sample) { return processes_.get(sample.context.pid); }
   RowAccumulator& rows_of(const Source& source, const Process& process);
   CollectionTotals& totals() { return totals_; }
   [[nodiscard]] std::size_t row_count() const;
@@ -53,8 +67,6 @@ class Aggregator {
   Batch take();
 
  private:
-  CodeLocation locate(const Mapping& mapping, RuntimeAddress address, const RecordContext& sample);
-
   ProcessTable& processes_;
   ModuleNamer& namer_;
   Labels labels_;

@@ -1,11 +1,27 @@
 #pragma once
 
+#include <optional>
+#include <string>
+#include <string_view>
+
 #include "collect/aggregator.h"
 
 namespace cfgprof {
 
+/// Whether branches in code without a file are kept, by their run-time addresses. Those mean nothing once the process
+/// has ended, so a collector that runs for weeks is better off without the rows.
+enum class AnonymousBranches : std::uint8_t { Drop, Keep };
+
 /// Adds a hardware sample, live or from a recording: its tick, weighing `sample.period`, and the taken branches of its
-/// stack with the ranges between them. Bogus parts are counted in `dropped_branches`, and the rest is kept.
-void add_branch_sample(const Source& source, const SampleRecord& sample, Aggregator& aggregator);
+/// stack with the ranges between them. Bogus parts are counted in `dropped_branches`, and the rest is kept. So is the
+/// sample, unless nothing is left of it.
+void add_branch_sample(const Source& source, const SampleRecord& sample, Aggregator& aggregator,
+                       AnonymousBranches anonymous = AnonymousBranches::Drop);
+
+/// The reason under which to drop the entries of stacks that do not hold every taken branch, and so are not counts.
+std::optional<std::string_view> unusable_stack_reason(std::uint64_t branch_sample_type);
+
+/// One warning for all that was dropped from branch stacks; absent if nothing was.
+std::optional<std::string> dropped_branches_warning(const CollectionTotals& totals);
 
 }  // namespace cfgprof

@@ -28,4 +28,13 @@ void RecordQueue::release_until(std::uint64_t time, const std::function<void(std
   bytes_.swap(spare_);
 }
 
+std::uint64_t RecordQueue::median_time() const {
+  if (entries_.empty()) return 0;
+  std::vector<std::uint64_t> times(entries_.size());
+  std::ranges::transform(entries_, times.begin(), &Entry::time);
+  const auto middle = times.begin() + std::ssize(times) / 2;
+  std::ranges::nth_element(times, middle);
+  return *middle;
+}
+
 }  // namespace cfgprof

@@ -16,6 +16,8 @@ class RecordQueue {
   /// Hands over all records up to and including `time`. `visit` must not push.
   void release_until(std::uint64_t time, const std::function<void(std::uint32_t tag, ByteView record)>& visit);
 
+  /// The time up to which half of the waiting records lie; zero if there are none.
+  [[nodiscard]] std::uint64_t median_time() const;
   /// The latest time ever pushed.
   [[nodiscard]] std::uint64_t latest() const { return latest_; }
   [[nodiscard]] std::size_t size_in_bytes() const { return bytes_.size(); }

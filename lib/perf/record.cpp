@@ -203,4 +203,21 @@ RecordContext peek_context(const RecordLayout& layout, ByteView bytes) {
   return in.ok() ? context : RecordContext{};
 }
 
+std::uint64_t peek_event_id(const RecordLayout& layout, ByteView record) {
+  const std::uint64_t fields = layout.sample_type;
+  if (!has(fields, PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_ID)) return 0;
+  const auto size_unless_identified = [&](std::uint64_t others) {
+    return has(fields, PERF_SAMPLE_IDENTIFIER) ? 0 : kWord * std::popcount(fields & others);
+  };
+  ByteReader in(record);
+  if (in.read<perf_event_header>("record header").type == PERF_RECORD_SAMPLE) {
+    in.skip(size_unless_identified(PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR), "fields");
+  } else {
+    const std::size_t from_end = kWord + size_unless_identified(PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU);
+    if (!layout.sample_id_all || in.remaining() < from_end) return 0;
+    in.skip(in.remaining() - from_end, "record body");
+  }
+  return in.read<std::uint64_t>("event id");
+}
+
 }  // namespace cfgprof

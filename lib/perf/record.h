@@ -139,4 +139,8 @@ Result<Record> decode_record(const RecordLayout& layout, ByteView bytes, std::ui
 /// Just enough to order a record and to find its event. All zero if it is malformed or is not one of the kernel's.
 RecordContext peek_context(const RecordLayout& layout, ByteView bytes);
 
+/// The id of the event that wrote a record; zero if it has none. Events that share a file agree on where the id stands,
+/// so the layout of any of them will do.
+std::uint64_t peek_event_id(const RecordLayout& layout, ByteView record);
+
 }  // namespace cfgprof
