@@ -39,7 +39,7 @@ Result<> await(int socket, std::int16_t event, Deadline deadline) {
                              : milliseconds(-1);
   pollfd ready{.fd = socket, .events = event};
   if (TEMP_FAILURE_RETRY(::poll(&ready, 1, static_cast<int>(left.count()))) > 0) return {};
-  return fail("it took too long");
+  return Failure(Error{"it took too long", ETIMEDOUT});
 }
 
 Result<> send_bytes(int socket, ByteView bytes, int file, Deadline deadline) {
@@ -140,7 +140,7 @@ Result<Bytes> Sandbox::call(ByteView request, int file, std::chrono::millisecond
   read_cpu_clock();
   if (!reply) {
     child_.reset();
-    return fail("{} gave no answer: {}", service_, reply.error().message);
+    return Failure(Error{service_ + " gave no answer: " + reply.error().message, reply.error().system_code});
   }
   if (reply->is_error) return fail("{}", as_text(reply->body));
   return std::move(reply->body);

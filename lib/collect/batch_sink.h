@@ -14,6 +14,7 @@ struct MappedFile {
   std::string path;  // as the process sees it
   ModuleKind kind = ModuleKind::File;
   FileDescriptor file;  // the very file that was mapped; closed if there is none or it could not be reached
+  std::string origin;   // tells it from other files that had its path; empty for code with no file
 };
 
 struct CollectedBatch {
@@ -29,6 +30,8 @@ class BatchSink {
   BatchSink& operator=(const BatchSink&) = delete;
   virtual ~BatchSink() = default;
 
+  /// The events are open, so the run can no longer fail to start.
+  virtual void sampling_started(const std::vector<SourceVerdict>& /*sources*/) {}
   /// A file has had its first sample. Reading it now saves it from being overwritten before the next flush.
   virtual void file_sampled(std::shared_ptr<const MappedFile> file) = 0;
   virtual void submit(CollectedBatch batch) = 0;

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <sys/statfs.h>
 #include <sys/sysmacros.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include <utility>
@@ -76,6 +77,13 @@ FileDescriptor copy_vdso(const SystemFiles& system) {
   if (!write_all(copy->get(), {start, vdso->range.size()})) return {};
   ::lseek(copy->get(), 0, SEEK_SET);
   return std::move(*copy);
+}
+
+std::string origin_of(const FileId& id) {
+  utsname system{};
+  ::uname(&system);
+  return fmt::format("{}/{}.{}/{}/{}", static_cast<const char*>(system.nodename), id.major, id.minor, id.inode,
+                     id.generation);
 }
 
 std::uint32_t inode_generation(const FileDescriptor& file) {

@@ -72,7 +72,8 @@ FileTable::File FileTable::real_file(const Mapping& mapping, const RecordContext
   // says nothing.
   if (sampled < version.modified && version.modified <= now) return nullptr;
   const std::uint32_t generation = inode_generation(opened);
-  File file = std::make_shared<MappedFile>(MappedFile{.path = mapping.code->path, .file = std::move(opened)});
+  File file = std::make_shared<MappedFile>(
+      MappedFile{.path = mapping.code->path, .file = std::move(opened), .origin = origin_of(id)});
   by_inode_.insert_or_assign(key, Entry{file, version, generation});
   sink_.file_sampled(file);
   return file;
@@ -81,15 +82,18 @@ FileTable::File FileTable::real_file(const Mapping& mapping, const RecordContext
 FileTable::File FileTable::stand_in(const Mapping& mapping) {
   const MappedCode& code = *mapping.code;
   const bool is_our_vdso = code.kind == ModuleKind::Vdso && is_64_bit(mapping);
+  const std::string origin = code.kind == ModuleKind::File ? origin_of(code.file) : "";
   File* file = &vdso_;
   if (!is_our_vdso) {
-    Entry& entry = by_name_[code.path];
+    Entry& entry = by_name_[origin + code.path];
     entry.idle_batches = 0;
     file = &entry.file;
   }
   if (!*file) {
-    *file = std::make_shared<MappedFile>(
-        MappedFile{.path = code.path, .kind = code.kind, .file = is_our_vdso ? copy_vdso(system_) : FileDescriptor()});
+    *file = std::make_shared<MappedFile>(MappedFile{.path = code.path,
+                                                    .kind = code.kind,
+                                                    .file = is_our_vdso ? copy_vdso(system_) : FileDescriptor(),
+                                                    .origin = origin});
     sink_.file_sampled(*file);
   }
   return *file;

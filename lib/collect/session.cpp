@@ -75,6 +75,7 @@ Result<> Session::attach(const Host& host, const CollectOptions& options) {
   chain_ = std::make_unique<SourceChain>(std::move(chain));
   started_ = monotonic_time();
   next_flush_ = started_ + flush_interval_;
+  sink_.sampling_started(chain_->verdicts());
   return {};
 }
 

@@ -74,6 +74,8 @@ class HeaderReader {
     const std::uint64_t table_size = gelf_fsize(elf_, ELF_T_PHDR, count, EV_CURRENT);
     if (!fits(file_, header_.e_phoff, table_size)) return truncated(file_, "the program headers");
     need(header_.e_phoff, table_size);
+    const std::uint64_t header_size = gelf_fsize(elf_, ELF_T_EHDR, 1, EV_CURRENT);
+    result_.end = FileOffset{header_size + (header_.e_phoff == header_size ? table_size : 0)};
     for (std::size_t i = 0; i < count; ++i) {
       GElf_Phdr segment;
       if (gelf_getphdr(elf_, static_cast<int>(i), &segment) == nullptr) return fail("is corrupt: {}", elf_errmsg(-1));

@@ -18,6 +18,7 @@ struct ElfHeaders {
   bool is_little_endian_64 = false;
   bool position_independent = false;
   ElfAddress entry_point{};
+  FileOffset end{};  // of the ELF header, or of the program headers if they follow it
   std::string build_id;
   std::vector<LoadSegment> segments;
   std::vector<ProgramHeader> others;

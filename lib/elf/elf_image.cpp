@@ -3,11 +3,11 @@
 #include <gelf.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
-#include <xxhash.h>
 
 #include <algorithm>
 
 #include "elf/elf_headers.h"
+#include "elf/segment_hash.h"
 
 namespace cfgprof {
 
@@ -28,30 +28,6 @@ Result<MappedFile> map_file(const FileDescriptor& file, const std::string& path)
   void* start = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.get(), 0);
   if (start == MAP_FAILED) return fail_errno("cannot map {}", path);
   return MappedFile(static_cast<std::uint8_t*>(start), Unmap{size});
-}
-
-std::vector<FileRange> merged(std::vector<FileRange> ranges) {
-  std::ranges::sort(ranges, {}, &FileRange::start);
-  std::vector<FileRange> result;
-  for (const FileRange& range : ranges) {
-    if (range.size() == 0) continue;
-    if (!result.empty() && range.start <= result.back().end) {
-      result.back().end = std::max(result.back().end, range.end);
-    } else {
-      result.push_back(range);
-    }
-  }
-  return result;
-}
-
-std::string hash_of(ByteView file, std::span<const FileRange> extents) {
-  std::vector<XXH128_canonical_t> parts(extents.size());
-  for (std::size_t i = 0; i < extents.size(); ++i) {
-    XXH128_canonicalFromHash(&parts[i], XXH3_128bits(file.data() + raw(extents[i].start), extents[i].size()));
-  }
-  XXH128_canonical_t whole;
-  XXH128_canonicalFromHash(&whole, XXH3_128bits(parts.data(), parts.size() * sizeof whole));
-  return to_hex(whole.digest);
 }
 
 }  // namespace
@@ -86,10 +62,16 @@ Result<ElfImage> ElfImage::open(const std::string& path) {
 
 Module ElfImage::module() const {
   const std::string& build_id = state_->headers.build_id;
-  return {.identity = build_id.empty() ? identity_from_content(hash_of(bytes(), analysis_extents()))
+  return {.identity = build_id.empty() ? identity_from_content(hash_segments(bytes(), segments(), state_->headers.end))
                                        : identity_from_build_id(build_id),
           .path = path(),
           .build_id = build_id};
+}
+
+std::string ElfImage::code_hash() const {
+  std::vector<LoadSegment> code = state_->headers.segments;
+  std::erase_if(code, [](const LoadSegment& segment) { return !segment.executable; });
+  return hash_segments(bytes(), code, state_->headers.end);
 }
 
 const std::string& ElfImage::path() const { return state_->path; }

@@ -40,8 +40,10 @@ class ElfImage {
   ElfImage& operator=(const ElfImage&) = delete;
   ~ElfImage();
 
-  /// Without a build-id the identity is a hash of `analysis_extents()`, which reads them all.
+  /// Without a build-id the identity is a hash of all the segments, which reads them.
   [[nodiscard]] Module module() const;
+  /// Of the executable segments. Anyone can copy a build-id, but only a file with the same code has this hash.
+  [[nodiscard]] std::string code_hash() const;
   [[nodiscard]] const std::string& path() const;
   [[nodiscard]] std::span<const LoadSegment> segments() const;
   [[nodiscard]] std::uint64_t file_size() const;

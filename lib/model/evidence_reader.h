@@ -31,6 +31,7 @@ struct StoredBuild {
   std::vector<std::string> paths;
   std::vector<Exposure> exposures;
   std::uint64_t file_size = 0;  // of the stored code
+  std::string code_hash;        // empty if no file of it has been seen
 };
 
 enum class EvidenceDetail : std::uint8_t { SamplesOnly, Everything };

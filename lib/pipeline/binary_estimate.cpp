@@ -16,8 +16,9 @@ Result<BinaryEstimate> BinaryEstimate::open(const std::string& path, Strategy st
   BinaryEstimate binary(std::move(program), strategy);
   if (database) {
     ASSIGN_OR_RETURN(SqliteWriter store, SqliteWriter::open(*database));
-    const ElfImage& image = binary.program_.image();
-    RETURN_IF_ERROR(archive_code(store, {binary.module_, image.file_size(), image.analysis_extents()}, file.get()));
+    FileOutline outline = outline_file(binary.program_.image());
+    RETURN_IF_ERROR(archive_code(store, outline, file.get()));
+    binary.module_ = outline.module;
     binary.store_ = std::move(store);
   }
   return binary;

@@ -1,33 +1,18 @@
 #include "pipeline/catalogue.h"
 
+#include <spdlog/spdlog.h>
 #include <strings.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <set>
 
+#include "infer/cost_model.h"
 #include "model/text.h"
 #include "store/sqlite_reader.h"
 
 namespace cfgprof {
 namespace {
-
-/// Typical rates. They matter only where one selection mixes units.
-double nanoseconds_per(PeriodUnit unit) {
-  switch (unit) {
-    case PeriodUnit::Cycles:
-      return 0.33;
-    case PeriodUnit::Instructions:
-      return 0.2;
-    case PeriodUnit::TakenBranches:
-      return 2;
-    case PeriodUnit::Time:
-    case PeriodUnit::Branches:
-    case PeriodUnit::OtherEvents:
-      break;
-  }
-  return 1;
-}
 
 double time_of(const StoredBuild& build) {
   double time = 0;
@@ -37,15 +22,29 @@ double time_of(const StoredBuild& build) {
 
 std::string_view file_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }
 
-/// "libc.so.6" is also called "libc.so" and "libc".
-bool is_called(std::string_view name, std::string_view wanted) {
-  return name == wanted || (name.starts_with(wanted) && name[wanted.size()] == '.' && name.find(".so") != name.npos);
+/// Whether a file with this identity and code is one of that build.
+bool is_copy_of(const StoredBuild& build, const Module& file, const std::string& code_hash) {
+  const std::string& identity = build.summary.module.identity;
+  if (identity == identity_from_content(code_hash)) return true;
+  return identity == file.identity && (build.code_hash.empty() || build.code_hash == code_hash);
 }
 
-/// The build-id, or the hash that stands in for it.
-std::string id_of(const Module& module) {
-  if (!module.build_id.empty() || module.is_provisional()) return module.build_id;
-  return module.identity.substr(module.identity.find(':') + 1);
+bool is_provisional(const StoredBuild& build) { return build.summary.module.is_provisional(); }
+
+/// Shows how the times were read, and why they miss.
+std::string times_text(const Selection& selection, const std::vector<StoredBuild>& everything) {
+  std::optional<TimeRange> held;
+  for (const StoredBuild& build : everything) {
+    if (build.summary.seen) held = covering(held, *build.summary.seen);
+  }
+  if (!held) return {};
+  std::string text;
+  if (const auto& since = selection.since) {
+    text += fmt::format("\n  --since is {}{}", iso_time(*since),
+                        *since > std::chrono::system_clock::now() ? ", which is still to come" : "");
+  }
+  if (selection.until) text += "\n  --until is " + iso_time(*selection.until);
+  return text + fmt::format("\n  its samples are from {} to {}", iso_time(held->start), iso_time(held->end));
 }
 
 bool has_build_id(const Module& module, const std::string& start) {
@@ -66,6 +65,17 @@ std::string listing(std::span<const StoredBuild> builds) {
 }
 
 }  // namespace
+
+bool is_called(std::string_view file_name, std::string_view typed) {
+  return file_name == typed ||
+         (file_name.starts_with(typed) && file_name[typed.size()] == '.' && file_name.find(".so") != file_name.npos);
+}
+
+std::string id_of(const Module& module) {
+  if (module.is_provisional()) return {};
+  if (module.identity == identity_from_build_id(module.build_id)) return module.build_id;
+  return module.identity.substr(module.identity.find(':') + 1);
+}
 
 Result<std::unique_ptr<EvidenceReader>> open_database(const std::string& database) {
   if (::access(database.c_str(), F_OK) != 0 && errno == ENOENT) {
@@ -88,20 +98,29 @@ Result<Catalogue> Catalogue::open(Query query) {
 
 Result<> Catalogue::keep_matching_binary(const std::string& binary) {
   const std::string resolved = real_path(binary);
-  if (const Result<ElfImage> image = ElfImage::open(resolved)) given_file_ = image->module();
+  const Result<ElfImage> image = ElfImage::open(resolved);
+  if (image) given_file_ = {image->module(), image->code_hash()};
+  const auto is_given = [&](const StoredBuild& build) {
+    return given_file_ && is_copy_of(build, given_file_->module, given_file_->code_hash);
+  };
+  if (given_file_) given_file_->binds = std::ranges::none_of(sampled_builds(), is_given);
 
   const auto matches = [&](const StoredBuild& build) {
-    const Module& module = build.summary.module;
-    if (has_build_id(module, binary) || (given_file_ && given_file_->identity == module.identity)) return true;
+    if (has_build_id(build.summary.module, binary) || is_given(build)) return true;
     return std::ranges::any_of(build.paths, [&](const std::string& path) {
-      const bool binds = given_file_ && module.is_provisional() && file_name(path) == file_name(binary);
+      const bool binds =
+          given_file_ && given_file_->binds && is_provisional(build) && file_name(path) == file_name(binary);
       return binds || path == binary || path == resolved || is_called(file_name(path), binary);
     });
   };
+  const bool exists = ::access(resolved.c_str(), F_OK) == 0;
+  const bool is_path = binary.find('/') != std::string::npos;
   if (!builds_.empty() && std::ranges::none_of(builds_, matches)) {
-    return fail("{} holds no build that matches --binary {}; it holds:{}", query_.database, printable(binary),
+    const std::string why = !image && (exists || is_path) ? fmt::format(" ({})", image.error().message) : "";
+    return fail("{} holds no build that matches --binary {}{}; it holds:{}", query_.database, printable(binary), why,
                 listing(builds_));
   }
+  if (!image && exists && is_path) spdlog::warn("--binary selects by its path alone: {}", image.error().message);
   std::erase_if(builds_, std::not_fn(matches));
   return {};
 }
@@ -113,9 +132,11 @@ std::span<const StoredBuild> Catalogue::sampled_builds() const {
 Result<> Catalogue::require_samples() const {
   if (!sampled_builds().empty()) return {};
   if (!builds_.empty() && (!query_.selection.takes_all() || query_.binary)) {
+    const Selection& selection = query_.selection;
+    ASSIGN_OR_RETURN(const std::vector<StoredBuild> everything, reader_->builds({}));
     return fail(
-        "no samples in {} match the selection; `cfgprof list builds` and `cfgprof list labels` show what it holds",
-        query_.database);
+        "no samples in {} match the selection; `cfgprof list builds` and `cfgprof list labels` show what it holds{}",
+        query_.database, selection.since || selection.until ? times_text(selection, everything) : "");
   }
   return fail("{} holds no samples; record some with `cfgprof record -- COMMAND`", query_.database);
 }
@@ -124,8 +145,16 @@ Result<const StoredBuild*> Catalogue::only_sampled_build() const {
   RETURN_IF_ERROR(require_samples());
   const std::span<const StoredBuild> sampled = sampled_builds();
   if (sampled.size() == 1) return sampled.data();
-  return fail("the selection holds {} builds; choose one with --binary and its build-id, name or path:{}",
-              sampled.size(), listing(sampled));
+  const auto real_builds = std::ranges::count_if(sampled, std::not_fn(is_provisional));
+  if (real_builds == 1) {
+    std::vector<StoredBuild> left_out;
+    std::ranges::copy_if(sampled, std::back_inserter(left_out), is_provisional);
+    spdlog::warn("samples in code of no known build are left out:{}", listing(left_out));
+    return &*std::ranges::find_if_not(sampled, is_provisional);
+  }
+  return fail("the selection holds {} builds; choose one with --binary and its {}:{}", sampled.size(),
+              real_builds == 0 ? "path, and with --since, --until or --label" : "build-id, name or path",
+              listing(sampled));
 }
 
 double Catalogue::share_of(const Source& source, double weight) const {
@@ -142,9 +171,10 @@ Result<Evidence> Catalogue::evidence(const StoredBuild& build, EvidenceDetail de
 
 Result<ElfImage> Catalogue::image(const StoredBuild& build) const {
   const Module& module = build.summary.module;
-  if (given_file_ && (given_file_->identity == module.identity || module.is_provisional())) {
+  if (given_file_ &&
+      (module.is_provisional() ? given_file_->binds : is_copy_of(build, given_file_->module, given_file_->code_hash))) {
     // Of two copies of a build the larger has the symbols.
-    ASSIGN_OR_RETURN(ElfImage given, ElfImage::open(given_file_->path));
+    ASSIGN_OR_RETURN(ElfImage given, ElfImage::open(given_file_->module.path));
     if (given.file_size() >= build.file_size) return given;
   }
   if (build.summary.code_stored) {
@@ -154,7 +184,11 @@ Result<ElfImage> Catalogue::image(const StoredBuild& build) const {
   if (module.kind != ModuleKind::File) return fail("{} is not code from a file, so it has no graphs", module.path);
   for (const std::string& path : build.paths) {
     Result<ElfImage> found = ElfImage::open(path);
-    if (found && found->module().identity == module.identity) return found;
+    if (found && is_copy_of(build, found->module(), found->code_hash())) return found;
+  }
+  if (given_file_ && !module.is_provisional()) {
+    return fail("the code of {} is not in the database, and --binary {} is another build; give a file of build {}",
+                module.path, given_file_->module.path, id_of(module));
   }
   return fail("the code of {} is not in the database; give that file with --binary", module.path);
 }

@@ -1,15 +1,28 @@
 #include "pipeline/code_archive.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/compression.h"
+#include "collect/clocks.h"
 
 namespace cfgprof {
 namespace {
 constexpr std::uint64_t kMaxCodeBytes = std::uint64_t{2} << 30;
 }
 
-Result<> archive_code(SqliteWriter& store, const FileOutline& outline, int file) {
+FileOutline outline_file(const ElfImage& image) {
+  return {image.module(), image.file_size(), image.analysis_extents(), image.code_hash()};
+}
+
+Nanoseconds change_time(int file) {
+  struct stat status{};
+  ::fstat(file, &status);
+  return to_duration(status.st_ctim);
+}
+
+Result<> archive_code(SqliteWriter& store, FileOutline& outline, int file) {
+  ASSIGN_OR_RETURN(outline.module, store.claim_code(outline.module, outline.code_hash));
   ASSIGN_OR_RETURN(const std::uint64_t stored, store.stored_file_size(outline.module));
   if (stored >= outline.size) return {};
 
@@ -29,6 +42,10 @@ Result<> archive_code(SqliteWriter& store, const FileOutline& outline, int file)
       }
       RETURN_IF_ERROR(store.add_code(outline.module, outline.size, {offset, compress(piece)}));
     }
+  }
+  // Otherwise a file could show the right code to the hash and another to the copy.
+  if (outline.changed && *outline.changed != change_time(file)) {
+    return fail_with_code(EAGAIN, outline.module.path + " changed while it was being stored");
   }
   return store.complete_code(outline.module, outline.size);
 }

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <optional>
 #include <span>
 
+#include "elf/elf_image.h"
 #include "model/module.h"
 #include "store/sqlite_writer.h"
 
@@ -12,9 +14,19 @@ struct FileOutline {
   Module module;
   std::uint64_t size = 0;
   std::vector<FileRange> extents;
+  std::string code_hash;
+  /// The file's `change_time` before it was read, if others may write it meanwhile.
+  std::optional<Nanoseconds> changed;
 };
 
-/// Copies the extents of `file` into the store, unless it has this build's code from a file at least as large.
-Result<> archive_code(SqliteWriter& store, const FileOutline& outline, int file);
+FileOutline outline_file(const ElfImage& image);
+
+/// Unlike the time of modification, it cannot be set back.
+Nanoseconds change_time(int file);
+
+/// Copies the extents of `file` into the store, unless it has this code from a file at least as large. Sets
+/// `outline.module` to the module that holds it: see `SqliteWriter::claim_code`. An error that may pass has a
+/// `system_code`.
+Result<> archive_code(SqliteWriter& store, FileOutline& outline, int file);
 
 }  // namespace cfgprof

@@ -12,6 +12,7 @@ namespace {
 // A thirtieth of the default overhead budget.
 constexpr int kProfiledPerAnalysisTime = 3000;
 constexpr std::chrono::seconds kMaxAllowance{1};
+constexpr int kMostTimeouts = 3;
 
 }  // namespace
 
@@ -33,31 +34,35 @@ const Module& ModuleKeeper::keep(const File& file) {
   const auto [position, is_new] = entries_.try_emplace(file);
   Entry& entry = position->second;
   if (is_new) {
-    entry.module = {.identity = identity_from_path(file->path), .path = file->path, .kind = file->kind};
+    const std::string place = file->origin.empty() ? file->path : file->origin + ':' + file->path;
+    entry.module = {.identity = identity_from_path(place), .path = file->path, .kind = file->kind};
     entry.code_pending = file->file.is_open();
   }
   if (!std::exchange(entry.code_pending, false)) return entry.module;
 
   const Result<FileOutline> outline = analyser_.outline(*file);
   if (!outline) {
-    spdlog::warn("samples in {} are kept without its code: {}", file->path, outline.error().message);
-  } else if (is_new || outline->module == entry.module) {  // else it was rewritten while the store was failing
+    entry.code_pending = outline.error().system_code == ETIMEDOUT && ++entry.timeouts < kMostTimeouts;
+    spdlog::log(entry.code_pending ? spdlog::level::debug : spdlog::level::warn,
+                "samples in {} are kept without its code: {}", file->path, outline.error().message);
+  } else if (entry.code_hash.empty() || outline->code_hash == entry.code_hash) {  // else it has been rewritten
     store_code(*file, entry, *outline);
   }
   return entry.module;
 }
 
-void ModuleKeeper::store_code(const MappedFile& file, Entry& entry, const FileOutline& outline) {
-  entry.module = outline.module;
-  entry.file_size = outline.size;
+void ModuleKeeper::store_code(const MappedFile& file, Entry& entry, FileOutline outline) {
   const Result<> stored = archive_code(store_, outline, file.file.get());
+  entry.module = outline.module;
+  entry.code_hash = outline.code_hash;
+  entry.file_size = outline.size;
   entry.analysable = stored.has_value();
   entry.code_pending = !stored && stored.error().system_code != 0;
   // A failing store is reported once, when it refuses a batch.
   if (!stored && !entry.code_pending) spdlog::warn("{}", stored.error().message);
 }
 
-void ModuleKeeper::analyse_sampled(const CollectedBatch& collected) {
+void ModuleKeeper::analyse_sampled(const CollectedBatch& collected, const std::function<bool()>& must_yield) {
   allowance_ =
       std::min<Nanoseconds>(allowance_ + collected.batch.totals.profiled_cpu / kProfiledPerAnalysisTime, kMaxAllowance);
   if (allowance_ <= Nanoseconds(0)) return;
@@ -81,7 +86,7 @@ void ModuleKeeper::analyse_sampled(const CollectedBatch& collected) {
   }
   for (const ModuleIndex module : hottest_first) {
     const File& file = collected.files[index_of(module)];
-    if (allowance_ > Nanoseconds(0)) analyse(*file, entries_[file], offsets[module]);
+    if (allowance_ > Nanoseconds(0) && !must_yield()) analyse(*file, entries_[file], offsets[module]);
   }
 }
 
@@ -89,7 +94,8 @@ void ModuleKeeper::analyse(const MappedFile& file, Entry& entry, std::span<const
   const Nanoseconds before = analyser_.cpu_time();
   // A file that was rewritten in place since it was stored is another build by now.
   const Result<SampledAnalyses> analyses = analyser_.outline(file).and_then([&](const FileOutline& now) {
-    return now.module == entry.module ? analyser_.analyse(file, offsets, allowance_) : fail("it has been rewritten");
+    const bool is_same = now.code_hash == entry.code_hash && now.size == entry.file_size;
+    return is_same ? analyser_.analyse(file, offsets, allowance_) : fail("it has been rewritten");
   });
   allowance_ -= analyser_.cpu_time() - before;
   if (!analyses) {

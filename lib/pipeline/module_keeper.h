@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 
@@ -16,10 +17,12 @@ class ModuleKeeper {
 
   ModuleKeeper(SqliteWriter& store, std::string program) : store_(store), analyser_(std::move(program)) {}
 
-  /// A file that cannot be read or parsed gets a provisional identity.
+  /// A file that cannot be read or parsed gets a provisional identity. One that was too slow is tried again at the
+  /// next calls, since what was read of it is cached by then.
   const Module& keep(const File& file);
-  /// Hottest functions first, within an allowance that grows with the CPU time profiled. Readers compute the rest.
-  void analyse_sampled(const CollectedBatch& collected);
+  /// Hottest functions first, within an allowance that grows with the CPU time profiled. It stops as soon as
+  /// `must_yield`. Readers compute the rest.
+  void analyse_sampled(const CollectedBatch& collected, const std::function<bool()>& must_yield);
   void forget_closed_files();
 
   [[nodiscard]] Nanoseconds helper_cpu_time() const { return analyser_.cpu_time(); }
@@ -27,7 +30,9 @@ class ModuleKeeper {
  private:
   struct Entry {
     Module module;
+    std::string code_hash;  // empty until it has been outlined
     std::uint64_t file_size = 0;
+    int timeouts = 0;
     bool code_pending = false;
     bool analysable = false;
     std::map<FileOffset, FileOffset> analysed;  // disjoint ranges, as start and end
@@ -36,7 +41,7 @@ class ModuleKeeper {
     void mark_analysed(FileRange range);
   };
 
-  void store_code(const MappedFile& file, Entry& entry, const FileOutline& outline);
+  void store_code(const MappedFile& file, Entry& entry, FileOutline outline);
   void analyse(const MappedFile& file, Entry& entry, std::span<const FileOffset> offsets);
 
   SqliteWriter& store_;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "pipeline/unread_builds.h"
+
 namespace cfgprof {
 namespace {
 
@@ -11,11 +13,13 @@ std::string_view name_without_functions(const Module& module) {
   return "[unknown code]";
 }
 
-Result<> add_functions(const Catalogue& catalogue, const StoredBuild& build, std::vector<HotFunction>& functions) {
+Result<> add_functions(const Catalogue& catalogue, const StoredBuild& build, std::vector<HotFunction>& functions,
+                       UnreadBuilds& unread) {
   const Module& module = build.summary.module;
   const std::string unnamed(name_without_functions(module));
   const Result<Program> program = catalogue.program(build);
   if (!program) {
+    unread.add(build, program.error());
     functions.push_back({unnamed, std::nullopt, module, build.summary.samples, catalogue.share_of(build)});
     return {};
   }
@@ -49,6 +53,7 @@ Result<Ranking> rank_functions(const Catalogue& catalogue, std::size_t limit, co
   const std::span<const StoredBuild> builds = catalogue.sampled_builds();
   Ranking ranking{.sources = sources_of(builds)};
   std::vector<HotFunction>& functions = ranking.functions;
+  UnreadBuilds unread;
   for (const StoredBuild& build : builds) {
     ranking.samples += build.summary.samples;
     if (build.summary.seen) ranking.window = covering(ranking.window, *build.summary.seen);
@@ -58,12 +63,13 @@ Result<Ranking> rank_functions(const Catalogue& catalogue, std::size_t limit, co
         limit != 0 && functions.size() == limit && catalogue.share_of(build) <= functions.back().share;
     if (too_cold || build.summary.samples == 0) continue;
     progress("reading builds", &build - builds.data(), builds.size());
-    RETURN_IF_ERROR(add_functions(catalogue, build, functions));
+    RETURN_IF_ERROR(add_functions(catalogue, build, functions, unread));
     if (limit == 0 || functions.size() < limit) continue;
     std::ranges::stable_sort(functions, std::greater(), &HotFunction::share);
     functions.resize(limit);
   }
   std::ranges::stable_sort(functions, std::greater(), &HotFunction::share);
+  unread.warn();
   return ranking;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 
 #include "collect/collector.h"
@@ -17,7 +18,12 @@ struct Recording {
   bool last_batch_stored = true;  // the cause has been logged if not
 };
 
-/// Collects into a database. `program` is the name under which the run is listed.
-Result<Recording> record_into(const std::string& database, const CollectOptions& options, std::string program);
+/// Is told when sampling has really begun, and with which source.
+using StartListener = std::function<void(SourceKind)>;
+
+/// Collects into a database. `program` is the name under which the run is listed. A run that cannot start leaves no
+/// new database behind.
+Result<Recording> record_into(const std::string& database, const CollectOptions& options, std::string program,
+                              const StartListener& started = {});
 
 }  // namespace cfgprof

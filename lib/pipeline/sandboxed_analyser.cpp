@@ -1,5 +1,7 @@
 #include "pipeline/sandboxed_analyser.h"
 
+#include <sys/stat.h>
+
 #include <ctime>
 #include <set>
 
@@ -13,7 +15,10 @@ namespace {
 
 enum class Request : std::uint8_t { Outline, Analyse };
 
-constexpr std::chrono::seconds kTimeLimit{20};
+// Batches wait while a request lasts.
+constexpr std::chrono::seconds kOutlineLimit{2};
+constexpr std::chrono::seconds kAnalysisLimit{5};
+constexpr std::size_t kMostRememberedOutlines = 1024;
 constexpr std::size_t kFullReplyBytes = std::size_t{2} << 20;  // keeps the collector's memory small
 
 template <typename T>
@@ -43,12 +48,13 @@ Nanoseconds own_cpu_time() {
 }
 
 Bytes answer_outline(const ElfImage& image) {
-  const Module module = image.module();
+  const FileOutline outline = outline_file(image);
   ByteWriter out;
-  out.text(module.identity);
-  out.text(module.build_id);
-  out.varint(image.file_size());
-  write_list<FileRange>(out, image.analysis_extents());
+  out.text(outline.module.identity);
+  out.text(outline.module.build_id);
+  out.text(outline.code_hash);
+  out.varint(outline.size);
+  write_list<FileRange>(out, outline.extents);
   return out.take();
 }
 
@@ -101,24 +107,33 @@ void SandboxedAnalyser::serve() {
 }
 
 Result<FileOutline> SandboxedAnalyser::outline(const MappedFile& file) {
+  const Nanoseconds changed = change_time(file.file.get());
+  struct stat status{};
+  ::fstat(file.file.get(), &status);
+  const std::string key =
+      fmt::format("{} {} {} {} {}", status.st_dev, status.st_ino, status.st_size, changed.count(), file.path);
+  if (const auto known = outlines_.find(key); known != outlines_.end()) return known->second;
+
   ASSIGN_OR_RETURN(const Bytes reply,
-                   sandbox_.call(start_request(Request::Outline, file).view(), file.file.get(), kTimeLimit));
+                   sandbox_.call(start_request(Request::Outline, file).view(), file.file.get(), kOutlineLimit));
   ByteReader in(reply);
-  FileOutline outline{.module = {.path = file.path, .kind = file.kind}};
+  FileOutline outline{.module = {.path = file.path, .kind = file.kind}, .changed = changed};
   outline.module.identity = in.text("identity");
   outline.module.build_id = in.text("build-id");
+  outline.code_hash = in.text("code hash");
   outline.size = in.varint("size");
   outline.extents = read_list<FileRange>(in);
   RETURN_IF_ERROR(in.status());
-  return outline;
+  if (outlines_.size() == kMostRememberedOutlines) outlines_.clear();
+  return outlines_[key] = std::move(outline);
 }
 
 Result<SampledAnalyses> SandboxedAnalyser::analyse(const MappedFile& file, std::span<const FileOffset> offsets,
                                                    Nanoseconds allowance) {
   ByteWriter request = start_request(Request::Analyse, file);
-  request.write(std::min<Nanoseconds>(allowance, kTimeLimit / 10));
+  request.write(std::min<Nanoseconds>(allowance, kAnalysisLimit / 5));
   write_list(request, offsets);
-  ASSIGN_OR_RETURN(const Bytes reply, sandbox_.call(request.view(), file.file.get(), kTimeLimit));
+  ASSIGN_OR_RETURN(const Bytes reply, sandbox_.call(request.view(), file.file.get(), kAnalysisLimit));
 
   ByteReader in(reply);
   SampledAnalyses analyses;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <span>
 #include <string>
 #include <string_view>
@@ -25,6 +26,7 @@ class SandboxedAnalyser {
 
   explicit SandboxedAnalyser(std::string program) : sandbox_(std::move(program), std::string(kService)) {}
 
+  /// Costs little if it has seen the file unchanged before. One that takes too long gives ETIMEDOUT.
   Result<FileOutline> outline(const MappedFile& file);
   /// Analyses the functions that hold `offsets`, in that order, until `allowance` of CPU time is spent.
   Result<SampledAnalyses> analyse(const MappedFile& file, std::span<const FileOffset> offsets, Nanoseconds allowance);
@@ -33,6 +35,7 @@ class SandboxedAnalyser {
 
  private:
   Sandbox sandbox_;
+  std::map<std::string, FileOutline> outlines_;  // by the file's place, size and change time
 };
 
 }  // namespace cfgprof

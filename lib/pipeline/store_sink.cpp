@@ -29,6 +29,12 @@ StoreSink::StoreSink(SqliteWriter store, RunName run, std::string program)
 
 StoreSink::~StoreSink() { stop(); }
 
+void StoreSink::sampling_started(const std::vector<SourceVerdict>& sources) {
+  for (const SourceVerdict& source : sources) {
+    if (source.usable && started_) started_(source.kind);
+  }
+}
+
 void StoreSink::file_sampled(std::shared_ptr<const MappedFile> file) {
   const std::scoped_lock lock(mutex_);
   new_files_.push_back(std::move(file));
@@ -88,7 +94,10 @@ void StoreSink::write(CollectedBatch collected) {
   if (!outcome_.last_write) spdlog::info("the database can be written again");
   outcome_.last_write = {};
   outcome_.totals += batch.totals;
-  keeper_.analyse_sampled(collected);
+  keeper_.analyse_sampled(collected, [this] {
+    const std::scoped_lock lock(mutex_);
+    return !batches_.empty();
+  });
 }
 
 void StoreSink::stop() {

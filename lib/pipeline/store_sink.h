@@ -25,6 +25,9 @@ class StoreSink final : public BatchSink {
   StoreSink(SqliteWriter store, RunName run, std::string program);
   ~StoreSink() override;
 
+  void on_start(std::function<void(SourceKind)> listener) { started_ = std::move(listener); }
+
+  void sampling_started(const std::vector<SourceVerdict>& sources) override;
   void file_sampled(std::shared_ptr<const MappedFile> file) override;
   void submit(CollectedBatch batch) override;
   [[nodiscard]] Nanoseconds helper_cpu_time() const override { return keeper_.helper_cpu_time(); }
@@ -36,6 +39,8 @@ class StoreSink final : public BatchSink {
   void work();
   void write(CollectedBatch collected);
   void stop();
+
+  std::function<void(SourceKind)> started_;
 
   std::mutex mutex_;
   std::condition_variable changed_;

@@ -8,6 +8,8 @@
 #include <limits>
 #include <system_error>
 
+#include "base/file.h"
+
 namespace cfgprof {
 namespace {
 
@@ -41,7 +43,8 @@ std::string uri_of(const std::string& path) {
 
 /// Reading a database in WAL mode needs side files. Where there are none and we can make none, as with a copy on
 /// read-only media, no writer is at work either.
-bool is_lone_copy(const std::string& path) {
+bool is_lone_copy(const std::string& name) {
+  const std::string path = real_path(name);  // SQLite follows links before it names the side files
   const std::size_t slash = path.rfind('/');
   const std::string folder = slash == std::string::npos ? "." : path.substr(0, slash + 1);
   return ::access((path + "-wal").c_str(), F_OK) != 0 && ::access(folder.c_str(), W_OK) != 0;
@@ -100,7 +103,15 @@ Result<Connection> Connection::temporary_copy() {
   if (backup == nullptr) return copy.last_error();
   sqlite3_backup_step(backup, -1);
   if (sqlite3_backup_finish(backup) != SQLITE_OK) return copy.last_error();
+  ASSIGN_OR_RETURN(copy.original_, file_state());
   return copy;
+}
+
+Result<Connection::FileState> Connection::file_state() {
+  if (original_) return *original_;
+  ASSIGN_OR_RETURN(const auto bytes, integer("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"));
+  ASSIGN_OR_RETURN(const auto version, integer("PRAGMA user_version"));
+  return FileState{static_cast<std::uint64_t>(bytes), static_cast<int>(version)};
 }
 
 Result<> Connection::script(const std::string& sql) {

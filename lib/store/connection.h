@@ -44,10 +44,16 @@ class Connection {
  public:
   enum class Access : std::uint8_t { Read, Write };
   using RowVisitor = std::function<Result<>(const SqlRow&)>;
+  struct FileState {
+    std::uint64_t bytes = 0;
+    int schema_version = 0;
+  };
 
   static Result<Connection> open(const std::string& path, Access access);
   /// A private, writable copy that vanishes when closed.
   Result<Connection> temporary_copy();
+  /// For a temporary copy, that of the file when it was copied.
+  Result<FileState> file_state();
 
   /// Several statements, with no parameters.
   Result<> script(const std::string& sql);
@@ -76,6 +82,7 @@ class Connection {
   [[nodiscard]] Failure describe_last_error() const;
 
   std::string path_;
+  std::optional<FileState> original_;
   std::unique_ptr<sqlite3, Close> database_;
   std::map<std::string, std::unique_ptr<sqlite3_stmt, Close>, std::less<>> statements_;
 };

@@ -32,7 +32,7 @@ Result<RunSummary> run_summary(Connection& database, std::int64_t id) {
   RunSummary run;
   RETURN_IF_ERROR(database.each_row(
       "SELECT name, program, host, ended, min(start_time), max(end_time) FROM runs "
-      "JOIN batches ON run = runs.id JOIN windows ON time_window = windows.id WHERE runs.id = ?",
+      "JOIN batches ON batches.run = runs.id JOIN windows ON time_window = windows.id WHERE runs.id = ?",
       {id}, [&](const SqlRow& row) -> Result<> {
         run = {.id = row.text(0),
                .program = row.text(1),
@@ -55,11 +55,8 @@ Result<RunSummary> run_summary(Connection& database, std::int64_t id) {
 }  // namespace
 
 Result<DatabaseSummary> summarise(Connection& database) {
-  DatabaseSummary summary{.path = database.path()};
-  ASSIGN_OR_RETURN(summary.bytes,
-                   database.integer("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"));
-  ASSIGN_OR_RETURN(const auto version, database.integer("PRAGMA user_version"));
-  summary.schema_version = static_cast<int>(version);
+  ASSIGN_OR_RETURN(const Connection::FileState file, database.file_state());
+  DatabaseSummary summary{.path = database.path(), .bytes = file.bytes, .schema_version = file.schema_version};
   ASSIGN_OR_RETURN(summary.builds, database.integer("SELECT count(*) FROM modules"));
   ASSIGN_OR_RETURN(summary.runs, database.integer("SELECT count(*) FROM runs"));
   ASSIGN_OR_RETURN(summary.totals, totals_of(database, 0, INT64_MAX));

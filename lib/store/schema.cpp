@@ -1,8 +1,12 @@
 #include "store/schema.h"
 
+#include <unistd.h>
+
 #include <array>
 #include <chrono>
 #include <thread>
+
+#include "base/file.h"
 
 namespace cfgprof {
 
@@ -87,6 +91,19 @@ Result<Connection> open_for_reading(const std::string& path, Migrations migratio
   ASSIGN_OR_RETURN(Connection copy, database.temporary_copy());
   RETURN_IF_ERROR(migrate(copy, migrations));
   return copy;
+}
+
+void remove_if_unused(const std::string& path) {
+  const std::string file = real_path(path);
+  if (::access(file.c_str(), F_OK) != 0) return;
+  Result<Connection> database = Connection::open(file, Connection::Access::Write);
+  // In WAL mode every open connection holds a shared lock.
+  if (!database || !database->script("PRAGMA busy_timeout = 0; PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE"))
+    return;
+  const Result<std::int64_t> rows =
+      database->integer("SELECT (SELECT count(*) FROM runs) + (SELECT count(*) FROM modules)");
+  if (!rows || *rows != 0) return;
+  for (const char* ending : {"-wal", "-shm", ""}) ::unlink((file + ending).c_str());
 }
 
 }  // namespace cfgprof

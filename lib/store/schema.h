@@ -16,5 +16,7 @@ Migrations current_migrations();
 Result<Connection> open_for_writing(const std::string& path, Migrations migrations = current_migrations());
 /// Never changes the file: an older database is migrated in a temporary copy.
 Result<Connection> open_for_reading(const std::string& path, Migrations migrations = current_migrations());
+/// Deletes a database that holds nothing and that no other connection has open.
+void remove_if_unused(const std::string& path);
 
 }  // namespace cfgprof

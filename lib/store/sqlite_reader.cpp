@@ -53,12 +53,14 @@ class SqliteReader final : public EvidenceReader {
 
   Result<std::vector<StoredBuild>> builds(const Selection& selection) override {
     std::map<std::int64_t, StoredBuild> by_id;
-    RETURN_IF_ERROR(database_.each_row(
-        fmt::format("SELECT {}, id, file_size FROM modules", kModuleColumns), {}, [&](const SqlRow& row) -> Result<> {
-          by_id[row.integer(4)] = {.summary = {.module = module_in(row), .code_stored = !row.is_null(5)},
-                                   .file_size = static_cast<std::uint64_t>(row.integer(5))};
-          return {};
-        }));
+    RETURN_IF_ERROR(database_.each_row(fmt::format("SELECT {}, id, file_size, code_hash FROM modules", kModuleColumns),
+                                       {}, [&](const SqlRow& row) -> Result<> {
+                                         by_id[row.integer(4)] = {
+                                             .summary = {.module = module_in(row), .code_stored = !row.is_null(5)},
+                                             .file_size = static_cast<std::uint64_t>(row.integer(5)),
+                                             .code_hash = row.text(6)};
+                                         return {};
+                                       }));
     RETURN_IF_ERROR(database_.each_row("SELECT module, path FROM module_paths", {}, [&](const SqlRow& row) -> Result<> {
       by_id[row.integer(0)].paths.push_back(row.text(1));
       return {};

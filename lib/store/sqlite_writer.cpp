@@ -1,5 +1,7 @@
 #include "store/sqlite_writer.h"
 
+#include <array>
+
 #include "base/byte_writer.h"
 #include "store/packed_rows.h"
 #include "store/schema.h"
@@ -15,22 +17,36 @@ Result<SqliteWriter> SqliteWriter::open(const std::string& path) {
 Result<bool> SqliteWriter::add_batch(const RunName& run, std::uint64_t sequence, const Batch& batch) {
   bool is_new = false;
   RETURN_IF_ERROR(database_.transaction([&]() -> Result<> {
-    RETURN_IF_ERROR(database_.run("INSERT OR IGNORE INTO runs (name, program, host) VALUES (?, ?, ?)",
-                                  {run.name, run.program, run.host}));
-    ASSIGN_OR_RETURN(const auto run_id, database_.integer("SELECT id FROM runs WHERE name = ?", {run.name}));
+    ASSIGN_OR_RETURN(const auto id, run_id(run));
     ASSIGN_OR_RETURN(const auto earlier, database_.find_integer("SELECT id FROM batches WHERE run = ? AND sequence = ?",
-                                                                {run_id, sql_count(sequence)}));
+                                                                {id, sql_count(sequence)}));
     is_new = !earlier;
     if (!is_new) return {};
     ASSIGN_OR_RETURN(const auto window,
-                     database_.integer(
-                         "INSERT INTO windows (start_time, end_time) VALUES (?, ?) RETURNING id",
-                         {batch.window.start.time_since_epoch().count(), batch.window.end.time_since_epoch().count()}));
-    RETURN_IF_ERROR(set_sources(run_id, batch.sources));
-    RETURN_IF_ERROR(add_totals(run_id, sequence, window, batch.totals));
+                     database_.integer("INSERT INTO windows (run, start_time, end_time) VALUES (?, ?, ?) RETURNING id",
+                                       {id, batch.window.start.time_since_epoch().count(),
+                                        batch.window.end.time_since_epoch().count()}));
+    RETURN_IF_ERROR(set_sources(id, batch.sources));
+    RETURN_IF_ERROR(add_totals(id, sequence, window, batch.totals));
     return add_evidence(window, batch.evidence);
   }));
   return is_new;
+}
+
+Result<std::int64_t> SqliteWriter::run_id(const RunName& run) {
+  ASSIGN_OR_RETURN(const auto found, database_.find_integer("SELECT id FROM runs WHERE name = ?", {run.name}));
+  if (found) return *found;
+  ASSIGN_OR_RETURN(const auto id,
+                   database_.integer("INSERT INTO runs (name, program, host) VALUES (?, ?, ?) RETURNING id",
+                                     {run.name, run.program, run.host}));
+  const std::array<std::pair<std::string_view, std::string_view>, 4> facts{{{"architecture", run.facts.architecture},
+                                                                            {"cpu-model", run.facts.cpu_model},
+                                                                            {"kernel", run.facts.kernel},
+                                                                            {"cfgprof-version", CFGPROF_VERSION}}};
+  for (const auto& [name, value] : facts) {
+    if (!value.empty()) RETURN_IF_ERROR(database_.run("INSERT INTO run_facts VALUES (?, ?, ?)", {id, name, value}));
+  }
+  return id;
 }
 
 Result<> SqliteWriter::end_run(const RunName& run) {
@@ -109,6 +125,23 @@ Result<std::int64_t> SqliteWriter::series_id(const EvidenceGroup& group) {
     RETURN_IF_ERROR(database_.run("INSERT INTO series_labels VALUES (?, ?, ?)", {id, key, value}));
   }
   return id;
+}
+
+Result<Module> SqliteWriter::claim_code(Module module, const std::string& code_hash) {
+  // The usual case takes no lock.
+  ASSIGN_OR_RETURN(const auto known,
+                   database_.find_integer("SELECT id FROM modules WHERE identity = ? AND code_hash = ?",
+                                          {module.identity, code_hash}));
+  if (known) return module;
+  RETURN_IF_ERROR(database_.transaction([&]() -> Result<> {
+    ASSIGN_OR_RETURN(const auto rival,
+                     database_.find_integer("SELECT id FROM modules WHERE identity = ? AND code_hash <> ?",
+                                            {module.identity, code_hash}));
+    if (rival) module.identity = identity_from_content(code_hash);
+    ASSIGN_OR_RETURN(const auto id, module_id(module));
+    return database_.run("UPDATE modules SET code_hash = ? WHERE id = ? AND code_hash IS NULL", {code_hash, id});
+  }));
+  return module;
 }
 
 Result<std::uint64_t> SqliteWriter::stored_file_size(const Module& module) {

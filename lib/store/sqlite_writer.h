@@ -8,10 +8,18 @@
 
 namespace cfgprof {
 
+/// Of the machine that was sampled. What is not known stays empty.
+struct RunFacts {
+  std::string architecture;  // as `uname -m` gives it
+  std::string cpu_model;
+  std::string kernel;  // as `uname -r` gives it
+};
+
 struct RunName {
   std::string name;  // unique in the world
   std::string program;
   std::string host;
+  RunFacts facts;
 };
 
 struct CodePiece {
@@ -35,6 +43,9 @@ class SqliteWriter {
   Result<bool> add_batch(const RunName& run, std::uint64_t sequence, const Batch& batch);
   Result<> end_run(const RunName& run);
 
+  /// The module under which a file with this code belongs. The first file of a build fixes that build's code; one with
+  /// the same identity and other code is known by its hash instead, so it never replaces or mixes with the first.
+  Result<Module> claim_code(Module module, const std::string& code_hash);
   /// The size of the file whose code is stored for this module; 0 if there is none.
   Result<std::uint64_t> stored_file_size(const Module& module);
   Result<> add_code(const Module& module, std::uint64_t file_size, const CodePiece& piece);
@@ -50,6 +61,7 @@ class SqliteWriter {
  private:
   explicit SqliteWriter(Connection database) : database_(std::move(database)) {}
 
+  Result<std::int64_t> run_id(const RunName& run);
   Result<std::int64_t> module_id(const Module& module);
   Result<std::int64_t> series_id(const EvidenceGroup& group);
   Result<> add_totals(std::int64_t run, std::uint64_t sequence, std::int64_t window, const CollectionTotals& totals);

@@ -3,10 +3,11 @@
 
 CREATE TABLE modules (
   id        INTEGER PRIMARY KEY,
-  identity  TEXT NOT NULL UNIQUE,  -- build-id:HEX, content:HEX or path:PATH
+  identity  TEXT NOT NULL UNIQUE,  -- build-id:HEX, content:HEX or path:ORIGIN:PATH
   kind      TEXT NOT NULL,         -- file, vdso, anonymous or kernel
   path      TEXT NOT NULL,         -- where it was last seen
   build_id  TEXT NOT NULL,
+  code_hash TEXT,                  -- of its executable segments; NULL until a file has been seen
   file_size INTEGER                -- NULL until `code` holds all of its pieces
 ) STRICT;
 
@@ -42,6 +43,14 @@ CREATE TABLE runs (
   ended   INTEGER NOT NULL DEFAULT 0
 ) STRICT;
 
+-- What is known of the machine that a run sampled, and of the cfgprof that stored it.
+CREATE TABLE run_facts (
+  run   INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+  name  TEXT NOT NULL,  -- architecture, cpu-model, kernel or cfgprof-version
+  value TEXT NOT NULL,
+  PRIMARY KEY (run, name)
+) STRICT, WITHOUT ROWID;
+
 CREATE TABLE run_sources (
   run    INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
   rank   INTEGER NOT NULL,
@@ -54,9 +63,11 @@ CREATE TABLE run_sources (
 -- Evidence belongs to a window, not to a batch, so that one window can come to hold many batches.
 CREATE TABLE windows (
   id         INTEGER PRIMARY KEY,
+  run        INTEGER REFERENCES runs,  -- NULL if it holds batches of several
   start_time INTEGER NOT NULL,
   end_time   INTEGER NOT NULL
 ) STRICT;
+CREATE INDEX windows_by_end ON windows (end_time);
 
 CREATE TABLE batches (
   id           INTEGER PRIMARY KEY,
@@ -68,6 +79,7 @@ CREATE TABLE batches (
   added_cpu    INTEGER NOT NULL,
   UNIQUE (run, sequence)
 ) STRICT;
+CREATE INDEX batches_by_window ON batches (time_window);
 
 CREATE TABLE batch_counts (
   batch    INTEGER NOT NULL REFERENCES batches ON DELETE CASCADE,
@@ -108,4 +120,5 @@ CREATE TABLE evidence (
   packed       BLOB NOT NULL
 ) STRICT;
 CREATE INDEX evidence_by_module ON evidence (module, kind, time_window, series, count, weight);
+CREATE INDEX evidence_by_window ON evidence (time_window);
 CREATE INDEX evidence_by_other_module ON evidence (other_module) WHERE other_module <> module;

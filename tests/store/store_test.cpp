@@ -2,11 +2,13 @@
 #include <rapidcheck/catch.h>
 
 #include <array>
+#include <filesystem>
 #include <random>
 #include <thread>
 
 #include "base/compression.h"
 #include "model/row_accumulator.h"
+#include "store/database_summary.h"
 #include "store/schema.h"
 #include "store/sqlite_reader.h"
 #include "store/sqlite_writer.h"
@@ -158,12 +160,63 @@ TEST_CASE_METHOD(Store, "of two copies of a build the larger is kept, with its o
   CHECK_FALSE(must(stored->analysis(app().identity, ElfAddress{4}, "v1")).has_value());
 }
 
+TEST_CASE_METHOD(Store, "a file with a build's identity but other code is a module of its own") {
+  SqliteWriter store = writer();
+  Module forged = app();
+  forged.path = "/tmp/forged";
+  CHECK(must(store.claim_code(app(), "aaaa")) == app());
+  CHECK(must(store.claim_code(forged, "bbbb")).identity == "content:bbbb");
+  CHECK(must(store.claim_code(app(), "aaaa")) == app());
+  const std::vector<StoredBuild> builds = must(reader()->builds({}));
+  REQUIRE(builds.size() == 2);
+  CHECK(builds[0].code_hash == "aaaa");
+  CHECK(builds[0].paths == std::vector{app().path});
+}
+
+TEST_CASE_METHOD(Store, "a window names its run, which keeps the facts that are known") {
+  must(writer().add_batch(run(), 0, batch_of(1)));
+  must(writer().add_batch({"other", "import", "host", {.kernel = "6.1"}}, 0, batch_of(1, 10)));
+  Connection database = must(open_for_reading(path()));
+  const std::string facts = "SELECT count(*) FROM windows JOIN run_facts USING (run) WHERE start_time > 0";
+  CHECK(must(database.integer(facts)) == 2);
+  CHECK(must(database.integer(facts + " AND name = 'kernel' AND value = '6.1'")) == 1);
+  CHECK(must(database.integer(facts + " AND name = 'cfgprof-version' AND value GLOB '[0-9]*.*'")) == 1);
+}
+
+TEST_CASE_METHOD(Store, "old windows can be found and deleted without a scan") {
+  Connection database = must(open_for_writing(path()));
+  std::string plan;
+  must(database.each_row("EXPLAIN QUERY PLAN DELETE FROM windows WHERE end_time < 5", {},
+                         [&](const SqlRow& row) -> Result<> {
+                           plan += row.text(3) + '\n';
+                           return {};
+                         }));
+  CHECK_THAT(plan, Contains("windows_by_end") && Contains("batches_by_window") && Contains("evidence_by_window") &&
+                       !Contains("SCAN"));
+}
+
+TEST_CASE_METHOD(Store, "a database is removed only if it is empty and no one has it open") {
+  {
+    const SqliteWriter other = writer();
+    remove_if_unused(path());
+    CHECK(std::filesystem::exists(path()));
+  }
+  remove_if_unused(path());
+  CHECK(std::filesystem::is_empty(std::filesystem::path(path()).parent_path()));
+  must(writer().add_batch(run(), 0, batch_of(5)));
+  remove_if_unused(path());
+  CHECK(samples_in(*reader()) == 5);
+}
+
 TEST_CASE_METHOD(Store, "an older database is migrated: in a copy by a reader, in place by a writer, or not at all") {
   must(writer().add_batch(run(), 0, batch_of(5)));
   std::vector<std::string_view> next(current_migrations().begin(), current_migrations().end());
   next.emplace_back("CREATE TABLE added AS SELECT kept FROM batches");
 
   CHECK(must(must(open_for_reading(path(), next)).integer("SELECT kept FROM added")) == 5);
+  Connection copy = must(open_for_reading(path(), next));
+  CHECK(must(summarise(copy)).schema_version == std::ssize(current_migrations()));
+  CHECK(must(summarise(copy)).bytes == std::filesystem::file_size(path()));
   CHECK(samples_in(*reader()) == 5);
 
   next.emplace_back("DROP TABLE missing");

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+#include "store/sqlite_writer.h"
+
+namespace cfgprof {
+
+/// A new run that samples this machine, with its facts.
+Result<RunName> new_live_run(std::string program);
+
+}  // namespace cfgprof
