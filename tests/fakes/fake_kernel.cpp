@@ -41,6 +41,7 @@ Result<> FakeEvent::redirect_to(const PerfEvent& owner) {
 
 Result<> FakeEvent::set_enabled(bool on) {
   enabled = on;
+  if (on && kernel_.on_enabled) kernel_.on_enabled(*this);
   return {};
 }
 

@@ -71,6 +71,7 @@ class FakeKernel final : public PerfKernel {
 
   /// The errno for an event, or 0 to allow it.
   std::function<int(const perf_event_attr&, EventTarget)> refusal;
+  std::function<void(FakeEvent&)> on_enabled;
   std::size_t lockable_pages = std::numeric_limits<std::size_t>::max();  // those still free
   bool counts_lost_samples = true;                                       // as from Linux 6.0
 
