@@ -8,8 +8,7 @@
 namespace cfgprof {
 namespace {
 
-// Rates are in events a nanosecond. The first guess is high, which errs towards few ticks, and weighs little.
-constexpr double kFirstRate = 2;
+// Rates are in events a nanosecond. The first guess weighs little.
 constexpr double kFirstRateNanoseconds = 1e5;
 constexpr double kMemoryNanoseconds = 1e9;
 // A target that has been in the kernel can start to compute at any moment, and must not meet a storm of interrupts.
@@ -18,6 +17,12 @@ constexpr double kLeastRateOfOtherEvents = 0.001;
 // BRS refuses a period that is not above its depth.
 constexpr double kShortestPeriod = 1000;
 constexpr double kMostThrottledShare = 0.99;
+
+/// That of ordinary busy code. Threads born early inherit it, and a higher guess would starve them of samples.
+double first_rate(PeriodUnit unit) {
+  if (unit == PeriodUnit::TakenBranches) return 0.5;
+  return unit == PeriodUnit::Branches ? 1 : 3;
+}
 
 double growth(std::uint64_t before, std::uint64_t after) {
   return static_cast<double>(after - std::min(before, after));
@@ -38,7 +43,7 @@ double events_between(const MeterReading& before, const MeterReading& after) {
 
 EventRate::EventRate(PeriodUnit unit)
     : least_rate_(unit == PeriodUnit::OtherEvents ? kLeastRateOfOtherEvents : kLeastRate),
-      events_(kFirstRate * kFirstRateNanoseconds),
+      events_(first_rate(unit) * kFirstRateNanoseconds),
       nanoseconds_(kFirstRateNanoseconds) {}
 
 void EventRate::update(const MeterReading& reading) {

@@ -46,14 +46,13 @@ struct Loop {
                        status.st_ino, program);
   }
 
-  /// The loop's taken branches repeat after seven. The first `skip` of each three is mispredicted.
+  /// The loop's taken branches repeat after seven.
   [[nodiscard]] Sample sample_after(int taken, int depth) const {
     Sample sample{.context = {.pid = FakeMachine::kPid}};
     for (int age = 0; age < depth; ++age) {
       const int phase = (taken + (7 * depth) - age) % 7;
       const bool skips = phase < 6 && phase % 2 == 0;
-      sample.branches.push_back(
-          {labels.at(skips ? "skip" : "back"), labels.at(skips ? "join" : "head"), phase == 0 ? 1U : 2U});
+      sample.branches.push_back({labels.at(skips ? "skip" : "back"), labels.at(skips ? "join" : "head"), 0});
     }
     sample.ip = sample.branches.front().to;
     return sample;
@@ -63,26 +62,31 @@ struct Loop {
     return Json::parse(output_of({build_path("cfgprof"), "report", "spin", "--db", database, "--format", "json"}));
   }
 
-  /// Of a report's blocks or edges, the first that has this label's address in `field`.
-  [[nodiscard]] Json find(const Json& list, const std::string& field, const std::string& label) const {
-    const std::string address = fmt::format("{:#x}", raw(labels.at(label)));
-    const auto found = std::ranges::find_if(list, [&](const Json& each) { return each.at(field) == address; });
-    REQUIRE(found != list.end());
+  /// Ends the recording, and returns what it stored of the program. The report must show it.
+  EvidenceGroup stored_rows(SourceKind source) {
+    must(store.finish().last_write);
+    CHECK(report().at("sources") == Json::array({name_of(source)}));
+    const Catalogue catalogue = must(Catalogue::open({.database = database, .binary = program}));
+    return must(catalogue.evidence(*must(catalogue.only_sampled_build()), EvidenceDetail::Everything)).groups.at(0);
+  }
+
+  [[nodiscard]] BranchRow branch_at(const EvidenceGroup& rows, const std::string& label) const {
+    const FileOffset offset{raw(labels.at(label)) - 0x400000};
+    const auto found = std::ranges::find(rows.branches, offset, [](const BranchRow& row) { return row.from.offset; });
+    REQUIRE(found != rows.branches.end());
     return *found;
   }
 
-  void check_counts(const Json& profile, SourceKind source, double tolerance) const {
-    CHECK(profile.at("sources") == Json::array({name_of(source)}));
-    CHECK(profile.at("counts") == "absolute");
-    const Json head = find(profile.at("functions").at(0).at("blocks"), "start", "head");
-    CHECK(head.at("count").get<double>() == Approx(kRounds).epsilon(tolerance));
-  }
-
-  [[nodiscard]] Json checked_skip(const Json& profile, double tolerance) const {
-    Json edge = find(profile.at("functions").at(0).at("edges"), "to", "rare");
-    CHECK(edge.at("origin") == "measured");
-    CHECK(edge.at("probability").get<double>() == Approx(0.25).margin(tolerance));
-    return edge;
+  void check_weights(const EvidenceGroup& rows, double tolerance) const {
+    if (rows.source.kind == SourceKind::Counter) {
+      double branches = 0;
+      for (const TickRow& tick : rows.ticks) branches += tick.tally.weight;
+      CHECK(branches == Approx(2 * kRounds).epsilon(tolerance));
+      return;
+    }
+    const double rounds = branch_at(rows, "back").tally.weight;
+    CHECK(branch_at(rows, "skip").tally.weight == Approx(0.75 * rounds).epsilon(tolerance));
+    if (rows.source.unit == PeriodUnit::TakenBranches) CHECK(rounds == Approx(kRounds).epsilon(tolerance));
   }
 
   TempDir folder;
@@ -111,11 +115,11 @@ TEST_CASE_METHOD(FakeLoop, "branch records from a fake kernel give the program's
   }
   machine.run(2s, static_cast<std::uint64_t>(kRounds * 7 / 4), 0.5);
   session->finish();
-  must(store.finish().last_write);
 
-  const Json profile = report();
-  check_counts(profile, SourceKind::Hardware, 0.03);
-  CHECK(checked_skip(profile, 0.01).contains("misprediction_rate") == !has_brs);
+  const EvidenceGroup rows = stored_rows(SourceKind::Hardware);
+  CHECK(rows.source.unit == PeriodUnit::TakenBranches);
+  CHECK(rows.source.reports_mispredictions == !has_brs);
+  check_weights(rows, 0.02);
 }
 
 TEST_CASE_METHOD(FakeLoop, "after hardware stays silent, the counter gives the counts and the status says why") {
@@ -130,9 +134,8 @@ TEST_CASE_METHOD(FakeLoop, "after hardware stays silent, the counter gives the c
   }
   machine.run(2s, static_cast<std::uint64_t>(kRounds * 2));
   session->finish();
-  must(store.finish().last_write);
 
-  check_counts(report(), SourceKind::Counter, 0.15);
+  check_weights(stored_rows(SourceKind::Counter), 0.001);
   CHECK_THAT(
       status_text({.database = must(must(open_database(database))->summary())}),
       Contains("hardware          unavailable: it opened, but gave no sample") && Contains("counter           used"));
@@ -144,12 +147,7 @@ TEST_CASE_METHOD(Loop, "this machine's own hardware gives the program's true cou
   const Result<> trial = try_source(host, *std::ranges::find(host.sources, source, &SourceFactory::kind));
   SKIP_UNLESS(trial, Hardware, fmt::format("{}: {}", name_of(source), trial.error().message));
   CHECK(must(collect(host, {.source = source, .overhead = 0.1, .command = {program}}, store)) == 0);
-  must(store.finish().last_write);
-
-  const Json profile = report();
-  if (source == SourceKind::Hardware) static_cast<void>(checked_skip(profile, 0.05));
-  // Where the code for taken branches is unknown, cycles are sampled, and counts are only estimates.
-  if (source == SourceKind::Counter || profile.at("counts") != "estimated") check_counts(profile, source, 0.15);
+  check_weights(stored_rows(source), 0.1);
 }
 
 }  // namespace

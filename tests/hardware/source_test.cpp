@@ -182,6 +182,19 @@ TEST_CASE_METHOD(Machine, "the period follows the targets' rate of branches") {
   }
 }
 
+TEST_CASE_METHOD(Machine, "on the whole machine, idle time does not lower the rate") {
+  install(kGraniteRapids);
+  root.write("proc/stat", "cpu  0 0 0 0 0 0 0 0\n");
+  const auto session = must(Session::start(host, options, must(Scope::of(host.system, {}, {})), sink));
+  root.write("proc/stat", "cpu  1000 0 0 19000 0 0 0 0\n");  // busy for 10 s
+  for (const int cpu : {0, 1}) kernel.sampler(cpu).time_enabled = kernel.sampler(cpu).time_running = 100'000'000'000;
+  kernel.sampler().count = 10'000'000'000;
+  tick();
+  session->step();
+  CHECK(static_cast<double>(kernel.sampler().period) == Approx(7.5e6).epsilon(0.15));
+  CHECK(branch_weight() == Approx(10e9));
+}
+
 TEST_CASE_METHOD(Machine, "silent hardware gives way, and the reason is kept") {
   install(kGraniteRapids);
   const auto session = must(start());
