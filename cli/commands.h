@@ -5,6 +5,7 @@
 namespace cfgprof {
 
 void add_record_command(Command& program);
+void add_import_command(Command& program);
 void add_top_command(Command& program);
 void add_report_command(Command& program);
 void add_estimate_command(Command& program);

@@ -2,9 +2,11 @@
 
 #include "commands.h"
 #include "common/values.h"
+#include "export/evidence_table.h"
 #include "export/profile_json.h"
 #include "output.h"
 #include "pipeline/build_profile.h"
+#include "pipeline/raw_branches.h"
 #include "pipeline/rendering.h"
 #include "query_options.h"
 
@@ -39,6 +41,12 @@ Result<> export_json(const Catalogue& catalogue, const Settings& settings) {
   return output.finish(skipped);
 }
 
+Result<> export_evidence(const Catalogue& catalogue, const Settings& settings) {
+  ASSIGN_OR_RETURN(const RawBranches branches, raw_branches(catalogue));
+  RETURN_IF_ERROR(deliver(evidence_table(branches), settings.path));
+  return {};
+}
+
 Result<int> run(const Settings& settings) {
   ASSIGN_OR_RETURN(const Catalogue catalogue, Catalogue::open(settings.query));
   RETURN_IF_ERROR(settings.exporter(catalogue, settings));
@@ -50,7 +58,7 @@ Result<int> run(const Settings& settings) {
 void add_export_command(Command& program) {
   const auto settings = std::make_shared<Settings>();
   Command command = program.subcommand("export", "Write a build's profile for other programs");
-  const Choices<Exporter> formats{{"json", export_json}};
+  const Choices<Exporter> formats{{"json", export_json}, {"evidence", export_evidence}};
   command.option(
       {.names = "--format", .value_name = formats.words(), .help = "The form of the output", .required = true},
       settings->exporter, formats);

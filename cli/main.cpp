@@ -6,6 +6,7 @@ namespace {
 
 void define(Command& program) {
   add_record_command(program);
+  add_import_command(program);
   add_top_command(program);
   add_report_command(program);
   add_estimate_command(program);

@@ -24,17 +24,6 @@ bool renumbers_files(const FileDescriptor& file) {
          (std::cmp_equal(system.f_type, OVERLAYFS_SUPER_MAGIC) || std::cmp_equal(system.f_type, BTRFS_SUPER_MAGIC));
 }
 
-bool is_same_file(const FileDescriptor& file, const FileId& id) {
-  struct stat status{};
-  if (::fstat(file.get(), &status) != 0) return false;
-  const bool exact = status.st_ino == id.inode && status.st_dev == makedev(id.major, id.minor);
-  const bool low_bits_agree = static_cast<std::uint32_t>(status.st_ino) == static_cast<std::uint32_t>(id.inode);
-  if (!exact && !(low_bits_agree && renumbers_files(file))) return false;
-  // ext4 gives a deleted file's number to the next new one.
-  const std::uint32_t generation = inode_generation(file);
-  return generation == 0 || id.generation == 0 || generation == id.generation;
-}
-
 std::vector<std::string> ways_to(const SystemFiles& system, const ProcessTable& processes, const Mapping& mapping,
                                  const RecordContext& sample) {
   const std::string& path = mapping.code->path;
@@ -58,6 +47,17 @@ std::vector<std::string> ways_to(const SystemFiles& system, const ProcessTable& 
 }
 
 }  // namespace
+
+bool is_same_file(const FileDescriptor& file, const FileId& id) {
+  struct stat status{};
+  if (::fstat(file.get(), &status) != 0) return false;
+  const bool exact = status.st_ino == id.inode && status.st_dev == makedev(id.major, id.minor);
+  const bool low_bits_agree = static_cast<std::uint32_t>(status.st_ino) == static_cast<std::uint32_t>(id.inode);
+  if (!exact && !(low_bits_agree && renumbers_files(file))) return false;
+  // ext4 gives a deleted file's number to the next new one.
+  const std::uint32_t generation = inode_generation(file);
+  return generation == 0 || id.generation == 0 || generation == id.generation;
+}
 
 FileDescriptor open_mapped_file(const SystemFiles& system, const ProcessTable& processes, const Mapping& mapping,
                                 const RecordContext& sample) {

@@ -1,2 +1,4 @@
 find_library(PFM pfm REQUIRED)
+find_path(XXHASH xxhash.h REQUIRED)
 cfgprof_layer(perf USES model LIBRARIES ${PFM})
+set_source_files_properties(data_input.cpp PROPERTIES COMPILE_DEFINITIONS XXH_INLINE_ALL)

@@ -144,6 +144,17 @@ Result<Module> SqliteWriter::claim_code(Module module, const std::string& code_h
   return module;
 }
 
+Result<> SqliteWriter::bind_provisional(const std::string& identity, const Module& module) {
+  return database_.transaction([&]() -> Result<> {
+    ASSIGN_OR_RETURN(const auto old, database_.find_integer("SELECT id FROM modules WHERE identity = ?", {identity}));
+    if (!old) return {};
+    ASSIGN_OR_RETURN(const auto id, module_id(module));
+    RETURN_IF_ERROR(database_.run("UPDATE evidence SET module = ? WHERE module = ?", {id, *old}));
+    RETURN_IF_ERROR(database_.run("UPDATE evidence SET other_module = ? WHERE other_module = ?", {id, *old}));
+    return database_.run("DELETE FROM modules WHERE id = ?", {*old});
+  });
+}
+
 Result<std::uint64_t> SqliteWriter::stored_file_size(const Module& module) {
   ASSIGN_OR_RETURN(const auto size,
                    database_.find_integer("SELECT file_size FROM modules WHERE identity = ?", {module.identity}));

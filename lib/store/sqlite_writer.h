@@ -46,6 +46,8 @@ class SqliteWriter {
   /// The module under which a file with this code belongs. The first file of a build fixes that build's code; one with
   /// the same identity and other code is known by its hash instead, so it never replaces or mixes with the first.
   Result<Module> claim_code(Module module, const std::string& code_hash);
+  /// Gives `module` all that is stored under a provisional identity, if anything is.
+  Result<> bind_provisional(const std::string& identity, const Module& module);
   /// The size of the file whose code is stored for this module; 0 if there is none.
   Result<std::uint64_t> stored_file_size(const Module& module);
   Result<> add_code(const Module& module, std::uint64_t file_size, const CodePiece& piece);
