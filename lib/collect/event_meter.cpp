@@ -8,8 +8,7 @@
 namespace cfgprof {
 namespace {
 
-// Rates are in events a nanosecond. The first guess weighs little.
-constexpr double kFirstRateNanoseconds = 1e5;
+// Rates are in events a nanosecond.
 constexpr double kMemoryNanoseconds = 1e9;
 // A target that has been in the kernel can start to compute at any moment, and must not meet a storm of interrupts.
 constexpr double kLeastRate = 0.05;
@@ -43,8 +42,7 @@ double events_between(const MeterReading& before, const MeterReading& after) {
 
 EventRate::EventRate(PeriodUnit unit)
     : least_rate_(unit == PeriodUnit::OtherEvents ? kLeastRateOfOtherEvents : kLeastRate),
-      events_(first_rate(unit) * kFirstRateNanoseconds),
-      nanoseconds_(kFirstRateNanoseconds) {}
+      events_(first_rate(unit) * kWeightOfFirstRate) {}
 
 void EventRate::update(const MeterReading& reading) {
   const double cpu = growth(last_.target_cpu, reading.target_cpu);

@@ -30,9 +30,11 @@ class EventRate {
   [[nodiscard]] Nanoseconds time_of(std::uint64_t events) const;
 
  private:
+  static constexpr double kWeightOfFirstRate = 1e5;
+
   double least_rate_;
   double events_;
-  double nanoseconds_;
+  double nanoseconds_ = kWeightOfFirstRate;
   MeterReading last_;
 };
 

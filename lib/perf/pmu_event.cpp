@@ -124,7 +124,8 @@ bool same_name(std::string_view one, std::string_view other) {
 }
 
 bool is_raw_code(std::string_view name) {
-  return name.find_first_of("rR") == 0 && name.find_first_not_of("0123456789abcdefABCDEFx", 1) == name.npos;
+  return name.find_first_of("rR") == 0 &&
+         name.find_first_not_of("0123456789abcdefABCDEFx", 1) == std::string_view::npos;
 }
 
 Result<PmuEvent> named_event(const Processor& processor, SourceKind kind, const std::string& name) {

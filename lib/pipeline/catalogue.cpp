@@ -67,8 +67,8 @@ std::string listing(std::span<const StoredBuild> builds) {
 }  // namespace
 
 bool is_called(std::string_view file_name, std::string_view typed) {
-  return file_name == typed ||
-         (file_name.starts_with(typed) && file_name[typed.size()] == '.' && file_name.find(".so") != file_name.npos);
+  const bool is_library = file_name.find(".so") != std::string_view::npos;
+  return file_name == typed || (is_library && file_name.starts_with(typed) && file_name[typed.size()] == '.');
 }
 
 std::string id_of(const Module& module) {

@@ -37,12 +37,12 @@ FakeCpu amd(unsigned family, unsigned model) { return {.vendor = "AuthenticAMD",
 
 FakeCpu arm(std::vector<FakePmu> pmus) { return {.pmus = std::move(pmus)}; }
 
-Log::Log() : earlier_(spdlog::default_logger()) {
+Log::Log() : restore_([earlier = spdlog::default_logger()] { spdlog::set_default_logger(earlier); }) {
   spdlog::set_default_logger(
       std::make_shared<spdlog::logger>("test", std::make_shared<spdlog::sinks::ostream_sink_mt>(text_)));
 }
 
-Log::~Log() { spdlog::set_default_logger(earlier_); }
+Log::~Log() { restore_(); }
 
 PmuMachine::PmuMachine() { host.sources = {hardware_source(), counter_source(), timer_source()}; }
 

@@ -1,13 +1,9 @@
 #pragma once
 
-#include <memory>
+#include <functional>
 #include <sstream>
 
 #include "fakes/fake_machine.h"
-
-namespace spdlog {
-class logger;
-}
 
 namespace cfgprof::test {
 
@@ -45,7 +41,7 @@ class Log {
 
  private:
   std::ostringstream text_;
-  std::shared_ptr<spdlog::logger> earlier_;
+  std::function<void()> restore_;
 };
 
 /// Offers the hardware, counter and timer sources.
