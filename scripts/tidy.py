@@ -3,17 +3,23 @@
 
 An input is named by the content of every file that the preprocessor reads for it, with the flags, the configuration
 and the tool's version. The checkout's path is left out, so that all checkouts share one cache.
+
+Most of a file's time goes to the system headers, so the files of a folder are joined and checked as one. That can only
+clear them: a file with a finding, or with a private name that another also has, is checked again alone.
 """
 
 import argparse
+import bisect
 import functools
 import hashlib
+import itertools
 import json
 import os
 import re
 import shlex
 import subprocess
 import sys
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,6 +28,7 @@ ROOT = Path(__file__).resolve().parent.parent
 # Releases before 22 also search every system header for findings, which takes seven times as long.
 CLANG = "clang-22"
 CLANG_TIDY = "clang-tidy-22"
+MOST_JOINED = 16
 
 
 @dataclass(frozen=True)
@@ -74,16 +81,55 @@ def cache_key(unit: Unit) -> str:
     return hashlib.sha256(text.replace(str(ROOT), "").encode()).hexdigest()
 
 
-def findings(unit: Unit, cache: Path) -> str:
-    marker = cache / cache_key(unit)
-    if marker.exists():
+def run_tidy(source: Path, flags: tuple[str, ...], *options: str) -> str:
+    """The findings, or nothing if there are none."""
+    run = subprocess.run([CLANG_TIDY, "--quiet", *options, source, "--", *flags], capture_output=True, text=True)
+    if run.returncode == 0:
         return ""
-    run = subprocess.run([CLANG_TIDY, "--quiet", unit.source, "--", *unit.flags], capture_output=True, text=True)
-    if run.returncode != 0:
-        return run.stdout or run.stderr or f"{unit.source}: {CLANG_TIDY} ended with status {run.returncode}\n"
-    if files_read(unit):  # Otherwise the key says nothing of the content.
-        marker.touch()
-    return ""
+    return run.stdout or run.stderr or f"{source}: {CLANG_TIDY} ended with status {run.returncode}\n"
+
+
+def suspects(units: list[Unit]) -> list[Unit]:
+    """Checks units of one folder as one file, and gives those to blame for its findings: all, if that is not clear."""
+    texts = [unit.source.read_bytes() + b"\n" for unit in units]
+    # It seems to lie in their folder, where its includes and its configuration are found.
+    joined = units[0].source.parent / "joined-for-lint.cpp"
+    with tempfile.TemporaryDirectory() as folder:
+        content, overlay = Path(folder, "content"), Path(folder, "overlay")
+        content.write_bytes(b"".join(texts))
+        entry = {"type": "file", "name": str(joined), "external-contents": str(content)}
+        overlay.write_text(json.dumps({"version": 0, "use-external-names": False, "roots": [entry]}))
+        flags = (*units[0].flags, "-ferror-limit=0")
+        text = run_tidy(joined, flags, f"--vfsoverlay={overlay}", "--checks=-readability-duplicate-include")
+    if not text:
+        return []
+    last_lines = list(itertools.accumulate(each.count(b"\n") for each in texts))
+    lines = re.findall(rf"^{re.escape(str(joined))}:(\d+):\d+: error", text, re.MULTILINE)
+    return [units[i] for i in sorted({bisect.bisect_left(last_lines, int(line)) for line in lines})] or units
+
+
+def findings(units: list[Unit], cache: Path) -> str:
+    # Named first, so that a file that is edited meanwhile is not taken for clean. Unread files say nothing in a key.
+    markers = {unit: cache / cache_key(unit) for unit in units if files_read(unit)}
+    alone: list[Unit] = []
+    while len(units) > 1 and (blamed := suspects(units)):
+        alone += blamed
+        units = [unit for unit in units if unit not in blamed]
+    texts = dict.fromkeys(units, "")
+    texts |= {unit: run_tidy(unit.source, unit.flags) for unit in alone + (units if len(units) == 1 else [])}
+    for unit, marker in markers.items():
+        if not texts[unit]:
+            marker.touch()
+    return "".join(texts.values())
+
+
+def joinable(units: list[Unit]) -> list[list[Unit]]:
+    """Groups that share a folder and flags, the largest first."""
+    alike: dict[tuple[Path, tuple[str, ...]], list[Unit]] = {}
+    for unit in units:
+        alike.setdefault((unit.source.parent, unit.flags), []).append(unit)
+    groups = [group[i : i + MOST_JOINED] for group in alike.values() for i in range(0, len(group), MOST_JOINED)]
+    return sorted(groups, key=len, reverse=True)
 
 
 def nearest_user(header: Path, units: list[Unit]) -> Unit | None:
@@ -115,7 +161,8 @@ def main() -> int:
         for path in unused:
             print(f"{path}: error: the build does not use this file", flush=True)
         clean = not unused
-        for text in pool.map(lambda unit: findings(unit, options.cache), chosen):
+        pending = [unit for unit in chosen if not (options.cache / cache_key(unit)).exists()]
+        for text in pool.map(lambda group: findings(group, options.cache), joinable(pending)):
             print(
                 re.sub(r"build/layers/\w+/", "lib/", text).replace("lib/support/", "tests/support/"), end="", flush=True
             )
