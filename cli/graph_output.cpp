@@ -3,6 +3,7 @@
 #include "common/values.h"
 #include "export/profile_json.h"
 #include "output.h"
+#include "output_path.h"
 #include "report/cfg_dot.h"
 #include "report/cfg_html.h"
 #include "report/cfg_svg.h"
@@ -59,9 +60,11 @@ void GraphOutput::add_options(Command& command) {
 }
 
 GraphFormat GraphOutput::format() const {
-  const std::size_t dot = path.rfind('.');
-  return chosen_format.value_or(
-      formats()(dot == std::string::npos ? "" : path.substr(dot + 1)).value_or(GraphFormat::Text));
+  if (chosen_format) return *chosen_format;
+  const std::string ending = ending_of(path);
+  if (ending == "htm") return GraphFormat::Html;
+  if (ending == "gv") return GraphFormat::Dot;
+  return formats()(ending).value_or(GraphFormat::Text);
 }
 
 Result<int> GraphOutput::show(const ProfileContext& context, const FunctionProfile& function) const {

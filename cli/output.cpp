@@ -9,6 +9,7 @@
 #include "common/values.h"
 #include "export/profile_json.h"
 #include "graph/infrequent.h"
+#include "output_path.h"
 
 namespace cfgprof {
 namespace {
@@ -19,17 +20,6 @@ std::string_view environment(const char* name) {
 }
 
 bool is_capable_terminal(int descriptor) { return ::isatty(descriptor) == 1 && environment("TERM") != "dumb"; }
-
-/// `-o` is easily typed for `--db`, and a recording cannot be made again.
-Result<std::string> parse_output_path(const std::string& path) {
-  constexpr std::string_view kSqliteMagic = "SQLite format 3";
-  std::string start(kSqliteMagic.size(), '\0');
-  const Result<FileDescriptor> file = open_regular_file(path);
-  if (file && ::read(file->get(), start.data(), start.size()) > 0 && start == kSqliteMagic) {
-    return fail("{} is a database, and would be overwritten; to read it, use --db", path);
-  }
-  return parse_text(path);
-}
 
 }  // namespace
 

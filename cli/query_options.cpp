@@ -35,11 +35,11 @@ void add_query_options(Command& command, Query& query) {
       return fail("--since must be before --until; a day stands for its start, and 2h for two hours ago");
     };
   };
-  command.option({"--since", "TIME", "Only samples after this, such as 2h, yesterday or 2026-01-31T14:00"},
+  command.option({"--since", "TIME", "Only samples after this, such as 2h, 14:00, yesterday or 2026-01-31T14:00"},
                  time_into(selection.since));
   command.option({"--until", "TIME", "Only samples before this"}, time_into(selection.until));
   command.option({"--label", "KEY=VALUE", "Only samples with this label", true},
-                 [&query](const std::string& text) { return add_label(query.selection.labels, text); });
+                 [&query](const std::string& text) { return add_label_to_match(query.selection.labels, text); });
 }
 
 }  // namespace cfgprof

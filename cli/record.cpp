@@ -18,9 +18,11 @@ Result<int> run(const Settings& settings) {
   const int kinds_of_target =
       (options.command.empty() ? 0 : 1) + (options.pids.empty() ? 0 : 1) + (options.cgroups.empty() ? 0 : 1);
   if (kinds_of_target != 1) return wrong_usage("say what to record: one of -- COMMAND, --pid PID and --cgroup PATH");
-  if (options.command.empty() && !options.duration) report_note("recording; press Ctrl-C to stop");
+  const auto announce = [&](SourceKind /*source*/) {
+    if (options.command.empty() && !options.duration) report_note("recording; press Ctrl-C to stop");
+  };
 
-  ASSIGN_OR_RETURN(const Recording recording, record_into(settings.database, options, "record"));
+  ASSIGN_OR_RETURN(const Recording recording, record_into(settings.database, options, "record", announce));
   std::string summary = recording_summary(recording, settings.database);
   if (recording.totals.kept == 0 && recording.totals.dropped_count() == 0) {
     summary += "; a program must compute for a few milliseconds to be sampled";

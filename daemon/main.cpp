@@ -1,3 +1,5 @@
+#include <sys/stat.h>
+
 #include <memory>
 
 #include "common/collect_options.h"
@@ -21,8 +23,22 @@ Result<Nanoseconds> parse_flush_interval(std::string_view text) {
   return interval;
 }
 
+std::string targets_text(const CollectOptions& options) {
+  std::string text;
+  for (const pid_t pid : options.pids) text += fmt::format("{}process {}", text.empty() ? "" : ", ", pid);
+  for (const std::string& cgroup : options.cgroups)
+    text += fmt::format("{}cgroup {}", text.empty() ? "" : ", ", cgroup);
+  return text.empty() ? "the whole machine" : text;
+}
+
 Result<int> run(const Settings& settings) {
-  ASSIGN_OR_RETURN(const Recording recording, record_into(settings.database, settings.collect, "cfgprofd"));
+  // The database holds other users' programs, and what they ran.
+  ::umask(::umask(0) | S_IWGRP | S_IRWXO);
+  const auto announce = [&](SourceKind source) {
+    report_note(fmt::format("sampling {} ({}) into {}, within {:g}% overhead", targets_text(settings.collect),
+                            name_of(source), settings.database, 100 * settings.collect.overhead));
+  };
+  ASSIGN_OR_RETURN(const Recording recording, record_into(settings.database, settings.collect, "cfgprofd", announce));
   report_note("stopped after " + recording_summary(recording, settings.database));
   return 0;
 }

@@ -1,7 +1,5 @@
 #include "common/collect_options.h"
 
-#include <limits>
-
 #include "common/values.h"
 
 namespace cfgprof {
@@ -19,14 +17,7 @@ void add_collect_options(Command& command, std::string& database, CollectOptions
   database = kDefaultDatabase;
   command.option({"--db", "FILE", "The database to append to [./cfgprof.db]"}, database, parse_text);
   command.option({"-p,--pid", "PID", "Sample this running process, its threads and its new children", true},
-                 [&options](const std::string& text) -> Result<> {
-                   const Result<std::uint64_t> pid = parse_whole_number(text);
-                   if (!pid || *pid == 0 || *pid > std::numeric_limits<pid_t>::max()) {
-                     return fail("'{}' is not a process id; give --pid once for each process", text);
-                   }
-                   options.pids.push_back(static_cast<pid_t>(*pid));
-                   return {};
-                 });
+                 [&options](const std::string& text) { return add_pids(options.pids, text); });
   command.option({"--cgroup", "PATH", "Sample everything in this cgroup", true},
                  [&options](const std::string& text) -> Result<> {
                    ASSIGN_OR_RETURN(options.cgroups.emplace_back(), parse_text(text));

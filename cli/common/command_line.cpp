@@ -1,5 +1,7 @@
 #include "common/command_line.h"
 
+#include <unistd.h>
+
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
@@ -7,6 +9,7 @@
 #include <map>
 
 #include "common/messages.h"
+#include "pipeline/name_match.h"
 
 namespace cfgprof {
 namespace {
@@ -19,7 +22,59 @@ class HelpFormatter final : public CLI::Formatter {
   std::string make_option_opts(const CLI::Option* option) const override {
     return option->get_positional() || option->get_type_size() == 0 ? "" : " " + option->get_type_name();
   }
+  std::string make_usage(const CLI::App* app, std::string name) const override {
+    std::string usage = Formatter::make_usage(app, std::move(name));
+    if (app->get_prefix_command()) usage.insert(usage.size() - 1, " [-- COMMAND...]");
+    return usage;
+  }
 };
+
+/// " (did you mean top?)", or nothing.
+std::string suggestion(std::string_view typed, const std::vector<std::string>& known, std::string_view prefix = {}) {
+  std::string text;
+  for (const std::string& each : known) {
+    if (resembles(each, typed)) text += fmt::format("{}{}{}", text.empty() ? " (did you mean " : " or ", prefix, each);
+  }
+  return text.empty() ? text : text + "?)";
+}
+
+Failure unknown_command(const CLI::App& root, const std::string& word) {
+  std::vector<std::string> names;
+  for (const CLI::App* each : root.get_subcommands({})) names.push_back(each->get_name());
+  return wrong_usage(fmt::format("there is no command '{}'{}", word, suggestion(word, names)));
+}
+
+Failure unknown_option(const CLI::App& app, const std::string& word) {
+  std::vector<std::string> names;
+  for (const CLI::Option* each : app.get_options()) {
+    names.insert(names.end(), each->get_lnames().begin(), each->get_lnames().end());
+  }
+  const std::string option = word.substr(0, word.find('='));
+  const std::string name = option.substr(std::min(option.find_first_not_of('-'), option.size()));
+  return wrong_usage(fmt::format("there is no option {}{}", option, suggestion(name, names, "--")));
+}
+
+Failure unexpected_words(const CLI::App& app, std::vector<std::string> words) {
+  std::erase(words, "--");
+  std::string text;
+  for (const std::string& word : words) {
+    if (word.starts_with('-')) return unknown_option(app, word);
+    text += (text.empty() ? "" : " ") + word;
+  }
+  const bool is_input = app.get_option_no_throw("--since") != nullptr && ::access(text.c_str(), F_OK) == 0;
+  return wrong_usage(fmt::format("'{}' was not expected{}", text,
+                                 is_input ? "; give a database with --db, a binary with --binary" : ""));
+}
+
+/// Names what could be given, which CLI11's own message does not.
+std::string missing_value(const CLI::App& app, const CLI::RequiredError& error) {
+  for (const CLI::Option* option : app.get_options()) {
+    if (!option->get_required() || option->count() != 0) continue;
+    return fmt::format("{} is required ({})", option->get_name(),
+                       option->get_positional() ? option->get_description() : option->get_type_name());
+  }
+  return error.what();
+}
 
 }  // namespace
 
@@ -69,9 +124,13 @@ void Command::examples(const std::string& text) { app_->footer("Examples:\n" + t
 void Command::on_run(Action action) { shared_->actions[app_] = std::move(action); }
 
 Result<int> Command::Shared::parse_and_act(std::vector<std::string> words) {
+  if (!words.empty() && (words[0] == "help" || words[0] == "version")) {
+    words.push_back("--" + words[0]);
+    words.erase(words.begin());
+  }
   if (!words.empty() && !words[0].starts_with('-') && !actions.contains(&root) &&
       root.get_subcommands([&](const CLI::App* each) { return each->check_name(words[0]); }).empty()) {
-    return wrong_usage(fmt::format("there is no command '{}'", words[0]));
+    return unknown_command(root, words[0]);
   }
   // CLI11 would look inside the words after `--`.
   const bool takes_command = !words.empty() && std::ranges::any_of(trailing, [&](const auto& each) {
@@ -82,13 +141,17 @@ Result<int> Command::Shared::parse_and_act(std::vector<std::string> words) {
     root.parse(std::vector(std::make_reverse_iterator(mark), words.rend()));
   } catch (const CLI::Success& help) {
     return root.exit(help);
+  } catch (const CLI::ExtrasError&) {
+    return unexpected_words(chosen(), root.remaining(true));
+  } catch (const CLI::RequiredError& error) {
+    return wrong_usage(missing_value(chosen(), error));
   } catch (const CLI::ParseError& error) {
     return wrong_usage(error.what());
   }
 
   if (takes_command) {
     std::vector<std::string>& command = *trailing.at(&chosen()) = chosen().remaining();
-    if (!command.empty() && command[0].starts_with('-')) return wrong_usage("there is no option " + command[0]);
+    if (!command.empty() && command[0].starts_with('-')) return unknown_option(chosen(), command[0]);
     command.insert(command.end(), command.empty() && mark != words.end() ? mark + 1 : mark, words.end());
   }
   if (const auto action = actions.find(&chosen()); action != actions.end()) return action->second();

@@ -70,13 +70,13 @@ std::optional<double> duration_seconds(std::string text) {
   return total;
 }
 
-std::time_t local_midnight(Timestamp now, int days_ago) {
+std::string local_date(Timestamp now, int days_ago) {
   const std::time_t seconds = std::chrono::system_clock::to_time_t(now);
-  std::tm today{};
-  ::localtime_r(&seconds, &today);
-  std::tm midnight{
-      .tm_mday = today.tm_mday - days_ago, .tm_mon = today.tm_mon, .tm_year = today.tm_year, .tm_isdst = -1};
-  return std::mktime(&midnight);
+  std::tm day{};
+  ::localtime_r(&seconds, &day);
+  day.tm_mday -= days_ago;
+  ::timegm(&day);  // carries into the month and year
+  return fmt::format("{}-{}-{}", day.tm_year + 1900, day.tm_mon + 1, day.tm_mday);
 }
 
 /// Moves `text` past `format` if it fits.
@@ -113,6 +113,13 @@ std::optional<std::time_t> calendar_time(std::string text) {
   return ::timegm(&fields) - east;
 }
 
+/// Spells out "today" and "yesterday", and gives today's date to a bare time of day.
+std::string with_date(const std::string& text, Timestamp now) {
+  if (text.starts_with("today")) return local_date(now, 0) + text.substr(std::strlen("today"));
+  if (text.starts_with("yesterday")) return local_date(now, 1) + text.substr(std::strlen("yesterday"));
+  return text.find(':') <= 2 ? local_date(now, 0) + ' ' + text : text;
+}
+
 std::optional<std::time_t> epoch_time(std::string_view text) {
   // Fewer digits would be a date, or a duration whose unit was forgotten.
   constexpr std::size_t kFewestDigits = 9;
@@ -139,8 +146,7 @@ Result<Timestamp> parse_time(std::string_view text, Timestamp now) {
   std::string word = tidied(text);
   if (word == "now") return now;
   std::optional<std::time_t> seconds = epoch_time(word);
-  if (word == "today" || word == "yesterday") seconds = local_midnight(now, word == "today" ? 0 : 1);
-  if (!seconds) seconds = calendar_time(word);
+  if (!seconds) seconds = calendar_time(with_date(word, now));
   if (seconds && (*seconds < 0 || *seconds > kMaxEpochSeconds)) {
     return fail("'{}' is not between the years 1970 and 2255; a number counts seconds, not milliseconds", text);
   }
@@ -151,7 +157,8 @@ Result<Timestamp> parse_time(std::string_view text, Timestamp now) {
   const bool has_unit = word.find_first_not_of("0123456789., ") != std::string::npos;
   if (const Result<Nanoseconds> ago = parse_duration(word); ago && has_unit) return now - *ago;
   return fail(
-      "'{}' is not a time; give one like 2h, yesterday, 2026-01-31, '2026-01-31 14:00' (year first) or 1769868000",
+      "'{}' is not a time; give one like 2h, 14:00, yesterday, 2026-01-31, '2026-01-31 14:00' (year first) or "
+      "1769868000",
       text);
 }
 

@@ -10,8 +10,8 @@ namespace cfgprof {
 /// "90s", "1.5h", "1h30m", "2 days"; a bare number is seconds.
 Result<Nanoseconds> parse_duration(std::string_view text);
 
-/// A duration ago ("2h", "2 hours ago"), "now", "today", "yesterday", seconds since 1970, or an ISO 8601 date with or
-/// without a time and a zone. With no zone it is local time, and a day stands for its start.
+/// A duration ago ("2h", "2 hours ago"), "now", seconds since 1970, or a day with or without a time and a zone. A day
+/// is an ISO 8601 date, "today" or "yesterday", and stands for its start. A bare time is today's; with no zone, local.
 Result<Timestamp> parse_time(std::string_view text, Timestamp now);
 
 }  // namespace cfgprof

@@ -1,6 +1,7 @@
 #include "common/values.h"
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <charconv>
 
@@ -9,6 +10,7 @@ namespace {
 
 constexpr std::size_t kMaxLabelBytes = 1024;
 constexpr std::size_t kMaxLabels = 64;
+constexpr std::array<std::string_view, 3> kReservedLabels{"unit", "container", "pod"};
 
 std::string_view trimmed(std::string_view text) {
   constexpr std::string_view kSpace = " \t\r\n";
@@ -53,7 +55,30 @@ Result<double> parse_percent(std::string_view text) {
   return value / 100;
 }
 
+Result<> add_pids(std::vector<pid_t>& pids, std::string_view text) {
+  std::string_view rest = trimmed(text);
+  while (true) {
+    const std::size_t end = rest.find_first_of(", \t\r\n");
+    pid_t pid = 0;
+    if (!read_all(rest.substr(0, end), pid) || pid <= 0) {
+      return fail("'{}' is not a process id, or a list of them such as 12,34", text);
+    }
+    if (std::ranges::count(pids, pid) == 0) pids.push_back(pid);
+    if (end == std::string_view::npos) return {};
+    rest = trimmed(rest.substr(end));
+    if (rest.starts_with(',')) rest = trimmed(rest.substr(1));
+  }
+}
+
 Result<> add_label(Labels& labels, std::string_view text) {
+  const std::string key = tidied(text.substr(0, text.find('=')));
+  if (std::ranges::count(kReservedLabels, key) != 0) {
+    return fail("the label '{0}' is reserved for cfgprof's own use; choose another key, such as my_{0}", key);
+  }
+  return add_label_to_match(labels, text);
+}
+
+Result<> add_label_to_match(Labels& labels, std::string_view text) {
   const std::size_t equals = text.find('=');
   const std::string key(trimmed(text.substr(0, equals)));
   if (equals == std::string_view::npos || key.empty()) return fail("'{}' is not KEY=VALUE, such as version=1.4", text);

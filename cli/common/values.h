@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <cstdint>
 #include <initializer_list>
 #include <string>
@@ -22,8 +24,12 @@ Result<std::string> parse_name(std::string_view text);
 Result<std::uint64_t> parse_whole_number(std::string_view text);
 /// "1", "0.5%" or "0,5" as a share of 1.
 Result<double> parse_percent(std::string_view text);
-/// Adds KEY=VALUE.
+/// Adds one process id, or a list of them as `pidof` and `pgrep` print it.
+Result<> add_pids(std::vector<pid_t>& pids, std::string_view text);
+/// Adds KEY=VALUE to the labels that samples will carry. The keys that cfgprof keeps for itself are refused.
 Result<> add_label(Labels& labels, std::string_view text);
+/// Adds KEY=VALUE, of any key, to the labels that select samples.
+Result<> add_label_to_match(Labels& labels, std::string_view text);
 
 /// One of a few words, each of which stands for a value.
 template <typename T>

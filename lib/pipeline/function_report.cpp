@@ -1,10 +1,14 @@
 #include "pipeline/function_report.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 
 #include "estimate/estimate.h"
+#include "model/text.h"
 #include "pipeline/build_profile.h"
 #include "pipeline/function_search.h"
+#include "pipeline/unread_builds.h"
 
 namespace cfgprof {
 namespace {
@@ -15,18 +19,20 @@ struct Choice {
   FunctionId function;
 };
 
-/// Opens builds in turn until `wanted(build)` is false, passing over those whose code cannot be had. If none could be
+/// Opens builds in turn until `wanted(build)` is false, and gives those whose code cannot be had. If none could be
 /// opened, it fails as the first did.
-Result<> visit_programs(const Catalogue& catalogue, const Progress& progress,
-                        const std::function<bool(const StoredBuild&)>& wanted,
-                        const std::function<void(const StoredBuild&, Program, const TimeByFunction&)>& visit) {
+Result<UnreadBuilds> visit_programs(
+    const Catalogue& catalogue, const Progress& progress, const std::function<bool(const StoredBuild&)>& wanted,
+    const std::function<void(const StoredBuild&, Program, const TimeByFunction&)>& visit) {
   const std::span<const StoredBuild> builds = catalogue.builds();
   Result<> outcome;
+  UnreadBuilds unread;
   for (std::size_t i = 0; i < builds.size() && wanted(builds[i]); ++i) {
     progress("reading builds", i, builds.size());
     Result<Program> program = catalogue.program(builds[i]);
     if (!program) {
       if (i == 0) outcome = Failure(program.error());
+      unread.add(builds[i], program.error());
       continue;
     }
     outcome = {};
@@ -34,26 +40,41 @@ Result<> visit_programs(const Catalogue& catalogue, const Progress& progress,
     const TimeByFunction times = time_by_function(catalogue, evidence, *program);
     visit(builds[i], std::move(*program), times);
   }
-  return outcome;
+  RETURN_IF_ERROR(outcome);
+  return unread;
 }
 
 Result<Choice> choose_hottest(const Catalogue& catalogue, const Progress& progress) {
   RETURN_IF_ERROR(catalogue.require_samples());
   std::optional<Choice> choice;
   double hottest = 0;
-  RETURN_IF_ERROR(visit_programs(
-      catalogue, progress, [&](const StoredBuild& build) { return catalogue.share_of(build) > hottest; },
-      [&](const StoredBuild& build, Program program, const TimeByFunction& times) {
-        std::optional<FunctionId> hotter;
-        for (const auto& [function, time] : times) {
-          if (!function || time.share <= hottest) continue;
-          hotter = function;
-          hottest = time.share;
-        }
-        if (hotter) choice = Choice{&build, std::move(program), *hotter};
-      }));
-  if (!choice) return fail("no sample fell in a known function; `cfgprof top` shows where they fell");
+  ASSIGN_OR_RETURN(
+      const UnreadBuilds unread,
+      visit_programs(
+          catalogue, progress, [&](const StoredBuild& build) { return catalogue.share_of(build) > hottest; },
+          [&](const StoredBuild& build, Program program, const TimeByFunction& times) {
+            std::optional<FunctionId> hotter;
+            for (const auto& [function, time] : times) {
+              if (!function || time.share <= hottest) continue;
+              hotter = function;
+              hottest = time.share;
+            }
+            if (hotter) choice = Choice{&build, std::move(program), *hotter};
+          }));
+  if (!choice) return fail("no sample fell in a known function; `cfgprof top` shows where they fell{}", unread.lines());
+  unread.warn();
   return std::move(*choice);
+}
+
+/// For a name that is no function's.
+std::string where_else(const Catalogue& catalogue, const std::string& name) {
+  const auto is_meant = [&](const StoredBuild& build) { return is_called(build.summary.module.name(), name); };
+  if (std::ranges::any_of(catalogue.builds(), is_meant)) {
+    return fmt::format("for that binary's hottest function, use --binary {}", printable(name));
+  }
+  if (::access(name.c_str(), F_OK) == 0) return "that is a file; give a database with --db, a binary with --binary";
+  return fmt::format("this searched {}; --db names another database, and --binary a copy of a build that has symbols",
+                     printable(catalogue.query().database));
 }
 
 Result<Choice> choose_named(const Catalogue& catalogue, const std::string& name, const Progress& progress) {
@@ -64,13 +85,18 @@ Result<Choice> choose_named(const Catalogue& catalogue, const std::string& name,
   const auto wanted = [&](const StoredBuild& build) {
     return build.summary.seen || !choice || !choice->build->summary.seen;
   };
-  RETURN_IF_ERROR(visit_programs(catalogue, progress, wanted,
-                                 [&](const StoredBuild& build, Program program, const TimeByFunction& times) {
-                                   if (search.look_in(program, times)) choice = Choice{&build, std::move(program), {}};
-                                 }));
-  ASSIGN_OR_RETURN(const FunctionId function, search.result());
-  if (!choice) return fail("no function is called '{}'", name);
-  choice->function = function;
+  ASSIGN_OR_RETURN(const UnreadBuilds unread,
+                   visit_programs(catalogue, progress, wanted,
+                                  [&](const StoredBuild& build, Program program, const TimeByFunction& times) {
+                                    if (search.look_in(build.summary.module, program, times))
+                                      choice = Choice{&build, std::move(program), {}};
+                                  }));
+  const Result<FunctionId> function = search.result();
+  if (!search.has_match() || !choice) {
+    return fail("{}{}\n  {}", function.error().message, unread.lines(), where_else(catalogue, name));
+  }
+  if (!function) return Failure(function.error());
+  choice->function = *function;
   return std::move(*choice);
 }
 

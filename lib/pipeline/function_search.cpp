@@ -9,7 +9,11 @@ namespace cfgprof {
 namespace {
 
 std::optional<ElfAddress> address_in(std::string_view module, std::string_view typed) {
-  if (typed.starts_with(module) && typed.substr(module.size()).starts_with('+')) typed.remove_prefix(module.size() + 1);
+  if (const std::size_t plus = typed.rfind('+'); plus != std::string_view::npos) {
+    const std::string_view path = typed.substr(0, plus);
+    if (!is_called(module, path.substr(path.rfind('/') + 1))) return std::nullopt;
+    typed.remove_prefix(plus + 1);
+  }
   if (!typed.starts_with("0x") && !typed.starts_with("0X")) return std::nullopt;
   std::uint64_t value = 0;
   const auto [end, error] = std::from_chars(typed.begin() + 2, typed.end(), value, 16);
@@ -17,29 +21,35 @@ std::optional<ElfAddress> address_in(std::string_view module, std::string_view t
   return ElfAddress{value};
 }
 
+bool is_stripped(const ElfImage& image) {
+  return image.section_named(".symtab") == nullptr && image.section_named(".gopclntab") == nullptr;
+}
+
 }  // namespace
 
-bool FunctionSearch::look_in(const Program& program, const TimeByFunction& times) {
-  const Module module = program.image().module();
-  const NameMatch best_before = best_;
-  const auto consider = [&](FunctionId function, NameMatch match) {
-    if (match == NameMatch::None || match > best_) return;
-    if (match < std::exchange(best_, match)) candidates_.clear();
+bool FunctionSearch::look_in(const Module& module, const Program& program, const TimeByFunction& times) {
+  const Rank best_before = best_;
+  const auto consider = [&](FunctionId function, Rank rank) {
+    if (rank.name == NameMatch::None || rank > best_ || (rank == best_ && rank.unsampled)) return;
+    if (rank < std::exchange(best_, rank)) candidates_.clear();
     const auto time = times.find(function);
     candidates_.push_back({.function = function,
                            .name = program.name_of(function),
                            .place = fmt::format("{}+{:#x}", module.name(), raw(program.address_of(function))),
-                           .build_id = module.build_id,
+                           .build_id = id_of(module),
                            .share = time == times.end() ? 0 : time->second.share});
   };
 
   if (const std::optional<ElfAddress> address = address_in(module.name(), typed_)) {
-    if (const std::optional<FunctionId> function = program.function_at(*address)) consider(*function, NameMatch::Exact);
+    if (const std::optional<FunctionId> function = program.function_at(*address)) {
+      consider(*function, {NameMatch::Exact, !times.contains(function), program.address_of(*function) != *address});
+    }
   } else {
+    if (module.kind == ModuleKind::File && is_stripped(program.image())) stripped_.push_back(printable(module.name()));
     for (std::size_t i = 0; i < program.function_count(); ++i) {
       const FunctionId function = function_id(i);
       const bool is_symbol = !typed_.empty() && program.symbol_of(function) == typed_;
-      consider(function, is_symbol ? NameMatch::Exact : match_name(program.name_of(function), typed_));
+      consider(function, {is_symbol ? NameMatch::Exact : match_name(program.name_of(function), typed_)});
     }
   }
   return has_match() && best_ < best_before;
@@ -63,13 +73,20 @@ std::string FunctionSearch::listing() const {
   return text;
 }
 
+std::string FunctionSearch::stripped_note() const {
+  if (stripped_.empty() || typed_.find("0x") != std::string::npos) return {};
+  return fmt::format("\n  {0} is stripped{1}, so its own functions are called {0}+0xADDRESS", stripped_.front(),
+                     stripped_.size() > 1 ? fmt::format(" (like {} more)", stripped_.size() - 1) : "");
+}
+
 Result<FunctionId> FunctionSearch::result() const {
   const std::string typed = printable(typed_);
   if (candidates_.empty()) {
-    return fail("no function is called '{}'; `cfgprof top` lists those with samples, `cfgprof estimate ELF` all",
-                typed);
+    return fail("no function is called '{}'; `cfgprof top` lists those with samples, `cfgprof estimate ELF` all{}",
+                typed, stripped_note());
   }
-  if (!has_match()) return fail("no function is called '{}'; did you mean one of these?{}", typed, listing());
+  if (!has_match())
+    return fail("no function is called '{}'; did you mean one of these?{}{}", typed, listing(), stripped_note());
   if (candidates_.size() == 1) return candidates_.front().function;
   return fail("'{}' names {} functions; choose one by its MODULE+0xADDRESS, or a build with --binary BUILD-ID:{}",
               typed, candidates_.size(), listing());

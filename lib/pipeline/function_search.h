@@ -10,13 +10,15 @@
 namespace cfgprof {
 
 /// Finds the one function, among those of several programs, that a user means by a name, by `0xADDRESS` or by
-/// `MODULE+0xADDRESS`.
+/// `MODULE+0xADDRESS`. Many programs hold any given address, so there a function with samples wins, then one that
+/// starts at it; of those without samples, the first found.
 class FunctionSearch {
  public:
   explicit FunctionSearch(std::string typed) : typed_(std::move(typed)) {}
 
   /// Says whether the program holds a better match than any before it.
-  bool look_in(const Program& program, const TimeByFunction& times);
+  bool look_in(const Module& module, const Program& program, const TimeByFunction& times);
+  [[nodiscard]] bool has_match() const { return best_.name < NameMatch::Similar; }
   /// Fails with a list of candidates if the name is ambiguous or unknown.
   [[nodiscard]] Result<FunctionId> result() const;
 
@@ -29,11 +31,21 @@ class FunctionSearch {
     double share = 0;
   };
 
-  [[nodiscard]] bool has_match() const { return best_ < NameMatch::Similar; }
+  /// The less, the better.
+  struct Rank {
+    NameMatch name = NameMatch::None;
+    bool unsampled = false;
+    bool past_entry = false;
+
+    friend auto operator<=>(const Rank&, const Rank&) = default;
+  };
+
+  [[nodiscard]] std::string stripped_note() const;
   [[nodiscard]] std::string listing() const;
 
   std::string typed_;
-  NameMatch best_ = NameMatch::None;
+  std::vector<std::string> stripped_;  // the modules in which a name could be missing
+  Rank best_;
   std::vector<Candidate> candidates_;  // all as good as `best_`
 };
 

@@ -37,6 +37,15 @@ std::string_view without_parameters(std::string_view name) {
   return name;
 }
 
+/// A cold part is drawn with its function, so "f.cold" and "f.cold.1" mean "f".
+std::string_view without_cold_suffix(std::string_view name) {
+  constexpr std::string_view kCold = ".cold";
+  const std::size_t cold = name.rfind(kCold);
+  if (cold == 0 || cold == std::string_view::npos) return name;
+  return name.find_first_not_of(".0123456789", cold + kCold.size()) == std::string_view::npos ? name.substr(0, cold)
+                                                                                              : name;
+}
+
 std::string lower_case(std::string_view text) {
   std::string lower(text);
   for (char& each : lower) each = static_cast<char>(std::tolower(static_cast<unsigned char>(each)));
@@ -66,12 +75,18 @@ bool is_misspelling(std::string_view name, std::string_view typed) {
 
 }  // namespace
 
+bool resembles(std::string_view word, std::string_view typed) {
+  const std::string lower = lower_case(typed);
+  return lower.size() > 1 &&
+         (word.starts_with(lower) || std::ranges::is_permutation(word, lower) || is_misspelling(word, lower));
+}
+
 NameMatch match_name(std::string_view name, std::string_view typed) {
   if (name.empty() || typed.empty()) return NameMatch::None;
   if (name == typed) return NameMatch::Exact;
   const std::string bare = without_brackets(name);
   for (const std::string_view form : {name, without_parameters(name), std::string_view(bare)}) {
-    if (ends_with_component(form, typed)) return NameMatch::Shortened;
+    if (ends_with_component(form, typed) || form == without_cold_suffix(typed)) return NameMatch::Shortened;
   }
 
   const std::string lower = lower_case(bare);

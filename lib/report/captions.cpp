@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 
 #include "model/text.h"
@@ -16,6 +17,18 @@ std::string place_line(const ProfileContext& context, const FunctionProfile& fun
   const std::string& build_id = context.binary.build_id;
   return fmt::format("At {:#x} in {}{}", raw(function.cfg.address), printable(context.binary.path),
                      build_id.empty() ? "" : ", build " + printable(build_id.substr(0, kBuildIdDigits)));
+}
+
+std::string unnamed_line(const ProfileContext& context, const FunctionProfile& function) {
+  if (!function.cfg.name.starts_with(fmt::format("{}+0x", context.binary.name()))) return {};
+  return "Named by its address, since the binary is stripped of its symbol";
+}
+
+std::string cold_part_line(const FunctionProfile& function) {
+  const auto blocks = std::ranges::count_if(function.cfg.blocks, &Block::in_cold_part);
+  if (blocks == 0) return {};
+  return fmt::format("Cold part: {} that the compiler took for rare and moved out of line, to NAME.cold",
+                     counted(blocks, "block"));
 }
 
 std::string size_line(const FunctionProfile& function) {
@@ -45,7 +58,8 @@ std::string counts_line(CountKind counts) {
 std::string folded_line(const FunctionProfile& function, const Folding& folding) {
   const BlockTotals folded = folded_totals(function, folding);
   if (folded.blocks == 0) return {};
-  return fmt::format("Folded: {}, with {} of block executions", counted(folded.blocks, "block"),
+  return fmt::format("Folded: {}, with {} of block executions; a larger --max-blocks shows them",
+                     counted(folded.blocks, "block"),
                      percent(share_of(folded.executions, totals_of(function).executions)));
 }
 
@@ -69,12 +83,11 @@ std::string exit_role(BlockEnd end) {
 
 std::vector<std::string> summary_lines(const ProfileContext& context, const FunctionProfile& function,
                                        const Folding& folding) {
-  std::vector<std::string> lines{place_line(context, function),
-                                 samples_line(context, function),
-                                 context.window ? "Stored windows from " + window_text(*context.window) : "",
-                                 counts_line(context.counts),
-                                 size_line(function),
-                                 folded_line(function, folding)};
+  std::vector<std::string> lines{
+      place_line(context, function),   unnamed_line(context, function),
+      samples_line(context, function), context.window ? "Stored windows from " + window_text(*context.window) : "",
+      counts_line(context.counts),     size_line(function),
+      cold_part_line(function),        folded_line(function, folding)};
   std::erase(lines, "");
   return lines;
 }

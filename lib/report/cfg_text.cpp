@@ -128,8 +128,11 @@ class Listing {
     if (folded.blocks == 0) return;
     const std::string first = block_name(block_id(end - folded.blocks));
     const std::string names = folded.blocks == 1 ? first : first + " to " + block_name(block_id(end - 1));
+    const auto cold = std::ranges::count_if(std::span(function_.cfg.blocks).subspan(end - folded.blocks, folded.blocks),
+                                            &Block::in_cold_part);
+    const std::string cold_part = cold == 0 ? "" : fmt::format(", {} in the cold part", grouped(cold));
     write_line({.samples = time_share(folded.samples)},
-               fmt::format("… {} folded ({})", counted(folded.blocks, "block"), names), Emphasis::Dim);
+               fmt::format("… {} folded ({}){}", counted(folded.blocks, "block"), names, cold_part), Emphasis::Dim);
   }
 
   void write_block(BlockId id) {

@@ -32,8 +32,8 @@ std::string totals_rows(const CollectionTotals& totals) {
   const double profiled = std::chrono::duration<double>(totals.profiled_cpu).count();
   const double added = std::chrono::duration<double>(totals.added_cpu).count();
   if (profiled > 0) {
-    text += row("overhead", fmt::format("{:.2f}% ({:.3f} s added to {:.3f} s of CPU time)", 100 * added / profiled,
-                                        added, profiled));
+    text += row("overhead", fmt::format("{:.2f}% ({:.3f} s added to {:.3f} s of CPU time, start-up included)",
+                                        100 * added / profiled, added, profiled));
   }
   return text;
 }

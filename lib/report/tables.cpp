@@ -47,7 +47,7 @@ FunctionOutline outline_of(const FunctionProfile& function) {
 std::string top_text(const Ranking& ranking, const ViewOptions& options) {
   constexpr std::size_t kBinaryColumns = 28;
   constexpr unsigned kSwatchColumns = 3;
-  TextTable table({{"Share", kRight}, {"Total", kRight}, {"Samples", kRight}, {"Binary"}, {"Function"}});
+  TextTable table({{"CPU time", kRight}, {"Total", kRight}, {"Samples", kRight}, {"Binary"}, {"Function"}});
   const std::vector<std::string> names = distinct_names(ranking.functions);
   double total = 0;
   Frequency most;

@@ -11,20 +11,30 @@ class Commands(ProgramTest):
         for program in ("cfgprof", "cfgprofd"):
             self.assertIn("Usage:", self.execute(product(program), "--help").stdout)
             self.assertRegex(self.execute(product(program), "--version").stdout, rf"{program} \d+\.\d+")
-        self.assertIn("--overhead", self.cfgprof("record", "--help").stdout)
+        self.assertRegex(self.cfgprof("record", "--help").stdout, r"(?s)Usage: [^\n]*-- COMMAND.*--overhead")
+        self.assertEqual(self.cfgprof("help").stdout, self.cfgprof("--help").stdout)
+        self.assertEqual(self.cfgprof("help", "record").stdout, self.cfgprof("record", "--help").stdout)
 
     def test_wrong_usage_exits_2_and_writes_nothing(self) -> None:
         for words, cause in (
-            ("tpo", "no command 'tpo'"),
+            ("tpo", "no command 'tpo' (did you mean top?)"),
+            ("help reprot", "did you mean report"),
+            ("top --sinse 1h", "no option --sinse (did you mean --since?)"),
+            ("top one two", "'one two' was not expected"),
+            ("top /etc/passwd", "a database with --db"),
+            ("report -o graph.PNG", "dot -Tpng"),
+            ("report --format svg -o graph.pdf", "dot -Tpdf"),
+            ("record --label unit=web -- true", "reserved"),
+            ("list functions", "builds|labels"),
             ("top --colour", "--colour"),
             ("top --format xml", "not one of text|json"),
             ("top --since 01/02/2026", "year first"),
             ("top --since 1h --until 2h", "--since must be before --until"),
-            ("list", "required"),
+            ("list", "required (builds or labels)"),
             ("record", "say what to record"),
             ("record --overhead 0 -- true", "at least 0.01"),
             ("record --pid me", "not a process id"),
-            ("record --overhaed 1 -- true", "no option --overhaed"),
+            ("record --overhaed 1 -- true", "no option --overhaed (did you mean --overhead?)"),
             ("estimate a.out --format svg", "--function"),
         ):
             with self.subTest(words):
@@ -66,6 +76,34 @@ class Commands(ProgramTest):
         self.assertIn("digraph", self.cfgprof(*draw, "--format", "dot", env=bare).stdout)
         self.cfgprof(*draw, "-o", "graph.SVG")
         self.assertIn("</svg>", (self.folder / "graph.SVG").read_text())
+        for name, mark in (("graph.htm", "</html>"), ("graph.gv", "digraph")):
+            self.cfgprof(*draw, "-o", name)
+            self.assertIn(mark, (self.folder / name).read_text())
+
+    def test_output_never_replaces_an_input(self) -> None:
+        for content, cause in ((compiled("ratios.c").read_bytes(), "an ELF file"), (b"PERFILE2 and so on", "of perf")):
+            (self.folder / "input").write_bytes(content)
+            self.assertIn(cause, self.refusal("estimate", "input", "-o", "input", status=2))
+            self.assertEqual((self.folder / "input").read_bytes(), content)
+
+    def test_a_name_that_is_not_found_says_what_else_to_try(self) -> None:
+        self.execute("strip", "-o", "bare", compiled("ratios.c"))
+        self.cfgprof("estimate", "bare", "--db", self.database)
+        self.assertRegex(self.refusal("report", "choose_arms"), "bare is stripped.*\n.*--db.*--binary")
+        self.assertIn("use --binary bare", self.refusal("report", "bare"))
+        self.assertIn("that is a file", self.refusal("report", "cfgprof.db"))
+        address = self.json("estimate", compiled("ratios.c"), "--function", "choose_arms")["functions"][0]["address"]
+        self.assertIn("the binary is stripped", self.cfgprof("report", address).stdout)
+
+    def test_an_unusable_binary_is_named(self) -> None:
+        program = self.folder / "program"
+        program.write_bytes(compiled("ratios.c").read_bytes())
+        self.cfgprof("estimate", program, "--db", self.database)
+        (self.folder / "notes").write_text("some notes")
+        self.assertIn("notes is not an ELF file", self.refusal("report", "main", "--binary", "notes"))
+        self.assertIn("No such file", self.refusal("report", "main", "--binary", "./absent"))
+        program.write_text("some notes")
+        self.assertIn("program is not an ELF file", self.cfgprof("report", "main", "--binary", program).stderr)
 
     def test_an_ambiguous_or_misspelt_name_lists_candidates_that_can_be_typed_back(self) -> None:
         draw = ("estimate", str(compiled("namesakes.cpp", "g++")), "--function")

@@ -4,7 +4,7 @@ import resource
 import shutil
 import signal
 
-from support import SamplingTest, compiled, new_folder
+from support import SamplingTest, compiled, new_folder, product
 
 
 class Recording(SamplingTest):
@@ -14,6 +14,29 @@ class Recording(SamplingTest):
         self.assertRegex(outcome.stderr, r"\Aown\ncfgprof: \d+ samples?.*\n\Z")
         self.record("sh", "-c", "kill -TERM $$", status=128 + signal.SIGTERM)
         self.assertIn("cannot run ./absent", self.refusal("record", *self.collect_options, "--", "./absent"))
+
+    def test_a_run_that_cannot_start_says_only_that_and_leaves_no_database(self) -> None:
+        for target in (("--pid", "2147483647"), ("--cgroup", self.folder), ("--", "./absent")):
+            self.assertNotIn("recording", self.refusal("record", *self.collect_options, *target))
+            self.assertEqual(list(self.folder.glob("cfgprof.db*")), [])
+
+    def test_the_daemon_says_what_it_samples_and_keeps_its_database_from_others(self) -> None:
+        first, second = (self.start(compiled("ratios.c"), "1").pid for _ in range(2))
+        outcome = self.execute(product("cfgprofd"), *self.collect_options, "--pid", f"{first},{second}", umask=0)
+        self.assertIn(f"sampling process {first}, process {second} ({self.source}) into cfgprof.db", outcome.stderr)
+        self.assertEqual({file.stat().st_mode & 0o777 for file in self.folder.glob("cfgprof.db*")}, {0o640})
+
+    def test_an_address_is_ambiguous_only_between_sampled_functions(self) -> None:
+        # Another build, with the same functions at the same addresses.
+        other = shutil.copy(compiled("ratios.c", "gcc", "-O2", "-Wl,--build-id=sha1", "-g"), self.folder / "libx.so.1")
+        self.record(compiled("ratios.c"), "0.2")
+        self.record(other, "0.2")
+        hot = self.json("top", "--binary", "ratios")[0]["address"]
+        self.assertIn("names 2 functions", self.refusal("report", hot))
+        for module in ("libx", "libx.so.1", other):
+            self.assertEqual(self.json("report", f"{module}+{hot}")["binary"]["path"], str(other))
+        idle = self.json("estimate", other, "--function", "_start")["functions"][0]["address"]
+        self.assertEqual(self.json("report", idle)["functions"][0]["name"], "_start")
 
     def test_json_has_the_promised_fields(self) -> None:
         program = compiled("ratios.c")
@@ -65,6 +88,7 @@ class Recording(SamplingTest):
         self.assertIn("names 2 functions", self.refusal("report", "choose_arms"))
         self.assertEqual(self.json("report", "--binary", old[:8], "--since", "1h")["binary"]["build_id"], old)
         self.assertIn("match the selection", self.refusal("top", "--until", "1h"))
+        self.assertRegex(self.refusal("top", "--since", "22000101"), "still to come\n  its samples are from")
 
     def test_output_never_replaces_the_database(self) -> None:
         self.record(compiled("ratios.c"), "0.2")

@@ -153,6 +153,15 @@ TEST_CASE("a very long block keeps its two ends") {
   CHECK_THAT(text, Contains("add eax, 8") && Contains("… 937 more instructions") && Catch::EndsWith("ret\n"));
 }
 
+TEST_CASE("a cold part is explained, also when it is folded") {
+  FunctionProfile function = counting_loop();
+  CHECK_THAT(cfg_text(test_context(), function, {}), !Contains("old part"));
+  function.cfg.blocks[2].in_cold_part = true;
+  CHECK_THAT(cfg_text(test_context(), function, {.max_blocks = 2}),
+             Contains("Cold part: 1 block that the compiler") && Contains("1 block folded (B2), 1 in the cold part") &&
+                 Contains("a larger --max-blocks"));
+}
+
 TEST_CASE("tables line up, and tell apart functions of one name") {
   const Module module = test_context().binary;
   const Ranking ranking{
@@ -162,11 +171,11 @@ TEST_CASE("tables line up, and tell apart functions of one name") {
       .samples = 2000};
   CHECK(top_text(ranking, {}) == R"(2,000 timer samples
 
-Share  Total  Samples  Binary  Function
-75.0%  75.0%    1,500  demo    work at 0x40
-25.0%   100%      500  demo    work at 0x80
+CPU time  Total  Samples  Binary  Function
+   75.0%  75.0%    1,500  demo    work at 0x40
+   25.0%   100%      500  demo    work at 0x80
 )");
-  CHECK_THAT(top_text(ranking, {.columns = 35}), Catch::EndsWith("demo    wor…\n"));
+  CHECK_THAT(top_text(ranking, {.columns = 38}), Catch::EndsWith("demo    wor…\n"));
 
   FunctionProfile function = counting_loop();
   function.blocks[2].infrequent = true;
@@ -186,7 +195,8 @@ TEST_CASE("status says why a source is passed over, what was dropped and what it
   const Status status{.sources = {{.kind = SourceKind::Hardware, .reason = "no PMU"}},
                       .database = DatabaseSummary{.totals = totals, .last_run = RunSummary{}}};
   CHECK_THAT(status_text(status), Contains("unavailable: no PMU") && Contains("90 kept, 10 dropped") &&
-                                      Contains("10 lost") && Contains("0.50%") && Contains("still running"));
+                                      Contains("10 lost") && Contains("0.50%") && Contains("start-up included") &&
+                                      Contains("still running"));
   CHECK_THAT(status_text({}), Contains("Database: none"));
 }
 

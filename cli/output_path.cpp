@@ -1,0 +1,54 @@
+#include "output_path.h"
+
+#include <elf.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+
+#include "base/file.h"
+#include "common/values.h"
+
+namespace cfgprof {
+namespace {
+
+struct Input {
+  std::string_view magic;
+  std::string_view what;
+  std::string_view remedy;
+};
+
+/// `-o` is easily typed for the option that reads one, and a recording cannot be made again.
+constexpr std::array<Input, 3> kInputs{{{"SQLite format 3", "a database", "to read it, use --db"},
+                                        {ELFMAG, "an ELF file", "give the output another name"},
+                                        {"PERFILE2", "a recording of perf", "give the output another name"}}};
+
+constexpr std::array<std::string_view, 11> kPictureEndings{"png", "pdf", "jpg",  "jpeg", "gif", "webp",
+                                                           "bmp", "tif", "tiff", "ps",   "eps"};
+
+}  // namespace
+
+std::string ending_of(const std::string& path) {
+  const std::size_t mark = path.find_last_of("./");
+  return mark == std::string::npos || path[mark] == '/' ? "" : tidied(path.substr(mark + 1));
+}
+
+Result<std::string> parse_output_path(const std::string& path) {
+  std::string start(16, '\0');
+  const Result<FileDescriptor> file = open_regular_file(path);
+  if (file && ::read(file->get(), start.data(), start.size()) > 0) {
+    for (const Input& input : kInputs) {
+      if (start.starts_with(input.magic)) {
+        return fail("{} is {}, and would be overwritten; {}", path, input.what, input.remedy);
+      }
+    }
+  }
+  if (const std::string ending = ending_of(path); std::ranges::count(kPictureEndings, ending) != 0) {
+    return fail(
+        "cfgprof writes no .{0} files; draw a graph as .svg or .html, or with `--format dot | dot -T{0} -o {1}`",
+        ending, path);
+  }
+  return parse_text(path);
+}
+
+}  // namespace cfgprof
