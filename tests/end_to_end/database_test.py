@@ -83,7 +83,7 @@ class Identities(ProgramTest):
                 program = compiled("ratios.c", "gcc", "-O2", flag)
                 database = ("--db", f"{index}.db")
                 self.execute("strip", "-o", "bare", program)
-                for copy in ("bare", program, "bare"):
+                for copy in ("bare", str(program), "bare"):
                     self.cfgprof("estimate", copy, *database)
                 self.assertEqual(len(self.json("list", "builds", *database)), 1)
                 self.assertIn("choose_arms", self.cfgprof("report", "choose_arms", *database).stdout)
@@ -95,9 +95,9 @@ class Recorded(SamplingTest):
         forged = compiled("ratios.c", "gcc", "-O0", "-g", SAME_BUILD_ID)
         self.assertGreater(forged.stat().st_size, real.stat().st_size)
         self.record(real, "0.2")
-        reports = [self.json("report", "choose_arms", "--binary", name) for name in ("01234567", real)]
+        reports = [self.json("report", "choose_arms", "--binary", name) for name in ("01234567", str(real))]
         self.record(forged, "0.2")
-        for before, name in zip(reports, ("01234567", real)):
+        for before, name in zip(reports, ("01234567", str(real))):
             after = self.json("report", "choose_arms", "--binary", name)
             self.assertEqual(after["functions"][0]["blocks"], before["functions"][0]["blocks"])
         self.assertEqual(self.json("export", "--binary", forged)["binary"]["path"], str(forged))
@@ -111,7 +111,7 @@ class Recorded(SamplingTest):
             " WHERE path LIKE '%/ratios'",
         )
         self.record(program, "0.2")
-        for name in ("ratios", program):
+        for name in ("ratios", str(program)):
             self.assertRegex(self.cfgprof("export", "--format", "json", "--binary", name).stderr, "left out")
             self.assertNotEqual(self.json("report", "choose_arms", "--binary", name)["binary"]["build_id"], "")
         self.assertEqual(self.json("export", "--binary", program, "--label", "run=1")["binary"]["build_id"], "")

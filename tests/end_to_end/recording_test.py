@@ -16,7 +16,7 @@ class Recording(SamplingTest):
         self.assertIn("cannot run ./absent", self.refusal("record", *self.collect_options, "--", "./absent"))
 
     def test_a_run_that_cannot_start_says_only_that_and_leaves_no_database(self) -> None:
-        for target in (("--pid", "2147483647"), ("--cgroup", self.folder), ("--", "./absent")):
+        for target in (("--pid", "2147483647"), ("--cgroup", str(self.folder)), ("--", "./absent")):
             self.assertNotIn("recording", self.refusal("record", *self.collect_options, *target))
             self.assertEqual(list(self.folder.glob("cfgprof.db*")), [])
 
