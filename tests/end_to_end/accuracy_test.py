@@ -61,7 +61,8 @@ class KnownRatios(SamplingTest):
         rare, usual = (self.arm(function, listing, multiplier) for multiplier in PLAIN[:2])
         self.assertLess(self.time_in(function, rare, text), self.time_in(function, usual, text))
         low, high = self.edge_into(function, rare)["interval"]
-        self.assertTrue(low <= PLAIN.odds_of_first <= high, f"{low} to {high} misses the truth")
+        # A 90% interval misses in one run of ten; one twice as wide, in one of a thousand.
+        self.assertAlmostEqual((low + high) / 2, PLAIN.odds_of_first, delta=high - low)
 
     def through_record(self, program: Path) -> None:
         self.record(program, "2.5")
