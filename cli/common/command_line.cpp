@@ -39,7 +39,7 @@ std::string suggestion(std::string_view typed, const std::vector<std::string>& k
 }
 
 Failure unknown_command(const CLI::App& root, const std::string& word) {
-  std::vector<std::string> names;
+  std::vector<std::string> names{"help"};
   for (const CLI::App* each : root.get_subcommands({})) names.push_back(each->get_name());
   return wrong_usage(fmt::format("there is no command '{}'{}", word, suggestion(word, names)));
 }
@@ -50,6 +50,9 @@ Failure unknown_option(const CLI::App& app, const std::string& word) {
     names.insert(names.end(), each->get_lnames().begin(), each->get_lnames().end());
   }
   const std::string option = word.substr(0, word.find('='));
+  if (app.get_parent() != nullptr && app.get_option_no_throw(option) != nullptr) {
+    return wrong_usage(fmt::format("{} goes after the command '{}'", option, app.get_name()));
+  }
   const std::string name = option.substr(std::min(option.find_first_not_of('-'), option.size()));
   return wrong_usage(fmt::format("there is no option {}{}", option, suggestion(name, names, "--")));
 }
@@ -124,7 +127,7 @@ void Command::examples(const std::string& text) { app_->footer("Examples:\n" + t
 void Command::on_run(Action action) { shared_->actions[app_] = std::move(action); }
 
 Result<int> Command::Shared::parse_and_act(std::vector<std::string> words) {
-  if (!words.empty() && (words[0] == "help" || words[0] == "version")) {
+  while (!words.empty() && (words[0] == "help" || words[0] == "version")) {
     words.push_back("--" + words[0]);
     words.erase(words.begin());
   }

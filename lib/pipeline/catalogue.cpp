@@ -57,8 +57,8 @@ std::string listing(std::span<const StoredBuild> builds) {
   std::string text;
   for (const StoredBuild& build : builds.first(std::min(builds.size(), kMost))) {
     const Module& module = build.summary.module;
-    text += fmt::format("\n  {:12.12}  {:>8} samples  {}", printable(id_of(module)), build.summary.samples,
-                        printable(module.path));
+    text += fmt::format("\n  {:12.12}  {:>8} {:7}  {}", printable(id_of(module)), build.summary.samples,
+                        build.summary.samples == 1 ? "sample" : "samples", printable(module.path));
   }
   if (builds.size() > kMost) text += fmt::format("\n  and {} more; see `cfgprof list builds`", builds.size() - kMost);
   return text;

@@ -12,12 +12,16 @@ class Commands(ProgramTest):
             self.assertIn("Usage:", self.execute(product(program), "--help").stdout)
             self.assertRegex(self.execute(product(program), "--version").stdout, rf"{program} \d+\.\d+")
         self.assertRegex(self.cfgprof("record", "--help").stdout, r"(?s)Usage: [^\n]*-- COMMAND.*--overhead")
+        self.assertEqual(self.cfgprof("help", "help").stdout, self.cfgprof("--help").stdout)
         self.assertEqual(self.cfgprof("help").stdout, self.cfgprof("--help").stdout)
         self.assertEqual(self.cfgprof("help", "record").stdout, self.cfgprof("record", "--help").stdout)
 
     def test_wrong_usage_exits_2_and_writes_nothing(self) -> None:
         for words, cause in (
             ("tpo", "no command 'tpo' (did you mean top?)"),
+            ("hlep", "did you mean help"),
+            ("--db x top", "--db goes after the command 'top'"),
+            ("-n 3 top", "-n goes after the command 'top'"),
             ("help reprot", "did you mean report"),
             ("top --sinse 1h", "no option --sinse (did you mean --since?)"),
             ("top one two", "'one two' was not expected"),
@@ -85,6 +89,12 @@ class Commands(ProgramTest):
             (self.folder / "input").write_bytes(content)
             self.assertIn(cause, self.refusal("estimate", "input", "-o", "input", status=2))
             self.assertEqual((self.folder / "input").read_bytes(), content)
+
+    def test_output_never_replaces_the_side_files_of_a_database(self) -> None:
+        self.cfgprof("estimate", compiled("ratios.c"), "--db", self.database)
+        for name in ("cfgprof.db-wal", "cfgprof.db-shm"):
+            self.assertIn("part of a database", self.refusal("report", "main", "-o", name, status=2))
+        self.cfgprof("report", "main", "-o", "other-wal")
 
     def test_a_name_that_is_not_found_says_what_else_to_try(self) -> None:
         self.execute("strip", "-o", "bare", compiled("ratios.c"))
