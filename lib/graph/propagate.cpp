@@ -40,7 +40,7 @@ class Propagation {
   /// False if it takes too long.
   bool reduce() {
     const std::size_t step_limit = kStepsForAnyGraph + (kStepsPerArc * graph_.arc_count());
-    for (const std::uint32_t node : nest_.order) {
+    for (const std::uint32_t node : nest_.order) {  // NOLINT(readability-use-anyofallof): the body has effects
       if (nest_.loop_headed_by(node)) {
         reduce_loop(node);
       } else {

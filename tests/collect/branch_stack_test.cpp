@@ -72,7 +72,7 @@ TEST_CASE("a stack's branches share the period, and so do the ranges between the
   CHECK(machine.ranges() == Counts{{{0x1020, 0x1028}, 1}, {{0x8000, 0x8020}, 1}});
   for (const BranchRow& row : machine.rows.branches) {
     CHECK(row.tally.weight == 200);
-    CHECK(row.mispredictions == (raw(row.from.offset) == 0x1028 ? 1 : 0));
+    CHECK(row.mispredictions == (raw(row.from.offset) == 0x1028 ? 1U : 0U));
   }
   for (const RangeRow& row : machine.rows.ranges) CHECK(row.tally.weight == 300);
   CHECK(machine.rows.ticks.at(0).tally.weight == 600);

@@ -212,7 +212,7 @@ TEST_CASE("other people's text stays text through Graphviz and a browser") {
   FunctionProfile function = branch();
   function.cfg.name = function.edge_targets[1] = all;
   function.cfg.edges[1].to.reset();
-  std::copy(names.begin(), names.end(), function.disassembly.begin());
+  std::ranges::copy(names, function.disassembly.begin());
   const ProfileContext context{.binary = {.path = all}};
 
   // The SVG goes to the browser's XML parser, which forgives nothing.
