@@ -23,6 +23,7 @@ constexpr std::uint32_t kFirstSimpleperfType = 32768;
 constexpr std::uint32_t kSimpleperfEventIds = 32774;
 
 constexpr std::uint64_t kUpdateOfName = 2;
+constexpr std::size_t kTracingRecordSize = 16;
 constexpr std::size_t kHeaderSize = sizeof(perf_event_header);
 
 perf_event_header header_of(ByteView record) { return ByteReader(record).read<perf_event_header>("record header"); }
@@ -160,6 +161,9 @@ Result<> DataReader::absorb(std::uint32_t type, ByteView record) {
     case kSimpleperfEventIds:
       return is_oversized(header_of(record)) ? Result<>() : description_.add_event_ids(rest());
     case kTracingData:
+      // perf's data follows the record, but early simpleperf's lies within it.
+      if (record.size() > kTracingRecordSize) break;
+      [[fallthrough]];
     case kAuxtrace:
       if (expanded_) return fail("a record with a payload is compressed");
       payload_ = type == kAuxtrace ? in.read<std::uint64_t>("trace size") : in.read<std::uint32_t>("tracing size");

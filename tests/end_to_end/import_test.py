@@ -86,7 +86,10 @@ class Forms(WrittenTest):
 
     def test_payloads_and_unknown_records_are_passed_over(self) -> None:
         trace = record(71, words(len(jump(5)), 0, 0, 0, 0)) + jump(5)
-        self.assertEqual(self.import_records([*TEN_JUMPS, trace, record(99, words(1)), EVENT.lost(30, 4)]), 10)
+        tracing_data = record(66, words(len(jump(5)))) + jump(5)
+        simpleperfs = [record(66, words(8, 0)), struct.pack("<IHH", 32769, 1, 8) + bytes(1 << 16)]
+        others = [trace, tracing_data, *simpleperfs, record(99, words(1)), EVENT.lost(30, 4)]
+        self.assertEqual(self.import_records([*others, *TEN_JUMPS]), 10)
         self.assertIn("4 more were lost", self.messages)
 
     def test_rows_beyond_one_batch_are_all_kept_once(self) -> None:
