@@ -27,9 +27,10 @@ constexpr std::array<std::string_view, 10> kFaultNames{
     "no-mapping", "anonymous-code", "backward-range", "split-range",         "sample-address"};
 constexpr std::string_view kCallStack = "call-stack";
 constexpr std::string_view kFilteredStack = "filtered-stack";
+constexpr RuntimeAddress kKernelStart{std::uint64_t{1} << 63};
 
 bool is_zero(RuntimeAddress address) { return raw(address) == 0; }
-bool in_kernel(RuntimeAddress address) { return raw(address) >> 63 != 0; }
+bool in_kernel(RuntimeAddress address) { return address >= kKernelStart; }
 bool is_padding(const BranchEntry& entry) { return is_zero(entry.from) && is_zero(entry.to); }
 bool same_branch(const BranchEntry& a, const BranchEntry& b) { return a.from == b.from && a.to == b.to; }
 
@@ -74,17 +75,10 @@ class StackWalk {
     range_weight_ = static_cast<double>(sample_.period) / std::max(length - 1, 1.0);
 
     End newer;
-    for (const BranchEntry& entry : stack) {
-      // It never retired, so the entries on either side of it are neighbours.
-      if (entry.on_wrong_path()) {
-        note(Fault::WrongPath);
-        continue;
-      }
-      const End to = locate(entry.to);
-      const End from = locate(entry.from);
-      add_branch(entry, from, to);
-      if (!to.fault && !newer.fault) add_range(to, newer);
-      newer = from;
+    while (!stack.empty()) {
+      const std::size_t size = std::min(stack.size(), kEntriesAtOnce);
+      newer = add_entries(stack.first(size), newer);
+      stack = stack.subspan(size);
     }
   }
 
@@ -98,43 +92,85 @@ class StackWalk {
   }
 
  private:
+  static constexpr std::size_t kEntriesAtOnce = 32;
+
   struct End {
-    CodeLocation location;
+    ModuleIndex module{};
+    FileOffset offset{};
     std::optional<Fault> fault = Fault::ZeroEntry;
   };
 
+  /// Addresses that are all usable, and lie in one mapping.
+  struct Stretch {
+    RuntimeAddress start{};
+    std::uint64_t size = 0;
+    CodeLocation location;  // of the start
+  };
+
+  /// `newer` is the source of the entry before these. Returns that of the last.
+  End add_entries(std::span<const BranchEntry> entries, End newer) {
+    // Made once, since clearing them for each sample would cost as much as filling them.
+    thread_local std::array<SeenBranch, kEntriesAtOnce> branches;
+    thread_local std::array<SeenRange, kEntriesAtOnce> ranges;
+    std::size_t branch_count = 0;
+    std::size_t range_count = 0;
+    for (const BranchEntry& entry : entries) {
+      // It never retired, so the entries on either side of it are neighbours.
+      if (entry.on_wrong_path()) {
+        note(Fault::WrongPath);
+        continue;
+      }
+      const End to = locate(entry.to);
+      const End from = locate(entry.from);
+      if (admits_branch(entry, from, to)) {
+        branches[branch_count++] = {from.module, to.module, from.offset, to.offset, entry.mispredicted()};
+      }
+      if (admits_range(to, newer)) ranges[range_count++] = {to.module, to.offset, newer.offset};
+      newer = from;
+    }
+    if (branch_count + range_count > 0) {
+      rows().count_branches(std::span(branches).first(branch_count), branch_weight_);
+      rows().count_ranges(std::span(ranges).first(range_count), range_weight_);
+    }
+    return newer;
+  }
+
   End locate(RuntimeAddress address) {
-    if (is_zero(address)) return {};
-    if (in_kernel(address)) return {.fault = Fault::KernelEnd};
-    if (mapping_ == nullptr || !mapping_->range.contains(address)) {
-      mapping_ = process_.space->find(address);
-      if (mapping_ == nullptr) return {.fault = Fault::NoMapping};
-      module_ = aggregator_.locate(*mapping_, address, sample_.context).module;
+    if (raw(address) - raw(last_.start) >= last_.size) [[unlikely]] {
+      if (const std::optional<Fault> fault = move_to(address)) return {.fault = fault};
     }
-    if (mapping_->code->kind == ModuleKind::Anonymous && anonymous_ == AnonymousBranches::Drop) {
-      return {.fault = Fault::AnonymousCode};
-    }
-    return {{module_, mapping_->offset_of(address)}, std::nullopt};
+    return {last_.location.module, last_.location.offset + (address - last_.start), std::nullopt};
   }
 
-  void add_branch(const BranchEntry& entry, const End& from, const End& to) {
-    if (from.fault || to.fault) {
-      note(from.fault ? *from.fault : *to.fault);
-    } else if (entry.aborted()) {
-      note(Fault::Aborted);
-    } else {
-      rows().count_branch(from.location, to.location, branch_weight_, entry.mispredicted());
+  std::optional<Fault> move_to(RuntimeAddress address) {
+    if (is_zero(address)) return Fault::ZeroEntry;
+    if (in_kernel(address)) return Fault::KernelEnd;
+    const Mapping* const mapping = process_.space->find(address);
+    if (mapping == nullptr) return Fault::NoMapping;
+    if (mapping->code->kind == ModuleKind::Anonymous && anonymous_ == AnonymousBranches::Drop) {
+      return Fault::AnonymousCode;
     }
+    const RuntimeAddress start = std::max(mapping->range.start, RuntimeAddress{1});
+    last_ = {start, std::min(mapping->range.end, kKernelStart) - start,
+             aggregator_.locate(*mapping, start, sample_.context)};
+    return std::nullopt;
   }
 
-  void add_range(const End& start, const End& end) {
-    if (start.location.module != end.location.module) {
-      note(Fault::SplitRange);
-    } else if (start.location.offset > end.location.offset) {
-      note(Fault::BackwardRange);
-    } else {
-      rows().count_range(start.location.module, start.location.offset, end.location.offset, range_weight_);
-    }
+  bool refuse(Fault fault) {
+    note(fault);
+    return false;
+  }
+
+  bool admits_branch(const BranchEntry& entry, const End& from, const End& to) {
+    if (from.fault) return refuse(*from.fault);
+    if (to.fault) return refuse(*to.fault);
+    return !entry.aborted() || refuse(Fault::Aborted);
+  }
+
+  bool admits_range(const End& start, const End& end) {
+    if (start.fault || end.fault) return false;  // counted with its branch
+    if (start.module != end.module) return refuse(Fault::SplitRange);
+    return start.offset <= end.offset || refuse(Fault::BackwardRange);
   }
 
   RowAccumulator& rows() {
@@ -153,8 +189,7 @@ class StackWalk {
   double branch_weight_ = 0;
   double range_weight_ = 0;
   RowAccumulator* rows_ = nullptr;
-  const Mapping* mapping_ = nullptr;  // the last one found, which most often holds the next address too
-  ModuleIndex module_{};
+  Stretch last_;  // it most often holds the next address too
   std::array<std::uint32_t, kFaultNames.size()> faults_{};
 };
 

@@ -5,27 +5,28 @@
 namespace cfgprof {
 
 void RecordQueue::push(std::uint64_t time, std::uint32_t tag, ByteView record) {
-  entries_.push_back({time, bytes_.size(), static_cast<std::uint32_t>(record.size()), tag});
-  bytes_.insert(bytes_.end(), record.begin(), record.end());
+  entries_.push_back({time, newer_.size(), static_cast<std::uint32_t>(record.size()), tag});
+  newer_.insert(newer_.end(), record.begin(), record.end());
   latest_ = std::max(latest_, time);
 }
 
 void RecordQueue::release_until(std::uint64_t time, const std::function<void(std::uint32_t, ByteView)>& visit) {
-  std::ranges::sort(
-      entries_, [](const Entry& a, const Entry& b) { return a.time != b.time ? a.time < b.time : a.start < b.start; });
-  spare_.clear();
+  std::ranges::stable_sort(entries_, {}, &Entry::time);
   std::size_t held = 0;
+  held_in_older_ = 0;
   for (const Entry entry : entries_) {
-    const ByteView record = ByteView(bytes_).subspan(entry.start, entry.size);
+    const ByteView record = ByteView(entry.is_older ? older_ : newer_).subspan(entry.start, entry.size);
     if (entry.time <= time) {
       visit(entry.tag, record);
-    } else {
-      entries_[held++] = {entry.time, spare_.size(), entry.size, entry.tag};
-      spare_.insert(spare_.end(), record.begin(), record.end());
+      continue;
     }
+    entries_[held++] = {entry.time, entry.is_older ? newer_.size() : entry.start, entry.size, entry.tag, true};
+    if (entry.is_older) newer_.insert(newer_.end(), record.begin(), record.end());
+    held_in_older_ += entry.size;
   }
   entries_.resize(held);
-  bytes_.swap(spare_);
+  older_.swap(newer_);
+  newer_.clear();
 }
 
 std::uint64_t RecordQueue::median_time() const {

@@ -20,7 +20,7 @@ class RecordQueue {
   [[nodiscard]] std::uint64_t median_time() const;
   /// The latest time ever pushed.
   [[nodiscard]] std::uint64_t latest() const { return latest_; }
-  [[nodiscard]] std::size_t size_in_bytes() const { return bytes_.size(); }
+  [[nodiscard]] std::size_t size_in_bytes() const { return newer_.size() + held_in_older_; }
 
  private:
   struct Entry {
@@ -28,11 +28,14 @@ class RecordQueue {
     std::size_t start;
     std::uint32_t size;
     std::uint32_t tag;
+    bool is_older = false;
   };
 
   std::vector<Entry> entries_;
-  Bytes bytes_;
-  Bytes spare_;
+  // Most records wait through one release. They stay where they are, and only those that outlast a second are copied.
+  Bytes newer_;
+  Bytes older_;
+  std::size_t held_in_older_ = 0;
   std::uint64_t latest_ = 0;
 };
 

@@ -1,87 +1,61 @@
 #include "model/row_accumulator.h"
 
-#include <tsl/robin_map.h>
-
-#include <algorithm>
+#include <array>
 #include <utility>
+
+#include "model/row_table.h"
 
 namespace cfgprof {
 namespace {
 
-/// Any row's key, in an order that sorts by module first.
-struct Key {
-  std::uint64_t modules = 0;
-  std::uint64_t first = 0;
-  std::uint64_t second = 0;
-
-  friend auto operator<=>(const Key&, const Key&) = default;
-};
-
-struct KeyHash {
-  std::size_t operator()(const Key& key) const {
-    const std::uint64_t mixed = (key.first * 0x9e3779b97f4a7c15U) ^
-                                ((key.second + (key.modules << 20) + (key.modules >> 32)) * 0xc2b2ae3d27d4eb4fU);
-    return mixed ^ (mixed >> 32);
-  }
-};
-
-Key key_of(const BranchRow& row) {
-  return {index_of(row.from.module) << 32 | index_of(row.to.module), raw(row.from.offset), raw(row.to.offset)};
+RowKey branch_key(CodeLocation from, CodeLocation to) {
+  return {index_of(from.module) << 32 | index_of(to.module), raw(from.offset), raw(to.offset)};
 }
-Key key_of(const RangeRow& row) { return {index_of(row.module), raw(row.start), raw(row.end)}; }
-Key key_of(const TickRow& row) {
+
+BranchRow branch_row(const RowTable::Sum& sum) {
+  return {.from = {module_index(sum.key.modules >> 32), FileOffset{sum.key.first}},
+          .to = {module_index(sum.key.modules & UINT32_MAX), FileOffset{sum.key.second}},
+          .tally = sum.tally,
+          .mispredictions = sum.mispredictions};
+}
+
+RowKey range_key(ModuleIndex module, FileOffset start, FileOffset end) {
+  return {index_of(module), raw(start), raw(end)};
+}
+
+RangeRow range_row(const RowTable::Sum& sum) {
+  return {module_index(sum.key.modules), FileOffset{sum.key.first}, FileOffset{sum.key.second}, sum.tally};
+}
+
+RowKey tick_key(const TickRow& row) {
   const std::uint64_t flags = row.flags ? *row.flags + 1U : 0;
   return {index_of(row.at.module), raw(row.at.offset), static_cast<std::uint64_t>(row.role) << 32 | flags};
 }
 
+TickRow tick_row(const RowTable::Sum& sum) {
+  TickRow row{.at = {module_index(sum.key.modules), FileOffset{sum.key.first}},
+              .role = static_cast<TickRole>(sum.key.second >> 32),
+              .tally = sum.tally};
+  if (const std::uint64_t flags = sum.key.second & UINT32_MAX; flags != 0) {
+    row.flags = static_cast<std::uint16_t>(flags - 1);
+  }
+  return row;
+}
+
 template <typename Row>
-class Table {
- public:
-  struct Entry {
-    Row row;
-    std::uint64_t last_trace = 0;
-  };
-
-  /// The entry with this row's key; a new one has no numbers yet.
-  Entry& find(const Row& row) {
-    const auto [position, is_new] = positions_.try_emplace(key_of(row), entries_.size());
-    if (is_new) {
-      Row& blank = entries_.emplace_back(Entry{row}).row;
-      blank.tally = {};
-      if constexpr (requires { blank.mispredictions; }) blank.mispredictions = 0;
-    }
-    return entries_[position->second];
-  }
-
-  Row& count(const Row& row, double weight, std::uint64_t trace) {
-    Entry& entry = find(row);
-    entry.row.tally += {.count = 1, .traces = entry.last_trace == trace ? 0U : 1U, .weight = weight};
-    entry.last_trace = trace;
-    return entry.row;
-  }
-
-  [[nodiscard]] std::size_t size() const { return entries_.size(); }
-
-  [[nodiscard]] std::vector<Row> sorted() const {
-    std::vector<Row> rows;
-    rows.reserve(entries_.size());
-    for (const Entry& entry : entries_) rows.push_back(entry.row);
-    std::sort(rows.begin(), rows.end(), [](const Row& a, const Row& b) { return key_of(a) < key_of(b); });
-    return rows;
-  }
-
- private:
-  tsl::robin_map<Key, std::size_t, KeyHash> positions_;
-  std::vector<Entry> entries_;
-};
+std::vector<Row> take_rows(RowTable& table, Row (*row_of)(const RowTable::Sum&)) {
+  std::vector<Row> rows;
+  rows.reserve(table.size());
+  for (const RowTable::Sum& sum : table.take()) rows.push_back(row_of(sum));
+  return rows;
+}
 
 }  // namespace
 
 struct RowAccumulator::Tables {
-  Table<BranchRow> branches;
-  Table<RangeRow> ranges;
-  Table<TickRow> ticks;
-  std::uint64_t trace = 1;
+  RowTable branches;
+  RowTable ranges;
+  RowTable ticks;
 };
 
 RowAccumulator::RowAccumulator() : tables_(std::make_unique<Tables>()) {}
@@ -90,23 +64,37 @@ RowAccumulator& RowAccumulator::operator=(RowAccumulator&&) noexcept = default;
 RowAccumulator::~RowAccumulator() = default;
 
 void RowAccumulator::add(const BranchRow& row) {
-  BranchRow& sum = tables_->branches.find(row).row;
-  sum.tally += row.tally;
-  sum.mispredictions = saturating_add(sum.mispredictions, row.mispredictions);
+  tables_->branches.add(branch_key(row.from, row.to), row.tally, row.mispredictions);
 }
 
-void RowAccumulator::add(const RangeRow& row) { tables_->ranges.find(row).row.tally += row.tally; }
+void RowAccumulator::add(const RangeRow& row) {
+  tables_->ranges.add(range_key(row.module, row.start, row.end), row.tally);
+}
 
-void RowAccumulator::add(const TickRow& row) { tables_->ticks.find(row).row.tally += row.tally; }
+void RowAccumulator::add(const TickRow& row) { tables_->ticks.add(tick_key(row), row.tally); }
 
-void RowAccumulator::begin_trace() { ++tables_->trace; }
+void RowAccumulator::begin_trace() {
+  tables_->branches.begin_trace();
+  tables_->ranges.begin_trace();
+}
 
 void RowAccumulator::count_branch(CodeLocation from, CodeLocation to, double weight, bool mispredicted) {
-  tables_->branches.count({.from = from, .to = to}, weight, tables_->trace).mispredictions += mispredicted ? 1 : 0;
+  count_branches(std::array{SeenBranch{from.module, to.module, from.offset, to.offset, mispredicted}}, weight);
 }
 
 void RowAccumulator::count_range(ModuleIndex module, FileOffset start, FileOffset end, double weight) {
-  tables_->ranges.count({.module = module, .start = start, .end = end}, weight, tables_->trace);
+  count_ranges(std::array{SeenRange{module, start, end}}, weight);
+}
+
+void RowAccumulator::count_branches(std::span<const SeenBranch> branches, double weight) {
+  tables_->branches.count(branches, weight, [](const SeenBranch& seen) {
+    return branch_key({seen.from_module, seen.from}, {seen.to_module, seen.to});
+  });
+}
+
+void RowAccumulator::count_ranges(std::span<const SeenRange> ranges, double weight) {
+  tables_->ranges.count(ranges, weight,
+                        [](const SeenRange& seen) { return range_key(seen.module, seen.start, seen.end); });
 }
 
 std::size_t RowAccumulator::row_count() const {
@@ -114,12 +102,11 @@ std::size_t RowAccumulator::row_count() const {
 }
 
 EvidenceGroup RowAccumulator::take(Source source, Labels labels) {
-  const std::unique_ptr<Tables> full = std::exchange(tables_, std::make_unique<Tables>());
   return {.source = std::move(source),
           .labels = std::move(labels),
-          .branches = full->branches.sorted(),
-          .ranges = full->ranges.sorted(),
-          .ticks = full->ticks.sorted()};
+          .branches = take_rows(tables_->branches, branch_row),
+          .ranges = take_rows(tables_->ranges, range_row),
+          .ticks = take_rows(tables_->ticks, tick_row)};
 }
 
 }  // namespace cfgprof

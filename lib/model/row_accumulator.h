@@ -1,10 +1,26 @@
 #pragma once
 
 #include <memory>
+#include <span>
 
 #include "model/evidence.h"
 
 namespace cfgprof {
+
+// These are flat, since copying a whole CodeLocation just after its fields were written stalls the processor.
+struct SeenBranch {
+  ModuleIndex from_module{};
+  ModuleIndex to_module{};
+  FileOffset from{};
+  FileOffset to{};
+  bool mispredicted = false;
+};
+
+struct SeenRange {
+  ModuleIndex module{};
+  FileOffset start{};
+  FileOffset end{};
+};
 
 /// Sums rows that have the same key.
 class RowAccumulator {
@@ -24,6 +40,9 @@ class RowAccumulator {
   void begin_trace();
   void count_branch(CodeLocation from, CodeLocation to, double weight, bool mispredicted);
   void count_range(ModuleIndex module, FileOffset start, FileOffset end, double weight);
+  /// Faster than one at a time. Each has that weight.
+  void count_branches(std::span<const SeenBranch> branches, double weight);
+  void count_ranges(std::span<const SeenRange> ranges, double weight);
 
   [[nodiscard]] std::size_t row_count() const;
   /// Moves the sums out, ordered by key.
