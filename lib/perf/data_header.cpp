@@ -12,6 +12,7 @@ using namespace std::string_view_literals;
 
 constexpr std::uint64_t kPipeHeaderSize = 16;
 constexpr std::uint64_t kHeaderSizeWithoutFeatures = 72;
+constexpr std::uint64_t kFolderFeature = 1U << 24;
 constexpr std::uint64_t kLargestAttr = 4096;
 constexpr std::uint64_t kLargestSection = std::uint64_t{64} << 20;
 
@@ -110,6 +111,9 @@ Result<DataExtent> read_file_header(DataInput& input, std::uint64_t header_size,
   bytes.resize(sizeof(FileHeader));
   const auto header = ByteReader(bytes).read<FileHeader>("header");
   if (header.data.offset < header_size) return corrupt_at(offsetof(FileHeader, data), "the records overlap the header");
+  if ((header.features[0] & kFolderFeature) != 0) {
+    return fail("is one part of a recording made with --threads; use `perf inject -i FOLDER -o - | cfgprof import -`");
+  }
   RETURN_IF_ERROR(read_events(input, header, description));
   if (header.data.offset > file_size) return cut_before_records(file_size);
   RETURN_IF_ERROR(input.seek(header.data.offset));

@@ -30,10 +30,8 @@ Result<OpenRecording> open_recording(const std::string& path) {
   struct stat status{};
   if (::fstat(file.get(), &status) != 0) return fail_errno("cannot read {}", path);
   if (S_ISDIR(status.st_mode)) {
-    return fail(
-        "{0} is a folder. If `perf record --threads` wrote it, make one file of it with "
-        "`perf inject -i {0} -o FILE`",
-        path);
+    const bool is_perfs = ::faccessat(file.get(), "data", F_OK, 0) == 0;  // as `perf record --kcore` leaves it
+    return fail("{} is a folder; name the recording itself{}", path, is_perfs ? ", which is its file `data`" : "");
   }
   if (!S_ISREG(status.st_mode)) return OpenRecording{std::move(file)};
   return OpenRecording{std::move(file), Timestamp(to_duration(status.st_mtim))};

@@ -4,7 +4,9 @@ import gzip
 import os
 import re
 import shutil
+import signal
 import struct
+import subprocess
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -21,7 +23,7 @@ from perf_data import (
     record,
     words,
 )
-from support import compiled
+from support import compiled, product
 
 EVENT = Event()
 PID = 100
@@ -101,6 +103,14 @@ class Forms(WrittenTest):
         for _ in range(2):
             self.import_records(records)
         self.assertEqual(self.edges(), Edges(("/a", at, at + 8) for at in range(0, 300_000 * 16, 16)))
+
+    def test_an_interrupt_leaves_the_pipe_to_be_read_to_its_end(self) -> None:
+        command = ("env", "--default-signal=INT", product("cfgprof"), "import", "-")
+        importer = self.start(*command, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL)
+        self.wait_until("the import has begun", self.database.exists)
+        importer.send_signal(signal.SIGINT)
+        importer.communicate(Recording().as_pipe(TEN_JUMPS))
+        self.assertEqual(self.edges(), jumps(a=10))
 
     def test_a_path_stays_one_field(self) -> None:
         self.import_records([mapped(1, "/a\tb\n\x1b[2J"), jump(2)])

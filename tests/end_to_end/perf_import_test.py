@@ -64,6 +64,14 @@ class InstalledPerf(ImportTest):
                     self.assertGreater(self.import_file("-", stdin=perf.stdout), 20)
                 self.check_hottest()
 
+    def test_a_recording_in_several_files_is_read_as_the_refusal_advises(self) -> None:
+        self.execute(*self.perf_record(*TIMER, "--threads", output="parts"), env=self.environment)
+        self.assertIn("its file `data`", self.refusal("import", "parts"))
+        self.assertIn("perf inject -i FOLDER -o -", self.refusal("import", "parts/data"))
+        with self.start("perf", "inject", "-i", "parts", "-o", "-", stdout=subprocess.PIPE) as perf:
+            self.import_file("-", stdin=perf.stdout)
+        self.check_hottest()
+
     def test_a_deleted_program_is_found_in_perfs_cache(self) -> None:
         self.execute(*self.perf_record(*TIMER), env=self.environment)
         self.program.unlink()
