@@ -12,6 +12,7 @@
 #include "collect/held_command.h"
 #include "collect/host.h"
 #include "collect/log.h"
+#include "collect/lookahead_source.h"
 #include "collect/pmu_source.h"
 #include "collect/session.h"
 #include "collect/signal_watch.h"
@@ -153,7 +154,7 @@ Result<int> collect_running(const Host& host, const CollectOptions& options, Sig
 Host Host::real() {
   return {.kernel = running_kernel(),
           .system = {"/proc", "/sys"},
-          .sources = {hardware_source(), counter_source(), timer_source()}};
+          .sources = {hardware_source(), lookahead_source(), counter_source(), timer_source()}};
 }
 
 Result<int> collect(const Host& host, const CollectOptions& options, BatchSink& sink) {

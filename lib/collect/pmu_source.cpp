@@ -68,7 +68,11 @@ class PmuSource final : public SampleSource {
     return {};
   }
 
-  void on_throttle(const ThrottleRecord& record) override {
+  void on_record(const Record& record) override {
+    if (const auto* throttle = std::get_if<ThrottleRecord>(&record)) on_throttle(*throttle);
+  }
+
+  void on_throttle(const ThrottleRecord& record) {
     if (record.throttled) {
       throttled_since_[record.stream_id] = record.time;
     } else if (const auto start = throttled_since_.extract(record.stream_id)) {

@@ -25,7 +25,6 @@ bool ProcessTable::refresh(pid_t pid) {
   // The present is ahead of the records, perhaps by an exec, so it only fills their gaps.
   for (const auto& [end, mapping] : known.by_end()) present->space->add(mapping);
   found.process.space = present->space;
-  announce(found.process);
   return true;
 }
 
@@ -64,9 +63,7 @@ ProcessTable::Entry& ProcessTable::entry(pid_t pid) {
 
 ProcessTable::Entry& ProcessTable::replace(Process process) {
   const pid_t pid = process.pid;
-  Entry& fresh = entries_.insert_or_assign(pid, Entry{std::move(process), losses_}).first->second;
-  announce(fresh.process);
-  return fresh;
+  return entries_.insert_or_assign(pid, Entry{std::move(process), losses_}).first->second;
 }
 
 bool ProcessTable::read(Entry& entry) {
@@ -79,7 +76,6 @@ bool ProcessTable::read(Entry& entry) {
     return false;
   }
   entry.process = std::move(*present);
-  announce(entry.process);
   return true;
 }
 
@@ -88,7 +84,6 @@ void ProcessTable::on_map(const MapRecord& record) {
   Process& process = entry(record.pid).process;
   if (process.space.use_count() > 1) process.space = std::make_shared<AddressSpace>(*process.space);
   process.space->add(Mapping::of(record));
-  announce(process);
 }
 
 void ProcessTable::on_comm(const CommRecord& record) {
@@ -124,10 +119,6 @@ void ProcessTable::on_exit(const ExitRecord& record) {
   std::set<pid_t>& threads = found->second.process.threads;
   threads.erase(record.tid);
   if (threads.empty()) forget(record.pid);
-}
-
-void ProcessTable::announce(const Process& process) const {
-  if (hooks_.changed) hooks_.changed(process);
 }
 
 void ProcessTable::forget(pid_t pid) {

@@ -27,8 +27,6 @@ class ProcessTable {
   struct Hooks {
     /// The present state of a process that records have not described. Unset for a recording.
     std::function<std::optional<Process>(pid_t)> read;
-    /// A process is new, or its mappings have changed.
-    std::function<void(const Process&)> changed;
     std::function<void(pid_t)> ended;
   };
 
@@ -63,7 +61,6 @@ class ProcessTable {
   void on_comm(const CommRecord& record);
   void on_fork(const ForkRecord& record);
   void on_exit(const ExitRecord& record);
-  void announce(const Process& process) const;
   void forget(pid_t pid);
 
   Hooks hooks_;

@@ -35,7 +35,8 @@ class SampleSource {
   /// Samples so far that found a buffer full, if it can tell. Otherwise the rings' own notes of loss are counted.
   [[nodiscard]] virtual std::optional<std::uint64_t> lost() const = 0;
 
-  virtual void on_throttle(const ThrottleRecord& /*record*/) {}
+  /// Any record but a sample.
+  virtual void on_record(const Record& /*record*/) {}
   /// May correct the weights of its own rows in a batch that is complete.
   virtual void settle(Evidence& /*evidence*/) {}
   /// Whether it can tell that the targets have done too little of what it counts for a sample to be due.
@@ -45,16 +46,12 @@ class SampleSource {
     return "The targets may run only in the kernel, which is not sampled, or a sandbox may withhold samples";
   }
 
-  // The rest is for a source with a buffer of its own, or one that must know the targets' code.
+  // The rest is for a source with a buffer of its own.
 
   /// Wakes the collector when readable.
   [[nodiscard]] virtual std::optional<int> descriptor() const { return std::nullopt; }
-  /// Hands over waiting records, with their CLOCK_MONOTONIC times. They come back through `on_own_record`.
-  virtual void drain(const std::function<void(std::uint64_t time, ByteView record)>& /*queue*/) {}
-  virtual Nanoseconds on_own_record(ByteView /*record*/, Aggregator& /*aggregator*/) { return {}; }
-  /// Not called for what `SourceContext::processes` held when the source was opened.
-  virtual void on_process_changed(const Process& /*process*/) {}
-  virtual void on_process_ended(pid_t /*pid*/) {}
+  /// Empties the buffer. What it held waits for its samples.
+  virtual void drain() {}
 };
 
 /// All of it outlives the source.
@@ -62,7 +59,6 @@ struct SourceContext {
   const SystemFiles& system;
   const Scope& scope;
   const CpuRings& rings;
-  const ProcessTable& processes;
   Nanoseconds interrupt_cost;
   /// The period to start with, for a source whose ticks cost so much.
   std::function<Nanoseconds(Nanoseconds tick_cost)> first_period;

@@ -26,9 +26,6 @@ constexpr std::size_t kMostFiles = 256;
 
 constexpr std::uint64_t kManyThreads = 100;
 
-// In the queue, a record from a source's own buffer is tagged with the number of that source, from 1.
-constexpr std::uint32_t kSharedRing = 0;
-
 Labels with_host(Labels labels) {
   utsname names{};
   ::uname(&names);
@@ -69,9 +66,9 @@ Result<> Session::attach(const Host& host, const CollectOptions& options) {
   const Nanoseconds interrupt_cost = host.interrupt_cost ? *host.interrupt_cost : measure_interrupt_cost(host.kernel);
   log_debug(fmt::format("an interrupt costs {} ns", interrupt_cost.count()));
   const auto first_period = [this](Nanoseconds tick_cost) { return governor_.period(tick_cost); };
-  ASSIGN_OR_RETURN(SourceChain chain, SourceChain::open(host.sources, options.source,
-                                                        {system_, scope_, rings_, processes_, interrupt_cost,
-                                                         first_period, options.event}));
+  ASSIGN_OR_RETURN(SourceChain chain,
+                   SourceChain::open(host.sources, options.source,
+                                     {system_, scope_, rings_, interrupt_cost, first_period, options.event}));
   chain_ = std::make_unique<SourceChain>(std::move(chain));
   started_ = monotonic_time();
   next_flush_ = started_ + flush_interval_;
@@ -82,15 +79,7 @@ Result<> Session::attach(const Host& host, const CollectOptions& options) {
 ProcessTable::Hooks Session::process_hooks() {
   return {
       .read = [this](pid_t pid) { return system_.read_process(pid); },
-      .changed =
-          [this](const Process& process) {
-            if (chain_) source().on_process_changed(process);
-          },
-      .ended =
-          [this](pid_t pid) {
-            scope_.note_end(pid);
-            source().on_process_ended(pid);
-          },
+      .ended = [this](pid_t pid) { scope_.note_end(pid); },
   };
 }
 
@@ -134,9 +123,9 @@ void Session::finish() {
 void Session::read_rings() {
   const RecordLayout& layout = source().layout();
   const std::size_t corrupt =
-      rings_.drain([&](ByteView record) { queue_.push(peek_context(layout, record).time, kSharedRing, record); });
+      rings_.drain([&](ByteView record) { queue_.push(peek_context(layout, record).time, 0, record); });
   aggregator_.drop(DropReason::Malformed, corrupt);
-  source().drain([&](std::uint64_t time, ByteView record) { queue_.push(time, chain_->number(), record); });
+  source().drain();
 }
 
 void Session::take_in_records() {
@@ -145,12 +134,8 @@ void Session::take_in_records() {
   read_rings();
   const std::uint64_t horizon = queue_.latest();
   read_rings();
-  queue_.release_until(horizon, [this](std::uint32_t origin, ByteView bytes) {
-    if (origin == chain_->number()) {
-      note_sample(source().on_own_record(bytes, aggregator_));
-    } else if (origin != kSharedRing) {
-      aggregator_.drop(DropReason::Lost);  // from a source that has been given up
-    } else if (const Result<Record> record = decode_record(source().layout(), bytes)) {
+  queue_.release_until(horizon, [this](std::uint32_t /*tag*/, ByteView bytes) {
+    if (const Result<Record> record = decode_record(source().layout(), bytes)) {
       handle(*record);
     } else {
       aggregator_.drop(DropReason::Malformed);
@@ -168,6 +153,7 @@ void Session::handle(const Record& record) {
     return;
   }
   processes_.apply(record);
+  source().on_record(record);
   if (const auto* fork = std::get_if<ForkRecord>(&record)) scope_.note_fork(fork->parent_pid, fork->pid);
   if (std::holds_alternative<ExitRecord>(record) && scope_.has_processes()) ++usage_.lost_countdowns;
   if (const auto* lost = std::get_if<LostRecord>(&record)) {
@@ -177,9 +163,8 @@ void Session::handle(const Record& record) {
       lost_records_ += lost->count;
     }
   }
-  if (const auto* throttle = std::get_if<ThrottleRecord>(&record)) {
-    if (throttle->throttled) aggregator_.drop(DropReason::Throttled);
-    source().on_throttle(*throttle);
+  if (const auto* throttle = std::get_if<ThrottleRecord>(&record); throttle != nullptr && throttle->throttled) {
+    aggregator_.drop(DropReason::Throttled);
   }
 }
 

@@ -19,8 +19,6 @@ class SourceChain {
                                   SourceContext context);
 
   [[nodiscard]] SampleSource& source() const { return *source_; }
-  /// Its place in the chain, from 1.
-  [[nodiscard]] std::uint32_t number() const { return number_; }
   [[nodiscard]] const std::vector<SourceVerdict>& verdicts() const { return verdicts_; }
 
   /// Notes what happened since the last call. True if the source has never delivered, and should have.
@@ -41,7 +39,7 @@ class SourceChain {
   std::vector<SourceFactory> factories_;
   std::vector<SourceVerdict> verdicts_;  // one for each factory tried
   std::unique_ptr<SampleSource> source_;
-  std::uint32_t number_ = 0;
+  std::uint32_t number_ = 0;  // its place in the chain, from 1
   bool delivered_ = false;
   Nanoseconds silent_cpu_{};
 };

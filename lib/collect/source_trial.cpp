@@ -29,7 +29,7 @@ Result<std::optional<std::string>> run_trial(const Host& host, const SourceFacto
   ProcessTable processes;
   const auto first_period = [](Nanoseconds /*tick_cost*/) { return Governor::kShortestPeriod; };
   ASSIGN_OR_RETURN(const std::unique_ptr<SampleSource> source,
-                   factory.open({host.system, scope, rings, processes, Nanoseconds::zero(), first_period}));
+                   factory.open({host.system, scope, rings, Nanoseconds::zero(), first_period}));
 
   NoModules modules;
   Aggregator discarded(processes, modules, {});
@@ -43,7 +43,6 @@ Result<std::optional<std::string>> run_trial(const Host& host, const SourceFacto
   while (!delivered && read_clock(CLOCK_THREAD_CPUTIME_ID) < end) {
     compute();
     rings.drain(take);
-    source->drain([&](std::uint64_t /*time*/, ByteView /*record*/) { delivered = true; });
   }
   return delivered ? std::nullopt : std::optional(explain_silence(*source, kLongestTrial));
 }

@@ -1,0 +1,87 @@
+#include "collect/read_permits.h"
+
+#include <linux/magic.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+
+#include <algorithm>
+#include <array>
+
+#include "base/file.h"
+#include "collect/clocks.h"
+
+namespace cfgprof {
+namespace {
+
+constexpr std::uint64_t kRoundsAfterDenial = 60;
+constexpr std::size_t kMostPlainFiles = 4096;
+
+/// How the kernel names memory that has no file of its own.
+constexpr std::array<std::string_view, 8> kPlainPrefixes = {
+    "//anon", "[", "/dev/zero", "/dev/shm/", "/memfd:", "/SYSV", "/anon_hugepage", "anon_inode:[io_uring]"};
+
+/// A regular file can show a device too, but only in the kernel's own file systems.
+bool is_ordinary_file(const std::string& path) {
+  struct stat file{};
+  struct statfs system{};
+  if (::stat(path.c_str(), &file) != 0 || !S_ISREG(file.st_mode) || ::statfs(path.c_str(), &system) != 0) return false;
+  return system.f_type != SYSFS_MAGIC && system.f_type != PROC_SUPER_MAGIC && system.f_type != DEBUGFS_MAGIC;
+}
+
+}  // namespace
+
+bool has_device_memory(std::string_view smaps) {
+  constexpr std::string_view kFlags = "\nVmFlags:";
+  for (std::size_t at = smaps.find(kFlags); at != std::string_view::npos; at = smaps.find(kFlags)) {
+    const std::string_view heading = smaps.substr(0, smaps.find('\n'));
+    const std::size_t end = std::min(smaps.find('\n', at + 1), smaps.size());
+    const std::string_view flags = smaps.substr(at, end - at);
+    const bool is_device = flags.find(" io") != std::string_view::npos || flags.find(" pf") != std::string_view::npos;
+    // The kernel's clock pages. A file's path would hold a slash.
+    const bool is_clock =
+        heading.find(" [vvar") != std::string_view::npos && heading.find('/') == std::string_view::npos;
+    if (is_device && !is_clock) return true;
+    smaps.remove_prefix(std::min(end + 1, smaps.size()));
+  }
+  return false;
+}
+
+void ReadPermits::review(pid_t pid) {
+  if (!resting_until_.try_emplace(pid, round_ + 1).second) return;
+  const auto checked_at = static_cast<std::uint64_t>(monotonic_time().count());
+  for (const pid_t tid : system_.threads_of(pid)) {
+    const Result<std::string> smaps = read_file(system_.proc_path(tid, "smaps"));
+    if (!smaps || smaps->empty()) continue;  // this thread has ended
+    const bool denied = has_device_memory(*smaps);
+    kernel_.set_permit(pid, denied ? 0 : checked_at);
+    if (denied) resting_until_[pid] = round_ + kRoundsAfterDenial;
+    return;
+  }
+}
+
+void ReadPermits::on_record(const Record& record) {
+  if (const auto* map = std::get_if<MapRecord>(&record); map != nullptr && !is_plain_memory(map->path)) {
+    kernel_.set_permit(map->pid, 0);
+  }
+  if (const auto* comm = std::get_if<CommRecord>(&record); comm != nullptr && comm->is_exec)
+    resting_until_.erase(comm->pid);
+  if (const auto* lost = std::get_if<LostRecord>(&record); lost != nullptr && !lost->samples_only) kernel_.void_all();
+}
+
+void ReadPermits::next_round() {
+  ++round_;
+  std::erase_if(resting_until_, [&](const auto& entry) { return entry.second <= round_; });
+}
+
+bool ReadPermits::is_plain_memory(std::string_view path) {
+  if (std::ranges::any_of(kPlainPrefixes, [&](std::string_view prefix) { return path.starts_with(prefix); }))
+    return true;
+  std::string name(path);
+  if (plain_files_.contains(name)) return true;
+  if (!path.starts_with('/') || !is_ordinary_file(name)) return false;
+  if (plain_files_.size() >= kMostPlainFiles) plain_files_.clear();
+  plain_files_.insert(std::move(name));
+  return true;
+}
+
+}  // namespace cfgprof

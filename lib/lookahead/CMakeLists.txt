@@ -1,0 +1,28 @@
+find_library(ZYDIS Zydis REQUIRED)
+find_program(BPF_COMPILER NAMES clang-19 clang REQUIRED)
+pkg_check_modules(LIBBPF REQUIRED IMPORTED_TARGET libbpf)
+
+file(GLOB translator_sources CONFIGURE_DEPENDS translator/*.cpp)
+add_executable(translator ${translator_sources})
+target_link_libraries(translator PRIVATE cfgprof_options ${ZYDIS})
+set(form_table ${CMAKE_CURRENT_BINARY_DIR}/form_table.inc)
+add_custom_command(OUTPUT ${form_table} COMMAND translator ${form_table} DEPENDS translator VERBATIM)
+add_custom_target(form_table DEPENDS ${form_table})
+
+# For C files that compile the interpreter natively, as "interpreter/step.h".
+add_library(cfgprof_interpreter INTERFACE)
+target_include_directories(cfgprof_interpreter INTERFACE ${CMAKE_CURRENT_SOURCE_DIR} ${CMAKE_CURRENT_BINARY_DIR})
+add_dependencies(cfgprof_interpreter form_table)
+
+set(object ${CMAKE_CURRENT_BINARY_DIR}/lookahead.bpf.o)
+file(GLOB interpreter CONFIGURE_DEPENDS interpreter/*.h trace.h)
+# Debug information is what BTF is made from. The verifier loses track of bounds in the 32-bit registers of -mcpu=v3.
+add_custom_command(OUTPUT ${object}
+  COMMAND ${BPF_COMPILER} --target=bpf -mcpu=v2 -O2 -g -ffile-prefix-map=${PROJECT_SOURCE_DIR}=.
+          -Wall -Wextra -Wshadow $<$<BOOL:${CFGPROF_WERROR}>:-Werror>
+          -D__x86_64__ -idirafter /usr/include/${CMAKE_LIBRARY_ARCHITECTURE} -I ${CMAKE_CURRENT_BINARY_DIR}
+          -c ${CMAKE_CURRENT_SOURCE_DIR}/lookahead.bpf.c -o ${object}
+  DEPENDS lookahead.bpf.c ${interpreter} form_table ${form_table} COMMAND_EXPAND_LISTS VERBATIM)
+
+cfgprof_layer(lookahead USES perf LIBRARIES PkgConfig::LIBBPF)
+cfgprof_embed(cfgprof_lookahead lookahead_object ${object})

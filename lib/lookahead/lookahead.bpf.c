@@ -1,0 +1,146 @@
+// Runs at each timer tick, with interrupts off. It only reads the interrupted thread, and only code addresses leave it.
+
+#include <linux/bpf.h>
+#include <linux/bpf_perf_event.h>
+// These need the types above.
+#include <bpf/bpf_helpers.h>
+
+#include "interpreter/step.h"
+
+// The kernel lends its helpers for reading memory only to programs whose licence is compatible with its own.
+char kLicense[] SEC("license") = "Dual MIT/GPL";
+
+// The parts of the kernel's types that are needed. libbpf finds where they really are.
+struct thread_struct {
+  unsigned long fsbase;
+} __attribute__((preserve_access_index));
+
+struct task_struct {
+  unsigned int flags;
+  struct task_struct* real_parent;
+  struct task_struct* group_leader;
+  __u64 start_time;
+  struct thread_struct thread;
+} __attribute__((preserve_access_index));
+
+enum {
+  kForkedWithoutExec = 0x40,  // PF_FORKNOEXEC
+  kUser64Segment = 0x33,
+  kMostAncestors = 8,
+  kStepsInACall = 8,    // the verifier walks through each of them, which takes time at start-up
+  kStepsPerRound = 64,  // between looks at the clock
+  kWriteSample = 1,
+};
+
+/// One for each CPU. They hold copies of targets' memory, so user space may not read them. Being mappable aligns them.
+struct {
+  __uint(type, BPF_MAP_TYPE_ARRAY);
+  __uint(map_flags, BPF_F_MMAPABLE | BPF_F_WRONLY);
+  __uint(key_size, sizeof(__u32));
+  __uint(value_size, (sizeof(struct Machine) + kLineSize - 1) / kLineSize * kLineSize);
+} machines SEC(".maps");
+
+/// Attached to a process's main thread, and gone with it.
+struct {
+  __uint(type, BPF_MAP_TYPE_TASK_STORAGE);
+  __uint(map_flags, BPF_F_NO_PREALLOC);
+  __type(key, int);
+  __type(value, __u64);
+} permits SEC(".maps");
+
+struct {
+  __uint(type, BPF_MAP_TYPE_ARRAY);
+  __uint(max_entries, 1);
+  __type(key, __u32);
+  __type(value, struct TraceSettings);
+} settings SEC(".maps");
+
+struct {
+  __uint(type, BPF_MAP_TYPE_RINGBUF);
+} traces SEC(".maps");
+
+/// Never faults a page in: one that is absent is unreadable.
+INLINE long read_target(void* to, U32 size, U64 address) { return bpf_probe_read_user(to, size, (const void*)address); }
+
+INLINE int may_read(struct task_struct* task, U64 watched_since) {
+  LOOP(int ancestor = 0; ancestor < kMostAncestors; ++ancestor) {
+    struct task_struct* process = task->group_leader;
+    if (!process) return 0;
+    const U64* permit = bpf_task_storage_get(&permits, process, NULL, 0);
+    if (permit) return *permit >= watched_since;
+    if (process->start_time < watched_since) return 0;
+    if (!(process->flags & kForkedWithoutExec)) return 1;
+    task = process->real_parent;
+    if (!task) return 0;
+  }
+  return 0;
+}
+
+SEPARATE U64 take_steps(struct Machine* m) {
+  NOT_NULL(m);
+  LOOP(U32 done = 0; done < kStepsInACall; ++done) {
+    const U64 end = step(m);
+    if (RARELY(end != kGoingOn)) return end;
+    ++m->trace.steps;
+  }
+  return kGoingOn;
+}
+
+static long run_round(__u32 round __attribute__((unused)), struct Machine** machine) {
+  struct Machine* m = *machine;
+  LOOP(U32 done = 0; done < kStepsPerRound; done += kStepsInACall) {
+    const U64 end = take_steps(m);
+    if (RARELY(end != kGoingOn)) {
+      m->trace.end = (U32)end;
+      return 1;
+    }
+  }
+  m->trace.last = m->ip;
+  if (bpf_ktime_get_ns() < m->deadline) return 0;
+  m->trace.end = kEndTime;
+  return 1;
+}
+
+INLINE void put_registers(struct Machine* m, const struct pt_regs* from) {
+// The verifier lets the context be read only field by field, at constant offsets.
+#define PUT(number, name) put_word(m, PLACE_OF_REGISTER(number), (struct Value){*(const volatile U64*)&from->name, 0})
+  PUT(0, rax), PUT(1, rcx), PUT(2, rdx), PUT(3, rbx), PUT(4, rsp), PUT(5, rbp), PUT(6, rsi), PUT(7, rdi);
+  PUT(8, r8), PUT(9, r9), PUT(10, r10), PUT(11, r11), PUT(12, r12), PUT(13, r13), PUT(14, r14), PUT(15, r15);
+#undef PUT
+}
+
+INLINE void send(struct Machine* m, U64 wake_bytes) {
+  U64 count = m->trace.branch_count;
+  OPAQUE(count);
+  if (count > kMostTraceBranches) return;
+  const U64 wake = bpf_ringbuf_query(&traces, BPF_RB_AVAIL_DATA) >= wake_bytes ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP;
+  // If there is no room, the collector finds a sample without a trace, and counts that.
+  bpf_ringbuf_output(&traces, &m->trace, sizeof(struct TraceHeader) + count * sizeof(struct TraceBranch), wake);
+}
+
+SEC("perf_event")
+int look_ahead(struct bpf_perf_event_data* tick) {
+  const U32 cpu = bpf_get_smp_processor_id();
+  const U32 only = 0;
+  struct Machine* m = bpf_map_lookup_elem(&machines, &cpu);
+  const struct TraceSettings* limits = bpf_map_lookup_elem(&settings, &only);
+  if (!m || !limits) return kWriteSample;
+  struct task_struct* task = bpf_get_current_task_btf();
+  const U64 ip = tick->regs.rip;
+  m->trace = (struct TraceHeader){.time = bpf_ktime_get_ns(), .first = ip, .last = ip, .cpu = cpu, .end = kEndLength};
+  if ((tick->regs.cs & 0xffff) != kUser64Segment) {
+    m->trace.end = kEndNot64Bit;
+  } else if (!may_read(task, limits->watched_since)) {
+    m->trace.end = kEndNotPermitted;
+  } else {
+    begin_trace(m, (struct Start){ip, tick->regs.eflags, task->thread.fsbase});
+    put_registers(m, &tick->regs);
+    m->deadline = m->trace.time + limits->most_nanoseconds;
+    struct Machine* context = m;
+    bpf_loop((U32)(limits->most_steps / kStepsPerRound), run_round, &context, 0);
+    m->trace.lines = (U32)m->next_cell - kFirstLineCell;
+  }
+  m->trace.nanoseconds = (U32)(bpf_ktime_get_ns() - m->trace.time);
+  send(m, limits->wake_bytes);
+  return kWriteSample;
+}

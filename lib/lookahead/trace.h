@@ -1,0 +1,54 @@
+#pragma once
+
+// What the BPF program and the collector say to each other. This is C, for both to read.
+
+#include <linux/types.h>
+
+enum TraceEnd {
+  kGoingOn,
+  kEndLength,
+  kEndTime,
+  kEndBuffersFull,
+  kEndSystemCall,
+  kEndUnsupported,
+  kEndUnknownCondition,
+  kEndUnknownTarget,
+  kEndUnknownAddress,
+  kEndUnreadable,
+  kEndFault,
+  kEndCodeWritten,
+  // No instruction was interpreted.
+  kEndNotPermitted,
+  kEndNot64Bit,
+};
+
+enum { kMostTraceBranches = 1024 };
+
+struct TraceBranch {
+  __u64 from;
+  __u64 to;
+};
+
+/// Followed by its taken branches, oldest first. It holds no value that the target computed, other than code addresses.
+struct TraceHeader {
+  __u64 time;  // CLOCK_MONOTONIC
+  __u64 first;
+  __u64 last;   // reached, but not interpreted
+  __u32 steps;  // instructions, where a repeated one counts for each piece of its work
+  __u32 branch_count;
+  __u32 nanoseconds;  // that interpreting took
+  __u32 cpu;
+  __u32 end;    // a TraceEnd
+  __u32 lines;  // of 64 bytes, that its loads and stores touched
+};
+
+struct TraceSettings {
+  __u64 most_steps;
+  __u64 most_nanoseconds;
+  /// Since when every new mapping has been watched. A process's memory is read only with a permit, which is the time at
+  /// which it was checked, and must be no earlier than this. One born since needs none once it has called exec, and
+  /// until then has its parent's.
+  __u64 watched_since;
+  /// The collector is woken once so many bytes wait.
+  __u64 wake_bytes;
+};

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <functional>
+#include <memory>
+#include <span>
+#include <string_view>
+
+#include "base/result.h"
+#include "lookahead/trace.h"
+#include "perf/kernel.h"
+
+struct bpf_object;
+struct ring_buffer;
+
+namespace cfgprof {
+
+/// The look-ahead program, loaded into the kernel. It stays there only while this, or an event that it is attached to,
+/// is open: nothing is pinned.
+class Tracer {
+ public:
+  using Visitor = std::function<void(const TraceHeader&, std::span<const TraceBranch>)>;
+
+  /// An error says why it cannot work here, and what would help.
+  static Result<std::unique_ptr<Tracer>> load(Visitor visit);
+  Tracer(const Tracer&) = delete;
+  Tracer& operator=(const Tracer&) = delete;
+  ~Tracer();
+
+  /// From then on, each of the event's samples is preceded by a trace.
+  Result<> attach_to(const PerfEvent& event) const;
+  /// Readable when traces pile up.
+  [[nodiscard]] int descriptor() const;
+  /// Visits the waiting traces; those of one CPU in order.
+  void drain();
+
+  /// Lets a process be read, given a time from just before it was found safe; zero forbids it. `process` is a pidfd.
+  void set_permit(int process, std::uint64_t checked_at) const;
+  /// Voids all permits.
+  Result<> watch_from(std::uint64_t time);
+
+ private:
+  explicit Tracer(Visitor visit) : visit_(std::move(visit)) {}
+  Result<> open();
+
+  Visitor visit_;
+  TraceSettings settings_{};
+  bpf_object* object_ = nullptr;
+  ring_buffer* traces_ = nullptr;
+};
+
+/// As `cfgprof status` shows it.
+std::string_view name_of(TraceEnd end);
+
+}  // namespace cfgprof

@@ -1,0 +1,68 @@
+// Jumps, the stack, and instructions that do nothing.
+
+#include "rules.h"
+
+namespace cfgprof::lookahead {
+namespace {
+
+bool does_nothing(const ZydisDecodedInstruction& instruction) {
+  switch (instruction.mnemonic) {
+    case ZYDIS_MNEMONIC_NOP:
+    case ZYDIS_MNEMONIC_PAUSE:
+    case ZYDIS_MNEMONIC_ENDBR32:
+    case ZYDIS_MNEMONIC_ENDBR64:
+    case ZYDIS_MNEMONIC_LFENCE:
+    case ZYDIS_MNEMONIC_SFENCE:
+    case ZYDIS_MNEMONIC_MFENCE:
+      return true;
+    default:
+      return instruction.meta.category == ZYDIS_CATEGORY_PREFETCH;
+  }
+}
+
+bool is_jump_on_flags(const Encoding& encoding) {
+  return encoding.is_legacy() &&
+         ((encoding.map == 0 && encoding.opcode >> 4 == 7) || (encoding.map == 1 && encoding.opcode >> 4 == 8));
+}
+
+}  // namespace
+
+std::optional<Form> control_form(const Specimen& specimen) {
+  const Encoding& encoding = specimen.encoding;
+  const ZydisDecodedInstruction& instruction = specimen.instruction;
+  if (does_nothing(instruction)) {
+    Draft draft(specimen, kOpMove);
+    if (encoding.map == 0) draft.with(kRefusesRexB);  // that is xchg r8, rax
+    return draft.form();
+  }
+  // Processors disagree about 16-bit jumps, and no compiler emits them.
+  const bool is_16_bit = (encoding.prefix == kPrefix66 || encoding.space == kSpaceLegacy66) && encoding.wide == 0;
+  if (is_16_bit || instruction.meta.branch_type == ZYDIS_BRANCH_TYPE_FAR) return std::nullopt;
+  const auto reading = [&](Operation operation) { return Draft(specimen, operation).right(specimen.operands.at(0)); };
+  if (is_jump_on_flags(encoding)) return reading(kOpJumpIf).conditional().form();
+  switch (instruction.mnemonic) {
+    case ZYDIS_MNEMONIC_JMP:
+      return reading(kOpJump).form();
+    case ZYDIS_MNEMONIC_CALL:
+      return reading(kOpCall).form();
+    case ZYDIS_MNEMONIC_JRCXZ:
+      return reading(kOpJumpIfNoCount).with(kNeedsAddress64).form();
+    case ZYDIS_MNEMONIC_RET:
+      return Draft(specimen, kOpReturn).form();
+    case ZYDIS_MNEMONIC_PUSH:
+      return reading(kOpPush).form();
+    case ZYDIS_MNEMONIC_POP:
+      if (!is_general(specimen.operands.at(0))) return std::nullopt;
+      return Draft(specimen, kOpPop).target(specimen.operands.at(0)).form();
+    case ZYDIS_MNEMONIC_LEAVE:
+      return Draft(specimen, kOpLeave).form();
+    case ZYDIS_MNEMONIC_SYSCALL:
+    case ZYDIS_MNEMONIC_SYSENTER:
+    case ZYDIS_MNEMONIC_INT:
+      return bare_form(kOpSystemCall);
+    default:
+      return std::nullopt;
+  }
+}
+
+}  // namespace cfgprof::lookahead

@@ -1,0 +1,186 @@
+#include "draft.h"
+
+namespace cfgprof::lookahead {
+namespace {
+
+U16 our_flags(ZydisAccessedFlagsMask mask) {
+  const auto one = [&](ZydisAccessedFlagsMask theirs, int ours) { return (mask & theirs) != 0 ? ours : 0; };
+  return static_cast<U16>(one(ZYDIS_CPUFLAG_CF, kCarry) | one(ZYDIS_CPUFLAG_ZF, kZero) | one(ZYDIS_CPUFLAG_SF, kSign) |
+                          one(ZYDIS_CPUFLAG_OF, kOverflow) | one(ZYDIS_CPUFLAG_PF, kParity));
+}
+
+Field field_of(const Operand& operand) {
+  switch (operand.encoding) {
+    case ZYDIS_OPERAND_ENCODING_MODRM_REG:
+      return kFieldReg;
+    case ZYDIS_OPERAND_ENCODING_MODRM_RM:
+      return kFieldRm;
+    case ZYDIS_OPERAND_ENCODING_NDSNDD:
+      return kFieldVvvv;
+    case ZYDIS_OPERAND_ENCODING_OPCODE:
+      return kFieldOpcode;
+    default:
+      return kFieldNone;
+  }
+}
+
+U8 size_of(const Operand& operand) { return static_cast<U8>(operand.size / 8); }
+
+/// Condition codes come in pairs, of which the second is the negation of the first.
+bool first_of_pair_holds(int pair, int flags) {
+  const bool carry = (flags & kCarry) != 0;
+  const bool zero = (flags & kZero) != 0;
+  const bool sign = (flags & kSign) != 0;
+  const bool overflow = (flags & kOverflow) != 0;
+  const bool parity = carry;  // see condition_holds
+  return std::array{overflow, carry, zero, carry || zero, sign, parity, sign != overflow, zero || sign != overflow}.at(
+      pair);
+}
+
+}  // namespace
+
+int register_number(const Operand& operand) {
+  return ZydisRegisterGetId(ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, operand.reg.value));
+}
+
+Form bare_form(Operation operation) {
+  Form form{};
+  form.action.operation = static_cast<U8>(operation);
+  form.action.kept_flags = kAllFlags;
+  form.classes[kTarget] = kClassDiscard;
+  form.classes[kLeft] = form.classes[kRight] = kClassZero;
+  form.fields[kTarget] = form.fields[kLeft] = form.fields[kRight] = kFieldNone;
+  form.memory_slots[0] = form.memory_slots[1] = kNoSlot;
+  return form;
+}
+
+Draft::Draft(const Specimen& specimen, Operation operation, int variant)
+    : specimen_(specimen), form_(bare_form(operation)) {
+  form_.action.variant = static_cast<U8>(variant);
+  if (const ZydisAccessedFlags* flags = specimen.instruction.cpu_flags) {
+    form_.action.kept_flags = kAllFlags & ~our_flags(flags->modified | flags->set_0 | flags->set_1 | flags->undefined);
+    form_.action.undefined_flags = our_flags(flags->undefined);
+  }
+  form_.immediate_size = static_cast<U8>(specimen.immediate_size);
+  if (specimen.has_modrm()) with(kHasModRm);
+  if (specimen.immediate_size > 0) with(kHasImmediate);
+  if (specimen.instruction.raw.imm[0].is_relative != 0) with(kIsRelative);
+}
+
+void Draft::place_memory(Slot slot, const Operand& operand) {
+  const bool is_addressed_by_modrm = specimen_.has_modrm() && operand.visibility == ZYDIS_OPERAND_VISIBILITY_EXPLICIT;
+  fits_ = fits_ && is_addressed_by_modrm && operand.mem.type != ZYDIS_MEMOP_TYPE_VSIB && operand.size > 0 &&
+          operand.size <= kLineSize * 8;
+  form_.memory_slots[form_.memory_slots[0] == kNoSlot ? 0 : 1] = static_cast<U8>(slot);
+  form_.action.memory_size = size_of(operand);
+  form_.action.access = std::max<U8>(form_.action.access, slot == kTarget ? kAccessWrite : kAccessRead);
+  form_.displacement_scale = static_cast<U8>(operand.mem.disp.value);
+  with(kNeedsAddress64);
+}
+
+void Draft::place(Slot slot, const Operand& operand) {
+  if (is_memory(operand)) {
+    place_memory(slot, operand);
+    return;
+  }
+  if (is_immediate(operand)) {
+    form_.classes[slot] = kClassImmediate;
+    if (specimen_.immediate_size == 0) immediate(static_cast<int>(operand.imm.value.s));
+    return;
+  }
+  fits_ = fits_ && (is_general(operand) || is_vector(operand) || is_mask(operand)) &&
+          operand.encoding != ZYDIS_OPERAND_ENCODING_IS4;
+  int kind = class_of(operand) == ZYDIS_REGCLASS_GPR8 ? kClassByte : kClassGeneral;
+  if (!is_general(operand)) kind = is_mask(operand) ? kClassMask : kClassVector;
+  form_.fields[slot] = static_cast<U8>(field_of(operand));
+  form_.classes[slot] =
+      static_cast<U8>(kind + (field_of(operand) == kFieldNone ? ZydisRegisterGetId(operand.reg.value) : 0));
+}
+
+Draft& Draft::target(const Operand& operand) {
+  place(kTarget, operand);
+  U8& written = form_.action.write_size;
+  written = size_of(operand);
+  if (is_mask(operand) || class_of(operand) == ZYDIS_REGCLASS_GPR32) written = 8;
+  if (is_vector(operand)) written = specimen_.encoding.is_legacy() ? 16 : kLineSize;
+  return size(size_of(operand));
+}
+
+Draft& Draft::left(const Operand& operand) {
+  place(kLeft, operand);
+  return *this;
+}
+
+Draft& Draft::right(const Operand& operand) {
+  place(kRight, operand);
+  return source_size(is_immediate(operand) ? 8 : size_of(operand));
+}
+
+Draft& Draft::left_register(int number) {
+  form_.classes[kLeft] = static_cast<U8>(kClassGeneral + number);
+  return *this;
+}
+
+Draft& Draft::right_constant(int value) {
+  form_.classes[kRight] = kClassImmediate;
+  return immediate(value).source_size(8);
+}
+
+Draft& Draft::binary(const std::vector<Operand>& operands) {
+  return target(operands.front()).left(operands.at(operands.size() - 2)).right(operands.back());
+}
+
+Draft& Draft::comparing(const Operand& first, const Operand& second) {
+  return left(first).right(second).size(size_of(first));
+}
+
+Draft& Draft::size(int bytes) {
+  form_.action.size = static_cast<U8>(bytes);
+  return *this;
+}
+
+Draft& Draft::source_size(int bytes) {
+  form_.action.source_size = static_cast<U8>(bytes);
+  return *this;
+}
+
+Draft& Draft::lane_size(int bytes) {
+  form_.action.lane_size = static_cast<U8>(bytes);
+  return *this;
+}
+
+Draft& Draft::detail(int value) {
+  form_.action.detail = static_cast<U16>(value);
+  return *this;
+}
+
+Draft& Draft::immediate(int value) {
+  if (specimen_.immediate_size == 0) form_.fixed_immediate = static_cast<S8>(value);
+  return *this;
+}
+
+Draft& Draft::with(Trait trait) {
+  const bool applies = (trait != kSameMeansZero || form_.action.access == kAccessNone) &&
+                       (trait != kTakesMask || specimen_.encoding.space >= kSpaceEvex);
+  if (applies) form_.traits |= static_cast<U8>(trait);
+  return *this;
+}
+
+Draft& Draft::conditional() {
+  const int code = specimen_.encoding.opcode & 15;
+  int holds = 0;
+  for (int flags = 0; flags < 16; ++flags) {
+    if (first_of_pair_holds(code / 2, flags) != (code % 2 == 1)) holds |= 1 << flags;
+  }
+  form_.action.tested_flags = our_flags(specimen_.instruction.cpu_flags->tested);
+  return detail(holds);
+}
+
+Draft& Draft::address_only() {
+  form_.action.access = kAccessAddress;
+  return *this;
+}
+
+std::optional<Form> Draft::form() const { return fits_ ? std::optional(form_) : std::nullopt; }
+
+}  // namespace cfgprof::lookahead

@@ -1,0 +1,252 @@
+// SSE, AVX and AVX-512: what string functions, copies and scalar floating point need.
+
+#include <functional>
+#include <map>
+#include <string>
+
+#include "rules.h"
+
+namespace cfgprof::lookahead {
+namespace {
+
+/// The operands are registers and memory, without the immediate.
+using Operands = std::vector<Operand>;
+using Rule = std::function<std::optional<Form>(const Specimen&, const Operands&)>;
+using Rules = std::map<std::string, Rule, std::less<>>;
+
+constexpr int kBlockSize = 16;
+constexpr int kEqual = 0;  // predicates of vpcmp
+constexpr int kGreater = 6;
+
+struct Lanes {
+  const char* suffix;
+  int size;
+};
+constexpr std::array<Lanes, 4> kIntegers = {{{"b", 1}, {"w", 2}, {"d", 4}, {"q", 8}}};
+constexpr std::array<Lanes, 2> kFloats = {{{"s", 4}, {"d", 8}}};
+
+Draft& whole(Draft& draft, const Specimen& specimen, int lane) {
+  return draft.size(specimen.vector_size()).source_size(specimen.vector_size()).lane_size(lane).with(kTakesMask);
+}
+
+Rule move(int lane) {
+  return [=](const Specimen& specimen, const Operands& operands) {
+    return whole(Draft(specimen, kOpVectorMove).target(operands.at(0)).right(operands.at(1)), specimen, lane).form();
+  };
+}
+
+Draft lanewise(const Specimen& specimen, const Operands& operands, int variant, int lane) {
+  Draft draft(specimen, is_mask(operands.at(0)) ? kOpLanesToMask : kOpLanes, variant);
+  whole(draft.binary(operands), specimen, lane);
+  const bool cancels =
+      variant == kLaneXor || variant == kLaneAndNot || variant == kLaneSubtract || variant == kLaneCompare;
+  return cancels ? draft.with(kSameMeansZero) : draft;
+}
+
+Rule lanes(int variant, int lane, int signedness = kUnsigned, int predicate = 0) {
+  return [=](const Specimen& specimen, const Operands& operands) {
+    return lanewise(specimen, operands, variant, lane).detail(signedness).immediate(predicate).form();
+  };
+}
+
+/// From the last operand alone, which may be the target itself.
+Rule unary(Operation operation, int variant, int lane, int source_size = 0) {
+  return [=](const Specimen& specimen, const Operands& operands) -> std::optional<Form> {
+    const bool shifts = operation == kOpLanes && (variant == kLaneShiftLeft || variant == kLaneShiftRight);
+    if (shifts && specimen.immediate_size == 0) return std::nullopt;
+    Draft draft(specimen, operation, variant);
+    whole(draft.target(operands.front()).right(operands.back()), specimen, lane);
+    if (operation == kOpPermute && variant == kShuffle) draft.left(operands.back());
+    return (source_size != 0 ? draft.source_size(source_size) : draft).form();
+  };
+}
+
+Rule permute(int variant, int lane) {
+  return [=](const Specimen& specimen, const Operands& operands) {
+    return whole(Draft(specimen, kOpPermute, variant).binary(operands), specimen, lane).form();
+  };
+}
+
+Rule insert(int piece, int position = 0, int source_offset = 0) {
+  return [=](const Specimen& specimen, const Operands& operands) {
+    const int size = piece < kBlockSize ? kBlockSize : specimen.vector_size();
+    return Draft(specimen, kOpInsert)
+        .binary(operands)
+        .size(size)
+        .source_size(piece)
+        .immediate(position)
+        .detail(source_offset)
+        .form();
+  };
+}
+
+Rule extract(int piece, int position = 0) {
+  return [=](const Specimen& specimen, const Operands& operands) {
+    const int size = piece < kBlockSize ? kBlockSize : specimen.vector_size();
+    return Draft(specimen, kOpExtract)
+        .target(operands.at(0))
+        .right(operands.at(1))
+        .size(piece)
+        .source_size(size)
+        .immediate(position)
+        .form();
+  };
+}
+
+/// Zeroes the rest of a vector register.
+Rule move_low(int size) {
+  return [=](const Specimen& specimen, const Operands& operands) {
+    return Draft(specimen, is_vector(operands.at(0)) ? kOpVectorMove : kOpMove)
+        .target(operands.at(0))
+        .right(operands.at(1))
+        .size(size)
+        .source_size(size)
+        .form();
+  };
+}
+
+Rule move_scalar(int size) {
+  return [=](const Specimen& specimen, const Operands& operands) {
+    const bool merges = is_vector(operands.front()) && is_vector(operands.back());
+    return (merges ? insert(size) : move_low(size))(specimen, operands);
+  };
+}
+
+Rule move_half(int position) {
+  return [=](const Specimen& specimen, const Operands& operands) {
+    return (is_memory(operands.at(0)) ? extract(8, position) : insert(8, position))(specimen, operands);
+  };
+}
+
+Rule comparison(Operation operation, int lane) {
+  return [=](const Specimen& specimen, const Operands& operands) {
+    const int size = operation == kOpVectorTest ? specimen.vector_size() : kBlockSize;
+    return Draft(specimen, operation).comparing(operands.at(0), operands.at(1)).size(size).lane_size(lane).form();
+  };
+}
+
+Rule scalar(int variant, int lane, int source_size) {
+  return [=](const Specimen& specimen, const Operands& operands) -> std::optional<Form> {
+    if (is_mask(operands.at(0))) return std::nullopt;
+    Draft draft(specimen, kOpScalar, variant);
+    draft.binary(operands).size(kBlockSize).lane_size(lane);
+    if (variant == kScalarPredicate) draft.detail(specimen.encoding.is_legacy() ? 7 : 15);
+    return (source_size != 0 ? draft.source_size(source_size) : draft).form();
+  };
+}
+
+void add_moves(Rules& rules) {
+  for (const char* name : {"movdqa", "movdqu", "lddqu", "movntdq", "movntdqa", "movdqa64", "movdqu64"})
+    rules[name] = move(8);
+  rules["movdqu8"] = move(1);
+  rules["movdqu16"] = move(2);
+  rules["movdqu32"] = rules["movdqa32"] = move(4);
+  rules["movd"] = move_low(4);
+  rules["movq"] = move_low(8);
+  rules["movlhps"] = insert(8, 1);
+  rules["movhlps"] = insert(8, 0, 8);
+  rules["extractps"] = extract(4);
+  rules["movddup"] = [](const Specimen& specimen, const Operands& operands) {
+    return specimen.vector_size() == kBlockSize ? unary(kOpLanes, kLaneBroadcast, 8, 8)(specimen, operands)
+                                                : std::nullopt;
+  };
+  for (const std::string kind : {"i", "f"}) {
+    for (const auto& [shape, size] : {Lanes{"128", 16}, {"32x4", 16}, {"64x2", 16}, {"32x8", 32}, {"64x4", 32}}) {
+      rules["insert" + kind + shape] = insert(size);
+      rules["extract" + kind + shape] = extract(size);
+      rules["broadcast" + kind + shape] = unary(kOpLanes, kLaneCopy, shape[0] == '3' ? 4 : 8, size);
+    }
+  }
+}
+
+void add_integer_lanes(Rules& rules, const std::string& suffix, int lane) {
+  rules["padd" + suffix] = lanes(kLaneAdd, lane);
+  rules["psub" + suffix] = lanes(kLaneSubtract, lane);
+  rules["pcmpeq" + suffix] = lanes(kLaneCompare, lane, kSigned, kEqual);
+  rules["pcmpgt" + suffix] = lanes(kLaneCompare, lane, kSigned, kGreater);
+  rules["pcmp" + suffix] = lanes(kLaneCompare, lane, kSigned);
+  rules["pcmpu" + suffix] = lanes(kLaneCompare, lane, kUnsigned);
+  rules["ptestm" + suffix] = lanes(kLaneAnyInCommon, lane);
+  rules["ptestnm" + suffix] = lanes(kLaneNoneInCommon, lane);
+  rules["pminu" + suffix] = lanes(kLaneMinimum, lane, kUnsigned);
+  rules["pmins" + suffix] = lanes(kLaneMinimum, lane, kSigned);
+  rules["pmaxu" + suffix] = lanes(kLaneMaximum, lane, kUnsigned);
+  rules["pmaxs" + suffix] = lanes(kLaneMaximum, lane, kSigned);
+  rules["pternlog" + suffix] = lanes(kLaneTernary, lane);
+  rules["psll" + suffix] = unary(kOpLanes, kLaneShiftLeft, lane);
+  rules["psrl" + suffix] = unary(kOpLanes, kLaneShiftRight, lane);
+  rules["pbroadcast" + suffix] = unary(kOpLanes, kLaneBroadcast, lane, lane);
+  rules["pmov" + suffix + "2m"] = unary(kOpLanesToMask, kLaneCopy, lane);
+  rules["pinsr" + suffix] = insert(lane);
+  rules["pextr" + suffix] = extract(lane);
+}
+
+void add_floats(Rules& rules, const std::string& suffix, int lane) {
+  for (const char* name : {"movap", "movup", "movntp"}) rules[name + suffix] = move(lane);
+  rules["movs" + suffix] = move_scalar(lane);
+  rules["movlp" + suffix] = move_half(0);
+  rules["movhp" + suffix] = move_half(1);
+  rules["movmskp" + suffix] = unary(kOpLanesToMask, kLaneCopy, lane);
+  rules["broadcasts" + suffix] = unary(kOpLanes, kLaneBroadcast, lane, lane);
+  rules["unpcklp" + suffix] = permute(kUnpackLow, lane);
+  rules["unpckhp" + suffix] = permute(kUnpackHigh, lane);
+  rules["shufp" + suffix] = permute(kShuffle, lane);
+  rules["adds" + suffix] = scalar(kScalarAdd, lane, lane);
+  rules["subs" + suffix] = scalar(kScalarSubtract, lane, lane);
+  rules["muls" + suffix] = scalar(kScalarMultiply, lane, lane);
+  rules["divs" + suffix] = scalar(kScalarDivide, lane, lane);
+  rules["mins" + suffix] = scalar(kScalarMinimum, lane, lane);
+  rules["maxs" + suffix] = scalar(kScalarMaximum, lane, lane);
+  rules["cmps" + suffix] = scalar(kScalarPredicate, lane, lane);
+  rules["cvtsi2s" + suffix] = scalar(kScalarFromInteger, lane, 0);
+  rules["comis" + suffix] = rules["ucomis" + suffix] = comparison(kOpScalarCompare, lane);
+  rules["cvtts" + suffix + "2si"] = [=](const Specimen& specimen, const Operands& operands) {
+    return Draft(specimen, kOpScalarToInteger).target(operands.at(0)).right(operands.at(1)).source_size(lane).form();
+  };
+}
+
+void add_logic(Rules& rules, const std::string& name, int variant) {
+  rules["p" + name] = rules["p" + name + "q"] = rules[name + "pd"] = lanes(variant, 8);
+  rules["p" + name + "d"] = rules[name + "ps"] = lanes(variant, 4);
+}
+
+Rules make_rules() {
+  Rules rules;
+  add_moves(rules);
+  for (const auto& [suffix, lane] : kIntegers) add_integer_lanes(rules, suffix, lane);
+  for (const auto& [suffix, lane] : kFloats) add_floats(rules, suffix, lane);
+  add_logic(rules, "and", kLaneAnd);
+  add_logic(rules, "andn", kLaneAndNot);
+  add_logic(rules, "or", kLaneOr);
+  add_logic(rules, "xor", kLaneXor);
+  for (const auto& [suffix, lane] : {Lanes{"bw", 1}, {"wd", 2}, {"dq", 4}, {"qdq", 8}}) {
+    rules[std::string("punpckl") + suffix] = permute(kUnpackLow, lane);
+    rules[std::string("punpckh") + suffix] = permute(kUnpackHigh, lane);
+  }
+  rules["pshufd"] = unary(kOpPermute, kShuffle, 4);
+  rules["pshuflw"] = unary(kOpPermute, kShuffleLowWords, 2);
+  rules["pshufb"] = permute(kShuffleBytes, 1);
+  rules["palignr"] = permute(kAlignBytes, 1);
+  rules["pslldq"] = unary(kOpPermute, kBytesLeft, 1);
+  rules["psrldq"] = unary(kOpPermute, kBytesRight, 1);
+  rules["pmovmskb"] = unary(kOpLanesToMask, kLaneCopy, 1);
+  rules["ptest"] = comparison(kOpVectorTest, 8);
+  rules["pcmpistri"] = comparison(kOpStringIndex, 1);
+  rules["cvtss2sd"] = scalar(kScalarResize, 8, 4);
+  rules["cvtsd2ss"] = scalar(kScalarResize, 4, 8);
+  rules["zeroupper"] = [](const Specimen& specimen, const Operands&) { return Draft(specimen, kOpZeroUpper).form(); };
+  return rules;
+}
+
+}  // namespace
+
+std::optional<Form> vector_form(const Specimen& specimen) {
+  static const Rules rules = make_rules();
+  const auto rule = rules.find(specimen.name());
+  if (rule == rules.end() || specimen.instruction.meta.category == ZYDIS_CATEGORY_STRINGOP) return std::nullopt;
+  Operands operands = visible_operands(specimen);
+  std::erase_if(operands, is_immediate);
+  return rule->second(specimen, operands);
+}
+
+}  // namespace cfgprof::lookahead
