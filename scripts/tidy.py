@@ -29,6 +29,7 @@ ROOT = Path(__file__).resolve().parent.parent
 CLANG = "clang-22"
 CLANG_TIDY = "clang-tidy-22"
 MOST_JOINED = 16
+DATABASES = ("compile_commands.json", "bpf_commands.json")
 
 
 @dataclass(frozen=True)
@@ -41,10 +42,10 @@ class Unit:
 
 def read_units(build: Path) -> dict[Path, Unit]:
     units = {}
-    for entry in json.loads((build / "compile_commands.json").read_text()):
+    for entry in itertools.chain.from_iterable(json.loads((build / name).read_text()) for name in DATABASES):
         words = shlex.split(entry["command"])
         # Compiler warnings are the build's business, and GCC's differ from Clang's.
-        flags = tuple(word for word in words[1 : words.index("-o")] if not word.startswith("-W"))
+        flags = tuple(word for word in words[1 : words.index("-o")] if word and not word.startswith("-W"))
         source = Path(entry["file"]).resolve()
         if not source.is_relative_to(build):
             units[source] = Unit(source, flags)

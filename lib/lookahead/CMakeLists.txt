@@ -14,15 +14,20 @@ add_library(cfgprof_interpreter INTERFACE)
 target_include_directories(cfgprof_interpreter INTERFACE ${CMAKE_CURRENT_SOURCE_DIR} ${CMAKE_CURRENT_BINARY_DIR})
 add_dependencies(cfgprof_interpreter form_table)
 
+set(source ${CMAKE_CURRENT_SOURCE_DIR}/lookahead.bpf.c)
 set(object ${CMAKE_CURRENT_BINARY_DIR}/lookahead.bpf.o)
 file(GLOB interpreter CONFIGURE_DEPENDS interpreter/*.h trace.h)
 # Debug information is what BTF is made from. The verifier loses track of bounds in the 32-bit registers of -mcpu=v3.
-add_custom_command(OUTPUT ${object}
-  COMMAND ${BPF_COMPILER} --target=bpf -mcpu=v2 -O2 -g -ffile-prefix-map=${PROJECT_SOURCE_DIR}=.
-          -Wall -Wextra -Wshadow $<$<BOOL:${CFGPROF_WERROR}>:-Werror>
-          -D__x86_64__ -idirafter /usr/include/${CMAKE_LIBRARY_ARCHITECTURE} -I ${CMAKE_CURRENT_BINARY_DIR}
-          -c ${CMAKE_CURRENT_SOURCE_DIR}/lookahead.bpf.c -o ${object}
-  DEPENDS lookahead.bpf.c ${interpreter} form_table ${form_table} COMMAND_EXPAND_LISTS VERBATIM)
+set(command ${BPF_COMPILER} --target=bpf -mcpu=v2 -O2 -g -ffile-prefix-map=${PROJECT_SOURCE_DIR}=.
+  -Wall -Wextra -Wshadow $<$<BOOL:${CFGPROF_WERROR}>:-Werror>
+  -D__x86_64__ -idirafter /usr/include/${CMAKE_LIBRARY_ARCHITECTURE} -I ${CMAKE_CURRENT_BINARY_DIR}
+  -o ${object} -c ${source})
+add_custom_command(OUTPUT ${object} COMMAND ${command}
+  DEPENDS ${source} ${interpreter} form_table ${form_table} COMMAND_EXPAND_LISTS VERBATIM)
+# CMake lists no custom command in its own database, and scripts/lint needs this one.
+list(JOIN command "' '" words)
+file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/bpf_commands.json
+  CONTENT "[{\"file\": \"${source}\", \"command\": \"'${words}'\"}]\n")
 
 cfgprof_layer(lookahead USES perf LIBRARIES PkgConfig::LIBBPF)
 cfgprof_embed(cfgprof_lookahead lookahead_object ${object})

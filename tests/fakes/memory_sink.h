@@ -19,10 +19,12 @@ class MemorySink final : public BatchSink {
 
   /// The samples of all batches, summed under the names that `name_of` gives.
   [[nodiscard]] std::map<std::string, Tally> samples(
-      const std::function<std::string(const MappedFile&, FileOffset)>& name_of) const {
+      const std::function<std::string(const MappedFile&, FileOffset)>& name_of,
+      std::optional<SourceKind> only = {}) const {
     std::map<std::string, Tally> sums;
     for (const CollectedBatch& each : batches) {
       for (const EvidenceGroup& group : each.batch.evidence.groups) {
+        if (only && group.source.kind != *only) continue;
         for (const TickRow& tick : group.ticks) {
           if (tick.role != TickRole::Sample) continue;
           sums[name_of(*each.files.at(index_of(tick.at.module)), tick.at.offset)] += tick.tally;

@@ -27,3 +27,4 @@ wait_until test ! -e "/proc/$daemon"
   fail "the service did not stop cleanly"
 [[ $(property ExecMainCode) != 2 ]] || fail "SIGTERM killed the daemon"
 expect_gzip_profile /var/lib/cfgprof/cfgprof.db
+expect_traces /var/lib/cfgprof/cfgprof.db

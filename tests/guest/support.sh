@@ -31,3 +31,9 @@ expect_gzip_profile() {
   cfgprof report --db "$1" --binary gzip --format json |
     jq --exit-status '.functions[0].edges | any(.origin != "static" and .count > 0)'
 }
+
+# expect_traces DATABASE: look-ahead ran, and some traces went on until a limit stopped them.
+expect_traces() {
+  cfgprof status --db "$1" --format json |
+    jq --exit-status '.database.totals.trace_ends | debug | .length + .time + .["buffers-full"] >= 10'
+}

@@ -63,7 +63,11 @@ void collect_and_report(const CollectOptions& options, int report) {
     if (!builds.contains(&file)) builds[&file] = build_in(file);
     return builds[&file];
   };
-  for (const auto& [build, tally] : sink.samples(name)) text += fmt::format("{} {}\n", build, tally.weight);
+  for (const auto& [build, tally] : sink.samples(name)) text += fmt::format("all {} {}\n", build, tally.weight);
+  for (const auto& [build, tally] : sink.samples(name, SourceKind::Lookahead)) {
+    text += fmt::format("traced {} {}\n", build, tally.weight);
+  }
+  for (const auto& [end, count] : sink.totals.trace_ends) text += fmt::format("end {} {}\n", end, count);
   static_cast<void>(write_all(report, text));
 }
 
@@ -77,6 +81,10 @@ double Findings::share(const std::string& build) const {
   double total = 0;
   for (const auto& [name, weight] : weights) total += weight;
   return weights.contains(build) ? weights.at(build) / total : 0;
+}
+
+double Findings::traced_share(const std::string& build) const {
+  return traced.contains(build) ? share(build) * traced.at(build) / weights.at(build) : 0;
 }
 
 Collection::Collection(User user, CollectOptions options, const std::function<void()>& prepare) {
@@ -112,7 +120,13 @@ Findings Collection::findings() {
   if (!(text >> found.status >> found.kept >> found.dropped)) FAIL("the collector died");
   text.ignore();
   std::getline(text, found.error);
-  for (std::string build; text >> build;) text >> found.weights[build];
+  for (std::string list, name; text >> list >> name;) {
+    if (list == "end") {
+      text >> found.trace_ends[name];
+    } else {
+      text >> (list == "all" ? found.weights : found.traced)[name];
+    }
+  }
   return found;
 }
 

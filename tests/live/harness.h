@@ -9,7 +9,7 @@
 namespace cfgprof::test {
 
 /// The sources that every live test runs with.
-inline const std::vector<SourceKind> kLiveSources{SourceKind::Timer};
+inline const std::vector<SourceKind> kLiveSources{SourceKind::Timer, SourceKind::Lookahead};
 
 /// Root samples a command through a cgroup, and an ordinary user thread by thread.
 enum class User : std::uint8_t { Root, Ordinary };
@@ -22,8 +22,12 @@ struct Findings {
   std::uint64_t kept = 0;
   std::uint64_t dropped = 0;
   std::map<std::string, double> weights;  // by the build marker in the sampled file, or "other" or "unreachable"
+  std::map<std::string, double> traced;   // likewise, but only of samples that gave a trace
+  NamedCounts trace_ends;
 
   [[nodiscard]] double share(const std::string& build) const;
+  /// Of all samples, those in the build that gave a trace.
+  [[nodiscard]] double traced_share(const std::string& build) const;
 };
 
 /// The collector, in a child process.

@@ -6,11 +6,9 @@
 
 #include "collect/cgroup.h"
 #include "collect/host.h"
-#include "harness.h"
 #include "perf/attr.h"
-#include "support/check.h"
+#include "programs.h"
 #include "support/paths.h"
-#include "support/temp_dir.h"
 
 namespace cfgprof::test {
 namespace {
@@ -18,46 +16,20 @@ namespace {
 namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 
-/// Copies of the programs, where any user can run them. programs/target.c explains their steps.
-struct Live {
-  [[nodiscard]] std::string copy(const std::string& name) const {
-    fs::copy_file(build_path("tests/live/" + name), folder / name);
-    return folder / name;
-  }
-  [[nodiscard]] Findings record(User user, std::vector<std::string> command) const {
-    return Collection(user, {.source = source, .command = std::move(command)}).findings();
-  }
+struct Live : Programs {
+  Live() : Programs(GENERATE(from_range(kLiveSources))) {}
 
-  SourceKind source = GENERATE(from_range(kLiveSources));
-  TempDir folder;
-  std::string a = copy("target_a");
-  std::string b = copy("target_b");
-  std::string plugin_a = copy("plugin_a");
-  std::string plugin_b = copy("plugin_b");
+  /// Without root, the cases for root are left out, and the tests that need it say so.
+  [[nodiscard]] std::vector<User> users() const {
+    if (source == SourceKind::Lookahead) return {User::Root};
+    return can_sample_as(User::Root) ? std::vector{User::Root, User::Ordinary} : std::vector{User::Ordinary};
+  }
 };
 
-/// Without root, the cases for root are left out, and the tests that need it say so.
-std::vector<User> users() {
-  return can_sample_as(User::Root) ? std::vector{User::Root, User::Ordinary} : std::vector{User::Ordinary};
-}
-
-#define FOR_EACH_USER(user)                        \
-  const User user = GENERATE(from_range(users())); \
-  CAPTURE(user);                                   \
-  SKIP_UNLESS(can_sample_as(user), Privilege, "kernel.perf_event_paranoid is above 2")
-
-void check_shares(const Findings& found, const std::map<std::string, double>& expected) {
-  CAPTURE(found.weights, found.kept, found.dropped);
-  REQUIRE(found.error.empty());
-  CHECK(found.status == 0);
-  CHECK(found.kept >= 50);
-  CHECK(found.dropped <= found.kept / 20);
-  CHECK(found.share("unreachable") == 0);
-  for (const auto& [build, share] : expected) {
-    CAPTURE(build);
-    CHECK(found.share(build) == Approx(share).margin(share == 0 ? 0.02 : 0.12));
-  }
-}
+#define FOR_EACH_USER(user)                            \
+  const User user = GENERATE_REF(from_range(users())); \
+  CAPTURE(source, user);                               \
+  SKIP_UNLESS_USABLE(source, user)
 
 TEST_CASE_METHOD(Live, "threads are sampled") {
   FOR_EACH_USER(user);
@@ -100,12 +72,12 @@ TEST_CASE_METHOD(Live, "a worker is sampled after the main thread has ended") {
 }
 
 TEST_CASE_METHOD(Live, "a target in a mount namespace of its own is read through that") {
-  SKIP_UNLESS(can_sample_as(User::Root), Privilege, "mounting takes root");
+  SKIP_UNLESS_USABLE(source, User::Root);
   check_shares(record(User::Root, {a, "bind", b, a, "exec", a, "spin", "400"}), {{"target_a", 0}, {"target_b", 1}});
 }
 
 TEST_CASE_METHOD(Live, "thousands of processes shorter than a period get their share") {
-  SKIP_UNLESS(can_sample_as(User::Root), Privilege, "a cgroup takes root");
+  SKIP_UNLESS_USABLE(source, User::Root);
   const Findings found = record(User::Root, {a, "spin", "400", "many", "2000", b});
   check_shares(found, {});
   // They compute for 800 ms, and each overruns by up to one turn of its loop.
@@ -113,7 +85,7 @@ TEST_CASE_METHOD(Live, "thousands of processes shorter than a period get their s
 }
 
 TEST_CASE_METHOD(Live, "a cgroup is sampled, and nothing outside it") {
-  SKIP_UNLESS(can_sample_as(User::Root), Privilege, "a cgroup takes root");
+  SKIP_UNLESS_USABLE(source, User::Root);
   const TransientCgroup cgroup = must(TransientCgroup::create(Host::real().system));
   Target inside(User::Root, {a, "wait", "spin", "300"});
   Target outside(User::Root, {b, "wait", "spin", "300"});
@@ -135,8 +107,9 @@ TEST_CASE_METHOD(Live, "a command's status is passed on, and so is SIGTERM") {
 }
 
 TEST_CASE_METHOD(Live, "a command's cgroup is removed, by the next run if the collector was killed") {
-  SKIP_UNLESS(can_sample_as(User::Root), Privilege, "a cgroup takes root");
-  Target killed(User::Root, {build_path("cfgprof"), "record", "--db", folder / "test.db", "--", a, "wait"});
+  SKIP_UNLESS_USABLE(source, User::Root);
+  Target killed(User::Root, {build_path("cfgprof"), "record", "--source", std::string(name_of(source)), "--db",
+                             folder / "test.db", "--", a, "wait"});
   const std::string parent = must(CgroupTree::find(Host::real().system)).own();
   const std::string abandoned = fmt::format("{}/cfgprof-{}", parent, killed.pid());
   REQUIRE(fs::exists(abandoned));
@@ -167,7 +140,7 @@ void use_up_locked_memory(std::size_t spare) {
   rings.resize(rings.size() - std::min(spare, rings.size()));
 }
 
-TEST_CASE_METHOD(Live, "with little locked memory the rings shrink, and with none the remedy is named") {
+TEST_CASE_METHOD(Programs, "with little locked memory the rings shrink, and with none the remedy is named") {
   SKIP_UNLESS(can_sample_as(User::Root) && can_sample_as(User::Ordinary), Privilege, "it takes a user of its own");
   const CollectOptions options{.source = source, .command = {a, "spin", "300"}};
   const std::size_t cpus = must(Host::real().system.online_cpus()).size();
@@ -187,7 +160,7 @@ std::size_t events_held_by(pid_t pid) {
 
 TEST_CASE_METHOD(Live, "a target is unharmed by sampling and by the daemon's death") {
   const User user = users().front();
-  SKIP_UNLESS(can_sample_as(user), Privilege, "kernel.perf_event_paranoid is above 2");
+  SKIP_UNLESS_USABLE(source, user);
   const std::string program = copy("self_check");
   const ProgramOutput alone = Target(user, {program}).finish();
   REQUIRE(alone.status == 7);
