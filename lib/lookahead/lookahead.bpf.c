@@ -7,6 +7,8 @@
 
 #include "interpreter/step.h"
 
+// NOLINTBEGIN(misc-use-internal-linkage, readability-identifier-naming): libbpf and the kernel go by these names
+
 // The kernel lends its helpers for reading memory only to programs whose licence is compatible with its own.
 char kLicense[] SEC("license") = "Dual MIT/GPL";
 
@@ -137,10 +139,12 @@ int look_ahead(struct bpf_perf_event_data* tick) {
     put_registers(m, &tick->regs);
     m->deadline = m->trace.time + limits->most_nanoseconds;
     struct Machine* context = m;
-    bpf_loop((U32)(limits->most_steps / kStepsPerRound), run_round, &context, 0);
+    bpf_loop((U32)(limits->most_steps / kStepsPerRound), run_round, (void*)&context, 0);
     m->trace.lines = (U32)m->next_cell - kFirstLineCell;
   }
   m->trace.nanoseconds = (U32)(bpf_ktime_get_ns() - m->trace.time);
   send(m, limits->wake_bytes);
   return kWriteSample;
 }
+
+// NOLINTEND(misc-use-internal-linkage, readability-identifier-naming)

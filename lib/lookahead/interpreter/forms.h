@@ -6,6 +6,8 @@
 #include "places.h"
 #include "portable.h"
 
+// NOLINTBEGIN(modernize-*): the translator reads this C as C++
+
 enum Operation {
   // The commonest, which `step` handles itself.
   kOpMove,  // of right, zero-extended
@@ -161,8 +163,8 @@ enum OperandClass {
   kClassVector = 64,
   kClassMask = 96,
   kClassZero = 128,
-  kClassImmediate,
-  kClassDiscard,
+  kClassImmediate = 129,
+  kClassDiscard = 130,
 };
 
 enum Trait {
@@ -187,7 +189,7 @@ struct Form {
   U8 padding[4];
 };
 
-enum Space { kSpaceLegacy, kSpaceLegacy66, kSpaceVex, kSpaceEvex = kSpaceVex + 2, kSpaceCount = 8 };
+enum Space { kSpaceLegacy = 0, kSpaceLegacy66 = 1, kSpaceVex = 2, kSpaceEvex = 4, kSpaceCount = 8 };
 enum { kNoPrefix, kPrefix66, kPrefixF3, kPrefixF2 };
 enum { kRowCount = kSpaceCount * 4 * 4 * 2, kMostForms = 4096 };
 
@@ -202,3 +204,5 @@ struct FormTable {
   struct Form forms[kMostForms];
   U16 places[2][256];  // without REX, and with
 };
+
+// NOLINTEND(modernize-*)

@@ -5,6 +5,8 @@
 
 #include <linux/types.h>
 
+// NOLINTBEGIN(modernize-*): the translator reads this C as C++
+
 typedef __u8 U8;
 typedef __u16 U16;
 typedef __u32 U32;
@@ -73,3 +75,5 @@ INLINE U64 bit_length(U64 value) {
   value |= value >> 16;
   return count_ones(value | value >> 32);
 }
+
+// NOLINTEND(modernize-*)
