@@ -3,6 +3,14 @@
 #include <algorithm>
 
 namespace cfgprof {
+namespace {
+
+/// Time order jumps between the rings' records, which the processor cannot foresee.
+void prefetch(ByteView record) {
+  for (std::size_t at = 0; at < std::min<std::size_t>(record.size(), 1024); at += 64) __builtin_prefetch(&record[at]);
+}
+
+}  // namespace
 
 void RecordQueue::push(std::uint64_t time, std::uint32_t tag, ByteView record) {
   entries_.push_back({time, newer_.size(), static_cast<std::uint32_t>(record.size()), tag});
@@ -14,9 +22,14 @@ void RecordQueue::release_until(std::uint64_t time, const std::function<void(std
   std::ranges::stable_sort(entries_, {}, &Entry::time);
   std::size_t held = 0;
   held_in_older_ = 0;
-  for (const Entry entry : entries_) {
-    const ByteView record = ByteView(entry.is_older ? older_ : newer_).subspan(entry.start, entry.size);
+  const auto bytes_of = [this](const Entry& entry) {
+    return ByteView(entry.is_older ? older_ : newer_).subspan(entry.start, entry.size);
+  };
+  for (std::size_t place = 0; place < entries_.size(); ++place) {
+    const Entry entry = entries_[place];
+    const ByteView record = bytes_of(entry);
     if (entry.time <= time) {
+      if (place + 1 < entries_.size()) prefetch(bytes_of(entries_[place + 1]));
       visit(entry.tag, record);
       continue;
     }

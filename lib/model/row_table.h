@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <bit>
 #include <span>
 #include <vector>
@@ -41,17 +43,10 @@ class RowTable {
   template <typename Sighting, typename KeyOf>
   void count(std::span<const Sighting> sightings, double weight, KeyOf key_of) {
     make_room(sightings.size());
-    Sum* const slots = slots_.data();
-    const int shift = shift_;
-    const std::uint64_t trace = trace_;
-    for (const Sighting& sighting : sightings) __builtin_prefetch(&slots[hash_of(key_of(sighting)) >> shift], 1);
-    for (const Sighting& sighting : sightings) {
-      const RowKey key = key_of(sighting);
-      Sum* sum = &slots[hash_of(key) >> shift];
-      if (sum->key != key || sum->is_free()) sum = &find(key_of(sighting));
-      sum->tally += {.count = 1, .traces = sum->last_trace != trace ? 1U : 0U, .weight = weight};
-      sum->last_trace = trace;
-      if constexpr (requires { sighting.mispredicted; }) sum->mispredictions += sighting.mispredicted ? 1 : 0;
+    while (!sightings.empty()) {
+      const std::size_t size = std::min(sightings.size(), kFetchedAtOnce);
+      count_together(sightings.first(size), weight, key_of);
+      sightings = sightings.subspan(size);
     }
   }
 
@@ -61,11 +56,39 @@ class RowTable {
 
  private:
   static constexpr std::size_t kFirstSize = 8;
+  static constexpr std::size_t kFetchedAtOnce = 32;
 
   /// Its top bits are the good ones.
   static std::uint64_t hash_of(const RowKey& key) {
     const std::uint64_t mixed = key.first * 0x9e3779b97f4a7c15U + std::rotl(key.second, 32) + key.modules * 0x1000193U;
     return (mixed ^ mixed >> 29) * 0xc2b2ae3d27d4eb4fU;
+  }
+
+  template <typename Sighting, typename KeyOf>
+  void count_together(std::span<const Sighting> sightings, double weight, KeyOf key_of) {
+    const auto count_in = [weight, trace = trace_](Sum& sum, const Sighting& sighting) {
+      sum.tally += {.count = 1, .traces = sum.last_trace != trace ? 1U : 0U, .weight = weight};
+      sum.last_trace = trace;
+      if constexpr (requires { sighting.mispredicted; }) sum.mispredictions += sighting.mispredicted ? 1 : 0;
+    };
+    std::array<Sum*, kFetchedAtOnce> homes;
+    for (std::size_t i = 0; i < sightings.size(); ++i) {
+      homes[i] = &slots_[hash_of(key_of(sightings[i])) >> shift_];
+      __builtin_prefetch(homes[i], 1);
+    }
+    std::uint32_t elsewhere = 0;  // a bit for each
+    for (std::size_t i = 0; i < sightings.size(); ++i) {
+      if (homes[i]->key == key_of(sightings[i]) && !homes[i]->is_free()) {
+        count_in(*homes[i], sightings[i]);
+      } else {
+        __builtin_prefetch(homes[i] + 1, 1);
+        elsewhere |= 1U << i;
+      }
+    }
+    for (; elsewhere != 0; elsewhere &= elsewhere - 1) {
+      const Sighting& sighting = sightings[std::countr_zero(elsewhere)];
+      count_in(find(key_of(sighting)), sighting);
+    }
   }
 
   void make_room(std::size_t more);
