@@ -66,7 +66,7 @@ ProcessTable::Entry& ProcessTable::replace(Process process) {
   return entries_.insert_or_assign(pid, Entry{std::move(process), losses_}).first->second;
 }
 
-bool ProcessTable::read(Entry& entry) {
+bool ProcessTable::read(Entry& entry) const {
   entry.losses_seen = losses_;
   if (!hooks_.read) return false;
   std::optional<Process> present = hooks_.read(entry.process.pid);

@@ -56,7 +56,7 @@ class ProcessTable {
 
   Entry& entry(pid_t pid);
   Entry& replace(Process process);
-  bool read(Entry& entry);
+  bool read(Entry& entry) const;
   void on_map(const MapRecord& record);
   void on_comm(const CommRecord& record);
   void on_fork(const ForkRecord& record);
