@@ -3,14 +3,6 @@
 #include <algorithm>
 
 namespace cfgprof {
-namespace {
-
-/// Time order jumps between the rings' records, which the processor cannot foresee.
-void prefetch(ByteView record) {
-  for (std::size_t at = 0; at < std::min<std::size_t>(record.size(), 1024); at += 64) __builtin_prefetch(&record[at]);
-}
-
-}  // namespace
 
 void RecordQueue::push(std::uint64_t time, std::uint32_t tag, ByteView record) {
   entries_.push_back({time, newer_.size(), static_cast<std::uint32_t>(record.size()), tag});
@@ -20,24 +12,23 @@ void RecordQueue::push(std::uint64_t time, std::uint32_t tag, ByteView record) {
 
 void RecordQueue::release_until(std::uint64_t time, const std::function<void(std::uint32_t, ByteView)>& visit) {
   std::ranges::stable_sort(entries_, {}, &Entry::time);
-  std::size_t held = 0;
-  held_in_older_ = 0;
   const auto bytes_of = [this](const Entry& entry) {
     return ByteView(entry.is_older ? older_ : newer_).subspan(entry.start, entry.size);
   };
-  for (std::size_t place = 0; place < entries_.size(); ++place) {
-    const Entry entry = entries_[place];
-    const ByteView record = bytes_of(entry);
-    if (entry.time <= time) {
-      if (place + 1 < entries_.size()) prefetch(bytes_of(entries_[place + 1]));
-      visit(entry.tag, record);
-      continue;
+  const auto first_held = std::ranges::upper_bound(entries_, time, {}, &Entry::time);
+  held_in_older_ = 0;
+  for (Entry& entry : std::span(first_held, entries_.end())) {
+    if (entry.is_older) {
+      const ByteView record = bytes_of(entry);
+      entry.start = newer_.size();
+      newer_.insert(newer_.end(), record.begin(), record.end());
     }
-    entries_[held++] = {entry.time, entry.is_older ? newer_.size() : entry.start, entry.size, entry.tag, true};
-    if (entry.is_older) newer_.insert(newer_.end(), record.begin(), record.end());
+    entry.is_older = true;
     held_in_older_ += entry.size;
   }
-  entries_.resize(held);
+  for (const Entry& entry : std::span(entries_.begin(), first_held)) visit(entry.tag, bytes_of(entry));
+  entries_.erase(entries_.begin(), first_held);
+  released_.swap(older_);
   older_.swap(newer_);
   newer_.clear();
 }

@@ -13,7 +13,8 @@ class RecordQueue {
  public:
   /// `tag` is the caller's own, to tell layouts or origins apart.
   void push(std::uint64_t time, std::uint32_t tag, ByteView record);
-  /// Hands over all records up to and including `time`. `visit` must not push.
+  /// Hands over all records up to and including `time`. `visit` must not push. Their bytes stay valid until the
+  /// next release, whatever is pushed meanwhile.
   void release_until(std::uint64_t time, const std::function<void(std::uint32_t tag, ByteView record)>& visit);
 
   /// The time up to which half of the waiting records lie; zero if there are none.
@@ -35,6 +36,7 @@ class RecordQueue {
   // Most records wait through one release. They stay where they are, and only those that outlast a second are copied.
   Bytes newer_;
   Bytes older_;
+  Bytes released_;
   std::size_t held_in_older_ = 0;
   std::uint64_t latest_ = 0;
 };

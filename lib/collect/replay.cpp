@@ -1,7 +1,10 @@
 #include "collect/replay.h"
 
 #include <algorithm>
+#include <deque>
+#include <future>
 
+#include "base/byte_reader.h"
 #include "collect/branch_stack.h"
 #include "collect/late_exits.h"
 #include "collect/record_queue.h"
@@ -14,21 +17,30 @@ namespace {
 // How much may wait to be put in time order. Rounds tell when it is safe to go on, and a large machine's are large.
 constexpr std::size_t kMostWaitingWithoutRounds = std::size_t{32} << 20;
 constexpr std::size_t kMostWaitingWithRounds = std::size_t{256} << 20;
+constexpr std::size_t kLeastWorthAThread = std::size_t{4} << 20;
 constexpr std::uint64_t kSamplesBetweenChecks = 256;
 
+/// Time order jumps between the rings' records, which the processor cannot foresee.
+void prefetch(ByteView record) {
+  for (std::size_t at = 0; at < std::min<std::size_t>(record.size(), 1024); at += 64) __builtin_prefetch(&record[at]);
+}
+
+/// The caller's thread reads records and puts them in order, while another counts those that were last released.
 class Replay {
  public:
   Replay(DataReader& reader, const ReplayOptions& options)
       : reader_(reader), options_(options), aggregator_(processes_, modules_, options.labels) {}
 
   Result<Replayed> run() {
-    while (status_) {
+    while (true) {
       ASSIGN_OR_RETURN(const std::optional<DataRecord> record, reader_.next());
       if (!record) break;
-      accept(*record);
+      RETURN_IF_ERROR(accept(*record));
     }
-    release_until(UINT64_MAX);
-    RETURN_IF_ERROR(status_);
+    RETURN_IF_ERROR(release_until(UINT64_MAX, std::launch::deferred));
+    RETURN_IF_ERROR(counting_.get());
+    result_.samples += of_unknown_events_;
+    aggregator_.drop(DropReason::UnknownEvent, of_unknown_events_);
 
     // Where it can, perf ends a recording by repeating each event's losses as lost samples.
     const bool repeats = (reader_.description().events().front().layout.read_format & PERF_FORMAT_LOST) != 0;
@@ -40,52 +52,77 @@ class Replay {
   }
 
  private:
+  /// A copy of what the counting thread needs, since the reader's description can grow meanwhile.
   struct Event {
-    const Source* source = nullptr;  // null until its first sample
+    RecordLayout layout;
+    const Source* source = nullptr;
     Source* settled = nullptr;
     std::optional<std::string_view> unusable_stacks;
     std::uint64_t assumed_period = 1;
     bool has_x86_flags = false;
   };
 
-  void accept(const DataRecord& record) {
+  struct Released {
+    const Event* event;
+    ByteView bytes;
+  };
+
+  Result<> accept(const DataRecord& record) {
     if (record.bytes.empty()) {
       most_waiting_ = kMostWaitingWithRounds;
-      release_until(std::exchange(end_of_last_round_, queue_.latest()));
+      const std::uint64_t safe = std::exchange(end_of_last_round_, queue_.latest());
+      if (queue_.size_in_bytes() >= kLeastWorthAThread) return release_until(safe);
     } else if (!record.event) {
-      ++result_.samples;
-      aggregator_.drop(DropReason::UnknownEvent);
+      ++of_unknown_events_;
     } else {
       queue_.push(record.time.value_or(queue_.latest()), static_cast<std::uint32_t>(*record.event), record.bytes);
-      if (queue_.size_in_bytes() > most_waiting_) release_until(queue_.median_time());
+      if (queue_.size_in_bytes() > most_waiting_) return release_until(queue_.median_time());
     }
+    return {};
   }
 
-  void release_until(std::uint64_t time) {
-    queue_.release_until(time, [this](std::uint32_t event, ByteView bytes) {
-      if (!status_) return;
-      const Record record = decode_record(reader_.description().events()[event].layout, bytes).value_or(Record());
-      if (const auto* sample = std::get_if<SampleRecord>(&record)) {
-        add_sample(event_at(event), *sample);
-      } else if (const auto* lost = std::get_if<LostRecord>(&record)) {
+  /// By default the counting is deferred only if no thread can be started.
+  Result<> release_until(std::uint64_t time, std::launch policy = std::launch::async | std::launch::deferred) {
+    if (counting_.valid()) RETURN_IF_ERROR(counting_.get());
+    if (options_.heartbeat) options_.heartbeat();
+    released_.clear();
+    queue_.release_until(time, [this](std::uint32_t position, ByteView bytes) {
+      released_.push_back({&event_at(position, bytes), bytes});
+    });
+    counting_ = std::async(policy, [this] { return count_released(); });
+    return {};
+  }
+
+  Result<> count_released() {
+    for (std::size_t place = 0; place < released_.size(); ++place) {
+      if (place + 1 < released_.size()) prefetch(released_[place + 1].bytes);
+      const auto [event, bytes] = released_[place];
+      const Result<Record> record = decode_record(event->layout, bytes);
+      if (!record) return Failure(record.error());
+      if (const auto* sample = std::get_if<SampleRecord>(&*record)) {
+        RETURN_IF_ERROR(add_sample(*event, *sample));
+      } else if (const auto* lost = std::get_if<LostRecord>(&*record)) {
         std::uint64_t& count = lost->samples_only ? lost_samples_ : lost_records_;
         count = saturating_add(count, lost->count);
       } else {
-        tasks_.apply(record);
+        tasks_.apply(*record);
       }
-    });
+    }
+    return {};
   }
 
-  const Event& event_at(std::size_t position) {
-    if (position >= events_.size()) events_.resize(position + 1);
+  /// An event becomes a source at its first sample.
+  const Event& event_at(std::size_t position, ByteView record) {
+    while (position >= events_.size()) events_.push_back({reader_.description().events()[events_.size()].layout});
     Event& event = events_[position];
-    if (event.source != nullptr) return event;
+    if (event.source != nullptr || ByteReader(record).read<std::uint32_t>("type") != PERF_RECORD_SAMPLE) return event;
 
     const DataDescription& description = reader_.description();
     const RecordedEvent& recorded = description.events()[position];
     const Source source = plain_source_of(recorded, description.cpu_id);
     auto& [provisional, settled] = *result_.sources.try_emplace(source, source).first;
-    event = {.source = &provisional,
+    event = {.layout = recorded.layout,
+             .source = &provisional,
              .settled = &settled,
              .unusable_stacks = unusable_stack_reason(recorded.layout.branch_sample_type)};
     if (source.kind == SourceKind::Timer) {
@@ -97,7 +134,7 @@ class Replay {
     return event;
   }
 
-  void add_sample(const Event& event, SampleRecord sample) {
+  Result<> add_sample(const Event& event, SampleRecord sample) {
     if (sample.period == 0) sample.period = event.assumed_period;
     if (const std::uint64_t time = sample.context.time; time != 0 && time != UINT64_MAX) {
       result_.first_time = result_.first_time == 0 ? time : std::min(result_.first_time, time);
@@ -112,9 +149,8 @@ class Replay {
         aggregator_.totals().dropped_branches[std::string(*event.unusable_stacks)] += sample.branches.size();
       }
     }
-    if (++result_.samples % kSamplesBetweenChecks != 0) return;
-    if (options_.heartbeat) options_.heartbeat();
-    if (aggregator_.row_count() >= options_.most_rows) status_ = options_.overflow(aggregator_.take());
+    if (++result_.samples % kSamplesBetweenChecks != 0 || aggregator_.row_count() < options_.most_rows) return {};
+    return options_.overflow(aggregator_.take());
   }
 
   /// An event's attributes say what was asked for; only its stacks say what the hardware gave.
@@ -133,15 +169,19 @@ class Replay {
   RecordQueue queue_;
   std::size_t most_waiting_ = kMostWaitingWithoutRounds;
   std::uint64_t end_of_last_round_ = 0;
+  std::uint64_t of_unknown_events_ = 0;
+
+  // While it runs, these are the counting thread's.
+  std::vector<Released> released_;
   ProcessTable processes_;
   LateExits tasks_{processes_};
   RecordedModules modules_;
   Aggregator aggregator_;
-  std::vector<Event> events_;
+  std::deque<Event> events_;
   std::uint64_t lost_records_ = 0;
   std::uint64_t lost_samples_ = 0;
-  Result<> status_;
   Replayed result_;
+  std::future<Result<>> counting_;  // last, so that it is waited for before the rest is destroyed
 };
 
 }  // namespace

@@ -13,7 +13,7 @@ struct ReplayOptions {
   Labels labels;
   /// A batch ends when it has about so many rows.
   std::size_t most_rows = 500'000;
-  /// Takes each batch but the last.
+  /// Takes each batch but the last, perhaps on another thread.
   std::function<Result<>(Batch)> overflow;
   /// Is called now and then.
   std::function<void()> heartbeat;

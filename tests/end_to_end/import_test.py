@@ -126,6 +126,15 @@ class Attribution(WrittenTest):
         self.import_records([*first_cpu, END_OF_ROUND, mapped(3, "/b"), mapped(6, "/a"), END_OF_ROUND])
         self.assertEqual(self.edges(), jumps(a=2, b=2))
 
+    def test_order_holds_across_many_large_rounds(self) -> None:
+        padding = [record(30, bytes(60_000) + words(0, 0, EVENT.id))] * 40
+        records = []
+        for time in range(10, 130, 10):
+            path = "/a" if time % 20 else "/b"
+            records += [jump(time + 1), *padding, END_OF_ROUND, mapped(time, path), jump(time + 2)]
+        self.import_records(records)
+        self.assertEqual(self.edges(), jumps(a=12, b=12))
+
     def test_a_child_runs_its_parents_code_until_it_execs(self) -> None:
         child = PID + 1
         records = [mapped(1, "/a"), EVENT.fork(2, child, PID), jump(3, child), EVENT.exec(4, child, "b")]
