@@ -63,7 +63,7 @@ class LookaheadSource final : public SampleSource {
     weighed.period = *period;
     const TraceHeader header = trace ? trace->header : TraceHeader{};
     ++aggregator.totals().trace_ends[std::string(name_of(static_cast<TraceEnd>(header.end)))];
-    if (header.end == kEndNotPermitted) permits_.review(sample.context.pid);
+    permits_.on_tick(sample.context.pid, header.end != kEndNotPermitted);
     if (trace && header.steps > 0) {
       add_trace(source_, weighed, *trace, aggregator);
     } else {
@@ -94,7 +94,7 @@ class LookaheadSource final : public SampleSource {
     if (traces.empty()) tracer_->drain();
     while (!traces.empty() && traces.front().header.time <= sample.context.time + kSameTickNanoseconds) {
       const TraceHeader& header = traces.front().header;
-      const bool is_recent = header.time + kSameTickNanoseconds >= sample.context.time;
+      const bool is_recent = header.time + header.nanoseconds + kSameTickNanoseconds >= sample.context.time;
       const bool matches = is_recent && RuntimeAddress{header.first} == sample.ip;
       if (!matches && header.time > sample.context.time) break;
       Trace trace = std::move(traces.front());

@@ -15,6 +15,7 @@ namespace {
 
 constexpr std::uint64_t kRoundsAfterDenial = 60;
 constexpr std::size_t kMostPlainFiles = 4096;
+constexpr std::size_t kMostProcesses = 1 << 17;
 
 /// How the kernel names memory that has no file of its own.
 constexpr std::array<std::string_view, 8> kPlainPrefixes = {
@@ -54,23 +55,48 @@ void ReadPermits::review(pid_t pid) {
     if (!smaps || smaps->empty()) continue;  // this thread has ended
     const bool denied = has_device_memory(*smaps);
     kernel_.set_permit(pid, denied ? 0 : checked_at);
+    is_safe_[pid] = !denied;
     if (denied) resting_until_[pid] = round_ + kRoundsAfterDenial;
     return;
   }
+  kernel_.set_permit(pid, 0);
+}
+
+void ReadPermits::on_tick(pid_t pid, bool was_read) {
+  if (!was_read || !is_safe_.contains(pid)) review(pid);
 }
 
 void ReadPermits::on_record(const Record& record) {
   if (const auto* map = std::get_if<MapRecord>(&record); map != nullptr && !is_plain_memory(map->path)) {
     kernel_.set_permit(map->pid, 0);
-  }
-  if (const auto* comm = std::get_if<CommRecord>(&record); comm != nullptr && comm->is_exec)
+    is_safe_[map->pid] = false;
+  } else if (const auto* comm = std::get_if<CommRecord>(&record); comm != nullptr && comm->is_exec) {
     resting_until_.erase(comm->pid);
-  if (const auto* lost = std::get_if<LostRecord>(&record); lost != nullptr && !lost->samples_only) kernel_.void_all();
+    is_safe_[comm->pid] = true;
+  } else if (const auto* fork = std::get_if<ForkRecord>(&record); fork != nullptr && fork->pid != fork->parent_pid) {
+    on_fork(*fork);
+  } else if (const auto* exit = std::get_if<ExitRecord>(&record); exit != nullptr && exit->pid == exit->tid) {
+    resting_until_.erase(exit->pid);
+    is_safe_.erase(exit->pid);
+  } else if (const auto* lost = std::get_if<LostRecord>(&record); lost != nullptr && !lost->samples_only) {
+    kernel_.void_all();
+    is_safe_.clear();
+  }
+}
+
+void ReadPermits::on_fork(const ForkRecord& fork) {
+  is_safe_.erase(fork.pid);
+  const auto parent = is_safe_.find(fork.parent_pid);
+  if (parent == is_safe_.end()) return;
+  // The kernel would go by the parent's permit, but the child may keep a device for longer, or get another parent.
+  if (!parent->second) kernel_.set_permit(fork.pid, 0);
+  is_safe_.emplace(fork.pid, parent->second);
 }
 
 void ReadPermits::next_round() {
   ++round_;
   std::erase_if(resting_until_, [&](const auto& entry) { return entry.second <= round_; });
+  if (is_safe_.size() > kMostProcesses) is_safe_.clear();  // some end unseen
 }
 
 bool ReadPermits::is_plain_memory(std::string_view path) {

@@ -21,19 +21,23 @@ class ReadPermits {
 
   ReadPermits(const SystemFiles& system, Kernel kernel) : system_(system), kernel_(std::move(kernel)) {}
 
-  /// For a process that was found to have no permit.
   void review(pid_t pid);
+  /// Reviews a process that the kernel would not read, or whose mappings were not all seen: the kernel trusts a young
+  /// one, but that may have come from outside the sampled cgroup.
+  void on_tick(pid_t pid, bool was_read);
   void on_record(const Record& record);
   /// Call it about once a second. No process is checked twice in a round, since that walks its page tables.
   void next_round();
 
  private:
+  void on_fork(const ForkRecord& fork);
   bool is_plain_memory(std::string_view path);
 
   const SystemFiles& system_;
   Kernel kernel_;
   std::uint64_t round_ = 0;
   std::unordered_map<pid_t, std::uint64_t> resting_until_;  // by round
+  std::unordered_map<pid_t, bool> is_safe_;                 // for the processes of which it is known
   std::unordered_set<std::string> plain_files_;
 };
 

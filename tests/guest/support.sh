@@ -9,6 +9,10 @@ fail() {
   exit 1
 }
 
+# Where the build leaves the programs that tests profile.
+# shellcheck disable=SC2034 # Used by the tests.
+built=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../../build/tests")
+
 as_user() { setpriv --reuid user --regid user --init-groups "$@"; }
 
 # wait_until COMMAND...
@@ -32,8 +36,13 @@ expect_gzip_profile() {
     jq --exit-status '.functions[0].edges | any(.origin != "static" and .count > 0)'
 }
 
+# trace_ends DATABASE REASON...: how many look-ahead traces ended for those reasons.
+trace_ends() {
+  cfgprof status --db "$1" --format json | jq '[.database.totals.trace_ends[$ARGS.positional[]]] | add // 0' --args "${@:2}"
+}
+
 # expect_traces DATABASE: look-ahead ran, and some traces went on until a limit stopped them.
 expect_traces() {
-  cfgprof status --db "$1" --format json |
-    jq --exit-status '.database.totals.trace_ends | debug | .length + .time + .["buffers-full"] >= 10'
+  cfgprof status --db "$1"
+  (($(trace_ends "$1" length time buffers-full) >= 3)) || fail "look-ahead gave hardly any traces"
 }

@@ -82,6 +82,7 @@ TEST_CASE_METHOD(Live, "thousands of processes shorter than a period get their s
   check_shares(found, {});
   // They compute for 800 ms, and each overruns by up to one turn of its loop.
   CHECK(found.share("target_b") / found.share("target_a") == Approx(2.3).margin(1));
+  if (source == SourceKind::Lookahead) CHECK(found.traced_share("target_b") >= 0.9 * found.share("target_b"));
 }
 
 TEST_CASE_METHOD(Live, "a cgroup is sampled, and nothing outside it") {

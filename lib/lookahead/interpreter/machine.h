@@ -115,6 +115,11 @@ INLINE struct Value masked(struct Value value, U64 mask) {
   return (struct Value){value.bits & mask, value.unknown & mask};
 }
 
+/// A carry spreads an unknown bit upwards only.
+INLINE struct Value plus(struct Value value, U64 addend) {
+  return (struct Value){value.bits + addend, value.unknown | -value.unknown};
+}
+
 /// As x86 does it: a write of four bytes clears the other four.
 INLINE void put_register(struct Machine* m, U64 place, U64 size, struct Value value) {
   put_masked(m, place, size == 4 ? ~0ULL : mask_of(size), masked(value, mask_of(size)));

@@ -5,7 +5,9 @@
 #include "flags.h"
 #include "memory.h"
 
-INLINE void advance(struct Machine* m, U64 place, U64 distance) { *word_at(m, place) += distance; }
+INLINE void advance(struct Machine* m, U64 place, U64 distance) {
+  put_word(m, place, plus(value_at(m, place), distance));
+}
 
 /// As many whole elements as fit in the destination's line, and do not overlap their source.
 INLINE U64 piece_size(struct Machine* m, const struct Step* s, U64 count) {

@@ -73,7 +73,7 @@ INLINE U64 push(struct Machine* m, struct Value value) {
 /// Returns the place of what was on top.
 INLINE U64 pop(struct Machine* m, U64 more_bytes) {
   const struct Value top = value_at(m, kPlaceRsp);
-  *word_at(m, kPlaceRsp) = top.bits + 8 + more_bytes;
+  put_word(m, kPlaceRsp, plus(top, 8 + more_bytes));
   return locate(m, top, 8, kAccessRead);
 }
 
@@ -211,8 +211,7 @@ INLINE U64 resolve_memory(struct Machine* m, struct Step* s) {
                                 base.unknown | index.unknown};
   U64 place = kPlaceAddress;
   if (s->action.access == kAccessAddress) {
-    // A carry spreads an unknown bit upwards only.
-    put_word(m, place, (struct Value){address.bits, address.unknown | -address.unknown});
+    put_word(m, place, plus(address, 0));
   } else {
     place = locate(m, address, s->action.memory_size, s->action.access);
     if (RARELY(!is_place(place))) return place;

@@ -60,6 +60,8 @@ Draft::Draft(const Specimen& specimen, Operation operation, int variant)
   if (const ZydisAccessedFlags* flags = specimen.instruction.cpu_flags) {
     form_.action.kept_flags = kAllFlags & ~our_flags(flags->modified | flags->set_0 | flags->set_1 | flags->undefined);
     form_.action.undefined_flags = our_flags(flags->undefined);
+    // With VEX or EVEX, an instruction writes all flags or none. Zydis 4.0 omits those that vptest and vtestps clear.
+    if (!specimen.encoding.is_legacy() && form_.action.kept_flags != kAllFlags) form_.action.kept_flags = 0;
   }
   form_.immediate_size = static_cast<U8>(specimen.immediate_size);
   if (specimen.has_modrm()) with(kHasModRm);

@@ -4,6 +4,8 @@
 //   plugin PATH MS     loads a library, computes in it and unloads it; fails if it lands elsewhere than the last one
 //   many N PATH        runs PATH N times in turn, each for a fraction of a millisecond
 //   wait               writes a byte to standard output and reads one from standard input
+//   device             maps memory that the kernel may mark as a device's: the first page of an event's ring
+//   map PATH           maps the first page of a file or device
 //   bind FROM TO       mounts FROM over TO, in a mount namespace of its own
 //   threads N          the remaining steps run in N new threads
 //   leave              the main thread ends, and then they run in another
@@ -12,11 +14,15 @@
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <err.h>
+#include <fcntl.h>
+#include <linux/perf_event.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/mount.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -33,6 +39,15 @@ static void plugin(const char* path, long milliseconds) {
   earlier = entry;
   ((void (*)(long))entry)(milliseconds * 1000);
   dlclose(library);
+}
+
+static void map(int descriptor) {
+  if (mmap(NULL, 4096, PROT_READ, MAP_SHARED, descriptor, 0) == MAP_FAILED) err(1, "mmap");
+}
+
+static int open_event(void) {
+  struct perf_event_attr attr = {.type = PERF_TYPE_SOFTWARE, .size = sizeof attr, .config = PERF_COUNT_SW_DUMMY};
+  return (int)syscall(SYS_perf_event_open, &attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
 }
 
 static void await(pid_t child) {
@@ -75,6 +90,10 @@ static void* run(void* steps) {
     } else if (!strcmp(step, "wait")) {
       char byte = 0;
       if (write(1, &byte, 1) != 1 || read(0, &byte, 1) != 1) exit(1);
+    } else if (!strcmp(step, "device")) {
+      map(open_event());
+    } else if (!strcmp(step, "map")) {
+      map(open(*next++, O_RDONLY));
     } else if (!strcmp(step, "bind")) {
       if (unshare(CLONE_NEWNS) || mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL)) err(1, "unshare");
       if (mount(next[0], next[1], NULL, MS_BIND, NULL)) err(1, "mount");

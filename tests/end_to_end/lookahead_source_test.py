@@ -1,0 +1,35 @@
+"""When look-ahead is chosen, and what `status` then says."""
+
+from typing import Any
+
+from support import Lack, ProgramTest, compiled
+
+
+class Choice(ProgramTest):
+    def record_with_the_best_source(self) -> dict[str, Any]:
+        """The verdict on each source that was tried."""
+        self.cfgprof("record", "--overhead", "10", "--", compiled("ratios.c"), "0.5")
+        verdicts = {each["source"]: each for each in self.json("status")["database"]["last_run"]["sources"]}
+        self.skip_unless(not verdicts["hardware"]["usable"], Lack.HARDWARE, "branch hardware comes first here")
+        return verdicts
+
+    def test_root_gets_traces_and_status_says_why_they_ended(self) -> None:
+        self.need_source("lookahead")
+        self.assertTrue(self.record_with_the_best_source()["lookahead"]["usable"])
+        totals = self.json("status")["database"]["totals"]
+        ends = totals["trace_ends"]
+        self.assertGreaterEqual(sum(ends.values()), totals["kept"])
+        self.assertGreater(sum(ends.get(limit, 0) for limit in ("length", "time", "buffers-full")), totals["kept"] / 2)
+        self.assertRegex(self.cfgprof("status").stdout, f"trace ends.*{max(ends, key=ends.get)}")
+        self.assertIn("lookahead", self.json("report")["sources"])
+
+    def test_an_ordinary_user_gets_the_next_source_and_the_reason(self) -> None:
+        self.need_source("lookahead")
+        self.become_ordinary_user()
+        self.need_source("timer")
+        verdicts = self.record_with_the_best_source()
+        self.assertFalse(verdicts["lookahead"]["usable"])
+        self.assertIn("CAP_BPF", verdicts["lookahead"]["reason"])
+        self.assertGreater(self.json("status")["database"]["totals"]["kept"], 0)
+        self.assertIn("CAP_BPF", self.refusal("record", "--source", "lookahead", "--", "touch", "ran"))
+        self.assertFalse((self.folder / "ran").exists())

@@ -1,0 +1,12 @@
+cfgprof_test(lookahead USES fakes interpreter LIBRARIES ${ZYDIS})
+set_tests_properties(lookahead PROPERTIES TIMEOUT 3600)  # for scripts/test --full
+target_sources(test_lookahead PRIVATE native_interpreter.c)
+# These run for each of a million instructions.
+set_source_files_properties(native_interpreter.c form_trial.cpp random_instruction.cpp random_state.cpp real_cpu.cpp
+                            support.cpp xsave_area.cpp
+                            PROPERTIES COMPILE_OPTIONS -O2)
+
+add_executable(library_calls programs/library_calls.c)
+target_compile_options(library_calls PRIVATE -O2 -fno-builtin)
+target_link_libraries(library_calls PRIVATE m)
+add_dependencies(test_lookahead library_calls)

@@ -1,0 +1,95 @@
+// Every form in the table, against this CPU: whatever the interpreter claims to know must be what the CPU did.
+
+#include <map>
+#include <set>
+
+#include "form_trial.h"
+#include "support/check.h"
+
+namespace cfgprof::test {
+namespace {
+
+using Verdicts = std::map<Verdict, int>;
+
+int compared(Verdicts& verdicts) { return verdicts[Verdict::Known] + verdicts[Verdict::PartlyKnown]; }
+
+struct Survey {
+  /// Tries a family until `wanted` cases have been compared, unless that seems hopeless.
+  void try_family(const EncodingFamily& family, Inputs inputs, int wanted) {
+    Verdicts own;
+    std::string name;
+    for (int attempt = 0; attempt < 400 + 20 * wanted && compared(own) < wanted; ++attempt) {
+      const std::optional<Instruction> instruction = random_instruction(family, random);
+      if (!instruction) continue;
+      name = ZydisMnemonicGetString(instruction->decoded.mnemonic);
+      const Verdict verdict = trial.run(*instruction, inputs);
+      ++own[verdict];
+      if (family.form->action.operation != kOpForget) ++modelled[name][verdict];
+      if (family.form->action.operation == kOpScalar) rounding.insert(name);
+      if (verdict == Verdict::Wrong) complaints.try_emplace(name, trial.complaint());
+      if (compared(own) == 0 && own[Verdict::Absent] >= 8) break;
+    }
+    cases += compared(own);
+    if (compared(own) > 0) {
+      ++families;
+    } else if (own[Verdict::Absent] > 0) {
+      absent.insert(name);
+    } else {
+      missed.insert(fmt::format("{} (row {}, opcode {:#x})", name, family.row, family.opcode));
+    }
+  }
+
+  void try_all(Inputs inputs) {
+    for (const EncodingFamily& family : supported_families()) {
+      try_family(family, inputs, (family.form->action.operation == kOpForget ? 2 : 24) * effort());
+    }
+    for (const auto& [name, complaint] : complaints) FAIL_CHECK(complaint);
+    fmt::print("{} cases of {} encodings compared; this CPU lacks forms of {} mnemonics\n", cases, families,
+               absent.size());
+  }
+
+  Random random{Catch::rngSeed()};
+  FormTrial trial{random};
+  int cases = 0;
+  int families = 0;
+  std::map<std::string, Verdicts> modelled;       // by mnemonic
+  std::map<std::string, std::string> complaints;  // the first for each mnemonic
+  std::set<std::string> rounding;                 // whose results are known only when they are exact
+  std::set<std::string> absent;
+  std::set<std::string> missed;
+};
+
+TEST_CASE_METHOD(Survey, "each form does what the CPU does") {
+  try_all(Inputs::Known);
+  CHECK(missed == std::set<std::string>{});
+
+  int known = 0;
+  int all = 0;
+  for (auto& [name, verdicts] : modelled) {
+    CAPTURE(name, compared(verdicts));
+    CHECK(verdicts[Verdict::Known] >= compared(verdicts) / (rounding.contains(name) ? 100 : 4));
+    known += verdicts[Verdict::Known];
+    all += compared(verdicts);
+  }
+  CHECK(known > 0.9 * all);
+
+  const auto check_covers = [&](std::initializer_list<const char*> names) {
+    for (const char* name : names) {
+      CAPTURE(name);
+      CHECK(modelled[name][Verdict::Known] > 0);
+    }
+  };
+  check_covers({"add", "jnle", "call", "ret", "idiv", "cmpxchg", "movsb", "pmovmskb", "ucomisd"});
+  SKIP_UNLESS(__builtin_cpu_supports("avx2"), Hardware, "this CPU has no AVX2, so only older forms were tried");
+  check_covers({"vpcmpeqb", "vpmovmskb", "vzeroupper", "pcmpistri", "shlx", "tzcnt"});
+  SKIP_UNLESS(__builtin_cpu_supports("avx512bw"), Hardware, "this CPU has no AVX-512, so only older forms were tried");
+  check_covers({"vpcmpb", "vptestnmb", "vmovdqu8", "vpternlogd", "kortestd", "kunpckdq"});
+}
+
+TEST_CASE_METHOD(Survey, "no form lets an unknown bit decide a known one") {
+  try_all(Inputs::PartlyUnknown);
+  CHECK(missed == std::set<std::string>{});
+}
+
+}  // namespace
+}  // namespace cfgprof::test

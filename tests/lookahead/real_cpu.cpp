@@ -1,0 +1,95 @@
+// A signal handler swaps the state to be tried for the thread's own, with the trap flag set. The next signal, one
+// instruction later, swaps them back.
+
+#include "real_cpu.h"
+
+#include <ucontext.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "xsave_area.h"
+
+namespace cfgprof::test {
+namespace {
+
+constexpr greg_t kTrapFlag = 1 << 8;
+constexpr std::array<int, 16> kGeneral = {REG_RAX, REG_RCX, REG_RDX, REG_RBX, REG_RSP, REG_RBP, REG_RSI, REG_RDI,
+                                          REG_R8,  REG_R9,  REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15};
+
+struct Errand {
+  Registers* registers = nullptr;
+  U32 mxcsr = 0;
+  bool repeats = false;
+  int outcome = 0;
+  bool under_way = false;
+  std::array<greg_t, NGREG> own_general{};
+  _libc_fpstate own_floats{};
+  Registers own_vectors{};
+} errand;
+
+U8* xsave_area_of(mcontext_t& context) { return reinterpret_cast<U8*>(context.fpregs); }
+
+void set_out(mcontext_t& context) {
+  std::ranges::copy(context.gregs, errand.own_general.begin());
+  errand.own_floats = *context.fpregs;
+  read_xsave_area(xsave_area_of(context), errand.own_vectors);
+  const Registers& registers = *errand.registers;
+  for (int n = 0; n < 16; ++n) context.gregs[kGeneral.at(n)] = static_cast<greg_t>(registers.general[n]);
+  context.gregs[REG_RIP] = static_cast<greg_t>(registers.ip);
+  context.gregs[REG_EFL] = static_cast<greg_t>(registers.rflags) | kTrapFlag;
+  context.fpregs->mxcsr = errand.mxcsr;
+  write_xsave_area(xsave_area_of(context), registers);
+}
+
+void come_back(mcontext_t& context) {
+  Registers& registers = *errand.registers;
+  for (int n = 0; n < 16; ++n) registers.general[n] = context.gregs[kGeneral.at(n)];
+  registers.ip = context.gregs[REG_RIP];
+  registers.rflags = context.gregs[REG_EFL];
+  read_xsave_area(xsave_area_of(context), registers);
+  std::ranges::copy(errand.own_general, context.gregs);
+  *context.fpregs = errand.own_floats;
+  write_xsave_area(xsave_area_of(context), errand.own_vectors);
+}
+
+void on_signal(int number, siginfo_t* /*information*/, void* user_context) {
+  mcontext_t& context = static_cast<ucontext_t*>(user_context)->uc_mcontext;
+  if (errand.registers == nullptr) {
+    static_cast<void>(std::signal(number, SIG_DFL));  // a fault of the test itself, which now recurs
+  } else if (!errand.under_way) {
+    errand.under_way = true;
+    set_out(context);
+  } else if (number != SIGTRAP || !errand.repeats || static_cast<U64>(context.gregs[REG_RIP]) != errand.registers->ip) {
+    come_back(context);
+    errand.outcome = number;
+    errand.under_way = false;
+    errand.registers = nullptr;
+  }
+}
+
+}  // namespace
+
+RealCpu::RealCpu() : stack_(1 << 18) {
+  const stack_t stack{.ss_sp = stack_.data(), .ss_size = stack_.size()};
+  ::sigaltstack(&stack, &earlier_stack_);
+  struct sigaction action{};
+  action.sa_sigaction = on_signal;
+  action.sa_flags = SA_SIGINFO | SA_ONSTACK;
+  for (std::size_t n = 0; n < kSignals.size(); ++n) ::sigaction(kSignals.at(n), &action, &earlier_actions_.at(n));
+}
+
+RealCpu::~RealCpu() {
+  for (std::size_t n = 0; n < kSignals.size(); ++n) ::sigaction(kSignals.at(n), &earlier_actions_.at(n), nullptr);
+  ::sigaltstack(&earlier_stack_, nullptr);
+}
+
+int RealCpu::run(Registers& registers, U32 mxcsr, bool repeats) {
+  errand.registers = &registers;
+  errand.mxcsr = mxcsr;
+  errand.repeats = repeats;
+  asm volatile("int3" : : "r"(&errand), "r"(&registers) : "memory");
+  return errand.outcome;
+}
+
+}  // namespace cfgprof::test

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <chrono>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "native_interpreter.h"
+
+namespace cfgprof::test {
+
+/// A child under ptrace, which is stopped between calls. Its output is discarded and its addresses are not randomised.
+class SteppedProcess {
+ public:
+  /// Stops at the first instruction after exec. `setting` is added to the environment, if it is not empty.
+  SteppedProcess(std::vector<std::string> command, std::string setting);
+  SteppedProcess(const SteppedProcess&) = delete;
+  SteppedProcess& operator=(const SteppedProcess&) = delete;
+  ~SteppedProcess();
+
+  // These return false if the process has ended.
+  /// Stops it in user mode, as a tick would.
+  bool run_for(std::chrono::microseconds time);
+  bool step();
+
+  [[nodiscard]] Registers registers() const;
+  bool read(void* to, U32 size, U64 address) const;
+
+ private:
+  bool await_stop();
+
+  pid_t pid_;
+  bool ended_ = false;
+};
+
+}  // namespace cfgprof::test

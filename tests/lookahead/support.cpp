@@ -1,0 +1,43 @@
+#include "support.h"
+
+#include <Zydis/Zydis.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace cfgprof::test {
+
+int effort() {
+  const char* text = std::getenv("CFGPROF_TEST_EFFORT");
+  return text == nullptr ? 1 : std::max(1, std::stoi(text));
+}
+
+std::string contradiction(const Belief& belief, const Registers& truth) {
+  std::string text;
+  const auto compare = [&](const char* name, int number, U64 claimed, U64 unknown, U64 real) {
+    if (((claimed ^ real) & ~unknown) == 0) return;
+    text += fmt::format(" {} {} is {:#x}, not {:#x} (unknown: {:#x});", name, number, real, claimed, unknown);
+  };
+  const auto& [values, unknown] = belief;
+  compare("ip", 0, values.ip, 0, truth.ip);
+  compare("rflags", 0, values.rflags, unknown.rflags, truth.rflags & (kConditionFlags | kDirectionFlag));
+  for (int n = 0; n < 16; ++n) compare("register", n, values.general[n], unknown.general[n], truth.general[n]);
+  for (int n = 0; n < 8; ++n) compare("mask", n, values.masks[n], unknown.masks[n], truth.masks[n]);
+  for (int n = 0; n < 32; ++n) {
+    for (int word = 0; word < 8; ++word) {
+      compare("vector word", 8 * n + word, values.vectors[n][word], unknown.vectors[n][word], truth.vectors[n][word]);
+    }
+  }
+  return text;
+}
+
+std::string disassemble(std::span<const U8> code, U64 address) {
+  ZydisDisassembledInstruction found;
+  if (!ZYAN_SUCCESS(ZydisDisassembleIntel(ZYDIS_MACHINE_MODE_LONG_64, address, code.data(), code.size(), &found))) {
+    return fmt::format("{:02x}", fmt::join(code, " "));
+  }
+  return fmt::format("{:02x} ({})", fmt::join(code.first(found.info.length), " "),
+                     static_cast<const char*>(found.text));
+}
+
+}  // namespace cfgprof::test

@@ -1,0 +1,191 @@
+// Traces of code that is written out here: what carries over between instructions and between traces, and the limits.
+
+#include <algorithm>
+#include <map>
+
+#include "support.h"
+#include "support/check.h"
+
+namespace cfgprof::test {
+namespace {
+
+constexpr U64 kCode = 0x10000;
+constexpr U64 kData = 0x800000;
+constexpr U64 kPage = 4096;
+constexpr int kEpochs = 1 << 13;
+enum { kRax, kRcx, kRdx, kRbx, kRsp };
+
+using Code = std::vector<U8>;
+const Code kSystemCall = {0x0f, 0x05};
+
+Code operator+(Code first, const Code& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+Code load_eax(U8 value) { return {0xb8, value, 0, 0, 0}; }
+
+struct Memory {
+  void put(U64 address, const Code& bytes) {
+    for (const U8 byte : bytes) {
+      pages.try_emplace(address / kPage, kPage).first->second[address % kPage] = byte;
+      ++address;
+    }
+  }
+
+  /// rbx points at kData.
+  TraceEnd trace(U64 ip = kCode, int most_steps = 100'000) {
+    start.ip = ip;
+    start.general[kRbx] = kData;
+    begin_interpreting(interpreter.get(), &start);
+    TraceEnd end = kGoingOn;
+    for (int count = 0; count < most_steps && end == kGoingOn; ++count) end = interpret_step(interpreter.get());
+    get_belief(interpreter.get(), &belief);
+    return end;
+  }
+
+  /// Of code that must run up to a system call.
+  U64 result(U64 ip = kCode) {
+    REQUIRE(trace(ip) == kEndSystemCall);
+    REQUIRE(belief.unknown.general[kRax] == 0);
+    return belief.values.general[kRax];
+  }
+
+  static int read(void* self, void* to, U32 size, U64 address) {
+    const auto& pages = static_cast<Memory*>(self)->pages;
+    for (U32 done = 0; done < size; ++done, ++address) {
+      const auto page = pages.find(address / kPage);
+      if (page == pages.end()) return 0;
+      static_cast<U8*>(to)[done] = page->second[address % kPage];
+    }
+    return 1;
+  }
+
+  std::map<U64, Code> pages;
+  Registers start{};
+  Belief belief{};
+  OwnedInterpreter interpreter{new_interpreter(read, this)};
+};
+
+TEST_CASE_METHOD(Memory, "code that has changed since the last trace is decoded again") {
+  const Code nops(GENERATE(0, 3, 200), 0x90);
+  for (const U8 value : Code{1, 2, 1}) {
+    put(kCode, nops + load_eax(value) + kSystemCall);
+    CHECK(result() == value);
+  }
+  SECTION("beyond an instruction's eighth byte") {
+    for (const U8 top : Code{1, 2}) {
+      put(kCode, nops + Code{0x48, 0xb8, 0, 0, 0, 0, 0, 0, 0, top} + kSystemCall);
+      CHECK(result() == U64{top} << 56);
+    }
+  }
+  SECTION("with other boundaries between instructions") {
+    put(kCode, nops + Code{0xb0, 3, 0x90, 0x04, 4} + kSystemCall);  // mov al, 3; nop; add al, 4
+    CHECK(result() == 7);
+  }
+  SECTION("or is gone") {
+    pages.clear();
+    CHECK(trace() == kEndUnreadable);
+  }
+}
+
+TEST_CASE_METHOD(Memory, "an instruction is not remembered past the end of its mapping") {
+  put(kCode + kPage - 2, load_eax(0) + kSystemCall);
+  CHECK(result(kCode + kPage - 2) == 0);
+  pages.erase(kCode / kPage + 1);
+  CHECK(trace(kCode + kPage - 2, 1) == kEndUnreadable);
+}
+
+TEST_CASE_METHOD(Memory, "each thread has its own thread-local variables") {
+  put(kCode, Code{0x64, 0x8b, 0x03} + kSystemCall);  // mov eax, fs:[rbx]
+  put(kData, {1, 0, 0, 0, 2});
+  CHECK(result() == 1);
+  start.fs_base = 4;
+  CHECK(result() == 2);
+}
+
+TEST_CASE_METHOD(Memory, "nothing of a trace comes back when its epoch does") {
+  const U64 elsewhere = kCode + 16 * kPage + 64;
+  put(elsewhere, kSystemCall);
+  const int between = GENERATE(kEpochs - 3, kEpochs - 2, kEpochs - 1);
+  put(kData, {5});
+  put(kCode, load_eax(1) + Code{0x02, 0x03, 0x88, 0x03} + kSystemCall);  // add al, [rbx]; mov [rbx], al
+  CHECK(result() == 6);
+  for (int count = 0; count < between; ++count) trace(elsewhere);
+  put(kCode, load_eax(10));
+  put(kData, {20});
+  SECTION("in code and data") { CHECK(result() == 30); }
+  SECTION("in the pages that were written") {
+    put(kData, load_eax(9) + kSystemCall);
+    CHECK(result(kData) == 9);
+  }
+}
+
+TEST_CASE_METHOD(Memory, "a loop longer than the cache of steps still runs right") {
+  Code body;
+  for (int count = 0; count < 5000; ++count)
+    body.insert(body.end(), {0x83, 0xc0, static_cast<U8>(count % 3)});  // add eax
+  const auto back = static_cast<U32>(-(body.size() + 8));
+  const Code repeat = {0xff, 0xc9, 0x0f, 0x85, static_cast<U8>(back), static_cast<U8>(back >> 8),
+                       0xff, 0xff};  // dec ecx; jnz
+  put(kCode, body + repeat + kSystemCall);
+  start.general[kRcx] = 3;
+  CHECK(result() == 3 * 4999);
+  CHECK(result() == 3 * 4999);
+}
+
+TEST_CASE_METHOD(Memory, "a store is seen by its own trace, and by no other") {
+  put(kData, Code(128, 0));
+  const U8 offset = GENERATE(as<U8>{}, 0, 62);  // the second lies across two lines
+  put(kCode,
+      Code{0xff, 0x4b, offset, 0x8b, 0x43, offset} + kSystemCall);  // dec dword [rbx + offset]; mov eax, the same
+  CHECK(result() == 0xffffffff);
+  CHECK(result() == 0xffffffff);
+}
+
+TEST_CASE_METHOD(Memory, "code that writes code ends the trace") {
+  SECTION("its own") {
+    put(kCode, Code{0xc6, 0x05, 1, 0, 0, 0, 2} + load_eax(1) + kSystemCall);  // mov byte [rip + 1], 2
+    CHECK(trace() == kEndCodeWritten);
+  }
+  SECTION("or some that it then jumps to") {
+    put(kData, load_eax(1) + kSystemCall);
+    put(kCode, {0xc6, 0x43, 1, 2, 0xff, 0xe3});  // mov byte [rbx + 1], 2; jmp rbx
+    CHECK(trace() == kEndCodeWritten);
+  }
+}
+
+TEST_CASE_METHOD(Memory, "what depends on an unknown value ends the trace") {
+  const auto [code, end] = GENERATE(table<Code, TraceEnd>({
+      {{0x85, 0xc0, 0x74, 0}, kEndUnknownCondition},  // test eax, eax; jz
+      {{0xff, 0xe0}, kEndUnknownTarget},              // jmp rax
+      {{0x88, 0x08}, kEndUnknownAddress},             // mov [rax], cl
+      {{0x8a, 0x08}, kEndSystemCall},                 // mov cl, [rax]
+      {{0x31, 0xc0, 0x74, 0}, kEndSystemCall},        // xor eax, eax; jz
+  }));
+  const Code unknown_eax = GENERATE(Code{0x0f, 0x31}, Code{0x66, 0x0f, 0x7e, 0xc0});  // rdtsc; movd eax, xmm0
+  put(kCode, unknown_eax + code + kSystemCall);
+  CHECK(trace() == end);
+}
+
+TEST_CASE_METHOD(Memory, "vzeroupper clears what was written since the last one") {
+  const Code zero_upper = {0xc5, 0xf8, 0x77};
+  const Code fill_ymm1 = GENERATE(Code{0xc5, 0xf5, 0x74, 0xc9}, Code{0xc5, 0xfc, 0x51, 0xc8});  // vpcmpeqb; vsqrtps
+  put(kCode, zero_upper + fill_ymm1 + zero_upper + kSystemCall);
+  REQUIRE(trace() == kEndSystemCall);
+  CHECK((belief.values.vectors[1][3] | belief.unknown.vectors[1][3]) == 0);
+}
+
+TEST_CASE_METHOD(Memory, "a trace ends when it has no room for a branch or a line") {
+  put(kCode, {0xeb, 0xfe});  // jmp to itself
+  CHECK(trace() == kEndBuffersFull);
+  CHECK(trace_of(interpreter.get())->branch_count == kMostTraceBranches);
+
+  put(kData, Code(kCellCount * kLineSize, 0));
+  put(kCode, {0x8a, 0x03, 0x48, 0x83, 0xc3, 0x40, 0xeb, 0xf8});  // mov al, [rbx]; add rbx, 64; jmp back
+  CHECK(trace() == kEndBuffersFull);
+  CHECK(trace_of(interpreter.get())->branch_count == kCellCount - kFirstLineCell);
+}
+
+}  // namespace
+}  // namespace cfgprof::test
