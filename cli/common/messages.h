@@ -6,7 +6,7 @@
 namespace cfgprof {
 
 /// Sends the log to standard error, each line as "PROGRAM: text" with other people's text made safe.
-/// CFGPROF_LOG=debug shows more.
+/// For the journal, a priority takes the place of the name. CFGPROF_LOG=debug shows more.
 void start_messages(const std::string& program);
 
 void report_error(std::string_view message);

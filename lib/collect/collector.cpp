@@ -89,13 +89,16 @@ class Waiter {
   bool over_ = false;
 };
 
-void run(std::unique_ptr<Session> session, Waiter& waiter, std::optional<Nanoseconds> duration) {
+void run(std::unique_ptr<Session> session, Waiter& waiter, const CollectOptions& options) {
   const Nanoseconds start = monotonic_time();
   while (!waiter.over()) {
     const Nanoseconds pause = session->step();
-    const Nanoseconds left = duration.value_or(Nanoseconds::max()) - (monotonic_time() - start);
+    const Nanoseconds left = options.duration.value_or(Nanoseconds::max()) - (monotonic_time() - start);
     if (left <= Nanoseconds::zero()) break;
-    waiter.wait(session->descriptors(), std::min(pause, left));
+    std::vector<int> descriptors = session->descriptors();
+    if (options.supervisor) descriptors.push_back(options.supervisor->descriptor);
+    waiter.wait(descriptors, std::min(pause, left));
+    if (options.supervisor && !options.supervisor->carry_on()) break;
   }
   session->finish();
 }
@@ -132,7 +135,7 @@ Result<int> collect_command(const Host& host, const CollectOptions& options, Sig
   // Callers take a system code to be exec's, and the kernel refuses sampling with some of the same ones.
   if (!session) return Failure(Error{session.error().message});
   RETURN_IF_ERROR(command->release());
-  run(std::move(*session), waiter, options.duration);
+  run(std::move(*session), waiter, options);
   while (!waiter.over()) waiter.wait({}, std::nullopt);
   return command->wait();
 }
@@ -145,8 +148,15 @@ Result<int> collect_running(const Host& host, const CollectOptions& options, Sig
   if (options.cgroups.empty()) RETURN_IF_ERROR(waiter.end_with(options.pids));
   Result<std::unique_ptr<Session>> session = start_session(host, options, options.pids, options.cgroups, sink);
   if (!session) return Failure(Error{session.error().message});
-  run(std::move(*session), waiter, options.duration);
+  run(std::move(*session), waiter, options);
   return 0;
+}
+
+std::vector<int> signals_to_watch(const CollectOptions& options) {
+  // A command may outlive the terminal's other signals too, and then so must we.
+  if (!options.command.empty()) return {SIGINT, SIGTERM, SIGQUIT, SIGHUP};
+  if (options.supervisor) return {};
+  return {SIGINT, SIGTERM};
 }
 
 }  // namespace
@@ -165,8 +175,7 @@ Result<int> collect(const Host& host, const CollectOptions& options, BatchSink& 
   if (!(options.overhead > 0) || options.flush_interval <= Nanoseconds::zero()) {
     return fail("the overhead and the flush interval must be above zero");
   }
-  // A command may outlive the terminal's other signals too, and then so must we.
-  SignalWatch signals(has_command ? std::vector{SIGINT, SIGTERM, SIGQUIT, SIGHUP} : std::vector{SIGINT, SIGTERM});
+  SignalWatch signals(signals_to_watch(options));
   if (!signals.descriptor().is_open()) return fail_errno("cannot watch for signals");
   const Host tried = without_silent_sources(host, options);
   return has_command ? collect_command(tried, options, signals, sink) : collect_running(tried, options, signals, sink);

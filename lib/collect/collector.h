@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -9,6 +10,12 @@
 #include "collect/batch_sink.h"
 
 namespace cfgprof {
+
+/// Decides in place of the signals when a run ends.
+struct Supervisor {
+  int descriptor = -1;             // wakes the collector when readable
+  std::function<bool()> carry_on;  // asked after each of the collector's steps, several times a second
+};
 
 /// With no pids, cgroups or command, the whole machine is sampled.
 struct CollectOptions {
@@ -21,6 +28,7 @@ struct CollectOptions {
   std::optional<Nanoseconds> duration;
   Nanoseconds flush_interval = std::chrono::seconds(10);
   std::string event;  // if not empty, the hardware event to sample, which rules out the sources that use a clock
+  std::optional<Supervisor> supervisor;
 };
 
 /// Samples on the calling thread until the command or all the pids have ended, the duration is over, or SIGTERM or

@@ -1,0 +1,101 @@
+#include "service.h"
+
+#include <utility>
+
+#include "collect/signal_watch.h"
+#include "common/collect_options.h"
+#include "common/messages.h"
+#include "service_manager.h"
+
+namespace cfgprof {
+namespace {
+
+std::string targets_text(const CollectOptions& options) {
+  std::string text;
+  for (const pid_t pid : options.pids) text += fmt::format("{}process {}", text.empty() ? "" : ", ", pid);
+  for (const std::string& cgroup : options.cgroups)
+    text += fmt::format("{}cgroup {}", text.empty() ? "" : ", ", cgroup);
+  return text.empty() ? "the whole machine" : text;
+}
+
+void report_kept_settings(const Error& cause) { report_error("keeping the old settings: " + cause.message); }
+
+class Service {
+ public:
+  Service(const std::string& database, const SettingsLoader& load) : database_(database), load_(load) {}
+
+  Result<> run() {
+    if (!signals_.descriptor().is_open()) return fail_errno("cannot watch for signals");
+    ASSIGN_OR_RETURN(Settings settings, load_());
+    while (true) {
+      if (Result<> done = sample(settings); !done) {
+        if (!fallback_) return done;
+        report_kept_settings(done.error());
+        settings = *std::exchange(fallback_, std::nullopt);
+      } else if (next_ && !stopping_) {
+        fallback_ = std::exchange(settings, *std::exchange(next_, std::nullopt));
+      } else {
+        return {};
+      }
+    }
+  }
+
+ private:
+  Result<> sample(const Settings& settings) {
+    CollectOptions options = settings.collect;
+    options.supervisor = {signals_.descriptor().get(), [this] { return carry_on(); }};
+    const auto started = [&](SourceKind source) {
+      announce(fmt::format("sampling {} ({}) into {}, within {:g}% overhead", targets_text(options), name_of(source),
+                           database_, 100 * options.overhead));
+    };
+    ASSIGN_OR_RETURN(const Recording recording, record_into(database_, options, "cfgprofd", started));
+    report_note((next_ && !stopping_ ? "reloading after " : "stopped after ") +
+                recording_summary(recording, database_));
+    return {};
+  }
+
+  void announce(std::string status) {
+    status_ = std::move(status);
+    fallback_.reset();
+    report_note(status_);
+    ServiceManager::ready(status_);
+  }
+
+  bool carry_on() {
+    manager_.still_alive();
+    while (const std::optional<SignalWatch::Signal> signal = signals_.next()) {
+      if (signal->number != SIGHUP) {
+        stopping_ = true;
+        ServiceManager::stopping();
+      } else if (!stopping_) {
+        reload();
+      }
+    }
+    return !stopping_ && !next_;
+  }
+
+  void reload() {
+    ServiceManager::reloading();
+    if (Result<Settings> loaded = load_()) {
+      next_ = std::move(*loaded);
+    } else {
+      report_kept_settings(loaded.error());
+      if (!next_) ServiceManager::ready(status_);
+    }
+  }
+
+  const std::string& database_;
+  const SettingsLoader& load_;
+  SignalWatch signals_{{SIGINT, SIGTERM, SIGHUP}};
+  ServiceManager manager_;
+  std::string status_;
+  std::optional<Settings> next_;      // loaded, and waiting for the present run to end
+  std::optional<Settings> fallback_;  // the last that worked, until the new ones have started
+  bool stopping_ = false;
+};
+
+}  // namespace
+
+Result<> run_service(const std::string& database, const SettingsLoader& load) { return Service(database, load).run(); }
+
+}  // namespace cfgprof
