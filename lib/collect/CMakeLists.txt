@@ -1,1 +1,1 @@
-cfgprof_layer(collect USES perf lookahead LIBRARIES spdlog::spdlog)
+cfgprof_layer(collect USES perf isa lookahead LIBRARIES spdlog::spdlog)

@@ -4,11 +4,14 @@
 #include <unistd.h>
 
 #include <deque>
+#include <utility>
 
 #include "collect/clocks.h"
+#include "collect/core_speed.h"
 #include "collect/log.h"
 #include "collect/read_permits.h"
 #include "collect/sampling_events.h"
+#include "collect/trace_duration.h"
 #include "collect/trace_rows.h"
 #include "lookahead/tracer.h"
 #include "perf/attr.h"
@@ -65,7 +68,9 @@ class LookaheadSource final : public SampleSource {
     ++aggregator.totals().trace_ends[std::string(name_of(static_cast<TraceEnd>(header.end)))];
     permits_.on_tick(sample.context.pid, header.end != kEndNotPermitted);
     if (trace && header.steps > 0) {
-      add_trace(source_, weighed, *trace, aggregator);
+      traced_ = true;
+      add_trace(source_, weighed, *trace, duration_.nanoseconds(header, trace->branches, speed_.nanoseconds()),
+                aggregator);
     } else {
       aggregator.add_sample(plain_source_, weighed, x86_condition_flags(sample));
     }
@@ -81,6 +86,7 @@ class LookaheadSource final : public SampleSource {
   void steer(Nanoseconds period) override {
     events_->steer(period.count());
     permits_.next_round();
+    if (std::exchange(traced_, false)) speed_.measure();
   }
   void stop() override { events_->stop(); }
   [[nodiscard]] std::optional<std::uint64_t> lost() const override { return events_->read().lost; }
@@ -118,6 +124,9 @@ class LookaheadSource final : public SampleSource {
   RecordLayout layout_ = RecordLayout::of(lookahead_attr(0));
   Nanoseconds interrupt_cost_;
   double trace_nanoseconds_ = kFirstTraceNanoseconds;
+  TraceDuration duration_;
+  CoreSpeed speed_;
+  bool traced_ = false;  // since the speed was last measured
   ReadPermits permits_;
   std::unordered_map<std::uint32_t, std::deque<Trace>> waiting_;  // by CPU
   std::unique_ptr<Tracer> tracer_;

@@ -58,10 +58,11 @@ class TraceWalk {
 
 }  // namespace
 
-void add_trace(const Source& source, const SampleRecord& sample, const Trace& trace, Aggregator& aggregator) {
+void add_trace(const Source& source, const SampleRecord& sample, const Trace& trace, double nanoseconds,
+               Aggregator& aggregator) {
   const std::optional<Aggregator::Kept> kept = aggregator.add_sample(source, sample, x86_condition_flags(sample));
   if (!kept) return;
-  TraceWalk(sample, aggregator, *kept, static_cast<double>(sample.period) / trace.header.steps).run(trace);
+  TraceWalk(sample, aggregator, *kept, static_cast<double>(sample.period) / nanoseconds).run(trace);
 }
 
 }  // namespace cfgprof

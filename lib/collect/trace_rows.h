@@ -12,7 +12,9 @@ struct Trace {
   std::vector<TraceBranch> branches;
 };
 
-/// Keeps a sample together with the trace that began at it, or counts it as dropped.
-void add_trace(const Source& source, const SampleRecord& sample, const Trace& trace, Aggregator& aggregator);
+/// Keeps a sample together with the trace that began at it, or counts it as dropped. `nanoseconds` is how long the
+/// thread takes to run the trace.
+void add_trace(const Source& source, const SampleRecord& sample, const Trace& trace, double nanoseconds,
+               Aggregator& aggregator);
 
 }  // namespace cfgprof

@@ -80,7 +80,9 @@ std::string function_json(const FunctionProfile& function, HeatScale scale) {
     if (i > 0) json += ',';
     append_edge(json, cfg, cfg.edges[i], function.edges[i]);
   }
-  json += "]}";
+  json += ']';
+  if (function.dropped_ranges > 0) json += fmt::format(R"(,"dropped_ranges":{})", function.dropped_ranges);
+  json += '}';
   return json;
 }
 

@@ -6,9 +6,11 @@
 #include <utility>
 
 #include "graph/infrequent.h"
+#include "infer/counter_scale.h"
 #include "infer/fit.h"
 #include "infer/module_evidence.h"
 #include "infer/tick_observations.h"
+#include "infer/trace_observations.h"
 
 namespace cfgprof {
 namespace {
@@ -62,29 +64,59 @@ void apply_to_block(const FlowNetwork& network, const FittedFlow& flow, BlockId 
   }
 }
 
+/// The share of the function's time that traces stand for. One more tick is assumed, shared out as the module's are.
+double traced_share_of(const Cfg& cfg, const TraceTallies& tallies, const ModuleEvidence& evidence) {
+  if (std::ranges::none_of(tallies.blocks, [](const Passages& block) { return block.count > 0; })) return 0;
+  double count = 0;
+  double time = 0;
+  double traced = 0;
+  for (const Block& block : cfg.blocks) {
+    for (const Tick& tick : evidence.ticks_in(block.range)) {
+      count += static_cast<double>(tick.count);
+      time += tick.nanoseconds;
+      traced += tick.is_traced ? tick.nanoseconds : 0;
+    }
+  }
+  // With no untraced tick, nothing says that the function ran in that part of the time.
+  return traced == time ? 1 : ((count * traced / time) + evidence.traced_share()) / (count + 1);
+}
+
 }  // namespace
 
 Blend::Blend(const Evidence& evidence, ModuleIndex module, std::span<const LoadSegment> segments)
     : evidence_(std::make_shared<const ModuleEvidence>(evidence, module, segments)) {}
 
 FunctionProfile Blend::profile(AnalysedFunction function, double infrequent_share) const {
-  const Observations observations = observe_ticks(function.cfg, *evidence_);
+  const TraceTallies tallies = tally_traces(function.cfg, *evidence_);
+  const double traced_share = traced_share_of(function.cfg, tallies, *evidence_);
+  Observations observations{.outcomes = std::vector<Outcomes>(function.cfg.edges.size())};
+  if (traced_share > 0) observe_traces(function, tallies, evidence_->tracing_source(), traced_share, observations);
+  observe_ticks(function.cfg, *evidence_, traced_share, observations);
   std::optional<FlowNetwork> network;
   if (!observations.readings.empty()) network = build_network(function, observations);
 
-  FunctionProfile profile{.cfg = std::move(function.cfg), .loops = std::move(function.estimate.loops)};
-  for (const std::uint64_t samples : observations.samples) {
+  FunctionProfile profile{.cfg = std::move(function.cfg),
+                          .loops = std::move(function.estimate.loops),
+                          .dropped_ranges = tallies.dropped_runs};
+  for (const Block& block : profile.cfg.blocks) {
+    std::uint64_t samples = 0;
+    for (const Tick& tick : evidence_->ticks_in(block.range)) samples = saturating_add(samples, tick.count);
     profile.blocks.push_back({.samples = samples});
     profile.samples = saturating_add(profile.samples, samples);
   }
   for (std::size_t edge = 0; edge < profile.cfg.edges.size(); ++edge) {
     const double prior = function.estimate.probabilities[edge].to_double();
-    profile.edges.push_back(
-        {.probability = prior, .static_probability = prior, .observed = observations.outcomes[edge].seen});
+    profile.edges.push_back({.probability = prior,
+                             .static_probability = prior,
+                             .observed = observations.outcomes[edge].seen,
+                             .misprediction_rate = tallies.misprediction_rates[edge]});
   }
   if (!network) return profile;
 
-  const FittedFlow flow = fit_flow(*network, observations);
+  FittedFlow flow = fit_flow(*network, observations);
+  const double scale = scale_to_counter(profile.cfg, *evidence_, *network, flow);
+  for (double& count : flow.counts) count *= scale;
+  for (double& certainty : flow.certainty) certainty /= 1 + (certainty / observations.most_certainty);
   for (std::size_t index = 0; index < profile.blocks.size(); ++index) {
     const Block& block = profile.cfg.blocks[index];
     apply_to_block(*network, flow, block_id(index), profile);
@@ -95,9 +127,14 @@ FunctionProfile Blend::profile(AnalysedFunction function, double infrequent_shar
   return profile;
 }
 
-// NOLINTNEXTLINE(readability-convert-member-functions-to-static): it is a property of the evidence
-CountKind Blend::count_kind() const { return CountKind::Estimated; }
+CountKind Blend::count_kind() const {
+  return counts_executions(evidence_->common_unit()) ? CountKind::Absolute : CountKind::Estimated;
+}
 
 std::vector<ElfAddress> Blend::addresses_with_evidence() const { return evidence_->addresses(); }
+
+bool Blend::has_edges_missing_from(const Cfg& cfg) const { return lacks_seen_edges(cfg, *evidence_); }
+
+std::span<const TakenBranch> Blend::branches() const { return evidence_->branches(); }
 
 }  // namespace cfgprof

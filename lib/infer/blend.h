@@ -4,14 +4,13 @@
 #include <span>
 #include <vector>
 
+#include "infer/module_evidence.h"
 #include "model/evidence.h"
 #include "model/profile.h"
 #include "model/segment.h"
 #include "model/static_estimate.h"
 
 namespace cfgprof {
-
-class ModuleEvidence;
 
 /// Joins one module's evidence with the static estimates of its functions.
 class Blend {
@@ -26,6 +25,9 @@ class Blend {
   [[nodiscard]] CountKind count_kind() const;
   /// In order, each once.
   [[nodiscard]] std::vector<ElfAddress> addresses_with_evidence() const;
+  /// Whether one of its indirect jumps was seen to go where it has no edge. Recovery can then be told of `branches`.
+  [[nodiscard]] bool has_edges_missing_from(const Cfg& cfg) const;
+  [[nodiscard]] std::span<const TakenBranch> branches() const;
 
  private:
   std::shared_ptr<const ModuleEvidence> evidence_;

@@ -55,4 +55,9 @@ double nanoseconds_per(PeriodUnit unit) {
   return 1;
 }
 
+double executions_per_weight(const Source& source) {
+  if (source.kind == SourceKind::Lookahead) return 1;
+  return nanoseconds_per(source.unit) / nanoseconds_per(PeriodUnit::TakenBranches);
+}
+
 }  // namespace cfgprof

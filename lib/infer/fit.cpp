@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "graph/propagate.h"
+#include "infer/long_loops.h"
 #include "infer/newton_system.h"
 #include "infer/posterior.h"
 
@@ -20,6 +21,8 @@ constexpr double kMostWork = 5e8;
 constexpr double kNegligibleGain = 0.002;
 constexpr double kLongestLogStep = 3;
 constexpr double kLeastProbability = 1e-12;
+constexpr int kMostLoopAdjustments = 3;
+constexpr double kEventsOfUnseenBlock = 0.1;
 
 void normalise(const Digraph& graph, std::vector<double>& weights) {
   for (std::uint32_t node = 0; node < graph.node_count(); ++node) {
@@ -34,10 +37,15 @@ void normalise(const Digraph& graph, std::vector<double>& weights) {
 class Fit {
  public:
   Fit(const FlowNetwork& network, const Observations& observations)
-      : network_(network), graph_(network.graph), readings_(observations.readings), posterior_(network, observations) {}
+      : network_(network),
+        graph_(network.graph),
+        readings_(observations.readings),
+        posterior_(network, observations),
+        long_loops_(network) {}
 
   [[nodiscard]] FittedFlow run() const {
-    LocalModel model = first_guess();
+    LocalModel model = guess_from_readings();
+    if (LocalModel other = guess_from_outcomes(); other.log_posterior > model.log_posterior) model = std::move(other);
     NewtonSystem system(graph_, model);
     const double affordable = kMostWork / std::max(system.work_for_a_step(), 1.0);
     for (int steps = 1; steps <= kMostSteps && steps < affordable; ++steps) {
@@ -54,14 +62,23 @@ class Fit {
   }
 
  private:
-  /// For each node, a rough count for each arc into it: by its own readings, or by what its successors need.
-  [[nodiscard]] std::vector<double> demand() const {
-    std::vector<double> events(graph_.node_count());
+  /// For each node, the count that its own readings give; 0 if they have no events.
+  [[nodiscard]] std::vector<double> read_counts() const {
+    std::vector<double> counts(graph_.node_count());
     std::vector<double> exposure(graph_.node_count());
     for (const Reading& reading : readings_) {
-      events[index_of(reading.block)] += reading.events;
+      counts[index_of(reading.block)] += reading.events;
       exposure[index_of(reading.block)] += reading.exposure;
     }
+    for (std::uint32_t node = 0; node < graph_.node_count(); ++node) {
+      if (counts[node] > 0) counts[node] /= exposure[node];
+    }
+    return counts;
+  }
+
+  /// For each node, a rough count for each arc into it: by its own readings, or by what its successors need.
+  [[nodiscard]] std::vector<double> demand() const {
+    const std::vector<double> own = read_counts();
     std::vector<double> arcs_in(graph_.node_count());
     for (const std::uint32_t to : graph_.targets) {
       if (to != Digraph::kOutside) ++arcs_in[to];
@@ -72,19 +89,44 @@ class Fit {
       for (const std::uint32_t arc : graph_.arcs_from(node)) {
         if (graph_.targets[arc] != Digraph::kOutside) onward += demand[graph_.targets[arc]];
       }
-      const double own = events[node] > 0 ? events[node] / exposure[node] : 0;
-      demand[node] = std::max(own, onward) / std::max(arcs_in[node], 1.0);
+      demand[node] = std::max(own[node], onward) / std::max(arcs_in[node], 1.0);
     }
     return demand;
   }
 
-  [[nodiscard]] LocalModel first_guess() const {
-    double events = 0;
-    double exposure = 0;
-    for (const Reading& reading : readings_) {
-      events += reading.events;
-      exposure += reading.exposure;
+  /// Makes probabilities of the weights, and returns the counts that follow from them, to some scale.
+  std::vector<double> propagate_towards(std::span<const double> wanted, std::vector<double>& weights) const {
+    for (int round = 0;; ++round) {
+      normalise(graph_, weights);
+      std::vector<double> counts = propagate(graph_, network_.nest, weights);
+      if (round == kMostLoopAdjustments || !long_loops_.adjust_exits(counts, wanted, weights)) return counts;
     }
+  }
+
+  /// Where outcomes are many, they are nearly the answer.
+  [[nodiscard]] LocalModel guess_from_outcomes() const {
+    const double unseen = kEventsOfUnseenBlock / std::ranges::max(readings_, {}, &Reading::exposure).exposure;
+    std::vector<double> wanted = read_counts();
+    std::ranges::replace(wanted, 0.0, unseen);
+    std::vector<double> probabilities = posterior_.support();
+    std::vector<double> counts = propagate_towards(wanted, probabilities);
+    return scaled_to_readings(std::move(counts), std::move(probabilities));
+  }
+
+  [[nodiscard]] LocalModel scaled_to_readings(std::vector<double> counts, std::vector<double> probabilities) const {
+    double events = 0;
+    double expected = 0;
+    for (const Reading& reading : readings_) {
+      events += reading.worth * reading.events;
+      expected += reading.worth * counts[index_of(reading.block)] * reading.exposure;
+    }
+    for (double& count : counts) count *= events / expected;
+    return posterior_.at(std::move(counts), std::move(probabilities));
+  }
+
+  [[nodiscard]] LocalModel guess_from_readings() const {
+    double exposure = 0;
+    for (const Reading& reading : readings_) exposure += reading.exposure;
     const double unnoticed = 1 / exposure;  // a count at which the whole function would have one event
     const std::vector<double> wanted = demand();
     std::vector<double> probabilities = posterior_.support();
@@ -95,10 +137,7 @@ class Fit {
     normalise(graph_, probabilities);
 
     std::vector<double> counts = propagate(graph_, network_.nest, probabilities);
-    double expected = 0;
-    for (const Reading& reading : readings_) expected += counts[index_of(reading.block)] * reading.exposure;
-    for (double& count : counts) count *= events / expected;
-    return posterior_.at(std::move(counts), std::move(probabilities));
+    return scaled_to_readings(std::move(counts), std::move(probabilities));
   }
 
   [[nodiscard]] std::optional<LocalModel> search_along(const LocalModel& from, const Step& step) const {
@@ -116,15 +155,16 @@ class Fit {
     std::vector<double> probabilities = from.probabilities;
     for (std::uint32_t arc = 0; arc < graph_.arc_count(); ++arc)
       probabilities[arc] *= std::exp(bounded(step.arcs[arc]));
-    normalise(graph_, probabilities);
+    std::vector<double> wanted = from.counts;
+    for (std::uint32_t node = 0; node < graph_.node_count(); ++node)
+      wanted[node] *= std::exp(bounded(step.nodes[node]));
 
-    std::vector<double> counts = propagate(graph_, network_.nest, probabilities);
+    std::vector<double> counts = propagate_towards(wanted, probabilities);
     double log_scale = 0;
     double weight = 0;
     for (std::uint32_t node = 0; node < graph_.node_count(); ++node) {
       if (!std::isnormal(counts[node]) || !std::isnormal(from.counts[node])) continue;
-      log_scale +=
-          from.nodes[node].curvature * (std::log(from.counts[node] / counts[node]) + bounded(step.nodes[node]));
+      log_scale += from.nodes[node].curvature * std::log(wanted[node] / counts[node]);
       weight += from.nodes[node].curvature;
     }
     const double scale = std::exp(log_scale / weight);
@@ -169,6 +209,7 @@ class Fit {
   const Digraph& graph_;
   const std::vector<Reading>& readings_;
   Posterior posterior_;
+  LongLoops long_loops_;
 };
 
 }  // namespace

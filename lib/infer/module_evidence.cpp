@@ -2,37 +2,121 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "infer/cost_model.h"
 
 namespace cfgprof {
+namespace {
 
-ModuleEvidence::ModuleEvidence(const Evidence& evidence, ModuleIndex module, std::span<const LoadSegment> segments) {
-  for (const EvidenceGroup& group : evidence.groups) {
-    const double unit = nanoseconds_per(group.source.unit);
-    for (const TickRow& row : group.ticks) {
-      if (row.role != TickRole::Sample || row.at.module != module || row.tally.count == 0) continue;
-      const std::optional<ElfAddress> address = to_elf_address(segments, row.at.offset);
-      if (!address) continue;
-      // A recording may lack periods. Its samples still say where time went.
-      const bool weighed = std::isfinite(row.tally.weight) && row.tally.weight > 0;
-      const double weight = weighed ? row.tally.weight : static_cast<double>(row.tally.count);
-      ticks_.push_back({.at = *address, .flags = row.flags, .count = row.tally.count, .nanoseconds = weight * unit});
+/// A recording may lack periods. Its samples still say where time went.
+double weight_of(const Tally& tally) {
+  return std::isfinite(tally.weight) && tally.weight > 0 ? tally.weight : static_cast<double>(tally.count);
+}
+
+template <typename Row>
+std::span<const Row> starting_in(const std::vector<Row>& rows, ElfRange range) {
+  const auto first = std::ranges::lower_bound(rows, range.start, {}, &Row::at);
+  return {first, std::ranges::lower_bound(first, rows.end(), range.end, {}, &Row::at)};
+}
+
+/// Takes one module's rows from one group.
+class GroupReader {
+ public:
+  GroupReader(const EvidenceGroup& group, ModuleIndex module, std::span<const LoadSegment> segments)
+      : group_(group), module_(module), segments_(segments), executions_(executions_per_weight(group.source)) {}
+
+  [[nodiscard]] bool is_traced() const { return !group_.branches.empty() || !group_.ranges.empty(); }
+
+  /// Returns their time.
+  double add_ticks(std::vector<Tick>& ticks) const {
+    double time = 0;
+    for (const TickRow& row : group_.ticks) {
+      const std::optional<ElfAddress> at = address_of(row.at);
+      if (row.role != TickRole::Sample || row.tally.count == 0 || !at) continue;
+      ticks.push_back(
+          {*at, row.flags, row.tally.count, weight_of(row.tally) * nanoseconds_per(group_.source.unit), is_traced()});
+      time += ticks.back().nanoseconds;
+    }
+    return time;
+  }
+
+  void add_branches(std::vector<TakenBranch>& branches) const {
+    for (const BranchRow& row : group_.branches) {
+      const std::optional<ElfAddress> at = address_of(row.from);
+      if (!at || row.tally.count == 0) continue;
+      const std::uint64_t judged = group_.source.reports_mispredictions ? row.tally.count : 0;
+      branches.push_back(
+          {*at, address_of(row.to), in_executions(row.tally), judged, std::min(row.mispredictions, judged)});
     }
   }
+
+  /// Returns their executions.
+  double add_runs(std::vector<StraightRun>& runs) const {
+    double executions = 0;
+    for (const RangeRow& row : group_.ranges) {
+      const std::optional<ElfAddress> at = address_of({row.module, row.start});
+      const std::optional<ElfAddress> last = address_of({row.module, row.end});
+      if (!at || !last || row.tally.count == 0) continue;
+      runs.push_back({*at, *last, in_executions(row.tally)});
+      executions += runs.back().tally.weight;
+    }
+    return executions;
+  }
+
+ private:
+  [[nodiscard]] std::optional<ElfAddress> address_of(CodeLocation location) const {
+    return location.module == module_ ? to_elf_address(segments_, location.offset) : std::nullopt;
+  }
+  [[nodiscard]] Tally in_executions(const Tally& tally) const {
+    return {tally.count, std::clamp<std::uint64_t>(tally.traces, 1, tally.count), weight_of(tally) * executions_};
+  }
+
+  const EvidenceGroup& group_;
+  ModuleIndex module_;
+  std::span<const LoadSegment> segments_;
+  double executions_;
+};
+
+}  // namespace
+
+ModuleEvidence::ModuleEvidence(const Evidence& evidence, ModuleIndex module, std::span<const LoadSegment> segments) {
+  double time = 0;
+  double traced_time = 0;
+  double most_executions = 0;
+  std::set<PeriodUnit> units;
+  for (const EvidenceGroup& group : evidence.groups) {
+    const GroupReader reader(group, module, segments);
+    const double group_time = reader.add_ticks(ticks_);
+    reader.add_branches(branches_);
+    const double executions = reader.add_runs(runs_);
+    time += group_time;
+    if (reader.is_traced()) traced_time += group_time;
+    if (group_time > 0 || executions > 0) units.insert(group.source.unit);
+    if (executions > most_executions) {
+      most_executions = executions;
+      tracing_source_ = group.source;
+    }
+  }
+  // Traces can pass through a module in which none of them began.
+  traced_share_ = traced_time > 0 ? traced_time / time : static_cast<double>(most_executions > 0);
+  if (units.size() == 1) common_unit_ = *units.begin();
   std::ranges::stable_sort(ticks_, {}, &Tick::at);
+  std::ranges::stable_sort(branches_, {}, &TakenBranch::at);
+  std::ranges::stable_sort(runs_, {}, &StraightRun::at);
 }
 
-std::span<const Tick> ModuleEvidence::ticks_in(ElfRange range) const {
-  const auto first = std::ranges::lower_bound(ticks_, range.start, {}, &Tick::at);
-  return {first, std::ranges::lower_bound(first, ticks_.end(), range.end, {}, &Tick::at)};
-}
+std::span<const Tick> ModuleEvidence::ticks_in(ElfRange range) const { return starting_in(ticks_, range); }
+std::span<const TakenBranch> ModuleEvidence::branches_in(ElfRange range) const { return starting_in(branches_, range); }
+std::span<const StraightRun> ModuleEvidence::runs_in(ElfRange range) const { return starting_in(runs_, range); }
 
 std::vector<ElfAddress> ModuleEvidence::addresses() const {
   std::vector<ElfAddress> addresses;
-  for (const Tick& tick : ticks_) {
-    if (addresses.empty() || addresses.back() != tick.at) addresses.push_back(tick.at);
-  }
+  addresses.reserve(ticks_.size() + runs_.size());
+  for (const Tick& tick : ticks_) addresses.push_back(tick.at);
+  for (const StraightRun& run : runs_) addresses.push_back(run.at);
+  std::ranges::sort(addresses);
+  addresses.erase(std::ranges::unique(addresses).begin(), addresses.end());
   return addresses;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <vector>
 
 #include "model/cfg.h"
@@ -14,6 +15,7 @@ struct Reading {
   double events = 0;
   double exposure = 0;  // positive
   double variance = 0;  // of the factor's logarithm; positive
+  double worth = 1;     // less if other readings share its errors
 };
 
 /// The times that an edge was seen to be chosen over its siblings.
@@ -24,9 +26,12 @@ struct Outcomes {
 
 /// What the evidence says about one function, in terms that no longer depend on its source.
 struct Observations {
-  std::vector<Reading> readings;       // any number for each block; none if the function has no evidence
-  std::vector<Outcomes> outcomes;      // for each edge
-  std::vector<std::uint64_t> samples;  // for each block
+  std::vector<Reading> readings;   // any number for each block; none if the function has no evidence
+  std::vector<Outcomes> outcomes;  // for each edge
+  /// Whether outcomes come from traces, which miss none on their way.
+  bool is_traced = false;
+  /// A bias that more evidence would not remove, as the number of outcomes that have as much noise.
+  double most_certainty = std::numeric_limits<double>::infinity();
 };
 
 }  // namespace cfgprof

@@ -10,6 +10,8 @@ namespace {
 
 /// How many observations the static estimate of a two-way jump is worth.
 constexpr double kPriorWorth = 1;
+/// Most jumps nearly always go one way, so a single traced outcome says more than the estimate.
+constexpr double kPriorWorthBesideTraces = 0.1;
 constexpr double kLeastCurvature = 1e-6;
 
 struct Likelihood {
@@ -37,20 +39,24 @@ Likelihood likelihood_of(const Reading& reading, double count) {
   const double slope = reading.events - fitted;
   const double log_factor = slope * variance;
   const double misfit = reading.events > 0 ? reading.events * std::log(fitted / reading.events) : 0;
-  return {.logarithm = misfit + slope - (log_factor * slope / 2),
-          .parabola = {.slope = slope, .curvature = fitted / (1 + omega)}};
+  return {.logarithm = reading.worth * (misfit + slope - (log_factor * slope / 2)),
+          .parabola = {.slope = reading.worth * slope, .curvature = reading.worth * fitted / (1 + omega)}};
 }
 
 }  // namespace
 
 Posterior::Posterior(const FlowNetwork& network, const Observations& observations)
-    : graph_(network.graph), readings_(observations.readings), support_(network.prior) {
-  for (std::uint32_t node = 0; node < graph_.node_count(); ++node) {
-    const double worth = kPriorWorth * std::sqrt(static_cast<double>(graph_.arcs_from(node).size()) / 2);
-    for (const std::uint32_t arc : graph_.arcs_from(node)) support_[arc] *= worth;
-  }
+    : graph_(network.graph), readings_(observations.readings), support_(network.prior.size()) {
   for (std::size_t edge = 0; edge < network.arc_of_edge.size(); ++edge) {
     support_[network.arc_of_edge[edge]] += observations.outcomes[edge].worth;
+  }
+  for (std::uint32_t node = 0; node < graph_.node_count(); ++node) {
+    const auto arcs = graph_.arcs_from(node);
+    const bool traced =
+        observations.is_traced && std::ranges::any_of(arcs, [&](std::uint32_t arc) { return support_[arc] > 0; });
+    const double worth =
+        traced ? kPriorWorthBesideTraces : kPriorWorth * std::sqrt(static_cast<double>(arcs.size()) / 2);
+    for (const std::uint32_t arc : arcs) support_[arc] += worth * network.prior[arc];
   }
 }
 

@@ -1,5 +1,9 @@
 #include "infer/tick_observations.h"
 
+#include <array>
+#include <functional>
+#include <ranges>
+
 #include "infer/cost_model.h"
 #include "isa/condition.h"
 
@@ -21,63 +25,76 @@ ElfAddress flags_settled_from(std::span<const Instruction> instructions) {
   return instructions.front().address;
 }
 
-void observe_outcomes(const Cfg& cfg, BlockId id, const ModuleEvidence& evidence, std::span<Outcomes> outcomes) {
-  const Block& block = cfg.block(id);
-  if (block.edge_count < 2 || cfg.edges[block.first_edge].kind != EdgeKind::Taken ||
-      cfg.edges[block.first_edge + 1].kind != EdgeKind::Fallthrough) {
-    return;
-  }
-  const std::span<Outcomes> pair = outcomes.subspan(block.first_edge, 2);
-  double count = 0;
-  double time = 0;
-  for (const Tick& tick : evidence.ticks_in({flags_settled_from(cfg.instructions_of(id)), block.range.end})) {
-    const std::optional<bool> taken = tick.flags ? condition_holds(block.test.condition, *tick.flags) : std::nullopt;
-    if (!taken) continue;
-    Outcomes& chosen = pair[*taken ? 0 : 1];
-    chosen.seen = saturating_add(chosen.seen, tick.count);
-    chosen.worth += tick.nanoseconds;
-    count += static_cast<double>(tick.count);
-    time += tick.nanoseconds;
-  }
-  if (count == 0) return;
-  for (Outcomes& each : pair) each.worth *= count / (1 + (count / kMostOutcomesWorth)) / time;
-}
+class TickObserver {
+ public:
+  TickObserver(const Cfg& cfg, const ModuleEvidence& evidence, double traced_share)
+      : cfg_(cfg), evidence_(evidence), traced_share_(traced_share) {}
 
-/// One reading for each few instructions, so that a single stall does not speak for its whole block.
-void add_readings(const Cfg& cfg, BlockId id, const ModuleEvidence& evidence, double period,
-                  std::vector<Reading>& readings) {
-  const std::span<const Instruction> instructions = cfg.instructions_of(id);
-  for (std::size_t position = 0; position < instructions.size(); ++position) {
-    if (position % kInstructionsInAReading == 0) readings.push_back({.block = id, .variance = kReadingVariance});
-    readings.back().exposure += wait_at(instructions, position) / period;
-    for (const Tick& tick : evidence.ticks_in({instructions[position].address, instructions[position].end()})) {
-      readings.back().events += tick.nanoseconds / period;
+  void observe(Observations& observations) const {
+    double time = 0;
+    double count = 0;
+    for (const Block& block : cfg_.blocks) {
+      for (const Tick& tick : ticks_in(block.range)) {
+        time += tick.nanoseconds;
+        count += static_cast<double>(tick.count);
+      }
+    }
+    if (count == 0) return;
+    for (std::size_t block = 0; block < cfg_.blocks.size(); ++block) {
+      add_readings(block_id(block), time / count, observations.readings);
+      add_outcomes(block_id(block), observations.outcomes);
     }
   }
-}
+
+ private:
+  using Filter = std::function<bool(const Tick&)>;
+  [[nodiscard]] std::ranges::filter_view<std::span<const Tick>, Filter> ticks_in(ElfRange range) const {
+    return {evidence_.ticks_in(range), [this](const Tick& tick) { return traced_share_ == 0 || !tick.is_traced; }};
+  }
+
+  void add_outcomes(BlockId id, std::span<Outcomes> outcomes) const {
+    const Block& block = cfg_.block(id);
+    if (block.edge_count < 2 || cfg_.edges[block.first_edge].kind != EdgeKind::Taken ||
+        cfg_.edges[block.first_edge + 1].kind != EdgeKind::Fallthrough) {
+      return;
+    }
+    const std::span<Outcomes> pair = outcomes.subspan(block.first_edge, 2);
+    std::array<double, 2> times{};
+    double count = 0;
+    for (const Tick& tick : ticks_in({flags_settled_from(cfg_.instructions_of(id)), block.range.end})) {
+      const std::optional<bool> taken = tick.flags ? condition_holds(block.test.condition, *tick.flags) : std::nullopt;
+      if (!taken) continue;
+      const std::size_t chosen = *taken ? 0 : 1;
+      pair[chosen].seen = saturating_add(pair[chosen].seen, tick.count);
+      times[chosen] += tick.nanoseconds;
+      count += static_cast<double>(tick.count);
+    }
+    if (count == 0) return;
+    const double worth = count / (1 + (count / kMostOutcomesWorth));
+    for (const std::size_t each : {0U, 1U}) pair[each].worth += worth * times[each] / (times[0] + times[1]);
+  }
+
+  /// One reading for each few instructions, so that a single stall does not speak for its whole block.
+  void add_readings(BlockId id, double period, std::vector<Reading>& readings) const {
+    const std::span<const Instruction> instructions = cfg_.instructions_of(id);
+    for (std::size_t position = 0; position < instructions.size(); ++position) {
+      if (position % kInstructionsInAReading == 0) readings.push_back({.block = id, .variance = kReadingVariance});
+      readings.back().exposure += (1 - traced_share_) * wait_at(instructions, position) / period;
+      for (const Tick& tick : ticks_in({instructions[position].address, instructions[position].end()})) {
+        readings.back().events += tick.nanoseconds / period;
+      }
+    }
+  }
+
+  const Cfg& cfg_;
+  const ModuleEvidence& evidence_;
+  double traced_share_;
+};
 
 }  // namespace
 
-Observations observe_ticks(const Cfg& cfg, const ModuleEvidence& evidence) {
-  Observations observations{.outcomes = std::vector<Outcomes>(cfg.edges.size()),
-                            .samples = std::vector<std::uint64_t>(cfg.blocks.size())};
-  double time = 0;
-  double count = 0;
-  for (std::size_t block = 0; block < cfg.blocks.size(); ++block) {
-    for (const Tick& tick : evidence.ticks_in(cfg.blocks[block].range)) {
-      observations.samples[block] = saturating_add(observations.samples[block], tick.count);
-      time += tick.nanoseconds;
-      count += static_cast<double>(tick.count);
-    }
-  }
-  if (count == 0) return observations;
-
-  const double period = time / count;
-  for (std::size_t block = 0; block < cfg.blocks.size(); ++block) {
-    add_readings(cfg, block_id(block), evidence, period, observations.readings);
-    observe_outcomes(cfg, block_id(block), evidence, observations.outcomes);
-  }
-  return observations;
+void observe_ticks(const Cfg& cfg, const ModuleEvidence& evidence, double traced_share, Observations& observations) {
+  TickObserver(cfg, evidence, traced_share).observe(observations);
 }
 
 }  // namespace cfgprof

@@ -2,11 +2,11 @@
 
 #include "infer/module_evidence.h"
 #include "infer/observations.h"
-#include "model/cfg.h"
 
 namespace cfgprof {
 
-/// Reads block counts from where ticks fell, and the outcomes of jumps from their flags.
-Observations observe_ticks(const Cfg& cfg, const ModuleEvidence& evidence);
+/// Adds readings and outcomes from a function's ticks. If traces stand for a share of its time, only from the ticks of
+/// the sources that stand for the rest.
+void observe_ticks(const Cfg& cfg, const ModuleEvidence& evidence, double traced_share, Observations& observations);
 
 }  // namespace cfgprof

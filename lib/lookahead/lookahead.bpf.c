@@ -5,6 +5,10 @@
 // These need the types above.
 #include <bpf/bpf_helpers.h>
 
+#include "interpreter/machine.h"
+
+INLINE long read_and_time_line(struct Machine* m, void* to, U64 address);
+#define READ_LINE read_and_time_line
 #include "interpreter/step.h"
 
 // NOLINTBEGIN(misc-use-internal-linkage, readability-identifier-naming): libbpf and the kernel go by these names
@@ -32,6 +36,7 @@ enum {
   kStepsInACall = 8,    // the verifier walks through each of them, which takes time at start-up
   kStepsPerRound = 64,  // between looks at the clock
   kWriteSample = 1,
+  kSlowLineNanoseconds = 40,  // more than a quick read
 };
 
 /// One for each CPU. They hold copies of targets' memory, so user space may not read them. Being mappable aligns them.
@@ -64,6 +69,16 @@ struct {
 /// Never faults a page in: one that is absent is unreadable.
 INLINE long read_target(void* to, U32 size, U64 address) { return bpf_probe_read_user(to, size, (const void*)address); }
 
+/// `quick_read` drifts to where one read in eight is quicker.
+INLINE long read_and_time_line(struct Machine* m, void* to, U64 address) {
+  const U64 start = bpf_ktime_get_ns();
+  const long error = read_target(to, kLineSize, address);
+  const U64 longer_by = bpf_ktime_get_ns() - start - m->quick_read;
+  m->quick_read += 1 - 8 * (longer_by >> 63);
+  m->trace.slow_lines += (kSlowLineNanoseconds - longer_by) >> 63;
+  return error;
+}
+
 INLINE int may_read(struct task_struct* task, U64 watched_since) {
   LOOP(int ancestor = 0; ancestor < kMostAncestors; ++ancestor) {
     struct task_struct* process = task->group_leader;
@@ -81,6 +96,7 @@ INLINE int may_read(struct task_struct* task, U64 watched_since) {
 SEPARATE U64 take_steps(struct Machine* m) {
   NOT_NULL(m);
   LOOP(U32 done = 0; done < kStepsInACall; ++done) {
+    OPAQUE(m);  // or the addresses of its fields would be kept on the stack
     const U64 end = step(m);
     if (RARELY(end != kGoingOn)) return end;
     ++m->trace.steps;

@@ -38,8 +38,12 @@ struct TraceHeader {
   __u32 branch_count;
   __u32 nanoseconds;  // that interpreting took
   __u32 cpu;
-  __u32 end;    // a TraceEnd
-  __u32 lines;  // of 64 bytes, that its loads and stores touched
+  __u32 end;  // a TraceEnd
+  // These say how long the thread will take over the same instructions.
+  __u32 lines;            // of 64 bytes, that its loads and stores touched
+  __u32 slow_lines;       // those that took long to read, and so were in no near cache
+  __u32 slow_operations;  // divisions and exchanges
+  __u32 padding;
 };
 
 struct TraceSettings {

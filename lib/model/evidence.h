@@ -31,7 +31,8 @@ struct Tally {
   std::uint64_t count = 0;   // times seen
   std::uint64_t traces = 0;  // distinct samples that held it
   /// In the source's unit. A tick adds its period. A branch or range adds period / trace length, where a look-ahead
-  /// trace's length is its instructions and a hardware trace's is its taken branches.
+  /// trace's length is the nanoseconds that it is expected to take, which makes the weight
+  /// executions, and a hardware trace's is its taken branches.
   double weight = 0;
 
   Tally& operator+=(const Tally& other) {

@@ -47,8 +47,15 @@ std::optional<AnalysedFunction> BuildProfile::stored_analysis(FunctionId functio
 }
 
 Result<AnalysedFunction> BuildProfile::analysis(FunctionId function) const {
-  if (std::optional<AnalysedFunction> stored = stored_analysis(function)) return std::move(*stored);
-  return analyse(program_, function, Strategy::Heuristic);
+  std::optional<AnalysedFunction> stored = stored_analysis(function);
+  Result<AnalysedFunction> analysed = stored ? std::move(*stored) : analyse(program_, function, Strategy::Heuristic);
+  if (!analysed || !blend_.has_edges_missing_from(analysed->cfg)) return analysed;
+  // Not only those of its blocks: code that recovery has not reached yet may hold indirect jumps too.
+  std::vector<ObservedJump> jumps;
+  for (const TakenBranch& branch : blend_.branches()) {
+    if (branch.to && program_.function_at(branch.at) == function) jumps.push_back({branch.at, *branch.to});
+  }
+  return analyse(program_, function, Strategy::Heuristic, jumps);
 }
 
 Result<FunctionProfile> BuildProfile::profile(FunctionId function, double infrequent_share) const {

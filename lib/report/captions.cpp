@@ -43,6 +43,12 @@ std::string samples_line(const ProfileContext& context, const FunctionProfile& f
                      percent(function.share));
 }
 
+std::string dropped_line(const FunctionProfile& function) {
+  if (function.dropped_ranges == 0) return {};
+  return fmt::format("Dropped {} that this code cannot have run, as across an unconditional jump",
+                     counted(function.dropped_ranges, "recorded range"));
+}
+
 std::string counts_line(CountKind counts) {
   switch (counts) {
     case CountKind::Static:
@@ -83,11 +89,15 @@ std::string exit_role(BlockEnd end) {
 
 std::vector<std::string> summary_lines(const ProfileContext& context, const FunctionProfile& function,
                                        const Folding& folding) {
-  std::vector<std::string> lines{
-      place_line(context, function),   unnamed_line(context, function),
-      samples_line(context, function), context.window ? "Stored windows from " + window_text(*context.window) : "",
-      counts_line(context.counts),     size_line(function),
-      cold_part_line(function),        folded_line(function, folding)};
+  std::vector<std::string> lines{place_line(context, function),
+                                 unnamed_line(context, function),
+                                 samples_line(context, function),
+                                 context.window ? "Stored windows from " + window_text(*context.window) : "",
+                                 counts_line(context.counts),
+                                 dropped_line(function),
+                                 size_line(function),
+                                 cold_part_line(function),
+                                 folded_line(function, folding)};
   std::erase(lines, "");
   return lines;
 }

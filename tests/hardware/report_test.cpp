@@ -89,6 +89,20 @@ struct Loop {
     if (rows.source.unit == PeriodUnit::TakenBranches) CHECK(rounds == Approx(kRounds).epsilon(tolerance));
   }
 
+  /// Of a report's blocks or edges, the first that has this label's address in `field`.
+  [[nodiscard]] Json find(const Json& list, const std::string& field, const std::string& label) const {
+    const std::string address = fmt::format("{:#x}", raw(labels.at(label)));
+    const auto found = std::ranges::find_if(list, [&](const Json& each) { return each.at(field) == address; });
+    REQUIRE(found != list.end());
+    return *found;
+  }
+
+  void check_counts(const Json& profile, double tolerance) const {
+    CHECK(profile.at("counts") == "absolute");
+    const Json head = find(profile.at("functions").at(0).at("blocks"), "start", "head");
+    CHECK(head.at("count").get<double>() == Approx(kRounds).epsilon(tolerance));
+  }
+
   TempDir folder;
   std::string program = folder / "loop";
   std::string database = folder / "loop.db";
@@ -120,6 +134,13 @@ TEST_CASE_METHOD(FakeLoop, "branch records from a fake kernel give the program's
   CHECK(rows.source.unit == PeriodUnit::TakenBranches);
   CHECK(rows.source.reports_mispredictions == !has_brs);
   check_weights(rows, 0.02);
+
+  const Json profile = report();
+  check_counts(profile, 0.03);
+  const Json edges = profile.at("functions").at(0).at("edges");
+  CHECK(find(edges, "to", "rare").at("origin") == "measured");
+  CHECK(find(edges, "to", "rare").at("probability").get<double>() == Approx(0.25).margin(0.01));
+  CHECK(find(edges, "from", "skip").contains("misprediction_rate") == !has_brs);
 }
 
 TEST_CASE_METHOD(FakeLoop, "after hardware stays silent, the counter gives the counts and the status says why") {
@@ -136,6 +157,7 @@ TEST_CASE_METHOD(FakeLoop, "after hardware stays silent, the counter gives the c
   session->finish();
 
   check_weights(stored_rows(SourceKind::Counter), 0.001);
+  check_counts(report(), 0.15);
   CHECK_THAT(
       status_text({.database = must(must(open_database(database))->summary())}),
       Contains("hardware          unavailable: it opened, but gave no sample") && Contains("counter           used"));

@@ -61,6 +61,7 @@ struct Machine {
   U64 fs_base;
   U64 goes_backwards;  // the direction flag
   U64 deadline;
+  U64 quick_read;  // how long it takes to read a line that is in a near cache; kept from trace to trace
   struct Lead lead;
   U8 window[2 * kWindowSize];  // code; the second half only keeps reads in bounds
 

@@ -7,6 +7,9 @@
 
 /// Supplied by whoever includes the interpreter. Returns 0 if it could read all of it.
 static long read_target(void* to, U32 size, U64 address);
+#ifndef READ_LINE
+#define READ_LINE(m, to, address) read_target(to, kLineSize, address)
+#endif
 
 enum {
   // An entry of `lines` is an epoch, a line's number, this bit, and a cell's number.
@@ -75,7 +78,7 @@ SEPARATE U64 open_line(struct Machine* m, U64 address, U64 access) {
   if (is_stale(m, *entry)) {
     if (m->next_cell >= kCellCount) return kEndBuffersFull;
     UnalignedU64* cell = word_at(m, m->next_cell * kCellSize);
-    if (read_target(cell, kLineSize, address & -(U64)kLineSize) != 0) return kEndUnreadable;
+    if (READ_LINE(m, cell, address & -(U64)kLineSize) != 0) return kEndUnreadable;
     for (int word = 0; word < kLineSize / 8; ++word) cell[kLineSize / 8 + word] = 0;
     *entry = line_key(m, address) | kLineIsClean | m->next_cell++;
   }

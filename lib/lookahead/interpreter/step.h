@@ -110,8 +110,10 @@ SEPARATE U64 execute_uncommon(struct Machine* m, const struct Step* s) {
     case kOpExchange:
     case kOpExchangeAdd:
     case kOpCompareExchange:
+      ++m->trace.slow_operations;
       return exchange(m, s);
     case kOpDivide:
+      ++m->trace.slow_operations;
       return divide(m, s);
     case kOpBitTest:
       return test_bit(m, s);

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "infer/module_evidence.h"
+#include "infer/observations.h"
+#include "infer/trace_tallies.h"
+#include "model/static_estimate.h"
+
+namespace cfgprof {
+
+/// Adds readings and outcomes from the traces that passed through a function, which stand for a share of its time.
+void observe_traces(const AnalysedFunction& function, const TraceTallies& tallies, const Source& source,
+                    double traced_share, Observations& observations);
+
+}  // namespace cfgprof

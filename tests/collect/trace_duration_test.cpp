@@ -1,0 +1,55 @@
+#include "collect/trace_duration.h"
+
+#include <catch2/catch.hpp>
+#include <functional>
+#include <random>
+
+#include "collect/core_speed.h"
+
+namespace cfgprof::test {
+namespace {
+
+constexpr double kInstruction = 0.1;
+
+/// The duration of the last of many traces of a loop, in which `skips` says whether a jump is taken.
+double duration_of_loop(const std::function<bool(int round)>& skips) {
+  TraceDuration duration;
+  double last = 0;
+  for (int trace = 0; trace < 50; ++trace) {
+    std::vector<TraceBranch> branches;
+    for (int round = 0; round < 120; ++round) {
+      if (skips(round)) branches.push_back({0x1010, 0x1020});
+      branches.push_back({0x1030, 0x1000});
+    }
+    const TraceHeader header{.first = 0x1000, .steps = 1500, .branch_count = static_cast<__u32>(branches.size())};
+    last = duration.nanoseconds(header, branches, kInstruction);
+  }
+  return last;
+}
+
+TEST_CASE("a jump with a pattern costs little once it is learnt, and a random one costs much") {
+  std::mt19937 random(1);
+  const double steady = duration_of_loop([](int) { return true; });
+  CHECK(duration_of_loop([](int round) { return round % 4 < 2; }) == Approx(steady).epsilon(0.2));
+  CHECK(duration_of_loop([&](int) { return random() % 2 == 0; }) > 2.5 * steady);
+}
+
+TEST_CASE("a slower core stretches computing, but not the wait for memory") {
+  TraceDuration duration;
+  const auto stretch = [&](const TraceHeader& header) {
+    return duration.nanoseconds(header, {}, 2 * kInstruction) / duration.nanoseconds(header, {}, kInstruction);
+  };
+  CHECK(stretch({.steps = 1000}) == Approx(2));
+  CHECK(stretch({.steps = 1000, .lines = 200, .slow_lines = 200}) < 1.05);
+}
+
+TEST_CASE("a trace that ends at once does not stand for a boundless number of executions") {
+  TraceDuration duration;
+  CHECK(duration.nanoseconds({.steps = 1}, {}, kInstruction) >
+        duration.nanoseconds({.steps = 2000}, {}, kInstruction) / 10);
+}
+
+TEST_CASE("the core's speed is measured") { CHECK(CoreSpeed().nanoseconds() > 0.01); }
+
+}  // namespace
+}  // namespace cfgprof::test
