@@ -107,6 +107,10 @@ void ModuleKeeper::analyse(const MappedFile& file, Entry& entry, std::span<const
   }
 }
 
+bool ModuleKeeper::holds(const std::string& identity) const {
+  return std::ranges::any_of(entries_, [&](const auto& entry) { return entry.second.module.identity == identity; });
+}
+
 void ModuleKeeper::forget_closed_files() {
   std::erase_if(entries_, [](const auto& entry) { return entry.first.expired(); });
 }

@@ -24,6 +24,8 @@ class ModuleKeeper {
   /// `must_yield`. Readers compute the rest.
   void analyse_sampled(const CollectedBatch& collected, const std::function<bool()>& must_yield);
   void forget_closed_files();
+  /// Whether an open file is of the module with this identity. Its code would not be stored a second time.
+  [[nodiscard]] bool holds(const std::string& identity) const;
 
   [[nodiscard]] Nanoseconds helper_cpu_time() const { return analyser_.cpu_time(); }
 

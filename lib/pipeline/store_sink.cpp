@@ -4,10 +4,14 @@
 
 #include <csignal>
 
+#include "collect/clocks.h"
+
 namespace cfgprof {
 namespace {
 
 constexpr std::size_t kMaxWaitingBatches = 4;
+// Once a lock has outlasted the usual patience, waiting as long for each batch would only hold up a stop.
+constexpr std::chrono::milliseconds kShortPatience{100};
 
 CollectionTotals as_lost(CollectionTotals totals, const char* reason) {
   if (totals.kept != 0) totals.dropped[reason] += std::exchange(totals.kept, 0);
@@ -17,7 +21,11 @@ CollectionTotals as_lost(CollectionTotals totals, const char* reason) {
 }  // namespace
 
 StoreSink::StoreSink(SqliteWriter store, RunName run, std::string program)
-    : store_(std::move(store)), run_(std::move(run)), keeper_(store_, std::move(program)) {
+    : clock_(Timestamp(read_clock(CLOCK_REALTIME)), read_clock(CLOCK_BOOTTIME)),
+      store_(std::move(store)),
+      run_(std::move(run)),
+      keeper_(store_, std::move(program)),
+      retention_(store_.connection(), [this](const std::string& identity) { return keeper_.holds(identity); }) {
   // Signals are for the collecting thread. A thread starts with its creator's mask.
   sigset_t all;
   sigset_t before;
@@ -28,6 +36,13 @@ StoreSink::StoreSink(SqliteWriter store, RunName run, std::string program)
 }
 
 StoreSink::~StoreSink() { stop(); }
+
+void StoreSink::retain(const RetentionPolicy& policy) {
+  const std::scoped_lock lock(mutex_);
+  policy_ = policy;
+  untidy_ = true;
+  changed_.notify_one();
+}
 
 void StoreSink::sampling_started(const std::vector<SourceVerdict>& sources) {
   for (const SourceVerdict& source : sources) {
@@ -43,7 +58,15 @@ void StoreSink::file_sampled(std::shared_ptr<const MappedFile> file) {
 
 void StoreSink::submit(CollectedBatch batch) {
   const std::scoped_lock lock(mutex_);
+  if (const auto jump = clock_.check(batch.batch.window, read_clock(CLOCK_BOOTTIME))) {
+    spdlog::warn("the clock jumped {} by {} s; samples are stored under the new time{}",
+                 jump->count() > 0 ? "forward" : "back",
+                 std::chrono::round<std::chrono::seconds>(std::chrono::abs(*jump)).count(),
+                 policy_ ? ", and for an hour none are deleted for their age" : "");
+  }
+  if (batches_.empty()) too_slow_ = false;
   if (batches_.size() == kMaxWaitingBatches) {
+    if (!std::exchange(too_slow_, true)) spdlog::warn("the database is slow or locked, so samples are dropped");
     unwritten_ += as_lost(batches_.front().batch.totals, "store-too-slow");
     batches_.pop_front();
   }
@@ -54,18 +77,28 @@ void StoreSink::submit(CollectedBatch batch) {
 void StoreSink::work() {
   std::unique_lock lock(mutex_);
   while (true) {
-    changed_.wait(lock, [this] { return stopping_ || !batches_.empty() || !new_files_.empty(); });
+    changed_.wait(lock, [this] { return stopping_ || untidy_ || !batches_.empty() || !new_files_.empty(); });
     if (!batches_.empty()) {
       CollectedBatch collected = std::move(batches_.front());
       batches_.pop_front();
       collected.batch.totals += std::exchange(unwritten_, {});
+      untidy_ = policy_.has_value();
       lock.unlock();
       write(std::move(collected));
     } else if (!new_files_.empty()) {
       const auto file = std::move(new_files_.front());
       new_files_.pop_front();
       lock.unlock();
-      keeper_.keep(file);
+      if (outcome_.last_write) keeper_.keep(file);  // else with its batch
+    } else if (!stopping_ && policy_) {
+      const RetentionPolicy policy = *policy_;
+      const std::optional<Timestamp> now = clock_.trusted_time();
+      untidy_ = false;
+      lock.unlock();
+      const bool more = tidy(policy, now);
+      lock.lock();
+      untidy_ = untidy_ || more;
+      continue;
     } else {
       break;
     }
@@ -77,12 +110,40 @@ void StoreSink::work() {
   }
 }
 
-void StoreSink::write(CollectedBatch collected) {
-  Batch& batch = collected.batch;
-  keeper_.forget_closed_files();
-  for (const auto& file : collected.files) batch.evidence.modules.push_back(keeper_.keep(file));
+/// True if there is more to do.
+bool StoreSink::tidy(const RetentionPolicy& policy, std::optional<Timestamp> now) {
+  store_.connection().set_patience(kShortPatience);
+  const Result<Retention::Progress> progress = retention_.step(policy, now);
+  if (outcome_.last_write) store_.connection().set_patience(Connection::kUsualPatience);
+  if (progress == Retention::Progress::More) return true;
+  // A lock, and whatever stops batches too, is reported when a batch is lost.
+  if (!outcome_.last_write || (!progress && progress.error().system_code == EBUSY)) return false;
 
-  const Result<bool> added = store_.add_batch(run_, sequence_++, batch);
+  std::string trouble;
+  if (!progress) trouble = "old samples cannot be rolled up or deleted: " + progress.error().message;
+  if (progress == Retention::Progress::OverSize) {
+    trouble = fmt::format("{} exceeds its size limit of {} bytes, and holds nothing more that may be deleted",
+                          store_.connection().path(), policy.max_bytes);
+  }
+  if (!trouble.empty() && trouble != retention_trouble_) spdlog::warn("{}", trouble);
+  retention_trouble_ = std::move(trouble);
+  return false;
+}
+
+Result<> StoreSink::store(CollectedBatch& collected) {
+  keeper_.forget_closed_files();
+  // A lock is waited for here, once, and not for each file.
+  RETURN_IF_ERROR(store_.transaction([] { return Result<>(); }));
+  for (const auto& file : collected.files) collected.batch.evidence.modules.push_back(keeper_.keep(file));
+  RETURN_IF_ERROR(store_.add_batch(run_, sequence_, collected.batch));
+  return {};
+}
+
+void StoreSink::write(CollectedBatch collected) {
+  const Batch& batch = collected.batch;
+  const Result<> added = store(collected);
+  ++sequence_;
+  store_.connection().set_patience(added ? Connection::kUsualPatience : kShortPatience);
   outcome_.sources = batch.sources;
   if (!added) {
     if (outcome_.last_write) spdlog::error("samples are being lost: {}", added.error().message);

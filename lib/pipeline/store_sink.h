@@ -6,7 +6,9 @@
 #include <thread>
 
 #include "collect/batch_sink.h"
+#include "pipeline/clock_watch.h"
 #include "pipeline/module_keeper.h"
+#include "store/retention.h"
 #include "store/sqlite_writer.h"
 
 namespace cfgprof {
@@ -26,6 +28,8 @@ class StoreSink final : public BatchSink {
   ~StoreSink() override;
 
   void on_start(std::function<void(SourceKind)> listener) { started_ = std::move(listener); }
+  /// From now on, rolls up and prunes whenever nothing waits to be written. Any thread may call it, at any time.
+  void retain(const RetentionPolicy& policy);
 
   void sampling_started(const std::vector<SourceVerdict>& sources) override;
   void file_sampled(std::shared_ptr<const MappedFile> file) override;
@@ -38,6 +42,8 @@ class StoreSink final : public BatchSink {
  private:
   void work();
   void write(CollectedBatch collected);
+  Result<> store(CollectedBatch& collected);
+  bool tidy(const RetentionPolicy& policy, std::optional<Timestamp> now);
   void stop();
 
   std::function<void(SourceKind)> started_;
@@ -47,12 +53,18 @@ class StoreSink final : public BatchSink {
   std::deque<std::shared_ptr<const MappedFile>> new_files_;
   std::deque<CollectedBatch> batches_;
   CollectionTotals unwritten_;
+  ClockWatch clock_;
+  std::optional<RetentionPolicy> policy_;
+  bool untidy_ = false;
+  bool too_slow_ = false;
   bool stopping_ = false;
 
   // Only the writing thread uses these while it runs.
   SqliteWriter store_;
   RunName run_;
   ModuleKeeper keeper_;
+  Retention retention_;
+  std::string retention_trouble_;  // what was last logged
   std::uint64_t sequence_ = 0;
   Outcome outcome_;
 

@@ -13,8 +13,6 @@
 namespace cfgprof {
 namespace {
 
-constexpr int kBusyTimeoutMilliseconds = 10'000;
-
 struct Binder {
   sqlite3_stmt* statement;
   int position;
@@ -92,8 +90,12 @@ Result<> Connection::connect(const std::string& name, int flags) {
   const int code = sqlite3_open_v2(name.c_str(), &database, flags | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, nullptr);
   database_.reset(database);
   if (code != SQLITE_OK) return last_error();
-  sqlite3_busy_timeout(database, kBusyTimeoutMilliseconds);
+  set_patience(kUsualPatience);
   return {};
+}
+
+void Connection::set_patience(std::chrono::milliseconds patience) {
+  sqlite3_busy_timeout(database_.get(), static_cast<int>(patience.count()));
 }
 
 Result<Connection> Connection::temporary_copy() {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -49,11 +50,16 @@ class Connection {
     int schema_version = 0;
   };
 
+  static constexpr std::chrono::seconds kUsualPatience{10};
+
   static Result<Connection> open(const std::string& path, Access access);
   /// A private, writable copy that vanishes when closed.
   Result<Connection> temporary_copy();
   /// For a temporary copy, that of the file when it was copied.
   Result<FileState> file_state();
+
+  /// How long a statement waits for another connection's lock.
+  void set_patience(std::chrono::milliseconds patience);
 
   /// Several statements, with no parameters.
   Result<> script(const std::string& sql);

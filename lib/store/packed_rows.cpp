@@ -1,5 +1,7 @@
 #include "store/packed_rows.h"
 
+#include <algorithm>
+#include <bit>
 #include <cmath>
 #include <map>
 #include <tuple>
@@ -64,7 +66,62 @@ TickRow tick_of(ModuleIndex module, const FlatRow& row) {
   return tick;
 }
 
+/// Goes through one blob's rows.
+struct RowCursor {
+  ByteReader in;
+  bool extra_is_key;
+  FlatRow row;
+  /// In the order in which RowAccumulator gives rows.
+  std::tuple<FileOffset, FileOffset, std::uint64_t> key;
+
+  bool advance() {
+    if (in.remaining() == 0) return false;
+    row = read_row(in, row.first);
+    key = {row.first, row.second, extra_is_key ? std::rotr(row.extra, 2) : 0};
+    return true;
+  }
+};
+
 }  // namespace
+
+Result<Bytes> merge_packed_rows(std::string_view kind, std::span<const Bytes> parts) {
+  const bool are_branches = kind == kBranches;
+  std::vector<Bytes> plain(parts.size());
+  std::vector<RowCursor> cursors;
+  cursors.reserve(parts.size());
+  std::vector<RowCursor*> heap;
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    ASSIGN_OR_RETURN(plain[i], decompress(parts[i], kMaxUnpackedBytes));
+    cursors.push_back({ByteReader(plain[i]), !are_branches});
+    if (cursors.back().advance()) heap.push_back(&cursors.back());
+  }
+
+  // Rows that are out of order are not joined with their like, which costs room but changes no sum.
+  const auto later = [](const RowCursor* a, const RowCursor* b) { return a->key > b->key; };
+  std::ranges::make_heap(heap, later);
+  Packer packer;
+  while (!heap.empty()) {
+    const auto key = heap.front()->key;
+    FlatRow sum = heap.front()->row;
+    sum.tally = {};
+    if (are_branches) sum.extra = 0;
+    while (!heap.empty() && heap.front()->key == key) {
+      std::ranges::pop_heap(heap, later);
+      RowCursor& cursor = *heap.back();
+      sum.tally += cursor.row.tally;
+      if (are_branches) sum.extra = saturating_add(sum.extra, cursor.row.extra);
+      if (cursor.advance()) {
+        std::ranges::push_heap(heap, later);
+      } else {
+        RETURN_IF_ERROR(cursor.in.status());
+        heap.pop_back();
+      }
+    }
+    packer.add(sum);
+  }
+  plain.clear();
+  return compress(packer.out.view());
+}
 
 std::vector<PackedRows> pack_rows(const EvidenceGroup& group) {
   using Key = std::tuple<ModuleIndex, ModuleIndex, std::string_view>;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -22,5 +23,7 @@ struct PackedRows {
 std::vector<PackedRows> pack_rows(const EvidenceGroup& group);
 Result<> unpack_rows(std::string_view kind, ModuleIndex module, ModuleIndex other_module, ByteView bytes,
                      RowAccumulator& into);
+/// The sum of several `PackedRows::bytes` of one kind. It needs no table of rows, so it takes little memory.
+Result<Bytes> merge_packed_rows(std::string_view kind, std::span<const Bytes> parts);
 
 }  // namespace cfgprof

@@ -18,9 +18,11 @@ Result<bool> SqliteWriter::add_batch(const RunName& run, std::uint64_t sequence,
   bool is_new = false;
   RETURN_IF_ERROR(database_.transaction([&]() -> Result<> {
     ASSIGN_OR_RETURN(const auto id, run_id(run));
-    ASSIGN_OR_RETURN(const auto earlier, database_.find_integer("SELECT id FROM batches WHERE run = ? AND sequence = ?",
-                                                                {id, sql_count(sequence)}));
-    is_new = !earlier;
+    ASSIGN_OR_RETURN(const auto held_until,
+                     database_.find_integer("SELECT last_sequence FROM batches WHERE run = ? AND sequence <= ? "
+                                            "ORDER BY sequence DESC LIMIT 1",
+                                            {id, sql_count(sequence)}));
+    is_new = !held_until || *held_until < sql_count(sequence);
     if (!is_new) return {};
     ASSIGN_OR_RETURN(const auto window,
                      database_.integer("INSERT INTO windows (run, start_time, end_time) VALUES (?, ?, ?) RETURNING id",
@@ -66,7 +68,7 @@ Result<> SqliteWriter::set_sources(std::int64_t run, std::span<const SourceVerdi
 Result<> SqliteWriter::add_totals(std::int64_t run, std::uint64_t sequence, std::int64_t window,
                                   const CollectionTotals& totals) {
   ASSIGN_OR_RETURN(const auto batch,
-                   database_.integer("INSERT INTO batches VALUES (NULL, ?, ?, ?, ?, ?, ?) RETURNING id",
+                   database_.integer("INSERT INTO batches VALUES (NULL, ?1, ?2, ?3, ?4, ?5, ?6, ?2) RETURNING id",
                                      {run, sql_count(sequence), window, sql_count(totals.kept),
                                       totals.profiled_cpu.count(), totals.added_cpu.count()}));
   for (const CountCategory& category : kCountCategories) {

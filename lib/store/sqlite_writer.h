@@ -59,6 +59,7 @@ class SqliteWriter {
 
   /// Joins several calls into one.
   Result<> transaction(const std::function<Result<>()>& body) { return database_.transaction(body); }
+  [[nodiscard]] Connection& connection() { return database_; }
 
  private:
   explicit SqliteWriter(Connection database) : database_(std::move(database)) {}

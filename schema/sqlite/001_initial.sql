@@ -65,18 +65,21 @@ CREATE TABLE windows (
   id         INTEGER PRIMARY KEY,
   run        INTEGER REFERENCES runs,  -- NULL if it holds batches of several
   start_time INTEGER NOT NULL,
-  end_time   INTEGER NOT NULL
+  end_time   INTEGER NOT NULL,
+  level      INTEGER NOT NULL DEFAULT 0  -- 0 for one flush; 1, 2 or 3 for a minute, hour or day rolled up
 ) STRICT;
 CREATE INDEX windows_by_end ON windows (end_time);
 
+-- A run's batches from `sequence` to `last_sequence`: just one, until they are rolled up.
 CREATE TABLE batches (
-  id           INTEGER PRIMARY KEY,
-  run          INTEGER NOT NULL REFERENCES runs,
-  sequence     INTEGER NOT NULL,
-  time_window  INTEGER NOT NULL REFERENCES windows,
-  kept         INTEGER NOT NULL,
-  profiled_cpu INTEGER NOT NULL,
-  added_cpu    INTEGER NOT NULL,
+  id            INTEGER PRIMARY KEY,
+  run           INTEGER NOT NULL REFERENCES runs,
+  sequence      INTEGER NOT NULL,
+  time_window   INTEGER NOT NULL REFERENCES windows,
+  kept          INTEGER NOT NULL,
+  profiled_cpu  INTEGER NOT NULL,
+  added_cpu     INTEGER NOT NULL,
+  last_sequence INTEGER NOT NULL,
   UNIQUE (run, sequence)
 ) STRICT;
 CREATE INDEX batches_by_window ON batches (time_window);
@@ -120,5 +123,5 @@ CREATE TABLE evidence (
   packed       BLOB NOT NULL
 ) STRICT;
 CREATE INDEX evidence_by_module ON evidence (module, kind, time_window, series, count, weight);
-CREATE INDEX evidence_by_window ON evidence (time_window);
+CREATE INDEX evidence_by_window ON evidence (time_window, series, module, kind, other_module);
 CREATE INDEX evidence_by_other_module ON evidence (other_module) WHERE other_module <> module;

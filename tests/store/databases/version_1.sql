@@ -73,22 +73,24 @@ CREATE TABLE windows (
   id         INTEGER PRIMARY KEY,
   run        INTEGER REFERENCES runs,  -- NULL if it holds batches of several
   start_time INTEGER NOT NULL,
-  end_time   INTEGER NOT NULL
+  end_time   INTEGER NOT NULL,
+  level      INTEGER NOT NULL DEFAULT 0  -- 0 for one flush; 1, 2 or 3 for a minute, hour or day rolled up
 ) STRICT;
-INSERT INTO windows VALUES(1,1,1769860800000000000,1769860800151548041);
-INSERT INTO windows VALUES(2,2,1769868000000000000,1769868010000000000);
+INSERT INTO windows VALUES(1,1,1769860800000000000,1769860800151548041,0);
+INSERT INTO windows VALUES(2,2,1769868000000000000,1769868010000000000,0);
 CREATE TABLE batches (
-  id           INTEGER PRIMARY KEY,
-  run          INTEGER NOT NULL REFERENCES runs,
-  sequence     INTEGER NOT NULL,
-  time_window  INTEGER NOT NULL REFERENCES windows,
-  kept         INTEGER NOT NULL,
-  profiled_cpu INTEGER NOT NULL,
-  added_cpu    INTEGER NOT NULL,
+  id            INTEGER PRIMARY KEY,
+  run           INTEGER NOT NULL REFERENCES runs,
+  sequence      INTEGER NOT NULL,
+  time_window   INTEGER NOT NULL REFERENCES windows,
+  kept          INTEGER NOT NULL,
+  profiled_cpu  INTEGER NOT NULL,
+  added_cpu     INTEGER NOT NULL,
+  last_sequence INTEGER NOT NULL,
   UNIQUE (run, sequence)
 ) STRICT;
-INSERT INTO batches VALUES(1,1,0,1,46,129672151,16910280);
-INSERT INTO batches VALUES(2,2,0,2,100,10000000000,80000000);
+INSERT INTO batches VALUES(1,1,0,1,46,129672151,16910280,0);
+INSERT INTO batches VALUES(2,2,0,2,100,10000000000,80000000,0);
 CREATE TABLE batch_counts (
   batch    INTEGER NOT NULL REFERENCES batches ON DELETE CASCADE,
   category TEXT NOT NULL,  -- dropped, dropped-branches or trace-ends
@@ -136,6 +138,6 @@ INSERT INTO evidence VALUES(2,2,1,'branches',1,2800,2800000.0,X'28b52ffd2415a900
 CREATE INDEX windows_by_end ON windows (end_time);
 CREATE INDEX batches_by_window ON batches (time_window);
 CREATE INDEX evidence_by_module ON evidence (module, kind, time_window, series, count, weight);
-CREATE INDEX evidence_by_window ON evidence (time_window);
+CREATE INDEX evidence_by_window ON evidence (time_window, series, module, kind, other_module);
 CREATE INDEX evidence_by_other_module ON evidence (other_module) WHERE other_module <> module;
 COMMIT;

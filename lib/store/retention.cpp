@@ -1,0 +1,112 @@
+#include "store/retention.h"
+
+#include "store/roll_up.h"
+
+namespace cfgprof {
+namespace {
+
+constexpr std::chrono::minutes kKeepFlushes{2};
+constexpr std::int64_t kRowsPerStep = 1000;
+constexpr std::int64_t kCodePiecesPerStep = 16;
+constexpr std::int64_t kPagesPerStep = 1024;
+
+/// The rest of the cap is room for the write-ahead log, and for what arrives before the next step.
+std::uint64_t size_to_hold(std::uint64_t max_bytes) { return max_bytes - (max_bytes / 10); }
+
+}  // namespace
+
+Result<Retention::Progress> Retention::step(const RetentionPolicy& policy, std::optional<Timestamp> now) {
+  Progress progress = Progress::Done;
+  RETURN_IF_ERROR(database_.transaction([&]() -> Result<> {
+    ASSIGN_OR_RETURN(progress, take_step(policy, now));
+    return {};
+  }));
+  return progress;
+}
+
+Result<Retention::Progress> Retention::take_step(const RetentionPolicy& policy, std::optional<Timestamp> now) {
+  if (now) {
+    ASSIGN_OR_RETURN(
+        const auto expired,
+        database_.find_integer(fmt::format("SELECT id FROM windows WHERE end_time < ? AND {} LIMIT 1", kIsDaemonWindow),
+                               {(*now - policy.max_age).time_since_epoch().count()}));
+    if (expired) return prune(*expired).map([] { return Progress::More; });
+
+    // Longest first, so that a backlog is merged once and not three times.
+    for (const auto& [period, kept] : {std::pair<Period, Nanoseconds>{Period::Day, policy.keep_hours},
+                                       {Period::Hour, policy.keep_minutes},
+                                       {Period::Minute, kKeepFlushes}}) {
+      ASSIGN_OR_RETURN(const bool rolled, roll_up_some(database_, period, *now - kept));
+      if (rolled) return Progress::More;
+    }
+  }
+  if (may_have_unused_) {
+    ASSIGN_OR_RETURN(may_have_unused_, remove_unused());
+    return Progress::More;
+  }
+  return hold_size(policy.max_bytes);
+}
+
+Result<> Retention::prune(std::int64_t window) {
+  may_have_unused_ = true;
+  RETURN_IF_ERROR(
+      database_.run("DELETE FROM evidence WHERE rowid IN "
+                    "(SELECT rowid FROM evidence WHERE time_window = ? LIMIT ?)",
+                    {window, kRowsPerStep}));
+  ASSIGN_OR_RETURN(const auto left,
+                   database_.find_integer("SELECT 1 FROM evidence WHERE time_window = ? LIMIT 1", {window}));
+  if (left) return {};
+  RETURN_IF_ERROR(database_.run("DELETE FROM batches WHERE time_window = ?", {window}));
+  return database_.run("DELETE FROM windows WHERE id = ?", {window});
+}
+
+/// True if there may be more.
+Result<bool> Retention::remove_unused() {
+  std::optional<std::int64_t> module;
+  RETURN_IF_ERROR(
+      database_.each_row("SELECT id, identity FROM modules WHERE NOT EXISTS (SELECT 1 FROM evidence WHERE module = id) "
+                         "AND NOT EXISTS (SELECT 1 FROM evidence WHERE other_module = id AND other_module <> module)",
+                         {}, [&](const SqlRow& row) -> Result<> {
+                           if (!module && !in_use_(row.text(1))) module = row.integer(0);
+                           return {};
+                         }));
+  if (module) {
+    RETURN_IF_ERROR(database_.run("UPDATE modules SET file_size = NULL WHERE id = ?", {*module}));
+    RETURN_IF_ERROR(database_.run("DELETE FROM code WHERE rowid IN (SELECT rowid FROM code WHERE module = ? LIMIT ?)",
+                                  {*module, kCodePiecesPerStep}));
+    RETURN_IF_ERROR(database_.run(
+        "DELETE FROM modules WHERE id = ? AND NOT EXISTS (SELECT 1 FROM code WHERE module = id)", {*module}));
+    return true;
+  }
+  RETURN_IF_ERROR(database_.run("DELETE FROM series WHERE id NOT IN (SELECT series FROM evidence)"));
+  RETURN_IF_ERROR(
+      database_.run("DELETE FROM runs WHERE id NOT IN (SELECT run FROM batches) "
+                    "AND id NOT IN (SELECT run FROM windows WHERE run IS NOT NULL)"));
+  return false;
+}
+
+Result<Retention::Progress> Retention::hold_size(std::uint64_t max_bytes) {
+  ASSIGN_OR_RETURN(const Connection::FileState file, database_.file_state());
+  ASSIGN_OR_RETURN(const std::uint64_t free_bytes,
+                   database_.integer("SELECT freelist_count * page_size FROM pragma_freelist_count, pragma_page_size"));
+  const std::uint64_t limit = size_to_hold(max_bytes);
+  if (file.bytes - free_bytes > limit) {
+    // In the order of writing, which a wrong clock does not upset. The latest batch always stays.
+    ASSIGN_OR_RETURN(
+        const auto oldest,
+        database_.find_integer(fmt::format(
+            "SELECT id FROM windows WHERE {} AND id <> (SELECT time_window FROM batches ORDER BY id DESC LIMIT 1) "
+            "ORDER BY (SELECT min(id) FROM batches WHERE time_window = windows.id) LIMIT 1",
+            kIsDaemonWindow)));
+    if (oldest) return prune(*oldest).map([] { return Progress::More; });
+  }
+  // Free pages are reused, so they are given back only when they are many or in the way.
+  if (free_bytes > 0 && (file.bytes > limit || free_bytes > file.bytes / 4)) {
+    RETURN_IF_ERROR(database_.script(fmt::format("PRAGMA incremental_vacuum({})", kPagesPerStep)));
+    ASSIGN_OR_RETURN(const Connection::FileState after, database_.file_state());
+    if (after.bytes < file.bytes) return Progress::More;
+  }
+  return file.bytes > max_bytes ? Progress::OverSize : Progress::Done;
+}
+
+}  // namespace cfgprof

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "model/time.h"
+#include "store/connection.h"
+
+namespace cfgprof {
+
+/// How much of its past a daemon keeps. docs/database.md explains it.
+struct RetentionPolicy {
+  Nanoseconds max_age = std::chrono::days(30);
+  std::uint64_t max_bytes = 1'000'000'000;
+  /// How long windows of a minute, and of an hour, stay at least before they join longer ones.
+  Nanoseconds keep_minutes = std::chrono::hours(1);
+  Nanoseconds keep_hours = std::chrono::days(1);
+
+  friend bool operator==(const RetentionPolicy&, const RetentionPolicy&) = default;
+};
+
+/// Rolls up and prunes what daemons stored, in steps that are short enough to fit between two flushes. Each step is a
+/// transaction and starts from what the database holds, so the work can stop anywhere.
+class Retention {
+ public:
+  enum class Progress : std::uint8_t {
+    More,
+    Done,
+    OverSize,  // done, but what may not be deleted exceeds `max_bytes`
+  };
+  /// Whether the collector counts on the stored code of the module with this identity.
+  using InUse = std::function<bool(const std::string&)>;
+
+  Retention(Connection& database, InUse in_use) : database_(database), in_use_(std::move(in_use)) {}
+
+  /// With no `now`, for a clock that is in doubt, only the size is held.
+  Result<Progress> step(const RetentionPolicy& policy, std::optional<Timestamp> now);
+
+ private:
+  Result<Progress> take_step(const RetentionPolicy& policy, std::optional<Timestamp> now);
+  Result<> prune(std::int64_t window);
+  Result<bool> remove_unused();
+  Result<Progress> hold_size(std::uint64_t max_bytes);
+
+  Connection& database_;
+  InUse in_use_;
+  bool may_have_unused_ = false;
+};
+
+}  // namespace cfgprof

@@ -1,0 +1,131 @@
+#include "pipeline/store_sink.h"
+
+#include <spdlog/sinks/ringbuffer_sink.h>
+#include <spdlog/spdlog.h>
+
+#include "store/sqlite_reader.h"
+#include "support/check.h"
+#include "support/paths.h"
+#include "support/temp_dir.h"
+
+namespace cfgprof::test {
+namespace {
+
+using namespace std::chrono_literals;
+using std::chrono::days;
+
+class Sunk {
+ public:
+  Sunk(const Sunk&) = delete;
+  Sunk& operator=(const Sunk&) = delete;
+
+ protected:
+  Sunk() { spdlog::set_default_logger(std::make_shared<spdlog::logger>("test", log_)); }
+  ~Sunk() {
+    sink_.finish();
+    spdlog::set_default_logger(usual_logger_);
+  }
+
+  StoreSink& sink() { return sink_; }
+  Connection& other() { return other_; }
+  std::int64_t sum(std::string_view what) { return must(other_.integer(fmt::format("SELECT {}", what))); }
+
+  /// Ten samples, by a clock that is off by `error`.
+  void submit(Nanoseconds error = {}) {
+    const Timestamp now = std::chrono::system_clock::now() + error;
+    sink_.submit({.batch = {.window = {std::exchange(last_, now), now}, .totals = {.kept = 10}}});
+  }
+
+  std::ptrdiff_t times_logged(std::string_view text) {
+    return std::ranges::count_if(log_->last_formatted(),
+                                 [&](const std::string& line) { return line.find(text) != std::string::npos; });
+  }
+
+  static void wait_until(const std::function<bool()>& condition) {
+    for (int tries = 0; !condition(); ++tries) {
+      if (tries == 6000) FAIL("it never came true");
+      std::this_thread::sleep_for(20ms);
+    }
+  }
+
+ private:
+  std::shared_ptr<spdlog::logger> usual_logger_ = spdlog::default_logger();
+  std::shared_ptr<spdlog::sinks::ringbuffer_sink_mt> log_ = std::make_shared<spdlog::sinks::ringbuffer_sink_mt>(99);
+  TempDir folder_;
+  Timestamp last_ = std::chrono::system_clock::now();
+  StoreSink sink_{must(SqliteWriter::open(folder_ / "db")), {"run", "cfgprofd", "host"}, build_path("cfgprof")};
+  Connection other_ = must(Connection::open(folder_ / "db", Connection::Access::Write));
+};
+
+TEST_CASE_METHOD(Sunk, "a sink prunes only once it is given a policy") {
+  const Timestamp old = std::chrono::system_clock::now() - days(40);
+  must(must(SqliteWriter::open(other().path())).add_batch({"old", "cfgprofd", "host"}, 0, {.window = {old, old}}));
+  submit();
+  submit();
+  wait_until([&] { return sum("count(*) FROM windows") == 3; });
+  sink().retain({});
+  wait_until([&] { return sum("count(*) FROM runs") == 1; });
+  CHECK(sum("sum(kept) FROM batches") == 20);
+}
+
+TEST_CASE_METHOD(Sunk, "a size limit that cannot be met is reported once") {
+  sink().retain({.max_bytes = 1});
+  for (int sequence = 0; sequence < 3; ++sequence) {
+    submit();
+    wait_until([&] { return sum("coalesce(min(sequence), -1) FROM batches") == sequence; });
+  }
+  wait_until([&] { return times_logged("exceeds its size limit") > 0; });
+  sink().finish();
+  CHECK(times_logged("exceeds its size limit") == 1);
+}
+
+TEST_CASE_METHOD(Sunk, "a clock that jumps is reported once, stretches no window and deletes nothing") {
+  const Nanoseconds jump = GENERATE(days(400), days(-400));
+  sink().retain({});
+  std::int64_t kept = 0;
+  for (const Nanoseconds error : {0ns, jump, jump, jump}) {
+    submit(error);
+    kept += 10;
+    wait_until([&] { return sum("total(kept) FROM batches") == kept; });
+  }
+  sink().finish();
+  CHECK(times_logged(jump > 0s ? "jumped forward by 34560000 s" : "jumped back by 34560000 s") == 1);
+  CHECK(times_logged("") == 1);
+  CHECK(sum("count(*) FROM windows") == 4);
+  CHECK(sum("count(*) FROM windows WHERE end_time - start_time NOT BETWEEN 0 AND 600e9") == 0);
+}
+
+TEST_CASE("a clock is believed again an hour after it jumped") {
+  const Timestamp start{days(20'000)};
+  ClockWatch watch(start, 0s);
+  TimeRange window{start, start + days(9) + 10s};
+  CHECK(watch.check(window, 10s) == days(9));
+  CHECK(window.start == start + days(9));
+  CHECK_FALSE(watch.trusted_time());
+  window.end += 1h;
+  CHECK_FALSE(watch.check(window, 1h + 10s));
+  CHECK(watch.trusted_time() == window.end);
+}
+
+TEST_CASE_METHOD(Sunk, "a lock is reported once, its losses are counted, and writing resumes") {
+  sink().retain({});
+  submit();
+  wait_until([&] { return sum("total(kept) FROM batches") == 10; });
+  must(other().run("BEGIN IMMEDIATE"));
+  for (int i = 0; i < 3; ++i) submit();
+  wait_until([&] { return times_logged("is locked by another program") > 0; });
+  CHECK(must(must(open_sqlite_reader(other().path()))->summary()).totals.kept == 10);
+  must(other().run("COMMIT"));
+  submit();
+  sink().finish();
+
+  CollectionTotals totals = must(must(open_sqlite_reader(other().path()))->summary()).totals;
+  CHECK(totals.kept >= 20);
+  CHECK(totals.dropped["store-failed"] >= 10);
+  CHECK(totals.kept + totals.dropped_count() == 50);
+  CHECK(times_logged("can be written again") == 1);
+  CHECK(times_logged("") == 2);
+}
+
+}  // namespace
+}  // namespace cfgprof::test

@@ -1,0 +1,214 @@
+#include "store/retention.h"
+
+#include <filesystem>
+#include <random>
+
+#include "model/row_accumulator.h"
+#include "store/sqlite_reader.h"
+#include "store/sqlite_writer.h"
+#include "support/check.h"
+#include "support/temp_dir.h"
+
+namespace cfgprof::test {
+namespace {
+
+using namespace std::chrono_literals;
+using std::chrono::days;
+
+constexpr Timestamp kMidnight{1'769'817'600s};  // 2026-01-31, UTC
+
+Module build(int number) {
+  return {.identity = fmt::format("build-id:{}", number), .path = fmt::format("/bin/{}", number)};
+}
+
+RunName daemon_run(std::string name = "run") { return {std::move(name), "cfgprofd", "host"}; }
+
+/// `rows` of each kind, among `places` offsets of build `number`. Weights are exact as floats.
+Batch random_batch(std::mt19937_64& random, Timestamp start, int rows = 5, std::uint64_t places = 4, int number = 1) {
+  const auto offset = [&] { return FileOffset{random() % places}; };
+  const auto tally = [&] { return Tally{1 + (random() % 999), random() % 99, static_cast<double>(random() % 64)}; };
+  RowAccumulator sums;
+  for (int i = 0; i < rows; ++i) {
+    sums.add(BranchRow{{module_index(0), offset()}, {module_index(random() % 2), offset()}, tally(), random() % 9});
+    sums.add(RangeRow{module_index(0), offset(), offset(), tally()});
+    TickRow tick{.at = {module_index(0), offset()}, .role = static_cast<TickRole>(i % 3), .tally = tally()};
+    if (random() % 2 == 0) tick.flags = random() % 3;
+    sums.add(tick);
+  }
+  const Labels labels{{"command", random() % 2 == 0 ? "a" : "b"}};
+  return {.window = {start, start + 10s},
+          .evidence = {{build(number), build(0)}, {sums.take({.event = "cpu-clock"}, labels)}},
+          .totals = {.kept = 10, .dropped = {{labels.at("command"), 1}}, .profiled_cpu = 1s, .added_cpu = 1ms}};
+}
+
+class Retained {
+ public:
+  Retained(const Retained&) = delete;
+  Retained& operator=(const Retained&) = delete;
+
+ protected:
+  Retained() { set_zone("UTC"); }
+  ~Retained() { set_zone("UTC"); }
+
+  static void set_zone(const char* zone) {
+    ::setenv("TZ", zone, 1);  // NOLINT(concurrency-mt-unsafe): there is one thread
+    ::tzset();
+  }
+
+  void add(const Batch& batch, const RunName& run = daemon_run()) { must(store_.add_batch(run, sequence_++, batch)); }
+  void add_at(Timestamp start) { add(random_batch(random_, start)); }
+
+  Retention::Progress settle(std::optional<Timestamp> now, const RetentionPolicy& policy = {}) {
+    for (steps_ = 1; steps_ < 10'000; ++steps_) {
+      const Retention::Progress progress = must(retention_.step(policy, now));
+      if (progress != Retention::Progress::More) return progress;
+    }
+    FAIL("it does not come to an end");
+    return {};
+  }
+
+  std::int64_t count(std::string_view from) {
+    return must(sql().integer(fmt::format("SELECT count(*) FROM {}", from)));
+  }
+  Connection& sql() { return store_.connection(); }
+  std::unique_ptr<EvidenceReader> reader() { return must(open_sqlite_reader(sql().path())); }
+  std::vector<EvidenceGroup> rows(const Selection& selection = {}) {
+    return must(reader()->evidence(selection, build(1).identity, EvidenceDetail::Everything)).groups;
+  }
+  CollectionTotals totals() { return must(reader()->summary()).totals; }
+
+  // NOLINTBEGIN(misc-non-private-member-variables-in-classes): test cases derive from it
+  TempDir folder_;
+  SqliteWriter store_ = must(SqliteWriter::open(folder_ / "db"));
+  std::string in_use_;
+  Retention retention_{store_.connection(), [this](const std::string& identity) { return identity == in_use_; }};
+  std::mt19937_64 random_{1};  // NOLINT(cert-msc32-c,cert-msc51-cpp,bugprone-random-generator-seed)
+  std::uint64_t sequence_ = 0;
+  int steps_ = 0;
+  // NOLINTEND(misc-non-private-member-variables-in-classes)
+};
+
+TEST_CASE_METHOD(Retained, "no step of a roll-up changes a sum") {
+  Timestamp now = kMidnight;
+  for (int round = 0; round < 60; ++round) {
+    for (int left = 3; left > 0; --left, now += 1s * (1 << (random_() % 16))) {
+      add(random_batch(random_, now), daemon_run(random_() % 8 == 0 ? "other" : "run"));
+    }
+    const auto sums = [&] {
+      return std::tuple(rows(), rows({.labels = {{"command", "a"}}}), totals(),
+                        must(reader()->builds({})).at(0).summary.samples);
+    };
+    const auto before = sums();
+    while (must(retention_.step({.max_age = days(9999)}, now)) == Retention::Progress::More) {
+      REQUIRE((sums() == before));
+    }
+  }
+  CHECK(count("windows WHERE level = 3") > 0);
+}
+
+TEST_CASE_METHOD(Retained, "windows get longer with age, and like rows become one") {
+  for (Timestamp time = kMidnight - days(3); time < kMidnight + 3h; time += time < kMidnight + 2h ? 20min : 20s) {
+    add_at(time);
+  }
+  const auto before = rows();
+  settle(kMidnight + 3h);
+  CHECK(count("windows WHERE level = 3") == 2);
+  CHECK(count("windows WHERE level = 2") == 24 + 2);
+  CHECK(count("windows WHERE level = 1") == 58);
+  CHECK(count("windows WHERE level = 0") == 6);
+  CHECK(count("batches") == count("windows"));
+  CHECK(count("evidence") == count("(SELECT DISTINCT time_window, series, module, kind, other_module FROM evidence)"));
+  CHECK(rows() == before);
+
+  // 72 batches make a day, and a row takes 9 bytes or more.
+  CHECK(must(sql().integer("SELECT max(length(packed)) FROM evidence")) < 4 * 3 * 4 * 12);
+}
+
+TEST_CASE_METHOD(Retained, "a roll-up knows which batches it holds") {
+  for (const int sequence : {0, 1, 2, 4, 5}) {
+    must(store_.add_batch(daemon_run(), sequence, random_batch(random_, kMidnight + 10s * sequence)));
+  }
+  settle(kMidnight + days(3));
+  CHECK(count("batches") == 2);
+  for (int sequence = 0; sequence < 7; ++sequence) {
+    CHECK(must(store_.add_batch(daemon_run(), sequence, {})) == (sequence == 3 || sequence == 6));
+  }
+}
+
+TEST_CASE_METHOD(Retained, "days are local, and the flush that spans midnight does not join two") {
+  set_zone("IST-5:30");
+  const Timestamp midnight = kMidnight - 5h - 30min;
+  for (const Nanoseconds offset : {Nanoseconds(-2h), Nanoseconds(-7s), Nanoseconds(3s), Nanoseconds(23h)}) {
+    add_at(midnight + offset);
+  }
+  const auto after = rows({.since = midnight + 3s});
+  settle(midnight + days(5));
+  CHECK(count("windows") == 2);
+  CHECK(rows({.since = midnight}) == after);
+}
+
+TEST_CASE_METHOD(Retained, "a large roll-up takes several steps, and damaged rows do not hold it up") {
+  for (int i = 0; i < 12; ++i) add(random_batch(random_, kMidnight + 10s * i, 20'000, 1U << 30));
+  const auto before = rows();
+  settle(kMidnight + days(3));
+  CHECK(steps_ > 4);
+  CHECK((rows() == before));
+
+  add_at(kMidnight + 1h);
+  must(sql().run("UPDATE evidence SET packed = x'00' WHERE rowid = (SELECT max(rowid) FROM evidence)"));
+  CHECK(settle(kMidnight + days(3)) == Retention::Progress::Done);
+  CHECK(count("windows") == 1);
+  CHECK(count("evidence WHERE packed = x'00'") == 1);
+}
+
+TEST_CASE_METHOD(Retained, "old windows go, with the builds, series and runs that only they used") {
+  for (const int number : {2, 3}) {
+    Batch batch = random_batch(random_, kMidnight, 5, 4, number);
+    batch.evidence.groups[0].labels = {{"command", "gone"}};
+    add(batch, daemon_run("old"));
+    must(store_.add_code(build(number), 1, {.compressed = {1}}));
+  }
+  add_at(kMidnight + days(20));
+  in_use_ = build(3).identity;
+
+  settle(std::nullopt);
+  CHECK(count("windows") == 3);
+  settle(kMidnight + days(29));
+  CHECK(totals().kept == 30);
+  settle(kMidnight + days(31));
+  CHECK(totals().kept == 10);
+  CHECK(count("modules WHERE identity = 'build-id:2'") == 0);
+  CHECK(count("modules") == 3);
+  CHECK(count("code") == 1);
+  CHECK(count("series") == 1);
+  CHECK(count("runs") == 1);
+}
+
+TEST_CASE_METHOD(Retained, "over the size limit what was written first goes, and the file shrinks") {
+  // The clock runs backwards.
+  for (int i = 0; i < 40; ++i) add(random_batch(random_, kMidnight - 10s * i, 2000, 1U << 30));
+  const auto latest = rows({.until = kMidnight - 300s});
+  const RetentionPolicy policy{.max_bytes = 2'000'000};
+  REQUIRE(must(sql().file_state()).bytes > policy.max_bytes);
+  CHECK(settle(std::nullopt, policy) == Retention::Progress::Done);
+  must(sql().script("PRAGMA wal_checkpoint(TRUNCATE)"));
+  CHECK(std::filesystem::file_size(sql().path()) < policy.max_bytes);
+  CHECK(std::filesystem::file_size(sql().path()) > policy.max_bytes * 3 / 4);
+  CHECK((rows({.until = kMidnight - 300s}) == latest));
+
+  CHECK(settle(std::nullopt, {.max_bytes = 1}) == Retention::Progress::OverSize);
+  CHECK(count("windows") == 1);
+}
+
+TEST_CASE_METHOD(Retained, "what record and import stored is left alone") {
+  for (const char* program : {"record", "import", "record"}) {
+    add(random_batch(random_, kMidnight), {program, program, "host"});
+  }
+  const auto before = rows();
+  CHECK(settle(kMidnight + days(99), {.max_bytes = 1}) == Retention::Progress::OverSize);
+  CHECK(count("windows WHERE level = 0") == 3);
+  CHECK(rows() == before);
+}
+
+}  // namespace
+}  // namespace cfgprof::test
