@@ -41,8 +41,8 @@ trace_ends() {
   cfgprof status --db "$1" --format json | jq '[.database.totals.trace_ends[$ARGS.positional[]]] | add // 0' --args "${@:2}"
 }
 
-# expect_traces DATABASE: look-ahead ran, and some traces went on until a limit stopped them.
+# expect_traces DATABASE [COUNT]: look-ahead ran, and so many traces went on until a limit stopped them.
 expect_traces() {
   cfgprof status --db "$1"
-  (($(trace_ends "$1" length time buffers-full) >= 3)) || fail "look-ahead gave hardly any traces"
+  (($(trace_ends "$1" length time buffers-full) >= ${2:-3})) || fail "look-ahead gave hardly any traces"
 }

@@ -61,7 +61,8 @@ struct Survey {
 
 TEST_CASE_METHOD(Survey, "each form does what the CPU does") {
   try_all(Inputs::Known);
-  CHECK(missed == std::set<std::string>{});
+  CAPTURE(missed);
+  CHECK(missed.empty());
 
   int known = 0;
   int all = 0;
@@ -88,7 +89,8 @@ TEST_CASE_METHOD(Survey, "each form does what the CPU does") {
 
 TEST_CASE_METHOD(Survey, "no form lets an unknown bit decide a known one") {
   try_all(Inputs::PartlyUnknown);
-  CHECK(missed == std::set<std::string>{});
+  CAPTURE(missed);
+  CHECK(missed.empty());
 }
 
 }  // namespace

@@ -55,12 +55,13 @@ void come_back(mcontext_t& context) {
 
 void on_signal(int number, siginfo_t* /*information*/, void* user_context) {
   mcontext_t& context = static_cast<ucontext_t*>(user_context)->uc_mcontext;
+  const U64 ip = context.gregs[REG_RIP];
   if (errand.registers == nullptr) {
     static_cast<void>(std::signal(number, SIG_DFL));  // a fault of the test itself, which now recurs
   } else if (!errand.under_way) {
     errand.under_way = true;
     set_out(context);
-  } else if (number != SIGTRAP || !errand.repeats || static_cast<U64>(context.gregs[REG_RIP]) != errand.registers->ip) {
+  } else if (number != SIGTRAP || !errand.repeats || ip != errand.registers->ip) {
     come_back(context);
     errand.outcome = number;
     errand.under_way = false;

@@ -1,0 +1,6 @@
+# The two halves of bench/lookahead.
+add_executable(trace_cost trace_cost.cpp)
+target_link_libraries(trace_cost PRIVATE cfgprof_lookahead)
+
+add_library(native_cost MODULE native_cost.c)
+target_link_libraries(native_cost PRIVATE cfgprof_interpreter)
