@@ -7,8 +7,11 @@ namespace {
 
 // In nanoseconds of the targets' CPU time.
 constexpr double kRepaymentTime = 10e9;
+constexpr double kLumpRepaymentTime = 120e9;
 constexpr double kCoverageMemory = 0.1e9;
 
+// A large lump, such as storing a large binary, would otherwise leave a short recording with hardly any samples.
+constexpr double kMostQuickRepayment = 0.1;
 // Sampling never stops altogether, and one costly stretch is not paid for without end.
 constexpr double kMostRepayment = 0.9;
 constexpr double kMostDebt = 2e9;
@@ -35,10 +38,12 @@ Nanoseconds Governor::account(const Usage& usage, Nanoseconds tick_cost) {
   debt_ += ns(usage.collector_cpu) - (kIdleAllowance * ns(usage.elapsed)) - (repayment_ * cpu);
   // On a large machine one step holds more CPU time than kRepaymentTime, and repaying within it would overshoot.
   const double term = std::max(kRepaymentTime, 4 * cpu);
+  const double lump_term = std::max(kLumpRepaymentTime, term);
   const double most_repayment = kMostRepayment * aim_;
   // Repayment follows from the debt, so the debt must be able to grow until it calls for the most.
-  debt_ = std::clamp(debt_, floor, std::max(kMostDebt, most_repayment * term));
-  repayment_ = std::clamp(debt_ / term, 0.0, most_repayment);
+  debt_ = std::clamp(debt_, floor, std::max(kMostDebt, most_repayment * lump_term));
+  repayment_ =
+      std::clamp(std::min(debt_ / term, (kMostQuickRepayment * aim_) + (debt_ / lump_term)), 0.0, most_repayment);
 
   return usage.collector_cpu + Nanoseconds(static_cast<std::int64_t>(ticking / in_force * ns(tick_cost)));
 }

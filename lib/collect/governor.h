@@ -20,7 +20,7 @@ struct Usage {
 /// Chooses the sampling period, so that ticks and the collector together cost kAim of the permitted overhead.
 ///
 /// The cost of ticks follows from the period. The collector's comes in lumps, so it is kept as a debt, which a longer
-/// period pays off over the next seconds of the targets' CPU time.
+/// period pays off over the next seconds or minutes of the targets' CPU time.
 class Governor {
  public:
   static constexpr double kAim = 0.8;

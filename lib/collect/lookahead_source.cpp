@@ -23,6 +23,8 @@ namespace {
 constexpr std::uint64_t kSameTickNanoseconds = 450'000;
 constexpr double kFirstTraceNanoseconds = 60'000;
 constexpr double kTracesAveraged = 64;
+/// The target then pays for the caches and predictors that a trace took. docs/lookahead.md has the measurement.
+constexpr double kAftermath = 1.3;
 
 std::uint64_t now() { return static_cast<std::uint64_t>(monotonic_time().count()); }
 
@@ -81,7 +83,7 @@ class LookaheadSource final : public SampleSource {
   void on_record(const Record& record) override { permits_.on_record(record); }
 
   [[nodiscard]] Nanoseconds tick_cost() const override {
-    return interrupt_cost_ + Nanoseconds(static_cast<std::int64_t>(trace_nanoseconds_));
+    return interrupt_cost_ + Nanoseconds(static_cast<std::int64_t>(kAftermath * trace_nanoseconds_));
   }
   void steer(Nanoseconds period) override {
     events_->steer(period.count());

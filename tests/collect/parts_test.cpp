@@ -153,7 +153,8 @@ TEST_CASE("start-up is free once, and a later lump of work is paid back") {
   CHECK(governor.period(kTickCost) == usual);
   governor.account({.elapsed = 1h}, kTickCost);  // which saves nothing up
   governor.account({.collector_cpu = 200ms}, kTickCost);
-  CHECK(overhead_under(governor, 100, 1, 0) == Approx(0.008 - 0.2 / 100).epsilon(0.02));
+  CHECK(governor.period(kTickCost) < 1.5 * usual);
+  CHECK(overhead_under(governor, 250, 1, 0) == Approx(0.008 - 0.2 / 250).epsilon(0.01));
 }
 
 TEST_CASE("the period keeps within its limits") {

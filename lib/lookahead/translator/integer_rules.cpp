@@ -185,8 +185,9 @@ std::optional<Form> integer_form(const Specimen& specimen) {
 std::optional<Form> mask_form(const Specimen& specimen) {
   const std::string_view name = specimen.name();
   const auto rule = kMaskRules.find(name.substr(0, name.size() - 1));
-  if (rule == kMaskRules.end()) return std::nullopt;
-  const int size = 1 << std::string_view("bwdq").find(name.back());
+  const std::size_t log_size = std::string_view("bwdq").find(name.back());
+  if (rule == kMaskRules.end() || log_size == std::string_view::npos) return std::nullopt;
+  const int size = 1 << log_size;
   return follow(rule->second, specimen).size(size).source_size(size).form();
 }
 
