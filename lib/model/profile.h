@@ -6,11 +6,14 @@
 #include <string_view>
 #include <vector>
 
+#include "model/call_profile.h"
 #include "model/cfg.h"
+#include "model/finding.h"
 #include "model/frequency.h"
 #include "model/loop_forest.h"
 #include "model/module.h"
 #include "model/source.h"
+#include "model/source_map.h"
 #include "model/time.h"
 
 namespace cfgprof {
@@ -58,6 +61,10 @@ struct FunctionProfile {
   // Filled in only for views that show them.
   std::vector<std::string> disassembly;   // for each of cfg.instructions
   std::vector<std::string> edge_targets;  // for each of cfg.edges: the function that it leaves for, or empty
+  SourceMap source;
+  std::vector<SourceLine> lines;   // by file, the function's own first, then by number
+  std::vector<CallProfile> calls;  // by address
+  std::vector<Finding> findings;   // weightiest first
 };
 
 enum class CountKind : std::uint8_t {
