@@ -1,10 +1,13 @@
 #include "store/connection.h"
 
 #include <fcntl.h>
+#include <grp.h>
 #include <sqlite3.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <array>
+#include <filesystem>
 #include <limits>
 #include <system_error>
 
@@ -48,6 +51,20 @@ bool is_lone_copy(const std::string& name) {
   return ::access((path + "-wal").c_str(), F_OK) != 0 && ::access(folder.c_str(), W_OK) != 0;
 }
 
+/// The group that may read a file which we may not, or else enter its folder.
+std::optional<std::string> group_with_access(const std::string& path) {
+  struct stat status{};
+  const bool found =
+      ::stat(path.c_str(), &status) == 0 || ::stat(std::filesystem::path(path).parent_path().c_str(), &status) == 0;
+  if (!found || (status.st_mode & S_IRGRP) == 0 || status.st_gid == 0 || ::group_member(status.st_gid) != 0)
+    return std::nullopt;
+  group entry{};
+  group* known = nullptr;
+  std::array<char, 16'384> text{};
+  ::getgrgid_r(status.st_gid, &entry, text.data(), text.size(), &known);
+  return known != nullptr ? known->gr_name : std::to_string(status.st_gid);
+}
+
 }  // namespace
 
 std::int64_t sql_count(std::uint64_t count) {
@@ -71,6 +88,14 @@ Result<Connection> Connection::open(const std::string& path, Access access) {
   }
   Connection connection(path);
   if (access == Access::Read) {
+    if (::faccessat(AT_FDCWD, path.c_str(), R_OK, AT_EACCESS) != 0 && errno == EACCES) {
+      if (const std::optional<std::string> group = group_with_access(path)) {
+        return fail(
+            "permission denied: only the group {1} may read the database {0}; join it with `sudo usermod -aG {1} "
+            "$USER`, and log in again",
+            path, *group);
+      }
+    }
     RETURN_IF_ERROR(
         connection.connect(uri_of(path) + (is_lone_copy(path) ? "?immutable=1" : ""), SQLITE_OPEN_READONLY));
     return connection;
@@ -197,6 +222,11 @@ Failure Connection::describe_last_error() const {
     case SQLITE_CANTOPEN:
       return fail_with_code(system_code, "cannot open the database " + path_);
     case SQLITE_IOERR:
+      // SQLite does not always keep the cause of a failed write.
+      if (sqlite3_db_readonly(database_.get(), "main") == 0 &&
+          ::faccessat(AT_FDCWD, path_.c_str(), W_OK, AT_EACCESS) != 0 && (errno == EROFS || errno == EPERM)) {
+        return fail("the database {} has become read-only; check its file system and its attributes", path_);
+      }
       return fail("cannot use the database {}: {}; check free space, quotas and the file size limit", path_,
                   system_code != 0 ? std::generic_category().message(system_code) : std::string(message));
     default:

@@ -20,14 +20,6 @@ constexpr std::string_view kBranches = "branches";
 
 constexpr std::size_t kMaxUnpackedBytes = std::size_t{1} << 30;
 
-/// Every kind of row has this shape on disk.
-struct FlatRow {
-  FileOffset first{};
-  FileOffset second{};      // a branch's target or a range's end; otherwise `first` again
-  std::uint64_t extra = 0;  // mispredictions; or a tick's role, and above two bits its flags plus one
-  Tally tally;
-};
-
 struct Packer {
   ByteWriter out;
   FileOffset previous{};
@@ -44,7 +36,7 @@ struct Packer {
   }
 };
 
-FlatRow read_row(ByteReader& in, FileOffset previous) {
+[[gnu::always_inline]] inline FlatRow read_row(ByteReader& in, FileOffset previous) {
   FlatRow row;
   row.first = previous + in.signed_varint("offset");
   row.second = row.first + in.signed_varint("distance");
@@ -66,18 +58,30 @@ TickRow tick_of(ModuleIndex module, const FlatRow& row) {
   return tick;
 }
 
+/// That in which RowAccumulator gives rows.
+struct RowOrder {
+  bool are_branches;  // their `extra` is a count, not a part of the key
+
+  bool operator()(const FlatRow& a, const FlatRow& b) const {
+    if (a.first != b.first) return a.first < b.first;
+    if (a.second != b.second) return a.second < b.second;
+    return !are_branches && std::rotr(a.extra, 2) < std::rotr(b.extra, 2);
+  }
+
+  void join(FlatRow& sum, const FlatRow& like) const {
+    sum.tally += like.tally;
+    if (are_branches) sum.extra = saturating_add(sum.extra, like.extra);
+  }
+};
+
 /// Goes through one blob's rows.
 struct RowCursor {
   ByteReader in;
-  bool extra_is_key;
   FlatRow row;
-  /// In the order in which RowAccumulator gives rows.
-  std::tuple<FileOffset, FileOffset, std::uint64_t> key;
 
   bool advance() {
     if (in.remaining() == 0) return false;
     row = read_row(in, row.first);
-    key = {row.first, row.second, extra_is_key ? std::rotr(row.extra, 2) : 0};
     return true;
   }
 };
@@ -85,31 +89,29 @@ struct RowCursor {
 }  // namespace
 
 Result<Bytes> merge_packed_rows(std::string_view kind, std::span<const Bytes> parts) {
-  const bool are_branches = kind == kBranches;
+  const RowOrder order{kind == kBranches};
   std::vector<Bytes> plain(parts.size());
   std::vector<RowCursor> cursors;
   cursors.reserve(parts.size());
   std::vector<RowCursor*> heap;
   for (std::size_t i = 0; i < parts.size(); ++i) {
     ASSIGN_OR_RETURN(plain[i], decompress(parts[i], kMaxUnpackedBytes));
-    cursors.push_back({ByteReader(plain[i]), !are_branches});
+    cursors.push_back({ByteReader(plain[i])});
     if (cursors.back().advance()) heap.push_back(&cursors.back());
   }
 
   // Rows that are out of order are not joined with their like, which costs room but changes no sum.
-  const auto later = [](const RowCursor* a, const RowCursor* b) { return a->key > b->key; };
+  const auto later = [&](const RowCursor* a, const RowCursor* b) { return order(b->row, a->row); };
   std::ranges::make_heap(heap, later);
   Packer packer;
   while (!heap.empty()) {
-    const auto key = heap.front()->key;
     FlatRow sum = heap.front()->row;
     sum.tally = {};
-    if (are_branches) sum.extra = 0;
-    while (!heap.empty() && heap.front()->key == key) {
+    if (order.are_branches) sum.extra = 0;
+    while (!heap.empty() && !order(sum, heap.front()->row) && !order(heap.front()->row, sum)) {
       std::ranges::pop_heap(heap, later);
       RowCursor& cursor = *heap.back();
-      sum.tally += cursor.row.tally;
-      if (are_branches) sum.extra = saturating_add(sum.extra, cursor.row.extra);
+      order.join(sum, cursor.row);
       if (cursor.advance()) {
         std::ranges::push_heap(heap, later);
       } else {
@@ -147,16 +149,52 @@ std::vector<PackedRows> pack_rows(const EvidenceGroup& group) {
   return packed;
 }
 
-Result<> unpack_rows(std::string_view kind, ModuleIndex module, ModuleIndex other_module, ByteView bytes,
-                     RowAccumulator& into) {
-  const bool are_branches = kind == kBranches;
-  const bool are_ranges = kind == kRanges;
-  if (!are_branches && !are_ranges && kind != kSamples && kind != kTraceEnds) return fail("unknown kind of rows");
-  ASSIGN_OR_RETURN(const Bytes plain, decompress(bytes, kMaxUnpackedBytes));
+Result<> PackedRowSum::add(ByteView packed) {
+  if (kind_ != kBranches && kind_ != kRanges && kind_ != kSamples && kind_ != kTraceEnds)
+    return fail("unknown kind of rows");
+  const RowOrder order{kind_ == kBranches};
+  ASSIGN_OR_RETURN(const Bytes plain, decompress(packed, kMaxUnpackedBytes));
   ByteReader in(plain);
-  FlatRow row;
-  while (in.remaining() > 0) {
-    row = read_row(in, row.first);
+  auto sum = sums_.begin();
+  for (FileOffset previous{}; in.remaining() > 0;) {
+    const FlatRow row = read_row(in, previous);
+    previous = row.first;
+    // Strides grow, so that a few rows are not slowed by many sums.
+    for (std::ptrdiff_t stride = 1; sum != sums_.end() && order(*sum, row);) {
+      const bool is_far = stride < sums_.end() - sum && order(sum[stride], row);
+      sum += is_far ? stride + 1 : 1;
+      stride = is_far ? 2 * stride : 1;
+    }
+    if (sum != sums_.end() && !order(row, *sum)) {
+      order.join(*sum++, row);
+    } else {
+      new_rows_.push_back(row);
+    }
+  }
+  if (new_rows_.size() > sums_.size() / 8) take_in_new_rows();
+  return in.status();
+}
+
+void PackedRowSum::take_in_new_rows() {
+  const RowOrder order{kind_ == kBranches};
+  if (!std::ranges::is_sorted(new_rows_, order)) std::ranges::sort(new_rows_, order);
+  const auto old_count = std::ssize(sums_);
+  for (const FlatRow& row : new_rows_) {
+    if (std::ssize(sums_) > old_count && !order(sums_.back(), row)) {
+      order.join(sums_.back(), row);
+    } else {
+      sums_.push_back(row);
+    }
+  }
+  new_rows_.clear();
+  std::ranges::inplace_merge(sums_, sums_.begin() + old_count, order);
+}
+
+void PackedRowSum::move_into(RowAccumulator& into, ModuleIndex module, ModuleIndex other_module) {
+  take_in_new_rows();
+  const bool are_branches = kind_ == kBranches;
+  const bool are_ranges = kind_ == kRanges;
+  for (const FlatRow& row : std::exchange(sums_, {})) {
     if (are_branches) {
       into.add(BranchRow{{module, row.first}, {other_module, row.second}, row.tally, row.extra});
     } else if (are_ranges) {
@@ -165,7 +203,6 @@ Result<> unpack_rows(std::string_view kind, ModuleIndex module, ModuleIndex othe
       into.add(tick_of(module, row));
     }
   }
-  return in.status();
 }
 
 }  // namespace cfgprof

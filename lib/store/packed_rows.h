@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -21,9 +22,32 @@ struct PackedRows {
 };
 
 std::vector<PackedRows> pack_rows(const EvidenceGroup& group);
-Result<> unpack_rows(std::string_view kind, ModuleIndex module, ModuleIndex other_module, ByteView bytes,
-                     RowAccumulator& into);
 /// The sum of several `PackedRows::bytes` of one kind. It needs no table of rows, so it takes little memory.
 Result<Bytes> merge_packed_rows(std::string_view kind, std::span<const Bytes> parts);
+
+/// Every kind of row has this shape on disk.
+struct FlatRow {
+  FileOffset first{};
+  FileOffset second{};      // a branch's target or a range's end; otherwise `first` again
+  std::uint64_t extra = 0;  // mispredictions; or a tick's role, and above two bits its flags plus one
+  Tally tally;
+};
+
+/// Sums any number of `PackedRows::bytes` of one kind. They mostly hold the same rows, in the same order, so one pass
+/// over the sums for each is several times faster than a table.
+class PackedRowSum {
+ public:
+  explicit PackedRowSum(std::string kind) : kind_(std::move(kind)) {}
+
+  Result<> add(ByteView packed);
+  void move_into(RowAccumulator& into, ModuleIndex module, ModuleIndex other_module);
+
+ private:
+  void take_in_new_rows();
+
+  std::string kind_;
+  std::vector<FlatRow> sums_;  // in order
+  std::vector<FlatRow> new_rows_;
+};
 
 }  // namespace cfgprof

@@ -1,11 +1,12 @@
 #include "store/retention.h"
 
-#include "store/roll_up.h"
-
 namespace cfgprof {
 namespace {
 
 constexpr std::chrono::minutes kKeepFlushes{2};
+// Even when room is short.
+constexpr std::chrono::minutes kAlwaysKeepMinutes{15};
+constexpr std::chrono::hours kAlwaysKeepHours{3};
 constexpr std::int64_t kRowsPerStep = 1000;
 constexpr std::int64_t kCodePiecesPerStep = 16;
 constexpr std::int64_t kPagesPerStep = 1024;
@@ -36,15 +37,17 @@ Result<Retention::Progress> Retention::take_step(const RetentionPolicy& policy, 
     for (const auto& [period, kept] : {std::pair<Period, Nanoseconds>{Period::Day, policy.keep_hours},
                                        {Period::Hour, policy.keep_minutes},
                                        {Period::Minute, kKeepFlushes}}) {
-      ASSIGN_OR_RETURN(const bool rolled, roll_up_some(database_, period, *now - kept));
+      const Timestamp before = std::max(period_around(period, *now - kept).start, due_early_[period]);
+      ASSIGN_OR_RETURN(const bool rolled, roll_up_some(database_, period, before));
       if (rolled) return Progress::More;
     }
+    due_early_.clear();
   }
   if (may_have_unused_) {
     ASSIGN_OR_RETURN(may_have_unused_, remove_unused());
     return Progress::More;
   }
-  return hold_size(policy.max_bytes);
+  return hold_size(policy.max_bytes, now);
 }
 
 Result<> Retention::prune(std::int64_t window) {
@@ -85,12 +88,28 @@ Result<bool> Retention::remove_unused() {
   return false;
 }
 
-Result<Retention::Progress> Retention::hold_size(std::uint64_t max_bytes) {
+/// On a busy host an hour holds nearly as many rows as a day, so giving up the time of samples saves most of them.
+Result<bool> Retention::bring_roll_up_forward(Timestamp now) {
+  for (const auto& [period, kept] :
+       {std::pair<Period, Nanoseconds>{Period::Hour, kAlwaysKeepMinutes}, {Period::Day, kAlwaysKeepHours}}) {
+    ASSIGN_OR_RETURN(const auto end, database_.find_integer(
+                                         "SELECT min(end_time) FROM windows WHERE level = ? - 1 AND end_time < ?",
+                                         {static_cast<std::int64_t>(period), (now - kept).time_since_epoch().count()}));
+    if (!end) continue;
+    due_early_[period] = Timestamp(Nanoseconds(*end + 1));
+    return true;
+  }
+  return false;
+}
+
+Result<Retention::Progress> Retention::hold_size(std::uint64_t max_bytes, std::optional<Timestamp> now) {
   ASSIGN_OR_RETURN(const Connection::FileState file, database_.file_state());
   ASSIGN_OR_RETURN(const std::uint64_t free_bytes,
                    database_.integer("SELECT freelist_count * page_size FROM pragma_freelist_count, pragma_page_size"));
   const std::uint64_t limit = size_to_hold(max_bytes);
   if (file.bytes - free_bytes > limit) {
+    ASSIGN_OR_RETURN(const bool rolls_up, now ? bring_roll_up_forward(*now) : false);
+    if (rolls_up) return Progress::More;
     // In the order of writing, which a wrong clock does not upset. The latest batch always stays.
     ASSIGN_OR_RETURN(
         const auto oldest,

@@ -2,11 +2,13 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 
 #include "model/time.h"
 #include "store/connection.h"
+#include "store/roll_up.h"
 
 namespace cfgprof {
 
@@ -14,7 +16,7 @@ namespace cfgprof {
 struct RetentionPolicy {
   Nanoseconds max_age = std::chrono::days(30);
   std::uint64_t max_bytes = 1'000'000'000;
-  /// How long windows of a minute, and of an hour, stay at least before they join longer ones.
+  /// How long windows of a minute, and of an hour, stay before they join longer ones, if there is room.
   Nanoseconds keep_minutes = std::chrono::hours(1);
   Nanoseconds keep_hours = std::chrono::days(1);
 
@@ -42,10 +44,12 @@ class Retention {
   Result<Progress> take_step(const RetentionPolicy& policy, std::optional<Timestamp> now);
   Result<> prune(std::int64_t window);
   Result<bool> remove_unused();
-  Result<Progress> hold_size(std::uint64_t max_bytes);
+  Result<bool> bring_roll_up_forward(Timestamp now);
+  Result<Progress> hold_size(std::uint64_t max_bytes, std::optional<Timestamp> now);
 
   Connection& database_;
   InUse in_use_;
+  std::map<Period, Timestamp> due_early_;  // windows before this time join one of that period, to make room
   bool may_have_unused_ = false;
 };
 

@@ -24,24 +24,6 @@ Nanoseconds usual_length(Period period) {
   return period == Period::Hour ? 1h : 24h;
 }
 
-/// Local, so that `--since yesterday` and dates fall on its bounds.
-TimeRange period_around(Period period, Timestamp time) {
-  const auto whole = std::chrono::floor<std::chrono::seconds>(time);
-  const std::time_t seconds = whole.time_since_epoch().count();
-  std::tm local{};
-  ::localtime_r(&seconds, &local);
-  if (period != Period::Day) {
-    const Timestamp start = whole - (1s * local.tm_sec) - (period == Period::Hour ? 1min * local.tm_min : 0min);
-    return {start, start + usual_length(period)};
-  }
-  const auto midnight = [&](int days_on) {
-    std::tm day{.tm_mday = local.tm_mday + days_on, .tm_mon = local.tm_mon, .tm_year = local.tm_year, .tm_isdst = -1};
-    return Timestamp(1s * std::mktime(&day));
-  };
-  // Where summer time makes midnight come twice, mktime may choose either.
-  return {std::min(midnight(0), time), std::max(midnight(1), time + 1ns)};
-}
-
 struct Key {
   std::int64_t series;
   std::int64_t module;
@@ -204,6 +186,23 @@ class Move {
 
 }  // namespace
 
+TimeRange period_around(Period period, Timestamp time) {
+  const auto whole = std::chrono::floor<std::chrono::seconds>(time);
+  const std::time_t seconds = whole.time_since_epoch().count();
+  std::tm local{};
+  ::localtime_r(&seconds, &local);
+  if (period != Period::Day) {
+    const Timestamp start = whole - (1s * local.tm_sec) - (period == Period::Hour ? 1min * local.tm_min : 0min);
+    return {start, start + usual_length(period)};
+  }
+  const auto midnight = [&](int days_on) {
+    std::tm day{.tm_mday = local.tm_mday + days_on, .tm_mon = local.tm_mon, .tm_year = local.tm_year, .tm_isdst = -1};
+    return Timestamp(1s * std::mktime(&day));
+  };
+  // Where summer time makes midnight come twice, mktime may choose either.
+  return {std::min(midnight(0), time), std::max(midnight(1), time + 1ns)};
+}
+
 Result<bool> roll_up_some(Connection& database, Period period, Timestamp before) {
   // A window belongs to the period that holds its middle. One that is longer than the period waits for a longer one.
   static const std::string kDue = fmt::format(
@@ -212,17 +211,16 @@ Result<bool> roll_up_some(Connection& database, Period period, Timestamp before)
       kIsDaemonWindow);
   std::optional<TimeRange> bounds;
   std::vector<std::int64_t> sources;
-  RETURN_IF_ERROR(database.each_row(kDue,
-                                    {static_cast<std::int64_t>(period), usual_length(period).count(),
-                                     sql_time(period_around(period, before).start), kMostWindows},
-                                    [&](const SqlRow& row) -> Result<> {
-                                      const Timestamp middle{Nanoseconds(row.integer(1))};
-                                      if (!bounds) bounds = period_around(period, middle);
-                                      if (bounds->start <= middle && middle < bounds->end) {
-                                        sources.push_back(row.integer(0));
-                                      }
-                                      return {};
-                                    }));
+  RETURN_IF_ERROR(database.each_row(
+      kDue, {static_cast<std::int64_t>(period), usual_length(period).count(), sql_time(before), kMostWindows},
+      [&](const SqlRow& row) -> Result<> {
+        const Timestamp middle{Nanoseconds(row.integer(1))};
+        if (!bounds) bounds = period_around(period, middle);
+        if (bounds->start <= middle && middle < bounds->end) {
+          sources.push_back(row.integer(0));
+        }
+        return {};
+      }));
   if (!bounds) return false;
   RETURN_IF_ERROR(Move(database, std::move(sources)).advance(period, *bounds));
   return true;

@@ -15,8 +15,11 @@ enum class Period : std::uint8_t { Minute = 1, Hour = 2, Day = 3 };
 constexpr std::string_view kIsDaemonWindow =
     "(level > 0 OR windows.run IN (SELECT id FROM runs WHERE program = 'cfgprofd'))";
 
-/// Moves a bounded part of the shorter windows of the earliest such period that was over by `before` into one window.
-/// False if there is none left. Call it in a transaction.
+/// Local, so that `--since yesterday` and dates fall on its bounds.
+TimeRange period_around(Period period, Timestamp time);
+
+/// Moves a bounded part of the earliest shorter windows that lie before `before` into the window of their period. False
+/// if there is none left. Call it in a transaction.
 Result<bool> roll_up_some(Connection& database, Period period, Timestamp before);
 
 }  // namespace cfgprof

@@ -112,15 +112,22 @@ class SqliteReader final : public EvidenceReader {
     const auto index = [&](std::int64_t module) {
       return indices.try_emplace(module, module_index(indices.size())).first->second;
     };
-    std::map<Source, RowAccumulator> sums;
+    std::map<std::tuple<Source, ModuleIndex, ModuleIndex, std::string>, PackedRowSum> parts;
     RETURN_IF_ERROR(database_.each_row(
         fmt::format("SELECT {}, kind, module, other_module, packed {}", kSourceColumns, selected.sql), selected.values,
         [&](const SqlRow& row) -> Result<> {
           ASSIGN_OR_RETURN(const Source source, source_in(row));
           const ModuleIndex from = index(row.integer(5));
-          const Result<> unpacked = unpack_rows(row.text(4), from, index(row.integer(6)), row.blob(7), sums[source]);
-          return unpacked ? unpacked : database_.damaged(unpacked.error().message);
+          const std::string kind = row.text(4);
+          const Result<> added =
+              parts.try_emplace({source, from, index(row.integer(6)), kind}, kind).first->second.add(row.blob(7));
+          return added ? added : database_.damaged(added.error().message);
         }));
+    std::map<Source, RowAccumulator> sums;
+    for (auto& [key, part] : parts) {
+      const auto& [source, from, to, kind] = key;
+      part.move_into(sums[source], from, to);
+    }
 
     Evidence evidence{.modules = std::vector<Module>(indices.size())};
     for (const auto& [module, position] : indices) {

@@ -200,6 +200,20 @@ TEST_CASE_METHOD(Retained, "over the size limit what was written first goes, and
   CHECK(count("windows") == 1);
 }
 
+TEST_CASE_METHOD(Retained, "over the size limit the oldest hours join their day before anything is deleted") {
+  for (int hour = 0; hour < 20; ++hour) add(random_batch(random_, kMidnight + 1h * hour, 8000, 100));
+  settle(kMidnight + 22h);
+  REQUIRE(count("windows WHERE level = 2") == 20);
+  const auto before = rows();
+  const auto last_hours = rows({.since = kMidnight + 18h});
+  const RetentionPolicy policy{.max_bytes = must(sql().file_state()).bytes * 3 / 4};
+  CHECK(settle(kMidnight + 22h, policy) == Retention::Progress::Done);
+  CHECK(must(sql().file_state()).bytes < policy.max_bytes);
+  CHECK(count("windows WHERE level = 3") == 1);
+  CHECK((rows() == before));
+  CHECK((rows({.since = kMidnight + 18h}) == last_hours));
+}
+
 TEST_CASE_METHOD(Retained, "what record and import stored is left alone") {
   for (const char* program : {"record", "import", "record"}) {
     add(random_batch(random_, kMidnight), {program, program, "host"});
