@@ -7,6 +7,7 @@
 #include "output.h"
 #include "pipeline/function_report.h"
 #include "query_options.h"
+#include "timeline_output.h"
 
 namespace cfgprof {
 namespace {
@@ -15,9 +16,11 @@ struct Settings {
   Query query;
   std::optional<std::string> function;
   GraphOutput output;
+  TimelineOutput timeline;
 };
 
 Result<int> run(const Settings& settings) {
+  RETURN_IF_ERROR(settings.timeline.check(settings.output));
   ASSIGN_OR_RETURN(const Catalogue catalogue, Catalogue::open(settings.query));
   ASSIGN_OR_RETURN(const FunctionReport report, report_function(catalogue, settings.function,
                                                                 settings.output.infrequent_share, terminal_progress()));
@@ -25,6 +28,8 @@ Result<int> run(const Settings& settings) {
     report_note(
         fmt::format("{} has no samples in the selection, so this is its static estimate", report.function.cfg.name));
   }
+  if (settings.timeline.wanted)
+    return settings.timeline.show(catalogue, report.context, report.function, settings.output);
   return settings.output.show(report.context, report.function);
 }
 
@@ -37,6 +42,7 @@ void add_report_command(Command& program) {
                  parse_name);
   add_query_options(command, settings->query);
   settings->output.add_options(command);
+  settings->timeline.add_options(command);
   command.examples(
       "  cfgprof report\n"
       "  cfgprof report sqlite3VdbeExec --since 2h -o vdbe.html");

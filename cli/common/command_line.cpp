@@ -117,6 +117,12 @@ void Command::option(const OptionSpec& spec, ValueHandler handler) {
       ->multi_option_policy(spec.repeatable ? CLI::MultiOptionPolicy::TakeAll : CLI::MultiOptionPolicy::Throw);
 }
 
+void Command::flag(const std::string& name, const std::string& help, bool& target) {
+  app_->add_flag_callback(name, [&target] { target = true; }, help)->disable_flag_override();
+}
+
+bool Command::was_given(const std::string& option) const { return app_->count(option) != 0; }
+
 void Command::trailing_command(std::vector<std::string>& words) {
   app_->prefix_command();
   shared_->trailing[app_] = &words;

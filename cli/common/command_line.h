@@ -46,6 +46,9 @@ class Command {
       return {};
     });
   }
+  void flag(const std::string& name, const std::string& help, bool& target);
+  /// For an action to ask.
+  [[nodiscard]] bool was_given(const std::string& option) const;
   /// Takes everything from `--`, or from the first word that is no option, exactly as it was typed.
   void trailing_command(std::vector<std::string>& words);
   void examples(const std::string& text);

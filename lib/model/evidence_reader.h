@@ -55,6 +55,8 @@ class EvidenceReader {
   /// In the form of model/analysis_codec.h; absent if that analyser stored none.
   virtual Result<std::optional<Bytes>> analysis(const std::string& identity, ElfAddress function,
                                                 std::string_view analyser) = 0;
+  /// The name of the CPU of the latest run that saw that module; empty if none was recorded.
+  virtual Result<std::string> cpu_model(const Selection& selection, const std::string& identity) = 0;
   virtual Result<DatabaseSummary> summary() = 0;
 };
 

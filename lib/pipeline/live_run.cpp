@@ -7,10 +7,9 @@
 #include <fstream>
 
 namespace cfgprof {
-namespace {
 
 /// Reads the first CPU's paragraph only: the whole file is slow to produce on a large machine.
-std::string cpu_model() {
+std::string host_cpu_model() {
   std::ifstream file("/proc/cpuinfo");
   for (std::string line; std::getline(file, line) && !line.empty();) {
     const std::size_t colon = line.find(": ");
@@ -18,8 +17,6 @@ std::string cpu_model() {
   }
   return {};
 }
-
-}  // namespace
 
 Result<RunName> new_live_run(std::string program) {
   std::array<std::uint8_t, 16> random{};
@@ -29,7 +26,7 @@ Result<RunName> new_live_run(std::string program) {
   return RunName{.name = to_hex(random),
                  .program = std::move(program),
                  .host = system.nodename,
-                 .facts = {.architecture = system.machine, .cpu_model = cpu_model(), .kernel = system.release}};
+                 .facts = {.architecture = system.machine, .cpu_model = host_cpu_model(), .kernel = system.release}};
 }
 
 }  // namespace cfgprof

@@ -173,6 +173,21 @@ class SqliteReader final : public EvidenceReader {
     return found;
   }
 
+  Result<std::string> cpu_model(const Selection& selection, const std::string& identity) override {
+    SelectedEvidence selected(selection);
+    selected.require("module = (SELECT id FROM modules WHERE identity = ?)", {identity});
+    std::string model;
+    RETURN_IF_ERROR(database_.each_row(
+        fmt::format("SELECT value FROM run_facts WHERE name = 'cpu-model' AND run IN "
+                    "(SELECT run FROM batches WHERE time_window IN (SELECT time_window {})) ORDER BY run DESC LIMIT 1",
+                    selected.sql),
+        selected.values, [&](const SqlRow& row) -> Result<> {
+          model = row.text(0);
+          return {};
+        }));
+    return model;
+  }
+
   Result<DatabaseSummary> summary() override { return summarise(database_); }
 
  private:
