@@ -1,41 +1,75 @@
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <memory>
 
 #include "common/collect_options.h"
+#include "common/messages.h"
 #include "common/program.h"
-#include "common/time_values.h"
+#include "common/values.h"
+#include "config_file.h"
 #include "service.h"
+#include "setting_values.h"
 
 namespace cfgprof {
 namespace {
 
+constexpr const char* kDefaultConfig = CFGPROF_SYSCONFDIR "/cfgprof/cfgprofd.toml";
+
 struct Arguments {
   std::string database;
+  std::string config;  // empty until there is one
+  bool check_config = false;
   CollectOptions collect;
 };
 
-Result<Nanoseconds> parse_flush_interval(std::string_view text) {
-  ASSIGN_OR_RETURN(const Nanoseconds interval, parse_duration(text));
-  if (interval < std::chrono::milliseconds(100) || interval > std::chrono::hours(1)) {
-    return fail("the interval must be from 100ms to 1h");
-  }
-  return interval;
+/// The command line wins over the file.
+void override_settings(CollectOptions& options, const CollectOptions& given, const Command& daemon) {
+  options.pids = given.pids;
+  options.cgroups = given.cgroups;
+  if (daemon.was_given("--source")) options.source = given.source;
+  if (daemon.was_given("--event")) options.event = given.event;
+  if (daemon.was_given("--overhead")) options.overhead = given.overhead;
+  if (daemon.was_given("--flush-interval")) options.flush_interval = given.flush_interval;
+  for (const auto& [key, value] : given.labels) options.labels[key] = value;
 }
 
-Result<int> run(const Arguments& arguments) {
+Result<Settings> load_settings(Arguments& arguments, const Command& daemon) {
+  // Once it has been found, the default file is required: its going missing must not lift its rules.
+  if (arguments.config.empty() && (::access(kDefaultConfig, F_OK) == 0 || errno != ENOENT)) {
+    arguments.config = kDefaultConfig;
+  }
+  Settings settings;
+  if (!arguments.config.empty()) {
+    ASSIGN_OR_RETURN(settings, read_config_file(arguments.config));
+  }
+  override_settings(settings.collect, arguments.collect, daemon);
+  settings.collect.attributed = true;
+  return settings;
+}
+
+Result<int> run(Arguments& arguments, const Command& daemon) {
+  if (arguments.check_config) {
+    RETURN_IF_ERROR(load_settings(arguments, daemon));
+    report_note(arguments.config.empty() ? fmt::format("there is no {}, so the defaults hold", kDefaultConfig)
+                                         : arguments.config + " is valid");
+    return 0;
+  }
   // The database holds other users' programs, and what they ran.
   ::umask(::umask(0) | S_IWGRP | S_IRWXO);
-  RETURN_IF_ERROR(run_service(arguments.database, [&] { return Settings{arguments.collect}; }));
+  RETURN_IF_ERROR(run_service(arguments.database, [&] { return load_settings(arguments, daemon); }));
   return 0;
 }
 
 void define(Command& daemon) {
   const auto arguments = std::make_shared<Arguments>();
+  daemon.option({"--config", "FILE", fmt::format("The configuration, read again at SIGHUP [{}]", kDefaultConfig)},
+                arguments->config, parse_text);
+  daemon.flag("--check-config", "Only check the configuration", arguments->check_config);
   add_collect_options(daemon, arguments->database, arguments->collect);
   daemon.option({"--flush-interval", "TIME", "How often samples are written [10s]"}, arguments->collect.flush_interval,
                 parse_flush_interval);
-  daemon.on_run([arguments] { return run(*arguments); });
+  daemon.on_run([arguments, &daemon] { return run(*arguments, daemon); });
 }
 
 }  // namespace

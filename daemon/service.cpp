@@ -1,10 +1,13 @@
 #include "service.h"
 
+#include <poll.h>
+
 #include <utility>
 
 #include "collect/signal_watch.h"
 #include "common/collect_options.h"
 #include "common/messages.h"
+#include "pipeline/daemon_mark.h"
 #include "service_manager.h"
 
 namespace cfgprof {
@@ -15,20 +18,21 @@ std::string targets_text(const CollectOptions& options) {
   for (const pid_t pid : options.pids) text += fmt::format("{}process {}", text.empty() ? "" : ", ", pid);
   for (const std::string& cgroup : options.cgroups)
     text += fmt::format("{}cgroup {}", text.empty() ? "" : ", ", cgroup);
-  return text.empty() ? "the whole machine" : text;
+  return (text.empty() ? "the whole machine" : text) + (options.rules.empty() ? "" : " as the rules allow");
 }
 
 void report_kept_settings(const Error& cause) { report_error("keeping the old settings: " + cause.message); }
 
 class Service {
  public:
-  Service(const std::string& database, const SettingsLoader& load) : database_(database), load_(load) {}
+  Service(const std::string& database, const SettingsLoader& load)
+      : database_(database), load_(load), mark_(database) {}
 
   Result<> run() {
     if (!signals_.descriptor().is_open()) return fail_errno("cannot watch for signals");
     ASSIGN_OR_RETURN(Settings settings, load_());
     while (true) {
-      if (Result<> done = sample(settings); !done) {
+      if (Result<> done = settings.paused ? rest() : sample(settings); !done) {
         if (!fallback_) return done;
         report_kept_settings(done.error());
         settings = *std::exchange(fallback_, std::nullopt);
@@ -46,15 +50,28 @@ class Service {
     options.supervisor = {signals_.descriptor().get(), [this] { return carry_on(); }};
     const auto started = [&](SourceKind source) {
       announce(fmt::format("sampling {} ({}) into {}, within {:g}% overhead", targets_text(options), name_of(source),
-                           database_, 100 * options.overhead));
+                           database_, 100 * options.overhead),
+               false);
     };
-    ASSIGN_OR_RETURN(const Recording recording, record_into(database_, options, "cfgprofd", started));
+    ASSIGN_OR_RETURN(const Recording recording,
+                     record_into(database_, options, "cfgprofd", started, settings.retention));
     report_note((next_ && !stopping_ ? "reloading after " : "stopped after ") +
                 recording_summary(recording, database_));
     return {};
   }
 
-  void announce(std::string status) {
+  Result<> rest() {
+    constexpr int kStepMilliseconds = 250;  // as the collector's, for the watchdog
+    announce("paused: nothing is sampled", true);
+    pollfd waiting{.fd = signals_.descriptor().get(), .events = POLLIN};
+    while (carry_on()) ::poll(&waiting, 1, kStepMilliseconds);
+    return {};
+  }
+
+  void announce(std::string status, bool paused) {
+    if (const Result<> shown = mark_.show(paused); !shown) {
+      report_warning("`cfgprof status` will not see this daemon: " + shown.error().message);
+    }
     status_ = std::move(status);
     fallback_.reset();
     report_note(status_);
@@ -88,6 +105,7 @@ class Service {
   const SettingsLoader& load_;
   SignalWatch signals_{{SIGINT, SIGTERM, SIGHUP}};
   ServiceManager manager_;
+  DaemonMark mark_;
   std::string status_;
   std::optional<Settings> next_;      // loaded, and waiting for the present run to end
   std::optional<Settings> fallback_;  // the last that worked, until the new ones have started

@@ -1,9 +1,6 @@
 #include "common/collect_options.h"
 
-#include "common/values.h"
-
 namespace cfgprof {
-namespace {
 
 Result<double> parse_overhead(std::string_view text) {
   ASSIGN_OR_RETURN(const double share, parse_percent(text));
@@ -11,7 +8,12 @@ Result<double> parse_overhead(std::string_view text) {
   return share;
 }
 
-}  // namespace
+Choices<std::optional<SourceKind>> source_choices() {
+  return {{"auto", std::nullopt},
+          {"hardware", SourceKind::Hardware},
+          {"lookahead", SourceKind::Lookahead},
+          {"timer", SourceKind::Timer}};
+}
 
 void add_collect_options(Command& command, std::string& database, CollectOptions& options) {
   database = kDefaultDatabase;
@@ -23,10 +25,7 @@ void add_collect_options(Command& command, std::string& database, CollectOptions
                    ASSIGN_OR_RETURN(options.cgroups.emplace_back(), parse_text(text));
                    return {};
                  });
-  const Choices<std::optional<SourceKind>> sources{{"auto", std::nullopt},
-                                                   {"hardware", SourceKind::Hardware},
-                                                   {"lookahead", SourceKind::Lookahead},
-                                                   {"timer", SourceKind::Timer}};
+  const auto sources = source_choices();
   command.option({"--source", sources.words(), "Where samples come from [auto: the best that works]"}, options.source,
                  sources);
   command.option({"--event", "NAME", "The hardware event to sample [taken branches]"}, options.event, parse_name);

@@ -4,11 +4,15 @@
 #include <string_view>
 
 #include "common/command_line.h"
+#include "common/values.h"
 #include "pipeline/recording.h"
 
 namespace cfgprof {
 
 constexpr std::string_view kDefaultDatabase = "cfgprof.db";
+
+Result<double> parse_overhead(std::string_view text);
+Choices<std::optional<SourceKind>> source_choices();
 
 /// --db, --pid, --cgroup, --source, --event, --overhead and --label, as `record` and `cfgprofd` take them.
 void add_collect_options(Command& command, std::string& database, CollectOptions& options);

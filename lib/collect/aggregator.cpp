@@ -22,6 +22,8 @@ std::string_view name_of(DropReason reason) {
       return "no-mapping";
     case DropReason::UnknownEvent:
       return "unknown-event";
+    case DropReason::Excluded:
+      return "excluded";
   }
   return {};
 }
@@ -40,6 +42,7 @@ std::optional<Aggregator::Kept> Aggregator::add_sample(const Source& source, con
 std::optional<DropReason> Aggregator::add_tick(const Source& source, const SampleRecord& sample,
                                                std::optional<std::uint16_t> flags) {
   if (sample.mode != CpuMode::User && sample.mode != CpuMode::Unknown) return DropReason::NotUserMode;
+  if (origin_.excluded) return DropReason::Excluded;
   const Process& process = process_of(sample);
   const Mapping* mapping = process.space->find(sample.ip);
   if (mapping == nullptr && processes_.refresh(process.pid)) mapping = process.space->find(sample.ip);
@@ -78,24 +81,29 @@ CodeLocation Aggregator::locate(const Mapping& mapping, RuntimeAddress address, 
 
 RowAccumulator& Aggregator::rows_of(const Source& source, const Process& process) {
   const auto fixed = labels_.find("command");
-  return rows_[source][fixed == labels_.end() ? process.command : fixed->second];
+  return rows_[source][origin_.labels][fixed == labels_.end() ? process.command : fixed->second];
 }
 
 std::size_t Aggregator::row_count() const {
   std::size_t count = 0;
-  for (const auto& [source, commands] : rows_) {
-    for (const auto& [command, rows] : commands) count += rows.row_count();
+  for (const auto& [source, origins] : rows_) {
+    for (const auto& [origin, commands] : origins) {
+      for (const auto& [command, rows] : commands) count += rows.row_count();
+    }
   }
   return count;
 }
 
 Batch Aggregator::take() {
   Batch batch{.totals = std::exchange(totals_, {})};
-  for (auto& [source, commands] : rows_) {
-    for (auto& [command, rows] : commands) {
-      Labels labels = labels_;
-      if (!command.empty()) labels["command"] = command;
-      batch.evidence.groups.push_back(rows.take(source, std::move(labels)));
+  for (auto& [source, origins] : rows_) {
+    for (auto& [origin, commands] : origins) {
+      for (auto& [command, rows] : commands) {
+        Labels labels = labels_;
+        labels.insert(origin.begin(), origin.end());
+        if (!command.empty()) labels["command"] = command;
+        batch.evidence.groups.push_back(rows.take(source, std::move(labels)));
+      }
     }
   }
   rows_.clear();

@@ -20,7 +20,8 @@ enum class DropReason : std::uint8_t {
   NotUserMode,
   UnknownProcess,
   NoMapping,
-  UnknownEvent
+  UnknownEvent,
+  Excluded
 };
 std::string_view name_of(DropReason reason);
 
@@ -35,12 +36,20 @@ class ModuleNamer {
   virtual ModuleIndex module_of(const Mapping& mapping, const RecordContext& sample) = 0;
 };
 
-/// Turns samples into rows of evidence, grouped by source and command.
+/// Turns samples into rows of evidence, grouped by source, origin and command.
 class Aggregator {
  public:
   /// A `command` among `labels` replaces the processes' own.
   Aggregator(ProcessTable& processes, ModuleNamer& namer, Labels labels)
       : processes_(processes), namer_(namer), labels_(std::move(labels)) {}
+
+  struct Origin {
+    Labels labels;
+    bool excluded = false;
+  };
+  /// Holds for the samples that follow.
+  void set_origin(Origin origin) { origin_ = std::move(origin); }
+  [[nodiscard]] bool is_excluding() const { return origin_.excluded; }
 
   /// Where a kept sample's branches and ranges go. Valid until the next record.
   struct Kept {
@@ -70,7 +79,8 @@ class Aggregator {
   ProcessTable& processes_;
   ModuleNamer& namer_;
   Labels labels_;
-  std::map<Source, std::map<std::string, RowAccumulator>> rows_;
+  Origin origin_;
+  std::map<Source, std::map<Labels, std::map<std::string, RowAccumulator>>> rows_;
   CollectionTotals totals_;
   std::uint64_t batch_ = 1;
 };

@@ -202,6 +202,10 @@ void add_branch_sample(const Source& source, const SampleRecord& sample, Aggrega
     aggregator.drop(DropReason::NotUserMode);
     return;
   }
+  if (aggregator.is_excluding()) {
+    aggregator.drop(DropReason::Excluded);
+    return;
+  }
   // The sample's own mode says nothing of its entries: one taken in the kernel can hold the user code that led there.
   const std::optional<DropReason> no_tick = aggregator.add_tick(source, sample, std::nullopt);
   StackWalk walk(source, sample, aggregator, anonymous);

@@ -16,10 +16,11 @@ namespace cfgprof {
 namespace {
 
 constexpr std::string_view kPrefix = "cfgprof-";
+constexpr std::string_view kPerfController = "perf_event";
 
-bool lists_controller(std::string_view list) {
+bool lists_controller(std::string_view list, std::string_view controller = kPerfController) {
   const std::vector<std::string_view> names = split_fields(list, ",");
-  return std::ranges::find(names, "perf_event") != names.end();
+  return std::ranges::find(names, controller) != names.end();
 }
 
 struct Membership {
@@ -28,13 +29,13 @@ struct Membership {
 };
 
 /// From lines such as "7:perf_event:/a" and "0::/b".
-Membership parse_membership(std::string_view text) {
+Membership parse_membership(std::string_view text, std::string_view controller = kPerfController) {
   Membership found;
   for (std::string_view line : split_fields(text, "\n")) {
     take_field(line, ":");
     const std::string_view controllers = line.substr(0, line.find(':'));
     line.remove_prefix(std::min(controllers.size() + 1, line.size()));
-    if (lists_controller(controllers)) return {std::string(line), false};
+    if (lists_controller(controllers, controller)) return {std::string(line), false};
     if (controllers.empty()) found.path = line;
   }
   return found;
@@ -46,6 +47,11 @@ std::string canonical(const std::string& path) {
 }
 
 bool file_exists(const std::string& path) { return ::access(path.c_str(), F_OK) == 0; }
+
+std::uint64_t inode_of(const std::string& path) {
+  struct stat status{};
+  return ::stat(path.c_str(), &status) == 0 ? status.st_ino : 0;
+}
 
 /// Parents before their children.
 std::vector<std::string> subtree(const std::string& folder) {
@@ -120,6 +126,7 @@ Result<CgroupTree> CgroupTree::find(const SystemFiles& system) {
     if (!wanted || !is_within(own.path, root)) continue;
     CgroupTree tree;
     tree.mount_point_ = fields[4];
+    tree.root_ = root;
     tree.own_ = tree.mount_point_ + (own.path == "/" ? "" : own.path.substr(root.size()));
     tree.unified_ = own.unified;
     return tree;
@@ -137,6 +144,26 @@ Result<std::string> CgroupTree::resolve(const std::string& cgroup) const {
 
 bool CgroupTree::holds_everything(const std::string& folder) const {
   return unified_ ? !file_exists(folder + "/cgroup.events") : file_exists(folder + "/release_agent");
+}
+
+std::uint64_t CgroupTree::id_of(const std::string& cgroup) const {
+  return !cgroup.empty() && is_within(cgroup, root_) ? inode_of(mount_point_ + cgroup.substr(root_.size())) : 0;
+}
+
+std::string CgroupTree::search(std::uint64_t id) const {
+  for (const std::string& folder : subtree(mount_point_)) {
+    if (inode_of(folder) != id) continue;
+    const std::string cgroup = root_ + folder.substr(mount_point_.size());
+    return cgroup.empty() ? "/" : cgroup;
+  }
+  return {};
+}
+
+std::string cgroup_of(const SystemFiles& system, pid_t tid) {
+  const std::string memberships = read_file(system.proc_path(tid, "cgroup")).value_or("");
+  const std::string unified = parse_membership(memberships, "").path;
+  // Under cgroup v1 the unified hierarchy is absent or unused.
+  return unified.size() > 1 ? unified : parse_membership(memberships, "name=systemd").path;
 }
 
 bool is_within(std::string_view path, std::string_view folder) {

@@ -20,12 +20,21 @@ class CgroupTree {
   /// Whether this is the machine's top cgroup, which also holds the idle threads. A container's top one is not.
   [[nodiscard]] bool holds_everything(const std::string& folder) const;
 
+  [[nodiscard]] bool is_unified() const { return unified_; }
+  /// The id that samples state, of a cgroup as /proc/PID/cgroup names it. Zero if there is no such cgroup.
+  [[nodiscard]] std::uint64_t id_of(const std::string& cgroup) const;
+  /// The reverse, by visiting every cgroup. Empty if none has this id.
+  [[nodiscard]] std::string search(std::uint64_t id) const;
+
  private:
   std::string mount_point_;
+  std::string root_;  // the cgroup that is mounted there; empty for the top one
   std::string own_;
   bool unified_ = true;
 };
 
+/// A thread's cgroup in the hierarchy that systemd and container runtimes keep. Empty if it has ended.
+std::string cgroup_of(const SystemFiles& system, pid_t tid);
 /// Whether `path` is `folder` or lies below it.
 bool is_within(std::string_view path, std::string_view folder);
 /// The processes in a cgroup and in all below it.

@@ -89,9 +89,29 @@ class Waiter {
   bool over_ = false;
 };
 
-void run(std::unique_ptr<Session> session, Waiter& waiter, const CollectOptions& options) {
+/// A CPU may be half way through coming or going, so this takes a few tries.
+Result<> restart(std::unique_ptr<Session>& session, const Host& host, const CollectOptions& options, BatchSink& sink) {
+  constexpr int kTries = 5;
+  constexpr useconds_t kPause = 200'000;
+  session->finish();
+  const Scope scope = session->scope();
+  session.reset();
+  for (int tries = 1;; ++tries) {
+    Result<std::unique_ptr<Session>> fresh = Session::start(host, options, scope, sink);
+    if (fresh) {
+      session = std::move(*fresh);
+      return {};
+    }
+    if (tries == kTries) return fail("sampling ended when a CPU came or went: {}", fresh.error().message);
+    ::usleep(kPause);
+  }
+}
+
+Result<> run(std::unique_ptr<Session> session, Waiter& waiter, const Host& host, const CollectOptions& options,
+             BatchSink& sink) {
   const Nanoseconds start = monotonic_time();
   while (!waiter.over()) {
+    if (session->is_outdated()) RETURN_IF_ERROR(restart(session, host, options, sink));
     const Nanoseconds pause = session->step();
     const Nanoseconds left = options.duration.value_or(Nanoseconds::max()) - (monotonic_time() - start);
     if (left <= Nanoseconds::zero()) break;
@@ -101,6 +121,7 @@ void run(std::unique_ptr<Session> session, Waiter& waiter, const CollectOptions&
     if (options.supervisor && !options.supervisor->carry_on()) break;
   }
   session->finish();
+  return {};
 }
 
 Result<std::unique_ptr<Session>> start_session(const Host& host, const CollectOptions& options,
@@ -135,7 +156,8 @@ Result<int> collect_command(const Host& host, const CollectOptions& options, Sig
   // Callers take a system code to be exec's, and the kernel refuses sampling with some of the same ones.
   if (!session) return Failure(Error{session.error().message});
   RETURN_IF_ERROR(command->release());
-  run(std::move(*session), waiter, options);
+  if (const Result<> ran = run(std::move(*session), waiter, host, options, sink); !ran)
+    log_warning(ran.error().message);
   while (!waiter.over()) waiter.wait({}, std::nullopt);
   return command->wait();
 }
@@ -148,7 +170,7 @@ Result<int> collect_running(const Host& host, const CollectOptions& options, Sig
   if (options.cgroups.empty()) RETURN_IF_ERROR(waiter.end_with(options.pids));
   Result<std::unique_ptr<Session>> session = start_session(host, options, options.pids, options.cgroups, sink);
   if (!session) return Failure(Error{session.error().message});
-  run(std::move(*session), waiter, options);
+  RETURN_IF_ERROR(run(std::move(*session), waiter, host, options, sink));
   return 0;
 }
 

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "collect/batch_sink.h"
+#include "collect/process_rules.h"
 
 namespace cfgprof {
 
@@ -28,6 +29,9 @@ struct CollectOptions {
   std::optional<Nanoseconds> duration;
   Nanoseconds flush_interval = std::chrono::seconds(10);
   std::string event;  // if not empty, the hardware event to sample, which rules out the sources that use a clock
+  std::optional<Nanoseconds> tick_limit;  // for look-ahead to interpret, if less than its own
+  bool attributed = false;  // whether samples are labelled with their unit, container and pod; rules imply it
+  ProcessRules rules;
   std::optional<Supervisor> supervisor;
 };
 

@@ -9,6 +9,7 @@ namespace cfgprof {
 
 Result<CpuRings> CpuRings::open(PerfKernel& kernel, const SystemFiles& system) {
   CpuRings rings(kernel, system);
+  rings.fingerprint_ = system.cpu_fingerprint();
   ASSIGN_OR_RETURN(rings.cpus_, system.online_cpus());
   for (std::size_t pages = kPages;; pages /= 2) {
     ASSIGN_OR_RETURN(std::optional<Error> shortage, rings.map_all(pages));

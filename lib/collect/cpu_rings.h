@@ -21,6 +21,8 @@ class CpuRings {
   /// Opens an event that writes to the ring of `cpu`. A refusal is explained.
   [[nodiscard]] Result<std::unique_ptr<PerfEvent>> open_event(perf_event_attr attr, EventTarget target, int cpu) const;
   [[nodiscard]] const std::vector<int>& cpus() const { return cpus_; }
+  /// Whether a CPU has come or gone since. Going offline ends its events for good.
+  [[nodiscard]] bool cpus_have_changed() const { return system_->cpu_fingerprint() != fingerprint_; }
   [[nodiscard]] std::vector<int> descriptors() const;
   /// Returns how many rings held something that made no sense.
   std::size_t drain(const std::function<void(ByteView)>& visit);
@@ -38,6 +40,7 @@ class CpuRings {
   PerfKernel* kernel_;
   const SystemFiles* system_;
   std::vector<int> cpus_;  // ascending
+  std::string fingerprint_;
   std::vector<Ring> rings_;
 };
 

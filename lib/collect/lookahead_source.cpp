@@ -38,6 +38,7 @@ class LookaheadSource final : public SampleSource {
  public:
   explicit LookaheadSource(const SourceContext& context)
       : interrupt_cost_(context.interrupt_cost),
+        admits_(context.admits),
         permits_(context.system, {.set_permit = [this](pid_t pid, std::uint64_t time) { set_permit(pid, time); },
                                   .void_all = [this] { void_permits(); }}) {}
 
@@ -45,6 +46,8 @@ class LookaheadSource final : public SampleSource {
     ASSIGN_OR_RETURN(tracer_, Tracer::load([this](const TraceHeader& header, std::span<const TraceBranch> branches) {
                        waiting_[header.cpu].push_back({header, {branches.begin(), branches.end()}});
                      }));
+    if (admits_) tracer_->require_permits();
+    if (context.tick_limit) tracer_->lower_time_limit(context.tick_limit->count());
     const EventPlan plan{.attr = lookahead_attr,
                          .prepare = [this](PerfEvent& event) { return tracer_->attach_to(event); }};
     const Nanoseconds period = context.first_period(tick_cost());
@@ -67,6 +70,12 @@ class LookaheadSource final : public SampleSource {
     SampleRecord weighed = sample;
     weighed.period = *period;
     const TraceHeader header = trace ? trace->header : TraceHeader{};
+    if (aggregator.is_excluding()) {
+      if (header.steps > 0) set_permit(sample.context.pid, 0);  // a move under cgroup v1 leaves a permit good
+      aggregator.drop(DropReason::Excluded);
+      return Nanoseconds(*period);
+    }
+    identity_ = header.identity;
     ++aggregator.totals().trace_ends[std::string(name_of(static_cast<TraceEnd>(header.end)))];
     permits_.on_tick(sample.context.pid, header.end != kEndNotPermitted);
     if (trace && header.steps > 0) {
@@ -114,7 +123,8 @@ class LookaheadSource final : public SampleSource {
 
   void set_permit(pid_t pid, std::uint64_t checked_at) const {
     const FileDescriptor process(static_cast<int>(::syscall(SYS_pidfd_open, pid, 0)));
-    if (process.is_open()) tracer_->set_permit(process.get(), checked_at);
+    if (checked_at != 0 && admits_ && !admits_(pid)) checked_at = 0;
+    if (process.is_open()) tracer_->set_permit(process.get(), {checked_at, identity_});
   }
 
   void void_permits() {
@@ -125,6 +135,8 @@ class LookaheadSource final : public SampleSource {
   Source plain_source_{.kind = SourceKind::Timer, .event = "cpu-clock", .unit = PeriodUnit::Time};
   RecordLayout layout_ = RecordLayout::of(lookahead_attr(0));
   Nanoseconds interrupt_cost_;
+  std::function<bool(pid_t)> admits_;  // set if there are rules
+  std::uint64_t identity_ = 0;         // of the tick at hand, which a permit is then good for
   double trace_nanoseconds_ = kFirstTraceNanoseconds;
   TraceDuration duration_;
   CoreSpeed speed_;

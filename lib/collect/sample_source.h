@@ -62,7 +62,10 @@ struct SourceContext {
   Nanoseconds interrupt_cost;
   /// The period to start with, for a source whose ticks cost so much.
   std::function<Nanoseconds(Nanoseconds tick_cost)> first_period;
-  std::string event;  // as in `CollectOptions`
+  std::string event;                      // as in `CollectOptions`
+  std::optional<Nanoseconds> tick_limit;  // likewise
+  /// Set if there are rules: whether they admit a process as it is at this moment.
+  std::function<bool(pid_t)> admits;
 };
 
 struct SourceFactory {

@@ -42,14 +42,14 @@ Result<> Scope::add_cgroups(const std::vector<std::string>& names) {
   for (const std::string& folder : folders) {
     if (std::ranges::any_of(cgroups_, [&](const Cgroup& above) { return is_within(folder, above.folder); })) continue;
     ASSIGN_OR_RETURN(FileDescriptor handle, open_file(folder, O_RDONLY | O_DIRECTORY));
-    cgroups_.push_back({folder, std::move(handle)});
+    cgroups_.push_back({folder, std::make_shared<FileDescriptor>(std::move(handle))});
   }
   return {};
 }
 
 Result<> Scope::for_each_target(const std::function<Result<>(EventTarget)>& attach) const {
   if (whole_machine_) return attach({EventTarget::Kind::Machine});
-  for (const Cgroup& cgroup : cgroups_) RETURN_IF_ERROR(attach({EventTarget::Kind::Cgroup, cgroup.handle.get()}));
+  for (const Cgroup& cgroup : cgroups_) RETURN_IF_ERROR(attach({EventTarget::Kind::Cgroup, cgroup.handle->get()}));
 
   std::set<pid_t> seen = followed_;
   std::vector<pid_t> pending(followed_.begin(), followed_.end());

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <set>
 #include <string>
 #include <vector>
@@ -33,7 +34,7 @@ class Scope {
  private:
   struct Cgroup {
     std::string folder;
-    FileDescriptor handle;
+    std::shared_ptr<const FileDescriptor> handle;
   };
 
   explicit Scope(const SystemFiles& system) : system_(&system) {}

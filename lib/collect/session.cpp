@@ -19,6 +19,7 @@ using namespace std::chrono_literals;
 constexpr Nanoseconds kFirstStep = 10ms;
 constexpr Nanoseconds kLongestStep = 250ms;
 constexpr Nanoseconds kGovernInterval = 1s;
+constexpr Nanoseconds kCpuCheckInterval = 2s;
 
 // A batch that grows past these is flushed early, which bounds memory and descriptors.
 constexpr std::size_t kMostRows = 200'000;
@@ -66,9 +67,12 @@ Result<> Session::attach(const Host& host, const CollectOptions& options) {
   const Nanoseconds interrupt_cost = host.interrupt_cost ? *host.interrupt_cost : measure_interrupt_cost(host.kernel);
   log_debug(fmt::format("an interrupt costs {} ns", interrupt_cost.count()));
   const auto first_period = [this](Nanoseconds tick_cost) { return governor_.period(tick_cost); };
-  ASSIGN_OR_RETURN(SourceChain chain,
-                   SourceChain::open(host.sources, options.source,
-                                     {system_, scope_, rings_, interrupt_cost, first_period, options.event}));
+  SourceContext context{system_, scope_, rings_, interrupt_cost, first_period, options.event, options.tick_limit};
+  if (options.attributed || !options.rules.empty()) {
+    const Attribution* attribution = &attribution_.emplace(system_, options.rules);
+    if (!options.rules.empty()) context.admits = [attribution](pid_t pid) { return attribution->admits_now(pid); };
+  }
+  ASSIGN_OR_RETURN(SourceChain chain, SourceChain::open(host.sources, options.source, std::move(context)));
   chain_ = std::make_unique<SourceChain>(std::move(chain));
   started_ = monotonic_time();
   next_flush_ = started_ + flush_interval_;
@@ -100,6 +104,10 @@ Nanoseconds Session::step() {
     flush();
     processes_.sweep([this](pid_t pid) { return system_.exists(pid); });
     next_flush_ = now + flush_interval_;
+  }
+  if (now >= next_cpu_check_) {
+    outdated_ = rings_.cpus_have_changed();
+    next_cpu_check_ = now + kCpuCheckInterval;
   }
   return std::min(std::clamp(age / 2, kFirstStep, kLongestStep), next_flush_ - now);
 }
@@ -148,6 +156,7 @@ void Session::handle(const Record& record) {
     if (Nanoseconds(sample->context.time) < source_changed_) {
       aggregator_.drop(DropReason::Lost);  // its period is in the unit of a source that has been given up
     } else {
+      if (attribution_) aggregator_.set_origin(attribution_->origin_of(*sample, aggregator_.process_of(*sample)));
       note_sample(source().on_sample(*sample, aggregator_));
     }
     return;
@@ -201,6 +210,7 @@ void Session::govern() {
   const Usage usage = account();
   const Nanoseconds period = governor_.period(source().tick_cost());
   source().steer(period);
+  if (attribution_) attribution_->next_round();
   if (chain_->is_silent(usage.target_cpu, usage.samples, period)) {
     flush();  // while the source can still settle its rows and tell its losses
     if (!chain_->fall_back()) return;

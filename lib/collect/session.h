@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "collect/attribution.h"
 #include "collect/event_set.h"
 #include "collect/file_table.h"
 #include "collect/governor.h"
@@ -25,6 +26,10 @@ class Session {
   Nanoseconds step();
   /// Stops sampling and submits the last batch.
   void finish();
+
+  /// CPUs have come or gone, so a new session must take over the scope.
+  [[nodiscard]] bool is_outdated() const { return outdated_; }
+  [[nodiscard]] const Scope& scope() const { return scope_; }
 
  private:
   /// Running totals, whose differences the governor is told.
@@ -58,6 +63,7 @@ class Session {
   ProcessTable processes_;
   FileTable files_;
   Aggregator aggregator_;
+  std::optional<Attribution> attribution_;
   Governor governor_;
   RecordQueue queue_;
   EventSet tracking_;
@@ -73,6 +79,8 @@ class Session {
   Nanoseconds started_{};
   Nanoseconds source_changed_{};
   Nanoseconds next_flush_{};
+  Nanoseconds next_cpu_check_{};
+  bool outdated_ = false;
 };
 
 }  // namespace cfgprof

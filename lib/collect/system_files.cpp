@@ -1,6 +1,7 @@
 #include "collect/system_files.h"
 
 #include <dirent.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -86,6 +87,17 @@ std::vector<pid_t> SystemFiles::children_of(pid_t pid, pid_t tid) const {
 
 Result<std::vector<int>> SystemFiles::online_cpus() const {
   return read_cpu_list(sys_path("devices/system/cpu/online"));
+}
+
+std::string SystemFiles::cpu_fingerprint() const {
+  std::string fingerprint;
+  for (const int cpu : online_cpus().value_or(std::vector<int>())) {
+    // The kernel makes this folder anew each time that the CPU comes online.
+    struct stat status{};
+    ::stat(sys_path(fmt::format("devices/system/cpu/cpu{}/topology", cpu)).c_str(), &status);
+    fingerprint += fmt::format("{}:{} ", cpu, status.st_ino);
+  }
+  return fingerprint;
 }
 
 Result<std::vector<int>> read_cpu_list(const std::string& path) {

@@ -27,6 +27,8 @@ class SystemFiles {
   [[nodiscard]] std::vector<pid_t> children_of(pid_t pid, pid_t tid) const;
 
   [[nodiscard]] Result<std::vector<int>> online_cpus() const;
+  /// Changes whenever a CPU comes or goes, even if that has since been undone.
+  [[nodiscard]] std::string cpu_fingerprint() const;
   /// The time that all CPUs have spent on processes since boot.
   [[nodiscard]] Result<Nanoseconds> busy_time() const;
   [[nodiscard]] std::optional<int> perf_event_paranoid() const;

@@ -99,6 +99,14 @@ std::string status_json(const Status& status) {
   JsonWriter json;
   json.object([&] {
     write_verdicts(json.key("sources"), status.sources);
+    if (status.daemon) {
+      json.key("daemon").object([&] {
+        json.field("pid", static_cast<std::uint64_t>(status.daemon->pid));
+        json.field("paused", status.daemon->paused);
+      });
+    } else {
+      json.key("daemon").null();
+    }
     if (status.database) {
       write_database(json.key("database"), *status.database);
     } else {

@@ -26,6 +26,8 @@ struct task_struct {
   struct task_struct* real_parent;
   struct task_struct* group_leader;
   __u64 start_time;
+  __u64 self_exec_id;
+  char comm[16];
   struct thread_struct thread;
 } __attribute__((preserve_access_index));
 
@@ -52,7 +54,7 @@ struct {
   __uint(type, BPF_MAP_TYPE_TASK_STORAGE);
   __uint(map_flags, BPF_F_NO_PREALLOC);
   __type(key, int);
-  __type(value, __u64);
+  __type(value, struct Permit);
 } permits SEC(".maps");
 
 struct {
@@ -79,13 +81,29 @@ INLINE long read_and_time_line(struct Machine* m, void* to, U64 address) {
   return error;
 }
 
-INLINE int may_read(struct task_struct* task, U64 watched_since) {
+INLINE U64 mixed(U64 hash, U64 value) {
+  hash = (hash ^ value) * 0x9e3779b97f4a7c15;
+  return hash ^ (hash >> 32);
+}
+
+/// A hash of all that the collector's rules go by.
+INLINE U64 identity_of(struct task_struct* task) {
+  struct task_struct* process = task->group_leader;
+  if (!process) return 0;
+  U64 hash = mixed(mixed(mixed(0, process->start_time), process->self_exec_id), bpf_get_current_cgroup_id());
+#pragma unroll
+  for (U32 index = 0; index < sizeof process->comm; ++index) hash = mixed(hash, (U64)process->comm[index]);
+  return hash;
+}
+
+INLINE int may_read(struct task_struct* task, const struct TraceSettings* limits, U64 identity) {
+  const U64 watched_since = limits->watched_since;
   LOOP(int ancestor = 0; ancestor < kMostAncestors; ++ancestor) {
     struct task_struct* process = task->group_leader;
     if (!process) return 0;
-    const U64* permit = bpf_task_storage_get(&permits, process, NULL, 0);
-    if (permit) return *permit >= watched_since;
-    if (process->start_time < watched_since) return 0;
+    const struct Permit* permit = bpf_task_storage_get(&permits, process, NULL, 0);
+    if (permit) return permit->checked_at >= watched_since && permit->identity == identity;
+    if (limits->permits_required || process->start_time < watched_since) return 0;
     if (!(process->flags & kForkedWithoutExec)) return 1;
     task = process->real_parent;
     if (!task) return 0;
@@ -146,9 +164,10 @@ int look_ahead(struct bpf_perf_event_data* tick) {
   struct task_struct* task = bpf_get_current_task_btf();
   const U64 ip = tick->regs.rip;
   m->trace = (struct TraceHeader){.time = bpf_ktime_get_ns(), .first = ip, .last = ip, .cpu = cpu, .end = kEndLength};
+  if (limits->permits_required) m->trace.identity = identity_of(task);
   if ((tick->regs.cs & 0xffff) != kUser64Segment) {
     m->trace.end = kEndNot64Bit;
-  } else if (!may_read(task, limits->watched_since)) {
+  } else if (!may_read(task, limits, m->trace.identity)) {
     m->trace.end = kEndNotPermitted;
   } else {
     begin_trace(m, (struct Start){ip, tick->regs.eflags, task->thread.fsbase});

@@ -33,8 +33,9 @@ struct TraceBranch {
 struct TraceHeader {
   __u64 time;  // CLOCK_MONOTONIC
   __u64 first;
-  __u64 last;   // reached, but not interpreted
-  __u32 steps;  // instructions, where a repeated one counts for each piece of its work
+  __u64 last;      // reached, but not interpreted
+  __u64 identity;  // of the process, if permits are required
+  __u32 steps;     // instructions, where a repeated one counts for each piece of its work
   __u32 branch_count;
   __u32 nanoseconds;  // that interpreting took
   __u32 cpu;
@@ -46,6 +47,11 @@ struct TraceHeader {
   __u32 padding;
 };
 
+struct Permit {
+  __u64 checked_at;  // from just before the process was found safe; zero forbids reading it
+  __u64 identity;
+};
+
 struct TraceSettings {
   __u64 most_steps;
   __u64 most_nanoseconds;
@@ -53,6 +59,9 @@ struct TraceSettings {
   /// which it was checked, and must be no earlier than this. One born since needs none once it has called exec, and
   /// until then has its parent's.
   __u64 watched_since;
+  /// If not zero, a process needs a permit of its own, for the identity that it has now. That changes when it calls
+  /// exec, takes another name or moves to another cgroup.
+  __u64 permits_required;
   /// The collector is woken once so many bytes wait.
   __u64 wake_bytes;
 };

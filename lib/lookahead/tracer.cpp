@@ -90,9 +90,13 @@ int Tracer::descriptor() const { return ring_buffer__epoll_fd(traces_); }
 
 void Tracer::drain() { ring_buffer__consume(traces_); }
 
-void Tracer::set_permit(int process, std::uint64_t checked_at) const {
+void Tracer::lower_time_limit(std::uint64_t nanoseconds) {
+  settings_.most_nanoseconds = std::min(nanoseconds, kMostNanoseconds);
+}
+
+void Tracer::set_permit(int process, Permit permit) const {
   // It fails for a process that has just ended.
-  bpf_map_update_elem(bpf_object__find_map_fd_by_name(object_, "permits"), &process, &checked_at, BPF_ANY);
+  bpf_map_update_elem(bpf_object__find_map_fd_by_name(object_, "permits"), &process, &permit, BPF_ANY);
 }
 
 Result<> Tracer::watch_from(std::uint64_t time) {

@@ -35,8 +35,12 @@ class Tracer {
   /// Visits the waiting traces; those of one CPU in order.
   void drain();
 
-  /// Lets a process be read, given a time from just before it was found safe; zero forbids it. `process` is a pidfd.
-  void set_permit(int process, std::uint64_t checked_at) const;
+  // These two take effect at the next `watch_from`.
+  void require_permits() { settings_.permits_required = 1; }
+  void lower_time_limit(std::uint64_t nanoseconds);
+
+  /// `process` is a pidfd.
+  void set_permit(int process, Permit permit) const;
   /// Voids all permits.
   Result<> watch_from(std::uint64_t time);
 

@@ -63,10 +63,17 @@ struct DatabaseSummary {
   std::optional<RunSummary> last_run;
 };
 
+/// A running `cfgprofd`.
+struct DaemonSummary {
+  int pid = 0;  // zero if it is in another pid namespace
+  bool paused = false;
+};
+
 /// What `status` shows.
 struct Status {
   std::vector<SourceVerdict> sources;  // as this user would find them now, best first
   std::optional<DatabaseSummary> database;
+  std::optional<DaemonSummary> daemon;  // of that database
 };
 
 }  // namespace cfgprof

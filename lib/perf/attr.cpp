@@ -41,6 +41,7 @@ perf_event_attr tracking_attr() {
 perf_event_attr sampling_attr(std::uint32_t type, std::uint64_t config, std::uint64_t period) {
   perf_event_attr attr = common_attr(type, config);
   attr.sample_period = period;
+  attr.sample_type |= PERF_SAMPLE_CGROUP;
   attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING | PERF_FORMAT_LOST;
 #ifdef __x86_64__
   attr.sample_type |= PERF_SAMPLE_REGS_USER;

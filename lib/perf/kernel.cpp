@@ -82,6 +82,10 @@ class LinuxKernel final : public PerfKernel {
       attr.read_format &= ~std::uint64_t{PERF_FORMAT_LOST};  // unknown before Linux 6.0
       descriptor = open_event(attr, target, cpu);
     }
+    if (descriptor < 0 && errno == EINVAL && (attr.sample_type & PERF_SAMPLE_CGROUP) != 0) {
+      attr.sample_type &= ~std::uint64_t{PERF_SAMPLE_CGROUP};  // it takes Linux 5.7 and CONFIG_CGROUP_PERF
+      descriptor = open_event(attr, target, cpu);
+    }
     if (descriptor < 0) return fail_errno("perf_event_open");
     FileDescriptor file(descriptor);
     std::uint64_t id = 0;

@@ -77,6 +77,12 @@ void read_sample(ByteReader& in, ByteView bytes, const RecordLayout& layout, Sam
   if (has(fields, PERF_SAMPLE_REGS_USER) && in.read<std::uint64_t>("register ABI") != PERF_SAMPLE_REGS_ABI_NONE) {
     sample.registers = {layout.user_registers, in.take(kWord * std::popcount(layout.user_registers), "registers")};
   }
+  constexpr std::uint64_t kUnreadFields = PERF_SAMPLE_STACK_USER | PERF_SAMPLE_WEIGHT_TYPE | PERF_SAMPLE_DATA_SRC |
+                                          PERF_SAMPLE_TRANSACTION | PERF_SAMPLE_REGS_INTR | PERF_SAMPLE_PHYS_ADDR;
+  // It is missing where the kernel refused to add it.
+  if (has(fields, PERF_SAMPLE_CGROUP) && (fields & kUnreadFields) == 0 && in.remaining() >= kWord) {
+    sample.cgroup = in.read<std::uint64_t>("cgroup");
+  }
 }
 
 MapRecord read_map(ByteReader& in, const perf_event_header& header) {

@@ -70,6 +70,7 @@ struct SampleRecord {
   ByteView counters;                      // as `read_format` lays them out
   std::span<const BranchEntry> branches;  // newest first
   UserRegisters registers;
+  std::uint64_t cgroup = 0;  // its id; zero if the sample does not say
 };
 
 /// Which file a mapping shows. An inode of zero means that the record does not say.

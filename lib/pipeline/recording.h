@@ -5,6 +5,7 @@
 
 #include "collect/collector.h"
 #include "model/batch.h"
+#include "store/retention.h"
 
 namespace cfgprof {
 
@@ -22,8 +23,8 @@ struct Recording {
 using StartListener = std::function<void(SourceKind)>;
 
 /// Collects into a database. `program` is the name under which the run is listed. A run that cannot start leaves no
-/// new database behind.
+/// new database behind. With `retention`, what daemons have stored there is rolled up and pruned meanwhile.
 Result<Recording> record_into(const std::string& database, const CollectOptions& options, std::string program,
-                              const StartListener& started = {});
+                              const StartListener& started = {}, const std::optional<RetentionPolicy>& retention = {});
 
 }  // namespace cfgprof

@@ -51,11 +51,17 @@ std::string database_section(const DatabaseSummary& database) {
          totals_rows(database.totals) + (database.last_run ? run_section(*database.last_run) : "");
 }
 
+std::string daemon_section(const std::optional<DaemonSummary>& daemon) {
+  if (!daemon) return "\nDaemon: none is running for this database\n";
+  return fmt::format("\nDaemon: {}{}\n", daemon->paused ? "paused by its configuration" : "sampling",
+                     daemon->pid == 0 ? "" : fmt::format(" (process {})", daemon->pid));
+}
+
 }  // namespace
 
 std::string status_text(const Status& status) {
   return "Sources for this user, best first\n" + verdict_rows(status.sources, "available") +
-         (status.database ? database_section(*status.database) : "\nDatabase: none\n");
+         daemon_section(status.daemon) + (status.database ? database_section(*status.database) : "\nDatabase: none\n");
 }
 
 }  // namespace cfgprof

@@ -1,9 +1,12 @@
 """How `cfgprofd` deals with its service manager."""
 
 import os
+import queue
 import signal
 import socket
 import subprocess
+import threading
+import time
 
 from support import PATIENCE_SECONDS, SamplingTest, Word, compiled, product
 
@@ -13,10 +16,28 @@ class ServiceTest(SamplingTest):
 
     def setUp(self) -> None:
         super().setUp()
-        self.manager = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
-        self.addCleanup(self.manager.close)
-        self.manager.bind(str(self.folder / "notify"))
-        self.manager.settimeout(PATIENCE_SECONDS)
+        manager = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
+        manager.bind(str(self.folder / "notify"))
+        self.messages: queue.Queue[str] = queue.Queue()
+
+        # A socket that is not read fills up, and then blocks the daemon.
+        def listen() -> None:
+            with manager:
+                while message := manager.recv(4096):
+                    self.messages.put(message.decode())
+
+        self.listener = threading.Thread(target=listen, daemon=True)
+        self.listener.start()
+        self.addCleanup(self.stop_listening)
+
+    def stop_listening(self) -> None:
+        if self.listener.is_alive():
+            with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as sender:
+                sender.sendto(b"", str(self.folder / "notify"))
+            self.listener.join()
+
+    def next_message(self) -> str:
+        return self.messages.get(timeout=PATIENCE_SECONDS)
 
     def start_service(self, *options: Word) -> subprocess.Popen[bytes]:
         with (self.folder / "daemon.log").open("w") as log:
@@ -32,8 +53,9 @@ class ServiceTest(SamplingTest):
         return str(self.start(compiled("ratios.c"), str(PATIENCE_SECONDS), stdout=subprocess.DEVNULL).pid)
 
     def next_state(self) -> str:
-        while (message := self.manager.recv(4096).decode()) == "WATCHDOG=1":
-            pass
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while (message := self.next_message()) == "WATCHDOG=1":
+            self.assertLess(time.monotonic(), deadline, self.daemon_messages())
         return message
 
     def stop_service(self, daemon: subprocess.Popen[bytes]) -> None:
@@ -46,7 +68,7 @@ class NotifyTest(ServiceTest):
     def test_each_state_is_told_and_the_watchdog_is_pinged(self) -> None:
         daemon = self.start_service(*self.collect_options, "--pid", self.start_target())
         self.assertRegex(self.next_state(), r"\AREADY=1\nSTATUS=sampling process")
-        self.assertEqual([self.manager.recv(4096) for _ in range(3)], [b"WATCHDOG=1"] * 3)
+        self.assertEqual([self.next_message() for _ in range(3)], ["WATCHDOG=1"] * 3)
         daemon.send_signal(signal.SIGHUP)
         self.assertRegex(self.next_state(), r"\ARELOADING=1\nMONOTONIC_USEC=\d+\Z")
         self.assertRegex(self.next_state(), r"\AREADY=1\n")
@@ -58,5 +80,5 @@ class NotifyTest(ServiceTest):
         daemon = self.start_service("--pid", "2147483647")
         self.assertEqual(daemon.wait(PATIENCE_SECONDS), 1)
         self.assertEqual(self.daemon_messages(), "<3>there is no process 2147483647\n")
-        self.manager.setblocking(False)
-        self.assertRaises(BlockingIOError, self.manager.recv, 4096)
+        self.stop_listening()
+        self.assertTrue(self.messages.empty())

@@ -38,6 +38,7 @@ class Encoder {
       registers.resize(std::popcount(layout_.user_registers));
       for (const std::uint64_t value : registers) put(value);
     }
+    if (sample.cgroup != 0) field(PERF_SAMPLE_CGROUP, sample.cgroup);
   }
 
   void operator()(const MapRecord& map) {

@@ -17,6 +17,7 @@ struct Sample {
   std::vector<BranchEntry> branches;
   std::vector<std::uint64_t> registers;  // lowest first, padded with zeros; none for a kernel thread
   std::size_t filler = 0;                // entries in each list that the decoder passes over
+  std::uint64_t cgroup = 0;              // left out if zero, as by a kernel that cannot tell
 };
 
 Bytes encode_sample(const RecordLayout& layout, const Sample& sample);

@@ -46,3 +46,27 @@ expect_traces() {
   cfgprof status --db "$1"
   (($(trace_ends "$1" length time buffers-full) >= ${2:-3})) || fail "look-ahead gave hardly any traces"
 }
+
+# Shell commands that compute: for ever, and for a moment.
+# shellcheck disable=SC2034,SC2016 # Used by the tests, and expanded by the shells that they start.
+spin='while :; do :; done' spin_briefly='i=0; while [ $i -lt 5000 ]; do i=$((i + 1)); done'
+
+# start_daemon OPTION...: samples the whole machine into ./cfgprof.db, and sets $daemon. It leaves $! alone.
+start_daemon() {
+  daemon=$(
+    cfgprofd --overhead 20 --flush-interval 500ms "$@" >daemon.log 2>&1 &
+    echo $!
+  )
+  wait_until grep -q sampling daemon.log
+}
+
+stop_daemon() {
+  kill "$daemon"
+  wait_until grep -q 'stopped after' daemon.log
+  daemon=
+}
+
+end_jobs() {
+  # shellcheck disable=SC2046,SC2086 # There may be none or several.
+  kill ${daemon:-} $(jobs -p) 2>/dev/null || true
+}
