@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "collect/clocks.h"
 #include "pipeline/analyser.h"
 
 namespace cfgprof {
@@ -13,6 +14,8 @@ namespace {
 constexpr int kProfiledPerAnalysisTime = 3000;
 constexpr std::chrono::seconds kMaxAllowance{1};
 constexpr int kMostTimeouts = 3;
+constexpr std::chrono::seconds kWaryTime{30};
+constexpr std::chrono::milliseconds kWaryLimit{250};
 
 }  // namespace
 
@@ -38,11 +41,17 @@ const Module& ModuleKeeper::keep(const File& file) {
     entry.module = {.identity = identity_from_path(place), .path = file->path, .kind = file->kind};
     entry.code_pending = file->file.is_open();
   }
-  if (!std::exchange(entry.code_pending, false)) return entry.module;
+  const bool wary = monotonic_time() < wary_until_;
+  if ((wary && entry.was_slow) || !std::exchange(entry.code_pending, false)) return entry.module;
 
-  const Result<FileOutline> outline = analyser_.outline(*file);
+  const Result<FileOutline> outline = analyser_.outline(*file, wary ? kWaryLimit : SandboxedAnalyser::kOutlineLimit);
   if (!outline) {
-    entry.code_pending = outline.error().system_code == ETIMEDOUT && ++entry.timeouts < kMostTimeouts;
+    entry.was_slow = outline.error().system_code == ETIMEDOUT;
+    if (entry.was_slow && !wary) {
+      ++entry.timeouts;
+      wary_until_ = std::exchange(last_timeout_ends_, monotonic_time() + kWaryTime);
+    }
+    entry.code_pending = entry.was_slow && entry.timeouts < kMostTimeouts;
     spdlog::log(entry.code_pending ? spdlog::level::debug : spdlog::level::warn,
                 "samples in {} are kept without its code: {}", file->path, outline.error().message);
   } else if (entry.code_hash.empty() || outline->code_hash == entry.code_hash) {  // else it has been rewritten

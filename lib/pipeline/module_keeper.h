@@ -18,7 +18,8 @@ class ModuleKeeper {
   ModuleKeeper(SqliteWriter& store, std::string program) : store_(store), analyser_(std::move(program)) {}
 
   /// A file that cannot be read or parsed gets a provisional identity. One that was too slow is tried again at the
-  /// next calls, since what was read of it is cached by then.
+  /// next calls, since what was read of it is cached by then. After two such in half a minute, new files get little
+  /// time and slow ones none, so that they cannot hold up the batches.
   const Module& keep(const File& file);
   /// Hottest functions first, within an allowance that grows with the CPU time profiled. It stops as soon as
   /// `must_yield`. Readers compute the rest.
@@ -35,6 +36,7 @@ class ModuleKeeper {
     std::string code_hash;  // empty until it has been outlined
     std::uint64_t file_size = 0;
     int timeouts = 0;
+    bool was_slow = false;
     bool code_pending = false;
     bool analysable = false;
     std::map<FileOffset, FileOffset> analysed;  // disjoint ranges, as start and end
@@ -50,6 +52,8 @@ class ModuleKeeper {
   SandboxedAnalyser analyser_;
   std::map<std::weak_ptr<const MappedFile>, Entry, std::owner_less<>> entries_;
   Nanoseconds allowance_ = std::chrono::milliseconds(40);
+  Nanoseconds last_timeout_ends_{};  // when it stops counting, by the monotonic clock
+  Nanoseconds wary_until_{};
 };
 
 }  // namespace cfgprof

@@ -16,7 +16,6 @@ namespace {
 enum class Request : std::uint8_t { Outline, Analyse };
 
 // Batches wait while a request lasts.
-constexpr std::chrono::seconds kOutlineLimit{2};
 constexpr std::chrono::seconds kAnalysisLimit{5};
 constexpr std::size_t kMostRememberedOutlines = 1024;
 constexpr std::size_t kFullReplyBytes = std::size_t{2} << 20;  // keeps the collector's memory small
@@ -106,7 +105,7 @@ void SandboxedAnalyser::serve() {
   });
 }
 
-Result<FileOutline> SandboxedAnalyser::outline(const MappedFile& file) {
+Result<FileOutline> SandboxedAnalyser::outline(const MappedFile& file, std::chrono::milliseconds limit) {
   const Nanoseconds changed = change_time(file.file.get());
   struct stat status{};
   ::fstat(file.file.get(), &status);
@@ -115,7 +114,7 @@ Result<FileOutline> SandboxedAnalyser::outline(const MappedFile& file) {
   if (const auto known = outlines_.find(key); known != outlines_.end()) return known->second;
 
   ASSIGN_OR_RETURN(const Bytes reply,
-                   sandbox_.call(start_request(Request::Outline, file).view(), file.file.get(), kOutlineLimit));
+                   sandbox_.call(start_request(Request::Outline, file).view(), file.file.get(), limit));
   ByteReader in(reply);
   FileOutline outline{.module = {.path = file.path, .kind = file.kind}, .changed = changed};
   outline.module.identity = in.text("identity");

@@ -22,12 +22,13 @@ class SandboxedAnalyser {
  public:
   /// A program started under this name must call `serve`.
   static constexpr std::string_view kService = "cfgprof-analyser";
+  static constexpr std::chrono::seconds kOutlineLimit{2};
   [[noreturn]] static void serve();
 
   explicit SandboxedAnalyser(std::string program) : sandbox_(std::move(program), std::string(kService)) {}
 
   /// Costs little if it has seen the file unchanged before. One that takes too long gives ETIMEDOUT.
-  Result<FileOutline> outline(const MappedFile& file);
+  Result<FileOutline> outline(const MappedFile& file, std::chrono::milliseconds limit = kOutlineLimit);
   /// Analyses the functions that hold `offsets`, in that order, until `allowance` of CPU time is spent.
   Result<SampledAnalyses> analyse(const MappedFile& file, std::span<const FileOffset> offsets, Nanoseconds allowance);
 
