@@ -34,7 +34,12 @@ class MalformedBinaryTest(ServiceTest):
         headers = program_headers(image)
         _, _, data, _, _, data_size, _, _ = PROGRAM_HEADER.unpack_from(image, headers[PT_LOAD])
         unwind = PROGRAM_HEADER.unpack_from(image, headers[PT_GNU_EH_FRAME])[2]
-        for place in [*range(40, 48), *range(58, 64), *range(unwind, unwind + 256), *range(data + data_size, len(image))]:
+        for place in [
+            *range(40, 48),
+            *range(58, 64),
+            *range(unwind, unwind + 256),
+            *range(data + data_size, len(image)),
+        ]:
             if chance.random() < 0.1:
                 image[place] = chance.randrange(256)
         return self.save(f"scrambled{seed}", image)
