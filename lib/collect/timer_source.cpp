@@ -1,6 +1,8 @@
 #include "collect/timer_source.h"
 
+#include "collect/log.h"
 #include "collect/sampling_events.h"
+#include "lookahead/kernel_safety.h"
 #include "perf/attr.h"
 
 namespace cfgprof {
@@ -37,6 +39,9 @@ class TimerSource final : public SampleSource {
 };
 
 Result<std::unique_ptr<SampleSource>> open_timer(const SourceContext& context) {
+  if (const Result<> safe = check_running_kernel_has_safe_clocks(); !safe) {
+    log_warning("sampling can crash this machine: " + safe.error().message);
+  }
   const Nanoseconds period = context.first_period(context.interrupt_cost);
   const EventPlan plan{.attr = [](int /*cpu*/) { return clock_attr(0); }};
   ASSIGN_OR_RETURN(SamplingEvents events, SamplingEvents::open(context.rings, context.scope, plan, period.count()));

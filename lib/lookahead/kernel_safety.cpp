@@ -4,6 +4,9 @@
 
 #include <array>
 #include <charconv>
+#include <span>
+
+#include "base/file.h"
 
 namespace cfgprof {
 namespace {
@@ -17,11 +20,12 @@ struct Flaw {
 };
 
 constexpr std::string_view kDeadlock = "can deadlock when a BPF program reads a process's memory";
+constexpr Flaw kClockFlaw{{6, 17, 8}, {6, 18, 6}, "can free a timer event that is still running (CVE-2026-23014)"};
 constexpr std::array kFlaws = {
     Flaw{{0, 0, 0}, {5, 17, 0}, "has no loops in BPF programs"},
     Flaw{{5, 19, 0}, {6, 1, 36}, kDeadlock},
     Flaw{{6, 2, 0}, {6, 4, 0}, kDeadlock},
-    Flaw{{6, 17, 8}, {6, 18, 6}, "can free a timer event that is still running (CVE-2026-23014)"},
+    kClockFlaw,
 };
 
 /// From "6.1.0-28-amd64". Missing numbers are zero.
@@ -35,16 +39,24 @@ Version leading_version(std::string_view text) {
   return version;
 }
 
-}  // namespace
-
-Result<> check_kernel_is_safe(std::string_view release, std::string_view version) {
-  Version running = leading_version(release);
+Version upstream_version(std::string_view release, std::string_view version, std::string_view signature) {
   constexpr std::string_view kDebian = " Debian ";
-  if (const std::size_t at = version.find(kDebian); at != std::string_view::npos) {
-    const Version upstream = leading_version(version.substr(at + kDebian.size()));
-    if (upstream[0] == running[0] && upstream[1] == running[1]) running = upstream;
-  }
-  for (const Flaw& flaw : kFlaws) {
+  const std::size_t debian = version.find(kDebian);
+  const Version stated = leading_version(debian != std::string_view::npos ? version.substr(debian + kDebian.size())
+                                                                          : signature.substr(signature.rfind(' ') + 1));
+  const Version running = leading_version(release);
+  return stated[0] == running[0] && stated[1] == running[1] ? stated : running;
+}
+
+Version running_version() {
+  utsname names{};
+  ::uname(&names);
+  return upstream_version(static_cast<const char*>(names.release), static_cast<const char*>(names.version),
+                          read_file("/proc/version_signature").value_or(""));
+}
+
+Result<> check_against(std::span<const Flaw> flaws, const Version& running) {
+  for (const Flaw& flaw : flaws) {
     if (running < flaw.first || running >= flaw.fixed) continue;
     return fail("Linux {}.{}.{} {}. Upgrade to {}.{}.{} or later", running[0], running[1], running[2], flaw.effect,
                 flaw.fixed[0], flaw.fixed[1], flaw.fixed[2]);
@@ -52,10 +64,14 @@ Result<> check_kernel_is_safe(std::string_view release, std::string_view version
   return {};
 }
 
-Result<> check_running_kernel_is_safe() {
-  utsname names{};
-  ::uname(&names);
-  return check_kernel_is_safe(static_cast<const char*>(names.release), static_cast<const char*>(names.version));
+}  // namespace
+
+Result<> check_kernel_is_safe(std::string_view release, std::string_view version, std::string_view signature) {
+  return check_against(kFlaws, upstream_version(release, version, signature));
 }
+
+Result<> check_running_kernel_is_safe() { return check_against(kFlaws, running_version()); }
+
+Result<> check_running_kernel_has_safe_clocks() { return check_against({&kClockFlaw, 1}, running_version()); }
 
 }  // namespace cfgprof

@@ -16,6 +16,7 @@ constexpr const char* kOldAtomTaken = "BR_INST_RETIRED:ALL_TAKEN_BRANCHES";
 constexpr const char* kAmdTaken = "RETIRED_TAKEN_BRANCH_INSTRUCTIONS";
 constexpr const char* kArmTaken = "pc_write_retired";
 
+constexpr std::uint64_t kOlderIntelTakenCode = 0x20c4;
 constexpr std::uint64_t kZenTakenCode = 0xc4;
 constexpr unsigned kFirstZenFamily = 0x17;
 constexpr std::uint64_t kArmTakenCode = 0x0c;
@@ -156,6 +157,14 @@ perf_event_attr PmuEvent::attr(int cpu) const {
     attr.branch_sample_type = PERF_SAMPLE_BRANCH_ANY | PERF_SAMPLE_BRANCH_USER;
   }
   return attr;
+}
+
+bool is_intel_taken_code(unsigned family, unsigned model, std::uint64_t config) {
+  for (const IntelModels& row : kNewerIntel) {
+    if (family != 6 || model == 0 || std::ranges::count(row.models, model) == 0) continue;
+    return config == row.main_core || config == row.efficient_core;
+  }
+  return config == kOlderIntelTakenCode;
 }
 
 Result<PmuEvent> choose_event(const Processor& processor, SourceKind kind, const std::string& name) {

@@ -21,6 +21,9 @@ struct PmuEvent {
   [[nodiscard]] perf_event_attr attr(int cpu) const;
 };
 
+/// Whether a raw code counts taken branches on that model. An unknown one is 0.
+bool is_intel_taken_code(unsigned family, unsigned model, std::uint64_t config);
+
 /// `kind` is `Hardware`, which samples taken branches (cycles where their code is unknown), or `Counter`, which samples
 /// all branches. A `name` that is not empty replaces that event.
 Result<PmuEvent> choose_event(const Processor& processor, SourceKind kind, const std::string& name);

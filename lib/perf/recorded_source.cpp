@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <charconv>
+
+#include "perf/pmu_event.h"
 
 namespace cfgprof {
 namespace {
@@ -28,11 +31,10 @@ struct RawEvent {
   std::uint64_t config;
   PeriodUnit unit;
 };
-constexpr std::array<RawEvent, 8> kRawEvents{{
+constexpr std::array<RawEvent, 7> kRawEvents{{
     {"GenuineIntel", 0x003c, PeriodUnit::Cycles},
     {"GenuineIntel", 0x00c0, PeriodUnit::Instructions},
     {"GenuineIntel", 0x00c4, PeriodUnit::Branches},
-    {"GenuineIntel", 0x20c4, PeriodUnit::TakenBranches},
     {"AuthenticAMD", 0x0076, PeriodUnit::Cycles},
     {"AuthenticAMD", 0x00c0, PeriodUnit::Instructions},
     {"AuthenticAMD", 0x00c2, PeriodUnit::Branches},
@@ -72,6 +74,18 @@ PeriodUnit unit_by_name(std::string_view name) {
   return PeriodUnit::OtherEvents;
 }
 
+/// `cpu_id` is as in "GenuineIntel,6,85,4".
+bool counts_taken_branches_on_intel(std::string_view cpu_id, std::uint64_t config) {
+  constexpr std::string_view kVendor = "GenuineIntel";
+  if (!cpu_id.starts_with(kVendor)) return false;
+  std::array<unsigned, 2> family_and_model{};
+  const char* next = cpu_id.begin() + kVendor.size();
+  for (unsigned& number : family_and_model) {
+    if (next != cpu_id.end()) next = std::from_chars(next + 1, cpu_id.end(), number).ptr;
+  }
+  return is_intel_taken_code(family_and_model[0], family_and_model[1], config);
+}
+
 }  // namespace
 
 Source plain_source_of(const RecordedEvent& event, std::string_view cpu_id) {
@@ -90,6 +104,9 @@ Source plain_source_of(const RecordedEvent& event, std::string_view cpu_id) {
         cpu_id.starts_with(known.vendor)) {
       source.unit = known.unit;
     }
+  }
+  if (attr.type == PERF_TYPE_RAW && counts_taken_branches_on_intel(cpu_id, attr.config & ~kControlBits)) {
+    source.unit = PeriodUnit::TakenBranches;
   }
   if (source.event.empty()) source.event = fmt::format("event-{}-{:#x}", attr.type, attr.config);
   if (source.unit == PeriodUnit::Time) source.kind = SourceKind::Timer;

@@ -14,6 +14,16 @@ std::vector<BranchRow> branches_within(const Evidence& evidence) {
   return rows;
 }
 
+/// The addresses of two builds must not be summed because they were at one path.
+std::string name_among(std::span<const StoredBuild> builds, const Module& module) {
+  if (module.kind == ModuleKind::Anonymous) return "//anon";  // perf's name for it
+  const bool is_shared = std::ranges::any_of(builds, [&](const StoredBuild& build) {
+    const Module& other = build.summary.module;
+    return other.path == module.path && other.identity != module.identity && !other.is_provisional();
+  });
+  return is_shared && !module.is_provisional() ? module.path + '@' + id_of(module) : module.path;
+}
+
 Result<> add_build(const Catalogue& catalogue, const StoredBuild& build, RawBranches& all) {
   ASSIGN_OR_RETURN(const Evidence evidence, catalogue.evidence(build, EvidenceDetail::Everything));
   const std::vector<BranchRow> rows = branches_within(evidence);
@@ -32,7 +42,7 @@ Result<> add_build(const Catalogue& catalogue, const StoredBuild& build, RawBran
     return address ? std::optional(raw(*address)) : std::nullopt;
   };
 
-  RawBranchCounts& counts = all[module.kind == ModuleKind::Anonymous ? "//anon" : module.path];  // perf's name for it
+  RawBranchCounts& counts = all[name_among(catalogue.sampled_builds(), module)];
   std::uint64_t outside = 0;
   for (const BranchRow& row : rows) {
     const auto from = address_of(row.from.offset);

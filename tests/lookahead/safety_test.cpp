@@ -39,6 +39,11 @@ TEST_CASE("kernels with a known flaw are refused, with the release that mends it
   }
 }
 
+TEST_CASE("Ubuntu's kernels are judged by the stable release that they carry") {
+  CHECK(check_kernel_is_safe("6.17.0-6-generic", "#6-Ubuntu SMP", "Ubuntu 6.17.0-6.6-generic 6.17.1\n").has_value());
+  CHECK_FALSE(check_kernel_is_safe("6.17.0-14-generic", "#14-Ubuntu SMP", "Ubuntu 6.17.0-14.14-generic 6.17.9\n"));
+}
+
 std::string region(std::string_view name, std::string_view flags) {
   return fmt::format("7f00-7f01 r--s 00000000 00:05 9    {}\nSize:    4 kB\nVmFlags: {} \n", name, flags);
 }

@@ -6,6 +6,7 @@
 #include "fakes/fake_ring.h"
 #include "fakes/records.h"
 #include "perf/attr.h"
+#include "perf/recorded_source.h"
 #include "support/check.h"
 
 namespace cfgprof::test {
@@ -166,6 +167,19 @@ TEST_CASE("the other records are decoded") {
 TEST_CASE("of the flags register only the condition flags are kept") {
   const Bytes bytes = encode_sample(kClock, {.registers = {0x10246}});
   CHECK(x86_condition_flags(std::get<SampleRecord>(must(decode_record(kClock, bytes)))) == 0x44);
+}
+
+TEST_CASE("a recorded raw code counts taken branches only on the models where it does") {
+  const auto counts_taken = [](std::string_view cpu_id, std::uint64_t config) {
+    const RecordedEvent event{.attr = {.type = PERF_TYPE_RAW, .config = config}};
+    return plain_source_of(event, cpu_id).unit == PeriodUnit::TakenBranches;
+  };
+  CHECK(counts_taken("GenuineIntel,6,85,4", 0x5320c4));
+  CHECK(counts_taken("GenuineIntel,6,175,3", 0xc0c4));
+  CHECK(counts_taken("GenuineIntel", 0x20c4));
+  CHECK_FALSE(counts_taken("GenuineIntel,6,175,3", 0x20c4));
+  CHECK_FALSE(counts_taken("GenuineIntel,6,85,4", 0xc0c4));
+  CHECK_FALSE(counts_taken("AuthenticAMD,25,1,1", 0x20c4));
 }
 
 TEST_CASE("records leave a ring whole and in order, wherever it wraps") {
