@@ -39,7 +39,7 @@ static void time_trace(const greg_t* registers) {
                                  REG_R8,  REG_R9,  REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15};
   static U64 totals[2];
   const U64 start = now();
-  begin_trace(&machine, (struct Start){registers[REG_RIP], registers[REG_EFL], (U64)__builtin_thread_pointer()});
+  begin_trace(&machine, (struct Start){registers[REG_RIP], registers[REG_EFL], (U64)__builtin_thread_pointer(), 0});
   for (int n = 0; n < 16; ++n) put_word(&machine, PLACE_OF_REGISTER(n), (struct Value){registers[kGeneral[n]], 0});
   U64 steps = 0;
   while (steps < kMostSteps && step(&machine) == kGoingOn) ++steps;

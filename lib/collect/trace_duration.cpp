@@ -1,20 +1,22 @@
 #include "collect/trace_duration.h"
 
+#include <algorithm>
 #include <bitset>
 
 namespace cfgprof {
 namespace {
 
 // In simple instructions, as CoreSpeed times them. docs/lookahead.md says how these figures were found.
-constexpr double kInstruction = 0.4;
-constexpr double kTakenBranch = 1.2;
-constexpr double kDistinctRun = 0.4;  // that the core must fetch and decode
-constexpr double kLine = 3;
-constexpr double kSlowOperation = 35;
-constexpr double kMisprediction = 55;
-constexpr double kInterruptedStall = 150;  // which drew the tick, and is over when the trace begins
-// Memory does not follow the core's clock.
-constexpr double kSlowLineNanoseconds = 33;
+constexpr double kInstruction = 0.45;
+constexpr double kTakenBranch = 2.1;
+constexpr double kDistinctRun = 0.45;  // that the core must fetch and decode
+constexpr double kLine = 4.2;
+constexpr double kChainedCycle = 2.6;
+constexpr double kSlowOperation = 60;
+constexpr double kMisprediction = 52;
+// The stall that drew the tick is over when the trace begins. Code whose traces are all short must not pay it for each.
+constexpr double kInterruptedStall = 160;
+constexpr double kMostStallPerInstruction = 1;
 
 /// The first few have too little history to be judged.
 constexpr std::size_t kUnjudgedBranches = 3;
@@ -68,10 +70,12 @@ double TraceDuration::nanoseconds(const TraceHeader& header, std::span<const Tra
     history = (history << kHistoryBitsPerBranch) ^ (hash >> 56);
     start = branch.to;
   }
-  const double work = kInterruptedStall + (kInstruction * header.steps) + (kTakenBranch * header.branch_count) +
-                      (kDistinctRun * static_cast<double>(runs.count())) + (kLine * header.lines) +
-                      (kSlowOperation * header.slow_operations) + (kMisprediction * static_cast<double>(surprises));
-  return (work * instruction_nanoseconds) + (kSlowLineNanoseconds * header.slow_lines);
+  const double work = (kInstruction * header.steps) + (kTakenBranch * header.branch_count) +
+                      (kDistinctRun * static_cast<double>(runs.count())) + (kLine * header.lines);
+  const double stalls = std::min(kInterruptedStall, kMostStallPerInstruction * header.steps) +
+                        (kSlowOperation * header.slow_operations) + (kMisprediction * static_cast<double>(surprises));
+  // A core does its other work while it waits for a chain of results.
+  return instruction_nanoseconds * (std::max(work, kChainedCycle * header.chained_cycles) + stalls);
 }
 
 }  // namespace cfgprof

@@ -54,13 +54,23 @@ void apply_to_block(const FlowNetwork& network, const FittedFlow& flow, BlockId 
   // The network's way out of an endless loop is no edge, so the edges share what it took.
   double total = 0;
   for (const std::uint32_t arc : arcs) total += flow.probabilities[arc];
-  const bool returns = block.end == BlockEnd::Return;
+  const bool returns = leaves(block);
   for (std::size_t i = 0; i < arcs.size(); ++i) {
     EdgeProfile& edge = profile.edges[block.first_edge + i];
     edge.count = Frequency::from_double(count * flow.probabilities[arcs[i]]);
     edge.probability = flow.probabilities[arcs[i]] / (returns ? 1 : total);
     const bool certain = arcs.size() == 1 && !returns;
     edge.interval = certain ? Interval{1, 1} : interval_around(edge.probability, flow.certainty[arcs[i]]);
+  }
+}
+
+/// No trace is long enough to go from a call to its landing pad, so nothing measures which call threw.
+void doubt_exceptions(FunctionProfile& profile) {
+  for (std::size_t index = 0; index < profile.edges.size(); ++index) {
+    if (profile.cfg.edges[index].kind != EdgeKind::Exception) continue;
+    EdgeProfile& edge = profile.edges[index];
+    if (edge.origin != Origin::Static) edge.origin = Origin::Inferred;
+    edge.interval.reset();
   }
 }
 
@@ -123,6 +133,7 @@ FunctionProfile Blend::profile(AnalysedFunction function, double infrequent_shar
     const Origin origin = origin_of(profile, block_id(index), observations.outcomes);
     for (EdgeProfile& edge : std::span(profile.edges).subspan(block.first_edge, block.edge_count)) edge.origin = origin;
   }
+  doubt_exceptions(profile);
   mark_infrequent(profile.blocks, infrequent_share);
   return profile;
 }

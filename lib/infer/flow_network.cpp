@@ -11,6 +11,7 @@ namespace {
 
 constexpr std::uint32_t kLeastSharedTargets = 8;
 constexpr double kLeastPrior = 1e-9;
+constexpr double kExitsForEachException = 1000;
 
 /// The headers of the loops that no arc leaves. Only an outermost loop can be one.
 std::vector<bool> endless_headers(const Digraph& graph) {
@@ -76,6 +77,7 @@ class NetworkBuilder {
 
   FlowNetwork build() && {
     network_.arc_of_edge.resize(blocks_.arc_count());
+    network_.arc_of_exit.resize(blocks_.node_count());
     const auto groups = dispatch_groups(function_.cfg, blocks_, observations_.outcomes);
     add_blocks(groups);
     for (const std::vector<std::uint32_t>& group : groups) {
@@ -104,8 +106,9 @@ class NetworkBuilder {
         map_edges_to_next_arcs(block);
         copy_arcs(block);
       }
-      if (function_.cfg.blocks[block].end == BlockEnd::Return) {
-        add_arc(Digraph::kOutside, 1);
+      if (leaves(function_.cfg.blocks[block])) {
+        network_.arc_of_exit[block] = network_.graph.arc_count();
+        add_arc(Digraph::kOutside, kExitsForEachException);
       } else if (endless[block]) {
         add_arc(Digraph::kOutside, kEndlessLoopExit);
       }

@@ -24,10 +24,14 @@ struct Outcomes {
   double worth = 0;  // as a number of independent, unbiased observations
 };
 
+/// Whether the block ends the function's run, by a way that is no edge. Any edges that it has are those of exceptions.
+inline bool leaves(const Block& block) { return block.end == BlockEnd::Return || block.end == BlockEnd::NoReturn; }
+
 /// What the evidence says about one function, in terms that no longer depend on its source.
 struct Observations {
   std::vector<Reading> readings;   // any number for each block; none if the function has no evidence
   std::vector<Outcomes> outcomes;  // for each edge
+  std::vector<Outcomes> exits;     // for each block that `leaves`; may be empty
   /// Whether outcomes come from traces, which miss none on their way.
   bool is_traced = false;
   /// A bias that more evidence would not remove, as the number of outcomes that have as much noise.

@@ -50,6 +50,9 @@ Posterior::Posterior(const FlowNetwork& network, const Observations& observation
   for (std::size_t edge = 0; edge < network.arc_of_edge.size(); ++edge) {
     support_[network.arc_of_edge[edge]] += observations.outcomes[edge].worth;
   }
+  for (std::size_t block = 0; block < observations.exits.size(); ++block) {
+    support_[network.arc_of_exit[block]] += observations.exits[block].worth;
+  }
   for (std::uint32_t node = 0; node < graph_.node_count(); ++node) {
     const auto arcs = graph_.arcs_from(node);
     const bool traced =

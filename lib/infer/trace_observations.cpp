@@ -30,7 +30,7 @@ double worth_of(const Passages& passages) {
 }
 
 /// The rarer an edge, the more its own noise is that of the jump's odds.
-void add_outcomes(std::span<const Passages> edges, std::span<Outcomes> outcomes) {
+void find_outcomes(std::span<const Passages> edges, std::span<Outcomes> outcomes) {
   double total = 0;
   for (const Passages& edge : edges) total += edge.executions;
   if (total == 0) return;
@@ -45,9 +45,23 @@ void add_outcomes(std::span<const Passages> edges, std::span<Outcomes> outcomes)
   }
   const double worth = total * say / executions_for_one;
   for (std::size_t i = 0; i < edges.size(); ++i) {
-    outcomes[i].seen = saturating_add(outcomes[i].seen, Frequency::from_double(edges[i].count).value());
-    outcomes[i].worth += worth * edges[i].executions / total;
+    outcomes[i] = {.seen = Frequency::from_double(edges[i].count).value(),
+                   .worth = worth * edges[i].executions / total};
   }
+}
+
+void add_ways_out(const Block& block, const Passages& seen, const TraceTallies& tallies, std::span<Outcomes> of_edges,
+                  Outcomes& of_exit) {
+  const auto edges = std::span(tallies.edges).subspan(block.first_edge, block.edge_count);
+  std::vector<Passages> ways(edges.begin(), edges.end());
+  if (leaves(block) && !ways.empty()) {
+    ways.push_back(seen);
+    for (const Passages& edge : edges) ways.back().executions = std::max(ways.back().executions - edge.executions, 0.0);
+  }
+  std::vector<Outcomes> outcomes(ways.size());
+  find_outcomes(ways, outcomes);
+  std::ranges::copy(std::span(outcomes).first(edges.size()), of_edges.begin() + block.first_edge);
+  if (outcomes.size() > edges.size()) of_exit = outcomes.back();
 }
 
 double visits_in_a_trace(const Passages& block) { return block.count > 0 ? block.count / block.traces : 1; }
@@ -81,6 +95,7 @@ void observe_traces(const AnalysedFunction& function, const TraceTallies& tallie
                     double traced_share, Observations& observations) {
   const Trust trust = trust_in(source);
   observations.is_traced = true;
+  observations.exits.resize(tallies.blocks.size());
   observations.most_certainty = trust.most_certainty;
 
   double count = 0;
@@ -98,9 +113,7 @@ void observe_traces(const AnalysedFunction& function, const TraceTallies& tallie
                                      .exposure = exposure * traced_share,
                                      .variance = trust.variance,
                                      .worth = worths[index]});
-    const Block& block = function.cfg.blocks[index];
-    add_outcomes(std::span(tallies.edges).subspan(block.first_edge, block.edge_count),
-                 std::span(observations.outcomes).subspan(block.first_edge, block.edge_count));
+    add_ways_out(function.cfg.blocks[index], seen, tallies, observations.outcomes, observations.exits[index]);
   }
 }
 

@@ -7,7 +7,8 @@
 
 namespace cfgprof {
 
-/// Adds readings and outcomes from the traces that passed through a function, which stand for a share of its time.
+/// Sets the outcomes, and adds readings, from the traces that passed through a function, which stand for a share of its
+/// time.
 void observe_traces(const AnalysedFunction& function, const TraceTallies& tallies, const Source& source,
                     double traced_share, Observations& observations);
 

@@ -140,8 +140,6 @@ class Tallier {
     for (std::size_t index = 0; index < cfg_.edges.size(); ++index) {
       const Edge& edge = cfg_.edges[index];
       if (edge.kind != EdgeKind::Exception || !edge.to || throwers[index_of(*edge.to)] == 0) continue;
-      // A return is no edge, so there would be nothing to set the throws against.
-      if (cfg_.block(edge.from).end == BlockEnd::Return) continue;
       const double share = tallies_.blocks[index_of(edge.from)].count / throwers[index_of(*edge.to)];
       tallies_.edges[index] = plus_share({}, tallies_.blocks[index_of(*edge.to)], share);
     }

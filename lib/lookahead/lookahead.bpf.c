@@ -3,6 +3,7 @@
 #include <linux/bpf.h>
 #include <linux/bpf_perf_event.h>
 // These need the types above.
+#include <bpf/bpf_core_read.h>
 #include <bpf/bpf_helpers.h>
 
 #include "interpreter/machine.h"
@@ -19,6 +20,7 @@ char kLicense[] SEC("license") = "Dual MIT/GPL";
 // The parts of the kernel's types that are needed. libbpf finds where they really are.
 struct thread_struct {
   unsigned long fsbase;
+  unsigned long features;  // since 6.6; the shadow stack's
 } __attribute__((preserve_access_index));
 
 struct task_struct {
@@ -38,7 +40,11 @@ enum {
   kStepsInACall = 8,    // the verifier walks through each of them, which takes time at start-up
   kStepsPerRound = 64,  // between looks at the clock
   kWriteSample = 1,
-  kSlowLineNanoseconds = 40,  // more than a quick read
+  kRoundsOverlapped = 4,
+  // Beyond a quick read. Any longer, and the CPU was probably held up.
+  kSlowLineNanoseconds = 50,
+  kSlowestLineNanoseconds = 400,
+  kCyclesInANanosecond = 3,
 };
 
 /// One for each CPU. They hold copies of targets' memory, so user space may not read them. Being mappable aligns them.
@@ -71,14 +77,25 @@ struct {
 /// Never faults a page in: one that is absent is unreadable.
 INLINE long read_target(void* to, U32 size, U64 address) { return bpf_probe_read_user(to, size, (const void*)address); }
 
-/// `quick_read` drifts to where one read in eight is quicker.
+/// The second read finds the line in the nearest cache. `quick_read` drifts to the median of those.
+INLINE void time_quick_read(struct Machine* m, U64 address) {
+  read_target(m->window, kLineSize, address & -(U64)kLineSize);
+  const U64 start = bpf_ktime_get_ns();
+  read_target(m->window, kLineSize, address & -(U64)kLineSize);
+  const U64 took = bpf_ktime_get_ns() - start;
+  if (took < m->quick_read / 2 || m->quick_read == 0) m->quick_read = took;
+  m->quick_read += took > m->quick_read ? 2 : -2;
+}
+
+/// Also ends a trace whose time is up, since a few reads from far memory take as long as a round of steps.
 INLINE long read_and_time_line(struct Machine* m, void* to, U64 address) {
   const U64 start = bpf_ktime_get_ns();
-  const long error = read_target(to, kLineSize, address);
-  const U64 longer_by = bpf_ktime_get_ns() - start - m->quick_read;
-  m->quick_read += 1 - 8 * (longer_by >> 63);
-  m->trace.slow_lines += (kSlowLineNanoseconds - longer_by) >> 63;
-  return error;
+  if (start >= m->deadline || read_target(to, kLineSize, address) != 0) return 1;
+  const S64 longer_by = (S64)(bpf_ktime_get_ns() - start - m->quick_read);
+  if (longer_by > kSlowLineNanoseconds) {
+    m->line_wait = kCyclesInANanosecond * (longer_by < kSlowestLineNanoseconds ? longer_by : kSlowestLineNanoseconds);
+  }
+  return 0;
 }
 
 INLINE U64 mixed(U64 hash, U64 value) {
@@ -122,16 +139,17 @@ SEPARATE U64 take_steps(struct Machine* m) {
   return kGoingOn;
 }
 
-static long run_round(__u32 round __attribute__((unused)), struct Machine** machine) {
+static long run_round(__u32 round, struct Machine** machine) {
   struct Machine* m = *machine;
   LOOP(U32 done = 0; done < kStepsPerRound; done += kStepsInACall) {
     const U64 end = take_steps(m);
     if (RARELY(end != kGoingOn)) {
-      m->trace.end = (U32)end;
+      m->trace.end = end == kEndUnreadable && bpf_ktime_get_ns() >= m->deadline ? kEndTime : (U32)end;
       return 1;
     }
   }
   m->trace.last = m->ip;
+  if (round % kRoundsOverlapped == kRoundsOverlapped - 1) end_overlap(m);
   if (bpf_ktime_get_ns() < m->deadline) return 0;
   m->trace.end = kEndTime;
   return 1;
@@ -170,11 +188,15 @@ int look_ahead(struct bpf_perf_event_data* tick) {
   } else if (!may_read(task, limits, m->trace.identity)) {
     m->trace.end = kEndNotPermitted;
   } else {
-    begin_trace(m, (struct Start){ip, tick->regs.eflags, task->thread.fsbase});
+    const U64 features = bpf_core_field_exists(task->thread.features) ? task->thread.features : 0;
+    time_quick_read(m, ip);
+    begin_trace(m, (struct Start){ip, tick->regs.eflags, task->thread.fsbase, features});
+    const U64 first_cycle = m->latest;
     put_registers(m, &tick->regs);
     m->deadline = m->trace.time + limits->most_nanoseconds;
     struct Machine* context = m;
     bpf_loop((U32)(limits->most_steps / kStepsPerRound), run_round, (void*)&context, 0);
+    m->trace.chained_cycles = (U32)(m->latest - first_cycle);
     m->trace.lines = (U32)m->next_cell - kFirstLineCell;
   }
   m->trace.nanoseconds = (U32)(bpf_ktime_get_ns() - m->trace.time);

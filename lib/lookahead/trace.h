@@ -42,8 +42,8 @@ struct TraceHeader {
   __u32 end;  // a TraceEnd
   // These say how long the thread will take over the same instructions.
   __u32 lines;            // of 64 bytes, that its loads and stores touched
-  __u32 slow_lines;       // those that took long to read, and so were in no near cache
   __u32 slow_operations;  // divisions and exchanges
+  __u32 chained_cycles;   // spent waiting for results that depend on each other, slow reads included
   __u32 padding;
 };
 

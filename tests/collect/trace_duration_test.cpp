@@ -34,19 +34,19 @@ TEST_CASE("a jump with a pattern costs little once it is learnt, and a random on
   CHECK(duration_of_loop([&](int) { return random() % 2 == 0; }) > 2.5 * steady);
 }
 
-TEST_CASE("a slower core stretches computing, but not the wait for memory") {
+TEST_CASE("a chain of results costs nothing until it outlasts the other work") {
   TraceDuration duration;
-  const auto stretch = [&](const TraceHeader& header) {
-    return duration.nanoseconds(header, {}, 2 * kInstruction) / duration.nanoseconds(header, {}, kInstruction);
+  const auto with_chain = [&](__u32 cycles) {
+    return duration.nanoseconds({.steps = 2000, .chained_cycles = cycles}, {}, kInstruction);
   };
-  CHECK(stretch({.steps = 1000}) == Approx(2));
-  CHECK(stretch({.steps = 1000, .lines = 200, .slow_lines = 200}) < 1.05);
+  CHECK(with_chain(200) == with_chain(0));
+  CHECK(with_chain(200'000) == Approx(2 * with_chain(100'000)).epsilon(0.01));
 }
 
-TEST_CASE("a trace that ends at once does not stand for a boundless number of executions") {
+TEST_CASE("traces that all end early still give about the right pace") {
   TraceDuration duration;
-  CHECK(duration.nanoseconds({.steps = 1}, {}, kInstruction) >
-        duration.nanoseconds({.steps = 2000}, {}, kInstruction) / 10);
+  const auto pace = [&](__u32 steps) { return duration.nanoseconds({.steps = steps}, {}, kInstruction) / steps; };
+  CHECK(pace(5) < 3 * pace(2000));
 }
 
 TEST_CASE("the core's speed is measured") { CHECK(CoreSpeed().nanoseconds() > 0.01); }

@@ -155,6 +155,19 @@ TEST_CASE("code that no trace reached keeps its estimate, and stays cold") {
   CHECK(traces.count_of("cold") < 1000);
 }
 
+TEST_CASE("a landing pad is as hot as it was seen, however its thrower ends") {
+  TestCfg test{{"entry", "pad"}};
+  test.cfg().edges[0].kind = EdgeKind::Exception;
+  test.cfg().blocks[0].end = GENERATE(BlockEnd::Return, BlockEnd::NoReturn);
+  const int caught = GENERATE(0, 100);
+  Traces traces(test);
+  traces.add(1000, {"entry"}, 1000);
+  traces.add(caught, {"pad"}, 1000);
+  traces.finish(lookahead());
+  CHECK(traces.count_of("pad") == Approx(1000 * caught).epsilon(0.05).margin(10));
+  CHECK(traces.profile().edges[0].origin != Origin::Measured);
+}
+
 TEST_CASE("long loops whose ends no trace saw keep their own counts") {
   const TestCfg test{
       {"entry", "first"}, {"first", "first"}, {"first", "second"}, {"second", "second"}, {"second", "exit"}};

@@ -24,7 +24,7 @@ struct Interpreter* new_interpreter(ReadMemory read, void* context) {
 }
 
 void begin_interpreting(struct Interpreter* self, const struct Registers* start) {
-  begin_trace(&self->machine, (struct Start){start->ip, start->rflags, start->fs_base});
+  begin_trace(&self->machine, (struct Start){start->ip, start->rflags, start->fs_base, 0});
   for (int number = 0; number < 16; ++number) {
     put_word(&self->machine, PLACE_OF_REGISTER(number), (struct Value){start->general[number], 0});
   }

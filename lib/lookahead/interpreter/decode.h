@@ -128,7 +128,7 @@ INLINE U64 read_address(struct Step* s, const struct Form* form, U64 rex, U64 by
   const U64 index = (bytes >> 3 & 7) | (rex & kRexX) << 2;
   const U64 no_base = is_zero(mod | ((bytes & 7) ^ 5));
   s->index = (U8)choose(-(has_sib & is_nonzero(index ^ 4)), register_eighth(index), kPlaceZero / 8);
-  s->scale = bytes >> 6 & 3;
+  s->scale_and_latency |= bytes >> 6 & 3;
   s->base = (U8)choose(-no_base, kPlaceZero / 8, register_eighth((bytes & 7) | (rex & kRexB) << 3));
   const U64 is_long = mod >> 1 | no_base;
   s->displacement = (sign_extended(bytes >> 8, 4) & -is_long) |
@@ -193,6 +193,7 @@ INLINE U64 decode(struct Machine* m, struct Step* s, U64 offset) {
     form = form_of(m->lead.row, bytes);
   }
   s->action = form->action;
+  s->scale_and_latency = (U8)(form->latency << 2);
   numbers |= numbers_in_rex(rex) | (bytes & 7) << kFieldOpcode | (bytes >> 11 & 7) << kFieldReg | (bytes & 0x700);
   read_operands(s, form, rex, numbers);
 

@@ -39,7 +39,8 @@ enum Operation {
   kOpBits,
   kOpLeave,
   kOpJumpIfNoCount,
-  kOpForget,  // makes all that it writes unknown
+  kOpReadShadowStack,  // does nothing in a thread that has none
+  kOpForget,           // makes all that it writes unknown
 
   kOpString,
 
@@ -186,7 +187,8 @@ struct Form {
   U8 immediate_size;
   S8 fixed_immediate;
   U8 displacement_scale;  // of a one-byte displacement
-  U8 padding[4];
+  U8 latency;             // roughly, in cycles; below 64
+  U8 padding[3];
 };
 
 enum Space { kSpaceLegacy = 0, kSpaceLegacy66 = 1, kSpaceVex = 2, kSpaceEvex = 4, kSpaceCount = 8 };

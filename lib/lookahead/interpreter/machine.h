@@ -27,7 +27,7 @@ struct Step {
   U16 places[kSlotCount];
   U8 base;  // a place, divided by 8
   U8 index;
-  U8 scale;
+  U8 scale_and_latency;  // two bits, and six
   U8 length;
   U8 memory_slots[2];
   U8 masking;  // EVEX's mask register, plus 0x80 for zeroing
@@ -61,6 +61,10 @@ struct Machine {
   U64 fs_base;
   U64 goes_backwards;  // the direction flag
   U64 deadline;
+  U64 has_shadow_stack;
+  U64 earliest;  // these three are in cycles; see timing.h
+  U64 latest;
+  U64 line_wait;
   U64 quick_read;  // how long it takes to read a line that is in a near cache; kept from trace to trace
   struct Lead lead;
   U8 window[2 * kWindowSize];  // code; the second half only keeps reads in bounds
@@ -74,6 +78,7 @@ struct Machine {
   U8 arena[kArenaSize + 2 * kCellSize] __attribute__((aligned(kLineSize)));
   struct Step steps[kStepCount];
   U16 step_numbers[kStepSlots];
+  U64 ready[kArenaSize / 16];
 };
 
 /// What a thread's registers hold when a trace begins. Vector and mask registers cannot be read.
@@ -81,6 +86,7 @@ struct Start {
   U64 ip;
   U64 rflags;
   U64 fs_base;
+  U64 has_shadow_stack;
 };
 
 /// A value, and which of its bits are unknown.

@@ -5,6 +5,7 @@
 
 #include "repeat.h"
 #include "step_cache.h"
+#include "timing.h"
 #include "vector.h"
 
 enum { kClearedAtOnce = 64 };
@@ -41,6 +42,9 @@ INLINE void begin_trace(struct Machine* m, struct Start start) {
   m->unknown_flags = 0;
   m->goes_backwards = start.rflags >> 10 & 1;
   m->fs_base = start.fs_base;
+  m->has_shadow_stack = start.has_shadow_stack;
+  m->line_wait = 0;
+  end_overlap(m);
   m->next_cell = kFirstLineCell;
   m->split_size = 0;
   m->window_start = 1ULL << 63;
@@ -125,6 +129,8 @@ SEPARATE U64 execute_uncommon(struct Machine* m, const struct Step* s) {
     case kOpJumpIfNoCount:
       if (value_at(m, kPlaceRcx).unknown) return kEndUnknownCondition;
       return value_at(m, kPlaceRcx).bits == 0 ? branch(m, s, right_of(m, s)) : kGoingOn;
+    case kOpReadShadowStack:
+      return m->has_shadow_stack ? kEndUnsupported : kGoingOn;
     case kOpForget:
       return forget(m, s);
     default:
@@ -209,7 +215,7 @@ INLINE U64 execute(struct Machine* m, const struct Step* s) {
 INLINE U64 resolve_memory(struct Machine* m, struct Step* s) {
   const struct Value base = value_at(m, s->base * 8ULL);
   const struct Value index = value_at(m, s->index * 8ULL);
-  const struct Value address = {base.bits + (index.bits << (s->scale & 3)) + s->displacement,
+  const struct Value address = {base.bits + (index.bits << (s->scale_and_latency & 3)) + s->displacement,
                                 base.unknown | index.unknown};
   U64 place = kPlaceAddress;
   if (s->action.access == kAccessAddress) {
@@ -240,10 +246,13 @@ INLINE U64 step(struct Machine* m) {
   m->likely_step = number + 1;
   m->ip = ip + s->length;
   *word_at(m, kPlaceImmediate) = s->immediate;
+  U64 earliest = m->earliest;
   if (s->action.access != kAccessNone) {
     const U64 end = resolve_memory(m, s);
     if (RARELY(end != kGoingOn)) return end;
+    earliest = time_memory(m, s);
   }
+  time_step(m, s, earliest);
   const U64 end = execute(m, s);
   if (RARELY(m->split_size != 0)) finish_split_store(m);
   return end;

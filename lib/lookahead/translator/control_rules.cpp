@@ -56,6 +56,9 @@ std::optional<Form> control_form(const Specimen& specimen) {
       return Draft(specimen, kOpPop).target(specimen.operands.at(0)).form();
     case ZYDIS_MNEMONIC_LEAVE:
       return Draft(specimen, kOpLeave).form();
+    case ZYDIS_MNEMONIC_RDSSPD:
+    case ZYDIS_MNEMONIC_RDSSPQ:
+      return Draft(specimen, kOpReadShadowStack).form();
     case ZYDIS_MNEMONIC_SYSCALL:
     case ZYDIS_MNEMONIC_SYSENTER:
     case ZYDIS_MNEMONIC_INT:

@@ -18,13 +18,35 @@ using Selection = std::array<Packed, kSelectors>;
 
 Packed packed(const Form& form) { return std::bit_cast<Packed>(form); }
 
+U8 latency_of(const Action& action) {
+  switch (action.operation) {
+    case kOpMove:
+    case kOpVectorMove:
+      return action.access == kAccessNone || action.access == kAccessRead ? 0 : 1;
+    case kOpMultiply:
+    case kOpWideMultiply:
+    case kOpLanesToMask:
+    case kOpForget:
+      return 3;
+    case kOpScalar:
+      return action.variant == kScalarDivide ? 13 : 3;
+    case kOpDivide:
+      return 15;
+    default:
+      return 1;
+  }
+}
+
 Form form_of(const Specimen& specimen) {
   const ZydisInstructionEncoding encoding = specimen.instruction.encoding;
   if (encoding == ZYDIS_INSTRUCTION_ENCODING_XOP || encoding == ZYDIS_INSTRUCTION_ENCODING_3DNOW) {
     return bare_form(kOpUnsupported);
   }
   for (const auto rule : {control_form, integer_form, mask_form, vector_form, forgetting_form}) {
-    if (const auto form = rule(specimen)) return *form;
+    if (auto form = rule(specimen)) {
+      form->latency = latency_of(form->action);
+      return *form;
+    }
   }
   return bare_form(kOpUnsupported);
 }
