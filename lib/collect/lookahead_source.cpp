@@ -1,6 +1,5 @@
 #include "collect/lookahead_source.h"
 
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <deque>
@@ -25,6 +24,11 @@ constexpr double kFirstTraceNanoseconds = 60'000;
 constexpr double kTracesAveraged = 64;
 /// The target then pays for the caches and predictors that a trace took. docs/lookahead.md has the measurement.
 constexpr double kAftermath = 1.3;
+
+constexpr const char* kNothingTraced =
+    "look-ahead has traced nothing so far, and keeps plain timer samples. The targets may have device memory mapped, "
+    "or "
+    "be other users' processes, which take CAP_SYS_PTRACE; `cfgprof status` counts the reasons";
 
 std::uint64_t now() { return static_cast<std::uint64_t>(monotonic_time().count()); }
 
@@ -80,10 +84,12 @@ class LookaheadSource final : public SampleSource {
     permits_.on_tick(sample.context.pid, header.end != kEndNotPermitted);
     if (trace && header.steps > 0) {
       traced_ = true;
+      ticks_until_warning_ = 0;
       add_trace(source_, weighed, *trace, duration_.nanoseconds(header, trace->branches, speed_.nanoseconds()),
                 aggregator);
     } else {
       aggregator.add_sample(plain_source_, weighed, x86_condition_flags(sample));
+      if (ticks_until_warning_ > 0 && --ticks_until_warning_ == 0) log_warning(kNothingTraced);
     }
     if (trace) trace_nanoseconds_ += (header.nanoseconds - trace_nanoseconds_) / kTracesAveraged;
     return Nanoseconds(*period);
@@ -121,10 +127,9 @@ class LookaheadSource final : public SampleSource {
     return std::nullopt;
   }
 
-  void set_permit(pid_t pid, std::uint64_t checked_at) const {
-    const FileDescriptor process(static_cast<int>(::syscall(SYS_pidfd_open, pid, 0)));
+  void set_permit(pid_t pid, std::uint64_t checked_at) {
     if (checked_at != 0 && admits_ && !admits_(pid)) checked_at = 0;
-    if (process.is_open()) tracer_->set_permit(process.get(), {checked_at, identity_});
+    if (!tracer_->set_permit(pid, {checked_at, identity_}) && checked_at == 0) void_permits();
   }
 
   void void_permits() {
@@ -141,6 +146,7 @@ class LookaheadSource final : public SampleSource {
   TraceDuration duration_;
   CoreSpeed speed_;
   bool traced_ = false;  // since the speed was last measured
+  int ticks_until_warning_ = 200;
   ReadPermits permits_;
   std::unordered_map<std::uint32_t, std::deque<Trace>> waiting_;  // by CPU
   std::unique_ptr<Tracer> tracer_;

@@ -22,10 +22,11 @@ constexpr std::array<std::string_view, 8> kPlainPrefixes = {
     "//anon", "[", "/dev/zero", "/dev/shm/", "/memfd:", "/SYSV", "/anon_hugepage", "anon_inode:[io_uring]"};
 
 /// A regular file can show a device too, but only in the kernel's own file systems.
-bool is_ordinary_file(const std::string& path) {
+bool is_ordinary_file(const std::string& path, const FileId& mapped) {
   struct stat file{};
   struct statfs system{};
   if (::stat(path.c_str(), &file) != 0 || !S_ISREG(file.st_mode) || ::statfs(path.c_str(), &system) != 0) return false;
+  if (mapped.inode != 0 && file.st_ino != mapped.inode) return false;  // it is another file by that name
   return system.f_type != SYSFS_MAGIC && system.f_type != PROC_SUPER_MAGIC && system.f_type != DEBUGFS_MAGIC;
 }
 
@@ -67,7 +68,7 @@ void ReadPermits::on_tick(pid_t pid, bool was_read) {
 }
 
 void ReadPermits::on_record(const Record& record) {
-  if (const auto* map = std::get_if<MapRecord>(&record); map != nullptr && !is_plain_memory(map->path)) {
+  if (const auto* map = std::get_if<MapRecord>(&record); map != nullptr && !is_plain_memory(*map)) {
     kernel_.set_permit(map->pid, 0);
     is_safe_[map->pid] = false;
   } else if (const auto* comm = std::get_if<CommRecord>(&record); comm != nullptr && comm->is_exec) {
@@ -99,12 +100,15 @@ void ReadPermits::next_round() {
   if (is_safe_.size() > kMostProcesses) is_safe_.clear();  // some end unseen
 }
 
-bool ReadPermits::is_plain_memory(std::string_view path) {
+bool ReadPermits::is_plain_memory(const MapRecord& map) {
+  const std::string_view path = map.path;
   if (std::ranges::any_of(kPlainPrefixes, [&](std::string_view prefix) { return path.starts_with(prefix); }))
     return true;
-  std::string name(path);
+  std::string name = fmt::format("{}:{}:{}:{}", map.file.major, map.file.minor, map.file.inode, path);
   if (plain_files_.contains(name)) return true;
-  if (!path.starts_with('/') || !is_ordinary_file(name)) return false;
+  if (!path.starts_with('/')) return false;
+  const std::string in_container = system_.proc_path(map.pid, "root") + std::string(path);
+  if (!is_ordinary_file(std::string(path), map.file) && !is_ordinary_file(in_container, map.file)) return false;
   if (plain_files_.size() >= kMostPlainFiles) plain_files_.clear();
   plain_files_.insert(std::move(name));
   return true;

@@ -31,7 +31,7 @@ class ReadPermits {
 
  private:
   void on_fork(const ForkRecord& fork);
-  bool is_plain_memory(std::string_view path);
+  bool is_plain_memory(const MapRecord& map);
 
   const SystemFiles& system_;
   Kernel kernel_;

@@ -3,12 +3,15 @@
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 #include <sys/ioctl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <charconv>
 
+#include "base/file.h"
 #include "lookahead/kernel_safety.h"
 
 namespace cfgprof {
@@ -27,6 +30,14 @@ constexpr std::uint32_t kRingBytesPerCpu = 512 << 10;
 constexpr std::uint32_t kMostRingBytes = 16 << 20;
 
 constexpr const char* kKernelTypes = "/sys/kernel/btf/vmlinux";
+
+/// A virtual machine may have a hundred more that are only possible. One that is plugged in later gets no traces.
+Result<std::uint32_t> count_present_cpus() {
+  ASSIGN_OR_RETURN(const std::string list, read_file("/sys/devices/system/cpu/present"));
+  std::uint32_t last = 0;
+  std::from_chars(list.data() + (list.find_last_of(",-") + 1), list.data() + list.size(), last);
+  return last + 1;
+}
 
 Failure explain_load_failure(int code) {
   if (code == EPERM || code == ENOSYS) {
@@ -59,8 +70,7 @@ Result<> Tracer::open() {
   const std::string_view bytes = embedded::lookahead_object();
   object_ = bpf_object__open_mem(bytes.data(), bytes.size(), nullptr);
   if (object_ == nullptr) return fail_errno("cannot open the BPF program");
-  const int cpus = libbpf_num_possible_cpus();
-  if (cpus <= 0) return fail_with_code(-cpus, "cannot count the CPUs");
+  ASSIGN_OR_RETURN(const std::uint32_t cpus, count_present_cpus());
   const std::uint32_t ring_bytes = std::min(std::bit_ceil(cpus * kRingBytesPerCpu), kMostRingBytes);
   bpf_map* ring = bpf_object__find_map_by_name(object_, "traces");
   bpf_map__set_max_entries(ring, ring_bytes);
@@ -94,9 +104,12 @@ void Tracer::lower_time_limit(std::uint64_t nanoseconds) {
   settings_.most_nanoseconds = std::min(nanoseconds, kMostNanoseconds);
 }
 
-void Tracer::set_permit(int process, Permit permit) const {
-  // It fails for a process that has just ended.
-  bpf_map_update_elem(bpf_object__find_map_fd_by_name(object_, "permits"), &process, &permit, BPF_ANY);
+bool Tracer::set_permit(pid_t pid, Permit permit) const {
+  const FileDescriptor process(static_cast<int>(::syscall(SYS_pidfd_open, pid, 0)));
+  if (!process.is_open()) return errno == ESRCH || errno == ENOENT;
+  const int key = process.get();
+  const int error = -bpf_map_update_elem(bpf_object__find_map_fd_by_name(object_, "permits"), &key, &permit, BPF_ANY);
+  return error == 0 || error == ENOENT;
 }
 
 Result<> Tracer::watch_from(std::uint64_t time) {

@@ -39,8 +39,8 @@ class Tracer {
   void require_permits() { settings_.permits_required = 1; }
   void lower_time_limit(std::uint64_t nanoseconds);
 
-  /// `process` is a pidfd.
-  void set_permit(int process, Permit permit) const;
+  /// False if the process may still be there with its old permit, as one in another PID namespace is.
+  [[nodiscard]] bool set_permit(pid_t pid, Permit permit) const;
   /// Voids all permits.
   Result<> watch_from(std::uint64_t time);
 

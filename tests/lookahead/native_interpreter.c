@@ -36,6 +36,7 @@ enum TraceEnd interpret_step(struct Interpreter* self) {
 }
 
 const struct TraceHeader* trace_of(const struct Interpreter* self) { return &self->machine.trace; }
+U64 chained_cycles_of(const struct Interpreter* self) { return self->machine.latest - self->machine.earliest; }
 const struct TraceBranch* branches_of(const struct Interpreter* self) { return self->machine.branches; }
 
 static U64 moved(U64 flags, U64 from, U64 to) { return flags & from ? to : 0; }

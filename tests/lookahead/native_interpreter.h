@@ -46,6 +46,8 @@ struct Interpreter* new_interpreter(ReadMemory read, void* context);
 void begin_interpreting(struct Interpreter* self, const struct Registers* start);
 enum TraceEnd interpret_step(struct Interpreter* self);
 const struct TraceHeader* trace_of(const struct Interpreter* self);
+/// Since the trace began.
+U64 chained_cycles_of(const struct Interpreter* self);
 const struct TraceBranch* branches_of(const struct Interpreter* self);
 
 void get_belief(struct Interpreter* self, struct Belief* belief);

@@ -125,6 +125,8 @@ TEST_CASE_METHOD(Permits, "a new mapping that might be a device withdraws the pe
     permits.on_record(MapRecord{.pid = kParent, .path = path});
     CHECK(news() == "-42");
   }
+  permits.on_record(MapRecord{.pid = kParent, .file = {.inode = 1}, .path = file});  // its namesake in a container
+  CHECK(news() == "-42");
 }
 
 TEST_CASE_METHOD(Permits, "a child is as safe as its parent was") {

@@ -187,5 +187,25 @@ TEST_CASE_METHOD(Memory, "a trace ends when it has no room for a branch or a lin
   CHECK(trace_of(interpreter.get())->branch_count == kCellCount - kFirstLineCell);
 }
 
+TEST_CASE_METHOD(Memory, "only results that depend on each other add up to a chain") {
+  const auto cycles_of_ten = [&](const Code& piece) {
+    Code code;
+    for (int copy = 0; copy < 10; ++copy) code = code + piece;
+    put(kCode, code + kSystemCall);
+    REQUIRE(trace() == kEndSystemCall);
+    return chained_cycles_of(interpreter.get());
+  };
+  put(kData, {0, 0, 0x80, 0, 0, 0, 0, 0});                    // a pointer to itself
+  CHECK(cycles_of_ten({0x48, 0x8b, 0x03}) == 4);              // mov rax, [rbx]
+  CHECK(cycles_of_ten({0x48, 0x8b, 0x1b}) == 40);             // mov rbx, [rbx]
+  CHECK(cycles_of_ten({0x0f, 0xaf, 0xc0}) == 30);             // imul eax, eax
+  CHECK(cycles_of_ten({0x31, 0xc0, 0x0f, 0xaf, 0xc0}) == 4);  // xor eax, eax; imul eax, eax
+}
+
+TEST_CASE_METHOD(Memory, "without a shadow stack, asking for its pointer does nothing") {
+  put(kCode, load_eax(7) + Code{0xf3, 0x48, 0x0f, 0x1e, 0xc8} + kSystemCall);  // rdsspq rax
+  CHECK(result() == 7);
+}
+
 }  // namespace
 }  // namespace cfgprof::test
