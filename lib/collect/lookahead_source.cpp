@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <deque>
+#include <ranges>
 #include <utility>
 
 #include "collect/clocks.h"
@@ -21,6 +22,7 @@ namespace {
 /// A trace and its sample are made in one interrupt. Ticks of one event are further apart than twice this.
 constexpr std::uint64_t kSameTickNanoseconds = 450'000;
 constexpr double kFirstTraceNanoseconds = 60'000;
+constexpr int kMostReviewedAtStart = 16;
 constexpr double kTracesAveraged = 64;
 /// The target then pays for the caches and predictors that a trace took. docs/lookahead.md has the measurement.
 constexpr double kAftermath = 1.3;
@@ -57,7 +59,9 @@ class LookaheadSource final : public SampleSource {
     const Nanoseconds period = context.first_period(tick_cost());
     ASSIGN_OR_RETURN(events_, SamplingEvents::open(context.rings, context.scope, plan, period.count()));
     RETURN_IF_ERROR(tracer_->watch_from(now()));
-    // Any other process is reviewed at its first tick, but a command that waits to be run may be too short for that.
+    // Any other process is reviewed once its first tick has been seen, but a short recording is over by then.
+    const std::vector<pid_t> members = context.scope.members();
+    for (const pid_t member : members | std::views::take(kMostReviewedAtStart)) permits_.review(member);
     for (const pid_t child : context.system.children_of(::getpid(), ::gettid())) permits_.review(child);
     return {};
   }

@@ -113,9 +113,9 @@ class Forms(WrittenTest):
         self.assertEqual(self.edges(), jumps(a=10))
 
     def test_two_builds_at_one_path_are_listed_apart(self) -> None:
-        for build_id in ("aa" * 20, "bb" * 20):
-            self.import_records(TEN_JUMPS, Recording(build_ids={"/a": build_id}))
-        self.assertEqual(self.edges(), jumps(**{"a@" + "aa" * 20: 10, "a@" + "bb" * 20: 10}))
+        for time, build_id in enumerate(("aa" * 20, "bb" * 20), 20):
+            self.import_records([*TEN_JUMPS, jump(time)], Recording(build_ids={"/a": build_id}))
+        self.assertEqual(self.edges(), jumps(**{"a@" + "aa" * 20: 11, "a@" + "bb" * 20: 11}))
 
     def test_a_path_stays_one_field(self) -> None:
         self.import_records([mapped(1, "/a\tb\n\x1b[2J"), jump(2)])
