@@ -9,6 +9,7 @@ void define(Command& program) {
   add_import_command(program);
   add_top_command(program);
   add_report_command(program);
+  add_diff_command(program);
   add_estimate_command(program);
   add_list_command(program);
   add_export_command(program);

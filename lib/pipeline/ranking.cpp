@@ -5,13 +5,14 @@
 #include "pipeline/unread_builds.h"
 
 namespace cfgprof {
-namespace {
 
 std::string_view name_without_functions(const Module& module) {
   if (module.kind == ModuleKind::Anonymous) return "[anonymous code]";
   if (module.kind == ModuleKind::Kernel) return "[kernel]";
   return "[unknown code]";
 }
+
+namespace {
 
 Result<> add_functions(const Catalogue& catalogue, const StoredBuild& build, std::vector<HotFunction>& functions,
                        UnreadBuilds& unread) {

@@ -12,6 +12,9 @@ struct TimeSpent {
   double share = 0;
 };
 
+/// What stands for a function's name in the part of a module that has no known functions.
+std::string_view name_without_functions(const Module& module);
+
 /// By function; the empty key holds what fell outside every function. `evidence` is about its first module.
 using TimeByFunction = std::map<std::optional<FunctionId>, TimeSpent>;
 TimeByFunction time_by_function(const Catalogue& catalogue, const Evidence& evidence, const Program& program);

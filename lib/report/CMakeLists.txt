@@ -1,4 +1,5 @@
 cfgprof_layer(report USES model)
+cfgprof_embed(cfgprof_report diff_css diff.css)
 cfgprof_embed(cfgprof_report page_html page/page.html)
 cfgprof_embed(cfgprof_report page_css page/page.css)
 cfgprof_embed(cfgprof_report page_js page/page.js)

@@ -37,17 +37,18 @@ class Event:
     id: int = 1
     config: int = 0
     branch_filter: int = ANY_BRANCH
+    period: int = 1000
 
     def attr(self) -> bytes:
         fields = IP | TID | TIME | PERIOD | BRANCH_STACK | IDENTIFIER
         sample_id_all = 1 << 18
-        start = struct.pack("<II", 0, 128) + words(self.config, 1000, fields, 0, sample_id_all)
+        start = struct.pack("<II", 0, 128) + words(self.config, self.period, fields, 0, sample_id_all)
         return (start.ljust(72, b"\0") + words(self.branch_filter)).ljust(128, b"\0")
 
     def sample(self, time: int, pid: int, ip: int, stack: Sequence[Branch] = (), mode: int = USER_MODE) -> bytes:
         """`stack` has its newest entry first."""
         entries = b"".join(words(*(*entry, PREDICTED)[:3]) for entry in stack)
-        return record(9, words(self.id, ip, pid << 32 | pid, time, 1000, len(stack)) + entries, mode)
+        return record(9, words(self.id, ip, pid << 32 | pid, time, self.period, len(stack)) + entries, mode)
 
     def map(self, time: int, pid: int, start: int, size: int, path: str, offset: int = 0, inode: int = 0) -> bytes:
         read_and_execute = 5

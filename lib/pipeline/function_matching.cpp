@@ -1,0 +1,164 @@
+#include "pipeline/function_matching.h"
+
+#include <algorithm>
+#include <set>
+
+#include "graph/block_matching.h"
+
+namespace cfgprof {
+namespace {
+
+constexpr std::size_t kMostComparedByContent = 300;
+constexpr double kLeastLikeness = 0.5;
+
+using Functions = std::vector<const SampledFunction*>;
+
+/// A library keeps it from one version to the next.
+std::string_view stem_of(const Module& module) { return module.name().substr(0, module.name().find(".so.")); }
+
+bool is_nameless(const SampledBuild& build, const SampledFunction& function) {
+  return function.name.starts_with(fmt::format("{}+0x", build.module.name()));
+}
+
+/// A compiler numbers its clones afresh in each build, as in `f.isra.0`, `f [clone .constprop.1]` and `f.llvm.123`.
+std::string lasting_name(std::string name) {
+  for (const char* suffix : {" [clone .", ".isra.", ".constprop.", ".part.", ".lto_priv.", ".llvm."}) {
+    name.erase(std::min(name.find(suffix), name.size()));
+  }
+  return name;
+}
+
+std::set<std::string> names_in(const SampledBuild& build) {
+  std::set<std::string> names;
+  for (std::size_t i = 0; build.profile && i < build.profile->program().function_count(); ++i) {
+    names.insert(lasting_name(build.profile->program().name_of(function_id(i))));
+  }
+  return names;
+}
+
+std::vector<std::optional<Fingerprint>> fingerprints_of(const SampledBuild& build, const Functions& functions) {
+  std::vector<std::optional<Fingerprint>> prints(std::min(functions.size(), kMostComparedByContent));
+  for (std::size_t i = 0; i < prints.size(); ++i) {
+    if (!functions[i]->id) continue;
+    Result<AnalysedFunction> analysed = build.profile->analysis(*functions[i]->id);
+    if (!analysed) continue;
+    FunctionProfile code{.cfg = std::move(analysed->cfg)};
+    build.profile->program().describe(code);
+    prints[i].emplace(code);
+  }
+  return prints;
+}
+
+/// Pairs the functions of two builds that stand for each other.
+class BuildPairing {
+ public:
+  BuildPairing(const SampledBuild& before, const SampledBuild& after) : before_(before), after_(after) {}
+
+  [[nodiscard]] std::vector<FunctionPair> pairs() const {
+    std::map<std::string, std::pair<Functions, Functions>> groups;
+    for (const SampledFunction& each : before_.functions) groups[key_of(before_, each)].first.push_back(&each);
+    for (const SampledFunction& each : after_.functions) groups[key_of(after_, each)].second.push_back(&each);
+    const std::set<std::string> old_names = is_one_build() ? std::set<std::string>() : names_in(before_);
+    const std::set<std::string> new_names = is_one_build() ? std::set<std::string>() : names_in(after_);
+
+    std::vector<FunctionPair> all;
+    for (auto& [key, group] : groups) {
+      auto& [old_ones, new_ones] = group;
+      if (key.empty() || old_ones.size() > 1 || new_ones.size() > 1) pair_by_content(old_ones, new_ones, all);
+      if (!key.empty() && old_ones.size() == 1 && new_ones.size() == 1) {
+        all.push_back({{&before_, old_ones[0]}, {&after_, new_ones[0]}});
+        continue;
+      }
+      for (const SampledFunction* each : old_ones) {
+        all.push_back({{&before_, each}, {}, is_one_build() || (new_ones.empty() && new_names.contains(key))});
+      }
+      for (const SampledFunction* each : new_ones) {
+        all.push_back({{}, {&after_, each}, is_one_build() || (old_ones.empty() && old_names.contains(key))});
+      }
+    }
+    return all;
+  }
+
+ private:
+  [[nodiscard]] bool is_one_build() const { return before_.module.identity == after_.module.identity; }
+
+  [[nodiscard]] std::string key_of(const SampledBuild& build, const SampledFunction& function) const {
+    if (is_one_build() && function.place.address) return std::to_string(raw(*function.place.address));
+    return is_nameless(build, function) ? "" : lasting_name(function.name);
+  }
+
+  /// Takes those that it pairs out of the lists, the most alike first.
+  void pair_by_content(Functions& old_ones, Functions& new_ones, std::vector<FunctionPair>& all) const {
+    if (old_ones.empty() || new_ones.empty()) return;
+    const auto old_prints = fingerprints_of(before_, old_ones);
+    const auto new_prints = fingerprints_of(after_, new_ones);
+    std::multimap<double, std::pair<std::size_t, std::size_t>, std::greater<>> candidates;
+    for (std::size_t i = 0; i < old_prints.size(); ++i) {
+      for (std::size_t j = 0; j < new_prints.size(); ++j) {
+        const double likeness = old_prints[i] && new_prints[j] ? old_prints[i]->likeness(*new_prints[j]) : 0;
+        if (likeness >= kLeastLikeness) candidates.insert({likeness, {i, j}});
+      }
+    }
+    for (const auto& [likeness, places] : candidates) {
+      const SampledFunction*& old_one = old_ones[places.first];
+      const SampledFunction*& new_one = new_ones[places.second];
+      if (old_one == nullptr || new_one == nullptr) continue;
+      all.push_back({{&before_, old_one}, {&after_, new_one}});
+      old_one = new_one = nullptr;
+    }
+    std::erase(old_ones, nullptr);
+    std::erase(new_ones, nullptr);
+  }
+
+  const SampledBuild& before_;
+  const SampledBuild& after_;
+};
+
+/// As for `server-1.4` and `server-1.5`: most of the time of each is in functions that both have.
+bool is_renamed(const SampledBuild& before, const SampledBuild& after) {
+  double balance = 0;
+  for (const FunctionPair& pair : BuildPairing(before, after).pairs()) {
+    for (const SampledFunction* function : {pair.before.function, pair.after.function}) {
+      if (function != nullptr) balance += pair.matched && function->id ? function->seconds : -function->seconds;
+    }
+  }
+  return balance > 0;
+}
+
+}  // namespace
+
+std::vector<FunctionPair> match_functions(const SampledSide& before, const SampledSide& after) {
+  std::vector<const SampledBuild*> old_builds;
+  std::vector<const SampledBuild*> new_builds;
+  for (const SampledBuild& build : before.builds) old_builds.push_back(&build);
+  for (const SampledBuild& build : after.builds) new_builds.push_back(&build);
+
+  std::vector<FunctionPair> pairs;
+  const auto pair_builds = [&](const std::function<bool(const SampledBuild&, const SampledBuild&)>& belong_together) {
+    for (const SampledBuild*& old_one : old_builds) {
+      const auto new_one =
+          std::ranges::find_if(new_builds, [&](const SampledBuild* each) { return belong_together(*old_one, *each); });
+      if (new_one == new_builds.end()) continue;
+      std::ranges::move(BuildPairing(*old_one, **new_one).pairs(), std::back_inserter(pairs));
+      new_builds.erase(new_one);
+      old_one = nullptr;
+    }
+    std::erase(old_builds, nullptr);
+  };
+  pair_builds([](const SampledBuild& a, const SampledBuild& b) { return a.module.identity == b.module.identity; });
+  pair_builds([](const SampledBuild& a, const SampledBuild& b) { return stem_of(a.module) == stem_of(b.module); });
+  // This costs much, so only the hottest that are left get the chance.
+  pair_builds([&](const SampledBuild& a, const SampledBuild& b) {
+    return &a == old_builds[0] && &b == new_builds[0] && is_renamed(a, b);
+  });
+
+  for (const SampledBuild* build : old_builds) {
+    for (const SampledFunction& function : build->functions) pairs.push_back({{build, &function}, {}, false});
+  }
+  for (const SampledBuild* build : new_builds) {
+    for (const SampledFunction& function : build->functions) pairs.push_back({{}, {build, &function}, false});
+  }
+  return pairs;
+}
+
+}  // namespace cfgprof

@@ -1,0 +1,177 @@
+#include "report/diff_tables.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "model/text.h"
+#include "report/captions.h"
+#include "report/wording.h"
+
+namespace cfgprof {
+namespace {
+
+constexpr auto kRight = TextTable::Align::Right;
+constexpr std::size_t kMostRows = 20;
+constexpr std::size_t kBinaryColumns = 28;
+constexpr std::size_t kJumpColumns = 32;
+
+std::string ratio_text(double after, double before) {
+  return before > 0 ? fmt::format("{:+.1f}%", 100 * (after - before) / before) : "new";
+}
+
+std::string noise_text(const TimeChange& time) {
+  return time.before > 0 ? fmt::format("±{:.1f}%", 100 * time.noise / (time.baseline * time.before)) : "";
+}
+
+std::string side_line(std::string_view title, const DiffSide& side) {
+  return fmt::format("{} {}: {}{}{}", title, printable(side.name),
+                     counted(side.samples, source_names(side.sources) + " sample"),
+                     side.requests ? fmt::format(", {:.15g} requests", *side.requests) : "",
+                     side.window ? ", stored windows from " + window_text(*side.window) : "");
+}
+
+std::string total_line(const Diff& diff) {
+  const TimeChange& total = diff.total;
+  return fmt::format("CPU time{}: {} → {}, {}, {} noise ({})", diff.before.requests ? " for each request" : "",
+                     seconds_text(total.before), seconds_text(total.after), excess_text(total),
+                     total.significant ? "beyond" : "within", noise_text(total));
+}
+
+std::string binary_cell(const FunctionChange& function) {
+  return excerpt(function.place().binary.name(), kBinaryColumns);
+}
+
+void cut_to_size(DiffTable& table) {
+  if (table.rows.size() <= kMostRows) return;
+  table.footnote =
+      fmt::format("And {} more, which --format json lists. {}", grouped(table.rows.size() - kMostRows), table.footnote);
+  if (table.footnote.ends_with(' ')) table.footnote.pop_back();
+  table.rows.resize(kMostRows);
+}
+
+DiffTable branch_table(const Diff& diff) {
+  DiffTable table{"Branches whose odds changed",
+                  {{"Before", kRight}, {"After", kRight}, {"Edge"}, {"Jump"}, {"Binary"}, {"Function"}}};
+  for (const BranchChange& branch : diff.branches) {
+    const FunctionChange& function = diff.functions[branch.function];
+    const FunctionProfile& after = function.graph->after;
+    const Edge& edge = after.cfg.edges[branch.edge];
+    const Block& block = after.cfg.block(edge.from);
+    const std::size_t jump = block.first_instruction + block.instruction_count - 1;
+    table.rows.push_back({branch.function,
+                          {percent(function.graph->edges[branch.edge]->before_probability),
+                           percent(after.edges[branch.edge].probability),
+                           fmt::format("{} {} {}", block_name(edge.from), name_of(edge.kind),
+                                       shortened(target_name(after, branch.edge), kJumpColumns)),
+                           fmt::format("{:x} {}", raw(after.cfg.instructions[jump].address),
+                                       excerpt(after.disassembly[jump], kJumpColumns)),
+                           binary_cell(function), printable(function.name)}});
+  }
+  if (table.rows.empty()) table.footnote = "None beyond noise.";
+  return table;
+}
+
+/// The block whose time moved most, if any did beyond noise.
+std::string where_most(const FunctionChange& function) {
+  std::string where;
+  double most = 0;
+  for (std::size_t i = 0; function.graph && i < function.graph->blocks.size(); ++i) {
+    const std::optional<BlockChange>& block = function.graph->blocks[i];
+    if (!block || !block->time.significant) continue;
+    const double moved = function.time.excess() > 0 ? block->time.excess() : -block->time.excess();
+    if (moved <= most) continue;
+    most = moved;
+    where = block_name(block_id(i));
+  }
+  return where;
+}
+
+DiffTable function_table(const Diff& diff) {
+  DiffTable table{"Functions whose CPU time changed",
+                  {{"Before", kRight},
+                   {"After", kRight},
+                   {"Change", kRight},
+                   {"Own change", kRight},
+                   {"Noise", kRight},
+                   {"Most in"},
+                   {"Binary"},
+                   {"Function"}}};
+  for (std::size_t i = 0; i < diff.functions.size() && diff.functions[i].time.significant; ++i) {
+    const FunctionChange& function = diff.functions[i];
+    const TimeChange& time = function.time;
+    table.rows.push_back(
+        {i,
+         {seconds_text(time.before), seconds_text(time.after), ratio_text(time.after, time.before), excess_text(time),
+          noise_text(time), where_most(function), binary_cell(function), printable(function.name)}});
+  }
+  table.footnote = fmt::format("{}: {}.", table.rows.empty() ? "None beyond noise. Compared" : "Within noise",
+                               counted(diff.functions.size() - table.rows.size(), "function"));
+  return table;
+}
+
+std::string unmatched_text(const FunctionChange& function) {
+  // Any two runs differ in the libraries that a stray sample happens to hit.
+  constexpr std::uint64_t kFewestSamples = 5;
+  if (!function.matched && function.place().samples >= kFewestSamples) {
+    return fmt::format("only {} ({})", function.after ? "after" : "before",
+                       seconds_text(function.after ? function.time.after : function.time.before));
+  }
+  if (!function.graph || function.graph->unmatched_before + function.graph->unmatched_after == 0) return {};
+  return fmt::format("{} before, {} after", counted(function.graph->unmatched_before, "block"),
+                     function.graph->unmatched_after);
+}
+
+DiffTable unmatched_table(const Diff& diff) {
+  DiffTable table{"Not matched", {{"What"}, {"Binary"}, {"Function"}}};
+  for (std::size_t i = 0; i < diff.functions.size(); ++i) {
+    const FunctionChange& function = diff.functions[i];
+    const std::string what = unmatched_text(function);
+    if (!what.empty()) table.rows.push_back({i, {what, binary_cell(function), printable(function.name)}});
+  }
+  std::ranges::stable_sort(table.rows, std::greater(), [&](const DiffTable::Row& row) {
+    return std::max(diff.functions[row.function].time.before, diff.functions[row.function].time.after);
+  });
+  return table;
+}
+
+}  // namespace
+
+std::string excess_text(const TimeChange& time) { return ratio_text(time.after, time.baseline * time.before); }
+
+std::string seconds_text(double seconds) {
+  if (!(seconds > 0)) return "0";
+  std::string_view unit = "s";
+  for (const std::string_view smaller : {"ms", "µs", "ns"}) {
+    if (seconds >= 0.9995) break;
+    seconds *= 1000;
+    unit = smaller;
+  }
+  return fmt::format("{:.{}f} {}", seconds, (seconds < 99.95 ? 1 : 0) + (seconds < 9.995 ? 1 : 0), unit);
+}
+
+std::vector<std::string> diff_summary(const Diff& diff) {
+  constexpr double kNotableShift = 0.03;
+  std::vector<std::string> lines{side_line("Before", diff.before), side_line("After ", diff.after), total_line(diff)};
+  if (diff.before.time_is_estimated || diff.after.time_is_estimated) {
+    lines.emplace_back("Times are estimates, made from counts of events");
+  }
+  if (diff.before.sources != diff.after.sources) {
+    lines.emplace_back("The sides have different sources, whose biases may show as changes");
+  }
+  if (diff.total.significant && std::abs(diff.baseline - 1) > kNotableShift) {
+    lines.push_back(fmt::format("Functions changed by {} in common, as under another load; own changes leave that out",
+                                ratio_text(diff.baseline, 1)));
+  }
+  return lines;
+}
+
+std::vector<DiffTable> diff_tables(const Diff& diff) {
+  std::vector<DiffTable> tables{branch_table(diff), function_table(diff), unmatched_table(diff)};
+  if (tables.back().rows.empty()) tables.pop_back();
+  std::ranges::for_each(tables, cut_to_size);
+  return tables;
+}
+
+}  // namespace cfgprof
