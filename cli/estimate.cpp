@@ -6,8 +6,12 @@
 #include "graph_output.h"
 #include "output.h"
 #include "pipeline/binary_estimate.h"
+#include "pipeline/call_graph_report.h"
+#include "pipeline/function_details.h"
 #include "pipeline/rendering.h"
+#include "query_options.h"
 #include "report/tables.h"
+#include "subject_options.h"
 
 namespace cfgprof {
 namespace {
@@ -17,6 +21,8 @@ struct Settings {
   std::optional<std::string> function;
   std::optional<std::string> database;
   Strategy strategy = Strategy::Heuristic;
+  DebugSearch debug;
+  SubjectOptions subject;
   GraphOutput output;
 };
 
@@ -61,15 +67,33 @@ Result<int> show_one(BinaryEstimate& binary, const Settings& settings) {
   if (!profile) return fail("cannot analyse {}: {}", binary.program().name_of(chosen.front()), profile.error().message);
   RETURN_IF_ERROR(binary.store_pending());
   binary.program().describe(*profile);
-  return settings.output.show(binary.context(), *profile);
+  CalleeNames none;
+  FunctionDetails details(binary.program(), binary.context().binary, settings.debug, none);
+  details.add_to(*profile);
+  return settings.subject.show(binary.context(), *profile, details.why_no_source(), settings.output);
+}
+
+Result<int> show_calls(BinaryEstimate& binary, const Settings& settings) {
+  std::optional<FunctionName> focus;
+  if (settings.function) {
+    ASSIGN_OR_RETURN(const std::vector<FunctionId> chosen, binary.functions(settings.function));
+    focus = name_at(binary.context().binary, binary.program(), binary.program().address_of(chosen.front()));
+  }
+  ASSIGN_OR_RETURN(const CallGraph graph, estimate_call_graph(binary, focus, terminal_progress()));
+  return show_call_graph(graph, settings.output);
 }
 
 Result<int> run(const Settings& settings) {
   const GraphFormat format = settings.output.format();
-  if (!settings.function && format != GraphFormat::Text && format != GraphFormat::Json) {
+  RETURN_IF_ERROR(settings.subject.check(settings.output));
+  if (!settings.function && settings.subject.lines)
+    return wrong_usage("--lines shows one function; name it with --function");
+  if (!settings.function && !settings.subject.call_graph && format != GraphFormat::Text &&
+      format != GraphFormat::Json) {
     return wrong_usage("a picture shows one function; name it with --function");
   }
   ASSIGN_OR_RETURN(BinaryEstimate binary, BinaryEstimate::open(settings.file, settings.strategy, settings.database));
+  if (settings.subject.call_graph) return show_calls(binary, settings);
   if (settings.function) return show_one(binary, settings);
   return format == GraphFormat::Json ? list_as_json(binary, settings) : list_as_text(binary, settings);
 }
@@ -86,6 +110,8 @@ void add_estimate_command(Command& program) {
   command.option({"--strategy", strategies.words(), "How frequencies are estimated [heuristic]"}, settings->strategy,
                  strategies);
   command.option({"--db", "FILE", "Also store the code and the estimates here"}, settings->database, parse_text);
+  add_source_options(command, settings->debug);
+  settings->subject.add_options(command);
   settings->output.add_options(command);
   command.on_run([settings] { return run(*settings); });
 }

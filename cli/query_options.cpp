@@ -1,5 +1,6 @@
 #include "query_options.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/collect_options.h"
@@ -14,7 +15,28 @@ constexpr const char* kServiceDatabase = "/var/lib/cfgprof/cfgprof.db";
 /// One that we may not look at exists too, so that the user hears of the refusal.
 bool exists(const char* path) { return ::access(path, F_OK) == 0 || errno == EACCES; }
 
+Command::ValueHandler directory_into(std::vector<std::string>& directories) {
+  return [&directories](const std::string& path) -> Result<> {
+    struct stat status{};
+    if (::stat(path.c_str(), &status) != 0) return fail_errno("{}", path);
+    if (!S_ISDIR(status.st_mode)) return fail("{} is a file; give the folder that holds it", path);
+    directories.push_back(path);
+    return {};
+  };
+}
+
 }  // namespace
+
+void add_debug_option(Command& command, DebugSearch& search) {
+  command.option({"--debug-dir", "DIR", "Also look for debug files here", true},
+                 directory_into(search.debug_directories));
+}
+
+void add_source_options(Command& command, DebugSearch& search) {
+  add_debug_option(command, search);
+  command.option({"--source-dir", "DIR", "Look for source files here first", true},
+                 directory_into(search.source_directories));
+}
 
 void add_database_option(Command& command, std::string& database) {
   database = kDefaultDatabase;

@@ -13,4 +13,9 @@ void add_database_option(Command& command, std::string& database);
 /// --db, --binary, --since, --until and --label.
 void add_query_options(Command& command, Query& query);
 
+/// Where DWARF is looked for.
+void add_debug_option(Command& command, DebugSearch& search);
+/// That, and where source files are.
+void add_source_options(Command& command, DebugSearch& search);
+
 }  // namespace cfgprof

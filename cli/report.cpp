@@ -5,8 +5,10 @@
 #include "common/values.h"
 #include "graph_output.h"
 #include "output.h"
+#include "pipeline/call_graph_report.h"
 #include "pipeline/function_report.h"
 #include "query_options.h"
+#include "subject_options.h"
 #include "timeline_output.h"
 
 namespace cfgprof {
@@ -16,12 +18,27 @@ struct Settings {
   Query query;
   std::optional<std::string> function;
   GraphOutput output;
+  SubjectOptions subject;
   TimelineOutput timeline;
 };
 
+Result<int> show_calls(const Catalogue& catalogue, const Settings& settings) {
+  std::optional<FunctionName> focus;
+  if (settings.function) {
+    ASSIGN_OR_RETURN(focus, find_function(catalogue, *settings.function, terminal_progress()));
+  }
+  ASSIGN_OR_RETURN(const CallGraph graph, report_call_graph(catalogue, focus, terminal_progress()));
+  return show_call_graph(graph, settings.output);
+}
+
 Result<int> run(const Settings& settings) {
+  RETURN_IF_ERROR(settings.subject.check(settings.output));
   RETURN_IF_ERROR(settings.timeline.check(settings.output));
+  if (settings.timeline.wanted && (settings.subject.lines || settings.subject.call_graph)) {
+    return wrong_usage("choose one of --lines, --callgraph and --timeline");
+  }
   ASSIGN_OR_RETURN(const Catalogue catalogue, Catalogue::open(settings.query));
+  if (settings.subject.call_graph) return show_calls(catalogue, settings);
   ASSIGN_OR_RETURN(const FunctionReport report, report_function(catalogue, settings.function,
                                                                 settings.output.infrequent_share, terminal_progress()));
   if (report.context.counts == CountKind::Static) {
@@ -30,7 +47,7 @@ Result<int> run(const Settings& settings) {
   }
   if (settings.timeline.wanted)
     return settings.timeline.show(catalogue, report.context, report.function, settings.output);
-  return settings.output.show(report.context, report.function);
+  return settings.subject.show(report.context, report.function, report.why_no_source, settings.output);
 }
 
 }  // namespace
@@ -41,10 +58,14 @@ void add_report_command(Command& program) {
   command.option({"FUNCTION", "", "A name, 0xADDRESS or MODULE+0xADDRESS [the hottest]"}, settings->function,
                  parse_name);
   add_query_options(command, settings->query);
+  add_source_options(command, settings->query.debug);
+  settings->subject.add_options(command);
   settings->output.add_options(command);
   settings->timeline.add_options(command);
   command.examples(
       "  cfgprof report\n"
+      "  cfgprof report --lines\n"
+      "  cfgprof report --callgraph -o calls.svg\n"
       "  cfgprof report sqlite3VdbeExec --since 2h -o vdbe.html");
   command.on_run([settings] { return run(*settings); });
 }

@@ -4,6 +4,7 @@
 #include "common/values.h"
 #include "export/summary_json.h"
 #include "output.h"
+#include "pipeline/function_details.h"
 #include "pipeline/ranking.h"
 #include "query_options.h"
 #include "report/tables.h"
@@ -22,8 +23,9 @@ struct Settings {
 Result<int> run(const Settings& settings) {
   const bool json = settings.format == TableFormat::Json;
   ASSIGN_OR_RETURN(const Catalogue catalogue, Catalogue::open(settings.query));
-  ASSIGN_OR_RETURN(const Ranking ranking,
+  ASSIGN_OR_RETURN(Ranking ranking,
                    rank_functions(catalogue, settings.limit.value_or(json ? 0 : kTextRows), terminal_progress()));
+  RETURN_IF_ERROR(add_findings(catalogue, ranking, terminal_progress()));
   return deliver(json ? top_json(ranking) : top_text(ranking, fitted_to_output({})));
 }
 
@@ -31,8 +33,9 @@ Result<int> run(const Settings& settings) {
 
 void add_top_command(Command& program) {
   const auto settings = std::make_shared<Settings>();
-  Command command = program.subcommand("top", "List the hottest functions");
+  Command command = program.subcommand("top", "List the hottest functions, and what stands out in them");
   add_query_options(command, settings->query);
+  add_debug_option(command, settings->query.debug);
   add_table_format_option(command, settings->format);
   command.option({"-n,--limit", "N", fmt::format("List this many; 0 lists all [{} as text, all as JSON]", kTextRows)},
                  settings->limit, parse_whole_number);

@@ -53,12 +53,16 @@ class JsonWriter {
     write_fields();
     writer_.EndObject();
   }
+  template <typename Items, typename WriteItem>
+  void list(const Items& items, const WriteItem& write_item) {
+    writer_.StartArray();
+    for (const auto& item : items) write_item(item);
+    writer_.EndArray();
+  }
   /// A list with an object for each item.
   template <typename Items, typename WriteFields>
   void objects(const Items& items, const WriteFields& write_fields) {
-    writer_.StartArray();
-    for (const auto& item : items) object([&] { write_fields(item); });
-    writer_.EndArray();
+    list(items, [&](const auto& item) { object([&] { write_fields(item); }); });
   }
 
   /// The finished document, with a newline at its end.

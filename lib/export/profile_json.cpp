@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "export/details_json.h"
 #include "export/json_writer.h"
 #include "model/text.h"
 
@@ -82,6 +83,7 @@ std::string function_json(const FunctionProfile& function, HeatScale scale) {
   }
   json += ']';
   if (function.dropped_ranges > 0) json += fmt::format(R"(,"dropped_ranges":{})", function.dropped_ranges);
+  json += details_json(function);
   json += '}';
   return json;
 }

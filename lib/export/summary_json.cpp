@@ -1,5 +1,6 @@
 #include "export/summary_json.h"
 
+#include "export/details_json.h"
 #include "export/json_writer.h"
 
 namespace cfgprof {
@@ -69,6 +70,7 @@ std::string top_json(const Ranking& ranking) {
     json.field("build_id", function.binary.build_id);
     json.field("samples", function.samples);
     json.field("share", function.share);
+    if (!function.findings.empty()) write_findings(json.key("findings"), function.findings);
   });
   return json.document();
 }

@@ -47,7 +47,7 @@ class GroupReader {
       if (!at || row.tally.count == 0) continue;
       const std::uint64_t judged = group_.source.reports_mispredictions ? row.tally.count : 0;
       branches.push_back(
-          {*at, address_of(row.to), in_executions(row.tally), judged, std::min(row.mispredictions, judged)});
+          {*at, address_of(row.to), in_executions(row.tally), judged, std::min(row.mispredictions, judged), row.to});
     }
   }
 

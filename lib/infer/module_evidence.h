@@ -26,6 +26,7 @@ struct TakenBranch {
   Tally tally;
   std::uint64_t judged = 0;  // the times that it was seen by a source that reports mispredictions
   std::uint64_t mispredictions = 0;
+  CodeLocation target;  // as the evidence gives it
 };
 
 struct StraightRun {

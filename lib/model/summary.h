@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "model/batch.h"
+#include "model/finding.h"
 #include "model/module.h"
 #include "model/time.h"
 
@@ -18,6 +19,7 @@ struct HotFunction {
   Module binary;
   std::uint64_t samples = 0;
   double share = 0;
+  std::vector<Finding> findings{};  // only for the hottest few
 };
 
 struct Ranking {

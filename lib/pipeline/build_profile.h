@@ -16,6 +16,9 @@ class BuildProfile {
   [[nodiscard]] const ProfileContext& context() const { return context_; }
   /// In address order.
   [[nodiscard]] std::vector<FunctionId> functions_with_evidence() const;
+  /// Those that start in it, by address, and the modules that their targets count in.
+  [[nodiscard]] std::span<const TakenBranch> branches() const { return blend_.branches(); }
+  [[nodiscard]] std::span<const Module> modules() const { return modules_; }
 
   /// Any number of threads may call these at once.
   [[nodiscard]] Result<FunctionProfile> profile(FunctionId function, double infrequent_share) const;
@@ -30,6 +33,7 @@ class BuildProfile {
   Program program_;
   bool analyses_apply_;
   Blend blend_;
+  std::vector<Module> modules_;
   ProfileContext context_;
   TimeByFunction times_;
 };

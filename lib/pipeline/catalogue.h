@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 
+#include "elf/debug_search.h"
 #include "model/evidence_reader.h"
 #include "recover/program.h"
 
@@ -14,6 +15,7 @@ struct Query {
   std::string database;
   Selection selection;
   std::optional<std::string> binary;  // a path, a file name, or the start of a build-id
+  DebugSearch debug;
 };
 
 Result<std::unique_ptr<EvidenceReader>> open_database(const std::string& database);

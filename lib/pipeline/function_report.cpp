@@ -7,6 +7,7 @@
 #include "estimate/estimate.h"
 #include "model/text.h"
 #include "pipeline/build_profile.h"
+#include "pipeline/function_details.h"
 #include "pipeline/function_search.h"
 #include "pipeline/unread_builds.h"
 
@@ -111,6 +112,11 @@ Result<FunctionReport> profile_or_estimate(const BuildProfile& build, FunctionId
 
 }  // namespace
 
+Result<FunctionName> find_function(const Catalogue& catalogue, const std::string& name, const Progress& progress) {
+  ASSIGN_OR_RETURN(const Choice choice, choose_named(catalogue, name, progress));
+  return name_at(choice.build->summary.module, choice.program, choice.program.address_of(choice.function));
+}
+
 Result<FunctionReport> report_function(const Catalogue& catalogue, const std::optional<std::string>& name,
                                        double infrequent_share, const Progress& progress) {
   ASSIGN_OR_RETURN(Choice choice,
@@ -119,6 +125,10 @@ Result<FunctionReport> report_function(const Catalogue& catalogue, const std::op
   Result<FunctionReport> report = profile_or_estimate(build, choice.function, infrequent_share);
   if (!report) return fail("cannot analyse {}: {}", build.program().name_of(choice.function), report.error().message);
   build.program().describe(report->function);
+  CalleeNames others(catalogue);
+  FunctionDetails details(catalogue, build, others);
+  details.add_to(report->function);
+  report->why_no_source = details.why_no_source();
   return report;
 }
 

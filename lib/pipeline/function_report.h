@@ -12,9 +12,13 @@ namespace cfgprof {
 struct FunctionReport {
   ProfileContext context;
   FunctionProfile function;  // with its disassembly
+  std::string why_no_source{};
 };
 
-/// The function that `name` means, or else the hottest. One with no evidence is given its static estimate.
+Result<FunctionName> find_function(const Catalogue& catalogue, const std::string& name, const Progress& progress);
+
+/// The function that `name` means, or else the hottest, with its details. One with no evidence is given its static
+/// estimate.
 Result<FunctionReport> report_function(const Catalogue& catalogue, const std::optional<std::string>& name,
                                        double infrequent_share, const Progress& progress);
 

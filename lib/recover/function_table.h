@@ -6,15 +6,10 @@
 #include <vector>
 
 #include "recover/code_piece.h"
+#include "recover/destination.h"
 #include "recover/function_id.h"
 
 namespace cfgprof {
-
-/// Where a call or a jump out of a function leads.
-struct Destination {
-  std::string_view import;  // the symbol that the loader binds it to
-  std::optional<ElfAddress> address;
-};
 
 /// Where a file's functions lie, and what they are called. Making it decodes next to nothing.
 class FunctionTable {

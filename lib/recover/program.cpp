@@ -40,6 +40,16 @@ std::string_view Program::symbol_of(FunctionId id) const {
   return head.kind == CodePiece::Kind::PltStub ? std::string_view{} : head.name;
 }
 
+std::optional<std::string_view> Program::import_of(FunctionId id) const {
+  const CodePiece& head = state_->table.head_of(id);
+  return head.kind == CodePiece::Kind::PltStub ? std::optional(head.name) : std::nullopt;
+}
+
+Destination Program::destination_of(ElfAddress transfer) const {
+  const ByteView code = image().bytes_from(transfer);
+  return code.empty() ? Destination{} : state_->table.destination_of(decode(code, transfer));
+}
+
 Result<Cfg> Program::recover(FunctionId id, std::span<const ObservedJump> observed) const {
   ASSIGN_OR_RETURN(const FunctionFlow flow, trace_flow(state_->table, state_->returns, id, observed));
   Cfg cfg = build_cfg(flow, state_->table.head_of(id).range);

@@ -11,6 +11,7 @@
 #include "elf/elf_image.h"
 #include "model/cfg.h"
 #include "model/profile.h"
+#include "recover/destination.h"
 #include "recover/function_id.h"
 #include "recover/observed_jump.h"
 
@@ -42,6 +43,10 @@ class Program {
   [[nodiscard]] std::string_view symbol_of(FunctionId id) const;
   /// An address in a cold part gives the part's parent.
   [[nodiscard]] std::optional<FunctionId> function_at(ElfAddress inside) const;
+  /// For a PLT stub only: the symbol that it leads to, which may be empty.
+  [[nodiscard]] std::optional<std::string_view> import_of(FunctionId id) const;
+  /// Of the call or jump at that address, as far as the code tells.
+  [[nodiscard]] Destination destination_of(ElfAddress transfer) const;
 
   /// Each of `observed` that starts at one of the function's indirect jumps becomes an edge, if it is not one already.
   [[nodiscard]] Result<Cfg> recover(FunctionId id, std::span<const ObservedJump> observed = {}) const;

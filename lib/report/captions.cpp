@@ -24,6 +24,16 @@ std::string unnamed_line(const ProfileContext& context, const FunctionProfile& f
   return "Named by its address, since the binary is stripped of its symbol";
 }
 
+std::string source_line(const FunctionProfile& function) {
+  const SourceMap& source = function.source;
+  const SourcePosition* at = source.innermost(function.cfg.block(function.cfg.entry).first_instruction);
+  while (at != nullptr && at->inlined_at) at = source.caller_of(*at);
+  if (at == nullptr || source.functions[at->function].line == 0) return {};
+  const SourceFunction& declared = source.functions[at->function];
+  return fmt::format("Source: {} at {}:{}", printable(declared.name), printable(source.files[declared.file]),
+                     declared.line);
+}
+
 std::string cold_part_line(const FunctionProfile& function) {
   const auto blocks = std::ranges::count_if(function.cfg.blocks, &Block::in_cold_part);
   if (blocks == 0) return {};
@@ -91,6 +101,7 @@ std::vector<std::string> summary_lines(const ProfileContext& context, const Func
                                        const Folding& folding) {
   std::vector<std::string> lines{place_line(context, function),
                                  unnamed_line(context, function),
+                                 source_line(function),
                                  samples_line(context, function),
                                  context.window ? "Stored windows from " + window_text(*context.window) : "",
                                  counts_line(context.counts),
@@ -119,6 +130,14 @@ std::string target_name(const FunctionProfile& function, std::size_t edge) {
     return printable(function.edge_targets[edge]);
   }
   return code.target ? fmt::format("{:#x}", raw(*code.target)) : "unknown target";
+}
+
+std::string edge_evidence(const EdgeProfile& edge) {
+  std::string text(name_of(edge.origin));
+  if (edge.interval) text += fmt::format(" {:.1f}–{:.1f}%", 100 * edge.interval->low, 100 * edge.interval->high);
+  if (edge.misprediction_rate) text += fmt::format(", {} mispredicted", percent(*edge.misprediction_rate));
+  if (edge.observed > 0) text += ", seen " + rounded(edge.observed);
+  return text;
 }
 
 std::vector<ListingLine> block_listing(const FunctionProfile& function, BlockId block, std::size_t max_lines) {

@@ -23,6 +23,9 @@ std::string block_roles(const FunctionProfile& function, BlockId block);
 /// Where an edge leads: a block's name, another function, or "unknown target".
 std::string target_name(const FunctionProfile& function, std::size_t edge);
 
+/// As "measured 70.0–80.0%, seen 731".
+std::string edge_evidence(const EdgeProfile& edge);
+
 struct ListingLine {
   std::optional<ElfAddress> address;  // absent on the line that stands for those left out
   std::string text;

@@ -8,31 +8,22 @@
 
 #include "model/text.h"
 #include "report/captions.h"
-#include "report/palette.h"
+#include "report/dot_style.h"
+#include "report/source_captions.h"
 #include "report/wording.h"
-
-// Other people's text appears only in HTML-like labels, through `label_text`. Names and tooltips, whose escaping
-// differs between Graphviz's versions, hold only our own words and numbers.
 
 namespace cfgprof {
 namespace {
 
+using dot::kLineBreak;
+using dot::kQuiet;
+using dot::kTable;
+using dot::label_text;
+using dot::line_colour;
+
 constexpr std::size_t kBlockLines = 20;
 constexpr std::size_t kInfrequentBlockLines = 8;
 constexpr std::size_t kLineColumns = 56;
-constexpr std::size_t kCaptionColumns = 100;
-constexpr Colour kQuiet{0x7b, 0x84, 0x91};  // shows on a light page and on a dark one
-constexpr std::string_view kTable = R"(<table border="0" cellspacing="0" cellpadding="3">)";
-constexpr std::string_view kLineBreak = R"(<br align="left"/>)";
-
-std::string label_text(std::string_view text, std::size_t columns) {
-  std::string escaped;
-  for (const char each : markup_escaped(shortened(text, columns))) {
-    if (each == '\\') escaped += each;  // or Graphviz would expand \N and its like
-    escaped += each;
-  }
-  return escaped.empty() ? " " : escaped;  // an empty element is a syntax error
-}
 
 std::string node_id(const Node& node) {
   constexpr std::array<std::string_view, 3> kPrefixes{"B", "fold", "outside"};
@@ -43,11 +34,6 @@ std::string_view line_style(Origin origin) {
   constexpr std::array<std::string_view, 4> kStyles{"style=solid", "style=dashed", "style=dashed, arrowhead=empty",
                                                     "style=dotted, arrowhead=empty"};
   return kStyles.at(static_cast<std::size_t>(origin));
-}
-
-/// The palette's middle is too pale for a thin line, so lines run from grey to its hottest red.
-Colour line_colour(unsigned step) {
-  return mix(kQuiet, heat_colour(kHottestStep), std::pow(static_cast<double>(step) / kHottestStep, 3));
 }
 
 std::string evidence_tooltip(const EdgeProfile& edge) {
@@ -128,6 +114,12 @@ class GraphWriter {
     if (const std::string roles = block_roles(function_, id); !roles.empty()) {
       rows += fmt::format(R"(<tr><td colspan="2" align="left" cellpadding="1">&nbsp;<i>{}</i></td></tr>)", roles);
     }
+    if (const SourcePosition* at =
+            line_position(function_.source, code.first_instruction + code.instruction_count - 1)) {
+      rows +=
+          fmt::format(R"(<tr><td colspan="2" align="left" cellpadding="1">&nbsp;{}</td></tr>)",
+                      label_text(place_text(function_.source, *at) + "  " + line_text(function_, *at), kLineColumns));
+    }
     if (const std::string body = block_body(id); !body.empty()) {
       rows += fmt::format(R"(<tr><td colspan="2" align="left" bgcolor="{}"><font color="black">{}</font></td></tr>)",
                           hex_of(mix(colour, kWhite, kBodyPaleness)), body);
@@ -199,36 +191,15 @@ class GraphWriter {
   BlockTotals totals_;
 };
 
-std::string legend_rows() {
-  constexpr unsigned kStepsPerSwatch = 11;
-  std::string swatches;
-  for (unsigned step = 0; step <= kHottestStep; step += kStepsPerSwatch) {
-    swatches += fmt::format(R"(<td bgcolor="{}" width="22"></td>)", hex_of(heat_colour(step)));
-  }
-  return fmt::format(
-      R"(<tr><td align="left"><table border="0" cellspacing="0" cellpadding="0" align="left"><tr><td align="left">cold&nbsp;</td>{0})"
-      R"(<td align="left">&nbsp;hot (logarithmic)</td></tr></table></td></tr>)"
-      R"(<tr><td align="left">──▶ measured   - -▶ blended   - -▷ inferred   ···▷ static   ●── jump taken{1})"
-      R"(Double border: entry or exit.   ×: count.{1}</td></tr>)",
-      swatches, kLineBreak);
-}
-
-std::string caption(const ProfileContext& context, const FunctionProfile& function, const Folding& folding) {
-  std::string summary;
-  for (const std::string& line : summary_lines(context, function, folding)) {
-    summary += label_text(line, kCaptionColumns).append(kLineBreak);
-  }
-  return fmt::format(R"({}<tr><td align="left"><font point-size="16"><b>{}</b></font></td></tr>)"
-                     R"(<tr><td align="left">{}</td></tr>{}<tr><td height="10"></td></tr></table>)",
-                     kTable, label_text(printable(function.cfg.name), kCaptionColumns), summary, legend_rows());
-}
-
 }  // namespace
 
 std::string cfg_dot(const ProfileContext& context, const FunctionProfile& function, const ViewOptions& options) {
+  constexpr std::array<std::string_view, 2> kKey{
+      "──▶ measured   - -▶ blended   - -▷ inferred   ···▷ static   ●── jump taken",
+      "Double border: entry or exit.   ×: count."};
   const Drawing drawing = plan_drawing(function, options.max_blocks);
   return GraphWriter(function, drawing, options)
-      .write(fmt::format("labelloc=t, labeljust=l, label=<{}>", caption(context, function, drawing.folding)));
+      .write(dot::caption(function.cfg.name, summary_lines(context, function, drawing.folding), kKey));
 }
 
 std::string bare_dot(const FunctionProfile& function, const Drawing& drawing, const ViewOptions& options) {

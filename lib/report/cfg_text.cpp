@@ -9,6 +9,7 @@
 
 #include "model/text.h"
 #include "report/captions.h"
+#include "report/source_captions.h"
 #include "report/text_table.h"
 #include "report/wording.h"
 
@@ -20,6 +21,7 @@ constexpr std::size_t kMaxEdgeLines = 12;
 constexpr std::size_t kMaxLoopBars = 6;
 constexpr std::size_t kMinTextColumns = 20;
 constexpr std::size_t kHottestNamed = 5;
+constexpr std::size_t kMaxTargetLines = 5;
 
 enum class Emphasis : std::uint8_t { Plain, Bold, Dim };
 
@@ -36,14 +38,6 @@ struct Margin {
   [[nodiscard]] Margin continued() const { return {.heat = heat, .loop_depth = loop_depth}; }
 };
 
-std::string edge_evidence(const EdgeProfile& edge) {
-  std::string text(name_of(edge.origin));
-  if (edge.interval) text += fmt::format(" {:.1f}–{:.1f}%", 100 * edge.interval->low, 100 * edge.interval->high);
-  if (edge.misprediction_rate) text += fmt::format(", {} mispredicted", percent(*edge.misprediction_rate));
-  if (edge.observed > 0) text += ", seen " + rounded(edge.observed);
-  return text;
-}
-
 class Listing {
  public:
   Listing(const FunctionProfile& function, const ViewOptions& options)
@@ -59,9 +53,10 @@ class Listing {
   }
 
   std::string write(const ProfileContext& context) && {
+    module_ = context.binary;
     text_ = paint_.bold(printable(function_.cfg.name)) + '\n';
     for (const std::string& line : summary_lines(context, function_, folding_)) text_ += line + '\n';
-    text_ += most_sampled_line() + '\n' + paint_.bold(numbers("Time", "Count") + " Heat") + '\n';
+    text_ += most_sampled_line() + finding_lines() + '\n' + paint_.bold(numbers("Time", "Count") + " Heat") + '\n';
 
     BlockTotals folded;
     for (std::size_t i = 0; i < function_.blocks.size(); ++i) {
@@ -92,6 +87,14 @@ class Listing {
       parts.push_back(block_name(block_id(blocks[i])) + ' ' + time_share(samples(blocks[i])));
     }
     return parts.empty() ? "" : "Most time: " + joined(parts, ", ") + '\n';
+  }
+
+  [[nodiscard]] std::string finding_lines() const {
+    std::string lines;
+    for (const Finding& finding : function_.findings) {
+      lines += fmt::format("  {} at {}\n", block_name(finding.block), finding_text(finding));
+    }
+    return lines.empty() ? "" : '\n' + paint_.bold("Findings") + '\n' + lines;
   }
 
   [[nodiscard]] Margin loop_margin(BlockId block) const {
@@ -148,12 +151,48 @@ class Listing {
     write_line(margin, joined(heading, " "), Emphasis::Bold);
 
     const std::size_t digits = fmt::formatted_size("{:x}", raw(function_.cfg.blocks.back().range.end));
+    std::string source;
     for (const ListingLine& line : block_listing(function_, id, kMaxBlockLines)) {
+      if (std::string here = source_at(line.address); !here.empty() && here != source) {
+        source = std::move(here);
+        write_line(margin.continued(), "  ; " + source, Emphasis::Dim);
+      }
       const std::string address = line.address ? fmt::format("{:x}", raw(*line.address)) : "";
       write_line(margin.continued(), fmt::format("  {:>{}}  {}", address, digits, line.text),
                  block.infrequent ? Emphasis::Dim : Emphasis::Plain);
+      if (line.address) write_targets(*line.address, margin.continued(), digits);
     }
     write_edges(id, margin.continued());
+  }
+
+  [[nodiscard]] std::string source_at(std::optional<ElfAddress> address) const {
+    if (!address || function_.source.empty()) return {};
+    const std::vector<Instruction>& code = function_.cfg.instructions;
+    const auto instruction = std::ranges::lower_bound(code, *address, {}, &Instruction::address);
+    const SourcePosition* at = line_position(function_.source, instruction - code.begin());
+    if (at == nullptr) return {};
+    const std::string inlining = inlining_text(function_.source, *at);
+    const std::array<std::string, 3> parts{place_text(function_.source, *at), line_text(function_, *at),
+                                           inlining.empty() ? "" : '(' + inlining + ')'};
+    return joined(parts, "  ");
+  }
+
+  void write_targets(ElfAddress address, const Margin& margin, std::size_t indent) {
+    const auto call = std::ranges::lower_bound(function_.calls, address, {}, &CallProfile::at);
+    if (call == function_.calls.end() || call->at != address || !call->is_indirect) return;
+    const std::span<const CallTarget> targets = call->targets;
+    const std::size_t shown = std::min(targets.size(), kMaxTargetLines);
+    for (const CallTarget& target : targets.first(shown)) {
+      write_line(margin, fmt::format("  {:{}}  ↳ {:>6}  {}, seen {}", "", indent, percent(target.share),
+                                     callee_text(target.function, module_), rounded(target.observed)));
+    }
+    double rest = 0;
+    for (const CallTarget& target : targets.subspan(shown)) rest += target.share;
+    if (shown == targets.size()) return;
+    write_line(
+        margin,
+        fmt::format("  {:{}}  ↳ {:>6}  {}", "", indent, percent(rest), counted(targets.size() - shown, "more target")),
+        Emphasis::Dim);
   }
 
   void write_edges(BlockId id, const Margin& margin) {
@@ -204,6 +243,7 @@ class Listing {
   HeatMeter heat_;
   Folding folding_;
   BlockTotals totals_;
+  Module module_;
   std::size_t loop_bars_ = 0;
   std::string text_;
 };

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "model/text.h"
+#include "report/source_captions.h"
 #include "report/text_table.h"
 #include "report/wording.h"
 
@@ -31,6 +32,25 @@ std::vector<std::string> distinct_names(std::span<const HotFunction> functions) 
     }
   }
   return names;
+}
+
+std::string findings_text(std::span<const HotFunction> functions, std::span<const std::string> names,
+                          const ViewOptions& options) {
+  constexpr std::size_t kMostFunctions = 5;
+  constexpr std::size_t kMostFindings = 3;
+  std::string text;
+  std::size_t listed = 0;
+  for (std::size_t i = 0; i < functions.size() && listed < kMostFunctions; ++i) {
+    const std::span<const Finding> findings = functions[i].findings;
+    if (findings.empty()) continue;
+    ++listed;
+    text += (options.columns > 0 ? shortened(names[i], options.columns) : names[i]) + '\n';
+    for (const Finding& finding : findings.first(std::min(findings.size(), kMostFindings))) {
+      text += "  " + finding_text(finding) + '\n';
+    }
+  }
+  if (text.empty()) return {};
+  return '\n' + Painter(options.colour).bold("Findings") + " (`cfgprof report FUNCTION` has more)\n" + text;
 }
 
 }  // namespace
@@ -69,7 +89,7 @@ std::string top_text(const Ranking& ranking, const ViewOptions& options) {
     if (swatches) text += paint.on(heat_colour(heat.step(Frequency(ranking.functions[i].samples))), "  ") + ' ';
     text += lines[i + 1] + '\n';
   }
-  return text;
+  return text + findings_text(ranking.functions, names, options);
 }
 
 std::string builds_text(std::span<const BuildSummary> builds) {

@@ -20,6 +20,9 @@ NOBODY = 65534
 # Only a hang takes this long, even on a loaded machine with sanitizers.
 PATIENCE_SECONDS = 120
 
+# No test may reach the servers that whoever runs it has configured.
+os.environ.pop("DEBUGINFOD_URLS", None)
+
 Word = str | Path
 Outcome = subprocess.CompletedProcess[str]
 

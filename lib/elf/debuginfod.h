@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+
+#include "base/result.h"
+
+namespace cfgprof {
+
+/// Whether the user has named servers in DEBUGINFOD_URLS. Without that, nothing here touches the network.
+bool debuginfod_is_configured();
+
+// Each gives the path of a copy in debuginfod's cache.
+Result<std::string> fetch_debug_file(const std::string& build_id);
+Result<std::string> fetch_source_file(const std::string& build_id, const std::string& path);
+
+}  // namespace cfgprof

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "export/json_writer.h"
+#include "model/profile.h"
+
+namespace cfgprof {
+
+/// A function's `source`, `lines`, `calls` and `findings` as further fields of its object, each after a comma. Those
+/// that are empty are left out.
+std::string details_json(const FunctionProfile& function);
+
+void write_findings(JsonWriter& json, std::span<const Finding> findings);
+
+/// As fields of the current object.
+void write_function_name(JsonWriter& json, const FunctionName& function);
+
+}  // namespace cfgprof

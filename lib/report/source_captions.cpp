@@ -1,0 +1,52 @@
+#include "report/source_captions.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "model/text.h"
+
+namespace cfgprof {
+
+std::string file_name_of(std::string_view path) { return printable(path.substr(path.rfind('/') + 1)); }
+
+const SourcePosition* line_position(const SourceMap& source, std::size_t instruction) {
+  const SourcePosition* at = source.innermost(instruction);
+  while (at != nullptr && at->line == 0) at = source.caller_of(*at);
+  return at;
+}
+
+std::string place_text(const SourceMap& source, const SourcePosition& position) {
+  return fmt::format("{}:{}", file_name_of(source.files[position.file]), position.line);
+}
+
+std::string inlining_text(const SourceMap& source, const SourcePosition& position) {
+  if (!position.inlined_at) return {};
+  const SourcePosition* outermost = &position;
+  while (const SourcePosition* caller = source.caller_of(*outermost)) outermost = caller;
+  return fmt::format("in {}, inlined at {}", printable(source.functions[position.function].name),
+                     place_text(source, *outermost));
+}
+
+std::string line_text(const FunctionProfile& function, const SourcePosition& position) {
+  const auto line = std::ranges::find_if(function.lines, [&](const SourceLine& each) {
+    return each.number == position.line && each.file == position.file;
+  });
+  if (line == function.lines.end()) return {};
+  const std::string text = line->text.value_or("");
+  return printable(text.substr(std::min(text.find_first_not_of(' '), text.size())));
+}
+
+std::string callee_text(const FunctionName& function, const Module& home) {
+  const bool is_abroad = !function.module.path.empty() && function.module.identity != home.identity;
+  const bool names_module = function.name.starts_with(fmt::format("{}+0x", function.module.name()));
+  return printable(function.name) + (is_abroad && !names_module ? " in " + printable(function.module.name()) : "");
+}
+
+std::string finding_text(const Finding& finding) {
+  return fmt::format("{:x}{}: {} ({})", raw(finding.at),
+                     finding.source.empty() ? "" : ' ' + file_name_of(finding.source), printable(finding.summary),
+                     finding.evidence);
+}
+
+}  // namespace cfgprof
