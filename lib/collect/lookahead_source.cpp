@@ -25,7 +25,7 @@ constexpr double kFirstTraceNanoseconds = 60'000;
 constexpr int kMostReviewedAtStart = 16;
 constexpr double kTracesAveraged = 64;
 /// The target then pays for the caches and predictors that a trace took. docs/lookahead.md has the measurement.
-constexpr double kAftermath = 1.3;
+constexpr double kAftermath = 1.8;
 
 constexpr const char* kNothingTraced =
     "look-ahead has traced nothing so far, and keeps plain timer samples. The targets may have device memory mapped, "
