@@ -17,7 +17,7 @@ Result<BlockId> parse_block(std::string_view text) {
 }
 
 Result<std::string> parse_cpu(std::string_view text) {
-  const std::string name = tidied(text);
+  std::string name = tidied(text);
   // To llvm-mca, "help" is a request for its list.
   if (name.empty() || name == "help") return fail("give LLVM's name of a CPU; `llvm-mca-19 -mcpu=help` lists them");
   return name;

@@ -125,13 +125,18 @@ bool is_renamed(const SampledBuild& before, const SampledBuild& after) {
   return balance > 0;
 }
 
+std::vector<const SampledBuild*> builds_of(const SampledSide& side) {
+  std::vector<const SampledBuild*> builds;
+  builds.reserve(side.builds.size());
+  for (const SampledBuild& build : side.builds) builds.push_back(&build);
+  return builds;
+}
+
 }  // namespace
 
 std::vector<FunctionPair> match_functions(const SampledSide& before, const SampledSide& after) {
-  std::vector<const SampledBuild*> old_builds;
-  std::vector<const SampledBuild*> new_builds;
-  for (const SampledBuild& build : before.builds) old_builds.push_back(&build);
-  for (const SampledBuild& build : after.builds) new_builds.push_back(&build);
+  std::vector<const SampledBuild*> old_builds = builds_of(before);
+  std::vector<const SampledBuild*> new_builds = builds_of(after);
 
   std::vector<FunctionPair> pairs;
   const auto pair_builds = [&](const std::function<bool(const SampledBuild&, const SampledBuild&)>& belong_together) {

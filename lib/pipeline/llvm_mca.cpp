@@ -1,9 +1,9 @@
 #include "pipeline/llvm_mca.h"
 
-#include <rapidjson/document.h>
-#include <rapidjson/pointer.h>
+#include <rapidjson/reader.h>
 
 #include <algorithm>
+#include <map>
 
 #include "base/subprocess.h"
 #include "model/text.h"
@@ -78,38 +78,51 @@ void remove_unread(Timeline& timeline, const std::string& complaints) {
   timeline.instructions = std::move(read);
 }
 
-std::optional<Stages> stages_in(const rapidjson::Value& row) {
-  Stages stages;
-  for (const auto& [name, cycle] : {std::pair("/CycleDispatched", &stages.dispatched),
-                                    {"/CycleReady", &stages.ready},
-                                    {"/CycleIssued", &stages.issued},
-                                    {"/CycleExecuted", &stages.executed},
-                                    {"/CycleRetired", &stages.retired}}) {
-    const rapidjson::Value* const value = rapidjson::Pointer(name).Get(row);
-    if (value == nullptr || !value->IsUint()) return std::nullopt;
-    *cycle = value->GetUint();
+/// A document's whole numbers and strings by their key, which is enough to tell apart those that matter here.
+struct Values : rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Values> {
+  // NOLINTBEGIN(readability-identifier-naming,bugprone-derived-method-shadowing-base-method): RapidJSON's protocol
+  bool Key(const char* text, rapidjson::SizeType size, bool /*copy*/) {
+    key.assign(text, size);
+    return true;
   }
-  return stages;
-}
+  bool String(const char* text, rapidjson::SizeType size, bool /*copy*/) {
+    strings[key].assign(text, size);
+    return true;
+  }
+  bool Uint(unsigned number) {
+    numbers[key].push_back(number);
+    return true;
+  }
+  // NOLINTEND(readability-identifier-naming,bugprone-derived-method-shadowing-base-method)
+
+  std::string key;
+  std::map<std::string, std::string> strings;
+  std::map<std::string, std::vector<unsigned>> numbers;
+};
 
 /// Returns whether the answer is whole, and about these instructions.
 bool read_answer(const std::string& answer, std::size_t kept_iterations, Timeline& timeline) {
-  rapidjson::Document document;
-  if (document.Parse(answer.c_str()).HasParseError()) return false;
-  const auto* const rows = rapidjson::Pointer("/CodeRegions/0/TimelineView/TimelineInfo").Get(document);
-  const auto* const cycles = rapidjson::Pointer("/CodeRegions/0/SummaryView/TotalCycles").Get(document);
-  const auto* const cpu = rapidjson::Pointer("/TargetInfo/CPUName").Get(document);
+  Values values;
+  rapidjson::StringStream stream(answer.c_str());
+  if (rapidjson::Reader().Parse(stream, values).IsError()) return false;
   const std::size_t count = timeline.instructions.size();
-  if (rows == nullptr || !rows->IsArray() || rows->Size() != count * kept_iterations) return false;
-  if (cycles == nullptr || !cycles->IsUint() || cycles->GetUint() == 0) return false;
+  const std::vector<unsigned>& total = values.numbers["TotalCycles"];
+  if (count == 0 || total.size() != 1 || total[0] == 0) return false;
 
-  for (rapidjson::SizeType row = 0; row < rows->Size(); ++row) {
-    const std::optional<Stages> stages = stages_in((*rows)[row]);
-    if (!stages) return false;
-    timeline.instructions[row % count].iterations.push_back(*stages);
+  for (TimelineInstruction& instruction : timeline.instructions) instruction.iterations.resize(kept_iterations);
+  for (const auto& [key, stage] : {std::pair("CycleDispatched", &Stages::dispatched),
+                                   {"CycleReady", &Stages::ready},
+                                   {"CycleIssued", &Stages::issued},
+                                   {"CycleExecuted", &Stages::executed},
+                                   {"CycleRetired", &Stages::retired}}) {
+    const std::vector<unsigned>& cycles = values.numbers[key];
+    if (cycles.size() != count * kept_iterations) return false;
+    for (std::size_t row = 0; row < cycles.size(); ++row) {
+      timeline.instructions[row % count].iterations[row / count].*stage = cycles[row];
+    }
   }
-  if (cpu != nullptr && cpu->IsString()) timeline.cpu.name = cpu->GetString();
-  timeline.cycles_per_iteration = static_cast<double>(cycles->GetUint()) / kSimulatedIterations;
+  if (values.strings.contains("CPUName")) timeline.cpu.name = values.strings["CPUName"];
+  timeline.cycles_per_iteration = static_cast<double>(total[0]) / kSimulatedIterations;
   timeline.instructions_per_cycle = static_cast<double>(count) / timeline.cycles_per_iteration;
   return true;
 }

@@ -18,7 +18,7 @@ constexpr unsigned kFewestCycles = 20;
 constexpr unsigned kMostCycles = 300;
 
 std::string cpu_line(const SimulatedCpu& cpu) {
-  const std::string start = "Simulated by llvm-mca for " + printable(cpu.name);
+  std::string start = "Simulated by llvm-mca for " + printable(cpu.name);
   const std::string recorded = printable(cpu.recorded);
   switch (cpu.origin) {
     case CpuOrigin::Chosen:

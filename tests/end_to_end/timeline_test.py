@@ -83,6 +83,18 @@ class Timeline(ProgramTest):
         self.assertIn("; .err", timeline["instructions"][5]["text"])
         self.assertIn("the work of 2 calls", self.cfgprof("report", "assorted", "--timeline").stdout)
 
+    def test_a_stand_in_for_llvm_mca_that_is_old_or_broken(self) -> None:
+        self.sample_chain_on("Abacus")
+        stand_in = self.folder / "llvm-mca"
+        for script, message in (
+            ("echo 'Unknown command line argument' >&2; exit 1", "this one is older"),
+            ('echo \'{"TotalCycles": 5, "CycleReady": 1}\'', "not the timeline of these 6 instructions"),
+            ("echo '{'", "not the timeline"),
+        ):
+            stand_in.write_text(f"#!/bin/sh\n{script}\n")
+            stand_in.chmod(0o755)
+            self.assertIn(message, self.refusal("report", "--timeline", env={"PATH": str(self.folder)}))
+
     def test_refusals(self) -> None:
         self.sample_chain_on("Abacus")
         timeline = ("report", "--timeline")
