@@ -27,6 +27,7 @@ void add_jump_out(const FunctionProfile& function, BlockId id, std::vector<CallP
 
 std::vector<CallProfile> count_calls(const FunctionProfile& function) {
   std::vector<CallProfile> calls;
+  calls.reserve(function.cfg.calls.size());
   for (const Call& call : function.cfg.calls) {
     calls.push_back({.at = call.at,
                      .block = call.block,
