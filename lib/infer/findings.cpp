@@ -235,7 +235,8 @@ class Finder {
                         .observed = exits.tests,
                         .summary = fmt::format("loop runs {} {} times for each entry",
                                                is_bounded ? "about" : "at least", trips_text(value)),
-                        .evidence = fmt::format("{}{} exits in {} outcomes", range, exits.observed, exits.tests)});
+                        .evidence = fmt::format("{}{} exit{} in {} outcomes", range, exits.observed,
+                                                exits.observed == 1 ? "" : "s", exits.tests)});
     }
   }
 
