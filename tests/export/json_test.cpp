@@ -119,7 +119,8 @@ TEST_CASE("top and list are lists of objects") {
 
 TEST_CASE("status gives the sources, the database and its last run") {
   CHECK(Json::parse(status_json({.sources = {{.kind = SourceKind::Hardware, .reason = "no PMU"}}})) ==
-        Json::parse(R"({"sources": [{"source": "hardware", "usable": false, "reason": "no PMU"}], "database": null})"));
+        Json::parse(R"({"sources": [{"source": "hardware", "usable": false, "reason": "no PMU"}],
+                        "daemon": null, "database": null})"));
 
   const RunSummary run{.id = "7f", .program = "record", .host = "a", .ended = true, .totals = {.kept = 2}};
   const CollectionTotals totals{.kept = 5,
