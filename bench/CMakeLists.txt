@@ -4,3 +4,6 @@ target_link_libraries(trace_cost PRIVATE cfgprof_lookahead)
 
 add_library(native_cost MODULE native_cost.c)
 target_link_libraries(native_cost PRIVATE cfgprof_interpreter)
+
+add_executable(busy_month busy_month.cpp)
+target_link_libraries(busy_month PRIVATE cfgprof_pipeline)
