@@ -66,7 +66,7 @@ void StoreSink::submit(CollectedBatch batch) {
   }
   if (batches_.empty()) too_slow_ = false;
   if (batches_.size() == kMaxWaitingBatches) {
-    if (!std::exchange(too_slow_, true)) spdlog::warn("the database is slow or locked, so samples are dropped");
+    if (!std::exchange(too_slow_, true)) spdlog::warn("samples are being dropped: storing them has fallen behind");
     unwritten_ += as_lost(batches_.front().batch.totals, "store-too-slow");
     batches_.pop_front();
   }
