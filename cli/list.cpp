@@ -39,7 +39,8 @@ void add_list_command(Command& program) {
   const auto settings = std::make_shared<Settings>();
   Command command = program.subcommand("list", "List the builds or the labels in a database");
   const Choices<Subject> subjects{{"builds", Subject::Builds}, {"labels", Subject::Labels}};
-  command.option({.names = "WHAT", .help = "builds or labels", .required = true}, settings->subject, subjects);
+  command.option({.names = "WHAT", .value_name = subjects.words(), .help = "builds or labels", .required = true},
+                 settings->subject, subjects);
   add_query_options(command, settings->query);
   add_table_format_option(command, settings->format);
   command.on_run([settings] { return run(*settings); });

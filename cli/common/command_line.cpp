@@ -9,6 +9,7 @@
 #include <map>
 
 #include "common/messages.h"
+#include "common/reference.h"
 #include "pipeline/name_match.h"
 
 namespace cfgprof {
@@ -77,6 +78,34 @@ std::string missing_value(const CLI::App& app, const CLI::RequiredError& error) 
                        option->get_positional() ? option->get_description() : option->get_type_name());
   }
   return error.what();
+}
+
+CommandReference reference_of(const CLI::App& app) {
+  CommandReference command{
+      .name = app.get_name(), .description = app.get_description(), .takes_command = app.get_prefix_command()};
+  // A subcommand inherits its parent's footer.
+  if (app.get_parent() == nullptr || app.get_footer() != app.get_parent()->get_footer())
+    command.examples = app.get_footer();
+  for (const CLI::Option* each : app.get_options()) {
+    CommandReference::Option& option = command.options.emplace_back();
+    for (const std::string& name : each->get_snames()) option.names.push_back("-" + name);
+    for (const std::string& name : each->get_lnames()) option.names.push_back("--" + name);
+    if (option.names.empty()) option.names.push_back(each->get_name());
+    option.value_name = each->get_type_name();
+    option.help = each->get_description();
+    option.repeatable = each->get_multi_option_policy() == CLI::MultiOptionPolicy::TakeAll;
+    option.required = each->get_required();
+  }
+  for (const CLI::App* each : app.get_subcommands({})) command.subcommands.push_back(reference_of(*each));
+  return command;
+}
+
+/// What the build asks for with `word`, if anything. It is no part of the interface.
+std::string reference_text(const CLI::App& root, std::string_view word) {
+  if (word == "--internal-reference=man") return manual_sections(reference_of(root));
+  if (word == "--internal-reference=bash") return bash_completion(reference_of(root));
+  if (word == "--internal-reference=zsh") return zsh_completion(reference_of(root));
+  return {};
 }
 
 }  // namespace
@@ -169,6 +198,10 @@ Result<int> Command::Shared::parse_and_act(std::vector<std::string> words) {
 }
 
 int Command::run(int argc, char** argv) {
+  if (const std::string text = argc == 2 ? reference_text(*app_, argv[1]) : ""; !text.empty()) {
+    fmt::print("{}", text);
+    return 0;
+  }
   const Result<int> status = shared_->parse_and_act({argv + std::min(argc, 1), argv + argc});
   if (status) return *status;
   if (status.error().system_code != kUsageCode) {

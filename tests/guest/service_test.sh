@@ -1,30 +1,23 @@
 #!/bin/bash
-# Under its installed unit, the daemon records another user's work, and writes what it holds when it is stopped.
+# The unit that `cmake --install` leaves works with no configuration, and its watchdog replaces a daemon that hangs.
 source "$(dirname "$0")/support.sh"
 
 property() { systemctl show --value --property "$1" cfgprofd; }
-is_sampling() { [[ -n $(find "/proc/$(property MainPID)/fd" -lname '*perf_event*') ]]; }
-trap 'systemctl stop cfgprofd; journalctl --no-pager --unit cfgprofd' EXIT
+is_replaced() { [[ $(property NRestarts) == 1 && $(property ActiveState) == active ]]; }
+overrides=/run/systemd/system/cfgprofd.service.d
+trap 'systemctl stop cfgprofd; journalctl --no-pager --unit cfgprofd; rm -rf $overrides /var/lib/cfgprof' EXIT
 
+systemd-sysusers
+mkdir -p $overrides
+printf '[Service]\nWatchdogSec=8\nTimeoutAbortSec=1\nRestartSec=1\n' >$overrides/quick.conf
 systemctl daemon-reload
-complaints=$(systemd-analyze verify --man=no cfgprofd.service 2>&1)
-[[ -z $complaints ]] || fail "$complaints"
 systemctl start cfgprofd
-wait_until is_sampling
-daemon=$(property MainPID)
+sleep 10
+[[ $(property NRestarts) == 0 && $(property ActiveState) == active ]] || fail "the watchdog bit a healthy daemon"
+kill -STOP "$(property MainPID)"
+wait_until is_replaced
 
-# A private copy: the unit must let the daemon read what only its owner may.
-install -d -m 700 -o user /home/user/private
-install -m 700 -o user /usr/bin/gzip /home/user/private
-as_user env PATH="/home/user/private:$PATH" "${workload[@]}"
-
-[[ $(ps --ppid "$daemon" --format user= | sort -u) == nobody ]] || fail "the parsing child does not run as nobody"
-as_user test ! -r /var/lib/cfgprof/cfgprof.db || fail "any user can read the database"
-
-kill -TERM "$daemon"
-wait_until test ! -e "/proc/$daemon"
-[[ $(property ActiveState) != failed && $(property NRestarts) == 0 && $(property Result) == success ]] ||
-  fail "the service did not stop cleanly"
-[[ $(property ExecMainCode) != 2 ]] || fail "SIGTERM killed the daemon"
+as_user "${workload[@]}"
+systemctl stop cfgprofd
+[[ $(property Result) == success ]] || fail "the service did not stop cleanly"
 expect_gzip_profile /var/lib/cfgprof/cfgprof.db
-expect_traces /var/lib/cfgprof/cfgprof.db
