@@ -13,5 +13,6 @@ void add_estimate_command(Command& program);
 void add_list_command(Command& program);
 void add_export_command(Command& program);
 void add_status_command(Command& program);
+void add_serve_command(Command& program);
 
 }  // namespace cfgprof

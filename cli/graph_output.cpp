@@ -5,9 +5,9 @@
 #include "output.h"
 #include "output_path.h"
 #include "report/cfg_dot.h"
-#include "report/cfg_html.h"
 #include "report/cfg_svg.h"
 #include "report/cfg_text.h"
+#include "report/explorer_page.h"
 
 namespace cfgprof {
 namespace {
@@ -49,6 +49,10 @@ void GraphOutput::add_options(Command& command) {
   command.option({"--format", formats().words(), "The form of the output [as -o's ending suggests, else text]"},
                  chosen_format, formats());
   add_output_option(command, path);
+  add_view_options(command);
+}
+
+void GraphOutput::add_view_options(Command& command) {
   const Choices<HeatScale> scales{{"relative", HeatScale::Relative}, {"absolute", HeatScale::Absolute}};
   command.option({"--heat", scales.words(), "How counts become colours [relative]"}, view.heat, scales);
   const Choices<EdgeLabels> labels{{"percent", EdgeLabels::Percent}, {"weight", EdgeLabels::Weight}};

@@ -20,6 +20,8 @@ struct GraphOutput {
   double infrequent_share = 0;
 
   void add_options(Command& command);
+  /// All but --format and -o.
+  void add_view_options(Command& command);
   /// As chosen, else as the file's name suggests, else text.
   [[nodiscard]] GraphFormat format() const;
   [[nodiscard]] Result<int> show(const ProfileContext& context, const FunctionProfile& function) const;

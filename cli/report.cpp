@@ -3,6 +3,7 @@
 #include "commands.h"
 #include "common/messages.h"
 #include "common/values.h"
+#include "explorer_output.h"
 #include "graph_output.h"
 #include "output.h"
 #include "pipeline/call_graph_report.h"
@@ -39,6 +40,9 @@ Result<int> run(const Settings& settings) {
   }
   ASSIGN_OR_RETURN(const Catalogue catalogue, Catalogue::open(settings.query));
   if (settings.subject.call_graph) return show_calls(catalogue, settings);
+  if (settings.output.format() == GraphFormat::Html) {
+    return show_explorer(catalogue, settings.function, settings.output);
+  }
   ASSIGN_OR_RETURN(const FunctionReport report, report_function(catalogue, settings.function,
                                                                 settings.output.infrequent_share, terminal_progress()));
   if (report.context.counts == CountKind::Static) {

@@ -122,13 +122,18 @@ Result<FunctionReport> report_function(const Catalogue& catalogue, const std::op
   ASSIGN_OR_RETURN(Choice choice,
                    name ? choose_named(catalogue, *name, progress) : choose_hottest(catalogue, progress));
   ASSIGN_OR_RETURN(const BuildProfile build, BuildProfile::load(catalogue, *choice.build, std::move(choice.program)));
-  Result<FunctionReport> report = profile_or_estimate(build, choice.function, infrequent_share);
-  if (!report) return fail("cannot analyse {}: {}", build.program().name_of(choice.function), report.error().message);
-  build.program().describe(report->function);
+  ASSIGN_OR_RETURN(FunctionReport report, report_function(build, choice.function, infrequent_share));
   CalleeNames others(catalogue);
   FunctionDetails details(catalogue, build, others);
-  details.add_to(report->function);
-  report->why_no_source = details.why_no_source();
+  details.add_to(report.function);
+  report.why_no_source = details.why_no_source();
+  return report;
+}
+
+Result<FunctionReport> report_function(const BuildProfile& build, FunctionId function, double infrequent_share) {
+  Result<FunctionReport> report = profile_or_estimate(build, function, infrequent_share);
+  if (!report) return fail("cannot analyse {}: {}", build.program().name_of(function), report.error().message);
+  build.program().describe(report->function);
   return report;
 }
 

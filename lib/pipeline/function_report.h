@@ -4,6 +4,7 @@
 #include <string>
 
 #include "model/profile.h"
+#include "pipeline/build_profile.h"
 #include "pipeline/catalogue.h"
 #include "pipeline/progress.h"
 
@@ -21,5 +22,7 @@ Result<FunctionName> find_function(const Catalogue& catalogue, const std::string
 /// estimate.
 Result<FunctionReport> report_function(const Catalogue& catalogue, const std::optional<std::string>& name,
                                        double infrequent_share, const Progress& progress);
+/// With its disassembly, but no details. Any number of threads may call this at once.
+Result<FunctionReport> report_function(const BuildProfile& build, FunctionId function, double infrequent_share);
 
 }  // namespace cfgprof

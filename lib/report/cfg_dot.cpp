@@ -202,8 +202,4 @@ std::string cfg_dot(const ProfileContext& context, const FunctionProfile& functi
       .write(dot::caption(function.cfg.name, summary_lines(context, function, drawing.folding), kKey));
 }
 
-std::string bare_dot(const FunctionProfile& function, const Drawing& drawing, const ViewOptions& options) {
-  return GraphWriter(function, drawing, options).write("bgcolor=transparent");
-}
-
 }  // namespace cfgprof

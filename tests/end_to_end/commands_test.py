@@ -74,8 +74,7 @@ class Commands(ProgramTest):
     def test_without_graphviz_only_pictures_fail(self) -> None:
         draw = ("estimate", str(compiled("ratios.c")), "--function", "main")
         bare = {**os.environ, "PATH": str(self.folder)}
-        for name in ("graph.svg", "graph.html"):
-            self.assertIn("apt install graphviz", self.refusal(*draw, "-o", name, env=bare))
+        self.assertIn("apt install graphviz", self.refusal(*draw, "-o", "graph.svg", env=bare))
         self.assertEqual(list(self.folder.iterdir()), [])
         self.assertIn("digraph", self.cfgprof(*draw, "--format", "dot", env=bare).stdout)
         self.cfgprof(*draw, "-o", "graph.SVG")

@@ -6,7 +6,6 @@
 #include "browser.h"
 #include "model/text.h"
 #include "report/cfg_dot.h"
-#include "report/cfg_html.h"
 #include "report/cfg_svg.h"
 #include "report/cfg_text.h"
 #include "report/graphviz.h"
@@ -202,7 +201,6 @@ TEST_CASE("a Graphviz that is missing, fails or is too slow gets one clear messa
   const TempDir empty;
   const OnlyPath path(empty.path());
   CHECK_THAT(error_of(cfg_svg(test_context(), branch(), {})), Contains("apt install graphviz"));
-  CHECK_THAT(error_of(cfg_html(test_context(), branch(), {})), Contains("apt install graphviz"));
 }
 
 TEST_CASE("other people's text stays text through Graphviz and a browser") {
@@ -216,46 +214,19 @@ TEST_CASE("other people's text stays text through Graphviz and a browser") {
   const ProfileContext context{.binary = {.path = all}};
 
   // The SVG goes to the browser's XML parser, which forgives nothing.
-  std::string page = must(cfg_html(context, function, {}));
-  page += "<textarea>" + markup_escaped(must(cfg_svg(context, function, {}))) + "</textarea>";
+  const std::string page = fmt::format("<head><meta charset=utf-8></head><body><textarea>{}</textarea>",
+                                       markup_escaped(must(cfg_svg(context, function, {}))));
   const std::string seen = ask_browser(page, R"(
     const svg = new DOMParser().parseFromString(document.querySelector("textarea").value, "image/svg+xml");
     if (svg.querySelector("parsererror")) throw new Error(svg.querySelector("parsererror").textContent);
-    if (document.scripts.length !== 3 || document.title === "ran") throw new Error("a name became a script");
-    const texts = (root) => Array.from(root.querySelectorAll("h1, .node text"), (each) => each.textContent);
-    return [...texts(document), ...texts(svg)].join("\n").replaceAll("\u00a0", " ");)");
+    if (svg.querySelector("script")) throw new Error("a name became a script");
+    const texts = Array.from(svg.querySelectorAll(".node text"), (each) => "\n" + each.textContent);
+    return texts.join("").replaceAll("\u00a0", " ");)");
 
-  CHECK(seen.starts_with(printable(all) + '\n'));
   for (const std::string& name : names) {
     INFO(excerpt(name, 56) << " in " << seen.substr(seen.find('\n')));
-    CHECK(occurrences(seen, '\n' + excerpt(name, 56)) >= 2);
+    CHECK(occurrences(seen, '\n' + excerpt(name, 56)) >= 1);
   }
-}
-
-TEST_CASE("the page opens on the hottest block, and pans, zooms, fits and picks") {
-  std::vector<std::vector<std::size_t>> chain(60);
-  std::vector<std::uint64_t> counts(60, 10);
-  for (std::size_t i = 0; i + 1 < chain.size(); ++i) chain[i] = {i + 1};
-  counts[40] = 1000;
-  const std::string page = must(cfg_html(test_context(), wide_profile(chain, counts), {}));
-  CHECK(ask_browser(page, R"(
-    const find = (selector) => document.querySelector(selector);
-    const box = (id) => find(id).getBoundingClientRect();
-    const visible = (id) => box(id).top >= 0 && box(id).bottom <= innerHeight;
-    const pointer = (type, x) => find("#canvas").dispatchEvent(new PointerEvent(type, {clientX: x, bubbles: true}));
-    const passed = [];
-    if (visible("#B40") && !visible("#B0")) passed.push("opens");
-    let before = box("#B40");
-    pointer("pointerdown", 500); pointer("pointermove", 600); pointer("pointerup", 600);
-    if (Math.abs(box("#B40").x - before.x - 100) < 1) passed.push("pans");
-    find("#canvas").dispatchEvent(new WheelEvent("wheel", {deltaY: -100}));
-    if (box("#B40").width > 1.2 * before.width) passed.push("zooms");
-    find("#fit").click();
-    if (visible("#B0") && visible("#B59")) passed.push("fits");
-    find("[data-block=B40]").click();
-    if (document.querySelectorAll(".edge.picked").length === 2 && !visible("#B0")) passed.push("picks");
-    if (performance.getEntriesByType("resource").length === 0) passed.push("offline");
-    return passed.join(" ");)") == "opens pans zooms fits picks offline");
 }
 
 }  // namespace

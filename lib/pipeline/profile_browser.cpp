@@ -1,0 +1,154 @@
+#include "pipeline/profile_browser.h"
+
+#include <algorithm>
+#include <array>
+#include <set>
+
+#include "base/parallel.h"
+#include "pipeline/function_report.h"
+#include "pipeline/timeline.h"
+
+namespace cfgprof {
+namespace {
+
+constexpr std::size_t kOpenBuilds = 16;
+constexpr std::size_t kRound = 64;
+constexpr std::size_t kSimulated = 5;
+
+Failure not_found(std::string message) { return Failure(Error{std::move(message), ENOENT}); }
+
+/// Functions that wait their turn, each only once.
+class Waiting {
+ public:
+  void add(const FunctionName& function) {
+    if (function.address && seen_.insert(key_of(function)).second) {
+      queue_.push_back(function);
+    }
+  }
+
+  void add_callees(const FunctionProfile& function, bool only_seen) {
+    for (const CallProfile& call : function.calls) {
+      for (const CallTarget& target : call.targets) {
+        if (!only_seen || target.observed > 0) add(target.function);
+      }
+    }
+  }
+
+  std::vector<FunctionName> take(std::size_t most) {
+    const auto end = queue_.begin() + static_cast<std::ptrdiff_t>(std::min(most, queue_.size()));
+    std::vector<FunctionName> taken(queue_.begin(), end);
+    queue_.erase(queue_.begin(), end);
+    return taken;
+  }
+
+  [[nodiscard]] std::size_t size() const { return queue_.size(); }
+
+ private:
+  std::deque<FunctionName> queue_;
+  std::set<FunctionKey> seen_;
+};
+
+}  // namespace
+
+struct ProfileBrowser::OpenBuild {
+  OpenBuild(const Catalogue& catalogue, BuildProfile loaded, CalleeNames& callees, SimulatedCpu recorded)
+      : profile(std::move(loaded)), details(catalogue, profile, callees), cpu(std::move(recorded)) {}
+
+  [[nodiscard]] Result<ExploredFunction> analyse(ElfAddress address, double infrequent_share) const {
+    const std::optional<FunctionId> function = profile.program().function_at(address);
+    if (!function) return not_found("its binary has no function at that address");
+    ASSIGN_OR_RETURN(FunctionReport report, report_function(profile, *function, infrequent_share));
+    return ExploredFunction{.context = std::move(report.context), .function = std::move(report.function)};
+  }
+
+  void simulate(ExploredFunction& explored) const {
+    Result<Timeline> timeline = simulate_timeline(explored.function, std::nullopt, cpu);
+    if (timeline) {
+      explored.timeline = std::move(*timeline);
+    } else {
+      explored.why_no_timeline = timeline.error().message;
+    }
+  }
+
+  BuildProfile profile;
+  FunctionDetails details;
+  SimulatedCpu cpu;
+};
+
+ProfileBrowser::Build ProfileBrowser::load(const std::string& key) {
+  for (const StoredBuild& stored : catalogue_->builds()) {
+    const Module& module = stored.summary.module;
+    if (build_key(module) != key) continue;
+    ASSIGN_OR_RETURN(Program program, catalogue_->program(stored));
+    ASSIGN_OR_RETURN(BuildProfile profile, BuildProfile::load(*catalogue_, stored, std::move(program)));
+    ASSIGN_OR_RETURN(const std::string cpu,
+                     catalogue_->reader().cpu_model(catalogue_->query().selection, module.identity));
+    return std::make_shared<OpenBuild>(*catalogue_, std::move(profile), callees_, cpu_to_simulate(std::nullopt, cpu));
+  }
+  return not_found("its binary is not in the selection");
+}
+
+ProfileBrowser::Build ProfileBrowser::build(const std::string& key) {
+  const auto found = std::ranges::find(open_, key, &decltype(open_)::value_type::first);
+  Build wanted = found == open_.end() ? load(key) : found->second;
+  if (found != open_.end()) open_.erase(found);
+  open_.emplace_front(key, wanted);
+  if (open_.size() > kOpenBuilds) open_.pop_back();
+  return wanted;
+}
+
+std::vector<Result<ExploredFunction>> ProfileBrowser::explore_all(std::span<const Wanted> wanted) {
+  std::vector<Build> builds;
+  builds.reserve(wanted.size());
+  for (const Wanted& each : wanted) builds.push_back(build(each.key.build));
+
+  std::vector<Result<ExploredFunction>> explored(wanted.size());
+  parallel_for(wanted.size(), [&](std::size_t i) {
+    explored[i] =
+        builds[i].and_then([&](const auto& open) { return open->analyse(wanted[i].key.address, infrequent_share_); });
+  });
+  // Details and the simulator take one function at a time.
+  for (std::size_t i = 0; i < wanted.size(); ++i) {
+    if (!explored[i]) continue;
+    OpenBuild& open = **builds[i];
+    open.details.add_to(explored[i]->function);
+    explored[i]->why_no_source = open.details.why_no_source();
+    if (wanted[i].simulated) open.simulate(*explored[i]);
+  }
+  return explored;
+}
+
+Result<ExploredFunction> ProfileBrowser::explore(const FunctionKey& key) {
+  return std::move(explore_all(std::array{Wanted{key, true}}).front());
+}
+
+void ProfileBrowser::tour(const FunctionName& first, std::span<const HotFunction> ranked, const Render& render,
+                          const Keep& keep, const Progress& progress) {
+  std::set<FunctionKey> simulated{key_of(first)};
+  for (const HotFunction& hot : ranked.first(std::min(ranked.size(), kSimulated))) {
+    if (hot.address) simulated.insert(function_key(hot.binary, *hot.address));
+  }
+  Waiting waiting;
+  waiting.add(first);
+  for (std::size_t done = 0; waiting.size() > 0;) {
+    progress("drawing functions", done, done + waiting.size());
+    const std::vector<FunctionName> round = waiting.take(kRound);
+    std::vector<Wanted> wanted;
+    wanted.reserve(round.size());
+    for (const FunctionName& each : round) wanted.push_back({key_of(each), simulated.contains(key_of(each))});
+    const std::vector<Result<ExploredFunction>> explored = explore_all(wanted);
+
+    std::vector<Result<std::string>> rendered(round.size());
+    parallel_for(round.size(), [&](std::size_t i) { rendered[i] = explored[i].map(render); });
+    for (std::size_t i = 0; i < round.size(); ++i) {
+      if (!keep(round[i], std::move(rendered[i]))) return;
+      if (explored[i]) waiting.add_callees(explored[i]->function, done > 0);
+    }
+    if (done == 0) {
+      for (const HotFunction& hot : ranked) waiting.add({hot.binary, hot.name, hot.address});
+    }
+    done += round.size();
+  }
+}
+
+}  // namespace cfgprof

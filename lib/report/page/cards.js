@@ -1,0 +1,187 @@
+// What a node looks like.
+
+const CARD_FONT = "12px ui-monospace, SFMono-Regular, Menlo, Consolas, 'DejaVu Sans Mono', monospace";
+const CARD_PADDING = 8;
+const LINE_HEIGHT = 16;
+const HEADING_HEIGHT = 22;
+const BRIEF_COLUMNS = 20;
+const CARD_COLUMNS = 46;
+const CARD_LINES = 12;
+const INFREQUENT_CARD_LINES = 5;
+
+/** @typedef {"brief" | "code" | "source"} Detail */
+/** @typedef {{text: string, quiet?: boolean, link?: string}} CardLine */
+/** @typedef {{box: Box, element: SVGElement}} Card */
+
+const RULER = document.createElement("canvas").getContext("2d");
+if (RULER) RULER.font = CARD_FONT;
+
+/** @param {string} text */
+function widthOf(text) {
+  return Math.ceil(RULER?.measureText(text).width ?? 8 * text.length);
+}
+
+/**
+ * A function with no symbol keeps its address, which is what tells it apart.
+ * @param {Profile} profile
+ * @param {Target} callee
+ * @returns {CardLine}
+ */
+function calleeLine(profile, callee) {
+  return {text: `→ ${callee.name.replace(/^(.{7}).{2,}(\+0x\w+)$/, "$1…$2")}`, link: profile.linkTo(callee)};
+}
+
+/**
+ * In a graph, "jne B7" and "call free" are easier to follow than addresses.
+ * @param {Profile} profile
+ * @param {number} block
+ * @returns {CardLine[]}
+ */
+function codeLines(profile, block) {
+  const jump = profile.edgesFrom(block).find((edge) => edge.kind === "taken" || edge.kind === "jump");
+  return profile.instructionsOf(block).map((instruction, i, all) => {
+    const text = profile.data.code[instruction] ?? "";
+    const call = profile.callAt.get(instruction);
+    const target = call?.targets[0];
+    if (call && target) {
+      const verb = call.indirect ? `${text.split("  #")[0]} →` : text.split(" ")[0];
+      return {text: `${verb} ${target.name}`, link: profile.linkTo(target)};
+    }
+    const isJump = jump && jump.to !== null && i === all.length - 1;
+    return {text: isJump ? text.replace(/ 0x.*/, ` B${jump.to}`) : text.replace(/ 0x[0-9a-f]+ <(.*)>$/, " $1")};
+  });
+}
+
+/**
+ * @param {Profile} profile
+ * @param {number} block
+ * @returns {CardLine[]}
+ */
+function sourceLines(profile, block) {
+  const lines = profile.positionsIn(block).map((position) => {
+    const text = profile.lineOf(position)?.text?.trim();
+    return text ? {text: `${position.line}  ${text}`} : {text: profile.placeOf(position), quiet: true};
+  });
+  const calls = profile.calleesOf(block).map((callee) => calleeLine(profile, callee));
+  return lines.length > 0 ? [...lines, ...calls] : [];
+}
+
+/**
+ * The one line that says most: what the block calls, else where it is in the source, else what it tests.
+ * @param {Profile} profile
+ * @param {number} block
+ * @returns {CardLine[]}
+ */
+function briefLines(profile, block) {
+  const [callee] = profile.calleesOf(block);
+  if (callee) return [calleeLine(profile, callee)];
+  const [position] = profile.positionsIn(block);
+  if (position) return [{text: profile.placeOf(position)}];
+  const code = codeLines(profile, block).reverse();
+  return [code.find(({text}) => !/^(nop|j\w+ B\d+$)/.test(text)) ?? code[0] ?? {text: ""}];
+}
+
+/**
+ * @param {Profile} profile
+ * @param {GraphNode} node
+ * @param {Detail} detail
+ */
+function cardLines(profile, {block, undrawn}, detail) {
+  let lines = {brief: briefLines, code: codeLines, source: sourceLines}[detail](profile, block);
+  if (lines.length === 0) lines = codeLines(profile, block);
+  const most = profile.blocks[block].infrequent ? INFREQUENT_CARD_LINES : CARD_LINES;
+  if (lines.length > most) {
+    lines.splice(most >> 1, lines.length - most + 1, {text: `… ${lines.length - most + 1} more`, quiet: true});
+  }
+  const missing = sumOf(undrawn, (edge) => edge.probability);
+  if (undrawn.length > 0 && (detail !== "brief" || missing >= NOTABLE_SHARE)) {
+    lines.push({text: `+${counted(undrawn.length, "edge")}, ${percent(missing)}`, quiet: true});
+  }
+  return lines.map(
+    (line) => ({...line, text: shortened(line.text, detail === "brief" ? BRIEF_COLUMNS : CARD_COLUMNS)})
+  );
+}
+
+/**
+ * @param {Profile} profile
+ * @param {GraphNode} node
+ * @param {Detail} detail
+ * @returns {Card}
+ */
+function blockCard(profile, node, detail) {
+  const block = profile.blocks[node.block];
+  const isEntry = node.block === profile.data.entry;
+  const lines = cardLines(profile, node, detail);
+  const time = profile.timeShare(block.samples);
+  const showsTime = block.samples > (detail === "brief" ? NOTABLE_SHARE * profile.samples : 0);
+  const title = classes(node.name, isEntry && "entry", block.exits && !isEntry && "exit");
+  const numbers = `×${rounded(block.count)}${showsTime ? ` · ${time} time` : ""}`;
+  const width = 2 * CARD_PADDING + Math.max(widthOf(`${title}  ${numbers}`), ...lines.map(({text}) => widthOf(text)));
+  const height = HEADING_HEIGHT + LINE_HEIGHT * lines.length + 7;
+  const tooltip =
+    [`${node.name} at 0x${block.start}`, block.roles, `Count ${grouped(block.count)}`, time && `${time} of the time`];
+
+  const element = svg("g", {
+    id: node.id,
+    class: classes("node block", block.coldPart && "cold-part"),
+    style: profile.heatStyle(block.heat),
+    "data-block": node.block,
+  });
+  filled(element, {}, [
+    svg("title", {}, tooltip.filter(Boolean).join("\n")),
+    svg("rect", {class: "card", width, height, rx: 6}),
+    svg("rect", {class: "tint", width, height, rx: 6}),
+    svg("path", {class: "heading", d: `M0 ${HEADING_HEIGHT}V6Q0 0 6 0H${width - 6}q6 0 6 6V${HEADING_HEIGHT}Z`}),
+    svg("text", {class: "title", x: CARD_PADDING, y: 15}, title),
+    svg("text", {class: "numbers", x: width - CARD_PADDING, y: 15}, numbers),
+    ...lines.map(({text, quiet, link}, i) => {
+      const y = HEADING_HEIGHT + LINE_HEIGHT * (i + 1) - 1;
+      const line = svg("text", {class: quiet ? "quiet" : undefined, x: CARD_PADDING, y}, text);
+      return link ? svg("a", {href: link, tabindex: -1}, line) : line;
+    }),
+    svg("rect", {class: "ring", x: -3, y: -3, width: width + 6, height: height + 6, rx: 9}),
+  ]);
+  return {box: {x: 0, y: 0, width, height}, element};
+}
+
+/**
+ * @param {string} text
+ * @param {string} tooltip
+ * @param {Attributes} attributes
+ * @param {string} [link]
+ * @returns {Card}
+ */
+function pill(text, tooltip, attributes, link) {
+  const box = {x: 0, y: 0, width: widthOf(text) + 2 * CARD_PADDING, height: HEADING_HEIGHT};
+  const shape = {width: box.width, height: box.height, rx: box.height / 2};
+  const label = svg("text", {x: CARD_PADDING, y: 15}, text);
+  const element = svg(
+    "g", attributes, svg("title", {}, tooltip), svg("rect", {class: "card", ...shape}),
+    svg("rect", {class: "tint", ...shape}), link ? svg("a", {href: link, tabindex: -1}, label) : label
+  );
+  return {box, element};
+}
+
+/**
+ * @param {Profile} profile
+ * @param {GraphNode} node
+ * @param {Detail} detail
+ * @returns {Card}
+ */
+function cardFor(profile, node, detail) {
+  if (node.kind === "block") return blockCard(profile, node, detail);
+  if (node.kind === "outside") {
+    const callee = profile.calleesOf(node.block).find((target) => node.name.startsWith(target.name));
+    return pill(shortened(node.name, CARD_COLUMNS), node.name, {class: "node outside"}, profile.linkTo(callee));
+  }
+  const members = node.members.map((id) => profile.blocks[id]);
+  const time = profile.timeShare(sumOf(members, (block) => block.samples));
+  const tooltip = [
+    `${counted(members.length, "folded block")}; click to unfold`,
+    `Hottest count ${grouped(members[0].count)}`,
+    time && `${time} of the time`,
+  ];
+  const attributes =
+    {id: node.id, class: "node fold", style: profile.heatStyle(members[0].heat), "data-unfold": node.id};
+  return pill(`+${grouped(members.length)}`, tooltip.filter(Boolean).join("\n"), attributes);
+}

@@ -1,0 +1,106 @@
+/** Rows are made as the list is scrolled, so many at a time. */
+const LIST_PAGE = 100;
+
+class FunctionList {
+  /** @param {Library} library */
+  constructor(library) {
+    this.library = library;
+    this.list = byId("list");
+    this.search = /** @type {HTMLInputElement} */ (byId("search"));
+    this.hottest = greatest(library.index.functions, (each) => each.share)?.share || 1;
+    this.sort = "share";
+    this.reversed = false;
+    this.current = "";
+    /** @type {Listed[]} */
+    this.matches = [];
+
+    this.search.addEventListener("input", () => this.refresh());
+    this.list.addEventListener("scroll", () => {
+      if (this.list.scrollTop + 2 * this.list.clientHeight > this.list.scrollHeight) this.extend();
+    });
+    byId("sorting").addEventListener("click", (event) => this.sortBy(attributeAt(event, "data-sort") ?? this.sort));
+    byId("functions").addEventListener("keydown", (event) => this.followKey(event));
+    this.refresh();
+  }
+
+  /** @param {string} sort */
+  sortBy(sort) {
+    this.reversed = sort === this.sort && !this.reversed;
+    this.sort = sort;
+    this.refresh();
+  }
+
+  refresh() {
+    const {functions, overview, unlisted} = this.library.index;
+    const words = this.search.value.toLowerCase().split(/\s+/);
+    const matching = functions.filter(({name, binary}) => {
+      const text = `${name} ${binary}`.toLowerCase();
+      return words.every((word) => text.includes(word));
+    });
+    this.matches = greatestFirst(matching, (each) => each.share);
+    const {compare} = new Intl.Collator("en", {numeric: true});
+    const {sort} = this;
+    if (sort === "name" || sort === "binary") this.matches.sort((a, b) => compare(a[sort], b[sort]));
+    if (this.reversed) this.matches.reverse();
+
+    pressOnly("data-sort", sort);
+    byId("sorting").classList.toggle("ascending", (sort === "share") === this.reversed);
+    const part = matching.length < functions.length ? `${grouped(matching.length)} of ` : "";
+    const rest = unlisted > 0 ? ` (and ${grouped(unlisted)} colder, unlisted)` : "";
+    byId("overview").textContent = `${part}${counted(functions.length, "function")}${rest}. ${overview}`;
+    this.list.replaceChildren();
+    this.list.scrollTop = 0;
+    this.extend();
+  }
+
+  extend() {
+    const first = this.list.childElementCount;
+    this.list.append(...this.matches.slice(first, first + LIST_PAGE).map((each) => this.row(each)));
+  }
+
+  /** @param {Listed} listed */
+  row({name, binary, key, share, samples}) {
+    const {palette} = this.library.index;
+    const part = share / this.hottest;
+    const heat = Math.round((palette.length - 1) * clamp(1 + Math.log2(part) / 10, 0, 1));
+    const attributes = {
+      class: classes("row", !this.library.has(key) && "absent", name.startsWith(`${binary}+0x`) && "unnamed"),
+      href: key && functionLink(key),
+      title: `${name}\n${binary}, ${counted(samples, "sample")}`,
+      style: `--heat:${palette[heat].fill};--part:${100 * part}%`,
+      "data-key": key,
+      "aria-current": String(key === this.current),
+    };
+    return html(
+      "a", attributes, html("b", {}, name), html("span", {}, percent(share)), html("small", {}, binary), html("i")
+    );
+  }
+
+  /** @param {string} key */
+  mark(key) {
+    this.current = key;
+    for (const row of this.list.children) {
+      const isCurrent = row.getAttribute("data-key") === key;
+      row.setAttribute("aria-current", String(isCurrent));
+      if (isCurrent) row.scrollIntoView({block: "nearest"});
+    }
+  }
+
+  /** @param {KeyboardEvent} event */
+  followKey(event) {
+    const stops = [this.search, ...this.list.querySelectorAll("a")].filter((stop) => stop.matches("input, [href]"));
+    const at = stops.findIndex((stop) => stop === event.target);
+    if (event.key === "ArrowDown" || event.key === "ArrowUp") {
+      stops[at + (event.key === "ArrowDown" ? 1 : -1)]?.focus();
+    } else if (event.key === "Enter" && at >= 0) {
+      stops[Math.max(at, 1)]?.click();
+      byId("canvas").focus();
+    } else if (event.key === "Escape") {
+      byId("canvas").focus();
+    } else {
+      return;
+    }
+    event.preventDefault();
+    event.stopPropagation();
+  }
+}

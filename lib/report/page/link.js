@@ -1,0 +1,59 @@
+// The page's state lives after the # of its address, so that a link, a reload and Back all keep the view.
+
+/**
+ * @typedef {object} State
+ * @property {string} key of the function; empty for the first
+ * @property {number | null} block
+ * @property {string[]} unfolded
+ * @property {Detail | null} detail null to choose by size
+ * @property {string} tab
+ * @property {boolean} path
+ * @property {View | null} view
+ */
+
+/** @type {Detail[]} */
+const DETAILS = ["brief", "code", "source"];
+const TABS = ["function", "block", "source", "pipeline"];
+const MOST_UNFOLDINGS = 200;
+
+/** @param {string} key */
+function functionLink(key) {
+  return `#${new URLSearchParams({f: key})}`;
+}
+
+/**
+ * Whatever a link gets wrong is left at its default.
+ * @param {string} hash
+ * @returns {State}
+ */
+function stateOf(hash) {
+  const fields = new URLSearchParams(hash.slice(1));
+  const [x, y, scale] = (fields.get("view") ?? "").split("_").map(Number);
+  const block = fields.get("block") ?? "";
+  return {
+    key: fields.get("f") ?? "",
+    block: /^\d+$/.test(block) ? Number(block) : null,
+    unfolded: (fields.get("open") ?? "")
+                .split(".")
+                .filter((step) => /^(B\d+|fold\d+|more)$/.test(step))
+                .slice(0, MOST_UNFOLDINGS),
+    detail: DETAILS.find((detail) => detail === fields.get("detail")) ?? null,
+    tab: TABS.find((tab) => tab === fields.get("tab")) ?? "function",
+    path: fields.get("path") !== "off",
+    view: Number.isFinite(x + y) && scale >= 0.001 && scale <= MAX_SCALE ? {x, y, scale} : null,
+  };
+}
+
+/** @param {State} state */
+function linkOf({key, block, unfolded, detail, tab, path, view}) {
+  const fields = {
+    f: key,
+    block: String(block ?? ""),
+    open: unfolded.join("."),
+    detail: detail ?? "",
+    tab: tab === "function" ? "" : tab,
+    path: path ? "" : "off",
+    view: view ? [Math.round(view.x), Math.round(view.y), view.scale.toPrecision(3)].join("_") : "",
+  };
+  return `#${new URLSearchParams(Object.entries(fields).filter(([, value]) => value))}`;
+}

@@ -1,0 +1,66 @@
+/**
+ * The hottest block on each line.
+ * @param {Profile} profile
+ */
+function blocksByLine(profile) {
+  /** @type {Map<Line | undefined, number>} */
+  const blocks = new Map();
+  for (const id of profile.hottestFirst) {
+    for (const line of linesOf(profile, id)) entryOf(blocks, line, () => id);
+  }
+  return blocks;
+}
+
+/**
+ * Inlined calls count for the lines that make them too.
+ * @param {Profile} profile
+ * @param {number} block
+ */
+function linesOf(profile, block) {
+  return profile.instructionsOf(block).flatMap((each) => profile.inlineChain(each)).map((each) => profile.lineOf(each));
+}
+
+/**
+ * @param {Profile} profile
+ * @param {number} block
+ */
+function conditionChip(profile, block) {
+  const taken = profile.edgesFrom(block).find((edge) => edge.kind === "taken");
+  if (!taken || profile.blocks[block].count === 0) return null;
+  const title =
+    [`The jump of B${block} is taken ${exactPercent(taken.probability)} of the time`, ...evidenceLines(taken)];
+  return html(
+    "button", {class: `condition ${taken.origin}`, title: title.join("\n"), "data-block": block},
+    `${percent(taken.probability)} taken`
+  );
+}
+
+/**
+ * @param {Profile} profile
+ * @param {number | null} selected
+ * @returns {Child[]}
+ */
+function sourcePanel(profile, selected) {
+  const {lines, files, whyNoSource} = profile.data;
+  if (lines.length === 0) return [html("p", {class: "hint"}, whyNoSource || "This function has no line numbers.")];
+  const blocks = blocksByLine(profile);
+  const marked = new Set(selected === null ? [] : linesOf(profile, selected));
+  /** @type {(line: Line, before: Line | undefined) => HTMLElement} */
+  const row = (line, before) => {
+    const attributes = {
+      class: classes("line", marked.has(line) && "selected", before && before.number + 1 < line.number && "after-gap"),
+      style: line.count ? profile.heatStyle(line.heat) : undefined,
+      "data-block": blocks.get(line),
+    };
+    return html(
+      "div", attributes, html("b", {}, line.count === null ? "" : rounded(line.count)),
+      html("span", {}, String(line.number)),
+      html("code", {}, line.text, ...line.conditions.map((block) => conditionChip(profile, block)))
+    );
+  };
+  return [...groupedBy(lines, (line) => line.file)].map(([file, own]) => {
+    const unread = own.every((line) => line.text === null) && html("p", {}, "The file could not be read.");
+    const heading = html("h2", {title: files[file]}, baseName(files[file]));
+    return filled(html("section", {class: "file"}, heading, unread), {}, own.map((line, i) => row(line, own[i - 1])));
+  });
+}

@@ -1,0 +1,105 @@
+/** One function's data, with the look-ups that the views share. */
+class Profile {
+  /**
+   * @param {FunctionData} data
+   * @param {Library} library
+   */
+  constructor(data, library) {
+    this.data = data;
+    this.library = library;
+    this.blocks = data.blocks;
+    this.samples = sumOf(data.blocks, (block) => block.samples);
+    this.hottestFirst = greatestFirst([...data.blocks.keys()], (id) => data.blocks[id].count);
+    const edges = greatestFirst(data.edges, (edge) => edge.count);
+    this.leaving = groupedBy(edges, (edge) => edge.from);
+    this.entering = groupedBy(edges, (edge) => edge.to);
+    this.calling = groupedBy(data.calls, (call) => call.block);
+    this.callAt = new Map(data.calls.map((call) => [call.instruction, call]));
+    this.treeEdgeTo = new Map(edges.filter((edge) => edge.inTree).map((edge) => [edge.to, edge]));
+    this.lineAt = new Map(data.lines.map((line) => [`${line.file}:${line.number}`, line]));
+  }
+
+  /** @param {number} block @returns {Edge[]} hottest first */
+  edgesFrom(block) {
+    return this.leaving.get(block) ?? [];
+  }
+
+  /** @param {number} block @returns {Edge[]} hottest first */
+  edgesTo(block) {
+    return this.entering.get(block) ?? [];
+  }
+
+  /** @param {number} block @returns {number[]} outermost first */
+  loopsAround(block) {
+    const around = [];
+    for (let loop = this.blocks[block].loop; loop !== null; loop = this.data.loops[loop].parent) around.push(loop);
+    return around.reverse();
+  }
+
+  /** @param {number} block */
+  instructionsOf(block) {
+    const {first, size} = this.blocks[block];
+    return Array.from({length: size}, (_, i) => first + i);
+  }
+
+  /** @param {number} block @returns {Target[]} hottest first */
+  calleesOf(block) {
+    return greatestFirst((this.calling.get(block) ?? []).flatMap((call) => call.targets), (target) => target.count);
+  }
+
+  /** @param {number} samples */
+  timeShare(samples) {
+    return samples > 0 ? percent(samples / this.samples) : "";
+  }
+
+  /** @param {number} heat @returns {string} a style that gives an element its colours */
+  heatStyle(heat) {
+    const {fill, ink} = this.library.index.palette[heat];
+    return `--heat:${fill};--on-heat:${ink}`;
+  }
+
+  /** @param {Target | undefined} target */
+  linkTo(target) {
+    return target?.key && this.library.has(target.key) ? functionLink(target.key) : undefined;
+  }
+
+  /** @param {number} instruction @returns {Position[]} its place in the source, then the calls that were inlined */
+  inlineChain(instruction) {
+    const chain = [];
+    for (let at = this.data.positionOf[instruction] ?? null; at !== null; at = this.data.positions[at].inlinedAt) {
+      chain.push(this.data.positions[at]);
+    }
+    return chain.filter((position) => position.line > 0);
+  }
+
+  /** @param {Position} position */
+  lineOf(position) {
+    return this.lineAt.get(`${position.file}:${position.line}`);
+  }
+
+  /** @param {Position} position */
+  placeOf(position) {
+    return `${baseName(this.data.files[position.file])}:${position.line}`;
+  }
+
+  /** @param {number} block @returns {Position[]} one for each of its lines, in the order in which they first run */
+  positionsIn(block) {
+    const positions = this.instructionsOf(block).flatMap((instruction) => this.inlineChain(instruction).slice(0, 1));
+    return [...groupedBy(positions, (each) => `${each.file}:${each.line}`).values()].map(([first]) => first);
+  }
+
+  /** From the entry to the hottest block, and on by the likeliest edges until it leaves or comes round. */
+  hottestPath() {
+    /** @type {Set<Edge>} */
+    const path = new Set();
+    const hottest = this.hottestFirst[0];
+    for (let edge = this.treeEdgeTo.get(hottest); edge; edge = this.treeEdgeTo.get(edge.from)) path.add(edge);
+    const passed = new Set();
+    for (let edge = this.edgesFrom(hottest)[0]; edge && edge.count > 0; edge = this.edgesFrom(edge.to)[0]) {
+      path.add(edge);
+      passed.add(edge.from);
+      if (edge.to === null || passed.has(edge.to)) break;
+    }
+    return path;
+  }
+}

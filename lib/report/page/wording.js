@@ -1,0 +1,60 @@
+// Numbers as wording.cpp spells them.
+
+const THREE_DIGITS = new Intl.NumberFormat("en", {minimumSignificantDigits: 3, maximumSignificantDigits: 3});
+
+/** @param {number} share */
+function percent(share) {
+  if (share <= 0) return "0%";
+  if (share >= 1) return "100%";
+  if (share < 0.0005) return "<0.1%";
+  return share >= 0.9995 ? ">99.9%" : `${(100 * share).toFixed(1)}%`;
+}
+
+/** @param {number} share */
+function exactPercent(share) {
+  return `${(100 * share).toFixed(2)}%`;
+}
+
+/** @param {number} count */
+function grouped(count) {
+  return count.toLocaleString("en");
+}
+
+/** @param {number} count */
+function rounded(count) {
+  if (count < 1000) return String(count);
+  const thousands = Math.floor(Math.log10(Number(count.toPrecision(3))) / 3);
+  return THREE_DIGITS.format(count / 1000 ** thousands) + " kMGTPE"[thousands];
+}
+
+/**
+ * @param {number} count
+ * @param {string} noun
+ */
+function counted(count, noun) {
+  return `${grouped(count)} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/**
+ * @param {string} text
+ * @param {number} most characters
+ */
+function shortened(text, most) {
+  const characters = Array.from(text.slice(0, 2 * most + 2));
+  return characters.length > most ? `${characters.slice(0, most - 1).join("")}…` : text;
+}
+
+/** @param {string} path */
+function baseName(path) {
+  return path.slice(path.lastIndexOf("/") + 1);
+}
+
+/** @param {Edge} edge */
+function evidenceLines(edge) {
+  return [
+    `Origin: ${edge.origin}, seen ${counted(edge.observed, "time")}`,
+    edge.interval ? `90% interval: ${edge.interval.map(exactPercent).join(" to ")}` : "",
+    edge.mispredicted === undefined ? "" : `Mispredicted: ${exactPercent(edge.mispredicted)}`,
+    `Static estimate: ${exactPercent(edge.estimate)}`,
+  ].filter(Boolean);
+}

@@ -1,0 +1,3 @@
+pkg_check_modules(HTTPLIB REQUIRED IMPORTED_TARGET cpp-httplib)
+cfgprof_layer(serve USES pipeline report)
+target_link_libraries(cfgprof_serve PRIVATE PkgConfig::HTTPLIB)

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <chrono>
+#include <memory>
+#include <mutex>
+
+#include "pipeline/profile_browser.h"
+#include "report/view_options.h"
+#include "serve/http_server.h"
+
+namespace cfgprof {
+
+/// The explorer's page, and the functions that it asks for, from a database that may be growing.
+class ExplorerSite {
+ public:
+  ExplorerSite(Query query, const ViewOptions& options, double infrequent_share)
+      : query_(std::move(query)), options_(options), infrequent_share_(infrequent_share) {}
+
+  /// They refer to this site.
+  Routes routes();
+
+  /// Call it now and then. While a snapshot is open, the database's log cannot be emptied.
+  void release_old_snapshot();
+
+ private:
+  struct Snapshot {
+    Snapshot(Catalogue opened, double infrequent_share)
+        : catalogue(std::move(opened)), browser(catalogue, infrequent_share) {}
+
+    Catalogue catalogue;
+    ProfileBrowser browser;
+    std::chrono::steady_clock::time_point taken = std::chrono::steady_clock::now();
+  };
+
+  Result<> take_snapshot();
+  Result<std::string> page();
+  Result<std::string> function(const QueryFields& fields);
+
+  Query query_;
+  ViewOptions options_;
+  double infrequent_share_;
+  std::mutex mutex_;
+  std::unique_ptr<Snapshot> snapshot_;
+};
+
+}  // namespace cfgprof
