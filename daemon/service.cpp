@@ -35,6 +35,8 @@ class Service {
       if (Result<> done = settings.paused ? rest() : sample(settings); !done) {
         if (!fallback_) return done;
         report_kept_settings(done.error());
+        // A process that is now to be excluded must not be read on.
+        fallback_->collect.rules = std::move(settings.collect.rules);
         settings = *std::exchange(fallback_, std::nullopt);
       } else if (next_ && !stopping_) {
         fallback_ = std::exchange(settings, *std::exchange(next_, std::nullopt));

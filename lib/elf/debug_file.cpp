@@ -3,6 +3,7 @@
 #include <elfutils/libdwelf.h>
 #include <fmt/format.h>
 #include <gelf.h>
+#include <sys/stat.h>
 #include <zlib.h>
 
 #include <span>
@@ -41,6 +42,11 @@ Result<DebugFile> DebugFile::open(const std::string& path) {
   file.elf_.reset(elf_begin(file.file_.get(), ELF_C_READ_MMAP, nullptr));
   if (elf_kind(file.elf_.get()) != ELF_K_ELF) return fail("{} is not an ELF file", path);
   return file;
+}
+
+uid_t DebugFile::owner() const {
+  struct stat status{};
+  return ::fstat(file_.get(), &status) == 0 ? status.st_uid : static_cast<uid_t>(-1);
 }
 
 std::string DebugFile::build_id() const {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <memory>
 #include <optional>
 #include <string>
@@ -26,6 +28,7 @@ class DebugFile {
   static Result<DebugFile> open(const std::string& path);
 
   [[nodiscard]] const std::string& path() const { return path_; }
+  [[nodiscard]] uid_t owner() const;
   /// In hex; empty if it has none.
   [[nodiscard]] std::string build_id() const;
   /// The separate debug file that it names.

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <filesystem>
 #include <map>
 #include <tuple>
 
@@ -228,6 +229,20 @@ class Mapper {
   SourceMap map_;
 };
 
+/// libdw opens the .dwo file that a unit names, and would wait for ever on a pipe.
+bool split_file_is_safe_to_open(Dwarf_Die& skeleton, const std::string& debug_file) {
+  namespace fs = std::filesystem;
+  const auto text_of = [&](unsigned name) {
+    Dwarf_Attribute attribute;
+    const char* text = dwarf_formstring(dwarf_attr(&skeleton, name, &attribute));
+    return fs::path(text != nullptr ? text : "");
+  };
+  const fs::path name = text_of(dwarf_hasattr(&skeleton, DW_AT_dwo_name) != 0 ? DW_AT_dwo_name : DW_AT_GNU_dwo_name);
+  const fs::path folder = fs::path(real_path(debug_file)).parent_path();
+  std::error_code ignored;
+  return !fs::is_other(folder / name, ignored) && !fs::is_other(folder / text_of(DW_AT_comp_dir) / name, ignored);
+}
+
 }  // namespace
 
 struct DebugInfo::State {
@@ -240,9 +255,12 @@ DebugInfo::DebugInfo(DebugFile file) : state_(std::make_unique<State>(State{.fil
   Dwarf_CU* unit = nullptr;
   std::uint8_t type = 0;
   Dwarf_Die die;
-  Dwarf_Die split;
-  while (dwarf_get_units(state_->file.dwarf(), unit, &unit, nullptr, &type, &die, &split) == 0) {
+  while (dwarf_get_units(state_->file.dwarf(), unit, &unit, nullptr, &type, &die, nullptr) == 0) {
     if (type != DW_UT_compile && type != DW_UT_skeleton) continue;
+    Dwarf_Die split{};
+    if (type == DW_UT_skeleton && split_file_is_safe_to_open(die, path())) {
+      dwarf_cu_info(unit, nullptr, nullptr, nullptr, &split, nullptr, nullptr, nullptr);
+    }
     state_->unit_index.add(die, state_->units.size());
     state_->units.push_back({.lines = die, .entries = split.addr != nullptr ? split : die});
   }
@@ -254,6 +272,8 @@ DebugInfo& DebugInfo::operator=(DebugInfo&& other) noexcept = default;
 DebugInfo::~DebugInfo() = default;
 
 const std::string& DebugInfo::path() const { return state_->file.path(); }
+
+uid_t DebugInfo::owner() const { return state_->file.owner(); }
 
 SourceMap DebugInfo::map(std::span<const Instruction> instructions) {
   Mapper mapper(instructions);

@@ -20,6 +20,7 @@ class DebugInfo {
   ~DebugInfo();
 
   [[nodiscard]] const std::string& path() const;
+  [[nodiscard]] uid_t owner() const;
   /// The instructions must be in address order.
   SourceMap map(std::span<const Instruction> instructions);
 

@@ -7,9 +7,6 @@
 #include "collect/clocks.h"
 
 namespace cfgprof {
-namespace {
-constexpr std::uint64_t kMaxCodeBytes = std::uint64_t{2} << 30;
-}
 
 FileOutline outline_file(const ElfImage& image) {
   return {image.module(), image.file_size(), image.analysis_extents(), image.code_hash()};
@@ -21,16 +18,16 @@ Nanoseconds change_time(int file) {
   return to_duration(status.st_ctim);
 }
 
-Result<> archive_code(SqliteWriter& store, FileOutline& outline, int file) {
+Result<> archive_code(SqliteWriter& store, FileOutline& outline, int file, std::uint64_t max_bytes) {
   ASSIGN_OR_RETURN(outline.module, store.claim_code(outline.module, outline.code_hash));
   ASSIGN_OR_RETURN(const std::uint64_t stored, store.stored_file_size(outline.module));
   if (stored >= outline.size) return {};
 
   std::uint64_t total = 0;
   for (const FileRange& extent : outline.extents) total = saturating_add(total, extent.size());
-  if (total > kMaxCodeBytes) {
-    return fail("{} has more than {} GiB of code and data, so it is not stored; keep the file for reports",
-                outline.module.path, kMaxCodeBytes >> 30);
+  if (total > max_bytes) {
+    return fail("{} has more than {} MB of code and data, so it is not stored; keep the file for reports",
+                outline.module.path, max_bytes / 1'000'000);
   }
 
   Bytes piece;

@@ -24,9 +24,11 @@ FileOutline outline_file(const ElfImage& image);
 /// Unlike the time of modification, it cannot be set back.
 Nanoseconds change_time(int file);
 
+constexpr std::uint64_t kMaxCodeBytes = std::uint64_t{2} << 30;
+
 /// Copies the extents of `file` into the store, unless it has this code from a file at least as large. Sets
 /// `outline.module` to the module that holds it: see `SqliteWriter::claim_code`. An error that may pass has a
 /// `system_code`.
-Result<> archive_code(SqliteWriter& store, FileOutline& outline, int file);
+Result<> archive_code(SqliteWriter& store, FileOutline& outline, int file, std::uint64_t max_bytes = kMaxCodeBytes);
 
 }  // namespace cfgprof

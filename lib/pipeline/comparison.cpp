@@ -1,5 +1,7 @@
 #include "pipeline/comparison.h"
 
+#include <spdlog/spdlog.h>
+
 #include <algorithm>
 #include <cmath>
 
@@ -217,6 +219,24 @@ Result<SampledSide> load(const SideQuery& query, const Catalogue& catalogue, con
   return side;
 }
 
+/// Old samples are stored by the hour or the day, so two times that are apart can select the same ones.
+Result<> check_times_are_apart(const SideQuery& before, const SideQuery& after, const std::optional<TimeRange>& first,
+                               const std::optional<TimeRange>& second) {
+  const Selection& a = before.query.selection;
+  const Selection& b = after.query.selection;
+  const bool only_times_differ = real_path(before.query.database) == real_path(after.query.database) &&
+                                 before.query.binary == after.query.binary && a.labels == b.labels &&
+                                 (a.since != b.since || a.until != b.until);
+  if (!only_times_differ || !first || !second || first->end <= second->start || second->end <= first->start) return {};
+  if (first->start == second->start && first->end == second->end) {
+    return fail("both sides select the same stored windows, from {} to {}; choose times that are further apart",
+                iso_time(first->start), iso_time(first->end));
+  }
+  spdlog::warn("both sides hold the samples from {} to {}, which hides changes and skews the totals",
+               iso_time(std::max(first->start, second->start)), iso_time(std::min(first->end, second->end)));
+  return {};
+}
+
 }  // namespace
 
 Result<Diff> compare(const SideQuery& before, const SideQuery& after, const Progress& progress) {
@@ -224,6 +244,7 @@ Result<Diff> compare(const SideQuery& before, const SideQuery& after, const Prog
   ASSIGN_OR_RETURN(const Catalogue new_catalogue, about(after, Catalogue::open(after.query)));
   ASSIGN_OR_RETURN(const SampledSide old_side, load(before, old_catalogue, progress));
   ASSIGN_OR_RETURN(const SampledSide new_side, load(after, new_catalogue, progress));
+  RETURN_IF_ERROR(check_times_are_apart(before, after, old_side.summary.window, new_side.summary.window));
   return Comparison(old_side, new_side).run(progress);
 }
 

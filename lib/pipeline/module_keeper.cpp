@@ -61,7 +61,7 @@ const Module& ModuleKeeper::keep(const File& file) {
 }
 
 void ModuleKeeper::store_code(const MappedFile& file, Entry& entry, FileOutline outline) {
-  const Result<> stored = archive_code(store_, outline, file.file.get());
+  const Result<> stored = archive_code(store_, outline, file.file.get(), max_code_bytes_);
   entry.module = outline.module;
   entry.code_hash = outline.code_hash;
   entry.file_size = outline.size;

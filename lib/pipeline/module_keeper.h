@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <map>
 #include <memory>
@@ -25,6 +26,8 @@ class ModuleKeeper {
   /// `must_yield`. Readers compute the rest.
   void analyse_sampled(const CollectedBatch& collected, const std::function<bool()>& must_yield);
   void forget_closed_files();
+  /// For each build. Any thread may call it.
+  void limit_code(std::uint64_t max_bytes) { max_code_bytes_ = std::min(max_bytes, kMaxCodeBytes); }
   /// Whether an open file is of the module with this identity. Its code would not be stored a second time.
   [[nodiscard]] bool holds(const std::string& identity) const;
 
@@ -51,6 +54,7 @@ class ModuleKeeper {
   SqliteWriter& store_;
   SandboxedAnalyser analyser_;
   std::map<std::weak_ptr<const MappedFile>, Entry, std::owner_less<>> entries_;
+  std::atomic<std::uint64_t> max_code_bytes_ = kMaxCodeBytes;
   Nanoseconds allowance_ = std::chrono::milliseconds(40);
   Nanoseconds last_timeout_ends_{};  // when it stops counting, by the monotonic clock
   Nanoseconds wary_until_{};

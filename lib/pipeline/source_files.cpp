@@ -2,8 +2,11 @@
 
 #include <spdlog/spdlog.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <optional>
+#include <utility>
 
 #include "elf/debuginfod.h"
 #include "model/text.h"
@@ -12,6 +15,7 @@ namespace cfgprof {
 namespace {
 
 constexpr off_t kMaxFileBytes = 64 << 20;
+constexpr std::size_t kMaxLines = 1'000'000;  // in one file, and in those kept
 constexpr std::size_t kMaxLineBytes = 500;
 constexpr std::size_t kLinesAround = 2;
 constexpr std::size_t kTabStop = 8;
@@ -34,12 +38,15 @@ std::vector<std::string> split_lines(std::string_view text) {
 }
 
 /// The path is the binary's to choose. The files of /proc, which may never end, say that they are empty.
-std::vector<std::string> read_lines(const std::string& path) {
+std::vector<std::string> read_lines(const std::string& path, std::optional<uid_t> required_owner = std::nullopt) {
+  const Result<FileDescriptor> file = open_regular_file(path);
   struct stat status{};
-  if (::stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return {};
-  if (status.st_size == 0 || status.st_size > kMaxFileBytes) return {};
-  const Result<std::string> text = read_file(path);
-  return text && text->find('\0') == std::string::npos ? split_lines(*text) : std::vector<std::string>();
+  if (!file || ::fstat(file->get(), &status) != 0 || status.st_size == 0 || status.st_size > kMaxFileBytes) return {};
+  if (status.st_uid != required_owner.value_or(status.st_uid)) return {};
+  std::string text(status.st_size, '\0');
+  if (::read(file->get(), text.data(), text.size()) != status.st_size) return {};
+  if (text.find('\0') != std::string::npos || std::cmp_greater(std::ranges::count(text, '\n'), kMaxLines)) return {};
+  return split_lines(text);
 }
 
 bool is_newer(const std::string& path, const std::string& other) {
@@ -54,23 +61,34 @@ std::vector<std::string> SourceFiles::find_and_read(const std::string& path) con
   for (const std::string& directory : search_.source_directories) {
     // The longest ending of the path that is there.
     for (std::size_t start = 0; start < path.size(); start = std::min(path.find('/', start), path.size()) + 1) {
-      std::vector<std::string> lines = read_lines(fmt::format("{}/{}", directory, path.substr(start)));
+      const std::string ending = '/' + path.substr(start);
+      if (ending.find("/../") != std::string::npos) continue;
+      std::vector<std::string> lines = read_lines(directory + ending);
       if (!lines.empty()) return lines;
     }
   }
-  if (std::vector<std::string> lines = read_lines(path); !lines.empty()) {
+  // Another user's binary must not make a report quote the reader's private files.
+  const bool is_trusted = author_ == 0 || author_ == ::geteuid();
+  if (std::vector<std::string> lines = read_lines(path, is_trusted ? std::nullopt : std::optional(author_));
+      !lines.empty()) {
     if (is_newer(path, debug_file_))
       spdlog::warn("{} is newer than the build, so its lines may have moved", printable(path));
     return lines;
   }
   if (!search_.may_download || build_id_.empty() || !path.starts_with('/')) return {};
-  return fetch_source_file(build_id_, path).map(read_lines).value_or(std::vector<std::string>());
+  const Result<std::string> fetched = fetch_source_file(build_id_, path);
+  return fetched ? read_lines(*fetched) : std::vector<std::string>();
 }
 
 const std::vector<std::string>& SourceFiles::lines_of(const std::string& path) {
-  const auto [file, is_new] = files_.try_emplace(path);
-  if (is_new) file->second = find_and_read(path);
-  return file->second;
+  if (const auto known = files_.find(path); known != files_.end()) return known->second;
+  if (cached_lines_ > kMaxLines) {
+    files_.clear();
+    cached_lines_ = 0;
+  }
+  const std::vector<std::string>& lines = files_[path] = find_and_read(path);
+  cached_lines_ += lines.size();
+  return lines;
 }
 
 std::vector<SourceLine> SourceFiles::with_text(const SourceMap& source, std::vector<SourceLine> lines) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <map>
 #include <string>
 #include <vector>
@@ -12,9 +14,12 @@ namespace cfgprof {
 /// The text of one build's source files, each read once.
 class SourceFiles {
  public:
-  /// Warns of a file that was changed after `debug_file`.
-  SourceFiles(DebugSearch search, std::string build_id, std::string debug_file)
-      : search_(std::move(search)), build_id_(std::move(build_id)), debug_file_(std::move(debug_file)) {}
+  /// Warns of a file that was changed after `debug_file`, which `author` owns.
+  SourceFiles(DebugSearch search, std::string build_id, std::string debug_file, uid_t author)
+      : search_(std::move(search)),
+        build_id_(std::move(build_id)),
+        debug_file_(std::move(debug_file)),
+        author_(author) {}
 
   /// The same lines with their text, and with a few lines around each. A file that cannot be read changes nothing.
   std::vector<SourceLine> with_text(const SourceMap& source, std::vector<SourceLine> lines);
@@ -26,7 +31,9 @@ class SourceFiles {
   DebugSearch search_;
   std::string build_id_;
   std::string debug_file_;
+  uid_t author_;
   std::map<std::string, std::vector<std::string>> files_;
+  std::size_t cached_lines_ = 0;
 };
 
 }  // namespace cfgprof

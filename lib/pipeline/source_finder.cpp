@@ -6,7 +6,8 @@ namespace cfgprof {
 
 SourceFinder::SourceFinder(const ElfImage& image, std::span<const std::string> paths, const DebugSearch& search)
     : debug_info_(find_debug_file(image, paths, search).map([](DebugFile file) { return DebugInfo(std::move(file)); })),
-      files_(search, debug_info_ ? image.module().build_id : "", debug_info_ ? debug_info_->path() : "") {}
+      files_(search, debug_info_ ? image.module().build_id : "", debug_info_ ? debug_info_->path() : "",
+             debug_info_ ? debug_info_->owner() : 0) {}
 
 void SourceFinder::add_positions(FunctionProfile& function) {
   if (debug_info_) function.source = debug_info_->map(function.cfg.instructions);

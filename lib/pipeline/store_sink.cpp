@@ -40,6 +40,7 @@ StoreSink::~StoreSink() { stop(); }
 void StoreSink::retain(const RetentionPolicy& policy) {
   const std::scoped_lock lock(mutex_);
   policy_ = policy;
+  keeper_.limit_code(policy.max_bytes / 3);  // or one huge binary would push out all the past
   untidy_ = true;
   changed_.notify_one();
 }

@@ -200,6 +200,7 @@ class Sides(DiffTest):
         self.assertIn("before until", self.refusal("diff", "since=1h,until=2h", "since=1h", status=2))
         self.assertIn("no database b.db", self.refusal("diff", "cfgprof.db", "b.db"))
         self.assertIn("in 'label.v=2': no samples", self.refusal("diff", "cfgprof.db", "label.v=2"))
+        self.assertIn("same stored windows", self.refusal("diff", "since=2000-01-01", "since=2001-01-01"))
         for requests in ("5", "0,5", "1,000,2,000", "nan,1", "1,-1"):
             self.assertIn("two positive", self.refusal("diff", "cfgprof.db", "cfgprof.db", "--per", requests, status=2))
 

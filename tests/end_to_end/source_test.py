@@ -146,6 +146,21 @@ class Places(SourceTest):
         self.assertRegex(self.lines(), r"inlined.cpp \(not found.*\n(.*\n)*.* 99 +11\n")
         self.assertIn(LOOP_BODY, self.lines("--source-dir", "moved"))
 
+    def test_another_users_binary_shows_only_that_users_files(self) -> None:
+        self.need_root()
+        os.chown(self.build(), 65534, 65534)
+        self.assertNotIn(LOOP_BODY, self.lines())
+        self.assertIn(LOOP_BODY, self.lines("--source-dir", "src"))
+        os.chown(self.sources / "inlined.cpp", 65534, 65534)
+        self.assertIn(LOOP_BODY, self.lines())
+
+    def test_a_pipe_in_place_of_split_dwarf_is_not_waited_for(self) -> None:
+        self.build("-gsplit-dwarf")
+        (split_file,) = self.folder.glob("*.dwo")
+        split_file.unlink()
+        os.mkfifo(split_file)
+        self.assertIn(LOOP_BODY, self.lines())
+
     def test_source_that_changed_is_warned_of(self) -> None:
         program = self.build()
         command = ("estimate", "shop", "--function", "total")

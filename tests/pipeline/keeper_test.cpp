@@ -48,6 +48,16 @@ TEST_CASE("analysis gives way to a waiting batch") {
   CHECK(stored(folder / "db", "analyses") == 1);
 }
 
+TEST_CASE("a binary past the limit keeps its identity, and is not copied") {
+  const TempDir folder;
+  SqliteWriter store = must(SqliteWriter::open(folder / "db"));
+  ModuleKeeper keeper(store, build_path("cfgprof"));
+  keeper.limit_code(1000);
+  const ModuleKeeper::File file = mapped(kGzip);
+  CHECK_FALSE(keeper.keep(file).is_provisional());
+  CHECK(stored(folder / "db", "code") == 0);
+}
+
 TEST_CASE("a file that changes between its hash and its copy is not taken for stored") {
   const TempDir folder;
   SqliteWriter store = must(SqliteWriter::open(folder / "db"));
