@@ -22,7 +22,9 @@ std::optional<FunctionKey> FunctionKey::parse(std::string_view text) {
 
 std::string build_key(const Module& module) {
   constexpr std::size_t kDigits = 16;
-  return printable(module.build_id.empty() ? module.identity : module.build_id.substr(0, kDigits));
+  // A build whose id another has too goes by its content.
+  const bool has_own_id = !module.build_id.empty() && module.identity == identity_from_build_id(module.build_id);
+  return printable(has_own_id ? module.build_id.substr(0, kDigits) : module.identity);
 }
 
 }  // namespace cfgprof

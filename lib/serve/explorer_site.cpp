@@ -29,8 +29,8 @@ Routes ExplorerSite::routes() {
 }
 
 void ExplorerSite::release_old_snapshot() {
-  const std::scoped_lock lock(mutex_);
-  if (snapshot_ && std::chrono::steady_clock::now() - snapshot_->taken > kSnapshotLife) snapshot_.reset();
+  const std::unique_lock lock(mutex_, std::try_to_lock);  // a long request must not keep signals waiting
+  if (lock && snapshot_ && std::chrono::steady_clock::now() - snapshot_->taken > kSnapshotLife) snapshot_.reset();
 }
 
 Result<> ExplorerSite::take_snapshot() {
