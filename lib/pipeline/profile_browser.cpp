@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 #include <set>
 
 #include "base/parallel.h"
@@ -61,7 +62,11 @@ struct ProfileBrowser::OpenBuild {
     return ExploredFunction{.context = std::move(report.context), .function = std::move(report.function)};
   }
 
-  void simulate(ExploredFunction& explored) const {
+  /// Unlike `analyse`, for one thread at a time.
+  void complete(ExploredFunction& explored, bool simulated) {
+    details.add_to(explored.function);
+    explored.why_no_source = details.why_no_source();
+    if (!simulated) return;
     Result<Timeline> timeline = simulate_timeline(explored.function, std::nullopt, cpu);
     if (timeline) {
       explored.timeline = std::move(*timeline);
@@ -98,22 +103,24 @@ ProfileBrowser::Build ProfileBrowser::build(const std::string& key) {
 }
 
 std::vector<Result<ExploredFunction>> ProfileBrowser::explore_all(std::span<const Wanted> wanted) {
-  std::vector<Build> builds;
-  builds.reserve(wanted.size());
-  for (const Wanted& each : wanted) builds.push_back(build(each.key.build));
+  std::map<std::string, std::vector<std::size_t>> by_build;
+  for (std::size_t i = 0; i < wanted.size(); ++i) by_build[wanted[i].key.build].push_back(i);
 
+  // One build at a time: they share the database's connection, and each locks it only against its own threads.
   std::vector<Result<ExploredFunction>> explored(wanted.size());
-  parallel_for(wanted.size(), [&](std::size_t i) {
-    explored[i] =
-        builds[i].and_then([&](const auto& open) { return open->analyse(wanted[i].key.address, infrequent_share_); });
-  });
-  // Details and the simulator take one function at a time.
-  for (std::size_t i = 0; i < wanted.size(); ++i) {
-    if (!explored[i]) continue;
-    OpenBuild& open = **builds[i];
-    open.details.add_to(explored[i]->function);
-    explored[i]->why_no_source = open.details.why_no_source();
-    if (wanted[i].simulated) open.simulate(*explored[i]);
+  for (const auto& group : by_build) {
+    const std::vector<std::size_t>& places = group.second;
+    const Build open = build(group.first);
+    if (!open) {
+      for (const std::size_t place : places) explored[place] = Failure(open.error());
+      continue;
+    }
+    parallel_for(places.size(), [&](std::size_t i) {
+      explored[places[i]] = (*open)->analyse(wanted[places[i]].key.address, infrequent_share_);
+    });
+    for (const std::size_t place : places) {
+      if (explored[place]) (*open)->complete(*explored[place], wanted[place].simulated);
+    }
   }
   return explored;
 }

@@ -199,6 +199,14 @@ class Explorer(ServeTest):
         self.assertEqual(checked["faults"], [])
         self.assertGreater(checked["pictures"], 100)
 
+    def test_functions_of_several_builds_are_all_analysed(self) -> None:
+        for name in ("gzip", "sed", "grep"):
+            self.walk_through(Path(shutil.which(name) or name))
+        self.open_report()
+        script = """const library = new Library();
+            return Promise.all(library.index.held.map(async (key) => (await library.load(key)).binary));"""
+        self.assertEqual(set(self.browser.run(script)), {"gzip", "sed", "grep"})
+
     def test_a_static_estimate_needs_no_other_program(self) -> None:
         bare = {**os.environ, "PATH": str(self.folder)}
         self.cfgprof("estimate", compiled("explored.c"), "--function", "tally", "-o", "page.html", env=bare)
@@ -212,8 +220,9 @@ class Explorer(ServeTest):
         url = f"http://127.0.0.1:{self.serve()}/"
         browser = self.browser
         browser.open(url)
-        browser.press("/", "tally", Keys.ENTER)
-        browser.wait_for_function("tally")
+        for name in ("renamed", "tally"):
+            browser.press("/", name, Keys.ENTER)
+            browser.wait_for_function(name)
         self.follow_call_to_weigh()
         self.walk_through(compiled("ratios.c"))
         browser.open(browser.driver.current_url)
