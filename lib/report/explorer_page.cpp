@@ -5,8 +5,8 @@
 #include <zlib.h>
 
 #include <algorithm>
-#include <bit>
 
+#include "base/bytes.h"
 #include "report/page_function.h"
 #include "report/page_json.h"
 #include "report/palette.h"
@@ -46,7 +46,7 @@ std::string packed_for_page(std::string_view json) {
   std::vector<std::uint8_t> deflated(compressBound(json.size()));
   uLongf size = deflated.size();
   // With that much room, zlib fails only for want of memory.
-  if (::compress(deflated.data(), &size, std::bit_cast<const Bytef*>(json.data()), json.size()) != Z_OK) {
+  if (::compress(deflated.data(), &size, as_bytes(json).data(), json.size()) != Z_OK) {
     throw std::bad_alloc();
   }
   std::string text(BASE64_ENCODE_RAW_LENGTH(size), '\0');

@@ -133,10 +133,9 @@ class HttpServer::Engine final : public httplib::Server {
   }
 
   Result<> start(const ListenAddress& wanted) {
-    const int port = wanted.port == 0                         ? bind_to_any_port(wanted.host)
-                     : bind_to_port(wanted.host, wanted.port) ? wanted.port
-                                                              : -1;
-    if (port < 0) return fail_errno("cannot listen on {}", wanted.url());
+    const int port = wanted.port == 0 ? bind_to_any_port(wanted.host) : wanted.port;
+    const bool is_bound = wanted.port == 0 ? port > 0 : bind_to_port(wanted.host, port);
+    if (!is_bound) return fail_errno("cannot listen on {}", wanted.url());
     address_ = {wanted.host, static_cast<std::uint16_t>(port)};
     listener_ = std::thread([this] {
       listen_after_bind();
