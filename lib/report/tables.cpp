@@ -75,7 +75,7 @@ std::string top_text(const Ranking& ranking, const ViewOptions& options) {
     const HotFunction& function = ranking.functions[i];
     total += function.share;
     most = std::max(most, Frequency(function.samples));
-    table.add({percent(function.share), percent(total), grouped(function.samples),
+    table.add({percent(function.share), percent(total > 1 - 1e-9 ? 1 : total), grouped(function.samples),
                excerpt(function.binary.name(), kBinaryColumns), names[i]});
   }
 
