@@ -41,7 +41,7 @@ Result<std::string> text_of(const toml::node& value) {
 
 template <typename T, typename Parse>
 Reader one(T& target, Parse parse) {
-  return [&target, parse](const std::string& key, const toml::node& value) -> Result<> {
+  return [&target, parse = std::move(parse)](const std::string& key, const toml::node& value) -> Result<> {
     const auto parsed = text_of(value).and_then(parse);
     if (!parsed) return fault(value, key, parsed.error().message);
     target = *parsed;

@@ -56,7 +56,7 @@ Result<std::uint64_t> parse_max_size(std::string_view text) {
   const auto [number, unit] = split_quantity(text);
   const double bytes = number * units(unit).value_or(0);
   const bool valid = bytes >= 1e7 && bytes <= 1e14;
-  if (!valid) return fail("'{}' is not a size from 10MB to 100TB, such as \"500MB\" or \"2GiB\"", text);
+  if (!valid) return fail(R"('{}' is not a size from 10MB to 100TB, such as "500MB" or "2GiB")", text);
   return static_cast<std::uint64_t>(bytes);
 }
 

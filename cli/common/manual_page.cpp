@@ -32,7 +32,7 @@ std::string roff(std::string_view text) {
 }
 
 std::string usage(const std::string& name, const CommandReference& command) {
-  std::string text = fmt::format("\\fB{}\\fR [\\fIOPTION\\fR]...", roff(name));
+  std::string text = fmt::format(R"(\fB{}\fR [\fIOPTION\fR]...)", roff(name));
   for (const CommandReference::Option& option : command.options) {
     if (!option.is_positional()) continue;
     const std::string word = fmt::format("\\fI{}\\fR", roff(option.names.front()));

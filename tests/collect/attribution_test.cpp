@@ -19,7 +19,7 @@ TEST_CASE("a cgroup's path tells its unit, container and pod") {
   CHECK(labels_of("/system.slice/podman.service/worker") == Labels{{"unit", "podman.service"}});
   CHECK(labels_of("/user.slice/user@1000.service/app.slice/a.scope") == Labels{{"unit", "a.scope"}});
   CHECK(labels_of("/lxc.payload.web/system.slice/cron.service") == Labels{{"container", "web"}});
-  CHECK(labels_of("/machine.slice/libpod-conmon-{}.scope").count("container") == 0);
+  CHECK_FALSE(labels_of("/machine.slice/libpod-conmon-{}.scope").contains("container"));
   for (const char* path : {"/docker/{}", "/system.slice/docker-{}.scope", "/machine.slice/libpod-{}.scope/container"}) {
     CHECK(labels_of(path) == Labels{{"container", "3f4a9c1b7d20"}});
   }
