@@ -80,6 +80,7 @@ std::string missing_value(const CLI::App& app, const CLI::RequiredError& error) 
   return error.what();
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): as deep as subcommands nest
 CommandReference reference_of(const CLI::App& app) {
   CommandReference command{
       .name = app.get_name(), .description = app.get_description(), .takes_command = app.get_prefix_command()};
