@@ -51,6 +51,9 @@ Result<> filter_system_calls() {
                                                                  seccomp_release);
   if (!filter) return fail("cannot make a system call filter");
   for (const int call : kAllowed) ::seccomp_rule_add(filter.get(), SCMP_ACT_ALLOW, call, 0);
+#ifdef CFGPROF_SANITIZED  // UBSan tries an address by writing it to a pipe
+  for (const int call : {SCMP_SYS(pipe2), SCMP_SYS(write)}) ::seccomp_rule_add(filter.get(), SCMP_ACT_ALLOW, call, 0);
+#endif
   // Loading also sets no_new_privs.
   if (const int code = ::seccomp_load(filter.get()); code != 0)
     return fail_with_code(-code, "cannot filter system calls");
