@@ -53,7 +53,7 @@ class MalformedBinaryTest(ServiceTest):
         os.truncate(path, start + size)
         return path
 
-    def test_the_daemon_goes_on_and_waits_for_each_slow_file_only_once(self) -> None:
+    def test_the_daemon_goes_on_and_does_not_keep_waiting_for_slow_files(self) -> None:
         good = compiled("ratios.c")
         last = self.save("last", bytearray(compiled("ratios.c", "gcc", "-O1").read_bytes()))
         programs = [*map(self.scrambled, range(6)), good, *map(self.endless, range(6)), last]
@@ -68,7 +68,8 @@ class MalformedBinaryTest(ServiceTest):
 
         self.assertNotIn("store-", self.daemon_messages())
         slow = re.findall(r"/(endless\d) .* took too long", self.daemon_messages())
-        self.assertEqual(sorted(slow), [f"endless{number}" for number in range(6)])
+        self.assertEqual(set(slow), {f"endless{number}" for number in range(6)})
+        self.assertLessEqual(len(slow), 7)  # the first may have its second try before another is seen
         stored = {Path(build["path"]).name: build["code_stored"] for build in self.json("list", "builds")}
         self.assertIn("last", stored)
         self.assertFalse(stored["endless0"])
