@@ -45,8 +45,8 @@ class MalformedBinaryTest(ServiceTest):
         return self.save(f"scrambled{seed}", image)
 
     def endless(self, number: int) -> Path:
-        """With a terabyte of code, in a sparse file, which takes longer to read than any limit."""
-        image, start, size = bytearray(compiled("ratios.c").read_bytes()), 1 << 30, 1 << 40
+        """With 64 GiB of code, in a sparse file: too slow to read within any limit, but small enough for TSan to map."""
+        image, start, size = bytearray(compiled("ratios.c").read_bytes()), 1 << 30, 1 << 36
         place = program_headers(image)[PT_GNU_EH_FRAME]
         PROGRAM_HEADER.pack_into(image, place, PT_LOAD, 5, start, start, start, size, size, 4096)
         path = self.save(f"endless{number}", image)
