@@ -45,7 +45,7 @@ class MalformedBinaryTest(ServiceTest):
         return self.save(f"scrambled{seed}", image)
 
     def endless(self, number: int) -> Path:
-        """With 64 GiB of code, in a sparse file: too slow to read within any limit, but small enough for TSan to map."""
+        """With 64 GiB of code, in a sparse file: too slow to read within any limit, yet TSan can map it."""
         image, start, size = bytearray(compiled("ratios.c").read_bytes()), 1 << 30, 1 << 36
         place = program_headers(image)[PT_GNU_EH_FRAME]
         PROGRAM_HEADER.pack_into(image, place, PT_LOAD, 5, start, start, start, size, size, 4096)
