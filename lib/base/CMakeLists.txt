@@ -1,2 +1,2 @@
-pkg_check_modules(BASE REQUIRED IMPORTED_TARGET libzstd libcap libseccomp)
+pkg_check_modules(BASE REQUIRED IMPORTED_TARGET libzstd zlib libcap libseccomp)
 cfgprof_layer(base LIBRARIES fmt::fmt tl::expected Threads::Threads PkgConfig::BASE)
