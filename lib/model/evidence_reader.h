@@ -34,6 +34,39 @@ struct StoredBuild {
   std::string code_hash;        // empty if no file of it has been seen
 };
 
+/// What one source sampled under one value of a label, in all modules.
+struct LabelExposure {
+  std::string key;
+  std::string value;
+  Source source;
+  std::uint64_t samples = 0;
+  double weight = 0;
+};
+
+/// Some code of one module, such as a function with its cold part.
+struct CodePart {
+  std::string identity;
+  std::vector<std::pair<FileOffset, FileOffset>> ranges;  // the ends are exclusive
+};
+
+/// One source's samples in the stored windows that start in one step of time and end in one step.
+struct HistoryRow {
+  TimeRange window;  // from the first start to the last end
+  Source source;
+  double weight = 0;                 // in all modules
+  std::vector<double> part_weights;  // for each part that was asked for
+};
+
+/// The sums of one host's batches.
+struct HostHealth {
+  std::string host;
+  Timestamp last_seen;  // the end of its last window
+  std::uint64_t kept = 0;
+  std::uint64_t dropped = 0;
+  Nanoseconds profiled_cpu{};
+  Nanoseconds added_cpu{};
+};
+
 enum class EvidenceDetail : std::uint8_t { SamplesOnly, Everything };
 
 /// A store, as reports see it. All answers come from one moment, whatever a collector writes meanwhile.
@@ -58,6 +91,14 @@ class EvidenceReader {
   /// The name of the CPU of the latest run that saw that module; empty if none was recorded.
   virtual Result<std::string> cpu_model(const Selection& selection, const std::string& identity) = 0;
   virtual Result<DatabaseSummary> summary() = 0;
+
+  // A server sums these three, and the rows come in any order.
+  virtual Result<std::vector<LabelExposure>> label_exposures(const Selection& selection) = 0;
+  /// Steps are counted from 1970.
+  virtual Result<std::vector<HistoryRow>> history(const Selection& selection, std::chrono::seconds step,
+                                                  const std::vector<CodePart>& parts) = 0;
+  /// Batches have no labels, so only the selection's times apply.
+  virtual Result<std::vector<HostHealth>> health(const Selection& selection) = 0;
 };
 
 }  // namespace cfgprof

@@ -6,37 +6,18 @@
 
 #include "base/compression.h"
 #include "store/database_summary.h"
+#include "store/overview_queries.h"
 #include "store/packed_rows.h"
 #include "store/schema.h"
+#include "store/selected_evidence.h"
 #include "store/sqlite_writer.h"
 #include "store/stored_names.h"
 
 namespace cfgprof {
 namespace {
 
-/// The FROM and WHERE of a query for the selected evidence, and the values of its parameters.
-struct SelectedEvidence {
-  std::string sql = " FROM evidence JOIN windows ON time_window = windows.id JOIN series ON series = series.id WHERE 1";
-  SqlValues values;
-
-  explicit SelectedEvidence(const Selection& selection) {
-    if (selection.since) require("end_time > ?", {selection.since->time_since_epoch().count()});
-    if (selection.until) require("start_time < ?", {selection.until->time_since_epoch().count()});
-    for (const auto& [key, value] : selection.labels) {
-      require("EXISTS (SELECT 1 FROM series_labels l WHERE l.series = series.id AND key = ? AND value = ?)",
-              {key, value});
-    }
-  }
-
-  void require(std::string_view condition, const SqlValues& parameters = {}) {
-    sql += fmt::format(" AND ({})", condition);
-    values.insert(values.end(), parameters.begin(), parameters.end());
-  }
-};
-
-// The first columns of a row that `module_in` and `source_in` read.
+// The first columns of a row that `module_in` reads.
 constexpr std::string_view kModuleColumns = "identity, path, build_id, kind";
-constexpr std::string_view kSourceColumns = "source, event, unit, mispredictions";
 
 Module module_in(const SqlRow& row) {
   const auto* const kind = std::ranges::find(kModuleKindNames, row.text(3));
@@ -116,7 +97,7 @@ class SqliteReader final : public EvidenceReader {
     RETURN_IF_ERROR(database_.each_row(
         fmt::format("SELECT {}, kind, module, other_module, packed {}", kSourceColumns, selected.sql), selected.values,
         [&](const SqlRow& row) -> Result<> {
-          ASSIGN_OR_RETURN(const Source source, source_in(row));
+          ASSIGN_OR_RETURN(const Source source, source_in(database_, row));
           const ModuleIndex from = index(row.integer(5));
           const std::string kind = row.text(4);
           const Result<> added =
@@ -190,16 +171,22 @@ class SqliteReader final : public EvidenceReader {
 
   Result<DatabaseSummary> summary() override { return summarise(database_); }
 
- private:
-  [[nodiscard]] Result<Source> source_in(const SqlRow& row) const {
-    const auto kind = source_kind_named(row.text(0));
-    const auto unit = period_unit_named(row.text(2));
-    if (!kind || !unit) return database_.damaged("a source or its unit has an unknown name");
-    return Source{*kind, row.text(1), *unit, row.integer(3) != 0};
+  Result<std::vector<LabelExposure>> label_exposures(const Selection& selection) override {
+    return read_label_exposures(database_, selection);
   }
 
+  Result<std::vector<HistoryRow>> history(const Selection& selection, std::chrono::seconds step,
+                                          const std::vector<CodePart>& parts) override {
+    return read_history(database_, selection, step, parts);
+  }
+
+  Result<std::vector<HostHealth>> health(const Selection& selection) override {
+    return read_health(database_, selection);
+  }
+
+ private:
   Result<> add_exposure(const SqlRow& row, StoredBuild& build) const {
-    ASSIGN_OR_RETURN(Source source, source_in(row));
+    ASSIGN_OR_RETURN(Source source, source_in(database_, row));
     build.exposures.push_back({std::move(source), row.real(6)});
     build.summary.samples += row.integer(5);
     const TimeRange window{Timestamp(Nanoseconds(row.integer(7))), Timestamp(Nanoseconds(row.integer(8)))};

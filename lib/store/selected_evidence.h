@@ -1,0 +1,38 @@
+#pragma once
+
+#include "model/evidence_reader.h"
+#include "store/connection.h"
+
+namespace cfgprof {
+
+/// The FROM and WHERE of a query for the selected evidence, and the values of its parameters.
+struct SelectedEvidence {
+  std::string sql = " FROM evidence JOIN windows ON time_window = windows.id JOIN series ON series = series.id WHERE 1";
+  SqlValues values;
+
+  explicit SelectedEvidence(const Selection& selection) {
+    if (selection.since) require("end_time > ?", {selection.since->time_since_epoch().count()});
+    if (selection.until) require("start_time < ?", {selection.until->time_since_epoch().count()});
+    for (const auto& [key, value] : selection.labels) {
+      require("EXISTS (SELECT 1 FROM series_labels l WHERE l.series = series.id AND key = ? AND value = ?)",
+              {key, value});
+    }
+  }
+
+  void require(std::string_view condition, const SqlValues& parameters = {}) {
+    sql += fmt::format(" AND ({})", condition);
+    values.insert(values.end(), parameters.begin(), parameters.end());
+  }
+};
+
+/// The first columns of a row that `source_in` reads.
+constexpr std::string_view kSourceColumns = "source, event, unit, mispredictions";
+
+inline Result<Source> source_in(const Connection& database, const SqlRow& row) {
+  const auto kind = source_kind_named(row.text(0));
+  const auto unit = period_unit_named(row.text(2));
+  if (!kind || !unit) return database.damaged("a source or its unit has an unknown name");
+  return Source{*kind, row.text(1), *unit, row.integer(3) != 0};
+}
+
+}  // namespace cfgprof
