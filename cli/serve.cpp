@@ -1,5 +1,6 @@
 #include <poll.h>
 
+#include <cstdlib>
 #include <memory>
 
 #include "collect/signal_watch.h"
@@ -18,15 +19,30 @@ constexpr std::uint16_t kDefaultPort = 8377;
 struct Settings {
   Query query;
   ListenAddress address{"127.0.0.1", kDefaultPort};
+  Access access;
   GraphOutput output;
 };
 
+/// Under sudo, the browser still runs as the user who typed it.
+Access with_sudo_user(Access access) {
+  const char* const user = ::secure_getenv("SUDO_UID");
+  if (user == nullptr || ::geteuid() != 0) return access;
+  if (const Result<std::uint64_t> id = parse_whole_number(user)) access.users.insert(static_cast<uid_t>(*id));
+  return access;
+}
+
 Result<int> run(const Settings& settings) {
   constexpr int kTidyMilliseconds = 1000;
+  if (!settings.address.is_loopback() && !settings.access.token) {
+    return wrong_usage(
+        fmt::format("{0} is not a loopback address, so it needs --token-file; or listen on 127.0.0.1:{1}, and reach "
+                    "it from elsewhere with `ssh -L {1}:127.0.0.1:{1} HOST`",
+                    settings.address.host, settings.address.port));
+  }
   RETURN_IF_ERROR(Catalogue::open(settings.query));
   SignalWatch signals({SIGINT, SIGTERM});  // before any thread starts, so that all of them block these
   ExplorerSite site(settings.query, settings.output.view, settings.output.infrequent_share);
-  const Result<HttpServer> server = HttpServer::start(settings.address, site.routes());
+  const Result<HttpServer> server = HttpServer::start(settings.address, with_sudo_user(settings.access), site.routes());
   if (!server) return fail("{}; choose another port with --listen, or 0 for any free one", server.error().message);
   report_note(fmt::format("serving {} at {} until interrupted", settings.query.database, server->address().url()));
 
@@ -40,8 +56,11 @@ Result<int> run(const Settings& settings) {
 void add_serve_command(Command& program) {
   const auto settings = std::make_shared<Settings>();
   Command command = program.subcommand("serve", "Explore a database in the browser, while it grows");
-  command.option({"--listen", "HOST:PORT", fmt::format("A loopback address [127.0.0.1:{}]", kDefaultPort)},
+  command.option({"--listen", "HOST:PORT",
+                  fmt::format("Where to listen; beyond loopback it needs a token [127.0.0.1:{}]", kDefaultPort)},
                  settings->address, [](const std::string& text) { return parse_listen_address(tidied(text)); });
+  command.option({"--token-file", "FILE", "Answer whoever shows the token in this file, and nobody else"},
+                 settings->access.token, read_token);
   add_query_options(command, settings->query);
   add_source_options(command, settings->query.debug);
   settings->output.add_view_options(command);

@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "base/file.h"
+#include "serve/peer_user.h"
 
 namespace cfgprof {
 namespace {
@@ -18,6 +19,7 @@ constexpr std::size_t kMostRequestBytes = 32'768;
 constexpr std::chrono::seconds kRequestTime{5};
 constexpr std::chrono::seconds kReplyTime{60};
 constexpr std::size_t kThreads = 8;
+constexpr int kUnauthorized = 401;
 
 /// One request and its reply. cpp-httplib limits each read, but neither the time nor the size of a whole request.
 class Exchange final : public httplib::Stream {
@@ -41,8 +43,6 @@ class Exchange final : public httplib::Stream {
     return {};
   }
 
-  void begin_reply() { deadline_ = Clock::now() + kReplyTime; }
-
   [[nodiscard]] bool is_readable() const override { return position_ < request_.size(); }
   [[nodiscard]] bool is_writable() const override { return wait_for(POLLOUT); }
   ssize_t read(char* bytes, std::size_t size) override {
@@ -51,6 +51,7 @@ class Exchange final : public httplib::Stream {
     return static_cast<ssize_t>(copied);
   }
   ssize_t write(const char* bytes, std::size_t size) override {
+    if (!std::exchange(is_replying_, true)) deadline_ = Clock::now() + kReplyTime;
     for (std::string_view left(bytes, size); !left.empty();) {
       const ssize_t sent = is_writable() ? ::send(socket(), left.data(), left.size(), MSG_DONTWAIT | MSG_NOSIGNAL) : -1;
       if (sent < 0) return -1;
@@ -58,7 +59,8 @@ class Exchange final : public httplib::Stream {
     }
     return static_cast<ssize_t>(size);
   }
-  void get_remote_ip_and_port(std::string& /*ip*/, int& /*port*/) const override {}
+  /// cpp-httplib gives a handler no other way to the socket than as this number.
+  void get_remote_ip_and_port(std::string& /*ip*/, int& port) const override { port = socket(); }
   void get_local_ip_and_port(std::string& /*ip*/, int& /*port*/) const override {}
   [[nodiscard]] socket_t socket() const override { return socket_.get(); }
 
@@ -85,14 +87,28 @@ class Exchange final : public httplib::Stream {
   Clock::time_point deadline_ = Clock::now() + kRequestTime;
   std::string request_;
   std::size_t position_ = 0;
+  bool is_replying_ = false;
 };
 
 Reply refusal(int status, std::string_view why) { return {status, "text/plain", fmt::format("{}\n", why)}; }
 
-Reply answer(const Routes& routes, const httplib::Request& request) {
+std::optional<Reply> refusal_by(const Access& access, const httplib::Request& request) {
+  if (access.token) {
+    // Any name will do: a browser shows the token only to the site that it was typed for.
+    if (shows_token(request.get_header_value("Authorization"), *access.token)) return std::nullopt;
+    return refusal(kUnauthorized, "Send the server's token as `Authorization: Bearer TOKEN`, or as the password.");
+  }
   if (request.get_header_value_count("Host") != 1 || !is_loopback_authority(request.get_header_value("Host"))) {
     return refusal(403, "This server answers only under the names localhost, 127.0.0.1 and [::1].");
   }
+  if (access.paths_for_all_users.contains(request.path)) return std::nullopt;
+  const std::optional<uid_t> user = peer_user(request.remote_port);
+  if (user && access.users.contains(*user)) return std::nullopt;
+  return refusal(403, "This server answers only the user who runs it. To share it, start it with a token.");
+}
+
+Reply answer(const Access& access, const Routes& routes, const httplib::Request& request) {
+  if (std::optional<Reply> refused = refusal_by(access, request)) return std::move(*refused);
   if (request.method != "GET" && request.method != "HEAD") return refusal(405, "This server is read-only.");
   const auto route = routes.find(request.path);
   return route == routes.end() ? refusal(404, "There is no such page.") : route->second(request.params);
@@ -102,7 +118,7 @@ Reply answer(const Routes& routes, const httplib::Request& request) {
 
 class HttpServer::Engine final : public httplib::Server {
  public:
-  explicit Engine(Routes routes) {
+  Engine(Access access, Routes routes) {
     new_task_queue = [] { return std::make_unique<httplib::ThreadPool>(kThreads).release(); };
     // The default, SO_REUSEPORT, would let two servers share a port unawares.
     set_socket_options([](socket_t socket) {
@@ -114,8 +130,10 @@ class HttpServer::Engine final : public httplib::Server {
                          {"Content-Security-Policy", "frame-ancestors 'none'"},
                          {"Cross-Origin-Resource-Policy", "same-origin"},
                          {"X-Content-Type-Options", "nosniff"}});
-    set_pre_routing_handler([routes = std::move(routes)](const httplib::Request& request, httplib::Response& response) {
-      const Reply reply = answer(routes, request);
+    set_pre_routing_handler([access = std::move(access), routes = std::move(routes)](const httplib::Request& request,
+                                                                                     httplib::Response& response) {
+      const Reply reply = answer(access, routes, request);
+      if (reply.status == kUnauthorized) response.set_header("WWW-Authenticate", R"(Basic realm="cfgprof")");
       response.status = reply.status;
       response.set_content(reply.body, reply.type);
       return HandlerResponse::Handled;
@@ -151,7 +169,6 @@ class HttpServer::Engine final : public httplib::Server {
   bool process_and_close_socket(socket_t socket) override {
     Exchange exchange(socket, stopping_);
     const std::string_view refused = exchange.receive();
-    exchange.begin_reply();
     if (!refused.empty()) {
       const std::string reply = fmt::format("HTTP/1.1 {}\r\nConnection: close\r\nContent-Length: 0\r\n\r\n", refused);
       return exchange.write(reply.data(), reply.size()) > 0;
@@ -165,8 +182,12 @@ class HttpServer::Engine final : public httplib::Server {
   std::thread listener_;
 };
 
-Result<HttpServer> HttpServer::start(const ListenAddress& address, Routes routes) {
-  auto engine = std::make_unique<Engine>(std::move(routes));
+Result<HttpServer> HttpServer::start(const ListenAddress& address, Access access, Routes routes) {
+  if (!address.is_loopback() && !access.token) {
+    return Failure(
+        Error{fmt::format("{} is not a loopback address, so the server needs a token", address.host), EPERM});
+  }
+  auto engine = std::make_unique<Engine>(std::move(access), std::move(routes));
   RETURN_IF_ERROR(engine->start(address));
   return HttpServer(std::move(engine));
 }

@@ -5,6 +5,7 @@
 #include <memory>
 #include <string>
 
+#include "serve/access.h"
 #include "serve/listen_address.h"
 
 namespace cfgprof {
@@ -23,7 +24,8 @@ using Routes = std::map<std::string, std::function<Reply(const QueryFields&)>>;
 /// Answers GET and HEAD on threads of its own, for as long as it exists. It keeps cpp-httplib in one file.
 class HttpServer {
  public:
-  static Result<HttpServer> start(const ListenAddress& address, Routes routes);
+  /// Fails with EPERM for an address beyond loopback, unless there is a token.
+  static Result<HttpServer> start(const ListenAddress& address, Access access, Routes routes);
 
   HttpServer(HttpServer&& other) noexcept;
   HttpServer& operator=(HttpServer&& other) noexcept;

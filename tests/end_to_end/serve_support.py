@@ -25,11 +25,11 @@ class ServeTest(ProgramTest):
         (self.folder / "walk.data").write_bytes(recording.as_file(records))
         self.cfgprof("import", "walk.data")
 
-    def serve(self, listen: str = "127.0.0.1:0") -> int:
+    def serve(self, listen: str = "127.0.0.1:0", *options: str) -> int:
         """Returns the port. The test fails unless SIGTERM then ends the server cleanly."""
         log = self.folder / "serve.log"
         with log.open("w") as messages:
-            server = self.start(product("cfgprof"), "serve", "--listen", listen, stderr=messages)
+            server = self.start(product("cfgprof"), "serve", "--listen", listen, *options, stderr=messages)
         self.addCleanup(lambda: self.assertEqual(server.wait(PATIENCE_SECONDS), 0, log.read_text()))
         self.addCleanup(server.terminate)
         self.wait_until("the server speaks", lambda: "\n" in log.read_text())
