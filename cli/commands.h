@@ -6,6 +6,7 @@ namespace cfgprof {
 
 void add_record_command(Command& program);
 void add_import_command(Command& program);
+void add_merge_command(Command& program);
 void add_top_command(Command& program);
 void add_report_command(Command& program);
 void add_diff_command(Command& program);

@@ -7,6 +7,7 @@ namespace {
 void define(Command& program) {
   add_record_command(program);
   add_import_command(program);
+  add_merge_command(program);
   add_top_command(program);
   add_report_command(program);
   add_diff_command(program);

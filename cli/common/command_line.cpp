@@ -144,6 +144,7 @@ void Command::option(const OptionSpec& spec, ValueHandler handler) {
   app_->add_option(spec.names, CLI::callback_t(take), spec.help)
       ->type_name(spec.value_name)
       ->required(spec.required)
+      ->allow_extra_args(spec.repeatable && !spec.names.starts_with('-'))
       ->multi_option_policy(spec.repeatable ? CLI::MultiOptionPolicy::TakeAll : CLI::MultiOptionPolicy::Throw);
 }
 

@@ -22,6 +22,7 @@ struct Binder {
 
   int operator()(std::int64_t value) const { return sqlite3_bind_int64(statement, position, value); }
   int operator()(double value) const { return sqlite3_bind_double(statement, position, value); }
+  int operator()(std::monostate /*null*/) const { return sqlite3_bind_null(statement, position); }
   // A null pointer would bind NULL, not an empty value.
   int operator()(std::string_view value) const {
     return sqlite3_bind_text64(statement, position, value.empty() ? "" : value.data(), value.size(), SQLITE_STATIC,
@@ -77,6 +78,27 @@ double SqlRow::real(int column) const { return sqlite3_column_double(statement_,
 ByteView SqlRow::blob(int column) const {
   const auto* bytes = static_cast<const std::uint8_t*>(sqlite3_column_blob(statement_, column));
   return {bytes, static_cast<std::size_t>(sqlite3_column_bytes(statement_, column))};
+}
+
+SqlValue SqlRow::value(int column) const {
+  switch (sqlite3_column_type(statement_, column)) {
+    case SQLITE_INTEGER:
+      return integer(column);
+    case SQLITE_FLOAT:
+      return real(column);
+    case SQLITE_TEXT:
+      return as_text(blob(column));
+    case SQLITE_BLOB:
+      return blob(column);
+    default:
+      return std::monostate();
+  }
+}
+
+SqlValues SqlRow::values() const {
+  SqlValues all;
+  for (int column = 0; column < sqlite3_column_count(statement_); ++column) all.push_back(value(column));
+  return all;
 }
 
 void Connection::Close::operator()(sqlite3* database) const { sqlite3_close_v2(database); }

@@ -18,7 +18,8 @@ struct sqlite3_stmt;
 
 namespace cfgprof {
 
-using SqlValue = std::variant<std::int64_t, double, std::string_view, ByteView>;
+/// `std::monostate` is NULL.
+using SqlValue = std::variant<std::int64_t, double, std::string_view, ByteView, std::monostate>;
 using SqlValues = std::vector<SqlValue>;
 
 /// SQLite's integers are signed, so a count stops at their maximum.
@@ -34,6 +35,8 @@ class SqlRow {
   [[nodiscard]] double real(int column) const;
   [[nodiscard]] ByteView blob(int column) const;
   [[nodiscard]] std::string text(int column) const { return std::string(as_text(blob(column))); }
+  [[nodiscard]] SqlValue value(int column) const;
+  [[nodiscard]] SqlValues values() const;
 
  private:
   sqlite3_stmt* statement_;

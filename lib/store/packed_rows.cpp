@@ -18,8 +18,6 @@ constexpr std::string_view kTraceEnds = "trace-ends";
 constexpr std::string_view kRanges = "ranges";
 constexpr std::string_view kBranches = "branches";
 
-constexpr std::size_t kMaxUnpackedBytes = std::size_t{1} << 30;
-
 struct Packer {
   ByteWriter out;
   FileOffset previous{};

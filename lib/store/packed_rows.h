@@ -12,6 +12,8 @@
 
 namespace cfgprof {
 
+constexpr std::size_t kMaxUnpackedBytes = std::size_t{1} << 30;
+
 /// The rows of one kind that share their modules: one row of the table `evidence`.
 struct PackedRows {
   std::string_view kind;

@@ -26,6 +26,13 @@ Result<Retention::Progress> Retention::step(const RetentionPolicy& policy, std::
 }
 
 Result<Retention::Progress> Retention::take_step(const RetentionPolicy& policy, std::optional<Timestamp> now) {
+  ASSIGN_OR_RETURN(const bool continued, continue_roll_up(database_));
+  if (continued) return Progress::More;
+  ASSIGN_OR_RETURN(const auto half_deleted,
+                   database_.find_integer("SELECT id FROM windows w WHERE NOT EXISTS "
+                                          "(SELECT 1 FROM batches WHERE time_window = w.id) LIMIT 1"));
+  if (half_deleted) return prune(*half_deleted).map([] { return Progress::More; });
+
   if (now) {
     ASSIGN_OR_RETURN(
         const auto expired,
@@ -38,7 +45,7 @@ Result<Retention::Progress> Retention::take_step(const RetentionPolicy& policy, 
                                        {Period::Hour, policy.keep_minutes},
                                        {Period::Minute, kKeepFlushes}}) {
       const Timestamp before = std::max(period_around(period, *now - kept).start, due_early_[period]);
-      ASSIGN_OR_RETURN(const bool rolled, roll_up_some(database_, period, before));
+      ASSIGN_OR_RETURN(const bool rolled, begin_roll_up(database_, period, before));
       if (rolled) return Progress::More;
     }
     due_early_.clear();
@@ -52,6 +59,8 @@ Result<Retention::Progress> Retention::take_step(const RetentionPolicy& policy, 
 
 Result<> Retention::prune(std::int64_t window) {
   may_have_unused_ = true;
+  // The batches go first, so that no copy of the file claims one that it holds only in part.
+  RETURN_IF_ERROR(database_.run("DELETE FROM batches WHERE time_window = ?", {window}));
   RETURN_IF_ERROR(
       database_.run("DELETE FROM evidence WHERE rowid IN "
                     "(SELECT rowid FROM evidence WHERE time_window = ? LIMIT ?)",
@@ -59,7 +68,6 @@ Result<> Retention::prune(std::int64_t window) {
   ASSIGN_OR_RETURN(const auto left,
                    database_.find_integer("SELECT 1 FROM evidence WHERE time_window = ? LIMIT 1", {window}));
   if (left) return {};
-  RETURN_IF_ERROR(database_.run("DELETE FROM batches WHERE time_window = ?", {window}));
   return database_.run("DELETE FROM windows WHERE id = ?", {window});
 }
 

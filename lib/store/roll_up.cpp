@@ -39,8 +39,20 @@ class Move {
         sources_(std::move(sources)),
         source_list_(fmt::format("[{}]", fmt::join(sources_, ","))) {}
 
-  Result<> advance(Period period, TimeRange bounds) {
+  /// The batches go first, so that a copy of the file at any step tells which batches its evidence is of.
+  Result<> begin(Period period, TimeRange bounds) {
     RETURN_IF_ERROR(open_target(period, bounds));
+    RETURN_IF_ERROR(
+        database_.run("UPDATE batches SET time_window = ? WHERE time_window IN (SELECT value FROM json_each(?))",
+                      {target_, source_list_}));
+    RETURN_IF_ERROR(database_.run("UPDATE windows SET part_of = ? WHERE id IN (SELECT value FROM json_each(?))",
+                                  {target_, source_list_}));
+    RETURN_IF_ERROR(join_batches());
+    return advance(target_);
+  }
+
+  Result<> advance(std::int64_t target) {
+    target_ = target;
     for (const std::int64_t source : sources_) {
       ASSIGN_OR_RETURN(const std::vector<Key> keys, keys_in(source));
       for (const Key& key : keys) {
@@ -48,11 +60,7 @@ class Move {
         if (rows_ >= kMostRows || bytes_ >= kMostBytes) return {};
       }
     }
-    RETURN_IF_ERROR(
-        database_.run("UPDATE batches SET time_window = ? WHERE time_window IN (SELECT value FROM json_each(?))",
-                      {target_, source_list_}));
-    RETURN_IF_ERROR(database_.run("DELETE FROM windows WHERE id IN (SELECT value FROM json_each(?))", {source_list_}));
-    return join_batches();
+    return database_.run("DELETE FROM windows WHERE id IN (SELECT value FROM json_each(?))", {source_list_});
   }
 
  private:
@@ -66,9 +74,10 @@ class Move {
                                                         "?2 AND ?3 AND start_time >= ?2 AND start_time < ?3",
                                                         {level, start, end}));
     if (!found) {
-      ASSIGN_OR_RETURN(found, database_.integer("INSERT INTO windows SELECT NULL, run, start_time, end_time, ? "
-                                                "FROM windows WHERE id = ? RETURNING id",
-                                                {level, sources_.front()}));
+      ASSIGN_OR_RETURN(found,
+                       database_.integer("INSERT INTO windows (run, start_time, end_time, level) "
+                                         "SELECT run, start_time, end_time, ? FROM windows WHERE id = ? RETURNING id",
+                                         {level, sources_.front()}));
     }
     target_ = *found;
     return database_.run(
@@ -203,7 +212,19 @@ TimeRange period_around(Period period, Timestamp time) {
   return {std::min(midnight(0), time), std::max(midnight(1), time + 1ns)};
 }
 
-Result<bool> roll_up_some(Connection& database, Period period, Timestamp before) {
+Result<bool> continue_roll_up(Connection& database) {
+  ASSIGN_OR_RETURN(const auto target, database.find_integer("SELECT min(part_of) FROM windows WHERE part_of NOT NULL"));
+  if (!target) return false;
+  std::vector<std::int64_t> sources;
+  RETURN_IF_ERROR(database.each_row("SELECT id FROM windows WHERE part_of = ?", {*target}, [&](const SqlRow& row) {
+    sources.push_back(row.integer(0));
+    return Result<>();
+  }));
+  RETURN_IF_ERROR(Move(database, std::move(sources)).advance(*target));
+  return true;
+}
+
+Result<bool> begin_roll_up(Connection& database, Period period, Timestamp before) {
   // A window belongs to the period that holds its middle. One that is longer than the period waits for a longer one.
   static const std::string kDue = fmt::format(
       "SELECT id, start_time + (end_time - start_time) / 2 AS middle FROM windows WHERE level < ?1 AND end_time < ?3 + "
@@ -222,7 +243,7 @@ Result<bool> roll_up_some(Connection& database, Period period, Timestamp before)
         return {};
       }));
   if (!bounds) return false;
-  RETURN_IF_ERROR(Move(database, std::move(sources)).advance(period, *bounds));
+  RETURN_IF_ERROR(Move(database, std::move(sources)).begin(period, *bounds));
   return true;
 }
 

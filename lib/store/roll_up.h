@@ -18,8 +18,10 @@ constexpr std::string_view kIsDaemonWindow =
 /// Local, so that `--since yesterday` and dates fall on its bounds.
 TimeRange period_around(Period period, Timestamp time);
 
-/// Moves a bounded part of the earliest shorter windows that lie before `before` into the window of their period. False
-/// if there is none left. Call it in a transaction.
-Result<bool> roll_up_some(Connection& database, Period period, Timestamp before);
+/// Begins to move the earliest shorter windows that lie before `before` into the window of their period. False if there
+/// is none left. Call it in a transaction, and only when no other move is under way.
+Result<bool> begin_roll_up(Connection& database, Period period, Timestamp before);
+/// Takes a bounded step of the move that is under way. False if none is.
+Result<bool> continue_roll_up(Connection& database);
 
 }  // namespace cfgprof

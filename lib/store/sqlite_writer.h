@@ -43,6 +43,8 @@ class SqliteWriter {
   Result<bool> add_batch(const RunName& run, std::uint64_t sequence, const Batch& batch);
   Result<> end_run(const RunName& run);
 
+  /// Adds the module if it is new, and notes its path.
+  Result<std::int64_t> module_id(const Module& module);
   /// The module under which a file with this code belongs. The first file of a build fixes that build's code; one with
   /// the same identity and other code is known by its hash instead, so it never replaces or mixes with the first.
   Result<Module> claim_code(Module module, const std::string& code_hash);
@@ -65,7 +67,6 @@ class SqliteWriter {
   explicit SqliteWriter(Connection database) : database_(std::move(database)) {}
 
   Result<std::int64_t> run_id(const RunName& run);
-  Result<std::int64_t> module_id(const Module& module);
   Result<std::int64_t> series_id(const EvidenceGroup& group);
   Result<> add_totals(std::int64_t run, std::uint64_t sequence, std::int64_t window, const CollectionTotals& totals);
   Result<> add_evidence(std::int64_t window, const Evidence& evidence);

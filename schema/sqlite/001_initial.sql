@@ -61,14 +61,17 @@ CREATE TABLE run_sources (
 ) STRICT, WITHOUT ROWID;
 
 -- Evidence belongs to a window, not to a batch, so that one window can come to hold many batches.
+-- A window that has no batches and is no other's part is being deleted.
 CREATE TABLE windows (
   id         INTEGER PRIMARY KEY,
   run        INTEGER REFERENCES runs,  -- NULL if it holds batches of several
   start_time INTEGER NOT NULL,
   end_time   INTEGER NOT NULL,
-  level      INTEGER NOT NULL DEFAULT 0  -- 0 for one flush; 1, 2 or 3 for a minute, hour or day rolled up
+  level      INTEGER NOT NULL DEFAULT 0,  -- 0 for one flush; 1 to 4 for a minute, hour, day or week rolled up
+  part_of    INTEGER REFERENCES windows   -- the window that has taken its batches, while its evidence follows
 ) STRICT;
 CREATE INDEX windows_by_end ON windows (end_time);
+CREATE INDEX windows_by_whole ON windows (part_of) WHERE part_of IS NOT NULL;
 
 -- A run's batches from `sequence` to `last_sequence`: just one, until they are rolled up.
 CREATE TABLE batches (

@@ -74,10 +74,11 @@ CREATE TABLE windows (
   run        INTEGER REFERENCES runs,  -- NULL if it holds batches of several
   start_time INTEGER NOT NULL,
   end_time   INTEGER NOT NULL,
-  level      INTEGER NOT NULL DEFAULT 0  -- 0 for one flush; 1, 2 or 3 for a minute, hour or day rolled up
+  level      INTEGER NOT NULL DEFAULT 0,  -- 0 for one flush; 1 to 4 for a minute, hour, day or week rolled up
+  part_of    INTEGER REFERENCES windows   -- the window that has taken its batches, while its evidence follows
 ) STRICT;
-INSERT INTO windows VALUES(1,1,1769860800000000000,1769860800151548041,0);
-INSERT INTO windows VALUES(2,2,1769868000000000000,1769868010000000000,0);
+INSERT INTO windows VALUES(1,1,1769860800000000000,1769860800151548041,0,NULL);
+INSERT INTO windows VALUES(2,2,1769868000000000000,1769868010000000000,0,NULL);
 CREATE TABLE batches (
   id            INTEGER PRIMARY KEY,
   run           INTEGER NOT NULL REFERENCES runs,
@@ -136,6 +137,7 @@ INSERT INTO evidence VALUES(2,2,1,'samples',1,100,100000.0,X'28b52ffd240a5100008
 INSERT INTO evidence VALUES(2,2,1,'ranges',1,2800,2800000.0,X'28b52ffd241ff900008a400600b00964007c92490014009003640050c348100400b00964007c92490f04befa');
 INSERT INTO evidence VALUES(2,2,1,'branches',1,2800,2800000.0,X'28b52ffd2415a9000090400a0cb00964007c92490e1300c00c640050c3491b4b60e7');
 CREATE INDEX windows_by_end ON windows (end_time);
+CREATE INDEX windows_by_whole ON windows (part_of) WHERE part_of IS NOT NULL;
 CREATE INDEX batches_by_window ON batches (time_window);
 CREATE INDEX evidence_by_module ON evidence (module, kind, time_window, series, count, weight);
 CREATE INDEX evidence_by_window ON evidence (time_window, series, module, kind, other_module);

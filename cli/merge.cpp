@@ -1,0 +1,43 @@
+#include "store/merge.h"
+
+#include <memory>
+
+#include "commands.h"
+#include "common/collect_options.h"
+#include "common/messages.h"
+#include "common/values.h"
+#include "model/text.h"
+
+namespace cfgprof {
+namespace {
+
+struct Settings {
+  std::string database{kDefaultDatabase};
+  std::vector<std::string> inputs;
+};
+
+Result<int> run(const Settings& settings) {
+  ASSIGN_OR_RETURN(const Merged merged, merge_databases(settings.database, settings.inputs));
+  report_note(fmt::format("added {} {} to {}{}", merged.added, merged.added == 1 ? "batch" : "batches",
+                          printable(settings.database),
+                          merged.held_already == 0 ? "" : fmt::format("; it held {} already", merged.held_already)));
+  return 0;
+}
+
+}  // namespace
+
+void add_merge_command(Command& program) {
+  const auto settings = std::make_shared<Settings>();
+  Command command = program.subcommand("merge", "Add other databases to the database");
+  command.option(
+      {.names = "FILE", .help = "A database to add, which is only read", .repeatable = true, .required = true},
+      [&inputs = settings->inputs](const std::string& text) -> Result<> {
+        ASSIGN_OR_RETURN(inputs.emplace_back(), parse_text(text));
+        return {};
+      });
+  command.option({"--db", "FILE", "The database to append to [./cfgprof.db]"}, settings->database, parse_text);
+  command.examples("  cfgprof merge --db all.db web1.db web2.db web3.db");
+  command.on_run([settings] { return run(*settings); });
+}
+
+}  // namespace cfgprof
