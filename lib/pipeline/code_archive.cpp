@@ -31,6 +31,7 @@ Result<> archive_code(SqliteWriter& store, FileOutline& outline, int file, std::
   }
 
   Bytes piece;
+  std::int64_t pieces = 0;
   for (const FileRange& extent : outline.extents) {
     for (FileOffset offset = extent.start; offset < extent.end; offset = offset + piece.size()) {
       piece.resize(std::min(extent.end - offset, CodePiece::kMaxBytes));
@@ -38,13 +39,23 @@ Result<> archive_code(SqliteWriter& store, FileOutline& outline, int file, std::
         return fail("{} changed while it was being stored", outline.module.path);
       }
       RETURN_IF_ERROR(store.add_code(outline.module, outline.size, {offset, compress(piece)}));
+      ++pieces;
     }
   }
   // Otherwise a file could show the right code to the hash and another to the copy.
   if (outline.changed && *outline.changed != change_time(file)) {
     return fail_with_code(EAGAIN, outline.module.path + " changed while it was being stored");
   }
-  return store.complete_code(outline.module, outline.size);
+  return store.transaction([&]() -> Result<> {
+    // A daemon prunes builds that have no samples yet, and another writer may have completed a larger copy.
+    ASSIGN_OR_RETURN(const Module holder, store.claim_code(outline.module, outline.code_hash));
+    ASSIGN_OR_RETURN(const std::int64_t left, store.code_pieces(outline.module, outline.size));
+    ASSIGN_OR_RETURN(const std::uint64_t completed, store.stored_file_size(outline.module));
+    if (holder.identity != outline.module.identity || (left < pieces && completed < outline.size)) {
+      return fail_with_code(EAGAIN, "the code of " + outline.module.path + " was pruned while it was being stored");
+    }
+    return store.complete_code(outline.module, outline.size);
+  });
 }
 
 }  // namespace cfgprof

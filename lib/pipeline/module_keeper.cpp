@@ -65,13 +65,25 @@ void ModuleKeeper::store_code(const MappedFile& file, Entry& entry, FileOutline 
   entry.module = outline.module;
   entry.code_hash = outline.code_hash;
   entry.file_size = outline.size;
-  entry.analysable = stored.has_value();
+  entry.code_stored = entry.analysable = stored.has_value();
   entry.code_pending = !stored && stored.error().system_code != 0;
   // A failing store is reported once, when it refuses a batch.
   if (!stored && !entry.code_pending) spdlog::warn("{}", stored.error().message);
 }
 
+/// Until a build has samples, a daemon that shares the database takes it for unused. From then on it is safe.
+void ModuleKeeper::restore_pruned_code(const File& file) {
+  Entry& entry = entries_[file];
+  if (entry.code_stored && store_.stored_file_size(entry.module).value_or(entry.file_size) < entry.file_size) {
+    entry.code_stored = entry.analysable = false;
+    entry.code_pending = true;
+    entry.analysed.clear();
+  }
+  if (entry.code_pending && !entry.was_slow) keep(file);
+}
+
 void ModuleKeeper::analyse_sampled(const CollectedBatch& collected, const std::function<bool()>& must_yield) {
+  for (const File& file : collected.files) restore_pruned_code(file);
   allowance_ =
       std::min<Nanoseconds>(allowance_ + collected.batch.totals.profiled_cpu / kProfiledPerAnalysisTime, kMaxAllowance);
   if (allowance_ <= Nanoseconds(0)) return;

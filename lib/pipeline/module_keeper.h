@@ -22,8 +22,8 @@ class ModuleKeeper {
   /// next calls, since what was read of it is cached by then. After two such in half a minute, new files get little
   /// time and slow ones none, so that they cannot hold up the batches.
   const Module& keep(const File& file);
-  /// Hottest functions first, within an allowance that grows with the CPU time profiled. It stops as soon as
-  /// `must_yield`. Readers compute the rest.
+  /// For a batch that has been stored. Code that was pruned before then is stored again. Hottest functions come first,
+  /// within an allowance that grows with the CPU time profiled, and only until `must_yield`. Readers compute the rest.
   void analyse_sampled(const CollectedBatch& collected, const std::function<bool()>& must_yield);
   void forget_closed_files();
   /// For each build. Any thread may call it.
@@ -41,6 +41,7 @@ class ModuleKeeper {
     int timeouts = 0;
     bool was_slow = false;
     bool code_pending = false;
+    bool code_stored = false;
     bool analysable = false;
     std::map<FileOffset, FileOffset> analysed;  // disjoint ranges, as start and end
 
@@ -49,6 +50,7 @@ class ModuleKeeper {
   };
 
   void store_code(const MappedFile& file, Entry& entry, FileOutline outline);
+  void restore_pruned_code(const File& file);
   void analyse(const MappedFile& file, Entry& entry, std::span<const FileOffset> offsets);
 
   SqliteWriter& store_;

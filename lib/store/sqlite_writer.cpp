@@ -171,6 +171,12 @@ Result<> SqliteWriter::add_code(const Module& module, std::uint64_t file_size, c
   });
 }
 
+Result<std::int64_t> SqliteWriter::code_pieces(const Module& module, std::uint64_t file_size) {
+  return database_.integer(
+      "SELECT count(*) FROM code JOIN modules ON module = id WHERE identity = ? AND code.file_size = ?",
+      {module.identity, sql_count(file_size)});
+}
+
 Result<> SqliteWriter::complete_code(const Module& module, std::uint64_t file_size) {
   return database_.transaction([&]() -> Result<> {
     ASSIGN_OR_RETURN(const auto id, module_id(module));

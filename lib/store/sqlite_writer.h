@@ -53,6 +53,8 @@ class SqliteWriter {
   /// The size of the file whose code is stored for this module; 0 if there is none.
   Result<std::uint64_t> stored_file_size(const Module& module);
   Result<> add_code(const Module& module, std::uint64_t file_size, const CodePiece& piece);
+  /// How many of that file's pieces are there.
+  Result<std::int64_t> code_pieces(const Module& module, std::uint64_t file_size);
   /// Makes the pieces added for this file the module's code, in place of any other file's.
   Result<> complete_code(const Module& module, std::uint64_t file_size);
   /// Ignored unless the module's code came from a file of this size, since symbols change what recovery finds.

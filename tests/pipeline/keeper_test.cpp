@@ -2,6 +2,7 @@
 
 #include "pipeline/function_search.h"
 #include "pipeline/module_keeper.h"
+#include "store/retention.h"
 #include "support/check.h"
 #include "support/paths.h"
 #include "support/temp_dir.h"
@@ -46,6 +47,43 @@ TEST_CASE("analysis gives way to a waiting batch") {
   CHECK(stored(folder / "db", "analyses") == 0);
   keeper.analyse_sampled(batch, [] { return false; });
   CHECK(stored(folder / "db", "analyses") == 1);
+}
+
+TEST_CASE("code that a daemon prunes before a recording's first batch is stored again") {
+  const TempDir folder;
+  SqliteWriter store = must(SqliteWriter::open(folder / "db"));
+  ModuleKeeper keeper(store, build_path("cfgprof"));
+  CollectedBatch collected{.batch = {.evidence = {.groups = {{.ticks = {TickRow{}}}}}}, .files = {mapped(kGzip)}};
+  const Module module = keeper.keep(collected.files[0]);
+  const std::int64_t pieces = stored(folder / "db", "code");
+  REQUIRE(pieces > 0);
+
+  SqliteWriter daemon = must(SqliteWriter::open(folder / "db"));
+  Retention retention(daemon.connection(), [](const std::string& /*identity*/) { return false; });
+  const auto prune = [&](std::uint64_t sequence) {
+    must(daemon.add_batch({"daemon", "cfgprofd", "host"}, sequence, {}));
+    while (must(retention.step({}, std::chrono::system_clock::now())) == Retention::Progress::More) continue;
+  };
+  prune(0);
+  REQUIRE(stored(folder / "db", "code") == 0);
+
+  collected.batch.evidence.modules = {module};
+  must(store.add_batch({"recording", "record", "host"}, 0, collected.batch));
+  keeper.analyse_sampled(collected, [] { return true; });
+  prune(1);
+  CHECK(stored(folder / "db", "code") == pieces);
+  CHECK(stored(folder / "db", "modules WHERE code_hash NOT NULL AND file_size NOT NULL") == 1);
+}
+
+TEST_CASE("code that loses a piece while it is being stored is not taken for whole") {
+  const TempDir folder;
+  SqliteWriter store = must(SqliteWriter::open(folder / "db"));
+  must(store.connection().script(
+      "CREATE TRIGGER prune AFTER INSERT ON code BEGIN DELETE FROM code WHERE file_offset = 0; END"));
+  const FileDescriptor file = must(open_regular_file(kGzip));
+  FileOutline outline = outline_file(must(ElfImage::open(kGzip)));
+  CHECK_THAT(error_of(archive_code(store, outline, file.get())), Catch::Contains("pruned while"));
+  CHECK(must(store.stored_file_size(outline.module)) == 0);
 }
 
 TEST_CASE("a binary past the limit keeps its identity, and is not copied") {
