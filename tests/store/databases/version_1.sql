@@ -142,4 +142,29 @@ CREATE INDEX batches_by_window ON batches (time_window);
 CREATE INDEX evidence_by_module ON evidence (module, kind, time_window, series, count, weight);
 CREATE INDEX evidence_by_window ON evidence (time_window, series, module, kind, other_module);
 CREATE INDEX evidence_by_other_module ON evidence (other_module) WHERE other_module <> module;
+CREATE VIEW binary_time AS
+SELECT datetime(start_time / 1000000000, 'unixepoch') AS start_time,
+       datetime(end_time / 1000000000, 'unixepoch') AS end_time,
+       coalesce((SELECT value FROM series_labels WHERE series = s.id AND key = 'host'), '') AS host,
+       coalesce((SELECT value FROM series_labels WHERE series = s.id AND key = 'unit'), '') AS unit,
+       coalesce((SELECT value FROM series_labels WHERE series = s.id AND key = 'command'), '') AS command,
+       (SELECT json_group_object(key, value) FROM series_labels WHERE series = s.id) AS labels,
+       source, path AS binary_path, build_id, count AS samples,
+       weight / 1e9 * CASE s.unit WHEN 'cycles' THEN 0.3 WHEN 'instructions' THEN 0.15 WHEN 'branches' THEN 0.75
+                                  WHEN 'taken-branches' THEN 1.5 ELSE 1 END AS cpu_seconds
+FROM modules m CROSS JOIN evidence e ON e.module = m.id AND e.kind = 'samples'
+JOIN windows w ON time_window = w.id JOIN series s ON e.series = s.id;
+CREATE VIEW collector_health AS
+SELECT datetime(start_time / 1000000000, 'unixepoch') AS start_time,
+       datetime(end_time / 1000000000, 'unixepoch') AS end_time,
+       host, program, kept,
+       (SELECT coalesce(sum(count), 0) FROM batch_counts WHERE batch = b.id AND category = 'dropped') AS dropped,
+       profiled_cpu / 1e9 AS profiled_seconds, added_cpu / 1e9 AS added_seconds
+FROM batches b JOIN windows w ON time_window = w.id JOIN runs r ON b.run = r.id;
+CREATE VIEW dropped_samples AS
+SELECT datetime(start_time / 1000000000, 'unixepoch') AS start_time,
+       datetime(end_time / 1000000000, 'unixepoch') AS end_time,
+       host, c.name AS reason, count AS samples
+FROM batch_counts c JOIN batches b ON batch = b.id JOIN windows w ON time_window = w.id JOIN runs r ON b.run = r.id
+WHERE category = 'dropped';
 COMMIT;
