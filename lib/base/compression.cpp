@@ -7,15 +7,25 @@
 
 namespace cfgprof {
 
-Bytes compress(ByteView plain) {
+Bytes compress(ByteView plain, std::span<const std::size_t> cuts) {
   // Making a context costs more than compressing a small frame.
   thread_local const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context(ZSTD_createCCtx(), ZSTD_freeCCtx);
   ZSTD_CCtx_setParameter(context.get(), ZSTD_c_compressionLevel, 1);
   ZSTD_CCtx_setParameter(context.get(), ZSTD_c_checksumFlag, 1);
-  Bytes frame(ZSTD_compressBound(plain.size()));
-  const std::size_t size = ZSTD_compress2(context.get(), frame.data(), frame.size(), plain.data(), plain.size());
-  if (ZSTD_isError(size) != 0) throw std::bad_alloc();  // with room for the bound, nothing else can fail
-  frame.resize(size);
+  ZSTD_CCtx_reset(context.get(), ZSTD_reset_session_only);
+  ZSTD_CCtx_setPledgedSrcSize(context.get(), plain.size());
+  constexpr std::size_t kBlockHeaderBytes = 3;
+  Bytes frame(ZSTD_compressBound(plain.size()) + (kBlockHeaderBytes * cuts.size()));
+  ZSTD_outBuffer out{frame.data(), frame.size(), 0};
+  ZSTD_inBuffer in{plain.data(), 0, 0};
+  const auto compress_to = [&](std::size_t end, ZSTD_EndDirective directive) {
+    in.size = end;
+    // With room for the bound, nothing else can fail.
+    if (ZSTD_compressStream2(context.get(), &out, &in, directive) != 0) throw std::bad_alloc();
+  };
+  for (const std::size_t cut : cuts) compress_to(cut, ZSTD_e_flush);
+  compress_to(plain.size(), ZSTD_e_end);
+  frame.resize(out.pos);
   return frame;
 }
 

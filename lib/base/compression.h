@@ -6,7 +6,8 @@
 namespace cfgprof {
 
 /// One zstd frame, with a checksum, at the fastest ordinary level.
-Bytes compress(ByteView plain);
+/// At each of `cuts`, which are rising positions, it starts afresh to learn which bytes are common.
+Bytes compress(ByteView plain, std::span<const std::size_t> cuts = {});
 /// Refuses a frame that would expand past `limit` bytes.
 Result<Bytes> decompress(ByteView frame, std::size_t limit);
 

@@ -2,3 +2,4 @@ find_package(SQLite3 REQUIRED)
 cfgprof_layer(store USES model LIBRARIES SQLite::SQLite3)
 cfgprof_embed(cfgprof_store schema_001 ${PROJECT_SOURCE_DIR}/schema/sqlite/001_initial.sql)
 set_source_files_properties(sqlite_writer.cpp PROPERTIES COMPILE_DEFINITIONS "CFGPROF_VERSION=\"${PROJECT_VERSION}\"")
+set_source_files_properties(row_columns.cpp PROPERTIES COMPILE_OPTIONS -O3)  # for vector instructions

@@ -2,13 +2,8 @@
 
 #include <algorithm>
 #include <bit>
-#include <cmath>
 #include <map>
 #include <tuple>
-
-#include "base/byte_reader.h"
-#include "base/byte_writer.h"
-#include "base/compression.h"
 
 namespace cfgprof {
 namespace {
@@ -19,32 +14,14 @@ constexpr std::string_view kRanges = "ranges";
 constexpr std::string_view kBranches = "branches";
 
 struct Packer {
-  ByteWriter out;
-  FileOffset previous{};
+  RowPacker out;
   Tally total;
 
   void add(const FlatRow& row) {
-    out.signed_varint(static_cast<std::int64_t>(row.first - std::exchange(previous, row.first)));
-    out.signed_varint(static_cast<std::int64_t>(row.second - row.first));
-    out.varint(row.extra);
-    out.varint(row.tally.count);
-    out.varint(row.tally.traces);
-    out.write(static_cast<float>(row.tally.weight));  // sampling noise is far above a float's rounding
+    out.add(row);
     total += row.tally;
   }
 };
-
-[[gnu::always_inline]] inline FlatRow read_row(ByteReader& in, FileOffset previous) {
-  FlatRow row;
-  row.first = previous + in.signed_varint("offset");
-  row.second = row.first + in.signed_varint("distance");
-  row.extra = in.varint("extra");
-  row.tally.count = in.varint("count");
-  row.tally.traces = in.varint("traces");
-  row.tally.weight = in.read<float>("weight");
-  if (!std::isfinite(row.tally.weight) || row.tally.weight < 0) in.reject("a weight is not a positive number");
-  return row;
-}
 
 std::uint64_t tick_extra(const TickRow& row) {
   return (row.flags ? *row.flags + 1U : 0U) << 2 | static_cast<unsigned>(row.role);
@@ -66,21 +43,49 @@ struct RowOrder {
     return !are_branches && std::rotr(a.extra, 2) < std::rotr(b.extra, 2);
   }
 
+  [[nodiscard]] bool are_alike(const FlatRow& a, const FlatRow& b) const {
+    return a.first == b.first && a.second == b.second && (are_branches || a.extra == b.extra);
+  }
+
   void join(FlatRow& sum, const FlatRow& like) const {
     sum.tally += like.tally;
     if (are_branches) sum.extra = saturating_add(sum.extra, like.extra);
   }
 };
 
+/// The first sum from `sum` on that is not before `row`.
+[[gnu::always_inline]] inline FlatRow* seek(FlatRow* sum, const FlatRow* end, const FlatRow& row, RowOrder order) {
+  constexpr std::ptrdiff_t kAhead = 32;
+  if (end - sum > kAhead) {
+    __builtin_prefetch(sum + kAhead);
+    // A few are passed over at random, so counting them is faster than branching on each.
+    const auto is_before = [&](int i) { return sum[i].first < row.first ? 1 : 0; };
+    sum += is_before(0) + is_before(1) + is_before(2) + is_before(3);
+  }
+  // Strides grow, so that a few rows are not slowed by many sums.
+  for (std::ptrdiff_t stride = 1; sum != end && order(*sum, row);) {
+    const bool is_far = stride < end - sum && order(sum[stride], row);
+    sum += is_far ? stride + 1 : 1;
+    stride = is_far ? 2 * stride : 1;
+  }
+  return sum;
+}
+
+template <typename Row, typename Convert>
+void append(std::vector<Row>& rows, const std::vector<FlatRow>& sums, Convert convert) {
+  if (sums.size() > rows.size()) rows.reserve(rows.size() + sums.size());
+  std::ranges::transform(sums, std::back_inserter(rows), convert);
+}
+
 /// Goes through one blob's rows.
 struct RowCursor {
-  ByteReader in;
-  FlatRow row;
+  RowUnpacker in;
+  std::span<const FlatRow> rows;
 
+  [[nodiscard]] const FlatRow& row() const { return rows.front(); }
   bool advance() {
-    if (in.remaining() == 0) return false;
-    row = read_row(in, row.first);
-    return true;
+    rows = rows.size() > 1 ? rows.subspan(1) : in.next();
+    return !rows.empty();
   }
 };
 
@@ -88,28 +93,28 @@ struct RowCursor {
 
 Result<Bytes> merge_packed_rows(std::string_view kind, std::span<const Bytes> parts) {
   const RowOrder order{kind == kBranches};
-  std::vector<Bytes> plain(parts.size());
   std::vector<RowCursor> cursors;
   cursors.reserve(parts.size());
   std::vector<RowCursor*> heap;
-  for (std::size_t i = 0; i < parts.size(); ++i) {
-    ASSIGN_OR_RETURN(plain[i], decompress(parts[i], kMaxUnpackedBytes));
-    cursors.push_back({ByteReader(plain[i])});
-    if (cursors.back().advance()) heap.push_back(&cursors.back());
+  for (const Bytes& part : parts) {
+    ASSIGN_OR_RETURN(RowUnpacker in, RowUnpacker::open(part));
+    RowCursor& cursor = cursors.emplace_back(std::move(in));
+    if (cursor.advance()) heap.push_back(&cursor);
+    RETURN_IF_ERROR(cursor.in.status());
   }
 
   // Rows that are out of order are not joined with their like, which costs room but changes no sum.
-  const auto later = [&](const RowCursor* a, const RowCursor* b) { return order(b->row, a->row); };
+  const auto later = [&](const RowCursor* a, const RowCursor* b) { return order(b->row(), a->row()); };
   std::ranges::make_heap(heap, later);
-  Packer packer;
+  RowPacker packer;
   while (!heap.empty()) {
-    FlatRow sum = heap.front()->row;
+    FlatRow sum = heap.front()->row();
     sum.tally = {};
     if (order.are_branches) sum.extra = 0;
-    while (!heap.empty() && !order(sum, heap.front()->row) && !order(heap.front()->row, sum)) {
+    while (!heap.empty() && order.are_alike(sum, heap.front()->row())) {
       std::ranges::pop_heap(heap, later);
       RowCursor& cursor = *heap.back();
-      order.join(sum, cursor.row);
+      order.join(sum, cursor.row());
       if (cursor.advance()) {
         std::ranges::push_heap(heap, later);
       } else {
@@ -119,8 +124,8 @@ Result<Bytes> merge_packed_rows(std::string_view kind, std::span<const Bytes> pa
     }
     packer.add(sum);
   }
-  plain.clear();
-  return compress(packer.out.view());
+  cursors.clear();
+  return packer.finish();
 }
 
 std::vector<PackedRows> pack_rows(const EvidenceGroup& group) {
@@ -140,9 +145,9 @@ std::vector<PackedRows> pack_rows(const EvidenceGroup& group) {
 
   std::vector<PackedRows> packed;
   packed.reserve(packers.size());
-  for (const auto& [key, packer] : packers) {
+  for (auto& [key, packer] : packers) {
     const auto& [module, other_module, kind] = key;
-    packed.push_back({kind, module, other_module, packer.total, compress(packer.out.view())});
+    packed.push_back({kind, module, other_module, packer.total, packer.out.finish()});
   }
   return packed;
 }
@@ -151,22 +156,17 @@ Result<> PackedRowSum::add(ByteView packed) {
   if (kind_ != kBranches && kind_ != kRanges && kind_ != kSamples && kind_ != kTraceEnds)
     return fail("unknown kind of rows");
   const RowOrder order{kind_ == kBranches};
-  ASSIGN_OR_RETURN(const Bytes plain, decompress(packed, kMaxUnpackedBytes));
-  ByteReader in(plain);
-  auto sum = sums_.begin();
-  for (FileOffset previous{}; in.remaining() > 0;) {
-    const FlatRow row = read_row(in, previous);
-    previous = row.first;
-    // Strides grow, so that a few rows are not slowed by many sums.
-    for (std::ptrdiff_t stride = 1; sum != sums_.end() && order(*sum, row);) {
-      const bool is_far = stride < sums_.end() - sum && order(sum[stride], row);
-      sum += is_far ? stride + 1 : 1;
-      stride = is_far ? 2 * stride : 1;
-    }
-    if (sum != sums_.end() && !order(row, *sum)) {
-      order.join(*sum++, row);
-    } else {
-      new_rows_.push_back(row);
+  ASSIGN_OR_RETURN(RowUnpacker in, RowUnpacker::open(packed));
+  FlatRow* sum = sums_.data();
+  FlatRow* const end = sum + sums_.size();
+  for (std::span<const FlatRow> rows = in.next(); !rows.empty(); rows = in.next()) {
+    for (const FlatRow& row : rows) {
+      sum = seek(sum, end, row, order);
+      if (sum != end && order.are_alike(*sum, row)) {
+        order.join(*sum++, row);
+      } else {
+        new_rows_.push_back(row);
+      }
     }
   }
   if (new_rows_.size() > sums_.size() / 8) take_in_new_rows();
@@ -176,31 +176,53 @@ Result<> PackedRowSum::add(ByteView packed) {
 void PackedRowSum::take_in_new_rows() {
   const RowOrder order{kind_ == kBranches};
   if (!std::ranges::is_sorted(new_rows_, order)) std::ranges::sort(new_rows_, order);
-  const auto old_count = std::ssize(sums_);
-  for (const FlatRow& row : new_rows_) {
-    if (std::ssize(sums_) > old_count && !order(sums_.back(), row)) {
-      order.join(sums_.back(), row);
+  if (sums_.empty()) sums_.swap(new_rows_);
+  // From the back, which needs no third list.
+  std::size_t old = sums_.size();
+  sums_.resize(old + new_rows_.size());
+  for (std::size_t free = sums_.size(); !new_rows_.empty();) {
+    if (old > 0 && order(new_rows_.back(), sums_[old - 1])) {
+      sums_[--free] = sums_[--old];
     } else {
-      sums_.push_back(row);
+      sums_[--free] = new_rows_.back();
+      new_rows_.pop_back();
     }
   }
-  new_rows_.clear();
-  std::ranges::inplace_merge(sums_, sums_.begin() + old_count, order);
+  std::size_t kept = 0;
+  for (const FlatRow& row : sums_) {
+    if (kept > 0 && order.are_alike(sums_[kept - 1], row)) {
+      order.join(sums_[kept - 1], row);
+    } else {
+      sums_[kept++] = row;
+    }
+  }
+  sums_.resize(kept);
+}
+
+void PackedRowSum::append_to(EvidenceGroup& group, ModuleIndex module, ModuleIndex other_module) {
+  if (!new_rows_.empty()) take_in_new_rows();
+  new_rows_ = std::vector<FlatRow>();
+  const std::vector<FlatRow> sums = std::exchange(sums_, {});
+  if (kind_ == kBranches) {
+    append(group.branches, sums, [&](const FlatRow& row) {
+      return BranchRow{{module, row.first}, {other_module, row.second}, row.tally, row.extra};
+    });
+  } else if (kind_ == kRanges) {
+    append(group.ranges, sums, [&](const FlatRow& row) { return RangeRow{module, row.first, row.second, row.tally}; });
+  } else {
+    const auto old_count = std::ssize(group.ticks);
+    append(group.ticks, sums, [&](const FlatRow& row) { return tick_of(module, row); });
+    std::ranges::inplace_merge(group.ticks, group.ticks.begin() + old_count, {},
+                               [](const TickRow& tick) { return std::tie(tick.at, tick.role); });
+  }
 }
 
 void PackedRowSum::move_into(RowAccumulator& into, ModuleIndex module, ModuleIndex other_module) {
-  take_in_new_rows();
-  const bool are_branches = kind_ == kBranches;
-  const bool are_ranges = kind_ == kRanges;
-  for (const FlatRow& row : std::exchange(sums_, {})) {
-    if (are_branches) {
-      into.add(BranchRow{{module, row.first}, {other_module, row.second}, row.tally, row.extra});
-    } else if (are_ranges) {
-      into.add(RangeRow{module, row.first, row.second, row.tally});
-    } else {
-      into.add(tick_of(module, row));
-    }
-  }
+  EvidenceGroup group;
+  append_to(group, module, other_module);
+  for (const BranchRow& row : group.branches) into.add(row);
+  for (const RangeRow& row : group.ranges) into.add(row);
+  for (const TickRow& row : group.ticks) into.add(row);
 }
 
 }  // namespace cfgprof

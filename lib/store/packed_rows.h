@@ -9,10 +9,9 @@
 #include "base/result.h"
 #include "model/evidence.h"
 #include "model/row_accumulator.h"
+#include "store/row_columns.h"
 
 namespace cfgprof {
-
-constexpr std::size_t kMaxUnpackedBytes = std::size_t{1} << 30;
 
 /// The rows of one kind that share their modules: one row of the table `evidence`.
 struct PackedRows {
@@ -27,14 +26,6 @@ std::vector<PackedRows> pack_rows(const EvidenceGroup& group);
 /// The sum of several `PackedRows::bytes` of one kind. It needs no table of rows, so it takes little memory.
 Result<Bytes> merge_packed_rows(std::string_view kind, std::span<const Bytes> parts);
 
-/// Every kind of row has this shape on disk.
-struct FlatRow {
-  FileOffset first{};
-  FileOffset second{};      // a branch's target or a range's end; otherwise `first` again
-  std::uint64_t extra = 0;  // mispredictions; or a tick's role, and above two bits its flags plus one
-  Tally tally;
-};
-
 /// Sums any number of `PackedRows::bytes` of one kind. They mostly hold the same rows, in the same order, so one pass
 /// over the sums for each is several times faster than a table.
 class PackedRowSum {
@@ -42,6 +33,8 @@ class PackedRowSum {
   explicit PackedRowSum(std::string kind) : kind_(std::move(kind)) {}
 
   Result<> add(ByteView packed);
+  /// Moves the sums out. Taken in the order of their modules, they leave `group` in that of RowAccumulator.
+  void append_to(EvidenceGroup& group, ModuleIndex module, ModuleIndex other_module);
   void move_into(RowAccumulator& into, ModuleIndex module, ModuleIndex other_module);
 
  private:

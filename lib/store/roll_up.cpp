@@ -15,7 +15,7 @@ using namespace std::chrono_literals;
 constexpr std::int64_t kMostWindows = 128;
 constexpr std::int64_t kMostRows = 2000;
 constexpr std::int64_t kMostBytes = std::int64_t{1} << 20;
-constexpr std::int64_t kFullRowBytes = std::int64_t{3} << 20;  // a packed row of this size takes in no more
+constexpr std::int64_t kFullRowBytes = std::int64_t{2} << 20;  // a packed row of this size takes in no more
 
 std::int64_t sql_time(Timestamp time) { return time.time_since_epoch().count(); }
 

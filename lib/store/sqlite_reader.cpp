@@ -6,8 +6,8 @@
 
 #include "base/compression.h"
 #include "store/database_summary.h"
+#include "store/evidence_sum.h"
 #include "store/overview_queries.h"
-#include "store/packed_rows.h"
 #include "store/schema.h"
 #include "store/selected_evidence.h"
 #include "store/sqlite_writer.h"
@@ -93,24 +93,19 @@ class SqliteReader final : public EvidenceReader {
     const auto index = [&](std::int64_t module) {
       return indices.try_emplace(module, module_index(indices.size())).first->second;
     };
-    std::map<std::tuple<Source, ModuleIndex, ModuleIndex, std::string>, PackedRowSum> parts;
+    EvidenceSum sum;
     RETURN_IF_ERROR(database_.each_row(
         fmt::format("SELECT {}, kind, module, other_module, packed {}", kSourceColumns, selected.sql), selected.values,
         [&](const SqlRow& row) -> Result<> {
           ASSIGN_OR_RETURN(const Source source, source_in(database_, row));
           const ModuleIndex from = index(row.integer(5));
-          const std::string kind = row.text(4);
-          const Result<> added =
-              parts.try_emplace({source, from, index(row.integer(6)), kind}, kind).first->second.add(row.blob(7));
+          const Result<> added = sum.add(source, from, index(row.integer(6)), row.text(4), row.blob(7));
           return added ? added : database_.damaged(added.error().message);
         }));
-    std::map<Source, RowAccumulator> sums;
-    for (auto& [key, part] : parts) {
-      const auto& [source, from, to, kind] = key;
-      part.move_into(sums[source], from, to);
-    }
+    Result<std::vector<EvidenceGroup>> groups = sum.finish();
+    if (!groups) return database_.damaged(groups.error().message);
 
-    Evidence evidence{.modules = std::vector<Module>(indices.size())};
+    Evidence evidence{std::vector<Module>(indices.size()), std::move(*groups)};
     for (const auto& [module, position] : indices) {
       Module& slot = evidence.modules[index_of(position)];
       RETURN_IF_ERROR(database_.each_row(fmt::format("SELECT {} FROM modules WHERE id = ?", kModuleColumns), {module},
@@ -119,7 +114,6 @@ class SqliteReader final : public EvidenceReader {
                                            return {};
                                          }));
     }
-    for (auto& [source, rows] : sums) evidence.groups.push_back(rows.take(source, {}));
     return evidence;
   }
 

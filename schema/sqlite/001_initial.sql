@@ -46,7 +46,7 @@ CREATE TABLE runs (
 -- What is known of the machine that a run sampled, and of the cfgprof that stored it.
 CREATE TABLE run_facts (
   run   INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
-  name  TEXT NOT NULL,  -- architecture, cpu-model, kernel or cfgprof-version
+  name  TEXT NOT NULL,  -- architecture, cpu-model, kernel, cfgprof-version or start-up-cpu
   value TEXT NOT NULL,
   PRIMARY KEY (run, name)
 ) STRICT, WITHOUT ROWID;
@@ -67,7 +67,7 @@ CREATE TABLE windows (
   run        INTEGER REFERENCES runs,  -- NULL if it holds batches of several
   start_time INTEGER NOT NULL,
   end_time   INTEGER NOT NULL,
-  level      INTEGER NOT NULL DEFAULT 0,  -- 0 for one flush; 1 to 4 for a minute, hour, day or week rolled up
+  level      INTEGER NOT NULL DEFAULT 0,  -- 0 for one flush; 1, 2 or 3 for a minute, hour or day rolled up
   part_of    INTEGER REFERENCES windows   -- the window that has taken its batches, while its evidence follows
 ) STRICT;
 CREATE INDEX windows_by_end ON windows (end_time);

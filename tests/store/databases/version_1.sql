@@ -51,7 +51,7 @@ INSERT INTO runs VALUES(1,'613ecfc837bf4cd35b164ce51a1c4738','record','example',
 INSERT INTO runs VALUES(2,'00112233445566778899aabbccddeeff','cfgprofd','example',0);
 CREATE TABLE run_facts (
   run   INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
-  name  TEXT NOT NULL,  -- architecture, cpu-model, kernel or cfgprof-version
+  name  TEXT NOT NULL,  -- architecture, cpu-model, kernel, cfgprof-version or start-up-cpu
   value TEXT NOT NULL,
   PRIMARY KEY (run, name)
 ) STRICT, WITHOUT ROWID;
@@ -74,7 +74,7 @@ CREATE TABLE windows (
   run        INTEGER REFERENCES runs,  -- NULL if it holds batches of several
   start_time INTEGER NOT NULL,
   end_time   INTEGER NOT NULL,
-  level      INTEGER NOT NULL DEFAULT 0,  -- 0 for one flush; 1 to 4 for a minute, hour, day or week rolled up
+  level      INTEGER NOT NULL DEFAULT 0,  -- 0 for one flush; 1, 2 or 3 for a minute, hour or day rolled up
   part_of    INTEGER REFERENCES windows   -- the window that has taken its batches, while its evidence follows
 ) STRICT;
 INSERT INTO windows VALUES(1,1,1769860800000000000,1769860800151548041,0,NULL);
@@ -132,10 +132,10 @@ CREATE TABLE evidence (
   weight       REAL NOT NULL,
   packed       BLOB NOT NULL
 ) STRICT;
-INSERT INTO evidence VALUES(1,1,1,'samples',1,46,129247442.0,X'28b52ffd242f790100904000041111dc35364c00001407073c0e964b0000940206067d9e804b0e00040808fc7dab4b0000140808fc7dab4b73b9694b');
-INSERT INTO evidence VALUES(2,2,1,'samples',1,100,100000.0,X'28b52ffd240a5100008a40000064640050c347739de3dd');
-INSERT INTO evidence VALUES(2,2,1,'ranges',1,2800,2800000.0,X'28b52ffd241ff900008a400600b00964007c92490014009003640050c348100400b00964007c92490f04befa');
-INSERT INTO evidence VALUES(2,2,1,'branches',1,2800,2800000.0,X'28b52ffd2415a9000090400a0cb00964007c92490e1300c00c640050c3491b4b60e7');
+INSERT INTO evidence VALUES(1,1,1,'samples',1,46,129247442.0,X'28b52ffd242421010005fc7d2b4a021000000e00200000000000020414140414000001000001110706080800003562f7ec');
+INSERT INTO evidence VALUES(2,2,1,'samples',1,100,100000.0,X'28b52ffd240e7100000100007a44020a200000016400002854868e');
+INSERT INTO evidence VALUES(2,2,1,'ranges',1,2800,2800000.0,X'28b52ffd24200101000300007a44020a0010200000010614040002b090b004010402985898080208009b9d3663');
+INSERT INTO evidence VALUES(2,2,1,'branches',1,2800,2800000.0,X'28b52ffd241bd900000200007a4402100e2000010a13010c0002b04004060298b8080b00671de299');
 CREATE INDEX windows_by_end ON windows (end_time);
 CREATE INDEX windows_by_whole ON windows (part_of) WHERE part_of IS NOT NULL;
 CREATE INDEX batches_by_window ON batches (time_window);
