@@ -10,6 +10,8 @@
 #include "pipeline/daemon_mark.h"
 #include "query_options.h"
 #include "report/tables.h"
+#include "store/schema.h"
+#include "store/start_up_cost.h"
 
 namespace cfgprof {
 namespace {
@@ -19,15 +21,26 @@ struct Settings {
   TableFormat format = TableFormat::Text;
 };
 
+Result<> add_database(Status& status, const std::string& path) {
+  // Before the first recording there is no database, and the sources are what one wants to know.
+  const bool may_be_missing = path == kDefaultDatabase || status.daemon;
+  if (may_be_missing && ::access(path.c_str(), F_OK) != 0) return {};
+  ASSIGN_OR_RETURN(const auto reader, open_database(path));
+  ASSIGN_OR_RETURN(DatabaseSummary summary, reader->summary());
+  if (summary.last_run && ::access(path.c_str(), F_OK) == 0) {  // only a file keeps this
+    ASSIGN_OR_RETURN(Connection file, open_for_reading(path));
+    ASSIGN_OR_RETURN(summary.last_run->start_up_cpu, start_up_cost(file, summary.last_run->id));
+  }
+  status.database = std::move(summary);
+  return {};
+}
+
 Result<int> run(const Settings& settings) {
   Status status{.sources = probe_sources(), .daemon = find_daemon(settings.database)};
-  // Before the first recording there is no database, and the sources are what one wants to know.
-  const bool may_be_missing = settings.database == kDefaultDatabase || status.daemon;
-  if (!may_be_missing || ::access(settings.database.c_str(), F_OK) == 0) {
-    ASSIGN_OR_RETURN(const auto reader, open_database(settings.database));
-    ASSIGN_OR_RETURN(status.database, reader->summary());
-  }
-  return deliver(settings.format == TableFormat::Json ? status_json(status) : status_text(status));
+  const Result<> read = add_database(status, settings.database);
+  status.database_unreadable = !read;
+  RETURN_IF_ERROR(deliver(settings.format == TableFormat::Json ? status_json(status) : status_text(status)));
+  return read.map([] { return 0; });
 }
 
 }  // namespace

@@ -34,6 +34,26 @@ void override_settings(CollectOptions& options, const CollectOptions& given, con
   for (const auto& [key, value] : given.labels) options.labels[key] = value;
 }
 
+/// For what no one key shows.
+Result<> check_settings(const CollectOptions& options, const std::string& config, const Command& daemon) {
+  const auto named = [&](const std::string& key) {
+    return daemon.was_given("--" + key) ? "--" + key : fmt::format("`{}` in {}", key, config);
+  };
+  if (!options.event.empty() && options.source && !takes_event(*options.source)) {
+    return fail("the {} source takes no event. Leave out {}, or set {} to hardware", name_of(*options.source),
+                named("event"), named("source"));
+  }
+  if (const auto host = options.labels.find("host"); host != options.labels.end()) {
+    report_note(fmt::format("samples are labelled host={}, in place of this machine's name", host->second));
+  }
+  if (const auto command = options.labels.find("command"); command != options.labels.end()) {
+    report_warning(fmt::format(
+        "samples are labelled command={}, in place of each process's name. To keep those, choose another key",
+        command->second));
+  }
+  return {};
+}
+
 Result<Settings> load_settings(Arguments& arguments, const Command& daemon) {
   // Once it has been found, the default file is required: its going missing must not lift its rules.
   if (arguments.config.empty() && (::access(kDefaultConfig, F_OK) == 0 || errno != ENOENT)) {
@@ -44,6 +64,7 @@ Result<Settings> load_settings(Arguments& arguments, const Command& daemon) {
     ASSIGN_OR_RETURN(settings, read_config_file(arguments.config));
   }
   override_settings(settings.collect, arguments.collect, daemon);
+  RETURN_IF_ERROR(check_settings(settings.collect, arguments.config, daemon));
   settings.collect.attributed = true;
   return settings;
 }
@@ -67,8 +88,8 @@ void define(Command& daemon) {
                 arguments->config, parse_text);
   daemon.flag("--check-config", "Only check the configuration", arguments->check_config);
   add_collect_options(daemon, arguments->database, arguments->collect);
-  daemon.option({"--flush-interval", "TIME", "How often samples are written [10s]"}, arguments->collect.flush_interval,
-                parse_flush_interval);
+  daemon.option({"--flush-interval", "TIME", "Samples are written within this time [10s]"},
+                arguments->collect.flush_interval, parse_flush_interval);
   daemon.on_run([arguments, &daemon] { return run(*arguments, daemon); });
 }
 

@@ -7,6 +7,7 @@
 #include "collect/signal_watch.h"
 #include "common/collect_options.h"
 #include "common/messages.h"
+#include "named_processes.h"
 #include "pipeline/daemon_mark.h"
 #include "service_manager.h"
 
@@ -31,6 +32,8 @@ class Service {
   Result<> run() {
     if (!signals_.descriptor().is_open()) return fail_errno("cannot watch for signals");
     ASSIGN_OR_RETURN(Settings settings, load_());
+    ASSIGN_OR_RETURN(processes_, NamedProcesses::watch(settings.collect.pids));
+    ends_with_processes_ = !settings.collect.pids.empty() && settings.collect.cgroups.empty();
     while (true) {
       if (Result<> done = settings.paused ? rest() : sample(settings); !done) {
         if (!fallback_) return done;
@@ -49,6 +52,11 @@ class Service {
  private:
   Result<> sample(const Settings& settings) {
     CollectOptions options = settings.collect;
+    if (!status_.empty()) {  // targets may have gone since the first start
+      options.pids = processes_.living();
+      if (ends_with_processes_ && options.pids.empty()) return {};
+      options.awaits_cgroups = true;
+    }
     options.supervisor = {signals_.descriptor().get(), [this] { return carry_on(); }};
     const auto started = [&](SourceKind source) {
       announce(fmt::format("sampling {} ({}) into {}, within {:g}% overhead", targets_text(options), name_of(source),
@@ -56,7 +64,7 @@ class Service {
                false);
     };
     ASSIGN_OR_RETURN(const Recording recording,
-                     record_into(database_, options, "cfgprofd", started, settings.retention));
+                     record_into(database_, options, "cfgprofd", started, Upkeep{settings.retention}));
     report_note((next_ && !stopping_ ? "reloading after " : "stopped after ") +
                 recording_summary(recording, database_));
     return {};
@@ -66,14 +74,21 @@ class Service {
     constexpr int kStepMilliseconds = 250;  // as the collector's, for the watchdog
     announce("paused: nothing is sampled", true);
     pollfd waiting{.fd = signals_.descriptor().get(), .events = POLLIN};
-    while (carry_on()) ::poll(&waiting, 1, kStepMilliseconds);
+    while (carry_on()) {
+      if (ends_with_processes_ && processes_.living().empty()) {
+        report_note("stopped, since its processes have ended");
+        break;
+      }
+      ::poll(&waiting, 1, kStepMilliseconds);
+    }
     return {};
   }
 
   void announce(std::string status, bool paused) {
-    if (const Result<> shown = mark_.show(paused); !shown) {
-      report_warning("`cfgprof status` will not see this daemon: " + shown.error().message);
-    }
+    paused_ = paused;
+    const Result<> shown = mark_.show(paused);
+    is_marked_ = shown.has_value();
+    if (!shown) report_warning("`cfgprof status` will not see this daemon for now: " + shown.error().message);
     status_ = std::move(status);
     fallback_.reset();
     report_note(status_);
@@ -82,6 +97,7 @@ class Service {
 
   bool carry_on() {
     manager_.still_alive();
+    if (!is_marked_) is_marked_ = mark_.show(paused_).has_value();
     while (const std::optional<SignalWatch::Signal> signal = signals_.next()) {
       if (signal->number != SIGHUP) {
         stopping_ = true;
@@ -108,7 +124,11 @@ class Service {
   SignalWatch signals_{{SIGINT, SIGTERM, SIGHUP}};
   ServiceManager manager_;
   DaemonMark mark_;
-  std::string status_;
+  bool is_marked_ = false;
+  NamedProcesses processes_;
+  bool ends_with_processes_ = false;
+  bool paused_ = false;
+  std::string status_;                // empty until the first start
   std::optional<Settings> next_;      // loaded, and waiting for the present run to end
   std::optional<Settings> fallback_;  // the last that worked, until the new ones have started
   bool stopping_ = false;

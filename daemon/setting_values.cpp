@@ -4,6 +4,7 @@
 #include <charconv>
 
 #include "collect/cgroup.h"
+#include "collect/process_rules.h"
 #include "common/time_values.h"
 #include "common/values.h"
 
@@ -22,6 +23,17 @@ Quantity split_quantity(std::string_view text) {
   Quantity quantity;
   quantity.unit = tidied(std::from_chars(tidy.data(), tidy.data() + tidy.size(), quantity.number).ptr);
   return quantity;
+}
+
+/// The length of the shortest name that a shell pattern matches.
+std::size_t shortest_match(std::string_view pattern) {
+  std::size_t length = 0;
+  for (std::size_t at = 0; at < pattern.size(); ++at) {
+    if (pattern[at] != '*') ++length;
+    if (const std::size_t end = pattern.find(']', at + 2); pattern[at] == '[' && end != std::string_view::npos)
+      at = end;
+  }
+  return length;
 }
 
 }  // namespace
@@ -71,7 +83,14 @@ Result<std::string> parse_command_pattern(std::string_view text) {
   if (text.find('/') != std::string_view::npos) {
     return fail("'{}' is a path. Give the name alone, as `ps -o comm` shows it", text);
   }
-  return parse_name_pattern(text);
+  ASSIGN_OR_RETURN(std::string pattern, parse_name_pattern(text));
+  if (pattern.find_first_of("*?[") < kCommandBytes && shortest_match(pattern) > kCommandBytes) {
+    return fail(
+        "'{}' can never match, since the kernel keeps only the first {} bytes of a name. Give those, as `ps -o comm` "
+        "shows them",
+        text, kCommandBytes);
+  }
+  return pattern;
 }
 
 Result<std::string> parse_pod_pattern(std::string_view text) {

@@ -3,8 +3,8 @@
 namespace cfgprof {
 
 Result<double> parse_overhead(std::string_view text) {
-  ASSIGN_OR_RETURN(const double share, parse_percent(text));
-  if (share < 1e-4) return fail("the overhead must be at least 0.01 percent");
+  const double share = parse_percent(text).value_or(0);
+  if (share < 1e-4) return fail("'{}' is not a percentage from 0.01 to 100, such as 1 or 0.5", text);
   return share;
 }
 

@@ -20,6 +20,7 @@ struct MappedFile {
 struct CollectedBatch {
   Batch batch;  // `evidence.modules` is empty: a ModuleIndex is a position in `files`
   std::vector<std::shared_ptr<const MappedFile>> files;
+  Nanoseconds collector_cpu{};  // the part of the added CPU time that was not spent in the targets
 };
 
 /// Where a collector's output goes. No call may block for long, or the kernel's buffers overflow.

@@ -7,27 +7,8 @@
 namespace cfgprof {
 namespace {
 
-/// Why a part of a sample was not kept. docs/import.md explains each.
-enum class Fault : std::uint8_t {
-  ZeroEntry,
-  WrongPath,
-  DoubledNewest,
-  Aborted,
-  KernelEnd,
-  NoMapping,
-  AnonymousCode,
-  BackwardRange,
-  SplitRange,
-  SampleAddress,
-};
-
-// Databases hold these names, so none may change.
-constexpr std::array<std::string_view, 10> kFaultNames{
-    "zero-entry", "wrong-path",     "doubled-newest", "aborted-transaction", "kernel-end",
-    "no-mapping", "anonymous-code", "backward-range", "split-range",         "sample-address"};
 constexpr std::string_view kCallStack = "call-stack";
 constexpr std::string_view kFilteredStack = "filtered-stack";
-constexpr RuntimeAddress kKernelStart{std::uint64_t{1} << 63};
 
 bool is_zero(RuntimeAddress address) { return raw(address) == 0; }
 bool in_kernel(RuntimeAddress address) { return address >= kKernelStart; }
@@ -60,12 +41,12 @@ class StackWalk {
         sample_(sample),
         aggregator_(aggregator),
         process_(aggregator.process_of(sample)),
-        anonymous_(anonymous) {}
+        ends_(sample, process_, aggregator, anonymous) {}
 
   void run() {
     std::span<const BranchEntry> stack = sample_.branches;
     if (newest_is_doubled(stack)) {
-      note(Fault::DoubledNewest);
+      note(BranchFault::DoubledNewest);
       stack = stack.subspan(1);
     }
     const auto length = static_cast<double>(
@@ -74,7 +55,7 @@ class StackWalk {
     branch_weight_ = static_cast<double>(sample_.period) / std::max(length, 1.0);
     range_weight_ = static_cast<double>(sample_.period) / std::max(length - 1, 1.0);
 
-    End newer;
+    BranchEnd newer;
     while (!stack.empty()) {
       const std::size_t size = std::min(stack.size(), kEntriesAtOnce);
       newer = add_entries(stack.first(size), newer);
@@ -83,32 +64,14 @@ class StackWalk {
   }
 
   [[nodiscard]] bool added_rows() const { return rows_ != nullptr; }
-  void note(Fault fault) { ++faults_[static_cast<std::size_t>(fault)]; }
-
-  void add_faults_to(NamedCounts& counts) const {
-    for (std::size_t fault = 0; fault < faults_.size(); ++fault) {
-      if (faults_[fault] != 0) counts[std::string(kFaultNames[fault])] += faults_[fault];
-    }
-  }
+  void note(BranchFault fault) { faults_.note(fault); }
+  void add_faults_to(NamedCounts& counts) const { faults_.add_to(counts); }
 
  private:
   static constexpr std::size_t kEntriesAtOnce = 32;
 
-  struct End {
-    ModuleIndex module{};
-    FileOffset offset{};
-    std::optional<Fault> fault = Fault::ZeroEntry;
-  };
-
-  /// Addresses that are all usable, and lie in one mapping.
-  struct Stretch {
-    RuntimeAddress start{};
-    std::uint64_t size = 0;
-    CodeLocation location;  // of the start
-  };
-
   /// `newer` is the source of the entry before these. Returns that of the last.
-  End add_entries(std::span<const BranchEntry> entries, End newer) {
+  BranchEnd add_entries(std::span<const BranchEntry> entries, BranchEnd newer) {
     // Made once, since clearing them for each sample would cost as much as filling them.
     thread_local std::array<SeenBranch, kEntriesAtOnce> branches;
     thread_local std::array<SeenRange, kEntriesAtOnce> ranges;
@@ -117,11 +80,11 @@ class StackWalk {
     for (const BranchEntry& entry : entries) {
       // It never retired, so the entries on either side of it are neighbours.
       if (entry.on_wrong_path()) {
-        note(Fault::WrongPath);
+        note(BranchFault::WrongPath);
         continue;
       }
-      const End to = locate(entry.to);
-      const End from = locate(entry.from);
+      const BranchEnd to = ends_.locate(entry.to);
+      const BranchEnd from = ends_.locate(entry.from);
       if (admits_branch(entry, from, to)) {
         branches[branch_count++] = {from.module, to.module, from.offset, to.offset, entry.mispredicted()};
       }
@@ -135,42 +98,21 @@ class StackWalk {
     return newer;
   }
 
-  End locate(RuntimeAddress address) {
-    if (raw(address) - raw(last_.start) >= last_.size) [[unlikely]] {
-      if (const std::optional<Fault> fault = move_to(address)) return {.fault = fault};
-    }
-    return {last_.location.module, last_.location.offset + (address - last_.start), std::nullopt};
-  }
-
-  std::optional<Fault> move_to(RuntimeAddress address) {
-    if (is_zero(address)) return Fault::ZeroEntry;
-    if (in_kernel(address)) return Fault::KernelEnd;
-    const Mapping* const mapping = process_.space->find(address);
-    if (mapping == nullptr) return Fault::NoMapping;
-    if (mapping->code->kind == ModuleKind::Anonymous && anonymous_ == AnonymousBranches::Drop) {
-      return Fault::AnonymousCode;
-    }
-    const RuntimeAddress start = std::max(mapping->range.start, RuntimeAddress{1});
-    last_ = {start, std::min(mapping->range.end, kKernelStart) - start,
-             aggregator_.locate(*mapping, start, sample_.context)};
-    return std::nullopt;
-  }
-
-  bool refuse(Fault fault) {
+  bool refuse(BranchFault fault) {
     note(fault);
     return false;
   }
 
-  bool admits_branch(const BranchEntry& entry, const End& from, const End& to) {
+  bool admits_branch(const BranchEntry& entry, const BranchEnd& from, const BranchEnd& to) {
     if (from.fault) return refuse(*from.fault);
     if (to.fault) return refuse(*to.fault);
-    return !entry.aborted() || refuse(Fault::Aborted);
+    return !entry.aborted() || refuse(BranchFault::Aborted);
   }
 
-  bool admits_range(const End& start, const End& end) {
+  bool admits_range(const BranchEnd& start, const BranchEnd& end) {
     if (start.fault || end.fault) return false;  // counted with its branch
-    if (start.module != end.module) return refuse(Fault::SplitRange);
-    return start.offset <= end.offset || refuse(Fault::BackwardRange);
+    if (start.module != end.module) return refuse(BranchFault::SplitRange);
+    return start.offset <= end.offset || refuse(BranchFault::BackwardRange);
   }
 
   RowAccumulator& rows() {
@@ -185,12 +127,11 @@ class StackWalk {
   const SampleRecord& sample_;
   Aggregator& aggregator_;
   const Process& process_;
-  AnonymousBranches anonymous_;
+  EndLocator ends_;
   double branch_weight_ = 0;
   double range_weight_ = 0;
   RowAccumulator* rows_ = nullptr;
-  Stretch last_;  // it most often holds the next address too
-  std::array<std::uint32_t, kFaultNames.size()> faults_{};
+  BranchFaults faults_;
 };
 
 }  // namespace
@@ -214,7 +155,7 @@ void add_branch_sample(const Source& source, const SampleRecord& sample, Aggrega
     aggregator.drop(*no_tick);
   } else {
     ++aggregator.totals().kept;
-    if (no_tick) walk.note(Fault::SampleAddress);
+    if (no_tick) walk.note(BranchFault::SampleAddress);
   }
   walk.add_faults_to(aggregator.totals().dropped_branches);
 }

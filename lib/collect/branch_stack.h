@@ -4,13 +4,9 @@
 #include <string>
 #include <string_view>
 
-#include "collect/aggregator.h"
+#include "collect/branch_ends.h"
 
 namespace cfgprof {
-
-/// Whether branches in code without a file are kept, by their run-time addresses. Those mean nothing once the process
-/// has ended, so a collector that runs for weeks is better off without the rows.
-enum class AnonymousBranches : std::uint8_t { Drop, Keep };
 
 /// Adds a hardware sample, live or from a recording: its tick, weighing `sample.period`, and the taken branches of its
 /// stack with the ranges between them. Bogus parts are counted in `dropped_branches`, and the rest is kept. So is the

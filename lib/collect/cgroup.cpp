@@ -8,6 +8,7 @@
 #include <array>
 #include <climits>
 #include <cstdlib>
+#include <filesystem>
 
 #include "collect/log.h"
 #include "collect/text_fields.h"
@@ -134,15 +135,21 @@ Result<CgroupTree> CgroupTree::find(const SystemFiles& system) {
   return fail("no cgroup hierarchy with the perf_event controller is mounted. Mount cgroup2, or name a pid instead");
 }
 
-Result<std::string> CgroupTree::resolve(const std::string& cgroup) const {
+Result<std::string> CgroupTree::resolve(const std::string& cgroup, MissingCgroup missing) const {
   for (const std::string& candidate : {cgroup, mount_point_ + "/" + cgroup}) {
     std::string folder = canonical(candidate);
     if (!cgroup.empty() && is_within(folder, mount_point_) && file_exists(folder + "/cgroup.procs")) return folder;
+  }
+  if (missing == MissingCgroup::Await) {
+    std::error_code ignored;
+    const std::string folder = std::filesystem::weakly_canonical(std::filesystem::absolute(cgroup, ignored), ignored);
+    return is_within(folder, mount_point_) ? folder : mount_point_ + "/" + cgroup;
   }
   return fail("'{}' is not a cgroup that can be sampled. Name a folder below {}", cgroup, mount_point_);
 }
 
 bool CgroupTree::holds_everything(const std::string& folder) const {
+  if (folder != mount_point_) return false;
   return unified_ ? !file_exists(folder + "/cgroup.events") : file_exists(folder + "/release_agent");
 }
 

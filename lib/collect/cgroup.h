@@ -8,13 +8,16 @@
 
 namespace cfgprof {
 
+enum class MissingCgroup : std::uint8_t { Refuse, Await };
+
 /// The mounted cgroup hierarchy that has the perf_event controller: its own under cgroup v1, else the unified one.
 class CgroupTree {
  public:
   static Result<CgroupTree> find(const SystemFiles& system);
 
   /// The folder of a cgroup, given as that folder or as /proc/PID/cgroup names it.
-  [[nodiscard]] Result<std::string> resolve(const std::string& cgroup) const;
+  [[nodiscard]] Result<std::string> resolve(const std::string& cgroup,
+                                            MissingCgroup missing = MissingCgroup::Refuse) const;
   /// The folder of the calling process's cgroup.
   [[nodiscard]] const std::string& own() const { return own_; }
   /// Whether this is the machine's top cgroup, which also holds the idle threads. A container's top one is not.

@@ -22,16 +22,6 @@
 namespace cfgprof {
 namespace {
 
-/// Readable once the process's last thread has ended.
-Result<FileDescriptor> watch_process(pid_t pid) {
-  FileDescriptor handle(static_cast<int>(::syscall(SYS_pidfd_open, pid, 0)));
-  if (handle.is_open()) return handle;
-  if (errno == ESRCH || pid <= 0) return fail("there is no process {}", pid);
-  if (errno == EINVAL || errno == ENOENT)
-    return fail("{} is a thread. Name its process, the Tgid in /proc/{}/status", pid, pid);
-  return fail_errno("cannot watch process {}", pid);
-}
-
 /// Events take descriptors for each thread and CPU.
 void raise_descriptor_limit() {
   rlimit limit{};
@@ -94,7 +84,8 @@ Result<> restart(std::unique_ptr<Session>& session, const Host& host, const Coll
   constexpr int kTries = 5;
   constexpr useconds_t kPause = 200'000;
   session->finish();
-  const Scope scope = session->scope();
+  Scope scope = session->scope();
+  scope.reopen_cgroups();
   session.reset();
   for (int tries = 1;; ++tries) {
     Result<std::unique_ptr<Session>> fresh = Session::start(host, options, scope, sink);
@@ -102,7 +93,7 @@ Result<> restart(std::unique_ptr<Session>& session, const Host& host, const Coll
       session = std::move(*fresh);
       return {};
     }
-    if (tries == kTries) return fail("sampling ended when a CPU came or went: {}", fresh.error().message);
+    if (tries == kTries) return fail("sampling ended when a CPU or a cgroup came or went: {}", fresh.error().message);
     ::usleep(kPause);
   }
 }
@@ -127,7 +118,8 @@ Result<> run(std::unique_ptr<Session> session, Waiter& waiter, const Host& host,
 Result<std::unique_ptr<Session>> start_session(const Host& host, const CollectOptions& options,
                                                const std::vector<pid_t>& pids, const std::vector<std::string>& cgroups,
                                                BatchSink& sink) {
-  ASSIGN_OR_RETURN(Scope scope, Scope::of(host.system, pids, cgroups));
+  const MissingCgroup missing = options.awaits_cgroups ? MissingCgroup::Await : MissingCgroup::Refuse;
+  ASSIGN_OR_RETURN(Scope scope, Scope::of(host.system, pids, cgroups, missing));
   return Session::start(host, options, std::move(scope), sink);
 }
 
@@ -182,6 +174,15 @@ std::vector<int> signals_to_watch(const CollectOptions& options) {
 }
 
 }  // namespace
+
+Result<FileDescriptor> watch_process(pid_t pid) {
+  FileDescriptor handle(static_cast<int>(::syscall(SYS_pidfd_open, pid, 0)));
+  if (handle.is_open()) return handle;
+  if (errno == ESRCH || pid <= 0) return fail("there is no process {}", pid);
+  if (errno == EINVAL || errno == ENOENT)
+    return fail("{} is a thread. Name its process, the Tgid in /proc/{}/status", pid, pid);
+  return fail_errno("cannot watch process {}", pid);
+}
 
 Host Host::real() {
   return {.kernel = running_kernel(),

@@ -18,12 +18,16 @@ struct Supervisor {
   std::function<bool()> carry_on;  // asked after each of the collector's steps, several times a second
 };
 
+/// Whether `CollectOptions::event` applies to a source.
+inline bool takes_event(SourceKind kind) { return kind == SourceKind::Hardware || kind == SourceKind::Counter; }
+
 /// With no pids, cgroups or command, the whole machine is sampled.
 struct CollectOptions {
   std::optional<SourceKind> source;  // empty: the best one that delivers
   double overhead = 0.01;            // a share of the targets' CPU time
   std::vector<pid_t> pids;
   std::vector<std::string> cgroups;
+  bool awaits_cgroups = false;  // those that are missing at the start, which are otherwise refused
   std::vector<std::string> command;
   Labels labels;
   std::optional<Nanoseconds> duration;
@@ -41,6 +45,9 @@ struct CollectOptions {
 /// Returns the command's status as a shell gives it, or 0 if there is none. A command is always waited for, and SIGTERM
 /// is passed on to it. One that cannot be run gives an error with the `system_code` of exec, and nothing is submitted.
 Result<int> collect(const CollectOptions& options, BatchSink& sink);
+
+/// Readable once the process's last thread has ended.
+Result<FileDescriptor> watch_process(pid_t pid);
 
 /// Tries each source on the calling process, best first.
 std::vector<SourceVerdict> probe_sources();

@@ -60,9 +60,10 @@ class LookaheadSource final : public SampleSource {
     ASSIGN_OR_RETURN(events_, SamplingEvents::open(context.rings, context.scope, plan, period.count()));
     RETURN_IF_ERROR(tracer_->watch_from(now()));
     // Any other process is reviewed once its first tick has been seen, but a short recording is over by then.
-    const std::vector<pid_t> members = context.scope.members();
+    std::vector<pid_t> members = context.scope.members();
+    // A recorded command joins its cgroup only once that is sampled.
+    if (members.empty()) members = context.system.children_of(::getpid(), ::gettid());
     for (const pid_t member : members | std::views::take(kMostReviewedAtStart)) permits_.review(member);
-    for (const pid_t child : context.system.children_of(::getpid(), ::gettid())) permits_.review(child);
     return {};
   }
 

@@ -7,8 +7,6 @@
 namespace cfgprof {
 namespace {
 
-constexpr std::size_t kCommandBytes = 15;  // the kernel keeps no more of a name
-
 /// A backslash is plain text, since systemd writes them in the names of units.
 bool fits(const std::string& pattern, const std::string& text) {
   return pattern == text || ::fnmatch(pattern.c_str(), text.c_str(), FNM_NOESCAPE) == 0;

@@ -1,10 +1,12 @@
 #include "collect/scope.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
 
-#include "collect/cgroup.h"
+#include "collect/log.h"
 
 namespace cfgprof {
 namespace {
@@ -16,10 +18,10 @@ constexpr int kListingRounds = 4;
 }  // namespace
 
 Result<Scope> Scope::of(const SystemFiles& system, const std::vector<pid_t>& pids,
-                        const std::vector<std::string>& cgroups) {
+                        const std::vector<std::string>& cgroups, MissingCgroup missing) {
   Scope scope(system);
   scope.whole_machine_ = pids.empty() && cgroups.empty();
-  if (!cgroups.empty()) RETURN_IF_ERROR(scope.add_cgroups(cgroups));
+  if (!cgroups.empty()) RETURN_IF_ERROR(scope.add_cgroups(cgroups, missing));
   if (scope.whole_machine_) return scope;
   scope.named_.insert(pids.begin(), pids.end());
   scope.followed_ = scope.named_;
@@ -31,25 +33,54 @@ Result<Scope> Scope::of(const SystemFiles& system, const std::vector<pid_t>& pid
   return scope;
 }
 
-Result<> Scope::add_cgroups(const std::vector<std::string>& names) {
+Result<> Scope::add_cgroups(const std::vector<std::string>& names, MissingCgroup missing) {
   ASSIGN_OR_RETURN(const CgroupTree tree, CgroupTree::find(*system_));
   std::set<std::string> folders;  // sorted, so that one comes before those below it
   for (const std::string& name : names) {
-    ASSIGN_OR_RETURN(std::string folder, tree.resolve(name));
+    ASSIGN_OR_RETURN(std::string folder, tree.resolve(name, missing));
     whole_machine_ = whole_machine_ || tree.holds_everything(folder);
     folders.insert(std::move(folder));
   }
   for (const std::string& folder : folders) {
     if (std::ranges::any_of(cgroups_, [&](const Cgroup& above) { return is_within(folder, above.folder); })) continue;
-    ASSIGN_OR_RETURN(FileDescriptor handle, open_file(folder, O_RDONLY | O_DIRECTORY));
-    cgroups_.push_back({folder, std::make_shared<FileDescriptor>(std::move(handle))});
+    Result<> opened = cgroups_.emplace_back(Cgroup{folder}).open();
+    if (opened) continue;
+    if (opened.error().system_code != ENOENT) return opened;
+    log_warning(fmt::format("the cgroup {} is missing; it is sampled once it is there", folder));
   }
   return {};
 }
 
+Result<> Scope::Cgroup::open() {
+  ASSIGN_OR_RETURN(FileDescriptor opened, open_file(folder, O_RDONLY | O_DIRECTORY));
+  handle = std::make_shared<FileDescriptor>(std::move(opened));
+  return {};
+}
+
+bool Scope::Cgroup::is_current() const {
+  struct stat held{};
+  struct stat named{};
+  return handle && ::fstat(handle->get(), &held) == 0 && ::stat(folder.c_str(), &named) == 0 &&
+         held.st_ino == named.st_ino;
+}
+
+bool Scope::has_new_cgroup() const {
+  return std::ranges::any_of(cgroups_, [](const Cgroup& cgroup) {
+    return !cgroup.is_current() && ::access(cgroup.folder.c_str(), R_OK) == 0;
+  });
+}
+
+void Scope::reopen_cgroups() {
+  for (Cgroup& cgroup : cgroups_) std::ignore = cgroup.open();  // one that is missing is awaited
+}
+
 Result<> Scope::for_each_target(const std::function<Result<>(EventTarget)>& attach) const {
   if (whole_machine_) return attach({EventTarget::Kind::Machine});
-  for (const Cgroup& cgroup : cgroups_) RETURN_IF_ERROR(attach({EventTarget::Kind::Cgroup, cgroup.handle->get()}));
+  for (const Cgroup& cgroup : cgroups_) {
+    if (!cgroup.is_current()) continue;
+    Result<> attached = attach({EventTarget::Kind::Cgroup, cgroup.handle->get()});
+    if (!attached && cgroup.is_current()) return attached;
+  }
 
   std::set<pid_t> seen = followed_;
   std::vector<pid_t> pending(followed_.begin(), followed_.end());

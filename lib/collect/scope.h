@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/file.h"
+#include "collect/cgroup.h"
 #include "collect/system_files.h"
 #include "perf/kernel.h"
 
@@ -16,7 +17,7 @@ namespace cfgprof {
 class Scope {
  public:
   static Result<Scope> of(const SystemFiles& system, const std::vector<pid_t>& pids,
-                          const std::vector<std::string>& cgroups);
+                          const std::vector<std::string>& cgroups, MissingCgroup missing = MissingCgroup::Refuse);
 
   /// Calls `attach` for each place that needs an event. Threads that end meanwhile, and descendants that have become
   /// another user's, are passed over. A thread born meanwhile is never missed, but may also inherit its parent's event.
@@ -28,17 +29,25 @@ class Scope {
   /// The processes known to be in it, except that those of the whole machine are not listed.
   [[nodiscard]] std::vector<pid_t> members() const;
 
+  /// Whether a cgroup has been made anew under its name, as when its service restarts. Events do not follow it there.
+  [[nodiscard]] bool has_new_cgroup() const;
+  void reopen_cgroups();
+
   void note_fork(pid_t parent, pid_t child);
   void note_end(pid_t pid);
 
  private:
   struct Cgroup {
     std::string folder;
-    std::shared_ptr<const FileDescriptor> handle;
+    std::shared_ptr<const FileDescriptor> handle;  // null until there has been such a cgroup
+
+    Result<> open();
+    /// Whether `handle` is what `folder` leads to.
+    [[nodiscard]] bool is_current() const;
   };
 
   explicit Scope(const SystemFiles& system) : system_(&system) {}
-  Result<> add_cgroups(const std::vector<std::string>& names);
+  Result<> add_cgroups(const std::vector<std::string>& names, MissingCgroup missing);
   /// Returns the children that it had once it was attached.
   Result<std::vector<pid_t>> attach_process(pid_t pid, const std::function<Result<>(EventTarget)>& attach) const;
 

@@ -19,13 +19,20 @@ using namespace std::chrono_literals;
 constexpr Nanoseconds kFirstStep = 10ms;
 constexpr Nanoseconds kLongestStep = 250ms;
 constexpr Nanoseconds kGovernInterval = 1s;
-constexpr Nanoseconds kCpuCheckInterval = 2s;
+constexpr Nanoseconds kScopeCheckInterval = 2s;
 
 // A batch that grows past these is flushed early, which bounds memory and descriptors.
 constexpr std::size_t kMostRows = 200'000;
 constexpr std::size_t kMostFiles = 256;
 
 constexpr std::uint64_t kManyThreads = 100;
+constexpr std::uint64_t kManyExcluded = 100;
+
+/// No sample may stay unwritten for longer than the interval, and the writing takes time too.
+Nanoseconds flush_period(Nanoseconds interval) {
+  constexpr Nanoseconds kTimeToWrite = 2s;
+  return interval - std::min(interval / 2, kTimeToWrite);
+}
 
 Labels with_host(Labels labels) {
   utsname names{};
@@ -49,7 +56,7 @@ Result<std::unique_ptr<Session>> Session::start(const Host& host, const CollectO
 Session::Session(const Host& host, const CollectOptions& options, Scope scope, CpuRings rings, BatchSink& sink)
     : system_(host.system),
       sink_(sink),
-      flush_interval_(options.flush_interval),
+      flush_period_(flush_period(options.flush_interval)),
       scope_(std::move(scope)),
       rings_(std::move(rings)),
       processes_(process_hooks()),
@@ -75,7 +82,7 @@ Result<> Session::attach(const Host& host, const CollectOptions& options) {
   ASSIGN_OR_RETURN(SourceChain chain, SourceChain::open(host.sources, options.source, std::move(context)));
   chain_ = std::make_unique<SourceChain>(std::move(chain));
   started_ = monotonic_time();
-  next_flush_ = started_ + flush_interval_;
+  next_flush_ = started_ + flush_period_;
   sink_.sampling_started(chain_->verdicts());
   return {};
 }
@@ -103,11 +110,11 @@ Nanoseconds Session::step() {
   if (flush_due) {
     flush();
     processes_.sweep([this](pid_t pid) { return system_.exists(pid); });
-    next_flush_ = now + flush_interval_;
+    next_flush_ = now + flush_period_;
   }
-  if (now >= next_cpu_check_) {
-    outdated_ = rings_.cpus_have_changed();
-    next_cpu_check_ = now + kCpuCheckInterval;
+  if (now >= next_scope_check_) {
+    outdated_ = rings_.cpus_have_changed() || scope_.has_new_cgroup();
+    next_scope_check_ = now + kScopeCheckInterval;
   }
   return std::min(std::clamp(age / 2, kFirstStep, kLongestStep), next_flush_ - now);
 }
@@ -201,6 +208,7 @@ Usage Session::account() {
 
   aggregator_.totals().profiled_cpu += usage.target_cpu;
   aggregator_.totals().added_cpu += governor_.account(usage, source().tick_cost());
+  own_cpu_ += usage.collector_cpu;
   samples_ += usage.samples;
   lost_countdowns_ += usage.lost_countdowns;
   return usage;
@@ -227,9 +235,25 @@ void Session::count_losses() {
   lost_counted_ = std::max(lost_counted_, total.value_or(0));
 }
 
+void Session::warn_if_all_is_excluded(const CollectionTotals& totals) {
+  if (totals.kept != 0) only_excluded_.reset();
+  const auto excluded = totals.dropped.find(std::string(name_of(DropReason::Excluded)));
+  if (!only_excluded_ || excluded == totals.dropped.end()) return;
+  *only_excluded_ += excluded->second;
+  if (*only_excluded_ < kManyExcluded) return;
+  log_warning(
+      fmt::format("the rules have excluded all {} samples so far, so nothing is stored. Unless the processes that you "
+                  "want are idle, "
+                  "compare [include] and [exclude] with `ps -eo comm,unit,cgroup`",
+                  *only_excluded_));
+  only_excluded_.reset();
+}
+
 void Session::flush() {
   count_losses();
-  CollectedBatch collected{.batch = aggregator_.take(), .files = files_.take()};
+  CollectedBatch collected{
+      .batch = aggregator_.take(), .files = files_.take(), .collector_cpu = std::exchange(own_cpu_, {})};
+  warn_if_all_is_excluded(collected.batch.totals);
   source().settle(collected.batch.evidence);
   const Timestamp now = wall_time();
   // The clock may have been set back.

@@ -27,7 +27,7 @@ class Session {
   /// Stops sampling and submits the last batch.
   void finish();
 
-  /// CPUs have come or gone, so a new session must take over the scope.
+  /// CPUs have come or gone, or a cgroup has been made anew, so a new session must take over the scope.
   [[nodiscard]] bool is_outdated() const { return outdated_; }
   [[nodiscard]] const Scope& scope() const { return scope_; }
 
@@ -53,11 +53,12 @@ class Session {
   Usage account();
   void govern();
   void count_losses();
+  void warn_if_all_is_excluded(const CollectionTotals& totals);
   void flush();
 
   const SystemFiles& system_;
   BatchSink& sink_;
-  Nanoseconds flush_interval_;
+  Nanoseconds flush_period_;
   Scope scope_;
   CpuRings rings_;
   ProcessTable processes_;
@@ -75,11 +76,13 @@ class Session {
   std::uint64_t lost_counted_ = 0;  // of the source's own total
   std::uint64_t samples_ = 0;
   std::uint64_t lost_countdowns_ = 0;
+  std::optional<std::uint64_t> only_excluded_ = 0;  // samples so far; absent once one is kept or that has been said
+  Nanoseconds own_cpu_{};
   Timestamp window_start_;
   Nanoseconds started_{};
   Nanoseconds source_changed_{};
   Nanoseconds next_flush_{};
-  Nanoseconds next_cpu_check_{};
+  Nanoseconds next_scope_check_{};
   bool outdated_ = false;
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "collect/collector.h"
 #include "collect/log.h"
 
 namespace cfgprof {
@@ -10,8 +11,6 @@ namespace {
 // Only ticks in user mode give samples, so a target that is mostly in the kernel needs this many to be sure of one.
 constexpr int kSilentPeriods = 100;
 constexpr Nanoseconds kLeastSilence = std::chrono::milliseconds(500);
-
-bool takes_event(SourceKind kind) { return kind == SourceKind::Hardware || kind == SourceKind::Counter; }
 
 }  // namespace
 

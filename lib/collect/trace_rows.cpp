@@ -1,5 +1,6 @@
 #include "collect/trace_rows.h"
 
+#include "collect/branch_ends.h"
 #include "perf/attr.h"
 
 namespace cfgprof {
@@ -8,52 +9,50 @@ namespace {
 class TraceWalk {
  public:
   TraceWalk(const SampleRecord& sample, Aggregator& aggregator, Aggregator::Kept kept, double weight)
-      : sample_(sample), aggregator_(aggregator), kept_(kept), weight_(weight) {}
+      : aggregator_(aggregator),
+        kept_(kept),
+        weight_(weight),
+        ends_(sample, kept.process, aggregator, AnonymousBranches::Drop) {}
 
   void run(const Trace& trace) {
     kept_.rows.begin_trace();
-    std::optional<CodeLocation> start = locate(trace.header.first);
+    BranchEnd start = locate(trace.header.first);
     add_end(start, TickRole::TraceStart);
-    std::uint64_t unplaced = 0;
+    BranchFaults faults;
     for (const TraceBranch& branch : trace.branches) {
-      const std::optional<CodeLocation> from = locate(branch.from);
+      const BranchEnd from = locate(branch.from);
       add_range(start, from);
       start = locate(branch.to);
-      if (from && start) {
-        kept_.rows.count_branch(*from, *start, weight_, false);
+      if (const std::optional<BranchFault> fault = from.fault ? from.fault : start.fault) {
+        faults.note(*fault);
       } else {
-        ++unplaced;
+        kept_.rows.count_branch({from.module, from.offset}, {start.module, start.offset}, weight_, false);
       }
     }
-    const std::optional<CodeLocation> last = locate(trace.header.last);
+    const BranchEnd last = locate(trace.header.last);
     add_range(start, last);
     add_end(last, TickRole::TraceEnd);
-    if (unplaced > 0) aggregator_.totals().dropped_branches["anonymous-code"] += unplaced;
+    faults.add_to(aggregator_.totals().dropped_branches);
   }
 
  private:
-  /// Nothing for code that is in no file, whose addresses mean nothing later.
-  std::optional<CodeLocation> locate(std::uint64_t raw_address) {
-    const RuntimeAddress address{raw_address};
-    if (mapping_ == nullptr || !mapping_->range.contains(address)) mapping_ = kept_.process.space->find(address);
-    if (mapping_ == nullptr || mapping_->code->kind == ModuleKind::Anonymous) return std::nullopt;
-    return aggregator_.locate(*mapping_, address, sample_.context);
+  BranchEnd locate(std::uint64_t address) { return ends_.locate(RuntimeAddress{address}); }
+
+  void add_range(const BranchEnd& start, const BranchEnd& end) {
+    if (start.fault || end.fault || start.module != end.module || start.offset > end.offset) return;
+    kept_.rows.count_range(start.module, start.offset, end.offset, weight_);
   }
 
-  void add_range(const std::optional<CodeLocation>& start, const std::optional<CodeLocation>& end) {
-    if (!start || !end || start->module != end->module || start->offset > end->offset) return;
-    kept_.rows.count_range(start->module, start->offset, end->offset, weight_);
+  void add_end(const BranchEnd& end, TickRole role) {
+    if (end.fault) return;
+    kept_.rows.add(
+        TickRow{.at = {end.module, end.offset}, .role = role, .tally = {.count = 1, .traces = 1, .weight = weight_}});
   }
 
-  void add_end(const std::optional<CodeLocation>& at, TickRole role) {
-    if (at) kept_.rows.add(TickRow{.at = *at, .role = role, .tally = {.count = 1, .traces = 1, .weight = weight_}});
-  }
-
-  const SampleRecord& sample_;
   Aggregator& aggregator_;
   Aggregator::Kept kept_;
   double weight_;
-  const Mapping* mapping_ = nullptr;  // the last one found, which most often holds the next address too
+  EndLocator ends_;
 };
 
 }  // namespace

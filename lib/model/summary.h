@@ -53,6 +53,7 @@ struct RunSummary {
   bool ended = false;  // false while it runs, and for good if it was killed
   CollectionTotals totals;
   std::vector<SourceVerdict> sources;
+  std::optional<Nanoseconds> start_up_cpu{};  // a part of the added CPU time; only `status` looks it up
 };
 
 struct DatabaseSummary {
@@ -71,11 +72,20 @@ struct DaemonSummary {
   bool paused = false;
 };
 
+/// What a database holds that is still to be shipped.
+struct SpoolSummary {
+  Nanoseconds lag{};  // the age of the oldest flush that the server lacks
+  std::uint64_t bytes = 0;
+  std::uint64_t lost_samples = 0;
+};
+
 /// What `status` shows.
 struct Status {
   std::vector<SourceVerdict> sources;  // as this user would find them now, best first
   std::optional<DatabaseSummary> database;
   std::optional<DaemonSummary> daemon;  // of that database
+  std::optional<SpoolSummary> spool{};  // absent unless that database is shipped
+  bool database_unreadable = false;
 };
 
 }  // namespace cfgprof

@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <filesystem>
+
 #include "pipeline/live_run.h"
 #include "pipeline/store_sink.h"
 #include "store/schema.h"
@@ -9,22 +11,52 @@
 namespace cfgprof {
 namespace {
 
-Result<Recording> record(const std::string& database, const CollectOptions& options, std::string program,
-                         const StartListener& started, const std::optional<RetentionPolicy>& retention) {
+constexpr const char* kThisProgram = "/proc/self/exe";
+
+bool is_disk_full(const std::string& database) {
+  constexpr std::uintmax_t kLeastRoom = 1 << 20;
+  std::error_code error;
+  const std::filesystem::space_info space =
+      std::filesystem::space(std::filesystem::absolute(database, error).parent_path(), error);
+  return !error && space.capacity != 0 && space.available < kLeastRoom;
+}
+
+/// Unlike a wrong path or a file that is not ours, which only a new command line mends.
+bool may_pass(const Error& trouble, const std::string& database) {
+  return trouble.system_code == EBUSY || is_disk_full(database) || open_for_reading(database);
+}
+
+Result<std::unique_ptr<StoreSink>> open_sink(const std::string& database, RunName run, bool patient) {
+  Result<SqliteWriter> store = SqliteWriter::open(database);
+  if (store) return std::make_unique<StoreSink>(std::move(*store), std::move(run), kThisProgram);
+  if (!patient || !may_pass(store.error(), database)) return Failure(store.error());
+  return std::make_unique<StoreSink>(database, store.error(), std::move(run), kThisProgram);
+}
+
+Recording recording_of(StoreSink::Outcome outcome, int command_status = 0) {
+  return {.command_status = command_status,
+          .totals = std::move(outcome.totals),
+          .sources = std::move(outcome.sources),
+          .last_batch_stored = outcome.last_write.has_value()};
+}
+
+Result<Recording> record(const std::string& database, CollectOptions options, std::string program,
+                         const StartListener& started, const std::optional<Upkeep>& upkeep) {
   ASSIGN_OR_RETURN(RunName run, new_live_run(std::move(program)));
-  ASSIGN_OR_RETURN(SqliteWriter store, SqliteWriter::open(database));
-  StoreSink sink(std::move(store), std::move(run), "/proc/self/exe");
-  sink.on_start([&](SourceKind source) {
+  ASSIGN_OR_RETURN(const std::unique_ptr<StoreSink> sink, open_sink(database, std::move(run), upkeep.has_value()));
+  sink->on_start([&](SourceKind source) {
     // Settings that turn out not to work must delete nothing.
-    if (retention) sink.retain(*retention);
+    if (upkeep) sink->retain(upkeep->retention);
     if (started) started(source);
   });
-  ASSIGN_OR_RETURN(const int status, collect(options, sink));
-  StoreSink::Outcome outcome = sink.finish();
-  return Recording{.command_status = status,
-                   .totals = std::move(outcome.totals),
-                   .sources = std::move(outcome.sources),
-                   .last_batch_stored = outcome.last_write.has_value()};
+  if (upkeep && upkeep->progress && options.supervisor) {
+    options.supervisor->carry_on = [&, carry_on = options.supervisor->carry_on] {
+      upkeep->progress(recording_of(sink->so_far()));
+      return carry_on();
+    };
+  }
+  ASSIGN_OR_RETURN(const int status, collect(options, *sink));
+  return recording_of(sink->finish(), status);
 }
 
 }  // namespace
@@ -34,9 +66,9 @@ void serve_if_started_as_helper(const char* name) {
 }
 
 Result<Recording> record_into(const std::string& database, const CollectOptions& options, std::string program,
-                              const StartListener& started, const std::optional<RetentionPolicy>& retention) {
+                              const StartListener& started, const std::optional<Upkeep>& upkeep) {
   const bool existed = ::access(database.c_str(), F_OK) == 0;
-  Result<Recording> recording = record(database, options, std::move(program), started, retention);
+  Result<Recording> recording = record(database, options, std::move(program), started, upkeep);
   // An empty ./cfgprof.db would hide the service's from readers.
   if (!recording && !existed) remove_if_unused(database);
   return recording;

@@ -22,9 +22,17 @@ struct Recording {
 /// Is told when sampling has really begun, and with which source.
 using StartListener = std::function<void(SourceKind)>;
 
+/// What sets a daemon's run apart.
+struct Upkeep {
+  RetentionPolicy retention;
+  /// Is told of the run so far after each of the collector's steps, if the options have a supervisor.
+  std::function<void(const Recording&)> progress;
+};
+
 /// Collects into a database. `program` is the name under which the run is listed. A run that cannot start leaves no
-/// new database behind. With `retention`, what daemons have stored there is rolled up and pruned meanwhile.
+/// new database behind. With `upkeep`, what daemons have stored there is rolled up and pruned meanwhile, and the run
+/// starts even if the database is full, locked or read-only.
 Result<Recording> record_into(const std::string& database, const CollectOptions& options, std::string program,
-                              const StartListener& started = {}, const std::optional<RetentionPolicy>& retention = {});
+                              const StartListener& started = {}, const std::optional<Upkeep>& upkeep = {});
 
 }  // namespace cfgprof

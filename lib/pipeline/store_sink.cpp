@@ -5,6 +5,7 @@
 #include <csignal>
 
 #include "collect/clocks.h"
+#include "store/start_up_cost.h"
 
 namespace cfgprof {
 namespace {
@@ -18,14 +19,38 @@ CollectionTotals as_lost(CollectionTotals totals, const char* reason) {
   return totals;
 }
 
+void report_loss(const Error& cause) { spdlog::error("samples are being lost: {}", cause.message); }
+
+/// Or one huge binary would push out all the past.
+std::uint64_t most_code_bytes(const RetentionPolicy& policy) { return policy.max_bytes / 3; }
+
 }  // namespace
 
-StoreSink::StoreSink(SqliteWriter store, RunName run, std::string program)
+StoreSink::OpenStore::OpenStore(SqliteWriter opened, std::string program)
+    : writer(std::move(opened)),
+      keeper(writer, std::move(program)),
+      retention(writer.connection(), [this](const std::string& identity) { return keeper.holds(identity); }) {}
+
+StoreSink::StoreSink(std::string database, RunName run, std::string program)
     : clock_(Timestamp(read_clock(CLOCK_REALTIME)), read_clock(CLOCK_BOOTTIME)),
-      store_(std::move(store)),
+      database_(std::move(database)),
       run_(std::move(run)),
-      keeper_(store_, std::move(program)),
-      retention_(store_.connection(), [this](const std::string& identity) { return keeper_.holds(identity); }) {
+      program_(std::move(program)) {}
+
+StoreSink::StoreSink(SqliteWriter store, RunName run, std::string program)
+    : StoreSink(store.connection().path(), std::move(run), std::move(program)) {
+  store_ = std::make_unique<OpenStore>(std::move(store), program_);
+  start();
+}
+
+StoreSink::StoreSink(std::string database, const Error& trouble, RunName run, std::string program)
+    : StoreSink(std::move(database), std::move(run), std::move(program)) {
+  report_loss(trouble);
+  outcome_.last_write = Failure(trouble);
+  start();
+}
+
+void StoreSink::start() {
   // Signals are for the collecting thread. A thread starts with its creator's mask.
   sigset_t all;
   sigset_t before;
@@ -40,7 +65,7 @@ StoreSink::~StoreSink() { stop(); }
 void StoreSink::retain(const RetentionPolicy& policy) {
   const std::scoped_lock lock(mutex_);
   policy_ = policy;
-  keeper_.limit_code(policy.max_bytes / 3);  // or one huge binary would push out all the past
+  if (store_) store_->keeper.limit_code(most_code_bytes(policy));
   untidy_ = true;
   changed_.notify_one();
 }
@@ -75,6 +100,11 @@ void StoreSink::submit(CollectedBatch batch) {
   changed_.notify_one();
 }
 
+Nanoseconds StoreSink::helper_cpu_time() const {
+  const std::scoped_lock lock(mutex_);
+  return store_ ? store_->keeper.helper_cpu_time() : Nanoseconds();
+}
+
 void StoreSink::work() {
   std::unique_lock lock(mutex_);
   while (true) {
@@ -82,7 +112,8 @@ void StoreSink::work() {
     if (!batches_.empty()) {
       CollectedBatch collected = std::move(batches_.front());
       batches_.pop_front();
-      collected.batch.totals += std::exchange(unwritten_, {});
+      being_written_ = std::exchange(unwritten_, {});
+      collected.batch.totals += being_written_;
       untidy_ = policy_.has_value();
       lock.unlock();
       write(std::move(collected));
@@ -90,13 +121,13 @@ void StoreSink::work() {
       const auto file = std::move(new_files_.front());
       new_files_.pop_front();
       lock.unlock();
-      if (outcome_.last_write) keeper_.keep(file);  // else with its batch
+      if (outcome_.last_write) store_->keeper.keep(file);  // else with its batch
     } else if (!stopping_ && policy_) {
       const RetentionPolicy policy = *policy_;
       const std::optional<Timestamp> now = clock_.trusted_time();
       untidy_ = false;
       lock.unlock();
-      const bool more = tidy(policy, now);
+      const bool more = store_ && tidy(policy, now);
       lock.lock();
       untidy_ = untidy_ || more;
       continue;
@@ -106,16 +137,16 @@ void StoreSink::work() {
     lock.lock();
   }
   if (!outcome_.last_write) return;
-  if (const Result<> ended = store_.end_run(run_); !ended) {
+  if (const Result<> ended = store_->writer.end_run(run_); !ended) {
     spdlog::warn("the samples are stored, but the run is not marked as ended: {}", ended.error().message);
   }
 }
 
 /// True if there is more to do.
 bool StoreSink::tidy(const RetentionPolicy& policy, std::optional<Timestamp> now) {
-  store_.connection().set_patience(kShortPatience);
-  const Result<Retention::Progress> progress = retention_.step(policy, now);
-  if (outcome_.last_write) store_.connection().set_patience(Connection::kUsualPatience);
+  store_->writer.connection().set_patience(kShortPatience);
+  const Result<Retention::Progress> progress = store_->retention.step(policy, now);
+  if (outcome_.last_write) store_->writer.connection().set_patience(Connection::kUsualPatience);
   if (progress == Retention::Progress::More) return true;
   // A lock, and whatever stops batches too, is reported when a batch is lost.
   if (!outcome_.last_write || (!progress && progress.error().system_code == EBUSY)) return false;
@@ -124,39 +155,58 @@ bool StoreSink::tidy(const RetentionPolicy& policy, std::optional<Timestamp> now
   if (!progress) trouble = "old samples cannot be rolled up or deleted: " + progress.error().message;
   if (progress == Retention::Progress::OverSize) {
     trouble = fmt::format("{} exceeds its size limit of {} bytes, and holds nothing more that may be deleted",
-                          store_.connection().path(), policy.max_bytes);
+                          store_->writer.connection().path(), policy.max_bytes);
   }
   if (!trouble.empty() && trouble != retention_trouble_) spdlog::warn("{}", trouble);
   retention_trouble_ = std::move(trouble);
   return false;
 }
 
-Result<> StoreSink::store(CollectedBatch& collected) {
-  keeper_.forget_closed_files();
-  // A lock is waited for here, once, and not for each file.
-  RETURN_IF_ERROR(store_.transaction([] { return Result<>(); }));
-  for (const auto& file : collected.files) collected.batch.evidence.modules.push_back(keeper_.keep(file));
-  RETURN_IF_ERROR(store_.add_batch(run_, sequence_, collected.batch));
+Result<> StoreSink::open_late() {
+  // Opening would wait out a lock with the usual patience.
+  RETURN_IF_ERROR(Connection::open(database_, Connection::Access::Write).and_then([](Connection trial) {
+    trial.set_patience(kShortPatience);
+    return trial.run("PRAGMA user_version");
+  }));
+  ASSIGN_OR_RETURN(SqliteWriter writer, SqliteWriter::open(database_));
+  const std::scoped_lock lock(mutex_);
+  store_ = std::make_unique<OpenStore>(std::move(writer), program_);
+  if (policy_) store_->keeper.limit_code(most_code_bytes(*policy_));
   return {};
+}
+
+Result<> StoreSink::store(CollectedBatch& collected) {
+  if (!store_) RETURN_IF_ERROR(open_late());
+  store_->keeper.forget_closed_files();
+  // A lock is waited for here, once, and not for each file.
+  RETURN_IF_ERROR(store_->writer.transaction([] { return Result<>(); }));
+  for (const auto& file : collected.files) collected.batch.evidence.modules.push_back(store_->keeper.keep(file));
+  return store_->writer.transaction([&]() -> Result<> {
+    RETURN_IF_ERROR(store_->writer.add_batch(run_, sequence_, collected.batch));
+    if (sequence_ != 0) return {};
+    return store_start_up_cost(store_->writer.connection(), run_.name, collected.collector_cpu);
+  });
 }
 
 void StoreSink::write(CollectedBatch collected) {
   const Batch& batch = collected.batch;
   const Result<> added = store(collected);
   ++sequence_;
-  store_.connection().set_patience(added ? Connection::kUsualPatience : kShortPatience);
-  outcome_.sources = batch.sources;
-  if (!added) {
-    if (outcome_.last_write) spdlog::error("samples are being lost: {}", added.error().message);
-    outcome_.last_write = Failure(added.error());
+  if (store_) store_->writer.connection().set_patience(added ? Connection::kUsualPatience : kShortPatience);
+  if (!added && outcome_.last_write) report_loss(added.error());
+  if (added && !outcome_.last_write) spdlog::info("the database can be written again");
+  {
     const std::scoped_lock lock(mutex_);
-    unwritten_ += as_lost(batch.totals, "store-failed");
-    return;
+    outcome_.sources = batch.sources;
+    outcome_.last_write = added;
+    being_written_ = {};
+    if (!added) {
+      unwritten_ += as_lost(batch.totals, "store-failed");
+      return;
+    }
+    outcome_.totals += batch.totals;
   }
-  if (!outcome_.last_write) spdlog::info("the database can be written again");
-  outcome_.last_write = {};
-  outcome_.totals += batch.totals;
-  keeper_.analyse_sampled(collected, [this] {
+  store_->keeper.analyse_sampled(collected, [this] {
     const std::scoped_lock lock(mutex_);
     return !batches_.empty();
   });
@@ -172,10 +222,17 @@ void StoreSink::stop() {
   thread_.join();
 }
 
+StoreSink::Outcome StoreSink::so_far() const {
+  const std::scoped_lock lock(mutex_);
+  Outcome outcome = outcome_;
+  outcome.totals += unwritten_;
+  outcome.totals += being_written_;
+  return outcome;
+}
+
 StoreSink::Outcome StoreSink::finish() {
   stop();
-  outcome_.totals += std::exchange(unwritten_, {});
-  return outcome_;
+  return so_far();
 }
 
 }  // namespace cfgprof

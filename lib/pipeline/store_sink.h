@@ -25,6 +25,8 @@ class StoreSink final : public BatchSink {
 
   /// `program` is run as the sandboxed analyser.
   StoreSink(SqliteWriter store, RunName run, std::string program);
+  /// For a database that could not be opened because of `trouble`. It is tried again with each batch.
+  StoreSink(std::string database, const Error& trouble, RunName run, std::string program);
   ~StoreSink() override;
 
   void on_start(std::function<void(SourceKind)> listener) { started_ = std::move(listener); }
@@ -34,12 +36,25 @@ class StoreSink final : public BatchSink {
   void sampling_started(const std::vector<SourceVerdict>& sources) override;
   void file_sampled(std::shared_ptr<const MappedFile> file) override;
   void submit(CollectedBatch batch) override;
-  [[nodiscard]] Nanoseconds helper_cpu_time() const override { return keeper_.helper_cpu_time(); }
+  [[nodiscard]] Nanoseconds helper_cpu_time() const override;
 
+  /// What has been written or lost so far. Any thread may ask.
+  [[nodiscard]] Outcome so_far() const;
   /// Writes what is waiting and ends the run.
   Outcome finish();
 
  private:
+  struct OpenStore {
+    OpenStore(SqliteWriter opened, std::string program);
+
+    SqliteWriter writer;
+    ModuleKeeper keeper;
+    Retention retention;
+  };
+
+  StoreSink(std::string database, RunName run, std::string program);
+  void start();
+  Result<> open_late();
   void work();
   void write(CollectedBatch collected);
   Result<> store(CollectedBatch& collected);
@@ -48,7 +63,7 @@ class StoreSink final : public BatchSink {
 
   std::function<void(SourceKind)> started_;
 
-  std::mutex mutex_;
+  mutable std::mutex mutex_;
   std::condition_variable changed_;
   std::deque<std::shared_ptr<const MappedFile>> new_files_;
   std::deque<CollectedBatch> batches_;
@@ -58,15 +73,18 @@ class StoreSink final : public BatchSink {
   bool untidy_ = false;
   bool too_slow_ = false;
   bool stopping_ = false;
+  CollectionTotals being_written_;  // what `unwritten_` held when the batch at hand took it over
+
+  // Only the writing thread changes these while it runs, and it holds the mutex to do so.
+  std::unique_ptr<OpenStore> store_;
+  Outcome outcome_;
 
   // Only the writing thread uses these while it runs.
-  SqliteWriter store_;
+  std::string database_;
   RunName run_;
-  ModuleKeeper keeper_;
-  Retention retention_;
+  std::string program_;
   std::string retention_trouble_;  // what was last logged
   std::uint64_t sequence_ = 0;
-  Outcome outcome_;
 
   std::thread thread_;
 };

@@ -24,24 +24,28 @@ std::string counts_row(std::string_view name, const NamedCounts& counts) {
   return parts.empty() ? "" : row(name, joined(parts, ", "));
 }
 
-std::string totals_rows(const CollectionTotals& totals) {
+double seconds(Nanoseconds time) { return std::chrono::duration<double>(time).count(); }
+
+std::string totals_rows(const CollectionTotals& totals, std::optional<Nanoseconds> start_up = {}) {
   std::string text =
       row("samples", fmt::format("{} kept, {} dropped", grouped(totals.kept), grouped(totals.dropped_count()))) +
       counts_row("dropped samples", totals.dropped) + counts_row("dropped branches", totals.dropped_branches) +
       counts_row("trace ends", totals.trace_ends);
-  const double profiled = std::chrono::duration<double>(totals.profiled_cpu).count();
-  const double added = std::chrono::duration<double>(totals.added_cpu).count();
+  const double profiled = seconds(totals.profiled_cpu);
+  const double added = seconds(totals.added_cpu - start_up.value_or(Nanoseconds()));
   if (profiled > 0) {
-    text += row("overhead", fmt::format("{:.2f}% ({:.3f} s added to {:.3f} s of CPU time, start-up included)",
-                                        100 * added / profiled, added, profiled));
+    text += row("overhead", fmt::format("{:.2f}% ({:.3f} s added to {:.3f} s of CPU time, start-up {})",
+                                        100 * added / profiled, added, profiled, start_up ? "aside" : "included"));
   }
+  if (start_up) text += row("start-up", fmt::format("{:.3f} s of the collector's CPU time", seconds(*start_up)));
   return text;
 }
 
 std::string run_section(const RunSummary& run) {
   return fmt::format("\nLast run: {} on {}{}\n", printable(run.program), printable(run.host),
                      run.ended ? "" : " (still running, or killed)") +
-         row("time", window_text(run.window)) + verdict_rows(run.sources, "used") + totals_rows(run.totals);
+         row("time", window_text(run.window)) + verdict_rows(run.sources, "used") +
+         totals_rows(run.totals, run.start_up_cpu);
 }
 
 std::string database_section(const DatabaseSummary& database) {
@@ -60,8 +64,12 @@ std::string daemon_section(const std::optional<DaemonSummary>& daemon) {
 }  // namespace
 
 std::string status_text(const Status& status) {
+  const char* const no_database = status.database_unreadable ? "\nDatabase: cannot be read\n" : "\nDatabase: none\n";
+  // Whoever may not read the database cannot see its daemon's mark either.
+  const bool daemon_unknown = status.database_unreadable && !status.daemon;
   return "Sources for this user, best first\n" + verdict_rows(status.sources, "available") +
-         daemon_section(status.daemon) + (status.database ? database_section(*status.database) : "\nDatabase: none\n");
+         (daemon_unknown ? "" : daemon_section(status.daemon)) +
+         (status.database ? database_section(*status.database) : no_database);
 }
 
 }  // namespace cfgprof

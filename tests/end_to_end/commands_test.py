@@ -36,7 +36,7 @@ class Commands(ProgramTest):
             ("top --since 1h --until 2h", "--since must be before --until"),
             ("list", "required (builds or labels)"),
             ("record", "say what to record"),
-            ("record --overhead 0 -- true", "at least 0.01"),
+            ("record --overhead 0 -- true", "from 0.01 to 100"),
             ("record --pid me", "not a process id"),
             ("record --overhaed 1 -- true", "no option --overhaed (did you mean --overhead?)"),
             ("estimate a.out --format svg", "--function"),

@@ -10,6 +10,7 @@ from service_test import ServiceTest
 from support import HERE, ProgramTest, product
 
 ROOT = HERE.parents[1]
+TIMER = "source = 'timer'\n"
 
 
 class CheckTest(ProgramTest):
@@ -46,6 +47,7 @@ class CheckTest(ProgramTest):
             "tick_limit = '81us'": "1: tick_limit: .*10us to 80us",
             "exclude = ['a']": "1: exclude: this is a table",
             "[exclude]\ncommands = [\n'a',\n'/usr/bin/gpg']": "4: exclude.commands: .*is a path",
+            "exclude.commands = '*-keyring-daemon-helper'": "1: exclude.commands: .*can never match",
             "exclude.units = 'a, b'": "1: exclude.units: .*not one name",
             "exclude.units = ['']": "1: exclude.units: .*empty",
             "exclude.pods = 'web-0'": "1: exclude.pods: .*UID",
@@ -55,6 +57,25 @@ class CheckTest(ProgramTest):
         }.items():
             self.assertRegex(self.check(content, 1), rf"\Acfgprofd: a\.toml:{message}.*\n\Z")
         self.assertIn("UTF-8", self.check("paused = true".encode("utf-16"), 1))
+
+    def test_a_long_command_is_taken_if_its_start_can_match(self) -> None:
+        self.check("exclude.commands = ['gnome-keyring-daemon*', '*[a-z][0-9][a-z][0-9]-daemon', '*123456789012345']")
+
+    def test_an_event_needs_a_source_that_takes_one(self) -> None:
+        self.assertIn("Leave out `event` in a.toml", self.check("source = 'timer'\nevent = 'cycles'", 1))
+        self.check("event = 'cycles'")
+        line = (product("cfgprofd"), "--config", "a.toml", "--check-config", "--source", "lookahead")
+        self.assertIn("`event` in a.toml, or set --source to hardware", self.execute(*line, status=1).stderr)
+
+    def test_a_label_that_replaces_one_of_ours_is_pointed_out(self) -> None:
+        said = self.check("labels = {host = 'web', command = 'all'}")
+        self.assertRegex(said, "host=web, in place of .*\n.*warning: .*command=all, in place of")
+
+    def test_the_file_and_the_flag_refuse_an_overhead_in_the_same_words(self) -> None:
+        for value in ("0", "-1", "101", "much"):
+            words = f"'{value}' is not a percentage from 0.01 to 100"
+            self.assertIn(words, self.check(f"overhead = '{value}'", 1))
+            self.assertIn(words, self.execute(product("cfgprofd"), "--check-config", f"--overhead={value}", status=2).stderr)
 
     def test_only_a_file_will_do(self) -> None:
         os.mkfifo(self.folder / "pipe")
@@ -68,7 +89,7 @@ class ReloadTest(ServiceTest):
 
     def launch(self, content: str, *options: str) -> subprocess.Popen[bytes]:
         self.configure(content)
-        fixed = ("--config", "a.toml", "--source", "timer", "--flush-interval", "200ms", "--pid", self.start_target())
+        fixed = ("--config", "a.toml", "--flush-interval", "200ms", "--pid", self.start_target())
         daemon = self.start_service(*fixed, *options)
         self.assertIn("READY=1", self.next_state())
         return daemon
@@ -84,7 +105,7 @@ class ReloadTest(ServiceTest):
         self.wait_until("more samples are stored", lambda: self.samples_kept() > before)
 
     def test_good_settings_take_effect_and_the_command_line_wins(self) -> None:
-        daemon = self.launch("source = 'hardware'\nlabels = {a = 'file', b = 'old'}", "--label", "a=line")
+        daemon = self.launch("source = 'hardware'\nlabels = {a = 'file', b = 'old'}", "--label", "a=line", "--source", "timer")
         self.wait_for_more_samples()
         self.assertIn("within 5% overhead", self.reload(daemon, "overhead = 5\nlabels.b = 'new'"))
         self.wait_for_more_samples()
@@ -93,11 +114,11 @@ class ReloadTest(ServiceTest):
         self.assertEqual(labels, {("a", "line"), ("b", "old"), ("b", "new")})
 
     def test_bad_settings_leave_the_old_ones(self) -> None:
-        daemon = self.launch("overhead = 5")
+        daemon = self.launch(TIMER + "overhead = 5")
         # The second is valid, but cannot start.
-        for content, cause in (("overhead = 7\nx = 1", "a.toml:2"), ("overhead = 7\nevent = 'cycles'", "the timer")):
+        for content, cause in (("overhead = 7\nx = 1", "a.toml:2"), ("overhead = 7\nevent = 'no-such'", "(?!a.toml)")):
             self.assertIn("within 5% overhead", self.reload(daemon, content))
-            self.assertIn(f"<3>keeping the old settings: {cause}", self.daemon_messages())
+            self.assertRegex(self.daemon_messages(), f"<3>keeping the old settings: {cause}")
             self.wait_for_more_samples()
         self.stop_service(daemon)
 
@@ -109,7 +130,7 @@ class ReloadTest(ServiceTest):
         self.assertIn(f"Daemon: paused by its configuration (process {daemon.pid})", self.cfgprof("status").stdout)
         self.assertEqual([self.next_message() for _ in range(2)], ["WATCHDOG=1"] * 2)
         for paused in (False, True):
-            self.reload(daemon, f"paused = {str(paused).lower()}")
+            self.reload(daemon, f"{TIMER}paused = {str(paused).lower()}")
             self.assertEqual(self.json("status")["daemon"], {"pid": daemon.pid, "paused": paused})
             self.assertEqual(events() == [], paused)
         daemon.kill()
@@ -117,9 +138,11 @@ class ReloadTest(ServiceTest):
         self.assertIsNone(self.json("status")["daemon"])
 
     def test_an_excluded_command_is_counted_and_not_stored(self) -> None:
-        daemon = self.launch("overhead = 5\nexclude.commands = ['rat*']")
+        daemon = self.launch(TIMER + "overhead = 5\nexclude.commands = ['rat*']")
         self.wait_until("some are excluded", lambda: "excluded" in self.json("status")["database"]["totals"]["dropped"])
+        self.wait_until("it says so", lambda: "the rules have excluded all" in self.daemon_messages())
         self.assertEqual(self.json("list", "builds"), [])
-        self.reload(daemon, "overhead = 5\ninclude.commands = ['rat*']")
+        self.reload(daemon, TIMER + "overhead = 5\ninclude.commands = ['rat*']")
         self.wait_for_more_samples()
         self.stop_service(daemon)
+        self.assertEqual(self.daemon_messages().count("the rules have excluded all"), 1)

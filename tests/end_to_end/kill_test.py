@@ -11,7 +11,9 @@ from typing import Any
 
 from support import PATIENCE_SECONDS, SamplingTest, product
 
-INTERVAL = 0.1
+# Whatever is promised must leave a loaded machine time to write.
+PROMISED_INTERVAL = 1.0
+SHORTEST_INTERVAL = 0.1
 KILLS_PER_DATABASE = 20
 AGE = 3 * 3600 * 10**9
 # It uses a tenth of a CPU.
@@ -39,17 +41,9 @@ class Kills(SamplingTest):
     def test_the_database_stays_whole_and_only_the_last_interval_is_lost(self) -> None:
         moments = random.Random(1)
         target = self.start(sys.executable, "-c", TARGET)
-        options = (
-            "--source",
-            "timer",
-            "--overhead",
-            "100",
-            "--flush-interval",
-            str(INTERVAL),
-            "--pid",
-            str(target.pid),
-        )
+        options = ("--source", "timer", "--overhead", "100", "--pid", str(target.pid))
         lost_seconds = []
+        lengths: list[float] = []
         for kill in range(10 * int(os.environ.get("CFGPROF_TEST_EFFORT", "1"))):
             if kill % KILLS_PER_DATABASE == 0:
                 self.database = self.folder / f"{kill}.db"
@@ -57,14 +51,16 @@ class Kills(SamplingTest):
             # With age the windows are due to be rolled up, so that kills fall within that work too.
             self.query(f"UPDATE windows SET start_time = start_time - {AGE}, end_time = end_time - {AGE}", "rw")
             before = self.stored()
-            with (self.folder / "daemon.log").open("w") as log:
-                daemon = self.start(product("cfgprofd"), *options, "--db", self.database, stderr=log)
-
             # One kill in two falls in start-up, recovery or the storing of code, and the other among the flushes.
             among_flushes = kill % 2 == 1
+            interval = PROMISED_INTERVAL if among_flushes else SHORTEST_INTERVAL
+            with (self.folder / "daemon.log").open("w") as log:
+                daemon = self.start(
+                    product("cfgprofd"), *options, "--flush-interval", str(interval), "--db", self.database, stderr=log
+                )
             if among_flushes:
                 self.wait_until("it has caught up", lambda: self.stored()[0] > before[0] + 1)
-            time.sleep(moments.uniform(0, INTERVAL * (4 if among_flushes else 1)))
+            time.sleep(moments.uniform(0, interval))
             committed = self.stored()
             self.assertIsNone(daemon.poll(), self.daemon_messages())
             killed_at = time.time()
@@ -77,9 +73,11 @@ class Kills(SamplingTest):
                 self.assertLessEqual(seen, after)
             if among_flushes:
                 lost_seconds.append(killed_at - self.query("SELECT max(end_time) / 1e9 FROM windows")[0][0])
+                lengths += self.query("SELECT (end_time - start_time) / 1e9 FROM windows ORDER BY end_time DESC")[0]
 
         print(f"\nlost at a kill: median {statistics.median(lost_seconds):.3f} s, most {max(lost_seconds):.3f} s")
-        # On a loaded machine a write can be late, but not most of them.
-        self.assertLess(statistics.median(lost_seconds), 2 * INTERVAL)
+        self.assertLessEqual(max(lost_seconds), PROMISED_INTERVAL)
+        # Few kills fall within a write, so the time that is left for it is checked too.
+        self.assertLess(statistics.median(lengths), 0.75 * PROMISED_INTERVAL)
         self.assertGreater(self.query("SELECT count(*) FROM windows WHERE level > 0")[0][0], 0)
         self.assertIn("python", self.json("report", "--db", self.database)["binary"]["path"])

@@ -1,5 +1,7 @@
 """What `record` and `cfgprofd` leave behind, and what readers make of it."""
 
+import json
+import re
 import resource
 import shutil
 import signal
@@ -37,6 +39,29 @@ class Recording(SamplingTest):
             self.assertEqual(self.json("report", f"{module}+{hot}")["binary"]["path"], str(other))
         idle = self.json("estimate", other, "--function", "_start")["functions"][0]["address"]
         self.assertEqual(self.json("report", idle)["functions"][0]["name"], "_start")
+
+    def test_code_without_a_file_is_counted_and_named_as_such(self) -> None:
+        self.record(compiled("jit.c"))
+        hottest = self.json("top")[0]
+        self.assertEqual((hottest["function"], hottest["binary"]), ("[anonymous code]", "[anonymous]"))
+        self.assertGreater(hottest["share"], 0.8)
+        totals = self.json("status")["database"]["totals"]
+        self.assertGreater(hottest["samples"], totals["kept"] / 2)
+        self.assertNotIn("no-mapping", totals["dropped"])
+
+    def test_status_sets_start_up_apart(self) -> None:
+        self.record(compiled("ratios.c"), "0.2")
+        text = self.cfgprof("status").stdout
+        whole, rest, start_up = map(float, re.findall(r"([0-9.]+) s (?:added|of the collector's)", text))
+        self.assertGreater(min(rest, start_up), 0)
+        self.assertAlmostEqual(rest + start_up, whole, delta=0.002)
+
+    def test_status_gives_the_sources_though_the_database_cannot_be_read(self) -> None:
+        self.database.write_text("some notes\n" * 50)
+        outcome = self.cfgprof("status", status=1)
+        self.assertRegex(outcome.stdout, f"(?s){self.source} +available.*Database: cannot be read")
+        self.assertIn("not a cfgprof database", outcome.stderr)
+        self.assertTrue(json.loads(self.cfgprof("status", "--format", "json", status=1).stdout)["sources"])
 
     def test_json_has_the_promised_fields(self) -> None:
         program = compiled("ratios.c")

@@ -24,7 +24,7 @@ expect_unread() {
   ! was_read "$1" || fail "$1 was read"
 }
 
-for name in secret open forker mover; do cp /usr/bin/dash $name; done
+for name in secret open forker mover renamer; do cp /usr/bin/dash $name; done
 mkdir /sys/fs/cgroup/vault.service
 cat >rules.toml <<'END'
 [exclude]
@@ -56,6 +56,13 @@ wait_until was_read forker
 touch fork
 expect_unread secret
 pkill --parent $!
+
+echo "one that had a permit before it took another name"
+./renamer -c "until [ -e rename ]; do $spin_briefly; done; printf secret >/proc/self/comm; $spin" &
+wait_until was_read renamer
+touch rename
+expect_unread secret
+kill $!
 
 echo "one that had a permit before it was moved"
 ./mover -c "$spin" &

@@ -56,6 +56,19 @@ start
 ! cat /dev/zero >filler || fail "the disk has no end"
 expect_outage 'no room' rm filler
 stop
+
+echo "a disk that is full from the start"
+rm cfgprof.db*
+! cat /dev/zero >filler || fail "the disk has no end"
+cfgprofd --source timer --overhead 20 --flush-interval 500ms --pid $target 2>"$log" &
+daemon=$!
+wait_until said sampling 1
+sleep 2
+rm filler
+wait_until said 'can be written again' 1
+said 'being lost' 1
+exceeds 'dropped["store-failed"]' 0
+stop
 cd ..
 
 echo "a read-only database"
