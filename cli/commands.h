@@ -15,5 +15,6 @@ void add_list_command(Command& program);
 void add_export_command(Command& program);
 void add_status_command(Command& program);
 void add_serve_command(Command& program);
+void add_clickhouse_command(Command& program);
 
 }  // namespace cfgprof

@@ -80,9 +80,9 @@ void add_diff_command(Command& program) {
   command.option({.names = "BEFORE",
                   .help = "A database file, or selectors such as build=ab12,since=2h or label.version=1.4",
                   .required = true},
-                 settings->before.name, parse_text);
+                 settings->before.name, parse_side_text);
   command.option({.names = "AFTER", .help = "Another database file, or other selectors", .required = true},
-                 settings->after.name, parse_text);
+                 settings->after.name, parse_side_text);
   add_query_options(command, settings->shared);
   command.option({"--per", "N,M", "Divide each side's CPU time by its number of requests"},
                  [settings](const std::string& text) { return set_requests(*settings, text); });

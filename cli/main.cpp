@@ -16,6 +16,7 @@ void define(Command& program) {
   add_export_command(program);
   add_status_command(program);
   add_serve_command(program);
+  add_clickhouse_command(program);
   program.examples(
       "  cfgprof record -- gzip -k big.txt\n"
       "  cfgprof top\n"

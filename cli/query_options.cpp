@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "clickhouse/access.h"
 #include "common/collect_options.h"
 #include "common/time_values.h"
 #include "common/values.h"
@@ -27,6 +28,24 @@ Command::ValueHandler directory_into(std::vector<std::string>& directories) {
 
 }  // namespace
 
+Result<std::string> parse_database(const std::string& text) {
+  // With no scheme, what follows an @ is still taken for a server unless there is such a file.
+  const bool has_login =
+      text.find(':') < text.rfind('@') && text.find('@') != std::string::npos && !exists(text.c_str());
+  if (is_url(text) || has_login) RETURN_IF_ERROR(check_clickhouse_url(text));
+  return parse_text(text);
+}
+
+Result<std::string> parse_side_text(const std::string& text) {
+  // The whole side is quoted in messages and in the output.
+  for (std::size_t mark = 0; (mark = text.find("://", mark)) != std::string::npos; ++mark) {
+    std::string_view url = std::string_view(text).substr(mark);
+    for (const char* next : {",label.", ",build=", ",binary="}) url = url.substr(0, url.find(next));  // may hold an @
+    if (url_holds_password(url)) RETURN_IF_ERROR(check_clickhouse_url(url));
+  }
+  return parse_text(text);
+}
+
 void add_debug_option(Command& command, DebugSearch& search) {
   command.option({"--debug-dir", "DIR", "Also look for debug files here", true},
                  directory_into(search.debug_directories));
@@ -41,7 +60,8 @@ void add_source_options(Command& command, DebugSearch& search) {
 void add_database_option(Command& command, std::string& database) {
   database = kDefaultDatabase;
   if (!exists(database.c_str()) && exists(kServiceDatabase)) database = kServiceDatabase;
-  command.option({"--db", "FILE", "The database to read [./cfgprof.db, else the service's]"}, database, parse_text);
+  command.option({"--db", "FILE", "The database to read, or a ClickHouse URL [./cfgprof.db, else the service's]"},
+                 database, parse_database);
 }
 
 void add_query_options(Command& command, Query& query) {

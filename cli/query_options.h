@@ -7,6 +7,11 @@
 
 namespace cfgprof {
 
+/// A file or a ClickHouse URL. One that holds a password is refused before any message can quote it.
+Result<std::string> parse_database(const std::string& text);
+/// Likewise for a side of `diff`, where a URL may stand among selectors.
+Result<std::string> parse_side_text(const std::string& text);
+
 /// --db. Until it is given, `database` is ./cfgprof.db or, if only that exists, the service's.
 void add_database_option(Command& command, std::string& database);
 

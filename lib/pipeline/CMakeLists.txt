@@ -1,1 +1,1 @@
-cfgprof_layer(pipeline USES collect store recover estimate infer LIBRARIES spdlog::spdlog PkgConfig::RapidJSON)
+cfgprof_layer(pipeline USES collect store clickhouse recover estimate infer LIBRARIES spdlog::spdlog PkgConfig::RapidJSON)

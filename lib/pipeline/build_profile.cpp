@@ -35,10 +35,8 @@ std::vector<FunctionId> BuildProfile::functions_with_evidence() const {
 
 std::optional<AnalysedFunction> BuildProfile::stored_analysis(FunctionId function) const {
   if (!analyses_apply_) return std::nullopt;
-  std::unique_lock lock(*reader_mutex_);
   const auto bytes =
       reader_->analysis(context_.binary.identity, program_.address_of(function), analyser_tag(Strategy::Heuristic));
-  lock.unlock();
   if (!bytes || !*bytes) return std::nullopt;
   Result<AnalysedFunction> decoded = decode_analysis(**bytes);
   if (!decoded) return std::nullopt;

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <mutex>
-
 #include "infer/blend.h"
 #include "pipeline/ranking.h"
 
@@ -29,7 +27,6 @@ class BuildProfile {
   [[nodiscard]] std::optional<AnalysedFunction> stored_analysis(FunctionId function) const;
 
   EvidenceReader* reader_;
-  std::unique_ptr<std::mutex> reader_mutex_ = std::make_unique<std::mutex>();
   Program program_;
   bool analyses_apply_;
   Blend blend_;

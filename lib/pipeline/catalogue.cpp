@@ -7,8 +7,10 @@
 #include <algorithm>
 #include <set>
 
+#include "clickhouse/fleet_reader.h"
 #include "infer/cost_model.h"
 #include "model/text.h"
+#include "pipeline/locked_reader.h"
 #include "store/sqlite_reader.h"
 
 namespace cfgprof {
@@ -78,6 +80,7 @@ std::string id_of(const Module& module) {
 }
 
 Result<std::unique_ptr<EvidenceReader>> open_database(const std::string& database) {
+  if (is_url(database)) return access_from_environment(database).and_then(open_fleet_reader);
   if (::access(database.c_str(), F_OK) != 0 && errno == ENOENT) {
     return fail("there is no database {}; make one with `cfgprof record -- COMMAND`, or name one with --db", database);
   }
@@ -86,7 +89,7 @@ Result<std::unique_ptr<EvidenceReader>> open_database(const std::string& databas
 
 Result<Catalogue> Catalogue::open(Query query) {
   ASSIGN_OR_RETURN(auto reader, open_database(query.database));
-  Catalogue catalogue(std::move(query), std::move(reader));
+  Catalogue catalogue(std::move(query), std::make_unique<LockedReader>(std::move(reader)));
   ASSIGN_OR_RETURN(catalogue.builds_, catalogue.reader_->builds(catalogue.query_.selection));
   for (const StoredBuild& build : catalogue.builds_) catalogue.total_time_ += time_of(build);
   std::ranges::stable_sort(catalogue.builds_, std::greater(), [](const StoredBuild& build) {
@@ -138,6 +141,7 @@ Result<> Catalogue::require_samples() const {
         "no samples in {} match the selection; `cfgprof list builds` and `cfgprof list labels` show what it holds{}",
         query_.database, selection.since || selection.until ? times_text(selection, everything) : "");
   }
+  if (is_url(query_.database)) return fail("{} holds no samples; no cfgprofd has shipped any yet", query_.database);
   return fail("{} holds no samples; record some with `cfgprof record -- COMMAND`", query_.database);
 }
 

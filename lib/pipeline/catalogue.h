@@ -12,7 +12,7 @@
 namespace cfgprof {
 
 struct Query {
-  std::string database;
+  std::string database;  // a file, or a ClickHouse URL
   Selection selection;
   std::optional<std::string> binary;  // a path, a file name, or the start of a build-id
   DebugSearch debug;
@@ -20,7 +20,7 @@ struct Query {
 
 Result<std::unique_ptr<EvidenceReader>> open_database(const std::string& database);
 
-/// The builds that a query selects, and the way to their evidence and code.
+/// The builds that a query selects, and the way to their evidence and code. Threads may share it, and its reader.
 class Catalogue {
  public:
   static Result<Catalogue> open(Query query);

@@ -12,7 +12,8 @@ namespace cfgprof {
 
 namespace embedded {
 std::string_view schema_001();
-}
+std::string_view schema_002();
+}  // namespace embedded
 
 namespace {
 
@@ -68,7 +69,7 @@ Result<> switch_to_wal(Connection& database) {
 }  // namespace
 
 Migrations current_migrations() {
-  static const std::array kMigrations{embedded::schema_001()};
+  static const std::array kMigrations{embedded::schema_001(), embedded::schema_002()};
   return kMigrations;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/evidence_reader.h"
+#include "model/stored_names.h"
 #include "store/connection.h"
 
 namespace cfgprof {
@@ -24,6 +25,14 @@ struct SelectedEvidence {
     values.insert(values.end(), parameters.begin(), parameters.end());
   }
 };
+
+/// The first columns of a row that `module_in` reads.
+constexpr std::string_view kModuleColumns = "identity, path, build_id, kind";
+
+inline Module module_in(const SqlRow& row) {
+  return {
+      .identity = row.text(0), .path = row.text(1), .build_id = row.text(2), .kind = module_kind_named(row.text(3))};
+}
 
 /// The first columns of a row that `source_in` reads.
 constexpr std::string_view kSourceColumns = "source, event, unit, mispredictions";

@@ -16,18 +16,6 @@
 namespace cfgprof {
 namespace {
 
-// The first columns of a row that `module_in` reads.
-constexpr std::string_view kModuleColumns = "identity, path, build_id, kind";
-
-Module module_in(const SqlRow& row) {
-  const auto* const kind = std::ranges::find(kModuleKindNames, row.text(3));
-  return {.identity = row.text(0),
-          .path = row.text(1),
-          .build_id = row.text(2),
-          .kind = kind == kModuleKindNames.end() ? ModuleKind::Anonymous
-                                                 : static_cast<ModuleKind>(kind - kModuleKindNames.begin())};
-}
-
 class SqliteReader final : public EvidenceReader {
  public:
   explicit SqliteReader(Connection database) : database_(std::move(database)) {}

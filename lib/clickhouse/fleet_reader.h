@@ -1,0 +1,13 @@
+#pragma once
+
+#include <memory>
+
+#include "clickhouse/access.h"
+#include "model/evidence_reader.h"
+
+namespace cfgprof {
+
+/// Its moment is the second in which it is opened.
+Result<std::unique_ptr<EvidenceReader>> open_fleet_reader(ClickHouseAccess access);
+
+}  // namespace cfgprof

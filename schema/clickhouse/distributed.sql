@@ -1,0 +1,14 @@
+-- In a cluster, these stand in front of the shards' tables. FINAL works within a shard, so a resend must reach the
+-- same one: each key depends on the row alone.
+
+CREATE TABLE IF NOT EXISTS {database}.shipments AS {database}.shipments_shard
+ENGINE = Distributed({cluster}, {database_text}, 'shipments_shard', cityHash64(run));
+
+CREATE TABLE IF NOT EXISTS {database}.evidence AS {database}.evidence_shard
+ENGINE = Distributed({cluster}, {database_text}, 'evidence_shard', cityHash64(run));
+
+CREATE TABLE IF NOT EXISTS {database}.modules AS {database}.modules_shard
+ENGINE = Distributed({cluster}, {database_text}, 'modules_shard', module);
+
+CREATE TABLE IF NOT EXISTS {database}.code AS {database}.code_shard
+ENGINE = Distributed({cluster}, {database_text}, 'code_shard', module);
