@@ -1,5 +1,5 @@
 find_package(SQLite3 REQUIRED)
-cfgprof_layer(store USES model LIBRARIES SQLite::SQLite3)
+cfgprof_layer(store USES model LIBRARIES SQLite::SQLite3 spdlog::spdlog)
 cfgprof_embed(cfgprof_store schema_001 ${PROJECT_SOURCE_DIR}/schema/sqlite/001_initial.sql)
 cfgprof_embed(cfgprof_store schema_002 ${PROJECT_SOURCE_DIR}/schema/sqlite/002_shipping.sql)
 set_source_files_properties(sqlite_writer.cpp PROPERTIES COMPILE_DEFINITIONS "CFGPROF_VERSION=\"${PROJECT_VERSION}\"")

@@ -72,6 +72,11 @@ std::int64_t sql_count(std::uint64_t count) {
   return static_cast<std::int64_t>(std::min<std::uint64_t>(count, std::numeric_limits<std::int64_t>::max()));
 }
 
+Result<> refuse_url(std::string_view path) {
+  if (path.find("://") == std::string_view::npos) return {};
+  return fail("the database must be a file here, not a URL; only cfgprofd ships to ClickHouse, see docs/fleet.md");
+}
+
 bool SqlRow::is_null(int column) const { return sqlite3_column_type(statement_, column) == SQLITE_NULL; }
 std::int64_t SqlRow::integer(int column) const { return sqlite3_column_int64(statement_, column); }
 double SqlRow::real(int column) const { return sqlite3_column_double(statement_, column); }
@@ -105,6 +110,7 @@ void Connection::Close::operator()(sqlite3* database) const { sqlite3_close_v2(d
 void Connection::Close::operator()(sqlite3_stmt* statement) const { sqlite3_finalize(statement); }
 
 Result<Connection> Connection::open(const std::string& path, Access access) {
+  RETURN_IF_ERROR(refuse_url(path));
   if (struct stat status{}; ::stat(path.c_str(), &status) == 0 && !S_ISREG(status.st_mode)) {
     return fail("{} is not a regular file; give --db the name of a database file", path);
   }

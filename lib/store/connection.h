@@ -25,6 +25,9 @@ using SqlValues = std::vector<SqlValue>;
 /// SQLite's integers are signed, so a count stops at their maximum.
 std::int64_t sql_count(std::uint64_t count);
 
+/// Its message does not quote the URL, which may hold a password.
+Result<> refuse_url(std::string_view path);
+
 /// A result row, valid during the call that it is passed to.
 class SqlRow {
  public:

@@ -90,6 +90,8 @@ Result<> DatabaseCopier::copy_window(std::int64_t window) {
         return {};
       }));
   if (!copy) return from_.damaged("a row is missing");
+  // Its own host ships it.
+  RETURN_IF_ERROR(to_.run("DELETE FROM unshipped WHERE time_window = ?", {*copy}));
   RETURN_IF_ERROR(from_.each_row(
       "SELECT id, run, sequence, last_sequence, kept, profiled_cpu, added_cpu FROM batches WHERE time_window = ? "
       "ORDER BY id",

@@ -162,6 +162,7 @@ Result<Merged> merge_into(const std::string& path, std::span<const std::string> 
 
 Result<Merged> merge_databases(const std::string& output, std::span<const std::string> inputs) {
   for (const std::string& input : inputs) {
+    RETURN_IF_ERROR(refuse_url(input));
     if (::access(input.c_str(), F_OK) != 0 && errno == ENOENT) {
       return fail("there is no database {} to merge; name the one to merge into with --db", input);
     }

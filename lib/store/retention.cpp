@@ -1,5 +1,7 @@
 #include "store/retention.h"
 
+#include <spdlog/spdlog.h>
+
 namespace cfgprof {
 namespace {
 
@@ -36,7 +38,8 @@ Result<Retention::Progress> Retention::take_step(const RetentionPolicy& policy, 
   if (now) {
     ASSIGN_OR_RETURN(
         const auto expired,
-        database_.find_integer(fmt::format("SELECT id FROM windows WHERE end_time < ? AND {} LIMIT 1", kIsDaemonWindow),
+        database_.find_integer(fmt::format("SELECT id FROM windows WHERE end_time < ? AND {} AND NOT {} LIMIT 1",
+                                           kIsDaemonWindow, kIsUnshipped),
                                {(*now - policy.max_age).time_since_epoch().count()}));
     if (expired) return prune(*expired).map([] { return Progress::More; });
 
@@ -46,6 +49,7 @@ Result<Retention::Progress> Retention::take_step(const RetentionPolicy& policy, 
                                        {Period::Minute, kKeepFlushes}}) {
       const Timestamp before = std::max(period_around(period, *now - kept).start, due_early_[period]);
       ASSIGN_OR_RETURN(const bool rolled, begin_roll_up(database_, period, before));
+      is_losing_ = is_losing_ && !rolled;
       if (rolled) return Progress::More;
     }
     due_early_.clear();
@@ -71,16 +75,22 @@ Result<> Retention::prune(std::int64_t window) {
   return database_.run("DELETE FROM windows WHERE id = ?", {window});
 }
 
-/// True if there may be more.
-Result<bool> Retention::remove_unused() {
+Result<std::optional<std::int64_t>> Retention::unused_module(bool is_unshipped) {
   std::optional<std::int64_t> module;
   RETURN_IF_ERROR(
       database_.each_row("SELECT id, identity FROM modules WHERE NOT EXISTS (SELECT 1 FROM evidence WHERE module = id) "
-                         "AND NOT EXISTS (SELECT 1 FROM evidence WHERE other_module = id AND other_module <> module)",
-                         {}, [&](const SqlRow& row) -> Result<> {
+                         "AND NOT EXISTS (SELECT 1 FROM evidence WHERE other_module = id AND other_module <> module) "
+                         "AND (id IN (SELECT module FROM outbox_code)) = ?",
+                         {is_unshipped ? 1L : 0L}, [&](const SqlRow& row) -> Result<> {
                            if (!module && !in_use_(row.text(1))) module = row.integer(0);
                            return {};
                          }));
+  return module;
+}
+
+/// True if there may be more.
+Result<bool> Retention::remove_unused() {
+  ASSIGN_OR_RETURN(const auto module, unused_module(false));
   if (module) {
     RETURN_IF_ERROR(database_.run("UPDATE modules SET file_size = NULL WHERE id = ?", {*module}));
     RETURN_IF_ERROR(database_.run("DELETE FROM code WHERE rowid IN (SELECT rowid FROM code WHERE module = ? LIMIT ?)",
@@ -110,6 +120,37 @@ Result<bool> Retention::bring_roll_up_forward(Timestamp now) {
   return false;
 }
 
+/// In the order of writing, which a wrong clock does not upset. The latest batch always stays.
+Result<std::optional<std::int64_t>> Retention::oldest_window(bool is_unshipped) {
+  return database_.find_integer(
+      fmt::format("SELECT id FROM windows WHERE {} AND {} = ? "
+                  "AND id <> (SELECT time_window FROM batches ORDER BY id DESC LIMIT 1) "
+                  "ORDER BY (SELECT min(id) FROM batches WHERE time_window = windows.id) LIMIT 1",
+                  kIsDaemonWindow, kIsUnshipped),
+      {is_unshipped ? 1L : 0L});
+}
+
+/// The last resort. Code goes first, since `--binary` can make up for it. False if there is nothing to give up.
+Result<bool> Retention::give_up_unshipped() {
+  ASSIGN_OR_RETURN(const auto module, unused_module(true));
+  if (module) {
+    spdlog::warn("{} is at its size limit, so the code of an old build is deleted before it was shipped",
+                 database_.path());
+    may_have_unused_ = true;
+    return database_.run("DELETE FROM outbox_code WHERE module = ?", {*module}).map([] { return true; });
+  }
+  ASSIGN_OR_RETURN(const auto window, oldest_window(true));
+  if (!window) return false;
+  if (!std::exchange(is_losing_, true)) {
+    spdlog::warn("{} is at its size limit, so the oldest samples are deleted before they were shipped",
+                 database_.path());
+  }
+  RETURN_IF_ERROR(database_.run(
+      "UPDATE shipping SET lost = lost + (SELECT ifnull(sum(kept), 0) FROM batches WHERE time_window = ?)", {*window}));
+  RETURN_IF_ERROR(database_.run("DELETE FROM unshipped WHERE time_window = ?", {*window}));
+  return prune(*window).map([] { return true; });
+}
+
 Result<Retention::Progress> Retention::hold_size(std::uint64_t max_bytes, std::optional<Timestamp> now) {
   ASSIGN_OR_RETURN(const Connection::FileState file, database_.file_state());
   ASSIGN_OR_RETURN(const std::uint64_t free_bytes,
@@ -118,14 +159,10 @@ Result<Retention::Progress> Retention::hold_size(std::uint64_t max_bytes, std::o
   if (file.bytes - free_bytes > limit) {
     ASSIGN_OR_RETURN(const bool rolls_up, now ? bring_roll_up_forward(*now) : false);
     if (rolls_up) return Progress::More;
-    // In the order of writing, which a wrong clock does not upset. The latest batch always stays.
-    ASSIGN_OR_RETURN(
-        const auto oldest,
-        database_.find_integer(fmt::format(
-            "SELECT id FROM windows WHERE {} AND id <> (SELECT time_window FROM batches ORDER BY id DESC LIMIT 1) "
-            "ORDER BY (SELECT min(id) FROM batches WHERE time_window = windows.id) LIMIT 1",
-            kIsDaemonWindow)));
+    ASSIGN_OR_RETURN(const auto oldest, oldest_window(false));
     if (oldest) return prune(*oldest).map([] { return Progress::More; });
+    ASSIGN_OR_RETURN(const bool gave_up, give_up_unshipped());
+    if (gave_up) return Progress::More;
   }
   // Free pages are reused, so they are given back only when they are many or in the way.
   if (free_bytes > 0 && (file.bytes > limit || free_bytes > file.bytes / 4)) {

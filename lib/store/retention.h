@@ -43,7 +43,10 @@ class Retention {
  private:
   Result<Progress> take_step(const RetentionPolicy& policy, std::optional<Timestamp> now);
   Result<> prune(std::int64_t window);
+  Result<std::optional<std::int64_t>> unused_module(bool is_unshipped);
   Result<bool> remove_unused();
+  Result<std::optional<std::int64_t>> oldest_window(bool is_unshipped);
+  Result<bool> give_up_unshipped();
   Result<bool> bring_roll_up_forward(Timestamp now);
   Result<Progress> hold_size(std::uint64_t max_bytes, std::optional<Timestamp> now);
 
@@ -51,6 +54,7 @@ class Retention {
   InUse in_use_;
   std::map<Period, Timestamp> due_early_;  // windows before this time join one of that period, to make room
   bool may_have_unused_ = false;
+  bool is_losing_ = false;  // unshipped samples, since the last roll-up
 };
 
 }  // namespace cfgprof

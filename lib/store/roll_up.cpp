@@ -228,8 +228,8 @@ Result<bool> begin_roll_up(Connection& database, Period period, Timestamp before
   // A window belongs to the period that holds its middle. One that is longer than the period waits for a longer one.
   static const std::string kDue = fmt::format(
       "SELECT id, start_time + (end_time - start_time) / 2 AS middle FROM windows WHERE level < ?1 AND end_time < ?3 + "
-      "?2 AND end_time - start_time <= ?2 AND middle < ?3 AND {} ORDER BY end_time LIMIT ?4",
-      kIsDaemonWindow);
+      "?2 AND end_time - start_time <= ?2 AND middle < ?3 AND {} AND NOT {} ORDER BY end_time LIMIT ?4",
+      kIsDaemonWindow, kIsUnshipped);
   std::optional<TimeRange> bounds;
   std::vector<std::int64_t> sources;
   RETURN_IF_ERROR(database.each_row(

@@ -15,6 +15,9 @@ enum class Period : std::uint8_t { Minute = 1, Hour = 2, Day = 3 };
 constexpr std::string_view kIsDaemonWindow =
     "(level > 0 OR windows.run IN (SELECT id FROM runs WHERE program = 'cfgprofd'))";
 
+/// Another: the window waits to be shipped, under the names of its own batches.
+constexpr std::string_view kIsUnshipped = "(windows.id IN (SELECT time_window FROM unshipped))";
+
 /// Local, so that `--since yesterday` and dates fall on its bounds.
 TimeRange period_around(Period period, Timestamp time);
 

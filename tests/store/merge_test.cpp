@@ -209,6 +209,24 @@ TEST_CASE("a merge brings code, analyses and facts, and keeps other code under o
   CHECK(run.sources == std::vector<SourceVerdict>{{SourceKind::Timer, true, "forged"}});
 }
 
+TEST_CASE("what is merged into a shipping daemon's file is not shipped again, and a URL is not quoted") {
+  const TempDir folder;
+  Host input(folder / "input");
+  Host output(folder / "output");
+  for (Host* host : {&input, &output}) {
+    must(host->store().connection().run("INSERT INTO shipping (id) VALUES (1)"));
+    host->add(host->path(), 0, batch_at(0s));
+  }
+  output.merge(input.path());
+  CHECK(output.count("windows") == 2);
+  CHECK(output.count("unshipped") == 1);
+
+  const std::string url = "http://me:secret@localhost/";
+  for (const auto& [to, from] : {std::pair{url, input.path()}, {output.path(), url}}) {
+    CHECK_THAT(error_of(merge_databases(to, {&from, 1})), Catch::Contains("not a URL") && !Catch::Contains("secret"));
+  }
+}
+
 TEST_CASE("a merge that fails leaves the output as it was, or absent") {
   const TempDir folder;
   for (const std::string name : {"output", "good", "damaged"}) Host(folder / name).add(name, 0, batch_at(0s));

@@ -1,7 +1,11 @@
 #include "store/retention.h"
 
+#include <spdlog/sinks/ostream_sink.h>
+#include <spdlog/spdlog.h>
+
 #include <filesystem>
 #include <random>
+#include <sstream>
 
 #include "random_batch.h"
 #include "store/sqlite_reader.h"
@@ -186,6 +190,44 @@ TEST_CASE_METHOD(Retained, "over the size limit the oldest hours join their day 
   CHECK(count("windows WHERE level = 3") == 1);
   CHECK((rows() == before));
   CHECK((rows({.since = kMidnight + 18h}) == last_hours));
+}
+
+TEST_CASE_METHOD(Retained, "what waits to be shipped is neither rolled up nor deleted for its age") {
+  add(random_batch(random_, kMidnight, 5, 4, 2));
+  must(sql().script("INSERT INTO shipping (id) VALUES (1); INSERT INTO outbox_code SELECT id FROM modules"));
+  for (int i = 1; i <= 3; ++i) add_at(kMidnight + 10s * i);
+  settle(kMidnight + days(3));
+  CHECK(count("windows WHERE level = 0") == 3);
+  CHECK(count("windows WHERE level = 3") == 1);
+  settle(kMidnight + days(99));
+  CHECK(totals().kept == 30);
+  CHECK(count("modules WHERE identity = 'build-id:2'") == 1);
+
+  must(sql().script("DELETE FROM unshipped; DELETE FROM outbox_code"));
+  settle(kMidnight + days(99));
+  CHECK(count("windows") + count("modules") == 0);
+}
+
+TEST_CASE_METHOD(Retained, "in a long outage the size limit holds, and what it costs is counted and logged") {
+  std::ostringstream log;
+  const auto usual = spdlog::default_logger();
+  spdlog::set_default_logger(
+      std::make_shared<spdlog::logger>("", std::make_shared<spdlog::sinks::ostream_sink_st>(log)));
+  const RetentionPolicy policy{.max_bytes = 1'000'000};
+  for (int i = 0; i < 40; ++i) {
+    if (i == 4)
+      must(sql().script("INSERT INTO shipping (id) VALUES (1); INSERT INTO outbox_code SELECT id FROM modules"));
+    add(random_batch(random_, kMidnight + 10s * i, 2000, 1U << 30, i == 0 ? 2 : 1));
+    CHECK(settle(kMidnight + 10s * i, policy) == Retention::Progress::Done);
+    CHECK(must(sql().file_state()).bytes <= policy.max_bytes);
+    CHECK((count("shipping WHERE lost > 0") == 0 || count("windows") == count("unshipped")));
+  }
+  spdlog::set_default_logger(usual);
+  const std::int64_t lost = must(sql().integer("SELECT lost FROM shipping"));
+  CHECK(lost > 0);
+  CHECK(lost + totals().kept == 360);
+  CHECK(count("modules WHERE identity = 'build-id:2'") == 0);
+  CHECK_THAT(log.str(), Catch::Matches(".*code of an old build.*\n.*oldest samples are deleted.*\n"));
 }
 
 TEST_CASE_METHOD(Retained, "what record and import stored is left alone") {
