@@ -1,17 +1,27 @@
+#include <unistd.h>
+
 #include <memory>
 
 #include "commands.h"
+#include "common/messages.h"
 #include "common/values.h"
 #include "export/evidence_table.h"
 #include "export/profile_json.h"
 #include "output.h"
 #include "pipeline/build_profile.h"
+#include "pipeline/exported_build.h"
 #include "pipeline/raw_branches.h"
 #include "pipeline/rendering.h"
+#include "profile_formats.h"
 #include "query_options.h"
+#include "report/wording.h"
 
 namespace cfgprof {
 namespace {
+
+/// Below either of these, an optimiser's choices would be down to chance.
+constexpr double kThinBacking = 0.5;
+constexpr std::uint64_t kFewSamples = 100;
 
 struct Settings;
 using Exporter = Result<> (*)(const Catalogue&, const Settings&);
@@ -21,7 +31,32 @@ struct Settings {
   Exporter exporter = nullptr;
   std::string path;
   double infrequent_share = 0;
+  std::optional<double> min_measured;
 };
+
+template <Result<ExportedProfile> (*kMake)(const Catalogue&)>
+Result<> export_profile(const Catalogue& catalogue, const Settings& settings) {
+  if (const std::string& path = settings.path; (path.empty() || path == "-") && ::isatty(STDOUT_FILENO) != 0 &&
+                                               (kMake == export_gcov || kMake == export_pprof)) {
+    return wrong_usage("this format is not text; name a file for it with -o");
+  }
+  ASSIGN_OR_RETURN(const ExportedProfile profile, kMake(catalogue));
+  const std::string summary = fmt::format("{}; {} of the hot code is measured", counted(profile.samples, "sample"),
+                                          percent(profile.backing.share()));
+  const bool has_only_ticks = !is_mostly_traced(catalogue, catalogue.sampled_builds().front());
+  const std::string remedy = has_only_ticks && kMake != export_pprof
+                                 ? "record for longer, or with a source that sees branches (`cfgprof status`)"
+                                 : "record for longer, or select more windows or hosts";
+  if (settings.min_measured && profile.backing.share() < *settings.min_measured) {
+    return fail("{}, but --min-measured asks for {}; {}", summary, percent(*settings.min_measured), remedy);
+  }
+  RETURN_IF_ERROR(deliver(profile.content, settings.path));
+  report_note(summary);
+  if (profile.backing.share() < kThinBacking || profile.samples < kFewSamples) {
+    report_warning("that is too little to rely on; " + remedy);
+  }
+  return {};
+}
 
 Result<> export_json(const Catalogue& catalogue, const Settings& settings) {
   ASSIGN_OR_RETURN(const StoredBuild* const stored, catalogue.only_sampled_build());
@@ -48,6 +83,9 @@ Result<> export_evidence(const Catalogue& catalogue, const Settings& settings) {
 }
 
 Result<int> run(const Settings& settings) {
+  if (settings.min_measured && (settings.exporter == export_json || settings.exporter == export_evidence)) {
+    return wrong_usage("--min-measured applies to the formats llvm, gcov, bolt, pprof and callgrind");
+  }
   ASSIGN_OR_RETURN(const Catalogue catalogue, Catalogue::open(settings.query));
   RETURN_IF_ERROR(settings.exporter(catalogue, settings));
   return 0;
@@ -57,14 +95,26 @@ Result<int> run(const Settings& settings) {
 
 void add_export_command(Command& program) {
   const auto settings = std::make_shared<Settings>();
-  Command command = program.subcommand("export", "Write a build's profile for other programs");
-  const Choices<Exporter> formats{{"json", export_json}, {"evidence", export_evidence}};
+  Command command = program.subcommand("export", "Write a profile for compilers and other programs");
+  const Choices<Exporter> formats{{"json", export_json},
+                                  {"evidence", export_evidence},
+                                  {"bolt", export_profile<export_bolt>},
+                                  {"llvm", export_profile<export_llvm>},
+                                  {"gcov", export_profile<export_gcov>},
+                                  {"pprof", export_profile<export_pprof>},
+                                  {"callgrind", export_profile<export_callgrind>}};
   command.option(
       {.names = "--format", .value_name = formats.words(), .help = "The form of the output", .required = true},
       settings->exporter, formats);
   add_output_option(command, settings->path);
   add_query_options(command, settings->query);
+  add_debug_option(command, settings->query.debug);
+  command.option({"--min-measured", "PERCENT", "Fail if less of the hot code is backed by measurement"},
+                 settings->min_measured, parse_percent);
   add_infrequent_option(command, settings->infrequent_share);
+  command.examples(
+      "  cfgprof export --binary app --format llvm --min-measured 80 -o app.prof\n"
+      "  cfgprof export --since 1h --format pprof -o cpu.pb.gz");
   command.on_run([settings] { return run(*settings); });
 }
 

@@ -22,6 +22,14 @@ std::uint64_t ByteReader::long_varint(std::string_view field) {
   return 0;
 }
 
+std::int64_t ByteReader::signed_leb128(std::string_view field) {
+  const std::size_t start = position();
+  const std::uint64_t bits = varint(field);
+  const std::size_t width = 7 * (position() - start);
+  if (width == 0 || width >= 64) return static_cast<std::int64_t>(bits);
+  return static_cast<std::int64_t>(bits << (64 - width)) >> (64 - width);
+}
+
 std::size_t ByteReader::count(std::string_view field) {
   const std::uint64_t elements = varint(field);
   if (elements <= remaining()) return elements;

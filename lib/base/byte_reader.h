@@ -52,6 +52,8 @@ class ByteReader {
     const std::uint64_t coded = varint(field);
     return static_cast<std::int64_t>((coded >> 1) ^ (0 - (coded & 1)));
   }
+  /// Sign-extended LEB128, as DWARF and LLVM write it.
+  std::int64_t signed_leb128(std::string_view field);
   /// A varint number of elements that each take at least a byte, so that a corrupt one cannot size an allocation.
   std::size_t count(std::string_view field);
   /// A varint length, then that many bytes.

@@ -42,13 +42,14 @@ class HeaderReader {
  public:
   HeaderReader(ByteView file, Elf* elf, const GElf_Ehdr& header) : file_(file), elf_(elf), header_(header) {}
 
-  Result<ElfHeaders> read() {
+  Result<ElfHeaders> read(ElfUse use) {
     result_.machine = header_.e_machine;
     result_.is_little_endian_64 = header_.e_ident[EI_CLASS] == ELFCLASS64 && header_.e_ident[EI_DATA] == ELFDATA2LSB;
     result_.position_independent = header_.e_type == ET_DYN;
     result_.entry_point = ElfAddress{header_.e_entry};
     need(0, sizeof(Elf64_Ehdr));
     read_sections();
+    if (use == ElfUse::SectionsOnly) return std::move(result_);
     if (holds_only_debug_information()) {
       return fail("holds debug information but no code; name the program that it was split from");
     }
@@ -182,7 +183,7 @@ class HeaderReader {
 
 }  // namespace
 
-Result<ElfHeaders> read_elf_headers(ByteView file) {
+Result<ElfHeaders> read_elf_headers(ByteView file, ElfUse use) {
   RETURN_IF_ERROR(check_magic(file));
   [[maybe_unused]] static const unsigned version = elf_version(EV_CURRENT);
   // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): libelf only reads it
@@ -191,7 +192,7 @@ Result<ElfHeaders> read_elf_headers(ByteView file) {
   GElf_Ehdr header;
   if (!elf || gelf_getehdr(elf.get(), &header) == nullptr) return truncated(file, "a valid ELF header");
   RETURN_IF_ERROR(check_type(header));
-  return HeaderReader(file, elf.get(), header).read();
+  return HeaderReader(file, elf.get(), header).read(use);
 }
 
 }  // namespace cfgprof

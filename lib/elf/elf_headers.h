@@ -27,6 +27,6 @@ struct ElfHeaders {
 };
 
 /// An error's message continues a sentence that begins with the file's name.
-Result<ElfHeaders> read_elf_headers(ByteView file);
+Result<ElfHeaders> read_elf_headers(ByteView file, ElfUse use);
 
 }  // namespace cfgprof

@@ -44,20 +44,20 @@ ElfImage::ElfImage(ElfImage&& other) noexcept = default;
 ElfImage& ElfImage::operator=(ElfImage&& other) noexcept = default;
 ElfImage::~ElfImage() = default;
 
-Result<ElfImage> ElfImage::open(FileDescriptor file, std::string path) {
+Result<ElfImage> ElfImage::open(FileDescriptor file, std::string path, ElfUse use) {
   auto state = std::make_unique<State>();
   ASSIGN_OR_RETURN(state->mapping, map_file(file, path));
   state->bytes = {state->mapping.get(), state->mapping.get_deleter().size};
-  auto headers = read_elf_headers(state->bytes);
+  auto headers = read_elf_headers(state->bytes, use);
   if (!headers) return fail("{} {}", path, headers.error().message);
   state->headers = std::move(*headers);
   state->path = std::move(path);
   return ElfImage(std::move(state));
 }
 
-Result<ElfImage> ElfImage::open(const std::string& path) {
+Result<ElfImage> ElfImage::open(const std::string& path, ElfUse use) {
   ASSIGN_OR_RETURN(FileDescriptor file, open_regular_file(path));
-  return open(std::move(file), path);
+  return open(std::move(file), path, use);
 }
 
 Module ElfImage::module() const {

@@ -26,13 +26,18 @@ struct Section {
   ByteView bytes;  // empty if the file does not hold them
 };
 
+enum class ElfUse : std::uint8_t {
+  Code,
+  SectionsOnly,  // a separate debug file will do; the image then has no segments
+};
+
 /// An executable or shared library of any class and architecture, mapped into memory. Every view that it hands out
 /// lives as long as it does, moves included. Its const methods are thread-safe.
 class ElfImage {
  public:
   /// `path` serves for messages and for `module()`; only the descriptor is read.
-  static Result<ElfImage> open(FileDescriptor file, std::string path);
-  static Result<ElfImage> open(const std::string& path);
+  static Result<ElfImage> open(FileDescriptor file, std::string path, ElfUse use = ElfUse::Code);
+  static Result<ElfImage> open(const std::string& path, ElfUse use = ElfUse::Code);
 
   ElfImage(ElfImage&& other) noexcept;
   ElfImage& operator=(ElfImage&& other) noexcept;

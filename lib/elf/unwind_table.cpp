@@ -36,14 +36,6 @@ class PointerReader : public ByteReader {
     return value != 0 && (encoding & kBaseBits) == DW_EH_PE_pcrel ? raw(at) + value : value;
   }
 
-  std::int64_t signed_leb128(std::string_view field) {
-    const std::size_t start = position();
-    const std::uint64_t bits = varint(field);
-    const std::size_t width = 7 * (position() - start);
-    if (width == 0 || width >= 64) return static_cast<std::int64_t>(bits);
-    return static_cast<std::int64_t>(bits << (64 - width)) >> (64 - width);
-  }
-
  private:
   std::uint64_t number(int format, std::string_view field) {
     switch (format) {

@@ -1,2 +1,2 @@
 pkg_check_modules(RapidJSON REQUIRED IMPORTED_TARGET GLOBAL RapidJSON)
-cfgprof_layer(export USES model LIBRARIES PkgConfig::RapidJSON)
+cfgprof_layer(export USES graph LIBRARIES PkgConfig::RapidJSON)

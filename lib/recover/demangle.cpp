@@ -33,12 +33,22 @@ bool run(Demangler demangler, const char* symbol, Output& output) {
   return demangler(symbol, DMGL_PARAMS | DMGL_ANSI, append, &output) != 0;
 }
 
+/// Clang can make a static function's name unique with a hash of its file's path, in 38 or so digits.
+std::string without_unique_mark(std::string_view symbol) {
+  constexpr std::string_view kMark = ".__uniq.";
+  std::string name(symbol);
+  if (const std::size_t mark = name.find(kMark); mark != std::string::npos) {
+    name.erase(mark, name.find_first_not_of("0123456789", mark + kMark.size()) - mark);
+  }
+  return name;
+}
+
 }  // namespace
 
 std::string demangle(std::string_view symbol) {
   const bool mangled = symbol.starts_with("_Z") || symbol.starts_with("_R");
   if (!mangled || symbol.size() > kMaxSymbolBytes) return std::string(symbol);
-  const std::string terminated(symbol);
+  const std::string terminated = without_unique_mark(symbol);
   Output output{};
   // Rust goes first, since its legacy symbols are valid C++ ones too.
   for (const Demangler demangler : {rust_demangle_callback, cplus_demangle_v3_callback}) {

@@ -227,6 +227,7 @@ TEST_CASE("a Rust function has its source's name, and its panic does not return"
 
 TEST_CASE("symbols are demangled, and other names are left alone") {
   CHECK(demangle("_ZN4shop4Till6chargeEi") == "shop::Till::charge(int)");
+  CHECK(demangle("_ZL4worki.__uniq.3017580097242256946.cold") == "work(int) [clone .cold]");
   CHECK(demangle("_ZN4pick5shelf4pick17h0123456789abcdefE") == "pick::shelf::pick");
   CHECK(demangle("_RNvNtCs1234_4pick5shelf4pick") == "pick::shelf::pick");
   for (const char* name : {"", "f", "main", "_Z", "_ZN4shop", "_Reset"}) CHECK(demangle(name) == name);

@@ -1,0 +1,243 @@
+#include "profile_formats.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "common/messages.h"
+#include "export/bolt_profile.h"
+#include "export/callgrind_profile.h"
+#include "export/gcov_profile.h"
+#include "export/line_profile.h"
+#include "export/llvm_profile.h"
+#include "export/pprof.h"
+#include "export/probe_profile.h"
+#include "output.h"
+#include "pipeline/exported_build.h"
+#include "pipeline/ranking.h"
+#include "pipeline/time_profile.h"
+#include "pipeline/unread_builds.h"
+#include "report/wording.h"
+
+namespace cfgprof {
+namespace {
+
+/// Of the selection's time. What is missing from colder code is not worth a warning.
+constexpr double kNoticeableShare = 0.01;
+/// With as many, a function's time is known to within a third.
+constexpr std::uint64_t kSamplesOfMeasuredFunction = 10;
+
+/// Gives the share of the time that `write` could not take.
+Result<double> write_build(const StoredBuild& stored, ExportedBuild&& build, const ExportedBuild::Writer& write,
+                           CalleeNames& others, ExportedProfile& profile) {
+  ASSIGN_OR_RETURN(const auto outcome, std::move(build).write_functions(write, others, terminal_progress()));
+  warn_of_skipped(outcome.skipped);
+  profile.backing += outcome.backing;
+  profile.samples = saturating_add(profile.samples, stored.summary.samples);
+  return outcome.omitted_share;
+}
+
+std::string_view debug_flags(Compiler compiler) {
+  return compiler == Compiler::Clang ? "-g -fdebug-info-for-profiling" : "-g";
+}
+
+void warn_of_shared_names(const std::vector<std::string>& names, Compiler compiler) {
+  constexpr std::size_t kMostNamed = 3;
+  if (names.empty()) return;
+  report_warning(
+      fmt::format("the profile has only the hottest of the static functions that share a name ({}{}){}",
+                  fmt::join(std::span(names).first(std::min(names.size(), kMostNamed)), ", "),
+                  names.size() > kMostNamed ? ", ..." : "",
+                  compiler == Compiler::Clang ? "; compile with -funique-internal-linkage-names, both times" : ""));
+}
+
+/// Lines and probes mean the same in every build, so all the selected ones go into one profile.
+class CompilerExport {
+ public:
+  CompilerExport(const Catalogue& catalogue, Compiler compiler)
+      : catalogue_(catalogue), compiler_(compiler), others_(catalogue) {}
+
+  Result<ExportedProfile> run(std::string (*format)(const SampleProfile&)) && {
+    RETURN_IF_ERROR(catalogue_.require_samples());
+    std::optional<Error> first_failure;
+    std::vector<std::string> warnings;
+    for (const StoredBuild& build : catalogue_.sampled_builds()) {
+      if (build.summary.module.kind != ModuleKind::File) continue;
+      const Result<> added = add(build);
+      if (added) continue;
+      if (!first_failure) first_failure = added.error();
+      if (const double share = catalogue_.share_of(build); share >= kNoticeableShare) {
+        warnings.push_back(fmt::format("{} of the time is left out: {}", percent(share), added.error().message));
+      }
+    }
+    if (bodies_.empty())
+      return first_failure ? Failure(*first_failure) : fail("no sample fell in code that a compiler made");
+    std::ranges::for_each(warnings, report_warning);
+    profile_.content = format(bodies_);
+    return std::move(profile_);
+  }
+
+ private:
+  Result<> add(const StoredBuild& stored) {
+    ASSIGN_OR_RETURN(ExportedBuild build, ExportedBuild::open(catalogue_, stored));
+    const bool by_probes = compiler_ == Compiler::Clang && build.has_probes();
+    if (!bodies_.empty() && bodies_.begin()->second.checksum.has_value() != by_probes) {
+      return fail("{} was compiled {} -fpseudo-probe-for-profiling, unlike a hotter build; export it by itself",
+                  stored.summary.module.path, by_probes ? "with" : "without");
+    }
+    return by_probes ? add_probes(stored, std::move(build)) : add_lines(stored, std::move(build));
+  }
+
+  Result<> add_probes(const StoredBuild& stored, ExportedBuild build) {
+    ASSIGN_OR_RETURN(const ProbeTable table, build.read_probes());
+    const Module& module = stored.summary.module;
+    const SymbolTable symbols = build.symbols();
+    ProbeProfile probes(module, symbols, table);
+    const auto write = [&](const FunctionProfile& function) { return probes.add(function); };
+    ASSIGN_OR_RETURN(const double omitted, write_build(stored, std::move(build), write, others_, profile_));
+    probes.add_to(bodies_);
+    if (omitted >= kNoticeableShare) {
+      report_warning(
+          fmt::format("{} of the time is in functions of {} that lack probes or share a name; compile every file with "
+                      "-fpseudo-probe-for-profiling -funique-internal-linkage-names",
+                      percent(omitted), module.path));
+    }
+    if (std::ranges::none_of(table.probes, &ProbeTable::Probe::is_call)) {
+      report_warning(fmt::format("the probes of {} lack calls and inlining; compile with -g too", module.path));
+    }
+    return {};
+  }
+
+  Result<> add_lines(const StoredBuild& stored, ExportedBuild build) {
+    RETURN_IF_ERROR(build.has_debug_info());
+    const Module& module = stored.summary.module;
+    const SymbolTable symbols = build.symbols();
+    const bool is_first = bodies_.empty();
+    LineProfile lines(compiler_, module, symbols);
+    const auto write = [&](const FunctionProfile& function) { return lines.add(function); };
+    ASSIGN_OR_RETURN(const double omitted, write_build(stored, std::move(build), write, others_, profile_));
+    warn_of_shared_names(lines.add_to(bodies_), compiler_);
+    if (bodies_.empty()) {
+      return fail("the sampled functions of {} lack debug information; compile with {}", module.path,
+                  debug_flags(compiler_));
+    }
+    if (omitted >= kNoticeableShare) {
+      report_warning(fmt::format("{} of the time is in functions of {} that lack debug information; compile with {}",
+                                 percent(omitted), module.path, debug_flags(compiler_)));
+    } else if (compiler_ == Compiler::Clang && !lines.has_discriminators() && is_first) {
+      report_warning(fmt::format("{} does not tell apart the branches within a line; compile with {}", module.path,
+                                 debug_flags(compiler_)));
+    }
+    return {};
+  }
+
+  const Catalogue& catalogue_;
+  Compiler compiler_;
+  CalleeNames others_;
+  SampleProfile bodies_;
+  ExportedProfile profile_;
+};
+
+Result<> check_for_bolt(const ExportedBuild& build) {
+  const ElfImage& image = build.image();
+  if (image.section_named(".note.bolt_info") != nullptr || image.section_named(".bolt.org.text") != nullptr) {
+    return fail(
+        "BOLT has already rewritten {}, so its addresses are not those of BOLT's input; record the binary that BOLT "
+        "was given",
+        image.path());
+  }
+  if (build.symbols().symbols.empty()) {
+    return fail(
+        "{} is stripped, and BOLT knows functions by their symbols; give the unstripped file with --binary, or its "
+        "debug file's folder with --debug-dir",
+        image.path());
+  }
+  return {};
+}
+
+}  // namespace
+
+Result<ExportedProfile> export_llvm(const Catalogue& catalogue) {
+  return CompilerExport(catalogue, Compiler::Clang).run(llvm_profile);
+}
+
+Result<ExportedProfile> export_gcov(const Catalogue& catalogue) {
+  return CompilerExport(catalogue, Compiler::Gcc).run(gcov_profile);
+}
+
+Result<ExportedProfile> export_bolt(const Catalogue& catalogue) {
+  RETURN_IF_ERROR(catalogue.require_samples());
+  const Result<const StoredBuild*> stored = catalogue.only_sampled_build();
+  if (!stored) return fail("a BOLT profile holds the addresses of one build, but {}", stored.error().message);
+  ASSIGN_OR_RETURN(ExportedBuild build, ExportedBuild::open(catalogue, **stored));
+  RETURN_IF_ERROR(check_for_bolt(build));
+  const Module& module = (*stored)->summary.module;
+  const SymbolTable symbols = build.symbols();
+  BoltProfile bolt(module, symbols);
+  CalleeNames others;  // BOLT takes no names from other modules
+  ExportedProfile profile;
+  const auto write = [&](const FunctionProfile& function) { return bolt.add(function); };
+  ASSIGN_OR_RETURN(const double omitted, write_build(**stored, std::move(build), write, others, profile));
+  profile.content = std::move(bolt).finish();
+  if (profile.content.empty()) return fail("no sample fell in a function of {} that has a symbol", module.path);
+  if (omitted >= kNoticeableShare) {
+    report_warning(fmt::format("{} of the time is in code of {} that has no symbol, and is left out", percent(omitted),
+                               module.path));
+  }
+  return profile;
+}
+
+Result<ExportedProfile> export_pprof(const Catalogue& catalogue) {
+  RETURN_IF_ERROR(catalogue.require_samples());
+  ASSIGN_OR_RETURN(const TimeProfile times, load_time_profile(catalogue, terminal_progress()));
+  ExportedProfile profile{.content = pprof_profile(times)};
+  for (const SampledModule& module : times.modules) {
+    for (const SampledFunction& function : module.functions) {
+      SampledAddress sum;
+      for (const SampledAddress& each : function.addresses) {
+        sum = {.samples = saturating_add(sum.samples, each.samples), .cost = sum.cost + each.cost};
+      }
+      profile.samples = saturating_add(profile.samples, sum.samples);
+      profile.backing += {.measured = sum.samples >= kSamplesOfMeasuredFunction ? sum.cost : 0, .total = sum.cost};
+    }
+  }
+  const auto has_lines = [](const SampledFunction& function) { return !function.source.empty(); };
+  if (!times.modules.empty() && std::ranges::none_of(times.modules.front().functions, has_lines)) {
+    report_warning(fmt::format("{} has no source lines; compile it with -g, or give --debug-dir",
+                               times.modules.front().module.path));
+  }
+  return profile;
+}
+
+Result<ExportedProfile> export_callgrind(const Catalogue& catalogue) {
+  RETURN_IF_ERROR(catalogue.require_samples());
+  ASSIGN_OR_RETURN(const std::string event, counted_event(catalogue));
+  CallgrindProfile callgrind;
+  CalleeNames others(catalogue);
+  ExportedProfile profile;
+  UnreadBuilds unread;
+  const auto write = [&](const FunctionProfile& function) {
+    callgrind.add(function);
+    return true;
+  };
+  for (const StoredBuild& stored : catalogue.sampled_builds()) {
+    const Module& module = stored.summary.module;
+    ASSIGN_OR_RETURN(const Evidence evidence, catalogue.evidence(stored, EvidenceDetail::SamplesOnly));
+    Result<ExportedBuild> build = ExportedBuild::open(catalogue, stored);
+    const auto segments = build ? build->image().segments() : std::span<const LoadSegment>();
+    callgrind.start_module(module, sampled_addresses(evidence, segments), std::string(name_without_functions(module)));
+    if (!build) {
+      unread.add(stored, build.error());
+      continue;
+    }
+    if (const Result<> lines = build->has_debug_info(); !lines && &stored == catalogue.builds().data()) {
+      report_warning(lines.error().message);
+    }
+    RETURN_IF_ERROR(write_build(stored, std::move(*build), write, others, profile));
+  }
+  unread.warn();
+  profile.content = std::move(callgrind).finish(event);
+  return profile;
+}
+
+}  // namespace cfgprof

@@ -1,0 +1,33 @@
+#include "infer/unseen_code.h"
+
+#include "support/check.h"
+#include "support/test_profile.h"
+
+namespace cfgprof::test {
+namespace {
+
+TEST_CASE("unseen code is cleared, but not the way to what was seen") {
+  const TestCfg graph{
+      {"entry", "unseen", 0.1}, {"entry", "way", 0.9}, {"unseen", "end"}, {"way", "seen"}, {"seen", "end"}};
+  FunctionProfile profile = test_profile(graph, {100, 10, 90, 100, 90});
+  for (BlockProfile& block : profile.blocks) block.samples = 0;
+  for (EdgeProfile& edge : profile.edges) edge.observed = 0;
+  profile.blocks[index_of(graph.id("seen"))].samples = 1;
+  clear_unseen_code(profile);
+  std::vector<std::uint64_t> counts;
+  counts.reserve(profile.blocks.size());
+  for (const BlockProfile& block : profile.blocks) counts.push_back(block.count.value());
+  CHECK(counts == std::vector<std::uint64_t>{100, 0, 90, 100, 90});
+  CHECK(profile.edges[graph.edge("entry", "unseen")].count == Frequency());
+  CHECK(profile.edges[graph.edge("entry", "way")].count > Frequency(88));
+}
+
+TEST_CASE("backing weighs each jump by its executions") {
+  const TestCfg graph{{"a", "b", 0.25}, {"a", "end", 0.75}, {"b", "c", 0.5}, {"b", "end", 0.5}, {"c", "end"}};
+  FunctionProfile profile = test_profile(graph, {400, 100, 400, 50});
+  for (const char* to : {"c", "end"}) profile.edges[graph.edge("b", to)].origin = Origin::Blended;
+  CHECK(backing_of(profile).share() == Approx(0.8));
+}
+
+}  // namespace
+}  // namespace cfgprof::test
