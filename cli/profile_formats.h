@@ -1,10 +1,8 @@
 #pragma once
 
-#include <optional>
 #include <string>
 
-#include "infer/unseen_code.h"
-#include "pipeline/catalogue.h"
+#include "pipeline/exported_build.h"
 
 namespace cfgprof {
 
@@ -14,6 +12,11 @@ struct ExportedProfile {
   Backing backing;
   std::uint64_t samples = 0;
 };
+
+/// Gives `write` a build's functions, and counts them in `profile`. Returns the share of the time that it could not
+/// take.
+Result<double> write_build(const StoredBuild& stored, ExportedBuild&& build, const ExportedBuild::Writer& write,
+                           CalleeNames& others, ExportedProfile& profile);
 
 Result<ExportedProfile> export_llvm(const Catalogue& catalogue);
 Result<ExportedProfile> export_gcov(const Catalogue& catalogue);

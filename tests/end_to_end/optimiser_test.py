@@ -206,12 +206,13 @@ class BranchRecordTest(ExportTest):
     source = "timer"
 
     def test_bolt_takes_every_record_of_a_large_program(self) -> None:
-        """The records are made up, from a walk through code with padding, switches, handlers and cold parts."""
-        binary = shutil.copy(product("cfgprofd"), self.folder / "app")
-        walk_recording.write(binary, self.folder / "perf.data", 2_000_000)
+        """The records are made up, from a walk through libstdc++: padding, switches, handlers and cold parts."""
+        (self.folder / "app.cpp").write_text("#include <iostream>\nint main() { std::cout << 1.5; }")
+        self.execute("g++", "-O2", "-static-libstdc++", RELOCATIONS, "app.cpp", "-o", "app")
+        walk_recording.write(self.folder / "app", self.folder / "perf.data", 2_000_000)
         self.cfgprof("import", "perf.data")
         profile = self.export("bolt", "--min-measured", "1")
-        said = self.bolt(profile, "-lite", *BOLT_LAYOUT)
+        said = self.bolt(profile, *BOLT_LAYOUT)
         self.assertGreater(int(found(r"(\d+) out of \d+ functions", said)), 100)
 
 
