@@ -8,6 +8,7 @@
 #include "export/summary_json.h"
 #include "output.h"
 #include "pipeline/daemon_mark.h"
+#include "pipeline/spool_summary.h"
 #include "query_options.h"
 #include "report/tables.h"
 #include "store/schema.h"
@@ -27,9 +28,10 @@ Result<> add_database(Status& status, const std::string& path) {
   if (may_be_missing && ::access(path.c_str(), F_OK) != 0) return {};
   ASSIGN_OR_RETURN(const auto reader, open_database(path));
   ASSIGN_OR_RETURN(DatabaseSummary summary, reader->summary());
-  if (summary.last_run && ::access(path.c_str(), F_OK) == 0) {  // only a file keeps this
+  if (summary.last_run && ::access(path.c_str(), F_OK) == 0) {  // only a file keeps these
     ASSIGN_OR_RETURN(Connection file, open_for_reading(path));
     ASSIGN_OR_RETURN(summary.last_run->start_up_cpu, start_up_cost(file, summary.last_run->id));
+    ASSIGN_OR_RETURN(status.spool, summarise_spool(path));
   }
   status.database = std::move(summary);
   return {};

@@ -107,6 +107,16 @@ Reader labels(Labels& target) {
   };
 }
 
+Reader clickhouse(NetworkOptions& network) {
+  ShippingSettings& shipping = network.shipping;
+  return table({{"url", one(shipping.server.url, parse_server_url)},
+                {"user", one(shipping.server.user, parse_name)},
+                {"password_file", one(network.password_file, parse_text)},
+                {"ca_file", one(shipping.server.ca_file, parse_text)},
+                {"upload_code", one(shipping.upload_code, parse_switch)},
+                {"interval", one(shipping.interval, parse_shipping_interval)}});
+}
+
 Reader whole_file(Settings& settings) {
   CollectOptions& collect = settings.collect;
   return table({{"paused", one(settings.paused, parse_switch)},
@@ -115,6 +125,9 @@ Reader whole_file(Settings& settings) {
                 {"overhead", one(collect.overhead, parse_overhead)},
                 {"flush_interval", one(collect.flush_interval, parse_flush_interval)},
                 {"tick_limit", one(collect.tick_limit, parse_tick_limit)},
+                {"listen", one(settings.network_options.listen, parse_listen)},
+                {"token_file", one(settings.network_options.token_file, parse_text)},
+                {"clickhouse", clickhouse(settings.network_options)},
                 {"retention", table({{"max_age", one(settings.retention.max_age, parse_max_age)},
                                      {"max_size", one(settings.retention.max_bytes, parse_max_size)}})},
                 {"include", patterns(collect.rules.include)},

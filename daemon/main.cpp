@@ -8,6 +8,8 @@
 #include "common/program.h"
 #include "common/values.h"
 #include "config_file.h"
+#include "network/child.h"
+#include "network/profile_reader.h"
 #include "service.h"
 #include "setting_values.h"
 
@@ -21,10 +23,15 @@ struct Arguments {
   std::string config;  // empty until there is one
   bool check_config = false;
   CollectOptions collect;
+  NetworkOptions network;
 };
 
 /// The command line wins over the file.
-void override_settings(CollectOptions& options, const CollectOptions& given, const Command& daemon) {
+void override_settings(Settings& settings, const Arguments& arguments, const Command& daemon) {
+  if (daemon.was_given("--listen")) settings.network_options.listen = arguments.network.listen;
+  if (daemon.was_given("--token-file")) settings.network_options.token_file = arguments.network.token_file;
+  CollectOptions& options = settings.collect;
+  const CollectOptions& given = arguments.collect;
   options.pids = given.pids;
   options.cgroups = given.cgroups;
   if (daemon.was_given("--source")) options.source = given.source;
@@ -63,9 +70,11 @@ Result<Settings> load_settings(Arguments& arguments, const Command& daemon) {
   if (!arguments.config.empty()) {
     ASSIGN_OR_RETURN(settings, read_config_file(arguments.config));
   }
-  override_settings(settings.collect, arguments.collect, daemon);
+  override_settings(settings, arguments, daemon);
   RETURN_IF_ERROR(check_settings(settings.collect, arguments.config, daemon));
   settings.collect.attributed = true;
+  settings.network_options.shipping.max_spool_bytes = settings.retention.max_bytes / 4;
+  ASSIGN_OR_RETURN(settings.network, settle_network(settings.network_options, arguments.database));
   return settings;
 }
 
@@ -90,6 +99,10 @@ void define(Command& daemon) {
   add_collect_options(daemon, arguments->database, arguments->collect);
   daemon.option({"--flush-interval", "TIME", "Samples are written within this time [10s]"},
                 arguments->collect.flush_interval, parse_flush_interval);
+  daemon.option({"--listen", "HOST:PORT", "Serve /metrics, /healthz and /debug/pprof/profile [off]"},
+                arguments->network.listen, parse_listen);
+  daemon.option({"--token-file", "FILE", "Answer only requests with this token; needed beyond loopback"},
+                arguments->network.token_file, parse_text);
   daemon.on_run([arguments, &daemon] { return run(*arguments, daemon); });
 }
 
@@ -97,6 +110,10 @@ void define(Command& daemon) {
 }  // namespace cfgprof
 
 int main(int argc, char** argv) {
+  const std::span arguments(argv, argc);
+  const std::string_view name = arguments.empty() ? "" : arguments.front();
+  if (name == cfgprof::kNetworkChild) cfgprof::run_network_child();
+  if (name == cfgprof::kProfileReader) cfgprof::run_profile_reader(arguments.subspan(1));
   return cfgprof::run_main(
       argc, argv, "cfgprofd",
       "Samples branches until it is stopped: of the whole machine, unless given --pid or --cgroup.", cfgprof::define);

@@ -4,10 +4,12 @@
 
 #include <utility>
 
+#include "collect/clocks.h"
 #include "collect/signal_watch.h"
 #include "common/collect_options.h"
 #include "common/messages.h"
 #include "named_processes.h"
+#include "network/supervisor.h"
 #include "pipeline/daemon_mark.h"
 #include "service_manager.h"
 
@@ -35,7 +37,7 @@ class Service {
     ASSIGN_OR_RETURN(processes_, NamedProcesses::watch(settings.collect.pids));
     ends_with_processes_ = !settings.collect.pids.empty() && settings.collect.cgroups.empty();
     while (true) {
-      if (Result<> done = settings.paused ? rest() : sample(settings); !done) {
+      if (Result<> done = settings.paused ? rest(settings) : sample(settings); !done) {
         if (!fallback_) return done;
         report_kept_settings(done.error());
         // A process that is now to be excluded must not be read on.
@@ -61,18 +63,23 @@ class Service {
     const auto started = [&](SourceKind source) {
       announce(fmt::format("sampling {} ({}) into {}, within {:g}% overhead", targets_text(options), name_of(source),
                            database_, 100 * options.overhead),
-               false);
+               settings, source);
     };
-    ASSIGN_OR_RETURN(const Recording recording,
-                     record_into(database_, options, "cfgprofd", started, Upkeep{settings.retention}));
+    const Upkeep upkeep{.retention = settings.retention,
+                        .ships = settings.network.shipping.has_value(),
+                        .progress = [this](const Recording& so_far) { take_stock(so_far); }};
+    const Result<Recording> recording = record_into(database_, options, "cfgprofd", started, upkeep);
+    if (recording) take_stock(*recording);
+    earlier_runs_ = state_.totals;
+    if (!recording) return Failure(recording.error());
     report_note((next_ && !stopping_ ? "reloading after " : "stopped after ") +
-                recording_summary(recording, database_));
+                recording_summary(*recording, database_));
     return {};
   }
 
-  Result<> rest() {
+  Result<> rest(const Settings& settings) {
     constexpr int kStepMilliseconds = 250;  // as the collector's, for the watchdog
-    announce("paused: nothing is sampled", true);
+    announce("paused: nothing is sampled", settings, std::nullopt);
     pollfd waiting{.fd = signals_.descriptor().get(), .events = POLLIN};
     while (carry_on()) {
       if (ends_with_processes_ && processes_.living().empty()) {
@@ -84,20 +91,42 @@ class Service {
     return {};
   }
 
-  void announce(std::string status, bool paused) {
-    paused_ = paused;
-    const Result<> shown = mark_.show(paused);
+  void take_stock(const Recording& run) {
+    state_.totals = earlier_runs_;
+    state_.totals += run.totals;
+    state_.storing = run.last_batch_stored;
+    state_.stored_until = run.stored_until == Timestamp() ? state_.stored_until : run.stored_until;
+    if (run.sources.empty()) return;
+    const auto used = std::ranges::find_if(run.sources, &SourceVerdict::usable);
+    state_.source = used == run.sources.end() ? std::nullopt : std::optional(used->kind);
+  }
+
+  void publish_state() {
+    state_.alive_at = monotonic_time();
+    network_.publish(state_);
+  }
+
+  /// The settings have taken effect.
+  void announce(std::string status, const Settings& settings, std::optional<SourceKind> source) {
+    state_.paused = settings.paused;
+    state_.storing = state_.storing || settings.paused;
+    state_.source = source;
+    state_.overhead_limit = settings.collect.overhead;
+    const Result<> shown = mark_.show(settings.paused);
     is_marked_ = shown.has_value();
     if (!shown) report_warning("`cfgprof status` will not see this daemon for now: " + shown.error().message);
     status_ = std::move(status);
     fallback_.reset();
     report_note(status_);
+    publish_state();
+    network_.configure(settings.network);
     ServiceManager::ready(status_);
   }
 
   bool carry_on() {
     manager_.still_alive();
-    if (!is_marked_) is_marked_ = mark_.show(paused_).has_value();
+    publish_state();
+    if (!is_marked_) is_marked_ = mark_.show(state_.paused).has_value();
     while (const std::optional<SignalWatch::Signal> signal = signals_.next()) {
       if (signal->number != SIGHUP) {
         stopping_ = true;
@@ -127,7 +156,9 @@ class Service {
   bool is_marked_ = false;
   NamedProcesses processes_;
   bool ends_with_processes_ = false;
-  bool paused_ = false;
+  NetworkSupervisor network_;
+  CollectorState state_;
+  CollectionTotals earlier_runs_;
   std::string status_;                // empty until the first start
   std::optional<Settings> next_;      // loaded, and waiting for the present run to end
   std::optional<Settings> fallback_;  // the last that worked, until the new ones have started

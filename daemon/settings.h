@@ -1,6 +1,7 @@
 #pragma once
 
 #include "collect/collector.h"
+#include "network_options.h"
 #include "store/retention.h"
 
 namespace cfgprof {
@@ -10,6 +11,8 @@ struct Settings {
   bool paused = false;
   CollectOptions collect;
   RetentionPolicy retention;
+  NetworkOptions network_options;
+  NetworkSettings network;  // follows from those
 };
 
 }  // namespace cfgprof

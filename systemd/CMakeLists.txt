@@ -10,7 +10,7 @@ install(FILES ${unit} DESTINATION ${CFGPROF_UNIT_DIR})
 install(FILES sysusers.conf DESTINATION lib/sysusers.d RENAME cfgprof.conf)
 
 # Only an installation into /usr may write outside its prefix. It never replaces the operator's file.
-install(FILES cfgprofd.toml TYPE DOC)
+install(FILES cfgprofd.toml network.conf TYPE DOC)
 install(CODE "
   if(CMAKE_INSTALL_PREFIX STREQUAL /usr AND NOT EXISTS \"\$ENV{DESTDIR}${CMAKE_INSTALL_SYSCONFDIR}/cfgprof/cfgprofd.toml\")
     file(INSTALL [[${CMAKE_CURRENT_SOURCE_DIR}/cfgprofd.toml]] DESTINATION ${CMAKE_INSTALL_SYSCONFDIR}/cfgprof)

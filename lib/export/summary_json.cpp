@@ -38,6 +38,7 @@ void write_run(JsonWriter& json, const RunSummary& run) {
     json.field("host", run.host);
     json.field("window", run.window);
     json.field("ended", run.ended);
+    if (run.start_up_cpu) json.field("start_up_cpu_seconds", *run.start_up_cpu);
     write_verdicts(json.key("sources"), run.sources);
     write_totals(json.key("totals"), run.totals);
   });
@@ -114,6 +115,12 @@ std::string status_json(const Status& status) {
     } else {
       json.key("database").null();
     }
+    if (!status.spool) return;
+    json.key("spool").object([&, spool = *status.spool] {
+      json.field("lag_seconds", spool.lag);
+      json.field("bytes", spool.bytes);
+      json.field("lost_samples", spool.lost_samples);
+    });
   });
   return json.document();
 }

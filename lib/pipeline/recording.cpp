@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "pipeline/live_run.h"
+#include "pipeline/shipper.h"
 #include "pipeline/store_sink.h"
 #include "store/schema.h"
 
@@ -37,7 +38,8 @@ Recording recording_of(StoreSink::Outcome outcome, int command_status = 0) {
   return {.command_status = command_status,
           .totals = std::move(outcome.totals),
           .sources = std::move(outcome.sources),
-          .last_batch_stored = outcome.last_write.has_value()};
+          .last_batch_stored = outcome.last_write.has_value(),
+          .stored_until = outcome.stored_until};
 }
 
 Result<Recording> record(const std::string& database, CollectOptions options, std::string program,
@@ -49,6 +51,7 @@ Result<Recording> record(const std::string& database, CollectOptions options, st
     if (upkeep) sink->retain(upkeep->retention);
     if (started) started(source);
   });
+  if (upkeep) sink->before_writing([&] { return set_shipping(database, upkeep->ships); });
   if (upkeep && upkeep->progress && options.supervisor) {
     options.supervisor->carry_on = [&, carry_on = options.supervisor->carry_on] {
       upkeep->progress(recording_of(sink->so_far()));

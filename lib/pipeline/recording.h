@@ -17,6 +17,7 @@ struct Recording {
   CollectionTotals totals;
   std::vector<SourceVerdict> sources;
   bool last_batch_stored = true;  // the cause has been logged if not
+  Timestamp stored_until;
 };
 
 /// Is told when sampling has really begun, and with which source.
@@ -25,6 +26,7 @@ using StartListener = std::function<void(SourceKind)>;
 /// What sets a daemon's run apart.
 struct Upkeep {
   RetentionPolicy retention;
+  bool ships = false;  // whether its batches are to wait for a shipper
   /// Is told of the run so far after each of the collector's steps, if the options have a supervisor.
   std::function<void(const Recording&)> progress;
 };

@@ -93,7 +93,7 @@ void StoreSink::submit(CollectedBatch batch) {
   if (batches_.empty()) too_slow_ = false;
   if (batches_.size() == kMaxWaitingBatches) {
     if (!std::exchange(too_slow_, true)) spdlog::warn("samples are being dropped: storing them has fallen behind");
-    unwritten_ += as_lost(batches_.front().batch.totals, "store-too-slow");
+    unwritten_ += as_lost(batches_.front().batch.totals, kStoreTooSlow);
     batches_.pop_front();
   }
   batches_.push_back(std::move(batch));
@@ -180,6 +180,8 @@ Result<> StoreSink::store(CollectedBatch& collected) {
   store_->keeper.forget_closed_files();
   // A lock is waited for here, once, and not for each file.
   RETURN_IF_ERROR(store_->writer.transaction([] { return Result<>(); }));
+  if (preparation_) RETURN_IF_ERROR(preparation_());
+  preparation_ = nullptr;
   for (const auto& file : collected.files) collected.batch.evidence.modules.push_back(store_->keeper.keep(file));
   return store_->writer.transaction([&]() -> Result<> {
     RETURN_IF_ERROR(store_->writer.add_batch(run_, sequence_, collected.batch));
@@ -201,10 +203,11 @@ void StoreSink::write(CollectedBatch collected) {
     outcome_.last_write = added;
     being_written_ = {};
     if (!added) {
-      unwritten_ += as_lost(batch.totals, "store-failed");
+      unwritten_ += as_lost(batch.totals, kStoreFailed);
       return;
     }
     outcome_.totals += batch.totals;
+    outcome_.stored_until = batch.window.end;
   }
   store_->keeper.analyse_sampled(collected, [this] {
     const std::scoped_lock lock(mutex_);

@@ -13,6 +13,10 @@
 
 namespace cfgprof {
 
+// Why a sink drops samples.
+constexpr const char* kStoreFailed = "store-failed";
+constexpr const char* kStoreTooSlow = "store-too-slow";
+
 /// Writes a collector's batches on a thread of its own, so that a slow disk or a locked database never stalls sampling.
 /// The samples of a batch that cannot be written are counted as dropped in the next that can.
 class StoreSink final : public BatchSink {
@@ -21,6 +25,7 @@ class StoreSink final : public BatchSink {
     CollectionTotals totals;
     std::vector<SourceVerdict> sources;
     Result<> last_write;
+    Timestamp stored_until;  // the end of the last batch that was written
   };
 
   /// `program` is run as the sandboxed analyser.
@@ -30,6 +35,8 @@ class StoreSink final : public BatchSink {
   ~StoreSink() override;
 
   void on_start(std::function<void(SourceKind)> listener) { started_ = std::move(listener); }
+  /// No batch is written until `step` has succeeded once. Set it before the first is submitted.
+  void before_writing(std::function<Result<>()> step) { preparation_ = std::move(step); }
   /// From now on, rolls up and prunes whenever nothing waits to be written. Any thread may call it, at any time.
   void retain(const RetentionPolicy& policy);
 
@@ -83,7 +90,8 @@ class StoreSink final : public BatchSink {
   std::string database_;
   RunName run_;
   std::string program_;
-  std::string retention_trouble_;  // what was last logged
+  std::function<Result<>()> preparation_;  // empty once it is done
+  std::string retention_trouble_;          // what was last logged
   std::uint64_t sequence_ = 0;
 
   std::thread thread_;

@@ -55,6 +55,12 @@ std::string database_section(const DatabaseSummary& database) {
          totals_rows(database.totals) + (database.last_run ? run_section(*database.last_run) : "");
 }
 
+std::string spool_section(const SpoolSummary& spool) {
+  return "\nShipping to ClickHouse\n" +
+         row("spool lag", fmt::format("{:.0f} s, with {} bytes packed", seconds(spool.lag), grouped(spool.bytes))) +
+         row("never shipped", counted(spool.lost_samples, "sample"));
+}
+
 std::string daemon_section(const std::optional<DaemonSummary>& daemon) {
   if (!daemon) return "\nDaemon: none is running for this database\n";
   return fmt::format("\nDaemon: {}{}\n", daemon->paused ? "paused by its configuration" : "sampling",
@@ -69,7 +75,8 @@ std::string status_text(const Status& status) {
   const bool daemon_unknown = status.database_unreadable && !status.daemon;
   return "Sources for this user, best first\n" + verdict_rows(status.sources, "available") +
          (daemon_unknown ? "" : daemon_section(status.daemon)) +
-         (status.database ? database_section(*status.database) : no_database);
+         (status.database ? database_section(*status.database) : no_database) +
+         (status.spool ? spool_section(*status.spool) : "");
 }
 
 }  // namespace cfgprof

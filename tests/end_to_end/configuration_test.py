@@ -23,9 +23,10 @@ class CheckTest(ProgramTest):
     def test_the_shipped_file_is_valid_and_it_and_the_manual_show_every_key(self) -> None:
         shipped = (ROOT / "systemd/cfgprofd.toml").read_text()
         self.check(shipped)
-        self.check(re.sub(r"(?m)^#(?=\w)", "", shipped))
+        (self.folder / "secret").write_text("sixteen-or-more-letters")
+        self.check(re.sub(r'"/etc/cfgprof/.*"', '"secret"', re.sub(r"(?m)^#(?=\w)", "", shipped)))
         manual = (ROOT / "docs/configuration.md").read_text()
-        for table in ("", "[retention]\n", "[include]\n", "[exclude]\n"):
+        for table in ("", "[retention]\n", "[include]\n", "[exclude]\n", "[clickhouse]\n"):
             for key in self.check(table + "nonsense = 1", 1).split(" are ")[1].strip().split(", "):
                 self.assertRegex(shipped, rf"(?m)^(#{key} = |\[{key}\])")
                 self.assertRegex(manual, rf"[`.]{key}[`.]")
@@ -53,6 +54,8 @@ class CheckTest(ProgramTest):
             "exclude.pods = 'web-0'": "1: exclude.pods: .*UID",
             "retention.max_age = 30": "1: retention.max_age: .*needs a unit",
             "retention.max_size = 500": "1: retention.max_size: .*not a size",
+            "listen = 'somewhere'": "1: listen: ",
+            "clickhouse.interval = '2h'": "1: clickhouse.interval: .*100ms to 1h",
             "[[[": "1: ",
         }.items():
             self.assertRegex(self.check(content, 1), rf"\Acfgprofd: a\.toml:{message}.*\n\Z")
@@ -75,7 +78,25 @@ class CheckTest(ProgramTest):
         for value in ("0", "-1", "101", "much"):
             words = f"'{value}' is not a percentage from 0.01 to 100"
             self.assertIn(words, self.check(f"overhead = '{value}'", 1))
-            self.assertIn(words, self.execute(product("cfgprofd"), "--check-config", f"--overhead={value}", status=2).stderr)
+            self.assertIn(
+                words, self.execute(product("cfgprofd"), "--check-config", f"--overhead={value}", status=2).stderr
+            )
+
+    def test_a_password_in_the_wrong_place_is_refused_and_not_repeated(self) -> None:
+        for line in (
+            "url = 'http://me:hunter2@localhost'",
+            "url = http://me:hunter2@localhost",
+            "password = 'hunter2'",
+        ):
+            said = self.check("[clickhouse]\n" + line, 1)
+            self.assertIn("a.toml:2:", said)
+            self.assertNotIn("hunter2", said)
+
+    def test_the_files_that_shipping_needs_must_be_there(self) -> None:
+        os.mkfifo(self.folder / "pipe")
+        for key in ("password_file", "ca_file"):
+            for name in ("absent", "pipe"):
+                self.assertIn(name, self.check(f"clickhouse = {{url = 'http://localhost', {key} = '{name}'}}", 1))
 
     def test_only_a_file_will_do(self) -> None:
         os.mkfifo(self.folder / "pipe")
@@ -105,7 +126,9 @@ class ReloadTest(ServiceTest):
         self.wait_until("more samples are stored", lambda: self.samples_kept() > before)
 
     def test_good_settings_take_effect_and_the_command_line_wins(self) -> None:
-        daemon = self.launch("source = 'hardware'\nlabels = {a = 'file', b = 'old'}", "--label", "a=line", "--source", "timer")
+        daemon = self.launch(
+            "source = 'hardware'\nlabels = {a = 'file', b = 'old'}", "--label", "a=line", "--source", "timer"
+        )
         self.wait_for_more_samples()
         self.assertIn("within 5% overhead", self.reload(daemon, "overhead = 5\nlabels.b = 'new'"))
         self.wait_for_more_samples()

@@ -58,7 +58,7 @@ class Database(DaemonTest):
         (self.folder / "notify").chmod(0o666)
         self.cfgprof("estimate", "/bin/true", "--db", self.database)
         self.database.chmod(0o444)
-        self.expect_late_start("read-only", lambda: [each.chmod(0o644) for each in self.folder.glob("cfgprof.db*")])
+        self.expect_late_start("read-only", lambda: self.execute("sh", "-c", "chmod u+w cfgprof.db*"))
 
     def test_it_starts_on_one_that_is_locked(self) -> None:
         self.cfgprof("estimate", "/bin/true", "--db", self.database)

@@ -55,6 +55,7 @@ class Recording(SamplingTest):
         whole, rest, start_up = map(float, re.findall(r"([0-9.]+) s (?:added|of the collector's)", text))
         self.assertGreater(min(rest, start_up), 0)
         self.assertAlmostEqual(rest + start_up, whole, delta=0.002)
+        self.assertAlmostEqual(self.json("status")["database"]["last_run"]["start_up_cpu_seconds"], start_up, 2)
 
     def test_status_gives_the_sources_though_the_database_cannot_be_read(self) -> None:
         self.database.write_text("some notes\n" * 50)

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <optional>
+
+#include "base/bytes.h"
+#include "base/result.h"
+#include "model/batch.h"
+
+namespace cfgprof {
+
+/// What the collector tells the network child about once a second. The database cannot: it says nothing while it
+/// cannot be written, and its totals fall when it is pruned.
+struct CollectorState {
+  Nanoseconds alive_at{};  // by the monotonic clock
+  bool paused = false;
+  bool storing = true;  // whether the last write succeeded
+  std::optional<SourceKind> source;
+  double overhead_limit = 0;
+  Timestamp stored_until;   // the end of the last batch that was written
+  CollectionTotals totals;  // since the daemon started; of the named counts, only `dropped` is passed on
+};
+
+Bytes encode(const CollectorState& state);
+Result<CollectorState> decode_collector_state(ByteView bytes);
+
+}  // namespace cfgprof

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+
+#include "model/summary.h"
+#include "network/collector_state.h"
+
+namespace cfgprof {
+
+// Prometheus's text format. docs/metrics.md lists the names, which dashboards and alerts hold, so none may change.
+
+std::string collector_metrics(const CollectorState& state, bool healthy);
+std::string resource_metrics(std::uint64_t database_bytes, Nanoseconds network_cpu);
+std::string spool_metrics(const SpoolSummary& spool);
+std::string function_metrics(const Ranking& ranking);
+
+}  // namespace cfgprof

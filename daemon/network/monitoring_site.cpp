@@ -1,0 +1,163 @@
+#include "network/monitoring_site.h"
+
+#include <grp.h>
+#include <pwd.h>
+#include <sys/resource.h>
+
+#include <filesystem>
+#include <thread>
+
+#include "base/file.h"
+#include "collect/clocks.h"
+#include "common/messages.h"
+#include "common/values.h"
+#include "network/metrics.h"
+#include "pipeline/spool_summary.h"
+
+namespace cfgprof {
+namespace {
+
+using namespace std::chrono_literals;
+
+// A reload can wait out a lock on the database twice.
+constexpr Nanoseconds kLongestSilence = 30s;
+constexpr std::uint64_t kUsualSeconds = 30;
+constexpr std::uint64_t kMostSeconds = 60;
+constexpr std::chrono::seconds kWaitForFlush{10};
+constexpr int kMostWaitingProfiles = 4;  // the server's other threads stay free for metrics
+constexpr Nanoseconds kRankedSpan = 5min;
+constexpr std::chrono::seconds kWaitForRanking{2};
+constexpr int kRestPerRankingTime = 500;
+
+Reply plain(int status, std::string_view text) { return {status, "text/plain", fmt::format("{}\n", text)}; }
+
+/// Empty if there is none.
+std::string_view ailment_of(const CollectorState& state) {
+  if (monotonic_time() - state.alive_at > kLongestSilence) return "the collector does not respond";
+  return state.storing ? "" : "the database cannot be written";
+}
+
+std::uint64_t size_on_disk(const std::string& database) {
+  std::uint64_t bytes = 0;
+  for (const char* ending : {"", "-wal"}) {
+    std::error_code missing;
+    const std::uintmax_t size = std::filesystem::file_size(real_path(database) + ending, missing);
+    bytes += missing ? 0 : size;
+  }
+  return bytes;
+}
+
+Nanoseconds cpu_time_with_readers() {
+  rusage used{};
+  ::getrusage(RUSAGE_CHILDREN, &used);
+  return read_clock(CLOCK_PROCESS_CPUTIME_ID) + std::chrono::seconds(used.ru_utime.tv_sec + used.ru_stime.tv_sec) +
+         std::chrono::microseconds(used.ru_utime.tv_usec + used.ru_stime.tv_usec);
+}
+
+std::optional<std::chrono::seconds> seconds_in(const QueryFields& query) {
+  const auto given = query.find("seconds");
+  const std::uint64_t seconds = given == query.end() ? kUsualSeconds : parse_whole_number(given->second).value_or(0);
+  if (seconds == 0 || seconds > kMostSeconds) return std::nullopt;
+  return std::chrono::seconds(seconds);
+}
+
+}  // namespace
+
+Access monitoring_access(std::optional<std::string> token) {
+  Access access{.token = std::move(token), .paths_for_all_users = {"/healthz"}};
+  // Only the child's main thread looks names up.
+  const group* own = ::getgrgid(::getegid());
+  for (char* const* member = own == nullptr ? nullptr : own->gr_mem; member != nullptr && *member != nullptr;
+       ++member) {
+    if (const passwd* user = ::getpwnam(*member)) access.users.insert(user->pw_uid);
+  }
+  return access;
+}
+
+void MonitoringSite::update(CollectorState state) {
+  const std::scoped_lock lock(mutex_);
+  state_ = std::move(state);
+  updated_.notify_all();
+}
+
+CollectorState MonitoringSite::state() {
+  const std::scoped_lock lock(mutex_);
+  return state_;
+}
+
+Routes MonitoringSite::routes() {
+  return {{"/metrics", [this](const QueryFields&) { return metrics(); }},
+          {"/healthz", [this](const QueryFields&) { return health(); }},
+          {"/debug/pprof/profile", [this](const QueryFields& query) {
+             Reply reply = ++waiting_profiles_ > kMostWaitingProfiles
+                               ? plain(503, fmt::format("At most {} profiles are taken at once.", kMostWaitingProfiles))
+                               : profile(query);
+             --waiting_profiles_;
+             return reply;
+           }}};
+}
+
+Reply MonitoringSite::health() {
+  const CollectorState now = state();
+  if (const std::string_view ailment = ailment_of(now); !ailment.empty()) return plain(503, ailment);
+  return plain(200, now.paused ? "paused" : "ok");
+}
+
+Reply MonitoringSite::metrics() {
+  const CollectorState now = state();
+  std::string text = collector_metrics(now, ailment_of(now).empty()) +
+                     resource_metrics(size_on_disk(database_), cpu_time_with_readers());
+  // While the database fails, reading it may wait for longer than a scrape does.
+  if (ships_ && now.storing) {
+    if (const auto spool = summarise_spool(database_).value_or(std::nullopt)) text += spool_metrics(*spool);
+  }
+  if (now.stored_until != Timestamp()) text += hot_functions();
+  return {200, "text/plain; version=0.0.4; charset=utf-8", std::move(text)};
+}
+
+std::string MonitoringSite::hot_functions() {
+  std::unique_lock lock(mutex_);
+  if (monotonic_time() >= rank_again_at_) {
+    rank_again_at_ = Nanoseconds::max();
+    const auto fresh = std::async(std::launch::async, [this] { rank_functions(); }).share();
+    ranking_ = fresh;  // or this request would have to wait for the thread
+    lock.unlock();
+    fresh.wait_for(kWaitForRanking);
+    lock.lock();
+  }
+  return ranked_;
+}
+
+void MonitoringSite::rank_functions() {
+  const Nanoseconds before = cpu_time_with_readers();
+  const Result<std::string> ranked = read(ProfileView::HotFunctions, std::chrono::system_clock::now() - kRankedSpan);
+  const Nanoseconds rest = kRestPerRankingTime * (cpu_time_with_readers() - before);
+  const std::scoped_lock lock(mutex_);
+  const std::string trouble = ranked ? "" : ranked.error().message;
+  if (std::exchange(ranking_trouble_, trouble) != trouble && !ranked) {
+    report_warning("/metrics lacks the hottest functions: " + trouble);
+  }
+  ranked_ = ranked.value_or("");
+  rank_again_at_ = monotonic_time() + std::clamp<Nanoseconds>(rest, ranked_.empty() ? 1s : 1min, kRankedSpan);
+}
+
+Reply MonitoringSite::profile(const QueryFields& query) {
+  const std::optional<std::chrono::seconds> seconds = seconds_in(query);
+  if (!seconds) return plain(400, fmt::format("seconds must be a whole number from 1 to {}.", kMostSeconds));
+  const Timestamp since = std::chrono::system_clock::now();
+  std::this_thread::sleep_for(*seconds);
+  {
+    std::unique_lock lock(mutex_);
+    updated_.wait_for(lock, kWaitForFlush, [&] { return state_.stored_until > since || state_.paused; });
+  }
+  Result<std::string> pprof = read(ProfileView::Pprof, since);
+  if (!pprof) return plain(503, pprof.error().message);
+  return {200, "application/octet-stream", std::move(*pprof)};
+}
+
+Result<std::string> MonitoringSite::read(ProfileView view, Timestamp since) {
+  const std::scoped_lock lock(reading_);
+  return read_profile(database_, view, since);
+}
+
+}  // namespace cfgprof

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <future>
+#include <mutex>
+
+#include "network/collector_state.h"
+#include "network/profile_reader.h"
+#include "serve/http_server.h"
+
+namespace cfgprof {
+
+/// Without a token, those who may read the database: root, the daemon's user and the members of its group.
+Access monitoring_access(std::optional<std::string> token);
+
+/// What `cfgprofd --listen` answers. docs/metrics.md describes it.
+class MonitoringSite {
+ public:
+  MonitoringSite(std::string database, bool ships) : database_(std::move(database)), ships_(ships) {}
+
+  void update(CollectorState state);
+  Routes routes();
+
+ private:
+  CollectorState state();
+  Reply metrics();
+  Reply health();
+  Reply profile(const QueryFields& query);
+  std::string hot_functions();
+  void rank_functions();
+  Result<std::string> read(ProfileView view, Timestamp since);
+
+  std::string database_;
+  bool ships_;
+  std::atomic<int> waiting_profiles_ = 0;
+  std::mutex reading_;  // one reader at a time
+
+  std::mutex mutex_;
+  std::condition_variable updated_;
+  CollectorState state_;
+  std::string ranked_;
+  std::string ranking_trouble_;
+  Nanoseconds rank_again_at_{};
+  std::shared_future<void> ranking_;
+};
+
+}  // namespace cfgprof

@@ -1,0 +1,64 @@
+#include "network/profile_reader.h"
+
+#include <spdlog/spdlog.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include <csignal>
+
+#include "base/subprocess.h"
+#include "common/values.h"
+#include "export/pprof.h"
+#include "network/metrics.h"
+#include "network/privileges.h"
+#include "pipeline/ranking.h"
+#include "pipeline/time_profile.h"
+
+namespace cfgprof {
+namespace {
+
+constexpr std::chrono::seconds kTimeLimit{20};
+constexpr std::size_t kHotFunctions = 20;
+
+Result<std::string> produce(std::span<char* const> arguments) {
+  ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+  RETURN_IF_ERROR(become_unprivileged(kProfileReader).and_then(become_offline));
+  if (arguments.size() != 3) return fail("{} is for cfgprofd to run", kProfileReader);
+  ASSIGN_OR_RETURN(const std::uint64_t since, parse_whole_number(arguments[2]));
+  ASSIGN_OR_RETURN(const Catalogue catalogue,
+                   Catalogue::open({.database = arguments[0], .selection = {.since = Timestamp(Nanoseconds(since))}}));
+  const Progress unseen = [](auto&&...) {};
+  if (static_cast<ProfileView>(*arguments[1]) == ProfileView::Pprof) {
+    return load_time_profile(catalogue, unseen).map(pprof_profile);
+  }
+  if (catalogue.sampled_builds().empty()) return "";
+  return rank_functions(catalogue, kHotFunctions, unseen).map(function_metrics);
+}
+
+}  // namespace
+
+Result<std::string> read_profile(const std::string& database, ProfileView view, Timestamp since) {
+  ASSIGN_OR_RETURN(const FileDescriptor answer, make_memory_file("profile"));
+  ASSIGN_OR_RETURN(Subprocess reader,
+                   Subprocess::start({.arguments = {kProfileReader,
+                                                    database,
+                                                    {static_cast<char>(view)},
+                                                    std::to_string(since.time_since_epoch().count())},
+                                      .program = "/proc/self/exe",
+                                      .descriptors = {-1, answer.get(), -1},
+                                      .inherit_environment = false}));
+  const std::optional<int> status = reader.wait(kTimeLimit);
+  if (!status) return fail("reading the profile took more than {} s", kTimeLimit.count());
+  ASSIGN_OR_RETURN(std::string text, read_file(fmt::format("/proc/self/fd/{}", answer.get())));
+  if (*status == 0) return text;
+  return *status == 1 ? fail("{}", text) : fail("{} ended with status {}", kProfileReader, *status);
+}
+
+void run_profile_reader(std::span<char* const> arguments) {
+  spdlog::set_level(spdlog::level::off);  // it would go to standard output
+  const Result<std::string> answer = produce(arguments);
+  const Result<> written = write_all(STDOUT_FILENO, answer ? *answer : answer.error().message);
+  ::_exit(answer && written ? 0 : 1);
+}
+
+}  // namespace cfgprof

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "base/bytes.h"
+#include "pipeline/shipper.h"
+#include "serve/listen_address.h"
+
+namespace cfgprof {
+
+/// All that the network child is told. It holds secrets, so it goes into no message and on no command line.
+struct NetworkSettings {
+  std::string database;
+  std::optional<ListenAddress> listen;
+  std::optional<std::string> token;
+  std::optional<ShippingSettings> shipping;
+
+  [[nodiscard]] bool needs_child() const { return listen || shipping; }
+};
+
+Bytes encode(const NetworkSettings& settings);
+Result<NetworkSettings> decode_network_settings(ByteView bytes);
+
+}  // namespace cfgprof

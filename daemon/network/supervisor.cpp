@@ -1,0 +1,146 @@
+#include "network/supervisor.h"
+
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <array>
+
+#include "base/subprocess.h"
+#include "collect/clocks.h"
+#include "common/messages.h"
+#include "network/child.h"
+
+namespace cfgprof {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::chrono::seconds kBeat{1};
+// Counted in beats, so that a machine or cgroup that was frozen does not look like a hang.
+constexpr int kMostMissedBeats = 15;
+constexpr std::chrono::seconds kTimeToEnd{5};
+constexpr Nanoseconds kLongestPause = 60s;
+
+/// One life of the child. Its first message is its settings, and it answers each that follows with one byte.
+class Child {
+ public:
+  static Result<Child> start(ByteView settings) {
+    std::array<int, 2> ends{};
+    if (::socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+      return fail_errno("cannot make a socket");
+    }
+    FileDescriptor ours(ends[0]);
+    const FileDescriptor theirs(ends[1]);
+    ASSIGN_OR_RETURN(Subprocess process, Subprocess::start({.arguments = {kNetworkChild},
+                                                            .program = "/proc/self/exe",
+                                                            .descriptors = {-1, -1, STDERR_FILENO, theirs.get()}}));
+    Child child(std::move(process), std::move(ours));
+    child.send(settings);
+    return child;
+  }
+
+  /// Fails if the child has ended or hangs. The content of its answers is never looked at.
+  Result<> beat(ByteView state) {
+    if (const std::optional<int> status = process_.wait(0ms)) return fail("it ended with status {}", *status);
+    char answer = 0;
+    missed_beats_ = ::recv(socket_.get(), &answer, 1, MSG_DONTWAIT) > 0 ? 0 : missed_beats_ + 1;
+    if (missed_beats_ > kMostMissedBeats) return fail("it gave no answer for {} s", kMostMissedBeats * kBeat.count());
+    send(state);
+    return {};
+  }
+
+  void ask_to_end() {
+    ::shutdown(socket_.get(), SHUT_WR);
+    process_.wait(kTimeToEnd);
+  }
+
+ private:
+  Child(Subprocess process, FileDescriptor socket) : process_(std::move(process)), socket_(std::move(socket)) {}
+  void send(ByteView message) const {
+    ::send(socket_.get(), message.data(), message.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
+  }
+
+  Subprocess process_;
+  FileDescriptor socket_;
+  int missed_beats_ = 0;
+};
+
+/// The lives of children with the same settings. The pause between them doubles while they are short.
+class Succession {
+ public:
+  explicit Succession(Bytes settings) : settings_(std::move(settings)) {}
+
+  [[nodiscard]] const Bytes& settings() const { return settings_; }
+
+  void beat(ByteView state) {
+    if (settings_.empty() || monotonic_time() < start_at_) return;
+    const Result<> alive = start_and_beat(state);
+    if (alive) return;
+    child_.reset();
+    const bool lived_long = monotonic_time() - start_at_ > kLongestPause;
+    pause_ = lived_long ? 1s : std::clamp<Nanoseconds>(2 * pause_, 1s, kLongestPause);
+    start_at_ = monotonic_time() + pause_;
+    report_warning(fmt::format("{} is started again in {} s, and sampling goes on: {}", kNetworkChild, pause_ / 1s,
+                               alive.error().message));
+  }
+
+  void end() {
+    if (child_) child_->ask_to_end();
+    child_.reset();
+  }
+
+ private:
+  Result<> start_and_beat(ByteView state) {
+    if (!child_) {
+      ASSIGN_OR_RETURN(child_, Child::start(settings_));
+    }
+    return child_->beat(state);
+  }
+
+  Bytes settings_;
+  std::optional<Child> child_;
+  Nanoseconds start_at_ = monotonic_time();
+  Nanoseconds pause_{};
+};
+
+}  // namespace
+
+NetworkSupervisor::~NetworkSupervisor() {
+  if (!thread_.joinable()) return;
+  {
+    const std::scoped_lock lock(mutex_);
+    stopping_ = true;
+  }
+  changed_.notify_one();
+  thread_.join();
+}
+
+void NetworkSupervisor::configure(const NetworkSettings& settings) {
+  const std::scoped_lock lock(mutex_);
+  wanted_ = settings.needs_child() ? encode(settings) : Bytes();
+  if (!wanted_.empty() && !thread_.joinable()) thread_ = std::thread([this] { work(); });
+  changed_.notify_one();
+}
+
+void NetworkSupervisor::publish(CollectorState state) {
+  const std::scoped_lock lock(mutex_);
+  state_ = std::move(state);
+}
+
+void NetworkSupervisor::work() {
+  std::unique_lock lock(mutex_);
+  while (!stopping_) {
+    Succession children(wanted_);
+    do {
+      const Bytes state = encode(state_);
+      lock.unlock();
+      children.beat(state);
+      lock.lock();
+    } while (!changed_.wait_for(lock, kBeat, [&] { return stopping_ || wanted_ != children.settings(); }));
+    lock.unlock();
+    children.end();
+    lock.lock();
+  }
+}
+
+}  // namespace cfgprof

@@ -1,0 +1,68 @@
+#include "network_options.h"
+
+#include <unistd.h>
+
+#include <cstdlib>
+
+#include "base/file.h"
+#include "common/time_values.h"
+#include "common/values.h"
+#include "serve/access.h"
+
+namespace cfgprof {
+namespace {
+
+/// Absent if no file is named and there is no such credential.
+Result<std::optional<std::string>> read_secret(std::string path, const char* credential,
+                                               Result<std::string> (*read)(const std::string&)) {
+  if (path.empty()) {
+    const char* const folder = std::getenv("CREDENTIALS_DIRECTORY");
+    if (folder == nullptr) return std::nullopt;
+    path = fmt::format("{}/{}", folder, credential);
+    if (::access(path.c_str(), F_OK) != 0 && errno == ENOENT) return std::nullopt;
+  }
+  RETURN_IF_ERROR(open_regular_file(path));  // a pipe could keep a reload waiting for ever
+  ASSIGN_OR_RETURN(std::string secret, read(path));
+  return secret;
+}
+
+}  // namespace
+
+Result<ListenAddress> parse_listen(std::string_view text) { return parse_listen_address(tidied(text)); }
+
+Result<std::string> parse_server_url(std::string_view text) {
+  ASSIGN_OR_RETURN(std::string url, parse_name(text));
+  RETURN_IF_ERROR(check_clickhouse_url(url));
+  return url;
+}
+
+Result<Nanoseconds> parse_shipping_interval(std::string_view text) {
+  ASSIGN_OR_RETURN(const Nanoseconds interval, parse_duration(text));
+  if (interval < kShortestShippingInterval || interval > kLongestShippingInterval) {
+    return fail("the interval must be from 100ms to 1h");
+  }
+  return interval;
+}
+
+Result<NetworkSettings> settle_network(const NetworkOptions& options, const std::string& database) {
+  NetworkSettings settings{.database = database, .listen = options.listen};
+  if (options.listen) {
+    ASSIGN_OR_RETURN(settings.token, read_secret(options.token_file, "listen-token", read_token));
+    if (!settings.token && !options.listen->is_loopback()) {
+      return fail(
+          "listening on {} takes a token, since other machines reach it. Set `token_file` or --token-file, give the "
+          "unit the credential listen-token, or listen on 127.0.0.1",
+          options.listen->host);
+    }
+  }
+  if (!options.shipping.server.url.empty()) {
+    ClickHouseAccess& server = settings.shipping.emplace(options.shipping).server;
+    ASSIGN_OR_RETURN(const auto password,
+                     read_secret(options.password_file, "clickhouse-password", read_password_file));
+    server.password = password.value_or("");
+    if (!server.ca_file.empty()) RETURN_IF_ERROR(open_regular_file(server.ca_file));
+  }
+  return settings;
+}
+
+}  // namespace cfgprof

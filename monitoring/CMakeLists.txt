@@ -1,0 +1,1 @@
+install(FILES prometheus-alerts.yml grafana-dashboard.json DESTINATION ${CMAKE_INSTALL_DATADIR}/cfgprof)
