@@ -1,8 +1,8 @@
 #include "store/database_copier.h"
 
 #include "base/compression.h"
+#include "model/stored_names.h"
 #include "store/packed_rows.h"
-#include "store/stored_names.h"
 
 namespace cfgprof {
 

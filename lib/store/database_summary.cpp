@@ -1,6 +1,6 @@
 #include "store/database_summary.h"
 
-#include "store/stored_names.h"
+#include "model/stored_names.h"
 
 namespace cfgprof {
 namespace {

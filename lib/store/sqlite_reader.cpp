@@ -5,13 +5,13 @@
 #include <algorithm>
 
 #include "base/compression.h"
+#include "model/stored_names.h"
 #include "store/database_summary.h"
 #include "store/evidence_sum.h"
 #include "store/overview_queries.h"
 #include "store/schema.h"
 #include "store/selected_evidence.h"
 #include "store/sqlite_writer.h"
-#include "store/stored_names.h"
 
 namespace cfgprof {
 namespace {

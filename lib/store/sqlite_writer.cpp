@@ -3,9 +3,9 @@
 #include <array>
 
 #include "base/byte_writer.h"
+#include "model/stored_names.h"
 #include "store/packed_rows.h"
 #include "store/schema.h"
-#include "store/stored_names.h"
 
 namespace cfgprof {
 

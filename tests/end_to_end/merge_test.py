@@ -10,7 +10,9 @@ class Merge(SamplingTest):
         program = shutil.copy(compiled("ratios.c"), self.folder / "ratios")
         inputs = [self.folder / name for name in ("a.db", "b.db")]
         for path in inputs:
-            self.cfgprof("record", "--source", "timer", "--db", path, "--label", f"side={path.stem}", "--", program, "0.2")
+            self.cfgprof(
+                "record", "--source", "timer", "--db", path, "--label", f"side={path.stem}", "--", program, "0.2"
+            )
         (self.folder / "ratios").unlink()
         before = [path.read_bytes() for path in inputs]
 

@@ -7,9 +7,9 @@
 namespace cfgprof::test {
 namespace {
 
-std::string restore_version_1(const TempDir& folder) {
-  std::string path = folder / "version_1.db";
-  const std::string dump = must(read_file(source_path("tests/store/databases/version_1.sql")));
+std::string restore(int version, const TempDir& folder) {
+  std::string path = folder / "old.db";
+  const std::string dump = must(read_file(source_path(fmt::format("tests/store/databases/version_{}.sql", version))));
   must(must(Connection::open(path, Connection::Access::Write)).script(dump));
   return path;
 }
@@ -26,9 +26,9 @@ std::string columns_and_indexes(Connection database) {
   return text;
 }
 
-TEST_CASE("a database of version 1 is read whole, before and after a writer has migrated it") {
+TEST_CASE("a database of any version is read whole, before and after a writer has migrated it") {
   const TempDir folder;
-  const std::string path = restore_version_1(folder);
+  const std::string path = restore(GENERATE(1, 2), folder);
   if (GENERATE(false, true)) must(open_for_writing(path));
   const auto reader = must(open_sqlite_reader(path));
 
@@ -54,11 +54,11 @@ TEST_CASE("a database of version 1 is read whole, before and after a writer has 
   CHECK(tick.tally.count == 17);
 }
 
-TEST_CASE("a migrated database of version 1 has the tables and indexes of a new one") {
+TEST_CASE("a migrated database of any version has the tables and indexes of a new one") {
   const TempDir folder;
   const std::string fresh = columns_and_indexes(must(open_for_writing(folder / "new.db")));
   CHECK_THAT(fresh, Catch::Contains("evidence_by_window.time_window"));
-  CHECK(columns_and_indexes(must(open_for_writing(restore_version_1(folder)))) == fresh);
+  CHECK(columns_and_indexes(must(open_for_writing(restore(GENERATE(1, 2), folder)))) == fresh);
 }
 
 }  // namespace

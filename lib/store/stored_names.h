@@ -1,3 +1,0 @@
-#pragma once
-
-#include "model/stored_names.h"
