@@ -41,7 +41,7 @@ Fields fields_of(const FlatRow& row, FileOffset previous, float usual_weight) {
 /// Joins the bytes of a column's values, from row `first` on.
 template <std::size_t Width>
 void gather(ByteView planes, std::size_t first, std::span<std::uint64_t> values) {
-  using Value = std::conditional_t<Width <= sizeof(std::uint32_t), std::uint32_t, std::uint64_t>;
+  using Value = std::conditional_t<Width <= 4, std::uint32_t, std::uint64_t>;
   const std::size_t rows = planes.size() / std::max<std::size_t>(Width, 1);
   const std::uint8_t* __restrict const bytes = planes.data();
   std::uint64_t* __restrict const out = values.data();
