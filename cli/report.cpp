@@ -39,6 +39,10 @@ Result<int> run(const Settings& settings) {
     return wrong_usage("choose one of --lines, --callgraph and --timeline");
   }
   ASSIGN_OR_RETURN(const Catalogue catalogue, Catalogue::open(settings.query));
+  if (const std::string events = events_other_than_time(catalogue);
+      !events.empty() && settings.output.format() != GraphFormat::Json) {
+    report_note(fmt::format("what this calls time is the share of {}", events));
+  }
   if (settings.subject.call_graph) return show_calls(catalogue, settings);
   if (settings.output.format() == GraphFormat::Html) {
     return show_explorer(catalogue, settings.function, settings.output);
@@ -51,7 +55,7 @@ Result<int> run(const Settings& settings) {
   }
   if (settings.timeline.wanted)
     return settings.timeline.show(catalogue, report.context, report.function, settings.output);
-  return settings.subject.show(report.context, report.function, report.why_no_source, settings.output);
+  return settings.subject.show(report.context, report.function, report.why_no_source, settings.output, report.samples);
 }
 
 }  // namespace

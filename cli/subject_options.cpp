@@ -41,10 +41,11 @@ Result<> SubjectOptions::check(const GraphOutput& output) const {
 }
 
 Result<int> SubjectOptions::show(const ProfileContext& context, const FunctionProfile& function,
-                                 const std::string& why_no_source, const GraphOutput& output) const {
+                                 const std::string& why_no_source, const GraphOutput& output,
+                                 const std::map<ElfAddress, std::uint64_t>& samples) const {
   if (!lines) return output.show(context, function);
   if (function.lines.empty()) return fail("{}", why_no_source);
-  return deliver(source_text(context, function, fitted_to_output(output.view, output.path)), output.path);
+  return deliver(source_text(context, function, samples, fitted_to_output(output.view, output.path)), output.path);
 }
 
 Result<int> show_call_graph(const CallGraph& graph, const GraphOutput& output) {

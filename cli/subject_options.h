@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 
 #include "graph_output.h"
@@ -17,7 +18,8 @@ struct SubjectOptions {
   [[nodiscard]] Result<> check(const GraphOutput& output) const;
   /// The function's lines if they are wanted, else its graph.
   [[nodiscard]] Result<int> show(const ProfileContext& context, const FunctionProfile& function,
-                                 const std::string& why_no_source, const GraphOutput& output) const;
+                                 const std::string& why_no_source, const GraphOutput& output,
+                                 const std::map<ElfAddress, std::uint64_t>& samples = {}) const;
 };
 
 Result<int> show_call_graph(const CallGraph& graph, const GraphOutput& output);

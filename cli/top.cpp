@@ -26,7 +26,7 @@ Result<int> run(const Settings& settings) {
   ASSIGN_OR_RETURN(Ranking ranking,
                    rank_functions(catalogue, settings.limit.value_or(json ? 0 : kTextRows), terminal_progress()));
   RETURN_IF_ERROR(add_findings(catalogue, ranking, terminal_progress()));
-  return deliver(json ? top_json(ranking) : top_text(ranking, fitted_to_output({})));
+  return deliver(json ? top_json(ranking) : top_text(ranking, fitted_to_output({}), events_other_than_time(catalogue)));
 }
 
 }  // namespace

@@ -42,11 +42,18 @@ CallerProfile CallerProfile::of(const Module& module, FunctionProfile function) 
   for (std::size_t i = 0; i < function.blocks.size(); ++i) {
     instructions += function.blocks[i].count.to_double() * function.cfg.blocks[i].instruction_count;
   }
+  std::vector<bool> is_doubtful;
+  for (const CallProfile& call : function.calls) {
+    const BlockProfile& block = function.blocks[index_of(call.block)];
+    is_doubtful.push_back(block.samples == 0 &&
+                          (block.infrequent || function.cfg.block(call.block).end == BlockEnd::NoReturn));
+  }
   return {.function = {module, std::move(function.cfg.name), function.cfg.address},
           .samples = function.samples,
           .share = function.share,
           .instructions = instructions,
-          .calls = std::move(function.calls)};
+          .calls = std::move(function.calls),
+          .is_doubtful = std::move(is_doubtful)};
 }
 
 std::uint32_t CallGraphBuilder::node_for(const FunctionName& function) {
@@ -65,10 +72,12 @@ void CallGraphBuilder::add(const CallerProfile& caller) {
   nodes_[from].value.samples = caller.samples;
   nodes_[from].value.share = caller.share;
   nodes_[from].instructions = caller.instructions;
-  for (const CallProfile& call : caller.calls) {
+  for (std::size_t site = 0; site < caller.calls.size(); ++site) {
+    const CallProfile& call = caller.calls[site];
     const auto add_arc = [&](std::optional<std::uint32_t> to, Frequency count, std::uint64_t observed) {
       Sum& sum = nodes_[from].arcs[{to, call.is_indirect}];
       sum.count += count.to_double();
+      sum.is_doubtful = sum.is_doubtful && caller.is_doubtful[site];
       sum.site_count += call.count.to_double();
       sum.observed = saturating_add(sum.observed, observed);
     };
@@ -132,6 +141,7 @@ void CallGraphBuilder::propagate_static_counts() {
     for (auto& [target, sum] : node.arcs) {
       sum.count *= scale;
       sum.site_count *= scale;
+      sum.is_doubtful = false;
       if (target.first) runs[*target.first] += sum.count / StaticEstimate::kEntry.to_double();
     }
   }
@@ -162,6 +172,7 @@ CallGraph CallGraphBuilder::finish(const std::optional<FunctionName>& focus) && 
     for (const auto& [target, sum] : nodes_[caller].arcs) {
       const auto [callee, is_indirect] = target;
       if (sum.observed == 0 && sum.count < fewest) continue;
+      if (sum.observed == 0 && sum.is_doubtful && !(callee && graph.nodes[*callee].samples > 0)) continue;
       const Frequency count = Frequency::from_double(sum.count);
       if (callee) graph.nodes[*callee].calls += count;
       if (focus && graph.focus != caller && graph.focus != callee) continue;

@@ -14,6 +14,7 @@ struct CallerProfile {
   double share = 0;
   double instructions = 0;  // run in all
   std::vector<CallProfile> calls;
+  std::vector<bool> is_doubtful;  // for each call: no sample suggests that its cold block ever ran
 
   /// The profile must have its `calls`.
   static CallerProfile of(const Module& module, FunctionProfile function);
@@ -36,6 +37,7 @@ class CallGraphBuilder {
     double count = 0;
     double site_count = 0;
     std::uint64_t observed = 0;
+    bool is_doubtful = true;
   };
   using Target = std::pair<std::optional<std::uint32_t>, bool>;  // the callee, and whether it is called indirectly
   struct Node {

@@ -27,7 +27,18 @@ constexpr double kIndirectCallCost = 2;
 constexpr double kTakenJumpCost = 1;
 constexpr double kRemarkCost = 0.25;
 
-std::string percent_of(double share) { return fmt::format("{:.1f}%", 100 * share); }
+/// An estimate is never quite none or all.
+std::string percent_of(double share) {
+  if (share < 0.0005) return "<0.1%";
+  return share >= 0.9995 ? ">99.9%" : fmt::format("{:.1f}%", 100 * share);
+}
+
+std::string range_text(Interval interval) {
+  const std::string low = percent_of(interval.low);
+  const std::string high = percent_of(interval.high);
+  return low == high ? low : low + " to " + high;
+}
+
 std::string trips_text(double trips) { return fmt::format("{:.{}f}", trips, trips < 10 ? 1 : 0); }
 
 class Finder {
@@ -110,8 +121,7 @@ class Finder {
                .value = taken.probability,
                .observed = outcomes_of(block),
                .summary = std::move(summary),
-               .evidence = fmt::format("{} to {} from {} outcomes", percent_of(interval.low), percent_of(interval.high),
-                                       outcomes_of(block))});
+               .evidence = fmt::format("{} from {} outcomes", range_text(interval), outcomes_of(block))});
   }
 
   /// Says whether the source judged this block's jump at all.

@@ -1,8 +1,10 @@
 #include "pipeline/call_graph_report.h"
 
 #include "estimate/estimate.h"
+#include "graph/infrequent.h"
 #include "infer/call_graph_builder.h"
 #include "pipeline/call_finder.h"
+#include "pipeline/other_names.h"
 #include "pipeline/rendering.h"
 #include "pipeline/unread_builds.h"
 
@@ -56,7 +58,7 @@ Result<CallGraph> static_graph(const Program& program, const Module& module, con
 
 Result<CallGraph> stored_static_graph(const Catalogue& catalogue, const StoredBuild& stored,
                                       const std::optional<FunctionName>& focus, const Progress& progress) {
-  ASSIGN_OR_RETURN(Program program, catalogue.program(stored));
+  ASSIGN_OR_RETURN(Program program, named_program(catalogue, stored));
   ASSIGN_OR_RETURN(const BuildProfile build, BuildProfile::load(catalogue, stored, std::move(program)));
   const auto profile = [&](FunctionId function) -> Result<FunctionProfile> {
     ASSIGN_OR_RETURN(AnalysedFunction analysed, build.analysis(function));
@@ -82,16 +84,16 @@ Result<CallGraph> report_call_graph(const Catalogue& catalogue, const std::optio
   std::optional<TimeRange> window;
   for (const StoredBuild& stored : builds) {
     if (stored.summary.seen) window = covering(window, *stored.summary.seen);
-    Result<Program> program = catalogue.program(stored);
+    Result<Program> program = named_program(catalogue, stored);
     if (!program) {
       unread.add(stored, program.error());
       continue;
     }
     ASSIGN_OR_RETURN(const BuildProfile build, BuildProfile::load(catalogue, stored, std::move(*program)));
     if (counts != CountKind::Estimated) counts = build.context().counts;
-    RETURN_IF_ERROR(gathering.add(build.program(), stored.summary.module, build.functions_with_evidence(),
-                                  CallFinder(build, others),
-                                  [&](FunctionId function) { return build.profile(function, 0); }));
+    RETURN_IF_ERROR(gathering.add(
+        build.program(), stored.summary.module, build.functions_with_evidence(), CallFinder(build, others),
+        [&](FunctionId function) { return build.profile(function, kDefaultInfrequentShare); }));
   }
   if (!counts) return fail("no sample fell in a known function; `cfgprof top` shows where they fell{}", unread.lines());
   unread.warn();

@@ -3,8 +3,28 @@
 #include <algorithm>
 
 #include "elf/symbols.h"
+#include "pipeline/other_names.h"
+#include "pipeline/ranking.h"
+#include "recover/demangle.h"
 
 namespace cfgprof {
+namespace {
+
+FunctionName callee_at(const Catalogue& catalogue, const StoredBuild& build, const Program& program, ElfAddress address,
+                       std::string_view symbol) {
+  FunctionName callee = name_at(build.summary.module, program, address);
+  const std::optional<FunctionId> function = program.function_at(address);
+  const std::vector<FunctionId> choices = function ? choices_of(program, *function) : std::vector<FunctionId>{};
+  if (choices.empty()) return callee;
+  callee.name = demangle(symbol);
+  TimeByFunction times =
+      time_by_function(catalogue, catalogue.evidence(build, EvidenceDetail::SamplesOnly).value_or(Evidence{}), program);
+  const FunctionId hottest = std::ranges::max(choices, {}, [&](FunctionId choice) { return times[choice].samples; });
+  if (times[hottest].samples > 0) callee.address = program.address_of(hottest);
+  return callee;
+}
+
+}  // namespace
 
 Exports exports_of(const ElfImage& image) {
   Exports exports;
@@ -36,7 +56,7 @@ CalleeNames::Opened& CalleeNames::open(const Module& module) {
   if (!is_new) return entry->second;
   for (const StoredBuild& build : builds_) {
     if (build.summary.module.identity != module.identity) continue;
-    if (Result<Program> program = catalogue_->program(build)) entry->second.program = std::move(*program);
+    if (Result<Program> program = named_program(*catalogue_, build)) entry->second.program = std::move(*program);
   }
   return entry->second;
 }
@@ -60,9 +80,11 @@ std::optional<FunctionName> CalleeNames::exported(std::span<const std::string_vi
     Opened& opened = open(build->summary.module);
     if (!opened.program) continue;
     if (!opened.exports) opened.exports = exports_of(opened.program->image());
-    if (const auto found = opened.exports->find(symbol); found != opened.exports->end()) {
-      return name_at(build->summary.module, *opened.program, found->second);
-    }
+    const auto found = opened.exports->find(symbol);
+    if (found == opened.exports->end()) continue;
+    const auto [known, is_new] = opened.exported.try_emplace(std::string(symbol));
+    if (is_new) known->second = callee_at(*catalogue_, *build, *opened.program, found->second, symbol);
+    return known->second;
   }
   return std::nullopt;
 }

@@ -23,13 +23,14 @@ class CalleeNames {
   explicit CalleeNames(const Catalogue& catalogue);
 
   FunctionName at(const Module& module, FileOffset offset);
-  /// From the first of these libraries that has samples and exports the symbol.
+  /// From the first of these libraries that has samples and exports the symbol. An IFUNC gives its hottest choice.
   std::optional<FunctionName> exported(std::span<const std::string_view> libraries, std::string_view symbol);
 
  private:
   struct Opened {
     std::optional<Program> program;
     std::optional<Exports> exports;
+    std::map<std::string, FunctionName, std::less<>> exported;
   };
   Opened& open(const Module& module);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "infer/findings.h"
+#include "pipeline/other_names.h"
 
 namespace cfgprof {
 namespace {
@@ -19,7 +20,7 @@ std::span<const std::string> paths_of(const Catalogue& catalogue, const Module& 
 
 Result<> add_findings_in(const Catalogue& catalogue, const StoredBuild& stored, std::span<HotFunction* const> rows,
                          CalleeNames& others) {
-  ASSIGN_OR_RETURN(Program program, catalogue.program(stored));
+  ASSIGN_OR_RETURN(Program program, named_program(catalogue, stored));
   ASSIGN_OR_RETURN(const BuildProfile build, BuildProfile::load(catalogue, stored, std::move(program)));
   CallFinder calls(build, others);
   std::optional<SourceFinder> source;

@@ -1,5 +1,6 @@
 #include "pipeline/function_report.h"
 
+#include <spdlog/spdlog.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -9,6 +10,7 @@
 #include "pipeline/build_profile.h"
 #include "pipeline/function_details.h"
 #include "pipeline/function_search.h"
+#include "pipeline/other_names.h"
 #include "pipeline/unread_builds.h"
 
 namespace cfgprof {
@@ -30,7 +32,7 @@ Result<UnreadBuilds> visit_programs(
   UnreadBuilds unread;
   for (std::size_t i = 0; i < builds.size() && wanted(builds[i]); ++i) {
     progress("reading builds", i, builds.size());
-    Result<Program> program = catalogue.program(builds[i]);
+    Result<Program> program = named_program(catalogue, builds[i]);
     if (!program) {
       if (i == 0) outcome = Failure(program.error());
       unread.add(builds[i], program.error());
@@ -78,6 +80,40 @@ std::string where_else(const Catalogue& catalogue, const std::string& name) {
                      printable(catalogue.query().database));
 }
 
+std::string hosts_text(const StoredBuild& build, const Program& program, std::span<const InlinedCopy> copies) {
+  constexpr std::size_t kMost = 5;
+  std::string text;
+  for (const InlinedCopy& copy : copies.first(std::min(copies.size(), kMost))) {
+    text += fmt::format("\n  {:>7}  {}+{:#x}  {}", copy.samples, printable(build.summary.module.name()),
+                        raw(program.address_of(copy.host)), shortened(printable(program.name_of(copy.host)), 80));
+  }
+  return text + (copies.size() > kMost ? fmt::format("\n  and {} more", copies.size() - kMost) : "");
+}
+
+/// The function in which inlined code of that name has most samples. Reading DWARF is slow, so few builds are tried.
+std::optional<Choice> choose_host(const Catalogue& catalogue, const std::string& name) {
+  constexpr std::size_t kMostBuilds = 8;
+  const std::span<const StoredBuild> builds = catalogue.sampled_builds();
+  for (const StoredBuild& build : builds.first(std::min(builds.size(), kMostBuilds))) {
+    Result<Program> program = named_program(catalogue, build);
+    const std::vector<InlinedCopy> copies =
+        program ? find_inlined(catalogue, build, *program, name) : std::vector<InlinedCopy>{};
+    if (copies.empty()) continue;
+    spdlog::info("{} was inlined; this is the first of the functions in which it has samples:{}", printable(name),
+                 hosts_text(build, *program, copies));
+    return Choice{&build, std::move(*program), copies.front().host};
+  }
+  return std::nullopt;
+}
+
+void mention_inlined(const Catalogue& catalogue, const Choice& choice, const std::string& name) {
+  if (!choice.build->summary.seen) return;
+  const std::vector<InlinedCopy> copies = find_inlined(catalogue, *choice.build, choice.program, name);
+  if (copies.empty()) return;
+  spdlog::info("{} has samples only where it was inlined:{}", printable(name),
+               hosts_text(*choice.build, choice.program, copies));
+}
+
 Result<Choice> choose_named(const Catalogue& catalogue, const std::string& name, const Progress& progress) {
   if (catalogue.builds().empty()) RETURN_IF_ERROR(catalogue.require_samples());
   FunctionSearch search(name);
@@ -94,10 +130,12 @@ Result<Choice> choose_named(const Catalogue& catalogue, const std::string& name,
                                   }));
   const Result<FunctionId> function = search.result();
   if (!search.has_match() || !choice) {
+    if (std::optional<Choice> host = choose_host(catalogue, name)) return std::move(*host);
     return fail("{}{}\n  {}", function.error().message, unread.lines(), where_else(catalogue, name));
   }
   if (!function) return Failure(function.error());
   choice->function = *function;
+  if (search.match_is_idle()) mention_inlined(catalogue, *choice, name);
   return std::move(*choice);
 }
 
@@ -127,6 +165,9 @@ Result<FunctionReport> report_function(const Catalogue& catalogue, const std::op
   FunctionDetails details(catalogue, build, others);
   details.add_to(report.function);
   report.why_no_source = details.why_no_source();
+  if (!report.function.lines.empty()) {
+    ASSIGN_OR_RETURN(report.samples, samples_by_address(catalogue, *choice.build, build.program()));
+  }
   return report;
 }
 

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <charconv>
 
+#include "elf/symbols.h"
 #include "model/text.h"
+#include "pipeline/other_names.h"
 
 namespace cfgprof {
 namespace {
@@ -14,11 +16,24 @@ std::optional<ElfAddress> address_in(std::string_view module, std::string_view t
     if (!is_called(module, path.substr(path.rfind('/') + 1))) return std::nullopt;
     typed.remove_prefix(plus + 1);
   }
-  if (!typed.starts_with("0x") && !typed.starts_with("0X")) return std::nullopt;
+  if (typed.starts_with("0x") || typed.starts_with("0X")) typed.remove_prefix(2);
   std::uint64_t value = 0;
-  const auto [end, error] = std::from_chars(typed.begin() + 2, typed.end(), value, 16);
+  const auto [end, error] = std::from_chars(typed.begin(), typed.end(), value, 16);
   if (error != std::errc() || end != typed.end()) return std::nullopt;
   return ElfAddress{value};
+}
+
+/// "add" and "face" are misspelt names, rather than addresses.
+NameMatch match_as_address(std::string_view typed) {
+  if (typed.find("0x") != std::string_view::npos || typed.find("0X") != std::string_view::npos) return NameMatch::Exact;
+  return typed.find_first_of("0123456789") == std::string_view::npos ? NameMatch::None : NameMatch::BareAddress;
+}
+
+std::vector<FunctionId> sampled_choices_or_itself(const Program& program, const TimeByFunction& times,
+                                                  FunctionId function) {
+  std::vector<FunctionId> choices = choices_of(program, function);
+  std::erase_if(choices, [&](FunctionId choice) { return !times.contains(choice); });
+  return choices.empty() ? std::vector{function} : choices;
 }
 
 bool is_stripped(const ElfImage& image) {
@@ -27,30 +42,48 @@ bool is_stripped(const ElfImage& image) {
 
 }  // namespace
 
+void FunctionSearch::consider(const Module& module, const Program& program, const TimeByFunction& times,
+                              FunctionId function, Rank rank) {
+  if (rank.name == NameMatch::None || rank > best_ || (rank == best_ && rank.unsampled)) return;
+  if (rank < std::exchange(best_, rank)) candidates_.clear();
+  const auto time = times.find(function);
+  candidates_.push_back({.function = function,
+                         .name = program.name_of(function),
+                         .place = fmt::format("{}+{:#x}", module.name(), raw(program.address_of(function))),
+                         .build_id = id_of(module),
+                         .share = time == times.end() ? 0 : time->second.share});
+}
+
+void FunctionSearch::look_for_name(const Module& module, const Program& program, const TimeByFunction& times) {
+  std::map<FunctionId, NameMatch> matches;
+  for (std::size_t i = 0; i < program.function_count(); ++i) {
+    const NameMatch match = match_name(program.name_of(function_id(i)), typed_);
+    if (match != NameMatch::None) matches[function_id(i)] = match;
+  }
+  for (const CodeSymbol& symbol : read_code_symbols(program.image())) {
+    if (typed_.empty() || (symbol.name != typed_ && symbol.name.substr(0, symbol.name.find('@')) != typed_)) continue;
+    const std::optional<FunctionId> function = program.function_at(symbol.address);
+    if (!function) continue;
+    matches.erase(*function);
+    for (const FunctionId each : sampled_choices_or_itself(program, times, *function)) matches[each] = NameMatch::Exact;
+  }
+  for (const auto& [function, match] : matches) {
+    consider(module, program, times, function,
+             {.name = match, .idle = match < NameMatch::Similar && !times.contains(function)});
+  }
+}
+
 bool FunctionSearch::look_in(const Module& module, const Program& program, const TimeByFunction& times) {
   const Rank best_before = best_;
-  const auto consider = [&](FunctionId function, Rank rank) {
-    if (rank.name == NameMatch::None || rank > best_ || (rank == best_ && rank.unsampled)) return;
-    if (rank < std::exchange(best_, rank)) candidates_.clear();
-    const auto time = times.find(function);
-    candidates_.push_back({.function = function,
-                           .name = program.name_of(function),
-                           .place = fmt::format("{}+{:#x}", module.name(), raw(program.address_of(function))),
-                           .build_id = id_of(module),
-                           .share = time == times.end() ? 0 : time->second.share});
-  };
-
-  if (const std::optional<ElfAddress> address = address_in(module.name(), typed_)) {
-    if (const std::optional<FunctionId> function = program.function_at(*address)) {
-      consider(*function, {NameMatch::Exact, !times.contains(function), program.address_of(*function) != *address});
-    }
-  } else {
+  const std::optional<ElfAddress> address = address_in(module.name(), typed_);
+  const NameMatch as_address = address ? match_as_address(typed_) : NameMatch::None;
+  if (const std::optional<FunctionId> function = address ? program.function_at(*address) : std::nullopt) {
+    consider(module, program, times, *function,
+             {as_address, !times.contains(*function), program.address_of(*function) != address});
+  }
+  if (as_address != NameMatch::Exact) {
     if (module.kind == ModuleKind::File && is_stripped(program.image())) stripped_.push_back(printable(module.name()));
-    for (std::size_t i = 0; i < program.function_count(); ++i) {
-      const FunctionId function = function_id(i);
-      const bool is_symbol = !typed_.empty() && program.symbol_of(function) == typed_;
-      consider(function, {is_symbol ? NameMatch::Exact : match_name(program.name_of(function), typed_)});
-    }
+    look_for_name(module, program, times);
   }
   return has_match() && best_ < best_before;
 }

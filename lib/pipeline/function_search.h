@@ -11,7 +11,8 @@ namespace cfgprof {
 
 /// Finds the one function, among those of several programs, that a user means by a name, by `0xADDRESS` or by
 /// `MODULE+0xADDRESS`. Many programs hold any given address, so there a function with samples wins, then one that
-/// starts at it; of those without samples, the first found.
+/// starts at it; of those without samples, the first found. A name may be any alias, and an IFUNC's stands for what it
+/// chose. Of namesakes, those with samples win.
 class FunctionSearch {
  public:
   explicit FunctionSearch(std::string typed) : typed_(std::move(typed)) {}
@@ -19,6 +20,7 @@ class FunctionSearch {
   /// Says whether the program holds a better match than any before it.
   bool look_in(const Module& module, const Program& program, const TimeByFunction& times);
   [[nodiscard]] bool has_match() const { return best_.name < NameMatch::Similar; }
+  [[nodiscard]] bool match_is_idle() const { return best_.idle; }
   /// Fails with a list of candidates if the name is ambiguous or unknown.
   [[nodiscard]] Result<FunctionId> result() const;
 
@@ -36,10 +38,14 @@ class FunctionSearch {
     NameMatch name = NameMatch::None;
     bool unsampled = false;
     bool past_entry = false;
+    bool idle = false;  // as `unsampled`, but for a name, whose equals are all listed
 
     friend auto operator<=>(const Rank&, const Rank&) = default;
   };
 
+  void consider(const Module& module, const Program& program, const TimeByFunction& times, FunctionId function,
+                Rank rank);
+  void look_for_name(const Module& module, const Program& program, const TimeByFunction& times);
   [[nodiscard]] std::string stripped_note() const;
   [[nodiscard]] std::string listing() const;
 

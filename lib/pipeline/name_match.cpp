@@ -58,6 +58,19 @@ bool ends_with_component(std::string_view name, std::string_view typed) {
   return name.empty() || kSeparators.find(name.back()) != std::string_view::npos;
 }
 
+/// Tables shorten names, and their "…" stands for any text.
+bool fits_brief_name(std::string_view name, std::string_view typed) {
+  constexpr std::string_view kGap = "…";
+  if (typed.find(kGap) == std::string_view::npos) return false;
+  for (std::size_t gap = typed.find(kGap); gap != std::string_view::npos; gap = typed.find(kGap)) {
+    const std::size_t found = name.find(typed.substr(0, gap));
+    if (found == std::string_view::npos) return false;
+    name.remove_prefix(found + gap);
+    typed.remove_prefix(gap + kGap.size());
+  }
+  return name.ends_with(typed);
+}
+
 bool is_misspelling(std::string_view name, std::string_view typed) {
   const std::size_t most_edits = std::clamp<std::size_t>((typed.size() + 3) / 4, 1, 3);
   if (std::max(name.size(), typed.size()) - std::min(name.size(), typed.size()) > most_edits) return false;
@@ -88,6 +101,8 @@ NameMatch match_name(std::string_view name, std::string_view typed) {
   for (const std::string_view form : {name, without_parameters(name), std::string_view(bare)}) {
     if (ends_with_component(form, typed) || form == without_cold_suffix(typed)) return NameMatch::Shortened;
   }
+
+  if (fits_brief_name(name, typed)) return NameMatch::Shortened;
 
   const std::string lower = lower_case(bare);
   const std::string wanted = lower_case(typed);

@@ -11,7 +11,8 @@ enum class NameMatch : std::uint8_t {
   Exact,
   Shortened,  // typed without its scope, parameters, template arguments or clone suffix
   OtherCase,
-  Similar,  // only a suggestion: part of the name, or a misspelling
+  BareAddress,  // hex digits without 0x, as listings print them
+  Similar,      // only a suggestion: part of the name, or a misspelling
   None,
 };
 

@@ -7,6 +7,7 @@
 
 #include "base/parallel.h"
 #include "pipeline/function_report.h"
+#include "pipeline/other_names.h"
 #include "pipeline/timeline.h"
 
 namespace cfgprof {
@@ -84,7 +85,7 @@ ProfileBrowser::Build ProfileBrowser::load(const std::string& key) {
   for (const StoredBuild& stored : catalogue_->builds()) {
     const Module& module = stored.summary.module;
     if (build_key(module) != key) continue;
-    ASSIGN_OR_RETURN(Program program, catalogue_->program(stored));
+    ASSIGN_OR_RETURN(Program program, named_program(*catalogue_, stored));
     ASSIGN_OR_RETURN(BuildProfile profile, BuildProfile::load(*catalogue_, stored, std::move(program)));
     ASSIGN_OR_RETURN(const std::string cpu,
                      catalogue_->reader().cpu_model(catalogue_->query().selection, module.identity));

@@ -1,7 +1,9 @@
 #include "pipeline/ranking.h"
 
 #include <algorithm>
+#include <set>
 
+#include "pipeline/other_names.h"
 #include "pipeline/unread_builds.h"
 
 namespace cfgprof {
@@ -18,7 +20,7 @@ Result<> add_functions(const Catalogue& catalogue, const StoredBuild& build, std
                        UnreadBuilds& unread) {
   const Module& module = build.summary.module;
   const std::string unnamed(name_without_functions(module));
-  const Result<Program> program = catalogue.program(build);
+  const Result<Program> program = named_program(catalogue, build);
   if (!program) {
     unread.add(build, program.error());
     functions.push_back({unnamed, std::nullopt, module, build.summary.samples, catalogue.share_of(build)});
@@ -47,6 +49,33 @@ TimeByFunction time_by_function(const Catalogue& catalogue, const Evidence& evid
     }
   }
   return times;
+}
+
+Result<SamplesByAddress> samples_by_address(const Catalogue& catalogue, const StoredBuild& build,
+                                            const Program& program) {
+  ASSIGN_OR_RETURN(const Evidence evidence, catalogue.evidence(build, EvidenceDetail::SamplesOnly));
+  SamplesByAddress samples;
+  for (const EvidenceGroup& group : evidence.groups) {
+    for (const TickRow& tick : group.ticks) {
+      const std::optional<ElfAddress> address = to_elf_address(program.image().segments(), tick.at.offset);
+      if (address && tick.role == TickRole::Sample) samples[*address] += tick.tally.count;
+    }
+  }
+  return samples;
+}
+
+std::string events_other_than_time(const Catalogue& catalogue) {
+  std::set<std::string> events;
+  for (const StoredBuild& build : catalogue.sampled_builds()) {
+    for (const auto& [source, weight] : build.exposures) {
+      if (source.unit != PeriodUnit::Time && source.unit != PeriodUnit::Cycles) {
+        events.insert(source.event.empty() ? std::string(name_of(source.unit)) : source.event);
+      }
+    }
+  }
+  std::string text;
+  for (const std::string& event : events) text += (text.empty() ? "" : " and ") + event;
+  return text;
 }
 
 Result<Ranking> rank_functions(const Catalogue& catalogue, std::size_t limit, const Progress& progress) {

@@ -19,6 +19,13 @@ std::string_view name_without_functions(const Module& module);
 using TimeByFunction = std::map<std::optional<FunctionId>, TimeSpent>;
 TimeByFunction time_by_function(const Catalogue& catalogue, const Evidence& evidence, const Program& program);
 
+using SamplesByAddress = std::map<ElfAddress, std::uint64_t>;
+Result<SamplesByAddress> samples_by_address(const Catalogue& catalogue, const StoredBuild& build,
+                                            const Program& program);
+
+/// The sampled events that do not measure time, as "cache-misses"; empty if all do.
+std::string events_other_than_time(const Catalogue& catalogue);
+
 /// The `limit` hottest functions; all of them if it is 0.
 Result<Ranking> rank_functions(const Catalogue& catalogue, std::size_t limit, const Progress& progress);
 

@@ -67,6 +67,9 @@ std::optional<FunctionId> FunctionTable::function_at(ElfAddress inside) const {
 std::string FunctionTable::name_of(FunctionId id) const {
   const CodePiece& head = head_of(id);
   if (head.name.empty()) {
+    if (const auto added = added_names_.find(head.range.start); added != added_names_.end()) {
+      return demangle(added->second);
+    }
     const std::string_view path = image_.path();
     return fmt::format("{}+{:#x}", path.substr(path.rfind('/') + 1), raw(head.range.start));
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -26,6 +27,7 @@ class FunctionTable {
   [[nodiscard]] std::optional<ElfRange> part_holding(FunctionId id, ElfAddress address) const;
   [[nodiscard]] std::optional<FunctionId> function_at(ElfAddress inside) const;
   [[nodiscard]] std::string name_of(FunctionId id) const;
+  void add_names(std::map<ElfAddress, std::string> symbols) { added_names_.merge(symbols); }
   /// By address.
   [[nodiscard]] std::vector<CallSite> call_sites_of(FunctionId id) const;
 
@@ -46,6 +48,7 @@ class FunctionTable {
   std::vector<std::uint32_t> first_part_;  // for each function and one more, in parts_
   std::vector<ElfRange> parts_;
   std::vector<UnwindEntry> entries_with_handlers_;  // by address
+  std::map<ElfAddress, std::string> added_names_;
 };
 
 }  // namespace cfgprof

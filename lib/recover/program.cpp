@@ -33,6 +33,8 @@ std::size_t Program::function_count() const { return state_->table.size(); }
 ElfAddress Program::address_of(FunctionId id) const { return state_->table.address_of(id); }
 std::string Program::name_of(FunctionId id) const { return state_->table.name_of(id); }
 std::optional<FunctionId> Program::function_at(ElfAddress inside) const { return state_->table.function_at(inside); }
+std::span<const ElfRange> Program::parts_of(FunctionId id) const { return state_->table.parts_of(id); }
+void Program::add_names(std::map<ElfAddress, std::string> symbols) { state_->table.add_names(std::move(symbols)); }
 void Program::describe(FunctionProfile& profile) const { describe_function(state_->table, profile); }
 
 std::string_view Program::symbol_of(FunctionId id) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -35,6 +36,9 @@ class Program {
 
   [[nodiscard]] const ElfImage& image() const;
 
+  /// For `name_of` to give to the functions that have no symbol in the file.
+  void add_names(std::map<ElfAddress, std::string> symbols);
+
   [[nodiscard]] std::size_t function_count() const;
   [[nodiscard]] ElfAddress address_of(FunctionId id) const;
   /// Demangled; `foo@plt` for a PLT stub; MODULE+0xADDRESS without a symbol.
@@ -43,6 +47,8 @@ class Program {
   [[nodiscard]] std::string_view symbol_of(FunctionId id) const;
   /// An address in a cold part gives the part's parent.
   [[nodiscard]] std::optional<FunctionId> function_at(ElfAddress inside) const;
+  /// Its own code and its cold parts, by address.
+  [[nodiscard]] std::span<const ElfRange> parts_of(FunctionId id) const;
   /// For a PLT stub only: the symbol that it leads to, which may be empty.
   [[nodiscard]] std::optional<std::string_view> import_of(FunctionId id) const;
   /// Of the call or jump at that address, as far as the code tells.

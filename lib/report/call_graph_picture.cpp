@@ -3,6 +3,7 @@
 #include <array>
 
 #include "model/text.h"
+#include "report/brief_name.h"
 #include "report/call_graph_views.h"
 #include "report/call_selection.h"
 #include "report/dot_style.h"
@@ -18,8 +19,9 @@ std::string node_statement(const CallGraph& graph, std::uint32_t index, const Ca
   const CallNode& node = graph.nodes[index];
   const Colour colour = heat_colour(heat.step(node));
   const std::string_view measure = graph.counts == CountKind::Static ? " of work" : " of time";
-  const std::array<std::string, 2> numbers{node.share > 0 ? percent(node.share).append(measure) : "",
-                                           node.calls == Frequency() ? "" : "×" + rounded(node.calls.value())};
+  const std::array<std::string, 2> numbers{
+      node.share > 0 ? percent(node.share).append(measure) : "",
+      node.calls == Frequency() ? "" : fmt::format("×{}{}", guess_mark(graph), rounded(node.calls.value()))};
   const std::string module = node.function.module.path.empty() ? "imported" : printable(node.function.module.name());
   return fmt::format(
       "  F{0} [id=F{0}, fillcolor=\"{1}\", fontcolor=\"{2}\", peripheries={3}, tooltip=\"{4}&#10;Calls {5}&#10;Heat "
@@ -27,11 +29,12 @@ std::string node_statement(const CallGraph& graph, std::uint32_t index, const Ca
       "label=<<table border=\"0\" cellspacing=\"0\" cellpadding=\"1\"><tr><td><b>{7}</b></td></tr><tr><td>{8}</td></tr>"
       "<tr><td>{9}</td></tr></table>>];\n",
       index, hex_of(colour), hex_of(ink_on(colour)), graph.focus == index ? 2 : 1, counted(node.samples, "sample"),
-      grouped(node.calls.value()), heat.step(node), dot::label_text(printable(node.function.name), kNameColumns),
+      grouped(node.calls.value()), heat.step(node),
+      dot::label_text(brief_name(node.function.name, kNameColumns), kNameColumns),
       dot::label_text(module, kNameColumns), dot::label_text(joined(numbers, "  "), kNameColumns));
 }
 
-std::string arc_statement(const CallArc& arc, const CallHeat& heat) {
+std::string arc_statement(const CallGraph& graph, const CallArc& arc, const CallHeat& heat) {
   const unsigned step = heat.step(arc);
   const std::string to = arc.callee ? fmt::format("F{}", *arc.callee) : fmt::format("unknown{}", arc.caller);
   const std::string unknown = fmt::format(
@@ -42,7 +45,7 @@ std::string arc_statement(const CallArc& arc, const CallHeat& heat) {
   return fmt::format(
       "{0}  F{1} -> {2} [label=\"×{3}{4}\", penwidth={5:.2f}, style={6}, arrowhead={7}, color=\"{8}\", weight={9}, "
       "tooltip=\"{10}\", labeltooltip=\"{10}\"];\n",
-      arc.callee ? "" : unknown, arc.caller, to, rounded(arc.count.value()),
+      arc.callee ? "" : unknown, arc.caller, to, std::string(guess_mark(graph)) + rounded(arc.count.value()),
       arc.is_indirect && arc.callee ? "\\n" + percent(arc.share) : "",
       1 + (2.0 * step * step / kHottestStep / kHottestStep), arc.observed > 0 ? "solid" : "dashed",
       arc.is_indirect ? "diamond" : "normal", hex_of(dot::line_colour(step)), 1 + (step / 10), tooltip);
@@ -64,7 +67,7 @@ std::string call_graph_dot(const CallGraph& graph, const ViewOptions& options) {
   for (std::uint32_t node = 0; node < graph.nodes.size(); ++node) {
     if (selection.shows[node]) text += node_statement(graph, node, heat);
   }
-  for (const std::uint32_t arc : selection.arcs) text += arc_statement(graph.arcs[arc], heat);
+  for (const std::uint32_t arc : selection.arcs) text += arc_statement(graph, graph.arcs[arc], heat);
   return text + "}\n";
 }
 

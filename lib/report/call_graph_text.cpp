@@ -56,13 +56,17 @@ class CallListing {
     return shortened(name, std::max<std::size_t>(options_.columns, used + kLeastColumns) - used) + rest;
   }
 
+  [[nodiscard]] std::string count_text(Frequency count) const {
+    return fmt::format("{}{}", guess_mark(graph_), rounded(count.value()));
+  }
+
   [[nodiscard]] std::string swatch(unsigned step) const {
     return paint_.on(heat_colour(step), fmt::format("{:>3} ", step));
   }
 
   void write_node(const CallNode& node) {
-    text_ += fmt::format("\n{:>6} {} {:>5}  {}\n", percent(node.share), swatch(heat_.step(node)),
-                         node.calls == Frequency() ? "" : rounded(node.calls.value()),
+    text_ += fmt::format("\n{:>6} {}{:>6}  {}\n", percent(node.share), swatch(heat_.step(node)),
+                         node.calls == Frequency() ? "" : count_text(node.calls),
                          paint_.bold(fitted(callee_text(node.function, {}), "")));
   }
 
@@ -70,7 +74,7 @@ class CallListing {
     std::ranges::stable_sort(arcs, std::greater(), &CallArc::count);
     const std::size_t shown = std::min(arcs.size(), graph_.focus ? options_.max_blocks : kArcLines);
     const auto write_line = [&](Frequency count, const std::string& text) {
-      text_ += fmt::format("{:>17}    {} {}\n", rounded(count.value()), inward ? "←" : "→", text);
+      text_ += fmt::format("{:>17}    {} {}\n", count_text(count), inward ? "←" : "→", text);
     };
     for (const CallArc* arc : std::span(arcs).first(shown)) write_line(arc->count, arc_text(*arc, inward));
     Frequency rest;

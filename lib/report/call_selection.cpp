@@ -8,6 +8,7 @@
 #include <numeric>
 
 #include "model/text.h"
+#include "report/brief_name.h"
 #include "report/wording.h"
 
 namespace cfgprof {
@@ -88,8 +89,12 @@ CallHeat::CallHeat(const CallGraph& graph, HeatScale scale)
       nodes_(weight_of(graph.nodes.empty() ? 0 : graph.nodes.front().share), scale),
       arcs_(most_calls(graph), scale) {}
 
+std::string_view guess_mark(const CallGraph& graph) {
+  return graph.counts == CountKind::Static || sees_calls(graph.sources) ? "" : "~";
+}
+
 std::string call_graph_title(const CallGraph& graph) {
-  return graph.focus ? "Calls to and from " + printable(graph.nodes[*graph.focus].function.name) : "Call graph";
+  return graph.focus ? "Calls to and from " + brief_name(graph.nodes[*graph.focus].function.name) : "Call graph";
 }
 
 std::vector<std::string> call_graph_summary(const CallGraph& graph, const CallSelection& selection) {
@@ -98,7 +103,9 @@ std::vector<std::string> call_graph_summary(const CallGraph& graph, const CallSe
     lines.push_back(fmt::format("Samples from {}; stored windows from {}", source_names(graph.sources),
                                 window_text(*graph.window)));
   }
-  lines.push_back(counts_line(graph.counts));
+  lines.push_back(guess_mark(graph).empty()
+                      ? counts_line(graph.counts)
+                      : "Counts (~) are guesses that can be off a hundredfold, since these samples hold no calls");
   lines.push_back(counted(graph.nodes.size(), "function") + ", " + counted(graph.arcs.size(), "edge"));
   const auto some = [](std::size_t number, std::string_view noun) { return number > 0 ? counted(number, noun) : ""; };
   const std::array<std::string, 2> hidden{some(std::ranges::count(selection.shows, false), "function"),

@@ -35,6 +35,9 @@ class CallHeat {
 };
 
 // These are printable.
+/// "~" if a profile's counts are guesses, since its sources see no calls; else nothing.
+std::string_view guess_mark(const CallGraph& graph);
+
 std::string call_graph_title(const CallGraph& graph);
 std::vector<std::string> call_graph_summary(const CallGraph& graph, const CallSelection& selection);
 

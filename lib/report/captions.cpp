@@ -6,6 +6,7 @@
 #include <array>
 
 #include "model/text.h"
+#include "report/brief_name.h"
 #include "report/tables.h"
 #include "report/wording.h"
 
@@ -30,15 +31,14 @@ std::string source_line(const FunctionProfile& function) {
   while (at != nullptr && at->inlined_at) at = source.caller_of(*at);
   if (at == nullptr || source.functions[at->function].line == 0) return {};
   const SourceFunction& declared = source.functions[at->function];
-  return fmt::format("Source: {} at {}:{}", printable(declared.name), printable(source.files[declared.file]),
+  return fmt::format("Source: {} at {}:{}", brief_name(declared.name), printable(source.files[declared.file]),
                      declared.line);
 }
 
 std::string cold_part_line(const FunctionProfile& function) {
   const auto blocks = std::ranges::count_if(function.cfg.blocks, &Block::in_cold_part);
   if (blocks == 0) return {};
-  return fmt::format("Cold part: {} that the compiler took for rare and moved out of line, to NAME.cold",
-                     counted(blocks, "block"));
+  return fmt::format("Cold part: {} that the compiler took for rare and moved out of line", counted(blocks, "block"));
 }
 
 std::string size_line(const FunctionProfile& function) {
@@ -113,6 +113,21 @@ std::vector<std::string> summary_lines(const ProfileContext& context, const Func
   return lines;
 }
 
+std::vector<std::string> short_summary_lines(const ProfileContext& context, const FunctionProfile& function) {
+  std::vector<std::string> lines{place_line(context, function), samples_line(context, function),
+                                 counts_line(context.counts)};
+  if (context.window) lines[1] += ", stored windows from " + window_text(*context.window);
+  std::erase(lines, "");
+  return lines;
+}
+
+std::string brief_instruction(std::string_view text) {
+  const std::size_t label = text.find(" <");
+  if (label == std::string_view::npos || !text.ends_with('>')) return printable(text);
+  return fmt::format("{} <{}>", printable(text.substr(0, label)),
+                     brief_name(text.substr(label + 2, text.size() - label - 3)));
+}
+
 std::string block_name(BlockId block) { return fmt::format("B{}", index_of(block)); }
 
 std::string block_roles(const FunctionProfile& function, BlockId block) {
@@ -127,14 +142,19 @@ std::string target_name(const FunctionProfile& function, std::size_t edge) {
   const Edge& code = function.cfg.edges[edge];
   if (code.to) return block_name(*code.to);
   if (edge < function.edge_targets.size() && !function.edge_targets[edge].empty()) {
-    return printable(function.edge_targets[edge]);
+    return brief_name(function.edge_targets[edge]);
   }
   return code.target ? fmt::format("{:#x}", raw(*code.target)) : "unknown target";
 }
 
 std::string edge_evidence(const EdgeProfile& edge) {
   std::string text(name_of(edge.origin));
-  if (edge.interval) text += fmt::format(" {:.1f}–{:.1f}%", 100 * edge.interval->low, 100 * edge.interval->high);
+  if (edge.interval) {
+    const auto bound = [](double share) { return share >= 0.9995 ? "100" : fmt::format("{:.1f}", 100 * share); };
+    const std::string low = bound(edge.interval->low);
+    const std::string high = bound(edge.interval->high);
+    if (low != high) text += fmt::format(" {}–{}%", low, high);
+  }
   if (edge.misprediction_rate) text += fmt::format(", {} mispredicted", percent(*edge.misprediction_rate));
   if (edge.observed > 0) text += ", seen " + rounded(edge.observed);
   return text;
@@ -146,7 +166,7 @@ std::vector<ListingLine> block_listing(const FunctionProfile& function, BlockId 
   std::vector<ListingLine> lines;
   const auto list = [&](std::size_t first, std::size_t count) {
     for (std::size_t i = code.first_instruction + first; i < code.first_instruction + first + count; ++i) {
-      lines.push_back({function.cfg.instructions[i].address, printable(function.disassembly[i])});
+      lines.push_back({function.cfg.instructions[i].address, brief_instruction(function.disassembly[i])});
     }
   };
   if (code.instruction_count <= max_lines) {

@@ -14,6 +14,12 @@ namespace cfgprof {
 std::vector<std::string> summary_lines(const ProfileContext& context, const FunctionProfile& function,
                                        const Folding& folding);
 
+/// Only where the function is, its samples, and what its counts are.
+std::vector<std::string> short_summary_lines(const ProfileContext& context, const FunctionProfile& function);
+
+/// With a brief name in its label.
+std::string brief_instruction(std::string_view text);
+
 /// Blocks are numbered by address: B0, B1, ...
 std::string block_name(BlockId block);
 

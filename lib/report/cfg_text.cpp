@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "model/text.h"
+#include "report/brief_name.h"
 #include "report/captions.h"
 #include "report/source_captions.h"
 #include "report/text_table.h"
@@ -54,7 +55,7 @@ class Listing {
 
   std::string write(const ProfileContext& context) && {
     module_ = context.binary;
-    text_ = paint_.bold(printable(function_.cfg.name)) + '\n';
+    text_ = paint_.bold(brief_name(function_.cfg.name, 2 * kBriefNameColumns)) + '\n';
     for (const std::string& line : summary_lines(context, function_, folding_)) text_ += line + '\n';
     text_ += most_sampled_line() + finding_lines() + '\n' + paint_.bold(numbers("Time", "Count") + " Heat") + '\n';
 

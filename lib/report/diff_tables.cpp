@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "model/text.h"
+#include "report/brief_name.h"
 #include "report/captions.h"
 #include "report/wording.h"
 
@@ -26,10 +27,10 @@ std::string noise_text(const TimeChange& time) {
 }
 
 std::string side_line(std::string_view title, const DiffSide& side) {
-  return fmt::format("{} {}: {}{}{}", title, printable(side.name),
-                     counted(side.samples, source_names(side.sources) + " sample"),
-                     side.requests ? fmt::format(", {:.15g} requests", *side.requests) : "",
-                     side.window ? ", stored windows from " + window_text(*side.window) : "");
+  return fmt::format(
+      "{} {}: {}{}{}", title, printable(side.name), counted(side.samples, source_names(side.sources) + " sample"),
+      side.requests ? fmt::format(", {:.15g} request{}", *side.requests, *side.requests == 1 ? "" : "s") : "",
+      side.window ? ", stored windows from " + window_text(*side.window) : "");
 }
 
 std::string total_line(const Diff& diff) {
@@ -67,7 +68,7 @@ DiffTable branch_table(const Diff& diff) {
                                        shortened(target_name(after, branch.edge), kJumpColumns)),
                            fmt::format("{:x} {}", raw(after.cfg.instructions[jump].address),
                                        excerpt(after.disassembly[jump], kJumpColumns)),
-                           binary_cell(function), printable(function.name)}});
+                           binary_cell(function), brief_name(function.name)}});
   }
   if (table.rows.empty()) table.footnote = "None beyond noise.";
   return table;
@@ -104,7 +105,7 @@ DiffTable function_table(const Diff& diff) {
     table.rows.push_back(
         {i,
          {seconds_text(time.before), seconds_text(time.after), ratio_text(time.after, time.before), excess_text(time),
-          noise_text(time), where_most(function), binary_cell(function), printable(function.name)}});
+          noise_text(time), where_most(function), binary_cell(function), brief_name(function.name)}});
   }
   table.footnote = fmt::format("{}: {}.", table.rows.empty() ? "None beyond noise. Compared" : "Within noise",
                                counted(diff.functions.size() - table.rows.size(), "function"));
@@ -128,7 +129,7 @@ DiffTable unmatched_table(const Diff& diff) {
   for (std::size_t i = 0; i < diff.functions.size(); ++i) {
     const FunctionChange& function = diff.functions[i];
     const std::string what = unmatched_text(function);
-    if (!what.empty()) table.rows.push_back({i, {what, binary_cell(function), printable(function.name)}});
+    if (!what.empty()) table.rows.push_back({i, {what, binary_cell(function), brief_name(function.name)}});
   }
   std::ranges::stable_sort(table.rows, std::greater(), [&](const DiffTable::Row& row) {
     return std::max(diff.functions[row.function].time.before, diff.functions[row.function].time.after);

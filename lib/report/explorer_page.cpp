@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "base/bytes.h"
+#include "report/brief_name.h"
 #include "report/page_function.h"
 #include "report/page_json.h"
 #include "report/palette.h"
@@ -25,6 +26,7 @@ constexpr std::size_t kMostHeld = 3000;
 constexpr std::size_t kMostPackedBytes = 12'000'000;
 constexpr std::size_t kMostListed = 10'000;
 constexpr std::size_t kNameColumns = 240;
+constexpr std::size_t kListColumns = 20;
 constexpr std::size_t kTitleColumns = 120;
 
 /// Without a `<`, nothing in it can end its script element.
@@ -94,6 +96,8 @@ std::string ExplorerPage::index(bool live) const {
     json.objects("functions", ranking_.functions.size(), [&](std::size_t i) {
       const HotFunction& hot = ranking_.functions[i];
       json.field("name", excerpt(hot.name, kNameColumns));
+      if (width_of(printable(hot.name)) > kListColumns)
+        json.field("brief", excerpt(brief_name(hot.name, kListColumns), kNameColumns));
       json.field("binary", hot.binary.name());
       if (hot.address) json.field("key", function_key(hot.binary, *hot.address).text());
       json.field("share", hot.share);

@@ -59,17 +59,34 @@ HotTree grow_hot_tree(const FunctionProfile& function) {
   return tree;
 }
 
+/// Those with a notable share of the time, most first. A rare block can have that, as with `rep movs` or a cache miss.
+std::vector<BlockId> slowest_blocks(const FunctionProfile& function, std::size_t most) {
+  constexpr std::uint64_t kNotableRatio = 50;
+  const std::uint64_t fewest = totals_of(function).samples / kNotableRatio;
+  const auto samples = [&](BlockId id) { return function.blocks[index_of(id)].samples; };
+  std::vector<BlockId> slow;
+  for (std::size_t i = 0; i < function.blocks.size(); ++i) {
+    if (samples(block_id(i)) > fewest && block_id(i) != function.cfg.entry) slow.push_back(block_id(i));
+  }
+  std::ranges::stable_sort(slow, std::greater{}, samples);
+  slow.resize(std::min(slow.size(), most));
+  return slow;
+}
+
 std::vector<bool> choose_shown(const FunctionProfile& function, std::vector<BlockId> candidates, std::size_t room) {
   const bool all_fit = candidates.size() <= room;
   std::vector shown(candidates.size(), all_fit);
   if (all_fit) return shown;
 
   const std::uint64_t negligible = totals_of(function).hottest.value() / kNegligibleRatio;
+  const std::vector<BlockId> slow = slowest_blocks(function, (room + 3) / 4);
   std::erase_if(candidates, [&](BlockId id) {
     const BlockProfile& block = function.blocks[index_of(id)];
-    return id == function.cfg.entry || (block.infrequent && block.count.value() <= negligible);
+    return id == function.cfg.entry || (block.infrequent && block.count.value() <= negligible) ||
+           std::ranges::count(slow, id) > 0;
   });
   std::ranges::stable_sort(candidates, std::greater{}, [&](BlockId id) { return function.blocks[index_of(id)].count; });
+  candidates.insert(candidates.begin(), slow.begin(), slow.end());
   candidates.resize(std::min(candidates.size(), std::max<std::size_t>(room, 1) - 1));
 
   shown[index_of(function.cfg.entry)] = true;

@@ -6,13 +6,17 @@
 #include <array>
 
 #include "model/function_key.h"
+#include "report/brief_name.h"
 #include "report/captions.h"
 #include "report/folding.h"
 #include "report/page_json.h"
 #include "report/timeline_text.h"
+#include "report/wording.h"
 
 namespace cfgprof {
 namespace {
+
+constexpr std::size_t kCalleeColumns = 40;
 
 void write_blocks(PageJson& json, const FunctionProfile& function, const HeatMeter& heat) {
   json.objects("blocks", function.blocks.size(), [&](std::size_t i) {
@@ -64,7 +68,7 @@ void write_source(PageJson& json, const FunctionProfile& function, const HeatMet
   json.field("positionOf", source.position_of);
   json.objects("positions", source.positions.size(), [&](std::size_t i) {
     const SourcePosition& position = source.positions[i];
-    json.field("name", source.functions[position.function].name);
+    json.field("name", brief_name(source.functions[position.function].name, kCalleeColumns));
     json.field("file", position.file);
     json.field("line", position.line);
     json.field("inlinedAt", position.inlined_at);
@@ -91,10 +95,11 @@ void write_calls(PageJson& json, const FunctionProfile& function) {
     json.objects("targets", call.targets.size(), [&](std::size_t each) {
       const CallTarget& target = call.targets[each];
       const FunctionName& callee = target.function;
-      json.field("name", callee.name);
+      json.field("name", brief_name(callee.name, kCalleeColumns));
       if (callee.address) json.field("key", key_of(callee).text());
       json.field("count", target.count);
       json.field("share", target.share);
+      json.field("seen", target.observed > 0);
     });
   });
 }
@@ -144,12 +149,16 @@ std::string page_function(const ExploredFunction& explored, const ViewOptions& o
   PageJson json;
   json.object([&] {
     json.field("name", function.cfg.name);
+    json.field("brief", brief_name(function.cfg.name));
+    json.field("guessesCalls", context.counts != CountKind::Static && !sees_calls(context.sources));
     json.field("binary", context.binary.name());
     json.field("share", function.share);
     json.field("isStatic", context.counts == CountKind::Static);
     json.field("summary", summary_lines(context, function, unfolded));
     json.field("entry", function.cfg.entry);
-    json.field("code", function.disassembly);
+    std::vector<std::string> code(function.disassembly.size());
+    std::ranges::transform(function.disassembly, code.begin(), brief_instruction);
+    json.field("code", code);
     std::vector<std::uint8_t> lengths(function.cfg.instructions.size());
     std::ranges::transform(function.cfg.instructions, lengths.begin(), &Instruction::length);
     json.field("lengths", lengths);

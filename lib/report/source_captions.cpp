@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "model/text.h"
+#include "report/brief_name.h"
 
 namespace cfgprof {
 
@@ -24,7 +25,8 @@ std::string inlining_text(const SourceMap& source, const SourcePosition& positio
   if (!position.inlined_at) return {};
   const SourcePosition* outermost = &position;
   while (const SourcePosition* caller = source.caller_of(*outermost)) outermost = caller;
-  return fmt::format("in {}, inlined at {}", printable(source.functions[position.function].name),
+  return fmt::format("in {}, inlined at {}",
+                     brief_name(source.functions[position.function].name, kBriefNameColumns / 2),
                      place_text(source, *outermost));
 }
 
@@ -40,7 +42,7 @@ std::string line_text(const FunctionProfile& function, const SourcePosition& pos
 std::string callee_text(const FunctionName& function, const Module& home) {
   const bool is_abroad = !function.module.path.empty() && function.module.identity != home.identity;
   const bool names_module = function.name.starts_with(fmt::format("{}+0x", function.module.name()));
-  return printable(function.name) + (is_abroad && !names_module ? " in " + printable(function.module.name()) : "");
+  return brief_name(function.name) + (is_abroad && !names_module ? " in " + printable(function.module.name()) : "");
 }
 
 std::string finding_text(const Finding& finding) {

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "model/text.h"
+#include "report/brief_name.h"
 #include "report/captions.h"
 #include "report/source_captions.h"
 #include "report/text_table.h"
@@ -16,15 +17,40 @@ namespace {
 
 constexpr std::uint32_t kLinesAround = 2;
 constexpr std::size_t kMaxConditions = 6;
+/// With a wider interval than this, a jump's rate would only look like knowledge.
+constexpr double kWidestInterval = 0.5;
+/// Of the function's time, for a line of another file.
+constexpr double kNotableTime = 0.01;
+
+using Place = std::pair<std::uint32_t, std::uint32_t>;  // a file and a line
+
+/// Inlined calls count for the lines that make them too.
+std::map<Place, std::uint64_t> samples_by_line(const FunctionProfile& function,
+                                               const std::map<ElfAddress, std::uint64_t>& samples) {
+  std::map<Place, std::uint64_t> lines;
+  for (std::size_t i = 0; i < function.cfg.instructions.size(); ++i) {
+    const auto found = samples.find(function.cfg.instructions[i].address);
+    if (found == samples.end()) continue;
+    std::set<Place> places;
+    for (const SourcePosition* at = function.source.innermost(i); at != nullptr; at = function.source.caller_of(*at)) {
+      places.insert({at->file, at->line});
+    }
+    for (const Place& place : places) lines[place] += found->second;
+  }
+  return lines;
+}
 
 class SourceListing {
  public:
-  SourceListing(const FunctionProfile& function, const ViewOptions& options)
+  SourceListing(const FunctionProfile& function, const std::map<ElfAddress, std::uint64_t>& samples,
+                const ViewOptions& options)
       : function_(function),
         options_(options),
         paint_(options.colour),
         heat_(function, options.heat),
-        folding_(fold_cold_blocks(function, options.max_blocks)) {
+        folding_(fold_cold_blocks(function, options.max_blocks)),
+        samples_(samples_by_line(function, samples)),
+        total_samples_(totals_of(function).samples) {
     for (std::size_t index = 0; index < function.blocks.size(); ++index) {
       const Block& block = function.cfg.blocks[index];
       if (!folding_.shows(block_id(index))) continue;
@@ -33,19 +59,28 @@ class SourceListing {
         for (; at != nullptr; at = function.source.caller_of(*at)) shown_.insert({at->file, at->line});
       }
     }
+    if (total_samples_ == 0) return;
+    // Inlined library code would otherwise bury the function's own.
+    for (const SourceLine& line : function.lines) {
+      if (time_of(line) >= kNotableTime) {
+        shown_.insert({line.file, line.number});
+      } else if (line.file != function.lines.front().file && known_conditions(line).empty()) {
+        shown_.erase({line.file, line.number});
+      }
+    }
   }
 
   std::string write(const ProfileContext& context) && {
-    text_ = paint_.bold(printable(function_.cfg.name)) + '\n';
-    for (const std::string& line : summary_lines(context, function_, folding_)) text_ += line + '\n';
-    text_ += '\n' + paint_.bold("Count Heat  Line") + '\n';
+    text_ = paint_.bold(brief_name(function_.cfg.name, 2 * kBriefNameColumns)) + '\n';
+    for (const std::string& line : short_summary_lines(context, function_)) text_ += line + '\n';
+    text_ += '\n' + paint_.bold(time_column("Time") + "Count Heat  Line") + '\n';
     const SourceLine* previous = nullptr;
     for (const SourceLine& line : function_.lines) {
       if (!is_shown(line)) continue;
       if (previous == nullptr || previous->file != line.file) {
         write_file_heading(line, previous == nullptr);
       } else if (line.text && line.number > previous->number + 1) {
-        text_ += paint_.dim(fmt::format("{:>16}", "…")) + '\n';
+        text_ += time_column("") + paint_.dim(fmt::format("{:>16}", "…")) + '\n';
       }
       write_line(line);
       previous = &line;
@@ -54,6 +89,31 @@ class SourceListing {
   }
 
  private:
+  [[nodiscard]] double time_of(const SourceLine& line) const {
+    const auto found = samples_.find({line.file, line.number});
+    return found == samples_.end() ? 0
+                                   : share_of(static_cast<double>(found->second), static_cast<double>(total_samples_));
+  }
+
+  [[nodiscard]] std::string time_column(std::string_view text) const {
+    return total_samples_ == 0 ? "" : fmt::format("{:>6} ", text);
+  }
+
+  /// Hottest first. Without samples, all: there the reader knows that they are estimates.
+  [[nodiscard]] std::vector<BlockId> known_conditions(const SourceLine& line) const {
+    std::vector<BlockId> conditions = line.conditions;
+    std::erase_if(conditions, [&](BlockId id) {
+      const Block& block = function_.cfg.block(id);
+      if (block.edge_count == 0) return true;
+      const EdgeProfile& taken = function_.edges[block.first_edge];
+      const Interval interval = taken.interval.value_or(Interval{});
+      return total_samples_ > 0 && (taken.origin == Origin::Static || interval.high - interval.low > kWidestInterval);
+    });
+    std::ranges::stable_sort(conditions, std::greater(),
+                             [&](BlockId id) { return function_.blocks[index_of(id)].count; });
+    return conditions;
+  }
+
   [[nodiscard]] bool is_shown(const SourceLine& line) const {
     const std::uint32_t reach = line.text ? kLinesAround : 0;
     const auto near = shown_.lower_bound({line.file, std::max(line.number, reach + 1) - reach});
@@ -61,8 +121,8 @@ class SourceListing {
   }
 
   [[nodiscard]] std::string fitted(const std::string& text) const {
-    constexpr unsigned kMarginColumns = 18;
-    return options_.columns > 2 * kMarginColumns ? shortened(text, options_.columns - kMarginColumns) : text;
+    const std::size_t margin = 18 + time_column("").size();
+    return options_.columns > 2 * margin ? shortened(text, options_.columns - margin) : text;
   }
 
   void write_file_heading(const SourceLine& line, bool is_first) {
@@ -78,15 +138,14 @@ class SourceListing {
                            paint_.on(heat_colour(step), fmt::format("{:>3} ", step)));
     }
     const std::string text = fitted(printable(line.text.value_or("")));
-    text_ += fmt::format("{}{:>6}{}{}\n", margin, line.number, text.empty() ? "" : "  ",
-                         line.count ? text : paint_.dim(text));
+    text_ += fmt::format("{}{}{:>6}{}{}\n", time_column(time_of(line) > 0 ? percent(time_of(line)) : ""), margin,
+                         line.number, text.empty() ? "" : "  ", line.count ? text : paint_.dim(text));
 
-    std::vector<BlockId> conditions = line.conditions;
-    std::ranges::stable_sort(conditions, std::greater(),
-                             [&](BlockId id) { return function_.blocks[index_of(id)].count; });
+    const std::vector<BlockId> conditions = known_conditions(line);
     const std::size_t indent = std::min(text.find_first_not_of(' '), text.size());
     const auto write_note = [&](const std::string& note) {
-      text_ += fmt::format("{:18}{}\n", "", paint_.dim(fitted(std::string(indent, ' ') + "↳ " + note)));
+      text_ +=
+          fmt::format("{}{:18}{}\n", time_column(""), "", paint_.dim(fitted(std::string(indent, ' ') + "↳ " + note)));
     };
     for (const BlockId id : std::span(conditions).first(std::min(conditions.size(), kMaxConditions))) {
       write_note(condition_text(id, line));
@@ -94,30 +153,32 @@ class SourceListing {
     if (conditions.size() > kMaxConditions) write_note(counted(conditions.size() - kMaxConditions, "colder jump"));
   }
 
-  /// The compiler may have reversed the condition, so each way is named by the first other line that it runs.
+  /// The compiler may have reversed the condition, so each way is named by the first other line that it runs, if any.
   [[nodiscard]] std::string way_text(std::size_t edge, const SourceLine& from) const {
     const std::optional<BlockId> to = function_.cfg.edges[edge].to;
     if (!to) return target_name(function_, edge);
     const Block& block = function_.cfg.block(*to);
-    bool has_lines = false;
     for (std::size_t i = 0; i < block.instruction_count; ++i) {
       const SourcePosition* at = line_position(function_.source, block.first_instruction + i);
       if (at == nullptr) continue;
-      has_lines = true;
       if (at->file != from.file) return place_text(function_.source, *at);
       if (at->line != from.number) return fmt::format("line {}", at->line);
     }
-    return has_lines ? "this line" : block_name(*to);
+    return block_name(*to);
   }
 
   [[nodiscard]] std::string condition_text(BlockId id, const SourceLine& line) const {
     const Block& block = function_.cfg.block(id);
-    if (block.edge_count == 0) return block_name(id);
     const EdgeProfile& taken = function_.edges[block.first_edge];
-    return fmt::format(
-        "{} ×{}: taken {} to {}{}; {}", block_name(id), rounded(function_.blocks[index_of(id)].count.value()),
-        percent(taken.probability), way_text(block.first_edge, line),
-        block.edge_count > 1 ? ", else " + way_text(block.first_edge + 1, line) : "", edge_evidence(taken));
+    std::string there = way_text(block.first_edge, line);
+    std::string otherwise = block.edge_count > 1 ? way_text(block.first_edge + 1, line) : "";
+    if (there == otherwise) {
+      there += fmt::format(" ({})", target_name(function_, block.first_edge));
+      otherwise += fmt::format(" ({})", target_name(function_, block.first_edge + 1));
+    }
+    return fmt::format("{} ×{}: taken {} to {}{}; {}", block_name(id),
+                       rounded(function_.blocks[index_of(id)].count.value()), percent(taken.probability), there,
+                       otherwise.empty() ? "" : ", else " + otherwise, edge_evidence(taken));
   }
 
   const FunctionProfile& function_;
@@ -125,14 +186,17 @@ class SourceListing {
   Painter paint_;
   HeatMeter heat_;
   Folding folding_;
-  std::set<std::pair<std::uint32_t, std::uint32_t>> shown_;  // the files and lines of the blocks that are not folded
+  std::map<Place, std::uint64_t> samples_;
+  std::uint64_t total_samples_;
+  std::set<Place> shown_;
   std::string text_;
 };
 
 }  // namespace
 
-std::string source_text(const ProfileContext& context, const FunctionProfile& function, const ViewOptions& options) {
-  return SourceListing(function, options).write(context);
+std::string source_text(const ProfileContext& context, const FunctionProfile& function,
+                        const std::map<ElfAddress, std::uint64_t>& samples, const ViewOptions& options) {
+  return SourceListing(function, samples, options).write(context);
 }
 
 }  // namespace cfgprof

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "model/text.h"
+#include "report/brief_name.h"
 #include "report/source_captions.h"
 #include "report/text_table.h"
 #include "report/wording.h"
@@ -22,12 +23,12 @@ std::string ranking_summary(const Ranking& ranking) {
 
 /// Names that several rows share need their address to be told apart.
 std::vector<std::string> distinct_names(std::span<const HotFunction> functions) {
-  std::map<std::pair<std::string_view, std::string_view>, unsigned> uses;
-  for (const HotFunction& function : functions) ++uses[{function.binary.identity, function.name}];
+  std::map<std::pair<std::string_view, std::string>, unsigned> uses;
+  for (const HotFunction& function : functions) ++uses[{function.binary.identity, brief_name(function.name)}];
   std::vector<std::string> names;
   for (const HotFunction& function : functions) {
-    names.push_back(printable(function.name));
-    if (function.address && uses[{function.binary.identity, function.name}] > 1) {
+    names.push_back(brief_name(function.name));
+    if (function.address && uses[{function.binary.identity, names.back()}] > 1) {
       names.back() += fmt::format(" at {:#x}", raw(*function.address));
     }
   }
@@ -64,10 +65,14 @@ FunctionOutline outline_of(const FunctionProfile& function) {
           .infrequent_share = share_of(static_cast<double>(infrequent), static_cast<double>(function.blocks.size()))};
 }
 
-std::string top_text(const Ranking& ranking, const ViewOptions& options) {
+std::string top_text(const Ranking& ranking, const ViewOptions& options, std::string_view events) {
   constexpr std::size_t kBinaryColumns = 28;
   constexpr unsigned kSwatchColumns = 3;
-  TextTable table({{"CPU time", kRight}, {"Total", kRight}, {"Samples", kRight}, {"Binary"}, {"Function"}});
+  TextTable table({{events.empty() ? "CPU time" : "Events", kRight},
+                   {"Total", kRight},
+                   {"Samples", kRight},
+                   {"Binary"},
+                   {"Function"}});
   const std::vector<std::string> names = distinct_names(ranking.functions);
   double total = 0;
   Frequency most;
@@ -84,7 +89,9 @@ std::string top_text(const Ranking& ranking, const ViewOptions& options) {
   const bool swatches = options.colour && (options.columns == 0 || options.columns > kSwatchColumns);
   const std::vector<std::string> lines =
       table.lines(swatches && options.columns > 0 ? options.columns - kSwatchColumns : options.columns);
-  std::string text = ranking_summary(ranking) + "\n\n" + (swatches ? "   " : "") + paint.bold(lines[0]) + '\n';
+  std::string text = ranking_summary(ranking) +
+                     (events.empty() ? "" : "\nShares are of " + printable(events) + ", not of time") + "\n\n" +
+                     (swatches ? "   " : "") + paint.bold(lines[0]) + '\n';
   for (std::size_t i = 0; i < names.size(); ++i) {
     if (swatches) text += paint.on(heat_colour(heat.step(Frequency(ranking.functions[i].samples))), "  ") + ' ';
     text += lines[i + 1] + '\n';
@@ -119,7 +126,7 @@ std::string estimate_text(const Module& binary, std::span<const FunctionOutline>
     loops += function.loops;
     infrequent += function.infrequent_share * static_cast<double>(function.blocks);
     table.add({fmt::format("{:#x}", raw(function.address)), std::to_string(function.blocks),
-               std::to_string(function.loops), percent(function.infrequent_share), printable(function.name)});
+               std::to_string(function.loops), percent(function.infrequent_share), brief_name(function.name)});
   }
   return fmt::format("Static estimates for {}\n{}, {} ({} infrequent), {}\n\n{}", printable(binary.path),
                      counted(functions.size(), "function"), counted(blocks, "block"),

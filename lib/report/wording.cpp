@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <vector>
 
 #include "model/text.h"
@@ -54,6 +55,11 @@ std::string source_names(std::span<const SourceKind> sources) {
   std::vector<std::string> names;
   for (const SourceKind source : sources) names.emplace_back(name_of(source));
   return joined(names, " and ");
+}
+
+bool sees_calls(std::span<const SourceKind> sources) {
+  return std::ranges::any_of(
+      sources, [](SourceKind each) { return each == SourceKind::Hardware || each == SourceKind::Lookahead; });
 }
 
 std::string window_text(const TimeRange& window) { return iso_time(window.start) + " to " + iso_time(window.end); }

@@ -31,6 +31,9 @@ std::string joined(std::span<const std::string> parts, std::string_view separato
 /// As "lookahead and timer".
 std::string source_names(std::span<const SourceKind> sources);
 
+/// Only traces and branch records do.
+bool sees_calls(std::span<const SourceKind> sources);
+
 std::string window_text(const TimeRange& window);
 
 /// Other people's text, printable and at most `columns` wide.

@@ -110,7 +110,9 @@ class Serve(ServeTest):
 
     def test_it_refuses_to_start_with_a_reason(self) -> None:
         for address in ("0.0.0.0:0", "[::]:0"):
-            self.assertRegex(self.refusal("serve", "--listen", address, status=2), "not a loopback address.*--token-file.*ssh -L")
+            self.assertRegex(
+                self.refusal("serve", "--listen", address, status=2), "not a loopback address.*--token-file.*ssh -L"
+            )
         for address in ("localhost", ":70000", "::1", "elsewhere.invalid:0"):
             self.assertRegex(self.refusal("serve", "--listen", address, status=2), "HOST")
         self.assertRegex(self.refusal("serve", "--listen", str(self.port)), "already in use.*--listen")

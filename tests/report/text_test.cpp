@@ -5,6 +5,8 @@
 #include <cmath>
 #include <sstream>
 
+#include "report/brief_name.h"
+#include "report/captions.h"
 #include "report/cfg_text.h"
 #include "report/palette.h"
 #include "report/tables.h"
@@ -100,6 +102,33 @@ TEST_CASE("numbers are never rounded into a falsehood") {
   CHECK(rounded(999'999) == "1.00M");
   CHECK(rounded(Frequency::max().value()) == "18.4E");
   CHECK(grouped(1'234'567) == "1,234,567");
+}
+
+TEST_CASE("a long name loses its innermost arguments first, and its return type last") {
+  const std::string name = "void ns::sort<std::vector<int> >(std::vector<int>&, long) const";
+  CHECK(brief_name(name) == name);
+  CHECK(brief_name(name, 60) == "void ns::sort<std::vector<…> >(std::vector<…>&, long) const");
+  CHECK(brief_name(name, 30) == "void ns::sort<…>(…) const");
+  CHECK(brief_name(name, 1) == "ns::sort<…>(…) const");
+  CHECK(brief_name("S<int>& operator<< <int>(S<int>&, int)", 1) == "operator<< <…>(…)");
+  CHECK(brief_name("(anonymous namespace)::F<int>::operator()(int)", 1) ==
+        "(anonymous namespace)::F<…>::operator()(…)");
+  CHECK(brief_name("P<int>::operator->()", 1) == "P<…>::operator->()");
+  CHECK(brief_name("<Vec<T> as Drop>::drop", 1) == "<Vec<…> as Drop>::drop");
+  CHECK(brief_name("main.(*Server).serve", 1) == "main.(*Server).serve");
+  CHECK(brief_name("a<b(c", 1) == "a<b(c");
+  CHECK(rc::check([](const std::string& text) { RC_ASSERT(printable(brief_name(text, 1)) == brief_name(text, 1)); }));
+}
+
+TEST_CASE("an interval without width is left out") {
+  CHECK(edge_evidence({.interval = Interval{0.9999, 1}, .origin = Origin::Measured}) == "measured");
+  CHECK(edge_evidence({.interval = Interval{0.93, 1}, .origin = Origin::Measured}) == "measured 93.0–100%");
+}
+
+TEST_CASE("a block with much of the time is shown, however seldom it runs") {
+  FunctionProfile function = counting_loop();
+  function.blocks[2] = {.count = Frequency(1), .samples = 900, .infrequent = true};
+  CHECK_THAT(cfg_text(test_context(), function, {.max_blocks = 2}), Contains("B2: returns") && Contains("folded (B1)"));
 }
 
 TEST_CASE("the text view lists blocks, loops and each edge's evidence") {
