@@ -6,9 +6,11 @@
 #include "collect/signal_watch.h"
 #include "commands.h"
 #include "common/messages.h"
+#include "common/time_values.h"
 #include "common/values.h"
 #include "graph_output.h"
 #include "query_options.h"
+#include "serve/dashboard_site.h"
 #include "serve/explorer_site.h"
 
 namespace cfgprof {
@@ -41,10 +43,15 @@ Result<int> run(const Settings& settings) {
   }
   RETURN_IF_ERROR(Catalogue::open(settings.query));
   SignalWatch signals({SIGINT, SIGTERM});  // before any thread starts, so that all of them block these
-  ExplorerSite site(settings.query, settings.output.view, settings.output.infrequent_share);
-  const Result<HttpServer> server = HttpServer::start(settings.address, with_sudo_user(settings.access), site.routes());
+  const RequestQuery query(settings.query, parse_time);
+  ExplorerSite site(query, settings.output.view, settings.output.infrequent_share);
+  Routes routes = site.routes();
+  routes.merge(dashboard_routes(query));
+  const Result<HttpServer> server =
+      HttpServer::start(settings.address, with_sudo_user(settings.access), std::move(routes));
   if (!server) return fail("{}; choose another port with --listen, or 0 for any free one", server.error().message);
-  report_note(fmt::format("serving {} at {} until interrupted", settings.query.database, server->address().url()));
+  report_note(fmt::format("serving {0} until interrupted: the explorer at {1} and the dashboard at {1}dashboard",
+                          settings.query.database, server->address().url()));
 
   pollfd interruption{.fd = signals.descriptor().get(), .events = POLLIN};
   while (::poll(&interruption, 1, kTidyMilliseconds) <= 0) site.release_old_snapshot();
@@ -55,7 +62,7 @@ Result<int> run(const Settings& settings) {
 
 void add_serve_command(Command& program) {
   const auto settings = std::make_shared<Settings>();
-  Command command = program.subcommand("serve", "Explore a database in the browser, while it grows");
+  Command command = program.subcommand("serve", "Show the explorer and the dashboard in a browser, live");
   command.option({"--listen", "HOST:PORT",
                   fmt::format("Where to listen; beyond loopback it needs a token [127.0.0.1:{}]", kDefaultPort)},
                  settings->address, [](const std::string& text) { return parse_listen_address(tidied(text)); });

@@ -6,14 +6,14 @@
 
 #include "pipeline/profile_browser.h"
 #include "report/view_options.h"
-#include "serve/http_server.h"
+#include "serve/request_query.h"
 
 namespace cfgprof {
 
 /// The explorer's page, and the functions that it asks for, from a database that may be growing.
 class ExplorerSite {
  public:
-  ExplorerSite(Query query, const ViewOptions& options, double infrequent_share)
+  ExplorerSite(RequestQuery query, const ViewOptions& options, double infrequent_share)
       : query_(std::move(query)), options_(options), infrequent_share_(infrequent_share) {}
 
   /// They refer to this site.
@@ -29,14 +29,15 @@ class ExplorerSite {
 
     Catalogue catalogue;
     ProfileBrowser browser;
+    QueryFields selection;
     std::chrono::steady_clock::time_point taken = std::chrono::steady_clock::now();
   };
 
-  Result<> take_snapshot();
-  Result<std::string> page();
-  Result<std::string> function(const QueryFields& fields);
+  Result<> take_snapshot(const QueryFields& selection);
+  Result<std::string> page(const QueryFields& selection);
+  Result<std::string> function(QueryFields fields);
 
-  Query query_;
+  RequestQuery query_;
   ViewOptions options_;
   double infrequent_share_;
   std::mutex mutex_;

@@ -173,9 +173,10 @@ class Explorer(ServeTest):
         self.walk_through(program)
         self.open_report("tally")
         browser = self.browser
-        self.assertIn(name, browser.texts(".row b"))
+        self.assertRegex(browser.text(".row b"), r"(?m)^</script><…>alert\(…\).*&amp;\{name\}")
+        self.assertIn(name, browser.find(".row[title*=alert]").get_dom_attribute("title"))
         self.assertIn(program.name, browser.texts(".row small"))
-        self.assertIn(name, browser.texts(".callee code"))
+        self.assertIn("</script><…>alert(…)", browser.text(".callee code"))
         browser.click("[data-tab=source]")
         self.assertIn("// </script><img src=x", browser.text(".line"))
         self.open_report(HOSTILE + "\x1b")

@@ -2,12 +2,6 @@
 
 const PAN_STEP = 80;
 
-function toggleTheme() {
-  const {dataset} = document.documentElement;
-  const isDark = dataset.theme ? dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
-  dataset.theme = isDark ? "light" : "dark";
-}
-
 /**
  * @param {Explorer} explorer
  * @param {Profile} profile

@@ -3,6 +3,7 @@
 /**
  * @typedef {object} Listed
  * @property {string} name
+ * @property {string} [brief] if the name is long
  * @property {string} binary
  * @property {string} [key] absent for code that is no function
  * @property {number} share
@@ -55,7 +56,7 @@
  */
 
 /** @typedef {{name: string, file: number, line: number, inlinedAt: number | null}} Position */
-/** @typedef {{name: string, key?: string, count: number, share: number}} Target */
+/** @typedef {{name: string, key?: string, count: number, share: number, seen: boolean}} Target */
 /** @typedef {{instruction: number, block: number, indirect: boolean, targets: Target[]}} Call */
 
 /**
@@ -90,7 +91,9 @@
  * @property {string} name
  * @property {string} binary
  * @property {number} share
+ * @property {string} brief its name, without the arguments that would make it too long
  * @property {boolean} isStatic
+ * @property {boolean} guessesCalls its sources see none
  * @property {string[]} summary
  * @property {number} entry
  * @property {string[]} code
@@ -140,7 +143,10 @@ class Library {
 
   /** @param {string} key */
   async request(key) {
-    const response = await fetch(`function?key=${encodeURIComponent(key)}`).catch(() => null);
+    const fields = new URLSearchParams([...new URLSearchParams(location.search), ["key", key]]);
+    // Without the password that the page's own address may hold, which fetch refuses.
+    const address = new URL(`function?${fields}`, location.origin + location.pathname);
+    const response = await fetch(address.href).catch(() => null);
     return response ? response.json() : {failure: "cfgprof serve does not answer; start it again"};
   }
 

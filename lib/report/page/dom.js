@@ -68,3 +68,9 @@ function pressOnly(name, value) {
     button.setAttribute("aria-pressed", String(button.getAttribute(name) === value));
   }
 }
+
+function toggleTheme() {
+  const {dataset} = document.documentElement;
+  const isDark = dataset.theme ? dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+  dataset.theme = isDark ? "light" : "dark";
+}

@@ -45,9 +45,9 @@ class Explorer {
   /** @param {Profile} profile */
   showFunction(profile) {
     const {state, viewport} = this;
-    const {name} = profile.data;
-    document.title = `${shortened(name, 120)} · cfgprof`;
-    filled(byId("name"), {title: name}).textContent = name;
+    const {name, brief} = profile.data;
+    document.title = `${shortened(brief, 120)} · cfgprof`;
+    filled(byId("name"), {title: name}).textContent = brief;
     if (state.block !== null && !(state.block in profile.blocks)) state.block = null;
     filled(byId("panel"), {"data-showing": state.tab});  // it decides the canvas's width
     const picture = this.draw(profile);

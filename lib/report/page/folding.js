@@ -5,6 +5,8 @@
 const SMALL_FUNCTION = 20;
 const UNFOLD_STEP = 24;
 const MOST_SHOWN = 600;
+/** A block with this share of the time is shown, however seldom it runs. */
+const SLOW_BLOCK_SHARE = 0.02;
 const HOT_CASE_SHARE = 0.02;
 /** An arrow to or from a fold must explain this share of the shown block's count, unless the tree needs it. */
 const NOTABLE_SHARE = 0.1;
@@ -72,6 +74,9 @@ function shownBlocks(profile, steps) {
       shown.add(id);
     }
   };
+  const slowest =
+    greatestFirst(profile.hottestFirst, (id) => profile.blocks[id].samples).slice(0, Math.ceil(maxBlocks / 4));
+  show(maxBlocks - 1, (id) => profile.blocks[id].samples > SLOW_BLOCK_SHARE * profile.samples && slowest.includes(id));
   const cases = hotCases(profile);
   show(Math.floor(maxBlocks / 4), (id) => cases.has(id));
   show(maxBlocks - shown.size, (id) => profile.blocks.length <= SMALL_FUNCTION || !profile.blocks[id].infrequent);

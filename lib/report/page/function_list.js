@@ -33,8 +33,8 @@ class FunctionList {
   refresh() {
     const {functions, overview, unlisted} = this.library.index;
     const words = this.search.value.toLowerCase().split(/\s+/);
-    const matching = functions.filter(({name, binary}) => {
-      const text = `${name} ${binary}`.toLowerCase();
+    const matching = functions.filter(({name, brief, binary}) => {
+      const text = `${name} ${brief ?? ""} ${binary}`.toLowerCase();
       return words.every((word) => text.includes(word));
     });
     this.matches = greatestFirst(matching, (each) => each.share);
@@ -47,7 +47,9 @@ class FunctionList {
     byId("sorting").classList.toggle("ascending", (sort === "share") === this.reversed);
     const part = matching.length < functions.length ? `${grouped(matching.length)} of ` : "";
     const rest = unlisted > 0 ? ` (and ${grouped(unlisted)} colder, unlisted)` : "";
-    byId("overview").textContent = `${part}${counted(functions.length, "function")}${rest}. ${overview}`;
+    const chosen = this.library.index.live ? [...new URLSearchParams(location.search)] : [];
+    const only = chosen.length > 0 ? `. Only ${chosen.map((field) => field.join(" ")).join(", ")}` : "";
+    byId("overview").textContent = `${part}${counted(functions.length, "function")}${rest}. ${overview}${only}`;
     this.list.replaceChildren();
     this.list.scrollTop = 0;
     this.extend();
@@ -59,7 +61,7 @@ class FunctionList {
   }
 
   /** @param {Listed} listed */
-  row({name, binary, key, share, samples}) {
+  row({name, brief, binary, key, share, samples}) {
     const {palette} = this.library.index;
     const part = share / this.hottest;
     const heat = Math.round((palette.length - 1) * clamp(1 + Math.log2(part) / 10, 0, 1));
@@ -72,7 +74,8 @@ class FunctionList {
       "aria-current": String(key === this.current),
     };
     return html(
-      "a", attributes, html("b", {}, name), html("span", {}, percent(share)), html("small", {}, binary), html("i")
+      "a", attributes, html("b", {}, brief ?? name), html("span", {}, percent(share)), html("small", {}, binary),
+      html("i")
     );
   }
 

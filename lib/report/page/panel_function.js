@@ -14,19 +14,33 @@ function hotBlockRow(profile, id) {
 }
 
 /**
+ * Whether no sample suggests that this cold block ever ran.
+ * @param {Profile} profile
+ * @param {number} id
+ */
+function isDoubtful(profile, id) {
+  const {samples, infrequent, roles} = profile.blocks[id];
+  return !profile.data.isStatic && samples === 0 && (infrequent || roles.includes("never returns"));
+}
+
+/**
  * @param {Profile} profile
  * @returns {Child[]}
  */
 function functionPanel(profile) {
-  const {findings, calls, summary} = profile.data;
-  const sites = groupedBy(calls.flatMap((call) => call.targets), (target) => target.key ?? target.name);
+  const {findings, calls, summary, guessesCalls} = profile.data;
+  const made =
+    calls.flatMap((call) => call.targets.filter((target) => target.seen || !isDoubtful(profile, call.block)));
+  const sites = groupedBy(made, (target) => target.key ?? target.name);
+  const times = guessesCalls ? "×~" : "×";
   const callees = [...sites.values()].map((own) => ({...own[0], count: sumOf(own, (target) => target.count)}));
   return [
     section("Findings", findings.map((finding) => findingRow(profile, finding)), 4),
     section("Hottest blocks", profile.hottestFirst.slice(0, HOTTEST_LISTED).map((id) => hotBlockRow(profile, id)), 8),
     section(
-      "Calls",
-      greatestFirst(callees, (each) => each.count).map((each) => calleeRow(profile, each, `×${rounded(each.count)}`)), 6
+      guessesCalls ? "Calls (counts are guesses)" : "Calls",
+      greatestFirst(callees, (each) => each.count).map((each) => calleeRow(profile, each, times + rounded(each.count))),
+      6
     ),
     section("About", summary.map((line) => html("p", {}, line))),
   ];

@@ -43,3 +43,13 @@ function calleeRow(profile, target, figure) {
     html("span", {}, figure)
   );
 }
+
+/** @param {Edge} edge */
+function evidenceLines(edge) {
+  return [
+    `Origin: ${edge.origin}, seen ${counted(edge.observed, "time")}`,
+    edge.interval ? `90% interval: ${edge.interval.map(exactPercent).join(" to ")}` : "",
+    edge.mispredicted === undefined ? "" : `Mispredicted: ${exactPercent(edge.mispredicted)}`,
+    `Static estimate: ${exactPercent(edge.estimate)}`,
+  ].filter(Boolean);
+}

@@ -48,13 +48,3 @@ function shortened(text, most) {
 function baseName(path) {
   return path.slice(path.lastIndexOf("/") + 1);
 }
-
-/** @param {Edge} edge */
-function evidenceLines(edge) {
-  return [
-    `Origin: ${edge.origin}, seen ${counted(edge.observed, "time")}`,
-    edge.interval ? `90% interval: ${edge.interval.map(exactPercent).join(" to ")}` : "",
-    edge.mispredicted === undefined ? "" : `Mispredicted: ${exactPercent(edge.mispredicted)}`,
-    `Static estimate: ${exactPercent(edge.estimate)}`,
-  ].filter(Boolean);
-}

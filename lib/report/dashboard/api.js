@@ -1,0 +1,76 @@
+// The replies of the server's API, as docs/dashboard.md describes them.
+
+/** @typedef {{start: string, end: string}} Span */
+/** @typedef {{binary: string, build: string, window: Span, samples: number, cpu_seconds: number}} Build */
+/** @typedef {{key: string, value: string, samples: number, cpu_seconds: number}} Label */
+
+/**
+ * @typedef {object} Collector
+ * @property {string} host
+ * @property {string} last_seen
+ * @property {number} kept
+ * @property {number} dropped
+ * @property {number} profiled_cpu_seconds
+ * @property {number} added_cpu_seconds
+ */
+
+/**
+ * @typedef {object} Overview
+ * @property {number} samples
+ * @property {number} cpu_seconds
+ * @property {boolean} estimated_time
+ * @property {Span | null} window
+ * @property {string[]} sources
+ * @property {Build[]} builds
+ * @property {Label[]} labels
+ * @property {Collector[]} collectors
+ */
+
+/**
+ * @typedef {object} Ranked
+ * @property {string} function
+ * @property {string} brief
+ * @property {string} binary
+ * @property {string} build
+ * @property {string | null} key
+ * @property {number} samples
+ * @property {number} share
+ * @property {number[]} [history]
+ */
+
+/** @typedef {{times: number[], history: number[], functions: Ranked[]}} Ranking */
+
+/**
+ * @typedef {object} TimeChange
+ * @property {number} before_seconds
+ * @property {number} after_seconds
+ * @property {number} excess_seconds
+ * @property {boolean} significant
+ */
+
+/** @typedef {TimeChange & {function: string, before: {binary: string}?, after: {binary: string}?}} FunctionChange */
+
+/**
+ * @typedef {object} BranchChange
+ * @property {string} function
+ * @property {string} from
+ * @property {string} kind
+ * @property {number} before_probability
+ * @property {number} after_probability
+ */
+
+/** @typedef {{total: TimeChange, baseline: number, functions: FunctionChange[], branches: BranchChange[]}} Diff */
+
+/**
+ * @param {string} name
+ * @param {URLSearchParams} fields
+ */
+async function ask(name, fields) {
+  // Without the password that the page's own address may hold, which fetch refuses.
+  const address = new URL(`api/${name}?${fields}`, location.origin + location.pathname);
+  const response = await fetch(address.href).catch(() => null);
+  if (!response) throw new Error("cfgprof serve does not answer; start it again.");
+  const reply = await response.json().catch(() => ({error: `The server answered with status ${response.status}.`}));
+  if (reply.error) throw new Error(reply.error);
+  return reply;
+}

@@ -1,0 +1,123 @@
+const CHANGE_ROWS = 8;
+
+/** @param {string} side */
+function sideMenu(side) {
+  return /** @type {HTMLSelectElement} */ (byId(side));
+}
+
+/**
+ * Two builds of one binary if there are such, the older first; else the first two of a group.
+ * @param {Overview} overview
+ * @param {Group[]} groups
+ * @returns {(Field | null)[]}
+ */
+function likelySides({builds}, groups) {
+  const binaries = [...groupedBy(builds.filter((each) => each.build), (each) => baseName(each.binary)).values()];
+  const pair = binaries.find((own) => own.length > 1)?.slice(0, 2);
+  if (pair) return greatestFirst(pair, (each) => -secondsOf(each.window.start)).map((each) => ["build", each.build]);
+  const group = groups.find(({title, members}) => title === "Hosts" && members.length > 1);
+  return (group?.members ?? []).map((member) => member.field);
+}
+
+/**
+ * @param {Overview} overview
+ * @param {Group[]} groups
+ */
+function showSides(overview, groups) {
+  const likely = likelySides(overview, groups);
+  for (const [place, side] of ["before", "after"].entries()) {
+    const option = (/** @type {Member} */ {field, name, note}) =>
+      field && html("option", {value: field.join("=")}, `${name} ${note}`);
+    const lists = groups.map(({title, members}) => filled(html("optgroup", {label: title}), {}, members.map(option)));
+    const menu = sideMenu(side);
+    menu.replaceChildren(html("option", {value: ""}, `Choose the ${side} side`), ...lists);
+    const asked = pageFields().find(([name]) => name.startsWith(`${side}.`));
+    menu.value = asked?.join("=").slice(side.length + 1) ?? likely[place]?.join("=") ?? "";
+  }
+}
+
+function askForComparison() {
+  /** @type {Field[]} */
+  const sides = ["before", "after"].filter((side) => sideMenu(side).value).map((side) => {
+    const [name, ...value] = sideMenu(side).value.split("=");
+    return [`${side}.${name}`, value.join("=")];
+  });
+  if (sides.length < 2) {
+    byId("changes").replaceChildren(html("p", {}, "Choose both sides first."));
+    return;
+  }
+  history.pushState(null, "", `?${new URLSearchParams([...selection(), ...sides])}`);
+  whileBusy(showComparison());
+}
+
+/**
+ * @param {number} change
+ * @param {number} base
+ */
+function changeText(change, base) {
+  return base > 0 ? `${change < 0 ? "−" : "+"}${Math.abs(100 * change / base).toFixed(1)}%` : "new";
+}
+
+/** @param {FunctionChange} change */
+function functionChangeRow(change) {
+  const {before_seconds: before, after_seconds: after, excess_seconds: excess} = change;
+  return html(
+    "div", {class: "row", title: visible(change.function)}, html("code", {}, visible(change.function)),
+    html("span", {}, visible(baseName((change.after ?? change.before)?.binary ?? ""))), numberCell(secondsText(before)),
+    numberCell(secondsText(after)), numberCell(changeText(excess, after - excess), excess > 0 ? "rose" : "fell")
+  );
+}
+
+/** @param {BranchChange} change */
+function branchChangeRow(change) {
+  const {before_probability: before, after_probability: after} = change;
+  const points = `${after < before ? "−" : "+"}${Math.abs(100 * (after - before)).toFixed(1)} pt`;
+  return html(
+    "div", {class: "row", title: visible(change.function)}, html("code", {}, visible(change.function)),
+    html("span", {}, `${change.from} ${change.kind}`), numberCell(percent(before)), numberCell(percent(after)),
+    numberCell(points, after > before ? "rose" : "fell")
+  );
+}
+
+/**
+ * @param {Diff} diff
+ * @param {URLSearchParams} fields
+ * @returns {HTMLElement[]}
+ */
+function changesIn({total, baseline, functions, branches}, fields) {
+  const {before_seconds: before, after_seconds: after} = total;
+  const changed = functions.filter((each) => each.significant);
+  const sentences = [
+    `CPU time went from ${secondsText(before)} to ${secondsText(after)}:`,
+    `${changeText(after - before, before)}, ${total.significant ? "beyond" : "within"} noise.`,
+    Math.abs(baseline - 1) > 0.03 &&
+      `Own changes leave out the ${changeText(baseline - 1, 1)} that functions have in common, as under another load.`,
+    `Changed: ${grouped(changed.length)} of ${counted(functions.length, "function")},`,
+    `${counted(branches.length, "jump")}.\n`,
+  ];
+  const link = html("a", {href: `diff?${fields}`}, "Show the graphs, coloured by change");
+  const parts = [html("p", {}, classes(...sentences), changed.length + branches.length > 0 && link)];
+  if (changed.length > 0) {
+    const heading = headingRow(["Function", "Binary"], ["Before", "After", "Own change"]);
+    parts.push(html("h3", {}, "CPU time"), heading, ...firstRows(changed, CHANGE_ROWS, functionChangeRow));
+  }
+  if (branches.length > 0) {
+    const heading = headingRow(["Function", "Jump"], ["Before", "After", "Change"]);
+    parts.push(html("h3", {}, "Odds"), heading, ...firstRows(branches, CHANGE_ROWS, branchChangeRow));
+  }
+  return parts;
+}
+
+/** Shows the one that the address asks for, if any. */
+async function showComparison() {
+  const {search} = location;
+  byId("changes").replaceChildren();
+  if (!pageFields().some(isSide)) return;
+  const fields = new URLSearchParams(search);
+  const parts = await ask("diff", fields)
+                  .then(
+                    (diff) => changesIn(diff, fields),
+                    (/** @type {Error} */ error) => [html("p", {class: "warning"}, error.message)]
+                  );
+  if (search === location.search) byId("changes").replaceChildren(...parts);
+}

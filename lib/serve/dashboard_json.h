@@ -1,0 +1,13 @@
+#pragma once
+
+#include "pipeline/overview.h"
+#include "pipeline/trend.h"
+
+namespace cfgprof {
+
+// The replies that docs/dashboard.md describes.
+std::string overview_json(const Overview& overview);
+std::string functions_json(const Ranking& ranking, const Trend& trend);
+std::string error_json(const Error& error);
+
+}  // namespace cfgprof

@@ -1,0 +1,87 @@
+#include "serve/dashboard_site.h"
+
+#include <charconv>
+
+#include "export/diff_json.h"
+#include "pipeline/comparison.h"
+#include "pipeline/ranking.h"
+#include "report/dashboard_page.h"
+#include "report/diff_html.h"
+#include "report/wording.h"
+#include "serve/dashboard_json.h"
+
+namespace cfgprof {
+namespace {
+
+constexpr std::size_t kUsualFunctions = 25;
+constexpr std::size_t kMostFunctions = 1000;
+constexpr std::size_t kChartedFunctions = 8;
+
+Reply json_reply(Result<std::string> json) {
+  if (!json) return {status_of(json.error()), "application/json", error_json(json.error())};
+  return {.type = "application/json", .body = std::move(*json)};
+}
+
+Result<std::size_t> limit_in(const std::optional<std::string>& text) {
+  if (!text) return kUsualFunctions;
+  std::size_t limit = 0;
+  const auto [end, error] = std::from_chars(text->data(), text->data() + text->size(), limit);
+  if (error == std::errc() && end == text->data() + text->size() && limit >= 1 && limit <= kMostFunctions) return limit;
+  return bad_request(fmt::format("the limit '{}' is not a number from 1 to {}", *text, kMostFunctions));
+}
+
+Result<std::string> overview(const RequestQuery& query, const QueryFields& fields) {
+  ASSIGN_OR_RETURN(const Catalogue catalogue, query(fields).and_then(Catalogue::open));
+  return overview_of(catalogue).map(overview_json);
+}
+
+Result<std::string> functions(const RequestQuery& query, QueryFields fields) {
+  ASSIGN_OR_RETURN(const std::size_t limit, limit_in(take_field(fields, "limit")));
+  ASSIGN_OR_RETURN(const Catalogue catalogue, query(fields).and_then(Catalogue::open));
+  if (catalogue.sampled_builds().empty()) return functions_json({}, {});
+  ASSIGN_OR_RETURN(const Ranking ranking, rank_functions(catalogue, limit, [](auto...) {}));
+  ASSIGN_OR_RETURN(const Trend trend, trend_of(catalogue, ranking, kChartedFunctions));
+  return functions_json(ranking, trend);
+}
+
+/// From the fields that begin with `own`, and those that belong to neither side.
+Result<SideQuery> side_in(const RequestQuery& query, const QueryFields& fields, std::string_view own,
+                          std::string_view other) {
+  QueryFields chosen;
+  std::vector<std::string> selectors;
+  for (const auto& [name, value] : fields) {
+    if (name.starts_with(other)) continue;
+    if (!name.starts_with(own)) {
+      chosen.emplace(name, value);
+      continue;
+    }
+    const std::string bare = name.substr(own.size());
+    chosen.emplace(bare, value);
+    selectors.push_back(fmt::format("{}{}{}", bare, bare == "label" ? '.' : '=', value));
+  }
+  if (selectors.empty()) return bad_request(fmt::format("a comparison needs {0}build, {0}label or {0}since", own));
+  ASSIGN_OR_RETURN(Query narrowed, query(chosen));
+  ASSIGN_OR_RETURN(const Catalogue catalogue, Catalogue::open(narrowed));
+  const std::string name = joined(selectors, ",");
+  if (catalogue.sampled_builds().empty()) return Failure(Error{"no samples match " + name, ENOENT});
+  return SideQuery{name, std::move(narrowed)};
+}
+
+Result<Diff> comparison(const RequestQuery& query, const QueryFields& fields) {
+  ASSIGN_OR_RETURN(const SideQuery before, side_in(query, fields, "before.", "after."));
+  ASSIGN_OR_RETURN(const SideQuery after, side_in(query, fields, "after.", "before."));
+  return compare(before, after, [](auto...) {});
+}
+
+}  // namespace
+
+Routes dashboard_routes(const RequestQuery& query) {
+  using Fields = const QueryFields&;
+  return {{"/dashboard", [](Fields) { return page_reply(dashboard_html()); }},
+          {"/diff", [query](Fields fields) { return page_reply(comparison(query, fields).and_then(diff_html)); }},
+          {"/api/overview", [query](Fields fields) { return json_reply(overview(query, fields)); }},
+          {"/api/functions", [query](Fields fields) { return json_reply(functions(query, fields)); }},
+          {"/api/diff", [query](Fields fields) { return json_reply(comparison(query, fields).map(diff_json)); }}};
+}
+
+}  // namespace cfgprof

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <functional>
+
+#include "pipeline/catalogue.h"
+#include "serve/http_server.h"
+
+namespace cfgprof {
+
+/// Narrows the server's own selection by a request's `since`, `until`, `label` and `build`. Nothing widens it.
+class RequestQuery {
+ public:
+  using TimeParser = std::function<Result<Timestamp>(std::string_view text, Timestamp now)>;
+
+  RequestQuery(Query base, TimeParser parse_time) : base_(std::move(base)), parse_time_(std::move(parse_time)) {}
+
+  /// Fails with EINVAL for any other field.
+  [[nodiscard]] Result<Query> operator()(const QueryFields& fields) const;
+
+ private:
+  Result<> narrow(Query& query, const std::string& name, const std::string& value) const;
+  [[nodiscard]] Result<std::string> checked_build(const std::string& id) const;
+
+  Query base_;
+  TimeParser parse_time_;
+};
+
+/// Removes a field, and gives its last value.
+std::optional<std::string> take_field(QueryFields& fields, const std::string& name);
+
+[[nodiscard]] inline Failure bad_request(std::string message) { return Failure(Error{std::move(message), EINVAL}); }
+/// 400 for EINVAL, 404 for ENOENT, and otherwise 503.
+int status_of(const Error& error);
+/// A page, or the reason for its absence as plain text.
+Reply page_reply(Result<std::string> html);
+
+}  // namespace cfgprof
