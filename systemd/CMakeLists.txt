@@ -8,9 +8,10 @@ install(CODE "
   configure_file([[${CMAKE_CURRENT_SOURCE_DIR}/cfgprofd.service.in]] [[${unit}]] @ONLY)")
 install(FILES ${unit} DESTINATION ${CFGPROF_UNIT_DIR})
 install(FILES sysusers.conf DESTINATION lib/sysusers.d RENAME cfgprof.conf)
+install(FILES network.conf DESTINATION ${CMAKE_INSTALL_DATADIR}/cfgprof)  # minimal systems leave out share/doc
 
 # Only an installation into /usr may write outside its prefix. It never replaces the operator's file.
-install(FILES cfgprofd.toml network.conf TYPE DOC)
+install(FILES cfgprofd.toml TYPE DOC)
 install(CODE "
   if(CMAKE_INSTALL_PREFIX STREQUAL /usr AND NOT EXISTS \"\$ENV{DESTDIR}${CMAKE_INSTALL_SYSCONFDIR}/cfgprof/cfgprofd.toml\")
     file(INSTALL [[${CMAKE_CURRENT_SOURCE_DIR}/cfgprofd.toml]] DESTINATION ${CMAKE_INSTALL_SYSCONFDIR}/cfgprof)

@@ -36,7 +36,7 @@ void warn_unless_networked() {
   if (FileDescriptor(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)).is_open()) return;
   if (errno != EAFNOSUPPORT && errno != EPERM) return;
   report_error(
-      "this service is allowed no network. Copy network.conf, from beside the manual, into "
+      "this service is allowed no network. Copy /usr/share/cfgprof/network.conf into "
       "/etc/systemd/system/cfgprofd.service.d/, and run `systemctl daemon-reload` and `systemctl restart cfgprofd`");
 }
 

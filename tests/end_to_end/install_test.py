@@ -40,7 +40,7 @@ class Installed(ProgramTest):
             self.prefix / "bin/cfgprof", "estimate", "/bin/true", "--function", "abort@plt", "--format", "html"
         )
         self.assertIn("<script", page.stdout)
-        for name in ("cfgprof/prometheus-alerts.yml", "cfgprof/grafana-dashboard.json", "doc/cfgprof/network.conf"):
+        for name in ("cfgprof/prometheus-alerts.yml", "cfgprof/grafana-dashboard.json", "cfgprof/network.conf"):
             self.assertTrue((self.prefix / "share" / name).is_file(), name)
         example = self.prefix / "share/doc/cfgprof/cfgprofd.toml"
         self.execute(self.prefix / "bin/cfgprofd", "--check-config", "--config", example)

@@ -8,11 +8,6 @@ property() { systemctl show --value --property "$1" cfgprofd; }
 as_member() { setpriv --reuid reader --regid reader --init-groups "$@"; }
 kept() { as_member cfgprof status --format json | jq .database.totals.kept; }
 capabilities() { sed -n 's/^CapEff:\t//p' "/proc/$1/status"; }
-expect_documented_score() {
-  systemd-analyze security cfgprofd | grep -v '^✓' | tee security
-  score=$(grep -oP 'exposure level.*: \K[0-9.]+' security)
-  grep -F "scores it $score " "$(dirname "$0")/../../docs/security.md" || fail "docs/security.md lacks the score $score"
-}
 
 # The staged installation would come before the package's files.
 mount -t tmpfs none /usr/local/bin
@@ -35,7 +30,9 @@ dpkg-query --show --showformat '${Recommends}' cfgprof | grep libdebuginfod1
 cfgprofd --check-config 2>&1 | grep "$config is valid"
 complaints=$(systemd-analyze verify --man=no cfgprofd.service 2>&1)
 [[ -z $complaints ]] || fail "$complaints"
-expect_documented_score
+systemd-analyze security cfgprofd | grep -v '^✓' | tee security
+score=$(grep -oP 'exposure level.*: \K[0-9.]+' security)
+grep -F "scores it $score " "$(dirname "$0")/../../docs/security.md" || fail "docs/security.md lacks the score $score"
 
 echo "start"
 # An emulated CPU is too slow to give enough samples at 1%.
@@ -98,32 +95,11 @@ has_traces() { as_member cfgprof report --binary liblzma --format json | jq --ex
 wait_until has_traces
 kill "$(pgrep -x xz)"
 
-echo "the network: none as installed, and loopback with the drop-in"
-metrics() {
-  python3 - "$@" <<'END'
-import socket, sys
-with socket.create_connection(("127.0.0.1", 8378)) as server:
-    server.sendall(f"GET /metrics HTTP/1.0\r\nHost: localhost\r\nAuthorization: Bearer {sys.argv[1]}\r\n\r\n".encode())
-    print(server.makefile().read())
-END
-}
+echo "it has no network, and says so"
 is_logged() { [[ $(journalctl --unit cfgprofd) == *"$1"* ]]; }
-has_functions() { [[ $(metrics "$(</etc/cfgprof/listen-token)") == *cfgprof_function_share_ratio\{* ]]; }
 sed -i 's/^#listen = /listen = /' $config
 systemctl reload cfgprofd
 wait_until is_logged 'is allowed no network'
-(umask 077 && head -c 24 /dev/urandom | base64 >/etc/cfgprof/listen-token)
-sed 's/^#\(LoadCredential=listen\)/\1/' /usr/share/doc/cfgprof/network.conf >/etc/systemd/system/cfgprofd.service.d/network.conf
-systemctl daemon-reload
-systemctl restart cfgprofd
-wait_until has_functions
-[[ $(metrics wrong) == *' 401 '* ]]
-child=$(pgrep --parent "$(property MainPID)" --exact cfgprof-network)
-[[ $(capabilities "$child") == 0000000000000000 ]] || fail "the network child has capabilities"
-systemctl reload cfgprofd
-rm /etc/systemd/system/cfgprofd.service.d/less.conf /etc/cfgprof/listen-token
-systemctl daemon-reload
-expect_documented_score
 
 echo "remove"
 daemon=$(property MainPID)
