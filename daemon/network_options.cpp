@@ -1,8 +1,8 @@
 #include "network_options.h"
 
-#include <unistd.h>
-
 #include <cstdlib>
+#include <filesystem>
+#include <map>
 
 #include "base/file.h"
 #include "common/time_values.h"
@@ -12,18 +12,36 @@
 namespace cfgprof {
 namespace {
 
-/// Absent if no file is named and there is no such credential.
-Result<std::optional<std::string>> read_secret(std::string path, const char* credential,
-                                               Result<std::string> (*read)(const std::string&)) {
-  if (path.empty()) {
-    const char* const folder = std::getenv("CREDENTIALS_DIRECTORY");
-    if (folder == nullptr) return std::nullopt;
-    path = fmt::format("{}/{}", folder, credential);
-    if (::access(path.c_str(), F_OK) != 0 && errno == ENOENT) return std::nullopt;
-  }
+using SecretReader = Result<std::string> (*)(const std::string&);
+
+std::string credentials_folder() {
+  const char* const folder = std::getenv("CREDENTIALS_DIRECTORY");
+  return folder == nullptr ? "" : folder;
+}
+
+/// systemd 252 names the folder to the check that a reload runs, but does not show it what the folder holds.
+bool are_credentials_hidden() {
+  std::error_code unreadable;
+  return !credentials_folder().empty() && (std::filesystem::is_empty(credentials_folder(), unreadable) || unreadable);
+}
+
+Result<std::string> read_regular(const std::string& path, SecretReader read) {
   RETURN_IF_ERROR(open_regular_file(path));  // a pipe could keep a reload waiting for ever
-  ASSIGN_OR_RETURN(std::string secret, read(path));
-  return secret;
+  return read(path);
+}
+
+/// Absent if no file is named and there is no such credential.
+Result<std::optional<std::string>> read_secret(const std::string& path, const std::string& credential,
+                                               SecretReader read) {
+  if (!path.empty()) return read_regular(path, read);
+  // Credentials are fixed when the unit starts, and a reload must not lose one.
+  static std::map<std::string, std::string> known;
+  if (const auto found = known.find(credential); found != known.end()) return found->second;
+  const std::string file = credentials_folder() + '/' + credential;
+  std::error_code unreadable;
+  if (credentials_folder().empty() || !std::filesystem::exists(file, unreadable)) return std::nullopt;
+  ASSIGN_OR_RETURN(std::string secret, read_regular(file, read));
+  return known[credential] = std::move(secret);
 }
 
 }  // namespace
@@ -48,7 +66,7 @@ Result<NetworkSettings> settle_network(const NetworkOptions& options, const std:
   NetworkSettings settings{.database = database, .listen = options.listen};
   if (options.listen) {
     ASSIGN_OR_RETURN(settings.token, read_secret(options.token_file, "listen-token", read_token));
-    if (!settings.token && !options.listen->is_loopback()) {
+    if (!settings.token && !options.listen->is_loopback() && !are_credentials_hidden()) {
       return fail(
           "listening on {} takes a token, since other machines reach it. Set `token_file` or --token-file, give the "
           "unit the credential listen-token, or listen on 127.0.0.1",

@@ -14,6 +14,7 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from unittest import mock
 
 from daemon_test import DaemonTest
 from servers import free_port
@@ -153,6 +154,21 @@ class Guards(ListenTest):
         self.execute(*check, "--token-file", "token")
         (self.folder / "token").rename(self.folder / "listen-token")
         self.execute(*check, env=os.environ | {"CREDENTIALS_DIRECTORY": str(self.folder)})
+
+    def test_a_reload_needs_no_sight_of_the_credentials(self) -> None:
+        credentials = self.folder / "credentials"
+        credentials.mkdir()
+        (self.folder / "token").rename(credentials / "listen-token")
+        with mock.patch.dict(os.environ, CREDENTIALS_DIRECTORY=str(credentials)):
+            daemon = self.listen("--pid", self.start_target())
+            (credentials / "listen-token").unlink()
+            self.execute(product("cfgprofd"), "--check-config", "--config", "a.toml", "--listen", "0.0.0.0:9000")
+        child = self.network_child(daemon)
+        self.reload(daemon)
+        for _ in range(3):
+            self.wait_for_more_samples()
+        self.assertEqual(self.network_child(daemon), child)
+        self.assertEqual(self.get("/metrics")[0], 401)
 
     def test_without_a_token_other_names_and_users_are_refused(self) -> None:
         self.need_root()

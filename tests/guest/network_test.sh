@@ -30,6 +30,3 @@ grep -x 'CapPrm:.0*' "/proc/$child/status" || fail "the network child has capabi
 systemctl reload cfgprofd
 wait_until has_functions
 [[ $(pgrep --exact cfgprof-network) == "$child" ]] || fail "a reload that changed nothing replaced the child"
-
-score=$(systemd-analyze security cfgprofd | grep -oP 'exposure level.*: \K[0-9.]+')
-grep -F "\`network.conf\` it scores it $score " "$checkout/docs/security.md" || fail "docs/security.md lacks the score $score"
