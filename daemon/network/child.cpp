@@ -62,7 +62,10 @@ class Listener {
     if (server_ || !settings_.listen) return;
     Result<HttpServer> started =
         HttpServer::start(*settings_.listen, monitoring_access(settings_.token), site_.routes());
-    if (!started) return report_once(trouble_, started.error().message);
+    if (!started) {
+      report_once(trouble_, started.error().message);
+      return;
+    }
     report_note("serving metrics, health and profiles at " + server_.emplace(std::move(*started)).address().url());
   }
 

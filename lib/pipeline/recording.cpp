@@ -45,6 +45,7 @@ Recording recording_of(StoreSink::Outcome outcome, int command_status = 0) {
 Result<Recording> record(const std::string& database, CollectOptions options, std::string program,
                          const StartListener& started, const std::optional<Upkeep>& upkeep) {
   ASSIGN_OR_RETURN(RunName run, new_live_run(std::move(program)));
+  if (const auto host = options.labels.find("host"); host != options.labels.end()) run.host = host->second;
   ASSIGN_OR_RETURN(const std::unique_ptr<StoreSink> sink, open_sink(database, std::move(run), upkeep.has_value()));
   sink->on_start([&](SourceKind source) {
     // Settings that turn out not to work must delete nothing.

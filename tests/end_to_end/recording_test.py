@@ -49,6 +49,11 @@ class Recording(SamplingTest):
         self.assertGreater(hottest["samples"], totals["kept"] / 2)
         self.assertNotIn("no-mapping", totals["dropped"])
 
+    def test_a_host_label_names_the_run_too(self) -> None:
+        target = self.start(compiled("ratios.c"), "1")
+        self.execute(product("cfgprofd"), *self.collect_options, "--label", "host=web1", "--pid", str(target.pid))
+        self.assertEqual(self.json("status")["database"]["last_run"]["host"], "web1")
+
     def test_status_sets_start_up_apart(self) -> None:
         self.record(compiled("ratios.c"), "0.2")
         text = self.cfgprof("status").stdout
