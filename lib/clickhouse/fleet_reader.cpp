@@ -69,15 +69,15 @@ class FleetReader final : public EvidenceReader {
     ASSIGN_OR_RETURN(const FleetBuild* build, snapshot_.build_named(identity));
     std::string shipment = "0";
     RETURN_IF_ERROR(snapshot_.client().select(
-        fmt::format("SELECT start_time, run {} AND {} ORDER BY start_time DESC, run LIMIT 1",
-                    snapshot_.selected_evidence(selection), is_key_of("module", *build)),
+        fmt::format("SELECT max(start_time), argMax(run, start_time) {} AND {}", snapshot_.selected_evidence(selection),
+                    is_key_of("module", *build)),
         [&](ByteReader& in) {
           const auto start = in.read<std::int64_t>("start_time");
           shipment = fmt::format("start_time = {} AND run = {}", start, sql_text(in.text("run")));
         }));
     std::string model;
     RETURN_IF_ERROR(
-        snapshot_.client().select(fmt::format("SELECT fact_values[indexOf(fact_names, 'cpu-model')] {} AND {}",
+        snapshot_.client().select(fmt::format("SELECT any(fact_values[indexOf(fact_names, 'cpu-model')]) {} AND {}",
                                               snapshot_.selected_shipments({}), shipment),
                                   [&](ByteReader& in) { model = in.text("model"); }));
     return model;

@@ -63,6 +63,7 @@ Result<const FleetBuild*> Snapshot::build_named(const std::string& identity) con
   return &builds_[found->second];
 }
 
+// Across shards, ClickHouse 18.16 takes FINAL only in queries that aggregate.
 std::string Snapshot::selected(std::string_view table, const Selection& selection, std::string_view array_join) const {
   std::string sql = fmt::format(" FROM {} FINAL {}{} PREWHERE received <= toDateTime({})", client_->table(table),
                                 array_join.empty() ? "" : "ARRAY JOIN ", array_join, moment_);

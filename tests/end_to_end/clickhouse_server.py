@@ -51,7 +51,7 @@ class Server:
         with contextlib.closing(http.client.HTTPConnection("127.0.0.1", self.port)) as connection:
             connection.request("POST", "/", sql.encode())
             reply = connection.getresponse()
-            text = reply.read().decode()
+            text = reply.read().decode(errors="replace")
         if reply.status != 200:
             raise RuntimeError(f"{sql}: {text}")
         return text

@@ -1,0 +1,125 @@
+"""The tables, every query, the views and retention: on Debian's server, on two shards, and on a current engine."""
+
+import json
+import os
+import time
+
+from clickhouse_server import CurrentEngine, DebianServer, Server, cluster_of
+from support import BUILD, ProgramTest, new_folder
+
+
+class OneServer(ProgramTest):
+    servers: list[Server]
+    setup_options: tuple[str, ...] = ()
+
+    @classmethod
+    def make_servers(cls) -> list[Server]:
+        return [DebianServer(new_folder())]
+
+    @classmethod
+    def setUpClass(cls) -> None:
+        cls.servers = cls.make_servers()
+        for server in cls.servers:
+            cls.addClassCleanup(server.kill)
+            server.start()
+
+    def set_up(self, database: str) -> list[str]:
+        return [
+            self.cfgprof("clickhouse", "setup", "--db", f"{server.url}/{database}", *self.setup_options).stderr
+            for server in self.servers
+        ]
+
+    def fill(self, database: str, case: str) -> Server:
+        """Runs a case of tests/clickhouse, which ships to that database."""
+        self.set_up(database)
+        environment = os.environ | {"CFGPROF_TEST_SERVER": self.servers[0].url}
+        outcome = self.execute(
+            "sh", "-c", '"$@" >&2', "-", BUILD / "tests/clickhouse/test_clickhouse", case, env=environment
+        )
+        self.assertIn("1 test case", outcome.stderr)
+        return self.servers[-1]
+
+    def test_queries_and_views_count_each_shipment_once(self) -> None:
+        server = self.fill("same", "the server answers*")
+        if len(self.servers) > 1:
+            self.assertTrue(all(each.number("SELECT count() FROM same.evidence_shard") for each in self.servers))
+        builds = self.json("list", "builds", "--db", f"{server.url}/same")
+        self.assertEqual(
+            {
+                row["binary_path"]: int(row["n"])
+                for row in server.rows(
+                    "SELECT binary_path, sum(samples) AS n FROM same.binary_time GROUP BY binary_path"
+                )
+            },
+            {each["path"]: each["samples"] for each in builds if each["samples"]},
+        )
+        (row,) = server.rows("SELECT * FROM same.binary_time WHERE host = '2' ORDER BY start_time LIMIT 1")
+        self.assertEqual((row["start_time"], row["end_time"]), ("2026-01-30 23:30:00", "2026-01-30 23:30:30"))
+        self.assertEqual(
+            " ".join(row),
+            "start_time end_time host unit command labels source binary_path build_id samples cpu_seconds",
+        )
+        self.assertEqual(json.loads(row["labels"])["host"], "2")
+        (health,) = server.rows(
+            "SELECT sum(kept) AS k, sum(dropped) AS d, sum(profiled_seconds) AS s FROM same.collector_health"
+        )
+        self.assertEqual([float(each) for each in health.values()], [540, 54, 54])
+        self.assertEqual(server.number("SELECT sum(samples) FROM same.dropped_samples"), 54)
+
+    def test_a_restored_copy_of_a_host_adds_nothing(self) -> None:
+        self.fill("copied", "a copy of a host*")
+
+    def test_code_is_kept_until_its_last_day_is_pruned(self) -> None:
+        server = self.fill("builds", "a build keeps*")
+        url = f"{server.url}/builds"
+        second_day = 1_769_817_600 + 36 * 3600
+        for each in self.servers:
+            self.cfgprof(
+                "clickhouse", "prune", "--db", f"{each.url}/builds", "--max-age", f"{time.time() - second_day:.0f}s"
+            )
+        self.assertEqual([row["host"] for row in server.rows("SELECT host FROM builds.collector_health")], ["forger"])
+        self.assertEqual(
+            [each["value"] for each in self.json("list", "labels", "--db", url, "--until", "2026-02-01")], []
+        )
+        self.wait_until("the code is deleted", lambda: server.number("SELECT uniqExact(module) FROM builds.code") == 1)
+        self.assertEqual(
+            [each["path"] for each in self.json("list", "builds", "--db", url) if each["code_stored"]], ["/bin/1"]
+        )
+
+    def test_setup_can_be_repeated_and_versions_are_checked(self) -> None:
+        server = self.servers[0]
+        url = f"{server.url}/my-fleet"
+        self.assertIn(f"run `cfgprof clickhouse setup --db {url}`", self.refusal("top", "--db", url))
+        self.assertIn("created the tables", self.set_up("my-fleet")[0])
+        self.assertIn("found the tables", self.set_up("my-fleet")[0])
+        self.assertIn("holds no samples", self.refusal("top", "--db", url))
+        other_form = () if self.setup_options else ("--cluster", "fleet")
+        self.assertIn("--cluster", self.refusal("clickhouse", "setup", "--db", url, *other_form))
+        self.assertIn("another program's", self.refusal("clickhouse", "setup", "--db", f"{server.url}/system"))
+        self.assertIn("at least 1d", self.refusal("clickhouse", "prune", "--db", url, "--max-age", "30", status=2))
+
+        server.run("INSERT INTO `my-fleet`.schema_versions VALUES (2, 1)")
+        self.assertIn("holds no samples", self.refusal("top", "--db", url))
+        server.run("INSERT INTO `my-fleet`.schema_versions VALUES (3, 3)")
+        self.assertIn("upgrade cfgprof", self.refusal("top", "--db", url))
+
+
+class TwoShards(OneServer):
+    setup_options = ("--cluster", "fleet")
+
+    @classmethod
+    def make_servers(cls) -> list[Server]:
+        shards = [DebianServer(new_folder()) for _ in range(2)]
+        for shard in shards:
+            shard.settings = cluster_of([each.native_port for each in shards])
+        return list(shards)
+
+
+class Current(OneServer):
+    @classmethod
+    def make_servers(cls) -> list[Server]:
+        return [CurrentEngine(new_folder())]
+
+
+class CurrentAsShard(Current):
+    setup_options = ("--cluster", "fleet")
