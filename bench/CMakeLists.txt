@@ -7,3 +7,6 @@ target_link_libraries(native_cost PRIVATE cfgprof_interpreter)
 
 add_executable(busy_month busy_month.cpp)
 target_link_libraries(busy_month PRIVATE cfgprof_pipeline)
+
+add_executable(fleet_hosts fleet_hosts.cpp)
+target_link_libraries(fleet_hosts PRIVATE cfgprof_pipeline)

@@ -1,0 +1,65 @@
+// Usage: fleet_hosts URL SPOOL HOSTS CPUS MINUTES BUSIEST-PROGRAM LIBRARY PROGRAM...
+//
+// Sends one shipment of so many minutes for each host, as its daemon would, and prints the bytes that were sent.
+// The first host goes through the file SPOOL, and uploads the code.
+
+#include "busy_host.h"
+#include "clickhouse/shipment_encoder.h"
+#include "pipeline/shipper_steps.h"
+
+namespace cfgprof::bench {
+namespace {
+
+constexpr int kSlotsPerHost = 2;
+
+Result<> ship_first_host(Host& model, TimeRange window, const std::string& path, ClickHouseClient& client) {
+  ASSIGN_OR_RETURN(SqliteWriter store, SqliteWriter::open(path));
+  ASSIGN_OR_RETURN(Spool spool, Spool::open(path));
+  RETURN_IF_ERROR(spool.switch_shipping(true));
+  RETURN_IF_ERROR(model.store_code(store));
+  RETURN_IF_ERROR(store.add_batch({"first", "cfgprofd", "busy"}, 0, model.run_for(window)));
+  RETURN_IF_ERROR(pack_flushes(spool));
+  RETURN_IF_ERROR(spool.send_oldest([&](const EncodedInsert& insert) { return client.insert(insert); }));
+  RETURN_IF_ERROR(settle_offered_code(spool, &client));
+  return {};
+}
+
+Result<> generate(const std::vector<std::string>& words) {
+  ASSIGN_OR_RETURN(const auto client, ClickHouseClient::open({.url = words[0]}));
+  ASSIGN_OR_RETURN(std::vector<Binary> binaries, load_all(std::span(words).subspan(5)));
+  Shipment shipment{.program = "cfgprofd", .source = "lookahead"};
+  for (const Binary& binary : binaries) shipment.modules.push_back({binary.outline.module, binary.outline.code_hash});
+  Host model(std::move(binaries), std::stod(words[3]));
+
+  const Timestamp now = std::chrono::system_clock::now();
+  const std::chrono::minutes length(std::stoi(words[4]));
+  RETURN_IF_ERROR(ship_first_host(model, {now - length, now}, words[1], *client));
+  std::uint64_t bytes = 0;
+  for (int host = 1, hosts = std::stoi(words[2]); host < hosts; ++host) {
+    const Timestamp end = now - (Nanoseconds(length) * host / hosts);
+    shipment.host = fmt::format("host{}", host);
+    shipment.run =
+        fmt::format("{:016x}{:016x}", std::hash<std::string>()(shipment.host), now.time_since_epoch().count());
+    shipment.window = {end - length, end};
+    const Batch batch = model.run_for(shipment.window, shipment.host, model.fill_slots(kSlotsPerHost));
+    shipment.totals = batch.totals;
+    ShipmentEncoder encoder(shipment);
+    for (const EvidenceGroup& group : batch.evidence.groups) encoder.add(group);
+    for (const EncodedInsert& insert : encoder.finish()) {
+      RETURN_IF_ERROR(client->insert(insert));
+      bytes += insert.body.size();
+    }
+  }
+  fmt::print("{}\n", bytes);
+  return {};
+}
+
+}  // namespace
+}  // namespace cfgprof::bench
+
+int main(int argc, char** argv) {
+  const cfgprof::Result<> done =
+      argc < 9 ? cfgprof::fail("too few arguments") : cfgprof::bench::generate({argv + 1, argv + argc});
+  if (!done) fmt::print(stderr, "fleet_hosts: {}\n", done.error().message);
+  return done ? 0 : 1;
+}
