@@ -43,6 +43,7 @@ CallerProfile CallerProfile::of(const Module& module, FunctionProfile function) 
     instructions += function.blocks[i].count.to_double() * function.cfg.blocks[i].instruction_count;
   }
   std::vector<bool> is_doubtful;
+  is_doubtful.reserve(function.calls.size());
   for (const CallProfile& call : function.calls) {
     const BlockProfile& block = function.blocks[index_of(call.block)];
     is_doubtful.push_back(block.samples == 0 &&

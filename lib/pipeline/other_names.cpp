@@ -83,6 +83,7 @@ std::vector<InlinedCopy> find_inlined(const Catalogue& catalogue, const StoredBu
   if (!file) return {};
   const SamplesByAddress samples = samples_by_address(catalogue, build, program).value_or(SamplesByAddress{});
   std::vector<Instruction> sampled;
+  sampled.reserve(samples.size());
   for (const auto& [address, count] : samples) sampled.push_back({.address = address, .length = 1});
   const SourceMap source = DebugInfo(std::move(*file)).map(sampled);
 

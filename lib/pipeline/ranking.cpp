@@ -74,7 +74,7 @@ std::string events_other_than_time(const Catalogue& catalogue) {
     }
   }
   std::string text;
-  for (const std::string& event : events) text += (text.empty() ? "" : " and ") + event;
+  for (const std::string& event : events) text.append(text.empty() ? "" : " and ").append(event);
   return text;
 }
 

@@ -1,7 +1,6 @@
 #include "report/brief_name.h"
 
 #include <algorithm>
-#include <optional>
 #include <vector>
 
 #include "model/text.h"
@@ -23,53 +22,69 @@ std::size_t operator_length(std::string_view text) {
   return length + (length > kOperator.size() && text.substr(length).starts_with(" <") ? 1 : 0);
 }
 
-struct Brief {
-  std::string text;
-  std::size_t name_start = 0;  // past the return type
-};
-
-/// Empties the lists of arguments that lie within `depth` others. Absent if the brackets do not pair up.
-std::optional<Brief> emptied(std::string_view name, std::size_t depth) {
-  Brief brief;
-  // For each open bracket, whether it is such a list; "(anonymous namespace)" and Rust's "<T as Trait>" are not.
-  std::vector<bool> open;
-  std::size_t lists = 0;
-  bool has_parameters = false;
-  bool after_operator = false;
-  for (std::size_t i = 0; i < name.size();) {
-    const std::size_t word = operator_length(name.substr(i));
-    const char each = word > 0 ? '\0' : name[i];
-    if (each == '>' || each == ')') {
-      if (open.empty()) return std::nullopt;
-      if (open.back()) --lists;
-      open.pop_back();
-    }
-    if (lists <= depth) brief.text += name.substr(i, std::max<std::size_t>(word, 1));
-    if (each == ' ' && open.empty() && !has_parameters && !after_operator) brief.name_start = brief.text.size();
-    if (each == '<' || each == '(') {
-      const bool is_list =
-          after_operator || (i > 0 && std::string_view(" :.(<").find(name[i - 1]) == std::string::npos);
-      has_parameters = has_parameters || (is_list && each == '(' && open.empty());
-      open.push_back(is_list);
-      if (is_list && ++lists == depth + 1 && !name.substr(i).starts_with("()")) brief.text += "…";
-    }
-    after_operator = word > 0;
-    i += std::max<std::size_t>(word, 1);
+/// Empties the lists of arguments that lie within `depth` others.
+class Emptier {
+ public:
+  Emptier(std::string_view name, std::size_t depth) : name_(name), depth_(depth) {
+    for (std::size_t at = 0; at < name.size() && is_paired_;) at += take(at);
   }
-  if (!open.empty()) return std::nullopt;
-  if (!has_parameters) brief.name_start = 0;
-  return brief;
-}
+
+  [[nodiscard]] bool brackets_pair_up() const { return is_paired_ && open_.empty(); }
+  [[nodiscard]] const std::string& text() const { return text_; }
+  [[nodiscard]] std::string without_return_type() const { return text_.substr(has_parameters_ ? name_start_ : 0); }
+
+ private:
+  /// Gives the number of bytes taken.
+  std::size_t take(std::size_t at) {
+    const std::size_t word = operator_length(name_.substr(at));
+    const std::size_t length = std::max<std::size_t>(word, 1);
+    const char each = word > 0 ? '\0' : name_[at];
+    if (each == '>' || each == ')') close();
+    if (lists_ <= depth_) text_ += name_.substr(at, length);
+    if (each == ' ' && open_.empty() && !has_parameters_ && !after_operator_) name_start_ = text_.size();
+    if (each == '<' || each == '(') open(at);
+    after_operator_ = word > 0;
+    return length;
+  }
+
+  void open(std::size_t at) {
+    // "(anonymous namespace)" and Rust's "<T as Trait>" follow no name, and are no lists.
+    const bool is_list =
+        after_operator_ || (at > 0 && std::string_view(" :.(<").find(name_[at - 1]) == std::string::npos);
+    if (is_list && name_[at] == '(' && open_.empty()) has_parameters_ = true;
+    open_.push_back(is_list);
+    if (is_list) ++lists_;
+    if (is_list && lists_ == depth_ + 1 && !name_.substr(at).starts_with("()")) text_ += "…";
+  }
+
+  void close() {
+    is_paired_ = !open_.empty();
+    if (!is_paired_) return;
+    if (open_.back()) --lists_;
+    open_.pop_back();
+  }
+
+  std::string_view name_;
+  std::size_t depth_;
+  std::string text_;
+  std::vector<bool> open_;  // for each open bracket, whether it is a list
+  std::size_t lists_ = 0;
+  std::size_t name_start_ = 0;
+  bool has_parameters_ = false;
+  bool after_operator_ = false;
+  bool is_paired_ = true;
+};
 
 }  // namespace
 
 std::string brief_name(std::string_view name, std::size_t columns) {
   std::string whole = printable(name);
   if (width_of(whole) <= columns) return whole;
-  std::optional<Brief> brief = emptied(whole, 1);
-  if (brief && width_of(brief->text) > columns) brief = emptied(whole, 0);
-  if (!brief) return whole;
-  return brief->text.substr(width_of(brief->text) > columns ? brief->name_start : 0);
+  const Emptier inner(whole, 1);
+  if (!inner.brackets_pair_up()) return whole;
+  if (width_of(inner.text()) <= columns) return inner.text();
+  const Emptier all(whole, 0);
+  return width_of(all.text()) <= columns ? all.text() : all.without_return_type();
 }
 
 }  // namespace cfgprof

@@ -20,7 +20,7 @@ struct Spelling {
 std::optional<Spelling> spell(int socket, decltype(::getpeername)* name_of) {
   sockaddr_in6 six{};
   socklen_t size = sizeof six;
-  if (name_of(socket, static_cast<sockaddr*>(static_cast<void*>(&six)), &size) != 0) return std::nullopt;
+  if (name_of(socket, reinterpret_cast<sockaddr*>(&six), &size) != 0) return std::nullopt;
   if (six.sin6_family == AF_INET6) {
     const auto words = std::bit_cast<std::array<std::uint32_t, 4>>(six.sin6_addr);
     return Spelling{
