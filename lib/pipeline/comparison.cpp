@@ -30,7 +30,7 @@ SampledTime time_of(double seconds, double variance, const SampledSide& side) {
   return {seconds / requests, (variance > 0 ? variance / seconds : side.variance / side.seconds) / requests};
 }
 
-SampledTime time_of(const SampledFunction* function, const SampledSide& side) {
+SampledTime time_of(const SideFunction* function, const SampledSide& side) {
   return function == nullptr ? time_of(0, 0, side) : time_of(function->seconds, function->variance, side);
 }
 

@@ -11,12 +11,12 @@ namespace {
 constexpr std::size_t kMostComparedByContent = 300;
 constexpr double kLeastLikeness = 0.5;
 
-using Functions = std::vector<const SampledFunction*>;
+using Functions = std::vector<const SideFunction*>;
 
 /// A library keeps it from one version to the next.
 std::string_view stem_of(const Module& module) { return module.name().substr(0, module.name().find(".so.")); }
 
-bool is_nameless(const SampledBuild& build, const SampledFunction& function) {
+bool is_nameless(const SampledBuild& build, const SideFunction& function) {
   return function.name.starts_with(fmt::format("{}+0x", build.module.name()));
 }
 
@@ -56,8 +56,8 @@ class BuildPairing {
 
   [[nodiscard]] std::vector<FunctionPair> pairs() const {
     std::map<std::string, std::pair<Functions, Functions>> groups;
-    for (const SampledFunction& each : before_.functions) groups[key_of(before_, each)].first.push_back(&each);
-    for (const SampledFunction& each : after_.functions) groups[key_of(after_, each)].second.push_back(&each);
+    for (const SideFunction& each : before_.functions) groups[key_of(before_, each)].first.push_back(&each);
+    for (const SideFunction& each : after_.functions) groups[key_of(after_, each)].second.push_back(&each);
     const std::set<std::string> old_names = is_one_build() ? std::set<std::string>() : names_in(before_);
     const std::set<std::string> new_names = is_one_build() ? std::set<std::string>() : names_in(after_);
 
@@ -69,10 +69,10 @@ class BuildPairing {
         all.push_back({{&before_, old_ones[0]}, {&after_, new_ones[0]}});
         continue;
       }
-      for (const SampledFunction* each : old_ones) {
+      for (const SideFunction* each : old_ones) {
         all.push_back({{&before_, each}, {}, is_one_build() || (new_ones.empty() && new_names.contains(key))});
       }
-      for (const SampledFunction* each : new_ones) {
+      for (const SideFunction* each : new_ones) {
         all.push_back({{}, {&after_, each}, is_one_build() || (old_ones.empty() && old_names.contains(key))});
       }
     }
@@ -82,7 +82,7 @@ class BuildPairing {
  private:
   [[nodiscard]] bool is_one_build() const { return before_.module.identity == after_.module.identity; }
 
-  [[nodiscard]] std::string key_of(const SampledBuild& build, const SampledFunction& function) const {
+  [[nodiscard]] std::string key_of(const SampledBuild& build, const SideFunction& function) const {
     if (is_one_build() && function.place.address) return std::to_string(raw(*function.place.address));
     return is_nameless(build, function) ? "" : lasting_name(function.name);
   }
@@ -100,8 +100,8 @@ class BuildPairing {
       }
     }
     for (const auto& [likeness, places] : candidates) {
-      const SampledFunction*& old_one = old_ones[places.first];
-      const SampledFunction*& new_one = new_ones[places.second];
+      const SideFunction*& old_one = old_ones[places.first];
+      const SideFunction*& new_one = new_ones[places.second];
       if (old_one == nullptr || new_one == nullptr) continue;
       all.push_back({{&before_, old_one}, {&after_, new_one}});
       old_one = new_one = nullptr;
@@ -118,7 +118,7 @@ class BuildPairing {
 bool is_renamed(const SampledBuild& before, const SampledBuild& after) {
   double balance = 0;
   for (const FunctionPair& pair : BuildPairing(before, after).pairs()) {
-    for (const SampledFunction* function : {pair.before.function, pair.after.function}) {
+    for (const SideFunction* function : {pair.before.function, pair.after.function}) {
       if (function != nullptr) balance += pair.matched && function->id ? function->seconds : -function->seconds;
     }
   }
@@ -158,10 +158,10 @@ std::vector<FunctionPair> match_functions(const SampledSide& before, const Sampl
   });
 
   for (const SampledBuild* build : old_builds) {
-    for (const SampledFunction& function : build->functions) pairs.push_back({{build, &function}, {}, false});
+    for (const SideFunction& function : build->functions) pairs.push_back({{build, &function}, {}, false});
   }
   for (const SampledBuild* build : new_builds) {
-    for (const SampledFunction& function : build->functions) pairs.push_back({{}, {build, &function}, false});
+    for (const SideFunction& function : build->functions) pairs.push_back({{}, {build, &function}, false});
   }
   return pairs;
 }

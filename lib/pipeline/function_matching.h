@@ -9,7 +9,7 @@ namespace cfgprof {
 /// Both are null if that side has no sample of the function.
 struct FunctionInBuild {
   const SampledBuild* build = nullptr;
-  const SampledFunction* function = nullptr;
+  const SideFunction* function = nullptr;
 };
 
 struct FunctionPair {

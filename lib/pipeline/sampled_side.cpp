@@ -9,21 +9,21 @@
 namespace cfgprof {
 namespace {
 
-std::vector<SampledFunction> functions_of(const SampledBuild& build, const Evidence& evidence) {
+std::vector<SideFunction> functions_of(const SampledBuild& build, const Evidence& evidence) {
   const Program* const program = build.profile ? &build.profile->program() : nullptr;
-  std::map<std::optional<FunctionId>, SampledFunction> by_id;
+  std::map<std::optional<FunctionId>, SideFunction> by_id;
   for (const EvidenceGroup& group : evidence.groups) {
     for (const TickRow& tick : group.ticks) {
       if (tick.role != TickRole::Sample || tick.tally.count == 0) continue;
       const auto address = program ? to_elf_address(program->image().segments(), tick.at.offset) : std::nullopt;
-      SampledFunction& function = by_id[address ? program->function_at(*address) : std::nullopt];
+      SideFunction& function = by_id[address ? program->function_at(*address) : std::nullopt];
       const double seconds = tick.tally.weight * nanoseconds_per(group.source.unit) / 1e9;
       function.place.samples += tick.tally.count;
       function.seconds += seconds;
       function.variance += seconds * seconds / static_cast<double>(tick.tally.count);
     }
   }
-  std::vector<SampledFunction> functions;
+  std::vector<SideFunction> functions;
   for (auto& [id, function] : by_id) {
     function.id = id;
     function.name = id ? program->name_of(*id) : std::string(name_without_functions(build.module));
@@ -31,7 +31,7 @@ std::vector<SampledFunction> functions_of(const SampledBuild& build, const Evide
     if (id) function.place.address = program->address_of(*id);
     functions.push_back(std::move(function));
   }
-  std::ranges::stable_sort(functions, std::greater(), &SampledFunction::seconds);
+  std::ranges::stable_sort(functions, std::greater(), &SideFunction::seconds);
   return functions;
 }
 
@@ -70,7 +70,7 @@ Result<SampledSide> load_side(const Catalogue& catalogue, const Progress& progre
       if (exposure.source.unit != PeriodUnit::Time) side.summary.time_is_estimated = true;
     }
     ASSIGN_OR_RETURN(SampledBuild build, load_build(catalogue, stored, unread));
-    for (const SampledFunction& function : build.functions) {
+    for (const SideFunction& function : build.functions) {
       side.seconds += function.seconds;
       side.variance += function.variance;
     }

@@ -7,7 +7,7 @@
 
 namespace cfgprof {
 
-struct SampledFunction {
+struct SideFunction {
   std::optional<FunctionId> id;  // absent for the code that is in no known function
   std::string name;
   FunctionPlace place;
@@ -17,8 +17,8 @@ struct SampledFunction {
 
 struct SampledBuild {
   Module module;
-  std::optional<BuildProfile> profile;     // absent if its code cannot be had
-  std::vector<SampledFunction> functions;  // hottest first
+  std::optional<BuildProfile> profile;  // absent if its code cannot be had
+  std::vector<SideFunction> functions;  // hottest first
 
   /// With its disassembly.
   [[nodiscard]] Result<FunctionProfile> described(FunctionId function) const;
