@@ -79,7 +79,7 @@ bool FunctionSearch::look_in(const Module& module, const Program& program, const
   const NameMatch as_address = address ? match_as_address(typed_) : NameMatch::None;
   if (const std::optional<FunctionId> function = address ? program.function_at(*address) : std::nullopt) {
     consider(module, program, times, *function,
-             {as_address, !times.contains(*function), program.address_of(*function) != address});
+             {as_address, !times.contains(function), program.address_of(*function) != address});
   }
   if (as_address != NameMatch::Exact) {
     if (module.kind == ModuleKind::File && is_stripped(program.image())) stripped_.push_back(printable(module.name()));
