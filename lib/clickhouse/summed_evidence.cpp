@@ -42,16 +42,20 @@ Result<std::vector<Part>> parts_of(const Snapshot& snapshot, const Selection& se
                                    EvidenceDetail detail) {
   std::vector<Part> parts;
   RETURN_IF_ERROR(snapshot.client().select(
-      fmt::format(
-          "SELECT {0}, toUInt8(kind) AS number, toUInt8{1} AS plain {2} AND {3} GROUP BY {0}, number, plain "
-          "ORDER BY number DESC, {0}, plain",  // the largest first
-          kFleetSourceColumns, kIsPlain, snapshot.selected_evidence(selection),
-          detail == EvidenceDetail::Everything ? touches(build) : "kind = 'samples' AND " + is_key_of("module", build)),
+      fmt::format("SELECT {0}, toUInt8(kind) AS number, toUInt8{1} AS plain {2} AND {3} GROUP BY {0}, number, plain "
+                  "ORDER BY number DESC, {0}, plain",  // the largest first
+                  kFleetSourceColumns, kIsPlain, snapshot.selected_evidence(selection),
+                  detail != EvidenceDetail::SamplesOnly ? touches(build)
+                                                        : "kind = 'samples' AND " + is_key_of("module", build)),
       [&](ByteReader& in) {
         parts.push_back({read_source(in), in.read<RowKind>("kind"), in.read<std::uint8_t>("plain") != 0});
       }));
   // A later version may add kinds.
   std::erase_if(parts, [](const Part& part) { return part.kind < RowKind::Samples || part.kind > RowKind::Branches; });
+  if (detail == EvidenceDetail::WithoutTraceEnds) {
+    std::erase_if(
+        parts, [](const Part& part) { return part.kind == RowKind::TraceStarts || part.kind == RowKind::TraceEnds; });
+  }
   return parts;
 }
 

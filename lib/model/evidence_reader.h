@@ -67,7 +67,11 @@ struct HostHealth {
   Nanoseconds added_cpu{};
 };
 
-enum class EvidenceDetail : std::uint8_t { SamplesOnly, Everything };
+enum class EvidenceDetail : std::uint8_t {
+  SamplesOnly,
+  WithoutTraceEnds,  // they are a quarter of the rows, and the blend has no use for them
+  Everything,
+};
 
 /// A store, as reports see it. All answers come from one moment, whatever a collector writes meanwhile.
 class EvidenceReader {

@@ -8,7 +8,7 @@
 namespace cfgprof {
 
 Result<BuildProfile> BuildProfile::load(const Catalogue& catalogue, const StoredBuild& build, Program program) {
-  ASSIGN_OR_RETURN(const Evidence evidence, catalogue.evidence(build, EvidenceDetail::Everything));
+  ASSIGN_OR_RETURN(const Evidence evidence, catalogue.evidence(build, EvidenceDetail::WithoutTraceEnds));
   return BuildProfile(catalogue, build, std::move(program), evidence);
 }
 

@@ -25,7 +25,7 @@ std::string name_among(std::span<const StoredBuild> builds, const Module& module
 }
 
 Result<> add_build(const Catalogue& catalogue, const StoredBuild& build, RawBranches& all) {
-  ASSIGN_OR_RETURN(const Evidence evidence, catalogue.evidence(build, EvidenceDetail::Everything));
+  ASSIGN_OR_RETURN(const Evidence evidence, catalogue.evidence(build, EvidenceDetail::WithoutTraceEnds));
   const std::vector<BranchRow> rows = branches_within(evidence);
   if (rows.empty()) return {};
 

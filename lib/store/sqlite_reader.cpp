@@ -76,6 +76,7 @@ class SqliteReader final : public EvidenceReader {
     } else {
       selected.require("module = ? OR (other_module = ? AND other_module <> module)", {id, id});
     }
+    if (detail == EvidenceDetail::WithoutTraceEnds) selected.require("kind <> 'trace-ends'");
 
     std::map<std::int64_t, ModuleIndex> indices{{id, module_index(0)}};
     const auto index = [&](std::int64_t module) {
