@@ -34,7 +34,7 @@ Result<> archive_code(SqliteWriter& store, FileOutline& outline, int file, std::
   std::int64_t pieces = 0;
   for (const FileRange& extent : outline.extents) {
     for (FileOffset offset = extent.start; offset < extent.end; offset = offset + piece.size()) {
-      piece.resize(std::min(extent.end - offset, CodePiece::kMaxBytes));
+      piece.resize(std::min(extent.end - offset, CodeChunk::kMaxBytes));
       if (::pread(file, piece.data(), piece.size(), static_cast<off_t>(offset)) != std::ssize(piece)) {
         return fail("{} changed while it was being stored", outline.module.path);
       }

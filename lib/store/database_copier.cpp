@@ -38,7 +38,7 @@ Result<> DatabaseCopier::copy_code(std::int64_t id, const Module& module, std::i
   RETURN_IF_ERROR(from_.each_row("SELECT file_offset, bytes FROM code WHERE module = ? AND file_size = ?",
                                  {id, file_size}, [&](const SqlRow& row) -> Result<> {
                                    const ByteView bytes = row.blob(1);
-                                   RETURN_IF_ERROR(check_frame(bytes, CodePiece::kMaxBytes));
+                                   RETURN_IF_ERROR(check_frame(bytes, CodeChunk::kMaxBytes));
                                    return writer_.add_code(module, file_size,
                                                            {FileOffset{static_cast<std::uint64_t>(row.integer(0))},
                                                             {bytes.begin(), bytes.end()}});

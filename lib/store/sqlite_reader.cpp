@@ -115,7 +115,7 @@ class SqliteReader final : public EvidenceReader {
         "SELECT file_offset, bytes FROM code JOIN modules ON module = id AND code.file_size = modules.file_size "
         "WHERE identity = ?",
         {identity}, [&](const SqlRow& row) -> Result<> {
-          const Result<Bytes> piece = decompress(row.blob(1), CodePiece::kMaxBytes);
+          const Result<Bytes> piece = decompress(row.blob(1), CodeChunk::kMaxBytes);
           if (!piece) return database_.damaged(piece.error().message);
           ::lseek(file.get(), row.integer(0), SEEK_SET);
           return write_all(file.get(), as_text(*piece));

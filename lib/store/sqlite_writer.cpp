@@ -163,7 +163,7 @@ Result<std::uint64_t> SqliteWriter::stored_file_size(const Module& module) {
   return size.value_or(0);
 }
 
-Result<> SqliteWriter::add_code(const Module& module, std::uint64_t file_size, const CodePiece& piece) {
+Result<> SqliteWriter::add_code(const Module& module, std::uint64_t file_size, const CodeChunk& piece) {
   return database_.transaction([&]() -> Result<> {
     ASSIGN_OR_RETURN(const auto id, module_id(module));
     return database_.run("INSERT OR REPLACE INTO code VALUES (?, ?, ?, ?)",

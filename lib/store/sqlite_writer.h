@@ -22,7 +22,7 @@ struct RunName {
   RunFacts facts;
 };
 
-struct CodePiece {
+struct CodeChunk {
   static constexpr std::size_t kMaxBytes = std::size_t{1} << 20;
 
   FileOffset offset{};
@@ -52,7 +52,7 @@ class SqliteWriter {
   Result<> bind_provisional(const std::string& identity, const Module& module);
   /// The size of the file whose code is stored for this module; 0 if there is none.
   Result<std::uint64_t> stored_file_size(const Module& module);
-  Result<> add_code(const Module& module, std::uint64_t file_size, const CodePiece& piece);
+  Result<> add_code(const Module& module, std::uint64_t file_size, const CodeChunk& piece);
   /// How many of that file's pieces are there.
   Result<std::int64_t> code_pieces(const Module& module, std::uint64_t file_size);
   /// Makes the pieces added for this file the module's code, in place of any other file's.
