@@ -213,16 +213,17 @@ class Secured(FleetTest):
         wrong.write_text("hunter2 is wrong")
         url = f"https://127.0.0.1:{port}"
         keys: dict[str, Any] = {"url": url, "user": "shipper", "ca_file": str(authority), "upload_code": False}
+        keys["password_file"] = str(right)
         workload = self.start_workload("work")
 
         for fault, message in (
             ({"password_file": str(wrong)}, "refused"),
             ({"ca_file": f"{server.folder}/server.key"}, "no answer"),
         ):
-            daemon = self.start_host("a", workload, **keys | {"password_file": str(right)} | fault)
+            faulty: dict[str, Any] = keys | fault
+            daemon = self.start_host("a", workload, **faulty)
             self.wait_until("it complains", lambda: message in self.daemon_messages())
             self.stop_daemon(daemon)
-        keys["password_file"] = str(right)
         daemon = self.start_host("a", workload, **keys)
         self.await_shipments(server, 1)
         for child in Path(f"/proc/{daemon.pid}/task").glob("*/children"):
