@@ -10,6 +10,8 @@ namespace {
 
 // An error's `system_code` is this plus ClickHouse's own code.
 constexpr int kServerCodes = 10'000;
+constexpr int kFirstRefusal = 400;  // HTTP statuses lie below those, and libcurl's codes below these
+constexpr int kTooLarge = 413;
 constexpr int kUnknownTable = 60;
 constexpr int kUnknownDatabase = 81;
 constexpr int kReadOnly = 164;
@@ -51,6 +53,8 @@ std::string_view remedy_for(int code) {
 }  // namespace
 
 std::string sql_text(std::string_view text) { return "'" + escaped(text, "\\x") + "'"; }
+
+bool is_refusal(const Error& error) { return error.system_code >= kFirstRefusal; }
 
 bool is_missing_table(const Error& error) {
   return error.system_code == kServerCodes + kUnknownTable || error.system_code == kServerCodes + kUnknownDatabase;
@@ -112,6 +116,11 @@ Result<Bytes> ClickHouseClient::request(std::string_view parameters, ByteView bo
 }
 
 Failure ClickHouseClient::refusal(const HttpClient::Reply& reply) const {
+  if (reply.status == kTooLarge) {
+    return Failure(
+        Error{fmt::format("a proxy before {} refused a request as too large; let it take bodies of 20 MB", name()),
+              kTooLarge});
+  }
   constexpr std::string_view kStart = "Code: ";
   constexpr std::size_t kMostColumns = 400;
   std::string_view text = as_text(reply.body);

@@ -48,6 +48,8 @@ class ClickHouseClient {
   std::atomic<bool> may_change_settings_ = true;
 };
 
+/// Whether a client's error is an answer, and not the lack of one.
+bool is_refusal(const Error& error);
 /// Whether a client's error says that the database or a table does not exist.
 bool is_missing_table(const Error& error);
 

@@ -10,7 +10,7 @@ namespace cfgprof {
 namespace {
 
 /// The source, and the steps in which the shipments start and end.
-using HistoryKey = std::tuple<Source, std::int64_t, std::int64_t>;
+using HistoryKey = std::tuple<std::optional<Source>, std::int64_t, std::int64_t>;
 
 HistoryKey read_history_key(ByteReader& in) {
   return {read_source(in), in.read<std::int64_t>("first step"), in.read<std::int64_t>("last step")};
@@ -38,8 +38,13 @@ Result<std::vector<LabelExposure>> fleet_label_exposures(const Snapshot& snapsho
       fmt::format("SELECT k, v, {0}, sum(count), sum(weight) {1} AND kind = 'samples' GROUP BY k, v, {0}",
                   kFleetSourceColumns, snapshot.selected_evidence(selection, "label_keys AS k, label_values AS v")),
       [&](ByteReader& in) {
-        all.push_back({std::string(in.text("key")), std::string(in.text("value")), read_source(in),
-                       in.read<std::uint64_t>("samples"), in.read<double>("weight")});
+        LabelExposure row{.key = std::string(in.text("key")), .value = std::string(in.text("value"))};
+        const std::optional<Source> source = read_source(in);
+        row.samples = in.read<std::uint64_t>("samples");
+        row.weight = in.read<double>("weight");
+        if (!source) return;
+        row.source = *source;
+        all.push_back(std::move(row));
       }));
   return all;
 }
@@ -54,10 +59,10 @@ Result<std::vector<HistoryRow>> fleet_history(const Snapshot& snapshot, const Se
                   snapshot.selected_evidence(selection)),
       [&](ByteReader& in) {
         const HistoryKey key = read_history_key(in);
-        rows[key] = {{read_time(in), read_time(in)},
-                     std::get<Source>(key),
-                     in.read<double>("weight"),
-                     std::vector<double>(parts.size())};
+        const TimeRange window{read_time(in), read_time(in)};
+        const auto weight = in.read<double>("weight");
+        if (const auto& source = std::get<0>(key))
+          rows[key] = {window, *source, weight, std::vector<double>(parts.size())};
       }));
 
   std::map<std::string, std::vector<std::size_t>> parts_by_identity;

@@ -1,6 +1,7 @@
 #include "clickhouse/fleet_reader.h"
 
 #include <fmt/format.h>
+#include <spdlog/spdlog.h>
 
 #include <algorithm>
 #include <set>
@@ -120,7 +121,7 @@ class FleetReader final : public EvidenceReader {
     return largest;
   }
 
-  [[nodiscard]] Result<std::vector<StoredBuild>> read_builds(const std::string& selected) const {
+  [[nodiscard]] Result<std::vector<StoredBuild>> read_builds(const std::string& selected) {
     std::vector<StoredBuild> all;
     all.reserve(snapshot_.builds().size());
     for (const FleetBuild& build : snapshot_.builds()) {
@@ -136,13 +137,17 @@ class FleetReader final : public EvidenceReader {
                     kFleetSourceColumns, selected),
         [&](ByteReader& in) {
           const FleetBuild* known = snapshot_.build_with_key(in.read<std::uint64_t>("module"));
-          Source source = read_source(in);
+          std::optional<Source> source = read_source(in);
           const auto samples = in.read<std::uint64_t>("samples");
           const auto weight = in.read<double>("weight");
           const TimeRange window{read_time(in), read_time(in)};
+          if (!source && !std::exchange(has_warned_, true)) {
+            spdlog::warn("samples of a source that this cfgprof does not know are left out; upgrade cfgprof");
+          }
+          if (!source) return;
           if (known == nullptr) return;  // its day is being pruned
           StoredBuild& build = all[known - snapshot_.builds().data()];
-          build.exposures.push_back({std::move(source), weight});
+          build.exposures.push_back({std::move(*source), weight});
           build.summary.samples += samples;
           build.summary.seen = covering(build.summary.seen, window);
         }));
@@ -152,6 +157,7 @@ class FleetReader final : public EvidenceReader {
   Snapshot snapshot_;
   std::map<std::uint64_t, UploadedFile> files_;
   int version_;
+  bool has_warned_ = false;
   std::string builds_selected_;
   std::vector<StoredBuild> builds_;
 };

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 #include <tuple>
 
 #include "base/gzip.h"
@@ -118,14 +119,18 @@ void write_elements(ByteWriter& out, std::span<const Element> elements) {
 
 EncodedInsert encode_modules(const Shipment& shipment) {
   ByteWriter out;
+  std::set<std::uint64_t> named;
   for (const ShippedModule& each : shipment.modules) {
-    out.write(module_key(each));
+    const std::uint64_t key = module_key(each);
+    out.write(key);
     out.text(each.module.path);
     out.text(each.module.identity);
     out.text(each.code_hash);
     out.text(kModuleKindNames.at(static_cast<std::size_t>(each.module.kind)));
     out.text(each.module.build_id);
-    out.write(stored_time(shipment.window.start));
+    // A build's first entry has its latest path. The others are dated back, within the same partition.
+    const Timestamp start = shipment.window.start;
+    out.write(stored_time(named.insert(key).second ? start : Timestamp(std::chrono::floor<std::chrono::days>(start))));
   }
   return {"modules (module, path, identity, code_hash, kind, build_id, start_time)", gzip(out.view())};
 }

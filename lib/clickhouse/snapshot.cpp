@@ -89,14 +89,13 @@ std::string Snapshot::selected_shipments(const Selection& selection, std::string
   return selected("shipments", selection, array_join);
 }
 
-Source read_source(ByteReader& in) {
+std::optional<Source> read_source(ByteReader& in) {
   const std::optional<SourceKind> kind = source_kind_named(in.text("source"));
   std::string event(in.text("event"));
   const std::optional<PeriodUnit> unit = period_unit_named(in.text("unit"));
   const bool mispredictions = in.read<std::uint8_t>("mispredictions") != 0;
-  if (kind && unit) return {*kind, std::move(event), *unit, mispredictions};
-  in.reject("a source or its unit has an unknown name");
-  return {};
+  if (!kind || !unit) return std::nullopt;
+  return Source{*kind, std::move(event), *unit, mispredictions};
 }
 
 Timestamp read_time(ByteReader& in) { return Timestamp(Nanoseconds(in.read<std::int64_t>("time"))); }

@@ -50,7 +50,8 @@ class Snapshot {
 
 /// The columns that `read_source` reads.
 constexpr std::string_view kFleetSourceColumns = "source, event, unit, mispredictions";
-Source read_source(ByteReader& in);
+/// Absent for a source or unit that only a later version knows. Such rows are left out.
+std::optional<Source> read_source(ByteReader& in);
 Timestamp read_time(ByteReader& in);
 
 /// The condition that `column` is one of the build's keys.

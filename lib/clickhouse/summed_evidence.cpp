@@ -48,7 +48,10 @@ Result<std::vector<Part>> parts_of(const Snapshot& snapshot, const Selection& se
                   detail != EvidenceDetail::SamplesOnly ? touches(build)
                                                         : "kind = 'samples' AND " + is_key_of("module", build)),
       [&](ByteReader& in) {
-        parts.push_back({read_source(in), in.read<RowKind>("kind"), in.read<std::uint8_t>("plain") != 0});
+        const std::optional<Source> source = read_source(in);
+        const auto kind = in.read<RowKind>("kind");
+        const bool is_plain = in.read<std::uint8_t>("plain") != 0;
+        if (source) parts.push_back({*source, kind, is_plain});
       }));
   // A later version may add kinds.
   std::erase_if(parts, [](const Part& part) { return part.kind < RowKind::Samples || part.kind > RowKind::Branches; });

@@ -104,6 +104,13 @@ Result<> check_form(ClickHouseClient& client, const std::set<std::string>& table
     return fail("{} was set up without --cluster; give the cluster a database of its own", client.name());
   }
   ASSIGN_OR_RETURN(const auto clusters, texts(client, "SELECT DISTINCT cluster FROM system.clusters"));
+  ASSIGN_OR_RETURN(const auto mirrored, texts(client, "SELECT cluster FROM system.clusters WHERE replica_num > 1"));
+  if (mirrored.contains(*cluster)) {
+    return fail(
+        "the cluster {} has replicas, and these tables are not replicated, so reads would miss rows; "
+        "define a cluster with one server for each shard",
+        *cluster);
+  }
   if (clusters.contains(*cluster)) return {};
   return fail("{} knows no cluster {}; add it to the server's remote_servers{}{}", client.name(), *cluster,
               clusters.empty() ? "" : ", or choose one of ", fmt::join(clusters, ", "));

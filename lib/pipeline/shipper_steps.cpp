@@ -40,6 +40,7 @@ Result<> pack_flushes(Spool& spool) {
 Result<bool> settle_offered_code(Spool& spool, ClickHouseClient* client) {
   ASSIGN_OR_RETURN(const std::vector<OfferedCode> offers, spool.offered_code());
   if (offers.empty()) return false;
+  Result<bool> outcome = true;
   if (client != nullptr) {
     std::vector<std::uint64_t> keys;
     keys.reserve(offers.size());
@@ -47,11 +48,16 @@ Result<bool> settle_offered_code(Spool& spool, ClickHouseClient* client) {
     ASSIGN_OR_RETURN(auto uploaded, uploaded_files(*client, keys));
     for (const OfferedCode& offer : offers) {
       // Of two copies of a build the larger has the symbols.
-      if (uploaded[module_key(offer.module)].size < offer.file_size) RETURN_IF_ERROR(upload(spool, *client, offer));
+      if (uploaded[module_key(offer.module)].size >= offer.file_size) continue;
+      const Result<> sent = upload(spool, *client, offer);
+      if (sent) continue;
+      // A refused build must not hold up the others. Its next shipment offers it again.
+      outcome = Failure(sent.error());
+      if (!is_refusal(sent.error())) return outcome;
     }
   }
   RETURN_IF_ERROR(spool.settle(offers));
-  return true;
+  return outcome;
 }
 
 }  // namespace cfgprof

@@ -94,7 +94,7 @@ Result<> UnshippedFlushes::read_totals() {
 }
 
 Result<> UnshippedFlushes::read_modules() {
-  return database_->each_row(
+  RETURN_IF_ERROR(database_->each_row(
       fmt::format("SELECT {0}, id, code_hash FROM modules WHERE id IN (SELECT module FROM evidence WHERE {1} "
                   "UNION SELECT other_module FROM evidence WHERE {1}) ORDER BY id",
                   kModuleColumns, kIsChosen),
@@ -102,7 +102,19 @@ Result<> UnshippedFlushes::read_modules() {
         modules_.push_back(row.integer(4));
         shipment_.modules.push_back({module_in(row), row.text(5)});
         return {};
-      });
+      }));
+  // A build's earlier paths follow as further entries, which no row refers to.
+  for (std::size_t i = 0; i < modules_.size(); ++i) {
+    ShippedModule other = shipment_.modules[i];
+    const std::string latest = other.module.path;
+    RETURN_IF_ERROR(database_->each_row("SELECT path FROM module_paths WHERE module = ? AND path <> ?",
+                                        {modules_[i], latest}, [&](const SqlRow& row) -> Result<> {
+                                          other.module.path = row.text(0);
+                                          shipment_.modules.push_back(other);
+                                          return {};
+                                        }));
+  }
+  return {};
 }
 
 Result<> UnshippedFlushes::each_group(const Spool::GroupVisitor& visit) const {

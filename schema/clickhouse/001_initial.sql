@@ -79,7 +79,7 @@ CREATE TABLE IF NOT EXISTS {database}.modules{suffix} (
   code_hash  String,
   kind       String,
   build_id   String,
-  start_time Int64    -- of the shipment
+  start_time Int64    -- of the shipment, or of its day if the build has moved on from this path
 ) ENGINE = ReplacingMergeTree
 PARTITION BY intDiv(start_time, 86400000000000)
 ORDER BY (module, path);

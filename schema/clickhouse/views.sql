@@ -16,8 +16,8 @@ SELECT
   binary_path,
   build_id,
   samples,
-  total_weight * transform(period_unit, ['cycles', 'instructions', 'branches', 'taken-branches'],
-                           [0.3, 0.15, 0.75, 1.5], 1.0) / 1e9 AS cpu_seconds
+  total_weight * transform(period_unit, ['cycles', 'instructions', 'branches', 'taken-branches', 'events'],
+                           [0.3, 0.15, 0.75, 1.5, 0.0], 1.0) / 1e9 AS cpu_seconds
 FROM (
   SELECT module, start_time AS start_ns, end_time AS end_ns, label_keys, label_values, source, unit AS period_unit,
          sum(count) AS samples, sum(weight) AS total_weight

@@ -66,8 +66,23 @@ class OneServer(ProgramTest):
         self.assertEqual([float(each) for each in health.values()], [540, 54, 54])
         self.assertEqual(server.number("SELECT sum(samples) FROM same.dropped_samples"), 54)
 
-    def test_a_restored_copy_of_a_host_adds_nothing(self) -> None:
-        self.fill("copied", "a copy of a host*")
+    def test_neither_a_restored_host_nor_an_unknown_source_adds_anything(self) -> None:
+        server = self.fill("copied", "a copy of a host*")
+        url = f"{server.url}/copied"
+        before = self.json("top", "--db", url)
+
+        # Rows of a later version's source are left out, and other events are no time.
+        server.run(
+            "INSERT INTO copied.evidence (kind, module, other_module, run, source, unit, count, weight, firsts, "
+            "seconds, counts, traces, misses, weights) SELECT DISTINCT 'samples', module, module, 'later', 'novel', "
+            "'events', 7, 7, [1], [0], [7], [7], [0], [7] FROM copied.modules"
+        )
+        novel = "FROM copied.binary_time WHERE source = 'novel'"
+        self.wait_until("the rows arrive", lambda: server.number(f"SELECT sum(samples) {novel}") == 14)
+        self.assertEqual(server.number(f"SELECT sum(cpu_seconds > 0) {novel}"), 0)
+        after = self.cfgprof("top", "--db", url, "--format", "json")
+        self.assertEqual(json.loads(after.stdout), before)
+        self.assertEqual(after.stderr.count("does not know"), 1)
 
     def test_code_is_kept_until_its_last_day_is_pruned(self) -> None:
         server = self.fill("builds", "a build keeps*")
@@ -113,6 +128,13 @@ class TwoShards(OneServer):
         for shard in shards:
             shard.settings = cluster_of([each.native_port for each in shards])
         return list(shards)
+
+    def test_a_cluster_with_replicas_is_refused(self) -> None:
+        server = DebianServer(new_folder())
+        server.settings = cluster_of([server.native_port] * 2).replace("</shard><shard>", "")
+        self.addCleanup(server.kill)
+        server.start()
+        self.assertIn("has replicas", self.refusal("clickhouse", "setup", "--db", server.url, "--cluster", "fleet"))
 
 
 class Current(OneServer):

@@ -16,6 +16,8 @@ class FaultyProxy:
         self.server = server
         self.replies_to_lose = 0
         self.kill_after: float | None = None  # the share of the next insert that the server gets before it is killed
+        self.refuses_first_code = False  # as too large, however often it comes
+        self.first_code = b""
         self.inserts: Counter[str] = Counter()  # those that the server stored, by table
         self.lock = threading.Lock()
         proxy = self
@@ -39,6 +41,11 @@ class FaultyProxy:
     def pass_on(self, request: http.server.BaseHTTPRequestHandler) -> None:
         body = request.rfile.read(int(request.headers["Content-Length"]))
         table = urllib.parse.unquote(request.path).partition("`.")[2].partition(" ")[0]
+        if table == "code":
+            self.first_code = self.first_code or body
+            if self.refuses_first_code and body == self.first_code:
+                request.send_error(413)
+                return
         with contextlib.closing(http.client.HTTPConnection("127.0.0.1", self.server.port)) as connection:
             if table == "evidence" and self.kill_after is not None:
                 connection.request(

@@ -33,7 +33,7 @@ class FleetTest(SamplingTest):
         return self.start("nice", program, str(5 * PATIENCE_SECONDS)).pid
 
     def start_host(
-        self, name: str, pid: int, overhead: int = 5, flush: str = "300ms", **keys: Any
+        self, name: str, pid: int | str, overhead: int = 5, flush: str = "300ms", **keys: Any
     ) -> subprocess.Popen[bytes]:
         config = self.folder / f"{name}.toml"
         lines = [f"{key} = {json.dumps(value)}" for key, value in ({"interval": "2s"} | keys).items()]
@@ -168,9 +168,18 @@ class OneServer(FleetTest):
         )
         assert server.stderr
         with server.stderr:
-            self.assertIn(f"serving {url} at", server.stderr.readline().decode())
+            self.assertIn(f"serving {url} ", server.stderr.readline().decode())
             with urllib.request.urlopen(f"http://127.0.0.1:{port}/", timeout=PATIENCE_SECONDS) as reply:
                 self.assertIn("choose_arms", reply.read().decode())
+            with urllib.request.urlopen(f"http://127.0.0.1:{port}/api/overview", timeout=PATIENCE_SECONDS) as reply:
+                overview = json.load(reply)
+            self.assertEqual(overview["samples"], kept[0]["kept"])
+            self.assertEqual(sum(each["kept"] for each in overview["collectors"]), kept[0]["kept"])
+            self.assertEqual([each["host"] for each in overview["collectors"]], list("abc"))
+            with urllib.request.urlopen(f"http://127.0.0.1:{port}/api/functions", timeout=PATIENCE_SECONDS) as reply:
+                functions = json.load(reply)
+            self.assertEqual(functions["functions"][0]["function"], "choose_arms")
+            self.assertAlmostEqual(sum(functions["history"]), overview["cpu_seconds"], delta=0.1)
 
 
 class TwoShards(OneServer):
@@ -182,6 +191,26 @@ class TwoShards(OneServer):
         for shard in shards:
             self.cfgprof("clickhouse", "setup", "--db", shard.url, "--cluster", "fleet")
         return shards
+
+
+class Builds(FleetTest):
+    def test_every_path_is_shipped_and_refused_code_holds_up_no_other(self) -> None:
+        server = DebianServer(new_folder())
+        self.serve(server)
+        self.cfgprof("clickhouse", "setup", "--db", server.url)
+        proxy = FaultyProxy(server)
+        self.addCleanup(proxy.close)
+        proxy.refuses_first_code = True
+        pids = [self.start_workload("one"), self.start_workload("same"), self.start_workload("other", "-O1")]
+        self.start_host("a", ",".join(map(str, pids)), url=proxy.url)
+        self.wait_until("code is refused", lambda: "bodies of 20 MB" in self.daemon_messages())
+        self.wait_until("other code arrives", lambda: proxy.inserts["code"])
+        paths = "SELECT uniqExact(path) FROM cfgprof.modules WHERE path LIKE '%/one' OR path LIKE '%/same'"
+        self.wait_until("both paths arrive", lambda: server.number(paths) == 2)
+        for name in ("one", "same"):
+            (self.folder / name).unlink()
+        one, same = (self.json("list", "builds", "--db", server.url, "--binary", name) for name in ("one", "same"))
+        self.assertEqual(one[0]["build_id"], same[0]["build_id"])
 
 
 class Secured(FleetTest):

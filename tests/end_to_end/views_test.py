@@ -44,12 +44,17 @@ class Views(ProgramTest):
         self.assertEqual(row, {"start_time": "2026-01-31 14:00:00", "end_time": "2026-01-31 14:00:10"})
 
     def test_every_unit_weighs_as_it_does_in_top(self) -> None:
-        for unit in ("nanoseconds", "cycles", "instructions", "branches", "taken-branches", "events"):
+        for unit in ("nanoseconds", "cycles", "instructions", "branches", "taken-branches"):
             self.sql(f"UPDATE series SET unit = '{unit}' WHERE source = 'hardware'")
             with self.subTest(unit):
                 seconds = {row["source"]: row["cpu_seconds"] for row in self.sql("SELECT * FROM binary_time")}
                 self.assertAlmostEqual(seconds["timer"], 0.129247442)
                 self.assertAlmostEqual(seconds["hardware"] / sum(seconds.values()), self.hardware_share())
+
+    def test_other_events_are_no_time(self) -> None:
+        self.sql("UPDATE series SET unit = 'events' WHERE source = 'hardware'")
+        rows = self.sql("SELECT samples, cpu_seconds FROM binary_time WHERE source = 'hardware'")
+        self.assertEqual(rows, [{"samples": 100, "cpu_seconds": 0}])
 
     def hardware_share(self) -> float:
         """`top` gives shares by build, so that source's samples get a build of their own."""

@@ -177,7 +177,7 @@ SELECT datetime(start_time / 1000000000, 'unixepoch') AS start_time,
        (SELECT json_group_object(key, value) FROM series_labels WHERE series = s.id) AS labels,
        source, path AS binary_path, build_id, count AS samples,
        weight / 1e9 * CASE s.unit WHEN 'cycles' THEN 0.3 WHEN 'instructions' THEN 0.15 WHEN 'branches' THEN 0.75
-                                  WHEN 'taken-branches' THEN 1.5 ELSE 1 END AS cpu_seconds
+                                  WHEN 'taken-branches' THEN 1.5 WHEN 'events' THEN 0 ELSE 1 END AS cpu_seconds
 FROM modules m CROSS JOIN evidence e ON e.module = m.id AND e.kind = 'samples'
 JOIN windows w ON time_window = w.id JOIN series s ON e.series = s.id;
 CREATE VIEW collector_health AS
