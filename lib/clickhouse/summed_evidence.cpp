@@ -49,7 +49,7 @@ Result<std::vector<Part>> parts_of(const Snapshot& snapshot, const Selection& se
                                                         : "kind = 'samples' AND " + is_key_of("module", build)),
       [&](ByteReader& in) {
         const std::optional<Source> source = read_source(in);
-        const auto kind = in.read<RowKind>("kind");
+        const auto kind = static_cast<RowKind>(in.read<std::uint8_t>("kind"));
         const bool is_plain = in.read<std::uint8_t>("plain") != 0;
         if (source) parts.push_back({*source, kind, is_plain});
       }));
