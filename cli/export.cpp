@@ -42,17 +42,17 @@ Result<> export_profile(const Catalogue& catalogue, const Settings& settings) {
   }
   ASSIGN_OR_RETURN(const ExportedProfile profile, kMake(catalogue));
   const std::string summary = fmt::format("{}; {} of the hot code is measured", counted(profile.samples, "sample"),
-                                          percent(profile.backing.share()));
+                                          percent(profile.measured_share()));
   const bool has_only_ticks = !is_mostly_traced(catalogue, catalogue.sampled_builds().front());
   const std::string remedy = has_only_ticks && kMake != export_pprof
                                  ? "record for longer, or with a source that sees branches (`cfgprof status`)"
                                  : "record for longer, or select more windows or hosts";
-  if (settings.min_measured && profile.backing.share() < *settings.min_measured) {
+  if (settings.min_measured && profile.measured_share() < *settings.min_measured) {
     return fail("{}, but --min-measured asks for {}; {}", summary, percent(*settings.min_measured), remedy);
   }
   RETURN_IF_ERROR(deliver(profile.content, settings.path));
   report_note(summary);
-  if (profile.backing.share() < kThinBacking || profile.samples < kFewSamples) {
+  if (profile.measured_share() < kThinBacking || profile.samples < kFewSamples) {
     report_warning("that is too little to rely on; " + remedy);
   }
   return {};

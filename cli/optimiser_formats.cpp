@@ -31,7 +31,35 @@ void warn_of_shared_names(const std::vector<std::string>& names, Compiler compil
                   compiler == Compiler::Clang ? "; compile with -funique-internal-linkage-names, both times" : ""));
 }
 
-/// Lines and probes mean the same in every build, so all the selected ones go into one profile.
+/// An edit moves lines and probes, so the counts of two versions of a file cannot be added. This takes the one that
+/// `--binary` gives, or else the latest.
+std::vector<const StoredBuild*> one_version_of_each(const Catalogue& catalogue) {
+  const Result<ElfImage> given = ElfImage::open(catalogue.query().binary.value_or(""));
+  const std::string given_identity = given ? given->module().identity : "";
+  const auto precedence = [&](const StoredBuild* build) {
+    const TimeRange seen = build->summary.seen.value_or(TimeRange());
+    return std::tuple(build->summary.module.identity == given_identity, seen.end, seen.start);
+  };
+  std::map<std::string_view, const StoredBuild*> chosen;
+  for (const StoredBuild& build : catalogue.sampled_builds()) {
+    const StoredBuild*& best = chosen[build.summary.module.name()];
+    if (best == nullptr || precedence(&build) > precedence(best)) best = &build;
+  }
+  std::vector<const StoredBuild*> builds;
+  for (const StoredBuild& build : catalogue.sampled_builds()) {
+    const Module& module = build.summary.module;
+    if (module.kind != ModuleKind::File) continue;
+    if (chosen[module.name()] == &build) {
+      builds.push_back(&build);
+    } else if (catalogue.share_of(build) >= kNoticeableShare) {
+      report_note(fmt::format("left out another build of {}, with {}; --binary {} would take it instead", module.path,
+                              counted(build.summary.samples, "sample"), id_of(module)));
+    }
+  }
+  return builds;
+}
+
+/// One profile for a program and its libraries.
 class CompilerExport {
  public:
   CompilerExport(const Catalogue& catalogue, Compiler compiler)
@@ -41,12 +69,12 @@ class CompilerExport {
     RETURN_IF_ERROR(catalogue_.require_samples());
     std::optional<Error> first_failure;
     std::vector<std::string> warnings;
-    for (const StoredBuild& build : catalogue_.sampled_builds()) {
-      if (build.summary.module.kind != ModuleKind::File) continue;
-      const Result<> added = add(build);
+    for (const StoredBuild* build : one_version_of_each(catalogue_)) {
+      const Result<> added = add(*build);
+      profile_.coverage += {.measured = added ? catalogue_.share_of(*build) : 0, .total = catalogue_.share_of(*build)};
       if (added) continue;
       if (!first_failure) first_failure = added.error();
-      if (const double share = catalogue_.share_of(build); share >= kNoticeableShare) {
+      if (const double share = catalogue_.share_of(*build); share >= kNoticeableShare) {
         warnings.push_back(fmt::format("{} of the time is left out: {}", percent(share), added.error().message));
       }
     }

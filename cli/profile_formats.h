@@ -9,8 +9,11 @@ namespace cfgprof {
 /// A profile in another program's format.
 struct ExportedProfile {
   std::string content;
-  Backing backing;
+  Backing backing;   // of the builds that it holds
+  Backing coverage;  // their time, of that of all the builds that it should hold; empty if it can leave none out
   std::uint64_t samples = 0;
+
+  [[nodiscard]] double measured_share() const { return backing.share() * (coverage.total > 0 ? coverage.share() : 1); }
 };
 
 /// Gives `write` a build's functions, and counts them in `profile`. Returns the share of the time that it could not

@@ -56,6 +56,7 @@ Result<ExportedProfile> export_callgrind(const Catalogue& catalogue) {
     Result<ExportedBuild> build = ExportedBuild::open(catalogue, stored);
     const auto segments = build ? build->image().segments() : std::span<const LoadSegment>();
     callgrind.start_module(module, sampled_addresses(evidence, segments), std::string(name_without_functions(module)));
+    profile.coverage += {.measured = build ? catalogue.share_of(stored) : 0, .total = catalogue.share_of(stored)};
     if (!build) {
       unread.add(stored, build.error());
       continue;

@@ -44,6 +44,7 @@ Result<> become_offline() {
   ::setrlimit(RLIMIT_DATA, &memory);  // refused only if the limit is lower already
 #endif
   return refuse_calls({SCMP_SYS(socket), SCMP_SYS(execve), SCMP_SYS(execveat), SCMP_SYS(kill), SCMP_SYS(tkill),
+                       SCMP_SYS(tgkill), SCMP_SYS(rt_sigqueueinfo), SCMP_SYS(rt_tgsigqueueinfo),
                        SCMP_SYS(pidfd_send_signal)});
 }
 

@@ -133,8 +133,8 @@ class TracedTest(ExportTest):
                     self.assertIn(b"usual_handler", with_debug_file)
                     self.assertEqual(with_debug_file, self.export(form, binary="./whole").read_bytes())
 
-    def test_builds_are_summed_for_compilers_but_refused_for_bolt(self) -> None:
-        for folder in ("old", "new", "probed"):
+    def test_of_two_versions_a_compiler_gets_one_and_bolt_neither(self) -> None:
+        for folder in ("old", "new"):
             (self.folder / folder).mkdir()
 
         def share_of_calls_to_seldom(binary: str) -> float:
@@ -146,13 +146,23 @@ class TracedTest(ExportTest):
         self.record_skewed(*LINES, "-DMARK=1", name="new/app")
         self.assertLess(share_of_calls_to_seldom("old/app"), 0.15)
         self.assertGreater(share_of_calls_to_seldom("new/app"), 0.85)
-        self.assertAlmostEqual(share_of_calls_to_seldom("app"), 0.5, delta=0.25)
+        self.assertGreater(share_of_calls_to_seldom("app"), 0.85)
+        self.assertRegex(self.messages, r"left out another build of \S+/old/app")
         refusal = self.refusal("export", "--binary", "app", "--format", "bolt")
         self.assertIn("addresses of one build, but the selection holds 2 builds", refusal)
 
-        self.record_skewed(*PROBES, millions=50, name="probed/app")
-        self.assertNotIn("!CFGChecksum", self.export("llvm").read_text())
-        self.assertIn("compiled with -fpseudo-probe-for-profiling, unlike a hotter build", self.messages)
+    def test_programs_are_summed_and_those_left_out_lower_the_measured_share(self) -> None:
+        def export_all(*words: str, status: int = 0) -> str:
+            return self.cfgprof("export", "--format", "llvm", "-o", "all.prof", *words, status=status).stderr
+
+        self.record_skewed(*LINES, name="one")
+        self.record_skewed(*LINES, "-Dstep=pace", name="two")
+        export_all("--min-measured", "80")
+        self.assertRegex((self.folder / "all.prof").read_text(), r"(?ms)^pace:.*^step:")
+        self.record_skewed(*PROBES, millions=50, name="probed")
+        self.assertIn("compiled with -fpseudo-probe-for-profiling, unlike a hotter build", export_all())
+        self.record_skewed("clang-19", "-O2", millions=400, name="bare")
+        self.assertIn("--min-measured asks for 80", export_all("--min-measured", "80", status=1))
 
     def test_missing_debug_information_names_the_flag(self) -> None:
         self.record_skewed("clang-19", "-O2", millions=50, name="bare")
