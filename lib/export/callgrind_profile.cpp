@@ -18,6 +18,13 @@ std::string file_of(const FunctionProfile& function, std::size_t instruction) {
   return at != nullptr ? function.source.files[at->file] : "";
 }
 
+/// Not that of code inlined at its start.
+std::string own_file_of(const FunctionProfile& function) {
+  const SourcePosition* at = function.source.innermost(function.cfg.block(function.cfg.entry).first_instruction);
+  while (at != nullptr && at->inlined_at) at = function.source.caller_of(*at);
+  return at != nullptr ? function.source.files[at->file] : "";
+}
+
 std::string place_of(const FunctionProfile& function, std::size_t instruction) {
   const SourcePosition* at = function.source.innermost(instruction);
   return fmt::format("{:#x} {}", raw(function.cfg.instructions[instruction].address), at != nullptr ? at->line : 0);
@@ -66,33 +73,34 @@ void CallgrindProfile::add(const FunctionProfile& function) {
   Function& own = functions_[number_of({rest_.module, cfg.name, cfg.address})];
   own.entries = entry_count(function);
   own.place = place_of(function, cfg.block(cfg.entry).first_instruction);
-  if (const SourcePosition* at = function.source.innermost(cfg.block(cfg.entry).first_instruction)) {
-    while (at->inlined_at) at = function.source.caller_of(*at);
-    if (!function.source.files[at->file].empty()) own.file = function.source.files[at->file];
-  }
+  if (std::string declared = own_file_of(function); !declared.empty()) own.file = std::move(declared);
 
   std::string file = own.file;
-  auto call = function.calls.begin();
   for (std::size_t index = 0; index < cfg.blocks.size(); ++index) {
     const Block& block = cfg.blocks[index];
     for (std::size_t i = block.first_instruction; i < block.first_instruction + block.instruction_count; ++i) {
-      const ElfAddress address = cfg.instructions[i].address;
-      const auto sampled = sampled_.extract(address);
-      const Cost cost{.sampled = sampled ? Frequency::from_double(sampled.mapped()).value() : 0,
-                      .instructions = function.blocks[index].count.value()};
-      if (cost.sampled == 0 && cost.instructions == 0) continue;
-      if (const std::string next = file_of(function, i); !next.empty() && next != file) {
-        file = next;
-        own.text += naming_line(file == own.file ? "fe" : "fi", file);
-      }
-      own.own += cost;
-      const std::string place = place_of(function, i);
-      own.text += fmt::format("{} {} {}\n", place, cost.sampled, cost.instructions);
-      while (call != function.calls.end() && call->at < address) ++call;
-      if (call != function.calls.end() && call->at == address) add_call(*call, place, own);
+      add_instruction(function, i, function.blocks[index].count, file, own);
     }
     add_jumps(function, block_id(index), own.text);
   }
+}
+
+void CallgrindProfile::add_instruction(const FunctionProfile& function, std::size_t index, Frequency count,
+                                       std::string& current_file, Function& own) {
+  const ElfAddress address = function.cfg.instructions[index].address;
+  const auto sampled = sampled_.extract(address);
+  const Cost cost{.sampled = sampled ? Frequency::from_double(sampled.mapped()).value() : 0,
+                  .instructions = count.value()};
+  if (cost.sampled == 0 && cost.instructions == 0) return;
+  if (const std::string file = file_of(function, index); !file.empty() && file != current_file) {
+    current_file = file;
+    own.text += naming_line(file == own.file ? "fe" : "fi", file);
+  }
+  own.own += cost;
+  const std::string place = place_of(function, index);
+  own.text += fmt::format("{} {} {}\n", place, cost.sampled, cost.instructions);
+  const auto call = std::ranges::lower_bound(function.calls, address, {}, &CallProfile::at);
+  if (call != function.calls.end() && call->at == address) add_call(*call, place, own);
 }
 
 void CallgrindProfile::add_jumps(const FunctionProfile& function, BlockId id, std::string& text) {

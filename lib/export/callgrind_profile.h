@@ -50,6 +50,8 @@ class CallgrindProfile {
   };
 
   std::uint32_t number_of(const FunctionName& name);
+  void add_instruction(const FunctionProfile& function, std::size_t index, Frequency count, std::string& current_file,
+                       Function& own);
   static void add_jumps(const FunctionProfile& function, BlockId id, std::string& text);
   void add_call(const CallProfile& call, const std::string& place, Function& caller);
   void end_module();

@@ -17,15 +17,15 @@ namespace {
 // NOLINTBEGIN(performance-enum-size): protozero asks for this type
 enum class ProfileField : protozero::pbf_tag_type {
   SampleType = 1,
-  Sample,
-  Mapping,
-  Location,
-  Function,
-  String,
+  Sample = 2,
+  Mapping = 3,
+  Location = 4,
+  Function = 5,
+  String = 6,
   Time = 9,
-  Duration,
-  PeriodType,
-  Period,
+  Duration = 10,
+  PeriodType = 11,
+  Period = 12,
 };
 enum class ValueTypeField : protozero::pbf_tag_type { Type = 1, Unit };
 enum class SampleField : protozero::pbf_tag_type { Location = 1, Value };
@@ -101,8 +101,8 @@ class Writer {
     message.add_uint64(MappingField::Id, ++mappings_);
     const auto first = std::ranges::find_if(module.segments, &LoadSegment::executable);
     if (first != module.segments.end()) {
-      const auto last = std::find_if(module.segments.rbegin(), module.segments.rend(),
-                                     [](const LoadSegment& segment) { return segment.executable; });
+      const auto last =
+          std::ranges::find_if(module.segments.rbegin(), module.segments.rend(), &LoadSegment::executable);
       message.add_uint64(MappingField::Start, raw(first->address));
       message.add_uint64(MappingField::Limit, raw(last->address + last->size));
       message.add_uint64(MappingField::FileOffset, raw(first->offset));

@@ -28,7 +28,7 @@ struct PlaceCount {
 struct InlinedBody;
 
 /// A function's counts as sample-based optimisers take them. Bodies nest no deeper than kDeepestInlining.
-struct FunctionBody {
+struct FunctionBody {  // NOLINT(misc-no-recursion)
   double entries = 0;
   double total = 0;                       // a measure of all the work in it, and in what was inlined into it
   std::optional<std::uint64_t> checksum;  // if its places are pseudo-probes
@@ -40,7 +40,7 @@ struct FunctionBody {
   FunctionBody& operator+=(const FunctionBody& other);
 };
 
-struct InlinedBody {
+struct InlinedBody {  // NOLINT(misc-no-recursion)
   Place place;
   std::string name;
   FunctionBody body;
