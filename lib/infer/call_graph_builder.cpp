@@ -173,7 +173,7 @@ CallGraph CallGraphBuilder::finish(const std::optional<FunctionName>& focus) && 
     for (const auto& [target, sum] : nodes_[caller].arcs) {
       const auto [callee, is_indirect] = target;
       if (sum.observed == 0 && sum.count < fewest) continue;
-      if (sum.observed == 0 && sum.is_doubtful && !(callee && graph.nodes[*callee].samples > 0)) continue;
+      if (sum.observed == 0 && sum.is_doubtful && (!callee || graph.nodes[*callee].samples == 0)) continue;
       const Frequency count = Frequency::from_double(sum.count);
       if (callee) graph.nodes[*callee].calls += count;
       if (focus && graph.focus != caller && graph.focus != callee) continue;

@@ -1,5 +1,6 @@
 #include "pipeline/sandboxed_analyser.h"
 
+#include <malloc.h>
 #include <sys/stat.h>
 
 #include <ctime>
@@ -101,7 +102,10 @@ void SandboxedAnalyser::serve() {
     ByteReader request(bytes);
     const auto kind = request.read<Request>("request");
     ASSIGN_OR_RETURN(ElfImage image, ElfImage::open(std::move(file), std::string(request.text("path"))));
-    return kind == Request::Outline ? answer_outline(image) : answer_analyse(std::move(image), request);
+    if (kind == Request::Outline) return answer_outline(image);
+    Result<Bytes> analyses = answer_analyse(std::move(image), request);
+    ::malloc_trim(0);  // or the child would hold for good what its largest binary once took
+    return analyses;
   });
 }
 

@@ -1,5 +1,6 @@
 #include "pipeline/store_sink.h"
 
+#include <malloc.h>
 #include <spdlog/spdlog.h>
 
 #include <csignal>
@@ -213,6 +214,7 @@ void StoreSink::write(CollectedBatch collected) {
     const std::scoped_lock lock(mutex_);
     return !batches_.empty();
   });
+  ::malloc_trim(0);  // what a large roll-up or binary took would otherwise stay with the daemon
 }
 
 void StoreSink::stop() {

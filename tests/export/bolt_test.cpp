@@ -15,7 +15,8 @@ TEST_CASE("BOLT's records have mispredictions, pass over padding, and count call
   const SymbolTable symbols{{{"a b", {ElfAddress{0x1000}, ElfAddress{0x1030}}, 2}}};
   BoltProfile bolt({}, symbols);
   REQUIRE(bolt.add(function));
-  CHECK(std::move(bolt).finish() ==
+  const std::string records = std::move(bolt).finish();
+  CHECK(records ==
         "1 a\\ b/2 c 1 a\\ b/2 0 25 100\n"
         "1 a\\ b/2 c 1 a\\ b/2 20 0 100\n"
         "0 [unknown] 0 1 a\\ b/2 0 0 100\n");
