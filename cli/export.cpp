@@ -44,9 +44,10 @@ Result<> export_profile(const Catalogue& catalogue, const Settings& settings) {
   const std::string summary = fmt::format("{}; {} of the hot code is measured", counted(profile.samples, "sample"),
                                           percent(profile.measured_share()));
   const bool has_only_ticks = !is_mostly_traced(catalogue, catalogue.sampled_builds().front());
-  const std::string remedy = has_only_ticks && kMake != export_pprof
-                                 ? "record for longer, or with a source that sees branches (`cfgprof status`)"
-                                 : "record for longer, or select more windows or hosts";
+  const std::string remedy =
+      has_only_ticks && kMake != export_pprof
+          ? "the timer sees few branches, so record with another source (`cfgprof status`), or for much longer"
+          : "record for longer, or select more windows or hosts";
   if (settings.min_measured && profile.measured_share() < *settings.min_measured) {
     return fail("{}, but --min-measured asks for {}; {}", summary, percent(*settings.min_measured), remedy);
   }

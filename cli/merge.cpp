@@ -1,5 +1,7 @@
 #include "store/merge.h"
 
+#include <sys/stat.h>
+
 #include <memory>
 
 #include "commands.h"
@@ -16,7 +18,18 @@ struct Settings {
   std::vector<std::string> inputs;
 };
 
+/// A new database holds the code and the names in its inputs, so it is for no more readers than they are.
+void keep_as_private(const std::vector<std::string>& inputs) {
+  mode_t refused = ::umask(0);
+  for (const std::string& input : inputs) {
+    struct stat status{};
+    if (::stat(input.c_str(), &status) == 0) refused |= ~status.st_mode & (S_IRWXG | S_IRWXO);
+  }
+  ::umask(refused);
+}
+
 Result<int> run(const Settings& settings) {
+  keep_as_private(settings.inputs);
   ASSIGN_OR_RETURN(const Merged merged, merge_databases(settings.database, settings.inputs));
   report_note(fmt::format("added {} {} to {}{}", merged.added, merged.added == 1 ? "batch" : "batches",
                           printable(settings.database),

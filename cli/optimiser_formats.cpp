@@ -16,6 +16,8 @@ namespace {
 
 /// Of the selection's time. What is missing from colder code is not worth a warning.
 constexpr double kNoticeableShare = 0.01;
+/// A profile with less of the time is of a program's libraries, rather than of the program.
+constexpr double kLeastCoverage = 0.25;
 
 std::string_view debug_flags(Compiler compiler) {
   return compiler == Compiler::Clang ? "-g -fdebug-info-for-profiling" : "-g";
@@ -80,6 +82,10 @@ class CompilerExport {
     }
     if (bodies_.empty())
       return first_failure ? Failure(*first_failure) : fail("no sample fell in code that a compiler made");
+    if (first_failure && profile_.coverage.share() < kLeastCoverage) {
+      return fail("{}\n  that leaves out {} of the time; --binary would export one of the other files",
+                  first_failure->message, percent(1 - profile_.coverage.share()));
+    }
     std::ranges::for_each(warnings, report_warning);
     profile_.content = format(bodies_);
     return std::move(profile_);
@@ -101,7 +107,12 @@ class CompilerExport {
     const Module& module = stored.summary.module;
     const SymbolTable symbols = build.symbols();
     ProbeProfile probes(module, symbols, table);
-    const auto write = [&](const FunctionProfile& function) { return probes.add(function); };
+    bool has_calls = false;
+    const auto write = [&](const FunctionProfile& function) {
+      const bool is_added = probes.add(function);
+      has_calls = has_calls || (is_added && !function.calls.empty());
+      return is_added;
+    };
     ASSIGN_OR_RETURN(const double omitted, write_build(stored, std::move(build), write, others_, profile_));
     probes.add_to(bodies_);
     if (omitted >= kNoticeableShare) {
@@ -110,7 +121,7 @@ class CompilerExport {
                       "-fpseudo-probe-for-profiling -funique-internal-linkage-names",
                       percent(omitted), module.path));
     }
-    if (std::ranges::none_of(table.probes, &ProbeTable::Probe::is_call)) {
+    if (has_calls && std::ranges::none_of(table.probes, &ProbeTable::Probe::is_call)) {
       report_warning(fmt::format("the probes of {} lack calls and inlining; compile with -g too", module.path));
     }
     return {};
@@ -159,6 +170,10 @@ Result<> check_for_bolt(const ExportedBuild& build) {
         "{} is stripped, and BOLT knows functions by their symbols; give the unstripped file with --binary, or its "
         "debug file's folder with --debug-dir",
         image.path());
+  }
+  if (image.section_named(".symtab") != nullptr && image.section_named(".rela.text") == nullptr) {
+    report_warning(
+        fmt::format("BOLT can reorder the functions of {} only if it is linked with -Wl,--emit-relocs", image.path()));
   }
   return {};
 }

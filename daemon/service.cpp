@@ -112,6 +112,10 @@ class Service {
     state_.storing = state_.storing || settings.paused;
     state_.source = source;
     state_.overhead_limit = settings.collect.overhead;
+    if (const auto other = is_marked_ ? std::nullopt : find_daemon(database_)) {
+      report_warning(
+          fmt::format("cfgprofd {} writes this database too; whatever both sample is counted twice", other->pid));
+    }
     const Result<> shown = mark_.show(settings.paused);
     is_marked_ = shown.has_value();
     if (!shown) report_warning("`cfgprof status` will not see this daemon for now: " + shown.error().message);

@@ -8,6 +8,8 @@
 
 #include <span>
 
+#include "elf/wide_discriminators.h"
+
 namespace cfgprof {
 namespace {
 
@@ -16,7 +18,7 @@ std::string in_hex(const void* bytes, ssize_t size) {
   return fmt::format("{:02x}", fmt::join(std::span(static_cast<const std::uint8_t*>(bytes), size), ""));
 }
 
-Elf_Scn* unit_section(Elf* elf) {
+Elf_Scn* debug_section(Elf* elf, std::string_view kind) {
   std::size_t names = 0;
   if (elf_getshdrstrndx(elf, &names) != 0) return nullptr;
   for (Elf_Scn* section = elf_nextscn(elf, nullptr); section != nullptr; section = elf_nextscn(elf, section)) {
@@ -24,7 +26,7 @@ Elf_Scn* unit_section(Elf* elf) {
     if (gelf_getshdr(section, &header) == nullptr || header.sh_type == SHT_NOBITS) continue;
     const char* found = elf_strptr(elf, names, header.sh_name);
     const std::string_view name = found != nullptr ? found : "";
-    if (name == ".debug_info" || name == ".zdebug_info") return section;
+    if (name == fmt::format(".debug_{}", kind) || name == fmt::format(".zdebug_{}", kind)) return section;
   }
   return nullptr;
 }
@@ -39,7 +41,7 @@ Result<DebugFile> DebugFile::open(const std::string& path) {
   file.path_ = path;
   ASSIGN_OR_RETURN(file.file_, open_regular_file(path));
   elf_version(EV_CURRENT);
-  file.elf_.reset(elf_begin(file.file_.get(), ELF_C_READ_MMAP, nullptr));
+  file.elf_.reset(elf_begin(file.file_.get(), ELF_C_READ_MMAP_PRIVATE, nullptr));
   if (elf_kind(file.elf_.get()) != ELF_K_ELF) return fail("{} is not an ELF file", path);
   return file;
 }
@@ -69,7 +71,7 @@ std::uint32_t DebugFile::checksum() const {
 
 Result<bool> DebugFile::read_dwarf() {
   constexpr Elf64_Word kZstd = 2;
-  Elf_Scn* units = unit_section(elf_.get());
+  Elf_Scn* units = debug_section(elf_.get(), "info");
   dwarf_.reset(dwarf_begin_elf(elf_.get(), DWARF_C_READ, nullptr));
   // What libdw could not unpack, it passes over in silence.
   if (GElf_Chdr packing; units != nullptr && gelf_getchdr(units, &packing) != nullptr) {
@@ -79,6 +81,10 @@ Result<bool> DebugFile::read_dwarf() {
                                          : "cannot be unpacked");
   }
   if (units != nullptr && !dwarf_) return fail("the DWARF in {} cannot be read: {}", path_, dwarf_errmsg(-1));
+  // libdw has unpacked it by now, and reads it later from this same memory.
+  const Elf_Data* lines = elf_getdata(debug_section(elf_.get(), "line"), nullptr);
+  if (lines != nullptr && lines->d_buf != nullptr)
+    narrow_discriminators({static_cast<std::uint8_t*>(lines->d_buf), lines->d_size});
   return units != nullptr;
 }
 

@@ -26,8 +26,14 @@ bool LineProfile::add(const FunctionProfile& function) {
   const LinePlaces places = place_lines(function, compiler_);
   if (places.lines.empty()) return false;
   const SourceFunction& declared = *places.scopes.front().function;
-  FunctionBody& outermost = by_name_and_file_[declared.linkage_name][function.source.files[declared.file]];
-  if (!is_part(symbols_.at(function.cfg.address))) outermost.entries += entry_count(function).to_double();
+  const LinkerSymbol* symbol = symbols_.at(function.cfg.address);
+  // GCC's DWARF has no mangled names for static functions.
+  const bool by_symbol = compiler_ == Compiler::Gcc && symbol != nullptr && symbol->name.starts_with("_Z") &&
+                         !declared.linkage_name.starts_with("_Z");
+  const std::string name = by_symbol ? without_clone_suffix(symbol->name) : declared.linkage_name;
+  aliases_.add(symbol, name);
+  FunctionBody& outermost = by_name_and_file_[name][function.source.files[declared.file]];
+  if (!is_part(symbol)) outermost.entries += entry_count(function).to_double();
 
   for (std::uint32_t scope = 0; scope < places.scopes.size(); ++scope) {
     FunctionBody& body = body_of(places, scope, outermost);
@@ -52,7 +58,10 @@ std::vector<std::string> LineProfile::add_to(SampleProfile& profile) const {
   std::vector<std::string> shared_names;
   for (const auto& [name, by_file] : by_name_and_file_) {
     if (by_file.size() > 1) shared_names.push_back(name);
-    profile[name] += std::ranges::max_element(by_file, {}, [](const auto& each) { return each.second.total; })->second;
+    FunctionBody body =
+        std::ranges::max_element(by_file, {}, [](const auto& each) { return each.second.total; })->second;
+    aliases_.rename_targets(body);
+    profile[name] += body;
   }
   return shared_names;
 }

@@ -23,6 +23,7 @@ class LineProfile {
   Module module_;
   const SymbolTable& symbols_;
   std::map<std::string, std::map<std::string, FunctionBody>> by_name_and_file_;
+  Aliases aliases_;
   bool has_discriminators_ = false;
 };
 

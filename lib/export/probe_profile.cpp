@@ -23,6 +23,10 @@ bool ProbeProfile::add(const FunctionProfile& function) {
     for (auto probe = std::ranges::lower_bound(table_.probes, range.start, {}, &ProbeTable::Probe::address);
          probe != table_.probes.end() && probe->address < range.end; ++probe) {
       has_probes = true;
+      if (const ProbeTable::Scope& scope = table_.scopes[probe->scope];
+          !scope.parent && probe->number == 1 && block_id(block) == function.cfg.entry) {
+        aliases_.add(symbols_.at(function.cfg.address), table_.functions[scope.function].name);
+      }
       FunctionBody& body = body_of(probe->scope, count);
       if (probe->number == 1) body.entries += count;
       // Optimisers copy a probe with its block, so the copies add up.
@@ -38,7 +42,10 @@ bool ProbeProfile::add(const FunctionProfile& function) {
 }
 
 void ProbeProfile::add_to(SampleProfile& profile) const {
-  for (const auto& [name, body] : profile_) profile[name] += body;
+  for (auto [name, body] : profile_) {
+    aliases_.rename_targets(body);
+    profile[name] += body;
+  }
 }
 
 }  // namespace cfgprof

@@ -25,6 +25,7 @@ class ProbeProfile {
   const SymbolTable& symbols_;
   const ProbeTable& table_;
   SampleProfile profile_;
+  Aliases aliases_;
 };
 
 }  // namespace cfgprof

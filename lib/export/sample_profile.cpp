@@ -18,14 +18,30 @@ double largest_count(const FunctionBody& body) {
   return largest;
 }
 
-/// Neither compiler has the suffixes of clones in its profiles, but Clang's mark of a unique name is part of the name.
+}  // namespace
+
 std::string without_clone_suffix(const std::string& symbol) {
+  // Clang's mark of a unique name is part of the name.
   constexpr std::string_view kUnique = ".__uniq.";
   const std::size_t unique = symbol.find(kUnique);
   return symbol.substr(0, symbol.find('.', unique == std::string::npos ? 1 : unique + kUnique.size()));
 }
 
-}  // namespace
+void Aliases::add(const LinkerSymbol* symbol, const std::string& name) {
+  if (symbol != nullptr && without_clone_suffix(symbol->name) != name)
+    names_[without_clone_suffix(symbol->name)] = name;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): the depth is limited
+void Aliases::rename_targets(FunctionBody& body) const {
+  for (auto& [place, counted] : body.places) {
+    for (const auto& [target, count] : std::exchange(counted.targets, {})) {
+      const auto other = names_.find(target);
+      counted.targets[other != names_.end() ? other->second : target] += count;
+    }
+  }
+  for (InlinedBody& each : body.inlined) rename_targets(each.body);
+}
 
 FunctionBody& FunctionBody::inlined_at(Place place, const std::string& name) {
   const auto key = [](const InlinedBody& each) { return std::tie(each.place, each.name); };

@@ -52,6 +52,19 @@ using SampleProfile = std::map<std::string, FunctionBody>;
 /// Adds a call's targets. `symbols` are those of `module`.
 void add_targets(const CallProfile& call, const Module& module, const SymbolTable& symbols, PlaceCount& place);
 
+/// From the names that `add_targets` gives to those that functions' own counts have, where an alias makes them differ.
+class Aliases {
+ public:
+  void add(const LinkerSymbol* symbol, const std::string& name);
+  void rename_targets(FunctionBody& body) const;
+
+ private:
+  std::map<std::string, std::string> names_;
+};
+
+/// Neither compiler has the suffixes of clones in its profiles.
+std::string without_clone_suffix(const std::string& symbol);
+
 /// Makes whole numbers of a profile's counts, scaled down together if they are large: LLVM clips an edge's weight to 32
 /// bits, which would make both sides of a hot branch equally likely.
 class CountScale {

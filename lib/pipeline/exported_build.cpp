@@ -38,8 +38,18 @@ ExportedBuild::ExportedBuild(const Catalogue& catalogue, const StoredBuild& buil
 }
 
 Result<> ExportedBuild::has_debug_info() const {
-  if (!debug_) return Failure(debug_.error());
-  return {};
+  if (debug_) return {};
+  RETURN_IF_ERROR(check_not_rebuilt());
+  return Failure(debug_.error());
+}
+
+Result<> ExportedBuild::check_not_rebuilt() const {
+  const Result<ElfImage> now = ElfImage::open(image().path());
+  if (!now || now->module().identity == image().module().identity) return {};
+  return fail(
+      "{} has been rebuilt since it was recorded; record it again, or give the recorded file with --binary, or its "
+      "debug file's folder with --debug-dir",
+      image().path());
 }
 
 bool ExportedBuild::has_probes() const { return has_pseudo_probes(image()); }
@@ -59,6 +69,7 @@ Result<ProbeTable> ExportedBuild::read_probes() const {
     if (probes) return probes;
     why = fmt::format(" ({})", probes.error().message);
   }
+  RETURN_IF_ERROR(check_not_rebuilt());
   return fail(
       "found no file with the pseudo-probes of {}{}; give the unstripped binary with --binary, or its debug file's "
       "folder with --debug-dir",

@@ -43,6 +43,7 @@ class ExportedBuild {
 
  private:
   ExportedBuild(const Catalogue& catalogue, const StoredBuild& build, Program program);
+  [[nodiscard]] Result<> check_not_rebuilt() const;
 
   const Catalogue* catalogue_;
   const StoredBuild* build_;

@@ -6,6 +6,7 @@
 #include "elf/symbols.h"
 #include "model/text.h"
 #include "pipeline/other_names.h"
+#include "recover/demangle.h"
 
 namespace cfgprof {
 namespace {
@@ -61,9 +62,17 @@ void FunctionSearch::look_for_name(const Module& module, const Program& program,
     if (match != NameMatch::None) matches[function_id(i)] = match;
   }
   for (const CodeSymbol& symbol : read_code_symbols(program.image())) {
-    if (typed_.empty() || (symbol.name != typed_ && symbol.name.substr(0, symbol.name.find('@')) != typed_)) continue;
     const std::optional<FunctionId> function = program.function_at(symbol.address);
-    if (!function) continue;
+    if (!function || typed_.empty()) continue;
+    if (symbol.name != typed_ && symbol.name.substr(0, symbol.name.find('@')) != typed_) {
+      const bool is_alias =
+          symbol.address == program.address_of(*function) && symbol.name != program.symbol_of(*function);
+      const NameMatch match = is_alias ? match_name(demangle(symbol.name), typed_) : NameMatch::None;
+      if (match >= NameMatch::Similar) continue;
+      NameMatch& best = matches.try_emplace(*function, match).first->second;
+      best = std::min(best, match);
+      continue;
+    }
     matches.erase(*function);
     for (const FunctionId each : sampled_choices_or_itself(program, times, *function)) matches[each] = NameMatch::Exact;
   }

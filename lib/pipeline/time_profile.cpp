@@ -6,6 +6,7 @@
 #include "elf/debug_info.h"
 #include "infer/cost_model.h"
 #include "model/text.h"
+#include "pipeline/other_names.h"
 #include "pipeline/ranking.h"
 #include "pipeline/unread_builds.h"
 #include "recover/demangle.h"
@@ -81,7 +82,7 @@ Result<TimeProfile> load_time_profile(const Catalogue& catalogue, const Progress
     if (build.summary.seen) profile.window = covering(profile.window, *build.summary.seen);
     ASSIGN_OR_RETURN(const Evidence evidence, catalogue.evidence(build, EvidenceDetail::SamplesOnly));
     SampledModule& module = profile.modules.emplace_back(SampledModule{.module = build.summary.module});
-    if (const Result<Program> program = catalogue.program(build)) {
+    if (const Result<Program> program = named_program(catalogue, build)) {
       module.segments.assign(program->image().segments().begin(), program->image().segments().end());
       module.functions = functions_of(catalogue, build, *program, evidence);
     } else {

@@ -14,9 +14,11 @@ class Merge(SamplingTest):
                 "record", "--source", "timer", "--db", path, "--label", f"side={path.stem}", "--", program, "0.2"
             )
         (self.folder / "ratios").unlink()
+        inputs[0].chmod(0o600)
         before = [path.read_bytes() for path in inputs]
 
         self.assertRegex(self.cfgprof("merge", *inputs, "--db", "all.db").stderr, r"added \d+ batches to all.db\n")
+        self.assertEqual((self.folder / "all.db").stat().st_mode & 0o777, 0o600)
         again = self.cfgprof("merge", "--db", "all.db", *inputs, "all.db")
         self.assertRegex(again.stderr, r"added 0 batches to all.db; it held \d+ already")
         for path in inputs:
@@ -25,6 +27,14 @@ class Merge(SamplingTest):
             )
         self.assertIn("choose_arms", self.cfgprof("report", "choose_arms", "--db", "all.db").stdout)
         self.assertEqual([path.read_bytes() for path in inputs], before)
+
+    def test_a_second_daemon_warns_of_counting_twice(self) -> None:
+        target = self.start("sleep", "600")
+        first = self.start_daemon(target.pid)
+        self.wait_until("the first samples", lambda: self.database.exists() and self.json("status").get("daemon"))
+        self.assertNotIn("twice", self.daemon_messages())
+        self.start_daemon(target.pid)
+        self.wait_until("the second warns", lambda: f"cfgprofd {first.pid} writes this" in self.daemon_messages())
 
     def test_it_needs_an_input(self) -> None:
         self.assertIn("FILE", self.cfgprof("merge", status=2).stderr)

@@ -130,7 +130,8 @@ class TracedTest(ExportTest):
                     self.assertIn("--debug-dir", self.refusal("export", "--binary", name, "--format", form))
                     self.execute("objcopy", "--only-keep-debug", "whole", f"symbols/{name}.debug")
                     with_debug_file = self.export(form, "--debug-dir", "symbols", binary=name).read_bytes()
-                    self.assertIn(b"usual_handler", with_debug_file)
+                    self.assertIn(b"other_handler", with_debug_file)
+                    self.assertIn("step", [row["function"] for row in self.json("top", "--debug-dir", "symbols")])
                     self.assertEqual(with_debug_file, self.export(form, binary="./whole").read_bytes())
 
     def test_of_two_versions_a_compiler_gets_one_and_bolt_neither(self) -> None:
@@ -176,6 +177,33 @@ class TracedTest(ExportTest):
         self.export("llvm", binary="probed")
         self.assertIn("compile with -g too", self.messages)
 
+    def test_a_rebuilt_binary_is_named_as_the_cause(self) -> None:
+        for name, compiler in CLANGS.items():
+            self.record_skewed(*compiler, millions=50, name=name)
+            self.execute(*compiler, "-DMARK=1", "app.c", "-o", name)
+            for selection in ((), ("--binary", f"./{name}")):
+                refusal = self.cfgprof("export", "--format", "llvm", *selection, status=1).stderr
+                self.assertIn("has been rebuilt since it was recorded", refusal)
+
+    def test_a_build_with_probes_has_its_lines(self) -> None:
+        for flags in ((), ("-gdwarf-4",), ("-gz",), ("-gdwarf64",)):
+            self.execute(*PROBES, *flags, SKEWED, "-o", "app")
+            self.assertIn("choose(x);", self.cfgprof("estimate", "app", "--function", "step", "--lines").stdout)
+
+    def test_gcc_tells_static_functions_of_cpp_by_their_symbols(self) -> None:
+        body = "static __attribute__((noipa)) int work(int x) { return x % 7 ? x / 3 : 1; }"
+        main = "int main() { volatile int v; for (int i = 0; i < 1e8; ++i) v = work(i) + inner::work(i); }"
+        alias = 'extern "C" int a() __attribute__((alias("_ZN5inner4idleEv")));'
+        (self.folder / "app.cpp").write_text(
+            f"{body}\nnamespace inner {{ {body} int idle() {{ return 1; }} }}\n{main}\n{alias}"
+        )
+        self.execute("g++", "-O2", "-g", "app.cpp", "-o", "app")
+        self.record("./app")
+        names = self.export("gcov").read_bytes()
+        self.assertIn(b"_ZL4worki\0", names)
+        self.assertIn(b"_ZN5innerL4workEi\0", names)
+        self.assertEqual(self.cfgprof("report", "inner::idle").stdout, self.cfgprof("report", "a").stdout)
+
     def test_damaged_probes_give_a_profile_or_a_message(self) -> None:
         whole = self.record_skewed(*PROBES, millions=30).read_bytes()
         sections = self.execute("readelf", "--sections", "--wide", "app").stdout
@@ -207,7 +235,7 @@ class ThinProfileTest(ExportTest):
                 output.write_text("older")
                 words = ("--binary", "app", "--format", form, "-o", output, "--min-measured", "99,5 %")
                 refusal = self.cfgprof("export", *words, status=1).stderr
-                self.assertIn("--min-measured asks for 99.5%; record for longer", refusal)
+                self.assertIn("--min-measured asks for 99.5%; ", refusal)
                 self.assertEqual(output.read_text(), "older")
         self.assertIn("applies to", self.refusal("export", "--format", "json", "--min-measured", "5", status=2))
 
@@ -237,7 +265,7 @@ class RecipeTest(ExportTest):
         self.follow(heading)
         for binary, is_expected in (("app", False), ("app-optimised", True)):
             listing = self.execute("objdump", "--disassemble=step", binary).stdout
-            self.assertEqual(bool(re.search("<usual_handler>", listing)), is_expected, listing)
+            self.assertEqual(bool(re.search("<(usual_handler|alias)>", listing)), is_expected, listing)
 
     def test_clang(self) -> None:
         self.assert_calls_directly("Clang")

@@ -5,7 +5,7 @@ from collections import Counter
 
 from export_support import GCC, LINES, OFTEN, SKEWED, ExportTest, found
 
-HOSTILE = "1 a\\b\nfn=(7) c: 5\x1b[31m"
+HOSTILE = b"1 \\\nfn=(7): \x1b"
 
 
 def number(text: str) -> int:
@@ -81,12 +81,15 @@ class CallgrindTest(ExportTest):
             self.assertAlmostEqual(ours[place], share, delta=0.04)
 
     def test_a_hostile_name_stays_a_name_in_every_format(self) -> None:
-        self.execute(*LINES, SKEWED, "-o", "plain")
-        self.execute("objcopy", f"--redefine-sym=usual_handler={HOSTILE}", "plain", "app")
+        self.execute(*LINES, SKEWED, "-o", "app")
+        program = self.folder / "app"
+        program.write_bytes(program.read_bytes().replace(b"other_handler", HOSTILE))
         self.record("./app", "50")
         self.export("callgrind")
-        self.assertIn(r"1 a\b\x0afn=(7) c: 5\x1b[31m", self.annotate("--auto=no"))
-        self.assertIn(r"\x1b[31m", self.execute("llvm-profdata-19", "show", "--sample", self.export("llvm")).stdout)
+        self.assertIn(r"1 \\x0afn=(7): \x1b", self.annotate("--auto=no"))
+        self.assertIn(
+            r"\x0afn=(7)_ \x1b", self.execute("llvm-profdata-19", "show", "--sample", self.export("llvm")).stdout
+        )
         self.assertRegex(self.bolt(self.export("bolt")), r"\d+ out of \d+ functions")
         raw = self.execute("go", "tool", "pprof", "-symbolize=none", "-raw", self.export("pprof")).stdout
         self.assertIn(r"\x0afn=(7)", raw)

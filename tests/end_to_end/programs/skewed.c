@@ -15,6 +15,8 @@ OPAQUE void seldom(unsigned x) { sink ^= x; }
 OPAQUE void never(unsigned x) { printf("%u\n", x); }
 
 void usual_handler(unsigned x) { sink -= x; }
+// The linker lists this name first.
+void alias(unsigned x) __attribute__((alias("usual_handler")));
 OPAQUE void other_handler(unsigned x) { sink |= x; }
 void (*handlers[4])(unsigned) = {usual_handler, usual_handler, other_handler, usual_handler};
 
