@@ -4,3 +4,7 @@ cfgprof_embed(cfgprof_store schema_001 ${PROJECT_SOURCE_DIR}/schema/sqlite/001_i
 cfgprof_embed(cfgprof_store schema_002 ${PROJECT_SOURCE_DIR}/schema/sqlite/002_shipping.sql)
 set_source_files_properties(sqlite_writer.cpp PROPERTIES COMPILE_DEFINITIONS "CFGPROF_VERSION=\"${PROJECT_VERSION}\"")
 set_source_files_properties(row_columns.cpp PROPERTIES COMPILE_OPTIONS -O3)  # for vector instructions
+if(CFGPROF_SANITIZE)
+  # With sanitizers, GCC 12 takes the move of an empty std::optional for a read of its value.
+  set_source_files_properties(row_columns.cpp PROPERTIES COMPILE_OPTIONS "-Wno-uninitialized;-Wno-maybe-uninitialized")
+endif()

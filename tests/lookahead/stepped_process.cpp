@@ -11,6 +11,7 @@
 
 #include <array>
 #include <csignal>
+#include <fstream>
 #include <thread>
 
 #include "xsave_area.h"
@@ -22,6 +23,16 @@ user_regs_struct general_registers(pid_t pid) {
   user_regs_struct registers{};
   ::ptrace(PTRACE_GETREGS, pid, nullptr, &registers);
   return registers;
+}
+
+std::vector<std::pair<U64, U64>> kernel_data_of(pid_t pid) {
+  std::vector<std::pair<U64, U64>> ranges;
+  std::ifstream maps("/proc/" + std::to_string(pid) + "/maps");
+  for (std::string line; std::getline(maps, line);) {
+    if (line.find("[vvar") == std::string::npos) continue;
+    ranges.emplace_back(std::stoull(line, nullptr, 16), std::stoull(line.substr(line.find('-') + 1), nullptr, 16));
+  }
+  return ranges;
 }
 
 }  // namespace
@@ -38,6 +49,7 @@ SteppedProcess::SteppedProcess(std::vector<std::string> command, std::string set
   }
   ended_ = pid_ < 0;
   if (!ended_ && await_stop()) ::ptrace(PTRACE_SETOPTIONS, pid_, nullptr, PTRACE_O_EXITKILL);
+  kernel_data_ = kernel_data_of(pid_);
 }
 
 SteppedProcess::~SteppedProcess() {
@@ -76,6 +88,9 @@ Registers SteppedProcess::registers() const {
 }
 
 bool SteppedProcess::read(void* to, U32 size, U64 address) const {
+  for (const auto& [start, end] : kernel_data_) {
+    if (start <= address && address < end) return false;
+  }
   const iovec ours{to, size};
   const iovec theirs{reinterpret_cast<void*>(address), size};
   return ::process_vm_readv(pid_, &ours, 1, &theirs, 1, 0) == size;

@@ -5,6 +5,7 @@
 #include <chrono>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "native_interpreter.h"
@@ -26,6 +27,7 @@ class SteppedProcess {
   bool step();
 
   [[nodiscard]] Registers registers() const;
+  /// Refuses the kernel's clock, which goes on while the process is stopped.
   bool read(void* to, U32 size, U64 address) const;
 
  private:
@@ -33,6 +35,7 @@ class SteppedProcess {
 
   pid_t pid_;
   bool ended_ = false;
+  std::vector<std::pair<U64, U64>> kernel_data_;
 };
 
 }  // namespace cfgprof::test
