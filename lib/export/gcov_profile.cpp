@@ -87,7 +87,8 @@ class Writer {
   void add_line(Place place, const PlaceCount& line) {
     write_word(functions_, combined(place));
     write_word(functions_, line.targets.size());
-    functions_.write(scale_(line.count));
+    // GCC 12's vectoriser can divide by a loop's count. To GCC, 1 is as cold as 0.
+    functions_.write(std::max<std::uint64_t>(scale_(line.count), 1));
     for (const auto& [target, count] : line.targets) {
       write_word(functions_, kIndirectCallHistogram);
       functions_.write(std::uint64_t{name_index(target)});

@@ -70,6 +70,8 @@ class TracedTest(ExportTest):
         self.record_skewed(*GCC)
         self.share_of_often_for_gcc(self.export("gcov"))
         self.assertRegex(self.ir, r"== usual_handler")
+        # A count of 0 can crash it.
+        self.assertRegex(self.ir, r"\[count: 1\]:\n(.+\n)*  never \(")
 
     def test_a_profile_of_the_optimised_build_says_the_same(self) -> None:
         for first, compiler in CLANGS.items():
