@@ -172,8 +172,9 @@ CallGraph CallGraphBuilder::finish(const std::optional<FunctionName>& focus) && 
     const double fewest = std::max(calls_per_sighting(nodes_[caller]), 0.5);
     for (const auto& [target, sum] : nodes_[caller].arcs) {
       const auto [callee, is_indirect] = target;
-      if (sum.observed == 0 && sum.count < fewest) continue;
-      if (sum.observed == 0 && sum.is_doubtful && (!callee || graph.nodes[*callee].samples == 0)) continue;
+      const bool is_unlikely =
+          sum.count < fewest || (sum.is_doubtful && (!callee || graph.nodes[*callee].samples == 0));
+      if (sum.observed == 0 && is_unlikely) continue;
       const Frequency count = Frequency::from_double(sum.count);
       if (callee) graph.nodes[*callee].calls += count;
       if (focus && graph.focus != caller && graph.focus != callee) continue;

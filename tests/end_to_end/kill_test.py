@@ -44,7 +44,7 @@ class Kills(SamplingTest):
         options = ("--source", "timer", "--overhead", "100", "--pid", str(target.pid))
         lost_seconds = []
         lengths: list[float] = []
-        for kill in range(10 * int(os.environ.get("CFGPROF_TEST_EFFORT", "1"))):
+        for kill in range(10 if os.environ.get("CFGPROF_TEST_EFFORT", "1") == "1" else 200):
             if kill % KILLS_PER_DATABASE == 0:
                 self.database = self.folder / f"{kill}.db"
                 self.cfgprof("estimate", "/bin/true", "--db", self.database)
