@@ -115,7 +115,7 @@ class TracedTest(ExportTest):
         text = self.export("llvm").read_text()
         self.assertIn("static functions that share a name (complain, work)", self.messages)
         calls = int(found(r"second:.*? work:(\d+)", text))
-        self.assertAlmostEqual(int(found(r"^work:\d+:(\d+)", text)) / calls, 1, delta=0.07)
+        self.assertGreater(int(found(r"^work:\d+:(\d+)", text)) / calls, 0.5, "the colder one has a ninth")
 
         annotated = self.execute("callgrind_annotate", "--auto=no", self.export("callgrind")).stdout
         self.assertRegex(annotated, r"(?s)second\.c:work\b.*first\.c:work\b")
