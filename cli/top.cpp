@@ -1,6 +1,5 @@
 #include <memory>
 
-#include "clickhouse/access.h"
 #include "commands.h"
 #include "common/values.h"
 #include "export/summary_json.h"
@@ -26,8 +25,7 @@ Result<int> run(const Settings& settings) {
   ASSIGN_OR_RETURN(const Catalogue catalogue, Catalogue::open(settings.query));
   ASSIGN_OR_RETURN(Ranking ranking,
                    rank_functions(catalogue, settings.limit.value_or(json ? 0 : kTextRows), terminal_progress()));
-  // Findings need every branch of the hottest builds, which in a fleet is ten times the work of the list itself.
-  if (!is_url(settings.query.database)) RETURN_IF_ERROR(add_findings(catalogue, ranking, terminal_progress()));
+  RETURN_IF_ERROR(add_findings(catalogue, ranking, terminal_progress()));
   return deliver(json ? top_json(ranking) : top_text(ranking, fitted_to_output({}), events_other_than_time(catalogue)));
 }
 

@@ -2,8 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <tuple>
 
+#include "clickhouse/region.h"
 #include "model/stored_names.h"
 
 namespace cfgprof {
@@ -70,11 +72,13 @@ Result<std::vector<HistoryRow>> fleet_history(const Snapshot& snapshot, const Se
   for (const auto& [identity, chosen] : parts_by_identity) {
     const Result<const FleetBuild*> build = snapshot.build_named(identity);
     if (!build) continue;
+    std::vector<FileRange> ranges;
+    for (const std::size_t part : chosen) std::ranges::copy(parts[part].ranges, std::back_inserter(ranges));
     RETURN_IF_ERROR(snapshot.client().select(
         fmt::format("WITH bitOr(bitShiftLeft(toUInt64(first_high), 32), toUInt64(f)) AS place "
-                    "SELECT {0}{1} {2} AND kind = 'samples' AND {3} GROUP BY {0}",
+                    "SELECT {0}{1} {2} AND kind = 'samples' AND {3} AND {4} GROUP BY {0}",
                     keys, weights_in(parts, chosen), snapshot.selected_evidence(selection, "firsts AS f, weights AS w"),
-                    is_key_of("module", **build)),
+                    is_key_of("module", **build), is_in_regions_of(ranges)),
         [&, &own = chosen](ByteReader& in) {
           const auto row = rows.find(read_history_key(in));
           for (const std::size_t part : own) {

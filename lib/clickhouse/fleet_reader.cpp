@@ -52,7 +52,12 @@ class FleetReader final : public EvidenceReader {
 
   Result<Evidence> evidence(const Selection& selection, const std::string& identity, EvidenceDetail detail) override {
     ASSIGN_OR_RETURN(const FleetBuild* build, snapshot_.build_named(identity));
-    return sum_evidence(snapshot_, selection, *build, detail);
+    return sum_evidence(snapshot_, selection, *build, detail, nullptr);
+  }
+
+  Result<Evidence> evidence_in(const Selection& selection, const CodePart& part, EvidenceDetail detail) override {
+    ASSIGN_OR_RETURN(const FleetBuild* build, snapshot_.build_named(part.identity));
+    return sum_evidence(snapshot_, selection, *build, detail, &part);
   }
 
   Result<FileDescriptor> code(const std::string& identity) override {

@@ -8,6 +8,7 @@
 #include <tuple>
 
 #include "base/gzip.h"
+#include "clickhouse/region.h"
 #include "clickhouse/row_kind.h"
 #include "model/stored_names.h"
 
@@ -60,6 +61,7 @@ struct Shelf {
   ModuleIndex other_module;
   std::uint32_t first_high;
   std::uint32_t second_high;
+  std::uint16_t region;
 
   friend auto operator<=>(const Shelf&, const Shelf&) = default;
 };
@@ -75,7 +77,8 @@ void shelve(Shelves& shelves, RowKind kind, CodeLocation first, CodeLocation sec
     left -= part;
     return part;
   };
-  std::vector<Element>& elements = shelves[{kind, first.module, second.module, high(first), high(second)}];
+  std::vector<Element>& elements =
+      shelves[{kind, first.module, second.module, high(first), high(second), region_of(first.offset)}];
   do {
     elements.push_back({static_cast<std::uint32_t>(first.offset), static_cast<std::uint32_t>(second.offset),
                         take(tally.count), take(tally.traces), take(misses),
@@ -199,14 +202,16 @@ void ShipmentEncoder::add(const EvidenceGroup& group) {
   shared.write(key_of(series.view()));
   shared.append(series.view());
 
-  std::map<std::tuple<RowKind, ModuleIndex, ModuleIndex>, std::uint32_t> pieces;
+  // Numbered within the table's key, so that a longer copy of a shipment replaces every piece of a shorter one.
+  std::map<std::tuple<RowKind, ModuleIndex, ModuleIndex, std::uint16_t>, std::uint32_t> pieces;
   for (const auto& [shelf, elements] : shelves_of(group)) {
     for (std::size_t first = 0; first < elements.size(); first += kElementsPerPiece) {
       evidence_.append(shared.view());
       evidence_.write(shelf.kind);
       evidence_.write(module_keys_.at(index_of(shelf.module)));
       evidence_.write(module_keys_.at(index_of(shelf.other_module)));
-      evidence_.write(pieces[{shelf.kind, shelf.module, shelf.other_module}]++);
+      evidence_.write(shelf.region);
+      evidence_.write(pieces[{shelf.kind, shelf.module, shelf.other_module, shelf.region}]++);
       evidence_.write(shelf.first_high);
       evidence_.write(shelf.second_high);
       write_elements(evidence_,
@@ -220,7 +225,8 @@ void ShipmentEncoder::close_evidence() {
   if (evidence_.view().empty()) return;
   inserts_.push_back(
       {"evidence (run, sequence, last_sequence, start_time, end_time, series, source, event, unit, mispredictions, "
-       "label_keys, label_values, kind, module, other_module, piece, first_high, second_high, count, weight, firsts, "
+       "label_keys, label_values, kind, module, other_module, region, piece, first_high, second_high, count, weight, "
+       "firsts, "
        "seconds, counts, traces, misses, weights)",
        gzip(evidence_.take())});
 }

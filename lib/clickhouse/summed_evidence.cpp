@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "base/parallel.h"
+#include "clickhouse/region.h"
 #include "clickhouse/row_kind.h"
 #include "model/row_accumulator.h"
 
@@ -33,20 +34,29 @@ struct SummedRow {
   std::uint64_t mispredictions = 0;
 };
 
-std::string touches(const FleetBuild& build) {
-  return fmt::format("({} OR (kind = 'branches' AND {}))", is_key_of("module", build),
-                     is_key_of("other_module", build));
+/// Conditions on the rows of the table.
+struct Wanted {
+  std::string starting;  // in the code that was asked for
+  std::string touching;  // those, and for a whole build the branches into it
+};
+
+Wanted wanted_rows(const FleetBuild& build, const CodePart* only) {
+  const std::string own = is_key_of("module", build);
+  if (only == nullptr) {
+    return {own, fmt::format("({} OR (kind = 'branches' AND {}))", own, is_key_of("other_module", build))};
+  }
+  const std::string starting = fmt::format("{} AND {}", own, is_in_regions_of(only->ranges));
+  return {starting, starting};
 }
 
-Result<std::vector<Part>> parts_of(const Snapshot& snapshot, const Selection& selection, const FleetBuild& build,
+Result<std::vector<Part>> parts_of(const Snapshot& snapshot, const Selection& selection, const Wanted& wanted,
                                    EvidenceDetail detail) {
   std::vector<Part> parts;
   RETURN_IF_ERROR(snapshot.client().select(
       fmt::format("SELECT {0}, toUInt8(kind) AS number, toUInt8{1} AS plain {2} AND {3} GROUP BY {0}, number, plain "
                   "ORDER BY number DESC, {0}, plain",  // the largest first
                   kFleetSourceColumns, kIsPlain, snapshot.selected_evidence(selection),
-                  detail != EvidenceDetail::SamplesOnly ? touches(build)
-                                                        : "kind = 'samples' AND " + is_key_of("module", build)),
+                  detail != EvidenceDetail::SamplesOnly ? wanted.touching : "kind = 'samples' AND " + wanted.starting),
       [&](ByteReader& in) {
         const std::optional<Source> source = read_source(in);
         const auto kind = static_cast<RowKind>(in.read<std::uint8_t>("kind"));
@@ -62,7 +72,7 @@ Result<std::vector<Part>> parts_of(const Snapshot& snapshot, const Selection& se
   return parts;
 }
 
-std::string query_for(const Snapshot& snapshot, const Selection& selection, const FleetBuild& build, const Part& part) {
+std::string query_for(const Snapshot& snapshot, const Selection& selection, const Wanted& wanted, const Part& part) {
   const bool has_misses = part.kind == RowKind::Branches && part.source.reports_mispredictions;
   const std::string_view keys = part.is_plain ? "" : "module, other_module, first_high, second_high, ";
   const Source& source = part.source;
@@ -74,10 +84,10 @@ std::string query_for(const Snapshot& snapshot, const Selection& selection, cons
       snapshot.selected_evidence(selection, fmt::format("firsts AS f, seconds AS s, counts AS c, traces AS t, "
                                                         "weights AS w{}",
                                                         has_misses ? ", misses AS m" : "")),
-      kKindNames.at(static_cast<std::size_t>(part.kind) - 1),
-      part.is_plain ? is_key_of("module", build) : touches(build), part.is_plain ? "" : "NOT ", kIsPlain,
-      sql_text(name_of(source.kind)), sql_text(source.event), sql_text(name_of(source.unit)),
-      source.reports_mispredictions, part.is_plain ? "" : " ORDER BY module, other_module");
+      kKindNames.at(static_cast<std::size_t>(part.kind) - 1), part.is_plain ? wanted.starting : wanted.touching,
+      part.is_plain ? "" : "NOT ", kIsPlain, sql_text(name_of(source.kind)), sql_text(source.event),
+      sql_text(name_of(source.unit)), source.reports_mispredictions,
+      part.is_plain ? "" : " ORDER BY module, other_module");
 }
 
 SummedRow read_row(ByteReader& in, const FleetBuild& build, bool is_plain) {
@@ -116,15 +126,19 @@ void add_row(RowAccumulator& sums, RowKind kind, const SummedRow& row, ModuleInd
 }  // namespace
 
 Result<Evidence> sum_evidence(const Snapshot& snapshot, const Selection& selection, const FleetBuild& build,
-                              EvidenceDetail detail) {
-  ASSIGN_OR_RETURN(const std::vector<Part> parts, parts_of(snapshot, selection, build, detail));
+                              EvidenceDetail detail, const CodePart* only) {
+  const Wanted wanted = wanted_rows(build, only);
+  ASSIGN_OR_RETURN(const std::vector<Part> parts, parts_of(snapshot, selection, wanted, detail));
   std::vector<std::vector<SummedRow>> rows(parts.size());
   std::vector<Result<>> outcomes(parts.size());
   // Several at once, since an old server does FINAL on one thread.
   parallel_for(parts.size(), [&](std::size_t part) {
     outcomes[part] = snapshot.client().select(
-        query_for(snapshot, selection, build, parts[part]),
-        [&](ByteReader& in) { rows[part].push_back(read_row(in, build, parts[part].is_plain)); },
+        query_for(snapshot, selection, wanted, parts[part]),
+        [&](ByteReader& in) {
+          const SummedRow row = read_row(in, build, parts[part].is_plain);
+          if (only == nullptr || only->holds(row.first)) rows[part].push_back(row);
+        },
         ClickHouseClient::Rows::Wide);
   });
 
@@ -138,6 +152,7 @@ Result<Evidence> sum_evidence(const Snapshot& snapshot, const Selection& selecti
   std::map<Source, RowAccumulator> sums;
   for (std::size_t part = 0; part < parts.size(); ++part) {
     RETURN_IF_ERROR(outcomes[part]);
+    if (rows[part].empty()) continue;
     RowAccumulator& sum = sums[parts[part].source];
     for (const SummedRow& row : std::exchange(rows[part], {})) {
       const FleetBuild* from = snapshot.build_with_key(row.module);

@@ -93,8 +93,9 @@ double traced_share_of(const Cfg& cfg, const TraceTallies& tallies, const Module
 
 }  // namespace
 
-Blend::Blend(const Evidence& evidence, ModuleIndex module, std::span<const LoadSegment> segments)
-    : evidence_(std::make_shared<const ModuleEvidence>(evidence, module, segments)) {}
+Blend::Blend(const Evidence& evidence, ModuleIndex module, std::span<const LoadSegment> segments,
+             std::span<const Exposure> exposures)
+    : evidence_(std::make_shared<const ModuleEvidence>(evidence, module, segments, exposures)) {}
 
 FunctionProfile Blend::profile(AnalysedFunction function, double infrequent_share) const {
   const TraceTallies tallies = tally_traces(function.cfg, *evidence_);

@@ -15,8 +15,10 @@ namespace cfgprof {
 /// Joins one module's evidence with the static estimates of its functions.
 class Blend {
  public:
-  /// Copies what it needs. `evidence` has one group for each source.
-  Blend(const Evidence& evidence, ModuleIndex module, std::span<const LoadSegment> segments);
+  /// Copies what it needs. `evidence` has one group for each source, and may leave out the functions that will not be
+  /// asked for. `exposures` are of the whole module.
+  Blend(const Evidence& evidence, ModuleIndex module, std::span<const LoadSegment> segments,
+        std::span<const Exposure> exposures);
 
   /// Fills everything but `share`, `disassembly` and `edge_targets`. A function with no evidence gets counts of 0 and
   /// its static probabilities. Any number of threads may call this at once.

@@ -26,19 +26,13 @@ class GroupReader {
   GroupReader(const EvidenceGroup& group, ModuleIndex module, std::span<const LoadSegment> segments)
       : group_(group), module_(module), segments_(segments), executions_(executions_per_weight(group.source)) {}
 
-  [[nodiscard]] bool is_traced() const { return !group_.branches.empty() || !group_.ranges.empty(); }
-
-  /// Returns their time.
-  double add_ticks(std::vector<Tick>& ticks) const {
-    double time = 0;
+  void add_ticks(std::vector<Tick>& ticks) const {
     for (const TickRow& row : group_.ticks) {
       const std::optional<ElfAddress> at = address_of(row.at);
       if (row.role != TickRole::Sample || row.tally.count == 0 || !at) continue;
-      ticks.push_back(
-          {*at, row.flags, row.tally.count, weight_of(row.tally) * nanoseconds_per(group_.source.unit), is_traced()});
-      time += ticks.back().nanoseconds;
+      ticks.push_back({*at, row.flags, row.tally.count, weight_of(row.tally) * nanoseconds_per(group_.source.unit),
+                       gives_traces(group_.source)});
     }
-    return time;
   }
 
   void add_branches(std::vector<TakenBranch>& branches) const {
@@ -51,17 +45,13 @@ class GroupReader {
     }
   }
 
-  /// Returns their executions.
-  double add_runs(std::vector<StraightRun>& runs) const {
-    double executions = 0;
+  void add_runs(std::vector<StraightRun>& runs) const {
     for (const RangeRow& row : group_.ranges) {
       const std::optional<ElfAddress> at = address_of({row.module, row.start});
       const std::optional<ElfAddress> last = address_of({row.module, row.end});
       if (!at || !last || row.tally.count == 0) continue;
       runs.push_back({*at, *last, in_executions(row.tally)});
-      executions += runs.back().tally.weight;
     }
-    return executions;
   }
 
  private:
@@ -80,27 +70,33 @@ class GroupReader {
 
 }  // namespace
 
-ModuleEvidence::ModuleEvidence(const Evidence& evidence, ModuleIndex module, std::span<const LoadSegment> segments) {
+ModuleEvidence::ModuleEvidence(const Evidence& evidence, ModuleIndex module, std::span<const LoadSegment> segments,
+                               std::span<const Exposure> exposures) {
   double time = 0;
   double traced_time = 0;
-  double most_executions = 0;
+  std::optional<double> most_traced_time;
   std::set<PeriodUnit> units;
-  for (const EvidenceGroup& group : evidence.groups) {
-    const GroupReader reader(group, module, segments);
-    const double group_time = reader.add_ticks(ticks_);
-    reader.add_branches(branches_);
-    const double executions = reader.add_runs(runs_);
-    time += group_time;
-    if (reader.is_traced()) traced_time += group_time;
-    if (group_time > 0 || executions > 0) units.insert(group.source.unit);
-    if (executions > most_executions) {
-      most_executions = executions;
-      tracing_source_ = group.source;
+  for (const auto& [source, weight] : exposures) {
+    const double own_time = weight * nanoseconds_per(source.unit);
+    time += own_time;
+    units.insert(source.unit);
+    if (!gives_traces(source)) continue;
+    traced_time += own_time;
+    if (own_time > most_traced_time) {
+      most_traced_time = own_time;
+      tracing_source_ = source;
     }
   }
   // Traces can pass through a module in which none of them began.
-  traced_share_ = traced_time > 0 ? traced_time / time : static_cast<double>(most_executions > 0);
+  traced_share_ = traced_time > 0 ? traced_time / time : static_cast<double>(most_traced_time.has_value());
   if (units.size() == 1) common_unit_ = *units.begin();
+
+  for (const EvidenceGroup& group : evidence.groups) {
+    const GroupReader reader(group, module, segments);
+    reader.add_ticks(ticks_);
+    reader.add_branches(branches_);
+    reader.add_runs(runs_);
+  }
   std::ranges::stable_sort(ticks_, {}, &Tick::at);
   std::ranges::stable_sort(branches_, {}, &TakenBranch::at);
   std::ranges::stable_sort(runs_, {}, &StraightRun::at);

@@ -5,10 +5,14 @@
 #include <span>
 #include <vector>
 
-#include "model/evidence.h"
+#include "model/evidence_reader.h"
 #include "model/segment.h"
 
 namespace cfgprof {
+
+constexpr bool gives_traces(const Source& source) {
+  return source.kind == SourceKind::Hardware || source.kind == SourceKind::Lookahead;
+}
 
 /// The samples at one instruction that have the same flags and the same source.
 struct Tick {
@@ -38,7 +42,9 @@ struct StraightRun {
 /// One module's evidence, by ELF address and in one unit whatever its source.
 class ModuleEvidence {
  public:
-  ModuleEvidence(const Evidence& evidence, ModuleIndex module, std::span<const LoadSegment> segments);
+  /// What holds for the whole module comes from `exposures`, so `evidence` may be that of a few functions only.
+  ModuleEvidence(const Evidence& evidence, ModuleIndex module, std::span<const LoadSegment> segments,
+                 std::span<const Exposure> exposures);
 
   /// Those that start in the range, by address.
   [[nodiscard]] std::span<const Tick> ticks_in(ElfRange range) const;
@@ -47,7 +53,7 @@ class ModuleEvidence {
   [[nodiscard]] std::span<const TakenBranch> branches() const { return branches_; }
   [[nodiscard]] std::vector<ElfAddress> addresses() const;
 
-  /// The source of most of the traces.
+  /// Of the sources of traces, the one that stands for most time.
   [[nodiscard]] const Source& tracing_source() const { return tracing_source_; }
   /// The share of the module's time that traces stand for.
   [[nodiscard]] double traced_share() const { return traced_share_; }

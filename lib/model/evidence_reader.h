@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <vector>
@@ -46,7 +47,12 @@ struct LabelExposure {
 /// Some code of one module, such as a function with its cold part.
 struct CodePart {
   std::string identity;
-  std::vector<std::pair<FileOffset, FileOffset>> ranges;  // the ends are exclusive
+  std::vector<FileRange> ranges;  // in order, and apart
+
+  [[nodiscard]] bool holds(FileOffset offset) const {
+    const auto range = std::ranges::upper_bound(ranges, offset, {}, &FileRange::end);
+    return range != ranges.end() && range->contains(offset);
+  }
 };
 
 /// One source's samples in the stored windows that start in one step of time and end in one step.
@@ -87,6 +93,8 @@ class EvidenceReader {
                                                    const std::vector<std::string>& identities) = 0;
   /// Rows with an end in that module, which comes first in `modules`, summed into one group for each source.
   virtual Result<Evidence> evidence(const Selection& selection, const std::string& identity, EvidenceDetail detail) = 0;
+  /// Likewise, but only the rows that start in that part. Its cost need not grow with the rest of the module.
+  virtual Result<Evidence> evidence_in(const Selection& selection, const CodePart& part, EvidenceDetail detail) = 0;
   /// An ELF file in memory. What analysis does not need reads as zeros.
   virtual Result<FileDescriptor> code(const std::string& identity) = 0;
   /// In the form of model/analysis_codec.h; absent if that analyser stored none.

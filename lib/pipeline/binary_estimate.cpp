@@ -27,7 +27,7 @@ Result<BinaryEstimate> BinaryEstimate::open(const std::string& path, Strategy st
 Result<std::vector<FunctionId>> BinaryEstimate::functions(const std::optional<std::string>& name) const {
   if (name) {
     FunctionSearch search(*name);
-    search.look_in(module_, program_, {});
+    RETURN_IF_ERROR(search.look_in(module_, program_));
     return search.result().map([](FunctionId function) { return std::vector{function}; });
   }
   std::vector<FunctionId> all(program_.function_count());

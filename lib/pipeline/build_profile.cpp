@@ -4,6 +4,7 @@
 
 #include "model/analysis_codec.h"
 #include "pipeline/analyser.h"
+#include "pipeline/code_part.h"
 
 namespace cfgprof {
 
@@ -12,12 +13,22 @@ Result<BuildProfile> BuildProfile::load(const Catalogue& catalogue, const Stored
   return BuildProfile(catalogue, build, std::move(program), evidence);
 }
 
+Result<BuildProfile> BuildProfile::load_for(const Catalogue& catalogue, const StoredBuild& build, Program program,
+                                            std::vector<FunctionId> functions) {
+  for (std::size_t i = 0; i < program.function_count(); ++i) {
+    if (program.import_of(function_id(i))) functions.push_back(function_id(i));
+  }
+  ASSIGN_OR_RETURN(const Evidence evidence,
+                   catalogue.evidence_in(code_of(build, program, functions), EvidenceDetail::WithoutTraceEnds));
+  return BuildProfile(catalogue, build, std::move(program), evidence);
+}
+
 BuildProfile::BuildProfile(const Catalogue& catalogue, const StoredBuild& build, Program program,
                            const Evidence& evidence)
     : reader_(&catalogue.reader()),
       program_(std::move(program)),
       analyses_apply_(program_.image().file_size() == build.file_size),
-      blend_(evidence, module_index(0), program_.image().segments()),
+      blend_(evidence, module_index(0), program_.image().segments(), build.exposures),
       modules_(evidence.modules),
       context_{.binary = build.summary.module,
                .sources = sources_of({&build, 1}),

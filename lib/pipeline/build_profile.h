@@ -9,6 +9,9 @@ namespace cfgprof {
 class BuildProfile {
  public:
   static Result<BuildProfile> load(const Catalogue& catalogue, const StoredBuild& build, Program program);
+  /// Reads only what it takes to profile these functions and to name their callees. The others seem never to have run.
+  static Result<BuildProfile> load_for(const Catalogue& catalogue, const StoredBuild& build, Program program,
+                                       std::vector<FunctionId> functions);
 
   [[nodiscard]] const Program& program() const { return program_; }
   [[nodiscard]] const ProfileContext& context() const { return context_; }

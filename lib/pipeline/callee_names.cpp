@@ -17,8 +17,7 @@ FunctionName callee_at(const Catalogue& catalogue, const StoredBuild& build, con
   const std::vector<FunctionId> choices = function ? choices_of(program, *function) : std::vector<FunctionId>{};
   if (choices.empty()) return callee;
   callee.name = demangle(symbol);
-  TimeByFunction times =
-      time_by_function(catalogue, catalogue.evidence(build, EvidenceDetail::SamplesOnly).value_or(Evidence{}), program);
+  TimeByFunction times = time_of_functions(catalogue, build, program, choices).value_or(TimeByFunction{});
   const FunctionId hottest = std::ranges::max(choices, {}, [&](FunctionId choice) { return times[choice].samples; });
   if (times[hottest].samples > 0) callee.address = program.address_of(hottest);
   return callee;

@@ -173,6 +173,10 @@ Result<Evidence> Catalogue::evidence(const StoredBuild& build, EvidenceDetail de
   return reader_->evidence(query_.selection, build.summary.module.identity, detail);
 }
 
+Result<Evidence> Catalogue::evidence_in(const CodePart& part, EvidenceDetail detail) const {
+  return reader_->evidence_in(query_.selection, part, detail);
+}
+
 Result<ElfImage> Catalogue::image(const StoredBuild& build) const {
   const Module& module = build.summary.module;
   if (given_file_ &&

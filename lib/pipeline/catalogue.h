@@ -38,6 +38,7 @@ class Catalogue {
   [[nodiscard]] double share_of(const StoredBuild& build) const;
 
   [[nodiscard]] Result<Evidence> evidence(const StoredBuild& build, EvidenceDetail detail) const;
+  [[nodiscard]] Result<Evidence> evidence_in(const CodePart& part, EvidenceDetail detail) const;
   [[nodiscard]] Result<ElfImage> image(const StoredBuild& build) const;
   [[nodiscard]] Result<Program> program(const StoredBuild& build) const;
   [[nodiscard]] Result<std::vector<LabelSummary>> labels() const;

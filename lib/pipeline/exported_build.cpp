@@ -10,8 +10,7 @@ namespace cfgprof {
 bool is_mostly_traced(const Catalogue& catalogue, const StoredBuild& build) {
   double traced = 0;
   for (const auto& [source, weight] : build.exposures) {
-    const bool has_traces = source.kind == SourceKind::Hardware || source.kind == SourceKind::Lookahead;
-    if (has_traces) traced += catalogue.share_of(source, weight);
+    if (gives_traces(source)) traced += catalogue.share_of(source, weight);
   }
   return traced > catalogue.share_of(build) / 2;
 }

@@ -21,7 +21,11 @@ std::span<const std::string> paths_of(const Catalogue& catalogue, const Module& 
 Result<> add_findings_in(const Catalogue& catalogue, const StoredBuild& stored, std::span<HotFunction* const> rows,
                          CalleeNames& others) {
   ASSIGN_OR_RETURN(Program program, named_program(catalogue, stored));
-  ASSIGN_OR_RETURN(const BuildProfile build, BuildProfile::load(catalogue, stored, std::move(program)));
+  std::vector<FunctionId> wanted;
+  for (const HotFunction* row : rows) {
+    if (const auto id = program.function_at(row->address.value_or(ElfAddress{}))) wanted.push_back(*id);
+  }
+  ASSIGN_OR_RETURN(const BuildProfile build, BuildProfile::load_for(catalogue, stored, std::move(program), wanted));
   CallFinder calls(build, others);
   std::optional<SourceFinder> source;
   DebugSearch search = catalogue.query().debug;

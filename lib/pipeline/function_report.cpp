@@ -8,6 +8,7 @@
 #include "estimate/estimate.h"
 #include "model/text.h"
 #include "pipeline/build_profile.h"
+#include "pipeline/code_part.h"
 #include "pipeline/function_details.h"
 #include "pipeline/function_search.h"
 #include "pipeline/other_names.h"
@@ -24,9 +25,9 @@ struct Choice {
 
 /// Opens builds in turn until `wanted(build)` is false, and gives those whose code cannot be had. If none could be
 /// opened, it fails as the first did.
-Result<UnreadBuilds> visit_programs(
-    const Catalogue& catalogue, const Progress& progress, const std::function<bool(const StoredBuild&)>& wanted,
-    const std::function<void(const StoredBuild&, Program, const TimeByFunction&)>& visit) {
+Result<UnreadBuilds> visit_programs(const Catalogue& catalogue, const Progress& progress,
+                                    const std::function<bool(const StoredBuild&)>& wanted,
+                                    const std::function<Result<>(const StoredBuild&, Program)>& visit) {
   const std::span<const StoredBuild> builds = catalogue.builds();
   Result<> outcome;
   UnreadBuilds unread;
@@ -39,9 +40,7 @@ Result<UnreadBuilds> visit_programs(
       continue;
     }
     outcome = {};
-    ASSIGN_OR_RETURN(const Evidence evidence, catalogue.evidence(builds[i], EvidenceDetail::SamplesOnly));
-    const TimeByFunction times = time_by_function(catalogue, evidence, *program);
-    visit(builds[i], std::move(*program), times);
+    RETURN_IF_ERROR(visit(builds[i], std::move(*program)));
   }
   RETURN_IF_ERROR(outcome);
   return unread;
@@ -51,19 +50,19 @@ Result<Choice> choose_hottest(const Catalogue& catalogue, const Progress& progre
   RETURN_IF_ERROR(catalogue.require_samples());
   std::optional<Choice> choice;
   double hottest = 0;
-  ASSIGN_OR_RETURN(
-      const UnreadBuilds unread,
-      visit_programs(
-          catalogue, progress, [&](const StoredBuild& build) { return catalogue.share_of(build) > hottest; },
-          [&](const StoredBuild& build, Program program, const TimeByFunction& times) {
-            std::optional<FunctionId> hotter;
-            for (const auto& [function, time] : times) {
-              if (!function || time.share <= hottest) continue;
-              hotter = function;
-              hottest = time.share;
-            }
-            if (hotter) choice = Choice{&build, std::move(program), *hotter};
-          }));
+  const auto may_be_hotter = [&](const StoredBuild& build) { return catalogue.share_of(build) > hottest; };
+  const auto look = [&](const StoredBuild& build, Program program) -> Result<> {
+    ASSIGN_OR_RETURN(const Evidence evidence, catalogue.evidence(build, EvidenceDetail::SamplesOnly));
+    std::optional<FunctionId> hotter;
+    for (const auto& [function, time] : time_by_function(catalogue, evidence, program)) {
+      if (!function || time.share <= hottest) continue;
+      hotter = function;
+      hottest = time.share;
+    }
+    if (hotter) choice = Choice{&build, std::move(program), *hotter};
+    return {};
+  };
+  ASSIGN_OR_RETURN(const UnreadBuilds unread, visit_programs(catalogue, progress, may_be_hotter, look));
   if (!choice) return fail("no sample fell in a known function; `cfgprof top` shows where they fell{}", unread.lines());
   unread.warn();
   return std::move(*choice);
@@ -122,12 +121,15 @@ Result<Choice> choose_named(const Catalogue& catalogue, const std::string& name,
   const auto wanted = [&](const StoredBuild& build) {
     return build.summary.seen || !choice || !choice->build->summary.seen;
   };
-  ASSIGN_OR_RETURN(const UnreadBuilds unread,
-                   visit_programs(catalogue, progress, wanted,
-                                  [&](const StoredBuild& build, Program program, const TimeByFunction& times) {
-                                    if (search.look_in(build.summary.module, program, times))
-                                      choice = Choice{&build, std::move(program), {}};
-                                  }));
+  const auto look = [&](const StoredBuild& build, Program program) -> Result<> {
+    const auto times = [&](std::span<const FunctionId> functions) {
+      return time_of_functions(catalogue, build, program, functions);
+    };
+    ASSIGN_OR_RETURN(const bool is_better, search.look_in(build.summary.module, program, times));
+    if (is_better) choice = Choice{&build, std::move(program), {}};
+    return {};
+  };
+  ASSIGN_OR_RETURN(const UnreadBuilds unread, visit_programs(catalogue, progress, wanted, look));
   const Result<FunctionId> function = search.result();
   if (!search.has_match() || !choice) {
     if (std::optional<Choice> host = choose_host(catalogue, name)) return std::move(*host);
@@ -159,14 +161,17 @@ Result<FunctionReport> report_function(const Catalogue& catalogue, const std::op
                                        double infrequent_share, const Progress& progress) {
   ASSIGN_OR_RETURN(Choice choice,
                    name ? choose_named(catalogue, *name, progress) : choose_hottest(catalogue, progress));
-  ASSIGN_OR_RETURN(const BuildProfile build, BuildProfile::load(catalogue, *choice.build, std::move(choice.program)));
+  ASSIGN_OR_RETURN(const BuildProfile build,
+                   BuildProfile::load_for(catalogue, *choice.build, std::move(choice.program), {choice.function}));
   ASSIGN_OR_RETURN(FunctionReport report, report_function(build, choice.function, infrequent_share));
   CalleeNames others(catalogue);
   FunctionDetails details(catalogue, build, others);
   details.add_to(report.function);
   report.why_no_source = details.why_no_source();
   if (!report.function.lines.empty()) {
-    ASSIGN_OR_RETURN(report.samples, samples_by_address(catalogue, *choice.build, build.program()));
+    const CodePart code = code_of(*choice.build, build.program(), {&choice.function, 1});
+    ASSIGN_OR_RETURN(const Evidence evidence, catalogue.evidence_in(code, EvidenceDetail::SamplesOnly));
+    report.samples = samples_by_address(evidence, build.program());
   }
   return report;
 }

@@ -14,7 +14,7 @@ struct FunctionReport {
   ProfileContext context;
   FunctionProfile function;  // with its disassembly
   std::string why_no_source{};
-  SamplesByAddress samples{};  // of its whole build; only if it has source lines
+  SamplesByAddress samples{};  // only if it has source lines
 };
 
 Result<FunctionName> find_function(const Catalogue& catalogue, const std::string& name, const Progress& progress);

@@ -30,11 +30,42 @@ NameMatch match_as_address(std::string_view typed) {
   return typed.find_first_of("0123456789") == std::string_view::npos ? NameMatch::None : NameMatch::BareAddress;
 }
 
-std::vector<FunctionId> sampled_choices_or_itself(const Program& program, const TimeByFunction& times,
-                                                  FunctionId function) {
-  std::vector<FunctionId> choices = choices_of(program, function);
-  std::erase_if(choices, [&](FunctionId choice) { return !times.contains(choice); });
-  return choices.empty() ? std::vector{function} : choices;
+struct NamedFunctions {
+  std::map<FunctionId, NameMatch> matches;
+  std::map<FunctionId, std::vector<FunctionId>> choices;  // of those that a symbol names exactly, if they are IFUNCs
+
+  /// An IFUNC gives way to those of its choices that have samples.
+  void resolve(const TimeByFunction& times) {
+    for (const auto& [resolver, chosen] : choices) {
+      for (const FunctionId choice : chosen) {
+        if (!times.contains(choice)) continue;
+        matches.erase(resolver);
+        matches[choice] = NameMatch::Exact;
+      }
+    }
+  }
+};
+
+NamedFunctions functions_named(const Program& program, const std::string& typed) {
+  NamedFunctions named;
+  for (std::size_t i = 0; i < program.function_count(); ++i) {
+    const NameMatch match = match_name(program.name_of(function_id(i)), typed);
+    if (match != NameMatch::None) named.matches[function_id(i)] = match;
+  }
+  for (const CodeSymbol& symbol : read_code_symbols(program.image())) {
+    const std::optional<FunctionId> function = program.function_at(symbol.address);
+    if (!function || typed.empty()) continue;
+    if (symbol.name == typed || symbol.name.substr(0, symbol.name.find('@')) == typed) {
+      named.matches[*function] = NameMatch::Exact;
+      named.choices[*function] = choices_of(program, *function);
+    } else if (symbol.address == program.address_of(*function) && symbol.name != program.symbol_of(*function)) {
+      const NameMatch match = match_name(demangle(symbol.name), typed);
+      if (match >= NameMatch::Similar) continue;
+      NameMatch& best = named.matches.try_emplace(*function, match).first->second;
+      best = std::min(best, match);
+    }
+  }
+  return named;
 }
 
 bool is_stripped(const ElfImage& image) {
@@ -55,44 +86,34 @@ void FunctionSearch::consider(const Module& module, const Program& program, cons
                          .share = time == times.end() ? 0 : time->second.share});
 }
 
-void FunctionSearch::look_for_name(const Module& module, const Program& program, const TimeByFunction& times) {
-  std::map<FunctionId, NameMatch> matches;
-  for (std::size_t i = 0; i < program.function_count(); ++i) {
-    const NameMatch match = match_name(program.name_of(function_id(i)), typed_);
-    if (match != NameMatch::None) matches[function_id(i)] = match;
-  }
-  for (const CodeSymbol& symbol : read_code_symbols(program.image())) {
-    const std::optional<FunctionId> function = program.function_at(symbol.address);
-    if (!function || typed_.empty()) continue;
-    if (symbol.name != typed_ && symbol.name.substr(0, symbol.name.find('@')) != typed_) {
-      const bool is_alias =
-          symbol.address == program.address_of(*function) && symbol.name != program.symbol_of(*function);
-      const NameMatch match = is_alias ? match_name(demangle(symbol.name), typed_) : NameMatch::None;
-      if (match >= NameMatch::Similar) continue;
-      NameMatch& best = matches.try_emplace(*function, match).first->second;
-      best = std::min(best, match);
-      continue;
-    }
-    matches.erase(*function);
-    for (const FunctionId each : sampled_choices_or_itself(program, times, *function)) matches[each] = NameMatch::Exact;
-  }
-  for (const auto& [function, match] : matches) {
-    consider(module, program, times, function,
-             {.name = match, .idle = match < NameMatch::Similar && !times.contains(function)});
-  }
-}
-
-bool FunctionSearch::look_in(const Module& module, const Program& program, const TimeByFunction& times) {
-  const Rank best_before = best_;
+Result<bool> FunctionSearch::look_in(const Module& module, const Program& program, const TimesOf& times_of) {
   const std::optional<ElfAddress> address = address_in(module.name(), typed_);
   const NameMatch as_address = address ? match_as_address(typed_) : NameMatch::None;
-  if (const std::optional<FunctionId> function = address ? program.function_at(*address) : std::nullopt) {
-    consider(module, program, times, *function,
-             {as_address, !times.contains(function), program.address_of(*function) != address});
-  }
+  const std::optional<FunctionId> addressed = address ? program.function_at(*address) : std::nullopt;
+  NamedFunctions named;
   if (as_address != NameMatch::Exact) {
     if (module.kind == ModuleKind::File && is_stripped(program.image())) stripped_.push_back(printable(module.name()));
-    look_for_name(module, program, times);
+    named = functions_named(program, typed_);
+  }
+  NameMatch closest = best_.name;
+  for (const auto& [function, match] : named.matches) closest = std::min(closest, match);
+  std::erase_if(named.matches, [&](const auto& each) { return each.second > closest; });
+
+  std::vector<FunctionId> rivals;
+  if (addressed) rivals.push_back(*addressed);
+  for (const auto& [function, match] : named.matches) rivals.push_back(function);
+  for (const auto& [resolver, chosen] : named.choices) rivals.insert(rivals.end(), chosen.begin(), chosen.end());
+  ASSIGN_OR_RETURN(const TimeByFunction times, times_of && !rivals.empty() ? times_of(rivals) : TimeByFunction{});
+  named.resolve(times);
+
+  const Rank best_before = best_;
+  if (addressed) {
+    consider(module, program, times, *addressed,
+             {as_address, !times.contains(addressed), program.address_of(*addressed) != address});
+  }
+  for (const auto& [function, match] : named.matches) {
+    consider(module, program, times, function,
+             {.name = match, .idle = match < NameMatch::Similar && !times.contains(function)});
   }
   return has_match() && best_ < best_before;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -17,8 +18,11 @@ class FunctionSearch {
  public:
   explicit FunctionSearch(std::string typed) : typed_(std::move(typed)) {}
 
-  /// Says whether the program holds a better match than any before it.
-  bool look_in(const Module& module, const Program& program, const TimeByFunction& times);
+  /// Asked only about the functions that match, since in a fleet the samples of a whole build take long to sum.
+  using TimesOf = std::function<Result<TimeByFunction>(std::span<const FunctionId>)>;
+
+  /// Says whether the program holds a better match than any before it. Without `times_of`, nothing has samples.
+  Result<bool> look_in(const Module& module, const Program& program, const TimesOf& times_of = {});
   [[nodiscard]] bool has_match() const { return best_.name < NameMatch::Similar; }
   [[nodiscard]] bool match_is_idle() const { return best_.idle; }
   /// Fails with a list of candidates if the name is ambiguous or unknown.
@@ -45,7 +49,6 @@ class FunctionSearch {
 
   void consider(const Module& module, const Program& program, const TimeByFunction& times, FunctionId function,
                 Rank rank);
-  void look_for_name(const Module& module, const Program& program, const TimeByFunction& times);
   [[nodiscard]] std::string stripped_note() const;
   [[nodiscard]] std::string listing() const;
 

@@ -22,6 +22,9 @@ class LockedReader final : public EvidenceReader {
   Result<Evidence> evidence(const Selection& selection, const std::string& identity, EvidenceDetail detail) override {
     return locked(&EvidenceReader::evidence, selection, identity, detail);
   }
+  Result<Evidence> evidence_in(const Selection& selection, const CodePart& part, EvidenceDetail detail) override {
+    return locked(&EvidenceReader::evidence_in, selection, part, detail);
+  }
   Result<FileDescriptor> code(const std::string& identity) override { return locked(&EvidenceReader::code, identity); }
   Result<std::optional<Bytes>> analysis(const std::string& identity, ElfAddress function,
                                         std::string_view analyser) override {

@@ -46,6 +46,16 @@ std::string_view without_cold_suffix(std::string_view name) {
                                                                                               : name;
 }
 
+/// As the demangler writes lists.
+std::string with_space_after_commas(std::string_view typed) {
+  std::string spaced;
+  for (const char each : typed) {
+    if (spaced.ends_with(',') && each != ' ') spaced += ' ';
+    spaced += each;
+  }
+  return spaced;
+}
+
 std::string lower_case(std::string_view text) {
   std::string lower(text);
   for (char& each : lower) each = static_cast<char>(std::tolower(static_cast<unsigned char>(each)));
@@ -98,8 +108,11 @@ NameMatch match_name(std::string_view name, std::string_view typed) {
   if (name.empty() || typed.empty()) return NameMatch::None;
   if (name == typed) return NameMatch::Exact;
   const std::string bare = without_brackets(name);
-  for (const std::string_view form : {name, without_parameters(name), std::string_view(bare)}) {
-    if (ends_with_component(form, typed) || form == without_cold_suffix(typed)) return NameMatch::Shortened;
+  const std::string_view unqualified = name.substr(0, name.rfind(')') + 1);
+  const std::string spaced = with_space_after_commas(typed);
+  for (const std::string_view form : {name, unqualified, without_parameters(name), std::string_view(bare)}) {
+    if (ends_with_component(form, typed) || ends_with_component(form, spaced) || form == without_cold_suffix(typed))
+      return NameMatch::Shortened;
   }
 
   if (fits_brief_name(name, typed)) return NameMatch::Shortened;

@@ -92,7 +92,8 @@ std::vector<InlinedCopy> find_inlined(const Catalogue& catalogue, const StoredBu
   search.may_download = false;  // a slip of the finger should not wait for that
   Result<DebugFile> file = find_debug_file(program.image(), build.paths, search);
   if (!file) return {};
-  const SamplesByAddress samples = samples_by_address(catalogue, build, program).value_or(SamplesByAddress{});
+  const SamplesByAddress samples =
+      samples_by_address(catalogue.evidence(build, EvidenceDetail::SamplesOnly).value_or(Evidence{}), program);
   std::vector<Instruction> sampled;
   sampled.reserve(samples.size());
   for (const auto& [address, count] : samples) sampled.push_back({.address = address, .length = 1});

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "pipeline/code_part.h"
 #include "pipeline/other_names.h"
 #include "pipeline/unread_builds.h"
 
@@ -51,9 +52,14 @@ TimeByFunction time_by_function(const Catalogue& catalogue, const Evidence& evid
   return times;
 }
 
-Result<SamplesByAddress> samples_by_address(const Catalogue& catalogue, const StoredBuild& build,
-                                            const Program& program) {
-  ASSIGN_OR_RETURN(const Evidence evidence, catalogue.evidence(build, EvidenceDetail::SamplesOnly));
+Result<TimeByFunction> time_of_functions(const Catalogue& catalogue, const StoredBuild& build, const Program& program,
+                                         std::span<const FunctionId> functions) {
+  ASSIGN_OR_RETURN(const Evidence evidence,
+                   catalogue.evidence_in(code_of(build, program, functions), EvidenceDetail::SamplesOnly));
+  return time_by_function(catalogue, evidence, program);
+}
+
+SamplesByAddress samples_by_address(const Evidence& evidence, const Program& program) {
   SamplesByAddress samples;
   for (const EvidenceGroup& group : evidence.groups) {
     for (const TickRow& tick : group.ticks) {

@@ -18,10 +18,12 @@ std::string_view name_without_functions(const Module& module);
 /// By function; the empty key holds what fell outside every function. `evidence` is about its first module.
 using TimeByFunction = std::map<std::optional<FunctionId>, TimeSpent>;
 TimeByFunction time_by_function(const Catalogue& catalogue, const Evidence& evidence, const Program& program);
+/// Of these functions alone, which is quicker.
+Result<TimeByFunction> time_of_functions(const Catalogue& catalogue, const StoredBuild& build, const Program& program,
+                                         std::span<const FunctionId> functions);
 
 using SamplesByAddress = std::map<ElfAddress, std::uint64_t>;
-Result<SamplesByAddress> samples_by_address(const Catalogue& catalogue, const StoredBuild& build,
-                                            const Program& program);
+SamplesByAddress samples_by_address(const Evidence& evidence, const Program& program);
 
 /// The sampled events that do not measure time, as "cache-misses"; empty if all do.
 std::string events_other_than_time(const Catalogue& catalogue);

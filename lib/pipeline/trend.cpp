@@ -5,6 +5,7 @@
 #include <map>
 
 #include "infer/cost_model.h"
+#include "pipeline/code_part.h"
 
 namespace cfgprof {
 namespace {
@@ -29,17 +30,6 @@ std::vector<Timestamp> bounds_of(const TimeRange& window, seconds step) {
   return bounds;
 }
 
-CodePart part_of(const HotFunction& function, const Program& program) {
-  CodePart part{.identity = function.binary.identity};
-  const std::optional<FunctionId> id = program.function_at(function.address.value_or(ElfAddress{}));
-  for (const ElfRange range : id ? program.parts_of(*id) : std::span<const ElfRange>{}) {
-    if (const std::optional<FileOffset> start = to_file_offset(program.image().segments(), range.start)) {
-      part.ranges.emplace_back(*start, *start + (range.end - range.start));
-    }
-  }
-  return part;
-}
-
 /// By the functions' places.
 Result<std::map<std::size_t, CodePart>> parts_of(const Catalogue& catalogue, std::span<const HotFunction> functions) {
   std::map<std::size_t, CodePart> parts;
@@ -48,7 +38,10 @@ Result<std::map<std::size_t, CodePart>> parts_of(const Catalogue& catalogue, std
     if (std::ranges::none_of(functions, is_its)) continue;
     ASSIGN_OR_RETURN(const Program program, catalogue.program(build));
     for (std::size_t i = 0; i < functions.size(); ++i) {
-      if (is_its(functions[i])) parts[i] = part_of(functions[i], program);
+      if (!is_its(functions[i])) continue;
+      if (const std::optional<FunctionId> id = program.function_at(functions[i].address.value_or(ElfAddress{}))) {
+        parts[i] = code_of(build, program, {&*id, 1});
+      }
     }
   }
   return parts;

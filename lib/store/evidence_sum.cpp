@@ -12,7 +12,7 @@ constexpr std::size_t kLeastBytesForThreads = std::size_t{1} << 20;
 
 Result<> EvidenceSum::add(const Source& source, ModuleIndex module, ModuleIndex other_module, const std::string& kind,
                           ByteView packed) {
-  Part& part = parts_.try_emplace({source, module, other_module, kind}, PackedRowSum(kind)).first->second;
+  Part& part = parts_.try_emplace({source, module, other_module, kind}, PackedRowSum(kind, only_)).first->second;
   part.waiting.emplace_back(packed.begin(), packed.end());
   waiting_bytes_ += packed.size();
   return waiting_bytes_ < kMostWaitingBytes ? Result<>() : add_waiting();

@@ -11,6 +11,9 @@ namespace cfgprof {
 /// rows, so the blobs are held until there are enough to share out among the CPUs.
 class EvidenceSum {
  public:
+  /// With a part, which must outlive it, the rows that start elsewhere are left out.
+  explicit EvidenceSum(const CodePart* only = nullptr) : only_(only) {}
+
   Result<> add(const Source& source, ModuleIndex module, ModuleIndex other_module, const std::string& kind,
                ByteView packed);
   Result<std::vector<EvidenceGroup>> finish();
@@ -26,6 +29,7 @@ class EvidenceSum {
 
   Result<> add_waiting();
 
+  const CodePart* only_;
   std::map<std::tuple<Source, ModuleIndex, ModuleIndex, std::string>, Part> parts_;
   std::size_t waiting_bytes_ = 0;
 };

@@ -19,10 +19,7 @@ void add_to_parts(const std::vector<TickRow>& ticks, const std::string& identity
   for (std::size_t part = 0; part < parts.size(); ++part) {
     if (parts[part].identity != identity) continue;
     for (const TickRow& tick : ticks) {
-      const auto holds = [&](const auto& range) {
-        return range.first <= tick.at.offset && tick.at.offset < range.second;
-      };
-      if (std::ranges::any_of(parts[part].ranges, holds)) weights[part] += tick.tally.weight;
+      if (parts[part].holds(tick.at.offset)) weights[part] += tick.tally.weight;
     }
   }
 }

@@ -71,6 +71,12 @@ struct RowOrder {
   return sum;
 }
 
+bool may_start_in(std::span<const FlatRow> rows, const CodePart& part) {
+  const auto [lowest, highest] = std::ranges::minmax_element(rows, {}, &FlatRow::first);
+  const auto range = std::ranges::upper_bound(part.ranges, lowest->first, {}, &FileRange::end);
+  return range != part.ranges.end() && range->start <= highest->first;
+}
+
 template <typename Row, typename Convert>
 void append(std::vector<Row>& rows, const std::vector<FlatRow>& sums, Convert convert) {
   if (sums.size() > rows.size()) rows.reserve(rows.size() + sums.size());
@@ -160,7 +166,9 @@ Result<> PackedRowSum::add(ByteView packed) {
   FlatRow* sum = sums_.data();
   FlatRow* const end = sum + sums_.size();
   for (std::span<const FlatRow> rows = in.next(); !rows.empty(); rows = in.next()) {
+    if (part_ != nullptr && !may_start_in(rows, *part_)) continue;
     for (const FlatRow& row : rows) {
+      if (part_ != nullptr && !part_->holds(row.first)) continue;
       sum = seek(sum, end, row, order);
       if (sum != end && order.are_alike(*sum, row)) {
         order.join(*sum++, row);

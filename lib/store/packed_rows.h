@@ -7,7 +7,7 @@
 
 #include "base/bytes.h"
 #include "base/result.h"
-#include "model/evidence.h"
+#include "model/evidence_reader.h"
 #include "model/row_accumulator.h"
 #include "store/row_columns.h"
 
@@ -30,7 +30,8 @@ Result<Bytes> merge_packed_rows(std::string_view kind, std::span<const Bytes> pa
 /// over the sums for each is several times faster than a table.
 class PackedRowSum {
  public:
-  explicit PackedRowSum(std::string kind) : kind_(std::move(kind)) {}
+  /// With a part, which must outlive it, the rows that start elsewhere are left out.
+  explicit PackedRowSum(std::string kind, const CodePart* part = nullptr) : kind_(std::move(kind)), part_(part) {}
 
   Result<> add(ByteView packed);
   /// Moves the sums out. Taken in the order of their modules, they leave `group` in that of RowAccumulator.
@@ -41,6 +42,7 @@ class PackedRowSum {
   void take_in_new_rows();
 
   std::string kind_;
+  const CodePart* part_;
   std::vector<FlatRow> sums_;  // in order
   std::vector<FlatRow> new_rows_;
 };

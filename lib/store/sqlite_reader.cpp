@@ -69,41 +69,11 @@ class SqliteReader final : public EvidenceReader {
   }
 
   Result<Evidence> evidence(const Selection& selection, const std::string& identity, EvidenceDetail detail) override {
-    ASSIGN_OR_RETURN(const auto id, database_.integer("SELECT id FROM modules WHERE identity = ?", {identity}));
-    SelectedEvidence selected(selection);
-    if (detail == EvidenceDetail::SamplesOnly) {
-      selected.require("module = ? AND kind = 'samples'", {id});
-    } else {
-      selected.require("module = ? OR (other_module = ? AND other_module <> module)", {id, id});
-    }
-    if (detail == EvidenceDetail::WithoutTraceEnds) selected.require("kind <> 'trace-ends'");
+    return sum_evidence(selection, identity, detail, nullptr);
+  }
 
-    std::map<std::int64_t, ModuleIndex> indices{{id, module_index(0)}};
-    const auto index = [&](std::int64_t module) {
-      return indices.try_emplace(module, module_index(indices.size())).first->second;
-    };
-    EvidenceSum sum;
-    RETURN_IF_ERROR(database_.each_row(
-        fmt::format("SELECT {}, kind, module, other_module, packed {}", kSourceColumns, selected.sql), selected.values,
-        [&](const SqlRow& row) -> Result<> {
-          ASSIGN_OR_RETURN(const Source source, source_in(database_, row));
-          const ModuleIndex from = index(row.integer(5));
-          const Result<> added = sum.add(source, from, index(row.integer(6)), row.text(4), row.blob(7));
-          return added ? added : database_.damaged(added.error().message);
-        }));
-    Result<std::vector<EvidenceGroup>> groups = sum.finish();
-    if (!groups) return database_.damaged(groups.error().message);
-
-    Evidence evidence{std::vector<Module>(indices.size()), std::move(*groups)};
-    for (const auto& [module, position] : indices) {
-      Module& slot = evidence.modules[index_of(position)];
-      RETURN_IF_ERROR(database_.each_row(fmt::format("SELECT {} FROM modules WHERE id = ?", kModuleColumns), {module},
-                                         [&](const SqlRow& row) -> Result<> {
-                                           slot = module_in(row);
-                                           return {};
-                                         }));
-    }
-    return evidence;
+  Result<Evidence> evidence_in(const Selection& selection, const CodePart& part, EvidenceDetail detail) override {
+    return sum_evidence(selection, part.identity, detail, &part);
   }
 
   Result<FileDescriptor> code(const std::string& identity) override {
@@ -168,6 +138,47 @@ class SqliteReader final : public EvidenceReader {
   }
 
  private:
+  Result<Evidence> sum_evidence(const Selection& selection, const std::string& identity, EvidenceDetail detail,
+                                const CodePart* only) {
+    ASSIGN_OR_RETURN(const auto id, database_.integer("SELECT id FROM modules WHERE identity = ?", {identity}));
+    SelectedEvidence selected(selection);
+    if (detail == EvidenceDetail::SamplesOnly) {
+      selected.require("module = ? AND kind = 'samples'", {id});
+    } else if (only != nullptr) {
+      selected.require("module = ?", {id});
+    } else {
+      selected.require("module = ? OR (other_module = ? AND other_module <> module)", {id, id});
+    }
+    if (detail == EvidenceDetail::WithoutTraceEnds) selected.require("kind <> 'trace-ends'");
+
+    std::map<std::int64_t, ModuleIndex> indices{{id, module_index(0)}};
+    const auto index = [&](std::int64_t module) {
+      return indices.try_emplace(module, module_index(indices.size())).first->second;
+    };
+    EvidenceSum sum(only);
+    RETURN_IF_ERROR(database_.each_row(
+        fmt::format("SELECT {}, kind, module, other_module, packed {}", kSourceColumns, selected.sql), selected.values,
+        [&](const SqlRow& row) -> Result<> {
+          ASSIGN_OR_RETURN(const Source source, source_in(database_, row));
+          const ModuleIndex from = index(row.integer(5));
+          const Result<> added = sum.add(source, from, index(row.integer(6)), row.text(4), row.blob(7));
+          return added ? added : database_.damaged(added.error().message);
+        }));
+    Result<std::vector<EvidenceGroup>> groups = sum.finish();
+    if (!groups) return database_.damaged(groups.error().message);
+
+    Evidence evidence{std::vector<Module>(indices.size()), std::move(*groups)};
+    for (const auto& [module, position] : indices) {
+      Module& slot = evidence.modules[index_of(position)];
+      RETURN_IF_ERROR(database_.each_row(fmt::format("SELECT {} FROM modules WHERE id = ?", kModuleColumns), {module},
+                                         [&](const SqlRow& row) -> Result<> {
+                                           slot = module_in(row);
+                                           return {};
+                                         }));
+    }
+    return evidence;
+  }
+
   Result<> add_exposure(const SqlRow& row, StoredBuild& build) const {
     ASSIGN_OR_RETURN(Source source, source_in(database_, row));
     build.exposures.push_back({std::move(source), row.real(6)});

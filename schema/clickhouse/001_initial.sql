@@ -36,12 +36,13 @@ CREATE TABLE IF NOT EXISTS {database}.shipments{suffix} (
 PARTITION BY intDiv(start_time, 86400000000000)
 ORDER BY (start_time, run, sequence);
 
--- The evidence of one shipment, series, module and kind, in pieces. The arrays hold one element for each row of
+-- The evidence of one shipment, series, module, region and kind, in pieces. The arrays hold one element for each row of
 -- evidence, so FINAL has few keys to compare. A number that exceeds 32 bits is spread over repeats of its element.
 CREATE TABLE IF NOT EXISTS {database}.evidence{suffix} (
   kind           Enum8('samples' = 1, 'trace-starts' = 2, 'trace-ends' = 3, 'ranges' = 4, 'branches' = 5),
   module         UInt64,
   other_module   UInt64,         -- where branches lead, and otherwise `module` again
+  region         UInt16,         -- all of `firsts`, divided by 2^18: a function's report reads only its own
   start_time     Int64,
   run            String,
   sequence       UInt64,
@@ -68,7 +69,7 @@ CREATE TABLE IF NOT EXISTS {database}.evidence{suffix} (
   received       DateTime DEFAULT now()
 ) ENGINE = ReplacingMergeTree(last_sequence)
 PARTITION BY intDiv(start_time, 86400000000000)
-ORDER BY (kind, module, other_module, start_time, run, sequence, series, piece)
+ORDER BY (kind, module, other_module, region, start_time, run, sequence, series, piece)
 SETTINGS index_granularity = 128;
 
 -- A build and a path at which it was seen, once for each day that has evidence of it.

@@ -184,6 +184,8 @@ void add_lines(std::vector<std::string>& lines, const std::string& of, const Evi
   }
 }
 
+constexpr FileOffset kFar{0x7fff'1234'5678'9abc};
+
 /// The answer to every query, in order.
 std::vector<std::string> answers(EvidenceReader& reader, const Selection& selection) {
   std::vector<std::string> lines;
@@ -196,6 +198,11 @@ std::vector<std::string> answers(EvidenceReader& reader, const Selection& select
     }
     add_lines(lines, "all of " + identity, must(reader.evidence(selection, identity, EvidenceDetail::Everything)));
     add_lines(lines, "samples of " + identity, must(reader.evidence(selection, identity, EvidenceDetail::SamplesOnly)));
+    const CodePart some{
+        identity, {{FileOffset{2}, FileOffset{300'000}}, {FileOffset{900'000}, FileOffset{901'000}}, {kFar, kFar + 1}}};
+    add_lines(lines, "some of " + identity, must(reader.evidence_in(selection, some, EvidenceDetail::Everything)));
+    add_lines(lines, "none of " + identity,
+              must(reader.evidence_in(selection, {identity, {}}, EvidenceDetail::Everything)));
     lines.push_back(fmt::format("cpu {} {}", identity, must(reader.cpu_model(selection, identity))));
   }
   const std::string first = build(1).identity;
@@ -226,15 +233,16 @@ void check_same(const std::vector<std::string>& ours, const std::vector<std::str
 
 const std::string kOddText("it's \\ \"odd\"\n\0\xff {database} -- %41", 31);
 
-/// Hosts differ in their source, and the first has rows that do not fit the usual columns.
+/// Hosts differ in their source. The first has rows that do not fit the usual columns, and the third many regions.
 Batch batch_of(std::mt19937_64& random, int host, Timestamp start) {
-  Batch batch = random_batch(random, start, host == 0 ? 2500 : 20, host == 0 ? 200 : 4, 1 + (host / 3));
+  const std::array<std::uint64_t, 6> places{200, 4, 8'000'000, 4, 4, 4};
+  Batch batch = random_batch(random, start, host == 0 ? 2500 : 20, places.at(host), 1 + (host / 3));
   EvidenceGroup& group = batch.evidence.groups.at(0);
   group.labels = {{"host", std::to_string(host)}, {kOddText, host == 1 ? kOddText : ""}};
   if (host % 2 == 0) group.source = {SourceKind::Hardware, kOddText, PeriodUnit::TakenBranches, true};
   for (BranchRow& row : group.branches) row.mispredictions *= group.source.reports_mispredictions ? 1 : 0;
   if (host == 0) {
-    const CodeLocation far{module_index(0), FileOffset{0x7fff'1234'5678'9abc}};
+    const CodeLocation far{module_index(0), kFar};
     group.branches.push_back({far, {module_index(0), FileOffset{1}}, {1ULL << 34, 1ULL << 33, 2}, 1ULL << 32});
     group.ticks.push_back({far, TickRole::Sample, 0xffff, {3, 3, 4}});
   }

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "estimate/estimate.h"
+#include "exposures.h"
 #include "graph/infrequent.h"
 #include "infer/cost_model.h"
 #include "infer/symmetric_solver.h"
@@ -38,7 +39,7 @@ class Recording {
   }
 
   Evidence& evidence() { return evidence_; }
-  [[nodiscard]] Blend blend() const { return {evidence_, ModuleIndex{0}, {&kSegment, 1}}; }
+  [[nodiscard]] Blend blend() const { return {evidence_, ModuleIndex{0}, {&kSegment, 1}, exposures_of(evidence_)}; }
   [[nodiscard]] FunctionProfile profile() const {
     return blend().profile({test_.cfg(), estimate(test_.cfg(), Strategy::Heuristic)}, kDefaultInfrequentShare);
   }

@@ -3,6 +3,7 @@
 #include <random>
 
 #include "estimate/estimate.h"
+#include "exposures.h"
 #include "graph/infrequent.h"
 #include "infer/blend.h"
 #include "model/row_accumulator.h"
@@ -57,7 +58,7 @@ class Traces {
   /// Ends one source's rows.
   void finish(const Source& source) { evidence_.groups.push_back(rows_.take(source, {})); }
 
-  [[nodiscard]] Blend blend() const { return {evidence_, kModule, {&kSegment, 1}}; }
+  [[nodiscard]] Blend blend() const { return {evidence_, kModule, {&kSegment, 1}, exposures_of(evidence_)}; }
   [[nodiscard]] FunctionProfile profile() const {
     return blend().profile({test_.cfg(), estimate(test_.cfg(), Strategy::Heuristic)}, kDefaultInfrequentShare);
   }

@@ -110,9 +110,9 @@ TEST_CASE("of the modules that hold an address, the one whose function has sampl
   const Program program = must(ElfImage::open(kGzip).and_then(Program::open));
   const FunctionId function = function_id(program.function_count() / 2);
   FunctionSearch search(fmt::format("{:#x}", raw(program.address_of(function))));
-  CHECK(search.look_in({.path = "idle"}, program, {}));
-  CHECK(search.look_in({.path = "sampled"}, program, {{function, {1, 0.5}}}));
-  CHECK_FALSE(search.look_in({.path = "idle too"}, program, {}));
+  CHECK(must(search.look_in({.path = "idle"}, program)));
+  CHECK(must(search.look_in({.path = "sampled"}, program, [&](auto) { return TimeByFunction{{function, {1, 0.5}}}; })));
+  CHECK_FALSE(must(search.look_in({.path = "idle too"}, program)));
   CHECK(must(search.result()) == function);
 }
 

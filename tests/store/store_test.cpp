@@ -86,7 +86,20 @@ TEST_CASE_METHOD(Store, "evidence is read back as the sum of the batches written
     }
     const Evidence read = must(reader()->evidence(selection, app().identity, EvidenceDetail::Everything));
     RC_ASSERT(read.modules.front() == app() && (read.modules.size() == 1 || read.modules.back() == library()));
-    RC_ASSERT((read.groups == std::vector{sum.take(timer(), {})}));
+    EvidenceGroup expected = sum.take(timer(), {});
+    RC_ASSERT(read.groups == std::vector{expected});
+
+    const auto middle =
+        FileOffset{expected.ranges.empty() ? 0 : raw(expected.ranges[random() % expected.ranges.size()].start)};
+    const FileRange range = random() % 2 == 0 ? FileRange{{}, middle} : FileRange{middle, FileOffset{UINT64_MAX}};
+    const auto is_outside = [&](CodeLocation start) {
+      return start.module != module_index(0) || !range.contains(start.offset);
+    };
+    std::erase_if(expected.branches, [&](const BranchRow& row) { return is_outside(row.from); });
+    std::erase_if(expected.ranges, [&](const RangeRow& row) { return is_outside({row.module, row.start}); });
+    std::erase_if(expected.ticks, [&](const TickRow& row) { return is_outside(row.at); });
+    const Evidence some = must(reader()->evidence_in(selection, {app().identity, {range}}, EvidenceDetail::Everything));
+    RC_ASSERT(some.groups == std::vector{expected});
   });
 }
 
