@@ -12,7 +12,9 @@ constexpr int kRegionBits = 18;
 
 }  // namespace
 
-std::uint16_t region_of(FileOffset offset) { return static_cast<std::uint32_t>(offset) >> kRegionBits; }
+std::uint16_t region_of(FileOffset offset) {
+  return static_cast<std::uint16_t>((raw(offset) & UINT32_MAX) >> kRegionBits);
+}
 
 std::string is_in_regions_of(std::span<const FileRange> ranges) {
   std::set<std::uint16_t> regions;

@@ -25,7 +25,8 @@ struct Survey {
       const Verdict verdict = trial.run(*instruction, inputs);
       ++own[verdict];
       if (family.form->action.operation != kOpForget) ++modelled[name][verdict];
-      if (family.form->action.operation == kOpScalar) rounding.insert(name);
+      const int operation = family.form->action.operation;
+      if (operation == kOpScalar || operation == kOpPackedFloats) floating.insert(name);
       if (verdict == Verdict::Wrong) complaints.try_emplace(name, trial.complaint());
       if (compared(own) == 0 && own[Verdict::Absent] >= 8) break;
     }
@@ -54,7 +55,7 @@ struct Survey {
   int families = 0;
   std::map<std::string, Verdicts> modelled;       // by mnemonic
   std::map<std::string, std::string> complaints;  // the first for each mnemonic
-  std::set<std::string> rounding;                 // whose results are known only when they are exact
+  std::set<std::string> floating;                 // whose results are known only for normal numbers
   std::set<std::string> absent;
   std::set<std::string> missed;
 };
@@ -68,7 +69,7 @@ TEST_CASE_METHOD(Survey, "each form does what the CPU does") {
   int all = 0;
   for (auto& [name, verdicts] : modelled) {
     CAPTURE(name, compared(verdicts));
-    CHECK(verdicts[Verdict::Known] >= compared(verdicts) / (rounding.contains(name) ? 100 : 4));
+    CHECK(verdicts[Verdict::Known] >= compared(verdicts) / (floating.contains(name) ? 20 : 4));
     known += verdicts[Verdict::Known];
     all += compared(verdicts);
   }
@@ -80,7 +81,7 @@ TEST_CASE_METHOD(Survey, "each form does what the CPU does") {
       CHECK(modelled[name][Verdict::Known] > 0);
     }
   };
-  check_covers({"add", "jnle", "call", "ret", "idiv", "cmpxchg", "movsb", "pmovmskb", "ucomisd"});
+  check_covers({"add", "jnle", "call", "ret", "idiv", "cmpxchg", "movsb", "pmovmskb", "ucomisd", "divsd", "mulps"});
   SKIP_UNLESS(__builtin_cpu_supports("avx2"), Hardware, "this CPU has no AVX2, so only older forms were tried");
   check_covers({"vpcmpeqb", "vpmovmskb", "vzeroupper", "pcmpistri", "shlx", "tzcnt"});
   SKIP_UNLESS(__builtin_cpu_supports("avx512bw"), Hardware, "this CPU has no AVX-512, so only older forms were tried");

@@ -99,3 +99,9 @@ U64* line_of(struct Interpreter* self, U64 address) {
 const struct Form* form_at(int row, int opcode, int selector) {
   return form_of(row, opcode | (selector & 7) << 11 | (selector & 8 ? 0xc000 : 0));
 }
+
+U64 compute_floats(enum FloatVariant variant, U8 size, U64 immediate, U64 left, U64 right) {
+  const struct Step step = {.immediate = immediate,
+                            .action = {.variant = (U8)variant, .source_size = size, .lane_size = size}};
+  return float_result(&step, left, right);
+}

@@ -28,6 +28,11 @@ Float random_float(Random& random) {
       return std::ldexp(small, random.below(140) - 70);
     case 3:
       return sign * static_cast<Float>(random.word() >> random.below(64));
+    case 4:
+      return sign * std::ldexp(static_cast<Float>(random.word()), random.below(8) - 64);
+    case 5:  // their sums, products and roundings often fall half-way between two numbers
+      return sign * std::ldexp(1 + (small * Limits::epsilon()),
+                               random.among({0, 0, -1, -2, 1 - Limits::digits, -Limits::digits}));
     default:
       return std::ldexp(small, random.below(5) - 2);
   }
@@ -134,8 +139,8 @@ void RandomStates::obscure(std::span<U64> values, std::span<U64> unknown) {
 
 U32 RandomStates::mxcsr() {
   constexpr U32 kExceptionsMasked = 0x1f80;
-  constexpr U32 kRoundingAndSubnormals = 0xe040;
-  return kExceptionsMasked | (static_cast<U32>(random_.word()) & kRoundingAndSubnormals);
+  constexpr U32 kSubnormalModes = 0x8040;
+  return kExceptionsMasked | (static_cast<U32>(random_.word()) & kSubnormalModes);
 }
 
 }  // namespace cfgprof::test

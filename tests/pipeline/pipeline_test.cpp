@@ -72,6 +72,8 @@ TEST_CASE("a name may be typed short or in another case; anything further is onl
       {"void db::Table::scan<int>(int) const", "Table::scan", Shortened},
       {"void db::Table::scan<int>(int) const", "scan<int>", Shortened},
       {"db::Table::scan(int)", "scan(int)", Shortened},
+      {"Square::area(long) const", "Square::area(long)", Shortened},
+      {"long fold<long, 4>(long const*)", "fold<long,4>", Shortened},
       {"db::Less::operator()(void (*)(int)) const", "Less::operator()", Shortened},
       {"db::Key::operator<(db::Key const&)", "operator<", Shortened},
       {"(anonymous namespace)::parse(char*)", "parse", Shortened},

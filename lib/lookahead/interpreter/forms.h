@@ -54,6 +54,7 @@ enum Operation {
   kOpZeroUpper,
   kOpStringIndex,
   kOpScalar,
+  kOpPackedFloats,
   kOpScalarCompare,
   kOpScalarToInteger,
 
@@ -120,16 +121,18 @@ enum PermuteVariant {
   kBytesRight,
 };
 
-enum ScalarVariant {
-  kScalarAdd,
-  kScalarSubtract,
-  kScalarMultiply,
-  kScalarDivide,
-  kScalarMinimum,
-  kScalarMaximum,
-  kScalarPredicate,
-  kScalarFromInteger,
-  kScalarResize,
+enum FloatVariant {
+  kFloatAdd,
+  kFloatSubtract,
+  kFloatMultiply,
+  kFloatDivide,
+  kFloatMinimum,
+  kFloatMaximum,
+  kFloatPredicate,
+  kFloatFromInteger,
+  kFloatResize,
+  kFloatRound,
+  kFloatToInteger,
 };
 
 enum Access { kAccessNone, kAccessAddress, kAccessRead, kAccessWrite };
@@ -150,7 +153,7 @@ struct Action {
   U16 tested_flags;
   /// For a condition, a bit for each value of the four low flags, set where it holds. For kOpForget, a bit for each
   /// register written besides the target. For strings, the repetition. For lanes, whether they are signed. For
-  /// kOpInsert, the offset into right. For kScalarPredicate, the bits of the immediate that count.
+  /// kOpInsert, the offset into right. For kFloatPredicate, the bits of the immediate that count.
   U16 detail;
 };
 

@@ -3,9 +3,12 @@
 // Vector instructions. Most compute into kPlaceResult, since their target may also be a source.
 
 #include "bits.h"
+#include "floats.h"
 #include "lanes.h"
 #include "permute.h"
-#include "scalar.h"
+
+SEPARATE U64 zeros_below(U64 value) { return trailing_zeros(value) & 63; }
+SEPARATE U64 length_of(U64 value) { return bit_length(value); }
 
 INLINE struct Value write_mask_of(struct Machine* m, const struct Step* s) {
   return value_at(m, kPlaceMasks + (s->masking & 7U) * 8);
@@ -188,7 +191,12 @@ SEPARATE U64 execute_vector(struct Machine* m, const struct Step* s) {
       return kGoingOn;
     case kOpScalar:
       copy_bytes(m, kPlaceResult, s->places[kLeft], kBlockSize);
-      compute_scalar(m, s);
+      compute_float(m, s, 0);
+      break;
+    case kOpPackedFloats:
+      LOOP(U64 offset = 0; offset < kBlockSize; offset += 4) {
+        if ((offset & (s->action.lane_size - 1U)) == 0) compute_float(m, s, offset);
+      }
       break;
     case kOpLanesToMask:
       return lanes_to_mask(m, s);

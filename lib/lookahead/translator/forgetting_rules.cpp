@@ -19,8 +19,9 @@ constexpr std::array kPlainCategories = {
     ZYDIS_CATEGORY_X87_ALU};
 constexpr std::array kAlsoPlain = {ZYDIS_MNEMONIC_RDTSC, ZYDIS_MNEMONIC_CPUID, ZYDIS_MNEMONIC_LAHF, ZYDIS_MNEMONIC_SAHF,
                                    ZYDIS_MNEMONIC_CLC,   ZYDIS_MNEMONIC_STC,   ZYDIS_MNEMONIC_CMC};
-/// They write every vector register.
-constexpr std::array kNotPlain = {ZYDIS_MNEMONIC_VZEROALL, ZYDIS_MNEMONIC_FXRSTOR, ZYDIS_MNEMONIC_FXRSTOR64};
+/// They write every vector register, or may change how numbers are rounded.
+constexpr std::array kNotPlain = {ZYDIS_MNEMONIC_LDMXCSR, ZYDIS_MNEMONIC_VLDMXCSR, ZYDIS_MNEMONIC_VZEROALL,
+                                  ZYDIS_MNEMONIC_FXRSTOR, ZYDIS_MNEMONIC_FXRSTOR64};
 
 bool is_plain(const ZydisDecodedInstruction& instruction) {
   if (instruction.mnemonic == ZYDIS_MNEMONIC_MOV || std::ranges::count(kNotPlain, instruction.mnemonic) != 0)

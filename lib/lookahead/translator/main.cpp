@@ -29,7 +29,8 @@ U8 latency_of(const Action& action) {
     case kOpForget:
       return 3;
     case kOpScalar:
-      return action.variant == kScalarDivide ? 13 : 3;
+    case kOpPackedFloats:
+      return action.variant == kFloatDivide ? 13 : 3;
     case kOpDivide:
       return 15;
     default:

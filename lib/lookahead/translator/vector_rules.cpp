@@ -1,4 +1,4 @@
-// SSE, AVX and AVX-512: what string functions, copies and scalar floating point need.
+// SSE, AVX and AVX-512: what string functions, copies and floating point need.
 
 #include <functional>
 #include <map>
@@ -130,8 +130,17 @@ Rule scalar(int variant, int lane, int source_size) {
     if (is_mask(operands.at(0))) return std::nullopt;
     Draft draft(specimen, kOpScalar, variant);
     draft.binary(operands).size(kBlockSize).lane_size(lane);
-    if (variant == kScalarPredicate) draft.detail(specimen.encoding.is_legacy() ? 7 : 15);
+    if (variant == kFloatPredicate) draft.detail(specimen.encoding.is_legacy() ? 7 : 15);
     return (source_size != 0 ? draft.source_size(source_size) : draft).form();
+  };
+}
+
+Rule packed(int variant, int lane) {
+  return [=](const Specimen& specimen, const Operands& operands) -> std::optional<Form> {
+    if (specimen.vector_size() != kBlockSize || specimen.encoding.space >= kSpaceEvex) return std::nullopt;
+    std::optional<Form> form = scalar(variant, lane, lane)(specimen, operands);
+    if (form) form->action.operation = kOpPackedFloats;
+    return form;
   };
 }
 
@@ -191,14 +200,18 @@ void add_floats(Rules& rules, const std::string& suffix, int lane) {
   rules["unpcklp" + suffix] = permute(kUnpackLow, lane);
   rules["unpckhp" + suffix] = permute(kUnpackHigh, lane);
   rules["shufp" + suffix] = permute(kShuffle, lane);
-  rules["adds" + suffix] = scalar(kScalarAdd, lane, lane);
-  rules["subs" + suffix] = scalar(kScalarSubtract, lane, lane);
-  rules["muls" + suffix] = scalar(kScalarMultiply, lane, lane);
-  rules["divs" + suffix] = scalar(kScalarDivide, lane, lane);
-  rules["mins" + suffix] = scalar(kScalarMinimum, lane, lane);
-  rules["maxs" + suffix] = scalar(kScalarMaximum, lane, lane);
-  rules["cmps" + suffix] = scalar(kScalarPredicate, lane, lane);
-  rules["cvtsi2s" + suffix] = scalar(kScalarFromInteger, lane, 0);
+  for (const auto& [name, variant] : {std::pair<std::string, int>{"add", kFloatAdd},
+                                      {"sub", kFloatSubtract},
+                                      {"mul", kFloatMultiply},
+                                      {"div", kFloatDivide},
+                                      {"min", kFloatMinimum},
+                                      {"max", kFloatMaximum},
+                                      {"cmp", kFloatPredicate},
+                                      {"round", kFloatRound}}) {
+    rules[std::string(name).append("s").append(suffix)] = scalar(variant, lane, lane);
+    rules[std::string(name).append("p").append(suffix)] = packed(variant, lane);
+  }
+  rules["cvtsi2s" + suffix] = scalar(kFloatFromInteger, lane, 0);
   rules["comis" + suffix] = rules["ucomis" + suffix] = comparison(kOpScalarCompare, lane);
   rules["cvtts" + suffix + "2si"] = [=](const Specimen& specimen, const Operands& operands) {
     return Draft(specimen, kOpScalarToInteger).target(operands.at(0)).right(operands.at(1)).source_size(lane).form();
@@ -232,8 +245,10 @@ Rules make_rules() {
   rules["pmovmskb"] = unary(kOpLanesToMask, kLaneCopy, 1);
   rules["ptest"] = comparison(kOpVectorTest, 8);
   rules["pcmpistri"] = comparison(kOpStringIndex, 1);
-  rules["cvtss2sd"] = scalar(kScalarResize, 8, 4);
-  rules["cvtsd2ss"] = scalar(kScalarResize, 4, 8);
+  rules["cvtss2sd"] = scalar(kFloatResize, 8, 4);
+  rules["cvtsd2ss"] = scalar(kFloatResize, 4, 8);
+  rules["cvtdq2ps"] = packed(kFloatFromInteger, 4);
+  rules["cvttps2dq"] = packed(kFloatToInteger, 4);
   rules["zeroupper"] = [](const Specimen& specimen, const Operands&) { return Draft(specimen, kOpZeroUpper).form(); };
   return rules;
 }
