@@ -1,6 +1,12 @@
 #include "infer/unseen_code.h"
 
 #include <algorithm>
+#include <cmath>
+#include <queue>
+#include <tuple>
+#include <utility>
+
+#include "infer/observations.h"
 
 namespace cfgprof {
 namespace {
@@ -17,35 +23,62 @@ std::vector<bool> seen_blocks(const FunctionProfile& function) {
   return seen;
 }
 
-/// Control came to a block from somewhere, and went on: by its likeliest edges, if by no other.
-void add_ways_in_and_out(const FunctionProfile& function, std::vector<bool>& blocks, std::vector<bool>& edges) {
-  using Way = std::optional<std::size_t>;
-  std::vector<Way> way_in(blocks.size());
-  std::vector<Way> way_out(blocks.size());
-  const auto offer = [&](Way& way, std::size_t edge) {
-    if (!way || function.edges[edge].count > function.edges[*way].count) way = edge;
+enum class Towards : std::uint8_t { Entry, Exit };
+
+std::optional<BlockId> end_towards(Towards goal, const Edge& edge) {
+  return goal == Towards::Entry ? edge.from : edge.to;
+}
+
+/// For each block, the next edge of the likeliest whole path from the entry, or to an exit. Judging each block by
+/// itself would not do: the likeliest way into a loop's head is from within the loop.
+std::vector<std::optional<std::size_t>> likeliest_ways(const FunctionProfile& function, Towards goal) {
+  const Cfg& cfg = function.cfg;
+  const Towards away = goal == Towards::Entry ? Towards::Exit : Towards::Entry;
+  // How unlikely a path is, the block that it reaches, and its last edge.
+  using Path = std::tuple<double, BlockId, std::optional<std::size_t>>;
+  std::priority_queue<Path, std::vector<Path>, std::greater<>> paths;
+  const auto extend = [&](double surprise, std::size_t edge) {
+    const EdgeProfile& own = function.edges[edge];
+    if (own.observed == 0) surprise -= std::log(std::clamp(own.probability, std::numeric_limits<double>::min(), 1.0));
+    if (const std::optional<BlockId> block = end_towards(away, cfg.edges[edge])) paths.emplace(surprise, *block, edge);
   };
-  for (std::size_t index = 0; index < edges.size(); ++index) {
-    const Edge& edge = function.cfg.edges[index];
-    if (edge.to == edge.from) continue;
-    offer(way_out[index_of(edge.from)], index);
-    if (edge.to && edge.to != function.cfg.entry) offer(way_in[index_of(*edge.to)], index);
+
+  std::vector<std::vector<std::size_t>> onward(cfg.blocks.size());
+  for (std::size_t edge = 0; edge < cfg.edges.size(); ++edge) {
+    if (const std::optional<BlockId> nearer = end_towards(goal, cfg.edges[edge])) {
+      onward[index_of(*nearer)].push_back(edge);
+    } else {
+      extend(0, edge);
+    }
   }
-  std::vector<std::size_t> pending;
-  for (std::size_t block = 0; block < blocks.size(); ++block) {
-    if (blocks[block]) pending.push_back(block);
+  for (std::size_t block = 0; block < cfg.blocks.size(); ++block) {
+    const bool is_goal = goal == Towards::Entry ? block_id(block) == cfg.entry : leaves(cfg.blocks[block]);
+    if (is_goal) paths.emplace(0, block_id(block), std::nullopt);
   }
-  while (!pending.empty()) {
-    const std::size_t block = pending.back();
-    pending.pop_back();
-    for (const Way way : {way_in[block], way_out[block]}) {
-      if (!way) continue;
+
+  std::vector<std::optional<std::size_t>> ways(cfg.blocks.size());
+  for (std::vector<bool> reached(cfg.blocks.size()); !paths.empty();) {
+    const auto [surprise, block, way] = paths.top();
+    paths.pop();
+    if (reached[index_of(block)]) continue;
+    reached[index_of(block)] = true;
+    ways[index_of(block)] = way;
+    for (const std::size_t edge : onward[index_of(block)]) extend(surprise, edge);
+  }
+  return ways;
+}
+
+/// Control came to each of these blocks from the entry, and went on to an exit.
+void add_ways(const FunctionProfile& function, Towards goal, std::vector<bool>& blocks, std::vector<bool>& edges) {
+  std::vector<std::optional<std::size_t>> ways = likeliest_ways(function, goal);
+  for (std::size_t start = 0; start < blocks.size(); ++start) {
+    if (!blocks[start]) continue;
+    for (std::optional<BlockId> block = block_id(start); block;) {
+      blocks[index_of(*block)] = true;
+      const std::optional<std::size_t> way = std::exchange(ways[index_of(*block)], std::nullopt);
+      if (!way) break;
       edges[*way] = true;
-      const Edge& edge = function.cfg.edges[*way];
-      for (const BlockId end : {edge.from, edge.to.value_or(edge.from)}) {
-        if (!blocks[index_of(end)]) pending.push_back(index_of(end));
-        blocks[index_of(end)] = true;
-      }
+      block = end_towards(goal, function.cfg.edges[*way]);
     }
   }
 }
@@ -57,7 +90,8 @@ void clear_unseen_code(FunctionProfile& function) {
   std::vector<bool> edges(function.edges.size());
   for (std::size_t edge = 0; edge < edges.size(); ++edge) edges[edge] = function.edges[edge].observed > 0;
   blocks[index_of(function.cfg.entry)] = true;
-  add_ways_in_and_out(function, blocks, edges);
+  add_ways(function, Towards::Entry, blocks, edges);
+  add_ways(function, Towards::Exit, blocks, edges);
   // The way into a long loop can round to 0, but it ran.
   const auto settle = [](Frequency& count, bool ran) { count = ran ? std::max(count, Frequency(1)) : Frequency(); };
   for (std::size_t block = 0; block < blocks.size(); ++block) settle(function.blocks[block].count, blocks[block]);

@@ -22,6 +22,23 @@ TEST_CASE("unseen code is cleared, but not the way to what was seen") {
   CHECK(profile.edges[graph.edge("entry", "way")].count > Frequency(88));
 }
 
+TEST_CASE("a loop that was seen only from within keeps a way in and a way out") {
+  const TestCfg graph{{"entry", "early", 0.5}, {"entry", "before", 0.5}, {"early", "end"},         {"before", "head"},
+                      {"head", "body"},        {"body", "head", 0.999},  {"body", "after", 0.001}, {"after", "end"}};
+  FunctionProfile profile = test_profile(graph, {2, 1, 1, 2, 1000, 1000, 1});
+  for (EdgeProfile& edge : profile.edges) edge.observed = 0;
+  for (BlockProfile& block : profile.blocks) block.samples = 0;
+  profile.edges[graph.edge("head", "body")].observed = profile.edges[graph.edge("body", "head")].observed = 50;
+  clear_unseen_code(profile);
+  for (const auto& [from, to] :
+       {std::pair("entry", "before"), {"before", "head"}, {"body", "after"}, {"after", "end"}}) {
+    CAPTURE(from, to);
+    CHECK(profile.blocks[index_of(graph.id(from))].count > Frequency());
+    CHECK(profile.edges[graph.edge(from, to)].count > Frequency());
+  }
+  CHECK(profile.blocks[index_of(graph.id("early"))].count == Frequency());
+}
+
 TEST_CASE("backing weighs each jump by its executions") {
   const TestCfg graph{{"a", "b", 0.25}, {"a", "end", 0.75}, {"b", "c", 0.5}, {"b", "end", 0.5}, {"c", "end"}};
   FunctionProfile profile = test_profile(graph, {400, 100, 400, 50});
