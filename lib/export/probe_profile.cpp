@@ -15,7 +15,30 @@ FunctionBody& ProbeProfile::body_of(std::uint32_t scope, double count) {
   return body;
 }
 
+std::uint32_t ProbeProfile::outermost_function(std::uint32_t scope) const {
+  while (const std::optional<std::uint32_t> parent = table_.scopes[scope].parent) scope = *parent;
+  return table_.scopes[scope].function;
+}
+
+std::set<std::uint32_t> ProbeProfile::functions_entered_in(ElfRange block) const {
+  std::set<std::uint32_t> functions;
+  for (auto probe = std::ranges::lower_bound(table_.probes, block.start, {}, &ProbeTable::Probe::address);
+       probe != table_.probes.end() && probe->address < block.end; ++probe) {
+    if (table_.scopes[probe->scope].parent || probe->number != 1) continue;
+    functions.insert(table_.scopes[probe->scope].function);
+    block.end = probe->address + 1;
+  }
+  return functions;
+}
+
 bool ProbeProfile::add(const FunctionProfile& function) {
+  const std::set<std::uint32_t> own = functions_entered_in(function.cfg.block(function.cfg.entry).range);
+  const LinkerSymbol* symbol = symbols_.at(function.cfg.address);
+  const auto is_named = [&](std::uint32_t each) {
+    return symbol != nullptr && table_.functions[each].name == without_clone_suffix(symbol->name);
+  };
+  if (!own.empty() && std::ranges::none_of(own, is_named)) aliases_.add(symbol, table_.functions[*own.begin()].name);
+
   bool has_probes = false;
   for (std::size_t block = 0; block < function.blocks.size(); ++block) {
     const ElfRange range = function.cfg.blocks[block].range;
@@ -23,10 +46,8 @@ bool ProbeProfile::add(const FunctionProfile& function) {
     for (auto probe = std::ranges::lower_bound(table_.probes, range.start, {}, &ProbeTable::Probe::address);
          probe != table_.probes.end() && probe->address < range.end; ++probe) {
       has_probes = true;
-      if (const ProbeTable::Scope& scope = table_.scopes[probe->scope];
-          !scope.parent && probe->number == 1 && block_id(block) == function.cfg.entry) {
-        aliases_.add(symbols_.at(function.cfg.address), table_.functions[scope.function].name);
-      }
+      // Inlined code without debug information, such as an intrinsic, seems to be a function of its own.
+      if (!own.empty() && !own.contains(outermost_function(probe->scope))) continue;
       FunctionBody& body = body_of(probe->scope, count);
       if (probe->number == 1) body.entries += count;
       // Optimisers copy a probe with its block, so the copies add up.

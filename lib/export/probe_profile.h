@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "export/sample_profile.h"
 #include "model/probe_table.h"
 #include "model/profile.h"
@@ -20,6 +22,9 @@ class ProbeProfile {
  private:
   /// Adds `count` to its total, and to the totals of those that it is inlined into.
   FunctionBody& body_of(std::uint32_t scope, double count);
+  [[nodiscard]] std::uint32_t outermost_function(std::uint32_t scope) const;
+  /// Those whose entry probes come first in it: several, if the linker has folded them.
+  [[nodiscard]] std::set<std::uint32_t> functions_entered_in(ElfRange block) const;
 
   Module module_;
   const SymbolTable& symbols_;

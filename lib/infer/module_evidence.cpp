@@ -54,6 +54,14 @@ class GroupReader {
     }
   }
 
+  void add_endings(std::vector<TraceEnding>& endings) const {
+    if (group_.source.kind != SourceKind::Lookahead) return;
+    for (const TickRow& row : group_.ticks) {
+      const std::optional<ElfAddress> at = row.role == TickRole::TraceEnd ? address_of(row.at) : std::nullopt;
+      if (at) endings.push_back({*at, weight_of(row.tally) * executions_});
+    }
+  }
+
  private:
   [[nodiscard]] std::optional<ElfAddress> address_of(CodeLocation location) const {
     return location.module == module_ ? to_elf_address(segments_, location.offset) : std::nullopt;
@@ -96,15 +104,19 @@ ModuleEvidence::ModuleEvidence(const Evidence& evidence, ModuleIndex module, std
     reader.add_ticks(ticks_);
     reader.add_branches(branches_);
     reader.add_runs(runs_);
+    reader.add_endings(endings_);
   }
   std::ranges::stable_sort(ticks_, {}, &Tick::at);
   std::ranges::stable_sort(branches_, {}, &TakenBranch::at);
   std::ranges::stable_sort(runs_, {}, &StraightRun::at);
+  std::ranges::stable_sort(endings_, {}, &TraceEnding::at);
 }
 
 std::span<const Tick> ModuleEvidence::ticks_in(ElfRange range) const { return starting_in(ticks_, range); }
 std::span<const TakenBranch> ModuleEvidence::branches_in(ElfRange range) const { return starting_in(branches_, range); }
 std::span<const StraightRun> ModuleEvidence::runs_in(ElfRange range) const { return starting_in(runs_, range); }
+
+std::span<const TraceEnding> ModuleEvidence::endings_in(ElfRange range) const { return starting_in(endings_, range); }
 
 std::vector<ElfAddress> ModuleEvidence::addresses() const {
   std::vector<ElfAddress> addresses;

@@ -39,6 +39,12 @@ struct StraightRun {
   Tally tally;
 };
 
+/// The last instruction of some traces.
+struct TraceEnding {
+  ElfAddress at{};
+  double executions = 0;
+};
+
 /// One module's evidence, by ELF address and in one unit whatever its source.
 class ModuleEvidence {
  public:
@@ -50,6 +56,8 @@ class ModuleEvidence {
   [[nodiscard]] std::span<const Tick> ticks_in(ElfRange range) const;
   [[nodiscard]] std::span<const TakenBranch> branches_in(ElfRange range) const;
   [[nodiscard]] std::span<const StraightRun> runs_in(ElfRange range) const;
+  /// Of look-ahead alone: where the code itself can cut a trace short.
+  [[nodiscard]] std::span<const TraceEnding> endings_in(ElfRange range) const;
   [[nodiscard]] std::span<const TakenBranch> branches() const { return branches_; }
   [[nodiscard]] std::vector<ElfAddress> addresses() const;
 
@@ -64,6 +72,7 @@ class ModuleEvidence {
   std::vector<Tick> ticks_;
   std::vector<TakenBranch> branches_;
   std::vector<StraightRun> runs_;
+  std::vector<TraceEnding> endings_;
   Source tracing_source_;
   double traced_share_ = 0;
   std::optional<PeriodUnit> common_unit_;

@@ -11,6 +11,12 @@ constexpr double kResemblance = 0.3;
 /// The instructions of a trace that share one error.
 constexpr double kStretch = 200;
 
+/// In instructions. Between these mean lengths, weights go from unharmed to wholly those of short traces.
+constexpr double kFullTrace = 3000;
+constexpr double kShortTrace = 270;
+/// Added to a reading's: what comes just before an early end is counted too high, and what follows it too low.
+constexpr double kVarianceOfShortTraces = 0.1;
+
 /// How far a source's traces can be trusted. docs/estimates.md says how these figures were found.
 struct Trust {
   /// Of the logarithm of a reading's error: a source that ticks by time over-samples slow code.
@@ -50,13 +56,36 @@ void find_outcomes(std::span<const Passages> edges, std::span<Outcomes> outcomes
   }
 }
 
-void add_ways_out(const Block& block, const Passages& seen, const TraceTallies& tallies, std::span<Outcomes> of_edges,
-                  Outcomes& of_exit) {
+/// From 0 where traces run their full length, to 1 where most of the weight is that of short ones.
+double shortness_of(const Cfg& cfg, const TraceTallies& tallies) {
+  double instructions = 0;
+  for (std::size_t block = 0; block < cfg.blocks.size(); ++block) {
+    instructions += tallies.blocks[block].executions * cfg.blocks[block].instruction_count;
+  }
+  if (instructions == 0) return 0;
+  return std::clamp((tallies.endings / instructions - 1 / kFullTrace) / (1 / kShortTrace - 1 / kFullTrace), 0.0, 1.0);
+}
+
+/// A trace fills its tick's time however short it is, so by their weights, jumps seem to favour the side on which
+/// traces end. Plain numbers of passages do not depend on what follows them.
+void level_weights(std::span<Passages> ways, double shortness) {
+  Passages all;
+  for (const Passages& way : ways)
+    all = {.count = all.count + way.count, .executions = all.executions + way.executions};
+  if (all.count == 0) return;
+  for (Passages& way : ways)
+    way.executions = std::lerp(way.executions, all.executions * way.count / all.count, shortness);
+}
+
+void add_ways_out(const Block& block, const Passages& seen, const TraceTallies& tallies, double shortness,
+                  std::span<Outcomes> of_edges, Outcomes& of_exit) {
   const auto edges = std::span(tallies.edges).subspan(block.first_edge, block.edge_count);
   std::vector<Passages> ways(edges.begin(), edges.end());
   if (leaves(block) && !ways.empty()) {
     ways.push_back(seen);
     for (const Passages& edge : edges) ways.back().executions = std::max(ways.back().executions - edge.executions, 0.0);
+  } else {
+    level_weights(ways, shortness);
   }
   std::vector<Outcomes> outcomes(ways.size());
   find_outcomes(ways, outcomes);
@@ -104,6 +133,7 @@ void observe_traces(const AnalysedFunction& function, const TraceTallies& tallie
     count += block.count;
     executions += block.executions;
   }
+  const double shortness = shortness_of(function.cfg, tallies);
   const std::vector<double> worths = reading_worths(function, tallies);
   for (std::size_t index = 0; index < worths.size(); ++index) {
     const Passages& seen = tallies.blocks[index];
@@ -111,9 +141,10 @@ void observe_traces(const AnalysedFunction& function, const TraceTallies& tallie
     observations.readings.push_back({.block = block_id(index),
                                      .events = seen.traces,
                                      .exposure = exposure * traced_share,
-                                     .variance = trust.variance,
+                                     .variance = trust.variance + (shortness * kVarianceOfShortTraces),
                                      .worth = worths[index]});
-    add_ways_out(function.cfg.blocks[index], seen, tallies, observations.outcomes, observations.exits[index]);
+    add_ways_out(function.cfg.blocks[index], seen, tallies, shortness, observations.outcomes,
+                 observations.exits[index]);
   }
 }
 

@@ -65,6 +65,7 @@ class Tallier {
     tallies_.misprediction_rates.resize(cfg_.edges.size());
     for (const Block& block : cfg_.blocks) {
       for (const StraightRun& run : evidence_.runs_in(block.range)) lay(run);
+      for (const TraceEnding& ending : evidence_.endings_in(block.range)) tallies_.endings += ending.executions;
     }
     for (std::size_t block = 0; block < cfg_.blocks.size(); ++block) {
       tally_block(block);

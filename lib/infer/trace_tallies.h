@@ -21,6 +21,7 @@ struct TraceTallies {
   std::vector<Passages> edges;
   std::vector<std::optional<double>> misprediction_rates;  // for each edge
   std::uint64_t dropped_runs = 0;                          // that this code cannot have made
+  double endings = 0;                                      // the executions of the look-ahead traces that ended here
 };
 
 TraceTallies tally_traces(const Cfg& cfg, const ModuleEvidence& evidence);

@@ -47,6 +47,7 @@ void check_against_cpu() {
     check(kFloatSubtract, 0, a - b, a == b);
     check(kFloatMultiply, 0, a * b, a == 0 || b == 0);
     check(kFloatDivide, 0, a / b, a == 0 && b != 0);
+    check(kFloatRoot, 0, std::sqrt(b), b == 0);
     check(kFloatRound, 0, std::nearbyint(b), true);
     check(kFloatRound, 1, std::floor(b), true);
     check(kFloatRound, 2, std::ceil(b), true);

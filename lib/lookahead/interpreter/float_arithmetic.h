@@ -88,11 +88,35 @@ SEPARATE U64 float_quotient(U64 left, U64 right, U64 size) {
   U64 quotient = 0;
   LOOP(U64 digit = 0; digit < kDigits; ++digit) {
     const U64 dividend = remainder << kDigitBits;
-    quotient = (quotient << kDigitBits) + dividend / divisor;
-    remainder = dividend % divisor;
+    U64 next = dividend / divisor;
+    OPAQUE(next);  // or the remainder would take a second division
+    quotient = (quotient << kDigitBits) + next;
+    remainder = dividend - next * divisor;
   }
   return pack(a.negative ^ b.negative, quotient << 1 | is_nonzero(remainder),
               a.exponent - b.exponent - (S64)kDigits * kDigitBits - 1, size);
+}
+
+/// Digit by digit, to one more than the format has.
+SEPARATE U64 float_root(U64 bits, U64 size) {
+  const struct Unpacked number = unpack(bits, size);
+  if (number.significand == 0) return bits;
+  if (number.negative) return NO_RESULT;
+  const U64 is_odd = (U64)number.exponent & 1;
+  const U64 digits = fraction_bits(size) + 2;
+  U64 rest = number.significand >> is_odd;
+  U64 remainder = 0;
+  U64 root = 0;
+  LOOP(U64 digit = 0; digit < 54 && digit < digits; ++digit) {
+    const U64 trial = root << 2 | 1;
+    remainder = remainder << 2 | rest >> 62;
+    rest <<= 2;
+    U64 too_much = (remainder - trial) >> 63;
+    OPAQUE(too_much);
+    remainder -= trial & (too_much - 1);
+    root = root << 1 | (too_much ^ 1);
+  }
+  return pack(0, root << 1 | is_nonzero(remainder), ((number.exponent + 1) >> 1) + 31 - (S64)digits, size);
 }
 
 /// To a whole number, in the same format.

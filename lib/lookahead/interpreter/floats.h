@@ -4,6 +4,7 @@
 
 #include "flags.h"
 #include "float_arithmetic.h"
+#include "permute.h"
 
 /// Of an operation that does not compare.
 SEPARATE U64 float_result(const struct Step* s, U64 left, U64 right) {
@@ -24,6 +25,7 @@ SEPARATE U64 float_result(const struct Step* s, U64 left, U64 right) {
   if (variant == kFloatRound) {
     return float_rounded(right, size, s->immediate & kAsTheThreadRounds ? kToNearest : s->immediate & 3);
   }
+  if (variant == kFloatRoot) return float_root(right, size);
   if (!is_plain(left, size)) return NO_RESULT;
   if (variant == kFloatMultiply) return float_product(left, right, size);
   if (variant == kFloatDivide) return float_quotient(left, right, size);
@@ -37,7 +39,10 @@ SEPARATE U64 compute_float(struct Machine* m, const struct Step* s, U64 offset) 
   const U64 mask = mask_of(s->action.lane_size);
   const U64 variant = s->action.variant;
   const struct Value left = masked(value_at(m, s->places[kLeft] + offset), variant >= kFloatFromInteger ? 0 : mask);
-  const struct Value right = masked(value_at(m, s->places[kRight] + offset), mask_of(s->action.source_size));
+  // A conversion to narrower lanes leaves zeros in the upper half.
+  const U64 from = offset * s->action.source_size >> (2 + s->action.lane_size / 8);
+  const struct Value right =
+      masked(value_at(m, from < kBlockSize ? s->places[kRight] + from : kPlaceZero), mask_of(s->action.source_size));
   put_masked(m, kPlaceResult + offset, mask, (struct Value){0, ~0ULL});
   if (left.unknown || right.unknown) return 0;
   U64 result = 0;

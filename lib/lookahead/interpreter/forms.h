@@ -101,6 +101,7 @@ enum LaneVariant {
   kLaneBroadcast,
   kLaneShiftLeft,
   kLaneShiftRight,
+  kLaneShiftRightSigned,
   kLaneAdd,
   kLaneSubtract,
   kLaneCompare,  // the immediate is vpcmp's predicate
@@ -115,6 +116,7 @@ enum PermuteVariant {
   kUnpackHigh,
   kShuffle,  // the low half from left, the high from right
   kShuffleLowWords,
+  kShuffleHighWords,
   kShuffleBytes,
   kAlignBytes,
   kBytesLeft,
@@ -132,6 +134,7 @@ enum FloatVariant {
   kFloatFromInteger,
   kFloatResize,
   kFloatRound,
+  kFloatRoot,
   kFloatToInteger,
 };
 

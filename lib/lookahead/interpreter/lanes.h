@@ -69,9 +69,11 @@ SEPARATE U64 compute_lanes(const struct Step* s, U64 a, U64 b, U64 tops) {
 
 INLINE U64 shifted_lanes(const struct Step* s, U64 word, U64 bottoms) {
   const U64 count = s->immediate & 0xff;
-  if (count > top_bit(s->action.lane_size)) return 0;
-  const U64 staying = (mask_of(s->action.lane_size) >> count) * bottoms;
-  return s->action.variant == kLaneShiftLeft ? (word & staying) << count : word >> count & staying;
+  const U64 size = s->action.lane_size;
+  const U64 signs = filled(word & bottoms << top_bit(size), size) & -is_zero(s->action.variant ^ kLaneShiftRightSigned);
+  if (count > top_bit(size)) return signs;
+  const U64 staying = (mask_of(size) >> count) * bottoms;
+  return s->action.variant == kLaneShiftLeft ? (word & staying) << count : choose(staying, word >> count, signs);
 }
 
 /// Computes the word at `offset` into kPlaceResult.
@@ -112,6 +114,7 @@ SEPARATE U64 compute_word(struct Machine* m, const struct Step* s, U64 offset, U
       break;
     case kLaneShiftLeft:
     case kLaneShiftRight:
+    case kLaneShiftRightSigned:
       result = (struct Value){shifted_lanes(s, b.bits, bottoms), shifted_lanes(s, b.unknown, bottoms)};
       break;
     default: {

@@ -23,6 +23,8 @@ INLINE U64 source_of_lane(struct Machine* m, const struct Step* s, U64 block, U6
              (size == 8 ? control >> ((block / 8 + lane) & 7) & 1 : picked) * size;
     case kShuffleLowWords:
       return right + (lane < 4 ? picked : lane) * size;
+    case kShuffleHighWords:
+      return right + (lane < 4 ? lane : 4 + picked) * size;
     case kShuffleBytes: {
       const struct Value index = value_at(m, right + lane);
       if (index.unknown & 0xff) return kPlaceUnknown;

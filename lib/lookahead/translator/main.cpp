@@ -30,7 +30,7 @@ U8 latency_of(const Action& action) {
       return 3;
     case kOpScalar:
     case kOpPackedFloats:
-      return action.variant == kFloatDivide ? 13 : 3;
+      return action.variant == kFloatDivide || action.variant == kFloatRoot ? 13 : 3;
     case kOpDivide:
       return 15;
     default:

@@ -52,7 +52,7 @@ Rule lanes(int variant, int lane, int signedness = kUnsigned, int predicate = 0)
 /// From the last operand alone, which may be the target itself.
 Rule unary(Operation operation, int variant, int lane, int source_size = 0) {
   return [=](const Specimen& specimen, const Operands& operands) -> std::optional<Form> {
-    const bool shifts = operation == kOpLanes && (variant == kLaneShiftLeft || variant == kLaneShiftRight);
+    const bool shifts = operation == kOpLanes && variant >= kLaneShiftLeft && variant <= kLaneShiftRightSigned;
     if (shifts && specimen.immediate_size == 0) return std::nullopt;
     Draft draft(specimen, operation, variant);
     whole(draft.target(operands.front()).right(operands.back()), specimen, lane);
@@ -135,10 +135,10 @@ Rule scalar(int variant, int lane, int source_size) {
   };
 }
 
-Rule packed(int variant, int lane) {
+Rule packed(int variant, int lane, int source_size) {
   return [=](const Specimen& specimen, const Operands& operands) -> std::optional<Form> {
     if (specimen.vector_size() != kBlockSize || specimen.encoding.space >= kSpaceEvex) return std::nullopt;
-    std::optional<Form> form = scalar(variant, lane, lane)(specimen, operands);
+    std::optional<Form> form = scalar(variant, lane, source_size)(specimen, operands);
     if (form) form->action.operation = kOpPackedFloats;
     return form;
   };
@@ -184,6 +184,7 @@ void add_integer_lanes(Rules& rules, const std::string& suffix, int lane) {
   rules["pternlog" + suffix] = lanes(kLaneTernary, lane);
   rules["psll" + suffix] = unary(kOpLanes, kLaneShiftLeft, lane);
   rules["psrl" + suffix] = unary(kOpLanes, kLaneShiftRight, lane);
+  rules["psra" + suffix] = unary(kOpLanes, kLaneShiftRightSigned, lane);
   rules["pbroadcast" + suffix] = unary(kOpLanes, kLaneBroadcast, lane, lane);
   rules["pmov" + suffix + "2m"] = unary(kOpLanesToMask, kLaneCopy, lane);
   rules["pinsr" + suffix] = insert(lane);
@@ -207,9 +208,10 @@ void add_floats(Rules& rules, const std::string& suffix, int lane) {
                                       {"min", kFloatMinimum},
                                       {"max", kFloatMaximum},
                                       {"cmp", kFloatPredicate},
-                                      {"round", kFloatRound}}) {
+                                      {"round", kFloatRound},
+                                      {"sqrt", kFloatRoot}}) {
     rules[std::string(name).append("s").append(suffix)] = scalar(variant, lane, lane);
-    rules[std::string(name).append("p").append(suffix)] = packed(variant, lane);
+    rules[std::string(name).append("p").append(suffix)] = packed(variant, lane, lane);
   }
   rules["cvtsi2s" + suffix] = scalar(kFloatFromInteger, lane, 0);
   rules["comis" + suffix] = rules["ucomis" + suffix] = comparison(kOpScalarCompare, lane);
@@ -238,6 +240,7 @@ Rules make_rules() {
   }
   rules["pshufd"] = unary(kOpPermute, kShuffle, 4);
   rules["pshuflw"] = unary(kOpPermute, kShuffleLowWords, 2);
+  rules["pshufhw"] = unary(kOpPermute, kShuffleHighWords, 2);
   rules["pshufb"] = permute(kShuffleBytes, 1);
   rules["palignr"] = permute(kAlignBytes, 1);
   rules["pslldq"] = unary(kOpPermute, kBytesLeft, 1);
@@ -247,8 +250,12 @@ Rules make_rules() {
   rules["pcmpistri"] = comparison(kOpStringIndex, 1);
   rules["cvtss2sd"] = scalar(kFloatResize, 8, 4);
   rules["cvtsd2ss"] = scalar(kFloatResize, 4, 8);
-  rules["cvtdq2ps"] = packed(kFloatFromInteger, 4);
-  rules["cvttps2dq"] = packed(kFloatToInteger, 4);
+  rules["cvtdq2ps"] = packed(kFloatFromInteger, 4, 4);
+  rules["cvtdq2pd"] = packed(kFloatFromInteger, 8, 4);
+  rules["cvttps2dq"] = packed(kFloatToInteger, 4, 4);
+  rules["cvttpd2dq"] = packed(kFloatToInteger, 4, 8);
+  rules["cvtps2pd"] = packed(kFloatResize, 8, 4);
+  rules["cvtpd2ps"] = packed(kFloatResize, 4, 8);
   rules["zeroupper"] = [](const Specimen& specimen, const Operands&) { return Draft(specimen, kOpZeroUpper).form(); };
   return rules;
 }
