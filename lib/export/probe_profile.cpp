@@ -3,6 +3,12 @@
 #include <algorithm>
 
 namespace cfgprof {
+namespace {
+
+/// Of a function with no jump and no call, to which a profile can do nothing.
+constexpr std::uint64_t kChecksumOfOneBlock = 0xffffffff;
+
+}  // namespace
 
 // NOLINTNEXTLINE(misc-no-recursion): the depth is limited
 FunctionBody& ProbeProfile::body_of(std::uint32_t scope, double count) {
@@ -32,12 +38,18 @@ std::set<std::uint32_t> ProbeProfile::functions_entered_in(ElfRange block) const
 }
 
 bool ProbeProfile::add(const FunctionProfile& function) {
-  const std::set<std::uint32_t> own = functions_entered_in(function.cfg.block(function.cfg.entry).range);
+  std::set<std::uint32_t> own = functions_entered_in(function.cfg.block(function.cfg.entry).range);
   const LinkerSymbol* symbol = symbols_.at(function.cfg.address);
   const auto is_named = [&](std::uint32_t each) {
     return symbol != nullptr && table_.functions[each].name == without_clone_suffix(symbol->name);
   };
-  if (!own.empty() && std::ranges::none_of(own, is_named)) aliases_.add(symbol, table_.functions[*own.begin()].name);
+  if (std::ranges::any_of(own, is_named)) {
+    std::erase_if(own, [&](std::uint32_t each) {
+      return !is_named(each) && table_.functions[each].checksum == kChecksumOfOneBlock;
+    });
+  } else if (!own.empty()) {
+    aliases_.add(symbol, table_.functions[*own.begin()].name);
+  }
 
   bool has_probes = false;
   for (std::size_t block = 0; block < function.blocks.size(); ++block) {
