@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "export/lost_probes.h"
+
 namespace cfgprof {
 namespace {
 
@@ -26,50 +28,55 @@ std::uint32_t ProbeProfile::outermost_function(std::uint32_t scope) const {
   return table_.scopes[scope].function;
 }
 
-std::set<std::uint32_t> ProbeProfile::functions_entered_in(ElfRange block) const {
-  std::set<std::uint32_t> functions;
-  for (auto probe = std::ranges::lower_bound(table_.probes, block.start, {}, &ProbeTable::Probe::address);
-       probe != table_.probes.end() && probe->address < block.end; ++probe) {
-    if (table_.scopes[probe->scope].parent || probe->number != 1) continue;
-    functions.insert(table_.scopes[probe->scope].function);
-    block.end = probe->address + 1;
+std::set<std::uint32_t> ProbeProfile::functions_of(const Cfg& cfg) {
+  std::set<std::uint32_t> entered;
+  std::optional<ElfAddress> first;
+  for (const ProbeTable::Probe& probe : table_.probes_in(cfg.block(cfg.entry).range)) {
+    if (table_.scopes[probe.scope].parent || probe.number != 1 || first.value_or(probe.address) != probe.address)
+      continue;
+    entered.insert(table_.scopes[probe.scope].function);
+    first = probe.address;
   }
-  return functions;
-}
-
-bool ProbeProfile::add(const FunctionProfile& function) {
-  std::set<std::uint32_t> own = functions_entered_in(function.cfg.block(function.cfg.entry).range);
-  const LinkerSymbol* symbol = symbols_.at(function.cfg.address);
+  const LinkerSymbol* symbol = symbols_.at(cfg.address);
   const auto is_named = [&](std::uint32_t each) {
     return symbol != nullptr && table_.functions[each].name == without_clone_suffix(symbol->name);
   };
-  if (std::ranges::any_of(own, is_named)) {
-    std::erase_if(own, [&](std::uint32_t each) {
+  if (std::ranges::any_of(entered, is_named)) {
+    std::erase_if(entered, [&](std::uint32_t each) {
       return !is_named(each) && table_.functions[each].checksum == kChecksumOfOneBlock;
     });
-  } else if (!own.empty()) {
-    aliases_.add(symbol, table_.functions[*own.begin()].name);
+  } else if (!entered.empty()) {
+    aliases_.add(symbol, table_.functions[*entered.begin()].name);
   }
+  return entered;
+}
+
+bool ProbeProfile::add(const FunctionProfile& function) {
+  // Inlined code without debug information, such as an intrinsic, seems to be a function of its own.
+  const std::set<std::uint32_t> functions = functions_of(function.cfg);
+  const auto is_own = [&](std::uint32_t scope) {
+    return functions.empty() || functions.contains(outermost_function(scope));
+  };
 
   bool has_probes = false;
   for (std::size_t block = 0; block < function.blocks.size(); ++block) {
-    const ElfRange range = function.cfg.blocks[block].range;
     const double count = function.blocks[block].count.to_double();
-    for (auto probe = std::ranges::lower_bound(table_.probes, range.start, {}, &ProbeTable::Probe::address);
-         probe != table_.probes.end() && probe->address < range.end; ++probe) {
+    for (const ProbeTable::Probe& probe : table_.probes_in(function.cfg.blocks[block].range)) {
       has_probes = true;
-      // Inlined code without debug information, such as an intrinsic, seems to be a function of its own.
-      if (!own.empty() && !own.contains(outermost_function(probe->scope))) continue;
-      FunctionBody& body = body_of(probe->scope, count);
-      if (probe->number == 1) body.entries += count;
+      if (!is_own(probe.scope)) continue;
+      FunctionBody& body = body_of(probe.scope, count);
+      if (probe.number == 1) body.entries += count;
       // Optimisers copy a probe with its block, so the copies add up.
-      PlaceCount& place = body.places[{probe->number}];
+      PlaceCount& place = body.places[{probe.number}];
       place.count += count;
-      const auto call = std::ranges::lower_bound(function.calls, probe->address, {}, &CallProfile::at);
-      if (probe->is_call && call != function.calls.end() && call->at == probe->address) {
+      const auto call = std::ranges::lower_bound(function.calls, probe.address, {}, &CallProfile::at);
+      if (probe.is_call && call != function.calls.end() && call->at == probe.address) {
         add_targets(*call, module_, symbols_, place);
       }
     }
+  }
+  for (const LostProbe& lost : lost_first_tests(function, table_)) {
+    if (is_own(lost.scope)) body_of(lost.scope, lost.count).places[{lost.number}].count += lost.count;
   }
   return has_probes;
 }

@@ -23,8 +23,8 @@ class ProbeProfile {
   /// Adds `count` to its total, and to the totals of those that it is inlined into.
   FunctionBody& body_of(std::uint32_t scope, double count);
   [[nodiscard]] std::uint32_t outermost_function(std::uint32_t scope) const;
-  /// Those whose entry probes come first in it: several, if the linker has folded them.
-  [[nodiscard]] std::set<std::uint32_t> functions_entered_in(ElfRange block) const;
+  /// The source's functions that this code is: several, if the linker has folded them. Notes its symbol as an alias.
+  std::set<std::uint32_t> functions_of(const Cfg& cfg);
 
   Module module_;
   const SymbolTable& symbols_;

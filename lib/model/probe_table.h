@@ -1,7 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -31,6 +33,11 @@ struct ProbeTable {
   std::vector<Function> functions;
   std::vector<Scope> scopes;
   std::vector<Probe> probes;  // by address
+
+  [[nodiscard]] std::span<const Probe> probes_in(ElfRange range) const {
+    const auto first = std::ranges::lower_bound(probes, range.start, {}, &Probe::address);
+    return {first, std::ranges::lower_bound(first, probes.end(), range.end, {}, &Probe::address)};
+  }
 };
 
 /// Code that is inlined deeper is left out of profiles for compilers.
