@@ -75,7 +75,7 @@ struct HostHealth {
 
 enum class EvidenceDetail : std::uint8_t {
   SamplesOnly,
-  WithoutTraceEnds,  // they are a quarter of the rows, and the blend has no use for them
+  WithoutTraceEnds,
   Everything,
 };
 

@@ -114,6 +114,17 @@ TEST_CASE("weights decide the odds, not the raw counts") {
   CHECK(traces.count_of("head") == Approx(500'000).epsilon(0.02));
 }
 
+TEST_CASE("a jump does not seem to favour the side on which traces end early") {
+  const TestCfg test = looped_diamond();
+  Traces traces(test);
+  traces.add(500, {"entry", "head", "usual", "latch", "exit"}, 100);
+  traces.add(500, {"entry", "head", "rare"}, 900);
+  traces.rows().add(TickRow{
+      .at = Traces::at(traces.last_of(test.id("rare"))), .role = TickRole::TraceEnd, .tally = {500, 500, 500 * 900}});
+  traces.finish(lookahead());
+  CHECK(traces.profile().edges[test.edge("head", "rare")].probability == Approx(0.5).margin(0.03));
+}
+
 TEST_CASE("outcomes in one trace are worth less than as many in traces of their own") {
   const TestCfg test = looped_diamond();
   const auto width_with = [&](int trace_count) {

@@ -1,7 +1,7 @@
 #pragma once
 
-// The interpreter: `begin_trace`, then `step` until it returns a TraceEnd. It never guesses. A value that cannot be
-// known is marked, and the trace ends when a jump or a store's address depends on one.
+// The interpreter: `begin_trace`, then `step` until it returns a TraceEnd. A value that cannot be known is marked, and
+// the trace ends when a jump or a store's address depends on one.
 
 #include "repeat.h"
 #include "step_cache.h"
