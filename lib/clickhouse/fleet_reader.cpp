@@ -4,6 +4,7 @@
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
+#include <mutex>
 #include <set>
 #include <tuple>
 
@@ -23,8 +24,9 @@ class FleetReader final : public EvidenceReader {
   Result<std::vector<StoredBuild>> builds(const Selection& selection) override {
     // One command asks several times.
     const std::string selected = snapshot_.selected_evidence(selection);
+    const std::scoped_lock lock(builds_mutex_);
     if (selected != builds_selected_) {
-      ASSIGN_OR_RETURN(builds_, read_builds(selected));
+      ASSIGN_OR_RETURN(builds_, read_builds(selection));
       builds_selected_ = selected;
     }
     return builds_;
@@ -126,7 +128,7 @@ class FleetReader final : public EvidenceReader {
     return largest;
   }
 
-  [[nodiscard]] Result<std::vector<StoredBuild>> read_builds(const std::string& selected) {
+  [[nodiscard]] Result<std::vector<StoredBuild>> read_builds(const Selection& selection) {
     std::vector<StoredBuild> all;
     all.reserve(snapshot_.builds().size());
     for (const FleetBuild& build : snapshot_.builds()) {
@@ -136,15 +138,25 @@ class FleetReader final : public EvidenceReader {
                      .file_size = size,
                      .code_hash = build.code_hash});
     }
+    // Only the sums need FINAL, which is slow, and they need few of the rows.
+    std::map<std::pair<std::uint64_t, std::optional<Source>>, std::pair<std::uint64_t, double>> sums;
     RETURN_IF_ERROR(snapshot_.client().select(
-        fmt::format("SELECT module, {0}, sumIf(count, kind = 'samples'), sumIf(weight, kind = 'samples'), "
-                    "min(start_time), max(end_time) {1} GROUP BY module, {0} ORDER BY {0}",
-                    kFleetSourceColumns, selected),
+        fmt::format("SELECT module, {0}, sum(count), sum(weight) {1} AND kind = 'samples' GROUP BY module, {0}",
+                    kFleetSourceColumns, snapshot_.selected_evidence(selection)),
         [&](ByteReader& in) {
-          const FleetBuild* known = snapshot_.build_with_key(in.read<std::uint64_t>("module"));
+          const auto key = in.read<std::uint64_t>("module");
+          auto& [samples, weight] = sums[{key, read_source(in)}];
+          samples = in.read<std::uint64_t>("samples");
+          weight = in.read<double>("weight");
+        }));
+    RETURN_IF_ERROR(snapshot_.client().select(
+        fmt::format("SELECT module, {0}, min(start_time), max(end_time) {1} GROUP BY module, {0} ORDER BY {0}",
+                    kFleetSourceColumns, snapshot_.selected_evidence_with_repeats(selection)),
+        [&](ByteReader& in) {
+          const auto key = in.read<std::uint64_t>("module");
+          const FleetBuild* known = snapshot_.build_with_key(key);
           std::optional<Source> source = read_source(in);
-          const auto samples = in.read<std::uint64_t>("samples");
-          const auto weight = in.read<double>("weight");
+          const auto [samples, weight] = sums[{key, source}];
           const TimeRange window{read_time(in), read_time(in)};
           if (!source && !std::exchange(has_warned_, true)) {
             spdlog::warn("samples of a source that this cfgprof does not know are left out; upgrade cfgprof");
@@ -162,6 +174,7 @@ class FleetReader final : public EvidenceReader {
   Snapshot snapshot_;
   std::map<std::uint64_t, UploadedFile> files_;
   int version_;
+  std::mutex builds_mutex_;  // guards what follows
   bool has_warned_ = false;
   std::string builds_selected_;
   std::vector<StoredBuild> builds_;

@@ -7,6 +7,18 @@
 #include "model/stored_names.h"
 
 namespace cfgprof {
+namespace {
+
+std::string with_labels(const Labels& labels) {
+  std::string sql;
+  for (const auto& [key, value] : labels) {
+    sql += fmt::format(" AND has(label_keys, {0}) AND label_values[indexOf(label_keys, {0})] = {1}", sql_text(key),
+                       sql_text(value));
+  }
+  return sql;
+}
+
+}  // namespace
 
 Result<Snapshot> Snapshot::take(std::unique_ptr<ClickHouseClient> client) {
   Snapshot snapshot(std::move(client));
@@ -64,9 +76,12 @@ Result<const FleetBuild*> Snapshot::build_named(const std::string& identity) con
 }
 
 // Across shards, ClickHouse 18.16 takes FINAL only in queries that aggregate.
-std::string Snapshot::selected(std::string_view table, const Selection& selection, std::string_view array_join) const {
-  std::string sql = fmt::format(" FROM {} FINAL {}{} PREWHERE received <= toDateTime({})", client_->table(table),
-                                array_join.empty() ? "" : "ARRAY JOIN ", array_join, moment_);
+std::string Snapshot::once_each(std::string_view table, std::string_view array_join) const {
+  return fmt::format(" FROM {} FINAL {}{}", client_->table(table), array_join.empty() ? "" : "ARRAY JOIN ", array_join);
+}
+
+std::string Snapshot::within_times(const Selection& selection) const {
+  std::string sql = fmt::format(" PREWHERE received <= toDateTime({})", moment_);
   if (selection.since) {
     // The second condition follows from the first, and is the one that the index can use.
     sql += fmt::format(" AND end_time > {} AND start_time > {}", selection.since->time_since_epoch().count(),
@@ -77,16 +92,15 @@ std::string Snapshot::selected(std::string_view table, const Selection& selectio
 }
 
 std::string Snapshot::selected_evidence(const Selection& selection, std::string_view array_join) const {
-  std::string sql = selected("evidence", selection, array_join);
-  for (const auto& [key, value] : selection.labels) {
-    sql += fmt::format(" AND has(label_keys, {0}) AND label_values[indexOf(label_keys, {0})] = {1}", sql_text(key),
-                       sql_text(value));
-  }
-  return sql;
+  return once_each("evidence", array_join) + within_times(selection) + with_labels(selection.labels);
+}
+
+std::string Snapshot::selected_evidence_with_repeats(const Selection& selection) const {
+  return " FROM " + client_->table("evidence") + within_times(selection) + with_labels(selection.labels);
 }
 
 std::string Snapshot::selected_shipments(const Selection& selection, std::string_view array_join) const {
-  return selected("shipments", selection, array_join);
+  return once_each("shipments", array_join) + within_times(selection);
 }
 
 std::optional<Source> read_source(ByteReader& in) {

@@ -32,14 +32,16 @@ class Snapshot {
   /// "FROM ... PREWHERE ...", to which conditions can be added with AND. Each row counts once. Since it comes before
   /// FINAL, a condition must not tell the repeats of a row apart.
   [[nodiscard]] std::string selected_evidence(const Selection& selection, std::string_view array_join = {}) const;
-  /// Likewise. Shipments have no labels, so only the times apply.
+  /// Quicker, but a row that was resent may come twice.
+  [[nodiscard]] std::string selected_evidence_with_repeats(const Selection& selection) const;
+  /// Like `selected_evidence`. Shipments have no labels, so only the times apply.
   [[nodiscard]] std::string selected_shipments(const Selection& selection, std::string_view array_join = {}) const;
 
  private:
   explicit Snapshot(std::unique_ptr<ClickHouseClient> client) : client_(std::move(client)) {}
   Result<> read_builds();
-  [[nodiscard]] std::string selected(std::string_view table, const Selection& selection,
-                                     std::string_view array_join) const;
+  [[nodiscard]] std::string once_each(std::string_view table, std::string_view array_join) const;
+  [[nodiscard]] std::string within_times(const Selection& selection) const;
 
   std::unique_ptr<ClickHouseClient> client_;
   std::uint32_t moment_ = 0;

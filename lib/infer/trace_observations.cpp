@@ -70,11 +70,14 @@ double shortness_of(const Cfg& cfg, const TraceTallies& tallies) {
 /// traces end. Plain numbers of passages do not depend on what follows them.
 void level_weights(std::span<Passages> ways, double shortness) {
   Passages all;
-  for (const Passages& way : ways)
-    all = {.count = all.count + way.count, .executions = all.executions + way.executions};
+  for (const Passages& way : ways) {
+    all.count += way.count;
+    all.executions += way.executions;
+  }
   if (all.count == 0) return;
-  for (Passages& way : ways)
+  for (Passages& way : ways) {
     way.executions = std::lerp(way.executions, all.executions * way.count / all.count, shortness);
+  }
 }
 
 void add_ways_out(const Block& block, const Passages& seen, const TraceTallies& tallies, double shortness,

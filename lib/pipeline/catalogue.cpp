@@ -84,12 +84,13 @@ Result<std::unique_ptr<EvidenceReader>> open_database(const std::string& databas
   if (::access(database.c_str(), F_OK) != 0 && errno == ENOENT) {
     return fail("there is no database {}; make one with `cfgprof record -- COMMAND`, or name one with --db", database);
   }
-  return open_sqlite_reader(database);
+  ASSIGN_OR_RETURN(auto reader, open_sqlite_reader(database));
+  return std::make_unique<LockedReader>(std::move(reader));
 }
 
 Result<Catalogue> Catalogue::open(Query query) {
   ASSIGN_OR_RETURN(auto reader, open_database(query.database));
-  Catalogue catalogue(std::move(query), std::make_unique<LockedReader>(std::move(reader)));
+  Catalogue catalogue(std::move(query), std::move(reader));
   ASSIGN_OR_RETURN(catalogue.builds_, catalogue.reader_->builds(catalogue.query_.selection));
   for (const StoredBuild& build : catalogue.builds_) catalogue.total_time_ += time_of(build);
   std::ranges::stable_sort(catalogue.builds_, std::greater(), [](const StoredBuild& build) {

@@ -18,6 +18,7 @@ struct Query {
   DebugSearch debug;
 };
 
+/// Threads may share the reader.
 Result<std::unique_ptr<EvidenceReader>> open_database(const std::string& database);
 
 /// The builds that a query selects, and the way to their evidence and code. Threads may share it, and its reader.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/parallel.h"
 #include "infer/findings.h"
 #include "pipeline/other_names.h"
 
@@ -18,14 +19,14 @@ std::span<const std::string> paths_of(const Catalogue& catalogue, const Module& 
   return {};
 }
 
-Result<> add_findings_in(const Catalogue& catalogue, const StoredBuild& stored, std::span<HotFunction* const> rows,
-                         CalleeNames& others) {
+Result<> add_findings_in(const Catalogue& catalogue, const StoredBuild& stored, std::span<HotFunction* const> rows) {
   ASSIGN_OR_RETURN(Program program, named_program(catalogue, stored));
   std::vector<FunctionId> wanted;
   for (const HotFunction* row : rows) {
     if (const auto id = program.function_at(row->address.value_or(ElfAddress{}))) wanted.push_back(*id);
   }
   ASSIGN_OR_RETURN(const BuildProfile build, BuildProfile::load_for(catalogue, stored, std::move(program), wanted));
+  CalleeNames others(catalogue);
   CallFinder calls(build, others);
   std::optional<SourceFinder> source;
   DebugSearch search = catalogue.query().debug;
@@ -62,19 +63,19 @@ void FunctionDetails::add_to(FunctionProfile& function) {
 
 Result<> add_findings(const Catalogue& catalogue, Ranking& ranking, const Progress& progress) {
   const auto hottest = std::span(ranking.functions).first(std::min(ranking.functions.size(), kFunctionsWithFindings));
-  const std::span<const StoredBuild> builds = catalogue.sampled_builds();
-  CalleeNames others(catalogue);
-  for (const StoredBuild& build : builds) {
+  std::vector<std::pair<const StoredBuild*, std::vector<HotFunction*>>> builds;
+  for (const StoredBuild& build : catalogue.sampled_builds()) {
     std::vector<HotFunction*> rows;
     for (HotFunction& row : hottest) {
       if (row.address && row.share >= kLeastShareForFindings && row.binary == build.summary.module)
         rows.push_back(&row);
     }
-    if (rows.empty()) continue;
-    progress("looking for findings", &build - builds.data(), builds.size());
-    RETURN_IF_ERROR(add_findings_in(catalogue, build, rows, others));
+    if (!rows.empty()) builds.emplace_back(&build, std::move(rows));
   }
-  return {};
+  progress("looking for findings", 0, builds.size());
+  return parallel_in_order(
+      builds.size(), [&](std::size_t i) { return add_findings_in(catalogue, *builds[i].first, builds[i].second); },
+      [](std::size_t /*index*/, Result<> added) { return added; });
 }
 
 }  // namespace cfgprof

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/parallel.h"
 #include "pipeline/code_part.h"
 #include "pipeline/other_names.h"
 #include "pipeline/unread_builds.h"
@@ -17,23 +18,28 @@ std::string_view name_without_functions(const Module& module) {
 
 namespace {
 
-Result<> add_functions(const Catalogue& catalogue, const StoredBuild& build, std::vector<HotFunction>& functions,
-                       UnreadBuilds& unread) {
+struct FunctionsOfBuild {
+  std::vector<HotFunction> functions;
+  std::optional<Error> unread;  // why its code could not be had
+};
+
+Result<FunctionsOfBuild> functions_of(const Catalogue& catalogue, const StoredBuild& build) {
   const Module& module = build.summary.module;
   const std::string unnamed(name_without_functions(module));
   const Result<Program> program = named_program(catalogue, build);
+  FunctionsOfBuild found;
   if (!program) {
-    unread.add(build, program.error());
-    functions.push_back({unnamed, std::nullopt, module, build.summary.samples, catalogue.share_of(build)});
-    return {};
+    found.unread = program.error();
+    found.functions.push_back({unnamed, std::nullopt, module, build.summary.samples, catalogue.share_of(build)});
+    return found;
   }
   ASSIGN_OR_RETURN(const Evidence evidence, catalogue.evidence(build, EvidenceDetail::SamplesOnly));
   for (const auto& [function, time] : time_by_function(catalogue, evidence, *program)) {
-    functions.push_back({function ? program->name_of(*function) : unnamed,
-                         function ? std::optional(program->address_of(*function)) : std::nullopt, module, time.samples,
-                         time.share});
+    found.functions.push_back({function ? program->name_of(*function) : unnamed,
+                               function ? std::optional(program->address_of(*function)) : std::nullopt, module,
+                               time.samples, time.share});
   }
-  return {};
+  return found;
 }
 
 }  // namespace
@@ -88,21 +94,38 @@ Result<Ranking> rank_functions(const Catalogue& catalogue, std::size_t limit, co
   RETURN_IF_ERROR(catalogue.require_samples());
   const std::span<const StoredBuild> builds = catalogue.sampled_builds();
   Ranking ranking{.sources = sources_of(builds)};
-  std::vector<HotFunction>& functions = ranking.functions;
-  UnreadBuilds unread;
   for (const StoredBuild& build : builds) {
     ranking.samples += build.summary.samples;
     if (build.summary.seen) ranking.window = covering(ranking.window, *build.summary.seen);
+  }
 
-    // A build that is colder as a whole than the last function listed need not be opened.
-    const bool too_cold =
-        limit != 0 && functions.size() == limit && catalogue.share_of(build) <= functions.back().share;
-    if (too_cold || build.summary.samples == 0) continue;
-    progress("reading builds", &build - builds.data(), builds.size());
-    RETURN_IF_ERROR(add_functions(catalogue, build, functions, unread));
-    if (limit == 0 || functions.size() < limit) continue;
-    std::ranges::stable_sort(functions, std::greater(), &HotFunction::share);
-    functions.resize(limit);
+  std::vector<HotFunction>& functions = ranking.functions;
+  // A build that is colder as a whole than the last function listed need not be opened.
+  const auto can_be_listed = [&](const StoredBuild& build) {
+    return build.summary.samples != 0 &&
+           (limit == 0 || functions.size() < limit || catalogue.share_of(build) > functions.back().share);
+  };
+  constexpr std::size_t kBuildsAtOnce = 8;
+  UnreadBuilds unread;
+  for (std::size_t first = 0; first < builds.size(); first += kBuildsAtOnce) {
+    std::vector<const StoredBuild*> round;
+    for (const StoredBuild& build : builds.subspan(first, std::min(kBuildsAtOnce, builds.size() - first))) {
+      if (can_be_listed(build)) round.push_back(&build);
+    }
+    if (round.empty()) continue;
+    progress("reading builds", first, builds.size());
+    RETURN_IF_ERROR(parallel_in_order(
+        round.size(), [&](std::size_t i) { return functions_of(catalogue, *round[i]); },
+        [&](std::size_t i, Result<FunctionsOfBuild> found) -> Result<> {
+          if (!can_be_listed(*round[i])) return {};
+          RETURN_IF_ERROR(found);
+          if (found->unread) unread.add(*round[i], *found->unread);
+          std::ranges::move(found->functions, std::back_inserter(functions));
+          if (limit == 0 || functions.size() < limit) return {};
+          std::ranges::stable_sort(functions, std::greater(), &HotFunction::share);
+          functions.resize(limit);
+          return {};
+        }));
   }
   std::ranges::stable_sort(functions, std::greater(), &HotFunction::share);
   unread.warn();
