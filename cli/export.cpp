@@ -10,6 +10,7 @@
 #include "output.h"
 #include "pipeline/build_profile.h"
 #include "pipeline/exported_build.h"
+#include "pipeline/other_names.h"
 #include "pipeline/raw_branches.h"
 #include "pipeline/rendering.h"
 #include "profile_formats.h"
@@ -61,7 +62,7 @@ Result<> export_profile(const Catalogue& catalogue, const Settings& settings) {
 
 Result<> export_json(const Catalogue& catalogue, const Settings& settings) {
   ASSIGN_OR_RETURN(const StoredBuild* const stored, catalogue.only_sampled_build());
-  ASSIGN_OR_RETURN(Program program, catalogue.program(*stored));
+  ASSIGN_OR_RETURN(Program program, named_program(catalogue, *stored));
   ASSIGN_OR_RETURN(const BuildProfile build, BuildProfile::load(catalogue, *stored, std::move(program)));
   ASSIGN_OR_RETURN(JsonProfileOutput output, JsonProfileOutput::open(settings.path, build.context()));
   const auto render = [&](FunctionId function) {

@@ -1,6 +1,7 @@
 #include <memory>
 
 #include "commands.h"
+#include "common/messages.h"
 #include "common/values.h"
 #include "export/summary_json.h"
 #include "output.h"
@@ -25,7 +26,9 @@ Result<int> run(const Settings& settings) {
   ASSIGN_OR_RETURN(const Catalogue catalogue, Catalogue::open(settings.query));
   ASSIGN_OR_RETURN(Ranking ranking,
                    rank_functions(catalogue, settings.limit.value_or(json ? 0 : kTextRows), terminal_progress()));
-  RETURN_IF_ERROR(add_findings(catalogue, ranking, terminal_progress()));
+  if (const Result<> added = add_findings(catalogue, ranking, terminal_progress()); !added) {
+    report_warning("findings are missing: " + added.error().message);
+  }
   return deliver(json ? top_json(ranking) : top_text(ranking, fitted_to_output({}), events_other_than_time(catalogue)));
 }
 

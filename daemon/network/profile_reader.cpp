@@ -6,6 +6,7 @@
 
 #include <csignal>
 
+#include "base/parallel.h"
 #include "base/subprocess.h"
 #include "common/values.h"
 #include "export/pprof.h"
@@ -23,6 +24,7 @@ constexpr std::size_t kHotFunctions = 20;
 Result<std::string> produce(std::span<char* const> arguments) {
   ::prctl(PR_SET_PDEATHSIG, SIGKILL);
   RETURN_IF_ERROR(become_unprivileged(kProfileReader).and_then(become_offline));
+  forgo_threads();
   if (arguments.size() != 3) return fail("{} is for cfgprofd to run", kProfileReader);
   ASSIGN_OR_RETURN(const std::uint64_t since, parse_whole_number(arguments[2]));
   ASSIGN_OR_RETURN(const Catalogue catalogue,

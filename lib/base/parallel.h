@@ -10,8 +10,12 @@
 
 namespace cfgprof {
 
-/// Calls `work` with every index below `count`, on all the CPUs that this process may use.
+/// Calls `work` with every index below `count`, on all the CPUs that this process may use. If a call throws,
+/// the rest may be left out, and this throws the same.
 void parallel_for(std::size_t count, const std::function<void(std::size_t)>& work);
+
+/// Makes all later work run on its caller's thread, for a process whose memory and CPU time are rationed.
+void forgo_threads();
 
 /// Runs `produce(index)` in parallel and hands the products to `consume(index, product)` in order, on this thread.
 /// Only a bounded number of products exist at once.

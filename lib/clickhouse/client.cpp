@@ -104,6 +104,7 @@ Result<> ClickHouseClient::insert(const EncodedInsert& insert) {
 }
 
 Result<Bytes> ClickHouseClient::request(std::string_view parameters, ByteView body, HttpClient::Encoding encoding) {
+  const std::scoped_lock slot(requests_);
   // Otherwise a query can fail after the status 200 has been sent.
   Result<HttpClient::Reply> reply =
       http_->post(fmt::format("{}?wait_end_of_query=1{}", url_.endpoint, parameters), body, encoding);

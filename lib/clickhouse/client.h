@@ -6,6 +6,7 @@
 #include <string>
 
 #include "base/byte_reader.h"
+#include "base/slots.h"
 #include "clickhouse/http_client.h"
 #include "model/shipment.h"
 
@@ -45,6 +46,7 @@ class ClickHouseClient {
 
   ClickHouseUrl url_;
   std::unique_ptr<HttpClient> http_;
+  Slots requests_{8};  // a server that has too many queries refuses the hosts' inserts too
   std::atomic<bool> may_change_settings_ = true;
 };
 

@@ -40,7 +40,7 @@ Result<DebugFile> DebugFile::open(const std::string& path) {
   DebugFile file;
   file.path_ = path;
   ASSIGN_OR_RETURN(file.file_, open_regular_file(path));
-  elf_version(EV_CURRENT);
+  [[maybe_unused]] static const unsigned version = elf_version(EV_CURRENT);
   file.elf_.reset(elf_begin(file.file_.get(), ELF_C_READ_MMAP_PRIVATE, nullptr));
   if (elf_kind(file.elf_.get()) != ELF_K_ELF) return fail("{} is not an ELF file", path);
   return file;

@@ -40,8 +40,10 @@ FunctionName name_at(const Module& module, const Program& program, ElfAddress ad
 }
 
 CalleeNames::CalleeNames(const Catalogue& catalogue)
-    : catalogue_(&catalogue),
-      builds_(catalogue.reader().builds(catalogue.query().selection).value_or(std::vector<StoredBuild>())) {
+    : catalogue_(&catalogue), builds_(catalogue.builds().begin(), catalogue.builds().end()) {
+  if (catalogue.query().binary) {
+    builds_ = catalogue.reader().builds(catalogue.query().selection).value_or(std::vector<StoredBuild>());
+  }
   // The file that --binary gives would be taken for the code of any provisional build.
   std::erase_if(builds_, [&](const StoredBuild& build) {
     const auto is_same = [&](const StoredBuild& other) { return other.summary.module == build.summary.module; };

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "clickhouse/access.h"
 #include "estimate/estimate.h"
 #include "model/text.h"
 #include "pipeline/build_profile.h"
@@ -117,9 +118,11 @@ Result<Choice> choose_named(const Catalogue& catalogue, const std::string& name,
   if (catalogue.builds().empty()) RETURN_IF_ERROR(catalogue.require_samples());
   FunctionSearch search(name);
   std::optional<Choice> choice;
-  // Builds with no samples in the selection count only if no sampled one has the name.
+  // Builds with no samples in the selection count only if no sampled one has the name. A fleet has too many of them.
+  const bool tries_unsampled = catalogue.query().binary || !is_url(catalogue.query().database);
+  if (!tries_unsampled) RETURN_IF_ERROR(catalogue.require_samples());
   const auto wanted = [&](const StoredBuild& build) {
-    return build.summary.seen || !choice || !choice->build->summary.seen;
+    return build.summary.seen || (tries_unsampled && (!choice || !choice->build->summary.seen));
   };
   const auto look = [&](const StoredBuild& build, Program program) -> Result<> {
     const auto times = [&](std::span<const FunctionId> functions) {

@@ -1,5 +1,6 @@
 """A function is found by any name that a reader knows it by, and samples show where they fell in it."""
 
+import json
 import re
 import shutil
 from collections.abc import Mapping
@@ -53,6 +54,7 @@ class Names(ProgramTest):
         self.assertEqual(self.json("top")[0]["function"], f"named+{self.at['scan_wide']:#x}")
         self.assertEqual(self.json("top", "--debug-dir", "debug")[0]["function"], "scan_wide")
         self.assertEqual(self.found("scan_wide", "--debug-dir", "debug"), self.at["scan_wide"])
+        self.assertIn('"scan_wide"', json.dumps(self.json("export", "--debug-dir", "debug")))
 
     def test_a_long_name_is_brief_in_tables_and_is_found_by_that(self) -> None:
         self.sample({self.long_name: 10})

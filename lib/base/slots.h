@@ -1,0 +1,32 @@
+#pragma once
+
+#include <condition_variable>
+#include <cstddef>
+#include <mutex>
+
+namespace cfgprof {
+
+/// A lock that this many threads can hold at once. GCC 12's `std::counting_semaphore` can miss a wake-up.
+class Slots {
+ public:
+  explicit Slots(std::size_t count) : free_(count) {}
+
+  void lock() {
+    std::unique_lock guard(mutex_);
+    freed_.wait(guard, [this] { return free_ > 0; });
+    --free_;
+  }
+
+  void unlock() {
+    const std::scoped_lock guard(mutex_);
+    ++free_;
+    freed_.notify_one();
+  }
+
+ private:
+  std::mutex mutex_;
+  std::condition_variable freed_;
+  std::size_t free_;
+};
+
+}  // namespace cfgprof
