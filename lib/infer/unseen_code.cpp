@@ -68,11 +68,12 @@ std::vector<std::optional<std::size_t>> likeliest_ways(const FunctionProfile& fu
   return ways;
 }
 
-/// Control came to each of these blocks from the entry, and went on to an exit.
-void add_ways(const FunctionProfile& function, Towards goal, std::vector<bool>& blocks, std::vector<bool>& edges) {
+/// Control came to each seen block from the entry, and went on to an exit.
+void add_ways(const FunctionProfile& function, const std::vector<bool>& seen, Towards goal, std::vector<bool>& blocks,
+              std::vector<bool>& edges) {
   std::vector<std::optional<std::size_t>> ways = likeliest_ways(function, goal);
   for (std::size_t start = 0; start < blocks.size(); ++start) {
-    if (!blocks[start]) continue;
+    if (!seen[start]) continue;
     for (std::optional<BlockId> block = block_id(start); block;) {
       blocks[index_of(*block)] = true;
       const std::optional<std::size_t> way = std::exchange(ways[index_of(*block)], std::nullopt);
@@ -86,12 +87,14 @@ void add_ways(const FunctionProfile& function, Towards goal, std::vector<bool>& 
 }  // namespace
 
 void clear_unseen_code(FunctionProfile& function) {
-  std::vector<bool> blocks = seen_blocks(function);
+  std::vector<bool> seen = seen_blocks(function);
+  if (std::ranges::count(seen, true) == 0) seen[index_of(function.cfg.entry)] = true;
+  std::vector<bool> blocks(seen.size());
   std::vector<bool> edges(function.edges.size());
   for (std::size_t edge = 0; edge < edges.size(); ++edge) edges[edge] = function.edges[edge].observed > 0;
   blocks[index_of(function.cfg.entry)] = true;
-  add_ways(function, Towards::Entry, blocks, edges);
-  add_ways(function, Towards::Exit, blocks, edges);
+  add_ways(function, seen, Towards::Entry, blocks, edges);
+  add_ways(function, seen, Towards::Exit, blocks, edges);
   // The way into a long loop can round to 0, but it ran.
   const auto settle = [](Frequency& count, bool ran) { count = ran ? std::max(count, Frequency(1)) : Frequency(); };
   for (std::size_t block = 0; block < blocks.size(); ++block) settle(function.blocks[block].count, blocks[block]);
