@@ -49,6 +49,12 @@ Wanted wanted_rows(const FleetBuild& build, const CodePart* only) {
   return {starting, starting};
 }
 
+bool is_wanted(RowKind kind, EvidenceDetail detail) {
+  if (kind == RowKind::TraceStarts) return detail == EvidenceDetail::Everything;
+  if (kind == RowKind::TraceEnds) return detail != EvidenceDetail::WithoutTraceEnds;
+  return kind >= RowKind::Samples && kind <= RowKind::Branches;  // A later version may add kinds.
+}
+
 Result<std::vector<Part>> parts_of(const Snapshot& snapshot, const Selection& selection, const Wanted& wanted,
                                    EvidenceDetail detail) {
   std::vector<Part> parts;
@@ -63,12 +69,7 @@ Result<std::vector<Part>> parts_of(const Snapshot& snapshot, const Selection& se
         const bool is_plain = in.read<std::uint8_t>("plain") != 0;
         if (source) parts.push_back({*source, kind, is_plain});
       }));
-  // A later version may add kinds.
-  std::erase_if(parts, [](const Part& part) { return part.kind < RowKind::Samples || part.kind > RowKind::Branches; });
-  if (detail == EvidenceDetail::WithoutTraceEnds) {
-    std::erase_if(
-        parts, [](const Part& part) { return part.kind == RowKind::TraceStarts || part.kind == RowKind::TraceEnds; });
-  }
+  std::erase_if(parts, [&](const Part& part) { return !is_wanted(part.kind, detail); });
   return parts;
 }
 

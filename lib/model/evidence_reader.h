@@ -75,7 +75,8 @@ struct HostHealth {
 
 enum class EvidenceDetail : std::uint8_t {
   SamplesOnly,
-  WithoutTraceEnds,
+  WithoutTraceEnds,    // neither the first nor the last instructions of traces
+  WithoutTraceStarts,  // what a blend needs
   Everything,
 };
 

@@ -9,7 +9,7 @@
 namespace cfgprof {
 
 Result<BuildProfile> BuildProfile::load(const Catalogue& catalogue, const StoredBuild& build, Program program) {
-  ASSIGN_OR_RETURN(const Evidence evidence, catalogue.evidence(build, EvidenceDetail::Everything));
+  ASSIGN_OR_RETURN(const Evidence evidence, catalogue.evidence(build, EvidenceDetail::WithoutTraceStarts));
   return BuildProfile(catalogue, build, std::move(program), evidence);
 }
 
@@ -19,7 +19,7 @@ Result<BuildProfile> BuildProfile::load_for(const Catalogue& catalogue, const St
     if (program.import_of(function_id(i))) functions.push_back(function_id(i));
   }
   ASSIGN_OR_RETURN(const Evidence evidence,
-                   catalogue.evidence_in(code_of(build, program, functions), EvidenceDetail::Everything));
+                   catalogue.evidence_in(code_of(build, program, functions), EvidenceDetail::WithoutTraceStarts));
   return BuildProfile(catalogue, build, std::move(program), evidence);
 }
 

@@ -166,6 +166,11 @@ class SqliteReader final : public EvidenceReader {
         }));
     Result<std::vector<EvidenceGroup>> groups = sum.finish();
     if (!groups) return database_.damaged(groups.error().message);
+    if (detail == EvidenceDetail::WithoutTraceStarts) {  // They share their blobs with the ends.
+      for (EvidenceGroup& group : *groups) {
+        std::erase_if(group.ticks, [](const TickRow& tick) { return tick.role == TickRole::TraceStart; });
+      }
+    }
 
     Evidence evidence{std::vector<Module>(indices.size()), std::move(*groups)};
     for (const auto& [module, position] : indices) {

@@ -198,6 +198,8 @@ std::vector<std::string> answers(EvidenceReader& reader, const Selection& select
     }
     add_lines(lines, "all of " + identity, must(reader.evidence(selection, identity, EvidenceDetail::Everything)));
     add_lines(lines, "samples of " + identity, must(reader.evidence(selection, identity, EvidenceDetail::SamplesOnly)));
+    add_lines(lines, "to blend of " + identity,
+              must(reader.evidence(selection, identity, EvidenceDetail::WithoutTraceStarts)));
     const CodePart some{
         identity, {{FileOffset{2}, FileOffset{300'000}}, {FileOffset{900'000}, FileOffset{901'000}}, {kFar, kFar + 1}}};
     add_lines(lines, "some of " + identity, must(reader.evidence_in(selection, some, EvidenceDetail::Everything)));

@@ -100,6 +100,11 @@ TEST_CASE_METHOD(Store, "evidence is read back as the sum of the batches written
     std::erase_if(expected.ticks, [&](const TickRow& row) { return is_outside(row.at); });
     const Evidence some = must(reader()->evidence_in(selection, {app().identity, {range}}, EvidenceDetail::Everything));
     RC_ASSERT(some.groups == std::vector{expected});
+
+    std::erase_if(expected.ticks, [](const TickRow& row) { return row.role == TickRole::TraceStart; });
+    const Evidence to_blend =
+        must(reader()->evidence_in(selection, {app().identity, {range}}, EvidenceDetail::WithoutTraceStarts));
+    RC_ASSERT(to_blend.groups == std::vector{expected});
   });
 }
 
