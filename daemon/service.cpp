@@ -46,12 +46,15 @@ class Service {
       } else if (next_ && !stopping_) {
         fallback_ = std::exchange(settings, *std::exchange(next_, std::nullopt));
       } else {
+        if (!stopping_ && processes_have_ended()) report_note("exiting, since its processes have ended");
         return {};
       }
     }
   }
 
  private:
+  bool processes_have_ended() const { return ends_with_processes_ && processes_.living().empty(); }
+
   Result<> sample(const Settings& settings) {
     CollectOptions options = settings.collect;
     if (!status_.empty()) {  // targets may have gone since the first start
@@ -82,10 +85,7 @@ class Service {
     announce("paused: nothing is sampled", settings, std::nullopt);
     pollfd waiting{.fd = signals_.descriptor().get(), .events = POLLIN};
     while (carry_on()) {
-      if (ends_with_processes_ && processes_.living().empty()) {
-        report_note("stopped, since its processes have ended");
-        break;
-      }
+      if (processes_have_ended()) break;
       ::poll(&waiting, 1, kStepMilliseconds);
     }
     return {};

@@ -65,9 +65,13 @@ Failure unexpected_words(const CLI::App& app, std::vector<std::string> words) {
     if (word.starts_with('-')) return unknown_option(app, word);
     text += (text.empty() ? "" : " ") + word;
   }
-  const bool is_input = app.get_option_no_throw("--since") != nullptr && ::access(text.c_str(), F_OK) == 0;
-  return wrong_usage(fmt::format("'{}' was not expected{}", text,
-                                 is_input ? "; give a database with --db, a binary with --binary" : ""));
+  const auto is_for = [&](const char* option) {
+    return app.get_option_no_throw(option) != nullptr && ::access(text.c_str(), F_OK) == 0;
+  };
+  const char* remedy = "";
+  if (is_for("--since")) remedy = "; give a database with --db, a binary with --binary";
+  if (is_for("--config")) remedy = "; give a configuration with --config, a database with --db";
+  return wrong_usage(fmt::format("'{}' was not expected{}", text, remedy));
 }
 
 /// Names what could be given, which CLI11's own message does not.

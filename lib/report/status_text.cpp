@@ -41,18 +41,20 @@ std::string totals_rows(const CollectionTotals& totals, std::optional<Nanosecond
   return text;
 }
 
-std::string run_section(const RunSummary& run) {
+std::string run_section(const RunSummary& run, bool daemon_samples) {
+  const char* const unended =
+      daemon_samples && run.program == "cfgprofd" ? " (running)" : " (still running, or killed)";
   return fmt::format("\nLast run: {} on {}{}\n", printable(run.program), printable(run.host),
-                     run.ended ? "" : " (still running, or killed)") +
+                     run.ended ? "" : unended) +
          row("time", window_text(run.window)) + verdict_rows(run.sources, "used") +
          totals_rows(run.totals, run.start_up_cpu);
 }
 
-std::string database_section(const DatabaseSummary& database) {
+std::string database_section(const DatabaseSummary& database, bool daemon_samples) {
   return fmt::format("\nDatabase: {}\n", printable(database.path)) +
          row("size", fmt::format("{} bytes, schema version {}", grouped(database.bytes), database.schema_version)) +
          row("holds", counted(database.builds, "build") + ", " + counted(database.runs, "run")) +
-         totals_rows(database.totals) + (database.last_run ? run_section(*database.last_run) : "");
+         totals_rows(database.totals) + (database.last_run ? run_section(*database.last_run, daemon_samples) : "");
 }
 
 std::string spool_section(const SpoolSummary& spool) {
@@ -75,7 +77,7 @@ std::string status_text(const Status& status) {
   const bool daemon_unknown = status.database_unreadable && !status.daemon;
   return "Sources for this user, best first\n" + verdict_rows(status.sources, "available") +
          (daemon_unknown ? "" : daemon_section(status.daemon)) +
-         (status.database ? database_section(*status.database) : no_database) +
+         (status.database ? database_section(*status.database, status.daemon && !status.daemon->paused) : no_database) +
          (status.spool ? spool_section(*status.spool) : "");
 }
 

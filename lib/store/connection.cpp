@@ -112,7 +112,7 @@ void Connection::Close::operator()(sqlite3_stmt* statement) const { sqlite3_fina
 Result<Connection> Connection::open(const std::string& path, Access access) {
   RETURN_IF_ERROR(refuse_url(path));
   if (struct stat status{}; ::stat(path.c_str(), &status) == 0 && !S_ISREG(status.st_mode)) {
-    return fail("{} is not a regular file; give --db the name of a database file", path);
+    return fail("{} is not a regular file; give the name of a database file", path);
   }
   Connection connection(path);
   if (access == Access::Read) {
@@ -238,7 +238,7 @@ Failure Connection::describe_last_error() const {
   const std::string_view message = sqlite3_errmsg(database_.get());
   switch (sqlite3_errcode(database_.get())) {
     case SQLITE_NOTADB:
-      return fail("{} is not a cfgprof database; give --db a file that cfgprof made, or a new name", path_);
+      return fail("{} is not a cfgprof database; name one that cfgprof made, or a new file to write", path_);
     case SQLITE_CORRUPT:
       return damaged(message);
     case SQLITE_BUSY:

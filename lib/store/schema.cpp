@@ -36,7 +36,7 @@ Result<std::size_t> checked_version(Connection& database, Migrations migrations)
                         }));
   if (application == 0 && version == 0 && objects == 0) return 0;
   if (application != kApplicationId || version < 1) {
-    return fail("{} is another program's SQLite database; give --db a file that cfgprof made, or a new name",
+    return fail("{} is another program's SQLite database; name one that cfgprof made, or a new file to write",
                 database.path());
   }
   if (version > std::ssize(migrations)) {

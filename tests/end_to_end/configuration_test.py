@@ -64,6 +64,10 @@ class CheckTest(ProgramTest):
     def test_a_long_command_is_taken_if_its_start_can_match(self) -> None:
         self.check("exclude.commands = ['gnome-keyring-daemon*', '*[a-z][0-9][a-z][0-9]-daemon', '*123456789012345']")
 
+    def test_a_file_given_without_its_option_gets_the_option_named(self) -> None:
+        self.check("")
+        self.assertIn("with --config", self.execute(product("cfgprofd"), "--check-config", "a.toml", status=2).stderr)
+
     def test_an_event_needs_a_source_that_takes_one(self) -> None:
         self.assertIn("Leave out `event` in a.toml", self.check("source = 'timer'\nevent = 'cycles'", 1))
         self.check("event = 'cycles'")

@@ -98,6 +98,13 @@ class Targets(DaemonTest):
         self.assertEqual(daemon.wait(PATIENCE_SECONDS), 0)
         self.assertIn("its processes have ended", self.daemon_messages())
 
+    def test_a_sampling_daemon_says_why_it_ends(self) -> None:
+        target = self.start("sleep", "1000")
+        daemon = self.launch("--pid", str(target.pid))
+        target.kill()
+        self.assertEqual(daemon.wait(PATIENCE_SECONDS), 0)
+        self.assertIn("its processes have ended", self.daemon_messages())
+
     def test_a_reload_passes_over_a_process_that_has_ended(self) -> None:
         first, second = (self.start("sleep", "1000") for _ in range(2))
         daemon = self.launch("--pid", f"{first.pid},{second.pid}")

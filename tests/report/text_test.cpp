@@ -229,6 +229,13 @@ TEST_CASE("status says why a source is passed over, what was dropped and what it
   CHECK_THAT(status_text({}), Contains("Database: none"));
 }
 
+TEST_CASE("status does not suspect a daemon that samples of having been killed") {
+  Status status{.database = DatabaseSummary{.last_run = RunSummary{.program = "cfgprofd"}}};
+  CHECK_THAT(status_text(status), Contains("or killed"));
+  status.daemon = DaemonSummary{};
+  CHECK_THAT(status_text(status), Contains("(running)") && !Contains("or killed"));
+}
+
 TEST_CASE("other people's text cannot command a terminal or add a line") {
   const auto all_views = [](const std::string& name) {
     FunctionProfile function = counting_loop();
