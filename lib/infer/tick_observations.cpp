@@ -19,7 +19,7 @@ constexpr double kReadingVariance = 1;
 ElfAddress flags_settled_from(std::span<const Instruction> instructions) {
   for (std::size_t i = instructions.size() - 1; i > 0; --i) {
     const Instruction& before = instructions[i - 1];
-    const bool calls = before.kind == InstructionKind::Call || before.kind == InstructionKind::IndirectCall;
+    const bool calls = is_call(before.kind);
     if (before.writes_flags || calls) return instructions[i].address;
   }
   return instructions.front().address;

@@ -6,12 +6,8 @@
 namespace cfgprof {
 namespace {
 
-bool is_call(const Instruction& instruction) {
-  return instruction.kind == InstructionKind::Call || instruction.kind == InstructionKind::IndirectCall;
-}
-
 bool always_branches(const Instruction& instruction) {
-  return is_call(instruction) || instruction.kind == InstructionKind::Jump ||
+  return is_call(instruction.kind) || instruction.kind == InstructionKind::Jump ||
          instruction.kind == InstructionKind::IndirectJump || instruction.kind == InstructionKind::Return;
 }
 
@@ -123,7 +119,7 @@ class Tallier {
     }
     const std::size_t last = block.first_instruction + block.instruction_count - 1;
     // The run after a call begins with its return, which cannot be told from a jump to the next block.
-    const Sum& fell = is_call(cfg_.instructions[last]) ? ran_[last] : went_on_[last];
+    const Sum& fell = is_call(cfg_.instructions[last].kind) ? ran_[last] : went_on_[last];
     for (std::size_t i = 0; i < taken.size(); ++i) {
       const std::size_t edge = block.first_edge + i;
       tallies_.edges[edge] = (cfg_.edges[edge].kind == EdgeKind::Fallthrough ? fell : taken[i].sum).passages();

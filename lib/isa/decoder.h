@@ -75,9 +75,7 @@ struct DecodedInstruction {
   [[nodiscard]] bool is_valid() const { return opcode != Opcode::Invalid; }
   /// Of the sort that assemblers and linkers fill gaps with.
   [[nodiscard]] bool is_padding() const { return opcode == Opcode::Padding; }
-  [[nodiscard]] bool is_call() const {
-    return kind() == InstructionKind::Call || kind() == InstructionKind::IndirectCall;
-  }
+  [[nodiscard]] bool is_call() const { return cfgprof::is_call(kind()); }
   [[nodiscard]] bool is_direct_jump() const {
     return kind() == InstructionKind::ConditionalJump || kind() == InstructionKind::Jump;
   }

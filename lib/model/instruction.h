@@ -29,6 +29,10 @@ enum class InstructionKind : std::uint8_t {
   Trap,
 };
 
+constexpr bool is_call(InstructionKind kind) {
+  return kind == InstructionKind::Call || kind == InstructionKind::IndirectCall;
+}
+
 struct Instruction {
   ElfAddress address{};
   std::uint8_t length = 0;

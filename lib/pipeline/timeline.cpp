@@ -97,7 +97,7 @@ Result<Timeline> simulate_timeline(const FunctionProfile& function, std::optiona
     for (std::size_t i = code.first_instruction; i < code.first_instruction + taken; ++i) {
       const Instruction& instruction = function.cfg.instructions[i];
       timeline.instructions.push_back({.address = instruction.address, .text = function.disassembly.at(i)});
-      if (instruction.kind == InstructionKind::Call || instruction.kind == InstructionKind::IndirectCall) {
+      if (is_call(instruction.kind)) {
         ++timeline.calls;
       }
     }
