@@ -84,6 +84,7 @@ void add_diff_command(Command& program) {
   command.option({.names = "AFTER", .help = "Another database file, or other selectors", .required = true},
                  settings->after.name, parse_side_text);
   add_query_options(command, settings->shared);
+  add_debug_option(command, settings->shared.debug);
   command.option({"--per", "N,M", "Divide each side's CPU time by its number of requests"},
                  [settings](const std::string& text) { return set_requests(*settings, text); });
   command.option({"--format", formats().words(), "The form of the output [as -o's ending suggests, else text]"},

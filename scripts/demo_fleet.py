@@ -34,6 +34,7 @@ def start_host(stack: contextlib.ExitStack, folder: Path, name: str) -> subproce
 
 def run(stack: contextlib.ExitStack, minutes: float) -> None:
     folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="cfgprof-fleet-")))
+    stack.callback(print, "Removing the fleet's files, which can take a minute.", flush=True)
     server = DebianServer(folder / "server")
     stack.callback(server.kill)
     server.start()
@@ -53,7 +54,7 @@ def run(stack: contextlib.ExitStack, minutes: float) -> None:
     print(
         f"\nThe fleet runs for {minutes:g} minutes, or until Ctrl-C. In another terminal, try:\n"
         f"  build/cfgprof report --db {server.url} --label host=web1\n"
-        f"  build/cfgprof diff --db {server.url} label.host=web1 label.host=web2\n",
+        f"  build/cfgprof diff --db {server.url} label.host=web1 label.host=web2 --per 1,1\n",
         flush=True,
     )
     start(stack, CFGPROF, "serve", "--db", server.url, "--listen", f":{free_port()}")

@@ -56,10 +56,15 @@ bool has_build_id(const Module& module, const std::string& start) {
 
 std::string listing(std::span<const StoredBuild> builds) {
   constexpr std::size_t kMost = 20;
+  constexpr std::size_t kShortId = 12;
+  const std::span<const StoredBuild> listed = builds.first(std::min(builds.size(), kMost));
+  const auto short_id = [](const StoredBuild& build) { return id_of(build.summary.module).substr(0, kShortId); };
   std::string text;
-  for (const StoredBuild& build : builds.first(std::min(builds.size(), kMost))) {
+  for (const StoredBuild& build : listed) {
     const Module& module = build.summary.module;
-    text += fmt::format("\n  {:12.12}  {:>8} {:7}  {}", printable(id_of(module)), build.summary.samples,
+    // BOLT changes only the last bit of a build-id.
+    const std::string id = std::ranges::count(listed, short_id(build), short_id) > 1 ? id_of(module) : short_id(build);
+    text += fmt::format("\n  {:12}  {:>8} {:7}  {}", printable(id), build.summary.samples,
                         build.summary.samples == 1 ? "sample" : "samples", printable(module.path));
   }
   if (builds.size() > kMost) text += fmt::format("\n  and {} more; see `cfgprof list builds`", builds.size() - kMost);
@@ -82,6 +87,9 @@ std::string id_of(const Module& module) {
 Result<std::unique_ptr<EvidenceReader>> open_database(const std::string& database) {
   if (is_url(database)) return access_from_environment(database).and_then(open_fleet_reader);
   if (::access(database.c_str(), F_OK) != 0 && errno == ENOENT) {
+    if (database.find(':') != std::string::npos) {
+      return fail("there is no database {}; a server's URL begins with http:// or https://", database);
+    }
     return fail("there is no database {}; make one with `cfgprof record -- COMMAND`, or name one with --db", database);
   }
   ASSIGN_OR_RETURN(auto reader, open_sqlite_reader(database));

@@ -20,6 +20,10 @@ bool is_nameless(const SampledBuild& build, const SideFunction& function) {
   return function.name.starts_with(fmt::format("{}+0x", build.module.name()));
 }
 
+bool has_nameless(const SampledBuild& build) {
+  return std::ranges::any_of(build.functions, [&](const SideFunction& each) { return is_nameless(build, each); });
+}
+
 /// A compiler numbers its clones afresh in each build, as in `f.isra.0`, `f [clone .constprop.1]` and `f.llvm.123`.
 std::string lasting_name(std::string name) {
   for (const char* suffix : {" [clone .", ".isra.", ".constprop.", ".part.", ".lto_priv.", ".llvm."}) {
@@ -56,10 +60,12 @@ class BuildPairing {
 
   [[nodiscard]] std::vector<FunctionPair> pairs() const {
     std::map<std::string, std::pair<Functions, Functions>> groups;
-    for (const SideFunction& each : before_.functions) groups[key_of(before_, each)].first.push_back(&each);
-    for (const SideFunction& each : after_.functions) groups[key_of(after_, each)].second.push_back(&each);
     const std::set<std::string> old_names = is_one_build() ? std::set<std::string>() : names_in(before_);
     const std::set<std::string> new_names = is_one_build() ? std::set<std::string>() : names_in(after_);
+    const auto* const old_filter = has_nameless(after_) ? &new_names : nullptr;
+    const auto* const new_filter = has_nameless(before_) ? &old_names : nullptr;
+    for (const SideFunction& each : before_.functions) groups[key_of(before_, each, old_filter)].first.push_back(&each);
+    for (const SideFunction& each : after_.functions) groups[key_of(after_, each, new_filter)].second.push_back(&each);
 
     std::vector<FunctionPair> all;
     for (auto& [key, group] : groups) {
@@ -82,9 +88,18 @@ class BuildPairing {
  private:
   [[nodiscard]] bool is_one_build() const { return before_.module.identity == after_.module.identity; }
 
-  [[nodiscard]] std::string key_of(const SampledBuild& build, const SideFunction& function) const {
+  /// Empty if only its content can match it. So is a name that a stripped counterpart, with `only_names`, lacks.
+  [[nodiscard]] std::string key_of(const SampledBuild& build, const SideFunction& function,
+                                   const std::set<std::string>* only_names) const {
     if (is_one_build() && function.place.address) return std::to_string(raw(*function.place.address));
-    return is_nameless(build, function) ? "" : lasting_name(function.name);
+    const std::string name = lasting_name(function.name);
+    const bool is_lost = function.id && only_names != nullptr && !only_names->contains(name);
+    return is_lost || is_nameless(build, function) ? "" : name;
+  }
+
+  [[nodiscard]] bool names_differ(const SideFunction& old_one, const SideFunction& new_one) const {
+    return !is_nameless(before_, old_one) && !is_nameless(after_, new_one) &&
+           lasting_name(old_one.name) != lasting_name(new_one.name);
   }
 
   /// Takes those that it pairs out of the lists, the most alike first.
@@ -95,7 +110,8 @@ class BuildPairing {
     std::multimap<double, std::pair<std::size_t, std::size_t>, std::greater<>> candidates;
     for (std::size_t i = 0; i < old_prints.size(); ++i) {
       for (std::size_t j = 0; j < new_prints.size(); ++j) {
-        const double likeness = old_prints[i] && new_prints[j] ? old_prints[i]->likeness(*new_prints[j]) : 0;
+        if (!old_prints[i] || !new_prints[j] || names_differ(*old_ones[i], *new_ones[j])) continue;
+        const double likeness = old_prints[i]->likeness(*new_prints[j]);
         if (likeness >= kLeastLikeness) candidates.insert({likeness, {i, j}});
       }
     }

@@ -4,6 +4,7 @@
 
 #include "graph/infrequent.h"
 #include "infer/cost_model.h"
+#include "pipeline/other_names.h"
 #include "pipeline/unread_builds.h"
 
 namespace cfgprof {
@@ -37,7 +38,7 @@ std::vector<SideFunction> functions_of(const SampledBuild& build, const Evidence
 
 Result<SampledBuild> load_build(const Catalogue& catalogue, const StoredBuild& stored, UnreadBuilds& unread) {
   SampledBuild build{.module = stored.summary.module};
-  if (Result<Program> program = catalogue.program(stored)) {
+  if (Result<Program> program = named_program(catalogue, stored)) {
     ASSIGN_OR_RETURN(BuildProfile profile, BuildProfile::load(catalogue, stored, std::move(*program)));
     build.profile.emplace(std::move(profile));
   } else {
@@ -64,13 +65,13 @@ Result<SampledSide> load_side(const Catalogue& catalogue, const Progress& progre
   for (const StoredBuild& stored : builds) {
     progress("reading builds", &stored - builds.data(), builds.size());
     if (stored.summary.samples == 0) continue;
-    side.summary.samples += stored.summary.samples;
     side.summary.window = covering(side.summary.window, *stored.summary.seen);
     for (const Exposure& exposure : stored.exposures) {
       if (exposure.source.unit != PeriodUnit::Time) side.summary.time_is_estimated = true;
     }
     ASSIGN_OR_RETURN(SampledBuild build, load_build(catalogue, stored, unread));
     for (const SideFunction& function : build.functions) {
+      side.summary.samples += function.place.samples;
       side.seconds += function.seconds;
       side.variance += function.variance;
     }

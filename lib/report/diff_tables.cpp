@@ -164,6 +164,7 @@ std::vector<std::string> diff_summary(const Diff& diff) {
   if (diff.total.significant && std::abs(diff.baseline - 1) > kNotableShift) {
     lines.push_back(fmt::format("Functions changed by {} in common, as under another load; own changes leave that out",
                                 ratio_text(diff.baseline, 1)));
+    lines.emplace_back("If the sides did the same work, --per 1,1 compares plain times");
   }
   return lines;
 }

@@ -164,7 +164,7 @@ Result<Merged> merge_databases(const std::string& output, std::span<const std::s
   for (const std::string& input : inputs) {
     RETURN_IF_ERROR(refuse_url(input));
     if (::access(input.c_str(), F_OK) != 0 && errno == ENOENT) {
-      return fail("there is no database {} to merge; name the one to merge into with --db", input);
+      return fail("there is no database {} to merge; give the inputs as arguments, and the output with --db", input);
     }
   }
   const bool existed = ::access(output.c_str(), F_OK) == 0;

@@ -71,6 +71,9 @@ class Commands(ProgramTest):
                 with self.subTest(command=command, cause=cause):
                     self.assertIn(cause, self.refusal(command, "--format", "json", "--db", self.database))
 
+    def test_a_server_without_its_scheme(self) -> None:
+        self.assertIn("begins with http://", self.refusal("top", "--db", "localhost:8123"))
+
     def test_without_graphviz_only_pictures_fail(self) -> None:
         draw = ("estimate", str(compiled("ratios.c")), "--function", "main")
         bare = {**os.environ, "PATH": str(self.folder)}

@@ -165,6 +165,20 @@ class Branches(DiffTest):
             [(before.functions[name]["address"], after.functions[name]["address"]) for name in TIMES],
         )
 
+    def test_debug_files_name_the_functions_of_one_side_or_of_both(self) -> None:
+        builds = service(), service("-DREBUILT")
+        self.diff(
+            builds[0].recording(1, path=self.copy(builds[0], "service-1", "--strip-all")),
+            builds[1].recording(2, odds=CHANGED_ODDS, path=self.copy(builds[1], "service-2", "--strip-all")),
+        )
+        for build in reversed(builds):
+            folder = self.folder / "debug/.build-id" / build.build_id[:2]
+            folder.mkdir(parents=True, exist_ok=True)
+            self.copy(build, f"{folder}/{build.build_id[2:]}.debug", "--only-keep-debug")
+            diff = self.json("diff", "a.db", "b.db", "--debug-dir", "debug")
+            self.check_only_changed_branch(diff, *builds)
+            self.assertCountEqual([each["function"] for each in diff["functions"] if each["matched"]], TIMES)
+
     def test_rust_s_hashes_and_the_numbers_of_clones_do_not_matter(self) -> None:
         recordings = []
         for seed, build in enumerate((service(), service("-DREBUILT"))):

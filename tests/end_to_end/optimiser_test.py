@@ -94,6 +94,9 @@ class TracedTest(ExportTest):
         self.record("./bolted", "50")
         refusal = self.refusal("export", "--binary", "bolted", "--format", "bolt")
         self.assertIn("BOLT has already rewritten", refusal)
+        listed = dict(re.findall(r"(?m)^  (\w+) .*/(\w+)$", self.refusal("export", "--format", "bolt")))
+        (original,) = (build_id for build_id, name in listed.items() if name == "app")
+        self.cfgprof("export", "--binary", original, "--format", "bolt")
 
     def record_twins(self) -> None:
         for name, *flags in (("first",), ("second", "-DMAIN")):
