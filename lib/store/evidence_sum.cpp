@@ -7,34 +7,41 @@ namespace {
 
 constexpr std::size_t kMostWaitingBytes = std::size_t{16} << 20;
 constexpr std::size_t kLeastBytesForThreads = std::size_t{1} << 20;
+/// Lanes take turns by size, not by who is free, so that weights are rounded alike in every run.
+constexpr std::size_t kBytesInATurn = std::size_t{1} << 19;
 
 }  // namespace
 
 Result<> EvidenceSum::add(const Source& source, ModuleIndex module, ModuleIndex other_module, const std::string& kind,
                           ByteView packed) {
-  Part& part = parts_.try_emplace({source, module, other_module, kind}, PackedRowSum(kind, only_)).first->second;
-  part.waiting.emplace_back(packed.begin(), packed.end());
+  Part& part = parts_[{source, module, other_module, kind}];
+  const std::size_t lane = std::min(part.bytes / kBytesInATurn % lanes_, part.lanes.size());
+  if (lane == part.lanes.size()) part.lanes.push_back({.sum = PackedRowSum(kind, only_)});
+  part.lanes[lane].waiting.emplace_back(packed.begin(), packed.end());
+  part.bytes += packed.size();
   waiting_bytes_ += packed.size();
   return waiting_bytes_ < kMostWaitingBytes ? Result<>() : add_waiting();
 }
 
-void EvidenceSum::Part::add_waiting() {
+void EvidenceSum::Lane::add_waiting() {
   for (const Bytes& packed : std::exchange(waiting, {})) {
     if (status) status = sum.add(packed);
   }
 }
 
 Result<> EvidenceSum::add_waiting() {
-  std::vector<Part*> parts;
+  std::vector<Lane*> lanes;
   for (auto& [key, part] : parts_) {
-    if (!part.waiting.empty()) parts.push_back(&part);
+    for (Lane& lane : part.lanes) {
+      if (!lane.waiting.empty()) lanes.push_back(&lane);
+    }
   }
   if (std::exchange(waiting_bytes_, 0) >= kLeastBytesForThreads) {
-    parallel_for(parts.size(), [&](std::size_t i) { parts[i]->add_waiting(); });
+    parallel_for(lanes.size(), [&](std::size_t i) { lanes[i]->add_waiting(); });
   } else {
-    for (Part* part : parts) part->add_waiting();
+    for (Lane* lane : lanes) lane->add_waiting();
   }
-  for (const Part* part : parts) RETURN_IF_ERROR(part->status);
+  for (const Lane* lane : lanes) RETURN_IF_ERROR(lane->status);
   return {};
 }
 
@@ -44,7 +51,9 @@ Result<std::vector<EvidenceGroup>> EvidenceSum::finish() {
   for (auto& [key, part] : parts_) {
     const auto& [source, module, other_module, kind] = key;
     if (groups.empty() || groups.back().source != source) groups.push_back({.source = source});
-    part.sum.append_to(groups.back(), module, other_module);
+    PackedRowSum& sum = part.lanes.front().sum;
+    for (Lane& lane : std::span(part.lanes).subspan(1)) sum.add(std::move(lane.sum));
+    sum.append_to(groups.back(), module, other_module);
   }
   return groups;
 }

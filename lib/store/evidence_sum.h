@@ -11,15 +11,16 @@ namespace cfgprof {
 /// rows, so the blobs are held until there are enough to share out among the CPUs.
 class EvidenceSum {
  public:
-  /// With a part, which must outlive it, the rows that start elsewhere are left out.
-  explicit EvidenceSum(const CodePart* only = nullptr) : only_(only) {}
+  /// With a part, which must outlive it, the rows that start elsewhere are left out. Up to `lanes` threads share
+  /// the rows of one kind, each with sums of its own.
+  explicit EvidenceSum(const CodePart* only = nullptr, std::size_t lanes = 1) : only_(only), lanes_(lanes) {}
 
   Result<> add(const Source& source, ModuleIndex module, ModuleIndex other_module, const std::string& kind,
                ByteView packed);
   Result<std::vector<EvidenceGroup>> finish();
 
  private:
-  struct Part {
+  struct Lane {
     PackedRowSum sum;
     std::vector<Bytes> waiting;
     Result<> status;
@@ -27,9 +28,15 @@ class EvidenceSum {
     void add_waiting();
   };
 
+  struct Part {
+    std::vector<Lane> lanes;
+    std::size_t bytes = 0;
+  };
+
   Result<> add_waiting();
 
   const CodePart* only_;
+  std::size_t lanes_;
   std::map<std::tuple<Source, ModuleIndex, ModuleIndex, std::string>, Part> parts_;
   std::size_t waiting_bytes_ = 0;
 };

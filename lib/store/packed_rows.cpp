@@ -181,6 +181,13 @@ Result<> PackedRowSum::add(ByteView packed) {
   return in.status();
 }
 
+void PackedRowSum::add(PackedRowSum other) {
+  if (!new_rows_.empty()) take_in_new_rows();
+  other.take_in_new_rows();
+  new_rows_ = std::move(other.sums_);
+  take_in_new_rows();
+}
+
 void PackedRowSum::take_in_new_rows() {
   const RowOrder order{kind_ == kBranches};
   if (!std::ranges::is_sorted(new_rows_, order)) std::ranges::sort(new_rows_, order);

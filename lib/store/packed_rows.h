@@ -34,6 +34,7 @@ class PackedRowSum {
   explicit PackedRowSum(std::string kind, const CodePart* part = nullptr) : kind_(std::move(kind)), part_(part) {}
 
   Result<> add(ByteView packed);
+  void add(PackedRowSum other);
   /// Moves the sums out. Taken in the order of their modules, they leave `group` in that of RowAccumulator.
   void append_to(EvidenceGroup& group, ModuleIndex module, ModuleIndex other_module);
   void move_into(RowAccumulator& into, ModuleIndex module, ModuleIndex other_module);

@@ -155,7 +155,8 @@ class SqliteReader final : public EvidenceReader {
     const auto index = [&](std::int64_t module) {
       return indices.try_emplace(module, module_index(indices.size())).first->second;
     };
-    EvidenceSum sum(only);
+    constexpr std::size_t kLanes = 4;
+    EvidenceSum sum(only, kLanes);
     RETURN_IF_ERROR(database_.each_row(
         fmt::format("SELECT {}, kind, module, other_module, packed {}", kSourceColumns, selected.sql), selected.values,
         [&](const SqlRow& row) -> Result<> {
