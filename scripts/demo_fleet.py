@@ -34,7 +34,7 @@ def start_host(stack: contextlib.ExitStack, folder: Path, name: str) -> subproce
 
 def run(stack: contextlib.ExitStack, minutes: float) -> None:
     folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="cfgprof-fleet-")))
-    stack.callback(print, "Removing the fleet's files, which can take a minute.", flush=True)
+    stack.callback(lambda: print("Removing the fleet's files, which can take a minute.", flush=True))
     server = DebianServer(folder / "server")
     stack.callback(server.kill)
     server.start()
