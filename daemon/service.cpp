@@ -59,7 +59,7 @@ class Service {
     CollectOptions options = settings.collect;
     if (!status_.empty()) {  // targets may have gone since the first start
       options.pids = processes_.living();
-      if (ends_with_processes_ && options.pids.empty()) return {};
+      if (processes_have_ended()) return {};
       options.awaits_cgroups = true;
     }
     options.supervisor = {signals_.descriptor().get(), [this] { return carry_on(); }};

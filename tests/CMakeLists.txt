@@ -5,6 +5,13 @@ find_package(rapidcheck REQUIRED)
 add_compile_options(-O0)
 add_subdirectory(support)
 
+# How many times as long a test may take.
+set(slowness 1)
+if(CFGPROF_SANITIZE)
+  set(slowness 3)
+endif()
+math(EXPR suite_seconds "900 * ${slowness}")
+
 # cfgprof_test(NAME [USES layer...] [LIBRARIES target...] [SAMPLES]): the current folder as the program test_NAME.
 # SAMPLES marks tests that sample live processes; no two of those run at once.
 function(cfgprof_test name)
@@ -14,7 +21,7 @@ function(cfgprof_test name)
   list(TRANSFORM ARG_USES PREPEND cfgprof_)
   target_link_libraries(test_${name} PRIVATE cfgprof_test_support ${ARG_USES} ${ARG_LIBRARIES})
   add_test(NAME ${name} COMMAND test_${name})
-  set_tests_properties(${name} PROPERTIES TIMEOUT 900)
+  set_tests_properties(${name} PROPERTIES TIMEOUT ${suite_seconds})
   if(ARG_SAMPLES)
     set_tests_properties(${name} PROPERTIES RESOURCE_LOCK sampling)
   endif()

@@ -58,6 +58,16 @@ Failure unknown_option(const CLI::App& app, const std::string& word) {
   return wrong_usage(fmt::format("there is no option {}{}", option, suggestion(name, names, "--")));
 }
 
+/// "; a file's name goes after --db or --binary", or nothing.
+std::string where_files_go(const CLI::App& app) {
+  std::string text;
+  for (const CLI::Option* option : app.get_options()) {
+    if (option->get_positional() || !is_file_value(option->get_type_name())) continue;
+    text += (text.empty() ? "; a file's name goes after " : " or ") + option->get_name();
+  }
+  return text;
+}
+
 Failure unexpected_words(const CLI::App& app, std::vector<std::string> words) {
   std::erase(words, "--");
   std::string text;
@@ -65,12 +75,7 @@ Failure unexpected_words(const CLI::App& app, std::vector<std::string> words) {
     if (word.starts_with('-')) return unknown_option(app, word);
     text += (text.empty() ? "" : " ") + word;
   }
-  const auto is_for = [&](const char* option) {
-    return app.get_option_no_throw(option) != nullptr && ::access(text.c_str(), F_OK) == 0;
-  };
-  const char* remedy = "";
-  if (is_for("--since")) remedy = "; give a database with --db, a binary with --binary";
-  if (is_for("--config")) remedy = "; give a configuration with --config, a database with --db";
+  const std::string remedy = ::access(text.c_str(), F_OK) == 0 ? where_files_go(app) : "";
   return wrong_usage(fmt::format("'{}' was not expected{}", text, remedy));
 }
 

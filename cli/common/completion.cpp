@@ -21,10 +21,7 @@ std::string choices_of(const Option& option) {
   return words;
 }
 
-bool takes_file(const Option& option) {
-  const std::string_view value = value_of(option);
-  return value.starts_with("FILE") || value == "ELF" || value == "PATH" || value == "BINARY";
-}
+bool takes_file(const Option& option) { return is_file_value(value_of(option)); }
 
 /// The arms of a `case` on "SUBCOMMAND PREVIOUS-WORD".
 std::string bash_arms(std::string_view subcommand, const CommandReference& command) {
@@ -80,6 +77,10 @@ std::string zsh_arguments(const CommandReference& command) {
 }
 
 }  // namespace
+
+bool is_file_value(std::string_view value_name) {
+  return value_name.starts_with("FILE") || value_name == "ELF" || value_name == "PATH" || value_name == "BINARY";
+}
 
 std::string bash_completion(const CommandReference& program) {
   std::string arms = bash_arms("", program);

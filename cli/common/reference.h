@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace cfgprof {
@@ -24,6 +25,9 @@ struct CommandReference {
   std::vector<Option> options;
   std::vector<CommandReference> subcommands;
 };
+
+/// Whether an option whose value has this name in the help takes a file.
+bool is_file_value(std::string_view value_name);
 
 /// The generated sections of a manual page, in roff. The title, and what the help does not say, are added around them.
 std::string manual_sections(const CommandReference& program);

@@ -1,5 +1,6 @@
 #include "pipeline/catalogue.h"
 
+#include <fnmatch.h>
 #include <spdlog/spdlog.h>
 #include <strings.h>
 #include <unistd.h>
@@ -84,10 +85,15 @@ std::string id_of(const Module& module) {
   return module.identity.substr(module.identity.find(':') + 1);
 }
 
+/// As `db:8123/fleet` or `tcp://db`, and unlike `run-14:30.db`.
+bool resembles_server(const std::string& name) {
+  return ::fnmatch("+([!/]):@(//*|[0-9][0-9]+([0-9])?(/*))", name.c_str(), FNM_EXTMATCH) == 0;
+}
+
 Result<std::unique_ptr<EvidenceReader>> open_database(const std::string& database) {
   if (is_url(database)) return access_from_environment(database).and_then(open_fleet_reader);
   if (::access(database.c_str(), F_OK) != 0 && errno == ENOENT) {
-    if (database.find(':') != std::string::npos) {
+    if (resembles_server(database)) {
       return fail("there is no database {}; a server's URL begins with http:// or https://", database);
     }
     return fail("there is no database {}; make one with `cfgprof record -- COMMAND`, or name one with --db", database);

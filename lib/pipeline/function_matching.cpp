@@ -40,17 +40,28 @@ std::set<std::string> names_in(const SampledBuild& build) {
   return names;
 }
 
-std::vector<std::optional<Fingerprint>> fingerprints_of(const SampledBuild& build, const Functions& functions) {
-  std::vector<std::optional<Fingerprint>> prints(std::min(functions.size(), kMostComparedByContent));
-  for (std::size_t i = 0; i < prints.size(); ++i) {
-    if (!functions[i]->id) continue;
-    Result<AnalysedFunction> analysed = build.profile->analysis(*functions[i]->id);
+struct Content {
+  std::string name;  // the lasting one; empty if it has none
+  Fingerprint print;
+
+  /// Two names that differ outweigh any likeness.
+  [[nodiscard]] double likeness(const Content& other) const {
+    return name.empty() || other.name.empty() || name == other.name ? print.likeness(other.print) : 0;
+  }
+};
+
+std::vector<std::optional<Content>> contents_of(const SampledBuild& build, const Functions& functions) {
+  std::vector<std::optional<Content>> contents(std::min(functions.size(), kMostComparedByContent));
+  for (std::size_t i = 0; i < contents.size(); ++i) {
+    const SideFunction& function = *functions[i];
+    if (!function.id) continue;
+    Result<AnalysedFunction> analysed = build.profile->analysis(*function.id);
     if (!analysed) continue;
     FunctionProfile code{.cfg = std::move(analysed->cfg)};
     build.profile->program().describe(code);
-    prints[i].emplace(code);
+    contents[i] = Content{is_nameless(build, function) ? "" : lasting_name(function.name), Fingerprint(code)};
   }
-  return prints;
+  return contents;
 }
 
 /// Pairs the functions of two builds that stand for each other.
@@ -62,8 +73,8 @@ class BuildPairing {
     std::map<std::string, std::pair<Functions, Functions>> groups;
     const std::set<std::string> old_names = is_one_build() ? std::set<std::string>() : names_in(before_);
     const std::set<std::string> new_names = is_one_build() ? std::set<std::string>() : names_in(after_);
-    const auto* const old_filter = has_nameless(after_) ? &new_names : nullptr;
-    const auto* const new_filter = has_nameless(before_) ? &old_names : nullptr;
+    const auto* const old_filter = !is_one_build() && has_nameless(after_) ? &new_names : nullptr;
+    const auto* const new_filter = !is_one_build() && has_nameless(before_) ? &old_names : nullptr;
     for (const SideFunction& each : before_.functions) groups[key_of(before_, each, old_filter)].first.push_back(&each);
     for (const SideFunction& each : after_.functions) groups[key_of(after_, each, new_filter)].second.push_back(&each);
 
@@ -97,21 +108,16 @@ class BuildPairing {
     return is_lost || is_nameless(build, function) ? "" : name;
   }
 
-  [[nodiscard]] bool names_differ(const SideFunction& old_one, const SideFunction& new_one) const {
-    return !is_nameless(before_, old_one) && !is_nameless(after_, new_one) &&
-           lasting_name(old_one.name) != lasting_name(new_one.name);
-  }
-
   /// Takes those that it pairs out of the lists, the most alike first.
   void pair_by_content(Functions& old_ones, Functions& new_ones, std::vector<FunctionPair>& all) const {
     if (old_ones.empty() || new_ones.empty()) return;
-    const auto old_prints = fingerprints_of(before_, old_ones);
-    const auto new_prints = fingerprints_of(after_, new_ones);
+    const auto old_contents = contents_of(before_, old_ones);
+    const auto new_contents = contents_of(after_, new_ones);
     std::multimap<double, std::pair<std::size_t, std::size_t>, std::greater<>> candidates;
-    for (std::size_t i = 0; i < old_prints.size(); ++i) {
-      for (std::size_t j = 0; j < new_prints.size(); ++j) {
-        if (!old_prints[i] || !new_prints[j] || names_differ(*old_ones[i], *new_ones[j])) continue;
-        const double likeness = old_prints[i]->likeness(*new_prints[j]);
+    for (std::size_t i = 0; i < old_contents.size(); ++i) {
+      for (std::size_t j = 0; j < new_contents.size(); ++j) {
+        if (!old_contents[i] || !new_contents[j]) continue;
+        const double likeness = old_contents[i]->likeness(*new_contents[j]);
         if (likeness >= kLeastLikeness) candidates.insert({likeness, {i, j}});
       }
     }

@@ -7,6 +7,6 @@ foreach(module IN LISTS modules)
   string(REPLACE "_test.py" "" name end_to_end.${module})
   add_test(NAME ${name} COMMAND Python3::Interpreter -B -m unittest --verbose ${module}
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
-  set_tests_properties(${name} PROPERTIES TIMEOUT 900 RESOURCE_LOCK sampling
-                       ENVIRONMENT CFGPROF_BUILD=${PROJECT_BINARY_DIR})
+  set_tests_properties(${name} PROPERTIES TIMEOUT ${suite_seconds} RESOURCE_LOCK sampling
+                       ENVIRONMENT "CFGPROF_BUILD=${PROJECT_BINARY_DIR};CFGPROF_SLOWNESS=${slowness}")
 endforeach()

@@ -72,7 +72,13 @@ class Commands(ProgramTest):
                     self.assertIn(cause, self.refusal(command, "--format", "json", "--db", self.database))
 
     def test_a_server_without_its_scheme(self) -> None:
-        self.assertIn("begins with http://", self.refusal("top", "--db", "localhost:8123"))
+        for name in ("localhost:8123", "localhost:8123/fleet", "tcp://localhost"):
+            self.assertIn("begins with http://", self.refusal("top", "--db", name))
+        for name in ("run-14:30.db", "14:30", "runs/2026-01-31T14:30:00"):
+            self.assertIn("cfgprof record", self.refusal("top", "--db", name))
+
+    def test_a_file_without_its_option(self) -> None:
+        self.assertIn("goes after --db or --binary", self.refusal("top", "/bin/true", status=2))
 
     def test_without_graphviz_only_pictures_fail(self) -> None:
         draw = ("estimate", str(compiled("ratios.c")), "--function", "main")

@@ -17,8 +17,8 @@ from typing import Any
 HERE = Path(__file__).resolve().parent
 BUILD = Path(os.environ.get("CFGPROF_BUILD", HERE.parents[1] / "build"))
 NOBODY = 65534
-# Only a hang takes this long, even on a loaded machine with sanitizers.
-PATIENCE_SECONDS = 360 if BUILD.name in ("build-asan", "build-tsan") else 120
+# Only a hang takes this long, even on a loaded machine.
+PATIENCE_SECONDS = 120 * int(os.environ.get("CFGPROF_SLOWNESS", 1))
 
 # No test may reach the servers that whoever runs it has configured.
 os.environ.pop("DEBUGINFOD_URLS", None)
