@@ -10,6 +10,7 @@
 #include "collect/core_speed.h"
 #include "collect/log.h"
 #include "collect/read_permits.h"
+#include "collect/read_processor.h"
 #include "collect/sampling_events.h"
 #include "collect/trace_duration.h"
 #include "collect/trace_rows.h"
@@ -53,6 +54,7 @@ class LookaheadSource final : public SampleSource {
                        waiting_[header.cpu].push_back({header, {branches.begin(), branches.end()}});
                      }));
     if (admits_) tracer_->require_permits();
+    if (read_processor(context.system).isolates_page_tables) tracer_->allow_for_page_table_isolation();
     if (context.tick_limit) tracer_->lower_time_limit(context.tick_limit->count());
     const EventPlan plan{.attr = lookahead_attr,
                          .prepare = [this](PerfEvent& event) { return tracer_->attach_to(event); }};

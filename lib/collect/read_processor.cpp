@@ -23,6 +23,7 @@ void read_model(const std::string& path, Processor& processor) {
     if (key == "cpu family") processor.family = parse_number<unsigned>(words[0]).value_or(0);
     if (key == "model") processor.model = parse_number<unsigned>(words[0]).value_or(0);
     if (key == "flags") processor.is_virtual = std::ranges::count(words, "hypervisor") != 0;
+    if (key == "flags") processor.isolates_page_tables = std::ranges::count(words, "pti") != 0;
   }
 }
 

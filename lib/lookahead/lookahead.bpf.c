@@ -87,12 +87,21 @@ INLINE void time_quick_read(struct Machine* m, U64 address) {
   m->quick_read += took > m->quick_read ? 2 : -2;
 }
 
+/// Whether a read's time says anything about the thread's. Notes that the page has been read.
+INLINE int shares_translation(struct Machine* m, U64 address) {
+  if (!m->isolates_page_tables) return 1;
+  U64* page = &m->timed_pages[within(page_home(address), kTimedPageSlots)];
+  const U64 earlier = *page;
+  *page = page_key(m, address);
+  return earlier == *page;
+}
+
 /// Also ends a trace whose time is up, since a few reads from far memory take as long as a round of steps.
 INLINE long read_and_time_line(struct Machine* m, void* to, U64 address) {
   const U64 start = bpf_ktime_get_ns();
   if (start >= m->deadline || read_target(to, kLineSize, address) != 0) return 1;
   const S64 longer_by = (S64)(bpf_ktime_get_ns() - start - m->quick_read);
-  if (longer_by > kSlowLineNanoseconds) {
+  if (shares_translation(m, address) && longer_by > kSlowLineNanoseconds) {
     m->line_wait = kCyclesInANanosecond * (longer_by < kSlowestLineNanoseconds ? longer_by : kSlowestLineNanoseconds);
   }
   return 0;
@@ -193,6 +202,7 @@ int look_ahead(struct bpf_perf_event_data* tick) {
     begin_trace(m, (struct Start){ip, tick->regs.eflags, task->thread.fsbase, features});
     const U64 first_cycle = m->latest;
     put_registers(m, &tick->regs);
+    m->isolates_page_tables = limits->isolates_page_tables;
     m->deadline = m->trace.time + limits->most_nanoseconds;
     struct Machine* context = m;
     bpf_loop((U32)(limits->most_steps / kStepsPerRound), run_round, (void*)&context, 0);

@@ -62,6 +62,8 @@ struct TraceSettings {
   /// If not zero, a process needs a permit of its own, for the identity that it has now. That changes when it calls
   /// exec, takes another name or moves to another cgroup.
   __u64 permits_required;
+  /// If not zero, the kernel's first read of a page misses the TLB even where the thread's would not.
+  __u64 isolates_page_tables;
   /// The collector is woken once so many bytes wait.
   __u64 wake_bytes;
 };

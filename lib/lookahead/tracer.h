@@ -35,8 +35,9 @@ class Tracer {
   /// Visits the waiting traces; those of one CPU in order.
   void drain();
 
-  // These two take effect at the next `watch_from`.
+  // These three take effect at the next `watch_from`.
   void require_permits() { settings_.permits_required = 1; }
+  void allow_for_page_table_isolation() { settings_.isolates_page_tables = 1; }
   void lower_time_limit(std::uint64_t nanoseconds);
 
   /// False if the process may still be there with its old permit, as one in another PID namespace is.

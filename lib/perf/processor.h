@@ -16,7 +16,7 @@ struct CorePmu {
   std::set<std::string> events;  // those that the kernel knows by name
 };
 
-/// What decides which events a machine can sample.
+/// What decides how a machine can be sampled.
 struct Processor {
   enum class Vendor : std::uint8_t { Other, Intel, Amd };
 
@@ -24,7 +24,8 @@ struct Processor {
   unsigned family = 0;
   unsigned model = 0;
   bool is_virtual = false;
-  std::vector<CorePmu> pmus;  // several on a hybrid part, and none in most virtual machines
+  bool isolates_page_tables = false;  // against Meltdown: the kernel shares no TLB entry with a process
+  std::vector<CorePmu> pmus;          // several on a hybrid part, and none in most virtual machines
 
   /// Its branch records, if it has any, are BRS.
   [[nodiscard]] bool is_zen3() const {

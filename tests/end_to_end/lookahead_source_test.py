@@ -1,4 +1,4 @@
-"""When look-ahead is chosen, and what `status` then says."""
+"""When look-ahead is chosen, what `status` then says, and how it weighs its traces."""
 
 from typing import Any
 
@@ -33,3 +33,14 @@ class Choice(ProgramTest):
         self.assertGreater(self.json("status")["database"]["totals"]["kept"], 0)
         self.assertIn("CAP_BPF", self.refusal("record", "--source", "lookahead", "--", "touch", "ran"))
         self.assertFalse((self.folder / "ran").exists())
+
+
+class Weights(ProgramTest):
+    def test_equal_work_gets_equal_counts_however_many_pages_it_reads(self) -> None:
+        self.need_source("lookahead")
+        self.cfgprof("record", "--source", "lookahead", "--overhead", "10", "--", compiled("chains.c"), "2")
+        near, far = (
+            max(block["count"] for block in self.json("report", "--function", name)["functions"][0]["blocks"])
+            for name in ("follow_near", "follow_far")
+        )
+        self.assertTrue(0.4 < far / near < 2.5, (near, far))

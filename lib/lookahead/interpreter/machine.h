@@ -10,6 +10,7 @@ enum {
   kStepSlots = 8192,
   kLineSlots = 1024,
   kPageSlots = 512,
+  kTimedPageSlots = 64,
   kWindowSize = 128,
   kLongestInstruction = 15,
   kAddressBits = 47,
@@ -66,11 +67,13 @@ struct Machine {
   U64 latest;
   U64 line_wait;
   U64 quick_read;  // how long it takes to read a line that is in a near cache; kept from trace to trace
+  U64 isolates_page_tables;
   struct Lead lead;
   U8 window[2 * kWindowSize];  // code; the second half only keeps reads in bounds
 
   U64 lines[kLineSlots];
   U64 pages[kPageSlots];
+  U64 timed_pages[kTimedPageSlots];
 
   struct TraceHeader trace;
   struct TraceBranch branches[kMostTraceBranches];
