@@ -85,9 +85,9 @@ std::string id_of(const Module& module) {
   return module.identity.substr(module.identity.find(':') + 1);
 }
 
-/// As `db:8123/fleet` or `tcp://db`, and unlike `run-14:30.db`.
+/// As `db:8123/fleet`, and unlike `run-14:30.db`.
 bool resembles_server(const std::string& name) {
-  return ::fnmatch("+([!/]):@(//*|[0-9][0-9]+([0-9])?(/*))", name.c_str(), FNM_EXTMATCH) == 0;
+  return ::fnmatch("+([!/]):[0-9][0-9]+([0-9])?(/*)", name.c_str(), FNM_EXTMATCH) == 0;
 }
 
 Result<std::unique_ptr<EvidenceReader>> open_database(const std::string& database) {

@@ -25,7 +25,7 @@ class Commands(ProgramTest):
             ("help reprot", "did you mean report"),
             ("top --sinse 1h", "no option --sinse (did you mean --since?)"),
             ("top one two", "'one two' was not expected"),
-            ("top /etc/passwd", "a database with --db"),
+            ("top /etc/passwd", "goes after --db or --binary"),
             ("report -o graph.PNG", "dot -Tpng"),
             ("report --format svg -o graph.pdf", "dot -Tpdf"),
             ("record --label unit=web -- true", "reserved"),
@@ -72,13 +72,10 @@ class Commands(ProgramTest):
                     self.assertIn(cause, self.refusal(command, "--format", "json", "--db", self.database))
 
     def test_a_server_without_its_scheme(self) -> None:
-        for name in ("localhost:8123", "localhost:8123/fleet", "tcp://localhost"):
+        for name in ("localhost:8123", "localhost:8123/fleet"):
             self.assertIn("begins with http://", self.refusal("top", "--db", name))
         for name in ("run-14:30.db", "14:30", "runs/2026-01-31T14:30:00"):
             self.assertIn("cfgprof record", self.refusal("top", "--db", name))
-
-    def test_a_file_without_its_option(self) -> None:
-        self.assertIn("goes after --db or --binary", self.refusal("top", "/bin/true", status=2))
 
     def test_without_graphviz_only_pictures_fail(self) -> None:
         draw = ("estimate", str(compiled("ratios.c")), "--function", "main")

@@ -40,7 +40,7 @@ class Weights(ProgramTest):
         self.need_source("lookahead")
         self.cfgprof("record", "--source", "lookahead", "--overhead", "10", "--", compiled("chains.c"), "2")
         near, far = (
-            max(block["count"] for block in self.json("report", "--function", name)["functions"][0]["blocks"])
+            max(block["count"] for block in self.json("report", name)["functions"][0]["blocks"])
             for name in ("follow_near", "follow_far")
         )
         self.assertTrue(0.4 < far / near < 2.5, (near, far))
