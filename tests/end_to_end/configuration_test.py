@@ -66,7 +66,7 @@ class CheckTest(ProgramTest):
 
     def test_a_file_given_without_its_option_gets_the_option_named(self) -> None:
         self.check("")
-        self.assertIn("with --config", self.execute(product("cfgprofd"), "--check-config", "a.toml", status=2).stderr)
+        self.assertIn("after --config", self.execute(product("cfgprofd"), "--check-config", "a.toml", status=2).stderr)
 
     def test_an_event_needs_a_source_that_takes_one(self) -> None:
         self.assertIn("Leave out `event` in a.toml", self.check("source = 'timer'\nevent = 'cycles'", 1))
