@@ -43,4 +43,4 @@ class Weights(ProgramTest):
             max(block["count"] for block in self.json("report", name)["functions"][0]["blocks"])
             for name in ("follow_near", "follow_far")
         )
-        self.assertTrue(0.6 < far / near < 3, (near, far))
+        self.assertTrue(0.7 < far / near < 3, (near, far))
