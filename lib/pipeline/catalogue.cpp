@@ -72,6 +72,11 @@ std::string listing(std::span<const StoredBuild> builds) {
   return text;
 }
 
+/// As `db:8123/fleet`, and unlike `run-14:30.db`.
+bool resembles_server(const std::string& name) {
+  return ::fnmatch("+([!/]):[0-9][0-9]+([0-9])?(/*)", name.c_str(), FNM_EXTMATCH) == 0;
+}
+
 }  // namespace
 
 bool is_called(std::string_view file_name, std::string_view typed) {
@@ -83,11 +88,6 @@ std::string id_of(const Module& module) {
   if (module.is_provisional()) return {};
   if (module.identity == identity_from_build_id(module.build_id)) return module.build_id;
   return module.identity.substr(module.identity.find(':') + 1);
-}
-
-/// As `db:8123/fleet`, and unlike `run-14:30.db`.
-bool resembles_server(const std::string& name) {
-  return ::fnmatch("+([!/]):[0-9][0-9]+([0-9])?(/*)", name.c_str(), FNM_EXTMATCH) == 0;
 }
 
 Result<std::unique_ptr<EvidenceReader>> open_database(const std::string& database) {
