@@ -27,7 +27,7 @@ Result<CpuRings> CpuRings::open(PerfKernel& kernel, const SystemFiles& system) {
 Result<std::optional<Error>> CpuRings::map_all(std::size_t pages) {
   rings_.clear();
   for (const int cpu : cpus_) {
-    Result<std::unique_ptr<PerfEvent>> owner = kernel_->open(ring_owner_attr(), {}, cpu);
+    Result<std::unique_ptr<PerfEvent>> owner = kernel_->open(idle_attr(), {}, cpu);
     if (!owner) return Failure(explain_refusal(owner.error(), {}, system_->perf_event_paranoid()));
     const Result<RingMemory> memory = (*owner)->map_ring(pages);
     if (!memory) return std::optional(memory.error());

@@ -125,9 +125,7 @@ std::vector<pid_t> Scope::members() const {
   return members;
 }
 
-void Scope::note_fork(pid_t parent, pid_t child) {
-  if (followed_.contains(parent)) followed_.insert(child);
-}
+void Scope::follow(pid_t pid) { followed_.insert(pid); }
 
 void Scope::note_end(pid_t pid) { followed_.erase(pid); }
 

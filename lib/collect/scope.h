@@ -26,6 +26,7 @@ class Scope {
   [[nodiscard]] bool is_whole_machine() const { return whole_machine_; }
   /// Whether there are events that follow threads.
   [[nodiscard]] bool has_processes() const { return !named_.empty(); }
+  [[nodiscard]] bool follows(pid_t pid) const { return followed_.contains(pid); }
   /// The processes known to be in it, except that those of the whole machine are not listed.
   [[nodiscard]] std::vector<pid_t> members() const;
 
@@ -33,7 +34,7 @@ class Scope {
   [[nodiscard]] bool has_new_cgroup() const;
   void reopen_cgroups();
 
-  void note_fork(pid_t parent, pid_t child);
+  void follow(pid_t pid);
   void note_end(pid_t pid);
 
  private:

@@ -63,6 +63,7 @@ Session::Session(const Host& host, const CollectOptions& options, Scope scope, C
       files_(system_, processes_, sink),
       aggregator_(processes_, files_, with_host(options.labels)),
       governor_(options.overhead),
+      countdown_keeper_(host.kernel),
       meters_(read_meters()),
       window_start_(wall_time()) {}
 
@@ -81,6 +82,8 @@ Result<> Session::attach(const Host& host, const CollectOptions& options) {
   }
   ASSIGN_OR_RETURN(SourceChain chain, SourceChain::open(host.sources, options.source, std::move(context)));
   chain_ = std::make_unique<SourceChain>(std::move(chain));
+  chain_->add_countdowns(tracking_.events().size());
+  forget_unsampled_time();
   started_ = monotonic_time();
   next_flush_ = started_ + flush_period_;
   sink_.sampling_started(chain_->verdicts());
@@ -102,6 +105,7 @@ std::vector<int> Session::descriptors() const {
 
 Nanoseconds Session::step() {
   take_in_records();
+  countdown_keeper_.protect_parents();
   const Nanoseconds now = monotonic_time();
   const Nanoseconds age = now - started_;
   const bool flush_due =
@@ -170,8 +174,15 @@ void Session::handle(const Record& record) {
   }
   processes_.apply(record);
   source().on_record(record);
-  if (const auto* fork = std::get_if<ForkRecord>(&record)) scope_.note_fork(fork->parent_pid, fork->pid);
-  if (std::holds_alternative<ExitRecord>(record) && scope_.has_processes()) ++usage_.lost_countdowns;
+  if (const auto* fork = std::get_if<ForkRecord>(&record); fork != nullptr && scope_.follows(fork->parent_pid)) {
+    scope_.follow(fork->pid);
+    countdown_keeper_.note(*fork);
+    chain_->add_countdowns(rings_.cpus().size());
+  }
+  if (const auto* exit = std::get_if<ExitRecord>(&record); exit != nullptr && scope_.has_processes()) {
+    ++usage_.lost_countdowns;
+    countdown_keeper_.note(*exit);
+  }
   if (const auto* lost = std::get_if<LostRecord>(&record)) {
     if (lost->samples_only) {
       aggregator_.drop(DropReason::Lost, lost->count);
@@ -196,6 +207,9 @@ Session::Meters Session::read_meters() const {
       scope_.is_whole_machine() ? system_.busy_time().value_or(0ns) : Nanoseconds(tracking_.read().value);
   return {monotonic_time(), target_cpu, read_clock(CLOCK_PROCESS_CPUTIME_ID) + sink_.helper_cpu_time()};
 }
+
+/// While a source opens, the targets of a large machine use seconds of CPU time, which would pass for silence.
+void Session::forget_unsampled_time() { meters_.target_cpu = read_meters().target_cpu; }
 
 Usage Session::account() {
   const Meters before = std::exchange(meters_, read_meters());
@@ -222,6 +236,7 @@ void Session::govern() {
   if (chain_->is_silent(usage.target_cpu, usage.samples, period)) {
     flush();  // while the source can still settle its rows and tell its losses
     if (!chain_->fall_back()) return;
+    forget_unsampled_time();
     lost_counted_ = 0;
     source_changed_ = monotonic_time();
   }

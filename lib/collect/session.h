@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "collect/attribution.h"
+#include "collect/countdown_keeper.h"
 #include "collect/event_set.h"
 #include "collect/file_table.h"
 #include "collect/governor.h"
@@ -50,6 +51,7 @@ class Session {
   void note_sample(Nanoseconds sampled_cpu);
 
   [[nodiscard]] Meters read_meters() const;
+  void forget_unsampled_time();
   Usage account();
   void govern();
   void count_losses();
@@ -66,6 +68,7 @@ class Session {
   Aggregator aggregator_;
   std::optional<Attribution> attribution_;
   Governor governor_;
+  CountdownKeeper countdown_keeper_;
   RecordQueue queue_;
   EventSet tracking_;
   std::unique_ptr<SourceChain> chain_;

@@ -1,7 +1,5 @@
 #include "collect/source_chain.h"
 
-#include <algorithm>
-
 #include "collect/collector.h"
 #include "collect/log.h"
 
@@ -44,7 +42,8 @@ bool SourceChain::is_silent(Nanoseconds target_cpu, std::uint64_t samples, Nanos
   }
   if (delivered_ || !verdict().usable) return false;
   silent_cpu_ += target_cpu;
-  return silent_cpu_ >= std::max(kLeastSilence, kSilentPeriods * period) && !source_->has_cause_for_silence();
+  return silent_cpu_ >= kLeastSilence && silent_cpu_ / period >= kSilentPeriods + countdowns_ &&
+         !source_->has_cause_for_silence();
 }
 
 bool SourceChain::fall_back() {

@@ -21,6 +21,8 @@ class SourceChain {
   [[nodiscard]] SampleSource& source() const { return *source_; }
   [[nodiscard]] const std::vector<SourceVerdict>& verdicts() const { return verdicts_; }
 
+  /// Each event, and each inherited copy, can use up nearly a period of CPU time before its first sample.
+  void add_countdowns(std::size_t count) { countdowns_ += static_cast<std::int64_t>(count); }
   /// Notes what happened since the last call. True if the source has never delivered, and should have.
   bool is_silent(Nanoseconds target_cpu, std::uint64_t samples, Nanoseconds period);
   /// Goes over to the next source that opens. If none does, the result is false, and this one stays, as after
@@ -42,6 +44,7 @@ class SourceChain {
   std::uint32_t number_ = 0;  // its place in the chain, from 1
   bool delivered_ = false;
   Nanoseconds silent_cpu_{};
+  std::int64_t countdowns_ = 0;
 };
 
 }  // namespace cfgprof

@@ -26,7 +26,7 @@ perf_event_attr common_attr(std::uint32_t type, std::uint64_t config) {
 
 }  // namespace
 
-perf_event_attr ring_owner_attr() { return common_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY); }
+perf_event_attr idle_attr() { return common_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY); }
 
 perf_event_attr tracking_attr() {
   perf_event_attr attr = common_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK);

@@ -115,8 +115,11 @@ Record read_task(ByteReader& in, const perf_event_header& header) {
   const auto parent_pid = in.read<pid_t>("parent pid");
   const auto tid = in.read<pid_t>("tid");
   if (header.type == PERF_RECORD_EXIT) return ExitRecord{.pid = pid, .tid = tid};
-  return ForkRecord{
-      .pid = pid, .tid = tid, .parent_pid = parent_pid, .synthesized = has(header.misc, PERF_RECORD_MISC_FORK_EXEC)};
+  return ForkRecord{.pid = pid,
+                    .tid = tid,
+                    .parent_pid = parent_pid,
+                    .parent_tid = in.read<pid_t>("parent tid"),
+                    .synthesized = has(header.misc, PERF_RECORD_MISC_FORK_EXEC)};
 }
 
 Record read_body(ByteReader& in, const perf_event_header& header) {

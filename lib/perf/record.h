@@ -106,6 +106,7 @@ struct ForkRecord {
   pid_t pid = 0;
   pid_t tid = 0;
   pid_t parent_pid = 0;
+  pid_t parent_tid = 0;
   bool synthesized = false;  // written by perf for a process that was already running
 };
 

@@ -160,6 +160,57 @@ TEST_CASE_METHOD(Machine, "events are opened afresh when inherited copies keep a
   CHECK(kernel.events().size() == events);
 }
 
+TEST_CASE_METHOD(Machine, "a parent gets an event of its own once threads end too, and for as long as it lives") {
+  constexpr pid_t kParent = 43;
+  const auto session = must(start());
+  const std::size_t events = kernel.events().size();
+  const auto start_thread = [&](pid_t tid) {
+    kernel.tracker().emit(ForkRecord{.pid = kPid, .tid = tid, .parent_pid = kPid, .parent_tid = kParent});
+  };
+  start_thread(50);
+  session->step();
+  CHECK(kernel.events().size() == events);
+
+  for (const pid_t child : {51, 52}) {
+    start_thread(child);
+    kernel.tracker().emit(ExitRecord{.pid = kPid, .tid = child});
+    session->step();
+    REQUIRE(kernel.events().size() == events + 1);
+    CHECK(kernel.events().back()->target.handle == kParent);
+    CHECK(kernel.events().back()->attr.inherit == 0);
+  }
+
+  kernel.tracker().emit(ExitRecord{.pid = kPid, .tid = kParent});
+  session->step();
+  CHECK(kernel.events().size() == events);
+}
+
+TEST_CASE_METHOD(Machine, "CPU time in which no sample could come does not count against a source") {
+  constexpr pid_t kThreads = 500;
+  offer_hardware();
+  std::unique_ptr<Session> session;
+  SECTION("while it opens") {
+    kernel.on_enabled = [this](const FakeEvent& event) {
+      if (event.period != 0) kernel.burn(60s);
+    };
+    session = must(start());
+  }
+  SECTION("before the first period of each thread is over") {
+    for (pid_t tid = kPid + 1; tid < kPid + kThreads; ++tid) add_thread(kPid, tid, "");
+    session = must(start());
+    kernel.burn(kThreads * Nanoseconds(kernel.sampler().period));
+  }
+  SECTION("likewise of threads born later") {
+    session = must(start());
+    for (pid_t tid = kPid + 1; tid < kPid + kThreads; ++tid) {
+      kernel.tracker().emit(ForkRecord{.pid = kPid, .tid = tid, .parent_pid = kPid, .parent_tid = kPid});
+    }
+    kernel.burn(kThreads * Nanoseconds(kernel.sampler().period));
+  }
+  session->step();
+  CHECK(verdicts() == std::vector{SourceVerdict{SourceKind::Hardware, true}});
+}
+
 TEST_CASE_METHOD(Machine, "a source that stays silent while the target runs gives way to the next") {
   offer_hardware();
   const auto session = must(start());

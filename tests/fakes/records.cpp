@@ -62,7 +62,7 @@ class Encoder {
   }
   void operator()(const ForkRecord& fork) {
     header_ = {PERF_RECORD_FORK};
-    put(fork.pid, fork.parent_pid, fork.tid, fork.parent_pid, context_.time);
+    put(fork.pid, fork.parent_pid, fork.tid, fork.parent_tid, context_.time);
   }
   void operator()(const ExitRecord& exit) {
     header_ = {PERF_RECORD_EXIT};

@@ -85,6 +85,18 @@ TEST_CASE_METHOD(Live, "thousands of processes shorter than a period get their s
   if (source == SourceKind::Lookahead) CHECK(found.traced_share("target_b") >= 0.9 * found.share("target_b"));
 }
 
+TEST_CASE_METHOD(Live, "a parent that forks in every period keeps its share") {
+  FOR_EACH_USER(user);
+  const bool born_later = GENERATE(false, true);
+  CAPTURE(born_later);
+  std::vector<std::string> command{a, "wait", "brood", "1000", "plugin", plugin_a, "350"};
+  if (born_later) command.insert(command.begin() + 2, "fork");
+  const Target target(user, command);
+  Collection collection(user, {.source = source, .pids = {target.pid()}});
+  target.resume();
+  check_shares(collection.findings(), {{"target_a", 0.5}, {"plugin_a", 0.5}});
+}
+
 TEST_CASE_METHOD(Live, "a cgroup is sampled, and nothing outside it") {
   SKIP_UNLESS_USABLE(source, User::Root);
   const TransientCgroup cgroup = must(TransientCgroup::create(Host::real().system));
@@ -134,7 +146,7 @@ void use_up_locked_memory(std::size_t spare) {
   ::setrlimit(RLIMIT_NOFILE, &files);
   static std::vector<std::unique_ptr<PerfEvent>> rings;
   for (;;) {
-    auto event = running_kernel().open(ring_owner_attr(), {}, -1);
+    auto event = running_kernel().open(idle_attr(), {}, -1);
     if (!event || !(*event)->map_ring(1)) break;
     rings.push_back(std::move(*event));
   }

@@ -154,8 +154,8 @@ T round_trip(const T& record) {
 }
 
 TEST_CASE("the other records are decoded") {
-  const ForkRecord fork = round_trip(ForkRecord{.pid = 5, .tid = 6, .parent_pid = 4});
-  CHECK(std::tuple(fork.pid, fork.tid, fork.parent_pid) == std::tuple(5, 6, 4));
+  const ForkRecord fork = round_trip(ForkRecord{.pid = 5, .tid = 6, .parent_pid = 4, .parent_tid = 3});
+  CHECK(std::tuple(fork.pid, fork.tid, fork.parent_pid, fork.parent_tid) == std::tuple(5, 6, 4, 3));
   CHECK(round_trip(ExitRecord{.pid = 5, .tid = 6}).tid == 6);
   CHECK(round_trip(CommRecord{.name = "a", .is_exec = true}).is_exec);
   CHECK(round_trip(LostRecord{.count = 9}).count == 9);

@@ -3,6 +3,7 @@
 //   spin MS            computes in this program
 //   plugin PATH MS     loads a library, computes in it and unloads it; fails if it lands elsewhere than the last one
 //   many N PATH        runs PATH N times in turn, each for a fraction of a millisecond
+//   brood N            computes for a fraction of a millisecond and forks a child that ends at once, N times on one CPU
 //   wait               writes a byte to standard output and reads one from standard input
 //   device             maps memory that the kernel may mark as a device's: the first page of an event's ring
 //   map PATH           maps the first page of a file or device
@@ -63,6 +64,19 @@ static void many(int count, const char* path) {
   }
 }
 
+static void brood(int count) {
+  cpu_set_t here;
+  CPU_ZERO(&here);
+  CPU_SET(sched_getcpu(), &here);
+  if (sched_setaffinity(0, sizeof here, &here)) err(1, "sched_setaffinity");
+  while (count-- > 0) {
+    spin(300);
+    const pid_t child = fork();
+    if (child == 0) _exit(0);
+    await(child);
+  }
+}
+
 static void threads(int count, char** steps) {
   pthread_t started[count];
   for (int i = 0; i < count; ++i) pthread_create(&started[i], NULL, run, steps);
@@ -87,6 +101,8 @@ static void* run(void* steps) {
     } else if (!strcmp(step, "many")) {
       many(atoi(next[0]), next[1]);
       next += 2;
+    } else if (!strcmp(step, "brood")) {
+      brood(atoi(*next++));
     } else if (!strcmp(step, "wait")) {
       char byte = 0;
       if (write(1, &byte, 1) != 1 || read(0, &byte, 1) != 1) exit(1);
