@@ -21,4 +21,12 @@ std::string identity_from_content(std::string_view hash_hex) { return std::strin
 
 std::string identity_from_path(std::string_view path) { return std::string(kProvisional).append(path); }
 
+Module kernel_module() {
+  return {.identity = identity_from_path("[kernel]"), .path = "[kernel]", .kind = ModuleKind::Kernel};
+}
+
+Module unsampled_module() {
+  return {.identity = identity_from_path("[unsampled]"), .path = "[unsampled]", .kind = ModuleKind::Unsampled};
+}
+
 }  // namespace cfgprof

@@ -11,6 +11,7 @@ enum class ModuleKind : std::uint8_t {
   Vdso,
   Anonymous,  // code that no file holds, such as a JIT's
   Kernel,
+  Unsampled,  // user-mode time that was counted, but in which no tick could fall
 };
 
 /// One build of an executable or library, or a stand-in for code that has no file.
@@ -33,5 +34,9 @@ std::string identity_from_build_id(std::string_view hex);
 std::string identity_from_content(std::string_view hash_hex);
 /// For code that is known by its name alone.
 std::string identity_from_path(std::string_view path);
+
+// Their rows are all at offset 0. Time that was counted and not sampled has a weight, and a count of 0.
+Module kernel_module();
+Module unsampled_module();
 
 }  // namespace cfgprof

@@ -29,6 +29,8 @@ struct Source {
   std::string event;
   PeriodUnit unit = PeriodUnit::Time;
   bool reports_mispredictions = false;
+  /// Whether time in the kernel was sampled or counted too. If not, its weights are of user mode alone.
+  bool covers_kernel = false;
 
   friend auto operator<=>(const Source&, const Source&) = default;
 };

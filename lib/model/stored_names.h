@@ -9,7 +9,7 @@
 namespace cfgprof {
 
 /// In the order of ModuleKind.
-constexpr std::array<std::string_view, 4> kModuleKindNames{"file", "vdso", "anonymous", "kernel"};
+constexpr std::array<std::string_view, 5> kModuleKindNames{"file", "vdso", "anonymous", "kernel", "unsampled"};
 
 inline ModuleKind module_kind_named(std::string_view name) {
   const auto* const kind = std::ranges::find(kModuleKindNames, name);
