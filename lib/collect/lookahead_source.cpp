@@ -72,7 +72,8 @@ class LookaheadSource final : public SampleSource {
   [[nodiscard]] const RecordLayout& layout() const override { return layout_; }
 
   Nanoseconds on_sample(const SampleRecord& sample, Aggregator& aggregator) override {
-    std::optional<Trace> trace = take_trace(sample);
+    const bool is_user_mode = sample.mode == CpuMode::User;
+    std::optional<Trace> trace = is_user_mode ? take_trace(sample) : std::nullopt;
     const std::optional<std::uint64_t> period = events_->accept(sample);
     if (!period) {
       aggregator.drop(DropReason::Duplicate);
@@ -84,6 +85,10 @@ class LookaheadSource final : public SampleSource {
     if (aggregator.is_excluding()) {
       if (header.steps > 0) set_permit(sample.context.pid, 0);  // a move under cgroup v1 leaves a permit good
       aggregator.drop(DropReason::Excluded);
+      return Nanoseconds(*period);
+    }
+    if (!is_user_mode) {
+      aggregator.add_sample(source_, weighed, std::nullopt);
       return Nanoseconds(*period);
     }
     identity_ = header.identity;

@@ -36,6 +36,7 @@ struct task_struct {
 enum {
   kForkedWithoutExec = 0x40,  // PF_FORKNOEXEC
   kUser64Segment = 0x33,
+  kPrivilegeBits = 3,  // of a segment; zero in the kernel
   kMostAncestors = 8,
   kStepsInACall = 8,    // the verifier walks through each of them, which takes time at start-up
   kStepsPerRound = 64,  // between looks at the clock
@@ -183,6 +184,8 @@ INLINE void send(struct Machine* m, U64 wake_bytes) {
 
 SEC("perf_event")
 int look_ahead(struct bpf_perf_event_data* tick) {
+  // The kernel was interrupted: these are not the thread's registers, and any lock may be held.
+  if ((tick->regs.cs & kPrivilegeBits) == 0) return kWriteSample;
   const U32 cpu = bpf_get_smp_processor_id();
   const U32 only = 0;
   struct Machine* m = bpf_map_lookup_elem(&machines, &cpu);
