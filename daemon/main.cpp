@@ -1,8 +1,8 @@
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <memory>
 
+#include "base/private_file.h"
 #include "common/collect_options.h"
 #include "common/messages.h"
 #include "common/program.h"
@@ -10,6 +10,7 @@
 #include "config_file.h"
 #include "network/child.h"
 #include "network/profile_reader.h"
+#include "network/service_group.h"
 #include "service.h"
 #include "setting_values.h"
 
@@ -85,8 +86,7 @@ Result<int> run(Arguments& arguments, const Command& daemon) {
                                          : arguments.config + " is valid");
     return 0;
   }
-  // The database holds other users' programs, and what they ran.
-  ::umask(::umask(0) | S_IWGRP | S_IRWXO);
+  if (runs_as_service()) share_private_files_with_group();
   RETURN_IF_ERROR(run_service(arguments.database, [&] { return load_settings(arguments, daemon); }));
   return 0;
 }

@@ -78,10 +78,10 @@ class Listener {
 
 /// Returns only if it cannot start.
 Result<> serve() {
-  RETURN_IF_ERROR(become_unprivileged(kNetworkChild));
   std::ignore = std::signal(SIGPIPE, SIG_IGN);
   Bytes buffer(kMostMessageBytes);
   ASSIGN_OR_RETURN(const NetworkSettings settings, decode_network_settings(receive(buffer)));
+  RETURN_IF_ERROR(become_unprivileged(kNetworkChild, settings.database));
   ASSIGN_OR_RETURN(Pipe stop, make_pipe());
   warn_unless_networked();
 

@@ -12,6 +12,7 @@
 #include "common/messages.h"
 #include "common/values.h"
 #include "network/metrics.h"
+#include "network/service_group.h"
 #include "pipeline/spool_summary.h"
 
 namespace cfgprof {
@@ -65,6 +66,7 @@ std::optional<std::chrono::seconds> seconds_in(const QueryFields& query) {
 
 Access monitoring_access(std::optional<std::string> token) {
   Access access{.token = std::move(token), .paths_for_all_users = {"/healthz"}};
+  if (!runs_as_service()) return access;
   // Only the child's main thread looks names up.
   const group* own = ::getgrgid(::getegid());
   for (char* const* member = own == nullptr ? nullptr : own->gr_mem; member != nullptr && *member != nullptr;

@@ -2,11 +2,14 @@
 
 #include <spdlog/spdlog.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <csignal>
 
+#include "base/confinement.h"
 #include "base/parallel.h"
+#include "base/reader_confinement.h"
 #include "base/subprocess.h"
 #include "common/values.h"
 #include "export/pprof.h"
@@ -21,11 +24,21 @@ namespace {
 constexpr std::chrono::seconds kTimeLimit{20};
 constexpr std::size_t kHotFunctions = 20;
 
+void limit_readers_memory() {
+#ifndef CFGPROF_SANITIZED  // sanitizers reserve terabytes
+  const rlimit memory{kConfinedMemoryBytes, kConfinedMemoryBytes};
+  ::setrlimit(RLIMIT_DATA, &memory);  // refused only if the limit is lower already
+#endif
+}
+
 Result<std::string> produce(std::span<char* const> arguments) {
   ::prctl(PR_SET_PDEATHSIG, SIGKILL);
-  RETURN_IF_ERROR(become_unprivileged(kProfileReader).and_then(become_offline));
-  forgo_threads();
   if (arguments.size() != 3) return fail("{} is for cfgprofd to run", kProfileReader);
+  RETURN_IF_ERROR(become_unprivileged(kProfileReader, arguments[0]));
+  const ScratchFolder scratch = ScratchFolder::make();
+  RETURN_IF_ERROR(confine_reader({.database = arguments[0]}, scratch));
+  limit_readers_memory();
+  forgo_threads();
   ASSIGN_OR_RETURN(const std::uint64_t since, parse_whole_number(arguments[2]));
   ASSIGN_OR_RETURN(const Catalogue catalogue,
                    Catalogue::open({.database = arguments[0], .selection = {.since = Timestamp(Nanoseconds(since))}}));

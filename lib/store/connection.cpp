@@ -12,6 +12,8 @@
 #include <system_error>
 
 #include "base/file.h"
+#include "base/private_file.h"
+#include "base/reader_confinement.h"
 
 namespace cfgprof {
 namespace {
@@ -44,12 +46,12 @@ std::string uri_of(const std::string& path) {
 }
 
 /// Reading a database in WAL mode needs side files. Where there are none and we can make none, as with a copy on
-/// read-only media, no writer is at work either.
+/// read-only media, no writer is at work either. Neither can a confined reader make any.
 bool is_lone_copy(const std::string& name) {
   const std::string path = real_path(name);  // SQLite follows links before it names the side files
   const std::size_t slash = path.rfind('/');
   const std::string folder = slash == std::string::npos ? "." : path.substr(0, slash + 1);
-  return ::access((path + "-wal").c_str(), F_OK) != 0 && ::access(folder.c_str(), W_OK) != 0;
+  return ::access((path + "-wal").c_str(), F_OK) != 0 && (is_confined_reader() || ::access(folder.c_str(), W_OK) != 0);
 }
 
 /// The group that may read a file which we may not, or else enter its folder.
@@ -128,7 +130,11 @@ Result<Connection> Connection::open(const std::string& path, Access access) {
         connection.connect(uri_of(path) + (is_lone_copy(path) ? "?immutable=1" : ""), SQLITE_OPEN_READONLY));
     return connection;
   }
-  RETURN_IF_ERROR(connection.connect(uri_of(path), SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE));
+  // It will hold the code and data of programs that others may not read.
+  if (const Result<> created = create_private_file(path); !created) {
+    return Failure(Error{fmt::format("cannot open the database {}: {}", path, created.error().message), EIO});
+  }
+  RETURN_IF_ERROR(connection.connect(uri_of(path), SQLITE_OPEN_READWRITE));
   if (sqlite3_db_readonly(connection.database_.get(), "main") == 1) {
     return fail("cannot write the database {}: it is read-only for this user; choose another file with --db", path);
   }

@@ -18,7 +18,7 @@ from unittest import mock
 
 from daemon_test import DaemonTest
 from servers import free_port
-from support import PATIENCE_SECONDS, compiled, product
+from support import NOBODY, PATIENCE_SECONDS, compiled, product
 
 TOKEN = "a-token-of-the-tests"
 
@@ -179,6 +179,14 @@ class Guards(ListenTest):
         ask += "c.request('GET', sys.argv[1]); print(c.getresponse().status)"
         for path, status in (("/healthz", "200"), ("/metrics", "403"), ("/debug/pprof/profile", "403")):
             self.assertEqual(self.execute(sys.executable, "-c", ask, path).stdout.strip(), status)
+
+    def test_under_sudo_the_children_read_the_callers_database(self) -> None:
+        self.need_root()
+        os.chown(self.folder, NOBODY, NOBODY)
+        with mock.patch.dict("os.environ", SUDO_UID=str(NOBODY), SUDO_GID=str(NOBODY)):
+            self.listen("--pid", self.start_target())
+        self.assertEqual(self.database.stat().st_uid, NOBODY)
+        self.wait_until("functions are named", lambda: b"choose_arms" in self.get("/metrics")[1])
 
     def test_only_the_child_has_sockets_and_it_has_no_privilege(self) -> None:
         self.need_root()

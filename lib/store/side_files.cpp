@@ -1,0 +1,41 @@
+#include "store/side_files.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/file_place.h"
+#include "base/private_file.h"
+
+namespace cfgprof {
+namespace {
+
+void match_side_file(const std::string& path, const struct stat& database) {
+  // Closing any other kind of descriptor would release SQLite's locks.
+  const Result<FileDescriptor> file = open_file(path, O_PATH | O_NOFOLLOW);
+  struct stat side{};
+  if (!file || ::fstat(file->get(), &side) != 0 || !S_ISREG(side.st_mode) || side.st_nlink != 1) return;
+  mode_t mode = database.st_mode & DEFFILEMODE;
+  if (side.st_gid != database.st_gid && ::fchownat(file->get(), "", -1, database.st_gid, AT_EMPTY_PATH) != 0) {
+    if ((mode & S_IROTH) == 0) mode &= S_IRWXU;
+  }
+  if ((side.st_mode & ALLPERMS) != mode) ::chmod(path_of_descriptor(*file).c_str(), mode);
+}
+
+}  // namespace
+
+void protect_database_files(const std::string& path, bool is_new) {
+  const std::string real = real_path(path);  // SQLite follows links before it names the side files
+  const Result<FileDescriptor> file = open_file(real, O_PATH | O_NOFOLLOW);
+  struct stat database{};
+  if (!file || ::fstat(file->get(), &database) != 0 || !S_ISREG(database.st_mode)) return;
+  const mode_t narrowed = database.st_mode & private_file_mode();
+  if (is_new && narrowed != (database.st_mode & ALLPERMS) &&
+      ::chmod(path_of_descriptor(*file).c_str(), narrowed) == 0) {
+    database.st_mode = narrowed;
+  }
+  for (const char* ending : {"-wal", "-shm"}) match_side_file(real + ending, database);
+}
+
+}  // namespace cfgprof
