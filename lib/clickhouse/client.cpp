@@ -12,6 +12,8 @@ namespace {
 constexpr int kServerCodes = 10'000;
 constexpr int kFirstRefusal = 400;  // HTTP statuses lie below those, and libcurl's codes below these
 constexpr int kTooLarge = 413;
+constexpr int kDuplicateColumn = 15;
+constexpr int kIllegalColumn = 44;  // what older servers say instead
 constexpr int kUnknownTable = 60;
 constexpr int kUnknownDatabase = 81;
 constexpr int kReadOnly = 164;
@@ -42,6 +44,10 @@ std::string_view remedy_for(int code) {
     case 291:  // no access to the database
     case 497:  // no grant
       return "; docs/fleet.md lists the rights that each account needs";
+    case 10:  // a column is not in a block
+    case 16:  // or not in a table
+    case 47:  // or unknown
+      return "; after an upgrade, run `cfgprof clickhouse setup` against every server of the cluster";
     case 159:  // out of time
     case 241:  // out of memory
       return "; select less, with --since or --label";
@@ -58,6 +64,10 @@ bool is_refusal(const Error& error) { return error.system_code >= kFirstRefusal;
 
 bool is_missing_table(const Error& error) {
   return error.system_code == kServerCodes + kUnknownTable || error.system_code == kServerCodes + kUnknownDatabase;
+}
+
+bool is_duplicate_column(const Error& error) {
+  return error.system_code == kServerCodes + kDuplicateColumn || error.system_code == kServerCodes + kIllegalColumn;
 }
 
 Result<std::unique_ptr<ClickHouseClient>> ClickHouseClient::open(ClickHouseAccess access, HttpClient::GiveUp give_up) {

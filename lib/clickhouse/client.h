@@ -54,5 +54,7 @@ class ClickHouseClient {
 bool is_refusal(const Error& error);
 /// Whether a client's error says that the database or a table does not exist.
 bool is_missing_table(const Error& error);
+/// Whether the error of an ADD COLUMN says that the column exists.
+bool is_duplicate_column(const Error& error);
 
 }  // namespace cfgprof

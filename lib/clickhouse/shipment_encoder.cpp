@@ -199,7 +199,10 @@ void ShipmentEncoder::add(const EvidenceGroup& group) {
   write_keys_and_values(series, group.labels);
   ByteWriter shared;
   write_name(shared, *shipment_);
-  shared.write(key_of(series.view()));
+  ByteWriter hashed = series;
+  // Only if it is set, so that a flush of version 1 has the same key whichever version packs it.
+  if (group.source.covers_kernel) hashed.write<std::uint8_t>(1);
+  shared.write(key_of(hashed.view()));
   shared.append(series.view());
 
   // Numbered within the table's key, so that a longer copy of a shipment replaces every piece of a shorter one.
@@ -216,6 +219,7 @@ void ShipmentEncoder::add(const EvidenceGroup& group) {
       evidence_.write(shelf.second_high);
       write_elements(evidence_,
                      std::span(elements).subspan(first, std::min(kElementsPerPiece, elements.size() - first)));
+      evidence_.write<std::uint8_t>(group.source.covers_kernel ? 1 : 0);
       if (evidence_.view().size() >= kBytesPerInsert) close_evidence();
     }
   }
@@ -226,8 +230,7 @@ void ShipmentEncoder::close_evidence() {
   inserts_.push_back(
       {"evidence (run, sequence, last_sequence, start_time, end_time, series, source, event, unit, mispredictions, "
        "label_keys, label_values, kind, module, other_module, region, piece, first_high, second_high, count, weight, "
-       "firsts, "
-       "seconds, counts, traces, misses, weights)",
+       "firsts, seconds, counts, traces, misses, weights, covers_kernel)",
        gzip(evidence_.take())});
 }
 

@@ -108,8 +108,9 @@ std::optional<Source> read_source(ByteReader& in) {
   std::string event(in.text("event"));
   const std::optional<PeriodUnit> unit = period_unit_named(in.text("unit"));
   const bool mispredictions = in.read<std::uint8_t>("mispredictions") != 0;
+  const bool covers_kernel = in.read<std::uint8_t>("covers_kernel") != 0;
   if (!kind || !unit) return std::nullopt;
-  return Source{*kind, std::move(event), *unit, mispredictions};
+  return Source{*kind, std::move(event), *unit, mispredictions, covers_kernel};
 }
 
 Timestamp read_time(ByteReader& in) { return Timestamp(Nanoseconds(in.read<std::int64_t>("time"))); }

@@ -51,7 +51,7 @@ class Snapshot {
 };
 
 /// The columns that `read_source` reads.
-constexpr std::string_view kFleetSourceColumns = "source, event, unit, mispredictions";
+constexpr std::string_view kFleetSourceColumns = "source, event, unit, mispredictions, covers_kernel";
 /// Absent for a source or unit that only a later version knows. Such rows are left out.
 std::optional<Source> read_source(ByteReader& in);
 Timestamp read_time(ByteReader& in);

@@ -11,6 +11,7 @@ namespace cfgprof {
 
 namespace embedded {
 std::string_view clickhouse_001_initial();
+std::string_view clickhouse_002_kernel_time();
 std::string_view clickhouse_distributed();
 std::string_view clickhouse_views();
 }  // namespace embedded
@@ -22,7 +23,8 @@ struct Migration {
   /// Programs that know this version can still use the result, so a fleet is upgraded without a pause.
   int oldest_usable;
 };
-constexpr std::array kMigrations{Migration{embedded::clickhouse_001_initial, 1}};
+constexpr std::array kMigrations{Migration{embedded::clickhouse_001_initial, 1},
+                                 Migration{embedded::clickhouse_002_kernel_time, 1}};
 constexpr int kVersion = kMigrations.size();
 
 constexpr std::string_view kShardSuffix = "_shard";
@@ -78,7 +80,10 @@ Result<> run_script(ClickHouseClient& client, std::string_view script, const Wor
         statement.replace(at, word.size(), value);
       }
     }
-    RETURN_IF_ERROR(client.execute(std::exchange(statement, {})));
+    Result<> done = client.execute(statement);
+    const bool adds_column = statement.find(" ADD COLUMN ") != std::string::npos;
+    if (!done && !(adds_column && is_duplicate_column(done.error()))) return done;
+    statement.clear();
   }
   return {};
 }

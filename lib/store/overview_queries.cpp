@@ -38,7 +38,7 @@ Result<std::vector<LabelExposure>> read_label_exposures(Connection& database, co
       selected.values, [&](const SqlRow& row) -> Result<> {
         ASSIGN_OR_RETURN(Source source, source_in(database, row));
         all.push_back(
-            {row.text(4), row.text(5), std::move(source), static_cast<std::uint64_t>(row.integer(6)), row.real(7)});
+            {row.text(5), row.text(6), std::move(source), static_cast<std::uint64_t>(row.integer(7)), row.real(8)});
         return {};
       }));
   return all;
@@ -56,8 +56,8 @@ Result<std::vector<HistoryRow>> read_history(Connection& database, const Selecti
                   selected.sql),
       selected.values, [&](const SqlRow& row) -> Result<> {
         ASSIGN_OR_RETURN(const Source source, source_in(database, row));
-        rows[{source, row.integer(4), row.integer(5)}] = {
-            {time_in(row, 6), time_in(row, 7)}, source, row.real(8), std::vector<double>(parts.size())};
+        rows[{source, row.integer(5), row.integer(6)}] = {
+            {time_in(row, 7), time_in(row, 8)}, source, row.real(9), std::vector<double>(parts.size())};
         return {};
       }));
 
@@ -72,7 +72,7 @@ Result<std::vector<HistoryRow>> read_history(Connection& database, const Selecti
         [&](const SqlRow& row) -> Result<> {
           ASSIGN_OR_RETURN(const Source source, source_in(database, row));
           const Result<> added =
-              sums.try_emplace({source, row.integer(4), row.integer(5)}, "samples").first->second.add(row.blob(6));
+              sums.try_emplace({source, row.integer(5), row.integer(6)}, "samples").first->second.add(row.blob(7));
           return added ? added : database.damaged(added.error().message);
         }));
     for (auto& [key, sum] : sums) {

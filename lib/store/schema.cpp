@@ -13,6 +13,8 @@ namespace cfgprof {
 namespace embedded {
 std::string_view schema_001();
 std::string_view schema_002();
+std::string_view schema_003();
+std::string_view read_version_2();
 }  // namespace embedded
 
 namespace {
@@ -69,7 +71,7 @@ Result<> switch_to_wal(Connection& database) {
 }  // namespace
 
 Migrations current_migrations() {
-  static const std::array kMigrations{embedded::schema_001(), embedded::schema_002()};
+  static const std::array kMigrations{embedded::schema_001(), embedded::schema_002(), embedded::schema_003()};
   return kMigrations;
 }
 
@@ -80,6 +82,7 @@ Result<Connection> open_for_writing(const std::string& path, Migrations migratio
   if (version == 0) RETURN_IF_ERROR(database.script("PRAGMA auto_vacuum = INCREMENTAL"));
   RETURN_IF_ERROR(switch_to_wal(database));
   RETURN_IF_ERROR(database.script("PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 4194304"));
+  // Foreign keys are still off, so that a migration can make a table anew.
   if (version < migrations.size()) RETURN_IF_ERROR(migrate(database, migrations));
   RETURN_IF_ERROR(database.script("PRAGMA foreign_keys = ON"));
   return database;
@@ -89,6 +92,10 @@ Result<Connection> open_for_reading(const std::string& path, Migrations migratio
   ASSIGN_OR_RETURN(Connection database, Connection::open(path, Connection::Access::Read));
   ASSIGN_OR_RETURN(const std::size_t version, checked_version(database, migrations));
   if (version == migrations.size()) return database;
+  if (version == 2) {
+    RETURN_IF_ERROR(database.script(std::string(embedded::read_version_2())));
+    return database;
+  }
   ASSIGN_OR_RETURN(Connection copy, database.temporary_copy());
   RETURN_IF_ERROR(migrate(copy, migrations));
   return copy;

@@ -35,13 +35,13 @@ inline Module module_in(const SqlRow& row) {
 }
 
 /// The first columns of a row that `source_in` reads.
-constexpr std::string_view kSourceColumns = "source, event, unit, mispredictions";
+constexpr std::string_view kSourceColumns = "source, event, unit, mispredictions, covers_kernel";
 
 inline Result<Source> source_in(const Connection& database, const SqlRow& row) {
   const auto kind = source_kind_named(row.text(0));
   const auto unit = period_unit_named(row.text(2));
   if (!kind || !unit) return database.damaged("a source or its unit has an unknown name");
-  return Source{*kind, row.text(1), *unit, row.integer(3) != 0};
+  return Source{*kind, row.text(1), *unit, row.integer(3) != 0, row.integer(4) != 0};
 }
 
 }  // namespace cfgprof

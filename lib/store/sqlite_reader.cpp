@@ -39,7 +39,7 @@ class SqliteReader final : public EvidenceReader {
         fmt::format("SELECT {0}, module, total(count * (kind = 'samples')), total(weight * (kind = 'samples')), "
                     "min(start_time), max(end_time) {1} GROUP BY module, {0}",
                     kSourceColumns, selected.sql),
-        selected.values, [&](const SqlRow& row) { return add_exposure(row, by_id[row.integer(4)]); }));
+        selected.values, [&](const SqlRow& row) { return add_exposure(row, by_id[row.integer(5)]); }));
 
     std::vector<StoredBuild> all;
     all.reserve(by_id.size());
@@ -161,8 +161,8 @@ class SqliteReader final : public EvidenceReader {
         fmt::format("SELECT {}, kind, module, other_module, packed {}", kSourceColumns, selected.sql), selected.values,
         [&](const SqlRow& row) -> Result<> {
           ASSIGN_OR_RETURN(const Source source, source_in(database_, row));
-          const ModuleIndex from = index(row.integer(5));
-          const Result<> added = sum.add(source, from, index(row.integer(6)), row.text(4), row.blob(7));
+          const ModuleIndex from = index(row.integer(6));
+          const Result<> added = sum.add(source, from, index(row.integer(7)), row.text(5), row.blob(8));
           return added ? added : database_.damaged(added.error().message);
         }));
     Result<std::vector<EvidenceGroup>> groups = sum.finish();
@@ -187,9 +187,9 @@ class SqliteReader final : public EvidenceReader {
 
   Result<> add_exposure(const SqlRow& row, StoredBuild& build) const {
     ASSIGN_OR_RETURN(Source source, source_in(database_, row));
-    build.exposures.push_back({std::move(source), row.real(6)});
-    build.summary.samples += row.integer(5);
-    const TimeRange window{Timestamp(Nanoseconds(row.integer(7))), Timestamp(Nanoseconds(row.integer(8)))};
+    build.exposures.push_back({std::move(source), row.real(7)});
+    build.summary.samples += row.integer(6);
+    const TimeRange window{Timestamp(Nanoseconds(row.integer(8))), Timestamp(Nanoseconds(row.integer(9)))};
     build.summary.seen = covering(build.summary.seen, window);
     return {};
   }

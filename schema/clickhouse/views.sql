@@ -17,12 +17,13 @@ SELECT
   build_id,
   samples,
   total_weight * transform(period_unit, ['cycles', 'instructions', 'branches', 'taken-branches', 'events'],
-                           [0.3, 0.15, 0.75, 1.5, 0.0], 1.0) / 1e9 AS cpu_seconds
+                           [0.3, 0.15, 0.75, 1.5, 0.0], 1.0) / 1e9 AS cpu_seconds,
+  covers_kernel = 0 AS user_time_only
 FROM (
   SELECT module, start_time AS start_ns, end_time AS end_ns, label_keys, label_values, source, unit AS period_unit,
-         sum(count) AS samples, sum(weight) AS total_weight
+         covers_kernel, sum(count) AS samples, sum(weight) AS total_weight
   FROM {database}.evidence FINAL WHERE kind = 'samples'
-  GROUP BY module, start_time, end_time, run, series, label_keys, label_values, source, unit
+  GROUP BY module, start_time, end_time, run, series, label_keys, label_values, source, unit, covers_kernel
 ) AS sampled
 ALL INNER JOIN (
   SELECT module, argMax(path, start_time) AS binary_path, build_id FROM {database}.modules GROUP BY module, build_id

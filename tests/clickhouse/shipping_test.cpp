@@ -10,6 +10,7 @@
 #include "store/retention.h"
 #include "store/sqlite_reader.h"
 #include "support/check.h"
+#include "support/paths.h"
 #include "support/temp_dir.h"
 
 namespace cfgprof::test {
@@ -159,8 +160,8 @@ struct Fleet {
 };
 
 std::string text_of(const Source& source) {
-  return fmt::format("{} {} {} {}", name_of(source.kind), source.event, name_of(source.unit),
-                     source.reports_mispredictions);
+  return fmt::format("{} {} {} {} {}", name_of(source.kind), source.event, name_of(source.unit),
+                     source.reports_mispredictions, source.covers_kernel);
 }
 
 std::string text_of(const TimeRange& window) {
@@ -216,7 +217,8 @@ std::vector<std::string> answers(EvidenceReader& reader, const Selection& select
         fmt::format("{}={} {} {} {}", each.key, each.value, text_of(each.source), each.samples, each.weight));
   }
   const CodePart part{first, {{FileOffset{0}, FileOffset{1}}, {FileOffset{2}, FileOffset{1ULL << 40}}}};
-  for (const HistoryRow& each : must(reader.history(selection, 1h, {part, part, {build(2).identity, {}}}))) {
+  const CodePart counted{unsampled_module().identity, part.ranges};
+  for (const HistoryRow& each : must(reader.history(selection, 1h, {part, part, {build(2).identity, {}}, counted}))) {
     lines.push_back(fmt::format("history {} {} {} {}", text_of(each.window), text_of(each.source), each.weight,
                                 fmt::join(each.part_weights, ",")));
   }
@@ -238,10 +240,11 @@ const std::string kOddText("it's \\ \"odd\"\n\0\xff {database} -- %41", 31);
 /// Hosts differ in their source. The first has rows that do not fit the usual columns, and the third many regions.
 Batch batch_of(std::mt19937_64& random, int host, Timestamp start) {
   const std::array<std::uint64_t, 6> places{200, 4, 8'000'000, 4, 4, 4};
-  Batch batch = random_batch(random, start, host == 0 ? 2500 : 20, places.at(host), 1 + (host / 3));
+  Batch batch = random_batch(random, start, host == 0 ? 2500 : 20, places.at(host), 1 + (host / 3), host % 3 != 0);
   EvidenceGroup& group = batch.evidence.groups.at(0);
   group.labels = {{"host", std::to_string(host)}, {kOddText, host == 1 ? kOddText : ""}};
-  if (host % 2 == 0) group.source = {SourceKind::Hardware, kOddText, PeriodUnit::TakenBranches, true};
+  if (host % 2 == 0)
+    group.source = {SourceKind::Hardware, kOddText, PeriodUnit::TakenBranches, true, group.source.covers_kernel};
   for (BranchRow& row : group.branches) row.mispredictions *= group.source.reports_mispredictions ? 1 : 0;
   if (host == 0) {
     const CodeLocation far{module_index(0), kFar};
@@ -285,6 +288,9 @@ TEST_CASE("the server answers every query as one SQLite file of all hosts does",
   }
   CHECK(must(ours->summary()).totals == must(theirs->summary()).totals);
   CHECK(must(ours->summary()).runs == 6);
+  const Tally unsampled = counted_time(*ours).back().ticks.at(0).tally;
+  CHECK(unsampled.count == 0);
+  CHECK(unsampled.weight > 0);
 }
 
 TEST_CASE("a copy of a host that ships fewer of the same flushes adds nothing", "[.server]") {
@@ -303,6 +309,38 @@ TEST_CASE("a copy of a host that ships fewer of the same flushes adds nothing", 
     };
     CHECK(rows(*ours) == rows(*must(open_sqlite_reader(host.path))));
   }
+}
+
+TEST_CASE("a shipment that waited in an outbox of version 1 goes in", "[.server]") {
+  const Fleet fleet("upgraded");
+  const TempDir folder;
+  {
+    Connection old = must(Connection::open(folder / "old.db", Connection::Access::Write));
+    for (const char* dump : {"tests/store/databases/version_2.sql", "tests/clickhouse/outbox_1.sql"}) {
+      must(old.script(must(read_file(source_path(dump)))));
+    }
+  }
+  Spool spool = must(Spool::open(folder / "old.db"));
+  CHECK(must(spool.send_oldest([&](const EncodedInsert& insert) { return fleet.client->insert(insert); })));
+
+  // The same flush, as this version packs it.
+  must(must(Connection::open(folder / "old.db", Connection::Access::Write)).run("INSERT INTO unshipped VALUES (2)"));
+  must(pack_flushes(spool));
+  CHECK(must(spool.send_oldest([&](const EncodedInsert& insert) { return fleet.client->insert(insert); })));
+
+  const auto reader = must(open_fleet_reader(fleet.access));
+  const std::string identity = must(reader->builds({})).at(0).summary.module.identity;
+  const auto rows = [&](EvidenceReader& from) {
+    return must(from.evidence({.labels = {{"version", "2"}}}, identity, EvidenceDetail::Everything)).groups;
+  };
+  CHECK(rows(*reader).size() == 1);
+  CHECK(rows(*reader) == rows(*must(open_sqlite_reader(folder / "old.db"))));
+
+  auto random = seeded();
+  Host host("new");
+  for (int i = 0; i < 8; ++i) host.flush(random_batch(random, kMidnight + (i * 10s)));
+  host.ship(*fleet.client);
+  CHECK(counted_time(*must(open_fleet_reader(fleet.access))) == counted_time(*must(open_sqlite_reader(host.path))));
 }
 
 TEST_CASE("a build keeps its largest file, and stays apart from a forgery", "[.server]") {

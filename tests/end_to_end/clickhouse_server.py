@@ -5,6 +5,7 @@ import http.client
 import json
 import subprocess
 import time
+import urllib.parse
 from pathlib import Path
 from typing import Any
 
@@ -47,9 +48,11 @@ class Server:
             self.process.kill()
             self.process.wait()
 
-    def run(self, sql: str) -> str:
+    def run(self, sql: str, rows: bytes | None = None) -> str:
+        """`rows` are those of an INSERT."""
+        path = "/" if rows is None else f"/?insert_distributed_sync=1&query={urllib.parse.quote(sql)}"
         with contextlib.closing(http.client.HTTPConnection("127.0.0.1", self.port)) as connection:
-            connection.request("POST", "/", sql.encode())
+            connection.request("POST", path, sql.encode() if rows is None else rows)
             reply = connection.getresponse()
             text = reply.read().decode(errors="replace")
         if reply.status != 200:

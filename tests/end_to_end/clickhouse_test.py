@@ -1,11 +1,15 @@
 """The tables, every query, the views and retention: on Debian's server, on two shards, and on a current engine."""
 
+import gzip
 import json
 import os
+import re
 import time
 
 from clickhouse_server import CurrentEngine, DebianServer, Server, cluster_of
-from support import BUILD, ProgramTest, new_folder
+from support import BUILD, HERE, ProgramTest, new_folder
+
+SCHEMA = HERE.parent.parent / "schema/clickhouse"
 
 
 class OneServer(ProgramTest):
@@ -48,16 +52,19 @@ class OneServer(ProgramTest):
             {
                 row["binary_path"]: int(row["n"])
                 for row in server.rows(
-                    "SELECT binary_path, sum(samples) AS n FROM same.binary_time GROUP BY binary_path"
+                    "SELECT binary_path, sum(samples) AS n FROM same.binary_time GROUP BY binary_path HAVING n > 0"
                 )
             },
             {each["path"]: each["samples"] for each in builds if each["samples"]},
         )
+        counted = "FROM same.binary_time WHERE binary_path = '[unsampled]'"
+        self.assertGreater(server.number(f"SELECT sum(cpu_seconds > 0) {counted}"), 0)
+        self.assertEqual(server.number(f"SELECT sum(samples + user_time_only) {counted}"), 0)
         (row,) = server.rows("SELECT * FROM same.binary_time WHERE host = '2' ORDER BY start_time LIMIT 1")
         self.assertEqual((row["start_time"], row["end_time"]), ("2026-01-30 23:30:00", "2026-01-30 23:30:30"))
         self.assertEqual(
             " ".join(row),
-            "start_time end_time host unit command labels source binary_path build_id samples cpu_seconds",
+            "start_time end_time host unit command labels source binary_path build_id samples cpu_seconds user_time_only",
         )
         self.assertEqual(json.loads(row["labels"])["host"], "2")
         (health,) = server.rows(
@@ -75,7 +82,7 @@ class OneServer(ProgramTest):
         server.run(
             "INSERT INTO copied.evidence (kind, module, other_module, run, source, unit, count, weight, firsts, "
             "seconds, counts, traces, misses, weights) SELECT DISTINCT 'samples', module, module, 'later', 'novel', "
-            "'events', 7, 7, [1], [0], [7], [7], [0], [7] FROM copied.modules"
+            "'events', 7, 7, [1], [0], [7], [7], [0], [7] FROM copied.modules WHERE path LIKE '/%'"
         )
         novel = "FROM copied.binary_time WHERE source = 'novel'"
         self.wait_until("the rows arrive", lambda: server.number(f"SELECT sum(samples) {novel}") == 14)
@@ -101,6 +108,38 @@ class OneServer(ProgramTest):
             [each["path"] for each in self.json("list", "builds", "--db", url) if each["code_stored"]], ["/bin/1"]
         )
 
+    def set_up_version_1(self, database: str) -> None:
+        """With the shipment of `outbox_1.sql` in it."""
+        words = {"database": database, "database_text": f"'{database}'", "cluster": "'fleet'"}
+        words |= {"suffix": "_shard" if self.setup_options else "", "text": "", "rising": "", "numbers": ""}
+        scripts = ["001_initial.sql", "distributed.sql"] if self.setup_options else ["001_initial.sql"]
+        text = re.sub("--.*", "", "".join((SCHEMA / name).read_text() for name in scripts)).format(**words)
+        for server in self.servers:
+            server.run(f"CREATE DATABASE {database}")
+            for statement in re.findall("CREATE [^;]*", text):
+                server.run(statement)
+            server.run(f"INSERT INTO {database}.schema_versions VALUES (1, 1)")
+        for target, body in re.findall(r"'(.*)',X'(\w+)'", (HERE.parent / "clickhouse/outbox_1.sql").read_text()):
+            insert = f"INSERT INTO {database}.{target} FORMAT RowBinary"
+            self.servers[0].run(insert, gzip.decompress(bytes.fromhex(body)))
+
+    def test_tables_of_version_1_are_migrated_with_their_rows(self) -> None:
+        self.set_up_version_1("upgraded")
+        server = self.servers[0]
+        url = f"{server.url}/upgraded"
+        self.assertIn(f"older cfgprof; run `cfgprof clickhouse setup --db {url}`", self.refusal("top", "--db", url))
+        self.assertIn("migrated", self.cfgprof("clickhouse", "setup", "--db", url, *self.setup_options).stderr)
+        if len(self.servers) > 1:
+            self.assertIn("against every server", self.refusal("top", "--db", url))
+        self.set_up("upgraded")
+        self.assertEqual(sum(row["samples"] for row in self.json("top", "--db", url)), 100)
+        # The hosts need not be upgraded at once.
+        self.assertEqual(server.number("SELECT max(oldest_usable) FROM upgraded.schema_versions"), 1)
+
+        self.fill("upgraded", "a shipment that waited*")
+        old = "SELECT sum(samples) FROM upgraded.binary_time WHERE source = 'hardware' AND user_time_only"
+        self.assertEqual(server.number(old), 100)
+
     def test_setup_can_be_repeated_and_versions_are_checked(self) -> None:
         server = self.servers[0]
         url = f"{server.url}/my-fleet"
@@ -113,9 +152,9 @@ class OneServer(ProgramTest):
         self.assertIn("another program's", self.refusal("clickhouse", "setup", "--db", f"{server.url}/system"))
         self.assertIn("at least 1d", self.refusal("clickhouse", "prune", "--db", url, "--max-age", "30", status=2))
 
-        server.run("INSERT INTO `my-fleet`.schema_versions VALUES (2, 1)")
+        server.run("INSERT INTO `my-fleet`.schema_versions VALUES (3, 1)")
         self.assertIn("holds no samples", self.refusal("top", "--db", url))
-        server.run("INSERT INTO `my-fleet`.schema_versions VALUES (3, 3)")
+        server.run("INSERT INTO `my-fleet`.schema_versions VALUES (4, 4)")
         self.assertIn("upgrade cfgprof", self.refusal("top", "--db", url))
 
 

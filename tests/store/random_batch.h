@@ -1,9 +1,12 @@
 #pragma once
 
+#include <optional>
 #include <random>
 
+#include "model/evidence_reader.h"
 #include "model/row_accumulator.h"
 #include "store/sqlite_writer.h"
+#include "support/check.h"
 
 namespace cfgprof::test {
 
@@ -15,9 +18,10 @@ inline Module build(int number) {
 
 inline RunName daemon_run(std::string name = "run") { return {std::move(name), "cfgprofd", "host"}; }
 
-/// `rows` of each kind, among `places` offsets of build `number`. Weights are exact as floats.
+/// `rows` of each kind, among `places` offsets of build `number`. Weights are exact as floats. By default
+/// half of the batches cover the kernel, with time that was counted and, in some, with samples.
 inline Batch random_batch(std::mt19937_64& random, Timestamp start, int rows = 5, std::uint64_t places = 4,
-                          int number = 1) {
+                          int number = 1, std::optional<bool> covers_kernel = std::nullopt) {
   using namespace std::chrono_literals;
   const auto offset = [&] { return FileOffset{random() % places}; };
   const auto tally = [&] { return Tally{1 + (random() % 999), random() % 99, static_cast<double>(random() % 64)}; };
@@ -29,10 +33,26 @@ inline Batch random_batch(std::mt19937_64& random, Timestamp start, int rows = 5
     if (random() % 2 == 0) tick.flags = random() % 3;
     sums.add(tick);
   }
+  const Source source{.event = "cpu-clock", .covers_kernel = covers_kernel.value_or(random() % 2 == 0)};
+  if (source.covers_kernel) {
+    const auto counted = [&] { return Tally{.weight = static_cast<double>(1 + (random() % 64))}; };
+    sums.add(TickRow{.at = {module_index(2), FileOffset{0}}, .tally = random() % 4 == 0 ? tally() : counted()});
+    sums.add(TickRow{.at = {module_index(3), FileOffset{0}}, .tally = counted()});
+  }
   const Labels labels{{"command", random() % 2 == 0 ? "a" : "b"}};
   return {.window = {start, start + 10s},
-          .evidence = {{build(number), build(0)}, {sums.take({.event = "cpu-clock"}, labels)}},
+          .evidence = {{build(number), build(0), kernel_module(), unsampled_module()}, {sums.take(source, labels)}},
           .totals = {.kept = 10, .dropped = {{labels.at("command"), 1}}, .profiled_cpu = 1s, .added_cpu = 1ms}};
+}
+
+/// The rows of `kernel_module()`, then those of `unsampled_module()`.
+inline std::vector<EvidenceGroup> counted_time(EvidenceReader& reader) {
+  std::vector<EvidenceGroup> groups;
+  for (const Module& module : {kernel_module(), unsampled_module()}) {
+    const Evidence evidence = must(reader.evidence({}, module.identity, EvidenceDetail::SamplesOnly));
+    groups.insert(groups.end(), evidence.groups.begin(), evidence.groups.end());
+  }
+  return groups;
 }
 
 }  // namespace cfgprof::test

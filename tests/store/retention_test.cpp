@@ -3,6 +3,7 @@
 #include <spdlog/sinks/ostream_sink.h>
 #include <spdlog/spdlog.h>
 
+#include <cmath>
 #include <filesystem>
 #include <random>
 #include <sstream>
@@ -73,7 +74,7 @@ TEST_CASE_METHOD(Retained, "no step of a roll-up changes a sum") {
       add(random_batch(random_, now), daemon_run(random_() % 8 == 0 ? "other" : "run"));
     }
     const auto sums = [&] {
-      return std::tuple(rows(), rows({.labels = {{"command", "a"}}}), totals(),
+      return std::tuple(rows(), rows({.labels = {{"command", "a"}}}), totals(), counted_time(*reader()),
                         must(reader()->builds({})).at(0).summary.samples);
     };
     const auto before = sums();
@@ -82,6 +83,25 @@ TEST_CASE_METHOD(Retained, "no step of a roll-up changes a sum") {
     }
   }
   CHECK(count("windows WHERE level = 3") > 0);
+}
+
+TEST_CASE_METHOD(Retained, "time that was counted and not sampled is kept, apart from series of user time only") {
+  double counted = 0;
+  for (int i = 0; i < 20; ++i) {
+    const Batch batch = random_batch(random_, kMidnight + 10s * i);
+    if (batch.evidence.groups[0].source.covers_kernel) counted += batch.evidence.groups[0].ticks.back().tally.weight;
+    add(batch);
+  }
+  settle(kMidnight + days(3));
+  REQUIRE(count("windows") == 1);
+  const EvidenceGroup unsampled = counted_time(*reader()).at(1);
+  CHECK(unsampled.source.covers_kernel);
+  CHECK(unsampled.ticks == std::vector{TickRow{.tally = {.weight = counted}}});
+  CHECK(must(reader()->builds({})).at(3).exposures.at(0).weight == counted);
+  CHECK(must(sql().integer("SELECT round(1e9 * sum(cpu_seconds)) FROM binary_time "
+                           "WHERE binary_path = '[unsampled]' AND NOT user_time_only")) == std::llround(counted));
+  REQUIRE(rows().size() == 2);
+  CHECK_FALSE(rows()[0].source.covers_kernel);
 }
 
 TEST_CASE_METHOD(Retained, "windows get longer with age, and like rows become one") {
@@ -156,7 +176,7 @@ TEST_CASE_METHOD(Retained, "old windows go, with the builds, series and runs tha
   settle(kMidnight + days(31));
   CHECK(totals().kept == 10);
   CHECK(count("modules WHERE identity = 'build-id:2'") == 0);
-  CHECK(count("modules") == 3);
+  CHECK(count("modules WHERE kind = 'file'") == 3);
   CHECK(count("code") == 1);
   CHECK(count("series") == 1);
   CHECK(count("runs") == 1);

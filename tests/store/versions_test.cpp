@@ -28,7 +28,7 @@ std::string columns_and_indexes(Connection database) {
 
 TEST_CASE("a database of any version is read whole, before and after a writer has migrated it") {
   const TempDir folder;
-  const std::string path = restore(GENERATE(1, 2), folder);
+  const std::string path = restore(GENERATE(1, 2, 3), folder);
   if (GENERATE(false, true)) must(open_for_writing(path));
   const auto reader = must(open_sqlite_reader(path));
 
@@ -54,11 +54,40 @@ TEST_CASE("a database of any version is read whole, before and after a writer ha
   CHECK(tick.tally.count == 17);
 }
 
+TEST_CASE("only a database of version 3 or later can have kernel time") {
+  const TempDir folder;
+  const int version = GENERATE(1, 2, 3);
+  Connection database = must(open_for_writing(restore(version, folder)));
+  CHECK(must(database.integer("SELECT sum(samples) FROM binary_time WHERE user_time_only")) ==
+        (version < 3 ? 146 : 100));
+  CHECK(must(database.integer("SELECT total(cpu_seconds) FROM binary_time WHERE binary_path = '[kernel]'")) ==
+        (version < 3 ? 0 : 2));
+}
+
+TEST_CASE("to a reader, a database of any version has the columns of a new one") {
+  const TempDir folder;
+  Connection old = must(open_for_reading(restore(GENERATE(1, 2), folder)));
+  must(must(open_for_writing(folder / "new.db"))
+           .each_row(
+               "SELECT s.name, c.name FROM sqlite_schema s, pragma_table_info(s.name) c WHERE s.type = 'table'", {},
+               [&](const SqlRow& row) { return old.run(fmt::format("SELECT {} FROM {}", row.text(1), row.text(0))); }));
+}
+
+TEST_CASE("a migration keeps labels, what waits to be shipped, and the user's own views") {
+  const TempDir folder;
+  const std::string path = restore(2, folder);
+  must(must(Connection::open(path, Connection::Access::Write)).run("CREATE VIEW mine AS SELECT * FROM binary_time"));
+  Connection database = must(open_for_writing(path));
+  CHECK(must(database.integer("SELECT samples FROM mine WHERE command = 'every_fourth'")) == 46);
+  CHECK(must(database.integer("SELECT count(*) FROM unshipped, shipping WHERE NOT paused")) == 1);
+  CHECK(must(database.integer("SELECT count(*) FROM pragma_foreign_key_check")) == 0);
+}
+
 TEST_CASE("a migrated database of any version has the tables and indexes of a new one") {
   const TempDir folder;
   const std::string fresh = columns_and_indexes(must(open_for_writing(folder / "new.db")));
   CHECK_THAT(fresh, Catch::Contains("evidence_by_window.time_window"));
-  CHECK(columns_and_indexes(must(open_for_writing(restore(GENERATE(1, 2), folder)))) == fresh);
+  CHECK(columns_and_indexes(must(open_for_writing(restore(GENERATE(1, 2, 3), folder)))) == fresh);
 }
 
 }  // namespace

@@ -1,0 +1,6 @@
+-- Makes the tables of version 2 look like the latest, to one connection that only reads. Migrating a copy instead would
+-- take as long, and as much room, as the file is large.
+
+CREATE TEMP VIEW series AS SELECT id, source, event, unit, mispredictions, label_key, 0 AS covers_kernel FROM main.series;
+CREATE TEMP VIEW shipping AS SELECT id, lost, lost_told, 0 AS paused FROM main.shipping;
+CREATE TEMP VIEW recordings AS SELECT 0 AS run, 0 AS bytes, 0 AS may_be_cut, '' AS marks WHERE 0;
