@@ -29,8 +29,13 @@ void add_collect_options(Command& command, std::string& database, CollectOptions
   command.option({"--source", sources.words(), "Where samples come from [auto: the best that works]"}, options.source,
                  sources);
   command.option({"--event", "NAME", "The hardware event to sample [taken branches]"}, options.event, parse_name);
-  command.option({"--overhead", "PERCENT", "The most CPU time that profiling may add [1]"}, options.overhead,
-                 parse_overhead);
+  options.head_start = true;
+  command.option({"--overhead", "PERCENT", "The most CPU time that profiling may add [1; a command begins at 10]"},
+                 [&options](const std::string& text) -> Result<> {
+                   ASSIGN_OR_RETURN(options.overhead, parse_overhead(text));
+                   options.head_start = false;
+                   return {};
+                 });
   command.option({"--label", "KEY=VALUE", "Tag the samples, to select them by later", true},
                  [&options](const std::string& text) { return add_label(options.labels, text); });
 }

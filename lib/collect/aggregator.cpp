@@ -14,8 +14,8 @@ std::string_view name_of(DropReason reason) {
       return "malformed";
     case DropReason::Duplicate:
       return "duplicate";
-    case DropReason::NotUserMode:
-      return "not-user-mode";
+    case DropReason::Idle:
+      return "idle";
     case DropReason::UnknownProcess:
       return "unknown-process";
     case DropReason::NoMapping:
@@ -41,8 +41,13 @@ std::optional<Aggregator::Kept> Aggregator::add_sample(const Source& source, con
 
 std::optional<DropReason> Aggregator::add_tick(const Source& source, const SampleRecord& sample,
                                                std::optional<std::uint16_t> flags) {
-  if (sample.mode != CpuMode::User && sample.mode != CpuMode::Unknown) return DropReason::NotUserMode;
+  // The kernel's idle threads have the id 0, and waiting is not CPU time.
+  if (is_in_kernel(sample) && sample.context.pid == 0) return DropReason::Idle;
   if (origin_.excluded) return DropReason::Excluded;
+  if (is_in_kernel(sample)) {
+    add_kernel_tick(source, sample);
+    return std::nullopt;
+  }
   const Process& process = process_of(sample);
   const Mapping* mapping = process.space->find(sample.ip);
   if (mapping == nullptr && processes_.refresh(process.pid)) mapping = process.space->find(sample.ip);
@@ -58,6 +63,27 @@ std::optional<DropReason> Aggregator::add_tick(const Source& source, const Sampl
   }
   rows_of(source, process).add(tick);
   return std::nullopt;
+}
+
+Mapping Aggregator::stand_in_for(const Module& module) {
+  return {.code = std::make_shared<MappedCode>(MappedCode{.path = module.path, .kind = module.kind})};
+}
+
+void Aggregator::add_kernel_tick(const Source& source, const SampleRecord& sample) {
+  const Process& process = process_of(sample);
+  // The kernel's own threads have no mappings, and endless names such as kworker/u8:3-events.
+  const bool is_kernel_thread = process.space->by_end().empty();
+  const std::string command = is_kernel_thread ? process.command.substr(0, process.command.find('/')) : process.command;
+  rows_of(source, origin_.labels, command)
+      .add(TickRow{.at = locate(kernel_, kernel_.range.start, sample.context),
+                   .tally = {.count = 1, .traces = 1, .weight = static_cast<double>(sample.period)}});
+}
+
+void Aggregator::add_counted(const Source& source, const Owner& owner, ModuleKind kind, double weight) {
+  if (weight <= 0) return;
+  const Mapping& mapping = kind == ModuleKind::Kernel ? kernel_ : unsampled_;
+  rows_of(source, owner.origin.labels, owner.command)
+      .add(TickRow{.at = locate(mapping, mapping.range.start, {}), .tally = {.weight = weight}});
 }
 
 void Aggregator::drop(DropReason reason, std::uint64_t count) {
@@ -80,8 +106,12 @@ CodeLocation Aggregator::locate(const Mapping& mapping, RuntimeAddress address, 
 }
 
 RowAccumulator& Aggregator::rows_of(const Source& source, const Process& process) {
+  return rows_of(source, origin_.labels, process.command);
+}
+
+RowAccumulator& Aggregator::rows_of(const Source& source, const Labels& origin, const std::string& command) {
   const auto fixed = labels_.find("command");
-  return rows_[source][origin_.labels][fixed == labels_.end() ? process.command : fixed->second];
+  return rows_[source][origin][fixed == labels_.end() ? command : fixed->second];
 }
 
 std::size_t Aggregator::row_count() const {

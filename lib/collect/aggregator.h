@@ -17,13 +17,18 @@ enum class DropReason : std::uint8_t {
   Throttled,
   Malformed,
   Duplicate,
-  NotUserMode,
+  Idle,
   UnknownProcess,
   NoMapping,
   UnknownEvent,
   Excluded
 };
 std::string_view name_of(DropReason reason);
+
+/// A guest counts as the kernel too: to the thread that runs it, it is one long system call.
+inline bool is_in_kernel(const SampleRecord& sample) {
+  return sample.mode != CpuMode::User && sample.mode != CpuMode::Unknown;
+}
 
 /// Decides which module a mapping shows. It is asked once a batch for each mapping, at the first sample there.
 class ModuleNamer {
@@ -46,6 +51,15 @@ class Aggregator {
   struct Origin {
     Labels labels;
     bool excluded = false;
+
+    friend auto operator<=>(const Origin&, const Origin&) = default;
+  };
+  /// What a process's time is labelled by.
+  struct Owner {
+    Origin origin;
+    std::string command;
+
+    friend auto operator<=>(const Owner&, const Owner&) = default;
   };
   /// Holds for the samples that follow.
   void set_origin(Origin origin) { origin_ = std::move(origin); }
@@ -62,6 +76,8 @@ class Aggregator {
   /// Adds the tick alone, or says why it cannot. The caller counts the sample, as kept or dropped.
   std::optional<DropReason> add_tick(const Source& source, const SampleRecord& sample,
                                      std::optional<std::uint16_t> flags);
+  /// Adds time that was counted and not sampled, to the kernel's module or to that of unsampled time.
+  void add_counted(const Source& source, const Owner& owner, ModuleKind kind, double weight);
   void drop(DropReason reason, std::uint64_t count = 1);
 
   [[nodiscard]] std::optional<CodeLocation> locate(const Process& process, RuntimeAddress address,
@@ -76,6 +92,13 @@ class Aggregator {
   Batch take();
 
  private:
+  RowAccumulator& rows_of(const Source& source, const Labels& origin, const std::string& command);
+  void add_kernel_tick(const Source& source, const SampleRecord& sample);
+
+  static Mapping stand_in_for(const Module& module);
+
+  Mapping kernel_ = stand_in_for(kernel_module());
+  Mapping unsampled_ = stand_in_for(unsampled_module());
   ProcessTable& processes_;
   ModuleNamer& namer_;
   Labels labels_;

@@ -140,7 +140,7 @@ void add_branch_sample(const Source& source, const SampleRecord& sample, Aggrega
                        AnonymousBranches anonymous) {
   // A guest's addresses are not those of the process that runs it.
   if (sample.mode == CpuMode::GuestKernel || sample.mode == CpuMode::GuestUser) {
-    aggregator.drop(DropReason::NotUserMode);
+    aggregator.add_sample(source, sample, std::nullopt);
     return;
   }
   if (aggregator.is_excluding()) {

@@ -148,6 +148,12 @@ Result<std::string> CgroupTree::resolve(const std::string& cgroup, MissingCgroup
   return fail("'{}' is not a cgroup that can be sampled. Name a folder below {}", cgroup, mount_point_);
 }
 
+std::string CgroupTree::folder_of(const SystemFiles& system, pid_t pid) const {
+  const std::string path = parse_membership(read_file(system.proc_path(pid, "cgroup")).value_or("")).path;
+  if (path.empty() || path.starts_with("/..") || !is_within(path, root_)) return {};
+  return mount_point_ + (path == "/" ? "" : path.substr(root_.size()));
+}
+
 bool CgroupTree::holds_everything(const std::string& folder) const {
   if (folder != mount_point_) return false;
   return unified_ ? !file_exists(folder + "/cgroup.events") : file_exists(folder + "/release_agent");
@@ -185,11 +191,27 @@ std::vector<pid_t> cgroup_members(const std::string& folder) {
   return members;
 }
 
+Result<> check_can_nest_in(const std::string& folder) {
+  const std::string handed_down = read_file(folder + "/cgroup.subtree_control").value_or("");
+  if (!split_fields(handed_down).empty()) return fail("a cgroup below {} would be scheduled apart from it", folder);
+  // Runtimes size their heaps and thread pools by these files, and many look only in their own cgroup.
+  for (const char* limit : {"cpu.max", "memory.high", "memory.max"}) {
+    if (!read_file(fmt::format("{}/{}", folder, limit)).value_or("max").starts_with("max")) {
+      return fail("a cgroup below {} would hide its {}", folder, limit);
+    }
+  }
+  return {};
+}
+
 Result<TransientCgroup> TransientCgroup::create(const SystemFiles& system) {
   ASSIGN_OR_RETURN(const CgroupTree tree, CgroupTree::find(system));
-  if (::access(tree.own().c_str(), W_OK) != 0) return fail_errno("cannot make a cgroup in {}", tree.own());
-  remove_abandoned(system, tree.own());
-  std::string folder = fmt::format("{}/{}{}", tree.own(), kPrefix, ::getpid());
+  return create(system, tree.own());
+}
+
+Result<TransientCgroup> TransientCgroup::create(const SystemFiles& system, const std::string& parent) {
+  if (::access(parent.c_str(), W_OK) != 0) return fail_errno("cannot make a cgroup in {}", parent);
+  remove_abandoned(system, parent);
+  std::string folder = fmt::format("{}/{}{}", parent, kPrefix, ::getpid());
   if (::mkdir(folder.c_str(), 0755) != 0) return fail_errno("cannot make the cgroup {}", folder);
   Result<FileDescriptor> lock = lock_folder(folder);
   if (!lock) {

@@ -20,6 +20,8 @@ class CgroupTree {
                                             MissingCgroup missing = MissingCgroup::Refuse) const;
   /// The folder of the calling process's cgroup.
   [[nodiscard]] const std::string& own() const { return own_; }
+  /// That of any process. Empty if it has ended, or if its cgroup is not below what is mounted.
+  [[nodiscard]] std::string folder_of(const SystemFiles& system, pid_t pid) const;
   /// Whether this is the machine's top cgroup, which also holds the idle threads. A container's top one is not.
   [[nodiscard]] bool holds_everything(const std::string& folder) const;
 
@@ -43,17 +45,22 @@ bool is_within(std::string_view path, std::string_view folder);
 /// The processes in a cgroup and in all below it.
 std::vector<pid_t> cgroup_members(const std::string& folder);
 
-/// A cgroup for one command, below the caller's own so that the caller's limits still bind it.
+/// Fails if a process could tell the difference between that cgroup and a new one below it.
+Result<> check_can_nest_in(const std::string& folder);
+
+/// A cgroup for the sampled processes, below the one that they come from so that its limits still bind them.
 class TransientCgroup {
  public:
   /// Also removes those that killed runs left behind.
+  static Result<TransientCgroup> create(const SystemFiles& system, const std::string& parent);
+  /// Below the caller's own.
   static Result<TransientCgroup> create(const SystemFiles& system);
 
   TransientCgroup(TransientCgroup&&) noexcept = default;
   TransientCgroup& operator=(TransientCgroup&&) = delete;
   TransientCgroup(const TransientCgroup&) = delete;
   TransientCgroup& operator=(const TransientCgroup&) = delete;
-  /// Moves any survivors back to the caller's cgroup.
+  /// Moves any survivors back to the cgroup above.
   ~TransientCgroup();
 
   [[nodiscard]] const std::string& folder() const { return folder_; }

@@ -11,6 +11,9 @@ Result<CpuRings> CpuRings::open(PerfKernel& kernel, const SystemFiles& system) {
   CpuRings rings(kernel, system);
   rings.fingerprint_ = system.cpu_fingerprint();
   ASSIGN_OR_RETURN(rings.cpus_, system.online_cpus());
+  perf_event_attr trial = idle_attr();
+  trial.exclude_kernel = 0;
+  rings.samples_kernel_ = kernel.open(trial, {}, -1).has_value();
   for (std::size_t pages = kPages;; pages /= 2) {
     ASSIGN_OR_RETURN(std::optional<Error> shortage, rings.map_all(pages));
     if (!shortage) return rings;
@@ -40,6 +43,10 @@ Result<std::unique_ptr<PerfEvent>> CpuRings::open_event(perf_event_attr attr, Ev
   const auto position = std::ranges::lower_bound(cpus_, cpu);
   if (position == cpus_.end() || *position != cpu) return fail("CPU {} is not online", cpu);
   attr.inherit = target.kind == EventTarget::Kind::Thread ? 1 : 0;
+  if (samples_kernel_ && attr.sample_period != 0) {  // NOLINT(cppcoreguidelines-pro-type-union-access)
+    attr.exclude_kernel = 0;
+    attr.exclude_idle = attr.type == PERF_TYPE_SOFTWARE ? 1 : 0;  // some PMUs refuse it, and most stop when idle
+  }
   Result<std::unique_ptr<PerfEvent>> event = kernel_->open(attr, target, cpu);
   if (!event) return Failure(explain_refusal(event.error(), target, system_->perf_event_paranoid()));
   RETURN_IF_ERROR((*event)->redirect_to(*rings_[position - cpus_.begin()].owner));

@@ -18,8 +18,10 @@ class CpuRings {
   /// With fewer pages each if locked memory is short.
   static Result<CpuRings> open(PerfKernel& kernel, const SystemFiles& system);
 
-  /// Opens an event that writes to the ring of `cpu`. A refusal is explained.
+  /// Opens an event that writes to the ring of `cpu`. If it samples, it samples kernel mode too where that is allowed.
+  /// A refusal is explained.
   [[nodiscard]] Result<std::unique_ptr<PerfEvent>> open_event(perf_event_attr attr, EventTarget target, int cpu) const;
+  [[nodiscard]] bool samples_kernel() const { return samples_kernel_; }
   [[nodiscard]] const std::vector<int>& cpus() const { return cpus_; }
   /// Whether a CPU has come or gone since. Going offline ends its events for good.
   [[nodiscard]] bool cpus_have_changed() const { return system_->cpu_fingerprint() != fingerprint_; }
@@ -41,6 +43,7 @@ class CpuRings {
   const SystemFiles* system_;
   std::vector<int> cpus_;  // ascending
   std::string fingerprint_;
+  bool samples_kernel_ = false;
   std::vector<Ring> rings_;
 };
 

@@ -29,9 +29,20 @@ Nanoseconds Governor::account(const Usage& usage, Nanoseconds tick_cost) {
   const double cpu = ns(usage.target_cpu);
   const double sampled = ns(usage.sampled_cpu);
   const double in_force = sampled > 0 ? sampled / static_cast<double>(usage.samples) : ns(period(tick_cost));
-  // Ticks in the kernel cost as much but give no sample, so ticks are reckoned from CPU time.
+  // Without root, ticks in the kernel cost as much but give no sample, so ticks are reckoned from CPU time.
   const double ticking = std::max(sampled, cpu - (static_cast<double>(usage.lost_countdowns) * in_force / 2));
   if (cpu > 0) coverage_ += (std::min(1.0, ticking / cpu) - coverage_) * cpu / (cpu + kCoverageMemory);
+
+  const Nanoseconds added =
+      usage.collector_cpu + Nanoseconds(static_cast<std::int64_t>(ticking / in_force * ns(tick_cost)));
+  if (would_end_head_start(added)) {
+    // The head start has paid for the collector's work so far.
+    head_start_left_ = {};
+    aim_ = settled_aim_;
+    debt_ = repayment_ = 0;
+    return added;
+  }
+  if (head_start_left_ > Nanoseconds{}) head_start_left_ -= added;
 
   // Neither allowance nor unused budget is saved up, or a quiet hour would pay for a costly minute.
   const double floor = std::min(debt_, 0.0);
@@ -45,7 +56,7 @@ Nanoseconds Governor::account(const Usage& usage, Nanoseconds tick_cost) {
   repayment_ =
       std::clamp(std::min(debt_ / term, (kMostQuickRepayment * aim_) + (debt_ / lump_term)), 0.0, most_repayment);
 
-  return usage.collector_cpu + Nanoseconds(static_cast<std::int64_t>(ticking / in_force * ns(tick_cost)));
+  return added;
 }
 
 }  // namespace cfgprof

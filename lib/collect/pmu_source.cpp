@@ -29,7 +29,9 @@ bool has_branches(const SampleRecord& sample) {
 void scale_weights(EvidenceGroup& group, double factor) {
   for (BranchRow& row : group.branches) row.tally.weight *= factor;
   for (RangeRow& row : group.ranges) row.tally.weight *= factor;
-  for (TickRow& row : group.ticks) row.tally.weight *= factor;
+  for (TickRow& row : group.ticks) {
+    if (row.tally.count != 0) row.tally.weight *= factor;  // time that was counted is right as it is
+  }
 }
 
 class PmuSource final : public SampleSource {
@@ -58,6 +60,11 @@ class PmuSource final : public SampleSource {
     SampleRecord weighed = sample;
     weighed.period = *period;
     delivers_branches_ = delivers_branches_ || has_branches(sample);
+    if (is_in_kernel(sample)) {
+      // Its records are of the user code that made the call, and the period did not count those branches.
+      aggregator.add_sample(delivers_branches_ ? source_ : plain_source_, weighed, std::nullopt);
+      return delivers_branches_ || source_.kind == SourceKind::Counter ? rate_.time_of(*period) : Nanoseconds{};
+    }
     if (delivers_branches_) {
       add_branch_sample(source_, weighed, aggregator);
       return rate_.time_of(*period);
@@ -66,6 +73,15 @@ class PmuSource final : public SampleSource {
     if (source_.kind == SourceKind::Counter) return rate_.time_of(*period);
     ++empty_samples_;
     return {};
+  }
+
+  [[nodiscard]] Source source_of_counts() const override { return delivers_branches_ ? source_ : plain_source_; }
+
+  [[nodiscard]] double weight_of(Nanoseconds time, double user_share) const override {
+    if (source_.unit == PeriodUnit::OtherEvents || time == Nanoseconds::zero()) return 0;
+    // The rate is of user mode's events in all of the time.
+    constexpr double kMinUserShare = 0.02;
+    return static_cast<double>(rate_.period_for(time)) / std::max(user_share, kMinUserShare);
   }
 
   void on_record(const Record& record) override {

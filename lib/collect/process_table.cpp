@@ -56,6 +56,7 @@ ProcessTable::Entry& ProcessTable::entry(pid_t pid) {
   if (is_new) {
     found.process.pid = pid;
     found.process.threads = {pid};
+    if (auto ended = ended_commands_.extract(pid)) found.process.command = std::move(ended.mapped());
   }
   if (is_new || found.losses_seen != losses_) read(found);
   return found;
@@ -118,7 +119,11 @@ void ProcessTable::on_exit(const ExitRecord& record) {
   if (found == entries_.end()) return;
   std::set<pid_t>& threads = found->second.process.threads;
   threads.erase(record.tid);
-  if (threads.empty()) forget(record.pid);
+  if (!threads.empty()) return;
+  constexpr std::size_t kMaxEndedCommands = 1024;
+  if (ended_commands_.size() >= kMaxEndedCommands) ended_commands_.clear();
+  ended_commands_[record.pid] = std::move(found->second.process.command);
+  forget(record.pid);
 }
 
 void ProcessTable::forget(pid_t pid) {

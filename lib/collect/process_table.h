@@ -65,6 +65,8 @@ class ProcessTable {
 
   Hooks hooks_;
   std::unordered_map<pid_t, Entry> entries_;
+  // The kernel goes on working for a process after it has reported its exit, and those samples need its name.
+  std::unordered_map<pid_t, std::string> ended_commands_;
   std::uint64_t losses_ = 0;
 };
 

@@ -60,6 +60,7 @@ class Replay {
     std::optional<std::string_view> unusable_stacks;
     std::uint64_t assumed_period = 1;
     bool has_x86_flags = false;
+    bool asked_for_kernel = false;  // if not, a late interrupt can still land there
   };
 
   struct Released {
@@ -124,7 +125,8 @@ class Replay {
     event = {.layout = recorded.layout,
              .source = &provisional,
              .settled = &settled,
-             .unusable_stacks = unusable_stack_reason(recorded.layout.branch_sample_type)};
+             .unusable_stacks = unusable_stack_reason(recorded.layout.branch_sample_type),
+             .asked_for_kernel = recorded.attr.exclude_kernel == 0};
     if (source.kind == SourceKind::Timer) {
       event.has_x86_flags = description.architecture == "x86_64";
       if (recorded.attr.freq != 0) {
@@ -140,6 +142,7 @@ class Replay {
       result_.first_time = result_.first_time == 0 ? time : std::min(result_.first_time, time);
       result_.last_time = std::max(result_.last_time, time);
     }
+    if (event.asked_for_kernel && is_in_kernel(sample) && sample.context.pid != 0) event.settled->covers_kernel = true;
     if (!sample.branches.empty() && !event.unusable_stacks) {
       learn_from(sample.branches, *event.settled);
       add_branch_sample(*event.source, sample, aggregator_, AnonymousBranches::Keep);

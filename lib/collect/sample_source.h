@@ -35,6 +35,12 @@ class SampleSource {
   /// Samples so far that found a buffer full, if it can tell. Otherwise the rings' own notes of loss are counted.
   [[nodiscard]] virtual std::optional<std::uint64_t> lost() const = 0;
 
+  /// What time that was counted, and not sampled, is stored under.
+  [[nodiscard]] virtual Source source_of_counts() const { return {SourceKind::Timer, "cpu-clock", PeriodUnit::Time}; }
+  /// The weight that so much CPU time would have had, for targets that spend `user_share` of theirs in user mode.
+  [[nodiscard]] virtual double weight_of(Nanoseconds time, double /*user_share*/) const {
+    return static_cast<double>(time.count());
+  }
   /// Any record but a sample.
   virtual void on_record(const Record& /*record*/) {}
   /// May correct the weights of its own rows in a batch that is complete.
@@ -43,7 +49,7 @@ class SampleSource {
   [[nodiscard]] virtual bool has_cause_for_silence() const { return false; }
   /// Why it may have delivered nothing, and what would help.
   [[nodiscard]] virtual std::string silence_advice() const {
-    return "The targets may run only in the kernel, which is not sampled, or a sandbox may withhold samples";
+    return "The targets may run only in the kernel, which takes root to sample, or a sandbox may withhold samples";
   }
 
   // The rest is for a source with a buffer of its own.

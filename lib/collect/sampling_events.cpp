@@ -29,7 +29,7 @@ Result<SamplingEvents> SamplingEvents::open(const CpuRings& rings, const Scope& 
 
 std::optional<std::uint64_t> SamplingEvents::accept(const SampleRecord& sample) {
   const RecordContext& context = sample.context;
-  if (scope_->has_processes() && is_duplicate(context)) return std::nullopt;
+  if (follows_threads_ && is_duplicate(context)) return std::nullopt;
   const bool closed = !paces_.contains(context.id);
   auto& paces = closed ? closed_paces_ : paces_;
   const auto found = paces.find(context.id);
@@ -48,7 +48,8 @@ void SamplingEvents::steer(std::uint64_t period) {
   std::erase_if(claims_, [&](const auto& claim) { return claim.second.round + kRoundsOfAClaim < round_; });
 
   // Opening an event costs about as much as a few ticks, so a large set waits for more evidence.
-  if (off_pace_samples_ >= std::max<std::uint64_t>(kOffPaceSamplesToReopen, 8 * paces_.size())) {
+  if (off_pace_samples_ >= std::max<std::uint64_t>(kOffPaceSamplesToReopen, 8 * paces_.size()) ||
+      follows_threads_ != scope_->has_processes()) {
     off_pace_samples_ = 0;
     const Result<> reopened = reopen();
     if (reopened) return;
@@ -79,6 +80,7 @@ Result<> SamplingEvents::reopen() {
     return attr;
   };
   ASSIGN_OR_RETURN(EventSet fresh, EventSet::open(*rings_, *scope_, {attr_for, plan_.prepare}));
+  follows_threads_ = scope_->has_processes();
   closed_counts_ = read();
   events_ = std::move(fresh);
   closed_paces_ = std::exchange(paces_, {});

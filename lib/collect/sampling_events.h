@@ -52,6 +52,7 @@ class SamplingEvents {
   const Scope* scope_;
   EventPlan plan_;
   std::uint64_t period_;
+  bool follows_threads_ = false;  // as the scope did when the events were opened
   EventSet events_;
   EventCounts closed_counts_;
   std::unordered_map<std::uint64_t, Pace> paces_;         // by event id

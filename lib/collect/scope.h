@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <set>
 #include <string>
@@ -25,7 +26,11 @@ class Scope {
 
   [[nodiscard]] bool is_whole_machine() const { return whole_machine_; }
   /// Whether there are events that follow threads.
-  [[nodiscard]] bool has_processes() const { return !named_.empty(); }
+  [[nodiscard]] bool has_processes() const { return !named_.empty() && gathered_in_.empty(); }
+  [[nodiscard]] bool names_only_processes() const { return !named_.empty() && (cgroups_.empty() || !has_processes()); }
+  /// Moves the processes into cgroups that hold nothing else, if `accepts` those, for as long as the scope lasts.
+  /// Events that are opened from then on watch the cgroups. Nothing changes if it fails.
+  Result<> gather(const std::function<Result<>(EventTarget)>& accepts);
   [[nodiscard]] bool follows(pid_t pid) const { return followed_.contains(pid); }
   /// The processes known to be in it, except that those of the whole machine are not listed.
   [[nodiscard]] std::vector<pid_t> members() const;
@@ -49,12 +54,16 @@ class Scope {
 
   explicit Scope(const SystemFiles& system) : system_(&system) {}
   Result<> add_cgroups(const std::vector<std::string>& names, MissingCgroup missing);
+  /// `visit` gives a process's children, which are visited in turn unless they are older than the scope.
+  Result<> for_each_process(const std::function<Result<std::vector<pid_t>>(pid_t)>& visit) const;
+  [[nodiscard]] std::vector<pid_t> children_of(pid_t pid) const;
   /// Returns the children that it had once it was attached.
   Result<std::vector<pid_t>> attach_process(pid_t pid, const std::function<Result<>(EventTarget)>& attach) const;
 
   const SystemFiles* system_;
   bool whole_machine_ = false;
   std::vector<Cgroup> cgroups_;
+  std::map<std::string, std::shared_ptr<const TransientCgroup>> gathered_in_;  // by the cgroup above
   std::set<pid_t> named_;
   std::set<pid_t> followed_;          // the named processes and their descendants, while they live
   std::set<pid_t> earlier_children_;  // born before sampling began, and so not part of it

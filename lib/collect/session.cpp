@@ -25,7 +25,6 @@ constexpr Nanoseconds kScopeCheckInterval = 2s;
 constexpr std::size_t kMostRows = 200'000;
 constexpr std::size_t kMostFiles = 256;
 
-constexpr std::uint64_t kManyThreads = 100;
 constexpr std::uint64_t kManyExcluded = 100;
 
 /// No sample may stay unwritten for longer than the interval, and the writing takes time too.
@@ -62,7 +61,7 @@ Session::Session(const Host& host, const CollectOptions& options, Scope scope, C
       processes_(process_hooks()),
       files_(system_, processes_, sink),
       aggregator_(processes_, files_, with_host(options.labels)),
-      governor_(options.overhead),
+      governor_(options.overhead, options.head_start && !options.command.empty()),
       countdown_keeper_(host.kernel),
       meters_(read_meters()),
       window_start_(wall_time()) {}
@@ -84,6 +83,10 @@ Result<> Session::attach(const Host& host, const CollectOptions& options) {
   chain_ = std::make_unique<SourceChain>(std::move(chain));
   chain_->add_countdowns(tracking_.events().size());
   forget_unsampled_time();
+  if (scope_.names_only_processes()) {
+    ledger_.emplace(system_, rings_.samples_kernel(), [this](pid_t pid) { return owner_of(pid); });
+    for (const pid_t pid : scope_.members()) ledger_->add_running(pid);
+  }
   started_ = monotonic_time();
   next_flush_ = started_ + flush_period_;
   sink_.sampling_started(chain_->verdicts());
@@ -110,7 +113,11 @@ Nanoseconds Session::step() {
   const Nanoseconds age = now - started_;
   const bool flush_due =
       now >= next_flush_ || files_.files_in_batch() >= kMostFiles || aggregator_.row_count() >= kMostRows;
-  if (flush_due || now - meters_.time >= std::min(age / 2, kGovernInterval)) govern();
+  const Nanoseconds cost_of_ticks = source().tick_cost() * static_cast<std::int64_t>(usage_.samples);
+  if (flush_due || now - meters_.time >= std::min(age / 2, kGovernInterval) ||
+      governor_.would_end_head_start(cost_of_ticks)) {
+    govern();
+  }
   if (flush_due) {
     flush();
     processes_.sweep([this](pid_t pid) { return system_.exists(pid); });
@@ -131,12 +138,6 @@ void Session::finish() {
   const Usage usage = account();
   if (chain_->is_silent(usage.target_cpu, usage.samples, period)) chain_->warn_of_silence();
   flush();
-  if (lost_countdowns_ >= kManyThreads && samples_ < lost_countdowns_) {
-    log_warning(fmt::format(
-        "{} threads ended with {} samples among them, so short ones are under-counted. Sampling a cgroup gives them "
-        "their share: run the command as root, or use --cgroup",
-        lost_countdowns_, samples_));
-  }
 }
 
 void Session::read_rings() {
@@ -168,18 +169,21 @@ void Session::handle(const Record& record) {
       aggregator_.drop(DropReason::Lost);  // its period is in the unit of a source that has been given up
     } else {
       if (attribution_) aggregator_.set_origin(attribution_->origin_of(*sample, aggregator_.process_of(*sample)));
-      note_sample(source().on_sample(*sample, aggregator_));
+      note_sample(*sample, source().on_sample(*sample, aggregator_));
     }
     return;
   }
+  const auto* exit = std::get_if<ExitRecord>(&record);
+  if (exit != nullptr && ledger_) ledger_->note_exit(exit->pid);
   processes_.apply(record);
   source().on_record(record);
   if (const auto* fork = std::get_if<ForkRecord>(&record); fork != nullptr && scope_.follows(fork->parent_pid)) {
     scope_.follow(fork->pid);
+    if (ledger_) ledger_->add_newborn(fork->pid, fork->parent_pid);
     countdown_keeper_.note(*fork);
     chain_->add_countdowns(rings_.cpus().size());
   }
-  if (const auto* exit = std::get_if<ExitRecord>(&record); exit != nullptr && scope_.has_processes()) {
+  if (exit != nullptr && scope_.has_processes()) {
     ++usage_.lost_countdowns;
     countdown_keeper_.note(*exit);
   }
@@ -195,10 +199,17 @@ void Session::handle(const Record& record) {
   }
 }
 
-void Session::note_sample(Nanoseconds sampled_cpu) {
+void Session::note_sample(const SampleRecord& sample, Nanoseconds sampled_cpu) {
   if (sampled_cpu == Nanoseconds::zero()) return;
   ++usage_.samples;
   usage_.sampled_cpu += sampled_cpu;
+  if (ledger_) ledger_->note_sample(sample.context.pid, sampled_cpu);
+}
+
+Aggregator::Owner Session::owner_of(pid_t pid) {
+  const Process& process = processes_.get(pid);
+  if (!attribution_) return {.command = process.command};
+  return {attribution_->origin_of({.context = {.pid = pid, .tid = pid}}, process), process.command};
 }
 
 Session::Meters Session::read_meters() const {
@@ -223,13 +234,14 @@ Usage Session::account() {
   aggregator_.totals().profiled_cpu += usage.target_cpu;
   aggregator_.totals().added_cpu += governor_.account(usage, source().tick_cost());
   own_cpu_ += usage.collector_cpu;
-  samples_ += usage.samples;
-  lost_countdowns_ += usage.lost_countdowns;
+  if (ledger_) ledger_->update(usage.target_cpu, governor_.period(source().tick_cost()));
   return usage;
 }
 
 void Session::govern() {
+  const Nanoseconds earlier_period = governor_.period(source().tick_cost());
   const Usage usage = account();
+  if (short_threads_.check(usage, earlier_period, scope_, rings_)) governor_.expect_no_lost_countdowns();
   const Nanoseconds period = governor_.period(source().tick_cost());
   source().steer(period);
   if (attribution_) attribution_->next_round();
@@ -250,6 +262,18 @@ void Session::count_losses() {
   lost_counted_ = std::max(lost_counted_, total.value_or(0));
 }
 
+void Session::add_missed_time() {
+  if (!ledger_) return;
+  const Source counts = source().source_of_counts();
+  const auto weight_of = [this](Nanoseconds time) { return source().weight_of(time, ledger_->user_share()); };
+  for (const TimeLedger::Missed& missed : ledger_->take(governor_.period(source().tick_cost()))) {
+    aggregator_.add_counted(counts, missed.owner, ModuleKind::Kernel, weight_of(missed.kernel));
+    // A counter's samples are scaled to its total, so they stand for short threads too.
+    if (counts.unit != PeriodUnit::Time) continue;
+    aggregator_.add_counted(counts, missed.owner, ModuleKind::Unsampled, weight_of(missed.unsampled));
+  }
+}
+
 void Session::warn_if_all_is_excluded(const CollectionTotals& totals) {
   if (totals.kept != 0) only_excluded_.reset();
   const auto excluded = totals.dropped.find(std::string(name_of(DropReason::Excluded)));
@@ -266,10 +290,14 @@ void Session::warn_if_all_is_excluded(const CollectionTotals& totals) {
 
 void Session::flush() {
   count_losses();
+  add_missed_time();
   CollectedBatch collected{
       .batch = aggregator_.take(), .files = files_.take(), .collector_cpu = std::exchange(own_cpu_, {})};
   warn_if_all_is_excluded(collected.batch.totals);
   source().settle(collected.batch.evidence);
+  for (EvidenceGroup& group : collected.batch.evidence.groups) {
+    group.source.covers_kernel = rings_.samples_kernel() || group.source.unit != PeriodUnit::OtherEvents;
+  }
   const Timestamp now = wall_time();
   // The clock may have been set back.
   collected.batch.window = {std::min(std::exchange(window_start_, now), now), now};

@@ -11,7 +11,9 @@
 #include "collect/governor.h"
 #include "collect/host.h"
 #include "collect/record_queue.h"
+#include "collect/short_threads.h"
 #include "collect/source_chain.h"
+#include "collect/time_ledger.h"
 
 namespace cfgprof {
 
@@ -48,13 +50,15 @@ class Session {
   void read_rings();
   void take_in_records();
   void handle(const Record& record);
-  void note_sample(Nanoseconds sampled_cpu);
+  void note_sample(const SampleRecord& sample, Nanoseconds sampled_cpu);
+  Aggregator::Owner owner_of(pid_t pid);
 
   [[nodiscard]] Meters read_meters() const;
   void forget_unsampled_time();
   Usage account();
   void govern();
   void count_losses();
+  void add_missed_time();
   void warn_if_all_is_excluded(const CollectionTotals& totals);
   void flush();
 
@@ -69,16 +73,16 @@ class Session {
   std::optional<Attribution> attribution_;
   Governor governor_;
   CountdownKeeper countdown_keeper_;
+  ShortThreadWatch short_threads_;
+  std::optional<TimeLedger> ledger_;  // a cgroup or a whole machine needs none, since all of its time is sampled
   RecordQueue queue_;
   EventSet tracking_;
   std::unique_ptr<SourceChain> chain_;
 
   Meters meters_;
   Usage usage_;
-  std::uint64_t lost_records_ = 0;  // since the last flush, as the rings tell
-  std::uint64_t lost_counted_ = 0;  // of the source's own total
-  std::uint64_t samples_ = 0;
-  std::uint64_t lost_countdowns_ = 0;
+  std::uint64_t lost_records_ = 0;                  // since the last flush, as the rings tell
+  std::uint64_t lost_counted_ = 0;                  // of the source's own total
   std::optional<std::uint64_t> only_excluded_ = 0;  // samples so far; absent once one is kept or that has been said
   Nanoseconds own_cpu_{};
   Timestamp window_start_;

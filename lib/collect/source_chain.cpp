@@ -6,7 +6,7 @@
 namespace cfgprof {
 namespace {
 
-// Only ticks in user mode give samples, so a target that is mostly in the kernel needs this many to be sure of one.
+// Without root only user mode gives samples, so a target that is mostly in the kernel needs this many for one.
 constexpr int kSilentPeriods = 100;
 constexpr Nanoseconds kLeastSilence = std::chrono::milliseconds(500);
 

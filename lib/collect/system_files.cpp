@@ -39,6 +39,11 @@ bool parse_stat(std::string_view stat, Process& process) {
   return true;
 }
 
+Nanoseconds clock_ticks(std::string_view number) {
+  return parse_number<std::int64_t>(number).value_or(0) *
+         (Nanoseconds(std::chrono::seconds(1)) / ::sysconf(_SC_CLK_TCK));
+}
+
 }  // namespace
 
 std::string SystemFiles::proc_path(std::string_view relative) const { return fmt::format("{}/{}", proc_, relative); }
@@ -69,6 +74,19 @@ std::optional<Process> SystemFiles::read_process(pid_t pid) const {
     return process;
   }
   return std::nullopt;
+}
+
+std::optional<ProcessTimes> SystemFiles::read_times(pid_t pid) const {
+  const std::string stat = read_file(proc_path(pid, "stat")).value_or("");
+  const std::size_t name_end = stat.rfind(')');
+  if (name_end == std::string::npos) return std::nullopt;
+  // After the name come the state, the parent, nine other fields, and the four times.
+  std::vector<std::string_view> fields = split_fields(std::string_view(stat).substr(name_end + 1));
+  fields.resize(15);
+  return ProcessTimes{.parent = parse_number<pid_t>(fields[1]).value_or(0),
+                      .is_zombie = fields[0] == "Z",
+                      .own = {clock_ticks(fields[11]), clock_ticks(fields[12])},
+                      .children = {clock_ticks(fields[13]), clock_ticks(fields[14])}};
 }
 
 bool SystemFiles::exists(pid_t pid) const { return ::access(proc_path(pid, "").c_str(), F_OK) == 0; }
@@ -117,11 +135,9 @@ Result<Nanoseconds> SystemFiles::busy_time() const {
   ASSIGN_OR_RETURN(const std::string stat, read_file(proc_path("stat")));
   std::string_view rest = stat;
   take_field(rest);
-  std::int64_t ticks = 0;
-  for (int column = 0; column < 3; ++column) {  // user, nice and system
-    ticks += parse_number<std::int64_t>(take_field(rest)).value_or(0);
-  }
-  return ticks * (Nanoseconds(std::chrono::seconds(1)) / ::sysconf(_SC_CLK_TCK));
+  Nanoseconds busy{};
+  for (int column = 0; column < 3; ++column) busy += clock_ticks(take_field(rest));  // user, nice and system
+  return busy;
 }
 
 std::optional<int> SystemFiles::perf_event_paranoid() const {

@@ -9,6 +9,25 @@
 
 namespace cfgprof {
 
+struct CpuTimes {
+  Nanoseconds user{};
+  Nanoseconds kernel{};
+
+  [[nodiscard]] Nanoseconds total() const { return user + kernel; }
+  CpuTimes& operator+=(const CpuTimes& other) {
+    user += other.user;
+    kernel += other.kernel;
+    return *this;
+  }
+};
+
+struct ProcessTimes {
+  pid_t parent = 0;
+  bool is_zombie = false;
+  CpuTimes own{};       // of all its threads, ended ones too
+  CpuTimes children{};  // of those that it has waited for, and of theirs
+};
+
 /// What /proc and /sys say.
 class SystemFiles {
  public:
@@ -22,6 +41,8 @@ class SystemFiles {
 
   /// Nothing if it has ended or is not ours to read.
   [[nodiscard]] std::optional<Process> read_process(pid_t pid) const;
+  /// Nothing once its parent has waited for it.
+  [[nodiscard]] std::optional<ProcessTimes> read_times(pid_t pid) const;
   [[nodiscard]] bool exists(pid_t pid) const;
   [[nodiscard]] std::vector<pid_t> threads_of(pid_t pid) const;
   [[nodiscard]] std::vector<pid_t> children_of(pid_t pid, pid_t tid) const;

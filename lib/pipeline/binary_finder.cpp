@@ -85,7 +85,7 @@ Result<BinaryFinder> BinaryFinder::open(BinaryPlaces places) {
 
 std::optional<FoundBinary> BinaryFinder::find(const RecordedModule& module, std::span<const RecordedModule> all,
                                               Timestamp recorded) {
-  if (module.kind == ModuleKind::Anonymous) return std::nullopt;
+  if (module.kind != ModuleKind::File && module.kind != ModuleKind::Vdso) return std::nullopt;
   for (Given& given : given_) {
     if (!given.stands_for(module, all)) continue;
     Result<OpenBinary> binary = open_binary(given.path);

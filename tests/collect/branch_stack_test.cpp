@@ -115,17 +115,17 @@ TEST_CASE("a doubled newest entry is told from a loop of one branch") {
   CHECK(kept_of(jump(0x1040, 0x1000), 2, 32) == 2);
 }
 
-TEST_CASE("a sample taken in the kernel is kept for its user branches, and one taken in a guest is not") {
+TEST_CASE("a sample taken in the kernel keeps its user branches, and one taken in a guest its time alone") {
   Machine machine;
   machine.sample({jump(kKernel, kKernel + 8), jump(0x1000, 0x1020)}, CpuMode::Kernel);
   CHECK(machine.branches() == Counts{{{0x1000, 0x1020}, 1}});
-  CHECK(machine.rows.ticks.empty());
-  CHECK(machine.totals == CollectionTotals{.kept = 1, .dropped_branches = {{"kernel-end", 1}, {"sample-address", 1}}});
+  CHECK(machine.rows.ticks.size() == 1);
+  CHECK(machine.totals == CollectionTotals{.kept = 1, .dropped_branches = {{"kernel-end", 1}}});
 
-  machine.sample({jump(kKernel, kKernel + 8)}, CpuMode::Kernel);
-  CHECK(machine.totals == CollectionTotals{.dropped = {{"not-user-mode", 1}}, .dropped_branches = {{"kernel-end", 1}}});
   machine.sample({jump(0x1000, 0x1020)}, CpuMode::GuestUser);
-  CHECK(machine.totals == CollectionTotals{.dropped = {{"not-user-mode", 1}}});
+  CHECK(machine.branches().empty());
+  CHECK(machine.rows.ticks.size() == 1);
+  CHECK(machine.totals == CollectionTotals{.kept = 1});
 }
 
 TEST_CASE("only stacks of all taken branches are counts") {

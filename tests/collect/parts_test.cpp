@@ -157,6 +157,33 @@ TEST_CASE("start-up is free once, and a later lump of work is paid back") {
   CHECK(overhead_under(governor, 250, 1, 0) == Approx(0.008 - 0.2 / 250).epsilon(0.01));
 }
 
+TEST_CASE("a head start lasts until a second has been added, and leaves no debt") {
+  constexpr Nanoseconds kDearTick = 160us;  // as with look-ahead, so that the shortest period is no limit
+  const double busy_cpus = GENERATE(0.5, 1.0, 4.0);
+  CAPTURE(busy_cpus);
+  const Nanoseconds settled = Governor(0.01).period(kDearTick);
+  Governor governor(0.01, true);
+  CHECK(governor.period(kDearTick) == Governor(0.1).period(kDearTick));
+
+  const auto cpu = std::chrono::duration_cast<Nanoseconds>(100ms * busy_cpus);
+  Nanoseconds added{};
+  Nanoseconds used{};
+  while (governor.period(kDearTick) < settled / 2 && used < 1min) {
+    const Nanoseconds period = governor.period(kDearTick);
+    const auto ticks = static_cast<std::uint64_t>(cpu / period);
+    added += governor.account({.elapsed = 100ms,
+                               .target_cpu = cpu,
+                               .collector_cpu = cpu / 50,
+                               .samples = ticks,
+                               .sampled_cpu = ticks * period},
+                              kDearTick);
+    used += cpu;
+  }
+  CHECK((added >= 1s && added < 1050ms));
+  CHECK((used > 9s && used < 13s));
+  CHECK(governor.period(kDearTick) == settled);
+}
+
 TEST_CASE("the period keeps within its limits") {
   CHECK(Governor(1).period(kTickCost) == Governor::kShortestPeriod);
   CHECK(Governor(1e-12).period(kTickCost) == Governor::kLongestPeriod);

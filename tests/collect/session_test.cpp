@@ -63,7 +63,7 @@ TEST_CASE_METHOD(Machine, "each dropped sample is counted under its reason") {
   const auto session = must(start());
   FakeEvent& event = kernel.sampler();
   tick();
-  event.emit_sample({.context = {.pid = kPid}, .ip = kCode, .mode = CpuMode::Kernel});
+  event.emit_sample({.context = {.pid = 0}, .ip = kCode, .mode = CpuMode::Kernel});
   event.emit_sample({.context = {.pid = kPid}, .ip = RuntimeAddress{0x10}});
   event.emit_sample({.context = {.pid = 99}, .ip = kCode});
   event.emit(ThrottleRecord{.throttled = true});
@@ -72,12 +72,9 @@ TEST_CASE_METHOD(Machine, "each dropped sample is counted under its reason") {
   event.emit_bytes(encode_sample({}, {}));
   session->finish();
   CHECK(sink.totals.kept == 1);
-  CHECK(sink.totals.dropped == NamedCounts{{"not-user-mode", 1},
-                                           {"no-mapping", 1},
-                                           {"unknown-process", 1},
-                                           {"throttled", 1},
-                                           {"lost", 3},
-                                           {"malformed", 1}});
+  CHECK(sink.totals.dropped ==
+        NamedCounts{
+            {"idle", 1}, {"no-mapping", 1}, {"unknown-process", 1}, {"throttled", 1}, {"lost", 3}, {"malformed", 1}});
 }
 
 TEST_CASE_METHOD(Machine, "a thread that two events watch is counted once") {

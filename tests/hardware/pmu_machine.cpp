@@ -14,9 +14,10 @@ bool suits_brs(const perf_event_attr& attr) {
 }
 
 int refusal_by(const FakeCpu& cpu, const perf_event_attr& attr) {
+  if (attr.exclude_kernel == 0 && !cpu.is_root) return EACCES;
   if (attr.type == PERF_TYPE_SOFTWARE) return 0;
   if (cpu.pmus.empty()) return ENOENT;
-  if (attr.exclude_kernel == 0 || (attr.branch_sample_type & PERF_SAMPLE_BRANCH_KERNEL) != 0) return EACCES;
+  if ((attr.branch_sample_type & PERF_SAMPLE_BRANCH_KERNEL) != 0) return EACCES;
   if ((attr.sample_type & PERF_SAMPLE_BRANCH_STACK) == 0) return 0;
   if (cpu.pmus.front().branch_depth == 0) return EOPNOTSUPP;
   const bool has_brs = cpu.family == 0x19 && cpu.model == 1;

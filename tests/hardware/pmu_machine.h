@@ -21,6 +21,7 @@ struct FakeCpu {
   unsigned model = 0;
   std::vector<FakePmu> pmus{{}};
   bool is_virtual = false;
+  bool is_root = false;  // whether kernel mode may be sampled
 };
 
 FakeCpu intel(unsigned model);

@@ -41,6 +41,7 @@ bool read_byte(const FileDescriptor& file) {
 }
 
 std::string build_in(const MappedFile& file) {
+  if (file.kind == ModuleKind::Kernel || file.kind == ModuleKind::Unsampled) return file.path;
   if (!file.file.is_open()) return "unreachable";
   constexpr std::string_view kMarker = "build-marker:";
   std::string start(std::size_t{1} << 16, '\0');
@@ -79,8 +80,12 @@ bool can_sample_as(User user) {
 
 double Findings::share(const std::string& build) const {
   double total = 0;
-  for (const auto& [name, weight] : weights) total += weight;
+  for (const auto& [name, weight] : weights) total += name.starts_with('[') ? 0 : weight;
   return weights.contains(build) ? weights.at(build) / total : 0;
+}
+
+double Findings::seconds(const std::string& build) const {
+  return weights.contains(build) ? weights.at(build) / 1e9 : 0;
 }
 
 double Findings::traced_share(const std::string& build) const {
@@ -146,6 +151,8 @@ Target::Target(User user, std::vector<std::string> command) {
 }
 
 void Target::resume() const { must(write_all(input_.get(), "\n")); }
+
+void Target::await_byte() const { REQUIRE(read_byte(output_)); }
 
 ProgramOutput Target::finish() {
   input_.close();

@@ -25,6 +25,9 @@ struct Findings {
   std::map<std::string, double> traced;   // likewise, but only of samples that gave a trace
   NamedCounts trace_ends;
 
+  /// Also of "[kernel]" and "[unsampled]".
+  [[nodiscard]] double seconds(const std::string& build) const;
+  /// Of the time that was sampled in user mode.
   [[nodiscard]] double share(const std::string& build) const;
   /// Of all samples, those in the build that gave a trace.
   [[nodiscard]] double traced_share(const std::string& build) const;
@@ -56,6 +59,8 @@ class Target {
 
   [[nodiscard]] pid_t pid() const { return process_->pid(); }
   void resume() const;
+  /// Until it comes to its next `wait`.
+  void await_byte() const;
   /// Ends its input and waits for it.
   ProgramOutput finish();
 

@@ -97,6 +97,42 @@ TEST_CASE_METHOD(Live, "a parent that forks in every period keeps its share") {
   check_shares(collection.findings(), {{"target_a", 0.5}, {"plugin_a", 0.5}});
 }
 
+TEST_CASE_METHOD(Live, "time in the kernel is sampled or counted, also that of children") {
+  FOR_EACH_USER(user);
+  const Findings found = record(user, {a, "spin", "300", "kernel", "300", "fork", "kernel", "300"});
+  CAPTURE(found.weights);
+  CHECK(found.seconds("target_a") == Approx(0.3).margin(0.1));
+  CHECK(found.seconds("[kernel]") == Approx(0.6).margin(0.15));
+  CHECK(found.seconds("[unsampled]") == 0);
+}
+
+TEST_CASE_METHOD(Live, "the short threads of a running process are sampled or counted, and its neighbour is not") {
+  FOR_EACH_USER(user);
+  Target target(user, {a, "wait", "brief", "3000", "0.4", "wait"});
+  Target neighbour(user, {b, "wait", "spin", "600"});
+  const SystemFiles system = Host::real().system;
+  const std::string home = cgroup_of(system, target.pid());
+  const CgroupTree tree = must(CgroupTree::find(system));
+  const bool can_gather = user == User::Root && check_can_nest_in(tree.own());
+
+  Collection collection(user, {.source = source, .pids = {target.pid()}});
+  target.resume();
+  neighbour.resume();
+  target.await_byte();
+  CHECK(cgroup_of(system, neighbour.pid()) == home);
+  collection.stop();
+  const Findings found = collection.findings();
+  CAPTURE(found.weights);
+  CHECK(cgroup_of(system, target.pid()) == home);
+  CHECK(found.seconds("target_b") == 0);
+
+  double all = 0;
+  for (const auto& [build, weight] : found.weights) all += found.seconds(build);
+  const std::chrono::duration<double> used = system.read_times(target.pid()).value_or(ProcessTimes{}).own.total();
+  CHECK(all == Approx(used.count()).epsilon(0.15));
+  CHECK(found.seconds(can_gather ? "target_a" : "[unsampled]") > 0.8);
+}
+
 TEST_CASE_METHOD(Live, "a cgroup is sampled, and nothing outside it") {
   SKIP_UNLESS_USABLE(source, User::Root);
   const TransientCgroup cgroup = must(TransientCgroup::create(Host::real().system));

@@ -4,6 +4,8 @@
 //   plugin PATH MS     loads a library, computes in it and unloads it; fails if it lands elsewhere than the last one
 //   many N PATH        runs PATH N times in turn, each for a fraction of a millisecond
 //   brood N            computes for a fraction of a millisecond and forks a child that ends at once, N times on one CPU
+//   brief N MS         starts N threads in turn, each of which computes for MS
+//   kernel MS          makes system calls that keep the kernel busy
 //   wait               writes a byte to standard output and reads one from standard input
 //   device             maps memory that the kernel may mark as a device's: the first page of an event's ring
 //   map PATH           maps the first page of a file or device
@@ -23,6 +25,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/mount.h>
+#include <sys/random.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -83,6 +86,26 @@ static void threads(int count, char** steps) {
   for (int i = 0; i < count; ++i) pthread_join(started[i], NULL);
 }
 
+static void* spin_briefly(void* microseconds) {
+  spin(*(long*)microseconds);
+  return NULL;
+}
+
+static void brief(int count, long microseconds) {
+  while (count-- > 0) {
+    pthread_t thread;
+    pthread_create(&thread, NULL, spin_briefly, &microseconds);
+    pthread_join(thread, NULL);
+  }
+}
+
+static void kernel(long milliseconds) {
+  char bytes[1 << 16];
+  for (const clock_t end = clock() + milliseconds * (CLOCKS_PER_SEC / 1000); clock() < end;) {
+    if (getrandom(bytes, sizeof bytes, 0) < 0) err(1, "getrandom");
+  }
+}
+
 static pthread_t main_thread;
 
 static void* outlive_main(void* steps) {
@@ -103,6 +126,11 @@ static void* run(void* steps) {
       next += 2;
     } else if (!strcmp(step, "brood")) {
       brood(atoi(*next++));
+    } else if (!strcmp(step, "brief")) {
+      brief(atoi(next[0]), (long)(atof(next[1]) * 1000));
+      next += 2;
+    } else if (!strcmp(step, "kernel")) {
+      kernel(atol(*next++));
     } else if (!strcmp(step, "wait")) {
       char byte = 0;
       if (write(1, &byte, 1) != 1 || read(0, &byte, 1) != 1) exit(1);
