@@ -4,6 +4,7 @@
 #include "common/collect_options.h"
 #include "common/messages.h"
 #include "common/time_values.h"
+#include "output.h"
 
 namespace cfgprof {
 namespace {
@@ -22,13 +23,15 @@ Result<int> run(const Settings& settings) {
     if (options.command.empty() && !options.duration) report_note("recording; press Ctrl-C to stop");
   };
 
-  ASSIGN_OR_RETURN(const Recording recording, record_into(settings.database, options, "record", announce));
+  ASSIGN_OR_RETURN(const Recording recording,
+                   record_into(settings.database, options, "record", announce, terminal_progress()));
   std::string summary = recording_summary(recording, settings.database);
   if (recording.totals.kept == 0 && recording.totals.dropped_count() == 0) {
     summary += "; a program must compute for a few milliseconds to be sampled";
   }
   report_note(summary);
-  return recording.command_status == 0 && !recording.last_batch_stored ? kExitFailure : recording.command_status;
+  const bool all_stored = recording.last_batch_stored && recording.code_stored;
+  return recording.command_status == 0 && !all_stored ? kExitFailure : recording.command_status;
 }
 
 }  // namespace

@@ -70,8 +70,12 @@ class Service {
     };
     const Upkeep upkeep{.retention = settings.retention,
                         .ships = settings.network.shipping.has_value(),
-                        .progress = [this](const Recording& so_far) { take_stock(so_far); }};
-    const Result<Recording> recording = record_into(database_, options, "cfgprofd", started, upkeep);
+                        .progress = [this](const Recording& so_far) { take_stock(so_far); },
+                        .other_cpu_time = [this] { return network_.cpu_time(); }};
+    const auto finishing = [this](std::string_view /*what*/, std::uint64_t /*done*/, std::uint64_t /*total*/) {
+      manager_.still_alive();
+    };
+    const Result<Recording> recording = record_into(database_, options, "cfgprofd", started, finishing, upkeep);
     if (recording) take_stock(*recording);
     earlier_runs_ = state_.totals;
     if (!recording) return Failure(recording.error());

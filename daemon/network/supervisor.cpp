@@ -3,10 +3,13 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
+#include <utility>
 
 #include "base/subprocess.h"
 #include "collect/clocks.h"
+#include "collect/text_fields.h"
 #include "common/messages.h"
 #include "network/child.h"
 
@@ -20,6 +23,18 @@ constexpr std::chrono::seconds kBeat{1};
 constexpr int kMostMissedBeats = 15;
 constexpr std::chrono::seconds kTimeToEnd{5};
 constexpr Nanoseconds kLongestPause = 60s;
+
+/// A process's own, and that of the children that it has waited for.
+Nanoseconds cpu_time_with_children(pid_t pid) {
+  constexpr std::size_t kFirstTime = 11;  // of four, counted from the field after the name
+  const std::string text = read_file(fmt::format("/proc/{}/stat", pid)).value_or("");
+  const std::vector<std::string_view> fields = split_fields(std::string_view(text).substr(text.rfind(')') + 1));
+  std::int64_t ticks = 0;
+  for (std::size_t i = kFirstTime; i < std::min(kFirstTime + 4, fields.size()); ++i) {
+    ticks += parse_number<std::int64_t>(fields[i]).value_or(0);
+  }
+  return ticks * (Nanoseconds(1s) / ::sysconf(_SC_CLK_TCK));
+}
 
 /// One life of the child. Its first message is its settings, and it answers each that follows with one byte.
 class Child {
@@ -49,6 +64,12 @@ class Child {
     return {};
   }
 
+  /// What it has used since the last call.
+  Nanoseconds take_cpu_time() {
+    const Nanoseconds before = std::exchange(cpu_time_, std::max(cpu_time_, cpu_time_with_children(process_.pid())));
+    return cpu_time_ - before;
+  }
+
   void ask_to_end() {
     ::shutdown(socket_.get(), SHUT_WR);
     process_.wait(kTimeToEnd);
@@ -63,6 +84,7 @@ class Child {
   Subprocess process_;
   FileDescriptor socket_;
   int missed_beats_ = 0;
+  Nanoseconds cpu_time_{};
 };
 
 /// The lives of children with the same settings. The pause between them doubles while they are short.
@@ -83,6 +105,8 @@ class Succession {
     report_warning(fmt::format("{} is started again in {} s, and sampling goes on: {}", kNetworkChild, pause_ / 1s,
                                alive.error().message));
   }
+
+  Nanoseconds take_cpu_time() { return child_ ? child_->take_cpu_time() : Nanoseconds(); }
 
   void end() {
     if (child_) child_->ask_to_end();
@@ -134,6 +158,7 @@ void NetworkSupervisor::work() {
     do {
       const Bytes state = encode(state_);
       lock.unlock();
+      cpu_time_ = cpu_time() + children.take_cpu_time();
       children.beat(state);
       lock.lock();
     } while (!changed_.wait_for(lock, kBeat, [&] { return stopping_ || wanted_ != children.settings(); }));

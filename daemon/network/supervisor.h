@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <mutex>
 #include <thread>
@@ -22,6 +23,8 @@ class NetworkSupervisor {
   /// The child is replaced if these differ from its own.
   void configure(const NetworkSettings& settings);
   void publish(CollectorState state);
+  /// Of all its children so far, and of theirs that have ended. It advances once a second. Any thread may ask.
+  [[nodiscard]] Nanoseconds cpu_time() const { return cpu_time_; }
 
  private:
   void work();
@@ -31,6 +34,7 @@ class NetworkSupervisor {
   Bytes wanted_;  // the child's settings; empty if none is needed
   CollectorState state_;
   bool stopping_ = false;
+  std::atomic<Nanoseconds> cpu_time_{};
   std::thread thread_;
 };
 

@@ -30,6 +30,16 @@ Result<MappedFile> map_file(const FileDescriptor& file, const std::string& path)
   return MappedFile(static_cast<std::uint8_t*>(start), Unmap{size});
 }
 
+/// Unmaps the pages behind it as it goes, so that a file of any size takes a few megabytes of resident memory.
+std::string hash_mapped(const MappedFile& mapping, std::span<const LoadSegment> segments, FileOffset headers_end) {
+  // One fault can map a whole huge page, the part that was given up before included.
+  constexpr std::uint64_t kHugePageBytes = std::uint64_t{2} << 20;
+  return hash_segments({mapping.get(), mapping.get_deleter().size}, segments, headers_end, [&](FileRange hashed) {
+    const std::uint64_t start = raw(hashed.start) - (raw(hashed.start) % kHugePageBytes);
+    madvise(mapping.get() + start, raw(hashed.end) - start, MADV_DONTNEED);
+  });
+}
+
 }  // namespace
 
 struct ElfImage::State {
@@ -62,8 +72,9 @@ Result<ElfImage> ElfImage::open(const std::string& path, ElfUse use) {
 
 Module ElfImage::module() const {
   const std::string& build_id = state_->headers.build_id;
-  return {.identity = build_id.empty() ? identity_from_content(hash_segments(bytes(), segments(), state_->headers.end))
-                                       : identity_from_build_id(build_id),
+  return {.identity = build_id.empty()
+                          ? identity_from_content(hash_mapped(state_->mapping, segments(), state_->headers.end))
+                          : identity_from_build_id(build_id),
           .path = path(),
           .build_id = build_id};
 }
@@ -71,7 +82,7 @@ Module ElfImage::module() const {
 std::string ElfImage::code_hash() const {
   std::vector<LoadSegment> code = state_->headers.segments;
   std::erase_if(code, [](const LoadSegment& segment) { return !segment.executable; });
-  return hash_segments(bytes(), code, state_->headers.end);
+  return hash_mapped(state_->mapping, code, state_->headers.end);
 }
 
 const std::string& ElfImage::path() const { return state_->path; }

@@ -22,7 +22,9 @@ std::vector<FileRange> merged(std::vector<FileRange> ranges) {
   return result;
 }
 
-std::string hash_segments(ByteView file, std::span<const LoadSegment> segments, FileOffset headers_end) {
+std::string hash_segments(ByteView file, std::span<const LoadSegment> segments, FileOffset headers_end,
+                          const std::function<void(FileRange)>& hashed) {
+  constexpr std::uint64_t kMaxStepBytes = std::uint64_t{1} << 20;
   sha256_ctx hash{};
   sha256_init(&hash);
   const auto add_number = [&](std::uint64_t number) {
@@ -38,7 +40,11 @@ std::string hash_segments(ByteView file, std::span<const LoadSegment> segments, 
   }
   // Merged, so that a thousand segments over the same bytes cost no more than one.
   for (const FileRange& range : merged(std::move(held))) {
-    sha256_update(&hash, range.size(), file.subspan(raw(range.start)).data());
+    for (FileRange step{range.start, range.start}; step.end < range.end; step.start = step.end) {
+      step.end = step.start + std::min(range.end - step.start, kMaxStepBytes);
+      sha256_update(&hash, step.size(), file.subspan(raw(step.start)).data());
+      hashed(step);
+    }
   }
 
   std::array<std::uint8_t, SHA256_DIGEST_SIZE> digest{};

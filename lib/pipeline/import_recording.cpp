@@ -13,6 +13,7 @@
 #include "model/text.h"
 #include "pipeline/batch_spool.h"
 #include "store/schema.h"
+#include "store/side_database.h"
 
 namespace cfgprof {
 namespace {
@@ -98,7 +99,17 @@ class Importer {
   }
 
   Result<Imported> store() {
-    ASSIGN_OR_RETURN(SqliteWriter store, SqliteWriter::open(options_.database));
+    Result<Imported> imported =
+        SqliteWriter::open(options_.database).and_then([&](SqliteWriter store) { return store_in(store); });
+    if (imported || imported.error().system_code != EBUSY) return imported;
+    // The lock is taken before anything is consumed. A pipe could not be read again.
+    SideDatabase side(options_.database, run_.name);
+    RETURN_IF_ERROR(side.writer().and_then([&](SqliteWriter* store) { return store_in(*store); }));
+    return fail("{}", side.advice());
+  }
+
+ private:
+  Result<Imported> store_in(SqliteWriter& store) {
     RETURN_IF_ERROR(store.transaction([&]() -> Result<> {
       for (const RecordedModule& module : replayed_.modules) {
         ASSIGN_OR_RETURN(modules_.emplace_back(), store_module(store, module));
@@ -114,10 +125,10 @@ class Importer {
       warn_of_several_events();
       if (const auto warning = dropped_branches_warning(result_.totals)) spdlog::warn("{}", *warning);
     }
+    if (no_room_) return fail("the samples are stored, but not all of their code: {}", no_room_->message);
     return result_;
   }
 
- private:
   [[nodiscard]] Failure unreadable(const Error& error) const { return fail("{} {}", name_, error.message); }
 
   void count(const Batch& batch) {
@@ -146,8 +157,13 @@ class Importer {
       found->outline.module.path = recorded.path;
       found->outline.module.kind = recorded.kind;
       if (const Result<> stored = archive_code(store, found->outline, found->file.get()); !stored) {
-        if (stored.error().system_code != 0) return Failure(stored.error());
-        spdlog::warn("{}", stored.error().message);
+        if (stored.error().system_code == ENOSPC) {
+          no_room_ = stored.error();
+        } else if (stored.error().system_code != 0) {
+          return Failure(stored.error());
+        } else {
+          spdlog::warn("{}", stored.error().message);
+        }
       }
       module = found->outline.module;
     } else if (recorded.kind == ModuleKind::File) {
@@ -212,6 +228,7 @@ class Importer {
   std::vector<Module> modules_;
   std::vector<ModuleIndex> missing_;
   std::uint64_t sequence_ = 0;
+  std::optional<Error> no_room_;  // for some of the code
   Imported result_;
 };
 

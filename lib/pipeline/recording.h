@@ -5,6 +5,7 @@
 
 #include "collect/collector.h"
 #include "model/batch.h"
+#include "pipeline/progress.h"
 #include "store/retention.h"
 
 namespace cfgprof {
@@ -16,7 +17,9 @@ struct Recording {
   int command_status = 0;
   CollectionTotals totals;
   std::vector<SourceVerdict> sources;
-  bool last_batch_stored = true;  // the cause has been logged if not
+  // The cause has been logged if either is false.
+  bool last_batch_stored = true;  // in the database itself, not beside it
+  bool code_stored = true;
   Timestamp stored_until;
 };
 
@@ -29,12 +32,16 @@ struct Upkeep {
   bool ships = false;  // whether its batches are to wait for a shipper
   /// Is told of the run so far after each of the collector's steps, if the options have a supervisor.
   std::function<void(const Recording&)> progress;
+  /// The total so far of the daemon's other children, which is stored as overhead too. Any thread may call it.
+  std::function<Nanoseconds()> other_cpu_time;
 };
 
 /// Collects into a database. `program` is the name under which the run is listed. A run that cannot start leaves no
 /// new database behind. With `upkeep`, what daemons have stored there is rolled up and pruned meanwhile, and the run
-/// starts even if the database is full, locked or read-only.
+/// starts even if the database is full, locked or read-only. `finishing` follows the storing of the code that is left
+/// at the end.
 Result<Recording> record_into(const std::string& database, const CollectOptions& options, std::string program,
-                              const StartListener& started = {}, const std::optional<Upkeep>& upkeep = {});
+                              const StartListener& started = {}, const Progress& finishing = {},
+                              const std::optional<Upkeep>& upkeep = {});
 
 }  // namespace cfgprof

@@ -1,9 +1,11 @@
 #include "pipeline/sandboxed_analyser.h"
 
 #include <malloc.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 
 #include <ctime>
+#include <new>
 #include <set>
 
 #include "base/byte_reader.h"
@@ -19,7 +21,9 @@ enum class Request : std::uint8_t { Outline, Analyse };
 // Batches wait while a request lasts.
 constexpr std::chrono::seconds kAnalysisLimit{5};
 constexpr std::size_t kMostRememberedOutlines = 1024;
-constexpr std::size_t kFullReplyBytes = std::size_t{2} << 20;  // keeps the collector's memory small
+constexpr std::size_t kFullReplyBytes = std::size_t{512} << 10;  // keeps the collector's memory small
+// With the file's pages and the program's own, that leaves the collector over half of the 64 MB that the two may take.
+constexpr rlim_t kMaxAnalyserHeapBytes = rlim_t{10} << 20;
 
 template <typename T>
 void write_list(ByteWriter& out, std::span<const T> values) {
@@ -71,6 +75,9 @@ void add_covered(std::vector<FileRange>& covered, const Cfg& cfg, std::span<cons
 }
 
 Result<Bytes> answer_analyse(ElfImage image, ByteReader& request) {
+  if (FileOutline{.extents = image.analysis_extents()}.extent_bytes() > SandboxedAnalyser::kMaxAnalysedBytes) {
+    return fail("it is too large");
+  }
   const Nanoseconds deadline = own_cpu_time() + request.read<Nanoseconds>("allowance");
   ASSIGN_OR_RETURN(const Program program, Program::open(std::move(image)));
   const std::span<const LoadSegment> segments = program.image().segments();
@@ -95,17 +102,29 @@ Result<Bytes> answer_analyse(ElfImage image, ByteReader& request) {
   return out.take();
 }
 
+Result<Bytes> answer_request(ByteView bytes, FileDescriptor file) {
+  ByteReader request(bytes);
+  const auto kind = request.read<Request>("request");
+  try {
+    ASSIGN_OR_RETURN(ElfImage image, ElfImage::open(std::move(file), std::string(request.text("path"))));
+    if (kind == Request::Outline) return answer_outline(image);
+    return answer_analyse(std::move(image), request);
+  } catch (const std::bad_alloc&) {
+    return fail("it needs more than the {} MiB of memory that the analyser may use", kMaxAnalyserHeapBytes >> 20);
+  }
+}
+
 }  // namespace
 
 void SandboxedAnalyser::serve() {
-  serve_sandboxed([](ByteView bytes, FileDescriptor file) -> Result<Bytes> {
-    ByteReader request(bytes);
-    const auto kind = request.read<Request>("request");
-    ASSIGN_OR_RETURN(ElfImage image, ElfImage::open(std::move(file), std::string(request.text("path"))));
-    if (kind == Request::Outline) return answer_outline(image);
-    Result<Bytes> analyses = answer_analyse(std::move(image), request);
+#ifndef CFGPROF_SANITIZED  // sanitizers reserve terabytes
+  const rlimit heap{kMaxAnalyserHeapBytes, kMaxAnalyserHeapBytes};
+  ::setrlimit(RLIMIT_DATA, &heap);
+#endif
+  serve_sandboxed([](ByteView bytes, FileDescriptor file) {
+    Result<Bytes> reply = answer_request(bytes, std::move(file));
     ::malloc_trim(0);  // or the child would hold for good what its largest binary once took
-    return analyses;
+    return reply;
   });
 }
 

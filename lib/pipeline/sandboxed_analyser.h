@@ -17,12 +17,15 @@ struct SampledAnalyses {
   std::vector<FileRange> covered;
 };
 
-/// The collector's only way to look inside a binary: every request is parsed and decoded in a `Sandbox`.
+/// The collector's only way to look inside a binary: every request is parsed and decoded in a `Sandbox`, whose
+/// memory does not grow with the binary.
 class SandboxedAnalyser {
  public:
   /// A program started under this name must call `serve`.
   static constexpr std::string_view kService = "cfgprof-analyser";
   static constexpr std::chrono::seconds kOutlineLimit{2};
+  /// Recovery may read all of a file's code and tables, so `analyse` refuses a file with more than this.
+  static constexpr std::uint64_t kMaxAnalysedBytes = std::uint64_t{8} << 20;
   [[noreturn]] static void serve();
 
   explicit SandboxedAnalyser(std::string program) : sandbox_(std::move(program), std::string(kService)) {}

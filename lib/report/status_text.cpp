@@ -32,12 +32,14 @@ std::string totals_rows(const CollectionTotals& totals, std::optional<Nanosecond
       counts_row("dropped samples", totals.dropped) + counts_row("dropped branches", totals.dropped_branches) +
       counts_row("trace ends", totals.trace_ends);
   const double profiled = seconds(totals.profiled_cpu);
-  const double added = seconds(totals.added_cpu - start_up.value_or(Nanoseconds()));
+  const double added = seconds(totals.added_cpu);
   if (profiled > 0) {
-    text += row("overhead", fmt::format("{:.2f}% ({:.3f} s added to {:.3f} s of CPU time, start-up {})",
-                                        100 * added / profiled, added, profiled, start_up ? "aside" : "included"));
+    text += row("overhead", fmt::format("{:.2f}% ({:.3f} s added to {:.3f} s of CPU time, start-up included)",
+                                        100 * added / profiled, added, profiled));
   }
-  if (start_up) text += row("start-up", fmt::format("{:.3f} s of the collector's CPU time", seconds(*start_up)));
+  if (start_up)
+    text +=
+        row("start-up", fmt::format("{:.3f} s of the collector's CPU time, before sampling began", seconds(*start_up)));
   return text;
 }
 

@@ -176,7 +176,11 @@ Result<ShippedPiece> Spool::piece(const OfferedCode& code, FileOffset offset) {
 Result<> Spool::settle(std::span<const OfferedCode> codes) {
   return database_.transaction([&]() -> Result<> {
     for (const OfferedCode& code : codes) {
-      RETURN_IF_ERROR(database_.run("DELETE FROM outbox_code WHERE module = ?", {code.id}));
+      // Code that was completed since it was offered stays on offer.
+      RETURN_IF_ERROR(
+          database_.run("DELETE FROM outbox_code WHERE module = ?1 AND ?2 = (SELECT coalesce(file_size, 0) FROM "
+                        "modules WHERE id = ?1)",
+                        {code.id, sql_count(code.file_size)}));
     }
     return {};
   });

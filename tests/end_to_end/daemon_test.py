@@ -64,7 +64,13 @@ class Database(DaemonTest):
         self.cfgprof("estimate", "/bin/true", "--db", self.database)
         with contextlib.closing(sqlite3.connect(self.database)) as holder:
             holder.executescript("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE")
-            self.expect_late_start("locked", holder.close)
+            daemon = self.launch("--pid", self.start_target())
+            self.wait_for_message("is locked by another program")
+        self.wait_for_message("is free again")
+        self.stop_service(daemon)
+        self.assertNotIn("store-failed", self.json("status")["database"]["totals"]["dropped"])
+        self.assertEqual(query(self.database, "SELECT min(sequence) FROM batches"), [(0,)])
+        self.assertEqual(list(self.folder.glob("*unmerged*")), [])
 
     def test_it_does_not_start_on_a_wrong_path_or_file(self) -> None:
         (self.folder / "notes").write_text("not a database\n" * 100)

@@ -26,7 +26,7 @@ class Recording(SamplingTest):
         first, second = (self.start(compiled("ratios.c"), "1").pid for _ in range(2))
         outcome = self.execute(product("cfgprofd"), *self.collect_options, "--pid", f"{first},{second}", umask=0)
         self.assertIn(f"sampling process {first}, process {second} ({self.source}) into cfgprof.db", outcome.stderr)
-        self.assertEqual({file.stat().st_mode & 0o777 for file in self.folder.glob("cfgprof.db*")}, {0o640})
+        self.assertEqual({file.stat().st_mode & 0o777 for file in self.folder.glob("cfgprof.db*")}, {0o600})
 
     def test_an_address_is_ambiguous_only_between_sampled_functions(self) -> None:
         # Another build, with the same functions at the same addresses.
@@ -54,12 +54,12 @@ class Recording(SamplingTest):
         self.execute(product("cfgprofd"), *self.collect_options, "--label", "host=web1", "--pid", str(target.pid))
         self.assertEqual(self.json("status")["database"]["last_run"]["host"], "web1")
 
-    def test_status_sets_start_up_apart(self) -> None:
+    def test_status_counts_start_up_in_the_overhead(self) -> None:
         self.record(compiled("ratios.c"), "0.2")
         text = self.cfgprof("status").stdout
-        whole, rest, start_up = map(float, re.findall(r"([0-9.]+) s (?:added|of the collector's)", text))
-        self.assertGreater(min(rest, start_up), 0)
-        self.assertAlmostEqual(rest + start_up, whole, delta=0.002)
+        whole, last_run, start_up = map(float, re.findall(r"([0-9.]+) s (?:added|of the collector's)", text))
+        self.assertEqual(last_run, whole)
+        self.assertTrue(0 < start_up < whole, text)
         self.assertAlmostEqual(self.json("status")["database"]["last_run"]["start_up_cpu_seconds"], start_up, 2)
 
     def test_status_gives_the_sources_though_the_database_cannot_be_read(self) -> None:

@@ -107,7 +107,8 @@ struct Loop {
   std::string program = folder / "loop";
   std::string database = folder / "loop.db";
   std::map<std::string, RuntimeAddress> labels;
-  StoreSink store{must(SqliteWriter::open(database)), {"run", "record", "here"}, build_path("cfgprof")};
+  StoreSink store{must(SqliteWriter::open(database)),
+                  {.run = {"run", "record", "here"}, .analyser = build_path("cfgprof")}};
 };
 
 struct FakeLoop : Loop {

@@ -1,8 +1,9 @@
 #include <sys/stat.h>
 
+#include "model/analysis_codec.h"
+#include "pipeline/analyser.h"
 #include "pipeline/function_search.h"
 #include "pipeline/module_keeper.h"
-#include "store/retention.h"
 #include "support/check.h"
 #include "support/paths.h"
 #include "support/temp_dir.h"
@@ -29,50 +30,35 @@ TEST_CASE("a file that is too slow to identify is provisional, and is tried agai
                                            folder / "tried", SandboxedAnalyser::kService, build_path("cfgprof")));
   ::chmod(slow_once.c_str(), 0755);
   SqliteWriter store = must(SqliteWriter::open(folder / "db"));
-  ModuleKeeper keeper(store, slow_once);
+  SandboxedAnalyser analyser(slow_once);
+  ModuleKeeper keeper(analyser);
   const ModuleKeeper::File file = mapped(kGzip);
-  CHECK(keeper.keep(file).identity == "path:here:/usr/bin/gzip");
-  CHECK(keeper.keep(file) == must(ElfImage::open(kGzip)).module());
+  keeper.identify(file);
+  CHECK(must(keeper.claim(store, file)).identity == "path:here:/usr/bin/gzip");
+  keeper.identify(file);
+  CHECK(must(keeper.claim(store, file)) == must(ElfImage::open(kGzip)).module());
 }
 
-TEST_CASE("analysis gives way to a waiting batch") {
+TEST_CASE("analysis gives way to a waiting batch, and stores what a reader computes for the sampled function alone") {
   const TempDir folder;
   SqliteWriter store = must(SqliteWriter::open(folder / "db"));
-  ModuleKeeper keeper(store, build_path("cfgprof"));
-  const ElfImage image = must(ElfImage::open(kGzip));
-  const TickRow tick{.at = {module_index(0), must(to_file_offset(image.segments(), image.entry_point()))}};
+  SandboxedAnalyser analyser(build_path("cfgprof"));
+  ModuleKeeper keeper(analyser);
+  const Program program = must(ElfImage::open(kGzip).and_then(Program::open));
+  const ElfAddress address = program.image().entry_point();
+  const TickRow tick{.at = {module_index(0), must(to_file_offset(program.image().segments(), address))}};
   const CollectedBatch batch{.batch = {.evidence = {.groups = {{.ticks = {tick}}}}}, .files = {mapped(kGzip)}};
-  keeper.keep(batch.files[0]);
-  keeper.analyse_sampled(batch, [] { return true; });
+  keeper.identify(batch.files[0]);
+  FileOutline outline = *keeper.outline_of(batch.files[0]);
+  must(archive_code(store, outline, batch.files[0]->file.get()));
+
+  keeper.analyse_sampled(store, batch, [] { return true; });
   CHECK(stored(folder / "db", "analyses") == 0);
-  keeper.analyse_sampled(batch, [] { return false; });
+  keeper.analyse_sampled(store, batch, [] { return false; });
   CHECK(stored(folder / "db", "analyses") == 1);
-}
-
-TEST_CASE("code that a daemon prunes before a recording's first batch is stored again") {
-  const TempDir folder;
-  SqliteWriter store = must(SqliteWriter::open(folder / "db"));
-  ModuleKeeper keeper(store, build_path("cfgprof"));
-  CollectedBatch collected{.batch = {.evidence = {.groups = {{.ticks = {TickRow{}}}}}}, .files = {mapped(kGzip)}};
-  const Module module = keeper.keep(collected.files[0]);
-  const std::int64_t pieces = stored(folder / "db", "code");
-  REQUIRE(pieces > 0);
-
-  SqliteWriter daemon = must(SqliteWriter::open(folder / "db"));
-  Retention retention(daemon.connection(), [](const std::string& /*identity*/) { return false; });
-  const auto prune = [&](std::uint64_t sequence) {
-    must(daemon.add_batch({"daemon", "cfgprofd", "host"}, sequence, {}));
-    while (must(retention.step({}, std::chrono::system_clock::now())) == Retention::Progress::More) continue;
-  };
-  prune(0);
-  REQUIRE(stored(folder / "db", "code") == 0);
-
-  collected.batch.evidence.modules = {module};
-  must(store.add_batch({"recording", "record", "host"}, 0, collected.batch));
-  keeper.analyse_sampled(collected, [] { return true; });
-  prune(1);
-  CHECK(stored(folder / "db", "code") == pieces);
-  CHECK(stored(folder / "db", "modules WHERE code_hash NOT NULL AND file_size NOT NULL") == 1);
+  const Bytes computed =
+      encode_analysis(must(analyse(program, must(program.function_at(address)), Strategy::Heuristic)));
+  CHECK(must(store.connection().integer("SELECT analysis = ? FROM analyses", {ByteView(computed)})) == 1);
 }
 
 TEST_CASE("code that loses a piece while it is being stored is not taken for whole") {
@@ -84,16 +70,6 @@ TEST_CASE("code that loses a piece while it is being stored is not taken for who
   FileOutline outline = outline_file(must(ElfImage::open(kGzip)));
   CHECK_THAT(error_of(archive_code(store, outline, file.get())), Catch::Contains("pruned while"));
   CHECK(must(store.stored_file_size(outline.module)) == 0);
-}
-
-TEST_CASE("a binary past the limit keeps its identity, and is not copied") {
-  const TempDir folder;
-  SqliteWriter store = must(SqliteWriter::open(folder / "db"));
-  ModuleKeeper keeper(store, build_path("cfgprof"));
-  keeper.limit_code(1000);
-  const ModuleKeeper::File file = mapped(kGzip);
-  CHECK_FALSE(keeper.keep(file).is_provisional());
-  CHECK(stored(folder / "db", "code") == 0);
 }
 
 TEST_CASE("a file that changes between its hash and its copy is not taken for stored") {

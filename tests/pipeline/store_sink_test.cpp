@@ -3,6 +3,9 @@
 #include <spdlog/sinks/ringbuffer_sink.h>
 #include <spdlog/spdlog.h>
 
+#include <filesystem>
+
+#include "store/merge.h"
 #include "store/sqlite_reader.h"
 #include "support/check.h"
 #include "support/paths.h"
@@ -13,6 +16,11 @@ namespace {
 
 using namespace std::chrono_literals;
 using std::chrono::days;
+
+std::shared_ptr<const MappedFile> mapped_gzip() {
+  const std::string path = "/usr/bin/gzip";
+  return std::make_shared<MappedFile>(MappedFile{.path = path, .file = must(open_regular_file(path))});
+}
 
 class Sunk {
  public:
@@ -36,6 +44,17 @@ class Sunk {
     sink_.submit({.batch = {.window = {std::exchange(last_, now), now}, .totals = {.kept = 10}}});
   }
 
+  /// One sample in that file.
+  void submit_in(const std::shared_ptr<const MappedFile>& file) {
+    const Timestamp now = std::chrono::system_clock::now();
+    sink_.submit({.batch = {.window = {std::exchange(last_, now), now},
+                            .evidence = {.groups = {{.ticks = {TickRow{}}}}},
+                            .totals = {.kept = 1}},
+                  .files = {file}});
+  }
+
+  std::string side_path() { return folder_ / "db.unmerged-run.db"; }
+
   std::ptrdiff_t times_logged(std::string_view text) {
     return std::ranges::count_if(log_->last_formatted(),
                                  [&](const std::string& line) { return line.find(text) != std::string::npos; });
@@ -53,7 +72,8 @@ class Sunk {
   std::shared_ptr<spdlog::sinks::ringbuffer_sink_mt> log_ = std::make_shared<spdlog::sinks::ringbuffer_sink_mt>(99);
   TempDir folder_;
   Timestamp last_ = std::chrono::system_clock::now();
-  StoreSink sink_{must(SqliteWriter::open(folder_ / "db")), {"run", "cfgprofd", "host"}, build_path("cfgprof")};
+  StoreSink sink_{must(SqliteWriter::open(folder_ / "db")),
+                  {.run = {"run", "cfgprofd", "host"}, .analyser = build_path("cfgprof")}};
   Connection other_ = must(Connection::open(folder_ / "db", Connection::Access::Write));
 };
 
@@ -91,7 +111,7 @@ TEST_CASE_METHOD(Sunk, "a clock that jumps is reported once, stretches no window
   sink().finish();
   CHECK(times_logged(jump > 0s ? "jumped forward by 34560000 s" : "jumped back by 34560000 s") == 1);
   CHECK(times_logged("") == 1);
-  CHECK(sum("count(*) FROM windows") == 4);
+  CHECK(sum("count(*) FROM windows WHERE end_time > start_time") == 4);
   CHECK(sum("count(*) FROM windows WHERE end_time - start_time NOT BETWEEN 0 AND 600e9") == 0);
 }
 
@@ -107,24 +127,79 @@ TEST_CASE("a clock is believed again an hour after it jumped") {
   CHECK(watch.trusted_time() == window.end);
 }
 
-TEST_CASE_METHOD(Sunk, "a lock is reported once, its losses are counted, and writing resumes") {
+TEST_CASE_METHOD(Sunk, "a lock is reported once, and what comes meanwhile is added when it has gone") {
   sink().retain({});
   submit();
   wait_until([&] { return sum("total(kept) FROM batches") == 10; });
   must(other().run("BEGIN IMMEDIATE"));
   for (int i = 0; i < 3; ++i) submit();
-  wait_until([&] { return times_logged("is locked by another program") > 0; });
+  submit_in(mapped_gzip());
+  wait_until([&] { return sink().so_far().totals.kept == 41; });
+  CHECK(sink().so_far().set_aside);
   CHECK(must(must(open_sqlite_reader(other().path()))->summary()).totals.kept == 10);
   must(other().run("COMMIT"));
   submit();
-  sink().finish();
+  CHECK_FALSE(sink().finish().set_aside);
 
-  CollectionTotals totals = must(must(open_sqlite_reader(other().path()))->summary()).totals;
-  CHECK(totals.kept >= 20);
-  CHECK(totals.dropped["store-failed"] >= 10);
-  CHECK(totals.kept + totals.dropped_count() == 50);
-  CHECK(times_logged("can be written again") == 1);
+  const CollectionTotals totals = must(must(open_sqlite_reader(other().path()))->summary()).totals;
+  CHECK(totals.kept == 51);
+  CHECK(totals.dropped_count() == 0);
+  CHECK(sum("count(file_size) FROM modules") == 1);
+  CHECK_FALSE(std::filesystem::exists(side_path()));
+  CHECK(times_logged("is locked by another program") == 1);
+  CHECK(times_logged("is free again") == 1);
   CHECK(times_logged("") == 2);
+}
+
+TEST_CASE_METHOD(Sunk, "a run that ends while the database is locked is kept beside it, code included") {
+  must(other().run("BEGIN IMMEDIATE"));
+  submit_in(mapped_gzip());
+  CHECK(sink().finish().set_aside);
+  CHECK(times_logged(fmt::format("cfgprof merge --db {} {}", other().path(), side_path())) == 1);
+  must(other().run("COMMIT"));
+
+  must(merge_databases(other().path(), std::vector{side_path()}));
+  CHECK(sum("sum(kept) FROM batches") == 1);
+  CHECK(sum("count(file_size) FROM modules") == 1);
+  CHECK(sum("ended FROM runs") == 1);
+}
+
+TEST_CASE_METHOD(Sunk, "code that a daemon prunes before a recording's first batch is stored again") {
+  const auto file = mapped_gzip();
+  sink().file_sampled(file);
+  wait_until([&] { return sum("count(file_size) FROM modules") == 1; });
+  const std::int64_t pieces = sum("count(*) FROM code");
+
+  SqliteWriter daemon = must(SqliteWriter::open(other().path()));
+  Retention retention(daemon.connection(), [](const std::string& /*identity*/) { return false; });
+  must(daemon.add_batch({"daemon", "cfgprofd", "host"}, 0, {}));
+  while (must(retention.step({}, std::chrono::system_clock::now())) == Retention::Progress::More) continue;
+  REQUIRE(sum("count(*) FROM code") == 0);
+
+  submit_in(file);
+  sink().finish();
+  CHECK(sum("count(*) FROM code") == pieces);
+  CHECK(sum("count(*) FROM modules WHERE code_hash NOT NULL AND file_size NOT NULL") == 1);
+}
+
+TEST_CASE_METHOD(Sunk, "a binary past the limit keeps its identity, and is not copied") {
+  sink().retain({.max_bytes = 3000});
+  submit_in(mapped_gzip());
+  sink().finish();
+  CHECK(sum("count(*) FROM modules WHERE identity LIKE 'build-id:%'") == 1);
+  CHECK(sum("count(*) FROM code") == 0);
+  CHECK(times_logged("so it is not stored") == 1);
+}
+
+TEST_CASE_METHOD(Sunk, "work that follows the last flush is stored as overhead") {
+  submit();
+  wait_until([&] { return sum("total(kept) FROM batches") == 10; });
+  const std::int64_t before = sum("sum(added_cpu) FROM batches");
+  const Nanoseconds until = read_clock(CLOCK_PROCESS_CPUTIME_ID) + 30ms;
+  while (read_clock(CLOCK_PROCESS_CPUTIME_ID) < until) continue;
+  const StoreSink::Outcome outcome = sink().finish();
+  CHECK(Nanoseconds(sum("sum(added_cpu) FROM batches") - before) >= 30ms);
+  CHECK(outcome.totals.added_cpu.count() == sum("sum(added_cpu) FROM batches"));
 }
 
 }  // namespace

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "store/sqlite_writer.h"
+
+namespace cfgprof {
+
+/// A new database beside one that stays locked. It keeps what a run could not write there, until it can be merged.
+class SideDatabase {
+ public:
+  /// No file is made until `writer` is called.
+  SideDatabase(std::string database, std::string_view run);
+  SideDatabase(const SideDatabase&) = delete;
+  SideDatabase& operator=(const SideDatabase&) = delete;
+  ~SideDatabase();
+
+  [[nodiscard]] const std::string& path() const { return path_; }
+  [[nodiscard]] bool exists() const { return exists_; }
+  Result<SqliteWriter*> writer();
+  /// Adds it to the main database, and deletes it. After a failure it is as it was.
+  Result<> merge_back();
+  /// For the user of a run that has to leave it behind.
+  [[nodiscard]] std::string advice() const;
+
+ private:
+  std::string database_;
+  std::string path_;
+  std::optional<SqliteWriter> writer_;
+  bool exists_ = false;
+};
+
+}  // namespace cfgprof
