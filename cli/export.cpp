@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include <algorithm>
 #include <memory>
 
 #include "commands.h"
@@ -23,6 +24,7 @@ namespace {
 /// Below either of these, an optimiser's choices would be down to chance.
 constexpr double kThinBacking = 0.5;
 constexpr std::uint64_t kFewSamples = 100;
+constexpr double kRoundingError = 1e-9;
 
 struct Settings;
 using Exporter = Result<> (*)(const Catalogue&, const Settings&);
@@ -35,6 +37,37 @@ struct Settings {
   std::optional<double> min_measured;
 };
 
+/// What every format's measured share is of: the selected code of programs, whether or not the format can hold it.
+/// These are shares of the selection's time.
+struct ProgramTime {
+  double whole = 0;
+  double anonymous = 0;
+  double untraced = 0;
+};
+
+ProgramTime program_time_in(const Catalogue& catalogue) {
+  ProgramTime time;
+  for (const StoredBuild& build : catalogue.sampled_builds()) {
+    if (is_time_only(build.summary.module)) continue;
+    const double share = catalogue.share_of(build);
+    time.whole += share;
+    if (build.summary.module.kind == ModuleKind::Anonymous) time.anonymous += share;
+    if (!is_mostly_traced(catalogue, build)) time.untraced += share;
+  }
+  return time;
+}
+
+std::string remedy_for(const ProgramTime& time, bool holds_branches) {
+  constexpr double kNotablePart = 0.2;
+  if (const double part = share_of(time.anonymous, time.whole); part >= kNotablePart) {
+    return percent(part) +
+           " of it is anonymous code, such as a JIT's, which has no functions; --binary selects one file";
+  }
+  return holds_branches && time.untraced > time.whole / 2
+             ? "the timer sees few branches, so record with another source (`cfgprof status`), or for much longer"
+             : "record for longer, or select more windows or hosts";
+}
+
 template <Result<ExportedProfile> (*kMake)(const Catalogue&)>
 Result<> export_profile(const Catalogue& catalogue, const Settings& settings) {
   if (const std::string& path = settings.path; (path.empty() || path == "-") && ::isatty(STDOUT_FILENO) != 0 &&
@@ -42,19 +75,17 @@ Result<> export_profile(const Catalogue& catalogue, const Settings& settings) {
     return wrong_usage("this format is not text; name a file for it with -o");
   }
   ASSIGN_OR_RETURN(const ExportedProfile profile, kMake(catalogue));
-  const std::string summary = fmt::format("{}; {} of the hot code is measured", counted(profile.samples, "sample"),
-                                          percent(profile.measured_share()));
-  const bool has_only_ticks = !is_mostly_traced(catalogue, catalogue.sampled_builds().front());
-  const std::string remedy =
-      has_only_ticks && kMake != export_pprof
-          ? "the timer sees few branches, so record with another source (`cfgprof status`), or for much longer"
-          : "record for longer, or select more windows or hosts";
-  if (settings.min_measured && profile.measured_share() < *settings.min_measured) {
+  const ProgramTime time = program_time_in(catalogue);
+  const double measured = std::min(share_of(profile.measured, time.whole - profile.other_versions), 1.0);
+  const std::string summary =
+      fmt::format("{}; {} of the hot code is measured", counted(profile.samples, "sample"), percent(measured));
+  const std::string remedy = remedy_for(time, kMake != export_pprof);
+  if (settings.min_measured && measured < *settings.min_measured - kRoundingError) {
     return fail("{}, but --min-measured asks for {}; {}", summary, percent(*settings.min_measured), remedy);
   }
   RETURN_IF_ERROR(deliver(profile.content, settings.path));
   report_note(summary);
-  if (profile.measured_share() < kThinBacking || profile.samples < kFewSamples) {
+  if (measured < kThinBacking || profile.samples < kFewSamples) {
     report_warning("that is too little to rely on; " + remedy);
   }
   return {};
@@ -88,7 +119,9 @@ Result<int> run(const Settings& settings) {
   if (settings.min_measured && (settings.exporter == export_json || settings.exporter == export_evidence)) {
     return wrong_usage("--min-measured applies to the formats llvm, gcov, bolt, pprof and callgrind");
   }
-  ASSIGN_OR_RETURN(const Catalogue catalogue, Catalogue::open(settings.query));
+  Query query = settings.query;
+  query.all_events = settings.exporter == export_evidence;  // raw counts are not weighted, so they are of no measure
+  ASSIGN_OR_RETURN(const Catalogue catalogue, open_catalogue(query));
   RETURN_IF_ERROR(settings.exporter(catalogue, settings));
   return 0;
 }

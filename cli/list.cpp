@@ -1,3 +1,5 @@
+#include <algorithm>
+#include <map>
 #include <memory>
 
 #include "commands.h"
@@ -18,19 +20,33 @@ struct Settings {
   TableFormat format = TableFormat::Text;
 };
 
-Result<int> run(const Settings& settings) {
-  const bool json = settings.format == TableFormat::Json;
-  ASSIGN_OR_RETURN(const Catalogue catalogue, Catalogue::open(settings.query));
-  if (settings.subject == Subject::Labels) {
-    ASSIGN_OR_RETURN(const std::vector<LabelSummary> labels, catalogue.labels());
-    return deliver(json ? labels_json(labels) : labels_text(labels));
-  }
+/// Shares are of one measure, while the rest of a row is of every event.
+Result<int> list_builds(const Catalogue& everything, const Settings& settings) {
+  ASSIGN_OR_RETURN(const Catalogue measured, Catalogue::open(settings.query));
+  std::map<std::string_view, double> shares;
+  for (const StoredBuild& build : measured.sampled_builds())
+    shares[build.summary.module.identity] = measured.share_of(build);
+
+  const bool takes_all = settings.query.selection.takes_all() && !settings.query.event;
   std::vector<BuildSummary> builds;
-  for (const StoredBuild& build :
-       settings.query.selection.takes_all() ? catalogue.builds() : catalogue.sampled_builds()) {
-    builds.push_back(build.summary);
+  for (const StoredBuild& build : takes_all ? everything.builds() : everything.sampled_builds()) {
+    builds.emplace_back(build.summary).share = shares[build.summary.module.identity];
   }
-  return deliver(json ? builds_json(builds) : builds_text(builds));
+  std::ranges::stable_sort(builds, std::greater(), &BuildSummary::share);
+  const Measure& measure = measured.measure();
+  if (settings.format == TableFormat::Json) return deliver(builds_json(builds, measure));
+  const std::string caption = measure.caption();
+  return deliver(builds_text(builds, measure) + (caption.empty() ? "" : '\n' + caption + '\n'));
+}
+
+Result<int> run(Settings settings) {
+  settings.query.all_runs = true;
+  Query of_every_event = settings.query;
+  of_every_event.all_events = true;
+  ASSIGN_OR_RETURN(const Catalogue everything, Catalogue::open(of_every_event));
+  if (settings.subject == Subject::Builds) return list_builds(everything, settings);
+  ASSIGN_OR_RETURN(const std::vector<LabelSummary> labels, everything.labels());
+  return deliver(settings.format == TableFormat::Json ? labels_json(labels) : labels_text(labels));
 }
 
 }  // namespace

@@ -35,7 +35,7 @@ void warn_of_shared_names(const std::vector<std::string>& names, Compiler compil
 
 /// An edit moves lines and probes, so the counts of two versions of a file cannot be added. This takes the one that
 /// `--binary` gives, or else the latest.
-std::vector<const StoredBuild*> one_version_of_each(const Catalogue& catalogue) {
+std::vector<const StoredBuild*> one_version_of_each(const Catalogue& catalogue, ExportedProfile& profile) {
   const Result<ElfImage> given = ElfImage::open(catalogue.query().binary.value_or(""));
   const std::string given_identity = given ? given->module().identity : "";
   const auto precedence = [&](const StoredBuild* build) {
@@ -53,7 +53,10 @@ std::vector<const StoredBuild*> one_version_of_each(const Catalogue& catalogue) 
     if (module.kind != ModuleKind::File) continue;
     if (chosen[module.name()] == &build) {
       builds.push_back(&build);
-    } else if (catalogue.share_of(build) >= kNoticeableShare) {
+      continue;
+    }
+    profile.other_versions += catalogue.share_of(build);
+    if (catalogue.share_of(build) >= kNoticeableShare) {
       report_note(fmt::format("left out another build of {}, with {}; --binary {} would take it instead", module.path,
                               counted(build.summary.samples, "sample"), id_of(module)));
     }
@@ -71,10 +74,13 @@ class CompilerExport {
     RETURN_IF_ERROR(catalogue_.require_samples());
     std::optional<Error> first_failure;
     std::vector<std::string> warnings;
-    for (const StoredBuild* build : one_version_of_each(catalogue_)) {
+    double in_files = 0;
+    double left_out = 0;
+    for (const StoredBuild* build : one_version_of_each(catalogue_, profile_)) {
       const Result<> added = add(*build);
-      profile_.coverage += {.measured = added ? catalogue_.share_of(*build) : 0, .total = catalogue_.share_of(*build)};
+      in_files += catalogue_.share_of(*build);
       if (added) continue;
+      left_out += catalogue_.share_of(*build);
       if (!first_failure) first_failure = added.error();
       if (const double share = catalogue_.share_of(*build); share >= kNoticeableShare) {
         warnings.push_back(fmt::format("{} of the time is left out: {}", percent(share), added.error().message));
@@ -82,9 +88,9 @@ class CompilerExport {
     }
     if (bodies_.empty())
       return first_failure ? Failure(*first_failure) : fail("no sample fell in code that a compiler made");
-    if (first_failure && profile_.coverage.share() < kLeastCoverage) {
+    if (first_failure && in_files - left_out < kLeastCoverage * in_files) {
       return fail("{}\n  that leaves out {} of the time; --binary would export one of the other files",
-                  first_failure->message, percent(1 - profile_.coverage.share()));
+                  first_failure->message, percent(left_out));
     }
     std::ranges::for_each(warnings, report_warning);
     profile_.content = format(bodies_);

@@ -8,7 +8,7 @@ Result<double> write_build(const StoredBuild& stored, ExportedBuild&& build, con
                            CalleeNames& others, ExportedProfile& profile) {
   ASSIGN_OR_RETURN(const auto outcome, std::move(build).write_functions(write, others, terminal_progress()));
   warn_of_skipped(outcome.skipped);
-  profile.backing += outcome.backing;
+  profile.measured += outcome.measured_share;
   profile.samples = saturating_add(profile.samples, stored.summary.samples);
   return outcome.omitted_share;
 }

@@ -9,11 +9,10 @@ namespace cfgprof {
 /// A profile in another program's format.
 struct ExportedProfile {
   std::string content;
-  Backing backing;   // of the builds that it holds
-  Backing coverage;  // their time, of that of all the builds that it should hold; empty if it can leave none out
   std::uint64_t samples = 0;
-
-  [[nodiscard]] double measured_share() const { return backing.share() * (coverage.total > 0 ? coverage.share() : 1); }
+  // Both are shares of the selection's time.
+  double measured = 0;        // in code for which what `content` says rests on measurement
+  double other_versions = 0;  // of files of which the format takes one
 };
 
 /// Gives `write` a build's functions, and counts them in `profile`. Returns the share of the time that it could not

@@ -5,6 +5,7 @@
 
 #include "clickhouse/access.h"
 #include "common/collect_options.h"
+#include "common/messages.h"
 #include "common/time_values.h"
 #include "common/values.h"
 
@@ -82,6 +83,14 @@ void add_query_options(Command& command, Query& query) {
   command.option({"--until", "TIME", "Only samples before this"}, time_into(selection.until));
   command.option({"--label", "KEY=VALUE", "Only samples with this label", true},
                  [&query](const std::string& text) { return add_label_to_match(query.selection.labels, text); });
+  command.option({"--event", "NAME", "Only this event, such as page-faults [those that stand for CPU time]"},
+                 query.event, parse_name);
+}
+
+Result<Catalogue> open_catalogue(const Query& query) {
+  ASSIGN_OR_RETURN(Catalogue catalogue, Catalogue::open(query));
+  for (const std::string& note : catalogue.notes()) report_note(note);
+  return catalogue;
 }
 
 }  // namespace cfgprof

@@ -15,8 +15,11 @@ Result<std::string> parse_side_text(const std::string& text);
 /// --db. Until it is given, `database` is ./cfgprof.db or, if only that exists, the service's.
 void add_database_option(Command& command, std::string& database);
 
-/// --db, --binary, --since, --until and --label.
+/// --db, --binary, --since, --until, --label and --event.
 void add_query_options(Command& command, Query& query);
+
+/// Also tells the user what the catalogue has left out.
+Result<Catalogue> open_catalogue(const Query& query);
 
 /// Where DWARF is looked for.
 void add_debug_option(Command& command, DebugSearch& search);

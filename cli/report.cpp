@@ -38,11 +38,7 @@ Result<int> run(const Settings& settings) {
   if (settings.timeline.wanted && (settings.subject.lines || settings.subject.call_graph)) {
     return wrong_usage("choose one of --lines, --callgraph and --timeline");
   }
-  ASSIGN_OR_RETURN(const Catalogue catalogue, Catalogue::open(settings.query));
-  if (const std::string events = events_other_than_time(catalogue);
-      !events.empty() && settings.output.format() != GraphFormat::Json) {
-    report_note(fmt::format("what this calls time is the share of {}", events));
-  }
+  ASSIGN_OR_RETURN(const Catalogue catalogue, open_catalogue(settings.query));
   if (settings.subject.call_graph) return show_calls(catalogue, settings);
   if (settings.output.format() == GraphFormat::Html) {
     return show_explorer(catalogue, settings.function, settings.output);

@@ -23,13 +23,13 @@ struct Settings {
 
 Result<int> run(const Settings& settings) {
   const bool json = settings.format == TableFormat::Json;
-  ASSIGN_OR_RETURN(const Catalogue catalogue, Catalogue::open(settings.query));
+  ASSIGN_OR_RETURN(const Catalogue catalogue, open_catalogue(settings.query));
   ASSIGN_OR_RETURN(Ranking ranking,
                    rank_functions(catalogue, settings.limit.value_or(json ? 0 : kTextRows), terminal_progress()));
   if (const Result<> added = add_findings(catalogue, ranking, terminal_progress()); !added) {
     report_warning("findings are missing: " + added.error().message);
   }
-  return deliver(json ? top_json(ranking) : top_text(ranking, fitted_to_output({}), events_other_than_time(catalogue)));
+  return deliver(json ? top_json(ranking) : top_text(ranking, fitted_to_output({})));
 }
 
 }  // namespace

@@ -1,8 +1,10 @@
 #include <algorithm>
+#include <utility>
 
 #include "common/messages.h"
 #include "export/callgrind_profile.h"
 #include "export/pprof.h"
+#include "infer/unseen_code.h"
 #include "output.h"
 #include "pipeline/ranking.h"
 #include "pipeline/time_profile.h"
@@ -10,42 +12,41 @@
 #include "profile_formats.h"
 
 namespace cfgprof {
-namespace {
-
-/// With as many, a function's time is known to within a third.
-constexpr std::uint64_t kSamplesOfMeasuredFunction = 10;
-
-}  // namespace
 
 Result<ExportedProfile> export_pprof(const Catalogue& catalogue) {
   RETURN_IF_ERROR(catalogue.require_samples());
   ASSIGN_OR_RETURN(const TimeProfile times, load_time_profile(catalogue, terminal_progress()));
   ExportedProfile profile{.content = pprof_profile(times)};
   for (const SampledModule& module : times.modules) {
+    if (is_time_only(module.module)) continue;
     for (const SampledFunction& function : module.functions) {
       SampledAddress sum;
       for (const SampledAddress& each : function.addresses) {
         sum = {.samples = saturating_add(sum.samples, each.samples), .cost = sum.cost + each.cost};
       }
       profile.samples = saturating_add(profile.samples, sum.samples);
-      profile.backing += {.measured = sum.samples >= kSamplesOfMeasuredFunction ? sum.cost : 0, .total = sum.cost};
+      if (sum.cost > 0 && sum.samples >= kSamplesOfMeasuredFunction &&
+          function.name != name_without_functions(module.module)) {
+        profile.measured += sum.cost / catalogue.total_amount();
+      }
     }
   }
   const auto has_lines = [](const SampledFunction& function) { return !function.source.empty(); };
-  if (!times.modules.empty() && std::ranges::none_of(times.modules.front().functions, has_lines)) {
-    report_warning(fmt::format("{} has no source lines; compile it with -g, or give --debug-dir",
-                               times.modules.front().module.path));
+  const auto file =
+      std::ranges::find(times.modules, ModuleKind::File, [](const SampledModule& each) { return each.module.kind; });
+  if (file != times.modules.end() && std::ranges::none_of(file->functions, has_lines)) {
+    report_warning(fmt::format("{} has no source lines; compile it with -g, or give --debug-dir", file->module.path));
   }
   return profile;
 }
 
 Result<ExportedProfile> export_callgrind(const Catalogue& catalogue) {
   RETURN_IF_ERROR(catalogue.require_samples());
-  ASSIGN_OR_RETURN(const std::string event, counted_event(catalogue));
-  CallgrindProfile callgrind;
+  CallgrindProfile callgrind(catalogue.names());
   CalleeNames others(catalogue);
   ExportedProfile profile;
   UnreadBuilds unread;
+  bool is_hottest = true;
   const auto write = [&](const FunctionProfile& function) {
     callgrind.add(function);
     return true;
@@ -55,19 +56,19 @@ Result<ExportedProfile> export_callgrind(const Catalogue& catalogue) {
     ASSIGN_OR_RETURN(const Evidence evidence, catalogue.evidence(stored, EvidenceDetail::SamplesOnly));
     Result<ExportedBuild> build = ExportedBuild::open(catalogue, stored);
     const auto segments = build ? build->image().segments() : std::span<const LoadSegment>();
-    callgrind.start_module(module, sampled_addresses(evidence, segments), std::string(name_without_functions(module)));
-    profile.coverage += {.measured = build ? catalogue.share_of(stored) : 0, .total = catalogue.share_of(stored)};
+    callgrind.start_module(module, sampled_addresses(catalogue, evidence, segments),
+                           std::string(name_without_functions(module)));
     if (!build) {
       unread.add(stored, build.error());
       continue;
     }
-    if (const Result<> lines = build->has_debug_info(); !lines && &stored == catalogue.builds().data()) {
+    if (const Result<> lines = build->has_debug_info(); std::exchange(is_hottest, false) && !lines) {
       report_warning(lines.error().message);
     }
     RETURN_IF_ERROR(write_build(stored, std::move(*build), write, others, profile));
   }
   unread.warn();
-  profile.content = std::move(callgrind).finish(event);
+  profile.content = std::move(callgrind).finish(catalogue.measure());
   return profile;
 }
 

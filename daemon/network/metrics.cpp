@@ -85,11 +85,16 @@ std::string spool_metrics(const SpoolSummary& spool) {
 }
 
 std::string function_metrics(const Ranking& ranking) {
-  Series series;  // two builds of a binary, and names that are alike once shortened, share one
+  Series series;  // names that are alike once shortened share one
   for (const HotFunction& function : ranking.functions) {
-    series[label("binary", function.binary.path) + ',' + label("function", function.name)] += function.share;
+    const std::string suffix = ranking.names.suffix(function.binary);
+    const std::string build = suffix.empty() ? "" : label("build", suffix.substr(1)) + ',';
+    series[label("binary", function.binary.path) + ',' + build + label("function", function.name)] += function.share;
   }
-  return family("function_share_ratio", "The hottest functions' shares of the last five minutes' samples.", series);
+  const Measure& measure = ranking.measure;
+  return family("function_share_ratio", "The hottest functions' shares of the last five minutes.", series) +
+         family("function_share_info", "What those shares are of.",
+                {{label("event", measure.event) + ',' + label("measure", measure.name()), 1}});
 }
 
 }  // namespace cfgprof

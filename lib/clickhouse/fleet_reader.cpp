@@ -32,6 +32,9 @@ class FleetReader final : public EvidenceReader {
     return builds_;
   }
 
+  /// Only daemons ship.
+  Result<std::vector<StoredRun>> local_runs(const Selection& /*selection*/) override { return {}; }
+
   Result<std::vector<LabelSummary>> labels(const Selection& selection,
                                            const std::vector<std::string>& identities) override {
     // A list of keys could pass the server's limit on the length of a query.

@@ -9,11 +9,14 @@
 namespace cfgprof {
 namespace {
 
-std::string with_labels(const Labels& labels) {
+std::string of_series(const Selection& selection) {
   std::string sql;
-  for (const auto& [key, value] : labels) {
+  for (const auto& [key, value] : selection.labels) {
     sql += fmt::format(" AND has(label_keys, {0}) AND label_values[indexOf(label_keys, {0})] = {1}", sql_text(key),
                        sql_text(value));
+  }
+  for (const StoredEvent& event : selection.omitted.events) {
+    sql += fmt::format(" AND (event != {} OR unit != {})", sql_text(event.name), sql_text(name_of(event.unit)));
   }
   return sql;
 }
@@ -92,11 +95,11 @@ std::string Snapshot::within_times(const Selection& selection) const {
 }
 
 std::string Snapshot::selected_evidence(const Selection& selection, std::string_view array_join) const {
-  return once_each("evidence", array_join) + within_times(selection) + with_labels(selection.labels);
+  return once_each("evidence", array_join) + within_times(selection) + of_series(selection);
 }
 
 std::string Snapshot::selected_evidence_with_repeats(const Selection& selection) const {
-  return " FROM " + client_->table("evidence") + within_times(selection) + with_labels(selection.labels);
+  return " FROM " + client_->table("evidence") + within_times(selection) + of_series(selection);
 }
 
 std::string Snapshot::selected_shipments(const Selection& selection, std::string_view array_join) const {

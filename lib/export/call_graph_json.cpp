@@ -11,6 +11,7 @@ std::string call_graph_json(const CallGraph& graph) {
     json.key("sources").list(graph.sources, [&](SourceKind source) { json.value(name_of(source)); });
     json.field("counts", name_of(graph.counts));
     json.field("window", graph.window);
+    if (!graph.sources.empty()) write_measure(json, graph.measure);
     json.key("functions").objects(graph.nodes, [&](const CallNode& node) {
       write_function_name(json, node.function);
       json.field("samples", node.samples);

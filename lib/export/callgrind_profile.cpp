@@ -46,9 +46,9 @@ CallgrindProfile::Cost& CallgrindProfile::Cost::operator+=(const Cost& other) {
 std::uint32_t CallgrindProfile::number_of(const FunctionName& name) {
   const auto [number, is_new] = function_numbers_({name.module.identity, name.address, name.address ? "" : name.name});
   if (!is_new) return number;
+  const std::string object = name.module.path.empty() ? "???" : name.module.path + names_.suffix(name.module);
   const bool is_unique = names_in_objects_({name.module.path, name.name}).is_new;
-  functions_.push_back({.name = is_unique ? name.name : fmt::format("{} #{}", name.name, number),
-                        .object = name.module.path.empty() ? "???" : name.module.path});
+  functions_.push_back({.name = is_unique ? name.name : fmt::format("{} #{}", name.name, number), .object = object});
   return number;
 }
 
@@ -164,16 +164,18 @@ void CallgrindProfile::share_out_costs() {
   }
 }
 
-std::string CallgrindProfile::finish(const std::string& event) && {
+std::string CallgrindProfile::finish(const Measure& measure) && {
   end_module();
   share_out_costs();
   Cost total;
   for (const Function& function : functions_) total += function.own;
-  const std::string_view sampled = event.empty() ? "ns" : "Events";
+  const std::string_view sampled = measure.is_time() ? "ns" : "Events";
+  const std::string caption = measure.caption();
   std::string text = fmt::format(
-      "# callgrind format\nversion: 1\ncreator: cfgprof\npositions: instr line\n"
+      "# callgrind format\nversion: 1\ncreator: cfgprof\n{4}positions: instr line\n"
       "event: {0} : {1}\nevent: Ir : Instructions (estimated)\nevents: {0} Ir\nsummary: {2} {3}\n",
-      sampled, event.empty() ? "CPU nanoseconds (sampled)" : printable(event), total.sampled, total.instructions);
+      sampled, measure.is_time() ? "CPU nanoseconds (sampled)" : printable(measure.event), total.sampled,
+      total.instructions, caption.empty() ? "" : "desc: Note: " + caption + '\n');
   for (Function& function : functions_) {
     const std::string body = std::move(function.text);
     if (body.empty()) continue;

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "export/numbering.h"
+#include "model/build_names.h"
 #include "model/profile.h"
 #include "model/time_profile.h"
 
@@ -16,12 +17,13 @@ namespace cfgprof {
 /// Callgrind's format: the sampled cost and the estimated executions of each instruction, with jumps and calls.
 class CallgrindProfile {
  public:
+  explicit CallgrindProfile(BuildNames names) : names_(std::move(names)) {}
+
   /// Begins a module. Samples that fall in none of the functions added after it go under `name_of_rest`.
   void start_module(const Module& module, std::span<const SampledAddress> sampled, std::string name_of_rest);
   /// Needs its `calls`, and uses its `source`.
   void add(const FunctionProfile& function);
-  /// `event` is as in TimeProfile.
-  [[nodiscard]] std::string finish(const std::string& event) &&;
+  [[nodiscard]] std::string finish(const Measure& measure) &&;
 
  private:
   struct Cost {
@@ -57,6 +59,7 @@ class CallgrindProfile {
   void end_module();
   void share_out_costs();
 
+  BuildNames names_;
   Numbering<std::tuple<std::string, std::optional<ElfAddress>, std::string>> function_numbers_{0};
   Numbering<std::pair<std::string, std::string>> names_in_objects_{0};
   std::deque<Function> functions_;

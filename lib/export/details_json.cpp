@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "model/build_names.h"
+
 namespace cfgprof {
 namespace {
 
@@ -84,6 +86,12 @@ void write_function_name(JsonWriter& json, const FunctionName& function) {
   json.field("address", function.address);
   json.field("binary", is_known ? std::optional(function.module.path) : std::nullopt);
   json.field("build_id", function.module.build_id);
+  json.field("build", id_of(function.module));
+}
+
+void write_measure(JsonWriter& json, const Measure& measure) {
+  json.field("measure", measure.name());
+  if (!measure.is_time()) json.field("event", measure.event);
 }
 
 void write_findings(JsonWriter& json, std::span<const Finding> findings) {

@@ -14,7 +14,8 @@ std::string details_json(const FunctionProfile& function);
 
 void write_findings(JsonWriter& json, std::span<const Finding> findings);
 
-/// As fields of the current object.
+// These write fields of the current object.
+void write_measure(JsonWriter& json, const Measure& measure);
 void write_function_name(JsonWriter& json, const FunctionName& function);
 
 }  // namespace cfgprof

@@ -26,6 +26,7 @@ enum class ProfileField : protozero::pbf_tag_type {
   Duration = 10,
   PeriodType = 11,
   Period = 12,
+  Comment = 13,
 };
 enum class ValueTypeField : protozero::pbf_tag_type { Type = 1, Unit };
 enum class SampleField : protozero::pbf_tag_type { Location = 1, Value };
@@ -58,14 +59,17 @@ class Writer {
   Writer() { text(""); }
 
   std::string write(const TimeProfile& profile) && {
-    const bool is_time = profile.event.empty();
+    const bool is_time = profile.measure.is_time();
     add_type(ProfileField::SampleType, "samples", "count");
     for (const ProfileField field : {ProfileField::SampleType, ProfileField::PeriodType}) {
-      add_type(field, is_time ? "cpu" : profile.event, is_time ? "nanoseconds" : "count");
+      add_type(field, is_time ? "cpu" : profile.measure.event, is_time ? "nanoseconds" : "count");
     }
     if (profile.window) {
       profile_.add_int64(ProfileField::Time, profile.window->start.time_since_epoch().count());
       profile_.add_int64(ProfileField::Duration, (profile.window->end - profile.window->start).count());
+    }
+    if (const std::string caption = profile.measure.caption(); !caption.empty()) {
+      profile_.add_int64(ProfileField::Comment, text(caption));
     }
     for (const SampledModule& module : profile.modules) add_module(module);
     // Periods vary, so each sample has its own cost. This mean is for programs that insist on one.
@@ -157,7 +161,7 @@ class Writer {
 
   void add_sample(const SampledAddress& sampled) {
     samples_ += static_cast<double>(sampled.samples);
-    cost_ += sampled.cost;
+    if (sampled.samples > 0) cost_ += sampled.cost;
     const std::array values{as_value(sampled.samples), as_value(Frequency::from_double(sampled.cost).value())};
     Message<SampleField> message(profile_, ProfileField::Sample);
     message.add_uint64(SampleField::Location, locations_);

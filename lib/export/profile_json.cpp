@@ -50,16 +50,24 @@ std::string window_json(const std::optional<TimeRange>& window) {
   return fmt::format(R"({{"start":"{}","end":"{}"}})", iso_time(window->start), iso_time(window->end));
 }
 
+/// A static estimate has no shares.
+std::string measure_fields(const ProfileContext& context) {
+  if (context.sources.empty()) return {};
+  const Measure& measure = context.measure;
+  return fmt::format(R"("measure":"{}",{})", measure.name(),
+                     measure.is_time() ? "" : fmt::format(R"("event":{},)", json_string(measure.event)));
+}
+
 }  // namespace
 
 std::string profile_json_head(const ProfileContext& context) {
   std::vector<std::string> sources;
   sources.reserve(context.sources.size());
   for (const SourceKind source : context.sources) sources.push_back(json_string(name_of(source)));
-  return fmt::format(R"({{"format":1,"binary":{{"path":{},"build_id":{}}},"sources":[{}],"counts":"{}","window":{},)"
+  return fmt::format(R"({{"format":1,"binary":{{"path":{},"build_id":{}}},"sources":[{}],"counts":"{}","window":{},{})"
                      "\n\"functions\":[\n",
                      json_string(context.binary.path), json_string(context.binary.build_id), fmt::join(sources, ","),
-                     name_of(context.counts), window_json(context.window));
+                     name_of(context.counts), window_json(context.window), measure_fields(context));
 }
 
 std::string function_json(const FunctionProfile& function, HeatScale scale) {

@@ -69,19 +69,24 @@ std::string top_json(const Ranking& ranking) {
     json.field("address", function.address);
     json.field("binary", function.binary.path);
     json.field("build_id", function.binary.build_id);
+    json.field("build", id_of(function.binary));
     json.field("samples", function.samples);
     json.field("share", function.share);
+    write_measure(json, ranking.measure);
     if (!function.findings.empty()) write_findings(json.key("findings"), function.findings);
   });
   return json.document();
 }
 
-std::string builds_json(std::span<const BuildSummary> builds) {
+std::string builds_json(std::span<const BuildSummary> builds, const Measure& measure) {
   JsonWriter json;
   json.objects(builds, [&](const BuildSummary& build) {
     json.field("path", build.module.path);
     json.field("build_id", build.module.build_id);
+    json.field("build", id_of(build.module));
     json.field("samples", build.samples);
+    json.field("share", build.share);
+    write_measure(json, measure);
     json.field("window", build.seen);
     json.field("code_stored", build.code_stored);
   });

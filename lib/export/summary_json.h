@@ -10,7 +10,7 @@ namespace cfgprof {
 // Each is a whole document, and ends with a newline.
 
 std::string top_json(const Ranking& ranking);
-std::string builds_json(std::span<const BuildSummary> builds);
+std::string builds_json(std::span<const BuildSummary> builds, const Measure& measure);
 std::string labels_json(std::span<const LabelSummary> labels);
 std::string status_json(const Status& status);
 

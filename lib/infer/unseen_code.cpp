@@ -101,16 +101,19 @@ void clear_unseen_code(FunctionProfile& function) {
   for (std::size_t edge = 0; edge < edges.size(); ++edge) settle(function.edges[edge].count, edges[edge]);
 }
 
-Backing backing_of(const FunctionProfile& function) {
-  Backing backing;
+double measured_part(const FunctionProfile& function) {
+  double measured = 0;
+  double total = 0;
   for (std::size_t index = 0; index < function.blocks.size(); ++index) {
     const Block& block = function.cfg.blocks[index];
     const bool chooses = block.end == BlockEnd::ConditionalJump || block.end == BlockEnd::IndirectJump;
     if (!chooses || block.edge_count < 2) continue;
     const double count = function.blocks[index].count.to_double();
-    backing += {.measured = function.edges[block.first_edge].origin == Origin::Measured ? count : 0, .total = count};
+    total += count;
+    if (function.edges[block.first_edge].origin == Origin::Measured) measured += count;
   }
-  return backing;
+  if (total > 0) return measured / total;
+  return function.samples >= kSamplesOfMeasuredFunction ? 1 : 0;
 }
 
 }  // namespace cfgprof

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+
 #include "model/profile.h"
 
 namespace cfgprof {
@@ -8,20 +10,11 @@ namespace cfgprof {
 /// Where traces watched the function, this sets the counts of all that they did not see to 0.
 void clear_unseen_code(FunctionProfile& function);
 
-/// How much of the code that ran rests on measurement.
-struct Backing {
-  double measured = 0;
-  double total = 0;
+/// With as many, a function's time is known to within a third.
+constexpr std::uint64_t kSamplesOfMeasuredFunction = 10;
 
-  Backing& operator+=(const Backing& other) {
-    measured += other.measured;
-    total += other.total;
-    return *this;
-  }
-  [[nodiscard]] double share() const { return total > 0 ? measured / total : 0; }
-};
-
-/// In executions of the jumps that choose between ways.
-Backing backing_of(const FunctionProfile& function);
+/// How much of a function's counts rests on measurement, from 0 to 1: by the executions of the jumps that choose
+/// between ways, or by its samples if it has none.
+double measured_part(const FunctionProfile& function);
 
 }  // namespace cfgprof

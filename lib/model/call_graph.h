@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "model/build_names.h"
 #include "model/profile.h"
 
 namespace cfgprof {
@@ -32,6 +33,8 @@ struct CallGraph {
   std::vector<CallArc> arcs;           // by caller, most calls first
   std::optional<std::uint32_t> focus;  // the node that the others call or are called by
   std::vector<SkippedFunction> skipped;
+  Measure measure{};
+  BuildNames names{};
 };
 
 }  // namespace cfgprof

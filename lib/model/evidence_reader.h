@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <optional>
+#include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "base/bytes.h"
@@ -12,12 +14,32 @@
 
 namespace cfgprof {
 
+/// What a source counts.
+struct StoredEvent {
+  std::string name;
+  PeriodUnit unit = PeriodUnit::Time;
+
+  friend auto operator<=>(const StoredEvent&, const StoredEvent&) = default;
+};
+inline StoredEvent event_of(const Source& source) { return {source.event, source.unit}; }
+
+/// What a reader leaves out although it has the selected times and labels. Runs are among the store's `local_runs`.
+struct Omissions {
+  std::set<StoredEvent> events;
+  std::set<std::string> runs;
+  std::set<std::pair<std::string, std::string>> events_of_runs;  // the run's name, and the event's
+
+  [[nodiscard]] bool empty() const { return events.empty() && runs.empty() && events_of_runs.empty(); }
+};
+
 /// Takes every stored window that overlaps the times, and every series that has all the labels.
 struct Selection {
   std::optional<Timestamp> since;
   std::optional<Timestamp> until;
   Labels labels;
+  Omissions omitted{};
 
+  /// Whether the user has narrowed nothing.
   [[nodiscard]] bool takes_all() const { return !since && !until && labels.empty(); }
 };
 
@@ -33,6 +55,27 @@ struct StoredBuild {
   std::vector<Exposure> exposures;
   std::uint64_t file_size = 0;  // of the stored code
   std::string code_hash;        // empty if no file of it has been seen
+
+  /// Not if traces only passed through it. Time that was counted has no samples.
+  [[nodiscard]] bool has_time() const {
+    return summary.samples > 0 || std::ranges::any_of(exposures, [](const Exposure& each) { return each.weight > 0; });
+  }
+};
+
+/// A run of `record` or `import`, and what it saw.
+struct StoredRun {
+  struct Part {
+    Source source;
+    std::string command;  // the label
+    std::string identity;
+    std::uint64_t samples = 0;
+  };
+
+  std::string name;
+  bool is_import = false;
+  std::string host;
+  TimeRange window;
+  std::vector<Part> parts;
 };
 
 /// What one source sampled under one value of a label, in all modules.
@@ -90,6 +133,8 @@ class EvidenceReader {
 
   /// Every build, also those that have nothing within the selection.
   virtual Result<std::vector<StoredBuild>> builds(const Selection& selection) = 0;
+  /// Those that have evidence within the selection. A daemon's runs are not among them.
+  virtual Result<std::vector<StoredRun>> local_runs(const Selection& selection) = 0;
   virtual Result<std::vector<LabelSummary>> labels(const Selection& selection,
                                                    const std::vector<std::string>& identities) = 0;
   /// Rows with an end in that module, which comes first in `modules`, summed into one group for each source.

@@ -21,10 +21,9 @@ std::optional<FunctionKey> FunctionKey::parse(std::string_view text) {
 }
 
 std::string build_key(const Module& module) {
-  constexpr std::size_t kDigits = 16;
-  // A build whose id another has too goes by its content.
+  // A build whose id another has too goes by its content. The id is whole, since BOLT changes only its last bit.
   const bool has_own_id = !module.build_id.empty() && module.identity == identity_from_build_id(module.build_id);
-  return printable(has_own_id ? module.build_id.substr(0, kDigits) : module.identity);
+  return printable(has_own_id ? module.build_id : module.identity);
 }
 
 }  // namespace cfgprof

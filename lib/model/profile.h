@@ -11,6 +11,7 @@
 #include "model/finding.h"
 #include "model/frequency.h"
 #include "model/loop_forest.h"
+#include "model/measure.h"
 #include "model/module.h"
 #include "model/source.h"
 #include "model/source_map.h"
@@ -80,6 +81,8 @@ struct ProfileContext {
   std::vector<SourceKind> sources;  // empty for a static estimate
   CountKind counts = CountKind::Static;
   std::optional<TimeRange> window;  // the stored windows that the selection was rounded out to
+  Measure measure{};
+  std::string build_suffix{};  // see BuildNames
 };
 
 }  // namespace cfgprof

@@ -6,7 +6,9 @@
 #include <vector>
 
 #include "model/batch.h"
+#include "model/build_names.h"
 #include "model/finding.h"
+#include "model/measure.h"
 #include "model/module.h"
 #include "model/time.h"
 
@@ -27,6 +29,9 @@ struct Ranking {
   std::vector<SourceKind> sources;
   std::uint64_t samples = 0;
   std::optional<TimeRange> window;
+  Measure measure{};
+  BuildNames names{};
+  std::vector<std::string> notes{};  // what the selection leaves out, and how to get it
 };
 
 /// A row of `list builds`.
@@ -35,6 +40,7 @@ struct BuildSummary {
   std::uint64_t samples = 0;
   std::optional<TimeRange> seen;  // absent if it has only static estimates
   bool code_stored = false;
+  double share = 0;  // only `list` works it out
 };
 
 /// A row of `list labels`.

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "model/measure.h"
 #include "model/module.h"
 #include "model/segment.h"
 #include "model/source_map.h"
@@ -15,7 +16,7 @@ namespace cfgprof {
 struct SampledAddress {
   ElfAddress address{};
   std::uint64_t samples = 0;
-  double cost = 0;  // nanoseconds, or else occurrences of TimeProfile::event
+  double cost = 0;  // nanoseconds, or else occurrences of the measure's event
 };
 
 struct SampledFunction {
@@ -33,9 +34,9 @@ struct SampledModule {
 
 /// Where the samples fell, with nothing inferred.
 struct TimeProfile {
-  std::vector<SampledModule> modules;  // hottest first
+  std::vector<SampledModule> modules;  // hottest first, but `[kernel]` and `[unsampled]` last
   std::optional<TimeRange> window;
-  std::string event;  // empty unless it is one that does not stand for time, such as cache misses
+  Measure measure;
 };
 
 }  // namespace cfgprof

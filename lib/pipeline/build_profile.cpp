@@ -33,7 +33,9 @@ BuildProfile::BuildProfile(const Catalogue& catalogue, const StoredBuild& build,
       context_{.binary = build.summary.module,
                .sources = sources_of({&build, 1}),
                .counts = blend_.count_kind(),
-               .window = build.summary.seen},
+               .window = build.summary.seen,
+               .measure = catalogue.measure(),
+               .build_suffix = catalogue.names().suffix(build.summary.module)},
       times_(time_by_function(catalogue, evidence, program_)) {}
 
 std::vector<FunctionId> BuildProfile::functions_with_evidence() const {

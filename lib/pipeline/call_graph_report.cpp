@@ -32,6 +32,14 @@ class Gathering {
     return {};
   }
 
+  /// For time in no known function, which still is a part of the whole.
+  void add_whole(const StoredBuild& build, double share) {
+    const Module& module = build.summary.module;
+    builder_.add({.function = {module, std::string(name_without_functions(module)), std::nullopt},
+                  .samples = build.summary.samples,
+                  .share = share});
+  }
+
   CallGraph finish(const std::optional<FunctionName>& focus, CountKind counts) && {
     if (counts == CountKind::Static) builder_.propagate_static_counts();
     CallGraph graph = std::move(builder_).finish(focus);
@@ -87,6 +95,7 @@ Result<CallGraph> report_call_graph(const Catalogue& catalogue, const std::optio
     Result<Program> program = named_program(catalogue, stored);
     if (!program) {
       unread.add(stored, program.error());
+      gathering.add_whole(stored, catalogue.share_of(stored));
       continue;
     }
     ASSIGN_OR_RETURN(const BuildProfile build, BuildProfile::load(catalogue, stored, std::move(*program)));
@@ -100,6 +109,8 @@ Result<CallGraph> report_call_graph(const Catalogue& catalogue, const std::optio
   CallGraph graph = std::move(gathering).finish(focus, *counts);
   graph.sources = sources_of(builds);
   graph.window = window;
+  graph.measure = catalogue.measure();
+  graph.names = catalogue.names();
   return graph;
 }
 

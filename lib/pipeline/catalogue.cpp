@@ -9,19 +9,14 @@
 #include <set>
 
 #include "clickhouse/fleet_reader.h"
-#include "infer/cost_model.h"
 #include "model/text.h"
+#include "pipeline/event_choice.h"
 #include "pipeline/locked_reader.h"
+#include "pipeline/replaced_runs.h"
 #include "store/sqlite_reader.h"
 
 namespace cfgprof {
 namespace {
-
-double time_of(const StoredBuild& build) {
-  double time = 0;
-  for (const Exposure& exposure : build.exposures) time += exposure.weight * nanoseconds_per(exposure.source.unit);
-  return time;
-}
 
 std::string_view file_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }
 
@@ -33,6 +28,8 @@ bool is_copy_of(const StoredBuild& build, const Module& file, const std::string&
 }
 
 bool is_provisional(const StoredBuild& build) { return build.summary.module.is_provisional(); }
+
+bool is_code(const StoredBuild& build) { return !is_time_only(build.summary.module); }
 
 /// Shows how the times were read, and why they miss.
 std::string times_text(const Selection& selection, const std::vector<StoredBuild>& everything) {
@@ -84,12 +81,6 @@ bool is_called(std::string_view file_name, std::string_view typed) {
   return file_name == typed || (is_library && file_name.starts_with(typed) && file_name[typed.size()] == '.');
 }
 
-std::string id_of(const Module& module) {
-  if (module.is_provisional()) return {};
-  if (module.identity == identity_from_build_id(module.build_id)) return module.build_id;
-  return module.identity.substr(module.identity.find(':') + 1);
-}
-
 Result<std::unique_ptr<EvidenceReader>> open_database(const std::string& database) {
   if (is_url(database)) return access_from_environment(database).and_then(open_fleet_reader);
   if (::access(database.c_str(), F_OK) != 0 && errno == ENOENT) {
@@ -105,16 +96,80 @@ Result<std::unique_ptr<EvidenceReader>> open_database(const std::string& databas
 Result<Catalogue> Catalogue::open(Query query) {
   ASSIGN_OR_RETURN(auto reader, open_database(query.database));
   Catalogue catalogue(std::move(query), std::move(reader));
-  ASSIGN_OR_RETURN(catalogue.builds_, catalogue.reader_->builds(catalogue.query_.selection));
-  for (const StoredBuild& build : catalogue.builds_) catalogue.total_time_ += time_of(build);
-  std::ranges::stable_sort(catalogue.builds_, std::greater(), [](const StoredBuild& build) {
-    return std::pair(build.summary.seen.has_value(), time_of(build));
-  });
-  if (const auto& binary = catalogue.query_.binary) RETURN_IF_ERROR(catalogue.keep_matching_binary(*binary));
+  RETURN_IF_ERROR(catalogue.load());
   return catalogue;
 }
 
-Result<> Catalogue::keep_matching_binary(const std::string& binary) {
+Result<> Catalogue::load() {
+  Selection& selection = query_.selection;
+  selection.omitted = {};
+  ASSIGN_OR_RETURN(builds_, reader_->builds(selection));
+  sort_builds();
+  Matches matches;
+  if (query_.binary) {
+    ASSIGN_OR_RETURN(matches, match_binary(*query_.binary));
+  }
+
+  ASSIGN_OR_RETURN(std::vector<StoredRun> runs, reader_->local_runs(selection));
+  if (query_.event || !query_.all_events) RETURN_IF_ERROR(omit_other_events(matches, runs));
+  if (!query_.all_runs && !selection.since && !selection.until) omit_replaced_runs(matches, runs);
+  if (!selection.omitted.empty()) {
+    ASSIGN_OR_RETURN(builds_, reader_->builds(selection));
+  }
+  measure_ = measure_of(measure_.event, builds_);
+  sort_builds();
+
+  std::vector<Module> sampled;
+  for (const StoredBuild& build : sampled_builds()) {
+    total_ += amount_of(build);
+    sampled.push_back(build.summary.module);
+  }
+  names_ = BuildNames(sampled);
+  if (query_.binary) {
+    std::erase_if(builds_,
+                  [&](const StoredBuild& build) { return !matches.all.contains(build.summary.module.identity); });
+  }
+  return {};
+}
+
+void Catalogue::sort_builds() {
+  std::ranges::stable_sort(builds_, std::greater(), [&](const StoredBuild& build) {
+    return std::pair(build.summary.seen.has_value(), amount_of(build));
+  });
+}
+
+Result<> Catalogue::omit_other_events(const Matches& matches, std::vector<StoredRun>& runs) {
+  std::vector<StoredBuild> wanted;
+  std::ranges::copy_if(builds_, std::back_inserter(wanted),
+                       [&](const StoredBuild& build) { return matches.all.contains(build.summary.module.identity); });
+  Omissions& omitted = query_.selection.omitted;
+  ASSIGN_OR_RETURN(EventChoice choice, choose_events(query_.event, builds_, wanted, runs, omitted));
+  measure_.event = std::move(choice.event);
+  other_events_ = std::move(choice.others);
+  if (!query_.event && !other_events_.empty()) notes_.push_back(other_events_note(other_events_));
+  for (StoredRun& run : runs) {
+    std::erase_if(run.parts,
+                  [&](const StoredRun::Part& part) { return omitted.events.contains(event_of(part.source)); });
+  }
+  return {};
+}
+
+void Catalogue::omit_replaced_runs(const Matches& matches, std::span<const StoredRun> runs) {
+  std::vector<ReplacedRun> missed;
+  for (ReplacedRun& each : find_replaced_runs(runs, builds_, matches.exact.empty() ? matches.all : matches.exact)) {
+    query_.selection.omitted.runs.insert(each.run->name);
+    const auto is_wanted = [&](const StoredRun::Part& part) { return matches.all.contains(part.identity); };
+    if (!query_.binary || std::ranges::any_of(each.run->parts, is_wanted)) missed.push_back(std::move(each));
+  }
+  if (missed.empty()) return;
+  notes_.push_back(replaced_runs_note(missed));
+  std::set<std::string> listed;
+  for (const ReplacedRun& each : missed) {
+    if (listed.insert(each.rebuilt->summary.module.identity).second) replaced_builds_.push_back(each.rebuilt->summary);
+  }
+}
+
+Result<Catalogue::Matches> Catalogue::match_binary(const std::string& binary) {
   const std::string resolved = real_path(binary);
   const Result<ElfImage> image = ElfImage::open(resolved);
   if (image) given_file_ = {image->module(), image->code_hash()};
@@ -139,8 +194,13 @@ Result<> Catalogue::keep_matching_binary(const std::string& binary) {
                 listing(builds_));
   }
   if (!image && exists && is_path) spdlog::warn("--binary selects by its path alone: {}", image.error().message);
-  std::erase_if(builds_, std::not_fn(matches));
-  return {};
+  Matches found;
+  for (const StoredBuild& build : builds_) {
+    const Module& module = build.summary.module;
+    if (matches(build)) found.all.insert(module.identity);
+    if (build.summary.seen && (has_build_id(module, binary) || is_given(build))) found.exact.insert(module.identity);
+  }
+  return found;
 }
 
 std::span<const StoredBuild> Catalogue::sampled_builds() const {
@@ -162,27 +222,38 @@ Result<> Catalogue::require_samples() const {
 
 Result<const StoredBuild*> Catalogue::only_sampled_build() const {
   RETURN_IF_ERROR(require_samples());
-  const std::span<const StoredBuild> sampled = sampled_builds();
-  if (sampled.size() == 1) return sampled.data();
+  std::vector<StoredBuild> sampled;
+  std::ranges::copy_if(sampled_builds(), std::back_inserter(sampled), is_code);
+  if (sampled.empty()) return fail("no sample fell in a program's code; `cfgprof top` shows where the time went");
+  if (sampled.size() == 1) return &*std::ranges::find_if(builds_, is_code);
   const auto real_builds = std::ranges::count_if(sampled, std::not_fn(is_provisional));
   if (real_builds == 1) {
     std::vector<StoredBuild> left_out;
     std::ranges::copy_if(sampled, std::back_inserter(left_out), is_provisional);
     spdlog::warn("samples in code of no known build are left out:{}", listing(left_out));
-    return &*std::ranges::find_if_not(sampled, is_provisional);
+    return &*std::ranges::find_if(builds_,
+                                  [](const StoredBuild& build) { return is_code(build) && !is_provisional(build); });
   }
   return fail("the selection holds {} builds; choose one with --binary and its {}:{}", sampled.size(),
               real_builds == 0 ? "path, and with --since, --until or --label" : "build-id, name or path",
               listing(sampled));
 }
 
-double Catalogue::share_of(const Source& source, double weight) const {
-  return total_time_ > 0 ? std::min(weight * nanoseconds_per(source.unit) / total_time_, 1.0) : 0;
+double Catalogue::amount_of(const Source& source, double weight) const {
+  return cfgprof::amount_of(measure_, source, weight);
 }
 
-double Catalogue::share_of(const StoredBuild& build) const {
-  return total_time_ > 0 ? time_of(build) / total_time_ : 0;
+double Catalogue::amount_of(const StoredBuild& build) const {
+  double amount = 0;
+  for (const auto& [source, weight] : build.exposures) amount += amount_of(source, weight);
+  return amount;
 }
+
+double Catalogue::share_of(const Source& source, double weight) const {
+  return total_ > 0 ? std::min(amount_of(source, weight) / total_, 1.0) : 0;
+}
+
+double Catalogue::share_of(const StoredBuild& build) const { return total_ > 0 ? amount_of(build) / total_ : 0; }
 
 Result<Evidence> Catalogue::evidence(const StoredBuild& build, EvidenceDetail detail) const {
   return reader_->evidence(query_.selection, build.summary.module.identity, detail);
@@ -204,6 +275,7 @@ Result<ElfImage> Catalogue::image(const StoredBuild& build) const {
     ASSIGN_OR_RETURN(FileDescriptor code, reader_->code(module.identity));
     return ElfImage::open(std::move(code), module.path);
   }
+  if (is_time_only(module)) return fail("{} is a total of time, so it has no graphs", module.path);
   if (module.kind != ModuleKind::File) return fail("{} is not code from a file, so it has no graphs", module.path);
   for (const std::string& path : build.paths) {
     Result<ElfImage> found = ElfImage::open(path);

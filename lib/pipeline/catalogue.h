@@ -2,11 +2,15 @@
 
 #include <memory>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "elf/debug_search.h"
+#include "model/build_names.h"
 #include "model/evidence_reader.h"
+#include "model/measure.h"
 #include "recover/program.h"
 
 namespace cfgprof {
@@ -16,12 +20,18 @@ struct Query {
   Selection selection;
   std::optional<std::string> binary;  // a path, a file name, or the start of a build-id
   DebugSearch debug;
+  std::optional<std::string> event{};  // as it was typed; without one, CPU time
+  bool all_events = false;             // for counts that are not added up as time; `event` overrides it
+  bool all_runs = false;               // also those of builds that were replaced, as a selection by time has
 };
 
 /// Threads may share the reader.
 Result<std::unique_ptr<EvidenceReader>> open_database(const std::string& database);
 
 /// The builds that a query selects, and the way to their evidence and code. Threads may share it, and its reader.
+///
+/// It takes one measure, and of the runs of `record` those whose program has not been replaced since. The selection of
+/// its `query` has those omissions, and `notes` tells the user of them.
 class Catalogue {
  public:
   static Result<Catalogue> open(Query query);
@@ -31,10 +41,24 @@ class Catalogue {
   [[nodiscard]] std::span<const StoredBuild> sampled_builds() const;
   /// Fails, saying why, if the selection holds no samples.
   [[nodiscard]] Result<> require_samples() const;
-  /// Fails, listing them, unless exactly one build has samples. Beside a real build, provisional ones only warn.
+  /// Fails, listing them, unless exactly one build of a program's code has samples. Beside a real build, provisional
+  /// ones only warn.
   [[nodiscard]] Result<const StoredBuild*> only_sampled_build() const;
 
-  /// Of all the time in the selection, whichever binary was asked for.
+  [[nodiscard]] const Measure& measure() const { return measure_; }
+  [[nodiscard]] const BuildNames& names() const { return names_; }
+  /// Printable lines that say what was left out unasked, and how to get it.
+  [[nodiscard]] const std::vector<std::string>& notes() const { return notes_; }
+  /// The names of the events that were left out.
+  [[nodiscard]] const std::set<std::string>& other_events() const { return other_events_; }
+  /// Those whose runs were left out, the latest first. Their numbers are of all their runs.
+  [[nodiscard]] const std::vector<BuildSummary>& replaced_builds() const { return replaced_builds_; }
+
+  /// In nanoseconds, or in occurrences of the measure's event.
+  [[nodiscard]] double amount_of(const Source& source, double weight) const;
+  [[nodiscard]] double amount_of(const StoredBuild& build) const;
+  // These three are of all the time in the selection, whichever binary was asked for.
+  [[nodiscard]] double total_amount() const { return total_; }
   [[nodiscard]] double share_of(const Source& source, double weight) const;
   [[nodiscard]] double share_of(const StoredBuild& build) const;
 
@@ -56,20 +80,32 @@ class Catalogue {
 
   Catalogue(Query query, std::unique_ptr<EvidenceReader> reader)
       : query_(std::move(query)), reader_(std::move(reader)) {}
-  Result<> keep_matching_binary(const std::string& binary);
+  /// The identities of the builds that the query's binary selects.
+  struct Matches {
+    std::set<std::string> all;
+    std::set<std::string> exact;  // by their id or their file, and not by a name that other builds can have
+  };
+
+  Result<> load();
+  void sort_builds();
+  Result<Matches> match_binary(const std::string& binary);
+  Result<> omit_other_events(const Matches& matches, std::vector<StoredRun>& runs);
+  void omit_replaced_runs(const Matches& matches, std::span<const StoredRun> runs);
 
   Query query_;
   std::unique_ptr<EvidenceReader> reader_;
   std::vector<StoredBuild> builds_;
   std::optional<GivenFile> given_file_;
-  double total_time_ = 0;
+  double total_ = 0;
+  Measure measure_;
+  BuildNames names_;
+  std::vector<std::string> notes_;
+  std::set<std::string> other_events_;
+  std::vector<BuildSummary> replaced_builds_;
 };
 
 /// Whether a user means this file by that name: "libc.so.6" is also called "libc.so" and "libc".
 bool is_called(std::string_view file_name, std::string_view typed);
-
-/// What `--binary` selects it by: the build-id, or the hash that stands in for it. Empty for a provisional module.
-std::string id_of(const Module& module);
 
 /// The sources that saw these builds, best first.
 std::vector<SourceKind> sources_of(std::span<const StoredBuild> builds);

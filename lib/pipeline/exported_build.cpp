@@ -2,6 +2,7 @@
 
 #include "elf/linker_symbols.h"
 #include "elf/pseudo_probes.h"
+#include "infer/unseen_code.h"
 #include "pipeline/call_finder.h"
 #include "pipeline/rendering.h"
 
@@ -83,15 +84,15 @@ Result<ExportedBuild::Outcome> ExportedBuild::write_functions(const Writer& writ
   CallFinder calls(build, others);
   Outcome outcome;
   const auto emit = [&](FunctionProfile function) -> Result<> {
-    Backing backing = backing_of(function);
+    const double measured = measured_part(function);
     if (is_traced) clear_unseen_code(function);
     calls.add_calls(function);
     if (debug_) function.source = debug_->map(function.cfg.instructions);
-    if (!write(function)) {
-      backing.measured = 0;
+    if (write(function)) {
+      outcome.measured_share += measured * function.share;
+    } else {
       outcome.omitted_share += function.share;
     }
-    outcome.backing += backing;
     return {};
   };
   const auto profile = [&](FunctionId function) { return build.profile(function, 0); };

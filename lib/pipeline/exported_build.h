@@ -3,7 +3,6 @@
 #include <functional>
 
 #include "elf/debug_info.h"
-#include "infer/unseen_code.h"
 #include "model/probe_table.h"
 #include "model/symbol_table.h"
 #include "pipeline/build_profile.h"
@@ -20,8 +19,9 @@ class ExportedBuild {
   /// Says whether the function could be written.
   using Writer = std::function<bool(const FunctionProfile&)>;
   struct Outcome {
-    Backing backing;           // what could not be written is not backed
-    double omitted_share = 0;  // of the selection's time
+    // Both are shares of the selection's time.
+    double measured_share = 0;  // what could not be written is not measured
+    double omitted_share = 0;
     std::vector<SkippedFunction> skipped;
   };
 

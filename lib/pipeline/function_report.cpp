@@ -30,20 +30,21 @@ Result<UnreadBuilds> visit_programs(const Catalogue& catalogue, const Progress& 
                                     const std::function<bool(const StoredBuild&)>& wanted,
                                     const std::function<Result<>(const StoredBuild&, Program)>& visit) {
   const std::span<const StoredBuild> builds = catalogue.builds();
-  Result<> outcome;
+  std::optional<Result<>> outcome;
   UnreadBuilds unread;
   for (std::size_t i = 0; i < builds.size() && wanted(builds[i]); ++i) {
+    if (is_time_only(builds[i].summary.module)) continue;
     progress("reading builds", i, builds.size());
     Result<Program> program = named_program(catalogue, builds[i]);
     if (!program) {
-      if (i == 0) outcome = Failure(program.error());
+      if (!outcome) outcome = Failure(program.error());
       unread.add(builds[i], program.error());
       continue;
     }
-    outcome = {};
+    outcome = Result<>();
     RETURN_IF_ERROR(visit(builds[i], std::move(*program)));
   }
-  RETURN_IF_ERROR(outcome);
+  if (outcome) RETURN_IF_ERROR(*outcome);
   return unread;
 }
 
@@ -116,6 +117,10 @@ void mention_inlined(const Catalogue& catalogue, const Choice& choice, const std
 
 Result<Choice> choose_named(const Catalogue& catalogue, const std::string& name, const Progress& progress) {
   if (catalogue.builds().empty()) RETURN_IF_ERROR(catalogue.require_samples());
+  for (const StoredBuild& build : catalogue.sampled_builds()) {
+    const Module& module = build.summary.module;
+    if (is_time_only(module) && module.path == name) return Failure(catalogue.image(build).error());
+  }
   FunctionSearch search(name);
   std::optional<Choice> choice;
   // Builds with no samples in the selection count only if no sampled one has the name. A fleet has too many of them.
@@ -150,7 +155,8 @@ Result<FunctionReport> profile_or_estimate(const BuildProfile& build, FunctionId
     return FunctionReport{build.context(), std::move(profile)};
   }
   ASSIGN_OR_RETURN(AnalysedFunction analysed, build.analysis(function));
-  return FunctionReport{{.binary = build.context().binary}, static_profile(std::move(analysed), infrequent_share)};
+  return FunctionReport{{.binary = build.context().binary, .build_suffix = build.context().build_suffix},
+                        static_profile(std::move(analysed), infrequent_share)};
 }
 
 }  // namespace

@@ -124,12 +124,21 @@ std::string FunctionSearch::listing() const {
   std::ranges::stable_sort(sorted, {}, [](const Candidate& each) { return std::pair(-each.share, each.name.size()); });
   sorted.resize(std::min(sorted.size(), kMost));
 
+  const auto shown_id = [&](const Candidate& each) {
+    constexpr std::size_t kDigits = 8;
+    // BOLT changes only the last bit of a build-id.
+    const std::string start = each.build_id.substr(0, kDigits);
+    const auto is_twin = [&](const Candidate& other) {
+      return other.build_id != each.build_id && other.build_id.starts_with(start);
+    };
+    return printable(std::ranges::any_of(sorted, is_twin) ? each.build_id : start);
+  };
   std::size_t width = 0;
   for (const Candidate& each : sorted) width = std::max(width, each.place.size());
   std::string text;
   for (const Candidate& each : sorted) {
     const std::string share = each.share > 0 ? fmt::format("{:.1f}%", 100 * each.share) : "";
-    text += fmt::format("\n  {:>6}  {:8.8}  {:{}}  {:.200}", share, each.build_id, printable(each.place), width,
+    text += fmt::format("\n  {:>6}  {:8}  {:{}}  {:.200}", share, shown_id(each), printable(each.place), width,
                         printable(each.name));
   }
   if (candidates_.size() > kMost) text += fmt::format("\n  and {} more", candidates_.size() - kMost);

@@ -15,6 +15,9 @@ class LockedReader final : public EvidenceReader {
   Result<std::vector<StoredBuild>> builds(const Selection& selection) override {
     return locked(&EvidenceReader::builds, selection);
   }
+  Result<std::vector<StoredRun>> local_runs(const Selection& selection) override {
+    return locked(&EvidenceReader::local_runs, selection);
+  }
   Result<std::vector<LabelSummary>> labels(const Selection& selection,
                                            const std::vector<std::string>& identities) override {
     return locked(&EvidenceReader::labels, selection, identities);

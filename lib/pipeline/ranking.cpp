@@ -1,7 +1,6 @@
 #include "pipeline/ranking.h"
 
 #include <algorithm>
-#include <set>
 
 #include "base/parallel.h"
 #include "pipeline/code_part.h"
@@ -13,6 +12,7 @@ namespace cfgprof {
 std::string_view name_without_functions(const Module& module) {
   if (module.kind == ModuleKind::Anonymous) return "[anonymous code]";
   if (module.kind == ModuleKind::Kernel) return "[kernel]";
+  if (module.kind == ModuleKind::Unsampled) return "[unsampled]";
   return "[unknown code]";
 }
 
@@ -76,24 +76,13 @@ SamplesByAddress samples_by_address(const Evidence& evidence, const Program& pro
   return samples;
 }
 
-std::string events_other_than_time(const Catalogue& catalogue) {
-  std::set<std::string> events;
-  for (const StoredBuild& build : catalogue.sampled_builds()) {
-    for (const auto& [source, weight] : build.exposures) {
-      if (source.unit != PeriodUnit::Time && source.unit != PeriodUnit::Cycles) {
-        events.insert(source.event.empty() ? std::string(name_of(source.unit)) : source.event);
-      }
-    }
-  }
-  std::string text;
-  for (const std::string& event : events) text.append(text.empty() ? "" : " and ").append(event);
-  return text;
-}
-
 Result<Ranking> rank_functions(const Catalogue& catalogue, std::size_t limit, const Progress& progress) {
   RETURN_IF_ERROR(catalogue.require_samples());
   const std::span<const StoredBuild> builds = catalogue.sampled_builds();
-  Ranking ranking{.sources = sources_of(builds)};
+  Ranking ranking{.sources = sources_of(builds),
+                  .measure = catalogue.measure(),
+                  .names = catalogue.names(),
+                  .notes = catalogue.notes()};
   for (const StoredBuild& build : builds) {
     ranking.samples += build.summary.samples;
     if (build.summary.seen) ranking.window = covering(ranking.window, *build.summary.seen);
@@ -102,7 +91,7 @@ Result<Ranking> rank_functions(const Catalogue& catalogue, std::size_t limit, co
   std::vector<HotFunction>& functions = ranking.functions;
   // A build that is colder as a whole than the last function listed need not be opened.
   const auto can_be_listed = [&](const StoredBuild& build) {
-    return build.summary.samples != 0 &&
+    return build.has_time() &&
            (limit == 0 || functions.size() < limit || catalogue.share_of(build) > functions.back().share);
   };
   constexpr std::size_t kBuildsAtOnce = 8;

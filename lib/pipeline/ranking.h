@@ -25,9 +25,6 @@ Result<TimeByFunction> time_of_functions(const Catalogue& catalogue, const Store
 using SamplesByAddress = std::map<ElfAddress, std::uint64_t>;
 SamplesByAddress samples_by_address(const Evidence& evidence, const Program& program);
 
-/// The sampled events that do not measure time, as "cache-misses"; empty if all do.
-std::string events_other_than_time(const Catalogue& catalogue);
-
 /// The `limit` hottest functions; all of them if it is 0.
 Result<Ranking> rank_functions(const Catalogue& catalogue, std::size_t limit, const Progress& progress);
 

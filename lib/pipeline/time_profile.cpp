@@ -1,11 +1,9 @@
 #include "pipeline/time_profile.h"
 
+#include <algorithm>
 #include <map>
-#include <set>
 
 #include "elf/debug_info.h"
-#include "infer/cost_model.h"
-#include "model/text.h"
 #include "pipeline/other_names.h"
 #include "pipeline/ranking.h"
 #include "pipeline/unread_builds.h"
@@ -25,7 +23,7 @@ void add_source(DebugInfo& debug, SampledFunction& function) {
 std::vector<SampledFunction> functions_of(const Catalogue& catalogue, const StoredBuild& build, const Program& program,
                                           const Evidence& evidence) {
   std::map<std::optional<FunctionId>, std::vector<SampledAddress>> by_function;
-  for (const SampledAddress& each : sampled_addresses(evidence, program.image().segments())) {
+  for (const SampledAddress& each : sampled_addresses(catalogue, evidence, program.image().segments())) {
     by_function[program.function_at(each.address)].push_back(each);
   }
   Result<DebugInfo> debug = find_debug_file(program.image(), build.paths, catalogue.query().debug)  //
@@ -42,7 +40,8 @@ std::vector<SampledFunction> functions_of(const Catalogue& catalogue, const Stor
 
 }  // namespace
 
-std::vector<SampledAddress> sampled_addresses(const Evidence& evidence, std::span<const LoadSegment> segments) {
+std::vector<SampledAddress> sampled_addresses(const Catalogue& catalogue, const Evidence& evidence,
+                                              std::span<const LoadSegment> segments) {
   std::map<ElfAddress, SampledAddress> sums;
   for (const EvidenceGroup& group : evidence.groups) {
     for (const TickRow& tick : group.ticks) {
@@ -50,7 +49,7 @@ std::vector<SampledAddress> sampled_addresses(const Evidence& evidence, std::spa
       const ElfAddress address = to_elf_address(segments, tick.at.offset).value_or(ElfAddress{});
       SampledAddress& sum = sums.try_emplace(address, SampledAddress{.address = address}).first->second;
       sum.samples = saturating_add(sum.samples, tick.tally.count);
-      sum.cost += tick.tally.weight * nanoseconds_per(group.source.unit);
+      sum.cost += catalogue.amount_of(group.source, tick.tally.weight);
     }
   }
   std::vector<SampledAddress> addresses;
@@ -59,25 +58,12 @@ std::vector<SampledAddress> sampled_addresses(const Evidence& evidence, std::spa
   return addresses;
 }
 
-Result<std::string> counted_event(const Catalogue& catalogue) {
-  std::set<std::string> events;
-  for (const StoredBuild& build : catalogue.sampled_builds()) {
-    for (const auto& [source, weight] : build.exposures) {
-      events.insert(source.unit == PeriodUnit::OtherEvents ? source.event : "");
-    }
-  }
-  if (events.size() <= 1) return events.empty() ? "" : *events.begin();
-  return fail("samples of {} cannot be added to the selection's others; part them with --label, --since or --until",
-              printable(*events.rbegin()));
-}
-
 Result<TimeProfile> load_time_profile(const Catalogue& catalogue, const Progress& progress) {
-  TimeProfile profile;
-  ASSIGN_OR_RETURN(profile.event, counted_event(catalogue));
+  TimeProfile profile{.measure = catalogue.measure()};
   const std::span<const StoredBuild> builds = catalogue.sampled_builds();
   UnreadBuilds unread;
   for (const StoredBuild& build : builds) {
-    if (build.summary.samples == 0) continue;
+    if (!build.has_time()) continue;
     progress("reading builds", &build - builds.data(), builds.size());
     if (build.summary.seen) profile.window = covering(profile.window, *build.summary.seen);
     ASSIGN_OR_RETURN(const Evidence evidence, catalogue.evidence(build, EvidenceDetail::SamplesOnly));
@@ -87,10 +73,12 @@ Result<TimeProfile> load_time_profile(const Catalogue& catalogue, const Progress
       module.functions = functions_of(catalogue, build, *program, evidence);
     } else {
       unread.add(build, program.error());
-      module.functions.push_back(
-          {.name = std::string(name_without_functions(module.module)), .addresses = sampled_addresses(evidence, {})});
+      module.functions.push_back({.name = std::string(name_without_functions(module.module)),
+                                  .addresses = sampled_addresses(catalogue, evidence, {})});
     }
   }
+  // pprof takes the first for the program.
+  std::ranges::stable_partition(profile.modules, [](const SampledModule& each) { return !is_time_only(each.module); });
   unread.warn();
   return profile;
 }

@@ -4,7 +4,6 @@
 #include <array>
 #include <map>
 
-#include "infer/cost_model.h"
 #include "pipeline/code_part.h"
 
 namespace cfgprof {
@@ -33,6 +32,10 @@ std::vector<Timestamp> bounds_of(const TimeRange& window, seconds step) {
 /// By the functions' places.
 Result<std::map<std::size_t, CodePart>> parts_of(const Catalogue& catalogue, std::span<const HotFunction> functions) {
   std::map<std::size_t, CodePart> parts;
+  for (std::size_t i = 0; i < functions.size(); ++i) {
+    const Module& module = functions[i].binary;
+    if (is_time_only(module)) parts[i] = {module.identity, {{FileOffset{0}, FileOffset{1}}}};
+  }
   for (const StoredBuild& build : catalogue.sampled_builds()) {
     const auto is_its = [&](const HotFunction& each) { return each.address && each.binary == build.summary.module; };
     if (std::ranges::none_of(functions, is_its)) continue;
@@ -79,7 +82,7 @@ Result<Trend> trend_of(const Catalogue& catalogue, const Ranking& ranking, std::
   for (const HistoryRow& row : rows) {
     for (std::size_t i = 0; i < steps; ++i) {
       const double scale = overlap(row.window, trend.bounds[i], trend.bounds[i + 1], i + 1 == steps) *
-                           nanoseconds_per(row.source.unit) / 1e9;
+                           catalogue.amount_of(row.source, 1) / (catalogue.measure().is_time() ? 1e9 : 1);
       trend.total[i] += scale * row.weight;
       for (std::size_t part = 0; part < parts.size(); ++part) {
         trend.functions[places[part]][i] += scale * row.part_weights[part];

@@ -4,7 +4,8 @@
 
 namespace cfgprof {
 
-/// CPU seconds in each step of time. A stored window that spans several steps is spread evenly over its time.
+/// CPU seconds, or occurrences of the chosen event, in each step of time. A stored window that spans several steps is
+/// spread evenly over its time.
 struct Trend {
   std::vector<Timestamp> bounds;  // one more than there are steps
   std::vector<double> total;      // in all binaries

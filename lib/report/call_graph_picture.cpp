@@ -18,11 +18,14 @@ constexpr std::size_t kNameColumns = 40;
 std::string node_statement(const CallGraph& graph, std::uint32_t index, const CallHeat& heat) {
   const CallNode& node = graph.nodes[index];
   const Colour colour = heat_colour(heat.step(node));
-  const std::string_view measure = graph.counts == CountKind::Static ? " of work" : " of time";
+  const std::string_view sampled = graph.measure.is_time() ? " of time" : " of events";
+  const std::string_view measure = graph.counts == CountKind::Static ? " of work" : sampled;
   const std::array<std::string, 2> numbers{
       node.share > 0 ? percent(node.share).append(measure) : "",
       node.calls == Frequency() ? "" : fmt::format("×{}{}", guess_mark(graph), rounded(node.calls.value()))};
-  const std::string module = node.function.module.path.empty() ? "imported" : printable(node.function.module.name());
+  const Module& home = node.function.module;
+  const std::string module =
+      home.path.empty() ? "imported" : excerpt(home.name(), kNameColumns) + printable(graph.names.suffix(home));
   return fmt::format(
       "  F{0} [id=F{0}, fillcolor=\"{1}\", fontcolor=\"{2}\", peripheries={3}, tooltip=\"{4}&#10;Calls {5}&#10;Heat "
       "{6}\", "
@@ -31,7 +34,7 @@ std::string node_statement(const CallGraph& graph, std::uint32_t index, const Ca
       index, hex_of(colour), hex_of(ink_on(colour)), graph.focus == index ? 2 : 1, counted(node.samples, "sample"),
       grouped(node.calls.value()), heat.step(node),
       dot::label_text(brief_name(node.function.name, kNameColumns), kNameColumns),
-      dot::label_text(module, kNameColumns), dot::label_text(joined(numbers, "  "), kNameColumns));
+      dot::label_text(module, width_of(module)), dot::label_text(joined(numbers, "  "), kNameColumns));
 }
 
 std::string arc_statement(const CallGraph& graph, const CallArc& arc, const CallHeat& heat) {

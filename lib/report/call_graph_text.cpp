@@ -27,7 +27,8 @@ class CallListing {
     if (graph_.focus) selection.shows.assign(graph_.nodes.size(), true);
     text_ = paint_.bold(call_graph_title(graph_)) + '\n';
     for (const std::string& line : call_graph_summary(graph_, selection)) text_ += line + '\n';
-    text_ += '\n' + paint_.bold(fmt::format("{:>6} Heat Calls", graph_.counts == CountKind::Static ? "Work" : "Time"));
+    const char* const sampled = graph_.measure.is_time() ? "Time" : "Events";
+    text_ += '\n' + paint_.bold(fmt::format("{:>6} Heat Calls", graph_.counts == CountKind::Static ? "Work" : sampled));
 
     std::vector<Arcs> into(graph_.nodes.size());
     std::vector<Arcs> out_of(graph_.nodes.size());
@@ -67,7 +68,7 @@ class CallListing {
   void write_node(const CallNode& node) {
     text_ += fmt::format("\n{:>6} {}{:>6}  {}\n", percent(node.share), swatch(heat_.step(node)),
                          node.calls == Frequency() ? "" : count_text(node.calls),
-                         paint_.bold(fitted(callee_text(node.function, {}), "")));
+                         paint_.bold(fitted(callee_text(node.function, {}, graph_.names), "")));
   }
 
   void write_arcs(Arcs& arcs, bool inward) {
@@ -89,8 +90,9 @@ class CallListing {
     const std::array<std::string, 2> notes{arc.is_indirect ? "indirect " + percent(arc.share) : "",
                                            arc.observed > 0 ? "seen " + rounded(arc.observed) : ""};
     const std::string note = joined(notes, ", ");
-    return fitted(inward ? callee_text(caller, callee.module) : callee_text(callee, caller.module),
-                  note.empty() ? "" : "  (" + note + ')');
+    return fitted(
+        inward ? callee_text(caller, callee.module, graph_.names) : callee_text(callee, caller.module, graph_.names),
+        note.empty() ? "" : "  (" + note + ')');
   }
 
   const CallGraph& graph_;

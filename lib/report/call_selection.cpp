@@ -38,7 +38,9 @@ std::vector<double> importance_of_nodes(const CallGraph& graph) {
 /// The samples, or for a static estimate something as large as its counts.
 double weight_per_share(const CallGraph& graph) {
   if (graph.counts == CountKind::Static || graph.nodes.empty()) return 0x1p30;
-  return share_of(static_cast<double>(graph.nodes.front().samples), graph.nodes.front().share);
+  // Time that was counted has no samples.
+  const auto sampled = std::ranges::find_if(graph.nodes, [](const CallNode& node) { return node.samples > 0; });
+  return sampled == graph.nodes.end() ? 0 : share_of(static_cast<double>(sampled->samples), sampled->share);
 }
 
 Frequency most_calls(const CallGraph& graph) {
@@ -103,6 +105,7 @@ std::vector<std::string> call_graph_summary(const CallGraph& graph, const CallSe
     lines.push_back(fmt::format("Samples from {}; stored windows from {}", source_names(graph.sources),
                                 window_text(*graph.window)));
   }
+  if (std::string caption = graph.measure.caption(); !caption.empty()) lines.push_back(std::move(caption));
   lines.push_back(guess_mark(graph).empty()
                       ? counts_line(graph.counts)
                       : "Counts (~) are guesses that can be off a hundredfold, since these samples hold no calls");

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "model/build_names.h"
 #include "model/text.h"
 #include "report/brief_name.h"
 #include "report/tables.h"
@@ -15,9 +16,11 @@ namespace {
 
 std::string place_line(const ProfileContext& context, const FunctionProfile& function) {
   constexpr std::size_t kBuildIdDigits = 12;
-  const std::string& build_id = context.binary.build_id;
+  // The suffix is longer where it has to be.
+  const std::string id = id_of(context.binary);
+  const std::string build_id = id.substr(0, std::max(kBuildIdDigits + 1, context.build_suffix.size()) - 1);
   return fmt::format("At {:#x} in {}{}", raw(function.cfg.address), printable(context.binary.path),
-                     build_id.empty() ? "" : ", build " + printable(build_id.substr(0, kBuildIdDigits)));
+                     build_id.empty() ? "" : ", build " + printable(build_id));
 }
 
 std::string unnamed_line(const ProfileContext& context, const FunctionProfile& function) {
@@ -53,18 +56,29 @@ std::string samples_line(const ProfileContext& context, const FunctionProfile& f
                      percent(function.share));
 }
 
+std::string measure_line(const ProfileContext& context) {
+  constexpr double kNotableShare = 0.01;
+  const Measure& measure = context.measure;
+  const std::array<std::string, 2> parts{measure.caption(),
+                                         measure.kernel_share >= kNotableShare
+                                             ? "The kernel has " + percent(measure.kernel_share) + " of the profile"
+                                             : ""};
+  return joined(parts, ". ");
+}
+
 std::string dropped_line(const FunctionProfile& function) {
   if (function.dropped_ranges == 0) return {};
   return fmt::format("Dropped {} that this code cannot have run, as across an unconditional jump",
                      counted(function.dropped_ranges, "recorded range"));
 }
 
-std::string counts_line(CountKind counts) {
-  switch (counts) {
+std::string counts_line(const ProfileContext& context) {
+  switch (context.counts) {
     case CountKind::Static:
       return "Counts are static estimates, per 2^20 calls; nothing ran";
     case CountKind::Estimated:
-      return "Counts are estimates of executions, made from samples";
+      return context.measure.is_time() ? "Counts are estimates of executions, made from samples"
+                                       : "Counts follow this event's samples, so they need not be executions";
     case CountKind::Absolute:
       break;
   }
@@ -99,23 +113,20 @@ std::string exit_role(BlockEnd end) {
 
 std::vector<std::string> summary_lines(const ProfileContext& context, const FunctionProfile& function,
                                        const Folding& folding) {
-  std::vector<std::string> lines{place_line(context, function),
-                                 unnamed_line(context, function),
-                                 source_line(function),
-                                 samples_line(context, function),
-                                 context.window ? "Stored windows from " + window_text(*context.window) : "",
-                                 counts_line(context.counts),
-                                 dropped_line(function),
-                                 size_line(function),
-                                 cold_part_line(function),
-                                 folded_line(function, folding)};
+  std::vector<std::string> lines{
+      place_line(context, function), unnamed_line(context, function),
+      source_line(function),         samples_line(context, function),
+      measure_line(context),         context.window ? "Stored windows from " + window_text(*context.window) : "",
+      counts_line(context),          dropped_line(function),
+      size_line(function),           cold_part_line(function),
+      folded_line(function, folding)};
   std::erase(lines, "");
   return lines;
 }
 
 std::vector<std::string> short_summary_lines(const ProfileContext& context, const FunctionProfile& function) {
-  std::vector<std::string> lines{place_line(context, function), samples_line(context, function),
-                                 counts_line(context.counts)};
+  std::vector<std::string> lines{place_line(context, function), samples_line(context, function), measure_line(context),
+                                 counts_line(context)};
   if (context.window) lines[1] += ", stored windows from " + window_text(*context.window);
   std::erase(lines, "");
   return lines;

@@ -55,8 +55,9 @@ void name_jump_target(std::string& jump, std::span<const Edge> edges) {
 
 class GraphWriter {
  public:
-  GraphWriter(const FunctionProfile& function, const Drawing& drawing, const ViewOptions& options)
-      : function_(function),
+  GraphWriter(const FunctionProfile& function, const Drawing& drawing, const ViewOptions& options, bool is_time)
+      : is_time_(is_time),
+        function_(function),
         drawing_(drawing),
         options_(options),
         heat_(function, options.heat),
@@ -84,7 +85,8 @@ class GraphWriter {
  private:
   [[nodiscard]] std::string time_share(std::uint64_t samples) const {
     if (samples == 0) return {};
-    return percent(share_of(static_cast<double>(samples), static_cast<double>(totals_.samples))) + " of time";
+    return percent(share_of(static_cast<double>(samples), static_cast<double>(totals_.samples))) +
+           (is_time_ ? " of time" : " of events");
   }
 
   [[nodiscard]] std::string block_body(BlockId id) const {
@@ -184,6 +186,7 @@ class GraphWriter {
         weight, tooltip, tooltip);
   }
 
+  bool is_time_;
   const FunctionProfile& function_;
   const Drawing& drawing_;
   const ViewOptions& options_;
@@ -198,7 +201,7 @@ std::string cfg_dot(const ProfileContext& context, const FunctionProfile& functi
       "──▶ measured   - -▶ blended   - -▷ inferred   ···▷ static   ●── jump taken",
       "Double border: entry or exit.   ×: count."};
   const Drawing drawing = plan_drawing(function, options.max_blocks);
-  return GraphWriter(function, drawing, options)
+  return GraphWriter(function, drawing, options, context.measure.is_time())
       .write(dot::caption(function.cfg.name, summary_lines(context, function, drawing.folding), kKey));
 }
 

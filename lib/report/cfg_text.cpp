@@ -55,9 +55,11 @@ class Listing {
 
   std::string write(const ProfileContext& context) && {
     module_ = context.binary;
+    const bool is_time = context.measure.is_time();
     text_ = paint_.bold(brief_name(function_.cfg.name, 2 * kBriefNameColumns)) + '\n';
     for (const std::string& line : summary_lines(context, function_, folding_)) text_ += line + '\n';
-    text_ += most_sampled_line() + finding_lines() + '\n' + paint_.bold(numbers("Time", "Count") + " Heat") + '\n';
+    text_ += most_sampled_line(is_time) + finding_lines() + '\n' +
+             paint_.bold(numbers(is_time ? "Time" : "Events", "Count") + " Heat") + '\n';
 
     BlockTotals folded;
     for (std::size_t i = 0; i < function_.blocks.size(); ++i) {
@@ -77,7 +79,7 @@ class Listing {
     return samples == 0 ? "" : percent(share_of(static_cast<double>(samples), static_cast<double>(totals_.samples)));
   }
 
-  [[nodiscard]] std::string most_sampled_line() const {
+  [[nodiscard]] std::string most_sampled_line(bool is_time) const {
     std::vector<std::size_t> blocks(function_.blocks.size());
     std::iota(blocks.begin(), blocks.end(), 0);
     const auto samples = [&](std::size_t block) { return function_.blocks[block].samples; };
@@ -87,7 +89,7 @@ class Listing {
     for (std::size_t i = 0; i < std::min(blocks.size(), kHottestNamed); ++i) {
       parts.push_back(block_name(block_id(blocks[i])) + ' ' + time_share(samples(blocks[i])));
     }
-    return parts.empty() ? "" : "Most time: " + joined(parts, ", ") + '\n';
+    return parts.empty() ? "" : (is_time ? "Most time: " : "Most events: ") + joined(parts, ", ") + '\n';
   }
 
   [[nodiscard]] std::string finding_lines() const {

@@ -37,7 +37,7 @@ std::string inert(std::string_view json) {
 }
 
 std::string overview(const Ranking& ranking) {
-  if (ranking.samples == 0) return "Static estimates; nothing ran";
+  if (ranking.sources.empty()) return "Static estimates; nothing ran";
   return counted(ranking.samples, source_names(ranking.sources) + " sample") +
          (ranking.window ? ", " + window_text(*ranking.window) : "");
 }
@@ -80,10 +80,15 @@ std::string ExplorerPage::index(bool live) const {
   std::vector<std::string> held;
   held.reserve(held_.size());
   for (const FunctionName& each : held_) held.push_back(key_of(each).text());
+  std::vector<std::string> notes = ranking_.notes;
+  if (std::string caption = ranking_.measure.caption(); !caption.empty())
+    notes.insert(notes.begin(), std::move(caption));
   PageJson json;
   json.object([&] {
     json.field("live", live);
     json.field("overview", overview(ranking_));
+    json.field("isTime", ranking_.measure.is_time());
+    json.field("notes", notes);
     json.field("maxBlocks", options_.max_blocks);
     json.field("weights", options_.edge_labels == EdgeLabels::Weight);
     json.field("held", held);
@@ -99,6 +104,7 @@ std::string ExplorerPage::index(bool live) const {
       if (width_of(printable(hot.name)) > kListColumns)
         json.field("brief", excerpt(brief_name(hot.name, kListColumns), kNameColumns));
       json.field("binary", hot.binary.name());
+      if (const std::string suffix = ranking_.names.suffix(hot.binary); !suffix.empty()) json.field("suffix", suffix);
       if (hot.address) json.field("key", function_key(hot.binary, *hot.address).text());
       json.field("share", hot.share);
       json.field("samples", hot.samples);
@@ -117,7 +123,7 @@ std::string ExplorerPage::html(bool live) const {
 
 std::string cfg_html(const ProfileContext& context, const FunctionProfile& function, const ViewOptions& options) {
   const HotFunction only{function.cfg.name, function.cfg.address, context.binary, function.samples, function.share};
-  ExplorerPage page({{only}, context.sources, function.samples, context.window}, options);
+  ExplorerPage page({{only}, context.sources, function.samples, context.window, context.measure}, options);
   page.add({only.binary, only.name, only.address}, packed_for_page(page_function({context, function}, options)));
   return page.standalone();
 }

@@ -151,7 +151,7 @@ std::string page_function(const ExploredFunction& explored, const ViewOptions& o
     json.field("name", function.cfg.name);
     json.field("brief", brief_name(function.cfg.name));
     json.field("guessesCalls", context.counts != CountKind::Static && !sees_calls(context.sources));
-    json.field("binary", context.binary.name());
+    json.field("binary", std::string(context.binary.name()) + context.build_suffix);
     json.field("share", function.share);
     json.field("isStatic", context.counts == CountKind::Static);
     json.field("summary", summary_lines(context, function, unfolded));

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "model/build_names.h"
 #include "model/profile.h"
 
 namespace cfgprof {
@@ -24,7 +25,7 @@ std::string inlining_text(const SourceMap& source, const SourcePosition& positio
 std::string line_text(const FunctionProfile& function, const SourcePosition& position);
 
 /// Its name, and its module's if that is not `home`.
-std::string callee_text(const FunctionName& function, const Module& home);
+std::string callee_text(const FunctionName& function, const Module& home, const BuildNames& names = {});
 
 /// As "1a2b (list.h:40): jump is … (evidence)".
 std::string finding_text(const Finding& finding);

@@ -73,7 +73,7 @@ class SourceListing {
   std::string write(const ProfileContext& context) && {
     text_ = paint_.bold(brief_name(function_.cfg.name, 2 * kBriefNameColumns)) + '\n';
     for (const std::string& line : short_summary_lines(context, function_)) text_ += line + '\n';
-    text_ += '\n' + paint_.bold(time_column("Time") + "Count Heat  Line") + '\n';
+    text_ += '\n' + paint_.bold(time_column(context.measure.is_time() ? "Time" : "Events") + "Count Heat  Line") + '\n';
     const SourceLine* previous = nullptr;
     for (const SourceLine& line : function_.lines) {
       if (!is_shown(line)) continue;

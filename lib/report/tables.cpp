@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "model/text.h"
 #include "report/brief_name.h"
@@ -21,6 +22,11 @@ std::string ranking_summary(const Ranking& ranking) {
          (ranking.window ? ", stored windows from " + window_text(*ranking.window) : "");
 }
 
+std::string share_heading(const Measure& measure) {
+  if (!measure.is_time()) return "Events";
+  return measure.user_only_share >= 1 ? "User time" : "CPU time";
+}
+
 /// Names that several rows share need their address to be told apart.
 std::vector<std::string> distinct_names(std::span<const HotFunction> functions) {
   std::map<std::pair<std::string_view, std::string>, unsigned> uses;
@@ -35,17 +41,20 @@ std::vector<std::string> distinct_names(std::span<const HotFunction> functions) 
   return names;
 }
 
-std::string findings_text(std::span<const HotFunction> functions, std::span<const std::string> names,
-                          const ViewOptions& options) {
+std::string findings_text(const Ranking& ranking, std::span<const std::string> names, const ViewOptions& options) {
   constexpr std::size_t kMostFunctions = 5;
   constexpr std::size_t kMostFindings = 3;
+  const std::span<const HotFunction> functions = ranking.functions;
   std::string text;
   std::size_t listed = 0;
   for (std::size_t i = 0; i < functions.size() && listed < kMostFunctions; ++i) {
     const std::span<const Finding> findings = functions[i].findings;
     if (findings.empty()) continue;
     ++listed;
-    text += (options.columns > 0 ? shortened(names[i], options.columns) : names[i]) + '\n';
+    const Module& binary = functions[i].binary;
+    const std::string title =
+        names[i] + (ranking.names.suffix(binary).empty() ? "" : " in " + printable(ranking.names(binary)));
+    text += (options.columns > 0 ? shortened(title, options.columns) : title) + '\n';
     for (const Finding& finding : findings.first(std::min(findings.size(), kMostFindings))) {
       text += "  " + finding_text(finding) + '\n';
     }
@@ -65,44 +74,55 @@ FunctionOutline outline_of(const FunctionProfile& function) {
           .infrequent_share = share_of(static_cast<double>(infrequent), static_cast<double>(function.blocks.size()))};
 }
 
-std::string top_text(const Ranking& ranking, const ViewOptions& options, std::string_view events) {
+std::string top_text(const Ranking& ranking, const ViewOptions& options) {
   constexpr std::size_t kBinaryColumns = 28;
   constexpr unsigned kSwatchColumns = 3;
-  TextTable table({{events.empty() ? "CPU time" : "Events", kRight},
-                   {"Total", kRight},
-                   {"Samples", kRight},
-                   {"Binary"},
-                   {"Function"}});
+  TextTable table(
+      {{share_heading(ranking.measure), kRight}, {"Total", kRight}, {"Samples", kRight}, {"Binary"}, {"Function"}});
   const std::vector<std::string> names = distinct_names(ranking.functions);
   double total = 0;
-  Frequency most;
+  double hottest = 0;
+  std::uint64_t samples = 0;
   for (std::size_t i = 0; i < names.size(); ++i) {
     const HotFunction& function = ranking.functions[i];
     total += function.share;
-    most = std::max(most, Frequency(function.samples));
+    hottest = std::max(hottest, function.share);
+    samples += function.samples;
     table.add({percent(function.share), percent(total > 1 - 1e-9 ? 1 : total), grouped(function.samples),
-               excerpt(function.binary.name(), kBinaryColumns), names[i]});
+               excerpt(function.binary.name(), kBinaryColumns) + printable(ranking.names.suffix(function.binary)),
+               names[i]});
   }
 
   const Painter paint(options.colour);
-  const HeatMeter heat(most, options.heat);
+  // Time that was counted has no samples, so each row is as hot as the samples that its share stands for.
+  const auto weight_of = [&](double share) {
+    return Frequency::from_double(std::round(share_of(share, total) * static_cast<double>(samples)));
+  };
+  const HeatMeter heat(weight_of(hottest), options.heat);
   const bool swatches = options.colour && (options.columns == 0 || options.columns > kSwatchColumns);
   const std::vector<std::string> lines =
       table.lines(swatches && options.columns > 0 ? options.columns - kSwatchColumns : options.columns);
-  std::string text = ranking_summary(ranking) +
-                     (events.empty() ? "" : "\nShares are of " + printable(events) + ", not of time") + "\n\n" +
+  const std::string caption = ranking.measure.caption();
+  std::string text = ranking_summary(ranking) + (caption.empty() ? "" : '\n' + caption) + "\n\n" +
                      (swatches ? "   " : "") + paint.bold(lines[0]) + '\n';
   for (std::size_t i = 0; i < names.size(); ++i) {
-    if (swatches) text += paint.on(heat_colour(heat.step(Frequency(ranking.functions[i].samples))), "  ") + ' ';
+    if (swatches) text += paint.on(heat_colour(heat.step(weight_of(ranking.functions[i].share))), "  ") + ' ';
     text += lines[i + 1] + '\n';
   }
-  return text + findings_text(ranking.functions, names, options);
+  return text + findings_text(ranking, names, options);
 }
 
-std::string builds_text(std::span<const BuildSummary> builds) {
-  TextTable table({{"Samples", kRight}, {"Build-id"}, {"First seen"}, {"Last seen"}, {"Code"}, {"Path"}});
+std::string builds_text(std::span<const BuildSummary> builds, const Measure& measure) {
+  TextTable table({{"Samples", kRight},
+                   {share_heading(measure), kRight},
+                   {"Build-id"},
+                   {"First seen"},
+                   {"Last seen"},
+                   {"Code"},
+                   {"Path"}});
   for (const BuildSummary& build : builds) {
-    table.add({grouped(build.samples), build.module.build_id.empty() ? "-" : printable(build.module.build_id),
+    const std::string id = id_of(build.module);
+    table.add({grouped(build.samples), build.seen ? percent(build.share) : "-", id.empty() ? "-" : printable(id),
                build.seen ? iso_time(build.seen->start) : "-", build.seen ? iso_time(build.seen->end) : "-",
                build.code_stored ? "stored" : "-", printable(build.module.path)});
   }

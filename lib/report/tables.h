@@ -19,9 +19,8 @@ struct FunctionOutline {
 };
 FunctionOutline outline_of(const FunctionProfile& function);
 
-/// `events` names what was sampled, if that does not measure time.
-std::string top_text(const Ranking& ranking, const ViewOptions& options, std::string_view events = {});
-std::string builds_text(std::span<const BuildSummary> builds);
+std::string top_text(const Ranking& ranking, const ViewOptions& options);
+std::string builds_text(std::span<const BuildSummary> builds, const Measure& measure);
 std::string labels_text(std::span<const LabelSummary> labels);
 std::string status_text(const Status& status);
 std::string estimate_text(const Module& binary, std::span<const FunctionOutline> functions);

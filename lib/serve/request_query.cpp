@@ -28,8 +28,13 @@ Result<> RequestQuery::narrow(Query& query, const std::string& name, const std::
     }
   } else if (name == "build") {
     ASSIGN_OR_RETURN(query.binary, checked_build(value));
+  } else if (name == "event") {
+    if (query.event && query.event != value) {
+      return bad_request(fmt::format("the selection already has the event {}", *query.event));
+    }
+    query.event = value;
   } else {
-    return bad_request(fmt::format("'{}' is none of since, until, label and build", name));
+    return bad_request(fmt::format("'{}' is none of since, until, label, build and event", name));
   }
   return {};
 }

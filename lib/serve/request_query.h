@@ -7,7 +7,7 @@
 
 namespace cfgprof {
 
-/// Narrows the server's own selection by a request's `since`, `until`, `label` and `build`. Nothing widens it.
+/// Narrows the server's own selection by a request's `since`, `until`, `label`, `build` and `event`. Nothing widens it.
 class RequestQuery {
  public:
   using TimeParser = std::function<Result<Timestamp>(std::string_view text, Timestamp now)>;

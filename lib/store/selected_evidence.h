@@ -18,11 +18,37 @@ struct SelectedEvidence {
       require("EXISTS (SELECT 1 FROM series_labels l WHERE l.series = series.id AND key = ? AND value = ?)",
               {key, value});
     }
+    omit(selection.omitted);
   }
 
   void require(std::string_view condition, const SqlValues& parameters = {}) {
     sql += fmt::format(" AND ({})", condition);
     values.insert(values.end(), parameters.begin(), parameters.end());
+  }
+
+ private:
+  void omit(const Omissions& omitted) {
+    for (const StoredEvent& event : omitted.events)
+      require("event <> ? OR unit <> ?", {event.name, name_of(event.unit)});
+    // A window that has been rolled up has no run.
+    if (!omitted.runs.empty()) {
+      require(fmt::format("coalesce(windows.run, 0) NOT IN (SELECT id FROM runs WHERE name IN ({}))",
+                          repeated("?", omitted.runs.size())),
+              SqlValues(omitted.runs.begin(), omitted.runs.end()));
+    }
+    if (omitted.events_of_runs.empty()) return;
+    SqlValues pairs;
+    for (const auto& [run, event] : omitted.events_of_runs) pairs.insert(pairs.end(), {run, event});
+    require(fmt::format("coalesce(windows.run, 0) || ' ' || event NOT IN "
+                        "(SELECT id || ' ' || column2 FROM (VALUES {}) JOIN runs ON name = column1)",
+                        repeated("(?, ?)", omitted.events_of_runs.size())),
+            pairs);
+  }
+
+  static std::string repeated(std::string_view item, std::size_t times) {
+    std::string list;
+    for (std::size_t i = 0; i < times; ++i) list.append(i == 0 ? "" : ", ").append(item);
+    return list;
   }
 };
 

@@ -9,6 +9,7 @@
 #include "store/database_summary.h"
 #include "store/evidence_sum.h"
 #include "store/overview_queries.h"
+#include "store/run_queries.h"
 #include "store/schema.h"
 #include "store/selected_evidence.h"
 #include "store/sqlite_writer.h"
@@ -45,6 +46,10 @@ class SqliteReader final : public EvidenceReader {
     all.reserve(by_id.size());
     for (auto& [id, build] : by_id) all.push_back(std::move(build));
     return all;
+  }
+
+  Result<std::vector<StoredRun>> local_runs(const Selection& selection) override {
+    return read_local_runs(database_, selection);
   }
 
   Result<std::vector<LabelSummary>> labels(const Selection& selection,

@@ -90,7 +90,7 @@ bool survives_everywhere(const std::string& name) {
   return profile["functions"][1]["name"] == expected && profile["binary"]["path"] == expected &&
          profile["skipped"][0]["reason"] == expected &&
          Json::parse(top_json({.functions = {{.name = name}}}))[0]["function"] == expected &&
-         Json::parse(builds_json(std::vector<BuildSummary>{{.module = module}}))[0]["path"] == expected &&
+         Json::parse(builds_json(std::vector<BuildSummary>{{.module = module}}, {}))[0]["path"] == expected &&
          Json::parse(labels_json(std::vector<LabelSummary>{{.value = name}}))[0]["value"] == expected &&
          status["database"]["totals"]["dropped"].contains(valid_utf8(name));
 }
@@ -106,13 +106,15 @@ TEST_CASE("top and list are lists of objects") {
       .functions = {{.name = "work", .address = ElfAddress{0x40}, .binary = module, .samples = 3, .share = 0.75},
                     {.name = "[no symbols]", .binary = module, .samples = 1, .share = 0.25}}};
   CHECK(Json::parse(top_json(ranking)) == Json::parse(R"([
-    {"function": "work", "address": "0x40", "binary": "/usr/bin/demo", "build_id": "ab12", "samples": 3, "share": 0.75},
-    {"function": "[no symbols]", "address": null, "binary": "/usr/bin/demo", "build_id": "ab12", "samples": 1,
-     "share": 0.25}])"));
+    {"function": "work", "address": "0x40", "binary": "/usr/bin/demo", "build_id": "ab12", "build": "ab12",
+     "samples": 3, "share": 0.75, "measure": "cpu-time"},
+    {"function": "[no symbols]", "address": null, "binary": "/usr/bin/demo", "build_id": "ab12", "build": "ab12",
+     "samples": 1, "share": 0.25, "measure": "cpu-time"}])"));
   CHECK(top_json({}) == "[]\n");
-  CHECK(Json::parse(builds_json(std::vector<BuildSummary>{{.module = module, .samples = 4, .code_stored = true}})) ==
-        Json::parse(R"([{"path": "/usr/bin/demo", "build_id": "ab12", "samples": 4, "window": null,
-                         "code_stored": true}])"));
+  CHECK(
+      Json::parse(builds_json(std::vector<BuildSummary>{{.module = module, .samples = 4, .code_stored = true}}, {})) ==
+      Json::parse(R"([{"path": "/usr/bin/demo", "build_id": "ab12", "build": "ab12", "samples": 4, "share": 0,
+                         "measure": "cpu-time", "window": null, "code_stored": true}])"));
   CHECK(Json::parse(labels_json(std::vector<LabelSummary>{{.key = "host", .value = "a", .samples = 4}})) ==
         Json::parse(R"([{"key": "host", "value": "a", "samples": 4}])"));
 }

@@ -39,11 +39,19 @@ TEST_CASE("a loop that was seen only from within keeps a way in and a way out") 
   CHECK(profile.blocks[index_of(graph.id("early"))].count == Frequency());
 }
 
-TEST_CASE("backing weighs each jump by its executions") {
+TEST_CASE("the measured part weighs each jump by its executions") {
   const TestCfg graph{{"a", "b", 0.25}, {"a", "end", 0.75}, {"b", "c", 0.5}, {"b", "end", 0.5}, {"c", "end"}};
   FunctionProfile profile = test_profile(graph, {400, 100, 400, 50});
   for (const char* to : {"c", "end"}) profile.edges[graph.edge("b", to)].origin = Origin::Blended;
-  CHECK(backing_of(profile).share() == Approx(0.8));
+  CHECK(measured_part(profile) == Approx(0.8));
+}
+
+TEST_CASE("a function without a choice is measured by its samples") {
+  FunctionProfile profile = test_profile(TestCfg{{"a", "end"}}, {400, 400});
+  profile.samples = kSamplesOfMeasuredFunction - 1;
+  CHECK(measured_part(profile) == 0);
+  ++profile.samples;
+  CHECK(measured_part(profile) == 1);
 }
 
 }  // namespace

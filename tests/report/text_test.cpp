@@ -245,7 +245,7 @@ TEST_CASE("other people's text cannot command a terminal or add a line") {
     const RunSummary run{.program = name, .host = name, .totals = {.dropped = {{name, 1}}}};
     return cfg_text({.binary = module}, function, {}) +
            top_text({.functions = {{.name = name, .binary = module}}}, {}) +
-           builds_text(std::vector<BuildSummary>{{.module = module}}) +
+           builds_text(std::vector<BuildSummary>{{.module = module}}, {}) +
            labels_text(std::vector<LabelSummary>{{.key = name, .value = name}}) +
            estimate_text(module, std::vector{outline_of(function)}) +
            status_text({.sources = {{.reason = name}}, .database = DatabaseSummary{.path = name, .last_run = run}});

@@ -1,8 +1,9 @@
 // The replies of the server's API, as docs/dashboard.md describes them.
 
 /** @typedef {{start: string, end: string}} Span */
-/** @typedef {{binary: string, build: string, window: Span, samples: number, cpu_seconds: number}} Build */
-/** @typedef {{key: string, value: string, samples: number, cpu_seconds: number}} Label */
+/** @typedef {{samples: number, cpu_seconds: number, events?: number}} Sampled */
+/** @typedef {{binary: string, build: string, window: Span}} Build */
+/** @typedef {Sampled & {key: string, value: string}} Label */
 
 /**
  * @typedef {object} Collector
@@ -18,10 +19,15 @@
  * @typedef {object} Overview
  * @property {number} samples
  * @property {number} cpu_seconds
+ * @property {number} [events]
+ * @property {string} measure
+ * @property {string} [event]
+ * @property {string[]} other_events
  * @property {boolean} estimated_time
  * @property {Span | null} window
  * @property {string[]} sources
- * @property {Build[]} builds
+ * @property {(Build & Sampled)[]} builds
+ * @property {Build[]} replaced_builds
  * @property {Label[]} labels
  * @property {Collector[]} collectors
  */
@@ -32,13 +38,14 @@
  * @property {string} brief
  * @property {string} binary
  * @property {string} build
+ * @property {string} build_suffix
  * @property {string | null} key
  * @property {number} samples
  * @property {number} share
  * @property {number[]} [history]
  */
 
-/** @typedef {{times: number[], history: number[], functions: Ranked[]}} Ranking */
+/** @typedef {{event?: string, times: number[], history: number[], functions: Ranked[]}} Ranking */
 
 /**
  * @typedef {object} TimeChange

@@ -23,7 +23,9 @@ function seriesColour(place) {
 function seriesOf({times, history, functions}) {
   const busy = (/** @type {number[]} */ seconds) => seconds.map((each, i) => each / (times[i + 1] - times[i] || 1));
   const charted = functions.flatMap(
-    (each, place) => each.history ? [{name: each.brief, colour: seriesColour(place), cpus: busy(each.history)}] : []
+    (each, place) => each.history ?
+      [{name: each.brief + visible(each.build_suffix), colour: seriesColour(place), cpus: busy(each.history)}] :
+      []
   );
   const rest = busy(history).map((all, i) => Math.max(all - sumOf(charted, (each) => each.cpus[i]), 0));
   return [...charted, {name: "everything else", colour: "--colour:var(--rest)", cpus: rest}];

@@ -11,7 +11,8 @@ function sideMenu(side) {
  * @param {Group[]} groups
  * @returns {(Field | null)[]}
  */
-function likelySides({builds}, groups) {
+function likelySides({builds: taken, replaced_builds: replaced}, groups) {
+  const builds = [...taken, ...replaced.filter((each) => !taken.some(({build}) => build === each.build))];
   const binaries = [...groupedBy(builds.filter((each) => each.build), (each) => baseName(each.binary)).values()];
   const pair = binaries.find((own) => own.length > 1)?.slice(0, 2);
   if (pair) return greatestFirst(pair, (each) => -secondsOf(each.window.start)).map((each) => ["build", each.build]);
@@ -25,10 +26,17 @@ function likelySides({builds}, groups) {
  */
 function showSides(overview, groups) {
   const likely = likelySides(overview, groups);
+  const {builds, replaced_builds: replaced} = overview;
+  /** @type {{title: string, members: Choice[]}[]} */
+  const menus = [...groups];
+  if (replaced.length > 0) {
+    menus.push({title: "Replaced builds", members: replaced.map((each) => buildChoice(each, [...builds, ...replaced]))}
+    );
+  }
   for (const [place, side] of ["before", "after"].entries()) {
-    const option = (/** @type {Member} */ {field, name, note}) =>
+    const option = (/** @type {Choice} */ {field, name, note}) =>
       field && html("option", {value: field.join("=")}, `${name} ${note}`);
-    const lists = groups.map(({title, members}) => filled(html("optgroup", {label: title}), {}, members.map(option)));
+    const lists = menus.map(({title, members}) => filled(html("optgroup", {label: title}), {}, members.map(option)));
     const menu = sideMenu(side);
     menu.replaceChildren(html("option", {value: ""}, `Choose the ${side} side`), ...lists);
     const asked = pageFields().find(([name]) => name.startsWith(`${side}.`));

@@ -4,25 +4,21 @@ const FUNCTION_ROWS = 12;
  * @param {Ranking} ranking
  * @param {Chart} chart
  */
-function showFunctions({functions}, chart) {
+function showFunctions({functions, event}, chart) {
   const hottest = functions[0]?.share || 1;
-  const namesakes = groupedBy(functions, (each) => baseName(each.binary));
   /** @param {Ranked} ranked */
   const row = (ranked) => {
-    const {brief, binary, build, key, samples, share, history} = ranked;
+    const {brief, binary, build_suffix: suffix, key, samples, share, history} = ranked;
     const colour = history ? seriesColour(functions.indexOf(ranked)) : null;
-    const hasOtherBuilds = namesakes.get(baseName(binary))?.some((other) => other.build !== build);
     const attributes = {
       class: "row",
       href: key ? `./?${selection()}#${new URLSearchParams({f: key})}` : undefined,
-      title: `${visible(ranked.function)}\n${visible(binary)}`,
+      title: `${visible(ranked.function)}\n${visible(binary + suffix)}`,
       style: colour ?? undefined,
     };
     const element = html(
       "a", attributes, html("i", {class: "swatch"}), html("code", {}, brief),
-      html(
-        "span", {}, visible(baseName(binary)), " ", hasOtherBuilds && html("small", {}, build.slice(0, BUILD_DIGITS))
-      ),
+      html("span", {}, visible(baseName(binary)), " ", suffix && html("small", {}, visible(suffix.slice(1)))),
       numberCell(grouped(samples)), meter(share / hottest), numberCell(percent(share))
     );
     element.addEventListener("pointerenter", () => chart.emphasise(colour));
@@ -31,7 +27,9 @@ function showFunctions({functions}, chart) {
   };
   byId("functions")
     .replaceChildren(
-      headingRow(["", "Function (a click opens its graph)", "Binary"], ["Samples", "", "Time"]),
+      headingRow(
+        ["", "Function (a click opens its graph)", "Binary"], ["Samples", "", event === undefined ? "Time" : "Events"]
+      ),
       ...firstRows(functions, FUNCTION_ROWS, row)
     );
 }

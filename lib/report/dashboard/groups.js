@@ -2,42 +2,59 @@ const GROUP_ROWS = 7;
 /** In the order of their cards. The user's own labels follow them. */
 const LABEL_TITLES = new Map([["unit", "Services"], ["host", "Hosts"], ["command", "Commands"]]);
 
-/** @typedef {{field: Field | null, name: string, note: string, seconds: number}} Member */
+/** @typedef {{field: Field | null, name: string, note: string}} Choice */
+/** @typedef {Choice & {amount: number, amountText: string}} Member */
 /** @typedef {{title: string, members: Member[]}} Group */
+
+/**
+ * @param {Build} build
+ * @param {Build[]} all
+ * @returns {Choice}
+ */
+function buildChoice({binary, build}, all) {
+  const start = build.slice(0, BUILD_DIGITS);
+  // BOLT changes only the last bit of a build-id.
+  const hasTwin = all.some((other) => other.build !== build && other.build.startsWith(start));
+  return {
+    field: build ? ["build", build] : null,
+    name: visible(baseName(binary)),
+    note: build && hasTwin ? `${start}…${build.slice(-2)}` : start,
+  };
+}
 
 /**
  * @param {Overview} overview
  * @returns {Group[]}
  */
-function groupsOf({labels, builds}) {
+function groupsOf({labels, builds, event}) {
+  /** @param {Sampled} sampled */
+  const amountOf = ({cpu_seconds: seconds, events}) => ({
+    amount: events ?? seconds,
+    amountText: events === undefined ? `${secondsText(seconds)} of CPU time` :
+                                       `${grouped(Math.round(events))} ${visible(event ?? "")}`,
+  });
   const byKey = groupedBy(labels, (label) => label.key);
   /** @type {Group[]} */
   const groups = [...new Set([...LABEL_TITLES.keys(), ...byKey.keys()])].map((key) => {
     /** @type {(label: Label) => Member} */
-    const member = ({value, cpu_seconds}) =>
-      ({field: ["label", `${key}=${value}`], name: visible(value), note: "", seconds: cpu_seconds});
+    const member = (label) =>
+      ({field: ["label", `${key}=${label.value}`], name: visible(label.value), note: "", ...amountOf(label)});
     return {title: LABEL_TITLES.get(key) ?? visible(key), members: (byKey.get(key) ?? []).map(member)};
   });
-  /** @type {(build: Build) => Member} */
-  const member = ({binary, build, cpu_seconds}) => ({
-    field: build ? ["build", build] : null,
-    name: visible(baseName(binary)),
-    note: build.slice(0, BUILD_DIGITS),
-    seconds: cpu_seconds,
-  });
-  groups.splice(2, 0, {title: "Builds", members: builds.map(member)});
+  const members = builds.map((build) => ({...buildChoice(build, builds), ...amountOf(build)}));
+  groups.splice(2, 0, {title: "Builds", members});
   return groups.filter((group) => group.members.length > 0);
 }
 
 /** @param {Group} group */
 function groupCard({title, members}) {
-  const total = sumOf(members, (member) => member.seconds) || 1;
+  const total = sumOf(members, (member) => member.amount) || 1;
   /** @param {Member} member */
-  const row = ({field, name, note, seconds}) => {
+  const row = ({field, name, note, amount, amountText}) => {
     const cells = [
-      html("span", {}, name, " ", html("small", {}, note)), meter(seconds / total), numberCell(percent(seconds / total))
+      html("span", {}, name, " ", html("small", {}, note)), meter(amount / total), numberCell(percent(amount / total))
     ];
-    const attributes = {class: "row", title: `${name}\n${secondsText(seconds)} of CPU time`};
+    const attributes = {class: "row", title: `${name}\n${amountText}`};
     if (!field) return html("div", attributes, ...cells);
     return onClick(
       html("button", {...attributes, "aria-pressed": String(isChosen(field))}, ...cells), () => toggle(field)

@@ -10,14 +10,29 @@ async function whileBusy(work) {
 }
 
 /** @param {Overview} overview */
-function figuresOf({window: span, samples, cpu_seconds, estimated_time, sources, collectors}) {
+function totalFigure({measure, event, events, cpu_seconds, estimated_time}) {
+  if (event !== undefined) return [visible(event), rounded(Math.round(events ?? 0)), "events, not time"];
+  const notes = new Map([
+    ["user-time", "kernel time was not recorded"],
+    ["partly-user-time", "partly user time only: some runs did not record kernel time"],
+  ]);
+  const title = measure === "user-time" ? "User time only" : "CPU time";
+  return [
+    estimated_time ? `${title}, estimated from events` : title, secondsText(cpu_seconds),
+    notes.get(measure) ?? "user and kernel"
+  ];
+}
+
+/** @param {Overview} overview */
+function figuresOf(overview) {
+  const {window: span, samples, sources, collectors} = overview;
   if (!span) return [];
   const [start, end] = [secondsOf(span.start), secondsOf(span.end)];
   const troubled = healthOf(collectors).filter((host) => host.trouble).length;
   const warning = html("span", {class: "warning"}, `▲ ${grouped(troubled)} in trouble`);
   const figures = [
     ["Time covered", secondsText(end - start), `${timeText(start)} to ${timeText(end)}`],
-    [estimated_time ? "CPU time, estimated from events" : "CPU time", secondsText(cpu_seconds), "in user mode"],
+    totalFigure(overview),
     ["Samples", rounded(samples), sources.join(" and ")],
     ["Hosts", grouped(collectors.length), troubled > 0 ? warning : "none in trouble"],
     ["Overhead", overheadText(collectors), "CPU time that collection added"],
@@ -31,11 +46,13 @@ function figuresOf({window: span, samples, cpu_seconds, estimated_time, sources,
 /** @param {Overview} overview */
 function showOverview(overview) {
   const groups = groupsOf(overview);
-  byId("notice").textContent =
-    overview.samples > 0 ? "" : "No samples match. Choose a longer time, or remove a filter.";
+  const isEmpty = overview.builds.length === 0;
+  byId("notice").textContent = isEmpty ? "No samples match. Choose a longer time, or remove a filter." : "";
+  byId("omissions").replaceChildren(...omissionsIn(overview));
+  byId("rate").textContent = overview.event === undefined ? "CPUs busy" : `${visible(overview.event)} a second`;
   byId("figures").replaceChildren(...figuresOf(overview));
   byId("groups").replaceChildren(...groups.map(groupCard));
-  document.querySelector("main")?.classList.toggle("empty", overview.samples === 0);
+  document.querySelector("main")?.classList.toggle("empty", isEmpty);
   showHealth(overview.collectors);
   showSides(overview, groups);
 }
@@ -43,7 +60,7 @@ function showOverview(overview) {
 /** @param {Error} error */
 function showFailure(error) {
   byId("notice").textContent = error.message;
-  for (const id of ["figures", "groups"]) byId(id).replaceChildren();
+  for (const id of ["omissions", "figures", "groups"]) byId(id).replaceChildren();
   byId("health").hidden = true;
   document.querySelector("main")?.classList.add("empty");
 }

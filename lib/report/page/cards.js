@@ -118,8 +118,10 @@ function blockCard(profile, node, detail) {
   const numbers = `×${rounded(block.count)}${showsTime ? ` · ${time} time` : ""}`;
   const width = 2 * CARD_PADDING + Math.max(widthOf(`${title}  ${numbers}`), ...lines.map(({text}) => widthOf(text)));
   const height = HEADING_HEIGHT + LINE_HEIGHT * lines.length + 7;
-  const tooltip =
-    [`${node.name} at 0x${block.start}`, block.roles, `Count ${grouped(block.count)}`, time && `${time} of the time`];
+  const tooltip = [
+    `${node.name} at 0x${block.start}`, block.roles, `Count ${grouped(block.count)}`,
+    time && `${time} of the ${profile.library.measure()}`
+  ];
 
   const element = svg("g", {
     id: node.id,
@@ -179,7 +181,7 @@ function cardFor(profile, node, detail) {
   const tooltip = [
     `${counted(members.length, "folded block")}; click to unfold`,
     `Hottest count ${grouped(members[0].count)}`,
-    time && `${time} of the time`,
+    time && `${time} of the ${profile.library.measure()}`,
   ];
   const attributes =
     {id: node.id, class: "node fold", style: profile.heatStyle(members[0].heat), "data-unfold": node.id};

@@ -5,6 +5,7 @@
  * @property {string} name
  * @property {string} [brief] if the name is long
  * @property {string} binary
+ * @property {string} [suffix] its build, if another has that name
  * @property {string} [key] absent for code that is no function
  * @property {number} share
  * @property {number} samples
@@ -14,6 +15,8 @@
  * @typedef {object} Index
  * @property {boolean} live
  * @property {string} overview
+ * @property {boolean} isTime shares are of time, and not of another event
+ * @property {string[]} notes what they are of, and what is left out
  * @property {number} maxBlocks
  * @property {boolean} weights edges are labelled with counts
  * @property {string[]} held the key of each packed line
@@ -120,6 +123,11 @@ class Library {
     this.index = JSON.parse(byId("index").textContent ?? "");
     const lines = (byId("packed").textContent ?? "").split("\n");
     this.packed = new Map(this.index.held.map((key, i) => [key, lines[i]]));
+  }
+
+  /** What shares are of, in a word. */
+  measure() {
+    return this.index.isTime ? "time" : "events";
   }
 
   firstKey() {

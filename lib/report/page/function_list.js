@@ -14,6 +14,11 @@ class FunctionList {
     /** @type {Listed[]} */
     this.matches = [];
 
+    filled(
+      byId("notes"), {}, library.index.notes.map((note) => html("p", {}, `${note[0].toUpperCase()}${note.slice(1)}.`))
+    );
+    if (!library.index.isTime) byId("sorting").querySelector("[data-sort=share]")?.replaceChildren("Events");
+
     this.search.addEventListener("input", () => this.refresh());
     this.list.addEventListener("scroll", () => {
       if (this.list.scrollTop + 2 * this.list.clientHeight > this.list.scrollHeight) this.extend();
@@ -33,8 +38,8 @@ class FunctionList {
   refresh() {
     const {functions, overview, unlisted} = this.library.index;
     const words = this.search.value.toLowerCase().split(/\s+/);
-    const matching = functions.filter(({name, brief, binary}) => {
-      const text = `${name} ${brief ?? ""} ${binary}`.toLowerCase();
+    const matching = functions.filter(({name, brief, binary, suffix}) => {
+      const text = `${name} ${brief ?? ""} ${binary}${suffix ?? ""}`.toLowerCase();
       return words.every((word) => text.includes(word));
     });
     this.matches = greatestFirst(matching, (each) => each.share);
@@ -61,21 +66,21 @@ class FunctionList {
   }
 
   /** @param {Listed} listed */
-  row({name, brief, binary, key, share, samples}) {
+  row({name, brief, binary, suffix = "", key, share, samples}) {
     const {palette} = this.library.index;
     const part = share / this.hottest;
     const heat = Math.round((palette.length - 1) * clamp(1 + Math.log2(part) / 10, 0, 1));
     const attributes = {
       class: classes("row", !this.library.has(key) && "absent", name.startsWith(`${binary}+0x`) && "unnamed"),
       href: key && functionLink(key),
-      title: `${name}\n${binary}, ${counted(samples, "sample")}`,
+      title: `${name}\n${binary}${suffix}, ${counted(samples, "sample")}`,
       style: `--heat:${palette[heat].fill};--part:${100 * part}%`,
       "data-key": key,
       "aria-current": String(key === this.current),
     };
     return html(
-      "a", attributes, html("b", {}, brief ?? name), html("span", {}, percent(share)), html("small", {}, binary),
-      html("i")
+      "a", attributes, html("b", {}, brief ?? name), html("span", {}, percent(share)),
+      html("small", {}, binary + suffix), html("i")
     );
   }
 

@@ -101,7 +101,10 @@ function blockPanel(profile, id) {
     ),
     html(
       "div", {class: "figures"}, figure(rounded(block.count), "count", grouped(block.count)),
-      figure(profile.timeShare(block.samples) || "0%", "of the time", "Its share of the function's samples"),
+      figure(
+        profile.timeShare(block.samples) || "0%", `of the ${profile.library.measure()}`,
+        "Its share of the function's samples"
+      ),
       figure(grouped(block.samples), "samples", "The samples that fell in it")
     ),
     section(

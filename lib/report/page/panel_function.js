@@ -9,7 +9,7 @@ function hotBlockRow(profile, id) {
   return html(
     "button", {class: "item hot", "data-block": id}, blockChip(profile, id),
     html("code", {}, briefLines(profile, id)[0]?.text), html("span", {}, `×${rounded(count)}`),
-    html("span", {title: "Its share of the function's time"}, profile.timeShare(samples))
+    html("span", {title: `Its share of the function's ${profile.library.measure()}`}, profile.timeShare(samples))
   );
 }
 
