@@ -8,9 +8,11 @@
 #include "base/bytes.h"
 
 namespace cfgprof {
+namespace {
+constexpr int kGzipWindow = MAX_WBITS + 16;
+}
 
 std::string gzipped(std::string_view plain) {
-  constexpr int kGzipWindow = MAX_WBITS + 16;
   constexpr int kMemoryLevel = 8;
   z_stream stream{};
   if (deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, kGzipWindow, kMemoryLevel, Z_DEFAULT_STRATEGY) != Z_OK) {
@@ -25,6 +27,20 @@ std::string gzipped(std::string_view plain) {
   packed.resize(stream.total_out);
   deflateEnd(&stream);
   return packed;
+}
+
+std::string gunzipped_start(std::string_view packed, std::size_t size) {
+  z_stream stream{};
+  if (inflateInit2(&stream, kGzipWindow) != Z_OK) throw std::bad_alloc();
+  std::string plain(size, '\0');
+  stream.next_in = as_bytes(packed).data();
+  stream.avail_in = static_cast<uInt>(packed.size());
+  stream.next_out = reinterpret_cast<Bytef*>(plain.data());
+  stream.avail_out = static_cast<uInt>(plain.size());
+  inflate(&stream, Z_SYNC_FLUSH);
+  plain.resize(stream.total_out);
+  inflateEnd(&stream);
+  return plain;
 }
 
 }  // namespace cfgprof
