@@ -3,6 +3,7 @@
 
 #include "commands.h"
 #include "common/values.h"
+#include "confined_run.h"
 #include "diff_side.h"
 #include "export/diff_json.h"
 #include "output.h"
@@ -26,7 +27,7 @@ struct Settings {
   SideQuery after;
   Query shared;
   std::optional<DiffFormat> format;
-  std::string path;
+  OutputChoice output;
 };
 
 std::optional<double> positive_number(std::string_view text) {
@@ -47,15 +48,22 @@ Result<> set_requests(Settings& settings, std::string_view text) {
 
 Result<DiffFormat> format_of(const Settings& settings) {
   if (settings.format) return *settings.format;
-  const std::string ending = ending_of(settings.path);
+  const std::string ending = ending_of(settings.output.path);
   if (ending == "svg" || ending == "dot" || ending == "gv")
     return wrong_usage("a diff is written as text, html or json");
   return formats()(ending == "htm" ? "html" : ending).value_or(DiffFormat::Text);
 }
 
-Result<std::string> render(const Diff& diff, DiffFormat format, const std::string& path) {
+Result<std::string> render(const Diff& diff, DiffFormat format) {
   if (format == DiffFormat::Html) return diff_html(diff);
-  return format == DiffFormat::Json ? diff_json(diff) : diff_text(diff, fitted_to_output({}, path));
+  return format == DiffFormat::Json ? diff_json(diff) : diff_text(diff, fitted_to_output({}));
+}
+
+Result<int> show_diff(const Settings& settings, DiffFormat format) {
+  ASSIGN_OR_RETURN(const Diff diff, compare(settings.before, settings.after, terminal_progress()));
+  warn_of_skipped(diff.skipped);
+  ASSIGN_OR_RETURN(const std::string text, render(diff, format));
+  return deliver(text);
 }
 
 Result<int> run(Settings& settings) {
@@ -66,10 +74,10 @@ Result<int> run(Settings& settings) {
     side->query = std::move(*query);
   }
   ASSIGN_OR_RETURN(const DiffFormat format, format_of(settings));
-  ASSIGN_OR_RETURN(const Diff diff, compare(settings.before, settings.after, terminal_progress()));
-  warn_of_skipped(diff.skipped);
-  ASSIGN_OR_RETURN(const std::string text, render(diff, format, settings.path));
-  return deliver(text, settings.path);
+  return run_confined({.queries = {settings.before.query, settings.after.query},
+                       .output = settings.output,
+                       .runs_programs = format == DiffFormat::Html},
+                      [&] { return show_diff(settings, format); });
 }
 
 }  // namespace
@@ -89,7 +97,7 @@ void add_diff_command(Command& program) {
                  [settings](const std::string& text) { return set_requests(*settings, text); });
   command.option({"--format", formats().words(), "The form of the output [as -o's ending suggests, else text]"},
                  settings->format, formats());
-  add_output_option(command, settings->path);
+  add_output_option(command, settings->output);
   command.examples(
       "  cfgprof diff old.db new.db\n"
       "  cfgprof diff label.version=1.4 label.version=1.5 --per 12000,15500 -o diff.html\n"

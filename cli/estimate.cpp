@@ -1,7 +1,9 @@
 #include <memory>
 
+#include "base/audience.h"
 #include "commands.h"
 #include "common/values.h"
+#include "confined_run.h"
 #include "export/profile_json.h"
 #include "graph_output.h"
 #include "output.h"
@@ -42,7 +44,7 @@ Result<std::vector<SkippedFunction>> estimate_each(BinaryEstimate& binary, const
 }
 
 Result<int> list_as_json(BinaryEstimate& binary, const Settings& settings) {
-  ASSIGN_OR_RETURN(JsonProfileOutput output, JsonProfileOutput::open(settings.output.path, binary.context()));
+  ASSIGN_OR_RETURN(JsonProfileOutput output, JsonProfileOutput::open(binary.context()));
   const auto render = [&](const FunctionProfile& function) {
     return function_json(function, settings.output.view.heat);
   };
@@ -58,7 +60,7 @@ Result<int> list_as_text(BinaryEstimate& binary, const Settings& settings) {
     outlines.push_back(std::move(outline));
     return {};
   }));
-  return deliver(estimate_text(binary.context().binary, outlines), settings.output.path);
+  return deliver(estimate_text(binary.context().binary, outlines));
 }
 
 Result<int> show_one(BinaryEstimate& binary, const Settings& settings) {
@@ -83,6 +85,14 @@ Result<int> show_calls(BinaryEstimate& binary, const Settings& settings) {
   return show_call_graph(graph, settings.output);
 }
 
+Result<int> show_estimate(const Settings& settings) {
+  ASSIGN_OR_RETURN(BinaryEstimate binary, BinaryEstimate::open(settings.file, settings.strategy, settings.database));
+  if (settings.subject.call_graph) return show_calls(binary, settings);
+  if (settings.function) return show_one(binary, settings);
+  return settings.output.format() == GraphFormat::Json ? list_as_json(binary, settings)
+                                                       : list_as_text(binary, settings);
+}
+
 Result<int> run(const Settings& settings) {
   const GraphFormat format = settings.output.format();
   RETURN_IF_ERROR(settings.subject.check(settings.output));
@@ -92,10 +102,11 @@ Result<int> run(const Settings& settings) {
       format != GraphFormat::Json) {
     return wrong_usage("a picture shows one function; name it with --function");
   }
-  ASSIGN_OR_RETURN(BinaryEstimate binary, BinaryEstimate::open(settings.file, settings.strategy, settings.database));
-  if (settings.subject.call_graph) return show_calls(binary, settings);
-  if (settings.function) return show_one(binary, settings);
-  return format == GraphFormat::Json ? list_as_json(binary, settings) : list_as_text(binary, settings);
+  note_shown_file(settings.file);
+  return run_confined({.written_database = settings.database,
+                       .output = settings.output.file,
+                       .runs_programs = settings.output.is_drawn()},
+                      [&] { return show_estimate(settings); });
 }
 
 }  // namespace

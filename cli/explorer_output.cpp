@@ -39,7 +39,7 @@ Result<int> show_explorer(const Catalogue& catalogue, const std::optional<std::s
     return page.add(function, packed ? *packed : packed_for_page(page_failure(packed.error().message)));
   };
   ProfileBrowser(catalogue, output.infrequent_share).tour(start, ranking.functions, render, keep, terminal_progress());
-  return deliver(page.standalone(), output.path);
+  return deliver(page.standalone());
 }
 
 }  // namespace cfgprof

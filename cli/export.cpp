@@ -6,6 +6,7 @@
 #include "commands.h"
 #include "common/messages.h"
 #include "common/values.h"
+#include "confined_run.h"
 #include "export/evidence_table.h"
 #include "export/profile_json.h"
 #include "output.h"
@@ -32,7 +33,7 @@ using Exporter = Result<> (*)(const Catalogue&, const Settings&);
 struct Settings {
   Query query;
   Exporter exporter = nullptr;
-  std::string path;
+  OutputChoice output;
   double infrequent_share = 0;
   std::optional<double> min_measured;
 };
@@ -70,8 +71,8 @@ std::string remedy_for(const ProgramTime& time, bool holds_branches) {
 
 template <Result<ExportedProfile> (*kMake)(const Catalogue&)>
 Result<> export_profile(const Catalogue& catalogue, const Settings& settings) {
-  if (const std::string& path = settings.path; (path.empty() || path == "-") && ::isatty(STDOUT_FILENO) != 0 &&
-                                               (kMake == export_gcov || kMake == export_pprof)) {
+  if (settings.output.is_standard_output() && ::isatty(STDOUT_FILENO) != 0 &&
+      (kMake == export_gcov || kMake == export_pprof)) {
     return wrong_usage("this format is not text; name a file for it with -o");
   }
   ASSIGN_OR_RETURN(const ExportedProfile profile, kMake(catalogue));
@@ -83,7 +84,7 @@ Result<> export_profile(const Catalogue& catalogue, const Settings& settings) {
   if (settings.min_measured && measured < *settings.min_measured - kRoundingError) {
     return fail("{}, but --min-measured asks for {}; {}", summary, percent(*settings.min_measured), remedy);
   }
-  RETURN_IF_ERROR(deliver(profile.content, settings.path));
+  RETURN_IF_ERROR(deliver(profile.content));
   report_note(summary);
   if (measured < kThinBacking || profile.samples < kFewSamples) {
     report_warning("that is too little to rely on; " + remedy);
@@ -95,7 +96,7 @@ Result<> export_json(const Catalogue& catalogue, const Settings& settings) {
   ASSIGN_OR_RETURN(const StoredBuild* const stored, catalogue.only_sampled_build());
   ASSIGN_OR_RETURN(Program program, named_program(catalogue, *stored));
   ASSIGN_OR_RETURN(const BuildProfile build, BuildProfile::load(catalogue, *stored, std::move(program)));
-  ASSIGN_OR_RETURN(JsonProfileOutput output, JsonProfileOutput::open(settings.path, build.context()));
+  ASSIGN_OR_RETURN(JsonProfileOutput output, JsonProfileOutput::open(build.context()));
   const auto render = [&](FunctionId function) {
     return build.profile(function, settings.infrequent_share).map([](const FunctionProfile& profile) {
       return function_json(profile, HeatScale::Relative);
@@ -109,9 +110,9 @@ Result<> export_json(const Catalogue& catalogue, const Settings& settings) {
   return output.finish(skipped);
 }
 
-Result<> export_evidence(const Catalogue& catalogue, const Settings& settings) {
+Result<> export_evidence(const Catalogue& catalogue, const Settings& /*settings*/) {
   ASSIGN_OR_RETURN(const RawBranches branches, raw_branches(catalogue));
-  RETURN_IF_ERROR(deliver(evidence_table(branches), settings.path));
+  RETURN_IF_ERROR(deliver(evidence_table(branches)));
   return {};
 }
 
@@ -141,7 +142,7 @@ void add_export_command(Command& program) {
   command.option(
       {.names = "--format", .value_name = formats.words(), .help = "The form of the output", .required = true},
       settings->exporter, formats);
-  add_output_option(command, settings->path);
+  add_output_option(command, settings->output);
   add_query_options(command, settings->query);
   add_debug_option(command, settings->query.debug);
   command.option({"--min-measured", "PERCENT", "Fail if less of the hot code is backed by measurement"},
@@ -150,7 +151,9 @@ void add_export_command(Command& program) {
   command.examples(
       "  cfgprof export --binary app --format llvm --min-measured 80 -o app.prof\n"
       "  cfgprof export --since 1h --format pprof -o cpu.pb.gz");
-  command.on_run([settings] { return run(*settings); });
+  command.on_run([settings] {
+    return run_confined({.queries = {settings->query}, .output = settings->output}, [&] { return run(*settings); });
+  });
 }
 
 }  // namespace cfgprof

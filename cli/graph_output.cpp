@@ -3,7 +3,6 @@
 #include "common/values.h"
 #include "export/profile_json.h"
 #include "output.h"
-#include "output_path.h"
 #include "report/cfg_dot.h"
 #include "report/cfg_svg.h"
 #include "report/cfg_text.h"
@@ -48,7 +47,7 @@ Result<std::string> render(GraphFormat format, const ProfileContext& context, co
 void GraphOutput::add_options(Command& command) {
   command.option({"--format", formats().words(), "The form of the output [as -o's ending suggests, else text]"},
                  chosen_format, formats());
-  add_output_option(command, path);
+  add_output_option(command, file);
   add_view_options(command);
 }
 
@@ -65,15 +64,15 @@ void GraphOutput::add_view_options(Command& command) {
 
 GraphFormat GraphOutput::format() const {
   if (chosen_format) return *chosen_format;
-  const std::string ending = ending_of(path);
+  const std::string ending = ending_of(file.path);
   if (ending == "htm") return GraphFormat::Html;
   if (ending == "gv") return GraphFormat::Dot;
   return formats()(ending).value_or(GraphFormat::Text);
 }
 
 Result<int> GraphOutput::show(const ProfileContext& context, const FunctionProfile& function) const {
-  ASSIGN_OR_RETURN(const std::string text, render(format(), context, function, fitted_to_output(view, path)));
-  return deliver(text, path);
+  ASSIGN_OR_RETURN(const std::string text, render(format(), context, function, fitted_to_output(view)));
+  return deliver(text);
 }
 
 }  // namespace cfgprof

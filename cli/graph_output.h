@@ -2,10 +2,10 @@
 
 #include <cstdint>
 #include <optional>
-#include <string>
 
 #include "common/command_line.h"
 #include "model/profile.h"
+#include "output_path.h"
 #include "report/view_options.h"
 
 namespace cfgprof {
@@ -15,7 +15,7 @@ enum class GraphFormat : std::uint8_t { Text, Html, Svg, Dot, Json };
 /// How `report` and `estimate` show a function.
 struct GraphOutput {
   std::optional<GraphFormat> chosen_format;
-  std::string path;
+  OutputChoice file;
   ViewOptions view;
   double infrequent_share = 0;
 
@@ -24,6 +24,8 @@ struct GraphOutput {
   void add_view_options(Command& command);
   /// As chosen, else as the file's name suggests, else text.
   [[nodiscard]] GraphFormat format() const;
+  /// Whether the format can take Graphviz or llvm-mca.
+  [[nodiscard]] bool is_drawn() const { return format() == GraphFormat::Svg || format() == GraphFormat::Html; }
   [[nodiscard]] Result<int> show(const ProfileContext& context, const FunctionProfile& function) const;
 };
 

@@ -8,6 +8,7 @@
 #include "common/collect_options.h"
 #include "common/messages.h"
 #include "common/values.h"
+#include "confined_run.h"
 #include "model/text.h"
 #include "output.h"
 #include "pipeline/import_recording.h"
@@ -80,7 +81,10 @@ void add_import_command(Command& program) {
       "  cfgprof import perf.data\n"
       "  cfgprof import --binary build/server --label version=1.4 perf.data\n"
       "  perf record -b -o - -- gzip -k big.txt | cfgprof import -");
-  command.on_run([settings] { return run(*settings); });
+  command.on_run([settings] {
+    return run_confined({.written_database = settings->database, .reads_debug_files = false},
+                        [&] { return run(*settings); });
+  });
 }
 
 }  // namespace cfgprof

@@ -4,6 +4,7 @@
 
 #include "commands.h"
 #include "common/values.h"
+#include "confined_run.h"
 #include "export/summary_json.h"
 #include "output.h"
 #include "query_options.h"
@@ -59,7 +60,9 @@ void add_list_command(Command& program) {
                  settings->subject, subjects);
   add_query_options(command, settings->query);
   add_table_format_option(command, settings->format);
-  command.on_run([settings] { return run(*settings); });
+  command.on_run([settings] {
+    return run_confined({.queries = {settings->query}, .reads_debug_files = false}, [&] { return run(*settings); });
+  });
 }
 
 }  // namespace cfgprof

@@ -1,13 +1,12 @@
 #include "store/merge.h"
 
-#include <sys/stat.h>
-
 #include <memory>
 
 #include "commands.h"
 #include "common/collect_options.h"
 #include "common/messages.h"
 #include "common/values.h"
+#include "confined_run.h"
 #include "model/text.h"
 
 namespace cfgprof {
@@ -18,18 +17,7 @@ struct Settings {
   std::vector<std::string> inputs;
 };
 
-/// A new database holds the code and the names in its inputs, so it is for no more readers than they are.
-void keep_as_private(const std::vector<std::string>& inputs) {
-  mode_t refused = ::umask(0);
-  for (const std::string& input : inputs) {
-    struct stat status{};
-    if (::stat(input.c_str(), &status) == 0) refused |= ~status.st_mode & (S_IRWXG | S_IRWXO);
-  }
-  ::umask(refused);
-}
-
 Result<int> run(const Settings& settings) {
-  keep_as_private(settings.inputs);
   ASSIGN_OR_RETURN(const Merged merged, merge_databases(settings.database, settings.inputs));
   report_note(fmt::format("added {} {} to {}{}", merged.added, merged.added == 1 ? "batch" : "batches",
                           printable(settings.database),
@@ -50,7 +38,11 @@ void add_merge_command(Command& program) {
       });
   command.option({"--db", "FILE", "The database to append to [./cfgprof.db]"}, settings->database, parse_text);
   command.examples("  cfgprof merge --db all.db web1.db web2.db web3.db");
-  command.on_run([settings] { return run(*settings); });
+  command.on_run([settings] {
+    RunPlan plan{.written_database = settings->database, .reads_debug_files = false};
+    for (const std::string& input : settings->inputs) plan.queries.push_back({.database = input});
+    return run_confined(plan, [&] { return run(*settings); });
+  });
 }
 
 }  // namespace cfgprof

@@ -4,12 +4,13 @@
 #include <unistd.h>
 
 #include <cstdlib>
+#include <optional>
 
+#include "base/audience.h"
 #include "common/messages.h"
 #include "common/values.h"
 #include "export/profile_json.h"
 #include "graph/infrequent.h"
-#include "output_path.h"
 
 namespace cfgprof {
 namespace {
@@ -21,6 +22,13 @@ std::string_view environment(const char* name) {
 
 bool is_capable_terminal(int descriptor) { return ::isatty(descriptor) == 1 && environment("TERM") != "dumb"; }
 
+std::optional<OutputFile> chosen_file;
+
+Result<OutputFile> take_output() {
+  if (!chosen_file) return OutputFile::open("-", {});
+  return *std::exchange(chosen_file, std::nullopt);
+}
+
 }  // namespace
 
 void add_table_format_option(Command& command, TableFormat& format) {
@@ -28,8 +36,9 @@ void add_table_format_option(Command& command, TableFormat& format) {
   command.option({"--format", formats.words(), "The form of the output [text]"}, format, formats);
 }
 
-void add_output_option(Command& command, std::string& path) {
-  command.option({"-o,--output", "FILE", "Write here, not to standard output"}, path, parse_output_path);
+void add_output_option(Command& command, OutputChoice& choice) {
+  command.option({"-o,--output", "FILE", "Write here, not to standard output"}, choice.path, parse_output_path);
+  command.flag("--force", "Let -o replace a file that is not an output of cfgprof", choice.force);
 }
 
 void add_infrequent_option(Command& command, double& share) {
@@ -38,16 +47,28 @@ void add_infrequent_option(Command& command, double& share) {
                  share, parse_percent);
 }
 
-Result<int> deliver(std::string_view text, const std::string& path) {
+Result<CommandOutput> CommandOutput::open(const OutputChoice& choice) {
+  if (!choice.is_standard_output()) {
+    RETURN_IF_ERROR(check_replacement(choice));
+    ASSIGN_OR_RETURN(chosen_file, OutputFile::open(choice.path, audience_of_shown_files()));
+  }
+  return CommandOutput();
+}
+
+CommandOutput::~CommandOutput() {
+  if (is_current_) chosen_file.reset();
+}
+
+Result<int> deliver(std::string_view text) {
   show_status_line("");
-  ASSIGN_OR_RETURN(OutputFile file, OutputFile::open(path));
+  ASSIGN_OR_RETURN(OutputFile file, take_output());
   RETURN_IF_ERROR(file.write(text));
-  RETURN_IF_ERROR(file.commit());
+  RETURN_IF_ERROR(file.commit(audience_of_shown_files()));
   return 0;
 }
 
-ViewOptions fitted_to_output(ViewOptions options, const std::string& path) {
-  if ((!path.empty() && path != "-") || !is_capable_terminal(STDOUT_FILENO)) return options;
+ViewOptions fitted_to_output(ViewOptions options) {
+  if (chosen_file || !is_capable_terminal(STDOUT_FILENO)) return options;
   options.colour = environment("NO_COLOR").empty();
   if (winsize size{}; ::ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0) options.columns = size.ws_col;
   return options;
@@ -76,8 +97,8 @@ void warn_of_skipped(std::span<const SkippedFunction> skipped) {
   }
 }
 
-Result<JsonProfileOutput> JsonProfileOutput::open(const std::string& path, const ProfileContext& context) {
-  ASSIGN_OR_RETURN(OutputFile file, OutputFile::open(path));
+Result<JsonProfileOutput> JsonProfileOutput::open(const ProfileContext& context) {
+  ASSIGN_OR_RETURN(OutputFile file, take_output());
   RETURN_IF_ERROR(file.write(profile_json_head(context)));
   return JsonProfileOutput(std::move(file));
 }
@@ -89,7 +110,7 @@ Result<> JsonProfileOutput::add(std::string_view function) {
 
 Result<> JsonProfileOutput::finish(std::span<const SkippedFunction> skipped) {
   RETURN_IF_ERROR(file_.write(profile_json_tail(skipped)));
-  return file_.commit();
+  return file_.commit(audience_of_shown_files());
 }
 
 }  // namespace cfgprof

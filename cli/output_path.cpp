@@ -1,13 +1,17 @@
 #include "output_path.h"
 
 #include <elf.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
 
 #include "base/file.h"
+#include "base/file_place.h"
+#include "common/command_line.h"
 #include "common/values.h"
+#include "own_outputs.h"
 
 namespace cfgprof {
 namespace {
@@ -28,10 +32,17 @@ constexpr std::array<Input, 3> kInputs{{{kSqliteMagic, "a database", "to read it
 constexpr std::array<std::string_view, 11> kPictureEndings{"png", "pdf", "jpg",  "jpeg", "gif", "webp",
                                                            "bmp", "tif", "tiff", "ps",   "eps"};
 
+Result<std::string> first_bytes_of(const std::string& path, std::size_t count) {
+  ASSIGN_OR_RETURN(const FileDescriptor file, open_regular_file(path));
+  std::string start(count, '\0');
+  const ssize_t got = ::read(file.get(), start.data(), start.size());
+  if (got < 0) return fail_errno("cannot read {}", path);
+  start.resize(got);
+  return start;
+}
+
 bool starts_with_magic(const std::string& path, std::string_view magic) {
-  std::string start(magic.size(), '\0');
-  const Result<FileDescriptor> file = open_regular_file(path);
-  return file && ::read(file->get(), start.data(), start.size()) > 0 && start == magic;
+  return first_bytes_of(path, magic.size()).value_or("") == magic;
 }
 
 bool is_side_file_of_database(const std::string& path) {
@@ -59,6 +70,20 @@ Result<std::string> parse_output_path(const std::string& path) {
         ending, path);
   }
   return parse_text(path);
+}
+
+Result<> check_replacement(const OutputChoice& choice) {
+  if (choice.force || choice.is_standard_output()) return {};
+  const std::string& path = choice.path;
+  struct stat existing{};
+  if (::stat(path.c_str(), &existing) != 0) return {};
+  if (S_ISBLK(existing.st_mode)) return wrong_usage(path + " is a disk; to write over what it holds, add --force");
+  const Result<FilePlace> place = find_place(path);
+  if (!S_ISREG(existing.st_mode) || !place || place->names_descriptor) return {};  // nothing is replaced
+  const Result<std::string> start = first_bytes_of(path, kRecognisedBytes);
+  if (start ? start->empty() || begins_as_own_output(*start) : existing.st_size == 0) return {};
+  return wrong_usage(fmt::format("{} exists, and {}; give the output another name, or replace it with --force", path,
+                                 start ? "is not an output of cfgprof" : "cannot be read to tell what it is"));
 }
 
 }  // namespace cfgprof

@@ -3,6 +3,7 @@
 #include "commands.h"
 #include "common/messages.h"
 #include "common/values.h"
+#include "confined_run.h"
 #include "explorer_output.h"
 #include "graph_output.h"
 #include "output.h"
@@ -71,7 +72,12 @@ void add_report_command(Command& program) {
       "  cfgprof report --lines\n"
       "  cfgprof report --callgraph -o calls.svg\n"
       "  cfgprof report sqlite3VdbeExec --since 2h -o vdbe.html");
-  command.on_run([settings] { return run(*settings); });
+  command.on_run([settings] {
+    return run_confined({.queries = {settings->query},
+                         .output = settings->output.file,
+                         .runs_programs = settings->output.is_drawn() || settings->timeline.wanted},
+                        [&] { return run(*settings); });
+  });
 }
 
 }  // namespace cfgprof

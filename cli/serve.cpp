@@ -1,13 +1,14 @@
 #include <poll.h>
 
-#include <cstdlib>
 #include <memory>
 
+#include "base/users.h"
 #include "collect/signal_watch.h"
 #include "commands.h"
 #include "common/messages.h"
 #include "common/time_values.h"
 #include "common/values.h"
+#include "confined_run.h"
 #include "graph_output.h"
 #include "query_options.h"
 #include "serve/dashboard_site.h"
@@ -25,30 +26,15 @@ struct Settings {
   GraphOutput output;
 };
 
-/// Under sudo, the browser still runs as the user who typed it.
-Access with_sudo_user(Access access) {
-  const char* const user = ::secure_getenv("SUDO_UID");
-  if (user == nullptr || ::geteuid() != 0) return access;
-  if (const Result<std::uint64_t> id = parse_whole_number(user)) access.users.insert(static_cast<uid_t>(*id));
-  return access;
-}
-
-Result<int> run(const Settings& settings) {
+Result<int> serve_until_interrupted(const Settings& settings) {
   constexpr int kTidyMilliseconds = 1000;
-  if (!settings.address.is_loopback() && !settings.access.token) {
-    return wrong_usage(
-        fmt::format("{0} is not a loopback address, so it needs --token-file; or listen on 127.0.0.1:{1}, and reach "
-                    "it from elsewhere with `ssh -L {1}:127.0.0.1:{1} HOST`",
-                    settings.address.host, settings.address.port));
-  }
   RETURN_IF_ERROR(Catalogue::open(settings.query));
   SignalWatch signals({SIGINT, SIGTERM});  // before any thread starts, so that all of them block these
   const RequestQuery query(settings.query, parse_time);
   ExplorerSite site(query, settings.output.view, settings.output.infrequent_share);
   Routes routes = site.routes();
   routes.merge(dashboard_routes(query));
-  const Result<HttpServer> server =
-      HttpServer::start(settings.address, with_sudo_user(settings.access), std::move(routes));
+  const Result<HttpServer> server = HttpServer::start(settings.address, settings.access, std::move(routes));
   if (!server) return fail("{}; choose another port with --listen, or 0 for any free one", server.error().message);
   report_note(fmt::format("serving {0} until interrupted: the explorer at {1} and the dashboard at {1}dashboard",
                           settings.query.database, server->address().url()));
@@ -56,6 +42,24 @@ Result<int> run(const Settings& settings) {
   pollfd interruption{.fd = signals.descriptor().get(), .events = POLLIN};
   while (::poll(&interruption, 1, kTidyMilliseconds) <= 0) site.release_old_snapshot();
   return 0;
+}
+
+Result<int> run(Settings& settings) {
+  constexpr std::uint16_t kFirstOrdinaryPort = 1024;
+  if (!settings.address.is_loopback() && !settings.access.token) {
+    return wrong_usage(
+        fmt::format("{0} is not a loopback address, so it needs --token-file; or listen on 127.0.0.1:{1}, and reach "
+                    "it from elsewhere with `ssh -L {1}:127.0.0.1:{1} HOST`",
+                    settings.address.host, settings.address.port));
+  }
+  // Under sudo, the browser still runs as the user who typed it.
+  if (const std::optional<User> caller = sudo_caller()) settings.access.users.insert(caller->id);
+  const std::uint16_t port = settings.address.port;
+  return run_confined({.queries = {settings.query},
+                       .runs_programs = true,
+                       .listens = true,
+                       .listens_on_low_port = port != 0 && port < kFirstOrdinaryPort},
+                      [&] { return serve_until_interrupted(settings); });
 }
 
 }  // namespace

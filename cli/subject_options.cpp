@@ -45,13 +45,13 @@ Result<int> SubjectOptions::show(const ProfileContext& context, const FunctionPr
                                  const std::map<ElfAddress, std::uint64_t>& samples) const {
   if (!lines) return output.show(context, function);
   if (function.lines.empty()) return fail("{}", why_no_source);
-  return deliver(source_text(context, function, samples, fitted_to_output(output.view, output.path)), output.path);
+  return deliver(source_text(context, function, samples, fitted_to_output(output.view)));
 }
 
 Result<int> show_call_graph(const CallGraph& graph, const GraphOutput& output) {
   warn_of_skipped(graph.skipped);
-  ASSIGN_OR_RETURN(const std::string text, render(output.format(), graph, fitted_to_output(output.view, output.path)));
-  return deliver(text, output.path);
+  ASSIGN_OR_RETURN(const std::string text, render(output.format(), graph, fitted_to_output(output.view)));
+  return deliver(text);
 }
 
 }  // namespace cfgprof

@@ -48,8 +48,7 @@ Result<int> TimelineOutput::show(const Catalogue& catalogue, const ProfileContex
   ASSIGN_OR_RETURN(const Timeline timeline, simulate_timeline(function, block, cpu_to_simulate(cpu, recorded)));
   return deliver(output.format() == GraphFormat::Json
                      ? timeline_json(function.cfg, timeline)
-                     : timeline_text(function, timeline, fitted_to_output(output.view, output.path)),
-                 output.path);
+                     : timeline_text(function, timeline, fitted_to_output(output.view)));
 }
 
 }  // namespace cfgprof

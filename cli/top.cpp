@@ -3,6 +3,7 @@
 #include "commands.h"
 #include "common/messages.h"
 #include "common/values.h"
+#include "confined_run.h"
 #include "export/summary_json.h"
 #include "output.h"
 #include "pipeline/function_details.h"
@@ -42,7 +43,7 @@ void add_top_command(Command& program) {
   add_table_format_option(command, settings->format);
   command.option({"-n,--limit", "N", fmt::format("List this many; 0 lists all [{} as text, all as JSON]", kTextRows)},
                  settings->limit, parse_whole_number);
-  command.on_run([settings] { return run(*settings); });
+  command.on_run([settings] { return run_confined({.queries = {settings->query}}, [&] { return run(*settings); }); });
 }
 
 }  // namespace cfgprof

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/audience.h"
 #include "elf/debuginfod.h"
 
 namespace cfgprof {
@@ -36,6 +37,7 @@ class Search {
           image_.path(), notes_);
     }
     if (const auto part = found->shared_part()) RETURN_IF_ERROR(add_shared_part(*found, *part));
+    note_shown_file(found->path());
     return std::move(*found);
   }
 

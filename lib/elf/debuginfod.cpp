@@ -1,6 +1,8 @@
 #include "elf/debuginfod.h"
 
 #include <dlfcn.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include <cstdlib>
 #include <memory>
@@ -42,7 +44,27 @@ Result<std::string> fetch(const char* name, Key... key) {
   return std::string(copy);
 }
 
+std::string variable_or(const char* name, const std::string& otherwise) {
+  const char* const value = std::getenv(name);
+  return value == nullptr || *value == '\0' ? otherwise : value;
+}
+
+/// As debuginfod-client-config(7) describes it.
+std::string usual_cache() {
+  const std::string home = variable_or("HOME", "");
+  if (std::string old = home + "/.debuginfod_client_cache"; ::access(old.c_str(), F_OK) == 0) return old;
+  return variable_or("XDG_CACHE_HOME", home + "/.cache") + "/debuginfod_client";
+}
+
 }  // namespace
+
+std::optional<std::string> make_debuginfod_cache() {
+  const std::string cache = variable_or("DEBUGINFOD_CACHE_PATH", usual_cache());
+  for (const std::string& folder : {cache.substr(0, cache.rfind('/')), cache}) ::mkdir(folder.c_str(), S_IRWXU);
+  return ::access(cache.c_str(), F_OK) == 0 ? std::optional(cache) : std::nullopt;
+}
+
+void use_debuginfod_cache(const std::string& folder) { ::setenv("DEBUGINFOD_CACHE_PATH", folder.c_str(), 1); }
 
 bool debuginfod_is_configured() {
   const char* servers = std::getenv("DEBUGINFOD_URLS");

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/audience.h"
 #include "clickhouse/fleet_reader.h"
 #include "model/text.h"
 #include "pipeline/event_choice.h"
@@ -279,7 +280,9 @@ Result<ElfImage> Catalogue::image(const StoredBuild& build) const {
   if (module.kind != ModuleKind::File) return fail("{} is not code from a file, so it has no graphs", module.path);
   for (const std::string& path : build.paths) {
     Result<ElfImage> found = ElfImage::open(path);
-    if (found && is_copy_of(build, found->module(), found->code_hash())) return found;
+    if (!found || !is_copy_of(build, found->module(), found->code_hash())) continue;
+    note_shown_file(path);
+    return found;
   }
   if (given_file_ && !module.is_provisional()) {
     return fail("the code of {} is not in the database, and --binary {} is another build; give a file of build {}",

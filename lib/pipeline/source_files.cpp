@@ -8,6 +8,8 @@
 #include <optional>
 #include <utility>
 
+#include "base/audience.h"
+#include "base/privileges.h"
 #include "elf/debuginfod.h"
 #include "model/text.h"
 
@@ -46,6 +48,7 @@ std::vector<std::string> read_lines(const std::string& path, std::optional<uid_t
   std::string text(status.st_size, '\0');
   if (::read(file->get(), text.data(), text.size()) != status.st_size) return {};
   if (text.find('\0') != std::string::npos || std::cmp_greater(std::ranges::count(text, '\n'), kMaxLines)) return {};
+  note_shown_file(path);
   return split_lines(text);
 }
 
@@ -68,7 +71,7 @@ std::vector<std::string> SourceFiles::find_and_read(const std::string& path) con
     }
   }
   // Another user's binary must not make a report quote the reader's private files.
-  const bool is_trusted = author_ == 0 || author_ == ::geteuid();
+  const bool is_trusted = author_ == 0 || author_ == starting_user();
   if (std::vector<std::string> lines = read_lines(path, is_trusted ? std::nullopt : std::optional(author_));
       !lines.empty()) {
     if (is_newer(path, debug_file_))

@@ -8,7 +8,6 @@
 #include "base/byte_reader.h"
 #include "base/byte_writer.h"
 #include "base/compression.h"
-#include "base/output_file.h"
 #include "base/sandbox.h"
 #include "base/subprocess.h"
 #include "support/check.h"
@@ -70,19 +69,6 @@ TEST_CASE("a damaged or oversized frame is refused") {
   CHECK_FALSE(decompress(frame, 999).has_value());
   frame.back() ^= 1;
   CHECK_THAT(error_of(decompress(frame, 1000)), Contains("damaged"));
-}
-
-TEST_CASE("an output file replaces the old one only when it is committed") {
-  const TempDir folder;
-  const std::string path = folder.write("out", "old");
-  const bool commit = GENERATE(false, true);
-  {
-    OutputFile file = must(OutputFile::open(path));
-    must(file.write("new"));
-    if (commit) must(file.commit());
-  }
-  CHECK(must(read_file(path)) == (commit ? "new" : "old"));
-  CHECK(std::distance(std::filesystem::directory_iterator(folder.path()), {}) == 1);
 }
 
 TEST_CASE("a program's streams and status come back, however large") {

@@ -63,6 +63,8 @@ class Version1(ProgramTest):
         with contextlib.closing(sqlite3.connect(self.database)) as writer:
             writer.executescript("PRAGMA journal_mode = WAL; UPDATE batches SET kept = 500")
             links.chmod(0o555)
+            for path in self.folder.glob("cfgprof.db*"):
+                path.chmod(0o644)
             self.become_ordinary_user()
             self.assertEqual(self.json("status", "--db", links / "link.db")["database"]["totals"]["kept"], 1000)
             links.chmod(0o755)

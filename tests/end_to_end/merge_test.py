@@ -14,11 +14,9 @@ class Merge(SamplingTest):
                 "record", "--source", "timer", "--db", path, "--label", f"side={path.stem}", "--", program, "0.2"
             )
         (self.folder / "ratios").unlink()
-        inputs[0].chmod(0o600)
         before = [path.read_bytes() for path in inputs]
 
         self.assertRegex(self.cfgprof("merge", *inputs, "--db", "all.db").stderr, r"added \d+ batches to all.db\n")
-        self.assertEqual((self.folder / "all.db").stat().st_mode & 0o777, 0o600)
         again = self.cfgprof("merge", "--db", "all.db", *inputs, "all.db")
         self.assertRegex(again.stderr, r"added 0 batches to all.db; it held \d+ already")
         for path in inputs:

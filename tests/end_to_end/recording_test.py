@@ -106,7 +106,7 @@ class Recording(SamplingTest):
         before = self.cfgprof("report").stdout
         self.assertIn("imul", before)
         program.unlink()
-        copy = shutil.copy(self.database, new_folder())
+        copy = shutil.copyfile(self.database, new_folder() / "copy.db")
         self.become_ordinary_user()
         self.assertEqual(self.cfgprof("report", "--db", copy).stdout, before)
 

@@ -183,6 +183,11 @@ class Places(SourceTest):
         self.assertNotIn("debuginfod", self.no_lines(env=settings))
         settings["DEBUGINFOD_URLS"] = f"http://127.0.0.1:{server.server_port}"
         self.assertIn(LOOP_BODY, self.lines(env=settings))
+        self.assertTrue((self.folder / "cache" / served.name / "debuginfo").exists())
+        by_name = {"DEBUGINFOD_URLS": f"http://localhost:{server.server_port}", "HOME": str(self.folder)}
+        self.assertIn(LOOP_BODY, self.lines(env=by_name))
+        self.assertTrue((self.folder / ".cache/debuginfod_client" / served.name / "debuginfo").exists())
+        self.assertIn(LOOP_BODY, self.lines(env=by_name | {"HOME": "/dev/null"}), "with no cache that lasts")
         self.build("-O1", "-g0")
         self.assertIn("no debuginfod server has it", self.no_lines(env=settings))
 

@@ -1,0 +1,91 @@
+#include "confined_run.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cstdint>
+#include <tuple>
+
+#include "base/audience.h"
+#include "base/deferred_step.h"
+#include "base/reader_confinement.h"
+#include "clickhouse/access.h"
+#include "elf/debuginfod.h"
+#include "output.h"
+#include "store/schema.h"
+
+namespace cfgprof {
+namespace {
+
+constexpr std::uint8_t kKeepDatabase = 1;
+
+/// The result is the step that removes it, if it is new.
+Result<DeferredStep> prepare_to_write(const std::string& database) {
+  DeferredStep removal;
+  if (::access(database.c_str(), F_OK) != 0) {
+    ASSIGN_OR_RETURN(removal, DeferredStep::prepare([&](std::uint8_t choice) {
+                       if (choice != kKeepDatabase) remove_if_unused(database);
+                       return Result<>();
+                     }));
+  }
+  RETURN_IF_ERROR(open_for_writing(database));
+  return removal;
+}
+
+/// A copy of a database lacks the side files through which readers and writers know of each other. SQLite makes them
+/// on reading the header. Errors are left to the reader, which meets them again.
+void prepare_to_read(const std::string& database) {
+  const std::string path = real_path(database);
+  if (::access((path + "-wal").c_str(), F_OK) == 0 && ::access((path + "-shm").c_str(), F_OK) == 0) return;
+  if (Result<Connection> file = Connection::open(path, Connection::Access::Read)) {
+    std::ignore = file->run("PRAGMA user_version");
+  }
+}
+
+Result<int> confine_and_run(const RunPlan& plan, const ScratchFolder& scratch,
+                            const std::function<Result<int>()>& run) {
+  ReaderNeeds needs{.database = plan.written_database.value_or(""),
+                    .writes_database = plan.written_database.has_value(),
+                    .runs_programs = plan.runs_programs,
+                    .uses_network = plan.listens,
+                    .listens_on_low_port = plan.listens_on_low_port};
+  for (const Query& query : plan.queries) {
+    if (is_url(query.database)) {
+      needs.uses_network = true;
+    } else {
+      prepare_to_read(query.database);
+      if (needs.database.empty()) needs.database = query.database;
+    }
+  }
+  if (plan.reads_debug_files && debuginfod_is_configured()) {
+    needs.uses_network = true;
+    needs.cache = make_debuginfod_cache().value_or(scratch.path());
+  }
+  RETURN_IF_ERROR(confine_reader(needs, scratch));
+  if (!needs.cache.empty()) {
+    // Under sudo the cache may be another user's.
+    const bool is_usable = ::faccessat(AT_FDCWD, needs.cache.c_str(), W_OK, AT_EACCESS) == 0;
+    use_debuginfod_cache(is_usable ? needs.cache : scratch.path());
+  }
+  return run();
+}
+
+}  // namespace
+
+Result<int> run_confined(const RunPlan& plan, const std::function<Result<int>()>& run) {
+  for (const Query& query : plan.queries) {
+    note_shown_file(query.database);  // a server's URL names no file, so what comes from there is private
+    if (query.binary && open_regular_file(*query.binary)) note_shown_file(*query.binary);
+  }
+  ASSIGN_OR_RETURN(const CommandOutput output, CommandOutput::open(plan.output));
+  const ScratchFolder scratch = ScratchFolder::make();
+  DeferredStep removal;
+  if (plan.written_database) {
+    ASSIGN_OR_RETURN(removal, prepare_to_write(*plan.written_database));
+  }
+  Result<int> status = confine_and_run(plan, scratch, run);
+  if (status) std::ignore = removal.take(kKeepDatabase);
+  return status;
+}
+
+}  // namespace cfgprof
