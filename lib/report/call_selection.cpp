@@ -47,7 +47,10 @@ Frequency most_calls(const CallGraph& graph) {
   return graph.arcs.empty() ? Frequency() : std::ranges::max(graph.arcs, {}, &CallArc::count).count;
 }
 
-std::string counts_line(CountKind counts) {
+std::string counts_line(CountKind counts, const Measure& measure) {
+  if (counts == CountKind::Estimated && !measure.is_time()) {
+    return "Counts follow this event's samples, so they need not be calls";
+  }
   if (counts == CountKind::Static)
     return "Counts are static estimates, per 2^20 calls of each uncalled function; nothing ran";
   return counts == CountKind::Estimated ? "Counts are estimates of calls, made from samples"
@@ -107,7 +110,7 @@ std::vector<std::string> call_graph_summary(const CallGraph& graph, const CallSe
   }
   if (std::string caption = graph.measure.caption(); !caption.empty()) lines.push_back(std::move(caption));
   lines.push_back(guess_mark(graph).empty()
-                      ? counts_line(graph.counts)
+                      ? counts_line(graph.counts, graph.measure)
                       : "Counts (~) are guesses that can be off a hundredfold, since these samples hold no calls");
   lines.push_back(counted(graph.nodes.size(), "function") + ", " + counted(graph.arcs.size(), "edge"));
   const auto some = [](std::size_t number, std::string_view noun) { return number > 0 ? counted(number, noun) : ""; };

@@ -18,9 +18,26 @@ CREATE TABLE series (
 INSERT INTO series SELECT *, 0 FROM old_series;
 DROP TABLE old_series;
 
--- The factors are those of `nanoseconds_per` in lib/infer, but other events are no time at all.
+-- The factors are those of `nanoseconds_per` in lib/infer, but other events are no time at all. Nor is an event
+-- that tells of the same work as a better one of its recording, as `repeats_in` in lib/pipeline finds them.
 DROP VIEW binary_time;
 CREATE VIEW binary_time AS
+WITH imported AS (
+  SELECT w.run, event, iif(event GLOB 'cpu_*/*' OR event GLOB 'armv*/*' OR event GLOB 'apple_*/*',
+                           substr(event, 1, instr(event, '/')), '') AS pmu,
+         max(source = 'hardware') AS has_branches,
+         max(m.kind <> 'kernel') AND NOT (event GLOB '*[:/]k' OR event GLOB '*[:/]k[pP]*') AS in_user_mode,
+         max(m.kind = 'kernel' AND covers_kernel) AS in_kernel,
+         -instr('nanoseconds cycles instructions branches taken-branches', unit) AS precision, total(count) AS samples
+  FROM runs r JOIN windows w ON w.run = r.id CROSS JOIN evidence e ON time_window = w.id AND e.kind = 'samples'
+  JOIN series s ON e.series = s.id JOIN modules m ON e.module = m.id
+  WHERE program = 'import' AND unit <> 'events' GROUP BY w.run, event
+), repeats AS (
+  SELECT a.run || ' ' || a.event FROM imported a JOIN imported b USING (run)
+  WHERE (a.pmu = b.pmu OR '' IN (a.pmu, b.pmu)) AND (a.in_user_mode AND b.in_user_mode OR a.in_kernel AND b.in_kernel)
+    AND (a.has_branches, a.in_user_mode, a.in_kernel, a.precision, a.samples, b.event)
+      < (b.has_branches, b.in_user_mode, b.in_kernel, b.precision, b.samples, a.event)
+)
 SELECT datetime(start_time / 1000000000, 'unixepoch') AS start_time,
        datetime(end_time / 1000000000, 'unixepoch') AS end_time,
        coalesce((SELECT value FROM series_labels WHERE series = s.id AND key = 'host'), '') AS host,
@@ -29,7 +46,8 @@ SELECT datetime(start_time / 1000000000, 'unixepoch') AS start_time,
        (SELECT json_group_object(key, value) FROM series_labels WHERE series = s.id) AS labels,
        source, path AS binary_path, build_id, count AS samples,
        weight / 1e9 * CASE s.unit WHEN 'cycles' THEN 0.3 WHEN 'instructions' THEN 0.15 WHEN 'branches' THEN 0.75
-                                  WHEN 'taken-branches' THEN 1.5 WHEN 'events' THEN 0 ELSE 1 END AS cpu_seconds,
+                                  WHEN 'taken-branches' THEN 1.5 WHEN 'events' THEN 0 ELSE 1 END
+         * (coalesce(w.run, 0) || ' ' || s.event NOT IN repeats) AS cpu_seconds,
        NOT covers_kernel AS user_time_only
 FROM modules m CROSS JOIN evidence e ON e.module = m.id AND e.kind = 'samples'
 JOIN windows w ON time_window = w.id JOIN series s ON e.series = s.id;

@@ -69,6 +69,7 @@ class Answers(ListenTest):
         self.wait_until("the hot function shows", lambda: series in self.metrics())
         running = self.metrics()
         self.assertGreater(running[series], 0.8)
+        self.assertEqual(running['function_share_info{event="",measure="cpu-time"}'], 1)
         self.assertEqual(
             [name for name in running if "source" in name and running[name]], ['source_in_use{source="timer"}']
         )
@@ -90,6 +91,19 @@ class Answers(ListenTest):
         self.assertEqual(self.network_child(daemon), child)
         self.stop_service(daemon)
         self.assertFalse(Path(f"/proc/{child}").exists())
+
+    def test_two_builds_of_one_name_have_a_series_each(self) -> None:
+        other = self.start(compiled("ratios.c", "gcc", "-O1"), str(PATIENCE_SECONDS))
+        self.listen("--pid", self.start_target(), "--pid", str(other.pid))
+
+        def builds() -> set[str]:
+            return {row["build"][:8] for row in self.json("top") if row["function"] == "choose_arms"}
+
+        self.wait_for_more_samples()
+        self.wait_until("both are sampled", lambda: len(builds()) == 2)
+        self.wait_until("they are ranked", lambda: any("choose_arms" in name for name in self.metrics()))
+        labelled = re.findall(r'build="(\w+)",function="choose_arms"', " ".join(self.metrics()))
+        self.assertEqual(set(labelled), builds())
 
     def test_a_database_that_cannot_be_written_shows_at_once(self) -> None:
         daemon = self.listen("--pid", self.start_target())

@@ -69,7 +69,7 @@ class Names(ProgramTest):
         times = {code.strip(): time for time, code in re.findall(r"(?m)^ *([\d.]+%) +\S+ +\d+ +\d+ (.*)$", text)}
         self.assertEqual(sorted(times.values()), ["25.0%", "75.0%", "75.0%"], text)
         self.assertEqual(times["return rebate(x);"], "75.0%")
-        self.assertEqual(text.splitlines()[5], "  Time Count Heat  Line")
+        self.assertEqual(text.splitlines()[6], "  Time Count Heat  Line")
         self.assertNotIn("static", "".join(re.findall("↳.*", text)))
 
     def test_calls_that_samples_cannot_see_are_marked_and_hopeless_ones_left_out(self) -> None:
@@ -98,4 +98,4 @@ class Names(ProgramTest):
     def test_events_that_are_not_time_are_not_called_so(self) -> None:
         self.sample({"bill": 10}, CACHE_MISSES)
         self.assertRegex(self.cfgprof("top").stdout, r"Shares are of .+, not of time\n\nEvents ")
-        self.assertIn("what this calls time", self.cfgprof("report").stderr)
+        self.assertRegex(self.cfgprof("report").stdout, r"(?s)not of time\n.*\nEvents +Count")

@@ -8,6 +8,7 @@ import urllib.request
 from typing import Any
 
 from browser import Browser
+from perf_data import Event, Recording
 from selection_support import SelectionTest
 from support import PATIENCE_SECONDS, SamplingTest, compiled
 
@@ -77,6 +78,26 @@ class Events(SelectionTest):
         self.assertEqual(self.json("list", "builds")[0]["samples"], self.json("status")["database"]["totals"]["kept"])
         self.cfgprof("export", "--format", "pprof", "--event", "page-faults", "-o", "faults.pb.gz")
         self.assertIn(b"page-faults", gzip.decompress((self.folder / "faults.pb.gz").read_bytes()))
+
+    def test_a_recording_with_two_events_of_time_counts_it_once_in_readers_and_in_sql(self) -> None:
+        cycles, instructions = Event(period=1000), Event(id=2, config=1, period=5000)
+        records = [cycles.map(1, 7, 0x1000, 0x1000, "/a"), cycles.map(1, 7, 0x2000, 0x1000, "/b")]
+        records += [cycles.sample(2, 7, 0x1010), instructions.sample(3, 7, 0x2010)]
+        (self.folder / "perf.data").write_bytes(Recording([cycles, instructions]).as_file(records))
+        self.cfgprof("import", "perf.data")
+        self.assertEqual([row["binary"] for row in self.json("top")], ["/a"])
+        self.assertEqual([row["binary"] for row in self.json("top", "--event", "instructions")], ["/b"])
+
+        def timed() -> list[str]:
+            query = "SELECT binary_path FROM binary_time WHERE cpu_seconds > 0 ORDER BY 1"
+            return self.execute("sqlite3", self.database, query).stdout.split()
+
+        self.assertEqual(timed(), ["/a"])
+        self.sql(
+            "UPDATE series SET unit = 'cycles', event = iif(event = 'cycles', 'cpu_core', 'cpu_atom') || '/cycles/'"
+        )
+        self.assertEqual(timed(), ["/a", "/b"])
+        self.assertEqual(len(self.json("top")), 2)
 
 
 class KernelTime(SelectionTest):

@@ -39,7 +39,7 @@ TEST_CASE("a profile has exactly the documented fields") {
   parsed["functions"].erase(1);
   CHECK(parsed == Json::parse(R"({
     "format": 1, "binary": {"path": "/usr/bin/demo", "build_id": "ab12"}, "sources": ["timer"], "counts": "estimated",
-    "window": {"start": "1970-01-02T00:00:00Z", "end": "1970-01-02T00:01:00Z"},
+    "window": {"start": "1970-01-02T00:00:00Z", "end": "1970-01-02T00:01:00Z"}, "measure": "cpu-time",
     "functions": [{"name": "test", "address": "0x1000", "samples": 9, "share": 0.5,
       "blocks": [{"start": "0x1000", "end": "0x1010", "count": 1048576, "heat": 99, "infrequent": false},
                  {"start": "0x1010", "end": "0x1020", "count": 786432, "heat": 96, "infrequent": false},

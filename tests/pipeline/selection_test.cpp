@@ -4,11 +4,13 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <set>
 
 #include "pipeline/catalogue.h"
 #include "pipeline/event_name.h"
 #include "pipeline/overview.h"
 #include "pipeline/ranking.h"
+#include "pipeline/replaced_runs.h"
 #include "pipeline/time_profile.h"
 #include "pipeline/trend.h"
 #include "store/sqlite_writer.h"
@@ -224,18 +226,26 @@ TEST_CASE_METHOD(Runs, "what counts as a rebuild") {
   }
 }
 
-TEST_CASE("after any series of rebuilds, also back to an earlier build, all runs of the last are taken") {
-  rc::prop("builds in turn", [] {
+TEST_CASE("after any series of rebuilds, also back to an earlier build, just the runs of one build are kept") {
+  std::vector<StoredBuild> builds;
+  for (const char* id : {"aaa0", "aaa1", "aaa2"}) {
+    builds.push_back({.summary = {.module = built("/w/app", id)}, .paths = {"/w/app"}});
+  }
+  rc::prop("the last, or the one that is pinned", [&](bool is_pinned) {
     const auto series =
-        *rc::gen::resize(6, rc::gen::nonEmpty(rc::gen::container<std::vector<int>>(rc::gen::inRange(1, 4))));
-    Runs runs;
-    for (const int build : series) runs.add({{{built("/w/app", "aaa" + std::to_string(build)), 1}}});
-    for (const int build : series) {
-      const std::string id = "aaa" + std::to_string(build);
-      const Amounts own{{id, static_cast<double>(std::ranges::count(series, build))}};
-      RC_ASSERT(runs.taken({.binary = id}) == own);
-      RC_ASSERT((runs.taken() == own) == (build == series.back()));
+        *rc::gen::nonEmpty(rc::gen::container<std::vector<std::size_t>>(rc::gen::inRange<std::size_t>(0, 3)));
+    std::vector<StoredRun> runs;
+    for (const std::size_t build : series) {
+      const Timestamp start{std::chrono::seconds(2 * runs.size())};
+      runs.push_back({.window = {start, start + std::chrono::seconds(1)},
+                      .parts = {{.command = "app", .identity = builds[build].summary.module.identity}}});
     }
+    const std::size_t kept = is_pinned ? series.front() : series.back();
+    std::set<std::string> pinned;
+    if (is_pinned) pinned.insert(builds[kept].summary.module.identity);
+    const std::vector<ReplacedRun> replaced = find_replaced_runs(runs, builds, pinned);
+    RC_ASSERT(std::ssize(replaced) == std::ssize(series) - std::ranges::count(series, kept));
+    RC_ASSERT(std::ranges::count(replaced, &builds[kept], &ReplacedRun::rebuilt) == 0);
   });
 }
 

@@ -115,7 +115,7 @@ function blockCard(profile, node, detail) {
   const time = profile.timeShare(block.samples);
   const showsTime = block.samples > (detail === "brief" ? NOTABLE_SHARE * profile.samples : 0);
   const title = classes(node.name, isEntry && "entry", block.exits && !isEntry && "exit");
-  const numbers = `×${rounded(block.count)}${showsTime ? ` · ${time} time` : ""}`;
+  const numbers = `×${rounded(block.count)}${showsTime ? ` · ${time} ${profile.library.measure()}` : ""}`;
   const width = 2 * CARD_PADDING + Math.max(widthOf(`${title}  ${numbers}`), ...lines.map(({text}) => widthOf(text)));
   const height = HEADING_HEIGHT + LINE_HEIGHT * lines.length + 7;
   const tooltip = [
