@@ -45,13 +45,17 @@ std::string uri_of(const std::string& path) {
   return uri;
 }
 
-/// Reading a database in WAL mode needs side files. Where there are none and we can make none, as with a copy on
+enum class SideFiles : std::uint8_t { Usable, OnlyLog, None };
+
+/// Reading a database in WAL mode needs side files. Where one is missing and we cannot make it, as with a copy on
 /// read-only media, no writer is at work either. Neither can a confined reader make any.
-bool is_lone_copy(const std::string& name) {
+SideFiles side_files_of(const std::string& name) {
   const std::string path = real_path(name);  // SQLite follows links before it names the side files
   const std::size_t slash = path.rfind('/');
   const std::string folder = slash == std::string::npos ? "." : path.substr(0, slash + 1);
-  return ::access((path + "-wal").c_str(), F_OK) != 0 && (is_confined_reader() || ::access(folder.c_str(), W_OK) != 0);
+  if (!is_confined_reader() && ::access(folder.c_str(), W_OK) == 0) return SideFiles::Usable;
+  if (::access((path + "-wal").c_str(), F_OK) != 0) return SideFiles::None;
+  return ::access((path + "-shm").c_str(), F_OK) == 0 ? SideFiles::Usable : SideFiles::OnlyLog;
 }
 
 /// The group that may read a file which we may not, or else enter its folder.
@@ -126,8 +130,7 @@ Result<Connection> Connection::open(const std::string& path, Access access) {
             path, *group);
       }
     }
-    RETURN_IF_ERROR(
-        connection.connect(uri_of(path) + (is_lone_copy(path) ? "?immutable=1" : ""), SQLITE_OPEN_READONLY));
+    RETURN_IF_ERROR(connection.connect_to_read());
     return connection;
   }
   // It will hold the code and data of programs that others may not read.
@@ -136,7 +139,9 @@ Result<Connection> Connection::open(const std::string& path, Access access) {
   }
   RETURN_IF_ERROR(connection.connect(uri_of(path), SQLITE_OPEN_READWRITE));
   if (sqlite3_db_readonly(connection.database_.get(), "main") == 1) {
-    return fail("cannot write the database {}: it is read-only for this user; choose another file with --db", path);
+    const bool is_mount = ::faccessat(AT_FDCWD, path.c_str(), W_OK, AT_EACCESS) != 0 && errno == EROFS;
+    return fail("cannot write the database {}: {}; choose another file with --db", path,
+                is_mount ? "its file system is read-only" : "it is read-only for this user");
   }
   // Readers who may not write the folder depend on the side files staying.
   int persist = 1;
@@ -151,6 +156,18 @@ Result<> Connection::connect(const std::string& name, int flags) {
   if (code != SQLITE_OK) return last_error();
   set_patience(kUsualPatience);
   return {};
+}
+
+Result<> Connection::connect_to_read() {
+  const SideFiles side_files = side_files_of(path_);
+  if (side_files != SideFiles::OnlyLog) {
+    return connect(uri_of(path_) + (side_files == SideFiles::None ? "?immutable=1" : ""), SQLITE_OPEN_READONLY);
+  }
+  // `immutable` would pass over the log, and so over the last writes. In exclusive mode SQLite indexes the log in
+  // memory, and this VFS grants that mode to a file that is only read.
+  RETURN_IF_ERROR(connect(uri_of(path_) + "?vfs=unix-none", SQLITE_OPEN_READONLY));
+  sqlite3_db_config(database_.get(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
+  return script("PRAGMA locking_mode = EXCLUSIVE");
 }
 
 void Connection::set_patience(std::chrono::milliseconds patience) {
@@ -256,6 +273,9 @@ Failure Connection::describe_last_error() const {
     case SQLITE_CANTOPEN:
       return fail_with_code(system_code, "cannot open the database " + path_);
     case SQLITE_IOERR:
+      if (sqlite3_extended_errcode(database_.get()) == SQLITE_IOERR_GETTEMPPATH) {
+        return fail("the database {} needs a temporary file; set TMPDIR to a folder that can be written", path_);
+      }
       // SQLite does not always keep the cause of a failed write.
       if (sqlite3_db_readonly(database_.get(), "main") == 0 &&
           ::faccessat(AT_FDCWD, path_.c_str(), W_OK, AT_EACCESS) != 0 && (errno == EROFS || errno == EPERM)) {

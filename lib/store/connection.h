@@ -89,6 +89,7 @@ class Connection {
 
   explicit Connection(std::string path) : path_(std::move(path)) {}
   Result<> connect(const std::string& name, int flags);
+  Result<> connect_to_read();
   Result<sqlite3_stmt*> prepared(std::string_view sql);
   [[nodiscard]] Failure last_error() const;
   [[nodiscard]] Failure describe_last_error() const;

@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "base/file.h"
+#include "store/side_files.h"
 
 namespace cfgprof {
 
@@ -84,6 +85,7 @@ Result<Connection> open_for_writing(const std::string& path, Migrations migratio
   RETURN_IF_ERROR(database.script("PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 4194304"));
   // Foreign keys are still off, so that a migration can make a table anew.
   if (version < migrations.size()) RETURN_IF_ERROR(migrate(database, migrations));
+  protect_database_files(path, version == 0);
   RETURN_IF_ERROR(database.script("PRAGMA foreign_keys = ON"));
   return database;
 }
@@ -109,7 +111,7 @@ void remove_if_unused(const std::string& path) {
   if (!database || !database->script("PRAGMA busy_timeout = 0; PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE"))
     return;
   const Result<std::int64_t> rows =
-      database->integer("SELECT (SELECT count(*) FROM runs) + (SELECT count(*) FROM modules)");
+      database->integer("SELECT (SELECT count(*) FROM runs) + (SELECT count(file_size) FROM modules)");
   if (!rows || *rows != 0) return;
   for (const char* ending : {"-wal", "-shm", ""}) ::unlink((file + ending).c_str());
 }

@@ -215,7 +215,8 @@ TEST_CASE_METHOD(Store, "old windows can be found and deleted without a scan") {
 
 TEST_CASE_METHOD(Store, "a database is removed only if it is empty and no one has it open") {
   {
-    const SqliteWriter other = writer();
+    SqliteWriter other = writer();
+    must(other.add_code(app(), 9, {.compressed = {1}}));  // the first of its pieces
     remove_if_unused(path());
     CHECK(std::filesystem::exists(path()));
   }
