@@ -1,5 +1,6 @@
 #include "clickhouse/client.h"
 
+#include <algorithm>
 #include <cctype>
 #include <charconv>
 
@@ -18,6 +19,9 @@ constexpr int kUnknownTable = 60;
 constexpr int kUnknownDatabase = 81;
 constexpr int kReadOnly = 164;
 constexpr int kSettingConstrained = 452;
+constexpr int kNoGrant = 497;
+
+constexpr std::string_view kErrorStart = "Code: ";
 
 std::string escaped(std::string_view text, std::string_view mark) {
   std::string safe;
@@ -42,7 +46,7 @@ std::string_view remedy_for(int code) {
              "CFGPROF_CLICKHOUSE_PASSWORD_FILE or in cfgprofd's configuration";
     case kReadOnly:
     case 291:  // no access to the database
-    case 497:  // no grant
+    case kNoGrant:
       return "; docs/fleet.md lists the rights that each account needs";
     case 10:  // a column is not in a block
     case 16:  // or not in a table
@@ -56,6 +60,14 @@ std::string_view remedy_for(int code) {
   }
 }
 
+/// With progress headers on, the status is 200 whatever follows. Servers before 22.5 then tell an error by its text
+/// alone.
+bool is_error(const HttpClient::Reply& reply) {
+  const std::string_view text = as_text(reply.body);
+  return reply.status != 200 || reply.exception_code != 0 ||
+         (reply.showed_progress && text.starts_with(kErrorStart) && text.find("Exception") != std::string_view::npos);
+}
+
 }  // namespace
 
 std::string sql_text(std::string_view text) { return "'" + escaped(text, "\\x") + "'"; }
@@ -65,6 +77,8 @@ bool is_refusal(const Error& error) { return error.system_code >= kFirstRefusal;
 bool is_missing_table(const Error& error) {
   return error.system_code == kServerCodes + kUnknownTable || error.system_code == kServerCodes + kUnknownDatabase;
 }
+
+bool lacks_grant(const Error& error) { return error.system_code == kServerCodes + kNoGrant; }
 
 bool is_duplicate_column(const Error& error) {
   return error.system_code == kServerCodes + kDuplicateColumn || error.system_code == kServerCodes + kIllegalColumn;
@@ -106,11 +120,28 @@ Result<> ClickHouseClient::execute(std::string_view sql) {
 
 Result<> ClickHouseClient::insert(const EncodedInsert& insert) {
   const std::string query = fmt::format("INSERT INTO {} FORMAT RowBinary", table(insert.target));
-  ASSIGN_OR_RETURN(const Bytes reply, request("&insert_distributed_sync=1&query=" + escaped(query, "%"), insert.body,
-                                              HttpClient::Encoding::Gzip));
+  // An asynchronous insert may otherwise be acknowledged while it is only in the server's memory.
+  ASSIGN_OR_RETURN(const bool may_be_async, knows_async_inserts());
+  const std::string parameters = fmt::format("&insert_distributed_sync=1{}&query={}",
+                                             may_be_async ? "&wait_for_async_insert=1" : "", escaped(query, "%"));
+  const Result<Bytes> reply = request(parameters, insert.body, HttpClient::Encoding::Gzip);
+  if (!reply) {
+    knows_async_inserts_ = false;  // an older server may have taken its place
+    return Failure(reply.error());
+  }
   // A login page of some proxy is no receipt.
-  if (!reply.empty()) return fail("{} answered an insert with a page of its own; check that it is ClickHouse", name());
+  if (!reply->empty()) return fail("{} answered an insert with a page of its own; check that it is ClickHouse", name());
   return {};
+}
+
+/// A server refuses a setting that it does not know. Only a yes is remembered, since it may be upgraded at any time.
+Result<bool> ClickHouseClient::knows_async_inserts() {
+  if (knows_async_inserts_) return true;
+  bool knows = false;
+  RETURN_IF_ERROR(select("SELECT name FROM system.settings WHERE name = 'wait_for_async_insert'",
+                         [&](ByteReader& in) { knows = !in.text("name").empty(); }));
+  knows_async_inserts_ = knows;
+  return knows;
 }
 
 Result<Bytes> ClickHouseClient::request(std::string_view parameters, ByteView body, HttpClient::Encoding encoding) {
@@ -122,7 +153,7 @@ Result<Bytes> ClickHouseClient::request(std::string_view parameters, ByteView bo
     return Failure(
         Error{fmt::format("no answer from {}: {}", name(), reply.error().message), reply.error().system_code});
   }
-  if (reply->status != 200) return refusal(*reply);
+  if (is_error(*reply)) return refusal(*reply);
   return std::move(reply->body);
 }
 
@@ -132,11 +163,15 @@ Failure ClickHouseClient::refusal(const HttpClient::Reply& reply) const {
         Error{fmt::format("a proxy before {} refused a request as too large; let it take bodies of 20 MB", name()),
               kTooLarge});
   }
-  constexpr std::string_view kStart = "Code: ";
   constexpr std::size_t kMostColumns = 400;
   std::string_view text = as_text(reply.body);
-  int code = 0;
-  if (text.starts_with(kStart)) std::from_chars(text.begin() + kStart.size(), text.end(), code);
+  int code = reply.exception_code;
+  if (code != 0) {
+    text.remove_prefix(
+        std::min(text.find(fmt::format("{}{}", kErrorStart, code)), text.size()));  // rows may come first
+  } else if (text.starts_with(kErrorStart)) {
+    std::from_chars(text.begin() + kErrorStart.size(), text.end(), code);
+  }
   if (code <= 0 || code >= kServerCodes) {
     // Another program's page is not quoted, since it may repeat the request's credentials.
     return Failure(Error{fmt::format("{} answered with HTTP status {}; check that this is ClickHouse's HTTP port, "
@@ -144,7 +179,7 @@ Failure ClickHouseClient::refusal(const HttpClient::Reply& reply) const {
                                      name(), reply.status),
                          static_cast<int>(reply.status)});
   }
-  text = text.substr(0, std::min(text.find('\n'), text.find(", e.what() =")));
+  text = text.substr(0, std::min(text.find_first_of("\r\n"), text.find(", e.what() =")));
   if (const std::size_t cause = text.find("Exception: "); cause != std::string_view::npos) {
     text.remove_prefix(text.find(' ', cause) + 1);
   }

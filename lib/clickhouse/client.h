@@ -41,6 +41,7 @@ class ClickHouseClient {
  private:
   ClickHouseClient(ClickHouseUrl url, std::unique_ptr<HttpClient> http)
       : url_(std::move(url)), http_(std::move(http)) {}
+  Result<bool> knows_async_inserts();
   Result<Bytes> request(std::string_view parameters, ByteView body, HttpClient::Encoding encoding);
   [[nodiscard]] Failure refusal(const HttpClient::Reply& reply) const;
 
@@ -48,12 +49,15 @@ class ClickHouseClient {
   std::unique_ptr<HttpClient> http_;
   Slots requests_{8};  // a server that has too many queries refuses the hosts' inserts too
   std::atomic<bool> may_change_settings_ = true;
+  std::atomic<bool> knows_async_inserts_ = false;
 };
 
 /// Whether a client's error is an answer, and not the lack of one.
 bool is_refusal(const Error& error);
 /// Whether a client's error says that the database or a table does not exist.
 bool is_missing_table(const Error& error);
+/// Whether a client's error says that the account lacks a grant.
+bool lacks_grant(const Error& error);
 /// Whether the error of an ADD COLUMN says that the column exists.
 bool is_duplicate_column(const Error& error);
 

@@ -2,8 +2,11 @@
 
 #include <curl/curl.h>
 #include <dlfcn.h>
+#include <strings.h>
 
+#include <algorithm>
 #include <array>
+#include <charconv>
 
 namespace cfgprof {
 namespace {
@@ -41,6 +44,21 @@ std::size_t take_reply(const char* data, std::size_t /*one*/, std::size_t size, 
   if (body->size() + size > kMaxReplyBytes) return 0;
   const ByteView bytes = as_bytes({data, size});
   body->insert(body->end(), bytes.begin(), bytes.end());
+  return size;
+}
+
+std::size_t take_header(const char* data, std::size_t /*one*/, std::size_t size, HttpClient::Reply* reply) {
+  std::string_view line(data, size);
+  const auto take_name = [&](std::string_view name) {
+    if (line.size() < name.size() || ::strncasecmp(line.data(), name.data(), name.size()) != 0) return false;
+    line.remove_prefix(std::min(line.find_first_not_of(" \t", name.size()), line.size()));
+    return true;
+  };
+  if (take_name("X-ClickHouse-Exception-Code:")) {
+    std::from_chars(line.begin(), line.end(), reply->exception_code);
+  } else if (take_name("X-ClickHouse-Progress:")) {
+    reply->showed_progress = true;
+  }
   return size;
 }
 
@@ -90,6 +108,7 @@ HttpClient::Handle HttpClient::take_handle() {
   set(CURLOPT_TIMEOUT, kRequestSeconds);
   set(CURLOPT_TCP_KEEPALIVE, 1L);
   set(CURLOPT_WRITEFUNCTION, take_reply);
+  set(CURLOPT_HEADERFUNCTION, take_header);
   set(CURLOPT_NOPROGRESS, 0L);
   set(CURLOPT_XFERINFOFUNCTION, on_progress);
   set(CURLOPT_XFERINFODATA, &give_up_);
@@ -118,6 +137,7 @@ Result<HttpClient::Reply> HttpClient::post(const std::string& url, ByteView body
   set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(body.size()));
   set(CURLOPT_POSTFIELDS, body.data());
   set(CURLOPT_WRITEDATA, &reply.body);
+  set(CURLOPT_HEADERDATA, &reply);
   set(CURLOPT_ERRORBUFFER, detail.data());
   const CURLcode code = curl().perform(handle.get());
   set(CURLOPT_ERRORBUFFER, static_cast<char*>(nullptr));
@@ -127,7 +147,7 @@ Result<HttpClient::Reply> HttpClient::post(const std::string& url, ByteView body
   }
   curl().get(handle.get(), CURLINFO_RESPONSE_CODE, &reply.status);
   // After an error the server may not have read the whole request, so that connection is not used again.
-  if (reply.status == 200) {
+  if (reply.status == 200 && reply.exception_code == 0) {
     const std::scoped_lock lock(mutex_);
     idle_.push_back(std::move(handle));
   }

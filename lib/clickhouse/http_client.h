@@ -18,6 +18,8 @@ class HttpClient {
   struct Reply {
     long status = 0;
     Bytes body;
+    int exception_code = 0;        // from X-ClickHouse-Exception-Code
+    bool showed_progress = false;  // then the status was sent before the query ended
   };
   /// Asked at least once a second during a request; true abandons it.
   using GiveUp = std::function<bool()>;

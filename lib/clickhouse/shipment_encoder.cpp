@@ -240,6 +240,13 @@ std::vector<EncodedInsert> ShipmentEncoder::finish() {
   return std::move(inserts_);
 }
 
+EncodedInsert encode_version(std::uint32_t version, std::uint32_t oldest_usable) {
+  ByteWriter out;
+  out.write(version);
+  out.write(oldest_usable);
+  return {"schema_versions (version, oldest_usable)", gzip(out.view())};
+}
+
 EncodedInsert encode_code(const ShippedModule& module, std::uint64_t file_size, std::size_t piece_count,
                           std::span<const ShippedPiece> pieces) {
   ByteWriter out;

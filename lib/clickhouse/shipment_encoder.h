@@ -30,6 +30,8 @@ class ShipmentEncoder {
   std::vector<EncodedInsert> inserts_;
 };
 
+EncodedInsert encode_version(std::uint32_t version, std::uint32_t oldest_usable);
+
 /// Some of the `piece_count` pieces of one file.
 EncodedInsert encode_code(const ShippedModule& module, std::uint64_t file_size, std::size_t piece_count,
                           std::span<const ShippedPiece> pieces);

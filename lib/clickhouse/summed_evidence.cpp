@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <array>
 #include <cmath>
 
 #include "base/parallel.h"
@@ -15,8 +14,6 @@ namespace {
 
 // Nearly all rows are plain, and are summed several times faster with nothing but their offsets for a key.
 constexpr std::string_view kIsPlain = "(module = other_module AND first_high = 0 AND second_high = 0)";
-
-constexpr std::array kKindNames{"samples", "trace-starts", "trace-ends", "ranges", "branches"};
 
 /// The rows that one query sums.
 struct Part {
@@ -85,7 +82,7 @@ std::string query_for(const Snapshot& snapshot, const Selection& selection, cons
       snapshot.selected_evidence(selection, fmt::format("firsts AS f, seconds AS s, counts AS c, traces AS t, "
                                                         "weights AS w{}",
                                                         has_misses ? ", misses AS m" : "")),
-      kKindNames.at(static_cast<std::size_t>(part.kind) - 1), part.is_plain ? wanted.starting : wanted.touching,
+      kRowKindNames.at(static_cast<std::size_t>(part.kind) - 1), part.is_plain ? wanted.starting : wanted.touching,
       part.is_plain ? "" : "NOT ", kIsPlain, sql_text(name_of(source.kind)), sql_text(source.event),
       sql_text(name_of(source.unit)), source.reports_mispredictions, source.covers_kernel,
       part.is_plain ? "" : " ORDER BY module, other_module");

@@ -7,6 +7,8 @@
 #include <set>
 #include <span>
 
+#include "clickhouse/shipment_encoder.h"
+
 namespace cfgprof {
 
 namespace embedded {
@@ -166,8 +168,7 @@ Result<SetUp> set_up_tables(ClickHouseClient& client, const std::optional<std::s
   if (cluster) RETURN_IF_ERROR(run_script(client, embedded::clickhouse_distributed(), words));
   RETURN_IF_ERROR(run_script(client, embedded::clickhouse_views(), words));
   if (before < kVersion) {
-    RETURN_IF_ERROR(client.execute(fmt::format("INSERT INTO {} VALUES ({}, {})", client.table("schema_versions"),
-                                               kVersion, kMigrations.back().oldest_usable)));
+    RETURN_IF_ERROR(client.insert(encode_version(kVersion, kMigrations.back().oldest_usable)));
   }
   return SetUp{before, kVersion};
 }

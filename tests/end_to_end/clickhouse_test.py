@@ -7,6 +7,7 @@ import re
 import time
 
 from clickhouse_server import CurrentEngine, DebianServer, Server, cluster_of
+from faulty_proxy import FaultyProxy
 from support import BUILD, HERE, ProgramTest, new_folder
 
 SCHEMA = HERE.parent.parent / "schema/clickhouse"
@@ -15,6 +16,7 @@ SCHEMA = HERE.parent.parent / "schema/clickhouse"
 class OneServer(ProgramTest):
     servers: list[Server]
     setup_options: tuple[str, ...] = ()
+    has_async_inserts = False
 
     @classmethod
     def make_servers(cls) -> list[Server]:
@@ -33,10 +35,19 @@ class OneServer(ProgramTest):
             for server in self.servers
         ]
 
-    def fill(self, database: str, case: str) -> Server:
+    def forget(self, database: str) -> None:
+        for server in self.servers:
+            server.run(f"DROP DATABASE IF EXISTS {database}")
+
+    def start_proxy(self) -> FaultyProxy:
+        proxy = FaultyProxy(self.servers[0])
+        self.addCleanup(proxy.close)
+        return proxy
+
+    def fill(self, database: str, case: str, url: str = "") -> Server:
         """Runs a case of tests/clickhouse, which ships to that database."""
         self.set_up(database)
-        environment = os.environ | {"CFGPROF_TEST_SERVER": self.servers[0].url}
+        environment = os.environ | {"CFGPROF_TEST_SERVER": url or self.servers[0].url}
         outcome = self.execute(
             "sh", "-c", '"$@" >&2', "-", BUILD / "tests/clickhouse/test_clickhouse", case, env=environment
         )
@@ -64,7 +75,8 @@ class OneServer(ProgramTest):
         self.assertEqual((row["start_time"], row["end_time"]), ("2026-01-30 23:30:00", "2026-01-30 23:30:30"))
         self.assertEqual(
             " ".join(row),
-            "start_time end_time host unit command labels source binary_path build_id samples cpu_seconds user_time_only",
+            "start_time end_time host unit command labels source binary_path build_id samples cpu_seconds "
+            "user_time_only",
         )
         self.assertEqual(json.loads(row["labels"])["host"], "2")
         (health,) = server.rows(
@@ -140,6 +152,33 @@ class OneServer(ProgramTest):
         old = "SELECT sum(samples) FROM upgraded.binary_time WHERE source = 'hardware' AND user_time_only"
         self.assertEqual(server.number(old), 100)
 
+    def change_shards(self) -> None:
+        """One server has nothing to change."""
+
+    def test_a_resend_across_a_change_of_shards_counts_once(self) -> None:
+        self.forget("resent")
+        self.fill("resent", "before the shards change*")
+        self.change_shards()
+        self.addCleanup(self.change_shards)
+        proxy = self.start_proxy()
+        server = self.fill("resent", "after the shards change*", proxy.url)
+        self.assertEqual(server.number("SELECT sum(kept) FROM resent.collector_health"), 160)
+        self.assertEqual({"wait_for_async_insert=1" in path for path in proxy.insert_paths}, {self.has_async_inserts})
+
+    def test_an_error_under_the_status_200_is_an_error(self) -> None:
+        proxy = self.start_proxy()
+        url = f"{proxy.url}/late"
+        proxy.fails_late, proxy.late_failure = b"INSERT", (252, b"")
+        self.assertIn("refused (code 252)", self.refusal("clickhouse", "setup", "--db", url, *self.setup_options))
+        self.set_up("late")
+        proxy.fails_late = b"sum(weight)"
+        for body in (b"", b"some rows\r\n__exception__\r\ntag\r\nCode: 241. DB::Exception: No memory\r\n"):
+            proxy.late_failure = (241, body)
+            cause = "No memory" if body else ""
+            self.assertIn(f"refused (code 241): {cause}; select less", self.refusal("top", "--db", url))
+        proxy.late_failure = (0, b"Code: 241. DB::Exception: No memory\n")
+        self.assertIn("refused (code 241): No memory", self.refusal("top", "--db", url))
+
     def test_setup_can_be_repeated_and_versions_are_checked(self) -> None:
         server = self.servers[0]
         url = f"{server.url}/my-fleet"
@@ -168,6 +207,23 @@ class TwoShards(OneServer):
             shard.settings = cluster_of([each.native_port for each in shards])
         return list(shards)
 
+    def change_shards(self) -> None:
+        """They swap places, so every run goes to the other one."""
+        shards = [each for each in self.servers if isinstance(each, DebianServer)]
+        ports = [each.native_port for each in shards]
+        swapped = cluster_of(ports[::-1] if shards[0].settings == cluster_of(ports) else ports)
+        for shard in shards:
+            shard.kill()
+            shard.settings = swapped
+            shard.start()
+
+    def test_a_host_that_may_not_ask_for_its_rows_still_ships(self) -> None:
+        proxy = self.start_proxy()
+        proxy.fails_late, proxy.late_failure = b"last_sequence >=", (497, b"")
+        self.forget("resent")
+        server = self.fill("resent", "after the shards change*", proxy.url)
+        self.assertEqual(server.number("SELECT sum(kept) FROM resent.collector_health"), 160)
+
     def test_a_cluster_with_replicas_is_refused(self) -> None:
         server = DebianServer(new_folder())
         server.settings = cluster_of([server.native_port] * 2).replace("</shard><shard>", "")
@@ -177,6 +233,8 @@ class TwoShards(OneServer):
 
 
 class Current(OneServer):
+    has_async_inserts = True
+
     @classmethod
     def make_servers(cls) -> list[Server]:
         return [CurrentEngine(new_folder())]

@@ -1,4 +1,4 @@
-"""Stands between daemons and a ClickHouse server, and spoils inserts of evidence on request."""
+"""Stands between daemons and a ClickHouse server, and spoils what passes on request."""
 
 import contextlib
 import http.client
@@ -19,6 +19,9 @@ class FaultyProxy:
         self.refuses_first_code = False  # as too large, however often it comes
         self.first_code = b""
         self.inserts: Counter[str] = Counter()  # those that the server stored, by table
+        self.fails_late = b""  # queries that hold this fail under the status 200, as with progress headers
+        self.late_failure = (0, b"")  # the header's code, or 0 for a server that sends none, and the body
+        self.insert_paths: list[str] = []
         self.lock = threading.Lock()
         proxy = self
 
@@ -41,6 +44,18 @@ class FaultyProxy:
     def pass_on(self, request: http.server.BaseHTTPRequestHandler) -> None:
         body = request.rfile.read(int(request.headers["Content-Length"]))
         table = urllib.parse.unquote(request.path).partition("`.")[2].partition(" ")[0]
+        if table:
+            self.insert_paths.append(request.path)
+        if self.fails_late and self.fails_late in (request.path.encode() if table else body):
+            code, answer = self.late_failure
+            request.send_response(200)
+            request.send_header("X-ClickHouse-Progress", "{}")
+            if code:
+                request.send_header("x-clickhouse-exception-code", str(code))
+            request.send_header("Content-Length", str(len(answer)))
+            request.end_headers()
+            request.wfile.write(answer)
+            return
         if table == "code":
             self.first_code = self.first_code or body
             if self.refuses_first_code and body == self.first_code:
