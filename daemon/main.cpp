@@ -13,6 +13,7 @@
 #include "network/service_group.h"
 #include "service.h"
 #include "setting_values.h"
+#include "store/spool_limits.h"
 
 namespace cfgprof {
 namespace {
@@ -74,7 +75,7 @@ Result<Settings> load_settings(Arguments& arguments, const Command& daemon) {
   override_settings(settings, arguments, daemon);
   RETURN_IF_ERROR(check_settings(settings.collect, arguments.config, daemon));
   settings.collect.attributed = true;
-  settings.network_options.shipping.max_spool_bytes = settings.retention.max_bytes / 4;
+  settings.network_options.shipping.max_spool_bytes = max_outbox_bytes(settings.retention.max_bytes);
   ASSIGN_OR_RETURN(settings.network, settle_network(settings.network_options, arguments.database));
   return settings;
 }

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <random>
 
+#include "clickhouse/shipment_sender.h"
 #include "clickhouse/tables.h"
 #include "collect/clocks.h"
 #include "pipeline/shipper_steps.h"
@@ -100,7 +101,8 @@ class Shipper {
   std::optional<Nanoseconds> send_until(Nanoseconds pause) {
     Result<bool> more = check_tables(client_).map([](int) { return true; });
     while (more == true) {
-      more = spool_.send_oldest([&](const EncodedInsert& insert) { return client_.insert(insert); });
+      more = spool_.send_oldest([&](const EncodedInsert& insert) { return sender_.send(insert); });
+      if (!more) sender_.expect_repeats();
       if (monotonic_time() >= pause || stop_.time_is_up()) break;
     }
     sending_.note(more);
@@ -120,6 +122,7 @@ class Shipper {
 
   Spool& spool_;
   ClickHouseClient& client_;
+  ShipmentSender sender_{client_};
   const ShippingSettings& settings_;
   StopRequest& stop_;
   std::mt19937_64 random_{std::random_device()()};
@@ -134,7 +137,16 @@ class Shipper {
 
 Result<> set_shipping(const std::string& database, bool on) {
   ASSIGN_OR_RETURN(Spool spool, Spool::open(database));
-  return spool.switch_shipping(on);
+  RETURN_IF_ERROR(spool.switch_shipping(on));
+  if (on) return {};
+  ASSIGN_OR_RETURN(const std::uint64_t waiting, spool.waiting_samples());
+  if (waiting > 0) {
+    spdlog::warn(
+        "{} samples in {} wait to be shipped, but no ClickHouse URL is configured; they are kept until one is, or "
+        "until the limits of retention take them",
+        waiting, database);
+  }
+  return {};
 }
 
 Result<> run_shipper(const std::string& database, const ShippingSettings& settings, int stop) {

@@ -20,7 +20,7 @@ struct ShippingSettings {
   friend bool operator==(const ShippingSettings&, const ShippingSettings&) = default;
 };
 
-/// Call it before collecting: only what is written while it is on gets shipped. Off forgets what waits.
+/// Call it before collecting: only what is written while it is on gets shipped. Off keeps what waits.
 Result<> set_shipping(const std::string& database, bool on);
 
 /// Ships until the descriptor `stop` is readable or hung up; then packs what is left, and tries for a few seconds more.

@@ -2,6 +2,10 @@
 
 #include <spdlog/spdlog.h>
 
+#include <utility>
+
+#include "store/spool_limits.h"
+
 namespace cfgprof {
 namespace {
 
@@ -35,6 +39,7 @@ Result<Retention::Progress> Retention::take_step(const RetentionPolicy& policy, 
                                           "(SELECT 1 FROM batches WHERE time_window = w.id) LIMIT 1"));
   if (half_deleted) return prune(*half_deleted).map([] { return Progress::More; });
 
+  RETURN_IF_ERROR(limit_paused_spool(policy, now));
   if (now) {
     ASSIGN_OR_RETURN(
         const auto expired,
@@ -59,6 +64,26 @@ Result<Retention::Progress> Retention::take_step(const RetentionPolicy& policy, 
     return Progress::More;
   }
   return hold_size(policy.max_bytes, now);
+}
+
+/// With no URL there is no shipper to hold the spool's size, and nothing else would ever empty it.
+Result<> Retention::limit_paused_spool(const RetentionPolicy& policy, std::optional<Timestamp> now) {
+  ASSIGN_OR_RETURN(const auto paused, database_.find_integer("SELECT 1 FROM shipping WHERE paused"));
+  if (!paused) return {};
+  ASSIGN_OR_RETURN(const std::uint64_t too_many, hold_outbox_size(database_, max_outbox_bytes(policy.max_bytes)));
+  ASSIGN_OR_RETURN(const std::uint64_t too_old, now ? hold_spool_age(database_, *now - policy.max_age) : 0);
+  if (too_many + too_old > 0 && !std::exchange(has_warned_of_paused_spool_, true)) {
+    spdlog::warn(
+        "no ClickHouse URL is configured, and the oldest samples that wait in {} have passed its {} limit, "
+        "so they will not be shipped",
+        database_.path(), too_many > 0 ? "size" : "age");
+  }
+  ASSIGN_OR_RETURN(
+      const auto released,
+      database_.find_integer("DELETE FROM outbox_code WHERE NOT EXISTS (SELECT 1 FROM outbox) AND NOT EXISTS "
+                             "(SELECT 1 FROM evidence WHERE module = outbox_code.module) RETURNING 1"));
+  may_have_unused_ = may_have_unused_ || released.has_value();
+  return {};
 }
 
 Result<> Retention::prune(std::int64_t window) {
@@ -145,9 +170,7 @@ Result<bool> Retention::give_up_unshipped() {
     spdlog::warn("{} is at its size limit, so the oldest samples are deleted before they were shipped",
                  database_.path());
   }
-  RETURN_IF_ERROR(database_.run(
-      "UPDATE shipping SET lost = lost + (SELECT ifnull(sum(kept), 0) FROM batches WHERE time_window = ?)", {*window}));
-  RETURN_IF_ERROR(database_.run("DELETE FROM unshipped WHERE time_window = ?", {*window}));
+  RETURN_IF_ERROR(give_up_flush(database_, *window));
   return prune(*window).map([] { return true; });
 }
 

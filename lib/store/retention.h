@@ -42,6 +42,7 @@ class Retention {
 
  private:
   Result<Progress> take_step(const RetentionPolicy& policy, std::optional<Timestamp> now);
+  Result<> limit_paused_spool(const RetentionPolicy& policy, std::optional<Timestamp> now);
   Result<> prune(std::int64_t window);
   Result<std::optional<std::int64_t>> unused_module(bool is_unshipped);
   Result<bool> remove_unused();
@@ -55,6 +56,7 @@ class Retention {
   std::map<Period, Timestamp> due_early_;  // windows before this time join one of that period, to make room
   bool may_have_unused_ = false;
   bool is_losing_ = false;  // unshipped samples, since the last roll-up
+  bool has_warned_of_paused_spool_ = false;
 };
 
 }  // namespace cfgprof

@@ -4,6 +4,7 @@
 
 #include "store/schema.h"
 #include "store/selected_evidence.h"
+#include "store/spool_limits.h"
 #include "store/unshipped_flushes.h"
 
 namespace cfgprof {
@@ -76,13 +77,18 @@ Result<SpoolState> Spool::state_of(const std::string& path) {
 }
 
 Result<> Spool::switch_shipping(bool on) {
-  ASSIGN_OR_RETURN(const auto rows, database_.integer("SELECT count(*) FROM shipping"));
-  if ((rows != 0) == on) return {};
+  ASSIGN_OR_RETURN(const auto is_on, database_.integer("SELECT count(*) FROM shipping WHERE NOT paused"));
+  if ((is_on != 0) == on) return {};
   return database_.transaction([&] {
-    return database_.script(
-        on ? "INSERT OR IGNORE INTO shipping (id) VALUES (1)"
-           : "DELETE FROM shipping; DELETE FROM unshipped; DELETE FROM outbox; DELETE FROM outbox_code");
+    return database_.run(on ? "INSERT INTO shipping (id) VALUES (1) ON CONFLICT DO UPDATE SET paused = 0"
+                            : "UPDATE shipping SET paused = 1");
   });
+}
+
+Result<std::uint64_t> Spool::waiting_samples() {
+  return database_.integer(
+      "SELECT (SELECT total(kept) FROM outbox) + (SELECT total(kept) FROM unshipped CROSS JOIN batches USING "
+      "(time_window))");
 }
 
 Result<bool> Spool::pack(const Encode& encode) {
@@ -96,23 +102,7 @@ Result<bool> Spool::pack(const Encode& encode) {
   return true;
 }
 
-Result<std::uint64_t> Spool::hold_size(std::uint64_t max_bytes) {
-  ASSIGN_OR_RETURN(const auto last,
-                   database_.find_integer("SELECT max(id) FROM (SELECT id, sum(bytes) OVER (ORDER BY id DESC) AS total "
-                                          "FROM outbox) WHERE total > ? AND id < (SELECT max(id) FROM outbox)",
-                                          {sql_count(max_bytes)}));
-  if (!last) return 0;
-  std::int64_t lost = 0;
-  RETURN_IF_ERROR(database_.transaction([&]() -> Result<> {
-    ASSIGN_OR_RETURN(lost, database_.integer("SELECT total(kept) FROM outbox WHERE id <= ?", {*last}));
-    RETURN_IF_ERROR(
-        database_.run("UPDATE shipping SET lost = lost + ?, "
-                      "lost_told = lost_told - (SELECT ifnull(sum(o.lost_told), 0) FROM outbox o WHERE o.id <= ?)",
-                      {lost, *last}));
-    return database_.run("DELETE FROM outbox WHERE id <= ?", {*last});
-  }));
-  return lost;
-}
+Result<std::uint64_t> Spool::hold_size(std::uint64_t max_bytes) { return hold_outbox_size(database_, max_bytes); }
 
 Result<bool> Spool::send_oldest(const Send& send) {
   ASSIGN_OR_RETURN(const auto shipment, database_.find_integer("SELECT min(id) FROM outbox"));

@@ -14,7 +14,7 @@ namespace cfgprof {
 struct SpoolState {
   std::optional<Timestamp> oldest;  // the end of the oldest flush that the server has not acknowledged
   std::uint64_t bytes = 0;
-  std::uint64_t lost_samples = 0;  // given up for lack of room, since shipping was switched on
+  std::uint64_t lost_samples = 0;  // given up to a limit, since shipping was first switched on
 };
 
 /// A build whose code the server may lack.
@@ -39,8 +39,10 @@ class Spool {
   static Result<Spool> open(const std::string& path);
   static Result<SpoolState> state_of(const std::string& path);
 
-  /// Only what a daemon writes while it is on gets shipped. Switching it off forgets what waits.
+  /// Only what a daemon writes while it is on gets shipped. While it is off, what waits is kept, within the
+  /// limits of `Retention`.
   Result<> switch_shipping(bool on);
+  Result<std::uint64_t> waiting_samples();
 
   /// Makes one shipment of the oldest flushes that are in none. False if there are no such flushes.
   Result<bool> pack(const Encode& encode);

@@ -1,3 +1,4 @@
+#include <fcntl.h>
 #include <fmt/format.h>
 
 #include <cstdlib>
@@ -5,8 +6,11 @@
 #include "../store/random_batch.h"
 #include "base/compression.h"
 #include "clickhouse/fleet_reader.h"
+#include "clickhouse/shipment_sender.h"
 #include "pipeline/shipper.h"
 #include "pipeline/shipper_steps.h"
+#include "pipeline/spool_summary.h"
+#include "store/merge.h"
 #include "store/retention.h"
 #include "store/sqlite_reader.h"
 #include "support/check.h"
@@ -144,6 +148,45 @@ TEST_CASE("samples that a full spool gives up reach the server as a count") {
   };
   while (must(host.spool.send_oldest(count))) continue;
   CHECK(told == 60);
+}
+
+TEST_CASE("while shipping is off, what waits is kept until a limit takes it, and then it is counted") {
+  auto random = seeded();
+  Host host("a");
+  for (int day = 0; day < 5; ++day) {
+    host.flush(random_batch(random, kMidnight + (day * 24h), 5, 4, day + 1));
+    if (day < 3) host.pack();
+  }
+  must(set_shipping(host.path, false));
+  host.flush(random_batch(random, kMidnight + (5 * 24h)));
+  const auto waiting_after = [&](int days, const RetentionPolicy& policy = {}) {
+    Retention retention(host.store.connection(), [](const std::string&) { return false; });
+    while (must(retention.step(policy, kMidnight + (days * 24h) + 1h)) == Retention::Progress::More) continue;
+    const std::uint64_t waiting = must(host.spool.waiting_samples());
+    CHECK(waiting + must(must(summarise_spool(host.path))).lost_samples == 50);
+    return waiting;
+  };
+  CHECK(waiting_after(29) == 50);
+
+  std::uint64_t lost = 0;
+  SECTION("none does") {}
+  SECTION("size") {
+    must(host.store.connection().run("UPDATE outbox SET bytes = 1000000"));
+    CHECK(waiting_after(29, {.max_bytes = 10'000'000}) == 40);
+    lost = 10;
+  }
+  SECTION("age") {
+    CHECK(waiting_after(31) == 30);
+    CHECK(waiting_after(33) == 10);
+    CHECK(must(host.store.connection().integer("SELECT count(*) FROM modules WHERE path = '/bin/2'")) == 0);
+    lost = 40;
+  }
+
+  must(set_shipping(host.path, true));
+  std::uint64_t told = 0;
+  for (Shipment& each : host.pack()) told += each.totals.dropped["spool-full"];
+  CHECK(told == lost);
+  CHECK(must(host.store.connection().integer("SELECT sum(kept) FROM outbox")) + lost == 50);
 }
 
 /// A database of its own on the server under test.
@@ -321,7 +364,11 @@ TEST_CASE("a shipment that waited in an outbox of version 1 goes in", "[.server]
     }
   }
   Spool spool = must(Spool::open(folder / "old.db"));
-  CHECK(must(spool.send_oldest([&](const EncodedInsert& insert) { return fleet.client->insert(insert); })));
+  ShipmentSender sender(*fleet.client);
+  const auto send_twice = [&](const EncodedInsert& insert) {
+    return sender.send(insert).and_then([&] { return fleet.client->insert(insert); });
+  };
+  CHECK(must(spool.send_oldest(send_twice)));
 
   // The same flush, as this version packs it.
   must(must(Connection::open(folder / "old.db", Connection::Access::Write)).run("INSERT INTO unshipped VALUES (2)"));
@@ -341,6 +388,50 @@ TEST_CASE("a shipment that waited in an outbox of version 1 goes in", "[.server]
   for (int i = 0; i < 8; ++i) host.flush(random_batch(random, kMidnight + (i * 10s)));
   host.ship(*fleet.client);
   CHECK(counted_time(*must(open_fleet_reader(fleet.access))) == counted_time(*must(open_sqlite_reader(host.path))));
+}
+
+constexpr int kInterruptedHosts = 4;
+
+/// The same in every process: two shipments, each of three inserts.
+void fill_spool(Host& host, int number) {
+  auto random = seeded();
+  for (int i = 0; i < 4; ++i) {
+    host.flush(batch_of(random, 2, kMidnight + (number * 1h) + (i * 10s)));
+    if (i % 2 == 1) must(pack_flushes(host.spool));
+  }
+}
+
+TEST_CASE("before the shards change, hosts are interrupted at each insert", "[.server]") {
+  const Fleet fleet("resent");
+  for (int number = 0; number < kInterruptedHosts; ++number) {
+    Host host(fmt::format("host{}", number));
+    fill_spool(host, number);
+    int left = number + 2;
+    const auto send = [&](const EncodedInsert& insert) -> Result<> {
+      must(fleet.client->insert(insert));
+      if (--left == 0) return fail("the reply is lost");
+      return {};
+    };
+    while (host.spool.send_oldest(send).value_or(false)) continue;
+    CHECK(left == 0);
+  }
+}
+
+TEST_CASE("after the shards change, what those hosts resend counts once", "[.server]") {
+  const Fleet fleet("resent");
+  const TempDir folder;
+  const FileDescriptor at_once = must(open_file("/dev/null", O_RDONLY));
+  for (int number = 0; number < kInterruptedHosts; ++number) {
+    Host host(fmt::format("host{}", number));
+    fill_spool(host, number);
+    // A shipper that is told to stop tries only for a few seconds.
+    for (int tries = 0; tries < 10 && must(spool_state(host.path)).oldest; ++tries) {
+      must(run_shipper(host.path, {.server = fleet.access}, at_once.get()));
+    }
+    must(merge_databases(folder / "whole.db", {&host.path, 1}));
+  }
+  const auto ours = must(open_fleet_reader(fleet.access));
+  check_same(answers(*ours, {}), answers(*must(open_sqlite_reader(folder / "whole.db")), {}));
 }
 
 TEST_CASE("a build keeps its largest file, and stays apart from a forgery", "[.server]") {

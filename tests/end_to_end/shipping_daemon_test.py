@@ -39,6 +39,26 @@ class Shipping(ListenTest):
         self.assertEqual(self.json("status")["spool"], {"lag_seconds": 0, "bytes": 0, "lost_samples": 0})
         self.assertNotIn(PASSWORD, " ".join([*seen, self.daemon_messages()]))
 
+    def test_a_start_without_the_url_keeps_what_waits(self) -> None:
+        target = self.start_target()
+        self.configure("1h")  # with no password, so nothing goes in
+        daemon = self.launch("--config", "a.toml", "--pid", target)
+        self.wait_for_more_samples()
+        self.stop_service(daemon)
+        waiting = self.samples_kept()
+
+        self.config.write_text("")
+        daemon = self.launch("--config", "a.toml", "--pid", target)
+        self.wait_for_message(f"{waiting} samples in ")
+        self.wait_for_more_samples()
+        self.stop_service(daemon)
+        self.assertGreater(self.json("status")["spool"]["bytes"], 0)
+
+        (self.folder / "secret").write_text(PASSWORD)
+        self.configure("1h", "password_file = 'secret'")
+        self.launch("--config", "a.toml", "--pid", str(self.start("sleep", "999").pid))
+        self.wait_until("it is shipped", lambda: self.shipped() == waiting)
+
     def test_samples_wait_until_a_reload_brings_the_right_password(self) -> None:
         (self.folder / "secret").write_text("wrong word")
         self.configure("500ms", "password_file = 'secret'")
