@@ -231,14 +231,16 @@ class ThinProfileTest(ExportTest):
     def test_it_warns_or_fails_and_leaves_the_old_file(self) -> None:
         shutil.copy(SKEWED, self.folder / "app.c")
         self.execute(*GCC, "app.c", "-o", "app")
-        while self.samples_kept() < 3:
+        samples = 0
+        while samples < 3:  # of its own, and not the kernel's
             self.record("./app", "1")
+            samples = sum(each["samples"] for each in self.json("list", "builds") if each["path"].endswith("/app"))
         for form in ("llvm", "gcov", "bolt", "pprof", "callgrind"):
             with self.subTest(form):
                 output = self.export(form)
                 self.assertRegex(self.messages, r"\d+ samples?; \S+% of the hot code is measured\n.*too little")
                 output.write_text("older")
-                words = ("--binary", "app", "--format", form, "-o", output, "--min-measured", "99,5 %")
+                words = ("--binary", "app", "--format", form, "-o", output, "--min-measured", "99,5 %", "--force")
                 refusal = self.cfgprof("export", *words, status=1).stderr
                 self.assertIn("--min-measured asks for 99.5%; ", refusal)
                 self.assertEqual(output.read_text(), "older")

@@ -8,9 +8,10 @@ import urllib.request
 from typing import Any
 
 from browser import Browser
+from clickhouse_server import CurrentEngine, DebianServer
 from perf_data import Event, Recording
 from selection_support import SelectionTest
-from support import PATIENCE_SECONDS, SamplingTest, compiled
+from support import PATIENCE_SECONDS, ProgramTest, SamplingTest, compiled, new_folder
 
 FORMATS = ("llvm", "gcov", "bolt", "pprof", "callgrind")
 
@@ -98,6 +99,27 @@ class Events(SelectionTest):
         )
         self.assertEqual(timed(), ["/a", "/b"])
         self.assertEqual(len(self.json("top")), 2)
+
+
+class EventsOfAFleet(ProgramTest):
+    def test_the_server_keeps_them_apart(self) -> None:
+        for make in (DebianServer, CurrentEngine):
+            server = make(new_folder())
+            self.addCleanup(server.kill)
+            server.start()
+            self.cfgprof("clickhouse", "setup", "--db", server.url)
+            for key, event, unit, samples in ((1, "cpu-clock", "nanoseconds", 0), (2, "it''s:u", "events", 9)):
+                server.run(
+                    "INSERT INTO cfgprof.modules (module, path, identity, kind) "
+                    f"SELECT {key}, '{unit}', 'path:{key}', 'kernel'"
+                )
+                server.run(
+                    "INSERT INTO cfgprof.evidence (kind, module, other_module, run, source, event, unit, count, "
+                    f"weight) SELECT 'samples', {key}, {key}, 'run', 'counter', '{event}', '{unit}', {samples}, 9"
+                )
+            for words, binary in (((), "nanoseconds"), (("--event", "IT'S"), "events")):
+                rows = self.json("top", "--db", server.url, *words)
+                self.assertEqual([(row["binary"], row["share"]) for row in rows], [(binary, 1)], make.__name__)
 
 
 class KernelTime(SelectionTest):
