@@ -10,6 +10,7 @@
 #include <filesystem>
 #include <limits>
 #include <system_error>
+#include <thread>
 
 #include "base/file.h"
 #include "base/private_file.h"
@@ -70,6 +71,19 @@ std::optional<std::string> group_with_access(const std::string& path) {
   std::array<char, 16'384> text{};
   ::getgrgid_r(status.st_gid, &entry, text.data(), text.size(), &known);
   return known != nullptr ? known->gr_name : std::to_string(status.st_gid);
+}
+
+/// A reader that may not write the -shm file is refused, with no waiting, while a writer that has just started has yet
+/// to build the index in it. That happens only as a read begins, so `attempt` has given no row.
+template <typename Attempt>
+int awaiting_index(sqlite3* database, const Attempt& attempt) {
+  constexpr std::chrono::milliseconds kPause{2};
+  for (auto left = Connection::kUsualPatience / kPause;; --left) {
+    const int code = attempt();
+    if (code != SQLITE_READONLY || sqlite3_extended_errcode(database) != SQLITE_READONLY_RECOVERY || left == 0)
+      return code;
+    std::this_thread::sleep_for(kPause);
+  }
 }
 
 }  // namespace
@@ -200,9 +214,10 @@ Result<> Connection::script(const std::string& sql) {
 Result<sqlite3_stmt*> Connection::prepared(std::string_view sql) {
   if (const auto found = statements_.find(sql); found != statements_.end()) return found->second.get();
   sqlite3_stmt* statement = nullptr;
-  if (sqlite3_prepare_v2(database_.get(), sql.data(), static_cast<int>(sql.size()), &statement, nullptr) != SQLITE_OK) {
-    return last_error();
-  }
+  const auto prepare = [&] {
+    return sqlite3_prepare_v2(database_.get(), sql.data(), static_cast<int>(sql.size()), &statement, nullptr);
+  };
+  if (awaiting_index(database_.get(), prepare) != SQLITE_OK) return last_error();
   statements_[std::string(sql)].reset(statement);
   return statement;
 }
@@ -215,7 +230,7 @@ Result<> Connection::each_row(std::string_view sql, const SqlValues& values, con
     if (std::visit(Binder{statement, ++position}, value) != SQLITE_OK) return last_error();
   }
   while (true) {
-    const int code = sqlite3_step(statement);
+    const int code = awaiting_index(database_.get(), [&] { return sqlite3_step(statement); });
     if (code == SQLITE_DONE) return {};
     if (code != SQLITE_ROW) return last_error();
     if (visit) RETURN_IF_ERROR(visit(SqlRow(statement)));

@@ -140,6 +140,20 @@ class Confinement(FileTest):
         self.assertTrue(all(path.exists() for path in self.database_files("copy.db")))
         self.assertEqual(list(scratch.iterdir()), [])
 
+    def test_a_reader_waits_for_a_starting_writer_to_build_the_index(self) -> None:
+        self.need_root()
+        self.need_landlock()
+        expected = self.cfgprof("list", "builds").stdout
+        with closing(sqlite3.connect(self.database)) as writer:
+            writer.execute("PRAGMA user_version").fetchall()
+            # In another process, since closing the file would release this one's locks.
+            self.execute("dd", "if=/dev/zero", "of=cfgprof.db-shm", "bs=96", "count=1", "conv=notrunc")
+            reader = self.start(product("cfgprof"), "list", "builds", stdout=subprocess.PIPE)
+            call = Path(f"/proc/{reader.pid}/wchan")
+            self.wait_until("it waits", lambda: reader.poll() is not None or "nanosleep" in call.read_text())
+            writer.execute("PRAGMA user_version").fetchall()
+            self.assertEqual(reader.communicate(timeout=PATIENCE_SECONDS)[0].decode(), expected)
+
     def test_the_server_outlasts_the_databases_side_files(self) -> None:
         port = self.serve()
         for path in self.database_files()[1:]:

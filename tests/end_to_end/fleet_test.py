@@ -271,6 +271,8 @@ class Secured(FleetTest):
         top = json.loads(self.cfgprof("top", "--db", reader, "--format", "json", env=environment()).stdout)
         self.assertEqual(top[0]["function"], "choose_arms")
         self.assertEqual(top[0]["samples"], self.json("top", "--db", "a.db")[0]["samples"])
+        self.cfgprof("export", "--db", reader, "--format", "pprof", "-o", "fleet.pb.gz", env=environment(), umask=0)
+        self.assertEqual((self.folder / "fleet.pb.gz").stat().st_mode & 0o777, 0o600)
         refusals = {
             "CFGPROF_CLICKHOUSE_CA_FILE": self.refusal("top", "--db", reader, env=environment(trusted="")),
             "CFGPROF_CLICKHOUSE_PASSWORD_FILE": self.refusal("top", "--db", reader, env=environment(wrong)),

@@ -1,0 +1,27 @@
+#!/bin/bash
+# The readers' confinement with Debian 12's Landlock, which knows nothing of truncation or signals; and -o on a full disk.
+source "$(dirname "$0")/support.sh"
+
+trap 'end_jobs; umount full 2>/dev/null || true' EXIT
+SUDO_UID=$(id -u user) SUDO_GID=$(id -g user)
+export SUDO_UID SUDO_GID
+cfgprof estimate /usr/bin/true --db cfgprof.db >/dev/null
+
+mkdir bin targets
+install "$(dirname "$0")/../end_to_end/meddling_dot.py" bin/dot
+echo precious | tee targets/file >targets/other
+sleep 600 &
+PATH=$PWD/bin:$PATH TARGETS=$PWD/targets BYSTANDER=$! cfgprof report abort@plt -o graph.svg
+deeds=$(sed -n 's/^could //p' graph.svg | grep -vx signal | xargs)
+[[ $deeds == 'read scratch' ]] || fail "a confined program could: $deeds"
+grep -Px 'Uid:(\t0){4}' graph.svg || fail "root changed its user, as it does without Landlock"
+[[ $(stat --format '%U %a' cfgprof.db* graph.svg | sort -u) == 'user 600' ]] || fail "$(ls -l)"
+
+mkdir full
+mount -t tmpfs -o size=64k tmpfs full
+cfgprof report abort@plt -o full/page
+before=$(cksum <full/page)
+ln -s full/page link
+! cfgprof report abort@plt --format html -o link 2>message || fail "the page fitted"
+grep 'No space left' message
+[[ $(cksum <full/page) == "$before" && $(ls -A full) == page ]] || fail "the old file is not as it was"
