@@ -25,12 +25,11 @@ Result<> measure(std::uint64_t wanted, std::vector<std::string> command) {
   std::uint64_t traces = 0;
   std::uint64_t steps = 0;
   std::uint64_t nanoseconds = 0;
-  ASSIGN_OR_RETURN(const auto tracer, Tracer::load([&](const TraceHeader& header, std::span<const TraceBranch>) {
+  ASSIGN_OR_RETURN(const auto tracer, Tracer::load({}, [&](const TraceHeader& header, std::span<const TraceBranch>) {
                      ++traces;
                      steps += header.steps;
                      nanoseconds += header.nanoseconds;
                    }));
-  RETURN_IF_ERROR(tracer->watch_from(0));
   ASSIGN_OR_RETURN(const Subprocess target, Subprocess::start({.arguments = std::move(command)}));
   ASSIGN_OR_RETURN(const auto event,
                    running_kernel().open(clock_attr(kPeriodNanoseconds), {.handle = target.pid()}, -1));

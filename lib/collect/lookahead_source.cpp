@@ -1,15 +1,13 @@
 #include "collect/lookahead_source.h"
 
-#include <unistd.h>
-
+#include <algorithm>
 #include <deque>
-#include <ranges>
+#include <map>
+#include <unordered_map>
 #include <utility>
 
-#include "collect/clocks.h"
 #include "collect/core_speed.h"
 #include "collect/log.h"
-#include "collect/read_permits.h"
 #include "collect/read_processor.h"
 #include "collect/sampling_events.h"
 #include "collect/trace_duration.h"
@@ -23,49 +21,30 @@ namespace {
 /// A trace and its sample are made in one interrupt. Ticks of one event are further apart than twice this.
 constexpr std::uint64_t kSameTickNanoseconds = 450'000;
 constexpr double kFirstTraceNanoseconds = 60'000;
-constexpr int kMostReviewedAtStart = 16;
+constexpr int kUntracedTicksBeforeWarning = 50;
 constexpr double kTracesAveraged = 64;
 /// The target then pays for the caches and predictors that a trace took. docs/lookahead.md has the measurement.
 constexpr double kAftermath = 1.8;
 
-constexpr const char* kNothingTraced =
-    "look-ahead has traced nothing so far, and keeps plain timer samples. The targets may have device memory mapped, "
-    "or "
-    "be other users' processes, which take CAP_SYS_PTRACE; `cfgprof status` counts the reasons";
-
-std::uint64_t now() { return static_cast<std::uint64_t>(monotonic_time().count()); }
-
-perf_event_attr lookahead_attr(int /*cpu*/) {
-  perf_event_attr attr = clock_attr(0);
-  attr.mmap_data = 1;  // for ReadPermits
-  return attr;
-}
+perf_event_attr lookahead_attr(int /*cpu*/) { return clock_attr(0); }
 
 class LookaheadSource final : public SampleSource {
  public:
   explicit LookaheadSource(const SourceContext& context)
-      : interrupt_cost_(context.interrupt_cost),
-        admits_(context.admits),
-        permits_(context.system, {.set_permit = [this](pid_t pid, std::uint64_t time) { set_permit(pid, time); },
-                                  .void_all = [this] { void_permits(); }}) {}
+      : interrupt_cost_(context.interrupt_cost), admits_(context.admits) {}
 
   Result<> start(const SourceContext& context) {
-    ASSIGN_OR_RETURN(tracer_, Tracer::load([this](const TraceHeader& header, std::span<const TraceBranch> branches) {
-                       waiting_[header.cpu].push_back({header, {branches.begin(), branches.end()}});
-                     }));
-    if (admits_) tracer_->require_permits();
-    if (read_processor(context.system).isolates_page_tables) tracer_->allow_for_page_table_isolation();
-    if (context.tick_limit) tracer_->lower_time_limit(context.tick_limit->count());
+    Tracer::Options options{.requires_permits = admits_ != nullptr,
+                            .isolates_page_tables = read_processor(context.system).isolates_page_tables};
+    if (context.tick_limit) options.time_limit = context.tick_limit->count();
+    const auto keep = [this](const TraceHeader& header, std::span<const TraceBranch> branches) {
+      waiting_[header.cpu].push_back({header, {branches.begin(), branches.end()}});
+    };
+    ASSIGN_OR_RETURN(tracer_, Tracer::load(options, keep));
     const EventPlan plan{.attr = lookahead_attr,
                          .prepare = [this](PerfEvent& event) { return tracer_->attach_to(event); }};
     const Nanoseconds period = context.first_period(tick_cost());
     ASSIGN_OR_RETURN(events_, SamplingEvents::open(context.rings, context.scope, plan, period.count()));
-    RETURN_IF_ERROR(tracer_->watch_from(now()));
-    // Any other process is reviewed once its first tick has been seen, but a short recording is over by then.
-    std::vector<pid_t> members = context.scope.members();
-    // A recorded command joins its cgroup only once that is sampled.
-    if (members.empty()) members = context.system.children_of(::getpid(), ::gettid());
-    for (const pid_t member : members | std::views::take(kMostReviewedAtStart)) permits_.review(member);
     return {};
   }
 
@@ -83,17 +62,18 @@ class LookaheadSource final : public SampleSource {
     weighed.period = *period;
     const TraceHeader header = trace ? trace->header : TraceHeader{};
     if (aggregator.is_excluding()) {
-      if (header.steps > 0) set_permit(sample.context.pid, 0);  // a move under cgroup v1 leaves a permit good
+      if (header.steps > 0) withdraw_permit(sample.context.pid);  // a move under cgroup v1 leaves a permit good
       aggregator.drop(DropReason::Excluded);
       return Nanoseconds(*period);
     }
     if (!is_user_mode) {
       aggregator.add_sample(source_, weighed, std::nullopt);
+      trace_nanoseconds_ -= trace_nanoseconds_ / kTracesAveraged;  // this tick cost no trace
       return Nanoseconds(*period);
     }
-    identity_ = header.identity;
-    ++aggregator.totals().trace_ends[std::string(name_of(static_cast<TraceEnd>(header.end)))];
-    permits_.on_tick(sample.context.pid, header.end != kEndNotPermitted);
+    const auto end = static_cast<TraceEnd>(header.end);
+    ++aggregator.totals().trace_ends[std::string(name_of(end))];
+    if (end == kEndNotPermitted) consider_permit(sample.context.pid, header.identity);
     if (trace && header.steps > 0) {
       traced_ = true;
       ticks_until_warning_ = 0;
@@ -101,20 +81,18 @@ class LookaheadSource final : public SampleSource {
                 aggregator);
     } else {
       aggregator.add_sample(plain_source_, weighed, x86_condition_flags(sample));
-      if (ticks_until_warning_ > 0 && --ticks_until_warning_ == 0) log_warning(kNothingTraced);
+      note_untraced(end);
     }
     if (trace) trace_nanoseconds_ += (header.nanoseconds - trace_nanoseconds_) / kTracesAveraged;
     return Nanoseconds(*period);
   }
-
-  void on_record(const Record& record) override { permits_.on_record(record); }
 
   [[nodiscard]] Nanoseconds tick_cost() const override {
     return interrupt_cost_ + Nanoseconds(static_cast<std::int64_t>(kAftermath * trace_nanoseconds_));
   }
   void steer(Nanoseconds period) override {
     events_->steer(period.count());
-    permits_.next_round();
+    considered_.clear();
     if (std::exchange(traced_, false)) speed_.measure();
   }
   void stop() override { events_->stop(); }
@@ -139,27 +117,39 @@ class LookaheadSource final : public SampleSource {
     return std::nullopt;
   }
 
-  void set_permit(pid_t pid, std::uint64_t checked_at) {
-    if (checked_at != 0 && admits_ && !admits_(pid)) checked_at = 0;
-    if (!tracer_->set_permit(pid, {checked_at, identity_}) && checked_at == 0) void_permits();
+  /// Many ticks of a process may wait in the buffer, and asking the rules reads /proc.
+  void consider_permit(pid_t pid, std::uint64_t identity) {
+    if (std::exchange(considered_[pid], identity) == identity || !admits_(pid)) return;
+    if (!tracer_->set_permit(pid, identity)) log_debug(fmt::format("cannot give process {} a permit", pid));
   }
 
-  void void_permits() {
-    if (const Result<> voided = tracer_->watch_from(now()); !voided) log_warning(voided.error().message);
+  void withdraw_permit(pid_t pid) {
+    if (!admits_ || tracer_->set_permit(pid, 0)) return;
+    if (const Result<> voided = tracer_->void_permits(); !voided) log_warning(voided.error().message);
+  }
+
+  void note_untraced(TraceEnd end) {
+    if (ticks_until_warning_ == 0) return;
+    ++untraced_[end];
+    if (--ticks_until_warning_ > 0) return;
+    const TraceEnd commonest =
+        std::ranges::max_element(untraced_, {}, [](const auto& each) { return each.second; })->first;
+    log_warning(fmt::format("look-ahead has traced nothing so far, and keeps plain timer samples. {}",
+                            explain_missing_traces(commonest)));
   }
 
   Source source_{.kind = SourceKind::Lookahead, .event = "cpu-clock", .unit = PeriodUnit::Time};
   Source plain_source_{.kind = SourceKind::Timer, .event = "cpu-clock", .unit = PeriodUnit::Time};
   RecordLayout layout_ = RecordLayout::of(lookahead_attr(0));
   Nanoseconds interrupt_cost_;
-  std::function<bool(pid_t)> admits_;  // set if there are rules
-  std::uint64_t identity_ = 0;         // of the tick at hand, which a permit is then good for
+  std::function<bool(pid_t)> admits_;                    // set if there are rules
+  std::unordered_map<pid_t, std::uint64_t> considered_;  // for a permit since the last steer, by which identity
   double trace_nanoseconds_ = kFirstTraceNanoseconds;
   TraceDuration duration_;
   CoreSpeed speed_;
   bool traced_ = false;  // since the speed was last measured
-  int ticks_until_warning_ = 200;
-  ReadPermits permits_;
+  int ticks_until_warning_ = kUntracedTicksBeforeWarning;
+  std::map<TraceEnd, int> untraced_;                              // until then
   std::unordered_map<std::uint32_t, std::deque<Trace>> waiting_;  // by CPU
   std::unique_ptr<Tracer> tracer_;
   std::optional<SamplingEvents> events_;

@@ -16,7 +16,7 @@ add_dependencies(cfgprof_interpreter form_table)
 
 set(source ${CMAKE_CURRENT_SOURCE_DIR}/lookahead.bpf.c)
 set(object ${CMAKE_CURRENT_BINARY_DIR}/lookahead.bpf.o)
-file(GLOB interpreter CONFIGURE_DEPENDS interpreter/*.h trace.h)
+file(GLOB interpreter CONFIGURE_DEPENDS interpreter/*.h kernel_types.h mappings.h trace.h)
 # Debug information is what BTF is made from. The verifier loses track of bounds in the 32-bit registers of -mcpu=v3.
 set(command ${BPF_COMPILER} --target=bpf -mcpu=v2 -O2 -g -ffile-prefix-map=${PROJECT_SOURCE_DIR}=.
   -Wall -Wextra -Wshadow $<$<BOOL:${CFGPROF_WERROR}>:-Werror>

@@ -19,12 +19,10 @@ struct Flaw {
   std::string_view effect;
 };
 
-constexpr std::string_view kDeadlock = "can deadlock when a BPF program reads a process's memory";
 constexpr Flaw kClockFlaw{{6, 17, 8}, {6, 18, 6}, "can free a timer event that is still running (CVE-2026-23014)"};
 constexpr std::array kFlaws = {
-    Flaw{{0, 0, 0}, {5, 17, 0}, "has no loops in BPF programs"},
-    Flaw{{5, 19, 0}, {6, 1, 36}, kDeadlock},
-    Flaw{{6, 2, 0}, {6, 4, 0}, kDeadlock},
+    Flaw{{0, 0, 0}, {6, 1, 36}, "cannot let a BPF program read a process's memory safely"},
+    Flaw{{6, 2, 0}, {6, 4, 0}, "can deadlock when a BPF program reads a process's memory"},
     kClockFlaw,
 };
 
@@ -48,11 +46,12 @@ Version upstream_version(std::string_view release, std::string_view version, std
   return stated[0] == running[0] && stated[1] == running[1] ? stated : running;
 }
 
-Version running_version() {
+/// Calls `check` with the release, version and signature of the running kernel.
+Result<> check_running_kernel(Result<> (*check)(std::string_view, std::string_view, std::string_view)) {
   utsname names{};
   ::uname(&names);
-  return upstream_version(static_cast<const char*>(names.release), static_cast<const char*>(names.version),
-                          read_file("/proc/version_signature").value_or(""));
+  return check(static_cast<const char*>(names.release), static_cast<const char*>(names.version),
+               read_file("/proc/version_signature").value_or(""));
 }
 
 Result<> check_against(std::span<const Flaw> flaws, const Version& running) {
@@ -64,14 +63,21 @@ Result<> check_against(std::span<const Flaw> flaws, const Version& running) {
   return {};
 }
 
+Result<> check_clocks_are_safe(std::string_view release, std::string_view version, std::string_view signature) {
+  return check_against({&kClockFlaw, 1}, upstream_version(release, version, signature));
+}
+
 }  // namespace
 
 Result<> check_kernel_is_safe(std::string_view release, std::string_view version, std::string_view signature) {
+  if (version.find(" PREEMPT_RT") != std::string_view::npos) {
+    return fail("a real-time kernel cannot lock a process's mappings during a tick. Use one without PREEMPT_RT");
+  }
   return check_against(kFlaws, upstream_version(release, version, signature));
 }
 
-Result<> check_running_kernel_is_safe() { return check_against(kFlaws, running_version()); }
+Result<> check_running_kernel_is_safe() { return check_running_kernel(check_kernel_is_safe); }
 
-Result<> check_running_kernel_has_safe_clocks() { return check_against({&kClockFlaw, 1}, running_version()); }
+Result<> check_running_kernel_has_safe_clocks() { return check_running_kernel(check_clocks_are_safe); }
 
 }  // namespace cfgprof

@@ -7,9 +7,12 @@
 #include <bpf/bpf_helpers.h>
 
 #include "interpreter/machine.h"
+#include "kernel_types.h"
+#include "mappings.h"
 
 INLINE long read_and_time_line(struct Machine* m, void* to, U64 address);
 #define READ_LINE read_and_time_line
+#define CHECK_PAGE check_page
 #include "interpreter/step.h"
 
 // NOLINTBEGIN(misc-use-internal-linkage, readability-identifier-naming): libbpf and the kernel go by these names
@@ -17,27 +20,9 @@ INLINE long read_and_time_line(struct Machine* m, void* to, U64 address);
 // The kernel lends its helpers for reading memory only to programs whose licence is compatible with its own.
 char kLicense[] SEC("license") = "Dual MIT/GPL";
 
-// The parts of the kernel's types that are needed. libbpf finds where they really are.
-struct thread_struct {
-  unsigned long fsbase;
-  unsigned long features;  // since 6.6; the shadow stack's
-} __attribute__((preserve_access_index));
-
-struct task_struct {
-  unsigned int flags;
-  struct task_struct* real_parent;
-  struct task_struct* group_leader;
-  __u64 start_time;
-  __u64 self_exec_id;
-  char comm[16];
-  struct thread_struct thread;
-} __attribute__((preserve_access_index));
-
 enum {
-  kForkedWithoutExec = 0x40,  // PF_FORKNOEXEC
   kUser64Segment = 0x33,
-  kPrivilegeBits = 3,  // of a segment; zero in the kernel
-  kMostAncestors = 8,
+  kPrivilegeBits = 3,   // of a segment; zero in the kernel
   kStepsInACall = 8,    // the verifier walks through each of them, which takes time at start-up
   kStepsPerRound = 64,  // between looks at the clock
   kWriteSample = 1,
@@ -61,7 +46,7 @@ struct {
   __uint(type, BPF_MAP_TYPE_TASK_STORAGE);
   __uint(map_flags, BPF_F_NO_PREALLOC);
   __type(key, int);
-  __type(value, struct Permit);
+  __type(value, __u64);
 } permits SEC(".maps");
 
 struct {
@@ -114,28 +99,30 @@ INLINE U64 mixed(U64 hash, U64 value) {
 }
 
 /// A hash of all that the collector's rules go by.
-INLINE U64 identity_of(struct task_struct* task) {
+INLINE U64 identity_of(struct task_struct* task, U64 series) {
   struct task_struct* process = task->group_leader;
   if (!process) return 0;
-  U64 hash = mixed(mixed(mixed(0, process->start_time), process->self_exec_id), bpf_get_current_cgroup_id());
+  U64 hash = mixed(mixed(mixed(series, process->start_time), process->self_exec_id), bpf_get_current_cgroup_id());
 #pragma unroll
   for (U32 index = 0; index < sizeof process->comm; ++index) hash = mixed(hash, (U64)process->comm[index]);
   return hash;
 }
 
-INLINE int may_read(struct task_struct* task, const struct TraceSettings* limits, U64 identity) {
-  const U64 watched_since = limits->watched_since;
-  LOOP(int ancestor = 0; ancestor < kMostAncestors; ++ancestor) {
-    struct task_struct* process = task->group_leader;
-    if (!process) return 0;
-    const struct Permit* permit = bpf_task_storage_get(&permits, process, NULL, 0);
-    if (permit) return permit->checked_at >= watched_since && permit->identity == identity;
-    if (limits->permits_required || process->start_time < watched_since) return 0;
-    if (!(process->flags & kForkedWithoutExec)) return 1;
-    task = process->real_parent;
-    if (!task) return 0;
+INLINE int has_permit(struct task_struct* task, U64 identity) {
+  struct task_struct* process = task->group_leader;
+  if (!process) return 0;
+  const U64* permit = bpf_task_storage_get(&permits, process, NULL, 0);
+  return permit && *permit == identity;
+}
+
+/// kGoingOn if the thread's first instruction may be read, or else why not.
+INLINE U64 admit(struct Machine* m, struct task_struct* task, U64 permit_series) {
+  if (permit_series != 0) {
+    m->trace.identity = identity_of(task, permit_series);
+    if (!has_permit(task, m->trace.identity)) return kEndNotPermitted;
   }
-  return 0;
+  const U64 end = lock_mappings(m, task, m->trace.first);
+  return end != kGoingOn ? end : check_page(m, m->trace.first);
 }
 
 SEPARATE U64 take_steps(struct Machine* m) {
@@ -194,11 +181,9 @@ int look_ahead(struct bpf_perf_event_data* tick) {
   struct task_struct* task = bpf_get_current_task_btf();
   const U64 ip = tick->regs.rip;
   m->trace = (struct TraceHeader){.time = bpf_ktime_get_ns(), .first = ip, .last = ip, .cpu = cpu, .end = kEndLength};
-  if (limits->permits_required) m->trace.identity = identity_of(task);
-  if ((tick->regs.cs & 0xffff) != kUser64Segment) {
-    m->trace.end = kEndNot64Bit;
-  } else if (!may_read(task, limits, m->trace.identity)) {
-    m->trace.end = kEndNotPermitted;
+  const U64 refusal = (tick->regs.cs & 0xffff) == kUser64Segment ? admit(m, task, limits->permit_series) : kEndNot64Bit;
+  if (refusal != kGoingOn) {
+    m->trace.end = (U32)refusal;
   } else {
     const U64 features = bpf_core_field_exists(task->thread.features) ? task->thread.features : 0;
     time_quick_read(m, ip);

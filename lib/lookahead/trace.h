@@ -17,7 +17,10 @@ enum TraceEnd {
   kEndUnreadable,
   kEndFault,
   kEndCodeWritten,
+  kEndDeviceMemory,
+  kEndMappingsUnknown,
   // No instruction was interpreted.
+  kEndMappingsBusy,
   kEndNotPermitted,
   kEndNot64Bit,
 };
@@ -47,21 +50,12 @@ struct TraceHeader {
   __u32 padding;
 };
 
-struct Permit {
-  __u64 checked_at;  // from just before the process was found safe; zero forbids reading it
-  __u64 identity;
-};
-
 struct TraceSettings {
   __u64 most_steps;
   __u64 most_nanoseconds;
-  /// Since when every new mapping has been watched. A process's memory is read only with a permit, which is the time at
-  /// which it was checked, and must be no earlier than this. One born since needs none once it has called exec, and
-  /// until then has its parent's.
-  __u64 watched_since;
-  /// If not zero, a process needs a permit of its own, for the identity that it has now. That changes when it calls
-  /// exec, takes another name or moves to another cgroup.
-  __u64 permits_required;
+  /// If not zero, a process is read only with a permit, which is the identity that it has now. That changes when it
+  /// calls exec, takes another name or moves to another cgroup, and when this number does.
+  __u64 permit_series;
   /// If not zero, the kernel's first read of a page misses the TLB even where the thread's would not.
   __u64 isolates_page_tables;
   /// The collector is woken once so many bytes wait.

@@ -48,15 +48,18 @@ Failure explain_load_failure(int code) {
   if (::access(kKernelTypes, R_OK) != 0) {
     return fail("{} is missing. Use a kernel built with CONFIG_DEBUG_INFO_BTF", kKernelTypes);
   }
+  if (read_file("/sys/kernel/security/lockdown").value_or("").find("[confidentiality]") != std::string::npos) {
+    return fail("the kernel's lockdown keeps a BPF program from telling device memory apart. Use lockdown=integrity");
+  }
   return fail_with_code(code, "this kernel does not accept the BPF program");
 }
 
 }  // namespace
 
-Result<std::unique_ptr<Tracer>> Tracer::load(Visitor visit) {
+Result<std::unique_ptr<Tracer>> Tracer::load(const Options& options, Visitor visit) {
   RETURN_IF_ERROR(check_running_kernel_is_safe());
   std::unique_ptr<Tracer> tracer(new Tracer(std::move(visit)));
-  RETURN_IF_ERROR(tracer->open());
+  RETURN_IF_ERROR(tracer->open(options));
   return tracer;
 }
 
@@ -65,7 +68,7 @@ Tracer::~Tracer() {
   bpf_object__close(object_);
 }
 
-Result<> Tracer::open() {
+Result<> Tracer::open(const Options& options) {
   libbpf_set_print(nullptr);
   const std::string_view bytes = embedded::lookahead_object();
   object_ = bpf_object__open_mem(bytes.data(), bytes.size(), nullptr);
@@ -85,8 +88,12 @@ Result<> Tracer::open() {
   };
   traces_ = ring_buffer__new(bpf_map__fd(ring), on_trace, this, nullptr);
   if (traces_ == nullptr) return fail_errno("cannot map the buffer for traces");
-  settings_ = {.most_steps = kMostSteps, .most_nanoseconds = kMostNanoseconds, .wake_bytes = ring_bytes / 2};
-  return watch_from(UINT64_MAX);
+  settings_ = {.most_steps = kMostSteps,
+               .most_nanoseconds = std::min(options.time_limit.value_or(kMostNanoseconds), kMostNanoseconds),
+               .permit_series = options.requires_permits ? 1U : 0U,
+               .isolates_page_tables = options.isolates_page_tables ? 1U : 0U,
+               .wake_bytes = ring_bytes / 2};
+  return send_settings();
 }
 
 Result<> Tracer::attach_to(const PerfEvent& event) const {
@@ -100,20 +107,20 @@ int Tracer::descriptor() const { return ring_buffer__epoll_fd(traces_); }
 
 void Tracer::drain() { ring_buffer__consume(traces_); }
 
-void Tracer::lower_time_limit(std::uint64_t nanoseconds) {
-  settings_.most_nanoseconds = std::min(nanoseconds, kMostNanoseconds);
-}
-
-bool Tracer::set_permit(pid_t pid, Permit permit) const {
+bool Tracer::set_permit(pid_t pid, std::uint64_t identity) const {
   const FileDescriptor process(static_cast<int>(::syscall(SYS_pidfd_open, pid, 0)));
   if (!process.is_open()) return errno == ESRCH || errno == ENOENT;
   const int key = process.get();
-  const int error = -bpf_map_update_elem(bpf_object__find_map_fd_by_name(object_, "permits"), &key, &permit, BPF_ANY);
+  const int error = -bpf_map_update_elem(bpf_object__find_map_fd_by_name(object_, "permits"), &key, &identity, BPF_ANY);
   return error == 0 || error == ENOENT;
 }
 
-Result<> Tracer::watch_from(std::uint64_t time) {
-  settings_.watched_since = time;
+Result<> Tracer::void_permits() {
+  ++settings_.permit_series;
+  return send_settings();
+}
+
+Result<> Tracer::send_settings() const {
   const std::uint32_t only = 0;
   if (bpf_map_update_elem(bpf_object__find_map_fd_by_name(object_, "settings"), &only, &settings_, BPF_ANY) != 0) {
     return fail_errno("cannot configure the BPF program");
@@ -134,9 +141,29 @@ std::string_view name_of(TraceEnd end) {
                                                                      "unreadable",
                                                                      "fault",
                                                                      "code-written",
+                                                                     "device-memory",
+                                                                     "mappings-unknown",
+                                                                     "mappings-busy",
                                                                      "not-permitted",
                                                                      "not-64-bit"};
   return kNames.at(end);
+}
+
+std::string_view explain_missing_traces(TraceEnd end) {
+  switch (end) {
+    case kEndNot64Bit:
+      return "The targets run 32-bit code, and it interprets only 64-bit code";
+    case kEndDeviceMemory:
+      return "The targets keep reaching device memory, which it never reads";
+    case kEndMappingsBusy:
+      return "The targets' other threads keep changing their mappings, and it never waits for them";
+    case kEndMappingsUnknown:
+      return "This kernel keeps a process's mappings in a way that it does not know, so it reads no memory";
+    case kEndNotPermitted:
+      return "The targets could not be checked against the rules in time";
+    default:
+      return "Each trace was lost, or ended at its first instruction";
+  }
 }
 
 }  // namespace cfgprof

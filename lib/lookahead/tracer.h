@@ -4,6 +4,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string_view>
 
@@ -22,8 +23,14 @@ class Tracer {
  public:
   using Visitor = std::function<void(const TraceHeader&, std::span<const TraceBranch>)>;
 
+  struct Options {
+    bool requires_permits = false;
+    bool isolates_page_tables = false;
+    std::optional<std::uint64_t> time_limit;  // in nanoseconds; it can only lower the usual one
+  };
+
   /// An error says why it cannot work here, and what would help.
-  static Result<std::unique_ptr<Tracer>> load(Visitor visit);
+  static Result<std::unique_ptr<Tracer>> load(const Options& options, Visitor visit);
   Tracer(const Tracer&) = delete;
   Tracer& operator=(const Tracer&) = delete;
   ~Tracer();
@@ -35,19 +42,15 @@ class Tracer {
   /// Visits the waiting traces; those of one CPU in order.
   void drain();
 
-  // These three take effect at the next `watch_from`.
-  void require_permits() { settings_.permits_required = 1; }
-  void allow_for_page_table_isolation() { settings_.isolates_page_tables = 1; }
-  void lower_time_limit(std::uint64_t nanoseconds);
-
-  /// False if the process may still be there with its old permit, as one in another PID namespace is.
-  [[nodiscard]] bool set_permit(pid_t pid, Permit permit) const;
-  /// Voids all permits.
-  Result<> watch_from(std::uint64_t time);
+  /// Lets a process be read while it has the identity that one of its traces gave. Zero withdraws the permit. Returns
+  /// false if the process may still be there with its old permit, as one in another PID namespace is.
+  [[nodiscard]] bool set_permit(pid_t pid, std::uint64_t identity) const;
+  Result<> void_permits();
 
  private:
   explicit Tracer(Visitor visit) : visit_(std::move(visit)) {}
-  Result<> open();
+  Result<> open(const Options& options);
+  Result<> send_settings() const;
 
   Visitor visit_;
   TraceSettings settings_{};
@@ -57,5 +60,7 @@ class Tracer {
 
 /// As `cfgprof status` shows it.
 std::string_view name_of(TraceEnd end);
+/// Why ticks that end so give no trace, as a sentence.
+std::string_view explain_missing_traces(TraceEnd end);
 
 }  // namespace cfgprof

@@ -34,6 +34,18 @@ class Choice(ProgramTest):
         self.assertIn("CAP_BPF", self.refusal("record", "--source", "lookahead", "--", "touch", "ran"))
         self.assertFalse((self.folder / "ran").exists())
 
+    def test_a_32_bit_program_keeps_its_samples_and_is_told_why_it_has_no_traces(self) -> None:
+        self.need_source("lookahead")
+        program = compiled("spin32.c", "gcc", "-O1", "-m32", "-static", "-nostdlib")
+        try:
+            self.execute(program)
+        except OSError:
+            self.skip_unless(False, Lack.HARDWARE, "this kernel runs no 32-bit programs")
+        messages = self.cfgprof("record", "--source", "lookahead", "--overhead", "10", "--", program).stderr
+        self.assertIn("The targets run 32-bit code", messages)
+        self.assertNotIn("device", messages)
+        self.assertGreater(self.json("status")["database"]["totals"]["kept"], 0)
+
 
 class Weights(ProgramTest):
     def test_equal_work_gets_equal_counts_however_many_pages_it_reads(self) -> None:

@@ -1,31 +1,32 @@
 #!/bin/bash
-# A process that has mapped a real device is sampled, and so is its child, but their memory is never read.
+# Look-ahead never reads device memory, however and whenever that is mapped. A trace that had would end in a `fault`:
+# see tests/live/programs/device_bait.c.
 source "$(dirname "$0")/support.sh"
 
-cp "$built/live/target_a" with_device
-cp "$built/live/target_b" without
+cp "$built/live/device_bait" .
 
-sources_of() { cfgprof export --db "$1" --binary "$2" --format json | jq --raw-output '.sources | join(" ")'; }
-record=(cfgprof record --source lookahead --overhead 20)
+# lure MEMORY USE WHEN: records that, and sets $faults and $refusals.
+lure() {
+  database=$1-$2-$3.db
+  cfgprof record --source lookahead --overhead 20 --db "$database" -- ./device_bait "$@" 1500
+  faults=$(trace_ends "$database" fault)
+  refusals=$(trace_ends "$database" device-memory)
+  echo "$*: $(cfgprof status --db "$database" | grep --max-count 1 'trace ends')"
+}
 
-mkfifo input
-./with_device map /dev/mem wait spin 500 fork spin 1500 <>input >started &
-device=$!
-./without spin 60000 &
-other=$!
-trap 'kill $(jobs -p) 2>/dev/null || true' EXIT
-wait_until test -s started
-"${record[@]}" --db before.db --pid "$device,$other" 2>messages &
-collector=$!
-wait_until test -s messages
-echo >input
-wait "$device"
-kill "$other"
-wait "$collector"
-[[ $(sources_of before.db with_device) == timer ]] || fail "a process with a device was read"
-[[ $(sources_of before.db without) == *lookahead* ]] || fail "a process without one was not"
+for use in load jump slide; do
+  lure plain "$use" held
+  ((faults >= 3 && refusals == 0)) || fail "traces do not take the bait"
+done
 
-"${record[@]}" --db later.db -- ./with_device spin 500 map /dev/mem spin 3000
-expect_traces later.db
-(($(trace_ends later.db not-permitted) > 2 * $(trace_ends later.db time length))) ||
-  fail "a process was still read long after it had mapped a device"
+for way in 'rom load held' 'rom load swapped' 'rom load raced' 'ring load raced' 'ring jump held' 'ring slide held'; do
+  # shellcheck disable=SC2086 # Three words.
+  lure $way
+  ((faults == 0)) || fail "device memory was read"
+  # A slide is stopped by a fetch that ends with its page.
+  ((refusals + $(trace_ends "$database" unreadable) >= 3)) || fail "hardly a trace came near the device"
+done
+
+echo "a process that has a device is traced while it leaves that alone"
+cfgprof record --source lookahead --overhead 20 --db beside.db -- "$built/live/target_a" map /dev/mem spin 1500
+expect_traces beside.db 50

@@ -10,6 +10,8 @@ trap 'kill -KILL $(jobs -p) 2>/dev/null || true' EXIT
 # By name, since systemd has programs of its own.
 loaded() { { bpftool prog && bpftool map; } | grep --count --extended-regexp 'name (look_ahead|machines|permits|traces) ' || true; }
 nothing_is_loaded() { (($(loaded) == 0)); }
+# On a slow machine both collectors' timers often fire in one interrupt, in which only the first can trace.
+both_have_traces() { (($(trace_ends machine30.db length time) >= 200 && $(trace_ends pids30.db length time) >= 200)); }
 
 for kind in "${kinds[@]}"; do ./stress "$kind" stress >"$kind.alone"; done
 nothing_is_loaded
@@ -30,6 +32,7 @@ for seconds in 0 3 30; do
   wait_until grep --quiet sampling "machine$seconds.log"
   wait_until grep --quiet sampling "pids$seconds.log"
   sleep "$seconds"
+  ((seconds < 30)) || wait_until both_have_traces
   (($(loaded) == 8)) || fail "two programs and their maps are not listed"
   kill -KILL "$whole_machine" "$by_pid"
   wait_until nothing_is_loaded

@@ -1,10 +1,5 @@
 // What only look-ahead does. live_test.cpp has what all sources share.
 
-#include <unistd.h>
-
-#include "collect/cgroup.h"
-#include "collect/host.h"
-#include "collect/read_permits.h"
 #include "fakes/memory_sink.h"
 #include "programs.h"
 
@@ -13,58 +8,21 @@ namespace {
 
 struct Lookahead : Programs {
   Lookahead() : Programs(SourceKind::Lookahead) {}
-
-  /// Newer kernels mark an event's ring as they do a device. tests/guest has a real one.
-  [[nodiscard]] bool ring_counts_as_device() const {
-    const Target target(User::Root, {a, "device", "wait"});
-    return has_device_memory(must(read_file(fmt::format("/proc/{}/smaps", target.pid()))));
-  }
 };
 
-#define NEEDS_DEVICE_MEMORY()             \
-  SKIP_UNLESS_USABLE(source, User::Root); \
-  SKIP_UNLESS(ring_counts_as_device(), Hardware, "this machine has no harmless device memory")
+// tests/guest has real devices too.
+TEST_CASE_METHOD(Lookahead, "traces read plain memory but not a device's, even one that another thread maps") {
+  SKIP_UNLESS_USABLE(source, User::Root);
+  const std::string bait = copy("device_bait");
+  Findings plain = record(User::Root, {bait, "plain", "load", "raced", "400"});
+  CAPTURE(plain.error, plain.trace_ends);
+  CHECK(plain.trace_ends["fault"] > 0);
+  CHECK(plain.trace_ends["device-memory"] == 0);
 
-void check_sampled_but_not_read(const Findings& found, const std::string& build) {
-  CAPTURE(build, found.error, found.weights, found.traced, found.trace_ends);
-  CHECK(found.share(build) > 0.15);
-  CHECK(found.traced_share(build) == 0);
-  CHECK(found.trace_ends.contains("not-permitted"));
-}
-
-TEST_CASE_METHOD(Lookahead, "a process that has device memory gets timer samples only") {
-  NEEDS_DEVICE_MEMORY();
-  const Target with(User::Root, {a, "device", "wait", "spin", "400"});
-  const Target without(User::Root, {b, "wait", "spin", "400"});
-  Collection collection(User::Root, {.source = source, .pids = {with.pid(), without.pid()}});
-  with.resume();
-  without.resume();
-  const Findings found = collection.findings();
-  check_sampled_but_not_read(found, "target_a");
-  CHECK(found.traced_share("target_b") > 0);
-}
-
-// In these the collector has a second to notice, and looks at least four times in one.
-
-TEST_CASE_METHOD(Lookahead, "a process is no longer read once it maps a device, until it calls exec") {
-  NEEDS_DEVICE_MEMORY();
-  const Findings found = record(
-      User::Root, {a, "spin", "100", "device", "spin", "1000", "plugin", plugin_b, "600", "exec", b, "spin", "1000"});
-  CHECK(found.traced_share("target_a") > 0);
-  check_sampled_but_not_read(found, "plugin_b");
-  CHECK(found.traced_share("target_b") > 0);
-}
-
-TEST_CASE_METHOD(Lookahead, "a process that brings a device into the cgroup is no longer read") {
-  NEEDS_DEVICE_MEMORY();
-  const TransientCgroup cgroup = must(TransientCgroup::create(Host::real().system));
-  Collection collection(User::Root, {.source = source, .cgroups = {cgroup.folder()}});
-  Target target(User::Root, {a, "device", "wait", "spin", "1000", "plugin", plugin_a, "400"});
-  must(cgroup.admit(target.pid()));
-  target.resume();
-  CHECK(target.finish().status == 0);
-  collection.stop();
-  check_sampled_but_not_read(collection.findings(), "plugin_a");
+  Findings device = record(User::Root, {bait, "ring", "load", "raced", "400"});
+  CAPTURE(device.error, device.trace_ends);
+  CHECK(device.trace_ends["fault"] == 0);
+  CHECK(device.trace_ends["device-memory"] > 0);
 }
 
 using Weights = std::map<std::pair<std::string, std::string>, double>;

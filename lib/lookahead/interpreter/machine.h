@@ -11,6 +11,8 @@ enum {
   kLineSlots = 1024,
   kPageSlots = 512,
   kTimedPageSlots = 64,
+  kMaxPlainRanges = 16,
+  kMaxNodeLimits = 15,
   kWindowSize = 128,
   kLongestInstruction = 15,
   kAddressBits = 47,
@@ -45,6 +47,20 @@ struct Lead {
   U64 prefixes;
 };
 
+struct PlainRange {
+  U64 start;
+  U64 size;
+};
+
+/// What a trace has learnt of its process's mappings; see ../mappings.h.
+struct Mappings {
+  U64 space;  // these two are addresses in the kernel
+  U64 root;
+  U64 plain_count;
+  struct PlainRange plain[kMaxPlainRanges];  // the latest that were found to be no device's
+  U64 limits[kMaxNodeLimits];                // of the tree's node at hand
+};
+
 /// What is used most comes first, within reach of BPF's 16-bit offsets.
 struct Machine {
   U64 ip;
@@ -71,6 +87,7 @@ struct Machine {
   struct Lead lead;
   U8 window[2 * kWindowSize];  // code; the second half only keeps reads in bounds
 
+  struct Mappings mappings;
   U64 lines[kLineSlots];
   U64 pages[kPageSlots];
   U64 timed_pages[kTimedPageSlots];

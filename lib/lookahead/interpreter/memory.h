@@ -10,6 +10,10 @@ static long read_target(void* to, U32 size, U64 address);
 #ifndef READ_LINE
 #define READ_LINE(m, to, address) read_target(to, kLineSize, address)
 #endif
+/// kGoingOn if the page that holds an address may be read, or else a TraceEnd.
+#ifndef CHECK_PAGE
+#define CHECK_PAGE(m, address) kGoingOn
+#endif
 
 enum {
   // An entry of `lines` is an epoch, a line's number, this bit, and a cell's number.
@@ -77,6 +81,8 @@ SEPARATE U64 open_line(struct Machine* m, U64 address, U64 access) {
   U64* entry = &m->lines[within(slot, kLineSlots)];
   if (is_stale(m, *entry)) {
     if (m->next_cell >= kCellCount) return kEndBuffersFull;
+    const U64 refusal = CHECK_PAGE(m, address);
+    if (refusal != kGoingOn) return refusal;
     UnalignedU64* cell = word_at(m, m->next_cell * kCellSize);
     if (READ_LINE(m, cell, address & -(U64)kLineSize) != 0) return kEndUnreadable;
     for (int word = 0; word < kLineSize / 8; ++word) cell[kLineSize / 8 + word] = 0;
@@ -138,9 +144,13 @@ INLINE U64 locate(struct Machine* m, struct Value address, U64 size, U64 access)
 /// Makes the window start at `ip`.
 INLINE U64 fetch_code(struct Machine* m, U64 ip) {
   if (ip >> kAddressBits != 0) return kEndUnreadable;
+  const U64 refusal = CHECK_PAGE(m, ip);
+  if (refusal != kGoingOn) return refusal;
+  const U64 rest_of_page = (1 << kPageShift) - ip % (1 << kPageShift);
+  const int may_fill = rest_of_page >= kWindowSize || CHECK_PAGE(m, ip + rest_of_page) == kGoingOn;
   U64 size = kWindowSize;
-  if (read_target(m->window, kWindowSize, ip) != 0) {
-    size = (1 << kPageShift) - ip % (1 << kPageShift);
+  if (!may_fill || read_target(m->window, kWindowSize, ip) != 0) {
+    size = rest_of_page;
     if (size >= kWindowSize || read_target(m->window, (U32)within(size, kWindowSize), ip) != 0) return kEndUnreadable;
   }
   const U64 earlier = m->window_start;

@@ -1,0 +1,98 @@
+#pragma once
+
+// Keeps a trace away from device memory, where a read can have side effects. The process's mappings are locked for the
+// whole trace, and each is looked up before its first byte is read. For the BPF program only.
+
+#include <linux/bpf.h>
+// These need the types above.
+#include <bpf/bpf_core_read.h>
+#include <bpf/bpf_helpers.h>
+
+#include "interpreter/machine.h"
+#include "kernel_types.h"
+
+enum {
+  // VM_PFNMAP, VM_IO and VM_MIXEDMAP. The last is all that marks a PCI device's memory if that has page structures.
+  kDeviceFlags = 0x400 | 0x4000 | 0x10000000,
+
+  // The mappings are the leaves of a maple tree. A pointer to a node holds the node's type in its low byte.
+  kNodeSize = 256,
+  kNodeTypeShift = 3,
+  kNodeTypeMask = 15,
+  kLeafNode = 1,
+  kNodeWithGaps = 3,
+  kLimitsBesideGaps = 9,
+  kMaxTreeHeight = 16,
+
+  // In the count of a reader-writer semaphore.
+  kHeldByWriter = 1,
+  kReaderShift = 8,
+};
+
+INLINE long read_kernel(void* to, U32 size, U64 address) {
+  return bpf_probe_read_kernel(to, size, (const void*)address);
+}
+
+/// Zero if it cannot be read.
+INLINE U64 kernel_word(U64 address) {
+  U64 word = 0;
+  read_kernel(&word, sizeof word, address);
+  return word;
+}
+
+static long ignore_mapping(void* task, void* mapping, void* context) {
+  (void)task, (void)mapping, (void)context;
+  return 0;
+}
+
+/// With interrupts off, bpf_find_vma takes the mappings' read lock and leaves its release to a later interrupt. That is
+/// why it works only once in a tick, and why no thread can map or unmap anything until this tick is over. It never
+/// waits: it fails if a thread is changing the mappings, or is about to.
+INLINE U64 lock_mappings(struct Machine* m, struct task_struct* task, U64 ip) {
+  m->mappings.plain_count = 0;
+  struct mm_struct* space = task->mm;
+  if (!space || bpf_find_vma(task, ip, ignore_mapping, NULL, 0) != 0) return kEndMappingsBusy;
+  // In case a later kernel releases the lock at once, or takes another.
+  const S64 holders = space->mmap_lock.count.counter;
+  if ((holders & kHeldByWriter) || holders >> kReaderShift <= 0) return kEndMappingsUnknown;
+  m->mappings.space = (U64)space;
+  m->mappings.root = (U64)space->mm_mt.ma_root;
+  return kGoingOn;
+}
+
+/// A node is a pointer to its parent, the last address of each slot but the final one, and then the slots.
+INLINE U64 entry_below(struct Machine* m, U64 entry, U64 address) {
+  const U64 node = entry & -(U64)kNodeSize;
+  const U64 limits = (entry >> kNodeTypeShift & kNodeTypeMask) == kNodeWithGaps ? kLimitsBesideGaps : kMaxNodeLimits;
+  if (read_kernel(m->mappings.limits, sizeof m->mappings.limits, node + sizeof(U64)) != 0) return 0;
+  U64 slot = 0;
+  LOOP(; slot < limits && m->mappings.limits[slot] < address; ++slot) {}
+  return kernel_word(node + (1 + limits + slot) * sizeof(U64));
+}
+
+#define MAPPING_FIELD(mapping, field) kernel_word((mapping) + bpf_core_field_offset(struct vm_area_struct, field))
+
+INLINE U64 look_up_mapping(struct Machine* m, U64 address) {
+  U64 entry = m->mappings.root;
+  LOOP(U64 level = 0, is_leaf = 0; level < kMaxTreeHeight && !is_leaf; ++level) {
+    is_leaf = (entry >> kNodeTypeShift & kNodeTypeMask) == kLeafNode;
+    entry = entry_below(m, entry, address);
+    if (entry == 0) return kEndUnreadable;
+  }
+  // Only one of the process's mappings holds the address. So a tree that is misread can end a trace, but do no more.
+  const U64 start = MAPPING_FIELD(entry, vm_start);
+  const U64 end = MAPPING_FIELD(entry, vm_end);
+  if (MAPPING_FIELD(entry, vm_mm) != m->mappings.space || address < start || address >= end) return kEndMappingsUnknown;
+  if (MAPPING_FIELD(entry, vm_flags) & kDeviceFlags) return kEndDeviceMemory;
+  m->mappings.plain[within(m->mappings.plain_count++, kMaxPlainRanges)] = (struct PlainRange){start, end - start};
+  return kGoingOn;
+}
+
+/// kGoingOn if the page at `address` may be read, or else why not. It takes a successful `lock_mappings`.
+SEPARATE U64 check_page(struct Machine* m, U64 address) {
+  NOT_NULL(m);
+  LOOP(U64 index = 0; index < kMaxPlainRanges && index < m->mappings.plain_count; ++index) {
+    if (address - m->mappings.plain[index].start < m->mappings.plain[index].size) return kGoingOn;
+  }
+  return look_up_mapping(m, address);
+}
