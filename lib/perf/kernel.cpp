@@ -8,6 +8,7 @@
 #include <array>
 
 #include "base/file.h"
+#include "perf/optional_features.h"
 
 namespace cfgprof {
 namespace {
@@ -77,16 +78,11 @@ class LinuxKernel final : public PerfKernel {
  public:
   Result<std::unique_ptr<PerfEvent>> open(const perf_event_attr& wanted, EventTarget target, int cpu) override {
     perf_event_attr attr = wanted;
-    int descriptor = open_event(attr, target, cpu);
-    if (descriptor < 0 && errno == EINVAL && (attr.read_format & PERF_FORMAT_LOST) != 0) {
-      attr.read_format &= ~std::uint64_t{PERF_FORMAT_LOST};  // unknown before Linux 6.0
-      descriptor = open_event(attr, target, cpu);
-    }
-    if (descriptor < 0 && errno == EINVAL && (attr.sample_type & PERF_SAMPLE_CGROUP) != 0) {
-      attr.sample_type &= ~std::uint64_t{PERF_SAMPLE_CGROUP};  // it takes Linux 5.7 and CONFIG_CGROUP_PERF
-      descriptor = open_event(attr, target, cpu);
-    }
-    if (descriptor < 0) return fail_errno("perf_event_open");
+    const int descriptor = open_without_refused_features(attr, [&](perf_event_attr& tried) {
+      const int answer = open_event(tried, target, cpu);
+      return answer < 0 ? -errno : answer;
+    });
+    if (descriptor < 0) return fail_with_code(-descriptor, "perf_event_open");
     FileDescriptor file(descriptor);
     std::uint64_t id = 0;
     if (::ioctl(file.get(), PERF_EVENT_IOC_ID, &id) != 0) return fail_errno("cannot identify a perf event");

@@ -151,6 +151,8 @@ perf_event_attr PmuEvent::attr(int cpu) const {
   const EventCode& chosen = special == code_by_cpu.end() ? code : special->second;
   perf_event_attr attr = sampling_attr(chosen.type, chosen.config, 0);
   attr.config1 = chosen.config1;
+  // While an event that counts in guests is open, the host cannot start a virtual machine with a mediated PMU.
+  attr.exclude_guest = 1;
   if (source.kind == SourceKind::Hardware) {
     attr.sample_type |= PERF_SAMPLE_BRANCH_STACK;
     // BRS refuses any further bit, and these two need no privilege.

@@ -65,6 +65,18 @@ TEST_CASE_METHOD(Machine, "every family asks for all of user mode's branches, at
   CHECK(log.text().empty());
 }
 
+TEST_CASE_METHOD(Machine, "no hardware event counts in guests, whether it is a trial's or a counter's") {
+  install(GENERATE(kGraniteRapids, without_branch_records(kGraniteRapids)));
+  std::vector<bool> excludes_guests;
+  kernel.refusal = [&, refusal = kernel.refusal](const perf_event_attr& attr, EventTarget target) {
+    if (attr.type != PERF_TYPE_SOFTWARE) excludes_guests.push_back(attr.exclude_guest != 0);
+    return refusal(attr, target);
+  };
+  const auto session = must(start());
+  REQUIRE_FALSE(excludes_guests.empty());
+  CHECK(excludes_guests == std::vector(excludes_guests.size(), true));
+}
+
 TEST_CASE_METHOD(Machine, "each CPU of a hybrid part is given its own PMU's event") {
   install(hybrid_intel(0x97));
   const auto session = must(start());
