@@ -15,6 +15,7 @@ struct MappedCode {
   ModuleKind kind = ModuleKind::File;
   FileId file;
   Bytes build_id;
+  std::uint64_t volume = 0;  // the file's `volume_of`, once that has been opened
 
   // The aggregator's note of what it is called, which holds for one batch.
   ModuleIndex module{};

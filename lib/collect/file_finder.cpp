@@ -1,69 +1,68 @@
 #include "collect/file_finder.h"
 
-#include <linux/fs.h>
-#include <linux/magic.h>
 #include <sys/auxv.h>
-#include <sys/ioctl.h>
-#include <sys/stat.h>
-#include <sys/statfs.h>
-#include <sys/sysmacros.h>
-#include <sys/utsname.h>
 #include <unistd.h>
 
+#include <array>
+#include <climits>
 #include <utility>
+
+#include "collect/file_identity.h"
 
 namespace cfgprof {
 namespace {
 
 constexpr int kMostAncestors = 8;
 
-/// On these, stat gives another device than a mapping does, and an overlay may add high bits to the inode number.
-bool renumbers_files(const FileDescriptor& file) {
-  struct statfs system{};
-  return ::fstatfs(file.get(), &system) == 0 &&
-         (std::cmp_equal(system.f_type, OVERLAYFS_SUPER_MAGIC) || std::cmp_equal(system.f_type, BTRFS_SUPER_MAGIC));
-}
+struct Way {
+  std::string path;
+  bool is_program = false;  // of some process, which need not be the mapped file
+};
 
-std::vector<std::string> ways_to(const SystemFiles& system, const ProcessTable& processes, const Mapping& mapping,
-                                 const RecordContext& sample) {
+/// The surest come first.
+std::vector<Way> ways_to(const SystemFiles& system, const ProcessTable& processes, const Mapping& mapping,
+                         const RecordContext& sample) {
   const std::string& path = mapping.code->path;
-  std::vector<std::string> ways;
+  std::vector<Way> ways;
+  const auto add_ways_of = [&](pid_t task) {
+    ways.push_back({system.proc_path(task, "root" + path)});
+    ways.push_back({system.proc_path(task, "exe"), true});
+  };
   for (const pid_t task : {sample.tid, sample.pid}) {
     ways.push_back(
-        system.proc_path(task, fmt::format("map_files/{:x}-{:x}", raw(mapping.range.start), raw(mapping.range.end))));
-    ways.push_back(system.proc_path(task, "root" + path));
-    ways.push_back(system.proc_path(task, "exe"));
+        {system.proc_path(task, fmt::format("map_files/{:x}-{:x}", raw(mapping.range.start), raw(mapping.range.end)))});
+    add_ways_of(task);
     if (sample.tid == sample.pid) break;
   }
-  ways.push_back(path);
   // A process that has ended most likely saw the files that its ancestors see, and may have run their program.
   const Process* process = processes.find(sample.pid);
   for (int step = 0; step < kMostAncestors && process != nullptr && process->parent != 0; ++step) {
-    ways.push_back(system.proc_path(process->parent, "root" + path));
-    ways.push_back(system.proc_path(process->parent, "exe"));
+    add_ways_of(process->parent);
     process = processes.find(process->parent);
   }
+  ways.push_back({path});
   return ways;
+}
+
+/// The link may also name the folder that is the process's root, and say that the file has been deleted.
+bool links_to(const std::string& link, const std::string& path) {
+  std::array<char, PATH_MAX> text{};
+  const ssize_t size = ::readlink(link.c_str(), text.data(), text.size());
+  const std::string_view target(text.data(), size < 0 ? 0 : static_cast<std::size_t>(size));
+  return target.ends_with(path) || target.ends_with(path + " (deleted)");
 }
 
 }  // namespace
 
-bool is_same_file(const FileDescriptor& file, const FileId& id) {
-  struct stat status{};
-  if (::fstat(file.get(), &status) != 0) return false;
-  const bool exact = status.st_ino == id.inode && status.st_dev == makedev(id.major, id.minor);
-  const bool low_bits_agree = static_cast<std::uint32_t>(status.st_ino) == static_cast<std::uint32_t>(id.inode);
-  if (!exact && !(low_bits_agree && renumbers_files(file))) return false;
-  // ext4 gives a deleted file's number to the next new one.
-  const std::uint32_t generation = inode_generation(file);
-  return generation == 0 || id.generation == 0 || generation == id.generation;
-}
-
 FileDescriptor open_mapped_file(const SystemFiles& system, const ProcessTable& processes, const Mapping& mapping,
                                 const RecordContext& sample) {
-  for (const std::string& way : ways_to(system, processes, mapping, sample)) {
-    Result<FileDescriptor> file = open_regular_file(way);
-    if (file && is_same_file(*file, mapping.code->file)) return std::move(*file);
+  const MappedCode& code = *mapping.code;
+  for (const Way& way : ways_to(system, processes, mapping, sample)) {
+    Result<FileDescriptor> file = open_regular_file(way.path);
+    if (!file) continue;
+    // A program in one subvolume can have the very numbers of a library in another.
+    if (way.is_program && volume_of(*file, code.file) != 0 && !links_to(way.path, code.path)) continue;
+    if (is_same_file(*file, code.file)) return std::move(*file);
   }
   return {};
 }
@@ -77,18 +76,6 @@ FileDescriptor copy_vdso(const SystemFiles& system) {
   if (!write_all(copy->get(), {start, vdso->range.size()})) return {};
   ::lseek(copy->get(), 0, SEEK_SET);
   return std::move(*copy);
-}
-
-std::string origin_of(const FileId& id) {
-  utsname system{};
-  ::uname(&system);
-  return fmt::format("{}/{}.{}/{}/{}", static_cast<const char*>(system.nodename), id.major, id.minor, id.inode,
-                     id.generation);
-}
-
-std::uint32_t inode_generation(const FileDescriptor& file) {
-  long generation = 0;
-  return ::ioctl(file.get(), FS_IOC_GETVERSION, &generation) == 0 ? static_cast<std::uint32_t>(generation) : 0;
 }
 
 }  // namespace cfgprof

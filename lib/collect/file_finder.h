@@ -10,16 +10,7 @@ namespace cfgprof {
 FileDescriptor open_mapped_file(const SystemFiles& system, const ProcessTable& processes, const Mapping& mapping,
                                 const RecordContext& sample);
 
-/// Whether this is the inode that a mapping names.
-bool is_same_file(const FileDescriptor& file, const FileId& id);
-
 /// A copy of our own vDSO, which is that of every 64-bit process.
 FileDescriptor copy_vdso(const SystemFiles& system);
-
-/// HOST/MAJOR.MINOR/INODE/GENERATION
-std::string origin_of(const FileId& id);
-
-/// Zero if the file system does not tell.
-std::uint32_t inode_generation(const FileDescriptor& file);
 
 }  // namespace cfgprof

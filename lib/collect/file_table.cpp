@@ -4,9 +4,11 @@
 
 #include <algorithm>
 #include <limits>
+#include <utility>
 
 #include "collect/clocks.h"
 #include "collect/file_finder.h"
+#include "collect/file_identity.h"
 
 namespace cfgprof {
 namespace {
@@ -48,33 +50,43 @@ FileTable::Version FileTable::version_of(const FileDescriptor& file) {
   return {status.st_size, to_duration(status.st_mtim), to_duration(status.st_ctim)};
 }
 
-FileTable::File FileTable::real_file(const Mapping& mapping, const RecordContext& sample) {
-  const FileId& id = mapping.code->file;
-  const std::tuple key(id.major, id.minor, id.inode);
-  const Nanoseconds sampled = wall_time_of(sample);
-  const Nanoseconds now = read_clock(CLOCK_REALTIME);
+FileTable::Key FileTable::key_of(const MappedCode& code) {
+  const FileId& id = code.file;
+  return {id.major, id.minor, id.inode, code.volume, has_virtual_device(id) ? code.path : ""};
+}
 
-  if (const auto found = by_inode_.find(key); found != by_inode_.end()) {
-    Entry& known = found->second;
-    if (id.generation != 0 && known.generation != 0 && id.generation != known.generation) return nullptr;
-    const Version present = version_of(known.file->file);
-    const bool rewritten = present.size != known.version.size || present.modified != known.version.modified;
-    if (!rewritten || (sampled < present.changed && present.changed <= now)) {
-      known.idle_batches = 0;
-      return known.file;
-    }
-  }
+std::optional<FileTable::File> FileTable::known_file(const MappedCode& code, Nanoseconds sampled) {
+  const auto found = by_inode_.find(key_of(code));
+  if (found == by_inode_.end()) return std::nullopt;
+  Entry& known = found->second;
+  if (code.file.generation != 0 && known.generation != 0 && code.file.generation != known.generation) return File();
+  const Version present = version_of(known.file->file);
+  const bool rewritten = present.size != known.version.size || present.modified != known.version.modified;
+  const bool ran_before = sampled < present.changed && present.changed <= read_clock(CLOCK_REALTIME);
+  if (rewritten && !ran_before) return std::nullopt;
+  known.idle_batches = 0;
+  return known.file;
+}
+
+FileTable::File FileTable::real_file(const Mapping& mapping, const RecordContext& sample) {
+  MappedCode& code = *mapping.code;
+  const Nanoseconds sampled = wall_time_of(sample);
+  if (const std::optional<File> known = known_file(code, sampled)) return *known;
 
   FileDescriptor opened = open_mapped_file(system_, processes_, mapping, sample);
   if (!opened.is_open()) return nullptr;
+  // No record says which subvolume holds a file, so there each new mapping's file is opened before it is recognised.
+  if (const std::uint64_t volume = volume_of(opened, code.file); std::exchange(code.volume, volume) != volume) {
+    if (const std::optional<File> known = known_file(code, sampled)) return *known;
+  }
   const Version version = version_of(opened);
   // Written since the sample, it no longer holds the code that ran. A time still to come is another clock's, and
   // says nothing.
-  if (sampled < version.modified && version.modified <= now) return nullptr;
+  if (sampled < version.modified && version.modified <= read_clock(CLOCK_REALTIME)) return nullptr;
   const std::uint32_t generation = inode_generation(opened);
   File file = std::make_shared<MappedFile>(
-      MappedFile{.path = mapping.code->path, .file = std::move(opened), .origin = origin_of(id)});
-  by_inode_.insert_or_assign(key, Entry{file, version, generation});
+      MappedFile{.path = code.path, .file = std::move(opened), .origin = origin_of(code.file, code.volume)});
+  by_inode_.insert_or_assign(key_of(code), Entry{file, version, generation});
   sink_.file_sampled(file);
   return file;
 }
@@ -82,7 +94,7 @@ FileTable::File FileTable::real_file(const Mapping& mapping, const RecordContext
 FileTable::File FileTable::stand_in(const Mapping& mapping) {
   const MappedCode& code = *mapping.code;
   const bool is_our_vdso = code.kind == ModuleKind::Vdso && is_64_bit(mapping);
-  const std::string origin = code.kind == ModuleKind::File ? origin_of(code.file) : "";
+  const std::string origin = code.kind == ModuleKind::File ? origin_of(code.file, code.volume) : "";
   File* file = &vdso_;
   if (!is_our_vdso) {
     Entry& entry = by_name_[origin + code.path];

@@ -2,6 +2,8 @@
 
 #include <map>
 #include <memory>
+#include <optional>
+#include <string>
 #include <tuple>
 #include <unordered_map>
 #include <vector>
@@ -41,14 +43,20 @@ class FileTable final : public ModuleNamer {
     int idle_batches = 0;
   };
 
+  /// Device, inode, volume and, where those may not be enough, path.
+  using Key = std::tuple<std::uint32_t, std::uint32_t, std::uint64_t, std::uint64_t, std::string>;
+
+  static Key key_of(const MappedCode& code);
   static Version version_of(const FileDescriptor& file);
+  /// Nothing if the file must be opened; null if the one that was mapped is gone.
+  std::optional<File> known_file(const MappedCode& code, Nanoseconds sampled);
   File real_file(const Mapping& mapping, const RecordContext& sample);
   File stand_in(const Mapping& mapping);
 
   const SystemFiles& system_;
   const ProcessTable& processes_;
   BatchSink& sink_;
-  std::map<std::tuple<std::uint32_t, std::uint32_t, std::uint64_t>, Entry> by_inode_;
+  std::map<Key, Entry> by_inode_;
   std::map<std::string, Entry> by_name_;  // code with no file, or none that could be reached
   File vdso_;
   std::vector<File> batch_;

@@ -29,7 +29,7 @@ class RecordedModules final : public ModuleNamer {
 
  private:
   std::vector<RecordedModule> modules_;
-  std::map<std::tuple<std::string, std::uint64_t, std::string>, ModuleIndex> indices_;
+  std::map<std::tuple<std::string, std::uint64_t, std::string>, std::vector<ModuleIndex>> indices_;
 };
 
 }  // namespace cfgprof

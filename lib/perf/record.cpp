@@ -13,6 +13,7 @@ constexpr std::size_t kWord = sizeof(std::uint64_t);
 constexpr std::uint64_t kBranchCounters = 1U << 19;  // PERF_SAMPLE_BRANCH_COUNTERS, newer than Debian 12's headers
 constexpr std::uint32_t kFirstToolRecord = 64;       // perf's own records, which have no trailer
 constexpr std::size_t kBuildIdField = 20;
+constexpr std::uint32_t kMaxMinorNumber = (1U << 20) - 1;
 constexpr std::uint32_t kProtExec = 4;
 constexpr std::uint64_t kTrailerFields = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID |
                                          PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER;
@@ -85,7 +86,17 @@ void read_sample(ByteReader& in, ByteView bytes, const RecordLayout& layout, Sam
   }
 }
 
-MapRecord read_map(ByteReader& in, const perf_event_header& header) {
+/// Until October 2026 the kernel left the flag for a build-id set in the records of every event that came after one
+/// that had asked for build-ids, though these held an inode. perf itself also writes build-ids unasked, into the
+/// records that it makes up, but their bytes are no device's and inode's.
+bool holds_build_id(ByteReader in, const perf_event_header& header, const RecordLayout& layout) {
+  if (!has(header.misc, PERF_RECORD_MISC_MMAP_BUILD_ID)) return false;
+  if (layout.asks_for_build_ids) return true;
+  const auto file = in.read<FileId>("device and inode");
+  return file.minor > kMaxMinorNumber || file.generation > UINT32_MAX;
+}
+
+MapRecord read_map(ByteReader& in, const perf_event_header& header, const RecordLayout& layout) {
   MapRecord map{.pid = in.read<pid_t>("pid"), .tid = in.read<pid_t>("tid"), .mode = mode_of(header)};
   map.range.start = in.read<RuntimeAddress>("mapping address");
   // perf gives the kernel's own mapping a length that runs past the end of the address space.
@@ -93,7 +104,7 @@ MapRecord read_map(ByteReader& in, const perf_event_header& header) {
   map.offset = in.read<FileOffset>("mapping offset");
   map.executable = !has(header.misc, PERF_RECORD_MISC_MMAP_DATA);
   if (header.type == PERF_RECORD_MMAP2) {
-    if (has(header.misc, PERF_RECORD_MISC_MMAP_BUILD_ID)) {
+    if (holds_build_id(in, header, layout)) {
       const std::size_t size = in.read<std::uint32_t>("build-id size") & 0xffU;
       const ByteView field = in.take(kBuildIdField, "build-id");
       map.build_id = field.first(std::min(size, field.size()));
@@ -122,11 +133,11 @@ Record read_task(ByteReader& in, const perf_event_header& header) {
                     .synthesized = has(header.misc, PERF_RECORD_MISC_FORK_EXEC)};
 }
 
-Record read_body(ByteReader& in, const perf_event_header& header) {
+Record read_body(ByteReader& in, const perf_event_header& header, const RecordLayout& layout) {
   switch (header.type) {
     case PERF_RECORD_MMAP:
     case PERF_RECORD_MMAP2:
-      return read_map(in, header);
+      return read_map(in, header, layout);
     case PERF_RECORD_COMM:
       return CommRecord{.pid = in.read<pid_t>("pid"),
                         .tid = in.read<pid_t>("tid"),
@@ -172,7 +183,8 @@ RecordLayout RecordLayout::of(const perf_event_attr& attr) {
           .branch_sample_type = attr.branch_sample_type,
           .user_registers = attr.sample_regs_user,
           .fixed_period = attr.freq != 0 ? 0 : attr.sample_period,
-          .sample_id_all = attr.sample_id_all != 0};
+          .sample_id_all = attr.sample_id_all != 0,
+          .asks_for_build_ids = attr.build_id != 0};
 }
 
 std::optional<std::uint64_t> UserRegisters::get(unsigned number) const {
@@ -189,7 +201,7 @@ Result<Record> decode_record(const RecordLayout& layout, ByteView bytes, std::ui
   if (header.type == PERF_RECORD_SAMPLE) {
     read_sample(in, bytes, layout, record.emplace<SampleRecord>(SampleRecord{.mode = mode_of(header)}));
   } else {
-    record = read_body(in, header);
+    record = read_body(in, header, layout);
   }
   if (!in.ok()) return Failure(in.status().error());
   return record;

@@ -23,6 +23,7 @@ struct RecordLayout {
   std::uint64_t user_registers = 0;  // a bit for each register
   std::uint64_t fixed_period = 0;    // stands in when samples carry no period
   bool sample_id_all = false;
+  bool asks_for_build_ids = false;
 
   static RecordLayout of(const perf_event_attr& attr);
 };

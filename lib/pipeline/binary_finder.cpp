@@ -8,7 +8,7 @@
 #include <cstdlib>
 
 #include "collect/clocks.h"
-#include "collect/file_finder.h"
+#include "collect/file_identity.h"
 
 namespace cfgprof {
 namespace {
@@ -100,7 +100,7 @@ std::optional<FoundBinary> BinaryFinder::find(const RecordedModule& module, std:
     }
   } else if (module.file.inode != 0 && module.path.starts_with('/')) {
     Result<OpenBinary> binary = open_binary(module.path);
-    if (binary && is_same_file(binary->file, module.file) && is_unchanged_since(binary->file, recorded)) {
+    if (binary && is_recorded_file(binary->file, module.file) && is_unchanged_since(binary->file, recorded)) {
       return std::move(*binary).found();
     }
   }

@@ -143,7 +143,8 @@ class Importer {
   /// What the module is called when nothing tells its build.
   [[nodiscard]] std::string provisional_identity(const RecordedModule& module) const {
     if (module.kind != ModuleKind::File) return identity_from_path(module.path);
-    const std::string origin = module.shares_path ? fmt::format("{}/{}", run_.name, module.file.inode) : run_.name;
+    const std::string origin =
+        module.shares_path ? fmt::format("{}/{}/{}", run_.name, module.file.inode, module.file.generation) : run_.name;
     return identity_from_path(origin + ':' + module.path);
   }
 

@@ -36,6 +36,13 @@ expect_gzip_profile() {
     jq --exit-status '.functions[0].edges | any(.origin != "static" and .count > 0)'
 }
 
+# has_function DATABASE BINARY PREFIX: a file of that name is stored with its code, and a function of it that begins so
+# has samples.
+has_function() {
+  cfgprof top --db "$1" --format json | jq --exit-status --arg binary "/$2" --arg prefix "$3" \
+    'any((.binary | contains($binary)) and (.function | startswith($prefix) and (startswith("[") | not)))'
+}
+
 # trace_ends DATABASE REASON...: how many look-ahead traces ended for those reasons.
 trace_ends() {
   cfgprof status --db "$1" --format json | jq '[.database.totals.trace_ends[$ARGS.positional[]]] | add // 0' --args "${@:2}"

@@ -1,11 +1,15 @@
 #include <rapidcheck.h>
 
+#include <cerrno>
+#include <cstddef>
 #include <cstring>
+#include <functional>
 #include <numeric>
 
 #include "fakes/fake_ring.h"
 #include "fakes/records.h"
 #include "perf/attr.h"
+#include "perf/optional_features.h"
 #include "perf/recorded_source.h"
 #include "support/check.h"
 
@@ -26,7 +30,8 @@ RecordLayout any_layout() {
           .branch_sample_type = any() & PERF_SAMPLE_BRANCH_HW_INDEX,
           .user_registers = any() | 1,
           .fixed_period = any(),
-          .sample_id_all = true};
+          .sample_id_all = true,
+          .asks_for_build_ids = true};
 }
 
 RecordContext any_context() { return {any<pid_t>(), any<pid_t>(), any(), any(), any(), any<std::uint32_t>()}; }
@@ -146,6 +151,52 @@ TEST_CASE("a mapping is decoded, with its inode or its build-id, and its trailer
     RC_ASSERT(found.file.inode == (build_id.empty() ? sent.file.inode : 0));
     assert_context(layout, peek_context(layout, bytes), context);
   }));
+}
+
+TEST_CASE("the build-id flag that leaks from another event's record does not hide an inode") {
+  CHECK(rc::check([] {
+    const FileId file{any<std::uint32_t>() >> 20, any<std::uint32_t>() >> 12, any(), any<std::uint32_t>()};
+    const RecordLayout layout = RecordLayout::of(tracking_attr());
+    Bytes bytes = encode_record(layout, MapRecord{.file = file, .path = "/bin/app"}, {});
+    bytes[offsetof(perf_event_header, misc) + 1] |= PERF_RECORD_MISC_MMAP_BUILD_ID >> 8;
+    const auto found = std::get<MapRecord>(decode_record(layout, bytes).value());
+    RC_ASSERT(found.build_id.empty());
+    RC_ASSERT(std::memcmp(&found.file, &file, sizeof file) == 0);
+  }));
+}
+
+TEST_CASE("a build-id is read if its event asked for it, or if it cannot be an inode") {
+  const auto [asked, filler] = GENERATE(table<unsigned, std::uint8_t>({{1, 0x00}, {0, 0xab}}));
+  perf_event_attr attr = tracking_attr();
+  attr.build_id = asked & 1U;
+  const RecordLayout layout = RecordLayout::of(attr);
+  const Bytes build_id(20, filler);
+  const Bytes bytes = encode_record(layout, MapRecord{.build_id = build_id, .path = "/bin/app"}, {});
+  CHECK(std::ranges::equal(std::get<MapRecord>(must(decode_record(layout, bytes))).build_id, build_id));
+}
+
+TEST_CASE("guests are counted only on a PMU that refuses to leave them out") {
+  constexpr int kDescriptor = 7;
+  const int refusal = GENERATE(EINVAL, EOPNOTSUPP);
+  perf_event_attr attr = sampling_attr(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES, 1);
+  attr.exclude_guest = 1;
+  const auto refuse_if = [&](const std::function<bool(const perf_event_attr&)>& is_refused, int error) {
+    return open_without_refused_features(
+        attr, [&](perf_event_attr& tried) { return is_refused(tried) ? -error : kDescriptor; });
+  };
+  SECTION("the PMU refuses") {
+    CHECK(refuse_if([](const perf_event_attr& tried) { return tried.exclude_guest != 0; }, refusal) == kDescriptor);
+    CHECK((attr.read_format & PERF_FORMAT_LOST) != 0);
+    CHECK((attr.sample_type & PERF_SAMPLE_CGROUP) != 0);
+  }
+  SECTION("an old kernel refuses something else") {
+    CHECK(refuse_if([](const perf_event_attr& tried) { return (tried.read_format & PERF_FORMAT_LOST) != 0; }, EINVAL) ==
+          kDescriptor);
+    CHECK(attr.exclude_guest == 1);
+  }
+  SECTION("the PMU is busy") {
+    CHECK(refuse_if([](const perf_event_attr& tried) { return tried.exclude_guest != 0; }, EBUSY) == -EBUSY);
+  }
 }
 
 template <typename T>

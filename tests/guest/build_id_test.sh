@@ -1,0 +1,8 @@
+#!/bin/bash
+# New mappings keep their code while another profiler asks for build-ids. Kernels from before October 2026 then flag
+# our records as holding one too; tests/perf has such records for any kernel.
+source "$(dirname "$0")/support.sh"
+
+cp "$built/live/target_a" app
+cfgprof record --source timer --overhead 20 -- "$built/guest/ask_for_build_ids" ./app spin 1000
+has_function cfgprof.db app spin || fail "the program's code was lost"

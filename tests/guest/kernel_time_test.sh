@@ -1,0 +1,18 @@
+#!/bin/bash
+# Under look-ahead, ticks in the kernel are kept but not traced, and an idle CPU gives none.
+source "$(dirname "$0")/support.sh"
+trap end_jobs EXIT
+
+total() { cfgprof status --db "$1" --format json | jq ".database.totals | $2"; }
+
+cfgprof record --source lookahead --overhead 20 --db busy.db -- dd if=/dev/urandom of=/dev/null bs=1M count=100
+cfgprof top --db busy.db --format json | jq --exit-status 'map(select(.binary == "[kernel]").share) | add > 0.8'
+(($(total busy.db '[.trace_ends[]] | add // 0') * 4 < $(total busy.db .kept))) || fail "ticks in the kernel were traced"
+
+start_daemon --source lookahead
+sleep 10
+stop_daemon
+cfgprof status
+# The daemon's own work is all that there is to sample.
+total cfgprof.db '.target_cpu_seconds < 10' | grep true || fail "idle time was taken for the kernel's"
+(($(total cfgprof.db '.kept + ([.dropped[]] | add // 0)') < 1000)) || fail "idle CPUs were sampled"

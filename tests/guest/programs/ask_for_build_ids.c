@@ -1,0 +1,23 @@
+// Usage: ask_for_build_ids COMMAND...
+//
+// Runs the command while an event on each CPU asks for mappings with build-ids, as a recent `perf record -a` does.
+#define _GNU_SOURCE
+#include <err.h>
+#include <linux/perf_event.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+int main(int argc, char** argv) {
+  if (argc < 2) errx(2, "usage: ask_for_build_ids COMMAND...");
+  struct perf_event_attr attr = {.type = PERF_TYPE_SOFTWARE,
+                                 .size = sizeof attr,
+                                 .config = PERF_COUNT_SW_DUMMY,
+                                 .mmap = 1,
+                                 .mmap2 = 1,
+                                 .build_id = 1};
+  for (long cpu = 0; cpu < sysconf(_SC_NPROCESSORS_ONLN); ++cpu) {
+    if (syscall(SYS_perf_event_open, &attr, -1, cpu, -1, 0) < 0) err(1, "perf_event_open");
+  }
+  execvp(argv[1], argv + 1);
+  err(1, "%s", argv[1]);
+}
