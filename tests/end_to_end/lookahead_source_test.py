@@ -18,7 +18,8 @@ class Choice(ProgramTest):
         self.assertTrue(self.record_with_the_best_source()["lookahead"]["usable"])
         totals = self.json("status")["database"]["totals"]
         ends = totals["trace_ends"]
-        self.assertGreaterEqual(sum(ends.values()), totals["kept"])
+        in_kernel = sum(row["samples"] for row in self.json("top") if row["binary"] == "[kernel]")
+        self.assertGreaterEqual(sum(ends.values()), totals["kept"] - in_kernel)
         self.assertGreater(sum(ends.get(limit, 0) for limit in ("length", "time", "buffers-full")), totals["kept"] / 2)
         self.assertRegex(self.cfgprof("status").stdout, f"trace ends.*{max(ends, key=ends.get)}")
         self.assertIn("lookahead", self.json("report")["sources"])

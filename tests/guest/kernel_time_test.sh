@@ -14,5 +14,5 @@ sleep 10
 stop_daemon
 cfgprof status
 # The daemon's own work is all that there is to sample.
-total cfgprof.db '.target_cpu_seconds < 10' | grep true || fail "idle time was taken for the kernel's"
+total cfgprof.db '.profiled_cpu_seconds < 10' | grep true || fail "idle time was taken for the kernel's"
 (($(total cfgprof.db '.kept + ([.dropped[]] | add // 0)') < 1000)) || fail "idle CPUs were sampled"

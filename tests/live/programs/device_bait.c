@@ -103,7 +103,7 @@ int main(int argc, char** argv) {
       mmap(NULL, kPage + kSize, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (before == MAP_FAILED) err(1, "mmap");
   memset(before, kNop, kPage);
-  place = map(before + kPage, PROT_READ | PROT_EXEC, bait);
+  place = map(before + kPage, strcmp(use, "load") ? PROT_READ | PROT_EXEC : PROT_READ, bait);
   void* entry = !strcmp(use, "jump") ? place : !strcmp(use, "slide") ? place - kSlide : NULL;
 
   pthread_t swapper;
