@@ -19,9 +19,24 @@ struct maple_tree {
   void* ma_root;
 };
 
+struct mm_context {
+  __u64 ctx_id;  // never given out twice
+};
+
+struct seqcount {
+  unsigned int sequence;
+};
+
 struct mm_struct {
   struct maple_tree mm_mt;
   struct rw_semaphore mmap_lock;
+  struct seqcount mm_lock_seq;  // changes whenever the lock has been held for writing
+  struct mm_context context;
+};
+
+/// From 6.4 to 6.12 that is a plain number. libbpf ignores a name from three underscores on.
+struct mm_struct___plain {  // NOLINT(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp)
+  int mm_lock_seq;
 };
 
 struct vm_area_struct {

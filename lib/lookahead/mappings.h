@@ -45,11 +45,18 @@ static long ignore_mapping(void* task, void* mapping, void* context) {
   return 0;
 }
 
+/// Zero on a kernel that does not count changes to the mappings.
+INLINE U64 version_of_mappings(struct mm_struct* space) {
+  const U64 counted = 1ULL << 32;
+  const struct mm_struct___plain* older = (const void*)space;
+  if (bpf_core_field_exists(space->mm_lock_seq)) return counted | space->mm_lock_seq.sequence;
+  return bpf_core_field_exists(older->mm_lock_seq) ? counted | (U32)older->mm_lock_seq : 0;
+}
+
 /// With interrupts off, bpf_find_vma takes the mappings' read lock and leaves its release to a later interrupt. That is
 /// why it works only once in a tick, and why no thread can map or unmap anything until this tick is over. It never
 /// waits: it fails if a thread is changing the mappings, or is about to.
 INLINE U64 lock_mappings(struct Machine* m, struct task_struct* task, U64 ip) {
-  m->mappings.plain_count = 0;
   struct mm_struct* space = task->mm;
   if (!space || bpf_find_vma(task, ip, ignore_mapping, NULL, 0) != 0) return kEndMappingsBusy;
   // In case a later kernel releases the lock at once, or takes another.
@@ -57,6 +64,11 @@ INLINE U64 lock_mappings(struct Machine* m, struct task_struct* task, U64 ip) {
   if ((holders & kHeldByWriter) || holders >> kReaderShift <= 0) return kEndMappingsUnknown;
   m->mappings.space = (U64)space;
   m->mappings.root = (U64)space->mm_mt.ma_root;
+  const U64 id = space->context.ctx_id;
+  const U64 version = version_of_mappings(space);
+  if (version == 0 || version != m->mappings.version || id != m->mappings.space_id) m->mappings.plain_count = 0;
+  m->mappings.space_id = id;
+  m->mappings.version = version;
   return kGoingOn;
 }
 
@@ -68,6 +80,15 @@ INLINE U64 entry_below(struct Machine* m, U64 entry, U64 address) {
   U64 slot = 0;
   LOOP(; slot < limits && m->mappings.limits[slot] < address; ++slot) {}
   return kernel_word(node + (1 + limits + slot) * sizeof(U64));
+}
+
+INLINE U8* hint_for(struct Machine* m, U64 address) {
+  return &m->mappings.hints[within(address >> 12 ^ address >> 21, kRangeHintSlots)];
+}
+
+INLINE int is_in_plain_range(const struct Machine* m, U64 index, U64 address) {
+  const struct PlainRange* range = &m->mappings.plain[within(index, kMaxPlainRanges)];
+  return index < m->mappings.plain_count && address - range->start < range->size;
 }
 
 #define MAPPING_FIELD(mapping, field) kernel_word((mapping) + bpf_core_field_offset(struct vm_area_struct, field))
@@ -84,15 +105,23 @@ INLINE U64 look_up_mapping(struct Machine* m, U64 address) {
   const U64 end = MAPPING_FIELD(entry, vm_end);
   if (MAPPING_FIELD(entry, vm_mm) != m->mappings.space || address < start || address >= end) return kEndMappingsUnknown;
   if (MAPPING_FIELD(entry, vm_flags) & kDeviceFlags) return kEndDeviceMemory;
-  m->mappings.plain[within(m->mappings.plain_count++, kMaxPlainRanges)] = (struct PlainRange){start, end - start};
+  const U64 index = within(m->mappings.plain_count++, kMaxPlainRanges);
+  *hint_for(m, address) = (U8)index;
+  m->mappings.plain[index] = (struct PlainRange){start, end - start};
   return kGoingOn;
 }
 
-/// kGoingOn if the page at `address` may be read, or else why not. It takes a successful `lock_mappings`.
-SEPARATE U64 check_page(struct Machine* m, U64 address) {
+SEPARATE U64 check_page_slowly(struct Machine* m, U64 address) {
   NOT_NULL(m);
   LOOP(U64 index = 0; index < kMaxPlainRanges && index < m->mappings.plain_count; ++index) {
-    if (address - m->mappings.plain[index].start < m->mappings.plain[index].size) return kGoingOn;
+    if (!is_in_plain_range(m, index, address)) continue;
+    *hint_for(m, address) = (U8)index;
+    return kGoingOn;
   }
   return look_up_mapping(m, address);
+}
+
+/// kGoingOn if the page at `address` may be read, or else why not. It takes a successful `lock_mappings`.
+INLINE U64 check_page(struct Machine* m, U64 address) {
+  return RARELY(!is_in_plain_range(m, *hint_for(m, address), address)) ? check_page_slowly(m, address) : kGoingOn;
 }

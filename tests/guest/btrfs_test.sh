@@ -30,5 +30,5 @@ echo "a program that is gone when its samples are read, and whose parent has its
 # shellcheck disable=SC2016 # For the shell that is started.
 "${record[@]}" --db gone.db -- volumes/three/shell -c \
   'kill -STOP $PPID; volumes/one/app spin 700; rm volumes/one/app; kill -CONT $PPID; sleep 2'
-cfgprof list binaries --db gone.db | grep one/app || fail "a program's samples went to its parent's"
+cfgprof list builds --db gone.db | grep one/app || fail "a program's samples went to its parent's"
 ! has_function gone.db app '' || fail "a program was given its parent's code"

@@ -26,7 +26,7 @@ wait_until grep --quiet merged/plugin /proc/$!/maps
 cat "$built/guest/stress" >merged/plugin
 "${record[@]}" --db earlier.db --pid "$running,$!" --duration 2s
 has_function earlier.db running spin || fail "the code of the running file was lost"
-cfgprof list binaries --db earlier.db | grep merged/plugin
+cfgprof list builds --db earlier.db | grep merged/plugin
 # The overlay has the old library no more, and a kernel that gives the overlay's own inode cannot show that.
 if grep merged/plugin /proc/$!/maps | grep --quiet " $(printf '%02x:%02x' "$(stat -c %Hd .)" "$(stat -c %Ld .)") "; then
   ! has_function earlier.db plugin '' || fail "a library's samples went to the file that replaced it"

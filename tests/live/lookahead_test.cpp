@@ -11,15 +11,16 @@ struct Lookahead : Programs {
 };
 
 // tests/guest has real devices too.
-TEST_CASE_METHOD(Lookahead, "traces read plain memory but not a device's, even one that another thread maps") {
+TEST_CASE_METHOD(Lookahead, "traces read plain memory but not a device's, whichever thread has just mapped it") {
   SKIP_UNLESS_USABLE(source, User::Root);
   const std::string bait = copy("device_bait");
-  Findings plain = record(User::Root, {bait, "plain", "load", "raced", "400"});
-  CAPTURE(plain.error, plain.trace_ends);
+  const std::string when = GENERATE("swapped", "raced");
+  Findings plain = record(User::Root, {bait, "plain", "load", when, "400"});
+  CAPTURE(when, plain.error, plain.trace_ends);
   CHECK(plain.trace_ends["fault"] > 0);
   CHECK(plain.trace_ends["device-memory"] == 0);
 
-  Findings device = record(User::Root, {bait, "ring", "load", "raced", "400"});
+  Findings device = record(User::Root, {bait, "ring", "load", when, "400"});
   CAPTURE(device.error, device.trace_ends);
   CHECK(device.trace_ends["fault"] == 0);
   CHECK(device.trace_ends["device-memory"] > 0);

@@ -11,7 +11,8 @@ enum {
   kLineSlots = 1024,
   kPageSlots = 512,
   kTimedPageSlots = 64,
-  kMaxPlainRanges = 16,
+  kMaxPlainRanges = 32,
+  kRangeHintSlots = 512,
   kMaxNodeLimits = 15,
   kWindowSize = 128,
   kLongestInstruction = 15,
@@ -52,11 +53,14 @@ struct PlainRange {
   U64 size;
 };
 
-/// What a trace has learnt of its process's mappings; see ../mappings.h.
+/// What is known of the traced process's mappings; see ../mappings.h.
 struct Mappings {
   U64 space;  // these two are addresses in the kernel
   U64 root;
+  U64 space_id;  // `plain` holds for as long as these two stay the same
+  U64 version;
   U64 plain_count;
+  U8 hints[kRangeHintSlots];                 // by page: which of `plain` to try first
   struct PlainRange plain[kMaxPlainRanges];  // the latest that were found to be no device's
   U64 limits[kMaxNodeLimits];                // of the tree's node at hand
 };

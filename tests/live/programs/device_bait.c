@@ -76,7 +76,7 @@ static void* keep_swapping(void* unused) {
 
 /// `entry` is null for loads.
 static void lure(volatile unsigned* stored, const volatile unsigned* seen, void (*entry)(void)) {
-  for (unsigned turn = 1; turn < 100000; ++turn) {
+  for (unsigned turn = 1; turn < 2000000; ++turn) {
     *stored = turn;
     if (*seen == turn) continue;
     if (entry) entry();
