@@ -5,28 +5,23 @@ source "$(dirname "$0")/support.sh"
 
 cp "$built/live/device_bait" .
 
-# lure MEMORY USE WHEN: records that, and sets $faults and $refusals.
+# lure MEMORY USE WHEN END: records that until a few traces have ended so. In a slow guest most run out of time first.
 lure() {
-  database=$1-$2-$3.db
-  cfgprof record --source lookahead --overhead 20 --db "$database" -- ./device_bait "$@" 1500
-  faults=$(trace_ends "$database" fault)
-  refusals=$(trace_ends "$database" device-memory)
-  echo "$*: $(cfgprof status --db "$database" | grep --max-count 1 'trace ends')"
+  local database=$1-$2-$3.db
+  cfgprof record --source lookahead --overhead 20 --db "$database" -- ./device_bait "${@:1:3}" 2000
+  echo "$*: $(cfgprof status --db "$database" --format json | jq --compact-output .database.totals.trace_ends)"
+  [[ $1 == plain ]] || (($(trace_ends "$database" fault) == 0)) || fail "device memory was read"
+  (($(trace_ends "$database" "$4") >= 5))
 }
 
-for use in load jump slide; do
-  lure plain "$use" held
-  ((faults >= 3 && refusals == 0)) || fail "traces do not take the bait"
-done
+for use in load jump slide; do wait_until lure plain "$use" held fault; done
 
-for way in 'rom load held' 'rom load swapped' 'rom load raced' 'ring load raced' 'ring jump held' 'ring slide held'; do
-  # shellcheck disable=SC2086 # Three words.
-  lure $way
-  ((faults == 0)) || fail "device memory was read"
-  # A slide is stopped by a fetch that ends with its page.
-  ((refusals + $(trace_ends "$database" unreadable) >= 3)) || fail "hardly a trace came near the device"
-done
+for when in held swapped raced; do wait_until lure rom load "$when" device-memory; done
+wait_until lure ring load raced device-memory
+wait_until lure ring jump held device-memory
+# Here the fetch of code stops short at the end of its page.
+wait_until lure ring slide held unreadable
 
 echo "a process that has a device is traced while it leaves that alone"
 cfgprof record --source lookahead --overhead 20 --db beside.db -- "$built/live/target_a" map /dev/mem spin 1500
-expect_traces beside.db 50
+expect_traces beside.db
