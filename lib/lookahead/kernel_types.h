@@ -8,6 +8,10 @@
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
 typedef struct {
+  int counter;
+} atomic_t;
+
+typedef struct {
   __s64 counter;
 } atomic64_t;
 
@@ -28,6 +32,7 @@ struct seqcount {
 };
 
 struct mm_struct {
+  atomic_t mm_users;
   struct maple_tree mm_mt;
   struct rw_semaphore mmap_lock;
   struct seqcount mm_lock_seq;  // changes whenever the lock has been held for writing

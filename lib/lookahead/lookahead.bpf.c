@@ -121,7 +121,7 @@ INLINE U64 admit(struct Machine* m, struct task_struct* task, U64 permit_series)
     m->trace.identity = identity_of(task, permit_series);
     if (!has_permit(task, m->trace.identity)) return kEndNotPermitted;
   }
-  const U64 end = lock_mappings(m, task, m->trace.first);
+  const U64 end = hold_mappings(m, task, m->trace.first);
   return end != kGoingOn ? end : check_page(m, m->trace.first);
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
-// Keeps a trace away from device memory, where a read can have side effects. The process's mappings are locked for the
-// whole trace, and each is looked up before its first byte is read. For the BPF program only.
+// Keeps a trace away from device memory, where a read can have side effects. The process's mappings are held still for
+// the whole trace, and each is looked up before its first byte is read. For the BPF program only.
 
 #include <linux/bpf.h>
 // These need the types above.
@@ -56,12 +56,21 @@ INLINE U64 version_of_mappings(struct mm_struct* space) {
 /// With interrupts off, bpf_find_vma takes the mappings' read lock and leaves its release to a later interrupt. That is
 /// why it works only once in a tick, and why no thread can map or unmap anything until this tick is over. It never
 /// waits: it fails if a thread is changing the mappings, or is about to.
-INLINE U64 lock_mappings(struct Machine* m, struct task_struct* task, U64 ip) {
-  struct mm_struct* space = task->mm;
-  if (!space || bpf_find_vma(task, ip, ignore_mapping, NULL, 0) != 0) return kEndMappingsBusy;
+INLINE U64 lock_mappings(struct task_struct* task, struct mm_struct* space, U64 ip) {
+  if (bpf_find_vma(task, ip, ignore_mapping, NULL, 0) != 0) return kEndMappingsBusy;
   // In case a later kernel releases the lock at once, or takes another.
   const S64 holders = space->mmap_lock.count.counter;
-  if ((holders & kHeldByWriter) || holders >> kReaderShift <= 0) return kEndMappingsUnknown;
+  return (holders & kHeldByWriter) || holders >> kReaderShift <= 0 ? kEndMappingsUnknown : kGoingOn;
+}
+
+/// kGoingOn if nothing can be mapped into the process until the tick is over, or else why not.
+INLINE U64 hold_mappings(struct Machine* m, struct task_struct* task, U64 ip) {
+  struct mm_struct* space = task->mm;
+  if (!space) return kEndMappingsUnknown;
+  // Only a process's own threads can map into it. Where the interrupted one is alone, that saves the lock's interrupt,
+  // which in a virtual machine takes nearly a tenth of a trace's time.
+  const U64 end = space->mm_users.counter == 1 ? kGoingOn : lock_mappings(task, space, ip);
+  if (end != kGoingOn) return end;
   m->mappings.space = (U64)space;
   m->mappings.root = (U64)space->mm_mt.ma_root;
   const U64 id = space->context.ctx_id;
@@ -121,7 +130,7 @@ SEPARATE U64 check_page_slowly(struct Machine* m, U64 address) {
   return look_up_mapping(m, address);
 }
 
-/// kGoingOn if the page at `address` may be read, or else why not. It takes a successful `lock_mappings`.
+/// kGoingOn if the page at `address` may be read, or else why not. It takes a successful `hold_mappings`.
 INLINE U64 check_page(struct Machine* m, U64 address) {
   return RARELY(!is_in_plain_range(m, *hint_for(m, address), address)) ? check_page_slowly(m, address) : kGoingOn;
 }
