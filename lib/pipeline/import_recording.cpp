@@ -122,7 +122,6 @@ class Importer {
     for (const std::string& sentence : finder_.unused(replayed_.modules)) spdlog::warn("{}", sentence);
     if (result_.is_new) {
       warn_of_missing_files();
-      warn_of_several_events();
       if (const auto warning = dropped_branches_warning(result_.totals)) spdlog::warn("{}", *warning);
     }
     if (no_room_) return fail("the samples are stored, but not all of their code: {}", no_room_->message);
@@ -207,14 +206,6 @@ class Importer {
     if (missing_.size() > kMostNamed) lines += fmt::format("\n  and {} more", missing_.size() - kMostNamed);
     spdlog::warn(
         "some binaries were not found. Their samples are kept; give each with --binary, here or to a report:{}", lines);
-  }
-
-  void warn_of_several_events() const {
-    if (kept_sources_.size() < 2) return;
-    std::string names;
-    for (const Source& source : kept_sources_) names += (names.empty() ? "" : ", ") + printable(source.event);
-    spdlog::warn("reports add up the samples of {} events; choose one with --label event=NAME: {}",
-                 kept_sources_.size(), shortened(names, 300));
   }
 
   const ImportOptions& options_;
