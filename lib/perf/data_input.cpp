@@ -39,6 +39,10 @@ Result<ByteView> DataInput::peek(std::size_t size) {
 
 void DataInput::consume(std::size_t size) {
   XXH3_128bits_update(hash_.get(), buffer_.data() + start_, size);
+  discard(size);
+}
+
+void DataInput::discard(std::size_t size) {
   start_ += size;
   position_ += size;
 }

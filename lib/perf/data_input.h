@@ -21,6 +21,8 @@ class DataInput {
   Result<ByteView> peek(std::size_t size);
   /// Passes over bytes that were peeked, and adds them to the digest.
   void consume(std::size_t size);
+  /// Likewise, but leaves them out of it.
+  void discard(std::size_t size);
   /// False if the end came first.
   Result<bool> skip(std::uint64_t size);
   [[nodiscard]] std::uint64_t position() const { return position_; }

@@ -4,20 +4,11 @@
 #include <bit>
 
 #include "base/byte_reader.h"
+#include "perf/data_record_types.h"
 
 namespace cfgprof {
 namespace {
 
-// The records that perf adds to the kernel's.
-constexpr std::uint32_t kAttr = 64;
-constexpr std::uint32_t kTracingData = 66;
-constexpr std::uint32_t kBuildId = 67;
-constexpr std::uint32_t kFinishedRound = 68;
-constexpr std::uint32_t kAuxtrace = 71;
-constexpr std::uint32_t kEventUpdate = 78;
-constexpr std::uint32_t kFeature = 80;
-constexpr std::uint32_t kCompressed = 81;
-constexpr std::uint32_t kCompressed2 = 83;
 constexpr std::uint32_t kTypesInUse = 128;  // with room for what is still to be invented
 constexpr std::uint32_t kFirstSimpleperfType = 32768;
 constexpr std::uint32_t kSimpleperfEventIds = 32774;
@@ -42,6 +33,12 @@ Result<std::uint64_t> size_of(const perf_event_header& header) {
   return size;
 }
 
+/// `bytes` are a header, or fewer at the end of the input.
+bool may_start_record(ByteView bytes) {
+  if (bytes.size() == kHeaderSize) return size_of(header_of(bytes)).has_value();
+  return bytes.size() < 2 || (bytes[0] != 0 && bytes[1] == 0);
+}
+
 /// Tools that write mappings and names themselves may leave the trailer out, and then text would be read as a time.
 bool lacks_trailer(const Record& decoded, ByteView record, const RecordLayout& layout) {
   constexpr std::uint64_t kTrailerFields = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID |
@@ -58,6 +55,7 @@ bool lacks_trailer(const Record& decoded, ByteView record, const RecordLayout& l
 
 Result<DataReader> DataReader::open(FileDescriptor file) {
   DataReader reader{DataInput(std::move(file))};
+  RETURN_IF_ERROR(reader.stray_.skip_text_before_header(reader.input_));
   ASSIGN_OR_RETURN(reader.extent_, read_data_header(reader.input_, reader.description_));
   return reader;
 }
@@ -70,8 +68,9 @@ Result<std::optional<DataRecord>> DataReader::next() {
     }
     if (record.empty()) break;
     const std::uint32_t type = header_of(record).type;
-    if (type == kFinishedRound) return DataRecord{};
-    if (type < kAttr) return checked(type, record);
+    if (type == kFinishedRoundRecord) return DataRecord{};
+    if (type == PERF_RECORD_SAMPLE) count_sample();
+    if (type < kAttrRecord) return checked(type, record);
     if (const Result<> absorbed = absorb(type, record); !absorbed) return corrupt(absorbed.error().message);
   }
   if (compressed_ && compressed_->is_midway()) note_truncation();
@@ -105,6 +104,11 @@ Result<ByteView> DataReader::next_stored() {
   offset_ = position();
   if (offset_ == extent_.end) return ByteView();
   ASSIGN_OR_RETURN(ByteView bytes, input_.peek(kHeaderSize));
+  if (!extent_.end && !may_start_record(bytes)) {
+    RETURN_IF_ERROR(skip_stray_bytes());
+    offset_ = position();
+    ASSIGN_OR_RETURN(bytes, input_.peek(kHeaderSize));
+  }
   std::uint64_t wanted = kHeaderSize;
   if (bytes.size() == kHeaderSize) {
     const perf_event_header header = header_of(bytes);
@@ -123,6 +127,17 @@ Result<ByteView> DataReader::next_stored() {
   return bytes;
 }
 
+/// Up to the next record, or to the end.
+Result<> DataReader::skip_stray_bytes() {
+  RETURN_IF_ERROR(stray_.skip_text(input_));
+  ASSIGN_OR_RETURN(const ByteView bytes, input_.peek(kHeaderSize));
+  if (may_start_record(bytes)) return {};
+  const std::string fault = bytes.size() == kHeaderSize ? size_of(header_of(bytes)).error().message : "";
+  ASSIGN_OR_RETURN(const bool is_tail, stray_.skip_tail(input_));
+  if (!is_tail) return corrupt(fault);
+  return {};
+}
+
 Result<> DataReader::skip_payload() {
   const std::uint64_t size = std::exchange(payload_, 0);
   if (extent_.end && size > *extent_.end - position()) return corrupt("a record runs past the end of the data");
@@ -137,21 +152,21 @@ Result<> DataReader::absorb(std::uint32_t type, ByteView record) {
   in.skip(kHeaderSize, "record header");
   const auto rest = [&in] { return in.take(in.remaining(), "rest"); };
   switch (type) {
-    case kAttr: {
+    case kAttrRecord: {
       ByteReader start = in;
       start.skip(offsetof(perf_event_attr, size), "event type");
       const auto size = start.read<std::uint32_t>("attribute size");
       const ByteView attr = in.take(size == 0 ? PERF_ATTR_SIZE_VER0 : size, "attributes");
       return in.ok() ? description_.add_event(attr, rest()) : in.status();
     }
-    case kBuildId:
+    case kBuildIdRecord:
       return description_.add_build_ids(record, origin);
-    case kFeature: {
+    case kFeatureRecord: {
       const auto feature = in.read<std::uint64_t>("feature");
       const std::uint64_t start = origin + in.position();
       return in.ok() ? description_.add_feature(feature, rest(), start) : in.status();
     }
-    case kEventUpdate: {
+    case kEventUpdateRecord: {
       const auto what = in.read<std::uint64_t>("kind of update");
       const auto id = in.read<std::uint64_t>("event id");
       const std::string_view text = as_text(rest());
@@ -160,20 +175,22 @@ Result<> DataReader::absorb(std::uint32_t type, ByteView record) {
     }
     case kSimpleperfEventIds:
       return is_oversized(header_of(record)) ? Result<>() : description_.add_event_ids(rest());
-    case kTracingData:
+    case kTracingDataRecord:
       // perf's data follows the record, but early simpleperf's lies within it.
       if (record.size() > kTracingRecordSize) break;
       [[fallthrough]];
-    case kAuxtrace:
+    case kAuxtraceRecord:
       if (expanded_) return fail("a record with a payload is compressed");
-      payload_ = type == kAuxtrace ? in.read<std::uint64_t>("trace size") : in.read<std::uint32_t>("tracing size");
-      holds_trace_ = holds_trace_ || type == kAuxtrace;
+      payload_ =
+          type == kAuxtraceRecord ? in.read<std::uint64_t>("trace size") : in.read<std::uint32_t>("tracing size");
+      holds_trace_ = holds_trace_ || type == kAuxtraceRecord;
       break;
-    case kCompressed:
-    case kCompressed2:
+    case kCompressedRecord:
+    case kCompressed2Record:
       if (expanded_) return fail("a compressed record holds another");
       if (!compressed_) compressed_.emplace();
-      compressed_->feed(type == kCompressed ? rest() : in.take(in.read<std::uint64_t>("size"), "compressed data"));
+      compressed_->feed(type == kCompressedRecord ? rest()
+                                                  : in.take(in.read<std::uint64_t>("size"), "compressed data"));
       break;
     default:
       break;
@@ -196,6 +213,16 @@ Result<DataRecord> DataReader::checked(std::uint32_t type, ByteView record) cons
   }
   if (result.time == UINT64_MAX) result.time = 0;  // perf's other way to say that it wrote the record itself
   return result;
+}
+
+void DataReader::count_sample() {
+  if (++samples_ < next_marked_) return;
+  marks_ += digest().substr(0, RecordingMarks::kDigitsPerMark);
+  next_marked_ = RecordingMarks::next_marked(samples_);
+}
+
+RecordingMarks DataReader::marks() const {
+  return {.bytes = position() - stray_.size(), .may_be_cut = !extent_.end, .marks = marks_};
 }
 
 void DataReader::note_truncation() {

@@ -3,7 +3,9 @@
 #include <optional>
 #include <string>
 
+#include "model/recording_marks.h"
 #include "perf/data_header.h"
+#include "perf/stray_bytes.h"
 #include "perf/zstd_stream.h"
 
 namespace cfgprof {
@@ -32,6 +34,8 @@ class DataReader {
   // These hold once the end is reached.
   /// Of the records alone, so a copy that has lost only its last sections has the same.
   [[nodiscard]] std::string digest() const { return input_.digest(); }
+  [[nodiscard]] RecordingMarks marks() const;
+  [[nodiscard]] const StrayBytes& stray_bytes() const { return stray_; }
   /// How the file falls short; empty if it is whole.
   [[nodiscard]] const std::string& incomplete() const { return extent_.incomplete; }
   /// Whether it holds a processor's trace, which is passed over.
@@ -42,9 +46,11 @@ class DataReader {
 
   Result<ByteView> next_expanded();
   Result<ByteView> next_stored();
+  Result<> skip_stray_bytes();
   Result<> skip_payload();
   Result<> absorb(std::uint32_t type, ByteView record);
   Result<DataRecord> checked(std::uint32_t type, ByteView record) const;
+  void count_sample();
   void note_truncation();
   [[nodiscard]] Failure corrupt(std::string_view why) const;
 
@@ -56,6 +62,10 @@ class DataReader {
   std::uint64_t payload_ = 0;  // bytes that follow it, and belong to no record
   bool expanded_ = false;      // the present record came out of that one
   bool holds_trace_ = false;
+  StrayBytes stray_;
+  std::uint64_t samples_ = 0;
+  std::uint64_t next_marked_ = 1;
+  std::string marks_;
 };
 
 }  // namespace cfgprof

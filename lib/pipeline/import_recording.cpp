@@ -12,6 +12,7 @@
 #include "collect/clocks.h"
 #include "model/text.h"
 #include "pipeline/batch_spool.h"
+#include "store/cut_recordings.h"
 #include "store/schema.h"
 #include "store/side_database.h"
 
@@ -85,6 +86,10 @@ class Importer {
             .program = "import",
             .host = description.host,
             .facts = {description.architecture, description.cpu_model, description.kernel}};
+    marks_ = reader->marks();
+    if (const std::string stray = reader->stray_bytes().description(); !stray.empty()) {
+      spdlog::warn("{} {}; they are left out", name_, stray);
+    }
     if (!reader->incomplete().empty()) {
       spdlog::warn("{} {}; what is whole in it is imported{}", name_, reader->incomplete(),
                    description.build_ids.empty() ? ", but it lists no build-ids" : "");
@@ -110,15 +115,22 @@ class Importer {
 
  private:
   Result<Imported> store_in(SqliteWriter& store) {
+    bool is_cut_off = false;
+    std::uint64_t replaced = 0;
     RETURN_IF_ERROR(store.transaction([&]() -> Result<> {
-      for (const RecordedModule& module : replayed_.modules) {
-        ASSIGN_OR_RETURN(modules_.emplace_back(), store_module(store, module));
-      }
-      const auto add = [&](Batch batch) { return add_batch(store, std::move(batch)); };
-      RETURN_IF_ERROR(spool_.drain(add));
-      RETURN_IF_ERROR(add(std::move(replayed_.last_batch)));
-      return store.end_run(run_);
+      ASSIGN_OR_RETURN(is_cut_off, holds_longer_copy(store.connection(), marks_));
+      if (!is_cut_off) RETURN_IF_ERROR(store_run(store));
+      // Even if nothing is added, since the run may be from before there were marks.
+      RETURN_IF_ERROR(note_recording(store.connection(), run_.name, marks_));
+      ASSIGN_OR_RETURN(replaced, delete_cut_off_runs(store.connection()));
+      return {};
     }));
+    if (is_cut_off) {
+      spdlog::info("{} is the start of a longer recording that was imported before", name_);
+      result_.is_new = false;
+      return result_;
+    }
+    if (replaced > 0) spdlog::info("{} replaces the {} samples of a copy that was cut off", name_, replaced);
     for (const std::string& sentence : finder_.unused(replayed_.modules)) spdlog::warn("{}", sentence);
     if (result_.is_new) {
       warn_of_missing_files();
@@ -145,6 +157,16 @@ class Importer {
     const std::string origin =
         module.shares_path ? fmt::format("{}/{}/{}", run_.name, module.file.inode, module.file.generation) : run_.name;
     return identity_from_path(origin + ':' + module.path);
+  }
+
+  Result<> store_run(SqliteWriter& store) {
+    for (const RecordedModule& module : replayed_.modules) {
+      ASSIGN_OR_RETURN(modules_.emplace_back(), store_module(store, module));
+    }
+    const auto add = [&](Batch batch) { return add_batch(store, std::move(batch)); };
+    RETURN_IF_ERROR(spool_.drain(add));
+    RETURN_IF_ERROR(add(std::move(replayed_.last_batch)));
+    return store.end_run(run_);
   }
 
   Result<Module> store_module(SqliteWriter& store, const RecordedModule& recorded) {
@@ -214,6 +236,7 @@ class Importer {
   BatchSpool spool_;
   Replayed replayed_;
   RunName run_;
+  RecordingMarks marks_;
   TimeRange window_;
   std::set<Source> kept_sources_;
   std::map<ModuleIndex, std::uint64_t> samples_by_module_;

@@ -55,6 +55,8 @@ Result<> DatabaseCopier::copy_run(const SqlRow& row) {
   runs_[from_id] = id;
   RETURN_IF_ERROR(copy_rows("SELECT name, value FROM run_facts WHERE run = ?", from_id,
                             "INSERT OR IGNORE INTO run_facts VALUES (?, ?, ?)", id));
+  RETURN_IF_ERROR(copy_rows("SELECT bytes, may_be_cut, marks FROM recordings WHERE run = ?", from_id,
+                            "INSERT OR IGNORE INTO recordings VALUES (?, ?, ?, ?)", id));
   // The sources are those of the run's latest batch.
   ASSIGN_OR_RETURN(const auto latest, to_.find_integer("SELECT max(last_sequence) FROM batches WHERE run = ?", {id}));
   if (latest && *latest >= row.integer(5)) return {};

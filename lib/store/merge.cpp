@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <set>
 
 #include "model/text.h"
+#include "store/cut_recordings.h"
 #include "store/database_copier.h"
 #include "store/schema.h"
 
@@ -79,21 +81,32 @@ class Merge {
       : input_(input), output_(output.connection()), copier_(input, output) {}
 
   Result<> run(Merged& merged) {
+    RETURN_IF_ERROR(copier_.copy_builds_and_runs());
+    ASSIGN_OR_RETURN(cut_off_, cut_off_runs(output_));
     RETURN_IF_ERROR(each_window([&](std::int64_t window) -> Result<> {
-      ASSIGN_OR_RETURN(const Overlap overlap, overlap_of(input_, window, output_));
+      ASSIGN_OR_RETURN(const Overlap overlap, held_by_output(window));
       merged.added += overlap.batches - overlap.shared;
       merged.held_already += overlap.shared;
       return {};
     }));
-    RETURN_IF_ERROR(copier_.copy_builds_and_runs());
     // What gave way can have held batches of a window that was passed over before.
     for (bool again = true; again; again = std::exchange(gave_way_, false)) {
       RETURN_IF_ERROR(each_window([&](std::int64_t window) { return take(window); }));
     }
+    RETURN_IF_ERROR(delete_cut_off_runs(output_));
     return {};
   }
 
  private:
+  /// Of the input's window. An import counts as held if the output has, or is to get, a longer copy of its recording.
+  Result<Overlap> held_by_output(std::int64_t window) {
+    ASSIGN_OR_RETURN(Overlap overlap, overlap_of(input_, window, output_));
+    if (cut_off_.empty()) return overlap;
+    ASSIGN_OR_RETURN(const auto spans, batches_in(input_, window));
+    if (cut_off_.contains(spans.front().run)) overlap.shared = overlap.batches;
+    return overlap;
+  }
+
   /// In the order of writing. One with no batches is a part of another, or half deleted.
   Result<> each_window(const std::function<Result<>(std::int64_t)>& visit) {
     return input_.each_row(
@@ -103,7 +116,7 @@ class Merge {
   }
 
   Result<> take(std::int64_t window) {
-    ASSIGN_OR_RETURN(const Overlap overlap, overlap_of(input_, window, output_));
+    ASSIGN_OR_RETURN(const Overlap overlap, held_by_output(window));
     if (overlap.is_whole()) return {};
     ASSIGN_OR_RETURN(const auto spans, batches_in(input_, window));
     for (const BatchSpan& span : spans) {
@@ -136,6 +149,7 @@ class Merge {
   Connection& input_;
   Connection& output_;
   DatabaseCopier copier_;
+  std::set<std::string> cut_off_;
   bool gave_way_ = false;
 };
 

@@ -14,8 +14,8 @@ struct Merged {
   std::uint64_t held_already = 0;
 };
 
-/// Adds all that the inputs hold to `output`, in one transaction. A batch counts once, however many of them hold it.
-/// The inputs are only read.
+/// Adds all that the inputs hold to `output`, in one transaction. A batch counts once, however many of them hold it,
+/// and so does a recording, wherever its copies were cut off. The inputs are only read.
 Result<Merged> merge_databases(const std::string& output, std::span<const std::string> inputs);
 
 }  // namespace cfgprof

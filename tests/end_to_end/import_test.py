@@ -2,6 +2,7 @@
 
 import gzip
 import os
+import random
 import re
 import shutil
 import signal
@@ -194,6 +195,28 @@ class Damage(WrittenTest):
     def test_the_file_of_a_killed_perf_is_read_to_its_end(self) -> None:
         self.assertEqual(self.import_file(self.write(Recording().before(0) + b"".join(TEN_JUMPS))), 10)
         self.assertIn("never finished", self.messages)
+
+    def test_text_around_piped_records_is_left_out_and_named(self) -> None:
+        message = b"[ perf record: Woken up 1 times to write data ]\n"
+        clean = Recording().as_pipe(TEN_JUMPS)
+        for place in (len(clean), 0, 16, clean.index(TEN_JUMPS[0]), clean.index(TEN_JUMPS[5])):
+            for text in (message, b"\r\n", "\x1b[1mgr\u00fcn\t".encode() * 999):
+                with self.subTest(place=place, text=text[:20]):
+                    self.forget_database()
+                    self.assertEqual(self.import_piped(clean[:place] + text + clean[place:]), 10)
+                    self.assertIn(f"{len(text)} bytes that are no records, the first at offset {place} ", self.messages)
+                    self.assertNotIn("\x1b", self.messages)
+                    self.assertEqual(self.edges(), jumps(a=10))
+        self.import_file(self.write(message + clean + message))
+        self.assertIn(message.decode().strip(), self.messages)
+        self.assertIn("none added", self.messages)
+
+    def test_any_tail_without_samples_is_left_out(self) -> None:
+        for clean in (Recording().as_pipe(TEN_JUMPS), Recording().before(0) + b"".join(TEN_JUMPS)):
+            for tail in (bytes(3), bytes(200_000), b"Killed\n" + bytes(9), random.Random(1).randbytes(70_000)):
+                self.forget_database()
+                self.assertEqual(self.import_file(self.write(clean + tail)), 10)
+                self.assertIn(f"{len(tail)} bytes that are no records, the first at offset {len(clean)}", self.messages)
 
     def test_corruption_is_refused_with_its_offset_and_changes_nothing(self) -> None:
         self.import_records(TEN_JUMPS)

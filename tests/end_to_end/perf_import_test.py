@@ -64,6 +64,18 @@ class InstalledPerf(ImportTest):
                     self.assertGreater(self.import_file("-", stdin=perf.stdout), 20)
                 self.check_hottest()
 
+    def test_a_pipe_with_perfs_own_messages_counts_once_after_a_cut_off_copy(self) -> None:
+        self.execute(
+            "sh", "-c", '"$@" >perf.data 2>&1', "-", *self.perf_record(*TIMER, output="-"), env=self.environment
+        )
+        content = self.recording.read_bytes()
+        some = self.import_piped(content[:-1500])
+        samples = self.import_file(self.recording)
+        self.assertRegex(self.messages, r"(?s)bytes that are no records.*replaces the \d+ samples")
+        self.assertGreater(samples, some)
+        self.assertIn(f"kept {self.json('status')['database']['totals']['kept']} ", self.messages)
+        self.check_hottest()
+
     def test_a_recording_in_several_files_is_read_as_the_refusal_advises(self) -> None:
         self.execute(*self.perf_record(*TIMER, "--threads", output="parts"), env=self.environment)
         self.assertIn("its file `data`", self.refusal("import", "parts"))
