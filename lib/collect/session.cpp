@@ -22,10 +22,16 @@ constexpr Nanoseconds kGovernInterval = 1s;
 constexpr Nanoseconds kScopeCheckInterval = 2s;
 
 // A batch that grows past these is flushed early, which bounds memory and descriptors.
-constexpr std::size_t kMostRows = 200'000;
+constexpr std::size_t kMaxRowsOfRecording = 24'000;
+constexpr std::size_t kMaxRowsOfDaemon = 200'000;
 constexpr std::size_t kMostFiles = 256;
 
 constexpr std::uint64_t kManyExcluded = 100;
+
+/// On a large machine, small batches would have a daemon write the same rows over and over.
+std::size_t max_batch_rows(const CollectOptions& options, std::size_t cpus) {
+  return options.supervisor ? std::clamp(cpus * 6'000, kMaxRowsOfRecording, kMaxRowsOfDaemon) : kMaxRowsOfRecording;
+}
 
 /// No sample may stay unwritten for longer than the interval, and the writing takes time too.
 Nanoseconds flush_period(Nanoseconds interval) {
@@ -56,6 +62,7 @@ Session::Session(const Host& host, const CollectOptions& options, Scope scope, C
     : system_(host.system),
       sink_(sink),
       flush_period_(flush_period(options.flush_interval)),
+      max_rows_(max_batch_rows(options, rings.cpus().size())),
       scope_(std::move(scope)),
       rings_(std::move(rings)),
       processes_(process_hooks()),
@@ -112,7 +119,7 @@ Nanoseconds Session::step() {
   const Nanoseconds now = monotonic_time();
   const Nanoseconds age = now - started_;
   const bool flush_due =
-      now >= next_flush_ || files_.files_in_batch() >= kMostFiles || aggregator_.row_count() >= kMostRows;
+      now >= next_flush_ || files_.files_in_batch() >= kMostFiles || aggregator_.row_count() >= max_rows_;
   const Nanoseconds cost_of_ticks = source().tick_cost() * static_cast<std::int64_t>(usage_.samples);
   if (flush_due || now - meters_.time >= std::min(age / 2, kGovernInterval) ||
       governor_.would_end_head_start(cost_of_ticks)) {

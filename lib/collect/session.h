@@ -65,6 +65,7 @@ class Session {
   const SystemFiles& system_;
   BatchSink& sink_;
   Nanoseconds flush_period_;
+  std::size_t max_rows_;
   Scope scope_;
   CpuRings rings_;
   ProcessTable processes_;

@@ -22,8 +22,8 @@ enum class Request : std::uint8_t { Outline, Analyse };
 constexpr std::chrono::seconds kAnalysisLimit{5};
 constexpr std::size_t kMostRememberedOutlines = 1024;
 constexpr std::size_t kFullReplyBytes = std::size_t{512} << 10;  // keeps the collector's memory small
-// With the file's pages and the program's own, that leaves the collector over half of the 64 MB that the two may take.
-constexpr rlim_t kMaxAnalyserHeapBytes = rlim_t{10} << 20;
+// With the file's pages and the program's own, that leaves the collector 40 of the 64 MB that the two may take.
+constexpr rlim_t kMaxAnalyserHeapBytes = rlim_t{6} << 20;
 
 template <typename T>
 void write_list(ByteWriter& out, std::span<const T> values) {

@@ -25,7 +25,7 @@ class SandboxedAnalyser {
   static constexpr std::string_view kService = "cfgprof-analyser";
   static constexpr std::chrono::seconds kOutlineLimit{2};
   /// Recovery may read all of a file's code and tables, so `analyse` refuses a file with more than this.
-  static constexpr std::uint64_t kMaxAnalysedBytes = std::uint64_t{8} << 20;
+  static constexpr std::uint64_t kMaxAnalysedBytes = std::uint64_t{4} << 20;
   [[noreturn]] static void serve();
 
   explicit SandboxedAnalyser(std::string program) : sandbox_(std::move(program), std::string(kService)) {}

@@ -12,13 +12,24 @@
 namespace cfgprof {
 namespace {
 
-constexpr std::size_t kMaxWaitingBatches = 4;
+constexpr std::size_t kMaxWaitingBatches = 32;
+constexpr std::size_t kMaxWaitingRows = 600'000;
 // Once a lock has outlasted the usual patience, waiting as long for each batch would only hold up a stop.
 constexpr std::chrono::milliseconds kShortPatience{100};
 
 CollectionTotals as_lost(CollectionTotals totals, const char* reason) {
   if (totals.kept != 0) totals.dropped[reason] += std::exchange(totals.kept, 0);
   return totals;
+}
+
+bool is_full(const std::deque<CollectedBatch>& waiting) {
+  std::size_t rows = 0;
+  for (const CollectedBatch& each : waiting) {
+    for (const EvidenceGroup& group : each.batch.evidence.groups) {
+      rows += group.ticks.size() + group.ranges.size() + group.branches.size();
+    }
+  }
+  return waiting.size() >= kMaxWaitingBatches || rows > kMaxWaitingRows;
 }
 
 void report_loss(const Error& cause) { spdlog::error("samples are being lost: {}", cause.message); }
@@ -104,7 +115,7 @@ void StoreSink::submit(CollectedBatch batch) {
   // The collector's own count leaves out what came before its session, and between two.
   batch.batch.totals.added_cpu += options_.meter.take(children_cpu_time()) - batch.collector_cpu;
   if (batches_.empty()) too_slow_ = false;
-  if (batches_.size() == kMaxWaitingBatches) {
+  if (is_full(batches_)) {
     if (!std::exchange(too_slow_, true)) spdlog::warn("samples are being dropped: storing them has fallen behind");
     unwritten_ += as_lost(batches_.front().batch.totals, kStoreTooSlow);
     batches_.pop_front();

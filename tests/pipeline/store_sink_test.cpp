@@ -131,7 +131,7 @@ TEST_CASE_METHOD(Sunk, "a lock is reported once, and what comes meanwhile is add
   sink().retain({});
   submit();
   wait_until([&] { return sum("total(kept) FROM batches") == 10; });
-  must(other().run("BEGIN IMMEDIATE"));
+  must(other().script("INSERT INTO shipping (id) VALUES (1); BEGIN IMMEDIATE"));
   for (int i = 0; i < 3; ++i) submit();
   submit_in(mapped_gzip());
   wait_until([&] { return sink().so_far().totals.kept == 41; });
@@ -145,10 +145,21 @@ TEST_CASE_METHOD(Sunk, "a lock is reported once, and what comes meanwhile is add
   CHECK(totals.kept == 51);
   CHECK(totals.dropped_count() == 0);
   CHECK(sum("count(file_size) FROM modules") == 1);
+  CHECK(sum("sum(kept) FROM unshipped JOIN batches USING (time_window)") == 41);
   CHECK_FALSE(std::filesystem::exists(side_path()));
   CHECK(times_logged("is locked by another program") == 1);
   CHECK(times_logged("is free again") == 1);
   CHECK(times_logged("") == 2);
+}
+
+TEST_CASE_METHOD(Sunk, "batches that cannot wait any longer are counted as dropped") {
+  must(other().run("BEGIN IMMEDIATE"));
+  for (int i = 0; i < 40; ++i) submit();
+  must(other().run("COMMIT"));
+  CollectionTotals totals = sink().finish().totals;
+  CHECK(totals.kept >= 320);
+  CHECK(totals.dropped["store-too-slow"] >= 70);
+  CHECK(totals.kept + totals.dropped_count() == 400);
 }
 
 TEST_CASE_METHOD(Sunk, "a run that ends while the database is locked is kept beside it, code included") {
