@@ -46,7 +46,7 @@ std::string summary(const Imported& imported, const std::string& database) {
   return text;
 }
 
-Result<int> run(const Settings& settings) {
+Result<int> run(const Settings& settings, ReservedSideDatabase& side) {
   if (settings.recording == "-") {
     if (::isatty(STDIN_FILENO) != 0) return wrong_usage("standard input is a terminal; name a file, or pipe one in");
     outlast_first_interrupt();
@@ -55,7 +55,7 @@ Result<int> run(const Settings& settings) {
                                                               .recording = settings.recording,
                                                               .places = usual_binary_places(settings.binaries),
                                                               .labels = settings.labels},
-                                                             terminal_progress()));
+                                                             side, terminal_progress()));
   // Scripts read the count at the start of the line, so the program's name is not put before it.
   show_status_line("");
   std::ignore = write_all(STDERR_FILENO, printable(summary(imported, settings.database)) + '\n');
@@ -82,8 +82,9 @@ void add_import_command(Command& program) {
       "  cfgprof import --binary build/server --label version=1.4 perf.data\n"
       "  perf record -b -o - -- gzip -k big.txt | cfgprof import -");
   command.on_run([settings] {
+    ReservedSideDatabase side(settings->database);
     return run_confined({.written_database = settings->database, .reads_debug_files = false},
-                        [&] { return run(*settings); });
+                        [&] { return run(*settings, side); });
   });
 }
 

@@ -1,7 +1,10 @@
 #include "pipeline/daemon_mark.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
+
+#include "base/private_file.h"
 
 namespace cfgprof {
 namespace {
@@ -31,7 +34,12 @@ DaemonMark::~DaemonMark() {
 Result<> DaemonMark::show(bool paused) {
   if (!file_.is_open()) {
     path_ = path_of_mark(database_);
-    ASSIGN_OR_RETURN(file_, open_file(path_, O_RDONLY | O_CREAT | O_NOFOLLOW | O_NONBLOCK, 0644));
+    // Whoever can open it can lock it, and so pass for a daemon.
+    if (struct stat existing{}; ::lstat(path_.c_str(), &existing) != 0) {
+      if (const Result<> made = create_private_file(path_); !made)
+        return fail("cannot make {}: {}", path_, made.error().message);
+    }
+    ASSIGN_OR_RETURN(file_, open_file(path_, O_RDONLY | O_NOFOLLOW | O_NONBLOCK));
   }
   for (struct flock lock : {lock_on(0, 1, F_RDLCK), lock_on(kPausedByte, 1, paused ? F_RDLCK : F_UNLCK)}) {
     if (::fcntl(file_.get(), F_SETLK, &lock) != 0) return fail_errno("cannot lock {}", path_);

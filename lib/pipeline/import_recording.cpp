@@ -13,8 +13,6 @@
 #include "model/text.h"
 #include "pipeline/batch_spool.h"
 #include "store/cut_recordings.h"
-#include "store/schema.h"
-#include "store/side_database.h"
 
 namespace cfgprof {
 namespace {
@@ -103,13 +101,12 @@ class Importer {
     return {};
   }
 
-  Result<Imported> store() {
+  Result<Imported> store(ReservedSideDatabase& side) {
     Result<Imported> imported =
         SqliteWriter::open(options_.database).and_then([&](SqliteWriter store) { return store_in(store); });
     if (imported || imported.error().system_code != EBUSY) return imported;
     // The lock is taken before anything is consumed. A pipe could not be read again.
-    SideDatabase side(options_.database, run_.name);
-    RETURN_IF_ERROR(side.writer().and_then([&](SqliteWriter* store) { return store_in(*store); }));
+    RETURN_IF_ERROR(side.fill([&](SqliteWriter& store) { return store_in(store).map([](const Imported&) {}); }));
     return fail("{}", side.advice());
   }
 
@@ -249,15 +246,10 @@ class Importer {
 
 }  // namespace
 
-Result<Imported> import_recording(const ImportOptions& options, const Progress& progress) {
+Result<Imported> import_recording(const ImportOptions& options, ReservedSideDatabase& side, const Progress& progress) {
   ASSIGN_OR_RETURN(BinaryFinder finder, BinaryFinder::open(options.places));
-  // A pipe cannot be read again, so a database that is of no use must be refused first.
-  const bool existed = ::access(options.database.c_str(), F_OK) == 0;
-  RETURN_IF_ERROR(SqliteWriter::open(options.database));
   Importer importer(options, std::move(finder));
-  Result<Imported> imported = importer.read(progress).and_then([&] { return importer.store(); });
-  if (!imported && !existed) remove_if_unused(options.database);
-  return imported;
+  return importer.read(progress).and_then([&] { return importer.store(side); });
 }
 
 }  // namespace cfgprof

@@ -5,6 +5,7 @@
 #include "collect/replay.h"
 #include "pipeline/binary_finder.h"
 #include "pipeline/progress.h"
+#include "store/side_database.h"
 
 namespace cfgprof {
 
@@ -23,7 +24,8 @@ struct Imported {
   bool is_new = true;          // else the database held it already, and has gained at most some binaries
 };
 
-/// Reads a perf.data file to its end, and only then writes it to the database, in one transaction.
-Result<Imported> import_recording(const ImportOptions& options, const Progress& progress);
+/// Reads a perf.data file to its end, and only then writes it to the database, in one transaction. If that stays
+/// locked, the recording goes to `side`, and the error says so.
+Result<Imported> import_recording(const ImportOptions& options, ReservedSideDatabase& side, const Progress& progress);
 
 }  // namespace cfgprof

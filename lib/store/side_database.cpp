@@ -4,6 +4,9 @@
 
 #include <algorithm>
 #include <cctype>
+#include <filesystem>
+#include <random>
+#include <system_error>
 
 #include "store/merge.h"
 #include "store/schema.h"
@@ -64,6 +67,29 @@ std::string SideDatabase::advice() const {
       "the database {} stayed locked by another program, so the recording is kept in {}. To add it, run:\n"
       "  cfgprof merge --db {} {}",
       database_, path_, as_shell_word(database_), as_shell_word(path_));
+}
+
+ReservedSideDatabase::ReservedSideDatabase(const std::string& database)
+    : names_(database, fmt::format("{:08x}", std::random_device()())), file_(OutputFile::open(names_.path(), {})) {}
+
+Result<> ReservedSideDatabase::fill(const std::function<Result<>(SqliteWriter&)>& write) {
+  if (!file_) return Failure(file_.error());
+  std::error_code error;
+  const std::string draft = std::filesystem::temp_directory_path(error) / "unmerged.db";
+  if (error) return fail_with_code(error.value(), "cannot keep the recording in a temporary folder");
+  {
+    ASSIGN_OR_RETURN(SqliteWriter store, SqliteWriter::open(draft));
+    RETURN_IF_ERROR(write(store));
+    RETURN_IF_ERROR(store.connection().script("PRAGMA journal_mode = DELETE"));  // all of it is then in the one file
+  }
+  ASSIGN_OR_RETURN(const FileDescriptor source, open_regular_file(draft));
+  std::string piece(std::size_t{1} << 16, '\0');
+  while (true) {
+    const ssize_t got = TEMP_FAILURE_RETRY(::read(source.get(), piece.data(), piece.size()));
+    if (got < 0) return fail_errno("cannot read {}", draft);
+    if (got == 0) return file_->commit({});
+    RETURN_IF_ERROR(file_->write(std::string_view(piece).substr(0, got)));
+  }
 }
 
 }  // namespace cfgprof

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
 
+#include "base/output_file.h"
 #include "store/sqlite_writer.h"
 
 namespace cfgprof {
@@ -30,6 +32,21 @@ class SideDatabase {
   std::string path_;
   std::optional<SqliteWriter> writer_;
   bool exists_ = false;
+};
+
+/// The same for a process that will be confined, and can then make no file beside the database.
+class ReservedSideDatabase {
+ public:
+  /// Call it before the confinement. Nothing shows in the folder until `fill`, which also reports any failure of this.
+  explicit ReservedSideDatabase(const std::string& database);
+
+  /// Has `write` make the database in the folder for temporary files, and copies it to its place.
+  Result<> fill(const std::function<Result<>(SqliteWriter&)>& write);
+  [[nodiscard]] std::string advice() const { return names_.advice(); }
+
+ private:
+  SideDatabase names_;
+  Result<OutputFile> file_;
 };
 
 }  // namespace cfgprof

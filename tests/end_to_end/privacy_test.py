@@ -175,6 +175,12 @@ class Collectors(SamplingTest):
         self.record(compiled("ratios.c"), "0.1", umask=0, env={"SUDO_UID": str(NOBODY), "SUDO_GID": str(TEAM)})
         self.assertEqual(self.files(), {(NOBODY, TEAM, 0o600)})
 
+    def test_a_daemon_run_by_hand_shares_nothing(self) -> None:
+        self.start_daemon(self.start("sleep", "600").pid)
+        self.wait_until("it samples", lambda: "sampling" in self.daemon_messages())
+        self.assertEqual(len(list(self.folder.glob("cfgprof.db*"))), 4)
+        self.assertEqual(self.files(), {(os.geteuid(), os.getegid(), 0o600)})
+
     def test_the_services_group_reads_its_database(self) -> None:
         target = self.start(compiled("ratios.c"), "1")
         as_unit = {"STATE_DIRECTORY": str(self.folder)}
