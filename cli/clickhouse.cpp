@@ -11,7 +11,7 @@ namespace {
 
 enum class Job : std::uint8_t { SetUp, Prune };
 
-struct Settings {
+struct ClickHouseSettings {
   Job job = Job::SetUp;
   std::string url;
   std::optional<std::string> cluster;
@@ -34,7 +34,7 @@ Result<> prune(ClickHouseClient& client, Nanoseconds max_age) {
   return {};
 }
 
-Result<int> run(const Settings& settings) {
+Result<int> run_clickhouse(const ClickHouseSettings& settings) {
   const bool prunes = settings.job == Job::Prune;
   if (prunes && settings.cluster) return wrong_usage("--cluster is for setup; prune each server of a cluster in turn");
   if (prunes != settings.max_age.has_value()) {
@@ -51,7 +51,7 @@ Result<int> run(const Settings& settings) {
 }  // namespace
 
 void add_clickhouse_command(Command& program) {
-  const auto settings = std::make_shared<Settings>();
+  const auto settings = std::make_shared<ClickHouseSettings>();
   Command command = program.subcommand("clickhouse", "Create, migrate or prune a fleet's tables in ClickHouse");
   const Choices<Job> jobs{{"setup", Job::SetUp}, {"prune", Job::Prune}};
   command.option({.names = "JOB", .value_name = jobs.words(), .help = "setup or prune", .required = true},
@@ -65,7 +65,7 @@ void add_clickhouse_command(Command& program) {
   command.examples(
       "  cfgprof clickhouse setup --db http://localhost:8123\n"
       "  cfgprof clickhouse prune --db http://localhost:8123 --max-age 30d");
-  command.on_run([settings] { return run(*settings); });
+  command.on_run([settings] { return run_clickhouse(*settings); });
 }
 
 }  // namespace cfgprof

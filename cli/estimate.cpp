@@ -18,7 +18,7 @@
 namespace cfgprof {
 namespace {
 
-struct Settings {
+struct EstimateSettings {
   std::string file;
   std::optional<std::string> function;
   std::optional<std::string> database;
@@ -29,7 +29,7 @@ struct Settings {
 };
 
 template <typename Render, typename Emit>
-Result<std::vector<SkippedFunction>> estimate_each(BinaryEstimate& binary, const Settings& settings,
+Result<std::vector<SkippedFunction>> estimate_each(BinaryEstimate& binary, const EstimateSettings& settings,
                                                    const Render& render, const Emit& emit) {
   ASSIGN_OR_RETURN(const std::vector<FunctionId> functions, binary.functions(std::nullopt));
   ASSIGN_OR_RETURN(
@@ -43,7 +43,7 @@ Result<std::vector<SkippedFunction>> estimate_each(BinaryEstimate& binary, const
   return skipped;
 }
 
-Result<int> list_as_json(BinaryEstimate& binary, const Settings& settings) {
+Result<int> list_as_json(BinaryEstimate& binary, const EstimateSettings& settings) {
   ASSIGN_OR_RETURN(JsonProfileOutput output, JsonProfileOutput::open(binary.context()));
   const auto render = [&](const FunctionProfile& function) {
     return function_json(function, settings.output.view.heat);
@@ -54,7 +54,7 @@ Result<int> list_as_json(BinaryEstimate& binary, const Settings& settings) {
   return 0;
 }
 
-Result<int> list_as_text(BinaryEstimate& binary, const Settings& settings) {
+Result<int> list_as_text(BinaryEstimate& binary, const EstimateSettings& settings) {
   std::vector<FunctionOutline> outlines;
   RETURN_IF_ERROR(estimate_each(binary, settings, outline_of, [&](FunctionOutline outline) -> Result<> {
     outlines.push_back(std::move(outline));
@@ -63,7 +63,7 @@ Result<int> list_as_text(BinaryEstimate& binary, const Settings& settings) {
   return deliver(estimate_text(binary.context().binary, outlines));
 }
 
-Result<int> show_one(BinaryEstimate& binary, const Settings& settings) {
+Result<int> show_one(BinaryEstimate& binary, const EstimateSettings& settings) {
   ASSIGN_OR_RETURN(const std::vector<FunctionId> chosen, binary.functions(settings.function));
   Result<FunctionProfile> profile = binary.profile(chosen.front(), settings.output.infrequent_share);
   if (!profile) return fail("cannot analyse {}: {}", binary.program().name_of(chosen.front()), profile.error().message);
@@ -75,7 +75,7 @@ Result<int> show_one(BinaryEstimate& binary, const Settings& settings) {
   return settings.subject.show(binary.context(), *profile, details.why_no_source(), settings.output);
 }
 
-Result<int> show_calls(BinaryEstimate& binary, const Settings& settings) {
+Result<int> show_calls(BinaryEstimate& binary, const EstimateSettings& settings) {
   std::optional<FunctionName> focus;
   if (settings.function) {
     ASSIGN_OR_RETURN(const std::vector<FunctionId> chosen, binary.functions(settings.function));
@@ -85,7 +85,7 @@ Result<int> show_calls(BinaryEstimate& binary, const Settings& settings) {
   return show_call_graph(graph, settings.output);
 }
 
-Result<int> show_estimate(const Settings& settings) {
+Result<int> show_estimate(const EstimateSettings& settings) {
   ASSIGN_OR_RETURN(BinaryEstimate binary, BinaryEstimate::open(settings.file, settings.strategy, settings.database));
   if (settings.subject.call_graph) return show_calls(binary, settings);
   if (settings.function) return show_one(binary, settings);
@@ -93,7 +93,7 @@ Result<int> show_estimate(const Settings& settings) {
                                                        : list_as_text(binary, settings);
 }
 
-Result<int> run(const Settings& settings) {
+Result<int> run_estimate(const EstimateSettings& settings) {
   const GraphFormat format = settings.output.format();
   RETURN_IF_ERROR(settings.subject.check(settings.output));
   if (!settings.function && settings.subject.lines)
@@ -112,7 +112,7 @@ Result<int> run(const Settings& settings) {
 }  // namespace
 
 void add_estimate_command(Command& program) {
-  const auto settings = std::make_shared<Settings>();
+  const auto settings = std::make_shared<EstimateSettings>();
   Command command = program.subcommand("estimate", "Estimate a binary's branches without running it");
   command.option({.names = "ELF", .help = "An executable or shared library", .required = true}, settings->file,
                  parse_text);
@@ -124,7 +124,7 @@ void add_estimate_command(Command& program) {
   add_source_options(command, settings->debug);
   settings->subject.add_options(command);
   settings->output.add_options(command);
-  command.on_run([settings] { return run(*settings); });
+  command.on_run([settings] { return run_estimate(*settings); });
 }
 
 }  // namespace cfgprof

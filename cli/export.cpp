@@ -27,10 +27,10 @@ constexpr double kThinBacking = 0.5;
 constexpr std::uint64_t kFewSamples = 100;
 constexpr double kRoundingError = 1e-9;
 
-struct Settings;
-using Exporter = Result<> (*)(const Catalogue&, const Settings&);
+struct ExportSettings;
+using Exporter = Result<> (*)(const Catalogue&, const ExportSettings&);
 
-struct Settings {
+struct ExportSettings {
   Query query;
   Exporter exporter = nullptr;
   OutputChoice output;
@@ -70,7 +70,7 @@ std::string remedy_for(const ProgramTime& time, bool holds_branches) {
 }
 
 template <Result<ExportedProfile> (*kMake)(const Catalogue&)>
-Result<> export_profile(const Catalogue& catalogue, const Settings& settings) {
+Result<> export_profile(const Catalogue& catalogue, const ExportSettings& settings) {
   if (settings.output.is_standard_output() && ::isatty(STDOUT_FILENO) != 0 &&
       (kMake == export_gcov || kMake == export_pprof)) {
     return wrong_usage("this format is not text; name a file for it with -o");
@@ -92,7 +92,7 @@ Result<> export_profile(const Catalogue& catalogue, const Settings& settings) {
   return {};
 }
 
-Result<> export_json(const Catalogue& catalogue, const Settings& settings) {
+Result<> export_json(const Catalogue& catalogue, const ExportSettings& settings) {
   ASSIGN_OR_RETURN(const StoredBuild* const stored, catalogue.only_sampled_build());
   ASSIGN_OR_RETURN(Program program, named_program(catalogue, *stored));
   ASSIGN_OR_RETURN(const BuildProfile build, BuildProfile::load(catalogue, *stored, std::move(program)));
@@ -110,13 +110,13 @@ Result<> export_json(const Catalogue& catalogue, const Settings& settings) {
   return output.finish(skipped);
 }
 
-Result<> export_evidence(const Catalogue& catalogue, const Settings& /*settings*/) {
+Result<> export_evidence(const Catalogue& catalogue, const ExportSettings& /*settings*/) {
   ASSIGN_OR_RETURN(const RawBranches branches, raw_branches(catalogue));
   RETURN_IF_ERROR(deliver(evidence_table(branches)));
   return {};
 }
 
-Result<int> run(const Settings& settings) {
+Result<int> run_export(const ExportSettings& settings) {
   if (settings.min_measured && (settings.exporter == export_json || settings.exporter == export_evidence)) {
     return wrong_usage("--min-measured applies to the formats llvm, gcov, bolt, pprof and callgrind");
   }
@@ -130,7 +130,7 @@ Result<int> run(const Settings& settings) {
 }  // namespace
 
 void add_export_command(Command& program) {
-  const auto settings = std::make_shared<Settings>();
+  const auto settings = std::make_shared<ExportSettings>();
   Command command = program.subcommand("export", "Write a profile for compilers and other programs");
   const Choices<Exporter> formats{{"json", export_json},
                                   {"evidence", export_evidence},
@@ -152,7 +152,8 @@ void add_export_command(Command& program) {
       "  cfgprof export --binary app --format llvm --min-measured 80 -o app.prof\n"
       "  cfgprof export --since 1h --format pprof -o cpu.pb.gz");
   command.on_run([settings] {
-    return run_confined({.queries = {settings->query}, .output = settings->output}, [&] { return run(*settings); });
+    return run_confined({.queries = {settings->query}, .output = settings->output},
+                        [&] { return run_export(*settings); });
   });
 }
 

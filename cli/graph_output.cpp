@@ -11,7 +11,7 @@
 namespace cfgprof {
 namespace {
 
-Choices<GraphFormat> formats() {
+Choices<GraphFormat> graph_formats() {
   return {{"text", GraphFormat::Text},
           {"html", GraphFormat::Html},
           {"svg", GraphFormat::Svg},
@@ -45,8 +45,8 @@ Result<std::string> render(GraphFormat format, const ProfileContext& context, co
 }  // namespace
 
 void GraphOutput::add_options(Command& command) {
-  command.option({"--format", formats().words(), "The form of the output [as -o's ending suggests, else text]"},
-                 chosen_format, formats());
+  command.option({"--format", graph_formats().words(), "The form of the output [as -o's ending suggests, else text]"},
+                 chosen_format, graph_formats());
   add_output_option(command, file);
   add_view_options(command);
 }
@@ -67,7 +67,7 @@ GraphFormat GraphOutput::format() const {
   const std::string ending = ending_of(file.path);
   if (ending == "htm") return GraphFormat::Html;
   if (ending == "gv") return GraphFormat::Dot;
-  return formats()(ending).value_or(GraphFormat::Text);
+  return graph_formats()(ending).value_or(GraphFormat::Text);
 }
 
 Result<int> GraphOutput::show(const ProfileContext& context, const FunctionProfile& function) const {

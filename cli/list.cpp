@@ -15,14 +15,14 @@ namespace {
 
 enum class Subject : std::uint8_t { Builds, Labels };
 
-struct Settings {
+struct ListSettings {
   Query query;
   Subject subject = Subject::Builds;
   TableFormat format = TableFormat::Text;
 };
 
 /// Shares are of one measure, while the rest of a row is of every event.
-Result<int> list_builds(const Catalogue& everything, const Settings& settings) {
+Result<int> list_builds(const Catalogue& everything, const ListSettings& settings) {
   ASSIGN_OR_RETURN(const Catalogue measured, Catalogue::open(settings.query));
   std::map<std::string_view, double> shares;
   for (const StoredBuild& build : measured.sampled_builds())
@@ -40,7 +40,7 @@ Result<int> list_builds(const Catalogue& everything, const Settings& settings) {
   return deliver(builds_text(builds, measure) + (caption.empty() ? "" : '\n' + caption + '\n'));
 }
 
-Result<int> run(Settings settings) {
+Result<int> run_list(ListSettings settings) {
   settings.query.all_runs = true;
   Query of_every_event = settings.query;
   of_every_event.all_events = true;
@@ -53,7 +53,7 @@ Result<int> run(Settings settings) {
 }  // namespace
 
 void add_list_command(Command& program) {
-  const auto settings = std::make_shared<Settings>();
+  const auto settings = std::make_shared<ListSettings>();
   Command command = program.subcommand("list", "List the builds or the labels in a database");
   const Choices<Subject> subjects{{"builds", Subject::Builds}, {"labels", Subject::Labels}};
   command.option({.names = "WHAT", .value_name = subjects.words(), .help = "builds or labels", .required = true},
@@ -61,7 +61,8 @@ void add_list_command(Command& program) {
   add_query_options(command, settings->query);
   add_table_format_option(command, settings->format);
   command.on_run([settings] {
-    return run_confined({.queries = {settings->query}, .reads_debug_files = false}, [&] { return run(*settings); });
+    return run_confined({.queries = {settings->query}, .reads_debug_files = false},
+                        [&] { return run_list(*settings); });
   });
 }
 

@@ -12,12 +12,12 @@
 namespace cfgprof {
 namespace {
 
-struct Settings {
+struct MergeSettings {
   std::string database{kDefaultDatabase};
   std::vector<std::string> inputs;
 };
 
-Result<int> run(const Settings& settings) {
+Result<int> run_merge(const MergeSettings& settings) {
   ASSIGN_OR_RETURN(const Merged merged, merge_databases(settings.database, settings.inputs));
   report_note(fmt::format("added {} {} to {}{}", merged.added, merged.added == 1 ? "batch" : "batches",
                           printable(settings.database),
@@ -28,7 +28,7 @@ Result<int> run(const Settings& settings) {
 }  // namespace
 
 void add_merge_command(Command& program) {
-  const auto settings = std::make_shared<Settings>();
+  const auto settings = std::make_shared<MergeSettings>();
   Command command = program.subcommand("merge", "Add other databases to the database");
   command.option(
       {.names = "FILE", .help = "A database to add, which is only read", .repeatable = true, .required = true},
@@ -41,7 +41,7 @@ void add_merge_command(Command& program) {
   command.on_run([settings] {
     RunPlan plan{.written_database = settings->database, .reads_debug_files = false};
     for (const std::string& input : settings->inputs) plan.queries.push_back({.database = input});
-    return run_confined(plan, [&] { return run(*settings); });
+    return run_confined(plan, [&] { return run_merge(*settings); });
   });
 }
 

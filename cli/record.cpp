@@ -9,12 +9,12 @@
 namespace cfgprof {
 namespace {
 
-struct Settings {
+struct RecordSettings {
   std::string database;
   CollectOptions collect;
 };
 
-Result<int> run(const Settings& settings) {
+Result<int> run_record(const RecordSettings& settings) {
   const CollectOptions& options = settings.collect;
   const int kinds_of_target =
       (options.command.empty() ? 0 : 1) + (options.pids.empty() ? 0 : 1) + (options.cgroups.empty() ? 0 : 1);
@@ -37,7 +37,7 @@ Result<int> run(const Settings& settings) {
 }  // namespace
 
 void add_record_command(Command& program) {
-  const auto settings = std::make_shared<Settings>();
+  const auto settings = std::make_shared<RecordSettings>();
   Command command = program.subcommand("record", "Sample a command, a running process or a cgroup");
   add_collect_options(command, settings->database, settings->collect);
   command.option({"--duration", "TIME", "Stop sampling after this long, such as 30s or 5m"}, settings->collect.duration,
@@ -46,7 +46,7 @@ void add_record_command(Command& program) {
   command.examples(
       "  cfgprof record -- gzip -k big.txt\n"
       "  cfgprof record --pid 1234 --duration 30s --label version=1.4");
-  command.on_run([settings] { return run(*settings); });
+  command.on_run([settings] { return run_record(*settings); });
 }
 
 }  // namespace cfgprof

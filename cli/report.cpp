@@ -16,7 +16,7 @@
 namespace cfgprof {
 namespace {
 
-struct Settings {
+struct ReportSettings {
   Query query;
   std::optional<std::string> function;
   GraphOutput output;
@@ -24,7 +24,7 @@ struct Settings {
   TimelineOutput timeline;
 };
 
-Result<int> show_calls(const Catalogue& catalogue, const Settings& settings) {
+Result<int> show_calls(const Catalogue& catalogue, const ReportSettings& settings) {
   std::optional<FunctionName> focus;
   if (settings.function) {
     ASSIGN_OR_RETURN(focus, find_function(catalogue, *settings.function, terminal_progress()));
@@ -33,7 +33,7 @@ Result<int> show_calls(const Catalogue& catalogue, const Settings& settings) {
   return show_call_graph(graph, settings.output);
 }
 
-Result<int> run(const Settings& settings) {
+Result<int> run_report(const ReportSettings& settings) {
   RETURN_IF_ERROR(settings.subject.check(settings.output));
   RETURN_IF_ERROR(settings.timeline.check(settings.output));
   if (settings.timeline.wanted && (settings.subject.lines || settings.subject.call_graph)) {
@@ -58,7 +58,7 @@ Result<int> run(const Settings& settings) {
 }  // namespace
 
 void add_report_command(Command& program) {
-  const auto settings = std::make_shared<Settings>();
+  const auto settings = std::make_shared<ReportSettings>();
   Command command = program.subcommand("report", "Draw a function's control-flow graph in heat colours");
   command.option({"FUNCTION", "", "A name, 0xADDRESS or MODULE+0xADDRESS [the hottest]"}, settings->function,
                  parse_name);
@@ -76,7 +76,7 @@ void add_report_command(Command& program) {
     return run_confined({.queries = {settings->query},
                          .output = settings->output.file,
                          .runs_programs = settings->output.is_drawn() || settings->timeline.wanted},
-                        [&] { return run(*settings); });
+                        [&] { return run_report(*settings); });
   });
 }
 

@@ -19,14 +19,14 @@ namespace {
 
 constexpr std::uint16_t kDefaultPort = 8377;
 
-struct Settings {
+struct ServeSettings {
   Query query;
   ListenAddress address{"127.0.0.1", kDefaultPort};
   Access access;
   GraphOutput output;
 };
 
-Result<int> serve_until_interrupted(const Settings& settings) {
+Result<int> serve_until_interrupted(const ServeSettings& settings) {
   constexpr int kTidyMilliseconds = 1000;
   RETURN_IF_ERROR(Catalogue::open(settings.query));
   SignalWatch signals({SIGINT, SIGTERM});  // before any thread starts, so that all of them block these
@@ -44,7 +44,7 @@ Result<int> serve_until_interrupted(const Settings& settings) {
   return 0;
 }
 
-Result<int> run(Settings& settings) {
+Result<int> run_serve(ServeSettings& settings) {
   constexpr std::uint16_t kFirstOrdinaryPort = 1024;
   if (!settings.address.is_loopback() && !settings.access.token) {
     return wrong_usage(
@@ -65,7 +65,7 @@ Result<int> run(Settings& settings) {
 }  // namespace
 
 void add_serve_command(Command& program) {
-  const auto settings = std::make_shared<Settings>();
+  const auto settings = std::make_shared<ServeSettings>();
   Command command = program.subcommand("serve", "Show the explorer and the dashboard in a browser, live");
   command.option({"--listen", "HOST:PORT",
                   fmt::format("Where to listen; beyond loopback it needs a token [127.0.0.1:{}]", kDefaultPort)},
@@ -78,7 +78,7 @@ void add_serve_command(Command& program) {
   command.examples(
       "  cfgprof serve\n"
       "  cfgprof serve --listen :9000 --label unit=nginx.service");
-  command.on_run([settings] { return run(*settings); });
+  command.on_run([settings] { return run_serve(*settings); });
 }
 
 }  // namespace cfgprof

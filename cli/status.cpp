@@ -17,7 +17,7 @@
 namespace cfgprof {
 namespace {
 
-struct Settings {
+struct StatusSettings {
   std::string database;
   TableFormat format = TableFormat::Text;
 };
@@ -37,7 +37,7 @@ Result<> add_database(Status& status, const std::string& path) {
   return {};
 }
 
-Result<int> run(const Settings& settings) {
+Result<int> run_status(const StatusSettings& settings) {
   Status status{.sources = probe_sources(), .daemon = find_daemon(settings.database)};
   const Result<> read = add_database(status, settings.database);
   status.database_unreadable = !read;
@@ -48,12 +48,12 @@ Result<int> run(const Settings& settings) {
 }  // namespace
 
 void add_status_command(Command& program) {
-  const auto settings = std::make_shared<Settings>();
+  const auto settings = std::make_shared<StatusSettings>();
   Command command = program.subcommand(
       "status", "Show which sources work here, whether the daemon runs, and what its database holds");
   add_database_option(command, settings->database);
   add_table_format_option(command, settings->format);
-  command.on_run([settings] { return run(*settings); });
+  command.on_run([settings] { return run_status(*settings); });
 }
 
 }  // namespace cfgprof

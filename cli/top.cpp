@@ -16,13 +16,13 @@ namespace {
 
 constexpr std::size_t kTextRows = 25;
 
-struct Settings {
+struct TopSettings {
   Query query;
   TableFormat format = TableFormat::Text;
   std::optional<std::size_t> limit;
 };
 
-Result<int> run(const Settings& settings) {
+Result<int> run_top(const TopSettings& settings) {
   const bool json = settings.format == TableFormat::Json;
   ASSIGN_OR_RETURN(const Catalogue catalogue, open_catalogue(settings.query));
   ASSIGN_OR_RETURN(Ranking ranking,
@@ -36,14 +36,15 @@ Result<int> run(const Settings& settings) {
 }  // namespace
 
 void add_top_command(Command& program) {
-  const auto settings = std::make_shared<Settings>();
+  const auto settings = std::make_shared<TopSettings>();
   Command command = program.subcommand("top", "List the hottest functions, and what stands out in them");
   add_query_options(command, settings->query);
   add_debug_option(command, settings->query.debug);
   add_table_format_option(command, settings->format);
   command.option({"-n,--limit", "N", fmt::format("List this many; 0 lists all [{} as text, all as JSON]", kTextRows)},
                  settings->limit, parse_whole_number);
-  command.on_run([settings] { return run_confined({.queries = {settings->query}}, [&] { return run(*settings); }); });
+  command.on_run(
+      [settings] { return run_confined({.queries = {settings->query}}, [&] { return run_top(*settings); }); });
 }
 
 }  // namespace cfgprof

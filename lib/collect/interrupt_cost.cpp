@@ -14,7 +14,7 @@ constexpr Nanoseconds kPeriod = std::chrono::milliseconds(1);
 constexpr Nanoseconds kTimeLimit = std::chrono::milliseconds(200);
 constexpr std::size_t kTicks = 9;
 // A margin for what a program pays afterwards, in cold caches and predictors. docs/collection.md has the measurement.
-constexpr double kAftermath = 1.5;
+constexpr double kColdCacheMargin = 1.5;
 
 /// Spins on the clock. A tick shows as a pause between two readings, after which the ring holds a sample.
 std::vector<Nanoseconds> time_ticks(RingReader& ring) {
@@ -43,7 +43,7 @@ Nanoseconds measure_interrupt_cost(PerfKernel& kernel) {
   if (pauses.size() < kTicks) return kAssumedCost;
   // The median, since the thread may also have been preempted at a tick.
   std::ranges::sort(pauses);
-  return std::chrono::duration_cast<Nanoseconds>(pauses[kTicks / 2] * kAftermath);
+  return std::chrono::duration_cast<Nanoseconds>(pauses[kTicks / 2] * kColdCacheMargin);
 }
 
 }  // namespace cfgprof

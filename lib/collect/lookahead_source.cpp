@@ -49,6 +49,7 @@ class LookaheadSource final : public SampleSource {
   }
 
   [[nodiscard]] const RecordLayout& layout() const override { return layout_; }
+  [[nodiscard]] Source source_of_counts() const override { return source_; }
 
   Nanoseconds on_sample(const SampleRecord& sample, Aggregator& aggregator) override {
     const bool is_user_mode = sample.mode == CpuMode::User;

@@ -36,7 +36,7 @@ class SampleSource {
   [[nodiscard]] virtual std::optional<std::uint64_t> lost() const = 0;
 
   /// What time that was counted, and not sampled, is stored under.
-  [[nodiscard]] virtual Source source_of_counts() const { return {SourceKind::Timer, "cpu-clock", PeriodUnit::Time}; }
+  [[nodiscard]] virtual Source source_of_counts() const = 0;
   /// The weight that so much CPU time would have had, for targets that spend `user_share` of theirs in user mode.
   [[nodiscard]] virtual double weight_of(Nanoseconds time, double /*user_share*/) const {
     return static_cast<double>(time.count());

@@ -13,6 +13,7 @@ class TimerSource final : public SampleSource {
   TimerSource(SamplingEvents events, Nanoseconds tick_cost) : events_(std::move(events)), tick_cost_(tick_cost) {}
 
   [[nodiscard]] const RecordLayout& layout() const override { return layout_; }
+  [[nodiscard]] Source source_of_counts() const override { return source_; }
 
   Nanoseconds on_sample(const SampleRecord& sample, Aggregator& aggregator) override {
     const std::optional<std::uint64_t> period = events_.accept(sample);

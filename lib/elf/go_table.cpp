@@ -35,7 +35,7 @@ bool has_signature(ByteView bytes) {
   return signature == kSignatureGo118 || signature == kSignatureGo120;
 }
 
-std::optional<ElfAddress> find_table(const ElfImage& image) {
+std::optional<ElfAddress> find_go_table(const ElfImage& image) {
   for (const std::string_view name : {".gopclntab", ".data.rel.ro.gopclntab"}) {
     if (const Section* section = image.section_named(name)) return section->range.start;
   }
@@ -59,7 +59,7 @@ std::string_view name_in(ByteView records, std::uint32_t record_offset, ByteView
 }  // namespace
 
 std::vector<CodeSymbol> read_go_functions(const ElfImage& image, const Relocations& relocations) {
-  const std::optional<ElfAddress> start = find_table(image);
+  const std::optional<ElfAddress> start = find_go_table(image);
   const ByteView table = start ? image.bytes_from(*start) : ByteView{};
   if (!start || !has_signature(table)) return {};
   const auto header = ByteReader(table).read<Header>("header");

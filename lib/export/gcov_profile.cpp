@@ -36,9 +36,9 @@ void add_inlined_as_functions(const FunctionBody& body, SampleProfile& profile) 
   }
 }
 
-class Writer {
+class GcovWriter {
  public:
-  explicit Writer(const SampleProfile& profile) : scale_(profile) {
+  explicit GcovWriter(const SampleProfile& profile) : scale_(profile) {
     name_index("");  // GCC refuses index 0
     for (const auto& [name, body] : profile) {
       if (body.total == 0) continue;
@@ -109,7 +109,7 @@ class Writer {
 std::string gcov_profile(const SampleProfile& profile) {
   SampleProfile complete = profile;
   for (const auto& [name, body] : profile) add_inlined_as_functions(body, complete);
-  return Writer(complete).file();
+  return GcovWriter(complete).file();
 }
 
 }  // namespace cfgprof

@@ -17,9 +17,9 @@ std::string as_name(const std::string& name) {
   return text;
 }
 
-class Writer {
+class LlvmWriter {
  public:
-  explicit Writer(const SampleProfile& profile) : scale_(profile) {
+  explicit LlvmWriter(const SampleProfile& profile) : scale_(profile) {
     for (const auto& [name, body] : profile) {
       if (body.total == 0) continue;
       fmt::format_to(out(), "{}:{}:{}\n", as_name(name), scale_(body.total), scale_(body.entries));
@@ -60,6 +60,6 @@ class Writer {
 
 }  // namespace
 
-std::string llvm_profile(const SampleProfile& profile) { return Writer(profile).text(); }
+std::string llvm_profile(const SampleProfile& profile) { return LlvmWriter(profile).text(); }
 
 }  // namespace cfgprof

@@ -54,9 +54,9 @@ std::int64_t as_value(std::uint64_t number) {
   return static_cast<std::int64_t>(std::min<std::uint64_t>(number, std::numeric_limits<std::int64_t>::max()));
 }
 
-class Writer {
+class PprofWriter {
  public:
-  Writer() { text(""); }
+  PprofWriter() { text(""); }
 
   std::string write(const TimeProfile& profile) && {
     const bool is_time = profile.measure.is_time();
@@ -181,6 +181,6 @@ class Writer {
 
 }  // namespace
 
-std::string pprof_profile(const TimeProfile& profile) { return Writer().write(profile); }
+std::string pprof_profile(const TimeProfile& profile) { return PprofWriter().write(profile); }
 
 }  // namespace cfgprof

@@ -8,7 +8,7 @@
 namespace cfgprof {
 namespace {
 
-constexpr double kLargestCount = 0x1p28;
+constexpr double kMaxSampleCount = 0x1p28;
 
 // NOLINTNEXTLINE(misc-no-recursion): the depth is limited
 double largest_count(const FunctionBody& body) {
@@ -79,7 +79,7 @@ void add_targets(const CallProfile& call, const Module& module, const SymbolTabl
 
 CountScale::CountScale(const SampleProfile& profile) {
   for (const auto& [name, body] : profile) {
-    factor_ = std::min(factor_, kLargestCount / std::max(largest_count(body), 1.0));
+    factor_ = std::min(factor_, kMaxSampleCount / std::max(largest_count(body), 1.0));
   }
 }
 

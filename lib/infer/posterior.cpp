@@ -12,7 +12,7 @@ namespace {
 constexpr double kPriorWorth = 1;
 /// Most jumps nearly always go one way, so a single traced outcome says more than the estimate.
 constexpr double kPriorWorthBesideTraces = 0.1;
-constexpr double kLeastCurvature = 1e-6;
+constexpr double kMinPosteriorCurvature = 1e-6;
 
 struct Likelihood {
   double logarithm;
@@ -82,7 +82,7 @@ LocalModel Posterior::at(std::vector<double> counts, std::vector<double> probabi
       model.log_posterior += support_[arc] * std::log(model.probabilities[arc]);
       // Where readings hold an arc below its support, they bend the posterior as much as the support pulls.
       model.arcs[arc] = {.slope = support_[arc] - expected,
-                         .curvature = std::max({expected, support_[arc], kLeastCurvature})};
+                         .curvature = std::max({expected, support_[arc], kMinPosteriorCurvature})};
     }
   }
   return model;

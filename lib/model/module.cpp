@@ -1,5 +1,7 @@
 #include "model/module.h"
 
+#include "base/path.h"
+
 namespace cfgprof {
 namespace {
 constexpr std::string_view kProvisional = "path:";
@@ -7,7 +9,7 @@ constexpr std::string_view kProvisional = "path:";
 
 std::string_view Module::name() const {
   if (kind != ModuleKind::File) return path;
-  return std::string_view(path).substr(path.rfind('/') + 1);
+  return file_name(path);
 }
 
 bool Module::is_provisional() const { return identity.starts_with(kProvisional); }

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "base/path.h"
 #include "collect/clocks.h"
 #include "collect/file_identity.h"
 
@@ -14,8 +15,6 @@ namespace cfgprof {
 namespace {
 
 constexpr std::size_t kRecordedDigits = 40;
-
-std::string_view file_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }
 
 /// perf pads a short build-id, and cuts a long one.
 bool same_build(const std::string& recorded, const std::string& of_file) {

@@ -9,6 +9,7 @@
 #include <set>
 
 #include "base/audience.h"
+#include "base/path.h"
 #include "clickhouse/fleet_reader.h"
 #include "model/text.h"
 #include "pipeline/event_choice.h"
@@ -18,8 +19,6 @@
 
 namespace cfgprof {
 namespace {
-
-std::string_view file_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }
 
 /// Whether a file with this identity and code is one of that build.
 bool is_copy_of(const StoredBuild& build, const Module& file, const std::string& code_hash) {

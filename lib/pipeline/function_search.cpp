@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include "base/path.h"
 #include "elf/symbols.h"
 #include "model/text.h"
 #include "pipeline/other_names.h"
@@ -14,7 +15,7 @@ namespace {
 std::optional<ElfAddress> address_in(std::string_view module, std::string_view typed) {
   if (const std::size_t plus = typed.rfind('+'); plus != std::string_view::npos) {
     const std::string_view path = typed.substr(0, plus);
-    if (!is_called(module, path.substr(path.rfind('/') + 1))) return std::nullopt;
+    if (!is_called(module, file_name(path))) return std::nullopt;
     typed.remove_prefix(plus + 1);
   }
   if (typed.starts_with("0x") || typed.starts_with("0X")) typed.remove_prefix(2);

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <tuple>
 
+#include "base/path.h"
 #include "model/build_names.h"
 #include "model/text.h"
 
@@ -23,8 +24,6 @@ struct BuildUse {
   std::vector<BuildPlace> places;  // it was at one of these
 };
 
-std::string_view last_part(std::string_view path) { return path.substr(path.rfind('/') + 1); }
-
 /// Whether other code at its path means that it was rebuilt.
 bool is_known_file(const Module& module) {
   return module.kind == ModuleKind::File && !module.is_provisional() && !module.path.starts_with("/memfd:");
@@ -35,7 +34,7 @@ std::vector<std::string> possible_paths(const StoredBuild& build, const std::str
   constexpr std::size_t kMaxCommandBytes = 15;  // the kernel's
   std::vector<std::string> paths;
   std::ranges::copy_if(build.paths, std::back_inserter(paths),
-                       [&](const std::string& path) { return last_part(path).substr(0, kMaxCommandBytes) == command; });
+                       [&](const std::string& path) { return file_name(path).substr(0, kMaxCommandBytes) == command; });
   if (paths.empty()) paths = build.paths;
   const std::string& last_seen = build.summary.module.path;
   if (is_last_run && std::ranges::count(paths, last_seen) > 0) return {last_seen};
@@ -64,7 +63,7 @@ class BuildUses {
       const auto& [build, last_start] = file->second;
       BuildUse& use = uses.emplace_back(BuildUse{build});
       for (const std::string& path : possible_paths(*build, part.command, run.window.start == last_start)) {
-        const bool is_library = last_part(path).find(".so") != std::string_view::npos;
+        const bool is_library = file_name(path).find(".so") != std::string_view::npos;
         use.places.emplace_back(run.host, path, is_library ? part.command : "");
       }
     }

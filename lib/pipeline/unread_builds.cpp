@@ -6,17 +6,18 @@
 
 namespace cfgprof {
 namespace {
-constexpr std::size_t kMostNamed = 5;
+constexpr std::size_t kMaxNamedBuilds = 5;
 }
 
 void UnreadBuilds::add(const StoredBuild& build, const Error& why) {
   const Module& module = build.summary.module;
   if (module.kind != ModuleKind::File && !build.summary.code_stored) return;
-  if (++count_ <= kMostNamed) named_ += fmt::format("\n  {}: {}", printable(module.name()), printable(why.message));
+  if (++count_ <= kMaxNamedBuilds)
+    named_ += fmt::format("\n  {}: {}", printable(module.name()), printable(why.message));
 }
 
 std::string UnreadBuilds::lines() const {
-  return count_ > kMostNamed ? fmt::format("{}\n  and {} more builds", named_, count_ - kMostNamed) : named_;
+  return count_ > kMaxNamedBuilds ? fmt::format("{}\n  and {} more builds", named_, count_ - kMostNamed) : named_;
 }
 
 void UnreadBuilds::warn() const {

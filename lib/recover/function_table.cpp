@@ -5,6 +5,7 @@
 #include <cstring>
 #include <numeric>
 
+#include "base/path.h"
 #include "recover/cold_parts.h"
 #include "recover/demangle.h"
 
@@ -71,7 +72,7 @@ std::string FunctionTable::name_of(FunctionId id) const {
       return demangle(added->second);
     }
     const std::string_view path = image_.path();
-    return fmt::format("{}+{:#x}", path.substr(path.rfind('/') + 1), raw(head.range.start));
+    return fmt::format("{}+{:#x}", file_name(path), raw(head.range.start));
   }
   return head.kind == CodePiece::Kind::PltStub ? demangle(head.name) + "@plt" : demangle(head.name);
 }

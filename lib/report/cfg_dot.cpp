@@ -21,9 +21,9 @@ using dot::kTable;
 using dot::label_text;
 using dot::line_colour;
 
-constexpr std::size_t kBlockLines = 20;
+constexpr std::size_t kMaxBlockLines = 20;
 constexpr std::size_t kInfrequentBlockLines = 8;
-constexpr std::size_t kLineColumns = 56;
+constexpr std::size_t kMaxLineColumns = 56;
 
 std::string node_id(const Node& node) {
   constexpr std::array<std::string_view, 3> kPrefixes{"B", "fold", "outside"};
@@ -91,14 +91,14 @@ class GraphWriter {
 
   [[nodiscard]] std::string block_body(BlockId id) const {
     const bool infrequent = function_.blocks[index_of(id)].infrequent;
-    std::vector<ListingLine> lines = block_listing(function_, id, infrequent ? kInfrequentBlockLines : kBlockLines);
+    std::vector<ListingLine> lines = block_listing(function_, id, infrequent ? kInfrequentBlockLines : kMaxBlockLines);
     if (!lines.empty()) name_jump_target(lines.back().text, function_.cfg.edges_from(id));
     if (const auto undrawn = drawing_.undrawn.find(id); undrawn != drawing_.undrawn.end()) {
       lines.push_back({.text = fmt::format("+ {} not drawn, {}", counted(undrawn->second.edges, "edge"),
                                            percent(undrawn->second.probability))});
     }
     std::string body;
-    for (const ListingLine& line : lines) body += label_text(line.text, kLineColumns).append(kLineBreak);
+    for (const ListingLine& line : lines) body += label_text(line.text, kMaxLineColumns).append(kLineBreak);
     return body;
   }
 
@@ -112,15 +112,15 @@ class GraphWriter {
     const std::array<std::string, 2> numbers{"×" + rounded(profile.count.value()), time_share(profile.samples)};
     std::string rows =
         fmt::format(R"(<tr><td align="left"><b>{}</b>&nbsp;{:x}&nbsp;</td><td align="right"><b>{}</b></td></tr>)",
-                    block_name(id), raw(code.range.start), label_text(joined(numbers, "  "), kLineColumns));
+                    block_name(id), raw(code.range.start), label_text(joined(numbers, "  "), kMaxLineColumns));
     if (const std::string roles = block_roles(function_, id); !roles.empty()) {
       rows += fmt::format(R"(<tr><td colspan="2" align="left" cellpadding="1">&nbsp;<i>{}</i></td></tr>)", roles);
     }
     if (const SourcePosition* at =
             line_position(function_.source, code.first_instruction + code.instruction_count - 1)) {
-      rows +=
-          fmt::format(R"(<tr><td colspan="2" align="left" cellpadding="1">&nbsp;{}</td></tr>)",
-                      label_text(place_text(function_.source, *at) + "  " + line_text(function_, *at), kLineColumns));
+      rows += fmt::format(
+          R"(<tr><td colspan="2" align="left" cellpadding="1">&nbsp;{}</td></tr>)",
+          label_text(place_text(function_.source, *at) + "  " + line_text(function_, *at), kMaxLineColumns));
     }
     if (const std::string body = block_body(id); !body.empty()) {
       rows += fmt::format(R"(<tr><td colspan="2" align="left" bgcolor="{}"><font color="black">{}</font></td></tr>)",
@@ -152,7 +152,7 @@ class GraphWriter {
         "  {0} [id={0}, style=\"rounded,filled{1}\", fillcolor=white, margin=\"0.12,0.06\", tooltip=\"{2}\", "
         "label=<{3}>];\n",
         node_id(node), known ? "" : ",dashed", known ? "Another function" : "Not known from the code",
-        label_text(target_name(function_, node.index), kLineColumns));
+        label_text(target_name(function_, node.index), kMaxLineColumns));
   }
 
   [[nodiscard]] std::string node_name(const Node& node) const {

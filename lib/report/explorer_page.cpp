@@ -25,7 +25,7 @@ namespace {
 constexpr std::size_t kMostHeld = 3000;
 constexpr std::size_t kMostPackedBytes = 12'000'000;
 constexpr std::size_t kMostListed = 10'000;
-constexpr std::size_t kNameColumns = 240;
+constexpr std::size_t kListedNameColumns = 240;
 constexpr std::size_t kListColumns = 20;
 constexpr std::size_t kTitleColumns = 120;
 
@@ -100,9 +100,9 @@ std::string ExplorerPage::index(bool live) const {
     });
     json.objects("functions", ranking_.functions.size(), [&](std::size_t i) {
       const HotFunction& hot = ranking_.functions[i];
-      json.field("name", excerpt(hot.name, kNameColumns));
+      json.field("name", excerpt(hot.name, kListedNameColumns));
       if (width_of(printable(hot.name)) > kListColumns)
-        json.field("brief", excerpt(brief_name(hot.name, kListColumns), kNameColumns));
+        json.field("brief", excerpt(brief_name(hot.name, kListColumns), kListedNameColumns));
       json.field("binary", hot.binary.name());
       if (const std::string suffix = ranking_.names.suffix(hot.binary); !suffix.empty()) json.field("suffix", suffix);
       if (hot.address) json.field("key", function_key(hot.binary, *hot.address).text());

@@ -4,12 +4,13 @@
 
 #include <algorithm>
 
+#include "base/path.h"
 #include "model/text.h"
 #include "report/brief_name.h"
 
 namespace cfgprof {
 
-std::string file_name_of(std::string_view path) { return printable(path.substr(path.rfind('/') + 1)); }
+std::string file_name_of(std::string_view path) { return printable(file_name(path)); }
 
 const SourcePosition* line_position(const SourceMap& source, std::size_t instruction) {
   const SourcePosition* at = source.innermost(instruction);

@@ -14,8 +14,6 @@
 namespace cfgprof {
 namespace {
 
-constexpr auto kRight = TextTable::Align::Right;
-
 std::string ranking_summary(const Ranking& ranking) {
   const std::string noun = ranking.sources.empty() ? "sample" : source_names(ranking.sources) + " sample";
   return counted(ranking.samples, noun) +
@@ -77,8 +75,11 @@ FunctionOutline outline_of(const FunctionProfile& function) {
 std::string top_text(const Ranking& ranking, const ViewOptions& options) {
   constexpr std::size_t kBinaryColumns = 28;
   constexpr unsigned kSwatchColumns = 3;
-  TextTable table(
-      {{share_heading(ranking.measure), kRight}, {"Total", kRight}, {"Samples", kRight}, {"Binary"}, {"Function"}});
+  TextTable table({{share_heading(ranking.measure), TextTable::Align::Right},
+                   {"Total", TextTable::Align::Right},
+                   {"Samples", TextTable::Align::Right},
+                   {"Binary"},
+                   {"Function"}});
   const std::vector<std::string> names = distinct_names(ranking.functions);
   double total = 0;
   double hottest = 0;
@@ -113,8 +114,8 @@ std::string top_text(const Ranking& ranking, const ViewOptions& options) {
 }
 
 std::string builds_text(std::span<const BuildSummary> builds, const Measure& measure) {
-  TextTable table({{"Samples", kRight},
-                   {share_heading(measure), kRight},
+  TextTable table({{"Samples", TextTable::Align::Right},
+                   {share_heading(measure), TextTable::Align::Right},
                    {"Build-id"},
                    {"First seen"},
                    {"Last seen"},
@@ -130,14 +131,18 @@ std::string builds_text(std::span<const BuildSummary> builds, const Measure& mea
 }
 
 std::string labels_text(std::span<const LabelSummary> labels) {
-  TextTable table({{"Samples", kRight}, {"Label"}});
+  TextTable table({{"Samples", TextTable::Align::Right}, {"Label"}});
   for (const LabelSummary& label : labels)
     table.add({grouped(label.samples), printable(label.key + '=' + label.value)});
   return table.text();
 }
 
 std::string estimate_text(const Module& binary, std::span<const FunctionOutline> functions) {
-  TextTable table({{"Address", kRight}, {"Blocks", kRight}, {"Loops", kRight}, {"Infrequent", kRight}, {"Function"}});
+  TextTable table({{"Address", TextTable::Align::Right},
+                   {"Blocks", TextTable::Align::Right},
+                   {"Loops", TextTable::Align::Right},
+                   {"Infrequent", TextTable::Align::Right},
+                   {"Function"}});
   std::size_t blocks = 0;
   std::size_t loops = 0;
   double infrequent = 0;

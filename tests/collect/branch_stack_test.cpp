@@ -21,9 +21,9 @@ BranchEntry jump(std::uint64_t from, std::uint64_t to, std::uint64_t flags = 0) 
 }
 
 /// A program at 0x1000, a library at 0x8000 and a JIT's code at 0x9000, with offsets equal to addresses.
-class Machine final : ModuleNamer {
+class StackMachine final : ModuleNamer {
  public:
-  Machine() {
+  StackMachine() {
     map(0x1000, 0x8000, "/program");
     map(0x8000, 0x9000, "/library");
     map(0x9000, 0xa000, "//anon");
@@ -66,7 +66,7 @@ class Machine final : ModuleNamer {
 };
 
 TEST_CASE("a stack's branches share the period, and so do the ranges between them") {
-  Machine machine;
+  StackMachine machine;
   machine.sample({jump(0x8020, 0x1030), jump(0x1028, 0x8000, kMispredicted), jump(0x1000, 0x1020), jump(0, 0)});
   CHECK(machine.branches() == Counts{{{0x1000, 0x1020}, 1}, {{0x1028, 0x8000}, 1}, {{0x8020, 0x1030}, 1}});
   CHECK(machine.ranges() == Counts{{{0x1020, 0x1028}, 1}, {{0x8000, 0x8020}, 1}});
@@ -80,7 +80,7 @@ TEST_CASE("a stack's branches share the period, and so do the ranges between the
 }
 
 TEST_CASE("each bogus part of a stack is dropped under its reason, and the rest is kept") {
-  Machine machine;
+  StackMachine machine;
   machine.sample({jump(0x1090, 0x1100), jump(0x1500, 0x1600, kWrongPath), jump(0x1070, 0x1080), jump(kKernel, 0x1060),
                   jump(0x1050, kKernel), jump(0x1030, 0x1040), jump(0x1200, 0x1300), jump(0x1400, 0x8000, kAborted),
                   jump(0x9000, 0x9010), jump(0xb000, 0xb010), jump(0x1700, 0)});
@@ -101,7 +101,7 @@ TEST_CASE("a doubled newest entry is told from a loop of one branch") {
   const auto kept_of = [](BranchEntry newest, std::size_t copies, std::size_t depth) {
     Stack stack(copies, newest);
     for (std::uint64_t at = 0x7000; stack.size() < depth; at -= 0x10) stack.push_back(jump(at, at + 8, kOneCycle));
-    Machine machine;
+    StackMachine machine;
     machine.sample(stack);
     const std::uint64_t kept = machine.branches()[{raw(newest.from), raw(newest.to)}];
     CHECK(kept + machine.totals.dropped_branches["doubled-newest"] == copies);
@@ -116,7 +116,7 @@ TEST_CASE("a doubled newest entry is told from a loop of one branch") {
 }
 
 TEST_CASE("a sample taken in the kernel keeps its user branches, and one taken in a guest its time alone") {
-  Machine machine;
+  StackMachine machine;
   machine.sample({jump(kKernel, kKernel + 8), jump(0x1000, 0x1020)}, CpuMode::Kernel);
   CHECK(machine.branches() == Counts{{{0x1000, 0x1020}, 1}});
   CHECK(machine.rows.ticks.size() == 1);
@@ -141,7 +141,7 @@ TEST_CASE("every entry of any stack is either kept or counted") {
     const auto flags = rc::gen::element<std::uint64_t>(0, kOneCycle, kAborted, kWrongPath);
     Stack stack(*rc::gen::inRange<std::size_t>(0, 33));
     for (BranchEntry& entry : stack) entry = jump(*address, *address, *flags);
-    Machine machine;
+    StackMachine machine;
     machine.sample(stack);
     std::uint64_t seen = 0;
     double weight = 0;

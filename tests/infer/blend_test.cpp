@@ -18,8 +18,8 @@ namespace {
 
 constexpr double kPeriod = 1e6;
 constexpr std::uint16_t kZeroFlag = 0x40;
-constexpr ElfAddress kLoadedAt{0x1000};
-constexpr LoadSegment kSegment{.address = kLoadedAt, .size = 1 << 24, .executable = true};
+constexpr ElfAddress kBlendLoadedAt{0x1000};
+constexpr LoadSegment kBlendSegment{.address = kBlendLoadedAt, .size = 1 << 24, .executable = true};
 
 /// Made-up timer ticks in a made-up function.
 class Recording {
@@ -29,7 +29,7 @@ class Recording {
   void add(BlockId block, std::size_t instruction, std::uint64_t count, std::optional<std::uint16_t> flags = {}) {
     if (count == 0) return;
     const ElfAddress address = test_.cfg().instructions_of(block)[instruction].address;
-    evidence_.groups[0].ticks.push_back({.at = {.offset = FileOffset{address - kLoadedAt}},
+    evidence_.groups[0].ticks.push_back({.at = {.offset = FileOffset{address - kBlendLoadedAt}},
                                          .flags = flags,
                                          .tally = {count, count, static_cast<double>(count) * kPeriod}});
   }
@@ -39,7 +39,9 @@ class Recording {
   }
 
   Evidence& evidence() { return evidence_; }
-  [[nodiscard]] Blend blend() const { return {evidence_, ModuleIndex{0}, {&kSegment, 1}, exposures_of(evidence_)}; }
+  [[nodiscard]] Blend blend() const {
+    return {evidence_, ModuleIndex{0}, {&kBlendSegment, 1}, exposures_of(evidence_)};
+  }
   [[nodiscard]] FunctionProfile profile() const {
     return blend().profile({test_.cfg(), estimate(test_.cfg(), Strategy::Heuristic)}, kDefaultInfrequentShare);
   }
@@ -49,7 +51,7 @@ class Recording {
   Evidence evidence_{.modules = {Module{}}, .groups = {EvidenceGroup{}}};
 };
 
-TestCfg looped_diamond() {
+TestCfg plain_looped_diamond() {
   TestCfg test{{"entry", "head"},  {"head", "rare"},  {"head", "usual"}, {"rare", "latch"},
                {"usual", "latch"}, {"latch", "head"}, {"latch", "exit"}};
   test.cfg().blocks[index_of(test.id("head"))].test.condition = Condition::Equal;
@@ -85,7 +87,7 @@ bool conserves_flow(const FunctionProfile& profile) {
 }
 
 TEST_CASE("arms that do equal work share a jump as they share the ticks") {
-  const TestCfg test = looped_diamond();
+  const TestCfg test = plain_looped_diamond();
   const std::uint64_t scale = GENERATE(30U, 3000U, 3'000'000U);
   const FunctionProfile profile = ninety_ten(test, scale).profile();
   const EdgeProfile& usual = profile.edges[test.edge("head", "usual")];
@@ -117,7 +119,7 @@ TEST_CASE("counts are executions, whatever a source's unit") {
 }
 
 TEST_CASE("flags at a jump give its outcomes, and more of them narrow the interval") {
-  const TestCfg test = looped_diamond();
+  const TestCfg test = plain_looped_diamond();
   const auto taken_edge = [&](std::uint64_t taken, std::uint64_t not_taken) {
     Recording recording(test);
     recording.add(test.id("head"), 3, taken, kZeroFlag);
@@ -136,7 +138,7 @@ TEST_CASE("flags at a jump give its outcomes, and more of them narrow the interv
 }
 
 TEST_CASE("flags from before a call say nothing about a jump after it") {
-  TestCfg test = looped_diamond();
+  TestCfg test = plain_looped_diamond();
   Instruction& last_but_one = test.cfg().instructions[test.cfg().block(test.id("head")).first_instruction + 2];
   last_but_one.kind = InstructionKind::Call;
   last_but_one.writes_flags = false;
@@ -146,7 +148,7 @@ TEST_CASE("flags from before a call say nothing about a jump after it") {
 }
 
 TEST_CASE("a function with no evidence keeps its static probabilities") {
-  const TestCfg test = looped_diamond();
+  const TestCfg test = plain_looped_diamond();
   Recording recording = ninety_ten(test, 10);
   for (TickRow& row : recording.evidence().groups[0].ticks) {
     if (row.tally.count == 10) {

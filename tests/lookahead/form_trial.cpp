@@ -11,20 +11,21 @@
 namespace cfgprof::test {
 namespace {
 
-constexpr U64 kPage = 4096;
+constexpr U64 kTrialPage = 4096;
 constexpr std::size_t kLineWords = kLineSize / 8;
 
 /// Low enough for an absolute address to reach them.
 U8* map_pages() {
-  auto* pages = static_cast<U8*>(::mmap(nullptr, 4 * kPage, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_32BIT, -1, 0));
-  ::mprotect(pages, kPage, PROT_READ | PROT_WRITE | PROT_EXEC);
-  ::mprotect(pages + 2 * kPage, kPage, PROT_READ | PROT_WRITE);
+  auto* pages =
+      static_cast<U8*>(::mmap(nullptr, 4 * kTrialPage, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_32BIT, -1, 0));
+  ::mprotect(pages, kTrialPage, PROT_READ | PROT_WRITE | PROT_EXEC);
+  ::mprotect(pages + 2 * kTrialPage, kTrialPage, PROT_READ | PROT_WRITE);
   return pages;
 }
 
 int read_pages(void* pages, void* to, U32 size, U64 address) {
   const U64 offset = address - reinterpret_cast<U64>(pages);
-  if ((offset & ~(2 * kPage)) >= kPage || offset % kPage + size > kPage) return 0;
+  if ((offset & ~(2 * kTrialPage)) >= kTrialPage || offset % kTrialPage + size > kTrialPage) return 0;
   std::memcpy(to, reinterpret_cast<const void*>(address), size);
   return 1;
 }
@@ -39,19 +40,19 @@ FormTrial::FormTrial(Random& random)
     : random_(random),
       states_(random),
       code_(map_pages()),
-      data_(reinterpret_cast<U64*>(code_ + 2 * kPage), kPage / 8),
+      data_(reinterpret_cast<U64*>(code_ + 2 * kTrialPage), kTrialPage / 8),
       interpreter_(new_interpreter(read_pages, code_)) {}
 
-FormTrial::~FormTrial() { ::munmap(code_, 4 * kPage); }
+FormTrial::~FormTrial() { ::munmap(code_, 4 * kTrialPage); }
 
 Verdict FormTrial::run(Instruction instruction, Inputs inputs) {
   // Few addresses, so that the cache of steps always holds something else for this one. Some end the page.
   const std::size_t length = instruction.decoded.length;
-  const std::size_t offset = random_.one_in(8) ? kPage - length : random_.below(4);
+  const std::size_t offset = random_.one_in(8) ? kTrialPage - length : random_.below(4);
   Registers state{.ip = reinterpret_cast<U64>(code_ + offset),
                   .fs_base = reinterpret_cast<U64>(__builtin_thread_pointer())};
   states_.fill(state, data_, instruction);
-  std::copy_n(instruction.bytes.begin(), std::min<U64>(instruction.bytes.size(), kPage - offset), code_ + offset);
+  std::copy_n(instruction.bytes.begin(), std::min<U64>(instruction.bytes.size(), kTrialPage - offset), code_ + offset);
   const Registers start = state;
 
   begin(start, inputs);

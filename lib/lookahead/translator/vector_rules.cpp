@@ -11,8 +11,8 @@ namespace {
 
 /// The operands are registers and memory, without the immediate.
 using Operands = std::vector<Operand>;
-using Rule = std::function<std::optional<Form>(const Specimen&, const Operands&)>;
-using Rules = std::map<std::string, Rule, std::less<>>;
+using VectorRule = std::function<std::optional<Form>(const Specimen&, const Operands&)>;
+using Rules = std::map<std::string, VectorRule, std::less<>>;
 
 constexpr int kBlockSize = 16;
 constexpr int kEqual = 0;  // predicates of vpcmp
@@ -29,7 +29,7 @@ Draft& whole(Draft& draft, const Specimen& specimen, int lane) {
   return draft.size(specimen.vector_size()).source_size(specimen.vector_size()).lane_size(lane).with(kTakesMask);
 }
 
-Rule move(int lane) {
+VectorRule move(int lane) {
   return [=](const Specimen& specimen, const Operands& operands) {
     return whole(Draft(specimen, kOpVectorMove).target(operands.at(0)).right(operands.at(1)), specimen, lane).form();
   };
@@ -43,14 +43,14 @@ Draft lanewise(const Specimen& specimen, const Operands& operands, int variant, 
   return cancels ? draft.with(kSameMeansZero) : draft;
 }
 
-Rule lanes(int variant, int lane, int signedness = kUnsigned, int predicate = 0) {
+VectorRule lanes(int variant, int lane, int signedness = kUnsigned, int predicate = 0) {
   return [=](const Specimen& specimen, const Operands& operands) {
     return lanewise(specimen, operands, variant, lane).detail(signedness).immediate(predicate).form();
   };
 }
 
 /// From the last operand alone, which may be the target itself.
-Rule unary(Operation operation, int variant, int lane, int source_size = 0) {
+VectorRule unary(Operation operation, int variant, int lane, int source_size = 0) {
   return [=](const Specimen& specimen, const Operands& operands) -> std::optional<Form> {
     const bool shifts = operation == kOpLanes && variant >= kLaneShiftLeft && variant <= kLaneShiftRightSigned;
     if (shifts && specimen.immediate_size == 0) return std::nullopt;
@@ -61,13 +61,13 @@ Rule unary(Operation operation, int variant, int lane, int source_size = 0) {
   };
 }
 
-Rule permute(int variant, int lane) {
+VectorRule permute(int variant, int lane) {
   return [=](const Specimen& specimen, const Operands& operands) {
     return whole(Draft(specimen, kOpPermute, variant).binary(operands), specimen, lane).form();
   };
 }
 
-Rule insert(int piece, int position = 0, int source_offset = 0) {
+VectorRule insert(int piece, int position = 0, int source_offset = 0) {
   return [=](const Specimen& specimen, const Operands& operands) {
     const int size = piece < kBlockSize ? kBlockSize : specimen.vector_size();
     return Draft(specimen, kOpInsert)
@@ -80,7 +80,7 @@ Rule insert(int piece, int position = 0, int source_offset = 0) {
   };
 }
 
-Rule extract(int piece, int position = 0) {
+VectorRule extract(int piece, int position = 0) {
   return [=](const Specimen& specimen, const Operands& operands) {
     const int size = piece < kBlockSize ? kBlockSize : specimen.vector_size();
     return Draft(specimen, kOpExtract)
@@ -94,7 +94,7 @@ Rule extract(int piece, int position = 0) {
 }
 
 /// Zeroes the rest of a vector register.
-Rule move_low(int size) {
+VectorRule move_low(int size) {
   return [=](const Specimen& specimen, const Operands& operands) {
     return Draft(specimen, is_vector(operands.at(0)) ? kOpVectorMove : kOpMove)
         .target(operands.at(0))
@@ -105,27 +105,27 @@ Rule move_low(int size) {
   };
 }
 
-Rule move_scalar(int size) {
+VectorRule move_scalar(int size) {
   return [=](const Specimen& specimen, const Operands& operands) {
     const bool merges = is_vector(operands.front()) && is_vector(operands.back());
     return (merges ? insert(size) : move_low(size))(specimen, operands);
   };
 }
 
-Rule move_half(int position) {
+VectorRule move_half(int position) {
   return [=](const Specimen& specimen, const Operands& operands) {
     return (is_memory(operands.at(0)) ? extract(8, position) : insert(8, position))(specimen, operands);
   };
 }
 
-Rule comparison(Operation operation, int lane) {
+VectorRule comparison(Operation operation, int lane) {
   return [=](const Specimen& specimen, const Operands& operands) {
     const int size = operation == kOpVectorTest ? specimen.vector_size() : kBlockSize;
     return Draft(specimen, operation).comparing(operands.at(0), operands.at(1)).size(size).lane_size(lane).form();
   };
 }
 
-Rule scalar(int variant, int lane, int source_size) {
+VectorRule scalar(int variant, int lane, int source_size) {
   return [=](const Specimen& specimen, const Operands& operands) -> std::optional<Form> {
     if (is_mask(operands.at(0))) return std::nullopt;
     Draft draft(specimen, kOpScalar, variant);
@@ -135,7 +135,7 @@ Rule scalar(int variant, int lane, int source_size) {
   };
 }
 
-Rule packed(int variant, int lane, int source_size) {
+VectorRule packed(int variant, int lane, int source_size) {
   return [=](const Specimen& specimen, const Operands& operands) -> std::optional<Form> {
     if (specimen.vector_size() != kBlockSize || specimen.encoding.space >= kSpaceEvex) return std::nullopt;
     std::optional<Form> form = scalar(variant, lane, source_size)(specimen, operands);
