@@ -164,7 +164,7 @@ class Attribution(WrittenTest):
         ]
         self.import_records([mapped(1, "/a"), EVENT.sample(2, PID, KERNEL, stack, KERNEL_MODE)])
         self.assertEqual(self.edges(), {("/a", 0x40, 0x80): 1, ("/a", 0x20, 0x50): 1})
-        reasons = "doubled-newest wrong-path backward-range kernel-end no-mapping zero-entry sample-address"
+        reasons = "doubled-newest wrong-path backward-range kernel-end no-mapping zero-entry"
         self.assertEqual(self.dropped_parts(), dict.fromkeys(reasons.split(), 1))
         self.assertEqual(self.messages.count("dropped"), 1)
 
