@@ -16,7 +16,7 @@
 namespace cfgprof {
 namespace {
 
-struct Settings {
+struct ImportSettings {
   std::string database{kDefaultDatabase};
   std::string recording;
   std::vector<std::string> binaries;
@@ -46,7 +46,7 @@ std::string summary(const Imported& imported, const std::string& database) {
   return text;
 }
 
-Result<int> run(const Settings& settings, ReservedSideDatabase& side) {
+Result<int> run_import(const ImportSettings& settings, ReservedSideDatabase& side) {
   if (settings.recording == "-") {
     if (::isatty(STDIN_FILENO) != 0) return wrong_usage("standard input is a terminal; name a file, or pipe one in");
     outlast_first_interrupt();
@@ -65,7 +65,7 @@ Result<int> run(const Settings& settings, ReservedSideDatabase& side) {
 }  // namespace
 
 void add_import_command(Command& program) {
-  const auto settings = std::make_shared<Settings>();
+  const auto settings = std::make_shared<ImportSettings>();
   Command command = program.subcommand("import", "Add a recording of perf or simpleperf to the database");
   command.option({.names = "FILE", .help = "A perf.data file, or - for standard input", .required = true},
                  settings->recording, parse_text);
@@ -84,7 +84,7 @@ void add_import_command(Command& program) {
   command.on_run([settings] {
     ReservedSideDatabase side(settings->database);
     return run_confined({.written_database = settings->database, .reads_debug_files = false},
-                        [&] { return run(*settings, side); });
+                        [&] { return run_import(*settings, side); });
   });
 }
 

@@ -8,10 +8,10 @@ namespace cfgprof {
 namespace {
 
 /// By scope and number, the blocks that hold a copy.
-using Copies = std::map<std::pair<std::uint32_t, std::uint32_t>, std::vector<BlockId>>;
+using BlocksByProbe = std::map<std::pair<std::uint32_t, std::uint32_t>, std::vector<BlockId>>;
 
-Copies block_probes_of(const Cfg& cfg, const ProbeTable& table) {
-  Copies copies;
+BlocksByProbe block_probes_of(const Cfg& cfg, const ProbeTable& table) {
+  BlocksByProbe copies;
   for (std::size_t block = 0; block < cfg.blocks.size(); ++block) {
     for (const ProbeTable::Probe& probe : table.probes_in(cfg.blocks[block].range)) {
       if (!probe.is_call) copies[{probe.scope, probe.number}].push_back(block_id(block));
@@ -41,7 +41,7 @@ std::vector<double> entries_of_loops(const FunctionProfile& function) {
 
 /// Probes are numbered in the order of the source. So one that comes before the first in the header, and is found only
 /// within the loop, was moved to its end.
-std::optional<std::uint32_t> moved_test(const Copies& copies, const LoopForest& forest, LoopId loop,
+std::optional<std::uint32_t> moved_test(const BlocksByProbe& copies, const LoopForest& forest, LoopId loop,
                                         const ProbeTable::Probe& first_in_header) {
   const auto is_inside = [&](BlockId block) { return is_in_loop(forest, block, loop); };
   std::optional<std::uint32_t> test;
@@ -57,7 +57,7 @@ std::optional<std::uint32_t> moved_test(const Copies& copies, const LoopForest& 
 
 std::vector<LostProbe> lost_first_tests(const FunctionProfile& function, const ProbeTable& table) {
   const LoopForest& forest = function.loops;
-  const Copies copies = block_probes_of(function.cfg, table);
+  const BlocksByProbe copies = block_probes_of(function.cfg, table);
   const std::vector<double> entries = entries_of_loops(function);
   std::vector<LostProbe> lost;
   for (std::uint32_t loop = 0; loop < forest.loops.size(); ++loop) {

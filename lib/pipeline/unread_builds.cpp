@@ -17,7 +17,7 @@ void UnreadBuilds::add(const StoredBuild& build, const Error& why) {
 }
 
 std::string UnreadBuilds::lines() const {
-  return count_ > kMaxNamedBuilds ? fmt::format("{}\n  and {} more builds", named_, count_ - kMostNamed) : named_;
+  return count_ > kMaxNamedBuilds ? fmt::format("{}\n  and {} more builds", named_, count_ - kMaxNamedBuilds) : named_;
 }
 
 void UnreadBuilds::warn() const {

@@ -21,11 +21,11 @@ using dot::kTable;
 using dot::label_text;
 using dot::line_colour;
 
-constexpr std::size_t kMaxBlockLines = 20;
+constexpr std::size_t kMaxDrawnLines = 20;
 constexpr std::size_t kInfrequentBlockLines = 8;
 constexpr std::size_t kMaxLineColumns = 56;
 
-std::string node_id(const Node& node) {
+std::string dot_id(const Node& node) {
   constexpr std::array<std::string_view, 3> kPrefixes{"B", "fold", "outside"};
   return fmt::format("{}{}", kPrefixes.at(static_cast<std::size_t>(node.kind)), node.index);
 }
@@ -91,7 +91,7 @@ class GraphWriter {
 
   [[nodiscard]] std::string block_body(BlockId id) const {
     const bool infrequent = function_.blocks[index_of(id)].infrequent;
-    std::vector<ListingLine> lines = block_listing(function_, id, infrequent ? kInfrequentBlockLines : kMaxBlockLines);
+    std::vector<ListingLine> lines = block_listing(function_, id, infrequent ? kInfrequentBlockLines : kMaxDrawnLines);
     if (!lines.empty()) name_jump_target(lines.back().text, function_.cfg.edges_from(id));
     if (const auto undrawn = drawing_.undrawn.find(id); undrawn != drawing_.undrawn.end()) {
       lines.push_back({.text = fmt::format("+ {} not drawn, {}", counted(undrawn->second.edges, "edge"),
@@ -141,7 +141,7 @@ class GraphWriter {
     return fmt::format(
         "  {0} [id={0}, shape=folder, style=filled, fillcolor=\"{1}\", fontcolor=\"{2}\", margin=\"0.08,0.04\", "
         "label=\"{3} folded{4}\", tooltip=\"{5:.2f}% of block executions&#10;Hottest count {6}\"];\n",
-        node_id({Node::Kind::Fold, index_of(owner)}), hex_of(colour), hex_of(ink_on(colour)),
+        dot_id({Node::Kind::Fold, index_of(owner)}), hex_of(colour), hex_of(ink_on(colour)),
         counted(folded.blocks, "block"), time.empty() ? "" : "\\n" + time,
         100 * share_of(folded.executions, totals_.executions), grouped(folded.hottest.value()));
   }
@@ -151,7 +151,7 @@ class GraphWriter {
     return fmt::format(
         "  {0} [id={0}, style=\"rounded,filled{1}\", fillcolor=white, margin=\"0.12,0.06\", tooltip=\"{2}\", "
         "label=<{3}>];\n",
-        node_id(node), known ? "" : ",dashed", known ? "Another function" : "Not known from the code",
+        dot_id(node), known ? "" : ",dashed", known ? "Another function" : "Not known from the code",
         label_text(target_name(function_, node.index), kMaxLineColumns));
   }
 
@@ -181,7 +181,7 @@ class GraphWriter {
     return fmt::format(
         "  {} -> {} [label=\"{}\", penwidth={:.2f}, {}{}, color=\"{}\", weight={}, tooltip=\"{}\", "
         "labeltooltip=\"{}\"];\n",
-        node_id(arrow.from), node_id(arrow.to), label, 1 + probability, line_style(profile.origin),
+        dot_id(arrow.from), dot_id(arrow.to), label, 1 + probability, line_style(profile.origin),
         is_one_edge && edge.kind == EdgeKind::Taken ? ", dir=both, arrowtail=dot" : "", hex_of(line_colour(step)),
         weight, tooltip, tooltip);
   }
