@@ -3,6 +3,7 @@
 #include "base/compression.h"
 #include "model/stored_names.h"
 #include "store/packed_rows.h"
+#include "store/side_database.h"
 
 namespace cfgprof {
 
@@ -92,8 +93,14 @@ Result<> DatabaseCopier::copy_window(std::int64_t window) {
         return {};
       }));
   if (!copy) return from_.damaged("a row is missing");
-  // Its own host ships it.
-  RETURN_IF_ERROR(to_.run("DELETE FROM unshipped WHERE time_window = ?", {*copy}));
+  bool was_set_aside = false;
+  RETURN_IF_ERROR(from_.each_row("SELECT name FROM runs JOIN windows ON run = runs.id WHERE windows.id = ?", {window},
+                                 [&](const SqlRow& row) {
+                                   was_set_aside = is_side_database(from_.path(), to_.path(), row.text(0));
+                                   return Result<>();
+                                 }));
+  // Any other is shipped by its own host.
+  if (!was_set_aside) RETURN_IF_ERROR(to_.run("DELETE FROM unshipped WHERE time_window = ?", {*copy}));
   RETURN_IF_ERROR(from_.each_row(
       "SELECT id, run, sequence, last_sequence, kept, profiled_cpu, added_cpu FROM batches WHERE time_window = ? "
       "ORDER BY id",

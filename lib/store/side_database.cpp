@@ -32,6 +32,11 @@ std::string as_shell_word(const std::string& path) {
 
 }  // namespace
 
+bool is_side_database(const std::string& path, const std::string& database, std::string_view run) {
+  std::error_code missing;
+  return std::filesystem::equivalent(path, side_path_of(database, run), missing);
+}
+
 SideDatabase::SideDatabase(std::string database, std::string_view run)
     : database_(std::move(database)), path_(side_path_of(database_, run)) {}
 

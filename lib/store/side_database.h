@@ -10,6 +10,9 @@
 
 namespace cfgprof {
 
+/// Whether `path` is the file that this run would keep beside `database`.
+bool is_side_database(const std::string& path, const std::string& database, std::string_view run);
+
 /// A new database beside one that stays locked. It keeps what a run could not write there, until it can be merged.
 class SideDatabase {
  public:
