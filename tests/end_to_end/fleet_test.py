@@ -124,8 +124,10 @@ class OneServer(FleetTest):
         for program in self.folder.glob("work-*"):
             program.unlink()
 
+        # A cluster is asked before a resend, so only one server is sure to get repeats.
         count = "SELECT count() FROM cfgprof.evidence"
-        self.assertGreater(server.number(count), server.number(f"{count} FINAL"))
+        if len(servers) == 1:
+            self.assertGreater(server.number(count), server.number(f"{count} FINAL"))
         builds = server.number("SELECT uniqExact(module) FROM cfgprof.code")
         # Hosts that meet a build at the same moment may each upload it.
         self.assertTrue(2 <= builds <= proxy.inserts["code"] <= 3 * builds, proxy.inserts)
