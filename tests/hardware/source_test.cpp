@@ -66,7 +66,7 @@ TEST_CASE_METHOD(Machine, "every family asks for all of user mode's branches, at
 }
 
 TEST_CASE_METHOD(Machine, "no hardware event counts in guests, whether it is a trial's or a counter's") {
-  install(GENERATE(kGraniteRapids, without_branch_records(kGraniteRapids)));
+  install(GENERATE(true, false) ? kGraniteRapids : without_branch_records(kGraniteRapids));
   std::vector<bool> excludes_guests;
   kernel.refusal = [&, refusal = kernel.refusal](const perf_event_attr& attr, EventTarget target) {
     if (attr.type != PERF_TYPE_SOFTWARE) excludes_guests.push_back(attr.exclude_guest != 0);
