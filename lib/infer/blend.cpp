@@ -64,6 +64,20 @@ void apply_to_block(const FlowNetwork& network, const FittedFlow& flow, BlockId 
   }
 }
 
+/// A few traces in an odd phase of the program can hold most of a jump's outcomes, and the readings around it are from
+/// the same traces. So its odds are no surer than if each trace had shown each of its ways once.
+void limit_to_traces(const Block& block, const TraceTallies& tallies, double traced_share, const FlowNetwork& network,
+                     FittedFlow& flow) {
+  double traces = 0;
+  for (const Passages& edge : std::span(tallies.edges).subspan(block.first_edge, block.edge_count)) {
+    traces += edge.traces;
+  }
+  if (traces == 0 || traced_share == 0 || leaves(block)) return;
+  for (const std::uint32_t arc : std::span(network.arc_of_edge).subspan(block.first_edge, block.edge_count)) {
+    flow.certainty[arc] = std::min(flow.certainty[arc], traces / traced_share);
+  }
+}
+
 /// No trace is long enough to go from a call to its landing pad, so nothing measures which call threw.
 void doubt_exceptions(FunctionProfile& profile) {
   for (std::size_t index = 0; index < profile.edges.size(); ++index) {
@@ -130,6 +144,7 @@ FunctionProfile Blend::profile(AnalysedFunction function, double infrequent_shar
   for (double& certainty : flow.certainty) certainty /= 1 + (certainty / observations.most_certainty);
   for (std::size_t index = 0; index < profile.blocks.size(); ++index) {
     const Block& block = profile.cfg.blocks[index];
+    limit_to_traces(block, tallies, traced_share, *network, flow);
     apply_to_block(*network, flow, block_id(index), profile);
     const Origin origin = origin_of(profile, block_id(index), observations.outcomes);
     for (EdgeProfile& edge : std::span(profile.edges).subspan(block.first_edge, block.edge_count)) edge.origin = origin;

@@ -25,7 +25,8 @@ class Sum {
   [[nodiscard]] Passages passages() const {
     return {.count = static_cast<double>(total_.count),
             .traces = std::sqrt(static_cast<double>(total_.traces) * static_cast<double>(most_traces_)),
-            .executions = total_.weight};
+            .executions = total_.weight,
+            .fewest_traces = static_cast<double>(most_traces_)};
   }
 
  private:
@@ -35,7 +36,7 @@ class Sum {
 
 Passages plus_share(const Passages& sum, const Passages& more, double share) {
   return {sum.count + (more.count * share), sum.traces + (more.traces * share),
-          sum.executions + (more.executions * share)};
+          sum.executions + (more.executions * share), sum.fewest_traces + (more.fewest_traces * share)};
 }
 
 /// The edge that a branch from the block's last instruction took.

@@ -12,7 +12,8 @@ namespace cfgprof {
 struct Passages {
   double count = 0;
   double traces = 0;
-  double executions = 0;  // that they stand for
+  double executions = 0;     // that they stand for
+  double fewest_traces = 0;  // that they can be in, where `traces` is a guess
 };
 
 /// Branches and straight runs, laid over one function's graph.
