@@ -2,6 +2,7 @@
 #include <memory>
 
 #include "commands.h"
+#include "common/messages.h"
 #include "common/values.h"
 #include "confined_run.h"
 #include "diff_side.h"
@@ -61,6 +62,7 @@ Result<std::string> render(const Diff& diff, DiffFormat format) {
 
 Result<int> show_diff(const Settings& settings, DiffFormat format) {
   ASSIGN_OR_RETURN(const Diff diff, compare(settings.before, settings.after, terminal_progress()));
+  for (const std::string& note : diff.notes) report_note(note);
   warn_of_skipped(diff.skipped);
   ASSIGN_OR_RETURN(const std::string text, render(diff, format));
   return deliver(text);

@@ -30,6 +30,7 @@ class Blend {
   /// Whether one of its indirect jumps was seen to go where it has no edge. Recovery can then be told of `branches`.
   [[nodiscard]] bool has_edges_missing_from(const Cfg& cfg) const;
   [[nodiscard]] std::span<const TakenBranch> branches() const;
+  [[nodiscard]] const ModuleEvidence& evidence() const { return *evidence_; }
 
  private:
   std::shared_ptr<const ModuleEvidence> evidence_;

@@ -2,38 +2,45 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
+#include <optional>
 
 namespace cfgprof {
 namespace {
 
-constexpr double kFalseAlarmRate = 0.01;
 /// Two runs differ by this much in their caches and clocks, however long they are sampled.
 constexpr double kLeastChange = 0.03;
-
-double deviance(double seen, double expected) { return seen > 0 ? 2 * seen * std::log(seen / expected) : 0; }
 
 struct Verdict {
   TimeChange change;
   double distance = 0;  // in standard deviations
 };
 
-/// A likelihood-ratio test of how the samples fall on the two sides, which holds for few samples and unequal rates.
+/// The time that a side lacks may lie where it was sampled slowly, and be only a few samples that it missed.
+SampledTime with_doubt_of_lack(SampledTime time, double due) {
+  if (due > time.seconds) {
+    time.quantum = std::lerp(std::max(time.heaviest, time.quantum), time.quantum, time.seconds / due);
+  }
+  return time;
+}
+
+/// Tests how the samples fall on the two sides, which holds for few samples and unequal rates.
 Verdict judge(const TimePair& pair, double threshold, double baseline, double baseline_variance) {
   Verdict verdict{{pair.before.seconds, pair.after.seconds, baseline, baseline_variance}};
-  const double samples = pair.before.samples() + pair.after.samples();
-  if (!(samples > 0)) return verdict;
-  const double odds_of_after = baseline * pair.before.quantum / pair.after.quantum;
-  const double due_before = samples / (1 + odds_of_after);
+  const SampledTime before = with_doubt_of_lack(pair.before, pair.after.seconds / baseline);
+  const SampledTime after = with_doubt_of_lack(pair.after, pair.before.seconds * baseline);
+  const Split samples{after.samples(), before.samples()};
+  if (!(samples.total() > 0)) return verdict;
+  const double odds_of_after = baseline * before.quantum / after.quantum;
+  const double due_before = samples.total() / (1 + odds_of_after);
   const double due_after = due_before * odds_of_after;
   const double variance = (1 / due_before) + (1 / due_after);
-  const double misfit = deviance(pair.before.samples(), due_before) + deviance(pair.after.samples(), due_after);
-  verdict.distance = std::sqrt(std::max(misfit, 0.0) * variance / (variance + baseline_variance));
+  verdict.distance = std::abs(distance_from_share(samples, due_after / samples.total())) *
+                     std::sqrt(variance / (variance + baseline_variance));
 
   TimeChange& change = verdict.change;
   const double least = kLeastChange * baseline * change.before;
-  change.noise = std::max(threshold * std::sqrt(variance + baseline_variance) * due_after * pair.after.quantum, least);
-  change.significant = verdict.distance > threshold && std::abs(change.excess()) > least;
+  change.noise = std::max(threshold * std::sqrt(variance + baseline_variance) * due_after * after.quantum, least);
+  change.significant = pair.is_testable() && verdict.distance > threshold && std::abs(change.excess()) > least;
   return verdict;
 }
 
@@ -97,27 +104,7 @@ std::optional<std::size_t> worst_outlier(std::span<const TimePair> pairs, const 
   return worst;
 }
 
-double angle_of(double probability) { return std::asin(std::sqrt(std::clamp(probability, 0.0, 1.0))); }
-
-/// On the arcsine scale, where intervals are symmetric unless 0 or 1 cuts them short.
-double deviation_of(double probability, Interval interval) {
-  constexpr double kIntervalReach = 1.645;
-  const double angle = angle_of(probability);
-  return std::max(angle_of(interval.high) - angle, angle - angle_of(interval.low)) / kIntervalReach;
-}
-
 }  // namespace
-
-double noise_threshold(std::size_t comparisons) {
-  const double rate = kFalseAlarmRate / static_cast<double>(std::max<std::size_t>(comparisons, 1));
-  double low = 0;
-  double high = 10;
-  while (high - low > 1e-4) {
-    const double middle = (low + high) / 2;
-    (std::erfc(middle / std::numbers::sqrt2) > rate ? low : high) = middle;
-  }
-  return high;
-}
 
 TimeChange compare_times(const TimePair& pair, double threshold, double baseline, double baseline_variance) {
   return judge(pair, threshold, baseline, baseline_variance).change;
@@ -152,16 +139,6 @@ TimeChanges compare_all_times(std::span<const TimePair> pairs, bool same_load) {
     }
   }
   return changes;
-}
-
-std::optional<double> odds_distance(const EdgeProfile& before, const EdgeProfile& after) {
-  if (!before.interval || !after.interval || before.origin == Origin::Static || after.origin == Origin::Static) {
-    return std::nullopt;
-  }
-  const double deviation =
-      std::hypot(deviation_of(before.probability, *before.interval), deviation_of(after.probability, *after.interval));
-  if (!(deviation > 0)) return std::nullopt;
-  return std::abs(angle_of(after.probability) - angle_of(before.probability)) / deviation;
 }
 
 }  // namespace cfgprof

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <cstddef>
 #include <span>
 #include <vector>
 
+#include "infer/count_tests.h"
 #include "model/diff.h"
 
 namespace cfgprof {
@@ -11,7 +11,8 @@ namespace cfgprof {
 /// CPU time, as samples measured it.
 struct SampledTime {
   double seconds = 0;
-  double quantum = 1;  // the seconds that one sample stands for; positive even if there is none
+  double quantum = 1;   // its variance over its size, which with even samples is what each stands for; positive
+  double heaviest = 0;  // the most that a sample which it happened to miss would have stood for
 
   [[nodiscard]] double samples() const { return seconds / quantum; }
 };
@@ -21,12 +22,9 @@ struct TimePair {
   SampledTime after;
   bool matched = true;  // only such pairs bear on a baseline
 
-  /// Whether it has so many samples that it could ever be significant, and so counts as a comparison.
+  /// Whether it has so many samples that it counts as a comparison. No other is ever significant.
   [[nodiscard]] bool is_testable() const { return before.samples() + after.samples() >= 8; }
 };
-
-/// The standard deviations that any of so many comparisons exceeds by chance in one diff of a hundred.
-double noise_threshold(std::size_t comparisons);
 
 /// Tests whether after is `baseline` times before. `baseline_variance` is that of its logarithm.
 TimeChange compare_times(const TimePair& pair, double threshold, double baseline = 1, double baseline_variance = 0);
@@ -39,8 +37,5 @@ struct TimeChanges {
 /// With `same_load`, compares each pair by itself. Otherwise a ratio that the pairs share is put down to the load or
 /// the machine, and each is compared with the others.
 TimeChanges compare_all_times(std::span<const TimePair> pairs, bool same_load);
-
-/// The standard deviations between two probabilities. Absent if either is a mere guess.
-std::optional<double> odds_distance(const EdgeProfile& before, const EdgeProfile& after);
 
 }  // namespace cfgprof

@@ -5,11 +5,13 @@
 #include <string>
 #include <vector>
 
+#include "model/measure.h"
 #include "model/profile.h"
 
 namespace cfgprof {
 
-/// Some code's CPU time on both sides of a diff, in seconds; for each request, if their numbers were given.
+/// Some code's CPU time on both sides of a diff, in seconds, or the occurrences of the diff's event; for each
+/// request, if their numbers were given.
 struct TimeChange {
   double before = 0;
   double after = 0;
@@ -46,6 +48,7 @@ struct FunctionPlace {
   Module binary;
   std::optional<ElfAddress> address;  // absent for code that cannot be split into functions
   std::uint64_t samples = 0;
+  std::string build_suffix;  // as "@ab12cd34", if the diff holds another build of the same name
 };
 
 struct FunctionChange {
@@ -65,6 +68,13 @@ struct BranchChange {
   std::size_t edge = 0;      // in that graph
 };
 
+/// Whether a side has the time that its code spent in the kernel, or why not.
+enum class KernelTime : std::uint8_t {
+  Included,
+  NotRecorded,  // by some or all of its runs
+  NotSelected,  // the side is one binary, and nothing says which binary kernel time belongs to
+};
+
 struct DiffSide {
   std::string name;  // as the user gave it
   std::uint64_t samples = 0;
@@ -72,11 +82,15 @@ struct DiffSide {
   std::optional<TimeRange> window;
   std::optional<double> requests;
   bool time_is_estimated = false;  // from cycles or other events
+  KernelTime kernel_time = KernelTime::Included;
+  double in_kernel = 0;  // in a TimeChange's unit; for all the binaries in its runs, compared or not
 };
 
 struct Diff {
   DiffSide before;
   DiffSide after;
+  Measure measure;                 // of user mode alone, unless both sides include the kernel
+  std::vector<std::string> notes;  // printable lines that say what a side left out unasked, and how to get it
   TimeChange total;
   double baseline = 1;                    // the ratio that most functions share; 1 if requests were given
   std::vector<FunctionChange> functions;  // significant ones first, then by the size of their excess

@@ -20,6 +20,7 @@ class BuildProfile {
   /// Those that start in it, by address, and the modules that their targets count in.
   [[nodiscard]] std::span<const TakenBranch> branches() const { return blend_.branches(); }
   [[nodiscard]] std::span<const Module> modules() const { return modules_; }
+  [[nodiscard]] const ModuleEvidence& evidence() const { return blend_.evidence(); }
 
   /// Any number of threads may call these at once.
   [[nodiscard]] Result<FunctionProfile> profile(FunctionId function, double infrequent_share) const;

@@ -1,14 +1,14 @@
 #include "pipeline/comparison.h"
 
-#include <spdlog/spdlog.h>
-
 #include <algorithm>
 #include <cmath>
 
 #include "base/parallel.h"
 #include "graph/block_matching.h"
+#include "infer/odds_change.h"
 #include "infer/significance.h"
-#include "model/text.h"
+#include "model/build_names.h"
+#include "pipeline/diff_sides.h"
 #include "pipeline/function_matching.h"
 
 namespace cfgprof {
@@ -23,49 +23,38 @@ struct GraphEvidence {
   std::vector<TimePair> blocks;                  // for each block after
   std::vector<std::optional<double>> distances;  // for each edge after
   std::vector<double> rates;                     // for each block after: executions in a CPU second, on the rarer side
+  std::size_t edge_tests = 0;                    // a jump's two edges are one
 };
 
-SampledTime time_of(double seconds, double variance, const SampledSide& side) {
-  const double requests = side.summary.requests.value_or(1);
-  return {seconds / requests, (variance > 0 ? variance / seconds : side.variance / side.seconds) / requests};
-}
-
-SampledTime time_of(const SideFunction* function, const SampledSide& side) {
-  return function == nullptr ? time_of(0, 0, side) : time_of(function->seconds, function->variance, side);
-}
-
-SampledTime time_of(const FunctionProfile& function, std::size_t block, SampledTime whole) {
-  const auto samples = static_cast<double>(std::max<std::uint64_t>(function.samples, 1));
-  return {whole.seconds * static_cast<double>(function.blocks[block].samples) / samples, whole.quantum};
+const Module& module_of(const FunctionPair& pair) {
+  return (pair.after.function ? pair.after : pair.before).build->module;
 }
 
 bool has_enough_for_graph(const FunctionInBuild& side) {
   return side.function != nullptr && side.function->id && side.function->place.samples >= kFewestSamplesForGraph;
 }
 
-/// Far out in its tails, the interval of a jump that was seen once or twice is too narrow.
-bool is_well_seen(const FunctionProfile& function, std::size_t edge) {
-  constexpr std::uint64_t kEnoughSamples = 20;
-  const BlockId from = function.cfg.edges[edge].from;
-  if (function.cfg.block(from).edge_count < 2) return false;
-  if (function.edges[edge].origin == Origin::Measured) return true;
-  std::uint64_t samples = function.blocks[index_of(from)].samples;
-  for (const Edge& each : function.cfg.edges_from(from)) {
-    if (samples >= kEnoughSamples) break;
-    if (each.to) samples += function.blocks[index_of(*each.to)].samples;
+std::vector<EdgeEvidence> edges_of(const FunctionInBuild& side, const FunctionProfile& profile) {
+  return edge_evidence_of(profile, side.build->profile->evidence(), side.function->unevenness());
+}
+
+BuildNames names_of_both(const SampledSide& before, const SampledSide& after) {
+  std::vector<Module> modules;
+  for (const SampledSide* side : {&before, &after}) {
+    for (const SampledBuild& build : side->builds) modules.push_back(build.module);
   }
-  return samples >= kEnoughSamples;
+  return BuildNames(modules);
 }
 
 class Comparison {
  public:
-  Comparison(const SampledSide& before, const SampledSide& after) : before_(before), after_(after) {}
+  explicit Comparison(const DiffSides& sides)
+      : before_(sides.before),
+        after_(sides.after),
+        diff_{.before = before_.summary, .after = after_.summary, .measure = sides.measure, .notes = sides.notes} {}
 
   Diff run(const Progress& progress) && {
-    diff_ = {.before = before_.summary, .after = after_.summary};
-    diff_.total = compare_times(
-        {time_of(before_.seconds, before_.variance, before_), time_of(after_.seconds, after_.variance, after_)},
-        noise_threshold(1));
+    diff_.total = compare_times({before_.total_time(), after_.total_time()}, noise_threshold(1));
     rank_functions();
     compare_graphs(progress);
     mark_blocks();
@@ -75,16 +64,29 @@ class Comparison {
 
  private:
   [[nodiscard]] TimePair times_of(const FunctionPair& pair) const {
-    return {time_of(pair.before.function, before_), time_of(pair.after.function, after_), pair.matched};
+    const Module& module = module_of(pair);
+    return {before_.time_of(module, pair.before.function), after_.time_of(module, pair.after.function),
+            pair.matched && module.kind != ModuleKind::Unsampled};
   }
 
   void rank_functions() {
     const std::vector<FunctionPair> pairs = match_functions(before_, after_);
     std::vector<TimePair> times(pairs.size());
     std::ranges::transform(pairs, times.begin(), [&](const FunctionPair& pair) { return times_of(pair); });
-    const TimeChanges changes = compare_all_times(times, before_.summary.requests.has_value());
+    TimeChanges changes = compare_all_times(times, before_.summary.requests.has_value());
     diff_.baseline = changes.baseline;
+    for (std::size_t i = 0; i < pairs.size(); ++i) {
+      // Time also moves in and out of this row with the rate, so it is news only if the total moved with it.
+      const bool total_agrees = diff_.total.significant && diff_.total.excess() * changes.each[i].excess() > 0;
+      if (module_of(pairs[i]).kind == ModuleKind::Unsampled && !total_agrees) changes.each[i].significant = false;
+    }
 
+    const BuildNames names = names_of_both(before_, after_);
+    const auto place_of = [&](const SideFunction& function) {
+      FunctionPlace place = function.place;
+      place.build_suffix = names.suffix(place.binary);
+      return place;
+    };
     std::multimap<std::pair<bool, double>, std::size_t, std::greater<>> order;
     for (std::size_t i = 0; i < pairs.size(); ++i) {
       order.insert({{changes.each[i].significant, std::abs(changes.each[i].excess())}, i});
@@ -93,8 +95,8 @@ class Comparison {
       const FunctionPair& pair = pairs_.emplace_back(pairs[i]);
       FunctionChange& change = diff_.functions.emplace_back();
       change.name = (pair.after.function ? pair.after : pair.before).function->name;
-      if (pair.before.function) change.before = pair.before.function->place;
-      if (pair.after.function) change.after = pair.after.function->place;
+      if (pair.before.function) change.before = place_of(*pair.before.function);
+      if (pair.after.function) change.after = place_of(*pair.after.function);
       change.matched = pair.matched;
       change.time = changes.each[i];
     }
@@ -106,7 +108,11 @@ class Comparison {
     ASSIGN_OR_RETURN(const FunctionProfile before, pair.before.build->described(*pair.before.function->id));
     ASSIGN_OR_RETURN(FunctionProfile after, pair.after.build->described(*pair.after.function->id));
     const BlockMatching matching = match_blocks(before, after);
-    const TimePair whole = times_of(pair);
+    const std::vector<SampledTime> old_times =
+        before_.block_times(*pair.before.build, *pair.before.function, before.cfg);
+    const std::vector<SampledTime> new_times = after_.block_times(*pair.after.build, *pair.after.function, after.cfg);
+    const std::vector<EdgeEvidence> old_edges = edges_of(pair.before, before);
+    const std::vector<EdgeEvidence> new_edges = edges_of(pair.after, after);
 
     GraphChange graph{.unmatched_before = before.blocks.size(), .unmatched_after = after.blocks.size()};
     GraphEvidence& evidence = evidence_[function];
@@ -119,7 +125,7 @@ class Comparison {
       --graph.unmatched_before;
       --graph.unmatched_after;
       graph.blocks[block] = {.before_start = before.cfg.blocks[old].range.start};
-      evidence.blocks[block] = {time_of(before, old, whole.before), time_of(after, block, whole.after)};
+      evidence.blocks[block] = {old_times[old], new_times[block]};
       evidence.rates[block] = std::min(before.blocks[old].count.to_double() / before_.seconds,
                                        after.blocks[block].count.to_double() / after_.seconds);
     }
@@ -130,9 +136,12 @@ class Comparison {
       const std::size_t old = *matching.edges[edge];
       const BlockId from = before.cfg.edges[old].from;
       graph.edges[edge] = {before.cfg.instructions_of(from).back().address, before.edges[old].probability};
-      if (is_well_seen(before, old) && is_well_seen(after, edge)) {
-        evidence.distances[edge] = odds_distance(before.edges[old], after.edges[edge]);
-      }
+      evidence.distances[edge] = odds_distance(old_edges[old], new_edges[edge]);
+    }
+    for (const Block& block : after.cfg.blocks) {
+      const auto distances = std::span(evidence.distances).subspan(block.first_edge, block.edge_count);
+      const std::size_t tests = std::ranges::count_if(distances, [](const auto& each) { return each.has_value(); });
+      evidence.edge_tests += block.edge_count == 2 ? std::min<std::size_t>(tests, 1) : tests;
     }
     graph.after = std::move(after);
     diff_.functions[function].graph = std::move(graph);
@@ -183,11 +192,8 @@ class Comparison {
 
   void mark_branches() {
     std::size_t tests = 0;
-    for (const GraphEvidence& evidence : evidence_) {
-      tests +=
-          evidence.distances.size() - std::count(evidence.distances.begin(), evidence.distances.end(), std::nullopt);
-    }
-    const double threshold = noise_threshold(tests / 2);  // a jump's two edges are one test
+    for (const GraphEvidence& evidence : evidence_) tests += evidence.edge_tests;
+    const double threshold = noise_threshold(tests * kTestsOfAnEdge);
     std::multimap<double, BranchChange, std::greater<>> ranked;
     for (std::size_t function = 0; function < evidence_.size(); ++function) {
       std::optional<GraphChange>& graph = diff_.functions[function].graph;
@@ -206,46 +212,13 @@ class Comparison {
   std::vector<GraphEvidence> evidence_;
 };
 
-template <typename T>
-Result<T> about(const SideQuery& side, Result<T> result) {
-  if (!result) return fail("in '{}': {}", printable(side.name), result.error().message);
-  return result;
-}
-
-Result<SampledSide> load(const SideQuery& query, const Catalogue& catalogue, const Progress& progress) {
-  ASSIGN_OR_RETURN(SampledSide side, about(query, load_side(catalogue, progress)));
-  side.summary.name = query.name;
-  side.summary.requests = query.requests;
-  return side;
-}
-
-/// Old samples are stored by the hour or the day, so two times that are apart can select the same ones.
-Result<> check_times_are_apart(const SideQuery& before, const SideQuery& after, const std::optional<TimeRange>& first,
-                               const std::optional<TimeRange>& second) {
-  const Selection& a = before.query.selection;
-  const Selection& b = after.query.selection;
-  const bool only_times_differ = real_path(before.query.database) == real_path(after.query.database) &&
-                                 before.query.binary == after.query.binary && a.labels == b.labels &&
-                                 (a.since != b.since || a.until != b.until);
-  if (!only_times_differ || !first || !second || first->end <= second->start || second->end <= first->start) return {};
-  if (first->start == second->start && first->end == second->end) {
-    return fail("both sides select the same stored windows, from {} to {}; choose times that are further apart",
-                iso_time(first->start), iso_time(first->end));
-  }
-  spdlog::warn("both sides hold the samples from {} to {}, which hides changes and skews the totals",
-               iso_time(std::max(first->start, second->start)), iso_time(std::min(first->end, second->end)));
-  return {};
-}
-
 }  // namespace
 
 Result<Diff> compare(const SideQuery& before, const SideQuery& after, const Progress& progress) {
-  ASSIGN_OR_RETURN(const Catalogue old_catalogue, about(before, Catalogue::open(before.query)));
-  ASSIGN_OR_RETURN(const Catalogue new_catalogue, about(after, Catalogue::open(after.query)));
-  ASSIGN_OR_RETURN(const SampledSide old_side, load(before, old_catalogue, progress));
-  ASSIGN_OR_RETURN(const SampledSide new_side, load(after, new_catalogue, progress));
-  RETURN_IF_ERROR(check_times_are_apart(before, after, old_side.summary.window, new_side.summary.window));
-  return Comparison(old_side, new_side).run(progress);
+  ASSIGN_OR_RETURN(const Catalogue old_catalogue, open_side(before));
+  ASSIGN_OR_RETURN(const Catalogue new_catalogue, open_side(after));
+  ASSIGN_OR_RETURN(const DiffSides sides, load_sides(before, old_catalogue, after, new_catalogue, progress));
+  return Comparison(sides).run(progress);
 }
 
 }  // namespace cfgprof

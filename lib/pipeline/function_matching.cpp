@@ -4,6 +4,7 @@
 #include <set>
 
 #include "graph/block_matching.h"
+#include "model/build_names.h"
 
 namespace cfgprof {
 namespace {
@@ -154,6 +155,15 @@ std::vector<const SampledBuild*> builds_of(const SampledSide& side) {
   return builds;
 }
 
+/// Takes out those that stand for time alone.
+std::vector<const SampledBuild*> take_totals(std::vector<const SampledBuild*>& builds) {
+  const auto is_total = [](const SampledBuild* build) { return is_time_only(build->module); };
+  std::vector<const SampledBuild*> totals;
+  std::ranges::copy_if(builds, std::back_inserter(totals), is_total);
+  std::erase_if(builds, is_total);
+  return totals;
+}
+
 }  // namespace
 
 std::vector<FunctionPair> match_functions(const SampledSide& before, const SampledSide& after) {
@@ -173,6 +183,13 @@ std::vector<FunctionPair> match_functions(const SampledSide& before, const Sampl
     std::erase(old_builds, nullptr);
   };
   pair_builds([](const SampledBuild& a, const SampledBuild& b) { return a.module.identity == b.module.identity; });
+  // Every side has a kernel, even one that spent no time in it.
+  for (const SampledBuild* build : take_totals(old_builds)) {
+    for (const SideFunction& function : build->functions) pairs.push_back({{build, &function}, {}});
+  }
+  for (const SampledBuild* build : take_totals(new_builds)) {
+    for (const SideFunction& function : build->functions) pairs.push_back({{}, {build, &function}});
+  }
   pair_builds([](const SampledBuild& a, const SampledBuild& b) { return stem_of(a.module) == stem_of(b.module); });
   // This costs much, so only the hottest that are left get the chance.
   pair_builds([&](const SampledBuild& a, const SampledBuild& b) {

@@ -48,14 +48,14 @@ Drawing plan_around_changes(const GraphChange& graph) {
 
 std::string node_id(const Node& node) { return fmt::format("n{}_{}", static_cast<int>(node.kind), node.index); }
 
-std::string block_node(const GraphChange& graph, std::size_t index) {
+std::string block_node(const GraphChange& graph, std::size_t index, const Measure& measure) {
   const std::optional<BlockChange>& change = graph.blocks[index];
   const bool marked = change && change->time.significant;
   const Colour colour = marked ? change_colour(change->time) : kWhite;
   std::string note = change ? "" : "not matched";
   if (marked) {
-    note = fmt::format("{} → {}  {}", seconds_text(change->time.before), seconds_text(change->time.after),
-                       excess_text(change->time));
+    note = fmt::format("{} → {}  {}", amount_text(change->time.before, measure),
+                       amount_text(change->time.after, measure), excess_text(change->time));
   }
   std::string label = fmt::format("<b>{} {:x}  {}</b>{}", block_name(block_id(index)),
                                   raw(graph.after.cfg.blocks[index].range.start), note, dot::kLineBreak);
@@ -82,7 +82,7 @@ std::string arrow_line(const GraphChange& graph, const Arrow& arrow) {
 
 }  // namespace
 
-std::string diff_dot(const GraphChange& graph) {
+std::string diff_dot(const GraphChange& graph, const Measure& measure) {
   const Drawing drawing = plan_around_changes(graph);
   std::string text = fmt::format(
       "digraph diff {{\n"
@@ -91,9 +91,9 @@ std::string diff_dot(const GraphChange& graph) {
       "  edge [fontname=monospace, fontsize=10, arrowsize=0.7, color=\"{0}\", tooltip=\" \"];\n",
       hex_of(dot::kQuiet));
   const std::size_t entry = index_of(graph.after.cfg.entry);
-  text += block_node(graph, entry);  // first, so that Graphviz breaks cycles at their back edges
+  text += block_node(graph, entry, measure);  // first, so that Graphviz breaks cycles at their back edges
   for (std::size_t i = 0; i < graph.blocks.size(); ++i) {
-    if (i != entry && drawing.folding.shows(block_id(i))) text += block_node(graph, i);
+    if (i != entry && drawing.folding.shows(block_id(i))) text += block_node(graph, i, measure);
   }
   for (const auto& [owner, totals] : drawing.folds) {
     text += fmt::format("  {} [shape=folder, label=\"{} folded\"];\n", node_id({Node::Kind::Fold, index_of(owner)}),

@@ -19,7 +19,7 @@ namespace {
 
 constexpr std::size_t kMostGraphs = 10;
 constexpr std::string_view kKey =
-    "Each graph is the function as it is after. Red blocks take more time than before, and blue ones less; white ones "
+    "Each graph is the function as it is after. Red blocks cost more than before, and blue ones less; white ones "
     "are within noise, and dashed ones have no match. A thick edge changed its odds: red if they rose, blue if they "
     "fell.";
 
@@ -36,6 +36,12 @@ std::vector<std::size_t> functions_to_draw(const Diff& diff) {
     if (i < diff.functions.size() && diff.functions[i].time.significant) draw(i);
   }
   return drawn;
+}
+
+std::string heading_of(const FunctionChange& function) {
+  const FunctionPlace& place = function.place();
+  if (place.build_suffix.empty()) return printable(function.name);
+  return printable(fmt::format("{} in {}{}", function.name, place.binary.name(), place.build_suffix));
 }
 
 std::string paragraph(std::string_view text) {
@@ -77,16 +83,18 @@ Result<std::string> diff_html(const Diff& diff) {
 )",
                                  embedded::diff_css());
   for (const std::string& line : diff_summary(diff)) html += paragraph(line);
+  for (const std::string& note : diff.notes) html += paragraph("Note: " + note);
   const std::vector<std::size_t> drawn = functions_to_draw(diff);
   for (const DiffTable& table : diff_tables(diff)) {
-    html += fmt::format("<h2>{}</h2>\n{}{}", table.title, table_html(table, drawn), paragraph(table.footnote));
+    html += fmt::format("<h2>{}</h2>\n{}{}", markup_escaped(table.title), table_html(table, drawn),
+                        paragraph(table.footnote));
   }
   if (!drawn.empty()) html += "<h2>Graphs</h2>\n" + paragraph(kKey);
   for (const std::size_t index : drawn) {
     const FunctionChange& function = diff.functions[index];
-    ASSIGN_OR_RETURN(const std::string svg, draw_svg(diff_dot(*function.graph)));
-    html += fmt::format("<h2 id=\"f{}\">{}</h2>\n<figure>{}</figure>\n", index,
-                        markup_escaped(printable(function.name)), svg.substr(svg.find("<svg")));
+    ASSIGN_OR_RETURN(const std::string svg, draw_svg(diff_dot(*function.graph, diff.measure)));
+    html += fmt::format("<h2 id=\"f{}\">{}</h2>\n<figure>{}</figure>\n", index, markup_escaped(heading_of(function)),
+                        svg.substr(svg.find("<svg")));
   }
   return html + "</html>\n";
 }

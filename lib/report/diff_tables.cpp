@@ -33,15 +33,34 @@ std::string side_line(std::string_view title, const DiffSide& side) {
       side.window ? ", stored windows from " + window_text(*side.window) : "");
 }
 
+/// As it stands within a sentence.
+std::string measure_text(const Measure& measure) {
+  const bool user_only = measure.user_only_share > 0;
+  if (measure.is_time()) return user_only ? "user time" : "CPU time";
+  return printable(measure.event) + (user_only ? " in user mode" : "");
+}
+
 std::string total_line(const Diff& diff) {
   const TimeChange& total = diff.total;
-  return fmt::format("CPU time{}: {} → {}, {}, {} noise ({})", diff.before.requests ? " for each request" : "",
-                     seconds_text(total.before), seconds_text(total.after), excess_text(total),
+  const bool is_user_time = diff.measure.is_time() && diff.measure.user_only_share > 0;
+  return fmt::format("{}{}: {} → {}, {}, {} noise ({})", is_user_time ? "User time" : measure_text(diff.measure),
+                     diff.before.requests ? " for each request" : "", amount_text(total.before, diff.measure),
+                     amount_text(total.after, diff.measure), excess_text(total),
                      total.significant ? "beyond" : "within", noise_text(total));
 }
 
+std::string why_user_mode_alone(const Diff& diff) {
+  const bool before = diff.before.kernel_time == KernelTime::NotRecorded;
+  const bool after = diff.after.kernel_time == KernelTime::NotRecorded;
+  if (before && after) return "neither side recorded the kernel throughout";
+  if (before || after)
+    return fmt::format("the side {} did not record the kernel throughout", before ? "before" : "after");
+  return fmt::format("a side is one binary. The kernel took {} → {}, for all the binaries in the same runs",
+                     amount_text(diff.before.in_kernel, diff.measure), amount_text(diff.after.in_kernel, diff.measure));
+}
+
 std::string binary_cell(const FunctionChange& function) {
-  return excerpt(function.place().binary.name(), kBinaryColumns);
+  return excerpt(function.place().binary.name(), kBinaryColumns) + printable(function.place().build_suffix);
 }
 
 void cut_to_size(DiffTable& table) {
@@ -90,7 +109,7 @@ std::string where_most(const FunctionChange& function) {
 }
 
 DiffTable function_table(const Diff& diff) {
-  DiffTable table{"Functions whose CPU time changed",
+  DiffTable table{fmt::format("Functions whose {} changed", measure_text(diff.measure)),
                   {{"Before", kRight},
                    {"After", kRight},
                    {"Change", kRight},
@@ -102,22 +121,22 @@ DiffTable function_table(const Diff& diff) {
   for (std::size_t i = 0; i < diff.functions.size() && diff.functions[i].time.significant; ++i) {
     const FunctionChange& function = diff.functions[i];
     const TimeChange& time = function.time;
-    table.rows.push_back(
-        {i,
-         {seconds_text(time.before), seconds_text(time.after), ratio_text(time.after, time.before), excess_text(time),
-          noise_text(time), where_most(function), binary_cell(function), brief_name(function.name)}});
+    table.rows.push_back({i,
+                          {amount_text(time.before, diff.measure), amount_text(time.after, diff.measure),
+                           ratio_text(time.after, time.before), excess_text(time), noise_text(time),
+                           where_most(function), binary_cell(function), brief_name(function.name)}});
   }
   table.footnote = fmt::format("{}: {}.", table.rows.empty() ? "None beyond noise. Compared" : "Within noise",
                                counted(diff.functions.size() - table.rows.size(), "function"));
   return table;
 }
 
-std::string unmatched_text(const FunctionChange& function) {
+std::string unmatched_text(const FunctionChange& function, const Measure& measure) {
   // Any two runs differ in the libraries that a stray sample happens to hit.
   constexpr std::uint64_t kFewestSamples = 5;
   if (!function.matched && function.place().samples >= kFewestSamples) {
     return fmt::format("only {} ({})", function.after ? "after" : "before",
-                       seconds_text(function.after ? function.time.after : function.time.before));
+                       amount_text(function.after ? function.time.after : function.time.before, measure));
   }
   if (!function.graph || function.graph->unmatched_before + function.graph->unmatched_after == 0) return {};
   return fmt::format("{} before, {} after", counted(function.graph->unmatched_before, "block"),
@@ -128,7 +147,7 @@ DiffTable unmatched_table(const Diff& diff) {
   DiffTable table{"Not matched", {{"What"}, {"Binary"}, {"Function"}}};
   for (std::size_t i = 0; i < diff.functions.size(); ++i) {
     const FunctionChange& function = diff.functions[i];
-    const std::string what = unmatched_text(function);
+    const std::string what = unmatched_text(function, diff.measure);
     if (!what.empty()) table.rows.push_back({i, {what, binary_cell(function), brief_name(function.name)}});
   }
   std::ranges::stable_sort(table.rows, std::greater(), [&](const DiffTable::Row& row) {
@@ -141,20 +160,24 @@ DiffTable unmatched_table(const Diff& diff) {
 
 std::string excess_text(const TimeChange& time) { return ratio_text(time.after, time.baseline * time.before); }
 
-std::string seconds_text(double seconds) {
-  if (!(seconds > 0)) return "0";
+std::string amount_text(double amount, const Measure& measure) {
+  if (!(amount > 0)) return "0";
+  if (!measure.is_time()) {
+    return amount < 100 ? fmt::format("{:.3g}", amount) : grouped(Frequency::from_double(std::round(amount)).value());
+  }
   std::string_view unit = "s";
   for (const std::string_view smaller : {"ms", "µs", "ns"}) {
-    if (seconds >= 0.9995) break;
-    seconds *= 1000;
+    if (amount >= 0.9995) break;
+    amount *= 1000;
     unit = smaller;
   }
-  return fmt::format("{:.{}f} {}", seconds, (seconds < 99.95 ? 1 : 0) + (seconds < 9.995 ? 1 : 0), unit);
+  return fmt::format("{:.{}f} {}", amount, (amount < 99.95 ? 1 : 0) + (amount < 9.995 ? 1 : 0), unit);
 }
 
 std::vector<std::string> diff_summary(const Diff& diff) {
   constexpr double kNotableShift = 0.03;
   std::vector<std::string> lines{side_line("Before", diff.before), side_line("After ", diff.after), total_line(diff)};
+  if (diff.measure.user_only_share > 0) lines.push_back("Only user mode is compared: " + why_user_mode_alone(diff));
   if (diff.before.time_is_estimated || diff.after.time_is_estimated) {
     lines.emplace_back("Times are estimates, made from counts of events");
   }
@@ -164,7 +187,7 @@ std::vector<std::string> diff_summary(const Diff& diff) {
   if (diff.total.significant && std::abs(diff.baseline - 1) > kNotableShift) {
     lines.push_back(fmt::format("Functions changed by {} in common, as under another load; own changes leave that out",
                                 ratio_text(diff.baseline, 1)));
-    lines.emplace_back("If the sides did the same work, --per 1,1 compares plain times");
+    lines.emplace_back("If the sides did the same work, --per 1,1 compares them as they are");
   }
   return lines;
 }

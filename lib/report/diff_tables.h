@@ -30,7 +30,7 @@ std::vector<DiffTable> diff_tables(const Diff& diff);
 /// The excess as a share of what was expected, as +8.0%; "new" if nothing was.
 std::string excess_text(const TimeChange& time);
 
-/// To three digits, as 1.23 ms.
-std::string seconds_text(double seconds);
+/// To three digits, as 1.23 ms; or a number of events.
+std::string amount_text(double amount, const Measure& measure);
 
 }  // namespace cfgprof

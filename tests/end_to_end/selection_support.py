@@ -28,12 +28,15 @@ class SelectionTest(ServeTest):
         with contextlib.closing(sqlite3.connect(self.database)) as database, database:
             database.execute(text, values)
 
-    def add_run(self, service: Service, times: Mapping[str, float], program: str = "record") -> None:
+    def add_run(
+        self, service: Service, times: Mapping[str, float], program: str = "record", period: int = 1000
+    ) -> None:
         """Each is a minute later than the last, and has its number as the label `run`. It is of user time only."""
         self.runs += 1
         shutil.copy(service.program, self.path)
         file = self.folder / "perf.data"
-        file.write_bytes(service.recording(self.runs, times, path=self.path))
+        lengths = {name: samples * period / 1000 for name, samples in times.items()}
+        file.write_bytes(service.recording(self.runs, lengths, period=period, path=self.path))
         os.utime(file, (time.time() - 3600 + 60 * self.runs,) * 2)
         self.cfgprof("import", "--label", f"run={self.runs}", file)
         self.sql("UPDATE runs SET program = ? WHERE id = ?", program, self.runs)
@@ -51,11 +54,14 @@ class SelectionTest(ServeTest):
             ["zstd", "-c", f"--stream-size={len(chunk)}"], input=chunk, capture_output=True, check=True
         ).stdout
         self.sql(
-            "INSERT INTO modules (identity, kind, path, build_id) VALUES (?, ?, ?, '')", f"path:{name}", kind, name
+            "INSERT OR IGNORE INTO modules (identity, kind, path, build_id) VALUES (?, ?, ?, '')",
+            f"path:{name}",
+            kind,
+            name,
         )
         self.sql(
-            "INSERT INTO evidence SELECT ?1, ?1, max(id), 'samples', max(id), ?2, ?3, ?4 FROM modules",
-            *(self.runs, samples, weight, packed),
+            "INSERT INTO evidence SELECT ?1, ?1, id, 'samples', id, ?2, ?3, ?4 FROM modules WHERE path = ?5",
+            *(self.runs, samples, weight, packed, name),
         )
         self.sql("UPDATE series SET covers_kernel = 1 WHERE id = ?", self.runs)
 

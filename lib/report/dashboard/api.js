@@ -49,24 +49,40 @@
 
 /**
  * @typedef {object} TimeChange
- * @property {number} before_seconds
- * @property {number} after_seconds
- * @property {number} excess_seconds
+ * @property {number} [before_seconds]
+ * @property {number} [after_seconds]
+ * @property {number} [excess_seconds]
+ * @property {number} [before_events]
+ * @property {number} [after_events]
+ * @property {number} [excess_events]
  * @property {boolean} significant
  */
 
-/** @typedef {TimeChange & {function: string, before: {binary: string}?, after: {binary: string}?}} FunctionChange */
+/** @typedef {{kernel: string, kernel_seconds?: number, kernel_events?: number}} Side */
+/** @typedef {{binary: string, build_suffix: string}} Place */
+/** @typedef {TimeChange & {function: string, before: Place?, after: Place?}} FunctionChange */
 
 /**
  * @typedef {object} BranchChange
  * @property {string} function
+ * @property {string} build_suffix
  * @property {string} from
  * @property {string} kind
  * @property {number} before_probability
  * @property {number} after_probability
  */
 
-/** @typedef {{total: TimeChange, baseline: number, functions: FunctionChange[], branches: BranchChange[]}} Diff */
+/**
+ * @typedef {object} Diff
+ * @property {Side} before
+ * @property {Side} after
+ * @property {string} [event]
+ * @property {string[]} notes
+ * @property {TimeChange} total
+ * @property {number} baseline
+ * @property {FunctionChange[]} functions
+ * @property {BranchChange[]} branches
+ */
 
 /**
  * @param {string} name

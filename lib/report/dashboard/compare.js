@@ -66,13 +66,43 @@ function changeText(change, base) {
   return base > 0 ? `${change < 0 ? "−" : "+"}${Math.abs(100 * change / base).toFixed(1)}%` : "new";
 }
 
+/**
+ * Seconds or events, whichever the diff is of.
+ * @param {TimeChange} change
+ */
+function amountsOf(change) {
+  const isTime = change.before_seconds !== undefined;
+  return {
+    before: change.before_seconds ?? change.before_events ?? 0,
+    after: change.after_seconds ?? change.after_events ?? 0,
+    excess: change.excess_seconds ?? change.excess_events ?? 0,
+    text: (/** @type {number} */ amount) => isTime ? secondsText(amount) : rounded(Math.round(amount)),
+  };
+}
+
+/**
+ * What was compared, and why that is not all if it is not.
+ * @param {Diff} diff
+ * @returns {[string, string | false]}
+ */
+function comparedIn({before, after, event, total}) {
+  const sides = [before.kernel, after.kernel];
+  if (sides.every((each) => each === "included")) return [visible(event ?? "CPU time"), false];
+  const measure = event === undefined ? "User time" : `${visible(event)} in user mode`;
+  if (sides.includes("not-recorded")) return [measure, "The kernel is not compared: a side did not record it."];
+  const {text} = amountsOf(total);
+  const [first, second] = [before, after].map((side) => text(side.kernel_seconds ?? side.kernel_events ?? 0));
+  return [measure, `The kernel went from ${first} to ${second}, for all the binaries in the same runs.`];
+}
+
 /** @param {FunctionChange} change */
 function functionChangeRow(change) {
-  const {before_seconds: before, after_seconds: after, excess_seconds: excess} = change;
+  const {before, after, excess, text} = amountsOf(change);
+  const place = change.after ?? change.before;
   return html(
     "div", {class: "row", title: visible(change.function)}, html("code", {}, visible(change.function)),
-    html("span", {}, visible(baseName((change.after ?? change.before)?.binary ?? ""))), numberCell(secondsText(before)),
-    numberCell(secondsText(after)), numberCell(changeText(excess, after - excess), excess > 0 ? "rose" : "fell")
+    html("span", {}, visible(place ? baseName(place.binary) + place.build_suffix : "")), numberCell(text(before)),
+    numberCell(text(after)), numberCell(changeText(excess, after - excess), excess > 0 ? "rose" : "fell")
   );
 }
 
@@ -82,8 +112,8 @@ function branchChangeRow(change) {
   const points = `${after < before ? "−" : "+"}${Math.abs(100 * (after - before)).toFixed(1)} pt`;
   return html(
     "div", {class: "row", title: visible(change.function)}, html("code", {}, visible(change.function)),
-    html("span", {}, `${change.from} ${change.kind}`), numberCell(percent(before)), numberCell(percent(after)),
-    numberCell(points, after > before ? "rose" : "fell")
+    html("span", {}, `${change.from}${visible(change.build_suffix)} ${change.kind}`), numberCell(percent(before)),
+    numberCell(percent(after)), numberCell(points, after > before ? "rose" : "fell")
   );
 }
 
@@ -92,12 +122,15 @@ function branchChangeRow(change) {
  * @param {URLSearchParams} fields
  * @returns {HTMLElement[]}
  */
-function changesIn({total, baseline, functions, branches}, fields) {
-  const {before_seconds: before, after_seconds: after} = total;
+function changesIn(diff, fields) {
+  const {total, baseline, functions, branches, notes} = diff;
+  const {before, after, text} = amountsOf(total);
+  const [measure, omission] = comparedIn(diff);
   const changed = functions.filter((each) => each.significant);
   const sentences = [
-    `CPU time went from ${secondsText(before)} to ${secondsText(after)}:`,
+    `${measure} went from ${text(before)} to ${text(after)}:`,
     `${changeText(after - before, before)}, ${total.significant ? "beyond" : "within"} noise.`,
+    omission,
     Math.abs(baseline - 1) > 0.03 &&
       `Own changes leave out the ${changeText(baseline - 1, 1)} that functions have in common, as under another load.`,
     `Changed: ${grouped(changed.length)} of ${counted(functions.length, "function")},`,
@@ -105,9 +138,10 @@ function changesIn({total, baseline, functions, branches}, fields) {
   ];
   const link = html("a", {href: `diff?${fields}`}, "Show the graphs, coloured by change");
   const parts = [html("p", {}, classes(...sentences), changed.length + branches.length > 0 && link)];
+  parts.push(...notes.map((note) => html("p", {}, `Note: ${note}.`)));
   if (changed.length > 0) {
     const heading = headingRow(["Function", "Binary"], ["Before", "After", "Own change"]);
-    parts.push(html("h3", {}, "CPU time"), heading, ...firstRows(changed, CHANGE_ROWS, functionChangeRow));
+    parts.push(html("h3", {}, measure), heading, ...firstRows(changed, CHANGE_ROWS, functionChangeRow));
   }
   if (branches.length > 0) {
     const heading = headingRow(["Function", "Jump"], ["Before", "After", "Change"]);
