@@ -23,7 +23,7 @@ Choices<DiffFormat> formats() {
   return {{"text", DiffFormat::Text}, {"html", DiffFormat::Html}, {"json", DiffFormat::Json}};
 }
 
-struct Settings {
+struct DiffSettings {
   SideQuery before;
   SideQuery after;
   Query shared;
@@ -39,7 +39,7 @@ std::optional<double> positive_number(std::string_view text) {
   return valid ? std::optional(number) : std::nullopt;
 }
 
-Result<> set_requests(Settings& settings, std::string_view text) {
+Result<> set_requests(DiffSettings& settings, std::string_view text) {
   const std::size_t comma = text.find(',');
   settings.before.requests = positive_number(text.substr(0, comma));
   if (comma != std::string_view::npos) settings.after.requests = positive_number(text.substr(comma + 1));
@@ -47,7 +47,7 @@ Result<> set_requests(Settings& settings, std::string_view text) {
   return fail("'{}' is not two positive numbers with one comma, such as 12000,15500", text);
 }
 
-Result<DiffFormat> format_of(const Settings& settings) {
+Result<DiffFormat> format_of(const DiffSettings& settings) {
   if (settings.format) return *settings.format;
   const std::string ending = ending_of(settings.output.path);
   if (ending == "svg" || ending == "dot" || ending == "gv")
@@ -60,7 +60,7 @@ Result<std::string> render(const Diff& diff, DiffFormat format) {
   return format == DiffFormat::Json ? diff_json(diff) : diff_text(diff, fitted_to_output({}));
 }
 
-Result<int> show_diff(const Settings& settings, DiffFormat format) {
+Result<int> show_diff(const DiffSettings& settings, DiffFormat format) {
   ASSIGN_OR_RETURN(const Diff diff, compare(settings.before, settings.after, terminal_progress()));
   for (const std::string& note : diff.notes) report_note(note);
   warn_of_skipped(diff.skipped);
@@ -68,7 +68,7 @@ Result<int> show_diff(const Settings& settings, DiffFormat format) {
   return deliver(text);
 }
 
-Result<int> run(Settings& settings) {
+Result<int> run_diff(DiffSettings& settings) {
   const Timestamp now = std::chrono::system_clock::now();
   for (SideQuery* side : {&settings.before, &settings.after}) {
     Result<Query> query = parse_side(side->name, settings.shared, now);
@@ -85,7 +85,7 @@ Result<int> run(Settings& settings) {
 }  // namespace
 
 void add_diff_command(Command& program) {
-  const auto settings = std::make_shared<Settings>();
+  const auto settings = std::make_shared<DiffSettings>();
   Command command = program.subcommand("diff", "Show which branches and functions changed, beyond sampling noise");
   command.option({.names = "BEFORE",
                   .help = "A database file, or selectors such as build=ab12,since=2h or label.version=1.4",
@@ -104,7 +104,7 @@ void add_diff_command(Command& program) {
       "  cfgprof diff old.db new.db\n"
       "  cfgprof diff label.version=1.4 label.version=1.5 --per 12000,15500 -o diff.html\n"
       "  cfgprof diff since=2h,until=1h since=1h");
-  command.on_run([settings] { return run(*settings); });
+  command.on_run([settings] { return run_diff(*settings); });
 }
 
 }  // namespace cfgprof

@@ -2,6 +2,10 @@ add_library(cfgprof_options INTERFACE)
 target_compile_options(cfgprof_options INTERFACE
   -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers
   -fstack-protector-strong $<$<BOOL:${CFGPROF_WERROR}>:-Werror>)
+if(CMAKE_UNITY_BUILD)
+  # GCC takes the files of a batch for headers, in which a member of a private type would be a mistake.
+  target_compile_options(cfgprof_options INTERFACE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
+endif()
 if(CFGPROF_SANITIZE)
   target_compile_options(cfgprof_options INTERFACE
     -fsanitize=${CFGPROF_SANITIZE} -fno-sanitize-recover=all -g1 -D_GLIBCXX_ASSERTIONS)

@@ -11,7 +11,7 @@ namespace {
 constexpr int kFirstMeasurements = 8;
 constexpr int kMeasurementsAveraged = 64;
 /// The quickest counts, since an interrupt or a cold cache may spoil one.
-constexpr int kTries = 3;
+constexpr int kSpeedTrials = 3;
 constexpr std::uint64_t kInstructions = 40'000;
 
 }  // namespace
@@ -22,7 +22,7 @@ CoreSpeed::CoreSpeed() {
 
 void CoreSpeed::measure() {
   Nanoseconds quickest = Nanoseconds::max();
-  for (int attempt = 0; attempt < kTries; ++attempt) {
+  for (int attempt = 0; attempt < kSpeedTrials; ++attempt) {
     const Nanoseconds start = monotonic_time();
     run_simple_instructions(kInstructions);
     quickest = std::min(quickest, monotonic_time() - start);

@@ -15,8 +15,6 @@
 namespace cfgprof {
 namespace {
 
-/// Half of a 90% interval, in standard deviations.
-constexpr double kIntervalReach = 1.645;
 /// The independent outcomes from which the prior hardly matters.
 constexpr double kMeasuredWorth = 10;
 /// A probability that moved less than this is still the static one.

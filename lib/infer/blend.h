@@ -12,6 +12,9 @@
 
 namespace cfgprof {
 
+/// Half of a 90% interval, in standard deviations.
+constexpr double kIntervalReach = 1.645;
+
 /// Joins one module's evidence with the static estimates of its functions.
 class Blend {
  public:

@@ -15,7 +15,7 @@ constexpr double kFewestMisses = 10;
 constexpr Interval kUnbiased{0.25, 0.75};
 constexpr double kMostlyTaken = 0.8;
 constexpr double kClearSide = 0.65;
-constexpr double kDominantShare = 0.9;
+constexpr double kDominantFindingShare = 0.9;
 constexpr std::uint64_t kFewestCalls = 50;
 constexpr double kWidestTripRange = 4;
 constexpr double kFewestTrips = 1.5;
@@ -181,7 +181,7 @@ class Finder {
     std::uint64_t observed = 0;
     for (const CallTarget& target : call.targets) observed = saturating_add(observed, target.observed);
     const CallTarget& first = call.targets.front();
-    if (observed < kFewestCalls || first.share < kDominantShare || !first.function.address) return;
+    if (observed < kFewestCalls || first.share < kDominantFindingShare || !first.function.address) return;
     add(kIndirectCallCost * first.share,
         {.kind = FindingKind::DominantTarget,
          .block = call.block,

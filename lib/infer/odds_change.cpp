@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "infer/blend.h"
 #include "infer/count_tests.h"
 
 // The independent observations of a jump are traces, not passages: one trace in an odd phase of a program can hold more
@@ -72,7 +73,6 @@ double angle_of(double probability) { return std::asin(std::sqrt(std::clamp(prob
 
 /// On the arcsine scale, where intervals are symmetric unless 0 or 1 cuts them short.
 double deviation_of(const EdgeProfile& edge) {
-  constexpr double kIntervalReach = 1.645;
   const Interval interval = edge.interval.value_or(Interval{});
   const double angle = angle_of(edge.probability);
   return std::max(angle_of(interval.high) - angle, angle - angle_of(interval.low)) / kIntervalReach;

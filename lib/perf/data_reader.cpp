@@ -41,14 +41,12 @@ bool may_start_record(ByteView bytes) {
 
 /// Tools that write mappings and names themselves may leave the trailer out, and then text would be read as a time.
 bool lacks_trailer(const Record& decoded, ByteView record, const RecordLayout& layout) {
-  constexpr std::uint64_t kTrailerFields = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID |
-                                           PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER;
   std::string_view text;
   if (const auto* map = std::get_if<MapRecord>(&decoded)) text = map->path;
   if (const auto* comm = std::get_if<CommRecord>(&decoded)) text = comm->name;
   if (text.empty()) return false;
   const auto after_text = as_text(record).end() - text.end();
-  return after_text <= std::popcount(layout.sample_type & kTrailerFields) * std::ptrdiff_t{sizeof(std::uint64_t)};
+  return after_text <= std::popcount(layout.sample_type & kSampleIdFields) * std::ptrdiff_t{sizeof(std::uint64_t)};
 }
 
 }  // namespace

@@ -15,9 +15,6 @@ constexpr std::uint32_t kFirstToolRecord = 64;       // perf's own records, whic
 constexpr std::size_t kBuildIdField = 20;
 constexpr std::uint32_t kMaxMinorNumber = (1U << 20) - 1;
 constexpr std::uint32_t kProtExec = 4;
-constexpr std::uint64_t kTrailerFields = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID |
-                                         PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER;
-
 constexpr bool has(std::uint64_t bits, std::uint64_t bit) { return (bits & bit) != 0; }
 
 CpuMode mode_of(const perf_event_header& header) {
@@ -215,7 +212,7 @@ RecordContext peek_context(const RecordLayout& layout, ByteView bytes) {
   if (header.type == PERF_RECORD_SAMPLE) {
     read_sample_start(in, fields, context);
   } else if (layout.sample_id_all && header.type < kFirstToolRecord) {
-    const std::size_t trailer = kWord * std::popcount(fields & kTrailerFields);
+    const std::size_t trailer = kWord * std::popcount(fields & kSampleIdFields);
     in.skip(in.remaining() - std::min(trailer, in.remaining()), "record body");
     read_thread_and_time(in, fields, context);
     read_event_and_cpu(in, fields, context);

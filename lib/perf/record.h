@@ -15,6 +15,10 @@
 
 namespace cfgprof {
 
+/// What `sample_id_all` can append to a record that is not a sample.
+constexpr std::uint64_t kSampleIdFields = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID |
+                                          PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER;
+
 /// The parts of an event's attributes that decide what its records hold.
 struct RecordLayout {
   std::uint64_t sample_type = 0;

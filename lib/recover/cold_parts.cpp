@@ -10,7 +10,7 @@ namespace {
 
 using Parents = std::vector<std::uint32_t>;
 
-constexpr std::uint64_t kMaxPadding = 64;
+constexpr std::uint64_t kMaxPaddingBetweenParts = 64;
 
 /// "foo" for "foo.cold", and for the names that Clang gives the sections of a split function.
 std::optional<std::string_view> parent_name(std::string_view name) {
@@ -29,7 +29,7 @@ bool may_be_part(const CodePiece& piece) {
 
 bool is_part_of(const ElfImage& image, const CodePiece& piece, const UnwindEntry& entry, const CodePiece& parent,
                 bool is_next_piece) {
-  const bool follows = is_next_piece && piece.range.start - parent.range.end < kMaxPadding;
+  const bool follows = is_next_piece && piece.range.start - parent.range.end < kMaxPaddingBetweenParts;
   if (entry.starts_inside_frame && !follows) return true;
   const bool is_next_function = follows && !entry.starts_inside_frame && raw(piece.range.start) % 16 == 0;
   if (is_next_function) return false;

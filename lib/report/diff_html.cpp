@@ -18,7 +18,7 @@ std::string_view diff_css();
 namespace {
 
 constexpr std::size_t kMostGraphs = 10;
-constexpr std::string_view kKey =
+constexpr std::string_view kDiffKey =
     "Each graph is the function as it is after. Red blocks cost more than before, and blue ones less; white ones "
     "are within noise, and dashed ones have no match. A thick edge changed its odds: red if they rose, blue if they "
     "fell.";
@@ -89,7 +89,7 @@ Result<std::string> diff_html(const Diff& diff) {
     html += fmt::format("<h2>{}</h2>\n{}{}", markup_escaped(table.title), table_html(table, drawn),
                         paragraph(table.footnote));
   }
-  if (!drawn.empty()) html += "<h2>Graphs</h2>\n" + paragraph(kKey);
+  if (!drawn.empty()) html += "<h2>Graphs</h2>\n" + paragraph(kDiffKey);
   for (const std::size_t index : drawn) {
     const FunctionChange& function = diff.functions[index];
     ASSIGN_OR_RETURN(const std::string svg, draw_svg(diff_dot(*function.graph, diff.measure)));

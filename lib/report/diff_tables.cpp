@@ -13,9 +13,8 @@
 namespace cfgprof {
 namespace {
 
-constexpr auto kRight = TextTable::Align::Right;
 constexpr std::size_t kMostRows = 20;
-constexpr std::size_t kBinaryColumns = 28;
+constexpr std::size_t kDiffBinaryColumns = 28;
 constexpr std::size_t kJumpColumns = 32;
 
 std::string ratio_text(double after, double before) {
@@ -60,7 +59,7 @@ std::string why_user_mode_alone(const Diff& diff) {
 }
 
 std::string binary_cell(const FunctionChange& function) {
-  return excerpt(function.place().binary.name(), kBinaryColumns) + printable(function.place().build_suffix);
+  return excerpt(function.place().binary.name(), kDiffBinaryColumns) + printable(function.place().build_suffix);
 }
 
 void cut_to_size(DiffTable& table) {
@@ -73,7 +72,12 @@ void cut_to_size(DiffTable& table) {
 
 DiffTable branch_table(const Diff& diff) {
   DiffTable table{"Branches whose odds changed",
-                  {{"Before", kRight}, {"After", kRight}, {"Edge"}, {"Jump"}, {"Binary"}, {"Function"}}};
+                  {{"Before", TextTable::Align::Right},
+                   {"After", TextTable::Align::Right},
+                   {"Edge"},
+                   {"Jump"},
+                   {"Binary"},
+                   {"Function"}}};
   for (const BranchChange& branch : diff.branches) {
     const FunctionChange& function = diff.functions[branch.function];
     const FunctionProfile& after = function.graph->after;
@@ -110,11 +114,11 @@ std::string where_most(const FunctionChange& function) {
 
 DiffTable function_table(const Diff& diff) {
   DiffTable table{fmt::format("Functions whose {} changed", measure_text(diff.measure)),
-                  {{"Before", kRight},
-                   {"After", kRight},
-                   {"Change", kRight},
-                   {"Own change", kRight},
-                   {"Noise", kRight},
+                  {{"Before", TextTable::Align::Right},
+                   {"After", TextTable::Align::Right},
+                   {"Change", TextTable::Align::Right},
+                   {"Own change", TextTable::Align::Right},
+                   {"Noise", TextTable::Align::Right},
                    {"Most in"},
                    {"Binary"},
                    {"Function"}}};

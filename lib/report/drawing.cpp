@@ -8,7 +8,7 @@ namespace cfgprof {
 namespace {
 
 // An arrow to or from a fold must explain this share of the shown block's count, unless the tree needs it.
-constexpr double kNotableShare = 0.1;
+constexpr double kMinDrawnShare = 0.1;
 
 Node node_of(const Folding& folding, BlockId block) {
   return {folding.shows(block) ? Node::Kind::Block : Node::Kind::Fold, index_of(folding.owners[index_of(block)])};
@@ -66,9 +66,9 @@ Need need_for(const Arrow& arrow, const FunctionProfile& function) {
   if (arrow.in_tree) return Need::Always;
   if (is_fold(arrow.from)) {
     const double explained = share_of(arrow.count.to_double(), function.blocks[arrow.to.index].count.to_double());
-    return explained >= kNotableShare ? Need::IfRoom : Need::None;
+    return explained >= kMinDrawnShare ? Need::IfRoom : Need::None;
   }
-  if (is_fold(arrow.to)) return arrow.probability >= kNotableShare ? Need::IfRoom : Need::None;
+  if (is_fold(arrow.to)) return arrow.probability >= kMinDrawnShare ? Need::IfRoom : Need::None;
   return function.cfg.blocks[arrow.from.index].edge_count <= 2 ? Need::Always : Need::IfRoom;
 }
 
