@@ -4,8 +4,12 @@
 #define _GNU_SOURCE
 #include <err.h>
 #include <linux/perf_event.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
+
+enum { kRingBytes = (1 + 16) * 4096 };
 
 int main(int argc, char** argv) {
   if (argc < 2) errx(2, "usage: ask_for_build_ids COMMAND...");
@@ -16,8 +20,16 @@ int main(int argc, char** argv) {
                                  .mmap2 = 1,
                                  .build_id = 1};
   for (long cpu = 0; cpu < sysconf(_SC_NPROCESSORS_ONLN); ++cpu) {
-    if (syscall(SYS_perf_event_open, &attr, -1, cpu, -1, 0) < 0) err(1, "perf_event_open");
+    const int event = (int)syscall(SYS_perf_event_open, &attr, -1, cpu, -1, 0);
+    if (event < 0) err(1, "perf_event_open");
+    // The kernel sets the flag only in a record that it has room for.
+    if (mmap(NULL, kRingBytes, PROT_READ, MAP_SHARED, event, 0) == MAP_FAILED) err(1, "mmap");
   }
-  execvp(argv[1], argv + 1);
-  err(1, "%s", argv[1]);
+  if (fork() == 0) {
+    execvp(argv[1], argv + 1);
+    err(1, "%s", argv[1]);
+  }
+  int status = 1;
+  wait(&status);
+  return status != 0;
 }
