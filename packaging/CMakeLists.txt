@@ -15,6 +15,7 @@ endforeach()
 add_custom_target(reference ALL DEPENDS cfgprof.1.gz cfgprofd.8.gz)
 
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs/ TYPE DOC FILES_MATCHING PATTERN *.md)
+install(FILES ${PROJECT_SOURCE_DIR}/CHANGELOG.md TYPE DOC)
 install(FILES ${PROJECT_SOURCE_DIR}/LICENSE TYPE DOC RENAME copyright)
 
 set(CPACK_GENERATOR DEB)
