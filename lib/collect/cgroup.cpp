@@ -10,6 +10,7 @@
 #include <cstdlib>
 #include <filesystem>
 
+#include "base/path.h"
 #include "collect/log.h"
 #include "collect/text_fields.h"
 
@@ -100,17 +101,6 @@ Result<> dissolve(const std::string& folder) {
   return fail_with_code(EBUSY, "cannot remove the cgroup " + folder);
 }
 
-void remove_abandoned(const SystemFiles& system, const std::string& parent) {
-  for (const std::string& name : list_folder(parent, EntryType::Folder)) {
-    if (!name.starts_with(kPrefix)) continue;
-    const auto owner = parse_number<pid_t>(std::string_view(name).substr(kPrefix.size()));
-    // A living owner may be between making the folder and locking it.
-    if (!owner || (*owner != ::getpid() && system.exists(*owner))) continue;
-    const std::string folder = fmt::format("{}/{}", parent, name);
-    if (const auto lock = lock_folder(folder)) static_cast<void>(dissolve(folder));
-  }
-}
-
 }  // namespace
 
 Result<CgroupTree> CgroupTree::find(const SystemFiles& system) {
@@ -191,6 +181,18 @@ std::vector<pid_t> cgroup_members(const std::string& folder) {
   return members;
 }
 
+CpuTimes cgroup_times(const std::string& folder) {
+  const std::string stat = read_file(folder + "/cpu.stat").value_or("");
+  CpuTimes times;
+  for (std::string_view line : split_fields(stat, "\n")) {
+    const std::string_view name = take_field(line);
+    const std::chrono::microseconds time(parse_number<std::int64_t>(line).value_or(0));
+    if (name == "user_usec") times.user = time;
+    if (name == "system_usec") times.kernel = time;
+  }
+  return times;
+}
+
 Result<> check_can_nest_in(const std::string& folder) {
   const std::string handed_down = read_file(folder + "/cgroup.subtree_control").value_or("");
   if (!split_fields(handed_down).empty()) return fail("a cgroup below {} would be scheduled apart from it", folder);
@@ -210,7 +212,9 @@ Result<TransientCgroup> TransientCgroup::create(const SystemFiles& system) {
 
 Result<TransientCgroup> TransientCgroup::create(const SystemFiles& system, const std::string& parent) {
   if (::access(parent.c_str(), W_OK) != 0) return fail_errno("cannot make a cgroup in {}", parent);
-  remove_abandoned(system, parent);
+  for (const std::string& name : list_folder(parent, EntryType::Folder)) {
+    remove_if_abandoned(system, fmt::format("{}/{}", parent, name));
+  }
   std::string folder = fmt::format("{}/{}{}", parent, kPrefix, ::getpid());
   if (::mkdir(folder.c_str(), 0755) != 0) return fail_errno("cannot make the cgroup {}", folder);
   Result<FileDescriptor> lock = lock_folder(folder);
@@ -219,6 +223,15 @@ Result<TransientCgroup> TransientCgroup::create(const SystemFiles& system, const
     return Failure(lock.error());
   }
   return TransientCgroup(std::move(folder), std::move(*lock));
+}
+
+void TransientCgroup::remove_if_abandoned(const SystemFiles& system, const std::string& folder) {
+  const std::string_view name = file_name(folder);
+  if (!name.starts_with(kPrefix)) return;
+  const auto owner = parse_number<pid_t>(name.substr(kPrefix.size()));
+  // A living owner may be between making the folder and locking it.
+  if (!owner || (*owner != ::getpid() && system.exists(*owner))) return;
+  if (const auto lock = lock_folder(folder)) static_cast<void>(dissolve(folder));
 }
 
 TransientCgroup::~TransientCgroup() {

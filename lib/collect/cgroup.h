@@ -45,6 +45,9 @@ bool is_within(std::string_view path, std::string_view folder);
 /// The processes in a cgroup and in all below it.
 std::vector<pid_t> cgroup_members(const std::string& folder);
 
+/// Of all that has run in a cgroup and below it. Zero under cgroup v1.
+CpuTimes cgroup_times(const std::string& folder);
+
 /// Fails if a process could tell the difference between that cgroup and a new one below it.
 Result<> check_can_nest_in(const std::string& folder);
 
@@ -53,6 +56,8 @@ class TransientCgroup {
  public:
   /// Also removes those that killed runs left behind.
   static Result<TransientCgroup> create(const SystemFiles& system, const std::string& parent);
+  /// Returns its processes to the cgroup above, if `folder` is one that a killed run left behind.
+  static void remove_if_abandoned(const SystemFiles& system, const std::string& folder);
   /// Below the caller's own.
   static Result<TransientCgroup> create(const SystemFiles& system);
 

@@ -85,7 +85,7 @@ Result<> restart(std::unique_ptr<Session>& session, const Host& host, const Coll
   constexpr useconds_t kPause = 200'000;
   session->finish();
   Scope scope = session->scope();
-  scope.reopen_cgroups();
+  scope.renew();
   session.reset();
   for (int tries = 1;; ++tries) {
     Result<std::unique_ptr<Session>> fresh = Session::start(host, options, scope, sink);
@@ -170,7 +170,11 @@ std::vector<int> signals_to_watch(const CollectOptions& options) {
   // A command may outlive the terminal's other signals too, and then so must we.
   if (!options.command.empty()) return {SIGINT, SIGTERM, SIGQUIT, SIGHUP};
   if (options.supervisor) return {};
-  return {SIGINT, SIGTERM};
+  // A hang-up, as when ssh is cut off, ends the run in good order too; but not under nohup.
+  struct sigaction on_hang_up{};
+  ::sigaction(SIGHUP, nullptr, &on_hang_up);
+  if (on_hang_up.sa_handler == SIG_IGN) return {SIGINT, SIGTERM};
+  return {SIGINT, SIGTERM, SIGHUP};
 }
 
 }  // namespace

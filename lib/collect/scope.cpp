@@ -62,13 +62,35 @@ bool Scope::Cgroup::is_current() const {
          held.st_ino == named.st_ino;
 }
 
-bool Scope::has_new_cgroup() const {
-  return std::ranges::any_of(cgroups_, [](const Cgroup& cgroup) {
-    return !cgroup.is_current() && ::access(cgroup.folder.c_str(), R_OK) == 0;
-  });
+CpuTimes Scope::times_of_cgroups() const {
+  if (whole_machine_) return system_->machine_times().value_or(CpuTimes{});
+  CpuTimes times;
+  for (const Cgroup& cgroup : cgroups_) times += cgroup_times(cgroup.folder);
+  return times;
 }
 
-void Scope::reopen_cgroups() {
+bool Scope::has_strays() const {
+  if (gathered_in_.empty()) return false;
+  const Result<CgroupTree> tree = CgroupTree::find(*system_);
+  return tree && std::ranges::any_of(followed_, [&](pid_t pid) {
+           const std::string home = tree->folder_of(*system_, pid);
+           const auto holds = [&](const Cgroup& cgroup) { return is_within(home, cgroup.folder); };
+           return !home.empty() && std::ranges::none_of(cgroups_, holds);
+         });
+}
+
+bool Scope::is_outdated() const {
+  return has_strays() || std::ranges::any_of(cgroups_, [](const Cgroup& cgroup) {
+           return !cgroup.is_current() && ::access(cgroup.folder.c_str(), R_OK) == 0;
+         });
+}
+
+void Scope::renew() {
+  if (has_strays()) {
+    had_strays_ = true;
+    cgroups_.clear();
+    gathered_in_.clear();
+  }
   for (Cgroup& cgroup : cgroups_) std::ignore = cgroup.open();  // one that is missing is awaited
 }
 
@@ -85,10 +107,13 @@ Result<> Scope::for_each_target(const std::function<Result<>(EventTarget)>& atta
 }
 
 Result<> Scope::gather(const std::function<Result<>(EventTarget)>& accepts) {
+  // Bringing them back would undo what their supervisor did.
+  if (had_strays_) return fail("some of the processes get cgroups of their own. To sample those, use --cgroup");
   ASSIGN_OR_RETURN(const CgroupTree tree, CgroupTree::find(*system_));
   std::map<std::string, std::shared_ptr<const TransientCgroup>> made;
   std::vector<Cgroup> opened;
   RETURN_IF_ERROR(for_each_process([&](pid_t pid) -> Result<std::vector<pid_t>> {
+    TransientCgroup::remove_if_abandoned(*system_, tree.folder_of(*system_, pid));
     const std::string home = tree.folder_of(*system_, pid);
     if (home.empty() && system_->exists(pid)) return fail("the cgroup of process {} is out of reach", pid);
     const bool born_there = std::ranges::count(opened, home, &Cgroup::folder) != 0;

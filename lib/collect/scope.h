@@ -35,9 +35,14 @@ class Scope {
   /// The processes known to be in it, except that those of the whole machine are not listed.
   [[nodiscard]] std::vector<pid_t> members() const;
 
-  /// Whether a cgroup has been made anew under its name, as when its service restarts. Events do not follow it there.
-  [[nodiscard]] bool has_new_cgroup() const;
-  void reopen_cgroups();
+  /// Of its cgroups or the whole machine, as a running total.
+  [[nodiscard]] CpuTimes times_of_cgroups() const;
+
+  /// Whether its events miss what they should watch: a cgroup that has been made anew under its name, as when its
+  /// service restarts, or a gathered process that has been moved elsewhere.
+  [[nodiscard]] bool is_outdated() const;
+  /// For the events that are opened next. Gathered processes of which one has left are followed thread by thread again.
+  void renew();
 
   void follow(pid_t pid);
   void note_end(pid_t pid);
@@ -54,6 +59,7 @@ class Scope {
 
   explicit Scope(const SystemFiles& system) : system_(&system) {}
   Result<> add_cgroups(const std::vector<std::string>& names, MissingCgroup missing);
+  [[nodiscard]] bool has_strays() const;
   /// `visit` gives a process's children, which are visited in turn unless they are older than the scope.
   Result<> for_each_process(const std::function<Result<std::vector<pid_t>>(pid_t)>& visit) const;
   [[nodiscard]] std::vector<pid_t> children_of(pid_t pid) const;
@@ -64,6 +70,7 @@ class Scope {
   bool whole_machine_ = false;
   std::vector<Cgroup> cgroups_;
   std::map<std::string, std::shared_ptr<const TransientCgroup>> gathered_in_;  // by the cgroup above
+  bool had_strays_ = false;
   std::set<pid_t> named_;
   std::set<pid_t> followed_;          // the named processes and their descendants, while they live
   std::set<pid_t> earlier_children_;  // born before sampling began, and so not part of it

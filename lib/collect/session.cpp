@@ -94,6 +94,7 @@ Result<> Session::attach(const Host& host, const CollectOptions& options) {
     ledger_.emplace(system_, rings_.samples_kernel(), [this](pid_t pid) { return owner_of(pid); });
     for (const pid_t pid : scope_.members()) ledger_->add_running(pid);
   }
+  if (rings_.samples_kernel()) kernel_share_.emplace(times_of_targets());
   started_ = monotonic_time();
   next_flush_ = started_ + flush_period_;
   sink_.sampling_started(chain_->verdicts());
@@ -131,7 +132,7 @@ Nanoseconds Session::step() {
     next_flush_ = now + flush_period_;
   }
   if (now >= next_scope_check_) {
-    outdated_ = rings_.cpus_have_changed() || scope_.has_new_cgroup();
+    outdated_ = rings_.cpus_have_changed() || scope_.is_outdated();
     next_scope_check_ = now + kScopeCheckInterval;
   }
   return std::min(std::clamp(age / 2, kFirstStep, kLongestStep), next_flush_ - now);
@@ -226,6 +227,8 @@ Session::Meters Session::read_meters() const {
   return {monotonic_time(), target_cpu, read_clock(CLOCK_PROCESS_CPUTIME_ID) + sink_.helper_cpu_time()};
 }
 
+CpuTimes Session::times_of_targets() const { return ledger_ ? ledger_->all() : scope_.times_of_cgroups(); }
+
 /// While a source opens, the targets of a large machine use seconds of CPU time, which would pass for silence.
 void Session::forget_unsampled_time() { meters_.target_cpu = read_meters().target_cpu; }
 
@@ -302,6 +305,7 @@ void Session::flush() {
       .batch = aggregator_.take(), .files = files_.take(), .collector_cpu = std::exchange(own_cpu_, {})};
   warn_if_all_is_excluded(collected.batch.totals);
   source().settle(collected.batch.evidence);
+  if (kernel_share_) kernel_share_->settle(collected, times_of_targets());
   for (EvidenceGroup& group : collected.batch.evidence.groups) {
     group.source.covers_kernel = rings_.samples_kernel() || group.source.unit != PeriodUnit::OtherEvents;
   }

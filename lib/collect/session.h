@@ -10,6 +10,7 @@
 #include "collect/file_table.h"
 #include "collect/governor.h"
 #include "collect/host.h"
+#include "collect/kernel_share.h"
 #include "collect/record_queue.h"
 #include "collect/short_threads.h"
 #include "collect/source_chain.h"
@@ -30,7 +31,7 @@ class Session {
   /// Stops sampling and submits the last batch.
   void finish();
 
-  /// CPUs have come or gone, or a cgroup has been made anew, so a new session must take over the scope.
+  /// CPUs have come or gone, or the scope is outdated, so a new session must take over.
   [[nodiscard]] bool is_outdated() const { return outdated_; }
   [[nodiscard]] const Scope& scope() const { return scope_; }
 
@@ -54,6 +55,7 @@ class Session {
   Aggregator::Owner owner_of(pid_t pid);
 
   [[nodiscard]] Meters read_meters() const;
+  [[nodiscard]] CpuTimes times_of_targets() const;
   void forget_unsampled_time();
   Usage account();
   void govern();
@@ -76,6 +78,7 @@ class Session {
   CountdownKeeper countdown_keeper_;
   ShortThreadWatch short_threads_;
   std::optional<TimeLedger> ledger_;  // a cgroup or a whole machine needs none, since all of its time is sampled
+  std::optional<KernelShare> kernel_share_;
   RecordQueue queue_;
   EventSet tracking_;
   std::unique_ptr<SourceChain> chain_;

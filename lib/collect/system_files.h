@@ -52,6 +52,8 @@ class SystemFiles {
   [[nodiscard]] std::string cpu_fingerprint() const;
   /// The time that all CPUs have spent on processes since boot.
   [[nodiscard]] Result<Nanoseconds> busy_time() const;
+  /// The same, with guests on the side of the kernel.
+  [[nodiscard]] Result<CpuTimes> machine_times() const;
   [[nodiscard]] std::optional<int> perf_event_paranoid() const;
 
  private:

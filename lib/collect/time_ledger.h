@@ -39,6 +39,7 @@ class TimeLedger {
   void update(Nanoseconds used, Nanoseconds period);
   /// What is certain by now. A shortfall of samples that may be chance waits for more evidence.
   std::vector<Missed> take(Nanoseconds period);
+  [[nodiscard]] const CpuTimes& all() const { return all_; }
   /// Of all the time so far.
   [[nodiscard]] double user_share() const;
 

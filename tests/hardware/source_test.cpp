@@ -189,15 +189,14 @@ TEST_CASE_METHOD(Machine, "the kernel's share of the weight is its share of the 
   const auto session = must(start());
   CHECK((kernel.sampler().attr.exclude_kernel == 0) == cpu.is_root);
   tick();
-  if (cpu.is_root) {
-    for (int sample = 0; sample < 3; ++sample) tick({.context = {.pid = kPid}, .ip = kCode, .mode = CpuMode::Kernel});
-  }
+  // Half of the branches, but three quarters of the time.
+  if (cpu.is_root) tick({.context = {.pid = kPid}, .ip = kCode, .mode = CpuMode::Kernel});
   run(4s, 400'000'000);
   root.write("proc/42/stat", "42 (app) R 1 0 0 0 0 0 0 0 0 0 100 300 0 0\n");
   session->step();
   const auto weights = sink.samples([](const MappedFile& file, FileOffset) { return file.path; });
   CHECK(weights.at("[kernel]").weight / weights.at("/bin/app").weight == Approx(3).epsilon(0.02));
-  CHECK(branch_weight() == Approx(cpu.is_root ? 100e6 : 400e6));
+  CHECK(branch_weight() == Approx(cpu.is_root ? 200e6 : 400e6));
 }
 
 TEST_CASE_METHOD(Machine, "the period follows the targets' rate of branches") {

@@ -133,6 +133,44 @@ TEST_CASE_METHOD(Live, "the short threads of a running process are sampled or co
   CHECK(found.seconds(can_gather ? "target_a" : "[unsampled]") > 0.8);
 }
 
+TEST_CASE_METHOD(Programs, "a gathered process is not left behind, nor brought back once it is moved away") {
+  SKIP_UNLESS_USABLE(source, User::Root);
+  const SystemFiles system = Host::real().system;
+  const CgroupTree tree = must(CgroupTree::find(system));
+  SKIP_UNLESS(check_can_nest_in(tree.own()), Hardware, "this cgroup has limits, so nothing is gathered in it");
+  Target target(User::Root, {a, "wait", "brief", "1000000", "0.4"});
+  const auto is_gathered = [&] { return tree.folder_of(system, target.pid()) != tree.own(); };
+  const auto start_recording = [&] {
+    return must(Subprocess::start({.arguments = {build_path("cfgprof"), "record", "--source", "timer", "--db",
+                                                 folder / "test.db", "--pid", std::to_string(target.pid())}}));
+  };
+  target.resume();
+
+  SECTION("after a hang-up, or a kill and another run") {
+    Subprocess killed = start_recording();
+    REQUIRE(eventually(is_gathered));
+    killed.signal(SIGKILL);
+    CHECK(killed.wait(60s) == 128 + SIGKILL);
+    Subprocess hung_up = start_recording();
+    const std::string own = fmt::format("{}/cfgprof-{}", tree.own(), hung_up.pid());
+    REQUIRE(eventually([&] { return tree.folder_of(system, target.pid()) == own; }));
+    hung_up.signal(SIGHUP);
+    CHECK(hung_up.wait(60s) == 0);
+    CHECK_FALSE(is_gathered());
+  }
+  SECTION("when its supervisor moves it") {
+    Collection collection(User::Root, {.source = source, .pids = {target.pid()}});
+    REQUIRE(eventually(is_gathered));
+    const std::string gathered = tree.folder_of(system, target.pid());
+    const TransientCgroup elsewhere = must(TransientCgroup::create(system));
+    must(elsewhere.admit(target.pid()));
+    REQUIRE(eventually([&] { return !fs::exists(gathered); }));
+    collection.stop();
+    CHECK(collection.findings().error.empty());
+    CHECK(tree.folder_of(system, target.pid()) == elsewhere.folder());
+  }
+}
+
 TEST_CASE_METHOD(Live, "a cgroup is sampled, and nothing outside it") {
   SKIP_UNLESS_USABLE(source, User::Root);
   const TransientCgroup cgroup = must(TransientCgroup::create(Host::real().system));
