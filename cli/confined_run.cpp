@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "base/audience.h"
+#include "base/database_files.h"
 #include "base/deferred_step.h"
 #include "base/reader_confinement.h"
 #include "clickhouse/access.h"
@@ -36,7 +37,7 @@ Result<DeferredStep> prepare_to_write(const std::string& database) {
 /// on reading the header. Errors are left to the reader, which meets them again.
 void prepare_to_read(const std::string& database) {
   const std::string path = real_path(database);
-  if (::access((path + "-wal").c_str(), F_OK) == 0 && ::access((path + "-shm").c_str(), F_OK) == 0) return;
+  if (::access((path + kLogEnding).c_str(), F_OK) == 0 && ::access((path + kLogIndexEnding).c_str(), F_OK) == 0) return;
   if (Result<Connection> file = Connection::open(path, Connection::Access::Read)) {
     std::ignore = file->run("PRAGMA user_version");
   }

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/database_files.h"
 #include "base/file.h"
 #include "base/file_place.h"
 #include "common/command_line.h"
@@ -46,7 +47,7 @@ bool starts_with_magic(const std::string& path, std::string_view magic) {
 }
 
 bool is_side_file_of_database(const std::string& path) {
-  return (path.ends_with("-wal") || path.ends_with("-shm")) &&
+  return (path.ends_with(kLogEnding) || path.ends_with(kLogIndexEnding)) &&
          starts_with_magic(path.substr(0, path.rfind('-')), kSqliteMagic);
 }
 

@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <thread>
 
+#include "base/database_files.h"
 #include "base/file.h"
 #include "collect/clocks.h"
 #include "common/messages.h"
@@ -40,7 +41,7 @@ std::string_view ailment_of(const CollectorState& state) {
 
 std::uint64_t size_on_disk(const std::string& database) {
   std::uint64_t bytes = 0;
-  for (const char* ending : {"", "-wal"}) {
+  for (const char* ending : {"", kLogEnding}) {
     std::error_code missing;
     const std::uintmax_t size = std::filesystem::file_size(real_path(database) + ending, missing);
     bytes += missing ? 0 : size;

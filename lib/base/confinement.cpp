@@ -1,33 +1,17 @@
 #include "base/confinement.h"
 
-#include <grp.h>
 #include <seccomp.h>
-#include <sys/capability.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include <array>
 #include <memory>
+#include <optional>
+
+#include "base/privileges.h"
 
 namespace cfgprof {
 namespace {
-
-constexpr uid_t kNobody = 65534;
-
-Result<> drop_privileges() {
-  const std::unique_ptr<std::remove_pointer_t<cap_t>, decltype(&cap_free)> held(::cap_get_proc(), cap_free);
-  cap_flag_value_t may_kill = CAP_CLEAR;
-  ::cap_get_flag(held.get(), CAP_KILL, CAP_EFFECTIVE, &may_kill);
-  // The parent holds what we hold, and without CAP_KILL could not stop a child of another user. Changing user can also
-  // be refused, as in a container that maps root alone. The filter is what keeps files out of reach in both cases.
-  if (::geteuid() == 0 && may_kill == CAP_SET && ::setgroups(0, nullptr) == 0 &&
-      ::setresgid(kNobody, kNobody, kNobody) == 0) {
-    std::ignore = ::setresuid(kNobody, kNobody, kNobody);
-  }
-  if (::cap_clear(held.get()) != 0 || ::cap_set_proc(held.get()) != 0) return fail_errno("cannot drop capabilities");
-  return {};
-}
 
 void limit_resources() {
   const rlimit none{0, 0};
@@ -54,7 +38,6 @@ Result<> filter_system_calls() {
 #ifdef CFGPROF_SANITIZED  // UBSan tries an address by writing it to a pipe
   for (const int call : {SCMP_SYS(pipe2), SCMP_SYS(write)}) ::seccomp_rule_add(filter.get(), SCMP_ACT_ALLOW, call, 0);
 #endif
-  // Loading also sets no_new_privs.
   if (const int code = ::seccomp_load(filter.get()); code != 0)
     return fail_with_code(-code, "cannot filter system calls");
   return {};
@@ -64,8 +47,9 @@ Result<> filter_system_calls() {
 
 Result<> confine_this_process() {
   ::setsid();  // Ctrl-C is for the parent, which still needs us for its last flush
-  RETURN_IF_ERROR(drop_privileges());
-  ::prctl(PR_SET_DUMPABLE, 0);
+  // The parent holds what we hold, and must be able to stop us. Where the user stays, the filter alone keeps files out
+  // of reach.
+  RETURN_IF_ERROR(drop_privileges({.user = is_root_who_stops_any_process() ? std::optional(kNobody) : std::nullopt}));
   limit_resources();
   return filter_system_calls();
 }

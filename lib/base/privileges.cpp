@@ -34,7 +34,7 @@ bool part_capabilities_from_root() {
 bool change_user(const User& user) {
   int parents_death_signal = 0;  // the kernel forgets it with the user
   ::prctl(PR_GET_PDEATHSIG, &parents_death_signal);
-  const std::vector<gid_t> groups = groups_of(user);
+  const std::vector<gid_t> groups = user.id == kNobody.id ? std::vector<gid_t>() : groups_of(user);
   const bool changed = ::setgroups(groups.size(), groups.data()) == 0 &&
                        ::setresgid(user.group, user.group, user.group) == 0 &&
                        ::setresuid(user.id, user.id, user.id) == 0;
@@ -47,7 +47,8 @@ bool change_user(const User& user) {
 Result<> drop_privileges(const KeptPrivileges& kept) {
   const bool reads = kept.reading_any_file && holds_capability(CAP_DAC_READ_SEARCH);
   const bool binds = kept.low_ports && holds_capability(CAP_NET_BIND_SERVICE);
-  const bool changed = part_capabilities_from_root() && kept.user && kept.user->id != ::geteuid() &&
+  const bool loses_nothing_wanted = part_capabilities_from_root() || (!reads && !binds);
+  const bool changed = loses_nothing_wanted && kept.user && kept.user->id != ::geteuid() &&
                        holds_capability(CAP_SETUID) && change_user(*kept.user);
 
   const CapabilitySets sets(::cap_init(), cap_free);
@@ -70,6 +71,8 @@ Result<> drop_privileges(const KeptPrivileges& kept) {
 }
 
 bool is_root_who_reads_any_file() { return ::geteuid() == 0 && holds_capability(CAP_DAC_READ_SEARCH); }
+
+bool is_root_who_stops_any_process() { return ::geteuid() == 0 && holds_capability(CAP_KILL); }
 
 uid_t starting_user() { return kStartingUser; }
 

@@ -9,6 +9,8 @@
 
 namespace cfgprof {
 
+constexpr User kNobody{65534, 65534};  // who owns no files
+
 /// What is left after `drop_privileges`. A capability is kept only if the process has it.
 struct KeptPrivileges {
   std::optional<User> user;       // ignored if the process may not change its user, as in some containers
@@ -22,6 +24,9 @@ Result<> drop_privileges(const KeptPrivileges& kept);
 
 /// Whether this is root with CAP_DAC_READ_SEARCH, which Docker withholds by default.
 bool is_root_who_reads_any_file();
+
+/// Whether this is root with CAP_KILL, and so can stop a child that has become another user.
+bool is_root_who_stops_any_process();
 
 /// The effective user, as it was before `drop_privileges`.
 uid_t starting_user();

@@ -8,13 +8,12 @@
 #include <vector>
 
 #include "base/call_filter.h"
+#include "base/database_files.h"
 #include "base/privileges.h"
 #include "base/write_limits.h"
 
 namespace cfgprof {
 namespace {
-
-constexpr User kUserWithoutFiles{65534, 65534};  // nobody
 
 bool reader_is_confined = false;
 
@@ -29,7 +28,7 @@ std::optional<User> user_for_reader(const ReaderNeeds& needs, bool has_landlock)
   }
   // Without Landlock, uid 0 could write root's files. With it the user stays, for file systems that go by the user
   // alone, such as NFS and FUSE.
-  return has_landlock ? std::nullopt : std::optional(kUserWithoutFiles);
+  return has_landlock ? std::nullopt : std::optional(kNobody);
 }
 
 }  // namespace
@@ -43,7 +42,9 @@ Result<> confine_reader(const ReaderNeeds& needs, const ScratchFolder& scratch) 
   if (has_landlock) {
     std::vector<std::string> writable{"/dev/null", scratch.path(), real_path(needs.cache)};
     if (needs.writes_database) {
-      for (const char* ending : {"", "-wal", "-shm"}) writable.push_back(real_path(needs.database) + ending);
+      const std::string database = real_path(needs.database);
+      writable.push_back(database);
+      for (const std::string& side : side_files_beside(database)) writable.push_back(side);
     }
     RETURN_IF_ERROR(limit_writes_to(writable));
   }

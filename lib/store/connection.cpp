@@ -12,6 +12,7 @@
 #include <system_error>
 #include <thread>
 
+#include "base/database_files.h"
 #include "base/file.h"
 #include "base/private_file.h"
 #include "base/reader_confinement.h"
@@ -55,8 +56,8 @@ SideFiles side_files_of(const std::string& name) {
   const std::size_t slash = path.rfind('/');
   const std::string folder = slash == std::string::npos ? "." : path.substr(0, slash + 1);
   if (!is_confined_reader() && ::access(folder.c_str(), W_OK) == 0) return SideFiles::Usable;
-  if (::access((path + "-wal").c_str(), F_OK) != 0) return SideFiles::None;
-  return ::access((path + "-shm").c_str(), F_OK) == 0 ? SideFiles::Usable : SideFiles::OnlyLog;
+  if (::access((path + kLogEnding).c_str(), F_OK) != 0) return SideFiles::None;
+  return ::access((path + kLogIndexEnding).c_str(), F_OK) == 0 ? SideFiles::Usable : SideFiles::OnlyLog;
 }
 
 /// The group that may read a file which we may not, or else enter its folder.

@@ -113,7 +113,7 @@ void remove_if_unused(const std::string& path) {
   const Result<std::int64_t> rows =
       database->integer("SELECT (SELECT count(*) FROM runs) + (SELECT count(file_size) FROM modules)");
   if (!rows || *rows != 0) return;
-  for (const char* ending : {"-wal", "-shm", ""}) ::unlink((file + ending).c_str());
+  remove_database_files(file);
 }
 
 }  // namespace cfgprof

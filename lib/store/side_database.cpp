@@ -10,6 +10,7 @@
 
 #include "store/merge.h"
 #include "store/schema.h"
+#include "store/side_files.h"
 
 namespace cfgprof {
 namespace {
@@ -62,7 +63,7 @@ Result<> SideDatabase::merge_back() {
   if (!exists_) return {};
   writer_.reset();
   RETURN_IF_ERROR(merge_databases(database_, {&path_, 1}));
-  for (const char* ending : {"", "-wal", "-shm"}) ::unlink((path_ + ending).c_str());
+  remove_database_files(path_);
   exists_ = false;
   return {};
 }

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/database_files.h"
 #include "base/file.h"
 #include "base/file_place.h"
 #include "base/private_file.h"
@@ -35,7 +36,12 @@ void protect_database_files(const std::string& path, bool is_new) {
       ::chmod(path_of_descriptor(*file).c_str(), narrowed) == 0) {
     database.st_mode = narrowed;
   }
-  for (const char* ending : {"-wal", "-shm"}) match_side_file(real + ending, database);
+  for (const std::string& side : side_files_beside(real)) match_side_file(side, database);
+}
+
+void remove_database_files(const std::string& path) {
+  for (const std::string& side : side_files_beside(path)) ::unlink(side.c_str());
+  ::unlink(path.c_str());
 }
 
 }  // namespace cfgprof

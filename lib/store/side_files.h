@@ -9,4 +9,7 @@ namespace cfgprof {
 /// database `is_new`, it was perhaps made in an empty file that others could read, and becomes private first.
 void protect_database_files(const std::string& path, bool is_new);
 
+/// The side files go first, since afterwards they could be those of a new database of that name.
+void remove_database_files(const std::string& path);
+
 }  // namespace cfgprof

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <array>
+#include <string>
+
+namespace cfgprof {
+
+/// What SQLite adds to a database's real path to name its side files.
+constexpr const char* kLogEnding = "-wal";
+constexpr const char* kLogIndexEnding = "-shm";
+
+inline std::array<std::string, 2> side_files_beside(const std::string& database) {
+  return {database + kLogEnding, database + kLogIndexEnding};
+}
+
+}  // namespace cfgprof
