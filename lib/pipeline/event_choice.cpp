@@ -68,7 +68,8 @@ struct EventInRun {
   [[nodiscard]] auto rank() const { return std::tuple(!has_branches, !in_user_mode, !in_kernel, event.unit, ~samples); }
 };
 
-/// perf samples all its events at once, so each of them tells of the same work again.
+/// perf samples all its events at once, so each of them tells of the same work again. An event is a repeat if
+/// any better one overlaps it, kept or not, as in the view `binary_time`.
 Events repeats_in(const StoredRun& run, const Events& taken, const std::set<std::string>& kernels) {
   std::map<StoredEvent, EventInRun> by_event;
   for (const StoredRun::Part& part : run.parts) {
@@ -89,13 +90,10 @@ Events repeats_in(const StoredRun& run, const Events& taken, const std::set<std:
   for (const auto& [event, seen] : by_event) ranked.push_back(seen);
   std::ranges::stable_sort(ranked, {}, &EventInRun::rank);
 
-  std::vector<EventInRun> kept;
   Events repeats;
-  for (const EventInRun& each : ranked) {
-    if (std::ranges::any_of(kept, [&](const EventInRun& other) { return each.overlaps(other); })) {
-      repeats.insert(each.event);
-    } else {
-      kept.push_back(each);
+  for (auto each = ranked.begin(); each != ranked.end(); ++each) {
+    if (std::any_of(ranked.begin(), each, [&](const EventInRun& better) { return each->overlaps(better); })) {
+      repeats.insert(each->event);
     }
   }
   return repeats;

@@ -9,7 +9,7 @@ from typing import Any
 
 from browser import Browser
 from clickhouse_server import CurrentEngine, DebianServer
-from perf_data import Event, Recording
+from perf_data import KERNEL_MODE, Event, Recording
 from selection_support import SelectionTest
 from support import PATIENCE_SECONDS, ProgramTest, SamplingTest, compiled, new_folder
 
@@ -99,6 +99,17 @@ class Events(SelectionTest):
         )
         self.assertEqual(timed(), ["/a", "/b"])
         self.assertEqual(len(self.json("top")), 2)
+
+    def test_readers_and_sql_agree_on_an_event_that_overlaps_only_a_repeat(self) -> None:
+        user, both, kernel = Event(config=4), Event(id=2, config=1), Event(id=3)
+        records = [user.map(1, 7, 0x1000, 0x1000, "/a"), user.sample(2, 7, 0x1010), both.sample(3, 7, 0x1010)]
+        records += [event.sample(4, 7, 1 << 63, mode=KERNEL_MODE) for event in (both, kernel)]
+        (self.folder / "perf.data").write_bytes(Recording([user, both, kernel]).as_file(records))
+        self.cfgprof("import", "perf.data")
+        self.sql("UPDATE series SET source = iif(unit = 'branches', 'hardware', 'counter')")
+        timed = self.execute("sqlite3", self.database, "SELECT binary_path FROM binary_time WHERE cpu_seconds > 0")
+        self.assertEqual(timed.stdout.split(), ["/a"])
+        self.assertEqual([(row["binary"], row["share"]) for row in self.json("top")], [("/a", 1)])
 
 
 class EventsOfAFleet(ProgramTest):
