@@ -3,8 +3,10 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <tuple>
+#include <vector>
 
 #include "base/audience.h"
 #include "base/database_files.h"
@@ -14,33 +16,39 @@
 #include "elf/debuginfod.h"
 #include "output.h"
 #include "store/schema.h"
+#include "store/side_files.h"
 
 namespace cfgprof {
 namespace {
 
 constexpr std::uint8_t kKeepDatabase = 1;
 
-/// The result is the step that removes it, if it is new.
-Result<DeferredStep> prepare_to_write(const std::string& database) {
-  DeferredStep removal;
-  if (::access(database.c_str(), F_OK) != 0) {
-    ASSIGN_OR_RETURN(removal, DeferredStep::prepare([&](std::uint8_t choice) {
-                       if (choice != kKeepDatabase) remove_if_unused(database);
-                       return Result<>();
-                     }));
-  }
-  RETURN_IF_ERROR(open_for_writing(database));
-  return removal;
+/// The step that removes the database, if it is new.
+Result<DeferredStep> prepare_removal(const std::string& database) {
+  if (::access(database.c_str(), F_OK) == 0) return DeferredStep();
+  return DeferredStep::prepare([&](std::uint8_t choice) {
+    if (choice != kKeepDatabase) remove_if_unused(database);
+    return Result<>();
+  });
+}
+
+/// The result keeps the side files in place.
+Result<FileDescriptor> prepare_to_write(const std::string& database) {
+  return open_for_writing(database).map(
+      [&](const Connection& /*open meanwhile*/) { return keep_side_files(database); });
 }
 
 /// A copy of a database lacks the side files through which readers and writers know of each other. SQLite makes them
-/// on reading the header. Errors are left to the reader, which meets them again.
-void prepare_to_read(const std::string& database) {
+/// on reading the header. Errors are left to the reader, which meets them again. The result keeps the files in place.
+FileDescriptor prepare_to_read(const std::string& database) {
   const std::string path = real_path(database);
-  if (::access((path + kLogEnding).c_str(), F_OK) == 0 && ::access((path + kLogIndexEnding).c_str(), F_OK) == 0) return;
+  FileDescriptor keeper = keep_side_files(path);
+  const auto exists = [](const std::string& side) { return ::access(side.c_str(), F_OK) == 0; };
+  if (std::ranges::all_of(side_files_beside(path), exists)) return keeper;
   if (Result<Connection> file = Connection::open(path, Connection::Access::Read)) {
     std::ignore = file->run("PRAGMA user_version");
   }
+  return keeper;
 }
 
 Result<int> confine_and_run(const RunPlan& plan, const ScratchFolder& scratch,
@@ -50,11 +58,15 @@ Result<int> confine_and_run(const RunPlan& plan, const ScratchFolder& scratch,
                     .runs_programs = plan.runs_programs,
                     .uses_network = plan.listens,
                     .listens_on_low_port = plan.listens_on_low_port};
+  std::vector<FileDescriptor> side_file_keepers;
+  if (plan.written_database) {
+    ASSIGN_OR_RETURN(side_file_keepers.emplace_back(), prepare_to_write(*plan.written_database));
+  }
   for (const Query& query : plan.queries) {
     if (is_url(query.database)) {
       needs.uses_network = true;
     } else {
-      prepare_to_read(query.database);
+      side_file_keepers.push_back(prepare_to_read(query.database));
       if (needs.database.empty()) needs.database = query.database;
     }
   }
@@ -82,7 +94,7 @@ Result<int> run_confined(const RunPlan& plan, const std::function<Result<int>()>
   const ScratchFolder scratch = ScratchFolder::make();
   DeferredStep removal;
   if (plan.written_database) {
-    ASSIGN_OR_RETURN(removal, prepare_to_write(*plan.written_database));
+    ASSIGN_OR_RETURN(removal, prepare_removal(*plan.written_database));
   }
   Result<int> status = confine_and_run(plan, scratch, run);
   if (status) std::ignore = removal.take(kKeepDatabase);

@@ -102,12 +102,14 @@ class Importer {
   }
 
   Result<Imported> store(ReservedSideDatabase& side) {
-    Result<Imported> imported =
-        SqliteWriter::open(options_.database).and_then([&](SqliteWriter store) { return store_in(store); });
-    if (imported || imported.error().system_code != EBUSY) return imported;
+    Result<SqliteWriter> database = SqliteWriter::open(options_.database);
+    Result<Imported> imported = database.and_then([&](SqliteWriter& store) { return store_in(store); });
+    if (imported || (database && imported.error().system_code != EBUSY)) return imported;
     // The lock is taken before anything is consumed. A pipe could not be read again.
-    RETURN_IF_ERROR(side.fill([&](SqliteWriter& store) { return store_in(store).map([](const Imported&) {}); }));
-    return fail("{}", side.advice());
+    const Result<> kept = side.fill([&](SqliteWriter& store) { return store_in(store).map([](const Imported&) {}); });
+    if (!kept) return fail("{}, and {}", imported.error().message, kept.error().message);
+    if (imported.error().system_code != EBUSY) spdlog::error("{}", imported.error().message);
+    return fail("{}", side.advice(imported.error().system_code == EBUSY));
   }
 
  private:

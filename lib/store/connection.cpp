@@ -127,7 +127,15 @@ SqlValues SqlRow::values() const {
   return all;
 }
 
-void Connection::Close::operator()(sqlite3* database) const { sqlite3_close_v2(database); }
+void Connection::Close::operator()(sqlite3* database) const {
+  // SQLite empties the log only if no other program has the database open, as `serve` has for days. A copy of the
+  // file alone would then lack the last run.
+  if (sqlite3_db_readonly(database, "main") == 0) {
+    sqlite3_busy_timeout(database, 0);
+    sqlite3_wal_checkpoint_v2(database, "main", SQLITE_CHECKPOINT_TRUNCATE, nullptr, nullptr);
+  }
+  sqlite3_close_v2(database);
+}
 void Connection::Close::operator()(sqlite3_stmt* statement) const { sqlite3_finalize(statement); }
 
 Result<Connection> Connection::open(const std::string& path, Access access) {

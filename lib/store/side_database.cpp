@@ -68,11 +68,12 @@ Result<> SideDatabase::merge_back() {
   return {};
 }
 
-std::string SideDatabase::advice() const {
+std::string SideDatabase::advice(bool was_locked) const {
   return fmt::format(
-      "the database {} stayed locked by another program, so the recording is kept in {}. To add it, run:\n"
+      "the database {} {}, so the recording is kept in {}. To add it, run:\n"
       "  cfgprof merge --db {} {}",
-      database_, path_, as_shell_word(database_), as_shell_word(path_));
+      database_, was_locked ? "stayed locked by another program" : "could not be opened", path_,
+      as_shell_word(database_), as_shell_word(path_));
 }
 
 ReservedSideDatabase::ReservedSideDatabase(const std::string& database)

@@ -28,7 +28,7 @@ class SideDatabase {
   /// Adds it to the main database, and deletes it. After a failure it is as it was.
   Result<> merge_back();
   /// For the user of a run that has to leave it behind.
-  [[nodiscard]] std::string advice() const;
+  [[nodiscard]] std::string advice(bool was_locked = true) const;
 
  private:
   std::string database_;
@@ -45,7 +45,7 @@ class ReservedSideDatabase {
 
   /// Has `write` make the database in the folder for temporary files, and copies it to its place.
   Result<> fill(const std::function<Result<>(SqliteWriter&)>& write);
-  [[nodiscard]] std::string advice() const { return names_.advice(); }
+  [[nodiscard]] std::string advice(bool was_locked) const { return names_.advice(was_locked); }
 
  private:
   SideDatabase names_;

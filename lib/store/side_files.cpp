@@ -39,6 +39,22 @@ void protect_database_files(const std::string& path, bool is_new) {
   for (const std::string& side : side_files_beside(real)) match_side_file(side, database);
 }
 
+FileDescriptor keep_side_files(const std::string& path) {
+  // These are part of SQLite's file format.
+  constexpr off_t kWriteVersionAt = 18;
+  constexpr char kVersionWithLog = 2;
+  constexpr off_t kSharedLockStart = 0x4000'0002;
+  constexpr off_t kSharedLockBytes = 510;
+  Result<FileDescriptor> file = open_regular_file(path);
+  // Without a log, the lock would stop every writer.
+  char version = 0;
+  if (!file || ::pread(file->get(), &version, 1, kWriteVersionAt) != 1 || version != kVersionWithLog) return {};
+  // This kind of lock outlasts the closing of the process's other descriptors.
+  struct flock lock{.l_type = F_RDLCK, .l_whence = SEEK_SET, .l_start = kSharedLockStart, .l_len = kSharedLockBytes};
+  ::fcntl(file->get(), F_OFD_SETLK, &lock);
+  return std::move(*file);
+}
+
 void remove_database_files(const std::string& path) {
   for (const std::string& side : side_files_beside(path)) ::unlink(side.c_str());
   ::unlink(path.c_str());

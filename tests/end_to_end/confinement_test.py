@@ -12,6 +12,7 @@ from contextlib import closing
 from pathlib import Path
 
 from file_support import ALICE, BOB, SOURCE_LINE, FileTest, lacking
+from perf_data import Event, Recording
 from support import HERE, NOBODY, PATIENCE_SECONDS, Lack, Word, new_folder, product
 
 READ_ANY_FILE = 1 << 2  # CAP_DAC_READ_SEARCH
@@ -157,6 +158,42 @@ class Confinement(FileTest):
     def test_the_server_outlasts_the_databases_side_files(self) -> None:
         port = self.serve()
         for path in self.database_files()[1:]:
-            path.unlink()  # as the sqlite3 shell does when it ends
+            path.unlink()
         with urllib.request.urlopen(f"http://127.0.0.1:{port}/", timeout=PATIENCE_SECONDS) as reply:
             self.assertIn("choose_arms", reply.read().decode())
+
+    def test_the_sqlite_shell_leaves_a_servers_side_files_and_a_writer_still_fills_the_file(self) -> None:
+        self.serve()
+        self.execute("sqlite3", self.database, "SELECT count(*) FROM runs")
+        self.assertTrue(all(path.exists() for path in self.database_files()))
+        with self.waiting_import() as command:
+            self.finish_import(command, status=0)
+        shutil.copy(self.database, self.folder / "copy.db")
+        self.assertEqual(self.execute("sqlite3", "copy.db", "SELECT count(*) FROM runs").stdout, "2\n")
+
+    def waiting_import(self) -> subprocess.Popen[bytes]:
+        command = self.start(product("cfgprof"), "import", "-", stdin=subprocess.PIPE, stderr=subprocess.PIPE)
+        self.wait_until("it reads", lambda: "pipe" in Path(f"/proc/{command.pid}/wchan").read_text())
+        return command
+
+    def finish_import(self, command: subprocess.Popen[bytes], status: int) -> str:
+        event = Event()
+        recording = Recording().as_pipe([event.map(1, 7, 0x1000, 0x1000, "/piped"), event.sample(2, 7, 0x1010)])
+        said = command.communicate(recording, PATIENCE_SECONDS)[1].decode()
+        self.assertEqual(command.returncode, status, said)
+        return said
+
+    def test_the_sqlite_shell_does_not_spoil_a_piped_import(self) -> None:
+        with self.waiting_import() as command:
+            self.execute("sqlite3", self.database, "SELECT count(*) FROM runs")
+            self.finish_import(command, status=0)
+        self.assertIn("piped", self.cfgprof("list", "builds").stdout)
+
+    def test_a_piped_import_is_kept_if_its_database_can_no_longer_be_opened(self) -> None:
+        self.need_landlock()
+        with self.waiting_import() as command:
+            for path in self.database_files()[1:]:
+                path.unlink()
+            said = self.finish_import(command, status=1)
+        self.cfgprof(*said.splitlines()[-1].split()[1:])
+        self.assertIn("piped", self.cfgprof("list", "builds").stdout)
