@@ -233,6 +233,7 @@ Result<> StoreSink::write_to_database(const Write& write) {
   if (side_.exists() && side_.merge_back()) spdlog::info("the database is free again, and has what was kept beside it");
   RETURN_IF_ERROR(write(store_->writer));
   writable_ = true;
+  if (!std::exchange(orphans_merged_, true)) side_.merge_orphans();
   return {};
 }
 

@@ -117,6 +117,7 @@ class StoreSink final : public BatchSink {
   std::unique_ptr<OpenStore> store_;
   bool writable_ = false;  // whether the last write reached the database
   SideDatabase side_;
+  bool orphans_merged_ = false;
   ModuleKeeper keeper_{analyser_};
   CodeQueue code_;
   std::function<Result<>()> preparation_;  // empty once it is done

@@ -27,12 +27,15 @@ class SideDatabase {
   Result<SqliteWriter*> writer();
   /// Adds it to the main database, and deletes it. After a failure it is as it was.
   Result<> merge_back();
+  /// Does the same for those that ended runs of this user, or of the database's owner, have left. Logs what it does.
+  void merge_orphans() const;
   /// For the user of a run that has to leave it behind.
   [[nodiscard]] std::string advice(bool was_locked = true) const;
 
  private:
   std::string database_;
   std::string path_;
+  FileDescriptor in_use_;  // its lock tells other runs that this is no orphan
   std::optional<SqliteWriter> writer_;
   bool exists_ = false;
 };

@@ -2,6 +2,7 @@
 
 #include <spdlog/sinks/ringbuffer_sink.h>
 #include <spdlog/spdlog.h>
+#include <unistd.h>
 
 #include <filesystem>
 
@@ -53,7 +54,7 @@ class Sunk {
                   .files = {file}});
   }
 
-  std::string side_path() { return folder_ / "db.unmerged-run.db"; }
+  std::string side_path() { return folder_ / "db.unmerged-run"; }
 
   std::ptrdiff_t times_logged(std::string_view text) {
     return std::ranges::count_if(log_->last_formatted(),
@@ -173,6 +174,35 @@ TEST_CASE_METHOD(Sunk, "a run that ends while the database is locked is kept bes
   CHECK(sum("sum(kept) FROM batches") == 1);
   CHECK(sum("count(file_size) FROM modules") == 1);
   CHECK(sum("ended FROM runs") == 1);
+}
+
+TEST_CASE_METHOD(Sunk, "what ended runs have left beside the database is added and shipped, and nothing else") {
+  const auto set_aside = [](SideDatabase& side, const std::string& run, std::uint64_t kept) {
+    const Timestamp now = std::chrono::system_clock::now();
+    must(
+        must(side.writer())->add_batch({run, "cfgprofd", "host"}, 0, {.window = {now, now}, .totals = {.kept = kept}}));
+    return side.path();
+  };
+  const auto leave = [&](const std::string& database, const std::string& run, std::uint64_t kept) {
+    SideDatabase side(database, run);
+    return set_aside(side, run, kept);
+  };
+  const std::string orphan = leave(other().path(), "ended", 100);
+  SideDatabase in_use(other().path(), "alive");
+  std::vector<std::string> untouched{set_aside(in_use, "alive", 1000), leave(other().path() + ".db", "rival", 2000)};
+  if (::geteuid() == 0) {
+    untouched.push_back(leave(other().path(), "foreign", 4000));
+    REQUIRE(::chown(untouched.back().c_str(), 1234, 1234) == 0);
+  }
+  must(other().run("INSERT INTO shipping (id) VALUES (1)"));
+
+  submit();
+  sink().finish();
+  CHECK(sum("sum(kept) FROM batches") == 110);
+  CHECK(sum("sum(kept) FROM unshipped JOIN batches USING (time_window)") == 110);
+  for (const char* ending : {"", "-wal", "-shm"}) CHECK_FALSE(std::filesystem::exists(orphan + ending));
+  for (const std::string& path : untouched) CHECK(std::filesystem::exists(path));
+  CHECK(times_logged("which an earlier run has left") == 1);
 }
 
 TEST_CASE_METHOD(Sunk, "code that a daemon prunes before a recording's first batch is stored again") {
