@@ -88,7 +88,10 @@ class Pool {
 std::optional<std::size_t> worst_outlier(std::span<const TimePair> pairs, const std::vector<bool>& members,
                                          const Pool& pool, double threshold) {
   // Two large functions that differ accuse each other about equally. The one whose time stayed the same is believed.
-  constexpr double kBenefitOfDoubt = 0.8;
+  // Of the last two it always is, since one function that moved is no common change.
+  std::size_t witnesses = 0;
+  for (std::size_t i = 0; i < pairs.size(); ++i) witnesses += members[i] && pairs[i].is_testable() ? 1 : 0;
+  const double benefit_of_doubt = witnesses > 2 ? 0.8 : 1e-6;
   std::optional<std::size_t> worst;
   double farthest = 0;
   for (std::size_t i = 0; i < pairs.size(); ++i) {
@@ -96,7 +99,7 @@ std::optional<std::size_t> worst_outlier(std::span<const TimePair> pairs, const 
     if (!members[i] || !pairs[i].is_testable() || !rest.has_ratio()) continue;
     const Verdict verdict = judge(pairs[i], threshold, rest.ratio(), rest.variance());
     if (!verdict.change.significant) continue;
-    const double distance = verdict.distance * (compare_times(pairs[i], threshold).significant ? 1 : kBenefitOfDoubt);
+    const double distance = verdict.distance * (compare_times(pairs[i], threshold).significant ? 1 : benefit_of_doubt);
     if (distance <= farthest) continue;
     farthest = distance;
     worst = i;

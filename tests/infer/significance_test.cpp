@@ -139,6 +139,18 @@ TEST_CASE("8% is mostly found with 8,000 samples of a function, or twice that if
   CHECK(found > kDiffs * 8 / 10);
 }
 
+TEST_CASE("one function that moved is no common change, however far it moved") {
+  const double factor = GENERATE(0.025, 3.0, 40.0, 1000.0);
+  const double quantum = GENERATE(0.0005, 0.001);
+  CAPTURE(factor, quantum);
+  const double before = factor < 1 ? 1.2 : 0.03;
+  const std::vector<TimePair> pairs{{{0.196, quantum}, {0.204, quantum}},
+                                    {{before, quantum}, {before * factor, quantum}}};
+  const TimeChanges changes = compare_all_times(pairs, false);
+  CHECK_FALSE(changes.each[0].significant);
+  CHECK(changes.each[1].significant);
+}
+
 TEST_CASE("a change of less than 3% is not marked, however certain") {
   CHECK_FALSE(compare_times({{100, 1e-6}, {102, 1e-6}}, 3).significant);
   CHECK(compare_times({{100, 1e-6}, {104, 1e-6}}, 3).significant);
