@@ -72,7 +72,7 @@ struct BranchChange {
 enum class KernelTime : std::uint8_t {
   Included,
   NotRecorded,  // by some or all of its runs
-  NotSelected,  // the side is one binary, and nothing says which binary kernel time belongs to
+  NotSelected,  // the side is a binary whose time there cannot be told from others'
 };
 
 struct DiffSide {

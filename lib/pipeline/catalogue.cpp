@@ -77,8 +77,8 @@ bool resembles_server(const std::string& name) {
 }  // namespace
 
 bool is_called(std::string_view file_name, std::string_view typed) {
-  const bool is_library = file_name.find(".so") != std::string_view::npos;
-  return file_name == typed || (is_library && file_name.starts_with(typed) && file_name[typed.size()] == '.');
+  return file_name == typed ||
+         (is_library_name(file_name) && file_name.starts_with(typed) && file_name[typed.size()] == '.');
 }
 
 Result<std::unique_ptr<EvidenceReader>> open_database(const std::string& database) {
@@ -115,6 +115,15 @@ Result<> Catalogue::load() {
   if (!query_.all_runs && !selection.since && !selection.until) omit_replaced_runs(matches, runs);
   if (!selection.omitted.empty()) {
     ASSIGN_OR_RETURN(builds_, reader_->builds(selection));
+  }
+  if (query_.binary && query_.with_its_kernel_time) {
+    ASSIGN_OR_RETURN(const std::optional<std::string> command, own_command(matches, runs));
+    if (command) {
+      selection.labels["command"] = *command;
+      ASSIGN_OR_RETURN(builds_, reader_->builds(selection));
+      matches.all.insert({kernel_module().identity, unsampled_module().identity});
+      has_its_kernel_time_ = true;
+    }
   }
   measure_ = measure_of(measure_.event, builds_);
   sort_builds();
@@ -154,12 +163,41 @@ Result<> Catalogue::omit_other_events(const Matches& matches, std::vector<Stored
   return {};
 }
 
+Result<std::optional<std::string>> Catalogue::own_command(const Matches& matches,
+                                                          std::span<const StoredRun> runs) const {
+  std::set<std::string> commands;
+  std::set<std::string> present;  // also programs that ran without a sample
+  for (const StoredRun& run : runs) {
+    if (query_.selection.omitted.runs.contains(run.name)) continue;
+    for (const StoredRun::Part& part : run.parts) {
+      present.insert(part.identity);
+      if (matches.all.contains(part.identity)) commands.insert(part.command);
+    }
+  }
+  std::vector<const Module*> modules;
+  for (const StoredBuild& build : builds_) {
+    if (build.summary.seen || present.contains(build.summary.module.identity)) modules.push_back(&build.summary.module);
+  }
+  const auto is_match = [&](const Module* module) { return matches.all.contains(module->identity); };
+  if (std::ranges::count_if(modules, is_match) != 1) return std::nullopt;
+  const Module& program = **std::ranges::find_if(modules, is_match);
+  const bool has_namesake = std::ranges::count(modules, program.name(), &Module::name) > 1;
+  if (program.kind != ModuleKind::File || is_library_name(program.name()) || has_namesake) return std::nullopt;
+
+  ASSIGN_OR_RETURN(const std::vector<LabelSummary> labels, reader_->labels(query_.selection, {program.identity}));
+  for (const LabelSummary& label : labels) {
+    if (label.key == "command") commands.insert(label.value);
+  }
+  return commands.size() == 1 && !commands.contains("") ? std::optional(*commands.begin()) : std::nullopt;
+}
+
 void Catalogue::omit_replaced_runs(const Matches& matches, std::span<const StoredRun> runs) {
   std::vector<ReplacedRun> missed;
-  for (ReplacedRun& each : find_replaced_runs(runs, builds_, matches.exact.empty() ? matches.all : matches.exact)) {
+  for (const ReplacedRun& each :
+       find_replaced_runs(runs, builds_, matches.exact.empty() ? matches.all : matches.exact)) {
     query_.selection.omitted.runs.insert(each.run->name);
     const auto is_wanted = [&](const StoredRun::Part& part) { return matches.all.contains(part.identity); };
-    if (!query_.binary || std::ranges::any_of(each.run->parts, is_wanted)) missed.push_back(std::move(each));
+    if (!query_.binary || std::ranges::any_of(each.run->parts, is_wanted)) missed.push_back(each);
   }
   if (missed.empty()) return;
   notes_.push_back(replaced_runs_note(missed));

@@ -23,6 +23,7 @@ struct Query {
   std::optional<std::string> event{};  // as it was typed; without one, CPU time
   bool all_events = false;             // for counts that are not added up as time; `event` overrides it
   bool all_runs = false;               // also those of builds that were replaced, as a selection by time has
+  bool with_its_kernel_time = false;   // if `binary` is a program whose time in the kernel can be told from others'
 };
 
 /// Threads may share the reader.
@@ -46,6 +47,8 @@ class Catalogue {
   [[nodiscard]] Result<const StoredBuild*> only_sampled_build() const;
 
   [[nodiscard]] const Measure& measure() const { return measure_; }
+  /// Whether kernel time is among its builds, where any was recorded.
+  [[nodiscard]] bool selects_kernel_time() const { return !query_.binary || has_its_kernel_time_; }
   [[nodiscard]] const BuildNames& names() const { return names_; }
   /// Printable lines that say what was left out unasked, and how to get it.
   [[nodiscard]] const std::vector<std::string>& notes() const { return notes_; }
@@ -90,12 +93,15 @@ class Catalogue {
   void sort_builds();
   Result<Matches> match_binary(const std::string& binary);
   Result<> omit_other_events(const Matches& matches, std::vector<StoredRun>& runs);
+  /// The label `command` of the one program that matches, if it has just one, and shares it with no other build.
+  Result<std::optional<std::string>> own_command(const Matches& matches, std::span<const StoredRun> runs) const;
   void omit_replaced_runs(const Matches& matches, std::span<const StoredRun> runs);
 
   Query query_;
   std::unique_ptr<EvidenceReader> reader_;
   std::vector<StoredBuild> builds_;
   std::optional<GivenFile> given_file_;
+  bool has_its_kernel_time_ = false;
   double total_ = 0;
   Measure measure_;
   BuildNames names_;

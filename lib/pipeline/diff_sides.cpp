@@ -75,7 +75,10 @@ void note_replaced_builds(const SideQuery& side, const Catalogue& catalogue, std
 }  // namespace
 
 Result<Catalogue> open_side(const SideQuery& side) {
-  ASSIGN_OR_RETURN(Catalogue catalogue, about(side, Catalogue::open(side.query)));
+  // Without it, a build that moved its work into the kernel would look faster.
+  Query query = side.query;
+  query.with_its_kernel_time = true;
+  ASSIGN_OR_RETURN(Catalogue catalogue, about(side, Catalogue::open(std::move(query))));
   RETURN_IF_ERROR(about(side, catalogue.require_samples()));
   return catalogue;
 }

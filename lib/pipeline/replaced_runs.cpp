@@ -63,7 +63,7 @@ class BuildUses {
       const auto& [build, last_start] = file->second;
       BuildUse& use = uses.emplace_back(BuildUse{build});
       for (const std::string& path : possible_paths(*build, part.command, run.window.start == last_start)) {
-        const bool is_library = file_name(path).find(".so") != std::string_view::npos;
+        const bool is_library = is_library_name(file_name(path));
         use.places.emplace_back(run.host, path, is_library ? part.command : "");
       }
     }
@@ -135,7 +135,7 @@ std::string replaced_runs_note(std::span<const ReplacedRun> replaced) {
     first = std::min(first, each.run->window.start);
   }
   return fmt::format(
-      "left out {} {} of {}{}, which {} rebuilt; --binary {} takes that build, and --since {} all of them",
+      "left out {} {} of {}{}, which {} rebuilt; --binary {} takes the last such build, and --since {} all of them",
       replaced.size(), replaced.size() == 1 ? "run" : "runs", printable(latest.name()),
       paths.size() > 1 ? fmt::format(" and {} more", paths.size() - 1) : "", paths.size() > 1 ? "were" : "was",
       printable(id_of(latest).substr(0, kDigits)), iso_time(first));

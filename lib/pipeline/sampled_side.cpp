@@ -145,7 +145,7 @@ std::vector<SampledTime> SampledSide::block_times(const SampledBuild& build, con
 KernelTime kernel_time_of(const Catalogue& catalogue) {
   if (catalogue.measure().user_only_share > 0) return KernelTime::NotRecorded;
   const auto is_kernel = [](const StoredBuild& build) { return build.summary.module.kind == ModuleKind::Kernel; };
-  const bool is_selected = !catalogue.query().binary || std::ranges::any_of(catalogue.builds(), is_kernel);
+  const bool is_selected = catalogue.selects_kernel_time() || std::ranges::any_of(catalogue.builds(), is_kernel);
   return is_selected ? KernelTime::Included : KernelTime::NotSelected;
 }
 

@@ -54,8 +54,10 @@ std::string why_user_mode_alone(const Diff& diff) {
   if (before && after) return "neither side recorded the kernel throughout";
   if (before || after)
     return fmt::format("the side {} did not record the kernel throughout", before ? "before" : "after");
-  return fmt::format("a side is one binary. The kernel took {} → {}, for all the binaries in the same runs",
-                     amount_text(diff.before.in_kernel, diff.measure), amount_text(diff.after.in_kernel, diff.measure));
+  return fmt::format(
+      "kernel time cannot be told apart for that binary. The kernel took {} → {}, for all the binaries in the same "
+      "runs",
+      amount_text(diff.before.in_kernel, diff.measure), amount_text(diff.after.in_kernel, diff.measure));
 }
 
 std::string binary_cell(const FunctionChange& function) {

@@ -85,19 +85,22 @@ class KernelTime(SelectionTest):
         self.assertRegex(text, r"\nUser time: .*\n.*neither side recorded the kernel")
         self.assertNotIn("CPU time", text)
 
-    def test_sides_of_one_binary_have_the_kernel_beside_them(self) -> None:
+    def test_a_side_of_one_program_has_its_kernel_time(self) -> None:
         self.add_long_run(0.2)
         self.add_long_run(4, rebuilt=True)
         for after in (f"build={self.new.build_id}", "cfgprof.db"):
-            sides = (f"build={self.old.build_id}", after)
-            diff = self.json("diff", *sides)
-            self.assertEqual(
-                (diff["measure"], diff["before"]["kernel"], marked(diff)), ("user-time", "not-selected", [])
-            )
-            self.assertAlmostEqual(diff["after"]["kernel_seconds"] / diff["before"]["kernel_seconds"], 20, places=3)
-            self.assertRegex(
-                self.cfgprof("diff", *sides).stdout, r"\nUser time: .*\n.*The kernel took \d+ ms → [\d.]+ s"
-            )
+            diff = self.json("diff", f"build={self.old.build_id}", after)
+            self.assertEqual((diff["measure"], marked(diff)), ("cpu-time", ["[kernel]"]))
+            kernel = row_of(diff, "[kernel]")
+            self.assertAlmostEqual(kernel["after_seconds"] / kernel["before_seconds"], 20, places=3)
+
+    def test_two_builds_in_one_stretch_of_time_have_the_kernel_beside_them(self) -> None:
+        self.add_long_run(0.2)
+        self.add_long_run(4, rebuilt=True)
+        sides = (f"build={self.old.build_id}", f"build={self.new.build_id}", "--since", "1d")
+        diff = self.json("diff", *sides)
+        self.assertEqual((diff["measure"], diff["before"]["kernel"], marked(diff)), ("user-time", "not-selected", []))
+        self.assertRegex(self.cfgprof("diff", *sides).stdout, r"\nUser time: .*\n.*The kernel took")
 
     def test_the_dashboard_says_what_it_compares(self) -> None:
         self.add_long_run(None)
