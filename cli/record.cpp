@@ -27,7 +27,9 @@ Result<int> run_record(const RecordSettings& settings) {
                    record_into(settings.database, options, "record", announce, terminal_progress()));
   std::string summary = recording_summary(recording, settings.database);
   if (recording.totals.kept == 0 && recording.totals.dropped_count() == 0) {
-    summary += "; a program must compute for a few milliseconds to be sampled";
+    summary += recording.totals.profiled_cpu < std::chrono::milliseconds(100)
+                   ? "; a program must compute for a few milliseconds to be sampled"
+                   : "; `cfgprof top` has the CPU time that was counted";
   }
   report_note(summary);
   const bool all_stored = recording.last_batch_stored && recording.code_stored;
@@ -40,6 +42,7 @@ void add_record_command(Command& program) {
   const auto settings = std::make_shared<RecordSettings>();
   Command command = program.subcommand("record", "Sample a command, a running process or a cgroup");
   add_collect_options(command, settings->database, settings->collect);
+  settings->collect.notes_programs = true;
   command.option({"--duration", "TIME", "Stop sampling after this long, such as 30s or 5m"}, settings->collect.duration,
                  parse_duration);
   command.trailing_command(settings->collect.command);

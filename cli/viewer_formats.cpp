@@ -35,7 +35,9 @@ Result<ExportedProfile> export_pprof(const Catalogue& catalogue) {
   const auto file =
       std::ranges::find(times.modules, ModuleKind::File, [](const SampledModule& each) { return each.module.kind; });
   if (file != times.modules.end() && std::ranges::none_of(file->functions, has_lines)) {
-    report_warning(fmt::format("{} has no source lines; compile it with -g, or give --debug-dir", file->module.path));
+    report_warning(fmt::format(
+        "{} has no source lines; compile it with -g, or give --debug-dir. If it has been rebuilt, record it again",
+        file->module.path));
   }
   return profile;
 }

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "collect/clocks.h"
+
 namespace cfgprof {
 
 std::string_view name_of(DropReason reason) {
@@ -84,6 +86,18 @@ void Aggregator::add_counted(const Source& source, const Owner& owner, ModuleKin
   const Mapping& mapping = kind == ModuleKind::Kernel ? kernel_ : unsampled_;
   rows_of(source, owner.origin.labels, owner.command)
       .add(TickRow{.at = locate(mapping, mapping.range.start, {}), .tally = {.weight = weight}});
+}
+
+void Aggregator::note_program(const Source& source, const Process& process) {
+  // Each is read and stored, and a test suite can run thousands.
+  constexpr std::size_t kMaxNotedPrograms = 64;
+  if (process.space->by_end().empty() || noted_programs_.size() >= kMaxNotedPrograms) return;
+  const Mapping& program = process.space->by_end().begin()->second;  // libraries are mapped above it
+  const MappedCode& code = *program.code;
+  if (code.kind != ModuleKind::File || !noted_programs_.emplace(code.path, code.file.inode).second) return;
+  const RecordContext now{
+      .pid = process.pid, .tid = process.pid, .time = static_cast<std::uint64_t>(monotonic_time().count())};
+  rows_of(source, process).add(TickRow{.at = locate(program, program.range.start, now), .role = TickRole::TraceStart});
 }
 
 void Aggregator::drop(DropReason reason, std::uint64_t count) {

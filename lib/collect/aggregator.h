@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -78,6 +79,8 @@ class Aggregator {
                                      std::optional<std::uint16_t> flags);
   /// Adds time that was counted and not sampled, to the kernel's module or to that of unsampled time.
   void add_counted(const Source& source, const Owner& owner, ModuleKind kind, double weight);
+  /// Leaves a row without weight in a process's program, by which readers know that this build ran, samples or not.
+  void note_program(const Source& source, const Process& process);
   void drop(DropReason reason, std::uint64_t count = 1);
 
   [[nodiscard]] std::optional<CodeLocation> locate(const Process& process, RuntimeAddress address,
@@ -105,6 +108,7 @@ class Aggregator {
   Origin origin_;
   std::map<Source, std::map<Labels, std::map<std::string, RowAccumulator>>> rows_;
   CollectionTotals totals_;
+  std::set<std::pair<std::string, std::uint64_t>> noted_programs_;  // by path and inode
   std::uint64_t batch_ = 1;
 };
 

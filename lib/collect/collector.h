@@ -26,6 +26,7 @@ struct CollectOptions {
   std::optional<SourceKind> source;  // empty: the best one that delivers
   double overhead = 0.01;            // a share of the targets' CPU time
   bool head_start = false;           // whether a command begins at a higher overhead: see Governor
+  bool notes_programs = false;       // whether programs are stored even without a sample, so that a rebuild is seen
   std::vector<pid_t> pids;
   std::vector<std::string> cgroups;
   bool awaits_cgroups = false;  // those that are missing at the start, which are otherwise refused

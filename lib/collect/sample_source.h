@@ -48,9 +48,7 @@ class SampleSource {
   /// Whether it can tell that the targets have done too little of what it counts for a sample to be due.
   [[nodiscard]] virtual bool has_cause_for_silence() const { return false; }
   /// Why it may have delivered nothing, and what would help.
-  [[nodiscard]] virtual std::string silence_advice() const {
-    return "The targets may run only in the kernel, which takes root to sample, or a sandbox may withhold samples";
-  }
+  [[nodiscard]] virtual std::string silence_advice() const { return "A sandbox may withhold samples"; }
 
   // The rest is for a source with a buffer of its own.
 

@@ -63,6 +63,7 @@ Session::Session(const Host& host, const CollectOptions& options, Scope scope, C
       sink_(sink),
       flush_period_(flush_period(options.flush_interval)),
       max_rows_(max_batch_rows(options, rings.cpus().size())),
+      notes_programs_(options.notes_programs),
       scope_(std::move(scope)),
       rings_(std::move(rings)),
       processes_(process_hooks()),
@@ -93,6 +94,9 @@ Result<> Session::attach(const Host& host, const CollectOptions& options) {
   if (scope_.names_only_processes()) {
     ledger_.emplace(system_, rings_.samples_kernel(), [this](pid_t pid) { return owner_of(pid); });
     for (const pid_t pid : scope_.members()) ledger_->add_running(pid);
+  }
+  if (notes_programs_ && options.command.empty()) {
+    for (const pid_t pid : scope_.members()) aggregator_.note_program(source().source_of_counts(), processes_.get(pid));
   }
   if (rings_.samples_kernel()) kernel_share_.emplace(times_of_targets());
   started_ = monotonic_time();
@@ -144,7 +148,7 @@ void Session::finish() {
   take_in_records();
   const Nanoseconds period = governor_.period(source().tick_cost());
   const Usage usage = account();
-  if (chain_->is_silent(usage.target_cpu, usage.samples, period)) chain_->warn_of_silence();
+  if (chain_->is_silent(time_open_to_samples(usage), usage.samples, period)) chain_->warn_of_silence();
   flush();
 }
 
@@ -185,6 +189,11 @@ void Session::handle(const Record& record) {
   if (exit != nullptr && ledger_) ledger_->note_exit(exit->pid);
   processes_.apply(record);
   source().on_record(record);
+  // After an exec, the first mapping is the program's.
+  if (const auto* map = std::get_if<MapRecord>(&record); map != nullptr && notes_programs_ && map->executable) {
+    const Process& process = processes_.get(map->pid);
+    if (process.space->by_end().size() == 1) aggregator_.note_program(source().source_of_counts(), process);
+  }
   if (const auto* fork = std::get_if<ForkRecord>(&record); fork != nullptr && scope_.follows(fork->parent_pid)) {
     scope_.follow(fork->pid);
     if (ledger_) ledger_->add_newborn(fork->pid, fork->parent_pid);
@@ -229,6 +238,11 @@ Session::Meters Session::read_meters() const {
 
 CpuTimes Session::times_of_targets() const { return ledger_ ? ledger_->all() : scope_.times_of_cgroups(); }
 
+Nanoseconds Session::time_open_to_samples(const Usage& usage) const {
+  if (rings_.samples_kernel() || !ledger_) return usage.target_cpu;
+  return std::chrono::duration_cast<Nanoseconds>(usage.target_cpu * ledger_->user_share());
+}
+
 /// While a source opens, the targets of a large machine use seconds of CPU time, which would pass for silence.
 void Session::forget_unsampled_time() { meters_.target_cpu = read_meters().target_cpu; }
 
@@ -255,7 +269,7 @@ void Session::govern() {
   const Nanoseconds period = governor_.period(source().tick_cost());
   source().steer(period);
   if (attribution_) attribution_->next_round();
-  if (chain_->is_silent(usage.target_cpu, usage.samples, period)) {
+  if (chain_->is_silent(time_open_to_samples(usage), usage.samples, period)) {
     flush();  // while the source can still settle its rows and tell its losses
     if (!chain_->fall_back()) return;
     forget_unsampled_time();

@@ -56,6 +56,7 @@ class Session {
 
   [[nodiscard]] Meters read_meters() const;
   [[nodiscard]] CpuTimes times_of_targets() const;
+  [[nodiscard]] Nanoseconds time_open_to_samples(const Usage& usage) const;
   void forget_unsampled_time();
   Usage account();
   void govern();
@@ -68,6 +69,7 @@ class Session {
   BatchSink& sink_;
   Nanoseconds flush_period_;
   std::size_t max_rows_;
+  bool notes_programs_;
   Scope scope_;
   CpuRings rings_;
   ProcessTable processes_;

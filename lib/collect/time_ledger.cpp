@@ -46,7 +46,10 @@ void TimeLedger::note_sample(pid_t pid, Nanoseconds time) {
 }
 
 void TimeLedger::note_exit(pid_t pid) {
-  if (const auto member = members_.find(pid); member != members_.end()) member->second.owner = owner_of_(pid);
+  const auto member = members_.find(pid);
+  if (member == members_.end()) return;
+  member->second.owner = owner_of_(pid);
+  ++member->second.ended_threads;
 }
 
 void TimeLedger::update(Nanoseconds used, Nanoseconds period) {
@@ -68,6 +71,8 @@ void TimeLedger::update(Nanoseconds used, Nanoseconds period) {
     of_ended += advance(member.seen.children, now.children);
     const CpuTimes step = advance(member.seen.own, now.own);
     unclaimed_ -= step.total();
+    member.last_kernel = step.kernel;
+    member.ended_threads = 0;
     credit(member, step);
   }
   share_among_ended(of_ended, period);
@@ -91,20 +96,31 @@ CpuTimes TimeLedger::expect_in_parent(const Member& ended) {
 }
 
 void TimeLedger::share_among_ended(const CpuTimes& typical, Nanoseconds period) {
-  // On average, a process ends half way to its next tick.
-  const auto likely_time = [period](const Member& member) { return member.sampled + (period / 2); };
-  Nanoseconds all{};
+  // User time beyond the samples was lost with threads, each of which ends half way to its next tick on average. Of
+  // kernel time there is no sign but a process's past, and the cost of ending its threads.
+  const auto lost = [period](const Member& member) {
+    return std::max<std::int64_t>(member.ended_threads, 1) * period / 2;
+  };
+  Nanoseconds all_sampled{};
+  Nanoseconds all_lost{};
+  Nanoseconds all_last_kernel{};
   for (const auto& [pid, member] : members_) {
-    if (member.ended) all += likely_time(member);
+    if (!member.ended) continue;
+    all_sampled += member.sampled;
+    all_lost += lost(member);
+    all_last_kernel += member.last_kernel;
   }
-  if (all == 0ns) return;
+  if (all_lost == 0ns) return;
   const Nanoseconds shared = std::max(unclaimed_, 0ns);
   unclaimed_ -= shared;
+  const Nanoseconds kernel = scaled(shared, ratio(typical.kernel, typical.total()));
+  const Nanoseconds sampled = std::min(shared - kernel, all_sampled);
+  const Nanoseconds unsampled = shared - kernel - sampled;
   for (auto& [pid, member] : members_) {
     if (!member.ended) continue;
-    const Nanoseconds time = scaled(shared, ratio(likely_time(member), all));
-    const Nanoseconds kernel = scaled(time, ratio(typical.kernel, typical.total()));
-    credit(member, {time - kernel, kernel});
+    credit(member,
+           {scaled(sampled, ratio(member.sampled, all_sampled)) + scaled(unsampled, ratio(lost(member), all_lost)),
+            scaled(kernel, ratio(member.last_kernel + lost(member), all_last_kernel + all_lost))});
   }
   std::erase_if(members_, [](const auto& entry) { return entry.second.ended; });
 }
@@ -117,7 +133,7 @@ void TimeLedger::credit(Member& member, const CpuTimes& times) {
   account.sampled += std::exchange(member.sampled, {});
 }
 
-double TimeLedger::user_share() const { return ratio(all_.user, all_.total()); }
+double TimeLedger::user_share() const { return 1 - ratio(all_.kernel, all_.total()); }
 
 /// How far samples and counts can differ although no thread was missed.
 Nanoseconds TimeLedger::noise_of(const Account& account, Nanoseconds period) const {

@@ -15,7 +15,7 @@ namespace cfgprof {
 /// the time of threads that end before their first tick.
 ///
 /// The time of a process that is still there comes from /proc. What the targets used beyond that belongs to those that
-/// have ended since, and is shared among them by their samples.
+/// have ended since, and is shared among them by what is known of each.
 class TimeLedger {
  public:
   using Owner = Aggregator::Owner;
@@ -47,7 +47,10 @@ class TimeLedger {
   struct Member {
     Owner owner;
     ProcessTimes seen;
-    Nanoseconds sampled{};  // since the last update
+    Nanoseconds last_kernel{};  // its time there between the last two updates
+    // Since the last update.
+    Nanoseconds sampled{};
+    std::int64_t ended_threads = 0;
     bool ended = false;
   };
   struct Account {

@@ -61,6 +61,14 @@ std::string findings_text(const Ranking& ranking, std::span<const std::string> n
   return '\n' + Painter(options.colour).bold("Findings") + " (`cfgprof report FUNCTION` has more)\n" + text;
 }
 
+std::string unsampled_note(const Ranking& ranking) {
+  constexpr double kMinExplainedShare = 0.05;
+  const bool matters = std::ranges::any_of(ranking.functions, [](const HotFunction& function) {
+    return function.binary.kind == ModuleKind::Unsampled && function.share >= kMinExplainedShare;
+  });
+  return matters ? "\n[unsampled] is threads that ended before a tick. Root can sample those.\n" : "";
+}
+
 }  // namespace
 
 FunctionOutline outline_of(const FunctionProfile& function) {
@@ -110,7 +118,7 @@ std::string top_text(const Ranking& ranking, const ViewOptions& options) {
     if (swatches) text += paint.on(heat_colour(heat.step(weight_of(ranking.functions[i].share))), "  ") + ' ';
     text += lines[i + 1] + '\n';
   }
-  return text + findings_text(ranking, names, options);
+  return text + unsampled_note(ranking) + findings_text(ranking, names, options);
 }
 
 std::string builds_text(std::span<const BuildSummary> builds, const Measure& measure) {

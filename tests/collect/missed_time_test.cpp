@@ -125,6 +125,34 @@ TEST_CASE_METHOD(CountingMachine,
   CHECK(seconds("app", "[kernel]") == Approx(0.45));
 }
 
+TEST_CASE_METHOD(CountingMachine,
+                 "of two children that end together, the one with short threads has the unsampled time") {
+  forbid_kernel_mode();
+  const auto session = must(start());
+  start_child(50, "steady");
+  start_child(60, "brief");
+  tick_for(500ms, 50);
+  for (pid_t tid = 61; tid < 261; ++tid) {
+    kernel.tracker().emit(ForkRecord{.pid = 60, .tid = tid, .parent_pid = 60, .parent_tid = 60});
+    kernel.tracker().emit(ExitRecord{.pid = 60, .tid = tid});
+  }
+  for (const pid_t pid : {50, 60}) kernel.tracker().emit(ExitRecord{.pid = pid, .tid = pid});
+  kernel.burn(900ms);
+  show_times(kPid, {.children = {900ms, 0ms}});
+  session->finish();
+  CHECK(seconds("steady", "[unsampled]") == 0);
+  CHECK(seconds("brief", "[unsampled]") == Approx(0.4).margin(0.01));
+}
+
+TEST_CASE_METHOD(CountingMachine, "time in a kernel that may not be sampled does not count against the source") {
+  forbid_kernel_mode();
+  const auto session = must(start());
+  kernel.burn(60s);
+  show_times(kPid, {.own = {0s, 60s}});
+  session->finish();
+  CHECK(sink.batches.back().batch.sources == std::vector{SourceVerdict{SourceKind::Timer, true}});
+}
+
 TEST_CASE_METHOD(CountingMachine, "an excluded process's counted time is not stored") {
   forbid_kernel_mode();
   options.rules.exclude.commands = {"app"};

@@ -1,5 +1,7 @@
 """A recording holds all of the CPU time, and enough samples of it, whoever made it."""
 
+import os
+import shutil
 import sqlite3
 from contextlib import closing
 
@@ -32,8 +34,24 @@ class Recorded(SamplingTest):
         with open("/proc/sys/kernel/perf_event_paranoid") as setting:
             self.check_kernel_time(sampled=int(setting.read()) < 2)
 
+    def record_build(self, flag: str, *seconds: str) -> str:
+        """Gives its build-id."""
+        program = shutil.copy(compiled("system_time.c", "gcc", flag), self.folder / "fresh")
+        os.replace(program, self.folder / "app")
+        self.record("./app", *seconds)
+        return self.execute("readelf", "-n", "app").stdout.split("Build ID:")[1].split()[0]
+
+    def test_a_rebuild_is_seen_though_it_has_no_sample(self) -> None:
+        self.become_ordinary_user()
+        self.need_source(self.source)
+        old = self.record_build("-O1", "0.2", "0")
+        new = self.record_build("-O2", "0", "0.8")
+        self.assertNotIn("compute", [row["function"] for row in self.json("top")])
+        total = self.json("diff", f"build={old}", f"build={new}")["total"]
+        self.assertGreater(total["after_seconds"], 2.5 * total["before_seconds"])
+
     def test_a_command_starts_at_a_higher_rate_unless_the_overhead_is_given(self) -> None:
-        samples = []
+        samples: list[int] = []
         for options in ((), ("--overhead", "1")):
             self.database = self.folder / f"{len(samples)}.db"
             command = ("--", compiled("system_time.c"), "1", "0")
