@@ -2,10 +2,10 @@
 
 #include <curl/curl.h>
 #include <dlfcn.h>
-#include <strings.h>
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <charconv>
 
 namespace cfgprof {
@@ -50,7 +50,8 @@ std::size_t take_reply(const char* data, std::size_t /*one*/, std::size_t size, 
 std::size_t take_header(const char* data, std::size_t /*one*/, std::size_t size, HttpClient::Reply* reply) {
   std::string_view line(data, size);
   const auto take_name = [&](std::string_view name) {
-    if (line.size() < name.size() || ::strncasecmp(line.data(), name.data(), name.size()) != 0) return false;
+    const auto lower = [](unsigned char letter) { return std::tolower(letter); };
+    if (!std::ranges::equal(line.substr(0, name.size()), name, {}, lower, lower)) return false;
     line.remove_prefix(std::min(line.find_first_not_of(" \t", name.size()), line.size()));
     return true;
   };

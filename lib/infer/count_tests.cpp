@@ -37,14 +37,14 @@ double noise_threshold(std::size_t comparisons) {
 
 double distance_from_share(Split seen, double share) {
   const Split due = shared_out(seen.total(), share);
-  if (!(due.own > 0 && due.others > 0)) return 0;
+  if (due.own <= 0 || due.others <= 0) return 0;
   const double surplus = less_half_a_count(seen.own - due.own);
   return signed_root(deviance(due, surplus), surplus);
 }
 
 double distance_between(Split before, Split after) {
   const double share = (before.own + after.own) / (before.total() + after.total());
-  if (!(before.total() > 0 && after.total() > 0 && share > 0 && share < 1)) return 0;
+  if (before.total() <= 0 || after.total() <= 0 || share <= 0 || share >= 1) return 0;
   const Split due_after = shared_out(after.total(), share);
   const double surplus = less_half_a_count(after.own - due_after.own);
   return signed_root(deviance(shared_out(before.total(), share), -surplus) + deviance(due_after, surplus), surplus);

@@ -32,7 +32,7 @@ double depth_of_records(const Cfg& cfg, const ModuleEvidence& evidence) {
     }
     for (const TakenBranch& branch : evidence.branches_in(block.range)) branches += branch.tally;
   }
-  if (!(samples.weight > 0 && branches.weight > 0)) return kUsualBranchRecords;
+  if (samples.weight <= 0 || branches.weight <= 0) return kUsualBranchRecords;
   const double period = samples.weight / static_cast<double>(samples.count);
   return period * static_cast<double>(branches.count) * executions_per_weight(source) / branches.weight;
 }

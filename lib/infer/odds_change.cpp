@@ -47,7 +47,7 @@ double distance_in_clumps(const ClumpedSplit& before, const ClumpedSplit& after)
 /// The size of the trace that the average passage is in, if the passages are in as few traces as can be: each has one,
 /// and the rest fill traces to the brim. Rows do not say how they were really spread.
 double largest_clump(const WayEvidence& way) {
-  if (!(way.passages > 0 && way.traces > 0)) return 1;
+  if (way.passages <= 0 || way.traces <= 0) return 1;
   const double rest = std::max(way.passages - way.traces, 0.0);
   const double squares = way.traces + (rest * (std::min(way.most_in_a_trace, rest + 1) + 1));
   return std::max(squares / way.passages, way.passages / way.traces);

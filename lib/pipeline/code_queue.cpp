@@ -95,7 +95,7 @@ void CodeQueue::advance(Job& job, SqliteWriter& store) {
   }
 }
 
-void CodeQueue::copy_piece(Job& job, SqliteWriter& store) {
+void CodeQueue::copy_piece(Job& job, SqliteWriter& store) const {
   const Result<bool> whole = job.copy.step(store, job.file->file.get());
   if (whole) {
     if (*whole) job.state = State::Over;

@@ -62,7 +62,7 @@ class CodeQueue {
   [[nodiscard]] std::uint64_t bytes_left() const;
   [[nodiscard]] Jobs::const_iterator next_due() const;
   void advance(Job& job, SqliteWriter& store);
-  void copy_piece(Job& job, SqliteWriter& store);
+  void copy_piece(Job& job, SqliteWriter& store) const;
   void hash_again(Job& job, SqliteWriter& store);
   void abandon(Job& job, SqliteWriter& store, std::string_view why);
 

@@ -113,6 +113,14 @@ std::set<std::string> sampled_apart_in_kernel(std::span<const StoredBuild> build
   return bases;
 }
 
+std::set<std::string> kernels_among(std::span<const StoredBuild> builds) {
+  std::set<std::string> identities;
+  for (const StoredBuild& build : builds) {
+    if (build.summary.module.kind == ModuleKind::Kernel) identities.insert(build.summary.module.identity);
+  }
+  return identities;
+}
+
 Failure unknown_event(const std::string& typed, const Events& held) {
   std::set<std::string> names;
   for (const StoredEvent& event : held) names.insert(base_name(event));
@@ -148,10 +156,7 @@ Result<EventChoice> choose_events(const std::optional<std::string>& typed, std::
     choice.others.insert(base_name(event));
   }
 
-  std::set<std::string> kernels;
-  for (const StoredBuild& build : held) {
-    if (build.summary.module.kind == ModuleKind::Kernel) kernels.insert(build.summary.module.identity);
-  }
+  const std::set<std::string> kernels = kernels_among(held);
   // A collector samples one event at a time.
   for (const StoredRun& run : runs) {
     if (!run.is_import) continue;

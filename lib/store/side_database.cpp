@@ -52,7 +52,7 @@ bool take_for_use(const FileDescriptor& file) {
 }
 
 std::string as_shell_word(const std::string& path) {
-  const std::string word = path.starts_with('-') ? "./" + path : path;
+  std::string word = path.starts_with('-') ? "./" + path : path;
   const auto is_plain = [](unsigned char each) {
     return std::isalnum(each) != 0 || std::string_view("./_-").find(static_cast<char>(each)) != std::string_view::npos;
   };

@@ -8,7 +8,7 @@ import subprocess
 
 from import_test import TEN_JUMPS
 from perf_data import Recording
-from support import PATIENCE_SECONDS, SamplingTest, compiled, product
+from support import PATIENCE_SECONDS, SamplingTest, Word, compiled, product
 
 
 class LockedDatabase(SamplingTest):
@@ -24,7 +24,7 @@ class LockedDatabase(SamplingTest):
         with contextlib.closing(sqlite3.connect(self.database)) as holder:
             holder.execute("BEGIN IMMEDIATE")
             target = str(self.start(compiled("ratios.c"), "1").pid)
-            commands = {
+            commands: dict[tuple[Word, ...], int] = {
                 (product("cfgprofd"), *database, *self.collect_options, "--pid", target): 0,
                 (product("cfgprof"), "record", *database, *self.collect_options, "--", program, "0.3"): 1,
                 (product("cfgprof"), "import", *database, "perf.data"): 1,

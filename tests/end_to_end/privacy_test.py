@@ -75,7 +75,7 @@ class Databases(FileTest):
         for name in ("linked.db", "linked.txt"):
             (self.folder / name).symlink_to(service / name)
         (self.folder / "folder").symlink_to(service)
-        for name in (service / "direct", "linked", "folder/inner"):
+        for name in (str(service / "direct"), "linked", "folder/inner"):
             self.cfgprof("import", "walk.data", "--db", f"{name}.db")
             self.cfgprof("report", "-o", f"{name}.txt")
         self.assertEqual(len(list(service.iterdir())), 12)

@@ -63,7 +63,7 @@ class Interrupted(ProgramTest):
         """The command must wait for something once it has made its database."""
         for number in (signal.SIGINT, signal.SIGTERM):
             with self.subTest(number):
-                command = ("env", "--default-signal", product("cfgprof"), *words, "--db", "new.db")
+                command: tuple[Word, ...] = ("env", "--default-signal", product("cfgprof"), *words, "--db", "new.db")
                 writer = self.start(*command, stderr=subprocess.PIPE, process_group=0)
                 self.wait_until("it has begun", (self.folder / "new.db-wal").exists)
                 os.killpg(writer.pid, number)
