@@ -15,4 +15,7 @@ stop_daemon
 cfgprof status
 # The daemon's own work is all that there is to sample.
 total cfgprof.db '.profiled_cpu_seconds < 10' | grep true || fail "idle time was taken for the kernel's"
-(($(total cfgprof.db '.kept + ([.dropped[]] | add // 0)') < 1000)) || fail "idle CPUs were sampled"
+# Two idle CPUs would add 20 s.
+sampled=$(cfgprof diff cfgprof.db cfgprof.db --format json | jq .total.after_seconds)
+total cfgprof.db "$sampled < .profiled_cpu_seconds + 4" | grep true || fail "idle CPUs were sampled"
+(($(total cfgprof.db '.dropped.idle // 0') < 100)) || fail "idle CPUs were interrupted for nothing"
