@@ -145,6 +145,7 @@ Nanoseconds Session::step() {
 void Session::finish() {
   source().stop();
   tracking_.stop();
+  stopped_ = true;
   take_in_records();
   const Nanoseconds period = governor_.period(source().tick_cost());
   const Usage usage = account();
@@ -290,7 +291,7 @@ void Session::add_missed_time() {
   if (!ledger_) return;
   const Source counts = source().source_of_counts();
   const auto weight_of = [this](Nanoseconds time) { return source().weight_of(time, ledger_->user_share()); };
-  for (const TimeLedger::Missed& missed : ledger_->take(governor_.period(source().tick_cost()))) {
+  for (const TimeLedger::Missed& missed : ledger_->take(governor_.period(source().tick_cost()), stopped_)) {
     aggregator_.add_counted(counts, missed.owner, ModuleKind::Kernel, weight_of(missed.kernel));
     // A counter's samples are scaled to its total, so they stand for short threads too.
     if (counts.unit != PeriodUnit::Time) continue;

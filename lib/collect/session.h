@@ -97,6 +97,7 @@ class Session {
   Nanoseconds next_flush_{};
   Nanoseconds next_scope_check_{};
   bool outdated_ = false;
+  bool stopped_ = false;
 };
 
 }  // namespace cfgprof

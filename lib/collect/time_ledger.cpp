@@ -54,6 +54,7 @@ void TimeLedger::note_exit(pid_t pid) {
 
 void TimeLedger::update(Nanoseconds used, Nanoseconds period) {
   unclaimed_ += used;
+  for (auto& [owner, account] : accounts_) account.earlier_shortfall = shortfall_of(account);
   std::map<pid_t, ProcessTimes> living;
   for (auto& [pid, member] : members_) {
     const std::optional<ProcessTimes> times = system_.read_times(pid);
@@ -146,15 +147,22 @@ Nanoseconds TimeLedger::noise_of(const Account& account, Nanoseconds period) con
   return fixed + Nanoseconds(static_cast<std::int64_t>(kStandardErrors * std::sqrt(variance)));
 }
 
-std::vector<TimeLedger::Missed> TimeLedger::take(Nanoseconds period) {
+Nanoseconds TimeLedger::shortfall_of(const Account& account) const {
+  return (kernel_is_sampled_ ? account.counted.total() : account.counted.user) - account.sampled;
+}
+
+std::vector<TimeLedger::Missed> TimeLedger::take(Nanoseconds period, bool all_samples_are_in) {
   std::vector<Missed> all;
   for (auto& [owner, account] : accounts_) {
     const Nanoseconds kernel = std::exchange(account.new_kernel, {});
     Missed missed{.owner = owner, .kernel = kernel_is_sampled_ ? 0ns : kernel};
-    const Nanoseconds shortfall =
-        (kernel_is_sampled_ ? account.counted.total() : account.counted.user) - account.sampled;
-    if (std::chrono::abs(shortfall) > noise_of(account, period)) {
-      missed.unsampled = std::max(shortfall, 0ns);
+    const Nanoseconds shortfall = shortfall_of(account);
+    const Nanoseconds certain = all_samples_are_in ? shortfall : std::min(shortfall, account.earlier_shortfall);
+    const Nanoseconds noise = noise_of(account, period);
+    if (certain > noise) {
+      missed.unsampled = certain;
+      account = {.counted = {.user = shortfall - certain}};
+    } else if (shortfall < -noise) {
       account = {};
     }
     if (!owner.origin.excluded && missed.kernel + missed.unsampled > 0ns) all.push_back(std::move(missed));

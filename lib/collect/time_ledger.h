@@ -37,8 +37,9 @@ class TimeLedger {
   void note_exit(pid_t pid);
   /// `used` is the CPU time of all targets since the last call.
   void update(Nanoseconds used, Nanoseconds period);
-  /// What is certain by now. A shortfall of samples that may be chance waits for more evidence.
-  std::vector<Missed> take(Nanoseconds period);
+  /// What is certain by now. A shortfall of samples that may be chance waits for more evidence. So does
+  /// one that only the last update showed, while samples may still be on their way.
+  std::vector<Missed> take(Nanoseconds period, bool all_samples_are_in);
   [[nodiscard]] const CpuTimes& all() const { return all_; }
   /// Of all the time so far.
   [[nodiscard]] double user_share() const;
@@ -58,8 +59,10 @@ class TimeLedger {
     // Since samples and counts were last brought into line.
     CpuTimes counted;
     Nanoseconds sampled{};
+    Nanoseconds earlier_shortfall{};  // before the last update
   };
 
+  [[nodiscard]] Nanoseconds shortfall_of(const Account& account) const;
   /// Returns the times that show how ended processes divided theirs between user and kernel mode.
   CpuTimes expect_in_parent(const Member& ended);
   void share_among_ended(const CpuTimes& typical, Nanoseconds period);

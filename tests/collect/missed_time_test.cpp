@@ -153,6 +153,17 @@ TEST_CASE_METHOD(CountingMachine, "time in a kernel that may not be sampled does
   CHECK(sink.batches.back().batch.sources == std::vector{SourceVerdict{SourceKind::Timer, true}});
 }
 
+TEST_CASE_METHOD(CountingMachine, "samples that come after their time was counted are not unsampled time too") {
+  const auto session = must(start());
+  kernel.burn(500ms);
+  show_times(kPid, {.own = {500ms, 0ms}});
+  session->step();
+  tick_for(500ms);
+  session->step();
+  session->finish();
+  CHECK(seconds("app", "[unsampled]") == 0);
+}
+
 TEST_CASE_METHOD(CountingMachine, "an excluded process's counted time is not stored") {
   forbid_kernel_mode();
   options.rules.exclude.commands = {"app"};

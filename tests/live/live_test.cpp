@@ -128,6 +128,7 @@ TEST_CASE_METHOD(Live, "the short threads of a running process are sampled or co
 
   double all = 0;
   for (const auto& [build, weight] : found.weights) all += found.seconds(build);
+  CAPTURE(found.seconds("target_a"), found.seconds("[kernel]"), found.seconds("[unsampled]"), found.dropped);
   const std::chrono::duration<double> used = system.read_times(target.pid()).value_or(ProcessTimes{}).own.total();
   CHECK(all == Approx(used.count()).epsilon(0.15));
   CHECK(found.seconds(can_gather ? "target_a" : "[unsampled]") > 0.8);

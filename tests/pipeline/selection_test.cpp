@@ -170,7 +170,7 @@ TEST_CASE_METHOD(Runs, "a rebuilt program's old runs are left out whole, and sel
   CHECK(taken() == Amounts{{"aaa2", 30}, {"bbb1", 7}, {"ccc1", 3}, {"[kernel]", 4}});
   CHECK(must(open()).notes() ==
         std::vector<std::string>{"left out 1 run of app, which was rebuilt; --binary aaa1 takes "
-                                 "that build, and --since 1970-01-01T00:16:40Z all of them"});
+                                 "the last such build, and --since 1970-01-01T00:16:40Z all of them"});
   CHECK(taken({.binary = "app"}) == Amounts{{"aaa2", 30}});
   CHECK(taken({.binary = "libc"}) == Amounts{{"ccc1", 3}});
 
