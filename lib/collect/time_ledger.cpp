@@ -54,7 +54,7 @@ void TimeLedger::note_exit(pid_t pid) {
 
 void TimeLedger::update(Nanoseconds used, Nanoseconds period) {
   unclaimed_ += used;
-  for (auto& [owner, account] : accounts_) account.earlier_shortfall = shortfall_of(account);
+  for (auto& [owner, account] : accounts_) account.due_earlier = due_to(account);
   std::map<pid_t, ProcessTimes> living;
   for (auto& [pid, member] : members_) {
     const std::optional<ProcessTimes> times = system_.read_times(pid);
@@ -147,8 +147,8 @@ Nanoseconds TimeLedger::noise_of(const Account& account, Nanoseconds period) con
   return fixed + Nanoseconds(static_cast<std::int64_t>(kStandardErrors * std::sqrt(variance)));
 }
 
-Nanoseconds TimeLedger::shortfall_of(const Account& account) const {
-  return (kernel_is_sampled_ ? account.counted.total() : account.counted.user) - account.sampled;
+Nanoseconds TimeLedger::due_to(const Account& account) const {
+  return kernel_is_sampled_ ? account.counted.total() : account.counted.user;
 }
 
 std::vector<TimeLedger::Missed> TimeLedger::take(Nanoseconds period, bool all_samples_are_in) {
@@ -156,8 +156,8 @@ std::vector<TimeLedger::Missed> TimeLedger::take(Nanoseconds period, bool all_sa
   for (auto& [owner, account] : accounts_) {
     const Nanoseconds kernel = std::exchange(account.new_kernel, {});
     Missed missed{.owner = owner, .kernel = kernel_is_sampled_ ? 0ns : kernel};
-    const Nanoseconds shortfall = shortfall_of(account);
-    const Nanoseconds certain = all_samples_are_in ? shortfall : std::min(shortfall, account.earlier_shortfall);
+    const Nanoseconds shortfall = due_to(account) - account.sampled;
+    const Nanoseconds certain = all_samples_are_in ? shortfall : account.due_earlier - account.sampled;
     const Nanoseconds noise = noise_of(account, period);
     if (certain > noise) {
       missed.unsampled = certain;

@@ -59,10 +59,11 @@ class TimeLedger {
     // Since samples and counts were last brought into line.
     CpuTimes counted;
     Nanoseconds sampled{};
-    Nanoseconds earlier_shortfall{};  // before the last update
+    Nanoseconds due_earlier{};  // before the last update, so that all its samples are in by now
   };
 
-  [[nodiscard]] Nanoseconds shortfall_of(const Account& account) const;
+  /// The time that samples should stand for.
+  [[nodiscard]] Nanoseconds due_to(const Account& account) const;
   /// Returns the times that show how ended processes divided theirs between user and kernel mode.
   CpuTimes expect_in_parent(const Member& ended);
   void share_among_ended(const CpuTimes& typical, Nanoseconds period);

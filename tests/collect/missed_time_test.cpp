@@ -155,11 +155,12 @@ TEST_CASE_METHOD(CountingMachine, "time in a kernel that may not be sampled does
 
 TEST_CASE_METHOD(CountingMachine, "samples that come after their time was counted are not unsampled time too") {
   const auto session = must(start());
-  kernel.burn(500ms);
-  show_times(kPid, {.own = {500ms, 0ms}});
-  session->step();
-  tick_for(500ms);
-  session->step();
+  for (int step = 1; step <= 3; ++step) {
+    kernel.burn(500ms);
+    show_times(kPid, {.own = {step * 500ms, 0ms}});
+    session->step();
+    tick_for(500ms);
+  }
   session->finish();
   CHECK(seconds("app", "[unsampled]") == 0);
 }
