@@ -94,6 +94,10 @@ double Findings::traced_share(const std::string& build) const {
 
 Collection::Collection(User user, CollectOptions options, const std::function<void()>& prepare) {
   options.overhead = 0.2;  // for many samples in a short run
+#ifdef __SANITIZE_THREAD__
+  // At that rate this collector falls so far behind that the last traces of a short run find their buffer full.
+  if (options.source == SourceKind::Lookahead) options.overhead = 0.06;
+#endif
   if (options.command.empty()) options.flush_interval = 100ms;
   Pipe pipe = must(make_pipe());
   pid_ = ::fork();

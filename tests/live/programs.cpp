@@ -1,5 +1,7 @@
 #include "programs.h"
 
+#include <fmt/ranges.h>
+
 #include <filesystem>
 
 #include "lookahead/kernel_safety.h"
@@ -27,7 +29,8 @@ Findings Programs::record(User user, std::vector<std::string> command) const {
 }
 
 void Programs::check_shares(const Findings& found, const std::map<std::string, double>& expected) const {
-  CAPTURE(source, found.weights, found.traced, found.trace_ends, found.kept, found.dropped);
+  CAPTURE(source, found.kept, found.dropped);
+  INFO(fmt::format("weights {}, traced {}, trace ends {}", found.weights, found.traced, found.trace_ends));
   REQUIRE(found.error.empty());
   CHECK(found.status == 0);
   CHECK(found.kept >= 50);
