@@ -1,12 +1,12 @@
 # The two halves of bench/lookahead.
 add_executable(trace_cost trace_cost.cpp)
-target_link_libraries(trace_cost PRIVATE cfgprof_lookahead)
+target_link_libraries(trace_cost PRIVATE cfgprof_collect)
 
 add_library(native_cost MODULE native_cost.c)
 target_link_libraries(native_cost PRIVATE cfgprof_interpreter)
 
 add_executable(busy_month busy_month.cpp)
-target_link_libraries(busy_month PRIVATE cfgprof_pipeline)
+target_link_libraries(busy_month PRIVATE cfgprof_ingest)
 
 add_executable(fleet_hosts fleet_hosts.cpp)
-target_link_libraries(fleet_hosts PRIVATE cfgprof_pipeline)
+target_link_libraries(fleet_hosts PRIVATE cfgprof_ingest)

@@ -6,8 +6,8 @@
 #include <cmath>
 #include <random>
 
-#include "pipeline/analyser.h"
-#include "pipeline/code_archive.h"
+#include "analysis/estimate/analyser.h"
+#include "ingest/code/code_archive.h"
 
 namespace cfgprof::bench {
 

@@ -4,9 +4,9 @@
 // To save hours, the further past is written in longer batches: they hold the rows that the roll-up of their flushes
 // would.
 
+#include "base/clocks.h"
 #include "busy_host.h"
-#include "collect/clocks.h"
-#include "store/retention.h"
+#include "storage/sqlite/upkeep/retention.h"
 
 namespace cfgprof::bench {
 namespace {

@@ -4,8 +4,8 @@
 // The first host goes through the file SPOOL, and uploads the code.
 
 #include "busy_host.h"
-#include "clickhouse/shipment_encoder.h"
-#include "pipeline/shipper_steps.h"
+#include "storage/ship/shipment_encoder.h"
+#include "storage/ship/shipper_steps.h"
 
 namespace cfgprof::bench {
 namespace {

@@ -11,7 +11,7 @@
 #include <ucontext.h>
 #include <unistd.h>
 
-#include "interpreter/step.h"
+#include "collect/lookahead/x86_64/interpreter/step.h"
 
 enum {
   kPeriodMicroseconds = 7300,

@@ -6,9 +6,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/subprocess.h"
-#include "lookahead/tracer.h"
-#include "perf/attr.h"
+#include "base/process/subprocess.h"
+#include "collect/lookahead/tracer.h"
+#include "collect/perf/attr.h"
 
 namespace cfgprof {
 namespace {

@@ -1,4 +1,4 @@
-#include "confined_run.h"
+#include "cli/confined_run.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -8,15 +8,15 @@
 #include <tuple>
 #include <vector>
 
-#include "base/audience.h"
-#include "base/database_files.h"
-#include "base/deferred_step.h"
-#include "base/reader_confinement.h"
-#include "clickhouse/access.h"
-#include "elf/debuginfod.h"
-#include "output.h"
-#include "store/schema.h"
-#include "store/side_files.h"
+#include "base/files/audience.h"
+#include "base/files/database_files.h"
+#include "base/files/deferred_step.h"
+#include "base/process/reader_confinement.h"
+#include "binary/debug/debuginfod.h"
+#include "cli/results/output.h"
+#include "storage/clickhouse/access.h"
+#include "storage/sqlite/schema.h"
+#include "storage/sqlite/side_files.h"
 
 namespace cfgprof {
 namespace {

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "base/result.h"
-#include "output_path.h"
-#include "pipeline/catalogue.h"
+#include "cli/options/output_path.h"
+#include "query/catalogue/catalogue.h"
 
 namespace cfgprof {
 

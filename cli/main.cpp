@@ -1,5 +1,5 @@
-#include "commands.h"
-#include "common/program.h"
+#include "cli/commands/commands.h"
+#include "options/program.h"
 
 namespace cfgprof {
 namespace {

@@ -8,7 +8,6 @@ function(cfgprof_embed target function file)
             -P ${CMAKE_CURRENT_FUNCTION_LIST_FILE}
     DEPENDS ${file} ${CMAKE_CURRENT_FUNCTION_LIST_FILE} VERBATIM)
   target_sources(${target} PRIVATE ${source})
-  set_source_files_properties(${source} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 endfunction()
 
 if(CMAKE_SCRIPT_MODE_FILE)

@@ -1,33 +1,54 @@
-add_library(cfgprof_options INTERFACE)
-target_compile_options(cfgprof_options INTERFACE
+add_library(cfgprof_flags INTERFACE)
+target_compile_options(cfgprof_flags INTERFACE
   -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers
   -fstack-protector-strong $<$<BOOL:${CFGPROF_WERROR}>:-Werror>)
 if(CMAKE_UNITY_BUILD)
   # GCC takes the files of a batch for headers, in which a member of a private type would be a mistake.
-  target_compile_options(cfgprof_options INTERFACE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
+  target_compile_options(cfgprof_flags INTERFACE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
 endif()
 if(CFGPROF_SANITIZE)
-  target_compile_options(cfgprof_options INTERFACE
+  target_compile_options(cfgprof_flags INTERFACE
     -fsanitize=${CFGPROF_SANITIZE} -fno-sanitize-recover=all -g1 -D_GLIBCXX_ASSERTIONS)
-  target_link_options(cfgprof_options INTERFACE -fsanitize=${CFGPROF_SANITIZE})
-  target_compile_definitions(cfgprof_options INTERFACE CFGPROF_SANITIZED)
+  target_link_options(cfgprof_flags INTERFACE -fsanitize=${CFGPROF_SANITIZE})
+  target_compile_definitions(cfgprof_flags INTERFACE CFGPROF_SANITIZED)
 endif()
 
-# Makes `#include "NAME/file.h"` resolve to this folder, but only for those who link TARGET.
-function(cfgprof_publish_headers target name)
-  set(root ${PROJECT_BINARY_DIR}/layers/${name})
-  file(MAKE_DIRECTORY ${root})
-  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${root}/${name} SYMBOLIC)
+# cfgprof_sources(TARGET [EXCLUDE regex]): gives TARGET the C++ files in and below the current folder.
+#
+# Most of what a small file costs to compile goes into its headers. With CMAKE_UNITY_BUILD, the files of one folder
+# are therefore compiled as one, and their private names must differ.
+function(cfgprof_sources target)
+  cmake_parse_arguments(ARG "" "EXCLUDE" "" ${ARGN})
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
+  if(ARG_EXCLUDE)
+    list(FILTER sources EXCLUDE REGEX ${ARG_EXCLUDE})
+  endif()
+  foreach(source IN LISTS sources)
+    cmake_path(GET source PARENT_PATH folder)
+    string(MAKE_C_IDENTIFIER "in/${folder}" batch)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${batch})
+  endforeach()
+  target_sources(${target} PRIVATE ${sources})
+  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
+endfunction()
+
+# Makes `#include "PATH/file.h"` resolve to the current folder, but only for TARGET and those who link it.
+function(cfgprof_publish_headers target path)
+  set(root ${PROJECT_BINARY_DIR}/layers/${target})
+  cmake_path(GET path PARENT_PATH parent)
+  file(MAKE_DIRECTORY ${root}/${parent})
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${root}/${path} SYMBOLIC)
   target_include_directories(${target} PUBLIC ${root})
 endfunction()
 
-# cfgprof_layer(NAME [USES layer...] [LIBRARIES target...]): the current folder as the library cfgprof_NAME.
+# cfgprof_layer(NAME [USES layer...] [LIBRARIES target...] [EXCLUDE regex]): the current folder of lib/ as the library
+# cfgprof_NAME. It sees the headers of the layers that it uses, and of those that they use, and no others.
 function(cfgprof_layer name)
-  cmake_parse_arguments(ARG "" "" "USES;LIBRARIES" ${ARGN})
-  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-  add_library(cfgprof_${name} STATIC ${sources})
-  set_target_properties(cfgprof_${name} PROPERTIES LINKER_LANGUAGE CXX)
-  cfgprof_publish_headers(cfgprof_${name} ${name})
+  cmake_parse_arguments(ARG "" "EXCLUDE" "USES;LIBRARIES" ${ARGN})
+  add_library(cfgprof_${name} STATIC)
+  cfgprof_sources(cfgprof_${name} EXCLUDE ${ARG_EXCLUDE})
+  file(RELATIVE_PATH path ${PROJECT_SOURCE_DIR}/lib ${CMAKE_CURRENT_SOURCE_DIR})
+  cfgprof_publish_headers(cfgprof_${name} ${path})
   list(TRANSFORM ARG_USES PREPEND cfgprof_)
-  target_link_libraries(cfgprof_${name} PUBLIC cfgprof_options ${ARG_USES} ${ARG_LIBRARIES})
+  target_link_libraries(cfgprof_${name} PUBLIC cfgprof_flags ${ARG_USES} ${ARG_LIBRARIES})
 endfunction()

@@ -1,10 +1,10 @@
 pkg_check_modules(systemd REQUIRED IMPORTED_TARGET libsystemd)
 find_path(TOML_INCLUDE_DIR toml++/toml.h REQUIRED)  # used as headers alone
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp network/*.cpp)
-add_executable(cfgprofd ${sources})
-target_link_libraries(cfgprofd PRIVATE cfgprof_common cfgprof_export cfgprof_serve PkgConfig::systemd)
-target_include_directories(cfgprofd PRIVATE .)
+add_executable(cfgprofd)
+cfgprof_sources(cfgprofd)
+cfgprof_publish_headers(cfgprofd daemon)
+target_link_libraries(cfgprofd PRIVATE cfgprof_options cfgprof_ingest cfgprof_serve PkgConfig::systemd)
 target_include_directories(cfgprofd SYSTEM PRIVATE ${TOML_INCLUDE_DIR})
 set_source_files_properties(main.cpp PROPERTIES
                             COMPILE_DEFINITIONS "CFGPROF_SYSCONFDIR=\"${CMAKE_INSTALL_FULL_SYSCONFDIR}\"")

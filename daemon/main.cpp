@@ -2,18 +2,18 @@
 
 #include <memory>
 
-#include "base/private_file.h"
-#include "common/collect_options.h"
-#include "common/messages.h"
-#include "common/program.h"
-#include "common/values.h"
-#include "config_file.h"
-#include "network/child.h"
-#include "network/profile_reader.h"
-#include "network/service_group.h"
-#include "service.h"
-#include "setting_values.h"
-#include "store/spool_limits.h"
+#include "base/files/private_file.h"
+#include "base/messages.h"
+#include "daemon/config/config_file.h"
+#include "daemon/config/setting_values.h"
+#include "daemon/network/child.h"
+#include "daemon/network/profile_reader.h"
+#include "daemon/network/service_group.h"
+#include "daemon/service/service.h"
+#include "options/collect_options.h"
+#include "options/program.h"
+#include "options/values.h"
+#include "storage/ship/spool_limits.h"
 
 namespace cfgprof {
 namespace {

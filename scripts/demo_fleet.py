@@ -10,8 +10,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 sys.path.append(str(ROOT / "tests/end_to_end"))
-from clickhouse_server import ENDS_WITH_PARENT, DebianServer  # noqa: E402
-from servers import free_port  # noqa: E402
+from support.clickhouse_server import ENDS_WITH_PARENT, DebianServer  # noqa: E402
+from support.servers import free_port  # noqa: E402
 
 CFGPROF = ROOT / "build/cfgprof"
 # Each host's version label, and what it does with some text over and over.

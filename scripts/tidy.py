@@ -165,7 +165,7 @@ def main() -> int:
         pending = [unit for unit in chosen if not (options.cache / cache_key(unit)).exists()]
         for text in pool.map(lambda group: findings(group, options.cache), joinable(pending)):
             print(
-                re.sub(r"build/layers/\w+/", "lib/", text).replace("lib/support/", "tests/support/"), end="", flush=True
+                re.sub(r"\S+/layers/[^\s:]+", lambda path: str(real_path(path[0])), text), end="", flush=True
             )
             clean = clean and not text
     return 0 if clean else 1

@@ -1,4 +1,4 @@
-#include "network/child.h"
+#include "daemon/network/child.h"
 
 #include <poll.h>
 #include <sys/socket.h>
@@ -7,11 +7,11 @@
 #include <csignal>
 #include <thread>
 
-#include "base/file.h"
-#include "common/messages.h"
-#include "network/monitoring_site.h"
-#include "network/privileges.h"
-#include "network/settings.h"
+#include "base/files/file.h"
+#include "base/messages.h"
+#include "daemon/network/monitoring_site.h"
+#include "daemon/network/privileges.h"
+#include "daemon/network/settings.h"
 
 namespace cfgprof {
 namespace {

@@ -1,7 +1,7 @@
-#include "network/collector_state.h"
+#include "daemon/network/collector_state.h"
 
-#include "base/byte_reader.h"
-#include "base/byte_writer.h"
+#include "base/bytes/byte_reader.h"
+#include "base/bytes/byte_writer.h"
 
 namespace cfgprof {
 

@@ -2,9 +2,9 @@
 
 #include <optional>
 
-#include "base/bytes.h"
+#include "base/bytes/bytes.h"
 #include "base/result.h"
-#include "model/batch.h"
+#include "model/evidence/batch.h"
 
 namespace cfgprof {
 

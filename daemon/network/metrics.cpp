@@ -1,10 +1,10 @@
-#include "network/metrics.h"
+#include "daemon/network/metrics.h"
 
 #include <map>
 
-#include "collect/aggregator.h"
-#include "model/text.h"
-#include "pipeline/store_sink.h"
+#include "base/text.h"
+#include "collect/aggregate/aggregator.h"
+#include "ingest/record/store_sink.h"
 
 namespace cfgprof {
 namespace {

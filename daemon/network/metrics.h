@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "model/summary.h"
-#include "network/collector_state.h"
+#include "daemon/network/collector_state.h"
+#include "model/profile/summary.h"
 
 namespace cfgprof {
 

@@ -1,4 +1,4 @@
-#include "network/monitoring_site.h"
+#include "daemon/network/monitoring_site.h"
 
 #include <grp.h>
 #include <pwd.h>
@@ -7,14 +7,14 @@
 #include <filesystem>
 #include <thread>
 
-#include "base/database_files.h"
-#include "base/file.h"
-#include "collect/clocks.h"
-#include "common/messages.h"
-#include "common/values.h"
-#include "network/metrics.h"
-#include "network/service_group.h"
-#include "pipeline/spool_summary.h"
+#include "base/clocks.h"
+#include "base/files/database_files.h"
+#include "base/files/file.h"
+#include "base/messages.h"
+#include "daemon/network/metrics.h"
+#include "daemon/network/service_group.h"
+#include "options/values.h"
+#include "storage/ship/spool_summary.h"
 
 namespace cfgprof {
 namespace {

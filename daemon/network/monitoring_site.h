@@ -5,8 +5,8 @@
 #include <future>
 #include <mutex>
 
-#include "network/collector_state.h"
-#include "network/profile_reader.h"
+#include "daemon/network/collector_state.h"
+#include "daemon/network/profile_reader.h"
 #include "serve/http_server.h"
 
 namespace cfgprof {

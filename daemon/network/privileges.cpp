@@ -1,13 +1,13 @@
-#include "network/privileges.h"
+#include "daemon/network/privileges.h"
 
 #include <fcntl.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
-#include "base/call_filter.h"
-#include "base/file.h"
-#include "base/private_file.h"
-#include "base/privileges.h"
+#include "base/files/file.h"
+#include "base/files/private_file.h"
+#include "base/process/call_filter.h"
+#include "base/process/privileges.h"
 
 namespace cfgprof {
 

@@ -1,4 +1,4 @@
-#include "network/profile_reader.h"
+#include "daemon/network/profile_reader.h"
 
 #include <spdlog/spdlog.h>
 #include <sys/prctl.h>
@@ -7,16 +7,16 @@
 
 #include <csignal>
 
-#include "base/confinement.h"
 #include "base/parallel.h"
-#include "base/reader_confinement.h"
-#include "base/subprocess.h"
-#include "common/values.h"
-#include "export/pprof.h"
-#include "network/metrics.h"
-#include "network/privileges.h"
-#include "pipeline/ranking.h"
-#include "pipeline/time_profile.h"
+#include "base/process/confinement.h"
+#include "base/process/reader_confinement.h"
+#include "base/process/subprocess.h"
+#include "daemon/network/metrics.h"
+#include "daemon/network/privileges.h"
+#include "options/values.h"
+#include "output/formats/pprof.h"
+#include "query/summary/ranking.h"
+#include "query/summary/time_profile.h"
 
 namespace cfgprof {
 namespace {

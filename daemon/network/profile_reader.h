@@ -4,7 +4,7 @@
 #include <string>
 
 #include "base/result.h"
-#include "model/time.h"
+#include "base/time.h"
 
 namespace cfgprof {
 

@@ -1,4 +1,4 @@
-#include "network/service_group.h"
+#include "daemon/network/service_group.h"
 
 #include <grp.h>
 #include <unistd.h>

@@ -1,7 +1,7 @@
-#include "network/settings.h"
+#include "daemon/network/settings.h"
 
-#include "base/byte_reader.h"
-#include "base/byte_writer.h"
+#include "base/bytes/byte_reader.h"
+#include "base/bytes/byte_writer.h"
 
 namespace cfgprof {
 

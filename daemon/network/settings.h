@@ -3,9 +3,9 @@
 #include <optional>
 #include <string>
 
-#include "base/bytes.h"
-#include "pipeline/shipper.h"
+#include "base/bytes/bytes.h"
 #include "serve/listen_address.h"
+#include "storage/ship/shipper.h"
 
 namespace cfgprof {
 

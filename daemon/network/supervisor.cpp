@@ -1,4 +1,4 @@
-#include "network/supervisor.h"
+#include "daemon/network/supervisor.h"
 
 #include <sys/socket.h>
 #include <unistd.h>
@@ -7,11 +7,11 @@
 #include <array>
 #include <utility>
 
-#include "base/subprocess.h"
-#include "collect/clocks.h"
-#include "collect/text_fields.h"
-#include "common/messages.h"
-#include "network/child.h"
+#include "base/clocks.h"
+#include "base/messages.h"
+#include "base/process/subprocess.h"
+#include "base/text_fields.h"
+#include "daemon/network/child.h"
 
 namespace cfgprof {
 namespace {

@@ -5,8 +5,8 @@
 #include <mutex>
 #include <thread>
 
-#include "network/collector_state.h"
-#include "network/settings.h"
+#include "daemon/network/collector_state.h"
+#include "daemon/network/settings.h"
 
 namespace cfgprof {
 

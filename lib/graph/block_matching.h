@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "model/profile.h"
+#include "model/profile/profile.h"
 
 namespace cfgprof {
 

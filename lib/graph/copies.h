@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "model/profile.h"
+#include "model/profile/profile.h"
 
 namespace cfgprof {
 

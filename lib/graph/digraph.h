@@ -5,7 +5,7 @@
 #include <ranges>
 #include <vector>
 
-#include "model/cfg.h"
+#include "model/code/cfg.h"
 
 namespace cfgprof {
 

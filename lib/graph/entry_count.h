@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "model/profile.h"
+#include "model/profile/profile.h"
 
 namespace cfgprof {
 

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "graph/digraph.h"
-#include "model/loop_forest.h"
+#include "model/code/loop_forest.h"
 
 namespace cfgprof {
 

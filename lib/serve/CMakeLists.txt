@@ -1,3 +1,3 @@
 pkg_check_modules(HTTPLIB REQUIRED IMPORTED_TARGET cpp-httplib)
-cfgprof_layer(serve USES pipeline report export)
+cfgprof_layer(serve USES query web)
 target_link_libraries(cfgprof_serve PRIVATE PkgConfig::HTTPLIB)

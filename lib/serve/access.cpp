@@ -7,7 +7,7 @@
 #include <array>
 #include <cctype>
 
-#include "base/file.h"
+#include "base/files/file.h"
 
 namespace cfgprof {
 namespace {

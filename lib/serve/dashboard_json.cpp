@@ -1,10 +1,10 @@
 #include "serve/dashboard_json.h"
 
-#include "export/details_json.h"
-#include "export/json_writer.h"
-#include "model/function_key.h"
-#include "model/text.h"
-#include "report/brief_name.h"
+#include "base/text.h"
+#include "model/code/function_key.h"
+#include "output/json/details_json.h"
+#include "output/json/json_writer.h"
+#include "output/shared/brief_name.h"
 
 namespace cfgprof {
 namespace {

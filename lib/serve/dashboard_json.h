@@ -1,7 +1,7 @@
 #pragma once
 
-#include "pipeline/overview.h"
-#include "pipeline/trend.h"
+#include "query/summary/overview.h"
+#include "query/summary/trend.h"
 
 namespace cfgprof {
 

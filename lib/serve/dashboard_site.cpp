@@ -2,13 +2,13 @@
 
 #include <charconv>
 
-#include "export/diff_json.h"
-#include "pipeline/comparison.h"
-#include "pipeline/ranking.h"
-#include "report/dashboard_page.h"
-#include "report/diff_html.h"
-#include "report/wording.h"
+#include "output/json/diff_json.h"
+#include "output/shared/wording.h"
+#include "query/diff/comparison.h"
+#include "query/summary/ranking.h"
 #include "serve/dashboard_json.h"
+#include "web/dashboard/dashboard_page.h"
+#include "web/diff/diff_html.h"
 
 namespace cfgprof {
 namespace {

@@ -1,7 +1,7 @@
 #include "serve/explorer_site.h"
 
-#include "report/explorer_page.h"
-#include "report/page_function.h"
+#include "web/explorer/explorer_page.h"
+#include "web/explorer/page_function.h"
 
 namespace cfgprof {
 namespace {

@@ -4,8 +4,8 @@
 #include <memory>
 #include <mutex>
 
-#include "pipeline/profile_browser.h"
-#include "report/view_options.h"
+#include "output/shared/view_options.h"
+#include "query/function/profile_browser.h"
 #include "serve/request_query.h"
 
 namespace cfgprof {

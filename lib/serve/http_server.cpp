@@ -7,7 +7,7 @@
 #include <array>
 #include <thread>
 
-#include "base/file.h"
+#include "base/files/file.h"
 #include "serve/peer_user.h"
 
 namespace cfgprof {

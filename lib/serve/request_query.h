@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "pipeline/catalogue.h"
+#include "query/catalogue/catalogue.h"
 #include "serve/http_server.h"
 
 namespace cfgprof {

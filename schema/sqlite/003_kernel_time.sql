@@ -63,7 +63,7 @@ BEGIN
   INSERT INTO unshipped VALUES (new.id);
 END;
 
--- What tells that one import is the start of another. lib/model/recording_marks.h explains the columns.
+-- What tells that one import is the start of another. lib/model/evidence/recording_marks.h explains the columns.
 CREATE TABLE recordings (
   run        INTEGER PRIMARY KEY REFERENCES runs ON DELETE CASCADE,
   bytes      INTEGER NOT NULL,

@@ -5,11 +5,11 @@
 #include <filesystem>
 #include <limits>
 
-#include "base/byte_reader.h"
-#include "base/byte_writer.h"
-#include "base/compression.h"
-#include "base/sandbox.h"
-#include "base/subprocess.h"
+#include "base/bytes/byte_reader.h"
+#include "base/bytes/byte_writer.h"
+#include "base/bytes/compression.h"
+#include "base/process/sandbox.h"
+#include "base/process/subprocess.h"
 #include "support/check.h"
 #include "support/paths.h"
 #include "support/temp_dir.h"

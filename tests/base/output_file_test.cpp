@@ -1,12 +1,12 @@
-#include "base/output_file.h"
+#include "base/files/output_file.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <filesystem>
 
-#include "base/audience.h"
-#include "base/deferred_step.h"
+#include "base/files/audience.h"
+#include "base/files/deferred_step.h"
 #include "support/check.h"
 #include "support/temp_dir.h"
 

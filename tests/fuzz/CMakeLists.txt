@@ -10,4 +10,4 @@ function(cfgprof_fuzzer name)
 endfunction()
 
 cfgprof_fuzzer(recording cfgprof_collect)
-cfgprof_fuzzer(binary cfgprof_recover cfgprof_estimate)
+cfgprof_fuzzer(binary cfgprof_analysis)

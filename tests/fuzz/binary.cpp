@@ -1,8 +1,8 @@
 // Any bytes as an ELF file, from its headers to each function's graph, estimate and disassembly.
 
-#include "estimate/estimate.h"
+#include "analysis/estimate/estimate.h"
+#include "analysis/recover/program.h"
 #include "input.h"
-#include "recover/program.h"
 
 namespace cfgprof::test {
 namespace {

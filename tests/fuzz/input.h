@@ -5,8 +5,8 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "base/bytes.h"
-#include "base/file.h"
+#include "base/bytes/bytes.h"
+#include "base/files/file.h"
 
 namespace cfgprof::test {
 

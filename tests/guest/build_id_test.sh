@@ -1,6 +1,6 @@
 #!/bin/bash
 # New mappings keep their code while another profiler asks for build-ids. Kernels from before October 2026 then flag
-# our records as holding one too; tests/perf has such records for any kernel.
+# our records as holding one too; tests/collect/perf has such records for any kernel.
 source "$(dirname "$0")/support.sh"
 
 cp "$built/live/target_a" app

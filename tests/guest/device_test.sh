@@ -1,6 +1,6 @@
 #!/bin/bash
 # Look-ahead never reads device memory, however and whenever that is mapped. A trace that had would end in a `fault`:
-# see tests/live/programs/device_bait.c.
+# see tests/collect/live/programs/device_bait.c.
 source "$(dirname "$0")/support.sh"
 
 cp "$built/live/device_bait" .

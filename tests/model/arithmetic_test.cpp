@@ -4,8 +4,8 @@
 #include <cmath>
 #include <limits>
 
-#include "model/frequency.h"
-#include "model/probability.h"
+#include "model/profile/frequency.h"
+#include "model/profile/probability.h"
 #include "support/check.h"
 
 namespace cfgprof {

@@ -1,4 +1,4 @@
-#include "model/row_accumulator.h"
+#include "model/evidence/row_accumulator.h"
 
 #include <algorithm>
 #include <map>

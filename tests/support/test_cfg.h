@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "model/cfg.h"
-#include "model/probability.h"
+#include "model/code/cfg.h"
+#include "model/profile/probability.h"
 
 namespace cfgprof::test {
 

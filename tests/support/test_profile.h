@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "model/profile.h"
+#include "model/profile/profile.h"
 #include "support/test_cfg.h"
 
 namespace cfgprof::test {

@@ -7,7 +7,7 @@
 #include <array>
 #include <string>
 
-#include "base/sandbox.h"
+#include "base/process/sandbox.h"
 
 namespace cfgprof {
 namespace {

@@ -1,0 +1,110 @@
+#include <charconv>
+#include <memory>
+
+#include "base/messages.h"
+#include "cli/commands/commands.h"
+#include "cli/confined_run.h"
+#include "cli/options/diff_side.h"
+#include "cli/options/output_path.h"
+#include "cli/options/query_options.h"
+#include "cli/results/output.h"
+#include "options/values.h"
+#include "output/json/diff_json.h"
+#include "output/text/diff_text.h"
+#include "query/diff/comparison.h"
+#include "web/diff/diff_html.h"
+
+namespace cfgprof {
+namespace {
+
+enum class DiffFormat : std::uint8_t { Text, Html, Json };
+
+Choices<DiffFormat> formats() {
+  return {{"text", DiffFormat::Text}, {"html", DiffFormat::Html}, {"json", DiffFormat::Json}};
+}
+
+struct DiffSettings {
+  SideQuery before;
+  SideQuery after;
+  Query shared;
+  std::optional<DiffFormat> format;
+  OutputChoice output;
+};
+
+std::optional<double> positive_number(std::string_view text) {
+  const std::string digits = tidied(text);
+  double number = 0;
+  const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), number);
+  const bool valid = error == std::errc() && end == digits.data() + digits.size() && number >= 1e-9 && number <= 1e18;
+  return valid ? std::optional(number) : std::nullopt;
+}
+
+Result<> set_requests(DiffSettings& settings, std::string_view text) {
+  const std::size_t comma = text.find(',');
+  settings.before.requests = positive_number(text.substr(0, comma));
+  if (comma != std::string_view::npos) settings.after.requests = positive_number(text.substr(comma + 1));
+  if (settings.before.requests && settings.after.requests) return {};
+  return fail("'{}' is not two positive numbers with one comma, such as 12000,15500", text);
+}
+
+Result<DiffFormat> format_of(const DiffSettings& settings) {
+  if (settings.format) return *settings.format;
+  const std::string ending = ending_of(settings.output.path);
+  if (ending == "svg" || ending == "dot" || ending == "gv")
+    return wrong_usage("a diff is written as text, html or json");
+  return formats()(ending == "htm" ? "html" : ending).value_or(DiffFormat::Text);
+}
+
+Result<std::string> render(const Diff& diff, DiffFormat format) {
+  if (format == DiffFormat::Html) return diff_html(diff);
+  return format == DiffFormat::Json ? diff_json(diff) : diff_text(diff, fitted_to_output({}));
+}
+
+Result<int> show_diff(const DiffSettings& settings, DiffFormat format) {
+  ASSIGN_OR_RETURN(const Diff diff, compare(settings.before, settings.after, terminal_progress()));
+  for (const std::string& note : diff.notes) report_note(note);
+  warn_of_skipped(diff.skipped);
+  ASSIGN_OR_RETURN(const std::string text, render(diff, format));
+  return deliver(text);
+}
+
+Result<int> run_diff(DiffSettings& settings) {
+  const Timestamp now = std::chrono::system_clock::now();
+  for (SideQuery* side : {&settings.before, &settings.after}) {
+    Result<Query> query = parse_side(side->name, settings.shared, now);
+    if (!query) return wrong_usage(fmt::format("in '{}': {}", side->name, query.error().message));
+    side->query = std::move(*query);
+  }
+  ASSIGN_OR_RETURN(const DiffFormat format, format_of(settings));
+  return run_confined({.queries = {settings.before.query, settings.after.query},
+                       .output = settings.output,
+                       .runs_programs = format == DiffFormat::Html},
+                      [&] { return show_diff(settings, format); });
+}
+
+}  // namespace
+
+void add_diff_command(Command& program) {
+  const auto settings = std::make_shared<DiffSettings>();
+  Command command = program.subcommand("diff", "Show which branches and functions changed, beyond sampling noise");
+  command.option({.names = "BEFORE",
+                  .help = "A database file, or selectors such as build=ab12,since=2h or label.version=1.4",
+                  .required = true},
+                 settings->before.name, parse_side_text);
+  command.option({.names = "AFTER", .help = "Another database file, or other selectors", .required = true},
+                 settings->after.name, parse_side_text);
+  add_query_options(command, settings->shared);
+  add_debug_option(command, settings->shared.debug);
+  command.option({"--per", "N,M", "Divide each side's CPU time by its number of requests"},
+                 [settings](const std::string& text) { return set_requests(*settings, text); });
+  command.option({"--format", formats().words(), "The form of the output [as -o's ending suggests, else text]"},
+                 settings->format, formats());
+  add_output_option(command, settings->output);
+  command.examples(
+      "  cfgprof diff old.db new.db\n"
+      "  cfgprof diff label.version=1.4 label.version=1.5 --per 12000,15500 -o diff.html\n"
+      "  cfgprof diff since=2h,until=1h since=1h");
+  command.on_run([settings] { return run_diff(*settings); });
+}
+
+}  // namespace cfgprof

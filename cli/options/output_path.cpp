@@ -1,0 +1,90 @@
+#include "cli/options/output_path.h"
+
+#include <elf.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+
+#include "base/files/database_files.h"
+#include "base/files/file.h"
+#include "base/files/file_place.h"
+#include "cli/results/own_outputs.h"
+#include "options/command_line.h"
+#include "options/values.h"
+
+namespace cfgprof {
+namespace {
+
+constexpr std::string_view kSqliteMagic = "SQLite format 3";
+
+struct Input {
+  std::string_view magic;
+  std::string_view what;
+  std::string_view remedy;
+};
+
+/// `-o` is easily typed for the option that reads one, and a recording cannot be made again.
+constexpr std::array<Input, 3> kInputs{{{kSqliteMagic, "a database", "to read it, use --db"},
+                                        {ELFMAG, "an ELF file", "give the output another name"},
+                                        {"PERFILE2", "a recording of perf", "give the output another name"}}};
+
+constexpr std::array<std::string_view, 11> kPictureEndings{"png", "pdf", "jpg",  "jpeg", "gif", "webp",
+                                                           "bmp", "tif", "tiff", "ps",   "eps"};
+
+Result<std::string> first_bytes_of(const std::string& path, std::size_t count) {
+  ASSIGN_OR_RETURN(const FileDescriptor file, open_regular_file(path));
+  std::string start(count, '\0');
+  const ssize_t got = ::read(file.get(), start.data(), start.size());
+  if (got < 0) return fail_errno("cannot read {}", path);
+  start.resize(got);
+  return start;
+}
+
+bool starts_with_magic(const std::string& path, std::string_view magic) {
+  return first_bytes_of(path, magic.size()).value_or("") == magic;
+}
+
+bool is_side_file_of_database(const std::string& path) {
+  return (path.ends_with(kLogEnding) || path.ends_with(kLogIndexEnding)) &&
+         starts_with_magic(path.substr(0, path.rfind('-')), kSqliteMagic);
+}
+
+}  // namespace
+
+std::string ending_of(const std::string& path) {
+  const std::size_t mark = path.find_last_of("./");
+  return mark == std::string::npos || path[mark] == '/' ? "" : tidied(path.substr(mark + 1));
+}
+
+Result<std::string> parse_output_path(const std::string& path) {
+  for (const Input& input : kInputs) {
+    if (starts_with_magic(path, input.magic)) {
+      return fail("{} is {}, and would be overwritten; {}", path, input.what, input.remedy);
+    }
+  }
+  if (is_side_file_of_database(path)) return fail("{} is part of a database; give the output another name", path);
+  if (const std::string ending = ending_of(path); std::ranges::count(kPictureEndings, ending) != 0) {
+    return fail(
+        "cfgprof writes no .{0} files; draw a graph as .svg or .html, or with `--format dot | dot -T{0} -o {1}`",
+        ending, path);
+  }
+  return parse_text(path);
+}
+
+Result<> check_replacement(const OutputChoice& choice) {
+  if (choice.force || choice.is_standard_output()) return {};
+  const std::string& path = choice.path;
+  struct stat existing{};
+  if (::stat(path.c_str(), &existing) != 0) return {};
+  if (S_ISBLK(existing.st_mode)) return wrong_usage(path + " is a disk; to write over what it holds, add --force");
+  const Result<FilePlace> place = find_place(path);
+  if (!S_ISREG(existing.st_mode) || !place || place->names_descriptor) return {};  // nothing is replaced
+  const Result<std::string> start = first_bytes_of(path, kRecognisedBytes);
+  if (start ? start->empty() || begins_as_own_output(*start) : existing.st_size == 0) return {};
+  return wrong_usage(fmt::format("{} exists, and {}; give the output another name, or replace it with --force", path,
+                                 start ? "is not an output of cfgprof" : "cannot be read to tell what it is"));
+}
+
+}  // namespace cfgprof

@@ -1,0 +1,78 @@
+#include "cli/results/graph_output.h"
+
+#include "cli/results/output.h"
+#include "options/values.h"
+#include "output/dot/cfg_dot.h"
+#include "output/dot/cfg_svg.h"
+#include "output/json/profile_json.h"
+#include "output/text/cfg_text.h"
+#include "web/explorer/explorer_page.h"
+
+namespace cfgprof {
+namespace {
+
+Choices<GraphFormat> graph_formats() {
+  return {{"text", GraphFormat::Text},
+          {"html", GraphFormat::Html},
+          {"svg", GraphFormat::Svg},
+          {"dot", GraphFormat::Dot},
+          {"json", GraphFormat::Json}};
+}
+
+Result<std::size_t> parse_max_blocks(std::string_view text) {
+  ASSIGN_OR_RETURN(const std::uint64_t blocks, parse_whole_number(text));
+  if (blocks == 0) return fail("at least one block must be shown");
+  return blocks;
+}
+
+Result<std::string> render(GraphFormat format, const ProfileContext& context, const FunctionProfile& function,
+                           const ViewOptions& view) {
+  switch (format) {
+    case GraphFormat::Html:
+      return cfg_html(context, function, view);
+    case GraphFormat::Svg:
+      return cfg_svg(context, function, view);
+    case GraphFormat::Dot:
+      return cfg_dot(context, function, view);
+    case GraphFormat::Json:
+      return profile_json_head(context) + function_json(function, view.heat) + profile_json_tail({});
+    case GraphFormat::Text:
+      break;
+  }
+  return cfg_text(context, function, view);
+}
+
+}  // namespace
+
+void GraphOutput::add_options(Command& command) {
+  command.option({"--format", graph_formats().words(), "The form of the output [as -o's ending suggests, else text]"},
+                 chosen_format, graph_formats());
+  add_output_option(command, file);
+  add_view_options(command);
+}
+
+void GraphOutput::add_view_options(Command& command) {
+  const Choices<HeatScale> scales{{"relative", HeatScale::Relative}, {"absolute", HeatScale::Absolute}};
+  command.option({"--heat", scales.words(), "How counts become colours [relative]"}, view.heat, scales);
+  const Choices<EdgeLabels> labels{{"percent", EdgeLabels::Percent}, {"weight", EdgeLabels::Weight}};
+  command.option({"--edge-labels", labels.words(), "What edges are labelled with [percent]"}, view.edge_labels, labels);
+  command.option(
+      {"--max-blocks", "N", fmt::format("Fold the coldest parts of a larger function [{}]", view.max_blocks)},
+      view.max_blocks, parse_max_blocks);
+  add_infrequent_option(command, infrequent_share);
+}
+
+GraphFormat GraphOutput::format() const {
+  if (chosen_format) return *chosen_format;
+  const std::string ending = ending_of(file.path);
+  if (ending == "htm") return GraphFormat::Html;
+  if (ending == "gv") return GraphFormat::Dot;
+  return graph_formats()(ending).value_or(GraphFormat::Text);
+}
+
+Result<int> GraphOutput::show(const ProfileContext& context, const FunctionProfile& function) const {
+  ASSIGN_OR_RETURN(const std::string text, render(format(), context, function, fitted_to_output(view)));
+  return deliver(text);
+}
+
+}  // namespace cfgprof

@@ -1,0 +1,116 @@
+#include "cli/results/output.h"
+
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <optional>
+
+#include "base/files/audience.h"
+#include "base/messages.h"
+#include "graph/infrequent.h"
+#include "options/values.h"
+#include "output/json/profile_json.h"
+
+namespace cfgprof {
+namespace {
+
+std::string_view environment(const char* name) {
+  const char* const value = std::getenv(name);
+  return value == nullptr ? "" : value;
+}
+
+bool is_capable_terminal(int descriptor) { return ::isatty(descriptor) == 1 && environment("TERM") != "dumb"; }
+
+std::optional<OutputFile> chosen_file;
+
+Result<OutputFile> take_output() {
+  if (!chosen_file) return OutputFile::open("-", {});
+  return *std::exchange(chosen_file, std::nullopt);
+}
+
+}  // namespace
+
+void add_table_format_option(Command& command, TableFormat& format) {
+  const Choices<TableFormat> formats{{"text", TableFormat::Text}, {"json", TableFormat::Json}};
+  command.option({"--format", formats.words(), "The form of the output [text]"}, format, formats);
+}
+
+void add_output_option(Command& command, OutputChoice& choice) {
+  command.option({"-o,--output", "FILE", "Write here, not to standard output"}, choice.path, parse_output_path);
+  command.flag("--force", "Let -o replace a file that is not an output of cfgprof", choice.force);
+}
+
+void add_infrequent_option(Command& command, double& share) {
+  share = kDefaultInfrequentShare;
+  command.option({"--infrequent", "PERCENT", "Infrequent blocks hold at most this much of a function's counts [1]"},
+                 share, parse_percent);
+}
+
+Result<CommandOutput> CommandOutput::open(const OutputChoice& choice) {
+  if (!choice.is_standard_output()) {
+    RETURN_IF_ERROR(check_replacement(choice));
+    ASSIGN_OR_RETURN(chosen_file, OutputFile::open(choice.path, audience_of_shown_files()));
+  }
+  return CommandOutput();
+}
+
+CommandOutput::~CommandOutput() {
+  if (is_current_) chosen_file.reset();
+}
+
+Result<int> deliver(std::string_view text) {
+  show_status_line("");
+  ASSIGN_OR_RETURN(OutputFile file, take_output());
+  RETURN_IF_ERROR(file.write(text));
+  RETURN_IF_ERROR(file.commit(audience_of_shown_files()));
+  return 0;
+}
+
+ViewOptions fitted_to_output(ViewOptions options) {
+  if (chosen_file || !is_capable_terminal(STDOUT_FILENO)) return options;
+  options.colour = environment("NO_COLOR").empty();
+  if (winsize size{}; ::ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0) options.columns = size.ws_col;
+  return options;
+}
+
+Progress terminal_progress() {
+  using Clock = std::chrono::steady_clock;
+  using std::chrono::milliseconds;
+  return [shown = is_capable_terminal(STDERR_FILENO), next = Clock::now() + milliseconds(400)](
+             std::string_view what, std::uint64_t done, std::uint64_t total) mutable {
+    if (shown && done == total) show_status_line("");
+    if (!shown || done == total || Clock::now() < next) return;
+    next = Clock::now() + milliseconds(100);
+    show_status_line(fmt::format("{}: {} of {}", what, done, total));
+  };
+}
+
+void warn_of_skipped(std::span<const SkippedFunction> skipped) {
+  constexpr std::size_t kMostNamed = 20;
+  for (const SkippedFunction& function : skipped.first(std::min(skipped.size(), kMostNamed))) {
+    report_warning(fmt::format("skipped {}: {}", function.name, function.why));
+  }
+  if (skipped.size() > kMostNamed) {
+    report_warning(
+        fmt::format("skipped {} more functions; the JSON output names them all", skipped.size() - kMostNamed));
+  }
+}
+
+Result<JsonProfileOutput> JsonProfileOutput::open(const ProfileContext& context) {
+  ASSIGN_OR_RETURN(OutputFile file, take_output());
+  RETURN_IF_ERROR(file.write(profile_json_head(context)));
+  return JsonProfileOutput(std::move(file));
+}
+
+Result<> JsonProfileOutput::add(std::string_view function) {
+  if (!std::exchange(empty_, false)) RETURN_IF_ERROR(file_.write(",\n"));
+  return file_.write(function);
+}
+
+Result<> JsonProfileOutput::finish(std::span<const SkippedFunction> skipped) {
+  RETURN_IF_ERROR(file_.write(profile_json_tail(skipped)));
+  return file_.commit(audience_of_shown_files());
+}
+
+}  // namespace cfgprof

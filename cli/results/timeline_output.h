@@ -1,0 +1,24 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "cli/results/graph_output.h"
+#include "query/catalogue/catalogue.h"
+
+namespace cfgprof {
+
+/// `report --timeline`.
+struct TimelineOutput {
+  bool wanted = false;
+  std::optional<BlockId> block;
+  std::optional<std::string> cpu;
+
+  void add_options(Command& command);
+  /// Refuses options that do not go together.
+  [[nodiscard]] Result<> check(const GraphOutput& output) const;
+  [[nodiscard]] Result<int> show(const Catalogue& catalogue, const ProfileContext& context,
+                                 const FunctionProfile& function, const GraphOutput& output) const;
+};
+
+}  // namespace cfgprof

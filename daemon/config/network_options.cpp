@@ -1,0 +1,86 @@
+#include "daemon/config/network_options.h"
+
+#include <cstdlib>
+#include <filesystem>
+#include <map>
+
+#include "base/files/file.h"
+#include "options/time_values.h"
+#include "options/values.h"
+#include "serve/access.h"
+
+namespace cfgprof {
+namespace {
+
+using SecretReader = Result<std::string> (*)(const std::string&);
+
+std::string credentials_folder() {
+  const char* const folder = std::getenv("CREDENTIALS_DIRECTORY");
+  return folder == nullptr ? "" : folder;
+}
+
+/// systemd 252 names the folder to the check that a reload runs, but does not show it what the folder holds.
+bool are_credentials_hidden() {
+  std::error_code unreadable;
+  return !credentials_folder().empty() && (std::filesystem::is_empty(credentials_folder(), unreadable) || unreadable);
+}
+
+Result<std::string> read_regular(const std::string& path, SecretReader read) {
+  RETURN_IF_ERROR(open_regular_file(path));  // a pipe could keep a reload waiting for ever
+  return read(path);
+}
+
+/// Absent if no file is named and there is no such credential.
+Result<std::optional<std::string>> read_secret(const std::string& path, const std::string& credential,
+                                               SecretReader read) {
+  if (!path.empty()) return read_regular(path, read);
+  // Credentials are fixed when the unit starts, and a reload must not lose one.
+  static std::map<std::string, std::string> known;
+  if (const auto found = known.find(credential); found != known.end()) return found->second;
+  const std::string file = credentials_folder() + '/' + credential;
+  std::error_code unreadable;
+  if (credentials_folder().empty() || !std::filesystem::exists(file, unreadable)) return std::nullopt;
+  ASSIGN_OR_RETURN(std::string secret, read_regular(file, read));
+  return known[credential] = std::move(secret);
+}
+
+}  // namespace
+
+Result<ListenAddress> parse_listen(std::string_view text) { return parse_listen_address(tidied(text)); }
+
+Result<std::string> parse_server_url(std::string_view text) {
+  ASSIGN_OR_RETURN(std::string url, parse_name(text));
+  RETURN_IF_ERROR(check_clickhouse_url(url));
+  return url;
+}
+
+Result<Nanoseconds> parse_shipping_interval(std::string_view text) {
+  ASSIGN_OR_RETURN(const Nanoseconds interval, parse_duration(text));
+  if (interval < kShortestShippingInterval || interval > kLongestShippingInterval) {
+    return fail("the interval must be from 100ms to 1h");
+  }
+  return interval;
+}
+
+Result<NetworkSettings> settle_network(const NetworkOptions& options, const std::string& database) {
+  NetworkSettings settings{.database = database, .listen = options.listen};
+  if (options.listen) {
+    ASSIGN_OR_RETURN(settings.token, read_secret(options.token_file, "listen-token", read_token));
+    if (!settings.token && !options.listen->is_loopback() && !are_credentials_hidden()) {
+      return fail(
+          "listening on {} takes a token, since other machines reach it. Set `token_file` or --token-file, give the "
+          "unit the credential listen-token, or listen on 127.0.0.1",
+          options.listen->host);
+    }
+  }
+  if (!options.shipping.server.url.empty()) {
+    ClickHouseAccess& server = settings.shipping.emplace(options.shipping).server;
+    ASSIGN_OR_RETURN(const auto password,
+                     read_secret(options.password_file, "clickhouse-password", read_password_file));
+    server.password = password.value_or("");
+    if (!server.ca_file.empty()) RETURN_IF_ERROR(open_regular_file(server.ca_file));
+  }
+  return settings;
+}
+
+}  // namespace cfgprof

@@ -1,0 +1,180 @@
+#include "daemon/service/service.h"
+
+#include <poll.h>
+
+#include <utility>
+
+#include "base/clocks.h"
+#include "base/messages.h"
+#include "base/process/signal_watch.h"
+#include "daemon/network/supervisor.h"
+#include "daemon/service/named_processes.h"
+#include "daemon/service/service_manager.h"
+#include "options/collect_options.h"
+#include "storage/sqlite/daemon_mark.h"
+
+namespace cfgprof {
+namespace {
+
+std::string targets_text(const CollectOptions& options) {
+  std::string text;
+  for (const pid_t pid : options.pids) text += fmt::format("{}process {}", text.empty() ? "" : ", ", pid);
+  for (const std::string& cgroup : options.cgroups)
+    text += fmt::format("{}cgroup {}", text.empty() ? "" : ", ", cgroup);
+  return (text.empty() ? "the whole machine" : text) + (options.rules.empty() ? "" : " as the rules allow");
+}
+
+void report_kept_settings(const Error& cause) { report_error("keeping the old settings: " + cause.message); }
+
+class Service {
+ public:
+  Service(const std::string& database, const SettingsLoader& load)
+      : database_(database), load_(load), mark_(database) {}
+
+  Result<> run() {
+    if (!signals_.descriptor().is_open()) return fail_errno("cannot watch for signals");
+    ASSIGN_OR_RETURN(Settings settings, load_());
+    ASSIGN_OR_RETURN(processes_, NamedProcesses::watch(settings.collect.pids));
+    ends_with_processes_ = !settings.collect.pids.empty() && settings.collect.cgroups.empty();
+    while (true) {
+      if (Result<> done = settings.paused ? rest(settings) : sample(settings); !done) {
+        if (!fallback_) return done;
+        report_kept_settings(done.error());
+        // A process that is now to be excluded must not be read on.
+        fallback_->collect.rules = std::move(settings.collect.rules);
+        settings = *std::exchange(fallback_, std::nullopt);
+      } else if (next_ && !stopping_) {
+        fallback_ = std::exchange(settings, *std::exchange(next_, std::nullopt));
+      } else {
+        if (!stopping_ && processes_have_ended()) report_note("exiting, since its processes have ended");
+        return {};
+      }
+    }
+  }
+
+ private:
+  bool processes_have_ended() const { return ends_with_processes_ && processes_.living().empty(); }
+
+  Result<> sample(const Settings& settings) {
+    CollectOptions options = settings.collect;
+    if (!status_.empty()) {  // targets may have gone since the first start
+      options.pids = processes_.living();
+      if (processes_have_ended()) return {};
+      options.awaits_cgroups = true;
+    }
+    options.supervisor = {signals_.descriptor().get(), [this] { return carry_on(); }};
+    const auto started = [&](SourceKind source) {
+      announce(fmt::format("sampling {} ({}) into {}, within {:g}% overhead", targets_text(options), name_of(source),
+                           database_, 100 * options.overhead),
+               settings, source);
+    };
+    const Upkeep upkeep{.retention = settings.retention,
+                        .ships = settings.network.shipping.has_value(),
+                        .progress = [this](const Recording& so_far) { take_stock(so_far); },
+                        .other_cpu_time = [this] { return network_.cpu_time(); }};
+    const auto finishing = [this](std::string_view /*what*/, std::uint64_t /*done*/, std::uint64_t /*total*/) {
+      manager_.still_alive();
+    };
+    const Result<Recording> recording = record_into(database_, options, "cfgprofd", started, finishing, upkeep);
+    if (recording) take_stock(*recording);
+    earlier_runs_ = state_.totals;
+    if (!recording) return Failure(recording.error());
+    report_note((next_ && !stopping_ ? "reloading after " : "stopped after ") +
+                recording_summary(*recording, database_));
+    return {};
+  }
+
+  Result<> rest(const Settings& settings) {
+    constexpr int kStepMilliseconds = 250;  // as the collector's, for the watchdog
+    announce("paused: nothing is sampled", settings, std::nullopt);
+    pollfd waiting{.fd = signals_.descriptor().get(), .events = POLLIN};
+    while (carry_on()) {
+      if (processes_have_ended()) break;
+      ::poll(&waiting, 1, kStepMilliseconds);
+    }
+    return {};
+  }
+
+  void take_stock(const Recording& run) {
+    state_.totals = earlier_runs_;
+    state_.totals += run.totals;
+    state_.storing = run.last_batch_stored;
+    state_.stored_until = run.stored_until == Timestamp() ? state_.stored_until : run.stored_until;
+    if (run.sources.empty()) return;
+    const auto used = std::ranges::find_if(run.sources, &SourceVerdict::usable);
+    state_.source = used == run.sources.end() ? std::nullopt : std::optional(used->kind);
+  }
+
+  void publish_state() {
+    state_.alive_at = monotonic_time();
+    network_.publish(state_);
+  }
+
+  /// The settings have taken effect.
+  void announce(std::string status, const Settings& settings, std::optional<SourceKind> source) {
+    state_.paused = settings.paused;
+    state_.storing = state_.storing || settings.paused;
+    state_.source = source;
+    state_.overhead_limit = settings.collect.overhead;
+    if (const auto other = is_marked_ ? std::nullopt : find_daemon(database_)) {
+      report_warning(
+          fmt::format("cfgprofd {} writes this database too; whatever both sample is counted twice", other->pid));
+    }
+    const Result<> shown = mark_.show(settings.paused);
+    is_marked_ = shown.has_value();
+    if (!shown) report_warning("`cfgprof status` will not see this daemon for now: " + shown.error().message);
+    status_ = std::move(status);
+    fallback_.reset();
+    report_note(status_);
+    publish_state();
+    network_.configure(settings.network);
+    ServiceManager::ready(status_);
+  }
+
+  bool carry_on() {
+    manager_.still_alive();
+    publish_state();
+    if (!is_marked_) is_marked_ = mark_.show(state_.paused).has_value();
+    while (const std::optional<SignalWatch::Signal> signal = signals_.next()) {
+      if (signal->number != SIGHUP) {
+        stopping_ = true;
+        ServiceManager::stopping();
+      } else if (!stopping_) {
+        reload();
+      }
+    }
+    return !stopping_ && !next_;
+  }
+
+  void reload() {
+    ServiceManager::reloading();
+    if (Result<Settings> loaded = load_()) {
+      next_ = std::move(*loaded);
+    } else {
+      report_kept_settings(loaded.error());
+      if (!next_) ServiceManager::ready(status_);
+    }
+  }
+
+  const std::string& database_;
+  const SettingsLoader& load_;
+  SignalWatch signals_{{SIGINT, SIGTERM, SIGHUP}};
+  ServiceManager manager_;
+  DaemonMark mark_;
+  bool is_marked_ = false;
+  NamedProcesses processes_;
+  bool ends_with_processes_ = false;
+  NetworkSupervisor network_;
+  CollectorState state_;
+  CollectionTotals earlier_runs_;
+  std::string status_;                // empty until the first start
+  std::optional<Settings> next_;      // loaded, and waiting for the present run to end
+  std::optional<Settings> fallback_;  // the last that worked, until the new ones have started
+  bool stopping_ = false;
+};
+
+}  // namespace
+
+Result<> run_service(const std::string& database, const SettingsLoader& load) { return Service(database, load).run(); }
+
+}  // namespace cfgprof

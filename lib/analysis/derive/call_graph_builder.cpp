@@ -1,0 +1,189 @@
+#include "analysis/derive/call_graph_builder.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "model/code/static_estimate.h"
+
+namespace cfgprof {
+namespace {
+
+bool is_named_by_address(const FunctionName& function) { return function.name.find("+0x") != std::string::npos; }
+
+/// Drops the nodes that are neither wanted nor on an arc, and puts the rest and the arcs in order.
+void tidy(CallGraph& graph, std::vector<bool> wanted) {
+  for (const CallArc& arc : graph.arcs) wanted[arc.caller] = wanted[arc.callee.value_or(arc.caller)] = true;
+  std::vector<std::uint32_t> order(graph.nodes.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::erase_if(order, [&](std::uint32_t node) { return !wanted[node]; });
+  std::ranges::stable_sort(order, std::greater(), [&](std::uint32_t node) {
+    return std::pair(graph.nodes[node].share, graph.nodes[node].calls);
+  });
+  std::vector<std::uint32_t> place(graph.nodes.size());
+  std::vector<CallNode> nodes;
+  for (const std::uint32_t node : order) {
+    place[node] = static_cast<std::uint32_t>(nodes.size());
+    nodes.push_back(std::move(graph.nodes[node]));
+  }
+  graph.nodes = std::move(nodes);
+  if (graph.focus) graph.focus = place[*graph.focus];
+  for (CallArc& arc : graph.arcs) {
+    arc.caller = place[arc.caller];
+    if (arc.callee) arc.callee = place[*arc.callee];
+  }
+  std::ranges::stable_sort(graph.arcs, {},
+                           [](const CallArc& arc) { return std::pair(arc.caller, ~arc.count.value()); });
+}
+
+}  // namespace
+
+CallerProfile CallerProfile::of(const Module& module, FunctionProfile function) {
+  double instructions = 0;
+  for (std::size_t i = 0; i < function.blocks.size(); ++i) {
+    instructions += function.blocks[i].count.to_double() * function.cfg.blocks[i].instruction_count;
+  }
+  std::vector<bool> is_doubtful;
+  is_doubtful.reserve(function.calls.size());
+  for (const CallProfile& call : function.calls) {
+    const BlockProfile& block = function.blocks[index_of(call.block)];
+    is_doubtful.push_back(block.samples == 0 &&
+                          (block.infrequent || function.cfg.block(call.block).end == BlockEnd::NoReturn));
+  }
+  return {.function = {module, std::move(function.cfg.name), function.cfg.address},
+          .samples = function.samples,
+          .share = function.share,
+          .instructions = instructions,
+          .calls = std::move(function.calls),
+          .is_doubtful = std::move(is_doubtful)};
+}
+
+std::uint32_t CallGraphBuilder::node_for(const FunctionName& function) {
+  const auto [entry, is_new] =
+      index_.try_emplace({function.module.identity, function.address, function.address ? "" : function.name},
+                         static_cast<std::uint32_t>(nodes_.size()));
+  if (is_new) nodes_.push_back({.value = {.function = function}});
+  // A caller may know the name under which it imports a function that has no symbol.
+  FunctionName& known = nodes_[entry->second].value.function;
+  if (is_named_by_address(known) && !is_named_by_address(function)) known.name = function.name;
+  return entry->second;
+}
+
+void CallGraphBuilder::add(const CallerProfile& caller) {
+  const std::uint32_t from = node_for(caller.function);
+  nodes_[from].value.samples = caller.samples;
+  nodes_[from].value.share = caller.share;
+  nodes_[from].instructions = caller.instructions;
+  for (std::size_t site = 0; site < caller.calls.size(); ++site) {
+    const CallProfile& call = caller.calls[site];
+    const auto add_arc = [&](std::optional<std::uint32_t> to, Frequency count, std::uint64_t observed) {
+      Sum& sum = nodes_[from].arcs[{to, call.is_indirect}];
+      sum.count += count.to_double();
+      sum.is_doubtful = sum.is_doubtful && caller.is_doubtful[site];
+      sum.site_count += call.count.to_double();
+      sum.observed = saturating_add(sum.observed, observed);
+    };
+    if (call.targets.empty()) add_arc(std::nullopt, call.count, 0);
+    for (const CallTarget& target : call.targets) add_arc(node_for(target.function), target.count, target.observed);
+  }
+}
+
+std::vector<bool> CallGraphBuilder::called_by_others() const {
+  std::vector<bool> called(nodes_.size());
+  for (std::size_t node = 0; node < nodes_.size(); ++node) {
+    for (const auto& [target, sum] : nodes_[node].arcs) {
+      if (target.first && *target.first != node) called[*target.first] = true;
+    }
+  }
+  return called;
+}
+
+/// Reverse postorder. The searches begin at functions that nothing calls, then in cycles that nothing enters, and each
+/// such root gets one run.
+std::vector<std::uint32_t> CallGraphBuilder::callers_first(std::vector<double>& runs) const {
+  const std::vector<bool> called = called_by_others();
+  std::vector<std::uint32_t> roots(nodes_.size());
+  std::iota(roots.begin(), roots.end(), 0);
+  std::ranges::stable_partition(roots, [&](std::uint32_t node) { return !called[node]; });
+
+  std::vector<bool> visited(nodes_.size());
+  std::vector<std::uint32_t> order;
+  std::vector<std::pair<std::uint32_t, std::map<Target, Sum>::const_iterator>> path;
+  const auto enter = [&](std::uint32_t node) {
+    visited[node] = true;
+    path.emplace_back(node, nodes_[node].arcs.begin());
+  };
+  for (const std::uint32_t root : roots) {
+    if (visited[root]) continue;
+    runs[root] = 1;
+    enter(root);
+    while (!path.empty()) {
+      auto& [node, next] = path.back();
+      if (next == nodes_[node].arcs.end()) {
+        order.push_back(node);
+        path.pop_back();
+      } else if (const std::optional<std::uint32_t> callee = (next++)->first.first; callee && !visited[*callee]) {
+        enter(*callee);
+      }
+    }
+  }
+  std::ranges::reverse(order);
+  return order;
+}
+
+void CallGraphBuilder::propagate_static_counts() {
+  constexpr double kMostRuns = 1e200;  // keeps every product finite
+  std::vector<double> runs(nodes_.size());
+  double instructions = 0;
+  for (const std::uint32_t index : callers_first(runs)) {
+    Node& node = nodes_[index];
+    const double scale = std::min(runs[index], kMostRuns);
+    node.instructions *= scale;
+    instructions += node.instructions;
+    for (auto& [target, sum] : node.arcs) {
+      sum.count *= scale;
+      sum.site_count *= scale;
+      sum.is_doubtful = false;
+      if (target.first) runs[*target.first] += sum.count / StaticEstimate::kEntry.to_double();
+    }
+  }
+  for (Node& node : nodes_) node.value.share = instructions > 0 ? node.instructions / instructions : 0;
+}
+
+double CallGraphBuilder::calls_per_sighting(const Node& caller) {
+  double calls = 0;
+  double sightings = 0;
+  for (const auto& [target, sum] : caller.arcs) {
+    if (sum.observed > 0) calls += sum.count;
+    sightings += static_cast<double>(sum.observed);
+  }
+  return sightings > 0 ? calls / sightings : 0;
+}
+
+CallGraph CallGraphBuilder::finish(const std::optional<FunctionName>& focus) && {
+  CallGraph graph;
+  if (focus) graph.focus = node_for(*focus);
+  std::vector<bool> wanted;
+  for (Node& node : nodes_) {
+    wanted.push_back(focus ? graph.focus == graph.nodes.size() : node.value.share > 0);
+    graph.nodes.push_back(std::move(node.value));
+  }
+  for (std::uint32_t caller = 0; caller < nodes_.size(); ++caller) {
+    // Fewer calls than that, and none seen, are only what is left of the static estimate.
+    const double fewest = std::max(calls_per_sighting(nodes_[caller]), 0.5);
+    for (const auto& [target, sum] : nodes_[caller].arcs) {
+      const auto [callee, is_indirect] = target;
+      const bool is_unlikely =
+          sum.count < fewest || (sum.is_doubtful && (!callee || graph.nodes[*callee].samples == 0));
+      if (sum.observed == 0 && is_unlikely) continue;
+      const Frequency count = Frequency::from_double(sum.count);
+      if (callee) graph.nodes[*callee].calls += count;
+      if (focus && graph.focus != caller && graph.focus != callee) continue;
+      const double share = sum.site_count > 0 ? std::min(sum.count / sum.site_count, 1.0) : 1;
+      graph.arcs.push_back({caller, callee, is_indirect, count, share, sum.observed});
+    }
+  }
+  tidy(graph, std::move(wanted));
+  return graph;
+}
+
+}  // namespace cfgprof

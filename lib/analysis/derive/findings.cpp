@@ -1,0 +1,263 @@
+#include "analysis/derive/findings.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+namespace cfgprof {
+namespace {
+
+constexpr double kHotShare = 0.05;  // of the hottest block's count
+constexpr std::size_t kMostOfAKind = 3;
+constexpr double kNotableMisses = 0.05;
+constexpr double kFewestMisses = 10;
+constexpr Interval kUnbiased{0.25, 0.75};
+constexpr double kMostlyTaken = 0.8;
+constexpr double kClearSide = 0.65;
+constexpr double kDominantFindingShare = 0.9;
+constexpr std::uint64_t kFewestCalls = 50;
+constexpr double kWidestTripRange = 4;
+constexpr double kFewestTrips = 1.5;
+
+// Rough cycles at stake each time, which serve only to order findings of different kinds.
+constexpr double kMissCost = 15;
+constexpr double kPossibleMissCost = 4;
+constexpr double kIndirectCallCost = 2;
+constexpr double kTakenJumpCost = 1;
+constexpr double kRemarkCost = 0.25;
+
+/// An estimate is never quite none or all.
+std::string percent_of(double share) {
+  if (share < 0.0005) return "<0.1%";
+  return share >= 0.9995 ? ">99.9%" : fmt::format("{:.1f}%", 100 * share);
+}
+
+std::string range_text(Interval interval) {
+  const std::string low = percent_of(interval.low);
+  const std::string high = percent_of(interval.high);
+  return low == high ? low : low + " to " + high;
+}
+
+std::string trips_text(double trips) { return fmt::format("{:.{}f}", trips, trips < 10 ? 1 : 0); }
+
+class Finder {
+ public:
+  explicit Finder(const FunctionProfile& function) : function_(function), cfg_(function.cfg) {
+    for (const BlockProfile& block : function.blocks) hottest_ = std::max(hottest_, block.count.to_double());
+  }
+
+  std::vector<Finding> find() && {
+    for (std::size_t block = 0; block < cfg_.blocks.size(); ++block) {
+      if (!is_hot(block_id(block))) continue;
+      if (!add_mispredictions(block_id(block))) add_unbiased(block_id(block));
+      add_one_sided(block_id(block));
+    }
+    for (const CallProfile& call : function_.calls) add_dominant_target(call);
+    add_loops();
+
+    std::ranges::stable_sort(found_, std::greater(), &Weighed::weight);
+    std::vector<Finding> findings;
+    std::map<FindingKind, std::size_t> kinds;
+    for (Weighed& each : found_) {
+      if (++kinds[each.finding.kind] <= kMostOfAKind) findings.push_back(std::move(each.finding));
+    }
+    return findings;
+  }
+
+ private:
+  struct Weighed {
+    double weight = 0;
+    Finding finding;
+  };
+  /// How often a loop is left, and the ends of that number's interval.
+  struct Exits {
+    double count = 0;
+    double low = 0;
+    double high = 0;
+    double measured = 0;
+    std::uint64_t observed = 0;
+    std::uint64_t tests = 0;
+  };
+
+  [[nodiscard]] double count_of(BlockId block) const { return function_.blocks[index_of(block)].count.to_double(); }
+  [[nodiscard]] bool is_hot(BlockId block) const { return hottest_ > 0 && count_of(block) >= kHotShare * hottest_; }
+  [[nodiscard]] ElfAddress jump_of(BlockId block) const { return cfg_.instructions_of(block).back().address; }
+  [[nodiscard]] std::span<const EdgeProfile> edges_of(BlockId block) const {
+    return std::span(function_.edges).subspan(cfg_.block(block).first_edge, cfg_.block(block).edge_count);
+  }
+  [[nodiscard]] std::uint64_t outcomes_of(BlockId block) const {
+    std::uint64_t outcomes = 0;
+    for (const EdgeProfile& edge : edges_of(block)) outcomes = saturating_add(outcomes, edge.observed);
+    return outcomes;
+  }
+  /// Of a conditional jump that was measured.
+  [[nodiscard]] const EdgeProfile* taken_edge(BlockId block) const {
+    if (cfg_.block(block).end != BlockEnd::ConditionalJump || edges_of(block).empty()) return nullptr;
+    const EdgeProfile& edge = edges_of(block).front();
+    return edge.origin == Origin::Measured && edge.interval ? &edge : nullptr;
+  }
+
+  [[nodiscard]] std::string place_of(ElfAddress address) const {
+    const SourceMap& source = function_.source;
+    const auto instruction = std::ranges::lower_bound(cfg_.instructions, address, {}, &Instruction::address);
+    const SourcePosition* at = source.innermost(instruction - cfg_.instructions.begin());
+    while (at != nullptr && at->line == 0) at = source.caller_of(*at);
+    return at != nullptr ? fmt::format("{}:{}", source.files[at->file], at->line) : "";
+  }
+
+  void add(double cost, Finding finding) {
+    finding.count = function_.blocks[index_of(finding.block)].count;
+    finding.source = place_of(finding.at);
+    found_.push_back({cost * finding.count.to_double(), std::move(finding)});
+  }
+
+  void add_jump(FindingKind kind, BlockId block, double cost, std::string summary) {
+    const EdgeProfile& taken = edges_of(block).front();
+    const Interval interval = taken.interval.value_or(Interval{});
+    add(cost, {.kind = kind,
+               .block = block,
+               .at = jump_of(block),
+               .value = taken.probability,
+               .observed = outcomes_of(block),
+               .summary = std::move(summary),
+               .evidence = fmt::format("{} from {} outcomes", range_text(interval), outcomes_of(block))});
+  }
+
+  /// Says whether the source judged this block's jump at all.
+  bool add_mispredictions(BlockId block) {
+    std::uint64_t judged = 0;
+    double misses = 0;
+    double misses_per_run = 0;
+    for (const EdgeProfile& edge : edges_of(block)) {
+      if (!edge.misprediction_rate) continue;
+      judged = saturating_add(judged, edge.observed);
+      misses += *edge.misprediction_rate * static_cast<double>(edge.observed);
+      misses_per_run += *edge.misprediction_rate * edge.probability;
+    }
+    if (judged == 0) return false;
+    const double rate = misses / static_cast<double>(judged);
+    if (rate < kNotableMisses || misses < kFewestMisses) return true;
+    add(kMissCost * misses_per_run,
+        {.kind = FindingKind::Mispredicted,
+         .block = block,
+         .at = jump_of(block),
+         .value = rate,
+         .observed = judged,
+         .summary = fmt::format("jump is mispredicted {} of the times that it is taken", percent_of(rate)),
+         .evidence = fmt::format("{:.0f} of {} branch records", misses, judged)});
+    return true;
+  }
+
+  void add_unbiased(BlockId block) {
+    const EdgeProfile* taken = taken_edge(block);
+    if (taken == nullptr) return;
+    const Interval interval = taken->interval.value_or(Interval{});
+    if (interval.low < kUnbiased.low || interval.high > kUnbiased.high) return;
+    add_jump(FindingKind::Unbiased, block, kPossibleMissCost * std::min(taken->probability, 1 - taken->probability),
+             fmt::format("jump is taken {} of the time, so it may be hard to predict", percent_of(taken->probability)));
+  }
+
+  void add_one_sided(BlockId block) {
+    const EdgeProfile* taken = taken_edge(block);
+    if (taken == nullptr) return;
+    const Interval interval = taken->interval.value_or(Interval{});
+    const std::optional<BlockId> to = cfg_.edges_from(block).front().to;
+    if (to && *to > block && !closes_loop(block, *to) && interval.low >= kMostlyTaken) {
+      add_jump(FindingKind::TakenHotPath, block, kTakenJumpCost * taken->probability,
+               fmt::format("the hot path is a forward jump, taken {} of the time", percent_of(taken->probability)));
+    }
+    const double guess = taken->static_probability;
+    if ((guess <= 1 - kClearSide && interval.low >= kClearSide) ||
+        (guess >= kClearSide && interval.high <= 1 - kClearSide)) {
+      add_jump(FindingKind::Surprise, block, kRemarkCost,
+               fmt::format("jump is taken {} of the time, against a static estimate of {}",
+                           percent_of(taken->probability), percent_of(guess)));
+    }
+  }
+
+  void add_dominant_target(const CallProfile& call) {
+    if (!call.is_indirect || call.targets.empty() || !is_hot(call.block)) return;
+    std::uint64_t observed = 0;
+    for (const CallTarget& target : call.targets) observed = saturating_add(observed, target.observed);
+    const CallTarget& first = call.targets.front();
+    if (observed < kFewestCalls || first.share < kDominantFindingShare || !first.function.address) return;
+    add(kIndirectCallCost * first.share,
+        {.kind = FindingKind::DominantTarget,
+         .block = call.block,
+         .at = call.at,
+         .value = first.share,
+         .observed = observed,
+         .summary = fmt::format("{} of an indirect call's runs go to {}", percent_of(first.share), first.function.name),
+         .evidence = fmt::format("{} of {} calls seen", first.observed, observed)});
+  }
+
+  [[nodiscard]] const Loop& loop(LoopId id) const { return function_.loops.loops[index_of(id)]; }
+  [[nodiscard]] std::optional<LoopId> innermost(std::optional<BlockId> block) const {
+    return block && !function_.loops.loops.empty() ? function_.loops.innermost[index_of(*block)] : std::nullopt;
+  }
+  [[nodiscard]] bool holds(LoopId outer, std::optional<BlockId> block) const {
+    std::optional<LoopId> inner = innermost(block);
+    while (inner && loop(*inner).depth > loop(outer).depth) inner = loop(*inner).parent;
+    return inner == outer;
+  }
+  [[nodiscard]] bool closes_loop(BlockId from, BlockId to) const {
+    const std::optional<LoopId> id = innermost(to);
+    return id && loop(*id).header == to && holds(*id, from);
+  }
+
+  [[nodiscard]] std::map<LoopId, Exits> exits_by_loop() const {
+    std::map<LoopId, Exits> loops;
+    for (std::size_t index = 0; index < cfg_.edges.size(); ++index) {
+      const Edge& edge = cfg_.edges[index];
+      const EdgeProfile& profile = function_.edges[index];
+      if (edge.kind == EdgeKind::Exception) continue;
+      const Interval interval = profile.interval.value_or(Interval{});
+      for (auto id = innermost(edge.from); id && !holds(*id, edge.to); id = loop(*id).parent) {
+        Exits& exits = loops[*id];
+        exits.count += count_of(edge.from) * profile.probability;
+        exits.low += count_of(edge.from) * interval.low;
+        exits.high += count_of(edge.from) * interval.high;
+        if (profile.origin != Origin::Measured) continue;
+        exits.measured += count_of(edge.from) * profile.probability;
+        exits.observed = saturating_add(exits.observed, profile.observed);
+        exits.tests = saturating_add(exits.tests, outcomes_of(edge.from));
+      }
+    }
+    return loops;
+  }
+
+  void add_loops() {
+    for (const auto& [id, exits] : exits_by_loop()) {
+      const BlockId header = loop(id).header;
+      if (loop(id).irreducible || !is_hot(header) || exits.tests == 0 || exits.measured < exits.count / 2) continue;
+      if (!(exits.count > 0)) continue;
+      const auto trips = [&](double leaving) { return std::max(count_of(header) / leaving, 1.0); };
+      const bool is_bounded = exits.high <= kWidestTripRange * exits.low;
+      const double value = trips(is_bounded ? exits.count : exits.high);
+      if (value < kFewestTrips) continue;
+      const std::string range =
+          is_bounded ? fmt::format("{} to {} from ", trips_text(trips(exits.high)), trips_text(trips(exits.low))) : "";
+      add(kRemarkCost, {.kind = FindingKind::Loop,
+                        .block = header,
+                        .at = cfg_.block(header).range.start,
+                        .value = value,
+                        .observed = exits.tests,
+                        .summary = fmt::format("loop runs {} {} times for each entry",
+                                               is_bounded ? "about" : "at least", trips_text(value)),
+                        .evidence = fmt::format("{}{} exit{} in {} outcomes", range, exits.observed,
+                                                exits.observed == 1 ? "" : "s", exits.tests)});
+    }
+  }
+
+  const FunctionProfile& function_;
+  const Cfg& cfg_;
+  double hottest_ = 0;
+  std::vector<Weighed> found_;
+};
+
+}  // namespace
+
+std::vector<Finding> findings_of(const FunctionProfile& function) { return Finder(function).find(); }
+
+}  // namespace cfgprof

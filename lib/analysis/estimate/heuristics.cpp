@@ -1,0 +1,167 @@
+#include "analysis/estimate/heuristics.h"
+
+#include <cmath>
+#include <ranges>
+
+namespace cfgprof {
+namespace {
+
+constexpr std::size_t index_of(Heuristic heuristic) { return static_cast<std::size_t>(heuristic); }
+
+/// The probability of an outcome of which this alone is known. docs/estimates.md says how these were fitted.
+constexpr std::array<double, kHeuristicCount> kProbabilities = {
+    0.39,  // JumpsForward
+    0.23,  // JumpsFarForward
+    0.41,  // JumpsBackward
+    0.60,  // RepeatsLoop
+    0.16,  // LeavesLoop
+    0.61,  // EntersLoop
+    0.29,  // Calls
+    0.34,  // Returns
+    0.30,  // PointerIsNull
+    0.61,  // IntegerIsZero
+    0.47,  // EqualsConstant
+    0.42,  // EqualsVariable
+    0.22,  // IsNegative
+    0.29,  // ExceedsConstant
+    0.69,  // BitsAreClear
+    0.40,  // GlobalIsZero
+    0.05,  // IsExceptional
+};
+
+constexpr double kRareWeight = 1.0 / 2000;
+constexpr double kExceptionWeight = 1.0 / (1 << 20);
+constexpr std::uint64_t kFarBytes = 256;
+
+/// Wu and Larus combine heuristics by Dempster's rule, which for two outcomes multiplies their odds.
+double odds_of_taken(const Votes& votes) {
+  double odds = 1;
+  for (std::size_t i = 0; i < kHeuristicCount; ++i) {
+    if (votes[i] > 0) odds *= kProbabilities[i] / (1 - kProbabilities[i]);
+    if (votes[i] < 0) odds *= (1 - kProbabilities[i]) / kProbabilities[i];
+  }
+  return odds;
+}
+
+std::optional<Heuristic> meaning_of_equal(const BranchTest& test) {
+  using Operation = BranchTest::Operation;
+  if (test.operation == Operation::Unknown) return std::nullopt;
+  if (test.operation == Operation::Mask) return Heuristic::BitsAreClear;
+  if (test.operation != Operation::Compare || !test.right_is_constant) return Heuristic::EqualsVariable;
+  if (test.constant != 0) return Heuristic::EqualsConstant;
+  if (test.reads_global) return Heuristic::GlobalIsZero;
+  return test.width == sizeof(std::uint64_t) ? Heuristic::PointerIsNull : Heuristic::IntegerIsZero;
+}
+
+/// What it says about the operands that `condition` holds.
+std::optional<Heuristic> meaning_of(Condition condition, const BranchTest& test) {
+  const bool against_constant = test.operation == BranchTest::Operation::Compare && test.right_is_constant;
+  switch (condition) {
+    case Condition::Equal:
+      return meaning_of_equal(test);
+    case Condition::Overflow:
+    case Condition::Parity:  // after a floating-point comparison, not a number
+      return Heuristic::IsExceptional;
+    case Condition::Negative:
+      return Heuristic::IsNegative;
+    case Condition::Less:
+    case Condition::LessOrEqual:
+      return against_constant && test.constant == 0 ? std::optional(Heuristic::IsNegative) : std::nullopt;
+    case Condition::Above:
+    case Condition::AboveOrEqual:
+      return against_constant ? std::optional(Heuristic::ExceedsConstant) : std::nullopt;
+    default:
+      return std::nullopt;
+  }
+}
+
+/// Conditions are declared in opposite pairs.
+Condition opposite(Condition condition) {
+  return condition == Condition::Other ? condition : static_cast<Condition>(static_cast<unsigned>(condition) ^ 1U);
+}
+
+Heuristic direction_of(const Block& from, ElfAddress target) {
+  if (target < from.range.end) return Heuristic::JumpsBackward;
+  return target - from.range.end < kFarBytes ? Heuristic::JumpsForward : Heuristic::JumpsFarForward;
+}
+
+}  // namespace
+
+Heuristics::Heuristics(const Cfg& cfg, const Digraph& graph, const LoopNest& nest)
+    : cfg_(cfg), graph_(graph), nest_(nest), traits_(cfg.blocks.size()) {
+  for (const Call& call : cfg.calls) traits_[index_of(call.block)].calls = true;
+  for (const std::uint32_t node : nest.order | std::views::reverse) {
+    Traits& traits = traits_[node];
+    bool goes_on = false;
+    bool may_return = false;
+    for (const Edge& edge : cfg.edges_from(block_id(node))) {
+      if (edge.kind == EdgeKind::Exception) continue;
+      if (edge.to) ++traits_[index_of(*edge.to)].predecessors;
+      goes_on = true;
+      may_return = may_return || !edge.to || !traits_[index_of(*edge.to)].doomed;
+    }
+    traits.doomed = cfg.blocks[node].end == BlockEnd::NoReturn || (goes_on && !may_return);
+  }
+}
+
+void Heuristics::weigh_edges(BlockId block, std::vector<double>& weights) const {
+  const std::span<const Edge> edges = cfg_.edges_from(block);
+  weights.clear();
+  for (const Edge& edge : edges) {
+    // A table's default fills every gap between the cases, so its entries count for less than theirs.
+    const double weight = edge.kind == EdgeKind::Exception ? kExceptionWeight : std::sqrt(edge.cases);
+    weights.push_back(is_rare(edge) ? weight * kRareWeight : weight);
+  }
+  if (edges.size() >= 2 && edges[0].kind == EdgeKind::Taken && is_rare(edges[0]) == is_rare(edges[1])) {
+    const double odds = odds_of_taken(votes(block));
+    weights[0] = odds / (1 + odds);
+    weights[1] = 1 / (1 + odds);
+  }
+}
+
+Votes Heuristics::votes(BlockId block) const {
+  const Facts taken = facts_of(cfg_.edges_from(block)[0]);
+  const Facts not_taken = facts_of(cfg_.edges_from(block)[1]);
+  Votes votes{};
+  for (std::size_t i = 0; i < kHeuristicCount; ++i) {
+    if (taken[i] != not_taken[i]) votes[i] = taken[i] ? 1 : -1;
+  }
+  return votes;
+}
+
+Heuristics::Facts Heuristics::facts_of(const Edge& edge) const {
+  const Block& from = cfg_.block(edge.from);
+  const bool taken = edge.kind == EdgeKind::Taken;
+  Facts facts{};
+  if (taken && edge.target) facts[index_of(direction_of(from, *edge.target))] = true;
+  if (const auto meaning = meaning_of(taken ? from.test.condition : opposite(from.test.condition), from.test)) {
+    facts[index_of(*meaning)] = true;
+  }
+  const std::uint32_t to = edge.to ? static_cast<std::uint32_t>(*edge.to) : Digraph::kOutside;
+  if (const auto loop = nest_.forest.innermost[index_of(edge.from)]) {
+    facts[index_of(Heuristic::LeavesLoop)] = !nest_.contains(*loop, to);
+  }
+  if (edge.to) add_target_facts(static_cast<std::uint32_t>(edge.from), to, facts);
+  return facts;
+}
+
+void Heuristics::add_target_facts(std::uint32_t from, std::uint32_t to, Facts& facts) const {
+  const Block& target = cfg_.blocks[to];
+  const auto loop = nest_.loop_headed_by(to);
+  const auto next_loop =
+      target.edge_count == 1 ? nest_.loop_headed_by(graph_.targets[target.first_edge]) : std::nullopt;
+  facts[index_of(Heuristic::RepeatsLoop)] = loop && nest_.contains(*loop, from);
+  facts[index_of(Heuristic::EntersLoop)] =
+      (loop && !nest_.contains(*loop, from)) || (next_loop && !nest_.contains(*next_loop, from));
+  facts[index_of(Heuristic::Returns)] = target.end == BlockEnd::Return;
+
+  // A call says nothing about this edge if other paths get there anyway.
+  facts[index_of(Heuristic::Calls)] = traits_[to].predecessors == 1 && traits_[to].calls;
+}
+
+bool Heuristics::is_rare(const Edge& edge) const {
+  if (!edge.to) return false;
+  return traits_[index_of(*edge.to)].doomed || cfg_.block(*edge.to).in_cold_part;
+}
+
+}  // namespace cfgprof

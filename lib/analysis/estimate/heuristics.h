@@ -1,0 +1,70 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "graph/digraph.h"
+#include "graph/loops.h"
+#include "model/code/cfg.h"
+
+namespace cfgprof {
+
+/// Something that can be true of one outcome of a conditional jump.
+enum class Heuristic : std::uint8_t {
+  // Layout
+  JumpsForward,
+  JumpsFarForward,
+  JumpsBackward,
+  // Loops
+  RepeatsLoop,
+  LeavesLoop,
+  EntersLoop,
+  // The block that it leads to
+  Calls,
+  Returns,
+  // The test
+  PointerIsNull,
+  IntegerIsZero,
+  EqualsConstant,
+  EqualsVariable,
+  IsNegative,
+  ExceedsConstant,
+  BitsAreClear,
+  GlobalIsZero,
+  IsExceptional,
+};
+constexpr std::size_t kHeuristicCount = static_cast<std::size_t>(Heuristic::IsExceptional) + 1;
+
+/// For each heuristic: 1 if it is true of the taken edge alone, -1 if of the fall-through alone, else 0.
+using Votes = std::array<std::int8_t, kHeuristicCount>;
+
+/// Guesses where the blocks of one function lead.
+class Heuristics {
+ public:
+  Heuristics(const Cfg& cfg, const Digraph& graph, const LoopNest& nest);
+
+  /// Sets `weights` in proportion to the probabilities of the block's edges.
+  void weigh_edges(BlockId block, std::vector<double>& weights) const;
+  /// The block's first two edges must be those of a conditional jump.
+  [[nodiscard]] Votes votes(BlockId block) const;
+
+ private:
+  struct Traits {
+    std::uint32_t predecessors = 0;
+    bool calls = false;
+    bool doomed = false;  // every path from it ends in a call that never returns
+  };
+  using Facts = std::array<bool, kHeuristicCount>;
+
+  [[nodiscard]] Facts facts_of(const Edge& edge) const;
+  void add_target_facts(std::uint32_t from, std::uint32_t to, Facts& facts) const;
+  [[nodiscard]] bool is_rare(const Edge& edge) const;
+
+  const Cfg& cfg_;
+  const Digraph& graph_;
+  const LoopNest& nest_;
+  std::vector<Traits> traits_;
+};
+
+}  // namespace cfgprof

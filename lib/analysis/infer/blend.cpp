@@ -1,0 +1,165 @@
+#include "analysis/infer/blend.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <utility>
+
+#include "analysis/infer/counter_scale.h"
+#include "analysis/infer/fit.h"
+#include "analysis/infer/module_evidence.h"
+#include "analysis/infer/tick_observations.h"
+#include "analysis/infer/trace_observations.h"
+#include "graph/infrequent.h"
+
+namespace cfgprof {
+namespace {
+
+/// The independent outcomes from which the prior hardly matters.
+constexpr double kMeasuredWorth = 10;
+/// A probability that moved less than this is still the static one.
+constexpr double kNoticeableChange = 0.01;
+
+/// On the arcsine scale the noise of a proportion does not depend on its size, and the interval can reach 0 and 1.
+Interval interval_around(double probability, double certainty) {
+  const double angle = std::asin(std::sqrt(probability));
+  const double reach = kIntervalReach / (2 * std::sqrt(certainty));
+  const auto bound = [](double at) { return std::pow(std::sin(std::clamp(at, 0.0, std::numbers::pi / 2)), 2); };
+  return {.low = std::min(bound(angle - reach), probability), .high = std::max(bound(angle + reach), probability)};
+}
+
+Origin origin_of(const FunctionProfile& profile, BlockId id, std::span<const Outcomes> outcomes) {
+  const Block& block = profile.cfg.block(id);
+  double worth = 0;
+  bool informed = profile.blocks[index_of(id)].samples > 0;
+  for (std::size_t edge = block.first_edge; edge < block.first_edge + block.edge_count; ++edge) {
+    const std::optional<BlockId> to = profile.cfg.edges[edge].to;
+    const double change = std::abs(profile.edges[edge].probability - profile.edges[edge].static_probability);
+    worth += outcomes[edge].worth;
+    informed = informed || change >= kNoticeableChange || (to && profile.blocks[index_of(*to)].samples > 0);
+  }
+  if (worth >= kMeasuredWorth) return Origin::Measured;
+  if (worth > 0) return Origin::Blended;
+  return informed ? Origin::Inferred : Origin::Static;
+}
+
+void apply_to_block(const FlowNetwork& network, const FittedFlow& flow, BlockId id, FunctionProfile& profile) {
+  const Block& block = profile.cfg.block(id);
+  const double count = flow.counts[index_of(id)];
+  profile.blocks[index_of(id)].count = Frequency::from_double(count);
+
+  const auto arcs = std::span(network.arc_of_edge).subspan(block.first_edge, block.edge_count);
+  // The network's way out of an endless loop is no edge, so the edges share what it took.
+  double total = 0;
+  for (const std::uint32_t arc : arcs) total += flow.probabilities[arc];
+  const bool returns = leaves(block);
+  for (std::size_t i = 0; i < arcs.size(); ++i) {
+    EdgeProfile& edge = profile.edges[block.first_edge + i];
+    edge.count = Frequency::from_double(count * flow.probabilities[arcs[i]]);
+    edge.probability = flow.probabilities[arcs[i]] / (returns ? 1 : total);
+    const bool certain = arcs.size() == 1 && !returns;
+    edge.interval = certain ? Interval{1, 1} : interval_around(edge.probability, flow.certainty[arcs[i]]);
+  }
+}
+
+/// A few traces in an odd phase of the program can hold most of a jump's outcomes, and the readings around it are from
+/// the same traces. So its odds are no surer than if each trace had shown each of its ways once.
+void limit_to_traces(const Block& block, const TraceTallies& tallies, double traced_share, const FlowNetwork& network,
+                     FittedFlow& flow) {
+  double traces = 0;
+  for (const Passages& edge : std::span(tallies.edges).subspan(block.first_edge, block.edge_count)) {
+    traces += edge.traces;
+  }
+  if (traces == 0 || traced_share == 0 || leaves(block)) return;
+  for (const std::uint32_t arc : std::span(network.arc_of_edge).subspan(block.first_edge, block.edge_count)) {
+    flow.certainty[arc] = std::min(flow.certainty[arc], traces / traced_share);
+  }
+}
+
+/// No trace is long enough to go from a call to its landing pad, so nothing measures which call threw.
+void doubt_exceptions(FunctionProfile& profile) {
+  for (std::size_t index = 0; index < profile.edges.size(); ++index) {
+    if (profile.cfg.edges[index].kind != EdgeKind::Exception) continue;
+    EdgeProfile& edge = profile.edges[index];
+    if (edge.origin != Origin::Static) edge.origin = Origin::Inferred;
+    edge.interval.reset();
+  }
+}
+
+/// The share of the function's time that traces stand for. One more tick is assumed, shared out as the module's are.
+double traced_share_of(const Cfg& cfg, const TraceTallies& tallies, const ModuleEvidence& evidence) {
+  if (std::ranges::none_of(tallies.blocks, [](const Passages& block) { return block.count > 0; })) return 0;
+  double count = 0;
+  double time = 0;
+  double traced = 0;
+  for (const Block& block : cfg.blocks) {
+    for (const Tick& tick : evidence.ticks_in(block.range)) {
+      count += static_cast<double>(tick.count);
+      time += tick.nanoseconds;
+      traced += tick.is_traced ? tick.nanoseconds : 0;
+    }
+  }
+  // With no untraced tick, nothing says that the function ran in that part of the time.
+  return traced == time ? 1 : ((count * traced / time) + evidence.traced_share()) / (count + 1);
+}
+
+}  // namespace
+
+Blend::Blend(const Evidence& evidence, ModuleIndex module, std::span<const LoadSegment> segments,
+             std::span<const Exposure> exposures)
+    : evidence_(std::make_shared<const ModuleEvidence>(evidence, module, segments, exposures)) {}
+
+FunctionProfile Blend::profile(AnalysedFunction function, double infrequent_share) const {
+  const TraceTallies tallies = tally_traces(function.cfg, *evidence_);
+  const double traced_share = traced_share_of(function.cfg, tallies, *evidence_);
+  Observations observations{.outcomes = std::vector<Outcomes>(function.cfg.edges.size())};
+  if (traced_share > 0) observe_traces(function, tallies, evidence_->tracing_source(), traced_share, observations);
+  observe_ticks(function.cfg, *evidence_, traced_share, observations);
+  std::optional<FlowNetwork> network;
+  if (!observations.readings.empty()) network = build_network(function, observations);
+
+  FunctionProfile profile{.cfg = std::move(function.cfg),
+                          .loops = std::move(function.estimate.loops),
+                          .dropped_ranges = tallies.dropped_runs};
+  for (const Block& block : profile.cfg.blocks) {
+    std::uint64_t samples = 0;
+    for (const Tick& tick : evidence_->ticks_in(block.range)) samples = saturating_add(samples, tick.count);
+    profile.blocks.push_back({.samples = samples});
+    profile.samples = saturating_add(profile.samples, samples);
+  }
+  for (std::size_t edge = 0; edge < profile.cfg.edges.size(); ++edge) {
+    const double prior = function.estimate.probabilities[edge].to_double();
+    profile.edges.push_back({.probability = prior,
+                             .static_probability = prior,
+                             .observed = observations.outcomes[edge].seen,
+                             .misprediction_rate = tallies.misprediction_rates[edge]});
+  }
+  if (!network) return profile;
+
+  FittedFlow flow = fit_flow(*network, observations);
+  const double scale = scale_to_counter(profile.cfg, *evidence_, *network, flow);
+  for (double& count : flow.counts) count *= scale;
+  for (double& certainty : flow.certainty) certainty /= 1 + (certainty / observations.most_certainty);
+  for (std::size_t index = 0; index < profile.blocks.size(); ++index) {
+    const Block& block = profile.cfg.blocks[index];
+    limit_to_traces(block, tallies, traced_share, *network, flow);
+    apply_to_block(*network, flow, block_id(index), profile);
+    const Origin origin = origin_of(profile, block_id(index), observations.outcomes);
+    for (EdgeProfile& edge : std::span(profile.edges).subspan(block.first_edge, block.edge_count)) edge.origin = origin;
+  }
+  doubt_exceptions(profile);
+  mark_infrequent(profile.blocks, infrequent_share);
+  return profile;
+}
+
+CountKind Blend::count_kind() const {
+  return counts_executions(evidence_->common_unit()) ? CountKind::Absolute : CountKind::Estimated;
+}
+
+std::vector<ElfAddress> Blend::addresses_with_evidence() const { return evidence_->addresses(); }
+
+bool Blend::has_edges_missing_from(const Cfg& cfg) const { return lacks_seen_edges(cfg, *evidence_); }
+
+std::span<const TakenBranch> Blend::branches() const { return evidence_->branches(); }
+
+}  // namespace cfgprof

@@ -1,0 +1,60 @@
+#include "analysis/infer/counter_scale.h"
+
+#include <algorithm>
+
+#include "analysis/infer/cost_model.h"
+
+namespace cfgprof {
+namespace {
+
+/// Traces know a function's size better than its first few ticks do.
+constexpr double kTicksThatTracesAreWorth = 3;
+
+double events_in(const Instruction& instruction, PeriodUnit unit, double taken) {
+  switch (instruction.kind) {
+    case InstructionKind::ConditionalJump:
+      return unit == PeriodUnit::TakenBranches ? taken : 1;
+    case InstructionKind::Jump:
+    case InstructionKind::IndirectJump:
+    case InstructionKind::Call:
+    case InstructionKind::IndirectCall:
+    case InstructionKind::Return:
+      return 1;
+    default:
+      return unit == PeriodUnit::Instructions ? 1 : 0;
+  }
+}
+
+}  // namespace
+
+bool counts_executions(std::optional<PeriodUnit> unit) {
+  return unit == PeriodUnit::Instructions || unit == PeriodUnit::Branches || unit == PeriodUnit::TakenBranches;
+}
+
+double scale_to_counter(const Cfg& cfg, const ModuleEvidence& evidence, const FlowNetwork& network,
+                        const FittedFlow& flow) {
+  const std::optional<PeriodUnit> unit = evidence.common_unit();
+  if (!unit || !counts_executions(unit)) return 1;
+  const bool traced = evidence.traced_share() > 0;
+  if (traced && unit == PeriodUnit::TakenBranches) return 1;  // their weights are executions already
+
+  double fitted = 0;
+  double counted = 0;
+  double ticks = 0;
+  for (std::size_t index = 0; index < cfg.blocks.size(); ++index) {
+    const Block& block = cfg.blocks[index];
+    const double taken = block.edge_count > 0 ? flow.probabilities[network.arc_of_edge[block.first_edge]] : 0;
+    for (const Instruction& instruction : cfg.instructions_of(block_id(index))) {
+      fitted += flow.counts[index] * events_in(instruction, *unit, taken);
+    }
+    for (const Tick& tick : evidence.ticks_in(block.range)) {
+      counted += tick.nanoseconds / nanoseconds_per(*unit);
+      ticks += static_cast<double>(tick.count);
+    }
+  }
+  if (ticks == 0 || fitted == 0) return 1;
+  const double steadying = traced ? kTicksThatTracesAreWorth * counted / ticks : 0;
+  return (counted + steadying) / (fitted + steadying);
+}
+
+}  // namespace cfgprof

@@ -1,0 +1,169 @@
+#include "analysis/infer/trace_tallies.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace cfgprof {
+namespace {
+
+bool always_branches(const Instruction& instruction) {
+  return is_call(instruction.kind) || instruction.kind == InstructionKind::Jump ||
+         instruction.kind == InstructionKind::IndirectJump || instruction.kind == InstructionKind::Return;
+}
+
+ElfRange last_instruction_of(const Cfg& cfg, BlockId id) {
+  return {cfg.instructions_of(id).back().address, cfg.block(id).range.end};
+}
+
+/// A sum of rows. One trace can hold several of them, so their traces are somewhere between the most and the sum.
+class Sum {
+ public:
+  void add(const Tally& tally) {
+    total_ += tally;
+    most_traces_ = std::max(most_traces_, tally.traces);
+  }
+  [[nodiscard]] Passages passages() const {
+    return {.count = static_cast<double>(total_.count),
+            .traces = std::sqrt(static_cast<double>(total_.traces) * static_cast<double>(most_traces_)),
+            .executions = total_.weight,
+            .fewest_traces = static_cast<double>(most_traces_)};
+  }
+
+ private:
+  Tally total_;
+  std::uint64_t most_traces_ = 0;
+};
+
+Passages plus_share(const Passages& sum, const Passages& more, double share) {
+  return {sum.count + (more.count * share), sum.traces + (more.traces * share),
+          sum.executions + (more.executions * share), sum.fewest_traces + (more.fewest_traces * share)};
+}
+
+/// The edge that a branch from the block's last instruction took.
+std::optional<std::size_t> edge_taken(const Cfg& cfg, const Block& block, const TakenBranch& branch) {
+  std::optional<std::size_t> unknown;
+  for (std::size_t index = block.first_edge; index < block.first_edge + block.edge_count; ++index) {
+    const Edge& edge = cfg.edges[index];
+    if (edge.kind == EdgeKind::Fallthrough || edge.kind == EdgeKind::Exception) continue;
+    if (edge.target == branch.to) return index;
+    if (!edge.target) unknown = index;
+  }
+  return unknown;
+}
+
+class Tallier {
+ public:
+  Tallier(const Cfg& cfg, const ModuleEvidence& evidence)
+      : cfg_(cfg), evidence_(evidence), ran_(cfg.instructions.size()), went_on_(cfg.instructions.size()) {}
+
+  TraceTallies tally() && {
+    tallies_.blocks.resize(cfg_.blocks.size());
+    tallies_.edges.resize(cfg_.edges.size());
+    tallies_.misprediction_rates.resize(cfg_.edges.size());
+    for (const Block& block : cfg_.blocks) {
+      for (const StraightRun& run : evidence_.runs_in(block.range)) lay(run);
+      for (const TraceEnding& ending : evidence_.endings_in(block.range)) tallies_.endings += ending.executions;
+    }
+    for (std::size_t block = 0; block < cfg_.blocks.size(); ++block) {
+      tally_block(block);
+      tally_edges(block_id(block));
+    }
+    tally_exceptions();
+    return std::move(tallies_);
+  }
+
+ private:
+  void lay(const StraightRun& run) {
+    const std::vector<Instruction>& code = cfg_.instructions;
+    const auto first = std::ranges::lower_bound(code, run.at, {}, &Instruction::address);
+    auto last = first;
+    bool possible = first != code.end() && first->address == run.at;
+    while (possible && last->address < run.last) {
+      possible = !always_branches(*last);
+      // Code can run on into another function.
+      if (last + 1 == code.end() || (last + 1)->address != last->end()) break;
+      ++last;
+    }
+    if (!possible || last->address > run.last) {
+      tallies_.dropped_runs = saturating_add(tallies_.dropped_runs, run.tally.count);
+      return;
+    }
+    for (auto instruction = first; instruction <= last; ++instruction) {
+      ran_[instruction - code.begin()].add(run.tally);
+      if (instruction->address < run.last) went_on_[instruction - code.begin()].add(run.tally);
+    }
+  }
+
+  void tally_block(std::size_t index) {
+    const Block& block = cfg_.blocks[index];
+    for (const Sum& instruction : std::span(ran_).subspan(block.first_instruction, block.instruction_count)) {
+      tallies_.blocks[index] =
+          plus_share(tallies_.blocks[index], instruction.passages(), 1.0 / block.instruction_count);
+    }
+  }
+
+  void tally_edges(BlockId id) {
+    const Block& block = cfg_.block(id);
+    struct Taken {
+      Sum sum;
+      double judged = 0;
+      double mispredictions = 0;
+    };
+    std::vector<Taken> taken(block.edge_count);
+    for (const TakenBranch& branch : evidence_.branches_in(last_instruction_of(cfg_, id))) {
+      const std::optional<std::size_t> edge = edge_taken(cfg_, block, branch);
+      if (!edge) continue;
+      Taken& entry = taken[*edge - block.first_edge];
+      entry.sum.add(branch.tally);
+      entry.judged += static_cast<double>(branch.judged);
+      entry.mispredictions += static_cast<double>(branch.mispredictions);
+    }
+    const std::size_t last = block.first_instruction + block.instruction_count - 1;
+    // The run after a call begins with its return, which cannot be told from a jump to the next block.
+    const Sum& fell = is_call(cfg_.instructions[last].kind) ? ran_[last] : went_on_[last];
+    for (std::size_t i = 0; i < taken.size(); ++i) {
+      const std::size_t edge = block.first_edge + i;
+      tallies_.edges[edge] = (cfg_.edges[edge].kind == EdgeKind::Fallthrough ? fell : taken[i].sum).passages();
+      if (taken[i].judged > 0) tallies_.misprediction_rates[edge] = taken[i].mispredictions / taken[i].judged;
+    }
+  }
+
+  /// The unwinder jumps to a landing pad, and nothing says which call threw. They share it by how often they ran.
+  void tally_exceptions() {
+    std::vector<double> throwers(cfg_.blocks.size());
+    for (const Edge& edge : cfg_.edges) {
+      if (edge.kind == EdgeKind::Exception && edge.to)
+        throwers[index_of(*edge.to)] += tallies_.blocks[index_of(edge.from)].count;
+    }
+    for (std::size_t index = 0; index < cfg_.edges.size(); ++index) {
+      const Edge& edge = cfg_.edges[index];
+      if (edge.kind != EdgeKind::Exception || !edge.to || throwers[index_of(*edge.to)] == 0) continue;
+      const double share = tallies_.blocks[index_of(edge.from)].count / throwers[index_of(*edge.to)];
+      tallies_.edges[index] = plus_share({}, tallies_.blocks[index_of(*edge.to)], share);
+    }
+  }
+
+  const Cfg& cfg_;
+  const ModuleEvidence& evidence_;
+  std::vector<Sum> ran_;      // for each instruction
+  std::vector<Sum> went_on_;  // from each instruction to the next
+  TraceTallies tallies_;
+};
+
+}  // namespace
+
+TraceTallies tally_traces(const Cfg& cfg, const ModuleEvidence& evidence) { return Tallier(cfg, evidence).tally(); }
+
+bool lacks_seen_edges(const Cfg& cfg, const ModuleEvidence& evidence) {
+  for (std::size_t index = 0; index < cfg.blocks.size(); ++index) {
+    const BlockId id = block_id(index);
+    if (cfg.instructions_of(id).back().kind != InstructionKind::IndirectJump) continue;
+    for (const TakenBranch& branch : evidence.branches_in(last_instruction_of(cfg, id))) {
+      const std::optional<std::size_t> edge = edge_taken(cfg, cfg.block(id), branch);
+      if (branch.to && (!edge || !cfg.edges[*edge].target)) return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace cfgprof

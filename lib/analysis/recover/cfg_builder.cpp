@@ -1,0 +1,134 @@
+#include "analysis/recover/cfg_builder.h"
+
+#include <algorithm>
+
+#include "binary/isa/x86_64/branch_test.h"
+
+namespace cfgprof {
+
+namespace {
+
+class CfgBuilder {
+ public:
+  CfgBuilder(const FunctionFlow& flow, ElfRange head)
+      : flow_(flow), graph_(flow.graph), head_(head), block_of_(graph_.size()) {}
+
+  Cfg build() {
+    cfg_.address = head_.start;
+    cut_blocks();
+    cfg_.edges.reserve(cfg_.blocks.size() * 2);
+    for (std::size_t i = 0; i < cfg_.blocks.size(); ++i) finish_block(block_id(i));
+    return std::move(cfg_);
+  }
+
+ private:
+  [[nodiscard]] bool ends_block(InstructionIndex at) const {
+    return !graph_[at].falls_through() || graph_[at].is_direct_jump() || flow_.instructions[at].never_returns ||
+           !graph_.has_neighbour(at) || (graph_[at].end() == head_.end);
+  }
+
+  void cut_blocks() {
+    cfg_.instructions.reserve(graph_.size());
+    bool open = false;
+    for (InstructionIndex at = 0; at < graph_.size(); ++at) {
+      const InstructionFlow& flow = flow_.instructions[at];
+      if (flow.reached) {
+        if (!open || flow.starts_block) begin_block(at);
+        append(at);
+      }
+      open = flow.reached && !ends_block(at);
+    }
+  }
+
+  void begin_block(InstructionIndex at) {
+    const ElfAddress start = graph_[at].address();
+    if (start == head_.start) cfg_.entry = block_id(cfg_.blocks.size());
+    firsts_.push_back(at);
+    cfg_.blocks.push_back({.range = {start, start},
+                           .first_instruction = static_cast<std::uint32_t>(cfg_.instructions.size()),
+                           .in_cold_part = !head_.contains(start),
+                           .is_landing_pad = flow_.instructions[at].is_landing_pad});
+  }
+
+  void append(InstructionIndex at) {
+    const DecodedInstruction& decoded = graph_[at];
+    block_of_[at] = block_id(cfg_.blocks.size() - 1);
+    cfg_.blocks.back().range.end = decoded.end();
+    ++cfg_.blocks.back().instruction_count;
+    cfg_.instructions.push_back(decoded.instruction);
+    if (!decoded.is_call()) return;
+    const bool direct = decoded.kind() == InstructionKind::Call;
+    cfg_.calls.push_back({block_of_[at], decoded.address(), direct ? std::optional(decoded.target()) : std::nullopt});
+  }
+
+  void finish_block(BlockId id) {
+    Block& block = cfg_.blocks[index_of(id)];
+    const InstructionIndex first = firsts_[index_of(id)];
+    const InstructionIndex last = first + block.instruction_count - 1;
+    block.first_edge = static_cast<std::uint32_t>(cfg_.edges.size());
+    block.end = add_exits(id, last);
+    if (block.end == BlockEnd::ConditionalJump) block.test = branch_test_of(graph_.code(), first, last);
+    add_exception_edges(id, first, last);
+    block.edge_count = static_cast<std::uint32_t>(cfg_.edges.size()) - block.first_edge;
+  }
+
+  [[nodiscard]] std::optional<BlockId> block_at(InstructionIndex at) const {
+    if (at >= graph_.size() || !flow_.instructions[at].reached) return std::nullopt;
+    return block_of_[at];
+  }
+
+  BlockEnd add_exits(BlockId id, InstructionIndex last) {
+    const DecodedInstruction& decoded = graph_[last];
+    const InstructionFlow& flow = flow_.instructions[last];
+    if (flow.never_returns || decoded.kind() == InstructionKind::Trap) return BlockEnd::NoReturn;
+    if (decoded.kind() == InstructionKind::Return) return BlockEnd::Return;
+    if (decoded.kind() == InstructionKind::IndirectJump) return add_indirect_edges(id, last);
+    if (decoded.kind() == InstructionKind::Jump) {
+      const std::optional<BlockId> to = block_at(flow.link);
+      cfg_.edges.push_back({id, to, decoded.target(), to ? EdgeKind::Jump : EdgeKind::Tail});
+      return to ? BlockEnd::Jump : BlockEnd::TailCall;
+    }
+    const bool conditional = decoded.kind() == InstructionKind::ConditionalJump;
+    if (conditional) cfg_.edges.push_back({id, block_at(flow.link), decoded.target(), EdgeKind::Taken});
+    const std::optional<BlockId> next = graph_.has_neighbour(last) ? block_at(last + 1) : std::nullopt;
+    cfg_.edges.push_back({id, next, decoded.end(), EdgeKind::Fallthrough});
+    return conditional ? BlockEnd::ConditionalJump : BlockEnd::Fallthrough;
+  }
+
+  BlockEnd add_indirect_edges(BlockId id, InstructionIndex jump) {
+    const IndirectFlow& flow = flow_.indirect_jumps.at(jump);
+    const bool is_tail_call = graph_[jump].fixed_address() && flow.targets.empty();
+    const EdgeKind kind = is_tail_call ? EdgeKind::Tail : EdgeKind::Indirect;
+    for (const JumpTarget& target : flow.targets) {
+      cfg_.edges.push_back({id, block_of_[target.to], graph_[target.to].address(), kind, target.cases});
+    }
+    for (const ElfAddress target : flow.departures) cfg_.edges.push_back({id, std::nullopt, target, kind});
+    if (!flow.resolved) cfg_.edges.push_back({.from = id, .kind = kind});
+    return is_tail_call ? BlockEnd::TailCall : BlockEnd::IndirectJump;
+  }
+
+  void add_exception_edges(BlockId id, InstructionIndex first, InstructionIndex last) {
+    std::vector<InstructionIndex> pads;
+    for (InstructionIndex at = first; at <= last; ++at) {
+      if (graph_[at].is_call() && block_at(flow_.instructions[at].link)) pads.push_back(flow_.instructions[at].link);
+    }
+    std::ranges::sort(pads);
+    pads.erase(std::ranges::unique(pads).begin(), pads.end());
+    for (const InstructionIndex pad : pads) {
+      cfg_.edges.push_back({id, block_of_[pad], graph_[pad].address(), EdgeKind::Exception});
+    }
+  }
+
+  const FunctionFlow& flow_;
+  const InstructionGraph& graph_;
+  ElfRange head_;
+  std::vector<BlockId> block_of_;         // for each instruction that is reached
+  std::vector<InstructionIndex> firsts_;  // for each block
+  Cfg cfg_;
+};
+
+}  // namespace
+
+Cfg build_cfg(const FunctionFlow& flow, ElfRange head) { return CfgBuilder(flow, head).build(); }
+
+}  // namespace cfgprof

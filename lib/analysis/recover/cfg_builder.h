@@ -1,0 +1,12 @@
+#pragma once
+
+#include "analysis/recover/flow_tracer.h"
+#include "model/code/cfg.h"
+
+namespace cfgprof {
+
+/// Cuts the traced instructions into blocks and joins them. `head` is the part that the function begins with. The
+/// result has no name yet.
+Cfg build_cfg(const FunctionFlow& flow, ElfRange head);
+
+}  // namespace cfgprof

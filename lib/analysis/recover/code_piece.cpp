@@ -1,0 +1,200 @@
+#include "analysis/recover/code_piece.h"
+
+#include <elf.h>
+
+#include <tuple>
+
+#include "analysis/recover/uncovered_code.h"
+#include "binary/elf/dynamic_table.h"
+#include "binary/elf/go_table.h"
+#include "binary/elf/symbols.h"
+
+namespace cfgprof {
+
+namespace {
+
+using Pieces = std::vector<CodePiece>;
+
+constexpr auto kStart = [](const CodePiece& piece) { return piece.range.start; };
+
+bool is_plt(const Section& section) { return section.name.starts_with(".plt") || section.name == ".iplt"; }
+
+/// Sorts ranges, and shortens those that overlap an earlier one.
+void make_disjoint(std::vector<ElfRange>& ranges) {
+  std::ranges::sort(ranges, {}, &ElfRange::start);
+  ElfAddress end{};
+  for (ElfRange& range : ranges) {
+    range.start = std::max(range.start, end);
+    end = range.end = std::max(range.start, range.end);
+  }
+  std::erase_if(ranges, [](ElfRange range) { return range.size() == 0; });
+}
+
+const ElfRange* range_holding(std::span<const ElfRange> ranges, ElfAddress address) {
+  const auto after = std::ranges::upper_bound(ranges, address, {}, &ElfRange::start);
+  return after != ranges.begin() && std::prev(after)->contains(address) ? &*std::prev(after) : nullptr;
+}
+
+struct CodeAreas {
+  std::vector<ElfRange> ordinary;
+  std::vector<ElfRange> plts;
+};
+
+/// Without section headers only the unwind table tells code from the data that may share its segment.
+CodeAreas areas_by_segments(const ElfImage& image, std::span<const UnwindEntry> unwind_entries) {
+  ElfRange described = unwind_entries.empty() ? ElfRange{{}, ElfAddress{UINT64_MAX}} : unwind_entries.front().range;
+  CodeAreas areas;
+  for (const UnwindEntry& entry : unwind_entries) {
+    described = {std::min(described.start, entry.range.start), std::max(described.end, entry.range.end)};
+    if (entry.starts_inside_frame && looks_like_plt(code_in(image, entry.range))) areas.plts.push_back(entry.range);
+  }
+  if (raw(image.entry_point()) != 0) described.start = std::min(described.start, image.entry_point());
+  for (const LoadSegment& segment : image.segments()) {
+    if (!segment.executable) continue;
+    const ElfAddress end = segment.address + segment.size;
+    const bool holds_headers = raw(segment.offset) == 0;
+    areas.ordinary.push_back(holds_headers
+                                 ? ElfRange{std::max(segment.address, described.start), std::min(end, described.end)}
+                                 : ElfRange{segment.address, end});
+  }
+  return areas;
+}
+
+CodeAreas find_code_areas(const ElfImage& image, std::span<const UnwindEntry> unwind_entries) {
+  CodeAreas areas;
+  for (const Section& section : image.sections()) {
+    if (!section.loaded || !section.executable) continue;
+    const ElfRange held{section.range.start, section.range.start + code_in(image, section.range).bytes.size()};
+    areas.ordinary.push_back(held);
+    if (is_plt(section)) areas.plts.push_back(held);
+  }
+  if (areas.ordinary.empty()) areas = areas_by_segments(image, unwind_entries);
+  make_disjoint(areas.ordinary);
+  make_disjoint(areas.plts);
+  for (ElfRange& area : areas.ordinary) area.end = area.start + code_in(image, area).bytes.size();
+  return areas;
+}
+
+/// Of several names for one address, people know the one with the fewest underscores in front, then the shortest.
+auto obscurity(const CodePiece& piece) {
+  return std::tuple(piece.name.empty(), piece.kind == CodePiece::Kind::Go, piece.name.find_first_not_of('_'),
+                    piece.source_file != 0, piece.name.size(), piece.name);
+}
+
+/// Leaves one of the sorted pieces for each start, with the best name and the longest size.
+void merge_aliases(Pieces& pieces) {
+  std::size_t kept = 0;
+  for (const CodePiece& piece : pieces) {
+    if (kept == 0 || pieces[kept - 1].range.start != piece.range.start) {
+      pieces[kept++] = piece;
+      continue;
+    }
+    CodePiece& first = pieces[kept - 1];
+    const ElfAddress end = std::max(first.range.end, piece.range.end);
+    const CodePiece::Kind kind = std::max(first.kind, piece.kind);
+    if (!piece.name.empty() && obscurity(piece) < obscurity(first)) first = piece;
+    first.range.end = end;
+    first.kind = kind;
+  }
+  pieces.resize(kept);
+}
+
+/// A name inside a piece begins a new one, as a second entry point does. A nameless start, which is one more unwind
+/// entry of the same function, does not.
+void resolve_overlaps(Pieces& pieces) {
+  std::size_t kept = 0;
+  for (CodePiece piece : pieces) {
+    if (kept != 0 && pieces[kept - 1].range.contains(piece.range.start)) {
+      ElfRange& outer = pieces[kept - 1].range;
+      piece.range.end = std::max(outer.end, piece.range.end);
+      outer.end = piece.name.empty() ? piece.range.end : piece.range.start;
+      if (piece.name.empty()) continue;
+    }
+    pieces[kept++] = piece;
+  }
+  pieces.resize(kept);
+}
+
+/// What the file's tables say of its ordinary code. A piece is empty if only its start is known.
+Pieces stated_pieces(const ElfImage& image, const Relocations& relocations, std::span<const UnwindEntry> unwind_entries,
+                     const CodeAreas& areas) {
+  Pieces pieces;
+  const auto add = [&](const CodeSymbol& symbol, CodePiece::Kind kind) {
+    const ElfRange* area = range_holding(areas.ordinary, symbol.address);
+    if (area == nullptr || range_holding(areas.plts, symbol.address) != nullptr) return;
+    const ElfAddress end = symbol.address + std::min(symbol.size, area->end - symbol.address);
+    pieces.push_back({{symbol.address, end}, symbol.name, symbol.source_file, kind});
+  };
+  for (const CodeSymbol& symbol : read_code_symbols(image)) add(symbol, CodePiece::Kind::Native);
+  for (const CodeSymbol& symbol : read_go_functions(image, relocations)) add(symbol, CodePiece::Kind::Go);
+  for (const UnwindEntry& entry : unwind_entries) {
+    add({.address = entry.range.start, .size = entry.range.size()}, CodePiece::Kind::Native);
+  }
+  add({.address = image.entry_point()}, CodePiece::Kind::Native);
+  for (const int tag : {DT_INIT, DT_FINI}) {
+    if (const auto address = dynamic_value(image, tag)) add({.address = ElfAddress{*address}}, CodePiece::Kind::Native);
+  }
+  std::ranges::stable_sort(pieces, {}, kStart);
+  merge_aliases(pieces);
+  return pieces;
+}
+
+std::string_view name_bound_to(ElfAddress slot, const Relocations& relocations, std::span<const CodePiece> pieces) {
+  const std::optional<SlotBinding> binding = relocations.binding_at(slot);
+  if (!binding) return {};
+  if (!binding->symbol.empty() || !binding->definition) return binding->symbol;
+  const std::optional<std::size_t> chooser = piece_holding(pieces, *binding->definition);
+  return chooser ? pieces[*chooser].name : std::string_view{};
+}
+
+void add_plt_stubs(const ElfImage& image, const Relocations& relocations, const CodeAreas& areas, Pieces& pieces) {
+  Pieces stubs;
+  for (const ElfRange plt : areas.plts) {
+    for (const PltStub& stub : split_plt(code_in(image, plt))) {
+      stubs.push_back({.range = stub.range,
+                       .name = stub.slot ? name_bound_to(*stub.slot, relocations, pieces) : std::string_view{},
+                       .kind = CodePiece::Kind::PltStub});
+    }
+  }
+  const auto middle = pieces.insert(pieces.end(), stubs.begin(), stubs.end());
+  std::ranges::inplace_merge(pieces, middle, {}, kStart);
+  for (std::size_t i = 1; i < pieces.size(); ++i) {
+    pieces[i - 1].range.end = std::min(pieces[i - 1].range.end, pieces[i].range.start);
+  }
+}
+
+std::vector<CodeGap> find_gaps(std::span<const ElfRange> areas, std::span<const CodePiece> pieces) {
+  std::vector<CodeGap> gaps;
+  auto piece = pieces.begin();
+  for (const ElfRange area : areas) {
+    CodeGap gap{.range = area};
+    for (; piece != pieces.end() && piece->range.start < area.end; ++piece) {
+      gap.range.end = piece->range.start;
+      if (gap.range.start < gap.range.end) gaps.push_back(gap);
+      gap = {.range = {piece->range.end, area.end}, .starts_function = piece->range.size() == 0};
+    }
+    if (gap.range.start < gap.range.end) gaps.push_back(gap);
+  }
+  return gaps;
+}
+
+}  // namespace
+
+Pieces find_code_pieces(const ElfImage& image, const Relocations& relocations,
+                        std::span<const UnwindEntry> unwind_entries) {
+  const CodeAreas areas = find_code_areas(image, unwind_entries);
+  Pieces pieces = stated_pieces(image, relocations, unwind_entries, areas);
+  resolve_overlaps(pieces);
+  add_plt_stubs(image, relocations, areas, pieces);
+
+  const std::size_t stated = pieces.size();
+  for (const ElfRange range : find_uncovered_functions(image, areas.ordinary, find_gaps(areas.ordinary, pieces))) {
+    pieces.push_back({.range = range});
+  }
+  std::ranges::inplace_merge(pieces, pieces.begin() + static_cast<std::ptrdiff_t>(stated), {}, kStart);
+  merge_aliases(pieces);
+  std::erase_if(pieces, [](const CodePiece& piece) { return piece.range.size() == 0; });
+  return pieces;
+}
+
+}  // namespace cfgprof

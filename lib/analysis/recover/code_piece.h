@@ -1,0 +1,42 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "binary/elf/relocations.h"
+#include "binary/isa/x86_64/code_patterns.h"
+#include "binary/unwind/unwind_table.h"
+
+namespace cfgprof {
+
+/// A stretch of code that is a function, or a cold part of one.
+struct CodePiece {
+  enum class Kind : std::uint8_t { Native, Go, PltStub };
+
+  ElfRange range;
+  std::string_view name;  // of its symbol; for a PLT stub, of what the stub leads to
+  std::uint32_t source_file = 0;
+  Kind kind = Kind::Native;
+};
+
+/// All the pieces of a file, by address. None is empty, no two overlap, and the file holds the bytes of each.
+std::vector<CodePiece> find_code_pieces(const ElfImage& image, const Relocations& relocations,
+                                        std::span<const UnwindEntry> unwind_entries);
+
+inline std::optional<std::size_t> piece_holding(std::span<const CodePiece> pieces, ElfAddress address) {
+  const auto after = std::ranges::upper_bound(pieces, address, {}, [](const CodePiece& p) { return p.range.start; });
+  if (after == pieces.begin() || !std::prev(after)->range.contains(address)) return std::nullopt;
+  return after - pieces.begin() - 1;
+}
+
+/// As much of the range as the file holds.
+inline CodeView code_in(const ElfImage& image, ElfRange range) {
+  const ByteView bytes = image.bytes_from(range.start);
+  return {range.start, bytes.first(std::min(bytes.size(), range.size()))};
+}
+
+}  // namespace cfgprof

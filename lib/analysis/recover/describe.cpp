@@ -1,0 +1,81 @@
+#include "analysis/recover/describe.h"
+
+#include "binary/elf/demangle.h"
+#include "binary/isa/x86_64/disassembler.h"
+
+namespace cfgprof {
+
+namespace {
+
+class Describer {
+ public:
+  Describer(const FunctionTable& table, const Cfg& cfg)
+      : table_(table), cfg_(cfg), self_(table.function_at(cfg.address)) {}
+
+  [[nodiscard]] std::string line_for(const Instruction& instruction) const {
+    const CodeView code = code_in(table_.image(), {instruction.address, instruction.end()});
+    if (code.bytes.empty()) return "(bad)";
+    const DecodedInstruction decoded = decode(code.bytes, code.start);
+    std::string text = disassemble(code.bytes, code.start);
+    if (decoded.is_direct_jump()) return labelled(text, jump_label(decoded.target()));
+    if (decoded.kind() == InstructionKind::Call) return labelled(text, name_at(decoded.target()));
+    const std::optional<ElfAddress> address = decoded.fixed_address();
+    if (!address) return text;
+    const std::string bound = name_of(table_.destination_in(*address));
+    return labelled(fmt::format("{}  # {:#x}", text, raw(*address)),
+                    bound.empty() ? name_at(*address) : bound + "@got");
+  }
+
+  [[nodiscard]] std::string target_of(const Edge& edge) const {
+    if (edge.to) return {};
+    if (edge.target) return name_at(*edge.target);
+    const Instruction& jump = cfg_.instructions_of(edge.from).back();
+    const CodeView code = code_in(table_.image(), {jump.address, jump.end()});
+    return code.bytes.empty() ? std::string() : name_of(table_.destination_of(decode(code.bytes, code.start)));
+  }
+
+ private:
+  static std::string labelled(const std::string& text, const std::string& label) {
+    return label.empty() ? text : fmt::format("{} <{}>", text, label);
+  }
+
+  [[nodiscard]] std::string offset_in(FunctionId function, ElfAddress address) const {
+    const ElfAddress start = table_.part_holding(function, address).value_or(ElfRange{}).start;
+    const std::string_view part = start == table_.address_of(function) ? "" : ".cold";
+    return address == start ? std::string(part) : fmt::format("{}+{:#x}", part, address - start);
+  }
+
+  [[nodiscard]] std::string name_at(ElfAddress address) const {
+    const std::optional<FunctionId> function = table_.function_at(address);
+    return function ? table_.name_of(*function) + offset_in(*function, address) : std::string();
+  }
+
+  /// Within the function the offset says enough, and a C++ name would fill the line.
+  [[nodiscard]] std::string jump_label(ElfAddress target) const {
+    const bool inside = self_ && table_.function_at(target) == self_ && target != cfg_.address;
+    return inside ? offset_in(*self_, target) : name_at(target);
+  }
+
+  [[nodiscard]] std::string name_of(const Destination& destination) const {
+    if (!destination.import.empty()) return demangle(destination.import);
+    return destination.address ? name_at(*destination.address) : std::string();
+  }
+
+  const FunctionTable& table_;
+  const Cfg& cfg_;
+  std::optional<FunctionId> self_;
+};
+
+}  // namespace
+
+void describe_function(const FunctionTable& table, FunctionProfile& profile) {
+  const Describer describer(table, profile.cfg);
+  profile.disassembly.clear();
+  profile.edge_targets.clear();
+  for (const Instruction& instruction : profile.cfg.instructions) {
+    profile.disassembly.push_back(describer.line_for(instruction));
+  }
+  for (const Edge& edge : profile.cfg.edges) profile.edge_targets.push_back(describer.target_of(edge));
+}
+
+}  // namespace cfgprof

@@ -1,0 +1,269 @@
+#include "analysis/recover/flow_tracer.h"
+
+#include <algorithm>
+
+#include "analysis/recover/no_return_names.h"
+#include "binary/isa/x86_64/branch_test.h"
+
+namespace cfgprof {
+
+namespace {
+
+constexpr int kMaxSweeps = 8;
+constexpr int kMaxResolutionRounds = 4;
+
+/// Decodes every part from start to end. No instruction runs across one of the sorted `boundaries`.
+std::vector<DecodedInstruction> sweep(const FunctionTable& table, FunctionId function, std::uint64_t size,
+                                      std::span<const ElfAddress> boundaries) {
+  std::vector<DecodedInstruction> code;
+  code.reserve((size / 3) + 4);
+  auto boundary = boundaries.begin();
+  for (const ElfRange part : table.parts_of(function)) {
+    ByteView rest = code_in(table.image(), part).bytes;
+    for (ElfAddress address = part.start; !rest.empty(); address = code.back().end()) {
+      while (boundary != boundaries.end() && *boundary <= address) ++boundary;
+      const std::size_t room = boundary == boundaries.end() ? rest.size() : std::min(rest.size(), *boundary - address);
+      code.push_back(decode(rest.first(room), address));
+      rest = rest.subspan(code.back().instruction.length);
+    }
+  }
+  return code;
+}
+
+class FlowTracer {
+ public:
+  FlowTracer(const FunctionTable& table, const ReturnAnalysis& returns, FunctionId function, FunctionFlow& flow)
+      : table_(table), returns_(returns), function_(function), flow_(flow), graph_(flow.graph) {
+    flow_.instructions.resize(graph_.size());
+  }
+
+  void trace(std::span<const ObservedJump> observed) {
+    link_landing_pads();
+    if (const std::optional<InstructionIndex> entry = locate(table_.address_of(function_))) reach(*entry);
+    follow_everything();
+    guess_unresolved_jumps();
+    if (!misaligned_.empty() || undecodable_) return;
+    // From here on the code is a guess, and its faults are not the function's.
+    adopt_unreached_code();
+    for (const ObservedJump& jump : observed) add_observed(jump);
+    misaligned_.clear();
+    undecodable_.reset();
+  }
+
+  /// Targets in the middle of what the sweep took for an instruction.
+  [[nodiscard]] const std::vector<ElfAddress>& misaligned() const { return misaligned_; }
+  [[nodiscard]] std::optional<ElfAddress> undecodable() const { return undecodable_; }
+
+ private:
+  std::optional<InstructionIndex> locate(ElfAddress address) {
+    const std::optional<InstructionIndex> at = graph_.holding(address);
+    if (!at || graph_[*at].address() == address) return at;
+    misaligned_.push_back(address);
+    return std::nullopt;
+  }
+
+  void link_landing_pads() {
+    InstructionIndex at = 0;
+    for (const CallSite& site : table_.call_sites_of(function_)) {
+      const std::optional<InstructionIndex> pad = graph_.starting_at(site.landing_pad);
+      if (!pad) continue;
+      flow_.instructions[*pad].is_landing_pad = flow_.instructions[*pad].starts_block = true;
+      for (; at < graph_.size() && graph_[at].end() <= site.range.end; ++at) {
+        if (graph_[at].is_call() && graph_[at].end() > site.range.start) flow_.instructions[at].link = *pad;
+      }
+    }
+  }
+
+  void reach(InstructionIndex at) {
+    flow_.instructions[at].starts_block = true;
+    if (!flow_.instructions[at].reached) pending_.push_back(at);
+  }
+
+  void follow_pending() {
+    while (!pending_.empty()) {
+      InstructionIndex at = pending_.back();
+      pending_.pop_back();
+      for (; !flow_.instructions[at].reached && visit(at) && graph_.has_neighbour(at); ++at) {
+        graph_.add_fallthrough(at + 1);
+      }
+    }
+  }
+
+  /// Returns whether the next instruction can follow.
+  bool visit(InstructionIndex at) {
+    const DecodedInstruction& instruction = graph_[at];
+    InstructionFlow& flow = flow_.instructions[at];
+    if (!instruction.is_valid()) {
+      undecodable_ = undecodable_.value_or(instruction.address());
+      return false;
+    }
+    flow.reached = true;
+    if (instruction.is_direct_jump()) flow.link = locate(instruction.target()).value_or(InstructionFlow::kNone);
+    if (flow.link != InstructionFlow::kNone) {
+      graph_.add_jump(at, flow.link);
+      reach(flow.link);
+    }
+    if (instruction.kind() == InstructionKind::IndirectJump) jumps_.push_back(at);
+    flow.never_returns = instruction.is_call() && !call_returns(at);
+    return instruction.falls_through() && !flow.never_returns;
+  }
+
+  [[nodiscard]] bool call_returns(InstructionIndex call) const {
+    if (is_last_before_trap_or_end(call)) return false;
+    const Destination destination = table_.destination_of(graph_[call]);
+    if (!returns_.can_return(destination)) return false;
+    return constant_first_argument(graph_.code(), call).value_or(0) == 0 ||
+           !exits_with_first_argument(import_of(destination));
+  }
+
+  /// Compilers leave nothing after a call, or a trap, only if they know that it never returns.
+  [[nodiscard]] bool is_last_before_trap_or_end(InstructionIndex call) const {
+    constexpr InstructionIndex kMaxPadding = 16;
+    for (InstructionIndex at = call; at - call < kMaxPadding; ++at) {
+      if (!graph_.has_neighbour(at)) return true;
+      const DecodedInstruction& next = graph_[at + 1];
+      if (next.kind() == InstructionKind::Trap) return next.is_valid();
+      if (!next.is_padding()) break;
+    }
+    return false;
+  }
+
+  [[nodiscard]] std::string_view import_of(const Destination& destination) const {
+    const std::optional<FunctionId> callee =
+        destination.address ? table_.function_at(*destination.address) : std::nullopt;
+    if (callee && table_.head_of(*callee).kind == CodePiece::Kind::PltStub) return table_.head_of(*callee).name;
+    return destination.import;
+  }
+
+  JumpResolver& resolver() {
+    if (!resolver_) {
+      resolver_.emplace(graph_, table_.address_of(function_),
+                        [this](ElfAddress address, std::size_t width) { return table_.read_data(address, width); });
+    }
+    return *resolver_;
+  }
+
+  /// Returns whether the jump now has more targets than before.
+  bool set_targets(InstructionIndex jump, std::vector<JumpTarget> targets) {
+    IndirectFlow& flow = flow_.indirect_jumps[jump];
+    if (targets.size() <= flow.targets.size()) return false;
+    if (indirect_edges_ + targets.size() - flow.targets.size() > kMaxIndirectEdges) return false;
+    indirect_edges_ += targets.size() - flow.targets.size();
+    for (const JumpTarget& target : targets) {
+      graph_.add_table_jump(jump, target.to);
+      reach(target.to);
+    }
+    flow = {.targets = std::move(targets), .resolved = true};
+    return true;
+  }
+
+  [[nodiscard]] bool may_stay_inside(InstructionIndex jump) const {
+    return !graph_[jump].fixed_address() && indirect_edges_ < kMaxIndirectEdges;
+  }
+
+  bool resolve(InstructionIndex jump) {
+    return set_targets(jump, may_stay_inside(jump) ? resolver().resolve(jump) : std::vector<JumpTarget>{});
+  }
+
+  void follow_new_jumps() {
+    for (follow_pending(); jumps_tried_ < jumps_.size(); follow_pending()) resolve(jumps_[jumps_tried_++]);
+  }
+
+  /// A table opens new ways to a jump, and they may bring other tables or a wider bound.
+  void follow_everything() {
+    follow_new_jumps();
+    bool changed = indirect_edges_ != 0;
+    for (int round = 0; changed && round < kMaxResolutionRounds; ++round) {
+      changed = false;
+      for (const InstructionIndex jump : jumps_) changed |= resolve(jump);
+      follow_new_jumps();
+    }
+  }
+
+  void guess_unresolved_jumps() {
+    // NOLINTNEXTLINE(modernize-loop-convert): it grows meanwhile
+    for (std::size_t i = 0; i < jumps_.size(); ++i) {
+      if (flow_.indirect_jumps[jumps_[i]].resolved || !may_stay_inside(jumps_[i])) continue;
+      set_targets(jumps_[i], resolver().labels_for(jumps_[i]));
+      follow_new_jumps();
+    }
+  }
+
+  /// Code that no known way leads to still gets blocks, as samples may fall in it. Padding and data do not.
+  void adopt_unreached_code() {
+    for (InstructionIndex at = 0; at < graph_.size(); ++at) {
+      if (flow_.instructions[at].reached || graph_[at].is_padding() || graph_[at].kind() == InstructionKind::Trap)
+        continue;
+      InstructionIndex last = at;
+      while (graph_[last].falls_through() && graph_.has_neighbour(last) && !flow_.instructions[last + 1].reached)
+        ++last;
+      if (graph_[last].is_valid()) {
+        reach(at);
+        follow_new_jumps();
+      } else {
+        at = last;
+      }
+    }
+  }
+
+  void add_observed(const ObservedJump& jump) {
+    const std::optional<InstructionIndex> from = graph_.starting_at(jump.from);
+    const auto found = from ? flow_.indirect_jumps.find(*from) : flow_.indirect_jumps.end();
+    if (found == flow_.indirect_jumps.end()) return;
+    IndirectFlow& flow = found->second;
+    if (!graph_.holding(jump.to)) {
+      if (flow.departures.empty() || flow.departures.back() != jump.to) flow.departures.push_back(jump.to);
+      return;
+    }
+    const std::optional<InstructionIndex> to = graph_.starting_at(jump.to);
+    if (!to || !graph_[*to].is_valid()) return;
+    const auto place = std::ranges::lower_bound(flow.targets, *to, {}, &JumpTarget::to);
+    if (place == flow.targets.end() || place->to != *to) flow.targets.insert(place, {*to});
+    reach(*to);
+    follow_new_jumps();
+  }
+
+  const FunctionTable& table_;
+  const ReturnAnalysis& returns_;
+  FunctionId function_;
+  FunctionFlow& flow_;
+  InstructionGraph& graph_;
+  std::optional<JumpResolver> resolver_;
+  std::vector<InstructionIndex> pending_;
+  std::vector<InstructionIndex> jumps_;  // indirect, in the order reached
+  std::size_t jumps_tried_ = 0;
+  std::size_t indirect_edges_ = 0;
+  std::vector<ElfAddress> misaligned_;
+  std::optional<ElfAddress> undecodable_;
+};
+
+}  // namespace
+
+Result<FunctionFlow> trace_flow(const FunctionTable& table, const ReturnAnalysis& returns, FunctionId function,
+                                std::span<const ObservedJump> observed) {
+  std::uint64_t size = 0;
+  for (const ElfRange part : table.parts_of(function)) size += part.size();
+  if (size > kMaxFunctionBytes) return fail("it has {} bytes of code, and the limit is {}", size, kMaxFunctionBytes);
+  std::vector<ObservedJump> sorted(observed.begin(), observed.end());
+  std::ranges::sort(sorted, {}, [](const ObservedJump& jump) { return std::pair(jump.from, jump.to); });
+
+  // One sweep is enough for compiled code. Data among the instructions can put it out of step, and the jumps that then
+  // miss an instruction show where to get back in.
+  std::vector<ElfAddress> boundaries;
+  for (int attempt = 0; attempt < kMaxSweeps; ++attempt) {
+    FunctionFlow flow{InstructionGraph(sweep(table, function, size, boundaries))};
+    FlowTracer tracer(table, returns, function, flow);
+    tracer.trace(sorted);
+    if (tracer.misaligned().empty()) {
+      if (const std::optional<ElfAddress> bad = tracer.undecodable()) {
+        return fail("the bytes at {:#x} are not a known instruction, or overlap another", raw(*bad));
+      }
+      return flow;
+    }
+    boundaries.insert(boundaries.end(), tracer.misaligned().begin(), tracer.misaligned().end());
+    std::ranges::sort(boundaries);
+  }
+  return fail("its jumps lead into the middle of instructions, as at {:#x}", raw(boundaries.front()));
+}
+
+}  // namespace cfgprof

@@ -1,0 +1,122 @@
+#include "analysis/recover/function_table.h"
+
+#include <elf.h>
+
+#include <cstring>
+#include <numeric>
+
+#include "analysis/recover/cold_parts.h"
+#include "base/files/path.h"
+#include "binary/elf/demangle.h"
+
+namespace cfgprof {
+
+namespace {
+
+ElfAddress start_of(const UnwindEntry& entry) { return entry.range.start; }
+
+std::optional<ElfRange> offset_table_of(const ElfImage& image) {
+  const Section* table = image.section_named(".got");
+  return table != nullptr ? table->range : image.program_header(PT_GNU_RELRO);
+}
+
+}  // namespace
+
+FunctionTable::FunctionTable(ElfImage image)
+    : image_(std::move(image)), relocations_(image_), offset_table_(offset_table_of(image_)) {
+  const std::vector<UnwindEntry> unwind_entries = read_unwind_table(image_);
+  pieces_ = find_code_pieces(image_, relocations_, unwind_entries);
+  group_pieces(find_parents(image_, pieces_, unwind_entries));
+  std::ranges::copy_if(unwind_entries, std::back_inserter(entries_with_handlers_),
+                       [](const UnwindEntry& entry) { return entry.exception_table.has_value(); });
+  std::ranges::stable_sort(entries_with_handlers_, {}, start_of);
+}
+
+void FunctionTable::group_pieces(std::span<const std::uint32_t> parents) {
+  owners_.resize(pieces_.size());
+  for (std::uint32_t i = 0; i < pieces_.size(); ++i) {
+    if (parents[i] != i) continue;
+    owners_[i] = function_id(heads_.size());
+    heads_.push_back(i);
+  }
+  first_part_.resize(heads_.size() + 1);
+  for (std::size_t i = 0; i < pieces_.size(); ++i) {
+    owners_[i] = owners_[parents[i]];
+    ++first_part_[index_of(owners_[i])];
+  }
+  std::partial_sum(first_part_.begin(), first_part_.end(), first_part_.begin());
+  parts_.resize(pieces_.size());
+  for (std::size_t i = pieces_.size(); i-- > 0;) parts_[--first_part_[index_of(owners_[i])]] = pieces_[i].range;
+}
+
+std::span<const ElfRange> FunctionTable::parts_of(FunctionId id) const {
+  const std::uint32_t first = first_part_[index_of(id)];
+  return std::span(parts_).subspan(first, first_part_[index_of(id) + 1] - first);
+}
+
+std::optional<ElfRange> FunctionTable::part_holding(FunctionId id, ElfAddress address) const {
+  const std::span<const ElfRange> parts = parts_of(id);
+  const auto part = std::ranges::upper_bound(parts, address, {}, &ElfRange::end);
+  return part != parts.end() && part->contains(address) ? std::optional(*part) : std::nullopt;
+}
+
+std::optional<FunctionId> FunctionTable::function_at(ElfAddress inside) const {
+  const std::optional<std::size_t> piece = piece_holding(pieces_, inside);
+  return piece ? std::optional(owners_[*piece]) : std::nullopt;
+}
+
+std::string FunctionTable::name_of(FunctionId id) const {
+  const CodePiece& head = head_of(id);
+  if (head.name.empty()) {
+    if (const auto added = added_names_.find(head.range.start); added != added_names_.end()) {
+      return demangle(added->second);
+    }
+    const std::string_view path = image_.path();
+    return fmt::format("{}+{:#x}", file_name(path), raw(head.range.start));
+  }
+  return head.kind == CodePiece::Kind::PltStub ? demangle(head.name) + "@plt" : demangle(head.name);
+}
+
+std::vector<CallSite> FunctionTable::call_sites_of(FunctionId id) const {
+  std::vector<CallSite> sites;
+  for (const ElfRange part : parts_of(id)) {
+    ElfAddress next = part.start;
+    for (auto entry = std::ranges::lower_bound(entries_with_handlers_, part.start, {}, start_of);
+         entry != entries_with_handlers_.end() && entry->range.start < part.end; ++entry) {
+      if (entry->range.start < next || entry->range.end > part.end) continue;
+      const std::vector<CallSite> found = read_call_sites(image_, *entry);
+      sites.insert(sites.end(), found.begin(), found.end());
+      next = entry->range.end;
+    }
+  }
+  return sites;
+}
+
+Destination FunctionTable::destination_of(const DecodedInstruction& transfer) const {
+  if (transfer.is_direct_jump() || transfer.kind() == InstructionKind::Call) return {.address = transfer.target()};
+  const std::optional<ElfAddress> slot = transfer.fixed_address();
+  return slot ? destination_in(*slot) : Destination{};
+}
+
+Destination FunctionTable::destination_in(ElfAddress slot) const {
+  if (const std::optional<SlotBinding> binding = relocations_.binding_at(slot)) {
+    return {binding->symbol, binding->chosen_at_run_time ? std::nullopt : binding->definition};
+  }
+  if (!offset_table_ || !offset_table_->contains(slot)) return {};
+  const std::optional<ElfAddress> pointer = read_pointer(image_, relocations_, slot);
+  return {.address = pointer == ElfAddress{} ? std::nullopt : pointer};
+}
+
+std::optional<std::uint64_t> FunctionTable::read_data(ElfAddress address, std::size_t width) const {
+  if (width == sizeof(ElfAddress)) {
+    const std::optional<ElfAddress> pointer = read_pointer(image_, relocations_, address);
+    return pointer ? std::optional(raw(*pointer)) : std::nullopt;
+  }
+  const ByteView bytes = image_.bytes_from(address);
+  std::uint64_t value = 0;
+  if (width > std::min(bytes.size(), sizeof value)) return std::nullopt;
+  std::memcpy(&value, bytes.data(), width);
+  return value;
+}
+
+}  // namespace cfgprof

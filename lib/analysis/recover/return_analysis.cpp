@@ -1,0 +1,163 @@
+#include "analysis/recover/return_analysis.h"
+
+#include <tsl/robin_set.h>
+
+#include <unordered_map>
+
+#include "analysis/recover/no_return_names.h"
+
+namespace cfgprof {
+
+namespace {
+
+using Verdict = ReturnAnalysis::Verdict;
+using Verdicts = std::vector<std::atomic<Verdict>>;
+
+/// A function that takes longer than this to explore is taken to return.
+constexpr std::size_t kMaxInstructions = 20000;
+
+/// The verdict on a destination or, if it has none yet, the function that it depends on.
+struct Lookup {
+  Verdict verdict = Verdict::Returns;
+  FunctionId function{};
+};
+
+Lookup look_up(const FunctionTable& table, const Verdicts& verdicts, const Destination& destination) {
+  if (import_never_returns(destination.import)) return {Verdict::NeverReturns};
+  const std::optional<FunctionId> function =
+      destination.address ? table.function_at(*destination.address) : std::nullopt;
+  if (!function || table.address_of(*function) != destination.address) return {Verdict::Returns};
+  return {verdicts[index_of(*function)].load(), *function};
+}
+
+/// Explores functions side by side, each only until its first return. It tries the paths without unexplored calls
+/// first, so that few other functions are drawn in.
+class Solver {
+ public:
+  Solver(const FunctionTable& table, Verdicts& verdicts) : table_(table), verdicts_(verdicts) {}
+
+  void solve(FunctionId root) {
+    begin(root);
+    while (!agenda_.empty()) {
+      const FunctionId function = agenda_.back();
+      agenda_.pop_back();
+      advance(function);
+    }
+    for (const auto& [function, search] : searches_) verdicts_[index_of(function)] = Verdict::NeverReturns;
+  }
+
+ private:
+  /// A path that goes on only if a callee returns: to `next`, or for a tail call to the caller.
+  struct Continuation {
+    FunctionId caller{};
+    std::optional<ElfAddress> next;
+  };
+
+  struct Search {
+    std::vector<ElfAddress> paths;
+    std::vector<std::pair<Destination, Continuation>> calls;  // not yet looked into
+    std::vector<Continuation> waiting;                        // for this function
+    tsl::robin_pg_set<ElfAddress> seen;
+    bool found_return = false;
+    bool tried_landing_pads = false;
+  };
+
+  void begin(FunctionId function) {
+    const CodePiece& head = table_.head_of(function);
+    if (head.kind == CodePiece::Kind::Go) {
+      // Go's scheduler resumes callers without a return instruction, so its code proves nothing.
+      verdicts_[index_of(function)] = go_function_never_returns(head.name) ? Verdict::NeverReturns : Verdict::Returns;
+    } else if (local_never_returns(head.name)) {
+      verdicts_[index_of(function)] = Verdict::NeverReturns;
+    } else {
+      searches_[function].paths.push_back(head.range.start);
+      agenda_.push_back(function);
+    }
+  }
+
+  void advance(FunctionId function) {
+    const auto found = searches_.find(function);
+    if (found == searches_.end()) return;
+    Search& search = found->second;
+    while (!search.found_return && !search.paths.empty()) {
+      const ElfAddress start = search.paths.back();
+      search.paths.pop_back();
+      follow(function, search, start);
+    }
+    if (search.found_return) {
+      verdicts_[index_of(function)] = Verdict::Returns;
+      for (const Continuation& continuation : search.waiting) resume(continuation);
+      searches_.erase(function);
+    } else if (!search.calls.empty()) {
+      const auto [destination, continuation] = search.calls.back();
+      search.calls.pop_back();
+      agenda_.push_back(function);
+      await(destination, continuation);
+    } else if (!std::exchange(search.tried_landing_pads, true)) {
+      for (const CallSite& site : table_.call_sites_of(function)) search.paths.push_back(site.landing_pad);
+      agenda_.push_back(function);
+    }
+  }
+
+  void await(const Destination& destination, const Continuation& continuation) {
+    const Lookup first = look_up(table_, verdicts_, destination);
+    if (first.verdict == Verdict::Unknown && !searches_.contains(first.function)) begin(first.function);
+    const Lookup callee = look_up(table_, verdicts_, destination);
+    if (callee.verdict == Verdict::Returns) resume(continuation);
+    if (callee.verdict == Verdict::Unknown) searches_[callee.function].waiting.push_back(continuation);
+  }
+
+  void resume(const Continuation& continuation) {
+    const auto caller = searches_.find(continuation.caller);
+    if (caller == searches_.end()) return;
+    if (continuation.next) caller->second.paths.push_back(*continuation.next);
+    caller->second.found_return |= !continuation.next;
+    agenda_.push_back(continuation.caller);
+  }
+
+  /// Follows straight code from `address`, and notes the ways on.
+  void follow(FunctionId function, Search& search, ElfAddress address) {
+    const std::optional<ElfRange> part = table_.part_holding(function, address);
+    if (!part) {
+      search.calls.push_back({{.address = address}, {function}});
+      return;
+    }
+    const CodeView code = code_in(table_.image(), *part);
+    while (address - code.start < code.bytes.size()) {
+      if (!search.seen.insert(address).second) return;
+      const DecodedInstruction instruction = decode(code.bytes.subspan(address - code.start), address);
+      address = instruction.end();
+      search.found_return |= instruction.kind() == InstructionKind::Return || !instruction.is_valid() ||
+                             search.seen.size() > kMaxInstructions;
+      if (search.found_return) return;
+      if (instruction.is_direct_jump()) search.paths.push_back(instruction.target());
+      if (instruction.kind() == InstructionKind::IndirectJump) {
+        search.calls.push_back({table_.destination_of(instruction), {function}});
+      }
+      // The compiler ends a function with a call only if it knows that the call never returns.
+      if (instruction.is_call() && address != part->end) {
+        search.calls.push_back({table_.destination_of(instruction), {function, address}});
+      }
+      if (instruction.is_call() || !instruction.falls_through()) return;
+    }
+    search.found_return = true;  // it runs off its end, into who knows what
+  }
+
+  const FunctionTable& table_;
+  Verdicts& verdicts_;
+  std::unordered_map<FunctionId, Search> searches_;
+  std::vector<FunctionId> agenda_;
+};
+
+}  // namespace
+
+bool ReturnAnalysis::can_return(const Destination& destination) const {
+  const Lookup known = look_up(table_, verdicts_, destination);
+  if (known.verdict != Verdict::Unknown) return known.verdict == Verdict::Returns;
+  const std::scoped_lock lock(solving_);
+  const std::atomic<Verdict>& verdict = verdicts_[index_of(known.function)];
+  if (verdict == Verdict::Unknown) Solver(table_, verdicts_).solve(known.function);
+  return verdict == Verdict::Returns;
+}
+
+}  // namespace cfgprof

@@ -1,0 +1,189 @@
+#include "analysis/recover/uncovered_code.h"
+
+#include <algorithm>
+
+#include "analysis/recover/code_piece.h"
+#include "binary/isa/x86_64/code_patterns.h"
+
+namespace cfgprof {
+
+// A gap is first cut into runs of straight code. Jumps between runs then join them into functions, but never across the
+// target of a call.
+
+namespace {
+
+constexpr std::uint64_t kFunctionAlignment = 16;
+
+struct Run {
+  ElfRange range;
+  bool falls_through = false;  // it ends in a call
+  bool ends_in_switch = false;
+  bool has_prologue = false;
+  bool is_called = false;
+  bool continues_function = false;
+};
+
+struct RunJump {
+  std::size_t from = 0;  // a run
+  ElfAddress to{};
+  bool conditional = false;
+};
+
+/// Saves reading a page of the file for each function.
+bool is_alignment(const CodeGap& gap) {
+  return !gap.starts_function && gap.range.size() < kFunctionAlignment && raw(gap.range.end) % kFunctionAlignment == 0;
+}
+
+/// The targets of direct calls from anywhere in the file. Most files never need them, so they are found on demand.
+class CallTargets {
+ public:
+  CallTargets(const ElfImage& image, std::span<const ElfRange> areas, ElfRange of_interest)
+      : image_(image), areas_(areas), of_interest_(of_interest) {}
+
+  bool contains(ElfAddress address) {
+    if (!targets_) {
+      targets_.emplace();
+      for (const ElfRange area : areas_) {
+        const std::vector<ElfAddress> found = find_calls(code_in(image_, area), of_interest_);
+        targets_->insert(targets_->end(), found.begin(), found.end());
+      }
+      std::ranges::sort(*targets_);
+    }
+    return std::ranges::binary_search(*targets_, address);
+  }
+
+ private:
+  const ElfImage& image_;
+  std::span<const ElfRange> areas_;
+  ElfRange of_interest_;
+  std::optional<std::vector<ElfAddress>> targets_;
+};
+
+class GapSplitter {
+ public:
+  GapSplitter(CodeView code, CallTargets& call_targets) : code_(code), call_targets_(call_targets) {}
+
+  void split(bool starts_function, std::vector<ElfRange>& functions) {
+    for (std::size_t offset = 0; offset < code_.bytes.size();)
+      offset = read_run(offset, starts_function && offset == 0);
+    mark_called_runs();
+    join([](const RunJump& jump, const Run& target) { return jump.conditional || jump.to != target.range.start; });
+    join_neighbours();
+    // A jump back to the start of a function is a tail call.
+    join([&](const RunJump& jump, const Run& target) {
+      return target.continues_function || (jump.to > runs_[jump.from].range.start && !starts_function_at(target));
+    });
+    for (const Run& run : runs_) {
+      if (run.continues_function) {
+        functions.back().end = run.range.end;
+      } else {
+        functions.push_back(run.range);
+      }
+    }
+  }
+
+ private:
+  [[nodiscard]] DecodedInstruction decode_at(std::size_t offset) const {
+    return decode(code_.bytes.subspan(offset), code_.start + offset);
+  }
+
+  /// Returns the offset at which to go on.
+  std::size_t read_run(std::size_t offset, bool is_certain) {
+    if (code_.bytes[offset] == 0 && !is_certain) return offset + 1;
+    DecodedInstruction last = decode_at(offset);
+    if (last.is_padding() && !is_certain) return offset + last.instruction.length;
+    Run run{.range = {last.address(), {}}, .has_prologue = looks_like_prologue(last)};
+    const std::size_t jumps_before = jumps_.size();
+    while (true) {
+      if (last.is_direct_jump()) jumps_.push_back({runs_.size(), last.target(), last.falls_through()});
+      if (last.kind() == InstructionKind::Call) calls_.push_back(last.target());
+      offset = last.end() - code_.start;
+      if (!last.falls_through() || last.is_call() || offset == code_.bytes.size()) break;
+      const DecodedInstruction next = decode_at(offset);
+      run.ends_in_switch = looks_like_switch(last, next);
+      last = next;
+    }
+    run.range.end = last.end();
+    run.falls_through = last.falls_through();
+    if (last.is_valid() || is_certain) {
+      runs_.push_back(run);
+    } else {
+      jumps_.resize(jumps_before);
+    }
+    return offset;
+  }
+
+  [[nodiscard]] std::optional<std::size_t> run_holding(ElfAddress address) const {
+    // Padding that a jump leads to counts with the run after it.
+    const auto run = std::ranges::upper_bound(runs_, address, {}, [](const Run& r) { return r.range.end; });
+    if (run == runs_.end() || address < code_.start) return std::nullopt;
+    return run - runs_.begin();
+  }
+
+  void mark_called_runs() {
+    for (const ElfAddress target : calls_) {
+      const std::optional<std::size_t> run = run_holding(target);
+      if (run && runs_[*run].range.start == target) runs_[*run].is_called = true;
+    }
+  }
+
+  bool starts_function_at(const Run& run) {
+    const bool aligned_prologue = run.has_prologue && raw(run.range.start) % kFunctionAlignment == 0;
+    return run.is_called || aligned_prologue || call_targets_.contains(run.range.start);
+  }
+
+  /// Joins the runs at the ends of each jump that `is_internal` accepts, and all between.
+  template <typename IsInternal>
+  void join(const IsInternal& is_internal) {
+    std::vector<std::size_t> called_so_far(runs_.size());
+    std::vector<std::size_t> reach(runs_.size());
+    for (std::size_t i = 1; i < runs_.size(); ++i)
+      called_so_far[i] = called_so_far[i - 1] + (runs_[i].is_called ? 1 : 0);
+    for (const RunJump& jump : jumps_) {
+      const std::optional<std::size_t> target = run_holding(jump.to);
+      if (!target) continue;
+      const auto [first, last] = std::minmax(jump.from, *target);
+      if (called_so_far[first] != called_so_far[last] || !is_internal(jump, runs_[*target])) continue;
+      reach[first] = std::max(reach[first], last);
+    }
+    for (std::size_t i = 1; i < runs_.size(); ++i) {
+      runs_[i].continues_function |= reach[i - 1] >= i;
+      reach[i] = std::max(reach[i], reach[i - 1]);
+    }
+  }
+
+  /// What follows a call, and the cases that follow a switch.
+  void join_neighbours() {
+    bool in_switch = false;
+    for (std::size_t i = 1; i < runs_.size(); ++i) {
+      Run& run = runs_[i];
+      in_switch |= runs_[i - 1].ends_in_switch;
+      if (!run.continues_function && (runs_[i - 1].falls_through || (in_switch && !run.has_prologue))) {
+        const bool is_padded_prologue = run.has_prologue && run.range.start != runs_[i - 1].range.end;
+        run.continues_function = !run.is_called && !is_padded_prologue && !call_targets_.contains(run.range.start);
+      }
+      in_switch &= run.continues_function;
+    }
+  }
+
+  CodeView code_;
+  CallTargets& call_targets_;
+  std::vector<Run> runs_;
+  std::vector<RunJump> jumps_;
+  std::vector<ElfAddress> calls_;
+};
+
+}  // namespace
+
+std::vector<ElfRange> find_uncovered_functions(const ElfImage& image, std::span<const ElfRange> areas,
+                                               std::span<const CodeGap> gaps) {
+  std::vector<ElfRange> functions;
+  if (gaps.empty()) return functions;
+  CallTargets call_targets(image, areas, {gaps.front().range.start, gaps.back().range.end});
+  for (const CodeGap& gap : gaps) {
+    if (!is_alignment(gap)) GapSplitter(code_in(image, gap.range), call_targets).split(gap.starts_function, functions);
+  }
+  return functions;
+}
+
+}  // namespace cfgprof

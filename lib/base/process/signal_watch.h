@@ -1,0 +1,35 @@
+#pragma once
+
+#include <csignal>
+#include <optional>
+#include <vector>
+
+#include "base/files/file.h"
+
+namespace cfgprof {
+
+/// Blocks some signals in the calling thread while it exists, and delivers them through a descriptor instead.
+class SignalWatch {
+ public:
+  struct Signal {
+    int number = 0;
+    bool from_terminal = false;  // and so sent to the whole foreground job
+  };
+
+  explicit SignalWatch(const std::vector<int>& numbers);
+  SignalWatch(const SignalWatch&) = delete;
+  SignalWatch& operator=(const SignalWatch&) = delete;
+  /// Discards those that are still pending.
+  ~SignalWatch();
+
+  /// Closed if it could not be made.
+  [[nodiscard]] const FileDescriptor& descriptor() const { return descriptor_; }
+  [[nodiscard]] const sigset_t& earlier_mask() const { return earlier_mask_; }
+  std::optional<Signal> next();
+
+ private:
+  sigset_t earlier_mask_{};
+  FileDescriptor descriptor_;
+};
+
+}  // namespace cfgprof

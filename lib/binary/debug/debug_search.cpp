@@ -1,0 +1,141 @@
+#include "binary/debug/debug_search.h"
+
+#include <algorithm>
+
+#include "base/files/audience.h"
+#include "binary/debug/debuginfod.h"
+
+namespace cfgprof {
+namespace {
+
+constexpr const char* kSystemDirectory = "/usr/lib/debug";
+
+std::string folder_of(const std::string& path) { return path.substr(0, path.rfind('/') + 1); }
+std::string name_in(const std::string& path) { return path.substr(path.rfind('/') + 1); }
+
+class Search {
+ public:
+  Search(const ElfImage& image, const DebugSearch& options)
+      : image_(image),
+        build_id_(image.module().build_id),
+        directories_(options.debug_directories),
+        downloads_(options.may_download && debuginfod_is_configured()) {
+    directories_.emplace_back(kSystemDirectory);
+  }
+
+  Result<DebugFile> run(std::vector<std::string> binaries) {
+    std::optional<DebugFile> found = first_of(binaries);
+    if (!found) found = first_of(separate_files(binaries));
+    if (!found && downloads_ && !build_id_.empty()) {
+      const Result<std::string> copy = fetch_debug_file(build_id_);
+      if (copy) found = first_of({*copy});
+      if (!copy) note(copy.error().message);
+    }
+    if (!found) {
+      return fail(
+          "found no debug information for {}; build it with -g, install its debug package, or give --debug-dir{}",
+          image_.path(), notes_);
+    }
+    if (const auto part = found->shared_part()) RETURN_IF_ERROR(add_shared_part(*found, *part));
+    note_shown_file(found->path());
+    return std::move(*found);
+  }
+
+ private:
+  void note(const std::string& text) {
+    if (notes_.find(text) == std::string::npos) notes_ += "\n  " + text;
+  }
+
+  [[nodiscard]] std::vector<std::string> by_build_id(const std::string& id) const {
+    std::vector<std::string> paths;
+    if (id.size() <= 2) return paths;
+    for (const std::string& directory : directories_) {
+      paths.push_back(fmt::format("{}/.build-id/{}/{}.debug", directory, id.substr(0, 2), id.substr(2)));
+    }
+    return paths;
+  }
+
+  [[nodiscard]] std::vector<std::string> separate_files(std::span<const std::string> binaries) const {
+    std::vector<std::string> paths = by_build_id(build_id_);
+    for (const std::string& binary : binaries) {
+      const std::string folder = folder_of(binary);
+      std::vector<std::string> names{name_in(binary) + ".debug", name_in(binary)};
+      if (link_) names.insert(names.begin(), name_in(link_->name));
+      for (const std::string& name : names) {
+        paths.push_back(folder + name);
+        paths.push_back(fmt::format("{}.debug/{}", folder, name));
+        for (const std::string& directory : directories_) {
+          paths.push_back(fmt::format("{}/{}", directory, name));
+          paths.push_back(fmt::format("{}/{}{}", directory, folder, name));
+        }
+      }
+    }
+    return paths;
+  }
+
+  [[nodiscard]] bool is_of_this_build(const DebugFile& file) const {
+    if (!build_id_.empty()) return file.build_id() == build_id_;
+    if (link_ && file.checksum() == link_->checksum) return true;
+    const Result<ElfImage> other = ElfImage::open(file.path());
+    return other && other->code_hash() == image_.code_hash();
+  }
+
+  std::optional<DebugFile> first_of(const std::vector<std::string>& paths) {
+    for (const std::string& path : paths) {
+      Result<DebugFile> file = DebugFile::open(path);
+      if (!file) {
+        if (file.error().system_code == EACCES) note(file.error().message);
+        continue;
+      }
+      if (!is_of_this_build(*file)) {
+        note(path + " is of another build");
+        continue;
+      }
+      if (!link_) link_ = file->link();
+      const Result<bool> has_dwarf = file->read_dwarf();
+      if (!has_dwarf) note(has_dwarf.error().message);
+      if (has_dwarf.value_or(false)) return std::move(*file);
+    }
+    return std::nullopt;
+  }
+
+  Result<> add_shared_part(DebugFile& file, const DebugFile::SharedPart& wanted) const {
+    const auto use = [&](const std::string& path) {
+      Result<DebugFile> part = DebugFile::open(path);
+      // It may hold nothing but strings.
+      if (!part || part->build_id() != wanted.build_id || !part->read_dwarf() || part->dwarf() == nullptr) return false;
+      file.use_shared_part(std::move(*part));
+      return true;
+    };
+    std::vector<std::string> paths = by_build_id(wanted.build_id);
+    paths.push_back(wanted.path.starts_with('/') ? wanted.path : folder_of(real_path(file.path())) + wanted.path);
+    for (const std::string& directory : directories_) {
+      paths.push_back(fmt::format("{}/{}", directory, name_in(wanted.path)));
+      if (wanted.path.starts_with(kSystemDirectory)) {
+        paths.push_back(directory + wanted.path.substr(std::string_view(kSystemDirectory).size()));
+      }
+    }
+    if (std::ranges::any_of(paths, use)) return {};
+    if (downloads_ && fetch_debug_file(wanted.build_id).map(use).value_or(false)) return {};
+    return fail("{} keeps part of its DWARF in {}, which was not found; give its folder with --debug-dir", file.path(),
+                wanted.path);
+  }
+
+  const ElfImage& image_;
+  std::string build_id_;
+  std::vector<std::string> directories_;
+  bool downloads_;
+  std::optional<DebugFile::Link> link_;
+  std::string notes_;
+};
+
+}  // namespace
+
+Result<DebugFile> find_debug_file(const ElfImage& image, std::span<const std::string> paths,
+                                  const DebugSearch& search) {
+  std::vector<std::string> binaries{image.path()};
+  std::ranges::remove_copy(paths, std::back_inserter(binaries), image.path());
+  return Search(image, search).run(std::move(binaries));
+}
+
+}  // namespace cfgprof

@@ -1,0 +1,82 @@
+#include "binary/debug/debuginfod.h"
+
+#include <dlfcn.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <memory>
+
+#include "base/files/file.h"
+
+namespace cfgprof {
+namespace {
+
+struct Client;
+// A length of 0 says that the build-id is in hex.
+using FindDebugFile = int(Client*, const char* build_id, int length, char** copy);
+using FindSourceFile = int(Client*, const char* build_id, int length, const char* path, char** copy);
+
+/// Loaded on demand, as libdw does it, so that no other command pays for starting libcurl and TLS.
+template <typename Function>
+Function* library_function(const char* name) {
+  static void* const library = ::dlopen("libdebuginfod.so.1", RTLD_NOW | RTLD_LOCAL);
+  return library != nullptr ? reinterpret_cast<Function*>(::dlsym(library, name)) : nullptr;
+}
+
+template <typename Find, typename... Key>
+Result<std::string> fetch(const char* name, Key... key) {
+  if (!debuginfod_is_configured()) return fail("DEBUGINFOD_URLS is not set");
+  auto* const begin = library_function<Client*()>("debuginfod_begin");
+  auto* const end = library_function<void(Client*)>("debuginfod_end");
+  auto* const find = library_function<Find>(name);
+  if (begin == nullptr || end == nullptr || find == nullptr) {
+    return fail("debuginfod needs its library (apt install libdebuginfod1)");
+  }
+  const std::unique_ptr<Client, void (*)(Client*)> client(begin(), end);
+  if (!client) return fail("debuginfod's client did not start");
+  char* copy = nullptr;
+  const int outcome = find(client.get(), key..., &copy);
+  if (outcome == -ENOENT) return fail("no debuginfod server has it");
+  if (outcome < 0) return fail_with_code(-outcome, "debuginfod failed");
+  const FileDescriptor unused(outcome);
+  const std::unique_ptr<char, void (*)(void*)> owned(copy, std::free);
+  return std::string(copy);
+}
+
+std::string variable_or(const char* name, const std::string& otherwise) {
+  const char* const value = std::getenv(name);
+  return value == nullptr || *value == '\0' ? otherwise : value;
+}
+
+/// As debuginfod-client-config(7) describes it.
+std::string usual_cache() {
+  const std::string home = variable_or("HOME", "");
+  if (std::string old = home + "/.debuginfod_client_cache"; ::access(old.c_str(), F_OK) == 0) return old;
+  return variable_or("XDG_CACHE_HOME", home + "/.cache") + "/debuginfod_client";
+}
+
+}  // namespace
+
+std::optional<std::string> make_debuginfod_cache() {
+  const std::string cache = variable_or("DEBUGINFOD_CACHE_PATH", usual_cache());
+  for (const std::string& folder : {cache.substr(0, cache.rfind('/')), cache}) ::mkdir(folder.c_str(), S_IRWXU);
+  return ::access(cache.c_str(), F_OK) == 0 ? std::optional(cache) : std::nullopt;
+}
+
+void use_debuginfod_cache(const std::string& folder) { ::setenv("DEBUGINFOD_CACHE_PATH", folder.c_str(), 1); }
+
+bool debuginfod_is_configured() {
+  const char* servers = std::getenv("DEBUGINFOD_URLS");
+  return servers != nullptr && std::string_view(servers).find_first_not_of(' ') != std::string_view::npos;
+}
+
+Result<std::string> fetch_debug_file(const std::string& build_id) {
+  return fetch<FindDebugFile>("debuginfod_find_debuginfo", build_id.c_str(), 0);
+}
+
+Result<std::string> fetch_source_file(const std::string& build_id, const std::string& path) {
+  return fetch<FindSourceFile>("debuginfod_find_source", build_id.c_str(), 0, path.c_str());
+}
+
+}  // namespace cfgprof

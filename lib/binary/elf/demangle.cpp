@@ -1,0 +1,60 @@
+#include "binary/elf/demangle.h"
+
+#include <libiberty/demangle.h>
+
+#include <csetjmp>
+
+namespace cfgprof {
+
+namespace {
+
+constexpr std::size_t kMaxSymbolBytes = 16384;
+constexpr std::size_t kMaxNameBytes = 65536;
+
+struct Output {
+  std::string text;
+  std::jmp_buf give_up;
+};
+
+// Back-references let a short symbol spell a name of astronomical length, and libiberty has no way to be told to stop.
+void append(const char* piece, std::size_t size, void* context) {
+  auto& output = *static_cast<Output*>(context);
+  // NOLINTNEXTLINE(*-err52-cpp,*-setjmp-longjmp)
+  if (output.text.size() + size > kMaxNameBytes) std::longjmp(output.give_up, 1);
+  output.text.append(piece, size);
+}
+
+using Demangler = int (*)(const char*, int, demangle_callbackref, void*);
+
+bool run(Demangler demangler, const char* symbol, Output& output) {
+  output.text.clear();
+  // NOLINTNEXTLINE(*-err52-cpp,*-setjmp-longjmp): only C frames are skipped
+  if (setjmp(output.give_up) != 0) return false;
+  return demangler(symbol, DMGL_PARAMS | DMGL_ANSI, append, &output) != 0;
+}
+
+/// Clang can make a static function's name unique with a hash of its file's path, in 38 or so digits.
+std::string without_unique_mark(std::string_view symbol) {
+  constexpr std::string_view kMark = ".__uniq.";
+  std::string name(symbol);
+  if (const std::size_t mark = name.find(kMark); mark != std::string::npos) {
+    name.erase(mark, name.find_first_not_of("0123456789", mark + kMark.size()) - mark);
+  }
+  return name;
+}
+
+}  // namespace
+
+std::string demangle(std::string_view symbol) {
+  const bool mangled = symbol.starts_with("_Z") || symbol.starts_with("_R");
+  if (!mangled || symbol.size() > kMaxSymbolBytes) return std::string(symbol);
+  const std::string terminated = without_unique_mark(symbol);
+  Output output{};
+  // Rust goes first, since its legacy symbols are valid C++ ones too.
+  for (const Demangler demangler : {rust_demangle_callback, cplus_demangle_v3_callback}) {
+    if (run(demangler, terminated.c_str(), output)) return std::move(output.text);
+  }
+  return std::string(symbol);
+}
+
+}  // namespace cfgprof

@@ -1,0 +1,90 @@
+#include "binary/elf/relocations.h"
+
+#include <elf.h>
+
+#include <algorithm>
+
+#include "base/bytes/byte_reader.h"
+#include "binary/elf/dynamic_table.h"
+#include "binary/elf/symbols.h"
+
+namespace cfgprof {
+
+namespace {
+
+template <typename Entry>
+void sort_by_slot(std::vector<Entry>& entries) {
+  // Linkers mostly sort them, and a large library has hundreds of thousands.
+  if (!std::ranges::is_sorted(entries, {}, &Entry::slot)) std::ranges::stable_sort(entries, {}, &Entry::slot);
+}
+
+template <typename Entry>
+const Entry* find_slot(const std::vector<Entry>& entries, ElfAddress slot) {
+  const auto found = std::ranges::lower_bound(entries, slot, {}, &Entry::slot);
+  return found != entries.end() && found->slot == slot ? &*found : nullptr;
+}
+
+}  // namespace
+
+Relocations::Relocations(const ElfImage& image)
+    : symbols_(dynamic_bytes(image, DT_SYMTAB)), strings_(dynamic_bytes(image, DT_STRTAB, DT_STRSZ)) {
+  read(dynamic_bytes(image, DT_RELA, DT_RELASZ));
+  read(dynamic_bytes(image, DT_JMPREL, DT_PLTRELSZ));
+  const Section* static_table = image.section_named(".rela.plt");
+  if (static_table != nullptr && static_table->loaded && !image.program_header(PT_DYNAMIC)) {
+    const ByteView bytes = image.bytes_from(static_table->range.start);
+    read(bytes.first(std::min(bytes.size(), static_table->range.size())));
+  }
+  sort_by_slot(pointers_);
+  sort_by_slot(bindings_);
+}
+
+void Relocations::read(ByteView table) {
+  for (ByteReader reader(table); reader.remaining() >= sizeof(Elf64_Rela);) {
+    const auto relocation = reader.read<Elf64_Rela>("relocation");
+    const ElfAddress slot{relocation.r_offset};
+    const ElfAddress addend{static_cast<std::uint64_t>(relocation.r_addend)};
+    switch (ELF64_R_TYPE(relocation.r_info)) {
+      case R_X86_64_RELATIVE:
+        pointers_.push_back({slot, addend});
+        break;
+      case R_X86_64_IRELATIVE:
+        bindings_.push_back({.slot = slot, .chooser = addend});
+        break;
+      case R_X86_64_GLOB_DAT:
+      case R_X86_64_JUMP_SLOT:
+        bindings_.push_back({.slot = slot, .symbol = static_cast<std::uint32_t>(ELF64_R_SYM(relocation.r_info))});
+        break;
+      default:
+        break;
+    }
+  }
+}
+
+std::optional<ElfAddress> Relocations::pointer_at(ElfAddress slot) const {
+  const Pointer* pointer = find_slot(pointers_, slot);
+  return pointer != nullptr ? std::optional(pointer->value) : std::nullopt;
+}
+
+std::optional<SlotBinding> Relocations::binding_at(ElfAddress slot) const {
+  const Binding* binding = find_slot(bindings_, slot);
+  if (binding == nullptr) return std::nullopt;
+  if (binding->symbol == 0) return SlotBinding{.definition = binding->chooser, .chosen_at_run_time = true};
+  ByteReader reader(symbols_);
+  reader.skip(binding->symbol * sizeof(Elf64_Sym), "symbols");
+  const auto symbol = reader.read<Elf64_Sym>("symbol");
+  if (!reader.ok()) return std::nullopt;
+  return SlotBinding{
+      .symbol = string_at(strings_, symbol.st_name),
+      .definition = symbol.st_shndx == SHN_UNDEF ? std::nullopt : std::optional(ElfAddress{symbol.st_value}),
+      .chosen_at_run_time = ELF64_ST_TYPE(symbol.st_info) == STT_GNU_IFUNC};
+}
+
+std::optional<ElfAddress> read_pointer(const ElfImage& image, const Relocations& relocations, ElfAddress slot) {
+  if (const std::optional<ElfAddress> relocated = relocations.pointer_at(slot)) return relocated;
+  const ByteView bytes = image.bytes_from(slot);
+  if (bytes.size() < sizeof(ElfAddress)) return std::nullopt;
+  return ByteReader(bytes).read<ElfAddress>("pointer");
+}
+
+}  // namespace cfgprof

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "binary/elf/elf_image.h"
+
+namespace cfgprof {
+
+/// What the loader puts in a slot of the global offset table.
+struct SlotBinding {
+  std::string_view symbol;               // empty if it is bound by address
+  std::optional<ElfAddress> definition;  // if this file holds it
+  bool chosen_at_run_time = false;       // the definition is only the function that chooses
+};
+
+/// The dynamic relocations of an x86-64 file. It keeps views into the image.
+class Relocations {
+ public:
+  explicit Relocations(const ElfImage& image);
+
+  /// The address that a relocation stores at `slot`. Without one the file's own bytes hold it, as they also do for
+  /// packed (RELR) relocations.
+  [[nodiscard]] std::optional<ElfAddress> pointer_at(ElfAddress slot) const;
+  [[nodiscard]] std::optional<SlotBinding> binding_at(ElfAddress slot) const;
+
+ private:
+  struct Pointer {
+    ElfAddress slot{};
+    ElfAddress value{};
+  };
+  struct Binding {
+    ElfAddress slot{};
+    std::uint32_t symbol = 0;  // 0 if `chooser` counts instead
+    ElfAddress chooser{};
+  };
+
+  void read(ByteView table);
+
+  ByteView symbols_;
+  ByteView strings_;
+  std::vector<Pointer> pointers_;  // by slot
+  std::vector<Binding> bindings_;  // by slot
+};
+
+/// The pointer that a loaded program would find at `slot`, as an ELF address.
+std::optional<ElfAddress> read_pointer(const ElfImage& image, const Relocations& relocations, ElfAddress slot);
+
+}  // namespace cfgprof

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "binary/elf/elf_image.h"
+
+namespace cfgprof {
+
+struct CodeSymbol {
+  std::string_view name;
+  ElfAddress address{};
+  std::uint64_t size = 0;  // 0 if the file does not say
+  /// Local symbols of one source file share a number above 0.
+  std::uint32_t source_file = 0;
+};
+
+/// The functions in both symbol tables of a 64-bit file, aliases included, in no order.
+std::vector<CodeSymbol> read_code_symbols(const ElfImage& image);
+
+/// The text at `offset` of a string table; empty if there is none.
+std::string_view string_at(ByteView table, std::uint64_t offset);
+
+}  // namespace cfgprof

@@ -1,0 +1,129 @@
+#include "binary/isa/x86_64/branch_test.h"
+
+#include <algorithm>
+#include <ranges>
+
+namespace cfgprof {
+
+namespace {
+
+constexpr std::size_t kMaxLookBack = 32;
+
+bool runs_into(const DecodedInstruction& earlier, const DecodedInstruction& later) {
+  return earlier.falls_through() && earlier.end() == later.address();
+}
+
+bool is_global(const Operand& operand) { return operand.is_fixed_memory() || operand.thread_relative; }
+
+void set_constant(BranchTest& test, std::int64_t constant) {
+  test.right_is_constant = true;
+  test.constant = constant;
+}
+
+/// An immediate as a signed number of the width that it is compared at.
+std::int64_t at_width(std::int64_t value, int width) {
+  const int unused = 64 - (8 * width);
+  if (unused <= 0 || unused >= 64) return value;
+  return static_cast<std::int64_t>(static_cast<std::uint64_t>(value) << unused) >> unused;
+}
+
+bool asks_about_result(Condition condition) {
+  return condition == Condition::Equal || condition == Condition::NotEqual || condition == Condition::Negative ||
+         condition == Condition::NotNegative;
+}
+
+void describe_operation(const DecodedInstruction& setter, BranchTest& test) {
+  using enum BranchTest::Operation;
+  const Operand& right = setter.second;
+  switch (setter.opcode) {
+    case Opcode::FloatCompare:
+      test.operation = Float;
+      return;
+    case Opcode::Compare:
+      test.operation = Compare;
+      if (right.is_constant()) set_constant(test, at_width(right.value, test.width));
+      return;
+    case Opcode::Test:
+    case Opcode::And:
+      test.operation = setter.first.same_place(right) ? Compare : Mask;
+      if (test.operation == Compare || right.is_constant()) set_constant(test, right.value);
+      return;
+    case Opcode::BitTest:
+      test.operation = Mask;
+      if (right.is_constant()) set_constant(test, static_cast<std::int64_t>(std::uint64_t{1} << (right.value & 63)));
+      return;
+    default:
+      break;
+  }
+  if (setter.kind() != InstructionKind::Arithmetic && setter.kind() != InstructionKind::Multiply &&
+      setter.kind() != InstructionKind::Atomic) {
+    return;
+  }
+  test.operation = Arithmetic;
+  if (asks_about_result(test.condition)) {
+    set_constant(test, 0);
+  } else if (setter.opcode == Opcode::Subtract && right.is_constant()) {
+    set_constant(test, at_width(right.value, test.width));
+  }
+}
+
+/// The instruction that gave a register its value, past any copies between registers.
+const DecodedInstruction* origin_of(const Operand& operand, std::span<const DecodedInstruction> before) {
+  if (!operand.is_register()) return nullptr;
+  Register which = operand.base;
+  for (const DecodedInstruction& earlier : std::views::reverse(before)) {
+    if (!earlier.writes(which)) continue;
+    const bool copies = earlier.opcode == Opcode::Copy || earlier.opcode == Opcode::SignExtend;
+    if (!copies || !earlier.second.is_register()) return &earlier;
+    which = earlier.second.base;
+  }
+  return nullptr;
+}
+
+bool is_load(const DecodedInstruction* origin) {
+  return origin != nullptr && origin->kind() == InstructionKind::Move && origin->instruction.reads_memory;
+}
+
+void describe_operands(const DecodedInstruction& setter, std::span<const DecodedInstruction> before, BranchTest& test) {
+  const DecodedInstruction* left = origin_of(setter.first, before);
+  const DecodedInstruction* right = origin_of(setter.second, before);
+  test.left_is_call_result = left != nullptr && left->is_call();
+  test.left_is_loaded = setter.first.is_memory() || is_load(left);
+  test.reads_global = is_global(setter.first) || is_global(setter.second) ||
+                      (is_load(left) && is_global(left->second)) || (is_load(right) && is_global(right->second));
+}
+
+}  // namespace
+
+std::optional<std::size_t> flag_setter_of(std::span<const DecodedInstruction> code, std::size_t jump) {
+  for (std::size_t at = jump; at > 0 && jump - at < kMaxLookBack; --at) {
+    const DecodedInstruction& earlier = code[at - 1];
+    if (!runs_into(earlier, code[at]) || earlier.is_call()) break;
+    if (earlier.instruction.writes_flags) return at - 1;
+  }
+  return std::nullopt;
+}
+
+BranchTest branch_test_of(std::span<const DecodedInstruction> code, std::size_t block_start, std::size_t jump) {
+  BranchTest test{.condition = code[jump].condition};
+  const std::optional<std::size_t> setter = flag_setter_of(code, jump);
+  if (!setter || test.condition == Condition::Other) return test;
+  test.width = code[*setter].first.width;
+  describe_operation(code[*setter], test);
+  const std::size_t count = std::min(*setter - std::min(*setter, block_start), kMaxLookBack);
+  describe_operands(code[*setter], code.subspan(*setter - count, count), test);
+  return test;
+}
+
+std::optional<std::int64_t> constant_first_argument(std::span<const DecodedInstruction> code, std::size_t call) {
+  for (std::size_t at = call; at > 0 && call - at < kMaxLookBack; --at) {
+    const DecodedInstruction& earlier = code[at - 1];
+    if (!runs_into(earlier, code[at]) || earlier.is_call()) break;
+    if (!earlier.writes(Register::Rdi)) continue;
+    if (earlier.opcode == Opcode::Copy && earlier.second.is_constant()) return earlier.second.value;
+    break;
+  }
+  return std::nullopt;
+}
+
+}  // namespace cfgprof

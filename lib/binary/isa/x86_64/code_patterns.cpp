@@ -1,0 +1,87 @@
+#include "binary/isa/x86_64/code_patterns.h"
+
+#include <algorithm>
+#include <cstring>
+
+namespace cfgprof {
+
+namespace {
+
+constexpr std::uint8_t kCall = 0xe8;
+constexpr std::uint8_t kJump = 0xe9;
+constexpr std::uint8_t kEscape = 0x0f;
+constexpr std::uint8_t kConditionalJumpRow = 0x80;
+
+/// Calls `visit(offset, target)` for each four bytes, after the first, that as a displacement lead into the range.
+template <typename Visit>
+void for_each_displacement(CodeView code, ElfRange into, const Visit& visit) {
+  for (std::size_t offset = 1; offset + 4 <= code.bytes.size(); ++offset) {
+    std::int32_t displacement = 0;
+    std::memcpy(&displacement, code.bytes.data() + offset, sizeof displacement);
+    const ElfAddress target = code.start + (offset + 4 + displacement);
+    if (target - into.start < into.size()) [[unlikely]] {
+      visit(offset, target);
+    }
+  }
+}
+
+DecodedInstruction decode_at(CodeView code, std::size_t offset) {
+  return decode(code.bytes.subspan(offset), code.start + offset);
+}
+
+}  // namespace
+
+JumpEvidence find_jumps(CodeView code, ElfRange into) {
+  JumpEvidence best = JumpEvidence::None;
+  for_each_displacement(code, into, [&](std::size_t offset, ElfAddress target) {
+    const std::uint8_t opcode = code.bytes[offset - 1];
+    const bool conditional = offset >= 2 && code.bytes[offset - 2] == kEscape && (opcode & 0xf0) == kConditionalJumpRow;
+    if (!conditional && opcode != kJump) return;
+    const JumpEvidence to_start = conditional ? JumpEvidence::ConditionalToStart : JumpEvidence::ToStart;
+    best = std::max(best, target == into.start ? to_start : JumpEvidence::ToInterior);
+  });
+  return best;
+}
+
+std::vector<ElfAddress> find_calls(CodeView code, ElfRange into) {
+  std::vector<ElfAddress> targets;
+  for_each_displacement(code, into, [&](std::size_t offset, ElfAddress target) {
+    if (code.bytes[offset - 1] == kCall) targets.push_back(target);
+  });
+  return targets;
+}
+
+bool looks_like_plt(CodeView code) {
+  const std::string_view bytes = as_text(code.bytes);
+  if (bytes.size() < 32 || !bytes.starts_with("\xff\x35")) return false;  // push [rip+...]
+  return decode_at(code, 6).kind() == InstructionKind::IndirectJump;
+}
+
+std::vector<PltStub> split_plt(CodeView table) {
+  // Without lazy binding or branch protection, a stub is a jump and a two-byte nop.
+  const bool compact = table.bytes.size() >= 8 && as_text(table.bytes).substr(6, 2) == "\x66\x90";
+  const std::size_t size = compact ? 8 : 16;
+  std::vector<PltStub> stubs;
+  for (std::size_t start = 0; start + size <= table.bytes.size(); start += size) {
+    const CodeView stub{table.start + start, table.bytes.subspan(start, size)};
+    DecodedInstruction jump = decode_at(stub, 0);
+    while (jump.falls_through() && jump.end() - stub.start < size) jump = decode_at(stub, jump.end() - stub.start);
+    stubs.push_back({{stub.start, stub.start + size},
+                     jump.kind() == InstructionKind::IndirectJump ? jump.fixed_address() : std::nullopt});
+  }
+  return stubs;
+}
+
+bool looks_like_switch(const DecodedInstruction& before, const DecodedInstruction& jump) {
+  if (jump.kind() != InstructionKind::IndirectJump) return false;
+  if (jump.first.is_memory()) return jump.first.scale == 8 && jump.first.base == Register::None;
+  return before.opcode == Opcode::Add && before.first.same_place(jump.first);
+}
+
+bool looks_like_prologue(const DecodedInstruction& instruction) {
+  const bool marks_entry = instruction.kind() == InstructionKind::Nop && !instruction.is_padding();  // endbr64
+  return marks_entry || instruction.opcode == Opcode::Push ||
+         (instruction.opcode == Opcode::Subtract && instruction.writes(Register::Rsp));
+}
+
+}  // namespace cfgprof

@@ -1,0 +1,97 @@
+#include "binary/isa/x86_64/decoder.h"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <memory>
+
+#include "binary/isa/x86_64/zydis_decoder.h"
+
+namespace cfgprof {
+
+// Compiled code uses a few thousand forms over and over, with other displacements and constants. Remembering them makes
+// decoding several times as fast.
+
+namespace {
+
+constexpr std::size_t kMaxLeadingBytes = 7;
+
+/// An instruction's bytes, with room to read eight at any offset.
+class Window {
+ public:
+  explicit Window(ByteView code) {
+    if (code.size() >= bytes_.size()) [[likely]] {
+      std::memcpy(bytes_.data(), code.data(), bytes_.size());
+    } else {
+      std::ranges::copy(code, bytes_.begin());
+    }
+  }
+
+  /// The first `count` bytes, and their number. Never 0.
+  [[nodiscard]] std::uint64_t key(std::size_t count) const { return (word_at(0) << (64 - (8 * count))) | count; }
+
+  void fill(Operand& operand, NumberField field, ElfAddress next) const {
+    if (field.size == 0) return;
+    const int unused = 64 - (8 * field.size);
+    const std::uint64_t top = word_at(field.offset) << unused;
+    const std::uint64_t number = field.is_signed ? static_cast<std::int64_t>(top) >> unused : top >> unused;
+    operand.value = static_cast<std::int64_t>(number + (field.is_relative ? raw(next) : 0));
+  }
+
+ private:
+  [[nodiscard]] std::uint64_t word_at(std::size_t offset) const {
+    std::uint64_t word = 0;
+    std::memcpy(&word, bytes_.data() + offset, sizeof word);
+    return word;
+  }
+
+  std::array<std::uint8_t, 24> bytes_{};
+};
+
+class FormCache {
+ public:
+  /// No form's leading bytes begin another's, so the first match is the only one.
+  [[nodiscard]] const InstructionForm* find(const Window& window) const {
+    for (std::size_t count = 1; count <= kMaxLeadingBytes; ++count) {
+      const std::uint64_t key = window.key(count);
+      if (keys_[slot_of(key)] == key) return &forms_[slot_of(key)];
+    }
+    return nullptr;
+  }
+
+  void add(const Window& window, const InstructionForm& form) {
+    if (form.leading_bytes == 0 || form.leading_bytes > kMaxLeadingBytes) return;
+    const std::uint64_t key = window.key(form.leading_bytes);
+    keys_[slot_of(key)] = key;
+    forms_[slot_of(key)] = form;
+  }
+
+ private:
+  static constexpr int kSlotBits = 13;
+  static std::size_t slot_of(std::uint64_t key) {
+    return ((key ^ (key >> 32)) * 0x9e3779b97f4a7c15) >> (64 - kSlotBits);
+  }
+
+  std::array<std::uint64_t, 1U << kSlotBits> keys_{};
+  std::array<InstructionForm, 1U << kSlotBits> forms_;
+};
+
+}  // namespace
+
+DecodedInstruction decode(ByteView code, ElfAddress address) {
+  thread_local const auto cache = std::make_unique<FormCache>();
+  const Window window(code);
+  const InstructionForm* known = cache->find(window);
+  if (known == nullptr || known->decoded.instruction.length > code.size()) {
+    const InstructionForm form = decode_with_zydis(code, address);
+    cache->add(window, form);
+    return form.decoded;
+  }
+  DecodedInstruction decoded = known->decoded;
+  decoded.instruction.address = address;
+  window.fill(decoded.first, known->first, decoded.end());
+  window.fill(decoded.second, known->second, decoded.end());
+  return decoded;
+}
+
+}  // namespace cfgprof

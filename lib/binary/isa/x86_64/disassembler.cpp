@@ -1,0 +1,46 @@
+#include "binary/isa/x86_64/disassembler.h"
+
+#include "binary/isa/x86_64/zydis_instruction.h"
+
+namespace cfgprof {
+
+namespace {
+
+/// Zydis says `jnbe` and `setz` where compilers and objdump say `ja` and `sete`.
+std::string with_usual_condition(std::string text) {
+  static constexpr std::array<std::pair<std::string_view, std::string_view>, 6> kUsual = {
+      {{"z ", "e "}, {"nz ", "ne "}, {"nb ", "ae "}, {"nbe ", "a "}, {"nl ", "ge "}, {"nle ", "g "}}};
+  for (const std::string_view stem : {"j", "set", "cmov"}) {
+    if (!text.starts_with(stem)) continue;
+    for (const auto& [unusual, usual] : kUsual) {
+      if (text.compare(stem.size(), unusual.size(), unusual) == 0)
+        return text.replace(stem.size(), unusual.size(), usual);
+    }
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string disassemble(ByteView code, ElfAddress address) {
+  static const ZydisFormatter formatter = [] {
+    ZydisFormatter made;
+    ZydisFormatterInit(&made, ZYDIS_FORMATTER_STYLE_INTEL);
+    ZydisFormatterSetProperty(&made, ZYDIS_FORMATTER_PROP_HEX_UPPERCASE, ZYAN_FALSE);
+    ZydisFormatterSetProperty(&made, ZYDIS_FORMATTER_PROP_FORCE_RELATIVE_RIPREL, ZYAN_TRUE);
+    for (const auto padding : {ZYDIS_FORMATTER_PROP_ADDR_PADDING_ABSOLUTE, ZYDIS_FORMATTER_PROP_DISP_PADDING,
+                               ZYDIS_FORMATTER_PROP_IMM_PADDING}) {
+      ZydisFormatterSetProperty(&made, padding, ZYDIS_PADDING_DISABLED);
+    }
+    return made;
+  }();
+  ZydisInstruction source;
+  if (!run_zydis(code, source)) return decode(code, address).is_valid() ? "lock" : "(bad)";
+  if (source.info.mnemonic == ZYDIS_MNEMONIC_NOP) return "nop";
+  std::array<char, 256> buffer{};
+  ZydisFormatterFormatInstruction(&formatter, &source.info, source.operands.data(), source.info.operand_count_visible,
+                                  buffer.data(), buffer.size(), raw(address), nullptr);
+  return with_usual_condition(buffer.data());
+}
+
+}  // namespace cfgprof

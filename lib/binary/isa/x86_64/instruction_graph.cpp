@@ -1,0 +1,31 @@
+#include "binary/isa/x86_64/instruction_graph.h"
+
+#include <algorithm>
+
+namespace cfgprof {
+
+std::optional<InstructionIndex> InstructionGraph::holding(ElfAddress address) const {
+  const auto after =
+      std::ranges::upper_bound(code_, address, {}, [](const DecodedInstruction& each) { return each.address(); });
+  if (after == code_.begin() || address >= std::prev(after)->end()) return std::nullopt;
+  return static_cast<InstructionIndex>(after - code_.begin() - 1);
+}
+
+std::optional<InstructionIndex> InstructionGraph::starting_at(ElfAddress address) const {
+  const std::optional<InstructionIndex> at = holding(address);
+  return at && code_[*at].address() == address ? at : std::nullopt;
+}
+
+void InstructionGraph::add_jump(InstructionIndex from, InstructionIndex to) {
+  jumps_.push_back({from, nodes_[to].last_jump});
+  nodes_[to].last_jump = static_cast<std::uint32_t>(jumps_.size() - 1);
+}
+
+void InstructionGraph::add_table_jump(InstructionIndex from, InstructionIndex to) {
+  constexpr int kMaxKept = 4;
+  if (nodes_[to].table_jumps == kMaxKept) return;
+  ++nodes_[to].table_jumps;
+  add_jump(from, to);
+}
+
+}  // namespace cfgprof

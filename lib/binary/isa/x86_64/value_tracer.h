@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "binary/isa/x86_64/instruction_graph.h"
+
+namespace cfgprof {
+
+/// A number of which nothing is known but where it lives: in `place`, just before the instruction `at`.
+struct TableIndex {
+  InstructionIndex at = 0;
+  Operand place;
+};
+
+/// `constant`, plus one term that depends on `kind`.
+struct SymbolicValue {
+  enum class Kind : std::uint8_t {
+    Constant,  // no term
+    Scaled,    // index * stride
+    Entry,     // the `width` bytes at table + index * stride
+  };
+
+  Kind kind = Kind::Constant;
+  std::uint8_t width = 0;
+  bool is_signed = false;
+  std::uint64_t constant = 0;
+  std::uint64_t table = 0;
+  std::uint64_t stride = 1;
+  TableIndex index;
+};
+
+/// Finds what a register can hold by searching backwards for the instructions that set it, through stack slots too.
+class ValueTracer {
+ public:
+  /// Its work, over all calls, is bounded by a multiple of the graph's size; past that, values are unknown.
+  explicit ValueTracer(const InstructionGraph& graph);
+
+  /// The values of an operand of the instruction `at`, one for each way to get there that gives another.
+  std::vector<SymbolicValue> values_of(InstructionIndex at, const Operand& operand) { return trace(at, operand, 0); }
+
+ private:
+  using Values = std::vector<SymbolicValue>;
+
+  Values trace(InstructionIndex at, const Operand& operand, int depth);
+  Values trace_place(InstructionIndex at, const Operand& place, int depth);
+  Values trace_address(InstructionIndex at, const Operand& memory, int depth);
+  Values trace_load(InstructionIndex at, const Operand& memory, int depth);
+  Values result_of(InstructionIndex at, int depth);
+  std::vector<InstructionIndex> definitions_of(InstructionIndex at, const Operand& place);
+
+  const InstructionGraph& graph_;
+  std::vector<std::uint32_t> visited_in_;  // for each instruction, the last search that met it
+  std::uint32_t search_ = 0;
+  std::int64_t steps_left_;
+};
+
+}  // namespace cfgprof

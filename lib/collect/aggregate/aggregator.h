@@ -1,0 +1,115 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "collect/process/process_table.h"
+#include "model/evidence/batch.h"
+#include "model/evidence/row_accumulator.h"
+
+namespace cfgprof {
+
+/// Why a whole sample was not kept. docs/collection.md explains each.
+enum class DropReason : std::uint8_t {
+  Lost,
+  Throttled,
+  Malformed,
+  Duplicate,
+  Idle,
+  UnknownProcess,
+  NoMapping,
+  UnknownEvent,
+  Excluded
+};
+std::string_view name_of(DropReason reason);
+
+/// A guest counts as the kernel too: to the thread that runs it, it is one long system call.
+inline bool is_in_kernel(const SampleRecord& sample) {
+  return sample.mode != CpuMode::User && sample.mode != CpuMode::Unknown;
+}
+
+/// Decides which module a mapping shows. It is asked once a batch for each mapping, at the first sample there.
+class ModuleNamer {
+ public:
+  ModuleNamer() = default;
+  ModuleNamer(const ModuleNamer&) = delete;
+  ModuleNamer& operator=(const ModuleNamer&) = delete;
+  virtual ~ModuleNamer() = default;
+
+  virtual ModuleIndex module_of(const Mapping& mapping, const RecordContext& sample) = 0;
+};
+
+/// Turns samples into rows of evidence, grouped by source, origin and command.
+class Aggregator {
+ public:
+  /// A `command` among `labels` replaces the processes' own.
+  Aggregator(ProcessTable& processes, ModuleNamer& namer, Labels labels)
+      : processes_(processes), namer_(namer), labels_(std::move(labels)) {}
+
+  struct Origin {
+    Labels labels;
+    bool excluded = false;
+
+    friend auto operator<=>(const Origin&, const Origin&) = default;
+  };
+  /// What a process's time is labelled by.
+  struct Owner {
+    Origin origin;
+    std::string command;
+
+    friend auto operator<=>(const Owner&, const Owner&) = default;
+  };
+  /// Holds for the samples that follow.
+  void set_origin(Origin origin) { origin_ = std::move(origin); }
+  [[nodiscard]] bool is_excluding() const { return origin_.excluded; }
+
+  /// Where a kept sample's branches and ranges go. Valid until the next record.
+  struct Kept {
+    const Process& process;
+    RowAccumulator& rows;
+  };
+
+  /// Adds the sample's tick, weighing `sample.period`, or counts it as dropped.
+  std::optional<Kept> add_sample(const Source& source, const SampleRecord& sample, std::optional<std::uint16_t> flags);
+  /// Adds the tick alone, or says why it cannot. The caller counts the sample, as kept or dropped.
+  std::optional<DropReason> add_tick(const Source& source, const SampleRecord& sample,
+                                     std::optional<std::uint16_t> flags);
+  /// Adds time that was counted and not sampled, to the kernel's module or to that of unsampled time.
+  void add_counted(const Source& source, const Owner& owner, ModuleKind kind, double weight);
+  /// Leaves a row without weight in a process's program, by which readers know that this build ran, samples or not.
+  void note_program(const Source& source, const Process& process);
+  void drop(DropReason reason, std::uint64_t count = 1);
+
+  [[nodiscard]] std::optional<CodeLocation> locate(const Process& process, RuntimeAddress address,
+                                                   const RecordContext& sample);
+  CodeLocation locate(const Mapping& mapping, RuntimeAddress address, const RecordContext& sample);
+  const Process& process_of(const SampleRecord& sample) { return processes_.get(sample.context.pid); }
+  RowAccumulator& rows_of(const Source& source, const Process& process);
+  CollectionTotals& totals() { return totals_; }
+  [[nodiscard]] std::size_t row_count() const;
+
+  /// Ends the batch. Its window, modules and sources are left for the caller to fill in.
+  Batch take();
+
+ private:
+  RowAccumulator& rows_of(const Source& source, const Labels& origin, const std::string& command);
+  void add_kernel_tick(const Source& source, const SampleRecord& sample);
+
+  static Mapping stand_in_for(const Module& module);
+
+  Mapping kernel_ = stand_in_for(kernel_module());
+  Mapping unsampled_ = stand_in_for(unsampled_module());
+  ProcessTable& processes_;
+  ModuleNamer& namer_;
+  Labels labels_;
+  Origin origin_;
+  std::map<Source, std::map<Labels, std::map<std::string, RowAccumulator>>> rows_;
+  CollectionTotals totals_;
+  std::set<std::pair<std::string, std::uint64_t>> noted_programs_;  // by path and inode
+  std::uint64_t batch_ = 1;
+};
+
+}  // namespace cfgprof

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "base/files/file.h"
+#include "model/evidence/batch.h"
+
+namespace cfgprof {
+
+/// Code that a sampled process has mapped. The collector opens it but never parses it.
+struct MappedFile {
+  std::string path;  // as the process sees it
+  ModuleKind kind = ModuleKind::File;
+  FileDescriptor file;  // the very file that was mapped; closed if there is none or it could not be reached
+  std::string origin;   // tells it from other files that had its path; empty for code with no file
+};
+
+struct CollectedBatch {
+  Batch batch;  // `evidence.modules` is empty: a ModuleIndex is a position in `files`
+  std::vector<std::shared_ptr<const MappedFile>> files;
+  Nanoseconds collector_cpu{};  // the part of the added CPU time that was not spent in the targets
+};
+
+/// Where a collector's output goes. No call may block for long, or the kernel's buffers overflow.
+class BatchSink {
+ public:
+  BatchSink() = default;
+  BatchSink(const BatchSink&) = delete;
+  BatchSink& operator=(const BatchSink&) = delete;
+  virtual ~BatchSink() = default;
+
+  /// The events are open, so the run can no longer fail to start.
+  virtual void sampling_started(const std::vector<SourceVerdict>& /*sources*/) {}
+  /// A file has had its first sample. Reading it now saves it from being overwritten before the next flush.
+  virtual void file_sampled(std::shared_ptr<const MappedFile> file) = 0;
+  virtual void submit(CollectedBatch batch) = 0;
+  /// CPU time so far of other processes that work for the sink. It counts as overhead.
+  [[nodiscard]] virtual Nanoseconds helper_cpu_time() const = 0;
+};
+
+}  // namespace cfgprof

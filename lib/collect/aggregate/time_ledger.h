@@ -1,0 +1,82 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <functional>
+#include <map>
+#include <vector>
+
+#include "collect/aggregate/aggregator.h"
+#include "collect/process/system_files.h"
+
+namespace cfgprof {
+
+/// Counts the CPU time that samples of a few processes miss: time in the kernel, where that may not be sampled, and
+/// the time of threads that end before their first tick.
+///
+/// The time of a process that is still there comes from /proc. What the targets used beyond that belongs to those that
+/// have ended since, and is shared among them by what is known of each.
+class TimeLedger {
+ public:
+  using Owner = Aggregator::Owner;
+
+  struct Missed {
+    Owner owner;
+    Nanoseconds kernel{};
+    Nanoseconds unsampled{};
+  };
+
+  TimeLedger(const SystemFiles& system, bool kernel_is_sampled, std::function<Owner(pid_t)> owner_of)
+      : system_(system), kernel_is_sampled_(kernel_is_sampled), owner_of_(std::move(owner_of)) {}
+
+  /// What it has used so far does not count.
+  void add_running(pid_t pid);
+  void add_newborn(pid_t pid, pid_t parent);
+  void note_sample(pid_t pid, Nanoseconds time);
+  /// Call it while the process is still known, since it may be gone at the next `update`.
+  void note_exit(pid_t pid);
+  /// `used` is the CPU time of all targets since the last call.
+  void update(Nanoseconds used, Nanoseconds period);
+  /// What is certain by now. A shortfall of samples that may be chance waits for more evidence. So does
+  /// one that only the last update showed, while samples may still be on their way.
+  std::vector<Missed> take(Nanoseconds period, bool all_samples_are_in);
+  [[nodiscard]] const CpuTimes& all() const { return all_; }
+  /// Of all the time so far.
+  [[nodiscard]] double user_share() const;
+
+ private:
+  struct Member {
+    Owner owner;
+    ProcessTimes seen;
+    Nanoseconds last_kernel{};  // its time there between the last two updates
+    // Since the last update.
+    Nanoseconds sampled{};
+    std::int64_t ended_threads = 0;
+    bool ended = false;
+  };
+  struct Account {
+    Nanoseconds new_kernel{};  // since the last `take`
+    // Since samples and counts were last brought into line.
+    CpuTimes counted;
+    Nanoseconds sampled{};
+    Nanoseconds due_earlier{};  // before the last update, so that all its samples are in by now
+  };
+
+  /// The time that samples should stand for.
+  [[nodiscard]] Nanoseconds due_to(const Account& account) const;
+  /// Returns the times that show how ended processes divided theirs between user and kernel mode.
+  CpuTimes expect_in_parent(const Member& ended);
+  void share_among_ended(const CpuTimes& typical, Nanoseconds period);
+  void credit(Member& member, const CpuTimes& times);
+  [[nodiscard]] Nanoseconds noise_of(const Account& account, Nanoseconds period) const;
+
+  const SystemFiles& system_;
+  bool kernel_is_sampled_;
+  std::function<Owner(pid_t)> owner_of_;
+  std::map<pid_t, Member> members_;
+  std::map<Owner, Account> accounts_;
+  CpuTimes all_;
+  Nanoseconds unclaimed_{};  // used by the targets, but by no process that /proc has shown
+};
+
+}  // namespace cfgprof

@@ -1,0 +1,32 @@
+# Compiles the BPF program to ${object}.
+find_library(ZYDIS Zydis REQUIRED)
+find_program(BPF_COMPILER NAMES clang-19 clang REQUIRED)
+
+file(GLOB translator_sources CONFIGURE_DEPENDS lookahead/x86_64/translator/*.cpp)
+add_executable(translator ${translator_sources})
+target_link_libraries(translator PRIVATE cfgprof_flags ${ZYDIS})
+target_include_directories(translator PRIVATE ${PROJECT_SOURCE_DIR}/lib)
+set(form_table ${CMAKE_CURRENT_BINARY_DIR}/form_table.inc)
+add_custom_command(OUTPUT ${form_table} COMMAND translator ${form_table} DEPENDS translator VERBATIM)
+add_custom_target(form_table DEPENDS ${form_table})
+
+# For C files that compile the interpreter natively.
+add_library(cfgprof_interpreter INTERFACE)
+target_include_directories(cfgprof_interpreter INTERFACE ${PROJECT_BINARY_DIR}/layers/cfgprof_collect ${CMAKE_CURRENT_BINARY_DIR})
+add_dependencies(cfgprof_interpreter form_table)
+
+set(source ${CMAKE_CURRENT_SOURCE_DIR}/lookahead/lookahead.bpf.c)
+set(object ${CMAKE_CURRENT_BINARY_DIR}/lookahead.bpf.o)
+file(GLOB_RECURSE interpreter CONFIGURE_DEPENDS lookahead/*.h)
+# Debug information is what BTF is made from. The verifier loses track of bounds in the 32-bit registers of -mcpu=v3.
+set(command ${BPF_COMPILER} --target=bpf -mcpu=v2 -O2 -g -ffile-prefix-map=${PROJECT_SOURCE_DIR}=.
+  -Wall -Wextra -Wshadow $<$<BOOL:${CFGPROF_WERROR}>:-Werror>
+  -D__x86_64__ -idirafter /usr/include/${CMAKE_LIBRARY_ARCHITECTURE}
+  -I ${PROJECT_SOURCE_DIR}/lib -I ${CMAKE_CURRENT_BINARY_DIR}
+  -o ${object} -c ${source})
+add_custom_command(OUTPUT ${object} COMMAND ${command}
+  DEPENDS ${source} ${interpreter} form_table ${form_table} COMMAND_EXPAND_LISTS VERBATIM)
+# CMake lists no custom command in its own database, and scripts/lint needs this one.
+list(JOIN command "' '" words)
+file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/bpf_commands.json
+  CONTENT "[{\"file\": \"${source}\", \"command\": \"'${words}'\"}]\n")

@@ -1,0 +1,205 @@
+// Runs at each timer tick, with interrupts off. It only reads the interrupted thread, and only code addresses leave it.
+
+#include <linux/bpf.h>
+#include <linux/bpf_perf_event.h>
+// These need the types above.
+#include <bpf/bpf_core_read.h>
+#include <bpf/bpf_helpers.h>
+
+#include "collect/lookahead/kernel_types.h"
+#include "collect/lookahead/mappings.h"
+#include "collect/lookahead/x86_64/interpreter/machine.h"
+
+INLINE long read_and_time_line(struct Machine* m, void* to, U64 address);
+#define READ_LINE read_and_time_line
+#define CHECK_PAGE check_page
+#include "collect/lookahead/x86_64/interpreter/step.h"
+
+// NOLINTBEGIN(misc-use-internal-linkage, readability-identifier-naming): libbpf and the kernel go by these names
+
+// The kernel lends its helpers for reading memory only to programs whose licence is compatible with its own.
+char kLicense[] SEC("license") = "Dual MIT/GPL";
+
+enum {
+  kUser64Segment = 0x33,
+  kPrivilegeBits = 3,   // of a segment; zero in the kernel
+  kStepsInACall = 8,    // the verifier walks through each of them, which takes time at start-up
+  kStepsPerRound = 64,  // between looks at the clock
+  kWriteSample = 1,
+  kRoundsOverlapped = 4,
+  // Beyond a quick read. Any longer, and the CPU was probably held up.
+  kSlowLineNanoseconds = 50,
+  kSlowestLineNanoseconds = 400,
+  kCyclesInANanosecond = 3,
+};
+
+/// One for each CPU. They hold copies of targets' memory, so user space may not read them. Being mappable aligns them.
+struct {
+  __uint(type, BPF_MAP_TYPE_ARRAY);
+  __uint(map_flags, BPF_F_MMAPABLE | BPF_F_WRONLY);
+  __uint(key_size, sizeof(__u32));
+  __uint(value_size, (sizeof(struct Machine) + kLineSize - 1) / kLineSize * kLineSize);
+} machines SEC(".maps");
+
+/// Attached to a process's main thread, and gone with it.
+struct {
+  __uint(type, BPF_MAP_TYPE_TASK_STORAGE);
+  __uint(map_flags, BPF_F_NO_PREALLOC);
+  __type(key, int);
+  __type(value, __u64);
+} permits SEC(".maps");
+
+struct {
+  __uint(type, BPF_MAP_TYPE_ARRAY);
+  __uint(max_entries, 1);
+  __type(key, __u32);
+  __type(value, struct TraceSettings);
+} settings SEC(".maps");
+
+struct {
+  __uint(type, BPF_MAP_TYPE_RINGBUF);
+} traces SEC(".maps");
+
+/// Never faults a page in: one that is absent is unreadable.
+INLINE long read_target(void* to, U32 size, U64 address) { return bpf_probe_read_user(to, size, (const void*)address); }
+
+/// The second read finds the line in the nearest cache. `quick_read` drifts to the median of those.
+INLINE void time_quick_read(struct Machine* m, U64 address) {
+  read_target(m->window, kLineSize, address & -(U64)kLineSize);
+  const U64 start = bpf_ktime_get_ns();
+  read_target(m->window, kLineSize, address & -(U64)kLineSize);
+  const U64 took = bpf_ktime_get_ns() - start;
+  if (took < m->quick_read / 2 || m->quick_read == 0) m->quick_read = took;
+  m->quick_read += took > m->quick_read ? 2 : -2;
+}
+
+/// Whether a read's time says anything about the thread's. Notes that the page has been read.
+INLINE int shares_translation(struct Machine* m, U64 address) {
+  if (!m->isolates_page_tables) return 1;
+  U64* page = &m->timed_pages[within(page_home(address), kTimedPageSlots)];
+  const U64 earlier = *page;
+  *page = page_key(m, address);
+  return earlier == *page;
+}
+
+/// Also ends a trace whose time is up, since a few reads from far memory take as long as a round of steps.
+INLINE long read_and_time_line(struct Machine* m, void* to, U64 address) {
+  const U64 start = bpf_ktime_get_ns();
+  if (start >= m->deadline || read_target(to, kLineSize, address) != 0) return 1;
+  const S64 longer_by = (S64)(bpf_ktime_get_ns() - start - m->quick_read);
+  if (shares_translation(m, address) && longer_by > kSlowLineNanoseconds) {
+    m->line_wait = kCyclesInANanosecond * (longer_by < kSlowestLineNanoseconds ? longer_by : kSlowestLineNanoseconds);
+  }
+  return 0;
+}
+
+INLINE U64 mixed(U64 hash, U64 value) {
+  hash = (hash ^ value) * 0x9e3779b97f4a7c15;
+  return hash ^ (hash >> 32);
+}
+
+/// A hash of all that the collector's rules go by.
+INLINE U64 identity_of(struct task_struct* task, U64 series) {
+  struct task_struct* process = task->group_leader;
+  if (!process) return 0;
+  U64 hash = mixed(mixed(mixed(series, process->start_time), process->self_exec_id), bpf_get_current_cgroup_id());
+#pragma unroll
+  for (U32 index = 0; index < sizeof process->comm; ++index) hash = mixed(hash, (U64)process->comm[index]);
+  return hash;
+}
+
+INLINE int has_permit(struct task_struct* task, U64 identity) {
+  struct task_struct* process = task->group_leader;
+  if (!process) return 0;
+  const U64* permit = bpf_task_storage_get(&permits, process, NULL, 0);
+  return permit && *permit == identity;
+}
+
+/// kGoingOn if the thread's first instruction may be read, or else why not.
+INLINE U64 admit(struct Machine* m, struct task_struct* task, U64 permit_series) {
+  if (permit_series != 0) {
+    m->trace.identity = identity_of(task, permit_series);
+    if (!has_permit(task, m->trace.identity)) return kEndNotPermitted;
+  }
+  const U64 end = hold_mappings(m, task, m->trace.first);
+  return end != kGoingOn ? end : check_page(m, m->trace.first);
+}
+
+SEPARATE U64 take_steps(struct Machine* m) {
+  NOT_NULL(m);
+  LOOP(U32 done = 0; done < kStepsInACall; ++done) {
+    OPAQUE(m);  // or the addresses of its fields would be kept on the stack
+    const U64 end = step(m);
+    if (RARELY(end != kGoingOn)) return end;
+    ++m->trace.steps;
+  }
+  return kGoingOn;
+}
+
+static long run_round(__u32 round, struct Machine** machine) {
+  struct Machine* m = *machine;
+  LOOP(U32 done = 0; done < kStepsPerRound; done += kStepsInACall) {
+    const U64 end = take_steps(m);
+    if (RARELY(end != kGoingOn)) {
+      m->trace.end = end == kEndUnreadable && bpf_ktime_get_ns() >= m->deadline ? kEndTime : (U32)end;
+      return 1;
+    }
+  }
+  m->trace.last = m->ip;
+  if (round % kRoundsOverlapped == kRoundsOverlapped - 1) end_overlap(m);
+  if (bpf_ktime_get_ns() < m->deadline) return 0;
+  m->trace.end = kEndTime;
+  return 1;
+}
+
+INLINE void put_registers(struct Machine* m, const struct pt_regs* from) {
+// The verifier lets the context be read only field by field, at constant offsets.
+#define PUT(number, name) put_word(m, PLACE_OF_REGISTER(number), (struct Value){*(const volatile U64*)&from->name, 0})
+  PUT(0, rax), PUT(1, rcx), PUT(2, rdx), PUT(3, rbx), PUT(4, rsp), PUT(5, rbp), PUT(6, rsi), PUT(7, rdi);
+  PUT(8, r8), PUT(9, r9), PUT(10, r10), PUT(11, r11), PUT(12, r12), PUT(13, r13), PUT(14, r14), PUT(15, r15);
+#undef PUT
+}
+
+INLINE void send(struct Machine* m, U64 wake_bytes) {
+  U64 count = m->trace.branch_count;
+  OPAQUE(count);
+  if (count > kMostTraceBranches) return;
+  const U64 wake = bpf_ringbuf_query(&traces, BPF_RB_AVAIL_DATA) >= wake_bytes ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP;
+  // If there is no room, the collector finds a sample without a trace, and counts that.
+  bpf_ringbuf_output(&traces, &m->trace, sizeof(struct TraceHeader) + count * sizeof(struct TraceBranch), wake);
+}
+
+SEC("perf_event")
+int look_ahead(struct bpf_perf_event_data* tick) {
+  // The kernel was interrupted: these are not the thread's registers, and any lock may be held.
+  if ((tick->regs.cs & kPrivilegeBits) == 0) return kWriteSample;
+  const U32 cpu = bpf_get_smp_processor_id();
+  const U32 only = 0;
+  struct Machine* m = bpf_map_lookup_elem(&machines, &cpu);
+  const struct TraceSettings* limits = bpf_map_lookup_elem(&settings, &only);
+  if (!m || !limits) return kWriteSample;
+  struct task_struct* task = bpf_get_current_task_btf();
+  const U64 ip = tick->regs.rip;
+  m->trace = (struct TraceHeader){.time = bpf_ktime_get_ns(), .first = ip, .last = ip, .cpu = cpu, .end = kEndLength};
+  const U64 refusal = (tick->regs.cs & 0xffff) == kUser64Segment ? admit(m, task, limits->permit_series) : kEndNot64Bit;
+  if (refusal != kGoingOn) {
+    m->trace.end = (U32)refusal;
+  } else {
+    const U64 features = bpf_core_field_exists(task->thread.features) ? task->thread.features : 0;
+    time_quick_read(m, ip);
+    begin_trace(m, (struct Start){ip, tick->regs.eflags, task->thread.fsbase, features});
+    const U64 first_cycle = m->latest;
+    put_registers(m, &tick->regs);
+    m->isolates_page_tables = limits->isolates_page_tables;
+    m->deadline = m->trace.time + limits->most_nanoseconds;
+    struct Machine* context = m;
+    bpf_loop((U32)(limits->most_steps / kStepsPerRound), run_round, (void*)&context, 0);
+    m->trace.chained_cycles = (U32)(m->latest - first_cycle);
+    m->trace.lines = (U32)m->next_cell - kFirstLineCell;
+  }
+  m->trace.nanoseconds = (U32)(bpf_ktime_get_ns() - m->trace.time);
+  send(m, limits->wake_bytes);
+  return kWriteSample;
+}
+
+// NOLINTEND(misc-use-internal-linkage, readability-identifier-naming)

@@ -1,0 +1,169 @@
+#include "collect/lookahead/tracer.h"
+
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
+#include <sys/ioctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <charconv>
+
+#include "base/files/file.h"
+#include "collect/lookahead/kernel_safety.h"
+
+namespace cfgprof {
+namespace embedded {
+std::string_view lookahead_object();
+}
+
+namespace {
+
+// docs/lookahead.md has the measurements behind these. The time is checked every few steps, so a tick ends within 100
+// us.
+constexpr std::uint64_t kMostSteps = 4096;
+constexpr std::uint64_t kMostNanoseconds = 80'000;
+
+constexpr std::uint32_t kRingBytesPerCpu = 512 << 10;
+constexpr std::uint32_t kMostRingBytes = 16 << 20;
+
+constexpr const char* kKernelTypes = "/sys/kernel/btf/vmlinux";
+
+/// A virtual machine may have a hundred more that are only possible. One that is plugged in later gets no traces.
+Result<std::uint32_t> count_present_cpus() {
+  ASSIGN_OR_RETURN(const std::string list, read_file("/sys/devices/system/cpu/present"));
+  std::uint32_t last = 0;
+  std::from_chars(list.data() + (list.find_last_of(",-") + 1), list.data() + list.size(), last);
+  return last + 1;
+}
+
+Failure explain_load_failure(int code) {
+  if (code == EPERM || code == ENOSYS) {
+    return fail(
+        "loading a BPF program is not permitted. Run as root, or grant CAP_BPF and CAP_PERFMON; in a container, "
+        "allow the bpf system call too");
+  }
+  if (::access(kKernelTypes, R_OK) != 0) {
+    return fail("{} is missing. Use a kernel built with CONFIG_DEBUG_INFO_BTF", kKernelTypes);
+  }
+  if (read_file("/sys/kernel/security/lockdown").value_or("").find("[confidentiality]") != std::string::npos) {
+    return fail("the kernel's lockdown keeps a BPF program from telling device memory apart. Use lockdown=integrity");
+  }
+  return fail_with_code(code, "this kernel does not accept the BPF program");
+}
+
+}  // namespace
+
+Result<std::unique_ptr<Tracer>> Tracer::load(const Options& options, Visitor visit) {
+  RETURN_IF_ERROR(check_running_kernel_is_safe());
+  std::unique_ptr<Tracer> tracer(new Tracer(std::move(visit)));
+  RETURN_IF_ERROR(tracer->open(options));
+  return tracer;
+}
+
+Tracer::~Tracer() {
+  ring_buffer__free(traces_);
+  bpf_object__close(object_);
+}
+
+Result<> Tracer::open(const Options& options) {
+  libbpf_set_print(nullptr);
+  const std::string_view bytes = embedded::lookahead_object();
+  object_ = bpf_object__open_mem(bytes.data(), bytes.size(), nullptr);
+  if (object_ == nullptr) return fail_errno("cannot open the BPF program");
+  ASSIGN_OR_RETURN(const std::uint32_t cpus, count_present_cpus());
+  const std::uint32_t ring_bytes = std::min(std::bit_ceil(cpus * kRingBytesPerCpu), kMostRingBytes);
+  bpf_map* ring = bpf_object__find_map_by_name(object_, "traces");
+  bpf_map__set_max_entries(ring, ring_bytes);
+  bpf_map__set_max_entries(bpf_object__find_map_by_name(object_, "machines"), cpus);
+  if (const int error = bpf_object__load(object_); error != 0) return explain_load_failure(-error);
+
+  const auto on_trace = [](void* self, void* data, std::size_t /*size*/) {
+    const auto* header = static_cast<const TraceHeader*>(data);
+    static_cast<Tracer*>(self)->visit_(*header,
+                                       {reinterpret_cast<const TraceBranch*>(header + 1), header->branch_count});
+    return 0;
+  };
+  traces_ = ring_buffer__new(bpf_map__fd(ring), on_trace, this, nullptr);
+  if (traces_ == nullptr) return fail_errno("cannot map the buffer for traces");
+  settings_ = {.most_steps = kMostSteps,
+               .most_nanoseconds = std::min(options.time_limit.value_or(kMostNanoseconds), kMostNanoseconds),
+               .permit_series = options.requires_permits ? 1U : 0U,
+               .isolates_page_tables = options.isolates_page_tables ? 1U : 0U,
+               .wake_bytes = ring_bytes / 2};
+  return send_settings();
+}
+
+Result<> Tracer::attach_to(const PerfEvent& event) const {
+  const int program = bpf_program__fd(bpf_object__next_program(object_, nullptr));
+  if (::ioctl(event.descriptor(), PERF_EVENT_IOC_SET_BPF, program) != 0)
+    return fail_errno("cannot attach the BPF program");
+  return {};
+}
+
+int Tracer::descriptor() const { return ring_buffer__epoll_fd(traces_); }
+
+void Tracer::drain() { ring_buffer__consume(traces_); }
+
+bool Tracer::set_permit(pid_t pid, std::uint64_t identity) const {
+  const FileDescriptor process(static_cast<int>(::syscall(SYS_pidfd_open, pid, 0)));
+  if (!process.is_open()) return errno == ESRCH || errno == ENOENT;
+  const int key = process.get();
+  const int error = -bpf_map_update_elem(bpf_object__find_map_fd_by_name(object_, "permits"), &key, &identity, BPF_ANY);
+  return error == 0 || error == ENOENT;
+}
+
+Result<> Tracer::void_permits() {
+  ++settings_.permit_series;
+  return send_settings();
+}
+
+Result<> Tracer::send_settings() const {
+  const std::uint32_t only = 0;
+  if (bpf_map_update_elem(bpf_object__find_map_fd_by_name(object_, "settings"), &only, &settings_, BPF_ANY) != 0) {
+    return fail_errno("cannot configure the BPF program");
+  }
+  return {};
+}
+
+std::string_view name_of(TraceEnd end) {
+  constexpr std::array<std::string_view, kEndNot64Bit + 1> kNames = {"lost",
+                                                                     "length",
+                                                                     "time",
+                                                                     "buffers-full",
+                                                                     "system-call",
+                                                                     "unsupported",
+                                                                     "unknown-condition",
+                                                                     "unknown-target",
+                                                                     "unknown-address",
+                                                                     "unreadable",
+                                                                     "fault",
+                                                                     "code-written",
+                                                                     "device-memory",
+                                                                     "mappings-unknown",
+                                                                     "mappings-busy",
+                                                                     "not-permitted",
+                                                                     "not-64-bit"};
+  return kNames.at(end);
+}
+
+std::string_view explain_missing_traces(TraceEnd end) {
+  switch (end) {
+    case kEndNot64Bit:
+      return "The targets run 32-bit code, and it interprets only 64-bit code";
+    case kEndDeviceMemory:
+      return "The targets keep reaching device memory, which it never reads";
+    case kEndMappingsBusy:
+      return "The targets' other threads keep changing their mappings, and it never waits for them";
+    case kEndMappingsUnknown:
+      return "This kernel keeps a process's mappings in a way that it does not know, so it reads no memory";
+    case kEndNotPermitted:
+      return "The targets could not be checked against the rules in time";
+    default:
+      return "Each trace was lost, or ended at its first instruction";
+  }
+}
+
+}  // namespace cfgprof

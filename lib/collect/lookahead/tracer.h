@@ -1,0 +1,66 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "base/result.h"
+#include "collect/lookahead/trace.h"
+#include "collect/perf/kernel.h"
+
+struct bpf_object;
+struct ring_buffer;
+
+namespace cfgprof {
+
+/// The look-ahead program, loaded into the kernel. It stays there only while this, or an event that it is attached to,
+/// is open: nothing is pinned.
+class Tracer {
+ public:
+  using Visitor = std::function<void(const TraceHeader&, std::span<const TraceBranch>)>;
+
+  struct Options {
+    bool requires_permits = false;
+    bool isolates_page_tables = false;
+    std::optional<std::uint64_t> time_limit;  // in nanoseconds; it can only lower the usual one
+  };
+
+  /// An error says why it cannot work here, and what would help.
+  static Result<std::unique_ptr<Tracer>> load(const Options& options, Visitor visit);
+  Tracer(const Tracer&) = delete;
+  Tracer& operator=(const Tracer&) = delete;
+  ~Tracer();
+
+  /// From then on, each of the event's samples is preceded by a trace.
+  Result<> attach_to(const PerfEvent& event) const;
+  /// Readable when traces pile up.
+  [[nodiscard]] int descriptor() const;
+  /// Visits the waiting traces; those of one CPU in order.
+  void drain();
+
+  /// Lets a process be read while it has the identity that one of its traces gave. Zero withdraws the permit. Returns
+  /// false if the process may still be there with its old permit, as one in another PID namespace is.
+  [[nodiscard]] bool set_permit(pid_t pid, std::uint64_t identity) const;
+  Result<> void_permits();
+
+ private:
+  explicit Tracer(Visitor visit) : visit_(std::move(visit)) {}
+  Result<> open(const Options& options);
+  Result<> send_settings() const;
+
+  Visitor visit_;
+  TraceSettings settings_{};
+  bpf_object* object_ = nullptr;
+  ring_buffer* traces_ = nullptr;
+};
+
+/// As `cfgprof status` shows it.
+std::string_view name_of(TraceEnd end);
+/// Why ticks that end so give no trace, as a sentence.
+std::string_view explain_missing_traces(TraceEnd end);
+
+}  // namespace cfgprof

@@ -1,0 +1,151 @@
+#pragma once
+
+// IEEE 754 arithmetic on the bits of floats and doubles, since BPF has none. A thread's rounding mode cannot be read,
+// so results are rounded to nearest, as the ABI has it. Other modes decide what becomes of subnormal numbers, so those
+// give no result, and nor do infinities and NaNs.
+
+#include "collect/lookahead/x86_64/interpreter/operations/arithmetic.h"
+
+/// Zero or a normal number: significand * 2^exponent. Unless it is zero, the significand's top bit is set.
+struct Unpacked {
+  U64 negative;
+  U64 significand;
+  S64 exponent;
+};
+
+enum Order { kOrderLess, kOrderEqual, kOrderGreater, kOrderNone, kOrderUnknown };
+
+/// As the immediate of roundsd has them.
+enum Rounding { kToNearest, kDownwards, kUpwards, kTowardsZero, kAsTheThreadRounds };
+
+/// No result has these bits, which are a NaN.
+#define NO_RESULT (~0ULL)
+
+INLINE U64 fraction_bits(U64 size) { return (23 + size / 8 * 29) & 63; }
+INLINE U64 exponent_bias(U64 size) { return 127 + size / 8 * 896; }
+INLINE U64 magnitude_of(U64 bits, U64 size) { return bits & mask_of(size) / 2; }
+INLINE U64 infinity_of(U64 size) { return (2 * exponent_bias(size) + 1) << fraction_bits(size); }
+INLINE U64 sign_of(U64 bits, U64 size) { return bits << spare_bits(size) >> 63; }
+
+INLINE int is_subnormal(U64 bits, U64 size) { return magnitude_of(bits, size) - 1 < (1ULL << fraction_bits(size)) - 1; }
+
+/// Whether it is zero or a normal number.
+SEPARATE U64 is_plain(U64 bits, U64 size) {
+  return !is_subnormal(bits, size) && magnitude_of(bits, size) < infinity_of(size);
+}
+
+INLINE struct Unpacked unpack(U64 bits, U64 size) {
+  const U64 magnitude = magnitude_of(bits, size);
+  return (struct Unpacked){sign_of(bits, size), magnitude << (63 - fraction_bits(size)) | is_nonzero(magnitude) << 63,
+                           (S64)((magnitude >> fraction_bits(size)) - exponent_bias(size) - 63)};
+}
+
+/// The nearest to significand * 2^exponent. If bits were lost below the significand, its lowest must be set.
+SEPARATE U64 pack(U64 negative, U64 significand, S64 exponent, U64 size) {
+  const U64 sign = negative << 63 >> spare_bits(size);
+  if (significand == 0) return sign;
+  const U64 length = bit_length(significand);
+  const U64 fraction = significand << ((64 - length) & 63) << 1;
+  const U64 biased = (U64)exponent + length - 1 + exponent_bias(size);
+  if (biased - 1 >= 2 * exponent_bias(size)) return NO_RESULT;
+  const U64 truncated = biased << fraction_bits(size) | fraction >> ((64 - fraction_bits(size)) & 63);
+  const U64 lost = fraction << fraction_bits(size);
+  return sign | (truncated + (lost >> 63 & (is_nonzero(lost << 1) | truncated)));
+}
+
+/// Its lowest bit is also set if any was lost.
+INLINE U64 shifted_down(U64 value, U64 distance) {
+  if (distance > 63) return is_nonzero(value);
+  return value >> distance | is_nonzero(value << 1 << (63 - distance));
+}
+
+SEPARATE U64 float_sum(U64 left, U64 right, U64 size) {
+  if (magnitude_of(left, size) == magnitude_of(right, size) && left != right) return 0;
+  const U64 left_is_greater = -(U64)(magnitude_of(left, size) > magnitude_of(right, size));
+  const struct Unpacked big = unpack(choose(left_is_greater, left, right), size);
+  const struct Unpacked small = unpack(choose(left_is_greater, right, left), size);
+  const U64 addend = shifted_down(small.significand, (U64)(big.exponent - small.exponent) + 1);
+  const U64 sum = (big.significand >> 1) + negated_if(addend, big.negative ^ small.negative);
+  return pack(big.negative, sum, big.exponent + 1, size);
+}
+
+SEPARATE U64 float_product(U64 left, U64 right, U64 size) {
+  const struct Unpacked a = unpack(left, size);
+  const struct Unpacked b = unpack(right, size);
+  const U64 lost = is_nonzero(a.significand * b.significand);
+  return pack(a.negative ^ b.negative, high_product(a.significand, b.significand, 8, 0) | lost,
+              a.exponent + b.exponent + 64, size);
+}
+
+/// By long division, with digits as wide as a remainder leaves room for.
+SEPARATE U64 float_quotient(U64 left, U64 right, U64 size) {
+  enum { kDigitBits = 11, kDigits = 5 };
+  const struct Unpacked a = unpack(left, size);
+  const struct Unpacked b = unpack(right, size);
+  const U64 divisor = b.significand >> kDigitBits;
+  if (divisor == 0) return NO_RESULT;
+  U64 remainder = a.significand >> kDigitBits;
+  U64 quotient = 0;
+  LOOP(U64 digit = 0; digit < kDigits; ++digit) {
+    const U64 dividend = remainder << kDigitBits;
+    U64 next = dividend / divisor;
+    OPAQUE(next);  // or the remainder would take a second division
+    quotient = (quotient << kDigitBits) + next;
+    remainder = dividend - next * divisor;
+  }
+  return pack(a.negative ^ b.negative, quotient << 1 | is_nonzero(remainder),
+              a.exponent - b.exponent - (S64)kDigits * kDigitBits - 1, size);
+}
+
+/// Digit by digit, to one more than the format has.
+SEPARATE U64 float_root(U64 bits, U64 size) {
+  const struct Unpacked number = unpack(bits, size);
+  if (number.significand == 0) return bits;
+  if (number.negative) return NO_RESULT;
+  const U64 is_odd = (U64)number.exponent & 1;
+  const U64 digits = fraction_bits(size) + 2;
+  U64 rest = number.significand >> is_odd;
+  U64 remainder = 0;
+  U64 root = 0;
+  LOOP(U64 digit = 0; digit < 54 && digit < digits; ++digit) {
+    const U64 trial = root << 2 | 1;
+    remainder = remainder << 2 | rest >> 62;
+    rest <<= 2;
+    U64 too_much = (remainder - trial) >> 63;
+    OPAQUE(too_much);
+    remainder -= trial & (too_much - 1);
+    root = root << 1 | (too_much ^ 1);
+  }
+  return pack(0, root << 1 | is_nonzero(remainder), ((number.exponent + 1) >> 1) + 31 - (S64)digits, size);
+}
+
+/// To a whole number, in the same format.
+SEPARATE U64 float_rounded(U64 bits, U64 size, U64 rounding) {
+  const struct Unpacked number = unpack(bits, size);
+  if (number.exponent > -2) return bits;
+  const U64 quarters = shifted_down(number.significand, (U64)(-2 - number.exponent));
+  U64 grows = quarters >> 1 & (quarters | quarters >> 2) & 1;
+  if (rounding != kToNearest) grows = is_nonzero(quarters & 3) & is_zero(rounding + number.negative - kUpwards);
+  return pack(number.negative, (quarters >> 2) + grows, 0, size);
+}
+
+/// What does not fit, or is no number, gives the most negative integer.
+SEPARATE U64 float_truncated(U64 bits, U64 size, U64 integer_size) {
+  const struct Unpacked number = unpack(bits, size);
+  const S64 length = 64 + number.exponent;
+  if (length >= (S64)integer_size * 8) return mask_of(integer_size) / 2 + 1;
+  if (length <= 0) return 0;
+  return negated_if(number.significand >> (-number.exponent & 63), number.negative) & mask_of(integer_size);
+}
+
+/// A subnormal number may or may not be taken for zero.
+SEPARATE U64 order_of(U64 left, U64 right, U64 size) {
+  const U64 a = magnitude_of(left, size);
+  const U64 b = magnitude_of(right, size);
+  if (a > infinity_of(size) || b > infinity_of(size)) return kOrderNone;
+  if (is_subnormal(left, size) || is_subnormal(right, size)) return kOrderUnknown;
+  const S64 signed_a = sign_of(left, size) ? -(S64)a : (S64)a;
+  const S64 signed_b = sign_of(right, size) ? -(S64)b : (S64)b;
+  if (signed_a == signed_b) return kOrderEqual;
+  return signed_a < signed_b ? kOrderLess : kOrderGreater;
+}

@@ -1,0 +1,85 @@
+#pragma once
+
+// Floating-point instructions: scalar, and packed in 128 bits. Wider ones would make a step too slow.
+
+#include "collect/lookahead/x86_64/interpreter/operations/flags.h"
+#include "collect/lookahead/x86_64/interpreter/operations/float_arithmetic.h"
+#include "collect/lookahead/x86_64/interpreter/operations/permute.h"
+
+/// Of an operation that does not compare.
+SEPARATE U64 float_result(const struct Step* s, U64 left, U64 right) {
+  NOT_NULL(s);
+  const U64 size = s->action.lane_size;
+  const U64 source_size = s->action.source_size;
+  const U64 variant = s->action.variant;
+  if (variant == kFloatFromInteger) {
+    const U64 number = sign_extended(right, source_size);
+    return pack(number >> 63, negated_if(number, number >> 63), 0, size);
+  }
+  if (variant == kFloatToInteger) return float_truncated(right, source_size, size);
+  if (!is_plain(right, source_size)) return NO_RESULT;
+  if (variant == kFloatResize) {
+    const struct Unpacked number = unpack(right, source_size);
+    return pack(number.negative, number.significand, number.exponent, size);
+  }
+  if (variant == kFloatRound) {
+    return float_rounded(right, size, s->immediate & kAsTheThreadRounds ? kToNearest : s->immediate & 3);
+  }
+  if (variant == kFloatRoot) return float_root(right, size);
+  if (!is_plain(left, size)) return NO_RESULT;
+  if (variant == kFloatMultiply) return float_product(left, right, size);
+  if (variant == kFloatDivide) return float_quotient(left, right, size);
+  return float_sum(left, variant == kFloatSubtract ? right ^ (mask_of(size) / 2 + 1) : right, size);
+}
+
+/// Computes the lane at `offset` into kPlaceResult.
+SEPARATE U64 compute_float(struct Machine* m, const struct Step* s, U64 offset) {
+  NOT_NULL(m);
+  NOT_NULL(s);
+  const U64 mask = mask_of(s->action.lane_size);
+  const U64 variant = s->action.variant;
+  const struct Value left = masked(value_at(m, s->places[kLeft] + offset), variant >= kFloatFromInteger ? 0 : mask);
+  // A conversion to narrower lanes leaves zeros in the upper half.
+  const U64 from = offset * s->action.source_size >> (2 + s->action.lane_size / 8);
+  const struct Value right =
+      masked(value_at(m, from < kBlockSize ? s->places[kRight] + from : kPlaceZero), mask_of(s->action.source_size));
+  put_masked(m, kPlaceResult + offset, mask, (struct Value){0, ~0ULL});
+  if (left.unknown || right.unknown) return 0;
+  U64 result = 0;
+  if (variant < kFloatMinimum || variant > kFloatPredicate) {
+    result = float_result(s, left.bits, right.bits);
+    if (result == NO_RESULT) return 0;
+  } else {
+    const U64 order = order_of(left.bits, right.bits, s->action.lane_size);
+    if (order == kOrderUnknown || (order == kOrderNone && variant != kFloatPredicate)) return 0;
+    // A nibble for each of the first eight predicates, with a bit for each Order. The next eight differ on kOrderNone.
+    const U64 orders = (0x7ced8312U >> (s->immediate & 7) * 4) ^ (s->immediate & s->action.detail & 8);
+    const U64 keeps_left = variant == kFloatMinimum ? kOrderLess : kOrderGreater;
+    result = order == keeps_left ? left.bits : right.bits;
+    if (variant == kFloatPredicate) result = -(orders >> (order & 3) & 1);
+  }
+  put_masked(m, kPlaceResult + offset, mask, (struct Value){result, 0});
+  return 0;
+}
+
+SEPARATE U64 compare_scalars(struct Machine* m, const struct Step* s) {
+  NOT_NULL(m);
+  NOT_NULL(s);
+  const struct Value left = left_of(m, s);
+  const struct Value right = right_of(m, s);
+  const U64 size = s->action.lane_size;
+  const U64 order =
+      (left.unknown | right.unknown) & mask_of(size) ? kOrderUnknown : order_of(left.bits, right.bits, size);
+  const U64 flags = is_zero(order ^ kOrderLess) * kCarry | is_zero(order ^ kOrderEqual) * kZero | kParityClear;
+  put_flags(m, s, order == kOrderNone ? kCarry | kZero : flags, all_if(order & kOrderUnknown));
+  return kGoingOn;
+}
+
+SEPARATE U64 truncate_scalar(struct Machine* m, const struct Step* s) {
+  NOT_NULL(m);
+  NOT_NULL(s);
+  const U64 source_size = s->action.source_size;
+  const struct Value from = masked(right_of(m, s), mask_of(source_size));
+  put_target(m, s, (struct Value){float_truncated(from.bits, source_size, s->action.size), all_if(from.unknown)});
+  return kGoingOn;
+}

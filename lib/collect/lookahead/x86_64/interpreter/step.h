@@ -1,0 +1,259 @@
+#pragma once
+
+// The interpreter: `begin_trace`, then `step` until it returns a TraceEnd. A value that cannot be known is marked, and
+// the trace ends when a jump or a store's address depends on one.
+
+#include "collect/lookahead/x86_64/interpreter/operations/repeat.h"
+#include "collect/lookahead/x86_64/interpreter/operations/vector.h"
+#include "collect/lookahead/x86_64/interpreter/step_cache.h"
+#include "collect/lookahead/x86_64/interpreter/timing.h"
+
+enum { kClearedAtOnce = 64 };
+
+SEPARATE U64 clear_table_part(struct Machine* m, U64 first) {
+  NOT_NULL(m);
+  LOOP(U64 index = 0; index < kClearedAtOnce; ++index) {
+    m->steps[within(first + index, kStepCount)].tag = 0;
+    m->lines[within(first + index, kLineSlots)] = 0;
+    m->pages[within(first + index, kPageSlots)] = 0;
+  }
+  return 0;
+}
+
+INLINE void mark_unknown(struct Machine* m, U64 cell) {
+  UnalignedU64* marks = word_at(m, cell) + kLineSize / 8;
+  for (int word = 0; word < kLineSize / 8; ++word) marks[word] = ~0ULL;
+}
+
+/// `m` starts as zeros. The caller sets the general registers with `put_word`.
+INLINE void begin_trace(struct Machine* m, struct Start start) {
+  m->epoch += 1ULL << kEpochShift;
+  if (m->epoch == 0) {
+    LOOP(U64 first = 0; first < kStepCount; first += kClearedAtOnce) clear_table_part(m, first);
+    m->epoch = 1ULL << kEpochShift;
+  }
+  mark_unknown(m, kPlaceUnknown);
+  mark_unknown(m, kPlaceMasks);
+  LOOP(U64 number = 0; number < 32; ++number) mark_unknown(m, kPlaceVectors + number * kCellSize);
+  m->dirty_uppers = 0xffff;
+  m->ip = start.ip;
+  m->flags = (start.rflags & 1) * kCarry | (start.rflags >> 6 & 1) * kZero | (start.rflags >> 7 & 1) * kSign |
+             (start.rflags >> 11 & 1) * kOverflow | (~start.rflags >> 2 & 1) * kParityClear;
+  m->unknown_flags = 0;
+  m->goes_backwards = start.rflags >> 10 & 1;
+  m->fs_base = start.fs_base;
+  m->has_shadow_stack = start.has_shadow_stack;
+  m->line_wait = 0;
+  end_overlap(m);
+  m->next_cell = kFirstLineCell;
+  m->split_size = 0;
+  m->window_start = 1ULL << 63;
+  m->trace.first = start.ip;
+  m->trace.branch_count = 0;
+}
+
+INLINE U64 branch(struct Machine* m, const struct Step* s, struct Value target) {
+  const U64 count = m->trace.branch_count;
+  if (RARELY(target.unknown)) return kEndUnknownTarget;
+  if (RARELY(target.bits >> kAddressBits)) return kEndUnreadable;
+  if (RARELY(count >= kMostTraceBranches)) return kEndBuffersFull;
+  m->branches[within(count, kMostTraceBranches)] = (struct TraceBranch){m->ip - s->length, target.bits};
+  m->trace.branch_count = (U32)count + 1;
+  m->ip = target.bits;
+  m->likely_step = *step_number_of(m, target.bits);
+  return kGoingOn;
+}
+
+INLINE U64 push(struct Machine* m, struct Value value) {
+  struct Value top = value_at(m, kPlaceRsp);
+  top.bits -= 8;
+  const U64 place = locate(m, top, 8, kAccessWrite);
+  if (RARELY(!is_place(place))) return place;
+  put_word(m, place, value);
+  *word_at(m, kPlaceRsp) = top.bits;
+  return kGoingOn;
+}
+
+/// Returns the place of what was on top.
+INLINE U64 pop(struct Machine* m, U64 more_bytes) {
+  const struct Value top = value_at(m, kPlaceRsp);
+  put_word(m, kPlaceRsp, plus(top, 8 + more_bytes));
+  return locate(m, top, 8, kAccessRead);
+}
+
+INLINE U64 pop_into(struct Machine* m, U64 target) {
+  const U64 place = pop(m, 0);
+  if (RARELY(!is_place(place))) return place;
+  put_word(m, target, value_at(m, place));
+  return kGoingOn;
+}
+
+SEPARATE U64 execute_uncommon(struct Machine* m, const struct Step* s) {
+  NOT_NULL(m);
+  NOT_NULL(s);
+  const U64 operation = s->action.operation;
+  if (operation >= kOpSystemCall) return operation == kOpSystemCall ? kEndSystemCall : kEndUnsupported;
+  switch (operation) {
+    case kOpMultiply:
+    case kOpWideMultiply:
+      return multiply(m, s);
+    case kOpAddWithCarry: {
+      const struct Value carry = {m->flags & kCarry, m->unknown_flags & kCarry};
+      put_target(m, s, add_with_flags(m, s, left_of(m, s), right_of(m, s), s->action.variant, carry));
+      return kGoingOn;
+    }
+    case kOpRotate:
+      return rotate(m, s);
+    case kOpDoubleShift:
+      return double_shift(m, s);
+    case kOpSignFill: {
+      const struct Value from = right_of(m, s);
+      put_target(m, s, (struct Value){sign_fill(from.bits, s->action.size), sign_fill(from.unknown, s->action.size)});
+      return kGoingOn;
+    }
+    case kOpExchange:
+    case kOpExchangeAdd:
+    case kOpCompareExchange:
+      ++m->trace.slow_operations;
+      return exchange(m, s);
+    case kOpDivide:
+      ++m->trace.slow_operations;
+      return divide(m, s);
+    case kOpBitTest:
+      return test_bit(m, s);
+    case kOpBits:
+      return compute_bits(m, s);
+    case kOpLeave:
+      put_word(m, kPlaceRsp, value_at(m, kPlaceRbp));
+      return pop_into(m, kPlaceRbp);
+    case kOpJumpIfNoCount:
+      if (value_at(m, kPlaceRcx).unknown) return kEndUnknownCondition;
+      return value_at(m, kPlaceRcx).bits == 0 ? branch(m, s, right_of(m, s)) : kGoingOn;
+    case kOpReadShadowStack:
+      return m->has_shadow_stack ? kEndUnsupported : kGoingOn;
+    case kOpForget:
+      return forget(m, s);
+    default:
+      return step_string(m, s);
+  }
+}
+
+INLINE U64 execute_stack_or_jump(struct Machine* m, const struct Step* s, U64 operation) {
+  if (operation == kOpPop) return pop_into(m, s->places[kTarget]);
+  if (operation == kOpPush) return push(m, right_of(m, s));
+  struct Value target = right_of(m, s);
+  if (operation == kOpCall) {
+    const U64 end = push(m, (struct Value){m->ip, 0});
+    if (RARELY(end != kGoingOn)) return end;
+  } else if (operation == kOpReturn) {
+    const U64 place = pop(m, s->immediate & 0xffff);
+    if (RARELY(!is_place(place))) return place;
+    target = value_at(m, place);
+  }
+  return branch(m, s, target);
+}
+
+INLINE void execute_conditional(struct Machine* m, const struct Step* s) {
+  const U64 undecided = all_if(m->unknown_flags & s->action.tested_flags);
+  const U64 holds = condition_holds(m, s);
+  if (s->action.operation == kOpSetIf) {
+    put_target(m, s, (struct Value){holds, undecided & 1});
+    return;
+  }
+  struct Value chosen = value_at(m, s->places[within(kLeft + holds, kSlotCount)]);
+  chosen.unknown |= undecided;
+  put_target(m, s, chosen);
+}
+
+INLINE void execute_logic(struct Machine* m, const struct Step* s, U64 operation) {
+  const struct Value a = left_of(m, s);
+  const struct Value b = right_of(m, s);
+  // Where one side is known to decide a bit, the other need not be known.
+  struct Value result = {a.bits & b.bits, (a.unknown | b.unknown) & (a.bits | a.unknown) & (b.bits | b.unknown)};
+  if (operation == kOpOrXor) {
+    const U64 is_or = s->action.variant - 1ULL;
+    result.bits = (a.bits ^ b.bits) | (result.bits & is_or);
+    result.unknown = (a.unknown | b.unknown) & ~(((a.bits & ~a.unknown) | (b.bits & ~b.unknown)) & is_or);
+  }
+  put_result(m, s, result, 0);
+}
+
+/// With `m->ip` at the next instruction. BPF has no jump tables, so the commonest operations are asked for first.
+INLINE U64 execute(struct Machine* m, const struct Step* s) {
+  U64 operation = s->action.operation;
+  if (operation == kOpMove) {
+    put_target(m, s, masked(right_of(m, s), mask_of(s->action.source_size)));
+    return kGoingOn;
+  }
+  OPAQUE(operation);
+  if (operation == kOpJumpIf) {
+    if (RARELY(condition_is_unknown(m, s))) return kEndUnknownCondition;
+    return condition_holds(m, s) ? branch(m, s, (struct Value){s->immediate, 0}) : kGoingOn;
+  }
+  OPAQUE(operation);
+  if (operation == kOpAdd) {
+    put_target(m, s, add_with_flags(m, s, left_of(m, s), right_of(m, s), s->action.variant, (struct Value){0, 0}));
+  } else if (operation <= kOpOrXor) {
+    execute_logic(m, s, operation);
+  } else if (operation <= kOpReturn) {
+    return execute_stack_or_jump(m, s, operation);
+  } else if (operation == kOpSignExtend) {
+    const struct Value from = right_of(m, s);
+    const U64 size = s->action.source_size;
+    put_target(m, s, (struct Value){sign_extended(from.bits, size), sign_extended(from.unknown, size)});
+  } else if (operation == kOpShift) {
+    return shift(m, s);
+  } else if (operation <= kOpMoveIf) {
+    execute_conditional(m, s);
+  } else {
+    return operation >= kOpVectorMove && operation < kOpSystemCall ? execute_vector(m, s) : execute_uncommon(m, s);
+  }
+  return kGoingOn;
+}
+
+/// Points the step's memory operands at their place.
+INLINE U64 resolve_memory(struct Machine* m, struct Step* s) {
+  const struct Value base = value_at(m, s->base * 8ULL);
+  const struct Value index = value_at(m, s->index * 8ULL);
+  const struct Value address = {base.bits + (index.bits << (s->scale_and_latency & 3)) + s->displacement,
+                                base.unknown | index.unknown};
+  U64 place = kPlaceAddress;
+  if (s->action.access == kAccessAddress) {
+    put_word(m, place, plus(address, 0));
+  } else {
+    place = locate(m, address, s->action.memory_size, s->action.access);
+    if (RARELY(!is_place(place))) return place;
+  }
+  s->places[within(s->memory_slots[0], kSlotCount)] = (U16)place;
+  s->places[within(s->memory_slots[1], kSlotCount)] = (U16)place;
+  return kGoingOn;
+}
+
+/// After a TraceEnd, `m->trace.last` is the instruction at which the trace stopped.
+INLINE U64 step(struct Machine* m) {
+  const U64 ip = m->ip;
+  m->trace.last = ip;
+  U64 number = m->likely_step;
+  if (step_at(m, number)->tag != (m->epoch | ip)) {
+    number = *step_number_of(m, ip);
+    if (step_at(m, number)->tag != (m->epoch | ip)) {
+      const U64 end = prepare_steps(m);
+      if (RARELY(end != kGoingOn)) return end;
+      number = m->likely_step;
+    }
+  }
+  struct Step* s = step_at(m, number);
+  m->likely_step = number + 1;
+  m->ip = ip + s->length;
+  *word_at(m, kPlaceImmediate) = s->immediate;
+  U64 earliest = m->earliest;
+  if (s->action.access != kAccessNone) {
+    const U64 end = resolve_memory(m, s);
+    if (RARELY(end != kGoingOn)) return end;
+    earliest = time_memory(m, s);
+  }
+  time_step(m, s, earliest);
+  const U64 end = execute(m, s);
+  if (RARELY(m->split_size != 0)) finish_split_store(m);
+  return end;
+}

@@ -1,0 +1,63 @@
+#include "collect/perf/attr.h"
+
+#include <ctime>
+
+namespace cfgprof {
+namespace {
+
+constexpr unsigned kX86FlagsRegister = 9;
+constexpr std::uint64_t kX86ConditionFlags = 0x8c5;
+
+perf_event_attr common_attr(std::uint32_t type, std::uint64_t config) {
+  perf_event_attr attr{};
+  attr.size = sizeof attr;
+  attr.type = type;
+  attr.config = config;
+  attr.disabled = 1;
+  attr.exclude_kernel = 1;
+  attr.exclude_hv = 1;
+  attr.use_clockid = 1;
+  attr.clockid = CLOCK_MONOTONIC;
+  attr.sample_id_all = 1;
+  attr.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID |
+                     PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD;
+  return attr;
+}
+
+}  // namespace
+
+perf_event_attr idle_attr() { return common_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY); }
+
+perf_event_attr tracking_attr() {
+  perf_event_attr attr = common_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK);
+  attr.mmap = 1;
+  attr.mmap2 = 1;
+  attr.comm = 1;
+  attr.comm_exec = 1;
+  attr.task = 1;
+  return attr;
+}
+
+perf_event_attr sampling_attr(std::uint32_t type, std::uint64_t config, std::uint64_t period) {
+  perf_event_attr attr = common_attr(type, config);
+  attr.sample_period = period;
+  attr.sample_type |= PERF_SAMPLE_CGROUP;
+  attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING | PERF_FORMAT_LOST;
+#ifdef __x86_64__
+  attr.sample_type |= PERF_SAMPLE_REGS_USER;
+  attr.sample_regs_user = 1U << kX86FlagsRegister;
+#endif
+  return attr;
+}
+
+perf_event_attr clock_attr(std::uint64_t period) {
+  return sampling_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, period);
+}
+
+std::optional<std::uint16_t> x86_condition_flags(const SampleRecord& sample) {
+  const std::optional<std::uint64_t> flags = sample.registers.get(kX86FlagsRegister);
+  if (!flags) return std::nullopt;
+  return static_cast<std::uint16_t>(*flags & kX86ConditionFlags);
+}
+
+}  // namespace cfgprof

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <linux/perf_event.h>
+
+#include <cstdint>
+#include <optional>
+
+#include "collect/perf/record.h"
+
+namespace cfgprof {
+
+// Every event made here starts disabled, sees user mode only and stamps its records with CLOCK_MONOTONIC. Their
+// records agree in everything but what follows a sample's period, so they can share a ring.
+
+/// Counts and reports nothing, but can own a ring.
+perf_event_attr idle_attr();
+/// Reports executable mappings, execs, forks and exits, and counts CPU time. It never interrupts.
+perf_event_attr tracking_attr();
+/// Samples the instruction address and, where there is one, the flags register.
+perf_event_attr sampling_attr(std::uint32_t type, std::uint64_t config, std::uint64_t period);
+/// `sampling_attr` for the cpu-clock timer, whose period is in nanoseconds.
+perf_event_attr clock_attr(std::uint64_t period);
+
+/// CF, PF, ZF, SF and OF of a sample taken on x86.
+std::optional<std::uint16_t> x86_condition_flags(const SampleRecord& sample);
+
+}  // namespace cfgprof

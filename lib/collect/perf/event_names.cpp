@@ -1,0 +1,19 @@
+#include "collect/perf/event_names.h"
+
+// It brings its own copy of linux/perf_event.h, so no header that includes the kernel's may be used here.
+#include <perfmon/pfmlib_perf_event.h>
+
+namespace cfgprof {
+
+Result<EventCode> encode_event(const std::string& name) {
+  static const int started = ::pfm_initialize();
+  if (started != PFM_SUCCESS) return fail("libpfm4: {}", ::pfm_strerror(started));
+  perf_event_attr attr{};
+  pfm_perf_encode_arg_t request{.attr = &attr, .size = sizeof(pfm_perf_encode_arg_t)};
+  const int status = ::pfm_get_os_event_encoding(name.c_str(), PFM_PLM3, PFM_OS_PERF_EVENT, &request);
+  if (status != PFM_SUCCESS) return fail("libpfm4: {}", ::pfm_strerror(status));
+  if (attr.exclude_user != 0 && attr.exclude_kernel == 0) return fail("only user mode is sampled");
+  return EventCode{attr.type, attr.config, attr.config1};  // NOLINT(cppcoreguidelines-pro-type-union-access)
+}
+
+}  // namespace cfgprof

@@ -1,0 +1,100 @@
+#include "collect/perf/kernel.h"
+
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <array>
+
+#include "base/files/file.h"
+#include "collect/perf/optional_features.h"
+
+namespace cfgprof {
+namespace {
+
+class LinuxEvent final : public PerfEvent {
+ public:
+  LinuxEvent(FileDescriptor file, std::uint64_t id, std::uint64_t read_format)
+      : file_(std::move(file)), id_(id), read_format_(read_format) {}
+  ~LinuxEvent() override {
+    if (!mapped_.empty()) ::munmap(mapped_.data(), mapped_.size());
+  }
+
+  [[nodiscard]] int descriptor() const override { return file_.get(); }
+  [[nodiscard]] std::uint64_t id() const override { return id_; }
+
+  Result<RingMemory> map_ring(std::size_t pages) override {
+    const auto page = static_cast<std::size_t>(::sysconf(_SC_PAGESIZE));
+    const std::size_t size = (pages + 1) * page;
+    void* memory = ::mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, file_.get(), 0);
+    if (memory == MAP_FAILED) return fail_errno("cannot map a buffer for samples");
+    mapped_ = {static_cast<std::uint8_t*>(memory), size};
+    return RingMemory{static_cast<perf_event_mmap_page*>(memory), mapped_.subspan(page)};
+  }
+
+  Result<> redirect_to(const PerfEvent& owner) override {
+    return control(PERF_EVENT_IOC_SET_OUTPUT, owner.descriptor(), "redirect");
+  }
+  Result<> set_enabled(bool enabled) override {
+    return enabled ? control(PERF_EVENT_IOC_ENABLE, 0, "start") : control(PERF_EVENT_IOC_DISABLE, 0, "stop");
+  }
+  Result<> set_period(std::uint64_t period) override {
+    return control(PERF_EVENT_IOC_PERIOD, &period, "change the period of");
+  }
+
+  Result<EventCounts> read() override {
+    std::array<std::uint64_t, 5> words{};
+    if (::read(file_.get(), words.data(), sizeof words) < 0) return fail_errno("cannot read a perf event");
+    std::size_t next = 0;
+    EventCounts counts{.value = words[next++]};
+    if ((read_format_ & PERF_FORMAT_TOTAL_TIME_ENABLED) != 0) counts.time_enabled = words[next++];
+    if ((read_format_ & PERF_FORMAT_TOTAL_TIME_RUNNING) != 0) counts.time_running = words[next++];
+    if ((read_format_ & PERF_FORMAT_ID) != 0) ++next;
+    if ((read_format_ & PERF_FORMAT_LOST) != 0) counts.lost = words[next];
+    return counts;
+  }
+
+ private:
+  template <typename Argument>
+  Result<> control(unsigned long request, Argument argument, std::string_view action) {
+    if (::ioctl(file_.get(), request, argument) != 0) return fail_errno("cannot {} a perf event", action);
+    return {};
+  }
+
+  FileDescriptor file_;
+  std::uint64_t id_;
+  std::uint64_t read_format_;
+  std::span<std::uint8_t> mapped_;
+};
+
+int open_event(perf_event_attr& attr, EventTarget target, int cpu) {
+  const int subject = target.kind == EventTarget::Kind::Machine ? -1 : target.handle;
+  const unsigned long flags = target.kind == EventTarget::Kind::Cgroup ? PERF_FLAG_PID_CGROUP : 0;
+  return static_cast<int>(::syscall(SYS_perf_event_open, &attr, subject, cpu, -1, flags | PERF_FLAG_FD_CLOEXEC));
+}
+
+class LinuxKernel final : public PerfKernel {
+ public:
+  Result<std::unique_ptr<PerfEvent>> open(const perf_event_attr& wanted, EventTarget target, int cpu) override {
+    perf_event_attr attr = wanted;
+    const int descriptor = open_without_refused_features(attr, [&](perf_event_attr& tried) {
+      const int answer = open_event(tried, target, cpu);
+      return answer < 0 ? -errno : answer;
+    });
+    if (descriptor < 0) return fail_with_code(-descriptor, "perf_event_open");
+    FileDescriptor file(descriptor);
+    std::uint64_t id = 0;
+    if (::ioctl(file.get(), PERF_EVENT_IOC_ID, &id) != 0) return fail_errno("cannot identify a perf event");
+    return std::make_unique<LinuxEvent>(std::move(file), id, attr.read_format);
+  }
+};
+
+}  // namespace
+
+PerfKernel& running_kernel() {
+  static LinuxKernel kernel;
+  return kernel;
+}
+
+}  // namespace cfgprof

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <linux/perf_event.h>
+#include <sys/types.h>
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+
+#include "base/result.h"
+#include "collect/perf/ring.h"
+
+namespace cfgprof {
+
+/// What an event watches.
+struct EventTarget {
+  enum class Kind : std::uint8_t { Thread, Cgroup, Machine };
+
+  Kind kind = Kind::Thread;
+  int handle = 0;  // a thread id, with 0 for the caller, or the descriptor of a cgroup's folder
+};
+
+/// Totals of an event and of all that inherited it.
+struct EventCounts {
+  std::uint64_t value = 0;
+  std::uint64_t time_enabled = 0;
+  std::uint64_t time_running = 0;
+  std::optional<std::uint64_t> lost;  // samples that found the ring full; Linux tells from 6.0 on
+
+  EventCounts& operator+=(const EventCounts& other) {
+    value += other.value;
+    time_enabled += other.time_enabled;
+    time_running += other.time_running;
+    if (other.lost) lost = lost.value_or(0) + *other.lost;
+    return *this;
+  }
+};
+
+/// An open event. Destroying it detaches it, and its inherited copies.
+class PerfEvent {
+ public:
+  PerfEvent() = default;
+  PerfEvent(const PerfEvent&) = delete;
+  PerfEvent& operator=(const PerfEvent&) = delete;
+  virtual ~PerfEvent() = default;
+
+  /// Polls as readable when the ring is half full.
+  [[nodiscard]] virtual int descriptor() const = 0;
+  /// As records give it. A later event has a higher one.
+  [[nodiscard]] virtual std::uint64_t id() const = 0;
+  /// `pages` is a power of two. The memory lasts as long as the event.
+  virtual Result<RingMemory> map_ring(std::size_t pages) = 0;
+  /// Sends records to the ring of another event on the same CPU.
+  virtual Result<> redirect_to(const PerfEvent& owner) = 0;
+  virtual Result<> set_enabled(bool enabled) = 0;
+  /// Restarts the countdown, and does not reach copies that are already inherited.
+  virtual Result<> set_period(std::uint64_t period) = 0;
+  virtual Result<EventCounts> read() = 0;
+};
+
+/// perf_event_open(2), which tests replace.
+class PerfKernel {
+ public:
+  PerfKernel() = default;
+  PerfKernel(const PerfKernel&) = delete;
+  PerfKernel& operator=(const PerfKernel&) = delete;
+  virtual ~PerfKernel() = default;
+
+  /// A `cpu` of -1 follows a thread to any CPU. Errors carry their `system_code`.
+  virtual Result<std::unique_ptr<PerfEvent>> open(const perf_event_attr& attr, EventTarget target, int cpu) = 0;
+};
+
+PerfKernel& running_kernel();
+
+}  // namespace cfgprof

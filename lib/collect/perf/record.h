@@ -1,0 +1,153 @@
+#pragma once
+
+#include <linux/perf_event.h>
+#include <sys/types.h>
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <variant>
+
+#include "base/bytes/bytes.h"
+#include "base/result.h"
+#include "model/code/address.h"
+
+namespace cfgprof {
+
+/// What `sample_id_all` can append to a record that is not a sample.
+constexpr std::uint64_t kSampleIdFields = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID |
+                                          PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER;
+
+/// The parts of an event's attributes that decide what its records hold.
+struct RecordLayout {
+  std::uint64_t sample_type = 0;
+  std::uint64_t read_format = 0;
+  std::uint64_t branch_sample_type = 0;
+  std::uint64_t user_registers = 0;  // a bit for each register
+  std::uint64_t fixed_period = 0;    // stands in when samples carry no period
+  bool sample_id_all = false;
+  bool asks_for_build_ids = false;
+
+  static RecordLayout of(const perf_event_attr& attr);
+};
+
+/// Who, when and from which event. What the layout leaves out is zero.
+struct RecordContext {
+  pid_t pid = 0;
+  pid_t tid = 0;
+  std::uint64_t time = 0;
+  std::uint64_t id = 0;         // the event that was opened
+  std::uint64_t stream_id = 0;  // the event that fired: another one if it was inherited
+  std::uint32_t cpu = 0;
+};
+
+enum class CpuMode : std::uint8_t { Unknown, Kernel, User, Hypervisor, GuestKernel, GuestUser };
+
+/// As the kernel writes it. Packed, since a record in a file need not be aligned.
+struct [[gnu::packed]] BranchEntry {
+  RuntimeAddress from;
+  RuntimeAddress to;
+  std::uint64_t flags;
+
+  [[nodiscard]] bool mispredicted() const { return (flags & 1U) != 0; }
+  [[nodiscard]] bool predicted() const { return (flags & 2U) != 0; }
+  [[nodiscard]] bool in_transaction() const { return (flags & 4U) != 0; }
+  [[nodiscard]] bool aborted() const { return (flags & 8U) != 0; }
+  [[nodiscard]] unsigned cycles() const { return flags >> 4 & 0xffffU; }
+  [[nodiscard]] unsigned type() const { return flags >> 20 & 0xfU; }  // PERF_BR_*
+  [[nodiscard]] bool on_wrong_path() const { return (flags >> 24 & 3U) == 1; }
+};
+
+struct UserRegisters {
+  std::uint64_t mask = 0;  // zero if the sample has none
+  ByteView values;
+
+  /// By its number in asm/perf_regs.h.
+  [[nodiscard]] std::optional<std::uint64_t> get(unsigned number) const;
+};
+
+struct SampleRecord {
+  RecordContext context;
+  RuntimeAddress ip{};
+  CpuMode mode = CpuMode::Unknown;
+  std::uint64_t period = 0;
+  ByteView counters;                      // as `read_format` lays them out
+  std::span<const BranchEntry> branches;  // newest first
+  UserRegisters registers;
+  std::uint64_t cgroup = 0;  // its id; zero if the sample does not say
+};
+
+/// Which file a mapping shows. An inode of zero means that the record does not say.
+struct FileId {
+  std::uint32_t major = 0;
+  std::uint32_t minor = 0;
+  std::uint64_t inode = 0;
+  std::uint64_t generation = 0;  // tells apart files that had one inode number in turn; zero if unknown
+};
+
+/// MMAP or MMAP2.
+struct MapRecord {
+  pid_t pid = 0;
+  pid_t tid = 0;
+  CpuMode mode = CpuMode::Unknown;
+  AddressRange<RuntimeAddress> range;
+  FileOffset offset{};
+  bool executable = true;
+  FileId file;
+  ByteView build_id;
+  std::string_view path;
+};
+
+struct CommRecord {
+  pid_t pid = 0;
+  pid_t tid = 0;
+  std::string_view name;
+  bool is_exec = false;
+};
+
+/// A new thread if `pid` equals `parent_pid`, else a new process.
+struct ForkRecord {
+  pid_t pid = 0;
+  pid_t tid = 0;
+  pid_t parent_pid = 0;
+  pid_t parent_tid = 0;
+  bool synthesized = false;  // written by perf for a process that was already running
+};
+
+/// The end of one thread.
+struct ExitRecord {
+  pid_t pid = 0;
+  pid_t tid = 0;
+};
+
+struct LostRecord {
+  std::uint64_t count = 0;
+  bool samples_only = false;  // else records of any type, mappings among them
+};
+
+struct ThrottleRecord {
+  std::uint64_t time = 0;
+  std::uint64_t stream_id = 0;
+  bool throttled = false;  // false when sampling resumes
+};
+
+struct OtherRecord {
+  std::uint32_t type = 0;
+};
+
+using Record =
+    std::variant<OtherRecord, SampleRecord, MapRecord, CommRecord, ForkRecord, ExitRecord, LostRecord, ThrottleRecord>;
+
+/// Decodes the record at the start of `bytes`, without allocating: views in the result point into `bytes`. `origin` is
+/// where they stand in their file, for messages.
+Result<Record> decode_record(const RecordLayout& layout, ByteView bytes, std::uint64_t origin = 0);
+
+/// Just enough to order a record and to find its event. All zero if it is malformed or is not one of the kernel's.
+RecordContext peek_context(const RecordLayout& layout, ByteView bytes);
+
+/// The id of the event that wrote a record; zero if it has none. Events that share a file agree on where the id stands,
+/// so the layout of any of them will do.
+std::uint64_t peek_event_id(const RecordLayout& layout, ByteView record);
+
+}  // namespace cfgprof

@@ -1,0 +1,57 @@
+#include "collect/process/address_space.h"
+
+namespace cfgprof {
+namespace {
+
+constexpr std::string_view kDeleted = " (deleted)";
+constexpr std::string_view kAnonymousName = "[anonymous]";
+
+ModuleKind kind_of(std::string_view path) {
+  if (path == "[vdso]") return ModuleKind::Vdso;
+  // Besides "//anon" and "[heap]", shared and huge anonymous memory goes by the names of files that do not exist.
+  const bool anonymous = path.empty() || path.starts_with('[') || path == "//anon" || path == "/dev/zero" ||
+                         path == "/anon_hugepage" || path.starts_with("/SYSV");
+  return anonymous ? ModuleKind::Anonymous : ModuleKind::File;
+}
+
+}  // namespace
+
+Mapping Mapping::of(const MapRecord& record) {
+  std::string_view path = record.path;
+  if (path.ends_with(kDeleted)) path.remove_suffix(kDeleted.size());
+  const ModuleKind kind = kind_of(path);
+  auto code = std::make_shared<MappedCode>(MappedCode{
+      .path = std::string(kind == ModuleKind::Anonymous ? kAnonymousName : path),
+      .kind = kind,
+      .file = record.file,
+      .build_id = {record.build_id.begin(), record.build_id.end()},
+  });
+  FileOffset offset = record.offset;
+  if (kind == ModuleKind::Vdso) offset = {};
+  if (kind == ModuleKind::Anonymous) offset = FileOffset{raw(record.range.start)};
+  return {.range = record.range, .offset = offset, .code = std::move(code)};
+}
+
+void AddressSpace::add(Mapping mapping) {
+  const auto [start, end] = mapping.range;
+  if (start >= end) return;
+  auto next = by_end_.upper_bound(start);
+  while (next != by_end_.end() && next->second.range.start < end) {
+    Mapping& old = next->second;
+    if (old.range.start < start) by_end_.emplace(start, Mapping{{old.range.start, start}, old.offset, old.code});
+    if (old.range.end > end) {
+      old.offset = old.offset_of(end);
+      old.range.start = end;
+      break;
+    }
+    next = by_end_.erase(next);
+  }
+  by_end_.emplace(end, std::move(mapping));
+}
+
+const Mapping* AddressSpace::find(RuntimeAddress address) const {
+  const auto found = by_end_.upper_bound(address);
+  return found != by_end_.end() && found->second.range.contains(address) ? &found->second : nullptr;
+}
+
+}  // namespace cfgprof

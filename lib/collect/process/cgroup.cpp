@@ -1,0 +1,244 @@
+#include "collect/process/cgroup.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <climits>
+#include <cstdlib>
+#include <filesystem>
+
+#include "base/files/path.h"
+#include "base/log.h"
+#include "base/text_fields.h"
+
+namespace cfgprof {
+namespace {
+
+constexpr std::string_view kPrefix = "cfgprof-";
+constexpr std::string_view kPerfController = "perf_event";
+
+bool lists_controller(std::string_view list, std::string_view controller = kPerfController) {
+  const std::vector<std::string_view> names = split_fields(list, ",");
+  return std::ranges::find(names, controller) != names.end();
+}
+
+struct Membership {
+  std::string path;
+  bool unified = true;
+};
+
+/// From lines such as "7:perf_event:/a" and "0::/b".
+Membership parse_membership(std::string_view text, std::string_view controller = kPerfController) {
+  Membership found;
+  for (std::string_view line : split_fields(text, "\n")) {
+    take_field(line, ":");
+    const std::string_view controllers = line.substr(0, line.find(':'));
+    line.remove_prefix(std::min(controllers.size() + 1, line.size()));
+    if (lists_controller(controllers, controller)) return {std::string(line), false};
+    if (controllers.empty()) found.path = line;
+  }
+  return found;
+}
+
+std::string canonical(const std::string& path) {
+  std::array<char, PATH_MAX> resolved{};
+  return ::realpath(path.c_str(), resolved.data()) == nullptr ? "" : resolved.data();
+}
+
+bool file_exists(const std::string& path) { return ::access(path.c_str(), F_OK) == 0; }
+
+std::uint64_t inode_of(const std::string& path) {
+  struct stat status{};
+  return ::stat(path.c_str(), &status) == 0 ? status.st_ino : 0;
+}
+
+/// Parents before their children.
+std::vector<std::string> subtree(const std::string& folder) {
+  std::vector<std::string> folders{folder};
+  for (std::size_t next = 0; next < folders.size(); ++next) {
+    for (const std::string& name : list_folder(folders[next], EntryType::Folder)) {
+      folders.push_back(folders[next] + "/" + name);
+    }
+  }
+  return folders;
+}
+
+std::vector<pid_t> direct_members(const std::string& folder) {
+  return parse_numbers(read_file(folder + "/cgroup.procs").value_or(""));
+}
+
+Result<> move_process(pid_t pid, const std::string& folder) {
+  ASSIGN_OR_RETURN(const FileDescriptor members, open_file(folder + "/cgroup.procs", O_WRONLY));
+  return write_all(members.get(), std::to_string(pid));
+}
+
+Result<FileDescriptor> lock_folder(const std::string& folder) {
+  ASSIGN_OR_RETURN(FileDescriptor lock, open_file(folder, O_RDONLY | O_DIRECTORY));
+  if (::flock(lock.get(), LOCK_EX | LOCK_NB) != 0) return fail_errno("cannot lock {}", folder);
+  return lock;
+}
+
+/// Survivors may fork as they are moved, and one that is exiting holds its cgroup for a moment, so this takes rounds.
+Result<> dissolve(const std::string& folder) {
+  constexpr int kRounds = 50;
+  constexpr useconds_t kPause = 2000;
+  const std::string parent = folder.substr(0, folder.rfind('/'));
+  for (int round = 0; round < kRounds; ++round) {
+    if (::rmdir(folder.c_str()) == 0 || errno == ENOENT) return {};
+    if (errno != EBUSY) break;
+    if (round > 0) ::usleep(kPause);
+    for (const pid_t pid : direct_members(folder)) {
+      // Zero stands for a process in another pid namespace, but would move ourselves.
+      if (pid != 0) static_cast<void>(move_process(pid, parent));
+    }
+    // Cgroups that the command made are its own affair while they hold processes, and the kernel then refuses.
+    const std::vector<std::string> below = subtree(folder);
+    for (std::size_t index = below.size() - 1; index > 0; --index) ::rmdir(below[index].c_str());
+  }
+  return fail_with_code(EBUSY, "cannot remove the cgroup " + folder);
+}
+
+}  // namespace
+
+Result<CgroupTree> CgroupTree::find(const SystemFiles& system) {
+  ASSIGN_OR_RETURN(const std::string memberships, read_file(system.proc_path("self/cgroup")));
+  ASSIGN_OR_RETURN(const std::string mounts, read_file(system.proc_path("self/mountinfo")));
+  const Membership own = parse_membership(memberships);
+  for (const std::string_view line : split_fields(mounts, "\n")) {
+    // id parent device root mount-point options [tags...] - type source super-options
+    const std::vector<std::string_view> fields = split_fields(line);
+    if (fields.size() < 10) continue;
+    const std::string_view type = fields[fields.size() - 3];
+    const bool wanted = own.unified ? type == "cgroup2" : type == "cgroup" && lists_controller(fields.back());
+    const std::string_view root = fields[3] == "/" ? "" : fields[3];
+    if (!wanted || !is_within(own.path, root)) continue;
+    CgroupTree tree;
+    tree.mount_point_ = fields[4];
+    tree.root_ = root;
+    tree.own_ = tree.mount_point_ + (own.path == "/" ? "" : own.path.substr(root.size()));
+    tree.unified_ = own.unified;
+    return tree;
+  }
+  return fail("no cgroup hierarchy with the perf_event controller is mounted. Mount cgroup2, or name a pid instead");
+}
+
+Result<std::string> CgroupTree::resolve(const std::string& cgroup, MissingCgroup missing) const {
+  for (const std::string& candidate : {cgroup, mount_point_ + "/" + cgroup}) {
+    std::string folder = canonical(candidate);
+    if (!cgroup.empty() && is_within(folder, mount_point_) && file_exists(folder + "/cgroup.procs")) return folder;
+  }
+  if (missing == MissingCgroup::Await) {
+    std::error_code ignored;
+    const std::string folder = std::filesystem::weakly_canonical(std::filesystem::absolute(cgroup, ignored), ignored);
+    return is_within(folder, mount_point_) ? folder : mount_point_ + "/" + cgroup;
+  }
+  return fail("'{}' is not a cgroup that can be sampled. Name a folder below {}", cgroup, mount_point_);
+}
+
+std::string CgroupTree::folder_of(const SystemFiles& system, pid_t pid) const {
+  const std::string path = parse_membership(read_file(system.proc_path(pid, "cgroup")).value_or("")).path;
+  if (path.empty() || path.starts_with("/..") || !is_within(path, root_)) return {};
+  return mount_point_ + (path == "/" ? "" : path.substr(root_.size()));
+}
+
+bool CgroupTree::holds_everything(const std::string& folder) const {
+  if (folder != mount_point_) return false;
+  return unified_ ? !file_exists(folder + "/cgroup.events") : file_exists(folder + "/release_agent");
+}
+
+std::uint64_t CgroupTree::id_of(const std::string& cgroup) const {
+  return !cgroup.empty() && is_within(cgroup, root_) ? inode_of(mount_point_ + cgroup.substr(root_.size())) : 0;
+}
+
+std::string CgroupTree::search(std::uint64_t id) const {
+  for (const std::string& folder : subtree(mount_point_)) {
+    if (inode_of(folder) != id) continue;
+    const std::string cgroup = root_ + folder.substr(mount_point_.size());
+    return cgroup.empty() ? "/" : cgroup;
+  }
+  return {};
+}
+
+std::string cgroup_of(const SystemFiles& system, pid_t tid) {
+  const std::string memberships = read_file(system.proc_path(tid, "cgroup")).value_or("");
+  const std::string unified = parse_membership(memberships, "").path;
+  // Under cgroup v1 the unified hierarchy is absent or unused.
+  return unified.size() > 1 ? unified : parse_membership(memberships, "name=systemd").path;
+}
+
+bool is_within(std::string_view path, std::string_view folder) {
+  return path.starts_with(folder) && (path.size() == folder.size() || path[folder.size()] == '/');
+}
+
+std::vector<pid_t> cgroup_members(const std::string& folder) {
+  std::vector<pid_t> members;
+  for (const std::string& group : subtree(folder)) {
+    for (const pid_t pid : direct_members(group)) members.push_back(pid);
+  }
+  return members;
+}
+
+CpuTimes cgroup_times(const std::string& folder) {
+  const std::string stat = read_file(folder + "/cpu.stat").value_or("");
+  CpuTimes times;
+  for (std::string_view line : split_fields(stat, "\n")) {
+    const std::string_view name = take_field(line);
+    const std::chrono::microseconds time(parse_number<std::int64_t>(line).value_or(0));
+    if (name == "user_usec") times.user = time;
+    if (name == "system_usec") times.kernel = time;
+  }
+  return times;
+}
+
+Result<> check_can_nest_in(const std::string& folder) {
+  const std::string handed_down = read_file(folder + "/cgroup.subtree_control").value_or("");
+  if (!split_fields(handed_down).empty()) return fail("a cgroup below {} would be scheduled apart from it", folder);
+  // Runtimes size their heaps and thread pools by these files, and many look only in their own cgroup.
+  for (const char* limit : {"cpu.max", "memory.high", "memory.max"}) {
+    if (!read_file(fmt::format("{}/{}", folder, limit)).value_or("max").starts_with("max")) {
+      return fail("a cgroup below {} would hide its {}", folder, limit);
+    }
+  }
+  return {};
+}
+
+Result<TransientCgroup> TransientCgroup::create(const SystemFiles& system) {
+  ASSIGN_OR_RETURN(const CgroupTree tree, CgroupTree::find(system));
+  return create(system, tree.own());
+}
+
+Result<TransientCgroup> TransientCgroup::create(const SystemFiles& system, const std::string& parent) {
+  if (::access(parent.c_str(), W_OK) != 0) return fail_errno("cannot make a cgroup in {}", parent);
+  for (const std::string& name : list_folder(parent, EntryType::Folder)) {
+    remove_if_abandoned(system, fmt::format("{}/{}", parent, name));
+  }
+  std::string folder = fmt::format("{}/{}{}", parent, kPrefix, ::getpid());
+  if (::mkdir(folder.c_str(), 0755) != 0) return fail_errno("cannot make the cgroup {}", folder);
+  Result<FileDescriptor> lock = lock_folder(folder);
+  if (!lock) {
+    ::rmdir(folder.c_str());
+    return Failure(lock.error());
+  }
+  return TransientCgroup(std::move(folder), std::move(*lock));
+}
+
+void TransientCgroup::remove_if_abandoned(const SystemFiles& system, const std::string& folder) {
+  const std::string_view name = file_name(folder);
+  if (!name.starts_with(kPrefix)) return;
+  const auto owner = parse_number<pid_t>(name.substr(kPrefix.size()));
+  // A living owner may be between making the folder and locking it.
+  if (!owner || (*owner != ::getpid() && system.exists(*owner))) return;
+  if (const auto lock = lock_folder(folder)) static_cast<void>(dissolve(folder));
+}
+
+TransientCgroup::~TransientCgroup() {
+  if (!lock_.is_open()) return;
+  if (const Result<> removed = dissolve(folder_); !removed) log_warning(removed.error().message);
+}
+
+Result<> TransientCgroup::admit(pid_t pid) const { return move_process(pid, folder_); }
+
+}  // namespace cfgprof

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/files/file.h"
+#include "collect/process/system_files.h"
+
+namespace cfgprof {
+
+enum class MissingCgroup : std::uint8_t { Refuse, Await };
+
+/// The mounted cgroup hierarchy that has the perf_event controller: its own under cgroup v1, else the unified one.
+class CgroupTree {
+ public:
+  static Result<CgroupTree> find(const SystemFiles& system);
+
+  /// The folder of a cgroup, given as that folder or as /proc/PID/cgroup names it.
+  [[nodiscard]] Result<std::string> resolve(const std::string& cgroup,
+                                            MissingCgroup missing = MissingCgroup::Refuse) const;
+  /// The folder of the calling process's cgroup.
+  [[nodiscard]] const std::string& own() const { return own_; }
+  /// That of any process. Empty if it has ended, or if its cgroup is not below what is mounted.
+  [[nodiscard]] std::string folder_of(const SystemFiles& system, pid_t pid) const;
+  /// Whether this is the machine's top cgroup, which also holds the idle threads. A container's top one is not.
+  [[nodiscard]] bool holds_everything(const std::string& folder) const;
+
+  [[nodiscard]] bool is_unified() const { return unified_; }
+  /// The id that samples state, of a cgroup as /proc/PID/cgroup names it. Zero if there is no such cgroup.
+  [[nodiscard]] std::uint64_t id_of(const std::string& cgroup) const;
+  /// The reverse, by visiting every cgroup. Empty if none has this id.
+  [[nodiscard]] std::string search(std::uint64_t id) const;
+
+ private:
+  std::string mount_point_;
+  std::string root_;  // the cgroup that is mounted there; empty for the top one
+  std::string own_;
+  bool unified_ = true;
+};
+
+/// A thread's cgroup in the hierarchy that systemd and container runtimes keep. Empty if it has ended.
+std::string cgroup_of(const SystemFiles& system, pid_t tid);
+/// Whether `path` is `folder` or lies below it.
+bool is_within(std::string_view path, std::string_view folder);
+/// The processes in a cgroup and in all below it.
+std::vector<pid_t> cgroup_members(const std::string& folder);
+
+/// Of all that has run in a cgroup and below it. Zero under cgroup v1.
+CpuTimes cgroup_times(const std::string& folder);
+
+/// Fails if a process could tell the difference between that cgroup and a new one below it.
+Result<> check_can_nest_in(const std::string& folder);
+
+/// A cgroup for the sampled processes, below the one that they come from so that its limits still bind them.
+class TransientCgroup {
+ public:
+  /// Also removes those that killed runs left behind.
+  static Result<TransientCgroup> create(const SystemFiles& system, const std::string& parent);
+  /// Returns its processes to the cgroup above, if `folder` is one that a killed run left behind.
+  static void remove_if_abandoned(const SystemFiles& system, const std::string& folder);
+  /// Below the caller's own.
+  static Result<TransientCgroup> create(const SystemFiles& system);
+
+  TransientCgroup(TransientCgroup&&) noexcept = default;
+  TransientCgroup& operator=(TransientCgroup&&) = delete;
+  TransientCgroup(const TransientCgroup&) = delete;
+  TransientCgroup& operator=(const TransientCgroup&) = delete;
+  /// Moves any survivors back to the cgroup above.
+  ~TransientCgroup();
+
+  [[nodiscard]] const std::string& folder() const { return folder_; }
+  [[nodiscard]] Result<> admit(pid_t pid) const;
+
+ private:
+  TransientCgroup(std::string folder, FileDescriptor lock) : folder_(std::move(folder)), lock_(std::move(lock)) {}
+
+  std::string folder_;
+  FileDescriptor lock_;  // tells other runs, in any pid namespace, that it is in use
+};
+
+}  // namespace cfgprof

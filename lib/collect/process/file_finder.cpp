@@ -1,0 +1,81 @@
+#include "collect/process/file_finder.h"
+
+#include <sys/auxv.h>
+#include <unistd.h>
+
+#include <array>
+#include <climits>
+#include <utility>
+
+#include "collect/process/file_identity.h"
+
+namespace cfgprof {
+namespace {
+
+constexpr int kMostAncestors = 8;
+
+struct Way {
+  std::string path;
+  bool is_program = false;  // of some process, which need not be the mapped file
+};
+
+/// The surest come first.
+std::vector<Way> ways_to(const SystemFiles& system, const ProcessTable& processes, const Mapping& mapping,
+                         const RecordContext& sample) {
+  const std::string& path = mapping.code->path;
+  std::vector<Way> ways;
+  const auto add_ways_of = [&](pid_t task) {
+    ways.push_back({system.proc_path(task, "root" + path)});
+    ways.push_back({system.proc_path(task, "exe"), true});
+  };
+  for (const pid_t task : {sample.tid, sample.pid}) {
+    ways.push_back(
+        {system.proc_path(task, fmt::format("map_files/{:x}-{:x}", raw(mapping.range.start), raw(mapping.range.end)))});
+    add_ways_of(task);
+    if (sample.tid == sample.pid) break;
+  }
+  // A process that has ended most likely saw the files that its ancestors see, and may have run their program.
+  const Process* process = processes.find(sample.pid);
+  for (int step = 0; step < kMostAncestors && process != nullptr && process->parent != 0; ++step) {
+    add_ways_of(process->parent);
+    process = processes.find(process->parent);
+  }
+  ways.push_back({path});
+  return ways;
+}
+
+/// The link may also name the folder that is the process's root, and say that the file has been deleted.
+bool links_to(const std::string& link, const std::string& path) {
+  std::array<char, PATH_MAX> text{};
+  const ssize_t size = ::readlink(link.c_str(), text.data(), text.size());
+  const std::string_view target(text.data(), size < 0 ? 0 : static_cast<std::size_t>(size));
+  return target.ends_with(path) || target.ends_with(path + " (deleted)");
+}
+
+}  // namespace
+
+FileDescriptor open_mapped_file(const SystemFiles& system, const ProcessTable& processes, const Mapping& mapping,
+                                const RecordContext& sample) {
+  const MappedCode& code = *mapping.code;
+  for (const Way& way : ways_to(system, processes, mapping, sample)) {
+    Result<FileDescriptor> file = open_regular_file(way.path);
+    if (!file) continue;
+    // A program in one subvolume can have the very numbers of a library in another.
+    if (way.is_program && volume_of(*file, code.file) != 0 && !links_to(way.path, code.path)) continue;
+    if (is_same_file(*file, code.file)) return std::move(*file);
+  }
+  return {};
+}
+
+FileDescriptor copy_vdso(const SystemFiles& system) {
+  const std::optional<Process> self = system.read_process(::getpid());
+  const Mapping* vdso = self ? self->space->find(RuntimeAddress{::getauxval(AT_SYSINFO_EHDR)}) : nullptr;
+  Result<FileDescriptor> copy = make_memory_file("vdso");
+  if (vdso == nullptr || !copy) return {};
+  const auto* start = reinterpret_cast<const char*>(raw(vdso->range.start));  // NOLINT(performance-no-int-to-ptr)
+  if (!write_all(copy->get(), {start, vdso->range.size()})) return {};
+  ::lseek(copy->get(), 0, SEEK_SET);
+  return std::move(*copy);
+}
+
+}  // namespace cfgprof

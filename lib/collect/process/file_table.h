@@ -1,0 +1,66 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <tuple>
+#include <unordered_map>
+#include <vector>
+
+#include "collect/aggregate/aggregator.h"
+#include "collect/aggregate/batch_sink.h"
+#include "collect/process/system_files.h"
+
+namespace cfgprof {
+
+/// Names live mappings by opening their files, each at its first sample, and closes those that fall out of use.
+class FileTable final : public ModuleNamer {
+ public:
+  static constexpr int kIdleBatches = 6;         // a file with no sample for so many batches is closed
+  static constexpr std::size_t kMostIdle = 256;  // beyond so many, at the first
+
+  FileTable(const SystemFiles& system, const ProcessTable& processes, BatchSink& sink)
+      : system_(system), processes_(processes), sink_(sink) {}
+
+  ModuleIndex module_of(const Mapping& mapping, const RecordContext& sample) override;
+
+  [[nodiscard]] std::size_t files_in_batch() const { return batch_.size(); }
+  /// Ends the batch, and returns its files by ModuleIndex.
+  std::vector<std::shared_ptr<const MappedFile>> take();
+
+ private:
+  using File = std::shared_ptr<const MappedFile>;
+  struct Version {
+    std::int64_t size = 0;
+    Nanoseconds modified{};
+    Nanoseconds changed{};  // also moved by a rename, but cannot be set back
+  };
+  struct Entry {
+    File file;
+    Version version;
+    std::uint32_t generation = 0;
+    int idle_batches = 0;
+  };
+
+  /// Device, inode, volume and, where those may not be enough, path.
+  using Key = std::tuple<std::uint32_t, std::uint32_t, std::uint64_t, std::uint64_t, std::string>;
+
+  static Key key_of(const MappedCode& code);
+  static Version version_of(const FileDescriptor& file);
+  /// Nothing if the file must be opened; null if the one that was mapped is gone.
+  std::optional<File> known_file(const MappedCode& code, Nanoseconds sampled);
+  File real_file(const Mapping& mapping, const RecordContext& sample);
+  File stand_in(const Mapping& mapping);
+
+  const SystemFiles& system_;
+  const ProcessTable& processes_;
+  BatchSink& sink_;
+  std::map<Key, Entry> by_inode_;
+  std::map<std::string, Entry> by_name_;  // code with no file, or none that could be reached
+  File vdso_;
+  std::vector<File> batch_;
+  std::unordered_map<const MappedFile*, ModuleIndex> positions_;
+};
+
+}  // namespace cfgprof

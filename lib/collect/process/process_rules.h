@@ -1,0 +1,35 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "collect/process/placement.h"
+
+namespace cfgprof {
+
+constexpr std::size_t kCommandBytes = 15;  // the kernel keeps no more of a name
+
+/// Shell patterns, of which any one may match. docs/configuration.md says what each kind is matched against.
+struct ProcessPatterns {
+  std::vector<std::string> units;
+  std::vector<std::string> containers;
+  std::vector<std::string> pods;
+  std::vector<std::string> cgroups;
+  std::vector<std::string> commands;
+
+  [[nodiscard]] bool needs_cgroup() const;
+  [[nodiscard]] bool empty() const { return !needs_cgroup() && commands.empty(); }
+  [[nodiscard]] bool match(const Placement& place, const std::string& command) const;
+};
+
+/// Which processes of a scope are profiled.
+struct ProcessRules {
+  ProcessPatterns include;  // empty: all
+  ProcessPatterns exclude;
+
+  [[nodiscard]] bool empty() const { return include.empty() && exclude.empty(); }
+  /// A process that `exclude` might match, if only its cgroup or command were known, is not admitted.
+  [[nodiscard]] bool admit(const Placement& place, const std::string& command) const;
+};
+
+}  // namespace cfgprof

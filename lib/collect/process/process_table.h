@@ -1,0 +1,73 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "collect/process/address_space.h"
+
+namespace cfgprof {
+
+struct Process {
+  pid_t pid = 0;
+  pid_t parent = 0;
+  std::string command;
+  std::set<pid_t> threads;
+  std::shared_ptr<AddressSpace> space = std::make_shared<AddressSpace>();  // shared after a fork, until it changes
+};
+
+/// What each process has mapped, as of the last record applied. Records must come in time order. One that comes twice,
+/// as it does when two events watch a thread, does no harm.
+class ProcessTable {
+ public:
+  struct Hooks {
+    /// The present state of a process that records have not described. Unset for a recording.
+    std::function<std::optional<Process>(pid_t)> read;
+    std::function<void(pid_t)> ended;
+  };
+
+  explicit ProcessTable(Hooks hooks = {}) : hooks_(std::move(hooks)) {}
+
+  /// Follows mappings, execs, forks, exits and losses, and ignores the rest.
+  void apply(const Record& record);
+
+  /// The process, read afresh if it is new or in doubt. It may have no mappings. Valid until `apply` or `sweep`.
+  const Process& get(pid_t pid);
+  /// Reads a process again, because it runs code that we know nothing of. Does so once between sweeps.
+  bool refresh(pid_t pid);
+  [[nodiscard]] const Process* find(pid_t pid) const;
+  [[nodiscard]] std::vector<pid_t> pids() const;
+  [[nodiscard]] std::size_t size() const { return entries_.size(); }
+
+  /// Forgets processes whose exit went unseen. One must be gone at two sweeps, since its records may still be queued.
+  void sweep(const std::function<bool(pid_t)>& exists);
+
+ private:
+  struct Entry {
+    Process process;
+    std::uint64_t losses_seen = 0;
+    bool refreshed = false;
+    bool missing = false;
+  };
+
+  Entry& entry(pid_t pid);
+  Entry& replace(Process process);
+  bool read(Entry& entry) const;
+  void on_map(const MapRecord& record);
+  void on_comm(const CommRecord& record);
+  void on_fork(const ForkRecord& record);
+  void on_exit(const ExitRecord& record);
+  void forget(pid_t pid);
+
+  Hooks hooks_;
+  std::unordered_map<pid_t, Entry> entries_;
+  // The kernel goes on working for a process after it has reported its exit, and those samples need its name.
+  std::unordered_map<pid_t, std::string> ended_commands_;
+  std::uint64_t losses_ = 0;
+};
+
+}  // namespace cfgprof

@@ -1,0 +1,41 @@
+#include "collect/replay/recorded_modules.h"
+
+#include <set>
+#include <utility>
+
+namespace cfgprof {
+
+ModuleIndex RecordedModules::module_of(const Mapping& mapping, const RecordContext& /*sample*/) {
+  const MappedCode& code = *mapping.code;
+  const FileId file = code.kind == ModuleKind::File ? code.file : FileId{};
+  std::string build_id = unpadded_build_id(code.build_id);
+  // /proc, from which perf learns of older mappings, may give another device, and gives no generation. Where records do
+  // give one, it tells apart files that had one number in turn, or have it in two subvolumes.
+  std::vector<ModuleIndex>& namesakes = indices_[{code.path, file.inode, build_id}];
+  for (const ModuleIndex index : namesakes) {
+    FileId& known = modules_[index_of(index)].file;
+    if (known.generation == 0 && file.generation != 0) known = file;
+    if (file.generation == 0 || file.generation == known.generation) return index;
+  }
+  namesakes.push_back(module_index(modules_.size()));
+  modules_.push_back({code.path, code.kind, file, std::move(build_id)});
+  return namesakes.back();
+}
+
+std::vector<RecordedModule> RecordedModules::identified(const DataDescription& description) const {
+  std::map<std::string, std::set<std::pair<std::uint64_t, std::uint64_t>>> inodes;
+  for (const RecordedModule& module : modules_) {
+    if (module.file.inode != 0) inodes[module.path].emplace(module.file.inode, module.file.generation);
+  }
+  std::vector<RecordedModule> modules = modules_;
+  for (RecordedModule& module : modules) {
+    module.shares_path = inodes[module.path].size() > 1;
+    if (!module.build_id.empty() || module.shares_path) continue;
+    auto listed = description.build_ids.find(module.path);
+    if (listed == description.build_ids.end()) listed = description.build_ids.find(module.path + " (deleted)");
+    if (listed != description.build_ids.end() && listed->second.size() == 1) module.build_id = *listed->second.begin();
+  }
+  return modules;
+}
+
+}  // namespace cfgprof

@@ -1,0 +1,194 @@
+#include "collect/replay/replay.h"
+
+#include <algorithm>
+#include <deque>
+#include <future>
+
+#include "base/bytes/byte_reader.h"
+#include "collect/aggregate/branch_stack.h"
+#include "collect/perf/attr.h"
+#include "collect/perf/record_queue.h"
+#include "collect/replay/late_exits.h"
+#include "collect/replay/recorded_source.h"
+
+namespace cfgprof {
+namespace {
+
+// How much may wait to be put in time order. Rounds tell when it is safe to go on, and a large machine's are large.
+constexpr std::size_t kMostWaitingWithoutRounds = std::size_t{32} << 20;
+constexpr std::size_t kMostWaitingWithRounds = std::size_t{256} << 20;
+constexpr std::size_t kLeastWorthAThread = std::size_t{4} << 20;
+constexpr std::uint64_t kSamplesBetweenChecks = 256;
+
+/// Time order jumps between the rings' records, which the processor cannot foresee.
+void prefetch(ByteView record) {
+  for (std::size_t at = 0; at < std::min<std::size_t>(record.size(), 1024); at += 64) __builtin_prefetch(&record[at]);
+}
+
+/// The caller's thread reads records and puts them in order, while another counts those that were last released.
+class Replay {
+ public:
+  Replay(DataReader& reader, const ReplayOptions& options)
+      : reader_(reader), options_(options), aggregator_(processes_, modules_, options.labels) {}
+
+  Result<Replayed> run() {
+    while (true) {
+      ASSIGN_OR_RETURN(const std::optional<DataRecord> record, reader_.next());
+      if (!record) break;
+      RETURN_IF_ERROR(accept(*record));
+    }
+    RETURN_IF_ERROR(release_until(UINT64_MAX, std::launch::deferred));
+    RETURN_IF_ERROR(counting_.get());
+    result_.samples += of_unknown_events_;
+    aggregator_.drop(DropReason::UnknownEvent, of_unknown_events_);
+
+    // Where it can, perf ends a recording by repeating each event's losses as lost samples.
+    const bool repeats = (reader_.description().events().front().layout.read_format & PERF_FORMAT_LOST) != 0;
+    result_.lost = repeats ? std::max(lost_records_, lost_samples_) : saturating_add(lost_records_, lost_samples_);
+    aggregator_.drop(DropReason::Lost, result_.lost);
+    result_.last_batch = aggregator_.take();
+    result_.modules = modules_.identified(reader_.description());
+    return std::move(result_);
+  }
+
+ private:
+  /// A copy of what the counting thread needs, since the reader's description can grow meanwhile.
+  struct Event {
+    RecordLayout layout;
+    const Source* source = nullptr;
+    Source* settled = nullptr;
+    std::optional<std::string_view> unusable_stacks;
+    std::uint64_t assumed_period = 1;
+    bool has_x86_flags = false;
+    bool asked_for_kernel = false;  // if not, a late interrupt can still land there
+  };
+
+  struct Released {
+    const Event* event;
+    ByteView bytes;
+  };
+
+  Result<> accept(const DataRecord& record) {
+    if (record.bytes.empty()) {
+      most_waiting_ = kMostWaitingWithRounds;
+      const std::uint64_t safe = std::exchange(end_of_last_round_, queue_.latest());
+      if (queue_.size_in_bytes() >= kLeastWorthAThread) return release_until(safe);
+    } else if (!record.event) {
+      ++of_unknown_events_;
+    } else {
+      queue_.push(record.time.value_or(queue_.latest()), static_cast<std::uint32_t>(*record.event), record.bytes);
+      if (queue_.size_in_bytes() > most_waiting_) return release_until(queue_.median_time());
+    }
+    return {};
+  }
+
+  /// By default the counting is deferred only if no thread can be started.
+  Result<> release_until(std::uint64_t time, std::launch policy = std::launch::async | std::launch::deferred) {
+    if (counting_.valid()) RETURN_IF_ERROR(counting_.get());
+    if (options_.heartbeat) options_.heartbeat();
+    released_.clear();
+    queue_.release_until(time, [this](std::uint32_t position, ByteView bytes) {
+      released_.push_back({&event_at(position, bytes), bytes});
+    });
+    counting_ = std::async(policy, [this] { return count_released(); });
+    return {};
+  }
+
+  Result<> count_released() {
+    for (std::size_t place = 0; place < released_.size(); ++place) {
+      if (place + 1 < released_.size()) prefetch(released_[place + 1].bytes);
+      const auto [event, bytes] = released_[place];
+      const Result<Record> record = decode_record(event->layout, bytes);
+      if (!record) return Failure(record.error());
+      if (const auto* sample = std::get_if<SampleRecord>(&*record)) {
+        RETURN_IF_ERROR(add_sample(*event, *sample));
+      } else if (const auto* lost = std::get_if<LostRecord>(&*record)) {
+        std::uint64_t& count = lost->samples_only ? lost_samples_ : lost_records_;
+        count = saturating_add(count, lost->count);
+      } else {
+        tasks_.apply(*record);
+      }
+    }
+    return {};
+  }
+
+  /// An event becomes a source at its first sample.
+  const Event& event_at(std::size_t position, ByteView record) {
+    while (position >= events_.size()) events_.push_back({reader_.description().events()[events_.size()].layout});
+    Event& event = events_[position];
+    if (event.source != nullptr || ByteReader(record).read<std::uint32_t>("type") != PERF_RECORD_SAMPLE) return event;
+
+    const DataDescription& description = reader_.description();
+    const RecordedEvent& recorded = description.events()[position];
+    const Source source = plain_source_of(recorded, description.cpu_id);
+    auto& [provisional, settled] = *result_.sources.try_emplace(source, source).first;
+    event = {.layout = recorded.layout,
+             .source = &provisional,
+             .settled = &settled,
+             .unusable_stacks = unusable_stack_reason(recorded.layout.branch_sample_type),
+             .asked_for_kernel = recorded.attr.exclude_kernel == 0};
+    if (source.kind == SourceKind::Timer) {
+      event.has_x86_flags = description.architecture == "x86_64";
+      if (recorded.attr.freq != 0) {
+        event.assumed_period = std::nano::den / std::clamp<std::uint64_t>(recorded.attr.sample_freq, 1, std::nano::den);
+      }
+    }
+    return event;
+  }
+
+  Result<> add_sample(const Event& event, SampleRecord sample) {
+    if (sample.period == 0) sample.period = event.assumed_period;
+    if (const std::uint64_t time = sample.context.time; time != 0 && time != UINT64_MAX) {
+      result_.first_time = result_.first_time == 0 ? time : std::min(result_.first_time, time);
+      result_.last_time = std::max(result_.last_time, time);
+    }
+    if (event.asked_for_kernel && is_in_kernel(sample) && sample.context.pid != 0) event.settled->covers_kernel = true;
+    if (!sample.branches.empty() && !event.unusable_stacks) {
+      learn_from(sample.branches, *event.settled);
+      add_branch_sample(*event.source, sample, aggregator_, AnonymousBranches::Keep);
+    } else {
+      aggregator_.add_sample(*event.source, sample, event.has_x86_flags ? x86_condition_flags(sample) : std::nullopt);
+      if (!sample.branches.empty() && event.unusable_stacks) {
+        aggregator_.totals().dropped_branches[std::string(*event.unusable_stacks)] += sample.branches.size();
+      }
+    }
+    if (++result_.samples % kSamplesBetweenChecks != 0 || aggregator_.row_count() < options_.most_rows) return {};
+    return options_.overflow(aggregator_.take());
+  }
+
+  /// An event's attributes say what was asked for; only its stacks say what the hardware gave.
+  static void learn_from(std::span<const BranchEntry> stack, Source& source) {
+    if (source.reports_mispredictions) return;
+    for (const BranchEntry& entry : stack) {
+      if (raw(entry.from) == 0 && raw(entry.to) == 0) continue;
+      source.kind = SourceKind::Hardware;
+      // Where there is no such bit, as with BRS, every entry can claim to be predicted.
+      if (entry.mispredicted()) source.reports_mispredictions = true;
+    }
+  }
+
+  DataReader& reader_;
+  const ReplayOptions& options_;
+  RecordQueue queue_;
+  std::size_t most_waiting_ = kMostWaitingWithoutRounds;
+  std::uint64_t end_of_last_round_ = 0;
+  std::uint64_t of_unknown_events_ = 0;
+
+  // While it runs, these are the counting thread's.
+  std::vector<Released> released_;
+  ProcessTable processes_;
+  LateExits tasks_{processes_};
+  RecordedModules modules_;
+  Aggregator aggregator_;
+  std::deque<Event> events_;
+  std::uint64_t lost_records_ = 0;
+  std::uint64_t lost_samples_ = 0;
+  Replayed result_;
+  std::future<Result<>> counting_;  // last, so that it is waited for before the rest is destroyed
+};
+
+}  // namespace
+
+Result<Replayed> replay(DataReader& reader, const ReplayOptions& options) { return Replay(reader, options).run(); }
+
+}  // namespace cfgprof

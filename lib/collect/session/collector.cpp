@@ -1,0 +1,224 @@
+#include "collect/session/collector.h"
+
+#include <poll.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "base/clocks.h"
+#include "base/log.h"
+#include "base/process/signal_watch.h"
+#include "collect/process/cgroup.h"
+#include "collect/process/held_command.h"
+#include "collect/session/host.h"
+#include "collect/session/session.h"
+#include "collect/sources/lookahead_source.h"
+#include "collect/sources/pmu_source.h"
+#include "collect/sources/source_trial.h"
+#include "collect/sources/timer_source.h"
+
+namespace cfgprof {
+namespace {
+
+/// Events take descriptors for each thread and CPU.
+void raise_descriptor_limit() {
+  rlimit limit{};
+  if (::getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+  limit.rlim_cur = limit.rlim_max;
+  ::setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+/// Sleeps until there is work, a signal or an exit.
+class Waiter {
+ public:
+  /// Signals are passed on to `command`, if there is one, and otherwise end the run.
+  Waiter(SignalWatch& signals, std::optional<pid_t> command) : signals_(signals), command_(command) {}
+
+  Result<> end_with(const std::vector<pid_t>& pids) {
+    for (const pid_t pid : pids) {
+      ASSIGN_OR_RETURN(FileDescriptor handle, watch_process(pid));
+      processes_.push_back(std::move(handle));
+    }
+    return {};
+  }
+
+  [[nodiscard]] bool over() const { return over_; }
+
+  void wait(const std::vector<int>& descriptors, std::optional<Nanoseconds> limit) {
+    std::vector<pollfd> polled;
+    polled.reserve(processes_.size() + descriptors.size() + 1);
+    for (const FileDescriptor& process : processes_) polled.push_back({.fd = process.get(), .events = POLLIN});
+    for (const int descriptor : descriptors) polled.push_back({.fd = descriptor, .events = POLLIN});
+    polled.push_back({.fd = signals_.descriptor().get(), .events = POLLIN});
+    const auto timeout = limit ? std::chrono::ceil<std::chrono::milliseconds>(*limit).count() : -1;
+    if (::poll(polled.data(), polled.size(), static_cast<int>(timeout)) <= 0) return;
+
+    if (polled.back().revents != 0) take_signals();
+    for (std::size_t index = 0; index < processes_.size(); ++index) {
+      if (polled[index].revents != 0) processes_[index].close();
+    }
+    if (!processes_.empty() && std::ranges::none_of(processes_, &FileDescriptor::is_open)) over_ = true;
+  }
+
+ private:
+  void take_signals() {
+    while (const std::optional<SignalWatch::Signal> signal = signals_.next()) {
+      if (!command_) {
+        over_ = true;
+      } else if (!signal->from_terminal) {
+        ::kill(*command_, signal->number);
+      }
+    }
+  }
+
+  SignalWatch& signals_;
+  std::optional<pid_t> command_;
+  std::vector<FileDescriptor> processes_;
+  bool over_ = false;
+};
+
+/// A CPU may be half way through coming or going, so this takes a few tries.
+Result<> restart(std::unique_ptr<Session>& session, const Host& host, const CollectOptions& options, BatchSink& sink) {
+  constexpr int kTries = 5;
+  constexpr useconds_t kPause = 200'000;
+  session->finish();
+  Scope scope = session->scope();
+  scope.renew();
+  session.reset();
+  for (int tries = 1;; ++tries) {
+    Result<std::unique_ptr<Session>> fresh = Session::start(host, options, scope, sink);
+    if (fresh) {
+      session = std::move(*fresh);
+      return {};
+    }
+    if (tries == kTries) return fail("sampling ended when a CPU or a cgroup came or went: {}", fresh.error().message);
+    ::usleep(kPause);
+  }
+}
+
+Result<> run(std::unique_ptr<Session> session, Waiter& waiter, const Host& host, const CollectOptions& options,
+             BatchSink& sink) {
+  const Nanoseconds start = monotonic_time();
+  while (!waiter.over()) {
+    if (session->is_outdated()) RETURN_IF_ERROR(restart(session, host, options, sink));
+    const Nanoseconds pause = session->step();
+    const Nanoseconds left = options.duration.value_or(Nanoseconds::max()) - (monotonic_time() - start);
+    if (left <= Nanoseconds::zero()) break;
+    std::vector<int> descriptors = session->descriptors();
+    if (options.supervisor) descriptors.push_back(options.supervisor->descriptor);
+    waiter.wait(descriptors, std::min(pause, left));
+    if (options.supervisor && !options.supervisor->carry_on()) break;
+  }
+  session->finish();
+  return {};
+}
+
+Result<std::unique_ptr<Session>> start_session(const Host& host, const CollectOptions& options,
+                                               const std::vector<pid_t>& pids, const std::vector<std::string>& cgroups,
+                                               BatchSink& sink) {
+  const MissingCgroup missing = options.awaits_cgroups ? MissingCgroup::Await : MissingCgroup::Refuse;
+  ASSIGN_OR_RETURN(Scope scope, Scope::of(host.system, pids, cgroups, missing));
+  return Session::start(host, options, std::move(scope), sink);
+}
+
+/// Sets `cgroup` only if all goes well.
+Result<std::unique_ptr<Session>> start_in_cgroup(const Host& host, const CollectOptions& options, pid_t command,
+                                                 std::optional<TransientCgroup>& cgroup, BatchSink& sink) {
+  ASSIGN_OR_RETURN(TransientCgroup fresh, TransientCgroup::create(host.system));
+  ASSIGN_OR_RETURN(std::unique_ptr<Session> session, start_session(host, options, {}, {fresh.folder()}, sink));
+  RETURN_IF_ERROR(fresh.admit(command));
+  cgroup.emplace(std::move(fresh));
+  return session;
+}
+
+Result<int> collect_command(const Host& host, const CollectOptions& options, SignalWatch& signals, BatchSink& sink) {
+  ASSIGN_OR_RETURN(const auto command, HeldCommand::start(options.command, signals.earlier_mask()));
+  raise_descriptor_limit();  // after the fork, so that the command keeps its own
+  Waiter waiter(signals, command->pid());
+  RETURN_IF_ERROR(waiter.end_with({command->pid()}));
+
+  std::optional<TransientCgroup> cgroup;
+  Result<std::unique_ptr<Session>> session = start_in_cgroup(host, options, command->pid(), cgroup, sink);
+  if (!session) {
+    log_debug("sampling by thread, not by cgroup: " + session.error().message);
+    session = start_session(host, options, {command->pid()}, {}, sink);
+  }
+  // Callers take a system code to be exec's, and the kernel refuses sampling with some of the same ones.
+  if (!session) return Failure(Error{session.error().message});
+  RETURN_IF_ERROR(command->release());
+  if (const Result<> ran = run(std::move(*session), waiter, host, options, sink); !ran)
+    log_warning(ran.error().message);
+  while (!waiter.over()) waiter.wait({}, std::nullopt);
+  return command->wait();
+}
+
+Result<int> collect_running(const Host& host, const CollectOptions& options, SignalWatch& signals, BatchSink& sink) {
+  raise_descriptor_limit();
+  for (const pid_t pid : options.pids) RETURN_IF_ERROR(watch_process(pid));
+  Waiter waiter(signals, std::nullopt);
+  // A cgroup can always gain new processes.
+  if (options.cgroups.empty()) RETURN_IF_ERROR(waiter.end_with(options.pids));
+  Result<std::unique_ptr<Session>> session = start_session(host, options, options.pids, options.cgroups, sink);
+  if (!session) return Failure(Error{session.error().message});
+  RETURN_IF_ERROR(run(std::move(*session), waiter, host, options, sink));
+  return 0;
+}
+
+std::vector<int> signals_to_watch(const CollectOptions& options) {
+  // A command may outlive the terminal's other signals too, and then so must we.
+  if (!options.command.empty()) return {SIGINT, SIGTERM, SIGQUIT, SIGHUP};
+  if (options.supervisor) return {};
+  // A hang-up, as when ssh is cut off, ends the run in good order too; but not under nohup.
+  struct sigaction on_hang_up{};
+  ::sigaction(SIGHUP, nullptr, &on_hang_up);
+  if (on_hang_up.sa_handler == SIG_IGN) return {SIGINT, SIGTERM};
+  return {SIGINT, SIGTERM, SIGHUP};
+}
+
+}  // namespace
+
+Result<FileDescriptor> watch_process(pid_t pid) {
+  FileDescriptor handle(static_cast<int>(::syscall(SYS_pidfd_open, pid, 0)));
+  if (handle.is_open()) return handle;
+  if (errno == ESRCH || pid <= 0) return fail("there is no process {}", pid);
+  if (errno == EINVAL || errno == ENOENT)
+    return fail("{} is a thread. Name its process, the Tgid in /proc/{}/status", pid, pid);
+  return fail_errno("cannot watch process {}", pid);
+}
+
+Host Host::real() {
+  return {.kernel = running_kernel(),
+          .system = {"/proc", "/sys"},
+          .sources = {hardware_source(), lookahead_source(), counter_source(), timer_source()}};
+}
+
+Result<int> collect(const Host& host, const CollectOptions& options, BatchSink& sink) {
+  const bool has_command = !options.command.empty();
+  if (has_command && !(options.pids.empty() && options.cgroups.empty())) {
+    return fail("name either a command, or pids and cgroups");
+  }
+  if (!(options.overhead > 0) || options.flush_interval <= Nanoseconds::zero()) {
+    return fail("the overhead and the flush interval must be above zero");
+  }
+  SignalWatch signals(signals_to_watch(options));
+  if (!signals.descriptor().is_open()) return fail_errno("cannot watch for signals");
+  const Host tried = without_silent_sources(host, options);
+  return has_command ? collect_command(tried, options, signals, sink) : collect_running(tried, options, signals, sink);
+}
+
+std::vector<SourceVerdict> probe_sources(const Host& host) {
+  std::vector<SourceVerdict> verdicts;
+  for (const SourceFactory& factory : host.sources) {
+    const Result<> opened = try_source(host, factory);
+    verdicts.push_back({factory.kind, opened.has_value(), opened ? "" : opened.error().message});
+  }
+  return verdicts;
+}
+
+Result<int> collect(const CollectOptions& options, BatchSink& sink) { return collect(Host::real(), options, sink); }
+
+std::vector<SourceVerdict> probe_sources() { return probe_sources(Host::real()); }
+
+}  // namespace cfgprof

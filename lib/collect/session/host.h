@@ -1,0 +1,24 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "collect/session/collector.h"
+#include "collect/sources/sample_source.h"
+
+namespace cfgprof {
+
+/// All that the collector takes from the machine, so that tests can stand in for any of it.
+struct Host {
+  PerfKernel& kernel;
+  SystemFiles system;
+  std::vector<SourceFactory> sources;         // best first
+  std::optional<Nanoseconds> interrupt_cost;  // empty: measure it
+
+  static Host real();
+};
+
+Result<int> collect(const Host& host, const CollectOptions& options, BatchSink& sink);
+std::vector<SourceVerdict> probe_sources(const Host& host);
+
+}  // namespace cfgprof

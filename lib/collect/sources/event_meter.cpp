@@ -1,0 +1,68 @@
+#include "collect/sources/event_meter.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "collect/session/governor.h"
+
+namespace cfgprof {
+namespace {
+
+// Rates are in events a nanosecond.
+constexpr double kMemoryNanoseconds = 1e9;
+// A target that has been in the kernel can start to compute at any moment, and must not meet a storm of interrupts.
+constexpr double kLeastRate = 0.05;
+constexpr double kLeastRateOfOtherEvents = 0.001;
+// BRS refuses a period that is not above its depth.
+constexpr double kShortestPeriod = 1000;
+constexpr double kMostThrottledShare = 0.99;
+
+/// That of ordinary busy code. Threads born early inherit it, and a higher guess would starve them of samples.
+double first_rate(PeriodUnit unit) {
+  if (unit == PeriodUnit::TakenBranches) return 0.5;
+  return unit == PeriodUnit::Branches ? 1 : 3;
+}
+
+double growth(std::uint64_t before, std::uint64_t after) {
+  return static_cast<double>(after - std::min(before, after));
+}
+double growth(Nanoseconds before, Nanoseconds after) { return growth(before.count(), after.count()); }
+
+}  // namespace
+
+double events_between(const MeterReading& before, const MeterReading& after) {
+  const double counted = growth(before.counts.value, after.counts.value);
+  const double enabled = growth(before.counts.time_enabled, after.counts.time_enabled);
+  const double running = growth(before.counts.time_running, after.counts.time_running);
+  const double multiplexing = running > 0 ? std::max(1.0, enabled / running) : 1;
+  const double cpu = growth(before.target_cpu, after.target_cpu) / multiplexing;
+  const double throttled = cpu > 0 ? growth(before.throttled, after.throttled) / cpu : 0;
+  return counted * multiplexing / (1 - std::min(throttled, kMostThrottledShare));
+}
+
+EventRate::EventRate(PeriodUnit unit)
+    : least_rate_(unit == PeriodUnit::OtherEvents ? kLeastRateOfOtherEvents : kLeastRate),
+      events_(first_rate(unit) * kWeightOfFirstRate) {}
+
+void EventRate::update(const MeterReading& reading) {
+  const double cpu = growth(last_.target_cpu, reading.target_cpu);
+  // An event that has not had the hardware says nothing of the rate.
+  if (cpu == 0 || reading.counts.time_running <= last_.counts.time_running) return;
+  const double kept = std::exp(-cpu / kMemoryNanoseconds);
+  events_ = (events_ * kept) + events_between(last_, reading);
+  nanoseconds_ = (nanoseconds_ * kept) + cpu;
+  last_ = reading;
+}
+
+std::uint64_t EventRate::period_for(Nanoseconds time) const {
+  const double rate = std::max(least_rate_, events_ / nanoseconds_);
+  return static_cast<std::uint64_t>(std::max(kShortestPeriod, rate * static_cast<double>(time.count())));
+}
+
+Nanoseconds EventRate::time_of(std::uint64_t events) const {
+  const double time = static_cast<double>(events) * nanoseconds_ / std::max(1.0, events_);
+  const auto longest = static_cast<double>(Governor::kLongestPeriod.count());
+  return Nanoseconds(static_cast<std::int64_t>(std::clamp(time, 1.0, longest)));
+}
+
+}  // namespace cfgprof

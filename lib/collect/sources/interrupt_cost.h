@@ -1,0 +1,12 @@
+#pragma once
+
+#include "base/time.h"
+#include "collect/perf/kernel.h"
+
+namespace cfgprof {
+
+/// What a timer tick costs the thread that it interrupts: a few microseconds on bare metal, many more in a virtual
+/// machine. Found by sampling the calling thread for about 10 ms; if that fails, a figure that is safe for a VM.
+Nanoseconds measure_interrupt_cost(PerfKernel& kernel);
+
+}  // namespace cfgprof

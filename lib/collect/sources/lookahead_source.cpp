@@ -1,0 +1,169 @@
+#include "collect/sources/lookahead_source.h"
+
+#include <algorithm>
+#include <deque>
+#include <map>
+#include <unordered_map>
+#include <utility>
+
+#include "base/log.h"
+#include "collect/aggregate/trace_rows.h"
+#include "collect/lookahead/trace_duration.h"
+#include "collect/lookahead/tracer.h"
+#include "collect/perf/attr.h"
+#include "collect/perf/read_processor.h"
+#include "collect/sources/core_speed.h"
+#include "collect/sources/sampling_events.h"
+
+namespace cfgprof {
+namespace {
+
+/// A trace and its sample are made in one interrupt. Ticks of one event are further apart than twice this.
+constexpr std::uint64_t kSameTickNanoseconds = 450'000;
+constexpr double kFirstTraceNanoseconds = 60'000;
+constexpr int kUntracedTicksBeforeWarning = 50;
+constexpr double kTracesAveraged = 64;
+/// The target then pays for the caches and predictors that a trace took. docs/lookahead.md has the measurement.
+constexpr double kAftermath = 1.8;
+
+perf_event_attr lookahead_attr(int /*cpu*/) { return clock_attr(0); }
+
+class LookaheadSource final : public SampleSource {
+ public:
+  explicit LookaheadSource(const SourceContext& context)
+      : interrupt_cost_(context.interrupt_cost), admits_(context.admits) {}
+
+  Result<> start(const SourceContext& context) {
+    Tracer::Options options{.requires_permits = admits_ != nullptr,
+                            .isolates_page_tables = read_processor(context.system).isolates_page_tables};
+    if (context.tick_limit) options.time_limit = context.tick_limit->count();
+    const auto keep = [this](const TraceHeader& header, std::span<const TraceBranch> branches) {
+      waiting_[header.cpu].push_back({header, {branches.begin(), branches.end()}});
+    };
+    ASSIGN_OR_RETURN(tracer_, Tracer::load(options, keep));
+    const EventPlan plan{.attr = lookahead_attr,
+                         .prepare = [this](PerfEvent& event) { return tracer_->attach_to(event); }};
+    const Nanoseconds period = context.first_period(tick_cost());
+    ASSIGN_OR_RETURN(events_, SamplingEvents::open(context.rings, context.scope, plan, period.count()));
+    return {};
+  }
+
+  [[nodiscard]] const RecordLayout& layout() const override { return layout_; }
+  [[nodiscard]] Source source_of_counts() const override { return source_; }
+
+  Nanoseconds on_sample(const SampleRecord& sample, Aggregator& aggregator) override {
+    const bool is_user_mode = sample.mode == CpuMode::User;
+    std::optional<Trace> trace = is_user_mode ? take_trace(sample) : std::nullopt;
+    const std::optional<std::uint64_t> period = events_->accept(sample);
+    if (!period) {
+      aggregator.drop(DropReason::Duplicate);
+      return {};
+    }
+    SampleRecord weighed = sample;
+    weighed.period = *period;
+    const TraceHeader header = trace ? trace->header : TraceHeader{};
+    if (aggregator.is_excluding()) {
+      if (header.steps > 0) withdraw_permit(sample.context.pid);  // a move under cgroup v1 leaves a permit good
+      aggregator.drop(DropReason::Excluded);
+      return Nanoseconds(*period);
+    }
+    if (!is_user_mode) {
+      aggregator.add_sample(source_, weighed, std::nullopt);
+      trace_nanoseconds_ -= trace_nanoseconds_ / kTracesAveraged;  // this tick cost no trace
+      return Nanoseconds(*period);
+    }
+    const auto end = static_cast<TraceEnd>(header.end);
+    ++aggregator.totals().trace_ends[std::string(name_of(end))];
+    if (end == kEndNotPermitted) consider_permit(sample.context.pid, header.identity);
+    if (trace && header.steps > 0) {
+      traced_ = true;
+      ticks_until_warning_ = 0;
+      add_trace(source_, weighed, *trace, duration_.nanoseconds(header, trace->branches, speed_.nanoseconds()),
+                aggregator);
+    } else {
+      aggregator.add_sample(plain_source_, weighed, x86_condition_flags(sample));
+      note_untraced(end);
+    }
+    if (trace) trace_nanoseconds_ += (header.nanoseconds - trace_nanoseconds_) / kTracesAveraged;
+    return Nanoseconds(*period);
+  }
+
+  [[nodiscard]] Nanoseconds tick_cost() const override {
+    return interrupt_cost_ + Nanoseconds(static_cast<std::int64_t>(kAftermath * trace_nanoseconds_));
+  }
+  void steer(Nanoseconds period) override {
+    events_->steer(period.count());
+    considered_.clear();
+    if (std::exchange(traced_, false)) speed_.measure();
+  }
+  void stop() override { events_->stop(); }
+  [[nodiscard]] std::optional<std::uint64_t> lost() const override { return events_->read().lost; }
+  [[nodiscard]] std::optional<int> descriptor() const override { return tracer_->descriptor(); }
+  void drain() override { tracer_->drain(); }
+
+ private:
+  /// Earlier traces of the CPU have lost their samples, which is counted elsewhere.
+  std::optional<Trace> take_trace(const SampleRecord& sample) {
+    std::deque<Trace>& traces = waiting_[sample.context.cpu];
+    if (traces.empty()) tracer_->drain();
+    while (!traces.empty() && traces.front().header.time <= sample.context.time + kSameTickNanoseconds) {
+      const TraceHeader& header = traces.front().header;
+      const bool is_recent = header.time + header.nanoseconds + kSameTickNanoseconds >= sample.context.time;
+      const bool matches = is_recent && RuntimeAddress{header.first} == sample.ip;
+      if (!matches && header.time > sample.context.time) break;
+      Trace trace = std::move(traces.front());
+      traces.pop_front();
+      if (matches) return trace;
+    }
+    return std::nullopt;
+  }
+
+  /// Many ticks of a process may wait in the buffer, and asking the rules reads /proc.
+  void consider_permit(pid_t pid, std::uint64_t identity) {
+    if (std::exchange(considered_[pid], identity) == identity || !admits_(pid)) return;
+    if (!tracer_->set_permit(pid, identity)) log_debug(fmt::format("cannot give process {} a permit", pid));
+  }
+
+  void withdraw_permit(pid_t pid) {
+    if (!admits_ || tracer_->set_permit(pid, 0)) return;
+    if (const Result<> voided = tracer_->void_permits(); !voided) log_warning(voided.error().message);
+  }
+
+  void note_untraced(TraceEnd end) {
+    if (ticks_until_warning_ == 0) return;
+    ++untraced_[end];
+    if (--ticks_until_warning_ > 0) return;
+    const TraceEnd commonest =
+        std::ranges::max_element(untraced_, {}, [](const auto& each) { return each.second; })->first;
+    log_warning(fmt::format("look-ahead has traced nothing so far, and keeps plain timer samples. {}",
+                            explain_missing_traces(commonest)));
+  }
+
+  Source source_{.kind = SourceKind::Lookahead, .event = "cpu-clock", .unit = PeriodUnit::Time};
+  Source plain_source_{.kind = SourceKind::Timer, .event = "cpu-clock", .unit = PeriodUnit::Time};
+  RecordLayout layout_ = RecordLayout::of(lookahead_attr(0));
+  Nanoseconds interrupt_cost_;
+  std::function<bool(pid_t)> admits_;                    // set if there are rules
+  std::unordered_map<pid_t, std::uint64_t> considered_;  // for a permit since the last steer, by which identity
+  double trace_nanoseconds_ = kFirstTraceNanoseconds;
+  TraceDuration duration_;
+  CoreSpeed speed_;
+  bool traced_ = false;  // since the speed was last measured
+  int ticks_until_warning_ = kUntracedTicksBeforeWarning;
+  std::map<TraceEnd, int> untraced_;                              // until then
+  std::unordered_map<std::uint32_t, std::deque<Trace>> waiting_;  // by CPU
+  std::unique_ptr<Tracer> tracer_;
+  std::optional<SamplingEvents> events_;
+};
+
+Result<std::unique_ptr<SampleSource>> open_lookahead(const SourceContext& context) {
+  auto source = std::make_unique<LookaheadSource>(context);
+  RETURN_IF_ERROR(source->start(context));
+  return source;
+}
+
+}  // namespace
+
+SourceFactory lookahead_source() { return {SourceKind::Lookahead, open_lookahead}; }
+
+}  // namespace cfgprof

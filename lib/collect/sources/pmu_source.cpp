@@ -1,0 +1,193 @@
+#include "collect/sources/pmu_source.h"
+
+#include <algorithm>
+#include <unordered_map>
+#include <utility>
+
+#include "collect/aggregate/branch_stack.h"
+#include "collect/perf/attr.h"
+#include "collect/perf/pmu_event.h"
+#include "collect/perf/pmu_refusal.h"
+#include "collect/perf/read_processor.h"
+#include "collect/sources/event_meter.h"
+#include "collect/sources/sampling_events.h"
+
+namespace cfgprof {
+namespace {
+
+// Assumed, not measured: beyond what a timer's interrupt does, this one reprograms the PMU and reads its records.
+constexpr int kCostInTimerInterrupts = 2;
+// Throttling ends at the next scheduler tick. If its end is reported later, the thread was not running meanwhile.
+constexpr Nanoseconds kLongestThrottle = std::chrono::milliseconds(10);
+// Each thread and CPU counts down by itself, so it takes many periods in all to be sure of one sample.
+constexpr std::uint64_t kPeriodsOfSilence = 50;
+
+bool has_branches(const SampleRecord& sample) {
+  return std::ranges::any_of(sample.branches, [](const BranchEntry& entry) { return raw(entry.from) != 0; });
+}
+
+void scale_weights(EvidenceGroup& group, double factor) {
+  for (BranchRow& row : group.branches) row.tally.weight *= factor;
+  for (RangeRow& row : group.ranges) row.tally.weight *= factor;
+  for (TickRow& row : group.ticks) {
+    if (row.tally.count != 0) row.tally.weight *= factor;  // time that was counted is right as it is
+  }
+}
+
+class PmuSource final : public SampleSource {
+ public:
+  PmuSource(const SourceContext& context, const PmuEvent& event, SamplingEvents events)
+      : system_(context.system),
+        whole_machine_(context.scope.is_whole_machine()),
+        source_(event.source),
+        plain_source_{SourceKind::Counter, source_.event, source_.unit},
+        layout_(RecordLayout::of(event.attr(0))),
+        events_(std::move(events)),
+        tick_cost_(kCostInTimerInterrupts * context.interrupt_cost),
+        rate_(source_.unit),
+        busy_at_start_(whole_machine_ ? system_.busy_time().value_or(Nanoseconds{}) : Nanoseconds{}) {}
+
+  [[nodiscard]] const RecordLayout& layout() const override { return layout_; }
+
+  Nanoseconds on_sample(const SampleRecord& sample, Aggregator& aggregator) override {
+    const std::optional<std::uint64_t> period = events_.accept(sample);
+    // A dropped sample keeps its share of the total, or other code would be credited with it.
+    sampled_events_ += static_cast<double>(period.value_or(sample.period));
+    if (!period) {
+      aggregator.drop(DropReason::Duplicate);
+      return {};
+    }
+    SampleRecord weighed = sample;
+    weighed.period = *period;
+    delivers_branches_ = delivers_branches_ || has_branches(sample);
+    if (is_in_kernel(sample)) {
+      // Its records are of the user code that made the call, and the period did not count those branches.
+      aggregator.add_sample(delivers_branches_ ? source_ : plain_source_, weighed, std::nullopt);
+      return delivers_branches_ || source_.kind == SourceKind::Counter ? rate_.time_of(*period) : Nanoseconds{};
+    }
+    if (delivers_branches_) {
+      add_branch_sample(source_, weighed, aggregator);
+      return rate_.time_of(*period);
+    }
+    aggregator.add_sample(plain_source_, weighed, x86_condition_flags(sample));
+    if (source_.kind == SourceKind::Counter) return rate_.time_of(*period);
+    ++empty_samples_;
+    return {};
+  }
+
+  [[nodiscard]] Source source_of_counts() const override { return delivers_branches_ ? source_ : plain_source_; }
+
+  [[nodiscard]] double weight_of(Nanoseconds time, double user_share) const override {
+    if (source_.unit == PeriodUnit::OtherEvents || time == Nanoseconds::zero()) return 0;
+    // The rate is of user mode's events in all of the time.
+    constexpr double kMinUserShare = 0.02;
+    return static_cast<double>(rate_.period_for(time)) / std::max(user_share, kMinUserShare);
+  }
+
+  void on_record(const Record& record) override {
+    if (const auto* throttle = std::get_if<ThrottleRecord>(&record)) on_throttle(*throttle);
+  }
+
+  void on_throttle(const ThrottleRecord& record) {
+    if (record.throttled) {
+      throttled_since_[record.stream_id] = record.time;
+    } else if (const auto start = throttled_since_.extract(record.stream_id)) {
+      throttled_ += std::clamp(Nanoseconds(record.time - start.mapped()), Nanoseconds{}, kLongestThrottle);
+    }
+  }
+
+  void settle(Evidence& evidence) override {
+    // Threads that ended while throttled never resume.
+    std::erase_if(throttled_since_, [&](const auto& entry) { return entry.second <= throttles_settled_; });
+    for (const auto& [stream, time] : throttled_since_) throttles_settled_ = std::max(throttles_settled_, time);
+
+    // With no sample to carry them, the events wait for the next batch.
+    if (sampled_events_ == 0) return;
+    const MeterReading now = read_meter();
+    const double total = events_between(std::exchange(settled_, now), now);
+    const double factor = total / std::exchange(sampled_events_, 0);
+    if (factor == 0) return;
+    for (EvidenceGroup& group : evidence.groups) {
+      if (group.source == source_ || group.source == plain_source_) scale_weights(group, factor);
+    }
+  }
+
+  [[nodiscard]] bool has_cause_for_silence() const override {
+    const std::uint64_t counted = events_.read().value;
+    return empty_samples_ == 0 && counted > 0 && counted < kPeriodsOfSilence * period_;
+  }
+
+  [[nodiscard]] std::string silence_advice() const override {
+    if (empty_samples_ > 0) {
+      return fmt::format(
+          "{} interrupts came with empty branch records, as when a hypervisor claims them but does not pass them on. "
+          "Use a bare-metal machine, or another --source",
+          empty_samples_);
+    }
+    const EventCounts counts = events_.read();
+    if (counts.time_enabled > 0 && counts.time_running == 0) {
+      return "Other events hold all the counters. End other profilers, or free one: sysctl kernel.nmi_watchdog=0";
+    }
+    return fmt::format("The counter of {} reached {}. A hypervisor may be withholding it or its interrupts",
+                       source_.event, counts.value);
+  }
+
+  [[nodiscard]] Nanoseconds tick_cost() const override { return tick_cost_; }
+  void steer(Nanoseconds period) override {
+    rate_.update(read_meter());
+    period_ = rate_.period_for(period);
+    events_.steer(period_);
+  }
+  void stop() override { events_.stop(); }
+  [[nodiscard]] std::optional<std::uint64_t> lost() const override { return events_.read().lost; }
+
+ private:
+  [[nodiscard]] MeterReading read_meter() const {
+    const EventCounts counts = events_.read();
+    // An event on a whole CPU is also enabled while that is idle.
+    const Nanoseconds target_cpu = whole_machine_ ? system_.busy_time().value_or(busy_at_start_) - busy_at_start_
+                                                  : Nanoseconds(counts.time_enabled);
+    return {counts, target_cpu, throttled_};
+  }
+
+  const SystemFiles& system_;
+  bool whole_machine_;
+  Source source_;
+  Source plain_source_;  // of samples without branch records
+  RecordLayout layout_;
+  SamplingEvents events_;
+  Nanoseconds tick_cost_;
+  EventRate rate_;
+  std::uint64_t period_ = 0;  // in events, once steered
+  Nanoseconds busy_at_start_;
+
+  MeterReading settled_;
+  double sampled_events_ = 0;  // the sum of periods since then
+  Nanoseconds throttled_{};
+  std::unordered_map<std::uint64_t, std::uint64_t> throttled_since_;  // by stream
+  std::uint64_t throttles_settled_ = 0;                               // the latest of those at the last batch
+  bool delivers_branches_ = false;
+  std::uint64_t empty_samples_ = 0;  // before it did
+};
+
+Result<std::unique_ptr<SampleSource>> open_source(const SourceContext& context, SourceKind kind) {
+  const Processor processor = read_processor(context.system);
+  ASSIGN_OR_RETURN(const PmuEvent event, choose_event(processor, kind, context.event));
+  const Nanoseconds period = context.first_period(kCostInTimerInterrupts * context.interrupt_cost);
+  const EventPlan plan{.attr = [event](int cpu) { return event.attr(cpu); }};
+  Result<SamplingEvents> events =
+      SamplingEvents::open(context.rings, context.scope, plan, EventRate(event.source.unit).period_for(period));
+  if (!events) return Failure(explain_pmu_refusal(events.error(), processor, event.source));
+  return std::make_unique<PmuSource>(context, event, std::move(*events));
+}
+
+SourceFactory factory_of(SourceKind kind) {
+  return {kind, [kind](const SourceContext& context) { return open_source(context, kind); }, true};
+}
+
+}  // namespace
+
+SourceFactory hardware_source() { return factory_of(SourceKind::Hardware); }
+SourceFactory counter_source() { return factory_of(SourceKind::Counter); }
+
+}  // namespace cfgprof

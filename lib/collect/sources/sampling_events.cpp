@@ -1,0 +1,109 @@
+#include "collect/sources/sampling_events.h"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "base/clocks.h"
+#include "base/log.h"
+
+namespace cfgprof {
+namespace {
+
+// A restart wastes half a period on average, which is under 2% of this many.
+constexpr std::uint64_t kSamplesBetweenChanges = 32;
+constexpr double kFarOff = 1.25;
+constexpr std::uint64_t kOffPaceSamplesToReopen = 128;
+constexpr std::uint64_t kRoundsOfAClaim = 10;
+
+}  // namespace
+
+SamplingEvents::SamplingEvents(const CpuRings& rings, const Scope& scope, EventPlan plan, std::uint64_t period)
+    : rings_(&rings), scope_(&scope), plan_(std::move(plan)), period_(period) {}
+
+Result<SamplingEvents> SamplingEvents::open(const CpuRings& rings, const Scope& scope, EventPlan plan,
+                                            std::uint64_t period) {
+  SamplingEvents events(rings, scope, std::move(plan), period);
+  RETURN_IF_ERROR(events.reopen());
+  return events;
+}
+
+std::optional<std::uint64_t> SamplingEvents::accept(const SampleRecord& sample) {
+  const RecordContext& context = sample.context;
+  if (follows_threads_ && is_duplicate(context)) return std::nullopt;
+  const bool closed = !paces_.contains(context.id);
+  auto& paces = closed ? closed_paces_ : paces_;
+  const auto found = paces.find(context.id);
+  if (found == paces.end()) return sample.period;
+  Pace& pace = found->second;
+  ++pace.samples;
+  if (context.stream_id == context.id) return context.time < pace.changed_at ? pace.earlier_period : pace.period;
+  // An inherited copy keeps the period that it was born with, and states it truly.
+  if (!closed && is_far_off(sample.period)) ++off_pace_samples_;
+  return sample.period;
+}
+
+void SamplingEvents::steer(std::uint64_t period) {
+  period_ = period;
+  ++round_;
+  std::erase_if(claims_, [&](const auto& claim) { return claim.second.round + kRoundsOfAClaim < round_; });
+
+  // Opening an event costs about as much as a few ticks, so a large set waits for more evidence.
+  if (off_pace_samples_ >= std::max<std::uint64_t>(kOffPaceSamplesToReopen, 8 * paces_.size()) ||
+      follows_threads_ != scope_->has_processes()) {
+    off_pace_samples_ = 0;
+    const Result<> reopened = reopen();
+    if (reopened) return;
+    log_debug("threads keep their sampling period: " + reopened.error().message);
+  }
+  for (const auto& event : events_.events()) {
+    Pace& pace = paces_[event->id()];
+    if (pace.samples < kSamplesBetweenChanges && !is_far_off(pace.period)) continue;
+    const std::uint64_t next = jittered();
+    if (!event->set_period(next)) continue;
+    pace = {.period = next,
+            .earlier_period = pace.period,
+            .changed_at = static_cast<std::uint64_t>(monotonic_time().count())};
+  }
+}
+
+EventCounts SamplingEvents::read() const {
+  EventCounts sum = closed_counts_;
+  sum += events_.read();
+  return sum;
+}
+
+Result<> SamplingEvents::reopen() {
+  const std::uint64_t period = jittered();
+  const auto attr_for = [&](int cpu) {
+    perf_event_attr attr = plan_.attr(cpu);
+    attr.sample_period = period;
+    return attr;
+  };
+  ASSIGN_OR_RETURN(EventSet fresh, EventSet::open(*rings_, *scope_, {attr_for, plan_.prepare}));
+  follows_threads_ = scope_->has_processes();
+  closed_counts_ = read();
+  events_ = std::move(fresh);
+  closed_paces_ = std::exchange(paces_, {});
+  for (const auto& event : events_.events()) paces_[event->id()] = {.period = period};
+  return {};
+}
+
+/// Of several events on one thread and CPU, the newest counts. A claim lapses, because thread ids are reused.
+bool SamplingEvents::is_duplicate(const RecordContext& sample) {
+  Claim& claim = claims_[static_cast<std::uint64_t>(sample.tid) << 32 | sample.cpu];
+  if (sample.id < claim.event) return true;
+  claim = {sample.id, round_};
+  return false;
+}
+
+bool SamplingEvents::is_far_off(std::uint64_t period) const {
+  const double ratio = static_cast<double>(period) / static_cast<double>(period_);
+  return ratio > kFarOff || ratio < 1 / kFarOff;
+}
+
+std::uint64_t SamplingEvents::jittered() const {
+  const double unit = ::arc4random() * 0x1p-32;
+  return static_cast<std::uint64_t>(static_cast<double>(period_) * (1 + kJitter * (2 * unit - 1)));
+}
+
+}  // namespace cfgprof

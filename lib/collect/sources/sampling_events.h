@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <unordered_map>
+
+#include "collect/perf/record.h"
+#include "collect/sources/event_set.h"
+
+namespace cfgprof {
+
+/// The events that drive a source, with a period that can be steered. Periods are in the event's own unit.
+///
+/// It works around three habits of the kernel. A new period restarts the countdown, so it is given only to events that
+/// have ticked enough to spare that. It does not reach inherited copies, so when those run at a wrong period all events
+/// are opened afresh. And a clock event's samples go on stating the period that it was opened with.
+class SamplingEvents {
+ public:
+  /// Each event's period is off the one asked for by up to this share, at random.
+  static constexpr double kJitter = 0.1;
+
+  static Result<SamplingEvents> open(const CpuRings& rings, const Scope& scope, EventPlan plan, std::uint64_t period);
+
+  /// The period that led up to this sample, or nothing if another event samples the same thread.
+  std::optional<std::uint64_t> accept(const SampleRecord& sample);
+  /// Call it regularly, even with the same period: it also renews the jitter.
+  void steer(std::uint64_t period);
+  void stop() const { events_.stop(); }
+
+  /// Totals since `open`.
+  [[nodiscard]] EventCounts read() const;
+
+ private:
+  struct Pace {
+    std::uint64_t period = 0;
+    std::uint64_t earlier_period = 0;
+    std::uint64_t changed_at = 0;
+    std::uint64_t samples = 0;  // since the change
+  };
+  struct Claim {
+    std::uint64_t event = 0;
+    std::uint64_t round = 0;
+  };
+
+  SamplingEvents(const CpuRings& rings, const Scope& scope, EventPlan plan, std::uint64_t period);
+  Result<> reopen();
+  bool is_duplicate(const RecordContext& sample);
+  [[nodiscard]] bool is_far_off(std::uint64_t period) const;
+  [[nodiscard]] std::uint64_t jittered() const;
+
+  const CpuRings* rings_;
+  const Scope* scope_;
+  EventPlan plan_;
+  std::uint64_t period_;
+  bool follows_threads_ = false;  // as the scope did when the events were opened
+  EventSet events_;
+  EventCounts closed_counts_;
+  std::unordered_map<std::uint64_t, Pace> paces_;         // by event id
+  std::unordered_map<std::uint64_t, Pace> closed_paces_;  // their samples may still be queued
+  std::unordered_map<std::uint64_t, Claim> claims_;       // by thread and CPU
+  std::uint64_t round_ = 0;
+  std::uint64_t off_pace_samples_ = 0;
+};
+
+}  // namespace cfgprof

@@ -1,0 +1,84 @@
+#include "collect/sources/source_chain.h"
+
+#include "base/log.h"
+#include "collect/session/collector.h"
+
+namespace cfgprof {
+namespace {
+
+// Without root only user mode gives samples, so a target that is mostly in the kernel needs this many for one.
+constexpr int kSilentPeriods = 100;
+constexpr Nanoseconds kLeastSilence = std::chrono::milliseconds(500);
+
+}  // namespace
+
+std::string explain_silence(const SampleSource& source, Nanoseconds target_cpu) {
+  return fmt::format("it opened, but gave no sample in {:.1f} s of CPU time. {}",
+                     std::chrono::duration<double>(target_cpu).count(), source.silence_advice());
+}
+
+Result<SourceChain> SourceChain::open(const std::vector<SourceFactory>& factories, std::optional<SourceKind> wanted,
+                                      SourceContext context) {
+  const bool has_event = !context.event.empty();
+  if (has_event && wanted && !takes_event(*wanted)) {
+    return fail("the {} source takes no --event. Leave that out, or use --source hardware", name_of(*wanted));
+  }
+  SourceChain chain(std::move(context));
+  for (const SourceFactory& factory : factories) {
+    if (has_event && !takes_event(factory.kind)) continue;
+    if (!wanted || factory.kind == *wanted) chain.factories_.push_back(factory);
+  }
+  if (chain.factories_.empty()) {
+    return fail("this version has no {} source. Use --source auto", wanted ? name_of(*wanted) : "sample");
+  }
+  ASSIGN_OR_RETURN(chain.source_, chain.open_next());
+  return chain;
+}
+
+bool SourceChain::is_silent(Nanoseconds target_cpu, std::uint64_t samples, Nanoseconds period) {
+  if (samples > 0) {
+    delivered_ = true;
+    verdict() = {verdict().kind, true};
+  }
+  if (delivered_ || !verdict().usable) return false;
+  silent_cpu_ += target_cpu;
+  return silent_cpu_ >= kLeastSilence && silent_cpu_ / period >= kSilentPeriods + countdowns_ &&
+         !source_->has_cause_for_silence();
+}
+
+bool SourceChain::fall_back() {
+  const SourceVerdict silent = condemn();
+  Result<std::unique_ptr<SampleSource>> next = open_next();
+  if (!next) {
+    warn_of_silence();
+    return false;
+  }
+  source_ = std::move(*next);
+  silent_cpu_ = {};
+  log_warning(fmt::format("going over from the {} source to the {} source: {}", name_of(silent.kind),
+                          name_of(verdict().kind), silent.reason));
+  return true;
+}
+
+void SourceChain::warn_of_silence() {
+  const SourceVerdict silent = condemn();
+  log_warning(fmt::format("the {} source is not delivering: {}", name_of(silent.kind), silent.reason));
+}
+
+SourceVerdict SourceChain::condemn() {
+  verdict() = {verdict().kind, false, explain_silence(*source_, silent_cpu_)};
+  return verdict();
+}
+
+Result<std::unique_ptr<SampleSource>> SourceChain::open_next() {
+  Result<std::unique_ptr<SampleSource>> source = fail("no source is left");
+  while (!source && verdicts_.size() < factories_.size()) {
+    const SourceFactory& factory = factories_[verdicts_.size()];
+    source = factory.open(context_);
+    verdicts_.push_back({factory.kind, source.has_value(), source ? "" : source.error().message});
+  }
+  if (source) number_ = static_cast<std::uint32_t>(verdicts_.size());
+  return source;
+}
+
+}  // namespace cfgprof

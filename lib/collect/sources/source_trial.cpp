@@ -1,0 +1,74 @@
+#include "collect/sources/source_trial.h"
+
+#include <unistd.h>
+
+#include "base/clocks.h"
+#include "collect/session/governor.h"
+#include "collect/sources/source_chain.h"
+
+namespace cfgprof {
+namespace {
+
+constexpr Nanoseconds kLongestTrial = std::chrono::milliseconds(200);
+
+class NoModules final : public ModuleNamer {
+ public:
+  ModuleIndex module_of(const Mapping& /*mapping*/, const RecordContext& /*sample*/) override { return {}; }
+};
+
+/// Takes branches in user mode, for well under a millisecond.
+void compute() {
+  volatile int sink = 0;
+  for (int round = 0; round < 100'000; ++round) sink = sink ^ round;
+}
+
+/// An error if the source does not open; otherwise why it stayed silent, if it did.
+Result<std::optional<std::string>> run_trial(const Host& host, const SourceFactory& factory) {
+  ASSIGN_OR_RETURN(const Scope scope, Scope::of(host.system, {::getpid()}, {}));
+  ASSIGN_OR_RETURN(CpuRings rings, CpuRings::open(host.kernel, host.system));
+  ProcessTable processes;
+  const auto first_period = [](Nanoseconds /*tick_cost*/) { return Governor::kShortestPeriod; };
+  ASSIGN_OR_RETURN(const std::unique_ptr<SampleSource> source,
+                   factory.open({host.system, scope, rings, Nanoseconds::zero(), first_period}));
+
+  NoModules modules;
+  Aggregator discarded(processes, modules, {});
+  bool delivered = false;
+  const auto take = [&](ByteView bytes) {
+    const Result<Record> record = decode_record(source->layout(), bytes);
+    const auto* sample = record ? std::get_if<SampleRecord>(&*record) : nullptr;
+    if (sample != nullptr && source->on_sample(*sample, discarded) > Nanoseconds::zero()) delivered = true;
+  };
+  const Nanoseconds end = read_clock(CLOCK_THREAD_CPUTIME_ID) + kLongestTrial;
+  while (!delivered && read_clock(CLOCK_THREAD_CPUTIME_ID) < end) {
+    compute();
+    rings.drain(take);
+  }
+  return delivered ? std::nullopt : std::optional(explain_silence(*source, kLongestTrial));
+}
+
+}  // namespace
+
+Result<> try_source(const Host& host, const SourceFactory& factory) {
+  ASSIGN_OR_RETURN(const std::optional<std::string> silence, run_trial(host, factory));
+  if (silence) return Failure(Error{*silence});
+  return {};
+}
+
+Host without_silent_sources(Host host, const CollectOptions& options) {
+  // The user's own event may be one that the trial does not cause.
+  if (!options.event.empty()) return host;
+  for (SourceFactory& factory : host.sources) {
+    if (!factory.needs_trial || options.source.value_or(factory.kind) != factory.kind) continue;
+    const Result<std::optional<std::string>> trial = run_trial(host, factory);
+    if (!trial) continue;  // it will be refused again, in words that fit the real targets
+    const std::optional<std::string>& silence = *trial;
+    if (!silence) break;
+    factory.open = [error = Error{*silence}](const SourceContext&) -> Result<std::unique_ptr<SampleSource>> {
+      return Failure(error);
+    };
+  }
+  return host;
+}
+
+}  // namespace cfgprof

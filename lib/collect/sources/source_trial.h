@@ -1,0 +1,13 @@
+#pragma once
+
+#include "collect/session/host.h"
+
+namespace cfgprof {
+
+/// Opens a source on the calling process, and computes until it delivers. An error says why it did not.
+Result<> try_source(const Host& host, const SourceFactory& factory);
+
+/// Sources that need a trial and stay silent in it are made to refuse, so that a short run is not spent on them.
+Host without_silent_sources(Host host, const CollectOptions& options);
+
+}  // namespace cfgprof

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "collect/sources/sample_source.h"
+
+namespace cfgprof {
+
+/// Samples the instruction address and the condition flags on a clock that runs while the target does.
+SourceFactory timer_source();
+
+}  // namespace cfgprof

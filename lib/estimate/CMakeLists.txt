@@ -1,1 +1,0 @@
-cfgprof_layer(estimate USES graph)

@@ -1,0 +1,1 @@
+cfgprof_layer(ingest USES collect storage analysis)

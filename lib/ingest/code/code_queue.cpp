@@ -1,0 +1,167 @@
+#include "ingest/code/code_queue.h"
+
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+
+#include "base/clocks.h"
+#include "storage/sqlite/stored_code.h"
+
+namespace cfgprof {
+namespace {
+
+constexpr double kShareOfBudget = 0.25;
+constexpr double kShareOfElapsedTime = 0.0001;  // half of the governor's allowance for idling
+// A small program may soon be overwritten by its next build, so it is copied on credit.
+constexpr std::uint64_t kMaxBytesOnCredit = std::uint64_t{8} << 20;
+constexpr std::chrono::seconds kMaxCopyDebt{1};
+// A file that keeps changing would never be done at the usual pace.
+constexpr int kMaxPacedRestarts = 1;
+constexpr int kMaxRestarts = 4;
+// Only reached while the database refuses code.
+constexpr std::size_t kMaxWaitingFiles = 4 * CodeQueue::kMaxPacedFiles;
+// A short run says it once, at its end.
+constexpr int kFailuresBeforeWarning = 3;
+
+bool is_same_code(const FileOutline& one, const FileOutline& other) {
+  return one.code_hash == other.code_hash && one.size == other.size && one.module.identity == other.module.identity;
+}
+
+}  // namespace
+
+void CodeQueue::add(const File& file, const FileOutline& outline, std::uint64_t max_bytes) {
+  const auto has_same_code = [&](const Job& job) { return is_same_code(job.copy.outline(), outline); };
+  if (abandoned_.contains(file) || std::ranges::any_of(jobs_, has_same_code)) return;
+  if (const Result<> fits = check_code_size(outline, max_bytes); !fits) {
+    spdlog::warn("{}", fits.error().message);
+    abandoned_.insert(file);
+  } else if (jobs_.size() < kMaxWaitingFiles) {
+    const auto size_of = [](const Job& job) { return job.copy.outline().extent_bytes(); };
+    jobs_.insert(std::ranges::upper_bound(jobs_, outline.extent_bytes(), {}, size_of), {file, CodeCopy(outline)});
+  } else if (!std::exchange(overflowed_, true)) {
+    spdlog::error("the code of {} is not stored, nor that of others while {} files wait", file->path, jobs_.size());
+  }
+}
+
+void CodeQueue::earn(Nanoseconds profiled_cpu, Nanoseconds elapsed) {
+  const auto earned = (profiled_cpu * overhead_ * kShareOfBudget) + (elapsed * kShareOfElapsedTime);
+  // What was not used is not saved up.
+  allowance_ = std::min(allowance_, Nanoseconds()) + std::chrono::duration_cast<Nanoseconds>(earned);
+  for (Job& job : jobs_) {
+    if (job.state == State::Blocked) job.state = State::Copying;
+  }
+  std::erase_if(abandoned_, [](const auto& file) { return file.expired(); });
+}
+
+std::uint64_t CodeQueue::bytes_left() const {
+  std::uint64_t bytes = 0;
+  for (const Job& job : jobs_) bytes += job.copy.bytes_left();
+  return bytes;
+}
+
+CodeQueue::Jobs::const_iterator CodeQueue::next_due() const {
+  const bool any_may_run = allowance_ > Nanoseconds() || jobs_.size() > kMaxPacedFiles || bytes_left() > kMaxPacedBytes;
+  return std::ranges::find_if(jobs_, [&](const Job& job) {
+    const bool has_credit = job.copy.outline().extent_bytes() <= kMaxBytesOnCredit && allowance_ > -kMaxCopyDebt;
+    return job.state != State::Blocked && (any_may_run || has_credit || job.restarts > kMaxPacedRestarts);
+  });
+}
+
+bool CodeQueue::is_due() const { return next_due() != jobs_.end(); }
+
+void CodeQueue::step(SqliteWriter& store) {
+  const auto due = next_due();
+  if (due == jobs_.end()) return;
+  Job& job = *std::next(jobs_.begin(), std::distance(jobs_.cbegin(), due));
+  const auto cpu_time = [this] { return read_clock(CLOCK_THREAD_CPUTIME_ID) + analyser_.cpu_time(); };
+  const Nanoseconds before = cpu_time();
+  advance(job, store);
+  allowance_ = std::max<Nanoseconds>(allowance_ - (cpu_time() - before), -2 * kMaxCopyDebt);
+
+  if (job.state == State::Over) {
+    jobs_.erase(due);
+  } else if (job.state == State::Blocked && job.trouble.system_code == EBUSY) {
+    for (Job& other : jobs_) other.state = State::Blocked;
+  } else if (job.state == State::Blocked && ++job.failures == kFailuresBeforeWarning) {
+    spdlog::warn("the code of {} is not stored yet: {}", job.file->path, job.trouble.message);
+  }
+}
+
+void CodeQueue::advance(Job& job, SqliteWriter& store) {
+  if (job.state == State::Changed) {
+    hash_again(job, store);
+  } else {
+    copy_piece(job, store);
+  }
+}
+
+void CodeQueue::copy_piece(Job& job, SqliteWriter& store) const {
+  const Result<bool> whole = job.copy.step(store, job.file->file.get());
+  if (whole) {
+    if (*whole) job.state = State::Over;
+    if (*whole && ships_) std::ignore = offer_code_for_shipping(store.connection(), job.copy.holder());
+    return;
+  }
+  job.trouble = whole.error();
+  job.state = job.trouble.system_code == EAGAIN ? State::Changed : State::Blocked;
+}
+
+void CodeQueue::hash_again(Job& job, SqliteWriter& store) {
+  if (++job.restarts > kMaxRestarts) {
+    abandon(job, store, job.trouble.message);
+    return;
+  }
+  const Result<FileOutline> now = analyser_.outline(*job.file);
+  if (now && is_same_code(*now, job.copy.outline())) {
+    // Whoever changed it could have shown the right code to both hashes and another to the copy, so that starts anew.
+    job.copy = CodeCopy(*now);
+    job.state = State::Copying;
+  } else if (now || now.error().system_code != ETIMEDOUT) {
+    abandon(job, store, "it was rewritten before it had been stored");
+  }
+}
+
+void CodeQueue::abandon(Job& job, SqliteWriter& store, std::string_view why) {
+  spdlog::warn("samples in {} are kept without its code: {}", job.file->path, why);
+  std::ignore = job.copy.discard(store);
+  abandoned_.insert(job.file);
+  job.state = State::Over;
+}
+
+Result<> CodeQueue::finish(SqliteWriter& store, const Progress& progress) {
+  const std::uint64_t total = bytes_left();
+  const auto show_progress = [&] {
+    if (progress) progress("storing code, megabytes", (total - std::min(total, bytes_left())) >> 20, (total >> 20) + 1);
+  };
+  for (auto job = jobs_.begin(); job != jobs_.end();) {
+    if (job->state == State::Blocked) job->state = State::Copying;
+    while (job->state == State::Copying || job->state == State::Changed) {
+      show_progress();
+      advance(*job, store);
+    }
+    if (job->state == State::Blocked && job->trouble.system_code == EBUSY) return Failure(job->trouble);
+    job = job->state == State::Over ? jobs_.erase(job) : std::next(job);
+  }
+  if (progress) progress("", 0, 0);
+  return {};
+}
+
+bool CodeQueue::give_up(SqliteWriter* store) {
+  constexpr std::size_t kMaxNamedFiles = 5;
+  if (jobs_.empty()) return overflowed_;
+  std::string files;
+  std::size_t count = 0;
+  for (Job& job : jobs_) {
+    if (store != nullptr) std::ignore = job.copy.discard(*store);
+    if (++count <= kMaxNamedFiles) files += "\n  " + job.file->path;
+  }
+  if (count > kMaxNamedFiles) files += fmt::format("\n  and {} more", count - kMaxNamedFiles);
+  const std::string& cause = jobs_.back().trouble.message;
+  spdlog::error(
+      "code was not stored: {}. Until a later run stores these files, reports need them to stay as they are:{}",
+      cause.empty() ? "the database cannot be written" : cause, files);
+  jobs_.clear();
+  return true;
+}
+
+}  // namespace cfgprof

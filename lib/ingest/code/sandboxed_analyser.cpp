@@ -1,0 +1,170 @@
+#include "ingest/code/sandboxed_analyser.h"
+
+#include <malloc.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+
+#include <ctime>
+#include <new>
+#include <set>
+
+#include "analysis/estimate/analyser.h"
+#include "base/bytes/byte_reader.h"
+#include "base/bytes/byte_writer.h"
+#include "model/code/analysis_codec.h"
+
+namespace cfgprof {
+namespace {
+
+enum class Request : std::uint8_t { Outline, Analyse };
+
+// Batches wait while a request lasts.
+constexpr std::chrono::seconds kAnalysisLimit{5};
+constexpr std::size_t kMostRememberedOutlines = 1024;
+constexpr std::size_t kFullReplyBytes = std::size_t{512} << 10;  // keeps the collector's memory small
+// With the file's pages and the program's own, that leaves the collector 40 of the 64 MB that the two may take.
+constexpr rlim_t kMaxAnalyserHeapBytes = rlim_t{6} << 20;
+
+template <typename T>
+void write_list(ByteWriter& out, std::span<const T> values) {
+  out.varint(values.size());
+  for (const T& value : values) out.write(value);
+}
+
+template <typename T>
+std::vector<T> read_list(ByteReader& in) {
+  std::vector<T> values(in.count("list"));
+  for (T& value : values) value = in.read<T>("element");
+  return values;
+}
+
+ByteWriter start_request(Request request, const MappedFile& file) {
+  ByteWriter out;
+  out.write(request);
+  out.text(file.path);
+  return out;
+}
+
+Nanoseconds own_cpu_time() {
+  timespec used{};
+  ::clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
+  return std::chrono::seconds(used.tv_sec) + Nanoseconds(used.tv_nsec);
+}
+
+Bytes answer_outline(const ElfImage& image) {
+  const FileOutline outline = outline_file(image);
+  ByteWriter out;
+  out.text(outline.module.identity);
+  out.text(outline.module.build_id);
+  out.text(outline.code_hash);
+  out.varint(outline.size);
+  write_list<FileRange>(out, outline.extents);
+  return out.take();
+}
+
+/// One range for each part of the function, padding between its blocks included.
+void add_covered(std::vector<FileRange>& covered, const Cfg& cfg, std::span<const LoadSegment> segments) {
+  constexpr std::uint64_t kMaxPadding = 15;
+  const std::size_t first = covered.size();
+  for (const Block& block : cfg.blocks) {
+    const std::optional<FileOffset> start = to_file_offset(segments, block.range.start);
+    if (!start) continue;
+    if (covered.size() == first || *start - covered.back().end > kMaxPadding) covered.push_back({*start, *start});
+    covered.back().end = *start + block.range.size();
+  }
+}
+
+Result<Bytes> answer_analyse(ElfImage image, ByteReader& request) {
+  if (FileOutline{.extents = image.analysis_extents()}.extent_bytes() > SandboxedAnalyser::kMaxAnalysedBytes) {
+    return fail("it is too large");
+  }
+  const Nanoseconds deadline = own_cpu_time() + request.read<Nanoseconds>("allowance");
+  ASSIGN_OR_RETURN(const Program program, Program::open(std::move(image)));
+  const std::span<const LoadSegment> segments = program.image().segments();
+
+  ByteWriter out;
+  std::vector<FileRange> covered;
+  std::set<FunctionId> done;
+  for (const FileOffset offset : read_list<FileOffset>(request)) {
+    const std::optional<ElfAddress> address = to_elf_address(segments, offset);
+    const std::optional<FunctionId> function = address ? program.function_at(*address) : std::nullopt;
+    covered.push_back({offset, offset + 1});
+    if (!function || !done.insert(*function).second) continue;
+    if (const Result<AnalysedFunction> analysed = analyse(program, *function, Strategy::Heuristic)) {
+      out.text(as_text(encode_analysis(*analysed)));
+      out.write(analysed->cfg.address);
+      add_covered(covered, analysed->cfg, segments);
+    }
+    if (own_cpu_time() >= deadline || out.view().size() >= kFullReplyBytes) break;
+  }
+  out.text("");
+  write_list<FileRange>(out, covered);
+  return out.take();
+}
+
+Result<Bytes> answer_request(ByteView bytes, FileDescriptor file) {
+  ByteReader request(bytes);
+  const auto kind = request.read<Request>("request");
+  try {
+    ASSIGN_OR_RETURN(ElfImage image, ElfImage::open(std::move(file), std::string(request.text("path"))));
+    if (kind == Request::Outline) return answer_outline(image);
+    return answer_analyse(std::move(image), request);
+  } catch (const std::bad_alloc&) {
+    return fail("it needs more than the {} MiB of memory that the analyser may use", kMaxAnalyserHeapBytes >> 20);
+  }
+}
+
+}  // namespace
+
+void SandboxedAnalyser::serve() {
+#ifndef CFGPROF_SANITIZED  // sanitizers reserve terabytes
+  const rlimit heap{kMaxAnalyserHeapBytes, kMaxAnalyserHeapBytes};
+  ::setrlimit(RLIMIT_DATA, &heap);
+#endif
+  serve_sandboxed([](ByteView bytes, FileDescriptor file) {
+    Result<Bytes> reply = answer_request(bytes, std::move(file));
+    ::malloc_trim(0);  // or the child would hold for good what its largest binary once took
+    return reply;
+  });
+}
+
+Result<FileOutline> SandboxedAnalyser::outline(const MappedFile& file, std::chrono::milliseconds limit) {
+  const Nanoseconds changed = change_time(file.file.get());
+  struct stat status{};
+  ::fstat(file.file.get(), &status);
+  const std::string key =
+      fmt::format("{} {} {} {} {}", status.st_dev, status.st_ino, status.st_size, changed.count(), file.path);
+  if (const auto known = outlines_.find(key); known != outlines_.end()) return known->second;
+
+  ASSIGN_OR_RETURN(const Bytes reply,
+                   sandbox_.call(start_request(Request::Outline, file).view(), file.file.get(), limit));
+  ByteReader in(reply);
+  FileOutline outline{.module = {.path = file.path, .kind = file.kind}, .changed = changed};
+  outline.module.identity = in.text("identity");
+  outline.module.build_id = in.text("build-id");
+  outline.code_hash = in.text("code hash");
+  outline.size = in.varint("size");
+  outline.extents = read_list<FileRange>(in);
+  RETURN_IF_ERROR(in.status());
+  if (outlines_.size() == kMostRememberedOutlines) outlines_.clear();
+  return outlines_[key] = std::move(outline);
+}
+
+Result<SampledAnalyses> SandboxedAnalyser::analyse(const MappedFile& file, std::span<const FileOffset> offsets,
+                                                   Nanoseconds allowance) {
+  ByteWriter request = start_request(Request::Analyse, file);
+  request.write(std::min<Nanoseconds>(allowance, kAnalysisLimit / 5));
+  write_list(request, offsets);
+  ASSIGN_OR_RETURN(const Bytes reply, sandbox_.call(request.view(), file.file.get(), kAnalysisLimit));
+
+  ByteReader in(reply);
+  SampledAnalyses analyses;
+  for (auto bytes = as_bytes(in.text("analysis")); !bytes.empty(); bytes = as_bytes(in.text("analysis"))) {
+    analyses.functions.push_back({in.read<ElfAddress>("function"), Bytes(bytes.begin(), bytes.end())});
+  }
+  analyses.covered = read_list<FileRange>(in);
+  RETURN_IF_ERROR(in.status());
+  return analyses;
+}
+
+}  // namespace cfgprof

@@ -1,0 +1,145 @@
+#include "ingest/import/binary_finder.h"
+
+#include <elf.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "base/clocks.h"
+#include "base/files/path.h"
+#include "collect/process/file_identity.h"
+
+namespace cfgprof {
+namespace {
+
+constexpr std::size_t kRecordedDigits = 40;
+
+/// perf pads a short build-id, and cuts a long one.
+bool same_build(const std::string& recorded, const std::string& of_file) {
+  return !of_file.empty() &&
+         identity_from_build_id(recorded) == identity_from_build_id(of_file.substr(0, kRecordedDigits));
+}
+
+/// A separate debug file has the build-id and the headers of its binary, but none of the code.
+bool has_code(const ElfImage& image) {
+  const auto is_hollow = [](const Section& section) { return section.name == ".text" && section.type == SHT_NOBITS; };
+  const auto is_code = [](const LoadSegment& segment) { return segment.executable && segment.size > 0; };
+  return std::ranges::any_of(image.segments(), is_code) && std::ranges::none_of(image.sections(), is_hollow);
+}
+
+struct OpenBinary {
+  ElfImage image;
+  FileDescriptor file;
+
+  FoundBinary found() && { return {outline_file(image), std::move(file)}; }
+};
+
+Result<OpenBinary> open_binary(const std::string& path) {
+  ASSIGN_OR_RETURN(FileDescriptor file, open_regular_file(path));
+  ASSIGN_OR_RETURN(ElfImage image, ElfImage::open(FileDescriptor(::fcntl(file.get(), F_DUPFD_CLOEXEC, 0)), path));
+  if (!has_code(image)) return fail("{} holds no code; name the binary itself, not its debug file", path);
+  return OpenBinary{std::move(image), std::move(file)};
+}
+
+bool is_unchanged_since(const FileDescriptor& file, Timestamp time) {
+  struct stat status{};
+  return ::fstat(file.get(), &status) == 0 && Timestamp(to_duration(status.st_mtim)) <= time;
+}
+
+}  // namespace
+
+BinaryPlaces usual_binary_places(std::vector<std::string> given) {
+  BinaryPlaces places{.given = std::move(given), .roots = {"", "/usr/lib/debug"}};
+  if (const char* const cache = std::getenv("PERF_BUILDID_DIR")) places.build_id_folders.emplace_back(cache);
+  if (const char* const home = std::getenv("HOME")) places.build_id_folders.push_back(std::string(home) + "/.debug");
+  places.build_id_folders.insert(places.build_id_folders.end(), {"/usr/lib/debug", "/usr/lib"});
+  return places;
+}
+
+bool BinaryFinder::Given::has_name_of(const RecordedModule& module) const {
+  const std::string_view name = file_name(module.path);
+  return module.kind == ModuleKind::File && (name == file_name(path) || name == file_name(real_path));
+}
+
+bool BinaryFinder::Given::stands_for(const RecordedModule& module, std::span<const RecordedModule> all) const {
+  if (!module.build_id.empty()) return same_build(module.build_id, build_id);
+  if (!has_name_of(module)) return false;
+  // The name is the weakest sign, and yields to a module that has this very path or build-id.
+  return module.path == real_path || std::ranges::none_of(all, [&](const RecordedModule& other) {
+           return other.path == real_path || (!other.build_id.empty() && same_build(other.build_id, build_id));
+         });
+}
+
+Result<BinaryFinder> BinaryFinder::open(BinaryPlaces places) {
+  BinaryFinder finder;
+  for (const std::string& path : places.given) {
+    ASSIGN_OR_RETURN(const OpenBinary binary, open_binary(path));
+    finder.given_.push_back({path, real_path(path), binary.image.module().build_id});
+  }
+  finder.places_ = std::move(places);
+  return finder;
+}
+
+std::optional<FoundBinary> BinaryFinder::find(const RecordedModule& module, std::span<const RecordedModule> all,
+                                              Timestamp recorded) {
+  if (module.kind != ModuleKind::File && module.kind != ModuleKind::Vdso) return std::nullopt;
+  for (Given& given : given_) {
+    if (!given.stands_for(module, all)) continue;
+    Result<OpenBinary> binary = open_binary(given.path);
+    if (!binary) continue;
+    given.used = true;
+    return std::move(*binary).found();
+  }
+  if (!module.build_id.empty()) {
+    for (const std::string& path : candidates(module)) {
+      Result<OpenBinary> binary = open_binary(path);
+      if (binary && same_build(module.build_id, binary->image.module().build_id)) return std::move(*binary).found();
+    }
+  } else if (module.file.inode != 0 && module.path.starts_with('/')) {
+    Result<OpenBinary> binary = open_binary(module.path);
+    if (binary && is_recorded_file(binary->file, module.file) && is_unchanged_since(binary->file, recorded)) {
+      return std::move(*binary).found();
+    }
+  }
+  return std::nullopt;
+}
+
+std::vector<std::string> BinaryFinder::candidates(const RecordedModule& module) const {
+  std::vector<std::string> paths;
+  if (module.path.starts_with('/')) {
+    for (const std::string& root : places_.roots) paths.push_back(root + module.path);
+  }
+  std::vector<std::string> spellings{module.build_id};
+  if (module.build_id.size() < kRecordedDigits) spellings.emplace_back(module.build_id).resize(kRecordedDigits, '0');
+  for (const std::string& folder : places_.build_id_folders) {
+    for (const std::string& id : spellings) {
+      // perf's entry is a folder, and before Linux 4.8 was the file itself.
+      for (const char* ending : {"/elf", "/vdso", "", ".debug"}) {
+        paths.push_back(fmt::format("{}/.build-id/{}/{}{}", folder, id.substr(0, 2), id.substr(2), ending));
+      }
+    }
+  }
+  return paths;
+}
+
+std::vector<std::string> BinaryFinder::unused(std::span<const RecordedModule> all) const {
+  std::vector<std::string> sentences;
+  for (const Given& given : given_) {
+    const auto is_twin = [&](const Given& other) { return other.used && other.real_path == given.real_path; };
+    if (std::ranges::any_of(given_, is_twin)) continue;
+    const auto rival = std::ranges::find_if(all, [&](const RecordedModule& module) {
+      return given.has_name_of(module) && !module.build_id.empty() && !same_build(module.build_id, given.build_id);
+    });
+    sentences.push_back(
+        rival == all.end()
+            ? fmt::format("--binary {} is not used: no sampled file that is still missing has its build-id or name",
+                          given.path)
+            : fmt::format("--binary {} is not used: its build-id is {}, but {} was recorded with {}", given.path,
+                          given.build_id.empty() ? "missing" : given.build_id, rival->path, rival->build_id));
+  }
+  return sentences;
+}
+
+}  // namespace cfgprof

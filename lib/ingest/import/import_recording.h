@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+
+#include "base/progress.h"
+#include "collect/replay/replay.h"
+#include "ingest/import/binary_finder.h"
+#include "storage/sqlite/upkeep/side_database.h"
+
+namespace cfgprof {
+
+struct ImportOptions {
+  std::string database;
+  std::string recording;  // "-" is standard input
+  BinaryPlaces places;
+  Labels labels;
+  std::size_t most_rows_in_memory = ReplayOptions().most_rows;
+};
+
+struct Imported {
+  std::uint64_t samples = 0;  // in the recording: those kept, and those dropped for any reason but `lost`
+  CollectionTotals totals;
+  std::uint64_t branches = 0;  // taken branches that were kept
+  bool is_new = true;          // else the database held it already, and has gained at most some binaries
+};
+
+/// Reads a perf.data file to its end, and only then writes it to the database, in one transaction. If that stays
+/// locked, the recording goes to `side`, and the error says so.
+Result<Imported> import_recording(const ImportOptions& options, ReservedSideDatabase& side, const Progress& progress);
+
+}  // namespace cfgprof

@@ -1,0 +1,25 @@
+#include "ingest/record/clock_watch.h"
+
+#include <utility>
+
+namespace cfgprof {
+namespace {
+constexpr std::chrono::seconds kSmallestJump{5};
+}
+
+std::optional<Nanoseconds> ClockWatch::check(TimeRange& window, Nanoseconds uptime) {
+  const Nanoseconds elapsed = uptime - std::exchange(uptime_, uptime);
+  const Timestamp boot_time = window.end - uptime;
+  const Nanoseconds jump = boot_time - std::exchange(boot_time_, boot_time);
+  if (std::chrono::abs(jump) < kSmallestJump) return std::nullopt;
+  window.start = window.end - elapsed;
+  doubted_until_ = uptime + kDoubt;
+  return jump;
+}
+
+std::optional<Timestamp> ClockWatch::trusted_time() const {
+  if (uptime_ < doubted_until_) return std::nullopt;
+  return boot_time_ + uptime_;
+}
+
+}  // namespace cfgprof

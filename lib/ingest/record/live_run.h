@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+
+#include "storage/sqlite/sqlite_writer.h"
+
+namespace cfgprof {
+
+/// Empty if it is unknown.
+std::string host_cpu_model();
+
+/// A new run that samples this machine, with its facts.
+Result<RunName> new_live_run(std::string program);
+
+}  // namespace cfgprof

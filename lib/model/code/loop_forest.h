@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "model/code/cfg.h"
+
+namespace cfgprof {
+
+enum class LoopId : std::uint32_t {};
+constexpr std::size_t index_of(LoopId id) { return static_cast<std::size_t>(id); }
+
+struct Loop {
+  BlockId header{};
+  std::optional<LoopId> parent;
+  std::uint32_t depth = 1;   // 1 for an outermost loop
+  bool irreducible = false;  // it can also be entered past its header
+
+  friend bool operator==(const Loop&, const Loop&) = default;
+};
+
+struct LoopForest {
+  std::vector<Loop> loops;                       // a loop comes before those that it holds
+  std::vector<std::optional<LoopId>> innermost;  // for each block
+
+  friend bool operator==(const LoopForest&, const LoopForest&) = default;
+};
+
+}  // namespace cfgprof

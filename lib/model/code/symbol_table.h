@@ -1,0 +1,29 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "model/code/address.h"
+
+namespace cfgprof {
+
+/// A function, or a split-off part of one, as the linker knows it.
+struct LinkerSymbol {
+  std::string name;
+  ElfRange range;
+  /// 0 for a global symbol. The local symbols of one name count from 1, by address.
+  std::uint32_t local_number = 0;
+};
+
+struct SymbolTable {
+  std::vector<LinkerSymbol> symbols;  // by address, with one name for each
+
+  [[nodiscard]] const LinkerSymbol* at(ElfAddress inside) const {
+    const auto after = std::ranges::upper_bound(symbols, inside, {}, [](const auto& each) { return each.range.start; });
+    return after != symbols.begin() && (after - 1)->range.contains(inside) ? &*(after - 1) : nullptr;
+  }
+};
+
+}  // namespace cfgprof

@@ -1,0 +1,105 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/code/address.h"
+#include "model/code/module.h"
+#include "model/evidence/source.h"
+#include "model/profile/frequency.h"
+
+namespace cfgprof {
+
+/// A position in `Evidence::modules`.
+enum class ModuleIndex : std::uint32_t {};
+constexpr std::size_t index_of(ModuleIndex module) { return static_cast<std::size_t>(module); }
+constexpr ModuleIndex module_index(std::size_t index) { return ModuleIndex{static_cast<std::uint32_t>(index)}; }
+
+struct CodeLocation {
+  ModuleIndex module{};
+  FileOffset offset{};
+
+  friend auto operator<=>(const CodeLocation&, const CodeLocation&) = default;
+};
+
+/// The numbers that every row carries. All of them add up across windows and hosts.
+struct Tally {
+  std::uint64_t count = 0;   // times seen
+  std::uint64_t traces = 0;  // distinct samples that held it
+  /// In the source's unit. A tick adds its period. A branch or range adds period / trace length, where a look-ahead
+  /// trace's length is the nanoseconds that it is expected to take, which makes the weight
+  /// executions, and a hardware trace's is its taken branches.
+  double weight = 0;
+
+  Tally& operator+=(const Tally& other) {
+    count = saturating_add(count, other.count);
+    traces = saturating_add(traces, other.traces);
+    weight += other.weight;
+    return *this;
+  }
+  friend bool operator==(const Tally&, const Tally&) = default;
+};
+
+/// A taken branch, call or return.
+struct BranchRow {
+  CodeLocation from;
+  CodeLocation to;
+  Tally tally;
+  std::uint64_t mispredictions = 0;
+
+  friend bool operator==(const BranchRow&, const BranchRow&) = default;
+};
+
+/// Code ran straight from `start` to the instruction at `end`, whose own outcome is not part of the range.
+struct RangeRow {
+  ModuleIndex module{};
+  FileOffset start{};
+  FileOffset end{};
+  Tally tally;
+
+  friend bool operator==(const RangeRow&, const RangeRow&) = default;
+};
+
+enum class TickRole : std::uint8_t {
+  Sample,      // where the thread was interrupted
+  TraceStart,  // the first instruction of a trace
+  TraceEnd,    // the last
+};
+
+/// Every sample gives one `Sample` tick, and these alone say where time went. A trace adds its two ends, which weigh
+/// as its branches do.
+struct TickRow {
+  CodeLocation at;
+  TickRole role = TickRole::Sample;
+  std::optional<std::uint16_t> flags;  // the raw condition flags, other bits cleared
+  Tally tally;
+
+  friend bool operator==(const TickRow&, const TickRow&) = default;
+};
+
+/// `host`, `unit` and `command` are set by the collector; the rest are the user's own.
+using Labels = std::map<std::string, std::string>;
+
+/// The rows that share a source and labels. Within each list, no two rows have the same key.
+struct EvidenceGroup {
+  Source source;
+  Labels labels;
+  std::vector<BranchRow> branches;
+  std::vector<RangeRow> ranges;
+  std::vector<TickRow> ticks;
+
+  friend bool operator==(const EvidenceGroup&, const EvidenceGroup&) = default;
+};
+
+struct Evidence {
+  std::vector<Module> modules;
+  std::vector<EvidenceGroup> groups;
+
+  friend bool operator==(const Evidence&, const Evidence&) = default;
+};
+
+}  // namespace cfgprof

@@ -1,0 +1,162 @@
+#pragma once
+
+#include <algorithm>
+#include <optional>
+#include <set>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "base/bytes/bytes.h"
+#include "base/files/file.h"
+#include "model/evidence/evidence.h"
+#include "model/profile/summary.h"
+
+namespace cfgprof {
+
+/// What a source counts.
+struct StoredEvent {
+  std::string name;
+  PeriodUnit unit = PeriodUnit::Time;
+
+  friend auto operator<=>(const StoredEvent&, const StoredEvent&) = default;
+};
+inline StoredEvent event_of(const Source& source) { return {source.event, source.unit}; }
+
+/// What a reader leaves out although it has the selected times and labels. Runs are among the store's `local_runs`.
+struct Omissions {
+  std::set<StoredEvent> events;
+  std::set<std::string> runs;
+  std::set<std::pair<std::string, std::string>> events_of_runs;  // the run's name, and the event's
+
+  [[nodiscard]] bool empty() const { return events.empty() && runs.empty() && events_of_runs.empty(); }
+};
+
+/// Takes every stored window that overlaps the times, and every series that has all the labels.
+struct Selection {
+  std::optional<Timestamp> since;
+  std::optional<Timestamp> until;
+  Labels labels;
+  Omissions omitted{};
+
+  /// Whether the user has narrowed nothing.
+  [[nodiscard]] bool takes_all() const { return !since && !until && labels.empty(); }
+};
+
+/// How much of one source's sampling fell in a module.
+struct Exposure {
+  Source source;
+  double weight = 0;
+};
+
+struct StoredBuild {
+  BuildSummary summary;  // within the selection
+  std::vector<std::string> paths;
+  std::vector<Exposure> exposures;
+  std::uint64_t file_size = 0;  // of the stored code
+  std::string code_hash;        // empty if no file of it has been seen
+
+  /// Not if traces only passed through it. Time that was counted has no samples.
+  [[nodiscard]] bool has_time() const {
+    return summary.samples > 0 || std::ranges::any_of(exposures, [](const Exposure& each) { return each.weight > 0; });
+  }
+};
+
+/// A run of `record` or `import`, and what it saw.
+struct StoredRun {
+  struct Part {
+    Source source;
+    std::string command;  // the label
+    std::string identity;
+    std::uint64_t samples = 0;
+  };
+
+  std::string name;
+  bool is_import = false;
+  std::string host;
+  TimeRange window;
+  std::vector<Part> parts;
+};
+
+/// What one source sampled under one value of a label, in all modules.
+struct LabelExposure {
+  std::string key;
+  std::string value;
+  Source source;
+  std::uint64_t samples = 0;
+  double weight = 0;
+};
+
+/// Some code of one module, such as a function with its cold part.
+struct CodePart {
+  std::string identity;
+  std::vector<FileRange> ranges;  // in order, and apart
+
+  [[nodiscard]] bool holds(FileOffset offset) const {
+    const auto range = std::ranges::upper_bound(ranges, offset, {}, &FileRange::end);
+    return range != ranges.end() && range->contains(offset);
+  }
+};
+
+/// One source's samples in the stored windows that start in one step of time and end in one step.
+struct HistoryRow {
+  TimeRange window;  // from the first start to the last end
+  Source source;
+  double weight = 0;                 // in all modules
+  std::vector<double> part_weights;  // for each part that was asked for
+};
+
+/// The sums of one host's batches.
+struct HostHealth {
+  std::string host;
+  Timestamp last_seen;  // the end of its last window
+  std::uint64_t kept = 0;
+  std::uint64_t dropped = 0;
+  Nanoseconds profiled_cpu{};
+  Nanoseconds added_cpu{};
+};
+
+enum class EvidenceDetail : std::uint8_t {
+  SamplesOnly,
+  WithoutTraceEnds,    // neither the first nor the last instructions of traces
+  WithoutTraceStarts,  // what a blend needs
+  Everything,
+};
+
+/// A store, as reports see it. All answers come from one moment, whatever a collector writes meanwhile.
+class EvidenceReader {
+ public:
+  EvidenceReader() = default;
+  EvidenceReader(const EvidenceReader&) = delete;
+  EvidenceReader& operator=(const EvidenceReader&) = delete;
+  virtual ~EvidenceReader() = default;
+
+  /// Every build, also those that have nothing within the selection.
+  virtual Result<std::vector<StoredBuild>> builds(const Selection& selection) = 0;
+  /// Those that have evidence within the selection. A daemon's runs are not among them.
+  virtual Result<std::vector<StoredRun>> local_runs(const Selection& selection) = 0;
+  virtual Result<std::vector<LabelSummary>> labels(const Selection& selection,
+                                                   const std::vector<std::string>& identities) = 0;
+  /// Rows with an end in that module, which comes first in `modules`, summed into one group for each source.
+  virtual Result<Evidence> evidence(const Selection& selection, const std::string& identity, EvidenceDetail detail) = 0;
+  /// Likewise, but only the rows that start in that part. Its cost need not grow with the rest of the module.
+  virtual Result<Evidence> evidence_in(const Selection& selection, const CodePart& part, EvidenceDetail detail) = 0;
+  /// An ELF file in memory. What analysis does not need reads as zeros.
+  virtual Result<FileDescriptor> code(const std::string& identity) = 0;
+  /// In the form of model/analysis_codec.h; absent if that analyser stored none.
+  virtual Result<std::optional<Bytes>> analysis(const std::string& identity, ElfAddress function,
+                                                std::string_view analyser) = 0;
+  /// The name of the CPU of the latest run that saw that module; empty if none was recorded.
+  virtual Result<std::string> cpu_model(const Selection& selection, const std::string& identity) = 0;
+  virtual Result<DatabaseSummary> summary() = 0;
+
+  // A server sums these three, and the rows come in any order.
+  virtual Result<std::vector<LabelExposure>> label_exposures(const Selection& selection) = 0;
+  /// Steps are counted from 1970.
+  virtual Result<std::vector<HistoryRow>> history(const Selection& selection, std::chrono::seconds step,
+                                                  const std::vector<CodePart>& parts) = 0;
+  /// Batches have no labels, so only the selection's times apply.
+  virtual Result<std::vector<HostHealth>> health(const Selection& selection) = 0;
+};
+
+}  // namespace cfgprof

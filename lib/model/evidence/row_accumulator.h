@@ -1,0 +1,56 @@
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "model/evidence/evidence.h"
+
+namespace cfgprof {
+
+// These are flat, since copying a whole CodeLocation just after its fields were written stalls the processor.
+struct SeenBranch {
+  ModuleIndex from_module{};
+  ModuleIndex to_module{};
+  FileOffset from{};
+  FileOffset to{};
+  bool mispredicted = false;
+};
+
+struct SeenRange {
+  ModuleIndex module{};
+  FileOffset start{};
+  FileOffset end{};
+};
+
+/// Sums rows that have the same key.
+class RowAccumulator {
+ public:
+  RowAccumulator();
+  RowAccumulator(RowAccumulator&& other) noexcept;
+  RowAccumulator& operator=(RowAccumulator&& other) noexcept;
+  RowAccumulator(const RowAccumulator&) = delete;
+  RowAccumulator& operator=(const RowAccumulator&) = delete;
+  ~RowAccumulator();
+
+  void add(const BranchRow& row);
+  void add(const RangeRow& row);
+  void add(const TickRow& row);
+
+  /// Begins a trace. However often `count_*` then names a row, the row's `traces` grows by one.
+  void begin_trace();
+  void count_branch(CodeLocation from, CodeLocation to, double weight, bool mispredicted);
+  void count_range(ModuleIndex module, FileOffset start, FileOffset end, double weight);
+  /// Faster than one at a time. Each has that weight.
+  void count_branches(std::span<const SeenBranch> branches, double weight);
+  void count_ranges(std::span<const SeenRange> ranges, double weight);
+
+  [[nodiscard]] std::size_t row_count() const;
+  /// Moves the sums out, ordered by key.
+  EvidenceGroup take(Source source, Labels labels);
+
+ private:
+  struct Tables;
+  std::unique_ptr<Tables> tables_;
+};
+
+}  // namespace cfgprof

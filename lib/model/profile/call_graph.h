@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "model/code/build_names.h"
+#include "model/profile/profile.h"
+
+namespace cfgprof {
+
+struct CallNode {
+  FunctionName function;
+  std::uint64_t samples = 0;
+  double share = 0;  // of the time, its callees' left out; in a static estimate, of the instructions run
+  Frequency calls;   // by the callers that the graph has
+};
+
+/// All the direct, or all the indirect, calls from one function to another.
+struct CallArc {
+  std::uint32_t caller = 0;             // in CallGraph::nodes
+  std::optional<std::uint32_t> callee;  // absent for indirect calls whose targets are unknown
+  bool is_indirect = false;
+  Frequency count;
+  double share = 1;  // of the calls made by the sites that have this callee
+  std::uint64_t observed = 0;
+};
+
+struct CallGraph {
+  std::vector<SourceKind> sources;  // empty for a static estimate
+  CountKind counts = CountKind::Static;
+  std::optional<TimeRange> window;
+  std::vector<CallNode> nodes;         // hottest first
+  std::vector<CallArc> arcs;           // by caller, most calls first
+  std::optional<std::uint32_t> focus;  // the node that the others call or are called by
+  std::vector<SkippedFunction> skipped;
+  Measure measure{};
+  BuildNames names{};
+};
+
+}  // namespace cfgprof

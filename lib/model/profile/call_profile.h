@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/code/cfg.h"
+#include "model/code/module.h"
+#include "model/profile/frequency.h"
+
+namespace cfgprof {
+
+/// A function of any module. A PLT stub stands for the function that it leads to.
+struct FunctionName {
+  Module module;  // all empty for an import that was never seen to be called
+  std::string name;
+  std::optional<ElfAddress> address;  // in that module; absent if its code is not at hand
+
+  friend bool operator==(const FunctionName&, const FunctionName&) = default;
+};
+
+struct CallTarget {
+  FunctionName function;
+  Frequency count;
+  double share = 0;            // of the site's calls
+  std::uint64_t observed = 0;  // times the call itself was seen
+};
+
+/// A call, or a jump into another function.
+struct CallProfile {
+  ElfAddress at{};
+  BlockId block{};
+  bool is_indirect = false;  // the program chooses the target; a call through the PLT or GOT is direct
+  bool is_tail = false;
+  Frequency count;
+  std::vector<CallTarget> targets;  // likeliest first; empty if none is known
+};
+
+}  // namespace cfgprof

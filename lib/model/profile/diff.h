@@ -1,0 +1,101 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/evidence/measure.h"
+#include "model/profile/profile.h"
+
+namespace cfgprof {
+
+/// Some code's CPU time on both sides of a diff, in seconds, or the occurrences of the diff's event; for each
+/// request, if their numbers were given.
+struct TimeChange {
+  double before = 0;
+  double after = 0;
+  double baseline = 1;           // the ratio of after to before that would be no news
+  double baseline_variance = 0;  // of its logarithm
+  double noise = 0;              // how far sampling alone may move `excess`
+  bool significant = false;
+
+  [[nodiscard]] double excess() const { return after - (baseline * before); }
+};
+
+struct BlockChange {
+  ElfAddress before_start{};
+  TimeChange time;
+};
+
+struct EdgeChange {
+  ElfAddress before_from{};
+  double before_probability = 0;
+  bool significant = false;
+};
+
+/// A function's graph as it is after, and how it differs from before.
+struct GraphChange {
+  FunctionProfile after;                           // with its disassembly
+  std::vector<std::optional<BlockChange>> blocks;  // for each of its blocks; absent if it has no match
+  std::vector<std::optional<EdgeChange>> edges;    // likewise
+  std::size_t unmatched_before = 0;                // blocks
+  std::size_t unmatched_after = 0;
+};
+
+/// Where one side sampled a function.
+struct FunctionPlace {
+  Module binary;
+  std::optional<ElfAddress> address;  // absent for code that cannot be split into functions
+  std::uint64_t samples = 0;
+  std::string build_suffix;  // as "@ab12cd34", if the diff holds another build of the same name
+};
+
+struct FunctionChange {
+  std::string name;
+  std::optional<FunctionPlace> before;  // at least one of the two is present
+  std::optional<FunctionPlace> after;
+  bool matched = true;  // both sides have its code, even if only one sampled it
+  TimeChange time;
+  std::optional<GraphChange> graph;  // if both sides sampled it enough
+
+  [[nodiscard]] const FunctionPlace& place() const { return after ? *after : *before; }
+};
+
+/// A jump whose odds changed beyond noise, by the edge that shows it best.
+struct BranchChange {
+  std::size_t function = 0;  // in Diff::functions; it has a graph
+  std::size_t edge = 0;      // in that graph
+};
+
+/// Whether a side has the time that its code spent in the kernel, or why not.
+enum class KernelTime : std::uint8_t {
+  Included,
+  NotRecorded,  // by some or all of its runs
+  NotSelected,  // the side is a binary whose time there cannot be told from others'
+};
+
+struct DiffSide {
+  std::string name;  // as the user gave it
+  std::uint64_t samples = 0;
+  std::vector<SourceKind> sources;
+  std::optional<TimeRange> window;
+  std::optional<double> requests;
+  bool time_is_estimated = false;  // from cycles or other events
+  KernelTime kernel_time = KernelTime::Included;
+  double in_kernel = 0;  // in a TimeChange's unit; for all the binaries in its runs, compared or not
+};
+
+struct Diff {
+  DiffSide before;
+  DiffSide after;
+  Measure measure;                 // of user mode alone, unless both sides include the kernel
+  std::vector<std::string> notes;  // printable lines that say what a side left out unasked, and how to get it
+  TimeChange total;
+  double baseline = 1;                    // the ratio that most functions share; 1 if requests were given
+  std::vector<FunctionChange> functions;  // significant ones first, then by the size of their excess
+  std::vector<BranchChange> branches;     // by the executions that went another way
+  std::vector<SkippedFunction> skipped;
+};
+
+}  // namespace cfgprof

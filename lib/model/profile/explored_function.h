@@ -1,0 +1,20 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "model/profile/profile.h"
+#include "model/profile/timeline.h"
+
+namespace cfgprof {
+
+/// All that the explorer shows of one function.
+struct ExploredFunction {
+  ProfileContext context;
+  FunctionProfile function;
+  std::string why_no_source;
+  std::optional<Timeline> timeline;
+  std::string why_no_timeline;  // empty if none was tried
+};
+
+}  // namespace cfgprof

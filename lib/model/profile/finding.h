@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "model/code/cfg.h"
+#include "model/profile/frequency.h"
+
+namespace cfgprof {
+
+/// Each says what `Finding::value` holds.
+enum class FindingKind : std::uint8_t {
+  Mispredicted,    // the share of the jump's taken outcomes that the processor did not predict
+  Unbiased,        // the taken rate of a jump that goes both ways often, and so may be hard to predict
+  TakenHotPath,    // the taken rate of a forward jump whose likely way is not the straight one
+  DominantTarget,  // the share of an indirect call's likeliest target
+  Loop,            // the iterations for each entry
+  Surprise,        // the taken rate of a jump whose static estimate says the opposite
+};
+std::string_view name_of(FindingKind kind);
+
+/// Something in a function that is worth a look.
+struct Finding {
+  FindingKind kind = FindingKind::Loop;
+  BlockId block{};
+  ElfAddress at{};  // the jump or call, or the loop's first instruction
+  double value = 0;
+  Frequency count;             // how often that instruction ran
+  std::uint64_t observed = 0;  // the raw outcomes behind `value`
+  std::string summary;         // one phrase; it may hold a symbol's name
+  std::string evidence;        // the numbers behind it, in words
+  std::string source;          // FILE:LINE, or empty
+};
+
+}  // namespace cfgprof

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <limits>
+
+#include "model/profile/probability.h"
+
+namespace cfgprof {
+
+constexpr std::uint64_t saturating_add(std::uint64_t a, std::uint64_t b) {
+  return a + b < a ? std::numeric_limits<std::uint64_t>::max() : a + b;
+}
+
+/// How often something runs. Arithmetic is exact where the result fits, and saturates where it does not.
+class Frequency {
+ public:
+  constexpr Frequency() = default;
+  constexpr explicit Frequency(std::uint64_t value) : value_(value) {}
+
+  static constexpr Frequency max() { return Frequency(std::numeric_limits<std::uint64_t>::max()); }
+  /// Rounds to the nearest; NaN and negative values become 0.
+  static constexpr Frequency from_double(double value) {
+    if (!(value > 0)) return {};
+    if (value >= 0x1p64) return max();
+    const auto whole = static_cast<std::uint64_t>(value);
+    return Frequency(whole + (value - static_cast<double>(whole) >= 0.5 ? 1 : 0));
+  }
+
+  [[nodiscard]] constexpr std::uint64_t value() const { return value_; }
+  [[nodiscard]] constexpr double to_double() const { return static_cast<double>(value_); }
+
+  constexpr Frequency& operator+=(Frequency other) {
+    value_ = saturating_add(value_, other.value_);
+    return *this;
+  }
+  friend constexpr Frequency operator+(Frequency a, Frequency b) { return a += b; }
+  friend constexpr Frequency operator-(Frequency a, Frequency b) { return Frequency(a > b ? a.value_ - b.value_ : 0); }
+
+  /// The exact floor of the product.
+  friend constexpr Frequency operator*(Frequency frequency, Probability probability) {
+    return frequency.scaled(probability.numerator(), probability.denominator());
+  }
+  /// The exact floor of the quotient, saturating. Only 0 survives division by 0.
+  friend constexpr Frequency operator/(Frequency frequency, Probability probability) {
+    if (probability.numerator() == 0) return frequency.value_ == 0 ? frequency : max();
+    return frequency.scaled(probability.denominator(), probability.numerator());
+  }
+
+  friend constexpr auto operator<=>(Frequency, Frequency) = default;
+
+ private:
+  [[nodiscard]] constexpr Frequency scaled(std::uint32_t multiplier, std::uint32_t divisor) const {
+    const __uint128_t exact = __uint128_t{value_} * multiplier / divisor;  // the product takes up to 96 bits
+    return exact > max().value_ ? max() : Frequency(static_cast<std::uint64_t>(exact));
+  }
+
+  std::uint64_t value_ = 0;
+};
+
+}  // namespace cfgprof

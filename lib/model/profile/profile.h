@@ -1,0 +1,88 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/time.h"
+#include "model/code/cfg.h"
+#include "model/code/loop_forest.h"
+#include "model/code/module.h"
+#include "model/code/source_map.h"
+#include "model/evidence/measure.h"
+#include "model/evidence/source.h"
+#include "model/profile/call_profile.h"
+#include "model/profile/finding.h"
+#include "model/profile/frequency.h"
+
+namespace cfgprof {
+
+/// Where an edge's probability comes from.
+enum class Origin : std::uint8_t {
+  Measured,
+  Blended,   // thin evidence, steadied by the static estimate
+  Inferred,  // from the counts around it
+  Static,
+};
+std::string_view name_of(Origin origin);
+
+/// A 90% interval of a probability.
+struct Interval {
+  double low = 0;
+  double high = 1;
+};
+
+struct BlockProfile {
+  Frequency count;
+  std::uint64_t samples = 0;  // ticks that fell in it
+  bool infrequent = false;
+};
+
+struct EdgeProfile {
+  Frequency count;
+  double probability = 0;
+  double static_probability = 0;
+  std::optional<Interval> interval;
+  std::uint64_t observed = 0;  // times the edge itself was seen
+  Origin origin = Origin::Static;
+  std::optional<double> misprediction_rate;  // where the source reports it
+};
+
+struct FunctionProfile {
+  Cfg cfg;
+  LoopForest loops;
+  std::vector<BlockProfile> blocks;  // for each of cfg.blocks
+  std::vector<EdgeProfile> edges;    // for each of cfg.edges
+  std::uint64_t samples = 0;
+  std::uint64_t dropped_ranges = 0;  // recorded runs of straight code that this code cannot have made
+  double share = 0;                  // of all the selected samples' weight, in every module
+
+  // Filled in only for views that show them.
+  std::vector<std::string> disassembly;   // for each of cfg.instructions
+  std::vector<std::string> edge_targets;  // for each of cfg.edges: the function that it leaves for, or empty
+  SourceMap source;
+  std::vector<SourceLine> lines;   // by file, the function's own first, then by number
+  std::vector<CallProfile> calls;  // by address
+  std::vector<Finding> findings;   // weightiest first
+};
+
+enum class CountKind : std::uint8_t {
+  Static,     // per 2^20 calls; nothing ran
+  Estimated,  // executions, estimated from time or cycles
+  Absolute,   // executions, scaled from a hardware count of branches or instructions
+};
+std::string_view name_of(CountKind kind);
+
+/// What a set of function profiles is about.
+struct ProfileContext {
+  Module binary;
+  std::vector<SourceKind> sources;  // empty for a static estimate
+  CountKind counts = CountKind::Static;
+  std::optional<TimeRange> window;  // the stored windows that the selection was rounded out to
+  Measure measure{};
+  std::string build_suffix{};  // see BuildNames
+};
+
+}  // namespace cfgprof

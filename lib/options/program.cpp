@@ -1,0 +1,35 @@
+#include "options/program.h"
+
+#include <csignal>
+#include <new>
+
+#include "base/messages.h"
+#include "ingest/record/recording.h"
+
+namespace cfgprof {
+namespace {
+
+/// Makes a write past the file size limit an error that can be reported. Unlike SIG_IGN, a handler is not passed on to
+/// a recorded command.
+void survive_file_size_limit() {
+  if (std::signal(SIGXFSZ, [](int) {}) == SIG_IGN) std::ignore = std::signal(SIGXFSZ, SIG_IGN);
+}
+
+}  // namespace
+
+int run_main(int argc, char** argv, const std::string& name, const std::string& description,
+             const std::function<void(Command&)>& define) {
+  serve_if_started_as_helper(argv[0]);
+  start_messages(name);
+  survive_file_size_limit();
+  try {
+    Command program(name, description);
+    define(program);
+    return program.run(argc, argv);
+  } catch (const std::bad_alloc&) {
+    report_error("out of memory; select less with --binary, --since or --function, or raise the memory limit");
+    return kExitFailure;
+  }
+}
+
+}  // namespace cfgprof

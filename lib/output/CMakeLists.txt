@@ -1,0 +1,1 @@
+cfgprof_layer(output USES graph LIBRARIES PkgConfig::RapidJSON)

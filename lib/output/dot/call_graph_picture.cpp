@@ -1,0 +1,87 @@
+#include <fmt/core.h>
+
+#include <array>
+
+#include "base/text.h"
+#include "output/dot/dot_style.h"
+#include "output/dot/graphviz.h"
+#include "output/shared/brief_name.h"
+#include "output/shared/call_graph_views.h"
+#include "output/shared/call_selection.h"
+#include "output/shared/wording.h"
+
+namespace cfgprof {
+namespace {
+
+constexpr std::size_t kNameColumns = 40;
+
+std::string node_statement(const CallGraph& graph, std::uint32_t index, const CallHeat& heat) {
+  const CallNode& node = graph.nodes[index];
+  const Colour colour = heat_colour(heat.step(node));
+  const std::string_view sampled = graph.measure.is_time() ? " of time" : " of events";
+  const std::string_view measure = graph.counts == CountKind::Static ? " of work" : sampled;
+  const std::array<std::string, 2> numbers{
+      node.share > 0 ? percent(node.share).append(measure) : "",
+      node.calls == Frequency() ? "" : fmt::format("×{}{}", guess_mark(graph), rounded(node.calls.value()))};
+  const Module& home = node.function.module;
+  const std::string module =
+      home.path.empty() ? "imported" : excerpt(home.name(), kNameColumns) + printable(graph.names.suffix(home));
+  return fmt::format(
+      "  F{0} [id=F{0}, fillcolor=\"{1}\", fontcolor=\"{2}\", peripheries={3}, tooltip=\"{4}&#10;Calls {5}&#10;Heat "
+      "{6}\", "
+      "label=<<table border=\"0\" cellspacing=\"0\" cellpadding=\"1\"><tr><td><b>{7}</b></td></tr><tr><td>{8}</td></tr>"
+      "<tr><td>{9}</td></tr></table>>];\n",
+      index, hex_of(colour), hex_of(ink_on(colour)), graph.focus == index ? 2 : 1, counted(node.samples, "sample"),
+      grouped(node.calls.value()), heat.step(node),
+      dot::label_text(brief_name(node.function.name, kNameColumns), kNameColumns),
+      dot::label_text(module, width_of(module)), dot::label_text(joined(numbers, "  "), kNameColumns));
+}
+
+std::string arc_statement(const CallGraph& graph, const CallArc& arc, const CallHeat& heat) {
+  const unsigned step = heat.step(arc);
+  const std::string to = arc.callee ? fmt::format("F{}", *arc.callee) : fmt::format("unknown{}", arc.caller);
+  const std::string unknown = fmt::format(
+      "  {} [label=\"unknown targets\", style=\"rounded,dashed\", tooltip=\"Of indirect calls that were not seen\"];\n",
+      to);
+  const std::string tooltip =
+      fmt::format("{}&#10;Seen {}", counted(arc.count.value(), "call"), counted(arc.observed, "time"));
+  return fmt::format(
+      "{0}  F{1} -> {2} [label=\"×{3}{4}\", penwidth={5:.2f}, style={6}, arrowhead={7}, color=\"{8}\", weight={9}, "
+      "tooltip=\"{10}\", labeltooltip=\"{10}\"];\n",
+      arc.callee ? "" : unknown, arc.caller, to, std::string(guess_mark(graph)) + rounded(arc.count.value()),
+      arc.is_indirect && arc.callee ? "\\n" + percent(arc.share) : "",
+      1 + (2.0 * step * step / kHottestStep / kHottestStep), arc.observed > 0 ? "solid" : "dashed",
+      arc.is_indirect ? "diamond" : "normal", hex_of(dot::line_colour(step)), 1 + (step / 10), tooltip);
+}
+
+}  // namespace
+
+std::string call_graph_dot(const CallGraph& graph, const ViewOptions& options) {
+  constexpr std::array<std::string_view, 2> kKey{"──▶ call that was seen   - -▶ call that is estimated   ×: calls",
+                                                 "──◆ indirect call, with this target's share"};
+  const CallSelection selection = CallSelection::of(graph, options.max_blocks);
+  const CallHeat heat(graph, options.heat);
+  std::string text = fmt::format(
+      "digraph calls {{\n"
+      "  graph [fontname=monospace, fontsize=11, rankdir=LR, nodesep=0.15, ranksep=0.3, pad=0.2, tooltip=\" \", {}];\n"
+      "  node [fontname=monospace, fontsize=10, shape=box, style=filled, margin=\"0.06,0.03\", color=\"{}\"];\n"
+      "  edge [fontname=monospace, fontsize=10, arrowsize=0.7];\n",
+      dot::caption(call_graph_title(graph), call_graph_summary(graph, selection), kKey), hex_of(dot::kQuiet));
+  for (std::uint32_t node = 0; node < graph.nodes.size(); ++node) {
+    if (selection.shows[node]) text += node_statement(graph, node, heat);
+  }
+  for (const std::uint32_t arc : selection.arcs) text += arc_statement(graph, graph.arcs[arc], heat);
+  return text + "}\n";
+}
+
+Result<std::string> call_graph_html(const CallGraph& graph, const ViewOptions& options) {
+  ASSIGN_OR_RETURN(const std::string svg, draw_svg(call_graph_dot(graph, options)));
+  return fmt::format(
+      "<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
+      "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'\">\n"
+      "<title>{}</title>\n{}<pre>{}</pre>\n</html>\n",
+      markup_escaped(call_graph_title(graph)), std::string_view(svg).substr(svg.find("<svg")),
+      markup_escaped(call_graph_text(graph, {.heat = options.heat, .max_blocks = options.max_blocks})));
+}
+
+}  // namespace cfgprof

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+
+#include "model/profile/profile.h"
+#include "output/dot/drawing.h"
+#include "output/shared/view_options.h"
+
+namespace cfgprof {
+
+/// A function's graph in Graphviz's language, under a title and a legend.
+std::string cfg_dot(const ProfileContext& context, const FunctionProfile& function, const ViewOptions& options);
+
+}  // namespace cfgprof

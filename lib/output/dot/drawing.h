@@ -1,0 +1,52 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <map>
+#include <vector>
+
+#include "model/profile/profile.h"
+#include "output/shared/folding.h"
+
+namespace cfgprof {
+
+/// Something that an arrow can join.
+struct Node {
+  enum class Kind : std::uint8_t {
+    Block,    // `index` is the block
+    Fold,     // `index` is the block that owns it
+    Outside,  // where an edge leaves the function; `index` is the edge
+  };
+  Kind kind = Kind::Block;
+  std::size_t index = 0;
+
+  friend auto operator<=>(const Node&, const Node&) = default;
+};
+
+/// An edge between shown blocks, or all the edges between a shown block and a fold.
+struct Arrow {
+  Node from;
+  Node to;
+  std::size_t hottest_edge = 0;
+  std::size_t edges = 0;
+  Frequency count;
+  double probability = 0;  // out of a fold, its share of all that leaves the fold
+  bool in_tree = false;
+};
+
+struct UndrawnEdges {
+  std::size_t edges = 0;
+  double probability = 0;
+};
+
+/// What a picture of a function holds: few enough nodes and arrows to be laid out in seconds, and then read.
+struct Drawing {
+  Folding folding;
+  std::map<BlockId, BlockTotals> folds;     // by owner
+  std::vector<Arrow> arrows;                // hottest first
+  std::map<BlockId, UndrawnEdges> undrawn;  // the edges out of shown blocks that have no arrow
+};
+
+Drawing plan_drawing(const FunctionProfile& function, std::size_t max_blocks);
+
+}  // namespace cfgprof

@@ -1,0 +1,198 @@
+#include "output/formats/callgrind_profile.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "base/text.h"
+#include "graph/entry_count.h"
+#include "graph/postorder.h"
+
+namespace cfgprof {
+namespace {
+
+/// Empty where the debug information says nothing.
+std::string file_of(const FunctionProfile& function, std::size_t instruction) {
+  const SourcePosition* at = function.source.innermost(instruction);
+  return at != nullptr ? function.source.files[at->file] : "";
+}
+
+/// Not that of code inlined at its start.
+std::string own_file_of(const FunctionProfile& function) {
+  const SourcePosition* at = function.source.innermost(function.cfg.block(function.cfg.entry).first_instruction);
+  while (at != nullptr && at->inlined_at) at = function.source.caller_of(*at);
+  return at != nullptr ? function.source.files[at->file] : "";
+}
+
+std::string place_of(const FunctionProfile& function, std::size_t instruction) {
+  const SourcePosition* at = function.source.innermost(instruction);
+  return fmt::format("{:#x} {}", raw(function.cfg.instructions[instruction].address), at != nullptr ? at->line : 0);
+}
+
+/// A name that began with a bracket would be taken for a reference to an earlier one.
+std::string naming_line(std::string_view key, const std::string& name) {
+  return fmt::format("{}={}{}\n", key, name.starts_with('(') ? "::" : "", printable(name));
+}
+
+}  // namespace
+
+CallgrindProfile::Cost& CallgrindProfile::Cost::operator+=(const Cost& other) {
+  sampled = saturating_add(sampled, other.sampled);
+  instructions = saturating_add(instructions, other.instructions);
+  return *this;
+}
+
+std::uint32_t CallgrindProfile::number_of(const FunctionName& name) {
+  const auto [number, is_new] = function_numbers_({name.module.identity, name.address, name.address ? "" : name.name});
+  if (!is_new) return number;
+  const std::string object = name.module.path.empty() ? "???" : name.module.path + names_.suffix(name.module);
+  const bool is_unique = names_in_objects_({name.module.path, name.name}).is_new;
+  functions_.push_back({.name = is_unique ? name.name : fmt::format("{} #{}", name.name, number), .object = object});
+  return number;
+}
+
+void CallgrindProfile::start_module(const Module& module, std::span<const SampledAddress> sampled,
+                                    std::string name_of_rest) {
+  end_module();
+  rest_ = {.module = module, .name = std::move(name_of_rest)};
+  for (const SampledAddress& each : sampled) sampled_[each.address] = each.cost;
+}
+
+void CallgrindProfile::end_module() {
+  for (const auto& [address, cost] : std::exchange(sampled_, {})) {
+    Function& rest = functions_[number_of(rest_)];
+    const std::uint64_t whole = Frequency::from_double(cost).value();
+    rest.own += {.sampled = whole};
+    rest.text += fmt::format("{:#x} 0 {} 0\n", raw(address), whole);
+  }
+}
+
+void CallgrindProfile::add(const FunctionProfile& function) {
+  const Cfg& cfg = function.cfg;
+  Function& own = functions_[number_of({rest_.module, cfg.name, cfg.address})];
+  own.entries = entry_count(function);
+  own.place = place_of(function, cfg.block(cfg.entry).first_instruction);
+  if (std::string declared = own_file_of(function); !declared.empty()) own.file = std::move(declared);
+
+  std::string file = own.file;
+  for (std::size_t index = 0; index < cfg.blocks.size(); ++index) {
+    const Block& block = cfg.blocks[index];
+    for (std::size_t i = block.first_instruction; i < block.first_instruction + block.instruction_count; ++i) {
+      add_instruction(function, i, function.blocks[index].count, file, own);
+    }
+    add_jumps(function, block_id(index), own.text);
+  }
+}
+
+void CallgrindProfile::add_instruction(const FunctionProfile& function, std::size_t index, Frequency count,
+                                       std::string& current_file, Function& own) {
+  const ElfAddress address = function.cfg.instructions[index].address;
+  const auto sampled = sampled_.extract(address);
+  const Cost cost{.sampled = sampled ? Frequency::from_double(sampled.mapped()).value() : 0,
+                  .instructions = count.value()};
+  if (cost.sampled == 0 && cost.instructions == 0) return;
+  if (const std::string file = file_of(function, index); !file.empty() && file != current_file) {
+    current_file = file;
+    own.text += naming_line(file == own.file ? "fe" : "fi", file);
+  }
+  own.own += cost;
+  const std::string place = place_of(function, index);
+  own.text += fmt::format("{} {} {}\n", place, cost.sampled, cost.instructions);
+  const auto call = std::ranges::lower_bound(function.calls, address, {}, &CallProfile::at);
+  if (call != function.calls.end() && call->at == address) add_call(*call, place, own);
+}
+
+void CallgrindProfile::add_jumps(const FunctionProfile& function, BlockId id, std::string& text) {
+  const Block& block = function.cfg.block(id);
+  const std::size_t jump = block.first_instruction + block.instruction_count - 1;
+  const Frequency executed = function.blocks[index_of(id)].count;
+  if (executed == Frequency()) return;
+  for (std::size_t index = block.first_edge; index < block.first_edge + block.edge_count; ++index) {
+    const Edge& edge = function.cfg.edges[index];
+    const std::uint64_t count = std::min(function.edges[index].count, executed).value();
+    if (!edge.to || count == 0 || edge.kind == EdgeKind::Fallthrough || edge.kind == EdgeKind::Exception) continue;
+    const std::size_t target = function.cfg.block(*edge.to).first_instruction;
+    const std::string file = file_of(function, target);
+    if (!file.empty() && file != file_of(function, jump)) text += naming_line("jfi", file);
+    // In the order that Valgrind writes and KCachegrind reads, which is not that of their manual.
+    text += edge.kind == EdgeKind::Taken ? fmt::format("jcnd={}/{}", count, executed.value())
+                                         : fmt::format("jump={}", count);
+    text += fmt::format(" {}\n{}\n", place_of(function, target), place_of(function, jump));
+  }
+}
+
+void CallgrindProfile::add_call(const CallProfile& call, const std::string& place, Function& caller) {
+  for (const CallTarget& target : call.targets) {
+    if (target.count == Frequency()) continue;
+    caller.calls.push_back({.callee = number_of(target.function),
+                            .count = target.count,
+                            .text_position = caller.text.size(),
+                            .own_place = place});
+  }
+}
+
+/// Samples hold no stacks, so every call of a function is taken to cost the same. A call that closes a cycle costs
+/// nothing, since the outermost one holds it all.
+void CallgrindProfile::share_out_costs() {
+  Digraph graph;
+  std::vector<Frequency> calls_in(functions_.size());
+  for (const Function& function : functions_) {
+    for (const Call& call : function.calls) graph.targets.push_back(call.callee);
+    graph.finish_node();
+  }
+  const std::vector<std::uint32_t> order = postorder(graph);
+  std::vector<bool> is_done(functions_.size());
+  std::vector<Frequency> calls_back(functions_.size());
+  for (const std::uint32_t number : order) {
+    for (const Call& call : functions_[number].calls)
+      (is_done[call.callee] ? calls_in : calls_back)[call.callee] += call.count;
+    is_done[number] = true;
+  }
+  std::vector<Cost> inclusive(functions_.size());
+  for (const std::uint32_t number : order) {
+    Cost sum = functions_[number].own;
+    for (Call& call : functions_[number].calls) {
+      const Frequency all = std::max(calls_in[call.callee], functions_[call.callee].entries - calls_back[call.callee]);
+      const auto part_of = [&](std::uint64_t cost) {
+        return Frequency::from_double(static_cast<double>(cost) * call.count.to_double() / all.to_double()).value();
+      };
+      call.inclusive = {part_of(inclusive[call.callee].sampled), part_of(inclusive[call.callee].instructions)};
+      sum += call.inclusive;
+    }
+    inclusive[number] = sum;
+  }
+}
+
+std::string CallgrindProfile::finish(const Measure& measure) && {
+  end_module();
+  share_out_costs();
+  Cost total;
+  for (const Function& function : functions_) total += function.own;
+  const std::string_view sampled = measure.is_time() ? "ns" : "Events";
+  const std::string caption = measure.caption();
+  std::string text = fmt::format(
+      "# callgrind format\nversion: 1\ncreator: cfgprof\n{4}positions: instr line\n"
+      "event: {0} : {1}\nevent: Ir : Instructions (estimated)\nevents: {0} Ir\nsummary: {2} {3}\n",
+      sampled, measure.is_time() ? "CPU nanoseconds (sampled)" : printable(measure.event), total.sampled,
+      total.instructions, caption.empty() ? "" : "desc: Note: " + caption + '\n');
+  for (Function& function : functions_) {
+    const std::string body = std::move(function.text);
+    if (body.empty()) continue;
+    text += '\n' + naming_line("ob", function.object) + naming_line("fl", function.file);
+    text += naming_line("fn", function.name);
+    std::size_t written = 0;
+    for (const Call& call : function.calls) {
+      const Function& callee = functions_[call.callee];
+      text.append(body, written, call.text_position - written);
+      written = call.text_position;
+      text += naming_line("cob", callee.object) + naming_line("cfi", callee.file) + naming_line("cfn", callee.name);
+      text += fmt::format("calls={} {}\n{} {} {}\n", call.count.value(), callee.place, call.own_place,
+                          call.inclusive.sampled, call.inclusive.instructions);
+    }
+    text.append(body, written);
+  }
+  return text;
+}
+
+}  // namespace cfgprof

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <span>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "model/code/build_names.h"
+#include "model/profile/profile.h"
+#include "model/profile/time_profile.h"
+#include "output/formats/numbering.h"
+
+namespace cfgprof {
+
+/// Callgrind's format: the sampled cost and the estimated executions of each instruction, with jumps and calls.
+class CallgrindProfile {
+ public:
+  explicit CallgrindProfile(BuildNames names) : names_(std::move(names)) {}
+
+  /// Begins a module. Samples that fall in none of the functions added after it go under `name_of_rest`.
+  void start_module(const Module& module, std::span<const SampledAddress> sampled, std::string name_of_rest);
+  /// Needs its `calls`, and uses its `source`.
+  void add(const FunctionProfile& function);
+  [[nodiscard]] std::string finish(const Measure& measure) &&;
+
+ private:
+  struct Cost {
+    std::uint64_t sampled = 0;
+    std::uint64_t instructions = 0;
+
+    Cost& operator+=(const Cost& other);
+  };
+  /// What it costs is known only at the end, and then goes into the caller's text.
+  struct Call {
+    std::uint32_t callee = 0;
+    Frequency count;
+    std::size_t text_position = 0;
+    std::string own_place;
+    Cost inclusive;
+  };
+  struct Function {
+    std::string name;  // unique within its module
+    std::string object;
+    std::string file = "???";
+    std::string place = "0 0";
+    Cost own;
+    Frequency entries;
+    std::vector<Call> calls;
+    std::string text;
+  };
+
+  std::uint32_t number_of(const FunctionName& name);
+  void add_instruction(const FunctionProfile& function, std::size_t index, Frequency count, std::string& current_file,
+                       Function& own);
+  static void add_jumps(const FunctionProfile& function, BlockId id, std::string& text);
+  void add_call(const CallProfile& call, const std::string& place, Function& caller);
+  void end_module();
+  void share_out_costs();
+
+  BuildNames names_;
+  Numbering<std::tuple<std::string, std::optional<ElfAddress>, std::string>> function_numbers_{0};
+  Numbering<std::pair<std::string, std::string>> names_in_objects_{0};
+  std::deque<Function> functions_;
+  FunctionName rest_;                     // of the current module
+  std::map<ElfAddress, double> sampled_;  // of it, and not yet added
+};
+
+}  // namespace cfgprof

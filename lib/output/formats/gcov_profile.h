@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+#include "output/formats/sample_profile.h"
+
+namespace cfgprof {
+
+/// GCC's AutoFDO profile, version 2.
+std::string gcov_profile(const SampleProfile& profile);
+
+}  // namespace cfgprof

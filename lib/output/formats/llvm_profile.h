@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+#include "output/formats/sample_profile.h"
+
+namespace cfgprof {
+
+/// LLVM's sample profile, as text.
+std::string llvm_profile(const SampleProfile& profile);
+
+}  // namespace cfgprof

@@ -1,0 +1,90 @@
+#include "output/formats/sample_profile.h"
+
+#include <algorithm>
+#include <cmath>
+#include <tuple>
+#include <utility>
+
+namespace cfgprof {
+namespace {
+
+constexpr double kMaxSampleCount = 0x1p28;
+
+// NOLINTNEXTLINE(misc-no-recursion): the depth is limited
+double largest_count(const FunctionBody& body) {
+  double largest = 0;
+  for (const auto& [place, counted] : body.places) largest = std::max(largest, counted.count);
+  for (const InlinedBody& each : body.inlined) largest = std::max(largest, largest_count(each.body));
+  return largest;
+}
+
+}  // namespace
+
+std::string without_clone_suffix(const std::string& symbol) {
+  // Clang's mark of a unique name is part of the name.
+  constexpr std::string_view kUnique = ".__uniq.";
+  const std::size_t unique = symbol.find(kUnique);
+  return symbol.substr(0, symbol.find('.', unique == std::string::npos ? 1 : unique + kUnique.size()));
+}
+
+void Aliases::add(const LinkerSymbol* symbol, const std::string& name) {
+  if (symbol != nullptr && without_clone_suffix(symbol->name) != name)
+    names_[without_clone_suffix(symbol->name)] = name;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): the depth is limited
+void Aliases::rename_targets(FunctionBody& body) const {
+  for (auto& [place, counted] : body.places) {
+    for (const auto& [target, count] : std::exchange(counted.targets, {})) {
+      const auto other = names_.find(target);
+      counted.targets[other != names_.end() ? other->second : target] += count;
+    }
+  }
+  for (InlinedBody& each : body.inlined) rename_targets(each.body);
+}
+
+FunctionBody& FunctionBody::inlined_at(Place place, const std::string& name) {
+  const auto key = [](const InlinedBody& each) { return std::tie(each.place, each.name); };
+  const auto wanted = std::tie(std::as_const(place), name);
+  auto found = std::ranges::lower_bound(inlined, wanted, {}, key);
+  if (found == inlined.end() || key(*found) != wanted) found = inlined.insert(found, {place, name, {}});
+  return found->body;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): the depth is limited
+FunctionBody& FunctionBody::operator+=(const FunctionBody& other) {
+  if (checksum && checksum != other.checksum) return *this;
+  checksum = other.checksum;
+  entries += other.entries;
+  total += other.total;
+  for (const auto& [place, counted] : other.places) {
+    PlaceCount& sum = places[place];
+    sum.count += counted.count;
+    for (const auto& [target, count] : counted.targets) sum.targets[target] += count;
+  }
+  for (const InlinedBody& each : other.inlined) inlined_at(each.place, each.name) += each.body;
+  return *this;
+}
+
+void add_targets(const CallProfile& call, const Module& module, const SymbolTable& symbols, PlaceCount& place) {
+  for (const CallTarget& target : call.targets) {
+    const FunctionName& callee = target.function;
+    const bool is_own = callee.address && callee.module.identity == module.identity;
+    const LinkerSymbol* symbol = is_own ? symbols.at(*callee.address) : nullptr;
+    if (target.count == Frequency() || (symbol == nullptr && !call.is_indirect)) continue;
+    // Any name keeps the shares of a call's other targets right.
+    place.targets[symbol != nullptr ? without_clone_suffix(symbol->name) : callee.name] += target.count.to_double();
+  }
+}
+
+CountScale::CountScale(const SampleProfile& profile) {
+  for (const auto& [name, body] : profile) {
+    factor_ = std::min(factor_, kMaxSampleCount / std::max(largest_count(body), 1.0));
+  }
+}
+
+std::uint64_t CountScale::operator()(double count) const {
+  return Frequency::from_double(std::ceil(count * factor_)).value();
+}
+
+}  // namespace cfgprof

@@ -1,0 +1,118 @@
+#include "output/json/details_json.h"
+
+#include <fmt/core.h>
+
+#include "model/code/build_names.h"
+
+namespace cfgprof {
+namespace {
+
+/// Neighbouring instructions that have one position.
+struct SourceRun {
+  ElfRange range;
+  const SourcePosition* position;
+};
+
+void write_source(JsonWriter& json, const FunctionProfile& function) {
+  const SourceMap& source = function.source;
+  std::vector<SourceRun> runs;
+  for (std::size_t i = 0; i < function.cfg.instructions.size(); ++i) {
+    const Instruction& instruction = function.cfg.instructions[i];
+    const SourcePosition* at = source.innermost(i);
+    if (!runs.empty() && runs.back().position == at && runs.back().range.end == instruction.address) {
+      runs.back().range.end = instruction.end();
+    } else if (at != nullptr) {
+      runs.push_back({{instruction.address, instruction.end()}, at});
+    }
+  }
+  json.objects(runs, [&](const SourceRun& run) {
+    json.field("start", run.range.start);
+    json.field("end", run.range.end);
+    std::vector<const SourcePosition*> chain;
+    for (const SourcePosition* at = run.position; at != nullptr; at = source.caller_of(*at)) chain.push_back(at);
+    json.key("frames").objects(chain, [&](const SourcePosition* at) {
+      json.field("function", source.functions[at->function].name);
+      json.field("symbol", source.functions[at->function].linkage_name);
+      json.field("function_line", std::uint64_t{source.functions[at->function].line});
+      json.field("file", source.files[at->file]);
+      json.field("line", std::uint64_t{at->line});
+      json.field("column", std::uint64_t{at->column});
+      json.field("discriminator", std::uint64_t{at->discriminator});
+    });
+  });
+}
+
+void write_lines(JsonWriter& json, const FunctionProfile& function) {
+  std::vector<SourceLine> lines = function.lines;
+  std::erase_if(lines, [](const SourceLine& line) { return !line.count; });
+  json.objects(lines, [&](const SourceLine& line) {
+    json.field("file", function.source.files[line.file]);
+    json.field("line", std::uint64_t{line.number});
+    json.field("count", line.count.value_or(Frequency()).value());
+    json.field("text", line.text);
+  });
+}
+
+void write_calls(JsonWriter& json, const FunctionProfile& function) {
+  json.objects(function.calls, [&](const CallProfile& call) {
+    json.field("from", call.at);
+    json.field("indirect", call.is_indirect);
+    json.field("tail", call.is_tail);
+    json.field("count", call.count.value());
+    json.key("targets").objects(call.targets, [&](const CallTarget& target) {
+      write_function_name(json, target.function);
+      json.field("count", target.count.value());
+      json.field("share", target.share);
+      json.field("observed", target.observed);
+    });
+  });
+}
+
+template <typename Write>
+std::string further_field(std::string_view name, bool is_empty, const Write& write) {
+  if (is_empty) return {};
+  JsonWriter json;
+  write(json);
+  std::string value = json.document();
+  value.pop_back();
+  return fmt::format(",\n\"{}\":{}", name, value);
+}
+
+}  // namespace
+
+void write_function_name(JsonWriter& json, const FunctionName& function) {
+  const bool is_known = !function.module.identity.empty();
+  json.field("function", function.name);
+  json.field("address", function.address);
+  json.field("binary", is_known ? std::optional(function.module.path) : std::nullopt);
+  json.field("build_id", function.module.build_id);
+  json.field("build", id_of(function.module));
+}
+
+void write_measure(JsonWriter& json, const Measure& measure) {
+  json.field("measure", measure.name());
+  if (!measure.is_time()) json.field("event", measure.event);
+}
+
+void write_findings(JsonWriter& json, std::span<const Finding> findings) {
+  json.objects(findings, [&](const Finding& finding) {
+    json.field("kind", name_of(finding.kind));
+    json.field("address", finding.at);
+    json.field("source", finding.source.empty() ? std::nullopt : std::optional(finding.source));
+    json.field("value", finding.value);
+    json.field("count", finding.count.value());
+    json.field("observed", finding.observed);
+    json.field("summary", finding.summary);
+    json.field("evidence", finding.evidence);
+  });
+}
+
+std::string details_json(const FunctionProfile& function) {
+  return further_field("source", function.source.empty(), [&](JsonWriter& json) { write_source(json, function); }) +
+         further_field("lines", function.lines.empty(), [&](JsonWriter& json) { write_lines(json, function); }) +
+         further_field("calls", function.calls.empty(), [&](JsonWriter& json) { write_calls(json, function); }) +
+         further_field("findings", function.findings.empty(),
+                       [&](JsonWriter& json) { write_findings(json, function.findings); });
+}
+
+}  // namespace cfgprof

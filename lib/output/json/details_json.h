@@ -1,0 +1,21 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "model/profile/profile.h"
+#include "output/json/json_writer.h"
+
+namespace cfgprof {
+
+/// A function's `source`, `lines`, `calls` and `findings` as further fields of its object, each after a comma. Those
+/// that are empty are left out.
+std::string details_json(const FunctionProfile& function);
+
+void write_findings(JsonWriter& json, std::span<const Finding> findings);
+
+// These write fields of the current object.
+void write_measure(JsonWriter& json, const Measure& measure);
+void write_function_name(JsonWriter& json, const FunctionName& function);
+
+}  // namespace cfgprof

@@ -1,0 +1,133 @@
+#include "output/json/summary_json.h"
+
+#include "output/json/details_json.h"
+#include "output/json/json_writer.h"
+
+namespace cfgprof {
+namespace {
+
+void write_counts(JsonWriter& json, const NamedCounts& counts) {
+  json.object([&] {
+    for (const auto& [name, count] : counts) json.field(name, count);
+  });
+}
+
+void write_totals(JsonWriter& json, const CollectionTotals& totals) {
+  json.object([&] {
+    json.field("kept", totals.kept);
+    write_counts(json.key("dropped"), totals.dropped);
+    write_counts(json.key("dropped_branches"), totals.dropped_branches);
+    write_counts(json.key("trace_ends"), totals.trace_ends);
+    json.field("profiled_cpu_seconds", totals.profiled_cpu);
+    json.field("added_cpu_seconds", totals.added_cpu);
+  });
+}
+
+void write_verdicts(JsonWriter& json, std::span<const SourceVerdict> verdicts) {
+  json.objects(verdicts, [&](const SourceVerdict& verdict) {
+    json.field("source", name_of(verdict.kind));
+    json.field("usable", verdict.usable);
+    json.field("reason", verdict.reason);
+  });
+}
+
+void write_run(JsonWriter& json, const RunSummary& run) {
+  json.object([&] {
+    json.field("id", run.id);
+    json.field("program", run.program);
+    json.field("host", run.host);
+    json.field("window", run.window);
+    json.field("ended", run.ended);
+    if (run.start_up_cpu) json.field("start_up_cpu_seconds", *run.start_up_cpu);
+    write_verdicts(json.key("sources"), run.sources);
+    write_totals(json.key("totals"), run.totals);
+  });
+}
+
+void write_database(JsonWriter& json, const DatabaseSummary& database) {
+  json.object([&] {
+    json.field("path", database.path);
+    json.field("bytes", database.bytes);
+    json.field("schema_version", static_cast<std::uint64_t>(database.schema_version));
+    json.field("builds", database.builds);
+    json.field("runs", database.runs);
+    write_totals(json.key("totals"), database.totals);
+    if (database.last_run) {
+      write_run(json.key("last_run"), *database.last_run);
+    } else {
+      json.key("last_run").null();
+    }
+  });
+}
+
+}  // namespace
+
+std::string top_json(const Ranking& ranking) {
+  JsonWriter json;
+  json.objects(ranking.functions, [&](const HotFunction& function) {
+    json.field("function", function.name);
+    json.field("address", function.address);
+    json.field("binary", function.binary.path);
+    json.field("build_id", function.binary.build_id);
+    json.field("build", id_of(function.binary));
+    json.field("samples", function.samples);
+    json.field("share", function.share);
+    write_measure(json, ranking.measure);
+    if (!function.findings.empty()) write_findings(json.key("findings"), function.findings);
+  });
+  return json.document();
+}
+
+std::string builds_json(std::span<const BuildSummary> builds, const Measure& measure) {
+  JsonWriter json;
+  json.objects(builds, [&](const BuildSummary& build) {
+    json.field("path", build.module.path);
+    json.field("build_id", build.module.build_id);
+    json.field("build", id_of(build.module));
+    json.field("samples", build.samples);
+    json.field("share", build.share);
+    write_measure(json, measure);
+    json.field("window", build.seen);
+    json.field("code_stored", build.code_stored);
+  });
+  return json.document();
+}
+
+std::string labels_json(std::span<const LabelSummary> labels) {
+  JsonWriter json;
+  json.objects(labels, [&](const LabelSummary& label) {
+    json.field("key", label.key);
+    json.field("value", label.value);
+    json.field("samples", label.samples);
+  });
+  return json.document();
+}
+
+std::string status_json(const Status& status) {
+  JsonWriter json;
+  json.object([&] {
+    write_verdicts(json.key("sources"), status.sources);
+    if (status.daemon) {
+      json.key("daemon").object([&] {
+        json.field("pid", static_cast<std::uint64_t>(status.daemon->pid));
+        json.field("paused", status.daemon->paused);
+      });
+    } else {
+      json.key("daemon").null();
+    }
+    if (status.database) {
+      write_database(json.key("database"), *status.database);
+    } else {
+      json.key("database").null();
+    }
+    if (!status.spool) return;
+    json.key("spool").object([&, spool = *status.spool] {
+      json.field("lag_seconds", spool.lag);
+      json.field("bytes", spool.bytes);
+      json.field("lost_samples", spool.lost_samples);
+    });
+  });
+  return json.document();
+}
+
+}  // namespace cfgprof

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+
+#include "base/result.h"
+#include "model/profile/call_graph.h"
+#include "output/shared/view_options.h"
+
+namespace cfgprof {
+
+/// Each function with its callers and its callees.
+std::string call_graph_text(const CallGraph& graph, const ViewOptions& options);
+
+std::string call_graph_dot(const CallGraph& graph, const ViewOptions& options);
+
+/// The picture, and the listing under it, in a page that has no script.
+Result<std::string> call_graph_html(const CallGraph& graph, const ViewOptions& options);
+
+}  // namespace cfgprof

@@ -1,0 +1,125 @@
+#include "output/shared/call_selection.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <limits>
+#include <numeric>
+
+#include "base/text.h"
+#include "output/shared/brief_name.h"
+#include "output/shared/wording.h"
+
+namespace cfgprof {
+namespace {
+
+constexpr std::size_t kArcsPerFunction = 2;
+
+std::vector<double> importance_of_nodes(const CallGraph& graph) {
+  double total = 0;
+  std::vector<double> calls(graph.nodes.size());
+  for (const CallArc& arc : graph.arcs) {
+    // A call that samples could have held, but never did, may be no more than a guess.
+    const double weight = arc.count.to_double() * (arc.observed > 0 ? 1 : 0.1);
+    total += weight;
+    calls[arc.caller] += weight;
+    if (arc.callee) calls[*arc.callee] += weight;
+  }
+  std::vector<double> importance;
+  importance.reserve(calls.size());
+  for (std::size_t i = 0; i < calls.size(); ++i) {
+    importance.push_back((graph.focus ? 0 : graph.nodes[i].share) + share_of(calls[i], total));
+  }
+  if (graph.focus) importance[*graph.focus] = std::numeric_limits<double>::max();
+  return importance;
+}
+
+/// The samples, or for a static estimate something as large as its counts.
+double weight_per_share(const CallGraph& graph) {
+  if (graph.counts == CountKind::Static || graph.nodes.empty()) return 0x1p30;
+  // Time that was counted has no samples.
+  const auto sampled = std::ranges::find_if(graph.nodes, [](const CallNode& node) { return node.samples > 0; });
+  return sampled == graph.nodes.end() ? 0 : share_of(static_cast<double>(sampled->samples), sampled->share);
+}
+
+Frequency most_calls(const CallGraph& graph) {
+  return graph.arcs.empty() ? Frequency() : std::ranges::max(graph.arcs, {}, &CallArc::count).count;
+}
+
+std::string counts_line(CountKind counts, const Measure& measure) {
+  if (counts == CountKind::Estimated && !measure.is_time()) {
+    return "Counts follow this event's samples, so they need not be calls";
+  }
+  if (counts == CountKind::Static)
+    return "Counts are static estimates, per 2^20 calls of each uncalled function; nothing ran";
+  return counts == CountKind::Estimated ? "Counts are estimates of calls, made from samples"
+                                        : "Counts are calls, scaled from a hardware counter";
+}
+
+}  // namespace
+
+CallSelection CallSelection::of(const CallGraph& graph, std::size_t max_functions) {
+  const std::vector<double> importance = importance_of_nodes(graph);
+  std::vector<std::uint32_t> nodes(graph.nodes.size());
+  std::iota(nodes.begin(), nodes.end(), 0);
+  std::ranges::stable_sort(nodes, std::greater(), [&](std::uint32_t node) { return importance[node]; });
+  nodes.resize(std::min(nodes.size(), max_functions));
+  CallSelection selection{.shows = std::vector<bool>(graph.nodes.size())};
+  for (const std::uint32_t node : nodes) selection.shows[node] = true;
+
+  std::vector<std::uint32_t> arcs;
+  for (std::uint32_t i = 0; i < graph.arcs.size(); ++i) {
+    const CallArc& arc = graph.arcs[i];
+    if (selection.shows[arc.caller] && selection.shows[arc.callee.value_or(arc.caller)]) arcs.push_back(i);
+  }
+  std::ranges::stable_sort(arcs, std::greater(), [&](std::uint32_t arc) { return graph.arcs[arc].count; });
+  std::vector<bool> reached(graph.nodes.size());
+  std::vector<std::uint32_t> others;
+  for (const std::uint32_t arc : arcs) {
+    const std::optional<std::uint32_t> callee = graph.arcs[arc].callee;
+    const bool is_first = callee && callee != graph.arcs[arc].caller && !reached[*callee];
+    (is_first ? selection.arcs : others).push_back(arc);
+    if (is_first) reached[*callee] = true;
+  }
+  const std::size_t room = kArcsPerFunction * std::min(max_functions, SIZE_MAX / kArcsPerFunction);
+  others.resize(std::min(others.size(), room - selection.arcs.size()));
+  selection.arcs.insert(selection.arcs.end(), others.begin(), others.end());
+  std::ranges::sort(selection.arcs);
+  return selection;
+}
+
+CallHeat::CallHeat(const CallGraph& graph, HeatScale scale)
+    : weight_per_share_(weight_per_share(graph)),
+      nodes_(weight_of(graph.nodes.empty() ? 0 : graph.nodes.front().share), scale),
+      arcs_(most_calls(graph), scale) {}
+
+std::string_view guess_mark(const CallGraph& graph) {
+  return graph.counts == CountKind::Static || sees_calls(graph.sources) ? "" : "~";
+}
+
+std::string call_graph_title(const CallGraph& graph) {
+  return graph.focus ? "Calls to and from " + brief_name(graph.nodes[*graph.focus].function.name) : "Call graph";
+}
+
+std::vector<std::string> call_graph_summary(const CallGraph& graph, const CallSelection& selection) {
+  std::vector<std::string> lines;
+  if (graph.window) {
+    lines.push_back(fmt::format("Samples from {}; stored windows from {}", source_names(graph.sources),
+                                window_text(*graph.window)));
+  }
+  if (std::string caption = graph.measure.caption(); !caption.empty()) lines.push_back(std::move(caption));
+  lines.push_back(guess_mark(graph).empty()
+                      ? counts_line(graph.counts, graph.measure)
+                      : "Counts (~) are guesses that can be off a hundredfold, since these samples hold no calls");
+  lines.push_back(counted(graph.nodes.size(), "function") + ", " + counted(graph.arcs.size(), "edge"));
+  const auto some = [](std::size_t number, std::string_view noun) { return number > 0 ? counted(number, noun) : ""; };
+  const std::array<std::string, 2> hidden{some(std::ranges::count(selection.shows, false), "function"),
+                                          some(graph.arcs.size() - selection.arcs.size(), "edge")};
+  if (const std::string text = joined(hidden, " and "); !text.empty()) {
+    lines.push_back("Left out: " + text + "; a larger --max-blocks shows them");
+  }
+  return lines;
+}
+
+}  // namespace cfgprof

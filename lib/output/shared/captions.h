@@ -1,0 +1,43 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "model/profile/profile.h"
+#include "output/shared/folding.h"
+
+namespace cfgprof {
+
+// What every view of a function says in words. All of it is printable.
+
+/// The lines under a function's name: its binary, its size, what its counts are, and what was folded.
+std::vector<std::string> summary_lines(const ProfileContext& context, const FunctionProfile& function,
+                                       const Folding& folding);
+
+/// Only where the function is, its samples, and what its counts are.
+std::vector<std::string> short_summary_lines(const ProfileContext& context, const FunctionProfile& function);
+
+/// With a brief name in its label.
+std::string brief_instruction(std::string_view text);
+
+/// Blocks are numbered by address: B0, B1, ...
+std::string block_name(BlockId block);
+
+/// What sets a block apart, as "entry, loop 1 header". Empty if nothing does.
+std::string block_roles(const FunctionProfile& function, BlockId block);
+
+/// Where an edge leads: a block's name, another function, or "unknown target".
+std::string target_name(const FunctionProfile& function, std::size_t edge);
+
+/// As "measured 70.0–80.0%, seen 731".
+std::string edge_evidence(const EdgeProfile& edge);
+
+struct ListingLine {
+  std::optional<ElfAddress> address;  // absent on the line that stands for those left out
+  std::string text;
+};
+
+/// A block's instructions, with the middle left out if there are more than `max_lines`.
+std::vector<ListingLine> block_listing(const FunctionProfile& function, BlockId block, std::size_t max_lines);
+
+}  // namespace cfgprof

@@ -1,0 +1,208 @@
+#include "output/shared/diff_tables.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/text.h"
+#include "output/shared/brief_name.h"
+#include "output/shared/captions.h"
+#include "output/shared/wording.h"
+
+namespace cfgprof {
+namespace {
+
+constexpr std::size_t kMostRows = 20;
+constexpr std::size_t kDiffBinaryColumns = 28;
+constexpr std::size_t kJumpColumns = 32;
+
+std::string ratio_text(double after, double before) {
+  return before > 0 ? fmt::format("{:+.1f}%", 100 * (after - before) / before) : "new";
+}
+
+std::string noise_text(const TimeChange& time) {
+  return time.before > 0 ? fmt::format("±{:.1f}%", 100 * time.noise / (time.baseline * time.before)) : "";
+}
+
+std::string side_line(std::string_view title, const DiffSide& side) {
+  return fmt::format(
+      "{} {}: {}{}{}", title, printable(side.name), counted(side.samples, source_names(side.sources) + " sample"),
+      side.requests ? fmt::format(", {:.15g} request{}", *side.requests, *side.requests == 1 ? "" : "s") : "",
+      side.window ? ", stored windows from " + window_text(*side.window) : "");
+}
+
+/// As it stands within a sentence.
+std::string measure_text(const Measure& measure) {
+  const bool user_only = measure.user_only_share > 0;
+  if (measure.is_time()) return user_only ? "user time" : "CPU time";
+  return printable(measure.event) + (user_only ? " in user mode" : "");
+}
+
+std::string total_line(const Diff& diff) {
+  const TimeChange& total = diff.total;
+  const bool is_user_time = diff.measure.is_time() && diff.measure.user_only_share > 0;
+  return fmt::format("{}{}: {} → {}, {}, {} noise ({})", is_user_time ? "User time" : measure_text(diff.measure),
+                     diff.before.requests ? " for each request" : "", amount_text(total.before, diff.measure),
+                     amount_text(total.after, diff.measure), excess_text(total),
+                     total.significant ? "beyond" : "within", noise_text(total));
+}
+
+std::string why_user_mode_alone(const Diff& diff) {
+  const bool before = diff.before.kernel_time == KernelTime::NotRecorded;
+  const bool after = diff.after.kernel_time == KernelTime::NotRecorded;
+  if (before && after) return "neither side recorded the kernel throughout";
+  if (before || after)
+    return fmt::format("the side {} did not record the kernel throughout", before ? "before" : "after");
+  return fmt::format(
+      "kernel time cannot be told apart for that binary. The kernel took {} → {}, for all the binaries in the same "
+      "runs",
+      amount_text(diff.before.in_kernel, diff.measure), amount_text(diff.after.in_kernel, diff.measure));
+}
+
+std::string binary_cell(const FunctionChange& function) {
+  return excerpt(function.place().binary.name(), kDiffBinaryColumns) + printable(function.place().build_suffix);
+}
+
+void cut_to_size(DiffTable& table) {
+  if (table.rows.size() <= kMostRows) return;
+  table.footnote =
+      fmt::format("And {} more, which --format json lists. {}", grouped(table.rows.size() - kMostRows), table.footnote);
+  if (table.footnote.ends_with(' ')) table.footnote.pop_back();
+  table.rows.resize(kMostRows);
+}
+
+DiffTable branch_table(const Diff& diff) {
+  DiffTable table{"Branches whose odds changed",
+                  {{"Before", TextTable::Align::Right},
+                   {"After", TextTable::Align::Right},
+                   {"Edge"},
+                   {"Jump"},
+                   {"Binary"},
+                   {"Function"}}};
+  for (const BranchChange& branch : diff.branches) {
+    const FunctionChange& function = diff.functions[branch.function];
+    const FunctionProfile& after = function.graph->after;
+    const Edge& edge = after.cfg.edges[branch.edge];
+    const Block& block = after.cfg.block(edge.from);
+    const std::size_t jump = block.first_instruction + block.instruction_count - 1;
+    table.rows.push_back({branch.function,
+                          {percent(function.graph->edges[branch.edge]->before_probability),
+                           percent(after.edges[branch.edge].probability),
+                           fmt::format("{} {} {}", block_name(edge.from), name_of(edge.kind),
+                                       shortened(target_name(after, branch.edge), kJumpColumns)),
+                           fmt::format("{:x} {}", raw(after.cfg.instructions[jump].address),
+                                       excerpt(after.disassembly[jump], kJumpColumns)),
+                           binary_cell(function), brief_name(function.name)}});
+  }
+  if (table.rows.empty()) table.footnote = "None beyond noise.";
+  return table;
+}
+
+/// The block whose time moved most, if any did beyond noise.
+std::string where_most(const FunctionChange& function) {
+  std::string where;
+  double most = 0;
+  for (std::size_t i = 0; function.graph && i < function.graph->blocks.size(); ++i) {
+    const std::optional<BlockChange>& block = function.graph->blocks[i];
+    if (!block || !block->time.significant) continue;
+    const double moved = function.time.excess() > 0 ? block->time.excess() : -block->time.excess();
+    if (moved <= most) continue;
+    most = moved;
+    where = block_name(block_id(i));
+  }
+  return where;
+}
+
+DiffTable function_table(const Diff& diff) {
+  DiffTable table{fmt::format("Functions whose {} changed", measure_text(diff.measure)),
+                  {{"Before", TextTable::Align::Right},
+                   {"After", TextTable::Align::Right},
+                   {"Change", TextTable::Align::Right},
+                   {"Own change", TextTable::Align::Right},
+                   {"Noise", TextTable::Align::Right},
+                   {"Most in"},
+                   {"Binary"},
+                   {"Function"}}};
+  for (std::size_t i = 0; i < diff.functions.size() && diff.functions[i].time.significant; ++i) {
+    const FunctionChange& function = diff.functions[i];
+    const TimeChange& time = function.time;
+    table.rows.push_back({i,
+                          {amount_text(time.before, diff.measure), amount_text(time.after, diff.measure),
+                           ratio_text(time.after, time.before), excess_text(time), noise_text(time),
+                           where_most(function), binary_cell(function), brief_name(function.name)}});
+  }
+  table.footnote = fmt::format("{}: {}.", table.rows.empty() ? "None beyond noise. Compared" : "Within noise",
+                               counted(diff.functions.size() - table.rows.size(), "function"));
+  return table;
+}
+
+std::string unmatched_text(const FunctionChange& function, const Measure& measure) {
+  // Any two runs differ in the libraries that a stray sample happens to hit.
+  constexpr std::uint64_t kFewestSamples = 5;
+  if (!function.matched && function.place().samples >= kFewestSamples) {
+    return fmt::format("only {} ({})", function.after ? "after" : "before",
+                       amount_text(function.after ? function.time.after : function.time.before, measure));
+  }
+  if (!function.graph || function.graph->unmatched_before + function.graph->unmatched_after == 0) return {};
+  return fmt::format("{} before, {} after", counted(function.graph->unmatched_before, "block"),
+                     function.graph->unmatched_after);
+}
+
+DiffTable unmatched_table(const Diff& diff) {
+  DiffTable table{"Not matched", {{"What"}, {"Binary"}, {"Function"}}};
+  for (std::size_t i = 0; i < diff.functions.size(); ++i) {
+    const FunctionChange& function = diff.functions[i];
+    const std::string what = unmatched_text(function, diff.measure);
+    if (!what.empty()) table.rows.push_back({i, {what, binary_cell(function), brief_name(function.name)}});
+  }
+  std::ranges::stable_sort(table.rows, std::greater(), [&](const DiffTable::Row& row) {
+    return std::max(diff.functions[row.function].time.before, diff.functions[row.function].time.after);
+  });
+  return table;
+}
+
+}  // namespace
+
+std::string excess_text(const TimeChange& time) { return ratio_text(time.after, time.baseline * time.before); }
+
+std::string amount_text(double amount, const Measure& measure) {
+  if (!(amount > 0)) return "0";
+  if (!measure.is_time()) {
+    return amount < 100 ? fmt::format("{:.3g}", amount) : grouped(Frequency::from_double(std::round(amount)).value());
+  }
+  std::string_view unit = "s";
+  for (const std::string_view smaller : {"ms", "µs", "ns"}) {
+    if (amount >= 0.9995) break;
+    amount *= 1000;
+    unit = smaller;
+  }
+  return fmt::format("{:.{}f} {}", amount, (amount < 99.95 ? 1 : 0) + (amount < 9.995 ? 1 : 0), unit);
+}
+
+std::vector<std::string> diff_summary(const Diff& diff) {
+  constexpr double kNotableShift = 0.03;
+  std::vector<std::string> lines{side_line("Before", diff.before), side_line("After ", diff.after), total_line(diff)};
+  if (diff.measure.user_only_share > 0) lines.push_back("Only user mode is compared: " + why_user_mode_alone(diff));
+  if (diff.before.time_is_estimated || diff.after.time_is_estimated) {
+    lines.emplace_back("Times are estimates, made from counts of events");
+  }
+  if (diff.before.sources != diff.after.sources) {
+    lines.emplace_back("The sides have different sources, whose biases may show as changes");
+  }
+  if (diff.total.significant && std::abs(diff.baseline - 1) > kNotableShift) {
+    lines.push_back(fmt::format("Functions changed by {} in common, as under another load; own changes leave that out",
+                                ratio_text(diff.baseline, 1)));
+    lines.emplace_back("If the sides did the same work, --per 1,1 compares them as they are");
+  }
+  return lines;
+}
+
+std::vector<DiffTable> diff_tables(const Diff& diff) {
+  std::vector<DiffTable> tables{branch_table(diff), function_table(diff), unmatched_table(diff)};
+  if (tables.back().rows.empty()) tables.pop_back();
+  std::ranges::for_each(tables, cut_to_size);
+  return tables;
+}
+
+}  // namespace cfgprof

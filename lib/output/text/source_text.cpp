@@ -1,0 +1,202 @@
+#include "output/text/source_text.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "base/text.h"
+#include "output/shared/brief_name.h"
+#include "output/shared/captions.h"
+#include "output/shared/source_captions.h"
+#include "output/shared/wording.h"
+#include "output/text/text_table.h"
+
+namespace cfgprof {
+namespace {
+
+constexpr std::uint32_t kLinesAround = 2;
+constexpr std::size_t kMaxConditions = 6;
+/// With a wider interval than this, a jump's rate would only look like knowledge.
+constexpr double kWidestInterval = 0.5;
+/// Of the function's time, for a line of another file.
+constexpr double kNotableTime = 0.01;
+
+using Place = std::pair<std::uint32_t, std::uint32_t>;  // a file and a line
+
+/// Inlined calls count for the lines that make them too.
+std::map<Place, std::uint64_t> samples_by_line(const FunctionProfile& function,
+                                               const std::map<ElfAddress, std::uint64_t>& samples) {
+  std::map<Place, std::uint64_t> lines;
+  for (std::size_t i = 0; i < function.cfg.instructions.size(); ++i) {
+    const auto found = samples.find(function.cfg.instructions[i].address);
+    if (found == samples.end()) continue;
+    std::set<Place> places;
+    for (const SourcePosition* at = function.source.innermost(i); at != nullptr; at = function.source.caller_of(*at)) {
+      places.insert({at->file, at->line});
+    }
+    for (const Place& place : places) lines[place] += found->second;
+  }
+  return lines;
+}
+
+class SourceListing {
+ public:
+  SourceListing(const FunctionProfile& function, const std::map<ElfAddress, std::uint64_t>& samples,
+                const ViewOptions& options)
+      : function_(function),
+        options_(options),
+        paint_(options.colour),
+        heat_(function, options.heat),
+        folding_(fold_cold_blocks(function, options.max_blocks)),
+        samples_(samples_by_line(function, samples)),
+        total_samples_(totals_of(function).samples) {
+    for (std::size_t index = 0; index < function.blocks.size(); ++index) {
+      const Block& block = function.cfg.blocks[index];
+      if (!folding_.shows(block_id(index))) continue;
+      for (std::size_t i = 0; i < block.instruction_count; ++i) {
+        const SourcePosition* at = function.source.innermost(block.first_instruction + i);
+        for (; at != nullptr; at = function.source.caller_of(*at)) shown_.insert({at->file, at->line});
+      }
+    }
+    if (total_samples_ == 0) return;
+    // Inlined library code would otherwise bury the function's own.
+    for (const SourceLine& line : function.lines) {
+      if (time_of(line) >= kNotableTime) {
+        shown_.insert({line.file, line.number});
+      } else if (line.file != function.lines.front().file && known_conditions(line).empty()) {
+        shown_.erase({line.file, line.number});
+      }
+    }
+  }
+
+  std::string write(const ProfileContext& context) && {
+    text_ = paint_.bold(brief_name(function_.cfg.name, 2 * kBriefNameColumns)) + '\n';
+    for (const std::string& line : short_summary_lines(context, function_)) text_ += line + '\n';
+    text_ += '\n' + paint_.bold(time_column(context.measure.is_time() ? "Time" : "Events") + "Count Heat  Line") + '\n';
+    const SourceLine* previous = nullptr;
+    for (const SourceLine& line : function_.lines) {
+      if (!is_shown(line)) continue;
+      if (previous == nullptr || previous->file != line.file) {
+        write_file_heading(line, previous == nullptr);
+      } else if (line.text && line.number > previous->number + 1) {
+        text_ += time_column("") + paint_.dim(fmt::format("{:>16}", "…")) + '\n';
+      }
+      write_line(line);
+      previous = &line;
+    }
+    return std::move(text_);
+  }
+
+ private:
+  [[nodiscard]] double time_of(const SourceLine& line) const {
+    const auto found = samples_.find({line.file, line.number});
+    return found == samples_.end() ? 0
+                                   : share_of(static_cast<double>(found->second), static_cast<double>(total_samples_));
+  }
+
+  [[nodiscard]] std::string time_column(std::string_view text) const {
+    return total_samples_ == 0 ? "" : fmt::format("{:>6} ", text);
+  }
+
+  /// Hottest first. Without samples, all: there the reader knows that they are estimates.
+  [[nodiscard]] std::vector<BlockId> known_conditions(const SourceLine& line) const {
+    std::vector<BlockId> conditions = line.conditions;
+    std::erase_if(conditions, [&](BlockId id) {
+      const Block& block = function_.cfg.block(id);
+      if (block.edge_count == 0) return true;
+      const EdgeProfile& taken = function_.edges[block.first_edge];
+      const Interval interval = taken.interval.value_or(Interval{});
+      return total_samples_ > 0 && (taken.origin == Origin::Static || interval.high - interval.low > kWidestInterval);
+    });
+    std::ranges::stable_sort(conditions, std::greater(),
+                             [&](BlockId id) { return function_.blocks[index_of(id)].count; });
+    return conditions;
+  }
+
+  [[nodiscard]] bool is_shown(const SourceLine& line) const {
+    const std::uint32_t reach = line.text ? kLinesAround : 0;
+    const auto near = shown_.lower_bound({line.file, std::max(line.number, reach + 1) - reach});
+    return near != shown_.end() && near->first == line.file && near->second <= std::uint64_t{line.number} + reach;
+  }
+
+  [[nodiscard]] std::string fitted(const std::string& text) const {
+    const std::size_t margin = 18 + time_column("").size();
+    return options_.columns > 2 * margin ? shortened(text, options_.columns - margin) : text;
+  }
+
+  void write_file_heading(const SourceLine& line, bool is_first) {
+    text_ += (is_first ? "" : "\n") + paint_.bold(printable(function_.source.files[line.file]));
+    text_ += line.text ? "\n" : " (not found; --source-dir names a folder to look in)\n";
+  }
+
+  void write_line(const SourceLine& line) {
+    std::string margin(10, ' ');
+    if (line.count) {
+      const unsigned step = heat_.step(*line.count);
+      margin = fmt::format("{:>5} {}", rounded(line.count->value()),
+                           paint_.on(heat_colour(step), fmt::format("{:>3} ", step)));
+    }
+    const std::string text = fitted(printable(line.text.value_or("")));
+    text_ += fmt::format("{}{}{:>6}{}{}\n", time_column(time_of(line) > 0 ? percent(time_of(line)) : ""), margin,
+                         line.number, text.empty() ? "" : "  ", line.count ? text : paint_.dim(text));
+
+    const std::vector<BlockId> conditions = known_conditions(line);
+    const std::size_t indent = std::min(text.find_first_not_of(' '), text.size());
+    const auto write_note = [&](const std::string& note) {
+      text_ +=
+          fmt::format("{}{:18}{}\n", time_column(""), "", paint_.dim(fitted(std::string(indent, ' ') + "↳ " + note)));
+    };
+    for (const BlockId id : std::span(conditions).first(std::min(conditions.size(), kMaxConditions))) {
+      write_note(condition_text(id, line));
+    }
+    if (conditions.size() > kMaxConditions) write_note(counted(conditions.size() - kMaxConditions, "colder jump"));
+  }
+
+  /// The compiler may have reversed the condition, so each way is named by the first other line that it runs, if any.
+  [[nodiscard]] std::string way_text(std::size_t edge, const SourceLine& from) const {
+    const std::optional<BlockId> to = function_.cfg.edges[edge].to;
+    if (!to) return target_name(function_, edge);
+    const Block& block = function_.cfg.block(*to);
+    for (std::size_t i = 0; i < block.instruction_count; ++i) {
+      const SourcePosition* at = line_position(function_.source, block.first_instruction + i);
+      if (at == nullptr) continue;
+      if (at->file != from.file) return place_text(function_.source, *at);
+      if (at->line != from.number) return fmt::format("line {}", at->line);
+    }
+    return block_name(*to);
+  }
+
+  [[nodiscard]] std::string condition_text(BlockId id, const SourceLine& line) const {
+    const Block& block = function_.cfg.block(id);
+    const EdgeProfile& taken = function_.edges[block.first_edge];
+    std::string there = way_text(block.first_edge, line);
+    std::string otherwise = block.edge_count > 1 ? way_text(block.first_edge + 1, line) : "";
+    if (there == otherwise) {
+      there += fmt::format(" ({})", target_name(function_, block.first_edge));
+      otherwise += fmt::format(" ({})", target_name(function_, block.first_edge + 1));
+    }
+    return fmt::format("{} ×{}: taken {} to {}{}; {}", block_name(id),
+                       rounded(function_.blocks[index_of(id)].count.value()), percent(taken.probability), there,
+                       otherwise.empty() ? "" : ", else " + otherwise, edge_evidence(taken));
+  }
+
+  const FunctionProfile& function_;
+  const ViewOptions& options_;
+  Painter paint_;
+  HeatMeter heat_;
+  Folding folding_;
+  std::map<Place, std::uint64_t> samples_;
+  std::uint64_t total_samples_;
+  std::set<Place> shown_;
+  std::string text_;
+};
+
+}  // namespace
+
+std::string source_text(const ProfileContext& context, const FunctionProfile& function,
+                        const std::map<ElfAddress, std::uint64_t>& samples, const ViewOptions& options) {
+  return SourceListing(function, samples, options).write(context);
+}
+
+}  // namespace cfgprof

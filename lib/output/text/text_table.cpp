@@ -1,0 +1,70 @@
+#include "output/text/text_table.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+
+namespace cfgprof {
+namespace {
+
+// A longer cell pushes its own row out of line, so that it cannot widen every other.
+constexpr std::size_t kMaxColumnWidth = 40;
+
+std::string filler(std::string_view text, std::size_t columns) {
+  std::string spaces(columns - std::min(columns, width_of(text)), ' ');
+  return spaces;
+}
+
+}  // namespace
+
+std::string Painter::on(Colour background, std::string_view text) const {
+  const Colour ink = ink_on(background);
+  return styled(fmt::format("38;2;{};{};{};48;2;{};{};{}", ink.red, ink.green, ink.blue, background.red,
+                            background.green, background.blue),
+                text);
+}
+
+std::string Painter::styled(std::string_view codes, std::string_view text) const {
+  if (!colour_ || text.empty()) return std::string(text);
+  return fmt::format("\x1b[{}m{}\x1b[0m", codes, text);
+}
+
+std::string padded(std::string_view text, std::size_t columns) { return std::string(text) + filler(text, columns); }
+
+TextTable::TextTable(std::vector<Column> columns) : columns_(std::move(columns)), widths_(columns_.size()) {
+  std::vector<std::string> headings;
+  headings.reserve(columns_.size());
+  for (const Column& column : columns_) headings.push_back(column.heading);
+  add(std::move(headings));
+}
+
+void TextTable::add(std::vector<std::string> cells) {
+  for (std::size_t i = 0; i < cells.size(); ++i) {
+    widths_[i] = std::clamp(width_of(cells[i]), widths_[i], kMaxColumnWidth);
+  }
+  rows_.push_back(std::move(cells));
+}
+
+std::vector<std::string> TextTable::lines(unsigned columns) const {
+  std::vector<std::string> lines;
+  for (const std::vector<std::string>& row : rows_) {
+    std::string line;
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      line += columns_[i].align == Align::Left ? padded(row[i], widths_[i]) : filler(row[i], widths_[i]) + row[i];
+      line += "  ";
+    }
+    line.erase(line.find_last_not_of(' ') + 1);
+    lines.push_back(columns == 0 ? line : shortened(line, columns));
+  }
+  return lines;
+}
+
+std::string TextTable::text() const {
+  std::string text;
+  for (const std::string& line : lines()) text += line + '\n';
+  return text;
+}
+
+}  // namespace cfgprof

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "output/shared/palette.h"
+
+namespace cfgprof {
+
+/// Styles text for a terminal, or leaves it plain.
+class Painter {
+ public:
+  explicit Painter(bool colour) : colour_(colour) {}
+
+  [[nodiscard]] std::string bold(std::string_view text) const { return styled("1", text); }
+  [[nodiscard]] std::string dim(std::string_view text) const { return styled("2", text); }
+  /// On a background, in an ink that reads on it.
+  [[nodiscard]] std::string on(Colour background, std::string_view text) const;
+
+ private:
+  [[nodiscard]] std::string styled(std::string_view codes, std::string_view text) const;
+
+  bool colour_;
+};
+
+/// Printable text with spaces after it, up to `columns`.
+std::string padded(std::string_view text, std::size_t columns);
+
+/// Printable cells in aligned columns.
+class TextTable {
+ public:
+  enum class Align : std::uint8_t { Left, Right };
+  struct Column {
+    std::string heading;
+    Align align = Align::Left;
+  };
+
+  explicit TextTable(std::vector<Column> columns);
+  void add(std::vector<std::string> cells);
+
+  /// The headings, then the rows. Lines are cut to `columns`, unless that is 0.
+  [[nodiscard]] std::vector<std::string> lines(unsigned columns = 0) const;
+  [[nodiscard]] std::string text() const;
+
+ private:
+  std::vector<Column> columns_;
+  std::vector<std::size_t> widths_;
+  std::vector<std::vector<std::string>> rows_;
+};
+
+}  // namespace cfgprof

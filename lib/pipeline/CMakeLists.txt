@@ -1,1 +1,0 @@
-cfgprof_layer(pipeline USES collect store clickhouse recover estimate infer LIBRARIES spdlog::spdlog PkgConfig::RapidJSON)

@@ -1,0 +1,1 @@
+cfgprof_layer(query USES storage analysis ingest LIBRARIES PkgConfig::RapidJSON)

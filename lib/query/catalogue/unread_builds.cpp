@@ -1,0 +1,27 @@
+#include "query/catalogue/unread_builds.h"
+
+#include <spdlog/spdlog.h>
+
+#include "base/text.h"
+
+namespace cfgprof {
+namespace {
+constexpr std::size_t kMaxNamedBuilds = 5;
+}
+
+void UnreadBuilds::add(const StoredBuild& build, const Error& why) {
+  const Module& module = build.summary.module;
+  if (module.kind != ModuleKind::File && !build.summary.code_stored) return;
+  if (++count_ <= kMaxNamedBuilds)
+    named_ += fmt::format("\n  {}: {}", printable(module.name()), printable(why.message));
+}
+
+std::string UnreadBuilds::lines() const {
+  return count_ > kMaxNamedBuilds ? fmt::format("{}\n  and {} more builds", named_, count_ - kMaxNamedBuilds) : named_;
+}
+
+void UnreadBuilds::warn() const {
+  if (count_ > 0) spdlog::warn("some samples cannot be given to functions:{}", lines());
+}
+
+}  // namespace cfgprof

@@ -1,0 +1,224 @@
+#include "query/diff/comparison.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "analysis/compare/odds_change.h"
+#include "analysis/compare/significance.h"
+#include "base/parallel.h"
+#include "graph/block_matching.h"
+#include "model/code/build_names.h"
+#include "query/diff/diff_sides.h"
+#include "query/diff/function_matching.h"
+
+namespace cfgprof {
+namespace {
+
+constexpr std::uint64_t kFewestSamplesForGraph = 5;
+/// A smaller change of a probability is no news, however certain.
+constexpr double kLeastChangeOfOdds = 0.01;
+
+/// What a graph's tests need, kept until it is known how many tests there are.
+struct GraphEvidence {
+  std::vector<TimePair> blocks;                  // for each block after
+  std::vector<std::optional<double>> distances;  // for each edge after
+  std::vector<double> rates;                     // for each block after: executions in a CPU second, on the rarer side
+  std::size_t edge_tests = 0;                    // a jump's two edges are one
+};
+
+const Module& module_of(const FunctionPair& pair) {
+  return (pair.after.function ? pair.after : pair.before).build->module;
+}
+
+bool has_enough_for_graph(const FunctionInBuild& side) {
+  return side.function != nullptr && side.function->id && side.function->place.samples >= kFewestSamplesForGraph;
+}
+
+std::vector<EdgeEvidence> edges_of(const FunctionInBuild& side, const FunctionProfile& profile) {
+  return edge_evidence_of(profile, side.build->profile->evidence(), side.function->unevenness());
+}
+
+BuildNames names_of_both(const SampledSide& before, const SampledSide& after) {
+  std::vector<Module> modules;
+  for (const SampledSide* side : {&before, &after}) {
+    for (const SampledBuild& build : side->builds) modules.push_back(build.module);
+  }
+  return BuildNames(modules);
+}
+
+class Comparison {
+ public:
+  explicit Comparison(const DiffSides& sides)
+      : before_(sides.before),
+        after_(sides.after),
+        diff_{.before = before_.summary, .after = after_.summary, .measure = sides.measure, .notes = sides.notes} {}
+
+  Diff run(const Progress& progress) && {
+    diff_.total = compare_times({before_.total_time(), after_.total_time()}, noise_threshold(1));
+    rank_functions();
+    compare_graphs(progress);
+    mark_blocks();
+    mark_branches();
+    return std::move(diff_);
+  }
+
+ private:
+  [[nodiscard]] TimePair times_of(const FunctionPair& pair) const {
+    const Module& module = module_of(pair);
+    return {before_.time_of(module, pair.before.function), after_.time_of(module, pair.after.function),
+            pair.matched && module.kind != ModuleKind::Unsampled};
+  }
+
+  void rank_functions() {
+    const std::vector<FunctionPair> pairs = match_functions(before_, after_);
+    std::vector<TimePair> times(pairs.size());
+    std::ranges::transform(pairs, times.begin(), [&](const FunctionPair& pair) { return times_of(pair); });
+    TimeChanges changes = compare_all_times(times, before_.summary.requests.has_value());
+    diff_.baseline = changes.baseline;
+    for (std::size_t i = 0; i < pairs.size(); ++i) {
+      // Time also moves in and out of this row with the rate, so it is news only if the total moved with it.
+      const bool total_agrees = diff_.total.significant && diff_.total.excess() * changes.each[i].excess() > 0;
+      if (module_of(pairs[i]).kind == ModuleKind::Unsampled && !total_agrees) changes.each[i].significant = false;
+    }
+
+    const BuildNames names = names_of_both(before_, after_);
+    const auto place_of = [&](const SideFunction& function) {
+      FunctionPlace place = function.place;
+      place.build_suffix = names.suffix(place.binary);
+      return place;
+    };
+    std::multimap<std::pair<bool, double>, std::size_t, std::greater<>> order;
+    for (std::size_t i = 0; i < pairs.size(); ++i) {
+      order.insert({{changes.each[i].significant, std::abs(changes.each[i].excess())}, i});
+    }
+    for (const auto& [rank, i] : order) {
+      const FunctionPair& pair = pairs_.emplace_back(pairs[i]);
+      FunctionChange& change = diff_.functions.emplace_back();
+      change.name = (pair.after.function ? pair.after : pair.before).function->name;
+      if (pair.before.function) change.before = place_of(*pair.before.function);
+      if (pair.after.function) change.after = place_of(*pair.after.function);
+      change.matched = pair.matched;
+      change.time = changes.each[i];
+    }
+  }
+
+  Result<> compare_graph(std::size_t function) {
+    const FunctionPair& pair = pairs_[function];
+    if (!has_enough_for_graph(pair.before) || !has_enough_for_graph(pair.after)) return {};
+    ASSIGN_OR_RETURN(const FunctionProfile before, pair.before.build->described(*pair.before.function->id));
+    ASSIGN_OR_RETURN(FunctionProfile after, pair.after.build->described(*pair.after.function->id));
+    const BlockMatching matching = match_blocks(before, after);
+    const std::vector<SampledTime> old_times =
+        before_.block_times(*pair.before.build, *pair.before.function, before.cfg);
+    const std::vector<SampledTime> new_times = after_.block_times(*pair.after.build, *pair.after.function, after.cfg);
+    const std::vector<EdgeEvidence> old_edges = edges_of(pair.before, before);
+    const std::vector<EdgeEvidence> new_edges = edges_of(pair.after, after);
+
+    GraphChange graph{.unmatched_before = before.blocks.size(), .unmatched_after = after.blocks.size()};
+    GraphEvidence& evidence = evidence_[function];
+    graph.blocks.resize(after.blocks.size());
+    evidence.blocks.resize(after.blocks.size());
+    evidence.rates.resize(after.blocks.size());
+    for (std::size_t block = 0; block < after.blocks.size(); ++block) {
+      if (!matching.blocks[block]) continue;
+      const std::size_t old = index_of(*matching.blocks[block]);
+      --graph.unmatched_before;
+      --graph.unmatched_after;
+      graph.blocks[block] = {.before_start = before.cfg.blocks[old].range.start};
+      evidence.blocks[block] = {old_times[old], new_times[block]};
+      evidence.rates[block] = std::min(before.blocks[old].count.to_double() / before_.seconds,
+                                       after.blocks[block].count.to_double() / after_.seconds);
+    }
+    graph.edges.resize(after.edges.size());
+    evidence.distances.resize(after.edges.size());
+    for (std::size_t edge = 0; edge < after.edges.size(); ++edge) {
+      if (!matching.edges[edge]) continue;
+      const std::size_t old = *matching.edges[edge];
+      const BlockId from = before.cfg.edges[old].from;
+      graph.edges[edge] = {before.cfg.instructions_of(from).back().address, before.edges[old].probability};
+      evidence.distances[edge] = odds_distance(old_edges[old], new_edges[edge]);
+    }
+    for (const Block& block : after.cfg.blocks) {
+      const auto distances = std::span(evidence.distances).subspan(block.first_edge, block.edge_count);
+      const std::size_t tests = std::ranges::count_if(distances, [](const auto& each) { return each.has_value(); });
+      evidence.edge_tests += block.edge_count == 2 ? std::min<std::size_t>(tests, 1) : tests;
+    }
+    graph.after = std::move(after);
+    diff_.functions[function].graph = std::move(graph);
+    return {};
+  }
+
+  void compare_graphs(const Progress& progress) {
+    evidence_.resize(pairs_.size());
+    (void)parallel_in_order(
+        pairs_.size(), [&](std::size_t function) { return compare_graph(function); },
+        [&](std::size_t function, const Result<>& outcome) -> Result<> {
+          progress("comparing functions", function + 1, pairs_.size());
+          if (!outcome) diff_.skipped.push_back({diff_.functions[function].name, outcome.error().message});
+          return {};
+        });
+  }
+
+  void mark_blocks() {
+    std::size_t tests = 0;
+    for (const GraphEvidence& evidence : evidence_)
+      tests += std::ranges::count_if(evidence.blocks, &TimePair::is_testable);
+    const double threshold = noise_threshold(tests);
+    for (std::size_t function = 0; function < evidence_.size(); ++function) {
+      FunctionChange& change = diff_.functions[function];
+      for (std::size_t block = 0; change.graph && block < change.graph->blocks.size(); ++block) {
+        if (std::optional<BlockChange>& matched = change.graph->blocks[block]) {
+          matched->time = compare_times(evidence_[function].blocks[block], threshold, change.time.baseline,
+                                        change.time.baseline_variance);
+        }
+      }
+    }
+  }
+
+  /// Marks a block's edges. Gives the one that moved most, and how far.
+  static std::pair<std::size_t, double> mark_edges(GraphChange& graph, const Block& block,
+                                                   const GraphEvidence& evidence, double threshold) {
+    constexpr double kRoundingError = 1e-6;  // so that of a two-way jump the taken edge wins
+    std::pair<std::size_t, double> most{0, 0};
+    for (std::size_t edge = block.first_edge; edge < block.first_edge + block.edge_count; ++edge) {
+      if (evidence.distances[edge].value_or(0) <= threshold) continue;
+      const double moved = std::abs(graph.after.edges[edge].probability - graph.edges[edge]->before_probability);
+      if (moved < kLeastChangeOfOdds) continue;
+      graph.edges[edge]->significant = true;
+      if (moved > most.second + kRoundingError) most = {edge, moved};
+    }
+    return most;
+  }
+
+  void mark_branches() {
+    std::size_t tests = 0;
+    for (const GraphEvidence& evidence : evidence_) tests += evidence.edge_tests;
+    const double threshold = noise_threshold(tests * kTestsOfAnEdge);
+    std::multimap<double, BranchChange, std::greater<>> ranked;
+    for (std::size_t function = 0; function < evidence_.size(); ++function) {
+      std::optional<GraphChange>& graph = diff_.functions[function].graph;
+      for (std::size_t block = 0; graph && block < graph->blocks.size(); ++block) {
+        const auto [edge, moved] = mark_edges(*graph, graph->after.cfg.blocks[block], evidence_[function], threshold);
+        if (moved > 0) ranked.insert({moved * evidence_[function].rates[block], {function, edge}});
+      }
+    }
+    for (const auto& [weight, branch] : ranked) diff_.branches.push_back(branch);
+  }
+
+  const SampledSide& before_;
+  const SampledSide& after_;
+  Diff diff_;
+  std::vector<FunctionPair> pairs_;  // these two are in the order of diff_.functions
+  std::vector<GraphEvidence> evidence_;
+};
+
+}  // namespace
+
+Result<Diff> compare(const SideQuery& before, const SideQuery& after, const Progress& progress) {
+  ASSIGN_OR_RETURN(const Catalogue old_catalogue, open_side(before));
+  ASSIGN_OR_RETURN(const Catalogue new_catalogue, open_side(after));
+  ASSIGN_OR_RETURN(const DiffSides sides, load_sides(before, old_catalogue, after, new_catalogue, progress));
+  return Comparison(sides).run(progress);
+}
+
+}  // namespace cfgprof

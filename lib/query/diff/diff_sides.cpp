@@ -1,0 +1,104 @@
+#include "query/diff/diff_sides.h"
+
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <set>
+
+#include "base/text.h"
+#include "model/code/build_names.h"
+#include "query/catalogue/event_choice.h"
+
+namespace cfgprof {
+namespace {
+
+template <typename T>
+Result<T> about(const SideQuery& side, Result<T> result) {
+  if (!result) return fail("in '{}': {}", printable(side.name), result.error().message);
+  return result;
+}
+
+Result<SampledSide> load(const SideQuery& query, const Catalogue& catalogue, bool user_only, const Progress& progress) {
+  ASSIGN_OR_RETURN(SampledSide side, about(query, load_side(catalogue, user_only, progress)));
+  side.summary.name = query.name;
+  side.summary.requests = query.requests;
+  side.summary.in_kernel /= query.requests.value_or(1);
+  return side;
+}
+
+/// Old samples are stored by the hour or the day, so two times that are apart can select the same ones.
+Result<> check_times_are_apart(const SideQuery& before, const SideQuery& after, const std::optional<TimeRange>& first,
+                               const std::optional<TimeRange>& second) {
+  const Selection& a = before.query.selection;
+  const Selection& b = after.query.selection;
+  const bool only_times_differ = real_path(before.query.database) == real_path(after.query.database) &&
+                                 before.query.binary == after.query.binary && a.labels == b.labels &&
+                                 (a.since != b.since || a.until != b.until);
+  if (!only_times_differ || !first || !second || first->end <= second->start || second->end <= first->start) return {};
+  if (first->start == second->start && first->end == second->end) {
+    return fail("both sides select the same stored windows, from {} to {}; choose times that are further apart",
+                iso_time(first->start), iso_time(first->end));
+  }
+  spdlog::warn("both sides hold the samples from {} to {}, which hides changes and skews the totals",
+               iso_time(std::max(first->start, second->start)), iso_time(std::min(first->end, second->end)));
+  return {};
+}
+
+Result<> check_measures_agree(const SideQuery& before, const Measure& first, const SideQuery& after,
+                              const Measure& second) {
+  if (first.event == second.event) return {};
+  const auto name = [](const Measure& measure) { return measure.is_time() ? "CPU time" : printable(measure.event); };
+  return Failure(Error{fmt::format("'{}' has {} and '{}' has {}, which cannot be compared; choose an event that both "
+                                   "have with --event, or record them alike",
+                                   printable(before.name), name(first), printable(after.name), name(second)),
+                       EINVAL});
+}
+
+/// In a side's own terms, since the options that other readers suggest would apply to both sides.
+void note_replaced_builds(const SideQuery& side, const Catalogue& catalogue, std::vector<std::string>& notes) {
+  constexpr std::size_t kDigits = 12;
+  const std::vector<BuildSummary>& replaced = catalogue.replaced_builds();
+  if (replaced.empty()) return;
+  std::optional<TimeRange> seen;
+  for (const BuildSummary& build : replaced) {
+    if (build.seen) seen = covering(seen, *build.seen);
+  }
+  const Module& latest = replaced.front().module;
+  std::string note = fmt::format(
+      "'{}' leaves out the runs from before {} was rebuilt; add ,build={} to it for that build, or ,since={} for all",
+      printable(side.name), printable(latest.name()), printable(id_of(latest).substr(0, kDigits)),
+      iso_time(seen.value_or(TimeRange{}).start));
+  if (std::ranges::count(notes, note) == 0) notes.push_back(std::move(note));
+}
+
+}  // namespace
+
+Result<Catalogue> open_side(const SideQuery& side) {
+  // Without it, a build that moved its work into the kernel would look faster.
+  Query query = side.query;
+  query.with_its_kernel_time = true;
+  ASSIGN_OR_RETURN(Catalogue catalogue, about(side, Catalogue::open(std::move(query))));
+  RETURN_IF_ERROR(about(side, catalogue.require_samples()));
+  return catalogue;
+}
+
+Result<DiffSides> load_sides(const SideQuery& before, const Catalogue& old_catalogue, const SideQuery& after,
+                             const Catalogue& new_catalogue, const Progress& progress) {
+  RETURN_IF_ERROR(check_measures_agree(before, old_catalogue.measure(), after, new_catalogue.measure()));
+  const bool user_only =
+      kernel_time_of(old_catalogue) != KernelTime::Included || kernel_time_of(new_catalogue) != KernelTime::Included;
+  DiffSides sides{.measure = {.event = old_catalogue.measure().event, .user_only_share = user_only ? 1.0 : 0.0}};
+  ASSIGN_OR_RETURN(sides.before, load(before, old_catalogue, user_only, progress));
+  ASSIGN_OR_RETURN(sides.after, load(after, new_catalogue, user_only, progress));
+  RETURN_IF_ERROR(check_times_are_apart(before, after, sides.before.summary.window, sides.after.summary.window));
+
+  note_replaced_builds(before, old_catalogue, sides.notes);
+  note_replaced_builds(after, new_catalogue, sides.notes);
+  std::set<std::string> other_events = old_catalogue.other_events();
+  other_events.insert(new_catalogue.other_events().begin(), new_catalogue.other_events().end());
+  if (!before.query.event && !other_events.empty()) sides.notes.push_back(other_events_note(other_events));
+  return sides;
+}
+
+}  // namespace cfgprof

@@ -1,0 +1,208 @@
+#include "query/diff/function_matching.h"
+
+#include <algorithm>
+#include <set>
+
+#include "graph/block_matching.h"
+#include "model/code/build_names.h"
+
+namespace cfgprof {
+namespace {
+
+constexpr std::size_t kMostComparedByContent = 300;
+constexpr double kLeastLikeness = 0.5;
+
+using Functions = std::vector<const SideFunction*>;
+
+/// A library keeps it from one version to the next.
+std::string_view stem_of(const Module& module) { return module.name().substr(0, module.name().find(".so.")); }
+
+bool is_nameless(const SampledBuild& build, const SideFunction& function) {
+  return function.name.starts_with(fmt::format("{}+0x", build.module.name()));
+}
+
+bool has_nameless(const SampledBuild& build) {
+  return std::ranges::any_of(build.functions, [&](const SideFunction& each) { return is_nameless(build, each); });
+}
+
+/// A compiler numbers its clones afresh in each build, as in `f.isra.0`, `f [clone .constprop.1]` and `f.llvm.123`.
+std::string lasting_name(std::string name) {
+  for (const char* suffix : {" [clone .", ".isra.", ".constprop.", ".part.", ".lto_priv.", ".llvm."}) {
+    name.erase(std::min(name.find(suffix), name.size()));
+  }
+  return name;
+}
+
+std::set<std::string> names_in(const SampledBuild& build) {
+  std::set<std::string> names;
+  for (std::size_t i = 0; build.profile && i < build.profile->program().function_count(); ++i) {
+    names.insert(lasting_name(build.profile->program().name_of(function_id(i))));
+  }
+  return names;
+}
+
+struct Content {
+  std::string name;  // the lasting one; empty if it has none
+  Fingerprint print;
+
+  /// Two names that differ outweigh any likeness.
+  [[nodiscard]] double likeness(const Content& other) const {
+    return name.empty() || other.name.empty() || name == other.name ? print.likeness(other.print) : 0;
+  }
+};
+
+std::vector<std::optional<Content>> contents_of(const SampledBuild& build, const Functions& functions) {
+  std::vector<std::optional<Content>> contents(std::min(functions.size(), kMostComparedByContent));
+  for (std::size_t i = 0; i < contents.size(); ++i) {
+    const SideFunction& function = *functions[i];
+    if (!function.id) continue;
+    Result<AnalysedFunction> analysed = build.profile->analysis(*function.id);
+    if (!analysed) continue;
+    FunctionProfile code{.cfg = std::move(analysed->cfg)};
+    build.profile->program().describe(code);
+    contents[i] = Content{is_nameless(build, function) ? "" : lasting_name(function.name), Fingerprint(code)};
+  }
+  return contents;
+}
+
+/// Pairs the functions of two builds that stand for each other.
+class BuildPairing {
+ public:
+  BuildPairing(const SampledBuild& before, const SampledBuild& after) : before_(before), after_(after) {}
+
+  [[nodiscard]] std::vector<FunctionPair> pairs() const {
+    std::map<std::string, std::pair<Functions, Functions>> groups;
+    const std::set<std::string> old_names = is_one_build() ? std::set<std::string>() : names_in(before_);
+    const std::set<std::string> new_names = is_one_build() ? std::set<std::string>() : names_in(after_);
+    const auto* const old_filter = !is_one_build() && has_nameless(after_) ? &new_names : nullptr;
+    const auto* const new_filter = !is_one_build() && has_nameless(before_) ? &old_names : nullptr;
+    for (const SideFunction& each : before_.functions) groups[key_of(before_, each, old_filter)].first.push_back(&each);
+    for (const SideFunction& each : after_.functions) groups[key_of(after_, each, new_filter)].second.push_back(&each);
+
+    std::vector<FunctionPair> all;
+    for (auto& [key, group] : groups) {
+      auto& [old_ones, new_ones] = group;
+      if (key.empty() || old_ones.size() > 1 || new_ones.size() > 1) pair_by_content(old_ones, new_ones, all);
+      if (!key.empty() && old_ones.size() == 1 && new_ones.size() == 1) {
+        all.push_back({{&before_, old_ones[0]}, {&after_, new_ones[0]}});
+        continue;
+      }
+      for (const SideFunction* each : old_ones) {
+        all.push_back({{&before_, each}, {}, is_one_build() || (new_ones.empty() && new_names.contains(key))});
+      }
+      for (const SideFunction* each : new_ones) {
+        all.push_back({{}, {&after_, each}, is_one_build() || (old_ones.empty() && old_names.contains(key))});
+      }
+    }
+    return all;
+  }
+
+ private:
+  [[nodiscard]] bool is_one_build() const { return before_.module.identity == after_.module.identity; }
+
+  /// Empty if only its content can match it. So is a name that a stripped counterpart, with `only_names`, lacks.
+  [[nodiscard]] std::string key_of(const SampledBuild& build, const SideFunction& function,
+                                   const std::set<std::string>* only_names) const {
+    if (is_one_build() && function.place.address) return std::to_string(raw(*function.place.address));
+    const std::string name = lasting_name(function.name);
+    const bool is_lost = function.id && only_names != nullptr && !only_names->contains(name);
+    return is_lost || is_nameless(build, function) ? "" : name;
+  }
+
+  /// Takes those that it pairs out of the lists, the most alike first.
+  void pair_by_content(Functions& old_ones, Functions& new_ones, std::vector<FunctionPair>& all) const {
+    if (old_ones.empty() || new_ones.empty()) return;
+    const auto old_contents = contents_of(before_, old_ones);
+    const auto new_contents = contents_of(after_, new_ones);
+    std::multimap<double, std::pair<std::size_t, std::size_t>, std::greater<>> candidates;
+    for (std::size_t i = 0; i < old_contents.size(); ++i) {
+      for (std::size_t j = 0; j < new_contents.size(); ++j) {
+        if (!old_contents[i] || !new_contents[j]) continue;
+        const double likeness = old_contents[i]->likeness(*new_contents[j]);
+        if (likeness >= kLeastLikeness) candidates.insert({likeness, {i, j}});
+      }
+    }
+    for (const auto& [likeness, places] : candidates) {
+      const SideFunction*& old_one = old_ones[places.first];
+      const SideFunction*& new_one = new_ones[places.second];
+      if (old_one == nullptr || new_one == nullptr) continue;
+      all.push_back({{&before_, old_one}, {&after_, new_one}});
+      old_one = new_one = nullptr;
+    }
+    std::erase(old_ones, nullptr);
+    std::erase(new_ones, nullptr);
+  }
+
+  const SampledBuild& before_;
+  const SampledBuild& after_;
+};
+
+/// As for `server-1.4` and `server-1.5`: most of the time of each is in functions that both have.
+bool is_renamed(const SampledBuild& before, const SampledBuild& after) {
+  double balance = 0;
+  for (const FunctionPair& pair : BuildPairing(before, after).pairs()) {
+    for (const SideFunction* function : {pair.before.function, pair.after.function}) {
+      if (function != nullptr) balance += pair.matched && function->id ? function->seconds : -function->seconds;
+    }
+  }
+  return balance > 0;
+}
+
+std::vector<const SampledBuild*> builds_of(const SampledSide& side) {
+  std::vector<const SampledBuild*> builds;
+  builds.reserve(side.builds.size());
+  for (const SampledBuild& build : side.builds) builds.push_back(&build);
+  return builds;
+}
+
+/// Takes out those that stand for time alone.
+std::vector<const SampledBuild*> take_totals(std::vector<const SampledBuild*>& builds) {
+  const auto is_total = [](const SampledBuild* build) { return is_time_only(build->module); };
+  std::vector<const SampledBuild*> totals;
+  std::ranges::copy_if(builds, std::back_inserter(totals), is_total);
+  std::erase_if(builds, is_total);
+  return totals;
+}
+
+}  // namespace
+
+std::vector<FunctionPair> match_functions(const SampledSide& before, const SampledSide& after) {
+  std::vector<const SampledBuild*> old_builds = builds_of(before);
+  std::vector<const SampledBuild*> new_builds = builds_of(after);
+
+  std::vector<FunctionPair> pairs;
+  const auto pair_builds = [&](const std::function<bool(const SampledBuild&, const SampledBuild&)>& belong_together) {
+    for (const SampledBuild*& old_one : old_builds) {
+      const auto new_one =
+          std::ranges::find_if(new_builds, [&](const SampledBuild* each) { return belong_together(*old_one, *each); });
+      if (new_one == new_builds.end()) continue;
+      std::ranges::move(BuildPairing(*old_one, **new_one).pairs(), std::back_inserter(pairs));
+      new_builds.erase(new_one);
+      old_one = nullptr;
+    }
+    std::erase(old_builds, nullptr);
+  };
+  pair_builds([](const SampledBuild& a, const SampledBuild& b) { return a.module.identity == b.module.identity; });
+  // Every side has a kernel, even one that spent no time in it.
+  for (const SampledBuild* build : take_totals(old_builds)) {
+    for (const SideFunction& function : build->functions) pairs.push_back({{build, &function}, {}});
+  }
+  for (const SampledBuild* build : take_totals(new_builds)) {
+    for (const SideFunction& function : build->functions) pairs.push_back({{}, {build, &function}});
+  }
+  pair_builds([](const SampledBuild& a, const SampledBuild& b) { return stem_of(a.module) == stem_of(b.module); });
+  // This costs much, so only the hottest that are left get the chance.
+  pair_builds([&](const SampledBuild& a, const SampledBuild& b) {
+    return &a == old_builds[0] && &b == new_builds[0] && is_renamed(a, b);
+  });
+
+  for (const SampledBuild* build : old_builds) {
+    for (const SideFunction& function : build->functions) pairs.push_back({{build, &function}, {}, false});
+  }
+  for (const SampledBuild* build : new_builds) {
+    for (const SideFunction& function : build->functions) pairs.push_back({{}, {build, &function}, false});
+  }
+  return pairs;
+}
+
+}  // namespace cfgprof

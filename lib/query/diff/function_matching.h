@@ -1,0 +1,25 @@
+#pragma once
+
+#include <vector>
+
+#include "query/diff/sampled_side.h"
+
+namespace cfgprof {
+
+/// Both are null if that side has no sample of the function.
+struct FunctionInBuild {
+  const SampledBuild* build = nullptr;
+  const SideFunction* function = nullptr;
+};
+
+struct FunctionPair {
+  FunctionInBuild before;
+  FunctionInBuild after;
+  bool matched = true;  // both sides have its code
+};
+
+/// Puts every sampled function in one pair. Within a build they are matched by address; across builds by name, and
+/// by content where names are missing or shared.
+std::vector<FunctionPair> match_functions(const SampledSide& before, const SampledSide& after);
+
+}  // namespace cfgprof

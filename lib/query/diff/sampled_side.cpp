@@ -1,0 +1,188 @@
+#include "query/diff/sampled_side.h"
+
+#include <algorithm>
+
+#include "graph/infrequent.h"
+#include "model/code/build_names.h"
+#include "query/catalogue/unread_builds.h"
+#include "query/names/other_names.h"
+
+namespace cfgprof {
+namespace {
+
+/// The kernel tells user time from its own by where each of its ticks falls, and reports both in steps of this.
+constexpr double kAccountingStepSeconds = 0.01;
+
+/// The ticks of one stored row.
+struct TimeRow {
+  FileOffset at{};
+  std::uint64_t count = 0;
+  double seconds = 0;
+};
+using TimeRows = std::vector<TimeRow>;
+
+double in_units_of_diff(const Catalogue& catalogue, double amount) {
+  return catalogue.measure().is_time() ? amount / 1e9 : amount;
+}
+
+Result<TimeRows> time_rows_of(const Catalogue& catalogue, const StoredBuild& build) {
+  ASSIGN_OR_RETURN(const Evidence evidence, catalogue.evidence(build, EvidenceDetail::SamplesOnly));
+  TimeRows rows;
+  for (const EvidenceGroup& group : evidence.groups) {
+    for (const TickRow& tick : group.ticks) {
+      const double seconds = in_units_of_diff(catalogue, catalogue.amount_of(group.source, tick.tally.weight));
+      if (tick.role == TickRole::Sample && seconds > 0) rows.push_back({tick.at.offset, tick.tally.count, seconds});
+    }
+  }
+  return rows;
+}
+
+/// A row of the kernel's can hold counted time beside its samples, so it speaks only if no other does.
+SampleSizes sizes_in(std::span<const SampledBuild> builds, std::span<const TimeRows> rows) {
+  std::vector<double> of_code;
+  std::vector<double> of_totals;
+  for (std::size_t i = 0; i < builds.size(); ++i) {
+    std::vector<double>& means = is_time_only(builds[i].module) ? of_totals : of_code;
+    for (const TimeRow& row : rows[i]) {
+      if (row.count > 0) means.push_back(row.seconds / static_cast<double>(row.count));
+    }
+  }
+  return SampleSizes(std::move(of_code.empty() ? of_totals : of_code));
+}
+
+double variance_of_row(const TimeRow& row, const Module& module, const SampledSide& side) {
+  const bool holds_counted_time =
+      row.count == 0 || (is_time_only(module) && row.seconds > static_cast<double>(row.count) * side.sizes.heaviest());
+  return holds_counted_time ? row.seconds * side.counted_quantum : side.sizes.variance_of(row.seconds, row.count);
+}
+
+SampledTime for_each_request(const SampledSide& side, double seconds, double variance, double heaviest) {
+  const double requests = side.summary.requests.value_or(1);
+  return {seconds / requests, (variance > 0 ? variance / seconds : heaviest) / requests, heaviest / requests};
+}
+
+/// What a sample that the side missed can have stood for. It may have no sample at all, and only counted time.
+double heaviest_sample_of(const SampledSide& side) {
+  return side.sizes.heaviest() > 0 ? side.sizes.heaviest() : side.counted_quantum;
+}
+
+std::vector<SideFunction> functions_of(const SampledBuild& build, const TimeRows& rows, const SampledSide& side) {
+  const Program* const program = build.profile ? &build.profile->program() : nullptr;
+  std::map<std::optional<FunctionId>, SideFunction> by_id;
+  for (const TimeRow& row : rows) {
+    const auto address = program ? to_elf_address(program->image().segments(), row.at) : std::nullopt;
+    SideFunction& function = by_id[address ? program->function_at(*address) : std::nullopt];
+    function.place.samples += row.count;
+    function.seconds += row.seconds;
+    function.variance += variance_of_row(row, build.module, side);
+  }
+  std::vector<SideFunction> functions;
+  for (auto& [id, function] : by_id) {
+    function.id = id;
+    function.name = id ? program->name_of(*id) : std::string(name_without_functions(build.module));
+    function.place.binary = build.module;
+    if (id) function.place.address = program->address_of(*id);
+    functions.push_back(std::move(function));
+  }
+  std::ranges::stable_sort(functions, std::greater(), &SideFunction::seconds);
+  return functions;
+}
+
+Result<SampledBuild> load_build(const Catalogue& catalogue, const StoredBuild& stored, UnreadBuilds& unread) {
+  SampledBuild build{.module = stored.summary.module};
+  if (Result<Program> program = named_program(catalogue, stored)) {
+    ASSIGN_OR_RETURN(BuildProfile profile, BuildProfile::load(catalogue, stored, std::move(*program)));
+    build.profile.emplace(std::move(profile));
+  } else {
+    unread.add(stored, program.error());
+  }
+  return build;
+}
+
+}  // namespace
+
+double SideFunction::unevenness() const {
+  return std::max(variance * static_cast<double>(place.samples) / (seconds * seconds), 1.0);
+}
+
+Result<FunctionProfile> SampledBuild::described(FunctionId function) const {
+  ASSIGN_OR_RETURN(FunctionProfile result, profile->profile(function, kDefaultInfrequentShare));
+  profile->program().describe(result);
+  return result;
+}
+
+SampledTime SampledSide::total_time() const {
+  return for_each_request(*this, seconds, variance, heaviest_sample_of(*this));
+}
+
+SampledTime SampledSide::time_of(const Module& module, const SideFunction* function) const {
+  if (function != nullptr) {
+    return for_each_request(*this, function->seconds, function->variance, heaviest_sample_of(*this));
+  }
+  return for_each_request(*this, 0, 0, is_time_only(module) ? counted_quantum : heaviest_sample_of(*this));
+}
+
+std::vector<SampledTime> SampledSide::block_times(const SampledBuild& build, const SideFunction& function,
+                                                  const Cfg& cfg) const {
+  const ModuleEvidence& evidence = build.profile->evidence();
+  double nanoseconds = 0;
+  for (const Block& block : cfg.blocks) {
+    for (const Tick& tick : evidence.ticks_in(block.range)) nanoseconds += tick.nanoseconds;
+  }
+  std::vector<SampledTime> times;
+  for (const Block& block : cfg.blocks) {
+    SideFunction part;
+    for (const Tick& tick : evidence.ticks_in(block.range)) {
+      const double share = function.seconds * tick.nanoseconds / nanoseconds;
+      part.seconds += share;
+      part.variance += sizes.variance_of(share, tick.count);
+    }
+    times.push_back(time_of(build.module, &part));
+  }
+  return times;
+}
+
+KernelTime kernel_time_of(const Catalogue& catalogue) {
+  if (catalogue.measure().user_only_share > 0) return KernelTime::NotRecorded;
+  const auto is_kernel = [](const StoredBuild& build) { return build.summary.module.kind == ModuleKind::Kernel; };
+  const bool is_selected = catalogue.selects_kernel_time() || std::ranges::any_of(catalogue.builds(), is_kernel);
+  return is_selected ? KernelTime::Included : KernelTime::NotSelected;
+}
+
+Result<SampledSide> load_side(const Catalogue& catalogue, bool user_only, const Progress& progress) {
+  const std::span<const StoredBuild> builds = catalogue.sampled_builds();
+  const bool is_time = catalogue.measure().is_time();
+  SampledSide side{.summary = {.sources = sources_of(builds), .kernel_time = kernel_time_of(catalogue)}};
+  side.summary.in_kernel = in_units_of_diff(catalogue, catalogue.measure().kernel_share * catalogue.total_amount());
+  UnreadBuilds unread;
+  std::vector<TimeRows> rows;  // for each of the side's builds
+  for (const StoredBuild& stored : builds) {
+    progress("reading builds", &stored - builds.data(), builds.size());
+    if (!stored.has_time() || (user_only && is_time_only(stored.summary.module))) continue;
+    side.summary.window = covering(side.summary.window, *stored.summary.seen);
+    for (const Exposure& exposure : stored.exposures) {
+      if (is_time && exposure.source.unit != PeriodUnit::Time) side.summary.time_is_estimated = true;
+    }
+    ASSIGN_OR_RETURN(SampledBuild build, load_build(catalogue, stored, unread));
+    side.builds.push_back(std::move(build));
+    ASSIGN_OR_RETURN(rows.emplace_back(), time_rows_of(catalogue, stored));
+  }
+  side.sizes = sizes_in(side.builds, rows);
+  side.counted_quantum = std::max(side.sizes.heaviest(), is_time ? kAccountingStepSeconds : 1);
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    side.builds[i].functions = functions_of(side.builds[i], rows[i], side);
+    for (const SideFunction& function : side.builds[i].functions) {
+      side.summary.samples += function.place.samples;
+      side.seconds += function.seconds;
+      side.variance += function.variance;
+    }
+  }
+  if (!(side.seconds > 0)) {
+    return fail("the selection of {} holds no {}", catalogue.query().database,
+                user_only ? "sample of user mode, which is all that both sides have" : "CPU time");
+  }
+  unread.warn();
+  return side;
+}
+
+}  // namespace cfgprof

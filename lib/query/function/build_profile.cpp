@@ -1,0 +1,80 @@
+#include "query/function/build_profile.h"
+
+#include <set>
+
+#include "analysis/estimate/analyser.h"
+#include "model/code/analysis_codec.h"
+#include "query/catalogue/code_part.h"
+
+namespace cfgprof {
+
+Result<BuildProfile> BuildProfile::load(const Catalogue& catalogue, const StoredBuild& build, Program program) {
+  ASSIGN_OR_RETURN(const Evidence evidence, catalogue.evidence(build, EvidenceDetail::WithoutTraceStarts));
+  return BuildProfile(catalogue, build, std::move(program), evidence);
+}
+
+Result<BuildProfile> BuildProfile::load_for(const Catalogue& catalogue, const StoredBuild& build, Program program,
+                                            std::vector<FunctionId> functions) {
+  for (std::size_t i = 0; i < program.function_count(); ++i) {
+    if (program.import_of(function_id(i))) functions.push_back(function_id(i));
+  }
+  ASSIGN_OR_RETURN(const Evidence evidence,
+                   catalogue.evidence_in(code_of(build, program, functions), EvidenceDetail::WithoutTraceStarts));
+  return BuildProfile(catalogue, build, std::move(program), evidence);
+}
+
+BuildProfile::BuildProfile(const Catalogue& catalogue, const StoredBuild& build, Program program,
+                           const Evidence& evidence)
+    : reader_(&catalogue.reader()),
+      program_(std::move(program)),
+      analyses_apply_(program_.image().file_size() == build.file_size),
+      blend_(evidence, module_index(0), program_.image().segments(), build.exposures),
+      modules_(evidence.modules),
+      context_{.binary = build.summary.module,
+               .sources = sources_of({&build, 1}),
+               .counts = blend_.count_kind(),
+               .window = build.summary.seen,
+               .measure = catalogue.measure(),
+               .build_suffix = catalogue.names().suffix(build.summary.module)},
+      times_(time_by_function(catalogue, evidence, program_)) {}
+
+std::vector<FunctionId> BuildProfile::functions_with_evidence() const {
+  std::set<FunctionId> functions;
+  for (const ElfAddress address : blend_.addresses_with_evidence()) {
+    if (const std::optional<FunctionId> function = program_.function_at(address)) functions.insert(*function);
+  }
+  return {functions.begin(), functions.end()};
+}
+
+std::optional<AnalysedFunction> BuildProfile::stored_analysis(FunctionId function) const {
+  if (!analyses_apply_) return std::nullopt;
+  const auto bytes =
+      reader_->analysis(context_.binary.identity, program_.address_of(function), analyser_tag(Strategy::Heuristic));
+  if (!bytes || !*bytes) return std::nullopt;
+  Result<AnalysedFunction> decoded = decode_analysis(**bytes);
+  if (!decoded) return std::nullopt;
+  decoded->cfg.name = program_.name_of(function);
+  decoded->cfg.symbol = program_.symbol_of(function);
+  return std::move(*decoded);
+}
+
+Result<AnalysedFunction> BuildProfile::analysis(FunctionId function) const {
+  std::optional<AnalysedFunction> stored = stored_analysis(function);
+  Result<AnalysedFunction> analysed = stored ? std::move(*stored) : analyse(program_, function, Strategy::Heuristic);
+  if (!analysed || !blend_.has_edges_missing_from(analysed->cfg)) return analysed;
+  // Not only those of its blocks: code that recovery has not reached yet may hold indirect jumps too.
+  std::vector<ObservedJump> jumps;
+  for (const TakenBranch& branch : blend_.branches()) {
+    if (branch.to && program_.function_at(branch.at) == function) jumps.push_back({branch.at, *branch.to});
+  }
+  return analyse(program_, function, Strategy::Heuristic, jumps);
+}
+
+Result<FunctionProfile> BuildProfile::profile(FunctionId function, double infrequent_share) const {
+  ASSIGN_OR_RETURN(AnalysedFunction analysed, analysis(function));
+  FunctionProfile profile = blend_.profile(std::move(analysed), infrequent_share);
+  if (const auto time = times_.find(function); time != times_.end()) profile.share = time->second.share;
+  return profile;
+}
+
+}  // namespace cfgprof

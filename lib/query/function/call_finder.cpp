@@ -1,0 +1,111 @@
+#include "query/function/call_finder.h"
+
+#include <algorithm>
+
+#include "analysis/derive/call_counts.h"
+#include "binary/elf/demangle.h"
+#include "binary/elf/dynamic_table.h"
+
+namespace cfgprof {
+
+CallFinder::CallFinder(const Program& program, Module module, CalleeNames& others)
+    : program_(program), module_(std::move(module)), others_(others), libraries_(needed_libraries(program.image())) {}
+
+CallFinder::CallFinder(const BuildProfile& build, CalleeNames& others)
+    : CallFinder(build.program(), build.context().binary, others) {
+  branches_ = build.branches();
+  modules_ = build.modules();
+}
+
+void CallFinder::add_calls(FunctionProfile& function) {
+  function.calls = count_calls(function);
+  for (CallProfile& call : function.calls) {
+    add_targets(function.cfg, call);
+    share_out(call);
+  }
+  // An indirect jump of which nothing is known may as well be a switch.
+  std::erase_if(function.calls, [&](const CallProfile& call) {
+    return call.is_tail && call.targets.empty() && function.cfg.block(call.block).end != BlockEnd::TailCall;
+  });
+}
+
+std::span<const TakenBranch> CallFinder::branches_from(ElfRange range) const {
+  return {std::ranges::lower_bound(branches_, range.start, {}, &TakenBranch::at),
+          std::ranges::lower_bound(branches_, range.end, {}, &TakenBranch::at)};
+}
+
+void CallFinder::add_targets(const Cfg& cfg, CallProfile& call) {
+  const Destination destination = program_.destination_of(call.at);
+  const std::span<const TakenBranch> seen = branches_from({call.at, call.at + 1});
+  if (!destination.import.empty()) {
+    call.is_indirect = false;
+    call.targets = targets_of_import(destination.import, seen);
+    return;
+  }
+  const auto add = [&](std::vector<CallTarget> targets, const Tally& tally) {
+    for (CallTarget& target : targets) {
+      // A stub's own counts are of all its callers.
+      target.observed = Frequency::from_double(target.share * static_cast<double>(tally.count)).value();
+      target.share *= tally.weight;
+      call.targets.push_back(std::move(target));
+    }
+  };
+  if (destination.address) {
+    call.is_indirect = false;
+    Tally tally{.weight = 1};
+    for (const TakenBranch& branch : seen) tally += branch.tally;
+    add(targets_at(*destination.address), tally);
+    return;
+  }
+  for (const TakenBranch& branch : seen) {
+    if (call.is_tail && branch.to && cfg.block_at(*branch.to)) continue;
+    add(branch.to ? targets_at(*branch.to) : std::vector<CallTarget>{{.function = destination_of(branch), .share = 1}},
+        branch.tally);
+  }
+}
+
+std::optional<FunctionId> CallFinder::stub_at(ElfAddress address) const {
+  const std::optional<FunctionId> function = program_.function_at(address);
+  return function && program_.import_of(*function) ? function : std::nullopt;
+}
+
+FunctionName CallFinder::destination_of(const TakenBranch& branch) {
+  if (branch.to) return name_at(module_, program_, *branch.to);
+  return others_.at(modules_[index_of(branch.target.module)], branch.target.offset);
+}
+
+/// Their shares add up to 1.
+std::vector<CallTarget> CallFinder::targets_at(ElfAddress address) {
+  const std::optional<FunctionId> stub = stub_at(address);
+  if (!stub) return {{.function = name_at(module_, program_, address), .share = 1}};
+  constexpr std::uint64_t kLongestStub = 16;
+  std::vector<TakenBranch> seen;
+  std::ranges::copy_if(branches_from({address, address + kLongestStub}), std::back_inserter(seen),
+                       [&](const TakenBranch& branch) { return program_.function_at(branch.at) == stub; });
+  CallProfile through{.targets = targets_of_import(program_.import_of(*stub).value_or(""), seen)};
+  if (through.targets.empty()) return {{.function = name_at(module_, program_, address), .share = 1}};
+  share_out(through);
+  return std::move(through.targets);
+}
+
+std::vector<CallTarget> CallFinder::targets_of_import(std::string_view symbol, std::span<const TakenBranch> seen) {
+  std::vector<CallTarget> targets;
+  for (const TakenBranch& branch : seen) {
+    if (branch.to && stub_at(*branch.to)) continue;  // on the way to being bound
+    FunctionName function = destination_of(branch);
+    const bool is_unnamed =
+        !function.address || function.name.starts_with(fmt::format("{}+0x", function.module.name()));
+    if (is_unnamed && !symbol.empty()) function.name = demangle(symbol);
+    targets.push_back({.function = std::move(function), .share = branch.tally.weight, .observed = branch.tally.count});
+  }
+  if (!targets.empty() || symbol.empty()) return targets;
+
+  if (!exports_) exports_ = exports_of(program_.image());
+  if (const auto own = exports_->find(symbol); own != exports_->end()) {
+    return {{.function = name_at(module_, program_, own->second), .share = 1}};
+  }
+  return {
+      {.function = others_.exported(libraries_, symbol).value_or(FunctionName{.name = demangle(symbol)}), .share = 1}};
+}
+
+}  // namespace cfgprof

@@ -1,0 +1,81 @@
+#include "query/function/function_details.h"
+
+#include <algorithm>
+
+#include "analysis/derive/findings.h"
+#include "base/parallel.h"
+#include "query/names/other_names.h"
+
+namespace cfgprof {
+namespace {
+
+constexpr std::size_t kFunctionsWithFindings = 10;
+constexpr double kLeastShareForFindings = 0.01;
+
+std::span<const std::string> paths_of(const Catalogue& catalogue, const Module& module) {
+  for (const StoredBuild& build : catalogue.builds()) {
+    if (build.summary.module.identity == module.identity) return build.paths;
+  }
+  return {};
+}
+
+Result<> add_findings_in(const Catalogue& catalogue, const StoredBuild& stored, std::span<HotFunction* const> rows) {
+  ASSIGN_OR_RETURN(Program program, named_program(catalogue, stored));
+  std::vector<FunctionId> wanted;
+  for (const HotFunction* row : rows) {
+    if (const auto id = program.function_at(row->address.value_or(ElfAddress{}))) wanted.push_back(*id);
+  }
+  ASSIGN_OR_RETURN(const BuildProfile build, BuildProfile::load_for(catalogue, stored, std::move(program), wanted));
+  CalleeNames others(catalogue);
+  CallFinder calls(build, others);
+  std::optional<SourceFinder> source;
+  DebugSearch search = catalogue.query().debug;
+  search.may_download = false;  // a list should not wait for that
+  for (HotFunction* row : rows) {
+    const std::optional<FunctionId> id = build.program().function_at(row->address.value_or(ElfAddress{}));
+    if (!id) continue;
+    Result<FunctionProfile> function = build.profile(*id, 0);
+    if (!function) continue;
+    calls.add_calls(*function);
+    if (findings_of(*function).empty()) continue;  // and so DWARF need not be read
+    if (!source) source.emplace(build.program().image(), stored.paths, search);
+    source->add_positions(*function);
+    row->findings = findings_of(*function);
+  }
+  return {};
+}
+
+}  // namespace
+
+FunctionDetails::FunctionDetails(const Catalogue& catalogue, const BuildProfile& build, CalleeNames& others)
+    : source_(build.program().image(), paths_of(catalogue, build.context().binary), catalogue.query().debug),
+      calls_(build, others) {}
+
+FunctionDetails::FunctionDetails(const Program& program, const Module& module, const DebugSearch& search,
+                                 CalleeNames& others)
+    : source_(program.image(), {}, search), calls_(program, module, others) {}
+
+void FunctionDetails::add_to(FunctionProfile& function) {
+  source_.add_lines(function);
+  calls_.add_calls(function);
+  function.findings = findings_of(function);
+}
+
+Result<> add_findings(const Catalogue& catalogue, Ranking& ranking, const Progress& progress) {
+  const auto hottest = std::span(ranking.functions).first(std::min(ranking.functions.size(), kFunctionsWithFindings));
+  std::vector<std::pair<const StoredBuild*, std::vector<HotFunction*>>> builds;
+  for (const StoredBuild& build : catalogue.sampled_builds()) {
+    std::vector<HotFunction*> rows;
+    for (HotFunction& row : hottest) {
+      if (row.address && row.share >= kLeastShareForFindings && row.binary == build.summary.module)
+        rows.push_back(&row);
+    }
+    if (!rows.empty()) builds.emplace_back(&build, std::move(rows));
+  }
+  progress("looking for findings", 0, builds.size());
+  return parallel_in_order(
+      builds.size(), [&](std::size_t i) { return add_findings_in(catalogue, *builds[i].first, builds[i].second); },
+      [](std::size_t /*index*/, Result<> added) { return added; });
+}
+
+}  // namespace cfgprof

@@ -1,0 +1,168 @@
+#include "query/names/function_search.h"
+
+#include <algorithm>
+#include <charconv>
+
+#include "base/files/path.h"
+#include "base/text.h"
+#include "binary/elf/demangle.h"
+#include "binary/elf/symbols.h"
+#include "query/names/other_names.h"
+
+namespace cfgprof {
+namespace {
+
+std::optional<ElfAddress> address_in(std::string_view module, std::string_view typed) {
+  if (const std::size_t plus = typed.rfind('+'); plus != std::string_view::npos) {
+    const std::string_view path = typed.substr(0, plus);
+    if (!is_called(module, file_name(path))) return std::nullopt;
+    typed.remove_prefix(plus + 1);
+  }
+  if (typed.starts_with("0x") || typed.starts_with("0X")) typed.remove_prefix(2);
+  std::uint64_t value = 0;
+  const auto [end, error] = std::from_chars(typed.begin(), typed.end(), value, 16);
+  if (error != std::errc() || end != typed.end()) return std::nullopt;
+  return ElfAddress{value};
+}
+
+/// "add" and "face" are misspelt names, rather than addresses.
+NameMatch match_as_address(std::string_view typed) {
+  if (typed.find("0x") != std::string_view::npos || typed.find("0X") != std::string_view::npos) return NameMatch::Exact;
+  return typed.find_first_of("0123456789") == std::string_view::npos ? NameMatch::None : NameMatch::BareAddress;
+}
+
+struct NamedFunctions {
+  std::map<FunctionId, NameMatch> matches;
+  std::map<FunctionId, std::vector<FunctionId>> choices;  // of those that a symbol names exactly, if they are IFUNCs
+
+  /// An IFUNC gives way to those of its choices that have samples.
+  void resolve(const TimeByFunction& times) {
+    for (const auto& [resolver, chosen] : choices) {
+      for (const FunctionId choice : chosen) {
+        if (!times.contains(choice)) continue;
+        matches.erase(resolver);
+        matches[choice] = NameMatch::Exact;
+      }
+    }
+  }
+};
+
+NamedFunctions functions_named(const Program& program, const std::string& typed) {
+  NamedFunctions named;
+  for (std::size_t i = 0; i < program.function_count(); ++i) {
+    const NameMatch match = match_name(program.name_of(function_id(i)), typed);
+    if (match != NameMatch::None) named.matches[function_id(i)] = match;
+  }
+  for (const CodeSymbol& symbol : read_code_symbols(program.image())) {
+    const std::optional<FunctionId> function = program.function_at(symbol.address);
+    if (!function || typed.empty()) continue;
+    if (symbol.name == typed || symbol.name.substr(0, symbol.name.find('@')) == typed) {
+      named.matches[*function] = NameMatch::Exact;
+      named.choices[*function] = choices_of(program, *function);
+    } else if (symbol.address == program.address_of(*function) && symbol.name != program.symbol_of(*function)) {
+      const NameMatch match = match_name(demangle(symbol.name), typed);
+      if (match >= NameMatch::Similar) continue;
+      NameMatch& best = named.matches.try_emplace(*function, match).first->second;
+      best = std::min(best, match);
+    }
+  }
+  return named;
+}
+
+bool is_stripped(const ElfImage& image) {
+  return image.section_named(".symtab") == nullptr && image.section_named(".gopclntab") == nullptr;
+}
+
+}  // namespace
+
+void FunctionSearch::consider(const Module& module, const Program& program, const TimeByFunction& times,
+                              FunctionId function, Rank rank) {
+  if (rank.name == NameMatch::None || rank > best_ || (rank == best_ && rank.unsampled)) return;
+  if (rank < std::exchange(best_, rank)) candidates_.clear();
+  const auto time = times.find(function);
+  candidates_.push_back({.function = function,
+                         .name = program.name_of(function),
+                         .place = fmt::format("{}+{:#x}", module.name(), raw(program.address_of(function))),
+                         .build_id = id_of(module),
+                         .share = time == times.end() ? 0 : time->second.share});
+}
+
+Result<bool> FunctionSearch::look_in(const Module& module, const Program& program, const TimesOf& times_of) {
+  const std::optional<ElfAddress> address = address_in(module.name(), typed_);
+  const NameMatch as_address = address ? match_as_address(typed_) : NameMatch::None;
+  const std::optional<FunctionId> addressed = address ? program.function_at(*address) : std::nullopt;
+  NamedFunctions named;
+  if (as_address != NameMatch::Exact) {
+    if (module.kind == ModuleKind::File && is_stripped(program.image())) stripped_.push_back(printable(module.name()));
+    named = functions_named(program, typed_);
+  }
+  NameMatch closest = best_.name;
+  for (const auto& [function, match] : named.matches) closest = std::min(closest, match);
+  std::erase_if(named.matches, [&](const auto& each) { return each.second > closest; });
+
+  std::vector<FunctionId> rivals;
+  if (addressed) rivals.push_back(*addressed);
+  for (const auto& [function, match] : named.matches) rivals.push_back(function);
+  for (const auto& [resolver, chosen] : named.choices) rivals.insert(rivals.end(), chosen.begin(), chosen.end());
+  ASSIGN_OR_RETURN(const TimeByFunction times, times_of && !rivals.empty() ? times_of(rivals) : TimeByFunction{});
+  named.resolve(times);
+
+  const Rank best_before = best_;
+  if (addressed) {
+    consider(module, program, times, *addressed,
+             {as_address, !times.contains(addressed), program.address_of(*addressed) != address});
+  }
+  for (const auto& [function, match] : named.matches) {
+    consider(module, program, times, function,
+             {.name = match, .idle = match < NameMatch::Similar && !times.contains(function)});
+  }
+  return has_match() && best_ < best_before;
+}
+
+std::string FunctionSearch::listing() const {
+  constexpr std::size_t kMost = 15;
+  std::vector<Candidate> sorted = candidates_;
+  std::ranges::stable_sort(sorted, {}, [](const Candidate& each) { return std::pair(-each.share, each.name.size()); });
+  sorted.resize(std::min(sorted.size(), kMost));
+
+  const auto shown_id = [&](const Candidate& each) {
+    constexpr std::size_t kDigits = 8;
+    // BOLT changes only the last bit of a build-id.
+    const std::string start = each.build_id.substr(0, kDigits);
+    const auto is_twin = [&](const Candidate& other) {
+      return other.build_id != each.build_id && other.build_id.starts_with(start);
+    };
+    return printable(std::ranges::any_of(sorted, is_twin) ? each.build_id : start);
+  };
+  std::size_t width = 0;
+  for (const Candidate& each : sorted) width = std::max(width, each.place.size());
+  std::string text;
+  for (const Candidate& each : sorted) {
+    const std::string share = each.share > 0 ? fmt::format("{:.1f}%", 100 * each.share) : "";
+    text += fmt::format("\n  {:>6}  {:8}  {:{}}  {:.200}", share, shown_id(each), printable(each.place), width,
+                        printable(each.name));
+  }
+  if (candidates_.size() > kMost) text += fmt::format("\n  and {} more", candidates_.size() - kMost);
+  return text;
+}
+
+std::string FunctionSearch::stripped_note() const {
+  if (stripped_.empty() || typed_.find("0x") != std::string::npos) return {};
+  return fmt::format("\n  {0} is stripped{1}, so its own functions are called {0}+0xADDRESS", stripped_.front(),
+                     stripped_.size() > 1 ? fmt::format(" (like {} more)", stripped_.size() - 1) : "");
+}
+
+Result<FunctionId> FunctionSearch::result() const {
+  const std::string typed = printable(typed_);
+  if (candidates_.empty()) {
+    return fail("no function is called '{}'; `cfgprof top` lists those with samples, `cfgprof estimate ELF` all{}",
+                typed, stripped_note());
+  }
+  if (!has_match())
+    return fail("no function is called '{}'; did you mean one of these?{}{}", typed, listing(), stripped_note());
+  if (candidates_.size() == 1) return candidates_.front().function;
+  return fail("'{}' names {} functions; choose one by its MODULE+0xADDRESS, or a build with --binary BUILD-ID:{}",
+              typed, candidates_.size(), listing());
+}
+
+}  // namespace cfgprof

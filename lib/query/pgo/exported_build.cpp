@@ -1,0 +1,104 @@
+#include "query/pgo/exported_build.h"
+
+#include "analysis/derive/unseen_code.h"
+#include "binary/debug/pseudo_probes.h"
+#include "binary/elf/linker_symbols.h"
+#include "query/function/call_finder.h"
+#include "query/function/rendering.h"
+
+namespace cfgprof {
+
+bool is_mostly_traced(const Catalogue& catalogue, const StoredBuild& build) {
+  double traced = 0;
+  for (const auto& [source, weight] : build.exposures) {
+    if (gives_traces(source)) traced += catalogue.share_of(source, weight);
+  }
+  return traced > catalogue.share_of(build) / 2;
+}
+
+Result<ExportedBuild> ExportedBuild::open(const Catalogue& catalogue, const StoredBuild& build) {
+  ASSIGN_OR_RETURN(Program program, catalogue.program(build));
+  return ExportedBuild(catalogue, build, std::move(program));
+}
+
+ExportedBuild::ExportedBuild(const Catalogue& catalogue, const StoredBuild& build, Program program)
+    : catalogue_(&catalogue),
+      build_(&build),
+      program_(std::move(program)),
+      debug_(find_debug_file(image(), build.paths, catalogue.query().debug).map([](DebugFile file) {
+        return DebugInfo(std::move(file));
+      })),
+      symbols_(read_linker_symbols(image())) {
+  if (symbols_.symbols.empty() && debug_) {
+    symbols_ = ElfImage::open(debug_->path(), ElfUse::SectionsOnly).map(read_linker_symbols).value_or(SymbolTable());
+    std::map<ElfAddress, std::string> names;
+    for (const LinkerSymbol& symbol : symbols_.symbols) names.emplace(symbol.range.start, symbol.name);
+    program_.add_names(std::move(names));
+  }
+}
+
+Result<> ExportedBuild::has_debug_info() const {
+  if (debug_) return {};
+  RETURN_IF_ERROR(check_not_rebuilt());
+  return Failure(debug_.error());
+}
+
+Result<> ExportedBuild::check_not_rebuilt() const {
+  const Result<ElfImage> now = ElfImage::open(image().path());
+  if (!now || now->module().identity == image().module().identity) return {};
+  return fail(
+      "{} has been rebuilt since it was recorded; record it again, or give the recorded file with --binary, or its "
+      "debug file's folder with --debug-dir",
+      image().path());
+}
+
+bool ExportedBuild::has_probes() const { return has_pseudo_probes(image()); }
+
+Result<ProbeTable> ExportedBuild::read_probes() const {
+  std::vector<Result<ElfImage>> files;
+  if (debug_) files.push_back(ElfImage::open(debug_->path(), ElfUse::SectionsOnly));
+  std::vector<std::string> paths = build_->paths;
+  paths.push_back(image().path());
+  for (const std::string& path : paths) {
+    Result<ElfImage> file = ElfImage::open(path);
+    if (file && file->code_hash() == image().code_hash()) files.push_back(std::move(file));
+  }
+  std::string why;
+  for (const Result<ElfImage>& file : files) {
+    Result<ProbeTable> probes = file.and_then(read_pseudo_probes);
+    if (probes) return probes;
+    why = fmt::format(" ({})", probes.error().message);
+  }
+  RETURN_IF_ERROR(check_not_rebuilt());
+  return fail(
+      "found no file with the pseudo-probes of {}{}; give the unstripped binary with --binary, or its debug file's "
+      "folder with --debug-dir",
+      image().path(), why);
+}
+
+Result<ExportedBuild::Outcome> ExportedBuild::write_functions(const Writer& write, CalleeNames& others,
+                                                              const Progress& progress) && {
+  ASSIGN_OR_RETURN(const BuildProfile build, BuildProfile::load(*catalogue_, *build_, std::move(program_)));
+  // A tick shows one instruction, so without traces most of the code that ran is unseen.
+  const bool is_traced = is_mostly_traced(*catalogue_, *build_);
+  CallFinder calls(build, others);
+  Outcome outcome;
+  const auto emit = [&](FunctionProfile function) -> Result<> {
+    const double measured = measured_part(function);
+    if (is_traced) clear_unseen_code(function);
+    calls.add_calls(function);
+    if (debug_) function.source = debug_->map(function.cfg.instructions);
+    if (write(function)) {
+      outcome.measured_share += measured * function.share;
+    } else {
+      outcome.omitted_share += function.share;
+    }
+    return {};
+  };
+  const auto profile = [&](FunctionId function) { return build.profile(function, 0); };
+  ASSIGN_OR_RETURN(outcome.skipped,
+                   render_each(build.program(), build.functions_with_evidence(), profile, emit, progress));
+  return outcome;
+}
+
+}  // namespace cfgprof

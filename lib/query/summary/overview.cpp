@@ -1,0 +1,51 @@
+#include "query/summary/overview.h"
+
+#include <algorithm>
+#include <map>
+
+namespace cfgprof {
+namespace {
+
+void add_build(const Catalogue& catalogue, const StoredBuild& build, Overview& overview) {
+  if (!build.has_time()) return;
+  const Sampled time{build.summary.samples, catalogue.amount_of(build)};
+  for (const Exposure& exposure : build.exposures) {
+    if (catalogue.measure().is_time() && exposure.source.unit != PeriodUnit::Time) overview.time_is_estimated = true;
+  }
+  overview.builds.push_back({build.summary, time});
+  overview.time.samples += time.samples;
+  overview.time.amount += time.amount;
+  if (build.summary.seen) overview.window = covering(overview.window, *build.summary.seen);
+}
+
+}  // namespace
+
+Result<Overview> overview_of(const Catalogue& catalogue) {
+  const Selection& selection = catalogue.query().selection;
+  Overview overview{.sources = sources_of(catalogue.sampled_builds()),
+                    .measure = catalogue.measure(),
+                    .other_events = catalogue.other_events(),
+                    .replaced_builds = catalogue.replaced_builds()};
+  for (const StoredBuild& build : catalogue.sampled_builds()) add_build(catalogue, build, overview);
+
+  ASSIGN_OR_RETURN(const std::vector<LabelExposure> exposures, catalogue.reader().label_exposures(selection));
+  std::map<std::pair<std::string, std::string>, Sampled> labels;
+  for (const LabelExposure& exposure : exposures) {
+    Sampled& time = labels[{exposure.key, exposure.value}];
+    time.samples += exposure.samples;
+    time.amount += catalogue.amount_of(exposure.source, exposure.weight);
+  }
+  for (const auto& [label, time] : labels) overview.labels.push_back({label.first, label.second, time});
+  std::ranges::stable_sort(overview.labels, {}, [](const Overview::Label& label) {
+    return std::pair(std::string_view(label.key), -label.time.amount);
+  });
+
+  ASSIGN_OR_RETURN(overview.hosts, catalogue.reader().health(selection));
+  if (!selection.labels.empty()) {
+    std::erase_if(overview.hosts, [&](const HostHealth& each) { return !labels.contains({"host", each.host}); });
+  }
+  std::ranges::sort(overview.hosts, {}, &HostHealth::host);
+  return overview;
+}
+
+}  // namespace cfgprof

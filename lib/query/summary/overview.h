@@ -1,0 +1,42 @@
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "query/catalogue/catalogue.h"
+
+namespace cfgprof {
+
+struct Sampled {
+  std::uint64_t samples = 0;
+  double amount = 0;  // see Catalogue::amount_of
+};
+
+/// What a selection holds, and how its collectors fared.
+struct Overview {
+  struct Build {
+    BuildSummary summary;
+    Sampled time;
+  };
+  struct Label {
+    std::string key;
+    std::string value;
+    Sampled time;  // in all binaries
+  };
+
+  Sampled time;
+  std::optional<TimeRange> window;
+  std::vector<SourceKind> sources;
+  bool time_is_estimated = false;  // from cycles or other events
+  std::vector<Build> builds;       // hottest first
+  std::vector<Label> labels;       // by key, then hottest first
+  std::vector<HostHealth> hosts;   // by name
+  Measure measure{};
+  std::set<std::string> other_events{};
+  std::vector<BuildSummary> replaced_builds{};
+};
+
+Result<Overview> overview_of(const Catalogue& catalogue);
+
+}  // namespace cfgprof

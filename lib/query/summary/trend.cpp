@@ -1,0 +1,95 @@
+#include "query/summary/trend.h"
+
+#include <algorithm>
+#include <array>
+#include <map>
+
+#include "query/catalogue/code_part.h"
+
+namespace cfgprof {
+namespace {
+
+using std::chrono::seconds;
+
+seconds round_step(const TimeRange& window) {
+  constexpr int kMostSteps = 90;
+  constexpr std::array kSteps{1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600, 3 * 3600, 6 * 3600, 12 * 3600};
+  const Nanoseconds least = (window.end - window.start) / kMostSteps;
+  const auto* const step = std::ranges::find_if(kSteps, [&](int each) { return seconds(each) >= least; });
+  return step == kSteps.end() ? std::chrono::ceil<std::chrono::days>(least) : seconds(*step);
+}
+
+std::vector<Timestamp> bounds_of(const TimeRange& window, seconds step) {
+  std::vector<Timestamp> bounds{window.start};
+  for (Timestamp next = window.start - (window.start.time_since_epoch() % step) + step; next < window.end;
+       next += step) {
+    bounds.push_back(next);
+  }
+  bounds.push_back(window.end);
+  return bounds;
+}
+
+/// By the functions' places.
+Result<std::map<std::size_t, CodePart>> parts_of(const Catalogue& catalogue, std::span<const HotFunction> functions) {
+  std::map<std::size_t, CodePart> parts;
+  for (std::size_t i = 0; i < functions.size(); ++i) {
+    const Module& module = functions[i].binary;
+    if (is_time_only(module)) parts[i] = {module.identity, {{FileOffset{0}, FileOffset{1}}}};
+  }
+  for (const StoredBuild& build : catalogue.sampled_builds()) {
+    const auto is_its = [&](const HotFunction& each) { return each.address && each.binary == build.summary.module; };
+    if (std::ranges::none_of(functions, is_its)) continue;
+    ASSIGN_OR_RETURN(const Program program, catalogue.program(build));
+    for (std::size_t i = 0; i < functions.size(); ++i) {
+      if (!is_its(functions[i])) continue;
+      if (const std::optional<FunctionId> id = program.function_at(functions[i].address.value_or(ElfAddress{}))) {
+        parts[i] = code_of(build, program, {&*id, 1});
+      }
+    }
+  }
+  return parts;
+}
+
+/// The share of a stored window that falls in a step. An instant belongs to one step.
+double overlap(const TimeRange& window, Timestamp start, Timestamp end, bool is_last) {
+  if (window.end <= window.start)
+    return start <= window.start && (window.start < end || (is_last && window.start == end)) ? 1 : 0;
+  const Nanoseconds shared = std::min(window.end, end) - std::max(window.start, start);
+  return std::max(std::chrono::duration<double>(shared) / (window.end - window.start), 0.0);
+}
+
+}  // namespace
+
+Result<Trend> trend_of(const Catalogue& catalogue, const Ranking& ranking, std::size_t count) {
+  if (!ranking.window) return Trend{};
+  const auto functions = std::span(ranking.functions).first(std::min(count, ranking.functions.size()));
+  const seconds step = round_step(*ranking.window);
+  Trend trend{.bounds = bounds_of(*ranking.window, step)};
+  const std::size_t steps = trend.bounds.size() - 1;
+  trend.total.resize(steps);
+  trend.functions.resize(functions.size());
+
+  ASSIGN_OR_RETURN(auto by_place, parts_of(catalogue, functions));
+  std::vector<CodePart> parts;
+  std::vector<std::size_t> places;
+  for (auto& [place, part] : by_place) {
+    parts.push_back(std::move(part));
+    places.push_back(place);
+    trend.functions[place].resize(steps);
+  }
+  ASSIGN_OR_RETURN(const std::vector<HistoryRow> rows,
+                   catalogue.reader().history(catalogue.query().selection, step, parts));
+  for (const HistoryRow& row : rows) {
+    for (std::size_t i = 0; i < steps; ++i) {
+      const double scale = overlap(row.window, trend.bounds[i], trend.bounds[i + 1], i + 1 == steps) *
+                           catalogue.amount_of(row.source, 1) / (catalogue.measure().is_time() ? 1e9 : 1);
+      trend.total[i] += scale * row.weight;
+      for (std::size_t part = 0; part < parts.size(); ++part) {
+        trend.functions[places[part]][i] += scale * row.part_weights[part];
+      }
+    }
+  }
+  return trend;
+}
+
+}  // namespace cfgprof

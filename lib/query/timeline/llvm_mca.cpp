@@ -1,0 +1,145 @@
+#include "query/timeline/llvm_mca.h"
+
+#include <rapidjson/reader.h>
+
+#include <algorithm>
+#include <map>
+
+#include "base/process/subprocess.h"
+#include "base/text.h"
+
+namespace cfgprof {
+namespace {
+
+constexpr unsigned kSimulatedIterations = 100;
+constexpr std::size_t kWantedRows = 48;
+constexpr std::size_t kFewestKeptIterations = 2;
+constexpr std::size_t kMostKeptIterations = 4;
+constexpr std::string_view kFirstLine = ".intel_syntax noprefix; target:\n";
+
+/// Without the names that follow it, which are other people's text. A jump needs a label, but any will do.
+std::string assembly_of(std::string_view text) {
+  text = text.substr(0, std::min(text.find(" <"), text.find("  #")));
+  for (const std::string_view prefix : {"bnd ", "notrack "}) {
+    if (text.starts_with(prefix)) text.remove_prefix(prefix.size());
+  }
+  const std::size_t operands = text.find(' ');
+  const bool leaps = text.starts_with('j') || text.starts_with("call") || text.starts_with("loop");
+  if (leaps && operands == text.find(" 0x")) return fmt::format("{} target", text.substr(0, operands));
+  return std::string(text);
+}
+
+Result<ProgramOutput> run(const Timeline& timeline, std::size_t kept_iterations, std::chrono::milliseconds limit) {
+  std::string source(kFirstLine);
+  for (const TimelineInstruction& instruction : timeline.instructions) source += assembly_of(instruction.text) + '\n';
+  for (const char* program : {"llvm-mca-19", "llvm-mca"}) {
+    Result<ProgramOutput> output = run_program(
+        {program, "-mtriple=x86_64-unknown-linux-gnu", "-mcpu=" + timeline.cpu.name, "-json", "-timeline",
+         fmt::format("-iterations={}", kSimulatedIterations),
+         fmt::format("-timeline-max-iterations={}", kept_iterations), "-timeline-max-cycles=0", "-resource-pressure=0",
+         "-instruction-info=0", "-call-latency=1", "-skip-unsupported-instructions=parse-failure"},
+        source, limit);
+    if (!output && output.error().system_code == ETIMEDOUT) {
+      return fail("{} did not finish within {:g} s", program, std::chrono::duration<double>(limit).count());
+    }
+    if (output || output.error().system_code != ENOENT) return output;
+  }
+  return Failure(Error{
+      "the timeline needs llvm-mca 19 or later, and it is not in PATH; install it (apt install llvm-19)", ENOENT});
+}
+
+Failure explain_failure(const ProgramOutput& output, const std::string& cpu) {
+  constexpr std::size_t kComplaintColumns = 200;
+  const auto says = [&](std::string_view words) { return output.err.find(words) != std::string::npos; };
+  if (says("Unknown command line argument")) {
+    return fail("the timeline needs llvm-mca 19 or later, and this one is older; install it (apt install llvm-19)");
+  }
+  if (says("not a recognized processor") || says("scheduling information for")) {
+    return fail("llvm-mca has no model of a CPU '{}'; give --cpu a name such as skylake, sapphirerapids or znver4",
+                cpu);
+  }
+  if (says("unsupported instruction")) {
+    return fail("llvm-mca's model of {} lacks an instruction of this code; choose a newer CPU with --cpu", cpu);
+  }
+  return fail("llvm-mca failed with status {} ({})", output.status,
+              shortened(printable(output.err.substr(0, output.err.find('\n'))), kComplaintColumns));
+}
+
+void remove_unread(Timeline& timeline, const std::string& complaints) {
+  std::vector<TimelineInstruction> read;
+  std::size_t line = 1;
+  for (TimelineInstruction& instruction : timeline.instructions) {
+    const std::size_t place = complaints.find(fmt::format("<stdin>:{}:", ++line));
+    const bool refused =
+        place != std::string::npos && complaints.find(": error: ", place) < complaints.find('\n', place);
+    if (!refused) read.push_back(std::move(instruction));
+  }
+  timeline.left_out += timeline.instructions.size() - read.size();
+  timeline.instructions = std::move(read);
+}
+
+/// A document's whole numbers and strings by their key, which is enough to tell apart those that matter here.
+struct Values : rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Values> {
+  // NOLINTBEGIN(readability-identifier-naming,bugprone-derived-method-shadowing-base-method): RapidJSON's protocol
+  bool Key(const char* text, rapidjson::SizeType size, bool /*copy*/) {
+    key.assign(text, size);
+    return true;
+  }
+  bool String(const char* text, rapidjson::SizeType size, bool /*copy*/) {
+    strings[key].assign(text, size);
+    return true;
+  }
+  bool Uint(unsigned number) {
+    numbers[key].push_back(number);
+    return true;
+  }
+  // NOLINTEND(readability-identifier-naming,bugprone-derived-method-shadowing-base-method)
+
+  std::string key;
+  std::map<std::string, std::string> strings;
+  std::map<std::string, std::vector<unsigned>> numbers;
+};
+
+/// Returns whether the answer is whole, and about these instructions.
+bool read_answer(const std::string& answer, std::size_t kept_iterations, Timeline& timeline) {
+  Values values;
+  rapidjson::StringStream stream(answer.c_str());
+  if (rapidjson::Reader().Parse(stream, values).IsError()) return false;
+  const std::size_t count = timeline.instructions.size();
+  const std::vector<unsigned>& total = values.numbers["TotalCycles"];
+  if (count == 0 || total.size() != 1 || total[0] == 0) return false;
+
+  for (TimelineInstruction& instruction : timeline.instructions) instruction.iterations.resize(kept_iterations);
+  for (const auto& [key, stage] : {std::pair("CycleDispatched", &Stages::dispatched),
+                                   {"CycleReady", &Stages::ready},
+                                   {"CycleIssued", &Stages::issued},
+                                   {"CycleExecuted", &Stages::executed},
+                                   {"CycleRetired", &Stages::retired}}) {
+    const std::vector<unsigned>& cycles = values.numbers[key];
+    if (cycles.size() != count * kept_iterations) return false;
+    for (std::size_t row = 0; row < cycles.size(); ++row) {
+      timeline.instructions[row % count].iterations[row / count].*stage = cycles[row];
+    }
+  }
+  if (values.strings.contains("CPUName")) timeline.cpu.name = values.strings["CPUName"];
+  timeline.cycles_per_iteration = static_cast<double>(total[0]) / kSimulatedIterations;
+  timeline.instructions_per_cycle = static_cast<double>(count) / timeline.cycles_per_iteration;
+  return true;
+}
+
+}  // namespace
+
+Result<Timeline> run_llvm_mca(Timeline timeline, std::chrono::milliseconds limit) {
+  const std::size_t kept_iterations = std::clamp(kWantedRows / std::max<std::size_t>(timeline.instructions.size(), 1),
+                                                 kFewestKeptIterations, kMostKeptIterations);
+  ASSIGN_OR_RETURN(const ProgramOutput output, run(timeline, kept_iterations, limit));
+  if (output.status != 0) return explain_failure(output, timeline.cpu.name);
+  remove_unread(timeline, output.err);
+  if (!read_answer(output.out, kept_iterations, timeline)) {
+    return fail("llvm-mca's answer is not the timeline of these {} instructions; version 19 is known to work",
+                timeline.instructions.size());
+  }
+  return timeline;
+}
+
+}  // namespace cfgprof

@@ -1,0 +1,108 @@
+#include "query/timeline/timeline.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <set>
+
+#include "ingest/record/live_run.h"
+#include "query/timeline/cpu_names.h"
+#include "query/timeline/llvm_mca.h"
+
+namespace cfgprof {
+namespace {
+
+constexpr std::size_t kMaxInstructions = 200;
+
+BlockId busiest_block(const FunctionProfile& function) {
+  const auto busiest = std::ranges::max_element(
+      function.blocks, {}, [](const BlockProfile& block) { return std::pair(block.samples, block.count); });
+  return block_id(busiest - function.blocks.begin());
+}
+
+bool holds(const LoopForest& forest, LoopId loop, BlockId block) {
+  std::optional<LoopId> around = forest.innermost[index_of(block)];
+  while (around && *around != loop) around = forest.loops[index_of(*around)].parent;
+  return around.has_value();
+}
+
+/// Dijkstra's search from `start` back to itself, on the logarithms of the probabilities. Empty if there is no way.
+std::vector<BlockId> likeliest_round(const FunctionProfile& function, LoopId loop, BlockId start) {
+  constexpr double kLeastProbability = 1e-9;
+  struct Step {
+    double cost;
+    BlockId to;
+    BlockId from;
+    auto operator<=>(const Step&) const = default;
+  };
+  std::set<Step> frontier;
+  std::map<BlockId, BlockId> reached_from;
+  const auto leave = [&](BlockId from, double cost) {
+    const Block& block = function.cfg.block(from);
+    for (std::size_t edge = block.first_edge; edge < block.first_edge + block.edge_count; ++edge) {
+      const std::optional<BlockId> to = function.cfg.edges[edge].to;
+      if (!to || !holds(function.loops, loop, *to)) continue;
+      frontier.insert({cost - std::log(std::max(function.edges[edge].probability, kLeastProbability)), *to, from});
+    }
+  };
+  leave(start, 0);
+  while (!reached_from.contains(start)) {
+    if (frontier.empty()) return {};
+    const Step step = frontier.extract(frontier.begin()).value();
+    if (reached_from.try_emplace(step.to, step.from).second) leave(step.to, step.cost);
+  }
+  std::vector<BlockId> round{reached_from[start]};
+  while (round.back() != start) round.push_back(reached_from[round.back()]);
+  std::ranges::reverse(round);
+  std::ranges::rotate(round, std::ranges::find(round, function.loops.loops[index_of(loop)].header));
+  return round;
+}
+
+/// Empty if the block is in no loop, or the way round is too long.
+std::vector<BlockId> round_through(const FunctionProfile& function, BlockId block) {
+  const std::optional<LoopId> loop =
+      function.loops.loops.empty() ? std::nullopt : function.loops.innermost[index_of(block)];
+  if (!loop) return {};
+  std::vector<BlockId> round = likeliest_round(function, *loop, block);
+  std::size_t instructions = 0;
+  for (const BlockId each : round) instructions += function.cfg.block(each).instruction_count;
+  if (instructions > kMaxInstructions) round.clear();
+  return round;
+}
+
+}  // namespace
+
+SimulatedCpu cpu_to_simulate(const std::optional<std::string>& chosen, const std::string& recorded) {
+  if (chosen) return {*chosen, CpuOrigin::Chosen, recorded};
+  if (const auto name = llvm_name_of_cpu(recorded)) return {std::string(*name), CpuOrigin::Recorded, recorded};
+  if (!recorded.empty() && recorded == host_cpu_model()) return {"native", CpuOrigin::Host, recorded};
+  return {"x86-64-v4", CpuOrigin::Generic, recorded};
+}
+
+Result<Timeline> simulate_timeline(const FunctionProfile& function, std::optional<BlockId> block,
+                                   const SimulatedCpu& cpu) {
+  if (block && index_of(*block) >= function.blocks.size()) {
+    return fail("{} has no block B{}; its last is B{}", function.cfg.name, index_of(*block),
+                function.blocks.size() - 1);
+  }
+  const BlockId chosen = block ? *block : busiest_block(function);
+  Timeline timeline{.cpu = cpu, .blocks = round_through(function, chosen)};
+  timeline.is_loop = !timeline.blocks.empty();
+  if (!timeline.is_loop) timeline.blocks = {chosen};
+
+  for (const BlockId id : timeline.blocks) {
+    const Block& code = function.cfg.block(id);
+    const std::size_t taken = std::min<std::size_t>(code.instruction_count, kMaxInstructions);
+    timeline.left_out += code.instruction_count - taken;
+    for (std::size_t i = code.first_instruction; i < code.first_instruction + taken; ++i) {
+      const Instruction& instruction = function.cfg.instructions[i];
+      timeline.instructions.push_back({.address = instruction.address, .text = function.disassembly.at(i)});
+      if (is_call(instruction.kind)) {
+        ++timeline.calls;
+      }
+    }
+  }
+  return run_llvm_mca(std::move(timeline));
+}
+
+}  // namespace cfgprof

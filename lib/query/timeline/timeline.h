@@ -1,0 +1,21 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "base/result.h"
+#include "model/profile/profile.h"
+#include "model/profile/timeline.h"
+
+namespace cfgprof {
+
+/// The CPU that the user chose, else the one that fits `EvidenceReader::cpu_model`.
+SimulatedCpu cpu_to_simulate(const std::optional<std::string>& chosen, const std::string& recorded);
+
+/// Simulates the likeliest way round the innermost loop that holds `block`, or the block alone if there is none or it
+/// is too long. Without a block, it takes the one with the most time. `function` needs its disassembly.
+/// Runs llvm-mca, for about 0.1 s; if that is missing, the error says what to install and its `system_code` is ENOENT.
+Result<Timeline> simulate_timeline(const FunctionProfile& function, std::optional<BlockId> block,
+                                   const SimulatedCpu& cpu);
+
+}  // namespace cfgprof

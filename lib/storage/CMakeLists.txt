@@ -1,0 +1,17 @@
+find_package(SQLite3 REQUIRED)
+pkg_check_modules(CURL REQUIRED libcurl)
+cfgprof_layer(storage USES model LIBRARIES SQLite::SQLite3 PkgConfig::NETTLE ${CMAKE_DL_LIBS})
+target_include_directories(cfgprof_storage SYSTEM PRIVATE ${CURL_INCLUDE_DIRS})  # it is loaded on demand
+foreach(script 001_initial 002_kernel_time distributed views)
+  cfgprof_embed(cfgprof_storage clickhouse_${script} ${PROJECT_SOURCE_DIR}/schema/clickhouse/${script}.sql)
+endforeach()
+cfgprof_embed(cfgprof_storage schema_001 ${PROJECT_SOURCE_DIR}/schema/sqlite/001_initial.sql)
+cfgprof_embed(cfgprof_storage schema_002 ${PROJECT_SOURCE_DIR}/schema/sqlite/002_shipping.sql)
+cfgprof_embed(cfgprof_storage schema_003 ${PROJECT_SOURCE_DIR}/schema/sqlite/003_kernel_time.sql)
+cfgprof_embed(cfgprof_storage read_version_2 ${PROJECT_SOURCE_DIR}/schema/sqlite/read_version_2.sql)
+set_source_files_properties(sqlite/sqlite_writer.cpp PROPERTIES COMPILE_DEFINITIONS "CFGPROF_VERSION=\"${PROJECT_VERSION}\"")
+set_source_files_properties(rows/row_columns.cpp PROPERTIES COMPILE_OPTIONS -O3)  # for vector instructions
+if(CFGPROF_SANITIZE)
+  # With sanitizers, GCC 12 takes the move of an empty std::optional for a read of its value.
+  set_source_files_properties(rows/row_columns.cpp PROPERTIES COMPILE_OPTIONS "-Wno-uninitialized;-Wno-maybe-uninitialized")
+endif()

@@ -1,0 +1,196 @@
+#include "storage/clickhouse/fleet_reader.h"
+
+#include <fmt/format.h>
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+#include <mutex>
+#include <set>
+#include <tuple>
+
+#include "storage/clickhouse/fleet_overview.h"
+#include "storage/clickhouse/summed_evidence.h"
+#include "storage/clickhouse/tables.h"
+#include "storage/clickhouse/uploaded_code.h"
+
+namespace cfgprof {
+namespace {
+
+class FleetReader final : public EvidenceReader {
+ public:
+  FleetReader(Snapshot snapshot, std::map<std::uint64_t, UploadedFile> files, int version)
+      : snapshot_(std::move(snapshot)), files_(std::move(files)), version_(version) {}
+
+  Result<std::vector<StoredBuild>> builds(const Selection& selection) override {
+    // One command asks several times.
+    const std::string selected = snapshot_.selected_evidence(selection);
+    const std::scoped_lock lock(builds_mutex_);
+    if (selected != builds_selected_) {
+      ASSIGN_OR_RETURN(builds_, read_builds(selection));
+      builds_selected_ = selected;
+    }
+    return builds_;
+  }
+
+  /// Only daemons ship.
+  Result<std::vector<StoredRun>> local_runs(const Selection& /*selection*/) override { return {}; }
+
+  Result<std::vector<LabelSummary>> labels(const Selection& selection,
+                                           const std::vector<std::string>& identities) override {
+    // A list of keys could pass the server's limit on the length of a query.
+    const std::set wanted(identities.begin(), identities.end());
+    std::map<std::pair<std::string, std::string>, std::uint64_t> samples;
+    RETURN_IF_ERROR(snapshot_.client().select(
+        fmt::format("SELECT module, k, v, sum(count) {} AND kind = 'samples' GROUP BY module, k, v",
+                    snapshot_.selected_evidence(selection, "label_keys AS k, label_values AS v")),
+        [&](ByteReader& in) {
+          const FleetBuild* build = snapshot_.build_with_key(in.read<std::uint64_t>("module"));
+          const std::pair<std::string, std::string> label{in.text("key"), in.text("value")};
+          const auto count = in.read<std::uint64_t>("samples");
+          if (build != nullptr && wanted.contains(build->module.identity)) samples[label] += count;
+        }));
+    std::vector<LabelSummary> all;
+    all.reserve(samples.size());
+    for (const auto& [label, count] : samples) all.push_back({label.first, label.second, count});
+    return all;
+  }
+
+  Result<Evidence> evidence(const Selection& selection, const std::string& identity, EvidenceDetail detail) override {
+    ASSIGN_OR_RETURN(const FleetBuild* build, snapshot_.build_named(identity));
+    return sum_evidence(snapshot_, selection, *build, detail, nullptr);
+  }
+
+  Result<Evidence> evidence_in(const Selection& selection, const CodePart& part, EvidenceDetail detail) override {
+    ASSIGN_OR_RETURN(const FleetBuild* build, snapshot_.build_named(part.identity));
+    return sum_evidence(snapshot_, selection, *build, detail, &part);
+  }
+
+  Result<FileDescriptor> code(const std::string& identity) override {
+    ASSIGN_OR_RETURN(const FleetBuild* build, snapshot_.build_named(identity));
+    return download_code(snapshot_.client(), file_of(*build));
+  }
+
+  /// They are not shipped: a reader analyses only the functions that it shows.
+  Result<std::optional<Bytes>> analysis(const std::string& /*identity*/, ElfAddress /*function*/,
+                                        std::string_view /*analyser*/) override {
+    return std::nullopt;
+  }
+
+  Result<std::string> cpu_model(const Selection& selection, const std::string& identity) override {
+    ASSIGN_OR_RETURN(const FleetBuild* build, snapshot_.build_named(identity));
+    std::string shipment = "0";
+    RETURN_IF_ERROR(snapshot_.client().select(
+        fmt::format("SELECT max(start_time), argMax(run, start_time) {} AND {}", snapshot_.selected_evidence(selection),
+                    is_key_of("module", *build)),
+        [&](ByteReader& in) {
+          const auto start = in.read<std::int64_t>("start_time");
+          shipment = fmt::format("start_time = {} AND run = {}", start, sql_text(in.text("run")));
+        }));
+    std::string model;
+    RETURN_IF_ERROR(
+        snapshot_.client().select(fmt::format("SELECT any(fact_values[indexOf(fact_names, 'cpu-model')]) {} AND {}",
+                                              snapshot_.selected_shipments({}), shipment),
+                                  [&](ByteReader& in) { model = in.text("model"); }));
+    return model;
+  }
+
+  Result<DatabaseSummary> summary() override {
+    ClickHouseClient& client = snapshot_.client();
+    DatabaseSummary summary{.path = client.name(), .schema_version = version_, .builds = snapshot_.builds().size()};
+    ASSIGN_OR_RETURN(summary.totals, fleet_totals(snapshot_));
+    RETURN_IF_ERROR(client.select("SELECT uniqExact(run)" + snapshot_.selected_shipments({}),
+                                  [&](ByteReader& in) { summary.runs = in.read<std::uint64_t>("runs"); }));
+    // An account need not be allowed to see this.
+    std::ignore = client.select(
+        "SELECT sum(bytes_on_disk) FROM system.parts WHERE active AND database = " + sql_text(client.database()),
+        [&](ByteReader& in) { summary.bytes = in.read<std::uint64_t>("bytes"); });
+    return summary;
+  }
+
+  Result<std::vector<LabelExposure>> label_exposures(const Selection& selection) override {
+    return fleet_label_exposures(snapshot_, selection);
+  }
+
+  Result<std::vector<HistoryRow>> history(const Selection& selection, std::chrono::seconds step,
+                                          const std::vector<CodePart>& parts) override {
+    return fleet_history(snapshot_, selection, step, parts);
+  }
+
+  Result<std::vector<HostHealth>> health(const Selection& selection) override {
+    return fleet_health(snapshot_, selection);
+  }
+
+ private:
+  /// Of size 0 if there is none.
+  [[nodiscard]] UploadedFile file_of(const FleetBuild& build) const {
+    UploadedFile largest;
+    for (const std::uint64_t key : build.keys) {
+      const auto file = files_.find(key);
+      if (file != files_.end() && file->second.size > largest.size) largest = file->second;
+    }
+    return largest;
+  }
+
+  [[nodiscard]] Result<std::vector<StoredBuild>> read_builds(const Selection& selection) {
+    std::vector<StoredBuild> all;
+    all.reserve(snapshot_.builds().size());
+    for (const FleetBuild& build : snapshot_.builds()) {
+      const std::uint64_t size = file_of(build).size;
+      all.push_back({.summary = {.module = build.module, .code_stored = size != 0},
+                     .paths = build.paths,
+                     .file_size = size,
+                     .code_hash = build.code_hash});
+    }
+    // Only the sums need FINAL, which is slow, and they need few of the rows.
+    std::map<std::pair<std::uint64_t, std::optional<Source>>, std::pair<std::uint64_t, double>> sums;
+    RETURN_IF_ERROR(snapshot_.client().select(
+        fmt::format("SELECT module, {0}, sum(count), sum(weight) {1} AND kind = 'samples' GROUP BY module, {0}",
+                    kFleetSourceColumns, snapshot_.selected_evidence(selection)),
+        [&](ByteReader& in) {
+          const auto key = in.read<std::uint64_t>("module");
+          auto& [samples, weight] = sums[{key, read_source(in)}];
+          samples = in.read<std::uint64_t>("samples");
+          weight = in.read<double>("weight");
+        }));
+    RETURN_IF_ERROR(snapshot_.client().select(
+        fmt::format("SELECT module, {0}, min(start_time), max(end_time) {1} GROUP BY module, {0} ORDER BY {0}",
+                    kFleetSourceColumns, snapshot_.selected_evidence_with_repeats(selection)),
+        [&](ByteReader& in) {
+          const auto key = in.read<std::uint64_t>("module");
+          const FleetBuild* known = snapshot_.build_with_key(key);
+          std::optional<Source> source = read_source(in);
+          const auto [samples, weight] = sums[{key, source}];
+          const TimeRange window{read_time(in), read_time(in)};
+          if (!source && !std::exchange(has_warned_, true)) {
+            spdlog::warn("samples of a source that this cfgprof does not know are left out; upgrade cfgprof");
+          }
+          if (!source) return;
+          if (known == nullptr) return;  // its day is being pruned
+          StoredBuild& build = all[known - snapshot_.builds().data()];
+          build.exposures.push_back({std::move(*source), weight});
+          build.summary.samples += samples;
+          build.summary.seen = covering(build.summary.seen, window);
+        }));
+    return all;
+  }
+
+  Snapshot snapshot_;
+  std::map<std::uint64_t, UploadedFile> files_;
+  int version_;
+  std::mutex builds_mutex_;  // guards what follows
+  bool has_warned_ = false;
+  std::string builds_selected_;
+  std::vector<StoredBuild> builds_;
+};
+
+}  // namespace
+
+Result<std::unique_ptr<EvidenceReader>> open_fleet_reader(ClickHouseAccess access) {
+  ASSIGN_OR_RETURN(auto client, ClickHouseClient::open(std::move(access)));
+  ASSIGN_OR_RETURN(const int version, check_tables(*client));
+  ASSIGN_OR_RETURN(auto files, uploaded_files(*client, std::nullopt));
+  ASSIGN_OR_RETURN(Snapshot snapshot, Snapshot::take(std::move(client)));
+  return std::make_unique<FleetReader>(std::move(snapshot), std::move(files), version);
+}
+
+}  // namespace cfgprof

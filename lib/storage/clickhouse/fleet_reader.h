@@ -1,0 +1,13 @@
+#pragma once
+
+#include <memory>
+
+#include "model/evidence/evidence_reader.h"
+#include "storage/clickhouse/access.h"
+
+namespace cfgprof {
+
+/// Its moment is the second in which it is opened. Any number of threads may use it at once.
+Result<std::unique_ptr<EvidenceReader>> open_fleet_reader(ClickHouseAccess access);
+
+}  // namespace cfgprof

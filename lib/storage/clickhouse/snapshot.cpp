@@ -1,0 +1,125 @@
+#include "storage/clickhouse/snapshot.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "storage/rows/stored_names.h"
+
+namespace cfgprof {
+namespace {
+
+std::string of_series(const Selection& selection) {
+  std::string sql;
+  for (const auto& [key, value] : selection.labels) {
+    sql += fmt::format(" AND has(label_keys, {0}) AND label_values[indexOf(label_keys, {0})] = {1}", sql_text(key),
+                       sql_text(value));
+  }
+  for (const StoredEvent& event : selection.omitted.events) {
+    sql += fmt::format(" AND (event != {} OR unit != {})", sql_text(event.name), sql_text(name_of(event.unit)));
+  }
+  return sql;
+}
+
+}  // namespace
+
+Result<Snapshot> Snapshot::take(std::unique_ptr<ClickHouseClient> client) {
+  Snapshot snapshot(std::move(client));
+  RETURN_IF_ERROR(snapshot.client_->select("SELECT toUInt32(now())",
+                                           [&](ByteReader& in) { snapshot.moment_ = in.read<std::uint32_t>("now"); }));
+  RETURN_IF_ERROR(snapshot.read_builds());
+  return snapshot;
+}
+
+Result<> Snapshot::read_builds() {
+  std::map<std::size_t, Timestamp> last_seen;
+  // The oldest first, since the first code to be seen keeps a build-id that other code claims too.
+  return client_->select(
+      fmt::format("SELECT module, identity, code_hash, path, build_id, kind, max(start_time) FROM {} "
+                  "GROUP BY module, identity, code_hash, path, build_id, kind "
+                  "ORDER BY intDiv(min(start_time), {}), module, path",
+                  client_->table("modules"), Nanoseconds(std::chrono::days(1)).count()),
+      [&](ByteReader& in) {
+        const auto key = in.read<std::uint64_t>("module");
+        Module module{.identity = std::string(in.text("identity"))};
+        const std::string code_hash(in.text("code_hash"));
+        module.path = in.text("path");
+        module.build_id = in.text("build_id");
+        module.kind = module_kind_named(in.text("kind"));
+        const Timestamp seen = read_time(in);
+
+        if (const auto named = by_identity_.find(module.identity); named != by_identity_.end()) {
+          const std::string& rival = builds_[named->second].code_hash;
+          if (!code_hash.empty() && !rival.empty() && rival != code_hash) {
+            module.identity = identity_from_content(code_hash);
+          }
+        }
+        const std::size_t index = by_identity_.try_emplace(module.identity, builds_.size()).first->second;
+        FleetBuild& build = index < builds_.size() ? builds_[index] : builds_.emplace_back();
+        if (by_key_.try_emplace(key, index).second) build.keys.push_back(key);
+        if (build.code_hash.empty()) build.code_hash = code_hash;
+        const auto place = std::ranges::lower_bound(build.paths, module.path);
+        if (place == build.paths.end() || *place != module.path) build.paths.insert(place, module.path);
+        if (Timestamp& last = last_seen.try_emplace(index, seen).first->second; seen >= last) {
+          last = seen;
+          build.module = std::move(module);
+        }
+      });
+}
+
+const FleetBuild* Snapshot::build_with_key(std::uint64_t key) const {
+  const auto found = by_key_.find(key);
+  return found == by_key_.end() ? nullptr : &builds_[found->second];
+}
+
+Result<const FleetBuild*> Snapshot::build_named(const std::string& identity) const {
+  const auto found = by_identity_.find(identity);
+  if (found == by_identity_.end()) return fail("{} holds no build {}", client_->name(), identity);
+  return &builds_[found->second];
+}
+
+// Across shards, ClickHouse 18.16 takes FINAL only in queries that aggregate.
+std::string Snapshot::once_each(std::string_view table, std::string_view array_join) const {
+  return fmt::format(" FROM {} FINAL {}{}", client_->table(table), array_join.empty() ? "" : "ARRAY JOIN ", array_join);
+}
+
+std::string Snapshot::within_times(const Selection& selection) const {
+  std::string sql = fmt::format(" PREWHERE received <= toDateTime({})", moment_);
+  if (selection.since) {
+    // The second condition follows from the first, and is the one that the index can use.
+    sql += fmt::format(" AND end_time > {} AND start_time > {}", selection.since->time_since_epoch().count(),
+                       (*selection.since - kLongestShipment).time_since_epoch().count());
+  }
+  if (selection.until) sql += fmt::format(" AND start_time < {}", selection.until->time_since_epoch().count());
+  return sql;
+}
+
+std::string Snapshot::selected_evidence(const Selection& selection, std::string_view array_join) const {
+  return once_each("evidence", array_join) + within_times(selection) + of_series(selection);
+}
+
+std::string Snapshot::selected_evidence_with_repeats(const Selection& selection) const {
+  return " FROM " + client_->table("evidence") + within_times(selection) + of_series(selection);
+}
+
+std::string Snapshot::selected_shipments(const Selection& selection, std::string_view array_join) const {
+  return once_each("shipments", array_join) + within_times(selection);
+}
+
+std::optional<Source> read_source(ByteReader& in) {
+  const std::optional<SourceKind> kind = source_kind_named(in.text("source"));
+  std::string event(in.text("event"));
+  const std::optional<PeriodUnit> unit = period_unit_named(in.text("unit"));
+  const bool mispredictions = in.read<std::uint8_t>("mispredictions") != 0;
+  const bool covers_kernel = in.read<std::uint8_t>("covers_kernel") != 0;
+  if (!kind || !unit) return std::nullopt;
+  return Source{*kind, std::move(event), *unit, mispredictions, covers_kernel};
+}
+
+Timestamp read_time(ByteReader& in) { return Timestamp(Nanoseconds(in.read<std::int64_t>("time"))); }
+
+std::string is_key_of(std::string_view column, const FleetBuild& build) {
+  return fmt::format("{} IN ({})", column, fmt::join(build.keys, ","));
+}
+
+}  // namespace cfgprof

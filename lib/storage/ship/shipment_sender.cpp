@@ -1,0 +1,117 @@
+#include "storage/ship/shipment_sender.h"
+
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "base/bytes/gzip.h"
+#include "storage/rows/row_kind.h"
+
+namespace cfgprof {
+namespace {
+
+constexpr std::size_t kMaxInsertBytes = std::size_t{64} << 20;
+
+// These read what ShipmentEncoder writes, and give the condition that finds the row, or a longer copy of it.
+
+std::string read_shipment_key(ByteReader& in) {
+  const std::string run = sql_text(in.text("run"));
+  const auto sequence = in.read<std::uint64_t>("sequence");
+  const auto last_sequence = in.read<std::uint64_t>("last_sequence");
+  const auto start = in.read<std::int64_t>("start_time");
+  in.skip(sizeof(std::int64_t), "end_time");
+  return fmt::format("start_time = {} AND run = {} AND sequence = {} AND last_sequence >= {}", start, run, sequence,
+                     last_sequence);
+}
+
+std::string read_evidence_key(ByteReader& in, bool has_covers_kernel) {
+  const std::string shipment = read_shipment_key(in);
+  const auto series = in.read<std::uint64_t>("series");
+  for (const char* column : {"source", "event", "unit"}) in.text(column);
+  in.skip(1, "mispredictions");
+  for (const char* column : {"label_keys", "label_values"}) {
+    for (std::uint64_t left = in.varint(column); left > 0 && in.ok(); --left) in.text(column);
+  }
+  const std::size_t kind = in.read<std::uint8_t>("kind") - std::size_t{1};
+  const auto module = in.read<std::uint64_t>("module");
+  const auto other_module = in.read<std::uint64_t>("other_module");
+  const auto region = in.read<std::uint16_t>("region");
+  const auto piece = in.read<std::uint32_t>("piece");
+  in.skip((2 * sizeof(std::uint32_t)) + sizeof(std::uint64_t) + sizeof(double), "upper halves and sums");
+  for (const char* column : {"firsts", "seconds", "counts", "traces", "misses", "weights"}) {
+    in.skip(in.varint(column) * sizeof(std::uint32_t), column);
+  }
+  if (has_covers_kernel) in.skip(1, "covers_kernel");
+  if (kind >= kRowKindNames.size()) {
+    in.reject("a row is of no known kind");
+    return {};
+  }
+  return fmt::format(
+      "kind = '{}' AND module = {} AND other_module = {} AND region = {} AND {} AND series = {} AND piece = {}",
+      kRowKindNames.at(kind), module, other_module, region, shipment, series, piece);
+}
+
+std::string_view table_of(const EncodedInsert& insert) {
+  return std::string_view(insert.target).substr(0, insert.target.find(' '));
+}
+
+/// An insert's rows go to one shard, in order, so its last row stands for all.
+Result<std::string> key_of_last_row(const EncodedInsert& insert) {
+  // The last field of gzip is the size of what it holds.
+  const ByteView body(insert.body);
+  const auto size = ByteReader(body.last(std::min(body.size(), sizeof(std::uint32_t)))).read<std::uint32_t>("size");
+  const std::string rows = gunzipped_start(as_text(body), std::min<std::size_t>(size, kMaxInsertBytes));
+  ByteReader in(as_bytes(rows));
+  std::string key;
+  if (table_of(insert) == "shipments") {
+    key = read_shipment_key(in);
+  } else {
+    const bool has_covers_kernel = insert.target.ends_with("covers_kernel)");  // not if version 1 packed it
+    while (in.ok() && in.remaining() > 0) key = read_evidence_key(in, has_covers_kernel);
+  }
+  if (in.ok() && !key.empty()) return key;
+  return fail("a shipment that waits in the database is damaged");
+}
+
+Result<bool> has_any_row(ClickHouseClient& client, std::string_view from) {
+  bool found = false;
+  RETURN_IF_ERROR(client.select(fmt::format("SELECT count() FROM {}", from),
+                                [&](ByteReader& in) { found = in.read<std::uint64_t>("count") > 0; }));
+  return found;
+}
+
+}  // namespace
+
+Result<> ShipmentSender::send(const EncodedInsert& insert) {
+  const bool is_summed = table_of(insert) != "modules";
+  if (expects_repeats_ && is_summed) {
+    ASSIGN_OR_RETURN(const bool arrived, has_arrived(insert));
+    if (arrived) return {};
+  }
+  Result<> sent = client_->insert(insert);
+  // Nothing after the first insert that is missing has been sent.
+  if (!sent || is_summed) expects_repeats_ = !sent;
+  return sent;
+}
+
+Result<bool> ShipmentSender::has_arrived(const EncodedInsert& insert) {
+  ASSIGN_OR_RETURN(const bool is_cluster,
+                   has_any_row(*client_, fmt::format("system.tables WHERE database = {} AND name = 'evidence' AND "
+                                                     "engine = 'Distributed'",
+                                                     sql_text(client_->database()))));
+  if (!is_cluster) return false;
+  ASSIGN_OR_RETURN(const std::string key, key_of_last_row(insert));
+  Result<bool> found = has_any_row(*client_, fmt::format("{} WHERE {}", client_->table(table_of(insert)), key));
+  if (found || !lacks_grant(found.error())) return found;
+  // Accounts that were made for version 1 must go on shipping.
+  if (!std::exchange(has_warned_, true)) {
+    spdlog::warn("a shipment that is resent across a change of the shards may count twice: {}", found.error().message);
+  }
+  return false;
+}
+
+}  // namespace cfgprof

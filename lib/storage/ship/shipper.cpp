@@ -1,0 +1,162 @@
+#include "storage/ship/shipper.h"
+
+#include <poll.h>
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+#include <random>
+
+#include "base/clocks.h"
+#include "storage/clickhouse/tables.h"
+#include "storage/ship/shipment_sender.h"
+#include "storage/ship/shipper_steps.h"
+
+namespace cfgprof {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Nanoseconds kFirstShipmentAfter = 30s;  // soon, so that a new host can be seen to work
+constexpr Nanoseconds kFirstRetryAfter = 2s;
+constexpr Nanoseconds kLongestRetryAfter = 5min;
+constexpr Nanoseconds kTimeToStop = 3s;
+
+/// Logs each kind of failure of one job once, and then that it has passed.
+class Trouble {
+ public:
+  Trouble(std::string failing, std::string recovered)
+      : failing_(std::move(failing)), recovered_(std::move(recovered)) {}
+
+  template <typename T>
+  void note(const Result<T>& outcome) {
+    if (outcome) {
+      if (std::exchange(code_, std::nullopt)) spdlog::info("{}", recovered_);
+    } else if (std::exchange(code_, outcome.error().system_code) != outcome.error().system_code) {
+      spdlog::warn("{}: {}", failing_, outcome.error().message);
+    }
+  }
+
+ private:
+  std::string failing_;
+  std::string recovered_;
+  std::optional<int> code_;
+};
+
+class StopRequest {
+ public:
+  explicit StopRequest(int descriptor) : descriptor_(descriptor) {}
+
+  /// True as soon as the request has come.
+  bool wait(Nanoseconds most) {
+    pollfd watched{.fd = descriptor_, .events = POLLIN};
+    const auto milliseconds = std::chrono::ceil<std::chrono::milliseconds>(std::max(most, 0ns)).count();
+    if (!deadline_ && ::poll(&watched, 1, static_cast<int>(milliseconds)) > 0)
+      deadline_ = monotonic_time() + kTimeToStop;
+    return deadline_.has_value();
+  }
+  bool time_is_up() { return wait(0s) && monotonic_time() > *deadline_; }
+
+ private:
+  int descriptor_;
+  std::optional<Nanoseconds> deadline_;
+};
+
+class Shipper {
+ public:
+  Shipper(Spool& spool, ClickHouseClient& client, const ShippingSettings& settings, StopRequest& stop)
+      : spool_(spool), client_(client), settings_(settings), stop_(stop) {}
+
+  void run() {
+    Nanoseconds next_packing = monotonic_time() + jittered(std::min(settings_.interval, kFirstShipmentAfter));
+    std::optional<Nanoseconds> next_sending = monotonic_time();
+    while (!stop_.wait(std::min(next_packing, next_sending.value_or(next_packing)) - monotonic_time())) {
+      if (monotonic_time() >= next_packing) {
+        pack();
+        next_packing = monotonic_time() + jittered(settings_.interval);
+        if (!next_sending) next_sending = monotonic_time();
+      }
+      if (next_sending && monotonic_time() >= *next_sending) next_sending = send_until(next_packing);
+    }
+    pack();
+    send_until(Nanoseconds::max());
+  }
+
+ private:
+  /// So that hosts which start together, or lose the server together, drift apart.
+  Nanoseconds jittered(Nanoseconds mean) {
+    return Nanoseconds(std::uniform_int_distribution(mean.count() * 3 / 4, mean.count() * 5 / 4)(random_));
+  }
+
+  void pack() {
+    const Result<std::uint64_t> lost =
+        pack_flushes(spool_).and_then([&] { return spool_.hold_size(settings_.max_spool_bytes); });
+    packing_.note(lost);
+    if (lost.value_or(0) > 0 && !std::exchange(is_losing_, true)) {
+      spdlog::warn("more than {} bytes wait for {}, so the oldest samples will not be shipped",
+                   settings_.max_spool_bytes, client_.name());
+    }
+  }
+
+  /// Gives the time at which to go on, if something is left.
+  std::optional<Nanoseconds> send_until(Nanoseconds pause) {
+    Result<bool> more = check_tables(client_).map([](int) { return true; });
+    while (more == true) {
+      more = spool_.send_oldest([&](const EncodedInsert& insert) { return sender_.send(insert); });
+      if (!more) sender_.expect_repeats();
+      if (monotonic_time() >= pause || stop_.time_is_up()) break;
+    }
+    sending_.note(more);
+    if (!more) {
+      retry_after_ = std::clamp(2 * retry_after_, std::min(kFirstRetryAfter, settings_.interval),
+                                std::min(kLongestRetryAfter, 8 * settings_.interval));
+      return monotonic_time() + jittered(retry_after_);
+    }
+    retry_after_ = 0s;
+    is_losing_ = false;
+    // Code that is refused must not hold up evidence, so it waits for the next shipment.
+    Result<bool> more_code = true;
+    while (more_code == true) more_code = settle_offered_code(spool_, settings_.upload_code ? &client_ : nullptr);
+    uploading_.note(more_code);
+    return *more ? std::optional(monotonic_time()) : std::nullopt;
+  }
+
+  Spool& spool_;
+  ClickHouseClient& client_;
+  ShipmentSender sender_{client_};
+  const ShippingSettings& settings_;
+  StopRequest& stop_;
+  std::mt19937_64 random_{std::random_device()()};
+  Nanoseconds retry_after_{};
+  bool is_losing_ = false;
+  Trouble packing_{"samples cannot be packed for shipping", "samples are packed for shipping again"};
+  Trouble sending_{"samples wait to be shipped", "samples are shipped again"};
+  Trouble uploading_{"code waits to be uploaded", "code is uploaded again"};
+};
+
+}  // namespace
+
+Result<> set_shipping(const std::string& database, bool on) {
+  ASSIGN_OR_RETURN(Spool spool, Spool::open(database));
+  RETURN_IF_ERROR(spool.switch_shipping(on));
+  if (on) return {};
+  ASSIGN_OR_RETURN(const std::uint64_t waiting, spool.waiting_samples());
+  if (waiting > 0) {
+    spdlog::warn(
+        "{} samples in {} wait to be shipped, but no ClickHouse URL is configured; they are kept until one is, or "
+        "until the limits of retention take them",
+        waiting, database);
+  }
+  return {};
+}
+
+Result<> run_shipper(const std::string& database, const ShippingSettings& settings, int stop) {
+  StopRequest request(stop);
+  ASSIGN_OR_RETURN(const auto client, ClickHouseClient::open(settings.server, [&] { return request.time_is_up(); }));
+  ASSIGN_OR_RETURN(Spool spool, Spool::open(database));
+  Shipper(spool, *client, settings, request).run();
+  return {};
+}
+
+Result<SpoolState> spool_state(const std::string& database) { return Spool::state_of(database); }
+
+}  // namespace cfgprof

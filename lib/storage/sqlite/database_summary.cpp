@@ -1,0 +1,70 @@
+#include "storage/sqlite/database_summary.h"
+
+#include "storage/rows/stored_names.h"
+
+namespace cfgprof {
+namespace {
+
+/// Of the runs from `first_run` to `last_run`. `total()`, unlike `sum()`, cannot overflow.
+Result<CollectionTotals> totals_of(Connection& database, std::int64_t first_run, std::int64_t last_run) {
+  CollectionTotals totals;
+  RETURN_IF_ERROR(database.each_row(
+      "SELECT total(kept), total(profiled_cpu), total(added_cpu) FROM batches WHERE run BETWEEN ? AND ?",
+      {first_run, last_run}, [&](const SqlRow& row) -> Result<> {
+        totals.kept = row.integer(0);
+        totals.profiled_cpu = Nanoseconds(row.integer(1));
+        totals.added_cpu = Nanoseconds(row.integer(2));
+        return {};
+      }));
+  RETURN_IF_ERROR(
+      database.each_row("SELECT category, name, total(count) FROM batch_counts JOIN batches ON batch = id "
+                        "WHERE run BETWEEN ? AND ? GROUP BY 1, 2",
+                        {first_run, last_run}, [&](const SqlRow& row) -> Result<> {
+                          for (const CountCategory& category : kCountCategories) {
+                            if (category.name == row.text(0)) (totals.*category.counts)[row.text(1)] = row.integer(2);
+                          }
+                          return {};
+                        }));
+  return totals;
+}
+
+Result<RunSummary> run_summary(Connection& database, std::int64_t id) {
+  RunSummary run;
+  RETURN_IF_ERROR(database.each_row(
+      "SELECT name, program, host, ended, min(start_time), max(end_time) FROM runs "
+      "JOIN batches ON batches.run = runs.id JOIN windows ON time_window = windows.id WHERE runs.id = ?",
+      {id}, [&](const SqlRow& row) -> Result<> {
+        run = {.id = row.text(0),
+               .program = row.text(1),
+               .host = row.text(2),
+               .window = {Timestamp(Nanoseconds(row.integer(4))), Timestamp(Nanoseconds(row.integer(5)))},
+               .ended = row.integer(3) != 0};
+        return {};
+      }));
+  RETURN_IF_ERROR(database.each_row("SELECT source, usable, reason FROM run_sources WHERE run = ? ORDER BY rank", {id},
+                                    [&](const SqlRow& row) -> Result<> {
+                                      const auto kind = source_kind_named(row.text(0));
+                                      if (!kind) return database.damaged("a source has an unknown name");
+                                      run.sources.push_back({*kind, row.integer(1) != 0, row.text(2)});
+                                      return {};
+                                    }));
+  ASSIGN_OR_RETURN(run.totals, totals_of(database, id, id));
+  return run;
+}
+
+}  // namespace
+
+Result<DatabaseSummary> summarise(Connection& database) {
+  ASSIGN_OR_RETURN(const Connection::FileState file, database.file_state());
+  DatabaseSummary summary{.path = database.path(), .bytes = file.bytes, .schema_version = file.schema_version};
+  ASSIGN_OR_RETURN(summary.builds, database.integer("SELECT count(*) FROM modules"));
+  ASSIGN_OR_RETURN(summary.runs, database.integer("SELECT count(*) FROM runs"));
+  ASSIGN_OR_RETURN(summary.totals, totals_of(database, 0, INT64_MAX));
+  ASSIGN_OR_RETURN(const auto last_run, database.find_integer("SELECT run FROM batches ORDER BY id DESC LIMIT 1"));
+  if (last_run) {
+    ASSIGN_OR_RETURN(summary.last_run, run_summary(database, *last_run));
+  }
+  return summary;
+}
+
+}  // namespace cfgprof

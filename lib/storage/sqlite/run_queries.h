@@ -1,0 +1,13 @@
+#pragma once
+
+#include <vector>
+
+#include "model/evidence/evidence_reader.h"
+#include "storage/sqlite/connection.h"
+
+namespace cfgprof {
+
+/// See `EvidenceReader::local_runs`.
+Result<std::vector<StoredRun>> read_local_runs(Connection& database, const Selection& selection);
+
+}  // namespace cfgprof

@@ -1,0 +1,199 @@
+#include "storage/sqlite/upkeep/retention.h"
+
+#include <spdlog/spdlog.h>
+
+#include <utility>
+
+#include "storage/ship/spool_limits.h"
+
+namespace cfgprof {
+namespace {
+
+constexpr std::chrono::minutes kKeepFlushes{2};
+// Even when room is short.
+constexpr std::chrono::minutes kAlwaysKeepMinutes{15};
+constexpr std::chrono::hours kAlwaysKeepHours{3};
+constexpr std::int64_t kRowsPerStep = 1000;
+constexpr std::int64_t kCodePiecesPerStep = 16;
+constexpr std::int64_t kPagesPerStep = 1024;
+
+/// The rest of the cap is room for the write-ahead log, and for what arrives before the next step.
+std::uint64_t size_to_hold(std::uint64_t max_bytes) { return max_bytes - (max_bytes / 10); }
+
+}  // namespace
+
+Result<Retention::Progress> Retention::step(const RetentionPolicy& policy, std::optional<Timestamp> now) {
+  Progress progress = Progress::Done;
+  RETURN_IF_ERROR(database_.transaction([&]() -> Result<> {
+    ASSIGN_OR_RETURN(progress, take_step(policy, now));
+    return {};
+  }));
+  return progress;
+}
+
+Result<Retention::Progress> Retention::take_step(const RetentionPolicy& policy, std::optional<Timestamp> now) {
+  ASSIGN_OR_RETURN(const bool continued, continue_roll_up(database_));
+  if (continued) return Progress::More;
+  ASSIGN_OR_RETURN(const auto half_deleted,
+                   database_.find_integer("SELECT id FROM windows w WHERE NOT EXISTS "
+                                          "(SELECT 1 FROM batches WHERE time_window = w.id) LIMIT 1"));
+  if (half_deleted) return prune(*half_deleted).map([] { return Progress::More; });
+
+  RETURN_IF_ERROR(limit_paused_spool(policy, now));
+  if (now) {
+    ASSIGN_OR_RETURN(
+        const auto expired,
+        database_.find_integer(fmt::format("SELECT id FROM windows WHERE end_time < ? AND {} AND NOT {} LIMIT 1",
+                                           kIsDaemonWindow, kIsUnshipped),
+                               {(*now - policy.max_age).time_since_epoch().count()}));
+    if (expired) return prune(*expired).map([] { return Progress::More; });
+
+    // Longest first, so that a backlog is merged once and not three times.
+    for (const auto& [period, kept] : {std::pair<Period, Nanoseconds>{Period::Day, policy.keep_hours},
+                                       {Period::Hour, policy.keep_minutes},
+                                       {Period::Minute, kKeepFlushes}}) {
+      const Timestamp before = std::max(period_around(period, *now - kept).start, due_early_[period]);
+      ASSIGN_OR_RETURN(const bool rolled, begin_roll_up(database_, period, before));
+      is_losing_ = is_losing_ && !rolled;
+      if (rolled) return Progress::More;
+    }
+    due_early_.clear();
+  }
+  if (may_have_unused_) {
+    ASSIGN_OR_RETURN(may_have_unused_, remove_unused());
+    return Progress::More;
+  }
+  return hold_size(policy.max_bytes, now);
+}
+
+/// With no URL there is no shipper to hold the spool's size, and nothing else would ever empty it.
+Result<> Retention::limit_paused_spool(const RetentionPolicy& policy, std::optional<Timestamp> now) {
+  ASSIGN_OR_RETURN(const auto paused, database_.find_integer("SELECT 1 FROM shipping WHERE paused"));
+  if (!paused) return {};
+  ASSIGN_OR_RETURN(const std::uint64_t too_many, hold_outbox_size(database_, max_outbox_bytes(policy.max_bytes)));
+  ASSIGN_OR_RETURN(const std::uint64_t too_old, now ? hold_spool_age(database_, *now - policy.max_age) : 0);
+  if (too_many + too_old > 0 && !std::exchange(has_warned_of_paused_spool_, true)) {
+    spdlog::warn(
+        "no ClickHouse URL is configured, and the oldest samples that wait in {} have passed its {} limit, "
+        "so they will not be shipped",
+        database_.path(), too_many > 0 ? "size" : "age");
+  }
+  ASSIGN_OR_RETURN(
+      const auto released,
+      database_.find_integer("DELETE FROM outbox_code WHERE NOT EXISTS (SELECT 1 FROM outbox) AND NOT EXISTS "
+                             "(SELECT 1 FROM evidence WHERE module = outbox_code.module) RETURNING 1"));
+  may_have_unused_ = may_have_unused_ || released.has_value();
+  return {};
+}
+
+Result<> Retention::prune(std::int64_t window) {
+  may_have_unused_ = true;
+  // The batches go first, so that no copy of the file claims one that it holds only in part.
+  RETURN_IF_ERROR(database_.run("DELETE FROM batches WHERE time_window = ?", {window}));
+  RETURN_IF_ERROR(
+      database_.run("DELETE FROM evidence WHERE rowid IN "
+                    "(SELECT rowid FROM evidence WHERE time_window = ? LIMIT ?)",
+                    {window, kRowsPerStep}));
+  ASSIGN_OR_RETURN(const auto left,
+                   database_.find_integer("SELECT 1 FROM evidence WHERE time_window = ? LIMIT 1", {window}));
+  if (left) return {};
+  return database_.run("DELETE FROM windows WHERE id = ?", {window});
+}
+
+Result<std::optional<std::int64_t>> Retention::unused_module(bool is_unshipped) {
+  std::optional<std::int64_t> module;
+  RETURN_IF_ERROR(
+      database_.each_row("SELECT id, identity FROM modules WHERE NOT EXISTS (SELECT 1 FROM evidence WHERE module = id) "
+                         "AND NOT EXISTS (SELECT 1 FROM evidence WHERE other_module = id AND other_module <> module) "
+                         "AND (id IN (SELECT module FROM outbox_code)) = ?",
+                         {is_unshipped ? 1L : 0L}, [&](const SqlRow& row) -> Result<> {
+                           if (!module && !in_use_(row.text(1))) module = row.integer(0);
+                           return {};
+                         }));
+  return module;
+}
+
+/// True if there may be more.
+Result<bool> Retention::remove_unused() {
+  ASSIGN_OR_RETURN(const auto module, unused_module(false));
+  if (module) {
+    RETURN_IF_ERROR(database_.run("UPDATE modules SET file_size = NULL WHERE id = ?", {*module}));
+    RETURN_IF_ERROR(database_.run("DELETE FROM code WHERE rowid IN (SELECT rowid FROM code WHERE module = ? LIMIT ?)",
+                                  {*module, kCodePiecesPerStep}));
+    RETURN_IF_ERROR(database_.run(
+        "DELETE FROM modules WHERE id = ? AND NOT EXISTS (SELECT 1 FROM code WHERE module = id)", {*module}));
+    return true;
+  }
+  RETURN_IF_ERROR(database_.run("DELETE FROM series WHERE id NOT IN (SELECT series FROM evidence)"));
+  RETURN_IF_ERROR(
+      database_.run("DELETE FROM runs WHERE id NOT IN (SELECT run FROM batches) "
+                    "AND id NOT IN (SELECT run FROM windows WHERE run IS NOT NULL)"));
+  return false;
+}
+
+/// On a busy host an hour holds nearly as many rows as a day, so giving up the time of samples saves most of them.
+Result<bool> Retention::bring_roll_up_forward(Timestamp now) {
+  for (const auto& [period, kept] :
+       {std::pair<Period, Nanoseconds>{Period::Hour, kAlwaysKeepMinutes}, {Period::Day, kAlwaysKeepHours}}) {
+    ASSIGN_OR_RETURN(const auto end, database_.find_integer(
+                                         "SELECT min(end_time) FROM windows WHERE level = ? - 1 AND end_time < ?",
+                                         {static_cast<std::int64_t>(period), (now - kept).time_since_epoch().count()}));
+    if (!end) continue;
+    due_early_[period] = Timestamp(Nanoseconds(*end + 1));
+    return true;
+  }
+  return false;
+}
+
+/// In the order of writing, which a wrong clock does not upset. The latest batch always stays.
+Result<std::optional<std::int64_t>> Retention::oldest_window(bool is_unshipped) {
+  return database_.find_integer(
+      fmt::format("SELECT id FROM windows WHERE {} AND {} = ? "
+                  "AND id <> (SELECT time_window FROM batches ORDER BY id DESC LIMIT 1) "
+                  "ORDER BY (SELECT min(id) FROM batches WHERE time_window = windows.id) LIMIT 1",
+                  kIsDaemonWindow, kIsUnshipped),
+      {is_unshipped ? 1L : 0L});
+}
+
+/// The last resort. Code goes first, since `--binary` can make up for it. False if there is nothing to give up.
+Result<bool> Retention::give_up_unshipped() {
+  ASSIGN_OR_RETURN(const auto module, unused_module(true));
+  if (module) {
+    spdlog::warn("{} is at its size limit, so the code of an old build is deleted before it was shipped",
+                 database_.path());
+    may_have_unused_ = true;
+    return database_.run("DELETE FROM outbox_code WHERE module = ?", {*module}).map([] { return true; });
+  }
+  ASSIGN_OR_RETURN(const auto window, oldest_window(true));
+  if (!window) return false;
+  if (!std::exchange(is_losing_, true)) {
+    spdlog::warn("{} is at its size limit, so the oldest samples are deleted before they were shipped",
+                 database_.path());
+  }
+  RETURN_IF_ERROR(give_up_flush(database_, *window));
+  return prune(*window).map([] { return true; });
+}
+
+Result<Retention::Progress> Retention::hold_size(std::uint64_t max_bytes, std::optional<Timestamp> now) {
+  ASSIGN_OR_RETURN(const Connection::FileState file, database_.file_state());
+  ASSIGN_OR_RETURN(const std::uint64_t free_bytes,
+                   database_.integer("SELECT freelist_count * page_size FROM pragma_freelist_count, pragma_page_size"));
+  const std::uint64_t limit = size_to_hold(max_bytes);
+  if (file.bytes - free_bytes > limit) {
+    ASSIGN_OR_RETURN(const bool rolls_up, now ? bring_roll_up_forward(*now) : false);
+    if (rolls_up) return Progress::More;
+    ASSIGN_OR_RETURN(const auto oldest, oldest_window(false));
+    if (oldest) return prune(*oldest).map([] { return Progress::More; });
+    ASSIGN_OR_RETURN(const bool gave_up, give_up_unshipped());
+    if (gave_up) return Progress::More;
+  }
+  // Free pages are reused, so they are given back only when they are many or in the way.
+  if (free_bytes > 0 && (file.bytes > limit || free_bytes > file.bytes / 4)) {
+    RETURN_IF_ERROR(database_.script(fmt::format("PRAGMA incremental_vacuum({})", kPagesPerStep)));
+    ASSIGN_OR_RETURN(const Connection::FileState after, database_.file_state());
+    if (after.bytes < file.bytes) return Progress::More;
+  }
+  return file.bytes > max_bytes ? Progress::OverSize : Progress::Done;
+}
+
+}  // namespace cfgprof

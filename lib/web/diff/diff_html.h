@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "base/result.h"
+#include "model/profile/diff.h"
+
+namespace cfgprof {
+
+/// The tables and the graphs of the most changed functions, as one page with no scripts. Runs Graphviz.
+Result<std::string> diff_html(const Diff& diff);
+
+}  // namespace cfgprof

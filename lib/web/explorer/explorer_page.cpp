@@ -1,0 +1,131 @@
+#include "web/explorer/explorer_page.h"
+
+#include <fmt/core.h>
+#include <nettle/base64.h>
+#include <zlib.h>
+
+#include <algorithm>
+
+#include "base/bytes/bytes.h"
+#include "output/shared/brief_name.h"
+#include "output/shared/palette.h"
+#include "output/shared/wording.h"
+#include "web/explorer/page_function.h"
+#include "web/shared/page_json.h"
+
+namespace cfgprof {
+namespace embedded {
+std::string_view explorer_html();
+std::string_view explorer_css();
+std::string_view explorer_js();
+}  // namespace embedded
+
+namespace {
+
+constexpr std::size_t kMostHeld = 3000;
+constexpr std::size_t kMostPackedBytes = 12'000'000;
+constexpr std::size_t kMostListed = 10'000;
+constexpr std::size_t kListedNameColumns = 240;
+constexpr std::size_t kListColumns = 20;
+constexpr std::size_t kTitleColumns = 120;
+
+/// Without a `<`, nothing in it can end its script element.
+std::string inert(std::string_view json) {
+  std::string text;
+  for (const char each : json) text += each == '<' ? std::string_view("\\u003c") : std::string_view(&each, 1);
+  return text;
+}
+
+std::string overview(const Ranking& ranking) {
+  if (ranking.sources.empty()) return "Static estimates; nothing ran";
+  return counted(ranking.samples, source_names(ranking.sources) + " sample") +
+         (ranking.window ? ", " + window_text(*ranking.window) : "");
+}
+
+}  // namespace
+
+std::string packed_for_page(std::string_view json) {
+  std::vector<std::uint8_t> deflated(compressBound(json.size()));
+  uLongf size = deflated.size();
+  // With that much room, zlib fails only for want of memory.
+  if (::compress(deflated.data(), &size, as_bytes(json).data(), json.size()) != Z_OK) {
+    throw std::bad_alloc();
+  }
+  std::string text(BASE64_ENCODE_RAW_LENGTH(size), '\0');
+  base64_encode_raw(text.data(), size, deflated.data());
+  return text;
+}
+
+ExplorerPage::ExplorerPage(Ranking ranking, const ViewOptions& options)
+    : ranking_(std::move(ranking)), options_(options) {
+  if (ranking_.functions.size() > kMostListed) {
+    unlisted_ = ranking_.functions.size() - kMostListed;
+    ranking_.functions.resize(kMostListed);
+  }
+  for (const HotFunction& hot : ranking_.functions) {
+    if (hot.address) listed_.insert(function_key(hot.binary, *hot.address));
+  }
+}
+
+bool ExplorerPage::add(const FunctionName& function, std::string_view packed) {
+  if (listed_.insert(key_of(function)).second) {
+    ranking_.functions.push_back({.name = function.name, .address = function.address, .binary = function.module});
+  }
+  held_.push_back(function);
+  packed_.append(packed).append("\n");
+  return held_.size() < kMostHeld && packed_.size() < kMostPackedBytes;
+}
+
+std::string ExplorerPage::index(bool live) const {
+  std::vector<std::string> held;
+  held.reserve(held_.size());
+  for (const FunctionName& each : held_) held.push_back(key_of(each).text());
+  std::vector<std::string> notes = ranking_.notes;
+  if (std::string caption = ranking_.measure.caption(); !caption.empty())
+    notes.insert(notes.begin(), std::move(caption));
+  PageJson json;
+  json.object([&] {
+    json.field("live", live);
+    json.field("overview", overview(ranking_));
+    json.field("isTime", ranking_.measure.is_time());
+    json.field("notes", notes);
+    json.field("maxBlocks", options_.max_blocks);
+    json.field("weights", options_.edge_labels == EdgeLabels::Weight);
+    json.field("held", held);
+    json.field("unlisted", unlisted_);
+    json.objects("palette", kHottestStep + 1, [&](std::size_t step) {
+      const Colour colour = heat_colour(static_cast<unsigned>(step));
+      json.field("fill", hex_of(colour));
+      json.field("ink", hex_of(ink_on(colour)));
+    });
+    json.objects("functions", ranking_.functions.size(), [&](std::size_t i) {
+      const HotFunction& hot = ranking_.functions[i];
+      json.field("name", excerpt(hot.name, kListedNameColumns));
+      if (width_of(printable(hot.name)) > kListColumns)
+        json.field("brief", excerpt(brief_name(hot.name, kListColumns), kListedNameColumns));
+      json.field("binary", hot.binary.name());
+      if (const std::string suffix = ranking_.names.suffix(hot.binary); !suffix.empty()) json.field("suffix", suffix);
+      if (hot.address) json.field("key", function_key(hot.binary, *hot.address).text());
+      json.field("share", hot.share);
+      json.field("samples", hot.samples);
+    });
+  });
+  return inert(json.text());
+}
+
+std::string ExplorerPage::html(bool live) const {
+  const std::string title = held_.empty() ? "" : excerpt(held_.front().name, kTitleColumns) + " · ";
+  return fmt::format(fmt::runtime(embedded::explorer_html()), fmt::arg("title", markup_escaped(title)),
+                     fmt::arg("connect", live ? "'self'" : "'none'"), fmt::arg("style", embedded::explorer_css()),
+                     fmt::arg("index", index(live)), fmt::arg("packed", packed_),
+                     fmt::arg("script", embedded::explorer_js()));
+}
+
+std::string cfg_html(const ProfileContext& context, const FunctionProfile& function, const ViewOptions& options) {
+  const HotFunction only{function.cfg.name, function.cfg.address, context.binary, function.samples, function.share};
+  ExplorerPage page({{only}, context.sources, function.samples, context.window, context.measure}, options);
+  page.add({only.binary, only.name, only.address}, packed_for_page(page_function({context, function}, options)));
+  return page.standalone();
+}
+
+}  // namespace cfgprof

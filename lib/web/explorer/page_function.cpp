@@ -1,0 +1,183 @@
+#include "web/explorer/page_function.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "model/code/function_key.h"
+#include "output/shared/brief_name.h"
+#include "output/shared/captions.h"
+#include "output/shared/folding.h"
+#include "output/shared/wording.h"
+#include "output/text/timeline_text.h"
+#include "web/shared/page_json.h"
+
+namespace cfgprof {
+namespace {
+
+constexpr std::size_t kCalleeColumns = 40;
+
+void write_blocks(PageJson& json, const FunctionProfile& function, const HeatMeter& heat) {
+  json.objects("blocks", function.blocks.size(), [&](std::size_t i) {
+    const Block& code = function.cfg.blocks[i];
+    const BlockProfile& block = function.blocks[i];
+    json.field("start", fmt::format("{:x}", raw(code.range.start)));
+    json.field("size", code.instruction_count);
+    json.field("first", code.first_instruction);
+    json.field("count", block.count);
+    json.field("heat", heat.step(block.count));
+    json.field("samples", block.samples);
+    json.field("infrequent", block.infrequent);
+    json.field("coldPart", code.in_cold_part);
+    json.field("exits", code.edge_count == 0 || code.end == BlockEnd::TailCall);
+    json.field("roles", block_roles(function, block_id(i)));
+    json.field("loop", function.loops.loops.empty() ? std::nullopt : function.loops.innermost[i]);
+  });
+  json.objects("loops", function.loops.loops.size(), [&](std::size_t i) {
+    json.field("header", function.loops.loops[i].header);
+    json.field("parent", function.loops.loops[i].parent);
+    json.field("irreducible", function.loops.loops[i].irreducible);
+  });
+}
+
+void write_edges(PageJson& json, const FunctionProfile& function, const HeatMeter& heat, const Folding& folding) {
+  json.objects("edges", function.edges.size(), [&](std::size_t i) {
+    const Edge& code = function.cfg.edges[i];
+    const EdgeProfile& edge = function.edges[i];
+    json.field("from", code.from);
+    json.field("to", code.to);
+    if (!code.to) json.field("outside", target_name(function, i));
+    json.field("kind", name_of(code.kind));
+    json.field("cases", code.cases);
+    json.field("inTree", static_cast<bool>(folding.in_tree[i]));
+    json.field("origin", name_of(edge.origin));
+    json.field("observed", edge.observed);
+    json.field("count", edge.count);
+    json.field("heat", heat.step(edge.count));
+    json.field("probability", edge.probability);
+    json.field("estimate", edge.static_probability);
+    if (edge.interval) json.field("interval", std::array{edge.interval->low, edge.interval->high});
+    if (edge.misprediction_rate) json.field("mispredicted", edge.misprediction_rate);
+  });
+}
+
+void write_source(PageJson& json, const FunctionProfile& function, const HeatMeter& heat) {
+  const SourceMap& source = function.source;
+  json.field("files", source.files);
+  json.field("positionOf", source.position_of);
+  json.objects("positions", source.positions.size(), [&](std::size_t i) {
+    const SourcePosition& position = source.positions[i];
+    json.field("name", brief_name(source.functions[position.function].name, kCalleeColumns));
+    json.field("file", position.file);
+    json.field("line", position.line);
+    json.field("inlinedAt", position.inlined_at);
+  });
+  json.objects("lines", function.lines.size(), [&](std::size_t i) {
+    const SourceLine& line = function.lines[i];
+    json.field("file", line.file);
+    json.field("number", line.number);
+    json.field("text", line.text);
+    json.field("count", line.count);
+    json.field("heat", heat.step(line.count.value_or(Frequency())));
+    json.field("conditions", line.conditions);
+  });
+}
+
+void write_calls(PageJson& json, const FunctionProfile& function) {
+  const std::vector<Instruction>& instructions = function.cfg.instructions;
+  json.objects("calls", function.calls.size(), [&](std::size_t i) {
+    const CallProfile& call = function.calls[i];
+    json.field("instruction",
+               std::ranges::lower_bound(instructions, call.at, {}, &Instruction::address) - instructions.begin());
+    json.field("block", call.block);
+    json.field("indirect", call.is_indirect);
+    json.objects("targets", call.targets.size(), [&](std::size_t each) {
+      const CallTarget& target = call.targets[each];
+      const FunctionName& callee = target.function;
+      json.field("name", brief_name(callee.name, kCalleeColumns));
+      if (callee.address) json.field("key", key_of(callee).text());
+      json.field("count", target.count);
+      json.field("share", target.share);
+      json.field("seen", target.observed > 0);
+    });
+  });
+}
+
+void write_findings(PageJson& json, const FunctionProfile& function) {
+  json.objects("findings", function.findings.size(), [&](std::size_t i) {
+    const Finding& finding = function.findings[i];
+    json.field("isLoop", finding.kind == FindingKind::Loop);
+    json.field("block", finding.block);
+    json.field("value", finding.value);
+    json.field("summary", finding.summary);
+    json.field("evidence", finding.evidence);
+    json.field("source", finding.source);
+  });
+}
+
+void write_timeline(PageJson& json, const Timeline& timeline) {
+  constexpr unsigned kMostCycles = 300;
+  unsigned cycles = 0;
+  for (const TimelineInstruction& instruction : timeline.instructions) {
+    cycles = std::max(cycles, instruction.iterations.back().retired + 1);
+  }
+  std::vector<std::string> notes = timeline_summary(timeline);
+  if (cycles > kMostCycles) notes.push_back(fmt::format("{} of {} cycles are drawn", kMostCycles, cycles));
+  json.field("timelineNotes", notes);
+  json.field("timelineBlocks", timeline.blocks);
+  json.objects("timeline", timeline.instructions.size(), [&](std::size_t i) {
+    const TimelineInstruction& instruction = timeline.instructions[i];
+    std::vector<std::string> rows;
+    rows.reserve(instruction.iterations.size());
+    for (const Stages& stages : instruction.iterations)
+      rows.push_back(timeline_row(stages, std::min(cycles, kMostCycles)));
+    const Waits waits = instruction.average_waits();
+    json.field("text", instruction.text);
+    json.field("rows", rows);
+    json.field("waits", std::array{waits.in_queue, waits.while_ready, waits.until_retired});
+  });
+}
+
+}  // namespace
+
+std::string page_function(const ExploredFunction& explored, const ViewOptions& options) {
+  const ProfileContext& context = explored.context;
+  const FunctionProfile& function = explored.function;
+  const HeatMeter heat(function, options.heat);
+  const Folding unfolded = fold_cold_blocks(function, function.blocks.size());  // the page folds for itself
+  PageJson json;
+  json.object([&] {
+    json.field("name", function.cfg.name);
+    json.field("brief", brief_name(function.cfg.name));
+    json.field("guessesCalls", context.counts != CountKind::Static && !sees_calls(context.sources));
+    json.field("binary", std::string(context.binary.name()) + context.build_suffix);
+    json.field("share", function.share);
+    json.field("isStatic", context.counts == CountKind::Static);
+    json.field("summary", summary_lines(context, function, unfolded));
+    json.field("entry", function.cfg.entry);
+    std::vector<std::string> code(function.disassembly.size());
+    std::ranges::transform(function.disassembly, code.begin(), brief_instruction);
+    json.field("code", code);
+    std::vector<std::uint8_t> lengths(function.cfg.instructions.size());
+    std::ranges::transform(function.cfg.instructions, lengths.begin(), &Instruction::length);
+    json.field("lengths", lengths);
+    write_blocks(json, function, heat);
+    write_edges(json, function, heat, unfolded);
+    write_source(json, function, heat);
+    write_calls(json, function);
+    write_findings(json, function);
+    json.field("whyNoSource", explored.why_no_source);
+    json.field("whyNoTimeline", explored.why_no_timeline);
+    if (explored.timeline) write_timeline(json, *explored.timeline);
+  });
+  return json.text();
+}
+
+std::string page_failure(const std::string& why) {
+  PageJson json;
+  json.object([&] { json.field("failure", why); });
+  return json.text();
+}
+
+}  // namespace cfgprof

@@ -1,1 +1,0 @@
-cfgprof_test(collect USES fakes)

@@ -1,1 +1,0 @@
-cfgprof_test(infer USES estimate infer)

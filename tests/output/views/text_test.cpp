@@ -1,0 +1,262 @@
+#include "base/text.h"
+
+#include <rapidcheck.h>
+
+#include <cmath>
+#include <sstream>
+
+#include "output/shared/brief_name.h"
+#include "output/shared/captions.h"
+#include "output/shared/palette.h"
+#include "output/shared/wording.h"
+#include "output/text/cfg_text.h"
+#include "output/text/tables.h"
+#include "support/check.h"
+#include "support/test_profile.h"
+
+namespace cfgprof::test {
+namespace {
+
+using Catch::Contains;
+
+std::vector<std::string> lines_of(const std::string& text) {
+  std::vector<std::string> lines;
+  std::istringstream stream(text);
+  for (std::string line; std::getline(stream, line);) lines.push_back(line);
+  return lines;
+}
+
+unsigned step(std::uint64_t count, std::uint64_t maximum, HeatScale scale) {
+  return HeatMeter(Frequency(maximum), scale).step(Frequency(count));
+}
+
+FunctionProfile counting_loop() {
+  FunctionProfile function =
+      test_profile({{"entry", "body"}, {"body", "body", 0.75}, {"body", "exit", 0.25}}, {4096, 16384, 4096});
+  function.loops = {.loops = {{.header = block_id(1)}}, .innermost = {std::nullopt, LoopId{0}, std::nullopt}};
+  function.samples = 40;
+  function.blocks[0].samples = 10;
+  function.blocks[1].samples = 30;
+  function.edges[1].interval = Interval{0.7, 0.8};
+  function.edges[1].misprediction_rate = 0.02;
+  function.edges[1].observed = 731;
+  function.edges[2].origin = Origin::Inferred;
+  return function;
+}
+
+TEST_CASE("the palette is the cool-to-warm map") {
+  const std::vector<std::pair<unsigned, std::string>> known{
+      {0, "#3d50c3"},  {11, "#5f7fe8"}, {22, "#85a8fc"}, {33, "#abc8fd"}, {44, "#cedaeb"}, {50, "#dedcdb"},
+      {55, "#ead5c9"}, {66, "#f7b99e"}, {77, "#f29072"}, {88, "#dc5d4a"}, {99, "#b70d28"}};
+  for (const auto& [at, colour] : known) CHECK(hex_of(heat_colour(at)) == colour);
+  CHECK(hex_of(ink_on(heat_colour(0))) == "#ffffff");
+  CHECK(hex_of(ink_on(heat_colour(50))) == "#000000");
+  CHECK(hex_of(ink_on(heat_colour(99))) == "#ffffff");
+}
+
+TEST_CASE("heat is logarithmic, and relative heat spans at most 14 octaves") {
+  CHECK(step(1 << 10, 1 << 30, HeatScale::Absolute) == 33);
+  CHECK(step(1 << 28, 1 << 30, HeatScale::Absolute) == 92);
+  CHECK(step(1 << 28, 1 << 30, HeatScale::Relative) == 85);
+  CHECK(step(1 << 16, 1 << 30, HeatScale::Relative) == 0);
+  CHECK(step(1, 1 << 30, HeatScale::Relative) == 0);
+  CHECK(step(8, 512, HeatScale::Relative) == 33);
+  for (const HeatScale scale : {HeatScale::Relative, HeatScale::Absolute}) {
+    CHECK(step(0, 0, scale) == 0);
+    CHECK(step(0, 1, scale) == 0);
+    CHECK(step(1, 1, scale) == 99);
+    CHECK(step(1, 2, scale) == 0);
+    CHECK(rc::check([&](std::uint64_t a, std::uint64_t b, std::uint64_t maximum) {
+      RC_ASSERT(step(std::min(a, b), maximum, scale) <= step(std::max(a, b), maximum, scale));
+      RC_ASSERT(step(a, maximum, scale) <= kHottestStep);
+    }));
+  }
+}
+
+TEST_CASE("printable text shows what a terminal would obey or hide") {
+  CHECK(printable("a\x1b[2J\n\x7f") == R"(a\x1b[2J\x0a\x7f)");
+  CHECK(printable("\xc2\x9b") == R"(\u009b)");
+  CHECK(printable(std::string{'\xe2', '\x80', '\xae'}) == R"(\u202e)");
+  CHECK(printable("\xff\xc0\xaf\xed\xa0\x80\xe2\x82") == R"(\xff\xc0\xaf\xed\xa0\x80\xe2\x82)");
+  CHECK(printable("größe<関数>") == "größe<関数>");
+  CHECK(valid_utf8("\n\xff") == "\n\\xff");
+  CHECK(rc::check([](const std::string& text) { RC_ASSERT(printable(printable(text)) == printable(text)); }));
+}
+
+TEST_CASE("text is shortened by columns, never inside a character") {
+  CHECK(shortened("abcd", 4) == "abcd");
+  CHECK(shortened("abcde", 4) == "abc…");
+  CHECK(shortened("関数関数", 6) == "関数…");
+  CHECK(shortened("ab", 0).empty());
+}
+
+TEST_CASE("numbers are never rounded into a falsehood") {
+  CHECK(percent(0) == "0%");
+  CHECK(percent(1e-9) == "<0.1%");
+  CHECK(percent(0.1234) == "12.3%");
+  CHECK(percent(0.99999) == ">99.9%");
+  CHECK(percent(1) == "100%");
+  CHECK(percent(std::nan("")) == "0%");
+  CHECK(rounded(999) == "999");
+  CHECK(rounded(9999) == "10.0k");
+  CHECK(rounded(999'999) == "1.00M");
+  CHECK(rounded(Frequency::max().value()) == "18.4E");
+  CHECK(grouped(1'234'567) == "1,234,567");
+}
+
+TEST_CASE("a long name loses its innermost arguments first, and its return type last") {
+  const std::string name = "void ns::sort<std::vector<int> >(std::vector<int>&, long) const";
+  CHECK(brief_name(name) == name);
+  CHECK(brief_name(name, 60) == "void ns::sort<std::vector<…> >(std::vector<…>&, long) const");
+  CHECK(brief_name(name, 30) == "void ns::sort<…>(…) const");
+  CHECK(brief_name(name, 1) == "ns::sort<…>(…) const");
+  CHECK(brief_name("S<int>& operator<< <int>(S<int>&, int)", 1) == "operator<< <…>(…)");
+  CHECK(brief_name("(anonymous namespace)::F<int>::operator()(int)", 1) ==
+        "(anonymous namespace)::F<…>::operator()(…)");
+  CHECK(brief_name("P<int>::operator->()", 1) == "P<…>::operator->()");
+  CHECK(brief_name("<Vec<T> as Drop>::drop", 1) == "<Vec<…> as Drop>::drop");
+  CHECK(brief_name("main.(*Server).serve", 1) == "main.(*Server).serve");
+  CHECK(brief_name("a<b(c", 1) == "a<b(c");
+  CHECK(rc::check([](const std::string& text) { RC_ASSERT(printable(brief_name(text, 1)) == brief_name(text, 1)); }));
+}
+
+TEST_CASE("an interval without width is left out") {
+  CHECK(edge_evidence({.interval = Interval{0.9999, 1}, .origin = Origin::Measured}) == "measured");
+  CHECK(edge_evidence({.interval = Interval{0.93, 1}, .origin = Origin::Measured}) == "measured 93.0–100%");
+}
+
+TEST_CASE("a block with much of the time is shown, however seldom it runs") {
+  FunctionProfile function = counting_loop();
+  function.blocks[2] = {.count = Frequency(1), .samples = 900, .infrequent = true};
+  CHECK_THAT(cfg_text(test_context(), function, {.max_blocks = 2}), Contains("B2: returns") && Contains("folded (B1)"));
+}
+
+TEST_CASE("the text view lists blocks, loops and each edge's evidence") {
+  CHECK(cfg_text(test_context(), counting_loop(), {}) == R"(test
+At 0x1000 in /usr/bin/demo, build ab12
+40 timer samples, 50.0% of the profile
+Stored windows from 1970-01-02T00:00:00Z to 1970-01-02T00:01:00Z
+Counts are estimates of executions, made from samples
+3 blocks (0% infrequent), 3 edges, 1 loop
+Most time: B1 75.0%, B0 25.0%
+
+  Time Count Heat
+ 25.0% 4.10k  85    B0: entry
+                      1000  add eax, 0
+                      1004  add eax, 1
+                      1008  add eax, 2
+                      100c  add eax, 3
+                      →   100%  fallthrough B1      measured
+ 75.0% 16.4k  99  ┌ B1: loop 1 header
+                  │   1010  add eax, 4
+                  │   1014  add eax, 5
+                  │   1018  add eax, 6
+                  │   101c  add eax, 7
+                  │   ↑  75.0%  taken B1            measured 70.0–80.0%, 2.0% mispredicted, seen 731
+                  │   →  25.0%  fallthrough B2      inferred
+       4.10k  85    B2: returns
+                      1020  add eax, 8
+                      1024  add eax, 9
+                      1028  add eax, 10
+                      102c  add eax, 11
+)");
+}
+
+TEST_CASE("the text view obeys its options") {
+  const FunctionProfile function = counting_loop();
+  CHECK_THAT(cfg_text(test_context(), function, {.colour = true}), Contains("48;2;183;13;40m 99 "));
+  CHECK_THAT(cfg_text(test_context(), function, {.edge_labels = EdgeLabels::Weight}), Contains("W:12288"));
+  CHECK_THAT(cfg_text({}, function, {}), Contains("Counts are static estimates"));
+  for (const std::string& line : lines_of(cfg_text(test_context(), function, {.columns = 70}))) {
+    CHECK(width_of(line) <= 70);
+  }
+}
+
+TEST_CASE("a very long block keeps its two ends") {
+  FunctionProfile function = counting_loop();
+  function.cfg.blocks[2].instruction_count = 1000;
+  function.cfg.instructions.resize(1008);
+  function.disassembly.resize(1008, "nop");
+  function.disassembly.back() = "ret";
+  const std::string text = cfg_text(test_context(), function, {});
+  CHECK_THAT(text, Contains("add eax, 8") && Contains("… 937 more instructions") && Catch::EndsWith("ret\n"));
+}
+
+TEST_CASE("a cold part is explained, also when it is folded") {
+  FunctionProfile function = counting_loop();
+  CHECK_THAT(cfg_text(test_context(), function, {}), !Contains("old part"));
+  function.cfg.blocks[2].in_cold_part = true;
+  CHECK_THAT(cfg_text(test_context(), function, {.max_blocks = 2}),
+             Contains("Cold part: 1 block that the compiler") && Contains("1 block folded (B2), 1 in the cold part") &&
+                 Contains("a larger --max-blocks"));
+}
+
+TEST_CASE("tables line up, and tell apart functions of one name") {
+  const Module module = test_context().binary;
+  const Ranking ranking{
+      .functions = {{.name = "work", .address = ElfAddress{0x40}, .binary = module, .samples = 1500, .share = 0.75},
+                    {.name = "work", .address = ElfAddress{0x80}, .binary = module, .samples = 500, .share = 0.25}},
+      .sources = {SourceKind::Timer},
+      .samples = 2000};
+  CHECK(top_text(ranking, {}) == R"(2,000 timer samples
+
+CPU time  Total  Samples  Binary  Function
+   75.0%  75.0%    1,500  demo    work at 0x40
+   25.0%   100%      500  demo    work at 0x80
+)");
+  CHECK_THAT(top_text(ranking, {.columns = 38}), Catch::EndsWith("demo    wor…\n"));
+
+  FunctionProfile function = counting_loop();
+  function.blocks[2].infrequent = true;
+  CHECK(estimate_text(module, std::vector{outline_of(function)}) == R"(Static estimates for /usr/bin/demo
+1 function, 3 blocks (33.3% infrequent), 1 loop
+
+Address  Blocks  Loops  Infrequent  Function
+ 0x1000       3      1       33.3%  test
+)");
+}
+
+TEST_CASE("status says why a source is passed over, what was dropped and what it cost") {
+  const CollectionTotals totals{.kept = 90,
+                                .dropped = {{"lost", 10}},
+                                .profiled_cpu = std::chrono::seconds(2),
+                                .added_cpu = std::chrono::milliseconds(10)};
+  const Status status{.sources = {{.kind = SourceKind::Hardware, .reason = "no PMU"}},
+                      .database = DatabaseSummary{.totals = totals, .last_run = RunSummary{}}};
+  CHECK_THAT(status_text(status), Contains("unavailable: no PMU") && Contains("90 kept, 10 dropped") &&
+                                      Contains("10 lost") && Contains("0.50%") && Contains("start-up included") &&
+                                      Contains("still running"));
+  CHECK_THAT(status_text({}), Contains("Database: none"));
+}
+
+TEST_CASE("status does not suspect a daemon that samples of having been killed") {
+  Status status{.database = DatabaseSummary{.last_run = RunSummary{.program = "cfgprofd"}}};
+  CHECK_THAT(status_text(status), Contains("or killed"));
+  status.daemon = DaemonSummary{};
+  CHECK_THAT(status_text(status), Contains("(running)") && !Contains("or killed"));
+}
+
+TEST_CASE("other people's text cannot command a terminal or add a line") {
+  const auto all_views = [](const std::string& name) {
+    FunctionProfile function = counting_loop();
+    function.cfg.name = function.disassembly[0] = function.edge_targets[2] = name;
+    function.cfg.edges[2].to.reset();
+    const Module module{.path = name, .build_id = name};
+    const RunSummary run{.program = name, .host = name, .totals = {.dropped = {{name, 1}}}};
+    return cfg_text({.binary = module}, function, {}) +
+           top_text({.functions = {{.name = name, .binary = module}}}, {}) +
+           builds_text(std::vector<BuildSummary>{{.module = module}}, {}) +
+           labels_text(std::vector<LabelSummary>{{.key = name, .value = name}}) +
+           estimate_text(module, std::vector{outline_of(function)}) +
+           status_text({.sources = {{.reason = name}}, .database = DatabaseSummary{.path = name, .last_run = run}});
+  };
+  for (const std::string& name : hostile_names()) {
+    const std::vector<std::string> lines = lines_of(all_views(name));
+    CHECK(lines.size() == lines_of(all_views("plain")).size());
+    CHECK(lines[0] == printable(name));
+    CHECK(std::ranges::all_of(lines, [](const std::string& line) { return printable(line) == line; }));
+  }
+}
+
+}  // namespace
+}  // namespace cfgprof::test

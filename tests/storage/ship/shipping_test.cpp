@@ -1,0 +1,458 @@
+#include <fcntl.h>
+#include <fmt/format.h>
+
+#include <cstdlib>
+
+#include "../sqlite/random_batch.h"
+#include "base/bytes/compression.h"
+#include "storage/clickhouse/fleet_reader.h"
+#include "storage/ship/shipment_sender.h"
+#include "storage/ship/shipper.h"
+#include "storage/ship/shipper_steps.h"
+#include "storage/ship/spool_summary.h"
+#include "storage/sqlite/sqlite_reader.h"
+#include "storage/sqlite/upkeep/merge.h"
+#include "storage/sqlite/upkeep/retention.h"
+#include "support/check.h"
+#include "support/paths.h"
+#include "support/temp_dir.h"
+
+namespace cfgprof::test {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// A daemon's database, with shipping on.
+struct Host {
+  explicit Host(const std::string& name)
+      : store(must(SqliteWriter::open(path))), spool(must(Spool::open(path))), run{name, "cfgprofd", name} {
+    must(spool.switch_shipping(true));
+  }
+
+  void flush(const Batch& batch) { must(store.add_batch(run, sequence++, batch)); }
+
+  /// Each insert twice, as after a lost reply.
+  void ship(ClickHouseClient& client) {
+    must(pack_flushes(spool));
+    const auto send = [&](const EncodedInsert& insert) {
+      return client.insert(insert).and_then([&] { return client.insert(insert); });
+    };
+    while (must(spool.send_oldest(send))) continue;
+    while (must(settle_offered_code(spool, &client))) continue;
+  }
+
+  /// The totals of the shipments that wait to be packed, each of which then takes 100 bytes.
+  std::vector<Shipment> pack() {
+    std::vector<Shipment> all;
+    const auto encode = [&](const Shipment& shipment, const Spool::EachGroup&) {
+      all.push_back(shipment);
+      return std::vector<EncodedInsert>{{std::to_string(shipment.sequence), Bytes(100)}};
+    };
+    while (must(spool.pack(encode))) continue;
+    return all;
+  }
+
+  void store_code(const Module& module, const std::string& hash, std::string_view text) {
+    must(store.claim_code(module, hash));
+    must(store.add_code(module, text.size() + 1, {FileOffset{0}, compress(as_bytes("!"))}));
+    must(store.add_code(module, text.size() + 1, {FileOffset{1}, compress(as_bytes(text))}));
+    must(store.complete_code(module, text.size() + 1));
+  }
+
+  TempDir folder;
+  std::string path = folder / "host.db";
+  SqliteWriter store;
+  Spool spool;
+  RunName run;
+  std::uint64_t sequence = 0;
+};
+
+std::mt19937_64 seeded() { return std::mt19937_64(1); }  // NOLINT(bugprone-random-generator-seed)
+
+TEST_CASE("a URL names the server, the user and the database") {
+  const auto parts = [](std::string_view text) {
+    const ClickHouseUrl url = must(parse_clickhouse_url(text));
+    return fmt::format("{} {} {}", url.endpoint, url.user, url.database);
+  };
+  CHECK(parts("http://db:8123") == "http://db:8123/  cfgprof");
+  CHECK(parts(" HTTPS://me@[::1]:8443/my-fleet/\r\n") == "https://[::1]:8443/ me my-fleet");
+  CHECK(parts("https://db/behind/proxy/Fleet") == "https://db/behind/proxy/  Fleet");
+  for (const char* bad : {"db:8123", "tcp://db:9000", "http://", "http://db:0", "http://db:99999", "http://db/a`b",
+                          "http://db/?user=me", "http://[::1"}) {
+    CHECK_THAT(error_of(parse_clickhouse_url(bad)), Catch::Contains("HOST:PORT"));
+  }
+  for (const char* secret : {"http://me:hunter2@db", "http://me:hun/ter@2@db", "me:hunter2@db", "tcp://:hunter2@db",
+                             "http://db/?Password=hunter2"}) {
+    CHECK_THAT(error_of(parse_clickhouse_url(secret)), Catch::Contains("PASSWORD_FILE") && !Catch::Contains("hun"));
+  }
+}
+
+TEST_CASE("a password file may come from any editor") {
+  const TempDir folder;
+  CHECK(must(read_password_file(folder.write("a", "\xEF\xBB\xBF two words \r\n"))) == " two words ");
+  CHECK_THAT(error_of(read_password_file(folder.write("b", "me\nhunter2\n"))), !Catch::Contains("hunter2"));
+}
+
+TEST_CASE("only what a daemon writes while shipping is on gets packed, and only once") {
+  auto random = seeded();
+  Host host("a");
+  must(host.spool.switch_shipping(false));
+  host.flush(random_batch(random, kMidnight));
+  must(set_shipping(host.path, true));
+  must(host.store.add_batch({"other", "record", "a"}, 0, random_batch(random, kMidnight)));
+  CHECK(!must(spool_state(host.path)).oldest);
+
+  host.flush(random_batch(random, kMidnight + 10s));
+  host.flush(random_batch(random, kMidnight + 20s));
+  CHECK(must(spool_state(host.path)).oldest == kMidnight + 20s);
+  const std::vector<Shipment> packed = host.pack();
+  REQUIRE(packed.size() == 1);
+  CHECK(packed[0].sequence == 1);
+  CHECK(packed[0].last_sequence == 2);
+  CHECK(packed[0].totals.kept == 20);
+  CHECK(host.pack().empty());
+
+  CHECK(!host.spool.send_oldest([](const EncodedInsert&) -> Result<> { return fail("lost"); }));
+  CHECK(must(spool_state(host.path)).oldest == kMidnight + 20s);
+  CHECK(must(host.spool.send_oldest([](const EncodedInsert&) { return Result<>(); })));
+  CHECK(!must(spool_state(host.path)).oldest);
+}
+
+TEST_CASE("no shipment spans more than readers look back, whatever the clock does") {
+  auto random = seeded();
+  Host host("a");
+  for (const auto start : {0h, 1h, 3h, -5h}) host.flush(random_batch(random, kMidnight + start));
+  Batch asleep = random_batch(random, kMidnight);
+  asleep.window.end += 100h;
+  host.flush(asleep);
+  const std::vector<Shipment> packed = host.pack();
+  CHECK(packed.size() == 4);
+  for (const Shipment& each : packed) CHECK(each.window.end - each.window.start <= kLongestShipment);
+}
+
+TEST_CASE("samples that a full spool gives up reach the server as a count") {
+  auto random = seeded();
+  Host host("a");
+  std::vector<Shipment> all;
+  for (int i = 0; i < 6; ++i) {
+    host.flush(random_batch(random, kMidnight + (i * 10s)));
+    all.push_back(host.pack().at(0));
+    if (i < 5) must(host.spool.hold_size(250));
+  }
+  CHECK(must(spool_state(host.path)).lost_samples == 30);
+  std::uint64_t told = 0;
+  const auto count = [&](const EncodedInsert& insert) {
+    CollectionTotals& totals = all.at(std::stoul(insert.target)).totals;
+    told += totals.kept + totals.dropped["spool-full"];
+    return Result<>();
+  };
+  while (must(host.spool.send_oldest(count))) continue;
+  CHECK(told == 60);
+}
+
+TEST_CASE("while shipping is off, what waits is kept until a limit takes it, and then it is counted") {
+  auto random = seeded();
+  Host host("a");
+  for (int day = 0; day < 5; ++day) {
+    host.flush(random_batch(random, kMidnight + (day * 24h), 5, 4, day + 1));
+    if (day < 3) host.pack();
+  }
+  must(set_shipping(host.path, false));
+  host.flush(random_batch(random, kMidnight + (5 * 24h)));
+  const auto waiting_after = [&](int days, const RetentionPolicy& policy = {}) {
+    Retention retention(host.store.connection(), [](const std::string&) { return false; });
+    while (must(retention.step(policy, kMidnight + (days * 24h) + 1h)) == Retention::Progress::More) continue;
+    const std::uint64_t waiting = must(host.spool.waiting_samples());
+    CHECK(waiting + must(must(summarise_spool(host.path))).lost_samples == 50);
+    return waiting;
+  };
+  CHECK(waiting_after(29) == 50);
+
+  std::uint64_t lost = 0;
+  SECTION("none does") {}
+  SECTION("size") {
+    must(host.store.connection().run("UPDATE outbox SET bytes = 1000000"));
+    CHECK(waiting_after(29, {.max_bytes = 10'000'000}) == 40);
+    lost = 10;
+  }
+  SECTION("age") {
+    CHECK(waiting_after(31) == 30);
+    CHECK(waiting_after(33) == 10);
+    CHECK(must(host.store.connection().integer("SELECT count(*) FROM modules WHERE path = '/bin/2'")) == 0);
+    lost = 40;
+  }
+
+  must(set_shipping(host.path, true));
+  std::uint64_t told = 0;
+  for (Shipment& each : host.pack()) told += each.totals.dropped["spool-full"];
+  CHECK(told == lost);
+  CHECK(must(host.store.connection().integer("SELECT sum(kept) FROM outbox")) + lost == 50);
+}
+
+/// A database of its own on the server under test.
+struct Fleet {
+  explicit Fleet(std::string_view database) {
+    const char* server = std::getenv("CFGPROF_TEST_SERVER");
+    REQUIRE(server != nullptr);
+    access.url = fmt::format("{}/{}", server, database);
+    client = must(ClickHouseClient::open(access));
+  }
+
+  ClickHouseAccess access;
+  std::unique_ptr<ClickHouseClient> client;
+};
+
+std::string text_of(const Source& source) {
+  return fmt::format("{} {} {} {} {}", name_of(source.kind), source.event, name_of(source.unit),
+                     source.reports_mispredictions, source.covers_kernel);
+}
+
+std::string text_of(const TimeRange& window) {
+  return fmt::format("{} {}", window.start.time_since_epoch().count(), window.end.time_since_epoch().count());
+}
+
+void add_lines(std::vector<std::string>& lines, const std::string& of, const Evidence& evidence) {
+  for (const EvidenceGroup& group : evidence.groups) {
+    const auto add = [&](std::string_view kind, CodeLocation a, CodeLocation b, const Tally& tally,
+                         std::uint64_t more) {
+      lines.push_back(fmt::format("{} {} {} {}+{} {}+{} {} {} {} {}", of, text_of(group.source), kind,
+                                  evidence.modules.at(index_of(a.module)).identity, raw(a.offset),
+                                  evidence.modules.at(index_of(b.module)).identity, raw(b.offset), tally.count,
+                                  tally.traces, tally.weight, more));
+    };
+    for (const BranchRow& row : group.branches) add("branch", row.from, row.to, row.tally, row.mispredictions);
+    for (const RangeRow& row : group.ranges) add("range", {row.module, row.start}, {row.module, row.end}, row.tally, 0);
+    for (const TickRow& row : group.ticks) {
+      add(fmt::format("tick{}", static_cast<int>(row.role)), row.at, row.at, row.tally, row.flags.value_or(999));
+    }
+  }
+}
+
+constexpr FileOffset kFar{0x7fff'1234'5678'9abc};
+
+/// The answer to every query, in order.
+std::vector<std::string> answers(EvidenceReader& reader, const Selection& selection) {
+  std::vector<std::string> lines;
+  for (const StoredBuild& build : must(reader.builds(selection))) {
+    const std::string& identity = build.summary.module.identity;
+    lines.push_back(fmt::format("build {} {} {} {} {} {}", identity, fmt::join(build.paths, ","), build.summary.samples,
+                                text_of(build.summary.seen.value_or(TimeRange{})), build.file_size, build.code_hash));
+    for (const Exposure& each : build.exposures) {
+      lines.push_back(fmt::format("exposure {} {} {}", identity, text_of(each.source), each.weight));
+    }
+    add_lines(lines, "all of " + identity, must(reader.evidence(selection, identity, EvidenceDetail::Everything)));
+    add_lines(lines, "samples of " + identity, must(reader.evidence(selection, identity, EvidenceDetail::SamplesOnly)));
+    add_lines(lines, "to blend of " + identity,
+              must(reader.evidence(selection, identity, EvidenceDetail::WithoutTraceStarts)));
+    const CodePart some{
+        identity, {{FileOffset{2}, FileOffset{300'000}}, {FileOffset{900'000}, FileOffset{901'000}}, {kFar, kFar + 1}}};
+    add_lines(lines, "some of " + identity, must(reader.evidence_in(selection, some, EvidenceDetail::Everything)));
+    add_lines(lines, "none of " + identity,
+              must(reader.evidence_in(selection, {identity, {}}, EvidenceDetail::Everything)));
+    lines.push_back(fmt::format("cpu {} {}", identity, must(reader.cpu_model(selection, identity))));
+  }
+  const std::string first = build(1).identity;
+  for (const LabelSummary& each : must(reader.labels(selection, {first}))) {
+    lines.push_back(fmt::format("label {} {} {}", each.key, each.value, each.samples));
+  }
+  for (const LabelExposure& each : must(reader.label_exposures(selection))) {
+    lines.push_back(
+        fmt::format("{}={} {} {} {}", each.key, each.value, text_of(each.source), each.samples, each.weight));
+  }
+  const CodePart part{first, {{FileOffset{0}, FileOffset{1}}, {FileOffset{2}, FileOffset{1ULL << 40}}}};
+  const CodePart counted{unsampled_module().identity, part.ranges};
+  for (const HistoryRow& each : must(reader.history(selection, 1h, {part, part, {build(2).identity, {}}, counted}))) {
+    lines.push_back(fmt::format("history {} {} {} {}", text_of(each.window), text_of(each.source), each.weight,
+                                fmt::join(each.part_weights, ",")));
+  }
+  for (const HostHealth& each : must(reader.health(selection))) {
+    lines.push_back(fmt::format("health {} {} {} {} {} {}", each.host, each.last_seen.time_since_epoch().count(),
+                                each.kept, each.dropped, each.profiled_cpu.count(), each.added_cpu.count()));
+  }
+  std::ranges::sort(lines);
+  return lines;
+}
+
+void check_same(const std::vector<std::string>& ours, const std::vector<std::string>& theirs) {
+  const auto [our, their] = std::ranges::mismatch(ours, theirs);
+  CHECK((our == ours.end() ? "" : *our) == (their == theirs.end() ? "" : *their));
+}
+
+const std::string kOddText("it's \\ \"odd\"\n\0\xff {database} -- %41", 31);
+
+/// Hosts differ in their source. The first has rows that do not fit the usual columns, and the third many regions.
+Batch batch_of(std::mt19937_64& random, int host, Timestamp start) {
+  const std::array<std::uint64_t, 6> places{200, 4, 8'000'000, 4, 4, 4};
+  Batch batch = random_batch(random, start, host == 0 ? 2500 : 20, places.at(host), 1 + (host / 3), host % 3 != 0);
+  EvidenceGroup& group = batch.evidence.groups.at(0);
+  group.labels = {{"host", std::to_string(host)}, {kOddText, host == 1 ? kOddText : ""}};
+  if (host % 2 == 0)
+    group.source = {SourceKind::Hardware, kOddText, PeriodUnit::TakenBranches, true, group.source.covers_kernel};
+  for (BranchRow& row : group.branches) row.mispredictions *= group.source.reports_mispredictions ? 1 : 0;
+  if (host == 0) {
+    const CodeLocation far{module_index(0), kFar};
+    group.branches.push_back({far, {module_index(0), FileOffset{1}}, {1ULL << 34, 1ULL << 33, 2}, 1ULL << 32});
+    group.ticks.push_back({far, TickRole::Sample, 0xffff, {3, 3, 4}});
+  }
+  return batch;
+}
+
+TEST_CASE("the server answers every query as one SQLite file of all hosts does", "[.server]") {
+  const Fleet fleet("same");
+  auto random = seeded();
+  const TempDir folder;
+  SqliteWriter whole = must(SqliteWriter::open(folder / "whole.db"));
+  for (int number = 0; number < 6; ++number) {
+    Host host(fmt::format("host{}", number));
+    host.run.facts.cpu_model = "a CPU";
+    for (const Nanoseconds start : {-30min, 30min, 200min}) {
+      for (int flush = 0; flush < 3; ++flush) {
+        const Batch batch = batch_of(random, number, kMidnight + start + (flush * 10s));
+        must(whole.add_batch(host.run, host.sequence, batch));
+        host.flush(batch);
+      }
+      // What is packed may be rolled up, or deleted, long before it is sent.
+      must(pack_flushes(host.spool));
+      Retention retention(host.store.connection(), [](const std::string&) { return false; });
+      const Timestamp later = kMidnight + (number == 0 ? 9999h : 9h);
+      while (must(retention.step({}, later)) == Retention::Progress::More) continue;
+    }
+    host.ship(*fleet.client);
+  }
+
+  const auto ours = must(open_fleet_reader(fleet.access));
+  const auto theirs = must(open_sqlite_reader(folder / "whole.db"));
+  CHECK(answers(*ours, {}).size() > 10'000);
+  for (const Selection& selection : {Selection{},
+                                     {.since = kMidnight, .until = kMidnight + 1h},
+                                     {.labels = {{kOddText, kOddText}, {"host", "1"}}},
+                                     {.labels = {{"absent", ""}}}}) {
+    check_same(answers(*ours, selection), answers(*theirs, selection));
+  }
+  CHECK(must(ours->summary()).totals == must(theirs->summary()).totals);
+  CHECK(must(ours->summary()).runs == 6);
+  const Tally unsampled = counted_time(*ours).back().ticks.at(0).tally;
+  CHECK(unsampled.count == 0);
+  CHECK(unsampled.weight > 0);
+}
+
+TEST_CASE("a copy of a host that ships fewer of the same flushes adds nothing", "[.server]") {
+  const Fleet fleet("copied");
+  for (const int flushes : {2, 3, 1}) {
+    auto random = seeded();
+    Host host("same run");
+    for (int i = 0; i < flushes; ++i) host.flush(batch_of(random, 2, kMidnight + (i * 10s)));
+    host.ship(*fleet.client);
+    if (flushes != 1) continue;
+    for (int i = 1; i < 3; ++i) host.flush(batch_of(random, 2, kMidnight + (i * 10s)));
+    const auto ours = must(open_fleet_reader(fleet.access));
+    CHECK(must(ours->summary()).totals.kept == 30);
+    const auto rows = [](EvidenceReader& reader) {
+      return must(reader.evidence({}, build(1).identity, EvidenceDetail::Everything));
+    };
+    CHECK(rows(*ours) == rows(*must(open_sqlite_reader(host.path))));
+  }
+}
+
+TEST_CASE("a shipment that waited in an outbox of version 1 goes in", "[.server]") {
+  const Fleet fleet("upgraded");
+  const TempDir folder;
+  {
+    Connection old = must(Connection::open(folder / "old.db", Connection::Access::Write));
+    for (const char* dump : {"tests/storage/sqlite/databases/version_2.sql", "tests/storage/ship/outbox_1.sql"}) {
+      must(old.script(must(read_file(source_path(dump)))));
+    }
+  }
+  Spool spool = must(Spool::open(folder / "old.db"));
+  ShipmentSender sender(*fleet.client);
+  const auto send_twice = [&](const EncodedInsert& insert) {
+    return sender.send(insert).and_then([&] { return fleet.client->insert(insert); });
+  };
+  CHECK(must(spool.send_oldest(send_twice)));
+
+  // The same flush, as this version packs it.
+  must(must(Connection::open(folder / "old.db", Connection::Access::Write)).run("INSERT INTO unshipped VALUES (2)"));
+  must(pack_flushes(spool));
+  CHECK(must(spool.send_oldest([&](const EncodedInsert& insert) { return fleet.client->insert(insert); })));
+
+  const auto reader = must(open_fleet_reader(fleet.access));
+  const std::string identity = must(reader->builds({})).at(0).summary.module.identity;
+  const auto rows = [&](EvidenceReader& from) {
+    return must(from.evidence({.labels = {{"version", "2"}}}, identity, EvidenceDetail::Everything)).groups;
+  };
+  CHECK(rows(*reader).size() == 1);
+  CHECK(rows(*reader) == rows(*must(open_sqlite_reader(folder / "old.db"))));
+
+  auto random = seeded();
+  Host host("new");
+  for (int i = 0; i < 8; ++i) host.flush(random_batch(random, kMidnight + (i * 10s)));
+  host.ship(*fleet.client);
+  CHECK(counted_time(*must(open_fleet_reader(fleet.access))) == counted_time(*must(open_sqlite_reader(host.path))));
+}
+
+constexpr int kInterruptedHosts = 4;
+
+/// The same in every process: two shipments, each of three inserts.
+void fill_spool(Host& host, int number) {
+  auto random = seeded();
+  for (int i = 0; i < 4; ++i) {
+    host.flush(batch_of(random, 2, kMidnight + (number * 1h) + (i * 10s)));
+    if (i % 2 == 1) must(pack_flushes(host.spool));
+  }
+}
+
+TEST_CASE("before the shards change, hosts are interrupted at each insert", "[.server]") {
+  const Fleet fleet("resent");
+  for (int number = 0; number < kInterruptedHosts; ++number) {
+    Host host(fmt::format("host{}", number));
+    fill_spool(host, number);
+    int left = number + 2;
+    const auto send = [&](const EncodedInsert& insert) -> Result<> {
+      must(fleet.client->insert(insert));
+      if (--left == 0) return fail("the reply is lost");
+      return {};
+    };
+    while (host.spool.send_oldest(send).value_or(false)) continue;
+    CHECK(left == 0);
+  }
+}
+
+TEST_CASE("after the shards change, what those hosts resend counts once", "[.server]") {
+  const Fleet fleet("resent");
+  const TempDir folder;
+  const FileDescriptor at_once = must(open_file("/dev/null", O_RDONLY));
+  for (int number = 0; number < kInterruptedHosts; ++number) {
+    Host host(fmt::format("host{}", number));
+    fill_spool(host, number);
+    // A shipper that is told to stop tries only for a few seconds.
+    for (int tries = 0; tries < 10 && must(spool_state(host.path)).oldest; ++tries) {
+      must(run_shipper(host.path, {.server = fleet.access}, at_once.get()));
+    }
+    must(merge_databases(folder / "whole.db", {&host.path, 1}));
+  }
+  const auto ours = must(open_fleet_reader(fleet.access));
+  check_same(answers(*ours, {}), answers(*must(open_sqlite_reader(folder / "whole.db")), {}));
+}
+
+TEST_CASE("a build keeps its largest file, and stays apart from a forgery", "[.server]") {
+  const Fleet fleet("builds");
+  auto random = seeded();
+  const auto ship = [&](const std::string& name, const std::string& hash, std::string_view code, Nanoseconds when) {
+    Host host(name);
+    host.store_code(build(1), hash, code);
+    host.flush(random_batch(random, kMidnight + when));
+    host.ship(*fleet.client);
+  };
+  ship("stripped", "aa", "code", 0h);
+  ship("full", "aa", "code and symbols", 1h);
+  ship("forger", "bb", "something else, and longer", 48h);
+  const auto code_of = [&](const std::string& identity) {
+    const FileDescriptor file = must(must(open_fleet_reader(fleet.access))->code(identity));
+    return must(read_file(fmt::format("/proc/self/fd/{}", file.get())));
+  };
+  CHECK(code_of(build(1).identity) == "!code and symbols");
+  CHECK(code_of("content:bb") == "!something else, and longer");
+}
+
+}  // namespace
+}  // namespace cfgprof::test

@@ -1,0 +1,1 @@
+cfgprof_test(sqlite USES storage)

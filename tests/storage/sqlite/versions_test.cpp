@@ -1,0 +1,95 @@
+#include "storage/sqlite/schema.h"
+#include "storage/sqlite/sqlite_reader.h"
+#include "support/check.h"
+#include "support/paths.h"
+#include "support/temp_dir.h"
+
+namespace cfgprof::test {
+namespace {
+
+std::string restore(int version, const TempDir& folder) {
+  std::string path = folder / "old.db";
+  const std::string dump =
+      must(read_file(source_path(fmt::format("tests/storage/sqlite/databases/version_{}.sql", version))));
+  must(must(Connection::open(path, Connection::Access::Write)).script(dump));
+  return path;
+}
+
+std::string columns_and_indexes(Connection database) {
+  std::string text;
+  must(database.each_row(
+      "SELECT s.name || '.' || c.name || ' ' || c.type FROM sqlite_schema s, pragma_table_info(s.name) c UNION "
+      "SELECT s.name || '.' || c.name FROM sqlite_schema s, pragma_index_info(s.name) c ORDER BY 1",
+      {}, [&](const SqlRow& row) -> Result<> {
+        text += row.text(0) + '\n';
+        return {};
+      }));
+  return text;
+}
+
+TEST_CASE("a database of any version is read whole, before and after a writer has migrated it") {
+  const TempDir folder;
+  const std::string path = restore(GENERATE(1, 2, 3), folder);
+  if (GENERATE(false, true)) must(open_for_writing(path));
+  const auto reader = must(open_sqlite_reader(path));
+
+  const DatabaseSummary summary = must(reader->summary());
+  CHECK(summary.runs == 2);
+  CHECK(summary.totals.kept == 146);
+  CHECK(summary.totals.dropped == NamedCounts{{"lost", 3}});
+  CHECK(summary.totals.dropped_branches == NamedCounts{{"no-mapping", 2}});
+
+  const std::string identity = must(reader->builds({})).at(0).summary.module.identity;
+  const Evidence evidence = must(reader->evidence({}, identity, EvidenceDetail::Everything));
+  REQUIRE(evidence.groups.size() == 2);
+  const auto at = [](std::uint64_t offset) { return decltype(BranchRow::from){module_index(0), FileOffset{offset}}; };
+  const EvidenceGroup& hardware = evidence.groups[0];
+  CHECK(hardware.source == Source{SourceKind::Hardware, "branches", PeriodUnit::TakenBranches, true});
+  CHECK(hardware.branches == std::vector<BranchRow>{{at(0x1008), at(0x100d), {1200, 100, 1.2e6}, 12},
+                                                    {at(0x100f), at(0x1005), {1600, 100, 1.6e6}, 0}});
+  REQUIRE(hardware.ranges.size() == 3);
+  CHECK(hardware.ranges[1] == RangeRow{module_index(0), FileOffset{0x1005}, FileOffset{0x100f}, {400, 100, 4e5}});
+  const TickRow& tick = evidence.groups[1].ticks.at(0);
+  CHECK(tick.at == at(0x1008));
+  CHECK(tick.flags == 0);
+  CHECK(tick.tally.count == 17);
+}
+
+TEST_CASE("only a database of version 3 or later can have kernel time") {
+  const TempDir folder;
+  const int version = GENERATE(1, 2, 3);
+  Connection database = must(open_for_writing(restore(version, folder)));
+  CHECK(must(database.integer("SELECT sum(samples) FROM binary_time WHERE user_time_only")) ==
+        (version < 3 ? 146 : 100));
+  CHECK(must(database.integer("SELECT total(cpu_seconds) FROM binary_time WHERE binary_path = '[kernel]'")) ==
+        (version < 3 ? 0 : 2));
+}
+
+TEST_CASE("to a reader, a database of any version has the columns of a new one") {
+  const TempDir folder;
+  Connection old = must(open_for_reading(restore(GENERATE(1, 2), folder)));
+  must(must(open_for_writing(folder / "new.db"))
+           .each_row(
+               "SELECT s.name, c.name FROM sqlite_schema s, pragma_table_info(s.name) c WHERE s.type = 'table'", {},
+               [&](const SqlRow& row) { return old.run(fmt::format("SELECT {} FROM {}", row.text(1), row.text(0))); }));
+}
+
+TEST_CASE("a migration keeps labels, what waits to be shipped, and the user's own views") {
+  const TempDir folder;
+  const std::string path = restore(2, folder);
+  must(must(Connection::open(path, Connection::Access::Write)).run("CREATE VIEW mine AS SELECT * FROM binary_time"));
+  Connection database = must(open_for_writing(path));
+  CHECK(must(database.integer("SELECT samples FROM mine WHERE command = 'every_fourth'")) == 46);
+  CHECK(must(database.integer("SELECT count(*) FROM unshipped, shipping WHERE NOT paused")) == 1);
+  CHECK(must(database.integer("SELECT count(*) FROM pragma_foreign_key_check")) == 0);
+}
+
+TEST_CASE("a migrated database of any version has the tables and indexes of a new one") {
+  const TempDir folder;
+  const std::string fresh = columns_and_indexes(must(open_for_writing(folder / "new.db")));
+  CHECK_THAT(fresh, Catch::Contains("evidence_by_window.time_window"));
+  CHECK(columns_and_indexes(must(open_for_writing(restore(GENERATE(1, 2, 3), folder)))) == fresh);
+}
+
+}  // namespace
+}  // namespace cfgprof::test
