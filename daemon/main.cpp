@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "base/files/private_file.h"
-#include "base/messages.h"
+#include "base/log.h"
 #include "daemon/config/config_file.h"
 #include "daemon/config/setting_values.h"
 #include "daemon/network/child.h"
@@ -53,12 +53,11 @@ Result<> check_settings(const CollectOptions& options, const std::string& config
                 named("event"), named("source"));
   }
   if (const auto host = options.labels.find("host"); host != options.labels.end()) {
-    report_note(fmt::format("samples are labelled host={}, in place of this machine's name", host->second));
+    log_note("samples are labelled host={}, in place of this machine's name", host->second);
   }
   if (const auto command = options.labels.find("command"); command != options.labels.end()) {
-    report_warning(fmt::format(
-        "samples are labelled command={}, in place of each process's name. To keep those, choose another key",
-        command->second));
+    log_warning("samples are labelled command={}, in place of each process's name. To keep those, choose another key",
+                command->second);
   }
   return {};
 }
@@ -83,8 +82,8 @@ Result<Settings> load_settings(Arguments& arguments, const Command& daemon) {
 Result<int> run(Arguments& arguments, const Command& daemon) {
   if (arguments.check_config) {
     RETURN_IF_ERROR(load_settings(arguments, daemon));
-    report_note(arguments.config.empty() ? fmt::format("there is no {}, so the defaults hold", kDefaultConfig)
-                                         : arguments.config + " is valid");
+    log_note(arguments.config.empty() ? fmt::format("there is no {}, so the defaults hold", kDefaultConfig)
+                                      : arguments.config + " is valid");
     return 0;
   }
   if (runs_as_service()) share_private_files_with_group();

@@ -1,6 +1,6 @@
 #include <memory>
 
-#include "base/messages.h"
+#include "base/log.h"
 #include "cli/commands/commands.h"
 #include "options/time_values.h"
 #include "options/values.h"
@@ -22,15 +22,14 @@ Result<> set_up(ClickHouseClient& client, const std::optional<std::string>& clus
   ASSIGN_OR_RETURN(const SetUp done, set_up_tables(client, cluster));
   std::string_view verb = done.version_before == 0 ? "created" : "migrated";
   if (done.version_before == done.version) verb = "found";
-  report_note(fmt::format("{} the tables of {}, at version {}", verb, client.name(), done.version));
+  log_note("{} the tables of {}, at version {}", verb, client.name(), done.version);
   return {};
 }
 
 Result<> prune(ClickHouseClient& client, Nanoseconds max_age) {
   ASSIGN_OR_RETURN(const Pruned pruned, prune_tables(client, std::chrono::system_clock::now() - max_age));
-  report_note(fmt::format("deleted {} {} of samples and the code of {} {} from {}", pruned.days,
-                          pruned.days == 1 ? "day" : "days", pruned.builds, pruned.builds == 1 ? "build" : "builds",
-                          client.name()));
+  log_note("deleted {} {} of samples and the code of {} {} from {}", pruned.days, pruned.days == 1 ? "day" : "days",
+           pruned.builds, pruned.builds == 1 ? "build" : "builds", client.name());
   return {};
 }
 

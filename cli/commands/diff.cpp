@@ -1,7 +1,7 @@
 #include <charconv>
 #include <memory>
 
-#include "base/messages.h"
+#include "base/log.h"
 #include "cli/commands/commands.h"
 #include "cli/confined_run.h"
 #include "cli/options/diff_side.h"
@@ -62,7 +62,7 @@ Result<std::string> render(const Diff& diff, DiffFormat format) {
 
 Result<int> show_diff(const DiffSettings& settings, DiffFormat format) {
   ASSIGN_OR_RETURN(const Diff diff, compare(settings.before, settings.after, terminal_progress()));
-  for (const std::string& note : diff.notes) report_note(note);
+  for (const std::string& note : diff.notes) log_note(note);
   warn_of_skipped(diff.skipped);
   ASSIGN_OR_RETURN(const std::string text, render(diff, format));
   return deliver(text);

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <memory>
 
-#include "base/messages.h"
+#include "base/log.h"
 #include "cli/commands/commands.h"
 #include "cli/confined_run.h"
 #include "cli/options/query_options.h"
@@ -85,9 +85,9 @@ Result<> export_profile(const Catalogue& catalogue, const ExportSettings& settin
     return fail("{}, but --min-measured asks for {}; {}", summary, percent(*settings.min_measured), remedy);
   }
   RETURN_IF_ERROR(deliver(profile.content));
-  report_note(summary);
+  log_note(summary);
   if (measured < kThinBacking || profile.samples < kFewSamples) {
-    report_warning("that is too little to rely on; " + remedy);
+    log_warning("that is too little to rely on; " + remedy);
   }
   return {};
 }

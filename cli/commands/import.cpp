@@ -4,7 +4,7 @@
 #include <csignal>
 #include <memory>
 
-#include "base/messages.h"
+#include "base/log.h"
 #include "base/text.h"
 #include "cli/commands/commands.h"
 #include "cli/confined_run.h"

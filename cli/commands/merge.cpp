@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "base/messages.h"
+#include "base/log.h"
 #include "base/text.h"
 #include "cli/commands/commands.h"
 #include "cli/confined_run.h"
@@ -19,9 +19,8 @@ struct MergeSettings {
 
 Result<int> run_merge(const MergeSettings& settings) {
   ASSIGN_OR_RETURN(const Merged merged, merge_databases(settings.database, settings.inputs));
-  report_note(fmt::format("added {} {} to {}{}", merged.added, merged.added == 1 ? "batch" : "batches",
-                          printable(settings.database),
-                          merged.held_already == 0 ? "" : fmt::format("; it held {} already", merged.held_already)));
+  log_note("added {} {} to {}{}", merged.added, merged.added == 1 ? "batch" : "batches", printable(settings.database),
+           merged.held_already == 0 ? "" : fmt::format("; it held {} already", merged.held_already));
   return 0;
 }
 

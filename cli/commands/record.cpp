@@ -1,6 +1,6 @@
 #include <memory>
 
-#include "base/messages.h"
+#include "base/log.h"
 #include "cli/commands/commands.h"
 #include "cli/results/output.h"
 #include "options/collect_options.h"
@@ -20,7 +20,7 @@ Result<int> run_record(const RecordSettings& settings) {
       (options.command.empty() ? 0 : 1) + (options.pids.empty() ? 0 : 1) + (options.cgroups.empty() ? 0 : 1);
   if (kinds_of_target != 1) return wrong_usage("say what to record: one of -- COMMAND, --pid PID and --cgroup PATH");
   const auto announce = [&](SourceKind /*source*/) {
-    if (options.command.empty() && !options.duration) report_note("recording; press Ctrl-C to stop");
+    if (options.command.empty() && !options.duration) log_note("recording; press Ctrl-C to stop");
   };
 
   ASSIGN_OR_RETURN(const Recording recording,
@@ -31,7 +31,7 @@ Result<int> run_record(const RecordSettings& settings) {
                    ? "; a program must compute for a few milliseconds to be sampled"
                    : "; `cfgprof top` has the CPU time that was counted";
   }
-  report_note(summary);
+  log_note(summary);
   const bool all_stored = recording.last_batch_stored && recording.code_stored;
   return recording.command_status == 0 && !all_stored ? kExitFailure : recording.command_status;
 }

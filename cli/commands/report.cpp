@@ -1,6 +1,6 @@
 #include <memory>
 
-#include "base/messages.h"
+#include "base/log.h"
 #include "cli/commands/commands.h"
 #include "cli/confined_run.h"
 #include "cli/options/query_options.h"
@@ -47,8 +47,7 @@ Result<int> run_report(const ReportSettings& settings) {
   ASSIGN_OR_RETURN(const FunctionReport report, report_function(catalogue, settings.function,
                                                                 settings.output.infrequent_share, terminal_progress()));
   if (report.context.counts == CountKind::Static) {
-    report_note(
-        fmt::format("{} has no samples in the selection, so this is its static estimate", report.function.cfg.name));
+    log_note("{} has no samples in the selection, so this is its static estimate", report.function.cfg.name);
   }
   if (settings.timeline.wanted)
     return settings.timeline.show(catalogue, report.context, report.function, settings.output);

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "base/messages.h"
+#include "base/log.h"
 #include "base/process/signal_watch.h"
 #include "base/process/users.h"
 #include "cli/commands/commands.h"
@@ -36,8 +36,8 @@ Result<int> serve_until_interrupted(const ServeSettings& settings) {
   routes.merge(dashboard_routes(query));
   const Result<HttpServer> server = HttpServer::start(settings.address, settings.access, std::move(routes));
   if (!server) return fail("{}; choose another port with --listen, or 0 for any free one", server.error().message);
-  report_note(fmt::format("serving {0} until interrupted: the explorer at {1} and the dashboard at {1}dashboard",
-                          settings.query.database, server->address().url()));
+  log_note("serving {0} until interrupted: the explorer at {1} and the dashboard at {1}dashboard",
+           settings.query.database, server->address().url());
 
   pollfd interruption{.fd = signals.descriptor().get(), .events = POLLIN};
   while (::poll(&interruption, 1, kTidyMilliseconds) <= 0) site.release_old_snapshot();

@@ -1,6 +1,6 @@
 #include <memory>
 
-#include "base/messages.h"
+#include "base/log.h"
 #include "cli/commands/commands.h"
 #include "cli/confined_run.h"
 #include "cli/options/query_options.h"
@@ -28,7 +28,7 @@ Result<int> run_top(const TopSettings& settings) {
   ASSIGN_OR_RETURN(Ranking ranking,
                    rank_functions(catalogue, settings.limit.value_or(json ? 0 : kTextRows), terminal_progress()));
   if (const Result<> added = add_findings(catalogue, ranking, terminal_progress()); !added) {
-    report_warning("findings are missing: " + added.error().message);
+    log_warning("findings are missing: " + added.error().message);
   }
   return deliver(json ? top_json(ranking) : top_text(ranking, fitted_to_output({})));
 }

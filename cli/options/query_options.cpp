@@ -3,7 +3,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/messages.h"
+#include "base/log.h"
 #include "options/collect_options.h"
 #include "options/time_values.h"
 #include "options/values.h"
@@ -89,7 +89,7 @@ void add_query_options(Command& command, Query& query) {
 
 Result<Catalogue> open_catalogue(const Query& query) {
   ASSIGN_OR_RETURN(Catalogue catalogue, Catalogue::open(query));
-  for (const std::string& note : catalogue.notes()) report_note(note);
+  for (const std::string& note : catalogue.notes()) log_note(note);
   return catalogue;
 }
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/messages.h"
+#include "base/log.h"
 #include "cli/results/profile_formats.h"
 #include "output/formats/bolt_profile.h"
 #include "output/formats/gcov_profile.h"
@@ -26,11 +26,10 @@ std::string_view debug_flags(Compiler compiler) {
 void warn_of_shared_names(const std::vector<std::string>& names, Compiler compiler) {
   constexpr std::size_t kMostNamed = 3;
   if (names.empty()) return;
-  report_warning(
-      fmt::format("the profile has only the hottest of the static functions that share a name ({}{}){}",
-                  fmt::join(std::span(names).first(std::min(names.size(), kMostNamed)), ", "),
-                  names.size() > kMostNamed ? ", ..." : "",
-                  compiler == Compiler::Clang ? "; compile with -funique-internal-linkage-names, both times" : ""));
+  log_warning("the profile has only the hottest of the static functions that share a name ({}{}){}",
+              fmt::join(std::span(names).first(std::min(names.size(), kMostNamed)), ", "),
+              names.size() > kMostNamed ? ", ..." : "",
+              compiler == Compiler::Clang ? "; compile with -funique-internal-linkage-names, both times" : "");
 }
 
 /// An edit moves lines and probes, so the counts of two versions of a file cannot be added. This takes the one that
@@ -57,8 +56,8 @@ std::vector<const StoredBuild*> one_version_of_each(const Catalogue& catalogue, 
     }
     profile.other_versions += catalogue.share_of(build);
     if (catalogue.share_of(build) >= kNoticeableShare) {
-      report_note(fmt::format("left out another build of {}, with {}; --binary {} would take it instead", module.path,
-                              counted(build.summary.samples, "sample"), id_of(module)));
+      log_note("left out another build of {}, with {}; --binary {} would take it instead", module.path,
+               counted(build.summary.samples, "sample"), id_of(module));
     }
   }
   return builds;
@@ -92,7 +91,7 @@ class CompilerExport {
       return fail("{}\n  that leaves out {} of the time; --binary would export one of the other files",
                   first_failure->message, percent(left_out));
     }
-    std::ranges::for_each(warnings, report_warning);
+    std::ranges::for_each(warnings, log_warning);
     profile_.content = format(bodies_);
     return std::move(profile_);
   }
@@ -122,13 +121,13 @@ class CompilerExport {
     ASSIGN_OR_RETURN(const double omitted, write_build(stored, std::move(build), write, others_, profile_));
     probes.add_to(bodies_);
     if (omitted >= kNoticeableShare) {
-      report_warning(
-          fmt::format("{} of the time is in functions of {} that lack probes or share a name; compile every file with "
-                      "-fpseudo-probe-for-profiling -funique-internal-linkage-names",
-                      percent(omitted), module.path));
+      log_warning(
+          "{} of the time is in functions of {} that lack probes or share a name; compile every file with "
+          "-fpseudo-probe-for-profiling -funique-internal-linkage-names",
+          percent(omitted), module.path);
     }
     if (has_calls && std::ranges::none_of(table.probes, &ProbeTable::Probe::is_call)) {
-      report_warning(fmt::format("the probes of {} lack calls and inlining; compile with -g too", module.path));
+      log_warning("the probes of {} lack calls and inlining; compile with -g too", module.path);
     }
     return {};
   }
@@ -147,11 +146,11 @@ class CompilerExport {
                   debug_flags(compiler_));
     }
     if (omitted >= kNoticeableShare) {
-      report_warning(fmt::format("{} of the time is in functions of {} that lack debug information; compile with {}",
-                                 percent(omitted), module.path, debug_flags(compiler_)));
+      log_warning("{} of the time is in functions of {} that lack debug information; compile with {}", percent(omitted),
+                  module.path, debug_flags(compiler_));
     } else if (compiler_ == Compiler::Clang && !lines.has_discriminators() && is_first) {
-      report_warning(fmt::format("{} does not tell apart the branches within a line; compile with {}", module.path,
-                                 debug_flags(compiler_)));
+      log_warning("{} does not tell apart the branches within a line; compile with {}", module.path,
+                  debug_flags(compiler_));
     }
     return {};
   }
@@ -178,8 +177,7 @@ Result<> check_for_bolt(const ExportedBuild& build) {
         image.path());
   }
   if (image.section_named(".symtab") != nullptr && image.section_named(".rela.text") == nullptr) {
-    report_warning(
-        fmt::format("BOLT can reorder the functions of {} only if it is linked with -Wl,--emit-relocs", image.path()));
+    log_warning("BOLT can reorder the functions of {} only if it is linked with -Wl,--emit-relocs", image.path());
   }
   return {};
 }
@@ -210,8 +208,7 @@ Result<ExportedProfile> export_bolt(const Catalogue& catalogue) {
   profile.content = std::move(bolt).finish();
   if (profile.content.empty()) return fail("no sample fell in a function of {} that has a symbol", module.path);
   if (omitted >= kNoticeableShare) {
-    report_warning(fmt::format("{} of the time is in code of {} that has no symbol, and is left out", percent(omitted),
-                               module.path));
+    log_warning("{} of the time is in code of {} that has no symbol, and is left out", percent(omitted), module.path);
   }
   return profile;
 }

@@ -7,7 +7,7 @@
 #include <optional>
 
 #include "base/files/audience.h"
-#include "base/messages.h"
+#include "base/log.h"
 #include "graph/infrequent.h"
 #include "options/values.h"
 #include "output/json/profile_json.h"
@@ -89,11 +89,10 @@ Progress terminal_progress() {
 void warn_of_skipped(std::span<const SkippedFunction> skipped) {
   constexpr std::size_t kMostNamed = 20;
   for (const SkippedFunction& function : skipped.first(std::min(skipped.size(), kMostNamed))) {
-    report_warning(fmt::format("skipped {}: {}", function.name, function.why));
+    log_warning("skipped {}: {}", function.name, function.why);
   }
   if (skipped.size() > kMostNamed) {
-    report_warning(
-        fmt::format("skipped {} more functions; the JSON output names them all", skipped.size() - kMostNamed));
+    log_warning("skipped {} more functions; the JSON output names them all", skipped.size() - kMostNamed);
   }
 }
 

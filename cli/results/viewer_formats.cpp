@@ -2,7 +2,7 @@
 #include <utility>
 
 #include "analysis/derive/unseen_code.h"
-#include "base/messages.h"
+#include "base/log.h"
 #include "cli/results/output.h"
 #include "cli/results/profile_formats.h"
 #include "output/formats/callgrind_profile.h"
@@ -35,9 +35,9 @@ Result<ExportedProfile> export_pprof(const Catalogue& catalogue) {
   const auto file =
       std::ranges::find(times.modules, ModuleKind::File, [](const SampledModule& each) { return each.module.kind; });
   if (file != times.modules.end() && std::ranges::none_of(file->functions, has_lines)) {
-    report_warning(fmt::format(
+    log_warning(
         "{} has no source lines; compile it with -g, or give --debug-dir. If it has been rebuilt, record it again",
-        file->module.path));
+        file->module.path);
   }
   return profile;
 }
@@ -65,7 +65,7 @@ Result<ExportedProfile> export_callgrind(const Catalogue& catalogue) {
       continue;
     }
     if (const Result<> lines = build->has_debug_info(); std::exchange(is_hottest, false) && !lines) {
-      report_warning(lines.error().message);
+      log_warning(lines.error().message);
     }
     RETURN_IF_ERROR(write_build(stored, std::move(*build), write, others, profile));
   }

@@ -8,7 +8,7 @@
 #include <thread>
 
 #include "base/files/file.h"
-#include "base/messages.h"
+#include "base/log.h"
 #include "daemon/network/monitoring_site.h"
 #include "daemon/network/privileges.h"
 #include "daemon/network/settings.h"
@@ -28,14 +28,14 @@ ByteView receive(Bytes& buffer) {
 
 /// Says so only when the cause is new.
 void report_once(std::string& last, const std::string& trouble) {
-  if (std::exchange(last, trouble) != trouble) report_error(trouble + ". Sampling goes on, and this is tried again");
+  if (std::exchange(last, trouble) != trouble) log_error(trouble + ". Sampling goes on, and this is tried again");
 }
 
 /// The unit as it is installed has none.
 void warn_unless_networked() {
   if (FileDescriptor(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)).is_open()) return;
   if (errno != EAFNOSUPPORT && errno != EPERM) return;
-  report_error(
+  log_error(
       "this service is allowed no network. Copy /usr/share/cfgprof/network.conf into "
       "/etc/systemd/system/cfgprofd.service.d/, and run `systemctl daemon-reload` and `systemctl restart cfgprofd`");
 }
@@ -66,7 +66,7 @@ class Listener {
       report_once(trouble_, started.error().message);
       return;
     }
-    report_note("serving metrics, health and profiles at " + server_.emplace(std::move(*started)).address().url());
+    log_note("serving metrics, health and profiles at " + server_.emplace(std::move(*started)).address().url());
   }
 
  private:
@@ -100,8 +100,8 @@ Result<> serve() {
 }  // namespace
 
 void run_network_child() {
-  start_messages("cfgprofd");
-  if (const Result<> served = serve(); !served) report_error(served.error().message);
+  start_log("cfgprofd");
+  if (const Result<> served = serve(); !served) log_error(served.error().message);
   ::_exit(1);
 }
 

@@ -10,7 +10,7 @@
 #include "base/clocks.h"
 #include "base/files/database_files.h"
 #include "base/files/file.h"
-#include "base/messages.h"
+#include "base/log.h"
 #include "daemon/network/metrics.h"
 #include "daemon/network/service_group.h"
 #include "options/values.h"
@@ -138,7 +138,7 @@ void MonitoringSite::rank_functions() {
   const std::scoped_lock lock(mutex_);
   const std::string trouble = ranked ? "" : ranked.error().message;
   if (std::exchange(ranking_trouble_, trouble) != trouble && !ranked) {
-    report_warning("/metrics lacks the hottest functions: " + trouble);
+    log_warning("/metrics lacks the hottest functions: " + trouble);
   }
   ranked_ = ranked.value_or("");
   rank_again_at_ = monotonic_time() + std::clamp<Nanoseconds>(rest, ranked_.empty() ? 1s : 1min, kRankedSpan);

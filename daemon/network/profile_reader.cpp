@@ -1,12 +1,12 @@
 #include "daemon/network/profile_reader.h"
 
-#include <spdlog/spdlog.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include <csignal>
 
+#include "base/log.h"
 #include "base/parallel.h"
 #include "base/process/confinement.h"
 #include "base/process/reader_confinement.h"
@@ -70,7 +70,7 @@ Result<std::string> read_profile(const std::string& database, ProfileView view, 
 }
 
 void run_profile_reader(std::span<char* const> arguments) {
-  spdlog::set_level(spdlog::level::off);  // it would go to standard output
+  start_log(std::string(kProfileReader), LogLevel::Nothing);  // its warnings would repeat with each request
   const Result<std::string> answer = produce(arguments);
   const Result<> written = write_all(STDOUT_FILENO, answer ? *answer : answer.error().message);
   ::_exit(answer && written ? 0 : 1);

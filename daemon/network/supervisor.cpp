@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "base/clocks.h"
-#include "base/messages.h"
+#include "base/log.h"
 #include "base/process/subprocess.h"
 #include "base/text_fields.h"
 #include "daemon/network/child.h"
@@ -102,8 +102,8 @@ class Succession {
     const bool lived_long = monotonic_time() - start_at_ > kLongestPause;
     pause_ = lived_long ? 1s : std::clamp<Nanoseconds>(2 * pause_, 1s, kLongestPause);
     start_at_ = monotonic_time() + pause_;
-    report_warning(fmt::format("{} is started again in {} s, and sampling goes on: {}", kNetworkChild, pause_ / 1s,
-                               alive.error().message));
+    log_warning("{} is started again in {} s, and sampling goes on: {}", kNetworkChild, pause_ / 1s,
+                alive.error().message);
   }
 
   Nanoseconds take_cpu_time() { return child_ ? child_->take_cpu_time() : Nanoseconds(); }

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "base/clocks.h"
-#include "base/messages.h"
+#include "base/log.h"
 #include "base/process/signal_watch.h"
 #include "daemon/network/supervisor.h"
 #include "daemon/service/named_processes.h"
@@ -24,7 +24,7 @@ std::string targets_text(const CollectOptions& options) {
   return (text.empty() ? "the whole machine" : text) + (options.rules.empty() ? "" : " as the rules allow");
 }
 
-void report_kept_settings(const Error& cause) { report_error("keeping the old settings: " + cause.message); }
+void report_kept_settings(const Error& cause) { log_error("keeping the old settings: " + cause.message); }
 
 class Service {
  public:
@@ -46,7 +46,7 @@ class Service {
       } else if (next_ && !stopping_) {
         fallback_ = std::exchange(settings, *std::exchange(next_, std::nullopt));
       } else {
-        if (!stopping_ && processes_have_ended()) report_note("exiting, since its processes have ended");
+        if (!stopping_ && processes_have_ended()) log_note("exiting, since its processes have ended");
         return {};
       }
     }
@@ -79,8 +79,7 @@ class Service {
     if (recording) take_stock(*recording);
     earlier_runs_ = state_.totals;
     if (!recording) return Failure(recording.error());
-    report_note((next_ && !stopping_ ? "reloading after " : "stopped after ") +
-                recording_summary(*recording, database_));
+    log_note((next_ && !stopping_ ? "reloading after " : "stopped after ") + recording_summary(*recording, database_));
     return {};
   }
 
@@ -117,15 +116,14 @@ class Service {
     state_.source = source;
     state_.overhead_limit = settings.collect.overhead;
     if (const auto other = is_marked_ ? std::nullopt : find_daemon(database_)) {
-      report_warning(
-          fmt::format("cfgprofd {} writes this database too; whatever both sample is counted twice", other->pid));
+      log_warning("cfgprofd {} writes this database too; whatever both sample is counted twice", other->pid);
     }
     const Result<> shown = mark_.show(settings.paused);
     is_marked_ = shown.has_value();
-    if (!shown) report_warning("`cfgprof status` will not see this daemon for now: " + shown.error().message);
+    if (!shown) log_warning("`cfgprof status` will not see this daemon for now: " + shown.error().message);
     status_ = std::move(status);
     fallback_.reset();
-    report_note(status_);
+    log_note(status_);
     publish_state();
     network_.configure(settings.network);
     ServiceManager::ready(status_);

@@ -8,7 +8,7 @@
 #include <algorithm>
 #include <map>
 
-#include "base/messages.h"
+#include "base/log.h"
 #include "options/reference.h"
 #include "query/names/name_match.h"
 
@@ -216,11 +216,11 @@ int Command::run(int argc, char** argv) {
   const Result<int> status = shared_->parse_and_act({argv + std::min(argc, 1), argv + argc});
   if (status) return *status;
   if (status.error().system_code != kUsageCode) {
-    report_error(status.error().message);
+    log_error(status.error().message);
     return kExitFailure;
   }
   const std::string subcommand = &shared_->chosen() == app_ ? "" : " " + shared_->chosen().get_name();
-  report_error(fmt::format("{}; see `{}{} --help`", status.error().message, app_->get_name(), subcommand));
+  log_error("{}; see `{}{} --help`", status.error().message, app_->get_name(), subcommand);
   return kExitUsage;
 }
 

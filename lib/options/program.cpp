@@ -3,7 +3,7 @@
 #include <csignal>
 #include <new>
 
-#include "base/messages.h"
+#include "base/log.h"
 #include "ingest/record/recording.h"
 
 namespace cfgprof {
@@ -20,14 +20,14 @@ void survive_file_size_limit() {
 int run_main(int argc, char** argv, const std::string& name, const std::string& description,
              const std::function<void(Command&)>& define) {
   serve_if_started_as_helper(argv[0]);
-  start_messages(name);
+  start_log(name);
   survive_file_size_limit();
   try {
     Command program(name, description);
     define(program);
     return program.run(argc, argv);
   } catch (const std::bad_alloc&) {
-    report_error("out of memory; select less with --binary, --since or --function, or raise the memory limit");
+    log_error("out of memory; select less with --binary, --since or --function, or raise the memory limit");
     return kExitFailure;
   }
 }

@@ -1,13 +1,12 @@
 #include "ingest/record/store_sink.h"
 
-#include <spdlog/sinks/ringbuffer_sink.h>
-#include <spdlog/spdlog.h>
 #include <unistd.h>
 
 #include <filesystem>
 
 #include "storage/sqlite/sqlite_reader.h"
 #include "storage/sqlite/upkeep/merge.h"
+#include "support/captured_log.h"
 #include "support/check.h"
 #include "support/paths.h"
 #include "support/temp_dir.h"
@@ -29,11 +28,8 @@ class Sunk {
   Sunk& operator=(const Sunk&) = delete;
 
  protected:
-  Sunk() { spdlog::set_default_logger(std::make_shared<spdlog::logger>("test", log_)); }
-  ~Sunk() {
-    sink_.finish();
-    spdlog::set_default_logger(usual_logger_);
-  }
+  Sunk() = default;
+  ~Sunk() { sink_.finish(); }
 
   StoreSink& sink() { return sink_; }
   Connection& other() { return other_; }
@@ -57,8 +53,10 @@ class Sunk {
   std::string side_path() { return folder_ / "db.unmerged-run"; }
 
   std::ptrdiff_t times_logged(std::string_view text) {
-    return std::ranges::count_if(log_->last_formatted(),
-                                 [&](const std::string& line) { return line.find(text) != std::string::npos; });
+    const std::string log = log_.text();
+    std::ptrdiff_t times = 0;
+    for (std::size_t at = log.find(text); at != std::string::npos; at = log.find(text, at + 1)) ++times;
+    return times;
   }
 
   static void wait_until(const std::function<bool()>& condition) {
@@ -69,8 +67,7 @@ class Sunk {
   }
 
  private:
-  std::shared_ptr<spdlog::logger> usual_logger_ = spdlog::default_logger();
-  std::shared_ptr<spdlog::sinks::ringbuffer_sink_mt> log_ = std::make_shared<spdlog::sinks::ringbuffer_sink_mt>(99);
+  CapturedLog log_;
   TempDir folder_;
   Timestamp last_ = std::chrono::system_clock::now();
   StoreSink sink_{must(SqliteWriter::open(folder_ / "db")),

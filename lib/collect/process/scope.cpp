@@ -44,7 +44,7 @@ Result<> Scope::add_cgroups(const std::vector<std::string>& names, MissingCgroup
     Result<> opened = cgroups_.emplace_back(Cgroup{folder}).open();
     if (opened) continue;
     if (opened.error().system_code != ENOENT) return opened;
-    log_warning(fmt::format("the cgroup {} is missing; it is sampled once it is there", folder));
+    log_warning("the cgroup {} is missing; it is sampled once it is there", folder);
   }
   return {};
 }

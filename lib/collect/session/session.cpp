@@ -80,7 +80,7 @@ Result<> Session::attach(const Host& host, const CollectOptions& options) {
   for (const pid_t pid : scope_.members()) processes_.get(pid);
 
   const Nanoseconds interrupt_cost = host.interrupt_cost ? *host.interrupt_cost : measure_interrupt_cost(host.kernel);
-  log_debug(fmt::format("an interrupt costs {} ns", interrupt_cost.count()));
+  log_debug("an interrupt costs {} ns", interrupt_cost.count());
   const auto first_period = [this](Nanoseconds tick_cost) { return governor_.period(tick_cost); };
   SourceContext context{system_, scope_, rings_, interrupt_cost, first_period, options.event, options.tick_limit};
   if (options.attributed || !options.rules.empty()) {
@@ -306,10 +306,10 @@ void Session::warn_if_all_is_excluded(const CollectionTotals& totals) {
   *only_excluded_ += excluded->second;
   if (*only_excluded_ < kManyExcluded) return;
   log_warning(
-      fmt::format("the rules have excluded all {} samples so far, so nothing is stored. Unless the processes that you "
-                  "want are idle, "
-                  "compare [include] and [exclude] with `ps -eo comm,unit,cgroup`",
-                  *only_excluded_));
+      "the rules have excluded all {} samples so far, so nothing is stored. Unless the processes that you "
+      "want are idle, "
+      "compare [include] and [exclude] with `ps -eo comm,unit,cgroup`",
+      *only_excluded_);
   only_excluded_.reset();
 }
 

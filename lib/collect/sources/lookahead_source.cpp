@@ -121,7 +121,7 @@ class LookaheadSource final : public SampleSource {
   /// Many ticks of a process may wait in the buffer, and asking the rules reads /proc.
   void consider_permit(pid_t pid, std::uint64_t identity) {
     if (std::exchange(considered_[pid], identity) == identity || !admits_(pid)) return;
-    if (!tracer_->set_permit(pid, identity)) log_debug(fmt::format("cannot give process {} a permit", pid));
+    if (!tracer_->set_permit(pid, identity)) log_debug("cannot give process {} a permit", pid);
   }
 
   void withdraw_permit(pid_t pid) {
@@ -135,8 +135,8 @@ class LookaheadSource final : public SampleSource {
     if (--ticks_until_warning_ > 0) return;
     const TraceEnd commonest =
         std::ranges::max_element(untraced_, {}, [](const auto& each) { return each.second; })->first;
-    log_warning(fmt::format("look-ahead has traced nothing so far, and keeps plain timer samples. {}",
-                            explain_missing_traces(commonest)));
+    log_warning("look-ahead has traced nothing so far, and keeps plain timer samples. {}",
+                explain_missing_traces(commonest));
   }
 
   Source source_{.kind = SourceKind::Lookahead, .event = "cpu-clock", .unit = PeriodUnit::Time};

@@ -55,14 +55,14 @@ bool SourceChain::fall_back() {
   }
   source_ = std::move(*next);
   silent_cpu_ = {};
-  log_warning(fmt::format("going over from the {} source to the {} source: {}", name_of(silent.kind),
-                          name_of(verdict().kind), silent.reason));
+  log_warning("going over from the {} source to the {} source: {}", name_of(silent.kind), name_of(verdict().kind),
+              silent.reason);
   return true;
 }
 
 void SourceChain::warn_of_silence() {
   const SourceVerdict silent = condemn();
-  log_warning(fmt::format("the {} source is not delivering: {}", name_of(silent.kind), silent.reason));
+  log_warning("the {} source is not delivering: {}", name_of(silent.kind), silent.reason);
 }
 
 SourceVerdict SourceChain::condemn() {

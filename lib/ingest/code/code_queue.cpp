@@ -1,10 +1,9 @@
 #include "ingest/code/code_queue.h"
 
-#include <spdlog/spdlog.h>
-
 #include <algorithm>
 
 #include "base/clocks.h"
+#include "base/log.h"
 #include "storage/sqlite/stored_code.h"
 
 namespace cfgprof {
@@ -33,13 +32,13 @@ void CodeQueue::add(const File& file, const FileOutline& outline, std::uint64_t 
   const auto has_same_code = [&](const Job& job) { return is_same_code(job.copy.outline(), outline); };
   if (abandoned_.contains(file) || std::ranges::any_of(jobs_, has_same_code)) return;
   if (const Result<> fits = check_code_size(outline, max_bytes); !fits) {
-    spdlog::warn("{}", fits.error().message);
+    log_warning(fits.error().message);
     abandoned_.insert(file);
   } else if (jobs_.size() < kMaxWaitingFiles) {
     const auto size_of = [](const Job& job) { return job.copy.outline().extent_bytes(); };
     jobs_.insert(std::ranges::upper_bound(jobs_, outline.extent_bytes(), {}, size_of), {file, CodeCopy(outline)});
   } else if (!std::exchange(overflowed_, true)) {
-    spdlog::error("the code of {} is not stored, nor that of others while {} files wait", file->path, jobs_.size());
+    log_error("the code of {} is not stored, nor that of others while {} files wait", file->path, jobs_.size());
   }
 }
 
@@ -83,7 +82,7 @@ void CodeQueue::step(SqliteWriter& store) {
   } else if (job.state == State::Blocked && job.trouble.system_code == EBUSY) {
     for (Job& other : jobs_) other.state = State::Blocked;
   } else if (job.state == State::Blocked && ++job.failures == kFailuresBeforeWarning) {
-    spdlog::warn("the code of {} is not stored yet: {}", job.file->path, job.trouble.message);
+    log_warning("the code of {} is not stored yet: {}", job.file->path, job.trouble.message);
   }
 }
 
@@ -122,7 +121,7 @@ void CodeQueue::hash_again(Job& job, SqliteWriter& store) {
 }
 
 void CodeQueue::abandon(Job& job, SqliteWriter& store, std::string_view why) {
-  spdlog::warn("samples in {} are kept without its code: {}", job.file->path, why);
+  log_warning("samples in {} are kept without its code: {}", job.file->path, why);
   std::ignore = job.copy.discard(store);
   abandoned_.insert(job.file);
   job.state = State::Over;
@@ -157,9 +156,8 @@ bool CodeQueue::give_up(SqliteWriter* store) {
   }
   if (count > kMaxNamedFiles) files += fmt::format("\n  and {} more", count - kMaxNamedFiles);
   const std::string& cause = jobs_.back().trouble.message;
-  spdlog::error(
-      "code was not stored: {}. Until a later run stores these files, reports need them to stay as they are:{}",
-      cause.empty() ? "the database cannot be written" : cause, files);
+  log_error("code was not stored: {}. Until a later run stores these files, reports need them to stay as they are:{}",
+            cause.empty() ? "the database cannot be written" : cause, files);
   jobs_.clear();
   return true;
 }

@@ -1,11 +1,10 @@
 #include "ingest/code/module_keeper.h"
 
-#include <spdlog/spdlog.h>
-
 #include <algorithm>
 
 #include "analysis/estimate/analyser.h"
 #include "base/clocks.h"
+#include "base/log.h"
 
 namespace cfgprof {
 namespace {
@@ -63,8 +62,8 @@ void ModuleKeeper::identify(const File& file) {
     wary_until_ = std::exchange(last_timeout_ends_, monotonic_time() + kWaryTime);
   }
   entry.state = timed_out && entry.timeouts < kMostTimeouts ? State::TooSlow : State::Unreadable;
-  spdlog::log(entry.state == State::TooSlow ? spdlog::level::debug : spdlog::level::warn,
-              "samples in {} are kept without its code: {}", file->path, outline.error().message);
+  (entry.state == State::TooSlow ? log_debug : log_warning)("samples in {} are kept without its code: {}", file->path,
+                                                            outline.error().message);
 }
 
 const FileOutline* ModuleKeeper::outline_of(const File& file) const {
@@ -120,7 +119,7 @@ void ModuleKeeper::analyse(SqliteWriter& store, const MappedFile& file, Entry& e
   });
   allowance_ -= analyser_.cpu_time() - before;
   if (!analyses) {
-    spdlog::debug("{} is left for readers to analyse: {}", file.path, analyses.error().message);
+    log_debug("{} is left for readers to analyse: {}", file.path, analyses.error().message);
     entry.analysable = false;
   } else if (store.add_analyses(entry.module, entry.outline.size, analyser_tag(Strategy::Heuristic),
                                 analyses->functions)) {

@@ -1,7 +1,6 @@
 #include "ingest/import/import_recording.h"
 
 #include <fcntl.h>
-#include <spdlog/spdlog.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -9,6 +8,7 @@
 #include <set>
 
 #include "base/clocks.h"
+#include "base/log.h"
 #include "base/text.h"
 #include "collect/aggregate/branch_stack.h"
 #include "ingest/import/batch_spool.h"
@@ -86,14 +86,14 @@ class Importer {
             .facts = {description.architecture, description.cpu_model, description.kernel}};
     marks_ = reader->marks();
     if (const std::string stray = reader->stray_bytes().description(); !stray.empty()) {
-      spdlog::warn("{} {}; they are left out", name_, stray);
+      log_warning("{} {}; they are left out", name_, stray);
     }
     if (!reader->incomplete().empty()) {
-      spdlog::warn("{} {}; what is whole in it is imported{}", name_, reader->incomplete(),
-                   description.build_ids.empty() ? ", but it lists no build-ids" : "");
+      log_warning("{} {}; what is whole in it is imported{}", name_, reader->incomplete(),
+                  description.build_ids.empty() ? ", but it lists no build-ids" : "");
     }
     if (reader->holds_trace() && result_.branches == 0) {
-      spdlog::warn(
+      log_warning(
           "{} holds a processor trace; to use it, first make branch stacks of it with "
           "`perf inject --itrace=i100usle --strip`",
           name_);
@@ -108,7 +108,7 @@ class Importer {
     // The lock is taken before anything is consumed. A pipe could not be read again.
     const Result<> kept = side.fill([&](SqliteWriter& store) { return store_in(store).map([](const Imported&) {}); });
     if (!kept) return fail("{}, and {}", imported.error().message, kept.error().message);
-    if (imported.error().system_code != EBUSY) spdlog::error("{}", imported.error().message);
+    if (imported.error().system_code != EBUSY) log_error(imported.error().message);
     return fail("{}", side.advice(imported.error().system_code == EBUSY));
   }
 
@@ -125,15 +125,15 @@ class Importer {
       return {};
     }));
     if (is_cut_off) {
-      spdlog::info("{} is the start of a longer recording that was imported before", name_);
+      log_note("{} is the start of a longer recording that was imported before", name_);
       result_.is_new = false;
       return result_;
     }
-    if (replaced > 0) spdlog::info("{} replaces the {} samples of a copy that was cut off", name_, replaced);
-    for (const std::string& sentence : finder_.unused(replayed_.modules)) spdlog::warn("{}", sentence);
+    if (replaced > 0) log_note("{} replaces the {} samples of a copy that was cut off", name_, replaced);
+    for (const std::string& sentence : finder_.unused(replayed_.modules)) log_warning(sentence);
     if (result_.is_new) {
       warn_of_missing_files();
-      if (const auto warning = dropped_branches_warning(result_.totals)) spdlog::warn("{}", *warning);
+      if (const auto warning = dropped_branches_warning(result_.totals)) log_warning(*warning);
     }
     if (no_room_) return fail("the samples are stored, but not all of their code: {}", no_room_->message);
     return result_;
@@ -183,7 +183,7 @@ class Importer {
         } else if (stored.error().system_code != 0) {
           return Failure(stored.error());
         } else {
-          spdlog::warn("{}", stored.error().message);
+          log_warning(stored.error().message);
         }
       }
       module = found->outline.module;
@@ -225,8 +225,8 @@ class Importer {
                            module.build_id.empty() ? "no build-id recorded" : "build-id " + module.build_id);
     }
     if (missing_.size() > kMostNamed) lines += fmt::format("\n  and {} more", missing_.size() - kMostNamed);
-    spdlog::warn(
-        "some binaries were not found. Their samples are kept; give each with --binary, here or to a report:{}", lines);
+    log_warning("some binaries were not found. Their samples are kept; give each with --binary, here or to a report:{}",
+                lines);
   }
 
   const ImportOptions& options_;

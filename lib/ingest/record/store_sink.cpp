@@ -1,11 +1,11 @@
 #include "ingest/record/store_sink.h"
 
 #include <malloc.h>
-#include <spdlog/spdlog.h>
 
 #include <csignal>
 
 #include "base/clocks.h"
+#include "base/log.h"
 #include "storage/sqlite/start_up_cost.h"
 #include "storage/sqlite/stored_code.h"
 
@@ -32,7 +32,7 @@ bool is_full(const std::deque<CollectedBatch>& waiting) {
   return waiting.size() >= kMaxWaitingBatches || rows > kMaxWaitingRows;
 }
 
-void report_loss(const Error& cause) { spdlog::error("samples are being lost: {}", cause.message); }
+void report_loss(const Error& cause) { log_error("samples are being lost: {}", cause.message); }
 
 /// Caps a binary, and the side database, at a third of the size limit, so that neither can evict all samples.
 std::uint64_t max_part_bytes(const std::optional<RetentionPolicy>& policy) {
@@ -107,16 +107,16 @@ void StoreSink::file_sampled(std::shared_ptr<const MappedFile> file) {
 void StoreSink::submit(CollectedBatch batch) {
   const std::scoped_lock lock(mutex_);
   if (const auto jump = clock_.check(batch.batch.window, read_clock(CLOCK_BOOTTIME))) {
-    spdlog::warn("the clock jumped {} by {} s; samples are stored under the new time{}",
-                 jump->count() > 0 ? "forward" : "back",
-                 std::chrono::round<std::chrono::seconds>(std::chrono::abs(*jump)).count(),
-                 policy_ ? ", and for an hour none are deleted for their age" : "");
+    log_warning("the clock jumped {} by {} s; samples are stored under the new time{}",
+                jump->count() > 0 ? "forward" : "back",
+                std::chrono::round<std::chrono::seconds>(std::chrono::abs(*jump)).count(),
+                policy_ ? ", and for an hour none are deleted for their age" : "");
   }
   // The collector's own count leaves out what came before its session, and between two.
   batch.batch.totals.added_cpu += options_.meter.take(children_cpu_time()) - batch.collector_cpu;
   if (batches_.empty()) too_slow_ = false;
   if (is_full(batches_)) {
-    if (!std::exchange(too_slow_, true)) spdlog::warn("samples are being dropped: storing them has fallen behind");
+    if (!std::exchange(too_slow_, true)) log_warning("samples are being dropped: storing them has fallen behind");
     unwritten_ += as_lost(batches_.front().batch.totals, kStoreTooSlow);
     batches_.pop_front();
   }
@@ -205,7 +205,7 @@ bool StoreSink::tidy(const RetentionPolicy& policy, std::optional<Timestamp> now
     trouble = fmt::format("{} exceeds its size limit of {} bytes, and holds nothing more that may be deleted",
                           store_->writer.connection().path(), policy.max_bytes);
   }
-  if (!trouble.empty() && trouble != retention_trouble_) spdlog::warn("{}", trouble);
+  if (!trouble.empty() && trouble != retention_trouble_) log_warning(trouble);
   retention_trouble_ = std::move(trouble);
   return false;
 }
@@ -230,7 +230,7 @@ Result<> StoreSink::write_to_database(const Write& write) {
   store_->writer.connection().set_patience(Connection::kUsualPatience);
   if (preparation_) RETURN_IF_ERROR(preparation_());
   preparation_ = nullptr;
-  if (side_.exists() && side_.merge_back()) spdlog::info("the database is free again, and has what was kept beside it");
+  if (side_.exists() && side_.merge_back()) log_note("the database is free again, and has what was kept beside it");
   RETURN_IF_ERROR(write(store_->writer));
   writable_ = true;
   if (!std::exchange(orphans_merged_, true)) side_.merge_orphans();
@@ -244,7 +244,7 @@ Result<> StoreSink::write_here_or_aside(const Write& write) {
   const Result<SqliteWriter*> side = side_.writer();
   if (!side) return fail("{}, and {}", written.error().message, side.error().message);
   if (is_first)
-    spdlog::warn("the database {} is locked by another program; writing {} meanwhile", database_, side_.path());
+    log_warning("the database {} is locked by another program; writing {} meanwhile", database_, side_.path());
   ASSIGN_OR_RETURN(const Connection::FileState file, (*side)->connection().file_state());
   std::unique_lock lock(mutex_);
   if (file.bytes > max_part_bytes(policy_)) return written;
@@ -271,7 +271,7 @@ void StoreSink::write(CollectedBatch collected) {
   });
   ++sequence_;
   if (!added && outcome_.last_write) report_loss(added.error());
-  if (writable_ && !outcome_.last_write) spdlog::info("the database can be written again");
+  if (writable_ && !outcome_.last_write) log_note("the database can be written again");
 
   lock.lock();
   outcome_.sources = batch.sources;
@@ -307,7 +307,7 @@ void StoreSink::end_run() {
   };
   const Result<> ended = side_.exists() ? write_here_or_aside(write) : write_to_database(write);
   if (!ended && outcome_.last_write) {
-    spdlog::warn("the samples are stored, but the run is not marked as ended: {}", ended.error().message);
+    log_warning("the samples are stored, but the run is not marked as ended: {}", ended.error().message);
   }
   const std::scoped_lock lock(mutex_);
   unwritten_ = {};
@@ -341,7 +341,7 @@ StoreSink::Outcome StoreSink::finish(const Progress& progress) {
   if (store_) store_->writer.connection().set_patience(kShortPatience);
   const bool lacks_code = code_.give_up(store_ ? &store_->writer : nullptr);
   end_run();
-  if (side_.exists()) spdlog::error("{}", side_.advice());
+  if (side_.exists()) log_error(side_.advice());
   {
     const std::scoped_lock lock(mutex_);
     outcome_.set_aside = side_.exists();

@@ -1,7 +1,6 @@
 #include "query/catalogue/catalogue.h"
 
 #include <fnmatch.h>
-#include <spdlog/spdlog.h>
 #include <strings.h>
 #include <unistd.h>
 
@@ -10,6 +9,7 @@
 
 #include "base/files/audience.h"
 #include "base/files/path.h"
+#include "base/log.h"
 #include "base/text.h"
 #include "query/catalogue/event_choice.h"
 #include "query/catalogue/locked_reader.h"
@@ -231,7 +231,7 @@ Result<Catalogue::Matches> Catalogue::match_binary(const std::string& binary) {
     return fail("{} holds no build that matches --binary {}{}; it holds:{}", query_.database, printable(binary), why,
                 listing(builds_));
   }
-  if (!image && exists && is_path) spdlog::warn("--binary selects by its path alone: {}", image.error().message);
+  if (!image && exists && is_path) log_warning("--binary selects by its path alone: {}", image.error().message);
   Matches found;
   for (const StoredBuild& build : builds_) {
     const Module& module = build.summary.module;
@@ -268,7 +268,7 @@ Result<const StoredBuild*> Catalogue::only_sampled_build() const {
   if (real_builds == 1) {
     std::vector<StoredBuild> left_out;
     std::ranges::copy_if(sampled, std::back_inserter(left_out), is_provisional);
-    spdlog::warn("samples in code of no known build are left out:{}", listing(left_out));
+    log_warning("samples in code of no known build are left out:{}", listing(left_out));
     return &*std::ranges::find_if(builds_,
                                   [](const StoredBuild& build) { return is_code(build) && !is_provisional(build); });
   }

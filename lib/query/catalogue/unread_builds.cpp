@@ -1,7 +1,6 @@
 #include "query/catalogue/unread_builds.h"
 
-#include <spdlog/spdlog.h>
-
+#include "base/log.h"
 #include "base/text.h"
 
 namespace cfgprof {
@@ -21,7 +20,7 @@ std::string UnreadBuilds::lines() const {
 }
 
 void UnreadBuilds::warn() const {
-  if (count_ > 0) spdlog::warn("some samples cannot be given to functions:{}", lines());
+  if (count_ > 0) log_warning("some samples cannot be given to functions:{}", lines());
 }
 
 }  // namespace cfgprof

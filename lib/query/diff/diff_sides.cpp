@@ -1,11 +1,10 @@
 #include "query/diff/diff_sides.h"
 
-#include <spdlog/spdlog.h>
-
 #include <algorithm>
 #include <cerrno>
 #include <set>
 
+#include "base/log.h"
 #include "base/text.h"
 #include "model/code/build_names.h"
 #include "query/catalogue/event_choice.h"
@@ -40,8 +39,8 @@ Result<> check_times_are_apart(const SideQuery& before, const SideQuery& after, 
     return fail("both sides select the same stored windows, from {} to {}; choose times that are further apart",
                 iso_time(first->start), iso_time(first->end));
   }
-  spdlog::warn("both sides hold the samples from {} to {}, which hides changes and skews the totals",
-               iso_time(std::max(first->start, second->start)), iso_time(std::min(first->end, second->end)));
+  log_warning("both sides hold the samples from {} to {}, which hides changes and skews the totals",
+              iso_time(std::max(first->start, second->start)), iso_time(std::min(first->end, second->end)));
   return {};
 }
 

@@ -1,11 +1,11 @@
 #include "query/function/function_report.h"
 
-#include <spdlog/spdlog.h>
 #include <unistd.h>
 
 #include <algorithm>
 
 #include "analysis/estimate/estimate.h"
+#include "base/log.h"
 #include "base/text.h"
 #include "query/catalogue/code_part.h"
 #include "query/catalogue/unread_builds.h"
@@ -100,8 +100,8 @@ std::optional<Choice> choose_host(const Catalogue& catalogue, const std::string&
     const std::vector<InlinedCopy> copies =
         program ? find_inlined(catalogue, build, *program, name) : std::vector<InlinedCopy>{};
     if (copies.empty()) continue;
-    spdlog::info("{} was inlined; this is the first of the functions in which it has samples:{}", printable(name),
-                 hosts_text(build, *program, copies));
+    log_note("{} was inlined; this is the first of the functions in which it has samples:{}", printable(name),
+             hosts_text(build, *program, copies));
     return Choice{&build, std::move(*program), copies.front().host};
   }
   return std::nullopt;
@@ -111,8 +111,8 @@ void mention_inlined(const Catalogue& catalogue, const Choice& choice, const std
   if (!choice.build->summary.seen) return;
   const std::vector<InlinedCopy> copies = find_inlined(catalogue, *choice.build, choice.program, name);
   if (copies.empty()) return;
-  spdlog::info("{} has samples only where it was inlined:{}", printable(name),
-               hosts_text(*choice.build, choice.program, copies));
+  log_note("{} has samples only where it was inlined:{}", printable(name),
+           hosts_text(*choice.build, choice.program, copies));
 }
 
 Result<Choice> choose_named(const Catalogue& catalogue, const std::string& name, const Progress& progress) {

@@ -1,6 +1,5 @@
 #include "query/function/source_files.h"
 
-#include <spdlog/spdlog.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -9,6 +8,7 @@
 #include <utility>
 
 #include "base/files/audience.h"
+#include "base/log.h"
 #include "base/process/privileges.h"
 #include "base/text.h"
 #include "binary/debug/debuginfod.h"
@@ -75,7 +75,7 @@ std::vector<std::string> SourceFiles::find_and_read(const std::string& path) con
   if (std::vector<std::string> lines = read_lines(path, is_trusted ? std::nullopt : std::optional(author_));
       !lines.empty()) {
     if (is_newer(path, debug_file_))
-      spdlog::warn("{} is newer than the build, so its lines may have moved", printable(path));
+      log_warning("{} is newer than the build, so its lines may have moved", printable(path));
     return lines;
   }
   if (!search_.may_download || build_id_.empty() || !path.starts_with('/')) return {};

@@ -1,6 +1,6 @@
 #include "query/summary/raw_branches.h"
 
-#include <spdlog/spdlog.h>
+#include "base/log.h"
 
 namespace cfgprof {
 namespace {
@@ -51,8 +51,8 @@ Result<> add_build(const Catalogue& catalogue, const StoredBuild& build, RawBran
     count = saturating_add(count, row.tally.count);
   }
   if (outside > 0) {
-    spdlog::warn("{} branches lie outside the code of {}, and are left out; is the file another build?", outside,
-                 module.path);
+    log_warning("{} branches lie outside the code of {}, and are left out; is the file another build?", outside,
+                module.path);
   }
   return {};
 }
@@ -64,7 +64,7 @@ Result<RawBranches> raw_branches(const Catalogue& catalogue) {
   if (query.binary || !query.selection.takes_all()) RETURN_IF_ERROR(catalogue.require_samples());
   RawBranches all;
   for (const StoredBuild& build : catalogue.sampled_builds()) RETURN_IF_ERROR(add_build(catalogue, build, all));
-  if (all.empty()) spdlog::warn("there are no taken branches to export; plain samples, such as the timer's, hold none");
+  if (all.empty()) log_warning("there are no taken branches to export; plain samples, such as the timer's, hold none");
   return all;
 }
 

@@ -1,13 +1,13 @@
 #include "storage/clickhouse/fleet_reader.h"
 
 #include <fmt/format.h>
-#include <spdlog/spdlog.h>
 
 #include <algorithm>
 #include <mutex>
 #include <set>
 #include <tuple>
 
+#include "base/log.h"
 #include "storage/clickhouse/fleet_overview.h"
 #include "storage/clickhouse/summed_evidence.h"
 #include "storage/clickhouse/tables.h"
@@ -162,7 +162,7 @@ class FleetReader final : public EvidenceReader {
           const auto [samples, weight] = sums[{key, source}];
           const TimeRange window{read_time(in), read_time(in)};
           if (!source && !std::exchange(has_warned_, true)) {
-            spdlog::warn("samples of a source that this cfgprof does not know are left out; upgrade cfgprof");
+            log_warning("samples of a source that this cfgprof does not know are left out; upgrade cfgprof");
           }
           if (!source) return;
           if (known == nullptr) return;  // its day is being pruned

@@ -1,7 +1,5 @@
 #include "storage/ship/shipment_sender.h"
 
-#include <spdlog/spdlog.h>
-
 #include <algorithm>
 #include <cstdint>
 #include <string>
@@ -9,6 +7,7 @@
 #include <utility>
 
 #include "base/bytes/gzip.h"
+#include "base/log.h"
 #include "storage/rows/row_kind.h"
 
 namespace cfgprof {
@@ -109,7 +108,7 @@ Result<bool> ShipmentSender::has_arrived(const EncodedInsert& insert) {
   if (found || !lacks_grant(found.error())) return found;
   // Accounts that were made for version 1 must go on shipping.
   if (!std::exchange(has_warned_, true)) {
-    spdlog::warn("a shipment that is resent across a change of the shards may count twice: {}", found.error().message);
+    log_warning("a shipment that is resent across a change of the shards may count twice: {}", found.error().message);
   }
   return false;
 }

@@ -1,12 +1,12 @@
 #include "storage/ship/shipper.h"
 
 #include <poll.h>
-#include <spdlog/spdlog.h>
 
 #include <algorithm>
 #include <random>
 
 #include "base/clocks.h"
+#include "base/log.h"
 #include "storage/clickhouse/tables.h"
 #include "storage/ship/shipment_sender.h"
 #include "storage/ship/shipper_steps.h"
@@ -30,9 +30,9 @@ class Trouble {
   template <typename T>
   void note(const Result<T>& outcome) {
     if (outcome) {
-      if (std::exchange(code_, std::nullopt)) spdlog::info("{}", recovered_);
+      if (std::exchange(code_, std::nullopt)) log_note(recovered_);
     } else if (std::exchange(code_, outcome.error().system_code) != outcome.error().system_code) {
-      spdlog::warn("{}: {}", failing_, outcome.error().message);
+      log_warning("{}: {}", failing_, outcome.error().message);
     }
   }
 
@@ -92,8 +92,8 @@ class Shipper {
         pack_flushes(spool_).and_then([&] { return spool_.hold_size(settings_.max_spool_bytes); });
     packing_.note(lost);
     if (lost.value_or(0) > 0 && !std::exchange(is_losing_, true)) {
-      spdlog::warn("more than {} bytes wait for {}, so the oldest samples will not be shipped",
-                   settings_.max_spool_bytes, client_.name());
+      log_warning("more than {} bytes wait for {}, so the oldest samples will not be shipped",
+                  settings_.max_spool_bytes, client_.name());
     }
   }
 
@@ -141,7 +141,7 @@ Result<> set_shipping(const std::string& database, bool on) {
   if (on) return {};
   ASSIGN_OR_RETURN(const std::uint64_t waiting, spool.waiting_samples());
   if (waiting > 0) {
-    spdlog::warn(
+    log_warning(
         "{} samples in {} wait to be shipped, but no ClickHouse URL is configured; they are kept until one is, or "
         "until the limits of retention take them",
         waiting, database);

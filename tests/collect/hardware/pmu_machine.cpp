@@ -1,8 +1,5 @@
 #include "pmu_machine.h"
 
-#include <spdlog/sinks/ostream_sink.h>
-#include <spdlog/spdlog.h>
-
 #include "collect/sources/pmu_source.h"
 
 namespace cfgprof::test {
@@ -37,13 +34,6 @@ FakeCpu hybrid_intel(unsigned model) {
 FakeCpu amd(unsigned family, unsigned model) { return {.vendor = "AuthenticAMD", .family = family, .model = model}; }
 
 FakeCpu arm(std::vector<FakePmu> pmus) { return {.pmus = std::move(pmus)}; }
-
-Log::Log() : restore_([earlier = spdlog::default_logger()] { spdlog::set_default_logger(earlier); }) {
-  spdlog::set_default_logger(
-      std::make_shared<spdlog::logger>("test", std::make_shared<spdlog::sinks::ostream_sink_mt>(text_)));
-}
-
-Log::~Log() { restore_(); }
 
 PmuMachine::PmuMachine() { host.sources = {hardware_source(), counter_source(), timer_source()}; }
 

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <functional>
-#include <sstream>
 
 #include "fakes/fake_machine.h"
+#include "support/captured_log.h"
 
 namespace cfgprof::test {
 
@@ -30,21 +30,6 @@ FakeCpu hybrid_intel(unsigned model);
 FakeCpu amd(unsigned family, unsigned model);
 FakeCpu arm(std::vector<FakePmu> pmus);
 
-/// Collects what is logged while it exists.
-class Log {
- public:
-  Log();
-  Log(const Log&) = delete;
-  Log& operator=(const Log&) = delete;
-  ~Log();
-
-  [[nodiscard]] std::string text() const { return text_.str(); }
-
- private:
-  std::ostringstream text_;
-  std::function<void()> restore_;
-};
-
 /// Offers the hardware, counter and timer sources.
 struct PmuMachine : FakeMachine {
   PmuMachine();
@@ -55,7 +40,7 @@ struct PmuMachine : FakeMachine {
   void run(Nanoseconds time, std::uint64_t events, double share = 1) const;
   [[nodiscard]] const std::vector<SourceVerdict>& verdicts() const { return sink.batches.back().batch.sources; }
 
-  Log log;
+  CapturedLog log;
 };
 
 }  // namespace cfgprof::test

@@ -1,8 +1,5 @@
 #include "storage/sqlite/upkeep/retention.h"
 
-#include <spdlog/sinks/ostream_sink.h>
-#include <spdlog/spdlog.h>
-
 #include <cmath>
 #include <filesystem>
 #include <random>
@@ -11,6 +8,7 @@
 #include "random_batch.h"
 #include "storage/sqlite/sqlite_reader.h"
 #include "storage/sqlite/sqlite_writer.h"
+#include "support/captured_log.h"
 #include "support/check.h"
 #include "support/temp_dir.h"
 
@@ -229,10 +227,7 @@ TEST_CASE_METHOD(Retained, "what waits to be shipped is neither rolled up nor de
 }
 
 TEST_CASE_METHOD(Retained, "in a long outage the size limit holds, and what it costs is counted and logged") {
-  std::ostringstream log;
-  const auto usual = spdlog::default_logger();
-  spdlog::set_default_logger(
-      std::make_shared<spdlog::logger>("", std::make_shared<spdlog::sinks::ostream_sink_st>(log)));
+  const CapturedLog log;
   const RetentionPolicy policy{.max_bytes = 1'000'000};
   for (int i = 0; i < 40; ++i) {
     if (i == 4)
@@ -242,12 +237,11 @@ TEST_CASE_METHOD(Retained, "in a long outage the size limit holds, and what it c
     CHECK(must(sql().file_state()).bytes <= policy.max_bytes);
     CHECK((count("shipping WHERE lost > 0") == 0 || count("windows") == count("unshipped")));
   }
-  spdlog::set_default_logger(usual);
   const std::int64_t lost = must(sql().integer("SELECT lost FROM shipping"));
   CHECK(lost > 0);
   CHECK(lost + totals().kept == 360);
   CHECK(count("modules WHERE identity = 'build-id:2'") == 0);
-  CHECK_THAT(log.str(), Catch::Matches(".*code of an old build.*\n.*oldest samples are deleted.*\n"));
+  CHECK_THAT(log.text(), Catch::Matches(".*code of an old build.*\n.*oldest samples are deleted.*\n"));
 }
 
 TEST_CASE_METHOD(Retained, "what record and import stored is left alone") {

@@ -1,9 +1,8 @@
 #include "storage/sqlite/upkeep/retention.h"
 
-#include <spdlog/spdlog.h>
-
 #include <utility>
 
+#include "base/log.h"
 #include "storage/ship/spool_limits.h"
 
 namespace cfgprof {
@@ -73,7 +72,7 @@ Result<> Retention::limit_paused_spool(const RetentionPolicy& policy, std::optio
   ASSIGN_OR_RETURN(const std::uint64_t too_many, hold_outbox_size(database_, max_outbox_bytes(policy.max_bytes)));
   ASSIGN_OR_RETURN(const std::uint64_t too_old, now ? hold_spool_age(database_, *now - policy.max_age) : 0);
   if (too_many + too_old > 0 && !std::exchange(has_warned_of_paused_spool_, true)) {
-    spdlog::warn(
+    log_warning(
         "no ClickHouse URL is configured, and the oldest samples that wait in {} have passed its {} limit, "
         "so they will not be shipped",
         database_.path(), too_many > 0 ? "size" : "age");
@@ -159,16 +158,16 @@ Result<std::optional<std::int64_t>> Retention::oldest_window(bool is_unshipped) 
 Result<bool> Retention::give_up_unshipped() {
   ASSIGN_OR_RETURN(const auto module, unused_module(true));
   if (module) {
-    spdlog::warn("{} is at its size limit, so the code of an old build is deleted before it was shipped",
-                 database_.path());
+    log_warning("{} is at its size limit, so the code of an old build is deleted before it was shipped",
+                database_.path());
     may_have_unused_ = true;
     return database_.run("DELETE FROM outbox_code WHERE module = ?", {*module}).map([] { return true; });
   }
   ASSIGN_OR_RETURN(const auto window, oldest_window(true));
   if (!window) return false;
   if (!std::exchange(is_losing_, true)) {
-    spdlog::warn("{} is at its size limit, so the oldest samples are deleted before they were shipped",
-                 database_.path());
+    log_warning("{} is at its size limit, so the oldest samples are deleted before they were shipped",
+                database_.path());
   }
   RETURN_IF_ERROR(give_up_flush(database_, *window));
   return prune(*window).map([] { return true; });

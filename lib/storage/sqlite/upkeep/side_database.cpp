@@ -1,7 +1,6 @@
 #include "storage/sqlite/upkeep/side_database.h"
 
 #include <fcntl.h>
-#include <spdlog/spdlog.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -13,6 +12,7 @@
 #include <vector>
 
 #include "base/files/private_file.h"
+#include "base/log.h"
 #include "storage/sqlite/schema.h"
 #include "storage/sqlite/side_files.h"
 #include "storage/sqlite/upkeep/merge.h"
@@ -120,11 +120,11 @@ void SideDatabase::merge_orphans() const {
     // Another run may have merged and deleted it just now.
     if (!take_for_use(*file) || ::fstat(file->get(), &side) != 0 || side.st_nlink != 1) continue;
     if (const Result<Merged> merged = merge_databases(database_, {&path, 1}); !merged) {
-      spdlog::warn("{}, which an earlier run has left, cannot be added: {}", path, merged.error().message);
+      log_warning("{}, which an earlier run has left, cannot be added: {}", path, merged.error().message);
       continue;
     }
     remove_database_files(path);
-    spdlog::info("added {}, which an earlier run has left", path);
+    log_note("added {}, which an earlier run has left", path);
   }
 }
 
