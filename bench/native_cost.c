@@ -15,8 +15,8 @@
 
 enum {
   kPeriodMicroseconds = 7300,
-  kMostSteps = 4096,
-  kMostNanoseconds = 1000000,  // a trace that takes longer has lost the CPU
+  kMaxSteps = 4096,
+  kMaxNanoseconds = 1000000,  // a trace that takes longer has lost the CPU
 };
 
 static struct Machine machine;
@@ -42,9 +42,9 @@ static void time_trace(const greg_t* registers) {
   begin_trace(&machine, (struct Start){registers[REG_RIP], registers[REG_EFL], (U64)__builtin_thread_pointer(), 0});
   for (int n = 0; n < 16; ++n) put_word(&machine, PLACE_OF_REGISTER(n), (struct Value){registers[kGeneral[n]], 0});
   U64 steps = 0;
-  while (steps < kMostSteps && step(&machine) == kGoingOn) ++steps;
+  while (steps < kMaxSteps && step(&machine) == kGoingOn) ++steps;
   const U64 nanoseconds = now() - start;
-  if (nanoseconds > kMostNanoseconds) return;
+  if (nanoseconds > kMaxNanoseconds) return;
   totals[0] += steps;
   totals[1] += nanoseconds;
   if (pwrite(totals_file, totals, sizeof totals, 0) < 0) abort();

@@ -28,7 +28,7 @@ ROOT = Path(__file__).resolve().parent.parent
 # Releases before 22 also search every system header for findings, which takes seven times as long.
 CLANG = "clang-22"
 CLANG_TIDY = "clang-tidy-22"
-MOST_JOINED = 16
+MAX_JOINED = 16
 DATABASES = ("compile_commands.json", "bpf_commands.json")
 
 
@@ -129,7 +129,7 @@ def joinable(units: list[Unit]) -> list[list[Unit]]:
     alike: dict[tuple[Path, tuple[str, ...]], list[Unit]] = {}
     for unit in units:
         alike.setdefault((unit.source.parent, unit.flags), []).append(unit)
-    groups = [group[i : i + MOST_JOINED] for group in alike.values() for i in range(0, len(group), MOST_JOINED)]
+    groups = [group[i : i + MAX_JOINED] for group in alike.values() for i in range(0, len(group), MAX_JOINED)]
     return sorted(groups, key=len, reverse=True)
 
 

@@ -7,9 +7,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { kLargestFile = 1 << 24, kPixelStride = 61, kGlyphs = 600 };
+enum { kMaxFile = 1 << 24, kPixelStride = 61, kGlyphs = 600 };
 
-static unsigned char content[kLargestFile];
+static unsigned char content[kMaxFile];
 
 static unsigned sum_of(const unsigned char* pixels, int size) {
   unsigned sum = 0;

@@ -17,18 +17,18 @@ namespace {
 /// Of the selection's time. What is missing from colder code is not worth a warning.
 constexpr double kNoticeableShare = 0.01;
 /// A profile with less of the time is of a program's libraries, rather than of the program.
-constexpr double kLeastCoverage = 0.25;
+constexpr double kMinCoverage = 0.25;
 
 std::string_view debug_flags(Compiler compiler) {
   return compiler == Compiler::Clang ? "-g -fdebug-info-for-profiling" : "-g";
 }
 
 void warn_of_shared_names(const std::vector<std::string>& names, Compiler compiler) {
-  constexpr std::size_t kMostNamed = 3;
+  constexpr std::size_t kMaxNamed = 3;
   if (names.empty()) return;
   log_warning("the profile has only the hottest of the static functions that share a name ({}{}){}",
-              fmt::join(std::span(names).first(std::min(names.size(), kMostNamed)), ", "),
-              names.size() > kMostNamed ? ", ..." : "",
+              fmt::join(std::span(names).first(std::min(names.size(), kMaxNamed)), ", "),
+              names.size() > kMaxNamed ? ", ..." : "",
               compiler == Compiler::Clang ? "; compile with -funique-internal-linkage-names, both times" : "");
 }
 
@@ -87,7 +87,7 @@ class CompilerExport {
     }
     if (bodies_.empty())
       return first_failure ? Failure(*first_failure) : fail("no sample fell in code that a compiler made");
-    if (first_failure && in_files - left_out < kLeastCoverage * in_files) {
+    if (first_failure && in_files - left_out < kMinCoverage * in_files) {
       return fail("{}\n  that leaves out {} of the time; --binary would export one of the other files",
                   first_failure->message, percent(left_out));
     }

@@ -87,12 +87,12 @@ Progress terminal_progress() {
 }
 
 void warn_of_skipped(std::span<const SkippedFunction> skipped) {
-  constexpr std::size_t kMostNamed = 20;
-  for (const SkippedFunction& function : skipped.first(std::min(skipped.size(), kMostNamed))) {
+  constexpr std::size_t kMaxNamed = 20;
+  for (const SkippedFunction& function : skipped.first(std::min(skipped.size(), kMaxNamed))) {
     log_warning("skipped {}: {}", function.name, function.why);
   }
-  if (skipped.size() > kMostNamed) {
-    log_warning("skipped {} more functions; the JSON output names them all", skipped.size() - kMostNamed);
+  if (skipped.size() > kMaxNamed) {
+    log_warning("skipped {} more functions; the JSON output names them all", skipped.size() - kMaxNamed);
   }
 }
 

@@ -18,7 +18,7 @@
 namespace cfgprof {
 namespace {
 
-constexpr off_t kMostBytes = 1 << 20;
+constexpr off_t kMaxBytes = 1 << 20;
 
 /// Takes the value of a key. An error starts with the line.
 using Reader = std::function<Result<>(const std::string& key, const toml::node& value)>;
@@ -139,7 +139,7 @@ Result<std::string> read_text(const std::string& path) {
   struct stat status{};
   // A pipe could keep a reload waiting for ever.
   if (::stat(path.c_str(), &status) == 0 && path != "/dev/null" &&
-      (!S_ISREG(status.st_mode) || status.st_size > kMostBytes)) {
+      (!S_ISREG(status.st_mode) || status.st_size > kMaxBytes)) {
     return fail("{} is not a configuration: that is an ordinary file of at most 1 MiB", path);
   }
   ASSIGN_OR_RETURN(std::string text, read_file(path));

@@ -56,7 +56,7 @@ Result<std::string> parse_server_url(std::string_view text) {
 
 Result<Nanoseconds> parse_shipping_interval(std::string_view text) {
   ASSIGN_OR_RETURN(const Nanoseconds interval, parse_duration(text));
-  if (interval < kShortestShippingInterval || interval > kLongestShippingInterval) {
+  if (interval < kMinShippingInterval || interval > kMaxShippingInterval) {
     return fail("the interval must be from 100ms to 1h");
   }
   return interval;

@@ -17,7 +17,7 @@ namespace cfgprof {
 namespace {
 
 constexpr int kParent = 3;
-constexpr std::size_t kMostMessageBytes = 1 << 17;
+constexpr std::size_t kMaxMessageBytes = 1 << 17;
 constexpr int kRetryMilliseconds = 5000;
 
 /// Empty once the parent has hung up.
@@ -79,7 +79,7 @@ class Listener {
 /// Returns only if it cannot start.
 Result<> serve() {
   std::ignore = std::signal(SIGPIPE, SIG_IGN);
-  Bytes buffer(kMostMessageBytes);
+  Bytes buffer(kMaxMessageBytes);
   ASSIGN_OR_RETURN(const NetworkSettings settings, decode_network_settings(receive(buffer)));
   RETURN_IF_ERROR(become_unprivileged(kNetworkChild, settings.database));
   ASSIGN_OR_RETURN(Pipe stop, make_pipe());

@@ -13,9 +13,9 @@ namespace {
 using Series = std::map<std::string, double>;
 
 std::string label(std::string_view key, std::string_view value) {
-  constexpr std::size_t kMostColumns = 200;
+  constexpr std::size_t kMaxColumns = 200;
   std::string text = fmt::format("{}=\"", key);
-  for (const char each : shortened(printable(value.substr(0, 4 * kMostColumns)), kMostColumns)) {
+  for (const char each : shortened(printable(value.substr(0, 4 * kMaxColumns)), kMaxColumns)) {
     if (each == '\\' || each == '"') text += '\\';
     text += each;
   }

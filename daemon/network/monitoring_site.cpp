@@ -22,11 +22,11 @@ namespace {
 using namespace std::chrono_literals;
 
 // A reload can wait out a lock on the database twice.
-constexpr Nanoseconds kLongestSilence = 30s;
+constexpr Nanoseconds kMaxSilence = 30s;
 constexpr std::uint64_t kUsualSeconds = 30;
-constexpr std::uint64_t kMostSeconds = 60;
+constexpr std::uint64_t kMaxSeconds = 60;
 constexpr std::chrono::seconds kWaitForFlush{10};
-constexpr int kMostWaitingProfiles = 4;  // the server's other threads stay free for metrics
+constexpr int kMaxWaitingProfiles = 4;  // the server's other threads stay free for metrics
 constexpr Nanoseconds kRankedSpan = 5min;
 constexpr std::chrono::seconds kWaitForRanking{2};
 constexpr int kRestPerRankingTime = 500;
@@ -35,7 +35,7 @@ Reply plain(int status, std::string_view text) { return {status, "text/plain", f
 
 /// Empty if there is none.
 std::string_view ailment_of(const CollectorState& state) {
-  if (monotonic_time() - state.alive_at > kLongestSilence) return "the collector does not respond";
+  if (monotonic_time() - state.alive_at > kMaxSilence) return "the collector does not respond";
   return state.storing ? "" : "the database cannot be written";
 }
 
@@ -59,7 +59,7 @@ Nanoseconds cpu_time_with_readers() {
 std::optional<std::chrono::seconds> seconds_in(const QueryFields& query) {
   const auto given = query.find("seconds");
   const std::uint64_t seconds = given == query.end() ? kUsualSeconds : parse_whole_number(given->second).value_or(0);
-  if (seconds == 0 || seconds > kMostSeconds) return std::nullopt;
+  if (seconds == 0 || seconds > kMaxSeconds) return std::nullopt;
   return std::chrono::seconds(seconds);
 }
 
@@ -92,8 +92,8 @@ Routes MonitoringSite::routes() {
   return {{"/metrics", [this](const QueryFields&) { return metrics(); }},
           {"/healthz", [this](const QueryFields&) { return health(); }},
           {"/debug/pprof/profile", [this](const QueryFields& query) {
-             Reply reply = ++waiting_profiles_ > kMostWaitingProfiles
-                               ? plain(503, fmt::format("At most {} profiles are taken at once.", kMostWaitingProfiles))
+             Reply reply = ++waiting_profiles_ > kMaxWaitingProfiles
+                               ? plain(503, fmt::format("At most {} profiles are taken at once.", kMaxWaitingProfiles))
                                : profile(query);
              --waiting_profiles_;
              return reply;
@@ -146,7 +146,7 @@ void MonitoringSite::rank_functions() {
 
 Reply MonitoringSite::profile(const QueryFields& query) {
   const std::optional<std::chrono::seconds> seconds = seconds_in(query);
-  if (!seconds) return plain(400, fmt::format("seconds must be a whole number from 1 to {}.", kMostSeconds));
+  if (!seconds) return plain(400, fmt::format("seconds must be a whole number from 1 to {}.", kMaxSeconds));
   const Timestamp since = std::chrono::system_clock::now();
   std::this_thread::sleep_for(*seconds);
   {

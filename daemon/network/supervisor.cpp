@@ -20,9 +20,9 @@ using namespace std::chrono_literals;
 
 constexpr std::chrono::seconds kBeat{1};
 // Counted in beats, so that a machine or cgroup that was frozen does not look like a hang.
-constexpr int kMostMissedBeats = 15;
+constexpr int kMaxMissedBeats = 15;
 constexpr std::chrono::seconds kTimeToEnd{5};
-constexpr Nanoseconds kLongestPause = 60s;
+constexpr Nanoseconds kMaxPause = 60s;
 
 /// A process's own, and that of the children that it has waited for.
 Nanoseconds cpu_time_with_children(pid_t pid) {
@@ -59,7 +59,7 @@ class Child {
     if (const std::optional<int> status = process_.wait(0ms)) return fail("it ended with status {}", *status);
     char answer = 0;
     missed_beats_ = ::recv(socket_.get(), &answer, 1, MSG_DONTWAIT) > 0 ? 0 : missed_beats_ + 1;
-    if (missed_beats_ > kMostMissedBeats) return fail("it gave no answer for {} s", kMostMissedBeats * kBeat.count());
+    if (missed_beats_ > kMaxMissedBeats) return fail("it gave no answer for {} s", kMaxMissedBeats * kBeat.count());
     send(state);
     return {};
   }
@@ -99,8 +99,8 @@ class Succession {
     const Result<> alive = start_and_beat(state);
     if (alive) return;
     child_.reset();
-    const bool lived_long = monotonic_time() - start_at_ > kLongestPause;
-    pause_ = lived_long ? 1s : std::clamp<Nanoseconds>(2 * pause_, 1s, kLongestPause);
+    const bool lived_long = monotonic_time() - start_at_ > kMaxPause;
+    pause_ = lived_long ? 1s : std::clamp<Nanoseconds>(2 * pause_, 1s, kMaxPause);
     start_at_ = monotonic_time() + pause_;
     log_warning("{} is started again in {} s, and sampling goes on: {}", kNetworkChild, pause_ / 1s,
                 alive.error().message);

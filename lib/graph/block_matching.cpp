@@ -104,9 +104,9 @@ class Matcher {
       return std::move(after_.partners);
     }
     // A block of an instruction or two is unique only by chance.
-    constexpr std::size_t kShortestAnchor = 3;
+    constexpr std::size_t kMinAnchor = 3;
     for (const Level level : {kOperands, kConstants, kMnemonics}) {
-      join_unique(before_.all, after_.all, level, kShortestAnchor);
+      join_unique(before_.all, after_.all, level, kMinAnchor);
       if (level == kOperands) join(index_of(before_.cfg.entry), index_of(after_.cfg.entry));
       spread();
     }
@@ -143,12 +143,12 @@ class Matcher {
   }
 
   void join_neighbours(const Blocks& before, const Blocks& after) {
-    constexpr double kLeastOverlap = 0.5;
+    constexpr double kMinOverlap = 0.5;
     for (const Level level : {kOperands, kConstants, kMnemonics}) join_unique(before, after, level, 0);
     const Blocks old_ones = before_.unmatched(before);
     const Blocks new_ones = after_.unmatched(after);
     if (old_ones.size() == 1 && new_ones.size() == 1 &&
-        overlap(before_.contents[old_ones[0]].mnemonics, after_.contents[new_ones[0]].mnemonics) >= kLeastOverlap) {
+        overlap(before_.contents[old_ones[0]].mnemonics, after_.contents[new_ones[0]].mnemonics) >= kMinOverlap) {
       join(old_ones[0], new_ones[0]);
     }
   }

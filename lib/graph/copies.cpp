@@ -10,7 +10,7 @@ namespace cfgprof {
 namespace {
 
 /// In edges followed.
-constexpr std::size_t kMostWork = 5'000'000;
+constexpr std::size_t kMaxWork = 5'000'000;
 
 }  // namespace
 
@@ -26,7 +26,7 @@ double Copies::runs_of(std::span<const Site> sites) {
     double passed = 0;  // the part of the block's count that has been through a site
   };
   const double hottest = std::ranges::max(sites, {}, &Site::count).count;
-  if (sites.size() == 1 || work_ > kMostWork) return hottest;
+  if (sites.size() == 1 || work_ > kMaxWork) return hottest;
   std::map<std::uint32_t, Visit, std::greater<>> pending;
   for (const Site& site : sites) {
     if (site.count > 0) pending[rank_[index_of(site.block)]] = {.block = site.block, .own_runs = site.count};

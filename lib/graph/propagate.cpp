@@ -9,8 +9,8 @@ namespace cfgprof {
 namespace {
 
 // These keep every product finite, however deep the nest.
-constexpr double kMostVisits = 1e100;
-constexpr double kLeastExit = 1e-100;
+constexpr double kMaxVisits = 1e100;
+constexpr double kMinExit = 1e-100;
 
 constexpr double kRoundingError = 1e-13;
 constexpr std::size_t kStepsPerArc = 200;
@@ -60,7 +60,7 @@ class Propagation {
     }
     std::vector<double> visits(outside_);
     for (std::uint32_t at = outside_; at-- > 0;) {
-      const double count = std::min(mass_[at] * rows_[at].multiplier, kMostVisits);
+      const double count = std::min(mass_[at] * rows_[at].multiplier, kMaxVisits);
       for (const Share& member : body_of(at)) mass_[member.at] += count * member.weight;
       visits[nest_.order[at]] = count;
     }
@@ -123,7 +123,7 @@ class Propagation {
       row.exits = shares_.size();
       for (const Share& exit : exits_of(reached.at)) send(exit.at, reached.weight * exit.weight);
     }
-    if (exiting < kLeastExit) {
+    if (exiting < kMinExit) {
       exiting = kEndlessLoopExit;
       shares_.push_back({outside_, exiting});
     }

@@ -122,13 +122,13 @@ std::string with_date(const std::string& text, Timestamp now) {
 
 std::optional<std::time_t> epoch_time(std::string_view text) {
   // Fewer digits would be a date, or a duration whose unit was forgotten.
-  constexpr std::size_t kFewestDigits = 9;
+  constexpr std::size_t kMinDigits = 9;
   const bool marked = text.starts_with('@');
   if (marked) text.remove_prefix(1);
   if (text.find_first_not_of("0123456789.") != std::string_view::npos) return std::nullopt;
   text = text.substr(0, text.find('.'));
   const Result<std::uint64_t> seconds = parse_whole_number(text);
-  if (!seconds || (!marked && text.size() < kFewestDigits)) return std::nullopt;
+  if (!seconds || (!marked && text.size() < kMinDigits)) return std::nullopt;
   return static_cast<std::time_t>(std::min<std::uint64_t>(*seconds, kMaxEpochSeconds + 1));
 }
 

@@ -12,8 +12,8 @@
 namespace cfgprof {
 namespace {
 
-constexpr std::size_t kShortestToken = 16;
-constexpr std::size_t kLongestToken = 1024;
+constexpr std::size_t kMinToken = 16;
+constexpr std::size_t kMaxToken = 1024;
 
 std::string_view trimmed(std::string_view text) {
   constexpr std::string_view kSpace = " \t\r\n";
@@ -49,18 +49,18 @@ bool same_secret(std::string_view guess, std::string_view secret) {
 
 Result<std::string> read_token(const std::string& path) {
   ASSIGN_OR_RETURN(const FileDescriptor file, open_file(path, O_RDONLY));
-  std::array<char, 2 * kLongestToken> bytes{};
+  std::array<char, 2 * kMaxToken> bytes{};
   const ssize_t size = ::read(file.get(), bytes.data(), bytes.size());
   if (size < 0) return fail_errno("cannot read the token in {}", path);
   std::string_view token(bytes.data(), size);
   if (constexpr std::string_view kMark = "\xEF\xBB\xBF"; token.starts_with(kMark)) token.remove_prefix(kMark.size());
   token = trimmed(token);
   const bool is_plain = std::ranges::all_of(token, [](unsigned char letter) { return std::isgraph(letter) != 0; });
-  if (!is_plain || token.size() < kShortestToken || token.size() > kLongestToken) {
+  if (!is_plain || token.size() < kMinToken || token.size() > kMaxToken) {
     return fail(
         "{} must hold a token of {} to {} ASCII characters without spaces; make one with "
         "`(umask 077; head -c 24 /dev/urandom | base64 > FILE)`",
-        path, kShortestToken, kLongestToken);
+        path, kMinToken, kMaxToken);
   }
   return std::string(token);
 }

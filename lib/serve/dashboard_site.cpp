@@ -14,7 +14,7 @@ namespace cfgprof {
 namespace {
 
 constexpr std::size_t kUsualFunctions = 25;
-constexpr std::size_t kMostFunctions = 1000;
+constexpr std::size_t kMaxFunctions = 1000;
 constexpr std::size_t kChartedFunctions = 8;
 
 Reply json_reply(Result<std::string> json) {
@@ -26,8 +26,8 @@ Result<std::size_t> limit_in(const std::optional<std::string>& text) {
   if (!text) return kUsualFunctions;
   std::size_t limit = 0;
   const auto [end, error] = std::from_chars(text->data(), text->data() + text->size(), limit);
-  if (error == std::errc() && end == text->data() + text->size() && limit >= 1 && limit <= kMostFunctions) return limit;
-  return bad_request(fmt::format("the limit '{}' is not a number from 1 to {}", *text, kMostFunctions));
+  if (error == std::errc() && end == text->data() + text->size() && limit >= 1 && limit <= kMaxFunctions) return limit;
+  return bad_request(fmt::format("the limit '{}' is not a number from 1 to {}", *text, kMaxFunctions));
 }
 
 Result<std::string> overview(const RequestQuery& query, const QueryFields& fields) {

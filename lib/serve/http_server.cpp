@@ -15,7 +15,7 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-constexpr std::size_t kMostRequestBytes = 32'768;
+constexpr std::size_t kMaxRequestBytes = 32'768;
 constexpr std::chrono::seconds kRequestTime{5};
 constexpr std::chrono::seconds kReplyTime{60};
 constexpr std::size_t kThreads = 8;
@@ -31,7 +31,7 @@ class Exchange final : public httplib::Stream {
     constexpr std::string_view kBlankLine = "\r\n\r\n";
     std::array<char, 4096> piece{};
     while (request_.find(kBlankLine) == std::string::npos) {
-      if (request_.size() >= kMostRequestBytes) return "431 Request Header Fields Too Large";
+      if (request_.size() >= kMaxRequestBytes) return "431 Request Header Fields Too Large";
       const ssize_t size = wait_for(POLLIN) ? ::recv(socket(), piece.data(), piece.size(), MSG_DONTWAIT) : 0;
       if (size <= 0) return "408 Request Timeout";
       request_.append(piece.data(), size);

@@ -15,7 +15,7 @@ namespace cfgprof {
 namespace {
 
 /// Thinner jumps could hardly ever be marked, and would only raise the threshold for the rest.
-constexpr double kFewestObservations = 8;
+constexpr double kMinObservations = 8;
 
 Split split_of(const EdgeEvidence& edge, double WayEvidence::* number) {
   return {edge.own.*number, edge.others.*number};
@@ -27,7 +27,7 @@ double observations_of(const EdgeEvidence& edge) {
 }
 
 bool can_be_compared(const EdgeEvidence& edge) {
-  return edge.fitted.interval && edge.fitted.origin != Origin::Static && observations_of(edge) >= kFewestObservations;
+  return edge.fitted.interval && edge.fitted.origin != Origin::Static && observations_of(edge) >= kMinObservations;
 }
 
 /// Counts, and how many of each kind come together.

@@ -8,7 +8,7 @@ namespace cfgprof {
 namespace {
 
 /// Two runs differ by this much in their caches and clocks, however long they are sampled.
-constexpr double kLeastChange = 0.03;
+constexpr double kMinChange = 0.03;
 
 struct Verdict {
   TimeChange change;
@@ -38,7 +38,7 @@ Verdict judge(const TimePair& pair, double threshold, double baseline, double ba
                      std::sqrt(variance / (variance + baseline_variance));
 
   TimeChange& change = verdict.change;
-  const double least = kLeastChange * baseline * change.before;
+  const double least = kMinChange * baseline * change.before;
   change.noise = std::max(threshold * std::sqrt(variance + baseline_variance) * due_after * after.quantum, least);
   change.significant = pair.is_testable() && verdict.distance > threshold && std::abs(change.excess()) > least;
   return verdict;

@@ -131,12 +131,12 @@ std::vector<std::uint32_t> CallGraphBuilder::callers_first(std::vector<double>& 
 }
 
 void CallGraphBuilder::propagate_static_counts() {
-  constexpr double kMostRuns = 1e200;  // keeps every product finite
+  constexpr double kMaxRuns = 1e200;  // keeps every product finite
   std::vector<double> runs(nodes_.size());
   double instructions = 0;
   for (const std::uint32_t index : callers_first(runs)) {
     Node& node = nodes_[index];
-    const double scale = std::min(runs[index], kMostRuns);
+    const double scale = std::min(runs[index], kMaxRuns);
     node.instructions *= scale;
     instructions += node.instructions;
     for (auto& [target, sum] : node.arcs) {

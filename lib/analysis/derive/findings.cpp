@@ -9,16 +9,16 @@ namespace cfgprof {
 namespace {
 
 constexpr double kHotShare = 0.05;  // of the hottest block's count
-constexpr std::size_t kMostOfAKind = 3;
+constexpr std::size_t kMaxOfAKind = 3;
 constexpr double kNotableMisses = 0.05;
-constexpr double kFewestMisses = 10;
+constexpr double kMinMisses = 10;
 constexpr Interval kUnbiased{0.25, 0.75};
 constexpr double kMostlyTaken = 0.8;
 constexpr double kClearSide = 0.65;
 constexpr double kDominantFindingShare = 0.9;
-constexpr std::uint64_t kFewestCalls = 50;
-constexpr double kWidestTripRange = 4;
-constexpr double kFewestTrips = 1.5;
+constexpr std::uint64_t kMinCalls = 50;
+constexpr double kMaxTripRange = 4;
+constexpr double kMinTrips = 1.5;
 
 // Rough cycles at stake each time, which serve only to order findings of different kinds.
 constexpr double kMissCost = 15;
@@ -60,7 +60,7 @@ class Finder {
     std::vector<Finding> findings;
     std::map<FindingKind, std::size_t> kinds;
     for (Weighed& each : found_) {
-      if (++kinds[each.finding.kind] <= kMostOfAKind) findings.push_back(std::move(each.finding));
+      if (++kinds[each.finding.kind] <= kMaxOfAKind) findings.push_back(std::move(each.finding));
     }
     return findings;
   }
@@ -137,7 +137,7 @@ class Finder {
     }
     if (judged == 0) return false;
     const double rate = misses / static_cast<double>(judged);
-    if (rate < kNotableMisses || misses < kFewestMisses) return true;
+    if (rate < kNotableMisses || misses < kMinMisses) return true;
     add(kMissCost * misses_per_run,
         {.kind = FindingKind::Mispredicted,
          .block = block,
@@ -181,7 +181,7 @@ class Finder {
     std::uint64_t observed = 0;
     for (const CallTarget& target : call.targets) observed = saturating_add(observed, target.observed);
     const CallTarget& first = call.targets.front();
-    if (observed < kFewestCalls || first.share < kDominantFindingShare || !first.function.address) return;
+    if (observed < kMinCalls || first.share < kDominantFindingShare || !first.function.address) return;
     add(kIndirectCallCost * first.share,
         {.kind = FindingKind::DominantTarget,
          .block = call.block,
@@ -233,9 +233,9 @@ class Finder {
       if (loop(id).irreducible || !is_hot(header) || exits.tests == 0 || exits.measured < exits.count / 2) continue;
       if (!(exits.count > 0)) continue;
       const auto trips = [&](double leaving) { return std::max(count_of(header) / leaving, 1.0); };
-      const bool is_bounded = exits.high <= kWidestTripRange * exits.low;
+      const bool is_bounded = exits.high <= kMaxTripRange * exits.low;
       const double value = trips(is_bounded ? exits.count : exits.high);
-      if (value < kFewestTrips) continue;
+      if (value < kMinTrips) continue;
       const std::string range =
           is_bounded ? fmt::format("{} to {} from ", trips_text(trips(exits.high)), trips_text(trips(exits.low))) : "";
       add(kRemarkCost, {.kind = FindingKind::Loop,

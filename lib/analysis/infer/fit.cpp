@@ -13,15 +13,15 @@
 namespace cfgprof {
 namespace {
 
-constexpr int kMostSteps = 40;
-constexpr int kMostHalvings = 8;
+constexpr int kMaxSteps = 40;
+constexpr int kMaxHalvings = 8;
 /// In multiplications, for all the steps on one function.
-constexpr double kMostWork = 5e8;
+constexpr double kMaxWork = 5e8;
 /// In the log-posterior, where one standard deviation costs 0.5.
 constexpr double kNegligibleGain = 0.002;
-constexpr double kLongestLogStep = 3;
-constexpr double kLeastProbability = 1e-12;
-constexpr int kMostLoopAdjustments = 3;
+constexpr double kMaxLogStep = 3;
+constexpr double kMinProbability = 1e-12;
+constexpr int kMaxLoopAdjustments = 3;
 constexpr double kEventsOfUnseenBlock = 0.1;
 
 void normalise(const Digraph& graph, std::vector<double>& weights) {
@@ -29,7 +29,7 @@ void normalise(const Digraph& graph, std::vector<double>& weights) {
     double total = 0;
     for (const std::uint32_t arc : graph.arcs_from(node)) total += weights[arc];
     for (const std::uint32_t arc : graph.arcs_from(node)) {
-      weights[arc] = std::max(weights[arc] / total, kLeastProbability);
+      weights[arc] = std::max(weights[arc] / total, kMinProbability);
     }
   }
 }
@@ -47,8 +47,8 @@ class Fit {
     LocalModel model = guess_from_readings();
     if (LocalModel other = guess_from_outcomes(); other.log_posterior > model.log_posterior) model = std::move(other);
     NewtonSystem system(graph_, model);
-    const double affordable = kMostWork / std::max(system.work_for_a_step(), 1.0);
-    for (int steps = 1; steps <= kMostSteps && steps < affordable; ++steps) {
+    const double affordable = kMaxWork / std::max(system.work_for_a_step(), 1.0);
+    for (int steps = 1; steps <= kMaxSteps && steps < affordable; ++steps) {
       const std::optional<Step> step = system.step(model);
       std::optional<LocalModel> better = step ? search_along(model, *step) : std::nullopt;
       if (!better) break;
@@ -99,7 +99,7 @@ class Fit {
     for (int round = 0;; ++round) {
       normalise(graph_, weights);
       std::vector<double> counts = propagate(graph_, network_.nest, weights);
-      if (round == kMostLoopAdjustments || !long_loops_.adjust_exits(counts, wanted, weights)) return counts;
+      if (round == kMaxLoopAdjustments || !long_loops_.adjust_exits(counts, wanted, weights)) return counts;
     }
   }
 
@@ -141,7 +141,7 @@ class Fit {
   }
 
   [[nodiscard]] std::optional<LocalModel> search_along(const LocalModel& from, const Step& step) const {
-    for (int halvings = 0; halvings <= kMostHalvings; ++halvings) {
+    for (int halvings = 0; halvings <= kMaxHalvings; ++halvings) {
       LocalModel candidate = moved(from, step, std::ldexp(1, -halvings));
       if (candidate.log_posterior > from.log_posterior) return candidate;
     }
@@ -151,7 +151,7 @@ class Fit {
   /// Only the probabilities take the step. Counts are propagated from them, so every candidate conserves flow exactly,
   /// and are then scaled so that the well-observed ones land where the step wants them.
   [[nodiscard]] LocalModel moved(const LocalModel& from, const Step& step, double length) const {
-    const auto bounded = [&](double change) { return std::clamp(length * change, -kLongestLogStep, kLongestLogStep); };
+    const auto bounded = [&](double change) { return std::clamp(length * change, -kMaxLogStep, kMaxLogStep); };
     std::vector<double> probabilities = from.probabilities;
     for (std::uint32_t arc = 0; arc < graph_.arc_count(); ++arc)
       probabilities[arc] *= std::exp(bounded(step.arcs[arc]));

@@ -9,8 +9,8 @@
 namespace cfgprof {
 namespace {
 
-constexpr std::uint32_t kLeastSharedTargets = 8;
-constexpr double kLeastPrior = 1e-9;
+constexpr std::uint32_t kMinSharedTargets = 8;
+constexpr double kMinPrior = 1e-9;
 constexpr double kExitsForEachException = 1000;
 
 /// The headers of the loops that no arc leaves. Only an outermost loop can be one.
@@ -58,7 +58,7 @@ std::vector<std::vector<std::uint32_t>> dispatch_groups(const Cfg& cfg, const Di
   std::map<std::vector<std::uint32_t>, std::vector<std::uint32_t>> by_targets;
   for (std::uint32_t node = 0; node < graph.node_count(); ++node) {
     const Block& block = cfg.blocks[node];
-    if (block.end != BlockEnd::IndirectJump || block.edge_count < kLeastSharedTargets) continue;
+    if (block.end != BlockEnd::IndirectJump || block.edge_count < kMinSharedTargets) continue;
     if (std::ranges::any_of(outcomes.subspan(block.first_edge, block.edge_count), &Outcomes::seen)) continue;
     const auto first = graph.targets.begin() + block.first_edge;
     by_targets[{first, first + block.edge_count}].push_back(node);
@@ -129,7 +129,7 @@ class NetworkBuilder {
 
   void add_arc(std::uint32_t to, double weight) {
     network_.graph.targets.push_back(to);
-    network_.prior.push_back(std::max(weight, kLeastPrior));
+    network_.prior.push_back(std::max(weight, kMinPrior));
   }
 
   void finish_node() {

@@ -6,7 +6,7 @@
 namespace cfgprof {
 namespace {
 
-constexpr double kLeastRounds = 100;
+constexpr double kMinRounds = 100;
 constexpr double kNegligibleLogFactor = 0.01;
 
 }  // namespace
@@ -41,7 +41,7 @@ bool LongLoops::adjust_exits(std::span<const double> counts, std::span<const dou
     };
     const double rounds = rounds_in(wanted);
     const double factor = rounds_in(counts) / rounds;
-    if (!std::isnormal(factor) || rounds < kLeastRounds || std::abs(std::log(factor)) < kNegligibleLogFactor) continue;
+    if (!std::isnormal(factor) || rounds < kMinRounds || std::abs(std::log(factor)) < kNegligibleLogFactor) continue;
     for (const Crossing& exit : borders_[loop].exits) probabilities[exit.arc] *= factor;
     changed = true;
   }

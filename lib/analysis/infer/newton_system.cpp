@@ -7,7 +7,7 @@ namespace cfgprof {
 namespace {
 
 // With these on its diagonal the matrix can be factored in any order. Their product must stay above rounding error.
-constexpr double kLeastCurvature = 3e-4;
+constexpr double kMinCurvature = 3e-4;
 constexpr double kConstraintSlack = 1e-11;
 
 }  // namespace
@@ -24,7 +24,7 @@ void NewtonSystem::assemble(const LocalModel& model) {
   right_side_.assign(2 * std::size_t{nodes}, 0);
   for (std::uint32_t node = 0; node < nodes; ++node) {
     right_side_[node] = model.nodes[node].slope;
-    entries_.push_back({node, node, model.nodes[node].curvature + kLeastCurvature});
+    entries_.push_back({node, node, model.nodes[node].curvature + kMinCurvature});
     entries_.push_back({nodes + node, nodes + node, -kConstraintSlack});
     if (node != graph_.entry) entries_.push_back({nodes + node, node, 1});
     add_arcs(model, node);

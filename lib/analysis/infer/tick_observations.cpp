@@ -11,7 +11,7 @@ namespace cfgprof {
 namespace {
 
 /// Ticks favour the outcome that comes with a stall, so their flags never amount to more than this.
-constexpr double kMostOutcomesWorth = 50;
+constexpr double kMaxOutcomesWorth = 50;
 constexpr std::size_t kInstructionsInAReading = 2;
 constexpr double kReadingVariance = 1;
 
@@ -70,7 +70,7 @@ class TickObserver {
       count += static_cast<double>(tick.count);
     }
     if (count == 0) return;
-    const double worth = count / (1 + (count / kMostOutcomesWorth));
+    const double worth = count / (1 + (count / kMaxOutcomesWorth));
     for (const std::size_t each : {0U, 1U}) pair[each].worth += worth * times[each] / (times[0] + times[1]);
   }
 

@@ -40,12 +40,12 @@ void find_outcomes(std::span<const Passages> edges, std::span<Outcomes> outcomes
   double total = 0;
   for (const Passages& edge : edges) total += edge.executions;
   if (total == 0) return;
-  constexpr double kLeastSay = 0.001;
+  constexpr double kMinSay = 0.001;
   double executions_for_one = 0;
   double say = 0;
   for (const Passages& edge : edges) {
     if (edge.executions == 0) continue;
-    const double own_say = 1 + kLeastSay - (edge.executions / total);
+    const double own_say = 1 + kMinSay - (edge.executions / total);
     executions_for_one += own_say * edge.executions / worth_of(edge);
     say += own_say;
   }

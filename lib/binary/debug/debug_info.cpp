@@ -31,14 +31,14 @@ template <typename Context, typename Visit>
 void each_descendant(Dwarf_Die root, Context context, const Visit& visit) {
   std::vector<std::pair<Dwarf_Die, Context>> pending{{root, context}};
   // An entry can lie about where its sibling is, and so be reached many times over.
-  constexpr std::size_t kMostEntries = 50'000'000;
+  constexpr std::size_t kMaxEntries = 50'000'000;
   std::size_t entries = 0;
   while (!pending.empty()) {
     auto [parent, outer] = pending.back();
     pending.pop_back();
     Dwarf_Die die;
     for (int end = dwarf_child(&parent, &die); end == 0; end = dwarf_siblingof(&die, &die)) {
-      if (++entries > kMostEntries) return;
+      if (++entries > kMaxEntries) return;
       if (const std::optional<Context> inner = visit(die, outer)) pending.emplace_back(die, *inner);
     }
   }

@@ -3,7 +3,7 @@
 namespace cfgprof {
 namespace {
 
-constexpr std::size_t kMostCgroups = 4096;
+constexpr std::size_t kMaxCgroups = 4096;
 
 }  // namespace
 
@@ -26,7 +26,7 @@ bool Attribution::admits_now(pid_t pid) const {
 void Attribution::next_round() {
   by_pid_.clear();
   searched_this_round_ = false;
-  if (by_id_.size() > kMostCgroups) by_id_.clear();
+  if (by_id_.size() > kMaxCgroups) by_id_.clear();
 }
 
 const Placement& Attribution::place_of_cgroup(std::uint64_t id, pid_t member) {

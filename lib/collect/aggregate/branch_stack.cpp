@@ -18,7 +18,7 @@ bool same_branch(const BranchEntry& a, const BranchEntry& b) { return a.from == 
 /// Skylake and its descendants often write the newest entry twice. A loop with one taken branch looks the same.
 bool newest_is_doubled(std::span<const BranchEntry> stack) {
   constexpr std::size_t kSkylakeDepth = 32;
-  constexpr std::uint64_t kLongestStraightLoop = 4096;
+  constexpr std::uint64_t kMaxStraightLoop = 4096;
   if (stack.size() < 2 || !same_branch(stack[0], stack[1])) return false;
   const BranchEntry newest = stack[0];
   // With an end unseen, such as an interrupt's, anything can have run between the two.
@@ -30,7 +30,7 @@ bool newest_is_doubled(std::span<const BranchEntry> stack) {
   };
   if (std::adjacent_find(stack.begin() + 1, stack.end(), repeats) != stack.end()) return false;
   const bool may_be_skylake = stack.size() == kSkylakeDepth && stack[1].cycles() != 0;
-  return may_be_skylake || newest.from - newest.to > kLongestStraightLoop;
+  return may_be_skylake || newest.from - newest.to > kMaxStraightLoop;
 }
 
 /// Turns one sample's stack into rows.

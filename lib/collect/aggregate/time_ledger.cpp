@@ -12,7 +12,7 @@ using namespace std::chrono_literals;
 // /proc rounds each of a process's two times down to 10 ms.
 constexpr Nanoseconds kRounding = 20ms;
 // The kernel tells its own time from the user's by sampling too, at the slowest 100 times a second.
-constexpr Nanoseconds kLongestSchedulerTick = 10ms;
+constexpr Nanoseconds kMaxSchedulerTick = 10ms;
 // Each change of period discards a part of one.
 constexpr double kLostToSteering = 0.03;
 constexpr double kStandardErrors = 3;
@@ -142,7 +142,7 @@ Nanoseconds TimeLedger::noise_of(const Account& account, Nanoseconds period) con
   const Nanoseconds fixed = kRounding + (2 * period) + scaled(counted.total(), kLostToSteering);
   if (kernel_is_sampled_) return fixed;
   // Whether a tick falls in user mode is a matter of chance, both ours and the scheduler's.
-  const double variance = static_cast<double>((period + kLongestSchedulerTick).count()) *
+  const double variance = static_cast<double>((period + kMaxSchedulerTick).count()) *
                           static_cast<double>(counted.user.count()) * ratio(counted.kernel, counted.total());
   return fixed + Nanoseconds(static_cast<std::int64_t>(kStandardErrors * std::sqrt(variance)));
 }

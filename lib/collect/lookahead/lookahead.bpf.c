@@ -163,7 +163,7 @@ INLINE void put_registers(struct Machine* m, const struct pt_regs* from) {
 INLINE void send(struct Machine* m, U64 wake_bytes) {
   U64 count = m->trace.branch_count;
   OPAQUE(count);
-  if (count > kMostTraceBranches) return;
+  if (count > kMaxTraceBranches) return;
   const U64 wake = bpf_ringbuf_query(&traces, BPF_RB_AVAIL_DATA) >= wake_bytes ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP;
   // If there is no room, the collector finds a sample without a trace, and counts that.
   bpf_ringbuf_output(&traces, &m->trace, sizeof(struct TraceHeader) + count * sizeof(struct TraceBranch), wake);

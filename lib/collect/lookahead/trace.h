@@ -25,7 +25,7 @@ enum TraceEnd {
   kEndNot64Bit,
 };
 
-enum { kMostTraceBranches = 1024 };
+enum { kMaxTraceBranches = 1024 };
 
 struct TraceBranch {
   __u64 from;

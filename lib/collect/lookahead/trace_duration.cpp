@@ -16,12 +16,12 @@ constexpr double kSlowOperation = 60;
 constexpr double kMisprediction = 52;
 // The stall that drew the tick is over when the trace begins. Code whose traces are all short must not pay it for each.
 constexpr double kInterruptedStall = 160;
-constexpr double kMostStallPerInstruction = 1;
+constexpr double kMaxStallPerInstruction = 1;
 
 /// The first few have too little history to be judged.
 constexpr std::size_t kUnjudgedBranches = 3;
 constexpr int kHistoryBitsPerBranch = 2;
-constexpr unsigned kMostConfidence = 3;
+constexpr unsigned kMaxConfidence = 3;
 constexpr int kRunHashBits = 12;
 
 constexpr std::uint64_t mixed(std::uint64_t first, std::uint64_t second) {
@@ -46,7 +46,7 @@ bool TraceDuration::is_surprise(std::uint64_t start, std::uint64_t history, std:
     Guess& guess = *guesses[table];
     const bool known = guess.context == contexts[table];
     if (known && guess.branch == branch) {
-      if (guess.confidence < kMostConfidence) ++guess.confidence;
+      if (guess.confidence < kMaxConfidence) ++guess.confidence;
     } else if (known && guess.confidence > 0) {
       --guess.confidence;
     } else if (known || wrong || table == 0) {
@@ -72,7 +72,7 @@ double TraceDuration::nanoseconds(const TraceHeader& header, std::span<const Tra
   }
   const double work = (kInstruction * header.steps) + (kTakenBranch * header.branch_count) +
                       (kDistinctRun * static_cast<double>(runs.count())) + (kLine * header.lines);
-  const double stalls = std::min(kInterruptedStall, kMostStallPerInstruction * header.steps) +
+  const double stalls = std::min(kInterruptedStall, kMaxStallPerInstruction * header.steps) +
                         (kSlowOperation * header.slow_operations) + (kMisprediction * static_cast<double>(surprises));
   // A core does its other work while it waits for a chain of results.
   return instruction_nanoseconds * (std::max(work, kChainedCycle * header.chained_cycles) + stalls);

@@ -23,11 +23,11 @@ namespace {
 
 // docs/lookahead.md has the measurements behind these. The time is checked every few steps, so a tick ends within 100
 // us.
-constexpr std::uint64_t kMostSteps = 4096;
-constexpr std::uint64_t kMostNanoseconds = 80'000;
+constexpr std::uint64_t kMaxSteps = 4096;
+constexpr std::uint64_t kMaxNanoseconds = 80'000;
 
 constexpr std::uint32_t kRingBytesPerCpu = 512 << 10;
-constexpr std::uint32_t kMostRingBytes = 16 << 20;
+constexpr std::uint32_t kMaxRingBytes = 16 << 20;
 
 constexpr const char* kKernelTypes = "/sys/kernel/btf/vmlinux";
 
@@ -74,7 +74,7 @@ Result<> Tracer::open(const Options& options) {
   object_ = bpf_object__open_mem(bytes.data(), bytes.size(), nullptr);
   if (object_ == nullptr) return fail_errno("cannot open the BPF program");
   ASSIGN_OR_RETURN(const std::uint32_t cpus, count_present_cpus());
-  const std::uint32_t ring_bytes = std::min(std::bit_ceil(cpus * kRingBytesPerCpu), kMostRingBytes);
+  const std::uint32_t ring_bytes = std::min(std::bit_ceil(cpus * kRingBytesPerCpu), kMaxRingBytes);
   bpf_map* ring = bpf_object__find_map_by_name(object_, "traces");
   bpf_map__set_max_entries(ring, ring_bytes);
   bpf_map__set_max_entries(bpf_object__find_map_by_name(object_, "machines"), cpus);
@@ -88,8 +88,8 @@ Result<> Tracer::open(const Options& options) {
   };
   traces_ = ring_buffer__new(bpf_map__fd(ring), on_trace, this, nullptr);
   if (traces_ == nullptr) return fail_errno("cannot map the buffer for traces");
-  settings_ = {.most_steps = kMostSteps,
-               .most_nanoseconds = std::min(options.time_limit.value_or(kMostNanoseconds), kMostNanoseconds),
+  settings_ = {.most_steps = kMaxSteps,
+               .most_nanoseconds = std::min(options.time_limit.value_or(kMaxNanoseconds), kMaxNanoseconds),
                .permit_series = options.requires_permits ? 1U : 0U,
                .isolates_page_tables = options.isolates_page_tables ? 1U : 0U,
                .wake_bytes = ring_bytes / 2};

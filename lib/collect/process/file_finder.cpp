@@ -12,7 +12,7 @@
 namespace cfgprof {
 namespace {
 
-constexpr int kMostAncestors = 8;
+constexpr int kMaxAncestors = 8;
 
 struct Way {
   std::string path;
@@ -36,7 +36,7 @@ std::vector<Way> ways_to(const SystemFiles& system, const ProcessTable& processe
   }
   // A process that has ended most likely saw the files that its ancestors see, and may have run their program.
   const Process* process = processes.find(sample.pid);
-  for (int step = 0; step < kMostAncestors && process != nullptr && process->parent != 0; ++step) {
+  for (int step = 0; step < kMaxAncestors && process != nullptr && process->parent != 0; ++step) {
     add_ways_of(process->parent);
     process = processes.find(process->parent);
   }

@@ -21,7 +21,7 @@ bool is_64_bit(const Mapping& vdso) { return raw(vdso.range.start) > std::numeri
 
 template <typename Map>
 void drop_idle(Map& entries) {
-  const int limit = entries.size() > FileTable::kMostIdle ? 1 : FileTable::kIdleBatches;
+  const int limit = entries.size() > FileTable::kMaxIdle ? 1 : FileTable::kIdleBatches;
   for (auto entry = entries.begin(); entry != entries.end();) {
     entry = entry->second.idle_batches++ >= limit ? entries.erase(entry) : std::next(entry);
   }

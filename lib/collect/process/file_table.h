@@ -17,8 +17,8 @@ namespace cfgprof {
 /// Names live mappings by opening their files, each at its first sample, and closes those that fall out of use.
 class FileTable final : public ModuleNamer {
  public:
-  static constexpr int kIdleBatches = 6;         // a file with no sample for so many batches is closed
-  static constexpr std::size_t kMostIdle = 256;  // beyond so many, at the first
+  static constexpr int kIdleBatches = 6;        // a file with no sample for so many batches is closed
+  static constexpr std::size_t kMaxIdle = 256;  // beyond so many, at the first
 
   FileTable(const SystemFiles& system, const ProcessTable& processes, BatchSink& sink)
       : system_(system), processes_(processes), sink_(sink) {}

@@ -9,7 +9,7 @@ namespace cfgprof {
 namespace {
 
 constexpr std::size_t kWholeIdDigits = 64;
-constexpr std::size_t kLeastPodIdLength = 32;  // a static pod's, which has no hyphens
+constexpr std::size_t kMinPodIdLength = 32;  // a static pod's, which has no hyphens
 constexpr std::array<std::string_view, 6> kUnitTypes{".service", ".scope", ".slice", ".socket", ".mount", ".swap"};
 
 bool is_container_id(std::string_view text) {
@@ -34,7 +34,7 @@ std::optional<std::string> pod_in(std::string_view name) {
   name.remove_prefix(mark + 3);
   std::string uid(name.substr(0, name.find(".slice")));
   std::ranges::replace(uid, '_', '-');
-  if (uid.size() < kLeastPodIdLength || uid.find_first_not_of("0123456789abcdef-") != std::string::npos) {
+  if (uid.size() < kMinPodIdLength || uid.find_first_not_of("0123456789abcdef-") != std::string::npos) {
     return std::nullopt;
   }
   return uid;

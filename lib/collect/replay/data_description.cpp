@@ -52,9 +52,9 @@ std::string unpadded_build_id(ByteView id) {
 
 Result<> DataDescription::add_event(ByteView attr, ByteView ids) {
   if (attr.size() < PERF_ATTR_SIZE_VER0) return fail("an event is described in only {} bytes", attr.size());
-  if (events_.size() == kMostEvents) return fail("there are more than {} events", kMostEvents);
-  if (event_by_id_.size() + ids.size() / sizeof(std::uint64_t) > kMostIds) {
-    return fail("there are more than {} event ids", kMostIds);
+  if (events_.size() == kMaxEvents) return fail("there are more than {} events", kMaxEvents);
+  if (event_by_id_.size() + ids.size() / sizeof(std::uint64_t) > kMaxIds) {
+    return fail("there are more than {} event ids", kMaxIds);
   }
   RecordedEvent& event = events_.emplace_back();
   std::memcpy(&event.attr, attr.data(), std::min(attr.size(), sizeof event.attr));
@@ -71,7 +71,7 @@ Result<> DataDescription::add_event_ids(ByteView list) {
     const auto position = in.read<std::uint64_t>("event");
     const auto id = in.read<std::uint64_t>("event id");
     if (position >= events_.size()) return fail("an id is listed for an event that does not exist");
-    if (event_by_id_.size() == kMostIds) return fail("there are more than {} event ids", kMostIds);
+    if (event_by_id_.size() == kMaxIds) return fail("there are more than {} event ids", kMaxIds);
     event_by_id_[id] = position;
   }
   return in.status();

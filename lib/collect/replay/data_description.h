@@ -24,8 +24,8 @@ struct RecordedEvent {
 /// Each `add` takes one of those, and the offset of its bytes for messages.
 class DataDescription {
  public:
-  static constexpr std::size_t kMostEvents = 1U << 14;
-  static constexpr std::size_t kMostIds = 1U << 22;
+  static constexpr std::size_t kMaxEvents = 1U << 14;
+  static constexpr std::size_t kMaxIds = 1U << 22;
 
   /// The wall clock and the samples' clock at one moment, in nanoseconds.
   struct ClockPair {

@@ -13,8 +13,8 @@ using namespace std::string_view_literals;
 constexpr std::uint64_t kPipeHeaderSize = 16;
 constexpr std::uint64_t kHeaderSizeWithoutFeatures = 72;
 constexpr std::uint64_t kFolderFeature = 1U << 24;
-constexpr std::uint64_t kLargestAttr = 4096;
-constexpr std::uint64_t kLargestSection = std::uint64_t{64} << 20;
+constexpr std::uint64_t kMaxAttr = 4096;
+constexpr std::uint64_t kMaxSection = std::uint64_t{64} << 20;
 
 struct FileSection {
   std::uint64_t offset = 0;
@@ -50,7 +50,7 @@ Failure cut_before_records(std::uint64_t size) {
 
 /// `where` is the offset at which the file names the section.
 Result<Bytes> read_whole(DataInput& input, FileSection section, std::uint64_t where) {
-  if (section.size > kLargestSection) return corrupt_at(where, "a section of the header has more than 64 MiB");
+  if (section.size > kMaxSection) return corrupt_at(where, "a section of the header has more than 64 MiB");
   ASSIGN_OR_RETURN(Bytes bytes, input.read_at(section.offset, section.size));
   if (bytes.size() == section.size) return bytes;
   return fail("is truncated or corrupt: the events that are named at offset {} lie beyond its end; copy it again",
@@ -58,7 +58,7 @@ Result<Bytes> read_whole(DataInput& input, FileSection section, std::uint64_t wh
 }
 
 Result<> read_events(DataInput& input, const FileHeader& header, DataDescription& description) {
-  if (header.attr_size < PERF_ATTR_SIZE_VER0 + sizeof(FileSection) || header.attr_size > kLargestAttr) {
+  if (header.attr_size < PERF_ATTR_SIZE_VER0 + sizeof(FileSection) || header.attr_size > kMaxAttr) {
     return corrupt_at(offsetof(FileHeader, attr_size), "the size of an event's attributes is impossible");
   }
   if (header.attrs.size == 0 || header.attrs.size % header.attr_size != 0) {

@@ -15,7 +15,7 @@ struct DataInput::Hash : XXH3_state_t {};
 
 void DataInput::FreeHash::operator()(Hash* hash) const { delete hash; }
 
-DataInput::DataInput(FileDescriptor file) : file_(std::move(file)), buffer_(4 * kMostPeeked), hash_(new Hash()) {
+DataInput::DataInput(FileDescriptor file) : file_(std::move(file)), buffer_(4 * kMaxPeeked), hash_(new Hash()) {
   XXH3_128bits_reset(hash_.get());
   struct stat status{};
   if (::fstat(file_.get(), &status) == 0 && S_ISREG(status.st_mode) && ::lseek(file_.get(), 0, SEEK_CUR) == 0) {
@@ -49,7 +49,7 @@ void DataInput::discard(std::size_t size) {
 
 Result<bool> DataInput::skip(std::uint64_t size) {
   while (size > 0) {
-    ASSIGN_OR_RETURN(const ByteView piece, peek(std::min<std::uint64_t>(size, kMostPeeked)));
+    ASSIGN_OR_RETURN(const ByteView piece, peek(std::min<std::uint64_t>(size, kMaxPeeked)));
     if (piece.empty()) return false;
     consume(piece.size());
     size -= piece.size();
@@ -68,7 +68,7 @@ Result<> DataInput::make_seekable() {
   ASSIGN_OR_RETURN(FileDescriptor copy, make_temporary_file());
   std::uint64_t copied = 0;
   while (true) {
-    ASSIGN_OR_RETURN(const ByteView piece, peek(kMostPeeked));
+    ASSIGN_OR_RETURN(const ByteView piece, peek(kMaxPeeked));
     if (piece.empty()) break;
     RETURN_IF_ERROR(write_temporary(copy, as_text(piece)));
     start_ += piece.size();

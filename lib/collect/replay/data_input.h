@@ -13,7 +13,7 @@ namespace cfgprof {
 /// A file or a pipe, read front to back through a buffer of fixed size.
 class DataInput {
  public:
-  static constexpr std::size_t kMostPeeked = std::size_t{1} << 16;
+  static constexpr std::size_t kMaxPeeked = std::size_t{1} << 16;
 
   explicit DataInput(FileDescriptor file);
 

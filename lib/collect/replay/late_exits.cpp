@@ -5,7 +5,7 @@ namespace cfgprof {
 void LateExits::apply(const Record& record) {
   if (const auto* exit = std::get_if<ExitRecord>(&record)) {
     if (place_of_thread_.try_emplace(exit->tid, exits_).second) held_.emplace(exits_++, *exit);
-    if (held_.size() > kMostHeld) release(held_.begin()->second.tid);
+    if (held_.size() > kMaxHeld) release(held_.begin()->second.tid);
     return;
   }
   // The id is in use again: by a new thread, or by the one that takes the main thread's place in an exec.

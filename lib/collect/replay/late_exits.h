@@ -12,7 +12,7 @@ namespace cfgprof {
 /// after its exit is recorded, and its branch stack then holds the last of its own code.
 class LateExits {
  public:
-  static constexpr std::size_t kMostHeld = 1024;
+  static constexpr std::size_t kMaxHeld = 1024;
 
   explicit LateExits(ProcessTable& processes) : processes_(processes) {}
 

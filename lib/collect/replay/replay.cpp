@@ -15,9 +15,9 @@ namespace cfgprof {
 namespace {
 
 // How much may wait to be put in time order. Rounds tell when it is safe to go on, and a large machine's are large.
-constexpr std::size_t kMostWaitingWithoutRounds = std::size_t{32} << 20;
-constexpr std::size_t kMostWaitingWithRounds = std::size_t{256} << 20;
-constexpr std::size_t kLeastWorthAThread = std::size_t{4} << 20;
+constexpr std::size_t kMaxWaitingWithoutRounds = std::size_t{32} << 20;
+constexpr std::size_t kMaxWaitingWithRounds = std::size_t{256} << 20;
+constexpr std::size_t kMinWorthAThread = std::size_t{4} << 20;
 constexpr std::uint64_t kSamplesBetweenChecks = 256;
 
 /// Time order jumps between the rings' records, which the processor cannot foresee.
@@ -70,9 +70,9 @@ class Replay {
 
   Result<> accept(const DataRecord& record) {
     if (record.bytes.empty()) {
-      most_waiting_ = kMostWaitingWithRounds;
+      most_waiting_ = kMaxWaitingWithRounds;
       const std::uint64_t safe = std::exchange(end_of_last_round_, queue_.latest());
-      if (queue_.size_in_bytes() >= kLeastWorthAThread) return release_until(safe);
+      if (queue_.size_in_bytes() >= kMinWorthAThread) return release_until(safe);
     } else if (!record.event) {
       ++of_unknown_events_;
     } else {
@@ -170,7 +170,7 @@ class Replay {
   DataReader& reader_;
   const ReplayOptions& options_;
   RecordQueue queue_;
-  std::size_t most_waiting_ = kMostWaitingWithoutRounds;
+  std::size_t most_waiting_ = kMaxWaitingWithoutRounds;
   std::uint64_t end_of_last_round_ = 0;
   std::uint64_t of_unknown_events_ = 0;
 

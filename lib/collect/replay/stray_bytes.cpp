@@ -32,7 +32,7 @@ Result<> StrayBytes::skip_text_before_header(DataInput& input) {
   constexpr std::string_view kPipeHeader{"PERFILE2\x10\0\0\0\0\0\0\0", 16};
   ASSIGN_OR_RETURN(ByteView bytes, input.peek(kPipeHeader.size()));
   if (as_text(bytes) == kPipeHeader) return {};
-  ASSIGN_OR_RETURN(bytes, input.peek(DataInput::kMostPeeked));
+  ASSIGN_OR_RETURN(bytes, input.peek(DataInput::kMaxPeeked));
   const std::size_t header = as_text(bytes).find(kPipeHeader);
   if (header != std::string_view::npos && std::ranges::all_of(bytes.first(header), is_text_byte)) {
     skip(input, bytes.first(header));
@@ -51,7 +51,7 @@ Result<> StrayBytes::skip_text(DataInput& input) {
 
 Result<bool> StrayBytes::skip_tail(DataInput& input) {
   while (true) {
-    ASSIGN_OR_RETURN(const ByteView bytes, input.peek(DataInput::kMostPeeked));
+    ASSIGN_OR_RETURN(const ByteView bytes, input.peek(DataInput::kMaxPeeked));
     if (bytes.size() < sizeof(perf_event_header)) {
       skip(input, bytes);
       return true;

@@ -10,7 +10,7 @@ namespace cfgprof {
 
 void ZstdStream::Free::operator()(ZSTD_DCtx_s* context) const { ZSTD_freeDCtx(context); }
 
-ZstdStream::ZstdStream() : context_(ZSTD_createDCtx()), plain_(4 * kMostPeeked) {
+ZstdStream::ZstdStream() : context_(ZSTD_createDCtx()), plain_(4 * kMaxPeeked) {
   if (!context_) throw std::bad_alloc();
 }
 

@@ -13,7 +13,7 @@ namespace cfgprof {
 /// One zstd stream that arrives in pieces. It is expanded a little at a time, so no piece can fill the memory.
 class ZstdStream {
  public:
-  static constexpr std::size_t kMostPeeked = std::size_t{1} << 16;
+  static constexpr std::size_t kMaxPeeked = std::size_t{1} << 16;
 
   ZstdStream();
 

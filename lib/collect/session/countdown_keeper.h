@@ -17,7 +17,7 @@ namespace cfgprof {
 class CountdownKeeper {
  public:
   /// Each takes a descriptor.
-  static constexpr std::size_t kMostParents = 256;
+  static constexpr std::size_t kMaxParents = 256;
 
   explicit CountdownKeeper(PerfKernel& kernel) : kernel_(&kernel) {}
 

@@ -11,10 +11,10 @@ constexpr double kLumpRepaymentTime = 120e9;
 constexpr double kCoverageMemory = 0.1e9;
 
 // A large lump, such as storing a large binary, would otherwise leave a short recording with hardly any samples.
-constexpr double kMostQuickRepayment = 0.1;
+constexpr double kMaxQuickRepayment = 0.1;
 // Sampling never stops altogether, and one costly stretch is not paid for without end.
-constexpr double kMostRepayment = 0.9;
-constexpr double kMostDebt = 2e9;
+constexpr double kMaxRepayment = 0.9;
+constexpr double kMaxDebt = 2e9;
 
 double ns(Nanoseconds time) { return static_cast<double>(time.count()); }
 
@@ -22,7 +22,7 @@ double ns(Nanoseconds time) { return static_cast<double>(time.count()); }
 
 Nanoseconds Governor::period(Nanoseconds tick_cost) const {
   const double wanted = ns(tick_cost) * coverage_ / (aim_ - repayment_);
-  return Nanoseconds(static_cast<std::int64_t>(std::clamp(wanted, ns(kShortestPeriod), ns(kLongestPeriod))));
+  return Nanoseconds(static_cast<std::int64_t>(std::clamp(wanted, ns(kMinPeriod), ns(kMaxPeriod))));
 }
 
 Nanoseconds Governor::account(const Usage& usage, Nanoseconds tick_cost) {
@@ -50,11 +50,11 @@ Nanoseconds Governor::account(const Usage& usage, Nanoseconds tick_cost) {
   // On a large machine one step holds more CPU time than kRepaymentTime, and repaying within it would overshoot.
   const double term = std::max(kRepaymentTime, 4 * cpu);
   const double lump_term = std::max(kLumpRepaymentTime, term);
-  const double most_repayment = kMostRepayment * aim_;
+  const double most_repayment = kMaxRepayment * aim_;
   // Repayment follows from the debt, so the debt must be able to grow until it calls for the most.
-  debt_ = std::clamp(debt_, floor, std::max(kMostDebt, most_repayment * lump_term));
+  debt_ = std::clamp(debt_, floor, std::max(kMaxDebt, most_repayment * lump_term));
   repayment_ =
-      std::clamp(std::min(debt_ / term, (kMostQuickRepayment * aim_) + (debt_ / lump_term)), 0.0, most_repayment);
+      std::clamp(std::min(debt_ / term, (kMaxQuickRepayment * aim_) + (debt_ / lump_term)), 0.0, most_repayment);
 
   return added;
 }

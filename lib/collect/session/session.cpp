@@ -17,14 +17,14 @@ using namespace std::chrono_literals;
 // Each wake-up costs as much as several ticks, but a file can be opened only while something still leads to it. So
 // steps come quickly at first, for the sake of short commands, and then settle.
 constexpr Nanoseconds kFirstStep = 10ms;
-constexpr Nanoseconds kLongestStep = 250ms;
+constexpr Nanoseconds kMaxStep = 250ms;
 constexpr Nanoseconds kGovernInterval = 1s;
 constexpr Nanoseconds kScopeCheckInterval = 2s;
 
 // A batch that grows past these is flushed early, which bounds memory and descriptors.
 constexpr std::size_t kMaxRowsOfRecording = 24'000;
 constexpr std::size_t kMaxRowsOfDaemon = 200'000;
-constexpr std::size_t kMostFiles = 256;
+constexpr std::size_t kMaxFiles = 256;
 
 constexpr std::uint64_t kManyExcluded = 100;
 
@@ -124,7 +124,7 @@ Nanoseconds Session::step() {
   const Nanoseconds now = monotonic_time();
   const Nanoseconds age = now - started_;
   const bool flush_due =
-      now >= next_flush_ || files_.files_in_batch() >= kMostFiles || aggregator_.row_count() >= max_rows_;
+      now >= next_flush_ || files_.files_in_batch() >= kMaxFiles || aggregator_.row_count() >= max_rows_;
   const Nanoseconds cost_of_ticks = source().tick_cost() * static_cast<std::int64_t>(usage_.samples);
   if (flush_due || now - meters_.time >= std::min(age / 2, kGovernInterval) ||
       governor_.would_end_head_start(cost_of_ticks)) {
@@ -139,7 +139,7 @@ Nanoseconds Session::step() {
     outdated_ = rings_.cpus_have_changed() || scope_.is_outdated();
     next_scope_check_ = now + kScopeCheckInterval;
   }
-  return std::min(std::clamp(age / 2, kFirstStep, kLongestStep), next_flush_ - now);
+  return std::min(std::clamp(age / 2, kFirstStep, kMaxStep), next_flush_ - now);
 }
 
 void Session::finish() {

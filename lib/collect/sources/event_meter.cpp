@@ -11,11 +11,11 @@ namespace {
 // Rates are in events a nanosecond.
 constexpr double kMemoryNanoseconds = 1e9;
 // A target that has been in the kernel can start to compute at any moment, and must not meet a storm of interrupts.
-constexpr double kLeastRate = 0.05;
-constexpr double kLeastRateOfOtherEvents = 0.001;
+constexpr double kMinRate = 0.05;
+constexpr double kMinRateOfOtherEvents = 0.001;
 // BRS refuses a period that is not above its depth.
-constexpr double kShortestPeriod = 1000;
-constexpr double kMostThrottledShare = 0.99;
+constexpr double kMinPeriod = 1000;
+constexpr double kMaxThrottledShare = 0.99;
 
 /// That of ordinary busy code. Threads born early inherit it, and a higher guess would starve them of samples.
 double first_rate(PeriodUnit unit) {
@@ -37,11 +37,11 @@ double events_between(const MeterReading& before, const MeterReading& after) {
   const double multiplexing = running > 0 ? std::max(1.0, enabled / running) : 1;
   const double cpu = growth(before.target_cpu, after.target_cpu) / multiplexing;
   const double throttled = cpu > 0 ? growth(before.throttled, after.throttled) / cpu : 0;
-  return counted * multiplexing / (1 - std::min(throttled, kMostThrottledShare));
+  return counted * multiplexing / (1 - std::min(throttled, kMaxThrottledShare));
 }
 
 EventRate::EventRate(PeriodUnit unit)
-    : least_rate_(unit == PeriodUnit::OtherEvents ? kLeastRateOfOtherEvents : kLeastRate),
+    : least_rate_(unit == PeriodUnit::OtherEvents ? kMinRateOfOtherEvents : kMinRate),
       events_(first_rate(unit) * kWeightOfFirstRate) {}
 
 void EventRate::update(const MeterReading& reading) {
@@ -56,12 +56,12 @@ void EventRate::update(const MeterReading& reading) {
 
 std::uint64_t EventRate::period_for(Nanoseconds time) const {
   const double rate = std::max(least_rate_, events_ / nanoseconds_);
-  return static_cast<std::uint64_t>(std::max(kShortestPeriod, rate * static_cast<double>(time.count())));
+  return static_cast<std::uint64_t>(std::max(kMinPeriod, rate * static_cast<double>(time.count())));
 }
 
 Nanoseconds EventRate::time_of(std::uint64_t events) const {
   const double time = static_cast<double>(events) * nanoseconds_ / std::max(1.0, events_);
-  const auto longest = static_cast<double>(Governor::kLongestPeriod.count());
+  const auto longest = static_cast<double>(Governor::kMaxPeriod.count());
   return Nanoseconds(static_cast<std::int64_t>(std::clamp(time, 1.0, longest)));
 }
 

@@ -18,7 +18,7 @@ namespace {
 // Assumed, not measured: beyond what a timer's interrupt does, this one reprograms the PMU and reads its records.
 constexpr int kCostInTimerInterrupts = 2;
 // Throttling ends at the next scheduler tick. If its end is reported later, the thread was not running meanwhile.
-constexpr Nanoseconds kLongestThrottle = std::chrono::milliseconds(10);
+constexpr Nanoseconds kMaxThrottle = std::chrono::milliseconds(10);
 // Each thread and CPU counts down by itself, so it takes many periods in all to be sure of one sample.
 constexpr std::uint64_t kPeriodsOfSilence = 50;
 
@@ -92,7 +92,7 @@ class PmuSource final : public SampleSource {
     if (record.throttled) {
       throttled_since_[record.stream_id] = record.time;
     } else if (const auto start = throttled_since_.extract(record.stream_id)) {
-      throttled_ += std::clamp(Nanoseconds(record.time - start.mapped()), Nanoseconds{}, kLongestThrottle);
+      throttled_ += std::clamp(Nanoseconds(record.time - start.mapped()), Nanoseconds{}, kMaxThrottle);
     }
   }
 

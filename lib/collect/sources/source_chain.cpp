@@ -8,7 +8,7 @@ namespace {
 
 // Without root only user mode gives samples, so a target that is mostly in the kernel needs this many for one.
 constexpr int kSilentPeriods = 100;
-constexpr Nanoseconds kLeastSilence = std::chrono::milliseconds(500);
+constexpr Nanoseconds kMinSilence = std::chrono::milliseconds(500);
 
 }  // namespace
 
@@ -42,7 +42,7 @@ bool SourceChain::is_silent(Nanoseconds target_cpu, std::uint64_t samples, Nanos
   }
   if (delivered_ || !verdict().usable) return false;
   silent_cpu_ += target_cpu;
-  return silent_cpu_ >= kLeastSilence && silent_cpu_ / period >= kSilentPeriods + countdowns_ &&
+  return silent_cpu_ >= kMinSilence && silent_cpu_ / period >= kSilentPeriods + countdowns_ &&
          !source_->has_cause_for_silence();
 }
 

@@ -9,7 +9,7 @@
 namespace cfgprof {
 namespace {
 
-constexpr Nanoseconds kLongestTrial = std::chrono::milliseconds(200);
+constexpr Nanoseconds kMaxTrial = std::chrono::milliseconds(200);
 
 class NoModules final : public ModuleNamer {
  public:
@@ -27,7 +27,7 @@ Result<std::optional<std::string>> run_trial(const Host& host, const SourceFacto
   ASSIGN_OR_RETURN(const Scope scope, Scope::of(host.system, {::getpid()}, {}));
   ASSIGN_OR_RETURN(CpuRings rings, CpuRings::open(host.kernel, host.system));
   ProcessTable processes;
-  const auto first_period = [](Nanoseconds /*tick_cost*/) { return Governor::kShortestPeriod; };
+  const auto first_period = [](Nanoseconds /*tick_cost*/) { return Governor::kMinPeriod; };
   ASSIGN_OR_RETURN(const std::unique_ptr<SampleSource> source,
                    factory.open({host.system, scope, rings, Nanoseconds::zero(), first_period}));
 
@@ -39,12 +39,12 @@ Result<std::optional<std::string>> run_trial(const Host& host, const SourceFacto
     const auto* sample = record ? std::get_if<SampleRecord>(&*record) : nullptr;
     if (sample != nullptr && source->on_sample(*sample, discarded) > Nanoseconds::zero()) delivered = true;
   };
-  const Nanoseconds end = read_clock(CLOCK_THREAD_CPUTIME_ID) + kLongestTrial;
+  const Nanoseconds end = read_clock(CLOCK_THREAD_CPUTIME_ID) + kMaxTrial;
   while (!delivered && read_clock(CLOCK_THREAD_CPUTIME_ID) < end) {
     compute();
     rings.drain(take);
   }
-  return delivered ? std::nullopt : std::optional(explain_silence(*source, kLongestTrial));
+  return delivered ? std::nullopt : std::optional(explain_silence(*source, kMaxTrial));
 }
 
 }  // namespace

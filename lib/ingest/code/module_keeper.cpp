@@ -12,7 +12,7 @@ namespace {
 // A thirtieth of the default overhead budget.
 constexpr int kProfiledPerAnalysisTime = 3000;
 constexpr std::chrono::seconds kMaxAllowance{1};
-constexpr int kMostTimeouts = 3;
+constexpr int kMaxTimeouts = 3;
 constexpr std::chrono::seconds kWaryTime{30};
 constexpr std::chrono::milliseconds kWaryLimit{250};
 
@@ -61,7 +61,7 @@ void ModuleKeeper::identify(const File& file) {
     ++entry.timeouts;
     wary_until_ = std::exchange(last_timeout_ends_, monotonic_time() + kWaryTime);
   }
-  entry.state = timed_out && entry.timeouts < kMostTimeouts ? State::TooSlow : State::Unreadable;
+  entry.state = timed_out && entry.timeouts < kMaxTimeouts ? State::TooSlow : State::Unreadable;
   (entry.state == State::TooSlow ? log_debug : log_warning)("samples in {} are kept without its code: {}", file->path,
                                                             outline.error().message);
 }

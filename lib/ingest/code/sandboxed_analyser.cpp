@@ -20,7 +20,7 @@ enum class Request : std::uint8_t { Outline, Analyse };
 
 // Batches wait while a request lasts.
 constexpr std::chrono::seconds kAnalysisLimit{5};
-constexpr std::size_t kMostRememberedOutlines = 1024;
+constexpr std::size_t kMaxRememberedOutlines = 1024;
 constexpr std::size_t kFullReplyBytes = std::size_t{512} << 10;  // keeps the collector's memory small
 // With the file's pages and the program's own, that leaves the collector 40 of the 64 MB that the two may take.
 constexpr rlim_t kMaxAnalyserHeapBytes = rlim_t{6} << 20;
@@ -146,7 +146,7 @@ Result<FileOutline> SandboxedAnalyser::outline(const MappedFile& file, std::chro
   outline.size = in.varint("size");
   outline.extents = read_list<FileRange>(in);
   RETURN_IF_ERROR(in.status());
-  if (outlines_.size() == kMostRememberedOutlines) outlines_.clear();
+  if (outlines_.size() == kMaxRememberedOutlines) outlines_.clear();
   return outlines_[key] = std::move(outline);
 }
 

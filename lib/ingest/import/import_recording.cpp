@@ -17,7 +17,7 @@
 namespace cfgprof {
 namespace {
 
-constexpr std::size_t kMostNamed = 5;
+constexpr std::size_t kMaxNamed = 5;
 
 struct OpenRecording {
   FileDescriptor file;
@@ -219,12 +219,12 @@ class Importer {
     if (missing_.empty()) return;
     std::ranges::stable_sort(missing_, std::greater(), [&](ModuleIndex module) { return samples_by_module_[module]; });
     std::string lines;
-    for (const ModuleIndex index : std::span(missing_).first(std::min(missing_.size(), kMostNamed))) {
+    for (const ModuleIndex index : std::span(missing_).first(std::min(missing_.size(), kMaxNamed))) {
       const Module& module = modules_[index_of(index)];
       lines += fmt::format("\n  {} ({} samples, {})", printable(module.path), samples_by_module_[index],
                            module.build_id.empty() ? "no build-id recorded" : "build-id " + module.build_id);
     }
-    if (missing_.size() > kMostNamed) lines += fmt::format("\n  and {} more", missing_.size() - kMostNamed);
+    if (missing_.size() > kMaxNamed) lines += fmt::format("\n  and {} more", missing_.size() - kMaxNamed);
     log_warning("some binaries were not found. Their samples are kept; give each with --binary, here or to a report:{}",
                 lines);
   }

@@ -4,14 +4,14 @@
 
 namespace cfgprof {
 namespace {
-constexpr std::chrono::seconds kSmallestJump{5};
+constexpr std::chrono::seconds kMinJump{5};
 }
 
 std::optional<Nanoseconds> ClockWatch::check(TimeRange& window, Nanoseconds uptime) {
   const Nanoseconds elapsed = uptime - std::exchange(uptime_, uptime);
   const Timestamp boot_time = window.end - uptime;
   const Nanoseconds jump = boot_time - std::exchange(boot_time_, boot_time);
-  if (std::chrono::abs(jump) < kSmallestJump) return std::nullopt;
+  if (std::chrono::abs(jump) < kMinJump) return std::nullopt;
   window.start = window.end - elapsed;
   doubted_until_ = uptime + kDoubt;
   return jump;

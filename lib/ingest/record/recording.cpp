@@ -15,11 +15,11 @@ namespace {
 constexpr const char* kThisProgram = "/proc/self/exe";
 
 bool is_disk_full(const std::string& database) {
-  constexpr std::uintmax_t kLeastRoom = 1 << 20;
+  constexpr std::uintmax_t kMinRoom = 1 << 20;
   std::error_code error;
   const std::filesystem::space_info space =
       std::filesystem::space(std::filesystem::absolute(database, error).parent_path(), error);
-  return !error && space.capacity != 0 && space.available < kLeastRoom;
+  return !error && space.capacity != 0 && space.available < kMinRoom;
 }
 
 /// Unlike a wrong path or a file that is not ours, which only a new command line mends.

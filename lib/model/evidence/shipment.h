@@ -10,7 +10,7 @@
 namespace cfgprof {
 
 /// No shipment spans more, so a reader knows how far before a time to look. Stored data relies on it.
-constexpr std::chrono::hours kLongestShipment{2};
+constexpr std::chrono::hours kMaxShipment{2};
 
 struct ShippedModule {
   Module module;

@@ -13,7 +13,7 @@ namespace cfgprof {
 namespace {
 
 /// BOLT reads signed numbers, and adds them up.
-constexpr Frequency kLargestCount{std::uint64_t{1} << 56};
+constexpr Frequency kMaxCount{std::uint64_t{1} << 56};
 
 /// BOLT sets a function's whole profile aside if one record starts at a nop. Null if the block is only padding.
 const Instruction* last_real_instruction(const Cfg& cfg, BlockId block) {
@@ -68,7 +68,7 @@ void BoltProfile::add_call(const CallProfile& call) {
 void BoltProfile::add_record(std::optional<ElfAddress> from, std::optional<ElfAddress> to, Frequency count,
                              double misprediction_rate) {
   if (count == Frequency()) return;
-  count = std::min(count, kLargestCount);
+  count = std::min(count, kMaxCount);
   add_place(from);
   add_place(to);
   fmt::format_to(std::back_inserter(text_), "{} {}\n",

@@ -76,7 +76,7 @@ class Placer {
     const SourceFunction& function = source_.functions[at.function];
     if (!at.inlined_at) return &function == places_.scopes.front().function ? std::optional(0U) : std::nullopt;
     const std::optional<std::uint32_t> parent = scope_of_[*at.inlined_at];
-    if (!parent || depths_[*parent] == kDeepestInlining || !is_declared(function)) return std::nullopt;
+    if (!parent || depths_[*parent] == kMaxInlining || !is_declared(function)) return std::nullopt;
     const Place call = place_of(source_.positions[*at.inlined_at]);
     const auto [scope, is_new] = scopes_({*parent, call, at.function});
     if (is_new) {

@@ -27,7 +27,7 @@ struct PlaceCount {
 
 struct InlinedBody;
 
-/// A function's counts as sample-based optimisers take them. Bodies nest no deeper than kDeepestInlining.
+/// A function's counts as sample-based optimisers take them. Bodies nest no deeper than kMaxInlining.
 struct FunctionBody {  // NOLINT(misc-no-recursion)
   double entries = 0;
   double total = 0;                       // a measure of all the work in it, and in what was inlined into it

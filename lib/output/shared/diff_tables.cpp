@@ -13,7 +13,7 @@
 namespace cfgprof {
 namespace {
 
-constexpr std::size_t kMostRows = 20;
+constexpr std::size_t kMaxRows = 20;
 constexpr std::size_t kDiffBinaryColumns = 28;
 constexpr std::size_t kJumpColumns = 32;
 
@@ -65,11 +65,11 @@ std::string binary_cell(const FunctionChange& function) {
 }
 
 void cut_to_size(DiffTable& table) {
-  if (table.rows.size() <= kMostRows) return;
+  if (table.rows.size() <= kMaxRows) return;
   table.footnote =
-      fmt::format("And {} more, which --format json lists. {}", grouped(table.rows.size() - kMostRows), table.footnote);
+      fmt::format("And {} more, which --format json lists. {}", grouped(table.rows.size() - kMaxRows), table.footnote);
   if (table.footnote.ends_with(' ')) table.footnote.pop_back();
-  table.rows.resize(kMostRows);
+  table.rows.resize(kMaxRows);
 }
 
 DiffTable branch_table(const Diff& diff) {
@@ -139,8 +139,8 @@ DiffTable function_table(const Diff& diff) {
 
 std::string unmatched_text(const FunctionChange& function, const Measure& measure) {
   // Any two runs differ in the libraries that a stray sample happens to hit.
-  constexpr std::uint64_t kFewestSamples = 5;
-  if (!function.matched && function.place().samples >= kFewestSamples) {
+  constexpr std::uint64_t kMinSamples = 5;
+  if (!function.matched && function.place().samples >= kMinSamples) {
     return fmt::format("only {} ({})", function.after ? "after" : "before",
                        amount_text(function.after ? function.time.after : function.time.before, measure));
   }

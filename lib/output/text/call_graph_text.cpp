@@ -51,10 +51,10 @@ class CallListing {
   /// Cuts the name, so that what follows it stays.
   [[nodiscard]] std::string fitted(const std::string& name, const std::string& rest) const {
     constexpr std::size_t kMarginColumns = 23;
-    constexpr std::size_t kLeastColumns = 20;
+    constexpr std::size_t kMinColumns = 20;
     if (options_.columns == 0) return name + rest;
     const std::size_t used = kMarginColumns + width_of(rest);
-    return shortened(name, std::max<std::size_t>(options_.columns, used + kLeastColumns) - used) + rest;
+    return shortened(name, std::max<std::size_t>(options_.columns, used + kMinColumns) - used) + rest;
   }
 
   [[nodiscard]] std::string count_text(Frequency count) const {

@@ -18,7 +18,7 @@ namespace {
 constexpr std::uint32_t kLinesAround = 2;
 constexpr std::size_t kMaxConditions = 6;
 /// With a wider interval than this, a jump's rate would only look like knowledge.
-constexpr double kWidestInterval = 0.5;
+constexpr double kMaxInterval = 0.5;
 /// Of the function's time, for a line of another file.
 constexpr double kNotableTime = 0.01;
 
@@ -107,7 +107,7 @@ class SourceListing {
       if (block.edge_count == 0) return true;
       const EdgeProfile& taken = function_.edges[block.first_edge];
       const Interval interval = taken.interval.value_or(Interval{});
-      return total_samples_ > 0 && (taken.origin == Origin::Static || interval.high - interval.low > kWidestInterval);
+      return total_samples_ > 0 && (taken.origin == Origin::Static || interval.high - interval.low > kMaxInterval);
     });
     std::ranges::stable_sort(conditions, std::greater(),
                              [&](BlockId id) { return function_.blocks[index_of(id)].count; });

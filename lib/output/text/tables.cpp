@@ -40,12 +40,12 @@ std::vector<std::string> distinct_names(std::span<const HotFunction> functions) 
 }
 
 std::string findings_text(const Ranking& ranking, std::span<const std::string> names, const ViewOptions& options) {
-  constexpr std::size_t kMostFunctions = 5;
-  constexpr std::size_t kMostFindings = 3;
+  constexpr std::size_t kMaxFunctions = 5;
+  constexpr std::size_t kMaxFindings = 3;
   const std::span<const HotFunction> functions = ranking.functions;
   std::string text;
   std::size_t listed = 0;
-  for (std::size_t i = 0; i < functions.size() && listed < kMostFunctions; ++i) {
+  for (std::size_t i = 0; i < functions.size() && listed < kMaxFunctions; ++i) {
     const std::span<const Finding> findings = functions[i].findings;
     if (findings.empty()) continue;
     ++listed;
@@ -53,7 +53,7 @@ std::string findings_text(const Ranking& ranking, std::span<const std::string> n
     const std::string title =
         names[i] + (ranking.names.suffix(binary).empty() ? "" : " in " + printable(ranking.names(binary)));
     text += (options.columns > 0 ? shortened(title, options.columns) : title) + '\n';
-    for (const Finding& finding : findings.first(std::min(findings.size(), kMostFindings))) {
+    for (const Finding& finding : findings.first(std::min(findings.size(), kMaxFindings))) {
       text += "  " + finding_text(finding) + '\n';
     }
   }

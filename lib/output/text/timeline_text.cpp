@@ -14,7 +14,7 @@ namespace {
 
 constexpr unsigned kIndexColumns = 9;
 constexpr unsigned kInstructionColumns = 32;
-constexpr unsigned kFewestCycles = 20;
+constexpr unsigned kMinCycles = 20;
 constexpr unsigned kMaxTextCycles = 300;
 
 std::string cpu_line(const SimulatedCpu& cpu) {
@@ -70,8 +70,7 @@ std::string painted(std::string_view row, const Painter& paint) {
 
 std::string chart(const Timeline& timeline, const ViewOptions& options) {
   const unsigned beside = kIndexColumns + kInstructionColumns;
-  const unsigned room =
-      options.columns == 0 ? kMaxTextCycles : std::max(options.columns, beside + kFewestCycles) - beside;
+  const unsigned room = options.columns == 0 ? kMaxTextCycles : std::max(options.columns, beside + kMinCycles) - beside;
   const std::vector<Stages>& last = timeline.instructions.back().iterations;
   const unsigned needed = last.back().retired + 1;
   const unsigned cycles = std::min(needed, room);

@@ -14,9 +14,9 @@
 namespace cfgprof {
 namespace {
 
-constexpr std::uint64_t kFewestSamplesForGraph = 5;
+constexpr std::uint64_t kMinSamplesForGraph = 5;
 /// A smaller change of a probability is no news, however certain.
-constexpr double kLeastChangeOfOdds = 0.01;
+constexpr double kMinChangeOfOdds = 0.01;
 
 /// What a graph's tests need, kept until it is known how many tests there are.
 struct GraphEvidence {
@@ -31,7 +31,7 @@ const Module& module_of(const FunctionPair& pair) {
 }
 
 bool has_enough_for_graph(const FunctionInBuild& side) {
-  return side.function != nullptr && side.function->id && side.function->place.samples >= kFewestSamplesForGraph;
+  return side.function != nullptr && side.function->id && side.function->place.samples >= kMinSamplesForGraph;
 }
 
 std::vector<EdgeEvidence> edges_of(const FunctionInBuild& side, const FunctionProfile& profile) {
@@ -183,7 +183,7 @@ class Comparison {
     for (std::size_t edge = block.first_edge; edge < block.first_edge + block.edge_count; ++edge) {
       if (evidence.distances[edge].value_or(0) <= threshold) continue;
       const double moved = std::abs(graph.after.edges[edge].probability - graph.edges[edge]->before_probability);
-      if (moved < kLeastChangeOfOdds) continue;
+      if (moved < kMinChangeOfOdds) continue;
       graph.edges[edge]->significant = true;
       if (moved > most.second + kRoundingError) most = {edge, moved};
     }

@@ -9,8 +9,8 @@
 namespace cfgprof {
 namespace {
 
-constexpr std::size_t kMostComparedByContent = 300;
-constexpr double kLeastLikeness = 0.5;
+constexpr std::size_t kMaxComparedByContent = 300;
+constexpr double kMinLikeness = 0.5;
 
 using Functions = std::vector<const SideFunction*>;
 
@@ -52,7 +52,7 @@ struct Content {
 };
 
 std::vector<std::optional<Content>> contents_of(const SampledBuild& build, const Functions& functions) {
-  std::vector<std::optional<Content>> contents(std::min(functions.size(), kMostComparedByContent));
+  std::vector<std::optional<Content>> contents(std::min(functions.size(), kMaxComparedByContent));
   for (std::size_t i = 0; i < contents.size(); ++i) {
     const SideFunction& function = *functions[i];
     if (!function.id) continue;
@@ -119,7 +119,7 @@ class BuildPairing {
       for (std::size_t j = 0; j < new_contents.size(); ++j) {
         if (!old_contents[i] || !new_contents[j]) continue;
         const double likeness = old_contents[i]->likeness(*new_contents[j]);
-        if (likeness >= kLeastLikeness) candidates.insert({likeness, {i, j}});
+        if (likeness >= kMinLikeness) candidates.insert({likeness, {i, j}});
       }
     }
     for (const auto& [likeness, places] : candidates) {

@@ -78,9 +78,9 @@ FunctionName CallFinder::destination_of(const TakenBranch& branch) {
 std::vector<CallTarget> CallFinder::targets_at(ElfAddress address) {
   const std::optional<FunctionId> stub = stub_at(address);
   if (!stub) return {{.function = name_at(module_, program_, address), .share = 1}};
-  constexpr std::uint64_t kLongestStub = 16;
+  constexpr std::uint64_t kMaxStub = 16;
   std::vector<TakenBranch> seen;
-  std::ranges::copy_if(branches_from({address, address + kLongestStub}), std::back_inserter(seen),
+  std::ranges::copy_if(branches_from({address, address + kMaxStub}), std::back_inserter(seen),
                        [&](const TakenBranch& branch) { return program_.function_at(branch.at) == stub; });
   CallProfile through{.targets = targets_of_import(program_.import_of(*stub).value_or(""), seen)};
   if (through.targets.empty()) return {{.function = name_at(module_, program_, address), .share = 1}};

@@ -10,7 +10,7 @@ namespace cfgprof {
 namespace {
 
 constexpr std::size_t kFunctionsWithFindings = 10;
-constexpr double kLeastShareForFindings = 0.01;
+constexpr double kMinShareForFindings = 0.01;
 
 std::span<const std::string> paths_of(const Catalogue& catalogue, const Module& module) {
   for (const StoredBuild& build : catalogue.builds()) {
@@ -67,8 +67,7 @@ Result<> add_findings(const Catalogue& catalogue, Ranking& ranking, const Progre
   for (const StoredBuild& build : catalogue.sampled_builds()) {
     std::vector<HotFunction*> rows;
     for (HotFunction& row : hottest) {
-      if (row.address && row.share >= kLeastShareForFindings && row.binary == build.summary.module)
-        rows.push_back(&row);
+      if (row.address && row.share >= kMinShareForFindings && row.binary == build.summary.module) rows.push_back(&row);
     }
     if (!rows.empty()) builds.emplace_back(&build, std::move(rows));
   }

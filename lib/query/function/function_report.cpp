@@ -93,9 +93,9 @@ std::string hosts_text(const StoredBuild& build, const Program& program, std::sp
 
 /// The function in which inlined code of that name has most samples. Reading DWARF is slow, so few builds are tried.
 std::optional<Choice> choose_host(const Catalogue& catalogue, const std::string& name) {
-  constexpr std::size_t kMostBuilds = 8;
+  constexpr std::size_t kMaxBuilds = 8;
   const std::span<const StoredBuild> builds = catalogue.sampled_builds();
-  for (const StoredBuild& build : builds.first(std::min(builds.size(), kMostBuilds))) {
+  for (const StoredBuild& build : builds.first(std::min(builds.size(), kMaxBuilds))) {
     Result<Program> program = named_program(catalogue, build);
     const std::vector<InlinedCopy> copies =
         program ? find_inlined(catalogue, build, *program, name) : std::vector<InlinedCopy>{};

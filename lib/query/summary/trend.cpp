@@ -12,9 +12,9 @@ namespace {
 using std::chrono::seconds;
 
 seconds round_step(const TimeRange& window) {
-  constexpr int kMostSteps = 90;
+  constexpr int kMaxSteps = 90;
   constexpr std::array kSteps{1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600, 3 * 3600, 6 * 3600, 12 * 3600};
-  const Nanoseconds least = (window.end - window.start) / kMostSteps;
+  const Nanoseconds least = (window.end - window.start) / kMaxSteps;
   const auto* const step = std::ranges::find_if(kSteps, [&](int each) { return seconds(each) >= least; });
   return step == kSteps.end() ? std::chrono::ceil<std::chrono::days>(least) : seconds(*step);
 }

@@ -13,8 +13,8 @@ namespace {
 
 constexpr unsigned kSimulatedIterations = 100;
 constexpr std::size_t kWantedRows = 48;
-constexpr std::size_t kFewestKeptIterations = 2;
-constexpr std::size_t kMostKeptIterations = 4;
+constexpr std::size_t kMinKeptIterations = 2;
+constexpr std::size_t kMaxKeptIterations = 4;
 constexpr std::string_view kFirstLine = ".intel_syntax noprefix; target:\n";
 
 /// Without the names that follow it, which are other people's text. A jump needs a label, but any will do.
@@ -131,7 +131,7 @@ bool read_answer(const std::string& answer, std::size_t kept_iterations, Timelin
 
 Result<Timeline> run_llvm_mca(Timeline timeline, std::chrono::milliseconds limit) {
   const std::size_t kept_iterations = std::clamp(kWantedRows / std::max<std::size_t>(timeline.instructions.size(), 1),
-                                                 kFewestKeptIterations, kMostKeptIterations);
+                                                 kMinKeptIterations, kMaxKeptIterations);
   ASSIGN_OR_RETURN(const ProgramOutput output, run(timeline, kept_iterations, limit));
   if (output.status != 0) return explain_failure(output, timeline.cpu.name);
   remove_unread(timeline, output.err);

@@ -28,7 +28,7 @@ bool holds(const LoopForest& forest, LoopId loop, BlockId block) {
 
 /// Dijkstra's search from `start` back to itself, on the logarithms of the probabilities. Empty if there is no way.
 std::vector<BlockId> likeliest_round(const FunctionProfile& function, LoopId loop, BlockId start) {
-  constexpr double kLeastProbability = 1e-9;
+  constexpr double kMinProbability = 1e-9;
   struct Step {
     double cost;
     BlockId to;
@@ -42,7 +42,7 @@ std::vector<BlockId> likeliest_round(const FunctionProfile& function, LoopId loo
     for (std::size_t edge = block.first_edge; edge < block.first_edge + block.edge_count; ++edge) {
       const std::optional<BlockId> to = function.cfg.edges[edge].to;
       if (!to || !holds(function.loops, loop, *to)) continue;
-      frontier.insert({cost - std::log(std::max(function.edges[edge].probability, kLeastProbability)), *to, from});
+      frontier.insert({cost - std::log(std::max(function.edges[edge].probability, kMinProbability)), *to, from});
     }
   };
   leave(start, 0);

@@ -163,7 +163,7 @@ Failure ClickHouseClient::refusal(const HttpClient::Reply& reply) const {
         Error{fmt::format("a proxy before {} refused a request as too large; let it take bodies of 20 MB", name()),
               kTooLarge});
   }
-  constexpr std::size_t kMostColumns = 400;
+  constexpr std::size_t kMaxColumns = 400;
   std::string_view text = as_text(reply.body);
   int code = reply.exception_code;
   if (code != 0) {
@@ -183,7 +183,7 @@ Failure ClickHouseClient::refusal(const HttpClient::Reply& reply) const {
   if (const std::size_t cause = text.find("Exception: "); cause != std::string_view::npos) {
     text.remove_prefix(text.find(' ', cause) + 1);
   }
-  return Failure(Error{fmt::format("{} refused (code {}): {}{}", name(), code, shortened(printable(text), kMostColumns),
+  return Failure(Error{fmt::format("{} refused (code {}): {}{}", name(), code, shortened(printable(text), kMaxColumns),
                                    remedy_for(code)),
                        kServerCodes + code});
 }

@@ -5,8 +5,8 @@
 namespace cfgprof {
 namespace {
 
-constexpr std::size_t kMostWaitingBytes = std::size_t{16} << 20;
-constexpr std::size_t kLeastBytesForThreads = std::size_t{1} << 20;
+constexpr std::size_t kMaxWaitingBytes = std::size_t{16} << 20;
+constexpr std::size_t kMinBytesForThreads = std::size_t{1} << 20;
 /// Lanes take turns by size, not by who is free, so that weights are rounded alike in every run.
 constexpr std::size_t kBytesInATurn = std::size_t{1} << 19;
 
@@ -20,7 +20,7 @@ Result<> EvidenceSum::add(const Source& source, ModuleIndex module, ModuleIndex 
   part.lanes[lane].waiting.emplace_back(packed.begin(), packed.end());
   part.bytes += packed.size();
   waiting_bytes_ += packed.size();
-  return waiting_bytes_ < kMostWaitingBytes ? Result<>() : add_waiting();
+  return waiting_bytes_ < kMaxWaitingBytes ? Result<>() : add_waiting();
 }
 
 void EvidenceSum::Lane::add_waiting() {
@@ -36,7 +36,7 @@ Result<> EvidenceSum::add_waiting() {
       if (!lane.waiting.empty()) lanes.push_back(&lane);
     }
   }
-  if (std::exchange(waiting_bytes_, 0) >= kLeastBytesForThreads) {
+  if (std::exchange(waiting_bytes_, 0) >= kMinBytesForThreads) {
     parallel_for(lanes.size(), [&](std::size_t i) { lanes[i]->add_waiting(); });
   } else {
     for (Lane* lane : lanes) lane->add_waiting();

@@ -12,8 +12,8 @@ namespace {
 constexpr std::size_t kChunkRows = 16'384;
 constexpr std::size_t kRowsAtOnce = 64;
 // A shorter plane would not pay for a table of codes of its own.
-constexpr std::size_t kLeastRowsForOwnCodes = 256;
-constexpr float kMostWeight = std::numeric_limits<float>::max();
+constexpr std::size_t kMinRowsForOwnCodes = 256;
+constexpr float kMaxWeight = std::numeric_limits<float>::max();
 
 using Fields = std::array<std::uint64_t, kRowColumns>;
 
@@ -21,7 +21,7 @@ std::uint64_t zigzag(std::uint64_t difference) { return (difference << 1) ^ (0 -
 std::uint64_t unzigzag(std::uint64_t coded) { return (coded >> 1) ^ (0 - (coded & 1)); }
 
 /// Sampling noise is far above a float's rounding.
-float as_float(double weight) { return static_cast<float>(std::min<double>(weight, kMostWeight)); }
+float as_float(double weight) { return static_cast<float>(std::min<double>(weight, kMaxWeight)); }
 
 std::uint64_t expected_weight_bits(std::uint64_t count, float usual_weight) {
   return std::bit_cast<std::uint32_t>(static_cast<float>(count) * usual_weight);
@@ -85,7 +85,7 @@ void RowPacker::write_chunk() {
       std::ranges::transform(rows, plane.begin(),
                              [&](const Fields& fields) { return static_cast<std::uint8_t>(fields[column] >> shift); });
       out_.append(plane);
-      if (plane.size() >= kLeastRowsForOwnCodes) plane_ends_.push_back(out_.view().size());
+      if (plane.size() >= kMinRowsForOwnCodes) plane_ends_.push_back(out_.view().size());
     }
   }
   chunk_.clear();
@@ -141,7 +141,7 @@ std::span<const FlatRow> RowUnpacker::next() {
   }
   previous_ = first;
   // Infinities and negative numbers have higher bits.
-  if (most_bits <= std::bit_cast<std::uint32_t>(kMostWeight)) return rows_;
+  if (most_bits <= std::bit_cast<std::uint32_t>(kMaxWeight)) return rows_;
   in_.reject("a weight is not a positive number");
   return {};
 }

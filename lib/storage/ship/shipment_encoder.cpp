@@ -18,7 +18,7 @@ namespace {
 constexpr std::size_t kElementsPerPiece = 4096;
 constexpr std::size_t kBytesPerInsert = std::size_t{16} << 20;
 // Far beyond what two hours can count, and it bounds the repeats of a damaged row.
-constexpr std::uint64_t kLargestCount = std::uint64_t{1} << 44;
+constexpr std::uint64_t kMaxCount = std::uint64_t{1} << 44;
 
 /// Cryptographic, since anyone who can run a program chooses what is hashed.
 std::uint64_t key_of(ByteView bytes) {
@@ -72,7 +72,7 @@ void shelve(Shelves& shelves, RowKind kind, CodeLocation first, CodeLocation sec
             std::uint64_t misses) {
   const auto high = [](CodeLocation at) { return static_cast<std::uint32_t>(raw(at.offset) >> 32); };
   const auto take = [](std::uint64_t& left) {
-    left = std::min(left, kLargestCount);
+    left = std::min(left, kMaxCount);
     const auto part = static_cast<std::uint32_t>(std::min<std::uint64_t>(left, UINT32_MAX));
     left -= part;
     return part;

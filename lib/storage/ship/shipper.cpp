@@ -18,7 +18,7 @@ using namespace std::chrono_literals;
 
 constexpr Nanoseconds kFirstShipmentAfter = 30s;  // soon, so that a new host can be seen to work
 constexpr Nanoseconds kFirstRetryAfter = 2s;
-constexpr Nanoseconds kLongestRetryAfter = 5min;
+constexpr Nanoseconds kMaxRetryAfter = 5min;
 constexpr Nanoseconds kTimeToStop = 3s;
 
 /// Logs each kind of failure of one job once, and then that it has passed.
@@ -108,7 +108,7 @@ class Shipper {
     sending_.note(more);
     if (!more) {
       retry_after_ = std::clamp(2 * retry_after_, std::min(kFirstRetryAfter, settings_.interval),
-                                std::min(kLongestRetryAfter, 8 * settings_.interval));
+                                std::min(kMaxRetryAfter, 8 * settings_.interval));
       return monotonic_time() + jittered(retry_after_);
     }
     retry_after_ = 0s;

@@ -7,8 +7,8 @@
 
 namespace cfgprof {
 
-constexpr std::chrono::milliseconds kShortestShippingInterval{100};
-constexpr std::chrono::hours kLongestShippingInterval{1};
+constexpr std::chrono::milliseconds kMinShippingInterval{100};
+constexpr std::chrono::hours kMaxShippingInterval{1};
 
 struct ShippingSettings {
   ClickHouseAccess server;

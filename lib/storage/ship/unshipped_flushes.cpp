@@ -40,9 +40,9 @@ Result<> UnshippedFlushes::choose_windows() {
           shipment_.sequence = row.integer(2);
           first_end_ = window.end;
           // A flush is that long only if the machine slept, or its clock jumped.
-          whole = {std::max(window.start, window.end - kLongestShipment), window.end};
+          whole = {std::max(window.start, window.end - kMaxShipment), window.end};
         } else if (is_closed || row.integer(1) != run_ || window.start < whole.start ||
-                   window.end - whole.start > kLongestShipment) {
+                   window.end - whole.start > kMaxShipment) {
           is_closed = true;
           return {};
         }

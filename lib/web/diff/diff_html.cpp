@@ -17,7 +17,7 @@ std::string_view diff_css();
 
 namespace {
 
-constexpr std::size_t kMostGraphs = 10;
+constexpr std::size_t kMaxGraphs = 10;
 constexpr std::string_view kDiffKey =
     "Each graph is the function as it is after. Red blocks cost more than before, and blue ones less; white ones "
     "are within noise, and dashed ones have no match. A thick edge changed its odds: red if they rose, blue if they "
@@ -27,7 +27,7 @@ constexpr std::string_view kDiffKey =
 std::vector<std::size_t> functions_to_draw(const Diff& diff) {
   std::vector<std::size_t> drawn;
   const auto draw = [&](std::size_t function) {
-    if (drawn.size() < kMostGraphs && diff.functions[function].graph && std::ranges::count(drawn, function) == 0) {
+    if (drawn.size() < kMaxGraphs && diff.functions[function].graph && std::ranges::count(drawn, function) == 0) {
       drawn.push_back(function);
     }
   };

@@ -22,9 +22,9 @@ std::string_view explorer_js();
 
 namespace {
 
-constexpr std::size_t kMostHeld = 3000;
-constexpr std::size_t kMostPackedBytes = 12'000'000;
-constexpr std::size_t kMostListed = 10'000;
+constexpr std::size_t kMaxHeld = 3000;
+constexpr std::size_t kMaxPackedBytes = 12'000'000;
+constexpr std::size_t kMaxListed = 10'000;
 constexpr std::size_t kListedNameColumns = 240;
 constexpr std::size_t kListColumns = 20;
 constexpr std::size_t kTitleColumns = 120;
@@ -58,9 +58,9 @@ std::string packed_for_page(std::string_view json) {
 
 ExplorerPage::ExplorerPage(Ranking ranking, const ViewOptions& options)
     : ranking_(std::move(ranking)), options_(options) {
-  if (ranking_.functions.size() > kMostListed) {
-    unlisted_ = ranking_.functions.size() - kMostListed;
-    ranking_.functions.resize(kMostListed);
+  if (ranking_.functions.size() > kMaxListed) {
+    unlisted_ = ranking_.functions.size() - kMaxListed;
+    ranking_.functions.resize(kMaxListed);
   }
   for (const HotFunction& hot : ranking_.functions) {
     if (hot.address) listed_.insert(function_key(hot.binary, *hot.address));
@@ -73,7 +73,7 @@ bool ExplorerPage::add(const FunctionName& function, std::string_view packed) {
   }
   held_.push_back(function);
   packed_.append(packed).append("\n");
-  return held_.size() < kMostHeld && packed_.size() < kMostPackedBytes;
+  return held_.size() < kMaxHeld && packed_.size() < kMaxPackedBytes;
 }
 
 std::string ExplorerPage::index(bool live) const {

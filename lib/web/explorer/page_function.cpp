@@ -117,13 +117,13 @@ void write_findings(PageJson& json, const FunctionProfile& function) {
 }
 
 void write_timeline(PageJson& json, const Timeline& timeline) {
-  constexpr unsigned kMostCycles = 300;
+  constexpr unsigned kMaxCycles = 300;
   unsigned cycles = 0;
   for (const TimelineInstruction& instruction : timeline.instructions) {
     cycles = std::max(cycles, instruction.iterations.back().retired + 1);
   }
   std::vector<std::string> notes = timeline_summary(timeline);
-  if (cycles > kMostCycles) notes.push_back(fmt::format("{} of {} cycles are drawn", kMostCycles, cycles));
+  if (cycles > kMaxCycles) notes.push_back(fmt::format("{} of {} cycles are drawn", kMaxCycles, cycles));
   json.field("timelineNotes", notes);
   json.field("timelineBlocks", timeline.blocks);
   json.objects("timeline", timeline.instructions.size(), [&](std::size_t i) {
@@ -131,7 +131,7 @@ void write_timeline(PageJson& json, const Timeline& timeline) {
     std::vector<std::string> rows;
     rows.reserve(instruction.iterations.size());
     for (const Stages& stages : instruction.iterations)
-      rows.push_back(timeline_row(stages, std::min(cycles, kMostCycles)));
+      rows.push_back(timeline_row(stages, std::min(cycles, kMaxCycles)));
     const Waits waits = instruction.average_waits();
     json.field("text", instruction.text);
     json.field("rows", rows);

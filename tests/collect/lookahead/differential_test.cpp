@@ -15,7 +15,7 @@
 namespace cfgprof::test {
 namespace {
 
-constexpr std::size_t kMostSteps = 600;
+constexpr std::size_t kMaxSteps = 600;
 constexpr std::size_t kStepsPerProgram = 8'000;
 constexpr U64 kPageSize = 4096;
 
@@ -53,7 +53,7 @@ struct Comparison {
     std::vector<Belief> beliefs;
     begin_interpreting(interpreter.get(), &start);
     TraceEnd end = kEndLength;
-    for (std::size_t count = 0; count < kMostSteps; ++count) {
+    for (std::size_t count = 0; count < kMaxSteps; ++count) {
       if (const TraceEnd stop = interpret_step(interpreter.get()); stop != kGoingOn) {
         end = stop;
         break;

@@ -179,7 +179,7 @@ TEST_CASE_METHOD(Memory, "vzeroupper clears what was written since the last one"
 TEST_CASE_METHOD(Memory, "a trace ends when it has no room for a branch or a line") {
   put(kCode, {0xeb, 0xfe});  // jmp to itself
   CHECK(trace() == kEndBuffersFull);
-  CHECK(trace_of(interpreter.get())->branch_count == kMostTraceBranches);
+  CHECK(trace_of(interpreter.get())->branch_count == kMaxTraceBranches);
 
   put(kData, Code(kCellCount * kLineSize, 0));
   put(kCode, {0x8a, 0x03, 0x48, 0x83, 0xc3, 0x40, 0xeb, 0xf8});  // mov al, [rbx]; add rbx, 64; jmp back

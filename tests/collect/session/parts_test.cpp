@@ -185,8 +185,8 @@ TEST_CASE("a head start lasts until a second has been added, and leaves no debt"
 }
 
 TEST_CASE("the period keeps within its limits") {
-  CHECK(Governor(1).period(kTickCost) == Governor::kShortestPeriod);
-  CHECK(Governor(1e-12).period(kTickCost) == Governor::kLongestPeriod);
+  CHECK(Governor(1).period(kTickCost) == Governor::kMinPeriod);
+  CHECK(Governor(1e-12).period(kTickCost) == Governor::kMaxPeriod);
 }
 
 }  // namespace

@@ -127,7 +127,7 @@ TEST_CASE("no shipment spans more than readers look back, whatever the clock doe
   host.flush(asleep);
   const std::vector<Shipment> packed = host.pack();
   CHECK(packed.size() == 4);
-  for (const Shipment& each : packed) CHECK(each.window.end - each.window.start <= kLongestShipment);
+  for (const Shipment& each : packed) CHECK(each.window.end - each.window.start <= kMaxShipment);
 }
 
 TEST_CASE("samples that a full spool gives up reach the server as a count") {

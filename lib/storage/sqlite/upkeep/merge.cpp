@@ -43,9 +43,9 @@ Result<std::vector<BatchSpan>> batches_in(Connection& database, std::int64_t win
   RETURN_IF_ERROR(database.each_row(
       "SELECT name, sequence, last_sequence FROM batches JOIN runs ON run = runs.id WHERE time_window = ?", {window},
       [&](const SqlRow& row) -> Result<> {
-        constexpr std::int64_t kMostInARow = std::int64_t{1} << 32;
+        constexpr std::int64_t kMaxInARow = std::int64_t{1} << 32;
         const BatchSpan& span = spans.emplace_back(row.text(0), row.integer(1), row.integer(2));
-        if (span.first >= 0 && span.first <= span.last && span.last - span.first < kMostInARow) return {};
+        if (span.first >= 0 && span.first <= span.last && span.last - span.first < kMaxInARow) return {};
         return database.damaged("batches are wrongly numbered");
       }));
   return spans;

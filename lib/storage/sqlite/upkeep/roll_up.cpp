@@ -12,9 +12,9 @@ namespace {
 using namespace std::chrono_literals;
 
 // These bound the time and the memory of a step.
-constexpr std::int64_t kMostWindows = 128;
-constexpr std::int64_t kMostRows = 2000;
-constexpr std::int64_t kMostBytes = std::int64_t{1} << 20;
+constexpr std::int64_t kMaxWindows = 128;
+constexpr std::int64_t kMaxRows = 2000;
+constexpr std::int64_t kMaxBytes = std::int64_t{1} << 20;
 constexpr std::int64_t kFullRowBytes = std::int64_t{2} << 20;  // a packed row of this size takes in no more
 
 std::int64_t sql_time(Timestamp time) { return time.time_since_epoch().count(); }
@@ -57,7 +57,7 @@ class Move {
       ASSIGN_OR_RETURN(const std::vector<Key> keys, keys_in(source));
       for (const Key& key : keys) {
         RETURN_IF_ERROR(merge(key));
-        if (rows_ >= kMostRows || bytes_ >= kMostBytes) return {};
+        if (rows_ >= kMaxRows || bytes_ >= kMaxBytes) return {};
       }
     }
     return database_.run("DELETE FROM windows WHERE id IN (SELECT value FROM json_each(?))", {source_list_});
@@ -92,7 +92,7 @@ class Move {
     std::vector<Key> keys;
     RETURN_IF_ERROR(
         database_.each_row("SELECT series, module, kind, other_module FROM evidence WHERE time_window = ? LIMIT ?",
-                           {window, kMostRows}, [&](const SqlRow& row) -> Result<> {
+                           {window, kMaxRows}, [&](const SqlRow& row) -> Result<> {
                              keys.push_back({row.integer(0), row.integer(1), row.text(2), row.integer(3)});
                              return {};
                            }));
@@ -124,7 +124,7 @@ class Move {
     std::int64_t taken = 0;
     RETURN_IF_ERROR(database_.each_row(kOfSources, {key.series, key.module, key.kind, key.other_module, source_list_},
                                        [&](const SqlRow& row) -> Result<> {
-                                         if (taken >= kMostBytes) return {};
+                                         if (taken >= kMaxBytes) return {};
                                          taken += std::ssize(row.blob(3));
                                          return parts.add(row);
                                        }));
@@ -233,7 +233,7 @@ Result<bool> begin_roll_up(Connection& database, Period period, Timestamp before
   std::optional<TimeRange> bounds;
   std::vector<std::int64_t> sources;
   RETURN_IF_ERROR(database.each_row(
-      kDue, {static_cast<std::int64_t>(period), usual_length(period).count(), sql_time(before), kMostWindows},
+      kDue, {static_cast<std::int64_t>(period), usual_length(period).count(), sql_time(before), kMaxWindows},
       [&](const SqlRow& row) -> Result<> {
         const Timestamp middle{Nanoseconds(row.integer(1))};
         if (!bounds) bounds = period_around(period, middle);

@@ -6,7 +6,7 @@ const MARGIN = {
 };
 const TIME_STEPS = [1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600, 7200, 21600, 43200, 86400, 604800, 2419200];
 const TIME_LABEL_PIXELS = 90;
-const LEAST_DRAG_PIXELS = 6;
+const MIN_DRAG_PIXELS = 6;
 
 /** @typedef {{name: string, colour: string, cpus: number[]}} Series */
 
@@ -159,7 +159,7 @@ class Chart {
   endDrag(pixel) {
     const start = this.dragStart ?? pixel;
     this.leave();
-    if (Math.abs(pixel - start) < LEAST_DRAG_PIXELS) return;
+    if (Math.abs(pixel - start) < MIN_DRAG_PIXELS) return;
     const [since, until] = [this.timeAt(Math.min(start, pixel)), this.timeAt(Math.max(start, pixel))];
     choose(["since", String(Math.floor(since))], ["until", String(Math.ceil(until))]);
   }

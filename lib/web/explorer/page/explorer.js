@@ -81,8 +81,8 @@ class Explorer {
       isStatic ? "static estimate" : `${percent(share)} of the profile`,
       counted(blocks.length, "block") + (folded > 0 ? `, ${grouped(folded)} folded` : ""),
     ].join(" · ");
-    const isFull = folded > 0 && drawing.shown.size >= MOST_SHOWN;
-    byId("notice").textContent = isFull ? `A picture holds ${MOST_SHOWN} blocks. Refold to open others.` : "";
+    const isFull = folded > 0 && drawing.shown.size >= MAX_SHOWN;
+    byId("notice").textContent = isFull ? `A picture holds ${MAX_SHOWN} blocks. Refold to open others.` : "";
     byId("more").toggleAttribute("disabled", folded === 0 || isFull);
     byId("refold").toggleAttribute("disabled", state.unfolded.length === 0);
     document.querySelector("[data-detail=source]")?.toggleAttribute("disabled", profile.data.lines.length === 0);

@@ -14,7 +14,7 @@
 /** @type {Detail[]} */
 const DETAILS = ["brief", "code", "source"];
 const TABS = ["function", "block", "source", "pipeline"];
-const MOST_UNFOLDINGS = 200;
+const MAX_UNFOLDINGS = 200;
 
 /** @param {string} key */
 function functionLink(key) {
@@ -36,7 +36,7 @@ function stateOf(hash) {
     unfolded: (fields.get("open") ?? "")
                 .split(".")
                 .filter((step) => /^(B\d+|fold\d+|more)$/.test(step))
-                .slice(0, MOST_UNFOLDINGS),
+                .slice(0, MAX_UNFOLDINGS),
     detail: DETAILS.find((detail) => detail === fields.get("detail")) ?? null,
     tab: TABS.find((tab) => tab === fields.get("tab")) ?? "function",
     path: fields.get("path") !== "off",

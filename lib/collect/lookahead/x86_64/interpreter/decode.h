@@ -89,7 +89,7 @@ SEPARATE U64 read_long_lead(struct Machine* m, U64 offset) {
   NOT_NULL(m);
   struct Lead* lead = &m->lead;
   *lead = (struct Lead){0};
-  LOOP(U64 count = 0; count < kLongestInstruction - 1; ++count) {
+  LOOP(U64 count = 0; count < kMaxInstruction - 1; ++count) {
     if (!note_prefix(m, code_at(m, offset + count) & 0xff)) break;
     ++lead->length;
   }
@@ -115,7 +115,7 @@ SEPARATE U64 read_long_lead(struct Machine* m, U64 offset) {
 INLINE const struct Form* form_of(U64 row, U64 bytes) {
   const U64 entry = kTranslated.table.entries[within(row * 256 + (bytes & 0xff), kRowCount * 256)];
   const U64 selector = (bytes >> 11 & 7) | (bytes >> 11 & bytes >> 12 & 8);
-  return &kTranslated.table.forms[within((entry >> 4) + (selector & entry), kMostForms)];
+  return &kTranslated.table.forms[within((entry >> 4) + (selector & entry), kMaxForms)];
 }
 
 INLINE U8 register_eighth(U64 number) { return (U8)(PLACE_OF_REGISTER(number) / 8); }
@@ -210,7 +210,7 @@ INLINE U64 decode(struct Machine* m, struct Step* s, U64 offset) {
   s->masking = 0;
   s->reusable = (U8)((length - 9) >> 63);
 
-  if (RARELY(length > kLongestInstruction || (traits / kRefusesRexB & rex & kRexB))) return kEndUnsupported;
+  if (RARELY(length > kMaxInstruction || (traits / kRefusesRexB & rex & kRexB))) return kEndUnsupported;
   if (RARELY(offset + length > m->window_size)) return kEndUnreadable;
   return RARELY(has_long_lead) ? apply_prefixes(m, s, traits) : kGoingOn;
 }

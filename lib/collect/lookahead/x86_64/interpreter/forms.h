@@ -199,7 +199,7 @@ struct Form {
 
 enum Space { kSpaceLegacy = 0, kSpaceLegacy66 = 1, kSpaceVex = 2, kSpaceEvex = 4, kSpaceCount = 8 };
 enum { kNoPrefix, kPrefix66, kPrefixF3, kPrefixF2 };
-enum { kRowCount = kSpaceCount * 4 * 4 * 2, kMostForms = 4096 };
+enum { kRowCount = kSpaceCount * 4 * 4 * 2, kMaxForms = 4096 };
 
 /// A space is an encoding with one vector length; kSpaceLegacy66 has 66 besides F2 or F3. Maps are none, 0F, 0F38,
 /// 0F3A.
@@ -209,7 +209,7 @@ struct FormTable {
   /// By row and opcode: a form's number times 16, plus a mask of the selector's bits that are added to that number.
   /// The selector is ModRM's reg, plus 8 if its rm is a register.
   U16 entries[kRowCount * 256];
-  struct Form forms[kMostForms];
+  struct Form forms[kMaxForms];
   U16 places[2][256];  // without REX, and with
 };
 

@@ -15,7 +15,7 @@ enum {
   kRangeHintSlots = 512,
   kMaxNodeLimits = 15,
   kWindowSize = 128,
-  kLongestInstruction = 15,
+  kMaxInstruction = 15,
   kAddressBits = 47,
   /// Tables are not cleared between traces. Their entries carry the trace's number, its epoch, from this bit up.
   kEpochShift = 51,
@@ -97,7 +97,7 @@ struct Machine {
   U64 timed_pages[kTimedPageSlots];
 
   struct TraceHeader trace;
-  struct TraceBranch branches[kMostTraceBranches];
+  struct TraceBranch branches[kMaxTraceBranches];
 
   U8 arena[kArenaSize + 2 * kCellSize] __attribute__((aligned(kLineSize)));
   struct Step steps[kStepCount];

@@ -23,7 +23,7 @@ enum {
   kPageHoldsCode = 1,
   kPageIsWritten = 2,
   kPageShift = 12,
-  kMostProbes = 12,
+  kMaxProbes = 12,
   kProbeStride = 37,
 };
 
@@ -36,7 +36,7 @@ INLINE U64 page_home(U64 address) { return (address >> kPageShift) * 0x9e3779b97
 SEPARATE U64 note_page_slowly(struct Machine* m, U64 address, U64 use) {
   NOT_NULL(m);
   const U64 key = page_key(m, address);
-  LOOP(U64 probe = 0; probe < kMostProbes; ++probe) {
+  LOOP(U64 probe = 0; probe < kMaxProbes; ++probe) {
     U64* entry = &m->pages[within(page_home(address) + probe, kPageSlots)];
     if (is_stale(m, *entry)) *entry = key;
     if ((*entry ^ key) >> 2 != 0) continue;
@@ -64,7 +64,7 @@ INLINE U64 place_in_line(U64 entry, U64 address) { return entry % kCellCount * k
 SEPARATE U64 find_line_slot(struct Machine* m, U64 address) {
   NOT_NULL(m);
   const U64 key = line_key(m, address);
-  LOOP(U64 probe = 0; probe < kMostProbes; ++probe) {
+  LOOP(U64 probe = 0; probe < kMaxProbes; ++probe) {
     const U64 slot = within(line_home(address) + probe * kProbeStride, kLineSlots);
     if (is_stale(m, m->lines[slot]) || (m->lines[slot] ^ key) >> kLineNumberShift == 0) return slot;
   }

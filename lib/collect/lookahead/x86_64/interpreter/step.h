@@ -56,8 +56,8 @@ INLINE U64 branch(struct Machine* m, const struct Step* s, struct Value target) 
   const U64 count = m->trace.branch_count;
   if (RARELY(target.unknown)) return kEndUnknownTarget;
   if (RARELY(target.bits >> kAddressBits)) return kEndUnreadable;
-  if (RARELY(count >= kMostTraceBranches)) return kEndBuffersFull;
-  m->branches[within(count, kMostTraceBranches)] = (struct TraceBranch){m->ip - s->length, target.bits};
+  if (RARELY(count >= kMaxTraceBranches)) return kEndBuffersFull;
+  m->branches[within(count, kMaxTraceBranches)] = (struct TraceBranch){m->ip - s->length, target.bits};
   m->trace.branch_count = (U32)count + 1;
   m->ip = target.bits;
   m->likely_step = *step_number_of(m, target.bits);

@@ -6,7 +6,7 @@
 
 #include "collect/lookahead/x86_64/interpreter/decode.h"
 
-enum { kLongestRun = 12, kLastWindowOffset = kWindowSize - kLongestInstruction - 1 };
+enum { kMaxRun = 12, kLastWindowOffset = kWindowSize - kMaxInstruction - 1 };
 
 INLINE U16* step_number_of(struct Machine* m, U64 ip) { return &m->step_numbers[within(ip ^ ip >> 13, kStepSlots)]; }
 INLINE struct Step* step_at(struct Machine* m, U64 number) { return &m->steps[within(number, kStepCount)]; }
@@ -53,7 +53,7 @@ SEPARATE U64 prepare_steps(struct Machine* m) {
   if (is_elsewhere(step_at(m, m->likely_step), m->ip)) m->likely_step = m->next_step;
   U64 offset = m->ip - m->window_start;
   U64 past_jump = 0;
-  LOOP(U64 count = 0; count < kLongestRun; ++count) {
+  LOOP(U64 count = 0; count < kMaxRun; ++count) {
     struct Step* s = step_at(m, m->likely_step + count);
     if (is_outdated(m, s, offset)) {
       if (past_jump) break;

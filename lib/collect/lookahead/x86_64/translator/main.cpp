@@ -85,7 +85,7 @@ class FormList {
   std::optional<U16> entry_for(const Selection& selection) {
     if (const auto known = entries_.find(selection); known != entries_.end()) return known->second;
     const int mask = mask_of(selection);
-    for (int first = 0; first + mask < kMostForms; ++first) {
+    for (int first = 0; first + mask < kMaxForms; ++first) {
       if (!fits(selection, mask, first)) continue;
       for (int selector = 0; selector < kSelectors; ++selector)
         forms_.at(first + (selector & mask)) = selection.at(selector);
@@ -105,7 +105,7 @@ class FormList {
     return true;
   }
 
-  std::vector<std::optional<Packed>> forms_{kMostForms};
+  std::vector<std::optional<Packed>> forms_{kMaxForms};
   std::map<Selection, U16> entries_;
 };
 
@@ -141,7 +141,7 @@ bool fill_forms(FormTable& table) {
     table.entries[ROW_OF(encoding.space, encoding.map, encoding.prefix, encoding.wide) * 256 + encoding.opcode] =
         *entry;
   }
-  for (int number = 0; number < kMostForms; ++number) table.forms[number] = forms.at(number);
+  for (int number = 0; number < kMaxForms; ++number) table.forms[number] = forms.at(number);
   return true;
 }
 
@@ -162,7 +162,7 @@ int main(int count, char** arguments) {
   const auto table = std::make_unique<FormTable>();
   fill_places(*table);
   if (!fill_forms(*table)) {
-    std::cerr << "translator: there are more forms than kMostForms\n";
+    std::cerr << "translator: there are more forms than kMaxForms\n";
     return 1;
   }
   std::ofstream out(arguments[1]);

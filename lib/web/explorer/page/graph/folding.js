@@ -4,7 +4,7 @@
 /** A function with no more blocks than this shows even its infrequent ones. */
 const SMALL_FUNCTION = 20;
 const UNFOLD_STEP = 24;
-const MOST_SHOWN = 600;
+const MAX_SHOWN = 600;
 /** A block with this share of the time is shown, however seldom it runs. */
 const SLOW_BLOCK_SHARE = 0.02;
 const HOT_CASE_SHARE = 0.02;
@@ -69,7 +69,7 @@ function shownBlocks(profile, steps) {
   const shown = new Set([profile.data.entry]);
   /** @type {(most: number, wanted: (id: number) => boolean) => void} */
   const show = (most, wanted) => {
-    const room = Math.max(Math.min(most, MOST_SHOWN - shown.size), 0);
+    const room = Math.max(Math.min(most, MAX_SHOWN - shown.size), 0);
     for (const id of profile.hottestFirst.filter((each) => !shown.has(each) && wanted(each)).slice(0, room)) {
       shown.add(id);
     }
