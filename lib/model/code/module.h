@@ -4,6 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include "model/code/architecture.h"
+
 namespace cfgprof {
 
 enum class ModuleKind : std::uint8_t {
@@ -21,6 +23,7 @@ struct Module {
   std::string path;      // where it was last seen
   std::string build_id;  // in hex; empty if it has none
   ModuleKind kind = ModuleKind::File;
+  Architecture architecture = Architecture::Unknown;
 
   /// The last part of the path.
   [[nodiscard]] std::string_view name() const;
