@@ -1,3 +1,3 @@
-pkg_check_modules(HTTPLIB REQUIRED IMPORTED_TARGET cpp-httplib)
+pkg_check_modules(MICROHTTPD REQUIRED IMPORTED_TARGET libmicrohttpd)
 cfgprof_layer(serve USES query web)
-target_link_libraries(cfgprof_serve PRIVATE PkgConfig::HTTPLIB)
+target_link_libraries(cfgprof_serve PRIVATE PkgConfig::MICROHTTPD)

@@ -1,6 +1,8 @@
 #include "serve/access.h"
 
 #include <fcntl.h>
+#include <nettle/base64.h>
+#include <nettle/memops.h>
 #include <strings.h>
 
 #include <algorithm>
@@ -8,12 +10,14 @@
 #include <cctype>
 
 #include "base/files/file.h"
+#include "serve/listen_address.h"
+#include "serve/peer_user.h"
 
 namespace cfgprof {
 namespace {
 
-constexpr std::size_t kMinToken = 16;
-constexpr std::size_t kMaxToken = 1024;
+constexpr std::size_t kMinTokenBytes = 16;
+constexpr std::size_t kMaxTokenBytes = 1024;
 
 std::string_view trimmed(std::string_view text) {
   constexpr std::string_view kSpace = " \t\r\n";
@@ -21,58 +25,67 @@ std::string_view trimmed(std::string_view text) {
   return text.substr(0, text.find_last_not_of(kSpace) + 1);
 }
 
-/// As far as it is base64.
+/// Empty if the text is not base64.
 std::string decode_base64(std::string_view text) {
-  constexpr std::string_view kDigits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-  std::string bytes;
-  unsigned bits = 0;
-  unsigned held = 0;
-  for (const char digit : text.substr(0, text.find_first_not_of(kDigits))) {
-    bits = bits << 6U | static_cast<unsigned>(kDigits.find(digit));
-    held += 6;
-    if (held < 8) continue;
-    held -= 8;
-    bytes.push_back(static_cast<char>(bits >> held));
-  }
-  return bytes;
+  std::string bytes(BASE64_DECODE_LENGTH(text.size()), '\0');
+  std::size_t size = 0;
+  base64_decode_ctx context{};
+  base64_decode_init(&context);
+  const bool is_valid = base64_decode_update(&context, &size, reinterpret_cast<std::uint8_t*>(bytes.data()),
+                                             text.size(), text.data()) == 1;
+  return bytes.substr(0, is_valid ? size : 0);
 }
 
-/// How long it takes does not tell how much of a guess was right.
+/// Compares in constant time, which does not reveal how much of a guess was right.
 bool same_secret(std::string_view guess, std::string_view secret) {
-  if (guess.size() != secret.size()) return false;
-  volatile int difference = 0;
-  for (std::size_t i = 0; i < secret.size(); ++i) difference = difference | (guess[i] ^ secret[i]);
-  return difference == 0;
+  return guess.size() == secret.size() && memeql_sec(guess.data(), secret.data(), secret.size()) == 1;
+}
+
+/// Whether an Authorization header holds the token: as `Bearer`, or, for browsers, as the password of `Basic`.
+bool carries_token(std::string_view authorization, std::string_view token) {
+  const std::string scheme(authorization.substr(0, authorization.find(' ')));
+  const std::string_view credentials = trimmed(authorization.substr(scheme.size()));
+  if (::strcasecmp(scheme.c_str(), "Bearer") == 0) return same_secret(credentials, token);
+  if (::strcasecmp(scheme.c_str(), "Basic") != 0) return false;
+  const std::string pair = decode_base64(credentials);
+  const std::size_t colon = pair.find(':');
+  return colon != std::string::npos && same_secret(std::string_view(pair).substr(colon + 1), token);
 }
 
 }  // namespace
 
 Result<std::string> read_token(const std::string& path) {
   ASSIGN_OR_RETURN(const FileDescriptor file, open_file(path, O_RDONLY));
-  std::array<char, 2 * kMaxToken> bytes{};
+  std::array<char, 2 * kMaxTokenBytes> bytes{};
   const ssize_t size = ::read(file.get(), bytes.data(), bytes.size());
   if (size < 0) return fail_errno("cannot read the token in {}", path);
   std::string_view token(bytes.data(), size);
-  if (constexpr std::string_view kMark = "\xEF\xBB\xBF"; token.starts_with(kMark)) token.remove_prefix(kMark.size());
+  if (constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF"; token.starts_with(kByteOrderMark))
+    token.remove_prefix(kByteOrderMark.size());
   token = trimmed(token);
   const bool is_plain = std::ranges::all_of(token, [](unsigned char letter) { return std::isgraph(letter) != 0; });
-  if (!is_plain || token.size() < kMinToken || token.size() > kMaxToken) {
+  if (!is_plain || token.size() < kMinTokenBytes || token.size() > kMaxTokenBytes) {
     return fail(
         "{} must hold a token of {} to {} ASCII characters without spaces; make one with "
         "`(umask 077; head -c 24 /dev/urandom | base64 > FILE)`",
-        path, kMinToken, kMaxToken);
+        path, kMinTokenBytes, kMaxTokenBytes);
   }
   return std::string(token);
 }
 
-bool shows_token(std::string_view authorization, std::string_view token) {
-  const std::string scheme(authorization.substr(0, authorization.find(' ')));
-  const std::string_view shown = trimmed(authorization.substr(scheme.size()));
-  if (::strcasecmp(scheme.c_str(), "Bearer") == 0) return same_secret(shown, token);
-  if (::strcasecmp(scheme.c_str(), "Basic") != 0) return false;
-  const std::string pair = decode_base64(shown);
-  const std::size_t colon = pair.find(':');
-  return colon != std::string::npos && same_secret(std::string_view(pair).substr(colon + 1), token);
+Result<> admit(const Access& access, const Caller& caller, const std::string& path) {
+  if (access.token) {
+    // The Host header needs no check: a browser sends the token only to the site for which it was typed.
+    if (carries_token(caller.authorization_header, *access.token)) return {};
+    return fail("Send the server's token as `Authorization: Bearer TOKEN`, or as the password.");
+  }
+  if (!is_loopback_authority(caller.host_header)) {
+    return fail("This server answers only under the names localhost, 127.0.0.1 and [::1].");
+  }
+  if (access.paths_for_all_users.contains(path)) return {};
+  const std::optional<uid_t> user = peer_user(caller.socket);
+  if (user && access.users.contains(*user)) return {};
+  return fail("This server answers only the user who runs it. To share it, start it with a token.");
 }
 
 }  // namespace cfgprof

@@ -13,18 +13,25 @@ namespace cfgprof {
 
 /// Who may read what a server offers.
 struct Access {
-  /// If there is one, every request must show it, and nothing else counts.
+  /// If there is a token, every request must carry it, and the other members do not apply.
   std::optional<std::string> token;
-  /// Without a token the server is on loopback, which all local users reach. It answers only these.
+  /// Without a token the server is on loopback, which all local users reach. It then answers only these users.
   std::set<uid_t> users{0, ::geteuid()};
-  /// Paths that it then answers for any local user, such as a scraper's.
+  /// Paths that any local user may read without a token, such as the metrics.
   std::set<std::string> paths_for_all_users;
 };
 
-/// The one line of a file, without the white space around it. No message holds any of it.
+/// Reads a token from a file, without the white space around it. An error never quotes the file.
 Result<std::string> read_token(const std::string& path);
 
-/// Whether an Authorization header holds the token: as `Bearer`, or, for browsers, as the password of `Basic`.
-bool shows_token(std::string_view authorization, std::string_view token);
+/// What a request says of who sent it.
+struct Caller {
+  int socket = -1;
+  std::string_view host_header;
+  std::string_view authorization_header;
+};
+
+/// Fails, with the text of the reply, unless `caller` may read `path`.
+Result<> admit(const Access& access, const Caller& caller, const std::string& path);
 
 }  // namespace cfgprof

@@ -1,7 +1,6 @@
 #include "serve/dashboard_site.h"
 
-#include <charconv>
-
+#include "base/text_fields.h"
 #include "output/json/diff_json.h"
 #include "output/shared/wording.h"
 #include "query/diff/comparison.h"
@@ -13,7 +12,7 @@
 namespace cfgprof {
 namespace {
 
-constexpr std::size_t kUsualFunctions = 25;
+constexpr std::size_t kDefaultFunctions = 25;
 constexpr std::size_t kMaxFunctions = 1000;
 constexpr std::size_t kChartedFunctions = 8;
 
@@ -23,10 +22,9 @@ Reply json_reply(Result<std::string> json) {
 }
 
 Result<std::size_t> limit_in(const std::optional<std::string>& text) {
-  if (!text) return kUsualFunctions;
-  std::size_t limit = 0;
-  const auto [end, error] = std::from_chars(text->data(), text->data() + text->size(), limit);
-  if (error == std::errc() && end == text->data() + text->size() && limit >= 1 && limit <= kMaxFunctions) return limit;
+  if (!text) return kDefaultFunctions;
+  const std::size_t limit = parse_number<std::size_t>(*text).value_or(0);
+  if (limit >= 1 && limit <= kMaxFunctions) return limit;
   return bad_request(fmt::format("the limit '{}' is not a number from 1 to {}", *text, kMaxFunctions));
 }
 
@@ -36,7 +34,7 @@ Result<std::string> overview(const RequestQuery& query, const QueryFields& field
 }
 
 Result<std::string> functions(const RequestQuery& query, QueryFields fields) {
-  ASSIGN_OR_RETURN(const std::size_t limit, limit_in(take_field(fields, "limit")));
+  ASSIGN_OR_RETURN(const std::size_t limit, limit_in(remove_field(fields, "limit")));
   ASSIGN_OR_RETURN(const Catalogue catalogue, query(fields).and_then(Catalogue::open));
   if (catalogue.sampled_builds().empty()) return functions_json({}, {});
   ASSIGN_OR_RETURN(const Ranking ranking, rank_functions(catalogue, limit, [](auto...) {}));
@@ -44,7 +42,7 @@ Result<std::string> functions(const RequestQuery& query, QueryFields fields) {
   return functions_json(ranking, trend);
 }
 
-/// From the fields that begin with `own`, and those that belong to neither side.
+/// One side of a comparison: the fields with the prefix `own`, and those that have neither side's prefix.
 Result<SideQuery> side_in(const RequestQuery& query, const QueryFields& fields, std::string_view own,
                           std::string_view other) {
   QueryFields chosen;

@@ -6,7 +6,7 @@
 namespace cfgprof {
 namespace {
 
-constexpr std::chrono::seconds kSnapshotLife{30};
+constexpr std::chrono::seconds kMaxSnapshotAge{30};
 
 }  // namespace
 
@@ -22,7 +22,7 @@ Routes ExplorerSite::routes() {
 
 void ExplorerSite::release_old_snapshot() {
   const std::unique_lock lock(mutex_, std::try_to_lock);  // a long request must not keep signals waiting
-  if (lock && snapshot_ && std::chrono::steady_clock::now() - snapshot_->taken > kSnapshotLife) snapshot_.reset();
+  if (lock && snapshot_ && std::chrono::steady_clock::now() - snapshot_->taken > kMaxSnapshotAge) snapshot_.reset();
 }
 
 Result<> ExplorerSite::take_snapshot(const QueryFields& selection) {
@@ -41,7 +41,7 @@ Result<std::string> ExplorerSite::page(const QueryFields& selection) {
 }
 
 Result<std::string> ExplorerSite::function(QueryFields fields) {
-  const std::optional<FunctionKey> key = FunctionKey::parse(take_field(fields, "key").value_or(""));
+  const std::optional<FunctionKey> key = FunctionKey::parse(remove_field(fields, "key").value_or(""));
   if (!key) return Failure(Error{"the link names no function", ENOENT});
   const std::scoped_lock lock(mutex_);
   if (!snapshot_ || snapshot_->selection != fields) RETURN_IF_ERROR(take_snapshot(fields));

@@ -16,10 +16,10 @@ class ExplorerSite {
   ExplorerSite(RequestQuery query, const ViewOptions& options, double infrequent_share)
       : query_(std::move(query)), options_(options), infrequent_share_(infrequent_share) {}
 
-  /// They refer to this site.
+  /// The routes must not outlive this site.
   Routes routes();
 
-  /// Call it now and then. While a snapshot is open, the database's log cannot be emptied.
+  /// Call this now and then: while a snapshot is open, SQLite cannot truncate the database's write-ahead log.
   void release_old_snapshot();
 
  private:

@@ -1,202 +1,138 @@
 #include "serve/http_server.h"
 
-#include <httplib.h>
-#include <poll.h>
+#include <fcntl.h>
+#include <microhttpd.h>
 
-#include <algorithm>
-#include <array>
-#include <thread>
-
-#include "base/files/file.h"
-#include "serve/peer_user.h"
+#include "base/slots.h"
+#include "serve/connection_deadlines.h"
 
 namespace cfgprof {
 namespace {
 
-using Clock = std::chrono::steady_clock;
-
 constexpr std::size_t kMaxRequestBytes = 32'768;
-constexpr std::chrono::seconds kRequestTime{5};
-constexpr std::chrono::seconds kReplyTime{60};
-constexpr std::size_t kThreads = 8;
-constexpr int kUnauthorized = 401;
+constexpr std::chrono::seconds kMaxRequestTime{5};
+constexpr std::chrono::seconds kMaxReplyTime{60};
+constexpr unsigned kMaxConnections = 256;
+constexpr unsigned kMaxRunningRoutes = 8;
 
-/// One request and its reply. cpp-httplib limits each read, but neither the time nor the size of a whole request.
-class Exchange final : public httplib::Stream {
- public:
-  Exchange(int socket, const std::atomic<bool>& stopping) : socket_(socket), stopping_(&stopping) {}
-
-  /// Reads the request's head, and never a body. Gives the status of a refusal, or nothing.
-  std::string_view receive() {
-    constexpr std::string_view kBlankLine = "\r\n\r\n";
-    std::array<char, 4096> piece{};
-    while (request_.find(kBlankLine) == std::string::npos) {
-      if (request_.size() >= kMaxRequestBytes) return "431 Request Header Fields Too Large";
-      const ssize_t size = wait_for(POLLIN) ? ::recv(socket(), piece.data(), piece.size(), MSG_DONTWAIT) : 0;
-      if (size <= 0) return "408 Request Timeout";
-      request_.append(piece.data(), size);
-    }
-    request_.resize(request_.find(kBlankLine) + kBlankLine.size());
-    // Ranges would multiply the reply, and compression only slows loopback down.
-    drop_header("range");
-    drop_header("accept-encoding");
-    return {};
-  }
-
-  [[nodiscard]] bool is_readable() const override { return position_ < request_.size(); }
-  [[nodiscard]] bool is_writable() const override { return wait_for(POLLOUT); }
-  ssize_t read(char* bytes, std::size_t size) override {
-    const std::size_t copied = request_.copy(bytes, size, position_);
-    position_ += copied;
-    return static_cast<ssize_t>(copied);
-  }
-  ssize_t write(const char* bytes, std::size_t size) override {
-    if (!std::exchange(is_replying_, true)) deadline_ = Clock::now() + kReplyTime;
-    for (std::string_view left(bytes, size); !left.empty();) {
-      const ssize_t sent = is_writable() ? ::send(socket(), left.data(), left.size(), MSG_DONTWAIT | MSG_NOSIGNAL) : -1;
-      if (sent < 0) return -1;
-      left.remove_prefix(sent);
-    }
-    return static_cast<ssize_t>(size);
-  }
-  /// cpp-httplib gives a handler no other way to the socket than as this number.
-  void get_remote_ip_and_port(std::string& /*ip*/, int& port) const override { port = socket(); }
-  void get_local_ip_and_port(std::string& /*ip*/, int& /*port*/) const override {}
-  [[nodiscard]] socket_t socket() const override { return socket_.get(); }
-
- private:
-  [[nodiscard]] bool wait_for(std::int16_t events) const {
-    constexpr int kGlanceMilliseconds = 100;
-    pollfd wanted{.fd = socket(), .events = events};
-    while (!*stopping_ && Clock::now() < deadline_) {
-      if (::poll(&wanted, 1, kGlanceMilliseconds) > 0) return true;
-    }
-    return false;
-  }
-
-  void drop_header(std::string_view name) {
-    const std::string start = fmt::format("\n{}:", name);
-    const auto same_letter = [](unsigned char sent, char lower) { return std::tolower(sent) == lower; };
-    while (const auto found = std::ranges::search(request_, start, same_letter)) {
-      request_.erase(found.begin(), std::find(found.end(), request_.end(), '\n'));
-    }
-  }
-
-  FileDescriptor socket_;
-  const std::atomic<bool>* stopping_;
-  Clock::time_point deadline_ = Clock::now() + kRequestTime;
-  std::string request_;
-  std::size_t position_ = 0;
-  bool is_replying_ = false;
-};
-
-Reply refusal(int status, std::string_view why) { return {status, "text/plain", fmt::format("{}\n", why)}; }
-
-std::optional<Reply> refusal_by(const Access& access, const httplib::Request& request) {
-  if (access.token) {
-    // Any name will do: a browser shows the token only to the site that it was typed for.
-    if (shows_token(request.get_header_value("Authorization"), *access.token)) return std::nullopt;
-    return refusal(kUnauthorized, "Send the server's token as `Authorization: Bearer TOKEN`, or as the password.");
-  }
-  if (request.get_header_value_count("Host") != 1 || !is_loopback_authority(request.get_header_value("Host"))) {
-    return refusal(403, "This server answers only under the names localhost, 127.0.0.1 and [::1].");
-  }
-  if (access.paths_for_all_users.contains(request.path)) return std::nullopt;
-  const std::optional<uid_t> user = peer_user(request.remote_port);
-  if (user && access.users.contains(*user)) return std::nullopt;
-  return refusal(403, "This server answers only the user who runs it. To share it, start it with a token.");
+int socket_of(MHD_Connection* connection) {
+  return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
 }
 
-Reply answer(const Access& access, const Routes& routes, const httplib::Request& request) {
-  if (std::optional<Reply> refused = refusal_by(access, request)) return std::move(*refused);
-  if (request.method != "GET" && request.method != "HEAD") return refusal(405, "This server is read-only.");
-  const auto route = routes.find(request.path);
-  return route == routes.end() ? refusal(404, "There is no such page.") : route->second(request.params);
+std::string_view header_of(MHD_Connection* connection, const char* name) {
+  const char* const value = MHD_lookup_connection_value(connection, MHD_HEADER_KIND, name);
+  return value != nullptr ? value : "";
+}
+
+QueryFields query_fields_of(MHD_Connection* connection) {
+  const auto add = [](void* fields, MHD_ValueKind, const char* name, std::size_t name_size, const char* value,
+                      std::size_t value_size) {
+    if (name_size > 0) {
+      static_cast<QueryFields*>(fields)->emplace(std::string_view(name, name_size),
+                                                 std::string_view(value, value_size));
+    }
+    return MHD_YES;
+  };
+  QueryFields fields;
+  MHD_get_connection_values_n(connection, MHD_GET_ARGUMENT_KIND, add, &fields);
+  return fields;
+}
+
+Reply plain_reply(int status, std::string_view text) { return {status, "text/plain", fmt::format("{}\n", text)}; }
+
+MHD_Result send_reply(MHD_Connection* connection, Reply reply) {
+  const std::unique_ptr<MHD_Response, decltype(&MHD_destroy_response)> response(
+      MHD_create_response_from_buffer(reply.body.size(), reply.body.data(), MHD_RESPMEM_MUST_COPY),
+      MHD_destroy_response);
+  if (!response) return MHD_NO;
+  const auto add = [&](const char* name, const char* value) { MHD_add_response_header(response.get(), name, value); };
+  add("Allow", "GET, HEAD");
+  add("Cache-Control", "no-store");
+  add("Connection", "close");  // so that a connection's deadlines are those of one request
+  add("Content-Security-Policy", "frame-ancestors 'none'");
+  add("Content-Type", reply.type.c_str());
+  add("Cross-Origin-Resource-Policy", "same-origin");
+  add("X-Content-Type-Options", "nosniff");
+  if (reply.status == MHD_HTTP_UNAUTHORIZED) add("WWW-Authenticate", R"(Basic realm="cfgprof")");
+  return MHD_queue_response(connection, reply.status, response.get());
 }
 
 }  // namespace
 
-class HttpServer::Engine final : public httplib::Server {
- public:
-  Engine(Access access, Routes routes) {
-    new_task_queue = [] { return std::make_unique<httplib::ThreadPool>(kThreads).release(); };
-    // The default, SO_REUSEPORT, would let two servers share a port unawares.
-    set_socket_options([](socket_t socket) {
-      const int yes = 1;
-      ::setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes);
-    });
-    set_default_headers({{"Allow", "GET, HEAD"},
-                         {"Cache-Control", "no-store"},
-                         {"Content-Security-Policy", "frame-ancestors 'none'"},
-                         {"Cross-Origin-Resource-Policy", "same-origin"},
-                         {"X-Content-Type-Options", "nosniff"}});
-    set_pre_routing_handler([access = std::move(access), routes = std::move(routes)](const httplib::Request& request,
-                                                                                     httplib::Response& response) {
-      const Reply reply = answer(access, routes, request);
-      if (reply.status == kUnauthorized) response.set_header("WWW-Authenticate", R"(Basic realm="cfgprof")");
-      response.status = reply.status;
-      response.set_content(reply.body, reply.type);
-      return HandlerResponse::Handled;
-    });
-  }
-  Engine(const Engine&) = delete;
-  Engine& operator=(const Engine&) = delete;
-  Engine(Engine&&) = delete;
-  Engine& operator=(Engine&&) = delete;
+/// What libmicrohttpd's callbacks work on, which must not move.
+struct HttpServer::State {
+  Access access;
+  Routes routes;
+  ListenAddress address;
+  Slots running_routes{kMaxRunningRoutes};
+  ConnectionDeadlines deadlines;
+  std::unique_ptr<MHD_Daemon, decltype(&MHD_stop_daemon)> daemon{nullptr, MHD_stop_daemon};  // last, to stop first
 
-  ~Engine() override {
-    stopping_ = true;
-    stop();
-    if (listener_.joinable()) listener_.join();
-  }
-
-  Result<> start(const ListenAddress& wanted) {
-    const int port = wanted.port == 0 ? bind_to_any_port(wanted.host) : wanted.port;
-    const bool is_bound = wanted.port == 0 ? port > 0 : bind_to_port(wanted.host, port);
-    if (!is_bound) return fail_errno("cannot listen on {}", wanted.url());
-    address_ = {wanted.host, static_cast<std::uint16_t>(port)};
-    listener_ = std::thread([this] {
-      listen_after_bind();
-      stopping_ = true;
-    });
-    while (!is_running() && !stopping_) std::this_thread::yield();  // until then, stop() would be lost
-    return {};
-  }
-
-  [[nodiscard]] const ListenAddress& address() const { return address_; }
-
- private:
-  bool process_and_close_socket(socket_t socket) override {
-    Exchange exchange(socket, stopping_);
-    const std::string_view refused = exchange.receive();
-    if (!refused.empty()) {
-      const std::string reply = fmt::format("HTTP/1.1 {}\r\nConnection: close\r\nContent-Length: 0\r\n\r\n", refused);
-      return exchange.write(reply.data(), reply.size()) > 0;
+  Reply answer(MHD_Connection* connection, const std::string& path, std::string_view method) {
+    if (MHD_get_connection_info(connection, MHD_CONNECTION_INFO_REQUEST_HEADER_SIZE)->header_size > kMaxRequestBytes) {
+      return plain_reply(MHD_HTTP_REQUEST_HEADER_FIELDS_TOO_LARGE, "The request is larger than 32 KiB.");
     }
-    bool closed = false;
-    return process_request(exchange, true, closed, nullptr);
+    const Caller caller{.socket = socket_of(connection),
+                        .host_header = header_of(connection, "Host"),
+                        .authorization_header = header_of(connection, "Authorization")};
+    if (const Result<> admitted = admit(access, caller, path); !admitted) {
+      return plain_reply(access.token ? MHD_HTTP_UNAUTHORIZED : MHD_HTTP_FORBIDDEN, admitted.error().message);
+    }
+    if (method != "GET" && method != "HEAD")
+      return plain_reply(MHD_HTTP_METHOD_NOT_ALLOWED, "This server is read-only.");
+    const auto route = routes.find(path);
+    if (route == routes.end()) return plain_reply(MHD_HTTP_NOT_FOUND, "There is no such page.");
+    const std::scoped_lock slot(running_routes);
+    return route->second(query_fields_of(connection));
   }
 
-  ListenAddress address_;
-  std::atomic<bool> stopping_ = false;
-  std::thread listener_;
+  /// Replying at the first call, when the headers are in, means that no request's body is ever read.
+  static MHD_Result on_request(void* self, MHD_Connection* connection, const char* path, const char* method,
+                               const char* /*version*/, const char* /*body*/, std::size_t* /*body_size*/,
+                               void** /*context*/) {
+    State& state = *static_cast<State*>(self);
+    state.deadlines.clear(socket_of(connection));  // the time that a route takes is not the client's fault
+    Reply reply;
+    try {
+      reply = state.answer(connection, path, method);
+    } catch (const std::bad_alloc&) {
+      reply = plain_reply(MHD_HTTP_SERVICE_UNAVAILABLE, "The server is out of memory; select less.");
+    }
+    state.deadlines.set(socket_of(connection), kMaxReplyTime);
+    return send_reply(connection, std::move(reply));
+  }
+
+  static void on_connection(void* self, MHD_Connection* connection, void** /*context*/,
+                            MHD_ConnectionNotificationCode event) {
+    ConnectionDeadlines& deadlines = static_cast<State*>(self)->deadlines;
+    if (event == MHD_CONNECTION_NOTIFY_STARTED) {
+      deadlines.set(socket_of(connection), kMaxRequestTime);
+    } else {
+      deadlines.clear(socket_of(connection));
+    }
+  }
 };
 
 Result<HttpServer> HttpServer::start(const ListenAddress& address, Access access, Routes routes) {
   if (!address.is_loopback() && !access.token) {
-    return Failure(
-        Error{fmt::format("{} is not a loopback address, so the server needs a token", address.host), EPERM});
+    return fail("{} is not a loopback address, so the server needs a token", address.host);
   }
-  auto engine = std::make_unique<Engine>(std::move(access), std::move(routes));
-  RETURN_IF_ERROR(engine->start(address));
-  return HttpServer(std::move(engine));
+  ASSIGN_OR_RETURN(const ListeningSocket listening, listen_on(address));
+  auto state = std::make_shared<State>(std::move(access), std::move(routes), listening.address);
+  const int servers_copy = ::fcntl(listening.socket.get(), F_DUPFD_CLOEXEC, 0);  // libmicrohttpd closes it
+  if (servers_copy < 0) return fail_errno("cannot start the server at {}", state->address.url());
+  // A thread for each connection, since a route may block for a minute. The memory holds a request's text, and a record
+  // for each of its headers and fields.
+  state->daemon.reset(MHD_start_daemon(MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_THREAD_PER_CONNECTION | MHD_USE_ITC, 0,
+                                       nullptr, nullptr, State::on_request, state.get(),                 //
+                                       MHD_OPTION_LISTEN_SOCKET, servers_copy,                           //
+                                       MHD_OPTION_NOTIFY_CONNECTION, State::on_connection, state.get(),  //
+                                       MHD_OPTION_CONNECTION_LIMIT, kMaxConnections,                     //
+                                       MHD_OPTION_CONNECTION_MEMORY_LIMIT, 4 * kMaxRequestBytes, MHD_OPTION_END));
+  if (!state->daemon) return fail_errno("cannot start the server at {}", state->address.url());
+  return HttpServer(std::move(state));
 }
 
-HttpServer::HttpServer(std::unique_ptr<Engine> engine) : engine_(std::move(engine)) {}
-HttpServer::HttpServer(HttpServer&& other) noexcept = default;
-HttpServer& HttpServer::operator=(HttpServer&& other) noexcept = default;
-HttpServer::~HttpServer() = default;
-
-const ListenAddress& HttpServer::address() const { return engine_->address(); }
+const ListenAddress& HttpServer::address() const { return state_->address; }
 
 }  // namespace cfgprof

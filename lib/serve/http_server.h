@@ -18,29 +18,23 @@ struct Reply {
 
 /// The fields of a request's query string.
 using QueryFields = std::multimap<std::string, std::string>;
-/// By path. Several threads may call one at once.
+/// What answers each path. Several threads may call one route at once.
 using Routes = std::map<std::string, std::function<Reply(const QueryFields&)>>;
 
-/// Answers GET and HEAD on threads of its own, for as long as it exists. It keeps cpp-httplib in one file.
+/// Answers GET and HEAD on threads of its own, for as long as it exists. No other file sees libmicrohttpd.
 class HttpServer {
  public:
-  /// Fails with EPERM for an address beyond loopback, unless there is a token.
+  /// Refuses an address other than loopback, unless `access` has a token.
   static Result<HttpServer> start(const ListenAddress& address, Access access, Routes routes);
 
-  HttpServer(HttpServer&& other) noexcept;
-  HttpServer& operator=(HttpServer&& other) noexcept;
-  HttpServer(const HttpServer&) = delete;
-  HttpServer& operator=(const HttpServer&) = delete;
-  ~HttpServer();
-
-  /// With the port that it was given.
+  /// Has the real port, if port 0 was asked for.
   [[nodiscard]] const ListenAddress& address() const;
 
  private:
-  class Engine;
-  explicit HttpServer(std::unique_ptr<Engine> engine);
+  struct State;
+  explicit HttpServer(std::shared_ptr<State> state) : state_(std::move(state)) {}
 
-  std::unique_ptr<Engine> engine_;
+  std::shared_ptr<State> state_;
 };
 
 }  // namespace cfgprof

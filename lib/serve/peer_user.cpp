@@ -11,25 +11,25 @@
 namespace cfgprof {
 namespace {
 
-/// One end of a connection, as the kernel's tables spell it.
-struct Spelling {
+/// The address and port of one end of a connection, as /proc/net/tcp and /proc/net/tcp6 print them.
+struct Endpoint {
   std::string in_tcp;  // empty for IPv6
   std::string in_tcp6;
 };
 
-std::optional<Spelling> spell(int socket, decltype(::getpeername)* name_of) {
+std::optional<Endpoint> endpoint_of(int socket, decltype(::getpeername)* name_of) {
   sockaddr_in6 six{};
   socklen_t size = sizeof six;
   if (name_of(socket, reinterpret_cast<sockaddr*>(&six), &size) != 0) return std::nullopt;
   if (six.sin6_family == AF_INET6) {
     const auto words = std::bit_cast<std::array<std::uint32_t, 4>>(six.sin6_addr);
-    return Spelling{
+    return Endpoint{
         {},
         fmt::format("{:08X}{:08X}{:08X}{:08X}:{:04X}", words[0], words[1], words[2], words[3], ntohs(six.sin6_port))};
   }
-  // An IPv4 address lies where IPv6 has its flow label. An IPv6 socket reaches it as ::ffff:ADDRESS.
+  // sockaddr_in has its address where sockaddr_in6 has its flow label. An IPv6 client sees it as ::ffff:ADDRESS.
   const std::string four = fmt::format("{:08X}:{:04X}", six.sin6_flowinfo, ntohs(six.sin6_port));
-  return Spelling{four, fmt::format("{:016X}{:08X}{}", 0, htonl(0xffff), four)};
+  return Endpoint{four, fmt::format("{:016X}{:08X}{}", 0, htonl(0xffff), four)};
 }
 
 std::optional<uid_t> owner_in(const char* table, const std::string& from, const std::string& to) {
@@ -52,8 +52,8 @@ std::optional<uid_t> owner_in(const char* table, const std::string& from, const 
 }  // namespace
 
 std::optional<uid_t> peer_user(int socket) {
-  const std::optional<Spelling> peer = spell(socket, ::getpeername);
-  const std::optional<Spelling> own = spell(socket, ::getsockname);
+  const std::optional<Endpoint> peer = endpoint_of(socket, ::getpeername);
+  const std::optional<Endpoint> own = endpoint_of(socket, ::getsockname);
   if (!peer || !own) return std::nullopt;
   constexpr int kTries = 3;  // a table that changes while it is read may skip a line
   for (int tried = 0; tried < kTries; ++tried) {

@@ -42,10 +42,10 @@ Result<> RequestQuery::narrow(Query& query, const std::string& name, const std::
 /// `Query::binary` may be a path, which a request must not be able to make the server open.
 Result<std::string> RequestQuery::checked_build(const std::string& id) const {
   ASSIGN_OR_RETURN(const Catalogue catalogue, Catalogue::open(base_));
-  constexpr std::size_t kShortest = 4;
+  constexpr std::size_t kMinIdDigits = 4;
   const auto is_meant = [&](const StoredBuild& build) { return id_of(build.summary.module).starts_with(id); };
   const auto found = std::ranges::find_if(catalogue.builds(), is_meant);
-  if (id.size() < kShortest || found == catalogue.builds().end()) {
+  if (id.size() < kMinIdDigits || found == catalogue.builds().end()) {
     return Failure(Error{fmt::format("no build has an id that starts with '{}'", id), ENOENT});
   }
   if (std::ranges::count_if(catalogue.builds(), is_meant) > 1) {
@@ -54,7 +54,7 @@ Result<std::string> RequestQuery::checked_build(const std::string& id) const {
   return id_of(found->summary.module);
 }
 
-std::optional<std::string> take_field(QueryFields& fields, const std::string& name) {
+std::optional<std::string> remove_field(QueryFields& fields, const std::string& name) {
   std::optional<std::string> value;
   while (auto field = fields.extract(name)) value = std::move(field.mapped());
   return value;

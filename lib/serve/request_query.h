@@ -26,10 +26,10 @@ class RequestQuery {
 };
 
 /// Removes a field, and gives its last value.
-std::optional<std::string> take_field(QueryFields& fields, const std::string& name);
+std::optional<std::string> remove_field(QueryFields& fields, const std::string& name);
 
 [[nodiscard]] inline Failure bad_request(std::string message) { return Failure(Error{std::move(message), EINVAL}); }
-/// 400 for EINVAL, 404 for ENOENT, and otherwise 503.
+/// The HTTP status for an error: 400 for EINVAL, 404 for ENOENT, and otherwise 503.
 int status_of(const Error& error);
 /// A page, or the reason for its absence as plain text.
 Reply page_reply(Result<std::string> html);

@@ -1,6 +1,7 @@
 """What `cfgprof serve` answers, and what it refuses."""
 
 import base64
+import contextlib
 import http.client
 import json
 import re
@@ -100,7 +101,15 @@ class Serve(ServeTest):
             slow.sendall(b"A")
         else:
             self.fail("a request that trickles is never cut off")
-        self.assertIn(b" 408 ", slow.recv(100))
+        with contextlib.suppress(ConnectionResetError):
+            self.assertEqual(slow.recv(100), b"")
+        self.assertEqual(self.ask("/", Filler="x" * 32000)[0], 200)
+        self.assertEqual(self.ask("/", Filler="x" * 33000)[0], 431)
+
+    def test_idle_connections_hold_up_nobody(self) -> None:
+        idle = [self.connect() for _ in range(50)]
+        self.assertEqual(self.ask("/dashboard")[0], 200)
+        self.assertEqual(select.select(idle, [], [], 0)[0], [], "the answer did not wait for them to be cut off")
 
     def test_a_database_that_goes_away_is_reported(self) -> None:
         self.database.rename(self.folder / "moved.db")
