@@ -8,7 +8,7 @@ import struct
 from pathlib import Path
 from unittest import mock
 
-from service.service_test import ServiceTest
+from daemon.service_test import ServiceTest
 from support.programs import PATIENCE_SECONDS, compiled
 
 PT_LOAD, PT_GNU_EH_FRAME = 1, 0x6474E550

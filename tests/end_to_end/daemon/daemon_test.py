@@ -9,7 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from storing.database_test import query
-from service.service_test import ServiceTest
+from daemon.service_test import ServiceTest
 from support.programs import PATIENCE_SECONDS, Lack, compiled, product
 
 DAY = 86400 * 10**9

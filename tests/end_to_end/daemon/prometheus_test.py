@@ -9,7 +9,7 @@ import urllib.parse
 import urllib.request
 from typing import Any
 
-from service.listen_test import TOKEN, ListenTest
+from daemon.listen_test import TOKEN, ListenTest
 from support.servers import free_port, server_folder
 from support.programs import HERE, PATIENCE_SECONDS, ProgramTest, compiled
 
@@ -22,9 +22,9 @@ class Rules(ProgramTest):
     def test_promtool_accepts_them_and_each_fires_on_its_trouble_alone(self) -> None:
         promtool = server_folder("prometheus") / "bin/promtool"
         self.execute(promtool, "check", "rules", "--lint-fatal", RULES)
-        self.execute(promtool, "test", "rules", HERE / "service/alerts_cases.yml")
+        self.execute(promtool, "test", "rules", HERE / "daemon/alerts_cases.yml")
         for alert in re.findall(r"alert: (\w+)", RULES.read_text()):
-            self.assertIn(f'"{alert}"', (HERE / "service/alerts_cases.yml").read_text())
+            self.assertIn(f'"{alert}"', (HERE / "daemon/alerts_cases.yml").read_text())
             self.assertIn(f"`{alert}`", (ROOT / "docs/metrics.md").read_text())
 
 

@@ -16,7 +16,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from unittest import mock
 
-from service.daemon_test import DaemonTest
+from daemon.daemon_test import DaemonTest
 from support.servers import free_port
 from support.programs import NOBODY, PATIENCE_SECONDS, compiled, product
 

@@ -6,7 +6,7 @@ import signal
 import subprocess
 from pathlib import Path
 
-from service.service_test import ServiceTest
+from daemon.service_test import ServiceTest
 from support.programs import HERE, ProgramTest, product
 
 ROOT = HERE.parents[1]

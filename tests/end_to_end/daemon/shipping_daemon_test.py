@@ -5,7 +5,7 @@ from pathlib import Path
 from unittest import mock
 
 from support.clickhouse_server import DebianServer, account
-from service.listen_test import ListenTest
+from daemon.listen_test import ListenTest
 
 PASSWORD = "pass word of the tests"
 

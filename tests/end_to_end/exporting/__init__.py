@@ -1,0 +1,1 @@
+"""Tests of `export`, against the real consumer of each format."""

@@ -1,0 +1,1 @@
+"""Tests of the commands that read a database or a binary."""

@@ -1,0 +1,1 @@
+"""Tests of `record`, and of what it stores when things go wrong."""
