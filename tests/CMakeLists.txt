@@ -12,8 +12,12 @@ if(CFGPROF_SANITIZE)
 endif()
 math(EXPR suite_seconds "900 * ${slowness}")
 
+# Marks a suite that samples live processes. No two of those run at once, so they are the longest path, and start first.
+function(cfgprof_test_samples name)
+  set_tests_properties(${name} PROPERTIES RESOURCE_LOCK sampling COST 1000)
+endfunction()
+
 # cfgprof_test(NAME [USES layer...] [LIBRARIES target...] [SAMPLES]): the current folder as the program test_NAME.
-# SAMPLES marks tests that sample live processes; no two of those run at once.
 function(cfgprof_test name)
   cmake_parse_arguments(ARG "SAMPLES" "" "USES;LIBRARIES" ${ARGN})
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)
@@ -23,7 +27,7 @@ function(cfgprof_test name)
   add_test(NAME ${name} COMMAND test_${name})
   set_tests_properties(${name} PROPERTIES TIMEOUT ${suite_seconds})
   if(ARG_SAMPLES)
-    set_tests_properties(${name} PROPERTIES RESOURCE_LOCK sampling)
+    cfgprof_test_samples(${name})
   endif()
 endfunction()
 

@@ -2,11 +2,23 @@
 find_program(Python3_EXECUTABLE python3 HINTS /usr/bin)
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 
+# No two suites that sample run at once. These start no collector, and run beside any other.
+set(without_sampling
+  importing.branch_evidence importing.cut_recordings importing.import importing.public_recordings
+  manual.links pages.explorer pages.serve reading.calls reading.confinement reading.diff reading.names reading.output
+  reading.source reading.timeline reading.views storing.clickhouse)
+
 file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.py)
 foreach(module IN LISTS modules)
-  string(REGEX REPLACE "(.*)/(.*)_test.py" "end_to_end.\\1.\\2" name ${module})
-  add_test(NAME ${name} COMMAND Python3::Interpreter -B -m unittest --verbose ${module}
+  string(REGEX REPLACE "(.*)/(.*)_test.py" "\\1.\\2" suite ${module})
+  set(name end_to_end.${suite})
+  add_test(NAME ${name} COMMAND Python3::Interpreter -B -m unittest --verbose ${suite}_test
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
-  set_tests_properties(${name} PROPERTIES TIMEOUT ${suite_seconds} RESOURCE_LOCK sampling
+  set_tests_properties(${name} PROPERTIES TIMEOUT ${suite_seconds}
                        ENVIRONMENT "CFGPROF_BUILD=${PROJECT_BINARY_DIR};CFGPROF_SLOWNESS=${slowness}")
+  if(suite IN_LIST without_sampling)
+    set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT CFGPROF_NO_SAMPLING=1)
+  else()
+    cfgprof_test_samples(${name})
+  endif()
 endforeach()

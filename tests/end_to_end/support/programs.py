@@ -89,7 +89,12 @@ class ProgramTest(unittest.TestCase):
             verdict["usable"], Lack.HARDWARE if source == "hardware" else Lack.PRIVILEGE, verdict["reason"]
         )
 
+    def check_sampling_allowed(self, words: tuple[Word, ...]) -> None:
+        if "CFGPROF_NO_SAMPLING" in os.environ and {"record", "status", "cfgprofd"} & {Path(w).name for w in words}:
+            self.fail(f"{words} samples: take this suite off the list `without_sampling` in CMakeLists.txt")
+
     def execute(self, *words: Word, status: int = 0, **options: Any) -> Outcome:
+        self.check_sampling_allowed(words)
         outcome = subprocess.run(
             words, cwd=self.folder, capture_output=True, text=True, timeout=PATIENCE_SECONDS, **self.identity, **options
         )
@@ -98,6 +103,7 @@ class ProgramTest(unittest.TestCase):
 
     def start(self, *words: Word, **options: Any) -> subprocess.Popen[bytes]:
         """The process ends with the test at the latest."""
+        self.check_sampling_allowed(words)
         process: subprocess.Popen[bytes] = subprocess.Popen(words, cwd=self.folder, **self.identity, **options)
         self.addCleanup(process.wait)
         self.addCleanup(process.kill)
