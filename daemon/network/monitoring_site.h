@@ -14,7 +14,7 @@ namespace cfgprof {
 /// Without a token, those who may read the database: root, the daemon's user and the members of its group.
 Access monitoring_access(std::optional<std::string> token);
 
-/// What `cfgprofd --listen` answers. docs/metrics.md describes it.
+/// What `cfgprofd --listen` answers. docs/reference/metrics.md describes it.
 class MonitoringSite {
  public:
   MonitoringSite(std::string database, bool ships) : database_(std::move(database)), ships_(ships) {}

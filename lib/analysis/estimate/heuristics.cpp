@@ -8,7 +8,7 @@ namespace {
 
 constexpr std::size_t index_of(Heuristic heuristic) { return static_cast<std::size_t>(heuristic); }
 
-/// The probability of an outcome of which this alone is known. docs/estimates.md says how these were fitted.
+/// The probability of an outcome of which this alone is known. docs/internals/estimates.md says how these were fitted.
 constexpr std::array<double, kHeuristicCount> kProbabilities = {
     0.39,  // JumpsForward
     0.23,  // JumpsFarForward

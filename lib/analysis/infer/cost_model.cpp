@@ -3,7 +3,7 @@
 namespace cfgprof {
 namespace {
 
-// docs/estimates.md says how these figures were found.
+// docs/internals/estimates.md says how these figures were found.
 constexpr double kWaitAfterJump = 0.35;
 
 /// A tick lands on the instruction after the one that it waited for.

@@ -17,7 +17,7 @@ constexpr double kShortTrace = 270;
 /// Added to a reading's: what comes just before an early end is counted too high, and what follows it too low.
 constexpr double kVarianceOfShortTraces = 0.1;
 
-/// How far a source's traces can be trusted. docs/estimates.md says how these figures were found.
+/// How far a source's traces can be trusted. docs/internals/estimates.md says how these figures were found.
 struct Trust {
   /// Of the logarithm of a reading's error: a source that ticks by time over-samples slow code.
   double variance;

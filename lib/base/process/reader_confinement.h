@@ -19,7 +19,7 @@ struct ReaderNeeds {
 
 /// Gives up everything else for good. Unlike in `confine_this_process`, files can still be opened, since only parsing
 /// tells which debug files and sources are wanted. For that, root keeps CAP_DAC_READ_SEARCH. Call it before any thread
-/// starts. docs/security.md says what holds on which kernel.
+/// starts. docs/reference/security.md says what holds on which kernel.
 Result<> confine_reader(const ReaderNeeds& needs, const ScratchFolder& scratch);
 
 /// If so, the process cannot count on writing a folder, whatever access(2) says.

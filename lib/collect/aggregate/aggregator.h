@@ -12,7 +12,7 @@
 
 namespace cfgprof {
 
-/// Why a whole sample was not kept. docs/collection.md explains each.
+/// Why a whole sample was not kept. docs/reference/collection.md explains each.
 enum class DropReason : std::uint8_t {
   Lost,
   Throttled,

@@ -7,7 +7,7 @@
 
 namespace cfgprof {
 
-/// Why a part of a sample was not kept. docs/import.md explains each.
+/// Why a part of a sample was not kept. docs/reference/import.md explains each.
 enum class BranchFault : std::uint8_t {
   ZeroEntry,
   WrongPath,

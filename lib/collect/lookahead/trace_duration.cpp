@@ -6,7 +6,7 @@
 namespace cfgprof {
 namespace {
 
-// In simple instructions, as CoreSpeed times them. docs/lookahead.md says how these figures were found.
+// In simple instructions, as CoreSpeed times them. docs/internals/lookahead.md says how these figures were found.
 constexpr double kInstruction = 0.45;
 constexpr double kTakenBranch = 2.1;
 constexpr double kDistinctRun = 0.45;  // that the core must fetch and decode

@@ -21,8 +21,8 @@ std::string_view lookahead_object();
 
 namespace {
 
-// docs/lookahead.md has the measurements behind these. The time is checked every few steps, so a tick ends within 100
-// us.
+// docs/benchmarks.md has the measurements behind these. The time is checked every few steps, so a tick ends
+// within 100 us.
 constexpr std::uint64_t kMaxSteps = 4096;
 constexpr std::uint64_t kMaxNanoseconds = 80'000;
 

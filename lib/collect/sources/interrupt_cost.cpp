@@ -13,7 +13,8 @@ constexpr Nanoseconds kAssumedCost = std::chrono::microseconds(40);
 constexpr Nanoseconds kPeriod = std::chrono::milliseconds(1);
 constexpr Nanoseconds kTimeLimit = std::chrono::milliseconds(200);
 constexpr std::size_t kTicks = 9;
-// A margin for what a program pays afterwards, in cold caches and predictors. docs/collection.md has the measurement.
+// A margin for what a program pays afterwards, in cold caches and predictors. docs/benchmarks.md has the
+// measurement.
 constexpr double kColdCacheMargin = 1.5;
 
 /// Spins on the clock. A tick shows as a pause between two readings, after which the ring holds a sample.

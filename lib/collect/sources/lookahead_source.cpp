@@ -23,7 +23,8 @@ constexpr std::uint64_t kSameTickNanoseconds = 450'000;
 constexpr double kFirstTraceNanoseconds = 60'000;
 constexpr int kUntracedTicksBeforeWarning = 50;
 constexpr double kTracesAveraged = 64;
-/// The target then pays for the caches and predictors that a trace took. docs/lookahead.md has the measurement.
+/// The target then pays for the caches and predictors that a trace took. docs/benchmarks.md has the
+/// measurement.
 constexpr double kAftermath = 1.8;
 
 perf_event_attr lookahead_attr(int /*cpu*/) { return clock_attr(0); }

@@ -20,8 +20,8 @@ struct FlatRow {
 constexpr std::size_t kRowColumns = 6;
 constexpr std::size_t kMaxUnpackedBytes = std::size_t{1} << 30;
 
-/// Makes a blob of `evidence.packed`, which docs/database.md describes. Like bytes of like fields lie together, so they
-/// compress well and are read with no test for each.
+/// Makes a blob of `evidence.packed`, which docs/internals/storage.md describes. Like bytes of like fields lie
+/// together, so they compress well and are read with no test for each.
 class RowPacker {
  public:
   void add(const FlatRow& row);

@@ -25,7 +25,7 @@ class Rules(ProgramTest):
         self.execute(promtool, "test", "rules", HERE / "daemon/alerts_cases.yml")
         for alert in re.findall(r"alert: (\w+)", RULES.read_text()):
             self.assertIn(f'"{alert}"', (HERE / "daemon/alerts_cases.yml").read_text())
-            self.assertIn(f"`{alert}`", (ROOT / "docs/metrics.md").read_text())
+            self.assertIn(f"`{alert}`", (ROOT / "docs/reference/metrics.md").read_text())
 
 
 class Scraped(ListenTest):
@@ -82,6 +82,6 @@ class Scraped(ListenTest):
         text = self.get("/metrics", Authorization=f"Bearer {TOKEN}")[1].decode()
         self.execute(server_folder("prometheus") / "bin/promtool", "check", "metrics", input=text)
         served = set(re.findall(r"# TYPE (\w+)", text))
-        self.assertEqual(served, set(re.findall(r"cfgprof_\w+", (ROOT / "docs/metrics.md").read_text())))
+        self.assertEqual(served, set(re.findall(r"cfgprof_\w+", (ROOT / "docs/reference/metrics.md").read_text())))
         self.assertLessEqual(set(re.findall(r"cfgprof_\w+", RULES.read_text())), served)
         self.stop_service(daemon)

@@ -22,7 +22,7 @@ def query(database: Path, sql: str) -> list[Any]:
 
 
 def documented_hash(program: Path, required_flags: int = 0) -> str:
-    """As docs/database.md defines it, for segments that do not overlap."""
+    """As docs/internals/storage.md defines it, for segments that do not overlap."""
     elf = program.read_bytes()
     (count,) = struct.unpack_from("<H", elf, 56)
     headers_end = 64 + 56 * count

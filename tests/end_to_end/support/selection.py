@@ -46,7 +46,7 @@ class SelectionTest(ServeTest):
         self.sql("UPDATE series SET event = ?, unit = 'events' WHERE id = ?", event, self.runs)
 
     def add_time(self, name: str, kind: str, weight: float, samples: int = 0) -> None:
-        """To the last run, in cycles. The blob is as docs/database.md describes it."""
+        """To the last run, in cycles. The blob is as docs/internals/storage.md describes it."""
         columns = b"\0\0\0" + b"\2" + struct.pack("<H", samples) + b"\0"
         (bits,) = struct.unpack("<I", struct.pack("<f", weight))
         chunk = b"\1" + struct.pack("<f", 0) + columns + b"\4" + struct.pack("<I", 2 * bits)

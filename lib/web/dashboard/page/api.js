@@ -1,4 +1,4 @@
-// The replies of the server's API, as docs/dashboard.md describes them.
+// The replies of the server's API, as docs/reference/dashboard.md describes them.
 
 /** @typedef {{start: string, end: string}} Span */
 /** @typedef {{samples: number, cpu_seconds: number, events?: number}} Sampled */

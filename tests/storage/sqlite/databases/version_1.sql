@@ -1,6 +1,6 @@
 -- A database of schema version 1, which every later cfgprof must read. Once that version is released, this never changes.
 -- Run 1 is a timer recording of programs/every_fourth.s, with its names and times replaced. Run 2 is made up: its branch
--- records were packed as docs/database.md describes.
+-- records were packed as docs/internals/storage.md describes.
 PRAGMA application_id = 0x43464750;
 PRAGMA user_version = 1;
 PRAGMA foreign_keys=OFF;
