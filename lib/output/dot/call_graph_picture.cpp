@@ -41,7 +41,8 @@ std::string arc_statement(const CallGraph& graph, const CallArc& arc, const Call
   const unsigned step = heat.step(arc);
   const std::string to = arc.callee ? fmt::format("F{}", *arc.callee) : fmt::format("unknown{}", arc.caller);
   const std::string unknown = fmt::format(
-      "  {} [label=\"unknown targets\", style=\"rounded,dashed\", tooltip=\"Of indirect calls that were not seen\"];\n",
+      "  {} [label=\"unknown targets\", style=\"rounded,dashed\", tooltip=\"Targets of indirect calls that no sample "
+      "recorded\"];\n",
       to);
   const std::string tooltip =
       fmt::format("{}&#10;Seen {}", counted(arc.count.value(), "call"), counted(arc.observed, "time"));
@@ -57,7 +58,7 @@ std::string arc_statement(const CallGraph& graph, const CallArc& arc, const Call
 }  // namespace
 
 std::string call_graph_dot(const CallGraph& graph, const ViewOptions& options) {
-  constexpr std::array<std::string_view, 2> kKey{"──▶ call that was seen   - -▶ call that is estimated   ×: calls",
+  constexpr std::array<std::string_view, 2> kKey{"──▶ call seen in samples   - -▶ estimated call   ×N: number of calls",
                                                  "──◆ indirect call, with this target's share"};
   const CallSelection selection = CallSelection::of(graph, options.max_blocks);
   const CallHeat heat(graph, options.heat);

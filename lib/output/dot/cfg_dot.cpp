@@ -198,8 +198,8 @@ class GraphWriter {
 
 std::string cfg_dot(const ProfileContext& context, const FunctionProfile& function, const ViewOptions& options) {
   constexpr std::array<std::string_view, 2> kKey{
-      "──▶ measured   - -▶ blended   - -▷ inferred   ···▷ static   ●── jump taken",
-      "Double border: entry or exit.   ×: count."};
+      "Probability: ──▶ measured   - -▶ blended   - -▷ inferred   ···▷ static   ●── jump taken",
+      "Double border: entry or exit.   ×N: number of executions."};
   const Drawing drawing = plan_drawing(function, options.max_blocks);
   return GraphWriter(function, drawing, options, context.measure.is_time())
       .write(dot::caption(function.cfg.name, summary_lines(context, function, drawing.folding), kKey));

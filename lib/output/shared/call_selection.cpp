@@ -49,10 +49,10 @@ Frequency most_calls(const CallGraph& graph) {
 
 std::string counts_line(CountKind counts, const Measure& measure) {
   if (counts == CountKind::Estimated && !measure.is_time()) {
-    return "Counts follow this event's samples, so they need not be calls";
+    return "Counts are derived from this event's samples, so they may differ from calls";
   }
   if (counts == CountKind::Static)
-    return "Counts are static estimates, per 2^20 calls of each uncalled function; nothing ran";
+    return "Counts are static estimates, from the code alone, per 2^20 calls of each function with no caller";
   return counts == CountKind::Estimated ? "Counts are estimates of calls, made from samples"
                                         : "Counts are calls, scaled from a hardware counter";
 }
@@ -105,13 +105,14 @@ std::string call_graph_title(const CallGraph& graph) {
 std::vector<std::string> call_graph_summary(const CallGraph& graph, const CallSelection& selection) {
   std::vector<std::string> lines;
   if (graph.window) {
-    lines.push_back(fmt::format("Samples from {}; stored windows from {}", source_names(graph.sources),
-                                window_text(*graph.window)));
+    lines.push_back(
+        fmt::format("From {} samples, recorded from {}", source_names(graph.sources), window_text(*graph.window)));
   }
   if (std::string caption = graph.measure.caption(); !caption.empty()) lines.push_back(std::move(caption));
-  lines.push_back(guess_mark(graph).empty()
-                      ? counts_line(graph.counts, graph.measure)
-                      : "Counts (~) are guesses that can be off a hundredfold, since these samples hold no calls");
+  lines.push_back(
+      guess_mark(graph).empty()
+          ? counts_line(graph.counts, graph.measure)
+          : "Counts (~) are guesses that can be off a hundredfold, since these samples do not record calls");
   lines.push_back(counted(graph.nodes.size(), "function") + ", " + counted(graph.arcs.size(), "edge"));
   const auto some = [](std::size_t number, std::string_view noun) { return number > 0 ? counted(number, noun) : ""; };
   const std::array<std::string, 2> hidden{some(std::ranges::count(selection.shows, false), "function"),

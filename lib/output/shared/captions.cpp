@@ -25,7 +25,7 @@ std::string place_line(const ProfileContext& context, const FunctionProfile& fun
 
 std::string unnamed_line(const ProfileContext& context, const FunctionProfile& function) {
   if (!function.cfg.name.starts_with(fmt::format("{}+0x", context.binary.name()))) return {};
-  return "Named by its address, since the binary is stripped of its symbol";
+  return "Named by its address, since the binary is stripped and has no symbol for it";
 }
 
 std::string source_line(const FunctionProfile& function) {
@@ -41,7 +41,8 @@ std::string source_line(const FunctionProfile& function) {
 std::string cold_part_line(const FunctionProfile& function) {
   const auto blocks = std::ranges::count_if(function.cfg.blocks, &Block::in_cold_part);
   if (blocks == 0) return {};
-  return fmt::format("Cold part: {} that the compiler took for rare and moved out of line", counted(blocks, "block"));
+  return fmt::format("Cold part: {} that the compiler expected to run rarely, and moved out of line",
+                     counted(blocks, "block"));
 }
 
 std::string size_line(const FunctionProfile& function) {
@@ -68,17 +69,18 @@ std::string measure_line(const ProfileContext& context) {
 
 std::string dropped_line(const FunctionProfile& function) {
   if (function.dropped_ranges == 0) return {};
-  return fmt::format("Dropped {} that this code cannot have run, as across an unconditional jump",
+  return fmt::format("Dropped {} that cannot have run, such as one that crosses an unconditional jump",
                      counted(function.dropped_ranges, "recorded range"));
 }
 
 std::string counts_line(const ProfileContext& context) {
   switch (context.counts) {
     case CountKind::Static:
-      return "Counts are static estimates, per 2^20 calls; nothing ran";
+      return "Counts are static estimates, made from the code alone, per 2^20 calls of the function";
     case CountKind::Estimated:
-      return context.measure.is_time() ? "Counts are estimates of executions, made from samples"
-                                       : "Counts follow this event's samples, so they need not be executions";
+      return context.measure.is_time()
+                 ? "Counts are estimates of executions, made from samples"
+                 : "Counts are derived from this event's samples, so they may differ from executions";
     case CountKind::Absolute:
       break;
   }
@@ -116,7 +118,7 @@ std::vector<std::string> summary_lines(const ProfileContext& context, const Func
   std::vector<std::string> lines{
       place_line(context, function), unnamed_line(context, function),
       source_line(function),         samples_line(context, function),
-      measure_line(context),         context.window ? "Stored windows from " + window_text(*context.window) : "",
+      measure_line(context),         context.window ? "Recorded from " + window_text(*context.window) : "",
       counts_line(context),          dropped_line(function),
       size_line(function),           cold_part_line(function),
       folded_line(function, folding)};
@@ -127,7 +129,7 @@ std::vector<std::string> summary_lines(const ProfileContext& context, const Func
 std::vector<std::string> short_summary_lines(const ProfileContext& context, const FunctionProfile& function) {
   std::vector<std::string> lines{place_line(context, function), samples_line(context, function), measure_line(context),
                                  counts_line(context)};
-  if (context.window) lines[1] += ", stored windows from " + window_text(*context.window);
+  if (context.window) lines[1] += ", recorded from " + window_text(*context.window);
   std::erase(lines, "");
   return lines;
 }
@@ -167,7 +169,7 @@ std::string edge_evidence(const EdgeProfile& edge) {
     if (low != high) text += fmt::format(" {}–{}%", low, high);
   }
   if (edge.misprediction_rate) text += fmt::format(", {} mispredicted", percent(*edge.misprediction_rate));
-  if (edge.observed > 0) text += ", seen " + rounded(edge.observed);
+  if (edge.observed > 0) text += ", seen " + rounded(edge.observed) + "×";
   return text;
 }
 

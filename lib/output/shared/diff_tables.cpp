@@ -29,7 +29,7 @@ std::string side_line(std::string_view title, const DiffSide& side) {
   return fmt::format(
       "{} {}: {}{}{}", title, printable(side.name), counted(side.samples, source_names(side.sources) + " sample"),
       side.requests ? fmt::format(", {:.15g} request{}", *side.requests, *side.requests == 1 ? "" : "s") : "",
-      side.window ? ", stored windows from " + window_text(*side.window) : "");
+      side.window ? ", recorded from " + window_text(*side.window) : "");
 }
 
 /// As it stands within a sentence.
@@ -53,7 +53,7 @@ std::string why_user_mode_alone(const Diff& diff) {
   const bool after = diff.after.kernel_time == KernelTime::NotRecorded;
   if (before && after) return "neither side recorded the kernel throughout";
   if (before || after)
-    return fmt::format("the side {} did not record the kernel throughout", before ? "before" : "after");
+    return fmt::format("the '{}' side did not record the kernel throughout", before ? "before" : "after");
   return fmt::format(
       "kernel time cannot be told apart for that binary. The kernel took {} → {}, for all the binaries in the same "
       "runs",
@@ -73,7 +73,7 @@ void cut_to_size(DiffTable& table) {
 }
 
 DiffTable branch_table(const Diff& diff) {
-  DiffTable table{"Branches whose odds changed",
+  DiffTable table{"Branches whose probability changed",
                   {{"Before", TextTable::Align::Right},
                    {"After", TextTable::Align::Right},
                    {"Edge"},
@@ -119,9 +119,9 @@ DiffTable function_table(const Diff& diff) {
                   {{"Before", TextTable::Align::Right},
                    {"After", TextTable::Align::Right},
                    {"Change", TextTable::Align::Right},
-                   {"Own change", TextTable::Align::Right},
+                   {"Net change", TextTable::Align::Right},
                    {"Noise", TextTable::Align::Right},
-                   {"Most in"},
+                   {"Mostly in"},
                    {"Binary"},
                    {"Function"}}};
   for (std::size_t i = 0; i < diff.functions.size() && diff.functions[i].time.significant; ++i) {
@@ -188,12 +188,13 @@ std::vector<std::string> diff_summary(const Diff& diff) {
     lines.emplace_back("Times are estimates, made from counts of events");
   }
   if (diff.before.sources != diff.after.sources) {
-    lines.emplace_back("The sides have different sources, whose biases may show as changes");
+    lines.emplace_back("The sides were sampled by different sources, whose biases may show as changes");
   }
   if (diff.total.significant && std::abs(diff.baseline - 1) > kNotableShift) {
-    lines.push_back(fmt::format("Functions changed by {} in common, as under another load; own changes leave that out",
-                                ratio_text(diff.baseline, 1)));
-    lines.emplace_back("If the sides did the same work, --per 1,1 compares them as they are");
+    lines.push_back(
+        fmt::format("Most functions changed by {} alike, which suggests another load; Net change excludes that",
+                    ratio_text(diff.baseline, 1)));
+    lines.emplace_back("If both sides did the same work, --per 1,1 compares them without that correction");
   }
   return lines;
 }

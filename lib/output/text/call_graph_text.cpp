@@ -88,7 +88,7 @@ class CallListing {
     const FunctionName& caller = graph_.nodes[arc.caller].function;
     const FunctionName& callee = graph_.nodes[*arc.callee].function;
     const std::array<std::string, 2> notes{arc.is_indirect ? "indirect " + percent(arc.share) : "",
-                                           arc.observed > 0 ? "seen " + rounded(arc.observed) : ""};
+                                           arc.observed > 0 ? "seen " + rounded(arc.observed) + "×" : ""};
     const std::string note = joined(notes, ", ");
     return fitted(
         inward ? callee_text(caller, callee.module, graph_.names) : callee_text(callee, caller.module, graph_.names),

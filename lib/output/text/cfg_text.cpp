@@ -186,7 +186,7 @@ class Listing {
     const std::span<const CallTarget> targets = call->targets;
     const std::size_t shown = std::min(targets.size(), kMaxTargetLines);
     for (const CallTarget& target : targets.first(shown)) {
-      write_line(margin, fmt::format("  {:{}}  ↳ {:>6}  {}, seen {}", "", indent, percent(target.share),
+      write_line(margin, fmt::format("  {:{}}  ↳ {:>6}  {}, seen {}×", "", indent, percent(target.share),
                                      callee_text(target.function, module_), rounded(target.observed)));
     }
     double rest = 0;

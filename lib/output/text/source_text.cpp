@@ -150,7 +150,8 @@ class SourceListing {
     for (const BlockId id : std::span(conditions).first(std::min(conditions.size(), kMaxConditions))) {
       write_note(condition_text(id, line));
     }
-    if (conditions.size() > kMaxConditions) write_note(counted(conditions.size() - kMaxConditions, "colder jump"));
+    if (conditions.size() > kMaxConditions)
+      write_note(counted(conditions.size() - kMaxConditions, "less frequent jump"));
   }
 
   /// The compiler may have reversed the condition, so each way is named by the first other line that it runs, if any.

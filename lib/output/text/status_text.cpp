@@ -55,13 +55,14 @@ std::string run_section(const RunSummary& run, bool daemon_samples) {
 std::string database_section(const DatabaseSummary& database, bool daemon_samples) {
   return fmt::format("\nDatabase: {}\n", printable(database.path)) +
          row("size", fmt::format("{} bytes, schema version {}", grouped(database.bytes), database.schema_version)) +
-         row("holds", counted(database.builds, "build") + ", " + counted(database.runs, "run")) +
+         row("contents", counted(database.builds, "build") + ", " + counted(database.runs, "run")) +
          totals_rows(database.totals) + (database.last_run ? run_section(*database.last_run, daemon_samples) : "");
 }
 
 std::string spool_section(const SpoolSummary& spool) {
   return "\nShipping to ClickHouse\n" +
-         row("spool lag", fmt::format("{:.0f} s, with {} bytes packed", seconds(spool.lag), grouped(spool.bytes))) +
+         row("spool lag",
+             fmt::format("{:.0f} s, with {} bytes waiting in the spool", seconds(spool.lag), grouped(spool.bytes))) +
          row("never shipped", counted(spool.lost_samples, "sample"));
 }
 
@@ -77,7 +78,7 @@ std::string status_text(const Status& status) {
   const char* const no_database = status.database_unreadable ? "\nDatabase: cannot be read\n" : "\nDatabase: none\n";
   // Whoever may not read the database cannot see its daemon's mark either.
   const bool daemon_unknown = status.database_unreadable && !status.daemon;
-  return "Sources for this user, best first\n" + verdict_rows(status.sources, "available") +
+  return "Sampling sources for this user, best first\n" + verdict_rows(status.sources, "available") +
          (daemon_unknown ? "" : daemon_section(status.daemon)) +
          (status.database ? database_section(*status.database, status.daemon && !status.daemon->paused) : no_database) +
          (status.spool ? spool_section(*status.spool) : "");

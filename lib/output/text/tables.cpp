@@ -16,8 +16,7 @@ namespace {
 
 std::string ranking_summary(const Ranking& ranking) {
   const std::string noun = ranking.sources.empty() ? "sample" : source_names(ranking.sources) + " sample";
-  return counted(ranking.samples, noun) +
-         (ranking.window ? ", stored windows from " + window_text(*ranking.window) : "");
+  return counted(ranking.samples, noun) + (ranking.window ? ", recorded from " + window_text(*ranking.window) : "");
 }
 
 std::string share_heading(const Measure& measure) {
@@ -66,7 +65,9 @@ std::string unsampled_note(const Ranking& ranking) {
   const bool matters = std::ranges::any_of(ranking.functions, [](const HotFunction& function) {
     return function.binary.kind == ModuleKind::Unsampled && function.share >= kMinExplainedShare;
   });
-  return matters ? "\n[unsampled] is threads that ended before a tick. Root can sample those.\n" : "";
+  return matters ? "\n[unsampled] is the time of threads that ended before their first sample. Record as root to "
+                   "sample them.\n"
+                 : "";
 }
 
 }  // namespace
@@ -84,7 +85,7 @@ std::string top_text(const Ranking& ranking, const ViewOptions& options) {
   constexpr std::size_t kBinaryColumns = 28;
   constexpr unsigned kSwatchColumns = 3;
   TextTable table({{share_heading(ranking.measure), TextTable::Align::Right},
-                   {"Total", TextTable::Align::Right},
+                   {"Cumulative", TextTable::Align::Right},
                    {"Samples", TextTable::Align::Right},
                    {"Binary"},
                    {"Function"}});

@@ -37,7 +37,9 @@ std::string cpu_line(const SimulatedCpu& cpu) {
 std::string blocks_line(const Timeline& timeline) {
   std::vector<std::string> names(timeline.blocks.size());
   std::ranges::transform(timeline.blocks, names.begin(), block_name);
-  return fmt::format("{}: {}, {}", timeline.is_loop ? "The likeliest way round a loop" : "One block, as if repeated",
+  return fmt::format("{}: {}, {}",
+                     timeline.is_loop ? "The likeliest path through one iteration of the loop"
+                                      : "One block, simulated as if it repeated",
                      joined(names, " "), counted(timeline.instructions.size(), "instruction"));
 }
 
@@ -88,7 +90,9 @@ std::string chart(const Timeline& timeline, const ViewOptions& options) {
     }
   }
   text += "D dispatched  = waiting  e executing  E executed  - waiting to retire  R retired\n";
-  return needed > cycles ? text + fmt::format("> goes on; {} of {} cycles are drawn\n", cycles, needed) : text;
+  return needed > cycles
+             ? text + fmt::format("> continues past the right edge; {} of {} cycles are drawn\n", cycles, needed)
+             : text;
 }
 
 std::string waits_table(const Timeline& timeline, const ViewOptions& options) {

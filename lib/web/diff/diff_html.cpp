@@ -19,8 +19,9 @@ namespace {
 
 constexpr std::size_t kMaxGraphs = 10;
 constexpr std::string_view kDiffKey =
-    "Each graph is the function as it is after. Red blocks cost more than before, and blue ones less; white ones "
-    "are within noise, and dashed ones have no match. A thick edge changed its odds: red if they rose, blue if they "
+    "Each graph shows the function's code on the 'after' side. Red blocks cost more than before, and blue ones less; "
+    "white ones "
+    "are within noise, and dashed ones have no match. A thick edge's probability changed: red if it rose, blue if it "
     "fell.";
 
 /// Takes the top of both rankings by turns.

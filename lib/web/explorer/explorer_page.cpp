@@ -37,9 +37,9 @@ std::string inert(std::string_view json) {
 }
 
 std::string overview(const Ranking& ranking) {
-  if (ranking.sources.empty()) return "Static estimates; nothing ran";
+  if (ranking.sources.empty()) return "Static estimates, made from the code alone";
   return counted(ranking.samples, source_names(ranking.sources) + " sample") +
-         (ranking.window ? ", " + window_text(*ranking.window) : "");
+         (ranking.window ? ", recorded from " + window_text(*ranking.window) : "");
 }
 
 }  // namespace

@@ -191,7 +191,7 @@ class Explorer(ServeTest):
         self.assertLessEqual(hot, browser.readable_blocks())
         self.assertGreater(max(int(text.replace(",", "")) for text in browser.texts(".fold text")), 4900)
         browser.press("mmmmmmmm")
-        self.assertIn("holds 600 blocks", browser.text("#notice"))
+        self.assertIn("at most 600 blocks", browser.text("#notice"))
 
     def test_no_picture_of_a_real_program_has_a_fault(self) -> None:
         self.walk_through(Path(shutil.which("gzip") or "gzip"))

@@ -129,7 +129,7 @@ class Branches(DiffTest):
         diff = self.diff(service().recording(1), service().recording(2, odds=CHANGED_ODDS))
         self.check_only_changed_branch(diff, service(), service())
         text = self.cfgprof("diff", "a.db", "b.db").stdout
-        self.assertRegex(text, rf"odds changed\n.*\n.* {diff['branches'][0]['from'][2:]} j.* route\n")
+        self.assertRegex(text, rf"probability changed\n.*\n.* {diff['branches'][0]['from'][2:]} j.* route\n")
 
         self.cfgprof("diff", "a.db", "b.db", "-o", "diff.html")
         page = Page((self.folder / "diff.html").read_text())

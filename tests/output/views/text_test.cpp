@@ -135,7 +135,7 @@ TEST_CASE("the text view lists blocks, loops and each edge's evidence") {
   CHECK(cfg_text(test_context(), counting_loop(), {}) == R"(test
 At 0x1000 in /usr/bin/demo, build ab12
 40 timer samples, 50.0% of the profile
-Stored windows from 1970-01-02T00:00:00Z to 1970-01-02T00:01:00Z
+Recorded from 1970-01-02T00:00:00Z to 1970-01-02T00:01:00Z
 Counts are estimates of executions, made from samples
 3 blocks (0% infrequent), 3 edges, 1 loop
 Most time: B1 75.0%, B0 25.0%
@@ -152,7 +152,7 @@ Most time: B1 75.0%, B0 25.0%
                   │   1014  add eax, 5
                   │   1018  add eax, 6
                   │   101c  add eax, 7
-                  │   ↑  75.0%  taken B1            measured 70.0–80.0%, 2.0% mispredicted, seen 731
+                  │   ↑  75.0%  taken B1            measured 70.0–80.0%, 2.0% mispredicted, seen 731×
                   │   →  25.0%  fallthrough B2      inferred
        4.10k  85    B2: returns
                       1020  add eax, 8
@@ -200,11 +200,11 @@ TEST_CASE("tables line up, and tell apart functions of one name") {
       .samples = 2000};
   CHECK(top_text(ranking, {}) == R"(2,000 timer samples
 
-CPU time  Total  Samples  Binary  Function
-   75.0%  75.0%    1,500  demo    work at 0x40
-   25.0%   100%      500  demo    work at 0x80
+CPU time  Cumulative  Samples  Binary  Function
+   75.0%       75.0%    1,500  demo    work at 0x40
+   25.0%        100%      500  demo    work at 0x80
 )");
-  CHECK_THAT(top_text(ranking, {.columns = 38}), Catch::EndsWith("demo    wor…\n"));
+  CHECK_THAT(top_text(ranking, {.columns = 43}), Catch::EndsWith("demo    wor…\n"));
 
   FunctionProfile function = counting_loop();
   function.blocks[2].infrequent = true;

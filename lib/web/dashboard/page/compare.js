@@ -127,12 +127,13 @@ function changesIn(diff, fields) {
   const {before, after, text} = amountsOf(total);
   const [measure, omission] = comparedIn(diff);
   const changed = functions.filter((each) => each.significant);
+  const shared = changeText(baseline - 1, 1);
   const sentences = [
     `${measure} went from ${text(before)} to ${text(after)}:`,
     `${changeText(after - before, before)}, ${total.significant ? "beyond" : "within"} noise.`,
     omission,
     Math.abs(baseline - 1) > 0.03 &&
-      `Own changes leave out the ${changeText(baseline - 1, 1)} that functions have in common, as under another load.`,
+      `Most functions changed by ${shared} alike, which suggests another load; Net change excludes that.`,
     `Changed: ${grouped(changed.length)} of ${counted(functions.length, "function")},`,
     `${counted(branches.length, "jump")}.\n`,
   ];
@@ -140,12 +141,12 @@ function changesIn(diff, fields) {
   const parts = [html("p", {}, classes(...sentences), changed.length + branches.length > 0 && link)];
   parts.push(...notes.map((note) => html("p", {}, `Note: ${note}.`)));
   if (changed.length > 0) {
-    const heading = headingRow(["Function", "Binary"], ["Before", "After", "Own change"]);
+    const heading = headingRow(["Function", "Binary"], ["Before", "After", "Net change"]);
     parts.push(html("h3", {}, measure), heading, ...firstRows(changed, CHANGE_ROWS, functionChangeRow));
   }
   if (branches.length > 0) {
     const heading = headingRow(["Function", "Jump"], ["Before", "After", "Change"]);
-    parts.push(html("h3", {}, "Odds"), heading, ...firstRows(branches, CHANGE_ROWS, branchChangeRow));
+    parts.push(html("h3", {}, "Branch probabilities"), heading, ...firstRows(branches, CHANGE_ROWS, branchChangeRow));
   }
   return parts;
 }

@@ -37,10 +37,11 @@ function showHealth(collectors) {
     );
   };
   byId("health").hidden = hosts.length === 0;
-  byId("health-summary").textContent = `${counted(hosts.length, "host")}; those in trouble come first.`;
+  byId("health-summary").textContent =
+    `${counted(hosts.length, "host")}; those that are silent or drop samples come first.`;
   byId("collectors")
     .replaceChildren(
-      headingRow(["Host", "State"], ["Last heard", "Samples", "Dropped", "Overhead"]),
+      headingRow(["Host", "State"], ["Last data", "Samples", "Dropped", "Overhead"]),
       ...firstRows(hosts, HEALTH_ROWS, row)
     );
 }

@@ -29,12 +29,12 @@ function figuresOf(overview) {
   if (!span) return [];
   const [start, end] = [secondsOf(span.start), secondsOf(span.end)];
   const troubled = healthOf(collectors).filter((host) => host.trouble).length;
-  const warning = html("span", {class: "warning"}, `▲ ${grouped(troubled)} in trouble`);
+  const warning = html("span", {class: "warning"}, `▲ ${grouped(troubled)} silent or dropping samples`);
   const figures = [
     ["Time covered", secondsText(end - start), `${timeText(start)} to ${timeText(end)}`],
     totalFigure(overview),
-    ["Samples", rounded(samples), sources.join(" and ")],
-    ["Hosts", grouped(collectors.length), troubled > 0 ? warning : "none in trouble"],
+    ["Samples", rounded(samples), `source: ${sources.join(" and ")}`],
+    ["Hosts", grouped(collectors.length), troubled > 0 ? warning : "none silent or dropping samples"],
     ["Overhead", overheadText(collectors), "CPU time that collection added"],
   ];
   return figures.map(

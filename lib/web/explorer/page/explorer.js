@@ -82,7 +82,8 @@ class Explorer {
       counted(blocks.length, "block") + (folded > 0 ? `, ${grouped(folded)} folded` : ""),
     ].join(" · ");
     const isFull = folded > 0 && drawing.shown.size >= MAX_SHOWN;
-    byId("notice").textContent = isFull ? `A picture holds ${MAX_SHOWN} blocks. Refold to open others.` : "";
+    byId("notice").textContent =
+      isFull ? `A graph shows at most ${MAX_SHOWN} blocks. Click Refold to open others.` : "";
     byId("more").toggleAttribute("disabled", folded === 0 || isFull);
     byId("refold").toggleAttribute("disabled", state.unfolded.length === 0);
     document.querySelector("[data-detail=source]")?.toggleAttribute("disabled", profile.data.lines.length === 0);

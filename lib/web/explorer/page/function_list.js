@@ -51,9 +51,9 @@ class FunctionList {
     pressOnly("data-sort", sort);
     byId("sorting").classList.toggle("ascending", (sort === "share") === this.reversed);
     const part = matching.length < functions.length ? `${grouped(matching.length)} of ` : "";
-    const rest = unlisted > 0 ? ` (and ${grouped(unlisted)} colder, unlisted)` : "";
+    const rest = unlisted > 0 ? ` (and ${grouped(unlisted)} colder ones that are not listed)` : "";
     const chosen = this.library.index.live ? [...new URLSearchParams(location.search)] : [];
-    const only = chosen.length > 0 ? `. Only ${chosen.map((field) => field.join(" ")).join(", ")}` : "";
+    const only = chosen.length > 0 ? `. Filtered by ${chosen.map((field) => field.join(" ")).join(", ")}` : "";
     byId("overview").textContent = `${part}${counted(functions.length, "function")}${rest}. ${overview}${only}`;
     this.list.replaceChildren();
     this.list.scrollTop = 0;

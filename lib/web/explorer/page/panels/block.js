@@ -100,19 +100,19 @@ function blockPanel(profile, id) {
       [`0x${block.start}`, block.roles, block.infrequent ? "infrequent" : ""].filter(Boolean).join(", ")
     ),
     html(
-      "div", {class: "figures"}, figure(rounded(block.count), "count", grouped(block.count)),
+      "div", {class: "figures"}, figure(rounded(block.count), "executions", grouped(block.count)),
       figure(
         profile.timeShare(block.samples) || "0%", `of the ${profile.library.measure()}`,
         "Its share of the function's samples"
       ),
-      figure(grouped(block.samples), "samples", "The samples that fell in it")
+      figure(grouped(block.samples), "samples", "The samples taken in this block")
     ),
     section(
       "Findings", profile.data.findings.filter((each) => each.block === id).map((each) => findingRow(profile, each))
     ),
-    ways("Ways out", profile.edgesFrom(id), wayOutRow),
+    ways("Outgoing edges", profile.edgesFrom(id), wayOutRow),
     section("Calls", callees, 6),
     section("Instructions", listing(profile, id)),
-    ways("Ways in", profile.edgesTo(id), wayInRow),
+    ways("Incoming edges", profile.edgesTo(id), wayInRow),
   ];
 }
