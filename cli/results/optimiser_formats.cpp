@@ -6,10 +6,10 @@
 #include "cli/results/profile_formats.h"
 #include "output/formats/bolt_profile.h"
 #include "output/formats/gcov_profile.h"
-#include "output/formats/line_profile.h"
 #include "output/formats/llvm_profile.h"
-#include "output/formats/probe_profile.h"
 #include "output/shared/wording.h"
+#include "query/pgo/line_profile.h"
+#include "query/pgo/probe_profile.h"
 
 namespace cfgprof {
 namespace {

@@ -7,10 +7,10 @@
 #include <tuple>
 #include <vector>
 
+#include "base/numbering.h"
 #include "model/code/build_names.h"
 #include "model/profile/profile.h"
 #include "model/profile/time_profile.h"
-#include "output/formats/numbering.h"
 
 namespace cfgprof {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/bytes/byte_writer.h"
-#include "output/formats/numbering.h"
+#include "base/numbering.h"
 
 namespace cfgprof {
 namespace {

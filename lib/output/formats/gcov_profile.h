@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "output/formats/sample_profile.h"
+#include "model/profile/sample_profile.h"
 
 namespace cfgprof {
 

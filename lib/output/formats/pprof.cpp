@@ -7,8 +7,8 @@
 #include <tuple>
 
 #include "base/bytes/gzip.h"
+#include "base/numbering.h"
 #include "base/text.h"
-#include "output/formats/numbering.h"
 
 namespace cfgprof {
 namespace {

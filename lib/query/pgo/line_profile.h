@@ -1,6 +1,6 @@
 #pragma once
 
-#include "output/formats/line_places.h"
+#include "query/pgo/line_places.h"
 
 namespace cfgprof {
 

@@ -1,4 +1,4 @@
-#include "output/formats/lost_probes.h"
+#include "query/pgo/lost_probes.h"
 
 #include <algorithm>
 #include <map>

@@ -1,4 +1,4 @@
-#include "output/formats/probe_profile.h"
+#include "query/pgo/probe_profile.h"
 
 #include "graph/loops.h"
 #include "output/formats/llvm_profile.h"

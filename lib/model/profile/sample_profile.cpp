@@ -1,4 +1,4 @@
-#include "output/formats/sample_profile.h"
+#include "model/profile/sample_profile.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,5 +1,5 @@
-#include "output/formats/line_profile.h"
 #include "output/formats/llvm_profile.h"
+#include "query/pgo/line_profile.h"
 #include "support/check.h"
 #include "support/test_profile.h"
 

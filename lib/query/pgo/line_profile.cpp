@@ -1,4 +1,4 @@
-#include "output/formats/line_profile.h"
+#include "query/pgo/line_profile.h"
 
 #include <algorithm>
 

@@ -1,11 +1,11 @@
-#include "output/formats/line_places.h"
+#include "query/pgo/line_places.h"
 
 #include <algorithm>
 #include <tuple>
 
+#include "base/numbering.h"
 #include "graph/copies.h"
 #include "model/code/probe_table.h"
-#include "output/formats/numbering.h"
 
 namespace cfgprof {
 namespace {

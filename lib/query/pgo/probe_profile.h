@@ -4,7 +4,7 @@
 
 #include "model/code/probe_table.h"
 #include "model/profile/profile.h"
-#include "output/formats/sample_profile.h"
+#include "model/profile/sample_profile.h"
 
 namespace cfgprof {
 

@@ -1,8 +1,8 @@
-#include "output/formats/probe_profile.h"
+#include "query/pgo/probe_profile.h"
 
 #include <algorithm>
 
-#include "output/formats/lost_probes.h"
+#include "query/pgo/lost_probes.h"
 
 namespace cfgprof {
 namespace {

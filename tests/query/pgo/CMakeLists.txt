@@ -1,0 +1,1 @@
+cfgprof_test(pgo USES query output)
