@@ -5,25 +5,14 @@
 #include <string>
 #include <string_view>
 
+#include "base/number_text.h"
 #include "base/time.h"
 #include "model/evidence/source.h"
 
 namespace cfgprof {
 
-/// 0 if there is no whole.
-double share_of(double part, double whole);
-
-/// As 12.3%. Only exactly none and all give 0% and 100%; their neighbours give <0.1% and >99.9%.
-std::string percent(double share);
-
-/// As 1,234,567.
-std::string grouped(std::uint64_t number);
-
 /// To three digits, as 1.23M.
 std::string rounded(std::uint64_t number);
-
-/// As "1 block" or "1,200 blocks".
-std::string counted(std::uint64_t number, std::string_view noun);
 
 /// Leaves out the parts that are empty.
 std::string joined(std::span<const std::string> parts, std::string_view separator);
