@@ -53,7 +53,7 @@ Result<int> run_import(const ImportSettings& settings, ReservedSideDatabase& sid
   }
   ASSIGN_OR_RETURN(const Imported imported, import_recording({.database = settings.database,
                                                               .recording = settings.recording,
-                                                              .places = usual_binary_places(settings.binaries),
+                                                              .binaries = settings.binaries,
                                                               .labels = settings.labels},
                                                              side, terminal_progress()));
   // Scripts read the count at the start of the line, so the program's name is not put before it.

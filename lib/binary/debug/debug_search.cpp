@@ -1,8 +1,10 @@
 #include "binary/debug/debug_search.h"
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "base/files/audience.h"
+#include "base/files/path.h"
 #include "binary/debug/debuginfod.h"
 
 namespace cfgprof {
@@ -11,24 +13,35 @@ namespace {
 constexpr const char* kSystemDirectory = "/usr/lib/debug";
 
 std::string folder_of(const std::string& path) { return path.substr(0, path.rfind('/') + 1); }
-std::string name_in(const std::string& path) { return path.substr(path.rfind('/') + 1); }
 
-class Search {
+std::string build_id_path(std::string_view directory, std::string_view id, std::string_view ending) {
+  return fmt::format("{}/.build-id/{}/{}{}", directory, id.substr(0, 2), id.substr(2), ending);
+}
+
+/// One search for the debug file of a binary. It keeps the reasons for rejecting candidates, for the error message.
+class DebugFileFinder {
  public:
-  Search(const ElfImage& image, const DebugSearch& options)
+  DebugFileFinder(const ElfImage& image, const DebugSearch& options)
       : image_(image),
-        build_id_(image.module().build_id),
+        build_id_(image.build_id()),
         directories_(options.debug_directories),
         downloads_(options.may_download && debuginfod_is_configured()) {
     directories_.emplace_back(kSystemDirectory);
   }
 
+  [[nodiscard]] std::vector<std::string> by_build_id(const std::string& id) const {
+    std::vector<std::string> paths;
+    if (id.size() <= 2) return paths;
+    for (const std::string& directory : directories_) paths.push_back(build_id_path(directory, id, ".debug"));
+    return paths;
+  }
+
   Result<DebugFile> run(std::vector<std::string> binaries) {
-    std::optional<DebugFile> found = first_of(binaries);
-    if (!found) found = first_of(separate_files(binaries));
+    std::optional<DebugFile> found = first_with_dwarf(binaries);
+    if (!found) found = first_with_dwarf(separate_files(binaries));
     if (!found && downloads_ && !build_id_.empty()) {
       const Result<std::string> copy = fetch_debug_file(build_id_);
-      if (copy) found = first_of({*copy});
+      if (copy) found = first_with_dwarf({*copy});
       if (!copy) note(copy.error().message);
     }
     if (!found) {
@@ -46,21 +59,13 @@ class Search {
     if (notes_.find(text) == std::string::npos) notes_ += "\n  " + text;
   }
 
-  [[nodiscard]] std::vector<std::string> by_build_id(const std::string& id) const {
-    std::vector<std::string> paths;
-    if (id.size() <= 2) return paths;
-    for (const std::string& directory : directories_) {
-      paths.push_back(fmt::format("{}/.build-id/{}/{}.debug", directory, id.substr(0, 2), id.substr(2)));
-    }
-    return paths;
-  }
-
   [[nodiscard]] std::vector<std::string> separate_files(std::span<const std::string> binaries) const {
     std::vector<std::string> paths = by_build_id(build_id_);
     for (const std::string& binary : binaries) {
       const std::string folder = folder_of(binary);
-      std::vector<std::string> names{name_in(binary) + ".debug", name_in(binary)};
-      if (link_) names.insert(names.begin(), name_in(link_->name));
+      const std::string own_name(file_name(binary));
+      std::vector<std::string> names{own_name + ".debug", own_name};
+      if (link_) names.emplace(names.begin(), file_name(link_->name));
       for (const std::string& name : names) {
         paths.push_back(folder + name);
         paths.push_back(fmt::format("{}.debug/{}", folder, name));
@@ -80,7 +85,7 @@ class Search {
     return other && other->code_hash() == image_.code_hash();
   }
 
-  std::optional<DebugFile> first_of(const std::vector<std::string>& paths) {
+  std::optional<DebugFile> first_with_dwarf(const std::vector<std::string>& paths) {
     for (const std::string& path : paths) {
       Result<DebugFile> file = DebugFile::open(path);
       if (!file) {
@@ -110,7 +115,7 @@ class Search {
     std::vector<std::string> paths = by_build_id(wanted.build_id);
     paths.push_back(wanted.path.starts_with('/') ? wanted.path : folder_of(real_path(file.path())) + wanted.path);
     for (const std::string& directory : directories_) {
-      paths.push_back(fmt::format("{}/{}", directory, name_in(wanted.path)));
+      paths.push_back(fmt::format("{}/{}", directory, file_name(wanted.path)));
       if (wanted.path.starts_with(kSystemDirectory)) {
         paths.push_back(directory + wanted.path.substr(std::string_view(kSystemDirectory).size()));
       }
@@ -135,7 +140,37 @@ Result<DebugFile> find_debug_file(const ElfImage& image, std::span<const std::st
                                   const DebugSearch& search) {
   std::vector<std::string> binaries{image.path()};
   std::ranges::remove_copy(paths, std::back_inserter(binaries), image.path());
-  return Search(image, search).run(std::move(binaries));
+  return DebugFileFinder(image, search).run(std::move(binaries));
+}
+
+std::vector<std::string> find_symbol_files(const ElfImage& image, std::span<const std::string> paths,
+                                           DebugSearch search) {
+  search.may_download = false;
+  std::vector<std::string> found = DebugFileFinder(image, search).by_build_id(image.build_id());
+  std::erase_if(found, [&](const std::string& path) {
+    const Result<DebugFile> file = DebugFile::open(path);
+    return !file || file->build_id() != image.build_id();
+  });
+  if (!found.empty() || search.debug_directories.empty()) return found;
+  // The full search is slow, because it decompresses DWARF.
+  if (const Result<DebugFile> file = find_debug_file(image, paths, search)) found.push_back(file->path());
+  return found;
+}
+
+std::vector<std::string> binary_candidates(const std::string& path, std::span<const std::string> build_ids) {
+  std::vector<std::string> paths;
+  if (path.starts_with('/')) paths = {path, kSystemDirectory + path};
+  std::vector<std::string> directories;
+  if (const char* const cache = std::getenv("PERF_BUILDID_DIR")) directories.emplace_back(cache);
+  if (const char* const home = std::getenv("HOME")) directories.push_back(std::string(home) + "/.debug");
+  directories.insert(directories.end(), {kSystemDirectory, "/usr/lib"});
+  for (const std::string& directory : directories) {
+    for (const std::string& id : build_ids) {
+      // An entry of perf's cache is a folder; before Linux 4.8 it was the file itself.
+      for (const char* ending : {"/elf", "/vdso", "", ".debug"}) paths.push_back(build_id_path(directory, id, ending));
+    }
+  }
+  return paths;
 }
 
 }  // namespace cfgprof

@@ -9,15 +9,25 @@
 
 namespace cfgprof {
 
-/// Where to look, beyond the places that a binary itself names.
+/// The places to search that the user has chosen.
 struct DebugSearch {
   std::vector<std::string> debug_directories;
   std::vector<std::string> source_directories;
   bool may_download = true;  // from debuginfod, if the user has configured it
 };
 
-/// The DWARF of this very build, ready to read. `paths` are where the binary has been seen. The error says what was
-/// wrong with the files that came close, and what to do.
+/// Finds the file with the DWARF of exactly this build, and opens it for reading. `paths` are where the binary has been
+/// seen. The error says why each candidate was rejected, and what to do.
 Result<DebugFile> find_debug_file(const ElfImage& image, std::span<const std::string> paths, const DebugSearch& search);
+
+/// Finds the separate debug files of this build, for their symbols. It never downloads, and is quick enough to call for
+/// every sampled build: unless the user named directories, it looks only by build-id.
+std::vector<std::string> find_symbol_files(const ElfImage& image, std::span<const std::string> paths,
+                                           DebugSearch search);
+
+/// Where a copy of a binary that was recorded at `path` may be, in search order: at that path, below the system's debug
+/// directory, in perf's build-id cache, and in the system's build-id directories. `build_ids` are the spellings of its
+/// build-id to try. The caller must check that a file is the right build.
+std::vector<std::string> binary_candidates(const std::string& path, std::span<const std::string> build_ids);
 
 }  // namespace cfgprof

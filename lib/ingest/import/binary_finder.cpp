@@ -5,10 +5,10 @@
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "base/clocks.h"
 #include "base/files/path.h"
+#include "binary/debug/debug_search.h"
 #include "collect/process/file_identity.h"
 
 namespace cfgprof {
@@ -50,14 +50,6 @@ bool is_unchanged_since(const FileDescriptor& file, Timestamp time) {
 
 }  // namespace
 
-BinaryPlaces usual_binary_places(std::vector<std::string> given) {
-  BinaryPlaces places{.given = std::move(given), .roots = {"", "/usr/lib/debug"}};
-  if (const char* const cache = std::getenv("PERF_BUILDID_DIR")) places.build_id_folders.emplace_back(cache);
-  if (const char* const home = std::getenv("HOME")) places.build_id_folders.push_back(std::string(home) + "/.debug");
-  places.build_id_folders.insert(places.build_id_folders.end(), {"/usr/lib/debug", "/usr/lib"});
-  return places;
-}
-
 bool BinaryFinder::Given::has_name_of(const RecordedModule& module) const {
   const std::string_view name = file_name(module.path);
   return module.kind == ModuleKind::File && (name == file_name(path) || name == file_name(real_path));
@@ -72,13 +64,12 @@ bool BinaryFinder::Given::stands_for(const RecordedModule& module, std::span<con
          });
 }
 
-Result<BinaryFinder> BinaryFinder::open(BinaryPlaces places) {
+Result<BinaryFinder> BinaryFinder::open(std::span<const std::string> given_paths) {
   BinaryFinder finder;
-  for (const std::string& path : places.given) {
+  for (const std::string& path : given_paths) {
     ASSIGN_OR_RETURN(const OpenBinary binary, open_binary(path));
-    finder.given_.push_back({path, real_path(path), binary.image.module().build_id});
+    finder.given_.push_back({path, real_path(path), binary.image.build_id()});
   }
-  finder.places_ = std::move(places);
   return finder;
 }
 
@@ -93,9 +84,11 @@ std::optional<FoundBinary> BinaryFinder::find(const RecordedModule& module, std:
     return std::move(*binary).found();
   }
   if (!module.build_id.empty()) {
-    for (const std::string& path : candidates(module)) {
+    std::vector<std::string> spellings{module.build_id};
+    if (module.build_id.size() < kRecordedDigits) spellings.emplace_back(module.build_id).resize(kRecordedDigits, '0');
+    for (const std::string& path : binary_candidates(module.path, spellings)) {
       Result<OpenBinary> binary = open_binary(path);
-      if (binary && same_build(module.build_id, binary->image.module().build_id)) return std::move(*binary).found();
+      if (binary && same_build(module.build_id, binary->image.build_id())) return std::move(*binary).found();
     }
   } else if (module.file.inode != 0 && module.path.starts_with('/')) {
     Result<OpenBinary> binary = open_binary(module.path);
@@ -104,24 +97,6 @@ std::optional<FoundBinary> BinaryFinder::find(const RecordedModule& module, std:
     }
   }
   return std::nullopt;
-}
-
-std::vector<std::string> BinaryFinder::candidates(const RecordedModule& module) const {
-  std::vector<std::string> paths;
-  if (module.path.starts_with('/')) {
-    for (const std::string& root : places_.roots) paths.push_back(root + module.path);
-  }
-  std::vector<std::string> spellings{module.build_id};
-  if (module.build_id.size() < kRecordedDigits) spellings.emplace_back(module.build_id).resize(kRecordedDigits, '0');
-  for (const std::string& folder : places_.build_id_folders) {
-    for (const std::string& id : spellings) {
-      // perf's entry is a folder, and before Linux 4.8 was the file itself.
-      for (const char* ending : {"/elf", "/vdso", "", ".debug"}) {
-        paths.push_back(fmt::format("{}/.build-id/{}/{}{}", folder, id.substr(0, 2), id.substr(2), ending));
-      }
-    }
-  }
-  return paths;
 }
 
 std::vector<std::string> BinaryFinder::unused(std::span<const RecordedModule> all) const {

@@ -10,15 +10,6 @@
 
 namespace cfgprof {
 
-struct BinaryPlaces {
-  std::vector<std::string> given;             // files that the user named
-  std::vector<std::string> build_id_folders;  // each has a .build-id/XX/REST
-  std::vector<std::string> roots;             // each may hold a file at its recorded path
-};
-
-/// The user's files, perf's build-id cache and the system's debug directories.
-BinaryPlaces usual_binary_places(std::vector<std::string> given);
-
 struct FoundBinary {
   FileOutline outline;
   FileDescriptor file;
@@ -28,7 +19,7 @@ struct FoundBinary {
 class BinaryFinder {
  public:
   /// Fails if a given file is not a binary with code.
-  static Result<BinaryFinder> open(BinaryPlaces places);
+  static Result<BinaryFinder> open(std::span<const std::string> given_paths);
 
   /// A file that was written after `recorded` can only be recognised by its build-id.
   std::optional<FoundBinary> find(const RecordedModule& module, std::span<const RecordedModule> all,
@@ -47,9 +38,6 @@ class BinaryFinder {
     [[nodiscard]] bool stands_for(const RecordedModule& module, std::span<const RecordedModule> all) const;
   };
 
-  [[nodiscard]] std::vector<std::string> candidates(const RecordedModule& module) const;
-
-  BinaryPlaces places_;
   std::vector<Given> given_;
 };
 

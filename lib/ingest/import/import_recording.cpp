@@ -249,7 +249,7 @@ class Importer {
 }  // namespace
 
 Result<Imported> import_recording(const ImportOptions& options, ReservedSideDatabase& side, const Progress& progress) {
-  ASSIGN_OR_RETURN(BinaryFinder finder, BinaryFinder::open(options.places));
+  ASSIGN_OR_RETURN(BinaryFinder finder, BinaryFinder::open(options.binaries));
   Importer importer(options, std::move(finder));
   return importer.read(progress).and_then([&] { return importer.store(side); });
 }

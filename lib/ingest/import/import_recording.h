@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "base/progress.h"
 #include "collect/replay/replay.h"
@@ -11,8 +12,8 @@ namespace cfgprof {
 
 struct ImportOptions {
   std::string database;
-  std::string recording;  // "-" is standard input
-  BinaryPlaces places;
+  std::string recording;              // "-" is standard input
+  std::vector<std::string> binaries;  // files that the user named
   Labels labels;
   std::size_t most_rows_in_memory = ReplayOptions().most_rows;
 };

@@ -7,6 +7,7 @@
 
 #include "base/bytes/byte_reader.h"
 #include "binary/debug/debug_info.h"
+#include "binary/debug/debug_search.h"
 #include "binary/elf/demangle.h"
 #include "binary/elf/symbols.h"
 #include "binary/isa/x86_64/decoder.h"
@@ -38,23 +39,6 @@ std::map<ElfAddress, std::string> names_in(const ElfImage& image) {
   return names;
 }
 
-/// The full search unpacks DWARF, which is too slow for every build that `top` lists, unless the user named folders.
-std::vector<std::string> debug_files_of(const ElfImage& image, const StoredBuild& build, DebugSearch search) {
-  std::vector<std::string> paths;
-  std::vector<std::string> folders = search.debug_directories;
-  folders.emplace_back("/usr/lib/debug");
-  const std::string id = build.summary.module.build_id.empty() ? "" : image.module().build_id;
-  for (const std::string& folder : folders) {
-    if (id.size() <= 2) break;
-    const std::string path = fmt::format("{}/.build-id/{}/{}.debug", folder, id.substr(0, 2), id.substr(2));
-    if (const Result<DebugFile> file = DebugFile::open(path); file && file->build_id() == id) paths.push_back(path);
-  }
-  if (!paths.empty() || search.debug_directories.empty()) return paths;
-  search.may_download = false;
-  if (const Result<DebugFile> file = find_debug_file(image, build.paths, search)) paths.push_back(file->path());
-  return paths;
-}
-
 bool is_meant(const SourceFunction& function, std::string_view typed) {
   return function.linkage_name == typed || match_name(function.name, typed) <= NameMatch::Shortened ||
          match_name(demangle(function.linkage_name), typed) <= NameMatch::Shortened;
@@ -65,7 +49,7 @@ bool is_meant(const SourceFunction& function, std::string_view typed) {
 Result<Program> named_program(const Catalogue& catalogue, const StoredBuild& build) {
   ASSIGN_OR_RETURN(Program program, catalogue.program(build));
   if (program.image().section_named(".symtab") != nullptr) return program;
-  for (const std::string& path : debug_files_of(program.image(), build, catalogue.query().debug)) {
+  for (const std::string& path : find_symbol_files(program.image(), build.paths, catalogue.query().debug)) {
     if (const Result<ElfImage> image = ElfImage::open(path, ElfUse::SectionsOnly)) program.add_names(names_in(*image));
   }
   return program;
