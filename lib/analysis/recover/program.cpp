@@ -21,9 +21,9 @@ Program& Program::operator=(Program&& other) noexcept = default;
 Program::~Program() = default;
 
 Result<Program> Program::open(ElfImage image) {
-  if (!image.is_x86_64()) {
+  if (image.architecture() != Architecture::X86_64) {
     return fail("{} is for {}, and cfgprof recovers control flow only from x86-64 code", image.path(),
-                image.architecture());
+                image.machine_name());
   }
   return Program(std::make_unique<State>(std::move(image)));
 }
@@ -58,6 +58,7 @@ Result<Cfg> Program::recover(FunctionId id, std::span<const ObservedJump> observ
   if (!cfg.block_at(cfg.address)) return fail("the file does not hold its code");
   cfg.name = name_of(id);
   cfg.symbol = symbol_of(id);
+  cfg.architecture = image().architecture();
   return cfg;
 }
 

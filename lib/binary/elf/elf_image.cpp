@@ -71,12 +71,12 @@ Result<ElfImage> ElfImage::open(const std::string& path, ElfUse use) {
 }
 
 Module ElfImage::module() const {
-  const std::string& build_id = state_->headers.build_id;
-  return {.identity = build_id.empty()
+  return {.identity = build_id().empty()
                           ? identity_from_content(hash_mapped(state_->mapping, segments(), state_->headers.end))
-                          : identity_from_build_id(build_id),
+                          : identity_from_build_id(build_id()),
           .path = path(),
-          .build_id = build_id};
+          .build_id = build_id(),
+          .architecture = architecture()};
 }
 
 std::string ElfImage::code_hash() const {
@@ -85,17 +85,25 @@ std::string ElfImage::code_hash() const {
   return hash_mapped(state_->mapping, code, state_->headers.end);
 }
 
+const std::string& ElfImage::build_id() const { return state_->headers.build_id; }
 const std::string& ElfImage::path() const { return state_->path; }
 std::span<const LoadSegment> ElfImage::segments() const { return state_->headers.segments; }
 std::uint64_t ElfImage::file_size() const { return state_->bytes.size(); }
 ByteView ElfImage::bytes() const { return state_->bytes; }
 std::vector<FileRange> ElfImage::analysis_extents() const { return merged(state_->headers.needed); }
 
-std::string ElfImage::architecture() const {
+Architecture ElfImage::architecture() const {
+  const ElfHeaders& headers = state_->headers;
+  if (!headers.is_little_endian_64) return Architecture::Unknown;
+  if (headers.machine == EM_X86_64) return Architecture::X86_64;
+  return headers.machine == EM_AARCH64 ? Architecture::AArch64 : Architecture::Unknown;
+}
+
+std::string ElfImage::machine_name() const {
   const ElfHeaders& headers = state_->headers;
   switch (headers.machine) {
     case EM_X86_64:
-      return is_x86_64() ? "x86-64" : "x32";
+      return headers.is_little_endian_64 ? "x86-64" : "x32";
     case EM_386:
       return "32-bit x86";
     case EM_AARCH64:
@@ -121,7 +129,6 @@ std::string ElfImage::architecture() const {
   }
 }
 
-bool ElfImage::is_x86_64() const { return state_->headers.machine == EM_X86_64 && state_->headers.is_little_endian_64; }
 bool ElfImage::is_position_independent() const { return state_->headers.position_independent; }
 ElfAddress ElfImage::entry_point() const { return state_->headers.entry_point; }
 std::span<const Section> ElfImage::sections() const { return state_->headers.sections; }

@@ -47,7 +47,9 @@ class ElfImage {
 
   /// Without a build-id the identity is a hash of all the segments, which reads them.
   [[nodiscard]] Module module() const;
-  /// Of the executable segments. Anyone can copy a build-id, but only a file with the same code has this hash.
+  /// In hex; empty if the file has none.
+  [[nodiscard]] const std::string& build_id() const;
+  /// A hash of the executable segments. Anyone can copy a build-id, but only a file with the same code has this hash.
   [[nodiscard]] std::string code_hash() const;
   [[nodiscard]] const std::string& path() const;
   [[nodiscard]] std::span<const LoadSegment> segments() const;
@@ -57,9 +59,9 @@ class ElfImage {
   /// The parts of the file that recovery needs, sorted and merged. A copy with zeros elsewhere gives the same CFGs.
   [[nodiscard]] std::vector<FileRange> analysis_extents() const;
 
-  /// "x86-64", "AArch64" and so on.
-  [[nodiscard]] std::string architecture() const;
-  [[nodiscard]] bool is_x86_64() const;
+  [[nodiscard]] Architecture architecture() const;
+  /// For messages: "32-bit x86", "RISC-V" and so on. It names many that `Architecture` lacks.
+  [[nodiscard]] std::string machine_name() const;
   [[nodiscard]] bool is_position_independent() const;
   [[nodiscard]] ElfAddress entry_point() const;
 

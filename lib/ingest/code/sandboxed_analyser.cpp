@@ -56,6 +56,7 @@ Bytes answer_outline(const ElfImage& image) {
   ByteWriter out;
   out.text(outline.module.identity);
   out.text(outline.module.build_id);
+  out.text(name_of(outline.module.architecture));
   out.text(outline.code_hash);
   out.varint(outline.size);
   write_list<FileRange>(out, outline.extents);
@@ -142,6 +143,7 @@ Result<FileOutline> SandboxedAnalyser::outline(const MappedFile& file, std::chro
   FileOutline outline{.module = {.path = file.path, .kind = file.kind}, .changed = changed};
   outline.module.identity = in.text("identity");
   outline.module.build_id = in.text("build-id");
+  outline.module.architecture = architecture_named(in.text("architecture"));
   outline.code_hash = in.text("code hash");
   outline.size = in.varint("size");
   outline.extents = read_list<FileRange>(in);

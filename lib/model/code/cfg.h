@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "model/code/address.h"
+#include "model/code/architecture.h"
 #include "model/code/instruction.h"
 
 namespace cfgprof {
@@ -73,6 +74,7 @@ struct Call {
 struct Cfg {
   std::string name;    // demangled, or MODULE+0xADDRESS
   std::string symbol;  // as the file spells it; empty if it has none
+  Architecture architecture = Architecture::Unknown;
   ElfAddress address{};
   BlockId entry{};
   std::vector<Block> blocks;              // by address; never empty

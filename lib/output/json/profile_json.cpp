@@ -64,9 +64,12 @@ std::string profile_json_head(const ProfileContext& context) {
   std::vector<std::string> sources;
   sources.reserve(context.sources.size());
   for (const SourceKind source : context.sources) sources.push_back(json_string(name_of(source)));
-  return fmt::format(R"({{"format":1,"binary":{{"path":{},"build_id":{}}},"sources":[{}],"counts":"{}","window":{},{})"
+  const std::string_view architecture = name_of(context.binary.architecture);
+  return fmt::format(R"({{"format":1,"binary":{{"path":{},"build_id":{},"architecture":{}}},)"
+                     R"("sources":[{}],"counts":"{}","window":{},{})"
                      "\n\"functions\":[\n",
-                     json_string(context.binary.path), json_string(context.binary.build_id), fmt::join(sources, ","),
+                     json_string(context.binary.path), json_string(context.binary.build_id),
+                     architecture.empty() ? "null" : json_string(architecture), fmt::join(sources, ","),
                      name_of(context.counts), window_json(context.window), measure_fields(context));
 }
 

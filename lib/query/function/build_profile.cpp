@@ -36,7 +36,10 @@ BuildProfile::BuildProfile(const Catalogue& catalogue, const StoredBuild& build,
                .window = build.summary.seen,
                .measure = catalogue.measure(),
                .build_suffix = catalogue.names().suffix(build.summary.module)},
-      times_(time_by_function(catalogue, evidence, program_)) {}
+      times_(time_by_function(catalogue, evidence, program_)) {
+  // Older databases did not store it.
+  context_.binary.architecture = program_.image().architecture();
+}
 
 std::vector<FunctionId> BuildProfile::functions_with_evidence() const {
   std::set<FunctionId> functions;
@@ -55,6 +58,7 @@ std::optional<AnalysedFunction> BuildProfile::stored_analysis(FunctionId functio
   if (!decoded) return std::nullopt;
   decoded->cfg.name = program_.name_of(function);
   decoded->cfg.symbol = program_.symbol_of(function);
+  decoded->cfg.architecture = program_.image().architecture();
   return std::move(*decoded);
 }
 

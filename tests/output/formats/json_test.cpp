@@ -38,7 +38,8 @@ TEST_CASE("a profile has exactly the documented fields") {
   Json parsed = document(test_context(), function, {{.name = "bad", .why = "cannot decode"}});
   parsed["functions"].erase(1);
   CHECK(parsed == Json::parse(R"({
-    "format": 1, "binary": {"path": "/usr/bin/demo", "build_id": "ab12"}, "sources": ["timer"], "counts": "estimated",
+    "format": 1, "binary": {"path": "/usr/bin/demo", "build_id": "ab12", "architecture": null},
+    "sources": ["timer"], "counts": "estimated",
     "window": {"start": "1970-01-02T00:00:00Z", "end": "1970-01-02T00:01:00Z"}, "measure": "cpu-time",
     "functions": [{"name": "test", "address": "0x1000", "samples": 9, "share": 0.5,
       "blocks": [{"start": "0x1000", "end": "0x1010", "count": 1048576, "heat": 99, "infrequent": false},
@@ -54,7 +55,8 @@ TEST_CASE("a profile has exactly the documented fields") {
 
 TEST_CASE("a static profile of no functions is a document") {
   CHECK(Json::parse(profile_json_head({}) + profile_json_tail({})) == Json::parse(R"({
-    "format": 1, "binary": {"path": "", "build_id": ""}, "sources": [], "counts": "static", "window": null,
+    "format": 1, "binary": {"path": "", "build_id": "", "architecture": null},
+    "sources": [], "counts": "static", "window": null,
     "functions": [], "skipped": []})"));
 }
 
