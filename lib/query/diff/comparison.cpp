@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analysis/compare/block_matching.h"
 #include "analysis/compare/odds_change.h"
 #include "analysis/compare/significance.h"
 #include "base/parallel.h"
-#include "graph/block_matching.h"
 #include "model/code/build_names.h"
 #include "query/diff/diff_sides.h"
 #include "query/diff/function_matching.h"

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "graph/block_matching.h"
+#include "analysis/compare/block_matching.h"
 #include "model/code/build_names.h"
 
 namespace cfgprof {

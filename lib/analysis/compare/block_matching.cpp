@@ -1,4 +1,4 @@
-#include "graph/block_matching.h"
+#include "analysis/compare/block_matching.h"
 
 #include <algorithm>
 #include <array>
