@@ -43,7 +43,7 @@ Result<> TimelineOutput::check(const GraphOutput& output) const {
 
 Result<int> TimelineOutput::show(const Catalogue& catalogue, const ProfileContext& context,
                                  const FunctionProfile& function, const GraphOutput& output) const {
-  ASSIGN_OR_RETURN(const std::string recorded,
+  ASSIGN_OR_RETURN(const CpuModel recorded,
                    catalogue.reader().cpu_model(catalogue.query().selection, context.binary.identity));
   ASSIGN_OR_RETURN(const Timeline timeline, simulate_timeline(function, block, cpu_to_simulate(cpu, recorded)));
   return deliver(output.format() == GraphFormat::Json

@@ -4,6 +4,7 @@
 
 #include <cerrno>
 #include <string>
+#include <system_error>
 #include <tl/expected.hpp>
 #include <utility>
 
@@ -12,7 +13,8 @@ namespace cfgprof {
 /// What went wrong, in words for the user: the cause and, where there is one, the remedy.
 struct Error {
   std::string message;
-  int system_code = 0;  // errno, when a system call is the cause
+  int system_code = 0;              // errno, when a system call is the cause
+  std::error_code protocol_code{};  // a network library's or a server's own code; its category says whose
 };
 
 template <typename T = void>

@@ -2,29 +2,22 @@
 
 #include <linux/perf_event.h>
 
-#include <fstream>
-
+#include "base/cpu_model.h"
 #include "base/files/file.h"
 #include "base/text_fields.h"
 
 namespace cfgprof {
 namespace {
 
-/// Reads the first CPU's paragraph only: the whole file is slow to produce on a large machine.
 void read_model(const std::string& path, Processor& processor) {
-  std::ifstream file(path);
-  for (std::string line; std::getline(file, line) && !line.empty();) {
-    std::string_view rest = line;
-    const std::string_view key = take_field(rest, "\t:");
-    const std::vector<std::string_view> words = split_fields(rest, "\t: ");
-    if (words.empty()) continue;
-    if (key == "vendor_id" && words[0] == "GenuineIntel") processor.vendor = Processor::Vendor::Intel;
-    if (key == "vendor_id" && words[0] == "AuthenticAMD") processor.vendor = Processor::Vendor::Amd;
-    if (key == "cpu family") processor.family = parse_number<unsigned>(words[0]).value_or(0);
-    if (key == "model") processor.model = parse_number<unsigned>(words[0]).value_or(0);
-    if (key == "flags") processor.is_virtual = std::ranges::count(words, "hypervisor") != 0;
-    if (key == "flags") processor.isolates_page_tables = std::ranges::count(words, "pti") != 0;
-  }
+  auto fields = read_cpuinfo(path);
+  if (fields["vendor_id"] == "GenuineIntel") processor.vendor = Processor::Vendor::Intel;
+  if (fields["vendor_id"] == "AuthenticAMD") processor.vendor = Processor::Vendor::Amd;
+  processor.family = parse_number<unsigned>(fields["cpu family"]).value_or(0);
+  processor.model = parse_number<unsigned>(fields["model"]).value_or(0);
+  const std::vector<std::string_view> flags = split_fields(fields["flags"]);
+  processor.is_virtual = std::ranges::count(flags, "hypervisor") != 0;
+  processor.isolates_page_tables = std::ranges::count(flags, "pti") != 0;
 }
 
 unsigned read_number(const std::string& path) {

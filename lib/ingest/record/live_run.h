@@ -6,9 +6,6 @@
 
 namespace cfgprof {
 
-/// Empty if it is unknown.
-std::string host_cpu_model();
-
 /// A new run that samples this machine, with its facts.
 Result<RunName> new_live_run(std::string program);
 

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/bytes/bytes.h"
+#include "base/cpu_model.h"
 #include "base/files/file.h"
 #include "model/evidence/evidence.h"
 #include "model/profile/summary.h"
@@ -146,8 +147,8 @@ class EvidenceReader {
   /// In the form of model/analysis_codec.h; absent if that analyser stored none.
   virtual Result<std::optional<Bytes>> analysis(const std::string& identity, ElfAddress function,
                                                 std::string_view analyser) = 0;
-  /// The name of the CPU of the latest run that saw that module; empty if none was recorded.
-  virtual Result<std::string> cpu_model(const Selection& selection, const std::string& identity) = 0;
+  /// The CPU of the latest run that sampled that module.
+  virtual Result<CpuModel> cpu_model(const Selection& selection, const std::string& identity) = 0;
   virtual Result<DatabaseSummary> summary() = 0;
 
   // A server sums these three, and the rows come in any order.

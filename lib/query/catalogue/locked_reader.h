@@ -33,7 +33,7 @@ class LockedReader final : public EvidenceReader {
                                         std::string_view analyser) override {
     return locked(&EvidenceReader::analysis, identity, function, analyser);
   }
-  Result<std::string> cpu_model(const Selection& selection, const std::string& identity) override {
+  Result<CpuModel> cpu_model(const Selection& selection, const std::string& identity) override {
     return locked(&EvidenceReader::cpu_model, selection, identity);
   }
   Result<DatabaseSummary> summary() override { return locked(&EvidenceReader::summary); }

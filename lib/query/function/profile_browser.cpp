@@ -87,7 +87,7 @@ ProfileBrowser::Build ProfileBrowser::load(const std::string& key) {
     if (build_key(module) != key) continue;
     ASSIGN_OR_RETURN(Program program, named_program(*catalogue_, stored));
     ASSIGN_OR_RETURN(BuildProfile profile, BuildProfile::load(*catalogue_, stored, std::move(program)));
-    ASSIGN_OR_RETURN(const std::string cpu,
+    ASSIGN_OR_RETURN(const CpuModel cpu,
                      catalogue_->reader().cpu_model(catalogue_->query().selection, module.identity));
     return std::make_shared<OpenBuild>(*catalogue_, std::move(profile), callees_, cpu_to_simulate(std::nullopt, cpu));
   }

@@ -1,53 +1,68 @@
 #include "query/timeline/cpu_names.h"
 
-#include <fnmatch.h>
-
+#include <algorithm>
 #include <array>
+
+#include "base/text_fields.h"
 
 namespace cfgprof {
 namespace {
 
-struct Family {
-  const char* pattern;
+using LlvmName = std::optional<std::string_view>;
+
+/// The models of Intel's family 6 that share a core. Unused places hold 0.
+struct IntelCore {
   std::string_view llvm_name;
+  std::array<unsigned, 7> models;
 };
 
-// The first match wins. A cloud's own parts have a letter in their number, as in "EPYC 7R13".
-constexpr auto kFamilies = std::to_array<Family>({
-    {"*EPYC [37]??1*", "znver1"},
-    {"*EPYC 7??2*", "znver2"},
-    {"*EPYC 7??3*", "znver3"},
-    {"*EPYC [489]??4*", "znver4"},
-    {"*EPYC [49]??5*", "znver5"},
-    {"*EPYC-Rome*", "znver2"},
-    {"*EPYC-Milan*", "znver3"},
-    {"*EPYC-Genoa*", "znver4"},
-    {"*Ryzen ? 3[5-9]?0*-Core*", "znver2"},
-    {"*Ryzen ? 5[5-9]?0*-Core*", "znver3"},
-    {"*Ryzen ? 7[5-9]?0*-Core*", "znver4"},
-    {"*Ryzen ? 9[5-9]?0*-Core*", "znver5"},
-    {"*Xeon* E[357]-* v2*", "ivybridge"},
-    {"*Xeon* E[357]-* v3*", "haswell"},
-    {"*Xeon* E[357]-* v4*", "broadwell"},
-    {"*Xeon(R) [BSGP]* [3-9]1[0-9][0-9]*", "skylake-avx512"},  // Bronze, Silver, Gold or Platinum
-    {"*Xeon(R) [BSGP]* [3-9]2[0-9][0-9]*", "cascadelake"},
-    {"*Xeon(R) [BSGP]* [3-9]3[0-9][0-9]*", "icelake-server"},
-    {"*Xeon(R) [BSGP]* [3-9]4[0-9][0-9]*", "sapphirerapids"},
-    {"*Xeon(R) [BSGP]* [3-9]5[0-9][0-9]*", "emeraldrapids"},
-    {"*Core(TM) i?-4[0-9][0-9][0-9]*", "haswell"},
-    {"*Core(TM) i?-[6-9][0-9][0-9][0-9]*", "skylake"},
-    {"*Core(TM) i?-10[0-9][0-9][0-9]*", "skylake"},
-    {"*Core(TM) i?-11[0-9][0-9]*", "tigerlake"},
-    {"*Core(TM) i?-1[234][0-9][0-9]*", "alderlake"},
+// Small Atom cores are left out: their models lack AVX, so the generic CPU simulates more programs.
+constexpr auto kIntelCores = std::to_array<IntelCore>({
+    {"sandybridge", {0x2a, 0x2d}},
+    {"ivybridge", {0x3a, 0x3e}},
+    {"haswell", {0x3c, 0x3f, 0x45, 0x46}},
+    {"broadwell", {0x3d, 0x47, 0x4f, 0x56}},
+    {"skylake", {0x4e, 0x5e, 0x8e, 0x9e, 0xa5, 0xa6}},
+    {"icelake-client", {0x7d, 0x7e}},
+    {"icelake-server", {0x6a, 0x6c}},
+    {"tigerlake", {0x8c, 0x8d}},
+    {"rocketlake", {0xa7}},
+    {"alderlake", {0x97, 0x9a, 0xb7, 0xba, 0xbf, 0xaa, 0xac}},  // also Raptor Lake and Meteor Lake
+    {"arrowlake", {0xb5, 0xc5}},
+    {"arrowlake-s", {0xc6, 0xbd}},  // also Lunar Lake
+    {"sapphirerapids", {0x8f}},
+    {"emeraldrapids", {0xcf}},
+    {"graniterapids", {0xad, 0xae}},
+    {"sierraforest", {0xaf}},
 });
+
+LlvmName intel_family_6_name(unsigned model, unsigned stepping) {
+  // Three generations of Xeon share this model.
+  if (model == 0x55 && stepping >= 10) return "cooperlake";
+  if (model == 0x55) return stepping >= 5 ? "cascadelake" : "skylake-avx512";
+  for (const IntelCore& core : kIntelCores) {
+    if (model != 0 && std::ranges::count(core.models, model) != 0) return core.llvm_name;
+  }
+  return std::nullopt;
+}
+
+LlvmName amd_name(unsigned family, unsigned model) {
+  const auto model_in = [&](unsigned first, unsigned last) { return first <= model && model <= last; };
+  if (family == 0x17) return model < 0x30 ? "znver1" : "znver2";
+  if (family == 0x19) return model_in(0x10, 0x1f) || model_in(0x60, 0x7f) || model_in(0xa0, 0xaf) ? "znver4" : "znver3";
+  if (family == 0x1a) return "znver5";
+  return std::nullopt;
+}
 
 }  // namespace
 
-std::optional<std::string_view> llvm_name_of_cpu(const std::string& model_name) {
-  for (const Family& family : kFamilies) {
-    if (::fnmatch(family.pattern, model_name.c_str(), FNM_CASEFOLD) == 0) return family.llvm_name;
-  }
-  return std::nullopt;
+std::optional<std::string_view> llvm_name_of_cpu(std::string_view cpu_id) {
+  const std::string_view vendor = take_field(cpu_id, ",");
+  const auto take_number = [&] { return parse_number<unsigned>(take_field(cpu_id, ",")).value_or(0); };
+  const unsigned family = take_number();
+  const unsigned model = take_number();
+  if (vendor == "GenuineIntel" && family == 6) return intel_family_6_name(model, take_number());
+  return vendor == "AuthenticAMD" ? amd_name(family, model) : std::nullopt;
 }
 
 }  // namespace cfgprof

@@ -5,7 +5,6 @@
 #include <map>
 #include <set>
 
-#include "ingest/record/live_run.h"
 #include "query/timeline/cpu_names.h"
 #include "query/timeline/llvm_mca.h"
 
@@ -72,11 +71,16 @@ std::vector<BlockId> round_through(const FunctionProfile& function, BlockId bloc
 
 }  // namespace
 
-SimulatedCpu cpu_to_simulate(const std::optional<std::string>& chosen, const std::string& recorded) {
-  if (chosen) return {*chosen, CpuOrigin::Chosen, recorded};
-  if (const auto name = llvm_name_of_cpu(recorded)) return {std::string(*name), CpuOrigin::Recorded, recorded};
-  if (!recorded.empty() && recorded == host_cpu_model()) return {"native", CpuOrigin::Host, recorded};
-  return {"x86-64-v4", CpuOrigin::Generic, recorded};
+SimulatedCpu cpu_to_simulate(const std::optional<std::string>& chosen, const CpuModel& recorded) {
+  const std::string& shown = recorded.name.empty() ? recorded.id : recorded.name;
+  if (chosen) return {*chosen, CpuOrigin::Chosen, shown};
+  if (const auto name = llvm_name_of_cpu(recorded.id)) return {std::string(*name), CpuOrigin::Recorded, shown};
+  // llvm-mca can detect this machine's CPU, even one that is too new for our table or was stored without an id.
+  const CpuModel host = host_cpu_model();
+  if (!recorded.name.empty() && recorded.name == host.name && (recorded.id.empty() || recorded.id == host.id)) {
+    return {"native", CpuOrigin::Host, shown};
+  }
+  return {"x86-64-v4", CpuOrigin::Generic, shown};
 }
 
 Result<Timeline> simulate_timeline(const FunctionProfile& function, std::optional<BlockId> block,

@@ -3,14 +3,15 @@
 #include <optional>
 #include <string>
 
+#include "base/cpu_model.h"
 #include "base/result.h"
 #include "model/profile/profile.h"
 #include "model/profile/timeline.h"
 
 namespace cfgprof {
 
-/// The CPU that the user chose, else the one that fits `EvidenceReader::cpu_model`.
-SimulatedCpu cpu_to_simulate(const std::optional<std::string>& chosen, const std::string& recorded);
+/// The CPU that the user chose, or else LLVM's closest model of the one that was sampled.
+SimulatedCpu cpu_to_simulate(const std::optional<std::string>& chosen, const CpuModel& recorded);
 
 /// Simulates the likeliest way round the innermost loop that holds `block`, or the block alone if there is none or it
 /// is too long. Without a block, it takes the one with the most time. `function` needs its disassembly.

@@ -76,7 +76,7 @@ class FleetReader final : public EvidenceReader {
     return std::nullopt;
   }
 
-  Result<std::string> cpu_model(const Selection& selection, const std::string& identity) override {
+  Result<CpuModel> cpu_model(const Selection& selection, const std::string& identity) override {
     ASSIGN_OR_RETURN(const FleetBuild* build, snapshot_.build_named(identity));
     std::string shipment = "0";
     RETURN_IF_ERROR(snapshot_.client().select(
@@ -86,12 +86,13 @@ class FleetReader final : public EvidenceReader {
           const auto start = in.read<std::int64_t>("start_time");
           shipment = fmt::format("start_time = {} AND run = {}", start, sql_text(in.text("run")));
         }));
-    std::string model;
-    RETURN_IF_ERROR(
-        snapshot_.client().select(fmt::format("SELECT any(fact_values[indexOf(fact_names, 'cpu-model')]) {} AND {}",
-                                              snapshot_.selected_shipments({}), shipment),
-                                  [&](ByteReader& in) { model = in.text("model"); }));
-    return model;
+    CpuModel cpu;
+    RETURN_IF_ERROR(snapshot_.client().select(
+        fmt::format("SELECT any(fact_values[indexOf(fact_names, 'cpu-model')]), "
+                    "any(fact_values[indexOf(fact_names, 'cpu-id')]) {} AND {}",
+                    snapshot_.selected_shipments({}), shipment),
+        [&](ByteReader& in) { cpu = {std::string(in.text("CPU name")), std::string(in.text("CPU id"))}; }));
+    return cpu;
   }
 
   Result<DatabaseSummary> summary() override {

@@ -112,19 +112,21 @@ class SqliteReader final : public EvidenceReader {
     return found;
   }
 
-  Result<std::string> cpu_model(const Selection& selection, const std::string& identity) override {
+  Result<CpuModel> cpu_model(const Selection& selection, const std::string& identity) override {
     SelectedEvidence selected(selection);
     selected.require("module = (SELECT id FROM modules WHERE identity = ?)", {identity});
-    std::string model;
+    CpuModel cpu;
     RETURN_IF_ERROR(database_.each_row(
-        fmt::format("SELECT value FROM run_facts WHERE name = 'cpu-model' AND run IN "
-                    "(SELECT run FROM batches WHERE time_window IN (SELECT time_window {})) ORDER BY run DESC LIMIT 1",
+        fmt::format("SELECT max(iif(name = 'cpu-model', value, '')), max(iif(name = 'cpu-id', value, '')) "
+                    "FROM run_facts WHERE name IN ('cpu-model', 'cpu-id') AND run IN "
+                    "(SELECT run FROM batches WHERE time_window IN (SELECT time_window {})) "
+                    "GROUP BY run ORDER BY run DESC LIMIT 1",
                     selected.sql),
         selected.values, [&](const SqlRow& row) -> Result<> {
-          model = row.text(0);
+          cpu = {row.text(0), row.text(1)};
           return {};
         }));
-    return model;
+    return cpu;
   }
 
   Result<DatabaseSummary> summary() override { return summarise(database_); }

@@ -41,8 +41,9 @@ Result<std::int64_t> SqliteWriter::run_id(const RunName& run) {
   ASSIGN_OR_RETURN(const auto id,
                    database_.integer("INSERT INTO runs (name, program, host) VALUES (?, ?, ?) RETURNING id",
                                      {run.name, run.program, run.host}));
-  const std::array<std::pair<std::string_view, std::string_view>, 4> facts{{{"architecture", run.facts.architecture},
-                                                                            {"cpu-model", run.facts.cpu_model},
+  const std::array<std::pair<std::string_view, std::string_view>, 5> facts{{{"architecture", run.facts.architecture},
+                                                                            {"cpu-model", run.facts.cpu_name},
+                                                                            {"cpu-id", run.facts.cpu_id},
                                                                             {"kernel", run.facts.kernel},
                                                                             {"cfgprof-version", CFGPROF_VERSION}}};
   for (const auto& [name, value] : facts) {

@@ -11,8 +11,9 @@ namespace cfgprof {
 /// Of the machine that was sampled. What is not known stays empty.
 struct RunFacts {
   std::string architecture;  // as `uname -m` gives it
-  std::string cpu_model;
-  std::string kernel;  // as `uname -r` gives it
+  std::string cpu_name;      // these two are the fields of `CpuModel`
+  std::string kernel;        // as `uname -r` gives it
+  std::string cpu_id;
 };
 
 struct RunName {

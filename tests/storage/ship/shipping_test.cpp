@@ -249,7 +249,8 @@ std::vector<std::string> answers(EvidenceReader& reader, const Selection& select
     add_lines(lines, "some of " + identity, must(reader.evidence_in(selection, some, EvidenceDetail::Everything)));
     add_lines(lines, "none of " + identity,
               must(reader.evidence_in(selection, {identity, {}}, EvidenceDetail::Everything)));
-    lines.push_back(fmt::format("cpu {} {}", identity, must(reader.cpu_model(selection, identity))));
+    const CpuModel cpu = must(reader.cpu_model(selection, identity));
+    lines.push_back(fmt::format("cpu {} {} {}", identity, cpu.name, cpu.id));
   }
   const std::string first = build(1).identity;
   for (const LabelSummary& each : must(reader.labels(selection, {first}))) {
@@ -304,7 +305,7 @@ TEST_CASE("the server answers every query as one SQLite file of all hosts does",
   SqliteWriter whole = must(SqliteWriter::open(folder / "whole.db"));
   for (int number = 0; number < 6; ++number) {
     Host host(fmt::format("host{}", number));
-    host.run.facts.cpu_model = "a CPU";
+    host.run.facts = {.cpu_name = "AMD EPYC 7R13", .cpu_id = "AuthenticAMD,25,1,7"};
     for (const Nanoseconds start : {-30min, 30min, 200min}) {
       for (int flush = 0; flush < 3; ++flush) {
         const Batch batch = batch_of(random, number, kMidnight + start + (flush * 10s));

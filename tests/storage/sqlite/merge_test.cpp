@@ -188,7 +188,7 @@ TEST_CASE("a merge brings code, analyses and facts, and keeps other code under o
     must(store.add_analyses(module, size, "v1", std::array{EncodedAnalysis{ElfAddress{size}, {1}}}));
     Batch batch = batch_at(0s);
     batch.sources = {{SourceKind::Timer, true, name}};
-    const RunName run{name, "record", name, {.cpu_model = "cpu of " + name}};
+    const RunName run{name, "record", name, {.cpu_name = "cpu of " + name, .cpu_id = "id"}};
     must(store.add_batch(run, 0, batch));
     must(store.end_run(run));
     return folder / name;
@@ -204,7 +204,7 @@ TEST_CASE("a merge brings code, analyses and facts, and keeps other code under o
   for (const std::uint64_t size : {4, 5, 6, 7}) {
     CHECK(must(reader->analysis(build(1).identity, ElfAddress{size}, "v1")).has_value() == (size == 7));
   }
-  CHECK(must(reader->cpu_model({}, "content:bb")) == "cpu of forged");
+  CHECK(must(reader->cpu_model({}, "content:bb")) == CpuModel{"cpu of forged", "id"});
   const RunSummary run = must(must(reader->summary()).last_run);
   CHECK(run.ended);
   CHECK(run.sources == std::vector<SourceVerdict>{{SourceKind::Timer, true, "forged"}});

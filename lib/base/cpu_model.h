@@ -1,0 +1,22 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+namespace cfgprof {
+
+/// Which CPU a machine has. A field is empty if it is unknown.
+struct CpuModel {
+  std::string name;  // the marketing name, for people to read
+  std::string id;    // as perf records it; on x86 the vendor, family, model and stepping: "GenuineIntel,6,85,4"
+
+  friend bool operator==(const CpuModel&, const CpuModel&) = default;
+};
+
+/// The fields of the first CPU in a file like /proc/cpuinfo, by name. Empty if the file cannot be read.
+std::map<std::string, std::string> read_cpuinfo(const std::string& path);
+
+/// The CPU of this machine.
+CpuModel host_cpu_model();
+
+}  // namespace cfgprof
