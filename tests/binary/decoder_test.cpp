@@ -1,4 +1,4 @@
-#include "binary/isa/x86_64/decoder.h"
+#include "binary/isa/decoded_instruction.h"
 
 #include <rapidcheck.h>
 

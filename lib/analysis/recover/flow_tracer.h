@@ -9,8 +9,8 @@
 #include "analysis/recover/function_table.h"
 #include "analysis/recover/observed_jump.h"
 #include "analysis/recover/return_analysis.h"
-#include "binary/isa/x86_64/instruction_graph.h"
-#include "binary/isa/x86_64/jump_resolver.h"
+#include "binary/isa/instruction_graph.h"
+#include "binary/isa/x86_64/jump_tables.h"
 
 namespace cfgprof {
 

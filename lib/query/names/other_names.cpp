@@ -10,7 +10,7 @@
 #include "binary/debug/debug_search.h"
 #include "binary/elf/demangle.h"
 #include "binary/elf/symbols.h"
-#include "binary/isa/x86_64/decoder.h"
+#include "binary/isa/decoded_instruction.h"
 #include "query/names/name_match.h"
 #include "query/summary/ranking.h"
 

@@ -4,7 +4,7 @@
 #include <optional>
 #include <span>
 
-#include "binary/isa/x86_64/decoder.h"
+#include "binary/isa/decoded_instruction.h"
 
 namespace cfgprof {
 

@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "binary/isa/x86_64/decoder.h"
+#include "binary/isa/decoded_instruction.h"
 
 namespace cfgprof {
 

@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "binary/isa/x86_64/instruction_graph.h"
+#include "binary/isa/instruction_graph.h"
 
 namespace cfgprof {
 

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "binary/isa/x86_64/decoder.h"
+#include "binary/isa/decoded_instruction.h"
 
 namespace cfgprof {
 

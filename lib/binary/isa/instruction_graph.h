@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "binary/isa/x86_64/decoder.h"
+#include "binary/isa/decoded_instruction.h"
 
 namespace cfgprof {
 

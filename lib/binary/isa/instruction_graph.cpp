@@ -1,4 +1,4 @@
-#include "binary/isa/x86_64/instruction_graph.h"
+#include "binary/isa/instruction_graph.h"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "binary/isa/x86_64/jump_resolver.h"
+#include "binary/isa/x86_64/jump_tables.h"
 
 #include <algorithm>
 
