@@ -5,49 +5,51 @@
 #include <map>
 #include <numeric>
 
+#include "binary/isa/isa.h"
+
 namespace cfgprof {
 namespace {
 
-/// Strictest first.
+/// How much of an instruction is compared, strictest first: all its operands, only its constant, or only its mnemonic.
 enum Level : std::uint8_t { kOperands, kConstants, kMnemonics, kLevels };
 
 std::size_t hash_of(std::string_view text) { return std::hash<std::string_view>()(text); }
 
-/// Jumps and padding are a matter of layout.
+/// Jumps and padding depend on the layout of the code, so they are not compared.
 bool is_content(const Instruction& instruction) {
   return instruction.kind != InstructionKind::Nop && instruction.kind != InstructionKind::Jump &&
          instruction.kind != InstructionKind::ConditionalJump;
 }
 
-/// An instruction's text at each level, without the addresses that move in a rebuild.
-std::array<std::string, kLevels> spellings_of(std::string_view text) {
+/// An instruction's text at each level of strictness, without the addresses that change in a rebuild.
+std::array<std::string, kLevels> spellings_of(const Isa* isa, InstructionKind kind, std::string_view text) {
   const std::string mnemonic(text.substr(0, text.find(' ')));
   const std::size_t label = std::min(text.find(" <"), text.size());
   const std::string_view code = text.substr(0, std::min(label, text.find("  #")));
-  if (mnemonic == "call" && label < text.size()) {
+  if (is_call(kind) && label < text.size()) {
     const bool is_named = text.find("+0x", label) == std::string_view::npos;
     const std::string call = mnemonic + std::string(is_named ? text.substr(label) : "");
     return {call, call, mnemonic};
   }
-  std::string operands(code);
-  if (const std::size_t rip = operands.find("[rip"); rip != std::string::npos) {
-    operands.erase(rip, operands.find(']', rip) - rip);
-  }
   const std::size_t constant = std::min({code.find(", 0x"), code.find(", -0x"), code.size()});
-  return {operands, mnemonic + std::string(code.substr(constant)), mnemonic};
+  return {isa != nullptr ? isa->without_pc_offset(code) : std::string(code),
+          mnemonic + std::string(code.substr(constant)), mnemonic};
 }
 
+/// A block's instructions, in a form that is quick to compare.
 struct Content {
   std::array<std::size_t, kLevels> hashes{};  // sums, since a compiler may reorder instructions
   std::vector<std::size_t> mnemonics;         // sorted
 };
 
 Content content_of(const FunctionProfile& function, const Block& block) {
+  const Isa* isa = find_isa(function.cfg.architecture);
   Content content;
   content.hashes.fill(block.edge_count > 1 ? 1 : 0);
   for (std::size_t i = block.first_instruction; i < block.first_instruction + block.instruction_count; ++i) {
     if (!is_content(function.cfg.instructions[i])) continue;
-    const std::array<std::string, kLevels> spellings = spellings_of(function.disassembly[i]);
+    const std::array<std::string, kLevels> spellings =
+        spellings_of(isa, function.cfg.instructions[i].kind, function.disassembly[i]);
     for (std::size_t level = 0; level < kLevels; ++level) content.hashes.at(level) += hash_of(spellings.at(level));
     content.mnemonics.push_back(hash_of(spellings[kMnemonics]));
   }
@@ -55,7 +57,7 @@ Content content_of(const FunctionProfile& function, const Block& block) {
   return content;
 }
 
-/// Of two sorted lists, from 0 to 1.
+/// The share of their elements that two sorted lists have in common, from 0 to 1.
 double overlap(const std::vector<std::size_t>& a, const std::vector<std::size_t>& b) {
   if (a.empty() && b.empty()) return 1;
   std::vector<std::size_t> common;
@@ -65,6 +67,7 @@ double overlap(const std::vector<std::size_t>& a, const std::vector<std::size_t>
 
 using Blocks = std::vector<std::size_t>;
 
+/// The blocks of one of the two builds, and their partners in the other so far.
 struct Side {
   explicit Side(const FunctionProfile& function)
       : cfg(function.cfg),
@@ -94,6 +97,7 @@ struct Side {
   std::vector<Content> contents;
 };
 
+/// Pairs the blocks of two builds of a function.
 class Matcher {
  public:
   Matcher(const FunctionProfile& before, const FunctionProfile& after) : before_(before), after_(after) {}
@@ -103,18 +107,18 @@ class Matcher {
       for (const std::size_t block : after_.all) join(block, block);
       return std::move(after_.partners);
     }
-    // A block of an instruction or two is unique only by chance.
-    constexpr std::size_t kMinAnchor = 3;
+    // A block of one or two instructions is unique only by chance, so it cannot be an anchor.
+    constexpr std::size_t kMinAnchorInstructions = 3;
     for (const Level level : {kOperands, kConstants, kMnemonics}) {
-      join_unique(before_.all, after_.all, level, kMinAnchor);
+      join_unique(before_.all, after_.all, level, kMinAnchorInstructions);
       if (level == kOperands) join(index_of(before_.cfg.entry), index_of(after_.cfg.entry));
-      spread();
+      match_from_anchors();
     }
     return std::move(after_.partners);
   }
 
  private:
-  /// Constants that trade places may be arms that did, so these must agree too.
+  /// Compares constants too: two blocks that swapped their constants may be the swapped arms of a branch.
   [[nodiscard]] bool is_same_code() const {
     const auto constants = [](const Content& content) { return content.hashes[kConstants]; };
     return before_.successors == after_.successors &&
@@ -128,7 +132,7 @@ class Matcher {
     joined_.emplace_back(before, after);
   }
 
-  void join_unique(const Blocks& before, const Blocks& after, Level level, std::size_t shortest) {
+  void join_unique(const Blocks& before, const Blocks& after, Level level, std::size_t min_instructions) {
     std::map<std::size_t, std::pair<Blocks, Blocks>> alike;
     for (const std::size_t block : before_.unmatched(before)) {
       alike[before_.contents[block].hashes.at(level)].first.push_back(block);
@@ -138,7 +142,8 @@ class Matcher {
     }
     for (const auto& [hash, blocks] : alike) {
       if (blocks.first.size() != 1 || blocks.second.size() != 1) continue;
-      if (after_.contents[blocks.second[0]].mnemonics.size() >= shortest) join(blocks.first[0], blocks.second[0]);
+      if (after_.contents[blocks.second[0]].mnemonics.size() >= min_instructions)
+        join(blocks.first[0], blocks.second[0]);
     }
   }
 
@@ -153,8 +158,8 @@ class Matcher {
     }
   }
 
-  void spread() {
-    for (std::size_t next = 0; next < joined_.size(); ++next) {  // NOLINT(modernize-loop-convert): it grows
+  void match_from_anchors() {
+    for (std::size_t next = 0; next < joined_.size(); ++next) {  // NOLINT(modernize-loop-convert): it is appended to
       const auto [before, after] = joined_[next];
       join_neighbours(before_.successors[before], after_.successors[after]);
       join_neighbours(before_.predecessors[before], after_.predecessors[after]);
@@ -181,7 +186,7 @@ void match_edges(const FunctionProfile& before, const FunctionProfile& after, co
                         after.edge_targets[new_block.first_edge + i]};
     if (const auto found = old_edges.extract(target)) partners[i] = found.mapped();
   }
-  // One way of a two-way jump settles the other.
+  // If one edge of a two-way jump is matched, the other edges match each other.
   if (old_block.edge_count == 2 && partners.size() == 2 && partners[0].has_value() != partners[1].has_value()) {
     const std::size_t known = partners[0] ? 0 : 1;
     partners[1 - known] = old_block.first_edge + (partners[known] == old_block.first_edge ? 1 : 0);

@@ -17,10 +17,10 @@ struct BlockMatching {
 };
 
 /// Matches two builds of a function. Blocks whose content is unique are matched first, and anchor their neighbours;
-/// this repeats with ever looser ideas of content. Edges follow their targets, so an inverted jump still matches.
+/// this repeats with ever looser comparisons of content. Edges follow their targets, so an inverted jump still matches.
 BlockMatching match_blocks(const FunctionProfile& before, const FunctionProfile& after);
 
-/// A function's content, whatever its addresses, registers and layout.
+/// A summary of a function's instructions that ignores addresses, registers and layout.
 class Fingerprint {
  public:
   explicit Fingerprint(const FunctionProfile& function);

@@ -2,16 +2,14 @@
 
 #include <algorithm>
 
-#include "binary/isa/x86_64/branch_test.h"
-
 namespace cfgprof {
-
 namespace {
 
+/// Turns the traced instructions of one function into a Cfg.
 class CfgBuilder {
  public:
-  CfgBuilder(const FunctionFlow& flow, ElfRange head)
-      : flow_(flow), graph_(flow.graph), head_(head), block_of_(graph_.size()) {}
+  CfgBuilder(const Isa& isa, const FunctionFlow& flow, ElfRange head)
+      : isa_(isa), flow_(flow), graph_(flow.graph), head_(head), block_of_(graph_.size()) {}
 
   Cfg build() {
     cfg_.address = head_.start;
@@ -43,7 +41,7 @@ class CfgBuilder {
   void begin_block(InstructionIndex at) {
     const ElfAddress start = graph_[at].address();
     if (start == head_.start) cfg_.entry = block_id(cfg_.blocks.size());
-    firsts_.push_back(at);
+    first_instructions_.push_back(at);
     cfg_.blocks.push_back({.range = {start, start},
                            .first_instruction = static_cast<std::uint32_t>(cfg_.instructions.size()),
                            .in_cold_part = !head_.contains(start),
@@ -63,11 +61,11 @@ class CfgBuilder {
 
   void finish_block(BlockId id) {
     Block& block = cfg_.blocks[index_of(id)];
-    const InstructionIndex first = firsts_[index_of(id)];
+    const InstructionIndex first = first_instructions_[index_of(id)];
     const InstructionIndex last = first + block.instruction_count - 1;
     block.first_edge = static_cast<std::uint32_t>(cfg_.edges.size());
     block.end = add_exits(id, last);
-    if (block.end == BlockEnd::ConditionalJump) block.test = branch_test_of(graph_.code(), first, last);
+    if (block.end == BlockEnd::ConditionalJump) block.test = isa_.branch_test(graph_.code(), first, last);
     add_exception_edges(id, first, last);
     block.edge_count = static_cast<std::uint32_t>(cfg_.edges.size()) - block.first_edge;
   }
@@ -102,7 +100,7 @@ class CfgBuilder {
     for (const JumpTarget& target : flow.targets) {
       cfg_.edges.push_back({id, block_of_[target.to], graph_[target.to].address(), kind, target.cases});
     }
-    for (const ElfAddress target : flow.departures) cfg_.edges.push_back({id, std::nullopt, target, kind});
+    for (const ElfAddress target : flow.outside_targets) cfg_.edges.push_back({id, std::nullopt, target, kind});
     if (!flow.resolved) cfg_.edges.push_back({.from = id, .kind = kind});
     return is_tail_call ? BlockEnd::TailCall : BlockEnd::IndirectJump;
   }
@@ -119,16 +117,17 @@ class CfgBuilder {
     }
   }
 
+  const Isa& isa_;
   const FunctionFlow& flow_;
   const InstructionGraph& graph_;
   ElfRange head_;
-  std::vector<BlockId> block_of_;         // for each instruction that is reached
-  std::vector<InstructionIndex> firsts_;  // for each block
+  std::vector<BlockId> block_of_;                     // for each instruction that is reached
+  std::vector<InstructionIndex> first_instructions_;  // for each block
   Cfg cfg_;
 };
 
 }  // namespace
 
-Cfg build_cfg(const FunctionFlow& flow, ElfRange head) { return CfgBuilder(flow, head).build(); }
+Cfg build_cfg(const Isa& isa, const FunctionFlow& flow, ElfRange head) { return CfgBuilder(isa, flow, head).build(); }
 
 }  // namespace cfgprof

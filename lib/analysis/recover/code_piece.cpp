@@ -10,7 +10,6 @@
 #include "binary/elf/symbols.h"
 
 namespace cfgprof {
-
 namespace {
 
 using Pieces = std::vector<CodePiece>;
@@ -36,47 +35,47 @@ const ElfRange* range_holding(std::span<const ElfRange> ranges, ElfAddress addre
 }
 
 struct CodeAreas {
-  std::vector<ElfRange> ordinary;
+  std::vector<ElfRange> all;  // the PLTs included
   std::vector<ElfRange> plts;
 };
 
-/// Without section headers only the unwind table tells code from the data that may share its segment.
-CodeAreas areas_by_segments(const ElfImage& image, std::span<const UnwindEntry> unwind_entries) {
+/// Without section headers, only the unwind table distinguishes code from data in the same segment.
+CodeAreas areas_by_segments(const ElfImage& image, const Isa& isa, std::span<const UnwindEntry> unwind_entries) {
   ElfRange described = unwind_entries.empty() ? ElfRange{{}, ElfAddress{UINT64_MAX}} : unwind_entries.front().range;
   CodeAreas areas;
   for (const UnwindEntry& entry : unwind_entries) {
     described = {std::min(described.start, entry.range.start), std::max(described.end, entry.range.end)};
-    if (entry.starts_inside_frame && looks_like_plt(code_in(image, entry.range))) areas.plts.push_back(entry.range);
+    if (entry.starts_inside_frame && isa.looks_like_plt(code_in(image, entry.range))) areas.plts.push_back(entry.range);
   }
   if (raw(image.entry_point()) != 0) described.start = std::min(described.start, image.entry_point());
   for (const LoadSegment& segment : image.segments()) {
     if (!segment.executable) continue;
     const ElfAddress end = segment.address + segment.size;
     const bool holds_headers = raw(segment.offset) == 0;
-    areas.ordinary.push_back(holds_headers
-                                 ? ElfRange{std::max(segment.address, described.start), std::min(end, described.end)}
-                                 : ElfRange{segment.address, end});
+    areas.all.push_back(holds_headers
+                            ? ElfRange{std::max(segment.address, described.start), std::min(end, described.end)}
+                            : ElfRange{segment.address, end});
   }
   return areas;
 }
 
-CodeAreas find_code_areas(const ElfImage& image, std::span<const UnwindEntry> unwind_entries) {
+CodeAreas find_code_areas(const ElfImage& image, const Isa& isa, std::span<const UnwindEntry> unwind_entries) {
   CodeAreas areas;
   for (const Section& section : image.sections()) {
     if (!section.loaded || !section.executable) continue;
     const ElfRange held{section.range.start, section.range.start + code_in(image, section.range).bytes.size()};
-    areas.ordinary.push_back(held);
+    areas.all.push_back(held);
     if (is_plt(section)) areas.plts.push_back(held);
   }
-  if (areas.ordinary.empty()) areas = areas_by_segments(image, unwind_entries);
-  make_disjoint(areas.ordinary);
+  if (areas.all.empty()) areas = areas_by_segments(image, isa, unwind_entries);
+  make_disjoint(areas.all);
   make_disjoint(areas.plts);
-  for (ElfRange& area : areas.ordinary) area.end = area.start + code_in(image, area).bytes.size();
+  for (ElfRange& area : areas.all) area.end = area.start + code_in(image, area).bytes.size();
   return areas;
 }
 
-/// Of several names for one address, people know the one with the fewest underscores in front, then the shortest.
-auto obscurity(const CodePiece& piece) {
+/// Orders the aliases of one address, the best known first: fewest leading underscores, then shortest.
+auto alias_rank(const CodePiece& piece) {
   return std::tuple(piece.name.empty(), piece.kind == CodePiece::Kind::Go, piece.name.find_first_not_of('_'),
                     piece.source_file != 0, piece.name.size(), piece.name);
 }
@@ -92,15 +91,15 @@ void merge_aliases(Pieces& pieces) {
     CodePiece& first = pieces[kept - 1];
     const ElfAddress end = std::max(first.range.end, piece.range.end);
     const CodePiece::Kind kind = std::max(first.kind, piece.kind);
-    if (!piece.name.empty() && obscurity(piece) < obscurity(first)) first = piece;
+    if (!piece.name.empty() && alias_rank(piece) < alias_rank(first)) first = piece;
     first.range.end = end;
     first.kind = kind;
   }
   pieces.resize(kept);
 }
 
-/// A name inside a piece begins a new one, as a second entry point does. A nameless start, which is one more unwind
-/// entry of the same function, does not.
+/// A symbol inside a piece begins a new piece, as for a second entry point. A start without a name is only another
+/// unwind entry of the same function, and does not.
 void resolve_overlaps(Pieces& pieces) {
   std::size_t kept = 0;
   for (CodePiece piece : pieces) {
@@ -115,18 +114,19 @@ void resolve_overlaps(Pieces& pieces) {
   pieces.resize(kept);
 }
 
-/// What the file's tables say of its ordinary code. A piece is empty if only its start is known.
-Pieces stated_pieces(const ElfImage& image, const Relocations& relocations, std::span<const UnwindEntry> unwind_entries,
-                     const CodeAreas& areas) {
+/// The pieces that symbols, unwind entries and headers describe, outside the PLTs. A piece is empty if only its start
+/// is known.
+Pieces pieces_from_tables(const ElfImage& image, const Isa& isa, const Relocations& relocations,
+                          std::span<const UnwindEntry> unwind_entries, const CodeAreas& areas) {
   Pieces pieces;
   const auto add = [&](const CodeSymbol& symbol, CodePiece::Kind kind) {
-    const ElfRange* area = range_holding(areas.ordinary, symbol.address);
+    const ElfRange* area = range_holding(areas.all, symbol.address);
     if (area == nullptr || range_holding(areas.plts, symbol.address) != nullptr) return;
     const ElfAddress end = symbol.address + std::min(symbol.size, area->end - symbol.address);
     pieces.push_back({{symbol.address, end}, symbol.name, symbol.source_file, kind});
   };
   for (const CodeSymbol& symbol : read_code_symbols(image)) add(symbol, CodePiece::Kind::Native);
-  for (const CodeSymbol& symbol : read_go_functions(image, relocations)) add(symbol, CodePiece::Kind::Go);
+  for (const CodeSymbol& symbol : read_go_functions(image, isa, relocations)) add(symbol, CodePiece::Kind::Go);
   for (const UnwindEntry& entry : unwind_entries) {
     add({.address = entry.range.start, .size = entry.range.size()}, CodePiece::Kind::Native);
   }
@@ -143,14 +143,15 @@ std::string_view name_bound_to(ElfAddress slot, const Relocations& relocations, 
   const std::optional<SlotBinding> binding = relocations.binding_at(slot);
   if (!binding) return {};
   if (!binding->symbol.empty() || !binding->definition) return binding->symbol;
-  const std::optional<std::size_t> chooser = piece_holding(pieces, *binding->definition);
-  return chooser ? pieces[*chooser].name : std::string_view{};
+  const std::optional<std::size_t> resolver = piece_holding(pieces, *binding->definition);
+  return resolver ? pieces[*resolver].name : std::string_view{};
 }
 
-void add_plt_stubs(const ElfImage& image, const Relocations& relocations, const CodeAreas& areas, Pieces& pieces) {
+void add_plt_stubs(const ElfImage& image, const Isa& isa, const Relocations& relocations, const CodeAreas& areas,
+                   Pieces& pieces) {
   Pieces stubs;
   for (const ElfRange plt : areas.plts) {
-    for (const PltStub& stub : split_plt(code_in(image, plt))) {
+    for (const PltStub& stub : isa.split_plt(code_in(image, plt))) {
       stubs.push_back({.range = stub.range,
                        .name = stub.slot ? name_bound_to(*stub.slot, relocations, pieces) : std::string_view{},
                        .kind = CodePiece::Kind::PltStub});
@@ -180,18 +181,18 @@ std::vector<CodeGap> find_gaps(std::span<const ElfRange> areas, std::span<const 
 
 }  // namespace
 
-Pieces find_code_pieces(const ElfImage& image, const Relocations& relocations,
+Pieces find_code_pieces(const ElfImage& image, const Isa& isa, const Relocations& relocations,
                         std::span<const UnwindEntry> unwind_entries) {
-  const CodeAreas areas = find_code_areas(image, unwind_entries);
-  Pieces pieces = stated_pieces(image, relocations, unwind_entries, areas);
+  const CodeAreas areas = find_code_areas(image, isa, unwind_entries);
+  Pieces pieces = pieces_from_tables(image, isa, relocations, unwind_entries, areas);
   resolve_overlaps(pieces);
-  add_plt_stubs(image, relocations, areas, pieces);
+  add_plt_stubs(image, isa, relocations, areas, pieces);
 
-  const std::size_t stated = pieces.size();
-  for (const ElfRange range : find_uncovered_functions(image, areas.ordinary, find_gaps(areas.ordinary, pieces))) {
+  const std::size_t from_tables = pieces.size();
+  for (const ElfRange range : find_uncovered_functions(image, isa, areas.all, find_gaps(areas.all, pieces))) {
     pieces.push_back({.range = range});
   }
-  std::ranges::inplace_merge(pieces, pieces.begin() + static_cast<std::ptrdiff_t>(stated), {}, kStart);
+  std::ranges::inplace_merge(pieces, pieces.begin() + static_cast<std::ptrdiff_t>(from_tables), {}, kStart);
   merge_aliases(pieces);
   std::erase_if(pieces, [](const CodePiece& piece) { return piece.range.size() == 0; });
   return pieces;

@@ -8,23 +8,23 @@
 #include <vector>
 
 #include "binary/elf/relocations.h"
-#include "binary/isa/x86_64/code_patterns.h"
+#include "binary/isa/isa.h"
 #include "binary/unwind/unwind_table.h"
 
 namespace cfgprof {
 
-/// A stretch of code that is a function, or a cold part of one.
+/// A contiguous range of code: a function, or a cold part of one.
 struct CodePiece {
   enum class Kind : std::uint8_t { Native, Go, PltStub };
 
   ElfRange range;
-  std::string_view name;  // of its symbol; for a PLT stub, of what the stub leads to
+  std::string_view name;  // of its symbol; for a PLT stub, of the function that the stub jumps to
   std::uint32_t source_file = 0;
   Kind kind = Kind::Native;
 };
 
 /// All the pieces of a file, by address. None is empty, no two overlap, and the file holds the bytes of each.
-std::vector<CodePiece> find_code_pieces(const ElfImage& image, const Relocations& relocations,
+std::vector<CodePiece> find_code_pieces(const ElfImage& image, const Isa& isa, const Relocations& relocations,
                                         std::span<const UnwindEntry> unwind_entries);
 
 inline std::optional<std::size_t> piece_holding(std::span<const CodePiece> pieces, ElfAddress address) {

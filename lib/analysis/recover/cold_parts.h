@@ -10,7 +10,7 @@ namespace cfgprof {
 
 /// For each piece, the piece that its function begins with: itself, unless it is a cold part. `unwind_entries` are in
 /// the order of the file.
-std::vector<std::uint32_t> find_parents(const ElfImage& image, std::span<const CodePiece> pieces,
+std::vector<std::uint32_t> find_parents(const ElfImage& image, const Isa& isa, std::span<const CodePiece> pieces,
                                         std::span<const UnwindEntry> unwind_entries);
 
 }  // namespace cfgprof

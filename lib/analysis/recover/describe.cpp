@@ -1,12 +1,11 @@
 #include "analysis/recover/describe.h"
 
 #include "binary/elf/demangle.h"
-#include "binary/isa/x86_64/disassembler.h"
 
 namespace cfgprof {
-
 namespace {
 
+/// Disassembles one function, and names the functions that its instructions and edges refer to.
 class Describer {
  public:
   Describer(const FunctionTable& table, const Cfg& cfg)
@@ -15,8 +14,8 @@ class Describer {
   [[nodiscard]] std::string line_for(const Instruction& instruction) const {
     const CodeView code = code_in(table_.image(), {instruction.address, instruction.end()});
     if (code.bytes.empty()) return "(bad)";
-    const DecodedInstruction decoded = decode(code.bytes, code.start);
-    std::string text = disassemble(code.bytes, code.start);
+    const DecodedInstruction decoded = table_.isa().decode(code.bytes, code.start);
+    std::string text = table_.isa().disassemble(code.bytes, code.start);
     if (decoded.is_direct_jump()) return labelled(text, jump_label(decoded.target()));
     if (decoded.kind() == InstructionKind::Call) return labelled(text, name_at(decoded.target()));
     const std::optional<ElfAddress> address = decoded.fixed_address();
@@ -29,9 +28,8 @@ class Describer {
   [[nodiscard]] std::string target_of(const Edge& edge) const {
     if (edge.to) return {};
     if (edge.target) return name_at(*edge.target);
-    const Instruction& jump = cfg_.instructions_of(edge.from).back();
-    const CodeView code = code_in(table_.image(), {jump.address, jump.end()});
-    return code.bytes.empty() ? std::string() : name_of(table_.destination_of(decode(code.bytes, code.start)));
+    const std::optional<DecodedInstruction> jump = table_.decode_at(cfg_.instructions_of(edge.from).back().address);
+    return jump ? name_of(table_.destination_of(*jump)) : std::string();
   }
 
  private:
@@ -50,7 +48,7 @@ class Describer {
     return function ? table_.name_of(*function) + offset_in(*function, address) : std::string();
   }
 
-  /// Within the function the offset says enough, and a C++ name would fill the line.
+  /// A jump within the function shows only its offset, since a C++ name would fill the line.
   [[nodiscard]] std::string jump_label(ElfAddress target) const {
     const bool inside = self_ && table_.function_at(target) == self_ && target != cfg_.address;
     return inside ? offset_in(*self_, target) : name_at(target);

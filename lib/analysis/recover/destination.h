@@ -13,4 +13,10 @@ struct Destination {
   std::optional<ElfAddress> address;
 };
 
+/// An indirect jump and a target that it had at run time.
+struct ObservedJump {
+  ElfAddress from{};
+  ElfAddress to{};
+};
+
 }  // namespace cfgprof

@@ -3,10 +3,8 @@
 #include <algorithm>
 
 #include "analysis/recover/no_return_names.h"
-#include "binary/isa/x86_64/branch_test.h"
 
 namespace cfgprof {
-
 namespace {
 
 constexpr int kMaxSweeps = 8;
@@ -15,6 +13,7 @@ constexpr int kMaxResolutionRounds = 4;
 /// Decodes every part from start to end. No instruction runs across one of the sorted `boundaries`.
 std::vector<DecodedInstruction> sweep(const FunctionTable& table, FunctionId function, std::uint64_t size,
                                       std::span<const ElfAddress> boundaries) {
+  const Isa& isa = table.isa();
   std::vector<DecodedInstruction> code;
   code.reserve((size / 3) + 4);
   auto boundary = boundaries.begin();
@@ -23,13 +22,14 @@ std::vector<DecodedInstruction> sweep(const FunctionTable& table, FunctionId fun
     for (ElfAddress address = part.start; !rest.empty(); address = code.back().end()) {
       while (boundary != boundaries.end() && *boundary <= address) ++boundary;
       const std::size_t room = boundary == boundaries.end() ? rest.size() : std::min(rest.size(), *boundary - address);
-      code.push_back(decode(rest.first(room), address));
+      code.push_back(isa.decode(rest.first(room), address));
       rest = rest.subspan(code.back().instruction.length);
     }
   }
   return code;
 }
 
+/// Follows control flow from a function's entry, and marks the instructions that it reaches.
 class FlowTracer {
  public:
   FlowTracer(const FunctionTable& table, const ReturnAnalysis& returns, FunctionId function, FunctionFlow& flow)
@@ -43,14 +43,14 @@ class FlowTracer {
     follow_everything();
     guess_unresolved_jumps();
     if (!misaligned_.empty() || undecodable_) return;
-    // From here on the code is a guess, and its faults are not the function's.
-    adopt_unreached_code();
+    // The code that is added from here on is a guess, so errors in it must not fail the function.
+    add_unreached_code();
     for (const ObservedJump& jump : observed) add_observed(jump);
     misaligned_.clear();
     undecodable_.reset();
   }
 
-  /// Targets in the middle of what the sweep took for an instruction.
+  /// Jump targets in the middle of what the linear sweep decoded as one instruction.
   [[nodiscard]] const std::vector<ElfAddress>& misaligned() const { return misaligned_; }
   [[nodiscard]] std::optional<ElfAddress> undecodable() const { return undecodable_; }
 
@@ -112,11 +112,11 @@ class FlowTracer {
     if (is_last_before_trap_or_end(call)) return false;
     const Destination destination = table_.destination_of(graph_[call]);
     if (!returns_.can_return(destination)) return false;
-    return constant_first_argument(graph_.code(), call).value_or(0) == 0 ||
+    return table_.isa().constant_first_argument(graph_.code(), call).value_or(0) == 0 ||
            !exits_with_first_argument(import_of(destination));
   }
 
-  /// Compilers leave nothing after a call, or a trap, only if they know that it never returns.
+  /// A compiler puts a trap or nothing at all after a call only if it knows that the call never returns.
   [[nodiscard]] bool is_last_before_trap_or_end(InstructionIndex call) const {
     constexpr InstructionIndex kMaxPadding = 16;
     for (InstructionIndex at = call; at - call < kMaxPadding; ++at) {
@@ -137,8 +137,9 @@ class FlowTracer {
 
   JumpResolver& resolver() {
     if (!resolver_) {
-      resolver_.emplace(graph_, table_.address_of(function_),
-                        [this](ElfAddress address, std::size_t width) { return table_.read_data(address, width); });
+      resolver_ = table_.isa().jump_resolver(
+          graph_, table_.address_of(function_),
+          [this](ElfAddress address, std::size_t width) { return table_.read_data(address, width); });
     }
     return *resolver_;
   }
@@ -169,7 +170,8 @@ class FlowTracer {
     for (follow_pending(); jumps_tried_ < jumps_.size(); follow_pending()) resolve(jumps_[jumps_tried_++]);
   }
 
-  /// A table opens new ways to a jump, and they may bring other tables or a wider bound.
+  /// Repeats until nothing changes: the edges of a table add paths to a jump, which may bring other tables or a wider
+  /// bound.
   void follow_everything() {
     follow_new_jumps();
     bool changed = indirect_edges_ != 0;
@@ -181,16 +183,16 @@ class FlowTracer {
   }
 
   void guess_unresolved_jumps() {
-    // NOLINTNEXTLINE(modernize-loop-convert): it grows meanwhile
+    // NOLINTNEXTLINE(modernize-loop-convert): the loop appends to it
     for (std::size_t i = 0; i < jumps_.size(); ++i) {
       if (flow_.indirect_jumps[jumps_[i]].resolved || !may_stay_inside(jumps_[i])) continue;
-      set_targets(jumps_[i], resolver().labels_for(jumps_[i]));
+      set_targets(jumps_[i], resolver().guess_targets(jumps_[i]));
       follow_new_jumps();
     }
   }
 
-  /// Code that no known way leads to still gets blocks, as samples may fall in it. Padding and data do not.
-  void adopt_unreached_code() {
+  /// Code that no known path reaches still gets blocks, since samples may fall in it. Padding and data get none.
+  void add_unreached_code() {
     for (InstructionIndex at = 0; at < graph_.size(); ++at) {
       if (flow_.instructions[at].reached || graph_[at].is_padding() || graph_[at].kind() == InstructionKind::Trap)
         continue;
@@ -212,7 +214,8 @@ class FlowTracer {
     if (found == flow_.indirect_jumps.end()) return;
     IndirectFlow& flow = found->second;
     if (!graph_.holding(jump.to)) {
-      if (flow.departures.empty() || flow.departures.back() != jump.to) flow.departures.push_back(jump.to);
+      if (flow.outside_targets.empty() || flow.outside_targets.back() != jump.to)
+        flow.outside_targets.push_back(jump.to);
       return;
     }
     const std::optional<InstructionIndex> to = graph_.starting_at(jump.to);
@@ -228,7 +231,7 @@ class FlowTracer {
   FunctionId function_;
   FunctionFlow& flow_;
   InstructionGraph& graph_;
-  std::optional<JumpResolver> resolver_;
+  std::unique_ptr<JumpResolver> resolver_;
   std::vector<InstructionIndex> pending_;
   std::vector<InstructionIndex> jumps_;  // indirect, in the order reached
   std::size_t jumps_tried_ = 0;
@@ -247,8 +250,8 @@ Result<FunctionFlow> trace_flow(const FunctionTable& table, const ReturnAnalysis
   std::vector<ObservedJump> sorted(observed.begin(), observed.end());
   std::ranges::sort(sorted, {}, [](const ObservedJump& jump) { return std::pair(jump.from, jump.to); });
 
-  // One sweep is enough for compiled code. Data among the instructions can put it out of step, and the jumps that then
-  // miss an instruction show where to get back in.
+  // One linear sweep is enough for compiled code. Data among the instructions can misalign it. Jumps then land inside
+  // instructions, and their targets are where the next sweep realigns.
   std::vector<ElfAddress> boundaries;
   for (int attempt = 0; attempt < kMaxSweeps; ++attempt) {
     FunctionFlow flow{InstructionGraph(sweep(table, function, size, boundaries))};

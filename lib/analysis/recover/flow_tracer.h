@@ -7,17 +7,17 @@
 #include <vector>
 
 #include "analysis/recover/function_table.h"
-#include "analysis/recover/observed_jump.h"
 #include "analysis/recover/return_analysis.h"
 #include "binary/isa/instruction_graph.h"
-#include "binary/isa/x86_64/jump_tables.h"
+#include "binary/isa/jump_resolver.h"
 
 namespace cfgprof {
 
 constexpr std::uint64_t kMaxFunctionBytes = 8U << 20;
-/// Over all the indirect jumps of one function. Jumps past it stay unresolved.
+/// The limit for all the indirect jumps of one function together. Jumps past it stay unresolved.
 constexpr std::size_t kMaxIndirectEdges = 1U << 18;
 
+/// What tracing has found out about one instruction.
 struct InstructionFlow {
   static constexpr InstructionIndex kNone = UINT32_MAX;
 
@@ -29,10 +29,11 @@ struct InstructionFlow {
   bool never_returns = false;  // for a call
 };
 
+/// The targets of one indirect jump.
 struct IndirectFlow {
-  std::vector<JumpTarget> targets;     // within the function, by address
-  std::vector<ElfAddress> departures;  // observed, and outside it
-  bool resolved = false;               // without the help of observations
+  std::vector<JumpTarget> targets;          // within the function, by address
+  std::vector<ElfAddress> outside_targets;  // seen at run time, outside the function
+  bool resolved = false;                    // by static analysis alone
 };
 
 /// Which of a function's instructions are code, and where each can lead.

@@ -10,23 +10,22 @@
 #include "binary/elf/demangle.h"
 
 namespace cfgprof {
-
 namespace {
 
 ElfAddress start_of(const UnwindEntry& entry) { return entry.range.start; }
 
-std::optional<ElfRange> offset_table_of(const ElfImage& image) {
+std::optional<ElfRange> got_of(const ElfImage& image) {
   const Section* table = image.section_named(".got");
   return table != nullptr ? table->range : image.program_header(PT_GNU_RELRO);
 }
 
 }  // namespace
 
-FunctionTable::FunctionTable(ElfImage image)
-    : image_(std::move(image)), relocations_(image_), offset_table_(offset_table_of(image_)) {
-  const std::vector<UnwindEntry> unwind_entries = read_unwind_table(image_);
-  pieces_ = find_code_pieces(image_, relocations_, unwind_entries);
-  group_pieces(find_parents(image_, pieces_, unwind_entries));
+FunctionTable::FunctionTable(ElfImage image, const Isa& isa)
+    : image_(std::move(image)), isa_(isa), relocations_(image_, isa), got_(got_of(image_)) {
+  const std::vector<UnwindEntry> unwind_entries = read_unwind_table(image_, isa);
+  pieces_ = find_code_pieces(image_, isa, relocations_, unwind_entries);
+  group_pieces(find_parents(image_, isa, pieces_, unwind_entries));
   std::ranges::copy_if(unwind_entries, std::back_inserter(entries_with_handlers_),
                        [](const UnwindEntry& entry) { return entry.exception_table.has_value(); });
   std::ranges::stable_sort(entries_with_handlers_, {}, start_of);
@@ -71,8 +70,7 @@ std::string FunctionTable::name_of(FunctionId id) const {
     if (const auto added = added_names_.find(head.range.start); added != added_names_.end()) {
       return demangle(added->second);
     }
-    const std::string_view path = image_.path();
-    return fmt::format("{}+{:#x}", file_name(path), raw(head.range.start));
+    return fmt::format("{}+{:#x}", file_name(image_.path()), raw(head.range.start));
   }
   return head.kind == CodePiece::Kind::PltStub ? demangle(head.name) + "@plt" : demangle(head.name);
 }
@@ -92,6 +90,11 @@ std::vector<CallSite> FunctionTable::call_sites_of(FunctionId id) const {
   return sites;
 }
 
+std::optional<DecodedInstruction> FunctionTable::decode_at(ElfAddress address) const {
+  const ByteView code = image_.bytes_from(address);
+  return code.empty() ? std::nullopt : std::optional(isa_.decode(code, address));
+}
+
 Destination FunctionTable::destination_of(const DecodedInstruction& transfer) const {
   if (transfer.is_direct_jump() || transfer.kind() == InstructionKind::Call) return {.address = transfer.target()};
   const std::optional<ElfAddress> slot = transfer.fixed_address();
@@ -102,7 +105,7 @@ Destination FunctionTable::destination_in(ElfAddress slot) const {
   if (const std::optional<SlotBinding> binding = relocations_.binding_at(slot)) {
     return {binding->symbol, binding->chosen_at_run_time ? std::nullopt : binding->definition};
   }
-  if (!offset_table_ || !offset_table_->contains(slot)) return {};
+  if (!got_ || !got_->contains(slot)) return {};
   const std::optional<ElfAddress> pointer = read_pointer(image_, relocations_, slot);
   return {.address = pointer == ElfAddress{} ? std::nullopt : pointer};
 }

@@ -12,12 +12,13 @@
 
 namespace cfgprof {
 
-/// Where a file's functions lie, and what they are called. Making it decodes next to nothing.
+/// The addresses and names of a file's functions. Building it decodes almost no instructions.
 class FunctionTable {
  public:
-  explicit FunctionTable(ElfImage image);
+  FunctionTable(ElfImage image, const Isa& isa);
 
   [[nodiscard]] const ElfImage& image() const { return image_; }
+  [[nodiscard]] const Isa& isa() const { return isa_; }
   [[nodiscard]] std::size_t size() const { return heads_.size(); }
   /// The piece that a function begins with.
   [[nodiscard]] const CodePiece& head_of(FunctionId id) const { return pieces_[heads_[index_of(id)]]; }
@@ -28,10 +29,12 @@ class FunctionTable {
   [[nodiscard]] std::optional<FunctionId> function_at(ElfAddress inside) const;
   [[nodiscard]] std::string name_of(FunctionId id) const;
   void add_names(std::map<ElfAddress, std::string> symbols) { added_names_.merge(symbols); }
-  /// By address.
+  /// The function's call sites that have a landing pad, by address.
   [[nodiscard]] std::vector<CallSite> call_sites_of(FunctionId id) const;
 
-  /// Of a direct jump or call, or of an indirect one through the global offset table.
+  /// The instruction at an address; absent if the file does not hold that address.
+  [[nodiscard]] std::optional<DecodedInstruction> decode_at(ElfAddress address) const;
+  /// The destination of a direct jump or call, or of an indirect one through the global offset table (GOT).
   [[nodiscard]] Destination destination_of(const DecodedInstruction& transfer) const;
   [[nodiscard]] Destination destination_in(ElfAddress slot) const;
   [[nodiscard]] std::optional<std::uint64_t> read_data(ElfAddress address, std::size_t width) const;
@@ -40,12 +43,13 @@ class FunctionTable {
   void group_pieces(std::span<const std::uint32_t> parents);
 
   ElfImage image_;
+  const Isa& isa_;
   Relocations relocations_;
-  std::optional<ElfRange> offset_table_;
+  std::optional<ElfRange> got_;
   std::vector<CodePiece> pieces_;
   std::vector<FunctionId> owners_;         // for each piece
-  std::vector<std::uint32_t> heads_;       // for each function, a piece
-  std::vector<std::uint32_t> first_part_;  // for each function and one more, in parts_
+  std::vector<std::uint32_t> heads_;       // for each function, the index of its first piece
+  std::vector<std::uint32_t> first_part_;  // for each function, its first index in parts_; then the end
   std::vector<ElfRange> parts_;
   std::vector<UnwindEntry> entries_with_handlers_;  // by address
   std::map<ElfAddress, std::string> added_names_;

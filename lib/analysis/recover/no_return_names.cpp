@@ -4,7 +4,6 @@
 #include <initializer_list>
 
 namespace cfgprof {
-
 namespace {
 
 bool is_among(std::string_view name, std::string_view words) {
@@ -17,7 +16,7 @@ bool is_among(std::string_view name, std::string_view words) {
 
 // Each list begins and ends with a space.
 
-constexpr std::string_view kReserved =
+constexpr std::string_view kReservedNames =
     " _Exit _exit _longjmp longjmp siglongjmp __longjmp_chk __assert __assert_fail __assert_perror_fail __chk_fail"
     " __fortify_fail __libc_fatal __libc_start_main __stack_chk_fail __stack_chk_fail_local __pthread_unwind_next"
     " _dl_signal_error _dl_signal_exception _dl_fatal_printf _Unwind_Resume __cxa_bad_cast __cxa_bad_typeid"
@@ -26,13 +25,13 @@ constexpr std::string_view kReserved =
     " _ZSt17rethrow_exceptionNSt15__exception_ptr13exception_ptrE _ZNKSt16nested_exception14rethrow_nestedEv"
     " _ZSt17rethrow_exceptionSt13exception_ptr _ZNSt3__122__libcpp_verbose_abortEPKcz ";
 
-constexpr std::string_view kCommon = " abort exit quick_exit err errx verr verrx pthread_exit thrd_exit ";
+constexpr std::string_view kOrdinaryNames = " abort exit quick_exit err errx verr verrx pthread_exit thrd_exit ";
 
-constexpr std::string_view kGo =
+constexpr std::string_view kGoNames =
     " runtime.gopanic runtime.throw runtime.fatal runtime.fatalthrow runtime.fatalpanic runtime.Goexit runtime.abort"
     " runtime.sigpanic runtime.block os.Exit log.Fatal log.Fatalf log.Fatalln log.Panic log.Panicf log.Panicln ";
 
-/// std::__throw_length_error and its kin, in libstdc++ and libc++.
+/// std::__throw_length_error and similar functions, in libstdc++ and libc++.
 bool is_standard_thrower(std::string_view symbol) {
   return std::ranges::any_of(std::initializer_list<std::string_view>{"_ZSt", "_ZNSt3__1"}, [&](std::string_view scope) {
     if (!symbol.starts_with(scope)) return false;
@@ -43,14 +42,18 @@ bool is_standard_thrower(std::string_view symbol) {
 
 }  // namespace
 
-bool import_never_returns(std::string_view symbol) { return is_among(symbol, kCommon) || local_never_returns(symbol); }
+bool import_never_returns(std::string_view symbol) {
+  return is_among(symbol, kOrdinaryNames) || local_never_returns(symbol);
+}
 
-bool local_never_returns(std::string_view symbol) { return is_among(symbol, kReserved) || is_standard_thrower(symbol); }
+bool local_never_returns(std::string_view symbol) {
+  return is_among(symbol, kReservedNames) || is_standard_thrower(symbol);
+}
 
 bool go_function_never_returns(std::string_view name) {
   if (name.ends_with(".abi0")) name.remove_suffix(5);
   if (name.starts_with("runtime.panic")) return !name.starts_with("runtime.panicCheck");
-  return name.starts_with("runtime.goPanic") || is_among(name, kGo);
+  return name.starts_with("runtime.goPanic") || is_among(name, kGoNames);
 }
 
 bool exits_with_first_argument(std::string_view symbol) { return symbol == "error" || symbol == "error_at_line"; }

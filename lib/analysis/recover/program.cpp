@@ -9,7 +9,7 @@
 namespace cfgprof {
 
 struct Program::State {
-  explicit State(ElfImage image) : table(std::move(image)), returns(table) {}
+  State(ElfImage image, const Isa& isa) : table(std::move(image), isa), returns(table) {}
 
   FunctionTable table;
   ReturnAnalysis returns;
@@ -21,11 +21,12 @@ Program& Program::operator=(Program&& other) noexcept = default;
 Program::~Program() = default;
 
 Result<Program> Program::open(ElfImage image) {
-  if (image.architecture() != Architecture::X86_64) {
+  const Isa* isa = find_isa(image.architecture());
+  if (isa == nullptr) {
     return fail("{} is for {}, and cfgprof recovers control flow only from x86-64 code", image.path(),
                 image.machine_name());
   }
-  return Program(std::make_unique<State>(std::move(image)));
+  return Program(std::make_unique<State>(std::move(image), *isa));
 }
 
 const ElfImage& Program::image() const { return state_->table.image(); }
@@ -48,13 +49,18 @@ std::optional<std::string_view> Program::import_of(FunctionId id) const {
 }
 
 Destination Program::destination_of(ElfAddress transfer) const {
-  const ByteView code = image().bytes_from(transfer);
-  return code.empty() ? Destination{} : state_->table.destination_of(decode(code, transfer));
+  const std::optional<DecodedInstruction> decoded = state_->table.decode_at(transfer);
+  return decoded ? state_->table.destination_of(*decoded) : Destination{};
+}
+
+std::optional<ElfAddress> Program::address_used_by(ElfAddress instruction) const {
+  const std::optional<DecodedInstruction> decoded = state_->table.decode_at(instruction);
+  return decoded ? decoded->fixed_address() : std::nullopt;
 }
 
 Result<Cfg> Program::recover(FunctionId id, std::span<const ObservedJump> observed) const {
   ASSIGN_OR_RETURN(const FunctionFlow flow, trace_flow(state_->table, state_->returns, id, observed));
-  Cfg cfg = build_cfg(flow, state_->table.head_of(id).range);
+  Cfg cfg = build_cfg(state_->table.isa(), flow, state_->table.head_of(id).range);
   if (!cfg.block_at(cfg.address)) return fail("the file does not hold its code");
   cfg.name = name_of(id);
   cfg.symbol = symbol_of(id);

@@ -7,14 +7,13 @@
 #include "analysis/recover/no_return_names.h"
 
 namespace cfgprof {
-
 namespace {
 
 using Verdict = ReturnAnalysis::Verdict;
 using Verdicts = std::vector<std::atomic<Verdict>>;
 
-/// A function that takes longer than this to explore is taken to return.
-constexpr std::size_t kMaxInstructions = 20000;
+/// A function that needs more exploring than this is assumed to return.
+constexpr std::size_t kMaxExploredInstructions = 20000;
 
 /// The verdict on a destination or, if it has none yet, the function that it depends on.
 struct Lookup {
@@ -30,24 +29,24 @@ Lookup look_up(const FunctionTable& table, const Verdicts& verdicts, const Desti
   return {verdicts[index_of(*function)].load(), *function};
 }
 
-/// Explores functions side by side, each only until its first return. It tries the paths without unexplored calls
-/// first, so that few other functions are drawn in.
-class Solver {
+/// Explores a function and its callees in turns, each only until it finds a return. It first tries the paths without
+/// unexplored calls, so that it visits few other functions.
+class ReturnSolver {
  public:
-  Solver(const FunctionTable& table, Verdicts& verdicts) : table_(table), verdicts_(verdicts) {}
+  ReturnSolver(const FunctionTable& table, Verdicts& verdicts) : table_(table), verdicts_(verdicts) {}
 
   void solve(FunctionId root) {
     begin(root);
-    while (!agenda_.empty()) {
-      const FunctionId function = agenda_.back();
-      agenda_.pop_back();
+    while (!worklist_.empty()) {
+      const FunctionId function = worklist_.back();
+      worklist_.pop_back();
       advance(function);
     }
     for (const auto& [function, search] : searches_) verdicts_[index_of(function)] = Verdict::NeverReturns;
   }
 
  private:
-  /// A path that goes on only if a callee returns: to `next`, or for a tail call to the caller.
+  /// A path that continues only if a callee returns: at `next`, or, after a tail call, by returning.
   struct Continuation {
     FunctionId caller{};
     std::optional<ElfAddress> next;
@@ -55,8 +54,8 @@ class Solver {
 
   struct Search {
     std::vector<ElfAddress> paths;
-    std::vector<std::pair<Destination, Continuation>> calls;  // not yet looked into
-    std::vector<Continuation> waiting;                        // for this function
+    std::vector<std::pair<Destination, Continuation>> calls;  // not yet explored
+    std::vector<Continuation> waiting;                        // paths that continue if this function returns
     tsl::robin_pg_set<ElfAddress> seen;
     bool found_return = false;
     bool tried_landing_pads = false;
@@ -71,7 +70,7 @@ class Solver {
       verdicts_[index_of(function)] = Verdict::NeverReturns;
     } else {
       searches_[function].paths.push_back(head.range.start);
-      agenda_.push_back(function);
+      worklist_.push_back(function);
     }
   }
 
@@ -91,11 +90,11 @@ class Solver {
     } else if (!search.calls.empty()) {
       const auto [destination, continuation] = search.calls.back();
       search.calls.pop_back();
-      agenda_.push_back(function);
+      worklist_.push_back(function);
       await(destination, continuation);
     } else if (!std::exchange(search.tried_landing_pads, true)) {
       for (const CallSite& site : table_.call_sites_of(function)) search.paths.push_back(site.landing_pad);
-      agenda_.push_back(function);
+      worklist_.push_back(function);
     }
   }
 
@@ -112,10 +111,10 @@ class Solver {
     if (caller == searches_.end()) return;
     if (continuation.next) caller->second.paths.push_back(*continuation.next);
     caller->second.found_return |= !continuation.next;
-    agenda_.push_back(continuation.caller);
+    worklist_.push_back(continuation.caller);
   }
 
-  /// Follows straight code from `address`, and notes the ways on.
+  /// Follows straight-line code from `address`, and queues the paths that continue from it.
   void follow(FunctionId function, Search& search, ElfAddress address) {
     const std::optional<ElfRange> part = table_.part_holding(function, address);
     if (!part) {
@@ -125,10 +124,10 @@ class Solver {
     const CodeView code = code_in(table_.image(), *part);
     while (address - code.start < code.bytes.size()) {
       if (!search.seen.insert(address).second) return;
-      const DecodedInstruction instruction = decode(code.bytes.subspan(address - code.start), address);
+      const DecodedInstruction instruction = table_.isa().decode(code.bytes.subspan(address - code.start), address);
       address = instruction.end();
       search.found_return |= instruction.kind() == InstructionKind::Return || !instruction.is_valid() ||
-                             search.seen.size() > kMaxInstructions;
+                             search.seen.size() > kMaxExploredInstructions;
       if (search.found_return) return;
       if (instruction.is_direct_jump()) search.paths.push_back(instruction.target());
       if (instruction.kind() == InstructionKind::IndirectJump) {
@@ -140,13 +139,13 @@ class Solver {
       }
       if (instruction.is_call() || !instruction.falls_through()) return;
     }
-    search.found_return = true;  // it runs off its end, into who knows what
+    search.found_return = true;  // it runs past its end, into unknown code
   }
 
   const FunctionTable& table_;
   Verdicts& verdicts_;
   std::unordered_map<FunctionId, Search> searches_;
-  std::vector<FunctionId> agenda_;
+  std::vector<FunctionId> worklist_;
 };
 
 }  // namespace
@@ -156,7 +155,7 @@ bool ReturnAnalysis::can_return(const Destination& destination) const {
   if (known.verdict != Verdict::Unknown) return known.verdict == Verdict::Returns;
   const std::scoped_lock lock(solving_);
   const std::atomic<Verdict>& verdict = verdicts_[index_of(known.function)];
-  if (verdict == Verdict::Unknown) Solver(table_, verdicts_).solve(known.function);
+  if (verdict == Verdict::Unknown) ReturnSolver(table_, verdicts_).solve(known.function);
   return verdict == Verdict::Returns;
 }
 

@@ -11,8 +11,8 @@ namespace cfgprof {
 
 /// Finds out, on demand, which functions can return. Thread-safe.
 ///
-/// A function can return if some path from its entry gets to a return, or to a jump that cannot be followed, past calls
-/// only of functions that can return. That has one least solution, so answers do not depend on the order of questions.
+/// A function can return if some path from its entry reaches a return, or a jump that cannot be followed, and calls
+/// only functions that can return. The answer is the least fixed point, so it does not depend on the order of queries.
 class ReturnAnalysis {
  public:
   enum class Verdict : std::uint8_t { Unknown, Returns, NeverReturns };

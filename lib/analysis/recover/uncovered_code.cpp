@@ -3,17 +3,11 @@
 #include <algorithm>
 
 #include "analysis/recover/code_piece.h"
-#include "binary/isa/x86_64/code_patterns.h"
 
 namespace cfgprof {
-
-// A gap is first cut into runs of straight code. Jumps between runs then join them into functions, but never across the
-// target of a call.
-
 namespace {
 
-constexpr std::uint64_t kFunctionAlignment = 16;
-
+/// Straight-line code, up to and including a call, an unconditional jump or a return.
 struct Run {
   ElfRange range;
   bool falls_through = false;  // it ends in a call
@@ -29,22 +23,22 @@ struct RunJump {
   bool conditional = false;
 };
 
-/// Saves reading a page of the file for each function.
-bool is_alignment(const CodeGap& gap) {
-  return !gap.starts_function && gap.range.size() < kFunctionAlignment && raw(gap.range.end) % kFunctionAlignment == 0;
+/// Whether a gap can only be padding before an aligned function. Skipping it avoids a page fault for each function.
+bool is_alignment(const CodeGap& gap, std::uint64_t alignment) {
+  return !gap.starts_function && gap.range.size() < alignment && raw(gap.range.end) % alignment == 0;
 }
 
 /// The targets of direct calls from anywhere in the file. Most files never need them, so they are found on demand.
 class CallTargets {
  public:
-  CallTargets(const ElfImage& image, std::span<const ElfRange> areas, ElfRange of_interest)
-      : image_(image), areas_(areas), of_interest_(of_interest) {}
+  CallTargets(const ElfImage& image, const Isa& isa, std::span<const ElfRange> areas, ElfRange of_interest)
+      : image_(image), isa_(isa), areas_(areas), of_interest_(of_interest) {}
 
   bool contains(ElfAddress address) {
     if (!targets_) {
       targets_.emplace();
       for (const ElfRange area : areas_) {
-        const std::vector<ElfAddress> found = find_calls(code_in(image_, area), of_interest_);
+        const std::vector<ElfAddress> found = isa_.find_calls(code_in(image_, area), of_interest_);
         targets_->insert(targets_->end(), found.begin(), found.end());
       }
       std::ranges::sort(*targets_);
@@ -54,14 +48,18 @@ class CallTargets {
 
  private:
   const ElfImage& image_;
+  const Isa& isa_;
   std::span<const ElfRange> areas_;
   ElfRange of_interest_;
   std::optional<std::vector<ElfAddress>> targets_;
 };
 
+/// Splits a gap into functions. It cuts the gap into runs, and then joins the runs that jumps connect, but never across
+/// the target of a call.
 class GapSplitter {
  public:
-  GapSplitter(CodeView code, CallTargets& call_targets) : code_(code), call_targets_(call_targets) {}
+  GapSplitter(const Isa& isa, CodeView code, CallTargets& call_targets)
+      : isa_(isa), code_(code), call_targets_(call_targets) {}
 
   void split(bool starts_function, std::vector<ElfRange>& functions) {
     for (std::size_t offset = 0; offset < code_.bytes.size();)
@@ -84,15 +82,15 @@ class GapSplitter {
 
  private:
   [[nodiscard]] DecodedInstruction decode_at(std::size_t offset) const {
-    return decode(code_.bytes.subspan(offset), code_.start + offset);
+    return isa_.decode(code_.bytes.subspan(offset), code_.start + offset);
   }
 
-  /// Returns the offset at which to go on.
-  std::size_t read_run(std::size_t offset, bool is_certain) {
-    if (code_.bytes[offset] == 0 && !is_certain) return offset + 1;
+  /// Reads one run, or skips padding or data. Returns the offset after it.
+  std::size_t read_run(std::size_t offset, bool is_known_code) {
+    if (code_.bytes[offset] == 0 && !is_known_code) return offset + 1;
     DecodedInstruction last = decode_at(offset);
-    if (last.is_padding() && !is_certain) return offset + last.instruction.length;
-    Run run{.range = {last.address(), {}}, .has_prologue = looks_like_prologue(last)};
+    if (last.is_padding() && !is_known_code) return offset + last.instruction.length;
+    Run run{.range = {last.address(), {}}, .has_prologue = isa_.looks_like_prologue(last)};
     const std::size_t jumps_before = jumps_.size();
     while (true) {
       if (last.is_direct_jump()) jumps_.push_back({runs_.size(), last.target(), last.falls_through()});
@@ -100,12 +98,12 @@ class GapSplitter {
       offset = last.end() - code_.start;
       if (!last.falls_through() || last.is_call() || offset == code_.bytes.size()) break;
       const DecodedInstruction next = decode_at(offset);
-      run.ends_in_switch = looks_like_switch(last, next);
+      run.ends_in_switch = isa_.looks_like_switch(last, next);
       last = next;
     }
     run.range.end = last.end();
     run.falls_through = last.falls_through();
-    if (last.is_valid() || is_certain) {
+    if (last.is_valid() || is_known_code) {
       runs_.push_back(run);
     } else {
       jumps_.resize(jumps_before);
@@ -128,7 +126,7 @@ class GapSplitter {
   }
 
   bool starts_function_at(const Run& run) {
-    const bool aligned_prologue = run.has_prologue && raw(run.range.start) % kFunctionAlignment == 0;
+    const bool aligned_prologue = run.has_prologue && raw(run.range.start) % isa_.traits().function_alignment == 0;
     return run.is_called || aligned_prologue || call_targets_.contains(run.range.start);
   }
 
@@ -152,7 +150,7 @@ class GapSplitter {
     }
   }
 
-  /// What follows a call, and the cases that follow a switch.
+  /// Joins a run to the one before it if that ends in a call, or if it is a case of a preceding switch.
   void join_neighbours() {
     bool in_switch = false;
     for (std::size_t i = 1; i < runs_.size(); ++i) {
@@ -166,6 +164,7 @@ class GapSplitter {
     }
   }
 
+  const Isa& isa_;
   CodeView code_;
   CallTargets& call_targets_;
   std::vector<Run> runs_;
@@ -175,13 +174,14 @@ class GapSplitter {
 
 }  // namespace
 
-std::vector<ElfRange> find_uncovered_functions(const ElfImage& image, std::span<const ElfRange> areas,
+std::vector<ElfRange> find_uncovered_functions(const ElfImage& image, const Isa& isa, std::span<const ElfRange> areas,
                                                std::span<const CodeGap> gaps) {
   std::vector<ElfRange> functions;
   if (gaps.empty()) return functions;
-  CallTargets call_targets(image, areas, {gaps.front().range.start, gaps.back().range.end});
+  CallTargets call_targets(image, isa, areas, {gaps.front().range.start, gaps.back().range.end});
   for (const CodeGap& gap : gaps) {
-    if (!is_alignment(gap)) GapSplitter(code_in(image, gap.range), call_targets).split(gap.starts_function, functions);
+    if (is_alignment(gap, isa.traits().function_alignment)) continue;
+    GapSplitter(isa, code_in(image, gap.range), call_targets).split(gap.starts_function, functions);
   }
   return functions;
 }

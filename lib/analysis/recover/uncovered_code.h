@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "binary/elf/elf_image.h"
+#include "binary/isa/isa.h"
 
 namespace cfgprof {
 
@@ -14,7 +15,7 @@ struct CodeGap {
 };
 
 /// Splits sorted gaps into functions, leaving out padding and data. `areas` are all the file's code.
-std::vector<ElfRange> find_uncovered_functions(const ElfImage& image, std::span<const ElfRange> areas,
+std::vector<ElfRange> find_uncovered_functions(const ElfImage& image, const Isa& isa, std::span<const ElfRange> areas,
                                                std::span<const CodeGap> gaps);
 
 }  // namespace cfgprof

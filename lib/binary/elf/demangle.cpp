@@ -5,7 +5,6 @@
 #include <csetjmp>
 
 namespace cfgprof {
-
 namespace {
 
 constexpr std::size_t kMaxSymbolBytes = 16384;

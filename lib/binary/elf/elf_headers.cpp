@@ -6,7 +6,6 @@
 #include <memory>
 
 namespace cfgprof {
-
 namespace {
 
 constexpr std::size_t kMaxProgramHeaders = 1024;

@@ -10,7 +10,6 @@
 #include "binary/elf/segment_hash.h"
 
 namespace cfgprof {
-
 namespace {
 
 struct Unmap {

@@ -5,15 +5,16 @@
 #include "base/bytes/byte_reader.h"
 
 namespace cfgprof {
-
 namespace {
 
-// The magic number, then two zeros, the smallest instruction's size and a pointer's.
-constexpr std::uint64_t kSignatureGo118 = 0x0801'0000'ffff'fff0;
-constexpr std::uint64_t kSignatureGo120 = 0x0801'0000'ffff'fff1;
+constexpr std::uint32_t kMagicGo118 = 0xffff'fff0;
+constexpr std::uint32_t kMagicGo120 = 0xffff'fff1;
 
 struct Header {
-  std::uint64_t signature;
+  std::uint32_t magic;
+  std::uint16_t zero;
+  std::uint8_t min_instruction_bytes;
+  std::uint8_t pointer_bytes;
   std::uint64_t function_count;
   std::uint64_t file_count;
   std::uint64_t text_start;
@@ -29,13 +30,15 @@ struct IndexEntry {
   std::uint32_t record_offset;
 };
 
-bool has_signature(ByteView bytes) {
+bool starts_with_header(ByteView bytes, const Isa& isa) {
   if (bytes.size() < sizeof(Header)) return false;
-  const auto signature = ByteReader(bytes).read<std::uint64_t>("signature");
-  return signature == kSignatureGo118 || signature == kSignatureGo120;
+  const auto header = ByteReader(bytes).read<Header>("header");
+  return (header.magic == kMagicGo118 || header.magic == kMagicGo120) && header.zero == 0 &&
+         header.min_instruction_bytes == isa.traits().min_instruction_bytes &&
+         header.pointer_bytes == sizeof(ElfAddress);
 }
 
-std::optional<ElfAddress> find_go_table(const ElfImage& image) {
+std::optional<ElfAddress> find_go_table(const ElfImage& image, const Isa& isa) {
   for (const std::string_view name : {".gopclntab", ".data.rel.ro.gopclntab"}) {
     if (const Section* section = image.section_named(name)) return section->range.start;
   }
@@ -44,12 +47,12 @@ std::optional<ElfAddress> find_go_table(const ElfImage& image) {
   if (data == nullptr || image.section_named(".go.buildinfo") == nullptr) return std::nullopt;
   const ByteView bytes = image.bytes_from(data->range.start);
   for (std::size_t offset = 0; offset < std::min(bytes.size(), data->range.size()); offset += 8) {
-    if (has_signature(bytes.subspan(offset))) return data->range.start + offset;
+    if (starts_with_header(bytes.subspan(offset), isa)) return data->range.start + offset;
   }
   return std::nullopt;
 }
 
-std::string_view name_in(ByteView records, std::uint32_t record_offset, ByteView names) {
+std::string_view function_name(ByteView records, std::uint32_t record_offset, ByteView names) {
   ByteReader record(records);
   record.skip(std::uint64_t{record_offset} + 4, "function record");
   const auto name_offset = record.read<std::uint32_t>("name");
@@ -58,10 +61,10 @@ std::string_view name_in(ByteView records, std::uint32_t record_offset, ByteView
 
 }  // namespace
 
-std::vector<CodeSymbol> read_go_functions(const ElfImage& image, const Relocations& relocations) {
-  const std::optional<ElfAddress> start = find_go_table(image);
+std::vector<CodeSymbol> read_go_functions(const ElfImage& image, const Isa& isa, const Relocations& relocations) {
+  const std::optional<ElfAddress> start = find_go_table(image, isa);
   const ByteView table = start ? image.bytes_from(*start) : ByteView{};
-  if (!start || !has_signature(table)) return {};
+  if (!start || !starts_with_header(table, isa)) return {};
   const auto header = ByteReader(table).read<Header>("header");
   if (header.names_offset > table.size() || header.functions_offset > table.size()) return {};
   ElfAddress text = read_pointer(image, relocations, *start + offsetof(Header, text_start)).value_or(ElfAddress{});
@@ -76,7 +79,7 @@ std::vector<CodeSymbol> read_go_functions(const ElfImage& image, const Relocatio
   for (std::uint64_t i = 0; i < header.function_count; ++i) {
     const auto next = index.read<IndexEntry>("function");
     if (!index.ok() || next.code_offset < entry.code_offset) break;
-    functions.push_back({.name = name_in(records, entry.record_offset, table.subspan(header.names_offset)),
+    functions.push_back({.name = function_name(records, entry.record_offset, table.subspan(header.names_offset)),
                          .address = text + entry.code_offset,
                          .size = next.code_offset - entry.code_offset});
     entry = next;

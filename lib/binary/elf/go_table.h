@@ -7,7 +7,8 @@
 
 namespace cfgprof {
 
-/// The functions in the table that Go 1.18 and later keep even in stripped programs, by address. Sizes include padding.
-std::vector<CodeSymbol> read_go_functions(const ElfImage& image, const Relocations& relocations);
+/// The functions in Go's `pclntab`, by address. Go 1.18 and later keep it even in stripped programs. Sizes include
+/// padding.
+std::vector<CodeSymbol> read_go_functions(const ElfImage& image, const Isa& isa, const Relocations& relocations);
 
 }  // namespace cfgprof

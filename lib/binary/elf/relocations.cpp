@@ -9,12 +9,11 @@
 #include "binary/elf/symbols.h"
 
 namespace cfgprof {
-
 namespace {
 
 template <typename Entry>
 void sort_by_slot(std::vector<Entry>& entries) {
-  // Linkers mostly sort them, and a large library has hundreds of thousands.
+  // Linkers usually sort them already, and a large library has hundreds of thousands.
   if (!std::ranges::is_sorted(entries, {}, &Entry::slot)) std::ranges::stable_sort(entries, {}, &Entry::slot);
 }
 
@@ -26,36 +25,35 @@ const Entry* find_slot(const std::vector<Entry>& entries, ElfAddress slot) {
 
 }  // namespace
 
-Relocations::Relocations(const ElfImage& image)
+Relocations::Relocations(const ElfImage& image, const Isa& isa)
     : symbols_(dynamic_bytes(image, DT_SYMTAB)), strings_(dynamic_bytes(image, DT_STRTAB, DT_STRSZ)) {
-  read(dynamic_bytes(image, DT_RELA, DT_RELASZ));
-  read(dynamic_bytes(image, DT_JMPREL, DT_PLTRELSZ));
+  read(dynamic_bytes(image, DT_RELA, DT_RELASZ), isa);
+  read(dynamic_bytes(image, DT_JMPREL, DT_PLTRELSZ), isa);
   const Section* static_table = image.section_named(".rela.plt");
   if (static_table != nullptr && static_table->loaded && !image.program_header(PT_DYNAMIC)) {
     const ByteView bytes = image.bytes_from(static_table->range.start);
-    read(bytes.first(std::min(bytes.size(), static_table->range.size())));
+    read(bytes.first(std::min(bytes.size(), static_table->range.size())), isa);
   }
   sort_by_slot(pointers_);
   sort_by_slot(bindings_);
 }
 
-void Relocations::read(ByteView table) {
+void Relocations::read(ByteView table, const Isa& isa) {
   for (ByteReader reader(table); reader.remaining() >= sizeof(Elf64_Rela);) {
     const auto relocation = reader.read<Elf64_Rela>("relocation");
     const ElfAddress slot{relocation.r_offset};
     const ElfAddress addend{static_cast<std::uint64_t>(relocation.r_addend)};
-    switch (ELF64_R_TYPE(relocation.r_info)) {
-      case R_X86_64_RELATIVE:
+    switch (isa.relocation_kind(ELF64_R_TYPE(relocation.r_info))) {
+      case RelocationKind::Relative:
         pointers_.push_back({slot, addend});
         break;
-      case R_X86_64_IRELATIVE:
-        bindings_.push_back({.slot = slot, .chooser = addend});
+      case RelocationKind::Ifunc:
+        bindings_.push_back({.slot = slot, .resolver = addend});
         break;
-      case R_X86_64_GLOB_DAT:
-      case R_X86_64_JUMP_SLOT:
+      case RelocationKind::Symbol:
         bindings_.push_back({.slot = slot, .symbol = static_cast<std::uint32_t>(ELF64_R_SYM(relocation.r_info))});
         break;
-      default:
+      case RelocationKind::Other:
         break;
     }
   }
@@ -69,7 +67,7 @@ std::optional<ElfAddress> Relocations::pointer_at(ElfAddress slot) const {
 std::optional<SlotBinding> Relocations::binding_at(ElfAddress slot) const {
   const Binding* binding = find_slot(bindings_, slot);
   if (binding == nullptr) return std::nullopt;
-  if (binding->symbol == 0) return SlotBinding{.definition = binding->chooser, .chosen_at_run_time = true};
+  if (binding->symbol == 0) return SlotBinding{.definition = binding->resolver, .chosen_at_run_time = true};
   ByteReader reader(symbols_);
   reader.skip(binding->symbol * sizeof(Elf64_Sym), "symbols");
   const auto symbol = reader.read<Elf64_Sym>("symbol");

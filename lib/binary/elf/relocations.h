@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "binary/elf/elf_image.h"
+#include "binary/isa/isa.h"
 
 namespace cfgprof {
 
@@ -13,13 +14,13 @@ namespace cfgprof {
 struct SlotBinding {
   std::string_view symbol;               // empty if it is bound by address
   std::optional<ElfAddress> definition;  // if this file holds it
-  bool chosen_at_run_time = false;       // the definition is only the function that chooses
+  bool chosen_at_run_time = false;       // the definition is an IFUNC resolver, which picks the function
 };
 
-/// The dynamic relocations of an x86-64 file. It keeps views into the image.
+/// The dynamic relocations of a 64-bit file. It keeps views into the image.
 class Relocations {
  public:
-  explicit Relocations(const ElfImage& image);
+  Relocations(const ElfImage& image, const Isa& isa);
 
   /// The address that a relocation stores at `slot`. Without one the file's own bytes hold it, as they also do for
   /// packed (RELR) relocations.
@@ -33,11 +34,11 @@ class Relocations {
   };
   struct Binding {
     ElfAddress slot{};
-    std::uint32_t symbol = 0;  // 0 if `chooser` counts instead
-    ElfAddress chooser{};
+    std::uint32_t symbol = 0;  // 0 for an IFUNC relocation, which has `resolver` instead
+    ElfAddress resolver{};
   };
 
-  void read(ByteView table);
+  void read(ByteView table, const Isa& isa);
 
   ByteView symbols_;
   ByteView strings_;

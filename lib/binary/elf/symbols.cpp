@@ -8,7 +8,6 @@
 #include "binary/elf/dynamic_table.h"
 
 namespace cfgprof {
-
 namespace {
 
 constexpr std::size_t kMaxNameBytes = 16384;

@@ -22,8 +22,8 @@ void InstructionGraph::add_jump(InstructionIndex from, InstructionIndex to) {
 }
 
 void InstructionGraph::add_table_jump(InstructionIndex from, InstructionIndex to) {
-  constexpr int kMaxKept = 4;
-  if (nodes_[to].table_jumps == kMaxKept) return;
+  constexpr int kMaxTableJumpsPerTarget = 4;
+  if (nodes_[to].table_jumps == kMaxTableJumpsPerTarget) return;
   ++nodes_[to].table_jumps;
   add_jump(from, to);
 }

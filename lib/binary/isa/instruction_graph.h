@@ -12,7 +12,7 @@ namespace cfgprof {
 /// A position in `InstructionGraph::code()`.
 using InstructionIndex = std::uint32_t;
 
-/// A function's instructions, and the ways between them that are known so far.
+/// A function's instructions, and the control-flow edges between them that are known so far.
 class InstructionGraph {
  public:
   /// `code` is sorted by address.
@@ -24,14 +24,14 @@ class InstructionGraph {
   /// The instruction that holds this address.
   [[nodiscard]] std::optional<InstructionIndex> holding(ElfAddress address) const;
   [[nodiscard]] std::optional<InstructionIndex> starting_at(ElfAddress address) const;
-  /// Whether the next instruction lies straight after this one.
+  /// Whether another instruction begins where this one ends.
   [[nodiscard]] bool has_neighbour(InstructionIndex at) const {
     return at + 1 < size() && code_[at].end() == code_[at + 1].address();
   }
 
   void add_fallthrough(InstructionIndex to) { nodes_[to].fallen_into = true; }
   void add_jump(InstructionIndex from, InstructionIndex to);
-  /// Keeps only the first few for each target, as an interpreter has thousands of these that all tell the same.
+  /// Keeps only the first few edges to each target: an interpreter has thousands, which all carry the same values.
   void add_table_jump(InstructionIndex from, InstructionIndex to);
 
   [[nodiscard]] bool is_fallen_into(InstructionIndex at) const { return nodes_[at].fallen_into; }
@@ -55,7 +55,7 @@ class InstructionGraph {
   };
   struct Jump {
     InstructionIndex from = 0;
-    std::uint32_t previous = kNone;  // to the same instruction
+    std::uint32_t previous = kNone;  // the jump to the same target that was added before
   };
 
   std::vector<DecodedInstruction> code_;

@@ -9,14 +9,13 @@
 #include "base/bytes/byte_reader.h"
 
 namespace cfgprof {
-
 namespace {
 
 constexpr std::uint8_t kFormatBits = 0x0f;
 constexpr std::uint8_t kBaseBits = 0x70;
 constexpr std::uint8_t kShortOpcodeBits = 0xc0;
 
-/// A reader that knows the address of its bytes, which pointers are relative to.
+/// A ByteReader that knows the address of its bytes, so that it can decode PC-relative pointers.
 class PointerReader : public ByteReader {
  public:
   PointerReader(ByteView bytes, ElfAddress start) : ByteReader(bytes), start_(start) {}
@@ -64,15 +63,15 @@ class PointerReader : public ByteReader {
   ElfAddress start_;
 };
 
-/// What a CIE says about the entries that refer to it.
-struct Common {
+/// A common information entry (CIE): what the FDEs that refer to it share.
+struct Cie {
   bool has_augmentation = false;
   bool is_signal_frame = false;
   std::uint8_t address_encoding = DW_EH_PE_absptr;
   std::uint8_t table_encoding = DW_EH_PE_omit;
 };
 
-std::optional<Common> read_common(PointerReader& record) {
+std::optional<Cie> read_cie(PointerReader& record) {
   const std::uint8_t version = record.byte("version");
   const std::string_view augmentation = record.c_string("augmentation");
   record.varint("code alignment");
@@ -82,18 +81,18 @@ std::optional<Common> read_common(PointerReader& record) {
   } else {
     record.varint("return register");
   }
-  Common common{.has_augmentation = augmentation.starts_with('z')};
-  if (common.has_augmentation) record.varint("augmentation size");
+  Cie cie{.has_augmentation = augmentation.starts_with('z')};
+  if (cie.has_augmentation) record.varint("augmentation size");
   for (const char letter : augmentation) {
-    if (letter == 'R') common.address_encoding = record.byte("address encoding");
-    if (letter == 'L') common.table_encoding = record.byte("LSDA encoding");
+    if (letter == 'R') cie.address_encoding = record.byte("address encoding");
+    if (letter == 'L') cie.table_encoding = record.byte("LSDA encoding");
     if (letter == 'P') record.encoded(record.byte("personality encoding"), "personality");
-    if (letter == 'S') common.is_signal_frame = true;
+    if (letter == 'S') cie.is_signal_frame = true;
   }
-  return record.ok() ? std::optional(common) : std::nullopt;
+  return record.ok() ? std::optional(cie) : std::nullopt;
 }
 
-/// Whether the rules describe a frame before they first advance.
+/// Whether the unwind rules describe a stack frame at the first instruction.
 bool begins_with_frame(PointerReader& rules) {
   if (rules.remaining() == 0) return false;
   const std::uint8_t opcode = rules.byte("rule");
@@ -101,18 +100,16 @@ bool begins_with_frame(PointerReader& rules) {
          opcode == DW_CFA_def_cfa_register || opcode == DW_CFA_def_cfa_expression || opcode == DW_CFA_expression;
 }
 
-std::optional<UnwindEntry> read_entry(PointerReader& record, const Common& common) {
-  const ElfAddress start{record.encoded(common.address_encoding, "start")};
-  UnwindEntry entry{.range = {start, start + record.encoded(common.address_encoding & kFormatBits, "size")}};
-  if (common.has_augmentation) {
+std::optional<UnwindEntry> read_entry(PointerReader& record, const Cie& cie, const Isa& isa) {
+  const ElfAddress start{record.encoded(cie.address_encoding, "start")};
+  UnwindEntry entry{.range = {start, start + record.encoded(cie.address_encoding & kFormatBits, "size")}};
+  if (cie.has_augmentation) {
     PointerReader data = record.part(record.varint("augmentation size"), "augmentation");
-    const std::uint64_t table =
-        common.table_encoding == DW_EH_PE_omit ? 0 : data.encoded(common.table_encoding, "LSDA");
+    const std::uint64_t table = cie.table_encoding == DW_EH_PE_omit ? 0 : data.encoded(cie.table_encoding, "LSDA");
     if (table != 0) entry.exception_table = ElfAddress{table};
   }
-  entry.starts_inside_frame = !common.is_signal_frame && begins_with_frame(record);
-  // A signal trampoline's entry starts a byte early, for unwinders that look up the return address minus one.
-  if (common.is_signal_frame && raw(start) % 8 == 7) entry.range.start = start + 1;
+  entry.starts_inside_frame = !cie.is_signal_frame && begins_with_frame(record);
+  if (cie.is_signal_frame) entry.range.start = isa.signal_trampoline_start(start);
   if (!record.ok() || raw(start) == 0 || entry.range.end <= entry.range.start) return std::nullopt;
   return entry;
 }
@@ -134,9 +131,9 @@ PointerReader find_table(const ElfImage& image) {
 
 }  // namespace
 
-std::vector<UnwindEntry> read_unwind_table(const ElfImage& image) {
+std::vector<UnwindEntry> read_unwind_table(const ElfImage& image, const Isa& isa) {
   std::vector<UnwindEntry> entries;
-  std::map<std::uint64_t, Common> commons;
+  std::map<std::uint64_t, Cie> cies;
   for (PointerReader table = find_table(image); table.ok() && table.remaining() >= 4;) {
     const ElfAddress start = table.here();
     std::uint64_t size = table.read<std::uint32_t>("length");
@@ -145,11 +142,11 @@ std::vector<UnwindEntry> read_unwind_table(const ElfImage& image) {
     if (size == 0) continue;
     PointerReader record = table.part(size, "record");
     const ElfAddress body = record.here();
-    const auto distance_to_common = record.read<std::uint32_t>("CIE pointer");
-    if (distance_to_common == 0) {
-      if (const std::optional<Common> common = read_common(record)) commons.emplace(raw(start), *common);
-    } else if (const auto common = commons.find(raw(body) - distance_to_common); common != commons.end()) {
-      if (const std::optional<UnwindEntry> entry = read_entry(record, common->second)) entries.push_back(*entry);
+    const auto distance_to_cie = record.read<std::uint32_t>("CIE pointer");
+    if (distance_to_cie == 0) {
+      if (const std::optional<Cie> cie = read_cie(record)) cies.emplace(raw(start), *cie);
+    } else if (const auto cie = cies.find(raw(body) - distance_to_cie); cie != cies.end()) {
+      if (const std::optional<UnwindEntry> entry = read_entry(record, cie->second, isa)) entries.push_back(*entry);
     }
   }
   return entries;

@@ -4,20 +4,22 @@
 #include <vector>
 
 #include "binary/elf/elf_image.h"
+#include "binary/isa/isa.h"
 
 namespace cfgprof {
 
-/// What one FDE of .eh_frame says about a stretch of code.
+/// One frame description entry (FDE) of .eh_frame, which covers a range of code.
 struct UnwindEntry {
   ElfRange range;
-  std::optional<ElfAddress> exception_table;  // its LSDA
+  std::optional<ElfAddress> exception_table;  // its language-specific data area (LSDA)
   /// A frame is already set up at its first instruction, so no ordinary call can lead there.
   bool starts_inside_frame = false;
 };
 
-/// In the order of the file. Corrupt entries are left out.
-std::vector<UnwindEntry> read_unwind_table(const ElfImage& image);
+/// The entries of .eh_frame, in the order of the file. Corrupt ones are left out.
+std::vector<UnwindEntry> read_unwind_table(const ElfImage& image, const Isa& isa);
 
+/// A range of code whose calls, if they throw, continue at a landing pad.
 struct CallSite {
   ElfRange range;
   ElfAddress landing_pad{};

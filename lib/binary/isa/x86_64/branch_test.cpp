@@ -3,13 +3,15 @@
 #include <algorithm>
 #include <ranges>
 
-namespace cfgprof {
+#include "binary/isa/x86_64/registers.h"
+#include "binary/isa/x86_64/x86_isa.h"
 
+namespace cfgprof::x86_64 {
 namespace {
 
 constexpr std::size_t kMaxLookBack = 32;
 
-bool runs_into(const DecodedInstruction& earlier, const DecodedInstruction& later) {
+bool falls_into(const DecodedInstruction& earlier, const DecodedInstruction& later) {
   return earlier.falls_through() && earlier.end() == later.address();
 }
 
@@ -21,13 +23,13 @@ void set_constant(BranchTest& test, std::int64_t constant) {
 }
 
 /// An immediate as a signed number of the width that it is compared at.
-std::int64_t at_width(std::int64_t value, int width) {
+std::int64_t signed_at_width(std::int64_t value, int width) {
   const int unused = 64 - (8 * width);
   if (unused <= 0 || unused >= 64) return value;
   return static_cast<std::int64_t>(static_cast<std::uint64_t>(value) << unused) >> unused;
 }
 
-bool asks_about_result(Condition condition) {
+bool compares_result_with_zero(Condition condition) {
   return condition == Condition::Equal || condition == Condition::NotEqual || condition == Condition::Negative ||
          condition == Condition::NotNegative;
 }
@@ -41,7 +43,7 @@ void describe_operation(const DecodedInstruction& setter, BranchTest& test) {
       return;
     case Opcode::Compare:
       test.operation = Compare;
-      if (right.is_constant()) set_constant(test, at_width(right.value, test.width));
+      if (right.is_constant()) set_constant(test, signed_at_width(right.value, test.width));
       return;
     case Opcode::Test:
     case Opcode::And:
@@ -60,14 +62,14 @@ void describe_operation(const DecodedInstruction& setter, BranchTest& test) {
     return;
   }
   test.operation = Arithmetic;
-  if (asks_about_result(test.condition)) {
+  if (compares_result_with_zero(test.condition)) {
     set_constant(test, 0);
   } else if (setter.opcode == Opcode::Subtract && right.is_constant()) {
-    set_constant(test, at_width(right.value, test.width));
+    set_constant(test, signed_at_width(right.value, test.width));
   }
 }
 
-/// The instruction that gave a register its value, past any copies between registers.
+/// The instruction that gave a register its value, looking through copies between registers.
 const DecodedInstruction* origin_of(const Operand& operand, std::span<const DecodedInstruction> before) {
   if (!operand.is_register()) return nullptr;
   Register which = operand.base;
@@ -98,13 +100,14 @@ void describe_operands(const DecodedInstruction& setter, std::span<const Decoded
 std::optional<std::size_t> flag_setter_of(std::span<const DecodedInstruction> code, std::size_t jump) {
   for (std::size_t at = jump; at > 0 && jump - at < kMaxLookBack; --at) {
     const DecodedInstruction& earlier = code[at - 1];
-    if (!runs_into(earlier, code[at]) || earlier.is_call()) break;
+    if (!falls_into(earlier, code[at]) || earlier.is_call()) break;
     if (earlier.instruction.writes_flags) return at - 1;
   }
   return std::nullopt;
 }
 
-BranchTest branch_test_of(std::span<const DecodedInstruction> code, std::size_t block_start, std::size_t jump) {
+BranchTest X86Isa::branch_test(std::span<const DecodedInstruction> code, std::size_t block_start,
+                               std::size_t jump) const {
   BranchTest test{.condition = code[jump].condition};
   const std::optional<std::size_t> setter = flag_setter_of(code, jump);
   if (!setter || test.condition == Condition::Other) return test;
@@ -115,15 +118,16 @@ BranchTest branch_test_of(std::span<const DecodedInstruction> code, std::size_t 
   return test;
 }
 
-std::optional<std::int64_t> constant_first_argument(std::span<const DecodedInstruction> code, std::size_t call) {
+std::optional<std::int64_t> X86Isa::constant_first_argument(std::span<const DecodedInstruction> code,
+                                                            std::size_t call) const {
   for (std::size_t at = call; at > 0 && call - at < kMaxLookBack; --at) {
     const DecodedInstruction& earlier = code[at - 1];
-    if (!runs_into(earlier, code[at]) || earlier.is_call()) break;
-    if (!earlier.writes(Register::Rdi)) continue;
+    if (!falls_into(earlier, code[at]) || earlier.is_call()) break;
+    if (!earlier.writes(kRdi)) continue;
     if (earlier.opcode == Opcode::Copy && earlier.second.is_constant()) return earlier.second.value;
     break;
   }
   return std::nullopt;
 }
 
-}  // namespace cfgprof
+}  // namespace cfgprof::x86_64

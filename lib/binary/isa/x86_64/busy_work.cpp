@@ -1,10 +1,11 @@
-#include "binary/isa/x86_64/busy_work.h"
+#include "binary/isa/busy_work.h"
 
+#ifdef __x86_64__
 namespace cfgprof {
 
 void run_simple_instructions(std::uint64_t count) {
-  constexpr std::uint64_t kInstructionsInARound = 50;
-  std::uint64_t rounds = (count / kInstructionsInARound) + 1;
+  constexpr std::uint64_t kInstructionsPerRound = 50;
+  std::uint64_t rounds = (count / kInstructionsPerRound) + 1;
   asm volatile(R"(
     .p2align 6
     1:
@@ -21,3 +22,4 @@ void run_simple_instructions(std::uint64_t count) {
 }
 
 }  // namespace cfgprof
+#endif

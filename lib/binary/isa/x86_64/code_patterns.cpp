@@ -1,18 +1,19 @@
-#include "binary/isa/x86_64/code_patterns.h"
-
 #include <algorithm>
 #include <cstring>
 
-namespace cfgprof {
+#include "binary/isa/x86_64/registers.h"
+#include "binary/isa/x86_64/x86_isa.h"
 
+namespace cfgprof::x86_64 {
 namespace {
 
-constexpr std::uint8_t kCall = 0xe8;
-constexpr std::uint8_t kJump = 0xe9;
-constexpr std::uint8_t kEscape = 0x0f;
+constexpr std::uint8_t kCallOpcode = 0xe8;
+constexpr std::uint8_t kJumpOpcode = 0xe9;
+constexpr std::uint8_t kTwoByteEscape = 0x0f;
 constexpr std::uint8_t kConditionalJumpRow = 0x80;
 
-/// Calls `visit(offset, target)` for each four bytes, after the first, that as a displacement lead into the range.
+/// Calls `visit(offset, target)` wherever four bytes, read as a relative displacement, point into the range. With the
+/// opcode that the callers check, a false match would take five chance bytes.
 template <typename Visit>
 void for_each_displacement(CodeView code, ElfRange into, const Visit& visit) {
   for (std::size_t offset = 1; offset + 4 <= code.bytes.size(); ++offset) {
@@ -25,63 +26,67 @@ void for_each_displacement(CodeView code, ElfRange into, const Visit& visit) {
   }
 }
 
-DecodedInstruction decode_at(CodeView code, std::size_t offset) {
-  return decode(code.bytes.subspan(offset), code.start + offset);
-}
-
 }  // namespace
 
-JumpEvidence find_jumps(CodeView code, ElfRange into) {
+JumpEvidence X86Isa::find_jumps(CodeView code, ElfRange into) const {
   JumpEvidence best = JumpEvidence::None;
   for_each_displacement(code, into, [&](std::size_t offset, ElfAddress target) {
     const std::uint8_t opcode = code.bytes[offset - 1];
-    const bool conditional = offset >= 2 && code.bytes[offset - 2] == kEscape && (opcode & 0xf0) == kConditionalJumpRow;
-    if (!conditional && opcode != kJump) return;
+    const bool conditional =
+        offset >= 2 && code.bytes[offset - 2] == kTwoByteEscape && (opcode & 0xf0) == kConditionalJumpRow;
+    if (!conditional && opcode != kJumpOpcode) return;
     const JumpEvidence to_start = conditional ? JumpEvidence::ConditionalToStart : JumpEvidence::ToStart;
     best = std::max(best, target == into.start ? to_start : JumpEvidence::ToInterior);
   });
   return best;
 }
 
-std::vector<ElfAddress> find_calls(CodeView code, ElfRange into) {
+std::vector<ElfAddress> X86Isa::find_calls(CodeView code, ElfRange into) const {
   std::vector<ElfAddress> targets;
   for_each_displacement(code, into, [&](std::size_t offset, ElfAddress target) {
-    if (code.bytes[offset - 1] == kCall) targets.push_back(target);
+    if (code.bytes[offset - 1] == kCallOpcode) targets.push_back(target);
   });
   return targets;
 }
 
-bool looks_like_plt(CodeView code) {
-  const std::string_view bytes = as_text(code.bytes);
-  if (bytes.size() < 32 || !bytes.starts_with("\xff\x35")) return false;  // push [rip+...]
-  return decode_at(code, 6).kind() == InstructionKind::IndirectJump;
+ElfAddress X86Isa::signal_trampoline_start(ElfAddress unwind_start) const {
+  // glibc starts the entry one byte before the aligned trampoline.
+  return raw(unwind_start) % 8 == 7 ? unwind_start + 1 : unwind_start;
 }
 
-std::vector<PltStub> split_plt(CodeView table) {
+bool X86Isa::looks_like_plt(CodeView code) const {
+  const std::string_view bytes = as_text(code.bytes);
+  if (bytes.size() < 32 || !bytes.starts_with("\xff\x35")) return false;  // push [rip+...]
+  return decode(code.bytes.subspan(6), code.start + 6).kind() == InstructionKind::IndirectJump;
+}
+
+std::vector<PltStub> X86Isa::split_plt(CodeView table) const {
   // Without lazy binding or branch protection, a stub is a jump and a two-byte nop.
   const bool compact = table.bytes.size() >= 8 && as_text(table.bytes).substr(6, 2) == "\x66\x90";
   const std::size_t size = compact ? 8 : 16;
   std::vector<PltStub> stubs;
   for (std::size_t start = 0; start + size <= table.bytes.size(); start += size) {
     const CodeView stub{table.start + start, table.bytes.subspan(start, size)};
-    DecodedInstruction jump = decode_at(stub, 0);
-    while (jump.falls_through() && jump.end() - stub.start < size) jump = decode_at(stub, jump.end() - stub.start);
+    DecodedInstruction jump = decode(stub.bytes, stub.start);
+    while (jump.falls_through() && jump.end() - stub.start < size) {
+      jump = decode(stub.bytes.subspan(jump.end() - stub.start), jump.end());
+    }
     stubs.push_back({{stub.start, stub.start + size},
                      jump.kind() == InstructionKind::IndirectJump ? jump.fixed_address() : std::nullopt});
   }
   return stubs;
 }
 
-bool looks_like_switch(const DecodedInstruction& before, const DecodedInstruction& jump) {
+bool X86Isa::looks_like_switch(const DecodedInstruction& before, const DecodedInstruction& jump) const {
   if (jump.kind() != InstructionKind::IndirectJump) return false;
   if (jump.first.is_memory()) return jump.first.scale == 8 && jump.first.base == Register::None;
   return before.opcode == Opcode::Add && before.first.same_place(jump.first);
 }
 
-bool looks_like_prologue(const DecodedInstruction& instruction) {
+bool X86Isa::looks_like_prologue(const DecodedInstruction& instruction) const {
   const bool marks_entry = instruction.kind() == InstructionKind::Nop && !instruction.is_padding();  // endbr64
   return marks_entry || instruction.opcode == Opcode::Push ||
-         (instruction.opcode == Opcode::Subtract && instruction.writes(Register::Rsp));
+         (instruction.opcode == Opcode::Subtract && instruction.writes(kRsp));
 }
 
-}  // namespace cfgprof
+}  // namespace cfgprof::x86_64

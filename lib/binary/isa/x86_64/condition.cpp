@@ -1,50 +1,40 @@
-#include "binary/isa/x86_64/condition.h"
+#include <array>
 
-namespace cfgprof {
+#include "binary/isa/x86_64/x86_isa.h"
 
-std::optional<bool> condition_holds(Condition condition, std::uint16_t flags) {
-  const bool carry = (flags & 0x001) != 0;
-  const bool parity = (flags & 0x004) != 0;
-  const bool zero = (flags & 0x040) != 0;
-  const bool sign = (flags & 0x080) != 0;
-  const bool overflow = (flags & 0x800) != 0;
-  switch (condition) {
-    case Condition::Overflow:
-      return overflow;
-    case Condition::NoOverflow:
-      return !overflow;
-    case Condition::Below:
-      return carry;
-    case Condition::AboveOrEqual:
-      return !carry;
-    case Condition::Equal:
-      return zero;
-    case Condition::NotEqual:
-      return !zero;
-    case Condition::BelowOrEqual:
-      return carry || zero;
-    case Condition::Above:
-      return !carry && !zero;
-    case Condition::Negative:
-      return sign;
-    case Condition::NotNegative:
-      return !sign;
-    case Condition::Parity:
-      return parity;
-    case Condition::NoParity:
-      return !parity;
-    case Condition::Less:
-      return sign != overflow;
-    case Condition::GreaterOrEqual:
-      return sign == overflow;
-    case Condition::LessOrEqual:
-      return zero || sign != overflow;
-    case Condition::Greater:
-      return !zero && sign == overflow;
-    case Condition::Other:
-      break;
-  }
-  return std::nullopt;
+namespace cfgprof::x86_64 {
+namespace {
+
+// The bits of RFLAGS that conditional jumps read. Databases store them in these positions.
+constexpr std::uint16_t kCarryFlag = 0x001;
+constexpr std::uint16_t kParityFlag = 0x004;
+constexpr std::uint16_t kZeroFlag = 0x040;
+constexpr std::uint16_t kSignFlag = 0x080;
+constexpr std::uint16_t kOverflowFlag = 0x800;
+
+}  // namespace
+
+std::uint16_t X86Isa::condition_flags(std::uint64_t flags_register) const {
+  return flags_register & (kCarryFlag | kParityFlag | kZeroFlag | kSignFlag | kOverflowFlag);
 }
 
-}  // namespace cfgprof
+std::optional<bool> X86Isa::condition_holds(Condition condition, std::uint16_t flags) const {
+  if (condition == Condition::Other) return std::nullopt;
+  const auto any_of = [&](unsigned bits) { return (flags & bits) != 0; };
+  const bool less = any_of(kSignFlag) != any_of(kOverflowFlag);
+  // `Condition` lists each of these, followed by its opposite.
+  const std::array holds = {
+      any_of(kOverflowFlag),           // Overflow
+      any_of(kCarryFlag),              // Below
+      any_of(kZeroFlag),               // Equal
+      any_of(kCarryFlag | kZeroFlag),  // BelowOrEqual
+      any_of(kSignFlag),               // Negative
+      any_of(kParityFlag),             // Parity
+      less,                            // Less
+      less || any_of(kZeroFlag),       // LessOrEqual
+  };
+  const auto number = static_cast<unsigned>(condition);
+  return holds.at(number / 2) == (number % 2 == 0);
+}
+
+}  // namespace cfgprof::x86_64

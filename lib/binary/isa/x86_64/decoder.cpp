@@ -1,25 +1,20 @@
-#include "binary/isa/decoded_instruction.h"
-
 #include <algorithm>
 #include <array>
 #include <cstring>
 #include <memory>
 
+#include "binary/isa/x86_64/x86_isa.h"
 #include "binary/isa/x86_64/zydis_decoder.h"
 
-namespace cfgprof {
-
-// Compiled code uses a few thousand forms over and over, with other displacements and constants. Remembering them makes
-// decoding several times as fast.
-
+namespace cfgprof::x86_64 {
 namespace {
 
 constexpr std::size_t kMaxLeadingBytes = 7;
 
-/// An instruction's bytes, with room to read eight at any offset.
-class Window {
+/// A copy of an instruction's bytes, padded so that eight can be read at any offset.
+class InstructionBytes {
  public:
-  explicit Window(ByteView code) {
+  explicit InstructionBytes(ByteView code) {
     if (code.size() >= bytes_.size()) [[likely]] {
       std::memcpy(bytes_.data(), code.data(), bytes_.size());
     } else {
@@ -27,7 +22,7 @@ class Window {
     }
   }
 
-  /// The first `count` bytes, and their number. Never 0.
+  /// A cache key made of the first `count` bytes and their number. Never 0.
   [[nodiscard]] std::uint64_t key(std::size_t count) const { return (word_at(0) << (64 - (8 * count))) | count; }
 
   void fill(Operand& operand, NumberField field, ElfAddress next) const {
@@ -48,20 +43,22 @@ class Window {
   std::array<std::uint8_t, 24> bytes_{};
 };
 
+/// A cache of decoded instruction forms. Compiled code uses a few thousand forms over and over, with different
+/// displacements and constants, so it makes decoding several times as fast.
 class FormCache {
  public:
-  /// No form's leading bytes begin another's, so the first match is the only one.
-  [[nodiscard]] const InstructionForm* find(const Window& window) const {
+  /// No form's leading bytes are a prefix of another's, so the first match is the only one.
+  [[nodiscard]] const InstructionForm* find(const InstructionBytes& bytes) const {
     for (std::size_t count = 1; count <= kMaxLeadingBytes; ++count) {
-      const std::uint64_t key = window.key(count);
+      const std::uint64_t key = bytes.key(count);
       if (keys_[slot_of(key)] == key) return &forms_[slot_of(key)];
     }
     return nullptr;
   }
 
-  void add(const Window& window, const InstructionForm& form) {
+  void add(const InstructionBytes& bytes, const InstructionForm& form) {
     if (form.leading_bytes == 0 || form.leading_bytes > kMaxLeadingBytes) return;
-    const std::uint64_t key = window.key(form.leading_bytes);
+    const std::uint64_t key = bytes.key(form.leading_bytes);
     keys_[slot_of(key)] = key;
     forms_[slot_of(key)] = form;
   }
@@ -78,20 +75,20 @@ class FormCache {
 
 }  // namespace
 
-DecodedInstruction decode(ByteView code, ElfAddress address) {
+DecodedInstruction X86Isa::decode(ByteView code, ElfAddress address) const {
   thread_local const auto cache = std::make_unique<FormCache>();
-  const Window window(code);
-  const InstructionForm* known = cache->find(window);
+  const InstructionBytes bytes(code);
+  const InstructionForm* known = cache->find(bytes);
   if (known == nullptr || known->decoded.instruction.length > code.size()) {
     const InstructionForm form = decode_with_zydis(code, address);
-    cache->add(window, form);
+    cache->add(bytes, form);
     return form.decoded;
   }
   DecodedInstruction decoded = known->decoded;
   decoded.instruction.address = address;
-  window.fill(decoded.first, known->first, decoded.end());
-  window.fill(decoded.second, known->second, decoded.end());
+  bytes.fill(decoded.first, known->first, decoded.end());
+  bytes.fill(decoded.second, known->second, decoded.end());
   return decoded;
 }
 
-}  // namespace cfgprof
+}  // namespace cfgprof::x86_64

@@ -1,12 +1,12 @@
-#include "binary/isa/x86_64/disassembler.h"
+#include <string>
 
+#include "binary/isa/x86_64/x86_isa.h"
 #include "binary/isa/x86_64/zydis_instruction.h"
 
-namespace cfgprof {
-
+namespace cfgprof::x86_64 {
 namespace {
 
-/// Zydis says `jnbe` and `setz` where compilers and objdump say `ja` and `sete`.
+/// Zydis prints `jnbe` and `setz` where compilers and objdump print `ja` and `sete`.
 std::string with_usual_condition(std::string text) {
   static constexpr std::array<std::pair<std::string_view, std::string_view>, 6> kUsual = {
       {{"z ", "e "}, {"nz ", "ne "}, {"nb ", "ae "}, {"nbe ", "a "}, {"nl ", "ge "}, {"nle ", "g "}}};
@@ -22,7 +22,7 @@ std::string with_usual_condition(std::string text) {
 
 }  // namespace
 
-std::string disassemble(ByteView code, ElfAddress address) {
+std::string X86Isa::disassemble(ByteView code, ElfAddress address) const {
   static const ZydisFormatter formatter = [] {
     ZydisFormatter made;
     ZydisFormatterInit(&made, ZYDIS_FORMATTER_STYLE_INTEL);
@@ -43,4 +43,20 @@ std::string disassemble(ByteView code, ElfAddress address) {
   return with_usual_condition(buffer.data());
 }
 
-}  // namespace cfgprof
+std::string X86Isa::without_pc_offset(std::string_view text) const {
+  std::string result(text);
+  if (const std::size_t rip = text.find("[rip"); rip != std::string::npos) result.erase(rip, text.find(']', rip) - rip);
+  return result;
+}
+
+std::string X86Isa::llvm_assembly(std::string_view text, std::string_view label) const {
+  for (const std::string_view prefix : {"bnd ", "notrack "}) {
+    if (text.starts_with(prefix)) text.remove_prefix(prefix.size());
+  }
+  const std::size_t operands = text.find(' ');
+  const bool is_branch = text.starts_with('j') || text.starts_with("call") || text.starts_with("loop");
+  if (!is_branch || operands != text.find(" 0x")) return std::string(text);
+  return std::string(text.substr(0, operands)).append(" ").append(label);
+}
+
+}  // namespace cfgprof::x86_64

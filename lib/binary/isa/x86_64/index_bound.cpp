@@ -4,15 +4,15 @@
 
 #include "binary/isa/x86_64/branch_test.h"
 
-namespace cfgprof {
-
+namespace cfgprof::x86_64 {
 namespace {
 
-constexpr std::size_t kMaxSteps = 256;
+constexpr std::size_t kMaxSearchStates = 256;
 constexpr std::uint64_t kUnbounded = UINT64_MAX;
 
-/// The index is in `place` just before the instruction `at`, and below `limit` by its type.
-struct Trail {
+/// One state of the backward search: just before the instruction `at`, the index is in `place`, and its type keeps it
+/// below `limit`.
+struct SearchState {
   InstructionIndex at = 0;
   Operand place;
   std::uint64_t limit = kUnbounded;
@@ -33,8 +33,8 @@ bool copies(const DecodedInstruction& instruction) {
   return instruction.opcode == Opcode::Copy || instruction.opcode == Opcode::SignExtend;
 }
 
-/// Whether the instruction `at` finds the same number in both places, as one was just copied from the other.
-bool hold_the_same(const InstructionGraph& graph, InstructionIndex at, const Operand& a, const Operand& b) {
+/// Whether both places hold the same value before the instruction `at`, because one was just copied from the other.
+bool hold_same_value(const InstructionGraph& graph, InstructionIndex at, const Operand& a, const Operand& b) {
   constexpr InstructionIndex kMaxDistance = 8;
   if (a.same_place(b)) return true;
   for (InstructionIndex i = at; at - i < kMaxDistance && graph.is_fallen_into(i); --i) {
@@ -46,7 +46,7 @@ bool hold_the_same(const InstructionGraph& graph, InstructionIndex at, const Ope
   return false;
 }
 
-/// How many values `place` can have once the conditional jump has gone this way.
+/// How many values `place` can have after the conditional jump was taken, or was not.
 std::optional<std::uint64_t> count_after(const InstructionGraph& graph, InstructionIndex jump, bool taken,
                                          const Operand& place) {
   const Condition condition = graph[jump].condition;
@@ -59,7 +59,7 @@ std::optional<std::uint64_t> count_after(const InstructionGraph& graph, Instruct
   // Unoptimised Clang compares by subtracting from a copy.
   const bool compares =
       compare.opcode == Opcode::Compare || (compare.opcode == Opcode::Subtract && !compare.first.same_place(place));
-  if (!compares || !compare.second.is_constant() || !hold_the_same(graph, at, compare.first, place))
+  if (!compares || !compare.second.is_constant() || !hold_same_value(graph, at, compare.first, place))
     return std::nullopt;
   for (InstructionIndex between = at + 1; between < jump; ++between) {
     if (changes(graph[between], place)) return std::nullopt;
@@ -67,6 +67,7 @@ std::optional<std::uint64_t> count_after(const InstructionGraph& graph, Instruct
   return unsigned_at_width(compare.second.value, compare.first.width) + (at_most ? 1 : 0);
 }
 
+/// How many values the result of the instruction can have.
 std::uint64_t count_of_result(const DecodedInstruction& instruction) {
   if (instruction.opcode == Opcode::Xor && instruction.first.same_place(instruction.second)) return 1;
   if (!instruction.second.is_constant()) return kUnbounded;
@@ -79,59 +80,60 @@ std::uint64_t count_of_result(const DecodedInstruction& instruction) {
   return std::uint64_t{1} << (bits - constant);
 }
 
+/// Follows a table index backwards along every path, and keeps the widest bound that it finds.
 class BoundSearch {
  public:
   explicit BoundSearch(const InstructionGraph& graph) : graph_(graph) {}
 
   std::optional<IndexBound> run(const TableIndex& index) {
-    trails_.push_back({index.at, index.place});
-    // NOLINTNEXTLINE(modernize-loop-convert): it grows meanwhile
-    for (std::size_t i = 0; i < trails_.size() && bound_.count != kUnbounded; ++i) {
-      const Trail trail = trails_[i];
-      if (!graph_.is_fallen_into(trail.at) && !graph_.is_jumped_to(trail.at)) end_trail(trail.limit, false);
-      graph_.for_each_predecessor(trail.at,
-                                  [&](InstructionIndex earlier, bool jumped) { step(trail, earlier, jumped); });
+    states_.push_back({index.at, index.place});
+    // NOLINTNEXTLINE(modernize-loop-convert): the loop appends to it
+    for (std::size_t i = 0; i < states_.size() && bound_.count != kUnbounded; ++i) {
+      const SearchState state = states_[i];
+      if (!graph_.is_fallen_into(state.at) && !graph_.is_jumped_to(state.at)) end_path(state.limit, false);
+      graph_.for_each_predecessor(state.at,
+                                  [&](InstructionIndex earlier, bool jumped) { step(state, earlier, jumped); });
     }
     return bound_.count == kUnbounded || bound_.count == 0 ? std::nullopt : std::optional(bound_);
   }
 
  private:
-  void end_trail(std::uint64_t count, bool checked) {
+  void end_path(std::uint64_t count, bool checked) {
     if (count > bound_.count || (count == bound_.count && checked)) bound_ = {count, checked};
   }
 
-  void follow(const Trail& trail) {
-    if (trails_.size() >= kMaxSteps) {
-      end_trail(trail.limit, false);
+  void follow(const SearchState& state) {
+    if (states_.size() >= kMaxSearchStates) {
+      end_path(state.limit, false);
       return;
     }
     const bool seen = std::ranges::any_of(
-        trails_, [&](const Trail& other) { return other.at == trail.at && other.place.same_place(trail.place); });
-    if (!seen) trails_.push_back(trail);
+        states_, [&](const SearchState& other) { return other.at == state.at && other.place.same_place(state.place); });
+    if (!seen) states_.push_back(state);
   }
 
-  void step(const Trail& trail, InstructionIndex earlier, bool jumped) {
+  void step(const SearchState& state, InstructionIndex earlier, bool jumped) {
     const DecodedInstruction& instruction = graph_[earlier];
     const std::optional<std::uint64_t> count = instruction.kind() == InstructionKind::ConditionalJump
-                                                   ? count_after(graph_, earlier, jumped, trail.place)
+                                                   ? count_after(graph_, earlier, jumped, state.place)
                                                    : std::nullopt;
     const Operand& source = instruction.second;
     if (count) {
-      end_trail(std::min(*count, trail.limit), *count <= trail.limit);
-    } else if (!changes(instruction, trail.place)) {
-      follow({earlier, trail.place, trail.limit});
-    } else if (!instruction.first.same_place(trail.place)) {
-      end_trail(trail.limit, false);
+      end_path(std::min(*count, state.limit), *count <= state.limit);
+    } else if (!changes(instruction, state.place)) {
+      follow({earlier, state.place, state.limit});
+    } else if (!instruction.first.same_place(state.place)) {
+      end_path(state.limit, false);
     } else if (copies(instruction) && !source.is_constant()) {
       const bool narrow = instruction.opcode == Opcode::Copy && source.width <= 2;
-      follow({earlier, source, std::min(trail.limit, narrow ? std::uint64_t{1} << (8 * source.width) : kUnbounded)});
+      follow({earlier, source, std::min(state.limit, narrow ? std::uint64_t{1} << (8 * source.width) : kUnbounded)});
     } else {
-      end_trail(std::min(trail.limit, count_of_result(instruction)), false);
+      end_path(std::min(state.limit, count_of_result(instruction)), false);
     }
   }
 
   const InstructionGraph& graph_;
-  std::vector<Trail> trails_;
+  std::vector<SearchState> states_;
   IndexBound bound_;
 };
 
@@ -142,4 +144,4 @@ std::optional<IndexBound> bound_of(const InstructionGraph& graph, const TableInd
   return BoundSearch(graph).run(index);
 }
 
-}  // namespace cfgprof
+}  // namespace cfgprof::x86_64

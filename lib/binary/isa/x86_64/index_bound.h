@@ -5,16 +5,16 @@
 
 #include "binary/isa/x86_64/value_tracer.h"
 
-namespace cfgprof {
+namespace cfgprof::x86_64 {
 
 struct IndexBound {
   std::uint64_t count = 0;  // the index is below this
-  /// The code compares the index with it, so the table is that long. A mask or a narrow type may allow more values than
-  /// the table has.
+  /// Whether the code compares the index with the bound, so that the table has exactly that length. A mask or a narrow
+  /// type may allow more values than the table has entries.
   bool checked = false;
 };
 
-/// The bound that holds on every known way to the index's use, if there is one close by.
+/// The bound that holds on every known path to the use of the index, if a short backward search finds one.
 std::optional<IndexBound> bound_of(const InstructionGraph& graph, const TableIndex& index);
 
-}  // namespace cfgprof
+}  // namespace cfgprof::x86_64

@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <utility>
 
-namespace cfgprof {
+#include "binary/isa/x86_64/registers.h"
 
+namespace cfgprof::x86_64 {
 namespace {
 
 using Kind = SymbolicValue::Kind;
@@ -12,7 +13,7 @@ using Values = std::vector<SymbolicValue>;
 
 constexpr int kMaxDepth = 6;
 constexpr std::size_t kMaxValues = 16;
-constexpr std::int64_t kStepsPerInstruction = 1000;
+constexpr std::int64_t kMaxStepsPerInstruction = 1000;
 constexpr std::int64_t kStepsPerSearch = 16;
 
 Operand in_register(Register which) { return {.kind = Operand::Kind::Register, .width = 8, .base = which}; }
@@ -25,8 +26,7 @@ bool is_unknown(const SymbolicValue& value) {
 }
 
 bool is_stack_slot(const Operand& operand) {
-  return operand.is_memory() && operand.index == Register::None &&
-         (operand.base == Register::Rsp || operand.base == Register::Rbp);
+  return operand.is_memory() && operand.index == Register::None && (operand.base == kRsp || operand.base == kRbp);
 }
 
 bool defines(const DecodedInstruction& instruction, const Operand& place) {
@@ -43,11 +43,11 @@ void add_value(Values& values, const SymbolicValue& value) {
   if (same == values.end()) {
     if (values.size() < kMaxValues) values.push_back(value);
   } else if (same->index.at != value.index.at) {
-    same->index.place = {};  // indexed in several places, so no one bound holds
+    same->index.place = {};  // indexed in several places, so no single bound holds
   }
 }
 
-/// Those sums that have at most one term.
+/// Adds each left value to each right value, leaving out the sums that would have two non-constant terms.
 Values sums(const Values& left, const Values& right) {
   Values result;
   for (const SymbolicValue& a : left) {
@@ -68,7 +68,7 @@ SymbolicValue scaled(InstructionIndex at, Register index, std::uint64_t stride) 
 }  // namespace
 
 ValueTracer::ValueTracer(const InstructionGraph& graph)
-    : graph_(graph), visited_in_(graph.size()), steps_left_(kStepsPerInstruction * graph.size()) {}
+    : graph_(graph), visited_in_(graph.size()), steps_left_(kMaxStepsPerInstruction * graph.size()) {}
 
 // NOLINTBEGIN(misc-no-recursion): kMaxDepth bounds it
 
@@ -170,4 +170,4 @@ std::vector<InstructionIndex> ValueTracer::definitions_of(InstructionIndex at, c
   return definitions;
 }
 
-}  // namespace cfgprof
+}  // namespace cfgprof::x86_64

@@ -6,15 +6,15 @@
 
 #include "binary/isa/instruction_graph.h"
 
-namespace cfgprof {
+namespace cfgprof::x86_64 {
 
-/// A number of which nothing is known but where it lives: in `place`, just before the instruction `at`.
+/// An unknown value, identified by its location: it is in `place` just before the instruction `at`.
 struct TableIndex {
   InstructionIndex at = 0;
   Operand place;
 };
 
-/// `constant`, plus one term that depends on `kind`.
+/// A value of the form `constant` plus one term, which depends on `kind`.
 struct SymbolicValue {
   enum class Kind : std::uint8_t {
     Constant,  // no term
@@ -31,13 +31,14 @@ struct SymbolicValue {
   TableIndex index;
 };
 
-/// Finds what a register can hold by searching backwards for the instructions that set it, through stack slots too.
+/// Finds the values that a register can hold, by searching backwards for the instructions that set it. It follows
+/// values through stack slots too.
 class ValueTracer {
  public:
   /// Its work, over all calls, is bounded by a multiple of the graph's size; past that, values are unknown.
   explicit ValueTracer(const InstructionGraph& graph);
 
-  /// The values of an operand of the instruction `at`, one for each way to get there that gives another.
+  /// The distinct values that an operand of the instruction `at` has on the paths that lead there.
   std::vector<SymbolicValue> values_of(InstructionIndex at, const Operand& operand) { return trace(at, operand, 0); }
 
  private:
@@ -51,9 +52,9 @@ class ValueTracer {
   std::vector<InstructionIndex> definitions_of(InstructionIndex at, const Operand& place);
 
   const InstructionGraph& graph_;
-  std::vector<std::uint32_t> visited_in_;  // for each instruction, the last search that met it
+  std::vector<std::uint32_t> visited_in_;  // for each instruction, the last search that visited it
   std::uint32_t search_ = 0;
   std::int64_t steps_left_;
 };
 
-}  // namespace cfgprof
+}  // namespace cfgprof::x86_64

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "binary/isa/x86_64/registers.h"
 #include "binary/isa/x86_64/zydis_instruction.h"
 
-namespace cfgprof {
-
+namespace cfgprof::x86_64 {
 namespace {
 
 constexpr std::uint8_t kLockPrefix = 0xf0;
@@ -38,14 +38,14 @@ Operand operand_of(const ZydisDecodedOperand& source, ElfAddress next) {
   return operand;
 }
 
-/// `Condition` lists them in the order of their encodings, which end the opcodes of `jcc`.
+/// `Condition` is in the order of the condition codes, which are the low four bits of a `jcc` opcode.
 Condition condition_of(const ZydisDecodedInstruction& info) {
   const int row = info.opcode & 0xf0;
   const bool tests_flags = info.opcode_map == ZYDIS_OPCODE_MAP_0F ? row == 0x80 : row == 0x70;
   return tests_flags ? static_cast<Condition>(info.opcode & 0x0f) : Condition::Other;
 }
 
-void note_accesses(const ZydisInstruction& source, DecodedInstruction& result) {
+void set_accesses(const ZydisInstruction& source, DecodedInstruction& result) {
   // A call's return address is bookkeeping, not the program's own use of memory.
   const bool visible_only = result.is_call() || result.kind() == InstructionKind::Return;
   const std::size_t count = visible_only ? source.info.operand_count_visible : source.info.operand_count;
@@ -55,12 +55,12 @@ void note_accesses(const ZydisInstruction& source, DecodedInstruction& result) {
       result.instruction.reads_memory |= (operand.actions & ZYDIS_OPERAND_ACTION_MASK_READ) != 0;
       result.instruction.writes_memory |= written;
     } else if (operand.type == ZYDIS_OPERAND_TYPE_REGISTER && written) {
-      result.written_registers |=
-          static_cast<std::uint16_t>(1U << static_cast<int>(general_register(operand.reg.value)));
+      result.written_registers |= bit_of(general_register(operand.reg.value));
     }
   }
-  // Code that uses any other register after a call knows that the callee leaves it alone.
-  if (result.is_call()) result.written_registers = 1U << static_cast<int>(Register::Rax);
+  // Only the result counts as written: code that reads another register after a call knows that the callee preserves
+  // it.
+  if (result.is_call()) result.written_registers = bit_of(kRax);
   if (const ZydisAccessedFlags* flags = source.info.cpu_flags) {
     result.instruction.writes_flags =
         ((flags->modified | flags->set_0 | flags->set_1 | flags->undefined) & kStatusFlags) != 0;
@@ -81,7 +81,7 @@ DecodedInstruction convert(const ZydisInstruction& source, ElfAddress address) {
   const int count = result.opcode == Opcode::SignExtend ? source.info.operand_count : source.info.operand_count_visible;
   if (count > 0) result.first = operand_of(source.operands[0], result.end());
   if (count > 1) result.second = operand_of(source.operands[1], result.end());
-  note_accesses(source, result);
+  set_accesses(source, result);
   return result;
 }
 
@@ -113,4 +113,4 @@ InstructionForm decode_with_zydis(ByteView code, ElfAddress address) {
           leading_bytes_of(source.info)};
 }
 
-}  // namespace cfgprof
+}  // namespace cfgprof::x86_64

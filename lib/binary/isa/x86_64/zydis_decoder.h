@@ -2,11 +2,12 @@
 
 #include <cstdint>
 
+#include "base/bytes/bytes.h"
 #include "binary/isa/decoded_instruction.h"
 
-namespace cfgprof {
+namespace cfgprof::x86_64 {
 
-/// A number within an instruction's bytes, and how it becomes an operand's value.
+/// The position of a displacement or an immediate in an instruction's bytes, and how it becomes an operand's value.
 struct NumberField {
   std::uint8_t offset = 0;
   std::uint8_t size = 0;  // 0 if there is none
@@ -14,15 +15,15 @@ struct NumberField {
   bool is_relative = false;  // to the next instruction
 };
 
-/// A decoded instruction, and what it takes to get from it to any other that differs only in its numbers.
+/// A decoded instruction, and the fields to reread for another that differs only in its displacement and immediate.
 struct InstructionForm {
   DecodedInstruction decoded;
   NumberField first;
   NumberField second;
-  /// The bytes before the numbers; 0 if they do not settle everything else.
+  /// How many bytes precede those fields; 0 if these bytes do not determine the rest of the instruction.
   std::uint8_t leading_bytes = 0;
 };
 
 InstructionForm decode_with_zydis(ByteView code, ElfAddress address);
 
-}  // namespace cfgprof
+}  // namespace cfgprof::x86_64

@@ -1,7 +1,9 @@
 #include "binary/isa/x86_64/zydis_instruction.h"
 
-namespace cfgprof {
+#include <span>
+#include <string_view>
 
+namespace cfgprof::x86_64 {
 namespace {
 
 std::optional<InstructionKind> kind_by_mnemonic(ZydisMnemonic mnemonic) {
@@ -192,4 +194,4 @@ InstructionKind kind_of(const ZydisInstruction& source) {
   }
 }
 
-}  // namespace cfgprof
+}  // namespace cfgprof::x86_64

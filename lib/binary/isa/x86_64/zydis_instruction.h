@@ -4,18 +4,19 @@
 
 #include <array>
 
+#include "base/bytes/bytes.h"
 #include "binary/isa/decoded_instruction.h"
 
-namespace cfgprof {
+namespace cfgprof::x86_64 {
 
 struct ZydisInstruction {
   ZydisDecodedInstruction info;
   std::array<ZydisDecodedOperand, ZYDIS_MAX_OPERAND_COUNT> operands;
 };
 
-/// Returns whether `code` begins with an instruction.
+/// Decodes the start of `code`. Returns whether that is a valid instruction.
 bool run_zydis(ByteView code, ZydisInstruction& result);
 Opcode opcode_of(const ZydisDecodedInstruction& info);
 InstructionKind kind_of(const ZydisInstruction& source);
 
-}  // namespace cfgprof
+}  // namespace cfgprof::x86_64
