@@ -22,6 +22,7 @@ using namespace std::chrono_literals;
 AnalysedFunction random_analysis(std::uint32_t seed) {
   Cfg cfg = random_cfg(seed, 2 + (seed % 20)).cfg();
   cfg.name.clear();
+  cfg.architecture = {};
   return {cfg, estimate(cfg, Strategy::Heuristic)};
 }
 
@@ -40,6 +41,7 @@ TEST_CASE("the analyses of a real program survive encoding, all but their names"
     INFO(function.cfg.name);
     function.cfg.name.clear();
     function.cfg.symbol.clear();
+    function.cfg.architecture = {};
     CHECK((must(decode_analysis(encode_analysis(function))) == function));
   }
 }

@@ -31,7 +31,8 @@ Ending ending_for(std::size_t edge_count, bool leads_to_next) {
 
 }  // namespace
 
-TestCfg::TestCfg(const std::vector<TestEdge>& edges) : cfg_{.name = "test", .address = start_of(BlockId{0})} {
+TestCfg::TestCfg(const std::vector<TestEdge>& edges)
+    : cfg_{.name = "test", .architecture = Architecture::X86_64, .address = start_of(BlockId{0})} {
   for (const TestEdge& each : edges) {
     for (const std::string& name : {each.from, each.to}) {
       if (std::ranges::find(names_, name) == names_.end()) names_.push_back(name);

@@ -59,7 +59,7 @@ class TraceWalk {
 
 void add_trace(const Source& source, const SampleRecord& sample, const Trace& trace, double nanoseconds,
                Aggregator& aggregator) {
-  const std::optional<Aggregator::Kept> kept = aggregator.add_sample(source, sample, x86_condition_flags(sample));
+  const std::optional<Aggregator::Kept> kept = aggregator.add_sample(source, sample, condition_flags_of(sample));
   if (!kept) return;
   TraceWalk(sample, aggregator, *kept, static_cast<double>(sample.period) / nanoseconds).run(trace);
 }

@@ -5,9 +5,6 @@
 namespace cfgprof {
 namespace {
 
-constexpr unsigned kX86FlagsRegister = 9;
-constexpr std::uint64_t kX86ConditionFlags = 0x8c5;
-
 perf_event_attr common_attr(std::uint32_t type, std::uint64_t config) {
   perf_event_attr attr{};
   attr.size = sizeof attr;
@@ -43,10 +40,8 @@ perf_event_attr sampling_attr(std::uint32_t type, std::uint64_t config, std::uin
   attr.sample_period = period;
   attr.sample_type |= PERF_SAMPLE_CGROUP;
   attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING | PERF_FORMAT_LOST;
-#ifdef __x86_64__
   attr.sample_type |= PERF_SAMPLE_REGS_USER;
-  attr.sample_regs_user = 1U << kX86FlagsRegister;
-#endif
+  attr.sample_regs_user = std::uint64_t{1} << host_isa().traits().perf_flags_register;
   return attr;
 }
 
@@ -54,10 +49,9 @@ perf_event_attr clock_attr(std::uint64_t period) {
   return sampling_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, period);
 }
 
-std::optional<std::uint16_t> x86_condition_flags(const SampleRecord& sample) {
-  const std::optional<std::uint64_t> flags = sample.registers.get(kX86FlagsRegister);
-  if (!flags) return std::nullopt;
-  return static_cast<std::uint16_t>(*flags & kX86ConditionFlags);
+std::optional<std::uint16_t> condition_flags_of(const SampleRecord& sample, const Isa& isa) {
+  const std::optional<std::uint64_t> flags = sample.registers.get(isa.traits().perf_flags_register);
+  return flags ? std::optional(isa.condition_flags(*flags)) : std::nullopt;
 }
 
 }  // namespace cfgprof

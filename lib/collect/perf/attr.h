@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "binary/isa/isa.h"
 #include "collect/perf/record.h"
 
 namespace cfgprof {
@@ -16,12 +17,12 @@ namespace cfgprof {
 perf_event_attr idle_attr();
 /// Reports executable mappings, execs, forks and exits, and counts CPU time. It never interrupts.
 perf_event_attr tracking_attr();
-/// Samples the instruction address and, where there is one, the flags register.
+/// Samples the instruction address and the flags register.
 perf_event_attr sampling_attr(std::uint32_t type, std::uint64_t config, std::uint64_t period);
 /// `sampling_attr` for the cpu-clock timer, whose period is in nanoseconds.
 perf_event_attr clock_attr(std::uint64_t period);
 
-/// CF, PF, ZF, SF and OF of a sample taken on x86.
-std::optional<std::uint16_t> x86_condition_flags(const SampleRecord& sample);
+/// The condition flags of a sample that was taken on a machine with that instruction set, if it has the flags register.
+std::optional<std::uint16_t> condition_flags_of(const SampleRecord& sample, const Isa& isa = host_isa());
 
 }  // namespace cfgprof

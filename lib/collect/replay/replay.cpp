@@ -59,8 +59,8 @@ class Replay {
     Source* settled = nullptr;
     std::optional<std::string_view> unusable_stacks;
     std::uint64_t assumed_period = 1;
-    bool has_x86_flags = false;
-    bool asked_for_kernel = false;  // if not, a late interrupt can still land there
+    const Isa* flags_isa = nullptr;  // set if its samples' condition flags are used
+    bool asked_for_kernel = false;   // if not, a late interrupt can still land there
   };
 
   struct Released {
@@ -128,7 +128,7 @@ class Replay {
              .unusable_stacks = unusable_stack_reason(recorded.layout.branch_sample_type),
              .asked_for_kernel = recorded.attr.exclude_kernel == 0};
     if (source.kind == SourceKind::Timer) {
-      event.has_x86_flags = description.architecture == "x86_64";
+      event.flags_isa = find_isa(architecture_named(description.architecture));
       if (recorded.attr.freq != 0) {
         event.assumed_period = std::nano::den / std::clamp<std::uint64_t>(recorded.attr.sample_freq, 1, std::nano::den);
       }
@@ -147,7 +147,8 @@ class Replay {
       learn_from(sample.branches, *event.settled);
       add_branch_sample(*event.source, sample, aggregator_, AnonymousBranches::Keep);
     } else {
-      aggregator_.add_sample(*event.source, sample, event.has_x86_flags ? x86_condition_flags(sample) : std::nullopt);
+      aggregator_.add_sample(*event.source, sample,
+                             event.flags_isa != nullptr ? condition_flags_of(sample, *event.flags_isa) : std::nullopt);
       if (!sample.branches.empty() && event.unusable_stacks) {
         aggregator_.totals().dropped_branches[std::string(*event.unusable_stacks)] += sample.branches.size();
       }

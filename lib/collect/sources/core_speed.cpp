@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/clocks.h"
-#include "binary/isa/x86_64/busy_work.h"
+#include "binary/isa/busy_work.h"
 
 namespace cfgprof {
 namespace {

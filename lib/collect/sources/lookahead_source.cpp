@@ -82,7 +82,7 @@ class LookaheadSource final : public SampleSource {
       add_trace(source_, weighed, *trace, duration_.nanoseconds(header, trace->branches, speed_.nanoseconds()),
                 aggregator);
     } else {
-      aggregator.add_sample(plain_source_, weighed, x86_condition_flags(sample));
+      aggregator.add_sample(plain_source_, weighed, condition_flags_of(sample));
       note_untraced(end);
     }
     if (trace) trace_nanoseconds_ += (header.nanoseconds - trace_nanoseconds_) / kTracesAveraged;

@@ -69,7 +69,7 @@ class PmuSource final : public SampleSource {
       add_branch_sample(source_, weighed, aggregator);
       return rate_.time_of(*period);
     }
-    aggregator.add_sample(plain_source_, weighed, x86_condition_flags(sample));
+    aggregator.add_sample(plain_source_, weighed, condition_flags_of(sample));
     if (source_.kind == SourceKind::Counter) return rate_.time_of(*period);
     ++empty_samples_;
     return {};

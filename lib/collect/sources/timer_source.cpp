@@ -23,7 +23,7 @@ class TimerSource final : public SampleSource {
     }
     SampleRecord weighed = sample;
     weighed.period = *period;
-    aggregator.add_sample(source_, weighed, x86_condition_flags(sample));
+    aggregator.add_sample(source_, weighed, condition_flags_of(sample));
     return Nanoseconds(*period);
   }
 

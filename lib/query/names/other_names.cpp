@@ -10,7 +10,6 @@
 #include "binary/debug/debug_search.h"
 #include "binary/elf/demangle.h"
 #include "binary/elf/symbols.h"
-#include "binary/isa/decoded_instruction.h"
 #include "query/names/name_match.h"
 #include "query/summary/ranking.h"
 
@@ -61,9 +60,7 @@ std::vector<FunctionId> choices_of(const Program& program, FunctionId resolver) 
   if (!cfg) return {};
   std::set<FunctionId> choices;
   for (const Instruction& instruction : cfg->instructions) {
-    const ByteView code = program.image().bytes_from(instruction.address);
-    const std::optional<ElfAddress> taken =
-        code.empty() ? std::nullopt : decode(code, instruction.address).fixed_address();
+    const std::optional<ElfAddress> taken = program.address_used_by(instruction.address);
     const std::optional<FunctionId> function = taken ? program.function_at(*taken) : std::nullopt;
     if (function && program.address_of(*function) == taken) choices.insert(*function);
   }

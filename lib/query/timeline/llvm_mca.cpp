@@ -15,27 +15,25 @@ constexpr unsigned kSimulatedIterations = 100;
 constexpr std::size_t kWantedRows = 48;
 constexpr std::size_t kMinKeptIterations = 2;
 constexpr std::size_t kMaxKeptIterations = 4;
-constexpr std::string_view kFirstLine = ".intel_syntax noprefix; target:\n";
 
-/// Without the names that follow it, which are other people's text. A jump needs a label, but any will do.
-std::string assembly_of(std::string_view text) {
-  text = text.substr(0, std::min(text.find(" <"), text.find("  #")));
-  for (const std::string_view prefix : {"bnd ", "notrack "}) {
-    if (text.starts_with(prefix)) text.remove_prefix(prefix.size());
+/// One line for the syntax and a label, and then one for each instruction. Every jump goes to that label.
+std::string assembly_of(const Isa& isa, const Timeline& timeline) {
+  std::string source = fmt::format("{}; target:\n", isa.traits().llvm.syntax_directive);
+  for (const TimelineInstruction& instruction : timeline.instructions) {
+    // The symbol names after an instruction are untrusted text, and must not reach the assembler.
+    const std::string_view text = instruction.text;
+    source += isa.llvm_assembly(text.substr(0, std::min(text.find(" <"), text.find("  #"))), "target") + '\n';
   }
-  const std::size_t operands = text.find(' ');
-  const bool leaps = text.starts_with('j') || text.starts_with("call") || text.starts_with("loop");
-  if (leaps && operands == text.find(" 0x")) return fmt::format("{} target", text.substr(0, operands));
-  return std::string(text);
+  return source;
 }
 
-Result<ProgramOutput> run(const Timeline& timeline, std::size_t kept_iterations, std::chrono::milliseconds limit) {
-  std::string source(kFirstLine);
-  for (const TimelineInstruction& instruction : timeline.instructions) source += assembly_of(instruction.text) + '\n';
+Result<ProgramOutput> run(const Isa& isa, const Timeline& timeline, std::size_t kept_iterations,
+                          std::chrono::milliseconds limit) {
+  const std::string source = assembly_of(isa, timeline);
   for (const char* program : {"llvm-mca-19", "llvm-mca"}) {
     Result<ProgramOutput> output = run_program(
-        {program, "-mtriple=x86_64-unknown-linux-gnu", "-mcpu=" + timeline.cpu.name, "-json", "-timeline",
-         fmt::format("-iterations={}", kSimulatedIterations),
+        {program, fmt::format("-mtriple={}", isa.traits().llvm.triple), "-mcpu=" + timeline.cpu.name, "-json",
+         "-timeline", fmt::format("-iterations={}", kSimulatedIterations),
          fmt::format("-timeline-max-iterations={}", kept_iterations), "-timeline-max-cycles=0", "-resource-pressure=0",
          "-instruction-info=0", "-call-latency=1", "-skip-unsupported-instructions=parse-failure"},
         source, limit);
@@ -129,10 +127,10 @@ bool read_answer(const std::string& answer, std::size_t kept_iterations, Timelin
 
 }  // namespace
 
-Result<Timeline> run_llvm_mca(Timeline timeline, std::chrono::milliseconds limit) {
+Result<Timeline> run_llvm_mca(const Isa& isa, Timeline timeline, std::chrono::milliseconds limit) {
   const std::size_t kept_iterations = std::clamp(kWantedRows / std::max<std::size_t>(timeline.instructions.size(), 1),
                                                  kMinKeptIterations, kMaxKeptIterations);
-  ASSIGN_OR_RETURN(const ProgramOutput output, run(timeline, kept_iterations, limit));
+  ASSIGN_OR_RETURN(const ProgramOutput output, run(isa, timeline, kept_iterations, limit));
   if (output.status != 0) return explain_failure(output, timeline.cpu.name);
   remove_unread(timeline, output.err);
   if (!read_answer(output.out, kept_iterations, timeline)) {

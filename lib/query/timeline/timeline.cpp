@@ -80,7 +80,7 @@ SimulatedCpu cpu_to_simulate(const std::optional<std::string>& chosen, const Cpu
   if (!recorded.name.empty() && recorded.name == host.name && (recorded.id.empty() || recorded.id == host.id)) {
     return {"native", CpuOrigin::Host, shown};
   }
-  return {"x86-64-v4", CpuOrigin::Generic, shown};
+  return {"", CpuOrigin::Generic, shown};
 }
 
 Result<Timeline> simulate_timeline(const FunctionProfile& function, std::optional<BlockId> block,
@@ -89,8 +89,11 @@ Result<Timeline> simulate_timeline(const FunctionProfile& function, std::optiona
     return fail("{} has no block B{}; its last is B{}", function.cfg.name, index_of(*block),
                 function.blocks.size() - 1);
   }
+  const Isa* isa = find_isa(function.cfg.architecture);
+  if (isa == nullptr) return fail("cannot simulate {}: its instruction set is not supported", function.cfg.name);
   const BlockId chosen = block ? *block : busiest_block(function);
   Timeline timeline{.cpu = cpu, .blocks = round_through(function, chosen)};
+  if (cpu.origin == CpuOrigin::Generic) timeline.cpu.name = isa->traits().llvm.generic_cpu;
   timeline.is_loop = !timeline.blocks.empty();
   if (!timeline.is_loop) timeline.blocks = {chosen};
 
@@ -106,7 +109,7 @@ Result<Timeline> simulate_timeline(const FunctionProfile& function, std::optiona
       }
     }
   }
-  return run_llvm_mca(std::move(timeline));
+  return run_llvm_mca(*isa, std::move(timeline));
 }
 
 }  // namespace cfgprof

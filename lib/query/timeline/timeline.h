@@ -10,7 +10,8 @@
 
 namespace cfgprof {
 
-/// The CPU that the user chose, or else LLVM's closest model of the one that was sampled.
+/// The CPU that the user chose, or else LLVM's closest model of the one that was sampled. A generic CPU has no name
+/// until `simulate_timeline` takes one from the function's instruction set.
 SimulatedCpu cpu_to_simulate(const std::optional<std::string>& chosen, const CpuModel& recorded);
 
 /// Simulates the likeliest way round the innermost loop that holds `block`, or the block alone if there is none or it

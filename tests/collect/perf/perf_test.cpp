@@ -217,7 +217,7 @@ TEST_CASE("the other records are decoded") {
 
 TEST_CASE("of the flags register only the condition flags are kept") {
   const Bytes bytes = encode_sample(kClock, {.registers = {0x10246}});
-  CHECK(x86_condition_flags(std::get<SampleRecord>(must(decode_record(kClock, bytes)))) == 0x44);
+  CHECK(condition_flags_of(std::get<SampleRecord>(must(decode_record(kClock, bytes)))) == 0x44);
 }
 
 TEST_CASE("a recorded raw code counts taken branches only on the models where it does") {

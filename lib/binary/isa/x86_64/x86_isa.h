@@ -7,8 +7,6 @@ namespace cfgprof::x86_64 {
 /// The x86-64 instruction set, with the System V ABI. Each group of methods is defined in the file that it names.
 class X86Isa final : public Isa {
  public:
-  // NOLINTBEGIN(modernize-use-nodiscard): callers use the interface, which has it
-
   // x86_isa.cpp
   const IsaTraits& traits() const override;
   RelocationKind relocation_kind(std::uint32_t type) const override;
@@ -43,8 +41,6 @@ class X86Isa final : public Isa {
   ElfAddress signal_trampoline_start(ElfAddress unwind_start) const override;
   bool looks_like_plt(CodeView code) const override;
   std::vector<PltStub> split_plt(CodeView table) const override;
-
-  // NOLINTEND(modernize-use-nodiscard)
 };
 
 }  // namespace cfgprof::x86_64
