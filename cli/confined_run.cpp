@@ -8,10 +8,10 @@
 #include <tuple>
 #include <vector>
 
+#include "base/confinement/confinement.h"
 #include "base/files/audience.h"
 #include "base/files/database_files.h"
 #include "base/files/deferred_step.h"
-#include "base/process/reader_confinement.h"
 #include "binary/debug/debuginfod.h"
 #include "cli/results/output.h"
 #include "storage/clickhouse/access.h"

@@ -4,10 +4,10 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
+#include "base/confinement/privileges.h"
+#include "base/confinement/seccomp_filters.h"
 #include "base/files/file.h"
 #include "base/files/private_file.h"
-#include "base/process/call_filter.h"
-#include "base/process/privileges.h"
 
 namespace cfgprof {
 

@@ -6,10 +6,10 @@
 
 #include <csignal>
 
+#include "base/confinement/confinement.h"
 #include "base/log.h"
 #include "base/parallel.h"
 #include "base/process/confinement.h"
-#include "base/process/reader_confinement.h"
 #include "base/process/subprocess.h"
 #include "daemon/network/metrics.h"
 #include "daemon/network/privileges.h"

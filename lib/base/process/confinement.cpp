@@ -8,7 +8,7 @@
 #include <memory>
 #include <optional>
 
-#include "base/process/privileges.h"
+#include "base/confinement/privileges.h"
 
 namespace cfgprof {
 namespace {

@@ -7,9 +7,9 @@
 #include <optional>
 #include <utility>
 
+#include "base/confinement/privileges.h"
 #include "base/files/audience.h"
 #include "base/log.h"
-#include "base/process/privileges.h"
 #include "base/text.h"
 #include "binary/debug/debuginfod.h"
 

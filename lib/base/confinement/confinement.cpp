@@ -1,4 +1,4 @@
-#include "base/process/reader_confinement.h"
+#include "base/confinement/confinement.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -7,10 +7,10 @@
 #include <tuple>
 #include <vector>
 
+#include "base/confinement/landlock_rules.h"
+#include "base/confinement/privileges.h"
+#include "base/confinement/seccomp_filters.h"
 #include "base/files/database_files.h"
-#include "base/process/call_filter.h"
-#include "base/process/privileges.h"
-#include "base/process/write_limits.h"
 
 namespace cfgprof {
 namespace {

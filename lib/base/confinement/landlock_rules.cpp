@@ -1,4 +1,4 @@
-#include "base/process/write_limits.h"
+#include "base/confinement/landlock_rules.h"
 
 #include <fcntl.h>
 #include <linux/landlock.h>

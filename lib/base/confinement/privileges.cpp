@@ -1,4 +1,4 @@
-#include "base/process/privileges.h"
+#include "base/confinement/privileges.h"
 
 #include <grp.h>
 #include <linux/securebits.h>

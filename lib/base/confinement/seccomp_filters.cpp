@@ -1,4 +1,4 @@
-#include "base/process/call_filter.h"
+#include "base/confinement/seccomp_filters.h"
 
 #include <fcntl.h>
 #include <linux/netlink.h>
