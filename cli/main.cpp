@@ -1,4 +1,5 @@
 #include "cli/commands/commands.h"
+#include "ingest/code/sandboxed_analyser.h"
 #include "options/program.h"
 
 namespace cfgprof {
@@ -27,6 +28,7 @@ void define(Command& program) {
 }  // namespace cfgprof
 
 int main(int argc, char** argv) {
+  cfgprof::run_if_started_as_child(argv[0], {cfgprof::SandboxedAnalyser::kChild});
   return cfgprof::run_main(argc, argv, "cfgprof",
                            "Shows which paths a program really takes, as heat-coloured control-flow graphs.",
                            cfgprof::define);

@@ -10,6 +10,7 @@
 #include "daemon/network/profile_reader.h"
 #include "daemon/network/service_group.h"
 #include "daemon/service/service.h"
+#include "ingest/code/sandboxed_analyser.h"
 #include "options/collect_options.h"
 #include "options/program.h"
 #include "options/values.h"
@@ -110,10 +111,8 @@ void define(Command& daemon) {
 }  // namespace cfgprof
 
 int main(int argc, char** argv) {
-  const std::span arguments(argv, argc);
-  const std::string_view name = arguments.empty() ? "" : arguments.front();
-  if (name == cfgprof::kNetworkChild) cfgprof::run_network_child();
-  if (name == cfgprof::kProfileReader) cfgprof::run_profile_reader(arguments.subspan(1));
+  cfgprof::run_if_started_as_child(
+      argv[0], {cfgprof::SandboxedAnalyser::kChild, cfgprof::kNetworkChild, cfgprof::kProfileReader});
   return cfgprof::run_main(
       argc, argv, "cfgprofd",
       "Samples branches until it is stopped: of the whole machine, unless given --pid or --cgroup.", cfgprof::define);

@@ -7,31 +7,23 @@
 #include <csignal>
 #include <thread>
 
+#include "base/confinement/confinement.h"
 #include "base/files/file.h"
 #include "base/log.h"
 #include "daemon/network/monitoring_site.h"
-#include "daemon/network/privileges.h"
 #include "daemon/network/settings.h"
 
 namespace cfgprof {
 namespace {
 
-constexpr int kParent = 3;
-constexpr std::size_t kMaxMessageBytes = 1 << 17;
-constexpr int kRetryMilliseconds = 5000;
+constexpr int kShippingRetryMilliseconds = 5000;
 
-/// Empty once the parent has hung up.
-ByteView receive(Bytes& buffer) {
-  const ssize_t size = TEMP_FAILURE_RETRY(::recv(kParent, buffer.data(), buffer.size(), 0));
-  return ByteView(buffer).first(std::max<ssize_t>(size, 0));
+/// Logs the error of a step that is retried, unless it is the same as `last_error`.
+void log_if_new(std::string& last_error, const std::string& error) {
+  if (std::exchange(last_error, error) != error) log_error(error + ". Sampling goes on, and this is tried again");
 }
 
-/// Says so only when the cause is new.
-void report_once(std::string& last, const std::string& trouble) {
-  if (std::exchange(last, trouble) != trouble) log_error(trouble + ". Sampling goes on, and this is tried again");
-}
-
-/// The unit as it is installed has none.
+/// The installed systemd unit allows no Internet sockets until a drop-in file is added.
 void warn_unless_networked() {
   if (FileDescriptor(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)).is_open()) return;
   if (errno != EAFNOSUPPORT && errno != EPERM) return;
@@ -41,17 +33,18 @@ void warn_unless_networked() {
 }
 
 void ship(const std::string& database, const ShippingSettings& settings, int stop) {
-  std::string trouble;
+  std::string last_error;
   pollfd stopping{.fd = stop, .events = POLLIN};
   do {
-    // A daemon that starts paused, or on a full disk, has made none yet.
+    // A daemon that starts paused, or on a full disk, has not made the database yet.
     if (::access(database.c_str(), F_OK) != 0 && errno == ENOENT) continue;
     const Result<> shipped = run_shipper(database, settings, stop);
-    if (!shipped) report_once(trouble, "cannot ship: " + shipped.error().message);
-  } while (::poll(&stopping, 1, kRetryMilliseconds) <= 0);
+    if (!shipped) log_if_new(last_error, "cannot ship: " + shipped.error().message);
+  } while (::poll(&stopping, 1, kShippingRetryMilliseconds) <= 0);
 }
 
-/// The address may be another program's for now, or not yet this machine's.
+/// The monitoring HTTP server. It tries to start at each update until it succeeds, since another program may be using
+/// the port, or the address may not be configured yet.
 class Listener {
  public:
   explicit Listener(const NetworkSettings& settings)
@@ -63,7 +56,7 @@ class Listener {
     Result<HttpServer> started =
         HttpServer::start(*settings_.listen, monitoring_access(settings_.token), site_.routes());
     if (!started) {
-      report_once(trouble_, started.error().message);
+      log_if_new(last_error_, started.error().message);
       return;
     }
     log_note("serving metrics, health and profiles at " + server_.emplace(std::move(*started)).address().url());
@@ -73,36 +66,31 @@ class Listener {
   const NetworkSettings& settings_;
   MonitoringSite site_;
   std::optional<HttpServer> server_;
-  std::string trouble_;
+  std::string last_error_;
 };
 
-/// Returns only if it cannot start.
-Result<> serve() {
+}  // namespace
+
+Result<> run_network_child(Channel& daemon) {
+  start_log("cfgprofd");
   std::ignore = std::signal(SIGPIPE, SIG_IGN);
-  Bytes buffer(kMaxMessageBytes);
-  ASSIGN_OR_RETURN(const NetworkSettings settings, decode_network_settings(receive(buffer)));
-  RETURN_IF_ERROR(become_unprivileged(kNetworkChild, settings.database));
+  ASSIGN_OR_RETURN(const Channel::Message first, daemon.receive_request());
+  ASSIGN_OR_RETURN(const NetworkSettings settings, decode_network_settings(first.body));
+  RETURN_IF_ERROR(confine_daemon_child(kNetworkChild.name, settings.database));
   ASSIGN_OR_RETURN(Pipe stop, make_pipe());
   warn_unless_networked();
 
   std::thread shipper;
   if (settings.shipping) shipper = std::thread(ship, settings.database, *settings.shipping, stop.read_end.get());
   Listener listener(settings);
-  while (Result<CollectorState> state = decode_collector_state(receive(buffer))) {
+  const auto decode = [](const Channel::Message& request) { return decode_collector_state(request.body); };
+  while (Result<CollectorState> state = daemon.receive_request().and_then(decode)) {
     listener.update(std::move(*state));
-    ::send(kParent, "", 1, MSG_DONTWAIT);
+    std::ignore = daemon.send_reply(Bytes());
   }
   stop.write_end.close();
   if (shipper.joinable()) shipper.join();
-  ::_exit(0);  // requests that are still waiting for a profile are not waited for
-}
-
-}  // namespace
-
-void run_network_child() {
-  start_log("cfgprofd");
-  if (const Result<> served = serve(); !served) log_error(served.error().message);
-  ::_exit(1);
+  ::_exit(0);  // returning would wait for the HTTP requests that are still taking a profile
 }
 
 }  // namespace cfgprof

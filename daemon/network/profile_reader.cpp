@@ -1,19 +1,15 @@
 #include "daemon/network/profile_reader.h"
 
 #include <sys/prctl.h>
-#include <sys/resource.h>
-#include <unistd.h>
 
 #include <csignal>
 
+#include "base/bytes/byte_reader.h"
+#include "base/bytes/byte_writer.h"
 #include "base/confinement/confinement.h"
 #include "base/log.h"
 #include "base/parallel.h"
-#include "base/process/confinement.h"
-#include "base/process/subprocess.h"
 #include "daemon/network/metrics.h"
-#include "daemon/network/privileges.h"
-#include "options/values.h"
 #include "output/formats/pprof.h"
 #include "query/summary/ranking.h"
 #include "query/summary/time_profile.h"
@@ -21,59 +17,51 @@
 namespace cfgprof {
 namespace {
 
-constexpr std::chrono::seconds kTimeLimit{20};
+constexpr std::chrono::seconds kMaxReadingTime{20};
 constexpr std::size_t kHotFunctions = 20;
 
-void limit_readers_memory() {
-#ifndef CFGPROF_SANITIZED  // sanitizers reserve terabytes
-  const rlimit memory{kConfinedMemoryBytes, kConfinedMemoryBytes};
-  ::setrlimit(RLIMIT_DATA, &memory);  // refused only if the limit is lower already
-#endif
-}
+Result<std::string> confine_and_render(ByteView request) {
+  ByteReader in(request);
+  const std::string database(in.text("database"));
+  const auto view = in.read<ProfileView>("view");
+  const Timestamp since(in.read<Nanoseconds>("since"));
+  RETURN_IF_ERROR(in.status());
 
-Result<std::string> produce(std::span<char* const> arguments) {
-  ::prctl(PR_SET_PDEATHSIG, SIGKILL);
-  if (arguments.size() != 3) return fail("{} is for cfgprofd to run", kProfileReader);
-  RETURN_IF_ERROR(become_unprivileged(kProfileReader, arguments[0]));
+  RETURN_IF_ERROR(confine_daemon_child(kProfileReader.name, database));
   const ScratchFolder scratch = ScratchFolder::make();
-  RETURN_IF_ERROR(confine_reader({.database = arguments[0]}, scratch));
-  limit_readers_memory();
+  RETURN_IF_ERROR(confine_reader({.database = database}, scratch));
+  limit_heap(kMaxProfileReaderHeapBytes);
   forgo_threads();
-  ASSIGN_OR_RETURN(const std::uint64_t since, parse_whole_number(arguments[2]));
-  ASSIGN_OR_RETURN(const Catalogue catalogue,
-                   Catalogue::open({.database = arguments[0], .selection = {.since = Timestamp(Nanoseconds(since))}}));
-  const Progress unseen = [](auto&&...) {};
-  if (static_cast<ProfileView>(*arguments[1]) == ProfileView::Pprof) {
-    return load_time_profile(catalogue, unseen).map(pprof_profile);
+
+  ASSIGN_OR_RETURN(const Catalogue catalogue, Catalogue::open({.database = database, .selection = {.since = since}}));
+  const Progress no_progress = [](auto&&...) {};
+  if (view == ProfileView::Pprof) {
+    return load_time_profile(catalogue, no_progress).map(pprof_profile);
   }
   if (catalogue.sampled_builds().empty()) return "";
-  return rank_functions(catalogue, kHotFunctions, unseen).map(function_metrics);
+  return rank_functions(catalogue, kHotFunctions, no_progress).map(function_metrics);
 }
 
 }  // namespace
 
 Result<std::string> read_profile(const std::string& database, ProfileView view, Timestamp since) {
-  ASSIGN_OR_RETURN(const FileDescriptor answer, make_memory_file("profile"));
-  ASSIGN_OR_RETURN(Subprocess reader,
-                   Subprocess::start({.arguments = {kProfileReader,
-                                                    database,
-                                                    {static_cast<char>(view)},
-                                                    std::to_string(since.time_since_epoch().count())},
-                                      .program = "/proc/self/exe",
-                                      .descriptors = {-1, answer.get(), -1},
-                                      .inherit_environment = false}));
-  const std::optional<int> status = reader.wait(kTimeLimit);
-  if (!status) return fail("reading the profile took more than {} s", kTimeLimit.count());
-  ASSIGN_OR_RETURN(std::string text, read_file(fmt::format("/proc/self/fd/{}", answer.get())));
-  if (*status == 0) return text;
-  return *status == 1 ? fail("{}", text) : fail("{} ended with status {}", kProfileReader, *status);
+  ByteWriter request;
+  request.text(database);
+  request.write(view);
+  request.write(since.time_since_epoch());
+  ASSIGN_OR_RETURN(ChildProcess reader, ChildProcess::start(kProfileReader));
+  const Result<Bytes> reply = reader.call(request.view(), kMaxReadingTime);
+  if (reply) return std::string(as_text(*reply));
+  if (reply.error().system_code != ETIMEDOUT) return Failure(reply.error());
+  return fail("reading the profile took more than {} s", kMaxReadingTime.count());
 }
 
-void run_profile_reader(std::span<char* const> arguments) {
-  start_log(std::string(kProfileReader), LogLevel::Nothing);  // its warnings would repeat with each request
-  const Result<std::string> answer = produce(arguments);
-  const Result<> written = write_all(STDOUT_FILENO, answer ? *answer : answer.error().message);
-  ::_exit(answer && written ? 0 : 1);
+Result<> run_profile_reader(Channel& parent) {
+  ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+  start_log(kProfileReader.name, LogLevel::Nothing);  // its warnings would repeat with each request
+  ASSIGN_OR_RETURN(const Channel::Message request, parent.receive_request());
+  ASSIGN_OR_RETURN(const std::string text, confine_and_render(request.body));
+  return parent.send_reply(Bytes(text.begin(), text.end()));
 }
 
 }  // namespace cfgprof

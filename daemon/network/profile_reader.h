@@ -1,28 +1,28 @@
 #pragma once
 
-#include <span>
 #include <string>
 
-#include "base/result.h"
+#include "base/process/child_process.h"
 #include "base/time.h"
 
 namespace cfgprof {
 
-// Naming functions means parsing other people's binaries. That is left to a short-lived process without sockets or
-// secrets, so a binary that crashes it or keeps it busy costs one answer.
+// Naming functions means parsing untrusted binaries. That is left to a short-lived child without network or secrets, so
+// a binary that crashes it or keeps it busy costs only one HTTP reply.
 
-/// The name under which the daemon is run for that.
-constexpr const char* kProfileReader = "cfgprof-reader";
-
-enum class ProfileView : char {
-  HotFunctions = 'f',  // as metrics
-  Pprof = 'p',
+enum class ProfileView : std::uint8_t {
+  HotFunctions,  // as Prometheus metrics
+  Pprof,
 };
 
-/// Of the samples stored since that time.
+/// Starts a profile reader, and returns its rendering of the samples stored since `since`.
 Result<std::string> read_profile(const std::string& database, ProfileView view, Timestamp since);
 
-/// The whole of that program, given its arguments.
-[[noreturn]] void run_profile_reader(std::span<char* const> arguments);
+/// The main function of the profile reader. It answers one request.
+Result<> run_profile_reader(Channel& parent);
+
+constexpr std::size_t kMaxProfileReaderHeapBytes = std::size_t{1} << 30;
+inline constexpr ChildRole kProfileReader{
+    .name = "cfgprof-reader", .run = run_profile_reader, .max_message_bytes = kMaxProfileReaderHeapBytes};
 
 }  // namespace cfgprof

@@ -11,7 +11,7 @@
 namespace cfgprof {
 
 /// Keeps the network child running, from a thread of its own, so that nothing the child does can hold the collector up.
-/// A child that ends or stops answering is replaced. The creating thread must have blocked the signals that it wants.
+/// A child that ends or stops answering is replaced. The creating thread must have blocked the signals it handles.
 class NetworkSupervisor {
  public:
   NetworkSupervisor() = default;
@@ -20,18 +20,19 @@ class NetworkSupervisor {
   /// Gives the child a few seconds to ship what is left.
   ~NetworkSupervisor();
 
-  /// The child is replaced if these differ from its own.
+  /// Starts, replaces or stops the child if the settings have changed.
   void configure(const NetworkSettings& settings);
+  /// Sets the state that the next heartbeat sends to the child.
   void publish(CollectorState state);
-  /// Of all its children so far, and of theirs that have ended. It advances once a second. Any thread may ask.
+  /// The CPU time of all network children and finished profile readers, updated once a second. Thread-safe.
   [[nodiscard]] Nanoseconds cpu_time() const { return cpu_time_; }
 
  private:
-  void work();
+  void supervise();
 
   std::mutex mutex_;
   std::condition_variable changed_;
-  Bytes wanted_;  // the child's settings; empty if none is needed
+  Bytes encoded_settings_;  // empty if no child is needed
   CollectorState state_;
   bool stopping_ = false;
   std::atomic<Nanoseconds> cpu_time_{};

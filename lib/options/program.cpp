@@ -4,7 +4,6 @@
 #include <new>
 
 #include "base/log.h"
-#include "ingest/record/recording.h"
 
 namespace cfgprof {
 namespace {
@@ -19,7 +18,6 @@ void survive_file_size_limit() {
 
 int run_main(int argc, char** argv, const std::string& name, const std::string& description,
              const std::function<void(Command&)>& define) {
-  serve_if_started_as_helper(argv[0]);
   start_log(name);
   survive_file_size_limit();
   try {

@@ -1,5 +1,8 @@
 #include "base/confinement/confinement.h"
 
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -11,30 +14,44 @@
 #include "base/confinement/privileges.h"
 #include "base/confinement/seccomp_filters.h"
 #include "base/files/database_files.h"
+#include "base/files/private_file.h"
 
 namespace cfgprof {
 namespace {
 
 bool reader_is_confined = false;
 
-/// Nothing if the user stays.
+/// Keeps Ctrl-C from a child, which the parent still needs to store or ship its last batch.
+void leave_terminal_job() { ::setsid(); }
+
+/// The user that a reader should become, or nothing to keep the present one.
 std::optional<User> user_for_reader(const ReaderNeeds& needs, bool has_landlock) {
   if (::geteuid() != 0) return std::nullopt;
-  // Without capabilities, only its owner can write a private database. Nor can another read it.
+  // Without capabilities, only the owner of a private database can read or write it.
   if (needs.writes_database || !is_root_who_reads_any_file()) {
     struct stat database{};
     if (::stat(needs.database.c_str(), &database) != 0) return std::nullopt;
     return User{database.st_uid, database.st_gid};
   }
-  // Without Landlock, uid 0 could write root's files. With it the user stays, for file systems that go by the user
-  // alone, such as NFS and FUSE.
+  // Without Landlock, uid 0 could write root's files. With it the user is kept, because file systems such as NFS and
+  // FUSE grant access by user and ignore capabilities.
   return has_landlock ? std::nullopt : std::optional(kNobody);
 }
 
 }  // namespace
 
+Result<> confine_sandbox() {
+  leave_terminal_job();
+  // The parent has this process's privileges, and must still be able to kill it. If the user cannot change, the seccomp
+  // filter alone keeps files out of reach.
+  RETURN_IF_ERROR(drop_privileges({.user = is_root_who_stops_any_process() ? std::optional(kNobody) : std::nullopt}));
+  const rlimit no_core_dumps{0, 0};
+  ::setrlimit(RLIMIT_CORE, &no_core_dumps);
+  return allow_only_sandbox_calls();
+}
+
 Result<> confine_reader(const ReaderNeeds& needs, const ScratchFolder& scratch) {
-  const bool has_landlock = can_limit_writes();
+  const bool has_landlock = is_landlock_available();
   const std::optional<User> user = user_for_reader(needs, has_landlock);
   if (user) std::ignore = ::lchown(scratch.path().c_str(), user->id, user->group);
   RETURN_IF_ERROR(
@@ -49,10 +66,26 @@ Result<> confine_reader(const ReaderNeeds& needs, const ScratchFolder& scratch) 
     RETURN_IF_ERROR(limit_writes_to(writable));
   }
   reader_is_confined = true;
-  return allow_only_readers_calls(
+  return allow_only_reader_calls(
       {.programs = needs.runs_programs, .network = needs.uses_network, .file_cache = !needs.cache.empty()});
 }
 
 bool is_confined_reader() { return reader_is_confined; }
+
+Result<> confine_daemon_child(const char* name, const std::string& database) {
+  leave_terminal_job();
+  ::prctl(PR_SET_NAME, name);
+  if (const auto score = open_file("/proc/self/oom_score_adj", O_WRONLY)) std::ignore = write_all(score->get(), "500");
+  KeptPrivileges kept;
+  if (::geteuid() == 0) kept.user = owner_of_private_file(database);
+  return drop_privileges(kept).and_then(refuse_tracing_calls);
+}
+
+void limit_heap([[maybe_unused]] std::size_t max_bytes) {
+#ifndef CFGPROF_SANITIZED  // sanitizers reserve terabytes
+  const rlimit heap{max_bytes, max_bytes};
+  ::setrlimit(RLIMIT_DATA, &heap);  // refused only if the limit is lower already
+#endif
+}
 
 }  // namespace cfgprof

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <string>
 
 #include "base/files/scratch_folder.h"
@@ -7,7 +8,15 @@
 
 namespace cfgprof {
 
-/// What a process that parses other people's files needs beyond reading files and computing.
+// The ways in which a cfgprof process confines itself, strictest first. They combine the mechanisms in the other files
+// of this folder: users and capabilities, seccomp and Landlock. None can be undone, and each must be called before any
+// thread starts. docs/reference/security.md says what holds on which kernel.
+
+/// For the child of a `Sandbox`. Gives up root, every capability, and every system call but those for computing on open
+/// descriptors.
+Result<> confine_sandbox();
+
+/// What a reader, a process that parses untrusted files, needs beyond reading files and computing.
 struct ReaderNeeds {
   std::string database;  // a file, or empty
   bool writes_database = false;
@@ -17,12 +26,19 @@ struct ReaderNeeds {
   bool listens_on_low_port = false;
 };
 
-/// Gives up everything else for good. Unlike in `confine_this_process`, files can still be opened, since only parsing
-/// tells which debug files and sources are wanted. For that, root keeps CAP_DAC_READ_SEARCH. Call it before any thread
-/// starts. docs/reference/security.md says what holds on which kernel.
+/// Gives up all but `needs`. Files can still be opened, since only parsing tells which debug files and sources are
+/// wanted. For that, root keeps CAP_DAC_READ_SEARCH.
 Result<> confine_reader(const ReaderNeeds& needs, const ScratchFolder& scratch);
 
-/// If so, the process cannot count on writing a folder, whatever access(2) says.
+/// Whether `confine_reader` has run. If so, a folder may be unwritable whatever access(2) says.
 bool is_confined_reader();
+
+/// For the daemon's children that open `database`. Gives up every capability, and the system calls that sample or
+/// trace. Root becomes the owner of `database`, which it could not open otherwise. The process also takes the name
+/// `name`, and becomes the OOM killer's first choice.
+Result<> confine_daemon_child(const char* name, const std::string& database);
+
+/// Makes allocations fail beyond `max_bytes`. Mapped files do not count, and a lower limit stays.
+void limit_heap(std::size_t max_bytes);
 
 }  // namespace cfgprof

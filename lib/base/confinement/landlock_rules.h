@@ -8,11 +8,11 @@
 namespace cfgprof {
 
 /// Whether the kernel has Landlock (Linux 5.13), and this process may use it.
-bool can_limit_writes();
+bool is_landlock_available();
 
-/// From now on this thread and all that it starts, even as root, can write only `paths`: those that are files, and
-/// regular files below those that are folders. Descriptors that are open stay usable. From Linux 6.12 they can also
-/// signal no other process. It takes no_new_privs.
+/// Lets this thread and all that it starts, even as root, write only the files in `paths` and regular files below the
+/// folders in `paths`. Open descriptors stay usable. From Linux 6.12 it also blocks signals to other processes.
+/// no_new_privs must be set already, as `drop_privileges` does.
 Result<> limit_writes_to(std::span<const std::string> paths);
 
 }  // namespace cfgprof

@@ -25,20 +25,20 @@ bool holds_capability(cap_value_t capability) {
 }
 
 /// Afterwards uid 0 gets no capabilities at exec, and neither a change of user nor access(2) clears any.
-bool part_capabilities_from_root() {
+bool decouple_capabilities_from_uid() {
   constexpr unsigned kBits =
       SECBIT_NOROOT | SECBIT_NOROOT_LOCKED | SECBIT_NO_SETUID_FIXUP | SECBIT_NO_SETUID_FIXUP_LOCKED;
   return ::cap_set_secbits(::cap_get_secbits() | kBits) == 0;
 }
 
 bool change_user(const User& user) {
-  int parents_death_signal = 0;  // the kernel forgets it with the user
-  ::prctl(PR_GET_PDEATHSIG, &parents_death_signal);
+  int parent_death_signal = 0;  // the kernel clears it when the user changes
+  ::prctl(PR_GET_PDEATHSIG, &parent_death_signal);
   const std::vector<gid_t> groups = user.id == kNobody.id ? std::vector<gid_t>() : groups_of(user);
   const bool changed = ::setgroups(groups.size(), groups.data()) == 0 &&
                        ::setresgid(user.group, user.group, user.group) == 0 &&
                        ::setresuid(user.id, user.id, user.id) == 0;
-  ::prctl(PR_SET_PDEATHSIG, parents_death_signal);
+  ::prctl(PR_SET_PDEATHSIG, parent_death_signal);
   return changed;
 }
 
@@ -47,9 +47,10 @@ bool change_user(const User& user) {
 Result<> drop_privileges(const KeptPrivileges& kept) {
   const bool reads = kept.reading_any_file && holds_capability(CAP_DAC_READ_SEARCH);
   const bool binds = kept.low_ports && holds_capability(CAP_NET_BIND_SERVICE);
-  const bool loses_nothing_wanted = part_capabilities_from_root() || (!reads && !binds);
-  const bool changed = loses_nothing_wanted && kept.user && kept.user->id != ::geteuid() &&
-                       holds_capability(CAP_SETUID) && change_user(*kept.user);
+  // Unless they are decoupled, changing the user would clear the capabilities that are to be kept.
+  const bool may_change_user = decouple_capabilities_from_uid() || (!reads && !binds);
+  const bool changed = may_change_user && kept.user && kept.user->id != ::geteuid() && holds_capability(CAP_SETUID) &&
+                       change_user(*kept.user);
 
   const CapabilitySets sets(::cap_init(), cap_free);
   const auto keep = [&](cap_value_t capability, cap_flag_t set) {
@@ -59,8 +60,8 @@ Result<> drop_privileges(const KeptPrivileges& kept) {
     if (reads) keep(CAP_DAC_READ_SEARCH, set);
     if (binds) keep(CAP_NET_BIND_SERVICE, set);
   }
-  // The programs that it runs may be installed where only root can read. The capability also keeps the new user from
-  // tracing them.
+  // Programs that this process runs inherit the capability, since they may be installed where only root can read. It
+  // also keeps the new user's other processes from tracing them.
   if (reads && changed) keep(CAP_DAC_READ_SEARCH, CAP_INHERITABLE);
   if (::cap_set_proc(sets.get()) != 0) return fail_errno("cannot drop capabilities");
   if (reads && changed) ::cap_set_ambient(CAP_DAC_READ_SEARCH, CAP_SET);

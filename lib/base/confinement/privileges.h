@@ -9,7 +9,7 @@
 
 namespace cfgprof {
 
-constexpr User kNobody{65534, 65534};  // who owns no files
+constexpr User kNobody{65534, 65534};  // the user `nobody`, who owns no files
 
 /// What is left after `drop_privileges`. A capability is kept only if the process has it.
 struct KeptPrivileges {
@@ -18,8 +18,8 @@ struct KeptPrivileges {
   bool low_ports = false;         // CAP_NET_BIND_SERVICE
 };
 
-/// Gives up all other capabilities for good, also for the programs that the process then runs, and hides the process's
-/// memory from its user's other processes. Call it before any thread starts.
+/// Gives up all other capabilities permanently, also for the programs that the process then runs, and hides the
+/// process's memory from its user's other processes. Call it before any thread starts.
 Result<> drop_privileges(const KeptPrivileges& kept);
 
 /// Whether this is root with CAP_DAC_READ_SEARCH, which Docker withholds by default.

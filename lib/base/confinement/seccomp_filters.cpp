@@ -15,23 +15,25 @@
 namespace cfgprof {
 namespace {
 
+/// Builds a seccomp filter that takes one action on the listed system calls, and another on the rest.
 class CallFilter {
  public:
-  CallFilter(std::uint32_t usual, std::uint32_t listed)
-      : context_(::seccomp_init(usual), seccomp_release), listed_(listed) {}
+  CallFilter(std::uint32_t default_action, std::uint32_t listed_action)
+      : context_(::seccomp_init(default_action), seccomp_release), listed_action_(listed_action) {}
 
   void add(std::initializer_list<int> calls) {
     for (const int call : calls) add_if(call, {});
   }
   void add_if(int call, std::initializer_list<scmp_arg_cmp> conditions) {
     if (code_ != 0) return;
-    code_ = ::seccomp_rule_add_array(context_.get(), listed_, call, static_cast<unsigned>(conditions.size()),
+    code_ = ::seccomp_rule_add_array(context_.get(), listed_action_, call, static_cast<unsigned>(conditions.size()),
                                      conditions.begin());
   }
 
+  /// Before Linux 5.16, loading a filter otherwise turns off speculative store bypass, which slows parsing down.
+  void keep_speculation() { ::seccomp_attr_set(context_.get(), SCMP_FLTATR_CTL_SSB, 1); }
+
   Result<> load() {
-    // Before Linux 5.16 a filter would otherwise turn off speculation that parsing profits from.
-    ::seccomp_attr_set(context_.get(), SCMP_FLTATR_CTL_SSB, 1);
     if (code_ == 0) code_ = ::seccomp_load(context_.get());
     if (code_ != 0) return fail_with_code(-code_, "cannot filter system calls");
     return {};
@@ -39,8 +41,8 @@ class CallFilter {
 
  private:
   std::unique_ptr<void, decltype(&seccomp_release)> context_;
-  std::uint32_t listed_;
-  int code_ = 0;
+  std::uint32_t listed_action_;
+  int code_ = 0;  // libseccomp's first error, as a negative errno
 };
 
 scmp_arg_cmp bits_are(unsigned argument, std::uint32_t mask, std::uint64_t value) {
@@ -66,7 +68,7 @@ void allow_threads_and_signals(CallFilter& filter) {
               SCMP_SYS(set_robust_list), SCMP_SYS(wait4)});
   filter.add({SCMP_SYS(restart_syscall), SCMP_SYS(rt_sigaction), SCMP_SYS(rt_sigprocmask), SCMP_SYS(rt_sigreturn),
               SCMP_SYS(sigaltstack), SCMP_SYS(signalfd4)});
-  // glibc tries clone3 first, whose flags a filter cannot see.
+  // clone3 is left out, since a filter cannot see its flags. glibc then falls back to clone.
   filter.add_if(SCMP_SYS(clone), {bits_are(0, CLONE_THREAD, CLONE_THREAD)});
   filter.add_if(SCMP_SYS(tgkill), {int_is(0, ::getpid())});  // for abort()
 }
@@ -95,14 +97,14 @@ void allow_files(CallFilter& filter) {
   }
 }
 
-/// With what Graphviz, llvm-mca and a shell script around either need.
+/// Includes the calls that Graphviz, llvm-mca and a shell script that wraps either of them make.
 void allow_programs(CallFilter& filter) {
   filter.add({SCMP_SYS(close_range), SCMP_SYS(execve), SCMP_SYS(fork), SCMP_SYS(kill), SCMP_SYS(pidfd_open),
               SCMP_SYS(vfork), SCMP_SYS(waitid)});
   filter.add({SCMP_SYS(arch_prctl), SCMP_SYS(chdir), SCMP_SYS(fchdir), SCMP_SYS(getpgrp), SCMP_SYS(getppid),
               SCMP_SYS(getresgid), SCMP_SYS(getresuid), SCMP_SYS(rt_sigsuspend), SCMP_SYS(set_tid_address),
               SCMP_SYS(times), SCMP_SYS(umask)});
-  // The other namespaces take a capability.
+  // Only user namespaces need refusing: creating any other kind requires a capability.
   filter.add_if(SCMP_SYS(clone), {bits_are(0, CLONE_THREAD | CLONE_NEWUSER, 0)});
   // For programs that are linked with musl.
   filter.add_if(SCMP_SYS(open), {bits_are(1, O_ACCMODE | O_TRUNC, O_RDONLY)});
@@ -116,7 +118,7 @@ void allow_network(CallFilter& filter) {
   filter.add({SCMP_SYS(epoll_create1), SCMP_SYS(epoll_ctl), SCMP_SYS(epoll_pwait), SCMP_SYS(epoll_wait)});
   for (const int family : {AF_INET, AF_INET6}) filter.add_if(SCMP_SYS(socket), {int_is(0, family)});
   filter.add_if(SCMP_SYS(socket), {int_is(0, AF_NETLINK), int_is(2, NETLINK_ROUTE)});  // for getaddrinfo
-  // libcurl wakes itself with a pair. One for datagrams could send to any address.
+  // libcurl wakes itself through a socket pair. A datagram pair is refused, since it could send to any address.
   constexpr std::uint32_t kTypeBits = 0xf;
   filter.add_if(SCMP_SYS(socketpair), {bits_are(1, kTypeBits, SOCK_STREAM)});
 }
@@ -129,9 +131,24 @@ void allow_file_cache(CallFilter& filter) {
 
 }  // namespace
 
-Result<> allow_only_readers_calls(const ExtraCalls& extra) {
+Result<> allow_only_sandbox_calls() {
+  CallFilter filter(SCMP_ACT_ERRNO(EPERM), SCMP_ACT_ALLOW);
+  filter.add(
+      {SCMP_SYS(brk), SCMP_SYS(madvise), SCMP_SYS(mmap), SCMP_SYS(mprotect), SCMP_SYS(mremap), SCMP_SYS(munmap)});
+  filter.add({SCMP_SYS(clock_gettime), SCMP_SYS(exit), SCMP_SYS(exit_group), SCMP_SYS(futex), SCMP_SYS(getpid),
+              SCMP_SYS(gettid), SCMP_SYS(restart_syscall), SCMP_SYS(rt_sigprocmask), SCMP_SYS(rt_sigreturn)});
+  filter.add({SCMP_SYS(close), SCMP_SYS(fcntl), SCMP_SYS(fstat), SCMP_SYS(lseek), SCMP_SYS(newfstatat), SCMP_SYS(poll),
+              SCMP_SYS(ppoll), SCMP_SYS(pread64), SCMP_SYS(read), SCMP_SYS(recvmsg), SCMP_SYS(sendto)});
+#ifdef CFGPROF_SANITIZED  // UBSan tests an address by writing it to a pipe
+  filter.add({SCMP_SYS(pipe2), SCMP_SYS(write)});
+#endif
+  return filter.load();
+}
+
+Result<> allow_only_reader_calls(const ExtraCalls& extra) {
   // With ENOSYS, libraries fall back from a new call to an older one.
   CallFilter filter(SCMP_ACT_ERRNO(ENOSYS), SCMP_ACT_ALLOW);
+  filter.keep_speculation();
   allow_computing(filter);
   allow_threads_and_signals(filter);
   allow_files(filter);
@@ -148,6 +165,7 @@ Result<> allow_only_readers_calls(const ExtraCalls& extra) {
 
 Result<> refuse_tracing_calls() {
   CallFilter filter(SCMP_ACT_ALLOW, SCMP_ACT_ERRNO(EPERM));
+  filter.keep_speculation();
   filter.add({SCMP_SYS(bpf), SCMP_SYS(perf_event_open), SCMP_SYS(ptrace), SCMP_SYS(process_vm_readv),
               SCMP_SYS(process_vm_writev), SCMP_SYS(io_uring_setup)});
   return filter.load();

@@ -4,7 +4,10 @@
 
 namespace cfgprof {
 
-// Seccomp filters. Each holds for good, also for the programs that the process then runs.
+// Seccomp filters. Each is permanent, and also applies to the programs that the process then runs.
+
+/// Allows the system calls for computing on descriptors that are already open. All others fail with EPERM.
+Result<> allow_only_sandbox_calls();
 
 /// The system calls that a reader may make beyond those for computing, for threads and for using files.
 struct ExtraCalls {
@@ -13,11 +16,11 @@ struct ExtraCalls {
   bool file_cache = false;  // making and renaming files and folders, and setting their times
 };
 
-/// All other calls fail with ENOSYS. No extra allows a Unix socket, through which root could command systemd or Docker,
-/// nor changing a file's mode or owner, nor typing into the terminal.
-Result<> allow_only_readers_calls(const ExtraCalls& extra);
+/// Allows a reader's system calls; all others fail with ENOSYS. No extra allows opening a Unix socket, through which
+/// root could command systemd or Docker, nor changing a file's mode or owner, nor typing into the terminal.
+Result<> allow_only_reader_calls(const ExtraCalls& extra);
 
-/// Refuses the means to sample or trace, and nothing else.
+/// Makes the system calls that sample or trace fail with EPERM, and allows all others.
 Result<> refuse_tracing_calls();
 
 }  // namespace cfgprof

@@ -1,16 +1,13 @@
 #include "ingest/code/sandboxed_analyser.h"
 
-#include <malloc.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 
-#include <ctime>
-#include <new>
 #include <set>
 
 #include "analysis/estimate/analyser.h"
 #include "base/bytes/byte_reader.h"
 #include "base/bytes/byte_writer.h"
+#include "base/clocks.h"
 #include "model/code/analysis_codec.h"
 
 namespace cfgprof {
@@ -23,7 +20,8 @@ constexpr std::chrono::seconds kAnalysisLimit{5};
 constexpr std::size_t kMaxRememberedOutlines = 1024;
 constexpr std::size_t kFullReplyBytes = std::size_t{512} << 10;  // keeps the collector's memory small
 // With the file's pages and the program's own, that leaves the collector 40 of the 64 MB that the two may take.
-constexpr rlim_t kMaxAnalyserHeapBytes = rlim_t{6} << 20;
+constexpr std::size_t kMaxAnalyserHeapBytes = std::size_t{6} << 20;
+constexpr std::size_t kMaxAnalyserMessageBytes = std::size_t{64} << 20;
 
 template <typename T>
 void write_list(ByteWriter& out, std::span<const T> values) {
@@ -45,11 +43,7 @@ ByteWriter start_request(Request request, const MappedFile& file) {
   return out;
 }
 
-Nanoseconds own_cpu_time() {
-  timespec used{};
-  ::clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
-  return std::chrono::seconds(used.tv_sec) + Nanoseconds(used.tv_nsec);
-}
+Nanoseconds own_cpu_time() { return read_clock(CLOCK_PROCESS_CPUTIME_ID); }
 
 Bytes answer_outline(const ElfImage& image) {
   const FileOutline outline = outline_file(image);
@@ -106,28 +100,17 @@ Result<Bytes> answer_analyse(ElfImage image, ByteReader& request) {
 Result<Bytes> answer_request(ByteView bytes, FileDescriptor file) {
   ByteReader request(bytes);
   const auto kind = request.read<Request>("request");
-  try {
-    ASSIGN_OR_RETURN(ElfImage image, ElfImage::open(std::move(file), std::string(request.text("path"))));
-    if (kind == Request::Outline) return answer_outline(image);
-    return answer_analyse(std::move(image), request);
-  } catch (const std::bad_alloc&) {
-    return fail("it needs more than the {} MiB of memory that the analyser may use", kMaxAnalyserHeapBytes >> 20);
-  }
+  ASSIGN_OR_RETURN(ElfImage image, ElfImage::open(std::move(file), std::string(request.text("path"))));
+  if (kind == Request::Outline) return answer_outline(image);
+  return answer_analyse(std::move(image), request);
 }
+
+Result<> run_analyser(Channel& parent) { return serve_sandboxed(parent, kMaxAnalyserHeapBytes, answer_request); }
 
 }  // namespace
 
-void SandboxedAnalyser::serve() {
-#ifndef CFGPROF_SANITIZED  // sanitizers reserve terabytes
-  const rlimit heap{kMaxAnalyserHeapBytes, kMaxAnalyserHeapBytes};
-  ::setrlimit(RLIMIT_DATA, &heap);
-#endif
-  serve_sandboxed([](ByteView bytes, FileDescriptor file) {
-    Result<Bytes> reply = answer_request(bytes, std::move(file));
-    ::malloc_trim(0);  // or the child would hold for good what its largest binary once took
-    return reply;
-  });
-}
+const ChildRole SandboxedAnalyser::kChild{
+    .name = kService, .run = run_analyser, .max_message_bytes = kMaxAnalyserMessageBytes};
 
 Result<FileOutline> SandboxedAnalyser::outline(const MappedFile& file, std::chrono::milliseconds limit) {
   const Nanoseconds changed = change_time(file.file.get());

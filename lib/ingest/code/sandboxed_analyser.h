@@ -21,14 +21,15 @@ struct SampledAnalyses {
 /// memory does not grow with the binary.
 class SandboxedAnalyser {
  public:
-  /// A program started under this name must call `serve`.
-  static constexpr std::string_view kService = "cfgprof-analyser";
+  static constexpr const char* kService = "cfgprof-analyser";
+  /// Every program that records must pass this to `run_if_started_as_child`.
+  static const ChildRole kChild;
   static constexpr std::chrono::seconds kOutlineLimit{2};
   /// Recovery may read all of a file's code and tables, so `analyse` refuses a file with more than this.
   static constexpr std::uint64_t kMaxAnalysedBytes = std::uint64_t{4} << 20;
-  [[noreturn]] static void serve();
+  static void serve() { run_if_started_as_child(kService, {kChild}); }
 
-  explicit SandboxedAnalyser(std::string program) : sandbox_(std::move(program), std::string(kService)) {}
+  explicit SandboxedAnalyser(std::string program) : sandbox_(kChild, std::move(program)) {}
 
   /// Costs little if it has seen the file unchanged before. One that takes too long gives ETIMEDOUT.
   Result<FileOutline> outline(const MappedFile& file, std::chrono::milliseconds limit = kOutlineLimit);

@@ -12,10 +12,10 @@
 #include <system_error>
 #include <thread>
 
-#include "base/confinement/confinement.h"
 #include "base/files/database_files.h"
 #include "base/files/file.h"
 #include "base/files/private_file.h"
+#include "base/process/reader_confinement.h"
 
 namespace cfgprof {
 namespace {

@@ -12,24 +12,35 @@
 namespace cfgprof {
 namespace {
 
+constexpr std::size_t kLargeReplyBytes = 10'000'000;
+
 Bytes reply(std::string_view text) { return {text.begin(), text.end()}; }
 
-Result<Bytes> obey(ByteView request, FileDescriptor file) {
-  const std::string_view order = as_text(request);
-  if (order == "pid") return reply(std::to_string(::getpid()));
-  if (order == "refuse") return fail("refused on request");
-  if (order == "crash") __builtin_trap();
-  if (order == "hang") ::poll(nullptr, 0, -1);
-  if (order.starts_with('/')) return open_file(std::string(order), O_RDONLY).map([](auto) { return reply("opened"); });
-  if (order == "read") {
+Result<Bytes> answer(ByteView request, FileDescriptor file) {
+  const std::string_view command = as_text(request);
+  if (command == "pid") return reply(std::to_string(::getpid()));
+  if (command == "refuse") return fail("refused on request");
+  if (command == "crash") __builtin_trap();
+  if (command == "large") return Bytes(kLargeReplyBytes);
+  if (command == "hang") ::poll(nullptr, 0, -1);
+  if (command.starts_with('/'))
+    return open_file(std::string(command), O_RDONLY).map([](auto) { return reply("opened"); });
+  if (command == "read") {
     std::array<char, 64> buffer{};
     if (::pread(file.get(), buffer.data(), buffer.size() - 1, 0) < 0) return fail_errno("cannot read");
     return reply(buffer.data());
   }
-  return reply(order);
+  return reply(command);
 }
 
 }  // namespace
 }  // namespace cfgprof
 
-int main() { cfgprof::serve_sandboxed(cfgprof::obey); }
+int main(int /*argc*/, char** argv) {
+  using namespace cfgprof;
+  constexpr std::size_t kMaxBytes = 64 << 20;
+  run_if_started_as_child(
+      argv[0], {{"test-child", [](Channel& parent) { return serve_sandboxed(parent, kMaxBytes, answer); }, kMaxBytes},
+                {"failing-child", [](Channel&) -> Result<> { return fail("cannot start"); }, kMaxBytes}});
+  return 2;
+}

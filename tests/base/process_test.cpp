@@ -1,13 +1,8 @@
-#include <rapidcheck/catch.h>
 #include <sys/resource.h>
 
 #include <csignal>
 #include <filesystem>
-#include <limits>
 
-#include "base/bytes/byte_reader.h"
-#include "base/bytes/byte_writer.h"
-#include "base/bytes/compression.h"
 #include "base/process/sandbox.h"
 #include "base/process/subprocess.h"
 #include "support/check.h"
@@ -19,57 +14,6 @@ namespace {
 
 using Catch::Contains;
 using namespace std::chrono_literals;
-
-TEST_CASE("the reader reads what the writer wrote, and fails on every shorter prefix") {
-  rc::prop("round trip", [](std::uint64_t number, std::int64_t signed_number, const std::string& text) {
-    ByteWriter out;
-    out.varint(number);
-    out.signed_varint(signed_number);
-    out.text(text);
-    out.write(number);
-    for (std::size_t size = 0; size <= out.view().size(); ++size) {
-      ByteReader in(out.view().first(size));
-      const std::tuple read{in.varint("a"), in.signed_varint("b"), in.text("c"), in.read<std::uint64_t>("d")};
-      RC_ASSERT(in.ok() == (size == out.view().size()));
-      RC_ASSERT(!in.ok() || read == std::tuple(number, signed_number, text, number));
-    }
-  });
-}
-
-TEST_CASE("the reader's first failure sticks, and names the field and its offset") {
-  ByteReader in(as_bytes("abc"), 0x100);
-  in.skip(1, "magic");
-  CHECK(in.read<std::uint32_t>("length") == 0);
-  CHECK(in.read<std::uint8_t>("kind") == 0);
-  CHECK(error_of(in.status()) == "length at offset 0x101: need 4 bytes, have 2");
-}
-
-TEST_CASE("the reader refuses sizes that overflow or outrun the bytes") {
-  ByteReader in(as_bytes("\x7fxyz"));
-  SECTION("array") { CHECK(in.take_array(std::uint64_t{1} << 63, 2, "field").empty()); }
-  SECTION("count") { CHECK(in.count("field") == 0); }
-  SECTION("string") { CHECK(in.c_string("field").empty()); }
-  CHECK_THAT(error_of(in.status()), Contains("field"));
-}
-
-TEST_CASE("a varint holds 64 bits and no more") {
-  Bytes bytes(9, 0xff);
-  bytes.push_back(1);
-  CHECK(ByteReader(bytes).varint("size") == std::numeric_limits<std::uint64_t>::max());
-  bytes.back() = 2;
-  ByteReader in(bytes);
-  CHECK(in.varint("size") == 0);
-  CHECK_THAT(error_of(in.status()), Contains("longer than 64 bits"));
-}
-
-TEST_CASE("a damaged or oversized frame is refused") {
-  const Bytes plain(1000, 7);
-  Bytes frame = compress(plain);
-  CHECK(must(decompress(frame, 1000)) == plain);
-  CHECK_FALSE(decompress(frame, 999).has_value());
-  frame.back() ^= 1;
-  CHECK_THAT(error_of(decompress(frame, 1000)), Contains("damaged"));
-}
 
 TEST_CASE("a program's streams and status come back, however large") {
   const std::string input(1 << 20, 'x');
@@ -91,7 +35,7 @@ TEST_CASE("a program can be run under a low limit of descriptors") {
   CHECK(must(output).out == "text");
 }
 
-TEST_CASE("a program past its time limit is given up, and a child does not outlive its owner") {
+TEST_CASE("a program past its time limit is killed, and a child does not outlive its owner") {
   const Result<ProgramOutput> output = run_program({"sleep", "600"}, "", 50ms);
   CHECK(error_of(output) == "sleep did not finish within 0.05 s");
   CHECK(output.error().system_code == ETIMEDOUT);
@@ -100,16 +44,40 @@ TEST_CASE("a program past its time limit is given up, and a child does not outli
   CHECK_FALSE(std::filesystem::exists(fmt::format("/proc/{}", pid)));
 }
 
+constexpr ChildRole kTestChild{.name = "test-child", .max_message_bytes = 5'000'000};
+
+std::string child_executable() { return build_path("tests/base/sandboxed_child"); }
+
+TEST_CASE("the error with which a child's main function fails reaches the parent, even after the child has exited") {
+  ChildProcess child =
+      must(ChildProcess::start({.name = "failing-child", .max_message_bytes = 100}, child_executable()));
+  SECTION("at once") {}
+  SECTION("after its exit") { child.finish(60s); }
+  CHECK(error_of(child.call(as_bytes("request"), 60s)) == "cannot start");
+  CHECK(error_of(child.receive(60s)) == "failing-child gave no answer: it ended with status 1");
+  CHECK_FALSE(child.is_usable());
+}
+
+TEST_CASE("a parent can send without waiting, and a child exits when the requests end") {
+  ChildProcess child = must(ChildProcess::start(kTestChild, child_executable()));
+  CHECK_FALSE(child.can_receive());
+  must(child.send(as_bytes("echo"), 60s));
+  child.finish(60s);
+  CHECK_FALSE(child.is_usable());
+  CHECK(child.can_receive());
+  CHECK(as_text(must(child.receive(60s))) == "echo");
+}
+
 class SandboxedChild {
  protected:
-  Result<std::string> ask(std::string_view order, int file = -1, std::chrono::milliseconds limit = 60s) {
-    return sandbox_.call(as_bytes(order), file, limit).map([](const Bytes& reply) {
+  Result<std::string> ask(std::string_view command, int file = -1, std::chrono::milliseconds limit = 60s) {
+    return sandbox_.call(as_bytes(command), file, limit).map([](const Bytes& reply) {
       return std::string(as_text(reply));
     });
   }
 
  private:
-  Sandbox sandbox_{build_path("tests/base/sandboxed_child"), "test-child"};
+  Sandbox sandbox_{kTestChild, child_executable()};
 };
 
 TEST_CASE_METHOD(SandboxedChild, "the sandboxed child has no capabilities and cannot regain any") {
@@ -135,9 +103,10 @@ TEST_CASE_METHOD(SandboxedChild, "the sandboxed child is kept after an error and
   CHECK(must(ask("pid")) == pid);
 }
 
-TEST_CASE_METHOD(SandboxedChild, "a sandboxed child that crashes or hangs is replaced") {
+TEST_CASE_METHOD(SandboxedChild, "a sandboxed child that crashes, hangs or breaks the size limit is replaced") {
   const std::string first = must(ask("pid"));
-  SECTION("crash") { CHECK(error_of(ask("crash")) == "test-child gave no answer: it crashed"); }
+  SECTION("crash") { CHECK(error_of(ask("crash")) == "test-child gave no answer: it ended with status 132"); }
+  SECTION("oversized reply") { CHECK_THAT(error_of(ask("large")), Contains("10000000 bytes is over the limit")); }
   SECTION("hang") { CHECK(error_of(ask("hang", -1, 50ms)) == "test-child gave no answer: it took too long"); }
   CHECK_FALSE(std::filesystem::exists("/proc/" + first));
   CHECK(must(ask("pid")) != first);

@@ -1,0 +1,3 @@
+#pragma once
+
+#include "base/confinement/confinement.h"  // IWYU pragma: export
