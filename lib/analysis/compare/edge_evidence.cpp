@@ -7,6 +7,7 @@
 
 #include "analysis/infer/cost_model.h"
 #include "analysis/infer/trace_tallies.h"
+#include "model/evidence/event_cost.h"
 
 namespace cfgprof {
 namespace {

@@ -1,5 +1,7 @@
 #include "analysis/infer/cost_model.h"
 
+#include "model/evidence/event_cost.h"
+
 namespace cfgprof {
 namespace {
 
@@ -36,23 +38,6 @@ double wait_at(std::span<const Instruction> block, std::size_t position) {
   const Instruction& before = block[position - 1];
   const bool fused = block[position].kind == InstructionKind::ConditionalJump && before.writes_flags;
   return fused && !before.reads_memory ? 0.02 : delay_after(before);
-}
-
-double nanoseconds_per(PeriodUnit unit) {
-  switch (unit) {
-    case PeriodUnit::Cycles:
-      return 0.3;
-    case PeriodUnit::Instructions:
-      return 0.15;
-    case PeriodUnit::Branches:
-      return 0.75;
-    case PeriodUnit::TakenBranches:
-      return 1.5;
-    case PeriodUnit::Time:
-    case PeriodUnit::OtherEvents:
-      break;
-  }
-  return 1;
 }
 
 double executions_per_weight(const Source& source) {

@@ -11,9 +11,6 @@ namespace cfgprof {
 /// The nanoseconds, on average, for which a tick would find the thread at `block[position]`, each time that it runs.
 double wait_at(std::span<const Instruction> block, std::size_t position);
 
-/// The time that one unit of a sampling period stands for in typical code.
-double nanoseconds_per(PeriodUnit unit);
-
 /// The executions that one unit of a branch's or a range's weight stands for.
 double executions_per_weight(const Source& source);
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "analysis/infer/cost_model.h"
+#include "model/evidence/event_cost.h"
 
 namespace cfgprof {
 namespace {

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "analysis/infer/cost_model.h"
+#include "model/evidence/event_cost.h"
 
 namespace cfgprof {
 namespace {

@@ -8,8 +8,8 @@
 #include <tuple>
 #include <vector>
 
-#include "analysis/infer/cost_model.h"
 #include "base/text.h"
+#include "model/evidence/event_cost.h"
 #include "query/catalogue/event_name.h"
 
 namespace cfgprof {

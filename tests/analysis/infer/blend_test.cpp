@@ -6,10 +6,10 @@
 #include <cmath>
 
 #include "analysis/estimate/estimate.h"
-#include "analysis/infer/cost_model.h"
 #include "analysis/infer/symmetric_solver.h"
 #include "exposures.h"
 #include "graph/infrequent.h"
+#include "model/evidence/event_cost.h"
 #include "support/check.h"
 #include "support/random_cfg.h"
 
