@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "base/result.h"
-#include "cli/options/output_path.h"
+#include "cli/options/output_options.h"
 #include "query/catalogue/catalogue.h"
 
 namespace cfgprof {

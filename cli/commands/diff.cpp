@@ -5,7 +5,7 @@
 #include "cli/commands/commands.h"
 #include "cli/confined_run.h"
 #include "cli/options/diff_side.h"
-#include "cli/options/output_path.h"
+#include "cli/options/output_options.h"
 #include "cli/options/query_options.h"
 #include "cli/results/output.h"
 #include "options/values.h"

@@ -4,16 +4,16 @@
 #include "cli/commands/commands.h"
 #include "cli/confined_run.h"
 #include "cli/options/query_options.h"
-#include "cli/options/subject_options.h"
 #include "cli/results/graph_output.h"
 #include "cli/results/output.h"
+#include "cli/results/subject_output.h"
 #include "options/values.h"
 #include "output/json/profile_json.h"
 #include "output/text/tables.h"
 #include "query/function/binary_estimate.h"
 #include "query/function/call_graph_report.h"
+#include "query/function/for_each_function.h"
 #include "query/function/function_details.h"
-#include "query/function/rendering.h"
 
 namespace cfgprof {
 namespace {

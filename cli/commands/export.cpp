@@ -14,8 +14,8 @@
 #include "output/json/profile_json.h"
 #include "output/shared/wording.h"
 #include "query/function/build_profile.h"
-#include "query/function/rendering.h"
-#include "query/names/other_names.h"
+#include "query/function/for_each_function.h"
+#include "query/names/inlined_copies.h"
 #include "query/pgo/exported_build.h"
 #include "query/summary/raw_branches.h"
 

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "cli/options/output_path.h"
+#include "cli/options/output_options.h"
 #include "model/profile/profile.h"
 #include "options/command_line.h"
 #include "output/shared/view_options.h"

@@ -7,7 +7,7 @@
 
 #include "base/files/output_file.h"
 #include "base/progress.h"
-#include "cli/options/output_path.h"
+#include "cli/options/output_options.h"
 #include "model/profile/profile.h"
 #include "options/command_line.h"
 #include "output/shared/view_options.h"

@@ -7,7 +7,7 @@
 #include "cli/results/profile_formats.h"
 #include "output/formats/callgrind_profile.h"
 #include "output/formats/pprof.h"
-#include "query/catalogue/unread_builds.h"
+#include "query/catalogue/unreadable_builds.h"
 #include "query/summary/ranking.h"
 #include "query/summary/time_profile.h"
 

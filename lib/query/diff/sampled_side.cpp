@@ -4,8 +4,8 @@
 
 #include "graph/infrequent.h"
 #include "model/code/build_names.h"
-#include "query/catalogue/unread_builds.h"
-#include "query/names/other_names.h"
+#include "query/catalogue/unreadable_builds.h"
+#include "query/names/inlined_copies.h"
 
 namespace cfgprof {
 namespace {

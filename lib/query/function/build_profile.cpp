@@ -4,7 +4,7 @@
 
 #include "analysis/estimate/analyser.h"
 #include "model/code/analysis_codec.h"
-#include "query/catalogue/code_part.h"
+#include "query/catalogue/function_time.h"
 
 namespace cfgprof {
 

@@ -3,10 +3,10 @@
 #include "analysis/derive/call_graph_builder.h"
 #include "analysis/estimate/estimate.h"
 #include "graph/infrequent.h"
-#include "query/catalogue/unread_builds.h"
+#include "query/catalogue/unreadable_builds.h"
 #include "query/function/call_finder.h"
-#include "query/function/rendering.h"
-#include "query/names/other_names.h"
+#include "query/function/for_each_function.h"
+#include "query/names/inlined_copies.h"
 
 namespace cfgprof {
 namespace {

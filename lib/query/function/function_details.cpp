@@ -4,7 +4,7 @@
 
 #include "analysis/derive/findings.h"
 #include "base/parallel.h"
-#include "query/names/other_names.h"
+#include "query/names/inlined_copies.h"
 
 namespace cfgprof {
 namespace {

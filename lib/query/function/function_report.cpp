@@ -7,12 +7,12 @@
 #include "analysis/estimate/estimate.h"
 #include "base/log.h"
 #include "base/text.h"
-#include "query/catalogue/code_part.h"
-#include "query/catalogue/unread_builds.h"
+#include "query/catalogue/function_time.h"
+#include "query/catalogue/unreadable_builds.h"
 #include "query/function/build_profile.h"
 #include "query/function/function_details.h"
 #include "query/names/function_search.h"
-#include "query/names/other_names.h"
+#include "query/names/inlined_copies.h"
 #include "storage/clickhouse/access.h"
 
 namespace cfgprof {

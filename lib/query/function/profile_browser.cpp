@@ -7,7 +7,7 @@
 
 #include "base/parallel.h"
 #include "query/function/function_report.h"
-#include "query/names/other_names.h"
+#include "query/names/inlined_copies.h"
 #include "query/timeline/timeline.h"
 
 namespace cfgprof {

@@ -4,7 +4,7 @@
 
 #include "binary/elf/demangle.h"
 #include "binary/elf/symbols.h"
-#include "query/names/other_names.h"
+#include "query/names/inlined_copies.h"
 #include "query/summary/ranking.h"
 
 namespace cfgprof {

@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "binary/elf/demangle.h"
 #include "binary/elf/symbols.h"
-#include "query/names/other_names.h"
+#include "query/names/inlined_copies.h"
 
 namespace cfgprof {
 namespace {

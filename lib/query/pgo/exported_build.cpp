@@ -4,7 +4,7 @@
 #include "binary/debug/pseudo_probes.h"
 #include "binary/elf/linker_symbols.h"
 #include "query/function/call_finder.h"
-#include "query/function/rendering.h"
+#include "query/function/for_each_function.h"
 
 namespace cfgprof {
 

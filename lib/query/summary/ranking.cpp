@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "base/parallel.h"
-#include "query/catalogue/code_part.h"
-#include "query/catalogue/unread_builds.h"
-#include "query/names/other_names.h"
+#include "query/catalogue/function_time.h"
+#include "query/catalogue/unreadable_builds.h"
+#include "query/names/inlined_copies.h"
 
 namespace cfgprof {
 

@@ -5,8 +5,8 @@
 
 #include "binary/debug/debug_info.h"
 #include "binary/elf/demangle.h"
-#include "query/catalogue/unread_builds.h"
-#include "query/names/other_names.h"
+#include "query/catalogue/unreadable_builds.h"
+#include "query/names/inlined_copies.h"
 #include "query/summary/ranking.h"
 
 namespace cfgprof {

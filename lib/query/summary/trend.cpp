@@ -4,7 +4,7 @@
 #include <array>
 #include <map>
 
-#include "query/catalogue/code_part.h"
+#include "query/catalogue/function_time.h"
 
 namespace cfgprof {
 namespace {

@@ -1,4 +1,4 @@
-#include "query/catalogue/unread_builds.h"
+#include "query/catalogue/unreadable_builds.h"
 
 #include "base/log.h"
 #include "base/text.h"

@@ -1,4 +1,4 @@
-#include "cli/results/own_outputs.h"
+#include "output/formats/own_outputs.h"
 
 #include <regex.h>
 

@@ -1,4 +1,4 @@
-#include "query/catalogue/code_part.h"
+#include "query/catalogue/function_time.h"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "cli/options/subject_options.h"
+#include "cli/results/subject_output.h"
 
 #include "cli/results/output.h"
 #include "output/dot/graphviz.h"

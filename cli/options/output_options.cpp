@@ -1,4 +1,4 @@
-#include "cli/options/output_path.h"
+#include "cli/options/output_options.h"
 
 #include <elf.h>
 #include <sys/stat.h>
@@ -10,9 +10,9 @@
 #include "base/files/database_files.h"
 #include "base/files/file.h"
 #include "base/files/file_place.h"
-#include "cli/results/own_outputs.h"
 #include "options/command_line.h"
 #include "options/values.h"
+#include "output/formats/own_outputs.h"
 
 namespace cfgprof {
 namespace {

@@ -1,4 +1,4 @@
-#include "query/names/other_names.h"
+#include "query/names/inlined_copies.h"
 
 #include <elf.h>
 
