@@ -7,7 +7,7 @@
 
 #include "base/result.h"
 #include "cli/options/output_options.h"
-#include "query/catalogue/catalogue.h"
+#include "query/catalogue/query.h"
 
 namespace cfgprof {
 

@@ -12,6 +12,7 @@
 #include "output/json/diff_json.h"
 #include "output/text/diff_text.h"
 #include "query/diff/comparison.h"
+#include "query/function/for_each_function.h"
 #include "web/diff/diff_html.h"
 
 namespace cfgprof {
@@ -49,7 +50,7 @@ Result<> set_requests(DiffSettings& settings, std::string_view text) {
 
 Result<DiffFormat> format_of(const DiffSettings& settings) {
   if (settings.format) return *settings.format;
-  const std::string ending = ending_of(settings.output.path);
+  const std::string ending = extension_of(settings.output.path);
   if (ending == "svg" || ending == "dot" || ending == "gv")
     return wrong_usage("a diff is written as text, html or json");
   return formats()(ending == "htm" ? "html" : ending).value_or(DiffFormat::Text);
@@ -64,8 +65,7 @@ Result<int> show_diff(const DiffSettings& settings, DiffFormat format) {
   ASSIGN_OR_RETURN(const Diff diff, compare(settings.before, settings.after, terminal_progress()));
   for (const std::string& note : diff.notes) log_note(note);
   warn_of_skipped(diff.skipped);
-  ASSIGN_OR_RETURN(const std::string text, render(diff, format));
-  return deliver(text);
+  return render(diff, format).and_then(write_result);
 }
 
 Result<int> run_diff(DiffSettings& settings) {

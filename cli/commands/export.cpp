@@ -1,6 +1,6 @@
 #include <unistd.h>
 
-#include <algorithm>
+#include <functional>
 #include <memory>
 
 #include "base/log.h"
@@ -8,24 +8,24 @@
 #include "cli/confined_run.h"
 #include "cli/options/query_options.h"
 #include "cli/results/output.h"
-#include "cli/results/profile_formats.h"
 #include "options/values.h"
+#include "output/formats/bolt_profile.h"
+#include "output/formats/callgrind_profile.h"
 #include "output/formats/evidence_table.h"
+#include "output/formats/gcov_profile.h"
+#include "output/formats/llvm_profile.h"
+#include "output/formats/pprof.h"
 #include "output/json/profile_json.h"
-#include "output/shared/wording.h"
+#include "query/catalogue/build_code.h"
 #include "query/function/build_profile.h"
 #include "query/function/for_each_function.h"
-#include "query/names/inlined_copies.h"
-#include "query/pgo/exported_build.h"
+#include "query/pgo/bolt_export.h"
+#include "query/pgo/compiler_export.h"
+#include "query/pgo/viewer_export.h"
 #include "query/summary/raw_branches.h"
 
 namespace cfgprof {
 namespace {
-
-/// Below either of these, an optimiser's choices would be down to chance.
-constexpr double kThinBacking = 0.5;
-constexpr std::uint64_t kFewSamples = 100;
-constexpr double kRoundingError = 1e-9;
 
 struct ExportSettings;
 using Exporter = Result<> (*)(const Catalogue&, const ExportSettings&);
@@ -38,63 +38,56 @@ struct ExportSettings {
   std::optional<double> min_measured;
 };
 
-/// What every format's measured share is of: the selected code of programs, whether or not the format can hold it.
-/// These are shares of the selection's time.
-struct ProgramTime {
-  double whole = 0;
-  double anonymous = 0;
-  double untraced = 0;
-};
+using ExportedFile = Exported<std::string>;
 
-ProgramTime program_time_in(const Catalogue& catalogue) {
-  ProgramTime time;
-  for (const StoredBuild& build : catalogue.sampled_builds()) {
-    if (is_time_only(build.summary.module)) continue;
-    const double share = catalogue.share_of(build);
-    time.whole += share;
-    if (build.summary.module.kind == ModuleKind::Anonymous) time.anonymous += share;
-    if (!is_mostly_traced(catalogue, build)) time.untraced += share;
-  }
-  return time;
+template <Compiler kCompiler, std::string (*kWrite)(const SampleProfile&)>
+Result<ExportedFile> compiler_file(const Catalogue& catalogue) {
+  ASSIGN_OR_RETURN(const auto exported, export_for_compiler(catalogue, kCompiler, terminal_progress()));
+  return ExportedFile{kWrite(exported.profile), exported.coverage};
 }
 
-std::string remedy_for(const ProgramTime& time, bool holds_branches) {
-  constexpr double kNotablePart = 0.2;
-  if (const double part = share_of(time.anonymous, time.whole); part >= kNotablePart) {
-    return percent(part) +
-           " of it is anonymous code, such as a JIT's, which has no functions; --binary selects one file";
-  }
-  return holds_branches && time.untraced > time.whole / 2
-             ? "the timer sees few branches, so record with another source (`cfgprof status`), or for much longer"
-             : "record for longer, or select more windows or hosts";
+Result<ExportedFile> bolt_file(const Catalogue& catalogue) {
+  ASSIGN_OR_RETURN(ExportedBuild build, open_for_bolt(catalogue));
+  BoltProfile bolt(build.module(), build.symbols());
+  return export_for_bolt(
+      build, std::bind_front(&BoltProfile::add, &bolt), [&] { return std::move(bolt).finish(); }, terminal_progress());
 }
 
-template <Result<ExportedProfile> (*kMake)(const Catalogue&)>
+Result<ExportedFile> pprof_file(const Catalogue& catalogue) {
+  ASSIGN_OR_RETURN(const auto exported, export_times(catalogue, terminal_progress()));
+  return ExportedFile{pprof_profile(exported.profile), exported.coverage};
+}
+
+Result<ExportedFile> callgrind_file(const Catalogue& catalogue) {
+  CallgrindProfile callgrind(catalogue.names());
+  const auto start_module = std::bind_front(&CallgrindProfile::start_module, &callgrind);
+  const auto write = [&](const FunctionProfile& function) {
+    callgrind.add(function);
+    return true;
+  };
+  ASSIGN_OR_RETURN(const Coverage coverage, export_modules(catalogue, start_module, write, terminal_progress()));
+  return ExportedFile{std::move(callgrind).finish(catalogue.measure()), coverage};
+}
+
+enum class Encoding : std::uint8_t { Text, Binary };
+
+/// Exports in one of the formats whose coverage is checked.
+template <Result<ExportedFile> (*kMake)(const Catalogue&), Encoding kEncoding = Encoding::Text>
 Result<> export_profile(const Catalogue& catalogue, const ExportSettings& settings) {
-  if (settings.output.is_standard_output() && ::isatty(STDOUT_FILENO) != 0 &&
-      (kMake == export_gcov || kMake == export_pprof)) {
+  if (kEncoding == Encoding::Binary && settings.output.is_standard_output() && ::isatty(STDOUT_FILENO) != 0) {
     return wrong_usage("this format is not text; name a file for it with -o");
   }
-  ASSIGN_OR_RETURN(const ExportedProfile profile, kMake(catalogue));
-  const ProgramTime time = program_time_in(catalogue);
-  const double measured = std::min(share_of(profile.measured, time.whole - profile.other_versions), 1.0);
-  const std::string summary =
-      fmt::format("{}; {} of the hot code is measured", counted(profile.samples, "sample"), percent(measured));
-  const std::string remedy = remedy_for(time, kMake != export_pprof);
-  if (settings.min_measured && measured < *settings.min_measured - kRoundingError) {
-    return fail("{}, but --min-measured asks for {}; {}", summary, percent(*settings.min_measured), remedy);
-  }
-  RETURN_IF_ERROR(deliver(profile.content));
-  log_note(summary);
-  if (measured < kThinBacking || profile.samples < kFewSamples) {
-    log_warning("that is too little to rely on; " + remedy);
-  }
+  ASSIGN_OR_RETURN(const ExportedFile file, kMake(catalogue));
+  ASSIGN_OR_RETURN(const CoverageVerdict verdict, judge_coverage(catalogue, file.coverage, settings.min_measured));
+  RETURN_IF_ERROR(write_result(file.profile));
+  log_note(verdict.summary);
+  if (verdict.warning) log_warning(*verdict.warning);
   return {};
 }
 
 Result<> export_json(const Catalogue& catalogue, const ExportSettings& settings) {
   ASSIGN_OR_RETURN(const StoredBuild* const stored, catalogue.only_sampled_build());
-  ASSIGN_OR_RETURN(Program program, named_program(catalogue, *stored));
+  ASSIGN_OR_RETURN(Program program, open_named_program(catalogue, *stored));
   ASSIGN_OR_RETURN(const BuildProfile build, BuildProfile::load(catalogue, *stored, std::move(program)));
   ASSIGN_OR_RETURN(JsonProfileOutput output, JsonProfileOutput::open(build.context()));
   const auto render = [&](FunctionId function) {
@@ -103,7 +96,7 @@ Result<> export_json(const Catalogue& catalogue, const ExportSettings& settings)
     });
   };
   ASSIGN_OR_RETURN(const auto skipped,
-                   render_each(
+                   for_each_function(
                        build.program(), build.functions_with_evidence(), render,
                        [&](const std::string& json) { return output.add(json); }, terminal_progress()));
   warn_of_skipped(skipped);
@@ -112,7 +105,7 @@ Result<> export_json(const Catalogue& catalogue, const ExportSettings& settings)
 
 Result<> export_evidence(const Catalogue& catalogue, const ExportSettings& /*settings*/) {
   ASSIGN_OR_RETURN(const RawBranches branches, raw_branches(catalogue));
-  RETURN_IF_ERROR(deliver(evidence_table(branches)));
+  RETURN_IF_ERROR(write_result(evidence_table(branches)));
   return {};
 }
 
@@ -121,7 +114,7 @@ Result<int> run_export(const ExportSettings& settings) {
     return wrong_usage("--min-measured applies to the formats llvm, gcov, bolt, pprof and callgrind");
   }
   Query query = settings.query;
-  query.all_events = settings.exporter == export_evidence;  // raw counts are not weighted, so they are of no measure
+  query.all_events = settings.exporter == export_evidence;  // raw branch counts can be added across events
   ASSIGN_OR_RETURN(const Catalogue catalogue, open_catalogue(query));
   RETURN_IF_ERROR(settings.exporter(catalogue, settings));
   return 0;
@@ -132,13 +125,14 @@ Result<int> run_export(const ExportSettings& settings) {
 void add_export_command(Command& program) {
   const auto settings = std::make_shared<ExportSettings>();
   Command command = program.subcommand("export", "Write a profile for compilers and other programs");
-  const Choices<Exporter> formats{{"json", export_json},
-                                  {"evidence", export_evidence},
-                                  {"bolt", export_profile<export_bolt>},
-                                  {"llvm", export_profile<export_llvm>},
-                                  {"gcov", export_profile<export_gcov>},
-                                  {"pprof", export_profile<export_pprof>},
-                                  {"callgrind", export_profile<export_callgrind>}};
+  const Choices<Exporter> formats{
+      {"json", export_json},
+      {"evidence", export_evidence},
+      {"bolt", export_profile<bolt_file>},
+      {"llvm", export_profile<compiler_file<Compiler::Clang, llvm_profile>>},
+      {"gcov", export_profile<compiler_file<Compiler::Gcc, gcov_profile>, Encoding::Binary>},
+      {"pprof", export_profile<pprof_file, Encoding::Binary>},
+      {"callgrind", export_profile<callgrind_file>}};
   command.option(
       {.names = "--format", .value_name = formats.words(), .help = "The form of the output", .required = true},
       settings->exporter, formats);

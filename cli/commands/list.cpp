@@ -1,5 +1,3 @@
-#include <algorithm>
-#include <map>
 #include <memory>
 
 #include "cli/commands/commands.h"
@@ -9,6 +7,7 @@
 #include "options/values.h"
 #include "output/json/summary_json.h"
 #include "output/text/tables.h"
+#include "query/summary/contents.h"
 
 namespace cfgprof {
 namespace {
@@ -21,33 +20,15 @@ struct ListSettings {
   TableFormat format = TableFormat::Text;
 };
 
-/// Shares are of one measure, while the rest of a row is of every event.
-Result<int> list_builds(const Catalogue& everything, const ListSettings& settings) {
-  ASSIGN_OR_RETURN(const Catalogue measured, Catalogue::open(settings.query));
-  std::map<std::string_view, double> shares;
-  for (const StoredBuild& build : measured.sampled_builds())
-    shares[build.summary.module.identity] = measured.share_of(build);
-
-  const bool takes_all = settings.query.selection.takes_all() && !settings.query.event;
-  std::vector<BuildSummary> builds;
-  for (const StoredBuild& build : takes_all ? everything.builds() : everything.sampled_builds()) {
-    builds.emplace_back(build.summary).share = shares[build.summary.module.identity];
+Result<int> run_list(const ListSettings& settings) {
+  const bool json = settings.format == TableFormat::Json;
+  if (settings.subject == Subject::Labels) {
+    return list_labels(settings.query).map(json ? labels_json : labels_text).and_then(write_result);
   }
-  std::ranges::stable_sort(builds, std::greater(), &BuildSummary::share);
-  const Measure& measure = measured.measure();
-  if (settings.format == TableFormat::Json) return deliver(builds_json(builds, measure));
-  const std::string caption = measure.caption();
-  return deliver(builds_text(builds, measure) + (caption.empty() ? "" : '\n' + caption + '\n'));
-}
-
-Result<int> run_list(ListSettings settings) {
-  settings.query.all_runs = true;
-  Query of_every_event = settings.query;
-  of_every_event.all_events = true;
-  ASSIGN_OR_RETURN(const Catalogue everything, Catalogue::open(of_every_event));
-  if (settings.subject == Subject::Builds) return list_builds(everything, settings);
-  ASSIGN_OR_RETURN(const std::vector<LabelSummary> labels, everything.labels());
-  return deliver(settings.format == TableFormat::Json ? labels_json(labels) : labels_text(labels));
+  ASSIGN_OR_RETURN(const BuildList list, list_builds(settings.query));
+  if (json) return write_result(builds_json(list.builds, list.measure));
+  const std::string caption = list.measure.caption();
+  return write_result(builds_text(list.builds, list.measure) + (caption.empty() ? "" : '\n' + caption + '\n'));
 }
 
 }  // namespace

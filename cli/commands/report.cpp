@@ -4,14 +4,16 @@
 #include "cli/commands/commands.h"
 #include "cli/confined_run.h"
 #include "cli/options/query_options.h"
-#include "cli/results/explorer_output.h"
 #include "cli/results/graph_output.h"
 #include "cli/results/output.h"
-#include "cli/results/subject_output.h"
 #include "cli/results/timeline_output.h"
 #include "options/values.h"
 #include "query/function/call_graph_report.h"
 #include "query/function/function_report.h"
+#include "query/function/profile_browser.h"
+#include "query/summary/ranking.h"
+#include "web/explorer/explorer_page.h"
+#include "web/explorer/page_function.h"
 
 namespace cfgprof {
 namespace {
@@ -20,38 +22,49 @@ struct ReportSettings {
   Query query;
   std::optional<std::string> function;
   GraphOutput output;
-  SubjectOptions subject;
   TimelineOutput timeline;
 };
 
 Result<int> show_calls(const Catalogue& catalogue, const ReportSettings& settings) {
   std::optional<FunctionName> focus;
   if (settings.function) {
-    ASSIGN_OR_RETURN(focus, find_function(catalogue, *settings.function, terminal_progress()));
+    ASSIGN_OR_RETURN(focus, find_function(catalogue, settings.function, terminal_progress()).map(&FoundFunction::name));
   }
   ASSIGN_OR_RETURN(const CallGraph graph, report_call_graph(catalogue, focus, terminal_progress()));
-  return show_call_graph(graph, settings.output);
+  return settings.output.show(graph);
+}
+
+Result<int> show_explorer(const Catalogue& catalogue, const ReportSettings& settings) {
+  ASSIGN_OR_RETURN(const ExplorerStart start, explorer_start(catalogue, settings.function, terminal_progress()));
+  const ViewOptions& view = settings.output.view;
+  ExplorerPage page(start.ranking, view);
+  const auto render = [&](const ExploredFunction& explored) { return packed_for_page(page_function(explored, view)); };
+  const auto keep = [&](const FunctionName& function, Result<std::string> packed) {
+    return page.add(function, packed ? *packed : packed_for_page(page_failure(packed.error().message)));
+  };
+  ProfileBrowser browser(catalogue, settings.output.infrequent_share);
+  browser.render_in_order(start.first, start.ranking.functions, render, keep, terminal_progress());
+  return write_result(page.standalone());
 }
 
 Result<int> run_report(const ReportSettings& settings) {
-  RETURN_IF_ERROR(settings.subject.check(settings.output));
+  RETURN_IF_ERROR(settings.output.check());
   RETURN_IF_ERROR(settings.timeline.check(settings.output));
-  if (settings.timeline.wanted && (settings.subject.lines || settings.subject.call_graph)) {
+  if (settings.timeline.wanted && (settings.output.lines || settings.output.call_graph)) {
     return wrong_usage("choose one of --lines, --callgraph and --timeline");
   }
   ASSIGN_OR_RETURN(const Catalogue catalogue, open_catalogue(settings.query));
-  if (settings.subject.call_graph) return show_calls(catalogue, settings);
-  if (settings.output.format() == GraphFormat::Html) {
-    return show_explorer(catalogue, settings.function, settings.output);
-  }
-  ASSIGN_OR_RETURN(const FunctionReport report, report_function(catalogue, settings.function,
-                                                                settings.output.infrequent_share, terminal_progress()));
+  if (settings.output.call_graph) return show_calls(catalogue, settings);
+  if (settings.output.format() == GraphFormat::Html) return show_explorer(catalogue, settings);
+
+  ASSIGN_OR_RETURN(FoundFunction found, find_function(catalogue, settings.function, terminal_progress()));
+  ASSIGN_OR_RETURN(const FunctionReport report,
+                   report_function(catalogue, std::move(found), settings.output.infrequent_share));
   if (report.context.counts == CountKind::Static) {
     log_note("{} has no samples in the selection, so this is its static estimate", report.function.cfg.name);
   }
-  if (settings.timeline.wanted)
-    return settings.timeline.show(catalogue, report.context, report.function, settings.output);
-  return settings.subject.show(report.context, report.function, report.why_no_source, settings.output, report.samples);
+  if (settings.timeline.wanted) return settings.timeline.show(catalogue, report, settings.output);
+  return settings.output.show(report);
 }
 
 }  // namespace
@@ -63,7 +76,6 @@ void add_report_command(Command& program) {
                  parse_name);
   add_query_options(command, settings->query);
   add_source_options(command, settings->query.debug);
-  settings->subject.add_options(command);
   settings->output.add_options(command);
   settings->timeline.add_options(command);
   command.examples(

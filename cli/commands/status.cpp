@@ -9,10 +9,8 @@
 #include "options/collect_options.h"
 #include "output/json/summary_json.h"
 #include "output/text/tables.h"
-#include "storage/ship/spool_summary.h"
+#include "query/summary/contents.h"
 #include "storage/sqlite/daemon_mark.h"
-#include "storage/sqlite/schema.h"
-#include "storage/sqlite/start_up_cost.h"
 
 namespace cfgprof {
 namespace {
@@ -22,26 +20,14 @@ struct StatusSettings {
   TableFormat format = TableFormat::Text;
 };
 
-Result<> add_database(Status& status, const std::string& path) {
-  // Before the first recording there is no database, and the sources are what one wants to know.
-  const bool may_be_missing = path == kDefaultDatabase || status.daemon;
-  if (may_be_missing && ::access(path.c_str(), F_OK) != 0) return {};
-  ASSIGN_OR_RETURN(const auto reader, open_database(path));
-  ASSIGN_OR_RETURN(DatabaseSummary summary, reader->summary());
-  if (summary.last_run && ::access(path.c_str(), F_OK) == 0) {  // only a file keeps these
-    ASSIGN_OR_RETURN(Connection file, open_for_reading(path));
-    ASSIGN_OR_RETURN(summary.last_run->start_up_cpu, start_up_cost(file, summary.last_run->id));
-    ASSIGN_OR_RETURN(status.spool, summarise_spool(path));
-  }
-  status.database = std::move(summary);
-  return {};
-}
-
 Result<int> run_status(const StatusSettings& settings) {
   Status status{.sources = probe_sources(), .daemon = find_daemon(settings.database)};
-  const Result<> read = add_database(status, settings.database);
+  // Before the first recording there is no database, and the user only wants to know which sources work.
+  const bool may_be_missing = settings.database == kDefaultDatabase || status.daemon;
+  const bool is_missing = may_be_missing && ::access(settings.database.c_str(), F_OK) != 0;
+  const Result<> read = is_missing ? Result<>() : add_database_status(status, settings.database);
   status.database_unreadable = !read;
-  RETURN_IF_ERROR(deliver(settings.format == TableFormat::Json ? status_json(status) : status_text(status)));
+  RETURN_IF_ERROR(write_result(settings.format == TableFormat::Json ? status_json(status) : status_text(status)));
   return read.map([] { return 0; });
 }
 

@@ -8,8 +8,8 @@
 #include "options/values.h"
 #include "output/json/summary_json.h"
 #include "output/text/tables.h"
-#include "query/function/function_details.h"
 #include "query/summary/ranking.h"
+#include "query/summary/ranking_findings.h"
 
 namespace cfgprof {
 namespace {
@@ -30,7 +30,7 @@ Result<int> run_top(const TopSettings& settings) {
   if (const Result<> added = add_findings(catalogue, ranking, terminal_progress()); !added) {
     log_warning("findings are missing: " + added.error().message);
   }
-  return deliver(json ? top_json(ranking) : top_text(ranking, fitted_to_output({})));
+  return write_result(json ? top_json(ranking) : top_text(ranking, fitted_to_output({})));
 }
 
 }  // namespace

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "query/catalogue/catalogue.h"
+#include "query/catalogue/query.h"
 
 namespace cfgprof {
 

@@ -10,7 +10,7 @@
 #include "base/files/database_files.h"
 #include "base/files/file.h"
 #include "base/files/file_place.h"
-#include "options/command_line.h"
+#include "graph/infrequent.h"
 #include "options/values.h"
 #include "output/formats/own_outputs.h"
 
@@ -51,13 +51,7 @@ bool is_side_file_of_database(const std::string& path) {
          starts_with_magic(path.substr(0, path.rfind('-')), kSqliteMagic);
 }
 
-}  // namespace
-
-std::string ending_of(const std::string& path) {
-  const std::size_t mark = path.find_last_of("./");
-  return mark == std::string::npos || path[mark] == '/' ? "" : tidied(path.substr(mark + 1));
-}
-
+/// Refuses to overwrite a file that cfgprof reads, and refuses an extension whose format cfgprof does not write.
 Result<std::string> parse_output_path(const std::string& path) {
   for (const Input& input : kInputs) {
     if (starts_with_magic(path, input.magic)) {
@@ -65,12 +59,35 @@ Result<std::string> parse_output_path(const std::string& path) {
     }
   }
   if (is_side_file_of_database(path)) return fail("{} is part of a database; give the output another name", path);
-  if (const std::string ending = ending_of(path); std::ranges::count(kPictureEndings, ending) != 0) {
+  if (const std::string ending = extension_of(path); std::ranges::count(kPictureEndings, ending) != 0) {
     return fail(
         "cfgprof writes no .{0} files; draw a graph as .svg or .html, or with `--format dot | dot -T{0} -o {1}`",
         ending, path);
   }
   return parse_text(path);
+}
+
+}  // namespace
+
+std::string extension_of(const std::string& path) {
+  const std::size_t mark = path.find_last_of("./");
+  return mark == std::string::npos || path[mark] == '/' ? "" : tidied(path.substr(mark + 1));
+}
+
+void add_table_format_option(Command& command, TableFormat& format) {
+  const Choices<TableFormat> formats{{"text", TableFormat::Text}, {"json", TableFormat::Json}};
+  command.option({"--format", formats.words(), "The form of the output [text]"}, format, formats);
+}
+
+void add_output_option(Command& command, OutputChoice& choice) {
+  command.option({"-o,--output", "FILE", "Write here, not to standard output"}, choice.path, parse_output_path);
+  command.flag("--force", "Let -o replace a file that is not an output of cfgprof", choice.force);
+}
+
+void add_infrequent_option(Command& command, double& share) {
+  share = kDefaultInfrequentShare;
+  command.option({"--infrequent", "PERCENT", "Infrequent blocks hold at most this much of a function's counts [1]"},
+                 share, parse_percent);
 }
 
 Result<> check_replacement(const OutputChoice& choice) {

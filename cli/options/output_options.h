@@ -1,12 +1,13 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 
-#include "base/result.h"
+#include "options/command_line.h"
 
 namespace cfgprof {
 
-/// `-o` and `--force`.
+/// The values of `-o` and `--force`.
 struct OutputChoice {
   std::string path;
   bool force = false;
@@ -14,13 +15,16 @@ struct OutputChoice {
   [[nodiscard]] bool is_standard_output() const { return path.empty() || path == "-"; }
 };
 
-/// What follows the last dot of the file's name, in lower case.
-std::string ending_of(const std::string& path);
+enum class TableFormat : std::uint8_t { Text, Json };
 
-/// Refuses to overwrite one of cfgprof's inputs, and a name that promises a format which cfgprof does not write.
-Result<std::string> parse_output_path(const std::string& path);
+void add_output_option(Command& command, OutputChoice& choice);
+void add_table_format_option(Command& command, TableFormat& format);
+void add_infrequent_option(Command& command, double& share);
 
-/// Unless forced, refuses to replace anything but an empty file or an earlier output.
+/// The file name's extension, in lower case and without the dot.
+std::string extension_of(const std::string& path);
+
+/// Without `--force`, refuses to replace any file but an empty one or an earlier output of cfgprof.
 Result<> check_replacement(const OutputChoice& choice);
 
 }  // namespace cfgprof

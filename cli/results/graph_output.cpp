@@ -4,8 +4,12 @@
 #include "options/values.h"
 #include "output/dot/cfg_dot.h"
 #include "output/dot/cfg_svg.h"
+#include "output/dot/graphviz.h"
+#include "output/json/call_graph_json.h"
 #include "output/json/profile_json.h"
+#include "output/shared/call_graph_views.h"
 #include "output/text/cfg_text.h"
+#include "output/text/source_text.h"
 #include "web/explorer/explorer_page.h"
 
 namespace cfgprof {
@@ -42,9 +46,27 @@ Result<std::string> render(GraphFormat format, const ProfileContext& context, co
   return cfg_text(context, function, view);
 }
 
+Result<std::string> render(GraphFormat format, const CallGraph& graph, const ViewOptions& view) {
+  switch (format) {
+    case GraphFormat::Html:
+      return call_graph_html(graph, view);
+    case GraphFormat::Svg:
+      return draw_svg(call_graph_dot(graph, view));
+    case GraphFormat::Dot:
+      return call_graph_dot(graph, view);
+    case GraphFormat::Json:
+      return call_graph_json(graph);
+    case GraphFormat::Text:
+      break;
+  }
+  return call_graph_text(graph, view);
+}
+
 }  // namespace
 
 void GraphOutput::add_options(Command& command) {
+  command.flag("--lines", "Show the source lines, with their heat and their conditions' taken rates", lines);
+  command.flag("--callgraph", "Show who calls whom; for a function, its callers and callees", call_graph);
   command.option({"--format", graph_formats().words(), "The form of the output [as -o's ending suggests, else text]"},
                  chosen_format, graph_formats());
   add_output_option(command, file);
@@ -64,15 +86,28 @@ void GraphOutput::add_view_options(Command& command) {
 
 GraphFormat GraphOutput::format() const {
   if (chosen_format) return *chosen_format;
-  const std::string ending = ending_of(file.path);
+  const std::string ending = extension_of(file.path);
   if (ending == "htm") return GraphFormat::Html;
   if (ending == "gv") return GraphFormat::Dot;
   return graph_formats()(ending).value_or(GraphFormat::Text);
 }
 
-Result<int> GraphOutput::show(const ProfileContext& context, const FunctionProfile& function) const {
-  ASSIGN_OR_RETURN(const std::string text, render(format(), context, function, fitted_to_output(view)));
-  return deliver(text);
+Result<> GraphOutput::check() const {
+  if (lines && call_graph) return wrong_usage("choose one of --lines and --callgraph");
+  if (lines && format() != GraphFormat::Text) {
+    return wrong_usage("--lines is a text view; JSON and HTML hold the source lines without it");
+  }
+  return {};
+}
+
+Result<int> GraphOutput::show(const FunctionReport& report) const {
+  if (!lines) return render(format(), report.context, report.function, fitted_to_output(view)).and_then(write_result);
+  if (report.function.lines.empty()) return fail("{}", report.why_no_source);
+  return write_result(source_text(report.context, report.function, report.samples, fitted_to_output(view)));
+}
+
+Result<int> GraphOutput::show(const CallGraph& graph) const {
+  return render(format(), graph, fitted_to_output(view)).and_then(write_result);
 }
 
 }  // namespace cfgprof

@@ -8,8 +8,6 @@
 
 #include "base/files/audience.h"
 #include "base/log.h"
-#include "graph/infrequent.h"
-#include "options/values.h"
 #include "output/json/profile_json.h"
 
 namespace cfgprof {
@@ -31,22 +29,6 @@ Result<OutputFile> take_output() {
 
 }  // namespace
 
-void add_table_format_option(Command& command, TableFormat& format) {
-  const Choices<TableFormat> formats{{"text", TableFormat::Text}, {"json", TableFormat::Json}};
-  command.option({"--format", formats.words(), "The form of the output [text]"}, format, formats);
-}
-
-void add_output_option(Command& command, OutputChoice& choice) {
-  command.option({"-o,--output", "FILE", "Write here, not to standard output"}, choice.path, parse_output_path);
-  command.flag("--force", "Let -o replace a file that is not an output of cfgprof", choice.force);
-}
-
-void add_infrequent_option(Command& command, double& share) {
-  share = kDefaultInfrequentShare;
-  command.option({"--infrequent", "PERCENT", "Infrequent blocks hold at most this much of a function's counts [1]"},
-                 share, parse_percent);
-}
-
 Result<CommandOutput> CommandOutput::open(const OutputChoice& choice) {
   if (!choice.is_standard_output()) {
     RETURN_IF_ERROR(check_replacement(choice));
@@ -59,7 +41,7 @@ CommandOutput::~CommandOutput() {
   if (is_current_) chosen_file.reset();
 }
 
-Result<int> deliver(std::string_view text) {
+Result<int> write_result(std::string_view text) {
   show_status_line("");
   ASSIGN_OR_RETURN(OutputFile file, take_output());
   RETURN_IF_ERROR(file.write(text));
@@ -84,16 +66,6 @@ Progress terminal_progress() {
     next = Clock::now() + milliseconds(100);
     show_status_line(fmt::format("{}: {} of {}", what, done, total));
   };
-}
-
-void warn_of_skipped(std::span<const SkippedFunction> skipped) {
-  constexpr std::size_t kMaxNamed = 20;
-  for (const SkippedFunction& function : skipped.first(std::min(skipped.size(), kMaxNamed))) {
-    log_warning("skipped {}: {}", function.name, function.why);
-  }
-  if (skipped.size() > kMaxNamed) {
-    log_warning("skipped {} more functions; the JSON output names them all", skipped.size() - kMaxNamed);
-  }
 }
 
 Result<JsonProfileOutput> JsonProfileOutput::open(const ProfileContext& context) {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstdint>
 #include <span>
 #include <string>
 #include <utility>
@@ -9,15 +8,9 @@
 #include "base/progress.h"
 #include "cli/options/output_options.h"
 #include "model/profile/profile.h"
-#include "options/command_line.h"
 #include "output/shared/view_options.h"
 
 namespace cfgprof {
-
-enum class TableFormat : std::uint8_t { Text, Json };
-void add_table_format_option(Command& command, TableFormat& format);
-void add_output_option(Command& command, OutputChoice& choice);
-void add_infrequent_option(Command& command, double& share);
 
 /// While this lives, the command's result goes where the user chose. Otherwise it goes to standard output.
 class CommandOutput {
@@ -37,15 +30,13 @@ class CommandOutput {
 };
 
 /// Writes the command's whole result. Gives exit status 0.
-Result<int> deliver(std::string_view text);
+Result<int> write_result(std::string_view text);
 
 /// Turns colour on, and sets the width, if the result goes to a terminal.
 ViewOptions fitted_to_output(ViewOptions options);
 
 /// Shown only on a terminal, and only once the work has lasted a moment.
 Progress terminal_progress();
-
-void warn_of_skipped(std::span<const SkippedFunction> skipped);
 
 /// A profile's JSON document, written a function at a time.
 class JsonProfileOutput {

@@ -41,14 +41,14 @@ Result<> TimelineOutput::check(const GraphOutput& output) const {
   return {};
 }
 
-Result<int> TimelineOutput::show(const Catalogue& catalogue, const ProfileContext& context,
-                                 const FunctionProfile& function, const GraphOutput& output) const {
+Result<int> TimelineOutput::show(const Catalogue& catalogue, const FunctionReport& report,
+                                 const GraphOutput& output) const {
   ASSIGN_OR_RETURN(const CpuModel recorded,
-                   catalogue.reader().cpu_model(catalogue.query().selection, context.binary.identity));
-  ASSIGN_OR_RETURN(const Timeline timeline, simulate_timeline(function, block, cpu_to_simulate(cpu, recorded)));
-  return deliver(output.format() == GraphFormat::Json
-                     ? timeline_json(function.cfg, timeline)
-                     : timeline_text(function, timeline, fitted_to_output(output.view)));
+                   catalogue.reader().cpu_model(catalogue.query().selection, report.context.binary.identity));
+  ASSIGN_OR_RETURN(const Timeline timeline, simulate_timeline(report.function, block, cpu_to_simulate(cpu, recorded)));
+  return write_result(output.format() == GraphFormat::Json
+                          ? timeline_json(report.function.cfg, timeline)
+                          : timeline_text(report.function, timeline, fitted_to_output(output.view)));
 }
 
 }  // namespace cfgprof

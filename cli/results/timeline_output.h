@@ -17,8 +17,8 @@ struct TimelineOutput {
   void add_options(Command& command);
   /// Refuses options that do not go together.
   [[nodiscard]] Result<> check(const GraphOutput& output) const;
-  [[nodiscard]] Result<int> show(const Catalogue& catalogue, const ProfileContext& context,
-                                 const FunctionProfile& function, const GraphOutput& output) const;
+  [[nodiscard]] Result<int> show(const Catalogue& catalogue, const FunctionReport& report,
+                                 const GraphOutput& output) const;
 };
 
 }  // namespace cfgprof

@@ -1,1 +1,1 @@
-cfgprof_layer(query USES storage analysis ingest LIBRARIES PkgConfig::RapidJSON)
+cfgprof_layer(query USES storage analysis LIBRARIES PkgConfig::RapidJSON)

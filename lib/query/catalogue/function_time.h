@@ -1,13 +1,49 @@
 #pragma once
 
+#include <map>
 #include <span>
 
 #include "analysis/recover/program.h"
-#include "model/evidence/evidence_reader.h"
+#include "model/profile/time_profile.h"
+#include "query/catalogue/catalogue.h"
 
 namespace cfgprof {
 
-/// Where these functions of that build lie, with their cold parts.
+// Attributes one build's samples to its functions and addresses. Each `evidence` is that of a single build.
+
+/// Calls `visit(source, tick)` for each row of samples, skipping the rows that mark the start or end of a trace.
+template <typename Visit>
+void for_each_sample_row(const Evidence& evidence, const Visit& visit) {
+  for (const EvidenceGroup& group : evidence.groups) {
+    for (const TickRow& tick : group.ticks) {
+      if (tick.role == TickRole::Sample) visit(group.source, tick);
+    }
+  }
+}
+
+/// The name shown for a module's samples that are in no known function, such as "[kernel]" or "[unknown code]".
+std::string_view placeholder_name(const Module& module);
+
+/// The file ranges of these functions, including their cold parts.
 CodePart code_of(const StoredBuild& build, const Program& program, std::span<const FunctionId> functions);
+
+struct TimeSpent {
+  std::uint64_t samples = 0;
+  double share = 0;
+};
+
+/// The empty key holds the samples that are in no function.
+using TimeByFunction = std::map<std::optional<FunctionId>, TimeSpent>;
+TimeByFunction time_by_function(const Catalogue& catalogue, const Evidence& evidence, const Program& program);
+/// Reads only the samples of these functions, which is quicker than reading the whole build's.
+Result<TimeByFunction> time_of_functions(const Catalogue& catalogue, const StoredBuild& build, const Program& program,
+                                         std::span<const FunctionId> functions);
+
+using SamplesByAddress = std::map<ElfAddress, std::uint64_t>;
+SamplesByAddress samples_by_address(const Evidence& evidence, const Program& program);
+
+/// The samples and their cost at each address, summed over sources. Samples outside the segments count at address 0.
+std::vector<SampledAddress> sampled_addresses(const Catalogue& catalogue, const Evidence& evidence,
+                                              std::span<const LoadSegment> segments);
 
 }  // namespace cfgprof

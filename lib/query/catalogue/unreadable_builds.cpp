@@ -8,18 +8,18 @@ namespace {
 constexpr std::size_t kMaxNamedBuilds = 5;
 }
 
-void UnreadBuilds::add(const StoredBuild& build, const Error& why) {
+void UnreadableBuilds::add(const StoredBuild& build, const Error& why) {
   const Module& module = build.summary.module;
   if (module.kind != ModuleKind::File && !build.summary.code_stored) return;
   if (++count_ <= kMaxNamedBuilds)
     named_ += fmt::format("\n  {}: {}", printable(module.name()), printable(why.message));
 }
 
-std::string UnreadBuilds::lines() const {
+std::string UnreadableBuilds::lines() const {
   return count_ > kMaxNamedBuilds ? fmt::format("{}\n  and {} more builds", named_, count_ - kMaxNamedBuilds) : named_;
 }
 
-void UnreadBuilds::warn() const {
+void UnreadableBuilds::warn() const {
   if (count_ > 0) log_warning("some samples cannot be given to functions:{}", lines());
 }
 

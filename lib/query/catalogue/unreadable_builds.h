@@ -7,7 +7,7 @@
 namespace cfgprof {
 
 /// Why the code of some builds could not be had, so that a result that lacks them says so.
-class UnreadBuilds {
+class UnreadableBuilds {
  public:
   /// Ignores code that never had a file.
   void add(const StoredBuild& build, const Error& why);

@@ -4,8 +4,8 @@
 
 #include "graph/infrequent.h"
 #include "model/code/build_names.h"
+#include "query/catalogue/build_code.h"
 #include "query/catalogue/unreadable_builds.h"
-#include "query/names/inlined_copies.h"
 
 namespace cfgprof {
 namespace {
@@ -28,12 +28,10 @@ double in_units_of_diff(const Catalogue& catalogue, double amount) {
 Result<TimeRows> time_rows_of(const Catalogue& catalogue, const StoredBuild& build) {
   ASSIGN_OR_RETURN(const Evidence evidence, catalogue.evidence(build, EvidenceDetail::SamplesOnly));
   TimeRows rows;
-  for (const EvidenceGroup& group : evidence.groups) {
-    for (const TickRow& tick : group.ticks) {
-      const double seconds = in_units_of_diff(catalogue, catalogue.amount_of(group.source, tick.tally.weight));
-      if (tick.role == TickRole::Sample && seconds > 0) rows.push_back({tick.at.offset, tick.tally.count, seconds});
-    }
-  }
+  for_each_sample_row(evidence, [&](const Source& source, const TickRow& tick) {
+    const double seconds = in_units_of_diff(catalogue, catalogue.amount_of(source, tick.tally.weight));
+    if (seconds > 0) rows.push_back({tick.at.offset, tick.tally.count, seconds});
+  });
   return rows;
 }
 
@@ -79,7 +77,7 @@ std::vector<SideFunction> functions_of(const SampledBuild& build, const TimeRows
   std::vector<SideFunction> functions;
   for (auto& [id, function] : by_id) {
     function.id = id;
-    function.name = id ? program->name_of(*id) : std::string(name_without_functions(build.module));
+    function.name = id ? program->name_of(*id) : std::string(placeholder_name(build.module));
     function.place.binary = build.module;
     if (id) function.place.address = program->address_of(*id);
     functions.push_back(std::move(function));
@@ -88,13 +86,13 @@ std::vector<SideFunction> functions_of(const SampledBuild& build, const TimeRows
   return functions;
 }
 
-Result<SampledBuild> load_build(const Catalogue& catalogue, const StoredBuild& stored, UnreadBuilds& unread) {
+Result<SampledBuild> load_build(const Catalogue& catalogue, const StoredBuild& stored, UnreadableBuilds& unreadable) {
   SampledBuild build{.module = stored.summary.module};
-  if (Result<Program> program = named_program(catalogue, stored)) {
+  if (Result<Program> program = open_named_program(catalogue, stored)) {
     ASSIGN_OR_RETURN(BuildProfile profile, BuildProfile::load(catalogue, stored, std::move(*program)));
     build.profile.emplace(std::move(profile));
   } else {
-    unread.add(stored, program.error());
+    unreadable.add(stored, program.error());
   }
   return build;
 }
@@ -154,7 +152,7 @@ Result<SampledSide> load_side(const Catalogue& catalogue, bool user_only, const 
   const bool is_time = catalogue.measure().is_time();
   SampledSide side{.summary = {.sources = sources_of(builds), .kernel_time = kernel_time_of(catalogue)}};
   side.summary.in_kernel = in_units_of_diff(catalogue, catalogue.measure().kernel_share * catalogue.total_amount());
-  UnreadBuilds unread;
+  UnreadableBuilds unreadable;
   std::vector<TimeRows> rows;  // for each of the side's builds
   for (const StoredBuild& stored : builds) {
     progress("reading builds", &stored - builds.data(), builds.size());
@@ -163,7 +161,7 @@ Result<SampledSide> load_side(const Catalogue& catalogue, bool user_only, const 
     for (const Exposure& exposure : stored.exposures) {
       if (is_time && exposure.source.unit != PeriodUnit::Time) side.summary.time_is_estimated = true;
     }
-    ASSIGN_OR_RETURN(SampledBuild build, load_build(catalogue, stored, unread));
+    ASSIGN_OR_RETURN(SampledBuild build, load_build(catalogue, stored, unreadable));
     side.builds.push_back(std::move(build));
     ASSIGN_OR_RETURN(rows.emplace_back(), time_rows_of(catalogue, stored));
   }
@@ -181,7 +179,7 @@ Result<SampledSide> load_side(const Catalogue& catalogue, bool user_only, const 
     return fail("the selection of {} holds no {}", catalogue.query().database,
                 user_only ? "sample of user mode, which is all that both sides have" : "CPU time");
   }
-  unread.warn();
+  unreadable.warn();
   return side;
 }
 

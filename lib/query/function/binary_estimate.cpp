@@ -2,54 +2,40 @@
 
 #include "analysis/estimate/analyser.h"
 #include "analysis/estimate/estimate.h"
-#include "ingest/code/code_archive.h"
-#include "model/code/analysis_codec.h"
+#include "query/function/function_details.h"
 #include "query/names/function_search.h"
 
 namespace cfgprof {
 
-Result<BinaryEstimate> BinaryEstimate::open(const std::string& path, Strategy strategy,
-                                            const std::optional<std::string>& database) {
-  ASSIGN_OR_RETURN(const FileDescriptor file, open_regular_file(path));
-  // The path as a collector would see it, so that both give unnamed functions the same names.
+Result<BinaryEstimate> BinaryEstimate::open(const std::string& path, Strategy strategy) {
+  RETURN_IF_ERROR(open_regular_file(path));  // so that the error has the path as the user typed it
+  // Resolve the path as a collector does, so that both give the same names to functions without symbols.
   ASSIGN_OR_RETURN(Program program, ElfImage::open(real_path(path)).and_then(Program::open));
-  BinaryEstimate binary(std::move(program), strategy);
-  if (database) {
-    ASSIGN_OR_RETURN(SqliteWriter store, SqliteWriter::open(*database));
-    FileOutline outline = outline_file(binary.program_.image());
-    RETURN_IF_ERROR(archive_code(store, outline, file.get()));
-    binary.module_ = outline.module;
-    binary.store_ = std::move(store);
-  }
-  return binary;
+  Module module = program.image().module();
+  return BinaryEstimate{std::move(program), std::move(module), strategy};
 }
 
-Result<std::vector<FunctionId>> BinaryEstimate::functions(const std::optional<std::string>& name) const {
-  if (name) {
-    FunctionSearch search(*name);
-    RETURN_IF_ERROR(search.look_in(module_, program_));
-    return search.result().map([](FunctionId function) { return std::vector{function}; });
-  }
-  std::vector<FunctionId> all(program_.function_count());
-  for (std::size_t i = 0; i < all.size(); ++i) all[i] = function_id(i);
-  return all;
+Result<FunctionId> BinaryEstimate::find(const std::string& name) const {
+  FunctionSearch search(name);
+  RETURN_IF_ERROR(search.look_in(module, program));
+  return search.result();
 }
 
-Result<FunctionProfile> BinaryEstimate::profile(FunctionId function, double infrequent_share) {
-  ASSIGN_OR_RETURN(AnalysedFunction analysed, analyse(program_, function, strategy_));
-  if (store_) {
-    EncodedAnalysis encoded{analysed.cfg.address, encode_analysis(analysed)};
-    const std::scoped_lock lock(*pending_mutex_);
-    pending_.push_back(std::move(encoded));
-  }
+Result<FunctionProfile> BinaryEstimate::profile(FunctionId function, double infrequent_share) const {
+  ASSIGN_OR_RETURN(AnalysedFunction analysed, analyse(program, function, strategy));
+  if (on_analysis) on_analysis(analysed);
   return static_profile(std::move(analysed), infrequent_share);
 }
 
-Result<> BinaryEstimate::store_pending() {
-  const std::scoped_lock lock(*pending_mutex_);
-  if (!store_ || pending_.empty()) return {};
-  return store_->add_analyses(module_, program_.image().file_size(), analyser_tag(strategy_),
-                              std::exchange(pending_, {}));
+Result<FunctionReport> BinaryEstimate::report(FunctionId function, double infrequent_share,
+                                              const DebugSearch& search) const {
+  Result<FunctionProfile> estimate = profile(function, infrequent_share);
+  if (!estimate) return fail("cannot analyse {}: {}", program.name_of(function), estimate.error().message);
+  program.describe(*estimate);
+  CalleeNames no_other_builds;
+  FunctionDetails details(program, module, search, no_other_builds);
+  details.add_to(*estimate);
+  return FunctionReport{{.binary = module}, std::move(*estimate), details.why_no_source()};
 }
 
 }  // namespace cfgprof

@@ -1,42 +1,30 @@
 #pragma once
 
-#include <mutex>
-#include <optional>
+#include <functional>
 #include <string>
 
 #include "analysis/recover/program.h"
 #include "model/code/static_estimate.h"
-#include "model/profile/profile.h"
-#include "storage/sqlite/sqlite_writer.h"
+#include "query/function/function_report.h"
 
 namespace cfgprof {
 
-/// Static profiles of an ELF file's functions, kept in a database if one is given.
-class BinaryEstimate {
- public:
-  static Result<BinaryEstimate> open(const std::string& path, Strategy strategy,
-                                     const std::optional<std::string>& database);
+/// Estimates the profiles of an ELF file's functions from its code alone. Thread-safe.
+struct BinaryEstimate {
+  Program program;
+  Module module;
+  Strategy strategy = Strategy::Heuristic;
+  /// Optional. Receives every analysis, possibly on several threads at once, so that the caller can store it.
+  std::function<void(const AnalysedFunction&)> on_analysis{};
 
-  [[nodiscard]] const Program& program() const { return program_; }
-  [[nodiscard]] ProfileContext context() const { return {.binary = module_}; }
-  /// The one that `name` means, or else all.
-  [[nodiscard]] Result<std::vector<FunctionId>> functions(const std::optional<std::string>& name) const;
+  static Result<BinaryEstimate> open(const std::string& path, Strategy strategy);
 
-  /// Any number of threads may call this at once.
-  Result<FunctionProfile> profile(FunctionId function, double infrequent_share);
-  /// Stores the analyses made since the last call. They wait in memory until then.
-  Result<> store_pending();
-
- private:
-  BinaryEstimate(Program program, Strategy strategy)
-      : program_(std::move(program)), module_(program_.image().module()), strategy_(strategy) {}
-
-  Program program_;
-  Module module_;
-  Strategy strategy_;
-  std::optional<SqliteWriter> store_;
-  std::unique_ptr<std::mutex> pending_mutex_ = std::make_unique<std::mutex>();
-  std::vector<EncodedAnalysis> pending_;
+  /// Finds the function that the user means by `name`.
+  [[nodiscard]] Result<FunctionId> find(const std::string& name) const;
+  [[nodiscard]] Result<FunctionProfile> profile(FunctionId function, double infrequent_share) const;
+  /// The profile with its disassembly, source lines, calls and findings.
+  [[nodiscard]] Result<FunctionReport> report(FunctionId function, double infrequent_share,
+                                              const DebugSearch& search) const;
 };
 
 }  // namespace cfgprof

@@ -3,8 +3,8 @@
 #include <set>
 
 #include "analysis/estimate/analyser.h"
+#include "analysis/estimate/estimate.h"
 #include "model/code/analysis_codec.h"
-#include "query/catalogue/function_time.h"
 
 namespace cfgprof {
 
@@ -15,6 +15,7 @@ Result<BuildProfile> BuildProfile::load(const Catalogue& catalogue, const Stored
 
 Result<BuildProfile> BuildProfile::load_for(const Catalogue& catalogue, const StoredBuild& build, Program program,
                                             std::vector<FunctionId> functions) {
+  // The branches out of the PLT stubs show where calls to other libraries went.
   for (std::size_t i = 0; i < program.function_count(); ++i) {
     if (program.import_of(function_id(i))) functions.push_back(function_id(i));
   }
@@ -26,8 +27,8 @@ Result<BuildProfile> BuildProfile::load_for(const Catalogue& catalogue, const St
 BuildProfile::BuildProfile(const Catalogue& catalogue, const StoredBuild& build, Program program,
                            const Evidence& evidence)
     : reader_(&catalogue.reader()),
+      stored_(&build),
       program_(std::move(program)),
-      analyses_apply_(program_.image().file_size() == build.file_size),
       blend_(evidence, module_index(0), program_.image().segments(), build.exposures),
       modules_(evidence.modules),
       context_{.binary = build.summary.module,
@@ -37,20 +38,23 @@ BuildProfile::BuildProfile(const Catalogue& catalogue, const StoredBuild& build,
                .measure = catalogue.measure(),
                .build_suffix = catalogue.names().suffix(build.summary.module)},
       times_(time_by_function(catalogue, evidence, program_)) {
-  // Older databases did not store it.
+  // Older databases did not store the architecture.
   context_.binary.architecture = program_.image().architecture();
-}
-
-std::vector<FunctionId> BuildProfile::functions_with_evidence() const {
   std::set<FunctionId> functions;
   for (const ElfAddress address : blend_.addresses_with_evidence()) {
     if (const std::optional<FunctionId> function = program_.function_at(address)) functions.insert(*function);
   }
-  return {functions.begin(), functions.end()};
+  functions_with_evidence_.assign(functions.begin(), functions.end());
+}
+
+ProfileContext BuildProfile::context_of(FunctionId function) const {
+  return has_evidence(function) ? context_
+                                : ProfileContext{.binary = context_.binary, .build_suffix = context_.build_suffix};
 }
 
 std::optional<AnalysedFunction> BuildProfile::stored_analysis(FunctionId function) const {
-  if (!analyses_apply_) return std::nullopt;
+  // Symbols change what recovery finds, so stored analyses apply only to the same copy of the build.
+  if (program_.image().file_size() != stored_->file_size) return std::nullopt;
   const auto bytes =
       reader_->analysis(context_.binary.identity, program_.address_of(function), analyser_tag(Strategy::Heuristic));
   if (!bytes || !*bytes) return std::nullopt;
@@ -66,7 +70,8 @@ Result<AnalysedFunction> BuildProfile::analysis(FunctionId function) const {
   std::optional<AnalysedFunction> stored = stored_analysis(function);
   Result<AnalysedFunction> analysed = stored ? std::move(*stored) : analyse(program_, function, Strategy::Heuristic);
   if (!analysed || !blend_.has_edges_missing_from(analysed->cfg)) return analysed;
-  // Not only those of its blocks: code that recovery has not reached yet may hold indirect jumps too.
+  // Recover again with the observed jumps. Take those of the whole function, not just of its known blocks: code that
+  // recovery has not reached yet may have indirect jumps too.
   std::vector<ObservedJump> jumps;
   for (const TakenBranch& branch : blend_.branches()) {
     if (branch.to && program_.function_at(branch.at) == function) jumps.push_back({branch.at, *branch.to});
@@ -79,6 +84,17 @@ Result<FunctionProfile> BuildProfile::profile(FunctionId function, double infreq
   FunctionProfile profile = blend_.profile(std::move(analysed), infrequent_share);
   if (const auto time = times_.find(function); time != times_.end()) profile.share = time->second.share;
   return profile;
+}
+
+Result<FunctionProfile> BuildProfile::profile_for_display(FunctionId function, double infrequent_share) const {
+  const auto estimate = [&](AnalysedFunction analysed) {
+    return static_profile(std::move(analysed), infrequent_share);
+  };
+  Result<FunctionProfile> result =
+      has_evidence(function) ? profile(function, infrequent_share) : analysis(function).map(estimate);
+  if (!result) return fail("cannot analyse {}: {}", program_.name_of(function), result.error().message);
+  program_.describe(*result);
+  return result;
 }
 
 }  // namespace cfgprof

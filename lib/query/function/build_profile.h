@@ -1,42 +1,58 @@
 #pragma once
 
+#include <algorithm>
+#include <span>
+#include <vector>
+
 #include "analysis/infer/blend.h"
-#include "query/summary/ranking.h"
+#include "query/catalogue/function_time.h"
 
 namespace cfgprof {
 
-/// One build's code and evidence, from which any of its functions can be profiled.
+/// One build's code and evidence, from which any of its functions can be profiled. Thread-safe. The catalogue must
+/// outlive it.
 class BuildProfile {
  public:
   static Result<BuildProfile> load(const Catalogue& catalogue, const StoredBuild& build, Program program);
-  /// Reads only what it takes to profile these functions and to name their callees. The others seem never to have run.
+  /// Reads only the evidence needed to profile `functions` and name their callees. All others appear not to have run.
   static Result<BuildProfile> load_for(const Catalogue& catalogue, const StoredBuild& build, Program program,
                                        std::vector<FunctionId> functions);
 
   [[nodiscard]] const Program& program() const { return program_; }
+  /// The paths at which the binary has been seen.
+  [[nodiscard]] std::span<const std::string> paths() const { return stored_->paths; }
   [[nodiscard]] const ProfileContext& context() const { return context_; }
   /// In address order.
-  [[nodiscard]] std::vector<FunctionId> functions_with_evidence() const;
-  /// Those that start in it, by address, and the modules that their targets count in.
+  [[nodiscard]] const std::vector<FunctionId>& functions_with_evidence() const { return functions_with_evidence_; }
+  /// The taken branches that start in this build, by address. Their targets index `modules()`.
   [[nodiscard]] std::span<const TakenBranch> branches() const { return blend_.branches(); }
   [[nodiscard]] std::span<const Module> modules() const { return modules_; }
   [[nodiscard]] const ModuleEvidence& evidence() const { return blend_.evidence(); }
 
-  /// Any number of threads may call these at once.
-  [[nodiscard]] Result<FunctionProfile> profile(FunctionId function, double infrequent_share) const;
+  /// The function's graph and static estimate.
   [[nodiscard]] Result<AnalysedFunction> analysis(FunctionId function) const;
+  /// Blends the static estimate with the evidence.
+  [[nodiscard]] Result<FunctionProfile> profile(FunctionId function, double infrequent_share) const;
+  /// Like `profile`, but with the disassembly, and a function without evidence gets its static estimate.
+  [[nodiscard]] Result<FunctionProfile> profile_for_display(FunctionId function, double infrequent_share) const;
+  /// The context that goes with `profile_for_display`: it says whether the counts are static.
+  [[nodiscard]] ProfileContext context_of(FunctionId function) const;
 
  private:
   BuildProfile(const Catalogue& catalogue, const StoredBuild& build, Program program, const Evidence& evidence);
   [[nodiscard]] std::optional<AnalysedFunction> stored_analysis(FunctionId function) const;
+  [[nodiscard]] bool has_evidence(FunctionId function) const {
+    return std::ranges::binary_search(functions_with_evidence_, function);
+  }
 
   EvidenceReader* reader_;
+  const StoredBuild* stored_;
   Program program_;
-  bool analyses_apply_;
   Blend blend_;
   std::vector<Module> modules_;
   ProfileContext context_;
   TimeByFunction times_;
+  std::vector<FunctionId> functions_with_evidence_;
 };
 
 }  // namespace cfgprof

@@ -3,23 +3,24 @@
 #include "analysis/derive/call_graph_builder.h"
 #include "analysis/estimate/estimate.h"
 #include "graph/infrequent.h"
+#include "query/catalogue/build_code.h"
 #include "query/catalogue/unreadable_builds.h"
 #include "query/function/call_finder.h"
 #include "query/function/for_each_function.h"
-#include "query/names/inlined_copies.h"
 
 namespace cfgprof {
 namespace {
 
 using Profiler = std::function<Result<FunctionProfile>(FunctionId)>;
 
-class Gathering {
+/// Builds a call graph from the functions of one build after another.
+class CallGraphAssembler {
  public:
-  explicit Gathering(const Progress& progress) : progress_(progress) {}
+  explicit CallGraphAssembler(const Progress& progress) : progress_(progress) {}
 
   Result<> add(const Program& program, const Module& module, std::vector<FunctionId> functions, CallFinder calls,
                const Profiler& profile) {
-    // Calls pass through stubs, to the functions that these lead to.
+    // PLT stubs get no node: a call through one goes to the function that it leads to.
     std::erase_if(functions, [&](FunctionId function) { return program.import_of(function).has_value(); });
     const auto take = [&](FunctionProfile function) -> Result<> {
       calls.add_calls(function);
@@ -27,15 +28,15 @@ class Gathering {
       return {};
     };
     ASSIGN_OR_RETURN(const std::vector<SkippedFunction> skipped,
-                     render_each(program, functions, profile, take, progress_));
+                     for_each_function(program, functions, profile, take, progress_));
     skipped_.insert(skipped_.end(), skipped.begin(), skipped.end());
     return {};
   }
 
-  /// For time in no known function, which still is a part of the whole.
-  void add_whole(const StoredBuild& build, double share) {
+  /// Adds one node for a build whose code cannot be read, so that the shares still add up.
+  void add_unreadable(const StoredBuild& build, double share) {
     const Module& module = build.summary.module;
-    builder_.add({.function = {module, std::string(name_without_functions(module)), std::nullopt},
+    builder_.add({.function = {module, std::string(placeholder_name(module)), std::nullopt},
                   .samples = build.summary.samples,
                   .share = share});
   }
@@ -45,6 +46,7 @@ class Gathering {
     CallGraph graph = std::move(builder_).finish(focus);
     graph.counts = counts;
     graph.skipped = std::move(skipped_);
+    warn_of_skipped(graph.skipped);
     return graph;
   }
 
@@ -56,17 +58,16 @@ class Gathering {
 
 Result<CallGraph> static_graph(const Program& program, const Module& module, const Profiler& profile,
                                const std::optional<FunctionName>& focus, const Progress& progress) {
-  std::vector<FunctionId> functions(program.function_count());
-  for (std::size_t i = 0; i < functions.size(); ++i) functions[i] = function_id(i);
-  CalleeNames none;
-  Gathering gathering(progress);
-  RETURN_IF_ERROR(gathering.add(program, module, std::move(functions), CallFinder(program, module, none), profile));
-  return std::move(gathering).finish(focus, CountKind::Static);
+  CalleeNames no_other_builds;
+  CallGraphAssembler assembler(progress);
+  RETURN_IF_ERROR(
+      assembler.add(program, module, all_functions(program), CallFinder(program, module, no_other_builds), profile));
+  return std::move(assembler).finish(focus, CountKind::Static);
 }
 
 Result<CallGraph> stored_static_graph(const Catalogue& catalogue, const StoredBuild& stored,
                                       const std::optional<FunctionName>& focus, const Progress& progress) {
-  ASSIGN_OR_RETURN(Program program, named_program(catalogue, stored));
+  ASSIGN_OR_RETURN(Program program, open_named_program(catalogue, stored));
   ASSIGN_OR_RETURN(const BuildProfile build, BuildProfile::load(catalogue, stored, std::move(program)));
   const auto profile = [&](FunctionId function) -> Result<FunctionProfile> {
     ASSIGN_OR_RETURN(AnalysedFunction analysed, build.analysis(function));
@@ -85,28 +86,29 @@ Result<CallGraph> report_call_graph(const Catalogue& catalogue, const std::optio
   }
   RETURN_IF_ERROR(catalogue.require_samples());
 
-  CalleeNames others(catalogue);
-  Gathering gathering(progress);
-  UnreadBuilds unread;
+  CalleeNames callees(catalogue);
+  CallGraphAssembler assembler(progress);
+  UnreadableBuilds unreadable;
   std::optional<CountKind> counts;
   std::optional<TimeRange> window;
   for (const StoredBuild& stored : builds) {
     if (stored.summary.seen) window = covering(window, *stored.summary.seen);
-    Result<Program> program = named_program(catalogue, stored);
+    Result<Program> program = open_named_program(catalogue, stored);
     if (!program) {
-      unread.add(stored, program.error());
-      gathering.add_whole(stored, catalogue.share_of(stored));
+      unreadable.add(stored, program.error());
+      assembler.add_unreadable(stored, catalogue.share_of(stored));
       continue;
     }
     ASSIGN_OR_RETURN(const BuildProfile build, BuildProfile::load(catalogue, stored, std::move(*program)));
     if (counts != CountKind::Estimated) counts = build.context().counts;
-    RETURN_IF_ERROR(gathering.add(
-        build.program(), stored.summary.module, build.functions_with_evidence(), CallFinder(build, others),
+    RETURN_IF_ERROR(assembler.add(
+        build.program(), stored.summary.module, build.functions_with_evidence(), CallFinder(build, callees),
         [&](FunctionId function) { return build.profile(function, kDefaultInfrequentShare); }));
   }
-  if (!counts) return fail("no sample fell in a known function; `cfgprof top` shows where they fell{}", unread.lines());
-  unread.warn();
-  CallGraph graph = std::move(gathering).finish(focus, *counts);
+  if (!counts)
+    return fail("no sample fell in a known function; `cfgprof top` shows where they fell{}", unreadable.lines());
+  unreadable.warn();
+  CallGraph graph = std::move(assembler).finish(focus, *counts);
   graph.sources = sources_of(builds);
   graph.window = window;
   graph.measure = catalogue.measure();
@@ -114,12 +116,10 @@ Result<CallGraph> report_call_graph(const Catalogue& catalogue, const std::optio
   return graph;
 }
 
-Result<CallGraph> estimate_call_graph(BinaryEstimate& binary, const std::optional<FunctionName>& focus,
+Result<CallGraph> estimate_call_graph(const BinaryEstimate& binary, const std::optional<FunctionName>& focus,
                                       const Progress& progress) {
   const auto profile = [&](FunctionId function) { return binary.profile(function, 0); };
-  ASSIGN_OR_RETURN(CallGraph graph, static_graph(binary.program(), binary.context().binary, profile, focus, progress));
-  RETURN_IF_ERROR(binary.store_pending());
-  return graph;
+  return static_graph(binary.program, binary.module, profile, focus, progress);
 }
 
 }  // namespace cfgprof

@@ -9,13 +9,14 @@
 
 namespace cfgprof {
 
-// With a focus, each gives only that function, its callers and its callees.
+// With a `focus`, the graph has only that function, its callers and its callees. Both functions warn of any function
+// that cannot be analysed.
 
-/// The calls made by every function with evidence. If the selection is one build without samples, its static estimate.
+/// The calls made by every function that has evidence, or the static estimate if the selection is one unsampled build.
 Result<CallGraph> report_call_graph(const Catalogue& catalogue, const std::optional<FunctionName>& focus,
                                     const Progress& progress);
 
-Result<CallGraph> estimate_call_graph(BinaryEstimate& binary, const std::optional<FunctionName>& focus,
+Result<CallGraph> estimate_call_graph(const BinaryEstimate& binary, const std::optional<FunctionName>& focus,
                                       const Progress& progress);
 
 }  // namespace cfgprof

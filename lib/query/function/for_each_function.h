@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <span>
 #include <vector>
 
@@ -11,21 +10,26 @@
 
 namespace cfgprof {
 
-/// Renders many functions on all CPUs and emits them in order, without ever holding them all. A function for which
-/// `render` fails is named in the result, and the rest go on.
-template <typename Render, typename Emit>
-Result<std::vector<SkippedFunction>> render_each(const Program& program, std::span<const FunctionId> functions,
-                                                 const Render& render, const Emit& emit, const Progress& progress) {
+std::vector<FunctionId> all_functions(const Program& program);
+
+/// Runs `analyse` for the functions on all CPUs, and passes the results to `emit` in order, without holding them all in
+/// memory. A function for which `analyse` fails is skipped, and named in the result.
+template <typename Analyse, typename Emit>
+Result<std::vector<SkippedFunction>> for_each_function(const Program& program, std::span<const FunctionId> functions,
+                                                       const Analyse& analyse, const Emit& emit,
+                                                       const Progress& progress) {
   std::vector<SkippedFunction> skipped;
   RETURN_IF_ERROR(parallel_in_order(
-      functions.size(), [&](std::size_t i) { return render(functions[i]); },
-      [&](std::size_t i, auto rendered) -> Result<> {
+      functions.size(), [&](std::size_t i) { return analyse(functions[i]); },
+      [&](std::size_t i, auto result) -> Result<> {
         progress("analysing functions", i + 1, functions.size());
-        if (rendered) return emit(std::move(*rendered));
-        skipped.push_back({program.name_of(functions[i]), std::move(rendered.error().message)});
+        if (result) return emit(std::move(*result));
+        skipped.push_back({program.name_of(functions[i]), std::move(result.error().message)});
         return {};
       }));
   return skipped;
 }
+
+void warn_of_skipped(std::span<const SkippedFunction> skipped);
 
 }  // namespace cfgprof

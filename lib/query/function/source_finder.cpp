@@ -1,11 +1,12 @@
 #include "query/function/source_finder.h"
 
 #include "analysis/derive/line_counts.h"
+#include "query/catalogue/build_code.h"
 
 namespace cfgprof {
 
 SourceFinder::SourceFinder(const ElfImage& image, std::span<const std::string> paths, const DebugSearch& search)
-    : debug_info_(find_debug_file(image, paths, search).map([](DebugFile file) { return DebugInfo(std::move(file)); })),
+    : debug_info_(open_debug_info(image, paths, search)),
       files_(search, debug_info_ ? image.module().build_id : "", debug_info_ ? debug_info_->path() : "",
              debug_info_ ? debug_info_->owner() : 0) {}
 

@@ -4,8 +4,9 @@
 
 #include "binary/elf/demangle.h"
 #include "binary/elf/symbols.h"
-#include "query/names/inlined_copies.h"
-#include "query/summary/ranking.h"
+#include "query/catalogue/build_code.h"
+#include "query/catalogue/function_time.h"
+#include "query/names/ifunc.h"
 
 namespace cfgprof {
 namespace {
@@ -14,7 +15,7 @@ FunctionName callee_at(const Catalogue& catalogue, const StoredBuild& build, con
                        std::string_view symbol) {
   FunctionName callee = name_at(build.summary.module, program, address);
   const std::optional<FunctionId> function = program.function_at(address);
-  const std::vector<FunctionId> choices = function ? choices_of(program, *function) : std::vector<FunctionId>{};
+  const std::vector<FunctionId> choices = function ? ifunc_targets(program, *function) : std::vector<FunctionId>{};
   if (choices.empty()) return callee;
   callee.name = demangle(symbol);
   TimeByFunction times = time_of_functions(catalogue, build, program, choices).value_or(TimeByFunction{});
@@ -57,7 +58,7 @@ CalleeNames::Opened& CalleeNames::open(const Module& module) {
   if (!is_new) return entry->second;
   for (const StoredBuild& build : builds_) {
     if (build.summary.module.identity != module.identity) continue;
-    if (Result<Program> program = named_program(*catalogue_, build)) entry->second.program = std::move(*program);
+    if (Result<Program> program = open_named_program(*catalogue_, build)) entry->second.program = std::move(*program);
   }
   return entry->second;
 }
@@ -75,7 +76,7 @@ std::optional<FunctionName> CalleeNames::exported(std::span<const std::string_vi
                                                   std::string_view symbol) {
   for (const std::string_view library : libraries) {
     const auto build = std::ranges::find_if(builds_, [&](const StoredBuild& each) {
-      return each.summary.seen && is_called(each.summary.module.name(), library);
+      return each.summary.seen && matches_file_name(each.summary.module.name(), library);
     });
     if (build == builds_.end()) continue;
     Opened& opened = open(build->summary.module);

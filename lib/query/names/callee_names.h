@@ -3,6 +3,7 @@
 #include <map>
 #include <unordered_map>
 
+#include "analysis/recover/program.h"
 #include "model/profile/call_profile.h"
 #include "query/catalogue/catalogue.h"
 

@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "binary/elf/demangle.h"
 #include "binary/elf/symbols.h"
-#include "query/names/inlined_copies.h"
+#include "query/names/ifunc.h"
 
 namespace cfgprof {
 namespace {
@@ -15,7 +15,7 @@ namespace {
 std::optional<ElfAddress> address_in(std::string_view module, std::string_view typed) {
   if (const std::size_t plus = typed.rfind('+'); plus != std::string_view::npos) {
     const std::string_view path = typed.substr(0, plus);
-    if (!is_called(module, file_name(path))) return std::nullopt;
+    if (!matches_file_name(module, file_name(path))) return std::nullopt;
     typed.remove_prefix(plus + 1);
   }
   if (typed.starts_with("0x") || typed.starts_with("0X")) typed.remove_prefix(2);
@@ -58,7 +58,7 @@ NamedFunctions functions_named(const Program& program, const std::string& typed)
     if (!function || typed.empty()) continue;
     if (symbol.name == typed || symbol.name.substr(0, symbol.name.find('@')) == typed) {
       named.matches[*function] = NameMatch::Exact;
-      named.choices[*function] = choices_of(program, *function);
+      named.choices[*function] = ifunc_targets(program, *function);
     } else if (symbol.address == program.address_of(*function) && symbol.name != program.symbol_of(*function)) {
       const NameMatch match = match_name(demangle(symbol.name), typed);
       if (match >= NameMatch::Similar) continue;

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "query/catalogue/function_time.h"
 #include "query/names/name_match.h"
-#include "query/summary/ranking.h"
 
 namespace cfgprof {
 

@@ -1,27 +1,20 @@
 #pragma once
 
-#include <string>
+#include <string_view>
 #include <vector>
 
+#include "analysis/recover/program.h"
 #include "query/catalogue/catalogue.h"
 
 namespace cfgprof {
 
-// The names that a function has beside its symbol.
-
-/// Gives a stripped build's functions the names in its debug file, if a debug folder has that under its build-id. Two
-/// sides of a diff do without, since only one of them may have such a file.
-Result<Program> named_program(const Catalogue& catalogue, const StoredBuild& build);
-
-/// The functions that an IFUNC may choose. Empty if there is no IFUNC at that function's address.
-std::vector<FunctionId> choices_of(const Program& program, FunctionId resolver);
-
+/// A function into which another was inlined, with the samples in the inlined code.
 struct InlinedCopy {
-  FunctionId host{};
+  FunctionId caller{};
   std::uint64_t samples = 0;
 };
 
-/// The functions in which samples fell in inlined code of that name, most samples first.
+/// Finds the sampled inlined copies of the function called `name`, most samples first. It needs the build's DWARF.
 std::vector<InlinedCopy> find_inlined(const Catalogue& catalogue, const StoredBuild& build, const Program& program,
                                       std::string_view name);
 

@@ -3,21 +3,14 @@
 #include "analysis/derive/unseen_code.h"
 #include "binary/debug/pseudo_probes.h"
 #include "binary/elf/linker_symbols.h"
+#include "query/catalogue/build_code.h"
 #include "query/function/call_finder.h"
 #include "query/function/for_each_function.h"
 
 namespace cfgprof {
 
-bool is_mostly_traced(const Catalogue& catalogue, const StoredBuild& build) {
-  double traced = 0;
-  for (const auto& [source, weight] : build.exposures) {
-    if (gives_traces(source)) traced += catalogue.share_of(source, weight);
-  }
-  return traced > catalogue.share_of(build) / 2;
-}
-
 Result<ExportedBuild> ExportedBuild::open(const Catalogue& catalogue, const StoredBuild& build) {
-  ASSIGN_OR_RETURN(Program program, catalogue.program(build));
+  ASSIGN_OR_RETURN(Program program, open_program(catalogue, build));
   return ExportedBuild(catalogue, build, std::move(program));
 }
 
@@ -25,9 +18,7 @@ ExportedBuild::ExportedBuild(const Catalogue& catalogue, const StoredBuild& buil
     : catalogue_(&catalogue),
       build_(&build),
       program_(std::move(program)),
-      debug_(find_debug_file(image(), build.paths, catalogue.query().debug).map([](DebugFile file) {
-        return DebugInfo(std::move(file));
-      })),
+      debug_(open_debug_info(image(), build.paths, catalogue.query().debug)),
       symbols_(read_linker_symbols(image())) {
   if (symbols_.symbols.empty() && debug_) {
     symbols_ = ElfImage::open(debug_->path(), ElfUse::SectionsOnly).map(read_linker_symbols).value_or(SymbolTable());
@@ -37,7 +28,7 @@ ExportedBuild::ExportedBuild(const Catalogue& catalogue, const StoredBuild& buil
   }
 }
 
-Result<> ExportedBuild::has_debug_info() const {
+Result<> ExportedBuild::require_debug_info() const {
   if (debug_) return {};
   RETURN_IF_ERROR(check_not_rebuilt());
   return Failure(debug_.error());
@@ -51,8 +42,6 @@ Result<> ExportedBuild::check_not_rebuilt() const {
       "debug file's folder with --debug-dir",
       image().path());
 }
-
-bool ExportedBuild::has_probes() const { return has_pseudo_probes(image()); }
 
 Result<ProbeTable> ExportedBuild::read_probes() const {
   std::vector<Result<ElfImage>> files;
@@ -76,29 +65,31 @@ Result<ProbeTable> ExportedBuild::read_probes() const {
       image().path(), why);
 }
 
-Result<ExportedBuild::Outcome> ExportedBuild::write_functions(const Writer& write, CalleeNames& others,
-                                                              const Progress& progress) && {
+Result<double> ExportedBuild::write_functions(const FunctionWriter& write, CalleeNames& callees, Coverage& coverage,
+                                              const Progress& progress) {
   ASSIGN_OR_RETURN(const BuildProfile build, BuildProfile::load(*catalogue_, *build_, std::move(program_)));
-  // A tick shows one instruction, so without traces most of the code that ran is unseen.
+  // Only traces show that code did not run: a plain sample sees one instruction, and misses most of the code that did.
   const bool is_traced = is_mostly_traced(*catalogue_, *build_);
-  CallFinder calls(build, others);
-  Outcome outcome;
+  CallFinder calls(build, callees);
+  double refused_share = 0;
   const auto emit = [&](FunctionProfile function) -> Result<> {
     const double measured = measured_part(function);
     if (is_traced) clear_unseen_code(function);
     calls.add_calls(function);
     if (debug_) function.source = debug_->map(function.cfg.instructions);
     if (write(function)) {
-      outcome.measured_share += measured * function.share;
+      coverage.measured_share += measured * function.share;
     } else {
-      outcome.omitted_share += function.share;
+      refused_share += function.share;
     }
     return {};
   };
   const auto profile = [&](FunctionId function) { return build.profile(function, 0); };
-  ASSIGN_OR_RETURN(outcome.skipped,
-                   render_each(build.program(), build.functions_with_evidence(), profile, emit, progress));
-  return outcome;
+  ASSIGN_OR_RETURN(const auto skipped,
+                   for_each_function(build.program(), build.functions_with_evidence(), profile, emit, progress));
+  warn_of_skipped(skipped);
+  coverage.samples = saturating_add(coverage.samples, build_->summary.samples);
+  return refused_share;
 }
 
 }  // namespace cfgprof

@@ -2,44 +2,38 @@
 
 #include <functional>
 
+#include "base/progress.h"
 #include "binary/debug/debug_info.h"
 #include "model/code/probe_table.h"
 #include "model/code/symbol_table.h"
-#include "query/function/build_profile.h"
+#include "model/profile/profile.h"
 #include "query/names/callee_names.h"
+#include "query/pgo/coverage.h"
 
 namespace cfgprof {
 
-/// Whether most of its time was watched by a source that sees branches.
-bool is_mostly_traced(const Catalogue& catalogue, const StoredBuild& build);
+/// Adds a function to a profile. Returns false if the format cannot hold it.
+using FunctionWriter = std::function<bool(const FunctionProfile&)>;
 
-/// One build, with all that other programs' formats need of it.
+/// One build with its symbols and debug information, opened for export. The catalogue must outlive it.
 class ExportedBuild {
  public:
-  /// Says whether the function could be written.
-  using Writer = std::function<bool(const FunctionProfile&)>;
-  struct Outcome {
-    // Both are shares of the selection's time.
-    double measured_share = 0;  // what could not be written is not measured
-    double omitted_share = 0;
-    std::vector<SkippedFunction> skipped;
-  };
-
-  /// The catalogue must outlive it.
   static Result<ExportedBuild> open(const Catalogue& catalogue, const StoredBuild& build);
 
+  [[nodiscard]] const Module& module() const { return build_->summary.module; }
   [[nodiscard]] const ElfImage& image() const { return program_.image(); }
-  /// From the debug file, if the binary was stripped.
+  /// The binary's symbols, or its debug file's if it was stripped.
   [[nodiscard]] const SymbolTable& symbols() const { return symbols_; }
-  [[nodiscard]] bool has_probes() const;
-  /// The failure says how to get some.
-  [[nodiscard]] Result<> has_debug_info() const;
-
-  /// The database does not hold them, so they come from a file of this build.
+  /// Fails, with a remedy, if no DWARF was found.
+  [[nodiscard]] Result<> require_debug_info() const;
+  /// The database does not store pseudo-probes, so this reads them from a file of the same build.
   [[nodiscard]] Result<ProbeTable> read_probes() const;
 
-  /// Gives `write` each function that has evidence, with its `calls` and `source`.
-  Result<Outcome> write_functions(const Writer& write, CalleeNames& others, const Progress& progress) &&;
+  /// Passes each function that has evidence to `write`, with its `calls` and `source`, and counts it in `coverage`.
+  /// Returns the share of the selection's time in the functions that `write` refused. This consumes the program, so
+  /// call it once, and do not use `image()` afterwards.
+  Result<double> write_functions(const FunctionWriter& write, CalleeNames& callees, Coverage& coverage,
+                                 const Progress& progress);
 
  private:
   ExportedBuild(const Catalogue& catalogue, const StoredBuild& build, Program program);

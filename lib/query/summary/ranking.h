@@ -1,31 +1,22 @@
 #pragma once
 
-#include <map>
-
 #include "base/progress.h"
+#include "model/profile/call_profile.h"
 #include "query/catalogue/catalogue.h"
 
 namespace cfgprof {
 
-struct TimeSpent {
-  std::uint64_t samples = 0;
-  double share = 0;
+/// Lists the `limit` hottest functions of all selected builds, or all functions if `limit` is 0.
+Result<Ranking> rank_functions(const Catalogue& catalogue, std::size_t limit, const Progress& progress);
+
+/// What the explorer page opens with.
+struct ExplorerStart {
+  Ranking ranking;  // of all functions; empty if there are no samples
+  FunctionName first;
 };
 
-/// What stands for a function's name in the part of a module that has no known functions.
-std::string_view name_without_functions(const Module& module);
-
-/// By function; the empty key holds what fell outside every function. `evidence` is about its first module.
-using TimeByFunction = std::map<std::optional<FunctionId>, TimeSpent>;
-TimeByFunction time_by_function(const Catalogue& catalogue, const Evidence& evidence, const Program& program);
-/// Of these functions alone, which is quicker.
-Result<TimeByFunction> time_of_functions(const Catalogue& catalogue, const StoredBuild& build, const Program& program,
-                                         std::span<const FunctionId> functions);
-
-using SamplesByAddress = std::map<ElfAddress, std::uint64_t>;
-SamplesByAddress samples_by_address(const Evidence& evidence, const Program& program);
-
-/// The `limit` hottest functions; all of them if it is 0.
-Result<Ranking> rank_functions(const Catalogue& catalogue, std::size_t limit, const Progress& progress);
+/// The first function is the one called `name`, or else the hottest.
+Result<ExplorerStart> explorer_start(const Catalogue& catalogue, const std::optional<std::string>& name,
+                                     const Progress& progress);
 
 }  // namespace cfgprof

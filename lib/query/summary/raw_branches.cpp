@@ -1,6 +1,9 @@
 #include "query/summary/raw_branches.h"
 
+#include <algorithm>
+
 #include "base/log.h"
+#include "query/catalogue/build_code.h"
 
 namespace cfgprof {
 namespace {
@@ -32,7 +35,7 @@ Result<> add_build(const Catalogue& catalogue, const StoredBuild& build, RawBran
   const Module& module = build.summary.module;
   std::optional<ElfImage> image;
   if (module.kind == ModuleKind::File) {
-    Result<ElfImage> found = catalogue.image(build);
+    Result<ElfImage> found = open_image(catalogue, build);
     if (!found && build.summary.code_stored) return Failure(found.error());
     if (found) image = std::move(*found);
   }

@@ -4,6 +4,7 @@
 #include <array>
 #include <map>
 
+#include "query/catalogue/build_code.h"
 #include "query/catalogue/function_time.h"
 
 namespace cfgprof {
@@ -39,7 +40,7 @@ Result<std::map<std::size_t, CodePart>> parts_of(const Catalogue& catalogue, std
   for (const StoredBuild& build : catalogue.sampled_builds()) {
     const auto is_its = [&](const HotFunction& each) { return each.address && each.binary == build.summary.module; };
     if (std::ranges::none_of(functions, is_its)) continue;
-    ASSIGN_OR_RETURN(const Program program, catalogue.program(build));
+    ASSIGN_OR_RETURN(const Program program, open_program(catalogue, build));
     for (std::size_t i = 0; i < functions.size(); ++i) {
       if (!is_its(functions[i])) continue;
       if (const std::optional<FunctionId> id = program.function_at(functions[i].address.value_or(ElfAddress{}))) {

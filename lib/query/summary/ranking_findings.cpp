@@ -1,43 +1,38 @@
-#include "query/function/function_details.h"
+#include "query/summary/ranking_findings.h"
 
 #include <algorithm>
 
 #include "analysis/derive/findings.h"
 #include "base/parallel.h"
-#include "query/names/inlined_copies.h"
+#include "query/catalogue/build_code.h"
+#include "query/function/call_finder.h"
+#include "query/function/source_finder.h"
 
 namespace cfgprof {
 namespace {
 
-constexpr std::size_t kFunctionsWithFindings = 10;
+constexpr std::size_t kMaxFunctionsWithFindings = 10;
 constexpr double kMinShareForFindings = 0.01;
 
-std::span<const std::string> paths_of(const Catalogue& catalogue, const Module& module) {
-  for (const StoredBuild& build : catalogue.builds()) {
-    if (build.summary.module.identity == module.identity) return build.paths;
-  }
-  return {};
-}
-
 Result<> add_findings_in(const Catalogue& catalogue, const StoredBuild& stored, std::span<HotFunction* const> rows) {
-  ASSIGN_OR_RETURN(Program program, named_program(catalogue, stored));
+  ASSIGN_OR_RETURN(Program program, open_named_program(catalogue, stored));
   std::vector<FunctionId> wanted;
   for (const HotFunction* row : rows) {
     if (const auto id = program.function_at(row->address.value_or(ElfAddress{}))) wanted.push_back(*id);
   }
   ASSIGN_OR_RETURN(const BuildProfile build, BuildProfile::load_for(catalogue, stored, std::move(program), wanted));
-  CalleeNames others(catalogue);
-  CallFinder calls(build, others);
+  CalleeNames callees(catalogue);
+  CallFinder calls(build, callees);
   std::optional<SourceFinder> source;
   DebugSearch search = catalogue.query().debug;
-  search.may_download = false;  // a list should not wait for that
+  search.may_download = false;  // `top` should not have to wait for a download
   for (HotFunction* row : rows) {
     const std::optional<FunctionId> id = build.program().function_at(row->address.value_or(ElfAddress{}));
     if (!id) continue;
     Result<FunctionProfile> function = build.profile(*id, 0);
     if (!function) continue;
     calls.add_calls(*function);
-    if (findings_of(*function).empty()) continue;  // and so DWARF need not be read
+    if (findings_of(*function).empty()) continue;  // reading DWARF is slow, and only findings need it
     if (!source) source.emplace(build.program().image(), stored.paths, search);
     source->add_positions(*function);
     row->findings = findings_of(*function);
@@ -47,22 +42,9 @@ Result<> add_findings_in(const Catalogue& catalogue, const StoredBuild& stored, 
 
 }  // namespace
 
-FunctionDetails::FunctionDetails(const Catalogue& catalogue, const BuildProfile& build, CalleeNames& others)
-    : source_(build.program().image(), paths_of(catalogue, build.context().binary), catalogue.query().debug),
-      calls_(build, others) {}
-
-FunctionDetails::FunctionDetails(const Program& program, const Module& module, const DebugSearch& search,
-                                 CalleeNames& others)
-    : source_(program.image(), {}, search), calls_(program, module, others) {}
-
-void FunctionDetails::add_to(FunctionProfile& function) {
-  source_.add_lines(function);
-  calls_.add_calls(function);
-  function.findings = findings_of(function);
-}
-
 Result<> add_findings(const Catalogue& catalogue, Ranking& ranking, const Progress& progress) {
-  const auto hottest = std::span(ranking.functions).first(std::min(ranking.functions.size(), kFunctionsWithFindings));
+  const auto hottest =
+      std::span(ranking.functions).first(std::min(ranking.functions.size(), kMaxFunctionsWithFindings));
   std::vector<std::pair<const StoredBuild*, std::vector<HotFunction*>>> builds;
   for (const StoredBuild& build : catalogue.sampled_builds()) {
     std::vector<HotFunction*> rows;

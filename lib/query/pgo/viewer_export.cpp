@@ -1,22 +1,20 @@
+#include "query/pgo/viewer_export.h"
+
 #include <algorithm>
 #include <utility>
 
 #include "analysis/derive/unseen_code.h"
 #include "base/log.h"
-#include "cli/results/output.h"
-#include "cli/results/profile_formats.h"
-#include "output/formats/callgrind_profile.h"
-#include "output/formats/pprof.h"
+#include "query/catalogue/function_time.h"
 #include "query/catalogue/unreadable_builds.h"
-#include "query/summary/ranking.h"
 #include "query/summary/time_profile.h"
 
 namespace cfgprof {
 
-Result<ExportedProfile> export_pprof(const Catalogue& catalogue) {
+Result<Exported<TimeProfile>> export_times(const Catalogue& catalogue, const Progress& progress) {
   RETURN_IF_ERROR(catalogue.require_samples());
-  ASSIGN_OR_RETURN(const TimeProfile times, load_time_profile(catalogue, terminal_progress()));
-  ExportedProfile profile{.content = pprof_profile(times)};
+  ASSIGN_OR_RETURN(TimeProfile times, load_time_profile(catalogue, progress));
+  Coverage coverage{.has_branches = false};
   for (const SampledModule& module : times.modules) {
     if (is_time_only(module.module)) continue;
     for (const SampledFunction& function : module.functions) {
@@ -24,10 +22,10 @@ Result<ExportedProfile> export_pprof(const Catalogue& catalogue) {
       for (const SampledAddress& each : function.addresses) {
         sum = {.samples = saturating_add(sum.samples, each.samples), .cost = sum.cost + each.cost};
       }
-      profile.samples = saturating_add(profile.samples, sum.samples);
+      coverage.samples = saturating_add(coverage.samples, sum.samples);
       if (sum.cost > 0 && sum.samples >= kSamplesOfMeasuredFunction &&
-          function.name != name_without_functions(module.module)) {
-        profile.measured += sum.cost / catalogue.total_amount();
+          function.name != placeholder_name(module.module)) {
+        coverage.measured_share += sum.cost / catalogue.total_amount();
       }
     }
   }
@@ -39,39 +37,33 @@ Result<ExportedProfile> export_pprof(const Catalogue& catalogue) {
         "{} has no source lines; compile it with -g, or give --debug-dir. If it has been rebuilt, record it again",
         file->module.path);
   }
-  return profile;
+  return Exported<TimeProfile>{std::move(times), coverage};
 }
 
-Result<ExportedProfile> export_callgrind(const Catalogue& catalogue) {
+Result<Coverage> export_modules(const Catalogue& catalogue, const ModuleWriter& start_module,
+                                const FunctionWriter& write, const Progress& progress) {
   RETURN_IF_ERROR(catalogue.require_samples());
-  CallgrindProfile callgrind(catalogue.names());
-  CalleeNames others(catalogue);
-  ExportedProfile profile;
-  UnreadBuilds unread;
+  CalleeNames callees(catalogue);
+  Coverage coverage;
+  UnreadableBuilds unreadable;
   bool is_hottest = true;
-  const auto write = [&](const FunctionProfile& function) {
-    callgrind.add(function);
-    return true;
-  };
   for (const StoredBuild& stored : catalogue.sampled_builds()) {
     const Module& module = stored.summary.module;
     ASSIGN_OR_RETURN(const Evidence evidence, catalogue.evidence(stored, EvidenceDetail::SamplesOnly));
     Result<ExportedBuild> build = ExportedBuild::open(catalogue, stored);
     const auto segments = build ? build->image().segments() : std::span<const LoadSegment>();
-    callgrind.start_module(module, sampled_addresses(catalogue, evidence, segments),
-                           std::string(name_without_functions(module)));
+    start_module(module, sampled_addresses(catalogue, evidence, segments), std::string(placeholder_name(module)));
     if (!build) {
-      unread.add(stored, build.error());
+      unreadable.add(stored, build.error());
       continue;
     }
-    if (const Result<> lines = build->has_debug_info(); std::exchange(is_hottest, false) && !lines) {
+    if (const Result<> lines = build->require_debug_info(); std::exchange(is_hottest, false) && !lines) {
       log_warning(lines.error().message);
     }
-    RETURN_IF_ERROR(write_build(stored, std::move(*build), write, others, profile));
+    RETURN_IF_ERROR(build->write_functions(write, callees, coverage, progress));
   }
-  unread.warn();
-  profile.content = std::move(callgrind).finish(catalogue.measure());
-  return profile;
+  unreadable.warn();
+  return coverage;
 }
 
 }  // namespace cfgprof

@@ -1,0 +1,71 @@
+#include "query/catalogue/build_code.h"
+
+#include <map>
+
+#include "base/files/audience.h"
+#include "binary/elf/symbols.h"
+
+namespace cfgprof {
+namespace {
+
+std::map<ElfAddress, std::string> symbol_names_in(const ElfImage& image) {
+  std::map<ElfAddress, std::string> names;
+  for (const CodeSymbol& symbol : read_code_symbols(image)) {
+    if (symbol.name.empty()) continue;
+    // Prefer the shortest alias, which is the name in the source: glibc adds others such as __GI_NAME.
+    std::string& name = names[symbol.address];
+    if (name.empty() || symbol.name.size() < name.size()) name = symbol.name;
+  }
+  return names;
+}
+
+}  // namespace
+
+Result<ElfImage> open_image(const Catalogue& catalogue, const StoredBuild& build) {
+  const Module& module = build.summary.module;
+  const std::optional<BinaryChoice::File>& given = catalogue.given_file();
+  if (given &&
+      (module.is_provisional() ? given->supplies_provisional : is_copy_of(build, given->module, given->code_hash))) {
+    // Prefer the larger of two copies of a build: it is the one with symbols.
+    ASSIGN_OR_RETURN(ElfImage image, ElfImage::open(given->module.path));
+    if (image.file_size() >= build.file_size) return image;
+  }
+  if (build.summary.code_stored) {
+    ASSIGN_OR_RETURN(FileDescriptor code, catalogue.reader().code(module.identity));
+    return ElfImage::open(std::move(code), module.path);
+  }
+  if (is_time_only(module)) return fail("{} is only a total of time, with no code, so it has no graphs", module.path);
+  if (module.kind != ModuleKind::File) return fail("{} is not code from a file, so it has no graphs", module.path);
+  for (const std::string& path : build.paths) {
+    Result<ElfImage> found = ElfImage::open(path);
+    if (!found || !is_copy_of(build, found->module(), found->code_hash())) continue;
+    note_shown_file(path);
+    return found;
+  }
+  if (given && !module.is_provisional()) {
+    return fail("the code of {} is not in the database, and --binary {} is another build; give a file of build {}",
+                module.path, given->module.path, id_of(module));
+  }
+  return fail("the code of {} is not in the database; give that file with --binary", module.path);
+}
+
+Result<Program> open_program(const Catalogue& catalogue, const StoredBuild& build) {
+  return open_image(catalogue, build).and_then(Program::open);
+}
+
+Result<Program> open_named_program(const Catalogue& catalogue, const StoredBuild& build) {
+  ASSIGN_OR_RETURN(Program program, open_program(catalogue, build));
+  if (program.image().section_named(".symtab") != nullptr) return program;
+  for (const std::string& path : find_symbol_files(program.image(), build.paths, catalogue.query().debug)) {
+    if (const Result<ElfImage> image = ElfImage::open(path, ElfUse::SectionsOnly))
+      program.add_names(symbol_names_in(*image));
+  }
+  return program;
+}
+
+Result<DebugInfo> open_debug_info(const ElfImage& image, std::span<const std::string> paths,
+                                  const DebugSearch& search) {
+  return find_debug_file(image, paths, search).map([](DebugFile file) { return DebugInfo(std::move(file)); });
+}
+
+}  // namespace cfgprof

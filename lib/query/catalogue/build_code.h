@@ -1,0 +1,24 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "analysis/recover/program.h"
+#include "binary/debug/debug_info.h"
+#include "query/catalogue/catalogue.h"
+
+namespace cfgprof {
+
+/// Finds a build's code: in the file given with `--binary`, in the database, or at a path where the build was seen.
+Result<ElfImage> open_image(const Catalogue& catalogue, const StoredBuild& build);
+
+/// Opens that code, and finds its functions.
+Result<Program> open_program(const Catalogue& catalogue, const StoredBuild& build);
+
+/// Like `open_program`, but a stripped build's functions get their names from its debug file, if one is at hand.
+Result<Program> open_named_program(const Catalogue& catalogue, const StoredBuild& build);
+
+/// Finds and opens the image's DWARF. `paths` are where the binary has been seen.
+Result<DebugInfo> open_debug_info(const ElfImage& image, std::span<const std::string> paths, const DebugSearch& search);
+
+}  // namespace cfgprof

@@ -1,0 +1,153 @@
+#include "query/names/function_lookup.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "base/log.h"
+#include "base/text.h"
+#include "query/catalogue/build_code.h"
+#include "query/catalogue/unreadable_builds.h"
+#include "query/names/function_search.h"
+#include "query/names/inlined_copies.h"
+#include "storage/clickhouse/access.h"
+
+namespace cfgprof {
+namespace {
+
+/// Opens and visits the builds, hottest first, until `wanted(build)` is false. Returns the builds whose code could not
+/// be read. If no build could be read, it returns the first one's error.
+Result<UnreadableBuilds> visit_programs(const Catalogue& catalogue, const Progress& progress,
+                                        const std::function<bool(const StoredBuild&)>& wanted,
+                                        const std::function<Result<>(const StoredBuild&, Program)>& visit) {
+  const std::span<const StoredBuild> builds = catalogue.builds();
+  std::optional<Result<>> outcome;
+  UnreadableBuilds unreadable;
+  for (std::size_t i = 0; i < builds.size() && wanted(builds[i]); ++i) {
+    if (is_time_only(builds[i].summary.module)) continue;
+    progress("reading builds", i, builds.size());
+    Result<Program> program = open_named_program(catalogue, builds[i]);
+    if (!program) {
+      if (!outcome) outcome = Failure(program.error());
+      unreadable.add(builds[i], program.error());
+      continue;
+    }
+    outcome = Result<>();
+    RETURN_IF_ERROR(visit(builds[i], std::move(*program)));
+  }
+  if (outcome) RETURN_IF_ERROR(*outcome);
+  return unreadable;
+}
+
+Result<FoundFunction> find_hottest(const Catalogue& catalogue, const Progress& progress) {
+  RETURN_IF_ERROR(catalogue.require_samples());
+  std::optional<FoundFunction> found;
+  double hottest = 0;
+  const auto may_be_hotter = [&](const StoredBuild& build) { return catalogue.share_of(build) > hottest; };
+  const auto search_build = [&](const StoredBuild& build, Program program) -> Result<> {
+    ASSIGN_OR_RETURN(const Evidence evidence, catalogue.evidence(build, EvidenceDetail::SamplesOnly));
+    std::optional<FunctionId> hotter;
+    for (const auto& [function, time] : time_by_function(catalogue, evidence, program)) {
+      if (!function || time.share <= hottest) continue;
+      hotter = function;
+      hottest = time.share;
+    }
+    if (hotter) found = FoundFunction{&build, std::move(program), *hotter};
+    return {};
+  };
+  ASSIGN_OR_RETURN(const UnreadableBuilds unreadable, visit_programs(catalogue, progress, may_be_hotter, search_build));
+  if (!found)
+    return fail("no sample fell in a known function; `cfgprof top` shows where they fell{}", unreadable.lines());
+  unreadable.warn();
+  return std::move(*found);
+}
+
+/// A hint for a name that matches no function: the user may have meant a binary or a database.
+std::string search_hint(const Catalogue& catalogue, const std::string& name) {
+  const auto has_that_name = [&](const StoredBuild& build) {
+    return matches_file_name(build.summary.module.name(), name);
+  };
+  if (std::ranges::any_of(catalogue.builds(), has_that_name)) {
+    return fmt::format("for that binary's hottest function, use --binary {}", printable(name));
+  }
+  if (::access(name.c_str(), F_OK) == 0) return "that is a file; give a database with --db, a binary with --binary";
+  return fmt::format("this searched {}; --db names another database, and --binary a copy of a build that has symbols",
+                     printable(catalogue.query().database));
+}
+
+std::string callers_listing(const StoredBuild& build, const Program& program, std::span<const InlinedCopy> copies) {
+  constexpr std::size_t kMaxListed = 5;
+  std::string text;
+  for (const InlinedCopy& copy : copies.first(std::min(copies.size(), kMaxListed))) {
+    text += fmt::format("\n  {:>7}  {}+{:#x}  {}", copy.samples, printable(build.summary.module.name()),
+                        raw(program.address_of(copy.caller)), shortened(printable(program.name_of(copy.caller)), 80));
+  }
+  return text + (copies.size() > kMaxListed ? fmt::format("\n  and {} more", copies.size() - kMaxListed) : "");
+}
+
+/// Finds the function with the hottest inlined copy of `name`. Reading DWARF is slow, so it tries only a few builds.
+std::optional<FoundFunction> find_inlining_caller(const Catalogue& catalogue, const std::string& name) {
+  constexpr std::size_t kMaxBuilds = 8;
+  const std::span<const StoredBuild> builds = catalogue.sampled_builds();
+  for (const StoredBuild& build : builds.first(std::min(builds.size(), kMaxBuilds))) {
+    Result<Program> program = open_named_program(catalogue, build);
+    const std::vector<InlinedCopy> copies =
+        program ? find_inlined(catalogue, build, *program, name) : std::vector<InlinedCopy>{};
+    if (copies.empty()) continue;
+    log_note("{} was inlined; showing the first of these functions, in which it has samples:{}", printable(name),
+             callers_listing(build, *program, copies));
+    return FoundFunction{&build, std::move(*program), copies.front().caller};
+  }
+  return std::nullopt;
+}
+
+void note_inlined_copies(const Catalogue& catalogue, const FoundFunction& found, const std::string& name) {
+  if (!found.build->summary.seen) return;
+  const std::vector<InlinedCopy> copies = find_inlined(catalogue, *found.build, found.program, name);
+  if (copies.empty()) return;
+  log_note("{} has samples only where it was inlined:{}", printable(name),
+           callers_listing(*found.build, found.program, copies));
+}
+
+Result<FoundFunction> find_by_name(const Catalogue& catalogue, const std::string& name, const Progress& progress) {
+  if (catalogue.builds().empty()) RETURN_IF_ERROR(catalogue.require_samples());
+  for (const StoredBuild& build : catalogue.sampled_builds()) {
+    const Module& module = build.summary.module;
+    if (is_time_only(module) && module.path == name) return Failure(open_image(catalogue, build).error());
+  }
+  FunctionSearch search(name);
+  std::optional<FoundFunction> found;
+  // Search unsampled builds only if no sampled one has the name, and in a fleet, which has many, only with --binary.
+  const bool tries_unsampled = catalogue.query().binary || !is_url(catalogue.query().database);
+  if (!tries_unsampled) RETURN_IF_ERROR(catalogue.require_samples());
+  const auto wanted = [&](const StoredBuild& build) {
+    return build.summary.seen || (tries_unsampled && (!found || !found->build->summary.seen));
+  };
+  const auto search_build = [&](const StoredBuild& build, Program program) -> Result<> {
+    const auto times = [&](std::span<const FunctionId> functions) {
+      return time_of_functions(catalogue, build, program, functions);
+    };
+    ASSIGN_OR_RETURN(const bool is_better, search.look_in(build.summary.module, program, times));
+    if (is_better) found = FoundFunction{&build, std::move(program), {}};
+    return {};
+  };
+  ASSIGN_OR_RETURN(const UnreadableBuilds unreadable, visit_programs(catalogue, progress, wanted, search_build));
+  const Result<FunctionId> function = search.result();
+  if (!search.has_match() || !found) {
+    if (std::optional<FoundFunction> caller = find_inlining_caller(catalogue, name)) return std::move(*caller);
+    return fail("{}{}\n  {}", function.error().message, unreadable.lines(), search_hint(catalogue, name));
+  }
+  if (!function) return Failure(function.error());
+  found->id = *function;
+  if (search.match_is_idle()) note_inlined_copies(catalogue, *found, name);
+  return std::move(*found);
+}
+
+}  // namespace
+
+Result<FoundFunction> find_function(const Catalogue& catalogue, const std::optional<std::string>& name,
+                                    const Progress& progress) {
+  return name ? find_by_name(catalogue, *name, progress) : find_hottest(catalogue, progress);
+}
+
+}  // namespace cfgprof

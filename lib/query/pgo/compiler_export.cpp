@@ -1,0 +1,172 @@
+#include "query/pgo/compiler_export.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/log.h"
+#include "base/number_text.h"
+#include "binary/debug/pseudo_probes.h"
+#include "query/pgo/exported_build.h"
+#include "query/pgo/line_profile.h"
+#include "query/pgo/probe_profile.h"
+
+namespace cfgprof {
+namespace {
+
+/// A profile that covers less of the time has probably caught only a program's libraries, and not the program.
+constexpr double kMinExportedPart = 0.25;
+
+std::string_view debug_flags(Compiler compiler) {
+  return compiler == Compiler::Clang ? "-g -fdebug-info-for-profiling" : "-g";
+}
+
+void warn_of_shared_names(const std::vector<std::string>& names, Compiler compiler) {
+  constexpr std::size_t kMaxNamed = 3;
+  if (names.empty()) return;
+  log_warning("the profile has only the hottest of the static functions that share a name ({}{}){}",
+              fmt::join(std::span(names).first(std::min(names.size(), kMaxNamed)), ", "),
+              names.size() > kMaxNamed ? ", ..." : "",
+              compiler == Compiler::Clang
+                  ? "; compile both the profiled and the optimised build with -funique-internal-linkage-names"
+                  : "");
+}
+
+/// Chooses one build of each file: the one given with `--binary`, or else the latest. An edit moves lines and probes,
+/// so the counts of two versions cannot be added.
+std::vector<const StoredBuild*> one_version_of_each(const Catalogue& catalogue, Coverage& coverage) {
+  const std::optional<BinaryChoice::File>& given = catalogue.given_file();
+  const std::string given_identity = given ? given->module.identity : "";
+  const auto precedence = [&](const StoredBuild* build) {
+    const TimeRange seen = build->summary.seen.value_or(TimeRange());
+    return std::tuple(build->summary.module.identity == given_identity, seen.end, seen.start);
+  };
+  std::map<std::string_view, const StoredBuild*> chosen;
+  for (const StoredBuild& build : catalogue.sampled_builds()) {
+    const StoredBuild*& best = chosen[build.summary.module.name()];
+    if (best == nullptr || precedence(&build) > precedence(best)) best = &build;
+  }
+  std::vector<const StoredBuild*> builds;
+  for (const StoredBuild& build : catalogue.sampled_builds()) {
+    const Module& module = build.summary.module;
+    if (module.kind != ModuleKind::File) continue;
+    if (chosen[module.name()] == &build) {
+      builds.push_back(&build);
+      continue;
+    }
+    coverage.other_versions_share += catalogue.share_of(build);
+    if (catalogue.share_of(build) >= kMinShareForWarning) {
+      log_note("left out another build of {}, with {}; --binary {} would take it instead", module.path,
+               counted(build.summary.samples, "sample"), id_of(module));
+    }
+  }
+  return builds;
+}
+
+/// Sums the builds of a program and its libraries into one profile, by source lines or by pseudo-probes.
+class CompilerExport {
+ public:
+  CompilerExport(const Catalogue& catalogue, Compiler compiler, const Progress& progress)
+      : catalogue_(catalogue), compiler_(compiler), progress_(progress), callees_(catalogue) {}
+
+  Result<Exported<SampleProfile>> run() && {
+    RETURN_IF_ERROR(catalogue_.require_samples());
+    std::optional<Error> first_failure;
+    std::vector<std::string> warnings;
+    double in_files = 0;
+    double left_out = 0;
+    for (const StoredBuild* build : one_version_of_each(catalogue_, coverage_)) {
+      const Result<> added = add(*build);
+      in_files += catalogue_.share_of(*build);
+      if (added) continue;
+      left_out += catalogue_.share_of(*build);
+      if (!first_failure) first_failure = added.error();
+      if (const double share = catalogue_.share_of(*build); share >= kMinShareForWarning) {
+        warnings.push_back(fmt::format("{} of the time is left out: {}", percent(share), added.error().message));
+      }
+    }
+    if (profile_.empty())
+      return first_failure
+                 ? Failure(*first_failure)
+                 : fail("no sample fell in a program's or library's file, so there is nothing for a compiler");
+    if (first_failure && in_files - left_out < kMinExportedPart * in_files) {
+      return fail("{}\n  that leaves out {} of the time; --binary would export one of the other files",
+                  first_failure->message, percent(left_out));
+    }
+    std::ranges::for_each(warnings, log_warning);
+    return Exported<SampleProfile>{std::move(profile_), coverage_};
+  }
+
+ private:
+  Result<> add(const StoredBuild& stored) {
+    ASSIGN_OR_RETURN(ExportedBuild build, ExportedBuild::open(catalogue_, stored));
+    const bool by_probes = compiler_ == Compiler::Clang && has_pseudo_probes(build.image());
+    if (!profile_.empty() && profile_.begin()->second.checksum.has_value() != by_probes) {
+      return fail("{} was compiled {} -fpseudo-probe-for-profiling, unlike a hotter build; export it by itself",
+                  stored.summary.module.path, by_probes ? "with" : "without");
+    }
+    return by_probes ? add_probes(build) : add_lines(build);
+  }
+
+  Result<> add_probes(ExportedBuild& build) {
+    ASSIGN_OR_RETURN(const ProbeTable table, build.read_probes());
+    const Module& module = build.module();
+    ProbeProfile probes(module, build.symbols(), table);
+    bool has_calls = false;
+    const auto write = [&](const FunctionProfile& function) {
+      const bool is_added = probes.add(function);
+      has_calls = has_calls || (is_added && !function.calls.empty());
+      return is_added;
+    };
+    ASSIGN_OR_RETURN(const double omitted, build.write_functions(write, callees_, coverage_, progress_));
+    probes.add_to(profile_);
+    if (omitted >= kMinShareForWarning) {
+      log_warning(
+          "{} of the time is in functions of {} that lack probes or share a name; compile every file with "
+          "-fpseudo-probe-for-profiling -funique-internal-linkage-names",
+          percent(omitted), module.path);
+    }
+    if (has_calls && std::ranges::none_of(table.probes, &ProbeTable::Probe::is_call)) {
+      log_warning("the probes of {} lack calls and inlining; compile with -g too", module.path);
+    }
+    return {};
+  }
+
+  Result<> add_lines(ExportedBuild& build) {
+    RETURN_IF_ERROR(build.require_debug_info());
+    const Module& module = build.module();
+    const bool is_first = profile_.empty();
+    LineProfile lines(compiler_, module, build.symbols());
+    const auto write = [&](const FunctionProfile& function) { return lines.add(function); };
+    ASSIGN_OR_RETURN(const double omitted, build.write_functions(write, callees_, coverage_, progress_));
+    warn_of_shared_names(lines.add_to(profile_), compiler_);
+    if (profile_.empty()) {
+      return fail("the sampled functions of {} lack debug information; compile with {}", module.path,
+                  debug_flags(compiler_));
+    }
+    if (omitted >= kMinShareForWarning) {
+      log_warning("{} of the time is in functions of {} that lack debug information; compile with {}", percent(omitted),
+                  module.path, debug_flags(compiler_));
+    } else if (compiler_ == Compiler::Clang && !lines.has_discriminators() && is_first) {
+      log_warning("{} has no discriminators, which tell apart the branches within a line; compile with {}", module.path,
+                  debug_flags(compiler_));
+    }
+    return {};
+  }
+
+  const Catalogue& catalogue_;
+  Compiler compiler_;
+  const Progress& progress_;
+  CalleeNames callees_;
+  SampleProfile profile_;
+  Coverage coverage_;
+};
+
+}  // namespace
+
+Result<Exported<SampleProfile>> export_for_compiler(const Catalogue& catalogue, Compiler compiler,
+                                                    const Progress& progress) {
+  return CompilerExport(catalogue, compiler, progress).run();
+}
+
+}  // namespace cfgprof
