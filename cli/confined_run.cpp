@@ -23,7 +23,7 @@ namespace {
 
 constexpr std::uint8_t kKeepDatabase = 1;
 
-/// The step that removes the database, if it is new.
+/// If the database is new, prepares a step that can remove it again after this process has given up its rights.
 Result<DeferredStep> prepare_removal(const std::string& database) {
   if (::access(database.c_str(), F_OK) == 0) return DeferredStep();
   return DeferredStep::prepare([&](std::uint8_t choice) {
@@ -32,23 +32,24 @@ Result<DeferredStep> prepare_removal(const std::string& database) {
   });
 }
 
-/// The result keeps the side files in place.
+/// Creates or migrates the database. The returned descriptor keeps SQLite's -wal and -shm files from being deleted.
 Result<FileDescriptor> prepare_to_write(const std::string& database) {
   return open_for_writing(database).map(
       [&](const Connection& /*open meanwhile*/) { return keep_side_files(database); });
 }
 
-/// A copy of a database lacks the side files through which readers and writers know of each other. SQLite makes them
-/// on reading the header. Errors are left to the reader, which meets them again. The result keeps the files in place.
+/// A copied database lacks the -wal and -shm files through which readers and writers coordinate, and a confined process
+/// cannot create them. SQLite creates them on reading the header. Errors are ignored here, since the query reports them
+/// later. The returned descriptor keeps the files from being deleted.
 FileDescriptor prepare_to_read(const std::string& database) {
   const std::string path = real_path(database);
-  FileDescriptor keeper = keep_side_files(path);
+  FileDescriptor lock = keep_side_files(path);
   const auto exists = [](const std::string& side) { return ::access(side.c_str(), F_OK) == 0; };
-  if (std::ranges::all_of(side_files_beside(path), exists)) return keeper;
+  if (std::ranges::all_of(side_files_beside(path), exists)) return lock;
   if (Result<Connection> file = Connection::open(path, Connection::Access::Read)) {
     std::ignore = file->run("PRAGMA user_version");
   }
-  return keeper;
+  return lock;
 }
 
 Result<int> confine_and_run(const RunPlan& plan, const ScratchFolder& scratch,
@@ -58,15 +59,15 @@ Result<int> confine_and_run(const RunPlan& plan, const ScratchFolder& scratch,
                     .runs_programs = plan.runs_programs,
                     .uses_network = plan.listens,
                     .listens_on_low_port = plan.listens_on_low_port};
-  std::vector<FileDescriptor> side_file_keepers;
+  std::vector<FileDescriptor> side_file_locks;
   if (plan.written_database) {
-    ASSIGN_OR_RETURN(side_file_keepers.emplace_back(), prepare_to_write(*plan.written_database));
+    ASSIGN_OR_RETURN(side_file_locks.emplace_back(), prepare_to_write(*plan.written_database));
   }
   for (const Query& query : plan.queries) {
     if (is_url(query.database)) {
       needs.uses_network = true;
     } else {
-      side_file_keepers.push_back(prepare_to_read(query.database));
+      side_file_locks.push_back(prepare_to_read(query.database));
       if (needs.database.empty()) needs.database = query.database;
     }
   }
@@ -87,7 +88,7 @@ Result<int> confine_and_run(const RunPlan& plan, const ScratchFolder& scratch,
 
 Result<int> run_confined(const RunPlan& plan, const std::function<Result<int>()>& run) {
   for (const Query& query : plan.queries) {
-    note_shown_file(query.database);  // a server's URL names no file, so what comes from there is private
+    note_shown_file(query.database);  // a URL names no file, so output from a server stays private
     if (query.binary && open_regular_file(*query.binary)) note_shown_file(*query.binary);
   }
   ASSIGN_OR_RETURN(const CommandOutput output, CommandOutput::open(plan.output));

@@ -39,7 +39,7 @@ Result<int> run_clickhouse(const ClickHouseSettings& settings) {
   if (prunes != settings.max_age.has_value()) {
     return wrong_usage(prunes ? "prune needs --max-age, such as 30d" : "--max-age is for prune");
   }
-  // "30" is seconds, and would delete nearly everything.
+  // A bare "30" means seconds, and would delete nearly everything.
   if (prunes && *settings.max_age < std::chrono::days(1)) return wrong_usage("--max-age must be at least 1d");
   ASSIGN_OR_RETURN(ClickHouseAccess access, access_from_environment(settings.url));
   ASSIGN_OR_RETURN(const auto client, ClickHouseClient::open(std::move(access)));
@@ -60,7 +60,8 @@ void add_clickhouse_command(Command& program) {
       settings->url, [](const std::string& url) { return check_clickhouse_url(url).map([&] { return url; }); });
   command.option({"--cluster", "NAME", "setup: make this server a shard of that cluster"}, settings->cluster,
                  parse_name);
-  command.option({"--max-age", "TIME", "prune: delete the days that are older"}, settings->max_age, parse_duration);
+  command.option({"--max-age", "TIME", "prune: delete samples older than this, in whole days"}, settings->max_age,
+                 parse_duration);
   command.examples(
       "  cfgprof clickhouse setup --db http://localhost:8123\n"
       "  cfgprof clickhouse prune --db http://localhost:8123 --max-age 30d");

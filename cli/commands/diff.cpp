@@ -50,10 +50,10 @@ Result<> set_requests(DiffSettings& settings, std::string_view text) {
 
 Result<DiffFormat> format_of(const DiffSettings& settings) {
   if (settings.format) return *settings.format;
-  const std::string ending = extension_of(settings.output.path);
-  if (ending == "svg" || ending == "dot" || ending == "gv")
+  const std::string extension = extension_of(settings.output.path);
+  if (extension == "svg" || extension == "dot" || extension == "gv")
     return wrong_usage("a diff is written as text, html or json");
-  return formats()(ending == "htm" ? "html" : ending).value_or(DiffFormat::Text);
+  return formats()(extension == "htm" ? "html" : extension).value_or(DiffFormat::Text);
 }
 
 Result<std::string> render(const Diff& diff, DiffFormat format) {
@@ -97,7 +97,7 @@ void add_diff_command(Command& program) {
   add_debug_option(command, settings->shared.debug);
   command.option({"--per", "N,M", "Divide each side's CPU time by its number of requests"},
                  [settings](const std::string& text) { return set_requests(*settings, text); });
-  command.option({"--format", formats().words(), "The form of the output [as -o's ending suggests, else text]"},
+  command.option({"--format", formats().words(), "The output format [from -o's extension, else text]"},
                  settings->format, formats());
   add_output_option(command, settings->output);
   command.examples(

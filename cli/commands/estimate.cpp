@@ -124,11 +124,13 @@ void add_estimate_command(Command& program) {
   Command command = program.subcommand("estimate", "Estimate a binary's branches without running it");
   command.option({.names = "ELF", .help = "An executable or shared library", .required = true}, settings->file,
                  parse_text);
-  command.option({"--function", "NAME", "Draw this function, in place of listing all"}, settings->function, parse_name);
+  command.option({"--function", "NAME", "Draw this function instead of listing all functions"}, settings->function,
+                 parse_name);
   const Choices<Strategy> strategies{{"heuristic", Strategy::Heuristic}, {"uniform", Strategy::Uniform}};
   command.option({"--strategy", strategies.words(), "How frequencies are estimated [heuristic]"}, settings->strategy,
                  strategies);
-  command.option({"--db", "FILE", "Also store the code and the estimates here"}, settings->database, parse_text);
+  command.option({"--db", "FILE", "Also store the code and the estimates in this database"}, settings->database,
+                 parse_text);
   add_source_options(command, settings->debug);
   settings->output.add_options(command);
   command.on_run([settings] { return run_estimate(*settings); });

@@ -133,13 +133,12 @@ void add_export_command(Command& program) {
       {"gcov", export_profile<compiler_file<Compiler::Gcc, gcov_profile>, Encoding::Binary>},
       {"pprof", export_profile<pprof_file, Encoding::Binary>},
       {"callgrind", export_profile<callgrind_file>}};
-  command.option(
-      {.names = "--format", .value_name = formats.words(), .help = "The form of the output", .required = true},
-      settings->exporter, formats);
+  command.option({.names = "--format", .value_name = formats.words(), .help = "The output format", .required = true},
+                 settings->exporter, formats);
   add_output_option(command, settings->output);
   add_query_options(command, settings->query);
   add_debug_option(command, settings->query.debug);
-  command.option({"--min-measured", "PERCENT", "Fail if less of the hot code is backed by measurement"},
+  command.option({"--min-measured", "PERCENT", "Fail unless this much of the hot code was measured, not estimated"},
                  settings->min_measured, parse_percent);
   add_infrequent_option(command, settings->infrequent_share);
   command.examples(

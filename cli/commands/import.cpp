@@ -23,8 +23,9 @@ struct ImportSettings {
   Labels labels;
 };
 
-/// Ctrl-C is how `perf record -o - | cfgprof import -` is ended, and it reaches both. A second one stops the import.
-void outlast_first_interrupt() {
+/// Ctrl-C ends `perf record -o - | cfgprof import -`, and reaches both programs. So ignore the first, to read the rest
+/// of the pipe. A second one stops the import.
+void ignore_first_interrupt() {
   struct stat input{};
   struct sigaction action{};
   if (::fstat(STDIN_FILENO, &input) != 0 || !S_ISFIFO(input.st_mode)) return;
@@ -40,8 +41,9 @@ std::string summary(const Imported& imported, const std::string& database) {
   text += fmt::format(": kept {} with {} taken branches in {}", imported.totals.kept, imported.branches, database);
   NamedCounts dropped = imported.totals.dropped;
   const auto lost = dropped.extract(std::string(name_of(DropReason::Lost)));
-  std::string_view lead = "; dropped";
-  for (const auto& [reason, count] : dropped) text += fmt::format("{} {} {}", std::exchange(lead, ","), count, reason);
+  std::string_view separator = "; dropped";
+  for (const auto& [reason, count] : dropped)
+    text += fmt::format("{} {} {}", std::exchange(separator, ","), count, reason);
   if (lost) text += fmt::format("; {} more were lost while recording", lost.mapped());
   return text;
 }
@@ -49,7 +51,7 @@ std::string summary(const Imported& imported, const std::string& database) {
 Result<int> run_import(const ImportSettings& settings, ReservedSideDatabase& side) {
   if (settings.recording == "-") {
     if (::isatty(STDIN_FILENO) != 0) return wrong_usage("standard input is a terminal; name a file, or pipe one in");
-    outlast_first_interrupt();
+    ignore_first_interrupt();
   }
   ASSIGN_OR_RETURN(const Imported imported, import_recording({.database = settings.database,
                                                               .recording = settings.recording,
@@ -66,7 +68,7 @@ Result<int> run_import(const ImportSettings& settings, ReservedSideDatabase& sid
 
 void add_import_command(Command& program) {
   const auto settings = std::make_shared<ImportSettings>();
-  Command command = program.subcommand("import", "Add a recording of perf or simpleperf to the database");
+  Command command = program.subcommand("import", "Add a perf or simpleperf recording to the database");
   command.option({.names = "FILE", .help = "A perf.data file, or - for standard input", .required = true},
                  settings->recording, parse_text);
   command.option({"--db", "FILE", "The database to append to [./cfgprof.db]"}, settings->database, parse_text);
@@ -75,7 +77,7 @@ void add_import_command(Command& program) {
                    ASSIGN_OR_RETURN(binaries.emplace_back(), parse_text(text));
                    return {};
                  });
-  command.option({"--label", "KEY=VALUE", "Tag the samples, to select them by later", true},
+  command.option({"--label", "KEY=VALUE", "Label the samples, so that they can be selected later", true},
                  [&labels = settings->labels](const std::string& text) { return add_label(labels, text); });
   command.examples(
       "  cfgprof import perf.data\n"

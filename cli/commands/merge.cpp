@@ -28,9 +28,9 @@ Result<int> run_merge(const MergeSettings& settings) {
 
 void add_merge_command(Command& program) {
   const auto settings = std::make_shared<MergeSettings>();
-  Command command = program.subcommand("merge", "Add other databases to the database");
+  Command command = program.subcommand("merge", "Copy the samples and code of other databases into one");
   command.option(
-      {.names = "FILE", .help = "A database to add, which is only read", .repeatable = true, .required = true},
+      {.names = "FILE", .help = "A database to copy from; it is not changed", .repeatable = true, .required = true},
       [&inputs = settings->inputs](const std::string& text) -> Result<> {
         ASSIGN_OR_RETURN(inputs.emplace_back(), parse_text(text));
         return {};

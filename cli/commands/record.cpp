@@ -29,7 +29,7 @@ Result<int> run_record(const RecordSettings& settings) {
   if (recording.totals.kept == 0 && recording.totals.dropped_count() == 0) {
     summary += recording.totals.profiled_cpu < std::chrono::milliseconds(100)
                    ? "; a program must compute for a few milliseconds to be sampled"
-                   : "; `cfgprof top` has the CPU time that was counted";
+                   : "; `cfgprof top` shows the CPU time, which was counted without samples";
   }
   log_note(summary);
   const bool all_stored = recording.last_batch_stored && recording.code_stored;

@@ -27,7 +27,7 @@ struct ServeSettings {
 };
 
 Result<int> serve_until_interrupted(const ServeSettings& settings) {
-  constexpr int kTidyMilliseconds = 1000;
+  constexpr int kSnapshotCheckMilliseconds = 1000;
   RETURN_IF_ERROR(Catalogue::open(settings.query));
   SignalWatch signals({SIGINT, SIGTERM});  // before any thread starts, so that all of them block these
   const RequestQuery query(settings.query, parse_time);
@@ -40,25 +40,25 @@ Result<int> serve_until_interrupted(const ServeSettings& settings) {
            settings.query.database, server->address().url());
 
   pollfd interruption{.fd = signals.descriptor().get(), .events = POLLIN};
-  while (::poll(&interruption, 1, kTidyMilliseconds) <= 0) site.release_old_snapshot();
+  while (::poll(&interruption, 1, kSnapshotCheckMilliseconds) <= 0) site.release_old_snapshot();
   return 0;
 }
 
 Result<int> run_serve(ServeSettings& settings) {
-  constexpr std::uint16_t kFirstOrdinaryPort = 1024;
+  constexpr std::uint16_t kMinUnprivilegedPort = 1024;
   if (!settings.address.is_loopback() && !settings.access.token) {
     return wrong_usage(
         fmt::format("{0} is not a loopback address, so it needs --token-file; or listen on 127.0.0.1:{1}, and reach "
                     "it from elsewhere with `ssh -L {1}:127.0.0.1:{1} HOST`",
                     settings.address.host, settings.address.port));
   }
-  // Under sudo, the browser still runs as the user who typed it.
+  // Under sudo, the browser still runs as the user who called sudo.
   if (const std::optional<User> caller = sudo_caller()) settings.access.users.insert(caller->id);
   const std::uint16_t port = settings.address.port;
   return run_confined({.queries = {settings.query},
                        .runs_programs = true,
                        .listens = true,
-                       .listens_on_low_port = port != 0 && port < kFirstOrdinaryPort},
+                       .listens_on_low_port = port != 0 && port < kMinUnprivilegedPort},
                       [&] { return serve_until_interrupted(settings); });
 }
 
@@ -67,10 +67,11 @@ Result<int> run_serve(ServeSettings& settings) {
 void add_serve_command(Command& program) {
   const auto settings = std::make_shared<ServeSettings>();
   Command command = program.subcommand("serve", "Show the explorer and the dashboard in a browser, live");
-  command.option({"--listen", "HOST:PORT",
-                  fmt::format("Where to listen; beyond loopback it needs a token [127.0.0.1:{}]", kDefaultPort)},
-                 settings->address, [](const std::string& text) { return parse_listen_address(tidied(text)); });
-  command.option({"--token-file", "FILE", "Answer whoever shows the token in this file, and nobody else"},
+  command.option(
+      {"--listen", "HOST:PORT",
+       fmt::format("Where to listen; any but a loopback address needs a token [127.0.0.1:{}]", kDefaultPort)},
+      settings->address, [](const std::string& text) { return parse_listen_address(tidied(text)); });
+  command.option({"--token-file", "FILE", "Answer only requests that carry the token in this file"},
                  settings->access.token, read_token);
   add_query_options(command, settings->query);
   add_source_options(command, settings->query.debug);

@@ -36,7 +36,7 @@ Result<int> run_status(const StatusSettings& settings) {
 void add_status_command(Command& program) {
   const auto settings = std::make_shared<StatusSettings>();
   Command command = program.subcommand(
-      "status", "Show which sources work here, whether the daemon runs, and what its database holds");
+      "status", "Show which sample sources work here, whether the daemon runs, and what its database holds");
   add_database_option(command, settings->database);
   add_table_format_option(command, settings->format);
   command.on_run([settings] { return run_status(*settings); });

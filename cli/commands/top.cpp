@@ -37,12 +37,14 @@ Result<int> run_top(const TopSettings& settings) {
 
 void add_top_command(Command& program) {
   const auto settings = std::make_shared<TopSettings>();
-  Command command = program.subcommand("top", "List the hottest functions, and what stands out in them");
+  Command command =
+      program.subcommand("top", "List the hottest functions, with findings about their branches and loops");
   add_query_options(command, settings->query);
   add_debug_option(command, settings->query.debug);
   add_table_format_option(command, settings->format);
-  command.option({"-n,--limit", "N", fmt::format("List this many; 0 lists all [{} as text, all as JSON]", kTextRows)},
-                 settings->limit, parse_whole_number);
+  command.option(
+      {"-n,--limit", "N", fmt::format("List this many functions; 0 lists all [{} as text, all as JSON]", kTextRows)},
+      settings->limit, parse_whole_number);
   command.on_run(
       [settings] { return run_confined({.queries = {settings->query}}, [&] { return run_top(*settings); }); });
 }

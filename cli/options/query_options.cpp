@@ -14,7 +14,7 @@ namespace {
 
 constexpr const char* kServiceDatabase = "/var/lib/cfgprof/cfgprof.db";
 
-/// One that we may not look at exists too, so that the user hears of the refusal.
+/// A file that we may not access counts as existing, so that the user gets the permission error.
 bool exists(const char* path) { return ::access(path, F_OK) == 0 || errno == EACCES; }
 
 Command::ValueHandler directory_into(std::vector<std::string>& directories) {
@@ -27,21 +27,23 @@ Command::ValueHandler directory_into(std::vector<std::string>& directories) {
   };
 }
 
-}  // namespace
-
+/// Accepts a file or a ClickHouse URL. A URL with a password is refused before any message can quote it.
 Result<std::string> parse_database(const std::string& text) {
-  // With no scheme, what follows an @ is still taken for a server unless there is such a file.
+  // Even without a scheme, `user:password@host` is taken for a server, unless a file has that name.
   const bool has_login =
       text.find(':') < text.rfind('@') && text.find('@') != std::string::npos && !exists(text.c_str());
   if (is_url(text) || has_login) RETURN_IF_ERROR(check_clickhouse_url(text));
   return parse_text(text);
 }
 
+}  // namespace
+
 Result<std::string> parse_side_text(const std::string& text) {
-  // The whole side is quoted in messages and in the output.
+  // The whole side is quoted in messages and in the output, so refuse a password in any URL within it.
   for (std::size_t mark = 0; (mark = text.find("://", mark)) != std::string::npos; ++mark) {
     std::string_view url = std::string_view(text).substr(mark);
-    for (const char* next : {",label.", ",build=", ",binary="}) url = url.substr(0, url.find(next));  // may hold an @
+    for (const char* next : {",label.", ",build=", ",binary="})
+      url = url.substr(0, url.find(next));  // these may contain an @
     if (url_holds_password(url)) RETURN_IF_ERROR(check_clickhouse_url(url));
   }
   return parse_text(text);
@@ -75,7 +77,7 @@ void add_query_options(Command& command, Query& query) {
     return [now, &selection, &bound](const std::string& text) -> Result<> {
       ASSIGN_OR_RETURN(bound, parse_time(text, now));
       if (!selection.since || !selection.until || *selection.since < *selection.until) return {};
-      return fail("--since must be before --until; a day stands for its start, and 2h for two hours ago");
+      return fail("--since must be before --until; a date means the start of that day, and 2h means two hours ago");
     };
   };
   command.option({"--since", "TIME", "Only samples after this, such as 2h, 14:00, yesterday or 2026-01-31T14:00"},
@@ -83,8 +85,7 @@ void add_query_options(Command& command, Query& query) {
   command.option({"--until", "TIME", "Only samples before this"}, time_into(selection.until));
   command.option({"--label", "KEY=VALUE", "Only samples with this label", true},
                  [&query](const std::string& text) { return add_label_to_match(query.selection.labels, text); });
-  command.option({"--event", "NAME", "Only this event, such as page-faults [those that stand for CPU time]"},
-                 query.event, parse_name);
+  command.option({"--event", "NAME", "Only this event, such as page-faults [CPU time]"}, query.event, parse_name);
 }
 
 Result<Catalogue> open_catalogue(const Query& query) {

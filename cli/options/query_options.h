@@ -7,23 +7,21 @@
 
 namespace cfgprof {
 
-/// A file or a ClickHouse URL. One that holds a password is refused before any message can quote it.
-Result<std::string> parse_database(const std::string& text);
-/// Likewise for a side of `diff`, where a URL may stand among selectors.
+/// Accepts the text of one side of `diff`. A URL with a password is refused before any message can quote it.
 Result<std::string> parse_side_text(const std::string& text);
 
-/// --db. Until it is given, `database` is ./cfgprof.db or, if only that exists, the service's.
+/// Adds --db. The default is ./cfgprof.db, or the service's database if only that exists.
 void add_database_option(Command& command, std::string& database);
 
-/// --db, --binary, --since, --until, --label and --event.
+/// Adds --db, --binary, --since, --until, --label and --event.
 void add_query_options(Command& command, Query& query);
 
-/// Also tells the user what the catalogue has left out.
+/// Opens the catalogue, and tells the user what it omitted.
 Result<Catalogue> open_catalogue(const Query& query);
 
-/// Where DWARF is looked for.
+/// Adds --debug-dir.
 void add_debug_option(Command& command, DebugSearch& search);
-/// That, and where source files are.
+/// Adds --debug-dir and --source-dir.
 void add_source_options(Command& command, DebugSearch& search);
 
 }  // namespace cfgprof

@@ -65,9 +65,9 @@ Result<std::string> render(GraphFormat format, const CallGraph& graph, const Vie
 }  // namespace
 
 void GraphOutput::add_options(Command& command) {
-  command.flag("--lines", "Show the source lines, with their heat and their conditions' taken rates", lines);
-  command.flag("--callgraph", "Show who calls whom; for a function, its callers and callees", call_graph);
-  command.option({"--format", graph_formats().words(), "The form of the output [as -o's ending suggests, else text]"},
+  command.flag("--lines", "Show the source lines, with their heat and how often their branches are taken", lines);
+  command.flag("--callgraph", "Show the call graph, or the named function's callers and callees", call_graph);
+  command.option({"--format", graph_formats().words(), "The output format [from -o's extension, else text]"},
                  chosen_format, graph_formats());
   add_output_option(command, file);
   add_view_options(command);
@@ -79,17 +79,17 @@ void GraphOutput::add_view_options(Command& command) {
   const Choices<EdgeLabels> labels{{"percent", EdgeLabels::Percent}, {"weight", EdgeLabels::Weight}};
   command.option({"--edge-labels", labels.words(), "What edges are labelled with [percent]"}, view.edge_labels, labels);
   command.option(
-      {"--max-blocks", "N", fmt::format("Fold the coldest parts of a larger function [{}]", view.max_blocks)},
+      {"--max-blocks", "N", fmt::format("Draw at most this many blocks, and fold the coldest [{}]", view.max_blocks)},
       view.max_blocks, parse_max_blocks);
   add_infrequent_option(command, infrequent_share);
 }
 
 GraphFormat GraphOutput::format() const {
   if (chosen_format) return *chosen_format;
-  const std::string ending = extension_of(file.path);
-  if (ending == "htm") return GraphFormat::Html;
-  if (ending == "gv") return GraphFormat::Dot;
-  return graph_formats()(ending).value_or(GraphFormat::Text);
+  const std::string extension = extension_of(file.path);
+  if (extension == "htm") return GraphFormat::Html;
+  if (extension == "gv") return GraphFormat::Dot;
+  return graph_formats()(extension).value_or(GraphFormat::Text);
 }
 
 Result<> GraphOutput::check() const {

@@ -12,7 +12,8 @@
 
 namespace cfgprof {
 
-/// While this lives, the command's result goes where the user chose. Otherwise it goes to standard output.
+/// Directs the command's result to the `-o` file for as long as this object lives. The file is opened early, before the
+/// process gives up its rights. Without one, the result goes to standard output.
 class CommandOutput {
  public:
   static Result<CommandOutput> open(const OutputChoice& choice);
@@ -29,16 +30,16 @@ class CommandOutput {
   bool is_current_ = true;
 };
 
-/// Writes the command's whole result. Gives exit status 0.
+/// Writes the command's whole result, and returns the exit status 0.
 Result<int> write_result(std::string_view text);
 
 /// Turns colour on, and sets the width, if the result goes to a terminal.
 ViewOptions fitted_to_output(ViewOptions options);
 
-/// Shown only on a terminal, and only once the work has lasted a moment.
+/// A progress line that appears only on a terminal, and only once the work has taken a moment.
 Progress terminal_progress();
 
-/// A profile's JSON document, written a function at a time.
+/// Writes a profile's JSON document one function at a time, so that it is never all in memory.
 class JsonProfileOutput {
  public:
   static Result<JsonProfileOutput> open(const ProfileContext& context);

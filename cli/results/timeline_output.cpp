@@ -18,7 +18,7 @@ Result<BlockId> parse_block(std::string_view text) {
 
 Result<std::string> parse_cpu(std::string_view text) {
   std::string name = tidied(text);
-  // To llvm-mca, "help" is a request for its list.
+  // To llvm-mca, "help" is a request for its list of CPUs.
   if (name.empty() || name == "help") return fail("give LLVM's name of a CPU; `llvm-mca-19 -mcpu=help` lists them");
   return name;
 }
@@ -26,7 +26,7 @@ Result<std::string> parse_cpu(std::string_view text) {
 }  // namespace
 
 void TimelineOutput::add_options(Command& command) {
-  command.flag("--timeline", "Simulate its hottest loop or block in the CPU's pipeline, with llvm-mca", wanted);
+  command.flag("--timeline", "Simulate the hottest loop or block in the CPU's pipeline, with llvm-mca", wanted);
   command.option({"--block", "BLOCK", "For --timeline: this block, such as B7, or the loop around it"}, block,
                  parse_block);
   command.option({"--cpu", "NAME", "For --timeline: a CPU such as skylake or znver4 [the recorded one]"}, cpu,

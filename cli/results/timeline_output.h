@@ -8,7 +8,7 @@
 
 namespace cfgprof {
 
-/// `report --timeline`.
+/// The options of `report --timeline`, and the output that follows from them.
 struct TimelineOutput {
   bool wanted = false;
   std::optional<BlockId> block;

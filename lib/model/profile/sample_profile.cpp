@@ -21,7 +21,7 @@ double largest_count(const FunctionBody& body) {
 }  // namespace
 
 std::string without_clone_suffix(const std::string& symbol) {
-  // Clang's mark of a unique name is part of the name.
+  // Clang's suffix for unique internal names is part of the name.
   constexpr std::string_view kUnique = ".__uniq.";
   const std::size_t unique = symbol.find(kUnique);
   return symbol.substr(0, symbol.find('.', unique == std::string::npos ? 1 : unique + kUnique.size()));
@@ -72,7 +72,7 @@ void add_targets(const CallProfile& call, const Module& module, const SymbolTabl
     const bool is_own = callee.address && callee.module.identity == module.identity;
     const LinkerSymbol* symbol = is_own ? symbols.at(*callee.address) : nullptr;
     if (target.count == Frequency() || (symbol == nullptr && !call.is_indirect)) continue;
-    // Any name keeps the shares of a call's other targets right.
+    // A target in another module is listed too, under any name, to keep the other targets' shares right.
     place.targets[symbol != nullptr ? without_clone_suffix(symbol->name) : callee.name] += target.count.to_double();
   }
 }

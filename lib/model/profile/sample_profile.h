@@ -12,9 +12,9 @@
 
 namespace cfgprof {
 
-/// A place in a function, in terms that survive edits elsewhere in its file.
+/// A position in a function that stays valid when other parts of its file are edited.
 struct Place {
-  std::uint32_t number = 0;  // of a pseudo-probe, or of lines after the one that declares the function
+  std::uint32_t number = 0;  // a pseudo-probe's number, or a line offset from the function's declaration
   std::uint32_t discriminator = 0;
 
   friend auto operator<=>(const Place&, const Place&) = default;
@@ -22,15 +22,15 @@ struct Place {
 
 struct PlaceCount {
   double count = 0;
-  std::map<std::string, double> targets;  // of its calls, by linkage name
+  std::map<std::string, double> targets;  // the counts of the functions called here, by linkage name
 };
 
 struct InlinedBody;
 
-/// A function's counts as sample-based optimisers take them. Bodies nest no deeper than kMaxInlining.
+/// A function's counts in the form that sample-based optimisers read. Bodies nest no deeper than kMaxInlining.
 struct FunctionBody {  // NOLINT(misc-no-recursion)
   double entries = 0;
-  double total = 0;                       // a measure of all the work in it, and in what was inlined into it
+  double total = 0;                       // all the work in the function, including inlined code
   std::optional<std::uint64_t> checksum;  // if its places are pseudo-probes
   std::map<Place, PlaceCount> places;
   std::vector<InlinedBody> inlined;  // by place, then name
@@ -46,13 +46,13 @@ struct InlinedBody {  // NOLINT(misc-no-recursion)
   FunctionBody body;
 };
 
-/// By linkage name.
+/// The input of Clang's and GCC's profile-guided optimisation: function bodies by linkage name.
 using SampleProfile = std::map<std::string, FunctionBody>;
 
 /// Adds a call's targets. `symbols` are those of `module`.
 void add_targets(const CallProfile& call, const Module& module, const SymbolTable& symbols, PlaceCount& place);
 
-/// From the names that `add_targets` gives to those that functions' own counts have, where an alias makes them differ.
+/// Maps the symbol by which a function is called to the name under which the profile has it, where the two differ.
 class Aliases {
  public:
   void add(const LinkerSymbol* symbol, const std::string& name);
@@ -62,16 +62,16 @@ class Aliases {
   std::map<std::string, std::string> names_;
 };
 
-/// Neither compiler has the suffixes of clones in its profiles.
+/// Removes suffixes such as `.isra.0`, which neither compiler uses in its profiles.
 std::string without_clone_suffix(const std::string& symbol);
 
-/// Makes whole numbers of a profile's counts, scaled down together if they are large: LLVM clips an edge's weight to 32
-/// bits, which would make both sides of a hot branch equally likely.
+/// Converts a profile's counts to integers, and scales them all down if they are large. LLVM clips an edge's weight to
+/// 32 bits, which would make both sides of a hot branch equally likely.
 class CountScale {
  public:
   explicit CountScale(const SampleProfile& profile);
 
-  /// What ran at all stays above 0.
+  /// Rounds up, so that code that ran never gets 0.
   std::uint64_t operator()(double count) const;
 
  private:

@@ -29,26 +29,27 @@ std::string base_name(const StoredEvent& event) {
   return event.name.empty() ? std::string(name_of(event.unit)) : EventName::parse(event.name).base;
 }
 
-/// Modifiers narrow the choice where an event has just those, since perf adds `u` or `ppp` to what was typed.
-Events events_called(const std::string& typed, const Events& held) {
+/// The stored events that match a typed name. Typed modifiers narrow the choice only if some event has exactly those,
+/// since perf adds `u` or `ppp` to the names that it is given.
+Events events_matching(const std::string& typed, const Events& stored) {
   const EventName wanted = EventName::parse(typed);
-  Events alike;
+  Events same_base;
   Events exact;
-  for (const StoredEvent& event : held) {
+  for (const StoredEvent& event : stored) {
     const EventName name = EventName::parse(event.name);
     if (base_name(event) != wanted.base || (!wanted.pmu.empty() && !name.pmu.empty() && wanted.pmu != name.pmu))
       continue;
-    alike.insert(event);
+    same_base.insert(event);
     if (!wanted.modifiers.empty() && name.modifiers == wanted.modifiers) exact.insert(event);
   }
-  return exact.empty() ? alike : exact;
+  return exact.empty() ? same_base : exact;
 }
 
 bool is_clock_or_cycles(const StoredEvent& event) {
   return event.unit == PeriodUnit::Time || event.unit == PeriodUnit::Cycles;
 }
 
-/// One event of one recording, and where it had samples.
+/// One event of one recording, with the CPU modes in which it has samples.
 struct EventInRun {
   StoredEvent event;
   EventName name;
@@ -57,27 +58,27 @@ struct EventInRun {
   bool in_kernel = false;
   std::uint64_t samples = 0;
 
-  /// `cycles:u` and `cycles:k` do not, nor do the cycles of two kinds of core.
+  /// Whether both events measure the same work. `cycles:u` and `cycles:k` do not, nor do the cycles of two core types.
   [[nodiscard]] bool overlaps(const EventInRun& other) const {
     return (name.pmu.empty() || other.name.pmu.empty() || name.pmu == other.name.pmu) &&
            ((in_user_mode && other.in_user_mode) || (in_kernel && other.in_kernel));
   }
 
-  /// The less, the better. Branch records come first, since graphs are made of them. Units are in order of how well
-  /// they tell time.
+  /// Lower is better. Branch records come first, since graphs are made from them. The units are ordered by how well
+  /// they stand for time.
   [[nodiscard]] auto rank() const { return std::tuple(!has_branches, !in_user_mode, !in_kernel, event.unit, ~samples); }
 };
 
-/// perf samples all its events at once, so each of them tells of the same work again. An event is a repeat if
-/// any better one overlaps it, kept or not, as in the view `binary_time`.
-Events repeats_in(const StoredRun& run, const Events& taken, const std::set<std::string>& kernels) {
+/// Finds the events of a run that would count the same work twice, since perf samples all its events at once. An event
+/// is redundant if any better one overlaps it, even one that is redundant itself, as in the SQL view `binary_time`.
+Events redundant_events_in(const StoredRun& run, const Events& taken, const std::set<std::string>& kernels) {
   std::map<StoredEvent, EventInRun> by_event;
   for (const StoredRun::Part& part : run.parts) {
     const StoredEvent event = event_of(part.source);
     if (!taken.contains(event)) continue;
     EventInRun& seen = by_event.try_emplace(event, EventInRun{event, EventName::parse(event.name)}).first->second;
     seen.has_branches = seen.has_branches || part.source.kind == SourceKind::Hardware;
-    // A late interrupt can land in a mode that was not asked for.
+    // Go by what the event asked for: a late interrupt can land in the other mode.
     if (kernels.contains(part.identity)) {
       seen.in_kernel = seen.in_kernel || part.source.covers_kernel;
     } else {
@@ -90,13 +91,13 @@ Events repeats_in(const StoredRun& run, const Events& taken, const std::set<std:
   for (const auto& [event, seen] : by_event) ranked.push_back(seen);
   std::ranges::stable_sort(ranked, {}, &EventInRun::rank);
 
-  Events repeats;
+  Events redundant;
   for (auto each = ranked.begin(); each != ranked.end(); ++each) {
     if (std::any_of(ranked.begin(), each, [&](const EventInRun& better) { return each->overlaps(better); })) {
-      repeats.insert(each->event);
+      redundant.insert(each->event);
     }
   }
-  return repeats;
+  return redundant;
 }
 
 std::string event_list(const std::set<std::string>& names) {
@@ -104,7 +105,7 @@ std::string event_list(const std::set<std::string>& names) {
   return shortened(printable(fmt::format("{}", fmt::join(names, ", "))), kMaxColumns);
 }
 
-/// The events of which `NAME:k` was sampled, and so makes `NAME:u` whole.
+/// The events that were also sampled as `NAME:k`. For these, `NAME:u` does not mean that kernel time is missing.
 std::set<std::string> sampled_apart_in_kernel(std::span<const StoredBuild> builds) {
   std::set<std::string> bases;
   for (const StoredEvent& event : events_in(builds)) {
@@ -121,9 +122,9 @@ std::set<std::string> kernels_among(std::span<const StoredBuild> builds) {
   return identities;
 }
 
-Failure unknown_event(const std::string& typed, const Events& held) {
+Failure unknown_event(const std::string& typed, const Events& stored) {
   std::set<std::string> names;
-  for (const StoredEvent& event : held) names.insert(base_name(event));
+  for (const StoredEvent& event : stored) names.insert(base_name(event));
   return Failure(Error{
       fmt::format("the selection has no samples of the event '{}'; it has {}", printable(typed), event_list(names)),
       ENOENT});
@@ -131,10 +132,10 @@ Failure unknown_event(const std::string& typed, const Events& held) {
 
 }  // namespace
 
-Result<EventChoice> choose_events(const std::optional<std::string>& typed, std::span<const StoredBuild> held,
+Result<EventChoice> choose_events(const std::optional<std::string>& typed, std::span<const StoredBuild> stored,
                                   std::span<const StoredBuild> wanted, std::span<const StoredRun> runs,
                                   Omissions& omitted) {
-  const Events all = events_in(held);
+  const Events all = events_in(stored);
   if (all.empty()) return EventChoice{};
   const auto is_time = [](const StoredEvent& event) { return stands_for_time(event.unit); };
   Events relevant = events_in(wanted);
@@ -143,7 +144,7 @@ Result<EventChoice> choose_events(const std::optional<std::string>& typed, std::
   EventChoice choice;
   Events taken;
   if (typed || std::ranges::none_of(relevant, is_time)) {
-    taken = events_called(typed.value_or(base_name(*relevant.begin())), all);
+    taken = events_matching(typed.value_or(base_name(*relevant.begin())), all);
     if (taken.empty() && typed) return unknown_event(*typed, all);
     if (taken.empty()) taken = {*relevant.begin()};
     if (!std::ranges::all_of(taken, is_clock_or_cycles)) choice.event = base_name(*taken.begin());
@@ -156,14 +157,14 @@ Result<EventChoice> choose_events(const std::optional<std::string>& typed, std::
     choice.others.insert(base_name(event));
   }
 
-  const std::set<std::string> kernels = kernels_among(held);
-  // A collector samples one event at a time.
+  const std::set<std::string> kernels = kernels_among(stored);
+  // Only imports can have redundant events: cfgprof's collector samples one event at a time.
   for (const StoredRun& run : runs) {
     if (!run.is_import) continue;
-    for (const StoredEvent& event : repeats_in(run, taken, kernels)) {
+    for (const StoredEvent& event : redundant_events_in(run, taken, kernels)) {
       omitted.events_of_runs.emplace(run.name, event.name);
-      const auto is_namesake = [&](const StoredEvent& other) { return base_name(other) == base_name(event); };
-      choice.others.insert(std::ranges::count_if(taken, is_namesake) > 1 ? event.name : base_name(event));
+      const auto has_same_base = [&](const StoredEvent& other) { return base_name(other) == base_name(event); };
+      choice.others.insert(std::ranges::count_if(taken, has_same_base) > 1 ? event.name : base_name(event));
     }
   }
   choice.others.erase(choice.event);
@@ -185,13 +186,13 @@ Measure measure_of(std::string event, std::span<const StoredBuild> builds) {
   double user_only = 0;
   double kernel = 0;
   std::set<std::string> counters;
-  const std::set<std::string> completed = sampled_apart_in_kernel(builds);
+  const std::set<std::string> with_kernel_event = sampled_apart_in_kernel(builds);
   for (const StoredBuild& build : builds) {
     for (const auto& [source, weight] : build.exposures) {
       const double amount = amount_of(measure, source, weight);
       const EventName name = EventName::parse(source.event);
-      (source.covers_kernel || (name.is_user_only() && completed.contains(name.base)) ? with_kernel : user_only) +=
-          amount;
+      (source.covers_kernel || (name.is_user_only() && with_kernel_event.contains(name.base)) ? with_kernel
+                                                                                              : user_only) += amount;
       if (build.summary.module.kind == ModuleKind::Kernel) kernel += amount;
       if (!is_clock_or_cycles(event_of(source))) counters.insert(base_name(event_of(source)));
     }

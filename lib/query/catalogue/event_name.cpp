@@ -18,13 +18,13 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 5> kEventAli
     {"migrations", "cpu-migrations"},
 }};
 
-/// `A/B/` is either a PMU and its event, or an event and its settings.
+/// In `A/B/`, A is either a PMU with B its event, or an event with B its settings.
 bool is_pmu_name(std::string_view name) {
   constexpr std::array<std::string_view, 5> kNames{"cpu", "cpu_core", "cpu_atom", "cpu_lowpower", "software"};
   return std::ranges::count(kNames, name) > 0 || name.starts_with("armv") || name.starts_with("apple_");
 }
 
-/// The terms that say what is counted, and not how often it is sampled.
+/// Keeps the terms that say what is counted, and drops those that say how it is sampled.
 std::string counting_terms(std::string_view terms) {
   constexpr std::array<std::string_view, 6> kSettings{"period", "freq", "call-graph", "branch_type", "time", "inherit"};
   std::string kept;

@@ -5,11 +5,11 @@
 
 namespace cfgprof {
 
-/// The parts of a name as perf spells it, such as `cycles:ppu`, `cpu_atom/cycles/P` or `page-faults/period=1/u`. All
-/// are in lower case.
+/// The parts, in lower case, of a perf event name such as `cycles:ppu`, `cpu_atom/cycles/P` or
+/// `page-faults/period=1/u`.
 struct EventName {
-  std::string pmu;        // empty unless it names one
-  std::string base;       // what is counted, under its usual name
+  std::string pmu;        // empty unless the name has a PMU
+  std::string base;       // what is counted, with aliases resolved
   std::string modifiers;  // sorted
 
   [[nodiscard]] bool is_user_only() const { return has('u') && !has('k'); }

@@ -7,7 +7,7 @@
 
 namespace cfgprof {
 
-/// Lets any number of threads share a reader, one at a time.
+/// Makes a reader thread-safe, by running one call at a time.
 class LockedReader final : public EvidenceReader {
  public:
   explicit LockedReader(std::unique_ptr<EvidenceReader> reader) : reader_(std::move(reader)) {}

@@ -14,24 +14,25 @@
 namespace cfgprof {
 namespace {
 
-/// The host, the path and, for a library, the command that used it. So upgrading libc and recording one program does
-/// not hide the runs of every other.
+/// Where a build was installed: the host, the path and, for a library, the command that used it. The command is there
+/// so that upgrading libc and then recording one program does not hide the runs of every other program.
 using BuildPlace = std::tuple<std::string, std::string, std::string>;
 
 /// One build in one run.
 struct BuildUse {
   const StoredBuild* build;
-  std::vector<BuildPlace> places;  // it was at one of these
+  std::vector<BuildPlace> places;  // the build ran from one of these
 };
 
-/// Whether other code at its path means that it was rebuilt.
+/// Whether the module is an identified file, so that other code at the same path means a rebuild.
 bool is_known_file(const Module& module) {
   return module.kind == ModuleKind::File && !module.is_provisional() && !module.path.starts_with("/memfd:");
 }
 
-/// Evidence names the build and not the path, and a build can have been copied, as to `app.old`.
+/// The paths from which a run may have started a build. Evidence records the build but not the path, and a build can
+/// have several paths if it was copied, say to `app.old`.
 std::vector<std::string> possible_paths(const StoredBuild& build, const std::string& command, bool is_last_run) {
-  constexpr std::size_t kMaxCommandBytes = 15;  // the kernel's
+  constexpr std::size_t kMaxCommandBytes = 15;  // the kernel cuts a command name to this
   std::vector<std::string> paths;
   std::ranges::copy_if(build.paths, std::back_inserter(paths),
                        [&](const std::string& path) { return file_name(path).substr(0, kMaxCommandBytes) == command; });
@@ -41,6 +42,7 @@ std::vector<std::string> possible_paths(const StoredBuild& build, const std::str
   return paths;
 }
 
+/// Lists the builds that a run used, and where they were.
 class BuildUses {
  public:
   BuildUses(std::span<const StoredRun> runs, std::span<const StoredBuild> builds) {
@@ -73,20 +75,20 @@ class BuildUses {
  private:
   struct File {
     const StoredBuild* build = nullptr;
-    Timestamp last_start;  // of the runs that hold it
+    Timestamp last_start;  // of the latest run that used this build
   };
   std::map<std::string_view, File> files_;
 };
 
-/// The latest run at a place, which can itself have held several builds there.
+/// The latest run at a place, and the builds that it used there. One run can have used several.
 struct CurrentBuilds {
   const StoredRun* run;
   std::set<const StoredBuild*> builds;
 
-  /// Runs at the same time are of two programs that were both in use, as in two containers.
+  /// Runs that overlap in time do not replace each other: both builds were in use, perhaps in two containers.
   [[nodiscard]] bool replaces(const StoredRun& other, const StoredBuild* build) const {
-    const bool are_apart = other.window.end <= run->window.start || run->window.end <= other.window.start;
-    return are_apart && !builds.contains(build);
+    const bool are_disjoint = other.window.end <= run->window.start || run->window.end <= other.window.start;
+    return are_disjoint && !builds.contains(build);
   }
 };
 
@@ -135,7 +137,7 @@ std::string replaced_runs_note(std::span<const ReplacedRun> replaced) {
     first = std::min(first, each.run->window.start);
   }
   return fmt::format(
-      "left out {} {} of {}{}, which {} rebuilt; --binary {} takes the last such build, and --since {} all of them",
+      "left out {} {} of {}{}, which {} rebuilt; --binary {} selects the previous build, and --since {} all runs",
       replaced.size(), replaced.size() == 1 ? "run" : "runs", printable(latest.name()),
       paths.size() > 1 ? fmt::format(" and {} more", paths.size() - 1) : "", paths.size() > 1 ? "were" : "was",
       printable(id_of(latest).substr(0, kDigits)), iso_time(first));

@@ -20,7 +20,7 @@ std::string UnreadableBuilds::lines() const {
 }
 
 void UnreadableBuilds::warn() const {
-  if (count_ > 0) log_warning("some samples cannot be given to functions:{}", lines());
+  if (count_ > 0) log_warning("some samples cannot be attributed to functions:{}", lines());
 }
 
 }  // namespace cfgprof

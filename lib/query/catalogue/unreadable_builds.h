@@ -6,13 +6,13 @@
 
 namespace cfgprof {
 
-/// Why the code of some builds could not be had, so that a result that lacks them says so.
+/// Collects the builds whose code could not be read, so that a result that lacks their functions can say why.
 class UnreadableBuilds {
  public:
-  /// Ignores code that never had a file.
+  /// Ignores code that never had a file, such as a JIT's.
   void add(const StoredBuild& build, const Error& why);
 
-  /// An indented line for each of the first few, to continue a message.
+  /// An indented line for each of the first few builds, to append to a message.
   [[nodiscard]] std::string lines() const;
   void warn() const;
 

@@ -2,28 +2,30 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "analysis/compare/block_matching.h"
 #include "analysis/compare/odds_change.h"
 #include "analysis/compare/significance.h"
 #include "base/parallel.h"
+#include "graph/infrequent.h"
 #include "model/code/build_names.h"
-#include "query/diff/diff_sides.h"
 #include "query/diff/function_matching.h"
 
 namespace cfgprof {
 namespace {
 
 constexpr std::uint64_t kMinSamplesForGraph = 5;
-/// A smaller change of a probability is no news, however certain.
-constexpr double kMinChangeOfOdds = 0.01;
+/// A smaller change of a branch probability is not reported, however significant it is.
+constexpr double kMinProbabilityChange = 0.01;
 
-/// What a graph's tests need, kept until it is known how many tests there are.
+/// The inputs of one function's significance tests. They are kept until all functions are compared, because the
+/// threshold depends on the total number of tests.
 struct GraphEvidence {
-  std::vector<TimePair> blocks;                  // for each block after
-  std::vector<std::optional<double>> distances;  // for each edge after
-  std::vector<double> rates;                     // for each block after: executions in a CPU second, on the rarer side
-  std::size_t edge_tests = 0;                    // a jump's two edges are one
+  std::vector<TimePair> blocks;                  // by block of the new graph
+  std::vector<std::optional<double>> distances;  // by edge of the new graph
+  std::vector<double> rates;                     // by block: executions a CPU second, on the side with fewer
+  std::size_t edge_tests = 0;                    // the two edges of a jump count as one test
 };
 
 const Module& module_of(const FunctionPair& pair) {
@@ -34,8 +36,15 @@ bool has_enough_for_graph(const FunctionInBuild& side) {
   return side.function != nullptr && side.function->id && side.function->place.samples >= kMinSamplesForGraph;
 }
 
+Result<FunctionProfile> described_profile(const FunctionInBuild& side) {
+  const BuildProfile& build = *side.build->profile;
+  ASSIGN_OR_RETURN(FunctionProfile result, build.profile(*side.function->id, kDefaultInfrequentShare));
+  build.program().describe(result);
+  return result;
+}
+
 std::vector<EdgeEvidence> edges_of(const FunctionInBuild& side, const FunctionProfile& profile) {
-  return edge_evidence_of(profile, side.build->profile->evidence(), side.function->unevenness());
+  return edge_evidence_of(profile, side.build->profile->evidence(), side.function->design_effect());
 }
 
 BuildNames names_of_both(const SampledSide& before, const SampledSide& after) {
@@ -46,6 +55,7 @@ BuildNames names_of_both(const SampledSide& before, const SampledSide& after) {
   return BuildNames(modules);
 }
 
+/// Compares the time of each function on two sides, and then the blocks and branches of those that both sampled.
 class Comparison {
  public:
   explicit Comparison(const DiffSides& sides)
@@ -76,7 +86,7 @@ class Comparison {
     TimeChanges changes = compare_all_times(times, before_.summary.requests.has_value());
     diff_.baseline = changes.baseline;
     for (std::size_t i = 0; i < pairs.size(); ++i) {
-      // Time also moves in and out of this row with the rate, so it is news only if the total moved with it.
+      // [unsampled] also changes with the sampling rate, so report it only if the total changed the same way.
       const bool total_agrees = diff_.total.significant && diff_.total.excess() * changes.each[i].excess() > 0;
       if (module_of(pairs[i]).kind == ModuleKind::Unsampled && !total_agrees) changes.each[i].significant = false;
     }
@@ -105,8 +115,8 @@ class Comparison {
   Result<> compare_graph(std::size_t function) {
     const FunctionPair& pair = pairs_[function];
     if (!has_enough_for_graph(pair.before) || !has_enough_for_graph(pair.after)) return {};
-    ASSIGN_OR_RETURN(const FunctionProfile before, pair.before.build->described(*pair.before.function->id));
-    ASSIGN_OR_RETURN(FunctionProfile after, pair.after.build->described(*pair.after.function->id));
+    ASSIGN_OR_RETURN(const FunctionProfile before, described_profile(pair.before));
+    ASSIGN_OR_RETURN(FunctionProfile after, described_profile(pair.after));
     const BlockMatching matching = match_blocks(before, after);
     const std::vector<SampledTime> old_times =
         before_.block_times(*pair.before.build, *pair.before.function, before.cfg);
@@ -175,19 +185,19 @@ class Comparison {
     }
   }
 
-  /// Marks a block's edges. Gives the one that moved most, and how far.
+  /// Marks the significant edges of a block. Returns the edge whose probability changed most, and by how much.
   static std::pair<std::size_t, double> mark_edges(GraphChange& graph, const Block& block,
                                                    const GraphEvidence& evidence, double threshold) {
-    constexpr double kRoundingError = 1e-6;  // so that of a two-way jump the taken edge wins
-    std::pair<std::size_t, double> most{0, 0};
+    constexpr double kRoundingError = 1e-6;  // makes the taken edge win a two-way jump's tie
+    std::pair<std::size_t, double> largest{0, 0};
     for (std::size_t edge = block.first_edge; edge < block.first_edge + block.edge_count; ++edge) {
       if (evidence.distances[edge].value_or(0) <= threshold) continue;
       const double moved = std::abs(graph.after.edges[edge].probability - graph.edges[edge]->before_probability);
-      if (moved < kMinChangeOfOdds) continue;
+      if (moved < kMinProbabilityChange) continue;
       graph.edges[edge]->significant = true;
-      if (moved > most.second + kRoundingError) most = {edge, moved};
+      if (moved > largest.second + kRoundingError) largest = {edge, moved};
     }
-    return most;
+    return largest;
   }
 
   void mark_branches() {
@@ -208,7 +218,7 @@ class Comparison {
   const SampledSide& before_;
   const SampledSide& after_;
   Diff diff_;
-  std::vector<FunctionPair> pairs_;  // these two are in the order of diff_.functions
+  std::vector<FunctionPair> pairs_;  // this and evidence_ are in the order of diff_.functions
   std::vector<GraphEvidence> evidence_;
 };
 

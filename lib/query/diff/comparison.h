@@ -1,20 +1,12 @@
 #pragma once
 
-#include <optional>
-#include <string>
-
 #include "base/progress.h"
 #include "model/profile/diff.h"
-#include "query/catalogue/catalogue.h"
+#include "query/diff/diff_sides.h"
 
 namespace cfgprof {
 
-struct SideQuery {
-  std::string name;
-  Query query;
-  std::optional<double> requests;  // positive; given for both sides or for neither
-};
-
+/// Finds the functions, blocks and branches that differ between two selections by more than sampling noise.
 Result<Diff> compare(const SideQuery& before, const SideQuery& after, const Progress& progress);
 
 }  // namespace cfgprof

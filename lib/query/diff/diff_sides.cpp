@@ -13,22 +13,22 @@ namespace cfgprof {
 namespace {
 
 template <typename T>
-Result<T> about(const SideQuery& side, Result<T> result) {
+Result<T> with_side_name(const SideQuery& side, Result<T> result) {
   if (!result) return fail("in '{}': {}", printable(side.name), result.error().message);
   return result;
 }
 
 Result<SampledSide> load(const SideQuery& query, const Catalogue& catalogue, bool user_only, const Progress& progress) {
-  ASSIGN_OR_RETURN(SampledSide side, about(query, load_side(catalogue, user_only, progress)));
+  ASSIGN_OR_RETURN(SampledSide side, with_side_name(query, load_side(catalogue, user_only, progress)));
   side.summary.name = query.name;
   side.summary.requests = query.requests;
   side.summary.in_kernel /= query.requests.value_or(1);
   return side;
 }
 
-/// Old samples are stored by the hour or the day, so two times that are apart can select the same ones.
-Result<> check_times_are_apart(const SideQuery& before, const SideQuery& after, const std::optional<TimeRange>& first,
-                               const std::optional<TimeRange>& second) {
+/// Old samples are summed by the hour or the day, so two separate time ranges can still select the same samples.
+Result<> check_times_differ(const SideQuery& before, const SideQuery& after, const std::optional<TimeRange>& first,
+                            const std::optional<TimeRange>& second) {
   const Selection& a = before.query.selection;
   const Selection& b = after.query.selection;
   const bool only_times_differ = real_path(before.query.database) == real_path(after.query.database) &&
@@ -36,8 +36,10 @@ Result<> check_times_are_apart(const SideQuery& before, const SideQuery& after, 
                                  (a.since != b.since || a.until != b.until);
   if (!only_times_differ || !first || !second || first->end <= second->start || second->end <= first->start) return {};
   if (first->start == second->start && first->end == second->end) {
-    return fail("both sides select the same stored windows, from {} to {}; choose times that are further apart",
-                iso_time(first->start), iso_time(first->end));
+    return fail(
+        "both sides select the same samples, which are stored as one sum from {} to {}; choose times that are "
+        "further apart",
+        iso_time(first->start), iso_time(first->end));
   }
   log_warning("both sides hold the samples from {} to {}, which hides changes and skews the totals",
               iso_time(std::max(first->start, second->start)), iso_time(std::min(first->end, second->end)));
@@ -49,12 +51,12 @@ Result<> check_measures_agree(const SideQuery& before, const Measure& first, con
   if (first.event == second.event) return {};
   const auto name = [](const Measure& measure) { return measure.is_time() ? "CPU time" : printable(measure.event); };
   return Failure(Error{fmt::format("'{}' has {} and '{}' has {}, which cannot be compared; choose an event that both "
-                                   "have with --event, or record them alike",
+                                   "have with --event, or record both in the same way",
                                    printable(before.name), name(first), printable(after.name), name(second)),
                        EINVAL});
 }
 
-/// In a side's own terms, since the options that other readers suggest would apply to both sides.
+/// Like the catalogue's note, but it suggests a selector for this side: an option would apply to both sides.
 void note_replaced_builds(const SideQuery& side, const Catalogue& catalogue, std::vector<std::string>& notes) {
   constexpr std::size_t kDigits = 12;
   const std::vector<BuildSummary>& replaced = catalogue.replaced_builds();
@@ -74,11 +76,11 @@ void note_replaced_builds(const SideQuery& side, const Catalogue& catalogue, std
 }  // namespace
 
 Result<Catalogue> open_side(const SideQuery& side) {
-  // Without it, a build that moved its work into the kernel would look faster.
+  // Without its kernel time, a build that moved work into the kernel would look faster.
   Query query = side.query;
   query.with_its_kernel_time = true;
-  ASSIGN_OR_RETURN(Catalogue catalogue, about(side, Catalogue::open(std::move(query))));
-  RETURN_IF_ERROR(about(side, catalogue.require_samples()));
+  ASSIGN_OR_RETURN(Catalogue catalogue, with_side_name(side, Catalogue::open(std::move(query))));
+  RETURN_IF_ERROR(with_side_name(side, catalogue.require_samples()));
   return catalogue;
 }
 
@@ -90,7 +92,7 @@ Result<DiffSides> load_sides(const SideQuery& before, const Catalogue& old_catal
   DiffSides sides{.measure = {.event = old_catalogue.measure().event, .user_only_share = user_only ? 1.0 : 0.0}};
   ASSIGN_OR_RETURN(sides.before, load(before, old_catalogue, user_only, progress));
   ASSIGN_OR_RETURN(sides.after, load(after, new_catalogue, user_only, progress));
-  RETURN_IF_ERROR(check_times_are_apart(before, after, sides.before.summary.window, sides.after.summary.window));
+  RETURN_IF_ERROR(check_times_differ(before, after, sides.before.summary.window, sides.after.summary.window));
 
   note_replaced_builds(before, old_catalogue, sides.notes);
   note_replaced_builds(after, new_catalogue, sides.notes);

@@ -14,7 +14,7 @@ constexpr double kMinLikeness = 0.5;
 
 using Functions = std::vector<const SideFunction*>;
 
-/// A library keeps it from one version to the next.
+/// The file name without its version, which stays the same when a library is upgraded.
 std::string_view stem_of(const Module& module) { return module.name().substr(0, module.name().find(".so.")); }
 
 bool is_nameless(const SampledBuild& build, const SideFunction& function) {
@@ -25,8 +25,8 @@ bool has_nameless(const SampledBuild& build) {
   return std::ranges::any_of(build.functions, [&](const SideFunction& each) { return is_nameless(build, each); });
 }
 
-/// A compiler numbers its clones afresh in each build, as in `f.isra.0`, `f [clone .constprop.1]` and `f.llvm.123`.
-std::string lasting_name(std::string name) {
+/// Removes clone suffixes, as in `f.isra.0`, `f [clone .constprop.1]` and `f.llvm.123`, which change with each build.
+std::string stable_name(std::string name) {
   for (const char* suffix : {" [clone .", ".isra.", ".constprop.", ".part.", ".lto_priv.", ".llvm."}) {
     name.erase(std::min(name.find(suffix), name.size()));
   }
@@ -36,23 +36,24 @@ std::string lasting_name(std::string name) {
 std::set<std::string> names_in(const SampledBuild& build) {
   std::set<std::string> names;
   for (std::size_t i = 0; build.profile && i < build.profile->program().function_count(); ++i) {
-    names.insert(lasting_name(build.profile->program().name_of(function_id(i))));
+    names.insert(stable_name(build.profile->program().name_of(function_id(i))));
   }
   return names;
 }
 
-struct Content {
-  std::string name;  // the lasting one; empty if it has none
-  Fingerprint print;
+/// What a function is compared by if its name does not identify it.
+struct FunctionContent {
+  std::string name;  // the stable name; empty if it has none
+  Fingerprint fingerprint;
 
-  /// Two names that differ outweigh any likeness.
-  [[nodiscard]] double likeness(const Content& other) const {
-    return name.empty() || other.name.empty() || name == other.name ? print.likeness(other.print) : 0;
+  /// Functions with different names never match, however alike their code.
+  [[nodiscard]] double likeness(const FunctionContent& other) const {
+    return name.empty() || other.name.empty() || name == other.name ? fingerprint.likeness(other.fingerprint) : 0;
   }
 };
 
-std::vector<std::optional<Content>> contents_of(const SampledBuild& build, const Functions& functions) {
-  std::vector<std::optional<Content>> contents(std::min(functions.size(), kMaxComparedByContent));
+std::vector<std::optional<FunctionContent>> contents_of(const SampledBuild& build, const Functions& functions) {
+  std::vector<std::optional<FunctionContent>> contents(std::min(functions.size(), kMaxComparedByContent));
   for (std::size_t i = 0; i < contents.size(); ++i) {
     const SideFunction& function = *functions[i];
     if (!function.id) continue;
@@ -60,12 +61,12 @@ std::vector<std::optional<Content>> contents_of(const SampledBuild& build, const
     if (!analysed) continue;
     FunctionProfile code{.cfg = std::move(analysed->cfg)};
     build.profile->program().describe(code);
-    contents[i] = Content{is_nameless(build, function) ? "" : lasting_name(function.name), Fingerprint(code)};
+    contents[i] = FunctionContent{is_nameless(build, function) ? "" : stable_name(function.name), Fingerprint(code)};
   }
   return contents;
 }
 
-/// Pairs the functions of two builds that stand for each other.
+/// Pairs the functions of an old build with those of the corresponding new build.
 class BuildPairing {
  public:
   BuildPairing(const SampledBuild& before, const SampledBuild& after) : before_(before), after_(after) {}
@@ -100,16 +101,17 @@ class BuildPairing {
  private:
   [[nodiscard]] bool is_one_build() const { return before_.module.identity == after_.module.identity; }
 
-  /// Empty if only its content can match it. So is a name that a stripped counterpart, with `only_names`, lacks.
+  /// The key by which a function is paired. It is empty if only the content can match: the function has no name, or the
+  /// other build is partly stripped and its names, `only_names`, lack this one.
   [[nodiscard]] std::string key_of(const SampledBuild& build, const SideFunction& function,
                                    const std::set<std::string>* only_names) const {
     if (is_one_build() && function.place.address) return std::to_string(raw(*function.place.address));
-    const std::string name = lasting_name(function.name);
-    const bool is_lost = function.id && only_names != nullptr && !only_names->contains(name);
-    return is_lost || is_nameless(build, function) ? "" : name;
+    const std::string name = stable_name(function.name);
+    const bool is_missing = function.id && only_names != nullptr && !only_names->contains(name);
+    return is_missing || is_nameless(build, function) ? "" : name;
   }
 
-  /// Takes those that it pairs out of the lists, the most alike first.
+  /// Pairs functions by their code, the most alike first, and removes those from the lists.
   void pair_by_content(Functions& old_ones, Functions& new_ones, std::vector<FunctionPair>& all) const {
     if (old_ones.empty() || new_ones.empty()) return;
     const auto old_contents = contents_of(before_, old_ones);
@@ -137,7 +139,8 @@ class BuildPairing {
   const SampledBuild& after_;
 };
 
-/// As for `server-1.4` and `server-1.5`: most of the time of each is in functions that both have.
+/// Whether two builds are one program under two names, such as `server-1.4` and `server-1.5`: most of their time is in
+/// functions that both have.
 bool is_renamed(const SampledBuild& before, const SampledBuild& after) {
   double balance = 0;
   for (const FunctionPair& pair : BuildPairing(before, after).pairs()) {
@@ -155,13 +158,13 @@ std::vector<const SampledBuild*> builds_of(const SampledSide& side) {
   return builds;
 }
 
-/// Takes out those that stand for time alone.
-std::vector<const SampledBuild*> take_totals(std::vector<const SampledBuild*>& builds) {
-  const auto is_total = [](const SampledBuild* build) { return is_time_only(build->module); };
-  std::vector<const SampledBuild*> totals;
-  std::ranges::copy_if(builds, std::back_inserter(totals), is_total);
-  std::erase_if(builds, is_total);
-  return totals;
+/// Removes and returns the builds that have time but no code, such as [kernel].
+std::vector<const SampledBuild*> take_time_only(std::vector<const SampledBuild*>& builds) {
+  const auto has_no_code = [](const SampledBuild* build) { return is_time_only(build->module); };
+  std::vector<const SampledBuild*> time_only;
+  std::ranges::copy_if(builds, std::back_inserter(time_only), has_no_code);
+  std::erase_if(builds, has_no_code);
+  return time_only;
 }
 
 }  // namespace
@@ -183,15 +186,15 @@ std::vector<FunctionPair> match_functions(const SampledSide& before, const Sampl
     std::erase(old_builds, nullptr);
   };
   pair_builds([](const SampledBuild& a, const SampledBuild& b) { return a.module.identity == b.module.identity; });
-  // Every side has a kernel, even one that spent no time in it.
-  for (const SampledBuild* build : take_totals(old_builds)) {
+  // These rows count as matched: every side has a kernel, even one that spent no time in it.
+  for (const SampledBuild* build : take_time_only(old_builds)) {
     for (const SideFunction& function : build->functions) pairs.push_back({{build, &function}, {}});
   }
-  for (const SampledBuild* build : take_totals(new_builds)) {
+  for (const SampledBuild* build : take_time_only(new_builds)) {
     for (const SideFunction& function : build->functions) pairs.push_back({{}, {build, &function}});
   }
   pair_builds([](const SampledBuild& a, const SampledBuild& b) { return stem_of(a.module) == stem_of(b.module); });
-  // This costs much, so only the hottest that are left get the chance.
+  // Detecting a rename is expensive, so try only the hottest remaining build of each side.
   pair_builds([&](const SampledBuild& a, const SampledBuild& b) {
     return &a == old_builds[0] && &b == new_builds[0] && is_renamed(a, b);
   });

@@ -6,16 +6,17 @@
 
 namespace cfgprof {
 
-/// Both are null if that side has no sample of the function.
+/// One side of a pair. Both pointers are null if that side has no sample of the function.
 struct FunctionInBuild {
   const SampledBuild* build = nullptr;
   const SideFunction* function = nullptr;
 };
 
+/// The same function before and after.
 struct FunctionPair {
   FunctionInBuild before;
   FunctionInBuild after;
-  bool matched = true;  // both sides have its code
+  bool matched = true;  // both sides have the function's code, sampled or not
 };
 
 /// Puts every sampled function in one pair. Within a build they are matched by address; across builds by name, and

@@ -1,8 +1,8 @@
 #include "query/diff/sampled_side.h"
 
 #include <algorithm>
+#include <map>
 
-#include "graph/infrequent.h"
 #include "model/code/build_names.h"
 #include "query/catalogue/build_code.h"
 #include "query/catalogue/unreadable_builds.h"
@@ -10,10 +10,10 @@
 namespace cfgprof {
 namespace {
 
-/// The kernel tells user time from its own by where each of its ticks falls, and reports both in steps of this.
+/// The resolution of the kernel's own accounting, which assigns each of its ticks to user or kernel time.
 constexpr double kAccountingStepSeconds = 0.01;
 
-/// The ticks of one stored row.
+/// The samples and the time at one address.
 struct TimeRow {
   FileOffset at{};
   std::uint64_t count = 0;
@@ -21,7 +21,7 @@ struct TimeRow {
 };
 using TimeRows = std::vector<TimeRow>;
 
-double in_units_of_diff(const Catalogue& catalogue, double amount) {
+double seconds_or_events(const Catalogue& catalogue, double amount) {
   return catalogue.measure().is_time() ? amount / 1e9 : amount;
 }
 
@@ -29,13 +29,14 @@ Result<TimeRows> time_rows_of(const Catalogue& catalogue, const StoredBuild& bui
   ASSIGN_OR_RETURN(const Evidence evidence, catalogue.evidence(build, EvidenceDetail::SamplesOnly));
   TimeRows rows;
   for_each_sample_row(evidence, [&](const Source& source, const TickRow& tick) {
-    const double seconds = in_units_of_diff(catalogue, catalogue.amount_of(source, tick.tally.weight));
+    const double seconds = seconds_or_events(catalogue, catalogue.amount_of(source, tick.tally.weight));
     if (seconds > 0) rows.push_back({tick.at.offset, tick.tally.count, seconds});
   });
   return rows;
 }
 
-/// A row of the kernel's can hold counted time beside its samples, so it speaks only if no other does.
+/// Finds how much time a sample stands for. Rows of [kernel] can include time that was counted but not sampled, so they
+/// are used only if there are no others.
 SampleSizes sizes_in(std::span<const SampledBuild> builds, std::span<const TimeRows> rows) {
   std::vector<double> of_code;
   std::vector<double> of_totals;
@@ -51,17 +52,17 @@ SampleSizes sizes_in(std::span<const SampledBuild> builds, std::span<const TimeR
 double variance_of_row(const TimeRow& row, const Module& module, const SampledSide& side) {
   const bool holds_counted_time =
       row.count == 0 || (is_time_only(module) && row.seconds > static_cast<double>(row.count) * side.sizes.heaviest());
-  return holds_counted_time ? row.seconds * side.counted_quantum : side.sizes.variance_of(row.seconds, row.count);
+  return holds_counted_time ? row.seconds * side.counted_time_step : side.sizes.variance_of(row.seconds, row.count);
 }
 
-SampledTime for_each_request(const SampledSide& side, double seconds, double variance, double heaviest) {
+SampledTime per_request(const SampledSide& side, double seconds, double variance, double heaviest) {
   const double requests = side.summary.requests.value_or(1);
   return {seconds / requests, (variance > 0 ? variance / seconds : heaviest) / requests, heaviest / requests};
 }
 
-/// What a sample that the side missed can have stood for. It may have no sample at all, and only counted time.
-double heaviest_sample_of(const SampledSide& side) {
-  return side.sizes.heaviest() > 0 ? side.sizes.heaviest() : side.counted_quantum;
+/// The most time that a sample of this side can stand for. A side may have no samples, but only counted time.
+double max_sample_size(const SampledSide& side) {
+  return side.sizes.heaviest() > 0 ? side.sizes.heaviest() : side.counted_time_step;
 }
 
 std::vector<SideFunction> functions_of(const SampledBuild& build, const TimeRows& rows, const SampledSide& side) {
@@ -99,25 +100,17 @@ Result<SampledBuild> load_build(const Catalogue& catalogue, const StoredBuild& s
 
 }  // namespace
 
-double SideFunction::unevenness() const {
+double SideFunction::design_effect() const {
   return std::max(variance * static_cast<double>(place.samples) / (seconds * seconds), 1.0);
 }
 
-Result<FunctionProfile> SampledBuild::described(FunctionId function) const {
-  ASSIGN_OR_RETURN(FunctionProfile result, profile->profile(function, kDefaultInfrequentShare));
-  profile->program().describe(result);
-  return result;
-}
-
-SampledTime SampledSide::total_time() const {
-  return for_each_request(*this, seconds, variance, heaviest_sample_of(*this));
-}
+SampledTime SampledSide::total_time() const { return per_request(*this, seconds, variance, max_sample_size(*this)); }
 
 SampledTime SampledSide::time_of(const Module& module, const SideFunction* function) const {
   if (function != nullptr) {
-    return for_each_request(*this, function->seconds, function->variance, heaviest_sample_of(*this));
+    return per_request(*this, function->seconds, function->variance, max_sample_size(*this));
   }
-  return for_each_request(*this, 0, 0, is_time_only(module) ? counted_quantum : heaviest_sample_of(*this));
+  return per_request(*this, 0, 0, is_time_only(module) ? counted_time_step : max_sample_size(*this));
 }
 
 std::vector<SampledTime> SampledSide::block_times(const SampledBuild& build, const SideFunction& function,
@@ -151,7 +144,7 @@ Result<SampledSide> load_side(const Catalogue& catalogue, bool user_only, const 
   const std::span<const StoredBuild> builds = catalogue.sampled_builds();
   const bool is_time = catalogue.measure().is_time();
   SampledSide side{.summary = {.sources = sources_of(builds), .kernel_time = kernel_time_of(catalogue)}};
-  side.summary.in_kernel = in_units_of_diff(catalogue, catalogue.measure().kernel_share * catalogue.total_amount());
+  side.summary.in_kernel = seconds_or_events(catalogue, catalogue.measure().kernel_share * catalogue.total_amount());
   UnreadableBuilds unreadable;
   std::vector<TimeRows> rows;  // for each of the side's builds
   for (const StoredBuild& stored : builds) {
@@ -166,7 +159,7 @@ Result<SampledSide> load_side(const Catalogue& catalogue, bool user_only, const 
     ASSIGN_OR_RETURN(rows.emplace_back(), time_rows_of(catalogue, stored));
   }
   side.sizes = sizes_in(side.builds, rows);
-  side.counted_quantum = std::max(side.sizes.heaviest(), is_time ? kAccountingStepSeconds : 1);
+  side.counted_time_step = std::max(side.sizes.heaviest(), is_time ? kAccountingStepSeconds : 1);
   for (std::size_t i = 0; i < rows.size(); ++i) {
     side.builds[i].functions = functions_of(side.builds[i], rows[i], side);
     for (const SideFunction& function : side.builds[i].functions) {

@@ -8,11 +8,11 @@
 
 namespace cfgprof {
 
-CallFinder::CallFinder(const Program& program, Module module, CalleeNames& others)
-    : program_(program), module_(std::move(module)), others_(others), libraries_(needed_libraries(program.image())) {}
+CallFinder::CallFinder(const Program& program, Module module, CalleeNames& callees)
+    : program_(program), module_(std::move(module)), callees_(callees), libraries_(needed_libraries(program.image())) {}
 
-CallFinder::CallFinder(const BuildProfile& build, CalleeNames& others)
-    : CallFinder(build.program(), build.context().binary, others) {
+CallFinder::CallFinder(const BuildProfile& build, CalleeNames& callees)
+    : CallFinder(build.program(), build.context().binary, callees) {
   branches_ = build.branches();
   modules_ = build.modules();
 }
@@ -23,7 +23,7 @@ void CallFinder::add_calls(FunctionProfile& function) {
     add_targets(function.cfg, call);
     share_out(call);
   }
-  // An indirect jump of which nothing is known may as well be a switch.
+  // Drop indirect jumps with no known target: they may be switches rather than tail calls.
   std::erase_if(function.calls, [&](const CallProfile& call) {
     return call.is_tail && call.targets.empty() && function.cfg.block(call.block).end != BlockEnd::TailCall;
   });
@@ -44,7 +44,7 @@ void CallFinder::add_targets(const Cfg& cfg, CallProfile& call) {
   }
   const auto add = [&](std::vector<CallTarget> targets, const Tally& tally) {
     for (CallTarget& target : targets) {
-      // A stub's own counts are of all its callers.
+      // A PLT stub's counts cover all its callers, so split this call's count by the stub's shares.
       target.observed = Frequency::from_double(target.share * static_cast<double>(tally.count)).value();
       target.share *= tally.weight;
       call.targets.push_back(std::move(target));
@@ -71,16 +71,16 @@ std::optional<FunctionId> CallFinder::stub_at(ElfAddress address) const {
 
 FunctionName CallFinder::destination_of(const TakenBranch& branch) {
   if (branch.to) return name_at(module_, program_, *branch.to);
-  return others_.at(modules_[index_of(branch.target.module)], branch.target.offset);
+  return callees_.at(modules_[index_of(branch.target.module)], branch.target.offset);
 }
 
-/// Their shares add up to 1.
+/// The functions that a call to `address` reaches, looking through a PLT stub. Their shares add up to 1.
 std::vector<CallTarget> CallFinder::targets_at(ElfAddress address) {
   const std::optional<FunctionId> stub = stub_at(address);
   if (!stub) return {{.function = name_at(module_, program_, address), .share = 1}};
-  constexpr std::uint64_t kMaxStub = 16;
+  constexpr std::uint64_t kMaxStubBytes = 16;
   std::vector<TakenBranch> seen;
-  std::ranges::copy_if(branches_from({address, address + kMaxStub}), std::back_inserter(seen),
+  std::ranges::copy_if(branches_from({address, address + kMaxStubBytes}), std::back_inserter(seen),
                        [&](const TakenBranch& branch) { return program_.function_at(branch.at) == stub; });
   CallProfile through{.targets = targets_of_import(program_.import_of(*stub).value_or(""), seen)};
   if (through.targets.empty()) return {{.function = name_at(module_, program_, address), .share = 1}};
@@ -91,7 +91,7 @@ std::vector<CallTarget> CallFinder::targets_at(ElfAddress address) {
 std::vector<CallTarget> CallFinder::targets_of_import(std::string_view symbol, std::span<const TakenBranch> seen) {
   std::vector<CallTarget> targets;
   for (const TakenBranch& branch : seen) {
-    if (branch.to && stub_at(*branch.to)) continue;  // on the way to being bound
+    if (branch.to && stub_at(*branch.to)) continue;  // lazy binding: the stub jumps to the resolver's stub
     FunctionName function = destination_of(branch);
     const bool is_unnamed =
         !function.address || function.name.starts_with(fmt::format("{}+0x", function.module.name()));
@@ -105,7 +105,7 @@ std::vector<CallTarget> CallFinder::targets_of_import(std::string_view symbol, s
     return {{.function = name_at(module_, program_, own->second), .share = 1}};
   }
   return {
-      {.function = others_.exported(libraries_, symbol).value_or(FunctionName{.name = demangle(symbol)}), .share = 1}};
+      {.function = callees_.exported(libraries_, symbol).value_or(FunctionName{.name = demangle(symbol)}), .share = 1}};
 }
 
 }  // namespace cfgprof

@@ -5,14 +5,15 @@
 
 namespace cfgprof {
 
-/// Says whom one build's functions call. For one thread at a time; what it is given must outlive it.
+/// Finds the targets of the calls in one build's functions. Not thread-safe. The arguments of the constructor must
+/// outlive it.
 class CallFinder {
  public:
-  CallFinder(const BuildProfile& build, CalleeNames& others);
-  /// From the code alone.
-  CallFinder(const Program& program, Module module, CalleeNames& others);
+  CallFinder(const BuildProfile& build, CalleeNames& callees);
+  /// For static estimates, which have no sampled branches.
+  CallFinder(const Program& program, Module module, CalleeNames& callees);
 
-  /// Fills `calls`.
+  /// Fills `function.calls`.
   void add_calls(FunctionProfile& function);
 
  private:
@@ -25,9 +26,9 @@ class CallFinder {
 
   const Program& program_;
   Module module_;
-  CalleeNames& others_;
+  CalleeNames& callees_;
   std::span<const TakenBranch> branches_;
-  std::span<const Module> modules_;  // that those lead to
+  std::span<const Module> modules_;  // the modules that the branches' targets are in
   std::vector<std::string_view> libraries_;
   std::optional<Exports> exports_;
 };

@@ -17,9 +17,9 @@ namespace cfgprof {
 namespace {
 
 constexpr off_t kMaxFileBytes = 64 << 20;
-constexpr std::size_t kMaxLines = 1'000'000;  // in one file, and in those kept
+constexpr std::size_t kMaxLines = 1'000'000;  // in one file, and in the cache
 constexpr std::size_t kMaxLineBytes = 500;
-constexpr std::size_t kLinesAround = 2;
+constexpr std::size_t kContextLines = 2;
 constexpr std::size_t kTabStop = 8;
 
 std::vector<std::string> split_lines(std::string_view text) {
@@ -39,7 +39,8 @@ std::vector<std::string> split_lines(std::string_view text) {
   return lines;
 }
 
-/// The path is the binary's to choose. The files of /proc, which may never end, say that they are empty.
+/// Returns no lines for a file that is unsuitable. The path comes from the binary, so it may name anything. Files in
+/// /proc can be endless, but report a size of 0, and so are skipped.
 std::vector<std::string> read_lines(const std::string& path, std::optional<uid_t> required_owner = std::nullopt) {
   const Result<FileDescriptor> file = open_regular_file(path);
   struct stat status{};
@@ -62,17 +63,17 @@ bool is_newer(const std::string& path, const std::string& other) {
 
 std::vector<std::string> SourceFiles::find_and_read(const std::string& path) const {
   for (const std::string& directory : search_.source_directories) {
-    // The longest ending of the path that is there.
+    // Try ever shorter suffixes of the path below this directory.
     for (std::size_t start = 0; start < path.size(); start = std::min(path.find('/', start), path.size()) + 1) {
-      const std::string ending = '/' + path.substr(start);
-      if (ending.find("/../") != std::string::npos) continue;
-      std::vector<std::string> lines = read_lines(directory + ending);
+      const std::string suffix = '/' + path.substr(start);
+      if (suffix.find("/../") != std::string::npos) continue;
+      std::vector<std::string> lines = read_lines(directory + suffix);
       if (!lines.empty()) return lines;
     }
   }
   // Another user's binary must not make a report quote the reader's private files.
-  const bool is_trusted = author_ == 0 || author_ == starting_user();
-  if (std::vector<std::string> lines = read_lines(path, is_trusted ? std::nullopt : std::optional(author_));
+  const bool is_trusted = debug_file_owner_ == 0 || debug_file_owner_ == starting_user();
+  if (std::vector<std::string> lines = read_lines(path, is_trusted ? std::nullopt : std::optional(debug_file_owner_));
       !lines.empty()) {
     if (is_newer(path, debug_file_))
       log_warning("{} is newer than the build, so its lines may have moved", printable(path));
@@ -100,17 +101,18 @@ std::vector<SourceLine> SourceFiles::with_text(const SourceMap& source, std::vec
     const std::uint32_t file = lines[i].file;
     const std::size_t number = lines[i].number;
     const std::vector<std::string>& text = lines_of(source.files[file]);
-    const auto add_plain = [&](std::size_t first, std::size_t end) {
+    const auto add_context = [&](std::size_t first, std::size_t end) {
       for (std::size_t each = first; each < std::min(end, text.size() + 1); ++each) {
         all.push_back({.file = file, .number = static_cast<std::uint32_t>(each), .text = text[each - 1]});
       }
     };
     const std::size_t previous = !all.empty() && all.back().file == file ? all.back().number : 0;
-    add_plain(std::max(previous + 1, number - std::min(number, kLinesAround)), number);
+    add_context(std::max(previous + 1, number - std::min(number, kContextLines)), number);
     if (number <= text.size()) lines[i].text = text[number - 1];
     all.push_back(std::move(lines[i]));
     const bool has_next = i + 1 < lines.size() && lines[i + 1].file == file;
-    add_plain(number + 1, std::min<std::size_t>(number + 1 + kLinesAround, has_next ? lines[i + 1].number : SIZE_MAX));
+    add_context(number + 1,
+                std::min<std::size_t>(number + 1 + kContextLines, has_next ? lines[i + 1].number : SIZE_MAX));
   }
   return all;
 }

@@ -11,17 +11,17 @@
 
 namespace cfgprof {
 
-/// The text of one build's source files, each read once.
+/// Reads and caches the source files of one build.
 class SourceFiles {
  public:
-  /// Warns of a file that was changed after `debug_file`, which `author` owns.
-  SourceFiles(DebugSearch search, std::string build_id, std::string debug_file, uid_t author)
+  /// `debug_file` is the file with the build's DWARF. A source file that is newer causes a warning.
+  SourceFiles(DebugSearch search, std::string build_id, std::string debug_file, uid_t debug_file_owner)
       : search_(std::move(search)),
         build_id_(std::move(build_id)),
         debug_file_(std::move(debug_file)),
-        author_(author) {}
+        debug_file_owner_(debug_file_owner) {}
 
-  /// The same lines with their text, and with a few lines around each. A file that cannot be read changes nothing.
+  /// Adds the text to each line, and a few lines of context. The lines of an unreadable file stay as they are.
   std::vector<SourceLine> with_text(const SourceMap& source, std::vector<SourceLine> lines);
 
  private:
@@ -31,7 +31,7 @@ class SourceFiles {
   DebugSearch search_;
   std::string build_id_;
   std::string debug_file_;
-  uid_t author_;
+  uid_t debug_file_owner_;
   std::map<std::string, std::vector<std::string>> files_;
   std::size_t cached_lines_ = 0;
 };

@@ -8,17 +8,17 @@
 
 namespace cfgprof {
 
-/// Gives one build's functions their source. For one thread at a time.
+/// Adds source positions and source text to the profiles of one build's functions. Not thread-safe.
 class SourceFinder {
  public:
   /// Looks for the build's DWARF at once. `paths` are where the binary has been seen.
   SourceFinder(const ElfImage& image, std::span<const std::string> paths, const DebugSearch& search);
 
-  /// Fills `source`, if there is DWARF.
+  /// Fills `function.source`, if there is DWARF.
   void add_positions(FunctionProfile& function);
-  /// Fills `lines` too.
+  /// Fills `function.source` and `function.lines`.
   void add_lines(FunctionProfile& function);
-  /// For a function that got none: the cause and the remedy.
+  /// Explains why a function got no source, and what to do about it.
   [[nodiscard]] std::string why_no_source() const;
 
  private:

@@ -15,11 +15,11 @@ FunctionName callee_at(const Catalogue& catalogue, const StoredBuild& build, con
                        std::string_view symbol) {
   FunctionName callee = name_at(build.summary.module, program, address);
   const std::optional<FunctionId> function = program.function_at(address);
-  const std::vector<FunctionId> choices = function ? ifunc_targets(program, *function) : std::vector<FunctionId>{};
-  if (choices.empty()) return callee;
+  const std::vector<FunctionId> targets = function ? ifunc_targets(program, *function) : std::vector<FunctionId>{};
+  if (targets.empty()) return callee;
   callee.name = demangle(symbol);
-  TimeByFunction times = time_of_functions(catalogue, build, program, choices).value_or(TimeByFunction{});
-  const FunctionId hottest = std::ranges::max(choices, {}, [&](FunctionId choice) { return times[choice].samples; });
+  TimeByFunction times = time_of_functions(catalogue, build, program, targets).value_or(TimeByFunction{});
+  const FunctionId hottest = std::ranges::max(targets, {}, [&](FunctionId target) { return times[target].samples; });
   if (times[hottest].samples > 0) callee.address = program.address_of(hottest);
   return callee;
 }
@@ -45,7 +45,7 @@ CalleeNames::CalleeNames(const Catalogue& catalogue)
   if (catalogue.query().binary) {
     builds_ = catalogue.reader().builds(catalogue.query().selection).value_or(std::vector<StoredBuild>());
   }
-  // The file that --binary gives would be taken for the code of any provisional build.
+  // Skip unselected provisional builds: the file given with --binary would be mistaken for their code.
   std::erase_if(builds_, [&](const StoredBuild& build) {
     const auto is_same = [&](const StoredBuild& other) { return other.summary.module == build.summary.module; };
     return build.summary.module.is_provisional() && std::ranges::none_of(catalogue.builds(), is_same);

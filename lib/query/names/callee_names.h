@@ -9,22 +9,24 @@
 
 namespace cfgprof {
 
-/// The functions that a file offers to others, by symbol. It keeps views into the image.
+/// The global functions of a file, by symbol. The keys point into the image.
 using Exports = std::unordered_map<std::string_view, ElfAddress>;
 Exports exports_of(const ElfImage& image);
 
+/// The function at an address, or `MODULE+0xADDRESS` if there is none.
 FunctionName name_at(const Module& module, const Program& program, ElfAddress address);
 
-/// Names the functions of every build in a database, selected or not. It opens a build when that is first needed, so it
-/// is for one thread at a time.
+/// Names the targets of calls in every build of a database, selected or not. It opens each build when first needed, so
+/// it is not thread-safe.
 class CalleeNames {
  public:
-  /// Without a database it knows of no build.
+  /// For static estimates, where there are no other builds.
   CalleeNames() = default;
   explicit CalleeNames(const Catalogue& catalogue);
 
   FunctionName at(const Module& module, FileOffset offset);
-  /// From the first of these libraries that has samples and exports the symbol. An IFUNC gives its hottest choice.
+  /// Looks the symbol up in the first of these libraries that has samples and exports it. For an IFUNC, the result is
+  /// the implementation with most samples.
   std::optional<FunctionName> exported(std::span<const std::string_view> libraries, std::string_view symbol);
 
  private:

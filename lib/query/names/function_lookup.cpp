@@ -139,7 +139,7 @@ Result<FoundFunction> find_by_name(const Catalogue& catalogue, const std::string
   }
   if (!function) return Failure(function.error());
   found->id = *function;
-  if (search.match_is_idle()) note_inlined_copies(catalogue, *found, name);
+  if (search.name_is_unsampled()) note_inlined_copies(catalogue, *found, name);
   return std::move(*found);
 }
 

@@ -25,23 +25,24 @@ std::optional<ElfAddress> address_in(std::string_view module, std::string_view t
   return ElfAddress{value};
 }
 
-/// "add" and "face" are misspelt names, rather than addresses.
+/// Without 0x, hex digits count as an address only if one is a decimal digit: "add" and "face" are more likely names.
 NameMatch match_as_address(std::string_view typed) {
   if (typed.find("0x") != std::string_view::npos || typed.find("0X") != std::string_view::npos) return NameMatch::Exact;
   return typed.find_first_of("0123456789") == std::string_view::npos ? NameMatch::None : NameMatch::BareAddress;
 }
 
+/// The functions of one program whose name or alias matches what the user typed.
 struct NamedFunctions {
   std::map<FunctionId, NameMatch> matches;
-  std::map<FunctionId, std::vector<FunctionId>> choices;  // of those that a symbol names exactly, if they are IFUNCs
+  std::map<FunctionId, std::vector<FunctionId>> ifuncs;  // the targets of each exactly named IFUNC
 
-  /// An IFUNC gives way to those of its choices that have samples.
-  void resolve(const TimeByFunction& times) {
-    for (const auto& [resolver, chosen] : choices) {
-      for (const FunctionId choice : chosen) {
-        if (!times.contains(choice)) continue;
+  /// Replaces each IFUNC with those of its targets that have samples.
+  void resolve_ifuncs(const TimeByFunction& times) {
+    for (const auto& [resolver, targets] : ifuncs) {
+      for (const FunctionId target : targets) {
+        if (!times.contains(target)) continue;
         matches.erase(resolver);
-        matches[choice] = NameMatch::Exact;
+        matches[target] = NameMatch::Exact;
       }
     }
   }
@@ -58,7 +59,7 @@ NamedFunctions functions_named(const Program& program, const std::string& typed)
     if (!function || typed.empty()) continue;
     if (symbol.name == typed || symbol.name.substr(0, symbol.name.find('@')) == typed) {
       named.matches[*function] = NameMatch::Exact;
-      named.choices[*function] = ifunc_targets(program, *function);
+      named.ifuncs[*function] = ifunc_targets(program, *function);
     } else if (symbol.address == program.address_of(*function) && symbol.name != program.symbol_of(*function)) {
       const NameMatch match = match_name(demangle(symbol.name), typed);
       if (match >= NameMatch::Similar) continue;
@@ -77,7 +78,7 @@ bool is_stripped(const ElfImage& image) {
 
 void FunctionSearch::consider(const Module& module, const Program& program, const TimeByFunction& times,
                               FunctionId function, Rank rank) {
-  if (rank.name == NameMatch::None || rank > best_ || (rank == best_ && rank.unsampled)) return;
+  if (rank.name == NameMatch::None || rank > best_ || (rank == best_ && rank.unsampled_address)) return;
   if (rank < std::exchange(best_, rank)) candidates_.clear();
   const auto time = times.find(function);
   candidates_.push_back({.function = function,
@@ -100,12 +101,12 @@ Result<bool> FunctionSearch::look_in(const Module& module, const Program& progra
   for (const auto& [function, match] : named.matches) closest = std::min(closest, match);
   std::erase_if(named.matches, [&](const auto& each) { return each.second > closest; });
 
-  std::vector<FunctionId> rivals;
-  if (addressed) rivals.push_back(*addressed);
-  for (const auto& [function, match] : named.matches) rivals.push_back(function);
-  for (const auto& [resolver, chosen] : named.choices) rivals.insert(rivals.end(), chosen.begin(), chosen.end());
-  ASSIGN_OR_RETURN(const TimeByFunction times, times_of && !rivals.empty() ? times_of(rivals) : TimeByFunction{});
-  named.resolve(times);
+  std::vector<FunctionId> matching;
+  if (addressed) matching.push_back(*addressed);
+  for (const auto& [function, match] : named.matches) matching.push_back(function);
+  for (const auto& [resolver, targets] : named.ifuncs) matching.insert(matching.end(), targets.begin(), targets.end());
+  ASSIGN_OR_RETURN(const TimeByFunction times, times_of && !matching.empty() ? times_of(matching) : TimeByFunction{});
+  named.resolve_ifuncs(times);
 
   const Rank best_before = best_;
   if (addressed) {
@@ -114,25 +115,25 @@ Result<bool> FunctionSearch::look_in(const Module& module, const Program& progra
   }
   for (const auto& [function, match] : named.matches) {
     consider(module, program, times, function,
-             {.name = match, .idle = match < NameMatch::Similar && !times.contains(function)});
+             {.name = match, .unsampled_name = match < NameMatch::Similar && !times.contains(function)});
   }
   return has_match() && best_ < best_before;
 }
 
 std::string FunctionSearch::listing() const {
-  constexpr std::size_t kMost = 15;
+  constexpr std::size_t kMaxListed = 15;
   std::vector<Candidate> sorted = candidates_;
   std::ranges::stable_sort(sorted, {}, [](const Candidate& each) { return std::pair(-each.share, each.name.size()); });
-  sorted.resize(std::min(sorted.size(), kMost));
+  sorted.resize(std::min(sorted.size(), kMaxListed));
 
   const auto shown_id = [&](const Candidate& each) {
     constexpr std::size_t kDigits = 8;
-    // BOLT changes only the last bit of a build-id.
+    // Show whole ids where the prefixes are equal: BOLT changes only the last bit of a build-id.
     const std::string start = each.build_id.substr(0, kDigits);
-    const auto is_twin = [&](const Candidate& other) {
+    const auto has_same_prefix = [&](const Candidate& other) {
       return other.build_id != each.build_id && other.build_id.starts_with(start);
     };
-    return printable(std::ranges::any_of(sorted, is_twin) ? each.build_id : start);
+    return printable(std::ranges::any_of(sorted, has_same_prefix) ? each.build_id : start);
   };
   std::size_t width = 0;
   for (const Candidate& each : sorted) width = std::max(width, each.place.size());
@@ -142,11 +143,11 @@ std::string FunctionSearch::listing() const {
     text += fmt::format("\n  {:>6}  {:8}  {:{}}  {:.200}", share, shown_id(each), printable(each.place), width,
                         printable(each.name));
   }
-  if (candidates_.size() > kMost) text += fmt::format("\n  and {} more", candidates_.size() - kMost);
+  if (candidates_.size() > kMaxListed) text += fmt::format("\n  and {} more", candidates_.size() - kMaxListed);
   return text;
 }
 
-std::string FunctionSearch::stripped_note() const {
+std::string FunctionSearch::stripped_hint() const {
   if (stripped_.empty() || typed_.find("0x") != std::string::npos) return {};
   return fmt::format("\n  {0} is stripped{1}, so its own functions are called {0}+0xADDRESS", stripped_.front(),
                      stripped_.size() > 1 ? fmt::format(" (like {} more)", stripped_.size() - 1) : "");
@@ -155,11 +156,12 @@ std::string FunctionSearch::stripped_note() const {
 Result<FunctionId> FunctionSearch::result() const {
   const std::string typed = printable(typed_);
   if (candidates_.empty()) {
-    return fail("no function is called '{}'; `cfgprof top` lists those with samples, `cfgprof estimate ELF` all{}",
-                typed, stripped_note());
+    return fail(
+        "no function is called '{}'; `cfgprof top` lists the sampled ones, and `cfgprof estimate ELF` lists all{}",
+        typed, stripped_hint());
   }
   if (!has_match())
-    return fail("no function is called '{}'; did you mean one of these?{}{}", typed, listing(), stripped_note());
+    return fail("no function is called '{}'; did you mean one of these?{}{}", typed, listing(), stripped_hint());
   if (candidates_.size() == 1) return candidates_.front().function;
   return fail("'{}' names {} functions; choose one by its MODULE+0xADDRESS, or a build with --binary BUILD-ID:{}",
               typed, candidates_.size(), listing());

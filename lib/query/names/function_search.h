@@ -10,21 +10,22 @@
 
 namespace cfgprof {
 
-/// Finds the one function, among those of several programs, that a user means by a name, by `0xADDRESS` or by
-/// `MODULE+0xADDRESS`. Many programs hold any given address, so there a function with samples wins, then one that
-/// starts at it; of those without samples, the first found. A name may be any alias, and an IFUNC's stands for what it
-/// chose. Of namesakes, those with samples win.
+/// Searches several programs for the one function that a user means by a name, `0xADDRESS` or `MODULE+0xADDRESS`. Many
+/// programs have code at any given address, so for an address a function with samples wins, then one that starts there,
+/// then the first found. A name may be any alias, and an IFUNC's name means its sampled implementations. Among
+/// functions of one name, those with samples win.
 class FunctionSearch {
  public:
   explicit FunctionSearch(std::string typed) : typed_(std::move(typed)) {}
 
-  /// Asked only about the functions that match, since in a fleet the samples of a whole build take long to sum.
+  /// Called only for the functions that match, since summing the samples of a whole build is slow in a fleet.
   using TimesOf = std::function<Result<TimeByFunction>(std::span<const FunctionId>)>;
 
-  /// Says whether the program holds a better match than any before it. Without `times_of`, nothing has samples.
+  /// Returns whether this program has a better match than all before it. Without `times_of`, no function has samples.
   Result<bool> look_in(const Module& module, const Program& program, const TimesOf& times_of = {});
   [[nodiscard]] bool has_match() const { return best_.name < NameMatch::Similar; }
-  [[nodiscard]] bool match_is_idle() const { return best_.idle; }
+  /// Whether the best match was found by name and has no samples.
+  [[nodiscard]] bool name_is_unsampled() const { return best_.unsampled_name; }
   /// Fails with a list of candidates if the name is ambiguous or unknown.
   [[nodiscard]] Result<FunctionId> result() const;
 
@@ -37,19 +38,19 @@ class FunctionSearch {
     double share = 0;
   };
 
-  /// The less, the better.
+  /// Lower is better.
   struct Rank {
     NameMatch name = NameMatch::None;
-    bool unsampled = false;
+    bool unsampled_address = false;
     bool past_entry = false;
-    bool idle = false;  // as `unsampled`, but for a name, whose equals are all listed
+    bool unsampled_name = false;  // for a name; unlike with an address, all ties are listed
 
     friend auto operator<=>(const Rank&, const Rank&) = default;
   };
 
   void consider(const Module& module, const Program& program, const TimeByFunction& times, FunctionId function,
                 Rank rank);
-  [[nodiscard]] std::string stripped_note() const;
+  [[nodiscard]] std::string stripped_hint() const;
   [[nodiscard]] std::string listing() const;
 
   std::string typed_;

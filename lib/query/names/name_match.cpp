@@ -46,7 +46,7 @@ std::string_view without_cold_suffix(std::string_view name) {
                                                                                               : name;
 }
 
-/// As the demangler writes lists.
+/// Puts a space after each comma, as the demangler does.
 std::string with_space_after_commas(std::string_view typed) {
   std::string spaced;
   for (const char each : typed) {
@@ -68,7 +68,7 @@ bool ends_with_component(std::string_view name, std::string_view typed) {
   return name.empty() || kSeparators.find(name.back()) != std::string_view::npos;
 }
 
-/// Tables shorten names, and their "…" stands for any text.
+/// Matches a name copied from a table, where "…" stands for the text that was cut.
 bool fits_brief_name(std::string_view name, std::string_view typed) {
   constexpr std::string_view kGap = "…";
   if (typed.find(kGap) == std::string_view::npos) return false;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/infer/module_evidence.h"
 #include "base/number_text.h"
 
 namespace cfgprof {

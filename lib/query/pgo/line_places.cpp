@@ -10,7 +10,7 @@
 namespace cfgprof {
 namespace {
 
-/// Clang packs several numbers into a discriminator, each in 1, 7 or 14 bits. Takes the lowest off.
+/// Clang packs several numbers into a discriminator, each in 1, 7 or 14 bits. This removes and returns the lowest.
 std::uint32_t take_component(std::uint32_t& packed) {
   const std::uint32_t bits = packed >> 1;
   if ((packed & 1) != 0) {
@@ -24,7 +24,7 @@ std::uint32_t take_component(std::uint32_t& packed) {
 
 struct Discriminator {
   std::uint32_t base = 0;
-  std::uint32_t repeats = 1;  // of the source, for each run of the instruction: its loop was unrolled or vectorised
+  std::uint32_t repeats = 1;  // source iterations for each execution, in an unrolled or vectorised loop
 };
 
 Discriminator decode(std::uint32_t packed, Compiler compiler) {
@@ -33,9 +33,10 @@ Discriminator decode(std::uint32_t packed, Compiler compiler) {
   return {.base = base, .repeats = std::max(take_component(packed), 1U)};
 }
 
-class Placer {
+/// Computes the `LinePlaces` of one function.
+class LinePlacer {
  public:
-  Placer(const FunctionProfile& function, Compiler compiler)
+  LinePlacer(const FunctionProfile& function, Compiler compiler)
       : function_(function), source_(function.source), compiler_(compiler) {}
 
   LinePlaces run() && {
@@ -48,7 +49,7 @@ class Placer {
   }
 
  private:
-  /// The declared function that holds the first instruction with a position.
+  /// Adds the scope of the function that holds the first instruction with a position. False if it has no declaration.
   bool find_outermost() {
     const Cfg& cfg = function_.cfg;
     for (std::size_t i = cfg.block(cfg.entry).first_instruction; i < cfg.instructions.size(); ++i) {
@@ -66,7 +67,7 @@ class Placer {
     return function.line != 0 && !function.linkage_name.empty();
   }
 
-  /// Both compilers let the offset wrap.
+  /// Both compilers let the line offset wrap around at 16 bits.
   [[nodiscard]] Place place_of(const SourcePosition& at) const {
     return {static_cast<std::uint16_t>(at.line - source_.functions[at.function].line),
             decode(at.discriminator, compiler_).base};
@@ -91,7 +92,7 @@ class Placer {
     const double count = function_.blocks[index_of(id)].count.to_double();
     for (std::size_t i = block.first_instruction; i < block.first_instruction + block.instruction_count; ++i) {
       const SourcePosition* at = source_.innermost(i);
-      // Padding has the line of whatever stands before it.
+      // Skip padding, which has the line of the instruction before it.
       if (at == nullptr || function_.cfg.instructions[i].kind == InstructionKind::Nop) continue;
       const std::optional<std::uint32_t> scope = scope_of_[at - source_.positions.data()];
       if (!scope) continue;
@@ -144,6 +145,8 @@ class Placer {
 
 }  // namespace
 
-LinePlaces place_lines(const FunctionProfile& function, Compiler compiler) { return Placer(function, compiler).run(); }
+LinePlaces place_lines(const FunctionProfile& function, Compiler compiler) {
+  return LinePlacer(function, compiler).run();
+}
 
 }  // namespace cfgprof

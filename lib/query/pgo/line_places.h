@@ -8,18 +8,18 @@
 
 namespace cfgprof {
 
-/// They read a DWARF discriminator differently.
+/// The compiler that a profile is for. Clang and GCC encode DWARF discriminators differently.
 enum class Compiler : std::uint8_t { Clang, Gcc };
 
-/// One machine function's instructions, grouped by the places that a compiler looks up. It keeps views into the
-/// profile.
+/// The instructions of one compiled function, grouped by the source places that a compiler looks up in a profile. It
+/// points into the function's profile.
 struct LinePlaces {
   /// The function's own body, which comes first, or one inlined call.
   struct Scope {
     const SourceFunction* function = nullptr;
-    std::optional<std::uint32_t> parent;  // always earlier
-    Place call;                           // in the parent
-    double instructions = 0;              // executed in it and in its children
+    std::optional<std::uint32_t> parent;  // always a lower index
+    Place call;                           // where the parent calls it
+    double instructions = 0;              // executed in this scope and in those inlined into it
     double entries = 0;
   };
   struct Line {
@@ -33,7 +33,7 @@ struct LinePlaces {
   std::vector<std::optional<std::uint32_t>> line_of;  // for each instruction
 };
 
-/// Has no lines if the debug information does not say where the function is declared.
+/// The result has no lines if the debug information does not say where the function is declared.
 LinePlaces place_lines(const FunctionProfile& function, Compiler compiler);
 
 }  // namespace cfgprof

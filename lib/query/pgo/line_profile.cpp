@@ -7,7 +7,7 @@
 namespace cfgprof {
 namespace {
 
-/// A piece that the compiler split off, whose start is not the function's.
+/// Whether the compiler split this code off a function, so that entering it is not a call of that function.
 bool is_part(const LinkerSymbol* symbol) {
   return symbol != nullptr &&
          (symbol->name.find(".part.") != std::string::npos || symbol->name.find(".cold") != std::string::npos);

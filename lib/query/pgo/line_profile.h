@@ -4,17 +4,17 @@
 
 namespace cfgprof {
 
-/// Turns one build's counts of instructions into counts of lines.
+/// Converts one build's instruction counts to the source line counts of a sample profile.
 class LineProfile {
  public:
   /// The symbols must outlive it.
   LineProfile(Compiler compiler, Module module, const SymbolTable& symbols)
       : compiler_(compiler), module_(std::move(module)), symbols_(symbols) {}
 
-  /// Needs its `source` and `calls`. False if its debug information does not suffice.
+  /// The function needs its `source` and `calls`. Returns false if it has too little debug information.
   bool add(const FunctionProfile& function);
   [[nodiscard]] bool has_discriminators() const { return has_discriminators_; }
-  /// Compilers know a function only by its name, so of several with one name this adds only the hottest. It gives the
+  /// Compilers know a function only by its name, so of several with one name this adds only the hottest. Returns the
   /// names for which that happened.
   std::vector<std::string> add_to(SampleProfile& profile) const;
 

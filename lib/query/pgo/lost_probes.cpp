@@ -7,7 +7,7 @@
 namespace cfgprof {
 namespace {
 
-/// By scope and number, the blocks that hold a copy.
+/// The blocks that have a copy of each probe, by the probe's scope and number.
 using BlocksByProbe = std::map<std::pair<std::uint32_t, std::uint32_t>, std::vector<BlockId>>;
 
 BlocksByProbe block_probes_of(const Cfg& cfg, const ProbeTable& table) {
@@ -39,8 +39,8 @@ std::vector<double> entries_of_loops(const FunctionProfile& function) {
   return entries;
 }
 
-/// Probes are numbered in the order of the source. So one that comes before the first in the header, and is found only
-/// within the loop, was moved to its end.
+/// Finds the probe of a loop's test that was moved to the loop's end. Probes are numbered in source order, so such a
+/// probe has a lower number than the first one in the header, and all its copies are inside the loop.
 std::optional<std::uint32_t> moved_test(const BlocksByProbe& copies, const LoopForest& forest, LoopId loop,
                                         const ProbeTable::Probe& first_in_header) {
   const auto is_inside = [&](BlockId block) { return is_in_loop(forest, block, loop); };
@@ -50,7 +50,7 @@ std::optional<std::uint32_t> moved_test(const BlocksByProbe& copies, const LoopF
     if (!std::ranges::all_of(earlier->second, is_inside)) return test;
     test = earlier->first.second;
   }
-  return std::nullopt;  // all of an inlined function is in the loop, which is therefore its caller's
+  return std::nullopt;  // the whole inlined function is in the loop, so the loop is its caller's
 }
 
 }  // namespace

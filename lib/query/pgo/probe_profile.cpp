@@ -7,7 +7,7 @@
 namespace cfgprof {
 namespace {
 
-/// Of a function with no jump and no call, to which a profile can do nothing.
+/// The checksum of a function with no jump and no call, which a profile cannot improve.
 constexpr std::uint64_t kChecksumOfOneBlock = 0xffffffff;
 
 }  // namespace
@@ -52,7 +52,7 @@ std::set<std::uint32_t> ProbeProfile::functions_of(const Cfg& cfg) {
 }
 
 bool ProbeProfile::add(const FunctionProfile& function) {
-  // Inlined code without debug information, such as an intrinsic, seems to be a function of its own.
+  // Inlined code without debug information, such as an intrinsic, looks like a function of its own. Skip its probes.
   const std::set<std::uint32_t> functions = functions_of(function.cfg);
   const auto is_own = [&](std::uint32_t scope) {
     return functions.empty() || functions.contains(outermost_function(scope));

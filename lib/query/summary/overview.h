@@ -8,12 +8,13 @@
 
 namespace cfgprof {
 
+/// A number of samples, and the time or events that they stand for.
 struct Sampled {
   std::uint64_t samples = 0;
   double amount = 0;  // see Catalogue::amount_of
 };
 
-/// What a selection holds, and how its collectors fared.
+/// The dashboard's summary of a selection: its time by build and by label, and the health of its hosts.
 struct Overview {
   struct Build {
     BuildSummary summary;

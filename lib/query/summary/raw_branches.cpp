@@ -17,7 +17,8 @@ std::vector<BranchRow> branches_within(const Evidence& evidence) {
   return rows;
 }
 
-/// The addresses of two builds must not be summed because they were at one path.
+/// The module's name in the table. It includes the build-id if two builds share a path, so that their counts stay
+/// apart.
 std::string name_among(std::span<const StoredBuild> builds, const Module& module) {
   if (module.kind == ModuleKind::Anonymous) return "//anon";  // perf's name for it
   const bool is_shared = std::ranges::any_of(builds, [&](const StoredBuild& build) {

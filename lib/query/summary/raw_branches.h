@@ -5,7 +5,8 @@
 
 namespace cfgprof {
 
-/// Those of every selected build, from all sources.
+/// The taken branches within each selected build, as sampled and summed over all sources, for `export --format
+/// evidence`.
 Result<RawBranches> raw_branches(const Catalogue& catalogue);
 
 }  // namespace cfgprof

@@ -6,7 +6,8 @@
 
 namespace cfgprof {
 
-/// Of every selected build; empty if there are no samples. Source positions are given where DWARF is found.
+/// The time at each sampled address of every selected build, with source positions where DWARF is found. It is empty if
+/// there are no samples.
 Result<TimeProfile> load_time_profile(const Catalogue& catalogue, const Progress& progress);
 
 }  // namespace cfgprof

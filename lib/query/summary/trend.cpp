@@ -15,9 +15,9 @@ using std::chrono::seconds;
 seconds round_step(const TimeRange& window) {
   constexpr int kMaxSteps = 90;
   constexpr std::array kSteps{1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600, 3 * 3600, 6 * 3600, 12 * 3600};
-  const Nanoseconds least = (window.end - window.start) / kMaxSteps;
-  const auto* const step = std::ranges::find_if(kSteps, [&](int each) { return seconds(each) >= least; });
-  return step == kSteps.end() ? std::chrono::ceil<std::chrono::days>(least) : seconds(*step);
+  const Nanoseconds min_step = (window.end - window.start) / kMaxSteps;
+  const auto* const step = std::ranges::find_if(kSteps, [&](int each) { return seconds(each) >= min_step; });
+  return step == kSteps.end() ? std::chrono::ceil<std::chrono::days>(min_step) : seconds(*step);
 }
 
 std::vector<Timestamp> bounds_of(const TimeRange& window, seconds step) {
@@ -30,7 +30,7 @@ std::vector<Timestamp> bounds_of(const TimeRange& window, seconds step) {
   return bounds;
 }
 
-/// By the functions' places.
+/// The code of each function, by its index in `functions`.
 Result<std::map<std::size_t, CodePart>> parts_of(const Catalogue& catalogue, std::span<const HotFunction> functions) {
   std::map<std::size_t, CodePart> parts;
   for (std::size_t i = 0; i < functions.size(); ++i) {
@@ -38,11 +38,13 @@ Result<std::map<std::size_t, CodePart>> parts_of(const Catalogue& catalogue, std
     if (is_time_only(module)) parts[i] = {module.identity, {{FileOffset{0}, FileOffset{1}}}};
   }
   for (const StoredBuild& build : catalogue.sampled_builds()) {
-    const auto is_its = [&](const HotFunction& each) { return each.address && each.binary == build.summary.module; };
-    if (std::ranges::none_of(functions, is_its)) continue;
+    const auto is_in_build = [&](const HotFunction& each) {
+      return each.address && each.binary == build.summary.module;
+    };
+    if (std::ranges::none_of(functions, is_in_build)) continue;
     ASSIGN_OR_RETURN(const Program program, open_program(catalogue, build));
     for (std::size_t i = 0; i < functions.size(); ++i) {
-      if (!is_its(functions[i])) continue;
+      if (!is_in_build(functions[i])) continue;
       if (const std::optional<FunctionId> id = program.function_at(functions[i].address.value_or(ElfAddress{}))) {
         parts[i] = code_of(build, program, {&*id, 1});
       }
@@ -51,7 +53,7 @@ Result<std::map<std::size_t, CodePart>> parts_of(const Catalogue& catalogue, std
   return parts;
 }
 
-/// The share of a stored window that falls in a step. An instant belongs to one step.
+/// The share of a stored window that falls in one step. A window of no length belongs to exactly one step.
 double overlap(const TimeRange& window, Timestamp start, Timestamp end, bool is_last) {
   if (window.end <= window.start)
     return start <= window.start && (window.start < end || (is_last && window.start == end)) ? 1 : 0;
@@ -70,13 +72,13 @@ Result<Trend> trend_of(const Catalogue& catalogue, const Ranking& ranking, std::
   trend.total.resize(steps);
   trend.functions.resize(functions.size());
 
-  ASSIGN_OR_RETURN(auto by_place, parts_of(catalogue, functions));
+  ASSIGN_OR_RETURN(auto by_index, parts_of(catalogue, functions));
   std::vector<CodePart> parts;
-  std::vector<std::size_t> places;
-  for (auto& [place, part] : by_place) {
+  std::vector<std::size_t> indices;
+  for (auto& [index, part] : by_index) {
     parts.push_back(std::move(part));
-    places.push_back(place);
-    trend.functions[place].resize(steps);
+    indices.push_back(index);
+    trend.functions[index].resize(steps);
   }
   ASSIGN_OR_RETURN(const std::vector<HistoryRow> rows,
                    catalogue.reader().history(catalogue.query().selection, step, parts));
@@ -86,7 +88,7 @@ Result<Trend> trend_of(const Catalogue& catalogue, const Ranking& ranking, std::
                            catalogue.amount_of(row.source, 1) / (catalogue.measure().is_time() ? 1e9 : 1);
       trend.total[i] += scale * row.weight;
       for (std::size_t part = 0; part < parts.size(); ++part) {
-        trend.functions[places[part]][i] += scale * row.part_weights[part];
+        trend.functions[indices[part]][i] += scale * row.part_weights[part];
       }
     }
   }

@@ -4,8 +4,8 @@
 
 namespace cfgprof {
 
-/// CPU seconds, or occurrences of the chosen event, in each step of time. A stored window that spans several steps is
-/// spread evenly over its time.
+/// CPU seconds, or occurrences of the chosen event, over time. Samples that are stored as one sum over several steps
+/// are spread evenly over them.
 struct Trend {
   std::vector<Timestamp> bounds;  // one more than there are steps
   std::vector<double> total;      // in all binaries
@@ -13,7 +13,7 @@ struct Trend {
   std::vector<std::vector<double>> functions;
 };
 
-/// Of the first `count` functions, in about 60 steps over the ranking's window.
+/// The trend of the ranking's first `count` functions, in about 60 steps over the ranking's time range.
 Result<Trend> trend_of(const Catalogue& catalogue, const Ranking& ranking, std::size_t count);
 
 }  // namespace cfgprof

@@ -1,4 +1,4 @@
-"""The profiles for Clang, GCC and BOLT, through those programs."""
+"""The profiles for Clang, GCC and BOLT, checked by feeding them to those programs."""
 
 import os
 import random
@@ -105,7 +105,7 @@ class TracedTest(ExportTest):
         self.execute("gcc", RELOCATIONS, "first.o", "second.o", "-o", "app")
         self.record("./app")
 
-    def test_static_namesakes_and_their_cold_parts_stay_apart(self) -> None:
+    def test_static_functions_of_one_name_and_their_cold_parts_stay_apart(self) -> None:
         self.record_twins()
         printed = self.bolt(self.export("bolt"), "-print-cfg", "-print-only=work.*")
         runs = {
@@ -195,7 +195,7 @@ class TracedTest(ExportTest):
             self.execute(*PROBES, *flags, SKEWED, "-o", "app")
             self.assertIn("choose(x);", self.cfgprof("estimate", "app", "--function", "step", "--lines").stdout)
 
-    def test_gcc_tells_static_functions_of_cpp_by_their_symbols(self) -> None:
+    def test_gcc_identifies_static_functions_of_cpp_by_their_symbols(self) -> None:
         body = "static __attribute__((noipa)) int work(int x) { return x % 7 ? x / 3 : 1; }"
         main = "int main() { volatile int v; for (int i = 0; i < 1e8; ++i) v = work(i) + inner::work(i); }"
         alias = 'extern "C" int a() __attribute__((alias("_ZN5inner4idleEv")));'

@@ -1,4 +1,4 @@
-"""Call counts, the call graph and findings, from branch records of a run whose every number is known."""
+"""Call counts, the call graph and findings, from branch records of a run whose true counts are known."""
 
 import json
 import random
@@ -95,7 +95,7 @@ class CallsTest(ProgramTest):
 
 
 class Calls(CallsTest):
-    def test_each_site_has_its_targets(self) -> None:
+    def test_each_call_site_has_its_targets(self) -> None:
         self.load()
         calls = {call["from"]: call for call in self.json("report", "work")["functions"][0]["calls"]}
         for label, name in (("plt_call", "far"), ("got_call", "distant")):
@@ -172,7 +172,7 @@ class Calls(CallsTest):
         self.assertIn(("work", name), self.arcs("report"))
         self.assertIn(json.dumps(name)[1:12], self.cfgprof("top", "--format", "json").stdout)
 
-    def test_choices_that_clash_are_wrong_usage(self) -> None:
+    def test_conflicting_options_are_wrong_usage(self) -> None:
         self.refusal("report", "--callgraph", "--lines", status=2)
         self.refusal("report", "--lines", "--format", "svg", status=2)
         self.refusal("estimate", self.program, "--lines", status=2)
@@ -184,7 +184,7 @@ class Findings(CallsTest):
         self.assertEqual(work["findings"], self.json("report", "work")["functions"][0]["findings"])
         return {(finding["kind"], finding["address"]): finding for finding in work["findings"]}
 
-    def test_each_is_found_with_its_value_and_no_other(self) -> None:
+    def test_exactly_the_expected_findings_are_reported(self) -> None:
         self.load()
         expected = {
             ("mispredicted", self.address("coin")): MISSED,
@@ -210,6 +210,6 @@ class Findings(CallsTest):
         self.load(miss_rate=0.01)
         self.assertNotIn(self.address("coin"), [address for _, address in self.findings()])
 
-    def test_guesses_make_none(self) -> None:
+    def test_estimated_counts_give_no_findings(self) -> None:
         self.load(with_branches=False)
         self.assertEqual([row for row in self.json("top") if "findings" in row], [])

@@ -84,7 +84,7 @@ class Confinement(FileTest):
             deeds.discard("signal")
         self.assertEqual(deeds, {"read", "scratch"})
 
-    def test_unconfined_the_stand_in_can_do_all_that_it_tries(self) -> None:
+    def test_unconfined_the_fake_program_can_do_all_that_it_tries(self) -> None:
         self.assertEqual(len(self.meddle(words="")[0]), (HERE / "support/meddling_dot.py").read_text().count('\n    "'))
 
     def test_root_can_change_nothing(self) -> None:
@@ -95,7 +95,7 @@ class Confinement(FileTest):
             self.assert_harmless(deeds)
             self.assert_confined(status, 0)
 
-    def test_nor_can_an_ordinary_user(self) -> None:
+    def test_an_ordinary_user_can_change_nothing(self) -> None:
         self.need_landlock()
         if os.geteuid() == 0:
             self.give_folder_to(ALICE)
@@ -134,7 +134,7 @@ class Confinement(FileTest):
         self.assertIn("ratios.c", lines)
         self.assertNotIn(SOURCE_LINE, lines)
 
-    def test_a_copy_is_read_with_locks_and_the_scratch_folder_goes(self) -> None:
+    def test_a_copy_is_read_with_locks_and_the_scratch_folder_is_removed(self) -> None:
         os.environ["TMPDIR"] = str(scratch := new_folder())
         shutil.copy(self.database, self.folder / "copy.db")
         self.assertEqual(self.json("top", "--db", "copy.db"), self.json("top"))
@@ -155,7 +155,7 @@ class Confinement(FileTest):
             writer.execute("PRAGMA user_version").fetchall()
             self.assertEqual(reader.communicate(timeout=PATIENCE_SECONDS)[0].decode(), expected)
 
-    def test_the_server_outlasts_the_databases_side_files(self) -> None:
+    def test_the_server_survives_deletion_of_the_side_files(self) -> None:
         port = self.serve()
         for path in self.database_files()[1:]:
             path.unlink()

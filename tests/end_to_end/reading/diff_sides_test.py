@@ -10,7 +10,7 @@ from support.programs import SamplingTest, compiled
 
 RUNS = ("label.run=1", "label.run=2")
 TIMES = {"parse": 600, "route": 400}
-# In cycles: the samples of a run are then worth some seconds, as counted time needs in order to stand out.
+# In cycles: the samples of a run then stand for some seconds, as counted time needs in order to stand out.
 SCALE = 10_000
 
 
@@ -46,12 +46,12 @@ class KernelTime(SelectionTest):
         self.add_long_run(4, rebuilt=True)
         self.check_slower_kernel()
 
-    def test_a_side_that_spent_no_time_there_has_the_row_too(self) -> None:
+    def test_a_side_without_kernel_time_has_the_row_too(self) -> None:
         self.add_long_run(0)
         self.add_long_run(4, samples=4000)
         self.check_slower_kernel()
 
-    def test_counted_time_beside_a_few_samples_is_not_taken_for_huge_ones(self) -> None:
+    def test_counted_time_beside_a_few_samples_is_not_mistaken_for_huge_samples(self) -> None:
         self.add_long_run(0.2, samples=200)
         self.add_long_run(4, samples=2)
         self.check_slower_kernel()
@@ -78,7 +78,7 @@ class KernelTime(SelectionTest):
                 self.assertIn("User time: ", text)
                 self.assertNotIn("CPU time", text)
 
-    def test_two_sides_of_user_time_are_headed_so(self) -> None:
+    def test_two_sides_of_user_time_say_so_in_the_heading(self) -> None:
         self.add_long_run(None)
         self.add_long_run(None)
         text = self.cfgprof("diff", *RUNS).stdout
@@ -147,7 +147,7 @@ class Rebuilt(SelectionTest):
     def builds_before(self, side: str) -> set[str]:
         return {row["before"]["build_id"] for row in self.json("diff", side, RUNS[1])["functions"] if row["before"]}
 
-    def test_a_whole_file_is_the_new_build_and_its_line_leads_to_the_old(self) -> None:
+    def test_a_file_selects_the_new_build_and_the_note_shows_how_to_select_the_old(self) -> None:
         self.assertEqual(self.builds_before("cfgprof.db"), {self.new.build_id})
         (line,) = self.cfgprof("diff", "cfgprof.db", RUNS[1]).stderr.splitlines()
         ((build, since),) = re.findall(r"'cfgprof.db'.* (,build=\w+) .* (,since=\S+)", line)
@@ -155,7 +155,7 @@ class Rebuilt(SelectionTest):
         self.assertEqual(self.builds_before("cfgprof.db" + since), {self.old.build_id, self.new.build_id})
         self.assertIn(build, Page(self.cfgprof("diff", "cfgprof.db", RUNS[1], "--format", "html").stdout).text)
 
-    def test_a_label_reaches_the_old_build(self) -> None:
+    def test_a_label_selects_the_old_build(self) -> None:
         self.assertEqual(self.builds_before(RUNS[0]), {self.old.build_id})
         self.assertEqual(self.cfgprof("diff", *RUNS).stderr, "")
 

@@ -87,7 +87,7 @@ class Noise(DiffTest):
         diff = self.diff(service().recording(1), service("-DREBUILT").recording(2))
         self.assertEqual((marked(diff), diff["branches"]), ([], []))
 
-    def test_another_load_is_no_function_s_fault(self) -> None:
+    def test_a_different_load_flags_no_function(self) -> None:
         diff = self.diff(service().recording(1), service().recording(2, scaled(2)))
         self.assertEqual((diff["total"]["significant"], marked(diff)), (True, []))
         self.assertAlmostEqual(diff["baseline"], 2, delta=0.1)
@@ -113,7 +113,7 @@ class Slowdowns(DiffTest):
         self.assertTrue(total["significant"])
         self.assertAlmostEqual(total["after_seconds"] / total["before_seconds"], 1.08, delta=0.025)
 
-    def test_the_slower_of_few_functions_is_blamed(self) -> None:
+    def test_the_slower_of_few_functions_is_flagged(self) -> None:
         for times in ({"parse": 4000}, {"parse": 4000, "reply": 20}, {"parse": 4000, "reply": 4000}):
             after = times | {"parse": 5000}
             diff = self.diff(service().recording(1, times, depth=1), service().recording(2, after, depth=1))
@@ -207,14 +207,14 @@ class Sides(DiffTest):
         ):
             self.check_only_changed_branch(self.json("diff", *sides), before, after)
 
-    def test_refusals(self) -> None:
+    def test_bad_sides_and_options_are_refused(self) -> None:
         self.store("cfgprof.db", service().recording(1, {"parse": 10}))
         self.assertIn("AFTER is required", self.refusal("diff", "cfgprof.db", status=2))
         self.assertIn("label.version", self.refusal("diff", "version=1", "version=2", status=2))
         self.assertIn("before until", self.refusal("diff", "since=1h,until=2h", "since=1h", status=2))
         self.assertIn("no database b.db", self.refusal("diff", "cfgprof.db", "b.db"))
         self.assertIn("in 'label.v=2': no samples", self.refusal("diff", "cfgprof.db", "label.v=2"))
-        self.assertIn("same stored windows", self.refusal("diff", "since=2000-01-01", "since=2001-01-01"))
+        self.assertIn("select the same samples", self.refusal("diff", "since=2000-01-01", "since=2001-01-01"))
         for requests in ("5", "0,5", "1,000,2,000", "nan,1", "1,-1"):
             self.assertIn("two positive", self.refusal("diff", "cfgprof.db", "cfgprof.db", "--per", requests, status=2))
 

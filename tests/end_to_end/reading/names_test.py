@@ -72,7 +72,7 @@ class Names(ProgramTest):
         self.assertEqual(text.splitlines()[6], "  Time Count Heat  Line")
         self.assertNotIn("static", "".join(re.findall("↳.*", text)))
 
-    def test_calls_that_samples_cannot_see_are_marked_and_hopeless_ones_left_out(self) -> None:
+    def test_calls_that_samples_cannot_see_are_marked_and_unknown_ones_left_out(self) -> None:
         self.sample({"0x1234": 3000, "main": 1000})
         text = self.cfgprof("report", "--callgraph").stdout
         self.assertRegex(text, r"~[\d.]+\w? +→ (bill|invoice)")
@@ -95,7 +95,7 @@ class Names(ProgramTest):
         self.cfgprof("import", "perf.data")
         self.assertRegex(self.cfgprof("report", "scan_wide", "--callgraph").stdout, r"50.0% .*\n.*← main")
 
-    def test_events_that_are_not_time_are_not_called_so(self) -> None:
+    def test_events_that_are_not_time_are_not_labelled_as_time(self) -> None:
         self.sample({"bill": 10}, CACHE_MISSES)
         self.assertRegex(self.cfgprof("top").stdout, r"Shares are of .+, not of time\n\nEvents ")
         self.assertRegex(self.cfgprof("report").stdout, r"(?s)not of time\n.*\nEvents +Count")

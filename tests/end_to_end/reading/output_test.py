@@ -63,7 +63,7 @@ class Output(FileTest):
                 self.assertIn("--force", self.refusal("report", "-o", self.output, status=2))
                 self.assertEqual(self.output.read_bytes(), content)
 
-    def test_every_command_spares_a_source_unless_forced(self) -> None:
+    def test_every_command_keeps_a_source_file_unless_forced(self) -> None:
         source = self.source.read_bytes()
         (self.folder / "link").symlink_to("ratios.c")
         for command in ("export --format llvm", "report --lines", "estimate app", "diff cfgprof.db cfgprof.db"):

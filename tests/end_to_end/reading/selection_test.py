@@ -1,4 +1,4 @@
-"""What readers take by default, and what they say that it is: builds, events, kernel time and measured code."""
+"""What the reading commands select by default, and how they describe it: builds, events, kernel time and measured code."""
 
 import gzip
 import json
@@ -22,7 +22,7 @@ class Rebuilt(SelectionTest):
         self.add_run(self.old, {"parse": 900, "route": 100})
         self.add_run(self.new, {"route": 300})
 
-    def test_readers_take_the_new_build_and_their_line_leads_to_the_old(self) -> None:
+    def test_readers_select_the_new_build_and_the_note_shows_how_to_select_the_old(self) -> None:
         (row,) = self.json("top")
         self.assertEqual((row["function"], row["build"], round(row["share"], 9)), ("route", self.new.build_id, 1))
         for words in (("report",), ("report", "route"), ("export",)):
@@ -100,7 +100,7 @@ class Events(SelectionTest):
         self.assertEqual(timed(), ["/a", "/b"])
         self.assertEqual(len(self.json("top")), 2)
 
-    def test_readers_and_sql_agree_on_an_event_that_overlaps_only_a_repeat(self) -> None:
+    def test_readers_and_sql_agree_on_an_event_that_overlaps_only_a_redundant_one(self) -> None:
         user, both, kernel = Event(config=4), Event(id=2, config=1), Event(id=3)
         records = [user.map(1, 7, 0x1000, 0x1000, "/a"), user.sample(2, 7, 0x1010), both.sample(3, 7, 0x1010)]
         records += [event.sample(4, 7, 1 << 63, mode=KERNEL_MODE) for event in (both, kernel)]
@@ -142,7 +142,7 @@ class KernelTime(SelectionTest):
         messages = self.cfgprof("export", "--format", form, "-o", form, *words).stderr
         return float(re.findall(r"([\d.]+)% of the hot code is measured", messages)[0])
 
-    def test_counted_time_has_rows_and_trips_no_reader(self) -> None:
+    def test_counted_time_has_rows_and_breaks_no_reader(self) -> None:
         before = {form: self.measured(form) for form in FORMATS}
         user = self.cycles()
         self.add_time("[kernel]", "kernel", 7 * user)
@@ -160,7 +160,7 @@ class KernelTime(SelectionTest):
         self.assertEqual({form: self.measured(form, "--min-measured", "90") for form in FORMATS}, before)
         self.assertRegex(self.execute("callgrind_annotate", "callgrind").stdout, r"\(70\.00%\).*\[kernel\]")
 
-    def test_user_time_is_called_so(self) -> None:
+    def test_user_time_is_labelled_as_user_time(self) -> None:
         for words in (("top",), ("report",), ("report", "--lines"), ("report", "--callgraph"), ("list", "builds")):
             self.assertIn("Shares are of user time only", self.cfgprof(*words).stdout, words)
         self.assertIn("user time only", self.cfgprof("export", "--format", "callgrind").stdout)
@@ -210,7 +210,7 @@ class Pages(SelectionTest):
         self.browser.find(selector).click()
         self.browser.wait_until(lambda: self.browser.run("return document.body.ariaBusy") == "false")
 
-    def test_the_dashboard_leads_to_what_it_leaves_out(self) -> None:
+    def test_the_dashboard_links_to_what_it_leaves_out(self) -> None:
         browser = self.browser
         self.assertAlmostEqual(sum(self.ask("functions")["functions"][0]["history"]), 1e6 * 0.3e-9)
         self.assertEqual(self.ask("overview?event=page-faults")["cpu_seconds"], 0)

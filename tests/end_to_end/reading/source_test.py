@@ -117,7 +117,7 @@ class Places(SourceTest):
         self.assertIn(LOOP_BODY, self.lines("--debug-dir", "debug"))
         self.assertIn("is a file", self.no_lines("--debug-dir", "shop", status=2))
 
-    def test_dwz_keeps_a_part_elsewhere(self) -> None:
+    def test_a_dwz_supplementary_file_is_found(self) -> None:
         shutil.copy(self.build(), self.folder / "twin")
         expected = self.total()["source"]
         (self.folder / "debug").mkdir()

@@ -32,7 +32,7 @@ class Timeline(ProgramTest):
         with contextlib.closing(sqlite3.connect(self.database)) as database, database:
             database.execute("INSERT INTO run_facts SELECT max(id), 'cpu-model', ? FROM runs", [cpu_model])
 
-    def test_a_loop_runs_at_the_pace_of_its_chain(self) -> None:
+    def test_a_loop_runs_at_the_pace_of_its_dependency_chain(self) -> None:
         timeline = self.timeline("chain", "--cpu", " Skylake")
         self.assertEqual((timeline["simulated_cpu"], timeline["cpu_origin"]), ("skylake", "chosen"))
         self.assertTrue(timeline["loop"])
@@ -83,7 +83,7 @@ class Timeline(ProgramTest):
         self.assertIn("; .err", timeline["instructions"][5]["text"])
         self.assertIn("the work of 2 calls", self.cfgprof("report", "assorted", "--timeline").stdout)
 
-    def test_a_stand_in_for_llvm_mca_that_is_old_or_broken(self) -> None:
+    def test_an_old_or_broken_llvm_mca(self) -> None:
         self.sample_chain_on("Abacus")
         stand_in = self.folder / "llvm-mca"
         for script, message in (
@@ -95,7 +95,7 @@ class Timeline(ProgramTest):
             stand_in.chmod(0o755)
             self.assertIn(message, self.refusal("report", "--timeline", env={"PATH": str(self.folder)}))
 
-    def test_refusals(self) -> None:
+    def test_bad_options_are_refused(self) -> None:
         self.sample_chain_on("Abacus")
         timeline = ("report", "--timeline")
         self.assertIn("apt install llvm-19", self.refusal(*timeline, env={"PATH": str(self.folder)}))

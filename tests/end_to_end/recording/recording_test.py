@@ -119,7 +119,7 @@ class Recording(SamplingTest):
         self.assertIn("names 2 functions", self.refusal("report", "choose_arms"))
         self.assertEqual(self.json("report", "--binary", old[:8], "--since", "1h")["binary"]["build_id"], old)
         self.assertIn("match the selection", self.refusal("top", "--until", "1h"))
-        self.assertRegex(self.refusal("top", "--since", "22000101"), "still to come\n  its samples are from")
+        self.assertRegex(self.refusal("top", "--since", "22000101"), "still to come\n  the database has samples from")
 
     def test_output_never_replaces_the_database(self) -> None:
         self.record(compiled("ratios.c"), "0.2")

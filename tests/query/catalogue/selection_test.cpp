@@ -1,4 +1,4 @@
-// What a catalogue takes of a database: which events, and which runs.
+// Which events and which runs of a database a catalogue selects.
 #include <rapidcheck/catch.h>
 
 #include <algorithm>
@@ -46,6 +46,7 @@ struct TestRun {
   int seconds = 5;  // the next starts after 10
 };
 
+/// A database to which a test adds runs.
 class Runs {
  public:
   void add(const TestRun& run) {
@@ -67,8 +68,8 @@ class Runs {
     return Catalogue::open(std::move(query));
   }
 
-  /// By build-id, or else by path.
-  [[nodiscard]] Amounts taken(const Query& query = {}) const {
+  /// The amount of each selected build, by build-id or else by path.
+  [[nodiscard]] Amounts selected(const Query& query = {}) const {
     const Catalogue catalogue = must(open(query));
     Amounts amounts;
     for (const StoredBuild& build : catalogue.sampled_builds()) {
@@ -90,7 +91,7 @@ class Runs {
   int count_ = 0;
 };
 
-TEST_CASE("an event's name is read without perf's decoration") {
+TEST_CASE("an event's name is split into its PMU, base name and modifiers") {
   for (const auto& [name, pmu, base, modifiers] : std::vector<std::array<std::string, 4>>{
            {"Page-Faults:U", "", "page-faults", "u"},
            {"faults", "", "page-faults", ""},
@@ -109,22 +110,22 @@ TEST_CASE("an event's name is read without perf's decoration") {
   }
 }
 
-TEST_CASE_METHOD(Runs, "time adds up across runs, and other events never join it") {
+TEST_CASE_METHOD(Runs, "time adds up across runs, and other events are never added to it") {
   const Source faults = counter("page-faults:u", PeriodUnit::OtherEvents);
   add({{{old_app, 100}, {tool, 5000, faults}}, "import"});
   add({{{old_app, 1000, counter("cycles", PeriodUnit::Cycles)}}, "import"});
   add({{{old_app, 7, counter("cache-misses", PeriodUnit::OtherEvents)}}, "cfgprofd"});
-  CHECK(taken() == Amounts{{"aaa1", 400}});
+  CHECK(selected() == Amounts{{"aaa1", 400}});
   CHECK(must(open()).measure().name() == "cpu-time");
   CHECK_THAT(must(open()).notes().at(0), Contains("cache-misses, page-faults") && Contains("--event"));
 
   for (const char* typed : {"page-faults", "PAGE-FAULTS:U", "faults:ppp"}) {
-    CHECK(taken({.event = typed}) == Amounts{{"bbb1", 5000}});
+    CHECK(selected({.event = typed}) == Amounts{{"bbb1", 5000}});
   }
   CHECK(must(open({.event = "faults"})).measure().caption() == "Shares are of page-faults, not of time");
-  CHECK(taken({.event = "cycles"}) == Amounts{{"aaa1", 300}});
+  CHECK(selected({.event = "cycles"}) == Amounts{{"aaa1", 300}});
   CHECK_THAT(error_of(open({.event = "misses"})), Contains("cache-misses, cpu-clock, cycles, page-faults"));
-  // Where nothing stands for time, there is no need to ask.
+  // If no selected event stands for time, the one that is there is used without --event.
   CHECK(must(open({.binary = "tool"})).measure().event == "page-faults");
   CHECK(must(open({.selection = {.labels = {{"run", "2"}}}})).measure().event == "cache-misses");
 }
@@ -136,50 +137,50 @@ TEST_CASE_METHOD(Runs, "one recording's time counts once") {
   SECTION("by its clock rather than its cycles, which still count in other runs") {
     add({{{tool, 100}, {tool, 1000, cycles("cycles")}}, "import"});
     add({{{libc, 1000, cycles("cycles")}}, "import"});
-    CHECK(taken() == Amounts{{"bbb1", 100}, {"ccc1", 300}});
-    CHECK(taken({.event = "cycles"}) == Amounts{{"bbb1", 300}, {"ccc1", 300}});
+    CHECK(selected() == Amounts{{"bbb1", 100}, {"ccc1", 300}});
+    CHECK(selected({.event = "cycles"}) == Amounts{{"bbb1", 300}, {"ccc1", 300}});
   }
   SECTION("by its cycles rather than its instructions") {
     add({{{tool, 9000, counter("instructions", PeriodUnit::Instructions)}, {tool, 1000, cycles("cycles")}}, "import"});
-    CHECK(taken() == Amounts{{"bbb1", 300}});
-    CHECK(taken({.event = "instructions"}) == Amounts{{"bbb1", 9000}});
+    CHECK(selected() == Amounts{{"bbb1", 300}});
+    CHECK(selected({.event = "instructions"}) == Amounts{{"bbb1", 9000}});
   }
   SECTION("by the event that has branch records") {
     add({{{tool, 100}, {tool, 1000, {SourceKind::Hardware, "cycles", PeriodUnit::Cycles}}}, "import"});
-    CHECK(taken() == Amounts{{"bbb1", 300}});
+    CHECK(selected() == Amounts{{"bbb1", 300}});
   }
   SECTION("but each kind of core counts") {
     add({{{tool, 1000, cycles("cpu_core/cycles/")}, {tool, 2000, cycles("cpu_atom/cycles/")}}, "import"});
-    CHECK(taken() == Amounts{{"bbb1", 900}});
+    CHECK(selected() == Amounts{{"bbb1", 900}});
   }
   SECTION("and so does each mode") {
     add({{{tool, 1000, cycles("cycles:u", false)}, {kernel_module(), 2000, cycles("cycles:k")}}, "import"});
-    CHECK(taken() == Amounts{{"bbb1", 300}, {"[kernel]", 600}});
+    CHECK(selected() == Amounts{{"bbb1", 300}, {"[kernel]", 600}});
     CHECK(must(open()).measure().name() == "cpu-time");
   }
   SECTION("and each source that a collector fell back to") {
     add({{{tool, 100}, {tool, 1000, cycles("cycles")}}});
-    CHECK(taken() == Amounts{{"bbb1", 400}});
+    CHECK(selected() == Amounts{{"bbb1", 400}});
   }
 }
 
-TEST_CASE_METHOD(Runs, "a rebuilt program's old runs are left out whole, and selectors reach them") {
+TEST_CASE_METHOD(Runs, "a rebuilt program's old runs are left out entirely, unless an option selects them") {
   add({{{old_app, 100}, {libc, 10}, {kernel_module(), 20}}});
   add({{{tool, 7}, {libc, 1}}, "record", "tool"});
   add({{{new_app, 30}, {libc, 2}, {kernel_module(), 4}}});
-  CHECK(taken() == Amounts{{"aaa2", 30}, {"bbb1", 7}, {"ccc1", 3}, {"[kernel]", 4}});
+  CHECK(selected() == Amounts{{"aaa2", 30}, {"bbb1", 7}, {"ccc1", 3}, {"[kernel]", 4}});
   CHECK(must(open()).notes() ==
-        std::vector<std::string>{"left out 1 run of app, which was rebuilt; --binary aaa1 takes "
-                                 "the last such build, and --since 1970-01-01T00:16:40Z all of them"});
-  CHECK(taken({.binary = "app"}) == Amounts{{"aaa2", 30}});
-  CHECK(taken({.binary = "libc"}) == Amounts{{"ccc1", 3}});
+        std::vector<std::string>{"left out 1 run of app, which was rebuilt; --binary aaa1 selects "
+                                 "the previous build, and --since 1970-01-01T00:16:40Z all runs"});
+  CHECK(selected({.binary = "app"}) == Amounts{{"aaa2", 30}});
+  CHECK(selected({.binary = "libc"}) == Amounts{{"ccc1", 3}});
 
-  CHECK(taken({.binary = "aaa1"}) == Amounts{{"aaa1", 100}});
+  CHECK(selected({.binary = "aaa1"}) == Amounts{{"aaa1", 100}});
   CHECK(must(open({.binary = "aaa1"})).total_amount() == 138);
   CHECK(must(open({.binary = "aaa1"})).notes().empty());
-  CHECK(taken({.selection = {.labels = {{"run", "0"}}}}).at("aaa1") == 100);
+  CHECK(selected({.selection = {.labels = {{"run", "0"}}}}).at("aaa1") == 100);
   const Query all{.selection = {.since = Timestamp(std::chrono::seconds(1000))}};
-  CHECK(taken(all) == Amounts{{"aaa1", 100}, {"aaa2", 30}, {"bbb1", 7}, {"ccc1", 13}, {"[kernel]", 24}});
+  CHECK(selected(all) == Amounts{{"aaa1", 100}, {"aaa2", 30}, {"bbb1", 7}, {"ccc1", 13}, {"[kernel]", 24}});
   CHECK(must(open(all)).names()(old_app) == "app@aaa1");
   CHECK(must(open()).names()(new_app) == "app");
 }
@@ -188,41 +189,41 @@ TEST_CASE_METHOD(Runs, "what counts as a rebuild") {
   add({{{old_app, 1}, {libc, 1}}});
   SECTION("of a library that the same command uses") {
     add({{{old_app, 2}, {built(libc.path, "ccc2"), 2}}});
-    CHECK(taken() == Amounts{{"aaa1", 2}, {"ccc2", 2}});
+    CHECK(selected() == Amounts{{"aaa1", 2}, {"ccc2", 2}});
   }
   SECTION("not of a library that only another program has run since") {
     add({{{tool, 2}, {built(libc.path, "ccc2"), 2}}, "record", "tool"});
-    CHECK(taken().size() == 4);
+    CHECK(selected().size() == 4);
   }
   SECTION("of a file without a build-id") {
     add({{{{identity_from_content("ff01"), "/w/app"}, 2}}});
-    CHECK(taken() == Amounts{{"/w/app", 2}});
+    CHECK(selected() == Amounts{{"/w/app", 2}});
   }
-  SECTION("not what is of no known build") {
+  SECTION("not a file whose build is unknown") {
     add({{{{identity_from_path("1:/w/app"), "/w/app"}, 2}}});
-    CHECK(taken().size() == 3);
+    CHECK(selected().size() == 3);
   }
   SECTION("not another host's build, an import or a daemon's") {
     add({{{new_app, 2}}, "record", "app", "there"});
     add({{{built("/w/app", "aaa3"), 2}}, "import"});
     add({{{built("/w/app", "aaa4"), 2}}, "cfgprofd"});
-    CHECK(taken().size() == 5);
+    CHECK(selected().size() == 5);
     add({{{built("/w/app", "aaa5"), 2}}});
-    CHECK(taken() == Amounts{{"aaa2", 2}, {"aaa3", 2}, {"aaa4", 2}, {"aaa5", 2}});
+    CHECK(selected() == Amounts{{"aaa2", 2}, {"aaa3", 2}, {"aaa4", 2}, {"aaa5", 2}});
   }
   SECTION("not a build that ran at the same time") {
     add({.spent = {{old_app, 2}}, .seconds = 15});
     add({{{new_app, 4}}});
-    CHECK(taken() == Amounts{{"aaa1", 2}, {"aaa2", 4}});
+    CHECK(selected() == Amounts{{"aaa1", 2}, {"aaa2", 4}});
   }
   SECTION("not a copy of the old build that is run from elsewhere") {
     add({{{new_app, 2}}});
     add({{{built("/w/app.old", "aaa1"), 4}}, "record", "app.old"});
-    CHECK(taken() == Amounts{{"aaa1", 4}, {"aaa2", 2}});
+    CHECK(selected() == Amounts{{"aaa1", 4}, {"aaa2", 2}});
   }
-  SECTION("and a library that only the old build used is still reached") {
+  SECTION("and a library that only the old build used can still be selected") {
     add({{{new_app, 2}}});
-    CHECK(taken({.binary = "libc"}) == Amounts{{"ccc1", 1}});
+    CHECK(selected({.binary = "libc"}) == Amounts{{"ccc1", 1}});
   }
 }
 
@@ -265,8 +266,8 @@ TEST_CASE("builds of one name get suffixes that differ") {
 TEST_CASE_METHOD(Runs, "time that was only counted has its rows and its share") {
   add({{{tool, 1e9}, {kernel_module(), 6e9, clock_source(), 0}, {unsampled_module(), 3e9, clock_source(), 0}}});
   const Catalogue catalogue = must(open());
-  const Progress unseen = [](auto...) {};
-  const Ranking ranking = must(rank_functions(catalogue, 2, unseen));
+  const Progress no_progress = [](auto...) {};
+  const Ranking ranking = must(rank_functions(catalogue, 2, no_progress));
   REQUIRE(ranking.functions.size() == 2);
   CHECK(ranking.functions[0].name == "[kernel]");
   CHECK(ranking.functions[0].share == Approx(0.6));
@@ -276,7 +277,7 @@ TEST_CASE_METHOD(Runs, "time that was only counted has its rows and its share") 
   const Trend trend = must(trend_of(catalogue, ranking, 1));
   CHECK(trend.functions.at(0).at(0) == Approx(0.6 * trend.total.at(0)));
 
-  const TimeProfile profile = must(load_time_profile(catalogue, unseen));
+  const TimeProfile profile = must(load_time_profile(catalogue, no_progress));
   REQUIRE(profile.modules.size() == 3);
   CHECK(profile.modules[0].module == tool);
   CHECK(profile.modules[1].functions.at(0).addresses.at(0).cost == Approx(6e9));
