@@ -5,7 +5,7 @@
 
 namespace cfgprof {
 
-// Both ends are one program, so values go as they lie in memory.
+// Both ends are the same program, so values are sent in their memory layout.
 Bytes encode(const CollectorState& state) {
   ByteWriter out;
   out.write(state.alive_at);

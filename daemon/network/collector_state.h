@@ -8,8 +8,8 @@
 
 namespace cfgprof {
 
-/// What the collector tells the network child about once a second. The database cannot: it says nothing while it
-/// cannot be written, and its totals fall when it is pruned.
+/// The collector's status, which is sent to the network child about once a second. The child cannot take it from the
+/// database, which is out of date while writes fail, and whose totals fall when it is pruned.
 struct CollectorState {
   Nanoseconds alive_at{};  // by the monotonic clock
   bool paused = false;

@@ -21,21 +21,22 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// A reload can wait out a lock on the database twice.
-constexpr Nanoseconds kMaxSilence = 30s;
-constexpr std::uint64_t kUsualSeconds = 30;
-constexpr std::uint64_t kMaxSeconds = 60;
-constexpr std::chrono::seconds kWaitForFlush{10};
+// Long enough for a reload, which can wait for two busy timeouts on a locked database.
+constexpr Nanoseconds kMaxStateAge = 30s;
+constexpr std::uint64_t kDefaultProfileSeconds = 30;
+constexpr std::uint64_t kMaxProfileSeconds = 60;
+constexpr std::chrono::seconds kMaxWaitForFlush{10};
 constexpr int kMaxWaitingProfiles = 4;  // the server's other threads stay free for metrics
 constexpr Nanoseconds kRankedSpan = 5min;
-constexpr std::chrono::seconds kWaitForRanking{2};
-constexpr int kRestPerRankingTime = 500;
+constexpr std::chrono::seconds kMaxWaitForRanking{2};
+// The pause between rankings is this many times the CPU time of the last, so that ranking costs about 0.2% of a CPU.
+constexpr int kPausePerRankingTime = 500;
 
 Reply plain(int status, std::string_view text) { return {status, "text/plain", fmt::format("{}\n", text)}; }
 
-/// Empty if there is none.
-std::string_view ailment_of(const CollectorState& state) {
-  if (monotonic_time() - state.alive_at > kMaxSilence) return "the collector does not respond";
+/// Why the collector is unhealthy, or empty if it is healthy.
+std::string_view health_problem(const CollectorState& state) {
+  if (monotonic_time() - state.alive_at > kMaxStateAge) return "the collector does not respond";
   return state.storing ? "" : "the database cannot be written";
 }
 
@@ -58,8 +59,9 @@ Nanoseconds cpu_time_with_readers() {
 
 std::optional<std::chrono::seconds> seconds_in(const QueryFields& query) {
   const auto given = query.find("seconds");
-  const std::uint64_t seconds = given == query.end() ? kUsualSeconds : parse_whole_number(given->second).value_or(0);
-  if (seconds == 0 || seconds > kMaxSeconds) return std::nullopt;
+  const std::uint64_t seconds =
+      given == query.end() ? kDefaultProfileSeconds : parse_whole_number(given->second).value_or(0);
+  if (seconds == 0 || seconds > kMaxProfileSeconds) return std::nullopt;
   return std::chrono::seconds(seconds);
 }
 
@@ -68,7 +70,7 @@ std::optional<std::chrono::seconds> seconds_in(const QueryFields& query) {
 Access monitoring_access(std::optional<std::string> token) {
   Access access{.token = std::move(token), .paths_for_all_users = {"/healthz"}};
   if (!runs_as_service()) return access;
-  // Only the child's main thread looks names up.
+  // getgrgid and getpwnam are safe here, since only the child's main thread calls them.
   const group* own = ::getgrgid(::getegid());
   for (char* const* member = own == nullptr ? nullptr : own->gr_mem; member != nullptr && *member != nullptr;
        ++member) {
@@ -102,13 +104,13 @@ Routes MonitoringSite::routes() {
 
 Reply MonitoringSite::health() {
   const CollectorState now = state();
-  if (const std::string_view ailment = ailment_of(now); !ailment.empty()) return plain(503, ailment);
+  if (const std::string_view problem = health_problem(now); !problem.empty()) return plain(503, problem);
   return plain(200, now.paused ? "paused" : "ok");
 }
 
 Reply MonitoringSite::metrics() {
   const CollectorState now = state();
-  std::string text = collector_metrics(now, ailment_of(now).empty()) +
+  std::string text = collector_metrics(now, health_problem(now).empty()) +
                      resource_metrics(size_on_disk(database_), cpu_time_with_readers());
   // While the database fails, reading it may wait for longer than a scrape does.
   if (ships_ && now.storing) {
@@ -123,35 +125,36 @@ std::string MonitoringSite::hot_functions() {
   if (monotonic_time() >= rank_again_at_) {
     rank_again_at_ = Nanoseconds::max();
     const auto fresh = std::async(std::launch::async, [this] { rank_functions(); }).share();
-    ranking_ = fresh;  // or this request would have to wait for the thread
+    ranking_ = fresh;  // keep a reference, since destroying the last one would wait for the thread
     lock.unlock();
-    fresh.wait_for(kWaitForRanking);
+    fresh.wait_for(kMaxWaitForRanking);
     lock.lock();
   }
-  return ranked_;
+  return hot_function_metrics_;
 }
 
 void MonitoringSite::rank_functions() {
   const Nanoseconds before = cpu_time_with_readers();
   const Result<std::string> ranked = read(ProfileView::HotFunctions, std::chrono::system_clock::now() - kRankedSpan);
-  const Nanoseconds rest = kRestPerRankingTime * (cpu_time_with_readers() - before);
+  const Nanoseconds pause = kPausePerRankingTime * (cpu_time_with_readers() - before);
   const std::scoped_lock lock(mutex_);
-  const std::string trouble = ranked ? "" : ranked.error().message;
-  if (std::exchange(ranking_trouble_, trouble) != trouble && !ranked) {
-    log_warning("/metrics lacks the hottest functions: " + trouble);
+  const std::string error = ranked ? "" : ranked.error().message;
+  if (std::exchange(last_ranking_error_, error) != error && !ranked) {
+    log_warning("/metrics lacks the hottest functions: " + error);
   }
-  ranked_ = ranked.value_or("");
-  rank_again_at_ = monotonic_time() + std::clamp<Nanoseconds>(rest, ranked_.empty() ? 1s : 1min, kRankedSpan);
+  hot_function_metrics_ = ranked.value_or("");
+  rank_again_at_ =
+      monotonic_time() + std::clamp<Nanoseconds>(pause, hot_function_metrics_.empty() ? 1s : 1min, kRankedSpan);
 }
 
 Reply MonitoringSite::profile(const QueryFields& query) {
   const std::optional<std::chrono::seconds> seconds = seconds_in(query);
-  if (!seconds) return plain(400, fmt::format("seconds must be a whole number from 1 to {}.", kMaxSeconds));
+  if (!seconds) return plain(400, fmt::format("seconds must be a whole number from 1 to {}.", kMaxProfileSeconds));
   const Timestamp since = std::chrono::system_clock::now();
   std::this_thread::sleep_for(*seconds);
   {
     std::unique_lock lock(mutex_);
-    updated_.wait_for(lock, kWaitForFlush, [&] { return state_.stored_until > since || state_.paused; });
+    updated_.wait_for(lock, kMaxWaitForFlush, [&] { return state_.stored_until > since || state_.paused; });
   }
   Result<std::string> pprof = read(ProfileView::Pprof, since);
   if (!pprof) return plain(503, pprof.error().message);
@@ -159,7 +162,7 @@ Reply MonitoringSite::profile(const QueryFields& query) {
 }
 
 Result<std::string> MonitoringSite::read(ProfileView view, Timestamp since) {
-  const std::scoped_lock lock(reading_);
+  const std::scoped_lock lock(reader_mutex_);
   return read_profile(database_, view, since);
 }
 

@@ -11,10 +11,12 @@
 
 namespace cfgprof {
 
-/// Without a token, those who may read the database: root, the daemon's user and the members of its group.
+/// Who may use the monitoring routes. Without a token, it is those who may read the database: root, the daemon's user
+/// and the members of its group.
 Access monitoring_access(std::optional<std::string> token);
 
-/// What `cfgprofd --listen` answers. docs/reference/metrics.md describes it.
+/// The HTTP routes of `cfgprofd --listen`: metrics, health and pprof profiles. docs/reference/metrics.md describes
+/// them.
 class MonitoringSite {
  public:
   MonitoringSite(std::string database, bool ships) : database_(std::move(database)), ships_(ships) {}
@@ -34,13 +36,13 @@ class MonitoringSite {
   std::string database_;
   bool ships_;
   std::atomic<int> waiting_profiles_ = 0;
-  std::mutex reading_;  // one reader at a time
+  std::mutex reader_mutex_;  // only one profile reader runs at a time
 
-  std::mutex mutex_;
+  std::mutex mutex_;  // guards the members below
   std::condition_variable updated_;
   CollectorState state_;
-  std::string ranked_;
-  std::string ranking_trouble_;
+  std::string hot_function_metrics_;
+  std::string last_ranking_error_;
   Nanoseconds rank_again_at_{};
   std::shared_future<void> ranking_;
 };

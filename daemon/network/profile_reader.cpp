@@ -31,7 +31,7 @@ Result<std::string> confine_and_render(ByteView request) {
   const ScratchFolder scratch = ScratchFolder::make();
   RETURN_IF_ERROR(confine_reader({.database = database}, scratch));
   limit_heap(kMaxProfileReaderHeapBytes);
-  forgo_threads();
+  disable_parallelism();
 
   ASSIGN_OR_RETURN(const Catalogue catalogue, Catalogue::open({.database = database, .selection = {.since = since}}));
   const Progress no_progress = [](auto&&...) {};

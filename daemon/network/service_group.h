@@ -2,8 +2,8 @@
 
 namespace cfgprof {
 
-/// Whether this process's group was chosen to read what the daemon collects: it is `cfgprof`, or that of a unit with a
-/// folder for its state. Run by hand, the daemon has its user's group, which may be everybody's.
+/// Whether the daemon's group is meant to read what it collects: the group is `cfgprof`, or the daemon runs in a
+/// systemd unit with a StateDirectory. A daemon run by hand has its user's group, which may include every user.
 bool runs_as_service();
 
 }  // namespace cfgprof

@@ -9,7 +9,7 @@
 
 namespace cfgprof {
 
-/// All that the network child is told. It holds secrets, so it goes into no message and on no command line.
+/// The network child's configuration. It holds secrets, so it must never be logged or put on a command line.
 struct NetworkSettings {
   std::string database;
   std::optional<ListenAddress> listen;

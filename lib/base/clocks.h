@@ -16,7 +16,7 @@ inline Nanoseconds read_clock(clockid_t clock) {
   return to_duration(time);
 }
 
-/// The clock that live records are stamped with.
+/// The time by the clock that the kernel stamps live perf records with.
 inline Nanoseconds monotonic_time() { return read_clock(CLOCK_MONOTONIC); }
 
 }  // namespace cfgprof

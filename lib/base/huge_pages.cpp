@@ -16,7 +16,7 @@ std::align_val_t alignment_for(std::size_t size) { return std::align_val_t{size 
 
 void* allocate_for_random_access(std::size_t size) {
   void* const memory = ::operator new(size, alignment_for(size));
-  if (size >= kHugePage) ::madvise(memory, size, MADV_HUGEPAGE);  // only a wish
+  if (size >= kHugePage) ::madvise(memory, size, MADV_HUGEPAGE);  // only a hint, so failure is ignored
   return memory;
 }
 

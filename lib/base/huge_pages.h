@@ -7,8 +7,8 @@ namespace cfgprof {
 void* allocate_for_random_access(std::size_t size);
 void free_for_random_access(void* memory, std::size_t size);
 
-/// Aligns to cache lines, and asks for huge pages for a large array: without them nearly every random access to it
-/// misses the TLB.
+/// An allocator that aligns to cache lines, and asks for huge pages for a large array: without them nearly every random
+/// access to it misses the TLB.
 template <typename T>
 struct HugePageAllocator {
   using value_type = T;

@@ -22,7 +22,7 @@ struct LogSettings {
 LogSettings log_settings;
 std::mutex log_mutex;
 
-/// The variable alone does not tell, since it is inherited by programs whose messages go elsewhere.
+/// JOURNAL_STREAM must match stderr, since programs whose stderr goes elsewhere inherit the variable too.
 bool writes_to_journal() {
   const char* const stream = std::getenv("JOURNAL_STREAM");
   struct stat status{};
@@ -30,7 +30,7 @@ bool writes_to_journal() {
          stream == fmt::format("{}:{}", status.st_dev, status.st_ino);
 }
 
-/// As sd-daemon(3) defines them. The journal adds the program's name itself.
+/// The priority prefix of sd-daemon(3). The journal adds the program's name itself.
 std::string journal_prefix(LogLevel level) {
   if (level == LogLevel::Error) return "<3>";
   if (level == LogLevel::Warning) return "<4>";

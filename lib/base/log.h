@@ -9,11 +9,11 @@ namespace cfgprof {
 
 enum class LogLevel { Debug, Note, Warning, Error, Nothing };
 
-/// Messages go to standard error, each as "PROGRAM: text" with other people's text made safe. For the journal, a
-/// priority takes the place of the name. CFGPROF_LOG=debug shows more. Call this before starting any thread.
+/// Sets up logging to standard error, as "PROGRAM: text" with control characters escaped. For systemd's journal, a
+/// priority replaces the name. CFGPROF_LOG=debug adds debug messages. Call this before starting any thread.
 void start_log(const std::string& program, LogLevel lowest = LogLevel::Note);
 
-/// Called as `log_warning(text)` or `log_warning("{} is missing", path)`, from any thread.
+/// Logs at one level. Call it as `log_warning(text)` or `log_warning("{} is missing", path)`, from any thread.
 struct Logger {
   LogLevel level;
 
@@ -30,7 +30,7 @@ inline constexpr Logger log_note{LogLevel::Note};
 inline constexpr Logger log_warning{LogLevel::Warning};
 inline constexpr Logger log_error{LogLevel::Error};
 
-/// Leaves `line` at the foot of the terminal until the next message or call. An empty one clears it.
+/// Shows `line` on the terminal's last line until the next log message or call. An empty `line` clears it.
 void show_status_line(std::string_view line);
 
 }  // namespace cfgprof

@@ -8,18 +8,18 @@
 namespace cfgprof {
 namespace {
 
-// Past 8 the serial parts dominate, and a report should not take over a large production host.
-std::atomic<std::size_t> most_threads = 8;
+// Beyond 8 threads the serial parts dominate, and a report should not take over a large production host.
+std::atomic<std::size_t> max_threads = 8;
 
 std::size_t usable_threads() {
   cpu_set_t allowed;
-  if (::sched_getaffinity(0, sizeof allowed, &allowed) != 0) return most_threads;
-  return std::min<std::size_t>(CPU_COUNT(&allowed), most_threads);
+  if (::sched_getaffinity(0, sizeof allowed, &allowed) != 0) return max_threads;
+  return std::min<std::size_t>(CPU_COUNT(&allowed), max_threads);
 }
 
 }  // namespace
 
-void forgo_threads() { most_threads = 1; }
+void disable_parallelism() { max_threads = 1; }
 
 void parallel_for(std::size_t count, const std::function<void(std::size_t)>& work) {
   std::atomic<std::size_t> next = 0;
@@ -27,13 +27,13 @@ void parallel_for(std::size_t count, const std::function<void(std::size_t)>& wor
     for (std::size_t index = next++; index < count; index = next++) work(index);
   };
   const std::size_t threads = std::min(usable_threads(), count);
-  std::vector<std::future<void>> helpers;
-  // With both policies, a thread that cannot be started is no error.
+  std::vector<std::future<void>> workers;
+  // With both launch policies, work whose thread cannot start is deferred instead of throwing.
   for (std::size_t i = 1; i < threads; ++i) {
-    helpers.push_back(std::async(std::launch::async | std::launch::deferred, take_work));
+    workers.push_back(std::async(std::launch::async | std::launch::deferred, take_work));
   }
   take_work();
-  for (std::future<void>& helper : helpers) helper.get();
+  for (std::future<void>& worker : workers) worker.get();
 }
 
 }  // namespace cfgprof

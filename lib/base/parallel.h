@@ -11,20 +11,20 @@
 namespace cfgprof {
 
 /// Calls `work` with every index below `count`, on all the CPUs that this process may use. If a call throws,
-/// the rest may be left out, and this throws the same.
+/// the remaining calls may be skipped, and this rethrows the exception.
 void parallel_for(std::size_t count, const std::function<void(std::size_t)>& work);
 
-/// Makes all later work run on its caller's thread, for a process whose memory and CPU time are rationed.
-void forgo_threads();
+/// Makes all later parallel work run on the calling thread, for a process with tight limits on memory and CPU time.
+void disable_parallelism();
 
 /// Runs `produce(index)` in parallel and hands the products to `consume(index, product)` in order, on this thread.
 /// Only a bounded number of products exist at once.
 template <typename Produce, typename Consume>
 Result<> parallel_in_order(std::size_t count, const Produce& produce, const Consume& consume) {
-  constexpr std::size_t kRound = 1024;
-  std::vector<std::optional<decltype(produce(count))>> products(std::min(count, kRound));
-  for (std::size_t first = 0; first < count; first += kRound) {
-    products.resize(std::min(kRound, count - first));
+  constexpr std::size_t kMaxProducts = 1024;
+  std::vector<std::optional<decltype(produce(count))>> products(std::min(count, kMaxProducts));
+  for (std::size_t first = 0; first < count; first += kMaxProducts) {
+    products.resize(std::min(kMaxProducts, count - first));
     parallel_for(products.size(), [&](std::size_t i) { products[i].emplace(produce(first + i)); });
     std::size_t index = first;
     for (auto& product : products) {

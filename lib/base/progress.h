@@ -6,7 +6,7 @@
 
 namespace cfgprof {
 
-/// Hears how long work is getting on.
+/// Progress callback for slow operations.
 using Progress = std::function<void(std::string_view what, std::uint64_t done, std::uint64_t total)>;
 
 }  // namespace cfgprof

@@ -10,11 +10,12 @@
 
 namespace cfgprof {
 
-/// What went wrong, in words for the user: the cause and, where there is one, the remedy.
+/// A failure, with a message for the user that gives the cause and, where there is one, the remedy.
 struct Error {
   std::string message;
-  int system_code = 0;              // errno, when a system call is the cause
+  int system_code = 0;              // an errno value, or 0; never a code of any other kind
   std::error_code protocol_code{};  // a network library's or a server's own code; its category says whose
+  bool is_wrong_usage = false;      // the command line is at fault
 };
 
 template <typename T = void>
@@ -26,7 +27,8 @@ template <typename... Args>
   return Failure(Error{fmt::format(format, std::forward<Args>(args)...)});
 }
 
-[[nodiscard]] Failure fail_with_code(int system_code, const std::string& what);
+/// "what: strerror(system_code)", or the second part alone if `what` is empty.
+[[nodiscard]] Failure fail_with_code(int system_code, const std::string& what = "");
 
 /// "what: strerror(errno)". Call it straight after the system call that failed.
 template <typename... Args>

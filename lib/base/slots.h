@@ -6,7 +6,8 @@
 
 namespace cfgprof {
 
-/// A lock that this many threads can hold at once. GCC 12's `std::counting_semaphore` can miss a wake-up.
+/// A counting semaphore, used as a lock that `count` threads can hold at once. It exists because GCC 12's
+/// `std::counting_semaphore` can miss a wake-up.
 class Slots {
  public:
   explicit Slots(std::size_t count) : free_(count) {}

@@ -6,20 +6,20 @@
 
 namespace cfgprof {
 
-/// Other people's text, made safe to show. Control characters and invalid UTF-8 become `\xNN`; characters that reorder
-/// or hide text become `\uNNNN`. Applying it twice changes nothing more.
+/// Escapes untrusted text so that it is safe to show. Control characters and invalid UTF-8 become `\xNN`; characters
+/// that reorder or hide text become `\uNNNN`. Applying it twice changes nothing more.
 std::string printable(std::string_view text);
 
 /// The same text, but with each byte that is not valid UTF-8 as `\xNN`.
 std::string valid_utf8(std::string_view text);
 
-/// The terminal columns that printable text takes.
+/// The number of terminal columns that printable text takes.
 std::size_t width_of(std::string_view text);
 
 /// Printable text cut to at most `columns`, with an ellipsis at its end if it was longer.
 std::string shortened(std::string_view text, std::size_t columns);
 
-/// As 2026-01-31T23:59:59Z.
+/// Formats a time in UTC, as 2026-01-31T23:59:59Z.
 std::string iso_time(std::chrono::sys_time<std::chrono::nanoseconds> time);
 
 }  // namespace cfgprof

@@ -24,6 +24,7 @@ inline std::vector<std::string_view> split_fields(std::string_view text, std::st
   return fields;
 }
 
+/// Nothing unless all of `text` is a number that fits in `T`.
 template <typename T>
 std::optional<T> parse_number(std::string_view text, int base = 10) {
   T value{};
@@ -31,7 +32,7 @@ std::optional<T> parse_number(std::string_view text, int base = 10) {
   return error == std::errc{} && end == text.data() + text.size() ? std::optional(value) : std::nullopt;
 }
 
-/// The fields that are numbers.
+/// Parses the whitespace-separated fields of `text`, and skips those that are not numbers.
 inline std::vector<int> parse_numbers(std::string_view text) {
   std::vector<int> numbers;
   for (const std::string_view field : split_fields(text)) {

@@ -16,7 +16,7 @@ struct TimeRange {
   friend bool operator==(const TimeRange&, const TimeRange&) = default;
 };
 
-/// The shortest range that holds both.
+/// The shortest time range that contains both `a` and `b`.
 inline TimeRange covering(const std::optional<TimeRange>& a, TimeRange b) {
   return a ? TimeRange{std::min(a->start, b.start), std::max(a->end, b.end)} : b;
 }

@@ -9,8 +9,7 @@
 namespace cfgprof {
 namespace {
 
-/// In edges followed.
-constexpr std::size_t kMaxWork = 5'000'000;
+constexpr std::size_t kMaxEdgesFollowed = 5'000'000;
 
 }  // namespace
 
@@ -26,7 +25,7 @@ double Copies::runs_of(std::span<const Site> sites) {
     double passed = 0;  // the part of the block's count that has been through a site
   };
   const double hottest = std::ranges::max(sites, {}, &Site::count).count;
-  if (sites.size() == 1 || work_ > kMaxWork) return hottest;
+  if (sites.size() == 1 || edges_followed_ > kMaxEdgesFollowed) return hottest;
   std::map<std::uint32_t, Visit, std::greater<>> pending;
   for (const Site& site : sites) {
     if (site.count > 0) pending[rank_[index_of(site.block)]] = {.block = site.block, .own_runs = site.count};
@@ -41,7 +40,7 @@ double Copies::runs_of(std::span<const Site> sites) {
     const double passed_share = visit.passed < count ? visit.passed / count : 1;
     runs += visit.own_runs * (1 - passed_share);
     const Block& block = function_.cfg.block(visit.block);
-    work_ += block.edge_count;
+    edges_followed_ += block.edge_count;
     for (std::size_t edge = block.first_edge; edge < block.first_edge + block.edge_count; ++edge) {
       const std::optional<BlockId> to = function_.cfg.edges[edge].to;
       const double flow = function_.edges[edge].count.to_double();

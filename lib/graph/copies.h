@@ -13,21 +13,23 @@ struct Site {
   double count = 0;
 };
 
-/// Optimisers both spread a line's code over blocks that run in turn, and copy it into blocks of which only one runs.
-/// The counts of the first kind must not be added, and those of the second must.
+/// Works out how often a source line ran from the counts of the blocks that hold its code.
+///
+/// Optimisers spread a line's code over blocks that run one after another, whose counts must not be added. They also
+/// duplicate it into blocks of which only one runs, whose counts must be added.
 class Copies {
  public:
   /// The profile must outlive it.
   explicit Copies(const FunctionProfile& function);
 
   /// How often the line ran: the flow that reaches a site without having passed another since it last went round a
-  /// loop. Once a function has taken too much work, just the count of the hottest site.
+  /// loop. Once the function has used up a limit on work, this is just the count of the hottest site.
   double runs_of(std::span<const Site> sites);
 
  private:
   const FunctionProfile& function_;
-  std::vector<std::uint32_t> rank_;  // for each block; lower along every edge that closes no loop
-  std::size_t work_ = 0;
+  std::vector<std::uint32_t> rank_;  // each block's position in postorder; only back edges do not lower it
+  std::size_t edges_followed_ = 0;
 };
 
 }  // namespace cfgprof

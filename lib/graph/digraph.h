@@ -9,7 +9,8 @@
 
 namespace cfgprof {
 
-/// The bare shape of a graph. Nodes are numbered from 0, and so are arcs, in the order of their sources.
+/// A directed graph in compressed sparse row form. Nodes are numbered from 0, and so are arcs, in the order of their
+/// sources.
 struct Digraph {
   /// The target of an arc that leaves the graph.
   static constexpr std::uint32_t kOutside = std::numeric_limits<std::uint32_t>::max();

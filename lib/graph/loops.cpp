@@ -9,7 +9,9 @@ namespace {
 
 constexpr std::uint32_t kNone = Digraph::kOutside;
 
-/// Collapses each loop into its header when the search leaves that header, so inner loops come first. As Ramalingam
+/// Finds loops in one depth-first search.
+///
+/// It collapses each loop into its header when the search leaves that header, so inner loops come first. As Ramalingam
 /// showed, an arc need not be looked at before the search leaves the common ancestor of its ends. That keeps the side
 /// entries of irreducible loops from being handed outward loop by loop, which takes quadratic time.
 class LoopFinder {
@@ -56,11 +58,11 @@ class LoopFinder {
   struct Node {
     std::uint32_t preorder = kNone;
     std::uint32_t next_arc = 0;
-    std::uint32_t header = kNone;          // of the loop around it; for a header, around its own loop
-    std::uint32_t collapsed_into = kNone;  // the same, shortened as in union-find
+    std::uint32_t header = kNone;          // of the innermost enclosing loop, not counting a loop that it heads
+    std::uint32_t collapsed_into = kNone;  // like `header`, but with union-find path compression
     std::uint32_t size = 1;
-    std::uint32_t waiting = kNone;       // arcs whose ends have it as their common ancestor
-    std::uint32_t incoming = kNone;      // arcs into it, or into the loop that it heads
+    std::uint32_t waiting = kNone;       // list of the arcs whose ends have it as their common ancestor
+    std::uint32_t incoming = kNone;      // list of the arcs into it, or into the loop that it heads
     std::uint32_t marked_up_to = kNone;  // the loops around it are known to be irreducible up to this header
     bool heads_loop = false;
     bool irreducible = false;
@@ -68,7 +70,7 @@ class LoopFinder {
   struct Arc {
     std::uint32_t from;
     std::uint32_t to;
-    std::uint32_t next;  // in its list
+    std::uint32_t next;  // the next arc in the same `waiting` or `incoming` list
   };
 
   void search_from(std::uint32_t root) {

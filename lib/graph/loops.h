@@ -11,7 +11,7 @@ namespace cfgprof {
 /// A graph's loops, and an order of its nodes that follows them.
 struct LoopNest {
   LoopForest forest;
-  /// Each loop is one run of this order, with its header last. Only arcs from headers lead backward.
+  /// Each loop's nodes are contiguous in this order, with its header last. Only arcs from headers lead backward.
   std::vector<std::uint32_t> order;
   std::vector<std::uint32_t> position;    // in `order`, for each node
   std::vector<std::uint32_t> loop_sizes;  // in nodes, those of inner loops included
@@ -29,7 +29,7 @@ struct LoopNest {
   }
 };
 
-/// Havlak's loop forest, in near-linear time. A loop is a header together with those of its descendants in a
+/// Finds Havlak's loop forest, in near-linear time. A loop is a header together with those of its descendants in a
 /// depth-first search that lead back to it. Nodes that the entry does not reach are searched afterwards.
 LoopNest find_loops(const Digraph& graph);
 

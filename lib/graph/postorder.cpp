@@ -6,11 +6,11 @@ namespace cfgprof {
 
 std::vector<std::uint32_t> postorder(const Digraph& graph) {
   std::vector<std::uint32_t> order;
-  std::vector<bool> met(graph.node_count());
+  std::vector<bool> visited(graph.node_count());
   std::vector<std::pair<std::uint32_t, std::uint32_t>> path;  // a node and its next arc
   const auto enter = [&](std::uint32_t node) {
-    if (node >= met.size() || met[node]) return;
-    met[node] = true;
+    if (node >= visited.size() || visited[node]) return;
+    visited[node] = true;
     path.emplace_back(node, graph.first_arc[node]);
   };
   for (std::uint32_t root = 0; root <= graph.node_count(); ++root) {

@@ -13,8 +13,8 @@ constexpr double kMaxVisits = 1e100;
 constexpr double kMinExit = 1e-100;
 
 constexpr double kRoundingError = 1e-13;
-constexpr std::size_t kStepsPerArc = 200;
-constexpr std::size_t kStepsForAnyGraph = 10'000'000;
+constexpr std::size_t kMaxStepsPerArc = 200;
+constexpr std::size_t kMinStepAllowance = 10'000'000;
 constexpr int kApproximateRounds = 100;
 
 /// Innermost first, each loop is reduced to a single node: one round from its header shows which nodes it visits and
@@ -37,9 +37,9 @@ class Propagation {
     shares_.reserve(graph.arc_count() + outside_);
   }
 
-  /// False if it takes too long.
+  /// Reduces every loop to a single node. Returns false if that takes too many steps.
   bool reduce() {
-    const std::size_t step_limit = kStepsForAnyGraph + (kStepsPerArc * graph_.arc_count());
+    const std::size_t max_steps = kMinStepAllowance + (kMaxStepsPerArc * graph_.arc_count());
     for (const std::uint32_t node : nest_.order) {  // NOLINT(readability-use-anyofallof): the body has effects
       if (nest_.loop_headed_by(node)) {
         reduce_loop(node);
@@ -48,7 +48,7 @@ class Propagation {
         for_each_arc(node, [&](std::uint32_t to, double weight) { shares_.push_back({to, weight}); });
         rows_.push_back({.body = first, .exits = first, .end = shares_.size()});
       }
-      if (steps_ > step_limit) return false;
+      if (steps_ > max_steps) return false;
     }
     return true;
   }

@@ -19,16 +19,16 @@ TEST_CASE("running out of memory on any thread reaches the caller") {
   CHECK_THROWS_AS(parallel_for(100, run_out), std::bad_alloc);
 }
 
-TEST_CASE("no more threads hold slots than there are") {
+TEST_CASE("no more threads hold a semaphore at once than its count") {
   Slots slots(3);
-  std::atomic<int> holders = 0;
+  std::atomic<int> inside = 0;
   std::atomic<int> excesses = 0;
   const auto hold = [&] {
     for (int round = 0; round < 20; ++round) {
       const std::scoped_lock slot(slots);
-      if (++holders > 3) ++excesses;
+      if (++inside > 3) ++excesses;
       std::this_thread::sleep_for(std::chrono::microseconds(100));
-      --holders;
+      --inside;
     }
   };
   std::vector<std::jthread> threads(12);

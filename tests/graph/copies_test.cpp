@@ -22,7 +22,7 @@ double runs_of(const TestCfg& graph, const FunctionProfile& profile, std::initia
   return Copies(profile).runs_of(sites);
 }
 
-TEST_CASE("copies of a line add up, and its pieces do not") {
+TEST_CASE("duplicated copies of a line add up, and consecutive pieces of it do not") {
   const TestCfg graph{{"top", "left", 0.25}, {"top", "right", 0.75}, {"left", "join"},
                       {"right", "join"},     {"join", "join", 0.9},  {"join", "end", 0.1}};
   const FunctionProfile profile = test_profile(graph, {1000, 250, 750, 10000, 1000});
@@ -31,7 +31,7 @@ TEST_CASE("copies of a line add up, and its pieces do not") {
   CHECK(runs_of(graph, profile, {"top", "join"}) == Approx(10000).margin(2));
 }
 
-TEST_CASE("a loop at a function's start is no call of it") {
+TEST_CASE("iterations of a loop at a function's entry do not count as calls") {
   const TestCfg graph{{"loop", "loop", 0.75}, {"loop", "end", 0.25}};
   CHECK(entry_count(test_profile(graph, {400, 100})) == Frequency(100));
 }

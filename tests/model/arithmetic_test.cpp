@@ -66,19 +66,18 @@ TEST_CASE("sums and differences saturate") {
   }));
 }
 
-TEST_CASE("probabilities compare and complement by value") {
+TEST_CASE("probabilities compare by value") {
   REQUIRE(rc::check([] {
     const Probability a = any_probability();
     const Probability b = any_probability();
     RC_ASSERT((a < b) == (exact(a) < exact(b)));
     RC_ASSERT((a == b) == (exact(a) == exact(b)));
-    RC_ASSERT(cmp(exact(a) + exact(a.complement()), 1) == 0);
   }));
   CHECK(Probability(3, 2) == Probability::one());
   CHECK(Probability(3, 0) == Probability());
 }
 
-TEST_CASE("shares sum to exactly one and keep every positive weight alive") {
+TEST_CASE("shares sum to exactly one and never round a positive weight to zero") {
   REQUIRE(rc::check([] {
     constexpr double kMax = std::numeric_limits<double>::max();
     const auto weight =

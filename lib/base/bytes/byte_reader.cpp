@@ -33,7 +33,7 @@ std::int64_t ByteReader::signed_leb128(std::string_view field) {
 std::size_t ByteReader::count(std::string_view field) {
   const std::uint64_t elements = varint(field);
   if (elements <= remaining()) return elements;
-  fall_short(elements, field);
+  fail_truncated(elements, field);
   return 0;
 }
 
@@ -41,25 +41,27 @@ std::string_view ByteReader::c_string(std::string_view field) {
   const std::string_view rest = as_text(bytes_.subspan(position_));
   const std::size_t length = rest.find('\0');
   if (length == std::string_view::npos) {
-    fall_short(rest.size() + 1, field);
+    fail_truncated(rest.size() + 1, field);
     return {};
   }
   position_ += length + 1;
   return rest.substr(0, length);
 }
 
-void ByteReader::reject(std::string_view why) { stop({fmt::format("at offset {:#x}: {}", origin_ + position_, why)}); }
+void ByteReader::reject(std::string_view why) {
+  set_error({fmt::format("at offset {:#x}: {}", origin_ + position_, why)});
+}
 
 Result<> ByteReader::status() const {
   if (error_) return Failure(*error_);
   return {};
 }
 
-void ByteReader::fall_short(std::uint64_t size, std::string_view field) {
-  stop({fmt::format("{} at offset {:#x}: need {} bytes, have {}", field, origin_ + position_, size, remaining())});
+void ByteReader::fail_truncated(std::uint64_t size, std::string_view field) {
+  set_error({fmt::format("{} at offset {:#x}: need {} bytes, have {}", field, origin_ + position_, size, remaining())});
 }
 
-void ByteReader::stop(Error error) {
+void ByteReader::set_error(Error error) {
   if (!error_) error_ = std::move(error);
   position_ = bytes_.size();
 }

@@ -9,13 +9,13 @@
 
 namespace cfgprof {
 
-/// Reads outside bytes, little-endian, with every access checked.
+/// Reads untrusted bytes, little-endian, with every access checked.
 ///
 /// The first failure sticks: later reads give zeros, and `status()` names the field and its offset. So a parser reads
 /// a whole record and checks once, before it acts on what it read.
 class ByteReader {
  public:
-  /// `origin` is where these bytes stand in their file, for messages.
+  /// `origin` is the offset of these bytes in their file, for error messages.
   explicit ByteReader(ByteView bytes, std::uint64_t origin = 0) : bytes_(bytes), origin_(origin) {}
 
   template <typename T>
@@ -29,7 +29,7 @@ class ByteReader {
 
   ByteView take(std::uint64_t size, std::string_view field) {
     if (size > remaining()) [[unlikely]] {
-      fall_short(size, field);
+      fail_truncated(size, field);
       return {};
     }
     const ByteView taken = bytes_.subspan(position_, size);
@@ -61,7 +61,7 @@ class ByteReader {
   /// Text up to a NUL, which is consumed.
   std::string_view c_string(std::string_view field);
 
-  /// Fails the reader over a value that was there but makes no sense.
+  /// Makes the reader fail because a value that it read is invalid.
   void reject(std::string_view why);
 
   [[nodiscard]] std::size_t position() const { return position_; }
@@ -71,8 +71,8 @@ class ByteReader {
 
  private:
   std::uint64_t long_varint(std::string_view field);
-  void fall_short(std::uint64_t size, std::string_view field);
-  void stop(Error error);
+  void fail_truncated(std::uint64_t size, std::string_view field);
+  void set_error(Error error);
 
   ByteView bytes_;
   std::uint64_t origin_;

@@ -7,7 +7,7 @@
 
 namespace cfgprof {
 
-/// Writes what `ByteReader` reads.
+/// Builds a byte string in the encodings that `ByteReader` reads.
 class ByteWriter {
  public:
   template <typename T>

@@ -20,7 +20,7 @@ Bytes compress(ByteView plain, std::span<const std::size_t> cuts) {
   ZSTD_inBuffer in{plain.data(), 0, 0};
   const auto compress_to = [&](std::size_t end, ZSTD_EndDirective directive) {
     in.size = end;
-    // With room for the bound, nothing else can fail.
+    // The output has room for the worst case, so only an allocation can fail.
     if (ZSTD_compressStream2(context.get(), &out, &in, directive) != 0) throw std::bad_alloc();
   };
   for (const std::size_t cut : cuts) compress_to(cut, ZSTD_e_flush);

@@ -9,7 +9,7 @@
 
 namespace cfgprof {
 namespace {
-constexpr int kGzipWindow = MAX_WBITS + 16;
+constexpr int kGzipWindow = MAX_WBITS + 16;  // adding 16 selects the gzip wrapper
 }
 
 std::string gzipped(std::string_view plain) {

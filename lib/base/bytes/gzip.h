@@ -6,11 +6,11 @@
 
 namespace cfgprof {
 
-/// For the outside programs that take no zstd. `plain` must be shorter than 4 GB.
+/// Compresses with gzip, for other programs that cannot read zstd. `plain` must be shorter than 4 GB.
 std::string gzipped(std::string_view plain);
 
-/// The first `size` bytes of what a gzip file holds, from the file's own first bytes. Fewer if those do not suffice, or
-/// are not gzip's.
+/// Decompresses the first `size` bytes of a gzip file, given the start of that file. Returns fewer if `packed` is too
+/// short, or is not gzip.
 std::string gunzipped_start(std::string_view packed, std::size_t size);
 
 }  // namespace cfgprof

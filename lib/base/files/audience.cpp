@@ -25,7 +25,7 @@ Audience audience_of_file(const std::string& path) {
   if (::stat(path.c_str(), &status) != 0) return {};
   const bool is_folder = S_ISDIR(status.st_mode);
   if ((status.st_mode & (is_folder ? S_IXGRP : S_IRGRP)) == 0) return {};
-  // With an ACL, the group's bits are only a limit, and anyone can be shut out by name.
+  // With an ACL, the group bits are only a mask, and any user can be denied by name.
   if (::getxattr(path.c_str(), "system.posix_acl_access", nullptr, 0) > 0) return {};
   if ((status.st_mode & (is_folder ? S_IXOTH : S_IROTH)) != 0) return Audience::everybody();
   return {Audience::Kind::Group, status.st_gid};

@@ -7,7 +7,7 @@
 
 namespace cfgprof {
 
-/// Who may read something, besides its owner.
+/// The users who may read a file, besides its owner.
 struct Audience {
   enum class Kind : std::uint8_t { Nobody, Group, Everybody };
 
@@ -18,17 +18,17 @@ struct Audience {
   bool operator==(const Audience&) const = default;
 };
 
-/// Those who are in both. Where a file's mode cannot express that, it errs toward fewer, as do the functions below.
+/// The intersection. Where a file mode cannot express it, the result has fewer readers, as in the functions below.
 Audience operator&(const Audience& one, const Audience& other);
 
-/// By the file's mode, group and ACL alone.
+/// Who may read the file, judged by its own mode, group and ACL.
 Audience audience_of_file(const std::string& path);
-/// Also by those of the folders above it.
+/// Who may read the file, judged also by the folders above it.
 Audience audience_of_path(const std::string& path);
 
-/// Says that what this process writes will show something of this file. Any thread may call it.
+/// Records that this process's output reveals some of the file's content, so must not have more readers. Thread-safe.
 void note_shown_file(const std::string& path);
-/// Those who may read all files that were noted.
+/// Who may read every file that was passed to `note_shown_file`.
 Audience audience_of_shown_files();
 
 }  // namespace cfgprof

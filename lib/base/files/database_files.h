@@ -5,7 +5,7 @@
 
 namespace cfgprof {
 
-/// What SQLite adds to a database's real path to name its side files.
+/// The suffixes that SQLite adds to a database's real path to name its side files: the write-ahead log and its index.
 constexpr const char* kLogEnding = "-wal";
 constexpr const char* kLogIndexEnding = "-shm";
 

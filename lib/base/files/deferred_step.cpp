@@ -16,7 +16,7 @@ namespace {
 constexpr char kStepSucceeded = '+';
 constexpr char kStepFailed = '-';  // its message follows
 
-[[noreturn]] void await_and_take(const DeferredStep::Step& step, int socket) {
+[[noreturn]] void run_step_when_told(const DeferredStep::Step& step, int socket) {
   std::uint8_t choice = DeferredStep::kAbandon;
   std::ignore = ::read(socket, &choice, 1);
   const Result<> result = step(choice);
@@ -27,20 +27,17 @@ constexpr char kStepFailed = '-';  // its message follows
 }  // namespace
 
 Result<DeferredStep> DeferredStep::prepare(const Step& step) {
-  std::array<int, 2> ends{};
-  if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) return fail_errno("cannot make a socket");
-  FileDescriptor ours(ends[0]);
-  const FileDescriptor theirs(ends[1]);
+  ASSIGN_OR_RETURN(SocketPair sockets, make_socket_pair());
 
-  // Ctrl-C reaches the child too, and is when it is needed most.
+  // The child blocks all signals: Ctrl-C reaches it too, and it must survive that to clean up.
   sigset_t all;
   sigset_t before;
   ::sigfillset(&all);
   ::pthread_sigmask(SIG_SETMASK, &all, &before);
   const pid_t child = ::fork();
   if (child == 0) {
-    ours.close();
-    await_and_take(step, theirs.get());
+    sockets.parent_end.close();
+    run_step_when_told(step, sockets.child_end.get());
   }
   const int code = errno;
   ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
@@ -48,7 +45,7 @@ Result<DeferredStep> DeferredStep::prepare(const Step& step) {
 
   DeferredStep deferred;
   deferred.child_ = child;
-  deferred.socket_ = std::move(ours);
+  deferred.socket_ = std::move(sockets.parent_end);
   return deferred;
 }
 
@@ -72,7 +69,8 @@ Result<> DeferredStep::take(std::uint8_t choice) {
   }
   TEMP_FAILURE_RETRY(::waitpid(child_, nullptr, 0));
   if (answer.starts_with(kStepSucceeded)) return {};
-  return answer.empty() ? fail("the process that was to finish the job was killed") : fail("{}", answer.substr(1));
+  return answer.empty() ? fail("the child process that moves or removes this command's files was killed")
+                        : fail("{}", answer.substr(1));
 }
 
 }  // namespace cfgprof

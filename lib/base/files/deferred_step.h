@@ -9,9 +9,11 @@
 
 namespace cfgprof {
 
-/// The last step of a job, for a process that is about to give up the right to take it, or that a signal may end first.
-/// A child waits with the process's present rights, and takes the step once. It is told one number and reads nothing
-/// else of the process, so the process can choose among the step's outcomes but cannot widen them.
+/// A final action, such as renaming or removing a file, that a forked child performs on this process's behalf. It works
+/// even if the process has confined itself since, or is killed by a signal.
+///
+/// The child keeps the process's present privileges, and runs the step once. It receives one byte and nothing else, so
+/// the process can choose among the step's outcomes but cannot add to them.
 class DeferredStep {
  public:
   /// The choice when this is destroyed before `take`, or the process dies.
@@ -28,7 +30,7 @@ class DeferredStep {
   DeferredStep& operator=(const DeferredStep&) = delete;
   ~DeferredStep();
 
-  /// Waits for the step's result. Does nothing if there is no step, or it has been taken.
+  /// Runs the step and waits for its result. Does nothing if there is no step, or it has already run.
   Result<> take(std::uint8_t choice);
 
  private:

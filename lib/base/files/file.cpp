@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -29,7 +30,7 @@ Result<FileDescriptor> open_regular_file(const std::string& path) {
     return fail("{} is {}", path, S_ISDIR(status.st_mode) ? "a directory, not a file" : "not a regular file");
   }
   // Reopening the handle, not the path, leaves no moment in which the path could come to name something else.
-  FileDescriptor file(::open(fmt::format("/proc/self/fd/{}", handle.get()).c_str(), O_RDONLY | O_CLOEXEC));
+  FileDescriptor file(::open(path_of_descriptor(handle).c_str(), O_RDONLY | O_CLOEXEC));
   if (!file.is_open()) return fail_errno("cannot open {}", path);
   return file;
 }
@@ -40,11 +41,19 @@ Result<Pipe> make_pipe() {
   return Pipe{FileDescriptor(ends[0]), FileDescriptor(ends[1])};
 }
 
+Result<SocketPair> make_socket_pair() {
+  std::array<int, 2> ends{};
+  if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) return fail_errno("cannot make a socket");
+  return SocketPair{FileDescriptor(ends[0]), FileDescriptor(ends[1])};
+}
+
 Result<FileDescriptor> make_memory_file(const char* name) {
   FileDescriptor file(::memfd_create(name, MFD_CLOEXEC));
   if (!file.is_open()) return fail_errno("cannot make a file in memory");
   return file;
 }
+
+std::string path_of_descriptor(const FileDescriptor& file) { return fmt::format("/proc/self/fd/{}", file.get()); }
 
 std::string real_path(const std::string& path) {
   std::array<char, PATH_MAX> real{};

@@ -8,31 +8,29 @@
 
 #include <array>
 #include <climits>
-#include <system_error>
 
 #include "base/process/users.h"
 
 namespace cfgprof {
 namespace {
 
-constexpr int kMaxLinks = 40;  // as the kernel has it
-
-Failure bare_failure(int code) { return Failure(Error{std::generic_category().message(code), code}); }
+constexpr int kMaxLinks = 40;  // the kernel's own limit
 
 Result<FilePlace> split_path(int start, const std::string& path) {
   const std::size_t name = path.rfind('/') + 1;
   const std::string folder = name == 0 ? "." : path.substr(0, name);
   FileDescriptor handle(::openat(start, folder.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
-  if (!handle.is_open()) return bare_failure(errno);
+  if (!handle.is_open()) return fail_with_code(errno);
   return FilePlace{std::move(handle), name == path.size() ? "." : path.substr(name)};
 }
 
-bool is_strangers_link(const struct stat& link, const FileDescriptor& folder) {
-  struct stat around{};
-  if (::fstat(folder.get(), &around) != 0) return true;
-  if ((around.st_mode & S_ISVTX) == 0 || (around.st_mode & S_IWOTH) == 0) return false;
+/// Whether the link is in a sticky, world-writable folder, and belongs to neither the folder's owner nor this user.
+bool is_untrusted_link(const struct stat& link, const FileDescriptor& folder) {
+  struct stat parent{};
+  if (::fstat(folder.get(), &parent) != 0) return true;
+  if ((parent.st_mode & S_ISVTX) == 0 || (parent.st_mode & S_IWOTH) == 0) return false;
   const std::optional<User> caller = sudo_caller();
-  return link.st_uid != ::geteuid() && link.st_uid != around.st_uid && (!caller || link.st_uid != caller->id);
+  return link.st_uid != ::geteuid() && link.st_uid != parent.st_uid && (!caller || link.st_uid != caller->id);
 }
 
 }  // namespace
@@ -47,16 +45,14 @@ Result<FilePlace> find_place(const std::string& path) {
       place.names_descriptor = true;
       return place;
     }
-    if (is_strangers_link(status, place.folder)) {
+    if (is_untrusted_link(status, place.folder)) {
       return Failure(Error{"it is another user's link in a shared folder; choose another name", EACCES});
     }
     std::array<char, PATH_MAX> target{};
-    if (::readlinkat(link.get(), "", target.data(), target.size() - 1) < 0) return bare_failure(errno);
+    if (::readlinkat(link.get(), "", target.data(), target.size() - 1) < 0) return fail_with_code(errno);
     ASSIGN_OR_RETURN(place, split_path(place.folder.get(), target.data()));
   }
-  return bare_failure(ELOOP);
+  return fail_with_code(ELOOP);
 }
-
-std::string path_of_descriptor(const FileDescriptor& file) { return fmt::format("/proc/self/fd/{}", file.get()); }
 
 }  // namespace cfgprof

@@ -6,18 +6,16 @@
 
 namespace cfgprof {
 
-/// Where a file is, or would be made. Unlike a path, it cannot come to mean another folder.
+/// An open folder and a name in it, where a file is or would be created. Unlike a path, it cannot be redirected to
+/// another folder by a rename or a new link.
 struct FilePlace {
   FileDescriptor folder;          // opened with O_PATH
-  std::string name;               // no symbolic link, unless `names_descriptor`
+  std::string name;               // not a symbolic link, unless `names_descriptor`
   bool names_descriptor = false;  // as /dev/stdout does: the file is one that a process has open
 };
 
-/// Follows links at the end of `path`, also to a file that does not exist. A link that another user has left in a
-/// folder like /tmp is refused, as the kernel does with `fs.protected_symlinks`. Errors do not name `path`.
+/// Resolves `path`, following links at its end, even to a file that does not exist. A link that another user has left
+/// in a folder like /tmp is refused, as the kernel does with `fs.protected_symlinks`. Errors do not name `path`.
 Result<FilePlace> find_place(const std::string& path);
-
-/// A path to the very file that is open, for calls that refuse a descriptor opened with O_PATH or O_TMPFILE.
-std::string path_of_descriptor(const FileDescriptor& file);
 
 }  // namespace cfgprof

@@ -20,17 +20,17 @@ constexpr std::size_t kBufferBytes = std::size_t{1} << 16;
 constexpr std::uint8_t kCommitForAudience = 1;
 constexpr std::uint8_t kCommitForOwner = 2;
 
-/// The new file, private until it is whole. Of its errors only the code counts.
+/// The new output file while it is being written, which only its owner can read. Errors do not name the file.
 class Draft {
  public:
   static Result<Draft> create(FilePlace place) {
     Draft draft(std::move(place));
     const int folder = draft.place_.folder.get();
-    // A file with no name leaves nothing behind, whatever ends the process. NFS and FAT have none.
+    // A file with no name leaves nothing behind, whatever ends the process. NFS and FAT do not support them.
     draft.file_ = FileDescriptor(::openat(folder, ".", O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600));
     if (draft.file_.is_open()) return draft;
     draft.file_ = FileDescriptor(::openat(folder, draft.name_.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0600));
-    if (!draft.file_.is_open()) return fail_errno("");
+    if (!draft.file_.is_open()) return fail_with_code(errno);
     draft.is_named_ = true;
     return draft;
   }
@@ -38,18 +38,18 @@ class Draft {
   [[nodiscard]] const FileDescriptor& file() const { return file_; }
 
   Result<> put_in_place(Audience audience, bool replaces) {
-    // A full disk may show only now, and a power cut must not leave less than there was.
-    if (replaces && ::fdatasync(file_.get()) != 0 && errno != EINVAL) return fail_errno("");
+    // Sync first: a full disk may show only now, and a power cut must not lose both the old file and the new one.
+    if (replaces && ::fdatasync(file_.get()) != 0 && errno != EINVAL) return fail_with_code(errno);
     const int folder = place_.folder.get();
     if (!is_named_ &&
         ::linkat(AT_FDCWD, path_of_descriptor(file_).c_str(), folder, name_.c_str(), AT_SYMLINK_FOLLOW) != 0) {
-      return fail_errno("");
+      return fail_with_code(errno);
     }
     is_named_ = true;
-    open_to(audience);
-    // Closing is when NFS writes.
-    if (::close(::dup(file_.get())) != 0) return fail_errno("");
-    if (::renameat(folder, name_.c_str(), folder, place_.name.c_str()) != 0) return fail_errno("");
+    set_permissions(audience);
+    // NFS reports write errors only at close.
+    if (::close(::dup(file_.get())) != 0) return fail_with_code(errno);
+    if (::renameat(folder, name_.c_str(), folder, place_.name.c_str()) != 0) return fail_with_code(errno);
     is_named_ = false;
     return {};
   }
@@ -65,20 +65,20 @@ class Draft {
     name_ = fmt::format(".cfgprof-{:x}.part", number);
   }
 
-  /// A file system without owners or modes refuses these calls, and has the last word.
-  void open_to(Audience audience) const {
+  /// Failures are ignored, since some file systems have no owners or modes.
+  void set_permissions(Audience audience) const {
     const int file = file_.get();
     if (const auto caller = sudo_caller_who_may_write(place_.folder)) {
       std::ignore = ::fchown(file, caller->id, caller->group);
     }
     mode_t mode = audience == Audience::everybody() ? DEFFILEMODE : S_IRUSR | S_IWUSR;
     if (audience.kind == Audience::Kind::Group && ::fchown(file, -1, audience.group) == 0) {
-      ::fremovexattr(file, "system.posix_acl_access");  // the group's bits would open the folder's default ACL too
+      ::fremovexattr(file, "system.posix_acl_access");  // or the group bits would also enable inherited ACL entries
       mode |= S_IRGRP;
     }
-    const mode_t refused = ::umask(0);
-    ::umask(refused);
-    ::fchmod(file, mode & ~refused);
+    const mode_t mask = ::umask(0);
+    ::umask(mask);
+    ::fchmod(file, mode & ~mask);
   }
 
   FilePlace place_;
@@ -99,7 +99,7 @@ Result<OutputFile> OutputFile::open(const std::string& path, Audience audience) 
   struct stat existing{};
   const bool exists = ::fstatat(place->folder.get(), place->name.c_str(), &existing, AT_SYMLINK_NOFOLLOW) == 0;
   if (exists && !S_ISREG(existing.st_mode)) {
-    // Whoever opened a descriptor has decided whether its file starts afresh.
+    // Append to a file with_path by a descriptor, since whoever opened it has already chosen whether to truncate it.
     const int flags = O_WRONLY | O_NOCTTY | O_CLOEXEC | (place->names_descriptor ? O_APPEND : O_NOFOLLOW);
     FileDescriptor file(::openat(place->folder.get(), place->name.c_str(), flags));
     if (!file.is_open()) return fail_errno("cannot write {}", path);
@@ -107,14 +107,14 @@ Result<OutputFile> OutputFile::open(const std::string& path, Audience audience) 
   }
   if (exists) audience = audience & audience_of_file(path);
 
-  const auto named = [&](const Error& error) {
+  const auto with_path = [&](const Error& error) {
     return fail_with_code(error.system_code, "cannot write " + path).value();
   };
-  ASSIGN_OR_RETURN(Draft draft, Draft::create(std::move(*place)).map_error(named));
+  ASSIGN_OR_RETURN(Draft draft, Draft::create(std::move(*place)).map_error(with_path));
   Result<DeferredStep> placement = DeferredStep::prepare([&](std::uint8_t choice) {
     Result<> placed;
     if (choice != DeferredStep::kAbandon) {
-      placed = draft.put_in_place(choice == kCommitForAudience ? audience : Audience(), exists).map_error(named);
+      placed = draft.put_in_place(choice == kCommitForAudience ? audience : Audience(), exists).map_error(with_path);
     }
     draft.discard();
     return placed;

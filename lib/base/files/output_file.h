@@ -9,17 +9,17 @@
 
 namespace cfgprof {
 
-/// Where a command's result goes. A file appears, or replaces an older one, whole and only at `commit`, even if the
-/// process has been confined since `open`. Pipes and devices are written as they are.
+/// The file or stream that a command writes its result to. A file appears, or replaces an older one, whole and only at
+/// `commit`, even if the process has been confined since `open`. Pipes and devices are written as they are.
 class OutputFile {
  public:
-  /// An empty path, or "-", is standard output. A link stays, and its target is replaced. The new file is for no more
-  /// than `audience`, nor for more than the file that it replaces; under sudo it is the calling user's, in a folder
-  /// which that user may write. Call this before any thread starts.
+  /// An empty path, or "-", is standard output. A link stays, and its target is replaced. The new file has no more
+  /// readers than `audience`, or than the file that it replaces. Under sudo it belongs to the calling user, if that
+  /// user may write the folder. Call this before any thread starts.
   static Result<OutputFile> open(const std::string& path, Audience audience);
 
   Result<> write(std::string_view text);
-  /// If `audience` lacks some of those whom the file was opened for, it becomes its owner's alone.
+  /// Puts the file in place. If `audience` is narrower than the one given to `open`, only the owner may read it.
   Result<> commit(Audience audience);
 
  private:

@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include <atomic>
-#include <system_error>
 #include <tuple>
 
 #include "base/files/file_place.h"
@@ -21,15 +20,11 @@ Result<> create_private_file(const std::string& path) {
   // A file that exists is not opened: closing it would release the locks that SQLite holds on it for this process.
   if (struct stat existing{}; ::stat(path.c_str(), &existing) == 0) return {};
   ASSIGN_OR_RETURN(const FilePlace place, find_place(path));
-  // O_EXCL follows no link, so what is given away below is a file that this call made, in this folder.
+  // O_EXCL follows no link, so the fchown below can only affect a file that this call created in this folder.
   const FileDescriptor file(
       ::openat(place.folder.get(), place.name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, private_file_mode()));
-  if (!file.is_open()) {
-    const int code = errno;
-    if (code == EEXIST) return {};
-    return Failure(Error{std::generic_category().message(code), code});
-  }
-  // Some file systems have no owners.
+  if (!file.is_open()) return errno == EEXIST ? Result<>() : fail_with_code(errno);
+  // A failure is ignored, since some file systems have no owners.
   if (const auto caller = sudo_caller_who_may_write(place.folder)) {
     std::ignore = ::fchown(file.get(), caller->id, caller->group);
   }

@@ -12,7 +12,7 @@ namespace cfgprof {
 namespace {
 
 std::string make_folder_for_scratch() {
-  // In SQLite's order. /tmp is often held in memory.
+  // The order in which SQLite looks for a temporary folder. /var/tmp comes first because /tmp is often held in memory.
   for (const char* parent : std::initializer_list<const char*>{std::getenv("SQLITE_TMPDIR"), std::getenv("TMPDIR"),
                                                                "/var/tmp", "/tmp", "."}) {
     if (parent == nullptr || *parent == '\0') continue;

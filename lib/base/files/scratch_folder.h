@@ -6,14 +6,15 @@
 
 namespace cfgprof {
 
-/// A private folder for a confined process's temporary files. It goes when this is destroyed, or the process dies.
+/// A private folder for a confined process's temporary files. It is removed when this is destroyed, or the process
+/// dies.
 class ScratchFolder {
  public:
   /// Also points TMPDIR and SQLITE_TMPDIR at it. SQLite reads those once, so call this before any database is opened.
-  /// Where no folder can be made there is none, since most commands need no temporary file.
+  /// Failing to create the folder is not an error, since most commands need no temporary file.
   static ScratchFolder make();
 
-  /// Empty if there is none.
+  /// Empty if the folder could not be created.
   [[nodiscard]] const std::string& path() const { return path_; }
 
  private:

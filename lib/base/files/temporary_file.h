@@ -4,8 +4,8 @@
 
 namespace cfgprof {
 
-/// A file with no name, in $TMPDIR, for what may not fit in memory. It vanishes when closed. Errors continue
-/// a sentence that starts with what needs it.
+/// Creates an unnamed file in $TMPDIR, for data that may not fit in memory. It vanishes when closed. An error message
+/// begins "needs a temporary file", so the caller must put its subject in front.
 Result<FileDescriptor> make_temporary_file();
 
 /// `write_all`, with an error that says how to find more room.

@@ -1,9 +1,8 @@
 #include "base/process/child_process.h"
 
-#include <sys/socket.h>
 #include <unistd.h>
 
-#include <array>
+#include <algorithm>
 #include <ctime>
 #include <string_view>
 #include <tuple>
@@ -34,17 +33,14 @@ void run_if_started_as_child(const char* argv0, std::initializer_list<ChildRole>
 }
 
 Result<ChildProcess> ChildProcess::start(const ChildRole& role, const std::string& executable) {
-  std::array<int, 2> ends{};
-  if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) return fail_errno("cannot make a socket");
-  FileDescriptor ours(ends[0]);
-  const FileDescriptor theirs(ends[1]);
+  ASSIGN_OR_RETURN(SocketPair sockets, make_socket_pair());
   const bool inherits = role.inherits_environment_and_stderr;
   ASSIGN_OR_RETURN(Subprocess process,
                    Subprocess::start({.arguments = {role.name},
                                       .program = executable,
-                                      .descriptors = {-1, -1, inherits ? STDERR_FILENO : -1, theirs.get()},
+                                      .descriptors = {-1, -1, inherits ? STDERR_FILENO : -1, sockets.child_end.get()},
                                       .inherit_environment = inherits}));
-  return ChildProcess(role.name, std::move(process), Channel(std::move(ours), role.max_message_bytes));
+  return ChildProcess(role.name, std::move(process), Channel(std::move(sockets.parent_end), role.max_message_bytes));
 }
 
 Result<Bytes> ChildProcess::call(ByteView request, milliseconds limit, int file) {

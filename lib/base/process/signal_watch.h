@@ -19,12 +19,13 @@ class SignalWatch {
   explicit SignalWatch(const std::vector<int>& numbers);
   SignalWatch(const SignalWatch&) = delete;
   SignalWatch& operator=(const SignalWatch&) = delete;
-  /// Discards those that are still pending.
+  /// Discards the signals that are still pending.
   ~SignalWatch();
 
-  /// Closed if it could not be made.
+  /// The signalfd to poll. It is closed if it could not be created.
   [[nodiscard]] const FileDescriptor& descriptor() const { return descriptor_; }
   [[nodiscard]] const sigset_t& earlier_mask() const { return earlier_mask_; }
+  /// The next pending signal, if any. Does not block.
   std::optional<Signal> next();
 
  private:

@@ -48,14 +48,10 @@ int spawn(const Subprocess::Options& options, const std::vector<FileDescriptor>&
   return code;
 }
 
-Result<std::string> content_of(const FileDescriptor& file) {
-  return read_file(fmt::format("/proc/self/fd/{}", file.get()));
-}
-
 }  // namespace
 
 Result<Subprocess> Subprocess::start(const Options& options) {
-  // Descriptors pass through numbers above the child's, so that one cannot land on another that is still to be moved.
+  // Copy the descriptors to numbers above the child's first, so that no dup2 overwrites one that is still to be moved.
   const auto first_spare = static_cast<int>(options.descriptors.size());
   std::vector<FileDescriptor> staged;
   for (const int descriptor : options.descriptors) {
@@ -76,9 +72,6 @@ Result<Subprocess> Subprocess::start(const Options& options) {
   return Subprocess(pid, std::move(handle));
 }
 
-Subprocess::Subprocess(Subprocess&& other) noexcept
-    : pid_(other.pid_), handle_(std::move(other.handle_)), status_(other.status_) {}
-
 Subprocess& Subprocess::operator=(Subprocess&& other) noexcept {
   Subprocess replaced(std::move(*this));
   pid_ = other.pid_;
@@ -90,7 +83,7 @@ Subprocess& Subprocess::operator=(Subprocess&& other) noexcept {
 Subprocess::~Subprocess() {
   if (!handle_.is_open()) return;
   signal(SIGKILL);
-  // A child that has changed its user may be beyond our signals, so the wait is bounded.
+  // A child that has changed its user may not accept our signals, so the wait is bounded.
   wait(std::chrono::seconds(5));
 }
 
@@ -127,8 +120,8 @@ Result<ProgramOutput> run_program(const std::vector<std::string>& arguments, std
         ETIMEDOUT});
   }
   ProgramOutput output{.status = *status};
-  ASSIGN_OR_RETURN(output.out, content_of(out));
-  ASSIGN_OR_RETURN(output.err, content_of(err));
+  ASSIGN_OR_RETURN(output.out, read_file(path_of_descriptor(out)));
+  ASSIGN_OR_RETURN(output.err, read_file(path_of_descriptor(err)));
   return output;
 }
 

@@ -25,7 +25,7 @@ class Subprocess {
   /// A missing program gives an error whose `system_code` is ENOENT.
   static Result<Subprocess> start(const Options& options);
 
-  Subprocess(Subprocess&& other) noexcept;
+  Subprocess(Subprocess&& other) noexcept = default;
   Subprocess& operator=(Subprocess&& other) noexcept;
   Subprocess(const Subprocess&) = delete;
   Subprocess& operator=(const Subprocess&) = delete;
@@ -33,7 +33,7 @@ class Subprocess {
 
   [[nodiscard]] pid_t pid() const { return pid_; }
   void signal(int number) const;
-  /// Its status as a shell gives it (128 + N after signal N), or nothing if it still runs after `limit`.
+  /// Waits for the exit status, as a shell gives it (128 + N after signal N). Nothing if it still runs after `limit`.
   std::optional<int> wait(std::chrono::milliseconds limit);
 
  private:
@@ -54,7 +54,7 @@ struct ProgramOutput {
 Result<ProgramOutput> run_program(const std::vector<std::string>& arguments, std::string_view input = {},
                                   std::chrono::milliseconds limit = std::chrono::seconds(60));
 
-/// A status from waitpid as a shell gives it.
+/// Converts a status from waitpid to the exit status that a shell would give.
 int shell_status(int wait_status);
 
 }  // namespace cfgprof

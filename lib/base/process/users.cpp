@@ -7,19 +7,16 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cstdlib>
-#include <string_view>
+
+#include "base/text_fields.h"
 
 namespace cfgprof {
 namespace {
 
 std::optional<unsigned> id_in_environment(const char* name) {
   const char* const value = ::secure_getenv(name);
-  const std::string_view text = value == nullptr ? "" : value;
-  unsigned id = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), id);
-  return error == std::errc() && end == text.end() ? std::optional(id) : std::nullopt;
+  return parse_number<unsigned>(value == nullptr ? "" : value);
 }
 
 }  // namespace

@@ -14,14 +14,14 @@ struct User {
   gid_t group = 0;
 };
 
-/// The given group, and those that list the user as a member.
+/// The user's primary group, and the groups that list the user as a member.
 std::vector<gid_t> groups_of(const User& user);
 
 /// The user who made this process root with sudo, if one did.
 std::optional<User> sudo_caller();
 
-/// That user, if they could make a file in `folder` without sudo. Elsewhere, as in /etc or in the service's folder, a
-/// file of theirs would be a right that they did not have.
+/// The `sudo_caller`, if they could create a file in `folder` without sudo. In other folders, such as /etc or the
+/// service's, giving them a file would grant them access that they did not have.
 std::optional<User> sudo_caller_who_may_write(const FileDescriptor& folder);
 
 }  // namespace cfgprof

@@ -87,7 +87,7 @@ class Decoder {
 };
 
 template <typename Enum>
-constexpr std::uint64_t past(Enum last) {
+constexpr std::uint64_t one_past(Enum last) {
   return static_cast<std::uint64_t>(last) + 1;
 }
 
@@ -96,11 +96,11 @@ void transfer_block(auto& io, auto& block, ElfAddress near) {
   io.address(block.range.end, block.range.start);
   io.number(block.instruction_count);
   io.number(block.edge_count);
-  io.number(block.end, past(BlockEnd::NoReturn));
+  io.number(block.end, one_past(BlockEnd::NoReturn));
   io.flags(block.in_cold_part, block.is_landing_pad, block.test.right_is_constant, block.test.left_is_call_result,
            block.test.left_is_loaded, block.test.reads_global);
-  io.number(block.test.condition, past(Condition::Other));
-  io.number(block.test.operation, past(BranchTest::Operation::Float));
+  io.number(block.test.condition, one_past(Condition::Other));
+  io.number(block.test.operation, one_past(BranchTest::Operation::Float));
   io.number(block.test.width);
   io.signed_number(block.test.constant);
 }
@@ -111,7 +111,7 @@ void transfer_cfg(auto& io, auto& cfg) {
   io.list(cfg.instructions, [&](auto& instruction) {
     io.address(instruction.address, near);
     io.number(instruction.length);
-    io.number(instruction.kind, past(InstructionKind::Trap));
+    io.number(instruction.kind, one_past(InstructionKind::Trap));
     io.flags(instruction.reads_memory, instruction.writes_memory, instruction.writes_flags);
     near = instruction.end();
   });
@@ -126,7 +126,7 @@ void transfer_cfg(auto& io, auto& cfg) {
     block(edge.from);
     io.optional(edge.to, block);
     io.optional(edge.target, address);
-    io.number(edge.kind, past(EdgeKind::Exception));
+    io.number(edge.kind, one_past(EdgeKind::Exception));
     io.number(edge.cases);
   });
   io.list(cfg.calls, [&](auto& call) {
@@ -151,7 +151,7 @@ void transfer(auto& io, auto& function) {
           [&](auto& loop) { io.optional(loop, [&](auto& id) { io.number(id, forest.loops.size()); }); });
 }
 
-/// Sets what the format leaves out, and says whether the lists agree with each other.
+/// Sets each block's first instruction and edge, which the format leaves out. Returns whether the lists' sizes agree.
 bool link_blocks(AnalysedFunction& function) {
   Cfg& cfg = function.cfg;
   std::uint64_t instructions = 0;
@@ -183,7 +183,8 @@ Result<AnalysedFunction> decode_analysis(ByteView bytes) {
   AnalysedFunction function;
   transfer(decoder, function);
   RETURN_IF_ERROR(decoder.status());
-  if (!link_blocks(function)) return fail("the lists of a stored analysis disagree");
+  if (!link_blocks(function))
+    return fail("a stored analysis is damaged: its numbers of blocks, edges and instructions disagree");
   return function;
 }
 

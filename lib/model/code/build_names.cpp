@@ -20,7 +20,7 @@ BuildNames::BuildNames(std::span<const Module> modules) {
     for (const auto& [identity, id] : ids) ++uses[id.substr(0, kDigits)];
     unsigned unknown = 0;
     for (const auto& [identity, id] : ids) {
-      // BOLT changes only the last bit of a build-id.
+      // Ids that start alike are shown whole: BOLT changes only the last bit of a build-id.
       const std::string start = id.substr(0, kDigits);
       suffixes_[identity] = id.empty() ? "@unknown-" + std::to_string(++unknown) : '@' + (uses[start] > 1 ? id : start);
     }

@@ -1,25 +1,13 @@
 #include "model/code/cfg.h"
 
 #include <algorithm>
+#include <array>
 
 namespace cfgprof {
 
 std::string_view name_of(EdgeKind kind) {
-  switch (kind) {
-    case EdgeKind::Taken:
-      return "taken";
-    case EdgeKind::Fallthrough:
-      return "fallthrough";
-    case EdgeKind::Jump:
-      return "jump";
-    case EdgeKind::Indirect:
-      return "indirect";
-    case EdgeKind::Tail:
-      return "tail";
-    case EdgeKind::Exception:
-      break;
-  }
-  return "exception";
+  constexpr std::array<std::string_view, 6> kNames{"taken", "fallthrough", "jump", "indirect", "tail", "exception"};
+  return kNames.at(static_cast<std::size_t>(kind));
 }
 
 std::optional<BlockId> Cfg::block_at(ElfAddress inside) const {

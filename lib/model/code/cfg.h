@@ -27,6 +27,7 @@ enum class EdgeKind : std::uint8_t {
 };
 std::string_view name_of(EdgeKind kind);
 
+/// How control leaves a block.
 enum class BlockEnd : std::uint8_t {
   Fallthrough,
   ConditionalJump,
@@ -37,6 +38,7 @@ enum class BlockEnd : std::uint8_t {
   NoReturn,  // a call that never returns, or a trap
 };
 
+/// A basic block.
 struct Block {
   ElfRange range;
   std::uint32_t first_instruction = 0;  // in Cfg::instructions
@@ -56,7 +58,7 @@ struct Edge {
   std::optional<BlockId> to;         // absent if the edge leaves the function, or its target is unknown
   std::optional<ElfAddress> target;  // absent if unknown
   EdgeKind kind = EdgeKind::Fallthrough;
-  std::uint32_t cases = 1;  // the jump table's entries that lead this way
+  std::uint32_t cases = 1;  // how many jump table entries lead along this edge
 
   friend bool operator==(const Edge&, const Edge&) = default;
 };

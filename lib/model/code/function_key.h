@@ -10,7 +10,7 @@
 
 namespace cfgprof {
 
-/// Names a function in links, as BUILD+0xADDRESS. It stays the same while the database grows.
+/// Identifies a function in URLs, as BUILD+0xADDRESS. It stays the same while the database grows.
 struct FunctionKey {
   std::string build;
   ElfAddress address{};
@@ -21,9 +21,10 @@ struct FunctionKey {
   friend auto operator<=>(const FunctionKey&, const FunctionKey&) = default;
 };
 
+/// The BUILD part of a `FunctionKey`.
 std::string build_key(const Module& module);
 inline FunctionKey function_key(const Module& module, ElfAddress address) { return {build_key(module), address}; }
-/// For a function that has an address.
+/// `function` must have an address.
 inline FunctionKey key_of(const FunctionName& function) {
   return function_key(function.module, function.address.value_or(ElfAddress{}));
 }

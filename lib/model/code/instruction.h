@@ -16,8 +16,8 @@ enum class InstructionKind : std::uint8_t {
   Divide,
   Float,
   Vector,
-  Stack,   // push, pop, leave
-  String,  // repeats for a time that depends on its operands
+  Stack,   // pushes to the stack, or pops from it
+  String,  // copies, fills or scans memory, for a time that depends on its operands
   Atomic,
   System,
   ConditionalJump,
@@ -66,12 +66,12 @@ enum class Condition : std::uint8_t {
   Other,  // does not follow from the flags alone
 };
 
-/// The question that a conditional jump asks: `left CONDITION right`.
+/// The test that decides a conditional jump: `left CONDITION right`.
 struct BranchTest {
   enum class Operation : std::uint8_t {
     Unknown,
-    Compare,     // also `test r, r`, which compares r with zero
-    Mask,        // some bits of left
+    Compare,     // also a test of whether left is zero
+    Mask,        // tests some bits of left
     Arithmetic,  // the result of a sum, a difference or a shift
     Float,
   };

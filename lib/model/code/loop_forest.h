@@ -15,13 +15,14 @@ struct Loop {
   BlockId header{};
   std::optional<LoopId> parent;
   std::uint32_t depth = 1;   // 1 for an outermost loop
-  bool irreducible = false;  // it can also be entered past its header
+  bool irreducible = false;  // it can also be entered at a block other than its header
 
   friend bool operator==(const Loop&, const Loop&) = default;
 };
 
+/// A function's loops, and how they nest.
 struct LoopForest {
-  std::vector<Loop> loops;                       // a loop comes before those that it holds
+  std::vector<Loop> loops;                       // a loop comes before the loops nested in it
   std::vector<std::optional<LoopId>> innermost;  // for each block
 
   friend bool operator==(const LoopForest&, const LoopForest&) = default;

@@ -13,12 +13,12 @@ enum class ModuleKind : std::uint8_t {
   Vdso,
   Anonymous,  // code that no file holds, such as a JIT's
   Kernel,
-  Unsampled,  // user-mode time that was counted, but in which no tick could fall
+  Unsampled,  // user-mode time that was counted, but could not be sampled
 };
 
 /// One build of an executable or library, or a stand-in for code that has no file.
 struct Module {
-  /// What makes two modules the same: see the `identity_*` functions.
+  /// Equal for two modules exactly if they are the same build. The `identity_from_*` functions make it.
   std::string identity;
   std::string path;      // where it was last seen
   std::string build_id;  // in hex; empty if it has none
@@ -27,6 +27,7 @@ struct Module {
 
   /// The last part of the path.
   [[nodiscard]] std::string_view name() const;
+  /// Whether the module is identified only by its path, because its file has not been read or it has none.
   [[nodiscard]] bool is_provisional() const;
   friend bool operator==(const Module&, const Module&) = default;
 };
@@ -38,7 +39,8 @@ std::string identity_from_content(std::string_view hash_hex);
 /// For code that is known by its name alone.
 std::string identity_from_path(std::string_view path);
 
-// Their rows are all at offset 0. Time that was counted and not sampled has a weight, and a count of 0.
+// Stand-ins for time that has no code of its own. Their rows are all at offset 0. Time that was counted and not sampled
+// has a weight, and a count of 0.
 Module kernel_module();
 Module unsampled_module();
 

@@ -15,13 +15,13 @@ namespace cfgprof {
 struct ProbeTable {
   struct Function {
     std::string name;
-    std::uint64_t checksum = 0;  // of its graph, by which Clang notices a stale profile
+    std::uint64_t checksum = 0;  // of its CFG; Clang uses it to detect a stale profile
   };
   /// A function's own body, or one inlined copy of it.
   struct Scope {
     std::uint32_t function = 0;
-    std::optional<std::uint32_t> parent;  // always earlier
-    std::uint32_t call = 0;               // the number of the parent's probe that it replaces
+    std::optional<std::uint32_t> parent;  // an earlier index in `scopes`
+    std::uint32_t call = 0;               // the number of the parent's probe for the inlined call
   };
   struct Probe {
     ElfAddress address{};

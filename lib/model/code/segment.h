@@ -16,7 +16,7 @@ struct LoadSegment {
   bool writable = false;
 };
 
-/// Only executable segments count: lld packs several segments into one file page.
+/// Looks only in executable segments, because lld packs several segments into one file page.
 std::optional<ElfAddress> to_elf_address(std::span<const LoadSegment> segments, FileOffset code);
 std::optional<FileOffset> to_file_offset(std::span<const LoadSegment> segments, ElfAddress address);
 

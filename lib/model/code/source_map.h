@@ -25,10 +25,10 @@ struct SourcePosition {
   std::uint32_t line = 0;      // 0 for code that belongs to no line
   std::uint32_t column = 0;
   std::uint32_t discriminator = 0;          // as DWARF holds it
-  std::optional<std::uint32_t> inlined_at;  // in SourceMap::positions, always earlier: the call that it replaces
+  std::optional<std::uint32_t> inlined_at;  // the inlined call: an earlier index in SourceMap::positions
 };
 
-/// Where a function's instructions come from. All empty without debug information.
+/// Maps a function's instructions to their places in the source. It is empty without debug information.
 struct SourceMap {
   std::vector<std::string> files;  // as the compiler saw them; empty if it named none
   std::vector<SourceFunction> functions;
@@ -46,7 +46,7 @@ struct SourceMap {
   }
 };
 
-/// A line that has code in the function, or stands near one that has.
+/// A source line that has code in the function, or is shown as context near such a line.
 struct SourceLine {
   std::uint32_t file = 0;  // in SourceMap::files
   std::uint32_t number = 0;

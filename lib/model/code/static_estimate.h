@@ -10,14 +10,15 @@
 
 namespace cfgprof {
 
+/// How branch probabilities are estimated without samples.
 enum class Strategy : std::uint8_t { Heuristic, Uniform };
 
-/// What can be said of a function without running it.
+/// A function's branch probabilities and block frequencies, estimated from its code alone.
 struct StaticEstimate {
-  /// The frequency of one call.
+  /// The frequency that stands for one call of the function.
   static constexpr Frequency kEntry{1U << 20};
 
-  std::vector<Probability> probabilities;  // for each edge; a block's sum to exactly 1
+  std::vector<Probability> probabilities;  // for each edge; those that leave a block sum to exactly 1
   std::vector<Frequency> frequencies;      // for each block
   LoopForest loops;
 

@@ -18,7 +18,7 @@ struct LinkerSymbol {
 };
 
 struct SymbolTable {
-  std::vector<LinkerSymbol> symbols;  // by address, with one name for each
+  std::vector<LinkerSymbol> symbols;  // sorted by address, with one name for each address
 
   [[nodiscard]] const LinkerSymbol* at(ElfAddress inside) const {
     const auto after = std::ranges::upper_bound(symbols, inside, {}, [](const auto& each) { return each.range.start; });

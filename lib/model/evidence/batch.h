@@ -13,7 +13,7 @@ namespace cfgprof {
 /// Counts by name. Names are lower case with hyphens; databases and scripts hold them, so none may change.
 using NamedCounts = std::map<std::string, std::uint64_t>;
 
-/// What became of the samples of some stretch of time, and what they cost. Samples seen = kept + dropped.
+/// How many samples of a time range were kept or dropped, and what collecting them cost. Samples seen = kept + dropped.
 struct CollectionTotals {
   std::uint64_t kept = 0;
   NamedCounts dropped;           // whole samples, by reason
@@ -27,7 +27,7 @@ struct CollectionTotals {
   friend bool operator==(const CollectionTotals&, const CollectionTotals&) = default;
 };
 
-/// Whether a source works here; if not, the cause and the remedy.
+/// Whether a sample source works on this machine; if not, the cause and the remedy.
 struct SourceVerdict {
   SourceKind kind = SourceKind::Timer;
   bool usable = false;
@@ -36,7 +36,7 @@ struct SourceVerdict {
   friend bool operator==(const SourceVerdict&, const SourceVerdict&) = default;
 };
 
-/// One flush. It never changes once written.
+/// The evidence and totals of one flush of the collector. A batch never changes once written.
 struct Batch {
   TimeRange window;
   Evidence evidence;

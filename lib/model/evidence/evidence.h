@@ -29,10 +29,10 @@ struct CodeLocation {
 /// The numbers that every row carries. All of them add up across windows and hosts.
 struct Tally {
   std::uint64_t count = 0;   // times seen
-  std::uint64_t traces = 0;  // distinct samples that held it
-  /// In the source's unit. A tick adds its period. A branch or range adds period / trace length, where a look-ahead
-  /// trace's length is the nanoseconds that it is expected to take, which makes the weight
-  /// executions, and a hardware trace's is its taken branches.
+  std::uint64_t traces = 0;  // distinct samples in which it was seen
+  /// In the source's unit. A tick adds its period. A branch or range adds period / trace length. For a hardware trace,
+  /// the length is its number of taken branches. For a look-ahead trace, it is the nanoseconds that the trace is
+  /// expected to take, which makes the weight a number of executions.
   double weight = 0;
 
   Tally& operator+=(const Tally& other) {
@@ -54,7 +54,8 @@ struct BranchRow {
   friend bool operator==(const BranchRow&, const BranchRow&) = default;
 };
 
-/// Code ran straight from `start` to the instruction at `end`, whose own outcome is not part of the range.
+/// A run of code with no taken branch, from `start` to the instruction at `end`, whose own outcome is not part of the
+/// range.
 struct RangeRow {
   ModuleIndex module{};
   FileOffset start{};
@@ -70,8 +71,8 @@ enum class TickRole : std::uint8_t {
   TraceEnd,    // the last
 };
 
-/// Every sample gives one `Sample` tick, and these alone say where time went. A trace adds its two ends, which weigh
-/// as its branches do.
+/// An instruction at which a sample or a trace was seen. Every sample gives one `Sample` tick, and only these say where
+/// time went. A trace adds a tick for each of its ends, with the same weight as its branches.
 struct TickRow {
   CodeLocation at;
   TickRole role = TickRole::Sample;
@@ -95,6 +96,7 @@ struct EvidenceGroup {
   friend bool operator==(const EvidenceGroup&, const EvidenceGroup&) = default;
 };
 
+/// All that sampling observed, keyed by module and file offset.
 struct Evidence {
   std::vector<Module> modules;
   std::vector<EvidenceGroup> groups;

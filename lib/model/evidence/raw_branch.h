@@ -11,7 +11,7 @@ namespace cfgprof {
 /// module's file is known, and otherwise as they were stored.
 using RawBranchCounts = std::map<std::pair<std::uint64_t, std::uint64_t>, std::uint64_t>;
 
-/// By the module's path.
+/// Each module's branch counts, by the module's path.
 using RawBranches = std::map<std::string, RawBranchCounts>;
 
 }  // namespace cfgprof

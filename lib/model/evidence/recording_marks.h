@@ -5,8 +5,10 @@
 
 namespace cfgprof {
 
-/// Tells whether one recording is the start of another, when neither is at hand any more. It is if it may be cut, has
-/// fewer bytes, and its marks begin the other's. Databases hold these, so the way they are made must not change.
+/// Checksums of an imported perf.data file, which tell whether it is a truncated copy of another without either file.
+///
+/// A is a prefix of B if A `may_be_cut`, has fewer `bytes`, and its `marks` are a prefix of B's. Databases hold these
+/// checksums, so the way they are computed must not change.
 struct RecordingMarks {
   static constexpr std::size_t kDigitsPerMark = 16;
 
@@ -14,7 +16,7 @@ struct RecordingMarks {
   static constexpr std::uint64_t next_marked(std::uint64_t sample) { return sample + 1 + (sample / 8); }
 
   std::uint64_t bytes = 0;  // up to the end of the last whole record
-  bool may_be_cut = false;  // it does not say where its records end, or falls short of that
+  bool may_be_cut = false;  // the header gives no size for the records, or the file is shorter than that
   std::string marks;        // for each marked sample, the start of the hex digest of all records so far
 };
 

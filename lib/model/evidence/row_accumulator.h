@@ -7,7 +7,8 @@
 
 namespace cfgprof {
 
-// These are flat, since copying a whole CodeLocation just after its fields were written stalls the processor.
+// One occurrence of a branch, or of a range, in a trace. These structs are flat, since copying a whole CodeLocation
+// just after its fields were written stalls the processor.
 struct SeenBranch {
   ModuleIndex from_module{};
   ModuleIndex to_module{};
@@ -22,7 +23,7 @@ struct SeenRange {
   FileOffset end{};
 };
 
-/// Sums rows that have the same key.
+/// Builds an `EvidenceGroup` by summing the rows that have the same key.
 class RowAccumulator {
  public:
   RowAccumulator();
@@ -40,7 +41,7 @@ class RowAccumulator {
   void begin_trace();
   void count_branch(CodeLocation from, CodeLocation to, double weight, bool mispredicted);
   void count_range(ModuleIndex module, FileOffset start, FileOffset end, double weight);
-  /// Faster than one at a time. Each has that weight.
+  /// Counts each element with `weight`. This is faster than counting them one at a time.
   void count_branches(std::span<const SeenBranch> branches, double weight);
   void count_ranges(std::span<const SeenRange> ranges, double weight);
 

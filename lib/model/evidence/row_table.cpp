@@ -15,7 +15,8 @@ RowTable::Sum& RowTable::find(const RowKey& key) {
     ++size_;
     return slots_[at] = {.key = key, .last_trace = kInNoTrace};
   }
-  // The hotter of two rows gets the slot that is fetched ahead. No free slot lies between, so both can still be found.
+  // The hotter of two rows gets the home slot, which is the one that is prefetched. No free slot lies between, so both
+  // can still be found.
   if (slots_[at].tally.count <= slots_[home].tally.count) return slots_[at];
   std::swap(slots_[at], slots_[home]);
   return slots_[home];

@@ -20,8 +20,10 @@ struct RowKey {
   friend auto operator<=>(const RowKey&, const RowKey&) = default;
 };
 
-/// Sums by key. With branch stacks nearly all time goes into waiting for this table's memory, and a library's map can
-/// do nothing about that. Here a row is one cache line, and those of a trace are all fetched at once.
+/// An open-addressing hash table that sums rows by key.
+///
+/// With branch stacks nearly all time goes into cache misses in this table, which a library's map cannot avoid. Here a
+/// row is one cache line, and all the rows of a trace are prefetched together.
 class RowTable {
  public:
   struct Sum {
@@ -44,21 +46,21 @@ class RowTable {
   void count(std::span<const Sighting> sightings, double weight, KeyOf key_of) {
     make_room(sightings.size());
     while (!sightings.empty()) {
-      const std::size_t size = std::min(sightings.size(), kFetchedAtOnce);
+      const std::size_t size = std::min(sightings.size(), kMaxPrefetchedRows);
       count_together(sightings.first(size), weight, key_of);
       sightings = sightings.subspan(size);
     }
   }
 
   [[nodiscard]] std::size_t size() const { return size_; }
-  /// Ordered by key. Leaves the table empty.
+  /// Returns the sums, ordered by key. Leaves the table empty.
   Sums take();
 
  private:
-  static constexpr std::size_t kFirstSize = 8;
-  static constexpr std::size_t kFetchedAtOnce = 32;
+  static constexpr std::size_t kInitialSlots = 8;
+  static constexpr std::size_t kMaxPrefetchedRows = 32;
 
-  /// Its top bits are the good ones.
+  /// The top bits are the best mixed, so the slot is taken from them.
   static std::uint64_t hash_of(const RowKey& key) {
     const std::uint64_t mixed = key.first * 0x9e3779b97f4a7c15U + std::rotl(key.second, 32) + key.modules * 0x1000193U;
     return (mixed ^ mixed >> 29) * 0xc2b2ae3d27d4eb4fU;
@@ -71,12 +73,12 @@ class RowTable {
       sum.last_trace = trace;
       if constexpr (requires { sighting.mispredicted; }) sum.mispredictions += sighting.mispredicted ? 1 : 0;
     };
-    std::array<Sum*, kFetchedAtOnce> homes;
+    std::array<Sum*, kMaxPrefetchedRows> homes;
     for (std::size_t i = 0; i < sightings.size(); ++i) {
       homes[i] = &slots_[hash_of(key_of(sightings[i])) >> shift_];
       __builtin_prefetch(homes[i], 1);
     }
-    std::uint32_t elsewhere = 0;  // a bit for each
+    std::uint32_t elsewhere = 0;  // a bit for each sighting whose row is not in its home slot
     for (std::size_t i = 0; i < sightings.size(); ++i) {
       if (homes[i]->key == key_of(sightings[i]) && !homes[i]->is_free()) {
         count_in(*homes[i], sightings[i]);
@@ -92,11 +94,11 @@ class RowTable {
   }
 
   void make_room(std::size_t more);
-  /// Adds the key if it is new, for which there must be room.
+  /// Inserts the key if it is new, so `make_room` must have been called.
   Sum& find(const RowKey& key);
 
-  Sums slots_ = Sums(kFirstSize);  // probed linearly, and at most half full
-  int shift_ = 64 - std::countr_zero(kFirstSize);
+  Sums slots_ = Sums(kInitialSlots);  // probed linearly, and at most half full
+  int shift_ = 64 - std::countr_zero(kInitialSlots);
   std::size_t size_ = 0;
   std::uint64_t trace_ = 1;
 };

@@ -8,7 +8,7 @@
 
 namespace cfgprof {
 
-/// Best first.
+/// The ways to collect samples, best first.
 enum class SourceKind : std::uint8_t {
   Hardware,  // branch records
   Lookahead,

@@ -11,8 +11,8 @@ namespace cfgprof {
 struct CallNode {
   FunctionName function;
   std::uint64_t samples = 0;
-  double share = 0;  // of the time, its callees' left out; in a static estimate, of the instructions run
-  Frequency calls;   // by the callers that the graph has
+  double share = 0;  // of the time, without its callees'; in a static estimate, of the instructions run
+  Frequency calls;   // from the callers that are in the graph
 };
 
 /// All the direct, or all the indirect, calls from one function to another.
@@ -25,6 +25,7 @@ struct CallArc {
   std::uint64_t observed = 0;
 };
 
+/// Which functions call which, and how often.
 struct CallGraph {
   std::vector<SourceKind> sources;  // empty for a static estimate
   CountKind counts = CountKind::Static;

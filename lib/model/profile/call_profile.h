@@ -15,7 +15,7 @@ namespace cfgprof {
 struct FunctionName {
   Module module;  // all empty for an import that was never seen to be called
   std::string name;
-  std::optional<ElfAddress> address;  // in that module; absent if its code is not at hand
+  std::optional<ElfAddress> address;  // in that module; absent if its code is not available
 
   friend bool operator==(const FunctionName&, const FunctionName&) = default;
 };

@@ -10,13 +10,13 @@
 
 namespace cfgprof {
 
-/// Some code's CPU time on both sides of a diff, in seconds, or the occurrences of the diff's event; for each
-/// request, if their numbers were given.
+/// The cost of some code on both sides of a diff: CPU seconds, or occurrences of the diff's event. If the user gave the
+/// number of requests on each side, it is the cost per request.
 struct TimeChange {
   double before = 0;
   double after = 0;
-  double baseline = 1;           // the ratio of after to before that would be no news
-  double baseline_variance = 0;  // of its logarithm
+  double baseline = 1;           // the ratio of after to before that counts as no change
+  double baseline_variance = 0;  // the variance of the baseline's logarithm
   double noise = 0;              // how far sampling alone may move `excess`
   bool significant = false;
 
@@ -34,16 +34,16 @@ struct EdgeChange {
   bool significant = false;
 };
 
-/// A function's graph as it is after, and how it differs from before.
+/// A function's CFG on the `after` side, and how it differs from the `before` side.
 struct GraphChange {
   FunctionProfile after;                           // with its disassembly
   std::vector<std::optional<BlockChange>> blocks;  // for each of its blocks; absent if it has no match
   std::vector<std::optional<EdgeChange>> edges;    // likewise
-  std::size_t unmatched_before = 0;                // blocks
+  std::size_t unmatched_before = 0;                // numbers of blocks that have no match
   std::size_t unmatched_after = 0;
 };
 
-/// Where one side sampled a function.
+/// The binary and address at which one side of a diff sampled a function.
 struct FunctionPlace {
   Module binary;
   std::optional<ElfAddress> address;  // absent for code that cannot be split into functions
@@ -62,17 +62,17 @@ struct FunctionChange {
   [[nodiscard]] const FunctionPlace& place() const { return after ? *after : *before; }
 };
 
-/// A jump whose odds changed beyond noise, by the edge that shows it best.
+/// A jump whose probabilities changed significantly, identified by the edge that shows the change best.
 struct BranchChange {
   std::size_t function = 0;  // in Diff::functions; it has a graph
   std::size_t edge = 0;      // in that graph
 };
 
-/// Whether a side has the time that its code spent in the kernel, or why not.
+/// Whether a side of a diff includes the time that its code spent in the kernel, or why not.
 enum class KernelTime : std::uint8_t {
   Included,
   NotRecorded,  // by some or all of its runs
-  NotSelected,  // the side is a binary whose time there cannot be told from others'
+  NotSelected,  // the side is a binary whose kernel time cannot be separated from other binaries'
 };
 
 struct DiffSide {
@@ -86,15 +86,16 @@ struct DiffSide {
   double in_kernel = 0;  // in a TimeChange's unit; for all the binaries in its runs, compared or not
 };
 
+/// The comparison of two profiles that `cfgprof diff` shows.
 struct Diff {
   DiffSide before;
   DiffSide after;
   Measure measure;                 // of user mode alone, unless both sides include the kernel
-  std::vector<std::string> notes;  // printable lines that say what a side left out unasked, and how to get it
+  std::vector<std::string> notes;  // for the user: what was left out of a side by default, and how to include it
   TimeChange total;
   double baseline = 1;                    // the ratio that most functions share; 1 if requests were given
   std::vector<FunctionChange> functions;  // significant ones first, then by the size of their excess
-  std::vector<BranchChange> branches;     // by the executions that went another way
+  std::vector<BranchChange> branches;     // sorted by how many executions changed direction
   std::vector<SkippedFunction> skipped;
 };
 

@@ -9,18 +9,18 @@
 
 namespace cfgprof {
 
-/// Each says what `Finding::value` holds.
+/// The kinds of `Finding`. Each one's comment says what `Finding::value` holds.
 enum class FindingKind : std::uint8_t {
   Mispredicted,    // the share of the jump's taken outcomes that the processor did not predict
   Unbiased,        // the taken rate of a jump that goes both ways often, and so may be hard to predict
-  TakenHotPath,    // the taken rate of a forward jump whose likely way is not the straight one
+  TakenHotPath,    // the taken rate of a forward jump that is usually taken
   DominantTarget,  // the share of an indirect call's likeliest target
   Loop,            // the iterations for each entry
   Surprise,        // the taken rate of a jump whose static estimate says the opposite
 };
 std::string_view name_of(FindingKind kind);
 
-/// Something in a function that is worth a look.
+/// A branch, call or loop that reports point out as a candidate for optimisation.
 struct Finding {
   FindingKind kind = FindingKind::Loop;
   BlockId block{};

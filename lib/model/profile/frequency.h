@@ -41,7 +41,7 @@ class Frequency {
   friend constexpr Frequency operator*(Frequency frequency, Probability probability) {
     return frequency.scaled(probability.numerator(), probability.denominator());
   }
-  /// The exact floor of the quotient, saturating. Only 0 survives division by 0.
+  /// The exact floor of the quotient, saturating. Division by 0 gives the maximum, but 0 / 0 gives 0.
   friend constexpr Frequency operator/(Frequency frequency, Probability probability) {
     if (probability.numerator() == 0) return frequency.value_ == 0 ? frequency : max();
     return frequency.scaled(probability.denominator(), probability.numerator());

@@ -26,7 +26,7 @@ class HeatMeter {
 
  private:
   Frequency maximum_;
-  double octaves_;  // from step 0 to the hottest step
+  double octaves_;  // the number of doublings from step 0 to the hottest step
 };
 
 }  // namespace cfgprof

@@ -14,7 +14,7 @@ class Probability {
   static constexpr std::uint32_t kScale = 1U << 31;
 
   constexpr Probability() = default;
-  /// A ratio above 1 becomes 1, and one over 0 becomes 0.
+  /// A ratio above 1 becomes 1, and a denominator of 0 gives 0.
   constexpr Probability(std::uint32_t numerator, std::uint32_t denominator)
       : numerator_(numerator < denominator ? numerator : denominator),
         denominator_(denominator == 0 ? 1 : denominator) {}
@@ -23,12 +23,11 @@ class Probability {
   /// Clamps to [0, 1]; NaN becomes 0.
   static Probability from_double(double value);
   /// Probabilities in proportion to `weights` that sum to exactly 1. A positive weight never becomes 0. If no weight
-  /// is positive they share alike.
+  /// is positive all get the same probability.
   static std::vector<Probability> distribute(std::span<const double> weights);
 
   [[nodiscard]] constexpr std::uint32_t numerator() const { return numerator_; }
   [[nodiscard]] constexpr std::uint32_t denominator() const { return denominator_; }
-  [[nodiscard]] constexpr Probability complement() const { return {denominator_ - numerator_, denominator_}; }
   [[nodiscard]] constexpr double to_double() const { return static_cast<double>(numerator_) / denominator_; }
 
   friend constexpr std::weak_ordering operator<=>(Probability a, Probability b) {

@@ -22,7 +22,7 @@ namespace cfgprof {
 /// Where an edge's probability comes from.
 enum class Origin : std::uint8_t {
   Measured,
-  Blended,   // thin evidence, steadied by the static estimate
+  Blended,   // few samples, combined with the static estimate
   Inferred,  // from the counts around it
   Static,
 };
@@ -50,22 +50,23 @@ struct EdgeProfile {
   std::optional<double> misprediction_rate;  // where the source reports it
 };
 
+/// A function's CFG, with the counts and probabilities that were inferred for it.
 struct FunctionProfile {
   Cfg cfg;
   LoopForest loops;
   std::vector<BlockProfile> blocks;  // for each of cfg.blocks
   std::vector<EdgeProfile> edges;    // for each of cfg.edges
   std::uint64_t samples = 0;
-  std::uint64_t dropped_ranges = 0;  // recorded runs of straight code that this code cannot have made
+  std::uint64_t dropped_ranges = 0;  // recorded ranges that are impossible in this CFG
   double share = 0;                  // of all the selected samples' weight, in every module
 
   // Filled in only for views that show them.
   std::vector<std::string> disassembly;   // for each of cfg.instructions
-  std::vector<std::string> edge_targets;  // for each of cfg.edges: the function that it leaves for, or empty
+  std::vector<std::string> edge_targets;  // for each of cfg.edges: the other function that it jumps to, or empty
   SourceMap source;
   std::vector<SourceLine> lines;   // by file, the function's own first, then by number
   std::vector<CallProfile> calls;  // by address
-  std::vector<Finding> findings;   // weightiest first
+  std::vector<Finding> findings;   // most important first
 };
 
 enum class CountKind : std::uint8_t {
@@ -75,12 +76,12 @@ enum class CountKind : std::uint8_t {
 };
 std::string_view name_of(CountKind kind);
 
-/// What a set of function profiles is about.
+/// The binary, sources and time range that a set of function profiles comes from.
 struct ProfileContext {
   Module binary;
   std::vector<SourceKind> sources;  // empty for a static estimate
   CountKind counts = CountKind::Static;
-  std::optional<TimeRange> window;  // the stored windows that the selection was rounded out to
+  std::optional<TimeRange> window;  // the selected times, rounded out to whole stored batches
   Measure measure{};
   std::string build_suffix{};  // see BuildNames
 };

@@ -24,6 +24,7 @@ struct HotFunction {
   std::vector<Finding> findings{};  // only for the hottest few
 };
 
+/// The hottest functions, as `top` shows them.
 struct Ranking {
   std::vector<HotFunction> functions;  // hottest first
   std::vector<SourceKind> sources;
@@ -40,7 +41,7 @@ struct BuildSummary {
   std::uint64_t samples = 0;
   std::optional<TimeRange> seen;  // absent if it has only static estimates
   bool code_stored = false;
-  double share = 0;  // only `list` works it out
+  double share = 0;  // of all selected samples; filled in only by `list`
 };
 
 /// A row of `list labels`.
@@ -56,7 +57,7 @@ struct RunSummary {
   std::string program;
   std::string host;
   TimeRange window;
-  bool ended = false;  // false while it runs, and for good if it was killed
+  bool ended = false;  // false while it runs, and permanently if it was killed
   CollectionTotals totals;
   std::vector<SourceVerdict> sources;
   std::optional<Nanoseconds> start_up_cpu{};  // a part of the added CPU time; only `status` looks it up
@@ -78,7 +79,7 @@ struct DaemonSummary {
   bool paused = false;
 };
 
-/// What a database holds that is still to be shipped.
+/// The data in a database that is still to be shipped to ClickHouse.
 struct SpoolSummary {
   Nanoseconds lag{};  // the age of the oldest flush that the server lacks
   std::uint64_t bytes = 0;

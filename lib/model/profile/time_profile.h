@@ -23,16 +23,16 @@ struct SampledFunction {
   std::string name;
   std::string symbol;  // empty if it has none
   std::vector<SampledAddress> addresses;
-  SourceMap source;  // its `position_of` is for each of `addresses`, and its functions' names are demangled
+  SourceMap source;  // `position_of` is parallel to `addresses`; function names are demangled
 };
 
 struct SampledModule {
   Module module;
-  std::vector<LoadSegment> segments;  // empty if its code is not at hand; its addresses are then 0
+  std::vector<LoadSegment> segments;  // empty if its code is not available; its addresses are then 0
   std::vector<SampledFunction> functions;
 };
 
-/// Where the samples fell, with nothing inferred.
+/// The sampled time at each address, with nothing inferred.
 struct TimeProfile {
   std::vector<SampledModule> modules;  // hottest first, but `[kernel]` and `[unsampled]` last
   std::optional<TimeRange> window;

@@ -18,7 +18,7 @@ struct Stages {
   unsigned retired = 0;
 };
 
-/// In cycles, averaged over iterations.
+/// How long an instruction waited in the simulated pipeline, in cycles, averaged over iterations.
 struct Waits {
   double in_queue = 0;       // from dispatch to issue
   double while_ready = 0;    // the part of that for which it lacked only an execution unit
@@ -33,6 +33,7 @@ struct TimelineInstruction {
   [[nodiscard]] Waits average_waits() const;
 };
 
+/// How the CPU to simulate was chosen.
 enum class CpuOrigin : std::uint8_t {
   Chosen,    // by the user
   Recorded,  // from the name of the CPU that was sampled
@@ -47,20 +48,20 @@ struct SimulatedCpu {
   std::string recorded;  // as the sampled machine called it; empty if unknown
 };
 
-/// How some blocks, repeated, pass through a simulated pipeline.
+/// llvm-mca's simulation of a path of blocks that runs repeatedly through a CPU's pipeline.
 struct Timeline {
   SimulatedCpu cpu;
   std::vector<BlockId> blocks;  // in the order in which they run
   bool is_loop = false;         // the last really leads back to the first
   std::vector<TimelineInstruction> instructions;
   std::size_t left_out = 0;  // instructions past the limit, or that the simulator cannot read
-  std::size_t calls = 0;     // whose callees are not simulated
+  std::size_t calls = 0;     // call instructions, whose callees are not simulated
   double instructions_per_cycle = 0;
   double cycles_per_iteration = 0;
 };
 
-/// A character for each of the first `cycles`: `D` dispatched, `=` waiting, `e` executing, `E` executed, `-` waiting to
-/// retire, `R` retired; otherwise a space, or a dot in every fifth cycle.
+/// One row of llvm-mca's timeline view, with a character for each of the first `cycles`: `D` dispatched, `=` waiting,
+/// `e` executing, `E` executed, `-` waiting to retire, `R` retired; otherwise a space, or a dot in every fifth cycle.
 std::string timeline_row(const Stages& stages, unsigned cycles);
 
 }  // namespace cfgprof
