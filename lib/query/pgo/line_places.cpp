@@ -4,7 +4,7 @@
 #include <tuple>
 
 #include "base/numbering.h"
-#include "graph/copies.h"
+#include "graph/line_counter.h"
 #include "model/code/probe_table.h"
 
 namespace cfgprof {

@@ -1,4 +1,4 @@
-#include "graph/copies.h"
+#include "graph/line_counter.h"
 
 #include <rapidcheck.h>
 
