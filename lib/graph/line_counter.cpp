@@ -13,21 +13,21 @@ constexpr std::size_t kMaxEdgesFollowed = 5'000'000;
 
 }  // namespace
 
-Copies::Copies(const FunctionProfile& function) : function_(function), rank_(function.blocks.size()) {
+LineCounter::LineCounter(const FunctionProfile& function) : function_(function), rank_(function.blocks.size()) {
   std::uint32_t rank = 0;
   for (const std::uint32_t block : postorder(Digraph::of(function.cfg))) rank_[block] = rank++;
 }
 
-double Copies::runs_of(std::span<const Site> sites) {
+double LineCounter::runs_of(std::span<const LineSite> sites) {
   struct Visit {
     BlockId block{};
     double own_runs = 0;
     double passed = 0;  // the part of the block's count that has been through a site
   };
-  const double hottest = std::ranges::max(sites, {}, &Site::count).count;
+  const double hottest = std::ranges::max(sites, {}, &LineSite::count).count;
   if (sites.size() == 1 || edges_followed_ > kMaxEdgesFollowed) return hottest;
   std::map<std::uint32_t, Visit, std::greater<>> pending;
-  for (const Site& site : sites) {
+  for (const LineSite& site : sites) {
     if (site.count > 0) pending[rank_[index_of(site.block)]] = {.block = site.block, .own_runs = site.count};
   }
   if (pending.size() < 2) return hottest;

@@ -8,7 +8,7 @@
 namespace cfgprof {
 
 /// A block that holds some of a source line's code, and how often that code ran there.
-struct Site {
+struct LineSite {
   BlockId block{};
   double count = 0;
 };
@@ -17,14 +17,14 @@ struct Site {
 ///
 /// Optimisers spread a line's code over blocks that run one after another, whose counts must not be added. They also
 /// duplicate it into blocks of which only one runs, whose counts must be added.
-class Copies {
+class LineCounter {
  public:
   /// The profile must outlive it.
-  explicit Copies(const FunctionProfile& function);
+  explicit LineCounter(const FunctionProfile& function);
 
   /// How often the line ran: the flow that reaches a site without having passed another since it last went round a
   /// loop. Once the function has used up a limit on work, this is just the count of the hottest site.
-  double runs_of(std::span<const Site> sites);
+  double runs_of(std::span<const LineSite> sites);
 
  private:
   const FunctionProfile& function_;

@@ -1,1 +1,1 @@
-cfgprof_layer(model USES base LIBRARIES tsl::robin_map)
+cfgprof_layer(model USES base)

@@ -15,11 +15,11 @@ namespace cfgprof::test {
 namespace {
 
 double runs_of(const TestCfg& graph, const FunctionProfile& profile, std::initializer_list<std::string_view> blocks) {
-  std::vector<Site> sites;
+  std::vector<LineSite> sites;
   for (const std::string_view name : blocks) {
     sites.push_back({graph.id(name), profile.blocks[index_of(graph.id(name))].count.to_double()});
   }
-  return Copies(profile).runs_of(sites);
+  return LineCounter(profile).runs_of(sites);
 }
 
 TEST_CASE("duplicated copies of a line add up, and consecutive pieces of it do not") {
@@ -47,15 +47,15 @@ TEST_CASE("a line runs as often as its hottest site at least, and as all its sit
     for (const double visits : propagate(graph, find_loops(graph), weights)) {
       counts.push_back(Frequency::from_double(visits * 1e6).value());
     }
-    std::vector<Site> sites;
+    std::vector<LineSite> sites;
     double sum = 0;
     for (std::size_t block = 0; block < counts.size(); block += *rc::gen::inRange(1U, 6U)) {
       sites.push_back({block_id(block), static_cast<double>(counts[block])});
       sum += sites.back().count;
     }
     const FunctionProfile profile = test_profile(test, counts);
-    const double runs = Copies(profile).runs_of(sites);
-    RC_ASSERT(runs >= std::ranges::max(sites, {}, &Site::count).count);
+    const double runs = LineCounter(profile).runs_of(sites);
+    RC_ASSERT(runs >= std::ranges::max(sites, {}, &LineSite::count).count);
     RC_ASSERT(runs <= sum);
   }));
 }

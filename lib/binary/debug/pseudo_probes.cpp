@@ -59,8 +59,8 @@ class Decoder {
         path.push_back(read_scope(reader, {}));
       } else if (path.back().calls_left == 0) {
         path.pop_back();
-      } else if (path.size() > kMaxInlining) {
-        reader.reject(fmt::format("functions are inlined more than {} deep", kMaxInlining));
+      } else if (path.size() > kMaxInlineDepth) {
+        reader.reject(fmt::format("functions are inlined more than {} deep", kMaxInlineDepth));
       } else {
         --path.back().calls_left;
         const auto call = static_cast<std::uint32_t>(reader.varint("inlined call"));

@@ -41,6 +41,6 @@ struct ProbeTable {
 };
 
 /// Code that is inlined deeper is left out of profiles for compilers.
-constexpr std::uint32_t kMaxInlining = 200;
+constexpr std::uint32_t kMaxInlineDepth = 200;
 
 }  // namespace cfgprof

@@ -27,7 +27,7 @@ struct PlaceCount {
 
 struct InlinedBody;
 
-/// A function's counts in the form that sample-based optimisers read. Bodies nest no deeper than kMaxInlining.
+/// A function's counts in the form that sample-based optimisers read. Bodies nest no deeper than kMaxInlineDepth.
 struct FunctionBody {  // NOLINT(misc-no-recursion)
   double entries = 0;
   double total = 0;                       // all the work in the function, including inlined code

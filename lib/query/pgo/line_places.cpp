@@ -77,7 +77,7 @@ class LinePlacer {
     const SourceFunction& function = source_.functions[at.function];
     if (!at.inlined_at) return &function == places_.scopes.front().function ? std::optional(0U) : std::nullopt;
     const std::optional<std::uint32_t> parent = scope_of_[*at.inlined_at];
-    if (!parent || depths_[*parent] == kMaxInlining || !is_declared(function)) return std::nullopt;
+    if (!parent || depths_[*parent] == kMaxInlineDepth || !is_declared(function)) return std::nullopt;
     const Place call = place_of(source_.positions[*at.inlined_at]);
     const auto [scope, is_new] = scopes_({*parent, call, at.function});
     if (is_new) {
@@ -105,14 +105,14 @@ class LinePlacer {
       }
       places_.line_of[i] = line;
       const double runs = count * decode(at->discriminator, compiler_).repeats;
-      std::vector<Site>& sites = sites_[line];
+      std::vector<LineSite>& sites = sites_[line];
       if (sites.empty() || sites.back().block != id) sites.push_back({id});
       sites.back().count = std::max(sites.back().count, runs);
     }
   }
 
   void count() {
-    Copies copies(function_);
+    LineCounter counter(function_);
     std::vector<std::optional<Place>> first_places(places_.scopes.size());
     const auto note_start = [&](std::uint32_t scope, Place place, double count) {
       if (first_places[scope] && *first_places[scope] <= place) return;
@@ -121,7 +121,7 @@ class LinePlacer {
     };
     for (std::size_t index = 0; index < places_.lines.size(); ++index) {
       LinePlaces::Line& line = places_.lines[index];
-      line.count = copies.runs_of(sites_[index]);
+      line.count = counter.runs_of(sites_[index]);
       note_start(line.scope, line.place, line.count);
     }
     for (std::size_t index = places_.scopes.size(); index-- > 0;) {
@@ -138,7 +138,7 @@ class LinePlacer {
   LinePlaces places_;
   std::vector<std::optional<std::uint32_t>> scope_of_;  // for each position
   std::vector<std::uint32_t> depths_;                   // for each scope
-  std::vector<std::vector<Site>> sites_;                // for each line
+  std::vector<std::vector<LineSite>> sites_;            // for each line
   Numbering<std::tuple<std::uint32_t, Place, std::uint32_t>> scopes_{1};
   Numbering<std::pair<std::uint32_t, Place>> lines_{0};
 };
