@@ -98,8 +98,7 @@ class HeaderReader {
     result_.segments.push_back({.offset = FileOffset{segment.p_offset},
                                 .address = address,
                                 .size = segment.p_filesz,
-                                .executable = (segment.p_flags & PF_X) != 0,
-                                .writable = (segment.p_flags & PF_W) != 0});
+                                .executable = (segment.p_flags & PF_X) != 0});
     return {};
   }
 

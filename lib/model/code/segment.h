@@ -13,7 +13,6 @@ struct LoadSegment {
   ElfAddress address{};
   std::uint64_t size = 0;
   bool executable = false;
-  bool writable = false;
 };
 
 /// Looks only in executable segments, because lld packs several segments into one file page.
