@@ -13,7 +13,7 @@ namespace cfgprof {
 
 namespace embedded {
 std::string_view clickhouse_001_initial();
-std::string_view clickhouse_002_kernel_time();
+std::string_view clickhouse_002_kernel_time_and_hardware();
 std::string_view clickhouse_distributed();
 std::string_view clickhouse_views();
 }  // namespace embedded
@@ -26,7 +26,7 @@ struct Migration {
   int oldest_usable;
 };
 constexpr std::array kMigrations{Migration{embedded::clickhouse_001_initial, 1},
-                                 Migration{embedded::clickhouse_002_kernel_time, 1}};
+                                 Migration{embedded::clickhouse_002_kernel_time_and_hardware, 1}};
 constexpr int kVersion = kMigrations.size();
 
 constexpr std::string_view kShardSuffix = "_shard";
