@@ -20,7 +20,7 @@ Result<> ship_first_host(Host& model, TimeRange window, const std::string& path,
   RETURN_IF_ERROR(store.add_batch({"first", "cfgprofd", "busy"}, 0, model.run_for(window)));
   RETURN_IF_ERROR(pack_flushes(spool));
   RETURN_IF_ERROR(spool.send_oldest([&](const EncodedInsert& insert) { return client.insert(insert); }));
-  RETURN_IF_ERROR(settle_offered_code(spool, &client));
+  RETURN_IF_ERROR(upload_pending_code(spool, &client));
   return {};
 }
 

@@ -6,8 +6,6 @@ ENGINE = Distributed({cluster}, {database_text}, 'shipments_shard', cityHash64(r
 
 CREATE TABLE IF NOT EXISTS {database}.evidence AS {database}.evidence_shard
 ENGINE = Distributed({cluster}, {database_text}, 'evidence_shard', cityHash64(run));
--- For a table that version 1 made.
-ALTER TABLE {database}.evidence ADD COLUMN covers_kernel UInt8;
 
 CREATE TABLE IF NOT EXISTS {database}.modules AS {database}.modules_shard
 ENGINE = Distributed({cluster}, {database_text}, 'modules_shard', module);

@@ -1,5 +1,14 @@
--- Version 3: series that include kernel time, shipping that pauses, and imports that were cut off.
--- `modules.kind` may now be unsampled.
+-- Version 3: kernel time, architectures, CPU ids, paused shipping and truncated imports.
+-- `modules.kind` may now be unsampled. infer_from_version_2.sql runs just before this script.
+
+-- x86_64 or aarch64. Empty if the file was never read, or is of any other architecture.
+ALTER TABLE modules ADD COLUMN architecture TEXT NOT NULL DEFAULT '';
+UPDATE modules SET architecture = (SELECT architecture FROM inferred_architectures WHERE module = modules.id);
+DROP VIEW inferred_architectures;
+
+-- The fact cpu-id is new. On x86 it is the vendor, family, model and stepping, as in GenuineIntel,6,85,4.
+INSERT INTO run_facts SELECT * FROM inferred_cpu_ids;
+DROP VIEW inferred_cpu_ids;
 
 -- The new column is part of the key, and SQLite cannot alter a key. Renaming a table would fail over a user's own
 -- views, so the rows are moved out and back.
@@ -18,8 +27,8 @@ CREATE TABLE series (
 INSERT INTO series SELECT *, 0 FROM old_series;
 DROP TABLE old_series;
 
--- The factors are those of `nanoseconds_per` in lib/infer, but other events are no time at all. Nor is an event
--- that tells of the same work as a better one of its recording, as `repeats_in` in lib/pipeline finds them.
+-- The factors are those of `nanoseconds_per` in lib/model/evidence/event_cost.h; other events count as no time. So does
+-- an imported event that measures the same work as a better event of its recording, as in lib/query.
 DROP VIEW binary_time;
 CREATE VIEW binary_time AS
 WITH imported AS (
@@ -52,7 +61,7 @@ SELECT datetime(start_time / 1000000000, 'unixepoch') AS start_time,
 FROM modules m CROSS JOIN evidence e ON e.module = m.id AND e.kind = 'samples'
 JOIN windows w ON time_window = w.id JOIN series s ON e.series = s.id;
 
--- While the daemon has no URL, what waits is kept, and nothing joins it.
+-- While the daemon has no ClickHouse URL, the queued flushes are kept, but no new ones are queued.
 ALTER TABLE shipping ADD COLUMN paused INTEGER NOT NULL DEFAULT 0;
 
 DROP TRIGGER flush_awaits_shipping;
@@ -63,7 +72,7 @@ BEGIN
   INSERT INTO unshipped VALUES (new.id);
 END;
 
--- What tells that one import is the start of another. lib/model/evidence/recording_marks.h explains the columns.
+-- Recognises an import that is a truncated copy of another. lib/model/evidence/recording_marks.h explains the columns.
 CREATE TABLE recordings (
   run        INTEGER PRIMARY KEY REFERENCES runs ON DELETE CASCADE,
   bytes      INTEGER NOT NULL,

@@ -37,10 +37,4 @@ struct EncodedInsert {
   Bytes body;
 };
 
-/// Part of a file's stored code.
-struct ShippedPiece {
-  FileOffset offset{};
-  Bytes compressed;
-};
-
 }  // namespace cfgprof

@@ -12,11 +12,12 @@ struct ClickHouseAccess {
   std::string url;   // http[s]://[USER@]HOST[:PORT][[/PREFIX]/DATABASE]
   std::string user;  // if empty, the URL's, or else the server's default
   std::string password;
-  std::string ca_file;  // if empty, the system's authorities
+  std::string ca_file;  // if empty, the system's certificate authorities
 
   friend bool operator==(const ClickHouseAccess&, const ClickHouseAccess&) = default;
 };
 
+/// The parts of `ClickHouseAccess::url`.
 struct ClickHouseUrl {
   std::string endpoint;  // ends in a slash, and has no user
   std::string user;
@@ -32,7 +33,7 @@ bool url_holds_password(std::string_view url);
 Result<ClickHouseUrl> parse_clickhouse_url(std::string_view url);
 Result<> check_clickhouse_url(std::string_view url);
 
-/// Without a byte-order mark or line ending.
+/// The file's one line, without a byte-order mark or line ending.
 Result<std::string> read_password_file(const std::string& path);
 
 /// For commands: the URL, with the files that CFGPROF_CLICKHOUSE_PASSWORD_FILE and CFGPROF_CLICKHOUSE_CA_FILE name.

@@ -5,14 +5,15 @@
 #include <charconv>
 
 #include "base/text.h"
+#include "storage/clickhouse/protocol_code.h"
 
 namespace cfgprof {
 namespace {
 
-// An error's `system_code` is this plus ClickHouse's own code.
-constexpr int kServerCodes = 10'000;
-constexpr int kFirstRefusal = 400;  // HTTP statuses lie below those, and libcurl's codes below these
-constexpr int kTooLarge = 413;
+constexpr int kFirstHttpError = 400;
+constexpr int kHttpTooLarge = 413;
+
+// ClickHouse's exception codes.
 constexpr int kDuplicateColumn = 15;
 constexpr int kIllegalColumn = 44;  // what older servers say instead
 constexpr int kUnknownTable = 60;
@@ -23,14 +24,17 @@ constexpr int kNoGrant = 497;
 
 constexpr std::string_view kErrorStart = "Code: ";
 
-std::string escaped(std::string_view text, std::string_view mark) {
+bool has_code(const Error& error, int code) { return error.protocol_code == protocol_code(Protocol::ClickHouse, code); }
+
+/// Writes each special byte as `prefix` and two hex digits.
+std::string escaped(std::string_view text, std::string_view prefix) {
   std::string safe;
   for (const char each : text) {
     const auto byte = static_cast<unsigned char>(each);
     if (byte < 0x80 && (std::isalnum(byte) != 0 || byte == '_' || byte == '-' || byte == '.')) {
       safe += each;
     } else {
-      safe += fmt::format("{}{:02X}", mark, byte);
+      safe += fmt::format("{}{:02X}", prefix, byte);
     }
   }
   return safe;
@@ -60,8 +64,8 @@ std::string_view remedy_for(int code) {
   }
 }
 
-/// With progress headers on, the status is 200 whatever follows. Servers before 22.5 then tell an error by its text
-/// alone.
+/// With progress headers on, the status is 200 whatever follows. Servers before 22.5 then report an error only in
+/// the body.
 bool is_error(const HttpClient::Reply& reply) {
   const std::string_view text = as_text(reply.body);
   return reply.status != 200 || reply.exception_code != 0 ||
@@ -72,22 +76,26 @@ bool is_error(const HttpClient::Reply& reply) {
 
 std::string sql_text(std::string_view text) { return "'" + escaped(text, "\\x") + "'"; }
 
-bool is_refusal(const Error& error) { return error.system_code >= kFirstRefusal; }
+bool is_refusal(const Error& error) {
+  const std::error_code& code = error.protocol_code;
+  return is_from(Protocol::ClickHouse, code) || (is_from(Protocol::Http, code) && code.value() >= kFirstHttpError);
+}
 
 bool is_missing_table(const Error& error) {
-  return error.system_code == kServerCodes + kUnknownTable || error.system_code == kServerCodes + kUnknownDatabase;
+  return has_code(error, kUnknownTable) || has_code(error, kUnknownDatabase);
 }
 
-bool lacks_grant(const Error& error) { return error.system_code == kServerCodes + kNoGrant; }
+bool lacks_grant(const Error& error) { return has_code(error, kNoGrant); }
 
 bool is_duplicate_column(const Error& error) {
-  return error.system_code == kServerCodes + kDuplicateColumn || error.system_code == kServerCodes + kIllegalColumn;
+  return has_code(error, kDuplicateColumn) || has_code(error, kIllegalColumn);
 }
 
-Result<std::unique_ptr<ClickHouseClient>> ClickHouseClient::open(ClickHouseAccess access, HttpClient::GiveUp give_up) {
+Result<std::unique_ptr<ClickHouseClient>> ClickHouseClient::open(ClickHouseAccess access,
+                                                                 HttpClient::ShouldAbort should_abort) {
   ASSIGN_OR_RETURN(ClickHouseUrl url, parse_clickhouse_url(access.url));
   if (access.user.empty()) access.user = url.user;
-  ASSIGN_OR_RETURN(auto http, HttpClient::open(std::move(access), std::move(give_up)));
+  ASSIGN_OR_RETURN(auto http, HttpClient::open(std::move(access), std::move(should_abort)));
   return std::unique_ptr<ClickHouseClient>(new ClickHouseClient(std::move(url), std::move(http)));
 }
 
@@ -98,12 +106,12 @@ Result<> ClickHouseClient::select(std::string_view sql, const RowVisitor& visit,
   const bool small_blocks = rows == Rows::Wide && may_change_settings_;
   Result<Bytes> reply =
       request(small_blocks ? "&max_block_size=128" : "", as_bytes(query), HttpClient::Encoding::Plain);
-  const int code = reply ? 0 : reply.error().system_code - kServerCodes;
-  if (small_blocks && (code == kReadOnly || code == kSettingConstrained)) {
+  // A read-only account may not change settings, so retry without.
+  if (!reply && small_blocks && (has_code(reply.error(), kReadOnly) || has_code(reply.error(), kSettingConstrained))) {
     may_change_settings_ = false;
     reply = request("", as_bytes(query), HttpClient::Encoding::Plain);
   }
-  RETURN_IF_ERROR(reply.map([](const Bytes&) {}));
+  if (!reply) return Failure(reply.error());
   ByteReader in(*reply);
   while (in.ok() && in.remaining() > 0) visit(in);
   if (const Result<> read = in.status(); !read) {
@@ -121,63 +129,63 @@ Result<> ClickHouseClient::execute(std::string_view sql) {
 Result<> ClickHouseClient::insert(const EncodedInsert& insert) {
   const std::string query = fmt::format("INSERT INTO {} FORMAT RowBinary", table(insert.target));
   // An asynchronous insert may otherwise be acknowledged while it is only in the server's memory.
-  ASSIGN_OR_RETURN(const bool may_be_async, knows_async_inserts());
+  ASSIGN_OR_RETURN(const bool may_be_async, supports_async_inserts());
   const std::string parameters = fmt::format("&insert_distributed_sync=1{}&query={}",
                                              may_be_async ? "&wait_for_async_insert=1" : "", escaped(query, "%"));
   const Result<Bytes> reply = request(parameters, insert.body, HttpClient::Encoding::Gzip);
   if (!reply) {
-    knows_async_inserts_ = false;  // an older server may have taken its place
+    supports_async_inserts_ = false;  // an older server may have taken its place
     return Failure(reply.error());
   }
-  // A login page of some proxy is no receipt.
+  // ClickHouse answers an insert with an empty body. Anything else, such as a proxy's login page, stored nothing.
   if (!reply->empty()) return fail("{} answered an insert with a page of its own; check that it is ClickHouse", name());
   return {};
 }
 
-/// A server refuses a setting that it does not know. Only a yes is remembered, since it may be upgraded at any time.
-Result<bool> ClickHouseClient::knows_async_inserts() {
-  if (knows_async_inserts_) return true;
-  bool knows = false;
+/// Servers refuse unknown settings, so ask first. Only a yes is cached, since a server may be upgraded at any time.
+Result<bool> ClickHouseClient::supports_async_inserts() {
+  if (supports_async_inserts_) return true;
+  bool supports = false;
   RETURN_IF_ERROR(select("SELECT name FROM system.settings WHERE name = 'wait_for_async_insert'",
-                         [&](ByteReader& in) { knows = !in.text("name").empty(); }));
-  knows_async_inserts_ = knows;
-  return knows;
+                         [&](ByteReader& in) { supports = !in.text("name").empty(); }));
+  supports_async_inserts_ = supports;
+  return supports;
 }
 
 Result<Bytes> ClickHouseClient::request(std::string_view parameters, ByteView body, HttpClient::Encoding encoding) {
   const std::scoped_lock slot(requests_);
-  // Otherwise a query can fail after the status 200 has been sent.
+  // Without `wait_end_of_query`, a query can fail after the status 200 has been sent.
   Result<HttpClient::Reply> reply =
       http_->post(fmt::format("{}?wait_end_of_query=1{}", url_.endpoint, parameters), body, encoding);
   if (!reply) {
-    return Failure(
-        Error{fmt::format("no answer from {}: {}", name(), reply.error().message), reply.error().system_code});
+    reply.error().message.insert(0, fmt::format("no answer from {}: ", name()));
+    return Failure(reply.error());
   }
-  if (is_error(*reply)) return refusal(*reply);
+  if (is_error(*reply)) return error_from(*reply);
   return std::move(reply->body);
 }
 
-Failure ClickHouseClient::refusal(const HttpClient::Reply& reply) const {
-  if (reply.status == kTooLarge) {
+Failure ClickHouseClient::error_from(const HttpClient::Reply& reply) const {
+  if (reply.status == kHttpTooLarge) {
     return Failure(
-        Error{fmt::format("a proxy before {} refused a request as too large; let it take bodies of 20 MB", name()),
-              kTooLarge});
+        Error{fmt::format("a proxy before {} refused a request as too large; let it take bodies of 20 MB", name()), 0,
+              protocol_code(Protocol::Http, kHttpTooLarge)});
   }
   constexpr std::size_t kMaxColumns = 400;
   std::string_view text = as_text(reply.body);
   int code = reply.exception_code;
   if (code != 0) {
-    text.remove_prefix(
-        std::min(text.find(fmt::format("{}{}", kErrorStart, code)), text.size()));  // rows may come first
+    // Rows of the result may come before the message.
+    text.remove_prefix(std::min(text.find(fmt::format("{}{}", kErrorStart, code)), text.size()));
   } else if (text.starts_with(kErrorStart)) {
     std::from_chars(text.begin() + kErrorStart.size(), text.end(), code);
   }
-  if (code <= 0 || code >= kServerCodes) {
+  if (code <= 0) {
     // Another program's page is not quoted, since it may repeat the request's credentials.
     return Failure(Error{fmt::format("{} answered with HTTP status {}; check that this is ClickHouse's HTTP port, "
                                      "usually 8123 or 8443, and what any proxy before it requires",
                                      name(), reply.status),
-                         static_cast<int>(reply.status)});
+                         0, protocol_code(Protocol::Http, static_cast<int>(reply.status))});
   }
   text = text.substr(0, std::min(text.find_first_of("\r\n"), text.find(", e.what() =")));
   if (const std::size_t cause = text.find("Exception: "); cause != std::string_view::npos) {
@@ -185,7 +193,7 @@ Failure ClickHouseClient::refusal(const HttpClient::Reply& reply) const {
   }
   return Failure(Error{fmt::format("{} refused (code {}): {}{}", name(), code, shortened(printable(text), kMaxColumns),
                                    remedy_for(code)),
-                       kServerCodes + code});
+                       0, protocol_code(Protocol::ClickHouse, code)});
 }
 
 }  // namespace cfgprof

@@ -12,20 +12,22 @@
 
 namespace cfgprof {
 
-/// Any bytes as an SQL string.
+/// Quotes any bytes as an SQL string literal.
 std::string sql_text(std::string_view text);
 
 /// Runs SQL in one ClickHouse database. Any number of threads may use it at once. Its errors name the server, and
-/// their `system_code` tells kinds of failure apart.
+/// their `protocol_code` tells kinds of failure apart.
 class ClickHouseClient {
  public:
   /// Reads one row of RowBinary.
   using RowVisitor = std::function<void(ByteReader&)>;
-  /// `Wide` is for queries that read arrays of evidence or code, of which a usual block would hold gigabytes.
+  /// `Wide` is for queries that read arrays of evidence or code, of which a block of the default size would hold
+  /// gigabytes.
   enum class Rows : std::uint8_t { Narrow, Wide };
 
   /// Sends nothing yet.
-  static Result<std::unique_ptr<ClickHouseClient>> open(ClickHouseAccess access, HttpClient::GiveUp give_up = {});
+  static Result<std::unique_ptr<ClickHouseClient>> open(ClickHouseAccess access,
+                                                        HttpClient::ShouldAbort should_abort = {});
 
   Result<> select(std::string_view sql, const RowVisitor& visit, Rows rows = Rows::Narrow);
   Result<> execute(std::string_view sql);
@@ -41,18 +43,18 @@ class ClickHouseClient {
  private:
   ClickHouseClient(ClickHouseUrl url, std::unique_ptr<HttpClient> http)
       : url_(std::move(url)), http_(std::move(http)) {}
-  Result<bool> knows_async_inserts();
+  Result<bool> supports_async_inserts();
   Result<Bytes> request(std::string_view parameters, ByteView body, HttpClient::Encoding encoding);
-  [[nodiscard]] Failure refusal(const HttpClient::Reply& reply) const;
+  [[nodiscard]] Failure error_from(const HttpClient::Reply& reply) const;
 
   ClickHouseUrl url_;
   std::unique_ptr<HttpClient> http_;
-  Slots requests_{8};  // a server that has too many queries refuses the hosts' inserts too
+  Slots requests_{8};  // limits concurrent queries, since an overloaded server also refuses the hosts' inserts
   std::atomic<bool> may_change_settings_ = true;
-  std::atomic<bool> knows_async_inserts_ = false;
+  std::atomic<bool> supports_async_inserts_ = false;
 };
 
-/// Whether a client's error is an answer, and not the lack of one.
+/// Whether the server or a proxy rejected the request, as opposed to not answering.
 bool is_refusal(const Error& error);
 /// Whether a client's error says that the database or a table does not exist.
 bool is_missing_table(const Error& error);

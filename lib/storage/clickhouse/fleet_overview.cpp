@@ -11,14 +11,14 @@
 namespace cfgprof {
 namespace {
 
-/// The source, and the steps in which the shipments start and end.
+/// A source, and the numbers of the time steps in which its shipments start and end.
 using HistoryKey = std::tuple<std::optional<Source>, std::int64_t, std::int64_t>;
 
 HistoryKey read_history_key(ByteReader& in) {
   return {read_source(in), in.read<std::int64_t>("first step"), in.read<std::int64_t>("last step")};
 }
 
-/// The weight within each of these parts, as columns.
+/// SQL columns that sum the weight within each of the chosen parts.
 std::string weights_in(const std::vector<CodePart>& parts, const std::vector<std::size_t>& chosen) {
   std::string columns;
   for (const std::size_t part : chosen) {
@@ -26,7 +26,7 @@ std::string weights_in(const std::vector<CodePart>& parts, const std::vector<std
     for (const auto& [from, to] : parts[part].ranges) {
       condition += fmt::format(" OR (place >= {} AND place < {})", raw(from), raw(to));
     }
-    // The number keeps two equal parts from being taken for one column.
+    // The always-true comparison stops the server from merging the columns of two equal parts.
     columns += fmt::format(", sumIf(w, ({}) AND {} > 0)", condition, part + 1);
   }
   return columns;
@@ -38,7 +38,7 @@ Result<std::vector<LabelExposure>> fleet_label_exposures(const Snapshot& snapsho
   std::vector<LabelExposure> all;
   RETURN_IF_ERROR(snapshot.client().select(
       fmt::format("SELECT k, v, {0}, sum(count), sum(weight) {1} AND kind = 'samples' GROUP BY k, v, {0}",
-                  kFleetSourceColumns, snapshot.selected_evidence(selection, "label_keys AS k, label_values AS v")),
+                  kSourceColumns, snapshot.selected_evidence(selection, "label_keys AS k, label_values AS v")),
       [&](ByteReader& in) {
         LabelExposure row{.key = std::string(in.text("key")), .value = std::string(in.text("value"))};
         const std::optional<Source> source = read_source(in);
@@ -54,7 +54,7 @@ Result<std::vector<LabelExposure>> fleet_label_exposures(const Snapshot& snapsho
 Result<std::vector<HistoryRow>> fleet_history(const Snapshot& snapshot, const Selection& selection,
                                               std::chrono::seconds step, const std::vector<CodePart>& parts) {
   const std::string keys = fmt::format("{0}, toInt64(intDiv(start_time, {1})), toInt64(intDiv(end_time, {1}))",
-                                       kFleetSourceColumns, Nanoseconds(step).count());
+                                       kSourceColumns, Nanoseconds(step).count());
   std::map<HistoryKey, HistoryRow> rows;
   RETURN_IF_ERROR(snapshot.client().select(
       fmt::format("SELECT {0}, min(start_time), max(end_time), sum(weight) {1} AND kind = 'samples' GROUP BY {0}", keys,
@@ -115,7 +115,7 @@ Result<std::vector<HostHealth>> fleet_health(const Snapshot& snapshot, const Sel
 
 Result<CollectionTotals> fleet_totals(const Snapshot& snapshot) {
   CollectionTotals totals;
-  // A fleet's CPU time passes the 292 years that these can hold, so it stops there.
+  // A fleet's CPU time can exceed the 292 years that 64 bits of nanoseconds hold, so the sums saturate.
   RETURN_IF_ERROR(
       snapshot.client().select("SELECT sum(kept), toInt64(least(sum(toFloat64(profiled_cpu)), 9e18)), "
                                "toInt64(least(sum(toFloat64(added_cpu)), 9e18))" +
@@ -130,11 +130,8 @@ Result<CollectionTotals> fleet_totals(const Snapshot& snapshot) {
                   snapshot.selected_shipments({}, "count_categories AS category, count_names AS name, counts AS n")),
       [&](ByteReader& in) {
         const std::string_view category = in.text("category");
-        const std::string name(in.text("name"));
-        const auto count = in.read<std::uint64_t>("count");
-        for (const CountCategory& known : kCountCategories) {
-          if (known.name == category) (totals.*known.counts)[name] = count;
-        }
+        const std::string_view name = in.text("name");
+        add_count(totals, category, name, in.read<std::uint64_t>("count"));
       }));
   return totals;
 }

@@ -4,7 +4,7 @@
 
 namespace cfgprof {
 
-// As `EvidenceReader` gives them.
+// The dashboard's queries: these implement `label_exposures`, `history`, `health` and `summary` of EvidenceReader.
 Result<std::vector<LabelExposure>> fleet_label_exposures(const Snapshot& snapshot, const Selection& selection);
 Result<std::vector<HistoryRow>> fleet_history(const Snapshot& snapshot, const Selection& selection,
                                               std::chrono::seconds step, const std::vector<CodePart>& parts);

@@ -12,17 +12,19 @@
 #include "storage/clickhouse/summed_evidence.h"
 #include "storage/clickhouse/tables.h"
 #include "storage/clickhouse/uploaded_code.h"
+#include "storage/rows/stored_names.h"
 
 namespace cfgprof {
 namespace {
 
+/// Answers the queries of reports from a ClickHouse database.
 class FleetReader final : public EvidenceReader {
  public:
   FleetReader(Snapshot snapshot, std::map<std::uint64_t, UploadedFile> files, int version)
       : snapshot_(std::move(snapshot)), files_(std::move(files)), version_(version) {}
 
   Result<std::vector<StoredBuild>> builds(const Selection& selection) override {
-    // One command asks several times.
+    // The last answer is cached, since one command asks several times.
     const std::string selected = snapshot_.selected_evidence(selection);
     const std::scoped_lock lock(builds_mutex_);
     if (selected != builds_selected_) {
@@ -32,12 +34,12 @@ class FleetReader final : public EvidenceReader {
     return builds_;
   }
 
-  /// Only daemons ship.
+  /// There are none, since only daemons ship.
   Result<std::vector<StoredRun>> local_runs(const Selection& /*selection*/) override { return {}; }
 
   Result<std::vector<LabelSummary>> labels(const Selection& selection,
                                            const std::vector<std::string>& identities) override {
-    // A list of keys could pass the server's limit on the length of a query.
+    // Filter here, since a list of keys could exceed the server's limit on the length of a query.
     const std::set wanted(identities.begin(), identities.end());
     std::map<std::pair<std::string, std::string>, std::uint64_t> samples;
     RETURN_IF_ERROR(snapshot_.client().select(
@@ -70,7 +72,7 @@ class FleetReader final : public EvidenceReader {
     return download_code(snapshot_.client(), file_of(*build));
   }
 
-  /// They are not shipped: a reader analyses only the functions that it shows.
+  /// Analyses are not shipped: a reader analyses only the functions that it shows.
   Result<std::optional<Bytes>> analysis(const std::string& /*identity*/, ElfAddress /*function*/,
                                         std::string_view /*analyser*/) override {
     return std::nullopt;
@@ -89,7 +91,7 @@ class FleetReader final : public EvidenceReader {
     CpuModel cpu;
     RETURN_IF_ERROR(snapshot_.client().select(
         fmt::format("SELECT any(fact_values[indexOf(fact_names, 'cpu-model')]), "
-                    "any(fact_values[indexOf(fact_names, 'cpu-id')]) {} AND {}",
+                    "any(cpu_id) {} AND {}",
                     snapshot_.selected_shipments({}), shipment),
         [&](ByteReader& in) { cpu = {std::string(in.text("CPU name")), std::string(in.text("CPU id"))}; }));
     return cpu;
@@ -101,7 +103,7 @@ class FleetReader final : public EvidenceReader {
     ASSIGN_OR_RETURN(summary.totals, fleet_totals(snapshot_));
     RETURN_IF_ERROR(client.select("SELECT uniqExact(run)" + snapshot_.selected_shipments({}),
                                   [&](ByteReader& in) { summary.runs = in.read<std::uint64_t>("runs"); }));
-    // An account need not be allowed to see this.
+    // The size is optional, since the account may not be allowed to read `system.parts`.
     std::ignore = client.select(
         "SELECT sum(bytes_on_disk) FROM system.parts WHERE active AND database = " + sql_text(client.database()),
         [&](ByteReader& in) { summary.bytes = in.read<std::uint64_t>("bytes"); });
@@ -122,7 +124,7 @@ class FleetReader final : public EvidenceReader {
   }
 
  private:
-  /// Of size 0 if there is none.
+  /// The largest uploaded file of the build. Its size is 0 if there is none.
   [[nodiscard]] UploadedFile file_of(const FleetBuild& build) const {
     UploadedFile largest;
     for (const std::uint64_t key : build.keys) {
@@ -142,11 +144,11 @@ class FleetReader final : public EvidenceReader {
                      .file_size = size,
                      .code_hash = build.code_hash});
     }
-    // Only the sums need FINAL, which is slow, and they need few of the rows.
+    // Two queries, since FINAL is slow: only the sums need it, and they read only the rows of samples.
     std::map<std::pair<std::uint64_t, std::optional<Source>>, std::pair<std::uint64_t, double>> sums;
     RETURN_IF_ERROR(snapshot_.client().select(
         fmt::format("SELECT module, {0}, sum(count), sum(weight) {1} AND kind = 'samples' GROUP BY module, {0}",
-                    kFleetSourceColumns, snapshot_.selected_evidence(selection)),
+                    kSourceColumns, snapshot_.selected_evidence(selection)),
         [&](ByteReader& in) {
           const auto key = in.read<std::uint64_t>("module");
           auto& [samples, weight] = sums[{key, read_source(in)}];
@@ -155,7 +157,7 @@ class FleetReader final : public EvidenceReader {
         }));
     RETURN_IF_ERROR(snapshot_.client().select(
         fmt::format("SELECT module, {0}, min(start_time), max(end_time) {1} GROUP BY module, {0} ORDER BY {0}",
-                    kFleetSourceColumns, snapshot_.selected_evidence_with_repeats(selection)),
+                    kSourceColumns, snapshot_.selected_evidence_with_repeats(selection)),
         [&](ByteReader& in) {
           const auto key = in.read<std::uint64_t>("module");
           const FleetBuild* known = snapshot_.build_with_key(key);

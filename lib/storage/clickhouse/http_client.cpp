@@ -8,14 +8,16 @@
 #include <cctype>
 #include <charconv>
 
+#include "storage/clickhouse/protocol_code.h"
+
 namespace cfgprof {
 namespace {
 
-constexpr long kConnectSeconds = 10;
-constexpr long kRequestSeconds = 300;
+constexpr long kMaxConnectSeconds = 10;
+constexpr long kMaxRequestSeconds = 300;
 constexpr std::size_t kMaxReplyBytes = std::size_t{3} << 30;
 
-/// Loaded on demand, so that no other command pays for starting libcurl and TLS, and the collector never holds them.
+/// libcurl's functions. They are loaded on demand, so that commands on SQLite and the collector never load TLS.
 struct Curl {
   void* library = ::dlopen("libcurl.so.4", RTLD_NOW | RTLD_LOCAL);
 
@@ -40,14 +42,14 @@ const Curl& curl() {
   return kCurl;
 }
 
-std::size_t take_reply(const char* data, std::size_t /*one*/, std::size_t size, Bytes* body) {
+std::size_t on_body(const char* data, std::size_t /*one*/, std::size_t size, Bytes* body) {
   if (body->size() + size > kMaxReplyBytes) return 0;
   const ByteView bytes = as_bytes({data, size});
   body->insert(body->end(), bytes.begin(), bytes.end());
   return size;
 }
 
-std::size_t take_header(const char* data, std::size_t /*one*/, std::size_t size, HttpClient::Reply* reply) {
+std::size_t on_header(const char* data, std::size_t /*one*/, std::size_t size, HttpClient::Reply* reply) {
   std::string_view line(data, size);
   const auto take_name = [&](std::string_view name) {
     const auto lower = [](unsigned char letter) { return std::tolower(letter); };
@@ -63,8 +65,8 @@ std::size_t take_header(const char* data, std::size_t /*one*/, std::size_t size,
   return size;
 }
 
-int on_progress(const HttpClient::GiveUp* give_up, curl_off_t, curl_off_t, curl_off_t, curl_off_t) {
-  return *give_up && (*give_up)() ? 1 : 0;
+int on_progress(const HttpClient::ShouldAbort* should_abort, curl_off_t, curl_off_t, curl_off_t, curl_off_t) {
+  return *should_abort && (*should_abort)() ? 1 : 0;
 }
 
 std::string_view remedy_for(CURLcode code) {
@@ -78,7 +80,7 @@ std::string_view remedy_for(CURLcode code) {
       return "; check that the server runs, and that this is its HTTP port, usually 8123 or 8443";
     case CURLE_OPERATION_TIMEDOUT:
     case CURLE_WRITE_ERROR:
-      return "; if the server is well, select less";
+      return "; if the server is healthy, select less, with --since or --label";
     default:
       return "";
   }
@@ -88,9 +90,9 @@ std::string_view remedy_for(CURLcode code) {
 
 void HttpClient::Close::operator()(void* handle) const { curl().cleanup(handle); }
 
-Result<std::unique_ptr<HttpClient>> HttpClient::open(ClickHouseAccess access, GiveUp give_up) {
+Result<std::unique_ptr<HttpClient>> HttpClient::open(ClickHouseAccess access, ShouldAbort should_abort) {
   if (!curl().ready) return fail("ClickHouse is reached through libcurl, which is missing (apt install libcurl4)");
-  return std::unique_ptr<HttpClient>(new HttpClient(std::move(access), std::move(give_up)));
+  return std::unique_ptr<HttpClient>(new HttpClient(std::move(access), std::move(should_abort)));
 }
 
 HttpClient::Handle HttpClient::take_handle() {
@@ -105,21 +107,21 @@ HttpClient::Handle HttpClient::take_handle() {
   const auto set = [&](CURLoption option, auto value) { curl().set(handle.get(), option, value); };
   set(CURLOPT_NOSIGNAL, 1L);
   set(CURLOPT_USERAGENT, "cfgprof");
-  set(CURLOPT_CONNECTTIMEOUT, kConnectSeconds);
-  set(CURLOPT_TIMEOUT, kRequestSeconds);
+  set(CURLOPT_CONNECTTIMEOUT, kMaxConnectSeconds);
+  set(CURLOPT_TIMEOUT, kMaxRequestSeconds);
   set(CURLOPT_TCP_KEEPALIVE, 1L);
-  set(CURLOPT_WRITEFUNCTION, take_reply);
-  set(CURLOPT_HEADERFUNCTION, take_header);
+  set(CURLOPT_WRITEFUNCTION, on_body);
+  set(CURLOPT_HEADERFUNCTION, on_header);
   set(CURLOPT_NOPROGRESS, 0L);
   set(CURLOPT_XFERINFOFUNCTION, on_progress);
-  set(CURLOPT_XFERINFODATA, &give_up_);
+  set(CURLOPT_XFERINFODATA, &should_abort_);
   if (!access_.user.empty() || !access_.password.empty()) {
     set(CURLOPT_USERNAME, access_.user.empty() ? "default" : access_.user.c_str());
     set(CURLOPT_PASSWORD, access_.password.c_str());
   }
   if (!access_.ca_file.empty()) {
     set(CURLOPT_CAINFO, access_.ca_file.c_str());
-    set(CURLOPT_CAPATH, static_cast<const char*>(nullptr));  // that authority alone
+    set(CURLOPT_CAPATH, static_cast<const char*>(nullptr));  // trust no other authority
   }
   return handle;
 }
@@ -144,7 +146,8 @@ Result<HttpClient::Reply> HttpClient::post(const std::string& url, ByteView body
   set(CURLOPT_ERRORBUFFER, static_cast<char*>(nullptr));
   if (code != CURLE_OK) {
     return Failure(
-        Error{fmt::format("{}{}", detail[0] != '\0' ? detail.data() : curl().describe(code), remedy_for(code)), code});
+        Error{fmt::format("{}{}", detail[0] != '\0' ? detail.data() : curl().describe(code), remedy_for(code)), 0,
+              protocol_code(Protocol::Curl, code)});
   }
   curl().get(handle.get(), CURLINFO_RESPONSE_CODE, &reply.status);
   // After an error the server may not have read the whole request, so that connection is not used again.

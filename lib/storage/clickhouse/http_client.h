@@ -21,12 +21,12 @@ class HttpClient {
     int exception_code = 0;        // from X-ClickHouse-Exception-Code
     bool showed_progress = false;  // then the status was sent before the query ended
   };
-  /// Asked at least once a second during a request; true abandons it.
-  using GiveUp = std::function<bool()>;
+  /// Called at least once a second during a request.
+  using ShouldAbort = std::function<bool()>;
 
-  static Result<std::unique_ptr<HttpClient>> open(ClickHouseAccess access, GiveUp give_up);
+  static Result<std::unique_ptr<HttpClient>> open(ClickHouseAccess access, ShouldAbort should_abort);
 
-  /// The error says only what failed, not where. Its `system_code` tells kinds of failure apart.
+  /// Fails only if no reply arrives. The error has libcurl's code as its `protocol_code`, and does not name the server.
   Result<Reply> post(const std::string& url, ByteView body, Encoding encoding);
 
  private:
@@ -35,11 +35,12 @@ class HttpClient {
   };
   using Handle = std::unique_ptr<void, Close>;
 
-  HttpClient(ClickHouseAccess access, GiveUp give_up) : access_(std::move(access)), give_up_(std::move(give_up)) {}
+  HttpClient(ClickHouseAccess access, ShouldAbort should_abort)
+      : access_(std::move(access)), should_abort_(std::move(should_abort)) {}
   Handle take_handle();
 
   ClickHouseAccess access_;
-  GiveUp give_up_;
+  ShouldAbort should_abort_;
   std::mutex mutex_;
   std::vector<Handle> idle_;
 };

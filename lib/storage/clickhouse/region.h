@@ -7,10 +7,10 @@
 
 namespace cfgprof {
 
-/// The column `region` of the rows that start there.
+/// The column `evidence.region` of a row that starts at this offset. Regions let a function's report read few rows.
 std::uint16_t region_of(FileOffset offset);
 
-/// The condition that a row of the table may hold evidence that starts in one of these ranges. The index can use it.
+/// An SQL condition on `region` that selects at least the evidence that starts in these ranges.
 std::string is_in_regions_of(std::span<const FileRange> ranges);
 
 }  // namespace cfgprof

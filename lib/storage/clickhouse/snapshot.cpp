@@ -9,7 +9,7 @@
 namespace cfgprof {
 namespace {
 
-std::string of_series(const Selection& selection) {
+std::string series_conditions(const Selection& selection) {
   std::string sql;
   for (const auto& [key, value] : selection.labels) {
     sql += fmt::format(" AND has(label_keys, {0}) AND label_values[indexOf(label_keys, {0})] = {1}", sql_text(key),
@@ -25,20 +25,21 @@ std::string of_series(const Selection& selection) {
 
 Result<Snapshot> Snapshot::take(std::unique_ptr<ClickHouseClient> client) {
   Snapshot snapshot(std::move(client));
-  RETURN_IF_ERROR(snapshot.client_->select("SELECT toUInt32(now())",
-                                           [&](ByteReader& in) { snapshot.moment_ = in.read<std::uint32_t>("now"); }));
+  RETURN_IF_ERROR(snapshot.client_->select(
+      "SELECT toUInt32(now())", [&](ByteReader& in) { snapshot.taken_at_ = in.read<std::uint32_t>("now"); }));
   RETURN_IF_ERROR(snapshot.read_builds());
   return snapshot;
 }
 
 Result<> Snapshot::read_builds() {
   std::map<std::size_t, Timestamp> last_seen;
-  // The oldest first, since the first code to be seen keeps a build-id that other code claims too.
+  // Oldest first: when different code has the same build-id, the first keeps it and the rest are named by their hash.
   return client_->select(
-      fmt::format("SELECT module, identity, code_hash, path, build_id, kind, max(start_time) FROM {} "
-                  "GROUP BY module, identity, code_hash, path, build_id, kind "
-                  "ORDER BY intDiv(min(start_time), {}), module, path",
-                  client_->table("modules"), Nanoseconds(std::chrono::days(1)).count()),
+      fmt::format(
+          "SELECT module, identity, code_hash, path, build_id, kind, max(architecture), max(start_time) FROM {} "
+          "GROUP BY module, identity, code_hash, path, build_id, kind "
+          "ORDER BY intDiv(min(start_time), {}), module, path",
+          client_->table("modules"), Nanoseconds(std::chrono::days(1)).count()),
       [&](ByteReader& in) {
         const auto key = in.read<std::uint64_t>("module");
         Module module{.identity = std::string(in.text("identity"))};
@@ -46,11 +47,12 @@ Result<> Snapshot::read_builds() {
         module.path = in.text("path");
         module.build_id = in.text("build_id");
         module.kind = module_kind_named(in.text("kind"));
+        module.architecture = architecture_named(in.text("architecture"));
         const Timestamp seen = read_time(in);
 
         if (const auto named = by_identity_.find(module.identity); named != by_identity_.end()) {
-          const std::string& rival = builds_[named->second].code_hash;
-          if (!code_hash.empty() && !rival.empty() && rival != code_hash) {
+          const std::string& known_hash = builds_[named->second].code_hash;
+          if (!code_hash.empty() && !known_hash.empty() && known_hash != code_hash) {
             module.identity = identity_from_content(code_hash);
           }
         }
@@ -58,6 +60,9 @@ Result<> Snapshot::read_builds() {
         FleetBuild& build = index < builds_.size() ? builds_[index] : builds_.emplace_back();
         if (by_key_.try_emplace(key, index).second) build.keys.push_back(key);
         if (build.code_hash.empty()) build.code_hash = code_hash;
+        // Not every host has read the file.
+        if (build.module.architecture == Architecture::Unknown) build.module.architecture = module.architecture;
+        module.architecture = build.module.architecture;
         const auto place = std::ranges::lower_bound(build.paths, module.path);
         if (place == build.paths.end() || *place != module.path) build.paths.insert(place, module.path);
         if (Timestamp& last = last_seen.try_emplace(index, seen).first->second; seen >= last) {
@@ -79,12 +84,12 @@ Result<const FleetBuild*> Snapshot::build_named(const std::string& identity) con
 }
 
 // Across shards, ClickHouse 18.16 takes FINAL only in queries that aggregate.
-std::string Snapshot::once_each(std::string_view table, std::string_view array_join) const {
+std::string Snapshot::from_deduplicated(std::string_view table, std::string_view array_join) const {
   return fmt::format(" FROM {} FINAL {}{}", client_->table(table), array_join.empty() ? "" : "ARRAY JOIN ", array_join);
 }
 
 std::string Snapshot::within_times(const Selection& selection) const {
-  std::string sql = fmt::format(" PREWHERE received <= toDateTime({})", moment_);
+  std::string sql = fmt::format(" PREWHERE received <= toDateTime({})", taken_at_);
   if (selection.since) {
     // The second condition follows from the first, and is the one that the index can use.
     sql += fmt::format(" AND end_time > {} AND start_time > {}", selection.since->time_since_epoch().count(),
@@ -95,15 +100,15 @@ std::string Snapshot::within_times(const Selection& selection) const {
 }
 
 std::string Snapshot::selected_evidence(const Selection& selection, std::string_view array_join) const {
-  return once_each("evidence", array_join) + within_times(selection) + of_series(selection);
+  return from_deduplicated("evidence", array_join) + within_times(selection) + series_conditions(selection);
 }
 
 std::string Snapshot::selected_evidence_with_repeats(const Selection& selection) const {
-  return " FROM " + client_->table("evidence") + within_times(selection) + of_series(selection);
+  return " FROM " + client_->table("evidence") + within_times(selection) + series_conditions(selection);
 }
 
 std::string Snapshot::selected_shipments(const Selection& selection, std::string_view array_join) const {
-  return once_each("shipments", array_join) + within_times(selection);
+  return from_deduplicated("shipments", array_join) + within_times(selection);
 }
 
 std::optional<Source> read_source(ByteReader& in) {

@@ -10,7 +10,7 @@
 
 namespace cfgprof {
 
-/// A build as reports know it. Hosts that have seen its file and hosts that have not give it different keys.
+/// One build, across all hosts. It can have several keys, since only hosts that read its file know its code hash.
 struct FleetBuild {
   Module module;
   std::string code_hash;
@@ -18,7 +18,7 @@ struct FleetBuild {
   std::vector<std::uint64_t> keys;
 };
 
-/// What a server had received by one second, and the builds that it names.
+/// A consistent view of a ClickHouse database: its builds, and SQL that selects only the rows received by one moment.
 class Snapshot {
  public:
   static Result<Snapshot> take(std::unique_ptr<ClickHouseClient> client);
@@ -29,8 +29,8 @@ class Snapshot {
   [[nodiscard]] const FleetBuild* build_with_key(std::uint64_t key) const;
   [[nodiscard]] Result<const FleetBuild*> build_named(const std::string& identity) const;
 
-  /// "FROM ... PREWHERE ...", to which conditions can be added with AND. Each row counts once. Since it comes before
-  /// FINAL, a condition must not tell the repeats of a row apart.
+  /// "FROM ... PREWHERE ...", to which conditions can be added with AND. A resent row counts once. Conditions apply
+  /// before FINAL, so each must be true for all copies of a row or for none.
   [[nodiscard]] std::string selected_evidence(const Selection& selection, std::string_view array_join = {}) const;
   /// Quicker, but a row that was resent may come twice.
   [[nodiscard]] std::string selected_evidence_with_repeats(const Selection& selection) const;
@@ -40,19 +40,17 @@ class Snapshot {
  private:
   explicit Snapshot(std::unique_ptr<ClickHouseClient> client) : client_(std::move(client)) {}
   Result<> read_builds();
-  [[nodiscard]] std::string once_each(std::string_view table, std::string_view array_join) const;
+  [[nodiscard]] std::string from_deduplicated(std::string_view table, std::string_view array_join) const;
   [[nodiscard]] std::string within_times(const Selection& selection) const;
 
   std::unique_ptr<ClickHouseClient> client_;
-  std::uint32_t moment_ = 0;
+  std::uint32_t taken_at_ = 0;
   std::vector<FleetBuild> builds_;
   std::map<std::uint64_t, std::size_t> by_key_;
   std::map<std::string, std::size_t> by_identity_;
 };
 
-/// The columns that `read_source` reads.
-constexpr std::string_view kFleetSourceColumns = "source, event, unit, mispredictions, covers_kernel";
-/// Absent for a source or unit that only a later version knows. Such rows are left out.
+/// Reads `kSourceColumns`. Absent for a source or unit that only a later version knows; such rows are left out.
 std::optional<Source> read_source(ByteReader& in);
 Timestamp read_time(ByteReader& in);
 

@@ -5,14 +5,15 @@
 #include <cmath>
 
 #include "base/parallel.h"
-#include "model/evidence/row_accumulator.h"
 #include "storage/clickhouse/region.h"
-#include "storage/rows/row_kind.h"
+#include "storage/rows/row_encoding.h"
+#include "storage/rows/stored_names.h"
 
 namespace cfgprof {
 namespace {
 
-// Nearly all rows are plain, and are summed several times faster with nothing but their offsets for a key.
+// A plain row stays within one module and below 4 GiB. Nearly all rows are plain, and the server sums those several
+// times faster, since their two offsets fit one 64-bit key.
 constexpr std::string_view kIsPlain = "(module = other_module AND first_high = 0 AND second_high = 0)";
 
 /// The rows that one query sums.
@@ -22,22 +23,20 @@ struct Part {
   bool is_plain = true;
 };
 
+/// A row of a query's result.
 struct SummedRow {
   std::uint64_t module = 0;
   std::uint64_t other_module = 0;
-  FileOffset first{};
-  FileOffset second{};
-  Tally tally;
-  std::uint64_t mispredictions = 0;
+  ServerRow values;
 };
 
-/// Conditions on the rows of the table.
-struct Wanted {
-  std::string starting;  // in the code that was asked for
+/// SQL conditions on the table `evidence`.
+struct RowConditions {
+  std::string starting;  // rows that start in the requested code
   std::string touching;  // those, and for a whole build the branches into it
 };
 
-Wanted wanted_rows(const FleetBuild& build, const CodePart* only) {
+RowConditions wanted_rows(const FleetBuild& build, const CodePart* only) {
   const std::string own = is_key_of("module", build);
   if (only == nullptr) {
     return {own, fmt::format("({} OR (kind = 'branches' AND {}))", own, is_key_of("other_module", build))};
@@ -46,31 +45,25 @@ Wanted wanted_rows(const FleetBuild& build, const CodePart* only) {
   return {starting, starting};
 }
 
-bool is_wanted(RowKind kind, EvidenceDetail detail) {
-  if (kind == RowKind::TraceStarts) return detail == EvidenceDetail::Everything;
-  if (kind == RowKind::TraceEnds) return detail != EvidenceDetail::WithoutTraceEnds;
-  return kind >= RowKind::Samples && kind <= RowKind::Branches;  // A later version may add kinds.
-}
-
-Result<std::vector<Part>> parts_of(const Snapshot& snapshot, const Selection& selection, const Wanted& wanted,
+Result<std::vector<Part>> parts_of(const Snapshot& snapshot, const Selection& selection, const RowConditions& wanted,
                                    EvidenceDetail detail) {
   std::vector<Part> parts;
   RETURN_IF_ERROR(snapshot.client().select(
       fmt::format("SELECT {0}, toUInt8(kind) AS number, toUInt8{1} AS plain {2} AND {3} GROUP BY {0}, number, plain "
                   "ORDER BY number DESC, {0}, plain",  // the largest first
-                  kFleetSourceColumns, kIsPlain, snapshot.selected_evidence(selection),
+                  kSourceColumns, kIsPlain, snapshot.selected_evidence(selection),
                   detail != EvidenceDetail::SamplesOnly ? wanted.touching : "kind = 'samples' AND " + wanted.starting),
       [&](ByteReader& in) {
         const std::optional<Source> source = read_source(in);
-        const auto kind = static_cast<RowKind>(in.read<std::uint8_t>("kind"));
+        const auto kind = row_kind_numbered(in.read<std::uint8_t>("kind"));
         const bool is_plain = in.read<std::uint8_t>("plain") != 0;
-        if (source) parts.push_back({*source, kind, is_plain});
+        if (source && kind && is_included(*kind, detail)) parts.push_back({*source, *kind, is_plain});
       }));
-  std::erase_if(parts, [&](const Part& part) { return !is_wanted(part.kind, detail); });
   return parts;
 }
 
-std::string query_for(const Snapshot& snapshot, const Selection& selection, const Wanted& wanted, const Part& part) {
+std::string query_for(const Snapshot& snapshot, const Selection& selection, const RowConditions& wanted,
+                      const Part& part) {
   const bool has_misses = part.kind == RowKind::Branches && part.source.reports_mispredictions;
   const std::string_view keys = part.is_plain ? "" : "module, other_module, first_high, second_high, ";
   const Source& source = part.source;
@@ -82,10 +75,9 @@ std::string query_for(const Snapshot& snapshot, const Selection& selection, cons
       snapshot.selected_evidence(selection, fmt::format("firsts AS f, seconds AS s, counts AS c, traces AS t, "
                                                         "weights AS w{}",
                                                         has_misses ? ", misses AS m" : "")),
-      kRowKindNames.at(static_cast<std::size_t>(part.kind) - 1), part.is_plain ? wanted.starting : wanted.touching,
-      part.is_plain ? "" : "NOT ", kIsPlain, sql_text(name_of(source.kind)), sql_text(source.event),
-      sql_text(name_of(source.unit)), source.reports_mispredictions, source.covers_kernel,
-      part.is_plain ? "" : " ORDER BY module, other_module");
+      name_of(part.kind), part.is_plain ? wanted.starting : wanted.touching, part.is_plain ? "" : "NOT ", kIsPlain,
+      sql_text(name_of(source.kind)), sql_text(source.event), sql_text(name_of(source.unit)),
+      source.reports_mispredictions, source.covers_kernel, part.is_plain ? "" : " ORDER BY module, other_module");
 }
 
 SummedRow read_row(ByteReader& in, const FleetBuild& build, bool is_plain) {
@@ -99,43 +91,28 @@ SummedRow read_row(ByteReader& in, const FleetBuild& build, bool is_plain) {
     second_high = in.read<std::uint32_t>("second_high");
   }
   const auto place = in.read<std::uint64_t>("place");
-  row.first = FileOffset{first_high << 32 | place >> 32};
-  row.second = FileOffset{second_high << 32 | (place & UINT32_MAX)};
-  row.tally = {in.read<std::uint64_t>("count"), in.read<std::uint64_t>("traces"), in.read<double>("weight")};
-  row.mispredictions = in.read<std::uint64_t>("mispredictions");
-  if (!std::isfinite(row.tally.weight) || row.tally.weight < 0) in.reject("a weight is not a positive number");
+  const Tally tally{in.read<std::uint64_t>("count"), in.read<std::uint64_t>("traces"), in.read<double>("weight")};
+  row.values = {FileOffset{first_high << 32 | place >> 32}, second_high << 32 | (place & UINT32_MAX),
+                in.read<std::uint64_t>("mispredictions"), tally};
+  if (!std::isfinite(tally.weight) || tally.weight < 0) in.reject("a weight is not a positive number");
   return row;
-}
-
-void add_row(RowAccumulator& sums, RowKind kind, const SummedRow& row, ModuleIndex module, ModuleIndex other_module) {
-  if (kind == RowKind::Branches) {
-    sums.add(BranchRow{{module, row.first}, {other_module, row.second}, row.tally, row.mispredictions});
-  } else if (kind == RowKind::Ranges) {
-    sums.add(RangeRow{module, row.first, row.second, row.tally});
-  } else {
-    TickRow tick{.at = {module, row.first},
-                 .role = static_cast<TickRole>(static_cast<int>(kind) - static_cast<int>(RowKind::Samples)),
-                 .tally = row.tally};
-    if (raw(row.second) != 0) tick.flags = static_cast<std::uint16_t>(raw(row.second) - 1);
-    sums.add(tick);
-  }
 }
 
 }  // namespace
 
 Result<Evidence> sum_evidence(const Snapshot& snapshot, const Selection& selection, const FleetBuild& build,
                               EvidenceDetail detail, const CodePart* only) {
-  const Wanted wanted = wanted_rows(build, only);
+  const RowConditions wanted = wanted_rows(build, only);
   ASSIGN_OR_RETURN(const std::vector<Part> parts, parts_of(snapshot, selection, wanted, detail));
   std::vector<std::vector<SummedRow>> rows(parts.size());
   std::vector<Result<>> outcomes(parts.size());
-  // Several at once, since an old server does FINAL on one thread.
+  // Send several queries at once, since an old server does FINAL on one thread.
   parallel_for(parts.size(), [&](std::size_t part) {
     outcomes[part] = snapshot.client().select(
         query_for(snapshot, selection, wanted, parts[part]),
         [&](ByteReader& in) {
           const SummedRow row = read_row(in, build, parts[part].is_plain);
-          if (only == nullptr || only->holds(row.first)) rows[part].push_back(row);
+          if (only == nullptr || only->holds(row.values.first)) rows[part].push_back(row);
         },
         ClickHouseClient::Rows::Wide);
   });
@@ -156,8 +133,8 @@ Result<Evidence> sum_evidence(const Snapshot& snapshot, const Selection& selecti
       const FleetBuild* from = snapshot.build_with_key(row.module);
       const FleetBuild* to = snapshot.build_with_key(row.other_module);
       if (from == nullptr || to == nullptr) continue;  // its day is being pruned
-      const ModuleIndex module = index(from);
-      add_row(sum, parts[part].kind, row, module, index(to));
+      const RowKind kind = parts[part].kind;
+      add_flat_row(sum, {index(from), index(to), kind}, from_server_row(kind, row.values));
     }
   }
   for (auto& [source, sum] : sums) evidence.groups.push_back(sum.take(source, {}));

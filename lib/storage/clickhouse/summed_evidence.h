@@ -4,7 +4,8 @@
 
 namespace cfgprof {
 
-/// As `EvidenceReader::evidence` gives it. The server sums over hosts and time, so each row crosses the network once.
+/// Implements `EvidenceReader::evidence`, and with `only` `evidence_in`. The server sums over hosts and time, so each
+/// row crosses the network once.
 Result<Evidence> sum_evidence(const Snapshot& snapshot, const Selection& selection, const FleetBuild& build,
                               EvidenceDetail detail, const CodePart* only);
 

@@ -7,7 +7,7 @@
 #include <set>
 #include <span>
 
-#include "storage/ship/shipment_encoder.h"
+#include "storage/rows/code_chunks.h"
 
 namespace cfgprof {
 
@@ -20,6 +20,7 @@ std::string_view clickhouse_views();
 
 namespace {
 
+/// One script of schema/clickhouse.
 struct Migration {
   std::string_view (*script)();
   /// Programs that know this version can still use the result, so a fleet is upgraded without a pause.
@@ -31,7 +32,8 @@ constexpr int kVersion = kMigrations.size();
 
 constexpr std::string_view kShardSuffix = "_shard";
 
-using Words = std::map<std::string, std::string>;
+/// The words in braces in a script, and what replaces them.
+using Placeholders = std::map<std::string, std::string>;
 
 /// 0 if there are no tables yet.
 Result<int> stored_version(ClickHouseClient& client) {
@@ -41,7 +43,7 @@ Result<int> stored_version(ClickHouseClient& client) {
                                                   client.table("schema_versions")),
                                       [&](ByteReader& in) {
                                         if (version != 0 || in.remaining() != 2 * sizeof version)
-                                          in.reject("it is no version");
+                                          in.reject("it is not a schema version");
                                         version = in.read<std::uint32_t>("version");
                                         oldest_usable = in.read<std::uint32_t>("oldest_usable");
                                       });
@@ -70,16 +72,16 @@ Result<std::set<std::string>> table_names(ClickHouseClient& client) {
   return texts(client, "SELECT name FROM system.tables WHERE database = " + sql_text(client.database()));
 }
 
-Result<> run_script(ClickHouseClient& client, std::string_view script, const Words& words) {
+Result<> run_script(ClickHouseClient& client, std::string_view script, const Placeholders& placeholders) {
   std::string statement;
   while (!script.empty()) {
     const std::string_view line = script.substr(0, script.find('\n'));
     script.remove_prefix(std::min(line.size() + 1, script.size()));
     statement.append(line.substr(0, line.find("--"))) += '\n';
     if (!statement.ends_with(";\n")) continue;
-    for (const auto& [word, value] : words) {
-      for (std::size_t at = 0; (at = statement.find(word, at)) != std::string::npos; at += value.size()) {
-        statement.replace(at, word.size(), value);
+    for (const auto& [placeholder, value] : placeholders) {
+      for (std::size_t at = 0; (at = statement.find(placeholder, at)) != std::string::npos; at += value.size()) {
+        statement.replace(at, placeholder.size(), value);
       }
     }
     Result<> done = client.execute(statement);
@@ -90,20 +92,20 @@ Result<> run_script(ClickHouseClient& client, std::string_view script, const Wor
   return {};
 }
 
-Result<Words> words_for(ClickHouseClient& client, const std::optional<std::string>& cluster) {
+Result<Placeholders> placeholders_for(ClickHouseClient& client, const std::optional<std::string>& cluster) {
   ASSIGN_OR_RETURN(const auto major, numbers<std::uint32_t>(client, "SELECT toUInt32(splitByChar('.', version())[1])"));
   const auto codec = [&](const char* text) { return major.lower_bound(20) != major.end() ? text : ""; };
-  return Words{{"{database}", fmt::format("`{}`", client.database())},
-               {"{database_text}", sql_text(client.database())},
-               {"{suffix}", std::string(cluster ? kShardSuffix : "")},
-               {"{cluster}", sql_text(cluster.value_or(""))},
-               {"{text}", codec("CODEC(ZSTD)")},
-               {"{rising}", codec("CODEC(Delta(4), ZSTD)")},
-               {"{numbers}", codec("CODEC(ZSTD)")}};
+  return Placeholders{{"{database}", fmt::format("`{}`", client.database())},
+                      {"{database_text}", sql_text(client.database())},
+                      {"{suffix}", std::string(cluster ? kShardSuffix : "")},
+                      {"{cluster}", sql_text(cluster.value_or(""))},
+                      {"{text}", codec("CODEC(ZSTD)")},
+                      {"{rising}", codec("CODEC(Delta(4), ZSTD)")},
+                      {"{numbers}", codec("CODEC(ZSTD)")}};
 }
 
-Result<> check_form(ClickHouseClient& client, const std::set<std::string>& tables,
-                    const std::optional<std::string>& cluster) {
+Result<> check_cluster_option(ClickHouseClient& client, const std::set<std::string>& tables,
+                              const std::optional<std::string>& cluster) {
   const bool is_shard = tables.contains("shipments_shard");
   if (is_shard && !cluster) return fail("{} is a shard; name its cluster with --cluster", client.name());
   if (!cluster) return {};
@@ -123,16 +125,50 @@ Result<> check_form(ClickHouseClient& client, const std::set<std::string>& table
               clusters.empty() ? "" : ", or choose one of ", fmt::join(clusters, ", "));
 }
 
+/// Fills in the architecture of builds that version 1 shipped. SQL cannot, since their ELF headers are compressed.
+Result<> infer_architectures(ClickHouseClient& client, const std::string& modules, const std::string& code) {
+  // Each build may add a partition to an insert, and servers allow 100 by default.
+  constexpr std::size_t kMaxBuildsPerInsert = 64;
+  ASSIGN_OR_RETURN(const auto found,
+                   numbers<std::uint64_t>(client, fmt::format("SELECT module FROM {} WHERE code_hash != '' "
+                                                              "GROUP BY module HAVING max(architecture) = ''",
+                                                              modules)));
+  const std::vector unknown(found.begin(), found.end());
+  for (std::size_t first = 0; first < unknown.size(); first += kMaxBuildsPerInsert) {
+    const auto some = std::span(unknown).subspan(first, std::min(kMaxBuildsPerInsert, unknown.size() - first));
+    std::map<Architecture, std::vector<std::uint64_t>> builds;
+    RETURN_IF_ERROR(client.select(
+        fmt::format("SELECT module, bytes FROM {} PREWHERE file_offset = 0 AND module IN ({})", code,
+                    fmt::join(some, ",")),
+        [&](ByteReader& in) {
+          const auto module = in.read<std::uint64_t>("module");
+          builds[architecture_in_first_chunk(as_bytes(in.text("bytes")))].push_back(module);
+        },
+        ClickHouseClient::Rows::Wide));
+    builds.erase(Architecture::Unknown);
+    // Replace each build's latest row, which is the last to be pruned.
+    for (const auto& [architecture, keys] : builds) {
+      RETURN_IF_ERROR(client.execute(fmt::format(
+          "INSERT INTO {0} ({1}, path, start_time, architecture) SELECT {1}, argMax(path, start_time), "
+          "max(start_time), '{2}' "
+          "FROM {0} WHERE module IN ({3}) GROUP BY {1}",
+          modules, "module, identity, code_hash, kind, build_id", name_of(architecture), fmt::join(keys, ","))));
+    }
+  }
+  return {};
+}
+
+/// Deletes the code of builds that no longer have a row in `modules`, and returns their number.
 Result<std::size_t> prune_code(ClickHouseClient& client, const std::string& table) {
-  constexpr std::size_t kPerStatement = 5000;  // within max_query_size
-  // In this order, since a build's row arrives before its code.
+  constexpr std::size_t kMaxBuildsPerDelete = 5000;  // within max_query_size
+  // Read `code` before `modules`: a host sends them in the other order, so a new build never looks unused.
   ASSIGN_OR_RETURN(const auto stored, numbers<std::uint64_t>(client, "SELECT DISTINCT module FROM " + table));
   ASSIGN_OR_RETURN(const auto seen,
                    numbers<std::uint64_t>(client, "SELECT DISTINCT module FROM " + client.table("modules")));
   std::vector<std::uint64_t> unused;
   std::ranges::set_difference(stored, seen, std::back_inserter(unused));
-  for (std::size_t first = 0; first < unused.size(); first += kPerStatement) {
-    const auto some = std::span(unused).subspan(first, std::min(kPerStatement, unused.size() - first));
+  for (std::size_t first = 0; first < unused.size(); first += kMaxBuildsPerDelete) {
+    const auto some = std::span(unused).subspan(first, std::min(kMaxBuildsPerDelete, unused.size() - first));
     RETURN_IF_ERROR(
         client.execute(fmt::format("ALTER TABLE {} DELETE WHERE module IN ({})", table, fmt::join(some, ","))));
   }
@@ -150,26 +186,39 @@ Result<int> check_tables(ClickHouseClient& client) {
 
 Result<SetUp> set_up_tables(ClickHouseClient& client, const std::optional<std::string>& cluster) {
   ASSIGN_OR_RETURN(const int before, stored_version(client));
-  if (before > kVersion) return SetUp{before, before};  // its views are newer too
+  if (before > kVersion) return SetUp{before, before};  // leave the newer version's views as they are
   ASSIGN_OR_RETURN(const auto tables, table_names(client));
   if (!tables.empty() && !tables.contains("schema_versions")) {
     return fail("{} holds another program's tables; end the URL with the name of a new database", client.name());
   }
-  RETURN_IF_ERROR(check_form(client, tables, cluster));
-  ASSIGN_OR_RETURN(const Words words, words_for(client, cluster));
-  // An account that was given a database may not be allowed to make one.
+  RETURN_IF_ERROR(check_cluster_option(client, tables, cluster));
+  ASSIGN_OR_RETURN(Placeholders placeholders, placeholders_for(client, cluster));
+  // An account that was given a database may not be allowed to run CREATE DATABASE.
   ASSIGN_OR_RETURN(const auto databases, texts(client, "SELECT name FROM system.databases"));
   if (!databases.contains(client.database())) {
-    RETURN_IF_ERROR(run_script(client, "CREATE DATABASE IF NOT EXISTS {database};", words));
+    RETURN_IF_ERROR(run_script(client, "CREATE DATABASE IF NOT EXISTS {database};", placeholders));
   }
-  for (const Migration& migration : std::span(kMigrations).subspan(before)) {
-    RETURN_IF_ERROR(run_script(client, migration.script(), words));
+  const auto migrate = [&]() -> Result<> {
+    for (const Migration& migration : std::span(kMigrations).subspan(before)) {
+      RETURN_IF_ERROR(run_script(client, migration.script(), placeholders));
+    }
+    return {};
+  };
+  RETURN_IF_ERROR(migrate());
+  const std::string suffix = std::exchange(placeholders["{suffix}"], "");
+  if (cluster) {
+    RETURN_IF_ERROR(run_script(client, embedded::clickhouse_distributed(), placeholders));
+    // Without the suffix, the migrations add their columns to the Distributed tables of an older version too.
+    if (before > 0) RETURN_IF_ERROR(migrate());
   }
-  if (cluster) RETURN_IF_ERROR(run_script(client, embedded::clickhouse_distributed(), words));
-  RETURN_IF_ERROR(run_script(client, embedded::clickhouse_views(), words));
+  RETURN_IF_ERROR(run_script(client, embedded::clickhouse_views(), placeholders));
   if (before < kVersion) {
-    RETURN_IF_ERROR(client.insert(encode_version(kVersion, kMigrations.back().oldest_usable)));
+    RETURN_IF_ERROR(
+        client.execute(fmt::format("INSERT INTO {} (version, oldest_usable) VALUES ({}, {})",
+                                   client.table("schema_versions"), kVersion, kMigrations.back().oldest_usable)));
   }
+  // On every run, since hosts of version 1 may ship more builds after the migration.
+  RETURN_IF_ERROR(infer_architectures(client, client.table("modules" + suffix), client.table("code" + suffix)));
   return SetUp{before, kVersion};
 }
 

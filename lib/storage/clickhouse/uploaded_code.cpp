@@ -1,11 +1,11 @@
 #include "storage/clickhouse/uploaded_code.h"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <set>
 
 #include "base/bytes/compression.h"
+#include "storage/rows/code_chunks.h"
 
 namespace cfgprof {
 
@@ -25,9 +25,7 @@ Result<std::map<std::uint64_t, UploadedFile>> uploaded_files(ClickHouseClient& c
 }
 
 Result<FileDescriptor> download_code(ClickHouseClient& client, const UploadedFile& file) {
-  constexpr std::size_t kMaxPieceBytes = std::size_t{1} << 20;
-  ASSIGN_OR_RETURN(FileDescriptor copy, make_memory_file("stored code"));
-  if (::ftruncate(copy.get(), static_cast<off_t>(file.size)) != 0) return fail_errno("cannot unpack the stored code");
+  ASSIGN_OR_RETURN(FileDescriptor copy, make_code_file(file.size));
   std::set<std::uint64_t> offsets;
   Result<> written;
   RETURN_IF_ERROR(client.select(
@@ -37,18 +35,16 @@ Result<FileDescriptor> download_code(ClickHouseClient& client, const UploadedFil
         const auto offset = in.read<std::uint64_t>("file_offset");
         const ByteView frame = as_bytes(in.text("bytes"));
         if (!written || !offsets.insert(offset).second) return;
-        const Result<Bytes> piece = decompress(frame, kMaxPieceBytes);
-        if (!piece || offset > file.size) {
-          in.reject("a piece of code is damaged");
+        const Result<Bytes> plain = decompress(frame, CodeChunk::kMaxBytes);
+        if (!plain || offset > file.size) {
+          in.reject("a chunk of code is damaged");
           return;
         }
-        ::lseek(copy.get(), static_cast<off_t>(offset), SEEK_SET);
-        written = write_all(copy.get(), as_text(*piece));
+        written = write_code_at(copy, offset, *plain);
       },
       ClickHouseClient::Rows::Wide));
   RETURN_IF_ERROR(written);
   if (offsets.size() < file.pieces) return fail("its code has just been deleted from {}", client.name());
-  ::lseek(copy.get(), 0, SEEK_SET);
   return copy;
 }
 

@@ -7,18 +7,18 @@ namespace {
 
 constexpr std::size_t kMaxWaitingBytes = std::size_t{16} << 20;
 constexpr std::size_t kMinBytesForThreads = std::size_t{1} << 20;
-/// Lanes take turns by size, not by who is free, so that weights are rounded alike in every run.
-constexpr std::size_t kBytesInATurn = std::size_t{1} << 19;
+constexpr std::size_t kMaxLanes = 4;
+// Blobs go to the lanes in turn, not to whichever is idle, so that weights are rounded the same way every time.
+constexpr std::size_t kBytesPerTurn = std::size_t{1} << 19;
 
 }  // namespace
 
-Result<> EvidenceSum::add(const Source& source, ModuleIndex module, ModuleIndex other_module, const std::string& kind,
-                          ByteView packed) {
-  Part& part = parts_[{source, module, other_module, kind}];
-  const std::size_t lane = std::min(part.bytes / kBytesInATurn % lanes_, part.lanes.size());
-  if (lane == part.lanes.size()) part.lanes.push_back({.sum = PackedRowSum(kind, only_)});
-  part.lanes[lane].waiting.emplace_back(packed.begin(), packed.end());
-  part.bytes += packed.size();
+Result<> EvidenceSum::add(const Source& source, const RowSet& set, ByteView packed) {
+  SetSum& set_sum = sums_[{source, set}];
+  const std::size_t lane = std::min(set_sum.bytes / kBytesPerTurn % kMaxLanes, set_sum.lanes.size());
+  if (lane == set_sum.lanes.size()) set_sum.lanes.push_back({.sum = PackedRowSum(set, only_)});
+  set_sum.lanes[lane].waiting.emplace_back(packed.begin(), packed.end());
+  set_sum.bytes += packed.size();
   waiting_bytes_ += packed.size();
   return waiting_bytes_ < kMaxWaitingBytes ? Result<>() : add_waiting();
 }
@@ -31,8 +31,8 @@ void EvidenceSum::Lane::add_waiting() {
 
 Result<> EvidenceSum::add_waiting() {
   std::vector<Lane*> lanes;
-  for (auto& [key, part] : parts_) {
-    for (Lane& lane : part.lanes) {
+  for (auto& [key, set_sum] : sums_) {
+    for (Lane& lane : set_sum.lanes) {
       if (!lane.waiting.empty()) lanes.push_back(&lane);
     }
   }
@@ -48,12 +48,12 @@ Result<> EvidenceSum::add_waiting() {
 Result<std::vector<EvidenceGroup>> EvidenceSum::finish() {
   RETURN_IF_ERROR(add_waiting());
   std::vector<EvidenceGroup> groups;
-  for (auto& [key, part] : parts_) {
-    const auto& [source, module, other_module, kind] = key;
+  for (auto& [key, set_sum] : sums_) {
+    const Source& source = key.first;
     if (groups.empty() || groups.back().source != source) groups.push_back({.source = source});
-    PackedRowSum& sum = part.lanes.front().sum;
-    for (Lane& lane : std::span(part.lanes).subspan(1)) sum.add(std::move(lane.sum));
-    sum.append_to(groups.back(), module, other_module);
+    PackedRowSum& sum = set_sum.lanes.front().sum;
+    for (Lane& lane : std::span(set_sum.lanes).subspan(1)) sum.add(std::move(lane.sum));
+    sum.append_to(groups.back());
   }
   return groups;
 }

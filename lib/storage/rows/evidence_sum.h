@@ -1,25 +1,24 @@
 #pragma once
 
 #include <map>
-#include <tuple>
+#include <utility>
 
 #include "storage/rows/packed_rows.h"
 
 namespace cfgprof {
 
-/// Sums rows of the table `evidence` into one group for each source. A month of a busy build is tens of millions of
-/// rows, so the blobs are held until there are enough to share out among the CPUs.
+/// Sums blobs of SQLite's table `evidence` into one group for each source, in parallel. A month of a busy build is tens
+/// of millions of rows, so blobs are buffered until there are enough to share among the CPUs.
 class EvidenceSum {
  public:
-  /// With a part, which must outlive it, the rows that start elsewhere are left out. Up to `lanes` threads share
-  /// the rows of one kind, each with sums of its own.
-  explicit EvidenceSum(const CodePart* only = nullptr, std::size_t lanes = 1) : only_(only), lanes_(lanes) {}
+  /// If `only` is given, rows that start outside it are left out. It must outlive this object.
+  explicit EvidenceSum(const CodePart* only) : only_(only) {}
 
-  Result<> add(const Source& source, ModuleIndex module, ModuleIndex other_module, const std::string& kind,
-               ByteView packed);
+  Result<> add(const Source& source, const RowSet& set, ByteView packed);
   Result<std::vector<EvidenceGroup>> finish();
 
  private:
+  /// One thread's share of the blobs of a set.
   struct Lane {
     PackedRowSum sum;
     std::vector<Bytes> waiting;
@@ -28,7 +27,7 @@ class EvidenceSum {
     void add_waiting();
   };
 
-  struct Part {
+  struct SetSum {
     std::vector<Lane> lanes;
     std::size_t bytes = 0;
   };
@@ -36,8 +35,7 @@ class EvidenceSum {
   Result<> add_waiting();
 
   const CodePart* only_;
-  std::size_t lanes_;
-  std::map<std::tuple<Source, ModuleIndex, ModuleIndex, std::string>, Part> parts_;
+  std::map<std::pair<Source, RowSet>, SetSum> sums_;
   std::size_t waiting_bytes_ = 0;
 };
 

@@ -1,51 +1,42 @@
 #pragma once
 
 #include <span>
-#include <string>
-#include <string_view>
 #include <vector>
 
-#include "base/bytes/bytes.h"
-#include "base/result.h"
-#include "model/evidence/evidence_reader.h"
-#include "model/evidence/row_accumulator.h"
 #include "storage/rows/row_columns.h"
 
 namespace cfgprof {
 
-/// The rows of one kind that share their modules: one row of the table `evidence`.
+/// The rows of one set, packed into a blob: one row of SQLite's table `evidence`.
 struct PackedRows {
-  std::string_view kind;
-  ModuleIndex module{};
-  ModuleIndex other_module{};
+  RowSet set;
   Tally total;
   Bytes bytes;
 };
 
 std::vector<PackedRows> pack_rows(const EvidenceGroup& group);
-/// The sum of several `PackedRows::bytes` of one kind. It needs no table of rows, so it takes little memory.
-Result<Bytes> merge_packed_rows(std::string_view kind, std::span<const Bytes> parts);
+/// Sums blobs of one kind into one blob. It streams through them, so it takes little memory.
+Result<Bytes> merge_packed_rows(RowKind kind, std::span<const Bytes> blobs);
 
-/// Sums any number of `PackedRows::bytes` of one kind. They mostly hold the same rows, in the same order, so one pass
-/// over the sums for each is several times faster than a table.
+/// Sums any number of blobs of one set. They mostly hold the same rows in the same order, so one pass over the sorted
+/// sums for each blob is several times faster than a hash table.
 class PackedRowSum {
  public:
-  /// With a part, which must outlive it, the rows that start elsewhere are left out.
-  explicit PackedRowSum(std::string kind, const CodePart* part = nullptr) : kind_(std::move(kind)), part_(part) {}
+  /// If `part` is given, rows that start outside it are left out. It must outlive this object.
+  explicit PackedRowSum(const RowSet& set, const CodePart* part = nullptr) : set_(set), part_(part) {}
 
   Result<> add(ByteView packed);
   void add(PackedRowSum other);
-  /// Moves the sums out. Taken in the order of their modules, they leave `group` in that of RowAccumulator.
-  void append_to(EvidenceGroup& group, ModuleIndex module, ModuleIndex other_module);
-  void move_into(RowAccumulator& into, ModuleIndex module, ModuleIndex other_module);
+  /// Moves the sums into `group`, as `append_flat_rows` does.
+  void append_to(EvidenceGroup& group);
 
  private:
-  void take_in_new_rows();
+  void merge_new_rows();
 
-  std::string kind_;
+  RowSet set_;
   const CodePart* part_;
-  std::vector<FlatRow> sums_;  // in order
-  std::vector<FlatRow> new_rows_;
+  std::vector<FlatRow> sums_;      // in FlatRowOrder
+  std::vector<FlatRow> new_rows_;  // rows whose keys were not yet in `sums_`
 };
 
 }  // namespace cfgprof

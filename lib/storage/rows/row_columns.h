@@ -5,23 +5,15 @@
 
 #include "base/bytes/byte_reader.h"
 #include "base/bytes/byte_writer.h"
-#include "model/evidence/evidence.h"
+#include "storage/rows/row_encoding.h"
 
 namespace cfgprof {
-
-/// Every kind of row has this shape on disk.
-struct FlatRow {
-  FileOffset first{};
-  FileOffset second{};      // a branch's target or a range's end; otherwise `first` again
-  std::uint64_t extra = 0;  // mispredictions; or a tick's role, and above two bits its flags plus one
-  Tally tally;
-};
 
 constexpr std::size_t kRowColumns = 6;
 constexpr std::size_t kMaxUnpackedBytes = std::size_t{1} << 30;
 
-/// Makes a blob of `evidence.packed`, which docs/internals/storage.md describes. Like bytes of like fields lie
-/// together, so they compress well and are read with no test for each.
+/// Packs rows into a blob of `evidence.packed`, whose format is in docs/internals/storage.md. The layout is by column
+/// and then by byte, which compresses well and is decoded without branches.
 class RowPacker {
  public:
   void add(const FlatRow& row);
@@ -35,12 +27,12 @@ class RowPacker {
   std::vector<std::size_t> plane_ends_;
 };
 
-/// Reads one, a few rows at a time.
+/// Reads a blob that RowPacker made, a few rows at a time.
 class RowUnpacker {
  public:
   static Result<RowUnpacker> open(ByteView packed);
 
-  /// Empty at the end, and after a failure. Valid until the next call.
+  /// The next rows, valid until the next call. Empty at the end, and after a failure.
   std::span<const FlatRow> next();
   [[nodiscard]] Result<> status() const { return in_.status(); }
 
@@ -59,7 +51,7 @@ class RowUnpacker {
   std::array<ByteView, kRowColumns> columns_;
   std::size_t chunk_rows_ = 0;
   std::size_t position_ = 0;  // in the chunk
-  float usual_weight_ = 0;
+  float mean_weight_ = 0;
   FileOffset previous_{};
   std::vector<FlatRow> rows_;
 };

@@ -5,22 +5,21 @@
 #include <algorithm>
 #include <array>
 #include <set>
-#include <tuple>
 
 #include "base/bytes/gzip.h"
 #include "storage/clickhouse/region.h"
-#include "storage/rows/row_kind.h"
+#include "storage/rows/row_encoding.h"
 #include "storage/rows/stored_names.h"
 
 namespace cfgprof {
 namespace {
 
-constexpr std::size_t kElementsPerPiece = 4096;
-constexpr std::size_t kBytesPerInsert = std::size_t{16} << 20;
-// Far beyond what two hours can count, and it bounds the repeats of a damaged row.
+constexpr std::size_t kMaxElementsPerPiece = 4096;
+constexpr std::size_t kTargetInsertBytes = std::size_t{16} << 20;
+// Far more than a shipment can count. It bounds the number of elements that a damaged row is spread over.
 constexpr std::uint64_t kMaxCount = std::uint64_t{1} << 44;
 
-/// Cryptographic, since anyone who can run a program chooses what is hashed.
+/// A 64-bit hash. It is cryptographic, since anyone who can run a program chooses what is hashed.
 std::uint64_t key_of(ByteView bytes) {
   sha256_ctx hash{};
   sha256_init(&hash);
@@ -30,7 +29,7 @@ std::uint64_t key_of(ByteView bytes) {
   return key;
 }
 
-/// The one encoding that every ClickHouse takes.
+/// gzip is the only compression that every version of ClickHouse accepts.
 Bytes gzip(ByteView plain) {
   const std::string packed = gzipped(as_text(plain));
   return {packed.begin(), packed.end()};
@@ -45,6 +44,7 @@ void write_keys_and_values(ByteWriter& out, const std::map<std::string, std::str
 
 std::int64_t stored_time(Timestamp time) { return time.time_since_epoch().count(); }
 
+/// One element of the arrays in a row of the table `evidence`.
 struct Element {
   std::uint32_t first;
   std::uint32_t second;
@@ -54,51 +54,36 @@ struct Element {
   float weight;
 };
 
-/// What the elements of one row of the table share.
-struct Shelf {
-  RowKind kind;
-  ModuleIndex module;
-  ModuleIndex other_module;
+/// The columns that all elements of one table row share.
+struct ArrayKey {
+  RowSet set;
   std::uint32_t first_high;
   std::uint32_t second_high;
   std::uint16_t region;
 
-  friend auto operator<=>(const Shelf&, const Shelf&) = default;
+  friend auto operator<=>(const ArrayKey&, const ArrayKey&) = default;
 };
 
-using Shelves = std::map<Shelf, std::vector<Element>>;
-
-void shelve(Shelves& shelves, RowKind kind, CodeLocation first, CodeLocation second, Tally tally,
-            std::uint64_t misses) {
-  const auto high = [](CodeLocation at) { return static_cast<std::uint32_t>(raw(at.offset) >> 32); };
-  const auto take = [](std::uint64_t& left) {
+std::map<ArrayKey, std::vector<Element>> arrays_of(const EvidenceGroup& group) {
+  const auto high = [](std::uint64_t value) { return static_cast<std::uint32_t>(value >> 32); };
+  const auto take_32_bits = [](std::uint64_t& left) {
     left = std::min(left, kMaxCount);
     const auto part = static_cast<std::uint32_t>(std::min<std::uint64_t>(left, UINT32_MAX));
     left -= part;
     return part;
   };
-  std::vector<Element>& elements =
-      shelves[{kind, first.module, second.module, high(first), high(second), region_of(first.offset)}];
-  do {
-    elements.push_back({static_cast<std::uint32_t>(first.offset), static_cast<std::uint32_t>(second.offset),
-                        take(tally.count), take(tally.traces), take(misses),
-                        static_cast<float>(std::exchange(tally.weight, 0))});
-  } while (tally.count != 0 || tally.traces != 0 || misses != 0);
-}
-
-Shelves shelves_of(const EvidenceGroup& group) {
-  Shelves shelves;
-  for (const TickRow& row : group.ticks) {
-    const auto kind = static_cast<RowKind>(static_cast<int>(RowKind::Samples) + static_cast<int>(row.role));
-    shelve(shelves, kind, row.at, {row.at.module, FileOffset{row.flags ? *row.flags + 1U : 0U}}, row.tally, 0);
-  }
-  for (const RangeRow& row : group.ranges) {
-    shelve(shelves, RowKind::Ranges, {row.module, row.start}, {row.module, row.end}, row.tally, 0);
-  }
-  for (const BranchRow& row : group.branches) {
-    shelve(shelves, RowKind::Branches, row.from, row.to, row.tally, row.mispredictions);
-  }
-  return shelves;
+  std::map<ArrayKey, std::vector<Element>> arrays;
+  for_each_flat_row(group, [&](const RowSet& set, const FlatRow& flat) {
+    auto [first, second, misses, tally] = to_server_row(set.kind, flat);
+    std::vector<Element>& elements = arrays[{set, high(raw(first)), high(second), region_of(first)}];
+    // A count that exceeds 32 bits is spread over several elements.
+    do {
+      elements.push_back({static_cast<std::uint32_t>(first), static_cast<std::uint32_t>(second),
+                          take_32_bits(tally.count), take_32_bits(tally.traces), take_32_bits(misses),
+                          static_cast<float>(std::exchange(tally.weight, 0))});
+    } while (tally.count != 0 || tally.traces != 0 || misses != 0);
+  });
+  return arrays;
 }
 
 template <typename T>
@@ -129,16 +114,17 @@ EncodedInsert encode_modules(const Shipment& shipment) {
     out.text(each.module.path);
     out.text(each.module.identity);
     out.text(each.code_hash);
-    out.text(kModuleKindNames.at(static_cast<std::size_t>(each.module.kind)));
+    out.text(name_of(each.module.kind));
     out.text(each.module.build_id);
-    // A build's first entry has its latest path. The others are dated back, within the same partition.
+    out.text(name_of(each.module.architecture));
+    // Readers show the path with the latest time. So date a build's older paths back to the start of the day.
     const Timestamp start = shipment.window.start;
     out.write(stored_time(named.insert(key).second ? start : Timestamp(std::chrono::floor<std::chrono::days>(start))));
   }
-  return {"modules (module, path, identity, code_hash, kind, build_id, start_time)", gzip(out.view())};
+  return {"modules (module, path, identity, code_hash, kind, build_id, architecture, start_time)", gzip(out.view())};
 }
 
-void write_name(ByteWriter& out, const Shipment& shipment) {
+void write_shipment_key(ByteWriter& out, const Shipment& shipment) {
   out.text(shipment.run);
   out.write(shipment.sequence);
   out.write(shipment.last_sequence);
@@ -149,7 +135,7 @@ void write_name(ByteWriter& out, const Shipment& shipment) {
 EncodedInsert encode_totals(const Shipment& shipment) {
   const CollectionTotals& totals = shipment.totals;
   ByteWriter out;
-  write_name(out, shipment);
+  write_shipment_key(out, shipment);
   for (const std::string& text : {shipment.program, shipment.host, shipment.source}) out.text(text);
   out.write(totals.kept);
   out.write(totals.profiled_cpu.count());
@@ -186,7 +172,7 @@ std::uint64_t module_key(const ShippedModule& module) {
 
 ShipmentEncoder::ShipmentEncoder(const Shipment& shipment) : shipment_(&shipment) {
   for (const ShippedModule& module : shipment.modules) module_keys_.push_back(module_key(module));
-  // First, so that no reader meets evidence of a module that it cannot name.
+  // The modules go first, so that a reader never finds evidence of an unknown module.
   if (!shipment.modules.empty()) inserts_.push_back(encode_modules(shipment));
 }
 
@@ -198,29 +184,29 @@ void ShipmentEncoder::add(const EvidenceGroup& group) {
   series.write<std::uint8_t>(group.source.reports_mispredictions ? 1 : 0);
   write_keys_and_values(series, group.labels);
   ByteWriter shared;
-  write_name(shared, *shipment_);
+  write_shipment_key(shared, *shipment_);
   ByteWriter hashed = series;
-  // Only if it is set, so that a flush of version 1 has the same key whichever version packs it.
+  // Hash the flag only if it is set, so that a flush from schema version 1 gets the same key from either version.
   if (group.source.covers_kernel) hashed.write<std::uint8_t>(1);
   shared.write(key_of(hashed.view()));
   shared.append(series.view());
 
-  // Numbered within the table's key, so that a longer copy of a shipment replaces every piece of a shorter one.
-  std::map<std::tuple<RowKind, ModuleIndex, ModuleIndex, std::uint16_t>, std::uint32_t> pieces;
-  for (const auto& [shelf, elements] : shelves_of(group)) {
-    for (std::size_t first = 0; first < elements.size(); first += kElementsPerPiece) {
+  // Pieces are numbered within the table's key, so that a longer copy of a shipment replaces all of a shorter one.
+  std::map<std::pair<RowSet, std::uint16_t>, std::uint32_t> pieces;
+  for (const auto& [key, elements] : arrays_of(group)) {
+    for (std::size_t first = 0; first < elements.size(); first += kMaxElementsPerPiece) {
       evidence_.append(shared.view());
-      evidence_.write(shelf.kind);
-      evidence_.write(module_keys_.at(index_of(shelf.module)));
-      evidence_.write(module_keys_.at(index_of(shelf.other_module)));
-      evidence_.write(shelf.region);
-      evidence_.write(pieces[{shelf.kind, shelf.module, shelf.other_module, shelf.region}]++);
-      evidence_.write(shelf.first_high);
-      evidence_.write(shelf.second_high);
+      evidence_.write(key.set.kind);
+      evidence_.write(module_keys_.at(index_of(key.set.module)));
+      evidence_.write(module_keys_.at(index_of(key.set.other_module)));
+      evidence_.write(key.region);
+      evidence_.write(pieces[{key.set, key.region}]++);
+      evidence_.write(key.first_high);
+      evidence_.write(key.second_high);
       write_elements(evidence_,
-                     std::span(elements).subspan(first, std::min(kElementsPerPiece, elements.size() - first)));
+                     std::span(elements).subspan(first, std::min(kMaxElementsPerPiece, elements.size() - first)));
       evidence_.write<std::uint8_t>(group.source.covers_kernel ? 1 : 0);
-      if (evidence_.view().size() >= kBytesPerInsert) close_evidence();
+      if (evidence_.view().size() >= kTargetInsertBytes) close_evidence();
     }
   }
 }
@@ -240,22 +226,15 @@ std::vector<EncodedInsert> ShipmentEncoder::finish() {
   return std::move(inserts_);
 }
 
-EncodedInsert encode_version(std::uint32_t version, std::uint32_t oldest_usable) {
+EncodedInsert encode_code(const ShippedModule& module, std::uint64_t file_size, std::size_t chunk_count,
+                          std::span<const CodeChunk> chunks) {
   ByteWriter out;
-  out.write(version);
-  out.write(oldest_usable);
-  return {"schema_versions (version, oldest_usable)", gzip(out.view())};
-}
-
-EncodedInsert encode_code(const ShippedModule& module, std::uint64_t file_size, std::size_t piece_count,
-                          std::span<const ShippedPiece> pieces) {
-  ByteWriter out;
-  for (const ShippedPiece& piece : pieces) {
+  for (const CodeChunk& chunk : chunks) {
     out.write(module_key(module));
     out.write(file_size);
-    out.write(static_cast<std::uint32_t>(piece_count));
-    out.write(raw(piece.offset));
-    out.text(as_text(piece.compressed));
+    out.write(static_cast<std::uint32_t>(chunk_count));
+    out.write(raw(chunk.offset));
+    out.text(as_text(chunk.compressed));
   }
   return {"code (module, file_size, pieces, file_offset, bytes)", gzip(out.view())};
 }

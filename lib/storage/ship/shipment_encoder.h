@@ -5,6 +5,7 @@
 
 #include "base/bytes/byte_writer.h"
 #include "model/evidence/shipment.h"
+#include "storage/rows/code_chunks.h"
 
 namespace cfgprof {
 
@@ -16,9 +17,9 @@ class ShipmentEncoder {
  public:
   explicit ShipmentEncoder(const Shipment& shipment);
 
-  /// Once for each source and set of labels.
+  /// Call it once for each source and set of labels.
   void add(const EvidenceGroup& group);
-  /// In the order in which they must be sent.
+  /// The inserts, in the order in which they must be sent.
   std::vector<EncodedInsert> finish();
 
  private:
@@ -30,10 +31,8 @@ class ShipmentEncoder {
   std::vector<EncodedInsert> inserts_;
 };
 
-EncodedInsert encode_version(std::uint32_t version, std::uint32_t oldest_usable);
-
-/// Some of the `piece_count` pieces of one file.
-EncodedInsert encode_code(const ShippedModule& module, std::uint64_t file_size, std::size_t piece_count,
-                          std::span<const ShippedPiece> pieces);
+/// An insert of some of the `chunk_count` chunks of one file.
+EncodedInsert encode_code(const ShippedModule& module, std::uint64_t file_size, std::size_t chunk_count,
+                          std::span<const CodeChunk> chunks);
 
 }  // namespace cfgprof

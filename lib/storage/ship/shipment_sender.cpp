@@ -8,14 +8,14 @@
 
 #include "base/bytes/gzip.h"
 #include "base/log.h"
-#include "storage/rows/row_kind.h"
+#include "storage/rows/row_encoding.h"
 
 namespace cfgprof {
 namespace {
 
 constexpr std::size_t kMaxInsertBytes = std::size_t{64} << 20;
 
-// These read what ShipmentEncoder writes, and give the condition that finds the row, or a longer copy of it.
+// These parse a row that ShipmentEncoder wrote, and return an SQL condition that finds it, or a longer copy of it.
 
 std::string read_shipment_key(ByteReader& in) {
   const std::string run = sql_text(in.text("run"));
@@ -35,7 +35,7 @@ std::string read_evidence_key(ByteReader& in, bool has_covers_kernel) {
   for (const char* column : {"label_keys", "label_values"}) {
     for (std::uint64_t left = in.varint(column); left > 0 && in.ok(); --left) in.text(column);
   }
-  const std::size_t kind = in.read<std::uint8_t>("kind") - std::size_t{1};
+  const std::optional<RowKind> kind = row_kind_numbered(in.read<std::uint8_t>("kind"));
   const auto module = in.read<std::uint64_t>("module");
   const auto other_module = in.read<std::uint64_t>("other_module");
   const auto region = in.read<std::uint16_t>("region");
@@ -45,22 +45,22 @@ std::string read_evidence_key(ByteReader& in, bool has_covers_kernel) {
     in.skip(in.varint(column) * sizeof(std::uint32_t), column);
   }
   if (has_covers_kernel) in.skip(1, "covers_kernel");
-  if (kind >= kRowKindNames.size()) {
-    in.reject("a row is of no known kind");
+  if (!kind) {
+    in.reject("a row has an unknown kind");
     return {};
   }
   return fmt::format(
       "kind = '{}' AND module = {} AND other_module = {} AND region = {} AND {} AND series = {} AND piece = {}",
-      kRowKindNames.at(kind), module, other_module, region, shipment, series, piece);
+      name_of(*kind), module, other_module, region, shipment, series, piece);
 }
 
 std::string_view table_of(const EncodedInsert& insert) {
   return std::string_view(insert.target).substr(0, insert.target.find(' '));
 }
 
-/// An insert's rows go to one shard, in order, so its last row stands for all.
+/// An insert's rows go to one shard, in order, so if its last row has arrived, all have.
 Result<std::string> key_of_last_row(const EncodedInsert& insert) {
-  // The last field of gzip is the size of what it holds.
+  // A gzip stream ends with its uncompressed size.
   const ByteView body(insert.body);
   const auto size = ByteReader(body.last(std::min(body.size(), sizeof(std::uint32_t)))).read<std::uint32_t>("size");
   const std::string rows = gunzipped_start(as_text(body), std::min<std::size_t>(size, kMaxInsertBytes));
@@ -69,7 +69,8 @@ Result<std::string> key_of_last_row(const EncodedInsert& insert) {
   if (table_of(insert) == "shipments") {
     key = read_shipment_key(in);
   } else {
-    const bool has_covers_kernel = insert.target.ends_with("covers_kernel)");  // not if version 1 packed it
+    // The outbox may still hold inserts for schema version 1, which lack this column.
+    const bool has_covers_kernel = insert.target.ends_with("covers_kernel)");
     while (in.ok() && in.remaining() > 0) key = read_evidence_key(in, has_covers_kernel);
   }
   if (in.ok() && !key.empty()) return key;
@@ -92,7 +93,7 @@ Result<> ShipmentSender::send(const EncodedInsert& insert) {
     if (arrived) return {};
   }
   Result<> sent = client_->insert(insert);
-  // Nothing after the first insert that is missing has been sent.
+  // Inserts are sent in order, so none after the first missing one can be a resend.
   if (!sent || is_summed) expects_repeats_ = !sent;
   return sent;
 }
@@ -106,7 +107,7 @@ Result<bool> ShipmentSender::has_arrived(const EncodedInsert& insert) {
   ASSIGN_OR_RETURN(const std::string key, key_of_last_row(insert));
   Result<bool> found = has_any_row(*client_, fmt::format("{} WHERE {}", client_->table(table_of(insert)), key));
   if (found || !lacks_grant(found.error())) return found;
-  // Accounts that were made for version 1 must go on shipping.
+  // An account that was set up for schema version 1 may lack the right to ask, and must still be able to ship.
   if (!std::exchange(has_warned_, true)) {
     log_warning("a shipment that is resent across a change of the shards may count twice: {}", found.error().message);
   }

@@ -6,8 +6,8 @@ namespace cfgprof {
 
 /// Sends the inserts of shipments, in order, so that each counts once.
 ///
-/// Repeated rows replace themselves only within a shard, and after a change of the shards a resend goes to another. So
-/// while an insert may have been sent before, a cluster is first asked whether it has it.
+/// ClickHouse removes duplicate rows only within a shard, and after the shards change a resend may go to another. So
+/// whenever an insert may be a resend, the sender first asks the cluster whether it already has it.
 class ShipmentSender {
  public:
   explicit ShipmentSender(ClickHouseClient& client) : client_(&client) {}
@@ -20,7 +20,7 @@ class ShipmentSender {
   Result<bool> has_arrived(const EncodedInsert& insert);
 
   ClickHouseClient* client_;
-  bool expects_repeats_ = true;  // of what an earlier process has sent
+  bool expects_repeats_ = true;  // at first, an earlier process may have sent anything
   bool has_warned_ = false;
 };
 

@@ -16,42 +16,44 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr Nanoseconds kFirstShipmentAfter = 30s;  // soon, so that a new host can be seen to work
-constexpr Nanoseconds kFirstRetryAfter = 2s;
-constexpr Nanoseconds kMaxRetryAfter = 5min;
-constexpr Nanoseconds kTimeToStop = 3s;
+constexpr Nanoseconds kFirstShipmentDelay = 30s;  // soon, so that a new host can be seen to work
+constexpr Nanoseconds kMinRetryDelay = 2s;
+constexpr Nanoseconds kMaxRetryDelay = 5min;
+constexpr Nanoseconds kMaxTimeToStop = 3s;
 
-/// Logs each kind of failure of one job once, and then that it has passed.
-class Trouble {
+/// Logs a repeated job's failure when its kind changes, and logs when the job succeeds again.
+class FailureLog {
  public:
-  Trouble(std::string failing, std::string recovered)
+  FailureLog(std::string failing, std::string recovered)
       : failing_(std::move(failing)), recovered_(std::move(recovered)) {}
 
   template <typename T>
   void note(const Result<T>& outcome) {
     if (outcome) {
-      if (std::exchange(code_, std::nullopt)) log_note(recovered_);
-    } else if (std::exchange(code_, outcome.error().system_code) != outcome.error().system_code) {
-      log_warning("{}: {}", failing_, outcome.error().message);
+      if (std::exchange(last_kind_, std::nullopt)) log_note(recovered_);
+      return;
     }
+    const std::pair kind(outcome.error().system_code, outcome.error().protocol_code);
+    if (std::exchange(last_kind_, kind) != kind) log_warning("{}: {}", failing_, outcome.error().message);
   }
 
  private:
   std::string failing_;
   std::string recovered_;
-  std::optional<int> code_;
+  std::optional<std::pair<int, std::error_code>> last_kind_;
 };
 
+/// Watches the descriptor that tells the shipper to stop, and the grace period that follows.
 class StopRequest {
  public:
   explicit StopRequest(int descriptor) : descriptor_(descriptor) {}
 
-  /// True as soon as the request has come.
-  bool wait(Nanoseconds most) {
+  /// Sleeps until the request comes or the timeout ends. True if the request has come.
+  bool wait(Nanoseconds timeout) {
     pollfd watched{.fd = descriptor_, .events = POLLIN};
-    const auto milliseconds = std::chrono::ceil<std::chrono::milliseconds>(std::max(most, 0ns)).count();
+    const auto milliseconds = std::chrono::ceil<std::chrono::milliseconds>(std::max(timeout, 0ns)).count();
     if (!deadline_ && ::poll(&watched, 1, static_cast<int>(milliseconds)) > 0)
-      deadline_ = monotonic_time() + kTimeToStop;
+      deadline_ = monotonic_time() + kMaxTimeToStop;
     return deadline_.has_value();
   }
   bool time_is_up() { return wait(0s) && monotonic_time() > *deadline_; }
@@ -61,13 +63,14 @@ class StopRequest {
   std::optional<Nanoseconds> deadline_;
 };
 
+/// The shipper's loop: packs flushes at each interval, and sends them with exponential back-off.
 class Shipper {
  public:
   Shipper(Spool& spool, ClickHouseClient& client, const ShippingSettings& settings, StopRequest& stop)
       : spool_(spool), client_(client), settings_(settings), stop_(stop) {}
 
   void run() {
-    Nanoseconds next_packing = monotonic_time() + jittered(std::min(settings_.interval, kFirstShipmentAfter));
+    Nanoseconds next_packing = monotonic_time() + jittered(std::min(settings_.interval, kFirstShipmentDelay));
     std::optional<Nanoseconds> next_sending = monotonic_time();
     while (!stop_.wait(std::min(next_packing, next_sending.value_or(next_packing)) - monotonic_time())) {
       if (monotonic_time() >= next_packing) {
@@ -82,22 +85,22 @@ class Shipper {
   }
 
  private:
-  /// So that hosts which start together, or lose the server together, drift apart.
+  /// Jitter spreads the load of hosts that start together, or that lose the server together.
   Nanoseconds jittered(Nanoseconds mean) {
     return Nanoseconds(std::uniform_int_distribution(mean.count() * 3 / 4, mean.count() * 5 / 4)(random_));
   }
 
   void pack() {
     const Result<std::uint64_t> lost =
-        pack_flushes(spool_).and_then([&] { return spool_.hold_size(settings_.max_spool_bytes); });
+        pack_flushes(spool_).and_then([&] { return spool_.drop_over_size(settings_.max_spool_bytes); });
     packing_.note(lost);
-    if (lost.value_or(0) > 0 && !std::exchange(is_losing_, true)) {
+    if (lost.value_or(0) > 0 && !std::exchange(has_warned_of_loss_, true)) {
       log_warning("more than {} bytes wait for {}, so the oldest samples will not be shipped",
                   settings_.max_spool_bytes, client_.name());
     }
   }
 
-  /// Gives the time at which to go on, if something is left.
+  /// Sends until the time `pause`. Returns when to send again; absent if nothing is left.
   std::optional<Nanoseconds> send_until(Nanoseconds pause) {
     Result<bool> more = check_tables(client_).map([](int) { return true; });
     while (more == true) {
@@ -107,15 +110,15 @@ class Shipper {
     }
     sending_.note(more);
     if (!more) {
-      retry_after_ = std::clamp(2 * retry_after_, std::min(kFirstRetryAfter, settings_.interval),
-                                std::min(kMaxRetryAfter, 8 * settings_.interval));
-      return monotonic_time() + jittered(retry_after_);
+      retry_delay_ = std::clamp(2 * retry_delay_, std::min(kMinRetryDelay, settings_.interval),
+                                std::min(kMaxRetryDelay, 8 * settings_.interval));
+      return monotonic_time() + jittered(retry_delay_);
     }
-    retry_after_ = 0s;
-    is_losing_ = false;
-    // Code that is refused must not hold up evidence, so it waits for the next shipment.
+    retry_delay_ = 0s;
+    has_warned_of_loss_ = false;
+    // A failed upload of code must not delay samples, so it is retried only with the next shipment.
     Result<bool> more_code = true;
-    while (more_code == true) more_code = settle_offered_code(spool_, settings_.upload_code ? &client_ : nullptr);
+    while (more_code == true) more_code = upload_pending_code(spool_, settings_.upload_code ? &client_ : nullptr);
     uploading_.note(more_code);
     return *more ? std::optional(monotonic_time()) : std::nullopt;
   }
@@ -126,11 +129,11 @@ class Shipper {
   const ShippingSettings& settings_;
   StopRequest& stop_;
   std::mt19937_64 random_{std::random_device()()};
-  Nanoseconds retry_after_{};
-  bool is_losing_ = false;
-  Trouble packing_{"samples cannot be packed for shipping", "samples are packed for shipping again"};
-  Trouble sending_{"samples wait to be shipped", "samples are shipped again"};
-  Trouble uploading_{"code waits to be uploaded", "code is uploaded again"};
+  Nanoseconds retry_delay_{};
+  bool has_warned_of_loss_ = false;
+  FailureLog packing_{"samples cannot be packed for shipping", "samples are packed for shipping again"};
+  FailureLog sending_{"samples wait to be shipped", "samples are shipped again"};
+  FailureLog uploading_{"code waits to be uploaded", "code is uploaded again"};
 };
 
 }  // namespace
@@ -143,7 +146,7 @@ Result<> set_shipping(const std::string& database, bool on) {
   if (waiting > 0) {
     log_warning(
         "{} samples in {} wait to be shipped, but no ClickHouse URL is configured; they are kept until one is, or "
-        "until the limits of retention take them",
+        "until retention deletes them",
         waiting, database);
   }
   return {};
@@ -156,7 +159,5 @@ Result<> run_shipper(const std::string& database, const ShippingSettings& settin
   Shipper(spool, *client, settings, request).run();
   return {};
 }
-
-Result<SpoolState> spool_state(const std::string& database) { return Spool::state_of(database); }
 
 }  // namespace cfgprof

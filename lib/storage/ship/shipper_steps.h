@@ -5,10 +5,11 @@
 
 namespace cfgprof {
 
-/// Puts every flush that waits into a shipment.
+/// Packs all queued flushes into shipments.
 Result<> pack_flushes(Spool& spool);
 
-/// Uploads what the server lacks of some of the offered code; with no `client`, nothing. False if none was on offer.
-Result<bool> settle_offered_code(Spool& spool, ClickHouseClient* client);
+/// Takes some builds off the upload queue, and uploads those whose code the server lacks. With no `client` it only
+/// takes them off. False if the queue was empty.
+Result<bool> upload_pending_code(Spool& spool, ClickHouseClient* client);
 
 }  // namespace cfgprof

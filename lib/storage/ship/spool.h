@@ -7,18 +7,13 @@
 #include <vector>
 
 #include "model/evidence/shipment.h"
+#include "storage/rows/code_chunks.h"
 #include "storage/sqlite/connection.h"
 
 namespace cfgprof {
 
-struct SpoolState {
-  std::optional<Timestamp> oldest;  // the end of the oldest flush that the server has not acknowledged
-  std::uint64_t bytes = 0;
-  std::uint64_t lost_samples = 0;  // given up to a limit, since shipping was first switched on
-};
-
 /// A build whose code the server may lack.
-struct OfferedCode {
+struct PendingCode {
   std::int64_t id = 0;
   ShippedModule module;
   std::uint64_t file_size = 0;  // 0 if its code is not stored
@@ -37,25 +32,24 @@ class Spool {
   using Send = std::function<Result<>(const EncodedInsert&)>;
 
   static Result<Spool> open(const std::string& path);
-  static Result<SpoolState> state_of(const std::string& path);
 
-  /// Only what a daemon writes while it is on gets shipped. While it is off, what waits is kept, within the
-  /// limits of `Retention`.
+  /// Only flushes written while shipping is on are queued. While it is off the queue is kept, within Retention's
+  /// limits.
   Result<> switch_shipping(bool on);
   Result<std::uint64_t> waiting_samples();
 
-  /// Makes one shipment of the oldest flushes that are in none. False if there are no such flushes.
+  /// Makes one shipment of the oldest queued flushes. False if there are none.
   Result<bool> pack(const Encode& encode);
-  /// Gives up the oldest shipments, but never the newest, until the rest fit. Returns their samples.
-  Result<std::uint64_t> hold_size(std::uint64_t max_bytes);
-  /// Forgets the oldest shipment once `send` has taken all of it. False if none waits.
+  /// See `drop_shipments_over_size`.
+  Result<std::uint64_t> drop_over_size(std::uint64_t max_bytes);
+  /// Passes the oldest shipment's inserts to `send`, and deletes it if all succeed. False if there is no shipment.
   Result<bool> send_oldest(const Send& send);
 
-  /// Some of the builds that were in shipments since they were last settled.
-  Result<std::vector<OfferedCode>> offered_code();
-  Result<std::vector<FileOffset>> piece_offsets(const OfferedCode& code);
-  Result<ShippedPiece> piece(const OfferedCode& code, FileOffset offset);
-  Result<> settle(std::span<const OfferedCode> codes);
+  /// Some builds of the upload queue. A build joins it whenever a shipment names it.
+  Result<std::vector<PendingCode>> pending_code();
+  Result<std::vector<std::int64_t>> chunk_offsets(const PendingCode& code);
+  Result<CodeChunk> chunk(const PendingCode& code, std::int64_t offset);
+  Result<> remove_pending(std::span<const PendingCode> codes);
 
  private:
   explicit Spool(Connection database) : database_(std::move(database)) {}

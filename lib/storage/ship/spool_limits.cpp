@@ -9,11 +9,11 @@ namespace {
 
 // `which` is a condition whose one parameter is `bound`.
 
-Result<std::uint64_t> give_up_shipments(Connection& database, std::string_view which, std::int64_t bound) {
+Result<std::uint64_t> drop_shipments(Connection& database, std::string_view which, std::int64_t bound) {
   ASSIGN_OR_RETURN(const auto lost,
                    database.find_integer(fmt::format("SELECT sum(kept) FROM outbox WHERE {}", which), {bound}));
   if (!lost) return 0;
-  // The losses that these were to tell of pass to a later shipment.
+  // These shipments may have been reporting earlier losses. A later shipment must report those instead.
   RETURN_IF_ERROR(database.run(fmt::format("UPDATE shipping SET lost = lost + ?, lost_told = lost_told - "
                                            "(SELECT sum(outbox.lost_told) FROM outbox WHERE {})",
                                            which),
@@ -22,7 +22,7 @@ Result<std::uint64_t> give_up_shipments(Connection& database, std::string_view w
   return *lost;
 }
 
-Result<std::uint64_t> give_up_flushes(Connection& database, std::string_view which, std::int64_t bound) {
+Result<std::uint64_t> drop_flushes(Connection& database, std::string_view which, std::int64_t bound) {
   const std::string chosen = fmt::format(
       "time_window IN (SELECT id FROM unshipped CROSS JOIN windows ON id = unshipped.time_window WHERE {})", which);
   ASSIGN_OR_RETURN(const auto lost, database.find_integer("SELECT sum(kept) FROM batches WHERE " + chosen, {bound}));
@@ -34,7 +34,7 @@ Result<std::uint64_t> give_up_flushes(Connection& database, std::string_view whi
 
 }  // namespace
 
-Result<std::uint64_t> hold_outbox_size(Connection& database, std::uint64_t max_bytes) {
+Result<std::uint64_t> drop_shipments_over_size(Connection& database, std::uint64_t max_bytes) {
   ASSIGN_OR_RETURN(const auto last,
                    database.find_integer("SELECT max(id) FROM (SELECT id, sum(bytes) OVER (ORDER BY id DESC) AS total "
                                          "FROM outbox) WHERE total > ? AND id < (SELECT max(id) FROM outbox)",
@@ -42,26 +42,26 @@ Result<std::uint64_t> hold_outbox_size(Connection& database, std::uint64_t max_b
   if (!last) return 0;
   std::uint64_t lost = 0;
   RETURN_IF_ERROR(database.transaction([&]() -> Result<> {
-    ASSIGN_OR_RETURN(lost, give_up_shipments(database, "outbox.id <= ?", *last));
+    ASSIGN_OR_RETURN(lost, drop_shipments(database, "outbox.id <= ?", *last));
     return {};
   }));
   return lost;
 }
 
-Result<std::uint64_t> hold_spool_age(Connection& database, Timestamp cutoff) {
-  const std::int64_t time = cutoff.time_since_epoch().count();
+Result<std::uint64_t> drop_unshipped_before(Connection& database, Timestamp cutoff) {
+  const std::int64_t time = sql_time(cutoff);
   std::uint64_t lost = 0;
   RETURN_IF_ERROR(database.transaction([&]() -> Result<> {
-    ASSIGN_OR_RETURN(const std::uint64_t packed, give_up_shipments(database, "first_end < ?", time));
-    ASSIGN_OR_RETURN(const std::uint64_t unpacked, give_up_flushes(database, "end_time < ?", time));
+    ASSIGN_OR_RETURN(const std::uint64_t packed, drop_shipments(database, "first_end < ?", time));
+    ASSIGN_OR_RETURN(const std::uint64_t unpacked, drop_flushes(database, "end_time < ?", time));
     lost = packed + unpacked;
     return {};
   }));
   return lost;
 }
 
-Result<> give_up_flush(Connection& database, std::int64_t window) {
-  return give_up_flushes(database, "id = ?", window).map([](std::uint64_t /*lost*/) {});
+Result<> drop_unshipped_flush(Connection& database, std::int64_t window) {
+  return drop_flushes(database, "id = ?", window).map([](std::uint64_t /*lost*/) {});
 }
 
 }  // namespace cfgprof

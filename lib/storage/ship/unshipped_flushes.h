@@ -6,7 +6,7 @@
 
 namespace cfgprof {
 
-/// The flushes that make the next shipment. Use it within one transaction.
+/// Reads the queued flushes that make up the next shipment. Use it within one transaction.
 class UnshippedFlushes {
  public:
   static Result<std::optional<UnshippedFlushes>> oldest(Connection& database);
@@ -33,7 +33,7 @@ class UnshippedFlushes {
   std::int64_t run_ = 0;
   std::vector<std::int64_t> windows_;
   std::string window_list_;            // as JSON
-  std::vector<std::int64_t> modules_;  // in order, as are the shipment's
+  std::vector<std::int64_t> modules_;  // sorted ids; `shipment_.modules` begins with the same modules
 };
 
 }  // namespace cfgprof

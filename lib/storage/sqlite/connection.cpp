@@ -12,10 +12,10 @@
 #include <system_error>
 #include <thread>
 
+#include "base/confinement/confinement.h"
 #include "base/files/database_files.h"
 #include "base/files/file.h"
 #include "base/files/private_file.h"
-#include "base/process/reader_confinement.h"
 
 namespace cfgprof {
 namespace {
@@ -47,20 +47,20 @@ std::string uri_of(const std::string& path) {
   return uri;
 }
 
-enum class SideFiles : std::uint8_t { Usable, OnlyLog, None };
+enum class SideFiles : std::uint8_t { Usable, OnlyWal, None };
 
-/// Reading a database in WAL mode needs side files. Where one is missing and we cannot make it, as with a copy on
-/// read-only media, no writer is at work either. Neither can a confined reader make any.
+/// Reading a database in WAL mode needs its side files, `-wal` and `-shm`. We cannot create them in a read-only folder
+/// or in a confined reader. But if one is missing, no writer has the database open, so it can be read without them.
 SideFiles side_files_of(const std::string& name) {
   const std::string path = real_path(name);  // SQLite follows links before it names the side files
   const std::size_t slash = path.rfind('/');
   const std::string folder = slash == std::string::npos ? "." : path.substr(0, slash + 1);
   if (!is_confined_reader() && ::access(folder.c_str(), W_OK) == 0) return SideFiles::Usable;
   if (::access((path + kLogEnding).c_str(), F_OK) != 0) return SideFiles::None;
-  return ::access((path + kLogIndexEnding).c_str(), F_OK) == 0 ? SideFiles::Usable : SideFiles::OnlyLog;
+  return ::access((path + kLogIndexEnding).c_str(), F_OK) == 0 ? SideFiles::Usable : SideFiles::OnlyWal;
 }
 
-/// The group that may read a file which we may not, or else enter its folder.
+/// The group that the user must join to read this file, or to enter its folder. Absent if no group would help.
 std::optional<std::string> group_with_access(const std::string& path) {
   struct stat status{};
   const bool found =
@@ -74,10 +74,10 @@ std::optional<std::string> group_with_access(const std::string& path) {
   return known != nullptr ? known->gr_name : std::to_string(status.st_gid);
 }
 
-/// A reader that may not write the -shm file is refused, with no waiting, while a writer that has just started has yet
-/// to build the index in it. That happens only as a read begins, so `attempt` has given no row.
+/// Until a starting writer has rebuilt the WAL index, SQLite refuses readers that cannot write the `-shm` file, and
+/// ignores their busy timeout. That happens only as a read begins, so a retry repeats no row.
 template <typename Attempt>
-int awaiting_index(sqlite3* database, const Attempt& attempt) {
+int retry_during_wal_recovery(sqlite3* database, const Attempt& attempt) {
   constexpr std::chrono::milliseconds kPause{2};
   for (auto left = Connection::kUsualPatience / kPause;; --left) {
     const int code = attempt();
@@ -107,6 +107,11 @@ ByteView SqlRow::blob(int column) const {
   return {bytes, static_cast<std::size_t>(sqlite3_column_bytes(statement_, column))};
 }
 
+Bytes SqlRow::copy_of_blob(int column) const {
+  const ByteView bytes = blob(column);
+  return {bytes.begin(), bytes.end()};
+}
+
 SqlValue SqlRow::value(int column) const {
   switch (sqlite3_column_type(statement_, column)) {
     case SQLITE_INTEGER:
@@ -129,8 +134,8 @@ SqlValues SqlRow::values() const {
 }
 
 void Connection::Close::operator()(sqlite3* database) const {
-  // SQLite empties the log only if no other program has the database open, as `serve` has for days. A copy of the
-  // file alone would then lack the last run.
+  // SQLite checkpoints on close only if no other program has the database open, and `serve` keeps it open for days.
+  // Without this checkpoint, a copy of the main file would lack the last run.
   if (sqlite3_db_readonly(database, "main") == 0) {
     sqlite3_busy_timeout(database, 0);
     sqlite3_wal_checkpoint_v2(database, "main", SQLITE_CHECKPOINT_TRUNCATE, nullptr, nullptr);
@@ -157,7 +162,7 @@ Result<Connection> Connection::open(const std::string& path, Access access) {
     RETURN_IF_ERROR(connection.connect_to_read());
     return connection;
   }
-  // It will hold the code and data of programs that others may not read.
+  // The file is private, since it will hold the code and data of programs that other users may not read.
   if (const Result<> created = create_private_file(path); !created) {
     return Failure(Error{fmt::format("cannot open the database {}: {}", path, created.error().message), EIO});
   }
@@ -167,7 +172,7 @@ Result<Connection> Connection::open(const std::string& path, Access access) {
     return fail("cannot write the database {}: {}; choose another file with --db", path,
                 is_mount ? "its file system is read-only" : "it is read-only for this user");
   }
-  // Readers who may not write the folder depend on the side files staying.
+  // Keep the side files on close: readers who may not write the folder cannot create them.
   int persist = 1;
   sqlite3_file_control(connection.database_.get(), "main", SQLITE_FCNTL_PERSIST_WAL, &persist);
   return connection;
@@ -184,11 +189,11 @@ Result<> Connection::connect(const std::string& name, int flags) {
 
 Result<> Connection::connect_to_read() {
   const SideFiles side_files = side_files_of(path_);
-  if (side_files != SideFiles::OnlyLog) {
+  if (side_files != SideFiles::OnlyWal) {
     return connect(uri_of(path_) + (side_files == SideFiles::None ? "?immutable=1" : ""), SQLITE_OPEN_READONLY);
   }
-  // `immutable` would pass over the log, and so over the last writes. In exclusive mode SQLite indexes the log in
-  // memory, and this VFS grants that mode to a file that is only read.
+  // `immutable` would ignore the WAL, and so the last writes. In exclusive mode SQLite indexes the WAL in memory, and
+  // the VFS `unix-none` grants that mode to a read-only file.
   RETURN_IF_ERROR(connect(uri_of(path_) + "?vfs=unix-none", SQLITE_OPEN_READONLY));
   sqlite3_db_config(database_.get(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
   return script("PRAGMA locking_mode = EXCLUSIVE");
@@ -216,6 +221,17 @@ Result<Connection::FileState> Connection::file_state() {
   return FileState{static_cast<std::uint64_t>(bytes), static_cast<int>(version)};
 }
 
+void Connection::define_function(const char* name, std::string_view (*function)(ByteView)) {
+  const auto call = [](sqlite3_context* context, int /*one*/, sqlite3_value** arguments) {
+    const auto* bytes = static_cast<const std::uint8_t*>(sqlite3_value_blob(*arguments));
+    const std::string result(reinterpret_cast<decltype(function)>(sqlite3_user_data(context))(
+        {bytes, static_cast<std::size_t>(sqlite3_value_bytes(*arguments))}));
+    sqlite3_result_text(context, result.c_str(), -1, SQLITE_TRANSIENT);
+  };
+  sqlite3_create_function(database_.get(), name, 1, SQLITE_UTF8 | SQLITE_DETERMINISTIC,
+                          reinterpret_cast<void*>(function), call, nullptr, nullptr);
+}
+
 Result<> Connection::script(const std::string& sql) {
   if (sqlite3_exec(database_.get(), sql.c_str(), nullptr, nullptr, nullptr) != SQLITE_OK) return last_error();
   return {};
@@ -227,7 +243,7 @@ Result<sqlite3_stmt*> Connection::prepared(std::string_view sql) {
   const auto prepare = [&] {
     return sqlite3_prepare_v2(database_.get(), sql.data(), static_cast<int>(sql.size()), &statement, nullptr);
   };
-  if (awaiting_index(database_.get(), prepare) != SQLITE_OK) return last_error();
+  if (retry_during_wal_recovery(database_.get(), prepare) != SQLITE_OK) return last_error();
   statements_[std::string(sql)].reset(statement);
   return statement;
 }
@@ -240,18 +256,23 @@ Result<> Connection::each_row(std::string_view sql, const SqlValues& values, con
     if (std::visit(Binder{statement, ++position}, value) != SQLITE_OK) return last_error();
   }
   while (true) {
-    const int code = awaiting_index(database_.get(), [&] { return sqlite3_step(statement); });
+    const int code = retry_during_wal_recovery(database_.get(), [&] { return sqlite3_step(statement); });
     if (code == SQLITE_DONE) return {};
     if (code != SQLITE_ROW) return last_error();
     if (visit) RETURN_IF_ERROR(visit(SqlRow(statement)));
   }
 }
 
+Result<std::vector<std::int64_t>> Connection::integers(std::string_view sql, const SqlValues& values) {
+  std::vector<std::int64_t> all;
+  RETURN_IF_ERROR(each_row(sql, values, [&](const SqlRow& row) { all.push_back(row.integer(0)); }));
+  return all;
+}
+
 Result<std::optional<std::int64_t>> Connection::find_integer(std::string_view sql, const SqlValues& values) {
   std::optional<std::int64_t> found;
-  RETURN_IF_ERROR(each_row(sql, values, [&](const SqlRow& row) -> Result<> {
+  RETURN_IF_ERROR(each_row(sql, values, [&](const SqlRow& row) {
     if (!row.is_null(0)) found = row.integer(0);
-    return {};
   }));
   return found;
 }
@@ -264,7 +285,7 @@ Result<std::int64_t> Connection::integer(std::string_view sql, const SqlValues& 
 
 Result<> Connection::transaction(const std::function<Result<>()>& body) {
   if (sqlite3_get_autocommit(database_.get()) == 0) return body();
-  // A read that later turns into a write can fail as busy without waiting.
+  // Take the write lock now: a read transaction that later writes can fail as busy without waiting.
   RETURN_IF_ERROR(run("BEGIN IMMEDIATE"));
   Result<> result = body().and_then([&] { return run("COMMIT"); });
   if (!result) std::ignore = run("ROLLBACK");  // fails only if SQLite has rolled back already

@@ -1,17 +1,18 @@
 #pragma once
 
-#include <chrono>
 #include <cstdint>
 #include <functional>
 #include <map>
 #include <memory>
 #include <optional>
 #include <string>
+#include <type_traits>
 #include <variant>
 #include <vector>
 
 #include "base/bytes/bytes.h"
 #include "base/result.h"
+#include "base/time.h"
 
 struct sqlite3;
 struct sqlite3_stmt;
@@ -22,10 +23,11 @@ namespace cfgprof {
 using SqlValue = std::variant<std::int64_t, double, std::string_view, ByteView, std::monostate>;
 using SqlValues = std::vector<SqlValue>;
 
-/// SQLite's integers are signed, so a count stops at their maximum.
+/// Saturates, since SQLite's integers are signed.
 std::int64_t sql_count(std::uint64_t count);
+inline std::int64_t sql_time(Timestamp time) { return time.time_since_epoch().count(); }
 
-/// Its message does not quote the URL, which may hold a password.
+/// Fails if `path` is a URL. The message does not quote it, since it may hold a password.
 Result<> refuse_url(std::string_view path);
 
 /// A result row, valid during the call that it is passed to.
@@ -35,8 +37,11 @@ class SqlRow {
 
   [[nodiscard]] bool is_null(int column) const;
   [[nodiscard]] std::int64_t integer(int column) const;
+  [[nodiscard]] std::uint64_t count(int column) const { return static_cast<std::uint64_t>(integer(column)); }
+  [[nodiscard]] Timestamp time(int column) const { return Timestamp(Nanoseconds(integer(column))); }
   [[nodiscard]] double real(int column) const;
   [[nodiscard]] ByteView blob(int column) const;
+  [[nodiscard]] Bytes copy_of_blob(int column) const;
   [[nodiscard]] std::string text(int column) const { return std::string(as_text(blob(column))); }
   [[nodiscard]] SqlValue value(int column) const;
   [[nodiscard]] SqlValues values() const;
@@ -61,24 +66,39 @@ class Connection {
   static Result<Connection> open(const std::string& path, Access access);
   /// A private, writable copy that vanishes when closed.
   Result<Connection> temporary_copy();
-  /// For a temporary copy, that of the file when it was copied.
+  /// A temporary copy gives the state that the original file had when it was copied.
   Result<FileState> file_state();
 
   /// How long a statement waits for another connection's lock.
   void set_patience(std::chrono::milliseconds patience);
 
-  /// Several statements, with no parameters.
+  /// Makes `name(blob)` available to this connection's SQL.
+  void define_function(const char* name, std::string_view (*function)(ByteView));
+
+  /// Runs several statements, with no parameters.
   Result<> script(const std::string& sql);
   Result<> run(std::string_view sql, const SqlValues& values = {}) { return each_row(sql, values, {}); }
   Result<> each_row(std::string_view sql, const SqlValues& values, const RowVisitor& visit);
+  /// For a visitor that cannot fail.
+  template <typename Visit>
+    requires std::is_void_v<std::invoke_result_t<Visit, const SqlRow&>>
+  Result<> each_row(std::string_view sql, const SqlValues& values, Visit visit) {
+    return each_row(sql, values, [&](const SqlRow& row) {
+      visit(row);
+      return Result<>();
+    });
+  }
+  /// The first column of every row.
+  Result<std::vector<std::int64_t>> integers(std::string_view sql, const SqlValues& values = {});
   /// The first column of the last row; absent if there is no row, or it is NULL.
   Result<std::optional<std::int64_t>> find_integer(std::string_view sql, const SqlValues& values = {});
+  /// Likewise, but a missing value means that the database is damaged.
   Result<std::int64_t> integer(std::string_view sql, const SqlValues& values = {});
-  /// Keeps all that `body` wrote, or none of it. Transactions may nest.
+  /// Commits if `body` succeeds, and otherwise rolls back. A nested call joins the outer transaction.
   Result<> transaction(const std::function<Result<>()>& body);
 
   [[nodiscard]] const std::string& path() const { return path_; }
-  /// An error for stored bytes that make no sense.
+  /// The error to return when stored data is malformed.
   [[nodiscard]] Failure damaged(std::string_view what) const;
 
  private:

@@ -18,7 +18,7 @@ struct flock lock_on(off_t start, off_t length, std::int16_t type) {
   return {.l_type = type, .l_whence = SEEK_SET, .l_start = start, .l_len = length};
 }
 
-/// Another process's.
+/// A lock that another process holds on the file.
 std::optional<struct flock> find_lock(const FileDescriptor& file) {
   struct flock found = lock_on(0, 1, F_WRLCK);
   if (::fcntl(file.get(), F_GETLK, &found) != 0 || found.l_type == F_UNLCK) return std::nullopt;
@@ -34,7 +34,7 @@ DaemonMark::~DaemonMark() {
 Result<> DaemonMark::show(bool paused) {
   if (!file_.is_open()) {
     path_ = path_of_mark(database_);
-    // Whoever can open it can lock it, and so pass for a daemon.
+    // The file is private, since whoever can open it can lock it and pose as a daemon.
     if (struct stat existing{}; ::lstat(path_.c_str(), &existing) != 0) {
       if (const Result<> made = create_private_file(path_); !made)
         return fail("cannot make {}: {}", path_, made.error().message);

@@ -8,8 +8,8 @@
 
 namespace cfgprof {
 
-/// Shows readers that a daemon looks after a database, by locks on the empty file DATABASE-daemon. The kernel drops
-/// them however the daemon ends, and changing them needs no room on the disk.
+/// Tells readers that a daemon is writing a database, by locks on the empty file DATABASE-daemon. Unlike a pid file,
+/// locks vanish however the daemon ends, and changing them needs no disk space.
 class DaemonMark {
  public:
   explicit DaemonMark(std::string database) : database_(std::move(database)) {}
@@ -17,6 +17,7 @@ class DaemonMark {
   DaemonMark& operator=(const DaemonMark&) = delete;
   ~DaemonMark();
 
+  /// Takes the locks, or updates them.
   Result<> show(bool paused);
 
  private:
@@ -25,7 +26,7 @@ class DaemonMark {
   FileDescriptor file_;
 };
 
-/// One of the daemons that look after this database, if there is any. Not for a daemon to call.
+/// A daemon that is writing this database, if any. Calling it drops the locks of the process's own DaemonMark.
 std::optional<DaemonSummary> find_daemon(const std::string& database);
 
 }  // namespace cfgprof

@@ -5,26 +5,20 @@
 namespace cfgprof {
 namespace {
 
-/// Of the runs from `first_run` to `last_run`. `total()`, unlike `sum()`, cannot overflow.
+/// Sums the batches of the runs from `first_run` to `last_run`. SQL's `total()`, unlike `sum()`, cannot overflow.
 Result<CollectionTotals> totals_of(Connection& database, std::int64_t first_run, std::int64_t last_run) {
   CollectionTotals totals;
   RETURN_IF_ERROR(database.each_row(
       "SELECT total(kept), total(profiled_cpu), total(added_cpu) FROM batches WHERE run BETWEEN ? AND ?",
-      {first_run, last_run}, [&](const SqlRow& row) -> Result<> {
+      {first_run, last_run}, [&](const SqlRow& row) {
         totals.kept = row.integer(0);
         totals.profiled_cpu = Nanoseconds(row.integer(1));
         totals.added_cpu = Nanoseconds(row.integer(2));
-        return {};
       }));
-  RETURN_IF_ERROR(
-      database.each_row("SELECT category, name, total(count) FROM batch_counts JOIN batches ON batch = id "
-                        "WHERE run BETWEEN ? AND ? GROUP BY 1, 2",
-                        {first_run, last_run}, [&](const SqlRow& row) -> Result<> {
-                          for (const CountCategory& category : kCountCategories) {
-                            if (category.name == row.text(0)) (totals.*category.counts)[row.text(1)] = row.integer(2);
-                          }
-                          return {};
-                        }));
+  RETURN_IF_ERROR(database.each_row(
+      "SELECT category, name, total(count) FROM batch_counts JOIN batches ON batch = id "
+      "WHERE run BETWEEN ? AND ? GROUP BY 1, 2",
+      {first_run, last_run}, [&](const SqlRow& row) { add_count(totals, row.text(0), row.text(1), row.count(2)); }));
   return totals;
 }
 
@@ -33,13 +27,12 @@ Result<RunSummary> run_summary(Connection& database, std::int64_t id) {
   RETURN_IF_ERROR(database.each_row(
       "SELECT name, program, host, ended, min(start_time), max(end_time) FROM runs "
       "JOIN batches ON batches.run = runs.id JOIN windows ON time_window = windows.id WHERE runs.id = ?",
-      {id}, [&](const SqlRow& row) -> Result<> {
+      {id}, [&](const SqlRow& row) {
         run = {.id = row.text(0),
                .program = row.text(1),
                .host = row.text(2),
-               .window = {Timestamp(Nanoseconds(row.integer(4))), Timestamp(Nanoseconds(row.integer(5)))},
+               .window = {row.time(4), row.time(5)},
                .ended = row.integer(3) != 0};
-        return {};
       }));
   RETURN_IF_ERROR(database.each_row("SELECT source, usable, reason FROM run_sources WHERE run = ? ORDER BY rank", {id},
                                     [&](const SqlRow& row) -> Result<> {

@@ -5,6 +5,7 @@
 
 namespace cfgprof {
 
+/// Implements `EvidenceReader::summary`.
 Result<DatabaseSummary> summarise(Connection& database);
 
 }  // namespace cfgprof

@@ -9,9 +9,7 @@
 namespace cfgprof {
 namespace {
 
-Timestamp time_in(const SqlRow& row, int column) { return Timestamp(Nanoseconds(row.integer(column))); }
-
-/// The source, and the steps in which the windows start and end.
+/// A source, and the numbers of the time steps in which its windows start and end.
 using HistoryKey = std::tuple<Source, std::int64_t, std::int64_t>;
 
 void add_to_parts(const std::vector<TickRow>& ticks, const std::string& identity, const std::vector<CodePart>& parts,
@@ -37,8 +35,7 @@ Result<std::vector<LabelExposure>> read_label_exposures(Connection& database, co
                   kSourceColumns, selected.sql),
       selected.values, [&](const SqlRow& row) -> Result<> {
         ASSIGN_OR_RETURN(Source source, source_in(database, row));
-        all.push_back(
-            {row.text(5), row.text(6), std::move(source), static_cast<std::uint64_t>(row.integer(7)), row.real(8)});
+        all.push_back({row.text(5), row.text(6), std::move(source), row.count(7), row.real(8)});
         return {};
       }));
   return all;
@@ -51,15 +48,15 @@ Result<std::vector<HistoryRow>> read_history(Connection& database, const Selecti
   SelectedEvidence selected(selection);
   selected.require("kind = 'samples'");
   std::map<HistoryKey, HistoryRow> rows;
-  RETURN_IF_ERROR(database.each_row(
-      fmt::format("SELECT {0}, min(start_time), max(end_time), total(weight) {1} GROUP BY {0}", key_columns,
-                  selected.sql),
-      selected.values, [&](const SqlRow& row) -> Result<> {
-        ASSIGN_OR_RETURN(const Source source, source_in(database, row));
-        rows[{source, row.integer(5), row.integer(6)}] = {
-            {time_in(row, 7), time_in(row, 8)}, source, row.real(9), std::vector<double>(parts.size())};
-        return {};
-      }));
+  RETURN_IF_ERROR(
+      database.each_row(fmt::format("SELECT {0}, min(start_time), max(end_time), total(weight) {1} GROUP BY {0}",
+                                    key_columns, selected.sql),
+                        selected.values, [&](const SqlRow& row) -> Result<> {
+                          ASSIGN_OR_RETURN(const Source source, source_in(database, row));
+                          rows[{source, row.integer(5), row.integer(6)}] = {
+                              {row.time(7), row.time(8)}, source, row.real(9), std::vector<double>(parts.size())};
+                          return {};
+                        }));
 
   std::set<std::string> identities;
   for (const CodePart& part : parts) identities.insert(part.identity);
@@ -67,19 +64,19 @@ Result<std::vector<HistoryRow>> read_history(Connection& database, const Selecti
     SelectedEvidence of_module = selected;
     of_module.require("module = (SELECT id FROM modules WHERE identity = ?)", {identity});
     std::map<HistoryKey, PackedRowSum> sums;
-    RETURN_IF_ERROR(database.each_row(
-        fmt::format("SELECT {}, packed {}", key_columns, of_module.sql), of_module.values,
-        [&](const SqlRow& row) -> Result<> {
-          ASSIGN_OR_RETURN(const Source source, source_in(database, row));
-          const Result<> added =
-              sums.try_emplace({source, row.integer(5), row.integer(6)}, "samples").first->second.add(row.blob(7));
-          return added ? added : database.damaged(added.error().message);
-        }));
+    RETURN_IF_ERROR(database.each_row(fmt::format("SELECT {}, packed {}", key_columns, of_module.sql), of_module.values,
+                                      [&](const SqlRow& row) -> Result<> {
+                                        ASSIGN_OR_RETURN(const Source source, source_in(database, row));
+                                        const Result<> added =
+                                            sums.try_emplace({source, row.integer(5), row.integer(6)},
+                                                             RowSet{.kind = RowKind::Samples})
+                                                .first->second.add(row.blob(7));
+                                        return added ? added : database.damaged(added.error().message);
+                                      }));
     for (auto& [key, sum] : sums) {
-      RowAccumulator samples;
-      sum.move_into(samples, module_index(0), module_index(0));
-      HistoryRow& row = rows.at(key);
-      add_to_parts(samples.take(row.source, {}).ticks, identity, parts, row.part_weights);
+      EvidenceGroup samples;
+      sum.append_to(samples);
+      add_to_parts(samples.ticks, identity, parts, rows.at(key).part_weights);
     }
   }
 
@@ -97,16 +94,14 @@ Result<std::vector<HostHealth>> read_health(Connection& database, const Selectio
       "total(profiled_cpu), total(added_cpu) "
       "FROM batches JOIN runs ON batches.run = runs.id JOIN windows ON time_window = windows.id "
       "WHERE end_time > ? AND start_time < ? GROUP BY host",
-      {selection.since.value_or(Timestamp::min()).time_since_epoch().count(),
-       selection.until.value_or(Timestamp::max()).time_since_epoch().count()},
-      [&](const SqlRow& row) -> Result<> {
+      {sql_time(selection.since.value_or(Timestamp::min())), sql_time(selection.until.value_or(Timestamp::max()))},
+      [&](const SqlRow& row) {
         hosts.push_back({.host = row.text(0),
-                         .last_seen = time_in(row, 1),
-                         .kept = static_cast<std::uint64_t>(row.integer(2)),
-                         .dropped = static_cast<std::uint64_t>(row.integer(3)),
+                         .last_seen = row.time(1),
+                         .kept = row.count(2),
+                         .dropped = row.count(3),
                          .profiled_cpu = Nanoseconds(row.integer(4)),
                          .added_cpu = Nanoseconds(row.integer(5))});
-        return {};
       }));
   return hosts;
 }

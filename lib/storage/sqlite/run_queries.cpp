@@ -8,9 +8,9 @@
 namespace cfgprof {
 
 Result<std::vector<StoredRun>> read_local_runs(Connection& database, const Selection& selection) {
-  constexpr int kFirst = static_cast<int>(std::ranges::count(kSourceColumns, ',')) + 1;
+  constexpr int kName = static_cast<int>(std::ranges::count(kSourceColumns, ',')) + 1;  // the column after the source's
   SelectedEvidence selected(selection);
-  // By their windows, so that a daemon's month of evidence is not scanned.
+  // Selecting by window avoids a scan of a daemon's month of evidence.
   selected.require(
       "time_window IN (SELECT w.id FROM windows w JOIN runs r ON w.run = r.id WHERE program IN ('record', 'import'))");
   std::map<std::string, StoredRun> by_name;
@@ -23,13 +23,11 @@ Result<std::vector<StoredRun>> read_local_runs(Connection& database, const Selec
                   kSourceColumns, selected.sql),
       selected.values, [&](const SqlRow& row) -> Result<> {
         ASSIGN_OR_RETURN(Source source, source_in(database, row));
-        const TimeRange window{Timestamp(Nanoseconds(row.integer(kFirst + 3))),
-                               Timestamp(Nanoseconds(row.integer(kFirst + 4)))};
-        const StoredRun first{row.text(kFirst), row.integer(kFirst + 1) != 0, row.text(kFirst + 2), window, {}};
+        const TimeRange window{row.time(kName + 3), row.time(kName + 4)};
+        const StoredRun first{row.text(kName), row.integer(kName + 1) != 0, row.text(kName + 2), window, {}};
         StoredRun& run = by_name.try_emplace(first.name, first).first->second;
         run.window = covering(run.window, window);
-        run.parts.push_back({std::move(source), row.text(kFirst + 5), row.text(kFirst + 6),
-                             static_cast<std::uint64_t>(row.integer(kFirst + 7))});
+        run.parts.push_back({std::move(source), row.text(kName + 5), row.text(kName + 6), row.count(kName + 7)});
         return {};
       }));
   std::vector<StoredRun> runs;

@@ -7,7 +7,7 @@
 
 namespace cfgprof {
 
-/// See `EvidenceReader::local_runs`.
+/// Implements `EvidenceReader::local_runs`.
 Result<std::vector<StoredRun>> read_local_runs(Connection& database, const Selection& selection);
 
 }  // namespace cfgprof

@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "base/files/file.h"
+#include "storage/rows/code_chunks.h"
 #include "storage/sqlite/side_files.h"
 
 namespace cfgprof {
@@ -15,6 +16,7 @@ namespace embedded {
 std::string_view schema_001();
 std::string_view schema_002();
 std::string_view schema_003();
+std::string_view infer_from_version_2();
 std::string_view read_version_2();
 }  // namespace embedded
 
@@ -22,20 +24,19 @@ namespace {
 
 constexpr std::int64_t kApplicationId = 0x43464750;  // "CFGP"
 
-/// 0 for a file with nothing in it.
+/// The schema version, or 0 for an empty file. Fails for a foreign or newer database.
 Result<std::size_t> checked_version(Connection& database, Migrations migrations) {
   std::int64_t application = 0;
   std::int64_t version = 0;
   std::int64_t objects = 0;
-  // One statement, so that another process's migration cannot fall between the three.
+  // One statement, so that another process's migration cannot happen between the three reads.
   RETURN_IF_ERROR(
       database.each_row("SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema) "
                         "FROM pragma_application_id, pragma_user_version",
-                        {}, [&](const SqlRow& row) -> Result<> {
+                        {}, [&](const SqlRow& row) {
                           application = row.integer(0);
                           version = row.integer(1);
                           objects = row.integer(2);
-                          return {};
                         }));
   if (application == 0 && version == 0 && objects == 0) return 0;
   if (application != kApplicationId || version < 1) {
@@ -49,9 +50,16 @@ Result<std::size_t> checked_version(Connection& database, Migrations migrations)
   return version;
 }
 
+/// For infer_from_version_2.sql, since SQL cannot decompress the stored code.
+void define_elf_architecture(Connection& database) {
+  database.define_function("elf_architecture",
+                           [](ByteView chunk) { return name_of(architecture_in_first_chunk(chunk)); });
+}
+
 Result<> migrate(Connection& database, Migrations migrations) {
+  define_elf_architecture(database);
   return database.transaction([&]() -> Result<> {
-    // Another writer may have got there while we waited for the lock.
+    // Another writer may have migrated it while we waited for the lock.
     ASSIGN_OR_RETURN(const std::size_t version, checked_version(database, migrations));
     for (const std::string_view step : migrations.subspan(version)) RETURN_IF_ERROR(database.script(std::string(step)));
     return database.script(
@@ -61,10 +69,10 @@ Result<> migrate(Connection& database, Migrations migrations) {
 
 Result<> switch_to_wal(Connection& database) {
   // When two processes do this at once, SQLite refuses one without waiting.
-  constexpr int kTries = 50;
+  constexpr int kMaxTries = 50;
   for (int tried = 1;; ++tried) {
     Result<> result = database.script("PRAGMA journal_mode = WAL");
-    if (result || result.error().system_code != EBUSY || tried == kTries) return result;
+    if (result || result.error().system_code != EBUSY || tried == kMaxTries) return result;
     std::this_thread::sleep_for(std::chrono::milliseconds(20));
   }
 }
@@ -72,18 +80,19 @@ Result<> switch_to_wal(Connection& database) {
 }  // namespace
 
 Migrations current_migrations() {
-  static const std::array kMigrations{embedded::schema_001(), embedded::schema_002(), embedded::schema_003()};
+  static const std::string kToVersion3 = fmt::format("{}{}", embedded::infer_from_version_2(), embedded::schema_003());
+  static const std::array kMigrations{embedded::schema_001(), embedded::schema_002(), std::string_view(kToVersion3)};
   return kMigrations;
 }
 
 Result<Connection> open_for_writing(const std::string& path, Migrations migrations) {
   ASSIGN_OR_RETURN(Connection database, Connection::open(path, Connection::Access::Write));
   ASSIGN_OR_RETURN(const std::size_t version, checked_version(database, migrations));
-  // Set any later, auto_vacuum silently stays off.
+  // auto_vacuum must be set before anything is written, or it silently stays off.
   if (version == 0) RETURN_IF_ERROR(database.script("PRAGMA auto_vacuum = INCREMENTAL"));
   RETURN_IF_ERROR(switch_to_wal(database));
   RETURN_IF_ERROR(database.script("PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 4194304"));
-  // Foreign keys are still off, so that a migration can make a table anew.
+  // Foreign keys are still off, so that a migration can recreate a table.
   if (version < migrations.size()) RETURN_IF_ERROR(migrate(database, migrations));
   protect_database_files(path, version == 0);
   RETURN_IF_ERROR(database.script("PRAGMA foreign_keys = ON"));
@@ -95,7 +104,8 @@ Result<Connection> open_for_reading(const std::string& path, Migrations migratio
   ASSIGN_OR_RETURN(const std::size_t version, checked_version(database, migrations));
   if (version == migrations.size()) return database;
   if (version == 2) {
-    RETURN_IF_ERROR(database.script(std::string(embedded::read_version_2())));
+    define_elf_architecture(database);
+    RETURN_IF_ERROR(database.script(fmt::format("{}{}", embedded::infer_from_version_2(), embedded::read_version_2())));
     return database;
   }
   ASSIGN_OR_RETURN(Connection copy, database.temporary_copy());
@@ -107,7 +117,7 @@ void remove_if_unused(const std::string& path) {
   const std::string file = real_path(path);
   if (::access(file.c_str(), F_OK) != 0) return;
   Result<Connection> database = Connection::open(file, Connection::Access::Write);
-  // In WAL mode every open connection holds a shared lock.
+  // In WAL mode every open connection holds a shared lock, so the exclusive lock proves that there is no other.
   if (!database || !database->script("PRAGMA busy_timeout = 0; PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE"))
     return;
   const Result<std::int64_t> rows =

@@ -14,7 +14,7 @@ Migrations current_migrations();
 
 /// Creates the database or brings it up to date. A foreign or newer one is refused and left untouched.
 Result<Connection> open_for_writing(const std::string& path, Migrations migrations = current_migrations());
-/// Never changes the file: an older database is seen through views, or migrated in a temporary copy.
+/// Never changes the file: an older database is read through temporary views, or migrated in a temporary copy.
 Result<Connection> open_for_reading(const std::string& path, Migrations migrations = current_migrations());
 /// Deletes a database that holds no run and no build's whole code, and that no other connection has open.
 void remove_if_unused(const std::string& path);

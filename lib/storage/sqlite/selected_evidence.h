@@ -12,8 +12,8 @@ struct SelectedEvidence {
   SqlValues values;
 
   explicit SelectedEvidence(const Selection& selection) {
-    if (selection.since) require("end_time > ?", {selection.since->time_since_epoch().count()});
-    if (selection.until) require("start_time < ?", {selection.until->time_since_epoch().count()});
+    if (selection.since) require("end_time > ?", {sql_time(*selection.since)});
+    if (selection.until) require("start_time < ?", {sql_time(*selection.until)});
     for (const auto& [key, value] : selection.labels) {
       require("EXISTS (SELECT 1 FROM series_labels l WHERE l.series = series.id AND key = ? AND value = ?)",
               {key, value});
@@ -30,7 +30,7 @@ struct SelectedEvidence {
   void omit(const Omissions& omitted) {
     for (const StoredEvent& event : omitted.events)
       require("event <> ? OR unit <> ?", {event.name, name_of(event.unit)});
-    // A window that has been rolled up has no run.
+    // The run of a rolled-up window may be NULL, for which NOT IN would never be true.
     if (!omitted.runs.empty()) {
       require(fmt::format("coalesce(windows.run, 0) NOT IN (SELECT id FROM runs WHERE name IN ({}))",
                           repeated("?", omitted.runs.size())),
@@ -52,17 +52,14 @@ struct SelectedEvidence {
   }
 };
 
-/// The first columns of a row that `module_in` reads.
-constexpr std::string_view kModuleColumns = "identity, path, build_id, kind";
+/// The columns that `module_in` reads. A query lists them first.
+constexpr std::string_view kModuleColumns = "identity, path, build_id, kind, architecture";
 
 inline Module module_in(const SqlRow& row) {
-  return {
-      .identity = row.text(0), .path = row.text(1), .build_id = row.text(2), .kind = module_kind_named(row.text(3))};
+  return {row.text(0), row.text(1), row.text(2), module_kind_named(row.text(3)), architecture_named(row.text(4))};
 }
 
-/// The first columns of a row that `source_in` reads.
-constexpr std::string_view kSourceColumns = "source, event, unit, mispredictions, covers_kernel";
-
+/// Reads `kSourceColumns`, which the query must list first.
 inline Result<Source> source_in(const Connection& database, const SqlRow& row) {
   const auto kind = source_kind_named(row.text(0));
   const auto unit = period_unit_named(row.text(2));

@@ -13,7 +13,7 @@ namespace cfgprof {
 namespace {
 
 void match_side_file(const std::string& path, const struct stat& database) {
-  // Closing any other kind of descriptor would release SQLite's locks.
+  // O_PATH, since closing any other kind of descriptor would release SQLite's locks.
   const Result<FileDescriptor> file = open_file(path, O_PATH | O_NOFOLLOW);
   struct stat side{};
   if (!file || ::fstat(file->get(), &side) != 0 || !S_ISREG(side.st_mode) || side.st_nlink != 1) return;
@@ -42,14 +42,14 @@ void protect_database_files(const std::string& path, bool is_new) {
 FileDescriptor keep_side_files(const std::string& path) {
   // These are part of SQLite's file format.
   constexpr off_t kWriteVersionAt = 18;
-  constexpr char kVersionWithLog = 2;
+  constexpr char kWalVersion = 2;
   constexpr off_t kSharedLockStart = 0x4000'0002;
   constexpr off_t kSharedLockBytes = 510;
   Result<FileDescriptor> file = open_regular_file(path);
-  // Without a log, the lock would stop every writer.
+  // Outside WAL mode, the lock would block every writer.
   char version = 0;
-  if (!file || ::pread(file->get(), &version, 1, kWriteVersionAt) != 1 || version != kVersionWithLog) return {};
-  // This kind of lock outlasts the closing of the process's other descriptors.
+  if (!file || ::pread(file->get(), &version, 1, kWriteVersionAt) != 1 || version != kWalVersion) return {};
+  // An OFD lock survives when the process closes its other descriptors of the file.
   struct flock lock{.l_type = F_RDLCK, .l_whence = SEEK_SET, .l_start = kSharedLockStart, .l_len = kSharedLockBytes};
   ::fcntl(file->get(), F_OFD_SETLK, &lock);
   return std::move(*file);

@@ -4,19 +4,21 @@
 
 #include "base/files/file.h"
 
+// A database's side files are those that SQLite keeps beside it: `-wal` and `-shm`.
+
 namespace cfgprof {
 
-/// For a writer that has the database open: lets nobody read its `-wal` and `-shm` files who may not read the database.
-/// SQLite gives them the writer's group, and keeps the mode of those that a deleted database has left. If the
-/// database `is_new`, it was perhaps made in an empty file that others could read, and becomes private first.
+/// Gives the side files of an open database its own permissions. SQLite would give them the writer's group, or keep the
+/// mode of files that a deleted database left behind. If the database `is_new`, it is made private first, since it may
+/// have been created in an empty file that others could read.
 void protect_database_files(const std::string& path, bool is_new);
 
-/// For a process that could not make the side files again. Other programs delete them when they close the database,
-/// but not while the result is open. Unlike an open connection, it does not hold on to what the side files say, so the
-/// database can still be deleted and made anew. Close it only when the process has no connection to the database.
+/// Takes a lock that stops other programs from deleting the side files when they close the database, for a process
+/// that could not recreate them. Unlike a connection, the lock lets the database be deleted and recreated. Close the
+/// descriptor only when the process has no connection to the database, since that drops SQLite's own locks.
 FileDescriptor keep_side_files(const std::string& path);
 
-/// The side files go first, since afterwards they could be those of a new database of that name.
+/// Deletes the side files and then the database. In the other order, they could belong to a new database of that name.
 void remove_database_files(const std::string& path);
 
 }  // namespace cfgprof

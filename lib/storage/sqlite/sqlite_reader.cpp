@@ -1,40 +1,34 @@
 #include "storage/sqlite/sqlite_reader.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 
 #include "base/bytes/compression.h"
+#include "storage/rows/code_chunks.h"
 #include "storage/rows/evidence_sum.h"
-#include "storage/rows/stored_names.h"
 #include "storage/sqlite/database_summary.h"
 #include "storage/sqlite/overview_queries.h"
 #include "storage/sqlite/run_queries.h"
 #include "storage/sqlite/schema.h"
 #include "storage/sqlite/selected_evidence.h"
-#include "storage/sqlite/sqlite_writer.h"
 
 namespace cfgprof {
 namespace {
 
+/// Answers the queries of reports from one SQLite file.
 class SqliteReader final : public EvidenceReader {
  public:
   explicit SqliteReader(Connection database) : database_(std::move(database)) {}
 
   Result<std::vector<StoredBuild>> builds(const Selection& selection) override {
     std::map<std::int64_t, StoredBuild> by_id;
-    RETURN_IF_ERROR(database_.each_row(fmt::format("SELECT {}, id, file_size, code_hash FROM modules", kModuleColumns),
-                                       {}, [&](const SqlRow& row) -> Result<> {
-                                         by_id[row.integer(4)] = {
-                                             .summary = {.module = module_in(row), .code_stored = !row.is_null(5)},
-                                             .file_size = static_cast<std::uint64_t>(row.integer(5)),
-                                             .code_hash = row.text(6)};
-                                         return {};
-                                       }));
-    RETURN_IF_ERROR(database_.each_row("SELECT module, path FROM module_paths", {}, [&](const SqlRow& row) -> Result<> {
-      by_id[row.integer(0)].paths.push_back(row.text(1));
-      return {};
-    }));
+    RETURN_IF_ERROR(database_.each_row(
+        fmt::format("SELECT {}, id, file_size, code_hash FROM modules", kModuleColumns), {}, [&](const SqlRow& row) {
+          by_id[row.integer(5)] = {.summary = {.module = module_in(row), .code_stored = !row.is_null(6)},
+                                   .file_size = row.count(6),
+                                   .code_hash = row.text(7)};
+        }));
+    RETURN_IF_ERROR(database_.each_row("SELECT module, path FROM module_paths", {},
+                                       [&](const SqlRow& row) { by_id[row.integer(0)].paths.push_back(row.text(1)); }));
     const SelectedEvidence selected(selection);
     RETURN_IF_ERROR(database_.each_row(
         fmt::format("SELECT {0}, module, total(count * (kind = 'samples')), total(weight * (kind = 'samples')), "
@@ -62,10 +56,7 @@ class SqliteReader final : public EvidenceReader {
           fmt::format("SELECT key, value, samples FROM (SELECT series, total(count) AS samples {} GROUP BY series) "
                       "JOIN series_labels USING (series)",
                       selected.sql),
-          selected.values, [&](const SqlRow& row) -> Result<> {
-            samples[{row.text(0), row.text(1)}] += row.integer(2);
-            return {};
-          }));
+          selected.values, [&](const SqlRow& row) { samples[{row.text(0), row.text(1)}] += row.integer(2); }));
     }
     std::vector<LabelSummary> all;
     all.reserve(samples.size());
@@ -84,18 +75,15 @@ class SqliteReader final : public EvidenceReader {
   Result<FileDescriptor> code(const std::string& identity) override {
     ASSIGN_OR_RETURN(const auto size,
                      database_.integer("SELECT file_size FROM modules WHERE identity = ?", {identity}));
-    ASSIGN_OR_RETURN(FileDescriptor file, make_memory_file("stored code"));
-    if (::ftruncate(file.get(), size) != 0) return fail_errno("cannot unpack the stored code");
+    ASSIGN_OR_RETURN(FileDescriptor file, make_code_file(size));
     RETURN_IF_ERROR(database_.each_row(
         "SELECT file_offset, bytes FROM code JOIN modules ON module = id AND code.file_size = modules.file_size "
         "WHERE identity = ?",
         {identity}, [&](const SqlRow& row) -> Result<> {
-          const Result<Bytes> piece = decompress(row.blob(1), CodeChunk::kMaxBytes);
-          if (!piece) return database_.damaged(piece.error().message);
-          ::lseek(file.get(), row.integer(0), SEEK_SET);
-          return write_all(file.get(), as_text(*piece));
+          const Result<Bytes> plain = decompress(row.blob(1), CodeChunk::kMaxBytes);
+          if (!plain) return database_.damaged(plain.error().message);
+          return write_code_at(file, row.count(0), *plain);
         }));
-    ::lseek(file.get(), 0, SEEK_SET);
     return file;
   }
 
@@ -104,11 +92,8 @@ class SqliteReader final : public EvidenceReader {
     std::optional<Bytes> found;
     RETURN_IF_ERROR(database_.each_row(
         "SELECT analysis FROM analyses JOIN modules ON module = id WHERE identity = ? AND address = ? AND analyser = ?",
-        {identity, static_cast<std::int64_t>(function), analyser}, [&](const SqlRow& row) -> Result<> {
-          const ByteView bytes = row.blob(0);
-          found.emplace(bytes.begin(), bytes.end());
-          return {};
-        }));
+        {identity, static_cast<std::int64_t>(function), analyser},
+        [&](const SqlRow& row) { found = row.copy_of_blob(0); }));
     return found;
   }
 
@@ -122,10 +107,7 @@ class SqliteReader final : public EvidenceReader {
                     "(SELECT run FROM batches WHERE time_window IN (SELECT time_window {})) "
                     "GROUP BY run ORDER BY run DESC LIMIT 1",
                     selected.sql),
-        selected.values, [&](const SqlRow& row) -> Result<> {
-          cpu = {row.text(0), row.text(1)};
-          return {};
-        }));
+        selected.values, [&](const SqlRow& row) { cpu = {row.text(0), row.text(1)}; }));
     return cpu;
   }
 
@@ -156,27 +138,31 @@ class SqliteReader final : public EvidenceReader {
     } else {
       selected.require("module = ? OR (other_module = ? AND other_module <> module)", {id, id});
     }
-    if (detail == EvidenceDetail::WithoutTraceEnds) selected.require("kind <> 'trace-ends'");
+    for (const RowKindInfo& each : kRowKinds) {
+      if (!is_included(each.blob_kind, detail)) selected.require("kind <> ?", {each.name});
+    }
 
     std::map<std::int64_t, ModuleIndex> indices{{id, module_index(0)}};
     const auto index = [&](std::int64_t module) {
       return indices.try_emplace(module, module_index(indices.size())).first->second;
     };
-    constexpr std::size_t kLanes = 4;
-    EvidenceSum sum(only, kLanes);
+    EvidenceSum sum(only);
     RETURN_IF_ERROR(database_.each_row(
         fmt::format("SELECT {}, kind, module, other_module, packed {}", kSourceColumns, selected.sql), selected.values,
         [&](const SqlRow& row) -> Result<> {
           ASSIGN_OR_RETURN(const Source source, source_in(database_, row));
-          const ModuleIndex from = index(row.integer(6));
-          const Result<> added = sum.add(source, from, index(row.integer(7)), row.text(5), row.blob(8));
+          const std::optional<RowKind> kind = row_kind_named(row.text(5));
+          if (!kind) return database_.damaged("unknown kind of rows");
+          const Result<> added = sum.add(source, {index(row.integer(6)), index(row.integer(7)), *kind}, row.blob(8));
           return added ? added : database_.damaged(added.error().message);
         }));
     Result<std::vector<EvidenceGroup>> groups = sum.finish();
     if (!groups) return database_.damaged(groups.error().message);
-    if (detail == EvidenceDetail::WithoutTraceStarts) {  // They share their blobs with the ends.
+    // Some kinds of tick share a blob, so SQL could not leave all the unwanted ones out.
+    for (const RowKindInfo& each : kRowKinds) {
+      if (is_included(each.kind, detail) || !is_included(each.blob_kind, detail)) continue;
       for (EvidenceGroup& group : *groups) {
-        std::erase_if(group.ticks, [](const TickRow& tick) { return tick.role == TickRole::TraceStart; });
+        std::erase_if(group.ticks, [&](const TickRow& tick) { return tick.role == each.tick_role; });
       }
     }
 
@@ -184,10 +170,7 @@ class SqliteReader final : public EvidenceReader {
     for (const auto& [module, position] : indices) {
       Module& slot = evidence.modules[index_of(position)];
       RETURN_IF_ERROR(database_.each_row(fmt::format("SELECT {} FROM modules WHERE id = ?", kModuleColumns), {module},
-                                         [&](const SqlRow& row) -> Result<> {
-                                           slot = module_in(row);
-                                           return {};
-                                         }));
+                                         [&](const SqlRow& row) { slot = module_in(row); }));
     }
     return evidence;
   }
@@ -196,7 +179,7 @@ class SqliteReader final : public EvidenceReader {
     ASSIGN_OR_RETURN(Source source, source_in(database_, row));
     build.exposures.push_back({std::move(source), row.real(7)});
     build.summary.samples += row.integer(6);
-    const TimeRange window{Timestamp(Nanoseconds(row.integer(8))), Timestamp(Nanoseconds(row.integer(9)))};
+    const TimeRange window{row.time(8), row.time(9)};
     build.summary.seen = covering(build.summary.seen, window);
     return {};
   }
@@ -208,7 +191,7 @@ class SqliteReader final : public EvidenceReader {
 
 Result<std::unique_ptr<EvidenceReader>> open_sqlite_reader(const std::string& path) {
   ASSIGN_OR_RETURN(Connection database, open_for_reading(path));
-  // One long transaction, so that totals and rows agree although a collector writes meanwhile.
+  // One long transaction, so that totals and rows agree even if a collector writes meanwhile.
   RETURN_IF_ERROR(database.run("BEGIN"));
   return std::make_unique<SqliteReader>(std::move(database));
 }

@@ -18,16 +18,15 @@ Result<bool> SqliteWriter::add_batch(const RunName& run, std::uint64_t sequence,
   bool is_new = false;
   RETURN_IF_ERROR(database_.transaction([&]() -> Result<> {
     ASSIGN_OR_RETURN(const auto id, run_id(run));
-    ASSIGN_OR_RETURN(const auto held_until,
+    ASSIGN_OR_RETURN(const auto last_stored,
                      database_.find_integer("SELECT last_sequence FROM batches WHERE run = ? AND sequence <= ? "
                                             "ORDER BY sequence DESC LIMIT 1",
                                             {id, sql_count(sequence)}));
-    is_new = !held_until || *held_until < sql_count(sequence);
+    is_new = !last_stored || *last_stored < sql_count(sequence);
     if (!is_new) return {};
     ASSIGN_OR_RETURN(const auto window,
                      database_.integer("INSERT INTO windows (run, start_time, end_time) VALUES (?, ?, ?) RETURNING id",
-                                       {id, batch.window.start.time_since_epoch().count(),
-                                        batch.window.end.time_since_epoch().count()}));
+                                       {id, sql_time(batch.window.start), sql_time(batch.window.end)}));
     RETURN_IF_ERROR(set_sources(id, batch.sources));
     RETURN_IF_ERROR(add_totals(id, sequence, window, batch.totals));
     return add_evidence(window, batch.evidence);
@@ -89,21 +88,23 @@ Result<> SqliteWriter::add_evidence(std::int64_t window, const Evidence& evidenc
   for (const EvidenceGroup& group : evidence.groups) {
     ASSIGN_OR_RETURN(const auto series, series_id(group));
     for (const PackedRows& rows : pack_rows(group)) {
-      RETURN_IF_ERROR(database_.run(
-          "INSERT INTO evidence VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-          {window, series, modules.at(index_of(rows.module)), rows.kind, modules.at(index_of(rows.other_module)),
-           sql_count(rows.total.count), rows.total.weight, ByteView(rows.bytes)}));
+      RETURN_IF_ERROR(database_.run("INSERT INTO evidence VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+                                    {window, series, modules.at(index_of(rows.set.module)), name_of(rows.set.kind),
+                                     modules.at(index_of(rows.set.other_module)), sql_count(rows.total.count),
+                                     rows.total.weight, ByteView(rows.bytes)}));
     }
   }
   return {};
 }
 
 Result<std::int64_t> SqliteWriter::module_id(const Module& module) {
-  ASSIGN_OR_RETURN(const auto id,
-                   database_.integer("INSERT INTO modules (identity, kind, path, build_id) VALUES (?, ?, ?, ?) "
-                                     "ON CONFLICT DO UPDATE SET path = excluded.path RETURNING id",
-                                     {module.identity, kModuleKindNames.at(static_cast<std::size_t>(module.kind)),
-                                      module.path, module.build_id}));
+  ASSIGN_OR_RETURN(
+      const auto id,
+      database_.integer(
+          "INSERT INTO modules (identity, kind, path, build_id, architecture) VALUES (?, ?, ?, ?, ?) "
+          "ON CONFLICT DO UPDATE SET path = excluded.path, "
+          "architecture = iif(architecture = '', excluded.architecture, architecture) RETURNING id",
+          {module.identity, name_of(module.kind), module.path, module.build_id, name_of(module.architecture)}));
   RETURN_IF_ERROR(database_.run("INSERT OR IGNORE INTO module_paths VALUES (?, ?)", {id, module.path}));
   return id;
 }
@@ -132,16 +133,16 @@ Result<std::int64_t> SqliteWriter::series_id(const EvidenceGroup& group) {
 }
 
 Result<Module> SqliteWriter::claim_code(Module module, const std::string& code_hash) {
-  // The usual case takes no lock.
+  // Look first, so that the usual case takes no write lock.
   ASSIGN_OR_RETURN(const auto known,
                    database_.find_integer("SELECT id FROM modules WHERE identity = ? AND code_hash = ?",
                                           {module.identity, code_hash}));
   if (known) return module;
   RETURN_IF_ERROR(database_.transaction([&]() -> Result<> {
-    ASSIGN_OR_RETURN(const auto rival,
+    ASSIGN_OR_RETURN(const auto conflict,
                      database_.find_integer("SELECT id FROM modules WHERE identity = ? AND code_hash <> ?",
                                             {module.identity, code_hash}));
-    if (rival) module.identity = identity_from_content(code_hash);
+    if (conflict) module.identity = identity_from_content(code_hash);
     ASSIGN_OR_RETURN(const auto id, module_id(module));
     return database_.run("UPDATE modules SET code_hash = ? WHERE id = ? AND code_hash IS NULL", {code_hash, id});
   }));
@@ -165,11 +166,11 @@ Result<std::uint64_t> SqliteWriter::stored_file_size(const Module& module) {
   return size.value_or(0);
 }
 
-Result<> SqliteWriter::add_code(const Module& module, std::uint64_t file_size, const CodeChunk& piece) {
+Result<> SqliteWriter::add_code(const Module& module, std::uint64_t file_size, const CodeChunk& chunk) {
   return database_.transaction([&]() -> Result<> {
     ASSIGN_OR_RETURN(const auto id, module_id(module));
     return database_.run("INSERT OR REPLACE INTO code VALUES (?, ?, ?, ?)",
-                         {id, sql_count(file_size), sql_count(raw(piece.offset)), ByteView(piece.compressed)});
+                         {id, sql_count(file_size), sql_count(raw(chunk.offset)), ByteView(chunk.compressed)});
   });
 }
 
@@ -183,7 +184,7 @@ Result<> SqliteWriter::complete_code(const Module& module, std::uint64_t file_si
   return database_.transaction([&]() -> Result<> {
     ASSIGN_OR_RETURN(const auto id, module_id(module));
     ASSIGN_OR_RETURN(const std::uint64_t stored, stored_file_size(module));
-    // Of two copies of a build the larger has the symbols. Another writer may have completed it meanwhile.
+    // Keep the larger of two copies of a build, since it has the symbols. Another writer may just have completed one.
     if (stored < file_size) {
       RETURN_IF_ERROR(database_.run("DELETE FROM analyses WHERE module = ?", {id}));
       RETURN_IF_ERROR(database_.run("UPDATE modules SET file_size = ? WHERE id = ?", {sql_count(file_size), id}));

@@ -4,11 +4,12 @@
 #include <string>
 
 #include "model/evidence/batch.h"
+#include "storage/rows/code_chunks.h"
 #include "storage/sqlite/connection.h"
 
 namespace cfgprof {
 
-/// Of the machine that was sampled. What is not known stays empty.
+/// Facts about the machine that a run sampled. A field is empty if it is unknown.
 struct RunFacts {
   std::string architecture;  // as `uname -m` gives it
   std::string cpu_name;      // these two are the fields of `CpuModel`
@@ -16,26 +17,21 @@ struct RunFacts {
   std::string cpu_id;
 };
 
+/// Identifies a run: one execution of `record`, `import` or the daemon.
 struct RunName {
-  std::string name;  // unique in the world
+  std::string name;  // globally unique
   std::string program;
   std::string host;
   RunFacts facts;
 };
 
-struct CodeChunk {
-  static constexpr std::size_t kMaxBytes = std::size_t{1} << 20;
-
-  FileOffset offset{};
-  Bytes compressed;
-};
-
+/// A function's CFG and static estimate, as model/code/analysis_codec.h encodes them.
 struct EncodedAnalysis {
   ElfAddress function{};
   Bytes bytes;
 };
 
-/// Appends to a database. Each call keeps all that it wrote, or nothing.
+/// Writes batches, code and analyses to an SQLite database. Each call is atomic.
 class SqliteWriter {
  public:
   static Result<SqliteWriter> open(const std::string& path);
@@ -44,25 +40,25 @@ class SqliteWriter {
   Result<bool> add_batch(const RunName& run, std::uint64_t sequence, const Batch& batch);
   Result<> end_run(const RunName& run);
 
-  /// Adds the module if it is new, and notes its path.
+  /// Adds the module if it is new. Otherwise it updates the path, and the architecture if that was unknown.
   Result<std::int64_t> module_id(const Module& module);
-  /// The module under which a file with this code belongs. The first file of a build fixes that build's code; one with
-  /// the same identity and other code is known by its hash instead, so it never replaces or mixes with the first.
+  /// The module to store this file under. A build's first file fixes its code hash. A later file with the same identity
+  /// and different code gets an identity from its hash, so that it never replaces or mixes with the first.
   Result<Module> claim_code(Module module, const std::string& code_hash);
-  /// Gives `module` all that is stored under a provisional identity, if anything is.
+  /// Moves any evidence that is stored under a provisional identity to `module`.
   Result<> bind_provisional(const std::string& identity, const Module& module);
   /// The size of the file whose code is stored for this module; 0 if there is none.
   Result<std::uint64_t> stored_file_size(const Module& module);
-  Result<> add_code(const Module& module, std::uint64_t file_size, const CodeChunk& piece);
-  /// How many of that file's pieces are there.
+  Result<> add_code(const Module& module, std::uint64_t file_size, const CodeChunk& chunk);
+  /// The number of stored chunks of the module's file of this size.
   Result<std::int64_t> code_pieces(const Module& module, std::uint64_t file_size);
-  /// Makes the pieces added for this file the module's code, in place of any other file's.
+  /// Makes the chunks of this file the module's code, unless a larger file is stored. Deletes those of smaller files.
   Result<> complete_code(const Module& module, std::uint64_t file_size);
   /// Ignored unless the module's code came from a file of this size, since symbols change what recovery finds.
   Result<> add_analyses(const Module& module, std::uint64_t file_size, std::string_view analyser,
                         std::span<const EncodedAnalysis> analyses);
 
-  /// Joins several calls into one.
+  /// Makes several calls atomic together.
   Result<> transaction(const std::function<Result<>()>& body) { return database_.transaction(body); }
   [[nodiscard]] Connection& connection() { return database_; }
 

@@ -8,7 +8,7 @@
 
 namespace cfgprof {
 
-// The part of a run's added CPU time that went into starting, kept among its facts.
+// The start-up cost is the part of a run's overhead that was spent on starting. It is stored in `run_facts`.
 
 /// The run must have stored a batch.
 Result<> store_start_up_cost(Connection& database, const std::string& run, Nanoseconds cost);

@@ -9,11 +9,11 @@ namespace cfgprof {
 
 Result<bool> holds_code(Connection& database, const Module& module, const std::string& code_hash,
                         std::uint64_t file_size) {
-  const std::string if_forged = identity_from_content(code_hash);
+  const std::string identity_by_hash = identity_from_content(code_hash);
   ASSIGN_OR_RETURN(
       const auto found,
       database.find_integer("SELECT id FROM modules WHERE identity IN (?, ?) AND code_hash = ? AND file_size >= ?",
-                            {module.identity, if_forged, code_hash, sql_count(file_size)}));
+                            {module.identity, identity_by_hash, code_hash, sql_count(file_size)}));
   return found.has_value();
 }
 
@@ -23,7 +23,7 @@ Result<> check_room_for_code(Connection& database, std::uint64_t bytes) {
   std::error_code error;
   const std::filesystem::space_info disk = std::filesystem::space(path, error);
   if (error || disk.capacity == 0) return {};
-  // What the log holds has yet to be copied into the main file.
+  // The next checkpoint will copy the WAL into the main file.
   const std::uintmax_t log_size = std::filesystem::file_size(path + kLogEnding, error);
   const std::uint64_t needed = bytes + kRoomForSamples + (error ? 0 : log_size);
   if (disk.available >= needed) return {};
@@ -36,7 +36,7 @@ Result<> check_room_for_code(Connection& database, std::uint64_t bytes) {
 }
 
 Result<> discard_unfinished_code(Connection& database, const Module& module, std::uint64_t file_size) {
-  // One piece a transaction, since the disk may have no room for a long log.
+  // One chunk in each transaction, since the disk may have no space for a long WAL.
   while (true) {
     ASSIGN_OR_RETURN(const auto deleted,
                      database.find_integer("DELETE FROM code WHERE rowid = (SELECT code.rowid FROM code "

@@ -20,17 +20,18 @@ class Timeline(ProgramTest):
     def timeline(self, *words: Word) -> Any:
         return self.json("report", "--timeline", *words)
 
-    def sample_chain_on(self, cpu_model: str) -> None:
+    def sample_chain_on(self, cpu_model: str, cpu_id: str = "") -> None:
         report = self.json("report", "chain")
         address = int(report["functions"][0]["address"], 16)
         recording = Recording(build_ids={str(self.program): report["binary"]["build_id"]})
         event = Event()
-        records = [event.exec(1, 1, cpu_model), event.map(1, 1, BASE, 1 << 16, str(self.program))]
+        records = [event.exec(1, 1, cpu_id[-15:]), event.map(1, 1, BASE, 1 << 16, str(self.program))]
         records.append(event.sample(2, 1, BASE + address))
         (self.folder / "perf.data").write_bytes(recording.as_file(records))
         self.cfgprof("import", "perf.data")
         with contextlib.closing(sqlite3.connect(self.database)) as database, database:
-            database.execute("INSERT INTO run_facts SELECT max(id), 'cpu-model', ? FROM runs", [cpu_model])
+            facts = [("cpu-model", cpu_model), ("cpu-id", cpu_id)]
+            database.executemany("INSERT INTO run_facts SELECT max(id), ?, ? FROM runs", facts)
 
     def test_a_loop_runs_at_the_pace_of_its_dependency_chain(self) -> None:
         timeline = self.timeline("chain", "--cpu", " Skylake")
@@ -61,13 +62,15 @@ class Timeline(ProgramTest):
 
     def test_the_cpu_is_that_of_the_latest_run(self) -> None:
         self.assertEqual(self.timeline("chain")["cpu_origin"], "generic")
-        for model, name, origin in (
-            ("AMD EPYC 7R13 48-Core Processor", "znver3", "recorded"),
-            ("Intel(R) Xeon(R) Platinum 8375C CPU @ 2.90GHz", "icelake-server", "recorded"),
-            ("Intel(R) Xeon(R) CPU E5-2686 v4 @ 2.30GHz", "broadwell", "recorded"),
-            ("Abacus \x1b[2J", "x86-64-v4", "generic"),
+        for model, cpu_id, name, origin in (
+            ("AMD EPYC", "AuthenticAMD,25,1,1", "znver3", "recorded"),
+            ("AMD EPYC", "AuthenticAMD,25,17,1", "znver4", "recorded"),
+            ("Intel Xeon", "GenuineIntel,6,85,7", "cascadelake", "recorded"),
+            ("Intel Xeon", "GenuineIntel,6,85,11", "cooperlake", "recorded"),
+            ("Intel Xeon", "GenuineIntel,6,173,1", "graniterapids", "recorded"),
+            ("Abacus \x1b[2J", "GenuineIntel,6,x", "x86-64-v4", "generic"),
         ):
-            self.sample_chain_on(model)
+            self.sample_chain_on(model, cpu_id)
             timeline = self.timeline()
             self.assertEqual((timeline["simulated_cpu"], timeline["cpu_origin"]), (name, origin))
         self.assertIn(r"'Abacus \x1b[2J' names no known model", self.cfgprof("report", "--timeline").stdout)

@@ -1,16 +1,27 @@
 """The tables, every query, the views and retention: on Debian's server, on two shards, and on a current engine."""
 
+import contextlib
 import gzip
 import json
 import os
 import re
+import sqlite3
 import time
 
+from storing.cpu_names import SIMULATED_CPUS
 from support.clickhouse_server import CurrentEngine, DebianServer, Server, cluster_of
 from support.faulty_proxy import FaultyProxy
 from support.programs import BUILD, HERE, ProgramTest, new_folder
 
 SCHEMA = HERE.parent.parent / "schema/clickhouse"
+
+
+def cpu_ids_as_sqlite_infers_them() -> dict[str, str]:
+    with contextlib.closing(sqlite3.connect(":memory:")) as database:
+        database.execute("CREATE TABLE run_facts (run, name, value)")
+        database.executemany("INSERT INTO run_facts VALUES (?, 'cpu-model', ?)", zip(SIMULATED_CPUS, SIMULATED_CPUS))
+        database.executescript((SCHEMA.parent / "sqlite/infer_from_version_2.sql").read_text())
+        return dict(database.execute("SELECT run, value FROM inferred_cpu_ids"))
 
 
 class OneServer(ProgramTest):
@@ -35,7 +46,7 @@ class OneServer(ProgramTest):
             for server in self.servers
         ]
 
-    def forget(self, database: str) -> None:
+    def drop_database(self, database: str) -> None:
         for server in self.servers:
             server.run(f"DROP DATABASE IF EXISTS {database}")
 
@@ -121,7 +132,7 @@ class OneServer(ProgramTest):
         )
 
     def set_up_version_1(self, database: str) -> None:
-        """With the shipment of `outbox_1.sql` in it."""
+        """Creates the tables of the first release, with the shipment of `outbox_1.sql` in them."""
         words = {"database": database, "database_text": f"'{database}'", "cluster": "'fleet'"}
         words |= {"suffix": "_shard" if self.setup_options else "", "text": "", "rising": "", "numbers": ""}
         scripts = ["001_initial.sql", "distributed.sql"] if self.setup_options else ["001_initial.sql"]
@@ -152,11 +163,28 @@ class OneServer(ProgramTest):
         old = "SELECT sum(samples) FROM upgraded.binary_time WHERE source = 'hardware' AND user_time_only"
         self.assertEqual(server.number(old), 100)
 
+    def test_rows_of_version_1_get_an_architecture_and_a_cpu_id(self) -> None:
+        self.set_up_version_1("inferred")
+        dump = (HERE.parent / "storage/sqlite/databases/version_2.sql").read_text()
+        (first_chunk,) = re.findall(r"INTO code VALUES\(1,4712,0,X'(\w+)'", dump)
+        facts = ", ".join(f"(['cpu-model'], ['{name}'], '{name}')" for name in SIMULATED_CPUS)
+        suffix = "_shard" if self.setup_options else ""
+        server = self.servers[0]
+        server.run(f"INSERT INTO inferred.shipments{suffix} (fact_names, fact_values, run) VALUES {facts}")
+        for each in self.servers:
+            code = f"SELECT module, 4712, 1, 0, unhex('{first_chunk}') FROM inferred.modules{suffix}"
+            each.run(f"INSERT INTO inferred.code{suffix} {code}")
+        self.set_up("inferred")
+
+        self.assertEqual(server.rows("SELECT max(architecture) AS a FROM inferred.modules"), [{"a": "x86_64"}])
+        rows = server.rows("SELECT run, cpu_id FROM inferred.shipments")
+        self.assertEqual({row["run"]: row["cpu_id"] for row in rows if row["cpu_id"]}, cpu_ids_as_sqlite_infers_them())
+
     def change_shards(self) -> None:
         """One server has nothing to change."""
 
     def test_a_resend_across_a_change_of_shards_counts_once(self) -> None:
-        self.forget("resent")
+        self.drop_database("resent")
         self.fill("resent", "before the shards change*")
         self.change_shards()
         self.addCleanup(self.change_shards)
@@ -220,7 +248,7 @@ class TwoShards(OneServer):
     def test_a_host_that_may_not_ask_for_its_rows_still_ships(self) -> None:
         proxy = self.start_proxy()
         proxy.fails_late, proxy.late_failure = b"last_sequence >=", (497, b"")
-        self.forget("resent")
+        self.drop_database("resent")
         server = self.fill("resent", "after the shards change*", proxy.url)
         self.assertEqual(server.number("SELECT sum(kept) FROM resent.collector_health"), 160)
 

@@ -9,6 +9,7 @@ import struct
 from pathlib import Path
 from typing import Any
 
+from storing.cpu_names import SIMULATED_CPUS
 from support.programs import HERE, ProgramTest, SamplingTest, compiled, new_folder
 
 SAME_BUILD_ID = "-Wl,--build-id=0x0123456789abcdef"
@@ -42,7 +43,7 @@ class Version1(ProgramTest):
         with contextlib.closing(sqlite3.connect(self.database)) as connection:
             connection.executescript((HERE.parent / "storage/sqlite/databases/version_1.sql").read_text())
 
-    def test_it_reports(self) -> None:
+    def test_commands_read_it(self) -> None:
         self.assertEqual([(row["function"], row["samples"]) for row in self.json("top")], [("_start", 146)])
         self.assertEqual(self.json("top", "--label", "version=1")[0]["samples"], 46)
         self.assertEqual(self.json("top", "--since", "2026-01-31T13:00Z")[0]["samples"], 100)
@@ -51,13 +52,18 @@ class Version1(ProgramTest):
         (skip,) = (edge for edge in function["edges"] if (edge["from"], edge["kind"]) == ("0x401008", "taken"))
         self.assertAlmostEqual(skip["probability"], 0.75, delta=0.15)
 
+    def test_a_stored_cpu_name_gives_the_timeline_the_same_cpu_as_before(self) -> None:
+        for name, simulated in SIMULATED_CPUS.items():
+            query(self.database, f"UPDATE run_facts SET value = '{name}' WHERE name = 'cpu-model'")
+            self.assertEqual(self.json("report", "--timeline")["simulated_cpu"], simulated, name)
+
     def test_code_that_cannot_be_read_is_named(self) -> None:
         query(self.database, "UPDATE code SET bytes = x'00'")
         outcome = self.cfgprof("top")
         self.assertIn("[unknown code]", outcome.stdout)
         self.assertRegex(outcome.stderr, "warning: .*\n  every_fourth: .* is damaged")
 
-    def test_a_link_leads_to_the_side_files_too(self) -> None:
+    def test_a_reader_finds_the_wal_through_a_symbolic_link(self) -> None:
         links = new_folder()
         (links / "link.db").symlink_to(self.database)
         with contextlib.closing(sqlite3.connect(self.database)) as writer:
@@ -75,8 +81,8 @@ class Identities(ProgramTest):
         program = compiled("ratios.c", "gcc", "-O2", "-Wl,--build-id=none")
         self.cfgprof("estimate", program, "--db", self.database)
         self.assertEqual(
-            query(self.database, "SELECT identity, code_hash FROM modules"),
-            [("content:" + documented_hash(program), documented_hash(program, PF_X))],
+            query(self.database, "SELECT identity, code_hash, architecture FROM modules"),
+            [("content:" + documented_hash(program), documented_hash(program, PF_X), os.uname().machine)],
         )
 
     def test_a_copy_with_symbols_replaces_a_stripped_one(self) -> None:
@@ -97,6 +103,8 @@ class Recorded(SamplingTest):
         forged = compiled("ratios.c", "gcc", "-O0", "-g", SAME_BUILD_ID)
         self.assertGreater(forged.stat().st_size, real.stat().st_size)
         self.record(real, "0.2")
+        architectures = query(self.database, "SELECT DISTINCT architecture FROM modules WHERE code_hash NOT NULL")
+        self.assertEqual(architectures, [(os.uname().machine,)])
         reports = [self.json("report", "choose_arms", "--binary", name) for name in ("01234567", str(real))]
         self.record(forged, "0.2")
         for before, name in zip(reports, ("01234567", str(real))):
@@ -104,7 +112,7 @@ class Recorded(SamplingTest):
             self.assertEqual(after["functions"][0]["blocks"], before["functions"][0]["blocks"])
         self.assertEqual(self.json("export", "--binary", forged)["binary"]["path"], str(forged))
 
-    def test_a_provisional_module_yields_to_a_real_build_and_is_bound_without_one(self) -> None:
+    def test_a_binary_option_prefers_an_identified_build_to_a_provisional_one(self) -> None:
         program = compiled("ratios.c")
         self.cfgprof("record", *self.collect_options, "--label", "run=1", "--", program, "0.2")
         query(
@@ -133,5 +141,10 @@ class Recorded(SamplingTest):
         self.record("true")
         facts = dict(query(self.database, "SELECT name, value FROM run_facts"))
         self.assertEqual((facts["architecture"], facts["kernel"]), (os.uname().machine, os.uname().release))
-        self.assertIn(f"model name\t: {facts['cpu-model']}\n", Path("/proc/cpuinfo").read_text())
+        vendor, family, model, stepping = facts["cpu-id"].split(",")
+        self.assertIn(
+            f"vendor_id\t: {vendor}\ncpu family\t: {family}\nmodel\t\t: {model}\n"
+            f"model name\t: {facts['cpu-model']}\nstepping\t: {stepping}\n",
+            Path("/proc/cpuinfo").read_text(),
+        )
         self.assertEqual(f"cfgprof {facts['cfgprof-version']}\n", self.cfgprof("--version").stdout)

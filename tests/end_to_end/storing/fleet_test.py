@@ -26,7 +26,7 @@ class FleetTest(SamplingTest):
             server.start()
 
     def start_workload(self, name: str, optimisation: str = "-O2") -> int:
-        """Its file is gone by the time of any report."""
+        """Runs a copy of a program, so that a test can delete the file before it reports."""
         program = self.folder / name
         if not program.exists():
             shutil.copy(compiled("ratios.c", "gcc", optimisation), program)
@@ -55,7 +55,7 @@ class FleetTest(SamplingTest):
             self.stop_daemon(shipper)
 
     def await_shipments(self, server: Server, hosts: int) -> None:
-        """Until that many hosts have shipped samples that they took after now."""
+        """Waits until that many hosts have shipped samples that they took after now."""
         sql = "SELECT uniqExact(label_values[indexOf(label_keys, 'host')]) FROM cfgprof.evidence WHERE start_time > "
         last = server.number("SELECT max(end_time) FROM cfgprof.shipments")
         self.wait_until("shipments arrive", lambda: server.number(f"{sql}{last}") == hosts)
@@ -196,7 +196,7 @@ class TwoShards(OneServer):
 
 
 class Builds(FleetTest):
-    def test_every_path_is_shipped_and_refused_code_holds_up_no_other(self) -> None:
+    def test_every_path_is_shipped_and_refused_code_blocks_no_other_build(self) -> None:
         server = DebianServer(new_folder())
         self.serve(server)
         self.cfgprof("clickhouse", "setup", "--db", server.url)
@@ -253,7 +253,7 @@ class Secured(FleetTest):
         ):
             faulty: dict[str, Any] = keys | fault
             daemon = self.start_host("a", workload, **faulty)
-            self.wait_until("it complains", lambda: message in self.daemon_messages())
+            self.wait_until("the daemon logs the failure", lambda: message in self.daemon_messages())
             self.stop_daemon(daemon)
         daemon = self.start_host("a", workload, **keys)
         self.await_shipments(server, 1)

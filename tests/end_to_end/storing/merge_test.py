@@ -34,7 +34,7 @@ class Merge(SamplingTest):
         self.start_daemon(target.pid)
         self.wait_until("the second warns", lambda: f"cfgprofd {first.pid} writes this" in self.daemon_messages())
 
-    def test_it_needs_an_input(self) -> None:
+    def test_merge_needs_an_existing_input(self) -> None:
         self.assertIn("FILE", self.cfgprof("merge", status=2).stderr)
         self.assertIn("no database absent.db", self.cfgprof("merge", "absent.db", status=1).stderr)
         self.assertFalse(self.database.exists())

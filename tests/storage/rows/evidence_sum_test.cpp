@@ -7,13 +7,12 @@
 namespace cfgprof::test {
 namespace {
 
-TEST_CASE("rows that are summed in several lanes give the sums of a plain table") {
+TEST_CASE("blobs that are summed in parallel give the same sums as a map") {
   constexpr std::uint64_t kPlaces = 60'000;
-  const std::size_t lanes = GENERATE(1, 4);
-  std::mt19937_64 random(lanes);
-  EvidenceSum sum(nullptr, lanes);
+  std::mt19937_64 random(1);  // NOLINT(bugprone-random-generator-seed)
+  EvidenceSum sum(nullptr);
   std::map<FileOffset, Tally> expected;
-  // Enough for each lane to have more than one turn.
+  // Enough blobs to use every lane, and some of them twice.
   for (std::size_t bytes = 0; bytes < (std::size_t{3} << 20);) {
     EvidenceGroup group;
     for (std::uint64_t place = 0; place < kPlaces; place += 1 + (random() % 8)) {
@@ -23,7 +22,7 @@ TEST_CASE("rows that are summed in several lanes give the sums of a plain table"
       expected[FileOffset{place}] += tally;
     }
     const PackedRows packed = pack_rows(group).at(0);
-    REQUIRE(sum.add({}, packed.module, packed.other_module, std::string(packed.kind), packed.bytes));
+    REQUIRE(sum.add({}, packed.set, packed.bytes));
     bytes += packed.bytes.size();
   }
   const Result<std::vector<EvidenceGroup>> groups = sum.finish();

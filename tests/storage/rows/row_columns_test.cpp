@@ -32,7 +32,7 @@ TEST_CASE("rows of any number and width come back as they were packed") {
   }));
 }
 
-TEST_CASE("a chunk that makes no sense is refused") {
+TEST_CASE("a malformed chunk is refused") {
   const auto refusal = [](const Bytes& plain) { return error_of(unpack(compress(plain))); };
   CHECK_THAT(refusal({0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0}), Catch::Contains("number of rows"));
   CHECK_THAT(refusal({1, 0, 0, 0, 0, 9}), Catch::Contains("too wide"));

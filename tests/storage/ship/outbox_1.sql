@@ -1,4 +1,4 @@
--- The flush that waits in ../store/databases/version_2.sql, as a daemon packed it for ClickHouse's tables of version 1.
+-- The flush that waits in ../sqlite/databases/version_2.sql, as a daemon packed it for ClickHouse's tables of version 1.
 DELETE FROM unshipped;
 INSERT INTO outbox VALUES(1,1769868010000000000,100,0,584);
 INSERT INTO outbox_inserts VALUES(1,1,'modules (module, path, identity, code_hash, kind, build_id, start_time)',X'1f8b08000000000004038dcdb10dc2400c00400a16a063041a143fc9db6f6818828a06d9ff6f112952509420b103126202da8cc1128815180346a0b8fa36fa19c7f7fe3a2bda535fe473ee2e076b87ae3f3a1dea262debb4464e5ebcc44c01d54572e081994b41a31051a293140074bbaa54292312117be4ea47d5082454c4e63184809043c98ca8519893415473252415439d5adde4c5bfdde4b97bdc5fb7f91721ffbfdbc3000000');

@@ -6,6 +6,7 @@
 #include "../sqlite/random_batch.h"
 #include "base/bytes/compression.h"
 #include "storage/clickhouse/fleet_reader.h"
+#include "storage/clickhouse/protocol_code.h"
 #include "storage/ship/shipment_sender.h"
 #include "storage/ship/shipper.h"
 #include "storage/ship/shipper_steps.h"
@@ -31,17 +32,24 @@ struct Host {
 
   void flush(const Batch& batch) { must(store.add_batch(run, sequence++, batch)); }
 
-  /// Each insert twice, as after a lost reply.
+  /// The end of the oldest flush that the server has not acknowledged.
+  [[nodiscard]] std::optional<Timestamp> oldest_waiting() const {
+    const Timestamp now = kMidnight + 9999h;
+    const Nanoseconds lag = must(must(summarise_spool(path, now))).lag;
+    return lag == 0s ? std::nullopt : std::optional(now - lag);
+  }
+
+  /// Sends each insert twice, as after a lost reply.
   void ship(ClickHouseClient& client) {
     must(pack_flushes(spool));
     const auto send = [&](const EncodedInsert& insert) {
       return client.insert(insert).and_then([&] { return client.insert(insert); });
     };
     while (must(spool.send_oldest(send))) continue;
-    while (must(settle_offered_code(spool, &client))) continue;
+    while (must(upload_pending_code(spool, &client))) continue;
   }
 
-  /// The totals of the shipments that wait to be packed, each of which then takes 100 bytes.
+  /// Packs the queued flushes with a fake encoder, which makes 100 bytes of each shipment. Returns the shipments.
   std::vector<Shipment> pack() {
     std::vector<Shipment> all;
     const auto encode = [&](const Shipment& shipment, const Spool::EachGroup&) {
@@ -87,10 +95,21 @@ TEST_CASE("a URL names the server, the user and the database") {
   }
 }
 
-TEST_CASE("a password file may come from any editor") {
+TEST_CASE("a password file may have a byte-order mark and CRLF, but only one line") {
   const TempDir folder;
   CHECK(must(read_password_file(folder.write("a", "\xEF\xBB\xBF two words \r\n"))) == " two words ");
   CHECK_THAT(error_of(read_password_file(folder.write("b", "me\nhunter2\n"))), !Catch::Contains("hunter2"));
+}
+
+TEST_CASE("the same number means different failures in different protocols") {
+  const auto error = [](Protocol protocol, int code) { return Error{.protocol_code = protocol_code(protocol, code)}; };
+  CHECK(is_missing_table(error(Protocol::ClickHouse, 60)));
+  CHECK(!is_missing_table(error(Protocol::Curl, 60)));
+  CHECK(!lacks_grant(error(Protocol::Http, 497)));
+  CHECK(is_refusal(error(Protocol::Http, 497)));
+  CHECK(is_refusal(error(Protocol::ClickHouse, 60)));
+  CHECK(!is_refusal(error(Protocol::Curl, 60)));
+  CHECK(!is_refusal(Error{.system_code = EIO}));
 }
 
 TEST_CASE("only what a daemon writes while shipping is on gets packed, and only once") {
@@ -100,11 +119,11 @@ TEST_CASE("only what a daemon writes while shipping is on gets packed, and only 
   host.flush(random_batch(random, kMidnight));
   must(set_shipping(host.path, true));
   must(host.store.add_batch({"other", "record", "a"}, 0, random_batch(random, kMidnight)));
-  CHECK(!must(spool_state(host.path)).oldest);
+  CHECK(!host.oldest_waiting());
 
   host.flush(random_batch(random, kMidnight + 10s));
   host.flush(random_batch(random, kMidnight + 20s));
-  CHECK(must(spool_state(host.path)).oldest == kMidnight + 20s);
+  CHECK(host.oldest_waiting() == kMidnight + 20s);
   const std::vector<Shipment> packed = host.pack();
   REQUIRE(packed.size() == 1);
   CHECK(packed[0].sequence == 1);
@@ -113,9 +132,9 @@ TEST_CASE("only what a daemon writes while shipping is on gets packed, and only 
   CHECK(host.pack().empty());
 
   CHECK(!host.spool.send_oldest([](const EncodedInsert&) -> Result<> { return fail("lost"); }));
-  CHECK(must(spool_state(host.path)).oldest == kMidnight + 20s);
+  CHECK(host.oldest_waiting() == kMidnight + 20s);
   CHECK(must(host.spool.send_oldest([](const EncodedInsert&) { return Result<>(); })));
-  CHECK(!must(spool_state(host.path)).oldest);
+  CHECK(!host.oldest_waiting());
 }
 
 TEST_CASE("no shipment spans more than readers look back, whatever the clock does") {
@@ -130,27 +149,27 @@ TEST_CASE("no shipment spans more than readers look back, whatever the clock doe
   for (const Shipment& each : packed) CHECK(each.window.end - each.window.start <= kMaxShipment);
 }
 
-TEST_CASE("samples that a full spool gives up reach the server as a count") {
+TEST_CASE("samples that a full spool drops are reported to the server as a count") {
   auto random = seeded();
   Host host("a");
   std::vector<Shipment> all;
   for (int i = 0; i < 6; ++i) {
     host.flush(random_batch(random, kMidnight + (i * 10s)));
     all.push_back(host.pack().at(0));
-    if (i < 5) must(host.spool.hold_size(250));
+    if (i < 5) must(host.spool.drop_over_size(250));
   }
-  CHECK(must(spool_state(host.path)).lost_samples == 30);
-  std::uint64_t told = 0;
+  CHECK(must(must(summarise_spool(host.path))).lost_samples == 30);
+  std::uint64_t reported = 0;
   const auto count = [&](const EncodedInsert& insert) {
     CollectionTotals& totals = all.at(std::stoul(insert.target)).totals;
-    told += totals.kept + totals.dropped["spool-full"];
+    reported += totals.kept + totals.dropped["spool-full"];
     return Result<>();
   };
   while (must(host.spool.send_oldest(count))) continue;
-  CHECK(told == 60);
+  CHECK(reported == 60);
 }
 
-TEST_CASE("while shipping is off, what waits is kept until a limit takes it, and then it is counted") {
+TEST_CASE("while shipping is off, queued samples are kept up to a limit, and then counted as lost") {
   auto random = seeded();
   Host host("a");
   for (int day = 0; day < 5; ++day) {
@@ -169,7 +188,7 @@ TEST_CASE("while shipping is off, what waits is kept until a limit takes it, and
   CHECK(waiting_after(29) == 50);
 
   std::uint64_t lost = 0;
-  SECTION("none does") {}
+  SECTION("no limit is reached") {}
   SECTION("size") {
     must(host.store.connection().run("UPDATE outbox SET bytes = 1000000"));
     CHECK(waiting_after(29, {.max_bytes = 10'000'000}) == 40);
@@ -183,9 +202,9 @@ TEST_CASE("while shipping is off, what waits is kept until a limit takes it, and
   }
 
   must(set_shipping(host.path, true));
-  std::uint64_t told = 0;
-  for (Shipment& each : host.pack()) told += each.totals.dropped["spool-full"];
-  CHECK(told == lost);
+  std::uint64_t reported = 0;
+  for (Shipment& each : host.pack()) reported += each.totals.dropped["spool-full"];
+  CHECK(reported == lost);
   CHECK(must(host.store.connection().integer("SELECT sum(kept) FROM outbox")) + lost == 50);
 }
 
@@ -230,12 +249,13 @@ void add_lines(std::vector<std::string>& lines, const std::string& of, const Evi
 
 constexpr FileOffset kFar{0x7fff'1234'5678'9abc};
 
-/// The answer to every query, in order.
+/// The answers to every query, as sorted lines.
 std::vector<std::string> answers(EvidenceReader& reader, const Selection& selection) {
   std::vector<std::string> lines;
   for (const StoredBuild& build : must(reader.builds(selection))) {
     const std::string& identity = build.summary.module.identity;
-    lines.push_back(fmt::format("build {} {} {} {} {} {}", identity, fmt::join(build.paths, ","), build.summary.samples,
+    lines.push_back(fmt::format("build {} {} {} {} {} {} {}", identity, name_of(build.summary.module.architecture),
+                                fmt::join(build.paths, ","), build.summary.samples,
                                 text_of(build.summary.seen.value_or(TimeRange{})), build.file_size, build.code_hash));
     for (const Exposure& each : build.exposures) {
       lines.push_back(fmt::format("exposure {} {} {}", identity, text_of(each.source), each.weight));
@@ -355,7 +375,7 @@ TEST_CASE("a copy of a host that ships fewer of the same flushes adds nothing", 
   }
 }
 
-TEST_CASE("a shipment that waited in an outbox of version 1 goes in", "[.server]") {
+TEST_CASE("a shipment that waited in an outbox of version 1 is accepted", "[.server]") {
   const Fleet fleet("upgraded");
   const TempDir folder;
   {
@@ -425,8 +445,8 @@ TEST_CASE("after the shards change, what those hosts resend counts once", "[.ser
   for (int number = 0; number < kInterruptedHosts; ++number) {
     Host host(fmt::format("host{}", number));
     fill_spool(host, number);
-    // A shipper that is told to stop tries only for a few seconds.
-    for (int tries = 0; tries < 10 && must(spool_state(host.path)).oldest; ++tries) {
+    // A shipper that is reported to stop tries only for a few seconds.
+    for (int tries = 0; tries < 10 && host.oldest_waiting(); ++tries) {
       must(run_shipper(host.path, {.server = fleet.access}, at_once.get()));
     }
     must(merge_databases(folder / "whole.db", {&host.path, 1}));

@@ -26,7 +26,7 @@ Sums sums_of(const std::string& path) {
   return {rows({}), rows({.labels = {{"command", "a"}}}), counted_time(*reader), must(reader->summary()).totals};
 }
 
-/// A database and what writes it.
+/// A daemon's database, with its writer and its retention.
 class Host {
  public:
   explicit Host(const std::string& path) : store_(must(SqliteWriter::open(path))) {}
@@ -34,7 +34,7 @@ class Host {
   void add(const std::string& run, std::uint64_t sequence, const Batch& batch) {
     must(store_.add_batch(daemon_run(run), sequence, batch));
   }
-  void tidy(Timestamp now, int steps = 10'000, Nanoseconds max_age = days(9999)) {
+  void run_retention(Timestamp now, int steps = 10'000, Nanoseconds max_age = days(9999)) {
     while (steps-- > 0 && must(retention_.step({.max_age = max_age}, now)) == Retention::Progress::More) continue;
   }
   std::string copy(const std::string& name) {
@@ -53,13 +53,13 @@ class Host {
   Retention retention_{store_.connection(), [](const std::string& /*identity*/) { return false; }};
 };
 
-/// The same for the same time.
+/// A random batch that depends only on its arguments.
 Batch batch_at(Nanoseconds time, int rows = 5, std::uint64_t places = 4) {
   std::mt19937_64 random(time.count());
   return random_batch(random, kMidnight + time, rows, places);
 }
 
-/// Too many rows of `evidence` for one step of retention.
+/// A batch with too many rows of `evidence` for one step of retention.
 Batch wide_batch_at(Nanoseconds time) {
   Batch batch = batch_at(time);
   batch.evidence.groups.resize(600, batch.evidence.groups[0]);
@@ -83,7 +83,7 @@ TEST_CASE("any order and repetition of merges and roll-ups gives the same totals
       const std::string run = name + std::to_string(sequence / 25);
       all.add(run, sequence, batch);
       host.add(run, sequence, batch);
-      host.tidy(now, static_cast<int>(random() % 4));
+      host.run_retention(now, static_cast<int>(random() % 4));
       if (random() % 10 == 0) copies.push_back(host.copy(folder / std::to_string(copies.size())));
     }
     latest.push_back(host.path());
@@ -101,7 +101,7 @@ TEST_CASE("any order and repetition of merges and roll-ups gives the same totals
     std::ranges::shuffle(copies, random);
     for (const std::string& copy : copies) {
       added += merged.merge(copy).added;
-      if (round == 1) merged.tidy(kMidnight + days(random() % 9), 3);
+      if (round == 1) merged.run_retention(kMidnight + days(random() % 9), 3);
     }
     REQUIRE((sums_of(merged.path()) == expected));
     REQUIRE(added == 120);
@@ -109,7 +109,7 @@ TEST_CASE("any order and repetition of merges and roll-ups gives the same totals
   CHECK(merged.count("pragma_foreign_key_check") == 0);
 }
 
-TEST_CASE("files that were rolled up each in its own way merge exactly, or not at all") {
+TEST_CASE("files that were rolled up differently merge exactly, or not at all") {
   int refused = 0;
   int replaced = 0;
   for (int seed = 0; seed < 60; ++seed) {
@@ -124,7 +124,7 @@ TEST_CASE("files that were rolled up each in its own way merge exactly, or not a
         if (sequence != 5 && random() % 4 == 0) continue;
         for (Host* each : {host, &all}) each->add("run", sequence, batch_at(25s * sequence));
       }
-      host->tidy(kMidnight + (random() % 4 == 0 ? 5h : 1min * static_cast<int>(random() % 8)));
+      host->run_retention(kMidnight + (random() % 4 == 0 ? 5h : 1min * static_cast<int>(random() % 8)));
     }
     const Sums before = sums_of(output.path());
     const Result<Merged> merged = merge_databases(output.path(), {&input.path(), 1});
@@ -136,7 +136,7 @@ TEST_CASE("files that were rolled up each in its own way merge exactly, or not a
   CHECK(replaced > 5);
 }
 
-TEST_CASE("a window that gives way is made up for by windows that were passed over") {
+TEST_CASE("when a window is replaced, input windows that were skipped for it are merged after all") {
   const TempDir folder;
   Host output(folder / "output");
   Host input(folder / "input");
@@ -144,8 +144,8 @@ TEST_CASE("a window that gives way is made up for by windows that were passed ov
     input.add("run", sequence, batch_at(30s * sequence));
     if (sequence < 3) output.add("run", sequence, batch_at(30s * sequence));
   }
-  input.tidy(kMidnight + 10min);
-  output.tidy(kMidnight + 5h);
+  input.run_retention(kMidnight + 10min);
+  output.run_retention(kMidnight + 5h);
   const Merged merged = output.merge(input.path());
   CHECK(merged.added == 1);
   CHECK(merged.held_already == 3);
@@ -165,7 +165,7 @@ TEST_CASE("a copy taken at any step of a roll-up or a deletion merges exactly, e
   int half_deleted = 0;
   for (int step = 0; host.count("windows") > 0; ++step) {
     const bool is_rolled = host.count("windows") == 1;
-    host.tidy(kMidnight + days(3), 1, is_rolled ? days(1) : days(9));
+    host.run_retention(kMidnight + days(3), 1, is_rolled ? days(1) : days(9));
     half_rolled += host.count("windows") > 1 ? 1 : 0;
     half_deleted += host.count("windows") > 0 && host.count("batches") == 0 ? 1 : 0;
     const std::string copy = host.copy(folder / fmt::format("copy{}", step));
@@ -201,6 +201,7 @@ TEST_CASE("a merge brings code, analyses and facts, and keeps other code under o
   };
   CHECK(code(build(1).identity) == "symbols");
   CHECK(code("content:bb") == "forged");
+  CHECK(must(reader->builds({})).at(0).summary.module.architecture == Architecture::AArch64);
   for (const std::uint64_t size : {4, 5, 6, 7}) {
     CHECK(must(reader->analysis(build(1).identity, ElfAddress{size}, "v1")).has_value() == (size == 7));
   }

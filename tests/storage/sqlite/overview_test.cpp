@@ -62,7 +62,7 @@ TEST_CASE_METHOD(TwoHosts, "the history sums each step, and the parts within it"
   CHECK(rows[1].part_weights == std::vector<double>{1, 4});
 }
 
-TEST_CASE_METHOD(TwoHosts, "a host's health sums its batches within the times") {
+TEST_CASE_METHOD(TwoHosts, "a host's health sums its batches within the selected times") {
   CHECK(must(reader()->health({})).size() == 2);
   const std::vector<HostHealth> hosts = must(reader()->health({.until = second(60)}));
   REQUIRE(hosts.size() == 1);

@@ -13,13 +13,15 @@ namespace cfgprof::test {
 constexpr Timestamp kMidnight{std::chrono::seconds(1'769'817'600)};  // 2026-01-31, UTC
 
 inline Module build(int number) {
-  return {.identity = fmt::format("build-id:{}", number), .path = fmt::format("/bin/{}", number)};
+  return {.identity = fmt::format("build-id:{}", number),
+          .path = fmt::format("/bin/{}", number),
+          .architecture = number % 2 == 0 ? Architecture::X86_64 : Architecture::AArch64};
 }
 
 inline RunName daemon_run(std::string name = "run") { return {std::move(name), "cfgprofd", "host"}; }
 
-/// `rows` of each kind, among `places` offsets of build `number`. Weights are exact as floats. By default
-/// half of the batches cover the kernel, with time that was counted and, in some, with samples.
+/// A batch with `rows` rows of each kind, among `places` offsets of build `number`. Weights are exact as floats. By
+/// default half of the batches cover the kernel, with time that was counted and, in some, with samples.
 inline Batch random_batch(std::mt19937_64& random, Timestamp start, int rows = 5, std::uint64_t places = 4,
                           int number = 1, std::optional<bool> covers_kernel = std::nullopt) {
   using namespace std::chrono_literals;

@@ -18,14 +18,14 @@ namespace {
 using namespace std::chrono_literals;
 using std::chrono::days;
 
-class Retained {
+class RetentionFixture {
  public:
-  Retained(const Retained&) = delete;
-  Retained& operator=(const Retained&) = delete;
+  RetentionFixture(const RetentionFixture&) = delete;
+  RetentionFixture& operator=(const RetentionFixture&) = delete;
 
  protected:
-  Retained() { set_zone("UTC"); }
-  ~Retained() { set_zone("UTC"); }
+  RetentionFixture() { set_zone("UTC"); }
+  ~RetentionFixture() { set_zone("UTC"); }
 
   static void set_zone(const char* zone) {
     ::setenv("TZ", zone, 1);  // NOLINT(concurrency-mt-unsafe): there is one thread
@@ -35,12 +35,12 @@ class Retained {
   void add(const Batch& batch, const RunName& run = daemon_run()) { must(store_.add_batch(run, sequence_++, batch)); }
   void add_at(Timestamp start) { add(random_batch(random_, start)); }
 
-  Retention::Progress settle(std::optional<Timestamp> now, const RetentionPolicy& policy = {}) {
+  Retention::Progress run_until_done(std::optional<Timestamp> now, const RetentionPolicy& policy = {}) {
     for (steps_ = 1; steps_ < 10'000; ++steps_) {
       const Retention::Progress progress = must(retention_.step(policy, now));
       if (progress != Retention::Progress::More) return progress;
     }
-    FAIL("it does not come to an end");
+    FAIL("retention never finishes");
     return {};
   }
 
@@ -65,7 +65,7 @@ class Retained {
   // NOLINTEND(misc-non-private-member-variables-in-classes)
 };
 
-TEST_CASE_METHOD(Retained, "no step of a roll-up changes a sum") {
+TEST_CASE_METHOD(RetentionFixture, "no step of a roll-up changes a sum") {
   Timestamp now = kMidnight;
   for (int round = 0; round < 60; ++round) {
     for (int left = 3; left > 0; --left, now += 1s * (1 << (random_() % 16))) {
@@ -83,14 +83,15 @@ TEST_CASE_METHOD(Retained, "no step of a roll-up changes a sum") {
   CHECK(count("windows WHERE level = 3") > 0);
 }
 
-TEST_CASE_METHOD(Retained, "time that was counted and not sampled is kept, apart from series of user time only") {
+TEST_CASE_METHOD(RetentionFixture,
+                 "time that was counted and not sampled is kept, apart from series of user time only") {
   double counted = 0;
   for (int i = 0; i < 20; ++i) {
     const Batch batch = random_batch(random_, kMidnight + 10s * i);
     if (batch.evidence.groups[0].source.covers_kernel) counted += batch.evidence.groups[0].ticks.back().tally.weight;
     add(batch);
   }
-  settle(kMidnight + days(3));
+  run_until_done(kMidnight + days(3));
   REQUIRE(count("windows") == 1);
   const EvidenceGroup unsampled = counted_time(*reader()).at(1);
   CHECK(unsampled.source.covers_kernel);
@@ -102,12 +103,12 @@ TEST_CASE_METHOD(Retained, "time that was counted and not sampled is kept, apart
   CHECK_FALSE(rows()[0].source.covers_kernel);
 }
 
-TEST_CASE_METHOD(Retained, "windows get longer with age, and like rows become one") {
+TEST_CASE_METHOD(RetentionFixture, "windows get longer with age, and rows with the same key are summed") {
   for (Timestamp time = kMidnight - days(3); time < kMidnight + 3h; time += time < kMidnight + 2h ? 20min : 20s) {
     add_at(time);
   }
   const auto before = rows();
-  settle(kMidnight + 3h);
+  run_until_done(kMidnight + 3h);
   CHECK(count("windows WHERE level = 3") == 2);
   CHECK(count("windows WHERE level = 2") == 24 + 2);
   CHECK(count("windows WHERE level = 1") == 58);
@@ -120,44 +121,44 @@ TEST_CASE_METHOD(Retained, "windows get longer with age, and like rows become on
   CHECK(must(sql().integer("SELECT max(length(packed)) FROM evidence")) < 4 * 3 * 4 * 12);
 }
 
-TEST_CASE_METHOD(Retained, "a roll-up knows which batches it holds") {
+TEST_CASE_METHOD(RetentionFixture, "after a roll-up, a repeated batch is still recognised") {
   for (const int sequence : {0, 1, 2, 4, 5}) {
     must(store_.add_batch(daemon_run(), sequence, random_batch(random_, kMidnight + 10s * sequence)));
   }
-  settle(kMidnight + days(3));
+  run_until_done(kMidnight + days(3));
   CHECK(count("batches") == 2);
   for (int sequence = 0; sequence < 7; ++sequence) {
     CHECK(must(store_.add_batch(daemon_run(), sequence, {})) == (sequence == 3 || sequence == 6));
   }
 }
 
-TEST_CASE_METHOD(Retained, "days are local, and the flush that spans midnight does not join two") {
+TEST_CASE_METHOD(RetentionFixture, "days are local, and the flush that spans midnight does not join two") {
   set_zone("IST-5:30");
   const Timestamp midnight = kMidnight - 5h - 30min;
   for (const Nanoseconds offset : {Nanoseconds(-2h), Nanoseconds(-7s), Nanoseconds(3s), Nanoseconds(23h)}) {
     add_at(midnight + offset);
   }
   const auto after = rows({.since = midnight + 3s});
-  settle(midnight + days(5));
+  run_until_done(midnight + days(5));
   CHECK(count("windows") == 2);
   CHECK(rows({.since = midnight}) == after);
 }
 
-TEST_CASE_METHOD(Retained, "a large roll-up takes several steps, and damaged rows do not hold it up") {
+TEST_CASE_METHOD(RetentionFixture, "a large roll-up takes several steps, and damaged rows do not block it") {
   for (int i = 0; i < 12; ++i) add(random_batch(random_, kMidnight + 10s * i, 20'000, 1U << 30));
   const auto before = rows();
-  settle(kMidnight + days(3));
+  run_until_done(kMidnight + days(3));
   CHECK(steps_ > 4);
   CHECK((rows() == before));
 
   add_at(kMidnight + 1h);
   must(sql().run("UPDATE evidence SET packed = x'00' WHERE rowid = (SELECT max(rowid) FROM evidence)"));
-  CHECK(settle(kMidnight + days(3)) == Retention::Progress::Done);
+  CHECK(run_until_done(kMidnight + days(3)) == Retention::Progress::Done);
   CHECK(count("windows") == 1);
   CHECK(count("evidence WHERE packed = x'00'") == 1);
 }
 
-TEST_CASE_METHOD(Retained, "old windows go, with the builds, series and runs that only they used") {
+TEST_CASE_METHOD(RetentionFixture, "old windows go, with the builds, series and runs that only they used") {
   for (const int number : {2, 3}) {
     Batch batch = random_batch(random_, kMidnight, 5, 4, number);
     batch.evidence.groups[0].labels = {{"command", "gone"}};
@@ -167,11 +168,11 @@ TEST_CASE_METHOD(Retained, "old windows go, with the builds, series and runs tha
   add_at(kMidnight + days(20));
   in_use_ = build(3).identity;
 
-  settle(std::nullopt);
+  run_until_done(std::nullopt);
   CHECK(count("windows") == 3);
-  settle(kMidnight + days(29));
+  run_until_done(kMidnight + days(29));
   CHECK(totals().kept == 30);
-  settle(kMidnight + days(31));
+  run_until_done(kMidnight + days(31));
   CHECK(totals().kept == 10);
   CHECK(count("modules WHERE identity = 'build-id:2'") == 0);
   CHECK(count("modules WHERE kind = 'file'") == 3);
@@ -180,60 +181,61 @@ TEST_CASE_METHOD(Retained, "old windows go, with the builds, series and runs tha
   CHECK(count("runs") == 1);
 }
 
-TEST_CASE_METHOD(Retained, "over the size limit what was written first goes, and the file shrinks") {
+TEST_CASE_METHOD(RetentionFixture, "over the size limit what was written first goes, and the file shrinks") {
   // The clock runs backwards.
   for (int i = 0; i < 40; ++i) add(random_batch(random_, kMidnight - 10s * i, 2000, 1U << 30));
   const auto latest = rows({.until = kMidnight - 300s});
   const RetentionPolicy policy{.max_bytes = 2'000'000};
   REQUIRE(must(sql().file_state()).bytes > policy.max_bytes);
-  CHECK(settle(std::nullopt, policy) == Retention::Progress::Done);
+  CHECK(run_until_done(std::nullopt, policy) == Retention::Progress::Done);
   must(sql().script("PRAGMA wal_checkpoint(TRUNCATE)"));
   CHECK(std::filesystem::file_size(sql().path()) < policy.max_bytes);
   CHECK(std::filesystem::file_size(sql().path()) > policy.max_bytes * 3 / 4);
   CHECK((rows({.until = kMidnight - 300s}) == latest));
 
-  CHECK(settle(std::nullopt, {.max_bytes = 1}) == Retention::Progress::OverSize);
+  CHECK(run_until_done(std::nullopt, {.max_bytes = 1}) == Retention::Progress::OverSize);
   CHECK(count("windows") == 1);
 }
 
-TEST_CASE_METHOD(Retained, "over the size limit the oldest hours join their day before anything is deleted") {
+TEST_CASE_METHOD(RetentionFixture, "over the size limit the oldest hours join their day before anything is deleted") {
   for (int hour = 0; hour < 20; ++hour) add(random_batch(random_, kMidnight + 1h * hour, 8000, 100));
-  settle(kMidnight + 22h);
+  run_until_done(kMidnight + 22h);
   REQUIRE(count("windows WHERE level = 2") == 20);
   const auto before = rows();
   const auto last_hours = rows({.since = kMidnight + 18h});
   const RetentionPolicy policy{.max_bytes = must(sql().file_state()).bytes * 3 / 4};
-  CHECK(settle(kMidnight + 22h, policy) == Retention::Progress::Done);
+  CHECK(run_until_done(kMidnight + 22h, policy) == Retention::Progress::Done);
   CHECK(must(sql().file_state()).bytes < policy.max_bytes);
   CHECK(count("windows WHERE level = 3") == 1);
   CHECK((rows() == before));
   CHECK((rows({.since = kMidnight + 18h}) == last_hours));
 }
 
-TEST_CASE_METHOD(Retained, "what waits to be shipped is neither rolled up nor deleted for its age") {
+TEST_CASE_METHOD(RetentionFixture, "what waits to be shipped is neither rolled up nor deleted for its age") {
   add(random_batch(random_, kMidnight, 5, 4, 2));
   must(sql().script("INSERT INTO shipping (id) VALUES (1); INSERT INTO outbox_code SELECT id FROM modules"));
   for (int i = 1; i <= 3; ++i) add_at(kMidnight + 10s * i);
-  settle(kMidnight + days(3));
+  run_until_done(kMidnight + days(3));
   CHECK(count("windows WHERE level = 0") == 3);
   CHECK(count("windows WHERE level = 3") == 1);
-  settle(kMidnight + days(99));
+  run_until_done(kMidnight + days(99));
   CHECK(totals().kept == 30);
   CHECK(count("modules WHERE identity = 'build-id:2'") == 1);
 
   must(sql().script("DELETE FROM unshipped; DELETE FROM outbox_code"));
-  settle(kMidnight + days(99));
+  run_until_done(kMidnight + days(99));
   CHECK(count("windows") + count("modules") == 0);
 }
 
-TEST_CASE_METHOD(Retained, "in a long outage the size limit holds, and what it costs is counted and logged") {
+TEST_CASE_METHOD(RetentionFixture,
+                 "in a long outage the size limit holds, and the lost samples are counted and logged") {
   const CapturedLog log;
   const RetentionPolicy policy{.max_bytes = 1'000'000};
   for (int i = 0; i < 40; ++i) {
     if (i == 4)
       must(sql().script("INSERT INTO shipping (id) VALUES (1); INSERT INTO outbox_code SELECT id FROM modules"));
     add(random_batch(random_, kMidnight + 10s * i, 2000, 1U << 30, i == 0 ? 2 : 1));
-    CHECK(settle(kMidnight + 10s * i, policy) == Retention::Progress::Done);
+    CHECK(run_until_done(kMidnight + 10s * i, policy) == Retention::Progress::Done);
     CHECK(must(sql().file_state()).bytes <= policy.max_bytes);
     CHECK((count("shipping WHERE lost > 0") == 0 || count("windows") == count("unshipped")));
   }
@@ -244,12 +246,12 @@ TEST_CASE_METHOD(Retained, "in a long outage the size limit holds, and what it c
   CHECK_THAT(log.text(), Catch::Matches(".*code of an old build.*\n.*oldest samples are deleted.*\n"));
 }
 
-TEST_CASE_METHOD(Retained, "what record and import stored is left alone") {
+TEST_CASE_METHOD(RetentionFixture, "what record and import stored is left alone") {
   for (const char* program : {"record", "import", "record"}) {
     add(random_batch(random_, kMidnight), {program, program, "host"});
   }
   const auto before = rows();
-  CHECK(settle(kMidnight + days(99), {.max_bytes = 1}) == Retention::Progress::OverSize);
+  CHECK(run_until_done(kMidnight + days(99), {.max_bytes = 1}) == Retention::Progress::OverSize);
   CHECK(count("windows WHERE level = 0") == 3);
   CHECK(rows() == before);
 }

@@ -26,7 +26,7 @@ Source timer() { return {.event = "cpu-clock"}; }
 RunName run() { return {"run", "record", "host"}; }
 Timestamp at(int seconds) { return Timestamp(std::chrono::seconds(seconds)); }
 
-/// `samples` at one place, in the ten seconds from `start`.
+/// A batch with `samples` at one address, in the ten seconds from `start`.
 Batch batch_of(std::uint64_t samples, int start = 0, Labels labels = {}) {
   const TickRow tick{.at = {module_index(0), FileOffset{0x1000}}, .tally = {samples, samples, 1}};
   return {.window = {at(start), at(start + 10)},
@@ -128,7 +128,7 @@ TEST_CASE_METHOD(Store, "times round outward to windows, and every label must ma
   CHECK(samples_in(*stored, {.labels = {{"version", "2' OR '1"}}}) == 2);
 }
 
-TEST_CASE_METHOD(Store, "a reader sees one moment, and neither waits for a writer nor holds it up") {
+TEST_CASE_METHOD(Store, "a reader sees a snapshot, and neither waits for a writer nor blocks it") {
   SqliteWriter store = writer();
   must(store.add_batch(run(), 0, batch_of(1)));
   std::unique_ptr<EvidenceReader> early;
@@ -143,7 +143,7 @@ TEST_CASE_METHOD(Store, "a reader sees one moment, and neither waits for a write
   CHECK(samples_in(*reader()) == 7);
 }
 
-TEST_CASE_METHOD(Store, "writers that create one database at the same moment all get in") {
+TEST_CASE_METHOD(Store, "writers that create one database at the same moment all succeed") {
   std::array<Result<bool>, 4> added;
   {
     std::vector<std::jthread> threads;
@@ -191,7 +191,20 @@ TEST_CASE_METHOD(Store, "a file with a build's identity but other code is a modu
   CHECK(builds[0].paths == std::vector{app().path});
 }
 
-TEST_CASE_METHOD(Store, "a window names its run, which keeps the facts that are known") {
+TEST_CASE_METHOD(Store, "a module's architecture is stored once it is known, and then kept") {
+  SqliteWriter store = writer();
+  const auto stored_after = [&](Architecture architecture) {
+    Module module = app();
+    module.architecture = architecture;
+    must(store.module_id(module));
+    return must(reader()->builds({})).at(0).summary.module.architecture;
+  };
+  CHECK(stored_after(Architecture::Unknown) == Architecture::Unknown);
+  CHECK(stored_after(Architecture::AArch64) == Architecture::AArch64);
+  CHECK(stored_after(Architecture::Unknown) == Architecture::AArch64);
+}
+
+TEST_CASE_METHOD(Store, "a run stores only the facts that are known") {
   must(writer().add_batch(run(), 0, batch_of(1)));
   must(writer().add_batch({"other", "import", "host", {.kernel = "6.1"}}, 0, batch_of(1, 10)));
   Connection database = must(open_for_reading(path()));
@@ -205,10 +218,7 @@ TEST_CASE_METHOD(Store, "old windows can be found and deleted without a scan") {
   Connection database = must(open_for_writing(path()));
   std::string plan;
   must(database.each_row("EXPLAIN QUERY PLAN DELETE FROM windows WHERE end_time < 5", {},
-                         [&](const SqlRow& row) -> Result<> {
-                           plan += row.text(3) + '\n';
-                           return {};
-                         }));
+                         [&](const SqlRow& row) { plan += row.text(3) + '\n'; }));
   CHECK_THAT(plan, Contains("windows_by_end") && Contains("batches_by_window") && Contains("evidence_by_window") &&
                        !Contains("SCAN"));
 }
@@ -216,7 +226,7 @@ TEST_CASE_METHOD(Store, "old windows can be found and deleted without a scan") {
 TEST_CASE_METHOD(Store, "a database is removed only if it is empty and no one has it open") {
   {
     SqliteWriter other = writer();
-    must(other.add_code(app(), 9, {.compressed = {1}}));  // the first of its pieces
+    must(other.add_code(app(), 9, {.compressed = {1}}));  // an unfinished copy
     remove_if_unused(path());
     CHECK(std::filesystem::exists(path()));
   }

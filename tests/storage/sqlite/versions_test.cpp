@@ -1,5 +1,10 @@
+#include <elf.h>
+
+#include "base/bytes/byte_writer.h"
+#include "base/bytes/compression.h"
 #include "storage/sqlite/schema.h"
 #include "storage/sqlite/sqlite_reader.h"
+#include "storage/sqlite/upkeep/merge.h"
 #include "support/check.h"
 #include "support/paths.h"
 #include "support/temp_dir.h"
@@ -20,10 +25,7 @@ std::string columns_and_indexes(Connection database) {
   must(database.each_row(
       "SELECT s.name || '.' || c.name || ' ' || c.type FROM sqlite_schema s, pragma_table_info(s.name) c UNION "
       "SELECT s.name || '.' || c.name FROM sqlite_schema s, pragma_index_info(s.name) c ORDER BY 1",
-      {}, [&](const SqlRow& row) -> Result<> {
-        text += row.text(0) + '\n';
-        return {};
-      }));
+      {}, [&](const SqlRow& row) { text += row.text(0) + '\n'; }));
   return text;
 }
 
@@ -41,6 +43,7 @@ TEST_CASE("a database of any version is read whole, before and after a writer ha
 
   const std::string identity = must(reader->builds({})).at(0).summary.module.identity;
   const Evidence evidence = must(reader->evidence({}, identity, EvidenceDetail::Everything));
+  CHECK(evidence.modules.at(0).architecture == Architecture::X86_64);
   REQUIRE(evidence.groups.size() == 2);
   const auto at = [](std::uint64_t offset) { return decltype(BranchRow::from){module_index(0), FileOffset{offset}}; };
   const EvidenceGroup& hardware = evidence.groups[0];
@@ -53,6 +56,42 @@ TEST_CASE("a database of any version is read whole, before and after a writer ha
   CHECK(tick.at == at(0x1008));
   CHECK(tick.flags == 0);
   CHECK(tick.tally.count == 17);
+}
+
+Bytes compressed_elf_header(std::uint8_t elf_class, std::uint16_t machine) {
+  ByteWriter out;
+  out.write(Elf64_Ehdr{.e_ident = {0x7f, 'E', 'L', 'F', elf_class, ELFDATA2LSB}, .e_machine = machine});
+  return compress(out.view());
+}
+
+TEST_CASE("an old database gets architectures from its ELF headers, and CPU ids from its CPU names") {
+  const TempDir folder;
+  std::string path = restore(GENERATE(1, 2), folder);
+  {
+    Connection old = must(Connection::open(path, Connection::Access::Write));
+    must(old.run("UPDATE run_facts SET value = 'AMD EPYC 7R13' WHERE name = 'cpu-model'"));
+    for (std::int64_t id = 2;
+         const Bytes& chunk : {compressed_elf_header(ELFCLASS64, EM_AARCH64), compressed_elf_header(ELFCLASS32, EM_386),
+                               compressed_elf_header(ELFCLASS32, EM_X86_64), Bytes{1, 2, 3}, Bytes()}) {
+      must(old.run("INSERT INTO modules VALUES (?1, 'content:' || ?1, 'file', '/bin/a', '', NULL, NULL)", {id}));
+      if (!chunk.empty()) must(old.run("INSERT INTO code VALUES (?, 64, 0, ?)", {id, ByteView(chunk)}));
+      ++id;
+    }
+  }
+  SECTION("when it is only read") {}
+  SECTION("when it is migrated") { must(open_for_writing(path)); }
+  SECTION("when it is merged into another") {
+    must(merge_databases(folder / "merged.db", {&path, 1}));
+    path = folder / "merged.db";
+  }
+  const auto reader = must(open_sqlite_reader(path));
+  const std::vector<StoredBuild> builds = must(reader->builds({}));
+  std::string architectures;
+  for (const StoredBuild& each : builds)
+    architectures += fmt::format("[{}]", name_of(each.summary.module.architecture));
+  CHECK(architectures == "[x86_64][aarch64][][][][]");
+  CHECK(must(reader->cpu_model({}, builds[0].summary.module.identity)) ==
+        CpuModel{"AMD EPYC 7R13", "AuthenticAMD,25,1"});
 }
 
 TEST_CASE("only a database of version 3 or later can have kernel time") {
@@ -74,7 +113,7 @@ TEST_CASE("to a reader, a database of any version has the columns of a new one")
                [&](const SqlRow& row) { return old.run(fmt::format("SELECT {} FROM {}", row.text(1), row.text(0))); }));
 }
 
-TEST_CASE("a migration keeps labels, what waits to be shipped, and the user's own views") {
+TEST_CASE("a migration keeps labels, the shipping queue, and the user's own views") {
   const TempDir folder;
   const std::string path = restore(2, folder);
   must(must(Connection::open(path, Connection::Access::Write)).run("CREATE VIEW mine AS SELECT * FROM binary_time"));

@@ -9,7 +9,7 @@
 namespace cfgprof {
 namespace {
 
-/// A condition on a row `cut` of `recordings`. Its first part is the one that the index serves.
+/// A condition on a row `cut` of `recordings`. The comparison of the first marks lets SQLite use the index.
 constexpr std::string_view kHasLongerCopy =
     "cut.may_be_cut AND cut.marks <> '' AND EXISTS (SELECT 1 FROM recordings longer "
     "WHERE substr(longer.marks, 1, 16) = substr(cut.marks, 1, 16) AND longer.bytes > cut.bytes "
@@ -23,7 +23,7 @@ Result<std::int64_t> delete_import(Connection& database, const std::string& name
   RETURN_IF_ERROR(database.run("DELETE FROM batches WHERE run = ?", {run}));
   RETURN_IF_ERROR(database.run("DELETE FROM windows WHERE run = ?", {run}));
   RETURN_IF_ERROR(database.run("DELETE FROM runs WHERE id = ?", {run}));
-  // The files that it could not identify are named after it.
+  // A binary that the import could not identify has a provisional identity, which begins with the run's name.
   RETURN_IF_ERROR(
       database.run("DELETE FROM modules WHERE substr(identity, 1, length(?1) + 1) IN (?1 || ':', ?1 || '/')",
                    {identity_from_path(name)}));
@@ -50,10 +50,7 @@ Result<std::set<std::string>> cut_off_runs(Connection& database) {
   std::set<std::string> names;
   RETURN_IF_ERROR(database.each_row(
       fmt::format("SELECT name FROM recordings cut JOIN runs ON cut.run = runs.id WHERE {}", kHasLongerCopy), {},
-      [&](const SqlRow& row) -> Result<> {
-        names.insert(row.text(0));
-        return {};
-      }));
+      [&](const SqlRow& row) { names.insert(row.text(0)); }));
   return names;
 }
 

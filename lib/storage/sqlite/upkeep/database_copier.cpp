@@ -2,13 +2,13 @@
 
 #include "base/bytes/compression.h"
 #include "storage/rows/packed_rows.h"
-#include "storage/rows/stored_names.h"
+#include "storage/sqlite/selected_evidence.h"
 #include "storage/sqlite/upkeep/side_database.h"
 
 namespace cfgprof {
 
 Result<> DatabaseCopier::copy_builds_and_runs() {
-  RETURN_IF_ERROR(from_.each_row("SELECT id, identity, path, build_id, kind, code_hash, file_size FROM modules", {},
+  RETURN_IF_ERROR(from_.each_row(fmt::format("SELECT {}, id, code_hash, file_size FROM modules", kModuleColumns), {},
                                  [&](const SqlRow& row) { return copy_module(row); }));
   return from_.each_row(
       "SELECT id, name, program, host, ended, (SELECT max(last_sequence) FROM batches WHERE run = runs.id) FROM runs",
@@ -16,18 +16,18 @@ Result<> DatabaseCopier::copy_builds_and_runs() {
 }
 
 Result<> DatabaseCopier::copy_module(const SqlRow& row) {
-  const std::int64_t from_id = row.integer(0);
-  Module module{row.text(1), row.text(2), row.text(3), module_kind_named(row.text(4))};
-  if (!row.is_null(5)) {
-    ASSIGN_OR_RETURN(module, writer_.claim_code(module, row.text(5)));
+  const std::int64_t from_id = row.integer(5);
+  Module module = module_in(row);
+  if (!row.is_null(6)) {
+    ASSIGN_OR_RETURN(module, writer_.claim_code(module, row.text(6)));
   }
   ASSIGN_OR_RETURN(const std::int64_t id, writer_.module_id(module));
   modules_[from_id] = id;
   RETURN_IF_ERROR(copy_rows("SELECT path FROM module_paths WHERE module = ?", from_id,
                             "INSERT OR IGNORE INTO module_paths VALUES (?, ?)", id));
-  if (row.is_null(6)) return {};
+  if (row.is_null(7)) return {};
 
-  const std::int64_t file_size = row.integer(6);
+  const std::int64_t file_size = row.integer(7);
   ASSIGN_OR_RETURN(const std::int64_t stored, writer_.stored_file_size(module).map(sql_count));
   if (stored > file_size) return {};
   if (stored < file_size) RETURN_IF_ERROR(copy_code(from_id, module, file_size));
@@ -38,11 +38,9 @@ Result<> DatabaseCopier::copy_module(const SqlRow& row) {
 Result<> DatabaseCopier::copy_code(std::int64_t id, const Module& module, std::int64_t file_size) {
   RETURN_IF_ERROR(from_.each_row("SELECT file_offset, bytes FROM code WHERE module = ? AND file_size = ?",
                                  {id, file_size}, [&](const SqlRow& row) -> Result<> {
-                                   const ByteView bytes = row.blob(1);
-                                   RETURN_IF_ERROR(check_frame(bytes, CodeChunk::kMaxBytes));
+                                   RETURN_IF_ERROR(check_frame(row.blob(1), CodeChunk::kMaxBytes));
                                    return writer_.add_code(module, file_size,
-                                                           {FileOffset{static_cast<std::uint64_t>(row.integer(0))},
-                                                            {bytes.begin(), bytes.end()}});
+                                                           {FileOffset{row.count(0)}, row.copy_of_blob(1)});
                                  }));
   return writer_.complete_code(module, file_size);
 }
@@ -58,7 +56,7 @@ Result<> DatabaseCopier::copy_run(const SqlRow& row) {
                             "INSERT OR IGNORE INTO run_facts VALUES (?, ?, ?)", id));
   RETURN_IF_ERROR(copy_rows("SELECT bytes, may_be_cut, marks FROM recordings WHERE run = ?", from_id,
                             "INSERT OR IGNORE INTO recordings VALUES (?, ?, ?, ?)", id));
-  // The sources are those of the run's latest batch.
+  // `run_sources` describes the run's latest batch, so the database with the later batch wins.
   ASSIGN_OR_RETURN(const auto latest, to_.find_integer("SELECT max(last_sequence) FROM batches WHERE run = ?", {id}));
   if (latest && *latest >= row.integer(5)) return {};
   RETURN_IF_ERROR(to_.run("DELETE FROM run_sources WHERE run = ?", {id}));
@@ -93,14 +91,12 @@ Result<> DatabaseCopier::copy_window(std::int64_t window) {
         return {};
       }));
   if (!copy) return from_.damaged("a row is missing");
-  bool was_set_aside = false;
-  RETURN_IF_ERROR(from_.each_row("SELECT name FROM runs JOIN windows ON run = runs.id WHERE windows.id = ?", {window},
-                                 [&](const SqlRow& row) {
-                                   was_set_aside = is_side_database(from_.path(), to_.path(), row.text(0));
-                                   return Result<>();
-                                 }));
-  // Any other is shipped by its own host.
-  if (!was_set_aside) RETURN_IF_ERROR(to_.run("DELETE FROM unshipped WHERE time_window = ?", {*copy}));
+  bool is_from_side_database = false;
+  RETURN_IF_ERROR(from_.each_row(
+      "SELECT name FROM runs JOIN windows ON run = runs.id WHERE windows.id = ?", {window},
+      [&](const SqlRow& row) { is_from_side_database = is_side_database(from_.path(), to_.path(), row.text(0)); }));
+  // Only a daemon's own side database still needs shipping. Any other input is shipped by its own host.
+  if (!is_from_side_database) RETURN_IF_ERROR(to_.run("DELETE FROM unshipped WHERE time_window = ?", {*copy}));
   RETURN_IF_ERROR(from_.each_row(
       "SELECT id, run, sequence, last_sequence, kept, profiled_cpu, added_cpu FROM batches WHERE time_window = ? "
       "ORDER BY id",
@@ -146,13 +142,13 @@ Result<> DatabaseCopier::copy_rows(std::string_view select, std::int64_t from_id
   });
 }
 
-Result<std::int64_t> DatabaseCopier::translate(const Ids& ids, std::int64_t id) const {
+Result<std::int64_t> DatabaseCopier::translate(const IdMap& ids, std::int64_t id) const {
   const auto found = ids.find(id);
   if (found == ids.end()) return from_.damaged("a row is missing");
   return found->second;
 }
 
-/// One damaged input would otherwise spoil the reports of all.
+/// Refuses a damaged blob, which would otherwise break every report on the merged database.
 Result<> DatabaseCopier::check_frame(ByteView frame, std::size_t limit) const {
   const Result<Bytes> plain = decompress(frame, limit);
   if (!plain) return from_.damaged(plain.error().message);

@@ -7,18 +7,18 @@
 
 namespace cfgprof {
 
-/// Copies from one database to another, in which the same things have other ids. It holds one blob at a time.
+/// Copies rows from one database to another, and translates their ids. It holds one blob in memory at a time.
 class DatabaseCopier {
  public:
   DatabaseCopier(Connection& from, SqliteWriter& to) : from_(from), writer_(to), to_(to.connection()) {}
 
-  /// Those that the target has already are completed. It comes before any `copy_window`.
+  /// Adds to the builds and runs that the target already has. Call it before `copy_window`.
   Result<> copy_builds_and_runs();
-  /// With its parts and its batches, none of which the target may hold.
+  /// Copies a window with its batches and any windows being rolled into it. The target must hold none of the batches.
   Result<> copy_window(std::int64_t window);
 
  private:
-  using Ids = std::map<std::int64_t, std::int64_t>;
+  using IdMap = std::map<std::int64_t, std::int64_t>;
 
   Result<> copy_module(const SqlRow& row);
   Result<> copy_code(std::int64_t id, const Module& module, std::int64_t file_size);
@@ -28,15 +28,15 @@ class DatabaseCopier {
   Result<> copy_evidence(const SqlRow& row, std::int64_t window);
   /// Passes each row that `select` finds for `from_id` to `insert`, after `to_id`.
   Result<> copy_rows(std::string_view select, std::int64_t from_id, std::string_view insert, std::int64_t to_id);
-  [[nodiscard]] Result<std::int64_t> translate(const Ids& ids, std::int64_t id) const;
+  [[nodiscard]] Result<std::int64_t> translate(const IdMap& ids, std::int64_t id) const;
   [[nodiscard]] Result<> check_frame(ByteView frame, std::size_t limit) const;
 
   Connection& from_;
   SqliteWriter& writer_;
   Connection& to_;
-  Ids modules_;
-  Ids runs_;
-  Ids series_;
+  IdMap modules_;
+  IdMap runs_;
+  IdMap series_;
 };
 
 }  // namespace cfgprof

@@ -29,23 +29,14 @@ struct Overlap {
   [[nodiscard]] bool is_whole() const { return shared == batches; }
 };
 
-Result<std::vector<std::int64_t>> integers(Connection& database, std::string_view sql, const SqlValues& values) {
-  std::vector<std::int64_t> all;
-  RETURN_IF_ERROR(database.each_row(sql, values, [&](const SqlRow& row) -> Result<> {
-    all.push_back(row.integer(0));
-    return {};
-  }));
-  return all;
-}
-
 Result<std::vector<BatchSpan>> batches_in(Connection& database, std::int64_t window) {
   std::vector<BatchSpan> spans;
   RETURN_IF_ERROR(database.each_row(
       "SELECT name, sequence, last_sequence FROM batches JOIN runs ON run = runs.id WHERE time_window = ?", {window},
       [&](const SqlRow& row) -> Result<> {
-        constexpr std::int64_t kMaxInARow = std::int64_t{1} << 32;
+        constexpr std::int64_t kMaxBatchesPerRow = std::int64_t{1} << 32;
         const BatchSpan& span = spans.emplace_back(row.text(0), row.integer(1), row.integer(2));
-        if (span.first >= 0 && span.first <= span.last && span.last - span.first < kMaxInARow) return {};
+        if (span.first >= 0 && span.first <= span.last && span.last - span.first < kMaxBatchesPerRow) return {};
         return database.damaged("batches are wrongly numbered");
       }));
   return spans;
@@ -54,12 +45,12 @@ Result<std::vector<BatchSpan>> batches_in(Connection& database, std::int64_t win
 /// One number for each row of `batches` that overlaps the span. `column` may use its bounds, as ?2 and ?3.
 Result<std::vector<std::int64_t>> overlapping(Connection& database, const BatchSpan& span, std::string_view column) {
   // A run's rows are disjoint, so only one can begin before the span and reach into it.
-  return integers(database,
-                  fmt::format("SELECT {} FROM runs JOIN batches ON run = runs.id WHERE name = ?1 AND sequence BETWEEN "
-                              "coalesce((SELECT max(sequence) FROM batches WHERE run = runs.id AND sequence <= ?2), 0) "
-                              "AND ?3 AND last_sequence >= ?2",
-                              column),
-                  {span.run, span.first, span.last});
+  return database.integers(
+      fmt::format("SELECT {} FROM runs JOIN batches ON run = runs.id WHERE name = ?1 AND sequence BETWEEN "
+                  "coalesce((SELECT max(sequence) FROM batches WHERE run = runs.id AND sequence <= ?2), 0) "
+                  "AND ?3 AND last_sequence >= ?2",
+                  column),
+      {span.run, span.first, span.last});
 }
 
 Result<Overlap> overlap_of(Connection& database, std::int64_t window, Connection& other) {
@@ -73,8 +64,9 @@ Result<Overlap> overlap_of(Connection& database, std::int64_t window, Connection
   return overlap;
 }
 
-/// The merge of one input. A window's sums cannot be taken apart, so it is copied whole or not at all. The output's
-/// windows that share batches with it give way, which is exact only if the input has the rest of their batches too.
+/// Merges one input into the output. A window's sums cannot be split by batch, so a window is copied whole or not at
+/// all. It replaces the output's windows that share batches with it, which is exact only if the input also has the rest
+/// of their batches.
 class Merge {
  public:
   Merge(Connection& input, SqliteWriter& output)
@@ -89,16 +81,16 @@ class Merge {
       merged.held_already += overlap.shared;
       return {};
     }));
-    // What gave way can have held batches of a window that was passed over before.
-    for (bool again = true; again; again = std::exchange(gave_way_, false)) {
-      RETURN_IF_ERROR(each_window([&](std::int64_t window) { return take(window); }));
+    // A replaced window may have held the batches of an input window that was skipped earlier, so repeat.
+    for (bool again = true; again; again = std::exchange(removed_any_, false)) {
+      RETURN_IF_ERROR(each_window([&](std::int64_t window) { return merge_window(window); }));
     }
     RETURN_IF_ERROR(delete_cut_off_runs(output_));
     return {};
   }
 
  private:
-  /// Of the input's window. An import counts as held if the output has, or is to get, a longer copy of its recording.
+  /// How much of an input window the output holds. An import counts as held if either has a longer copy of it.
   Result<Overlap> held_by_output(std::int64_t window) {
     ASSIGN_OR_RETURN(Overlap overlap, overlap_of(input_, window, output_));
     if (cut_off_.empty()) return overlap;
@@ -107,7 +99,7 @@ class Merge {
     return overlap;
   }
 
-  /// In the order of writing. One with no batches is a part of another, or half deleted.
+  /// Visits the input's windows in the order of writing. Those without batches are being rolled up or deleted.
   Result<> each_window(const std::function<Result<>(std::int64_t)>& visit) {
     return input_.each_row(
         "SELECT time_window FROM batches b WHERE id = (SELECT max(id) FROM batches WHERE time_window = b.time_window) "
@@ -115,31 +107,29 @@ class Merge {
         {}, [&](const SqlRow& row) { return visit(row.integer(0)); });
   }
 
-  Result<> take(std::int64_t window) {
+  Result<> merge_window(std::int64_t window) {
     ASSIGN_OR_RETURN(const Overlap overlap, held_by_output(window));
     if (overlap.is_whole()) return {};
     ASSIGN_OR_RETURN(const auto spans, batches_in(input_, window));
     for (const BatchSpan& span : spans) {
-      ASSIGN_OR_RETURN(const auto rivals, overlapping(output_, span, "DISTINCT time_window"));
-      for (const std::int64_t rival : rivals) RETURN_IF_ERROR(give_way(rival, span));
+      ASSIGN_OR_RETURN(const auto conflicts, overlapping(output_, span, "DISTINCT time_window"));
+      for (const std::int64_t conflict : conflicts) RETURN_IF_ERROR(remove_from_output(conflict, span));
     }
     return copier_.copy_window(window);
   }
 
-  Result<> give_way(std::int64_t window, const BatchSpan& shared) {
+  Result<> remove_from_output(std::int64_t window, const BatchSpan& shared) {
     ASSIGN_OR_RETURN(const Overlap overlap, overlap_of(output_, window, input_));
-    if (!overlap.is_whole()) return refusal(shared);
-    gave_way_ = true;
+    if (!overlap.is_whole()) return double_count_error(shared);
+    removed_any_ = true;
     RETURN_IF_ERROR(output_.run("DELETE FROM batches WHERE time_window = ?", {window}));
     return output_.run("DELETE FROM windows WHERE id = ?1 OR part_of = ?1", {window});
   }
 
-  Result<> refusal(const BatchSpan& shared) {
+  Result<> double_count_error(const BatchSpan& shared) {
     std::string host;
-    RETURN_IF_ERROR(input_.each_row("SELECT host FROM runs WHERE name = ?", {shared.run}, [&](const SqlRow& row) {
-      host = row.text(0);
-      return Result<>();
-    }));
+    RETURN_IF_ERROR(input_.each_row("SELECT host FROM runs WHERE name = ?", {shared.run},
+                                    [&](const SqlRow& row) { host = row.text(0); }));
     return fail(
         "cannot merge {}: it shares batches of the host {} with {}, but each has rolled them up with batches that the "
         "other lacks, so some would count twice; merge the latest copy of each host's own file into a new database",
@@ -150,21 +140,21 @@ class Merge {
   Connection& output_;
   DatabaseCopier copier_;
   std::set<std::string> cut_off_;
-  bool gave_way_ = false;
+  bool removed_any_ = false;
 };
 
 Result<Merged> merge_into(const std::string& path, std::span<const std::string> inputs) {
   ASSIGN_OR_RETURN(SqliteWriter output, SqliteWriter::open(path));
   Merged merged;
   RETURN_IF_ERROR(output.transaction([&]() -> Result<> {
-    // An input may bring back the batches of a window that is half deleted.
+    // Finish deleting half-deleted windows, or an input that brings their batches back would count twice.
     RETURN_IF_ERROR(output.connection().run(
         "DELETE FROM windows WHERE part_of IS NULL AND id NOT IN (SELECT time_window FROM batches)"));
     for (const std::string& name : inputs) {
-      // As `merge --db all.db *.db` names it.
+      // `merge --db all.db *.db` lists the output among the inputs.
       if (std::error_code ignored; std::filesystem::equivalent(name, path, ignored)) continue;
       ASSIGN_OR_RETURN(Connection input, open_for_reading(name));
-      RETURN_IF_ERROR(input.run("BEGIN"));  // one moment, although a collector writes meanwhile
+      RETURN_IF_ERROR(input.run("BEGIN"));  // a consistent snapshot, even if a collector writes meanwhile
       RETURN_IF_ERROR(Merge(input, output).run(merged));
     }
     return {};

@@ -8,7 +8,7 @@
 
 namespace cfgprof {
 
-/// Of the inputs' batches.
+/// How many of the inputs' batches a merge added, and how many the output already had.
 struct Merged {
   std::uint64_t added = 0;
   std::uint64_t held_already = 0;

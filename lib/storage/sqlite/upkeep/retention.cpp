@@ -9,15 +9,15 @@ namespace cfgprof {
 namespace {
 
 constexpr std::chrono::minutes kKeepFlushes{2};
-// Even when room is short.
-constexpr std::chrono::minutes kAlwaysKeepMinutes{15};
-constexpr std::chrono::hours kAlwaysKeepHours{3};
-constexpr std::int64_t kRowsPerStep = 1000;
-constexpr std::int64_t kCodePiecesPerStep = 16;
-constexpr std::int64_t kPagesPerStep = 1024;
+// Windows of a minute and of an hour are kept this long even when space is short.
+constexpr std::chrono::minutes kMinKeepMinutes{15};
+constexpr std::chrono::hours kMinKeepHours{3};
+constexpr std::int64_t kMaxRowsPerStep = 1000;
+constexpr std::int64_t kMaxChunksPerStep = 16;
+constexpr std::int64_t kMaxPagesPerStep = 1024;
 
-/// The rest of the cap is room for the write-ahead log, and for what arrives before the next step.
-std::uint64_t size_to_hold(std::uint64_t max_bytes) { return max_bytes - (max_bytes / 10); }
+/// Leaves a tenth of the limit for the write-ahead log, and for what arrives before the next step.
+std::uint64_t target_size(std::uint64_t max_bytes) { return max_bytes - (max_bytes / 10); }
 
 }  // namespace
 
@@ -44,33 +44,34 @@ Result<Retention::Progress> Retention::take_step(const RetentionPolicy& policy, 
         const auto expired,
         database_.find_integer(fmt::format("SELECT id FROM windows WHERE end_time < ? AND {} AND NOT {} LIMIT 1",
                                            kIsDaemonWindow, kIsUnshipped),
-                               {(*now - policy.max_age).time_since_epoch().count()}));
+                               {sql_time(*now - policy.max_age)}));
     if (expired) return prune(*expired).map([] { return Progress::More; });
 
-    // Longest first, so that a backlog is merged once and not three times.
+    // The longest period first, so that a backlog is merged once and not three times.
     for (const auto& [period, kept] : {std::pair<Period, Nanoseconds>{Period::Day, policy.keep_hours},
                                        {Period::Hour, policy.keep_minutes},
                                        {Period::Minute, kKeepFlushes}}) {
-      const Timestamp before = std::max(period_around(period, *now - kept).start, due_early_[period]);
+      const Timestamp before = std::max(period_around(period, *now - kept).start, roll_up_early_[period]);
       ASSIGN_OR_RETURN(const bool rolled, begin_roll_up(database_, period, before));
-      is_losing_ = is_losing_ && !rolled;
+      has_warned_of_loss_ = has_warned_of_loss_ && !rolled;
       if (rolled) return Progress::More;
     }
-    due_early_.clear();
+    roll_up_early_.clear();
   }
   if (may_have_unused_) {
     ASSIGN_OR_RETURN(may_have_unused_, remove_unused());
     return Progress::More;
   }
-  return hold_size(policy.max_bytes, now);
+  return enforce_size_limit(policy.max_bytes, now);
 }
 
-/// With no URL there is no shipper to hold the spool's size, and nothing else would ever empty it.
+/// While no URL is configured no shipper runs, so retention enforces the spool's limits in its place.
 Result<> Retention::limit_paused_spool(const RetentionPolicy& policy, std::optional<Timestamp> now) {
   ASSIGN_OR_RETURN(const auto paused, database_.find_integer("SELECT 1 FROM shipping WHERE paused"));
   if (!paused) return {};
-  ASSIGN_OR_RETURN(const std::uint64_t too_many, hold_outbox_size(database_, max_outbox_bytes(policy.max_bytes)));
-  ASSIGN_OR_RETURN(const std::uint64_t too_old, now ? hold_spool_age(database_, *now - policy.max_age) : 0);
+  ASSIGN_OR_RETURN(const std::uint64_t too_many,
+                   drop_shipments_over_size(database_, max_outbox_bytes(policy.max_bytes)));
+  ASSIGN_OR_RETURN(const std::uint64_t too_old, now ? drop_unshipped_before(database_, *now - policy.max_age) : 0);
   if (too_many + too_old > 0 && !std::exchange(has_warned_of_paused_spool_, true)) {
     log_warning(
         "no ClickHouse URL is configured, and the oldest samples that wait in {} have passed its {} limit, "
@@ -87,12 +88,12 @@ Result<> Retention::limit_paused_spool(const RetentionPolicy& policy, std::optio
 
 Result<> Retention::prune(std::int64_t window) {
   may_have_unused_ = true;
-  // The batches go first, so that no copy of the file claims one that it holds only in part.
+  // Delete the batches first, so that a copy of the file never lists a batch whose evidence is partly gone.
   RETURN_IF_ERROR(database_.run("DELETE FROM batches WHERE time_window = ?", {window}));
   RETURN_IF_ERROR(
       database_.run("DELETE FROM evidence WHERE rowid IN "
                     "(SELECT rowid FROM evidence WHERE time_window = ? LIMIT ?)",
-                    {window, kRowsPerStep}));
+                    {window, kMaxRowsPerStep}));
   ASSIGN_OR_RETURN(const auto left,
                    database_.find_integer("SELECT 1 FROM evidence WHERE time_window = ? LIMIT 1", {window}));
   if (left) return {};
@@ -105,20 +106,19 @@ Result<std::optional<std::int64_t>> Retention::unused_module(bool is_unshipped) 
       database_.each_row("SELECT id, identity FROM modules WHERE NOT EXISTS (SELECT 1 FROM evidence WHERE module = id) "
                          "AND NOT EXISTS (SELECT 1 FROM evidence WHERE other_module = id AND other_module <> module) "
                          "AND (id IN (SELECT module FROM outbox_code)) = ?",
-                         {is_unshipped ? 1L : 0L}, [&](const SqlRow& row) -> Result<> {
+                         {is_unshipped ? 1L : 0L}, [&](const SqlRow& row) {
                            if (!module && !in_use_(row.text(1))) module = row.integer(0);
-                           return {};
                          }));
   return module;
 }
 
-/// True if there may be more.
+/// Deletes some of the modules, series and runs that no evidence refers to. True if there may be more.
 Result<bool> Retention::remove_unused() {
   ASSIGN_OR_RETURN(const auto module, unused_module(false));
   if (module) {
     RETURN_IF_ERROR(database_.run("UPDATE modules SET file_size = NULL WHERE id = ?", {*module}));
     RETURN_IF_ERROR(database_.run("DELETE FROM code WHERE rowid IN (SELECT rowid FROM code WHERE module = ? LIMIT ?)",
-                                  {*module, kCodePiecesPerStep}));
+                                  {*module, kMaxChunksPerStep}));
     RETURN_IF_ERROR(database_.run(
         "DELETE FROM modules WHERE id = ? AND NOT EXISTS (SELECT 1 FROM code WHERE module = id)", {*module}));
     return true;
@@ -130,21 +130,22 @@ Result<bool> Retention::remove_unused() {
   return false;
 }
 
-/// On a busy host an hour holds nearly as many rows as a day, so giving up the time of samples saves most of them.
+/// Schedules an early roll-up; false if none is possible. On a busy host an hour holds nearly as many rows as a day, so
+/// a coarser time resolution frees most of the space without losing a sample.
 Result<bool> Retention::bring_roll_up_forward(Timestamp now) {
   for (const auto& [period, kept] :
-       {std::pair<Period, Nanoseconds>{Period::Hour, kAlwaysKeepMinutes}, {Period::Day, kAlwaysKeepHours}}) {
-    ASSIGN_OR_RETURN(const auto end, database_.find_integer(
-                                         "SELECT min(end_time) FROM windows WHERE level = ? - 1 AND end_time < ?",
-                                         {static_cast<std::int64_t>(period), (now - kept).time_since_epoch().count()}));
+       {std::pair<Period, Nanoseconds>{Period::Hour, kMinKeepMinutes}, {Period::Day, kMinKeepHours}}) {
+    ASSIGN_OR_RETURN(const auto end,
+                     database_.find_integer("SELECT min(end_time) FROM windows WHERE level = ? - 1 AND end_time < ?",
+                                            {static_cast<std::int64_t>(period), sql_time(now - kept)}));
     if (!end) continue;
-    due_early_[period] = Timestamp(Nanoseconds(*end + 1));
+    roll_up_early_[period] = Timestamp(Nanoseconds(*end + 1));
     return true;
   }
   return false;
 }
 
-/// In the order of writing, which a wrong clock does not upset. The latest batch always stays.
+/// Oldest in the order of writing, which a wrong clock cannot change. Never the window of the latest batch.
 Result<std::optional<std::int64_t>> Retention::oldest_window(bool is_unshipped) {
   return database_.find_integer(
       fmt::format("SELECT id FROM windows WHERE {} AND {} = ? "
@@ -154,8 +155,8 @@ Result<std::optional<std::int64_t>> Retention::oldest_window(bool is_unshipped) 
       {is_unshipped ? 1L : 0L});
 }
 
-/// The last resort. Code goes first, since `--binary` can make up for it. False if there is nothing to give up.
-Result<bool> Retention::give_up_unshipped() {
+/// The last resort for space. Code goes before samples, since `--binary` can replace it. False if nothing is left.
+Result<bool> Retention::drop_unshipped() {
   ASSIGN_OR_RETURN(const auto module, unused_module(true));
   if (module) {
     log_warning("{} is at its size limit, so the code of an old build is deleted before it was shipped",
@@ -165,30 +166,30 @@ Result<bool> Retention::give_up_unshipped() {
   }
   ASSIGN_OR_RETURN(const auto window, oldest_window(true));
   if (!window) return false;
-  if (!std::exchange(is_losing_, true)) {
+  if (!std::exchange(has_warned_of_loss_, true)) {
     log_warning("{} is at its size limit, so the oldest samples are deleted before they were shipped",
                 database_.path());
   }
-  RETURN_IF_ERROR(give_up_flush(database_, *window));
+  RETURN_IF_ERROR(drop_unshipped_flush(database_, *window));
   return prune(*window).map([] { return true; });
 }
 
-Result<Retention::Progress> Retention::hold_size(std::uint64_t max_bytes, std::optional<Timestamp> now) {
+Result<Retention::Progress> Retention::enforce_size_limit(std::uint64_t max_bytes, std::optional<Timestamp> now) {
   ASSIGN_OR_RETURN(const Connection::FileState file, database_.file_state());
   ASSIGN_OR_RETURN(const std::uint64_t free_bytes,
                    database_.integer("SELECT freelist_count * page_size FROM pragma_freelist_count, pragma_page_size"));
-  const std::uint64_t limit = size_to_hold(max_bytes);
+  const std::uint64_t limit = target_size(max_bytes);
   if (file.bytes - free_bytes > limit) {
     ASSIGN_OR_RETURN(const bool rolls_up, now ? bring_roll_up_forward(*now) : false);
     if (rolls_up) return Progress::More;
     ASSIGN_OR_RETURN(const auto oldest, oldest_window(false));
     if (oldest) return prune(*oldest).map([] { return Progress::More; });
-    ASSIGN_OR_RETURN(const bool gave_up, give_up_unshipped());
-    if (gave_up) return Progress::More;
+    ASSIGN_OR_RETURN(const bool dropped, drop_unshipped());
+    if (dropped) return Progress::More;
   }
-  // Free pages are reused, so they are given back only when they are many or in the way.
+  // SQLite reuses free pages, so shrink the file only if it is over the limit or a quarter empty.
   if (free_bytes > 0 && (file.bytes > limit || free_bytes > file.bytes / 4)) {
-    RETURN_IF_ERROR(database_.script(fmt::format("PRAGMA incremental_vacuum({})", kPagesPerStep)));
+    RETURN_IF_ERROR(database_.script(fmt::format("PRAGMA incremental_vacuum({})", kMaxPagesPerStep)));
     ASSIGN_OR_RETURN(const Connection::FileState after, database_.file_state());
     if (after.bytes < file.bytes) return Progress::More;
   }

@@ -12,11 +12,11 @@
 
 namespace cfgprof {
 
-/// How much of its past a daemon keeps. docs/reference/database.md explains it.
+/// How much data a daemon keeps. docs/reference/database.md explains it.
 struct RetentionPolicy {
   Nanoseconds max_age = std::chrono::days(30);
   std::uint64_t max_bytes = 1'000'000'000;
-  /// How long windows of a minute, and of an hour, stay before they join longer ones, if there is room.
+  /// How long one-minute and one-hour windows are kept before they are rolled up, unless space is short.
   Nanoseconds keep_minutes = std::chrono::hours(1);
   Nanoseconds keep_hours = std::chrono::days(1);
 
@@ -32,12 +32,12 @@ class Retention {
     Done,
     OverSize,  // done, but what may not be deleted exceeds `max_bytes`
   };
-  /// Whether the collector counts on the stored code of the module with this identity.
+  /// Whether the collector still needs the stored code of the module with this identity.
   using InUse = std::function<bool(const std::string&)>;
 
   Retention(Connection& database, InUse in_use) : database_(database), in_use_(std::move(in_use)) {}
 
-  /// With no `now`, for a clock that is in doubt, only the size is held.
+  /// Without `now`, as when the clock cannot be trusted, only the size limit is enforced.
   Result<Progress> step(const RetentionPolicy& policy, std::optional<Timestamp> now);
 
  private:
@@ -47,15 +47,15 @@ class Retention {
   Result<std::optional<std::int64_t>> unused_module(bool is_unshipped);
   Result<bool> remove_unused();
   Result<std::optional<std::int64_t>> oldest_window(bool is_unshipped);
-  Result<bool> give_up_unshipped();
+  Result<bool> drop_unshipped();
   Result<bool> bring_roll_up_forward(Timestamp now);
-  Result<Progress> hold_size(std::uint64_t max_bytes, std::optional<Timestamp> now);
+  Result<Progress> enforce_size_limit(std::uint64_t max_bytes, std::optional<Timestamp> now);
 
   Connection& database_;
   InUse in_use_;
-  std::map<Period, Timestamp> due_early_;  // windows before this time join one of that period, to make room
+  std::map<Period, Timestamp> roll_up_early_;  // to free space, windows before this time are rolled up now
   bool may_have_unused_ = false;
-  bool is_losing_ = false;  // unshipped samples, since the last roll-up
+  bool has_warned_of_loss_ = false;  // of unshipped samples, since the last roll-up
   bool has_warned_of_paused_spool_ = false;
 };
 

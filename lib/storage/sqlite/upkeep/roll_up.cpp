@@ -15,31 +15,30 @@ using namespace std::chrono_literals;
 constexpr std::int64_t kMaxWindows = 128;
 constexpr std::int64_t kMaxRows = 2000;
 constexpr std::int64_t kMaxBytes = std::int64_t{1} << 20;
-constexpr std::int64_t kFullRowBytes = std::int64_t{2} << 20;  // a packed row of this size takes in no more
+constexpr std::int64_t kMaxBlobBytes = std::int64_t{2} << 20;  // nothing more is merged into a blob of this size
 
-std::int64_t sql_time(Timestamp time) { return time.time_since_epoch().count(); }
-
-Nanoseconds usual_length(Period period) {
+Nanoseconds nominal_length(Period period) {
   if (period == Period::Minute) return 1min;
   return period == Period::Hour ? 1h : 24h;
 }
 
-struct Key {
+/// Blobs with the same key are summed into one.
+struct BlobKey {
   std::int64_t series;
   std::int64_t module;
   std::string kind;
   std::int64_t other_module;
 };
 
-/// The move of some windows into the one for their period.
-class Move {
+/// One step of summing some source windows into the target window of their period.
+class RollUp {
  public:
-  Move(Connection& database, std::vector<std::int64_t> sources)
+  RollUp(Connection& database, std::vector<std::int64_t> sources)
       : database_(database),
         sources_(std::move(sources)),
         source_list_(fmt::format("[{}]", fmt::join(sources_, ","))) {}
 
-  /// The batches go first, so that a copy of the file at any step tells which batches its evidence is of.
+  /// Moves the batches before the evidence, so that a copy of the file at any step can still be merged exactly.
   Result<> begin(Period period, TimeRange bounds) {
     RETURN_IF_ERROR(open_target(period, bounds));
     RETURN_IF_ERROR(
@@ -54,8 +53,8 @@ class Move {
   Result<> advance(std::int64_t target) {
     target_ = target;
     for (const std::int64_t source : sources_) {
-      ASSIGN_OR_RETURN(const std::vector<Key> keys, keys_in(source));
-      for (const Key& key : keys) {
+      ASSIGN_OR_RETURN(const std::vector<BlobKey> keys, keys_in(source));
+      for (const BlobKey& key : keys) {
         RETURN_IF_ERROR(merge(key));
         if (rows_ >= kMaxRows || bytes_ >= kMaxBytes) return {};
       }
@@ -88,74 +87,69 @@ class Move {
         {target_, source_list_, start, end});
   }
 
-  Result<std::vector<Key>> keys_in(std::int64_t window) {
-    std::vector<Key> keys;
-    RETURN_IF_ERROR(
-        database_.each_row("SELECT series, module, kind, other_module FROM evidence WHERE time_window = ? LIMIT ?",
-                           {window, kMaxRows}, [&](const SqlRow& row) -> Result<> {
-                             keys.push_back({row.integer(0), row.integer(1), row.text(2), row.integer(3)});
-                             return {};
-                           }));
+  Result<std::vector<BlobKey>> keys_in(std::int64_t window) {
+    std::vector<BlobKey> keys;
+    RETURN_IF_ERROR(database_.each_row(
+        "SELECT series, module, kind, other_module FROM evidence WHERE time_window = ? LIMIT ?", {window, kMaxRows},
+        [&](const SqlRow& row) { keys.push_back({row.integer(0), row.integer(1), row.text(2), row.integer(3)}); }));
     return keys;
   }
 
-  struct Parts {
+  struct Blobs {
     std::vector<std::int64_t> rows;
     std::vector<Bytes> packed;
     Tally total;
 
-    Result<> add(const SqlRow& row) {
+    void add(const SqlRow& row) {
       rows.push_back(row.integer(0));
-      total += {.count = static_cast<std::uint64_t>(row.integer(1)), .weight = row.real(2)};
-      const ByteView bytes = row.blob(3);
-      packed.emplace_back(bytes.begin(), bytes.end());
-      return {};
+      total += {.count = row.count(1), .weight = row.real(2)};
+      packed.push_back(row.copy_of_blob(3));
     }
   };
 
-  /// Those of the sources, as far as the step goes, and the target's own.
-  Result<Parts> parts_of(const Key& key) {
+  /// The sources' blobs with this key, up to the limit of a step, and the target's own.
+  Result<Blobs> blobs_of(const BlobKey& key) {
     constexpr std::string_view kSelect =
         "SELECT rowid, count, weight, packed FROM evidence INDEXED BY evidence_by_window "
         "WHERE (series, module, kind, other_module) = (?, ?, ?, ?) AND ";
     static const std::string kOfSources = fmt::format("{}time_window IN (SELECT value FROM json_each(?))", kSelect);
     static const std::string kOfTarget = fmt::format("{}time_window = ? AND length(packed) < ? LIMIT 1", kSelect);
-    Parts parts;
+    Blobs blobs;
     std::int64_t taken = 0;
     RETURN_IF_ERROR(database_.each_row(kOfSources, {key.series, key.module, key.kind, key.other_module, source_list_},
-                                       [&](const SqlRow& row) -> Result<> {
-                                         if (taken >= kMaxBytes) return {};
+                                       [&](const SqlRow& row) {
+                                         if (taken >= kMaxBytes) return;
                                          taken += std::ssize(row.blob(3));
-                                         return parts.add(row);
+                                         blobs.add(row);
                                        }));
-    if (parts.rows.empty() || taken >= kFullRowBytes) return parts;
+    if (blobs.rows.empty() || taken >= kMaxBlobBytes) return blobs;
     RETURN_IF_ERROR(database_.each_row(kOfTarget,
-                                       {key.series, key.module, key.kind, key.other_module, target_, kFullRowBytes},
-                                       [&](const SqlRow& row) { return parts.add(row); }));
-    return parts;
+                                       {key.series, key.module, key.kind, key.other_module, target_, kMaxBlobBytes},
+                                       [&](const SqlRow& row) { blobs.add(row); }));
+    return blobs;
   }
 
-  Result<> merge(const Key& key) {
-    ASSIGN_OR_RETURN(const Parts parts, parts_of(key));
-    rows_ += std::max<std::int64_t>(std::ssize(parts.rows), 1);
-    for (const Bytes& packed : parts.packed) bytes_ += std::ssize(packed);
+  Result<> merge(const BlobKey& key) {
+    ASSIGN_OR_RETURN(const Blobs blobs, blobs_of(key));
+    rows_ += std::max<std::int64_t>(std::ssize(blobs.rows), 1);
+    for (const Bytes& packed : blobs.packed) bytes_ += std::ssize(packed);
 
-    if (parts.rows.size() > 1) {
-      if (const Result<Bytes> merged = merge_packed_rows(key.kind, parts.packed)) {
-        for (const auto row : parts.rows) RETURN_IF_ERROR(database_.run("DELETE FROM evidence WHERE rowid = ?", {row}));
+    if (const std::optional<RowKind> kind = row_kind_named(key.kind); kind && blobs.rows.size() > 1) {
+      if (const Result<Bytes> merged = merge_packed_rows(*kind, blobs.packed)) {
+        for (const auto row : blobs.rows) RETURN_IF_ERROR(database_.run("DELETE FROM evidence WHERE rowid = ?", {row}));
         return database_.run("INSERT INTO evidence VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-                             {target_, key.series, key.module, key.kind, key.other_module, sql_count(parts.total.count),
-                              parts.total.weight, ByteView(*merged)});
+                             {target_, key.series, key.module, key.kind, key.other_module, sql_count(blobs.total.count),
+                              blobs.total.weight, ByteView(*merged)});
       }
     }
-    // Damaged rows move as they are too: they must not hold up the rest, and readers report them.
-    for (const auto row : parts.rows) {
+    // A single blob moves unchanged. So do damaged ones, which must not block the roll-up; readers report them.
+    for (const auto row : blobs.rows) {
       RETURN_IF_ERROR(database_.run("UPDATE evidence SET time_window = ? WHERE rowid = ?", {target_, row}));
     }
     return {};
   }
 
-  /// Makes one row of each unbroken series of batches. The later row stays, so that ids keep the order of writing.
+  /// Joins consecutive batches of a run into one row. The later row stays, so that ids keep the order of writing.
   Result<> join_batches() {
     struct Neighbours {
       std::int64_t earlier;
@@ -165,10 +159,7 @@ class Move {
     RETURN_IF_ERROR(database_.each_row(
         "SELECT a.id, b.id FROM batches a JOIN batches b ON b.run = a.run AND b.sequence = a.last_sequence + 1 "
         "WHERE a.time_window = ?1 AND b.time_window = ?1 ORDER BY a.run, a.sequence",
-        {target_}, [&](const SqlRow& row) -> Result<> {
-          all.push_back({row.integer(0), row.integer(1)});
-          return {};
-        }));
+        {target_}, [&](const SqlRow& row) { all.push_back({row.integer(0), row.integer(1)}); }));
     for (const auto& [earlier, later] : all) {
       ASSIGN_OR_RETURN(const auto first, database_.integer("SELECT sequence FROM batches WHERE id = ?", {earlier}));
       RETURN_IF_ERROR(
@@ -202,7 +193,7 @@ TimeRange period_around(Period period, Timestamp time) {
   ::localtime_r(&seconds, &local);
   if (period != Period::Day) {
     const Timestamp start = whole - (1s * local.tm_sec) - (period == Period::Hour ? 1min * local.tm_min : 0min);
-    return {start, start + usual_length(period)};
+    return {start, start + nominal_length(period)};
   }
   const auto midnight = [&](int days_on) {
     std::tm day{.tm_mday = local.tm_mday + days_on, .tm_mon = local.tm_mon, .tm_year = local.tm_year, .tm_isdst = -1};
@@ -215,12 +206,8 @@ TimeRange period_around(Period period, Timestamp time) {
 Result<bool> continue_roll_up(Connection& database) {
   ASSIGN_OR_RETURN(const auto target, database.find_integer("SELECT min(part_of) FROM windows WHERE part_of NOT NULL"));
   if (!target) return false;
-  std::vector<std::int64_t> sources;
-  RETURN_IF_ERROR(database.each_row("SELECT id FROM windows WHERE part_of = ?", {*target}, [&](const SqlRow& row) {
-    sources.push_back(row.integer(0));
-    return Result<>();
-  }));
-  RETURN_IF_ERROR(Move(database, std::move(sources)).advance(*target));
+  ASSIGN_OR_RETURN(auto sources, database.integers("SELECT id FROM windows WHERE part_of = ?", {*target}));
+  RETURN_IF_ERROR(RollUp(database, std::move(sources)).advance(*target));
   return true;
 }
 
@@ -233,17 +220,14 @@ Result<bool> begin_roll_up(Connection& database, Period period, Timestamp before
   std::optional<TimeRange> bounds;
   std::vector<std::int64_t> sources;
   RETURN_IF_ERROR(database.each_row(
-      kDue, {static_cast<std::int64_t>(period), usual_length(period).count(), sql_time(before), kMaxWindows},
-      [&](const SqlRow& row) -> Result<> {
-        const Timestamp middle{Nanoseconds(row.integer(1))};
+      kDue, {static_cast<std::int64_t>(period), nominal_length(period).count(), sql_time(before), kMaxWindows},
+      [&](const SqlRow& row) {
+        const Timestamp middle = row.time(1);
         if (!bounds) bounds = period_around(period, middle);
-        if (bounds->start <= middle && middle < bounds->end) {
-          sources.push_back(row.integer(0));
-        }
-        return {};
+        if (bounds->start <= middle && middle < bounds->end) sources.push_back(row.integer(0));
       }));
   if (!bounds) return false;
-  RETURN_IF_ERROR(Move(database, std::move(sources)).begin(period, *bounds));
+  RETURN_IF_ERROR(RollUp(database, std::move(sources)).begin(period, *bounds));
   return true;
 }
 

@@ -22,7 +22,7 @@ namespace {
 
 constexpr std::string_view kUnmergedMark = ".unmerged-";
 
-/// No two databases share these names, not even `a` and `a.db`.
+/// The side databases of different databases never have the same name, not even those of `a` and `a.db`.
 std::string side_path_of(std::string_view database, std::string_view run) {
   const std::string_view ending = database.ends_with(".db") ? ".db" : "";
   database.remove_suffix(ending.size());
@@ -46,7 +46,7 @@ std::vector<std::string> side_databases_of(const std::string& database) {
 }
 
 /// Locks the first byte, which SQLite never does, until `file` is closed. False if another has locked it.
-bool take_for_use(const FileDescriptor& file) {
+bool lock_as_in_use(const FileDescriptor& file) {
   struct flock lock{.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_len = 1};
   return ::fcntl(file.get(), F_OFD_SETLK, &lock) == 0;
 }
@@ -81,7 +81,7 @@ Result<SqliteWriter*> SideDatabase::writer() {
   if (!in_use_.is_open()) {
     RETURN_IF_ERROR(create_private_file(path_));
     ASSIGN_OR_RETURN(FileDescriptor file, open_file(path_, O_RDWR));
-    if (!take_for_use(file)) return fail_errno("cannot lock {}", path_);
+    if (!lock_as_in_use(file)) return fail_errno("cannot lock {}", path_);
     in_use_ = std::move(file);
   }
   if (!writer_) {
@@ -114,11 +114,11 @@ void SideDatabase::merge_orphans() const {
     if (path == path_) continue;
     const Result<FileDescriptor> file = open_file(path, O_RDWR | O_NOFOLLOW | O_NONBLOCK);
     struct stat side{};
-    // An empty one is about to be locked by its maker.
+    // An empty file has just been created, and its run is about to lock it.
     if (!file || ::fstat(file->get(), &side) != 0 || !S_ISREG(side.st_mode) || side.st_size == 0) continue;
     if (side.st_uid != ::geteuid() && side.st_uid != database.st_uid) continue;
     // Another run may have merged and deleted it just now.
-    if (!take_for_use(*file) || ::fstat(file->get(), &side) != 0 || side.st_nlink != 1) continue;
+    if (!lock_as_in_use(*file) || ::fstat(file->get(), &side) != 0 || side.st_nlink != 1) continue;
     if (const Result<Merged> merged = merge_databases(database_, {&path, 1}); !merged) {
       log_warning("{}, which an earlier run has left, cannot be added: {}", path, merged.error().message);
       continue;

@@ -10,10 +10,10 @@
 
 namespace cfgprof {
 
-/// Whether `path` is the file that this run would keep beside `database`.
+/// Whether `path` is the side database of this run of `database`.
 bool is_side_database(const std::string& path, const std::string& database, std::string_view run);
 
-/// A new database beside one that stays locked. It keeps what a run could not write there, until it can be merged.
+/// A temporary database next to one that stays locked. A run writes here instead, and merges it back when it can.
 class SideDatabase {
  public:
   /// No file is made until `writer` is called.
@@ -25,11 +25,11 @@ class SideDatabase {
   [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] bool exists() const { return exists_; }
   Result<SqliteWriter*> writer();
-  /// Adds it to the main database, and deletes it. After a failure it is as it was.
+  /// Adds it to the main database, and deletes it. A failure leaves both unchanged.
   Result<> merge_back();
-  /// Does the same for those that ended runs of this user, or of the database's owner, have left. Logs what it does.
+  /// Merges, and logs, the side databases that finished runs of this user or of the database's owner left behind.
   void merge_orphans() const;
-  /// For the user of a run that has to leave it behind.
+  /// The message for a run that has to leave the file behind: why, and how to merge it.
   [[nodiscard]] std::string advice(bool was_locked = true) const;
 
  private:
@@ -40,7 +40,7 @@ class SideDatabase {
   bool exists_ = false;
 };
 
-/// The same for a process that will be confined, and can then make no file beside the database.
+/// A side database for a process that will be confined, and can then create no file next to the database.
 class ReservedSideDatabase {
  public:
   /// Call it before the confinement. Nothing shows in the folder until `fill`, which also reports any failure of this.

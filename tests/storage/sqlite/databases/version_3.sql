@@ -12,9 +12,9 @@ CREATE TABLE modules (
   build_id  TEXT NOT NULL,
   code_hash TEXT,                  -- of its executable segments; NULL until a file has been seen
   file_size INTEGER                -- NULL until `code` holds all of its pieces
-) STRICT;
-INSERT INTO modules VALUES(1,'build-id:69d5a5ace786b1c710509993a6f78c6ac1ad800b','file','/opt/every_fourth','69d5a5ace786b1c710509993a6f78c6ac1ad800b','24bb7e6677795694569bbf70a8479f5688860e839966bca99df0cbf130dbaf6b',4712);
-INSERT INTO modules VALUES(2,'path:[kernel]','kernel','[kernel]','',NULL,NULL);
+, architecture TEXT NOT NULL DEFAULT '') STRICT;
+INSERT INTO modules VALUES(1,'build-id:69d5a5ace786b1c710509993a6f78c6ac1ad800b','file','/opt/every_fourth','69d5a5ace786b1c710509993a6f78c6ac1ad800b','24bb7e6677795694569bbf70a8479f5688860e839966bca99df0cbf130dbaf6b',4712,'x86_64');
+INSERT INTO modules VALUES(2,'path:[kernel]','kernel','[kernel]','',NULL,NULL,'');
 CREATE TABLE module_paths (
   module INTEGER NOT NULL REFERENCES modules ON DELETE CASCADE,
   path   TEXT NOT NULL,
