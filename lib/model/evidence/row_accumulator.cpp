@@ -3,8 +3,6 @@
 #include <array>
 #include <utility>
 
-#include "model/evidence/row_table.h"
-
 namespace cfgprof {
 namespace {
 
@@ -52,30 +50,17 @@ std::vector<Row> take_rows(RowTable& table, Row (*row_of)(const RowTable::Sum&))
 
 }  // namespace
 
-struct RowAccumulator::Tables {
-  RowTable branches;
-  RowTable ranges;
-  RowTable ticks;
-};
-
-RowAccumulator::RowAccumulator() : tables_(std::make_unique<Tables>()) {}
-RowAccumulator::RowAccumulator(RowAccumulator&&) noexcept = default;
-RowAccumulator& RowAccumulator::operator=(RowAccumulator&&) noexcept = default;
-RowAccumulator::~RowAccumulator() = default;
-
 void RowAccumulator::add(const BranchRow& row) {
-  tables_->branches.add(branch_key(row.from, row.to), row.tally, row.mispredictions);
+  branches_.add(branch_key(row.from, row.to), row.tally, row.mispredictions);
 }
 
-void RowAccumulator::add(const RangeRow& row) {
-  tables_->ranges.add(range_key(row.module, row.start, row.end), row.tally);
-}
+void RowAccumulator::add(const RangeRow& row) { ranges_.add(range_key(row.module, row.start, row.end), row.tally); }
 
-void RowAccumulator::add(const TickRow& row) { tables_->ticks.add(tick_key(row), row.tally); }
+void RowAccumulator::add(const TickRow& row) { ticks_.add(tick_key(row), row.tally); }
 
 void RowAccumulator::begin_trace() {
-  tables_->branches.begin_trace();
-  tables_->ranges.begin_trace();
+  branches_.begin_trace();
+  ranges_.begin_trace();
 }
 
 void RowAccumulator::count_branch(CodeLocation from, CodeLocation to, double weight, bool mispredicted) {
@@ -87,26 +72,23 @@ void RowAccumulator::count_range(ModuleIndex module, FileOffset start, FileOffse
 }
 
 void RowAccumulator::count_branches(std::span<const SeenBranch> branches, double weight) {
-  tables_->branches.count(branches, weight, [](const SeenBranch& seen) {
+  branches_.count(branches, weight, [](const SeenBranch& seen) {
     return branch_key({seen.from_module, seen.from}, {seen.to_module, seen.to});
   });
 }
 
 void RowAccumulator::count_ranges(std::span<const SeenRange> ranges, double weight) {
-  tables_->ranges.count(ranges, weight,
-                        [](const SeenRange& seen) { return range_key(seen.module, seen.start, seen.end); });
+  ranges_.count(ranges, weight, [](const SeenRange& seen) { return range_key(seen.module, seen.start, seen.end); });
 }
 
-std::size_t RowAccumulator::row_count() const {
-  return tables_->branches.size() + tables_->ranges.size() + tables_->ticks.size();
-}
+std::size_t RowAccumulator::row_count() const { return branches_.size() + ranges_.size() + ticks_.size(); }
 
 EvidenceGroup RowAccumulator::take(Source source, Labels labels) {
   return {.source = std::move(source),
           .labels = std::move(labels),
-          .branches = take_rows(tables_->branches, branch_row),
-          .ranges = take_rows(tables_->ranges, range_row),
-          .ticks = take_rows(tables_->ticks, tick_row)};
+          .branches = take_rows(branches_, branch_row),
+          .ranges = take_rows(ranges_, range_row),
+          .ticks = take_rows(ticks_, tick_row)};
 }
 
 }  // namespace cfgprof

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <memory>
 #include <span>
 
 #include "model/evidence/evidence.h"
+#include "model/evidence/row_table.h"
 
 namespace cfgprof {
 
@@ -26,13 +26,6 @@ struct SeenRange {
 /// Builds an `EvidenceGroup` by summing the rows that have the same key.
 class RowAccumulator {
  public:
-  RowAccumulator();
-  RowAccumulator(RowAccumulator&& other) noexcept;
-  RowAccumulator& operator=(RowAccumulator&& other) noexcept;
-  RowAccumulator(const RowAccumulator&) = delete;
-  RowAccumulator& operator=(const RowAccumulator&) = delete;
-  ~RowAccumulator();
-
   void add(const BranchRow& row);
   void add(const RangeRow& row);
   void add(const TickRow& row);
@@ -50,8 +43,9 @@ class RowAccumulator {
   EvidenceGroup take(Source source, Labels labels);
 
  private:
-  struct Tables;
-  std::unique_ptr<Tables> tables_;
+  RowTable branches_;
+  RowTable ranges_;
+  RowTable ticks_;
 };
 
 }  // namespace cfgprof
