@@ -48,7 +48,7 @@ bool starts_with_magic(const std::string& path, std::string_view magic) {
 }
 
 bool is_side_file_of_database(const std::string& path) {
-  return (path.ends_with(kLogEnding) || path.ends_with(kLogIndexEnding)) &&
+  return (path.ends_with(kWalSuffix) || path.ends_with(kWalIndexSuffix)) &&
          starts_with_magic(path.substr(0, path.rfind('-')), kSqliteMagic);
 }
 

@@ -42,9 +42,9 @@ std::string_view health_problem(const CollectorState& state) {
 
 std::uint64_t size_on_disk(const std::string& database) {
   std::uint64_t bytes = 0;
-  for (const char* ending : {"", kLogEnding}) {
+  for (const char* suffix : {"", kWalSuffix}) {
     std::error_code missing;
-    const std::uintmax_t size = std::filesystem::file_size(real_path(database) + ending, missing);
+    const std::uintmax_t size = std::filesystem::file_size(real_path(database) + suffix, missing);
     bytes += missing ? 0 : size;
   }
   return bytes;

@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <microhttpd.h>
 
-#include "base/slots.h"
+#include "base/semaphore.h"
 #include "serve/connection_deadlines.h"
 
 namespace cfgprof {
@@ -64,7 +64,7 @@ struct HttpServer::State {
   Access access;
   Routes routes;
   ListenAddress address;
-  Slots running_routes{kMaxRunningRoutes};
+  Semaphore running_routes{kMaxRunningRoutes};
   ConnectionDeadlines deadlines;
   std::unique_ptr<MHD_Daemon, decltype(&MHD_stop_daemon)> daemon{nullptr, MHD_stop_daemon};  // last, to stop first
 

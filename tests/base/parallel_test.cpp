@@ -4,7 +4,7 @@
 #include <catch2/catch.hpp>
 #include <thread>
 
-#include "base/slots.h"
+#include "base/semaphore.h"
 
 namespace cfgprof {
 
@@ -20,7 +20,7 @@ TEST_CASE("running out of memory on any thread reaches the caller") {
 }
 
 TEST_CASE("no more threads hold a semaphore at once than its count") {
-  Slots slots(3);
+  Semaphore slots(3);
   std::atomic<int> inside = 0;
   std::atomic<int> excesses = 0;
   const auto hold = [&] {

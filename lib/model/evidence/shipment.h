@@ -9,15 +9,16 @@
 
 namespace cfgprof {
 
-/// No shipment spans more, so a reader knows how far before a time to look. Stored data relies on it.
-constexpr std::chrono::hours kMaxShipment{2};
+/// The longest time range of one shipment, which bounds how far before a time a reader must look. Data that is already
+/// stored relies on it.
+constexpr std::chrono::hours kMaxShipmentSpan{2};
 
 struct ShippedModule {
   Module module;
   std::string code_hash;  // empty if no file of it has been seen
 };
 
-/// Consecutive batches of one run, which travel to a server as their sum. This is all but their rows.
+/// Consecutive batches of one run, which are sent to ClickHouse as their sum. This holds everything but their rows.
 struct Shipment {
   std::string run;
   std::uint64_t sequence = 0;
@@ -25,13 +26,13 @@ struct Shipment {
   TimeRange window;
   std::string program;
   std::string host;
-  std::string source;  // the one in use
+  std::string source;  // the name of the sample source in use
   std::map<std::string, std::string> facts;
   CollectionTotals totals;
-  std::vector<ShippedModule> modules;  // what the rows' `ModuleIndex` counts in
+  std::vector<ShippedModule> modules;  // indexed by the rows' `ModuleIndex`
 };
 
-/// Part of a shipment, ready to send.
+/// The rows of a shipment for one table, encoded as the body of an INSERT.
 struct EncodedInsert {
   std::string target;  // "table (column, ...)"
   Bytes body;

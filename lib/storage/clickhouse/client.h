@@ -6,7 +6,7 @@
 #include <string>
 
 #include "base/bytes/byte_reader.h"
-#include "base/slots.h"
+#include "base/semaphore.h"
 #include "model/evidence/shipment.h"
 #include "storage/clickhouse/http_client.h"
 
@@ -49,7 +49,7 @@ class ClickHouseClient {
 
   ClickHouseUrl url_;
   std::unique_ptr<HttpClient> http_;
-  Slots requests_{8};  // limits concurrent queries, since an overloaded server also refuses the hosts' inserts
+  Semaphore requests_{8};  // limits concurrent queries, since an overloaded server also refuses the hosts' inserts
   std::atomic<bool> may_change_settings_ = true;
   std::atomic<bool> supports_async_inserts_ = false;
 };

@@ -93,7 +93,7 @@ std::string Snapshot::within_times(const Selection& selection) const {
   if (selection.since) {
     // The second condition follows from the first, and is the one that the index can use.
     sql += fmt::format(" AND end_time > {} AND start_time > {}", selection.since->time_since_epoch().count(),
-                       (*selection.since - kMaxShipment).time_since_epoch().count());
+                       (*selection.since - kMaxShipmentSpan).time_since_epoch().count());
   }
   if (selection.until) sql += fmt::format(" AND start_time < {}", selection.until->time_since_epoch().count());
   return sql;

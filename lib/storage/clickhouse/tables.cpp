@@ -228,7 +228,7 @@ Result<Pruned> prune_tables(ClickHouseClient& client, Timestamp cutoff) {
   const auto own = [&](std::string_view name) {
     return client.table(fmt::format("{}{}", name, tables.contains("shipments_shard") ? kShardSuffix : ""));
   };
-  const Nanoseconds first_kept = std::chrono::floor<std::chrono::days>(cutoff - kMaxShipment).time_since_epoch();
+  const Nanoseconds first_kept = std::chrono::floor<std::chrono::days>(cutoff - kMaxShipmentSpan).time_since_epoch();
   std::set<std::int64_t> all_days;
   for (const std::string_view name : {"evidence", "shipments", "modules"}) {
     ASSIGN_OR_RETURN(const auto days,

@@ -40,10 +40,10 @@ Result<> UnshippedFlushes::choose_windows() {
                               run_ = row.integer(1);
                               shipment_.sequence = row.integer(2);
                               first_end_ = window.end;
-                              // A flush exceeds kMaxShipment only if the machine slept, or its clock jumped.
-                              whole = {std::max(window.start, window.end - kMaxShipment), window.end};
+                              // A flush exceeds kMaxShipmentSpan only if the machine slept, or its clock jumped.
+                              whole = {std::max(window.start, window.end - kMaxShipmentSpan), window.end};
                             } else if (is_closed || row.integer(1) != run_ || window.start < whole.start ||
-                                       window.end - whole.start > kMaxShipment) {
+                                       window.end - whole.start > kMaxShipmentSpan) {
                               is_closed = true;
                               return;
                             }

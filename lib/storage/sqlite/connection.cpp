@@ -56,8 +56,8 @@ SideFiles side_files_of(const std::string& name) {
   const std::size_t slash = path.rfind('/');
   const std::string folder = slash == std::string::npos ? "." : path.substr(0, slash + 1);
   if (!is_confined_reader() && ::access(folder.c_str(), W_OK) == 0) return SideFiles::Usable;
-  if (::access((path + kLogEnding).c_str(), F_OK) != 0) return SideFiles::None;
-  return ::access((path + kLogIndexEnding).c_str(), F_OK) == 0 ? SideFiles::Usable : SideFiles::OnlyWal;
+  if (::access((path + kWalSuffix).c_str(), F_OK) != 0) return SideFiles::None;
+  return ::access((path + kWalIndexSuffix).c_str(), F_OK) == 0 ? SideFiles::Usable : SideFiles::OnlyWal;
 }
 
 /// The group that the user must join to read this file, or to enter its folder. Absent if no group would help.

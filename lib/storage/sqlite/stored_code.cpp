@@ -24,7 +24,7 @@ Result<> check_room_for_code(Connection& database, std::uint64_t bytes) {
   const std::filesystem::space_info disk = std::filesystem::space(path, error);
   if (error || disk.capacity == 0) return {};
   // The next checkpoint will copy the WAL into the main file.
-  const std::uintmax_t log_size = std::filesystem::file_size(path + kLogEnding, error);
+  const std::uintmax_t log_size = std::filesystem::file_size(path + kWalSuffix, error);
   const std::uint64_t needed = bytes + kRoomForSamples + (error ? 0 : log_size);
   if (disk.available >= needed) return {};
   ASSIGN_OR_RETURN(const std::uint64_t reusable,

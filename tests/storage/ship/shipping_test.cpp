@@ -146,7 +146,7 @@ TEST_CASE("no shipment spans more than readers look back, whatever the clock doe
   host.flush(asleep);
   const std::vector<Shipment> packed = host.pack();
   CHECK(packed.size() == 4);
-  for (const Shipment& each : packed) CHECK(each.window.end - each.window.start <= kMaxShipment);
+  for (const Shipment& each : packed) CHECK(each.window.end - each.window.start <= kMaxShipmentSpan);
 }
 
 TEST_CASE("samples that a full spool drops are reported to the server as a count") {

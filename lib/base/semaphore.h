@@ -8,9 +8,9 @@ namespace cfgprof {
 
 /// A counting semaphore, used as a lock that `count` threads can hold at once. It exists because GCC 12's
 /// `std::counting_semaphore` can miss a wake-up.
-class Slots {
+class Semaphore {
  public:
-  explicit Slots(std::size_t count) : free_(count) {}
+  explicit Semaphore(std::size_t count) : free_(count) {}
 
   void lock() {
     std::unique_lock guard(mutex_);

@@ -1,3 +1,0 @@
-#pragma once
-
-#include "base/confinement/confinement.h"  // IWYU pragma: export
