@@ -14,7 +14,7 @@ namespace {
 
 using Json = nlohmann::json;  // not the library that writes, and strict about UTF-8
 
-FunctionProfile branch() {
+FunctionProfile two_way_branch() {
   return test_profile({{"entry", "hot", 0.75}, {"entry", "cold", 0.25}}, {1 << 20, 3 << 18, 1 << 13});
 }
 
@@ -25,7 +25,7 @@ Json document(const ProfileContext& context, const FunctionProfile& function,
 }
 
 TEST_CASE("a profile has exactly the documented fields") {
-  FunctionProfile function = branch();
+  FunctionProfile function = two_way_branch();
   function.samples = 9;
   function.blocks[2].infrequent = true;
   function.edges[0].interval = Interval{0.7, 0.8};
@@ -63,7 +63,7 @@ TEST_CASE("a static profile of no functions is a document") {
 TEST_CASE("the longest numbers, and those that JSON lacks, are written validly") {
   constexpr std::uint64_t kMost = std::numeric_limits<std::uint64_t>::max();
   constexpr double kLongest = -2.2250738585072014e-308;
-  FunctionProfile function = branch();
+  FunctionProfile function = two_way_branch();
   function.cfg.edges[0].target = ElfAddress{kMost};
   function.edges[0] = {.count = Frequency::max(),
                        .probability = kLongest,
@@ -83,7 +83,7 @@ TEST_CASE("the longest numbers, and those that JSON lacks, are written validly")
 }
 
 bool survives_everywhere(const std::string& name) {
-  FunctionProfile function = branch();
+  FunctionProfile function = two_way_branch();
   function.cfg.name = name;
   const Module module{.path = name};
   const Json profile = document({.binary = module}, function, {{.name = name, .why = name}});

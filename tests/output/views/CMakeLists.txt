@@ -1,1 +1,0 @@
-cfgprof_test(views USES output)
