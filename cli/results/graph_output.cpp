@@ -3,7 +3,6 @@
 #include "cli/results/output.h"
 #include "options/values.h"
 #include "output/dot/cfg_dot.h"
-#include "output/dot/cfg_svg.h"
 #include "output/dot/graphviz.h"
 #include "output/json/call_graph_json.h"
 #include "output/json/profile_json.h"
@@ -35,7 +34,7 @@ Result<std::string> render(GraphFormat format, const ProfileContext& context, co
     case GraphFormat::Html:
       return cfg_html(context, function, view);
     case GraphFormat::Svg:
-      return cfg_svg(context, function, view);
+      return draw_svg(cfg_dot(context, function, view));
     case GraphFormat::Dot:
       return cfg_dot(context, function, view);
     case GraphFormat::Json:

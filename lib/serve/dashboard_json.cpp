@@ -1,5 +1,7 @@
 #include "serve/dashboard_json.h"
 
+#include <ranges>
+
 #include "base/text.h"
 #include "model/code/function_key.h"
 #include "output/json/details_json.h"
@@ -8,16 +10,6 @@
 
 namespace cfgprof {
 namespace {
-
-template <typename WriteFields>
-std::string document(const WriteFields& write_fields) {
-  JsonWriter json;
-  json.object([&] {
-    json.field("format", std::uint64_t{1});
-    write_fields(json);
-  });
-  return json.document();
-}
 
 void write_time(JsonWriter& json, const Measure& measure, const Sampled& time) {
   json.field("samples", time.samples);
@@ -31,20 +23,16 @@ void write_build(JsonWriter& json, const BuildSummary& build) {
   json.field("window", build.seen);
 }
 
-void write_numbers(JsonWriter& json, std::span<const double> numbers) {
-  json.list(numbers, [&](double each) { json.value(each); });
-}
-
 }  // namespace
 
 std::string overview_json(const Overview& overview) {
-  return document([&](JsonWriter& json) {
+  return versioned_json([&](JsonWriter& json) {
     write_time(json, overview.measure, overview.time);
     write_measure(json, overview.measure);
-    json.key("other_events").list(overview.other_events, [&](const std::string& name) { json.value(name); });
+    json.field("other_events", overview.other_events);
     json.field("estimated_time", overview.time_is_estimated);
     json.field("window", overview.window);
-    json.key("sources").list(overview.sources, [&](SourceKind source) { json.value(name_of(source)); });
+    json.field("sources", overview.sources);
     json.key("builds").objects(overview.builds, [&](const Overview::Build& build) {
       write_build(json, build.summary);
       write_time(json, overview.measure, build.time);
@@ -69,10 +57,10 @@ std::string overview_json(const Overview& overview) {
 }
 
 std::string functions_json(const Ranking& ranking, const Trend& trend) {
-  return document([&](JsonWriter& json) {
+  return versioned_json([&](JsonWriter& json) {
     write_measure(json, ranking.measure);
-    json.key("times").list(trend.bounds, [&](Timestamp time) { json.value(time.time_since_epoch()); });
-    write_numbers(json.key("history"), trend.total);
+    json.field("times", trend.bounds | std::views::transform([](Timestamp time) { return time.time_since_epoch(); }));
+    json.field("history", trend.total);
     std::size_t place = 0;
     json.key("functions").objects(ranking.functions, [&](const HotFunction& function) {
       json.field("function", function.name);
@@ -85,7 +73,7 @@ std::string functions_json(const Ranking& ranking, const Trend& trend) {
       json.field("samples", function.samples);
       json.field("share", function.share);
       if (place < trend.functions.size() && !trend.functions[place].empty()) {
-        write_numbers(json.key("history"), trend.functions[place]);
+        json.field("history", trend.functions[place]);
       }
       ++place;
     });
@@ -93,7 +81,7 @@ std::string functions_json(const Ranking& ranking, const Trend& trend) {
 }
 
 std::string error_json(const Error& error) {
-  return document([&](JsonWriter& json) { json.field("error", error.message); });
+  return versioned_json([&](JsonWriter& json) { json.field("error", error.message); });
 }
 
 }  // namespace cfgprof

@@ -1,24 +1,24 @@
 find_package(ZLIB REQUIRED)
+find_program(ESBUILD esbuild REQUIRED)
 cfgprof_layer(web USES output)
 cfgprof_embed(cfgprof_web diff_css diff/diff.css)
 target_link_libraries(cfgprof_web PRIVATE PkgConfig::NETTLE ZLIB::ZLIB)
 
-# Embeds the files one after the other.
-function(embed_joined function)
-  set(joined ${CMAKE_CURRENT_BINARY_DIR}/${function}.joined)
-  add_custom_command(OUTPUT ${joined} COMMAND ${CMAKE_COMMAND} -E cat ${ARGN} > ${joined}
-    DEPENDS ${ARGN} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR} VERBATIM)
-  cfgprof_embed(cfgprof_web ${function} ${joined})
+# esbuild writes no dependency file, so each bundle depends on every module. Bundling takes milliseconds.
+file(GLOB_RECURSE modules CONFIGURE_DEPENDS *.js *.css)
+
+# embed_bundle(FUNCTION ENTRY): embeds a script or a style sheet together with all that it imports.
+function(embed_bundle function entry)
+  cmake_path(GET entry EXTENSION extension)
+  set(bundle ${CMAKE_CURRENT_BINARY_DIR}/${function}${extension})
+  add_custom_command(OUTPUT ${bundle}
+    COMMAND ${ESBUILD} ${entry} --bundle --format=esm --charset=utf8 --log-level=warning --outfile=${bundle}
+    DEPENDS ${modules} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR} VERBATIM)
+  cfgprof_embed(cfgprof_web ${function} ${bundle})
 endfunction()
 
-# embed_page(NAME FOLDER [SCRIPT...]): a page's scripts share one scope, and its main.js starts them.
-function(embed_page name folder)
-  file(GLOB_RECURSE scripts CONFIGURE_DEPENDS ${folder}/*.js)
-  list(FILTER scripts EXCLUDE REGEX "/main\\.js$")
-  embed_joined(${name}_js ${ARGN} ${scripts} ${folder}/main.js)
-  embed_joined(${name}_css shared/theme.css ${folder}/${name}.css)
-  cfgprof_embed(cfgprof_web ${name}_html ${folder}/${name}.html)
-endfunction()
-
-embed_page(explorer explorer/page shared/dom.js shared/lists.js shared/wording.js)
-embed_page(dashboard dashboard/page shared/dom.js shared/lists.js shared/wording.js)
+foreach(page explorer dashboard)
+  embed_bundle(${page}_js ${page}/page/main.js)
+  embed_bundle(${page}_css ${page}/page/${page}.css)
+  cfgprof_embed(cfgprof_web ${page}_html ${page}/page/${page}.html)
+endforeach()

@@ -23,16 +23,16 @@ std::string node_statement(const CallGraph& graph, std::uint32_t index, const Ca
   const std::array<std::string, 2> numbers{
       node.share > 0 ? percent(node.share).append(measure) : "",
       node.calls == Frequency() ? "" : fmt::format("×{}{}", guess_mark(graph), rounded(node.calls.value()))};
-  const Module& home = node.function.module;
+  const Module& binary = node.function.module;
   const std::string module =
-      home.path.empty() ? "imported" : excerpt(home.name(), kNameColumns) + printable(graph.names.suffix(home));
+      binary.path.empty() ? "imported" : excerpt(binary.name(), kNameColumns) + printable(graph.names.suffix(binary));
   return fmt::format(
       "  F{0} [id=F{0}, fillcolor=\"{1}\", fontcolor=\"{2}\", peripheries={3}, tooltip=\"{4}&#10;Calls {5}&#10;Heat "
       "{6}\", "
       "label=<<table border=\"0\" cellspacing=\"0\" cellpadding=\"1\"><tr><td><b>{7}</b></td></tr><tr><td>{8}</td></tr>"
       "<tr><td>{9}</td></tr></table>>];\n",
-      index, hex_of(colour), hex_of(ink_on(colour)), graph.focus == index ? 2 : 1, counted(node.samples, "sample"),
-      grouped(node.calls.value()), heat.step(node),
+      index, hex_of(colour), hex_of(text_colour_on(colour)), graph.focus == index ? 2 : 1,
+      counted(node.samples, "sample"), grouped(node.calls.value()), heat.step(node),
       dot::label_text(brief_name(node.function.name, kNameColumns), kNameColumns),
       dot::label_text(module, width_of(module)), dot::label_text(joined(numbers, "  "), kNameColumns));
 }
@@ -58,8 +58,9 @@ std::string arc_statement(const CallGraph& graph, const CallArc& arc, const Call
 }  // namespace
 
 std::string call_graph_dot(const CallGraph& graph, const ViewOptions& options) {
-  constexpr std::array<std::string_view, 2> kKey{"──▶ call seen in samples   - -▶ estimated call   ×N: number of calls",
-                                                 "──◆ indirect call, with this target's share"};
+  constexpr std::array<std::string_view, 2> kLegend{
+      "──▶ call seen in samples   - -▶ estimated call   ×N: number of calls",
+      "──◆ indirect call, with this target's share"};
   const CallSelection selection = CallSelection::of(graph, options.max_blocks);
   const CallHeat heat(graph, options.heat);
   std::string text = fmt::format(
@@ -67,7 +68,7 @@ std::string call_graph_dot(const CallGraph& graph, const ViewOptions& options) {
       "  graph [fontname=monospace, fontsize=11, rankdir=LR, nodesep=0.15, ranksep=0.3, pad=0.2, tooltip=\" \", {}];\n"
       "  node [fontname=monospace, fontsize=10, shape=box, style=filled, margin=\"0.06,0.03\", color=\"{}\"];\n"
       "  edge [fontname=monospace, fontsize=10, arrowsize=0.7];\n",
-      dot::caption(call_graph_title(graph), call_graph_summary(graph, selection), kKey), hex_of(dot::kQuiet));
+      dot::caption(call_graph_title(graph), call_graph_summary(graph, selection), kLegend), hex_of(dot::kGrey));
   for (std::uint32_t node = 0; node < graph.nodes.size(); ++node) {
     if (selection.shows[node]) text += node_statement(graph, node, heat);
   }

@@ -15,14 +15,14 @@
 namespace cfgprof {
 namespace {
 
+using dot::kGrey;
 using dot::kLineBreak;
-using dot::kQuiet;
 using dot::kTable;
 using dot::label_text;
 using dot::line_colour;
 
 constexpr std::size_t kMaxDrawnLines = 20;
-constexpr std::size_t kInfrequentBlockLines = 8;
+constexpr std::size_t kMaxInfrequentBlockLines = 8;
 constexpr std::size_t kMaxLineColumns = 56;
 
 std::string dot_id(const Node& node) {
@@ -53,6 +53,7 @@ void name_jump_target(std::string& jump, std::span<const Edge> edges) {
   if (to && address != std::string::npos) jump = fmt::format("{} {}", jump.substr(0, address), block_name(*to));
 }
 
+/// Writes the DOT statements of one function's Drawing.
 class GraphWriter {
  public:
   GraphWriter(const FunctionProfile& function, const Drawing& drawing, const ViewOptions& options, bool is_time)
@@ -69,7 +70,7 @@ class GraphWriter {
         "  graph [fontname=monospace, fontsize=11, nodesep=0.3, ranksep=0.3, pad=0.2, tooltip=\" \", {}];\n"
         "  node [fontname=monospace, fontsize=10, shape=box, margin=0.01, width=0, height=0, color=\"{}\"];\n"
         "  edge [fontname=monospace, fontsize=10, arrowsize=0.7];\n",
-        graph_attributes, hex_of(kQuiet));
+        graph_attributes, hex_of(kGrey));
     dot += block(function_.cfg.entry);  // first, so that Graphviz breaks cycles at their back edges
     for (std::size_t i = 0; i < function_.blocks.size(); ++i) {
       if (block_id(i) != function_.cfg.entry && drawing_.folding.shows(block_id(i))) dot += block(block_id(i));
@@ -91,7 +92,8 @@ class GraphWriter {
 
   [[nodiscard]] std::string block_body(BlockId id) const {
     const bool infrequent = function_.blocks[index_of(id)].infrequent;
-    std::vector<ListingLine> lines = block_listing(function_, id, infrequent ? kInfrequentBlockLines : kMaxDrawnLines);
+    std::vector<ListingLine> lines =
+        block_listing(function_, id, infrequent ? kMaxInfrequentBlockLines : kMaxDrawnLines);
     if (!lines.empty()) name_jump_target(lines.back().text, function_.cfg.edges_from(id));
     if (const auto undrawn = drawing_.undrawn.find(id); undrawn != drawing_.undrawn.end()) {
       lines.push_back({.text = fmt::format("+ {} not drawn, {}", counted(undrawn->second.edges, "edge"),
@@ -130,8 +132,8 @@ class GraphWriter {
     return fmt::format(
         "  {0} [id={0}, style=\"filled{1}\", fillcolor=\"{2}\", fontcolor=\"{3}\", peripheries={4}, "
         "tooltip=\"{0}: {5:#x} to {6:#x}&#10;Count {7}{8}&#10;Heat {9}&#10;{10}\", label=<{11}{12}</table>>];\n",
-        block_name(id), code.in_cold_part ? ",dashed" : "", hex_of(colour), hex_of(ink_on(colour)), is_boundary ? 2 : 1,
-        raw(code.range.start), raw(code.range.end), grouped(profile.count.value()),
+        block_name(id), code.in_cold_part ? ",dashed" : "", hex_of(colour), hex_of(text_colour_on(colour)),
+        is_boundary ? 2 : 1, raw(code.range.start), raw(code.range.end), grouped(profile.count.value()),
         profile.infrequent ? " (infrequent)" : "", step, counted(profile.samples, "sample"), kTable, rows);
   }
 
@@ -141,7 +143,7 @@ class GraphWriter {
     return fmt::format(
         "  {0} [id={0}, shape=folder, style=filled, fillcolor=\"{1}\", fontcolor=\"{2}\", margin=\"0.08,0.04\", "
         "label=\"{3} folded{4}\", tooltip=\"{5:.2f}% of block executions&#10;Hottest count {6}\"];\n",
-        dot_id({Node::Kind::Fold, index_of(owner)}), hex_of(colour), hex_of(ink_on(colour)),
+        dot_id({Node::Kind::Fold, index_of(owner)}), hex_of(colour), hex_of(text_colour_on(colour)),
         counted(folded.blocks, "block"), time.empty() ? "" : "\\n" + time,
         100 * share_of(folded.executions, totals_.executions), grouped(folded.hottest.value()));
   }
@@ -197,12 +199,13 @@ class GraphWriter {
 }  // namespace
 
 std::string cfg_dot(const ProfileContext& context, const FunctionProfile& function, const ViewOptions& options) {
-  constexpr std::array<std::string_view, 2> kKey{
+  constexpr std::array<std::string_view, 2> kLegend{
       "Probability: ──▶ measured   - -▶ blended   - -▷ inferred   ···▷ static   ●── jump taken",
       "Double border: entry or exit.   ×N: number of executions."};
   const Drawing drawing = plan_drawing(function, options.max_blocks);
   return GraphWriter(function, drawing, options, context.measure.is_time())
-      .write(dot::caption(function.cfg.name, summary_lines(context, function, drawing.folding), kKey));
+      .write(dot::caption(function.cfg.name, summary_lines(context, function, folded_totals(function, drawing.folding)),
+                          kLegend));
 }
 
 }  // namespace cfgprof

@@ -8,7 +8,7 @@
 
 namespace cfgprof {
 
-/// A function's graph in Graphviz's language, under a title and a legend.
+/// A function's control-flow graph in Graphviz's DOT language, under a title and a legend.
 std::string cfg_dot(const ProfileContext& context, const FunctionProfile& function, const ViewOptions& options);
 
 }  // namespace cfgprof

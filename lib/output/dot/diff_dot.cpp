@@ -15,16 +15,16 @@
 namespace cfgprof {
 namespace {
 
-constexpr std::size_t kMaxBlocks = 30;
-constexpr std::size_t kBlockLines = 8;
+constexpr std::size_t kMaxDiffBlocks = 30;
+constexpr std::size_t kMaxDiffBlockLines = 8;
 constexpr std::size_t kLineColumns = 48;
 
-/// The palette's blue for less and its red for more, at full strength from a halving or a doubling.
+/// Blue for less time and red for more. A halving or a doubling gets the full strength.
 Colour change_colour(const TimeChange& time) {
-  constexpr double kFaintest = 0.35;
+  constexpr double kMinStrength = 0.35;
   const double expected = time.baseline * time.before;
   const double doublings = expected > 0 && time.after > 0 ? std::abs(std::log2(time.after / expected)) : 1;
-  const double strength = std::copysign(std::lerp(kFaintest, 1, std::min(doublings, 1.0)), time.excess());
+  const double strength = std::copysign(std::lerp(kMinStrength, 1, std::min(doublings, 1.0)), time.excess());
   return heat_colour(static_cast<unsigned>(std::lround((1 + strength) * kHottestStep / 2)));
 }
 
@@ -43,7 +43,7 @@ Drawing plan_around_changes(const GraphChange& graph) {
   for (std::size_t i = 0; i < changed.size(); ++i) {
     if (changed[i]) function.blocks[i].count += hottest;
   }
-  return plan_drawing(function, kMaxBlocks);
+  return plan_drawing(function, kMaxDiffBlocks);
 }
 
 std::string node_id(const Node& node) { return fmt::format("n{}_{}", static_cast<int>(node.kind), node.index); }
@@ -59,25 +59,25 @@ std::string block_node(const GraphChange& graph, std::size_t index, const Measur
   }
   std::string label = fmt::format("<b>{} {:x}  {}</b>{}", block_name(block_id(index)),
                                   raw(graph.after.cfg.blocks[index].range.start), note, dot::kLineBreak);
-  for (const ListingLine& line : block_listing(graph.after, block_id(index), kBlockLines)) {
+  for (const ListingLine& line : block_listing(graph.after, block_id(index), kMaxDiffBlockLines)) {
     label += dot::label_text(line.text, kLineColumns).append(dot::kLineBreak);
   }
   return fmt::format("  {} [class={}, style=\"filled{}\", fillcolor=\"{}\", fontcolor=\"{}\", label=<{}>];\n",
                      node_id({Node::Kind::Block, index}), marked ? "changed" : "plain", change ? "" : ",dashed",
-                     hex_of(colour), hex_of(ink_on(colour)), label);
+                     hex_of(colour), hex_of(text_colour_on(colour)), label);
 }
 
 std::string arrow_line(const GraphChange& graph, const Arrow& arrow) {
   const std::optional<EdgeChange>& change = graph.edges[arrow.hottest_edge];
-  std::string look = fmt::format("label=\"{}\"", percent(std::min(arrow.probability, 1.0)));
+  std::string attributes = fmt::format("label=\"{}\"", percent(std::min(arrow.probability, 1.0)));
   if (arrow.from.kind == Node::Kind::Fold) {
-    look = "style=dotted";
+    attributes = "style=dotted";
   } else if (arrow.edges == 1 && change && change->significant) {
-    look = fmt::format(R"(class=changed, penwidth=3, color="{0}", fontcolor="{0}", label="{1} → {2}")",
-                       hex_of(heat_colour(arrow.probability > change->before_probability ? kHottestStep : 0)),
-                       percent(change->before_probability), percent(arrow.probability));
+    attributes = fmt::format(R"(class=changed, penwidth=3, color="{0}", fontcolor="{0}", label="{1} → {2}")",
+                             hex_of(heat_colour(arrow.probability > change->before_probability ? kHottestStep : 0)),
+                             percent(change->before_probability), percent(arrow.probability));
   }
-  return fmt::format("  {} -> {} [{}];\n", node_id(arrow.from), node_id(arrow.to), look);
+  return fmt::format("  {} -> {} [{}];\n", node_id(arrow.from), node_id(arrow.to), attributes);
 }
 
 }  // namespace
@@ -89,7 +89,7 @@ std::string diff_dot(const GraphChange& graph, const Measure& measure) {
       "  graph [nodesep=0.3, ranksep=0.3, pad=0.2, tooltip=\" \"];\n"
       "  node [fontname=monospace, fontsize=10, shape=box, height=0, color=\"{0}\", tooltip=\" \"];\n"
       "  edge [fontname=monospace, fontsize=10, arrowsize=0.7, color=\"{0}\", tooltip=\" \"];\n",
-      hex_of(dot::kQuiet));
+      hex_of(dot::kGrey));
   const std::size_t entry = index_of(graph.after.cfg.entry);
   text += block_node(graph, entry, measure);  // first, so that Graphviz breaks cycles at their back edges
   for (std::size_t i = 0; i < graph.blocks.size(); ++i) {

@@ -37,20 +37,20 @@ std::string label_text(std::string_view text, std::size_t columns) {
 }
 
 Colour line_colour(unsigned step) {
-  return mix(kQuiet, heat_colour(kHottestStep), std::pow(static_cast<double>(step) / kHottestStep, 3));
+  return mix(kGrey, heat_colour(kHottestStep), std::pow(static_cast<double>(step) / kHottestStep, 3));
 }
 
 std::string caption(std::string_view title, std::span<const std::string> summary,
-                    std::span<const std::string_view> key) {
+                    std::span<const std::string_view> legend) {
   std::string summary_text;
   for (const std::string& line : summary) summary_text += label_text(line, kCaptionColumns).append(kLineBreak);
-  std::string key_text;
-  for (const std::string_view line : key) key_text.append(line).append(kLineBreak);
+  std::string legend_text;
+  for (const std::string_view line : legend) legend_text.append(line).append(kLineBreak);
   return fmt::format(
       R"(labelloc=t, labeljust=l, label=<{}<tr><td align="left"><font point-size="16"><b>{}</b></font></td></tr>)"
       R"(<tr><td align="left">{}</td></tr><tr><td align="left">{}</td></tr><tr><td align="left">{}</td></tr>)"
       R"(<tr><td height="10"></td></tr></table>>)",
-      kTable, label_text(printable(title), kCaptionColumns), summary_text, heat_scale(), key_text);
+      kTable, label_text(printable(title), kCaptionColumns), summary_text, heat_scale(), legend_text);
 }
 
 }  // namespace cfgprof::dot

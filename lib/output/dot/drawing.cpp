@@ -7,7 +7,7 @@
 namespace cfgprof {
 namespace {
 
-// An arrow to or from a fold must explain this share of the shown block's count, unless the tree needs it.
+// An arrow to or from a fold must carry this share of the shown block's count, unless it is in the spanning tree.
 constexpr double kMinDrawnShare = 0.1;
 
 Node node_of(const Folding& folding, BlockId block) {
@@ -42,8 +42,8 @@ std::vector<Arrow> all_arrows(const FunctionProfile& function, const Folding& fo
   return arrows;
 }
 
-/// A fold's edges start in different blocks, so their probabilities do not add up. Their counts do.
-void share_out_folds(std::vector<Arrow>& arrows, const FunctionProfile& function, const Folding& folding) {
+/// A fold's edges start in different blocks, so their probabilities cannot be added. Derives them from counts.
+void set_fold_probabilities(std::vector<Arrow>& arrows, const FunctionProfile& function, const Folding& folding) {
   std::vector<double> leaving(function.blocks.size());
   for (std::size_t i = 0; i < function.blocks.size(); ++i) {
     const Node from = node_of(folding, block_id(i));
@@ -60,16 +60,16 @@ void share_out_folds(std::vector<Arrow>& arrows, const FunctionProfile& function
   }
 }
 
-enum class Need : std::uint8_t { None, IfRoom, Always };
+enum class ArrowPriority : std::uint8_t { Never, IfRoom, Always };
 
-Need need_for(const Arrow& arrow, const FunctionProfile& function) {
-  if (arrow.in_tree) return Need::Always;
+ArrowPriority priority_of(const Arrow& arrow, const FunctionProfile& function) {
+  if (arrow.in_tree) return ArrowPriority::Always;
   if (is_fold(arrow.from)) {
     const double explained = share_of(arrow.count.to_double(), function.blocks[arrow.to.index].count.to_double());
-    return explained >= kMinDrawnShare ? Need::IfRoom : Need::None;
+    return explained >= kMinDrawnShare ? ArrowPriority::IfRoom : ArrowPriority::Never;
   }
-  if (is_fold(arrow.to)) return arrow.probability >= kMinDrawnShare ? Need::IfRoom : Need::None;
-  return function.cfg.blocks[arrow.from.index].edge_count <= 2 ? Need::Always : Need::IfRoom;
+  if (is_fold(arrow.to)) return arrow.probability >= kMinDrawnShare ? ArrowPriority::IfRoom : ArrowPriority::Never;
+  return function.cfg.blocks[arrow.from.index].edge_count <= 2 ? ArrowPriority::Always : ArrowPriority::IfRoom;
 }
 
 }  // namespace
@@ -81,15 +81,15 @@ Drawing plan_drawing(const FunctionProfile& function, std::size_t max_blocks) {
   }
 
   std::vector<Arrow> arrows = all_arrows(function, drawing.folding);
-  share_out_folds(arrows, function, drawing.folding);
+  set_fold_probabilities(arrows, function, drawing.folding);
   std::ranges::stable_sort(arrows, std::greater{}, &Arrow::count);
 
   std::size_t room = max_blocks;
   for (const Arrow& arrow : arrows) {
-    const Need need = need_for(arrow, function);
-    if (need == Need::Always || (need == Need::IfRoom && room > 0)) {
+    const ArrowPriority priority = priority_of(arrow, function);
+    if (priority == ArrowPriority::Always || (priority == ArrowPriority::IfRoom && room > 0)) {
       drawing.arrows.push_back(arrow);
-      if (need == Need::IfRoom) --room;
+      if (priority == ArrowPriority::IfRoom) --room;
     } else if (!is_fold(arrow.from)) {
       UndrawnEdges& undrawn = drawing.undrawn[block_id(arrow.from.index)];
       undrawn.edges += arrow.edges;

@@ -10,7 +10,7 @@
 
 namespace cfgprof {
 
-/// Something that an arrow can join.
+/// A node of the picture.
 struct Node {
   enum class Kind : std::uint8_t {
     Block,    // `index` is the block
@@ -34,15 +34,16 @@ struct Arrow {
   bool in_tree = false;
 };
 
+/// The edges out of one block that get no arrow.
 struct UndrawnEdges {
   std::size_t edges = 0;
   double probability = 0;
 };
 
-/// What a picture of a function holds: few enough nodes and arrows to be laid out in seconds, and then read.
+/// The nodes and arrows of a function's picture: few enough to be laid out in seconds, and to be readable.
 struct Drawing {
   Folding folding;
-  std::map<BlockId, BlockTotals> folds;     // by owner
+  std::map<BlockId, BlockTotals> folds;     // by the shown block that owns the fold
   std::vector<Arrow> arrows;                // hottest first
   std::map<BlockId, UndrawnEdges> undrawn;  // the edges out of shown blocks that have no arrow
 };

@@ -6,14 +6,14 @@
 namespace cfgprof {
 namespace {
 
-// What DOT cannot ask for: labels that stand clear of their lines, and dots close enough to be followed.
-constexpr std::string_view kTouchUps =
+// Styling that DOT cannot express: edge labels offset from their lines, and denser dotted lines.
+constexpr std::string_view kExtraStyle =
     R"(<style>.edge text {transform: translate(3px, 0)} .edge [stroke-dasharray="1,5"] {stroke-dasharray: 1.5 2.5}</style>)";
 
 }  // namespace
 
 Result<std::string> draw_svg(std::string_view dot, std::chrono::milliseconds limit) {
-  constexpr std::size_t kComplaintColumns = 200;
+  constexpr std::size_t kMaxErrorColumns = 200;
   Result<ProgramOutput> output = run_program({"dot", "-Tsvg"}, dot, limit);
   if (!output && output.error().system_code == ENOENT) {
     return fail(
@@ -28,10 +28,10 @@ Result<std::string> draw_svg(std::string_view dot, std::chrono::milliseconds lim
   const std::size_t end = output->out.rfind("</svg>");
   if (output->status != 0 || end == std::string::npos || output->out.find("<svg") > end) {
     return fail("Graphviz failed with status {} ({}); try another --max-blocks, or --format text", output->status,
-                excerpt(output->err.substr(0, output->err.find('\n')), kComplaintColumns));
+                excerpt(output->err.substr(0, output->err.find('\n')), kMaxErrorColumns));
   }
-  output->out.insert(end, kTouchUps);
-  // Some viewers would drop the spaces that set the parts of a label apart.
+  output->out.insert(end, kExtraStyle);
+  // Some viewers would drop the spaces that separate the parts of a label.
   constexpr std::string_view kRoot = "<svg";
   return std::move(output->out.insert(output->out.find(kRoot) + kRoot.size(), R"( xml:space="preserve")"));
 }

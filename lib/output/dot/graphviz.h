@@ -8,7 +8,7 @@
 
 namespace cfgprof {
 
-/// Lays a graph out with the `dot` in PATH, and gives the SVG document.
+/// Lays a graph out with the `dot` in PATH, and returns the SVG document.
 Result<std::string> draw_svg(std::string_view dot, std::chrono::milliseconds limit = std::chrono::seconds(60));
 
 }  // namespace cfgprof

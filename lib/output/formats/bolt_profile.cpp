@@ -15,7 +15,7 @@ namespace {
 /// BOLT reads signed numbers, and adds them up.
 constexpr Frequency kMaxCount{std::uint64_t{1} << 56};
 
-/// BOLT sets a function's whole profile aside if one record starts at a nop. Null if the block is only padding.
+/// BOLT ignores a function's whole profile if one record starts at a nop. Null if the block is only padding.
 const Instruction* last_real_instruction(const Cfg& cfg, BlockId block) {
   for (const Instruction& instruction : cfg.instructions_of(block) | std::views::reverse) {
     if (instruction.kind != InstructionKind::Nop) return &instruction;
@@ -45,7 +45,7 @@ void BoltProfile::add_edge(const FunctionProfile& function, std::size_t index) {
   }
   const Instruction* from = last_real_instruction(cfg, edge.from);
   if (from == nullptr) return;
-  // BOLT credits the padding on the way.
+  // An edge into padding is recorded as going to the block after it; BOLT infers the padding's count itself.
   if (edge.kind == EdgeKind::Fallthrough && last_real_instruction(cfg, *edge.to) == nullptr) {
     const std::span<const Edge> onward = cfg.edges_from(*edge.to);
     if (const auto next = onward.empty() ? std::nullopt : onward.front().to) to = &cfg.block(*next);
@@ -69,13 +69,13 @@ void BoltProfile::add_record(std::optional<ElfAddress> from, std::optional<ElfAd
                              double misprediction_rate) {
   if (count == Frequency()) return;
   count = std::min(count, kMaxCount);
-  add_place(from);
-  add_place(to);
+  add_location(from);
+  add_location(to);
   fmt::format_to(std::back_inserter(text_), "{} {}\n",
                  Frequency::from_double(count.to_double() * misprediction_rate).value(), count.value());
 }
 
-void BoltProfile::add_place(std::optional<ElfAddress> address) {
+void BoltProfile::add_location(std::optional<ElfAddress> address) {
   const LinkerSymbol* symbol = address ? symbols_.at(*address) : nullptr;
   if (!address || symbol == nullptr) {
     text_ += "0 [unknown] 0 ";

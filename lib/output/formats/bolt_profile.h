@@ -14,11 +14,12 @@ class BoltProfile {
   /// The symbols must outlive it.
   BoltProfile(Module module, const SymbolTable& symbols) : module_(std::move(module)), symbols_(symbols) {}
 
-  /// Needs its `calls`. False if it has no symbol, without which BOLT cannot be told of it.
+  /// The function's `calls` must be filled in. Returns false if it has no symbol, since BOLT finds functions by name.
   bool add(const FunctionProfile& function);
   [[nodiscard]] std::string finish() &&;
 
  private:
+  /// How often a function was entered.
   struct Entries {
     Frequency own;  // by the function's own counts
     Frequency from_callers;
@@ -28,7 +29,7 @@ class BoltProfile {
   void add_call(const CallProfile& call);
   void add_record(std::optional<ElfAddress> from, std::optional<ElfAddress> to, Frequency count,
                   double misprediction_rate = 0);
-  void add_place(std::optional<ElfAddress> address);
+  void add_location(std::optional<ElfAddress> address);
 
   Module module_;
   const SymbolTable& symbols_;

@@ -12,13 +12,13 @@
 namespace cfgprof {
 namespace {
 
-/// Empty where the debug information says nothing.
+/// An instruction's source file; empty without debug information.
 std::string file_of(const FunctionProfile& function, std::size_t instruction) {
   const SourcePosition* at = function.source.innermost(instruction);
   return at != nullptr ? function.source.files[at->file] : "";
 }
 
-/// Not that of code inlined at its start.
+/// The file of the function itself, even if its first instruction was inlined from another.
 std::string own_file_of(const FunctionProfile& function) {
   const SourcePosition* at = function.source.innermost(function.cfg.block(function.cfg.entry).first_instruction);
   while (at != nullptr && at->inlined_at) at = function.source.caller_of(*at);
@@ -30,7 +30,7 @@ std::string place_of(const FunctionProfile& function, std::size_t instruction) {
   return fmt::format("{:#x} {}", raw(function.cfg.instructions[instruction].address), at != nullptr ? at->line : 0);
 }
 
-/// A name that began with a bracket would be taken for a reference to an earlier one.
+/// A name that began with a bracket would be taken for a reference to an earlier name.
 std::string naming_line(std::string_view key, const std::string& name) {
   return fmt::format("{}={}{}\n", key, name.starts_with('(') ? "::" : "", printable(name));
 }
@@ -128,13 +128,13 @@ void CallgrindProfile::add_call(const CallProfile& call, const std::string& plac
     caller.calls.push_back({.callee = number_of(target.function),
                             .count = target.count,
                             .text_position = caller.text.size(),
-                            .own_place = place});
+                            .call_place = place});
   }
 }
 
 /// Samples hold no stacks, so every call of a function is taken to cost the same. A call that closes a cycle costs
 /// nothing, since the outermost one holds it all.
-void CallgrindProfile::share_out_costs() {
+void CallgrindProfile::compute_inclusive_costs() {
   Digraph graph;
   std::vector<Frequency> calls_in(functions_.size());
   for (const Function& function : functions_) {
@@ -166,7 +166,7 @@ void CallgrindProfile::share_out_costs() {
 
 std::string CallgrindProfile::finish(const Measure& measure) && {
   end_module();
-  share_out_costs();
+  compute_inclusive_costs();
   Cost total;
   for (const Function& function : functions_) total += function.own;
   const std::string_view sampled = measure.is_time() ? "ns" : "Events";
@@ -187,7 +187,7 @@ std::string CallgrindProfile::finish(const Measure& measure) && {
       text.append(body, written, call.text_position - written);
       written = call.text_position;
       text += naming_line("cob", callee.object) + naming_line("cfi", callee.file) + naming_line("cfn", callee.name);
-      text += fmt::format("calls={} {}\n{} {} {}\n", call.count.value(), callee.place, call.own_place,
+      text += fmt::format("calls={} {}\n{} {} {}\n", call.count.value(), callee.place, call.call_place,
                           call.inclusive.sampled, call.inclusive.instructions);
     }
     text.append(body, written);

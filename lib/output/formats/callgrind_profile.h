@@ -21,7 +21,7 @@ class CallgrindProfile {
 
   /// Begins a module. Samples that fall in none of the functions added after it go under `name_of_rest`.
   void start_module(const Module& module, std::span<const SampledAddress> sampled, std::string name_of_rest);
-  /// Needs its `calls`, and uses its `source`.
+  /// The function's `calls` must be filled in. Its `source` is used if it has one.
   void add(const FunctionProfile& function);
   [[nodiscard]] std::string finish(const Measure& measure) &&;
 
@@ -32,12 +32,12 @@ class CallgrindProfile {
 
     Cost& operator+=(const Cost& other);
   };
-  /// What it costs is known only at the end, and then goes into the caller's text.
+  /// A call's inclusive cost is known only at the end, when its lines are inserted into the caller's text.
   struct Call {
     std::uint32_t callee = 0;
     Frequency count;
     std::size_t text_position = 0;
-    std::string own_place;
+    std::string call_place;
     Cost inclusive;
   };
   struct Function {
@@ -57,14 +57,14 @@ class CallgrindProfile {
   static void add_jumps(const FunctionProfile& function, BlockId id, std::string& text);
   void add_call(const CallProfile& call, const std::string& place, Function& caller);
   void end_module();
-  void share_out_costs();
+  void compute_inclusive_costs();
 
   BuildNames names_;
   Numbering<std::tuple<std::string, std::optional<ElfAddress>, std::string>> function_numbers_{0};
   Numbering<std::pair<std::string, std::string>> names_in_objects_{0};
   std::deque<Function> functions_;
-  FunctionName rest_;                     // of the current module
-  std::map<ElfAddress, double> sampled_;  // of it, and not yet added
+  FunctionName rest_;                     // takes the current module's samples that are in no function
+  std::map<ElfAddress, double> sampled_;  // the current module's samples that no function has taken yet
 };
 
 }  // namespace cfgprof

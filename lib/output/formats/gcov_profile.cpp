@@ -36,6 +36,7 @@ void add_inlined_as_functions(const FunctionBody& body, SampleProfile& profile) 
   }
 }
 
+/// Encodes a profile as AutoFDO's two sections: a table of names, and the functions that refer to it.
 class GcovWriter {
  public:
   explicit GcovWriter(const SampleProfile& profile) : scale_(profile) {

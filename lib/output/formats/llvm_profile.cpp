@@ -9,7 +9,7 @@
 namespace cfgprof {
 namespace {
 
-/// The format has no escapes. No compiler makes a name that this changes.
+/// Replaces what the format would misread, since it has no escapes. No name that a compiler makes is changed.
 std::string as_name(const std::string& name) {
   std::string text = printable(name);
   std::ranges::replace(text, ':', '_');
@@ -17,6 +17,7 @@ std::string as_name(const std::string& name) {
   return text;
 }
 
+/// Writes a profile as text, with each inlined call indented under its caller.
 class LlvmWriter {
  public:
   explicit LlvmWriter(const SampleProfile& profile) : scale_(profile) {

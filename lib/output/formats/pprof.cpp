@@ -54,9 +54,10 @@ std::int64_t as_value(std::uint64_t number) {
   return static_cast<std::int64_t>(std::min<std::uint64_t>(number, std::numeric_limits<std::int64_t>::max()));
 }
 
+/// Encodes a profile as pprof's protocol buffer.
 class PprofWriter {
  public:
-  PprofWriter() { text(""); }
+  PprofWriter() { string_index(""); }
 
   std::string write(const TimeProfile& profile) && {
     const bool is_time = profile.measure.is_time();
@@ -69,25 +70,25 @@ class PprofWriter {
       profile_.add_int64(ProfileField::Duration, (profile.window->end - profile.window->start).count());
     }
     if (const std::string caption = profile.measure.caption(); !caption.empty()) {
-      profile_.add_int64(ProfileField::Comment, text(caption));
+      profile_.add_int64(ProfileField::Comment, string_index(caption));
     }
     for (const SampledModule& module : profile.modules) add_module(module);
-    // Periods vary, so each sample has its own cost. This mean is for programs that insist on one.
+    // Periods vary, so each sample has its own cost. This mean is for readers that require a period.
     profile_.add_int64(ProfileField::Period, as_value(Frequency::from_double(cost_ / std::max(samples_, 1.0)).value()));
     return gzipped(bytes_ + strings_);
   }
 
  private:
-  std::int64_t text(const std::string& value) {
-    const auto [number, is_new] = texts_(value);
+  std::int64_t string_index(const std::string& value) {
+    const auto [number, is_new] = string_numbers_(value);
     if (is_new) Message<ProfileField>(strings_).add_string(ProfileField::String, printable(value));
     return number;
   }
 
   void add_type(ProfileField field, const std::string& type, const std::string& unit) {
     Message<ValueTypeField> message(profile_, field);
-    message.add_int64(ValueTypeField::Type, text(type));
-    message.add_int64(ValueTypeField::Unit, text(unit));
+    message.add_int64(ValueTypeField::Type, string_index(type));
+    message.add_int64(ValueTypeField::Unit, string_index(unit));
   }
 
   void add_module(const SampledModule& module) {
@@ -111,8 +112,8 @@ class PprofWriter {
       message.add_uint64(MappingField::Limit, raw(last->address + last->size));
       message.add_uint64(MappingField::FileOffset, raw(first->offset));
     }
-    message.add_int64(MappingField::FileName, text(module.module.path));
-    message.add_int64(MappingField::BuildId, text(module.module.build_id));
+    message.add_int64(MappingField::FileName, string_index(module.module.path));
+    message.add_int64(MappingField::BuildId, string_index(module.module.build_id));
     message.add_bool(MappingField::HasFunctions, true);
     const bool has_source =
         std::ranges::any_of(module.functions, [](const SampledFunction& each) { return !each.source.empty(); });
@@ -127,9 +128,9 @@ class PprofWriter {
     if (!is_new) return id;
     Message<FunctionField> message(profile_, ProfileField::Function);
     message.add_uint64(FunctionField::Id, id);
-    message.add_int64(FunctionField::Name, text(name));
-    message.add_int64(FunctionField::SystemName, text(symbol.empty() ? name : symbol));
-    message.add_int64(FunctionField::FileName, text(file));
+    message.add_int64(FunctionField::Name, string_index(name));
+    message.add_int64(FunctionField::SystemName, string_index(symbol.empty() ? name : symbol));
+    message.add_int64(FunctionField::FileName, string_index(file));
     message.add_int64(FunctionField::StartLine, line);
     return id;
   }
@@ -169,9 +170,9 @@ class PprofWriter {
   }
 
   std::string bytes_;
-  std::string strings_;  // apart, since a text can be new in the middle of another message
+  std::string strings_;  // the string table; separate, since a new string can turn up while another message is open
   Message<ProfileField> profile_{bytes_};
-  Numbering<std::string> texts_{0};
+  Numbering<std::string> string_numbers_{0};
   Numbering<std::tuple<std::uint64_t, std::string, std::string, std::string, std::uint32_t>> functions_{1};
   std::uint64_t mappings_ = 0;
   std::uint64_t locations_ = 0;

@@ -5,33 +5,27 @@
 namespace cfgprof {
 
 std::string call_graph_json(const CallGraph& graph) {
-  JsonWriter json;
-  json.object([&] {
-    json.field("format", std::uint64_t{1});
-    json.key("sources").list(graph.sources, [&](SourceKind source) { json.value(name_of(source)); });
-    json.field("counts", name_of(graph.counts));
+  return versioned_json([&](JsonWriter& json) {
+    json.field("sources", graph.sources);
+    json.field("counts", graph.counts);
     json.field("window", graph.window);
     if (!graph.sources.empty()) write_measure(json, graph.measure);
     json.key("functions").objects(graph.nodes, [&](const CallNode& node) {
       write_function_name(json, node.function);
       json.field("samples", node.samples);
       json.field("share", node.share);
-      json.field("calls", node.calls.value());
+      json.field("calls", node.calls);
     });
     json.key("calls").objects(graph.arcs, [&](const CallArc& arc) {
-      json.field("caller", std::uint64_t{arc.caller});
-      json.field("callee", std::optional<std::uint64_t>(arc.callee));
+      json.field("caller", arc.caller);
+      json.field("callee", arc.callee);
       json.field("indirect", arc.is_indirect);
-      json.field("count", arc.count.value());
+      json.field("count", arc.count);
       json.field("share", arc.share);
       json.field("observed", arc.observed);
     });
-    json.key("skipped").objects(graph.skipped, [&](const SkippedFunction& function) {
-      json.field("name", function.name);
-      json.field("reason", function.why);
-    });
+    write_skipped(json, graph.skipped);
   });
-  return json.document();
 }
 
 }  // namespace cfgprof

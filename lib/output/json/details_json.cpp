@@ -7,7 +7,7 @@
 namespace cfgprof {
 namespace {
 
-/// Neighbouring instructions that have one position.
+/// Consecutive instructions that have the same source position.
 struct SourceRun {
   ElfRange range;
   const SourcePosition* position;
@@ -33,11 +33,11 @@ void write_source(JsonWriter& json, const FunctionProfile& function) {
     json.key("frames").objects(chain, [&](const SourcePosition* at) {
       json.field("function", source.functions[at->function].name);
       json.field("symbol", source.functions[at->function].linkage_name);
-      json.field("function_line", std::uint64_t{source.functions[at->function].line});
+      json.field("function_line", source.functions[at->function].line);
       json.field("file", source.files[at->file]);
-      json.field("line", std::uint64_t{at->line});
-      json.field("column", std::uint64_t{at->column});
-      json.field("discriminator", std::uint64_t{at->discriminator});
+      json.field("line", at->line);
+      json.field("column", at->column);
+      json.field("discriminator", at->discriminator);
     });
   });
 }
@@ -47,8 +47,8 @@ void write_lines(JsonWriter& json, const FunctionProfile& function) {
   std::erase_if(lines, [](const SourceLine& line) { return !line.count; });
   json.objects(lines, [&](const SourceLine& line) {
     json.field("file", function.source.files[line.file]);
-    json.field("line", std::uint64_t{line.number});
-    json.field("count", line.count.value_or(Frequency()).value());
+    json.field("line", line.number);
+    json.field("count", line.count);
     json.field("text", line.text);
   });
 }
@@ -58,10 +58,10 @@ void write_calls(JsonWriter& json, const FunctionProfile& function) {
     json.field("from", call.at);
     json.field("indirect", call.is_indirect);
     json.field("tail", call.is_tail);
-    json.field("count", call.count.value());
+    json.field("count", call.count);
     json.key("targets").objects(call.targets, [&](const CallTarget& target) {
       write_function_name(json, target.function);
-      json.field("count", target.count.value());
+      json.field("count", target.count);
       json.field("share", target.share);
       json.field("observed", target.observed);
     });
@@ -69,13 +69,11 @@ void write_calls(JsonWriter& json, const FunctionProfile& function) {
 }
 
 template <typename Write>
-std::string further_field(std::string_view name, bool is_empty, const Write& write) {
+std::string optional_field(std::string_view name, bool is_empty, const Write& write) {
   if (is_empty) return {};
   JsonWriter json;
   write(json);
-  std::string value = json.document();
-  value.pop_back();
-  return fmt::format(",\n\"{}\":{}", name, value);
+  return fmt::format(",\n\"{}\":{}", name, json.text());
 }
 
 }  // namespace
@@ -94,13 +92,20 @@ void write_measure(JsonWriter& json, const Measure& measure) {
   if (!measure.is_time()) json.field("event", measure.event);
 }
 
+void write_skipped(JsonWriter& json, std::span<const SkippedFunction> skipped) {
+  json.key("skipped").objects(skipped, [&](const SkippedFunction& function) {
+    json.field("name", function.name);
+    json.field("reason", function.why);
+  });
+}
+
 void write_findings(JsonWriter& json, std::span<const Finding> findings) {
   json.objects(findings, [&](const Finding& finding) {
-    json.field("kind", name_of(finding.kind));
+    json.field("kind", finding.kind);
     json.field("address", finding.at);
     json.field("source", finding.source.empty() ? std::nullopt : std::optional(finding.source));
     json.field("value", finding.value);
-    json.field("count", finding.count.value());
+    json.field("count", finding.count);
     json.field("observed", finding.observed);
     json.field("summary", finding.summary);
     json.field("evidence", finding.evidence);
@@ -108,11 +113,11 @@ void write_findings(JsonWriter& json, std::span<const Finding> findings) {
 }
 
 std::string details_json(const FunctionProfile& function) {
-  return further_field("source", function.source.empty(), [&](JsonWriter& json) { write_source(json, function); }) +
-         further_field("lines", function.lines.empty(), [&](JsonWriter& json) { write_lines(json, function); }) +
-         further_field("calls", function.calls.empty(), [&](JsonWriter& json) { write_calls(json, function); }) +
-         further_field("findings", function.findings.empty(),
-                       [&](JsonWriter& json) { write_findings(json, function.findings); });
+  return optional_field("source", function.source.empty(), [&](JsonWriter& json) { write_source(json, function); }) +
+         optional_field("lines", function.lines.empty(), [&](JsonWriter& json) { write_lines(json, function); }) +
+         optional_field("calls", function.calls.empty(), [&](JsonWriter& json) { write_calls(json, function); }) +
+         optional_field("findings", function.findings.empty(),
+                        [&](JsonWriter& json) { write_findings(json, function.findings); });
 }
 
 }  // namespace cfgprof

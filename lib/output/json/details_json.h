@@ -8,13 +8,14 @@
 
 namespace cfgprof {
 
-/// A function's `source`, `lines`, `calls` and `findings` as further fields of its object, each after a comma. Those
+/// A function's `source`, `lines`, `calls` and `findings` as text to append to its object, each after a comma. Those
 /// that are empty are left out.
 std::string details_json(const FunctionProfile& function);
 
 void write_findings(JsonWriter& json, std::span<const Finding> findings);
 
-// These write fields of the current object.
+// These write fields of the current object, which several documents share.
+void write_skipped(JsonWriter& json, std::span<const SkippedFunction> skipped);
 void write_measure(JsonWriter& json, const Measure& measure);
 void write_function_name(JsonWriter& json, const FunctionName& function);
 

@@ -34,18 +34,13 @@ void write_time(JsonWriter& json, const TimeChange& time, const Measure& measure
   json.field("significant", time.significant);
 }
 
-void write_place(JsonWriter& json, std::string_view key, const std::optional<FunctionPlace>& place) {
-  json.key(key);
-  if (!place) {
-    json.null();
-    return;
-  }
-  json.object([&] {
-    json.field("binary", place->binary.path);
-    json.field("build_id", place->binary.build_id);
-    json.field("build_suffix", place->build_suffix);
-    json.field("address", place->address);
-    json.field("samples", place->samples);
+void write_place(JsonWriter& json, std::string_view key, const std::optional<FunctionPlace>& maybe_place) {
+  json.key(key).object_or_null(maybe_place, [&](const FunctionPlace& place) {
+    json.field("binary", place.binary.path);
+    json.field("build_id", place.binary.build_id);
+    json.field("build_suffix", place.build_suffix);
+    json.field("address", place.address);
+    json.field("samples", place.samples);
   });
 }
 
@@ -84,7 +79,7 @@ void write_branch(JsonWriter& json, const FunctionChange& function, std::size_t 
   json.field("build_suffix", function.place().build_suffix);
   json.field("from", after.cfg.instructions_of(edge.from).back().address);
   json.field("to", edge.target);
-  json.field("kind", name_of(edge.kind));
+  json.field("kind", edge.kind);
   json.field("before_from", change.before_from);
   json.field("before_probability", change.before_probability);
   json.field("after_probability", after.edges[index].probability);
@@ -93,13 +88,11 @@ void write_branch(JsonWriter& json, const FunctionChange& function, std::size_t 
 }  // namespace
 
 std::string diff_json(const Diff& diff) {
-  JsonWriter json;
-  json.object([&] {
-    json.field("format", std::uint64_t{1});
+  return versioned_json([&](JsonWriter& json) {
     write_side(json, "before", diff.before, diff.measure);
     write_side(json, "after", diff.after, diff.measure);
     write_measure(json, diff.measure);
-    json.key("notes").list(diff.notes, [&](const std::string& note) { json.value(note); });
+    json.field("notes", diff.notes);
     json.key("total").object([&] { write_time(json, diff.total, diff.measure); });
     json.field("baseline", diff.baseline);
     json.key("branches").objects(diff.branches, [&](const BranchChange& branch) {
@@ -108,12 +101,8 @@ std::string diff_json(const Diff& diff) {
     json.key("functions").objects(diff.functions, [&](const FunctionChange& each) {
       write_function(json, each, diff.measure);
     });
-    json.key("skipped").objects(diff.skipped, [&](const SkippedFunction& each) {
-      json.field("name", each.name);
-      json.field("reason", each.why);
-    });
+    write_skipped(json, diff.skipped);
   });
-  return json.document();
 }
 
 }  // namespace cfgprof

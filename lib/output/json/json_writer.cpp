@@ -1,6 +1,8 @@
 #include "output/json/json_writer.h"
 
 #include <fmt/core.h>
+#include <rapidjson/prettywriter.h>
+#include <rapidjson/stringbuffer.h>
 
 #include "base/text.h"
 
@@ -8,9 +10,8 @@ namespace cfgprof {
 namespace {
 
 template <typename Writer>
-void write_string(Writer& writer, std::string_view text) {
-  const std::string valid = valid_utf8(text);
-  writer.String(valid.data(), static_cast<rapidjson::SizeType>(valid.size()));
+void write_string(Writer& writer, const std::string& text) {
+  writer.String(text.data(), static_cast<rapidjson::SizeType>(text.size()));
 }
 
 }  // namespace
@@ -18,19 +19,68 @@ void write_string(Writer& writer, std::string_view text) {
 std::string json_string(std::string_view text) {
   rapidjson::StringBuffer buffer;
   rapidjson::Writer writer(buffer);
-  write_string(writer, text);
+  write_string(writer, valid_utf8(text));
   return {buffer.GetString(), buffer.GetSize()};
 }
 
-JsonWriter::JsonWriter() { writer_.SetIndent(' ', 2); }
+struct JsonWriter::Output {
+  JsonStyle style = JsonStyle::Document;
+  rapidjson::StringBuffer buffer;
+  rapidjson::PrettyWriter<rapidjson::StringBuffer> indented{buffer};
+  rapidjson::Writer<rapidjson::StringBuffer> compact{buffer};
 
-void JsonWriter::value(std::string_view text) { write_string(writer_, text); }
-void JsonWriter::value(std::uint64_t number) { writer_.Uint64(number); }
-void JsonWriter::value(double number) { writer_.Double(finite_or_zero(number)); }
-void JsonWriter::value(bool truth) { writer_.Bool(truth); }
-void JsonWriter::value(ElfAddress address) { value(fmt::format("{:#x}", raw(address))); }
-void JsonWriter::value(Nanoseconds duration) { value(std::chrono::duration<double>(duration).count()); }
-void JsonWriter::null() { writer_.Null(); }
+  /// Calls `write` with the style's writer. RapidJSON's writers have no virtual functions.
+  template <typename Write>
+  void with_writer(const Write& write) {
+    if (style == JsonStyle::Document) {
+      write(indented);
+    } else {
+      write(compact);
+    }
+  }
+};
+
+JsonWriter::JsonWriter(JsonStyle style) : output_(std::make_unique<Output>()) {
+  constexpr int kPageDecimals = 7;
+  output_->style = style;
+  output_->indented.SetIndent(' ', 2);
+  output_->compact.SetMaxDecimalPlaces(kPageDecimals);
+}
+
+JsonWriter::~JsonWriter() = default;
+
+void JsonWriter::write_bracket(char bracket) {
+  output_->with_writer([&](auto& writer) {
+    if (bracket == '{') writer.StartObject();
+    if (bracket == '}') writer.EndObject();
+    if (bracket == '[') writer.StartArray();
+    if (bracket == ']') writer.EndArray();
+  });
+}
+
+void JsonWriter::write_bool(bool truth) {
+  output_->with_writer([&](auto& writer) { writer.Bool(truth); });
+}
+
+void JsonWriter::write_count(std::uint64_t count) {
+  output_->with_writer([&](auto& writer) { writer.Uint64(count); });
+}
+
+void JsonWriter::write_real(double number) {
+  output_->with_writer([&](auto& writer) { writer.Double(finite_or_zero(number)); });
+}
+
+void JsonWriter::write_text(std::string_view text) {
+  const std::string safe = output_->style == JsonStyle::Page ? printable(text) : valid_utf8(text);
+  output_->with_writer([&](auto& writer) { write_string(writer, safe); });
+}
+
+void JsonWriter::null() {
+  output_->with_writer([](auto& writer) { writer.Null(); });
+}
+
+void JsonWriter::value(ElfAddress address) { write_text(fmt::format("{:#x}", raw(address))); }
+void JsonWriter::value(Nanoseconds duration) { write_real(std::chrono::duration<double>(duration).count()); }
 
 void JsonWriter::value(const TimeRange& range) {
   object([&] {
@@ -40,10 +90,11 @@ void JsonWriter::value(const TimeRange& range) {
 }
 
 JsonWriter& JsonWriter::key(std::string_view name) {
-  value(name);
+  const std::string valid = valid_utf8(name);
+  output_->with_writer([&](auto& writer) { write_string(writer, valid); });
   return *this;
 }
 
-std::string JsonWriter::document() const { return std::string(buffer_.GetString(), buffer_.GetSize()) + '\n'; }
+std::string JsonWriter::text() const { return {output_->buffer.GetString(), output_->buffer.GetSize()}; }
 
 }  // namespace cfgprof

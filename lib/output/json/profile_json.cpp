@@ -12,7 +12,7 @@ namespace cfgprof {
 namespace {
 
 // Blocks and edges come in millions, and hold only numbers and our own fixed words. So each is one compiled format,
-// written into a buffer that is larger than any row, and only other people's text goes through the JSON library.
+// written into a buffer that is larger than any row, and only names and paths go through the JSON library.
 using Row = std::array<char, 512>;
 
 void append_block(std::string& json, const Block& block, const BlockProfile& profile, const HeatMeter& heat) {
@@ -50,7 +50,7 @@ std::string window_json(const std::optional<TimeRange>& window) {
   return fmt::format(R"({{"start":"{}","end":"{}"}})", iso_time(window->start), iso_time(window->end));
 }
 
-/// A static estimate has no shares.
+/// Empty for a static estimate, which has no shares and so no measure.
 std::string measure_fields(const ProfileContext& context) {
   if (context.sources.empty()) return {};
   const Measure& measure = context.measure;

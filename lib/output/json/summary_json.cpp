@@ -25,39 +25,31 @@ void write_totals(JsonWriter& json, const CollectionTotals& totals) {
 
 void write_verdicts(JsonWriter& json, std::span<const SourceVerdict> verdicts) {
   json.objects(verdicts, [&](const SourceVerdict& verdict) {
-    json.field("source", name_of(verdict.kind));
+    json.field("source", verdict.kind);
     json.field("usable", verdict.usable);
     json.field("reason", verdict.reason);
   });
 }
 
 void write_run(JsonWriter& json, const RunSummary& run) {
-  json.object([&] {
-    json.field("id", run.id);
-    json.field("program", run.program);
-    json.field("host", run.host);
-    json.field("window", run.window);
-    json.field("ended", run.ended);
-    if (run.start_up_cpu) json.field("start_up_cpu_seconds", *run.start_up_cpu);
-    write_verdicts(json.key("sources"), run.sources);
-    write_totals(json.key("totals"), run.totals);
-  });
+  json.field("id", run.id);
+  json.field("program", run.program);
+  json.field("host", run.host);
+  json.field("window", run.window);
+  json.field("ended", run.ended);
+  if (run.start_up_cpu) json.field("start_up_cpu_seconds", run.start_up_cpu);
+  write_verdicts(json.key("sources"), run.sources);
+  write_totals(json.key("totals"), run.totals);
 }
 
 void write_database(JsonWriter& json, const DatabaseSummary& database) {
-  json.object([&] {
-    json.field("path", database.path);
-    json.field("bytes", database.bytes);
-    json.field("schema_version", static_cast<std::uint64_t>(database.schema_version));
-    json.field("builds", database.builds);
-    json.field("runs", database.runs);
-    write_totals(json.key("totals"), database.totals);
-    if (database.last_run) {
-      write_run(json.key("last_run"), *database.last_run);
-    } else {
-      json.key("last_run").null();
-    }
-  });
+  json.field("path", database.path);
+  json.field("bytes", database.bytes);
+  json.field("schema_version", database.schema_version);
+  json.field("builds", database.builds);
+  json.field("runs", database.runs);
+  write_totals(json.key("totals"), database.totals);
+  json.key("last_run").object_or_null(database.last_run, [&](const RunSummary& run) { write_run(json, run); });
 }
 
 }  // namespace
@@ -107,19 +99,11 @@ std::string status_json(const Status& status) {
   JsonWriter json;
   json.object([&] {
     write_verdicts(json.key("sources"), status.sources);
-    if (status.daemon) {
-      json.key("daemon").object([&] {
-        json.field("pid", static_cast<std::uint64_t>(status.daemon->pid));
-        json.field("paused", status.daemon->paused);
-      });
-    } else {
-      json.key("daemon").null();
-    }
-    if (status.database) {
-      write_database(json.key("database"), *status.database);
-    } else {
-      json.key("database").null();
-    }
+    json.key("daemon").object_or_null(status.daemon, [&](const DaemonSummary& daemon) {
+      json.field("pid", daemon.pid);
+      json.field("paused", daemon.paused);
+    });
+    json.key("database").object_or_null(status.database, [&](const auto& database) { write_database(json, database); });
     if (!status.spool) return;
     json.key("spool").object([&, spool = *status.spool] {
       json.field("lag_seconds", spool.lag);

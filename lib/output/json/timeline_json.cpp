@@ -15,23 +15,21 @@ void write_instruction(JsonWriter& json, const TimelineInstruction& instruction)
     json.field("until_retired", waits.until_retired);
   });
   json.key("iterations").objects(instruction.iterations, [&](const Stages& stages) {
-    json.field("dispatched", std::uint64_t{stages.dispatched});
-    json.field("ready", std::uint64_t{stages.ready});
-    json.field("issued", std::uint64_t{stages.issued});
-    json.field("executed", std::uint64_t{stages.executed});
-    json.field("retired", std::uint64_t{stages.retired});
+    json.field("dispatched", stages.dispatched);
+    json.field("ready", stages.ready);
+    json.field("issued", stages.issued);
+    json.field("executed", stages.executed);
+    json.field("retired", stages.retired);
   });
 }
 
 }  // namespace
 
 std::string timeline_json(const Cfg& function, const Timeline& timeline) {
-  JsonWriter json;
-  json.object([&] {
-    json.field("format", std::uint64_t{1});
+  return versioned_json([&](JsonWriter& json) {
     json.field("function", function.name);
     json.field("simulated_cpu", timeline.cpu.name);
-    json.field("cpu_origin", name_of(timeline.cpu.origin));
+    json.field("cpu_origin", timeline.cpu.origin);
     json.field("loop", timeline.is_loop);
     json.field("ipc", timeline.instructions_per_cycle);
     json.field("cycles_per_iteration", timeline.cycles_per_iteration);
@@ -40,7 +38,6 @@ std::string timeline_json(const Cfg& function, const Timeline& timeline) {
       write_instruction(json, each);
     });
   });
-  return json.document();
 }
 
 }  // namespace cfgprof

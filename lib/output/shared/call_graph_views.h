@@ -8,12 +8,12 @@
 
 namespace cfgprof {
 
-/// Each function with its callers and its callees.
+/// A listing of each function with its callers and its callees.
 std::string call_graph_text(const CallGraph& graph, const ViewOptions& options);
 
 std::string call_graph_dot(const CallGraph& graph, const ViewOptions& options);
 
-/// The picture, and the listing under it, in a page that has no script.
+/// A page without scripts that holds the picture, and the listing under it. Runs Graphviz.
 Result<std::string> call_graph_html(const CallGraph& graph, const ViewOptions& options);
 
 }  // namespace cfgprof

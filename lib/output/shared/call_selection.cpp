@@ -14,13 +14,13 @@
 namespace cfgprof {
 namespace {
 
-constexpr std::size_t kArcsPerFunction = 2;
+constexpr std::size_t kMaxArcsPerFunction = 2;
 
-std::vector<double> importance_of_nodes(const CallGraph& graph) {
+std::vector<double> node_importance(const CallGraph& graph) {
   double total = 0;
   std::vector<double> calls(graph.nodes.size());
   for (const CallArc& arc : graph.arcs) {
-    // A call that samples could have held, but never did, may be no more than a guess.
+    // A call that no sample recorded may be only a static guess, so it counts for less.
     const double weight = arc.count.to_double() * (arc.observed > 0 ? 1 : 0.1);
     total += weight;
     calls[arc.caller] += weight;
@@ -35,15 +35,15 @@ std::vector<double> importance_of_nodes(const CallGraph& graph) {
   return importance;
 }
 
-/// The samples, or for a static estimate something as large as its counts.
+/// The factor that turns a share of the time into a number of samples. A static estimate gets an arbitrary large one.
 double weight_per_share(const CallGraph& graph) {
   if (graph.counts == CountKind::Static || graph.nodes.empty()) return 0x1p30;
-  // Time that was counted has no samples.
+  // Rows such as [kernel] have time but no samples.
   const auto sampled = std::ranges::find_if(graph.nodes, [](const CallNode& node) { return node.samples > 0; });
   return sampled == graph.nodes.end() ? 0 : share_of(static_cast<double>(sampled->samples), sampled->share);
 }
 
-Frequency most_calls(const CallGraph& graph) {
+Frequency max_call_count(const CallGraph& graph) {
   return graph.arcs.empty() ? Frequency() : std::ranges::max(graph.arcs, {}, &CallArc::count).count;
 }
 
@@ -60,7 +60,7 @@ std::string counts_line(CountKind counts, const Measure& measure) {
 }  // namespace
 
 CallSelection CallSelection::of(const CallGraph& graph, std::size_t max_functions) {
-  const std::vector<double> importance = importance_of_nodes(graph);
+  const std::vector<double> importance = node_importance(graph);
   std::vector<std::uint32_t> nodes(graph.nodes.size());
   std::iota(nodes.begin(), nodes.end(), 0);
   std::ranges::stable_sort(nodes, std::greater(), [&](std::uint32_t node) { return importance[node]; });
@@ -82,7 +82,7 @@ CallSelection CallSelection::of(const CallGraph& graph, std::size_t max_function
     (is_first ? selection.arcs : others).push_back(arc);
     if (is_first) reached[*callee] = true;
   }
-  const std::size_t room = kArcsPerFunction * std::min(max_functions, SIZE_MAX / kArcsPerFunction);
+  const std::size_t room = kMaxArcsPerFunction * std::min(max_functions, SIZE_MAX / kMaxArcsPerFunction);
   others.resize(std::min(others.size(), room - selection.arcs.size()));
   selection.arcs.insert(selection.arcs.end(), others.begin(), others.end());
   std::ranges::sort(selection.arcs);
@@ -92,10 +92,10 @@ CallSelection CallSelection::of(const CallGraph& graph, std::size_t max_function
 CallHeat::CallHeat(const CallGraph& graph, HeatScale scale)
     : weight_per_share_(weight_per_share(graph)),
       nodes_(weight_of(graph.nodes.empty() ? 0 : graph.nodes.front().share), scale),
-      arcs_(most_calls(graph), scale) {}
+      arcs_(max_call_count(graph), scale) {}
 
 std::string_view guess_mark(const CallGraph& graph) {
-  return graph.counts == CountKind::Static || sees_calls(graph.sources) ? "" : "~";
+  return graph.counts == CountKind::Static || records_calls(graph.sources) ? "" : "~";
 }
 
 std::string call_graph_title(const CallGraph& graph) {

@@ -8,17 +8,17 @@
 
 namespace cfgprof {
 
-/// The part of a call graph that a view has room for.
+/// The functions and call arcs of a call graph that a view has room to show.
 struct CallSelection {
   std::vector<bool> shows;          // for each node
-  std::vector<std::uint32_t> arcs;  // in order
+  std::vector<std::uint32_t> arcs;  // indexes into CallGraph::arcs, ascending
 
   /// Takes the functions that have most of the time, make most of the calls or take most of them. Of the arcs between
   /// those it takes the busiest into each function, and then the busiest of all, up to two for each function.
   static CallSelection of(const CallGraph& graph, std::size_t max_functions);
 };
 
-/// Functions are measured against the one with most time, and arcs against the one with most calls.
+/// The heat steps of a call graph: a function's relative to the one with most time, an arc's to that with most calls.
 class CallHeat {
  public:
   CallHeat(const CallGraph& graph, HeatScale scale);
@@ -34,10 +34,10 @@ class CallHeat {
   HeatMeter arcs_;
 };
 
-// These are printable.
-/// "~" if a profile's counts are guesses, since its sources see no calls; else nothing.
+/// The prefix of a count of calls: "~" if the sampling sources record no calls, so that it is a guess; else empty.
 std::string_view guess_mark(const CallGraph& graph);
 
+// The captions of a call graph. Every string is printable.
 std::string call_graph_title(const CallGraph& graph);
 std::vector<std::string> call_graph_summary(const CallGraph& graph, const CallSelection& selection);
 

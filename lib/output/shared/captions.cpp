@@ -16,7 +16,7 @@ namespace {
 
 std::string place_line(const ProfileContext& context, const FunctionProfile& function) {
   constexpr std::size_t kBuildIdDigits = 12;
-  // The suffix is longer where it has to be.
+  // Shows more digits if the build's suffix needs more to tell it from another build.
   const std::string id = id_of(context.binary);
   const std::string build_id = id.substr(0, std::max(kBuildIdDigits + 1, context.build_suffix.size()) - 1);
   return fmt::format("At {:#x} in {}{}", raw(function.cfg.address), printable(context.binary.path),
@@ -53,8 +53,7 @@ std::string size_line(const FunctionProfile& function) {
 
 std::string samples_line(const ProfileContext& context, const FunctionProfile& function) {
   if (context.sources.empty()) return {};
-  return fmt::format("{}, {} of the profile", counted(function.samples, source_names(context.sources) + " sample"),
-                     percent(function.share));
+  return fmt::format("{}, {} of the profile", samples_text(function.samples, context.sources), percent(function.share));
 }
 
 std::string measure_line(const ProfileContext& context) {
@@ -87,8 +86,7 @@ std::string counts_line(const ProfileContext& context) {
   return "Counts are executions, scaled from a hardware counter";
 }
 
-std::string folded_line(const FunctionProfile& function, const Folding& folding) {
-  const BlockTotals folded = folded_totals(function, folding);
+std::string folded_line(const FunctionProfile& function, const BlockTotals& folded) {
   if (folded.blocks == 0) return {};
   return fmt::format("Folded: {}, with {} of block executions; a larger --max-blocks shows them",
                      counted(folded.blocks, "block"),
@@ -114,14 +112,14 @@ std::string exit_role(BlockEnd end) {
 }  // namespace
 
 std::vector<std::string> summary_lines(const ProfileContext& context, const FunctionProfile& function,
-                                       const Folding& folding) {
+                                       const BlockTotals& folded) {
   std::vector<std::string> lines{
       place_line(context, function), unnamed_line(context, function),
       source_line(function),         samples_line(context, function),
       measure_line(context),         context.window ? "Recorded from " + window_text(*context.window) : "",
       counts_line(context),          dropped_line(function),
       size_line(function),           cold_part_line(function),
-      folded_line(function, folding)};
+      folded_line(function, folded)};
   std::erase(lines, "");
   return lines;
 }
@@ -129,7 +127,7 @@ std::vector<std::string> summary_lines(const ProfileContext& context, const Func
 std::vector<std::string> short_summary_lines(const ProfileContext& context, const FunctionProfile& function) {
   std::vector<std::string> lines{place_line(context, function), samples_line(context, function), measure_line(context),
                                  counts_line(context)};
-  if (context.window) lines[1] += ", recorded from " + window_text(*context.window);
+  lines[1] += recorded_suffix(context.window);
   std::erase(lines, "");
   return lines;
 }

@@ -8,30 +8,31 @@
 
 namespace cfgprof {
 
-// What every view of a function says in words. All of it is printable.
+// The captions that all views of a function share. Every string is printable.
 
 /// The lines under a function's name: its binary, its size, what its counts are, and what was folded.
 std::vector<std::string> summary_lines(const ProfileContext& context, const FunctionProfile& function,
-                                       const Folding& folding);
+                                       const BlockTotals& folded = {});
 
-/// Only where the function is, its samples, and what its counts are.
+/// A shorter summary: where the function is, its samples, and what its counts are.
 std::vector<std::string> short_summary_lines(const ProfileContext& context, const FunctionProfile& function);
 
-/// With a brief name in its label.
+/// An instruction's text, with the name in its `<label>` shortened by `brief_name`.
 std::string brief_instruction(std::string_view text);
 
 /// Blocks are numbered by address: B0, B1, ...
 std::string block_name(BlockId block);
 
-/// What sets a block apart, as "entry, loop 1 header". Empty if nothing does.
+/// A block's special roles, as "entry, loop 1 header". Empty if it has none.
 std::string block_roles(const FunctionProfile& function, BlockId block);
 
 /// Where an edge leads: a block's name, another function, or "unknown target".
 std::string target_name(const FunctionProfile& function, std::size_t edge);
 
-/// As "measured 70.0–80.0%, seen 731".
+/// What an edge's probability rests on, as "measured 70.0–80.0%, seen 731×".
 std::string edge_evidence(const EdgeProfile& edge);
 
+/// A line of a block's disassembly.
 struct ListingLine {
   std::optional<ElfAddress> address;  // absent on the line that stands for those left out
   std::string text;

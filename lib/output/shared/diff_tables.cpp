@@ -13,7 +13,7 @@
 namespace cfgprof {
 namespace {
 
-constexpr std::size_t kMaxRows = 20;
+constexpr std::size_t kMaxDiffRows = 20;
 constexpr std::size_t kDiffBinaryColumns = 28;
 constexpr std::size_t kJumpColumns = 32;
 
@@ -27,12 +27,12 @@ std::string noise_text(const TimeChange& time) {
 
 std::string side_line(std::string_view title, const DiffSide& side) {
   return fmt::format(
-      "{} {}: {}{}{}", title, printable(side.name), counted(side.samples, source_names(side.sources) + " sample"),
+      "{} {}: {}{}{}", title, printable(side.name), samples_text(side.samples, side.sources),
       side.requests ? fmt::format(", {:.15g} request{}", *side.requests, *side.requests == 1 ? "" : "s") : "",
-      side.window ? ", recorded from " + window_text(*side.window) : "");
+      recorded_suffix(side.window));
 }
 
-/// As it stands within a sentence.
+/// The measure's name, for use inside a sentence.
 std::string measure_text(const Measure& measure) {
   const bool user_only = measure.user_only_share > 0;
   if (measure.is_time()) return user_only ? "user time" : "CPU time";
@@ -48,7 +48,7 @@ std::string total_line(const Diff& diff) {
                      total.significant ? "beyond" : "within", noise_text(total));
 }
 
-std::string why_user_mode_alone(const Diff& diff) {
+std::string why_kernel_is_excluded(const Diff& diff) {
   const bool before = diff.before.kernel_time == KernelTime::NotRecorded;
   const bool after = diff.after.kernel_time == KernelTime::NotRecorded;
   if (before && after) return "neither side recorded the kernel throughout";
@@ -64,12 +64,12 @@ std::string binary_cell(const FunctionChange& function) {
   return excerpt(function.place().binary.name(), kDiffBinaryColumns) + printable(function.place().build_suffix);
 }
 
-void cut_to_size(DiffTable& table) {
-  if (table.rows.size() <= kMaxRows) return;
-  table.footnote =
-      fmt::format("And {} more, which --format json lists. {}", grouped(table.rows.size() - kMaxRows), table.footnote);
+void truncate_rows(DiffTable& table) {
+  if (table.rows.size() <= kMaxDiffRows) return;
+  table.footnote = fmt::format("And {} more, which --format json lists. {}", grouped(table.rows.size() - kMaxDiffRows),
+                               table.footnote);
   if (table.footnote.ends_with(' ')) table.footnote.pop_back();
-  table.rows.resize(kMaxRows);
+  table.rows.resize(kMaxDiffRows);
 }
 
 DiffTable branch_table(const Diff& diff) {
@@ -99,16 +99,16 @@ DiffTable branch_table(const Diff& diff) {
   return table;
 }
 
-/// The block whose time moved most, if any did beyond noise.
-std::string where_most(const FunctionChange& function) {
+/// The name of the block whose time changed most, or empty if none changed by more than noise.
+std::string most_changed_block(const FunctionChange& function) {
   std::string where;
-  double most = 0;
+  double largest = 0;
   for (std::size_t i = 0; function.graph && i < function.graph->blocks.size(); ++i) {
     const std::optional<BlockChange>& block = function.graph->blocks[i];
     if (!block || !block->time.significant) continue;
     const double moved = function.time.excess() > 0 ? block->time.excess() : -block->time.excess();
-    if (moved <= most) continue;
-    most = moved;
+    if (moved <= largest) continue;
+    largest = moved;
     where = block_name(block_id(i));
   }
   return where;
@@ -130,7 +130,7 @@ DiffTable function_table(const Diff& diff) {
     table.rows.push_back({i,
                           {amount_text(time.before, diff.measure), amount_text(time.after, diff.measure),
                            ratio_text(time.after, time.before), excess_text(time), noise_text(time),
-                           where_most(function), binary_cell(function), brief_name(function.name)}});
+                           most_changed_block(function), binary_cell(function), brief_name(function.name)}});
   }
   table.footnote = fmt::format("{}: {}.", table.rows.empty() ? "None beyond noise. Compared" : "Within noise",
                                counted(diff.functions.size() - table.rows.size(), "function"));
@@ -183,7 +183,7 @@ std::string amount_text(double amount, const Measure& measure) {
 std::vector<std::string> diff_summary(const Diff& diff) {
   constexpr double kNotableShift = 0.03;
   std::vector<std::string> lines{side_line("Before", diff.before), side_line("After ", diff.after), total_line(diff)};
-  if (diff.measure.user_only_share > 0) lines.push_back("Only user mode is compared: " + why_user_mode_alone(diff));
+  if (diff.measure.user_only_share > 0) lines.push_back("Only user mode is compared: " + why_kernel_is_excluded(diff));
   if (diff.before.time_is_estimated || diff.after.time_is_estimated) {
     lines.emplace_back("Times are estimates, made from counts of events");
   }
@@ -202,7 +202,7 @@ std::vector<std::string> diff_summary(const Diff& diff) {
 std::vector<DiffTable> diff_tables(const Diff& diff) {
   std::vector<DiffTable> tables{branch_table(diff), function_table(diff), unmatched_table(diff)};
   if (tables.back().rows.empty()) tables.pop_back();
-  std::ranges::for_each(tables, cut_to_size);
+  std::ranges::for_each(tables, truncate_rows);
   return tables;
 }
 

@@ -8,8 +8,9 @@
 
 namespace cfgprof {
 
-// What every view of a diff says in words. All of it is printable.
+// The text that the terminal and the HTML view of a diff share. Every string is printable.
 
+/// A table of changes, independent of how it is rendered.
 struct DiffTable {
   struct Row {
     std::size_t function = 0;        // in Diff::functions
@@ -19,18 +20,18 @@ struct DiffTable {
   std::string title;
   std::vector<TextTable::Column> columns;
   std::vector<Row> rows;  // may be empty
-  std::string footnote;   // likewise
+  std::string footnote;   // may be empty
 };
 
 std::vector<std::string> diff_summary(const Diff& diff);
 
-/// Branches, functions, and what could not be matched.
+/// The tables of changed branches, of changed functions, and of what could not be matched between the sides.
 std::vector<DiffTable> diff_tables(const Diff& diff);
 
-/// The excess as a share of what was expected, as +8.0%; "new" if nothing was.
+/// The change beyond what the common change in load explains, as +8.0%; "new" if there was no time before.
 std::string excess_text(const TimeChange& time);
 
-/// To three digits, as 1.23 ms; or a number of events.
+/// A time to three digits, as 1.23 ms, or a number of events.
 std::string amount_text(double amount, const Measure& measure);
 
 }  // namespace cfgprof

@@ -7,19 +7,19 @@
 namespace cfgprof {
 namespace {
 
-// An infrequent block this many times colder than the hottest is folded even if there is room: it would only crowd.
+// An infrequent block this many times colder than the hottest is folded even if there is room, to avoid clutter.
 constexpr std::uint64_t kNegligibleRatio = 1000;
 
+/// A spanning tree of the blocks, made of the hottest edges.
 struct HotTree {
   std::vector<BlockId> order;    // a parent comes before its children
   std::vector<BlockId> parents;  // for each block; the entry for those that nothing reaches
-  std::vector<bool> holds_edge;
+  std::vector<bool> in_tree;
 };
 
 HotTree grow_hot_tree(const FunctionProfile& function) {
   const Cfg& cfg = function.cfg;
-  HotTree tree{.parents = std::vector(cfg.blocks.size(), cfg.entry),
-               .holds_edge = std::vector(cfg.edges.size(), false)};
+  HotTree tree{.parents = std::vector(cfg.blocks.size(), cfg.entry), .in_tree = std::vector(cfg.edges.size(), false)};
   std::vector reached(cfg.blocks.size(), false);
 
   struct Candidate {
@@ -47,7 +47,7 @@ HotTree grow_hot_tree(const FunctionProfile& function) {
       frontier.pop();
       if (reached[index_of(next.to)]) continue;
       tree.parents[index_of(next.to)] = cfg.edges[next.edge].from;
-      tree.holds_edge[next.edge] = true;
+      tree.in_tree[next.edge] = true;
       reach(next.to);
     }
   };
@@ -59,51 +59,76 @@ HotTree grow_hot_tree(const FunctionProfile& function) {
   return tree;
 }
 
-/// Those with a notable share of the time, most first. A rare block can have that, as with `rep movs` or a cache miss.
-std::vector<BlockId> slowest_blocks(const FunctionProfile& function, std::size_t most) {
-  constexpr std::uint64_t kNotableRatio = 50;
-  const std::uint64_t fewest = totals_of(function).samples / kNotableRatio;
+/// The blocks with over 2% of the time, most first. A block that seldom runs can have that, through a cache miss.
+std::vector<BlockId> slowest_blocks(const FunctionProfile& function, std::vector<BlockId> blocks) {
+  constexpr std::uint64_t kSlowBlockRatio = 50;
+  const std::uint64_t threshold = totals_of(function).samples / kSlowBlockRatio;
   const auto samples = [&](BlockId id) { return function.blocks[index_of(id)].samples; };
-  std::vector<BlockId> slow;
-  for (std::size_t i = 0; i < function.blocks.size(); ++i) {
-    if (samples(block_id(i)) > fewest && block_id(i) != function.cfg.entry) slow.push_back(block_id(i));
-  }
-  std::ranges::stable_sort(slow, std::greater{}, samples);
-  slow.resize(std::min(slow.size(), most));
-  return slow;
+  std::erase_if(blocks, [&](BlockId id) { return samples(id) <= threshold; });
+  std::ranges::stable_sort(blocks, std::greater{}, samples);
+  return blocks;
 }
 
-std::vector<bool> choose_shown(const FunctionProfile& function, std::vector<BlockId> candidates, std::size_t room) {
-  const bool all_fit = candidates.size() <= room;
-  std::vector shown(candidates.size(), all_fit);
-  if (all_fit) return shown;
-
-  const std::uint64_t negligible = totals_of(function).hottest.value() / kNegligibleRatio;
-  const std::vector<BlockId> slow = slowest_blocks(function, (room + 3) / 4);
-  std::erase_if(candidates, [&](BlockId id) {
-    const BlockProfile& block = function.blocks[index_of(id)];
-    return id == function.cfg.entry || (block.infrequent && block.count.value() <= negligible) ||
-           std::ranges::count(slow, id) > 0;
+/// The hottest switch and its likely cases. By count alone, the inner loops of a few cases would crowd out the others.
+std::vector<BlockId> likely_cases(const FunctionProfile& function, std::vector<BlockId> hottest_first) {
+  constexpr double kMinCaseProbability = 0.02;
+  const auto dispatch = std::ranges::find_if(hottest_first, [&](BlockId id) {
+    return function.cfg.block(id).edge_count > 2 && !function.blocks[index_of(id)].infrequent;
   });
-  std::ranges::stable_sort(candidates, std::greater{}, [&](BlockId id) { return function.blocks[index_of(id)].count; });
-  candidates.insert(candidates.begin(), slow.begin(), slow.end());
-  candidates.resize(std::min(candidates.size(), std::max<std::size_t>(room, 1) - 1));
+  if (dispatch == hottest_first.end()) return {};
+  std::vector is_likely(hottest_first.size(), false);
+  std::size_t index = function.cfg.block(*dispatch).first_edge;
+  for (const Edge& edge : function.cfg.edges_from(*dispatch)) {
+    if (function.edges[index++].probability < kMinCaseProbability || !edge.to) continue;
+    is_likely[index_of(edge.from)] = is_likely[index_of(*edge.to)] = true;
+  }
+  std::erase_if(hottest_first, [&](BlockId id) { return !is_likely[index_of(id)]; });
+  return hottest_first;
+}
 
-  shown[index_of(function.cfg.entry)] = true;
-  for (const BlockId id : candidates) shown[index_of(id)] = true;
-  return shown;
+/// Sets `reveal_order` and `shown_count`. Among blocks of equal count, the earlier in `blocks` comes first.
+Folding order_blocks(const FunctionProfile& function, std::vector<BlockId> blocks, std::size_t max_blocks) {
+  std::ranges::stable_sort(blocks, std::greater{}, [&](BlockId id) { return function.blocks[index_of(id)].count; });
+  std::vector<BlockId> order;
+  std::vector is_ordered(blocks.size(), false);
+  const auto append = [&](const std::vector<BlockId>& candidates, std::size_t limit) {
+    for (const BlockId id : candidates) {
+      if (limit == 0 || is_ordered[index_of(id)]) continue;
+      is_ordered[index_of(id)] = true;
+      order.push_back(id);
+      --limit;
+    }
+  };
+  const std::uint64_t negligible = totals_of(function).hottest.value() / kNegligibleRatio;
+  std::vector<BlockId> notable = blocks;
+  std::erase_if(notable, [&](BlockId id) {
+    const BlockProfile& block = function.blocks[index_of(id)];
+    return block.infrequent && block.count.value() <= negligible;
+  });
+
+  const std::size_t room = std::clamp<std::size_t>(max_blocks, 1, blocks.size());
+  append({function.cfg.entry}, 1);
+  append(slowest_blocks(function, blocks), (room + 3) / 4);
+  append(likely_cases(function, blocks), room / 4);
+  append(notable, notable.size());
+  const std::size_t shown_count = room == blocks.size() ? room : std::min(room, order.size());
+  append(blocks, blocks.size());
+  return {.reveal_order = std::move(order), .shown_count = shown_count};
 }
 
 }  // namespace
 
 Folding fold_cold_blocks(const FunctionProfile& function, std::size_t max_blocks) {
   HotTree tree = grow_hot_tree(function);
-  const std::vector<bool> shown = choose_shown(function, tree.order, max_blocks);
-  std::vector<BlockId> owners(tree.order.size());
+  Folding folding = order_blocks(function, tree.order, max_blocks);
+  std::vector is_shown(tree.order.size(), false);
+  for (std::size_t i = 0; i < folding.shown_count; ++i) is_shown[index_of(folding.reveal_order[i])] = true;
+  folding.owners.resize(tree.order.size());
   for (const BlockId id : tree.order) {
-    owners[index_of(id)] = shown[index_of(id)] ? id : owners[index_of(tree.parents[index_of(id)])];
+    folding.owners[index_of(id)] = is_shown[index_of(id)] ? id : folding.owners[index_of(tree.parents[index_of(id)])];
   }
-  return {.owners = std::move(owners), .in_tree = std::move(tree.holds_edge)};
+  folding.in_tree = std::move(tree.in_tree);
+  return folding;
 }
 
 void BlockTotals::add(const BlockProfile& block) {

@@ -57,10 +57,12 @@ Channels diverging(double position) {
                   .hue = std::lerp(middle_hue, end.hue, outward)});
 }
 
-// The usual 100 colours are 33 points of the curve, interpolated to 256 levels and sampled clear of both ends.
-Colour compute_step(unsigned step) {
+}  // namespace
+
+// The usual 100 colours come from 33 points of the curve, interpolated to 256 levels and sampled short of both ends.
+Colour heat_colour(unsigned step) {
   constexpr double kSegments = 32;
-  const unsigned level = (step + 1) * 256 / (kHottestStep + 2);
+  const unsigned level = (std::min(step, kHottestStep) + 1) * 256 / (kHottestStep + 2);
   double segment = 0;
   const double within = std::modf(level / 255.0 * kSegments, &segment);
   const Channels before = diverging(segment / kSegments);
@@ -71,11 +73,7 @@ Colour compute_step(unsigned step) {
   return {channel(0), channel(1), channel(2)};
 }
 
-}  // namespace
-
-Colour heat_colour(unsigned step) { return compute_step(std::min(step, kHottestStep)); }
-
-Colour ink_on(Colour background) {
+Colour text_colour_on(Colour background) {
   // WCAG's contrast ratio. The better of black and white is never below 4.5.
   const double luminance = (0.2126 * to_linear(background.red)) + (0.7152 * to_linear(background.green)) +
                            (0.0722 * to_linear(background.blue));

@@ -18,7 +18,7 @@ constexpr Colour kWhite{255, 255, 255};
 Colour heat_colour(unsigned step);
 
 /// Black or white, whichever reads better on the background.
-Colour ink_on(Colour background);
+Colour text_colour_on(Colour background);
 
 /// `from` at 0, `to` at 1.
 Colour mix(Colour from, Colour to, double position);

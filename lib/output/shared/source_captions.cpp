@@ -40,12 +40,12 @@ std::string line_text(const FunctionProfile& function, const SourcePosition& pos
   return printable(text.substr(std::min(text.find_first_not_of(' '), text.size())));
 }
 
-std::string callee_text(const FunctionName& function, const Module& home, const BuildNames& names) {
+std::string callee_text(const FunctionName& function, const Module& current_module, const BuildNames& names) {
   const Module& module = function.module;
-  const bool is_abroad = !module.path.empty() && module.identity != home.identity;
-  const bool names_module = names.suffix(module).empty() &&
-                            (is_time_only(module) || function.name.starts_with(fmt::format("{}+0x", module.name())));
-  return brief_name(function.name) + (is_abroad && !names_module ? " in " + printable(names(module)) : "");
+  const bool is_in_other_module = !module.path.empty() && module.identity != current_module.identity;
+  const bool name_has_module = names.suffix(module).empty() &&
+                               (is_time_only(module) || function.name.starts_with(fmt::format("{}+0x", module.name())));
+  return brief_name(function.name) + (is_in_other_module && !name_has_module ? " in " + printable(names(module)) : "");
 }
 
 std::string finding_text(const Finding& finding) {

@@ -36,12 +36,20 @@ std::string source_names(std::span<const SourceKind> sources) {
   return joined(names, " and ");
 }
 
-bool sees_calls(std::span<const SourceKind> sources) {
+std::string samples_text(std::uint64_t samples, std::span<const SourceKind> sources) {
+  return counted(samples, sources.empty() ? "sample" : source_names(sources) + " sample");
+}
+
+bool records_calls(std::span<const SourceKind> sources) {
   return std::ranges::any_of(
       sources, [](SourceKind each) { return each == SourceKind::Hardware || each == SourceKind::Lookahead; });
 }
 
 std::string window_text(const TimeRange& window) { return iso_time(window.start) + " to " + iso_time(window.end); }
+
+std::string recorded_suffix(const std::optional<TimeRange>& window) {
+  return window ? ", recorded from " + window_text(*window) : "";
+}
 
 std::string excerpt(std::string_view text, std::size_t columns) { return shortened(printable(text), columns); }
 

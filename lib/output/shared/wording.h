@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -11,21 +12,27 @@
 
 namespace cfgprof {
 
-/// To three digits, as 1.23M.
+/// A number to three digits, as 1.23M.
 std::string rounded(std::uint64_t number);
 
-/// Leaves out the parts that are empty.
+/// Joins the parts that are not empty.
 std::string joined(std::span<const std::string> parts, std::string_view separator);
 
 /// As "lookahead and timer".
 std::string source_names(std::span<const SourceKind> sources);
 
-/// Only traces and branch records do.
-bool sees_calls(std::span<const SourceKind> sources);
+/// As "1,200 timer samples".
+std::string samples_text(std::uint64_t samples, std::span<const SourceKind> sources);
 
+/// Whether any of the sources records calls. Only look-ahead traces and hardware branch records do.
+bool records_calls(std::span<const SourceKind> sources);
+
+/// As "START to END".
 std::string window_text(const TimeRange& window);
+/// As ", recorded from START to END"; empty if there is no window.
+std::string recorded_suffix(const std::optional<TimeRange>& window);
 
-/// Other people's text, printable and at most `columns` wide.
+/// Untrusted text, such as a symbol or a path, made printable and at most `columns` wide.
 std::string excerpt(std::string_view text, std::size_t columns);
 
 /// Printable text as the content of an HTML or XML element or attribute.

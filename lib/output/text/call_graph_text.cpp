@@ -13,8 +13,9 @@
 namespace cfgprof {
 namespace {
 
-constexpr std::size_t kArcLines = 6;
+constexpr std::size_t kMaxArcLines = 6;
 
+/// Writes a call graph as text: each function, followed by its callers and its callees.
 class CallListing {
  public:
   CallListing(const CallGraph& graph, const ViewOptions& options)
@@ -22,7 +23,7 @@ class CallListing {
 
   std::string write() && {
     CallSelection selection = CallSelection::of(graph_, options_.max_blocks);
-    // Each function's lines say what they leave out.
+    // The summary should count no arcs as left out, since each function's own lines say how many they omit.
     selection.arcs.resize(graph_.arcs.size());
     if (graph_.focus) selection.shows.assign(graph_.nodes.size(), true);
     text_ = paint_.bold(call_graph_title(graph_)) + '\n';
@@ -48,7 +49,7 @@ class CallListing {
  private:
   using Arcs = std::vector<const CallArc*>;
 
-  /// Cuts the name, so that what follows it stays.
+  /// Joins the two, and shortens only the name if they do not fit the terminal.
   [[nodiscard]] std::string fitted(const std::string& name, const std::string& rest) const {
     constexpr std::size_t kMarginColumns = 23;
     constexpr std::size_t kMinColumns = 20;
@@ -61,19 +62,15 @@ class CallListing {
     return fmt::format("{}{}", guess_mark(graph_), rounded(count.value()));
   }
 
-  [[nodiscard]] std::string swatch(unsigned step) const {
-    return paint_.on(heat_colour(step), fmt::format("{:>3} ", step));
-  }
-
   void write_node(const CallNode& node) {
-    text_ += fmt::format("\n{:>6} {}{:>6}  {}\n", percent(node.share), swatch(heat_.step(node)),
+    text_ += fmt::format("\n{:>6} {}{:>6}  {}\n", percent(node.share), paint_.heat_cell(heat_.step(node)),
                          node.calls == Frequency() ? "" : count_text(node.calls),
                          paint_.bold(fitted(callee_text(node.function, {}, graph_.names), "")));
   }
 
   void write_arcs(Arcs& arcs, bool inward) {
     std::ranges::stable_sort(arcs, std::greater(), &CallArc::count);
-    const std::size_t shown = std::min(arcs.size(), graph_.focus ? options_.max_blocks : kArcLines);
+    const std::size_t shown = std::min(arcs.size(), graph_.focus ? options_.max_blocks : kMaxArcLines);
     const auto write_line = [&](Frequency count, const std::string& text) {
       text_ += fmt::format("{:>17}    {} {}\n", count_text(count), inward ? "←" : "→", text);
     };

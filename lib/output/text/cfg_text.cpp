@@ -21,24 +21,25 @@ constexpr std::size_t kMaxBlockLines = 64;
 constexpr std::size_t kMaxEdgeLines = 12;
 constexpr std::size_t kMaxLoopBars = 6;
 constexpr std::size_t kMinTextColumns = 20;
-constexpr std::size_t kHottestNamed = 5;
+constexpr std::size_t kMaxNamedBlocks = 5;
 constexpr std::size_t kMaxTargetLines = 5;
 
 enum class Emphasis : std::uint8_t { Plain, Bold, Dim };
 
-/// What stands left of a line's text.
+/// The columns to the left of a line's text.
 struct Margin {
   std::string samples;
   std::string count;
   std::optional<unsigned> heat;
-  bool numbers_heat = false;
+  bool shows_heat_number = false;
   std::size_t loop_depth = 0;
   bool opens_loop = false;
 
-  /// For the further lines of the same block.
+  /// The margin of the block's lines after the first.
   [[nodiscard]] Margin continued() const { return {.heat = heat, .loop_depth = loop_depth}; }
 };
 
+/// Writes a function's blocks in address order, each with its instructions and its edges.
 class Listing {
  public:
   Listing(const FunctionProfile& function, const ViewOptions& options)
@@ -57,7 +58,8 @@ class Listing {
     module_ = context.binary;
     const bool is_time = context.measure.is_time();
     text_ = paint_.bold(brief_name(function_.cfg.name, 2 * kBriefNameColumns)) + '\n';
-    for (const std::string& line : summary_lines(context, function_, folding_)) text_ += line + '\n';
+    for (const std::string& line : summary_lines(context, function_, folded_totals(function_, folding_)))
+      text_ += line + '\n';
     text_ += most_sampled_line(is_time) + finding_lines() + '\n' +
              paint_.bold(numbers(is_time ? "Time" : "Events", "Count") + " Heat") + '\n';
 
@@ -86,7 +88,7 @@ class Listing {
     std::erase_if(blocks, [&](std::size_t block) { return samples(block) == 0; });
     std::ranges::stable_sort(blocks, std::greater{}, samples);
     std::vector<std::string> parts;
-    for (std::size_t i = 0; i < std::min(blocks.size(), kHottestNamed); ++i) {
+    for (std::size_t i = 0; i < std::min(blocks.size(), kMaxNamedBlocks); ++i) {
       parts.push_back(block_name(block_id(blocks[i])) + ' ' + time_share(samples(blocks[i])));
     }
     return parts.empty() ? "" : (is_time ? "Most time: " : "Most events: ") + joined(parts, ", ") + '\n';
@@ -114,7 +116,7 @@ class Listing {
 
   void write_line(const Margin& margin, std::string_view text, Emphasis emphasis = Emphasis::Plain) {
     const std::string left = numbers(margin.samples, margin.count) + ' ';
-    const std::string heat = margin.heat && margin.numbers_heat ? fmt::format("{:>3} ", *margin.heat) : "    ";
+    const std::string heat = margin.heat && margin.shows_heat_number ? fmt::format("{:>3} ", *margin.heat) : "    ";
     std::string bars = " ";
     for (std::size_t depth = 1; depth <= margin.loop_depth; ++depth) {
       bars += margin.opens_loop && depth == margin.loop_depth ? "┌" : "│";
@@ -127,7 +129,7 @@ class Listing {
       fitted = shortened(text, std::max<std::size_t>(options_.columns, used + kMinTextColumns) - used);
     if (emphasis == Emphasis::Bold) fitted = paint_.bold(fitted);
     if (emphasis == Emphasis::Dim) fitted = paint_.dim(fitted);
-    text_ += left + (margin.heat ? paint_.on(heat_colour(*margin.heat), heat) : heat) + bars + fitted + '\n';
+    text_ += left + (margin.heat ? paint_.on_heat(*margin.heat, heat) : heat) + bars + fitted + '\n';
   }
 
   void write_fold(const BlockTotals& folded, std::size_t end) {
@@ -147,7 +149,7 @@ class Listing {
     margin.samples = time_share(block.samples);
     margin.count = rounded(block.count.value());
     margin.heat = heat_.step(block.count);
-    margin.numbers_heat = true;
+    margin.shows_heat_number = true;
 
     const std::array<std::string, 2> roles{block_roles(function_, id), block.infrequent ? "infrequent" : ""};
     const std::array<std::string, 2> heading{block_name(id) + ':', joined(roles, ", ")};
@@ -205,7 +207,7 @@ class Listing {
     const auto probability = [&](std::size_t edge) { return function_.edges[edge].probability; };
     if (edges.size() > 2) std::ranges::stable_sort(edges, std::greater{}, probability);
 
-    // Of a wide switch, only the edges that are taken often enough to matter.
+    // A wide switch lists only the edges that are taken often enough to matter.
     constexpr double kNotableProbability = 0.01;
     std::size_t folded = 0;
     double folded_probability = 0;

@@ -15,31 +15,32 @@
 namespace cfgprof {
 namespace {
 
-constexpr std::uint32_t kLinesAround = 2;
+constexpr std::uint32_t kContextLines = 2;
 constexpr std::size_t kMaxConditions = 6;
-/// With a wider interval than this, a jump's rate would only look like knowledge.
-constexpr double kMaxInterval = 0.5;
-/// Of the function's time, for a line of another file.
-constexpr double kNotableTime = 0.01;
+/// A jump's probability is not shown if its interval is wider than this, since it would mislead.
+constexpr double kMaxIntervalWidth = 0.5;
+/// A line with this share of the function's time is always shown, even if it is in another file.
+constexpr double kNotableTimeShare = 0.01;
 
-using Place = std::pair<std::uint32_t, std::uint32_t>;  // a file and a line
+using FileAndLine = std::pair<std::uint32_t, std::uint32_t>;
 
-/// Inlined calls count for the lines that make them too.
-std::map<Place, std::uint64_t> samples_by_line(const FunctionProfile& function,
-                                               const std::map<ElfAddress, std::uint64_t>& samples) {
-  std::map<Place, std::uint64_t> lines;
+/// A sample in inlined code also counts for the line of each call that was inlined.
+std::map<FileAndLine, std::uint64_t> samples_by_line(const FunctionProfile& function,
+                                                     const std::map<ElfAddress, std::uint64_t>& samples) {
+  std::map<FileAndLine, std::uint64_t> lines;
   for (std::size_t i = 0; i < function.cfg.instructions.size(); ++i) {
     const auto found = samples.find(function.cfg.instructions[i].address);
     if (found == samples.end()) continue;
-    std::set<Place> places;
+    std::set<FileAndLine> places;
     for (const SourcePosition* at = function.source.innermost(i); at != nullptr; at = function.source.caller_of(*at)) {
       places.insert({at->file, at->line});
     }
-    for (const Place& place : places) lines[place] += found->second;
+    for (const FileAndLine& place : places) lines[place] += found->second;
   }
   return lines;
 }
 
+/// Writes a function's source lines, with their counts and the probabilities of their jumps.
 class SourceListing {
  public:
   SourceListing(const FunctionProfile& function, const std::map<ElfAddress, std::uint64_t>& samples,
@@ -62,7 +63,7 @@ class SourceListing {
     if (total_samples_ == 0) return;
     // Inlined library code would otherwise bury the function's own.
     for (const SourceLine& line : function.lines) {
-      if (time_of(line) >= kNotableTime) {
+      if (time_of(line) >= kNotableTimeShare) {
         shown_.insert({line.file, line.number});
       } else if (line.file != function.lines.front().file && known_conditions(line).empty()) {
         shown_.erase({line.file, line.number});
@@ -99,7 +100,7 @@ class SourceListing {
     return total_samples_ == 0 ? "" : fmt::format("{:>6} ", text);
   }
 
-  /// Hottest first. Without samples, all: there the reader knows that they are estimates.
+  /// The line's conditional jumps whose probability is known, hottest first. A static estimate lists them all.
   [[nodiscard]] std::vector<BlockId> known_conditions(const SourceLine& line) const {
     std::vector<BlockId> conditions = line.conditions;
     std::erase_if(conditions, [&](BlockId id) {
@@ -107,7 +108,7 @@ class SourceListing {
       if (block.edge_count == 0) return true;
       const EdgeProfile& taken = function_.edges[block.first_edge];
       const Interval interval = taken.interval.value_or(Interval{});
-      return total_samples_ > 0 && (taken.origin == Origin::Static || interval.high - interval.low > kMaxInterval);
+      return total_samples_ > 0 && (taken.origin == Origin::Static || interval.high - interval.low > kMaxIntervalWidth);
     });
     std::ranges::stable_sort(conditions, std::greater(),
                              [&](BlockId id) { return function_.blocks[index_of(id)].count; });
@@ -115,7 +116,7 @@ class SourceListing {
   }
 
   [[nodiscard]] bool is_shown(const SourceLine& line) const {
-    const std::uint32_t reach = line.text ? kLinesAround : 0;
+    const std::uint32_t reach = line.text ? kContextLines : 0;
     const auto near = shown_.lower_bound({line.file, std::max(line.number, reach + 1) - reach});
     return near != shown_.end() && near->first == line.file && near->second <= std::uint64_t{line.number} + reach;
   }
@@ -133,9 +134,7 @@ class SourceListing {
   void write_line(const SourceLine& line) {
     std::string margin(10, ' ');
     if (line.count) {
-      const unsigned step = heat_.step(*line.count);
-      margin = fmt::format("{:>5} {}", rounded(line.count->value()),
-                           paint_.on(heat_colour(step), fmt::format("{:>3} ", step)));
+      margin = fmt::format("{:>5} {}", rounded(line.count->value()), paint_.heat_cell(heat_.step(*line.count)));
     }
     const std::string text = fitted(printable(line.text.value_or("")));
     text_ += fmt::format("{}{}{:>6}{}{}\n", time_column(time_of(line) > 0 ? percent(time_of(line)) : ""), margin,
@@ -154,8 +153,8 @@ class SourceListing {
       write_note(counted(conditions.size() - kMaxConditions, "less frequent jump"));
   }
 
-  /// The compiler may have reversed the condition, so each way is named by the first other line that it runs, if any.
-  [[nodiscard]] std::string way_text(std::size_t edge, const SourceLine& from) const {
+  /// Names a jump's direction by the first other line that it runs, since the compiler may have reversed the condition.
+  [[nodiscard]] std::string direction_text(std::size_t edge, const SourceLine& from) const {
     const std::optional<BlockId> to = function_.cfg.edges[edge].to;
     if (!to) return target_name(function_, edge);
     const Block& block = function_.cfg.block(*to);
@@ -171,14 +170,14 @@ class SourceListing {
   [[nodiscard]] std::string condition_text(BlockId id, const SourceLine& line) const {
     const Block& block = function_.cfg.block(id);
     const EdgeProfile& taken = function_.edges[block.first_edge];
-    std::string there = way_text(block.first_edge, line);
-    std::string otherwise = block.edge_count > 1 ? way_text(block.first_edge + 1, line) : "";
-    if (there == otherwise) {
-      there += fmt::format(" ({})", target_name(function_, block.first_edge));
+    std::string if_taken = direction_text(block.first_edge, line);
+    std::string otherwise = block.edge_count > 1 ? direction_text(block.first_edge + 1, line) : "";
+    if (if_taken == otherwise) {
+      if_taken += fmt::format(" ({})", target_name(function_, block.first_edge));
       otherwise += fmt::format(" ({})", target_name(function_, block.first_edge + 1));
     }
     return fmt::format("{} ×{}: taken {} to {}{}; {}", block_name(id),
-                       rounded(function_.blocks[index_of(id)].count.value()), percent(taken.probability), there,
+                       rounded(function_.blocks[index_of(id)].count.value()), percent(taken.probability), if_taken,
                        otherwise.empty() ? "" : ", else " + otherwise, edge_evidence(taken));
   }
 
@@ -187,9 +186,9 @@ class SourceListing {
   Painter paint_;
   HeatMeter heat_;
   Folding folding_;
-  std::map<Place, std::uint64_t> samples_;
+  std::map<FileAndLine, std::uint64_t> samples_;
   std::uint64_t total_samples_;
-  std::set<Place> shown_;
+  std::set<FileAndLine> shown_;
   std::string text_;
 };
 

@@ -43,20 +43,20 @@ std::string totals_rows(const CollectionTotals& totals, std::optional<Nanosecond
   return text;
 }
 
-std::string run_section(const RunSummary& run, bool daemon_samples) {
+std::string run_section(const RunSummary& run, bool daemon_is_sampling) {
   const char* const unended =
-      daemon_samples && run.program == "cfgprofd" ? " (running)" : " (still running, or killed)";
+      daemon_is_sampling && run.program == "cfgprofd" ? " (running)" : " (still running, or killed)";
   return fmt::format("\nLast run: {} on {}{}\n", printable(run.program), printable(run.host),
                      run.ended ? "" : unended) +
          row("time", window_text(run.window)) + verdict_rows(run.sources, "used") +
          totals_rows(run.totals, run.start_up_cpu);
 }
 
-std::string database_section(const DatabaseSummary& database, bool daemon_samples) {
+std::string database_section(const DatabaseSummary& database, bool daemon_is_sampling) {
   return fmt::format("\nDatabase: {}\n", printable(database.path)) +
          row("size", fmt::format("{} bytes, schema version {}", grouped(database.bytes), database.schema_version)) +
          row("contents", counted(database.builds, "build") + ", " + counted(database.runs, "run")) +
-         totals_rows(database.totals) + (database.last_run ? run_section(*database.last_run, daemon_samples) : "");
+         totals_rows(database.totals) + (database.last_run ? run_section(*database.last_run, daemon_is_sampling) : "");
 }
 
 std::string spool_section(const SpoolSummary& spool) {
@@ -76,7 +76,7 @@ std::string daemon_section(const std::optional<DaemonSummary>& daemon) {
 
 std::string status_text(const Status& status) {
   const char* const no_database = status.database_unreadable ? "\nDatabase: cannot be read\n" : "\nDatabase: none\n";
-  // Whoever may not read the database cannot see its daemon's mark either.
+  // A user who may not read the database cannot tell whether a daemon writes to it either.
   const bool daemon_unknown = status.database_unreadable && !status.daemon;
   return "Sampling sources for this user, best first\n" + verdict_rows(status.sources, "available") +
          (daemon_unknown ? "" : daemon_section(status.daemon)) +

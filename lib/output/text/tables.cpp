@@ -14,11 +14,6 @@
 namespace cfgprof {
 namespace {
 
-std::string ranking_summary(const Ranking& ranking) {
-  const std::string noun = ranking.sources.empty() ? "sample" : source_names(ranking.sources) + " sample";
-  return counted(ranking.samples, noun) + (ranking.window ? ", recorded from " + window_text(*ranking.window) : "");
-}
-
 std::string share_heading(const Measure& measure) {
   if (!measure.is_time()) return "Events";
   return measure.user_only_share >= 1 ? "User time" : "CPU time";
@@ -90,33 +85,34 @@ std::string top_text(const Ranking& ranking, const ViewOptions& options) {
                    {"Binary"},
                    {"Function"}});
   const std::vector<std::string> names = distinct_names(ranking.functions);
-  double total = 0;
+  double cumulative = 0;
   double hottest = 0;
   std::uint64_t samples = 0;
   for (std::size_t i = 0; i < names.size(); ++i) {
     const HotFunction& function = ranking.functions[i];
-    total += function.share;
+    cumulative += function.share;
     hottest = std::max(hottest, function.share);
     samples += function.samples;
-    table.add({percent(function.share), percent(total > 1 - 1e-9 ? 1 : total), grouped(function.samples),
+    table.add({percent(function.share), percent(cumulative > 1 - 1e-9 ? 1 : cumulative), grouped(function.samples),
                excerpt(function.binary.name(), kBinaryColumns) + printable(ranking.names.suffix(function.binary)),
                names[i]});
   }
 
   const Painter paint(options.colour);
-  // Time that was counted has no samples, so each row is as hot as the samples that its share stands for.
+  // Rows such as [kernel] have time but no samples, so heat comes from the share, scaled to a number of samples.
   const auto weight_of = [&](double share) {
-    return Frequency::from_double(std::round(share_of(share, total) * static_cast<double>(samples)));
+    return Frequency::from_double(std::round(share_of(share, cumulative) * static_cast<double>(samples)));
   };
   const HeatMeter heat(weight_of(hottest), options.heat);
   const bool swatches = options.colour && (options.columns == 0 || options.columns > kSwatchColumns);
   const std::vector<std::string> lines =
       table.lines(swatches && options.columns > 0 ? options.columns - kSwatchColumns : options.columns);
   const std::string caption = ranking.measure.caption();
-  std::string text = ranking_summary(ranking) + (caption.empty() ? "" : '\n' + caption) + "\n\n" +
-                     (swatches ? "   " : "") + paint.bold(lines[0]) + '\n';
+  std::string text = samples_text(ranking.samples, ranking.sources) + recorded_suffix(ranking.window) +
+                     (caption.empty() ? "" : '\n' + caption) + "\n\n" + (swatches ? "   " : "") + paint.bold(lines[0]) +
+                     '\n';
   for (std::size_t i = 0; i < names.size(); ++i) {
-    if (swatches) text += paint.on(heat_colour(heat.step(weight_of(ranking.functions[i].share))), "  ") + ' ';
+    if (swatches) text += paint.on_heat(heat.step(weight_of(ranking.functions[i].share)), "  ") + ' ';
     text += lines[i + 1] + '\n';
   }
   return text + unsampled_note(ranking) + findings_text(ranking, names, options);

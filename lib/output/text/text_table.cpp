@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "output/shared/palette.h"
 
 namespace cfgprof {
 namespace {
@@ -12,15 +13,18 @@ namespace {
 // A longer cell pushes its own row out of line, so that it cannot widen every other.
 constexpr std::size_t kMaxColumnWidth = 40;
 
-std::string filler(std::string_view text, std::size_t columns) {
+std::string padding_for(std::string_view text, std::size_t columns) {
   std::string spaces(columns - std::min(columns, width_of(text)), ' ');
   return spaces;
 }
 
 }  // namespace
 
-std::string Painter::on(Colour background, std::string_view text) const {
-  const Colour ink = ink_on(background);
+std::string Painter::heat_cell(unsigned step) const { return on_heat(step, fmt::format("{:>3} ", step)); }
+
+std::string Painter::on_heat(unsigned step, std::string_view text) const {
+  const Colour background = heat_colour(step);
+  const Colour ink = text_colour_on(background);
   return styled(fmt::format("38;2;{};{};{};48;2;{};{};{}", ink.red, ink.green, ink.blue, background.red,
                             background.green, background.blue),
                 text);
@@ -31,7 +35,9 @@ std::string Painter::styled(std::string_view codes, std::string_view text) const
   return fmt::format("\x1b[{}m{}\x1b[0m", codes, text);
 }
 
-std::string padded(std::string_view text, std::size_t columns) { return std::string(text) + filler(text, columns); }
+std::string padded(std::string_view text, std::size_t columns) {
+  return std::string(text) + padding_for(text, columns);
+}
 
 TextTable::TextTable(std::vector<Column> columns) : columns_(std::move(columns)), widths_(columns_.size()) {
   std::vector<std::string> headings;
@@ -52,7 +58,7 @@ std::vector<std::string> TextTable::lines(unsigned columns) const {
   for (const std::vector<std::string>& row : rows_) {
     std::string line;
     for (std::size_t i = 0; i < row.size(); ++i) {
-      line += columns_[i].align == Align::Left ? padded(row[i], widths_[i]) : filler(row[i], widths_[i]) + row[i];
+      line += columns_[i].align == Align::Left ? padded(row[i], widths_[i]) : padding_for(row[i], widths_[i]) + row[i];
       line += "  ";
     }
     line.erase(line.find_last_not_of(' ') + 1);

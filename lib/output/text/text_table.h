@@ -5,8 +5,6 @@
 #include <string_view>
 #include <vector>
 
-#include "output/shared/palette.h"
-
 namespace cfgprof {
 
 /// Styles text for a terminal, or leaves it plain.
@@ -16,8 +14,10 @@ class Painter {
 
   [[nodiscard]] std::string bold(std::string_view text) const { return styled("1", text); }
   [[nodiscard]] std::string dim(std::string_view text) const { return styled("2", text); }
-  /// On a background, in an ink that reads on it.
-  [[nodiscard]] std::string on(Colour background, std::string_view text) const;
+  /// The text in black or white, on the colour of a heat step.
+  [[nodiscard]] std::string on_heat(unsigned step, std::string_view text) const;
+  /// A heat step's number on its colour, four columns wide.
+  [[nodiscard]] std::string heat_cell(unsigned step) const;
 
  private:
   [[nodiscard]] std::string styled(std::string_view codes, std::string_view text) const;
@@ -28,7 +28,7 @@ class Painter {
 /// Printable text with spaces after it, up to `columns`.
 std::string padded(std::string_view text, std::size_t columns);
 
-/// Printable cells in aligned columns.
+/// A table for the terminal: printable cells in aligned columns.
 class TextTable {
  public:
   enum class Align : std::uint8_t { Left, Right };

@@ -53,7 +53,7 @@ std::string ruler(unsigned cycles) {
   return tens + '\n' + units + '\n';
 }
 
-/// Red where it waits to run, blue where it runs.
+/// Colours an instruction's row: red for the cycles in which it waits, and blue for those in which it executes.
 std::string painted(std::string_view row, const Painter& paint) {
   constexpr unsigned kWaitingStep = 77;
   constexpr unsigned kRunningStep = 22;
@@ -61,7 +61,7 @@ std::string painted(std::string_view row, const Painter& paint) {
   while (!row.empty()) {
     const std::string_view run = row.substr(0, row.find_first_not_of(row[0]));
     if (row[0] == '=' || row[0] == 'e' || row[0] == 'E') {
-      text += paint.on(heat_colour(row[0] == '=' ? kWaitingStep : kRunningStep), run);
+      text += paint.on_heat(row[0] == '=' ? kWaitingStep : kRunningStep, run);
     } else {
       text += run;
     }

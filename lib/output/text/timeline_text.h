@@ -9,7 +9,7 @@
 
 namespace cfgprof {
 
-/// What was simulated, on what, how fast it ran, and what a simulation leaves out. All of it is printable.
+/// What was simulated, on what, how fast it ran, and what a simulation leaves out. Every line is printable.
 std::vector<std::string> timeline_summary(const Timeline& timeline);
 
 /// The summary, a row for each execution under a cycle ruler, and each instruction's average waits.

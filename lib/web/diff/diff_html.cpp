@@ -18,13 +18,13 @@ std::string_view diff_css();
 namespace {
 
 constexpr std::size_t kMaxGraphs = 10;
-constexpr std::string_view kDiffKey =
+constexpr std::string_view kDiffLegend =
     "Each graph shows the function's code on the 'after' side. Red blocks cost more than before, and blue ones less; "
     "white ones "
     "are within noise, and dashed ones have no match. A thick edge's probability changed: red if it rose, blue if it "
     "fell.";
 
-/// Takes the top of both rankings by turns.
+/// Takes functions alternately from the top of the changed branches and of the changed functions.
 std::vector<std::size_t> functions_to_draw(const Diff& diff) {
   std::vector<std::size_t> drawn;
   const auto draw = [&](std::size_t function) {
@@ -90,7 +90,7 @@ Result<std::string> diff_html(const Diff& diff) {
     html += fmt::format("<h2>{}</h2>\n{}{}", markup_escaped(table.title), table_html(table, drawn),
                         paragraph(table.footnote));
   }
-  if (!drawn.empty()) html += "<h2>Graphs</h2>\n" + paragraph(kDiffKey);
+  if (!drawn.empty()) html += "<h2>Graphs</h2>\n" + paragraph(kDiffLegend);
   for (const std::size_t index : drawn) {
     const FunctionChange& function = diff.functions[index];
     ASSIGN_OR_RETURN(const std::string svg, draw_svg(diff_dot(*function.graph, diff.measure)));

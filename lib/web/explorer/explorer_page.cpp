@@ -4,14 +4,15 @@
 #include <nettle/base64.h>
 #include <zlib.h>
 
-#include <algorithm>
+#include <ranges>
 
 #include "base/bytes/bytes.h"
+#include "base/text.h"
+#include "output/json/json_writer.h"
 #include "output/shared/brief_name.h"
 #include "output/shared/palette.h"
 #include "output/shared/wording.h"
 #include "web/explorer/page_function.h"
-#include "web/shared/page_json.h"
 
 namespace cfgprof {
 namespace embedded {
@@ -22,15 +23,15 @@ std::string_view explorer_js();
 
 namespace {
 
-constexpr std::size_t kMaxHeld = 3000;
+constexpr std::size_t kMaxEmbeddedFunctions = 3000;
 constexpr std::size_t kMaxPackedBytes = 12'000'000;
-constexpr std::size_t kMaxListed = 10'000;
+constexpr std::size_t kMaxListedFunctions = 10'000;
 constexpr std::size_t kListedNameColumns = 240;
 constexpr std::size_t kListColumns = 20;
 constexpr std::size_t kTitleColumns = 120;
 
-/// Without a `<`, nothing in it can end its script element.
-std::string inert(std::string_view json) {
+/// Escapes every `<`, so that nothing in the JSON can end the script element that holds it.
+std::string script_safe(std::string_view json) {
   std::string text;
   for (const char each : json) text += each == '<' ? std::string_view("\\u003c") : std::string_view(&each, 1);
   return text;
@@ -38,8 +39,7 @@ std::string inert(std::string_view json) {
 
 std::string overview(const Ranking& ranking) {
   if (ranking.sources.empty()) return "Static estimates, made from the code alone";
-  return counted(ranking.samples, source_names(ranking.sources) + " sample") +
-         (ranking.window ? ", recorded from " + window_text(*ranking.window) : "");
+  return samples_text(ranking.samples, ranking.sources) + recorded_suffix(ranking.window);
 }
 
 }  // namespace
@@ -47,7 +47,7 @@ std::string overview(const Ranking& ranking) {
 std::string packed_for_page(std::string_view json) {
   std::vector<std::uint8_t> deflated(compressBound(json.size()));
   uLongf size = deflated.size();
-  // With that much room, zlib fails only for want of memory.
+  // With that much room, zlib fails only if memory runs out.
   if (::compress(deflated.data(), &size, as_bytes(json).data(), json.size()) != Z_OK) {
     throw std::bad_alloc();
   }
@@ -58,9 +58,9 @@ std::string packed_for_page(std::string_view json) {
 
 ExplorerPage::ExplorerPage(Ranking ranking, const ViewOptions& options)
     : ranking_(std::move(ranking)), options_(options) {
-  if (ranking_.functions.size() > kMaxListed) {
-    unlisted_ = ranking_.functions.size() - kMaxListed;
-    ranking_.functions.resize(kMaxListed);
+  if (ranking_.functions.size() > kMaxListedFunctions) {
+    unlisted_ = ranking_.functions.size() - kMaxListedFunctions;
+    ranking_.functions.resize(kMaxListedFunctions);
   }
   for (const HotFunction& hot : ranking_.functions) {
     if (hot.address) listed_.insert(function_key(hot.binary, *hot.address));
@@ -71,35 +71,31 @@ bool ExplorerPage::add(const FunctionName& function, std::string_view packed) {
   if (listed_.insert(key_of(function)).second) {
     ranking_.functions.push_back({.name = function.name, .address = function.address, .binary = function.module});
   }
-  held_.push_back(function);
+  embedded_.push_back(function);
   packed_.append(packed).append("\n");
-  return held_.size() < kMaxHeld && packed_.size() < kMaxPackedBytes;
+  return embedded_.size() < kMaxEmbeddedFunctions && packed_.size() < kMaxPackedBytes;
 }
 
 std::string ExplorerPage::index(bool live) const {
-  std::vector<std::string> held;
-  held.reserve(held_.size());
-  for (const FunctionName& each : held_) held.push_back(key_of(each).text());
+  const auto key_text = [](const FunctionName& function) { return key_of(function).text(); };
   std::vector<std::string> notes = ranking_.notes;
   if (std::string caption = ranking_.measure.caption(); !caption.empty())
     notes.insert(notes.begin(), std::move(caption));
-  PageJson json;
+  JsonWriter json(JsonStyle::Page);
   json.object([&] {
     json.field("live", live);
     json.field("overview", overview(ranking_));
     json.field("isTime", ranking_.measure.is_time());
     json.field("notes", notes);
-    json.field("maxBlocks", options_.max_blocks);
     json.field("weights", options_.edge_labels == EdgeLabels::Weight);
-    json.field("held", held);
+    json.field("embeddedKeys", embedded_ | std::views::transform(key_text));
     json.field("unlisted", unlisted_);
-    json.objects("palette", kHottestStep + 1, [&](std::size_t step) {
-      const Colour colour = heat_colour(static_cast<unsigned>(step));
+    json.key("palette").objects(std::views::iota(0U, kHottestStep + 1), [&](unsigned step) {
+      const Colour colour = heat_colour(step);
       json.field("fill", hex_of(colour));
-      json.field("ink", hex_of(ink_on(colour)));
+      json.field("ink", hex_of(text_colour_on(colour)));
     });
-    json.objects("functions", ranking_.functions.size(), [&](std::size_t i) {
-      const HotFunction& hot = ranking_.functions[i];
+    json.key("functions").objects(ranking_.functions, [&](const HotFunction& hot) {
       json.field("name", excerpt(hot.name, kListedNameColumns));
       if (width_of(printable(hot.name)) > kListColumns)
         json.field("brief", excerpt(brief_name(hot.name, kListColumns), kListedNameColumns));
@@ -110,11 +106,11 @@ std::string ExplorerPage::index(bool live) const {
       json.field("samples", hot.samples);
     });
   });
-  return inert(json.text());
+  return script_safe(json.text());
 }
 
 std::string ExplorerPage::html(bool live) const {
-  const std::string title = held_.empty() ? "" : excerpt(held_.front().name, kTitleColumns) + " · ";
+  const std::string title = embedded_.empty() ? "" : excerpt(embedded_.front().name, kTitleColumns) + " · ";
   return fmt::format(fmt::runtime(embedded::explorer_html()), fmt::arg("title", markup_escaped(title)),
                      fmt::arg("connect", live ? "'self'" : "'none'"), fmt::arg("style", embedded::explorer_css()),
                      fmt::arg("index", index(live)), fmt::arg("packed", packed_),

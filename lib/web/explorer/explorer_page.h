@@ -12,7 +12,7 @@
 
 namespace cfgprof {
 
-/// A function's JSON as a page holds it: deflated, in base64. Only the one on view is ever unpacked.
+/// A function's JSON as it is embedded in a page: deflated, in base64. The page unpacks only the function on view.
 std::string packed_for_page(std::string_view json);
 
 /// The explorer: one HTML document that loads no other file.
@@ -20,12 +20,12 @@ class ExplorerPage {
  public:
   ExplorerPage(Ranking ranking, const ViewOptions& options);
 
-  /// The page opens on the first. Says whether there is room for more.
+  /// Embeds a function; the page opens on the first one. Returns whether there is room for more.
   bool add(const FunctionName& function, std::string_view packed);
 
-  /// Holds the functions that were added, and works offline.
+  /// The page with the functions that were added. It works offline.
   [[nodiscard]] std::string standalone() const { return html(false); }
-  /// Asks its server for each function.
+  /// The page for `cfgprof serve`, which fetches each function from the server.
   [[nodiscard]] std::string live() const { return html(true); }
 
  private:
@@ -36,8 +36,8 @@ class ExplorerPage {
   ViewOptions options_;
   std::size_t unlisted_ = 0;
   std::set<FunctionKey> listed_;
-  std::vector<FunctionName> held_;
-  std::string packed_;  // a line for each of `held_`
+  std::vector<FunctionName> embedded_;
+  std::string packed_;  // a line for each of `embedded_`
 };
 
 /// The explorer with a single function in it.

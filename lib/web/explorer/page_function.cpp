@@ -4,22 +4,23 @@
 
 #include <algorithm>
 #include <array>
+#include <ranges>
 
 #include "model/code/function_key.h"
+#include "output/json/json_writer.h"
 #include "output/shared/brief_name.h"
 #include "output/shared/captions.h"
 #include "output/shared/folding.h"
 #include "output/shared/wording.h"
 #include "output/text/timeline_text.h"
-#include "web/shared/page_json.h"
 
 namespace cfgprof {
 namespace {
 
 constexpr std::size_t kCalleeColumns = 40;
 
-void write_blocks(PageJson& json, const FunctionProfile& function, const HeatMeter& heat) {
-  json.objects("blocks", function.blocks.size(), [&](std::size_t i) {
+void write_blocks(JsonWriter& json, const FunctionProfile& function, const HeatMeter& heat) {
+  json.key("blocks").objects(std::views::iota(std::size_t{0}, function.blocks.size()), [&](std::size_t i) {
     const Block& code = function.cfg.blocks[i];
     const BlockProfile& block = function.blocks[i];
     json.field("start", fmt::format("{:x}", raw(code.range.start)));
@@ -34,24 +35,24 @@ void write_blocks(PageJson& json, const FunctionProfile& function, const HeatMet
     json.field("roles", block_roles(function, block_id(i)));
     json.field("loop", function.loops.loops.empty() ? std::nullopt : function.loops.innermost[i]);
   });
-  json.objects("loops", function.loops.loops.size(), [&](std::size_t i) {
-    json.field("header", function.loops.loops[i].header);
-    json.field("parent", function.loops.loops[i].parent);
-    json.field("irreducible", function.loops.loops[i].irreducible);
+  json.key("loops").objects(function.loops.loops, [&](const Loop& loop) {
+    json.field("header", loop.header);
+    json.field("parent", loop.parent);
+    json.field("irreducible", loop.irreducible);
   });
 }
 
-void write_edges(PageJson& json, const FunctionProfile& function, const HeatMeter& heat, const Folding& folding) {
-  json.objects("edges", function.edges.size(), [&](std::size_t i) {
+void write_edges(JsonWriter& json, const FunctionProfile& function, const HeatMeter& heat, const Folding& folding) {
+  json.key("edges").objects(std::views::iota(std::size_t{0}, function.edges.size()), [&](std::size_t i) {
     const Edge& code = function.cfg.edges[i];
     const EdgeProfile& edge = function.edges[i];
     json.field("from", code.from);
     json.field("to", code.to);
     if (!code.to) json.field("outside", target_name(function, i));
-    json.field("kind", name_of(code.kind));
+    json.field("kind", code.kind);
     json.field("cases", code.cases);
     json.field("inTree", static_cast<bool>(folding.in_tree[i]));
-    json.field("origin", name_of(edge.origin));
+    json.field("origin", edge.origin);
     json.field("observed", edge.observed);
     json.field("count", edge.count);
     json.field("heat", heat.step(edge.count));
@@ -62,19 +63,17 @@ void write_edges(PageJson& json, const FunctionProfile& function, const HeatMete
   });
 }
 
-void write_source(PageJson& json, const FunctionProfile& function, const HeatMeter& heat) {
+void write_source(JsonWriter& json, const FunctionProfile& function, const HeatMeter& heat) {
   const SourceMap& source = function.source;
   json.field("files", source.files);
   json.field("positionOf", source.position_of);
-  json.objects("positions", source.positions.size(), [&](std::size_t i) {
-    const SourcePosition& position = source.positions[i];
+  json.key("positions").objects(source.positions, [&](const SourcePosition& position) {
     json.field("name", brief_name(source.functions[position.function].name, kCalleeColumns));
     json.field("file", position.file);
     json.field("line", position.line);
     json.field("inlinedAt", position.inlined_at);
   });
-  json.objects("lines", function.lines.size(), [&](std::size_t i) {
-    const SourceLine& line = function.lines[i];
+  json.key("lines").objects(function.lines, [&](const SourceLine& line) {
     json.field("file", line.file);
     json.field("number", line.number);
     json.field("text", line.text);
@@ -84,16 +83,14 @@ void write_source(PageJson& json, const FunctionProfile& function, const HeatMet
   });
 }
 
-void write_calls(PageJson& json, const FunctionProfile& function) {
+void write_calls(JsonWriter& json, const FunctionProfile& function) {
   const std::vector<Instruction>& instructions = function.cfg.instructions;
-  json.objects("calls", function.calls.size(), [&](std::size_t i) {
-    const CallProfile& call = function.calls[i];
+  json.key("calls").objects(function.calls, [&](const CallProfile& call) {
     json.field("instruction",
                std::ranges::lower_bound(instructions, call.at, {}, &Instruction::address) - instructions.begin());
     json.field("block", call.block);
     json.field("indirect", call.is_indirect);
-    json.objects("targets", call.targets.size(), [&](std::size_t each) {
-      const CallTarget& target = call.targets[each];
+    json.key("targets").objects(call.targets, [&](const CallTarget& target) {
       const FunctionName& callee = target.function;
       json.field("name", brief_name(callee.name, kCalleeColumns));
       if (callee.address) json.field("key", key_of(callee).text());
@@ -104,9 +101,8 @@ void write_calls(PageJson& json, const FunctionProfile& function) {
   });
 }
 
-void write_findings(PageJson& json, const FunctionProfile& function) {
-  json.objects("findings", function.findings.size(), [&](std::size_t i) {
-    const Finding& finding = function.findings[i];
+void write_findings(JsonWriter& json, const FunctionProfile& function) {
+  json.key("findings").objects(function.findings, [&](const Finding& finding) {
     json.field("isLoop", finding.kind == FindingKind::Loop);
     json.field("block", finding.block);
     json.field("value", finding.value);
@@ -116,7 +112,7 @@ void write_findings(PageJson& json, const FunctionProfile& function) {
   });
 }
 
-void write_timeline(PageJson& json, const Timeline& timeline) {
+void write_timeline(JsonWriter& json, const Timeline& timeline) {
   constexpr unsigned kMaxCycles = 300;
   unsigned cycles = 0;
   for (const TimelineInstruction& instruction : timeline.instructions) {
@@ -126,15 +122,11 @@ void write_timeline(PageJson& json, const Timeline& timeline) {
   if (cycles > kMaxCycles) notes.push_back(fmt::format("{} of {} cycles are drawn", kMaxCycles, cycles));
   json.field("timelineNotes", notes);
   json.field("timelineBlocks", timeline.blocks);
-  json.objects("timeline", timeline.instructions.size(), [&](std::size_t i) {
-    const TimelineInstruction& instruction = timeline.instructions[i];
-    std::vector<std::string> rows;
-    rows.reserve(instruction.iterations.size());
-    for (const Stages& stages : instruction.iterations)
-      rows.push_back(timeline_row(stages, std::min(cycles, kMaxCycles)));
+  json.key("timeline").objects(timeline.instructions, [&](const TimelineInstruction& instruction) {
+    const auto row_of = [&](const Stages& stages) { return timeline_row(stages, std::min(cycles, kMaxCycles)); };
     const Waits waits = instruction.average_waits();
     json.field("text", instruction.text);
-    json.field("rows", rows);
+    json.field("rows", instruction.iterations | std::views::transform(row_of));
     json.field("waits", std::array{waits.in_queue, waits.while_ready, waits.until_retired});
   });
 }
@@ -145,25 +137,23 @@ std::string page_function(const ExploredFunction& explored, const ViewOptions& o
   const ProfileContext& context = explored.context;
   const FunctionProfile& function = explored.function;
   const HeatMeter heat(function, options.heat);
-  const Folding unfolded = fold_cold_blocks(function, function.blocks.size());  // the page folds for itself
-  PageJson json;
+  const Folding folding = fold_cold_blocks(function, options.max_blocks);
+  JsonWriter json(JsonStyle::Page);
   json.object([&] {
     json.field("name", function.cfg.name);
     json.field("brief", brief_name(function.cfg.name));
-    json.field("guessesCalls", context.counts != CountKind::Static && !sees_calls(context.sources));
+    json.field("guessesCalls", context.counts != CountKind::Static && !records_calls(context.sources));
     json.field("binary", std::string(context.binary.name()) + context.build_suffix);
     json.field("share", function.share);
     json.field("isStatic", context.counts == CountKind::Static);
-    json.field("summary", summary_lines(context, function, unfolded));
+    json.field("summary", summary_lines(context, function));
     json.field("entry", function.cfg.entry);
-    std::vector<std::string> code(function.disassembly.size());
-    std::ranges::transform(function.disassembly, code.begin(), brief_instruction);
-    json.field("code", code);
-    std::vector<std::uint8_t> lengths(function.cfg.instructions.size());
-    std::ranges::transform(function.cfg.instructions, lengths.begin(), &Instruction::length);
-    json.field("lengths", lengths);
+    json.field("revealOrder", folding.reveal_order);
+    json.field("shownAtFirst", folding.shown_count);
+    json.field("code", function.disassembly | std::views::transform(brief_instruction));
+    json.field("lengths", function.cfg.instructions | std::views::transform(&Instruction::length));
     write_blocks(json, function, heat);
-    write_edges(json, function, heat, unfolded);
+    write_edges(json, function, heat, folding);
     write_source(json, function, heat);
     write_calls(json, function);
     write_findings(json, function);
@@ -175,7 +165,7 @@ std::string page_function(const ExploredFunction& explored, const ViewOptions& o
 }
 
 std::string page_failure(const std::string& why) {
-  PageJson json;
+  JsonWriter json(JsonStyle::Page);
   json.object([&] { json.field("failure", why); });
   return json.text();
 }

@@ -10,7 +10,7 @@ namespace cfgprof {
 /// All that the explorer shows of one function, as the JSON that page/data.js describes.
 std::string page_function(const ExploredFunction& explored, const ViewOptions& options);
 
-/// What stands in for a function that cannot be shown.
+/// The JSON that replaces a function's if it cannot be shown.
 std::string page_failure(const std::string& why);
 
 }  // namespace cfgprof

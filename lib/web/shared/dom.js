@@ -1,22 +1,23 @@
-// Other people's text enters the page only as text nodes and attribute values. Its policy forbids parsing markup.
+// Builds DOM elements. Text from a profile enters the page only as text nodes and attribute values, never as markup.
 
 /** @typedef {Node | string | null | undefined | false} Child */
 /** @typedef {Record<string, string | number | undefined>} Attributes */
 
 /** @param {string} id */
-function byId(id) {
+export function byId(id) {
   const found = document.getElementById(id);
   if (!found) throw new Error(`the page has no #${id}`);
   return found;
 }
 
 /**
+ * Sets an element's attributes and appends children to it. Undefined attributes and empty children are skipped.
  * @template {Element} T
  * @param {T} element
  * @param {Attributes} attributes
  * @param {Child[]} children
  */
-function filled(element, attributes, children = []) {
+export function populate(element, attributes, children = []) {
   for (const [name, value] of Object.entries(attributes)) {
     if (value !== undefined) element.setAttribute(name, String(value));
   }
@@ -31,8 +32,8 @@ function filled(element, attributes, children = []) {
  * @param {Attributes} attributes
  * @param {Child[]} children
  */
-function html(tag, attributes = {}, ...children) {
-  return filled(document.createElement(tag), attributes, children);
+export function html(tag, attributes = {}, ...children) {
+  return populate(document.createElement(tag), attributes, children);
 }
 
 /**
@@ -40,12 +41,12 @@ function html(tag, attributes = {}, ...children) {
  * @param {Attributes} attributes
  * @param {Child[]} children
  */
-function svg(tag, attributes = {}, ...children) {
-  return filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+export function svg(tag, attributes = {}, ...children) {
+  return populate(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 }
 
 /** @param {(string | false | undefined)[]} names */
-function classes(...names) {
+export function classes(...names) {
   return names.filter(Boolean).join(" ");
 }
 
@@ -54,22 +55,31 @@ function classes(...names) {
  * @param {Event} event
  * @param {string} name
  */
-function attributeAt(event, name) {
+export function closestAttribute(event, name) {
   return event.target instanceof Element ? event.target.closest(`[${name}]`)?.getAttribute(name) ?? null : null;
 }
 
 /**
- * Presses the one button of a group whose attribute has this value.
+ * Of the buttons that have the attribute, marks only the one with this value as pressed.
  * @param {string} name
  * @param {string} value
  */
-function pressOnly(name, value) {
+export function setPressedButton(name, value) {
   for (const button of document.querySelectorAll(`button[${name}]`)) {
     button.setAttribute("aria-pressed", String(button.getAttribute(name) === value));
   }
 }
 
-function toggleTheme() {
+/**
+ * Resolves to null if the server does not answer.
+ * @param {string} path relative to the page
+ */
+export function fetchFromServer(path) {
+  // The page's own URL may hold a password, which fetch refuses.
+  return fetch(new URL(path, location.origin + location.pathname).href).catch(() => null);
+}
+
+export function toggleTheme() {
   const {dataset} = document.documentElement;
   const isDark = dataset.theme ? dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
   dataset.theme = isDark ? "light" : "dark";

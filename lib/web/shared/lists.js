@@ -3,7 +3,7 @@
  * @param {T[]} items
  * @param {(item: T) => number} measure
  */
-function sumOf(items, measure) {
+export function sumOf(items, measure) {
   return items.reduce((sum, item) => sum + measure(item), 0);
 }
 
@@ -12,7 +12,7 @@ function sumOf(items, measure) {
  * @param {T[]} items
  * @param {(item: T) => number} measure
  */
-function greatestFirst(items, measure) {
+export function sortedDescending(items, measure) {
   return [...items].sort((a, b) => measure(b) - measure(a));
 }
 
@@ -22,18 +22,18 @@ function greatestFirst(items, measure) {
  * @param {(item: T) => number} measure
  * @returns {T | undefined}
  */
-function greatest(items, measure) {
-  return greatestFirst(items, measure)[0];
+export function maxBy(items, measure) {
+  return sortedDescending(items, measure)[0];
 }
 
 /**
- * The map's value for a key, made at the first asking.
+ * The map's value for a key, which is created if there is none yet.
  * @template K, V
  * @param {Map<K, V>} map
  * @param {K} key
  * @param {() => V} make
  */
-function entryOf(map, key, make) {
+export function getOrInsert(map, key, make) {
   const value = map.get(key) ?? make();
   map.set(key, value);
   return value;
@@ -44,10 +44,10 @@ function entryOf(map, key, make) {
  * @param {T[]} items
  * @param {(item: T) => K} keyOf
  */
-function groupedBy(items, keyOf) {
+export function groupedBy(items, keyOf) {
   /** @type {Map<K, T[]>} */
   const groups = new Map();
-  for (const item of items) entryOf(groups, keyOf(item), () => []).push(item);
+  for (const item of items) getOrInsert(groups, keyOf(item), () => []).push(item);
   return groups;
 }
 
@@ -56,6 +56,6 @@ function groupedBy(items, keyOf) {
  * @param {number} low
  * @param {number} high
  */
-function clamp(value, low, high) {
+export function clamp(value, low, high) {
   return Math.min(Math.max(value, low), high);
 }

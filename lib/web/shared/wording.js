@@ -1,9 +1,9 @@
-// Numbers as wording.cpp spells them.
+// Formats numbers as lib/output/shared/wording.cpp does.
 
-const THREE_DIGITS = new Intl.NumberFormat("en", {minimumSignificantDigits: 3, maximumSignificantDigits: 3});
+export const THREE_DIGITS = new Intl.NumberFormat("en", {minimumSignificantDigits: 3, maximumSignificantDigits: 3});
 
 /** @param {number} share */
-function percent(share) {
+export function percent(share) {
   if (share <= 0) return "0%";
   if (share >= 1) return "100%";
   if (share < 0.0005) return "<0.1%";
@@ -11,17 +11,17 @@ function percent(share) {
 }
 
 /** @param {number} share */
-function exactPercent(share) {
+export function exactPercent(share) {
   return `${(100 * share).toFixed(2)}%`;
 }
 
 /** @param {number} count */
-function grouped(count) {
+export function grouped(count) {
   return count.toLocaleString("en");
 }
 
 /** @param {number} count */
-function rounded(count) {
+export function rounded(count) {
   if (count < 1000) return String(count);
   const thousands = Math.floor(Math.log10(Number(count.toPrecision(3))) / 3);
   return THREE_DIGITS.format(count / 1000 ** thousands) + " kMGTPE"[thousands];
@@ -31,20 +31,20 @@ function rounded(count) {
  * @param {number} count
  * @param {string} noun
  */
-function counted(count, noun) {
+export function counted(count, noun) {
   return `${grouped(count)} ${noun}${count === 1 ? "" : "s"}`;
 }
 
 /**
  * @param {string} text
- * @param {number} most characters
+ * @param {number} maxLength in characters
  */
-function shortened(text, most) {
-  const characters = Array.from(text.slice(0, 2 * most + 2));
-  return characters.length > most ? `${characters.slice(0, most - 1).join("")}…` : text;
+export function shortened(text, maxLength) {
+  const characters = Array.from(text.slice(0, 2 * maxLength + 2));
+  return characters.length > maxLength ? `${characters.slice(0, maxLength - 1).join("")}…` : text;
 }
 
 /** @param {string} path */
-function baseName(path) {
+export function baseName(path) {
   return path.slice(path.lastIndexOf("/") + 1);
 }

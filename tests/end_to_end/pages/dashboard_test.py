@@ -87,7 +87,7 @@ class Api(TwoZones):
         by_build = self.ask(f"diff?before.build={self.old.build_id}&after.build={self.new.build_id}")
         self.assertEqual(by_build["functions"], expected["functions"])
 
-    def test_a_wrong_request_is_told_why(self) -> None:
+    def test_an_invalid_request_gets_an_error_that_names_the_cause(self) -> None:
         for path, status, cause in (
             ("overview?since=soon", 400, "since"),
             ("overview?label=zone", 400, "KEY=VALUE"),

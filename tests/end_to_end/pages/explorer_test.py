@@ -1,8 +1,10 @@
 """The explorer in a real browser: from a file with the network off, and from `cfgprof serve`."""
 
 import os
+import re
 import shutil
 from pathlib import Path
+from typing import Any
 
 from selenium.webdriver import Keys
 
@@ -32,6 +34,11 @@ class Explorer(ServeTest):
     def open_tally(self, *words: str) -> None:
         self.walk_through(compiled("explored.c", "gcc", "-O2", "-g"))
         self.open_report("tally", *words)
+
+    def run_check(self, name: str) -> Any:
+        """Calls a function of explorer_checks.js in the open page."""
+        bundle = self.execute("esbuild", HERE / "pages/explorer_checks.js", "--bundle", "--global-name=checks").stdout
+        return self.browser.run(f"{bundle}\nreturn checks.{name}();")
 
     def follow_call_to_weigh(self) -> None:
         browser = self.browser
@@ -193,10 +200,22 @@ class Explorer(ServeTest):
         browser.press("mmmmmmmm")
         self.assertIn("at most 600 blocks", browser.text("#notice"))
 
-    def test_no_picture_of_a_real_program_has_a_fault(self) -> None:
+    def test_the_page_and_the_svg_show_the_same_blocks_and_folds(self) -> None:
+        self.walk_through(Path(shutil.which("gzip") or "gzip"))
+        largest = max(self.json("export")["functions"], key=lambda function: len(function["blocks"]))
+        self.assertGreater(len(largest["blocks"]), 60)
+        for limit in (1, 9, 60):
+            words = (largest["name"], "--max-blocks", str(limit))
+            svg = self.cfgprof("report", *words, "--format", "svg").stdout
+            self.open_report(*words)
+            in_page = self.browser.run("return Array.from(document.querySelectorAll('.block, .fold'), e => e.id)")
+            self.assertCountEqual(in_page, re.findall(r'<g id="((?:B|fold)\d+)"', svg))
+            self.assertTrue(any(node.startswith("fold") for node in in_page))
+
+    def test_no_layout_of_a_real_program_has_overlaps_or_loose_edges(self) -> None:
         self.walk_through(Path(shutil.which("gzip") or "gzip"))
         self.open_report()
-        checked = self.browser.run((HERE / "pages/layout_faults.js").read_text())
+        checked = self.run_check("layoutFaults")
         self.assertEqual(checked["faults"], [])
         self.assertGreater(checked["pictures"], 100)
 
@@ -204,9 +223,7 @@ class Explorer(ServeTest):
         for name in ("gzip", "sed", "grep"):
             self.walk_through(Path(shutil.which(name) or name))
         self.open_report()
-        script = """const library = new Library();
-            return Promise.all(library.index.held.map(async (key) => (await library.load(key)).binary));"""
-        self.assertEqual(set(self.browser.run(script)), {"gzip", "sed", "grep"})
+        self.assertEqual(set(self.run_check("binaries")), {"gzip", "sed", "grep"})
 
     def test_a_static_estimate_needs_no_other_program(self) -> None:
         bare = {**os.environ, "PATH": str(self.folder)}

@@ -6,7 +6,6 @@
 #include "base/text.h"
 #include "browser.h"
 #include "output/dot/cfg_dot.h"
-#include "output/dot/cfg_svg.h"
 #include "output/dot/graphviz.h"
 #include "output/shared/wording.h"
 #include "output/text/cfg_text.h"
@@ -52,6 +51,10 @@ FunctionProfile switch_profile(const std::vector<std::uint64_t>& counts) {
   return wide_profile(successors, counts);
 }
 
+Result<std::string> svg_of(const ProfileContext& context, const FunctionProfile& function) {
+  return draw_svg(cfg_dot(context, function, {}));
+}
+
 std::size_t occurrences(const std::string& text, std::string_view part) {
   std::size_t count = 0;
   for (auto at = text.find(part); at != std::string::npos; at = text.find(part, at + 1)) ++count;
@@ -72,7 +75,7 @@ TEST_CASE("blocks have heat colours, and edges a label, a tooltip and a pen widt
                                                Contains("B0 -> B2&#10;Probability 12.34%") && !Contains("arrowtail"));
   CHECK_THAT(line_with(dot, "B0 -> B1 ["), Contains("penwidth=1.88") && Contains("arrowtail=dot"));
   CHECK_THAT(cfg_dot(test_context(), branch(), {.edge_labels = EdgeLabels::Weight}), Contains(R"(label="W:2021")"));
-  CHECK_THAT(must(cfg_svg(test_context(), branch(), {})),
+  CHECK_THAT(must(svg_of(test_context(), branch())),
              Contains("add eax, 11") && Contains("Probability 12.34%") && Contains("Counts are estimates"));
 }
 
@@ -82,7 +85,7 @@ TEST_CASE("a jump within the function names its block") {
   CHECK_THAT(cfg_dot({}, function, {}), Contains(">bnd jne B1<"));
 }
 
-TEST_CASE("each origin has a line of its own, whatever the colour") {
+TEST_CASE("each origin of a probability has its own line style, apart from its colour") {
   std::set<std::string> lines;
   for (const Origin origin : {Origin::Measured, Origin::Blended, Origin::Inferred, Origin::Static}) {
     FunctionProfile function = branch();
@@ -100,7 +103,7 @@ TEST_CASE("tail calls, unknown targets and cold parts are marked") {
   function.cfg.edges[1] = {.kind = EdgeKind::Indirect};
   function.cfg.blocks[1].end = BlockEnd::TailCall;
   function.cfg.blocks[2].in_cold_part = true;
-  for (const std::string& view : {must(cfg_svg({}, function, {})), cfg_text({}, function, {})}) {
+  for (const std::string& view : {must(svg_of({}, function)), cfg_text({}, function, {})}) {
     CHECK_THAT(view,
                Contains("helper") && Contains("unknown target") && Contains("tail call") && Contains("cold part"));
   }
@@ -113,7 +116,7 @@ TEST_CASE("a 5,000-case switch shows its three hot cases and counts the rest") {
   FunctionProfile function = switch_profile(counts);
   for (BlockProfile& block : function.blocks) block.infrequent = block.count == Frequency(1);
 
-  const std::string svg = must(cfg_svg(test_context(), function, {}));
+  const std::string svg = must(svg_of(test_context(), function));
   CHECK_THAT(svg, Contains(R"(id="B7")") && Contains(R"(id="B2500")") && Contains(R"(id="B5000")") &&
                       Contains("4,997 blocks folded"));
   CHECK(occurrences(svg, R"(class="node")") == 5);
@@ -145,7 +148,7 @@ TEST_CASE("an interpreter whose every handler can jump to every other draws its 
   CHECK(occurrences(must(draw_svg(dot)), R"(class="edge")") <= 4 * ViewOptions().max_blocks);
 }
 
-TEST_CASE("whatever is folded is counted, and what is drawn is bounded") {
+TEST_CASE("every block and edge is either drawn or counted, and the picture's size is bounded") {
   CHECK(rc::check([] {
     const auto size = *rc::gen::inRange<std::size_t>(1, 30);
     const auto room = *rc::gen::inRange<std::size_t>(1, 30);
@@ -172,6 +175,9 @@ TEST_CASE("whatever is folded is counted, and what is drawn is bounded") {
 
     RC_ASSERT(drawing.folding.shows(function.cfg.entry));
     RC_ASSERT(shown == std::min(size, room));
+    const std::vector<BlockId>& order = drawing.folding.reveal_order;
+    RC_ASSERT(order.size() == size && std::set(order.begin(), order.end()).size() == size);
+    for (std::size_t i = 0; i < size; ++i) RC_ASSERT(drawing.folding.shows(order[i]) == (i < shown));
     RC_ASSERT(shown + folded == size);
     RC_ASSERT(accounted_edges == shown_edges);
     RC_ASSERT(drawing.arrows.size() <= 5 * room);
@@ -200,10 +206,10 @@ TEST_CASE("a Graphviz that is missing, fails or is too slow gets one clear messa
 
   const TempDir empty;
   const OnlyPath path(empty.path());
-  CHECK_THAT(error_of(cfg_svg(test_context(), branch(), {})), Contains("apt install graphviz"));
+  CHECK_THAT(error_of(svg_of(test_context(), branch())), Contains("apt install graphviz"));
 }
 
-TEST_CASE("other people's text stays text through Graphviz and a browser") {
+TEST_CASE("untrusted text stays text through Graphviz and a browser") {
   const std::vector<std::string> names = hostile_names();
   std::string all;
   for (const std::string& name : names) all += name;
@@ -213,9 +219,9 @@ TEST_CASE("other people's text stays text through Graphviz and a browser") {
   std::ranges::copy(names, function.disassembly.begin());
   const ProfileContext context{.binary = {.path = all}};
 
-  // The SVG goes to the browser's XML parser, which forgives nothing.
+  // The SVG goes to the browser's XML parser, which rejects any malformed markup.
   const std::string page = fmt::format("<head><meta charset=utf-8></head><body><textarea>{}</textarea>",
-                                       markup_escaped(must(cfg_svg(context, function, {}))));
+                                       markup_escaped(must(svg_of(context, function))));
   const std::string seen = ask_browser(page, R"(
     const svg = new DOMParser().parseFromString(document.querySelector("textarea").value, "image/svg+xml");
     if (svg.querySelector("parsererror")) throw new Error(svg.querySelector("parsererror").textContent);

@@ -5,7 +5,7 @@
 namespace cfgprof::test {
 namespace {
 
-TEST_CASE("BOLT's records have mispredictions, pass over padding, and count calls from outside") {
+TEST_CASE("BOLT's records have mispredictions, skip padding, and count calls from outside") {
   const TestCfg graph{{"top", "top", 0.5}, {"top", "padding", 0.5}, {"padding", "end"}};
   FunctionProfile function = test_profile(graph, {200, 100, 100});
   function.edges[graph.edge("top", "top")].misprediction_rate = 0.25;

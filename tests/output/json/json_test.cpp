@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
+#include "output/json/json_writer.h"
 #include "output/json/profile_json.h"
 #include "output/json/summary_json.h"
 #include "support/check.h"
@@ -61,28 +62,28 @@ TEST_CASE("a static profile of no functions is a document") {
 }
 
 TEST_CASE("the longest numbers, and those that JSON lacks, are written validly") {
-  constexpr std::uint64_t kMost = std::numeric_limits<std::uint64_t>::max();
-  constexpr double kLongest = -2.2250738585072014e-308;
+  constexpr std::uint64_t kMaxCount = std::numeric_limits<std::uint64_t>::max();
+  constexpr double kLongestDouble = -2.2250738585072014e-308;
   FunctionProfile function = two_way_branch();
-  function.cfg.edges[0].target = ElfAddress{kMost};
+  function.cfg.edges[0].target = ElfAddress{kMaxCount};
   function.edges[0] = {.count = Frequency::max(),
-                       .probability = kLongest,
-                       .static_probability = kLongest,
-                       .interval = Interval{kLongest, kLongest},
-                       .observed = kMost,
-                       .misprediction_rate = kLongest};
+                       .probability = kLongestDouble,
+                       .static_probability = kLongestDouble,
+                       .interval = Interval{kLongestDouble, kLongestDouble},
+                       .observed = kMaxCount,
+                       .misprediction_rate = kLongestDouble};
   function.edges[1].probability = std::numeric_limits<double>::quiet_NaN();
   function.share = std::numeric_limits<double>::infinity();
 
   const Json parsed = document(test_context(), function)["functions"][0];
-  CHECK(parsed["edges"][0]["count"].get<std::uint64_t>() == kMost);
+  CHECK(parsed["edges"][0]["count"].get<std::uint64_t>() == kMaxCount);
   CHECK(parsed["edges"][0]["to"] == "0xffffffffffffffff");
-  CHECK(parsed["edges"][0]["interval"][1].get<double>() == kLongest);
+  CHECK(parsed["edges"][0]["interval"][1].get<double>() == kLongestDouble);
   CHECK(parsed["edges"][1]["probability"] == 0);
   CHECK(parsed["share"] == 0);
 }
 
-bool survives_everywhere(const std::string& name) {
+bool round_trips_in_every_document(const std::string& name) {
   FunctionProfile function = two_way_branch();
   function.cfg.name = name;
   const Module module{.path = name};
@@ -97,9 +98,25 @@ bool survives_everywhere(const std::string& name) {
          status["database"]["totals"]["dropped"].contains(valid_utf8(name));
 }
 
-TEST_CASE("other people's text comes back from a JSON parser as it went in") {
-  for (const std::string& name : hostile_names()) CHECK(survives_everywhere(name));
-  CHECK(rc::check([](const std::string& name) { RC_ASSERT(survives_everywhere(name)); }));
+TEST_CASE("untrusted text comes back from a JSON parser as it went in") {
+  for (const std::string& name : hostile_names()) CHECK(round_trips_in_every_document(name));
+  CHECK(rc::check([](const std::string& name) { RC_ASSERT(round_trips_in_every_document(name)); }));
+}
+
+TEST_CASE("JSON for a page is compact, with printable text and short numbers") {
+  const auto written_in = [](JsonStyle style) {
+    JsonWriter json(style);
+    json.object([&] {
+      json.field("text", "a\x1b");
+      json.field("share", 0.123456789);
+      json.field("blocks", std::vector<std::optional<BlockId>>{block_id(3), std::nullopt});
+      json.field("kind", EdgeKind::Taken);
+    });
+    return json.text();
+  };
+  CHECK(written_in(JsonStyle::Page) == R"({"text":"a\\x1b","share":0.1234567,"blocks":[3,null],"kind":"taken"})");
+  CHECK(Json::parse(written_in(JsonStyle::Document)) ==
+        Json::parse(R"({"text": "a\u001b", "share": 0.123456789, "blocks": [3, null], "kind": "taken"})"));
 }
 
 TEST_CASE("top and list are lists of objects") {

@@ -1,14 +1,7 @@
 #include "base/text.h"
 
-#include <rapidcheck.h>
-
-#include <cmath>
 #include <sstream>
 
-#include "output/shared/brief_name.h"
-#include "output/shared/captions.h"
-#include "output/shared/palette.h"
-#include "output/shared/wording.h"
 #include "output/text/cfg_text.h"
 #include "output/text/tables.h"
 #include "support/check.h"
@@ -26,10 +19,6 @@ std::vector<std::string> lines_of(const std::string& text) {
   return lines;
 }
 
-unsigned step(std::uint64_t count, std::uint64_t maximum, HeatScale scale) {
-  return HeatMeter(Frequency(maximum), scale).step(Frequency(count));
-}
-
 FunctionProfile counting_loop() {
   FunctionProfile function =
       test_profile({{"entry", "body"}, {"body", "body", 0.75}, {"body", "exit", 0.25}}, {4096, 16384, 4096});
@@ -42,87 +31,6 @@ FunctionProfile counting_loop() {
   function.edges[1].observed = 731;
   function.edges[2].origin = Origin::Inferred;
   return function;
-}
-
-TEST_CASE("the palette is the cool-to-warm map") {
-  const std::vector<std::pair<unsigned, std::string>> known{
-      {0, "#3d50c3"},  {11, "#5f7fe8"}, {22, "#85a8fc"}, {33, "#abc8fd"}, {44, "#cedaeb"}, {50, "#dedcdb"},
-      {55, "#ead5c9"}, {66, "#f7b99e"}, {77, "#f29072"}, {88, "#dc5d4a"}, {99, "#b70d28"}};
-  for (const auto& [at, colour] : known) CHECK(hex_of(heat_colour(at)) == colour);
-  CHECK(hex_of(ink_on(heat_colour(0))) == "#ffffff");
-  CHECK(hex_of(ink_on(heat_colour(50))) == "#000000");
-  CHECK(hex_of(ink_on(heat_colour(99))) == "#ffffff");
-}
-
-TEST_CASE("heat is logarithmic, and relative heat spans at most 14 octaves") {
-  CHECK(step(1 << 10, 1 << 30, HeatScale::Absolute) == 33);
-  CHECK(step(1 << 28, 1 << 30, HeatScale::Absolute) == 92);
-  CHECK(step(1 << 28, 1 << 30, HeatScale::Relative) == 85);
-  CHECK(step(1 << 16, 1 << 30, HeatScale::Relative) == 0);
-  CHECK(step(1, 1 << 30, HeatScale::Relative) == 0);
-  CHECK(step(8, 512, HeatScale::Relative) == 33);
-  for (const HeatScale scale : {HeatScale::Relative, HeatScale::Absolute}) {
-    CHECK(step(0, 0, scale) == 0);
-    CHECK(step(0, 1, scale) == 0);
-    CHECK(step(1, 1, scale) == 99);
-    CHECK(step(1, 2, scale) == 0);
-    CHECK(rc::check([&](std::uint64_t a, std::uint64_t b, std::uint64_t maximum) {
-      RC_ASSERT(step(std::min(a, b), maximum, scale) <= step(std::max(a, b), maximum, scale));
-      RC_ASSERT(step(a, maximum, scale) <= kHottestStep);
-    }));
-  }
-}
-
-TEST_CASE("printable text shows what a terminal would obey or hide") {
-  CHECK(printable("a\x1b[2J\n\x7f") == R"(a\x1b[2J\x0a\x7f)");
-  CHECK(printable("\xc2\x9b") == R"(\u009b)");
-  CHECK(printable(std::string{'\xe2', '\x80', '\xae'}) == R"(\u202e)");
-  CHECK(printable("\xff\xc0\xaf\xed\xa0\x80\xe2\x82") == R"(\xff\xc0\xaf\xed\xa0\x80\xe2\x82)");
-  CHECK(printable("größe<関数>") == "größe<関数>");
-  CHECK(valid_utf8("\n\xff") == "\n\\xff");
-  CHECK(rc::check([](const std::string& text) { RC_ASSERT(printable(printable(text)) == printable(text)); }));
-}
-
-TEST_CASE("text is shortened by columns, never inside a character") {
-  CHECK(shortened("abcd", 4) == "abcd");
-  CHECK(shortened("abcde", 4) == "abc…");
-  CHECK(shortened("関数関数", 6) == "関数…");
-  CHECK(shortened("ab", 0).empty());
-}
-
-TEST_CASE("numbers are never rounded into a falsehood") {
-  CHECK(percent(0) == "0%");
-  CHECK(percent(1e-9) == "<0.1%");
-  CHECK(percent(0.1234) == "12.3%");
-  CHECK(percent(0.99999) == ">99.9%");
-  CHECK(percent(1) == "100%");
-  CHECK(percent(std::nan("")) == "0%");
-  CHECK(rounded(999) == "999");
-  CHECK(rounded(9999) == "10.0k");
-  CHECK(rounded(999'999) == "1.00M");
-  CHECK(rounded(Frequency::max().value()) == "18.4E");
-  CHECK(grouped(1'234'567) == "1,234,567");
-}
-
-TEST_CASE("a long name loses its innermost arguments first, and its return type last") {
-  const std::string name = "void ns::sort<std::vector<int> >(std::vector<int>&, long) const";
-  CHECK(brief_name(name) == name);
-  CHECK(brief_name(name, 60) == "void ns::sort<std::vector<…> >(std::vector<…>&, long) const");
-  CHECK(brief_name(name, 30) == "void ns::sort<…>(…) const");
-  CHECK(brief_name(name, 1) == "ns::sort<…>(…) const");
-  CHECK(brief_name("S<int>& operator<< <int>(S<int>&, int)", 1) == "operator<< <…>(…)");
-  CHECK(brief_name("(anonymous namespace)::F<int>::operator()(int)", 1) ==
-        "(anonymous namespace)::F<…>::operator()(…)");
-  CHECK(brief_name("P<int>::operator->()", 1) == "P<…>::operator->()");
-  CHECK(brief_name("<Vec<T> as Drop>::drop", 1) == "<Vec<…> as Drop>::drop");
-  CHECK(brief_name("main.(*Server).serve", 1) == "main.(*Server).serve");
-  CHECK(brief_name("a<b(c", 1) == "a<b(c");
-  CHECK(rc::check([](const std::string& text) { RC_ASSERT(printable(brief_name(text, 1)) == brief_name(text, 1)); }));
-}
-
-TEST_CASE("an interval without width is left out") {
-  CHECK(edge_evidence({.interval = Interval{0.9999, 1}, .origin = Origin::Measured}) == "measured");
-  CHECK(edge_evidence({.interval = Interval{0.93, 1}, .origin = Origin::Measured}) == "measured 93.0–100%");
 }
 
 TEST_CASE("a block with much of the time is shown, however seldom it runs") {
@@ -216,7 +124,7 @@ Address  Blocks  Loops  Infrequent  Function
 )");
 }
 
-TEST_CASE("status says why a source is passed over, what was dropped and what it cost") {
+TEST_CASE("status says why a source is unavailable, what was dropped and what it cost") {
   const CollectionTotals totals{.kept = 90,
                                 .dropped = {{"lost", 10}},
                                 .profiled_cpu = std::chrono::seconds(2),
@@ -229,14 +137,14 @@ TEST_CASE("status says why a source is passed over, what was dropped and what it
   CHECK_THAT(status_text({}), Contains("Database: none"));
 }
 
-TEST_CASE("status does not suspect a daemon that samples of having been killed") {
+TEST_CASE("status shows a run as running, not as killed, while its daemon is sampling") {
   Status status{.database = DatabaseSummary{.last_run = RunSummary{.program = "cfgprofd"}}};
   CHECK_THAT(status_text(status), Contains("or killed"));
   status.daemon = DaemonSummary{};
   CHECK_THAT(status_text(status), Contains("(running)") && !Contains("or killed"));
 }
 
-TEST_CASE("other people's text cannot command a terminal or add a line") {
+TEST_CASE("untrusted text cannot send a terminal control codes or add a line") {
   const auto all_views = [](const std::string& name) {
     FunctionProfile function = counting_loop();
     function.cfg.name = function.disassembly[0] = function.edge_targets[2] = name;

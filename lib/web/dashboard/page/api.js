@@ -1,5 +1,7 @@
 // The replies of the server's API, as docs/reference/dashboard.md describes them.
 
+import {fetchFromServer} from "../../shared/dom.js";
+
 /** @typedef {{start: string, end: string}} Span */
 /** @typedef {{samples: number, cpu_seconds: number, events?: number}} Sampled */
 /** @typedef {{binary: string, build: string, window: Span}} Build */
@@ -33,7 +35,7 @@
  */
 
 /**
- * @typedef {object} Ranked
+ * @typedef {object} RankedFunction
  * @property {string} function
  * @property {string} brief
  * @property {string} binary
@@ -45,7 +47,7 @@
  * @property {number[]} [history]
  */
 
-/** @typedef {{event?: string, times: number[], history: number[], functions: Ranked[]}} Ranking */
+/** @typedef {{event?: string, times: number[], history: number[], functions: RankedFunction[]}} Ranking */
 
 /**
  * @typedef {object} TimeChange
@@ -88,10 +90,8 @@
  * @param {string} name
  * @param {URLSearchParams} fields
  */
-async function ask(name, fields) {
-  // Without the password that the page's own address may hold, which fetch refuses.
-  const address = new URL(`api/${name}?${fields}`, location.origin + location.pathname);
-  const response = await fetch(address.href).catch(() => null);
+export async function callApi(name, fields) {
+  const response = await fetchFromServer(`api/${name}?${fields}`);
   if (!response) throw new Error("cfgprof serve does not answer; start it again.");
   const reply = await response.json().catch(() => ({error: `The server answered with status ${response.status}.`}));
   if (reply.error) throw new Error(reply.error);

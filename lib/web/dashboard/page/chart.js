@@ -1,3 +1,12 @@
+import {byId, html, populate, svg} from "../../shared/dom.js";
+import {clamp, sumOf} from "../../shared/lists.js";
+import {rounded} from "../../shared/wording.js";
+
+import {printable, timeText} from "./parts.js";
+import {choose} from "./selection.js";
+
+/** @typedef {import("./api.js").Ranking} Ranking */
+
 const MARGIN = {
   left: 40,
   right: 6,
@@ -11,12 +20,12 @@ const MIN_DRAG_PIXELS = 6;
 /** @typedef {{name: string, colour: string, cpus: number[]}} Series */
 
 /** @param {number} place in the ranking */
-function seriesColour(place) {
+export function seriesColour(place) {
   return `--colour:var(--series-${place})`;
 }
 
 /**
- * Those functions that have a history, and then the rest.
+ * A series for each function that has a history, and one for all other functions.
  * @param {Ranking} ranking
  * @returns {Series[]}
  */
@@ -24,15 +33,15 @@ function seriesOf({times, history, functions}) {
   const busy = (/** @type {number[]} */ seconds) => seconds.map((each, i) => each / (times[i + 1] - times[i] || 1));
   const charted = functions.flatMap(
     (each, place) => each.history ?
-      [{name: each.brief + visible(each.build_suffix), colour: seriesColour(place), cpus: busy(each.history)}] :
+      [{name: each.brief + printable(each.build_suffix), colour: seriesColour(place), cpus: busy(each.history)}] :
       []
   );
   const rest = busy(history).map((all, i) => Math.max(all - sumOf(charted, (each) => each.cpus[i]), 0));
   return [...charted, {name: "everything else", colour: "--colour:var(--rest)", cpus: rest}];
 }
 
-/** Stacked columns, one for each step of time. */
-class Chart {
+/** The chart of CPU use over time: a stacked column for each time step. A drag across it selects a time range. */
+export class Chart {
   constructor() {
     this.canvas = byId("chart");
     this.band = svg("rect", {class: "band", y: MARGIN.top});
@@ -61,7 +70,7 @@ class Chart {
     this.draw();
   }
 
-  /** @param {string | null} colour of the one series that stays strong; null for all */
+  /** @param {string | null} colour of the one series that is not faded; null to fade none */
   emphasise(colour) {
     for (const path of this.canvas.querySelectorAll("path")) {
       path.classList.toggle("faded", colour !== null && path.getAttribute("style") !== colour);
@@ -120,7 +129,7 @@ class Chart {
       });
       this.canvas.append(svg("path", {style: colour, d: columns.join("")}));
     }
-    this.canvas.append(...this.timeLabels(floor + 16), filled(this.band, {height: floor - MARGIN.top}));
+    this.canvas.append(...this.timeLabels(floor + 16), populate(this.band, {height: floor - MARGIN.top}));
   }
 
   /** @param {number} y */
@@ -145,7 +154,7 @@ class Chart {
     if (this.times.length < 2) return;
     const step = this.times.slice(1, -1).filter((time) => time <= this.timeAt(pixel)).length;
     const [from, to] = this.dragStart === null ? [this.x(step), this.x(step + 1)] : [this.dragStart, pixel];
-    filled(this.band, {x: Math.min(from, to), width: Math.abs(to - from)});
+    populate(this.band, {x: Math.min(from, to), width: Math.abs(to - from)});
     const line = (/** @type {Series} */ {name, colour, cpus}) =>
       html("p", {style: colour}, html("i", {class: "swatch"}), html("code", {}, name), cpus[step].toFixed(2));
     const tip = byId("tip");
@@ -166,7 +175,7 @@ class Chart {
 
   leave() {
     this.dragStart = null;
-    filled(this.band, {width: 0});
+    populate(this.band, {width: 0});
     byId("tip").hidden = true;
   }
 }

@@ -1,4 +1,22 @@
-const CHANGE_ROWS = 8;
+import {byId, classes, html, populate} from "../../shared/dom.js";
+import {groupedBy, sortedDescending} from "../../shared/lists.js";
+import {baseName, counted, grouped, percent, rounded} from "../../shared/wording.js";
+
+import {callApi} from "./api.js";
+import {buildChoice} from "./groups.js";
+import {firstRows, headingRow, numberCell, printable, secondsOf, secondsText, whileBusy} from "./parts.js";
+import {isComparisonField, pageFields, selection} from "./selection.js";
+
+/** @typedef {import("./api.js").BranchChange} BranchChange */
+/** @typedef {import("./api.js").Diff} Diff */
+/** @typedef {import("./api.js").FunctionChange} FunctionChange */
+/** @typedef {import("./api.js").Overview} Overview */
+/** @typedef {import("./api.js").TimeChange} TimeChange */
+/** @typedef {import("./groups.js").Choice} Choice */
+/** @typedef {import("./groups.js").Group} Group */
+/** @typedef {import("./selection.js").Field} Field */
+
+const MAX_CHANGE_ROWS = 8;
 
 /** @param {string} side */
 function sideMenu(side) {
@@ -6,16 +24,16 @@ function sideMenu(side) {
 }
 
 /**
- * Two builds of one binary if there are such, the older first; else the first two of a group.
+ * The sides to propose: two builds of one binary, the older first, or else the first two hosts.
  * @param {Overview} overview
  * @param {Group[]} groups
  * @returns {(Field | null)[]}
  */
-function likelySides({builds: taken, replaced_builds: replaced}, groups) {
-  const builds = [...taken, ...replaced.filter((each) => !taken.some(({build}) => build === each.build))];
+function proposedSides({builds: selected, replaced_builds: replaced}, groups) {
+  const builds = [...selected, ...replaced.filter((each) => !selected.some(({build}) => build === each.build))];
   const binaries = [...groupedBy(builds.filter((each) => each.build), (each) => baseName(each.binary)).values()];
   const pair = binaries.find((own) => own.length > 1)?.slice(0, 2);
-  if (pair) return greatestFirst(pair, (each) => -secondsOf(each.window.start)).map((each) => ["build", each.build]);
+  if (pair) return sortedDescending(pair, (each) => -secondsOf(each.window.start)).map((each) => ["build", each.build]);
   const group = groups.find(({title, members}) => title === "Hosts" && members.length > 1);
   return (group?.members ?? []).map((member) => member.field);
 }
@@ -24,8 +42,8 @@ function likelySides({builds: taken, replaced_builds: replaced}, groups) {
  * @param {Overview} overview
  * @param {Group[]} groups
  */
-function showSides(overview, groups) {
-  const likely = likelySides(overview, groups);
+export function showSides(overview, groups) {
+  const proposed = proposedSides(overview, groups);
   const {builds, replaced_builds: replaced} = overview;
   /** @type {{title: string, members: Choice[]}[]} */
   const menus = [...groups];
@@ -36,15 +54,15 @@ function showSides(overview, groups) {
   for (const [place, side] of ["before", "after"].entries()) {
     const option = (/** @type {Choice} */ {field, name, note}) =>
       field && html("option", {value: field.join("=")}, `${name} ${note}`);
-    const lists = menus.map(({title, members}) => filled(html("optgroup", {label: title}), {}, members.map(option)));
+    const lists = menus.map(({title, members}) => populate(html("optgroup", {label: title}), {}, members.map(option)));
     const menu = sideMenu(side);
     menu.replaceChildren(html("option", {value: ""}, `Choose the ${side} side`), ...lists);
     const asked = pageFields().find(([name]) => name.startsWith(`${side}.`));
-    menu.value = asked?.join("=").slice(side.length + 1) ?? likely[place]?.join("=") ?? "";
+    menu.value = asked?.join("=").slice(side.length + 1) ?? proposed[place]?.join("=") ?? "";
   }
 }
 
-function askForComparison() {
+export function askForComparison() {
   /** @type {Field[]} */
   const sides = ["before", "after"].filter((side) => sideMenu(side).value).map((side) => {
     const [name, ...value] = sideMenu(side).value.split("=");
@@ -81,14 +99,14 @@ function amountsOf(change) {
 }
 
 /**
- * What was compared, and why that is not all if it is not.
+ * The name of the measure that was compared, and a sentence on kernel time if the measure excludes it.
  * @param {Diff} diff
  * @returns {[string, string | false]}
  */
 function comparedIn({before, after, event, total}) {
   const sides = [before.kernel, after.kernel];
-  if (sides.every((each) => each === "included")) return [visible(event ?? "CPU time"), false];
-  const measure = event === undefined ? "User time" : `${visible(event)} in user mode`;
+  if (sides.every((each) => each === "included")) return [printable(event ?? "CPU time"), false];
+  const measure = event === undefined ? "User time" : `${printable(event)} in user mode`;
   if (sides.includes("not-recorded")) return [measure, "The kernel is not compared: a side did not record it."];
   const {text} = amountsOf(total);
   const [first, second] = [before, after].map((side) => text(side.kernel_seconds ?? side.kernel_events ?? 0));
@@ -100,8 +118,8 @@ function functionChangeRow(change) {
   const {before, after, excess, text} = amountsOf(change);
   const place = change.after ?? change.before;
   return html(
-    "div", {class: "row", title: visible(change.function)}, html("code", {}, visible(change.function)),
-    html("span", {}, visible(place ? baseName(place.binary) + place.build_suffix : "")), numberCell(text(before)),
+    "div", {class: "row", title: printable(change.function)}, html("code", {}, printable(change.function)),
+    html("span", {}, printable(place ? baseName(place.binary) + place.build_suffix : "")), numberCell(text(before)),
     numberCell(text(after)), numberCell(changeText(excess, after - excess), excess > 0 ? "rose" : "fell")
   );
 }
@@ -111,8 +129,8 @@ function branchChangeRow(change) {
   const {before_probability: before, after_probability: after} = change;
   const points = `${after < before ? "−" : "+"}${Math.abs(100 * (after - before)).toFixed(1)} pt`;
   return html(
-    "div", {class: "row", title: visible(change.function)}, html("code", {}, visible(change.function)),
-    html("span", {}, `${change.from}${visible(change.build_suffix)} ${change.kind}`), numberCell(percent(before)),
+    "div", {class: "row", title: printable(change.function)}, html("code", {}, printable(change.function)),
+    html("span", {}, `${change.from}${printable(change.build_suffix)} ${change.kind}`), numberCell(percent(before)),
     numberCell(percent(after)), numberCell(points, after > before ? "rose" : "fell")
   );
 }
@@ -142,22 +160,24 @@ function changesIn(diff, fields) {
   parts.push(...notes.map((note) => html("p", {}, `Note: ${note}.`)));
   if (changed.length > 0) {
     const heading = headingRow(["Function", "Binary"], ["Before", "After", "Net change"]);
-    parts.push(html("h3", {}, measure), heading, ...firstRows(changed, CHANGE_ROWS, functionChangeRow));
+    parts.push(html("h3", {}, measure), heading, ...firstRows(changed, MAX_CHANGE_ROWS, functionChangeRow));
   }
   if (branches.length > 0) {
     const heading = headingRow(["Function", "Jump"], ["Before", "After", "Change"]);
-    parts.push(html("h3", {}, "Branch probabilities"), heading, ...firstRows(branches, CHANGE_ROWS, branchChangeRow));
+    parts.push(
+      html("h3", {}, "Branch probabilities"), heading, ...firstRows(branches, MAX_CHANGE_ROWS, branchChangeRow)
+    );
   }
   return parts;
 }
 
-/** Shows the one that the address asks for, if any. */
-async function showComparison() {
+/** Shows the comparison that the URL asks for, if any. */
+export async function showComparison() {
   const {search} = location;
   byId("changes").replaceChildren();
-  if (!pageFields().some(isSide)) return;
+  if (!pageFields().some(isComparisonField)) return;
   const fields = new URLSearchParams(search);
-  const parts = await ask("diff", fields)
+  const parts = await callApi("diff", fields)
                   .then(
                     (diff) => changesIn(diff, fields),
                     (/** @type {Error} */ error) => [html("p", {class: "warning"}, error.message)]

@@ -1,24 +1,35 @@
+import {byId, html} from "../../shared/dom.js";
+import {baseName, grouped, percent} from "../../shared/wording.js";
+
+import {seriesColour} from "./chart.js";
+import {firstRows, headingRow, meter, numberCell, printable} from "./parts.js";
+import {selection} from "./selection.js";
+
+/** @typedef {import("./api.js").RankedFunction} RankedFunction */
+/** @typedef {import("./api.js").Ranking} Ranking */
+/** @typedef {import("./chart.js").Chart} Chart */
+
 const FUNCTION_ROWS = 12;
 
 /**
  * @param {Ranking} ranking
  * @param {Chart} chart
  */
-function showFunctions({functions, event}, chart) {
+export function showFunctions({functions, event}, chart) {
   const hottest = functions[0]?.share || 1;
-  /** @param {Ranked} ranked */
+  /** @param {RankedFunction} ranked */
   const row = (ranked) => {
     const {brief, binary, build_suffix: suffix, key, samples, share, history} = ranked;
     const colour = history ? seriesColour(functions.indexOf(ranked)) : null;
     const attributes = {
       class: "row",
       href: key ? `./?${selection()}#${new URLSearchParams({f: key})}` : undefined,
-      title: `${visible(ranked.function)}\n${visible(binary + suffix)}`,
+      title: `${printable(ranked.function)}\n${printable(binary + suffix)}`,
       style: colour ?? undefined,
     };
     const element = html(
       "a", attributes, html("i", {class: "swatch"}), html("code", {}, brief),
-      html("span", {}, visible(baseName(binary)), " ", suffix && html("small", {}, visible(suffix.slice(1)))),
+      html("span", {}, printable(baseName(binary)), " ", suffix && html("small", {}, printable(suffix.slice(1)))),
       numberCell(grouped(samples)), meter(share / hottest), numberCell(percent(share))
     );
     element.addEventListener("pointerenter", () => chart.emphasise(colour));

@@ -1,5 +1,18 @@
+import {html, populate} from "../../shared/dom.js";
+import {groupedBy, sumOf} from "../../shared/lists.js";
+import {baseName, grouped, percent} from "../../shared/wording.js";
+
+import {BUILD_DIGITS, firstRows, meter, numberCell, onClick, printable, secondsText} from "./parts.js";
+import {isChosen, toggle} from "./selection.js";
+
+/** @typedef {import("./api.js").Build} Build */
+/** @typedef {import("./api.js").Label} Label */
+/** @typedef {import("./api.js").Overview} Overview */
+/** @typedef {import("./api.js").Sampled} Sampled */
+/** @typedef {import("./selection.js").Field} Field */
+
 const GROUP_ROWS = 7;
-/** In the order of their cards. The user's own labels follow them. */
+/** The built-in labels, in the order of their cards. The user's own labels follow them. */
 const LABEL_TITLES = new Map([["unit", "Services"], ["host", "Hosts"], ["command", "Commands"]]);
 
 /** @typedef {{field: Field | null, name: string, note: string}} Choice */
@@ -11,14 +24,14 @@ const LABEL_TITLES = new Map([["unit", "Services"], ["host", "Hosts"], ["command
  * @param {Build[]} all
  * @returns {Choice}
  */
-function buildChoice({binary, build}, all) {
+export function buildChoice({binary, build}, all) {
   const start = build.slice(0, BUILD_DIGITS);
   // BOLT changes only the last bit of a build-id.
-  const hasTwin = all.some((other) => other.build !== build && other.build.startsWith(start));
+  const sharesPrefix = all.some((other) => other.build !== build && other.build.startsWith(start));
   return {
     field: build ? ["build", build] : null,
-    name: visible(baseName(binary)),
-    note: build && hasTwin ? `${start}…${build.slice(-2)}` : start,
+    name: printable(baseName(binary)),
+    note: build && sharesPrefix ? `${start}…${build.slice(-2)}` : start,
   };
 }
 
@@ -26,20 +39,20 @@ function buildChoice({binary, build}, all) {
  * @param {Overview} overview
  * @returns {Group[]}
  */
-function groupsOf({labels, builds, event}) {
+export function groupsOf({labels, builds, event}) {
   /** @param {Sampled} sampled */
   const amountOf = ({cpu_seconds: seconds, events}) => ({
     amount: events ?? seconds,
     amountText: events === undefined ? `${secondsText(seconds)} of CPU time` :
-                                       `${grouped(Math.round(events))} ${visible(event ?? "")}`,
+                                       `${grouped(Math.round(events))} ${printable(event ?? "")}`,
   });
   const byKey = groupedBy(labels, (label) => label.key);
   /** @type {Group[]} */
   const groups = [...new Set([...LABEL_TITLES.keys(), ...byKey.keys()])].map((key) => {
     /** @type {(label: Label) => Member} */
     const member = (label) =>
-      ({field: ["label", `${key}=${label.value}`], name: visible(label.value), note: "", ...amountOf(label)});
-    return {title: LABEL_TITLES.get(key) ?? visible(key), members: (byKey.get(key) ?? []).map(member)};
+      ({field: ["label", `${key}=${label.value}`], name: printable(label.value), note: "", ...amountOf(label)});
+    return {title: LABEL_TITLES.get(key) ?? printable(key), members: (byKey.get(key) ?? []).map(member)};
   });
   const members = builds.map((build) => ({...buildChoice(build, builds), ...amountOf(build)}));
   groups.splice(2, 0, {title: "Builds", members});
@@ -47,7 +60,7 @@ function groupsOf({labels, builds, event}) {
 }
 
 /** @param {Group} group */
-function groupCard({title, members}) {
+export function groupCard({title, members}) {
   const total = sumOf(members, (member) => member.amount) || 1;
   /** @param {Member} member */
   const row = ({field, name, note, amount, amountText}) => {
@@ -67,7 +80,7 @@ function groupCard({title, members}) {
     const matches = members.filter(({name, note}) => `${name} ${note}`.toLowerCase().includes(wanted));
     list.replaceChildren(...firstRows(matches, GROUP_ROWS, row));
   });
-  filled(search, {type: "search", placeholder: "Search", "aria-label": `Search ${title}`});
+  populate(search, {type: "search", placeholder: "Search", "aria-label": `Search ${title}`});
   const header = html("header", {}, html("h2", {}, title), members.length > GROUP_ROWS && search);
   return html("section", {"aria-label": title}, header, list);
 }

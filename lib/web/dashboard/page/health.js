@@ -1,37 +1,45 @@
+import {byId, classes, html} from "../../shared/dom.js";
+import {sortedDescending, sumOf} from "../../shared/lists.js";
+import {counted, exactPercent, grouped, percent} from "../../shared/wording.js";
+
+import {firstRows, headingRow, numberCell, printable, secondsOf, secondsText} from "./parts.js";
+
+/** @typedef {import("./api.js").Collector} Collector */
+
 const HEALTH_ROWS = 8;
-const SILENT_SECONDS = 600;
-const NOTABLE_DROPS = 0.05;
+const MAX_SILENT_SECONDS = 600;
+const MAX_DROP_SHARE = 0.05;
 
 /**
  * Silence is measured against the latest host, so that an old database or a past time does not look like an outage.
  * @param {Collector[]} collectors
  */
-function healthOf(collectors) {
+export function healthOf(collectors) {
   const latest = collectors.reduce((most, each) => Math.max(most, secondsOf(each.last_seen)), 0);
   const hosts = collectors.map((collector) => {
     const drops = collector.dropped / (collector.kept + collector.dropped || 1);
-    const isSilent = latest - secondsOf(collector.last_seen) > SILENT_SECONDS;
-    const trouble = (isSilent && "silent") || (drops > NOTABLE_DROPS && "dropping");
-    return {...collector, drops, trouble};
+    const isSilent = latest - secondsOf(collector.last_seen) > MAX_SILENT_SECONDS;
+    const problem = (isSilent && "silent") || (drops > MAX_DROP_SHARE && "dropping");
+    return {...collector, drops, problem};
   });
-  return greatestFirst(hosts, (host) => (host.trouble ? 1 : 0) + host.drops);
+  return sortedDescending(hosts, (host) => (host.problem ? 1 : 0) + host.drops);
 }
 
 /** @param {Collector[]} collectors */
-function overheadText(collectors) {
+export function overheadText(collectors) {
   const profiled = sumOf(collectors, (each) => each.profiled_cpu_seconds);
   return profiled > 0 ? exactPercent(sumOf(collectors, (each) => each.added_cpu_seconds) / profiled) : "unknown";
 }
 
 /** @param {Collector[]} collectors */
-function showHealth(collectors) {
+export function showHealth(collectors) {
   const hosts = healthOf(collectors);
   /** @param {typeof hosts[0]} host */
   const row = (host) => {
     const age = Math.max(Date.now() / 1000 - secondsOf(host.last_seen), 1);
     return html(
-      "div", {class: "row"}, html("span", {}, visible(host.host)),
-      html("span", {class: classes(host.trouble && "warning")}, host.trouble ? `▲ ${host.trouble}` : "ok"),
+      "div", {class: "row"}, html("span", {}, printable(host.host)),
+      html("span", {class: classes(host.problem && "warning")}, host.problem ? `▲ ${host.problem}` : "ok"),
       numberCell(`${secondsText(age)} ago`), numberCell(grouped(host.kept)), numberCell(percent(host.drops)),
       numberCell(overheadText([host]))
     );

@@ -1,17 +1,27 @@
-const LISTED_FUNCTIONS = "50";
+// Starts the dashboard, and shows the overview of the selection.
+
+import {byId, closestAttribute, html, toggleTheme} from "../../shared/dom.js";
+import {grouped, rounded} from "../../shared/wording.js";
+
+import {callApi} from "./api.js";
+import {Chart} from "./chart.js";
+import {askForComparison, showComparison, showSides} from "./compare.js";
+import {showFunctions} from "./functions.js";
+import {groupCard, groupsOf} from "./groups.js";
+import {healthOf, overheadText, showHealth} from "./health.js";
+import {omissionsIn} from "./omissions.js";
+import {onClick, printable, secondsOf, secondsText, timeText, whileBusy} from "./parts.js";
+import {choose, selection, showSelection} from "./selection.js";
+
+/** @typedef {import("./api.js").Overview} Overview */
+
+const MAX_LISTED_FUNCTIONS = "50";
 
 const chart = new Chart();
-let waitingFor = 0;
-
-/** @param {Promise<unknown>} work */
-async function whileBusy(work) {
-  document.body.setAttribute("aria-busy", String(++waitingFor > 0));
-  await work.finally(() => document.body.setAttribute("aria-busy", String(--waitingFor > 0)));
-}
 
 /** @param {Overview} overview */
 function totalFigure({measure, event, events, cpu_seconds, estimated_time}) {
-  if (event !== undefined) return [visible(event), rounded(Math.round(events ?? 0)), "events, not time"];
+  if (event !== undefined) return [printable(event), rounded(Math.round(events ?? 0)), "events, not time"];
   const notes = new Map([
     ["user-time", "kernel time was not recorded"],
     ["partly-user-time", "partly user time only: some runs did not record kernel time"],
@@ -28,13 +38,13 @@ function figuresOf(overview) {
   const {window: span, samples, sources, collectors} = overview;
   if (!span) return [];
   const [start, end] = [secondsOf(span.start), secondsOf(span.end)];
-  const troubled = healthOf(collectors).filter((host) => host.trouble).length;
-  const warning = html("span", {class: "warning"}, `▲ ${grouped(troubled)} silent or dropping samples`);
+  const unhealthy = healthOf(collectors).filter((host) => host.problem).length;
+  const warning = html("span", {class: "warning"}, `▲ ${grouped(unhealthy)} silent or dropping samples`);
   const figures = [
     ["Time covered", secondsText(end - start), `${timeText(start)} to ${timeText(end)}`],
     totalFigure(overview),
     ["Samples", rounded(samples), `source: ${sources.join(" and ")}`],
-    ["Hosts", grouped(collectors.length), troubled > 0 ? warning : "none silent or dropping samples"],
+    ["Hosts", grouped(collectors.length), unhealthy > 0 ? warning : "none silent or dropping samples"],
     ["Overhead", overheadText(collectors), "CPU time that collection added"],
   ];
   return figures.map(
@@ -49,7 +59,7 @@ function showOverview(overview) {
   const isEmpty = overview.builds.length === 0;
   byId("notice").textContent = isEmpty ? "No samples match. Choose a longer time, or remove a filter." : "";
   byId("omissions").replaceChildren(...omissionsIn(overview));
-  byId("rate").textContent = overview.event === undefined ? "CPUs busy" : `${visible(overview.event)} a second`;
+  byId("rate").textContent = overview.event === undefined ? "CPUs busy" : `${printable(overview.event)} a second`;
   byId("figures").replaceChildren(...figuresOf(overview));
   byId("groups").replaceChildren(...groups.map(groupCard));
   document.querySelector("main")?.classList.toggle("empty", isEmpty);
@@ -67,10 +77,10 @@ function showFailure(error) {
 
 async function showProfile() {
   const fields = selection();
-  const limited = new URLSearchParams([...fields, ["limit", LISTED_FUNCTIONS]]);
-  const replies = await Promise.all([ask("overview", fields), ask("functions", limited)]
+  const limited = new URLSearchParams([...fields, ["limit", MAX_LISTED_FUNCTIONS]]);
+  const replies = await Promise.all([callApi("overview", fields), callApi("functions", limited)]
   ).catch((/** @type {Error} */ error) => error);
-  if (String(fields) !== String(selection())) return;  // the reader has gone on
+  if (String(fields) !== String(selection())) return;  // the user has changed the selection meanwhile
   if (replies instanceof Error) {
     showFailure(replies);
     return;
@@ -86,7 +96,7 @@ function showAll() {
 }
 
 byId("ranges").addEventListener("click", (event) => {
-  const since = attributeAt(event, "data-since");
+  const since = closestAttribute(event, "data-since");
   if (since !== null) choose(["since", since], ["until", ""]);
 });
 onClick(byId("reload"), showAll);

@@ -1,16 +1,29 @@
-const BUILD_DIGITS = 8;
+// Formatting and elements that the dashboard's cards share.
+
+import {classes, html} from "../../shared/dom.js";
+import {grouped, THREE_DIGITS} from "../../shared/wording.js";
+
+export const BUILD_DIGITS = 8;
 const MORE_ROWS = 50;
 
+let pendingRequests = 0;
+
+/** @param {Promise<unknown>} work marks the page as busy until it is done */
+export async function whileBusy(work) {
+  document.body.setAttribute("aria-busy", String(++pendingRequests > 0));
+  await work.finally(() => document.body.setAttribute("aria-busy", String(--pendingRequests > 0)));
+}
+
 /**
- * Other people's text, without the characters that hide or reorder it.
+ * Escapes control and format characters, which could hide or reorder the text around them.
  * @param {string} text
  */
-function visible(text) {
+export function printable(text) {
   return text.replace(/[\p{Cc}\p{Cf}]/gu, (each) => `\\u${each.codePointAt(0)?.toString(16).padStart(4, "0")}`);
 }
 
 /** @param {number} seconds */
-function secondsText(seconds) {
+export function secondsText(seconds) {
   if (seconds <= 0) return "0";
   /** @type {[number, string][]} */
   const units = [[86400, "days"], [3600, "h"], [60, "min"], [1, "s"]];
@@ -19,13 +32,13 @@ function secondsText(seconds) {
 }
 
 /** @param {number} seconds since 1970 */
-function timeText(seconds) {
+export function timeText(seconds) {
   const date = new Date(1000 * seconds);
   return `${date.toLocaleDateString("en", {month: "short", day: "numeric"})} ${date.toTimeString().slice(0, 8)}`;
 }
 
 /** @param {string} iso */
-function secondsOf(iso) {
+export function secondsOf(iso) {
   return Date.parse(iso) / 1000;
 }
 
@@ -33,7 +46,7 @@ function secondsOf(iso) {
  * @param {HTMLElement} element
  * @param {() => void} act
  */
-function onClick(element, act) {
+export function onClick(element, act) {
   element.addEventListener("click", act);
   return element;
 }
@@ -42,12 +55,12 @@ function onClick(element, act) {
  * @param {string} text
  * @param {string | false} [kind]
  */
-function numberCell(text, kind) {
+export function numberCell(text, kind) {
   return html("span", {class: classes("number", kind)}, text);
 }
 
 /** @param {number} part */
-function meter(part) {
+export function meter(part) {
   return html("i", {class: "meter", style: `--part:${100 * part}%`});
 }
 
@@ -55,7 +68,7 @@ function meter(part) {
  * @param {string[]} texts
  * @param {string[]} numbers
  */
-function headingRow(texts, numbers) {
+export function headingRow(texts, numbers) {
   const cells = [...texts.map((text) => html("span", {}, text)), ...numbers.map((text) => numberCell(text))];
   return html("div", {class: "row heading"}, ...cells);
 }
@@ -64,13 +77,13 @@ function headingRow(texts, numbers) {
  * The first rows, and a button for more: a fleet has too many hosts to make a row for each.
  * @template T
  * @param {T[]} items
- * @param {number} most
+ * @param {number} maxRows
  * @param {(item: T) => HTMLElement} row
  * @returns {HTMLElement[]}
  */
-function firstRows(items, most, row) {
-  const rows = items.slice(0, most).map((item) => row(item));
-  if (items.length <= most) return rows;
-  const more = html("button", {class: "more"}, `${grouped(items.length - most)} more`);
-  return [...rows, onClick(more, () => more.replaceWith(...firstRows(items.slice(most), MORE_ROWS, row)))];
+export function firstRows(items, maxRows, row) {
+  const rows = items.slice(0, maxRows).map((item) => row(item));
+  if (items.length <= maxRows) return rows;
+  const more = html("button", {class: "more"}, `${grouped(items.length - maxRows)} more`);
+  return [...rows, onClick(more, () => more.replaceWith(...firstRows(items.slice(maxRows), MORE_ROWS, row)))];
 }

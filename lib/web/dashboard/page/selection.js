@@ -1,50 +1,54 @@
-// The selection lives in the query of the page's address, in the fields that the API and the explorer take too.
+// The selection is kept in the query of the page's URL, in the fields that the API and the explorer take too.
+
+import {byId, html, setPressedButton} from "../../shared/dom.js";
+
+import {BUILD_DIGITS, onClick, printable, timeText} from "./parts.js";
 
 /** @typedef {[string, string]} Field */
 
-function pageFields() {
+export function pageFields() {
   return [...new URLSearchParams(location.search)];
 }
 
 /** @param {Field} field */
-function isSide([name]) {
+export function isComparisonField([name]) {
   return name.startsWith("before.") || name.startsWith("after.");
 }
 
-function selection() {
-  return new URLSearchParams(pageFields().filter((field) => !isSide(field)));
+export function selection() {
+  return new URLSearchParams(pageFields().filter((field) => !isComparisonField(field)));
 }
 
 /**
- * Two fields that have the same subject cannot both hold.
+ * What a field filters by. A selection has at most one field for each such key.
  * @param {Field} field
  */
-function subjectOf([name, value]) {
+function filterKeyOf([name, value]) {
   return name === "label" ? `label ${value.split("=")[0]}` : name;
 }
 
 /** @param {Field[]} fields */
-function go(fields) {
+function navigateTo(fields) {
   history.pushState(null, "", `?${new URLSearchParams(fields)}`);
-  showAll();
+  window.dispatchEvent(new PopStateEvent("popstate"));  // the page then reloads its data, as it does after Back
 }
 
-/** @param {Field[]} changes an empty value only removes */
-function choose(...changes) {
-  const subjects = changes.map(subjectOf);
-  const kept = [...selection()].filter((field) => !subjects.includes(subjectOf(field)));
-  go([...kept, ...changes.filter(([, value]) => value)]);
+/** @param {Field[]} changes replace the filters that have their keys; an empty value only removes */
+export function choose(...changes) {
+  const keys = changes.map(filterKeyOf);
+  const kept = [...selection()].filter((field) => !keys.includes(filterKeyOf(field)));
+  navigateTo([...kept, ...changes.filter(([, value]) => value)]);
 }
 
 /** @param {Field} field */
-function isChosen([name, value]) {
+export function isChosen([name, value]) {
   return selection().getAll(name).includes(value);
 }
 
 /** @param {Field} field */
-function toggle(field) {
+export function toggle(field) {
   if (isChosen(field)) {
-    go([...selection()].filter(([name, value]) => name !== field[0] || value !== field[1]));
+    navigateTo([...selection()].filter(([name, value]) => name !== field[0] || value !== field[1]));
   } else {
     choose(field);
   }
@@ -52,16 +56,16 @@ function toggle(field) {
 
 /** @param {Field} field */
 function fieldText([name, value]) {
-  if (name === "label") return visible(value);
+  if (name === "label") return printable(value);
   if (name === "build") return `build ${value.slice(0, BUILD_DIGITS)}`;
   const isEpoch = /^\d{9,}$/.test(value);
-  return `${name} ${isEpoch ? timeText(Number(value)) : visible(value)}`;
+  return `${name} ${isEpoch ? timeText(Number(value)) : printable(value)}`;
 }
 
-function showSelection() {
+export function showSelection() {
   const fields = selection();
   const since = fields.has("until") ? "custom" : fields.get("since") ?? "";
-  pressOnly("data-since", since);
+  setPressedButton("data-since", since);
   const isPreset = byId("ranges").querySelector("[aria-pressed=true]") !== null;
   const filters = [...fields].filter(([name]) => name !== "since" || !isPreset);
   const chip = (/** @type {Field} */ field) =>

@@ -1,5 +1,13 @@
 // What each button and key does.
 
+import {byId, closestAttribute, toggleTheme} from "../../shared/dom.js";
+
+import {ZOOM_STEP} from "./graph/viewport.js";
+import {DETAILS} from "./link.js";
+
+/** @typedef {import("./explorer.js").Explorer} Explorer */
+/** @typedef {import("./profile.js").Profile} Profile */
+
 const PAN_STEP = 80;
 
 /**
@@ -52,13 +60,13 @@ function actionFor(explorer, key) {
 }
 
 /** @param {Explorer} explorer */
-function followKeys(explorer) {
+export function listenToKeys(explorer) {
   window.addEventListener("keydown", (event) => {
     const {target, key} = event;
     if (event.ctrlKey || event.metaKey || event.altKey || !(target instanceof Element)) return;
-    const isTaken = target.closest("input, dialog") || (key === "Enter" && target.closest("button, a, summary")) ||
+    const isForElement = target.closest("input, dialog") || (key === "Enter" && target.closest("button, a, summary")) ||
       (key.startsWith("Arrow") && target.closest("#panel"));
-    const action = isTaken ? undefined : actionFor(explorer, key);
+    const action = isForElement ? undefined : actionFor(explorer, key);
     if (!action) return;
     event.preventDefault();
     action();
@@ -66,7 +74,7 @@ function followKeys(explorer) {
 }
 
 /** @param {Explorer} explorer */
-function followClicks(explorer) {
+export function listenToClicks(explorer) {
   /** @type {Record<string, (value: string) => void>} */
   const actions = {
     href: () => explorer.saveLink(),
@@ -77,9 +85,9 @@ function followClicks(explorer) {
     "data-detail": (value) => explorer.redraw({detail: DETAILS.find((detail) => detail === value)}),
   };
   document.addEventListener("click", (event) => {
-    const name = Object.keys(actions).find((each) => attributeAt(event, each) !== null);
+    const name = Object.keys(actions).find((each) => closestAttribute(event, each) !== null);
     if (name) {
-      actions[name](attributeAt(event, name) ?? "");
+      actions[name](closestAttribute(event, name) ?? "");
     } else if (event.target instanceof Element && event.target.closest("#canvas")) {
       explorer.select(null);
     }

@@ -1,11 +1,13 @@
-// What explorer_page.cpp and page_function.cpp put in the page, and the way to it.
+// The data that explorer_page.cpp and page_function.cpp write for the page, and the class that loads it.
+
+import {byId, fetchFromServer} from "../../shared/dom.js";
 
 /**
- * @typedef {object} Listed
+ * @typedef {object} ListedFunction
  * @property {string} name
- * @property {string} [brief] if the name is long
+ * @property {string} [brief] a shorter name, if the name is long
  * @property {string} binary
- * @property {string} [suffix] its build, if another has that name
+ * @property {string} [suffix] identifies the build, if several binaries have that name
  * @property {string} [key] absent for code that is no function
  * @property {number} share
  * @property {number} samples
@@ -13,16 +15,15 @@
 
 /**
  * @typedef {object} Index
- * @property {boolean} live
+ * @property {boolean} live functions come from cfgprof serve, and are not embedded in the page
  * @property {string} overview
  * @property {boolean} isTime shares are of time, and not of another event
- * @property {string[]} notes what they are of, and what is left out
- * @property {number} maxBlocks
+ * @property {string[]} notes what the shares measure, and what the list leaves out
  * @property {boolean} weights edges are labelled with counts
- * @property {string[]} held the key of each packed line
- * @property {number} unlisted
+ * @property {string[]} embeddedKeys the function on each line of the element #packed
+ * @property {number} unlisted how many functions were too cold for the list
  * @property {{fill: string, ink: string}[]} palette
- * @property {Listed[]} functions
+ * @property {ListedFunction[]} functions
  */
 
 /**
@@ -44,16 +45,16 @@
  * @typedef {object} Edge
  * @property {number} from
  * @property {number | null} to
- * @property {string} [outside] where it leads, if to no block
+ * @property {string} [outside] the target's name, if the edge leaves the function
  * @property {string} kind
  * @property {number} cases
- * @property {boolean} inTree it is the hottest way to its target
+ * @property {boolean} inTree it belongs to the tree of hottest edges that spans the blocks
  * @property {string} origin
  * @property {number} observed
  * @property {number} count
  * @property {number} heat
  * @property {number} probability
- * @property {number} estimate
+ * @property {number} estimate the static probability
  * @property {[number, number]} [interval]
  * @property {number} [mispredicted]
  */
@@ -69,7 +70,7 @@
  * @property {string | null} text
  * @property {number | null} count
  * @property {number} heat
- * @property {number[]} conditions blocks
+ * @property {number[]} conditions the blocks whose conditional jump is on this line
  */
 
 /**
@@ -83,7 +84,7 @@
  */
 
 /**
- * @typedef {object} Simulated an instruction in the pipeline
+ * @typedef {object} SimulatedInstruction an instruction in the pipeline
  * @property {string} text
  * @property {string[]} rows for each iteration, a letter for each cycle
  * @property {[number, number, number]} waits in the queue, while ready, and until retired
@@ -96,9 +97,11 @@
  * @property {number} share
  * @property {string} brief its name, without the arguments that would make it too long
  * @property {boolean} isStatic
- * @property {boolean} guessesCalls its sources see none
+ * @property {boolean} guessesCalls the sampling sources do not record calls
  * @property {string[]} summary
  * @property {number} entry
+ * @property {number[]} revealOrder every block, in the order in which blocks are shown
+ * @property {number} shownAtFirst how many of revealOrder are shown before the user unfolds any
  * @property {string[]} code
  * @property {number[]} lengths
  * @property {Block[]} blocks
@@ -111,27 +114,28 @@
  * @property {Call[]} calls
  * @property {Finding[]} findings
  * @property {string} whyNoSource
- * @property {string} whyNoTimeline empty if none was tried
+ * @property {string} whyNoTimeline empty if no simulation was tried
  * @property {string[]} [timelineNotes]
  * @property {number[]} [timelineBlocks]
- * @property {Simulated[]} [timeline]
+ * @property {SimulatedInstruction[]} [timeline]
  */
 
-class Library {
+/** The list of functions, and the data of each: embedded in the file, or fetched from the server. */
+export class PageData {
   constructor() {
     /** @type {Index} */
     this.index = JSON.parse(byId("index").textContent ?? "");
     const lines = (byId("packed").textContent ?? "").split("\n");
-    this.packed = new Map(this.index.held.map((key, i) => [key, lines[i]]));
+    this.packed = new Map(this.index.embeddedKeys.map((key, i) => [key, lines[i]]));
   }
 
-  /** What shares are of, in a word. */
+  /** What the shares measure, in one word. */
   measure() {
     return this.index.isTime ? "time" : "events";
   }
 
   firstKey() {
-    return this.index.held[0] ?? this.index.functions.find((each) => each.key)?.key ?? "";
+    return this.index.embeddedKeys[0] ?? this.index.functions.find((each) => each.key)?.key ?? "";
   }
 
   /** @param {string | undefined} key */
@@ -152,9 +156,7 @@ class Library {
   /** @param {string} key */
   async request(key) {
     const fields = new URLSearchParams([...new URLSearchParams(location.search), ["key", key]]);
-    // Without the password that the page's own address may hold, which fetch refuses.
-    const address = new URL(`function?${fields}`, location.origin + location.pathname);
-    const response = await fetch(address.href).catch(() => null);
+    const response = await fetchFromServer(`function?${fields}`);
     return response ? response.json() : {failure: "cfgprof serve does not answer; start it again"};
   }
 

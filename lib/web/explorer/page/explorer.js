@@ -1,42 +1,60 @@
-/** Browsers refuse to rewrite the address many times a second. */
+import {byId, populate, setPressedButton} from "../../shared/dom.js";
+import {counted, grouped, percent, shortened} from "../../shared/wording.js";
+
+import {FunctionList} from "./function_list.js";
+import {MAX_SMALL_FUNCTION_BLOCKS, planDrawing} from "./graph/drawing.js";
+import {MAX_SHOWN} from "./graph/folding.js";
+import {Picture} from "./graph/picture.js";
+import {MIN_READABLE_SCALE, Viewport} from "./graph/viewport.js";
+import {linkOf, stateOf} from "./link.js";
+import {blockPanel} from "./panels/block.js";
+import {functionPanel} from "./panels/function.js";
+import {pipelinePanel} from "./panels/pipeline.js";
+import {sourcePanel} from "./panels/source.js";
+import {Profile} from "./profile.js";
+
+/** @typedef {import("./data.js").PageData} PageData */
+/** @typedef {import("./link.js").State} State */
+
+/** Browsers refuse to rewrite the URL many times a second, so it is updated once the view has stopped moving. */
 const LINK_DELAY_MS = 150;
 
-/** Keeps the picture, the panel and the address in step with one state. */
-class Explorer {
-  /** @param {Library} library */
-  constructor(library) {
-    this.library = library;
+/** The page's controller: keeps the graph, the side panel and the URL in step with one State. */
+export class Explorer {
+  /** @param {PageData} page */
+  constructor(page) {
+    this.page = page;
     this.state = stateOf("");
     /** @type {Picture | null} */
     this.picture = null;
     this.linkTimer = 0;
-    this.list = new FunctionList(library);
+    this.list = new FunctionList(page);
     this.viewport = new Viewport(() => {
       clearTimeout(this.linkTimer);
       this.linkTimer = setTimeout(() => this.saveLink(), LINK_DELAY_MS);
     });
   }
 
-  /** Shows what the address asks for. */
-  async follow() {
+  /** Shows the function and the view that the URL names. */
+  async showLinked() {
     const state = this.state = stateOf(location.hash);
-    state.key = state.key || this.library.firstKey();
+    state.key = state.key || this.page.firstKey();
     this.picture = null;
     this.list.mark(state.key);
     document.body.setAttribute("aria-busy", "true");
-    const loaded = await this.library.load(state.key).catch((/** @type {Error} */ error) => error);
-    if (state !== this.state) return;  // the reader has gone on
+    const loaded = await this.page.load(state.key).catch((/** @type {Error} */ error) => error);
+    if (state !== this.state) return;  // the user has opened another function meanwhile
     if (loaded instanceof Error) {
       this.showFailure(loaded.message);
     } else {
-      this.showFunction(new Profile(loaded, this.library));
+      this.showFunction(new Profile(loaded, this.page));
     }
     document.body.setAttribute("aria-busy", "false");
   }
 
   /** @param {string} why */
   showFailure(why) {
-    byId("name").textContent = this.library.index.functions.find((each) => each.key === this.state.key)?.name ?? "";
+    byId("name").textContent = this.page.index.functions.find((each) => each.key === this.state.key)?.name ?? "";
     for (const id of ["facts", "world", "details"]) byId(id).replaceChildren();
     byId("map").classList.remove("needed");
     byId("notice").textContent = `This function cannot be shown: ${why}.`;
@@ -47,9 +65,9 @@ class Explorer {
     const {state, viewport} = this;
     const {name, brief} = profile.data;
     document.title = `${shortened(brief, 120)} · cfgprof`;
-    filled(byId("name"), {title: name}).textContent = brief;
+    populate(byId("name"), {title: name}).textContent = brief;
     if (state.block !== null && !(state.block in profile.blocks)) state.block = null;
-    filled(byId("panel"), {"data-showing": state.tab});  // it decides the canvas's width
+    populate(byId("panel"), {"data-showing": state.tab});  // it decides the canvas's width
     const picture = this.draw(profile);
     if (state.view) {
       viewport.moveTo(state.view);
@@ -64,10 +82,11 @@ class Explorer {
   draw(profile) {
     const {state} = this;
     const drawing = planDrawing(profile, state.unfolded);
-    const fullest = profile.data.lines.some((line) => line.text) ? "source" : "code";
-    let picture =
-      new Picture(profile, drawing, state.detail ?? (drawing.shown.size <= SMALL_FUNCTION ? fullest : "brief"));
-    if (!state.detail && picture.detail !== "brief" && this.viewport.fittingScale(picture) < READABLE_SCALE / 2) {
+    const mostDetail = profile.data.lines.some((line) => line.text) ? "source" : "code";
+    let picture = new Picture(
+      profile, drawing, state.detail ?? (drawing.shown.size <= MAX_SMALL_FUNCTION_BLOCKS ? mostDetail : "brief")
+    );
+    if (!state.detail && picture.detail !== "brief" && this.viewport.fittingScale(picture) < MIN_READABLE_SCALE / 2) {
       picture = new Picture(profile, drawing, "brief");
     }
     state.detail = picture.detail;
@@ -87,7 +106,7 @@ class Explorer {
     byId("more").toggleAttribute("disabled", folded === 0 || isFull);
     byId("refold").toggleAttribute("disabled", state.unfolded.length === 0);
     document.querySelector("[data-detail=source]")?.toggleAttribute("disabled", profile.data.lines.length === 0);
-    pressOnly("data-detail", picture.detail);
+    setPressedButton("data-detail", picture.detail);
     return picture;
   }
 
@@ -113,13 +132,13 @@ class Explorer {
     this.showSelection();
   }
 
-  /** @param {string} step as `shownBlocks` takes them */
+  /** @param {string} step one of the steps that `shownBlocks` takes */
   unfold(step) {
     const owner = step.startsWith("fold") ? Number(step.slice("fold".length)) : undefined;
     this.redraw({unfolded: [...this.state.unfolded, step]}, owner);
   }
 
-  /** @param {number | null} block which is unfolded and brought into view, if need be */
+  /** @param {number | null} block is unfolded and brought into view if necessary */
   select(block) {
     const {state} = this;
     if (block !== null && !this.picture?.drawing.shown.has(block)) this.unfold(`B${block}`);
@@ -129,7 +148,7 @@ class Explorer {
     if (block !== null && this.picture) this.viewport.reveal(this.picture.boxOf(`B${block}`));
   }
 
-  /** @param {Partial<State>} change which moves nothing in the picture */
+  /** @param {Partial<State>} change one that needs no new layout */
   update(change) {
     Object.assign(this.state, change);
     this.showSelection();
@@ -142,15 +161,15 @@ class Explorer {
     this.picture.select(block);
     byId("canvas").classList.toggle("with-path", path);
     byId("path").setAttribute("aria-pressed", String(path));
-    pressOnly("data-tab", tab);
+    setPressedButton("data-tab", tab);
 
     const details = byId("details");
     const staysOnSource = tab === "source" && details.querySelector(".file") !== null;
     const scrolled = staysOnSource ? details.scrollTop : 0;
-    filled(byId("panel"), {"data-showing": tab});
+    populate(byId("panel"), {"data-showing": tab});
     details.replaceChildren();
     const panel = {block: blockPanel, source: sourcePanel, pipeline: pipelinePanel}[tab] ?? functionPanel;
-    filled(details, {}, panel(profile, block)).scrollTop = scrolled;
+    populate(details, {}, panel(profile, block)).scrollTop = scrolled;
     const line =
       details.querySelector(block === null ? `.line[data-block="${profile.hottestFirst[0]}"]` : ".line.selected");
     const frame = details.getBoundingClientRect();
@@ -163,7 +182,7 @@ class Explorer {
   }
 
   saveLink() {
-    if (!this.picture || (stateOf(location.hash).key || this.library.firstKey()) !== this.state.key) return;
+    if (!this.picture || (stateOf(location.hash).key || this.page.firstKey()) !== this.state.key) return;
     history.replaceState(null, "", linkOf({...this.state, view: this.viewport.view}));
   }
 }

@@ -1,30 +1,41 @@
-/** Rows are made as the list is scrolled, so many at a time. */
-const LIST_PAGE = 100;
+import {byId, classes, closestAttribute, html, populate, setPressedButton} from "../../shared/dom.js";
+import {clamp, maxBy, sortedDescending} from "../../shared/lists.js";
+import {counted, grouped, percent} from "../../shared/wording.js";
 
-class FunctionList {
-  /** @param {Library} library */
-  constructor(library) {
-    this.library = library;
+import {functionLink} from "./link.js";
+
+/** @typedef {import("./data.js").ListedFunction} ListedFunction */
+/** @typedef {import("./data.js").PageData} PageData */
+
+/** Rows are created in batches as the list is scrolled, since it can hold thousands. */
+const ROWS_PER_BATCH = 100;
+
+/** The searchable, sortable list of functions at the left of the page. */
+export class FunctionList {
+  /** @param {PageData} page */
+  constructor(page) {
+    this.page = page;
     this.list = byId("list");
     this.search = /** @type {HTMLInputElement} */ (byId("search"));
-    this.hottest = greatest(library.index.functions, (each) => each.share)?.share || 1;
+    this.hottest = maxBy(page.index.functions, (each) => each.share)?.share || 1;
     this.sort = "share";
     this.reversed = false;
     this.current = "";
-    /** @type {Listed[]} */
+    /** @type {ListedFunction[]} */
     this.matches = [];
 
-    filled(
-      byId("notes"), {}, library.index.notes.map((note) => html("p", {}, `${note[0].toUpperCase()}${note.slice(1)}.`))
+    populate(
+      byId("notes"), {}, page.index.notes.map((note) => html("p", {}, `${note[0].toUpperCase()}${note.slice(1)}.`))
     );
-    if (!library.index.isTime) byId("sorting").querySelector("[data-sort=share]")?.replaceChildren("Events");
+    if (!page.index.isTime) byId("sorting").querySelector("[data-sort=share]")?.replaceChildren("Events");
 
     this.search.addEventListener("input", () => this.refresh());
     this.list.addEventListener("scroll", () => {
       if (this.list.scrollTop + 2 * this.list.clientHeight > this.list.scrollHeight) this.extend();
     });
-    byId("sorting").addEventListener("click", (event) => this.sortBy(attributeAt(event, "data-sort") ?? this.sort));
-    byId("functions").addEventListener("keydown", (event) => this.followKey(event));
+    byId("sorting"
+    ).addEventListener("click", (event) => this.sortBy(closestAttribute(event, "data-sort") ?? this.sort));
+    byId("functions").addEventListener("keydown", (event) => this.onKey(event));
     this.refresh();
   }
 
@@ -36,23 +47,23 @@ class FunctionList {
   }
 
   refresh() {
-    const {functions, overview, unlisted} = this.library.index;
+    const {functions, overview, unlisted} = this.page.index;
     const words = this.search.value.toLowerCase().split(/\s+/);
     const matching = functions.filter(({name, brief, binary, suffix}) => {
       const text = `${name} ${brief ?? ""} ${binary}${suffix ?? ""}`.toLowerCase();
       return words.every((word) => text.includes(word));
     });
-    this.matches = greatestFirst(matching, (each) => each.share);
+    this.matches = sortedDescending(matching, (each) => each.share);
     const {compare} = new Intl.Collator("en", {numeric: true});
     const {sort} = this;
     if (sort === "name" || sort === "binary") this.matches.sort((a, b) => compare(a[sort], b[sort]));
     if (this.reversed) this.matches.reverse();
 
-    pressOnly("data-sort", sort);
+    setPressedButton("data-sort", sort);
     byId("sorting").classList.toggle("ascending", (sort === "share") === this.reversed);
     const part = matching.length < functions.length ? `${grouped(matching.length)} of ` : "";
     const rest = unlisted > 0 ? ` (and ${grouped(unlisted)} colder ones that are not listed)` : "";
-    const chosen = this.library.index.live ? [...new URLSearchParams(location.search)] : [];
+    const chosen = this.page.index.live ? [...new URLSearchParams(location.search)] : [];
     const only = chosen.length > 0 ? `. Filtered by ${chosen.map((field) => field.join(" ")).join(", ")}` : "";
     byId("overview").textContent = `${part}${counted(functions.length, "function")}${rest}. ${overview}${only}`;
     this.list.replaceChildren();
@@ -62,16 +73,16 @@ class FunctionList {
 
   extend() {
     const first = this.list.childElementCount;
-    this.list.append(...this.matches.slice(first, first + LIST_PAGE).map((each) => this.row(each)));
+    this.list.append(...this.matches.slice(first, first + ROWS_PER_BATCH).map((each) => this.row(each)));
   }
 
-  /** @param {Listed} listed */
+  /** @param {ListedFunction} listed */
   row({name, brief, binary, suffix = "", key, share, samples}) {
-    const {palette} = this.library.index;
+    const {palette} = this.page.index;
     const part = share / this.hottest;
     const heat = Math.round((palette.length - 1) * clamp(1 + Math.log2(part) / 10, 0, 1));
     const attributes = {
-      class: classes("row", !this.library.has(key) && "absent", name.startsWith(`${binary}+0x`) && "unnamed"),
+      class: classes("row", !this.page.has(key) && "absent", name.startsWith(`${binary}+0x`) && "unnamed"),
       href: key && functionLink(key),
       title: `${name}\n${binary}${suffix}, ${counted(samples, "sample")}`,
       style: `--heat:${palette[heat].fill};--part:${100 * part}%`,
@@ -95,7 +106,7 @@ class FunctionList {
   }
 
   /** @param {KeyboardEvent} event */
-  followKey(event) {
+  onKey(event) {
     const stops = [this.search, ...this.list.querySelectorAll("a")].filter((stop) => stop.matches("input, [href]"));
     const at = stops.findIndex((stop) => stop === event.target);
     if (event.key === "ArrowDown" || event.key === "ArrowUp") {

@@ -1,4 +1,9 @@
-// The page's state lives after the # of its address, so that a link, a reload and Back all keep the view.
+// The page's state is kept in the fragment of its URL, so that a link, a reload and Back all keep the view.
+
+import {MAX_SCALE} from "./graph/viewport.js";
+
+/** @typedef {import("./graph/cards.js").Detail} Detail */
+/** @typedef {import("./graph/viewport.js").View} View */
 
 /**
  * @typedef {object} State
@@ -7,26 +12,26 @@
  * @property {string[]} unfolded
  * @property {Detail | null} detail null to choose by size
  * @property {string} tab
- * @property {boolean} path
+ * @property {boolean} path the hottest path is highlighted
  * @property {View | null} view
  */
 
 /** @type {Detail[]} */
-const DETAILS = ["brief", "code", "source"];
+export const DETAILS = ["brief", "code", "source"];
 const TABS = ["function", "block", "source", "pipeline"];
 const MAX_UNFOLDINGS = 200;
 
 /** @param {string} key */
-function functionLink(key) {
+export function functionLink(key) {
   return `#${new URLSearchParams({f: key})}`;
 }
 
 /**
- * Whatever a link gets wrong is left at its default.
+ * Parses a URL's fragment. A field with an invalid value gets its default.
  * @param {string} hash
  * @returns {State}
  */
-function stateOf(hash) {
+export function stateOf(hash) {
   const fields = new URLSearchParams(hash.slice(1));
   const [x, y, scale] = (fields.get("view") ?? "").split("_").map(Number);
   const block = fields.get("block") ?? "";
@@ -45,7 +50,7 @@ function stateOf(hash) {
 }
 
 /** @param {State} state */
-function linkOf({key, block, unfolded, detail, tab, path, view}) {
+export function linkOf({key, block, unfolded, detail, tab, path, view}) {
   const fields = {
     f: key,
     block: String(block ?? ""),

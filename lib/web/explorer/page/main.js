@@ -1,13 +1,17 @@
-function start() {
-  const library = new Library();
-  const ramp = library.index.palette.map(({fill}) => fill).join();
-  document.documentElement.style.setProperty("--ramp", `linear-gradient(to right,${ramp})`);
-  if (library.index.live) byId("brand").append(html("a", {href: `dashboard${location.search}`}, "Dashboard"));
-  const explorer = new Explorer(library);
-  followKeys(explorer);
-  followClicks(explorer);
-  window.addEventListener("hashchange", () => explorer.follow());
-  explorer.follow();
-}
+// Starts the explorer.
 
-start();
+import {byId, html} from "../../shared/dom.js";
+
+import {listenToClicks, listenToKeys} from "./controls.js";
+import {PageData} from "./data.js";
+import {Explorer} from "./explorer.js";
+
+const page = new PageData();
+const ramp = page.index.palette.map(({fill}) => fill).join();
+document.documentElement.style.setProperty("--ramp", `linear-gradient(to right,${ramp})`);
+if (page.index.live) byId("brand").append(html("a", {href: `dashboard${location.search}`}, "Dashboard"));
+const explorer = new Explorer(page);
+listenToKeys(explorer);
+listenToClicks(explorer);
+window.addEventListener("hashchange", () => explorer.showLinked());
+explorer.showLinked();

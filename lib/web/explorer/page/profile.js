@@ -1,16 +1,27 @@
+import {groupedBy, sortedDescending, sumOf} from "../../shared/lists.js";
+import {baseName, percent} from "../../shared/wording.js";
+
+import {functionLink} from "./link.js";
+
+/** @typedef {import("./data.js").Edge} Edge */
+/** @typedef {import("./data.js").FunctionData} FunctionData */
+/** @typedef {import("./data.js").PageData} PageData */
+/** @typedef {import("./data.js").Position} Position */
+/** @typedef {import("./data.js").Target} Target */
+
 /** One function's data, with the look-ups that the views share. */
-class Profile {
+export class Profile {
   /**
    * @param {FunctionData} data
-   * @param {Library} library
+   * @param {PageData} page
    */
-  constructor(data, library) {
+  constructor(data, page) {
     this.data = data;
-    this.library = library;
+    this.page = page;
     this.blocks = data.blocks;
     this.samples = sumOf(data.blocks, (block) => block.samples);
-    this.hottestFirst = greatestFirst([...data.blocks.keys()], (id) => data.blocks[id].count);
-    const edges = greatestFirst(data.edges, (edge) => edge.count);
+    this.hottestFirst = sortedDescending([...data.blocks.keys()], (id) => data.blocks[id].count);
+    const edges = sortedDescending(data.edges, (edge) => edge.count);
     this.leaving = groupedBy(edges, (edge) => edge.from);
     this.entering = groupedBy(edges, (edge) => edge.to);
     this.calling = groupedBy(data.calls, (call) => call.block);
@@ -44,7 +55,7 @@ class Profile {
 
   /** @param {number} block @returns {Target[]} hottest first */
   calleesOf(block) {
-    return greatestFirst((this.calling.get(block) ?? []).flatMap((call) => call.targets), (target) => target.count);
+    return sortedDescending((this.calling.get(block) ?? []).flatMap((call) => call.targets), (target) => target.count);
   }
 
   /** @param {number} samples */
@@ -54,13 +65,13 @@ class Profile {
 
   /** @param {number} heat @returns {string} a style that gives an element its colours */
   heatStyle(heat) {
-    const {fill, ink} = this.library.index.palette[heat];
+    const {fill, ink} = this.page.index.palette[heat];
     return `--heat:${fill};--on-heat:${ink}`;
   }
 
   /** @param {Target | undefined} target */
   linkTo(target) {
-    return target?.key && this.library.has(target.key) ? functionLink(target.key) : undefined;
+    return target?.key && this.page.has(target.key) ? functionLink(target.key) : undefined;
   }
 
   /** @param {number} instruction @returns {Position[]} its place in the source, then the calls that were inlined */
@@ -88,7 +99,7 @@ class Profile {
     return [...groupedBy(positions, (each) => `${each.file}:${each.line}`).values()].map(([first]) => first);
   }
 
-  /** From the entry to the hottest block, and on by the likeliest edges until it leaves or comes round. */
+  /** The edges from the entry to the hottest block, then the hottest edges until the path exits or closes a loop. */
   hottestPath() {
     /** @type {Set<Edge>} */
     const path = new Set();

@@ -1,28 +1,40 @@
-// What a node looks like.
+// Draws the nodes of a graph: a card for a block, and a pill for a fold or for a target outside the function.
 
-const CARD_FONT = "12px ui-monospace, SFMono-Regular, Menlo, Consolas, 'DejaVu Sans Mono', monospace";
+import {classes, populate, svg} from "../../../shared/dom.js";
+import {sumOf} from "../../../shared/lists.js";
+import {counted, grouped, percent, rounded, shortened} from "../../../shared/wording.js";
+
+import {NOTABLE_SHARE} from "./drawing.js";
+
+/** @typedef {import("../../../shared/dom.js").Attributes} Attributes */
+/** @typedef {import("../data.js").Target} Target */
+/** @typedef {import("../layout/layout.js").Box} Box */
+/** @typedef {import("../profile.js").Profile} Profile */
+/** @typedef {import("./drawing.js").GraphNode} GraphNode */
+
+export const CARD_FONT = "12px ui-monospace, SFMono-Regular, Menlo, Consolas, 'DejaVu Sans Mono', monospace";
 const CARD_PADDING = 8;
 const LINE_HEIGHT = 16;
 const HEADING_HEIGHT = 22;
 const BRIEF_COLUMNS = 20;
-const CARD_COLUMNS = 46;
-const CARD_LINES = 12;
-const INFREQUENT_CARD_LINES = 5;
+export const CARD_COLUMNS = 46;
+const MAX_CARD_LINES = 12;
+const MAX_INFREQUENT_CARD_LINES = 5;
 
 /** @typedef {"brief" | "code" | "source"} Detail */
 /** @typedef {{text: string, quiet?: boolean, link?: string}} CardLine */
 /** @typedef {{box: Box, element: SVGElement}} Card */
 
-const RULER = document.createElement("canvas").getContext("2d");
-if (RULER) RULER.font = CARD_FONT;
+const TEXT_MEASURER = document.createElement("canvas").getContext("2d");
+if (TEXT_MEASURER) TEXT_MEASURER.font = CARD_FONT;
 
 /** @param {string} text */
 function widthOf(text) {
-  return Math.ceil(RULER?.measureText(text).width ?? 8 * text.length);
+  return Math.ceil(TEXT_MEASURER?.measureText(text).width ?? 8 * text.length);
 }
 
 /**
- * A function with no symbol keeps its address, which is what tells it apart.
+ * A function with no symbol is shortened in the middle, since only the address at its end tells it apart.
  * @param {Profile} profile
  * @param {Target} callee
  * @returns {CardLine}
@@ -67,12 +79,12 @@ function sourceLines(profile, block) {
 }
 
 /**
- * The one line that says most: what the block calls, else where it is in the source, else what it tests.
+ * The maxLines informative line: the block's hottest callee, else its source position, else its last real instruction.
  * @param {Profile} profile
  * @param {number} block
  * @returns {CardLine[]}
  */
-function briefLines(profile, block) {
+export function briefLines(profile, block) {
   const [callee] = profile.calleesOf(block);
   if (callee) return [calleeLine(profile, callee)];
   const [position] = profile.positionsIn(block);
@@ -89,9 +101,11 @@ function briefLines(profile, block) {
 function cardLines(profile, {block, undrawn}, detail) {
   let lines = {brief: briefLines, code: codeLines, source: sourceLines}[detail](profile, block);
   if (lines.length === 0) lines = codeLines(profile, block);
-  const most = profile.blocks[block].infrequent ? INFREQUENT_CARD_LINES : CARD_LINES;
-  if (lines.length > most) {
-    lines.splice(most >> 1, lines.length - most + 1, {text: `… ${lines.length - most + 1} more`, quiet: true});
+  const maxLines = profile.blocks[block].infrequent ? MAX_INFREQUENT_CARD_LINES : MAX_CARD_LINES;
+  if (lines.length > maxLines) {
+    lines.splice(
+      maxLines >> 1, lines.length - maxLines + 1, {text: `… ${lines.length - maxLines + 1} more`, quiet: true}
+    );
   }
   const missing = sumOf(undrawn, (edge) => edge.probability);
   if (undrawn.length > 0 && (detail !== "brief" || missing >= NOTABLE_SHARE)) {
@@ -115,12 +129,12 @@ function blockCard(profile, node, detail) {
   const time = profile.timeShare(block.samples);
   const showsTime = block.samples > (detail === "brief" ? NOTABLE_SHARE * profile.samples : 0);
   const title = classes(node.name, isEntry && "entry", block.exits && !isEntry && "exit");
-  const numbers = `×${rounded(block.count)}${showsTime ? ` · ${time} ${profile.library.measure()}` : ""}`;
+  const numbers = `×${rounded(block.count)}${showsTime ? ` · ${time} ${profile.page.measure()}` : ""}`;
   const width = 2 * CARD_PADDING + Math.max(widthOf(`${title}  ${numbers}`), ...lines.map(({text}) => widthOf(text)));
   const height = HEADING_HEIGHT + LINE_HEIGHT * lines.length + 7;
   const tooltip = [
     `${node.name} at 0x${block.start}`, block.roles, `Count ${grouped(block.count)}`,
-    time && `${time} of the ${profile.library.measure()}`
+    time && `${time} of the ${profile.page.measure()}`
   ];
 
   const element = svg("g", {
@@ -129,7 +143,7 @@ function blockCard(profile, node, detail) {
     style: profile.heatStyle(block.heat),
     "data-block": node.block,
   });
-  filled(element, {}, [
+  populate(element, {}, [
     svg("title", {}, tooltip.filter(Boolean).join("\n")),
     svg("rect", {class: "card", width, height, rx: 6}),
     svg("rect", {class: "tint", width, height, rx: 6}),
@@ -170,7 +184,7 @@ function pill(text, tooltip, attributes, link) {
  * @param {Detail} detail
  * @returns {Card}
  */
-function cardFor(profile, node, detail) {
+export function cardFor(profile, node, detail) {
   if (node.kind === "block") return blockCard(profile, node, detail);
   if (node.kind === "outside") {
     const callee = profile.calleesOf(node.block).find((target) => node.name.startsWith(target.name));
@@ -181,7 +195,7 @@ function cardFor(profile, node, detail) {
   const tooltip = [
     `${counted(members.length, "folded block")}; click to unfold`,
     `Hottest count ${grouped(members[0].count)}`,
-    time && `${time} of the ${profile.library.measure()}`,
+    time && `${time} of the ${profile.page.measure()}`,
   ];
   const attributes =
     {id: node.id, class: "node fold", style: profile.heatStyle(members[0].heat), "data-unfold": node.id};

@@ -1,3 +1,21 @@
+import {populate, svg} from "../../../shared/dom.js";
+import {groupedBy, maxBy, sumOf} from "../../../shared/lists.js";
+import {counted, exactPercent, grouped, percent, rounded} from "../../../shared/wording.js";
+import {layOut} from "../layout/layout.js";
+import {evidenceLines} from "../panels/parts.js";
+
+import {CARD_FONT, cardFor} from "./cards.js";
+
+/** @typedef {import("../layout/layout.js").Box} Box */
+/** @typedef {import("../layout/layout.js").LayoutNode} LayoutNode */
+/** @typedef {import("../layout/layout.js").Point} Point */
+/** @typedef {import("../layout/layout.js").Wire} Wire */
+/** @typedef {import("../profile.js").Profile} Profile */
+/** @typedef {import("./cards.js").Detail} Detail */
+/** @typedef {import("./drawing.js").Arrow} Arrow */
+/** @typedef {import("./drawing.js").Drawing} Drawing */
+/** @typedef {import("./drawing.js").GraphNode} GraphNode */
+
 const CORNER_RADIUS = 9;
 const HEAD_LENGTH = 7;
 
@@ -7,15 +25,15 @@ const HEAD_LENGTH = 7;
  */
 function roundedPath(points) {
   /** @type {(corner: Point, other: Point) => string} */
-  const short = (corner, other) => {
+  const towards = (corner, other) => {
     const share = Math.min(CORNER_RADIUS / (Math.hypot(other.x - corner.x, other.y - corner.y) || 1), 0.5);
     return `${(corner.x + (other.x - corner.x) * share).toFixed(1)} ${
       (corner.y + (other.y - corner.y) * share).toFixed(1)}`;
   };
   const steps = points.map((point, i) => {
-    const at = short(point, point);
+    const at = towards(point, point);
     if (i === 0 || i === points.length - 1) return (i === 0 ? "M" : "L") + at;
-    return `L${short(point, points[i - 1])}Q${at} ${short(point, points[i + 1])}`;
+    return `L${towards(point, points[i - 1])}Q${at} ${towards(point, points[i + 1])}`;
   });
   return steps.join("");
 }
@@ -33,7 +51,7 @@ function arrowTooltip({from, to, edges, count, probability}) {
 }
 
 /**
- * A loop is outlined if the picture shows a way back to its header. A threaded interpreter is a nest of hundreds of
+ * A loop is outlined if the picture shows a back edge to its header. A threaded interpreter is a nest of hundreds of
  * irreducible loops, whose order means nothing, so of those only the outermost is.
  * @param {Profile} profile
  * @param {Drawing} drawing
@@ -43,15 +61,15 @@ function outlinedLoops(profile, {arrows}) {
   return new Set(arrows.filter(({to}) => to.kind === "block").flatMap(({to, edges}) => {
     const around = profile.loopsAround(to.block);
     return around.filter((loop) => {
-      const isTangled = loops[loop].irreducible && around.find((each) => loops[each].irreducible) !== loop;
-      return loops[loop].header === to.block && !isTangled &&
+      const isNestedIrreducible = loops[loop].irreducible && around.find((each) => loops[each].irreducible) !== loop;
+      return loops[loop].header === to.block && !isNestedIrreducible &&
         edges.some(({from}) => profile.loopsAround(from).includes(loop));
     });
   }));
 }
 
 /** A function's graph, laid out and drawn. */
-class Picture {
+export class Picture {
   /**
    * @param {Profile} profile
    * @param {Drawing} drawing
@@ -64,28 +82,28 @@ class Picture {
     this.cards = new Map(drawing.nodes.map((node) => [node.id, cardFor(profile, node, detail)]));
     this.path = profile.hottestPath();
     this.outlined = outlinedLoops(profile, drawing);
-    const pieces = Object.fromEntries(drawing.nodes.map((node) => [node.id, this.pieceFor(node)]));
+    const nodes = Object.fromEntries(drawing.nodes.map((node) => [node.id, this.layoutNodeFor(node)]));
     const leaving = groupedBy(drawing.arrows, (arrow) => arrow.from);
     const wires = drawing.arrows.map((arrow) => ({
-                                       from: pieces[arrow.from.id],
-                                       to: pieces[arrow.to.id],
+                                       from: nodes[arrow.from.id],
+                                       to: nodes[arrow.to.id],
                                        weight: this.weightOf(arrow),
-                                       fans: (leaving.get(arrow.from) ?? []).length > 2,
+                                       sharesTrunk: (leaving.get(arrow.from) ?? []).length > 2,
                                        points: [],
                                      }));
-    const {width, height, outlines} = layOut(Object.values(pieces), wires);
+    const {width, height, outlines} = layOut(Object.values(nodes), wires);
     this.outlines = outlines;
     this.width = width;
     this.height = height;
 
-    for (const {box, element} of this.cards.values()) filled(element, {transform: `translate(${box.x} ${box.y})`});
+    for (const {box, element} of this.cards.values()) populate(element, {transform: `translate(${box.x} ${box.y})`});
     const siblings = groupedBy(wires, (wire) => wire.from);
     // The hottest are drawn last, and so on top where wires run together.
     this.arrows = drawing.arrows.map((arrow, i) => {
       return {arrow, wire: wires[i], ...this.drawArrow(arrow, wires[i], siblings.get(wires[i].from) ?? [])};
     });
     this.arrows.reverse();
-    this.element = filled(svg("g", {style: `font:${CARD_FONT}`}), {}, [
+    this.element = populate(svg("g", {style: `font:${CARD_FONT}`}), {}, [
       ...[...outlines].map(([loop, box]) => this.drawLoop(loop, box)),
       ...this.arrows.map(({glow}) => glow),
       ...this.arrows.map(({line}) => line),
@@ -99,8 +117,8 @@ class Picture {
     return this.cards.get(id)?.box ?? {x: 0, y: 0, width: 0, height: 0};
   }
 
-  /** @param {GraphNode} node @returns {Piece} */
-  pieceFor(node) {
+  /** @param {GraphNode} node @returns {LayoutNode} */
+  layoutNodeFor(node) {
     const {blocks, loops, entry} = this.profile.data;
     const around = this.profile.loopsAround(node.block).filter((loop) => this.outlined.has(loop));
     const leader = around.length > 0 ? loops[around[around.length - 1]].header : entry;
@@ -108,7 +126,7 @@ class Picture {
       box: this.boxOf(node.id),
       weight: blocks[node.members[0] ?? node.block].count,
       loops: around,
-      leads: node.kind === "block" && node.block === leader,
+      isHeader: node.kind === "block" && node.block === leader,
     };
   }
 
@@ -132,9 +150,9 @@ class Picture {
   /**
    * @param {Arrow} arrow
    * @param {Wire} wire
-   * @param {Wire[]} siblings all that leave its node
+   * @param {Wire[]} siblings all the wires that leave the same node
    */
-  drawArrow(arrow, {points, fans}, siblings) {
+  drawArrow(arrow, {points, sharesTrunk}, siblings) {
     const [edge] = arrow.edges;
     const [start, end] = [points[0], points[points.length - 1]];
     const d = roundedPath([...points.slice(0, -1), {x: end.x, y: end.y - HEAD_LENGTH}]);
@@ -149,15 +167,15 @@ class Picture {
     );
     const glow = arrow.edges.some((each) => this.path.has(each)) && svg("path", {class: "glow", d});
 
-    const {weights} = this.profile.library.index;
+    const {weights} = this.profile.page.index;
     const isChoice = arrow.from.kind === "block" && this.profile.edgesFrom(edge.from).length > 1;
-    const at = fans ? {x: end.x + 7, y: end.y - 8} : {x: start.x + 7, y: start.y + 13};
-    const onLeft = !fans && siblings.some((sibling) => sibling.points[0].x > start.x);
+    const at = sharesTrunk ? {x: end.x + 7, y: end.y - 8} : {x: start.x + 7, y: start.y + 13};
+    const onLeft = !sharesTrunk && siblings.some((sibling) => sibling.points[0].x > start.x);
     const place = onLeft ? {x: start.x - 7, y: at.y, "text-anchor": "end"} : at;
     const text = weights ? `W:${arrow.count}` : percent(probability);
-    // Where fans meet, there is room for the hottest one's label.
-    const isHidden =
-      fans && this.drawing.arrows.find(({to, edges}) => to === arrow.to && edges[0].kind === edge.kind) !== arrow;
+    // Where several trunks end at one node, only the hottest has room for a label.
+    const isHidden = sharesTrunk &&
+      this.drawing.arrows.find(({to, edges}) => to === arrow.to && edges[0].kind === edge.kind) !== arrow;
     const label =
       (isChoice || weights) && !isHidden && svg("text", {class: "label", ...place}, text, svg("title", {}, tooltip));
     return {line, glow, label};
@@ -186,7 +204,7 @@ class Picture {
       const {count} = this.profile.blocks[node.block];
       return {...this.boxOf(node.id), count};
     });
-    const hottest = greatest(blocks, (block) => block.count) ?? blocks[0];
+    const hottest = maxBy(blocks, (block) => block.count) ?? blocks[0];
     const shifts = [0, -0.1, 0.1, -0.2, 0.2, -0.3, 0.3, -0.42, 0.42];
     const centres =
       shifts.flatMap((down) => shifts.map((right) => ({
@@ -196,11 +214,11 @@ class Picture {
     /** @type {(centre: Point, box: Box) => boolean} */
     const holds = (centre, box) => Math.abs(box.x + box.width / 2 - centre.x) <= (width - box.width) / 2 &&
       Math.abs(box.y + box.height / 2 - centre.y) <= (height - box.height) / 2;
-    return greatest(centres, (centre) => sumOf(blocks, (block) => holds(centre, block) ? block.count : 0)) ?? hottest;
+    return maxBy(centres, (centre) => sumOf(blocks, (block) => holds(centre, block) ? block.count : 0)) ?? hottest;
   }
 
-  /** The overview's shapes. */
-  miniature() {
+  /** A rectangle for each block, for the minimap. */
+  minimapShapes() {
     return this.drawing.nodes.filter((node) => node.kind === "block").map((node) => {
       return svg(
         "rect", {...this.boxOf(node.id), rx: 8, style: this.profile.heatStyle(this.profile.blocks[node.block].heat)}

@@ -1,17 +1,24 @@
-/** The least scale at which text reads, and the greatest that fitting chooses. */
-const READABLE_SCALE = 0.75;
-const FITTING_SCALE = 1.2;
-const MAX_SCALE = 4;
-const ZOOM_STEP = 1.3;
+import {byId, populate} from "../../../shared/dom.js";
+import {clamp} from "../../../shared/lists.js";
+
+/** @typedef {import("../layout/layout.js").Box} Box */
+/** @typedef {import("../layout/layout.js").Point} Point */
+/** @typedef {import("./picture.js").Picture} Picture */
+
+/** Below this scale text is too small to read. */
+export const MIN_READABLE_SCALE = 0.75;
+const MAX_FIT_SCALE = 1.2;
+export const MAX_SCALE = 4;
+export const ZOOM_STEP = 1.3;
 const FIT_MARGIN = 16;
 /** A press that moves no further than this is a click. */
-const CLICK_PIXELS = 4;
+const MAX_CLICK_PIXELS = 4;
 const MAP_SIZE = 150;
 
 /** @typedef {Point & {scale: number}} View the point of the picture in the middle of the canvas */
 
-/** The part of the picture that is on screen, and the overview that shows where that is. */
-class Viewport {
+/** The part of the picture that is on screen, and the minimap that shows where that is. */
+export class Viewport {
   /** @param {() => void} onMove */
   constructor(onMove) {
     this.canvas = byId("canvas");
@@ -19,9 +26,9 @@ class Viewport {
     this.size = {width: 1, height: 1};
     /** @type {View} */
     this.view = {x: 0, y: 0, scale: 1};
-    this.followPointers();
-    this.followWheel();
-    this.followMap();
+    this.listenToPointers();
+    this.listenToWheel();
+    this.listenToMap();
     new ResizeObserver(() => this.moveTo(this.view)).observe(byId("stage"));
   }
 
@@ -33,9 +40,9 @@ class Viewport {
   display(picture) {
     const {width, height} = this.size = picture;
     byId("world").replaceChildren(picture.element);
-    byId("map-blocks").replaceChildren(...picture.miniature());
+    byId("map-blocks").replaceChildren(...picture.minimapShapes());
     const scale = MAP_SIZE / Math.max(width, height / 1.5);
-    filled(byId("map"), {viewBox: `0 0 ${width} ${height}`, width: width * scale, height: height * scale});
+    populate(byId("map"), {viewBox: `0 0 ${width} ${height}`, width: width * scale, height: height * scale});
   }
 
   /** @param {View} view */
@@ -44,8 +51,8 @@ class Viewport {
     const view = this.view = {x: clamp(x, 0, this.size.width), y: clamp(y, 0, this.size.height), scale};
     const [width, height] = [frame.width / scale, frame.height / scale];
     const seen = {x: view.x - width / 2, y: view.y - height / 2, width, height};
-    filled(byId("world"), {transform: `scale(${scale}) translate(${- seen.x} ${- seen.y})`});
-    filled(byId("map-window"), seen);
+    populate(byId("world"), {transform: `scale(${scale}) translate(${- seen.x} ${- seen.y})`});
+    populate(byId("map-window"), seen);
     const seesAll =
       seen.x <= 0 && seen.y <= 0 && seen.x + width >= this.size.width && seen.y + height >= this.size.height;
     byId("map").classList.toggle("needed", !seesAll);
@@ -55,7 +62,7 @@ class Viewport {
   /** @param {{width: number, height: number}} size */
   fittingScale({width, height} = this.size) {
     const frame = this.frame();
-    const scale = Math.min((frame.width - FIT_MARGIN) / width, (frame.height - FIT_MARGIN) / height, FITTING_SCALE);
+    const scale = Math.min((frame.width - FIT_MARGIN) / width, (frame.height - FIT_MARGIN) / height, MAX_FIT_SCALE);
     return scale > 0 ? scale : 1;  // a hidden frame has no size
   }
 
@@ -78,25 +85,25 @@ class Viewport {
     this.moveTo({x: within(x, this.size.width, frame.width), y: within(y, this.size.height, frame.height), scale});
   }
 
-  /** @param {Picture} picture all of it if that reads, else its hottest part */
+  /** @param {Picture} picture is shown whole if its text stays readable; otherwise its hottest part is */
   open(picture) {
-    if (this.fittingScale() >= READABLE_SCALE) {
+    if (this.fittingScale() >= MIN_READABLE_SCALE) {
       this.fit();
       return;
     }
     const frame = this.frame();
-    const scale = clamp((frame.width - FIT_MARGIN) / picture.width, READABLE_SCALE, 0.9);
+    const scale = clamp((frame.width - FIT_MARGIN) / picture.width, MIN_READABLE_SCALE, 0.9);
     this.centreOn(picture.hottestRegion(frame.width / scale, frame.height / scale), scale);
   }
 
-  /** @param {Box} box to be on screen, at a size that reads */
+  /** @param {Box} box is brought on screen, at a readable size */
   reveal(box) {
     const middle = {x: box.x + box.width / 2, y: box.y + box.height / 2};
     const {x, y, scale} = this.view;
     const frame = this.frame();
     const isSeen = 2 * Math.abs(middle.x - x) + box.width < frame.width / scale &&
       2 * Math.abs(middle.y - y) + box.height < frame.height / scale;
-    if (!isSeen || scale < READABLE_SCALE) this.centreOn(middle, Math.max(scale, READABLE_SCALE));
+    if (!isSeen || scale < MIN_READABLE_SCALE) this.centreOn(middle, Math.max(scale, MIN_READABLE_SCALE));
   }
 
   /** @param {number} right @param {number} down pixels by which the picture moves */
@@ -107,7 +114,7 @@ class Viewport {
 
   /**
    * @param {number} factor
-   * @param {Point} [pixel] which stays over the same point of the picture
+   * @param {Point} [pixel] the screen position that stays over the same point of the picture
    */
   zoom(factor, pixel) {
     const frame = this.frame();
@@ -119,7 +126,7 @@ class Viewport {
   }
 
   /** One pointer drags, and two pinch. */
-  followPointers() {
+  listenToPointers() {
     /** @type {Map<number, Point>} */
     const pressed = new Map();
     const {canvas} = this;
@@ -129,7 +136,7 @@ class Viewport {
     });
     window.addEventListener("pointermove", ({pointerId, clientX: x, clientY: y}) => {
       const last = pressed.get(pointerId);
-      if (!last || (!canvas.classList.contains("dragged") && Math.hypot(x - last.x, y - last.y) <= CLICK_PIXELS))
+      if (!last || (!canvas.classList.contains("dragged") && Math.hypot(x - last.x, y - last.y) <= MAX_CLICK_PIXELS))
         return;
       canvas.classList.add("dragged");
       const other = [...pressed.values()].find((each) => each !== last);
@@ -150,7 +157,7 @@ class Viewport {
     }, {capture: true});
   }
 
-  followWheel() {
+  listenToWheel() {
     this.canvas.addEventListener("wheel", (event) => {
       event.preventDefault();
       // A pinch on a touchpad arrives as small turns of the wheel, with Ctrl.
@@ -159,7 +166,7 @@ class Viewport {
     }, {passive: false});
   }
 
-  followMap() {
+  listenToMap() {
     const map = byId("map");
     /** @param {PointerEvent} event */
     const follow = (event) => {

@@ -1,62 +1,65 @@
+// Orders the slots of each row so that few wires cross, and then gives each slot its x.
+
+import {clamp, getOrInsert, groupedBy, sortedDescending, sumOf} from "../../../shared/lists.js";
+
+import {SLOT_GAP} from "./rows.js";
+import {hopsOf, xOf} from "./slots.js";
+
+/** @typedef {import("./slots.js").Link} Link */
+/** @typedef {import("./slots.js").Port} Port */
+/** @typedef {import("./slots.js").Slot} Slot */
+
 const ORDERING_SWEEPS = 8;
 const SETTLING_SWEEPS = 60;
 const LANE_GAP = 13;
-/** How far from a block's middle its lesser wires are pinned. */
-const PIN_SPREAD = 42;
+/** How far from a block's centre its lighter wires attach. */
+export const MAX_PORT_OFFSET = 42;
 
-/** @typedef {{from: Pin, to: Pin, link: Link}} Hop one step of a link, to the next row or within one */
-
-/** @param {Link} link @returns {Hop[]} */
-function hopsOf(link) {
-  const pins = [link.from, ...link.lanes.map((slot) => ({slot, offset: 0})), link.to];
-  return pins.slice(1).map((to, i) => ({from: pins[i], to, link}));
-}
-
-/** @typedef {{own: Pin, other: Pin, weight: number}} Tie */
+/** @typedef {{own: Port, other: Port, weight: number}} Spring pulls a slot towards a neighbour */
 
 /**
- * What pulls at each slot. Hops that run together count as their heaviest.
+ * The springs of each slot. Hops that run together get one spring, with the weight of the heaviest.
  * @param {Link[]} links
  */
-function tiesOf(links) {
-  /** @type {Map<Slot, Tie[]>} */
-  const ties = new Map();
+function springsOf(links) {
+  /** @type {Map<Slot, Spring[]>} */
+  const springs = new Map();
   for (const {from, to, link} of links.flatMap(hopsOf)) {
     const isLane = from.slot.kind === "lane" && to.slot.kind === "lane";
     const weight = isLane ? 40 + link.wire.weight : from.slot.row === to.slot.row ? 0.3 : link.wire.weight;
     for (const [own, other] of [[from, to], [to, from]]) {
-      const known = entryOf(ties, own.slot, () => []);
-      if (!known.some((tie) => tie.other.slot === other.slot && tie.other.offset === other.offset)) {
+      const known = getOrInsert(springs, own.slot, () => []);
+      if (!known.some((spring) => spring.other.slot === other.slot && spring.other.offset === other.offset)) {
         known.push({own, other, weight});
       }
     }
   }
-  return ties;
+  return springs;
 }
 
-/** @param {Pin} pin @returns {number} its place in the row, with the pins of one slot in order too */
+/** @param {Port} port @returns {number} its place in the row, with the ports of one slot in order too */
 function rankOf({slot, offset}) {
   return slot.order + offset / (slot.width + 1);
 }
 
 /**
  * @param {Slot[][]} rows
- * @param {Map<Slot, Tie[]>} ties
+ * @param {Map<Slot, Spring[]>} springs
  */
-function countCrossings(rows, ties) {
+function countCrossings(rows, springs) {
   return sumOf(rows, (row) => {
-    const down = row.flatMap((slot) => (ties.get(slot) ?? []).filter((tie) => tie.other.slot.row > slot.row));
-    const ends = down.map((tie) => [rankOf(tie.own), rankOf(tie.other)]);
+    const down = row.flatMap((slot) => (springs.get(slot) ?? []).filter((spring) => spring.other.slot.row > slot.row));
+    const ends = down.map((spring) => [rankOf(spring.own), rankOf(spring.other)]);
     return sumOf(ends, (a) => sumOf(ends, (b) => Number(a[0] < b[0] && a[1] > b[1])));
   });
 }
 
 /**
- * Sorts each row by where its neighbours stand, downwards and upwards in turn, and keeps the best that it saw.
+ * Sorts each row by its neighbours' barycentre, downwards and upwards in turn. Keeps the order with fewest crossings.
  * @param {Slot[][]} rows
- * @param {Map<Slot, Tie[]>} ties
+ * @param {Map<Slot, Spring[]>} springs
  */
-function orderRows(rows, ties) {
+function orderRows(rows, springs) {
   /** @param {Slot[]} row */
   const number = (row) => row.forEach((slot, i) => Object.assign(slot, {order: i}));
   for (const row of rows) number(row.sort((a, b) => a.order - b.order));
@@ -65,16 +68,16 @@ function orderRows(rows, ties) {
     const step = sweep % 2 === 0 ? -1 : 1;
     for (const row of step < 0 ? rows : [...rows].reverse()) {
       /** @type {Map<Slot, number>} */
-      const wishes = new Map();
+      const barycentres = new Map();
       for (const slot of row) {
-        const near = (ties.get(slot) ?? []).filter((tie) => tie.other.slot.row === slot.row + step);
-        if (near.length > 0) wishes.set(slot, sumOf(near, (tie) => rankOf(tie.other)) / near.length);
+        const near = (springs.get(slot) ?? []).filter((spring) => spring.other.slot.row === slot.row + step);
+        if (near.length > 0) barycentres.set(slot, sumOf(near, (spring) => rankOf(spring.other)) / near.length);
       }
-      const movers = greatestFirst([...wishes.keys()], (slot) => -(wishes.get(slot) ?? 0)).values();
-      row.splice(0, row.length, ...row.map((slot) => wishes.has(slot) ? movers.next().value : slot));
+      const movers = sortedDescending([...barycentres.keys()], (slot) => -(barycentres.get(slot) ?? 0)).values();
+      row.splice(0, row.length, ...row.map((slot) => barycentres.has(slot) ? movers.next().value : slot));
       number(row);
     }
-    const crossings = countCrossings(rows, ties);
+    const crossings = countCrossings(rows, springs);
     if (crossings < best.crossings) best = {crossings, rows: rows.map((row) => [...row])};
   }
   best.rows.forEach((row, i) => number(rows[i] = row));
@@ -86,11 +89,11 @@ function spacing(left, right) {
 }
 
 /**
- * Moves a row's slots as near their wishes as their order and widths allow, by pooling neighbours that collide.
+ * Moves a row's slots as near their targets as their order and widths allow, by pooling neighbours that collide.
  * @param {Slot[]} row
- * @param {(slot: Slot) => {x: number, weight: number}} wishOf
+ * @param {(slot: Slot) => {x: number, weight: number}} targetOf
  */
-function settleRow(row, wishOf) {
+function settleRow(row, targetOf) {
   /** @type {{size: number, x: number, weight: number}[]} */
   const pools = [];
   let packed = 0;
@@ -100,8 +103,8 @@ function settleRow(row, wishOf) {
     return packed;
   });
   row.forEach((slot, i) => {
-    const wish = wishOf(slot);
-    let pool = {size: 1, x: wish.x - offsets[i], weight: wish.weight};
+    const target = targetOf(slot);
+    let pool = {size: 1, x: target.x - offsets[i], weight: target.weight};
     while (pools.length > 0 && pools[pools.length - 1].x > pool.x) {
       const [left] = pools.splice(-1);
       const weight = left.weight + pool.weight;
@@ -113,27 +116,27 @@ function settleRow(row, wishOf) {
 }
 
 /**
- * Ties act as springs at first. Later a tie pulls the harder the straighter it is, which lines heavy ones up exactly.
+ * Springs are linear at first. In later sweeps a straighter spring pulls harder, which lines heavy wires up exactly.
  * @param {Slot[][]} rows
- * @param {Map<Slot, Tie[]>} ties
+ * @param {Map<Slot, Spring[]>} springs
  */
-function settleRows(rows, ties) {
+function settleRows(rows, springs) {
   for (const row of rows) settleRow(row, () => ({x: 0, weight: 1}));
   for (let sweep = 0; sweep < SETTLING_SWEEPS; ++sweep) {
     const slack = 400 * 0.88 ** sweep;
     /** @param {Slot} slot */
-    const wishOf = (slot) => {
+    const targetOf = (slot) => {
       let weight = 1e-6;
       let sum = slot.x * weight;
-      for (const tie of ties.get(slot) ?? []) {
-        const x = tie.other.slot.x + tie.other.offset - tie.own.offset;
-        const pull = tie.weight / Math.max(Math.abs(x - slot.x), slack);
+      for (const spring of springs.get(slot) ?? []) {
+        const x = spring.other.slot.x + spring.other.offset - spring.own.offset;
+        const pull = spring.weight / Math.max(Math.abs(x - slot.x), slack);
         sum += x * pull;
         weight += pull;
       }
       return {x: sum / weight, weight};
     };
-    for (const row of sweep % 2 === 0 ? rows : [...rows].reverse()) settleRow(row, wishOf);
+    for (const row of sweep % 2 === 0 ? rows : [...rows].reverse()) settleRow(row, targetOf);
   }
 }
 
@@ -145,7 +148,7 @@ function settleRows(rows, ties) {
 function alignLanes(rows, links) {
   /** @type {Set<Slot>} */
   const aligned = new Set();
-  for (const link of greatestFirst(links, (each) => each.lanes.length)) {
+  for (const link of sortedDescending(links, (each) => each.lanes.length)) {
     const waiting =
       [link.from.slot, ...link.lanes, link.to.slot].filter((slot) => slot.width === 0 && !aligned.has(slot));
     while (waiting.length > 0) {
@@ -158,7 +161,7 @@ function alignLanes(rows, links) {
         [left, right, length] = [low, high, length + 1];
       }
       const run = waiting.splice(0, length);
-      const ends = link.climbs ? [] : [link.from, link.to].filter(({slot}) => slot.width > 0).map(xOf);
+      const ends = link.isBackEdge ? [] : [link.from, link.to].filter(({slot}) => slot.width > 0).map(xOf);
       const x = ends.find((end) => end >= left && end <= right) ?? clamp(run[length >> 1].x, left, right);
       for (const lane of run) aligned.add(Object.assign(lane, {x}));
     }
@@ -166,25 +169,25 @@ function alignLanes(rows, links) {
 }
 
 /**
- * A node's heaviest way down leaves at its middle. Other wires leave, and climbing ones arrive, on the side they face.
+ * A node's heaviest forward wire leaves at its centre. Other wires leave, and back edges arrive, on the side they face.
  * @param {Link[]} links
  */
-function spreadPins(links) {
-  /** @type {(pin: Pin, side: number) => void} */
-  const move = (pin, side) => {
-    pin.offset = (side < 0 ? -1 : 1) * Math.min(PIN_SPREAD, pin.slot.width / 3);
+function spreadPorts(links) {
+  /** @type {(port: Port, side: number) => void} */
+  const move = (port, side) => {
+    port.offset = (side < 0 ? -1 : 1) * Math.min(MAX_PORT_OFFSET, port.slot.width / 3);
   };
-  for (const [slot, leaving] of groupedBy(links.filter((link) => !link.fans), (link) => link.from.slot)) {
+  for (const [slot, leaving] of groupedBy(links.filter((link) => !link.sharesTrunk), (link) => link.from.slot)) {
     if (slot.kind !== "node") continue;
-    const main = leaving.find((link) => !link.climbs) ?? leaving[0];
+    const main = leaving.find((link) => !link.isBackEdge) ?? leaving[0];
     /** @param {Link} link */
-    const heading = (link) => link.climbs ? (link.lanes[0].order - slot.order) * 1e6 : rankOf(hopsOf(link)[0].to);
+    const heading = (link) => link.isBackEdge ? (link.lanes[0].order - slot.order) * 1e6 : rankOf(hopsOf(link)[0].to);
     for (const link of leaving) {
       if (link !== main) move(link.from, heading(link) - heading(main));
     }
   }
-  for (const {climbs, to, lanes} of links) {
-    if (climbs && to.slot.kind === "node") move(to, lanes[lanes.length - 1].order - to.slot.order);
+  for (const {isBackEdge, to, lanes} of links) {
+    if (isBackEdge && to.slot.kind === "node") move(to, lanes[lanes.length - 1].order - to.slot.order);
   }
 }
 
@@ -193,11 +196,11 @@ function spreadPins(links) {
  * @param {Link[]} links
  * @returns {number} the width, from x = 0
  */
-function arrangeColumns(rows, links) {
-  const ties = tiesOf(links);
-  orderRows(rows, ties);
-  spreadPins(links);
-  settleRows(rows, ties);
+export function arrangeColumns(rows, links) {
+  const springs = springsOf(links);
+  orderRows(rows, springs);
+  spreadPorts(links);
+  settleRows(rows, springs);
   alignLanes(rows, links);
   const slots = rows.flat();
   const left = slots.reduce((least, slot) => Math.min(least, slot.x - slot.width / 2), Infinity);

@@ -1,60 +1,65 @@
 // Wires run straight down beside the rows, and sideways only in the channel above each row.
 
+import {groupedBy, sortedDescending} from "../../../shared/lists.js";
+
+import {MAX_PORT_OFFSET} from "./columns.js";
+import {hopsOf, xOf} from "./slots.js";
+
+/** @typedef {import("./slots.js").Hop} Hop */
+/** @typedef {import("./slots.js").Link} Link */
+/** @typedef {import("./slots.js").Port} Port */
+/** @typedef {import("./slots.js").Slot} Slot */
+
 const TRACK_GAP = 8;
 /** Room for a label, and for an arrowhead. */
 const LABEL_ROOM = 20;
 const HEAD_ROOM = 13;
-const BARE_ROOM = 8;
+const MIN_ROOM = 8;
 const SKYLINE_STEP = 4;
 
-/** @typedef {{hops: Hop[], left: number, right: number, upper: number[], lower: number[]}} Net */
-
-/** @param {Pin} pin */
-function xOf(pin) {
-  return pin.slot.x + pin.offset;
-}
+/** @typedef {{hops: Hop[], left: number, right: number, upper: number[], lower: number[]}} Net hops on one track */
 
 /** @param {Hop} hop @returns {number} the row that it passes above */
 function channelOf({from, link}) {
-  return link.climbs && from.slot.kind === "lane" ? from.slot.row : from.slot.row + 1;
+  return link.isBackEdge && from.slot.kind === "lane" ? from.slot.row : from.slot.row + 1;
 }
 
 /**
- * Slides a pin along its node where that saves a small jog.
+ * Slides a port along its node where that saves a small jog.
  * @param {Hop[]} hops
  */
 function straighten(hops) {
-  const falling = hops.filter((hop) => !hop.link.climbs);
-  for (const [slot, arriving] of groupedBy(falling, (hop) => hop.to.slot)) {
+  const forward = hops.filter((hop) => !hop.link.isBackEdge);
+  for (const [slot, arriving] of groupedBy(forward, (hop) => hop.to.slot)) {
     const offset = xOf(arriving[0].from) - slot.x;
-    if (slot.kind !== "node" || Math.abs(offset) > Math.min(slot.width / 2 - HEAD_ROOM, PIN_SPREAD - HEAD_ROOM))
+    if (slot.kind !== "node" || Math.abs(offset) > Math.min(slot.width / 2 - HEAD_ROOM, MAX_PORT_OFFSET - HEAD_ROOM))
       continue;
     for (const hop of arriving) hop.to.offset = offset;
   }
-  for (const {from, to, link} of falling) {
+  for (const {from, to, link} of forward) {
     const offset = xOf(to) - from.slot.x;
-    const isSmall = Math.abs(offset - from.offset) < HEAD_ROOM && Math.abs(offset) < from.slot.width / 2 - BARE_ROOM;
-    if (isSmall && from.slot.kind === "node" && !link.fans) from.offset = offset;
+    const isSmall = Math.abs(offset - from.offset) < HEAD_ROOM && Math.abs(offset) < from.slot.width / 2 - MIN_ROOM;
+    if (isSmall && from.slot.kind === "node" && !link.sharesTrunk) from.offset = offset;
   }
 }
 
 /**
- * Hops that end at one pin, or fan out from one, share a track.
+ * Hops that end at one port, or fan out from one, share a track.
  * @param {Hop[]} hops of one channel
  * @param {number} channel
  * @returns {Net[]}
  */
 function netsOf(hops, channel) {
-  /** @type {(pin: Pin, end: string) => string} */
-  const nameOf = (pin, end) => `${end} ${pin.slot.row} ${xOf(pin)}`;
+  /** @type {(port: Port, end: string) => string} */
+  const nameOf = (port, end) => `${end} ${port.slot.row} ${xOf(port)}`;
   const bent = hops.filter((hop) => Math.abs(xOf(hop.from) - xOf(hop.to)) >= 1);
-  const nets =
-    groupedBy(bent, ({from, to, link}) => link.fans && !link.climbs ? nameOf(from, "from") : nameOf(to, "to"));
+  const nets = groupedBy(bent, ({from, to, link
+                               }) => link.sharesTrunk && !link.isBackEdge ? nameOf(from, "from") : nameOf(to, "to"));
   return [...nets.values()].map((own) => {
-    const pins = own.flatMap((hop) => [hop.from, hop.to]);
-    const upper = pins.filter((pin) => pin.slot.row < channel).map(xOf);
-    const lower = pins.filter((pin) => pin.slot.row >= channel).map(xOf);
-    return {hops: own, left: Math.min(...pins.map(xOf)), right: Math.max(...pins.map(xOf)), upper, lower};
+    const ports = own.flatMap((hop) => [hop.from, hop.to]);
+    const upper = ports.filter((port) => port.slot.row < channel).map(xOf);
+    const lower = ports.filter((port) => port.slot.row >= channel).map(xOf);
+    return {hops: own, left: Math.min(...ports.map(xOf)), right: Math.max(...ports.map(xOf)), upper, lower};
   });
 }
 
@@ -73,7 +78,7 @@ function stacked(nets) {
   const mustBeAbove = (a, b) => a.upper.some((x) => b.lower.some((other) => Math.abs(x - other) < SKYLINE_STEP));
   /** @type {Net[]} */
   const stack = [];
-  const waiting = new Set(greatestFirst(nets, height));
+  const waiting = new Set(sortedDescending(nets, height));
   /** @param {Net} net */
   const add = (net) => {
     if (!waiting.delete(net)) return;
@@ -84,11 +89,11 @@ function stacked(nets) {
   return stack;
 }
 
-/** How far down the page is taken, at each x. */
+/** How far down the page is occupied, at each x. */
 class Skyline {
   /** @param {number} width */
   constructor(width) {
-    this.depths = new Float64Array(Math.ceil(width / SKYLINE_STEP) + 1).fill(BARE_ROOM);
+    this.depths = new Float64Array(Math.ceil(width / SKYLINE_STEP) + 1).fill(MIN_ROOM);
   }
 
   /** @param {number} left @param {number} right */
@@ -97,7 +102,7 @@ class Skyline {
   }
 
   /**
-   * Puts something as high as it will go, and says where that is.
+   * Places an item as high on the page as it fits, and returns its y.
    * @param {number} left
    * @param {number} right
    * @param {number} above the room that it needs above it
@@ -112,18 +117,18 @@ class Skyline {
 }
 
 /**
- * Gives each slot its height on the page, and each link its points. Everything rises as far as what is above it
+ * Gives each slot its y, and each link its points. Everything moves up as far as what is above it
  * allows, so a tall loop does not hold down what stands beside it.
  * @param {Slot[][]} rows
  * @param {Link[]} links
  * @param {number} width
  * @returns {number} the height
  */
-function runWires(rows, links, width) {
+export function runWires(rows, links, width) {
   const hops = links.flatMap(hopsOf);
   straighten(hops);
   const channels = groupedBy(hops, channelOf);
-  const labelledAbove = new Set(links.filter((link) => link.wire.fans).map((link) => link.to.slot));
+  const labelledAbove = new Set(links.filter((link) => link.wire.sharesTrunk).map((link) => link.to.slot));
   const skyline = new Skyline(width);
   /** @type {Map<Hop, number>} */
   const levels = new Map();
@@ -133,7 +138,7 @@ function runWires(rows, links, width) {
       for (const hop of net.hops) levels.set(hop, level);
     }
     for (const slot of rows[channel].filter((each) => each.width > 0)) {
-      const above = slot.kind === "node" && labelledAbove.has(slot) ? LABEL_ROOM : BARE_ROOM;
+      const above = slot.kind === "node" && labelledAbove.has(slot) ? LABEL_ROOM : MIN_ROOM;
       const below = slot.height + (slot.kind === "node" ? LABEL_ROOM : TRACK_GAP);
       slot.y = skyline.raise(slot.x - slot.width / 2, slot.x + slot.width / 2, above, below);
     }

@@ -1,5 +1,15 @@
-const EDGES_LISTED = 200;
-const INSTRUCTIONS_LISTED = 2000;
+import {html} from "../../../shared/dom.js";
+import {counted, grouped, percent, rounded} from "../../../shared/wording.js";
+
+import {blockChip, calleeRow, evidenceLines, findingRow, section} from "./parts.js";
+
+/** @typedef {import("../../../shared/dom.js").Child} Child */
+/** @typedef {import("../data.js").Edge} Edge */
+/** @typedef {import("../data.js").Position} Position */
+/** @typedef {import("../profile.js").Profile} Profile */
+
+const MAX_LISTED_EDGES = 200;
+const MAX_LISTED_INSTRUCTIONS = 2000;
 
 /**
  * The probability as a bar, with its interval as a whisker and the static estimate as a tick.
@@ -17,7 +27,7 @@ function probabilityBar({probability, interval, estimate}) {
  * @param {Profile} profile
  * @param {Edge} edge
  */
-function wayOutRow(profile, edge) {
+function outgoingEdgeRow(profile, edge) {
   const kind = edge.cases > 1 ? counted(edge.cases, "case") : edge.kind;
   return html(
     "button", {class: "item way", "data-block": edge.to ?? undefined},
@@ -31,7 +41,7 @@ function wayOutRow(profile, edge) {
  * @param {Profile} profile
  * @param {Edge} edge
  */
-function wayInRow(profile, {from, kind, origin, count}) {
+function incomingEdgeRow(profile, {from, kind, origin, count}) {
   return html(
     "button", {class: "item way", "data-block": from}, blockChip(profile, from), html("span", {}, `${kind}, ${origin}`),
     html("span", {}, `×${rounded(count)}`)
@@ -62,7 +72,7 @@ function listing(profile, block) {
   let address = BigInt(`0x${profile.blocks[block].start}`);
   let place = "";
   const instructions = profile.instructionsOf(block);
-  for (const instruction of instructions.slice(0, INSTRUCTIONS_LISTED)) {
+  for (const instruction of instructions.slice(0, MAX_LISTED_INSTRUCTIONS)) {
     const chain = profile.inlineChain(instruction);
     const here = chain.map((position) => profile.placeOf(position)).join();
     if (here && here !== place) rows.push(sourceHeading(profile, chain));
@@ -72,7 +82,7 @@ function listing(profile, block) {
     rows.push(html("div", {class: "instruction"}, html("span", {}, address.toString(16)), text));
     address += BigInt(profile.data.lengths[instruction]);
   }
-  const rest = instructions.length - INSTRUCTIONS_LISTED;
+  const rest = instructions.length - MAX_LISTED_INSTRUCTIONS;
   return rest > 0 ? [...rows, html("p", {}, `… ${counted(rest, "more instruction")}`)] : rows;
 }
 
@@ -81,7 +91,7 @@ function listing(profile, block) {
  * @param {number | null} id
  * @returns {Child[]}
  */
-function blockPanel(profile, id) {
+export function blockPanel(profile, id) {
   if (id === null) return [html("p", {class: "hint"}, "Click a block, or press n, to see its code and its edges.")];
   const block = profile.blocks[id];
   /** @type {(value: string, caption: string, title: string) => HTMLElement} */
@@ -90,9 +100,9 @@ function blockPanel(profile, id) {
     return calleeRow(profile, target, `${call.indirect ? `${percent(target.share)}, ` : ""}×${rounded(target.count)}`);
   }));
   /** @type {(title: string, edges: Edge[], row: (profile: Profile, edge: Edge) => Child) => Child} */
-  const ways = (title, edges, row) => {
-    const part = edges.length > EDGES_LISTED ? `, the hottest ${EDGES_LISTED} of ${grouped(edges.length)}` : "";
-    return section(title + part, edges.slice(0, EDGES_LISTED).map((edge) => row(profile, edge)), 4);
+  const edgeSection = (title, edges, row) => {
+    const part = edges.length > MAX_LISTED_EDGES ? `, the hottest ${MAX_LISTED_EDGES} of ${grouped(edges.length)}` : "";
+    return section(title + part, edges.slice(0, MAX_LISTED_EDGES).map((edge) => row(profile, edge)), 4);
   };
   return [
     html(
@@ -102,7 +112,7 @@ function blockPanel(profile, id) {
     html(
       "div", {class: "figures"}, figure(rounded(block.count), "executions", grouped(block.count)),
       figure(
-        profile.timeShare(block.samples) || "0%", `of the ${profile.library.measure()}`,
+        profile.timeShare(block.samples) || "0%", `of the ${profile.page.measure()}`,
         "Its share of the function's samples"
       ),
       figure(grouped(block.samples), "samples", "The samples taken in this block")
@@ -110,9 +120,9 @@ function blockPanel(profile, id) {
     section(
       "Findings", profile.data.findings.filter((each) => each.block === id).map((each) => findingRow(profile, each))
     ),
-    ways("Outgoing edges", profile.edgesFrom(id), wayOutRow),
+    edgeSection("Outgoing edges", profile.edgesFrom(id), outgoingEdgeRow),
     section("Calls", callees, 6),
     section("Instructions", listing(profile, id)),
-    ways("Incoming edges", profile.edgesTo(id), wayInRow),
+    edgeSection("Incoming edges", profile.edgesTo(id), incomingEdgeRow),
   ];
 }

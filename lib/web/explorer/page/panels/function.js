@@ -1,4 +1,14 @@
-const HOTTEST_LISTED = 40;
+import {html} from "../../../shared/dom.js";
+import {groupedBy, sortedDescending, sumOf} from "../../../shared/lists.js";
+import {rounded} from "../../../shared/wording.js";
+import {briefLines} from "../graph/cards.js";
+
+import {blockChip, calleeRow, findingRow, section} from "./parts.js";
+
+/** @typedef {import("../../../shared/dom.js").Child} Child */
+/** @typedef {import("../profile.js").Profile} Profile */
+
+const MAX_LISTED_BLOCKS = 40;
 
 /**
  * @param {Profile} profile
@@ -9,16 +19,16 @@ function hotBlockRow(profile, id) {
   return html(
     "button", {class: "item hot", "data-block": id}, blockChip(profile, id),
     html("code", {}, briefLines(profile, id)[0]?.text), html("span", {}, `×${rounded(count)}`),
-    html("span", {title: `Its share of the function's ${profile.library.measure()}`}, profile.timeShare(samples))
+    html("span", {title: `Its share of the function's ${profile.page.measure()}`}, profile.timeShare(samples))
   );
 }
 
 /**
- * Whether no sample suggests that this cold block ever ran.
+ * Whether the block is cold and has no samples, so that its calls are only static guesses.
  * @param {Profile} profile
  * @param {number} id
  */
-function isDoubtful(profile, id) {
+function probablyNeverRan(profile, id) {
   const {samples, infrequent, roles} = profile.blocks[id];
   return !profile.data.isStatic && samples === 0 && (infrequent || roles.includes("never returns"));
 }
@@ -27,19 +37,23 @@ function isDoubtful(profile, id) {
  * @param {Profile} profile
  * @returns {Child[]}
  */
-function functionPanel(profile) {
+export function functionPanel(profile) {
   const {findings, calls, summary, guessesCalls} = profile.data;
   const made =
-    calls.flatMap((call) => call.targets.filter((target) => target.seen || !isDoubtful(profile, call.block)));
+    calls.flatMap((call) => call.targets.filter((target) => target.seen || !probablyNeverRan(profile, call.block)));
   const sites = groupedBy(made, (target) => target.key ?? target.name);
   const times = guessesCalls ? "×~" : "×";
   const callees = [...sites.values()].map((own) => ({...own[0], count: sumOf(own, (target) => target.count)}));
   return [
     section("Findings", findings.map((finding) => findingRow(profile, finding)), 4),
-    section("Hottest blocks", profile.hottestFirst.slice(0, HOTTEST_LISTED).map((id) => hotBlockRow(profile, id)), 8),
+    section(
+      "Hottest blocks", profile.hottestFirst.slice(0, MAX_LISTED_BLOCKS).map((id) => hotBlockRow(profile, id)), 8
+    ),
     section(
       guessesCalls ? "Calls (counts are guesses)" : "Calls",
-      greatestFirst(callees, (each) => each.count).map((each) => calleeRow(profile, each, times + rounded(each.count))),
+      sortedDescending(
+        callees, (each) => each.count
+      ).map((each) => calleeRow(profile, each, times + rounded(each.count))),
       6
     ),
     section("About", summary.map((line) => html("p", {}, line))),

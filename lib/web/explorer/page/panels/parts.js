@@ -1,23 +1,32 @@
-// What the panels at the side are made of. An element with data-block selects that block when it is clicked.
+// Elements that the side panels share. An element with data-block selects that block when it is clicked.
+
+import {html, populate} from "../../../shared/dom.js";
+import {baseName, counted, exactPercent, grouped} from "../../../shared/wording.js";
+
+/** @typedef {import("../../../shared/dom.js").Child} Child */
+/** @typedef {import("../data.js").Edge} Edge */
+/** @typedef {import("../data.js").Finding} Finding */
+/** @typedef {import("../data.js").Target} Target */
+/** @typedef {import("../profile.js").Profile} Profile */
 
 /**
  * @param {string} title
  * @param {Child[]} rows
- * @param {number} most rows that show at first; the rest are a click away
+ * @param {number} maxRows the number shown at first; a click shows the rest
  */
-function section(title, rows, most = Infinity) {
+export function section(title, rows, maxRows = Infinity) {
   if (rows.length === 0) return null;
-  const rest = rows.slice(most);
+  const rest = rows.slice(maxRows);
   const more =
-    rest.length > 0 && filled(html("details", {}, html("summary", {}, `${grouped(rest.length)} more`)), {}, rest);
-  return filled(html("section", {}, html("h2", {}, title)), {}, [...rows.slice(0, most), more]);
+    rest.length > 0 && populate(html("details", {}, html("summary", {}, `${grouped(rest.length)} more`)), {}, rest);
+  return populate(html("section", {}, html("h2", {}, title)), {}, [...rows.slice(0, maxRows), more]);
 }
 
 /**
  * @param {Profile} profile
  * @param {number} block
  */
-function blockChip(profile, block) {
+export function blockChip(profile, block) {
   return html("b", {class: "chip", style: profile.heatStyle(profile.blocks[block].heat)}, `B${block}`);
 }
 
@@ -25,7 +34,7 @@ function blockChip(profile, block) {
  * @param {Profile} profile
  * @param {Finding} finding
  */
-function findingRow(profile, {block, summary, evidence, source}) {
+export function findingRow(profile, {block, summary, evidence, source}) {
   return html(
     "button", {class: "item finding", "data-block": block}, blockChip(profile, block), html("span", {}, summary),
     html("small", {}, evidence, source && ` · ${baseName(source)}`)
@@ -37,7 +46,7 @@ function findingRow(profile, {block, summary, evidence, source}) {
  * @param {Target} target
  * @param {string} figure
  */
-function calleeRow(profile, target, figure) {
+export function calleeRow(profile, target, figure) {
   return html(
     "a", {class: "item callee", href: profile.linkTo(target), title: target.name}, html("code", {}, target.name),
     html("span", {}, figure)
@@ -45,7 +54,7 @@ function calleeRow(profile, target, figure) {
 }
 
 /** @param {Edge} edge */
-function evidenceLines(edge) {
+export function evidenceLines(edge) {
   return [
     `Origin: ${edge.origin}, seen ${counted(edge.observed, "time")}`,
     edge.interval ? `90% interval: ${edge.interval.map(exactPercent).join(" to ")}` : "",

@@ -1,3 +1,13 @@
+import {html, populate} from "../../../shared/dom.js";
+import {shortened} from "../../../shared/wording.js";
+import {CARD_COLUMNS} from "../graph/cards.js";
+
+import {blockChip, section} from "./parts.js";
+
+/** @typedef {import("../../../shared/dom.js").Child} Child */
+/** @typedef {import("../data.js").SimulatedInstruction} SimulatedInstruction */
+/** @typedef {import("../profile.js").Profile} Profile */
+
 /** @type {Record<string, string | undefined>} */
 const STAGES = {
   D: "dispatched",
@@ -16,34 +26,34 @@ function paintedStages(row) {
   });
 }
 
-/** @param {Simulated[]} timeline */
+/** @param {SimulatedInstruction[]} timeline */
 function cycleChart(timeline) {
   const cycles = Array.from(timeline[0].rows[0], (_, cycle) => cycle);
   const tens = cycles.filter((cycle) => cycle % 10 === 0).map((cycle) => String(cycle).padEnd(10)).join("");
   const ruler = html("tr", {}, html("td"), html("td", {}, `${tens}\n${cycles.map((cycle) => cycle % 10).join("")}`));
   const rows = timeline[0].rows.flatMap((_, iteration) => timeline.map(({text, rows: own}, index) => {
     const label = `[${iteration},${index}]`.padEnd(8) + shortened(text, PIPELINE_COLUMNS);
-    const stages = filled(html("td"), {}, paintedStages(own[iteration]));
+    const stages = populate(html("td"), {}, paintedStages(own[iteration]));
     return html("tr", {class: index === 0 ? "first" : undefined}, html("td", {title: text}, label), stages);
   }));
-  return html("div", {class: "cycles"}, filled(html("table"), {}, [ruler, ...rows]));
+  return html("div", {class: "cycles"}, populate(html("table"), {}, [ruler, ...rows]));
 }
 
-/** @param {Simulated[]} timeline */
+/** @param {SimulatedInstruction[]} timeline */
 function waitsTable(timeline) {
   const titles = ["Instruction", "In queue", "While ready", "Until retired"].map((title) => html("th", {}, title));
   const rows = timeline.map(({text, waits}) => {
     const cells = [shortened(text, CARD_COLUMNS), ...waits.map((wait) => wait.toFixed(1))];
     return html("tr", {}, ...cells.map((cell) => html("td", {}, cell)));
   });
-  return filled(html("table", {class: "waits"}), {}, [html("tr", {}, ...titles), ...rows]);
+  return populate(html("table", {class: "waits"}), {}, [html("tr", {}, ...titles), ...rows]);
 }
 
 /**
  * @param {Profile} profile
  * @returns {Child[]}
  */
-function pipelinePanel(profile) {
+export function pipelinePanel(profile) {
   const {timeline, timelineNotes = [], timelineBlocks = [], whyNoTimeline} = profile.data;
   if (!timeline) {
     const untried =

@@ -1,3 +1,13 @@
+import {classes, html, populate} from "../../../shared/dom.js";
+import {getOrInsert, groupedBy} from "../../../shared/lists.js";
+import {baseName, exactPercent, percent, rounded} from "../../../shared/wording.js";
+
+import {evidenceLines} from "./parts.js";
+
+/** @typedef {import("../../../shared/dom.js").Child} Child */
+/** @typedef {import("../data.js").Line} Line */
+/** @typedef {import("../profile.js").Profile} Profile */
+
 /**
  * The hottest block on each line.
  * @param {Profile} profile
@@ -6,13 +16,13 @@ function blocksByLine(profile) {
   /** @type {Map<Line | undefined, number>} */
   const blocks = new Map();
   for (const id of profile.hottestFirst) {
-    for (const line of linesOf(profile, id)) entryOf(blocks, line, () => id);
+    for (const line of linesOf(profile, id)) getOrInsert(blocks, line, () => id);
   }
   return blocks;
 }
 
 /**
- * Inlined calls count for the lines that make them too.
+ * A block's source lines. Inlined code also counts for the line of the call that was inlined.
  * @param {Profile} profile
  * @param {number} block
  */
@@ -40,7 +50,7 @@ function conditionChip(profile, block) {
  * @param {number | null} selected
  * @returns {Child[]}
  */
-function sourcePanel(profile, selected) {
+export function sourcePanel(profile, selected) {
   const {lines, files, whyNoSource} = profile.data;
   if (lines.length === 0) return [html("p", {class: "hint"}, whyNoSource || "This function has no line numbers.")];
   const blocks = blocksByLine(profile);
@@ -61,6 +71,6 @@ function sourcePanel(profile, selected) {
   return [...groupedBy(lines, (line) => line.file)].map(([file, own]) => {
     const unread = own.every((line) => line.text === null) && html("p", {}, "The file could not be read.");
     const heading = html("h2", {title: files[file]}, baseName(files[file]));
-    return filled(html("section", {class: "file"}, heading, unread), {}, own.map((line, i) => row(line, own[i - 1])));
+    return populate(html("section", {class: "file"}, heading, unread), {}, own.map((line, i) => row(line, own[i - 1])));
   });
 }

@@ -1,4 +1,11 @@
-// Runs in the explorer. Draws every function that it holds, folded and unfolded, and lists what is wrong with them.
+// Checks that run inside an open explorer page, on the functions that it embeds. explorer_test.py bundles this module.
+
+import {PageData} from "../../../lib/web/explorer/page/data.js";
+import {planDrawing} from "../../../lib/web/explorer/page/graph/drawing.js";
+import {Picture} from "../../../lib/web/explorer/page/graph/picture.js";
+import {Profile} from "../../../lib/web/explorer/page/profile.js";
+import {sumOf} from "../../../lib/web/shared/lists.js";
+
 const faults = [];
 let pictures = 0;
 const overlap = (a, b) => a.x + 1 < b.x + b.width && b.x + 1 < a.x + a.width && a.y + 1 < b.y + b.height && b.y + 1 < a.y + a.height;
@@ -34,12 +41,20 @@ function check(profile, steps, detail) {
   ++pictures;
 }
 
-return (async () => {
-  const library = new Library();
-  for (const key of library.index.held) {
-    const profile = new Profile(await library.load(key), library);
+function embeddedProfiles() {
+  const page = new PageData();
+  return Promise.all(page.index.embeddedKeys.map(async (key) => new Profile(await page.load(key), page)));
+}
+
+/** Lays every function out, folded and unfolded, and lists what is wrong with the pictures. */
+export async function layoutFaults() {
+  for (const profile of await embeddedProfiles()) {
     check(profile, [], "code");
     check(profile, ["more"], "brief");
   }
   return {pictures, faults: faults.slice(0, 20)};
-})();
+}
+
+export async function binaries() {
+  return (await embeddedProfiles()).map((profile) => profile.data.binary);
+}
