@@ -11,6 +11,7 @@ import {hopsOf, xOf} from "./slots.js";
 
 const ORDERING_SWEEPS = 8;
 const SETTLING_SWEEPS = 60;
+const ALIGNING_PASSES = 3;
 const LANE_GAP = 13;
 /** How far from a block's centre its lighter wires attach. */
 export const MAX_PORT_OFFSET = 42;
@@ -201,7 +202,8 @@ export function arrangeColumns(rows, links) {
   orderRows(rows, springs);
   spreadPorts(links);
   settleRows(rows, springs);
-  alignLanes(rows, links);
+  // Lanes that are wedged between crooked neighbours get room only once those have been lined up.
+  for (let pass = 0; pass < ALIGNING_PASSES; ++pass) alignLanes(rows, links);
   const slots = rows.flat();
   const left = slots.reduce((least, slot) => Math.min(least, slot.x - slot.width / 2), Infinity);
   for (const slot of slots) slot.x -= left;
