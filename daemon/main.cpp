@@ -22,10 +22,10 @@ namespace {
 constexpr const char* kDefaultConfig = CFGPROF_SYSCONFDIR "/cfgprof/cfgprofd.toml";
 
 struct Arguments {
-  std::string database;
   std::string config;  // empty until there is one
   bool check_config = false;
-  CollectOptions collect;
+  CollectArguments collect;
+  std::optional<Nanoseconds> flush_interval;
   NetworkOptions network;
 };
 
@@ -34,13 +34,13 @@ void override_settings(Settings& settings, const Arguments& arguments, const Com
   if (daemon.was_given("--listen")) settings.network_options.listen = arguments.network.listen;
   if (daemon.was_given("--token-file")) settings.network_options.token_file = arguments.network.token_file;
   CollectOptions& options = settings.collect;
-  const CollectOptions& given = arguments.collect;
+  const CollectArguments& given = arguments.collect;
   options.pids = given.pids;
   options.cgroups = given.cgroups;
   if (daemon.was_given("--source")) options.source = given.source;
   if (daemon.was_given("--event")) options.event = given.event;
-  if (daemon.was_given("--overhead")) options.overhead = given.overhead;
-  if (daemon.was_given("--flush-interval")) options.flush_interval = given.flush_interval;
+  options.overhead = given.overhead.value_or(options.overhead);
+  options.flush_interval = arguments.flush_interval.value_or(options.flush_interval);
   for (const auto& [key, value] : given.labels) options.labels[key] = value;
 }
 
@@ -76,7 +76,7 @@ Result<Settings> load_settings(Arguments& arguments, const Command& daemon) {
   RETURN_IF_ERROR(check_settings(settings.collect, arguments.config, daemon));
   settings.collect.attributed = true;
   settings.network_options.shipping.max_spool_bytes = max_outbox_bytes(settings.retention.max_bytes);
-  ASSIGN_OR_RETURN(settings.network, settle_network(settings.network_options, arguments.database));
+  ASSIGN_OR_RETURN(settings.network, settle_network(settings.network_options, arguments.collect.database));
   return settings;
 }
 
@@ -88,7 +88,7 @@ Result<int> run(Arguments& arguments, const Command& daemon) {
     return 0;
   }
   if (runs_as_service()) share_private_files_with_group();
-  RETURN_IF_ERROR(run_service(arguments.database, [&] { return load_settings(arguments, daemon); }));
+  RETURN_IF_ERROR(run_service(arguments.collect.database, [&] { return load_settings(arguments, daemon); }));
   return 0;
 }
 
@@ -97,9 +97,9 @@ void define(Command& daemon) {
   daemon.option({"--config", "FILE", fmt::format("The configuration, read again at SIGHUP [{}]", kDefaultConfig)},
                 arguments->config, parse_text);
   daemon.flag("--check-config", "Only check the configuration", arguments->check_config);
-  add_collect_options(daemon, arguments->database, arguments->collect);
-  daemon.option({"--flush-interval", "TIME", "Samples are written within this time [10s]"},
-                arguments->collect.flush_interval, parse_flush_interval);
+  add_collect_options(daemon, arguments->collect);
+  daemon.option({"--flush-interval", "TIME", "Samples are written within this time [10s]"}, arguments->flush_interval,
+                parse_flush_interval);
   daemon.option({"--listen", "HOST:PORT", "Serve /metrics, /healthz and /debug/pprof/profile [off]"},
                 arguments->network.listen, parse_listen);
   daemon.option({"--token-file", "FILE", "Answer only requests with this token; needed beyond loopback"},

@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "collect/aggregate/aggregator.h"
-#include "ingest/record/store_sink.h"
+#include "ingest/record/run_ledger.h"
 
 namespace cfgprof {
 namespace {

@@ -10,7 +10,7 @@
 #include "daemon/network/supervisor.h"
 #include "daemon/service/named_processes.h"
 #include "daemon/service/service_manager.h"
-#include "options/collect_options.h"
+#include "ingest/record/recording.h"
 #include "storage/sqlite/daemon_mark.h"
 
 namespace cfgprof {
@@ -68,14 +68,14 @@ class Service {
                            database_, 100 * options.overhead),
                settings, source);
     };
-    const Upkeep upkeep{.retention = settings.retention,
-                        .ships = settings.network.shipping.has_value(),
-                        .progress = [this](const Recording& so_far) { take_stock(so_far); },
-                        .other_cpu_time = [this] { return network_.cpu_time(); }};
+    const DaemonRun daemon{.retention = settings.retention,
+                           .ships = settings.network.shipping.has_value(),
+                           .on_status = [this](const RunStatus& run) { take_stock(run); },
+                           .other_cpu_time = [this] { return network_.cpu_time(); }};
     const auto finishing = [this](std::string_view /*what*/, std::uint64_t /*done*/, std::uint64_t /*total*/) {
       manager_.still_alive();
     };
-    const Result<Recording> recording = record_into(database_, options, "cfgprofd", started, finishing, upkeep);
+    const Result<Recording> recording = record_into(database_, options, "cfgprofd", started, finishing, daemon);
     if (recording) take_stock(*recording);
     earlier_runs_ = state_.totals;
     if (!recording) return Failure(recording.error());
@@ -94,10 +94,10 @@ class Service {
     return {};
   }
 
-  void take_stock(const Recording& run) {
+  void take_stock(const RunStatus& run) {
     state_.totals = earlier_runs_;
     state_.totals += run.totals;
-    state_.storing = run.last_batch_stored;
+    state_.storing = run.samples_stored;
     state_.stored_until = run.stored_until == Timestamp() ? state_.stored_until : run.stored_until;
     if (run.sources.empty()) return;
     const auto used = std::ranges::find_if(run.sources, &SourceVerdict::usable);

@@ -1,9 +1,10 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
-#include "ingest/record/recording.h"
+#include "model/evidence/source.h"
 #include "options/command_line.h"
 #include "options/values.h"
 
@@ -11,13 +12,21 @@ namespace cfgprof {
 
 constexpr std::string_view kDefaultDatabase = "cfgprof.db";
 
+/// The values of the options that `cfgprof record` and `cfgprofd` share.
+struct CollectArguments {
+  std::string database{kDefaultDatabase};
+  std::vector<pid_t> pids;
+  std::vector<std::string> cgroups;
+  std::optional<SourceKind> source;  // absent for "auto"
+  std::string event;
+  std::optional<double> overhead;  // a share of 1
+  Labels labels;
+};
+
+/// Defines --db, --pid, --cgroup, --source, --event, --overhead and --label.
+void add_collect_options(Command& command, CollectArguments& arguments);
+
 Result<double> parse_overhead(std::string_view text);
 Choices<std::optional<SourceKind>> source_choices();
-
-/// --db, --pid, --cgroup, --source, --event, --overhead and --label, as `record` and `cfgprofd` take them.
-void add_collect_options(Command& command, std::string& database, CollectOptions& options);
-
-/// "1204 samples (timer) in cfgprof.db; dropped 3 no-mapping"
-std::string recording_summary(const Recording& recording, const std::string& database);
 
 }  // namespace cfgprof

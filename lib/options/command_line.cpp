@@ -9,8 +9,9 @@
 #include <map>
 
 #include "base/log.h"
+#include "base/spelling.h"
 #include "options/reference.h"
-#include "query/names/name_match.h"
+#include "options/values.h"
 
 namespace cfgprof {
 namespace {
@@ -29,6 +30,13 @@ class HelpFormatter final : public CLI::Formatter {
     return usage;
   }
 };
+
+/// Whether `typed` is probably the start of this lower-case word, or a typing mistake for it.
+bool resembles(std::string_view word, std::string_view typed) {
+  const std::string lower = tidied(typed);
+  return lower.size() > 1 &&
+         (word.starts_with(lower) || std::ranges::is_permutation(word, lower) || is_misspelling(word, lower));
+}
 
 /// " (did you mean top?)", or nothing.
 std::string suggestion(std::string_view typed, const std::vector<std::string>& known, std::string_view prefix = {}) {

@@ -1,2 +1,2 @@
-cfgprof_test(ingest USES ingest query)
+cfgprof_test(ingest USES ingest)
 add_dependencies(test_ingest cfgprof)  # which is also the sandboxed analyser

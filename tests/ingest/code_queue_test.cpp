@@ -14,10 +14,10 @@ namespace {
 
 using namespace std::chrono_literals;
 
-class Queued {
+class QueueFixture {
  protected:
-  Queued() {
-    // Too large to be copied on credit.
+  QueueFixture() {
+    // Too large to be copied ahead of the budget.
     const std::string source = folder_.write("large.c", "const char data[9 << 20] = {1};\nint main(void) {}\n");
     REQUIRE(must(run_program({"gcc", "-o", large(), source})).status == 0);
   }
@@ -36,14 +36,14 @@ class Queued {
     return outline;
   }
 
-  void spend_allowance() {
+  void spend_budget() {
     while (queue_.is_due()) queue_.step(store_);
   }
 
-  /// Any allowance at all is good for one piece.
+  /// Any positive budget allows one piece.
   void copy_one_piece() {
-    queue_.earn(1us, 0s);
-    spend_allowance();
+    queue_.renew_budget(1us, 0s);
+    spend_budget();
   }
 
  private:
@@ -53,35 +53,35 @@ class Queued {
   CodeQueue queue_{analyser_, 0.01, true};
 };
 
-TEST_CASE_METHOD(Queued, "a large binary is copied as the budget allows") {
+TEST_CASE_METHOD(QueueFixture, "a large binary is copied as the budget allows") {
   add(large());
   CHECK_FALSE(queue().is_due());
   copy_one_piece();
   CHECK(count("code") == 1);
   CHECK(count("modules WHERE file_size NOT NULL") == 0);
-  queue().earn(1h, 10s);
-  spend_allowance();
+  queue().renew_budget(1h, 10s);
+  spend_budget();
   CHECK(count("modules WHERE file_size NOT NULL") == 1);
   CHECK(queue().is_empty());
 }
 
-TEST_CASE_METHOD(Queued, "a small binary is copied at once, though a large one waits") {
+TEST_CASE_METHOD(QueueFixture, "a small binary is copied at once, though a large one waits") {
   add(large());
   add("/usr/bin/gzip");
-  spend_allowance();
+  spend_budget();
   CHECK(count("modules WHERE file_size NOT NULL AND path = '/usr/bin/gzip'") == 1);
   CHECK_FALSE(queue().is_empty());
 }
 
-TEST_CASE_METHOD(Queued, "a binary that is deleted half way is stored whole at the end, with progress") {
+TEST_CASE_METHOD(QueueFixture, "a binary that is deleted half way is stored whole at the end, with progress") {
   const FileOutline outline = add(large());
   const std::string content = must(read_file(large()));
   copy_one_piece();
   std::filesystem::remove(large());
   std::vector<std::uint64_t> done;
-  must(queue().finish(store(),
-                      [&](auto /*what*/, std::uint64_t megabytes, auto /*total*/) { done.push_back(megabytes); }));
-  CHECK_FALSE(queue().give_up(&store()));
+  must(queue().copy_all(store(),
+                        [&](auto /*what*/, std::uint64_t megabytes, auto /*total*/) { done.push_back(megabytes); }));
+  CHECK_FALSE(queue().abandon_remaining(&store()));
   CHECK(std::ranges::max(done) >= 8);
 
   const FileDescriptor code =
@@ -92,31 +92,32 @@ TEST_CASE_METHOD(Queued, "a binary that is deleted half way is stored whole at t
   }
 }
 
-TEST_CASE_METHOD(Queued, "a binary that is rewritten half way leaves no mixture of two builds") {
+TEST_CASE_METHOD(QueueFixture, "a binary that is rewritten half way leaves no mixture of two builds") {
   add(large());
   copy_one_piece();
   std::ofstream(large()) << must(read_file("/usr/bin/gzip"));
-  must(queue().finish(store(), {}));
+  must(queue().copy_all(store(), {}));
   CHECK(queue().is_empty());
   CHECK(count("code") == 0);
   CHECK(count("modules WHERE file_size NOT NULL") == 0);
 }
 
-TEST_CASE_METHOD(Queued, "code that the database refuses is tried again with each batch, and reported at the end") {
+TEST_CASE_METHOD(QueueFixture,
+                 "code that the database refuses is tried again with each batch, and reported at the end") {
   add(large());
   copy_one_piece();
   must(store().connection().script("CREATE TRIGGER full BEFORE INSERT ON code BEGIN SELECT raise(FAIL, 'full'); END"));
-  queue().earn(1h, 10s);
-  spend_allowance();
+  queue().renew_budget(1h, 10s);
+  spend_budget();
   CHECK(count("code") == 1);
-  queue().earn(1h, 10s);
+  queue().renew_budget(1h, 10s);
   CHECK(queue().is_due());
-  must(queue().finish(store(), {}));
-  CHECK(queue().give_up(&store()));
+  must(queue().copy_all(store(), {}));
+  CHECK(queue().abandon_remaining(&store()));
   CHECK(count("code") == 0);
 }
 
-TEST_CASE_METHOD(Queued, "code that is completed after its samples were shipped is offered again") {
+TEST_CASE_METHOD(QueueFixture, "code that is completed after its samples were shipped is offered again") {
   const FileOutline outline = add(large());
   const Batch batch{.evidence = {.modules = {outline.module}, .groups = {{.ticks = {TickRow{}}}}}};
   must(store().add_batch({"run", "cfgprofd", "host"}, 0, batch));
@@ -126,7 +127,7 @@ TEST_CASE_METHOD(Queued, "code that is completed after its samples were shipped 
   if (is_being_shipped) must(store().connection().script("INSERT INTO outbox_code SELECT id FROM modules"));
   const std::vector<OfferedCode> too_early = must(spool.offered_code());
 
-  must(queue().finish(store(), {}));
+  must(queue().copy_all(store(), {}));
   must(spool.settle(too_early));
   const std::vector<OfferedCode> offered = must(spool.offered_code());
   REQUIRE(offered.size() == 1);

@@ -22,26 +22,26 @@ std::shared_ptr<const MappedFile> mapped_gzip() {
   return std::make_shared<MappedFile>(MappedFile{.path = path, .file = must(open_regular_file(path))});
 }
 
-class Sunk {
+class SinkFixture {
  public:
-  Sunk(const Sunk&) = delete;
-  Sunk& operator=(const Sunk&) = delete;
+  SinkFixture(const SinkFixture&) = delete;
+  SinkFixture& operator=(const SinkFixture&) = delete;
 
  protected:
-  Sunk() = default;
-  ~Sunk() { sink_.finish(); }
+  SinkFixture() = default;
+  ~SinkFixture() { sink_.finish(); }
 
   StoreSink& sink() { return sink_; }
   Connection& other() { return other_; }
   std::int64_t sum(std::string_view what) { return must(other_.integer(fmt::format("SELECT {}", what))); }
 
-  /// Ten samples, by a clock that is off by `error`.
+  /// Submits ten samples, timed by a clock that is off by `error`.
   void submit(Nanoseconds error = {}) {
     const Timestamp now = std::chrono::system_clock::now() + error;
     sink_.submit({.batch = {.window = {std::exchange(last_, now), now}, .totals = {.kept = 10}}});
   }
 
-  /// One sample in that file.
+  /// Submits one sample in that file.
   void submit_in(const std::shared_ptr<const MappedFile>& file) {
     const Timestamp now = std::chrono::system_clock::now();
     sink_.submit({.batch = {.window = {std::exchange(last_, now), now},
@@ -61,7 +61,7 @@ class Sunk {
 
   static void wait_until(const std::function<bool()>& condition) {
     for (int tries = 0; !condition(); ++tries) {
-      if (tries == 6000) FAIL("it never came true");
+      if (tries == 6000) FAIL("the condition never became true");
       std::this_thread::sleep_for(20ms);
     }
   }
@@ -70,24 +70,25 @@ class Sunk {
   CapturedLog log_;
   TempDir folder_;
   Timestamp last_ = std::chrono::system_clock::now();
-  StoreSink sink_{must(SqliteWriter::open(folder_ / "db")),
-                  {.run = {"run", "cfgprofd", "host"}, .analyser = build_path("cfgprof")}};
+  StoreSink sink_{folder_ / "db",
+                  must(SqliteWriter::open(folder_ / "db")),
+                  {.writer = {.run = {"run", "cfgprofd", "host"}}, .analyser = build_path("cfgprof")}};
   Connection other_ = must(Connection::open(folder_ / "db", Connection::Access::Write));
 };
 
-TEST_CASE_METHOD(Sunk, "a sink prunes only once it is given a policy") {
+TEST_CASE_METHOD(SinkFixture, "a sink prunes only once it is given a policy") {
   const Timestamp old = std::chrono::system_clock::now() - days(40);
   must(must(SqliteWriter::open(other().path())).add_batch({"old", "cfgprofd", "host"}, 0, {.window = {old, old}}));
   submit();
   submit();
   wait_until([&] { return sum("count(*) FROM windows") == 3; });
-  sink().retain({});
+  sink().start_retention({});
   wait_until([&] { return sum("count(*) FROM runs") == 1; });
   CHECK(sum("sum(kept) FROM batches") == 20);
 }
 
-TEST_CASE_METHOD(Sunk, "a size limit that cannot be met is reported once") {
-  sink().retain({.max_bytes = 1});
+TEST_CASE_METHOD(SinkFixture, "a size limit that cannot be met is reported once") {
+  sink().start_retention({.max_bytes = 1});
   for (int sequence = 0; sequence < 3; ++sequence) {
     submit();
     wait_until([&] { return sum("coalesce(min(sequence), -1) FROM batches") == sequence; });
@@ -97,9 +98,9 @@ TEST_CASE_METHOD(Sunk, "a size limit that cannot be met is reported once") {
   CHECK(times_logged("exceeds its size limit") == 1);
 }
 
-TEST_CASE_METHOD(Sunk, "a clock that jumps is reported once, stretches no window and deletes nothing") {
+TEST_CASE_METHOD(SinkFixture, "a clock that jumps is reported once, stretches no window and deletes nothing") {
   const Nanoseconds jump = GENERATE(days(400), days(-400));
-  sink().retain({});
+  sink().start_retention({});
   std::int64_t kept = 0;
   for (const Nanoseconds error : {0ns, jump, jump, jump}) {
     submit(error);
@@ -113,7 +114,7 @@ TEST_CASE_METHOD(Sunk, "a clock that jumps is reported once, stretches no window
   CHECK(sum("count(*) FROM windows WHERE end_time - start_time NOT BETWEEN 0 AND 600e9") == 0);
 }
 
-TEST_CASE("a clock is believed again an hour after it jumped") {
+TEST_CASE("a clock is trusted again an hour after it jumped") {
   const Timestamp start{days(20'000)};
   ClockWatch watch(start, 0s);
   TimeRange window{start, start + days(9) + 10s};
@@ -125,19 +126,20 @@ TEST_CASE("a clock is believed again an hour after it jumped") {
   CHECK(watch.trusted_time() == window.end);
 }
 
-TEST_CASE_METHOD(Sunk, "a lock is reported once, and what comes meanwhile is added when it has gone") {
-  sink().retain({});
+TEST_CASE_METHOD(SinkFixture,
+                 "a lock is reported once, and the batches written meanwhile are merged when it has gone") {
+  sink().start_retention({});
   submit();
   wait_until([&] { return sum("total(kept) FROM batches") == 10; });
   must(other().script("INSERT INTO shipping (id) VALUES (1); BEGIN IMMEDIATE"));
   for (int i = 0; i < 3; ++i) submit();
   submit_in(mapped_gzip());
-  wait_until([&] { return sink().so_far().totals.kept == 41; });
-  CHECK(sink().so_far().set_aside);
+  wait_until([&] { return sink().status().totals.kept == 41; });
+  CHECK_FALSE(sink().status().samples_stored);
   CHECK(must(must(open_sqlite_reader(other().path()))->summary()).totals.kept == 10);
   must(other().run("COMMIT"));
   submit();
-  CHECK_FALSE(sink().finish().set_aside);
+  CHECK(sink().finish().samples_stored);
 
   const CollectionTotals totals = must(must(open_sqlite_reader(other().path()))->summary()).totals;
   CHECK(totals.kept == 51);
@@ -150,7 +152,7 @@ TEST_CASE_METHOD(Sunk, "a lock is reported once, and what comes meanwhile is add
   CHECK(times_logged("") == 2);
 }
 
-TEST_CASE_METHOD(Sunk, "batches that cannot wait any longer are counted as dropped") {
+TEST_CASE_METHOD(SinkFixture, "batches that overflow the queue are counted as dropped") {
   must(other().run("BEGIN IMMEDIATE"));
   for (int i = 0; i < 40; ++i) submit();
   must(other().run("COMMIT"));
@@ -160,10 +162,30 @@ TEST_CASE_METHOD(Sunk, "batches that cannot wait any longer are counted as dropp
   CHECK(totals.kept + totals.dropped_count() == 400);
 }
 
-TEST_CASE_METHOD(Sunk, "a run that ends while the database is locked is kept beside it, code included") {
+TEST_CASE_METHOD(SinkFixture,
+                 "the samples of failed writes are counted once, and the next stored batch records the loss") {
+  must(other().script("CREATE TRIGGER full BEFORE INSERT ON batches BEGIN SELECT raise(FAIL, 'full'); END"));
+  for (std::uint64_t lost = 10; lost <= 30; lost += 10) {
+    submit();
+    wait_until([&] { return sink().status().totals.dropped_count() == lost; });
+  }
+  CHECK_FALSE(sink().status().samples_stored);
+  must(other().run("DROP TRIGGER full"));
+  submit();
+  const RunStatus status = sink().finish();
+  CHECK(status.samples_stored);
+  CHECK(status.totals.kept == 10);
+  CHECK(status.totals.dropped == NamedCounts{{"store-failed", 30}});
+  CHECK(must(must(open_sqlite_reader(other().path()))->summary()).totals == status.totals);
+  CHECK(times_logged("samples are being lost") == 1);
+  CHECK(times_logged("can be written again") == 1);
+}
+
+TEST_CASE_METHOD(SinkFixture,
+                 "a run that ends while the database is locked is kept in a side database, code included") {
   must(other().run("BEGIN IMMEDIATE"));
   submit_in(mapped_gzip());
-  CHECK(sink().finish().set_aside);
+  CHECK_FALSE(sink().finish().samples_stored);
   CHECK(times_logged(fmt::format("cfgprof merge --db {} {}", other().path(), side_path())) == 1);
   must(other().run("COMMIT"));
 
@@ -173,8 +195,8 @@ TEST_CASE_METHOD(Sunk, "a run that ends while the database is locked is kept bes
   CHECK(sum("ended FROM runs") == 1);
 }
 
-TEST_CASE_METHOD(Sunk, "what ended runs have left beside the database is added and shipped, and nothing else") {
-  const auto set_aside = [](SideDatabase& side, const std::string& run, std::uint64_t kept) {
+TEST_CASE_METHOD(SinkFixture, "the side databases of this user's ended runs are merged and shipped, and no others") {
+  const auto write_aside = [](SideDatabase& side, const std::string& run, std::uint64_t kept) {
     const Timestamp now = std::chrono::system_clock::now();
     must(
         must(side.writer())->add_batch({run, "cfgprofd", "host"}, 0, {.window = {now, now}, .totals = {.kept = kept}}));
@@ -182,11 +204,11 @@ TEST_CASE_METHOD(Sunk, "what ended runs have left beside the database is added a
   };
   const auto leave = [&](const std::string& database, const std::string& run, std::uint64_t kept) {
     SideDatabase side(database, run);
-    return set_aside(side, run, kept);
+    return write_aside(side, run, kept);
   };
   const std::string orphan = leave(other().path(), "ended", 100);
   SideDatabase in_use(other().path(), "alive");
-  std::vector<std::string> untouched{set_aside(in_use, "alive", 1000), leave(other().path() + ".db", "rival", 2000)};
+  std::vector<std::string> untouched{write_aside(in_use, "alive", 1000), leave(other().path() + ".db", "rival", 2000)};
   if (::geteuid() == 0) {
     untouched.push_back(leave(other().path(), "foreign", 4000));
     REQUIRE(::chown(untouched.back().c_str(), 1234, 1234) == 0);
@@ -202,7 +224,7 @@ TEST_CASE_METHOD(Sunk, "what ended runs have left beside the database is added a
   CHECK(times_logged("which an earlier run has left") == 1);
 }
 
-TEST_CASE_METHOD(Sunk, "code that a daemon prunes before a recording's first batch is stored again") {
+TEST_CASE_METHOD(SinkFixture, "code that a daemon prunes before a recording's first batch is stored again") {
   const auto file = mapped_gzip();
   sink().file_sampled(file);
   wait_until([&] { return sum("count(file_size) FROM modules") == 1; });
@@ -220,8 +242,8 @@ TEST_CASE_METHOD(Sunk, "code that a daemon prunes before a recording's first bat
   CHECK(sum("count(*) FROM modules WHERE code_hash NOT NULL AND file_size NOT NULL") == 1);
 }
 
-TEST_CASE_METHOD(Sunk, "a binary past the limit keeps its identity, and is not copied") {
-  sink().retain({.max_bytes = 3000});
+TEST_CASE_METHOD(SinkFixture, "a binary past the limit keeps its identity, and is not copied") {
+  sink().start_retention({.max_bytes = 3000});
   submit_in(mapped_gzip());
   sink().finish();
   CHECK(sum("count(*) FROM modules WHERE identity LIKE 'build-id:%'") == 1);
@@ -229,13 +251,13 @@ TEST_CASE_METHOD(Sunk, "a binary past the limit keeps its identity, and is not c
   CHECK(times_logged("so it is not stored") == 1);
 }
 
-TEST_CASE_METHOD(Sunk, "work that follows the last flush is stored as overhead") {
+TEST_CASE_METHOD(SinkFixture, "work that follows the last flush is stored as overhead") {
   submit();
   wait_until([&] { return sum("total(kept) FROM batches") == 10; });
   const std::int64_t before = sum("sum(added_cpu) FROM batches");
   const Nanoseconds until = read_clock(CLOCK_PROCESS_CPUTIME_ID) + 30ms;
   while (read_clock(CLOCK_PROCESS_CPUTIME_ID) < until) continue;
-  const StoreSink::Outcome outcome = sink().finish();
+  const RunStatus outcome = sink().finish();
   CHECK(Nanoseconds(sum("sum(added_cpu) FROM batches") - before) >= 30ms);
   CHECK(outcome.totals.added_cpu.count() == sum("sum(added_cpu) FROM batches"));
 }

@@ -1,96 +1,15 @@
-#include <rapidcheck/catch.h>
-
 #include <cstdlib>
 #include <ctime>
 
-#include "analysis/estimate/analyser.h"
-#include "analysis/estimate/estimate.h"
-#include "base/bytes/compression.h"
-#include "model/code/analysis_codec.h"
 #include "options/time_values.h"
 #include "options/values.h"
-#include "query/names/name_match.h"
 #include "support/check.h"
-#include "support/random_cfg.h"
 
 namespace cfgprof::test {
 namespace {
 
 using Catch::Contains;
 using namespace std::chrono_literals;
-
-AnalysedFunction random_analysis(std::uint32_t seed) {
-  Cfg cfg = random_cfg(seed, 2 + (seed % 20)).cfg();
-  cfg.name.clear();
-  cfg.architecture = {};
-  return {cfg, estimate(cfg, Strategy::Heuristic)};
-}
-
-TEST_CASE("an analysis survives encoding") {
-  rc::prop("round trip", [](std::uint32_t seed) {
-    const AnalysedFunction function = random_analysis(seed);
-    RC_ASSERT(must(decode_analysis(encode_analysis(function))) == function);
-  });
-}
-
-TEST_CASE("the analyses of a real program survive encoding, all but their names") {
-  const Program program = must(ElfImage::open("/usr/bin/gzip").and_then(Program::open));
-  REQUIRE(program.function_count() > 50);
-  for (std::size_t i = 0; i < program.function_count(); ++i) {
-    AnalysedFunction function = must(analyse(program, function_id(i), Strategy::Heuristic));
-    INFO(function.cfg.name);
-    function.cfg.name.clear();
-    function.cfg.symbol.clear();
-    function.cfg.architecture = {};
-    CHECK((must(decode_analysis(encode_analysis(function))) == function));
-  }
-}
-
-TEST_CASE("a changed analysis is refused, or its indices are all in range") {
-  rc::prop("one byte changed", [](std::uint32_t seed, std::uint32_t position, std::uint8_t value) {
-    Bytes plain = must(decompress(encode_analysis(random_analysis(seed)), 1 << 20));
-    plain[position % plain.size()] = value;
-    const Result<AnalysedFunction> function = decode_analysis(compress(plain));
-    if (!function) return;
-    const Cfg& cfg = function->cfg;
-    RC_ASSERT(index_of(cfg.entry) < cfg.blocks.size());
-    for (const Edge& edge : cfg.edges) RC_ASSERT(index_of(edge.to.value_or(edge.from)) < cfg.blocks.size());
-    for (const Block& block : cfg.blocks) {
-      RC_ASSERT(block.first_edge + block.edge_count <= cfg.edges.size());
-      RC_ASSERT(block.first_instruction + block.instruction_count <= cfg.instructions.size());
-    }
-  });
-}
-
-TEST_CASE("a name may be typed short or in another case; anything further is only a suggestion") {
-  using enum NameMatch;
-  const std::vector<std::tuple<std::string, std::string, NameMatch>> cases{
-      {"deflate", "deflate", Exact},
-      {"deflate", "deflate.cold", Shortened},
-      {"deflate", "deflate.cold.1", Shortened},
-      {"deflate", "deflate.colder", None},
-      {"deflate.constprop.0", "deflate", Shortened},
-      {"void db::Table::scan<int>(int) const", "scan", Shortened},
-      {"void db::Table::scan<int>(int) const", "Table::scan", Shortened},
-      {"void db::Table::scan<int>(int) const", "scan<int>", Shortened},
-      {"db::Table::scan(int)", "scan(int)", Shortened},
-      {"Square::area(long) const", "Square::area(long)", Shortened},
-      {"long fold<long, 4>(long const*)", "fold<long,4>", Shortened},
-      {"db::Less::operator()(void (*)(int)) const", "Less::operator()", Shortened},
-      {"db::Key::operator<(db::Key const&)", "operator<", Shortened},
-      {"(anonymous namespace)::parse(char*)", "parse", Shortened},
-      {"<app::Lexer as core::iter::Iterator>::next", "next", Shortened},
-      {"net/http.(*Server).Serve", "(*Server).Serve", Shortened},
-      {"sqlite3VdbeExec", "sqlite3vdbeexec", OtherCase},
-      {"longest_match", "longest_mtach", Similar},
-      {"longest_match", "match", Similar},
-      {"longest_match", "deflate", None},
-  };
-  for (const auto& [name, typed, expected] : cases) {
-    CAPTURE(name, typed);
-    CHECK(match_name(name, typed) == expected);
-  }
-}
 
 TEST_CASE("percentages, choices and labels are taken as people type them") {
   for (const char* text : {"0.5", "0.5%", " 0,5 % ", ".5\r\n"}) CHECK(must(parse_percent(text)) == 0.005);

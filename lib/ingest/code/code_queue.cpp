@@ -10,16 +10,19 @@ namespace cfgprof {
 namespace {
 
 constexpr double kShareOfBudget = 0.25;
-constexpr double kShareOfElapsedTime = 0.0001;  // half of the governor's allowance for idling
-// A small program may soon be overwritten by its next build, so it is copied on credit.
-constexpr std::uint64_t kMaxBytesOnCredit = std::uint64_t{8} << 20;
-constexpr std::chrono::seconds kMaxCopyDebt{1};
-// A file that keeps changing would never be done at the usual pace.
-constexpr int kMaxPacedRestarts = 1;
+constexpr double kShareOfElapsedTime = 0.0001;  // half of what the governor allows while the targets are idle
+// A small program may soon be overwritten by its next build, so copying it may overspend the budget.
+constexpr std::uint64_t kMaxSmallFileBytes = std::uint64_t{8} << 20;
+constexpr std::chrono::seconds kMaxOverspend{1};
+// A file that keeps changing would never be completed at the speed that the budget allows.
+constexpr int kMaxRestartsWithinBudget = 1;
 constexpr int kMaxRestarts = 4;
+// A longer queue is copied whatever the budget, which bounds the open descriptors and the time to shut down.
+constexpr std::size_t kMaxFilesWithinBudget = 128;
+constexpr std::uint64_t kMaxBytesWithinBudget = std::uint64_t{1} << 30;
 // Only reached while the database refuses code.
-constexpr std::size_t kMaxWaitingFiles = 4 * CodeQueue::kMaxPacedFiles;
-// A short run says it once, at its end.
+constexpr std::size_t kMaxQueuedFiles = 4 * kMaxFilesWithinBudget;
+// A short run reports its failures only once, at its end.
 constexpr int kFailuresBeforeWarning = 3;
 
 bool is_same_code(const FileOutline& one, const FileOutline& other) {
@@ -34,18 +37,19 @@ void CodeQueue::add(const File& file, const FileOutline& outline, std::uint64_t 
   if (const Result<> fits = check_code_size(outline, max_bytes); !fits) {
     log_warning(fits.error().message);
     abandoned_.insert(file);
-  } else if (jobs_.size() < kMaxWaitingFiles) {
+  } else if (jobs_.size() < kMaxQueuedFiles) {
     const auto size_of = [](const Job& job) { return job.copy.outline().extent_bytes(); };
     jobs_.insert(std::ranges::upper_bound(jobs_, outline.extent_bytes(), {}, size_of), {file, CodeCopy(outline)});
   } else if (!std::exchange(overflowed_, true)) {
-    log_error("the code of {} is not stored, nor that of others while {} files wait", file->path, jobs_.size());
+    log_error("the code of {} is not stored, nor that of further files while {} are waiting to be stored", file->path,
+              jobs_.size());
   }
 }
 
-void CodeQueue::earn(Nanoseconds profiled_cpu, Nanoseconds elapsed) {
-  const auto earned = (profiled_cpu * overhead_ * kShareOfBudget) + (elapsed * kShareOfElapsedTime);
-  // What was not used is not saved up.
-  allowance_ = std::min(allowance_, Nanoseconds()) + std::chrono::duration_cast<Nanoseconds>(earned);
+void CodeQueue::renew_budget(Nanoseconds profiled_cpu, Nanoseconds elapsed) {
+  const auto added = (profiled_cpu * overhead_ * kShareOfBudget) + (elapsed * kShareOfElapsedTime);
+  // Overspending is carried forward, but unused budget is not.
+  budget_ = std::min(budget_, Nanoseconds()) + std::chrono::duration_cast<Nanoseconds>(added);
   for (Job& job : jobs_) {
     if (job.state == State::Blocked) job.state = State::Copying;
   }
@@ -59,10 +63,11 @@ std::uint64_t CodeQueue::bytes_left() const {
 }
 
 CodeQueue::Jobs::const_iterator CodeQueue::next_due() const {
-  const bool any_may_run = allowance_ > Nanoseconds() || jobs_.size() > kMaxPacedFiles || bytes_left() > kMaxPacedBytes;
+  const bool all_are_due =
+      budget_ > Nanoseconds() || jobs_.size() > kMaxFilesWithinBudget || bytes_left() > kMaxBytesWithinBudget;
   return std::ranges::find_if(jobs_, [&](const Job& job) {
-    const bool has_credit = job.copy.outline().extent_bytes() <= kMaxBytesOnCredit && allowance_ > -kMaxCopyDebt;
-    return job.state != State::Blocked && (any_may_run || has_credit || job.restarts > kMaxPacedRestarts);
+    const bool may_overspend = job.copy.outline().extent_bytes() <= kMaxSmallFileBytes && budget_ > -kMaxOverspend;
+    return job.state != State::Blocked && (all_are_due || may_overspend || job.restarts > kMaxRestartsWithinBudget);
   });
 }
 
@@ -75,14 +80,14 @@ void CodeQueue::step(SqliteWriter& store) {
   const auto cpu_time = [this] { return read_clock(CLOCK_THREAD_CPUTIME_ID) + analyser_.cpu_time(); };
   const Nanoseconds before = cpu_time();
   advance(job, store);
-  allowance_ = std::max<Nanoseconds>(allowance_ - (cpu_time() - before), -2 * kMaxCopyDebt);
+  budget_ = std::max<Nanoseconds>(budget_ - (cpu_time() - before), -2 * kMaxOverspend);
 
-  if (job.state == State::Over) {
+  if (job.state == State::Finished) {
     jobs_.erase(due);
-  } else if (job.state == State::Blocked && job.trouble.system_code == EBUSY) {
+  } else if (job.state == State::Blocked && job.last_error.system_code == EBUSY) {
     for (Job& other : jobs_) other.state = State::Blocked;
   } else if (job.state == State::Blocked && ++job.failures == kFailuresBeforeWarning) {
-    log_warning("the code of {} is not stored yet: {}", job.file->path, job.trouble.message);
+    log_warning("the code of {} is not stored yet: {}", job.file->path, job.last_error.message);
   }
 }
 
@@ -95,24 +100,24 @@ void CodeQueue::advance(Job& job, SqliteWriter& store) {
 }
 
 void CodeQueue::copy_piece(Job& job, SqliteWriter& store) const {
-  const Result<bool> whole = job.copy.step(store, job.file->file.get());
-  if (whole) {
-    if (*whole) job.state = State::Over;
-    if (*whole && ships_) std::ignore = offer_code_for_shipping(store.connection(), job.copy.holder());
+  const Result<bool> is_complete = job.copy.step(store, job.file->file.get());
+  if (is_complete) {
+    if (*is_complete) job.state = State::Finished;
+    if (*is_complete && ships_) std::ignore = offer_code_for_shipping(store.connection(), job.copy.holder());
     return;
   }
-  job.trouble = whole.error();
-  job.state = job.trouble.system_code == EAGAIN ? State::Changed : State::Blocked;
+  job.last_error = is_complete.error();
+  job.state = job.last_error.system_code == EAGAIN ? State::Changed : State::Blocked;
 }
 
 void CodeQueue::hash_again(Job& job, SqliteWriter& store) {
   if (++job.restarts > kMaxRestarts) {
-    abandon(job, store, job.trouble.message);
+    abandon(job, store, job.last_error.message);
     return;
   }
   const Result<FileOutline> now = analyser_.outline(*job.file);
   if (now && is_same_code(*now, job.copy.outline())) {
-    // Whoever changed it could have shown the right code to both hashes and another to the copy, so that starts anew.
+    // Restart the copy, since the file may have held other code between the two hashes.
     job.copy = CodeCopy(*now);
     job.state = State::Copying;
   } else if (now || now.error().system_code != ETIMEDOUT) {
@@ -124,10 +129,10 @@ void CodeQueue::abandon(Job& job, SqliteWriter& store, std::string_view why) {
   log_warning("samples in {} are kept without its code: {}", job.file->path, why);
   std::ignore = job.copy.discard(store);
   abandoned_.insert(job.file);
-  job.state = State::Over;
+  job.state = State::Finished;
 }
 
-Result<> CodeQueue::finish(SqliteWriter& store, const Progress& progress) {
+Result<> CodeQueue::copy_all(SqliteWriter& store, const Progress& progress) {
   const std::uint64_t total = bytes_left();
   const auto show_progress = [&] {
     if (progress) progress("storing code, megabytes", (total - std::min(total, bytes_left())) >> 20, (total >> 20) + 1);
@@ -138,14 +143,14 @@ Result<> CodeQueue::finish(SqliteWriter& store, const Progress& progress) {
       show_progress();
       advance(*job, store);
     }
-    if (job->state == State::Blocked && job->trouble.system_code == EBUSY) return Failure(job->trouble);
-    job = job->state == State::Over ? jobs_.erase(job) : std::next(job);
+    if (job->state == State::Blocked && job->last_error.system_code == EBUSY) return Failure(job->last_error);
+    job = job->state == State::Finished ? jobs_.erase(job) : std::next(job);
   }
   if (progress) progress("", 0, 0);
   return {};
 }
 
-bool CodeQueue::give_up(SqliteWriter* store) {
+bool CodeQueue::abandon_remaining(SqliteWriter* store) {
   constexpr std::size_t kMaxNamedFiles = 5;
   if (jobs_.empty()) return overflowed_;
   std::string files;
@@ -155,7 +160,7 @@ bool CodeQueue::give_up(SqliteWriter* store) {
     if (++count <= kMaxNamedFiles) files += "\n  " + job.file->path;
   }
   if (count > kMaxNamedFiles) files += fmt::format("\n  and {} more", count - kMaxNamedFiles);
-  const std::string& cause = jobs_.back().trouble.message;
+  const std::string& cause = jobs_.back().last_error.message;
   log_error("code was not stored: {}. Until a later run stores these files, reports need them to stay as they are:{}",
             cause.empty() ? "the database cannot be written" : cause, files);
   jobs_.clear();

@@ -10,44 +10,42 @@
 
 namespace cfgprof {
 
-/// The sampled files whose code has yet to be stored. It copies them a piece at a time, smallest first, with a share of
-/// the overhead budget. It keeps them open meanwhile, so deleting or replacing one loses nothing.
+/// The queue of sampled files whose code is not stored yet. It copies them a piece at a time, smallest file first,
+/// within a share of the overhead budget. The files stay open meanwhile, so deleting or replacing one loses nothing.
 class CodeQueue {
  public:
   using File = std::shared_ptr<const MappedFile>;
 
-  /// With more waiting, the budget no longer applies. That bounds the descriptors held, and the time to finish.
-  static constexpr std::size_t kMaxPacedFiles = 128;
-  static constexpr std::uint64_t kMaxPacedBytes = std::uint64_t{1} << 30;
-
-  /// `overhead` is the whole budget, as a share of the CPU time profiled. `ships` says whether the run's samples
-  /// are shipped, so that its code must follow them.
+  /// `overhead` is the run's whole budget, as a share of the CPU time profiled. `ships` says whether the run's samples
+  /// are shipped, in which case their code must be too.
   CodeQueue(SandboxedAnalyser& analyser, double overhead, bool ships = false)
       : analyser_(analyser), overhead_(overhead), ships_(ships) {}
 
-  /// Does nothing if that code waits already, or the file has been given up. So has one with over `max_bytes` to copy.
+  /// Does nothing if the same code is queued, or the file was abandoned. Abandons a file with over `max_bytes` to copy.
   void add(const File& file, const FileOutline& outline, std::uint64_t max_bytes = kMaxCodeBytes);
-  /// For each stored batch. It renews the allowance, and lets the copies that failed try again.
-  void earn(Nanoseconds profiled_cpu, Nanoseconds elapsed);
+  /// Call it for each stored batch. It also unblocks the copies that the database refused.
+  void renew_budget(Nanoseconds profiled_cpu, Nanoseconds elapsed);
 
   [[nodiscard]] bool is_empty() const { return jobs_.empty(); }
+  /// Whether there is a step to take that the budget allows.
   [[nodiscard]] bool is_due() const;
-  /// Takes a few milliseconds, unless a file must be hashed again.
+  /// Copies one piece, which takes a few milliseconds, or hashes a changed file again.
   void step(SqliteWriter& store);
 
-  /// Copies all that it can, whatever the budget. Fails only if the database is locked.
-  Result<> finish(SqliteWriter& store, const Progress& progress);
-  /// Empties the queue, with an error message. True if that, or a full queue, has left code unstored.
-  /// `store`, if there is one, is rid of the unfinished copies.
-  bool give_up(SqliteWriter* store);
+  /// Copies all that it can, ignoring the budget. Fails only if the database is locked.
+  Result<> copy_all(SqliteWriter& store, const Progress& progress);
+  /// Empties the queue, logs its files as not stored, and deletes their partial copies from `store`, which may be null.
+  /// Returns true if any code went unstored, here or because the queue was full.
+  bool abandon_remaining(SqliteWriter* store);
 
  private:
-  enum class State : std::uint8_t {
-    Copying,
-    Changed,  // the file's change time has moved, as it also does on deletion; it must be hashed again
-    Blocked,  // the database refused; `earn` unblocks it
-    Over,     // stored or given up
-  };
+  /// Copying -> Finished  the last piece is stored
+  /// Copying -> Blocked   the database refuses a piece
+  /// Blocked -> Copying   the next batch is stored, or the run ends
+  /// Copying -> Changed   the file's ctime has moved (as it also does on deletion), or stored pieces were pruned
+  /// Changed -> Copying   the file still has the same hash, and the copy restarts
+  /// Changed -> Finished  it has another hash, or has restarted too often, and is abandoned
+  enum class State : std::uint8_t { Copying, Changed, Blocked, Finished };
 
   struct Job {
     File file;
@@ -55,7 +53,7 @@ class CodeQueue {
     State state = State::Copying;
     int restarts = 0;
     int failures = 0;
-    Error trouble{};  // the last failure
+    Error last_error{};
   };
   using Jobs = std::list<Job>;
 
@@ -69,9 +67,9 @@ class CodeQueue {
   SandboxedAnalyser& analyser_;
   double overhead_;
   bool ships_;
-  Jobs jobs_;  // by size
+  Jobs jobs_;  // smallest first
   std::set<std::weak_ptr<const MappedFile>, std::owner_less<>> abandoned_;
-  Nanoseconds allowance_{};
+  Nanoseconds budget_{};  // CPU time; negative once overspent
   bool overflowed_ = false;
 };
 

@@ -6,24 +6,21 @@
 
 namespace cfgprof {
 
-/// Notices when the time of day is set, by comparing it with a clock that cannot be.
+/// Detects jumps of the wall clock, by comparing it with the uptime, which cannot be set.
 class ClockWatch {
  public:
-  /// A wrong clock is usually put right within this time.
-  static constexpr std::chrono::hours kDoubt{1};
-
   ClockWatch(Timestamp now, Nanoseconds uptime) : boot_time_(now - uptime), uptime_(uptime) {}
 
-  /// Takes a window that has just ended. If the clock jumped meanwhile, gives by how much, and restores the window's
-  /// true length.
+  /// Call it with each batch's window as it ends. If the clock jumped during the window, returns the size of the jump
+  /// and restores the window's true length.
   std::optional<Nanoseconds> check(TimeRange& window, Nanoseconds uptime);
-  /// The time of the last check; absent for `kDoubt` after a jump.
+  /// The time of the last check. Absent for an hour after a jump, since a wrong clock is usually corrected by then.
   [[nodiscard]] std::optional<Timestamp> trusted_time() const;
 
  private:
   Timestamp boot_time_;
   Nanoseconds uptime_;
-  Nanoseconds doubted_until_{};
+  Nanoseconds untrusted_until_{};  // an uptime
 };
 
 }  // namespace cfgprof

@@ -6,17 +6,17 @@
 
 namespace cfgprof {
 
-/// Hands out a run's CPU time, its helpers' included, so that each part of it is counted exactly once.
+/// Measures the CPU time of this process and its children, and divides it among batches so that none is counted twice.
 class CostMeter {
  public:
-  /// What this process has used since the meter was made. `helpers` is their total for the same time.
-  [[nodiscard]] Nanoseconds total(Nanoseconds helpers) const {
-    return read_clock(CLOCK_PROCESS_CPUTIME_ID) - start_ + helpers;
+  /// The CPU time since the meter was made. `children` is the child processes' total over the same period.
+  [[nodiscard]] Nanoseconds total(Nanoseconds children) const {
+    return read_clock(CLOCK_PROCESS_CPUTIME_ID) - start_ + children;
   }
 
-  /// The part of the total that no earlier call has returned.
-  Nanoseconds take(Nanoseconds helpers) {
-    const Nanoseconds before = std::exchange(taken_, total(helpers));
+  /// The CPU time since the previous call.
+  Nanoseconds take(Nanoseconds children) {
+    const Nanoseconds before = std::exchange(taken_, total(children));
     return taken_ - before;
   }
 

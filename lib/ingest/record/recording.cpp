@@ -15,59 +15,48 @@ namespace {
 constexpr const char* kThisProgram = "/proc/self/exe";
 
 bool is_disk_full(const std::string& database) {
-  constexpr std::uintmax_t kMinRoom = 1 << 20;
+  constexpr std::uintmax_t kMinFreeBytes = 1 << 20;
   std::error_code error;
   const std::filesystem::space_info space =
       std::filesystem::space(std::filesystem::absolute(database, error).parent_path(), error);
-  return !error && space.capacity != 0 && space.available < kMinRoom;
+  return !error && space.capacity != 0 && space.available < kMinFreeBytes;
 }
 
-/// Unlike a wrong path or a file that is not ours, which only a new command line mends.
-bool may_pass(const Error& trouble, const std::string& database) {
-  return trouble.system_code == EBUSY || is_disk_full(database) || open_for_reading(database);
-}
-
-Result<std::unique_ptr<StoreSink>> open_sink(const std::string& database, SinkOptions options, bool patient) {
-  Result<SqliteWriter> store = SqliteWriter::open(database);
-  if (store) return std::make_unique<StoreSink>(std::move(*store), std::move(options));
-  if (!patient || !may_pass(store.error(), database)) return Failure(store.error());
-  return std::make_unique<StoreSink>(database, store.error(), std::move(options));
-}
-
-Recording recording_of(StoreSink::Outcome outcome, int command_status = 0) {
-  return {.command_status = command_status,
-          .totals = std::move(outcome.totals),
-          .sources = std::move(outcome.sources),
-          .last_batch_stored = outcome.last_write && !outcome.set_aside,
-          .code_stored = !outcome.lacks_code,
-          .stored_until = outcome.stored_until};
+/// Whether a failure to open the database may go away, unlike a wrong path or a file that is no cfgprof database.
+bool is_temporary(const Error& error, const std::string& database) {
+  return error.system_code == EBUSY || is_disk_full(database) || open_for_reading(database);
 }
 
 Result<Recording> record(const std::string& database, CollectOptions options, std::string program,
-                         const StartListener& started, const Progress& finishing, const std::optional<Upkeep>& upkeep) {
-  SinkOptions storing{.analyser = kThisProgram, .overhead = options.overhead, .ships = upkeep && upkeep->ships};
-  if (upkeep && upkeep->other_cpu_time) {
-    storing.other_cpu_time = [&, before = upkeep->other_cpu_time()] { return upkeep->other_cpu_time() - before; };
+                         const StartListener& started, const Progress& finishing,
+                         const std::optional<DaemonRun>& daemon) {
+  SinkOptions storing{.writer = {.overhead = options.overhead}, .analyser = kThisProgram};
+  if (daemon) {
+    storing.writer.ships = daemon->ships;
+    storing.writer.prepare = [&] { return set_shipping(database, daemon->ships); };
+    storing.other_cpu_time = [&, before = daemon->other_cpu_time()] { return daemon->other_cpu_time() - before; };
   }
-  ASSIGN_OR_RETURN(storing.run, new_live_run(std::move(program)));
-  if (const auto host = options.labels.find("host"); host != options.labels.end()) storing.run.host = host->second;
-  ASSIGN_OR_RETURN(const std::unique_ptr<StoreSink> sink, open_sink(database, std::move(storing), upkeep.has_value()));
-  sink->on_start([&](SourceKind source) {
-    // Settings that turn out not to work must delete nothing.
-    if (upkeep) sink->retain(upkeep->retention);
+  ASSIGN_OR_RETURN(storing.writer.run, new_live_run(std::move(program)));
+  if (options.labels.contains("host")) storing.writer.run.host = options.labels.at("host");
+  Result<SqliteWriter> opened = SqliteWriter::open(database);
+  if (!opened && !(daemon && is_temporary(opened.error(), database))) return Failure(opened.error());
+
+  StoreSink sink(database, std::move(opened), std::move(storing));
+  sink.on_start([&](SourceKind source) {
+    // Retention starts only now, so that settings that turn out not to work delete nothing.
+    if (daemon) sink.start_retention(daemon->retention);
     if (started) started(source);
   });
-  if (upkeep) sink->before_writing([&] { return set_shipping(database, upkeep->ships); });
-  if (upkeep && upkeep->progress && options.supervisor) {
+  if (daemon && options.supervisor) {
     options.supervisor->carry_on = [&, carry_on = options.supervisor->carry_on] {
-      upkeep->progress(recording_of(sink->so_far()));
+      daemon->on_status(sink.status());
       return carry_on();
     };
   }
-  const Result<int> status = collect(options, *sink);
-  StoreSink::Outcome outcome = sink->finish(finishing);  // a run that fails half way has code to store too
-  if (!status) return Failure(status.error());
-  return recording_of(std::move(outcome), *status);
+  const Result<int> command_status = collect(options, sink);
+  RunStatus status = sink.finish(finishing);  // a run that fails half way has code to store too
+  if (!command_status) return Failure(command_status.error());
+  return Recording{std::move(status), *command_status};
 }
 
 }  // namespace
@@ -78,12 +67,25 @@ void serve_if_started_as_helper(const char* name) {
 
 Result<Recording> record_into(const std::string& database, const CollectOptions& options, std::string program,
                               const StartListener& started, const Progress& finishing,
-                              const std::optional<Upkeep>& upkeep) {
+                              const std::optional<DaemonRun>& daemon) {
   const bool existed = ::access(database.c_str(), F_OK) == 0;
-  Result<Recording> recording = record(database, options, std::move(program), started, finishing, upkeep);
-  // An empty ./cfgprof.db would hide the service's from readers.
+  Result<Recording> recording = record(database, options, std::move(program), started, finishing, daemon);
+  // An empty ./cfgprof.db would hide the service's database from the reading commands.
   if (!recording && !existed) remove_if_unused(database);
   return recording;
+}
+
+std::string recording_summary(const RunStatus& run, const std::string& database) {
+  std::string text = fmt::format("{} sample{}", run.totals.kept, run.totals.kept == 1 ? "" : "s");
+  for (const SourceVerdict& source : run.sources) {
+    if (source.usable) text += fmt::format(" ({})", name_of(source.kind));
+  }
+  text += " in " + database;
+  std::string_view separator = "; dropped";
+  for (const auto& [reason, count] : run.totals.dropped) {
+    text += fmt::format("{} {} {}", std::exchange(separator, ","), count, reason);
+  }
+  return text;
 }
 
 }  // namespace cfgprof

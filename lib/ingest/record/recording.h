@@ -5,7 +5,7 @@
 
 #include "base/progress.h"
 #include "collect/session/collector.h"
-#include "model/evidence/batch.h"
+#include "ingest/record/run_ledger.h"
 #include "storage/sqlite/upkeep/retention.h"
 
 namespace cfgprof {
@@ -13,35 +13,31 @@ namespace cfgprof {
 /// Every program that records must call this first, since it is run again as its own sandboxed helper.
 void serve_if_started_as_helper(const char* name);
 
-struct Recording {
+struct Recording : RunStatus {
   int command_status = 0;
-  CollectionTotals totals;
-  std::vector<SourceVerdict> sources;
-  // The cause has been logged if either is false.
-  bool last_batch_stored = true;  // in the database itself, not beside it
-  bool code_stored = true;
-  Timestamp stored_until;
 };
 
-/// Is told when sampling has really begun, and with which source.
+/// Called once sampling has started, with the source in use.
 using StartListener = std::function<void(SourceKind)>;
 
-/// What sets a daemon's run apart.
-struct Upkeep {
+/// The settings that only a daemon's run has.
+struct DaemonRun {
   RetentionPolicy retention;
-  bool ships = false;  // whether its batches are to wait for a shipper
-  /// Is told of the run so far after each of the collector's steps, if the options have a supervisor.
-  std::function<void(const Recording&)> progress;
-  /// The total so far of the daemon's other children, which is stored as overhead too. Any thread may call it.
+  bool ships = false;  // whether batches are queued for shipping to ClickHouse
+  /// Called after each of the collector's steps. It needs `CollectOptions::supervisor`.
+  std::function<void(const RunStatus&)> on_status;
+  /// The total CPU time of the daemon's other child processes, which is stored as overhead too.
   std::function<Nanoseconds()> other_cpu_time;
 };
 
-/// Collects into a database. `program` is the name under which the run is listed. A run that cannot start leaves no
-/// new database behind. With `upkeep`, what daemons have stored there is rolled up and pruned meanwhile, and the run
-/// starts even if the database is full, locked or read-only. `finishing` follows the storing of the code that is left
-/// at the end.
+/// Samples into a database. `program` is the name under which the run is listed. A run that cannot start leaves no new
+/// database behind. `finishing` reports the progress of storing the code that is still queued at the end. A daemon's
+/// run also rolls up and prunes what daemons have stored, and starts even if the database is full, locked or read-only.
 Result<Recording> record_into(const std::string& database, const CollectOptions& options, std::string program,
                               const StartListener& started = {}, const Progress& finishing = {},
-                              const std::optional<Upkeep>& upkeep = {});
+                              const std::optional<DaemonRun>& daemon = {});
+
+/// For example "1204 samples (timer) in cfgprof.db; dropped 3 no-mapping".
+std::string recording_summary(const RunStatus& run, const std::string& database);
 
 }  // namespace cfgprof

@@ -2,9 +2,8 @@
 
 #include <algorithm>
 #include <cctype>
-#include <numeric>
-#include <utility>
-#include <vector>
+
+#include "base/spelling.h"
 
 namespace cfgprof {
 namespace {
@@ -81,28 +80,7 @@ bool fits_brief_name(std::string_view name, std::string_view typed) {
   return name.ends_with(typed);
 }
 
-bool is_misspelling(std::string_view name, std::string_view typed) {
-  const std::size_t most_edits = std::clamp<std::size_t>((typed.size() + 3) / 4, 1, 3);
-  if (std::max(name.size(), typed.size()) - std::min(name.size(), typed.size()) > most_edits) return false;
-  std::vector<std::size_t> edits(typed.size() + 1);
-  std::iota(edits.begin(), edits.end(), 0);
-  for (const char each : name) {
-    std::size_t diagonal = edits[0]++;
-    for (std::size_t i = 1; i < edits.size(); ++i) {
-      const std::size_t best = std::min({edits[i] + 1, edits[i - 1] + 1, diagonal + (each == typed[i - 1] ? 0 : 1)});
-      diagonal = std::exchange(edits[i], best);
-    }
-  }
-  return edits.back() <= most_edits;
-}
-
 }  // namespace
-
-bool resembles(std::string_view word, std::string_view typed) {
-  const std::string lower = lower_case(typed);
-  return lower.size() > 1 &&
-         (word.starts_with(lower) || std::ranges::is_permutation(word, lower) || is_misspelling(word, lower));
-}
 
 NameMatch match_name(std::string_view name, std::string_view typed) {
   if (name.empty() || typed.empty()) return NameMatch::None;

@@ -18,7 +18,4 @@ enum class NameMatch : std::uint8_t {
 
 NameMatch match_name(std::string_view name, std::string_view typed);
 
-/// Whether `typed` is likely a slip for this short, lower-case word, or the start of it.
-bool resembles(std::string_view word, std::string_view typed);
-
 }  // namespace cfgprof

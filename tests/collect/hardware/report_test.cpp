@@ -64,7 +64,7 @@ struct Loop {
 
   /// Ends the recording, and returns what it stored of the program. The report must show it.
   EvidenceGroup stored_rows(SourceKind source) {
-    must(store.finish().last_write);
+    REQUIRE(store.finish().samples_stored);
     CHECK(report().at("sources") == Json::array({name_of(source)}));
     const Catalogue catalogue = must(Catalogue::open({.database = database, .binary = program}));
     return must(catalogue.evidence(*must(catalogue.only_sampled_build()), EvidenceDetail::Everything)).groups.at(0);
@@ -107,8 +107,9 @@ struct Loop {
   std::string program = folder / "loop";
   std::string database = folder / "loop.db";
   std::map<std::string, RuntimeAddress> labels;
-  StoreSink store{must(SqliteWriter::open(database)),
-                  {.run = {"run", "record", "here"}, .analyser = build_path("cfgprof")}};
+  StoreSink store{database,
+                  must(SqliteWriter::open(database)),
+                  {.writer = {.run = {"run", "record", "here"}}, .analyser = build_path("cfgprof")}};
 };
 
 struct FakeLoop : Loop {

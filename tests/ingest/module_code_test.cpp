@@ -1,9 +1,8 @@
 #include <sys/stat.h>
 
 #include "analysis/estimate/analyser.h"
-#include "ingest/code/module_keeper.h"
+#include "ingest/code/eager_analysis.h"
 #include "model/code/analysis_codec.h"
-#include "query/names/function_search.h"
 #include "support/check.h"
 #include "support/paths.h"
 #include "support/temp_dir.h"
@@ -13,7 +12,7 @@ namespace {
 
 constexpr const char* kGzip = "/usr/bin/gzip";
 
-ModuleKeeper::File mapped(const std::string& path) {
+ModuleRegistry::File mapped(const std::string& path) {
   return std::make_shared<MappedFile>(
       MappedFile{.path = path, .file = must(open_regular_file(path)), .origin = "here"});
 }
@@ -31,37 +30,40 @@ TEST_CASE("a file that is too slow to identify is provisional, and is tried agai
   ::chmod(slow_once.c_str(), 0755);
   SqliteWriter store = must(SqliteWriter::open(folder / "db"));
   SandboxedAnalyser analyser(slow_once);
-  ModuleKeeper keeper(analyser);
-  const ModuleKeeper::File file = mapped(kGzip);
-  keeper.identify(file);
-  CHECK(must(keeper.claim(store, file)).identity == "path:here:/usr/bin/gzip");
-  keeper.identify(file);
-  CHECK(must(keeper.claim(store, file)) == must(ElfImage::open(kGzip)).module());
+  ModuleRegistry modules(analyser);
+  const ModuleRegistry::File file = mapped(kGzip);
+  modules.identify(file);
+  CHECK(must(modules.module_in(store, file)).identity == "path:here:/usr/bin/gzip");
+  modules.identify(file);
+  CHECK(must(modules.module_in(store, file)) == must(ElfImage::open(kGzip)).module());
 }
 
-TEST_CASE("analysis gives way to a waiting batch, and stores what a reader computes for the sampled function alone") {
+TEST_CASE("analysis stops for a waiting batch, and stores what a reader computes for the sampled function alone") {
   const TempDir folder;
   SqliteWriter store = must(SqliteWriter::open(folder / "db"));
   SandboxedAnalyser analyser(build_path("cfgprof"));
-  ModuleKeeper keeper(analyser);
+  ModuleRegistry modules(analyser);
+  EagerAnalysis analysis(analyser, modules);
   const Program program = must(ElfImage::open(kGzip).and_then(Program::open));
   const ElfAddress address = program.image().entry_point();
   const TickRow tick{.at = {module_index(0), must(to_file_offset(program.image().segments(), address))}};
-  const CollectedBatch batch{.batch = {.evidence = {.groups = {{.ticks = {tick}}}}}, .files = {mapped(kGzip)}};
-  keeper.identify(batch.files[0]);
-  FileOutline outline = *keeper.outline_of(batch.files[0]);
+  const CollectedBatch batch{
+      .batch = {.evidence = {.modules = {program.image().module()}, .groups = {{.ticks = {tick}}}}},
+      .files = {mapped(kGzip)}};
+  modules.identify(batch.files[0]);
+  FileOutline outline = *modules.outline_of(batch.files[0]);
   must(archive_code(store, outline, batch.files[0]->file.get()));
 
-  keeper.analyse_sampled(store, batch, [] { return true; });
+  analysis.analyse_batch(store, batch, [] { return true; });
   CHECK(stored(folder / "db", "analyses") == 0);
-  keeper.analyse_sampled(store, batch, [] { return false; });
+  analysis.analyse_batch(store, batch, [] { return false; });
   CHECK(stored(folder / "db", "analyses") == 1);
   const Bytes computed =
       encode_analysis(must(analyse(program, must(program.function_at(address)), Strategy::Heuristic)));
   CHECK(must(store.connection().integer("SELECT analysis = ? FROM analyses", {ByteView(computed)})) == 1);
 }
 
-TEST_CASE("code that loses a piece while it is being stored is not taken for whole") {
+TEST_CASE("code that loses a piece while it is being stored is not marked as complete") {
   const TempDir folder;
   SqliteWriter store = must(SqliteWriter::open(folder / "db"));
   must(store.connection().script(
@@ -72,7 +74,7 @@ TEST_CASE("code that loses a piece while it is being stored is not taken for who
   CHECK(must(store.stored_file_size(outline.module)) == 0);
 }
 
-TEST_CASE("a file that changes between its hash and its copy is not taken for stored") {
+TEST_CASE("a file that changes between its hash and its copy is not marked as stored") {
   const TempDir folder;
   SqliteWriter store = must(SqliteWriter::open(folder / "db"));
   const FileDescriptor file = must(open_regular_file(kGzip));
@@ -80,16 +82,6 @@ TEST_CASE("a file that changes between its hash and its copy is not taken for st
   outline.changed = change_time(file.get()) - Nanoseconds(1);
   CHECK_THAT(error_of(archive_code(store, outline, file.get())), Catch::Contains("changed while"));
   CHECK(must(store.stored_file_size(outline.module)) == 0);
-}
-
-TEST_CASE("of the modules that hold an address, the one whose function has samples is meant") {
-  const Program program = must(ElfImage::open(kGzip).and_then(Program::open));
-  const FunctionId function = function_id(program.function_count() / 2);
-  FunctionSearch search(fmt::format("{:#x}", raw(program.address_of(function))));
-  CHECK(must(search.look_in({.path = "idle"}, program)));
-  CHECK(must(search.look_in({.path = "sampled"}, program, [&](auto) { return TimeByFunction{{function, {1, 0.5}}}; })));
-  CHECK_FALSE(must(search.look_in({.path = "idle too"}, program)));
-  CHECK(must(search.result()) == function);
 }
 
 }  // namespace

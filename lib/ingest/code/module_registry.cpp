@@ -1,0 +1,74 @@
+#include "ingest/code/module_registry.h"
+
+#include <algorithm>
+
+#include "base/clocks.h"
+#include "base/log.h"
+
+namespace cfgprof {
+namespace {
+constexpr int kMaxTimeoutsPerFile = 3;
+constexpr std::chrono::milliseconds kShortOutlineTimeout{250};
+}  // namespace
+
+ModuleRegistry::Entry& ModuleRegistry::entry_of(const File& file) {
+  const auto [position, is_new] = entries_.try_emplace(file);
+  Entry& entry = position->second;
+  if (is_new) {
+    const std::string place = file->origin.empty() ? file->path : file->origin + ':' + file->path;
+    entry.module = {.identity = identity_from_path(place), .path = file->path, .kind = file->kind};
+    if (!file->file.is_open()) entry.state = State::Failed;
+  }
+  return entry;
+}
+
+void ModuleRegistry::identify(const File& file) {
+  Entry& entry = entry_of(file);
+  const bool is_limited = timeout_limit_.is_reached(monotonic_time());
+  if (entry.state == State::New || (entry.state == State::TimedOut && !is_limited)) {
+    entry.state = attempt(*file, entry, is_limited);
+  }
+}
+
+/// Returns the file's next state.
+ModuleRegistry::State ModuleRegistry::attempt(const MappedFile& file, Entry& entry, bool is_limited) {
+  Result<FileOutline> outline =
+      analyser_.outline(file, is_limited ? kShortOutlineTimeout : SandboxedAnalyser::kOutlineLimit);
+  if (outline) {
+    entry.module = outline->module;
+    entry.outline = std::move(*outline);
+    return State::Identified;
+  }
+  const bool timed_out = outline.error().system_code == ETIMEDOUT;
+  if (timed_out && !is_limited) {
+    ++entry.timeouts;
+    timeout_limit_.count_timeout(monotonic_time());
+  }
+  const bool will_retry = timed_out && entry.timeouts < kMaxTimeoutsPerFile;
+  (will_retry ? log_debug : log_warning)("samples in {} are kept without its code: {}", file.path,
+                                         outline.error().message);
+  return will_retry ? State::TimedOut : State::Failed;
+}
+
+const FileOutline* ModuleRegistry::outline_of(const File& file) const {
+  const auto found = entries_.find(file);
+  return found != entries_.end() && found->second.state == State::Identified ? &found->second.outline : nullptr;
+}
+
+Result<Module> ModuleRegistry::module_in(SqliteWriter& store, const File& file) {
+  Entry& entry = entry_of(file);
+  if (entry.state == State::Identified) {
+    ASSIGN_OR_RETURN(entry.module, store.claim_code(entry.outline.module, entry.outline.code_hash));
+  }
+  return entry.module;
+}
+
+bool ModuleRegistry::is_open(const std::string& identity) const {
+  return std::ranges::any_of(entries_, [&](const auto& entry) { return entry.second.module.identity == identity; });
+}
+
+void ModuleRegistry::forget_closed_files() {
+  std::erase_if(entries_, [](const auto& entry) { return entry.first.expired(); });
+}
+
+}  // namespace cfgprof

@@ -1,0 +1,160 @@
+#include "ingest/record/run_writer.h"
+
+#include <malloc.h>
+
+#include "base/clocks.h"
+#include "base/log.h"
+#include "storage/sqlite/start_up_cost.h"
+#include "storage/sqlite/stored_code.h"
+
+namespace cfgprof {
+
+RunWriter::RunWriter(const std::string& path, Result<SqliteWriter> opened, WriterOptions options,
+                     SandboxedAnalyser& analyser, WriteQueue& queue, RunLedger& ledger)
+    : run_(std::move(options.run)),
+      queue_(queue),
+      ledger_(ledger),
+      database_(path, opened ? std::optional(std::move(*opened)) : std::nullopt, run_.name, std::move(options.prepare)),
+      modules_(analyser),
+      code_(analyser, options.overhead, options.ships),
+      analysis_(analyser, modules_),
+      retention_(Timestamp(read_clock(CLOCK_REALTIME)),
+                 [this](const std::string& identity) { return modules_.is_open(identity); }) {
+  // A lock loses no samples, since the side database takes them.
+  if (!opened && opened.error().system_code != EBUSY) note_write_result(Failure(opened.error()));
+}
+
+void RunWriter::run() {
+  while (true) {
+    WriteQueue::Item item = queue_.pop(/*wait=*/!retention_.is_due() && !has_code_to_copy());
+    if (std::holds_alternative<WriteQueue::Closed>(item)) return;
+    if (const auto* policy = std::get_if<RetentionPolicy>(&item)) {
+      retention_.set_policy(*policy);
+    } else if (auto* batch = std::get_if<QueuedBatch>(&item)) {
+      write_batch(std::move(*batch));
+    } else if (const auto* file = std::get_if<WriteQueue::NewFile>(&item)) {
+      modules_.identify(*file);
+      queue_code(*file);
+    } else {
+      do_background_step();
+    }
+  }
+}
+
+void RunWriter::do_background_step() {
+  SqliteWriter* const store = database_.for_background_work();
+  if (store == nullptr) {
+    retention_.skip_pass();
+  } else if (retention_.is_due()) {
+    retention_.step(store->connection(), /*quiet=*/last_write_failed_);  // that failure has been logged
+  } else {
+    code_.step(*store);
+  }
+}
+
+void RunWriter::write_batch(QueuedBatch queued) {
+  Batch& batch = queued.collected.batch;
+  retention_.batch_ended(queued.trusted_time);
+  modules_.forget_closed_files();
+  for (const auto& file : queued.collected.files) modules_.identify(file);
+
+  const CollectionTotals own_totals = batch.totals;
+  const CollectionTotals earlier_losses = ledger_.take_losses();
+  batch.totals += earlier_losses;
+  const Result<> written = database_.write_to_main_or_side(
+      [&](SqliteWriter& store) { return store.transaction([&] { return add_batch(store, queued); }); },
+      retention_.max_part_bytes());
+  ++sequence_;
+
+  note_write_result(written);
+  if (!written) ledger_.drop(own_totals, kStoreFailed, earlier_losses);
+  ledger_.update([&](RunStatus& status) {
+    status.sources = batch.sources;
+    if (written) status.totals += own_totals;
+    if (database_.is_writable()) status.stored_until = batch.window.end;
+  });
+  if (!written) return;
+  written_until_ = batch.window.end;
+  store_code_of(queued.collected);
+  ::malloc_trim(0);  // or the daemon would keep the heap that a large roll-up or binary once needed
+}
+
+Result<> RunWriter::add_batch(SqliteWriter& store, QueuedBatch& queued) {
+  Batch& batch = queued.collected.batch;
+  batch.evidence.modules.clear();  // an attempt on the other database may have filled it
+  for (const auto& file : queued.collected.files) {
+    ASSIGN_OR_RETURN(batch.evidence.modules.emplace_back(), modules_.module_in(store, file));
+  }
+  RETURN_IF_ERROR(store.add_batch(run_, sequence_, batch));
+  if (sequence_ != 0 || !queued.start_up_cpu) return {};
+  return store_start_up_cost(store.connection(), run_.name, *queued.start_up_cpu);
+}
+
+/// Logs only changes, so that a lasting failure is reported once.
+void RunWriter::note_write_result(const Result<>& written) {
+  if (!written && !last_write_failed_) log_error("samples are being lost: {}", written.error().message);
+  if (last_write_failed_ && database_.is_writable()) log_note("the database can be written again");
+  last_write_failed_ = !written;
+  ledger_.update([&](RunStatus& status) { status.samples_stored = written && !database_.side().exists(); });
+}
+
+void RunWriter::store_code_of(const CollectedBatch& collected) {
+  // Queue the files again: a daemon that shares the database may have pruned their code while they had no samples.
+  for (const auto& file : collected.files) queue_code(file);
+  code_.renew_budget(collected.batch.totals.profiled_cpu, collected.batch.window.end - collected.batch.window.start);
+  if (!database_.is_writable()) return;
+  SqliteWriter& store = *database_.for_background_work();
+  while (code_.is_due() && !queue_.has_batch()) code_.step(store);
+  analysis_.analyse_batch(store, collected, [this] { return queue_.has_batch(); });
+}
+
+void RunWriter::queue_code(const ModuleRegistry::File& file) {
+  const FileOutline* outline = modules_.outline_of(file);
+  if (outline == nullptr) return;
+  SqliteWriter* const store = database_.for_background_work();
+  if (store != nullptr &&
+      holds_code(store->connection(), outline->module, outline->code_hash, outline->size).value_or(false)) {
+    return;
+  }
+  code_.add(file, *outline, std::min(retention_.max_part_bytes(), kMaxCodeBytes));
+}
+
+void RunWriter::finish(const Progress& progress, const std::function<Nanoseconds()>& take_cost) {
+  if (!written_until_) return;
+  if (!code_.is_empty()) {
+    // A failure leaves files in the queue, and `abandon_remaining` reports those.
+    std::ignore = database_.write_to_main_or_side([&](SqliteWriter& store) { return code_.copy_all(store, progress); },
+                                                  retention_.max_part_bytes());
+  }
+  const bool lacks_code = code_.abandon_remaining(database_.for_background_work());
+  end_run(take_cost);
+  if (database_.side().exists()) log_error(database_.side().advice());
+  ledger_.update([&](RunStatus& status) {
+    status.samples_stored = !last_write_failed_ && !database_.side().exists();
+    status.code_stored = !lacks_code;
+  });
+}
+
+/// Writes a last batch, with no samples and no length, for the losses and the CPU time since the last flush.
+void RunWriter::end_run(const std::function<Nanoseconds()>& take_cost) {
+  Batch last{.window = {*written_until_, *written_until_},
+             .totals = ledger_.take_losses(),
+             .sources = ledger_.status().sources};
+  const RunDatabase::Write write = [&](SqliteWriter& store) {
+    const Nanoseconds cost = take_cost();
+    last.totals.added_cpu += cost;
+    ledger_.update([&](RunStatus& status) { status.totals.added_cpu += cost; });
+    return store.transaction([&]() -> Result<> {
+      RETURN_IF_ERROR(store.add_batch(run_, sequence_, last));
+      return store.end_run(run_);
+    });
+  };
+  // A batch with no samples does not justify a new side database, which the user would have to merge.
+  const Result<> ended = database_.side().exists() ? database_.write_to_main_or_side(write, retention_.max_part_bytes())
+                                                   : database_.write_to_main(write);
+  if (!ended && !last_write_failed_) {
+    log_warning("the samples are stored, but the run is not marked as ended: {}", ended.error().message);
+  }
+}
+
+}  // namespace cfgprof
