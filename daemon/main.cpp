@@ -22,14 +22,14 @@ namespace {
 constexpr const char* kDefaultConfig = CFGPROF_SYSCONFDIR "/cfgprof/cfgprofd.toml";
 
 struct Arguments {
-  std::string config;  // empty until there is one
+  std::string config;  // empty if no file is named and the default one has never been found
   bool check_config = false;
   CollectArguments collect;
   std::optional<Nanoseconds> flush_interval;
   NetworkOptions network;
 };
 
-/// The command line wins over the file.
+/// Options on the command line override the configuration file.
 void override_settings(Settings& settings, const Arguments& arguments, const Command& daemon) {
   if (daemon.was_given("--listen")) settings.network_options.listen = arguments.network.listen;
   if (daemon.was_given("--token-file")) settings.network_options.token_file = arguments.network.token_file;
@@ -44,7 +44,7 @@ void override_settings(Settings& settings, const Arguments& arguments, const Com
   for (const auto& [key, value] : given.labels) options.labels[key] = value;
 }
 
-/// For what no one key shows.
+/// Checks combinations of settings, and warns of labels that replace automatic ones.
 Result<> check_settings(const CollectOptions& options, const std::string& config, const Command& daemon) {
   const auto named = [&](const std::string& key) {
     return daemon.was_given("--" + key) ? "--" + key : fmt::format("`{}` in {}", key, config);
@@ -64,7 +64,7 @@ Result<> check_settings(const CollectOptions& options, const std::string& config
 }
 
 Result<Settings> load_settings(Arguments& arguments, const Command& daemon) {
-  // Once it has been found, the default file is required: its going missing must not lift its rules.
+  // Once found, the default file stays required, so that deleting it cannot silently lift its exclusion rules.
   if (arguments.config.empty() && (::access(kDefaultConfig, F_OK) == 0 || errno != ENOENT)) {
     arguments.config = kDefaultConfig;
   }
@@ -76,7 +76,7 @@ Result<Settings> load_settings(Arguments& arguments, const Command& daemon) {
   RETURN_IF_ERROR(check_settings(settings.collect, arguments.config, daemon));
   settings.collect.attributed = true;
   settings.network_options.shipping.max_spool_bytes = max_outbox_bytes(settings.retention.max_bytes);
-  ASSIGN_OR_RETURN(settings.network, settle_network(settings.network_options, arguments.collect.database));
+  ASSIGN_OR_RETURN(settings.network, resolve_network_settings(settings.network_options, arguments.collect.database));
   return settings;
 }
 
@@ -99,7 +99,7 @@ void define(Command& daemon) {
   daemon.flag("--check-config", "Only check the configuration", arguments->check_config);
   add_collect_options(daemon, arguments->collect);
   daemon.option({"--flush-interval", "TIME", "Samples are written within this time [10s]"}, arguments->flush_interval,
-                parse_flush_interval);
+                parse_interval);
   daemon.option({"--listen", "HOST:PORT", "Serve /metrics, /healthz and /debug/pprof/profile [off]"},
                 arguments->network.listen, parse_listen);
   daemon.option({"--token-file", "FILE", "Answer only requests with this token; needed beyond loopback"},

@@ -6,7 +6,7 @@
 
 #define TOML_EXCEPTIONS 0
 #define TOML_ENABLE_FORMATTERS 0
-// Its parser asserts things of its input that it goes on to report as errors.
+// toml++ asserts on some bad input that it would otherwise report as an error.
 #define TOML_ASSERT(condition) static_cast<void>(0)
 #include <toml++/toml.h>
 
@@ -18,16 +18,16 @@
 namespace cfgprof {
 namespace {
 
-constexpr off_t kMaxBytes = 1 << 20;
+constexpr off_t kMaxConfigBytes = 1 << 20;
 
-/// Takes the value of a key. An error starts with the line.
+/// Parses and stores the value of one key. An error message starts with the line number.
 using Reader = std::function<Result<>(const std::string& key, const toml::node& value)>;
 
-Failure fault(const toml::node& value, const std::string& key, std::string_view message) {
+Failure error_at(const toml::node& value, const std::string& key, std::string_view message) {
   return fail("{}: {}: {}", value.source().begin.line, key, message);
 }
 
-/// As it would be typed on the command line.
+/// A scalar value as it would be typed on the command line, so that both can use the same parsers.
 Result<std::string> text_of(const toml::node& value) {
   if (const auto* text = value.as_string()) {
     if (text->get().find('\0') != std::string::npos) return fail("the value holds a zero byte");
@@ -40,26 +40,26 @@ Result<std::string> text_of(const toml::node& value) {
 }
 
 template <typename T, typename Parse>
-Reader one(T& target, Parse parse) {
+Reader scalar(T& target, Parse parse) {
   return [&target, parse = std::move(parse)](const std::string& key, const toml::node& value) -> Result<> {
     const auto parsed = text_of(value).and_then(parse);
-    if (!parsed) return fault(value, key, parsed.error().message);
+    if (!parsed) return error_at(value, key, parsed.error().message);
     target = *parsed;
     return {};
   };
 }
 
-/// A lone value stands for a list of one.
+/// A single value is accepted as a list of one.
 Reader list(std::vector<std::string>& target, Result<std::string> (*parse)(std::string_view)) {
   return [&target, parse](const std::string& key, const toml::node& value) -> Result<> {
-    if (!value.is_array()) return one(target.emplace_back(), parse)(key, value);
-    for (const toml::node& item : *value.as_array()) RETURN_IF_ERROR(one(target.emplace_back(), parse)(key, item));
+    if (!value.is_array()) return scalar(target.emplace_back(), parse)(key, value);
+    for (const toml::node& item : *value.as_array()) RETURN_IF_ERROR(scalar(target.emplace_back(), parse)(key, item));
     return {};
   };
 }
 
 Failure not_a_table(const std::string& key, const toml::node& value) {
-  return fault(value, key, fmt::format("this is a table. Write [{}] on a line of its own, and its keys below", key));
+  return error_at(value, key, fmt::format("this is a table. Write [{}] on a line of its own, and its keys below", key));
 }
 
 Reader table(std::map<std::string, Reader> readers) {
@@ -89,7 +89,8 @@ Reader patterns(ProcessPatterns& target) {
 }
 
 Result<> read_label(Labels& target, std::string_view name, const toml::node& value) {
-  // As a number, version 1.10 would become 1.1. And `paused = true`, added at the end of the file, is no label.
+  // Require a string: as a number, version 1.10 would become 1.1, and `paused = true` at the end of the file is a
+  // misplaced setting.
   if (!value.is_string()) return fail("a label's value goes in quotes, and a setting goes before the first table");
   if (name.find('=') != std::string_view::npos) return fail("a label's key cannot hold =");
   ASSIGN_OR_RETURN(const std::string text, text_of(value));
@@ -101,7 +102,7 @@ Reader labels(Labels& target) {
     if (!value.is_table()) return not_a_table(key, value);
     for (const auto& [name, item] : *value.as_table()) {
       const Result<> added = read_label(target, name.str(), item);
-      if (!added) return fault(item, fmt::format("{}.{}", key, name.str()), added.error().message);
+      if (!added) return error_at(item, fmt::format("{}.{}", key, name.str()), added.error().message);
     }
     return {};
   };
@@ -109,27 +110,27 @@ Reader labels(Labels& target) {
 
 Reader clickhouse(NetworkOptions& network) {
   ShippingSettings& shipping = network.shipping;
-  return table({{"url", one(shipping.server.url, parse_server_url)},
-                {"user", one(shipping.server.user, parse_name)},
-                {"password_file", one(network.password_file, parse_text)},
-                {"ca_file", one(shipping.server.ca_file, parse_text)},
-                {"upload_code", one(shipping.upload_code, parse_switch)},
-                {"interval", one(shipping.interval, parse_shipping_interval)}});
+  return table({{"url", scalar(shipping.server.url, parse_server_url)},
+                {"user", scalar(shipping.server.user, parse_name)},
+                {"password_file", scalar(network.password_file, parse_text)},
+                {"ca_file", scalar(shipping.server.ca_file, parse_text)},
+                {"upload_code", scalar(shipping.upload_code, parse_switch)},
+                {"interval", scalar(shipping.interval, parse_interval)}});
 }
 
 Reader whole_file(Settings& settings) {
   CollectOptions& collect = settings.collect;
-  return table({{"paused", one(settings.paused, parse_switch)},
-                {"source", one(collect.source, source_choices())},
-                {"event", one(collect.event, parse_name)},
-                {"overhead", one(collect.overhead, parse_overhead)},
-                {"flush_interval", one(collect.flush_interval, parse_flush_interval)},
-                {"tick_limit", one(collect.tick_limit, parse_tick_limit)},
-                {"listen", one(settings.network_options.listen, parse_listen)},
-                {"token_file", one(settings.network_options.token_file, parse_text)},
+  return table({{"paused", scalar(settings.paused, parse_switch)},
+                {"source", scalar(collect.source, source_choices())},
+                {"event", scalar(collect.event, parse_name)},
+                {"overhead", scalar(collect.overhead, parse_overhead)},
+                {"flush_interval", scalar(collect.flush_interval, parse_interval)},
+                {"tick_limit", scalar(collect.tick_limit, parse_tick_limit)},
+                {"listen", scalar(settings.network_options.listen, parse_listen)},
+                {"token_file", scalar(settings.network_options.token_file, parse_text)},
                 {"clickhouse", clickhouse(settings.network_options)},
-                {"retention", table({{"max_age", one(settings.retention.max_age, parse_max_age)},
-                                     {"max_size", one(settings.retention.max_bytes, parse_max_size)}})},
+                {"retention", table({{"max_age", scalar(settings.retention.max_age, parse_max_age)},
+                                     {"max_size", scalar(settings.retention.max_bytes, parse_max_size)}})},
                 {"include", patterns(collect.rules.include)},
                 {"exclude", patterns(collect.rules.exclude)},
                 {"labels", labels(collect.labels)}});
@@ -137,9 +138,9 @@ Reader whole_file(Settings& settings) {
 
 Result<std::string> read_text(const std::string& path) {
   struct stat status{};
-  // A pipe could keep a reload waiting for ever.
+  // Refuse a pipe, which could block a reload for ever.
   if (::stat(path.c_str(), &status) == 0 && path != "/dev/null" &&
-      (!S_ISREG(status.st_mode) || status.st_size > kMaxBytes)) {
+      (!S_ISREG(status.st_mode) || status.st_size > kMaxConfigBytes)) {
     return fail("{} is not a configuration: that is an ordinary file of at most 1 MiB", path);
   }
   ASSIGN_OR_RETURN(std::string text, read_file(path));

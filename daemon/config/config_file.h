@@ -6,7 +6,7 @@
 
 namespace cfgprof {
 
-/// The defaults, changed by a TOML file. An error gives the file, the line and the key.
+/// Reads a TOML file; keys that it omits keep their defaults. An error names the file, the line and the key.
 Result<Settings> read_config_file(const std::string& path);
 
 }  // namespace cfgprof

@@ -5,7 +5,6 @@
 #include <map>
 
 #include "base/files/file.h"
-#include "options/time_values.h"
 #include "options/values.h"
 #include "serve/access.h"
 
@@ -19,14 +18,14 @@ std::string credentials_folder() {
   return folder == nullptr ? "" : folder;
 }
 
-/// systemd 252 names the folder to the check that a reload runs, but does not show it what the folder holds.
+/// systemd 252 gives ExecReload's --check-config the path of the credentials folder, but not access to its contents.
 bool are_credentials_hidden() {
   std::error_code unreadable;
   return !credentials_folder().empty() && (std::filesystem::is_empty(credentials_folder(), unreadable) || unreadable);
 }
 
 Result<std::string> read_regular(const std::string& path, SecretReader read) {
-  RETURN_IF_ERROR(open_regular_file(path));  // a pipe could keep a reload waiting for ever
+  RETURN_IF_ERROR(open_regular_file(path));  // a pipe could block a reload for ever
   return read(path);
 }
 
@@ -34,7 +33,7 @@ Result<std::string> read_regular(const std::string& path, SecretReader read) {
 Result<std::optional<std::string>> read_secret(const std::string& path, const std::string& credential,
                                                SecretReader read) {
   if (!path.empty()) return read_regular(path, read);
-  // Credentials are fixed when the unit starts, and a reload must not lose one.
+  // Cache credentials, since they cannot change while the unit runs, and a reload must not lose one.
   static std::map<std::string, std::string> known;
   if (const auto found = known.find(credential); found != known.end()) return found->second;
   const std::string file = credentials_folder() + '/' + credential;
@@ -54,15 +53,7 @@ Result<std::string> parse_server_url(std::string_view text) {
   return url;
 }
 
-Result<Nanoseconds> parse_shipping_interval(std::string_view text) {
-  ASSIGN_OR_RETURN(const Nanoseconds interval, parse_duration(text));
-  if (interval < kMinShippingInterval || interval > kMaxShippingInterval) {
-    return fail("the interval must be from 100ms to 1h");
-  }
-  return interval;
-}
-
-Result<NetworkSettings> settle_network(const NetworkOptions& options, const std::string& database) {
+Result<NetworkSettings> resolve_network_settings(const NetworkOptions& options, const std::string& database) {
   NetworkSettings settings{.database = database, .listen = options.listen};
   if (options.listen) {
     ASSIGN_OR_RETURN(settings.token, read_secret(options.token_file, "listen-token", read_token));

@@ -38,7 +38,7 @@ std::size_t shortest_match(std::string_view pattern) {
 
 }  // namespace
 
-Result<Nanoseconds> parse_flush_interval(std::string_view text) {
+Result<Nanoseconds> parse_interval(std::string_view text) {
   ASSIGN_OR_RETURN(const Nanoseconds interval, parse_duration(text));
   if (interval < 100ms || interval > 1h) return fail("the interval must be from 100ms to 1h");
   return interval;

@@ -6,13 +6,13 @@
 
 namespace cfgprof {
 
-/// What a reload can change.
+/// The daemon's settings, from its configuration file and command line. A reload replaces them.
 struct Settings {
   bool paused = false;
   CollectOptions collect;
   RetentionPolicy retention;
   NetworkOptions network_options;
-  NetworkSettings network;  // follows from those
+  NetworkSettings network;  // derived from `network_options`
 };
 
 }  // namespace cfgprof

@@ -7,7 +7,7 @@
 
 namespace cfgprof {
 
-/// The processes of --pid, followed across reloads and pauses. A later process that gets one's id is not taken for it.
+/// Tracks the processes named with --pid across reloads and pauses, by pidfd, so that a reused id is never sampled.
 class NamedProcesses {
  public:
   static Result<NamedProcesses> watch(const std::vector<pid_t>& pids);

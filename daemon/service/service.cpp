@@ -26,6 +26,7 @@ std::string targets_text(const CollectOptions& options) {
 
 void report_kept_settings(const Error& cause) { log_error("keeping the old settings: " + cause.message); }
 
+/// The daemon's main loop. Each set of settings gives one run, or one pause, which lasts until a reload or a stop.
 class Service {
  public:
   Service(const std::string& database, const SettingsLoader& load)
@@ -37,14 +38,14 @@ class Service {
     ASSIGN_OR_RETURN(processes_, NamedProcesses::watch(settings.collect.pids));
     ends_with_processes_ = !settings.collect.pids.empty() && settings.collect.cgroups.empty();
     while (true) {
-      if (Result<> done = settings.paused ? rest(settings) : sample(settings); !done) {
+      if (Result<> done = settings.paused ? stay_paused(settings) : sample(settings); !done) {
         if (!fallback_) return done;
         report_kept_settings(done.error());
-        // A process that is now to be excluded must not be read on.
+        // Keep the new rules even so, since a process that the user has just excluded must not be sampled.
         fallback_->collect.rules = std::move(settings.collect.rules);
         settings = *std::exchange(fallback_, std::nullopt);
-      } else if (next_ && !stopping_) {
-        fallback_ = std::exchange(settings, *std::exchange(next_, std::nullopt));
+      } else if (pending_ && !stopping_) {
+        fallback_ = std::exchange(settings, *std::exchange(pending_, std::nullopt));
       } else {
         if (!stopping_ && processes_have_ended()) log_note("exiting, since its processes have ended");
         return {};
@@ -62,7 +63,7 @@ class Service {
       if (processes_have_ended()) return {};
       options.awaits_cgroups = true;
     }
-    options.supervisor = {signals_.descriptor().get(), [this] { return carry_on(); }};
+    options.supervisor = {signals_.descriptor().get(), [this] { return handle_events(); }};
     const auto started = [&](SourceKind source) {
       announce(fmt::format("sampling {} ({}) into {}, within {:g}% overhead", targets_text(options), name_of(source),
                            database_, 100 * options.overhead),
@@ -70,32 +71,30 @@ class Service {
     };
     const DaemonRun daemon{.retention = settings.retention,
                            .ships = settings.network.shipping.has_value(),
-                           .on_status = [this](const RunStatus& run) { take_stock(run); },
+                           .on_status = [this](const RunStatus& run) { update_state(run); },
                            .other_cpu_time = [this] { return network_.cpu_time(); }};
     const auto finishing = [this](std::string_view /*what*/, std::uint64_t /*done*/, std::uint64_t /*total*/) {
       manager_.still_alive();
     };
     const Result<Recording> recording = record_into(database_, options, "cfgprofd", started, finishing, daemon);
-    if (recording) take_stock(*recording);
-    earlier_runs_ = state_.totals;
+    if (recording) update_state(*recording);
+    earlier_totals_ = state_.totals;
     if (!recording) return Failure(recording.error());
-    log_note((next_ && !stopping_ ? "reloading after " : "stopped after ") + recording_summary(*recording, database_));
+    log_note((pending_ && !stopping_ ? "reloading after " : "stopped after ") +
+             recording_summary(*recording, database_));
     return {};
   }
 
-  Result<> rest(const Settings& settings) {
-    constexpr int kStepMilliseconds = 250;  // as the collector's, for the watchdog
+  Result<> stay_paused(const Settings& settings) {
+    constexpr int kStepMilliseconds = 250;  // as often as the collector's loop, to keep pinging the watchdog
     announce("paused: nothing is sampled", settings, std::nullopt);
     pollfd waiting{.fd = signals_.descriptor().get(), .events = POLLIN};
-    while (carry_on()) {
-      if (processes_have_ended()) break;
-      ::poll(&waiting, 1, kStepMilliseconds);
-    }
+    while (handle_events() && !processes_have_ended()) ::poll(&waiting, 1, kStepMilliseconds);
     return {};
   }
 
-  void take_stock(const RunStatus& run) {
-    state_.totals = earlier_runs_;
+  void update_state(const RunStatus& run) {
+    state_.totals = earlier_totals_;
     state_.totals += run.totals;
     state_.storing = run.samples_stored;
     state_.stored_until = run.stored_until == Timestamp() ? state_.stored_until : run.stored_until;
@@ -109,7 +108,7 @@ class Service {
     network_.publish(state_);
   }
 
-  /// The settings have taken effect.
+  /// Tells the log, `cfgprof status`, the network child and systemd that these settings are now in effect.
   void announce(std::string status, const Settings& settings, std::optional<SourceKind> source) {
     state_.paused = settings.paused;
     state_.storing = state_.storing || settings.paused;
@@ -129,7 +128,8 @@ class Service {
     ServiceManager::ready(status_);
   }
 
-  bool carry_on() {
+  /// Called several times a second. Returns false when the current run or pause must end.
+  bool handle_events() {
     manager_.still_alive();
     publish_state();
     if (!is_marked_) is_marked_ = mark_.show(state_.paused).has_value();
@@ -141,16 +141,16 @@ class Service {
         reload();
       }
     }
-    return !stopping_ && !next_;
+    return !stopping_ && !pending_;
   }
 
   void reload() {
     ServiceManager::reloading();
     if (Result<Settings> loaded = load_()) {
-      next_ = std::move(*loaded);
+      pending_ = std::move(*loaded);
     } else {
       report_kept_settings(loaded.error());
-      if (!next_) ServiceManager::ready(status_);
+      if (!pending_) ServiceManager::ready(status_);
     }
   }
 
@@ -164,10 +164,10 @@ class Service {
   bool ends_with_processes_ = false;
   NetworkSupervisor network_;
   CollectorState state_;
-  CollectionTotals earlier_runs_;
+  CollectionTotals earlier_totals_;
   std::string status_;                // empty until the first start
-  std::optional<Settings> next_;      // loaded, and waiting for the present run to end
-  std::optional<Settings> fallback_;  // the last that worked, until the new ones have started
+  std::optional<Settings> pending_;   // loaded, and waiting for the present run to end
+  std::optional<Settings> fallback_;  // the last settings that worked, kept until the new ones have started
   bool stopping_ = false;
 };
 

@@ -7,7 +7,7 @@
 
 namespace cfgprof {
 
-/// What the daemon tells systemd. Without a service manager, none of it does anything.
+/// Reports the daemon's state to systemd with sd_notify. Outside systemd it does nothing.
 class ServiceManager {
  public:
   ServiceManager();
@@ -17,7 +17,7 @@ class ServiceManager {
   static void reloading();
   static void stopping();
 
-  /// Pings the watchdog if that is due. Call it only from the loop whose life it vouches for.
+  /// Pings systemd's watchdog if a ping is due. Call it only from the main loop, so that a hang there is detected.
   void still_alive();
 
  private:

@@ -19,6 +19,7 @@ namespace {
 // Not an errno, so that no system call can be mistaken for wrong usage.
 constexpr int kUsageCode = -1;
 
+/// Shortens CLI11's help for an option to its value's name, and shows a trailing command in the usage line.
 class HelpFormatter final : public CLI::Formatter {
  public:
   std::string make_option_opts(const CLI::Option* option) const override {
@@ -67,7 +68,7 @@ Failure unknown_option(const CLI::App& app, const std::string& word) {
 }
 
 /// "; a file's name goes after --db or --binary", or nothing.
-std::string where_files_go(const CLI::App& app) {
+std::string file_option_hint(const CLI::App& app) {
   std::string text;
   for (const CLI::Option* option : app.get_options()) {
     if (option->get_positional() || !is_file_value(option->get_type_name())) continue;
@@ -83,11 +84,11 @@ Failure unexpected_words(const CLI::App& app, std::vector<std::string> words) {
     if (word.starts_with('-')) return unknown_option(app, word);
     text += (text.empty() ? "" : " ") + word;
   }
-  const std::string remedy = ::access(text.c_str(), F_OK) == 0 ? where_files_go(app) : "";
+  const std::string remedy = ::access(text.c_str(), F_OK) == 0 ? file_option_hint(app) : "";
   return wrong_usage(fmt::format("'{}' was not expected{}", text, remedy));
 }
 
-/// Names what could be given, which CLI11's own message does not.
+/// An error message that lists the possible values, which CLI11's own does not.
 std::string missing_value(const CLI::App& app, const CLI::RequiredError& error) {
   for (const CLI::Option* option : app.get_options()) {
     if (!option->get_required() || option->count() != 0) continue;
@@ -118,7 +119,7 @@ CommandReference reference_of(const CLI::App& app) {
   return command;
 }
 
-/// What the build asks for with `word`, if anything. It is no part of the interface.
+/// The manual page or completion script that `word` asks for, or nothing. These options are only for the build.
 std::string reference_text(const CLI::App& root, std::string_view word) {
   if (word == "--internal-reference=man") return manual_sections(reference_of(root));
   if (word == "--internal-reference=bash") return bash_completion(reference_of(root));
@@ -128,6 +129,7 @@ std::string reference_text(const CLI::App& root, std::string_view word) {
 
 }  // namespace
 
+/// The state that a program shares with its subcommands.
 struct Command::Shared {
   CLI::App root;
   std::map<const CLI::App*, Action> actions;
@@ -152,13 +154,13 @@ Command Command::subcommand(const std::string& name, const std::string& descript
 }
 
 void Command::option(const OptionSpec& spec, ValueHandler handler) {
-  const auto take = [name = spec.names, handler = std::move(handler)](const CLI::results_t& values) {
+  const auto handle_all = [name = spec.names, handler = std::move(handler)](const CLI::results_t& values) {
     for (const std::string& value : values) {
-      if (const Result<> taken = handler(value); !taken) throw CLI::ValidationError(name, taken.error().message);
+      if (const Result<> handled = handler(value); !handled) throw CLI::ValidationError(name, handled.error().message);
     }
     return true;
   };
-  app_->add_option(spec.names, CLI::callback_t(take), spec.help)
+  app_->add_option(spec.names, CLI::callback_t(handle_all), spec.help)
       ->type_name(spec.value_name)
       ->required(spec.required)
       ->allow_extra_args(spec.repeatable && !spec.names.starts_with('-'))
@@ -189,13 +191,13 @@ Result<int> Command::Shared::parse_and_act(std::vector<std::string> words) {
       root.get_subcommands([&](const CLI::App* each) { return each->check_name(words[0]); }).empty()) {
     return unknown_command(root, words[0]);
   }
-  // CLI11 would look inside the words after `--`.
+  // Hide the words after `--` from CLI11, which would try to parse them.
   const bool takes_command = !words.empty() && std::ranges::any_of(trailing, [&](const auto& each) {
     return each.first->check_name(words[0]);
   });
-  const auto mark = takes_command ? std::ranges::find(words, "--") : words.end();
+  const auto dashes = takes_command ? std::ranges::find(words, "--") : words.end();
   try {
-    root.parse(std::vector(std::make_reverse_iterator(mark), words.rend()));
+    root.parse(std::vector(std::make_reverse_iterator(dashes), words.rend()));
   } catch (const CLI::Success& help) {
     return root.exit(help);
   } catch (const CLI::ExtrasError&) {
@@ -209,7 +211,7 @@ Result<int> Command::Shared::parse_and_act(std::vector<std::string> words) {
   if (takes_command) {
     std::vector<std::string>& command = *trailing.at(&chosen()) = chosen().remaining();
     if (!command.empty() && command[0].starts_with('-')) return unknown_option(chosen(), command[0]);
-    command.insert(command.end(), command.empty() && mark != words.end() ? mark + 1 : mark, words.end());
+    command.insert(command.end(), command.empty() && dashes != words.end() ? dashes + 1 : dashes, words.end());
   }
   if (const auto action = actions.find(&chosen()); action != actions.end()) return action->second();
   fmt::print(stderr, "{}", root.help());

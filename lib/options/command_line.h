@@ -27,18 +27,18 @@ struct OptionSpec {
   bool required = false;
 };
 
-/// A program or one of its subcommands. It keeps CLI11, which is slow to compile, in one file.
+/// A program or one of its subcommands, with its options. It wraps CLI11, which is slow to compile, in one source file.
 class Command {
  public:
   using ValueHandler = std::function<Result<>(const std::string&)>;
-  /// Gives the exit status.
+  /// Returns the exit status.
   using Action = std::function<Result<int>()>;
 
   Command(const std::string& name, const std::string& description);
 
   Command subcommand(const std::string& name, const std::string& description);
   void option(const OptionSpec& spec, ValueHandler handler);
-  /// Stores each value that `parse` accepts.
+  /// Parses the option's value with `parse`, and stores the result in `target`.
   template <typename T, typename Parse>
   void option(const OptionSpec& spec, T& target, Parse parse) {
     option(spec, [&target, parse = std::move(parse)](const std::string& text) -> Result<> {
@@ -47,14 +47,14 @@ class Command {
     });
   }
   void flag(const std::string& name, const std::string& help, bool& target);
-  /// For an action to ask.
+  /// Whether the option was on the command line. Valid only after parsing, so call it from an action.
   [[nodiscard]] bool was_given(const std::string& option) const;
-  /// Takes everything from `--`, or from the first word that is no option, exactly as it was typed.
+  /// Stores all words after `--`, or from the first word that is not an option, exactly as they were typed.
   void trailing_command(std::vector<std::string>& words);
   void examples(const std::string& text);
   void on_run(Action action);
 
-  /// Parses, runs the chosen action, reports any error, and gives the exit status.
+  /// Parses the arguments, runs the chosen action, logs any error, and returns the exit status.
   int run(int argc, char** argv);
 
  private:

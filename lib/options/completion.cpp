@@ -47,7 +47,7 @@ std::string bash_arms(std::string_view subcommand, const CommandReference& comma
                             files || command.takes_command, fmt::join(names, " "));
 }
 
-/// For use within single quotes, with a backslash before each of `special`.
+/// Escapes text for use within single quotes, and puts a backslash before each character of `special`.
 std::string zsh_text(std::string_view text, std::string_view special) {
   std::string escaped;
   for (const char each : text) {

@@ -1,32 +1,19 @@
 #include <fmt/format.h>
 
+#include <map>
+
 #include "options/reference.h"
 
 namespace cfgprof {
 namespace {
 
+/// Escapes the characters that roff would interpret, or print as typographic quotes and dashes.
 std::string roff(std::string_view text) {
+  const std::map<char, std::string> escapes{{'\\', "\\e"}, {'-', "\\-"}, {'\'', "\\(aq"}, {'`', "\\(ga"}};
   std::string escaped;
-  bool starts_line = true;
   for (const char each : text) {
-    if (starts_line && each == '.') escaped += "\\&";
-    starts_line = each == '\n';
-    switch (each) {
-      case '\\':
-        escaped += "\\e";
-        break;
-      case '-':
-        escaped += "\\-";
-        break;
-      case '\'':
-        escaped += "\\(aq";
-        break;
-      case '`':
-        escaped += "\\(ga";
-        break;
-      default:
-        escaped += each;
-    }
+    if (each == '.' && (escaped.empty() || escaped.ends_with('\n'))) escaped += "\\&";
+    escaped += escapes.contains(each) ? escapes.at(each) : std::string(1, each);
   }
   return escaped;
 }

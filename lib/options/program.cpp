@@ -8,8 +8,8 @@
 namespace cfgprof {
 namespace {
 
-/// Makes a write past the file size limit an error that can be reported. Unlike SIG_IGN, a handler is not passed on to
-/// a recorded command.
+/// Turns a write past the file size limit into a reportable error. It uses an empty handler because a recorded command
+/// would inherit SIG_IGN.
 void survive_file_size_limit() {
   if (std::signal(SIGXFSZ, [](int) {}) == SIG_IGN) std::ignore = std::signal(SIGXFSZ, SIG_IGN);
 }

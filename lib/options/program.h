@@ -7,7 +7,7 @@
 
 namespace cfgprof {
 
-/// The whole of `main`, for the program whose options and actions `define` adds.
+/// Starts logging, has `define` add the program's options and actions, runs it, and returns the exit status.
 int run_main(int argc, char** argv, const std::string& name, const std::string& description,
              const std::function<void(Command&)>& define);
 

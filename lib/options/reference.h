@@ -6,10 +6,10 @@
 
 namespace cfgprof {
 
-/// A program or subcommand, as its help shows it. Manual pages and completions are made from this at build time.
+/// A description of a program or subcommand, from which the build generates manual pages and shell completions.
 struct CommandReference {
   struct Option {
-    std::vector<std::string> names;  // with their dashes; a positional has one, with none
+    std::vector<std::string> names;  // with their dashes; a positional argument has one name, without a dash
     std::string value_name;          // empty if it takes no value
     std::string help;
     bool repeatable = false;
@@ -26,10 +26,10 @@ struct CommandReference {
   std::vector<CommandReference> subcommands;
 };
 
-/// Whether an option whose value has this name in the help takes a file.
+/// Whether a value name from the help, such as FILE or ELF, stands for a file.
 bool is_file_value(std::string_view value_name);
 
-/// The generated sections of a manual page, in roff. The title, and what the help does not say, are added around them.
+/// The generated sections of a manual page, in roff. The build adds the title and the sections that are not generated.
 std::string manual_sections(const CommandReference& program);
 std::string bash_completion(const CommandReference& program);
 std::string zsh_completion(const CommandReference& program);

@@ -38,8 +38,8 @@ std::optional<double> seconds_in(std::string_view unit) {
   return std::nullopt;
 }
 
-/// "1 30m" and "1,000s" can each be read in two ways.
-bool has_unclear_number(std::string_view text) {
+/// "1 30m" and "1,000s" are ambiguous: the space or comma may or may not be a thousands separator.
+bool has_ambiguous_number(std::string_view text) {
   for (std::size_t end = 1; end < text.size(); ++end) {
     if (kDigits.find(text[end - 1]) == std::string_view::npos) continue;
     const std::string_view after = text.substr(end + 1);
@@ -50,7 +50,7 @@ bool has_unclear_number(std::string_view text) {
 }
 
 std::optional<double> duration_seconds(std::string text) {
-  if (has_unclear_number(text)) return std::nullopt;
+  if (has_ambiguous_number(text)) return std::nullopt;
   std::erase(text, ' ');
   std::ranges::replace(text, ',', '.');
   if (text.empty()) return std::nullopt;
@@ -75,12 +75,12 @@ std::string local_date(Timestamp now, int days_ago) {
   std::tm day{};
   ::localtime_r(&seconds, &day);
   day.tm_mday -= days_ago;
-  ::timegm(&day);  // carries into the month and year
+  ::timegm(&day);  // normalises a day of 0 into the previous month
   return fmt::format("{}-{}-{}", day.tm_year + 1900, day.tm_mon + 1, day.tm_mday);
 }
 
-/// Moves `text` past `format` if it fits.
-bool take(const char*& text, const char* format, std::tm& fields) {
+/// If `text` starts with a match of the strptime `format`, stores its fields and advances `text` past it.
+bool consume(const char*& text, const char* format, std::tm& fields) {
   std::tm read = fields;
   const char* const end = ::strptime(text, format, &read);
   if (end == nullptr) return false;
@@ -91,29 +91,29 @@ bool take(const char*& text, const char* format, std::tm& fields) {
 
 std::optional<std::time_t> calendar_time(std::string text) {
   std::ranges::replace(text, '/', '-');
-  // The year must come first: 01-02-2026 is two different days.
+  // The year must come first, since 01-02-2026 could mean January or February.
   if (text.find_first_not_of(kDigits) != 4 && text.find_first_not_of(kDigits) < 8) return std::nullopt;
   const char* rest = text.c_str();
   std::tm fields{.tm_isdst = -1};
-  if (!take(rest, "%Y-%m-%d", fields) && !take(rest, "%Y%m%d", fields)) return std::nullopt;
+  if (!consume(rest, "%Y-%m-%d", fields) && !consume(rest, "%Y%m%d", fields)) return std::nullopt;
   const std::chrono::year_month_day date(std::chrono::year(fields.tm_year + 1900),
                                          std::chrono::month(fields.tm_mon + 1), std::chrono::day(fields.tm_mday));
   if (!date.ok()) return std::nullopt;
 
-  if (take(rest, "t%H:%M", fields) || take(rest, " %H:%M", fields)) {
-    take(rest, ":%S", fields);
+  if (consume(rest, "t%H:%M", fields) || consume(rest, " %H:%M", fields)) {
+    consume(rest, ":%S", fields);
   } else {
-    take(rest, "t%H%M%S", fields);
+    consume(rest, "t%H%M%S", fields);
   }
-  if (*rest == '.' || *rest == ',') rest += 1 + std::strspn(rest + 1, "0123456789");  // windows are coarser
+  if (*rest == '.' || *rest == ',') rest += 1 + std::strspn(rest + 1, "0123456789");  // ignore fractions of a second
   if (*rest == '\0') return std::mktime(&fields);
-  const bool has_zone = take(rest, " z", fields) || take(rest, " utc", fields) || take(rest, " %z", fields);
+  const bool has_zone = consume(rest, " z", fields) || consume(rest, " utc", fields) || consume(rest, " %z", fields);
   if (!has_zone || *rest != '\0') return std::nullopt;
-  const std::time_t east = fields.tm_gmtoff;
-  return ::timegm(&fields) - east;
+  const std::time_t utc_offset = fields.tm_gmtoff;
+  return ::timegm(&fields) - utc_offset;
 }
 
-/// Spells out "today" and "yesterday", and gives today's date to a bare time of day.
+/// Replaces "today" and "yesterday" with dates, and adds today's date to a time that has none.
 std::string with_date(const std::string& text, Timestamp now) {
   if (text.starts_with("today")) return local_date(now, 0) + text.substr(std::strlen("today"));
   if (text.starts_with("yesterday")) return local_date(now, 1) + text.substr(std::strlen("yesterday"));
@@ -123,12 +123,12 @@ std::string with_date(const std::string& text, Timestamp now) {
 std::optional<std::time_t> epoch_time(std::string_view text) {
   // Fewer digits would be a date, or a duration whose unit was forgotten.
   constexpr std::size_t kMinDigits = 9;
-  const bool marked = text.starts_with('@');
-  if (marked) text.remove_prefix(1);
+  const bool has_at_sign = text.starts_with('@');
+  if (has_at_sign) text.remove_prefix(1);
   if (text.find_first_not_of("0123456789.") != std::string_view::npos) return std::nullopt;
   text = text.substr(0, text.find('.'));
   const Result<std::uint64_t> seconds = parse_whole_number(text);
-  if (!seconds || (!marked && text.size() < kMinDigits)) return std::nullopt;
+  if (!seconds || (!has_at_sign && text.size() < kMinDigits)) return std::nullopt;
   return static_cast<std::time_t>(std::min<std::uint64_t>(*seconds, kMaxEpochSeconds + 1));
 }
 

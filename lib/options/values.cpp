@@ -48,7 +48,7 @@ Result<std::uint64_t> parse_whole_number(std::string_view text) {
 Result<double> parse_percent(std::string_view text) {
   std::string number(trimmed(text));
   if (number.ends_with('%')) number.pop_back();
-  std::ranges::replace(number, ',', '.');  // no percentage is large enough to have a thousands mark
+  std::ranges::replace(number, ',', '.');  // no percentage is large enough to have a thousands separator
   double value = 0;
   const bool valid = read_all(trimmed(number), value) && value >= 0 && value <= 100;
   if (!valid) return fail("'{}' is not a percentage from 0 to 100, such as 1 or 0.5", text);

@@ -14,24 +14,26 @@
 
 namespace cfgprof {
 
-// Option values as people type them: any letter case, and spaces around.
+// Parsers of option values. They ignore surrounding spaces, and letter case where it has no meaning.
 
+/// The text in lower case, without surrounding spaces.
 std::string tidied(std::string_view text);
 
+/// Any text that is not empty, unchanged, since a path may begin or end with a space.
 Result<std::string> parse_text(const std::string& text);
-/// Without the spaces around it, which a path may need but a name does not.
+/// Like `parse_text`, but trimmed.
 Result<std::string> parse_name(std::string_view text);
 Result<std::uint64_t> parse_whole_number(std::string_view text);
 /// "1", "0.5%" or "0,5" as a share of 1.
 Result<double> parse_percent(std::string_view text);
 /// Adds one process id, or a list of them as `pidof` and `pgrep` print it.
 Result<> add_pids(std::vector<pid_t>& pids, std::string_view text);
-/// Adds KEY=VALUE to the labels that samples will carry. The keys that cfgprof keeps for itself are refused.
+/// Adds KEY=VALUE to the labels that samples will carry. Keys that cfgprof sets itself, such as `unit`, are refused.
 Result<> add_label(Labels& labels, std::string_view text);
-/// Adds KEY=VALUE, of any key, to the labels that select samples.
+/// Adds KEY=VALUE to the labels by which samples are selected. Any key is allowed.
 Result<> add_label_to_match(Labels& labels, std::string_view text);
 
-/// One of a few words, each of which stands for a value.
+/// A parser that accepts one of a fixed set of words, and returns that word's value.
 template <typename T>
 class Choices {
  public:

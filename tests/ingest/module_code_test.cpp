@@ -26,7 +26,7 @@ TEST_CASE("a file that is too slow to identify is provisional, and is tried agai
   const TempDir folder;
   const std::string slow_once =
       folder.write("analyser", fmt::format("#!/bin/bash\n/bin/mkdir '{}' && exec /bin/sleep 600\nexec -a {} '{}'\n",
-                                           folder / "tried", SandboxedAnalyser::kService, build_path("cfgprof")));
+                                           folder / "tried", SandboxedAnalyser::kChild.name, build_path("cfgprof")));
   ::chmod(slow_once.c_str(), 0755);
   SqliteWriter store = must(SqliteWriter::open(folder / "db"));
   SandboxedAnalyser analyser(slow_once);

@@ -9,18 +9,20 @@ namespace {
 
 constexpr double kFalseAlarmRate = 0.01;
 
-double deviance(double seen, double due) { return seen > 0 ? 2 * seen * std::log(seen / due) : 0; }
+double deviance(double seen, double expected) { return seen > 0 ? 2 * seen * std::log(seen / expected) : 0; }
 
-/// Of a split whose own kind has `surplus` more than is due.
-double deviance(Split due, double surplus) {
-  return deviance(due.own + surplus, due.own) + deviance(due.others - surplus, due.others);
+/// The deviance of a split whose own count exceeds the expected one by `surplus`.
+double deviance(Split expected, double surplus) {
+  return deviance(expected.own + surplus, expected.own) + deviance(expected.others - surplus, expected.others);
 }
 
-double less_half_a_count(double surplus) { return std::copysign(std::max(std::abs(surplus) - 0.5, 0.0), surplus); }
+double continuity_corrected(double surplus) { return std::copysign(std::max(std::abs(surplus) - 0.5, 0.0), surplus); }
 
-double signed_root(double misfit, double sign) { return std::copysign(std::sqrt(std::max(misfit, 0.0)), sign); }
+double signed_root(double total_deviance, double sign) {
+  return std::copysign(std::sqrt(std::max(total_deviance, 0.0)), sign);
+}
 
-Split shared_out(double total, double share) { return {total * share, total * (1 - share)}; }
+Split split_by_share(double total, double share) { return {total * share, total * (1 - share)}; }
 
 }  // namespace
 
@@ -36,18 +38,19 @@ double noise_threshold(std::size_t comparisons) {
 }
 
 double distance_from_share(Split seen, double share) {
-  const Split due = shared_out(seen.total(), share);
-  if (due.own <= 0 || due.others <= 0) return 0;
-  const double surplus = less_half_a_count(seen.own - due.own);
-  return signed_root(deviance(due, surplus), surplus);
+  const Split expected = split_by_share(seen.total(), share);
+  if (expected.own <= 0 || expected.others <= 0) return 0;
+  const double surplus = continuity_corrected(seen.own - expected.own);
+  return signed_root(deviance(expected, surplus), surplus);
 }
 
 double distance_between(Split before, Split after) {
   const double share = (before.own + after.own) / (before.total() + after.total());
   if (before.total() <= 0 || after.total() <= 0 || share <= 0 || share >= 1) return 0;
-  const Split due_after = shared_out(after.total(), share);
-  const double surplus = less_half_a_count(after.own - due_after.own);
-  return signed_root(deviance(shared_out(before.total(), share), -surplus) + deviance(due_after, surplus), surplus);
+  const Split expected_after = split_by_share(after.total(), share);
+  const double surplus = continuity_corrected(after.own - expected_after.own);
+  return signed_root(deviance(split_by_share(before.total(), share), -surplus) + deviance(expected_after, surplus),
+                     surplus);
 }
 
 }  // namespace cfgprof

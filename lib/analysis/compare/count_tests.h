@@ -4,13 +4,14 @@
 
 namespace cfgprof {
 
-// Tests of independent counts, which need not be whole or large. Each gives the signed root of a likelihood ratio, in
-// standard deviations. With half a count's allowance, that keeps close to the exact test far out in its tails.
+// Likelihood-ratio tests (G-tests) of independent counts, which may be small or fractional. Each returns a z-score: the
+// signed square root of the deviance. A continuity correction keeps it close to the exact test far into the tails.
 
-/// The standard deviations that any of so many comparisons exceeds by chance in one diff of a hundred.
+/// The two-sided critical z-score for this many comparisons, with Bonferroni's correction, at a family-wise error rate
+/// of 1%.
 double noise_threshold(std::size_t comparisons);
 
-/// How things fell into two kinds.
+/// The counts of one category, and of all the others.
 struct Split {
   double own = 0;
   double others = 0;
@@ -18,10 +19,10 @@ struct Split {
   [[nodiscard]] double total() const { return own + others; }
 };
 
-/// How far the own share is above `share`, which lies between 0 and 1. Stands in for the binomial test.
+/// The z-score of `seen`'s own proportion against `share`. It approximates the binomial test.
 double distance_from_share(Split seen, double share);
 
-/// How far the own share rose. Stands in for Fisher's test.
+/// The z-score of the rise in the own proportion. It approximates Fisher's exact test.
 double distance_between(Split before, Split after);
 
 }  // namespace cfgprof

@@ -15,15 +15,15 @@ namespace {
 // The longest traces that look-ahead gives.
 constexpr double kMaxLookaheadInstructions = 4096;
 constexpr double kMaxLookaheadBranches = 1024;
-/// Assumed where no sample shows the depth.
-constexpr double kUsualBranchRecords = 32;
-/// A caller's loop needs a return, a jump and a call to come back.
-constexpr double kWayBackIn = 3;
-/// Bounds the search in a large function. The way round is then no shorter than the last one tried.
+/// The depth of the hardware's branch stack, where the samples do not show it.
+constexpr double kDefaultBranchStackDepth = 32;
+/// The shortest path back into a function through its caller: a return, a jump and a call.
+constexpr double kReentryLength = 3;
+/// Bounds the search in a large function. The longest path tried is then a lower bound on the cycle's length.
 constexpr std::size_t kMaxBlocksSearched = 200;
 
-/// The branches that the hardware records for a sample. Each weighs the sample's period over their number.
-double depth_of_records(const Cfg& cfg, const ModuleEvidence& evidence) {
+/// Infers the depth of the hardware's branch stack: each branch's weight is the sample's period divided by the depth.
+double branch_stack_depth(const Cfg& cfg, const ModuleEvidence& evidence) {
   const Source& source = evidence.tracing_source();
   Tally samples;
   Tally branches;
@@ -33,33 +33,34 @@ double depth_of_records(const Cfg& cfg, const ModuleEvidence& evidence) {
     }
     for (const TakenBranch& branch : evidence.branches_in(block.range)) branches += branch.tally;
   }
-  if (samples.weight <= 0 || branches.weight <= 0) return kUsualBranchRecords;
+  if (samples.weight <= 0 || branches.weight <= 0) return kDefaultBranchStackDepth;
   const double period = samples.weight / static_cast<double>(samples.count);
   return period * static_cast<double>(branches.count) * executions_per_weight(source) / branches.weight;
 }
 
-/// Says how often one trace can pass an edge: its length, over the shortest way round that traces were seen to take.
-class TraceRoom {
+/// Bounds how often one trace can traverse an edge: the trace's length, divided by the length of the shortest cycle
+/// through the edge. Dijkstra's algorithm finds that among the edges that traces took.
+class TraversalBound {
  public:
-  TraceRoom(const Cfg& cfg, const TraceTallies& tallies, const ModuleEvidence& evidence)
+  TraversalBound(const Cfg& cfg, const TraceTallies& tallies, const ModuleEvidence& evidence)
       : cfg_(cfg),
         tallies_(tallies),
         in_instructions_(evidence.tracing_source().kind == SourceKind::Lookahead),
-        trace_length_(in_instructions_ ? kMaxLookaheadInstructions : depth_of_records(cfg, evidence)) {}
+        trace_length_(in_instructions_ ? kMaxLookaheadInstructions : branch_stack_depth(cfg, evidence)) {}
 
   [[nodiscard]] double for_edge(std::size_t edge) const {
-    return std::clamp(trace_length_ / std::max(way_round(edge), 1.0), 1.0, kMaxLookaheadBranches);
+    return std::clamp(trace_length_ / std::max(shortest_cycle(edge), 1.0), 1.0, kMaxLookaheadBranches);
   }
 
  private:
   using Arrival = std::pair<double, BlockId>;
 
   [[nodiscard]] Arrival along(const Edge& edge, double length) const {
-    if (!edge.to) return {length + kWayBackIn, cfg_.entry};
+    if (!edge.to) return {length + kReentryLength, cfg_.entry};
     return {length + (in_instructions_ || edge.kind == EdgeKind::Fallthrough ? 0 : 1), *edge.to};
   }
 
-  [[nodiscard]] double way_round(std::size_t start) const {
+  [[nodiscard]] double shortest_cycle(std::size_t start) const {
     std::priority_queue<Arrival, std::vector<Arrival>, std::greater<>> nearest;
     nearest.push(along(cfg_.edges[start], 0));
     std::vector<bool> reached(cfg_.blocks.size());
@@ -73,7 +74,7 @@ class TraceRoom {
       const Block& block = cfg_.block(id);
       length = distance + (in_instructions_ ? block.instruction_count : 0);
       if (id == cfg_.edges[start].from) break;
-      if (block.end == BlockEnd::Return) nearest.emplace(length + kWayBackIn, cfg_.entry);
+      if (block.end == BlockEnd::Return) nearest.emplace(length + kReentryLength, cfg_.entry);
       for (std::size_t edge = block.first_edge; edge < block.first_edge + block.edge_count; ++edge) {
         if (tallies_.edges[edge].count > 0) nearest.push(along(cfg_.edges[edge], length));
       }
@@ -87,17 +88,17 @@ class TraceRoom {
   double trace_length_;
 };
 
-/// Sets each edge's `others` from the rest of them.
-void sum_other_ways(std::span<EdgeEvidence> edges, double ticks_in_block) {
+/// Sets each edge's `others` to the totals of its sibling edges.
+void sum_other_edges(std::span<EdgeEvidence> edges, double ticks_in_block) {
   for (EdgeEvidence& edge : edges) {
-    WayEvidence& sum = edge.others;
+    EdgeCounts& sum = edge.others;
     sum.ticks = ticks_in_block;
     for (const EdgeEvidence& other : edges) {
       if (&other == &edge) continue;
-      sum.passages += other.own.passages;
-      sum.traces = std::max(sum.traces, other.own.traces);  // one trace can take many of a switch's ways
+      sum.traversals += other.own.traversals;
+      sum.traces = std::max(sum.traces, other.own.traces);  // not a sum: one trace can take many cases of a switch
       sum.executions += other.own.executions;
-      sum.most_in_a_trace = std::max(sum.most_in_a_trace, other.own.most_in_a_trace);
+      sum.max_per_trace = std::max(sum.max_per_trace, other.own.max_per_trace);
       sum.ticks += other.own.ticks;
     }
   }
@@ -106,10 +107,10 @@ void sum_other_ways(std::span<EdgeEvidence> edges, double ticks_in_block) {
 }  // namespace
 
 std::vector<EdgeEvidence> edge_evidence_of(const FunctionProfile& function, const ModuleEvidence& evidence,
-                                           double unevenness) {
+                                           double design_effect) {
   const Cfg& cfg = function.cfg;
   const TraceTallies tallies = tally_traces(cfg, evidence);
-  const TraceRoom room(cfg, tallies, evidence);
+  const TraversalBound bound(cfg, tallies, evidence);
   std::vector<EdgeEvidence> edges(cfg.edges.size());
   for (std::size_t index = 0; index < cfg.blocks.size(); ++index) {
     const Block& block = cfg.blocks[index];
@@ -123,17 +124,18 @@ std::vector<EdgeEvidence> edge_evidence_of(const FunctionProfile& function, cons
     }
     const bool is_traced = traces > flags;
     for (std::size_t edge = block.first_edge; edge < end; ++edge) {
-      const Passages& seen = tallies.edges[edge];
+      const Traversals& seen = tallies.edges[edge];
       const double flagged = std::max(static_cast<double>(function.edges[edge].observed) - seen.count, 0.0);
-      WayEvidence own{.passages = flagged, .traces = flagged};
-      if (is_traced) own = {seen.count, seen.fewest_traces, seen.executions, seen.count > 0 ? room.for_edge(edge) : 1};
+      EdgeCounts own{.traversals = flagged, .traces = flagged};
+      if (is_traced) own = {seen.count, seen.min_traces, seen.executions, seen.count > 0 ? bound.for_edge(edge) : 1};
       if (const auto& to = cfg.edges[edge].to) own.ticks = static_cast<double>(function.blocks[index_of(*to)].samples);
-      edges[edge] = {.fitted = function.edges[edge], .own = own, .is_traced = is_traced, .unevenness = unevenness};
+      edges[edge] = {
+          .fitted = function.edges[edge], .own = own, .is_traced = is_traced, .design_effect = design_effect};
     }
-    // A block that jumps to itself has its ticks counted for that way.
+    // The ticks of a block that jumps to itself are counted already, as those of that edge's target.
     const bool loops = std::ranges::count(cfg.edges_from(block_id(index)), block_id(index), &Edge::to) > 0;
-    sum_other_ways(std::span(edges).subspan(block.first_edge, block.edge_count),
-                   loops ? 0 : static_cast<double>(function.blocks[index].samples));
+    sum_other_edges(std::span(edges).subspan(block.first_edge, block.edge_count),
+                    loops ? 0 : static_cast<double>(function.blocks[index].samples));
   }
   return edges;
 }

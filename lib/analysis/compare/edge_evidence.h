@@ -7,26 +7,26 @@
 
 namespace cfgprof {
 
-/// What was seen of some of a jump's ways, before any fit.
-struct WayEvidence {
-  double passages = 0;
-  double traces = 0;  // at least so many held them; a tick's flags are a trace of one passage
+/// The raw observations of one or more edges of a jump, before any fit.
+struct EdgeCounts {
+  double traversals = 0;
+  double traces = 0;  // a lower bound; the flags of one tick count as a trace with one traversal
   double executions = 0;
-  double most_in_a_trace = 1;  // the passages that one trace has room for
-  double ticks = 0;            // that fell where the ways lead; the other ways have those of the jump's block too
+  double max_per_trace = 1;  // the most traversals that fit in one trace
+  double ticks = 0;          // in the target blocks; `EdgeEvidence::others` includes the jump's own block
 };
 
-/// What one side of a diff knows of an edge, against the other edges of its jump.
+/// One side of a diff's evidence for an edge, and for the other edges of its jump.
 struct EdgeEvidence {
   EdgeProfile fitted;
-  WayEvidence own;
-  WayEvidence others;
-  bool is_traced = false;  // if not, the passages are from flags, and have no executions
-  double unevenness = 1;   // the samples that it takes to be worth one, because their periods differ
+  EdgeCounts own;
+  EdgeCounts others;
+  bool is_traced = false;    // if not, the traversals come from CPU flags, and have no executions
+  double design_effect = 1;  // Kish's design effect of unequal periods: samples for each effective sample
 };
 
-/// For each edge of a function that was profiled from this evidence. A block's only edge gets none.
+/// One entry for each edge of a function that was profiled from this evidence. It is empty for a block's only edge.
 std::vector<EdgeEvidence> edge_evidence_of(const FunctionProfile& function, const ModuleEvidence& evidence,
-                                           double unevenness);
+                                           double design_effect);
 
 }  // namespace cfgprof

@@ -7,10 +7,10 @@
 
 namespace cfgprof {
 
-/// Chance has so many ways to take one edge past a threshold.
+/// The comparisons to count for each edge in `noise_threshold`, since its raw counts may pass either of two tests.
 constexpr std::size_t kTestsOfAnEdge = 2;
 
-/// The standard deviations between an edge's probabilities. Absent if either side saw too little of its jump.
+/// The absolute z-score of the change in an edge's probability. Absent if either side has too few observations.
 std::optional<double> odds_distance(const EdgeEvidence& before, const EdgeEvidence& after);
 
 }  // namespace cfgprof

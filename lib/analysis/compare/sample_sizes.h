@@ -5,16 +5,17 @@
 
 namespace cfgprof {
 
-/// The range of what one sample stands for in a selection, whose rate can differ by host and change during a run.
-/// A stored row has only the sum of its samples, and this says how uneven they can have been.
+/// The range of sample weights in a selection, whose sampling rate can differ between hosts and change during a run. A
+/// stored row has only the sum of its samples' weights, so this range is needed to bound its variance.
 class SampleSizes {
  public:
   SampleSizes() = default;
-  /// From the mean of each row. Most rows hold a sample or two, so their means show the sizes that occurred.
+  /// Takes each row's mean weight. Most rows hold one or two samples, so their means show the weights that occurred.
   explicit SampleSizes(std::vector<double> means);
 
   [[nodiscard]] double heaviest() const { return heaviest_; }
-  /// The greatest sum of squares that so many samples with this sum can have, which is the variance of the sum.
+  /// An upper bound on the variance of a sum of `count` samples, which for Poisson sampling is the sum of their
+  /// squares.
   [[nodiscard]] double variance_of(double sum, std::uint64_t count) const;
 
  private:

@@ -7,44 +7,47 @@
 namespace cfgprof {
 namespace {
 
-/// Two runs differ by this much in their caches and clocks, however long they are sampled.
+/// A smaller change is never significant: caches and clock speeds make runs differ this much, however long they are.
 constexpr double kMinChange = 0.03;
 
-struct Verdict {
+struct TestResult {
   TimeChange change;
   double distance = 0;  // in standard deviations
 };
 
-/// The time that a side lacks may lie where it was sampled slowly, and be only a few samples that it missed.
-SampledTime with_doubt_of_lack(SampledTime time, double due) {
-  if (due > time.seconds) {
-    time.quantum = std::lerp(std::max(time.heaviest, time.quantum), time.quantum, time.seconds / due);
+/// Raises the quantum of a side that has less time than expected. The missing time may have been sampled at the slowest
+/// rate, and so amount to only a few missed samples.
+SampledTime allow_for_missed_samples(SampledTime time, double expected) {
+  if (expected > time.seconds) {
+    time.quantum = std::lerp(std::max(time.heaviest, time.quantum), time.quantum, time.seconds / expected);
   }
   return time;
 }
 
-/// Tests how the samples fall on the two sides, which holds for few samples and unequal rates.
-Verdict judge(const TimePair& pair, double threshold, double baseline, double baseline_variance) {
-  Verdict verdict{{pair.before.seconds, pair.after.seconds, baseline, baseline_variance}};
-  const SampledTime before = with_doubt_of_lack(pair.before, pair.after.seconds / baseline);
-  const SampledTime after = with_doubt_of_lack(pair.after, pair.before.seconds * baseline);
+/// A conditional binomial test of two Poisson counts: given the total, do the samples divide between the sides as the
+/// baseline predicts? It is valid for few samples and for unequal rates.
+TestResult test_ratio(const TimePair& pair, double threshold, double baseline, double baseline_variance) {
+  TestResult result{{pair.before.seconds, pair.after.seconds, baseline, baseline_variance}};
+  const SampledTime before = allow_for_missed_samples(pair.before, pair.after.seconds / baseline);
+  const SampledTime after = allow_for_missed_samples(pair.after, pair.before.seconds * baseline);
   const Split samples{after.samples(), before.samples()};
-  if (!(samples.total() > 0)) return verdict;
+  if (!(samples.total() > 0)) return result;
   const double odds_of_after = baseline * before.quantum / after.quantum;
-  const double due_before = samples.total() / (1 + odds_of_after);
-  const double due_after = due_before * odds_of_after;
-  const double variance = (1 / due_before) + (1 / due_after);
-  verdict.distance = std::abs(distance_from_share(samples, due_after / samples.total())) *
-                     std::sqrt(variance / (variance + baseline_variance));
+  const double expected_before = samples.total() / (1 + odds_of_after);
+  const double expected_after = expected_before * odds_of_after;
+  const double variance = (1 / expected_before) + (1 / expected_after);
+  result.distance = std::abs(distance_from_share(samples, expected_after / samples.total())) *
+                    std::sqrt(variance / (variance + baseline_variance));
 
-  TimeChange& change = verdict.change;
-  const double least = kMinChange * baseline * change.before;
-  change.noise = std::max(threshold * std::sqrt(variance + baseline_variance) * due_after * after.quantum, least);
-  change.significant = pair.is_testable() && verdict.distance > threshold && std::abs(change.excess()) > least;
-  return verdict;
+  TimeChange& change = result.change;
+  const double min_change = kMinChange * baseline * change.before;
+  change.noise =
+      std::max(threshold * std::sqrt(variance + baseline_variance) * expected_after * after.quantum, min_change);
+  change.significant = pair.is_testable() && result.distance > threshold && std::abs(change.excess()) > min_change;
+  return result;
 }
 
-/// The sums of some pairs.
+/// The pooled times of a set of pairs, from which their common ratio is estimated.
 class Pool {
  public:
   void add(const TimePair& pair, double times = 1) {
@@ -63,11 +66,11 @@ class Pool {
 
   [[nodiscard]] bool has_ratio() const { return std::min(before_samples_, after_samples_) > 0.5; }
   [[nodiscard]] double ratio() const { return after_ / before_; }
-  /// Of the ratio's logarithm.
+  /// The variance of log(ratio), by the delta method.
   [[nodiscard]] double variance() const {
     return (before_variance_ / (before_ * before_)) + (after_variance_ / (after_ * after_));
   }
-  [[nodiscard]] bool has_moved(double threshold) const {
+  [[nodiscard]] bool has_changed(double threshold) const {
     return has_ratio() && std::abs(std::log(ratio())) > threshold * std::sqrt(variance());
   }
   [[nodiscard]] bool is_dominated_by(const TimePair& pair) const {
@@ -84,22 +87,23 @@ class Pool {
   double after_samples_ = 0;
 };
 
-/// The member that differs most from the other members, if any does beyond noise.
+/// The member whose ratio differs most from that of the other members, if any differs significantly.
 std::optional<std::size_t> worst_outlier(std::span<const TimePair> pairs, const std::vector<bool>& members,
                                          const Pool& pool, double threshold) {
-  // Two large functions that differ accuse each other about equally. The one whose time stayed the same is believed.
-  // Of the last two it always is, since one function that moved is no common change.
-  std::size_t witnesses = 0;
-  for (std::size_t i = 0; i < pairs.size(); ++i) witnesses += members[i] && pairs[i].is_testable() ? 1 : 0;
-  const double benefit_of_doubt = witnesses > 2 ? 0.8 : 1e-6;
+  // Two large functions with different ratios look like outliers about equally, so prefer to keep the one whose own
+  // time is unchanged. With only two left, always keep it: a change in one function is not a change of load.
+  std::size_t testable = 0;
+  for (std::size_t i = 0; i < pairs.size(); ++i) testable += members[i] && pairs[i].is_testable() ? 1 : 0;
+  const double discount_if_unchanged = testable > 2 ? 0.8 : 1e-6;
   std::optional<std::size_t> worst;
   double farthest = 0;
   for (std::size_t i = 0; i < pairs.size(); ++i) {
     const Pool rest = pool.without(pairs[i]);
     if (!members[i] || !pairs[i].is_testable() || !rest.has_ratio()) continue;
-    const Verdict verdict = judge(pairs[i], threshold, rest.ratio(), rest.variance());
-    if (!verdict.change.significant) continue;
-    const double distance = verdict.distance * (compare_times(pairs[i], threshold).significant ? 1 : benefit_of_doubt);
+    const TestResult result = test_ratio(pairs[i], threshold, rest.ratio(), rest.variance());
+    if (!result.change.significant) continue;
+    const double distance =
+        result.distance * (compare_times(pairs[i], threshold).significant ? 1 : discount_if_unchanged);
     if (distance <= farthest) continue;
     farthest = distance;
     worst = i;
@@ -110,7 +114,7 @@ std::optional<std::size_t> worst_outlier(std::span<const TimePair> pairs, const 
 }  // namespace
 
 TimeChange compare_times(const TimePair& pair, double threshold, double baseline, double baseline_variance) {
-  return judge(pair, threshold, baseline, baseline_variance).change;
+  return test_ratio(pair, threshold, baseline, baseline_variance).change;
 }
 
 TimeChanges compare_all_times(std::span<const TimePair> pairs, bool same_load) {
@@ -131,8 +135,8 @@ TimeChanges compare_all_times(std::span<const TimePair> pairs, bool same_load) {
   TimeChanges changes{.baseline = pool.has_ratio() ? pool.ratio() : 1};
   for (std::size_t i = 0; i < pairs.size(); ++i) {
     const Pool others = members[i] ? pool.without(pairs[i]) : pool;
-    if (everything.is_dominated_by(pairs[i]) && !others.has_moved(threshold)) {
-      // The rest is too little to speak for the load.
+    if (everything.is_dominated_by(pairs[i]) && !others.has_changed(threshold)) {
+      // The other pairs have too little time to estimate the load from.
       changes.each.push_back(compare_times(pairs[i], threshold));
       changes.baseline = 1;
     } else if (others.has_ratio()) {

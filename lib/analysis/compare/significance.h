@@ -8,11 +8,11 @@
 
 namespace cfgprof {
 
-/// CPU time, as samples measured it.
+/// A CPU time that was estimated from samples.
 struct SampledTime {
   double seconds = 0;
-  double quantum = 1;   // its variance over its size, which with even samples is what each stands for; positive
-  double heaviest = 0;  // the most that a sample which it happened to miss would have stood for
+  double quantum = 1;   // variance over mean, which is the sampling period if that is constant; positive
+  double heaviest = 0;  // the largest weight that a missed sample could have had
 
   [[nodiscard]] double samples() const { return seconds / quantum; }
 };
@@ -20,13 +20,13 @@ struct SampledTime {
 struct TimePair {
   SampledTime before;
   SampledTime after;
-  bool matched = true;  // only such pairs bear on a baseline
+  bool matched = true;  // only matched pairs are used to estimate the baseline
 
-  /// Whether it has so many samples that it counts as a comparison. No other is ever significant.
+  /// Whether there are enough samples to test the pair. An untestable pair is never significant.
   [[nodiscard]] bool is_testable() const { return before.samples() + after.samples() >= 8; }
 };
 
-/// Tests whether after is `baseline` times before. `baseline_variance` is that of its logarithm.
+/// Tests the null hypothesis that `after` is `baseline` times `before`. `baseline_variance` is that of log(baseline).
 TimeChange compare_times(const TimePair& pair, double threshold, double baseline = 1, double baseline_variance = 0);
 
 struct TimeChanges {
@@ -34,8 +34,8 @@ struct TimeChanges {
   double baseline = 1;
 };
 
-/// With `same_load`, compares each pair by itself. Otherwise a ratio that the pairs share is put down to the load or
-/// the machine, and each is compared with the others.
+/// With `same_load`, tests each pair against a ratio of 1. Otherwise the ratio that most pairs share is attributed to
+/// the load or the machine, and each pair is tested against the pooled ratio of the others, without outliers.
 TimeChanges compare_all_times(std::span<const TimePair> pairs, bool same_load);
 
 }  // namespace cfgprof

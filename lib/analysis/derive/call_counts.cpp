@@ -6,7 +6,7 @@
 namespace cfgprof {
 namespace {
 
-void add_jump_out(const FunctionProfile& function, BlockId id, std::vector<CallProfile>& calls) {
+void add_tail_call(const FunctionProfile& function, BlockId id, std::vector<CallProfile>& calls) {
   const Block& block = function.cfg.block(id);
   const Instruction& jump = function.cfg.instructions_of(id).back();
   std::optional<Frequency> count;
@@ -34,7 +34,7 @@ std::vector<CallProfile> count_calls(const FunctionProfile& function) {
                      .is_indirect = !call.target,
                      .count = function.blocks[index_of(call.block)].count});
   }
-  for (std::size_t block = 0; block < function.blocks.size(); ++block) add_jump_out(function, block_id(block), calls);
+  for (std::size_t block = 0; block < function.blocks.size(); ++block) add_tail_call(function, block_id(block), calls);
   std::ranges::stable_sort(calls, {}, &CallProfile::at);
   return calls;
 }
@@ -43,23 +43,23 @@ void share_out(CallProfile& call) {
   std::ranges::sort(call.targets, {}, [](const CallTarget& target) {
     return std::tie(target.function.module.identity, target.function.address, target.function.name);
   });
-  std::vector<CallTarget> joined;
+  std::vector<CallTarget> merged;
   double total = 0;
   for (CallTarget& target : call.targets) {
     total += target.share;
-    if (joined.empty() || joined.back().function != target.function) {
-      joined.push_back(std::move(target));
+    if (merged.empty() || merged.back().function != target.function) {
+      merged.push_back(std::move(target));
     } else {
-      joined.back().share += target.share;
-      joined.back().observed = saturating_add(joined.back().observed, target.observed);
+      merged.back().share += target.share;
+      merged.back().observed = saturating_add(merged.back().observed, target.observed);
     }
   }
-  for (CallTarget& target : joined) {
+  for (CallTarget& target : merged) {
     target.share = total > 0 ? target.share / total : 0;
-    target.count = joined.size() == 1 ? call.count : Frequency::from_double(call.count.to_double() * target.share);
+    target.count = merged.size() == 1 ? call.count : Frequency::from_double(call.count.to_double() * target.share);
   }
-  std::ranges::stable_sort(joined, std::greater(), &CallTarget::share);
-  call.targets = std::move(joined);
+  std::ranges::stable_sort(merged, std::greater(), &CallTarget::share);
+  call.targets = std::move(merged);
 }
 
 }  // namespace cfgprof

@@ -6,12 +6,12 @@
 
 namespace cfgprof {
 
-/// The function's calls and its jumps out, each with its count but no targets. `is_indirect` is as the instruction
-/// looks.
+/// The function's calls and tail calls, each with its count but no targets. `is_indirect` goes by the instruction
+/// alone.
 std::vector<CallProfile> count_calls(const FunctionProfile& function);
 
-/// Joins the targets that are the same function, puts the likeliest first, and turns their `share`, which may be on any
-/// scale, into shares of 1 and of the call's count.
+/// Merges the targets that are the same function, and sorts them by falling share. On entry, `share` may have any
+/// scale. On return the shares sum to 1, and each target has its part of the call's count.
 void share_out(CallProfile& call);
 
 }  // namespace cfgprof

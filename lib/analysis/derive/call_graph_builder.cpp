@@ -10,8 +10,8 @@ namespace {
 
 bool is_named_by_address(const FunctionName& function) { return function.name.find("+0x") != std::string::npos; }
 
-/// Drops the nodes that are neither wanted nor on an arc, and puts the rest and the arcs in order.
-void tidy(CallGraph& graph, std::vector<bool> wanted) {
+/// Drops the nodes that are neither wanted nor on an arc. Sorts nodes by falling share, and arcs by caller and count.
+void prune_and_sort(CallGraph& graph, std::vector<bool> wanted) {
   for (const CallArc& arc : graph.arcs) wanted[arc.caller] = wanted[arc.callee.value_or(arc.caller)] = true;
   std::vector<std::uint32_t> order(graph.nodes.size());
   std::iota(order.begin(), order.end(), 0);
@@ -19,17 +19,17 @@ void tidy(CallGraph& graph, std::vector<bool> wanted) {
   std::ranges::stable_sort(order, std::greater(), [&](std::uint32_t node) {
     return std::pair(graph.nodes[node].share, graph.nodes[node].calls);
   });
-  std::vector<std::uint32_t> place(graph.nodes.size());
+  std::vector<std::uint32_t> new_index(graph.nodes.size());
   std::vector<CallNode> nodes;
   for (const std::uint32_t node : order) {
-    place[node] = static_cast<std::uint32_t>(nodes.size());
+    new_index[node] = static_cast<std::uint32_t>(nodes.size());
     nodes.push_back(std::move(graph.nodes[node]));
   }
   graph.nodes = std::move(nodes);
-  if (graph.focus) graph.focus = place[*graph.focus];
+  if (graph.focus) graph.focus = new_index[*graph.focus];
   for (CallArc& arc : graph.arcs) {
-    arc.caller = place[arc.caller];
-    if (arc.callee) arc.callee = place[*arc.callee];
+    arc.caller = new_index[arc.caller];
+    if (arc.callee) arc.callee = new_index[*arc.callee];
   }
   std::ranges::stable_sort(graph.arcs, {},
                            [](const CallArc& arc) { return std::pair(arc.caller, ~arc.count.value()); });
@@ -42,19 +42,19 @@ CallerProfile CallerProfile::of(const Module& module, FunctionProfile function) 
   for (std::size_t i = 0; i < function.blocks.size(); ++i) {
     instructions += function.blocks[i].count.to_double() * function.cfg.blocks[i].instruction_count;
   }
-  std::vector<bool> is_doubtful;
-  is_doubtful.reserve(function.calls.size());
+  std::vector<bool> is_unsampled_cold;
+  is_unsampled_cold.reserve(function.calls.size());
   for (const CallProfile& call : function.calls) {
     const BlockProfile& block = function.blocks[index_of(call.block)];
-    is_doubtful.push_back(block.samples == 0 &&
-                          (block.infrequent || function.cfg.block(call.block).end == BlockEnd::NoReturn));
+    is_unsampled_cold.push_back(block.samples == 0 &&
+                                (block.infrequent || function.cfg.block(call.block).end == BlockEnd::NoReturn));
   }
   return {.function = {module, std::move(function.cfg.name), function.cfg.address},
           .samples = function.samples,
           .share = function.share,
           .instructions = instructions,
           .calls = std::move(function.calls),
-          .is_doubtful = std::move(is_doubtful)};
+          .is_unsampled_cold = std::move(is_unsampled_cold)};
 }
 
 std::uint32_t CallGraphBuilder::node_for(const FunctionName& function) {
@@ -76,11 +76,11 @@ void CallGraphBuilder::add(const CallerProfile& caller) {
   for (std::size_t site = 0; site < caller.calls.size(); ++site) {
     const CallProfile& call = caller.calls[site];
     const auto add_arc = [&](std::optional<std::uint32_t> to, Frequency count, std::uint64_t observed) {
-      Sum& sum = nodes_[from].arcs[{to, call.is_indirect}];
-      sum.count += count.to_double();
-      sum.is_doubtful = sum.is_doubtful && caller.is_doubtful[site];
-      sum.site_count += call.count.to_double();
-      sum.observed = saturating_add(sum.observed, observed);
+      ArcTotals& totals = nodes_[from].arcs[{to, call.is_indirect}];
+      totals.count += count.to_double();
+      totals.is_unsampled_cold = totals.is_unsampled_cold && caller.is_unsampled_cold[site];
+      totals.site_count += call.count.to_double();
+      totals.observed = saturating_add(totals.observed, observed);
     };
     if (call.targets.empty()) add_arc(std::nullopt, call.count, 0);
     for (const CallTarget& target : call.targets) add_arc(node_for(target.function), target.count, target.observed);
@@ -90,15 +90,15 @@ void CallGraphBuilder::add(const CallerProfile& caller) {
 std::vector<bool> CallGraphBuilder::called_by_others() const {
   std::vector<bool> called(nodes_.size());
   for (std::size_t node = 0; node < nodes_.size(); ++node) {
-    for (const auto& [target, sum] : nodes_[node].arcs) {
+    for (const auto& [target, totals] : nodes_[node].arcs) {
       if (target.first && *target.first != node) called[*target.first] = true;
     }
   }
   return called;
 }
 
-/// Reverse postorder. The searches begin at functions that nothing calls, then in cycles that nothing enters, and each
-/// such root gets one run.
+/// Returns the nodes in reverse postorder. The depth-first searches start at functions that nothing calls, then in
+/// cycles that nothing enters. Sets `runs` to 1 for each such root.
 std::vector<std::uint32_t> CallGraphBuilder::callers_first(std::vector<double>& runs) const {
   const std::vector<bool> called = called_by_others();
   std::vector<std::uint32_t> roots(nodes_.size());
@@ -107,7 +107,7 @@ std::vector<std::uint32_t> CallGraphBuilder::callers_first(std::vector<double>& 
 
   std::vector<bool> visited(nodes_.size());
   std::vector<std::uint32_t> order;
-  std::vector<std::pair<std::uint32_t, std::map<Target, Sum>::const_iterator>> path;
+  std::vector<std::pair<std::uint32_t, std::map<Target, ArcTotals>::const_iterator>> path;
   const auto enter = [&](std::uint32_t node) {
     visited[node] = true;
     path.emplace_back(node, nodes_[node].arcs.begin());
@@ -139,24 +139,24 @@ void CallGraphBuilder::propagate_static_counts() {
     const double scale = std::min(runs[index], kMaxRuns);
     node.instructions *= scale;
     instructions += node.instructions;
-    for (auto& [target, sum] : node.arcs) {
-      sum.count *= scale;
-      sum.site_count *= scale;
-      sum.is_doubtful = false;
-      if (target.first) runs[*target.first] += sum.count / StaticEstimate::kEntry.to_double();
+    for (auto& [target, totals] : node.arcs) {
+      totals.count *= scale;
+      totals.site_count *= scale;
+      totals.is_unsampled_cold = false;
+      if (target.first) runs[*target.first] += totals.count / StaticEstimate::kEntry.to_double();
     }
   }
   for (Node& node : nodes_) node.value.share = instructions > 0 ? node.instructions / instructions : 0;
 }
 
-double CallGraphBuilder::calls_per_sighting(const Node& caller) {
+double CallGraphBuilder::calls_per_observation(const Node& caller) {
   double calls = 0;
-  double sightings = 0;
-  for (const auto& [target, sum] : caller.arcs) {
-    if (sum.observed > 0) calls += sum.count;
-    sightings += static_cast<double>(sum.observed);
+  double observations = 0;
+  for (const auto& [target, totals] : caller.arcs) {
+    if (totals.observed > 0) calls += totals.count;
+    observations += static_cast<double>(totals.observed);
   }
-  return sightings > 0 ? calls / sightings : 0;
+  return observations > 0 ? calls / observations : 0;
 }
 
 CallGraph CallGraphBuilder::finish(const std::optional<FunctionName>& focus) && {
@@ -168,21 +168,21 @@ CallGraph CallGraphBuilder::finish(const std::optional<FunctionName>& focus) && 
     graph.nodes.push_back(std::move(node.value));
   }
   for (std::uint32_t caller = 0; caller < nodes_.size(); ++caller) {
-    // Fewer calls than that, and none seen, are only what is left of the static estimate.
-    const double fewest = std::max(calls_per_sighting(nodes_[caller]), 0.5);
-    for (const auto& [target, sum] : nodes_[caller].arcs) {
+    // A call that was never observed, with less than one observation's count, is only a remnant of the static prior.
+    const double min_count = std::max(calls_per_observation(nodes_[caller]), 0.5);
+    for (const auto& [target, totals] : nodes_[caller].arcs) {
       const auto [callee, is_indirect] = target;
       const bool is_unlikely =
-          sum.count < fewest || (sum.is_doubtful && (!callee || graph.nodes[*callee].samples == 0));
-      if (sum.observed == 0 && is_unlikely) continue;
-      const Frequency count = Frequency::from_double(sum.count);
+          totals.count < min_count || (totals.is_unsampled_cold && (!callee || graph.nodes[*callee].samples == 0));
+      if (totals.observed == 0 && is_unlikely) continue;
+      const Frequency count = Frequency::from_double(totals.count);
       if (callee) graph.nodes[*callee].calls += count;
       if (focus && graph.focus != caller && graph.focus != callee) continue;
-      const double share = sum.site_count > 0 ? std::min(sum.count / sum.site_count, 1.0) : 1;
-      graph.arcs.push_back({caller, callee, is_indirect, count, share, sum.observed});
+      const double share = totals.site_count > 0 ? std::min(totals.count / totals.site_count, 1.0) : 1;
+      graph.arcs.push_back({caller, callee, is_indirect, count, share, totals.observed});
     }
   }
-  tidy(graph, std::move(wanted));
+  prune_and_sort(graph, std::move(wanted));
   return graph;
 }
 

@@ -8,26 +8,26 @@
 namespace cfgprof {
 namespace {
 
-constexpr double kHotShare = 0.05;  // of the hottest block's count
-constexpr std::size_t kMaxOfAKind = 3;
-constexpr double kNotableMisses = 0.05;
-constexpr double kMinMisses = 10;
+constexpr double kMinHotShare = 0.05;  // of the hottest block's count
+constexpr std::size_t kMaxFindingsPerKind = 3;
+constexpr double kMinMispredictionRate = 0.05;
+constexpr double kMinMispredictions = 10;
 constexpr Interval kUnbiased{0.25, 0.75};
-constexpr double kMostlyTaken = 0.8;
-constexpr double kClearSide = 0.65;
-constexpr double kDominantFindingShare = 0.9;
+constexpr double kMinMostlyTaken = 0.8;
+constexpr double kMinClearBias = 0.65;
+constexpr double kMinDominantTargetShare = 0.9;
 constexpr std::uint64_t kMinCalls = 50;
 constexpr double kMaxTripRange = 4;
 constexpr double kMinTrips = 1.5;
 
-// Rough cycles at stake each time, which serve only to order findings of different kinds.
+// Rough costs in cycles for each execution, used only to rank findings of different kinds.
 constexpr double kMissCost = 15;
 constexpr double kPossibleMissCost = 4;
 constexpr double kIndirectCallCost = 2;
 constexpr double kTakenJumpCost = 1;
-constexpr double kRemarkCost = 0.25;
+constexpr double kInformationalCost = 0.25;
 
-/// An estimate is never quite none or all.
+/// Never prints 0% or 100%, which an estimate cannot prove.
 std::string percent_of(double share) {
   if (share < 0.0005) return "<0.1%";
   return share >= 0.9995 ? ">99.9%" : fmt::format("{:.1f}%", 100 * share);
@@ -41,6 +41,7 @@ std::string range_text(Interval interval) {
 
 std::string trips_text(double trips) { return fmt::format("{:.{}f}", trips, trips < 10 ? 1 : 0); }
 
+/// Checks one function's profile for each kind of finding.
 class Finder {
  public:
   explicit Finder(const FunctionProfile& function) : function_(function), cfg_(function.cfg) {
@@ -56,32 +57,32 @@ class Finder {
     for (const CallProfile& call : function_.calls) add_dominant_target(call);
     add_loops();
 
-    std::ranges::stable_sort(found_, std::greater(), &Weighed::weight);
+    std::ranges::stable_sort(found_, std::greater(), &RankedFinding::weight);
     std::vector<Finding> findings;
     std::map<FindingKind, std::size_t> kinds;
-    for (Weighed& each : found_) {
-      if (++kinds[each.finding.kind] <= kMaxOfAKind) findings.push_back(std::move(each.finding));
+    for (RankedFinding& each : found_) {
+      if (++kinds[each.finding.kind] <= kMaxFindingsPerKind) findings.push_back(std::move(each.finding));
     }
     return findings;
   }
 
  private:
-  struct Weighed {
+  struct RankedFinding {
     double weight = 0;
     Finding finding;
   };
-  /// How often a loop is left, and the ends of that number's interval.
+  /// How often a loop is left, with the bounds of that count's interval.
   struct Exits {
     double count = 0;
     double low = 0;
     double high = 0;
-    double measured = 0;
-    std::uint64_t observed = 0;
-    std::uint64_t tests = 0;
+    double measured = 0;         // the part of `count` on measured edges
+    std::uint64_t observed = 0;  // the exits seen on those edges
+    std::uint64_t tests = 0;     // all outcomes seen at their jumps
   };
 
   [[nodiscard]] double count_of(BlockId block) const { return function_.blocks[index_of(block)].count.to_double(); }
-  [[nodiscard]] bool is_hot(BlockId block) const { return hottest_ > 0 && count_of(block) >= kHotShare * hottest_; }
+  [[nodiscard]] bool is_hot(BlockId block) const { return hottest_ > 0 && count_of(block) >= kMinHotShare * hottest_; }
   [[nodiscard]] ElfAddress jump_of(BlockId block) const { return cfg_.instructions_of(block).back().address; }
   [[nodiscard]] std::span<const EdgeProfile> edges_of(BlockId block) const {
     return std::span(function_.edges).subspan(cfg_.block(block).first_edge, cfg_.block(block).edge_count);
@@ -91,14 +92,14 @@ class Finder {
     for (const EdgeProfile& edge : edges_of(block)) outcomes = saturating_add(outcomes, edge.observed);
     return outcomes;
   }
-  /// Of a conditional jump that was measured.
+  /// Null unless the block ends in a conditional jump that was measured.
   [[nodiscard]] const EdgeProfile* taken_edge(BlockId block) const {
     if (cfg_.block(block).end != BlockEnd::ConditionalJump || edges_of(block).empty()) return nullptr;
     const EdgeProfile& edge = edges_of(block).front();
     return edge.origin == Origin::Measured && edge.interval ? &edge : nullptr;
   }
 
-  [[nodiscard]] std::string place_of(ElfAddress address) const {
+  [[nodiscard]] std::string source_line_of(ElfAddress address) const {
     const SourceMap& source = function_.source;
     const auto instruction = std::ranges::lower_bound(cfg_.instructions, address, {}, &Instruction::address);
     const SourcePosition* at = source.innermost(instruction - cfg_.instructions.begin());
@@ -108,7 +109,7 @@ class Finder {
 
   void add(double cost, Finding finding) {
     finding.count = function_.blocks[index_of(finding.block)].count;
-    finding.source = place_of(finding.at);
+    finding.source = source_line_of(finding.at);
     found_.push_back({cost * finding.count.to_double(), std::move(finding)});
   }
 
@@ -124,28 +125,28 @@ class Finder {
                .evidence = fmt::format("{} from {} outcomes", range_text(interval), outcomes_of(block))});
   }
 
-  /// Says whether the source judged this block's jump at all.
+  /// Returns whether the source reported on the prediction of this block's jump at all.
   bool add_mispredictions(BlockId block) {
-    std::uint64_t judged = 0;
+    std::uint64_t records = 0;
     double misses = 0;
     double misses_per_run = 0;
     for (const EdgeProfile& edge : edges_of(block)) {
       if (!edge.misprediction_rate) continue;
-      judged = saturating_add(judged, edge.observed);
+      records = saturating_add(records, edge.observed);
       misses += *edge.misprediction_rate * static_cast<double>(edge.observed);
       misses_per_run += *edge.misprediction_rate * edge.probability;
     }
-    if (judged == 0) return false;
-    const double rate = misses / static_cast<double>(judged);
-    if (rate < kNotableMisses || misses < kMinMisses) return true;
+    if (records == 0) return false;
+    const double rate = misses / static_cast<double>(records);
+    if (rate < kMinMispredictionRate || misses < kMinMispredictions) return true;
     add(kMissCost * misses_per_run,
         {.kind = FindingKind::Mispredicted,
          .block = block,
          .at = jump_of(block),
          .value = rate,
-         .observed = judged,
+         .observed = records,
          .summary = fmt::format("jump is mispredicted {} of the times that it is taken", percent_of(rate)),
-         .evidence = fmt::format("{:.0f} of {} branch records", misses, judged)});
+         .evidence = fmt::format("{:.0f} of {} branch records", misses, records)});
     return true;
   }
 
@@ -163,16 +164,16 @@ class Finder {
     if (taken == nullptr) return;
     const Interval interval = taken->interval.value_or(Interval{});
     const std::optional<BlockId> to = cfg_.edges_from(block).front().to;
-    if (to && *to > block && !closes_loop(block, *to) && interval.low >= kMostlyTaken) {
+    if (to && *to > block && !closes_loop(block, *to) && interval.low >= kMinMostlyTaken) {
       add_jump(FindingKind::TakenHotPath, block, kTakenJumpCost * taken->probability,
                fmt::format("the hot path is a forward jump, taken {} of the time", percent_of(taken->probability)));
     }
-    const double guess = taken->static_probability;
-    if ((guess <= 1 - kClearSide && interval.low >= kClearSide) ||
-        (guess >= kClearSide && interval.high <= 1 - kClearSide)) {
-      add_jump(FindingKind::Surprise, block, kRemarkCost,
+    const double prior = taken->static_probability;
+    if ((prior <= 1 - kMinClearBias && interval.low >= kMinClearBias) ||
+        (prior >= kMinClearBias && interval.high <= 1 - kMinClearBias)) {
+      add_jump(FindingKind::Surprise, block, kInformationalCost,
                fmt::format("jump is taken {} of the time, against a static estimate of {}",
-                           percent_of(taken->probability), percent_of(guess)));
+                           percent_of(taken->probability), percent_of(prior)));
     }
   }
 
@@ -181,7 +182,7 @@ class Finder {
     std::uint64_t observed = 0;
     for (const CallTarget& target : call.targets) observed = saturating_add(observed, target.observed);
     const CallTarget& first = call.targets.front();
-    if (observed < kMinCalls || first.share < kDominantFindingShare || !first.function.address) return;
+    if (observed < kMinCalls || first.share < kMinDominantTargetShare || !first.function.address) return;
     add(kIndirectCallCost * first.share,
         {.kind = FindingKind::DominantTarget,
          .block = call.block,
@@ -196,14 +197,14 @@ class Finder {
   [[nodiscard]] std::optional<LoopId> innermost(std::optional<BlockId> block) const {
     return block && !function_.loops.loops.empty() ? function_.loops.innermost[index_of(*block)] : std::nullopt;
   }
-  [[nodiscard]] bool holds(LoopId outer, std::optional<BlockId> block) const {
+  [[nodiscard]] bool loop_contains(LoopId outer, std::optional<BlockId> block) const {
     std::optional<LoopId> inner = innermost(block);
     while (inner && loop(*inner).depth > loop(outer).depth) inner = loop(*inner).parent;
     return inner == outer;
   }
   [[nodiscard]] bool closes_loop(BlockId from, BlockId to) const {
     const std::optional<LoopId> id = innermost(to);
-    return id && loop(*id).header == to && holds(*id, from);
+    return id && loop(*id).header == to && loop_contains(*id, from);
   }
 
   [[nodiscard]] std::map<LoopId, Exits> exits_by_loop() const {
@@ -213,7 +214,7 @@ class Finder {
       const EdgeProfile& profile = function_.edges[index];
       if (edge.kind == EdgeKind::Exception) continue;
       const Interval interval = profile.interval.value_or(Interval{});
-      for (auto id = innermost(edge.from); id && !holds(*id, edge.to); id = loop(*id).parent) {
+      for (auto id = innermost(edge.from); id && !loop_contains(*id, edge.to); id = loop(*id).parent) {
         Exits& exits = loops[*id];
         exits.count += count_of(edge.from) * profile.probability;
         exits.low += count_of(edge.from) * interval.low;
@@ -238,22 +239,22 @@ class Finder {
       if (value < kMinTrips) continue;
       const std::string range =
           is_bounded ? fmt::format("{} to {} from ", trips_text(trips(exits.high)), trips_text(trips(exits.low))) : "";
-      add(kRemarkCost, {.kind = FindingKind::Loop,
-                        .block = header,
-                        .at = cfg_.block(header).range.start,
-                        .value = value,
-                        .observed = exits.tests,
-                        .summary = fmt::format("loop runs {} {} times for each entry",
-                                               is_bounded ? "about" : "at least", trips_text(value)),
-                        .evidence = fmt::format("{}{} exit{} in {} outcomes", range, exits.observed,
-                                                exits.observed == 1 ? "" : "s", exits.tests)});
+      add(kInformationalCost, {.kind = FindingKind::Loop,
+                               .block = header,
+                               .at = cfg_.block(header).range.start,
+                               .value = value,
+                               .observed = exits.tests,
+                               .summary = fmt::format("loop runs {} {} times for each entry",
+                                                      is_bounded ? "about" : "at least", trips_text(value)),
+                               .evidence = fmt::format("{}{} exit{} in {} outcomes", range, exits.observed,
+                                                       exits.observed == 1 ? "" : "s", exits.tests)});
     }
   }
 
   const FunctionProfile& function_;
   const Cfg& cfg_;
   double hottest_ = 0;
-  std::vector<Weighed> found_;
+  std::vector<RankedFinding> found_;
 };
 
 }  // namespace

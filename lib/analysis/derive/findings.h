@@ -6,8 +6,8 @@
 
 namespace cfgprof {
 
-/// What stands out in a function's hot code, weightiest first, and at most three of a kind. All of it rests on outcomes
-/// that were seen, so a static estimate has none. It draws on `calls` and `source` where they are filled.
+/// The notable branches, calls and loops in a function's hot code: costliest first, and at most three of a kind.
+/// Findings need observed outcomes, so a static estimate has none. Uses `calls` and `source` if they are filled in.
 std::vector<Finding> findings_of(const FunctionProfile& function);
 
 }  // namespace cfgprof

@@ -29,18 +29,18 @@ std::optional<BlockId> end_towards(Towards goal, const Edge& edge) {
   return goal == Towards::Entry ? edge.from : edge.to;
 }
 
-/// For each block, the next edge of the likeliest whole path from the entry, or to an exit. Judging each block by
-/// itself would not do: the likeliest way into a loop's head is from within the loop.
-std::vector<std::optional<std::size_t>> likeliest_ways(const FunctionProfile& function, Towards goal) {
+/// For each block, the next edge on its likeliest path towards the goal, by Dijkstra's algorithm on -log(probability).
+/// Choosing each block's likeliest edge would not work: the likeliest edge into a loop header is the back edge.
+std::vector<std::optional<std::size_t>> likeliest_edges(const FunctionProfile& function, Towards goal) {
   const Cfg& cfg = function.cfg;
   const Towards away = goal == Towards::Entry ? Towards::Exit : Towards::Entry;
-  // How unlikely a path is, the block that it reaches, and its last edge.
+  // A path's cost, the block that it reaches, and its last edge.
   using Path = std::tuple<double, BlockId, std::optional<std::size_t>>;
   std::priority_queue<Path, std::vector<Path>, std::greater<>> paths;
-  const auto extend = [&](double surprise, std::size_t edge) {
+  const auto extend = [&](double cost, std::size_t edge) {
     const EdgeProfile& own = function.edges[edge];
-    if (own.observed == 0) surprise -= std::log(std::clamp(own.probability, std::numeric_limits<double>::min(), 1.0));
-    if (const std::optional<BlockId> block = end_towards(away, cfg.edges[edge])) paths.emplace(surprise, *block, edge);
+    if (own.observed == 0) cost -= std::log(std::clamp(own.probability, std::numeric_limits<double>::min(), 1.0));
+    if (const std::optional<BlockId> block = end_towards(away, cfg.edges[edge])) paths.emplace(cost, *block, edge);
   };
 
   std::vector<std::vector<std::size_t>> onward(cfg.blocks.size());
@@ -52,34 +52,34 @@ std::vector<std::optional<std::size_t>> likeliest_ways(const FunctionProfile& fu
     }
   }
   for (std::size_t block = 0; block < cfg.blocks.size(); ++block) {
-    const bool is_goal = goal == Towards::Entry ? block_id(block) == cfg.entry : leaves(cfg.blocks[block]);
+    const bool is_goal = goal == Towards::Entry ? block_id(block) == cfg.entry : exits_function(cfg.blocks[block]);
     if (is_goal) paths.emplace(0, block_id(block), std::nullopt);
   }
 
-  std::vector<std::optional<std::size_t>> ways(cfg.blocks.size());
+  std::vector<std::optional<std::size_t>> next_edges(cfg.blocks.size());
   for (std::vector<bool> reached(cfg.blocks.size()); !paths.empty();) {
-    const auto [surprise, block, way] = paths.top();
+    const auto [cost, block, next_edge] = paths.top();
     paths.pop();
     if (reached[index_of(block)]) continue;
     reached[index_of(block)] = true;
-    ways[index_of(block)] = way;
-    for (const std::size_t edge : onward[index_of(block)]) extend(surprise, edge);
+    next_edges[index_of(block)] = next_edge;
+    for (const std::size_t edge : onward[index_of(block)]) extend(cost, edge);
   }
-  return ways;
+  return next_edges;
 }
 
-/// Control came to each seen block from the entry, and went on to an exit.
-void add_ways(const FunctionProfile& function, const std::vector<bool>& seen, Towards goal, std::vector<bool>& blocks,
-              std::vector<bool>& edges) {
-  std::vector<std::optional<std::size_t>> ways = likeliest_ways(function, goal);
+/// Marks the blocks and edges on the likeliest path between each seen block and the goal.
+void mark_paths(const FunctionProfile& function, const std::vector<bool>& seen, Towards goal, std::vector<bool>& blocks,
+                std::vector<bool>& edges) {
+  std::vector<std::optional<std::size_t>> next_edges = likeliest_edges(function, goal);
   for (std::size_t start = 0; start < blocks.size(); ++start) {
     if (!seen[start]) continue;
     for (std::optional<BlockId> block = block_id(start); block;) {
       blocks[index_of(*block)] = true;
-      const std::optional<std::size_t> way = std::exchange(ways[index_of(*block)], std::nullopt);
-      if (!way) break;
-      edges[*way] = true;
-      block = end_towards(goal, function.cfg.edges[*way]);
+      const std::optional<std::size_t> next_edge = std::exchange(next_edges[index_of(*block)], std::nullopt);
+      if (!next_edge) break;
+      edges[*next_edge] = true;
+      block = end_towards(goal, function.cfg.edges[*next_edge]);
     }
   }
 }
@@ -93,12 +93,12 @@ void clear_unseen_code(FunctionProfile& function) {
   std::vector<bool> edges(function.edges.size());
   for (std::size_t edge = 0; edge < edges.size(); ++edge) edges[edge] = function.edges[edge].observed > 0;
   blocks[index_of(function.cfg.entry)] = true;
-  add_ways(function, seen, Towards::Entry, blocks, edges);
-  add_ways(function, seen, Towards::Exit, blocks, edges);
-  // The way into a long loop can round to 0, but it ran.
-  const auto settle = [](Frequency& count, bool ran) { count = ran ? std::max(count, Frequency(1)) : Frequency(); };
-  for (std::size_t block = 0; block < blocks.size(); ++block) settle(function.blocks[block].count, blocks[block]);
-  for (std::size_t edge = 0; edge < edges.size(); ++edge) settle(function.edges[edge].count, edges[edge]);
+  mark_paths(function, seen, Towards::Entry, blocks, edges);
+  mark_paths(function, seen, Towards::Exit, blocks, edges);
+  // The count of the path into a long loop can round to 0, although it ran.
+  const auto set_count = [](Frequency& count, bool ran) { count = ran ? std::max(count, Frequency(1)) : Frequency(); };
+  for (std::size_t block = 0; block < blocks.size(); ++block) set_count(function.blocks[block].count, blocks[block]);
+  for (std::size_t edge = 0; edge < edges.size(); ++edge) set_count(function.edges[edge].count, edges[edge]);
 }
 
 double measured_part(const FunctionProfile& function) {
@@ -106,8 +106,8 @@ double measured_part(const FunctionProfile& function) {
   double total = 0;
   for (std::size_t index = 0; index < function.blocks.size(); ++index) {
     const Block& block = function.cfg.blocks[index];
-    const bool chooses = block.end == BlockEnd::ConditionalJump || block.end == BlockEnd::IndirectJump;
-    if (!chooses || block.edge_count < 2) continue;
+    const bool is_branch = block.end == BlockEnd::ConditionalJump || block.end == BlockEnd::IndirectJump;
+    if (!is_branch || block.edge_count < 2) continue;
     const double count = function.blocks[index].count.to_double();
     total += count;
     if (function.edges[block.first_edge].origin == Origin::Measured) measured += count;

@@ -6,15 +6,15 @@
 
 namespace cfgprof {
 
-/// The prior leaves a small count on code that was never seen, but optimisers move code aside only if its count is 0.
-/// Where traces watched the function, this sets the counts of all that they did not see to 0.
+/// Sets to 0 the counts of code that was not observed, and is not on the likeliest path to or from observed code. Use
+/// it on traced functions: the prior leaves small counts everywhere, but compilers treat only 0 as cold.
 void clear_unseen_code(FunctionProfile& function);
 
-/// With as many, a function's time is known to within a third.
+/// With this many samples, a function's time has a standard error of about a third.
 constexpr std::uint64_t kSamplesOfMeasuredFunction = 10;
 
-/// How much of a function's counts rests on measurement, from 0 to 1: by the executions of the jumps that choose
-/// between ways, or by its samples if it has none.
+/// The share of a function's branch executions that are at measured jumps, from 0 to 1. A function with no branches
+/// gives 1 if it has enough samples, and otherwise 0.
 double measured_part(const FunctionProfile& function);
 
 }  // namespace cfgprof

@@ -15,31 +15,33 @@
 namespace cfgprof {
 namespace {
 
-/// The independent outcomes from which the prior hardly matters.
-constexpr double kMeasuredWorth = 10;
-/// A probability that moved less than this is still the static one.
+/// With this effective sample size the prior hardly matters, and a jump counts as measured.
+constexpr double kMinSizeToBeMeasured = 10;
+/// A probability that the fit changed by less than this still counts as static.
 constexpr double kNoticeableChange = 0.01;
 
-/// On the arcsine scale the noise of a proportion does not depend on its size, and the interval can reach 0 and 1.
-Interval interval_around(double probability, double certainty) {
+/// A 90% normal interval on the arcsine scale, where the variance of a proportion depends only on the sample size.
+/// Unlike a logit interval, it can reach 0 and 1.
+Interval interval_around(double probability, double effective_size) {
   const double angle = std::asin(std::sqrt(probability));
-  const double reach = kIntervalReach / (2 * std::sqrt(certainty));
+  const double half_width = kIntervalZScore / (2 * std::sqrt(effective_size));
   const auto bound = [](double at) { return std::pow(std::sin(std::clamp(at, 0.0, std::numbers::pi / 2)), 2); };
-  return {.low = std::min(bound(angle - reach), probability), .high = std::max(bound(angle + reach), probability)};
+  return {.low = std::min(bound(angle - half_width), probability),
+          .high = std::max(bound(angle + half_width), probability)};
 }
 
 Origin origin_of(const FunctionProfile& profile, BlockId id, std::span<const Outcomes> outcomes) {
   const Block& block = profile.cfg.block(id);
-  double worth = 0;
+  double effective_size = 0;
   bool informed = profile.blocks[index_of(id)].samples > 0;
   for (std::size_t edge = block.first_edge; edge < block.first_edge + block.edge_count; ++edge) {
     const std::optional<BlockId> to = profile.cfg.edges[edge].to;
     const double change = std::abs(profile.edges[edge].probability - profile.edges[edge].static_probability);
-    worth += outcomes[edge].worth;
+    effective_size += outcomes[edge].effective_count;
     informed = informed || change >= kNoticeableChange || (to && profile.blocks[index_of(*to)].samples > 0);
   }
-  if (worth >= kMeasuredWorth) return Origin::Measured;
-  if (worth > 0) return Origin::Blended;
+  if (effective_size >= kMinSizeToBeMeasured) return Origin::Measured;
+  if (effective_size > 0) return Origin::Blended;
   return informed ? Origin::Inferred : Origin::Static;
 }
 
@@ -49,35 +51,35 @@ void apply_to_block(const FlowNetwork& network, const FittedFlow& flow, BlockId 
   profile.blocks[index_of(id)].count = Frequency::from_double(count);
 
   const auto arcs = std::span(network.arc_of_edge).subspan(block.first_edge, block.edge_count);
-  // The network's way out of an endless loop is no edge, so the edges share what it took.
+  // Renormalise, since the arc that the network adds to leave an endless loop is not an edge of the CFG.
   double total = 0;
   for (const std::uint32_t arc : arcs) total += flow.probabilities[arc];
-  const bool returns = leaves(block);
+  const bool returns = exits_function(block);
   for (std::size_t i = 0; i < arcs.size(); ++i) {
     EdgeProfile& edge = profile.edges[block.first_edge + i];
     edge.count = Frequency::from_double(count * flow.probabilities[arcs[i]]);
     edge.probability = flow.probabilities[arcs[i]] / (returns ? 1 : total);
     const bool certain = arcs.size() == 1 && !returns;
-    edge.interval = certain ? Interval{1, 1} : interval_around(edge.probability, flow.certainty[arcs[i]]);
+    edge.interval = certain ? Interval{1, 1} : interval_around(edge.probability, flow.effective_sizes[arcs[i]]);
   }
 }
 
-/// A few traces in an odd phase of the program can hold most of a jump's outcomes, and the readings around it are from
-/// the same traces. So its odds are no surer than if each trace had shown each of its ways once.
-void limit_to_traces(const Block& block, const TraceTallies& tallies, double traced_share, const FlowNetwork& network,
-                     FittedFlow& flow) {
+/// Caps a jump's effective sample size at one outcome for each trace and edge. A few traces from an unusual phase of
+/// the program can hold most of its outcomes, and the measurements around it come from those same traces.
+void cap_size_by_traces(const Block& block, const TraceTallies& tallies, double traced_share,
+                        const FlowNetwork& network, FittedFlow& flow) {
   double traces = 0;
-  for (const Passages& edge : std::span(tallies.edges).subspan(block.first_edge, block.edge_count)) {
+  for (const Traversals& edge : std::span(tallies.edges).subspan(block.first_edge, block.edge_count)) {
     traces += edge.traces;
   }
-  if (traces == 0 || traced_share == 0 || leaves(block)) return;
+  if (traces == 0 || traced_share == 0 || exits_function(block)) return;
   for (const std::uint32_t arc : std::span(network.arc_of_edge).subspan(block.first_edge, block.edge_count)) {
-    flow.certainty[arc] = std::min(flow.certainty[arc], traces / traced_share);
+    flow.effective_sizes[arc] = std::min(flow.effective_sizes[arc], traces / traced_share);
   }
 }
 
-/// No trace is long enough to go from a call to its landing pad, so nothing measures which call threw.
-void doubt_exceptions(FunctionProfile& profile) {
+/// Exception edges never count as measured, since no trace is long enough to follow a throw to its landing pad.
+void mark_exceptions_unmeasured(FunctionProfile& profile) {
   for (std::size_t index = 0; index < profile.edges.size(); ++index) {
     if (profile.cfg.edges[index].kind != EdgeKind::Exception) continue;
     EdgeProfile& edge = profile.edges[index];
@@ -86,9 +88,10 @@ void doubt_exceptions(FunctionProfile& profile) {
   }
 }
 
-/// The share of the function's time that traces stand for. One more tick is assumed, shared out as the module's are.
+/// The share of the function's time that was sampled by a source of traces. It is smoothed with one pseudo-sample that
+/// has the share of the whole module.
 double traced_share_of(const Cfg& cfg, const TraceTallies& tallies, const ModuleEvidence& evidence) {
-  if (std::ranges::none_of(tallies.blocks, [](const Passages& block) { return block.count > 0; })) return 0;
+  if (std::ranges::none_of(tallies.blocks, [](const Traversals& block) { return block.count > 0; })) return 0;
   double count = 0;
   double time = 0;
   double traced = 0;
@@ -99,7 +102,7 @@ double traced_share_of(const Cfg& cfg, const TraceTallies& tallies, const Module
       traced += tick.is_traced ? tick.nanoseconds : 0;
     }
   }
-  // With no untraced tick, nothing says that the function ran in that part of the time.
+  // With no untraced tick, there is no evidence that the function ran while the other sources were sampling.
   return traced == time ? 1 : ((count * traced / time) + evidence.traced_share()) / (count + 1);
 }
 
@@ -116,7 +119,7 @@ FunctionProfile Blend::profile(AnalysedFunction function, double infrequent_shar
   if (traced_share > 0) observe_traces(function, tallies, evidence_->tracing_source(), traced_share, observations);
   observe_ticks(function.cfg, *evidence_, traced_share, observations);
   std::optional<FlowNetwork> network;
-  if (!observations.readings.empty()) network = build_network(function, observations);
+  if (!observations.measurements.empty()) network = build_network(function, observations);
 
   FunctionProfile profile{.cfg = std::move(function.cfg),
                           .loops = std::move(function.estimate.loops),
@@ -139,15 +142,16 @@ FunctionProfile Blend::profile(AnalysedFunction function, double infrequent_shar
   FittedFlow flow = fit_flow(*network, observations);
   const double scale = scale_to_counter(profile.cfg, *evidence_, *network, flow);
   for (double& count : flow.counts) count *= scale;
-  for (double& certainty : flow.certainty) certainty /= 1 + (certainty / observations.most_certainty);
+  // Variances add, so the source's bias combines with the sampling noise as 1/n + 1/max.
+  for (double& size : flow.effective_sizes) size /= 1 + (size / observations.max_effective_size);
   for (std::size_t index = 0; index < profile.blocks.size(); ++index) {
     const Block& block = profile.cfg.blocks[index];
-    limit_to_traces(block, tallies, traced_share, *network, flow);
+    cap_size_by_traces(block, tallies, traced_share, *network, flow);
     apply_to_block(*network, flow, block_id(index), profile);
     const Origin origin = origin_of(profile, block_id(index), observations.outcomes);
     for (EdgeProfile& edge : std::span(profile.edges).subspan(block.first_edge, block.edge_count)) edge.origin = origin;
   }
-  doubt_exceptions(profile);
+  mark_exceptions_unmeasured(profile);
   mark_infrequent(profile.blocks, infrequent_share);
   return profile;
 }

@@ -12,14 +12,15 @@
 
 namespace cfgprof {
 
-/// Half of a 90% interval, in standard deviations.
-constexpr double kIntervalReach = 1.645;
+/// The z-score of a two-sided 90% interval.
+constexpr double kIntervalZScore = 1.645;
 
-/// Joins one module's evidence with the static estimates of its functions.
+/// Combines one module's evidence with the static estimates of its functions, to give counts and branch probabilities.
+/// Ticks and traces become `Observations`, and `fit_flow` finds the flow with the highest posterior probability.
 class Blend {
  public:
-  /// Copies what it needs. `evidence` has one group for each source, and may leave out the functions that will not be
-  /// asked for. `exposures` are of the whole module.
+  /// Copies what it needs. `evidence` has one group for each source, and may omit functions that will not be profiled.
+  /// `exposures` must cover the whole module.
   Blend(const Evidence& evidence, ModuleIndex module, std::span<const LoadSegment> segments,
         std::span<const Exposure> exposures);
 
@@ -28,9 +29,9 @@ class Blend {
   [[nodiscard]] FunctionProfile profile(AnalysedFunction function, double infrequent_share) const;
 
   [[nodiscard]] CountKind count_kind() const;
-  /// In order, each once.
+  /// Sorted, without duplicates.
   [[nodiscard]] std::vector<ElfAddress> addresses_with_evidence() const;
-  /// Whether one of its indirect jumps was seen to go where it has no edge. Recovery can then be told of `branches`.
+  /// Whether an indirect jump was seen to reach a target that `cfg` lacks. If so, recover it again with `branches`.
   [[nodiscard]] bool has_edges_missing_from(const Cfg& cfg) const;
   [[nodiscard]] std::span<const TakenBranch> branches() const;
   [[nodiscard]] const ModuleEvidence& evidence() const { return *evidence_; }

@@ -6,9 +6,9 @@ namespace cfgprof {
 namespace {
 
 // docs/internals/estimates.md says how these figures were found.
-constexpr double kWaitAfterJump = 0.35;
+constexpr double kDelayAtBlockStart = 0.35;
 
-/// A tick lands on the instruction after the one that it waited for.
+/// The nanoseconds that an instruction typically takes. Ticks during that time land on the next instruction (skid).
 double delay_after(const Instruction& instruction) {
   switch (instruction.kind) {
     case InstructionKind::System:
@@ -34,7 +34,7 @@ double delay_after(const Instruction& instruction) {
 }  // namespace
 
 double wait_at(std::span<const Instruction> block, std::size_t position) {
-  if (position == 0) return kWaitAfterJump;
+  if (position == 0) return kDelayAtBlockStart;
   const Instruction& before = block[position - 1];
   const bool fused = block[position].kind == InstructionKind::ConditionalJump && before.writes_flags;
   return fused && !before.reads_memory ? 0.02 : delay_after(before);

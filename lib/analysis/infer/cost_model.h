@@ -8,10 +8,10 @@
 
 namespace cfgprof {
 
-/// The nanoseconds, on average, for which a tick would find the thread at `block[position]`, each time that it runs.
+/// The expected nanoseconds, for each execution, during which a tick would land on `block[position]`.
 double wait_at(std::span<const Instruction> block, std::size_t position);
 
-/// The executions that one unit of a branch's or a range's weight stands for.
+/// Converts the weight of a branch or range row from this source to executions.
 double executions_per_weight(const Source& source);
 
 }  // namespace cfgprof

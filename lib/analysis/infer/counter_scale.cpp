@@ -7,8 +7,9 @@
 namespace cfgprof {
 namespace {
 
-/// Traces know a function's size better than its first few ticks do.
-constexpr double kTicksThatTracesAreWorth = 3;
+/// Traces estimate a function's counts better than a few ticks do, so the factor is shrunk towards 1 by this many
+/// pseudo-ticks.
+constexpr double kPseudoTicksOfTraces = 3;
 
 double events_in(const Instruction& instruction, PeriodUnit unit, double taken) {
   switch (instruction.kind) {
@@ -36,7 +37,7 @@ double scale_to_counter(const Cfg& cfg, const ModuleEvidence& evidence, const Fl
   const std::optional<PeriodUnit> unit = evidence.common_unit();
   if (!unit || !counts_executions(unit)) return 1;
   const bool traced = evidence.traced_share() > 0;
-  if (traced && unit == PeriodUnit::TakenBranches) return 1;  // their weights are executions already
+  if (traced && unit == PeriodUnit::TakenBranches) return 1;  // the traces' weights are executions already
 
   double fitted = 0;
   double counted = 0;
@@ -53,8 +54,8 @@ double scale_to_counter(const Cfg& cfg, const ModuleEvidence& evidence, const Fl
     }
   }
   if (ticks == 0 || fitted == 0) return 1;
-  const double steadying = traced ? kTicksThatTracesAreWorth * counted / ticks : 0;
-  return (counted + steadying) / (fitted + steadying);
+  const double shrinkage = traced ? kPseudoTicksOfTraces * counted / ticks : 0;
+  return (counted + shrinkage) / (fitted + shrinkage);
 }
 
 }  // namespace cfgprof

@@ -7,10 +7,11 @@
 
 namespace cfgprof {
 
-/// Whether its periods count something that the code itself shows: instructions, or branches.
+/// Whether the unit is an event that can be counted in the code itself: instructions or branches.
 bool counts_executions(std::optional<PeriodUnit> unit);
 
-/// The factor that makes a function's flow execute as many such things as its ticks say it did; 1 for other units.
+/// The factor by which to scale a function's flow so that it executes as many of those events as the hardware counter
+/// sampled. It is 1 for other units.
 double scale_to_counter(const Cfg& cfg, const ModuleEvidence& evidence, const FlowNetwork& network,
                         const FittedFlow& flow);
 

@@ -15,9 +15,9 @@ namespace {
 
 constexpr int kMaxSteps = 40;
 constexpr int kMaxHalvings = 8;
-/// In multiplications, for all the steps on one function.
-constexpr double kMaxWork = 5e8;
-/// In the log-posterior, where one standard deviation costs 0.5.
+/// The multiplications allowed for all Newton steps on one function.
+constexpr double kMaxMultiplications = 5e8;
+/// The fit has converged when a step raises the log-posterior by less. An error of one standard deviation costs 0.5.
 constexpr double kNegligibleGain = 0.002;
 constexpr double kMaxLogStep = 3;
 constexpr double kMinProbability = 1e-12;
@@ -34,21 +34,37 @@ void normalise(const Digraph& graph, std::vector<double>& weights) {
   }
 }
 
+/// For each node, the count that its own measurements give (events over exposure); 0 if they have no events.
+std::vector<double> measured_counts(std::uint32_t nodes, std::span<const Measurement> measurements) {
+  std::vector<double> counts(nodes);
+  std::vector<double> exposure(nodes);
+  for (const Measurement& measurement : measurements) {
+    counts[index_of(measurement.block)] += measurement.events;
+    exposure[index_of(measurement.block)] += measurement.exposure;
+  }
+  for (std::uint32_t node = 0; node < nodes; ++node) {
+    if (counts[node] > 0) counts[node] /= exposure[node];
+  }
+  return counts;
+}
+
+/// Maximises the posterior by Newton's method with a backtracking line search, from the better of two starting points.
 class Fit {
  public:
   Fit(const FlowNetwork& network, const Observations& observations)
       : network_(network),
         graph_(network.graph),
-        readings_(observations.readings),
+        measurements_(observations.measurements),
+        measured_(measured_counts(graph_.node_count(), measurements_)),
         posterior_(network, observations),
         long_loops_(network) {}
 
   [[nodiscard]] FittedFlow run() const {
-    LocalModel model = guess_from_readings();
+    LocalModel model = guess_from_measurements();
     if (LocalModel other = guess_from_outcomes(); other.log_posterior > model.log_posterior) model = std::move(other);
     NewtonSystem system(graph_, model);
-    const double affordable = kMaxWork / std::max(system.work_for_a_step(), 1.0);
-    for (int steps = 1; steps <= kMaxSteps && steps < affordable; ++steps) {
+    const double max_steps = kMaxMultiplications / std::max(system.work_for_a_step(), 1.0);
+    for (int steps = 1; steps <= kMaxSteps && steps < max_steps; ++steps) {
       const std::optional<Step> step = system.step(model);
       std::optional<LocalModel> better = step ? search_along(model, *step) : std::nullopt;
       if (!better) break;
@@ -56,45 +72,32 @@ class Fit {
       model = std::move(*better);
       if (gain < kNegligibleGain) break;
     }
-    const auto variances = affordable > 1 ? system.variances(model) : std::nullopt;
-    std::vector<double> certainty = variances ? certainty_from(model, *variances) : certainty_without_readings();
-    return {std::move(model.counts), std::move(model.probabilities), std::move(certainty)};
+    const auto variances = max_steps > 1 ? system.variances(model) : std::nullopt;
+    std::vector<double> effective_sizes =
+        variances ? effective_sizes_from(model, *variances) : effective_sizes_from_outcomes();
+    return {std::move(model.counts), std::move(model.probabilities), std::move(effective_sizes)};
   }
 
  private:
-  /// For each node, the count that its own readings give; 0 if they have no events.
-  [[nodiscard]] std::vector<double> read_counts() const {
-    std::vector<double> counts(graph_.node_count());
-    std::vector<double> exposure(graph_.node_count());
-    for (const Reading& reading : readings_) {
-      counts[index_of(reading.block)] += reading.events;
-      exposure[index_of(reading.block)] += reading.exposure;
-    }
-    for (std::uint32_t node = 0; node < graph_.node_count(); ++node) {
-      if (counts[node] > 0) counts[node] /= exposure[node];
-    }
-    return counts;
-  }
-
-  /// For each node, a rough count for each arc into it: by its own readings, or by what its successors need.
-  [[nodiscard]] std::vector<double> demand() const {
-    const std::vector<double> own = read_counts();
+  /// For each node, a rough count for each incoming arc: from its own measurements or its successors', whichever is
+  /// more.
+  [[nodiscard]] std::vector<double> inflow_per_arc() const {
     std::vector<double> arcs_in(graph_.node_count());
     for (const std::uint32_t to : graph_.targets) {
       if (to != Digraph::kOutside) ++arcs_in[to];
     }
-    std::vector<double> demand(graph_.node_count());
+    std::vector<double> inflow_per_arc(graph_.node_count());
     for (const std::uint32_t node : network_.nest.order | std::views::reverse) {
       double onward = 0;
       for (const std::uint32_t arc : graph_.arcs_from(node)) {
-        if (graph_.targets[arc] != Digraph::kOutside) onward += demand[graph_.targets[arc]];
+        if (graph_.targets[arc] != Digraph::kOutside) onward += inflow_per_arc[graph_.targets[arc]];
       }
-      demand[node] = std::max(own[node], onward) / std::max(arcs_in[node], 1.0);
+      inflow_per_arc[node] = std::max(measured_[node], onward) / std::max(arcs_in[node], 1.0);
     }
-    return demand;
+    return inflow_per_arc;
   }
 
-  /// Makes probabilities of the weights, and returns the counts that follow from them, to some scale.
+  /// Normalises the weights to probabilities, and returns the counts that they imply, up to a constant factor.
   std::vector<double> propagate_towards(std::span<const double> wanted, std::vector<double>& weights) const {
     for (int round = 0;; ++round) {
       normalise(graph_, weights);
@@ -103,54 +106,55 @@ class Fit {
     }
   }
 
-  /// Where outcomes are many, they are nearly the answer.
+  /// A starting point from the branch outcomes alone. It is close to the optimum when there are many of them.
   [[nodiscard]] LocalModel guess_from_outcomes() const {
-    const double unseen = kEventsOfUnseenBlock / std::ranges::max(readings_, {}, &Reading::exposure).exposure;
-    std::vector<double> wanted = read_counts();
+    const double unseen = kEventsOfUnseenBlock / std::ranges::max(measurements_, {}, &Measurement::exposure).exposure;
+    std::vector<double> wanted = measured_;
     std::ranges::replace(wanted, 0.0, unseen);
-    std::vector<double> probabilities = posterior_.support();
+    std::vector<double> probabilities = posterior_.concentration();
     std::vector<double> counts = propagate_towards(wanted, probabilities);
-    return scaled_to_readings(std::move(counts), std::move(probabilities));
+    return scaled_to_measurements(std::move(counts), std::move(probabilities));
   }
 
-  [[nodiscard]] LocalModel scaled_to_readings(std::vector<double> counts, std::vector<double> probabilities) const {
+  [[nodiscard]] LocalModel scaled_to_measurements(std::vector<double> counts, std::vector<double> probabilities) const {
     double events = 0;
     double expected = 0;
-    for (const Reading& reading : readings_) {
-      events += reading.worth * reading.events;
-      expected += reading.worth * counts[index_of(reading.block)] * reading.exposure;
+    for (const Measurement& measurement : measurements_) {
+      events += measurement.weight * measurement.events;
+      expected += measurement.weight * counts[index_of(measurement.block)] * measurement.exposure;
     }
     for (double& count : counts) count *= events / expected;
     return posterior_.at(std::move(counts), std::move(probabilities));
   }
 
-  [[nodiscard]] LocalModel guess_from_readings() const {
+  /// A starting point that favours the arcs into blocks with high measured counts.
+  [[nodiscard]] LocalModel guess_from_measurements() const {
     double exposure = 0;
-    for (const Reading& reading : readings_) exposure += reading.exposure;
-    const double unnoticed = 1 / exposure;  // a count at which the whole function would have one event
-    const std::vector<double> wanted = demand();
-    std::vector<double> probabilities = posterior_.support();
+    for (const Measurement& measurement : measurements_) exposure += measurement.exposure;
+    const double detection_limit = 1 / exposure;  // a count at which the whole function would have one event
+    const std::vector<double> wanted = inflow_per_arc();
+    std::vector<double> probabilities = posterior_.concentration();
     for (std::uint32_t arc = 0; arc < graph_.arc_count(); ++arc) {
       const std::uint32_t to = graph_.targets[arc];
-      probabilities[arc] *= unnoticed + (to == Digraph::kOutside ? 0 : wanted[to]);
+      probabilities[arc] *= detection_limit + (to == Digraph::kOutside ? 0 : wanted[to]);
     }
     normalise(graph_, probabilities);
 
     std::vector<double> counts = propagate(graph_, network_.nest, probabilities);
-    return scaled_to_readings(std::move(counts), std::move(probabilities));
+    return scaled_to_measurements(std::move(counts), std::move(probabilities));
   }
 
   [[nodiscard]] std::optional<LocalModel> search_along(const LocalModel& from, const Step& step) const {
     for (int halvings = 0; halvings <= kMaxHalvings; ++halvings) {
-      LocalModel candidate = moved(from, step, std::ldexp(1, -halvings));
+      LocalModel candidate = take_step(from, step, std::ldexp(1, -halvings));
       if (candidate.log_posterior > from.log_posterior) return candidate;
     }
     return std::nullopt;
   }
 
-  /// Only the probabilities take the step. Counts are propagated from them, so every candidate conserves flow exactly,
-  /// and are then scaled so that the well-observed ones land where the step wants them.
-  [[nodiscard]] LocalModel moved(const LocalModel& from, const Step& step, double length) const {
+  /// Applies the step to the probabilities only. Counts are propagated from them, so every candidate conserves flow
+  /// exactly, and are then scaled to match the step's counts in a mean that is weighted by curvature.
+  [[nodiscard]] LocalModel take_step(const LocalModel& from, const Step& step, double length) const {
     const auto bounded = [&](double change) { return std::clamp(length * change, -kMaxLogStep, kMaxLogStep); };
     std::vector<double> probabilities = from.probabilities;
     for (std::uint32_t arc = 0; arc < graph_.arc_count(); ++arc)
@@ -172,10 +176,11 @@ class Fit {
     return posterior_.at(std::move(counts), std::move(probabilities));
   }
 
-  /// After n outcomes, the logarithm of a probability p has the variance (1 - p) / (n p).
-  [[nodiscard]] std::vector<double> certainty_from(const LocalModel& model, std::span<const double> variances) const {
+  /// Solves for n in Var(log p) = (1 - p) / (n p), which holds for a proportion p of n independent outcomes.
+  [[nodiscard]] std::vector<double> effective_sizes_from(const LocalModel& model,
+                                                         std::span<const double> variances) const {
     const std::vector<double>& probabilities = model.probabilities;
-    std::vector<double> certainty(graph_.arc_count());
+    std::vector<double> effective_sizes(graph_.arc_count());
     for (std::uint32_t node = 0; node < graph_.node_count(); ++node) {
       if (graph_.arcs_from(node).size() < 2) continue;
       // The variance of a probability near 1 is lost in rounding, but equals that of the other arcs' sum.
@@ -186,28 +191,29 @@ class Fit {
       for (const std::uint32_t arc : graph_.arcs_from(node)) {
         if (arc == likeliest) continue;
         const double probability = probabilities[arc];
-        certainty[arc] = (1 - probability) / (probability * variances[arc]);
+        effective_sizes[arc] = (1 - probability) / (probability * variances[arc]);
         rest += probability;
         variance_of_rest += probability * probability * variances[arc];
       }
-      certainty[likeliest] = rest * probabilities[likeliest] / variance_of_rest;
+      effective_sizes[likeliest] = rest * probabilities[likeliest] / variance_of_rest;
     }
-    return certainty;
+    return effective_sizes;
   }
 
-  [[nodiscard]] std::vector<double> certainty_without_readings() const {
-    std::vector<double> certainty(graph_.arc_count());
+  [[nodiscard]] std::vector<double> effective_sizes_from_outcomes() const {
+    std::vector<double> effective_sizes(graph_.arc_count());
     for (std::uint32_t node = 0; node < graph_.node_count(); ++node) {
       double total = 0;
-      for (const std::uint32_t arc : graph_.arcs_from(node)) total += posterior_.support()[arc];
-      for (const std::uint32_t arc : graph_.arcs_from(node)) certainty[arc] = total;
+      for (const std::uint32_t arc : graph_.arcs_from(node)) total += posterior_.concentration()[arc];
+      for (const std::uint32_t arc : graph_.arcs_from(node)) effective_sizes[arc] = total;
     }
-    return certainty;
+    return effective_sizes;
   }
 
   const FlowNetwork& network_;
   const Digraph& graph_;
-  const std::vector<Reading>& readings_;
+  const std::vector<Measurement>& measurements_;
+  std::vector<double> measured_;
   Posterior posterior_;
   LongLoops long_loops_;
 };

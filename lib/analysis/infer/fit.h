@@ -10,11 +10,12 @@ namespace cfgprof {
 struct FittedFlow {
   std::vector<double> counts;         // for each node
   std::vector<double> probabilities;  // for each arc
-  /// For each arc: the number of independent outcomes that would make its probability as certain as it is.
-  std::vector<double> certainty;
+  /// For each arc, its effective sample size: the number of independent outcomes that would give its probability the
+  /// same variance. It comes from the Laplace approximation to the posterior.
+  std::vector<double> effective_sizes;
 };
 
-/// The most plausible flow that is conserved at every node. Some reading must have events.
+/// The maximum a posteriori flow among those conserved at every node. At least one measurement must have events.
 FittedFlow fit_flow(const FlowNetwork& network, const Observations& observations);
 
 }  // namespace cfgprof

@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::uint32_t kMinSharedTargets = 8;
 constexpr double kMinPrior = 1e-9;
-constexpr double kExitsForEachException = 1000;
+constexpr double kReturnsPerException = 1000;
 
 /// The headers of the loops that no arc leaves. Only an outermost loop can be one.
 std::vector<bool> endless_headers(const Digraph& graph) {
@@ -30,8 +30,8 @@ std::vector<bool> endless_headers(const Digraph& graph) {
   return endless;
 }
 
-/// The entry block, then blocks with events that neither it nor an earlier one of these reaches.
-std::vector<std::uint32_t> ways_in(const Digraph& graph, std::span<const Reading> readings) {
+/// The roots of the flow: the entry block, and blocks with events that no earlier root reaches.
+std::vector<std::uint32_t> flow_roots(const Digraph& graph, std::span<const Measurement> measurements) {
   std::vector<std::uint32_t> roots;
   std::vector<bool> reached(graph.node_count());
   const auto add_if_unreached = [&](std::uint32_t root) {
@@ -46,13 +46,13 @@ std::vector<std::uint32_t> ways_in(const Digraph& graph, std::span<const Reading
     }
   };
   add_if_unreached(graph.entry);
-  for (const Reading& reading : readings) {
-    if (reading.events > 0) add_if_unreached(static_cast<std::uint32_t>(reading.block));
+  for (const Measurement& measurement : measurements) {
+    if (measurement.events > 0) add_if_unreached(static_cast<std::uint32_t>(measurement.block));
   }
   return roots;
 }
 
-/// Groups of two or more blocks that can share a dispatch node.
+/// Groups of two or more indirect jumps that have the same targets and no outcomes, and so share a dispatch node.
 std::vector<std::vector<std::uint32_t>> dispatch_groups(const Cfg& cfg, const Digraph& graph,
                                                         std::span<const Outcomes> outcomes) {
   std::map<std::vector<std::uint32_t>, std::vector<std::uint32_t>> by_targets;
@@ -70,6 +70,7 @@ std::vector<std::vector<std::uint32_t>> dispatch_groups(const Cfg& cfg, const Di
   return groups;
 }
 
+/// Adds a `FlowNetwork`'s nodes in order: the blocks, the dispatch nodes, and the entry.
 class NetworkBuilder {
  public:
   NetworkBuilder(const AnalysedFunction& function, const Observations& observations)
@@ -86,7 +87,7 @@ class NetworkBuilder {
       finish_node();
     }
     network_.graph.entry = network_.graph.node_count();
-    for (const std::uint32_t root : ways_in(blocks_, observations_.readings)) add_arc(root, 1);
+    for (const std::uint32_t root : flow_roots(blocks_, observations_.measurements)) add_arc(root, 1);
     finish_node();
     network_.nest = find_loops(network_.graph);
     return std::move(network_);
@@ -106,9 +107,9 @@ class NetworkBuilder {
         map_edges_to_next_arcs(block);
         copy_arcs(block);
       }
-      if (leaves(function_.cfg.blocks[block])) {
+      if (exits_function(function_.cfg.blocks[block])) {
         network_.arc_of_exit[block] = network_.graph.arc_count();
-        add_arc(Digraph::kOutside, kExitsForEachException);
+        add_arc(Digraph::kOutside, kReturnsPerException);
       } else if (endless[block]) {
         add_arc(Digraph::kOutside, kEndlessLoopExit);
       }

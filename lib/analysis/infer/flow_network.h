@@ -10,8 +10,8 @@
 
 namespace cfgprof {
 
-/// The graph that flow is fitted on. Its first nodes are the blocks, under their own numbers. It differs from the CFG
-/// where that would not conserve flow, or would have more unknowns than evidence can settle:
+/// The graph on which flow is fitted. Its first nodes are the CFG's blocks, with the same numbers. It differs from the
+/// CFG where the CFG would not conserve flow, or would have more unknowns than the evidence can determine:
 ///
 /// - Indirect jumps that have the same targets and no outcomes of their own, as in a threaded interpreter, lead to one
 ///   dispatch node and share its probabilities.
@@ -22,7 +22,7 @@ struct FlowNetwork {
   LoopNest nest;
   std::vector<double> prior;               // for each arc, its static probability; positive
   std::vector<std::uint32_t> arc_of_edge;  // for each edge of the CFG, the arc that has its probability
-  std::vector<std::uint32_t> arc_of_exit;  // for each block that `leaves`, its arc to the outside
+  std::vector<std::uint32_t> arc_of_exit;  // for each block that `exits_function`, its arc to the outside
 };
 
 FlowNetwork build_network(const AnalysedFunction& function, const Observations& observations);

@@ -6,7 +6,7 @@
 namespace cfgprof {
 namespace {
 
-constexpr double kMinRounds = 100;
+constexpr double kMinLongLoopTrips = 100;
 constexpr double kNegligibleLogFactor = 0.01;
 
 }  // namespace
@@ -34,14 +34,15 @@ bool LongLoops::adjust_exits(std::span<const double> counts, std::span<const dou
   const std::vector<double> before = probabilities;
   bool changed = false;
   for (std::uint32_t loop = 0; loop < borders_.size(); ++loop) {
-    const auto rounds_in = [&](std::span<const double> flow) {
+    const auto trips_in = [&](std::span<const double> flow) {
       double entries = 0;
       for (const Crossing& entry : borders_[loop].entries) entries += flow[entry.from] * before[entry.arc];
       return flow[nest_.header(LoopId{loop})] / entries;
     };
-    const double rounds = rounds_in(wanted);
-    const double factor = rounds_in(counts) / rounds;
-    if (!std::isnormal(factor) || rounds < kMinRounds || std::abs(std::log(factor)) < kNegligibleLogFactor) continue;
+    const double trips = trips_in(wanted);
+    const double factor = trips_in(counts) / trips;
+    if (!std::isnormal(factor) || trips < kMinLongLoopTrips || std::abs(std::log(factor)) < kNegligibleLogFactor)
+      continue;
     for (const Crossing& exit : borders_[loop].exits) probabilities[exit.arc] *= factor;
     changed = true;
   }

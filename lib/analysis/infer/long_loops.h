@@ -7,14 +7,14 @@
 
 namespace cfgprof {
 
-/// A long loop's count hangs on the small probabilities of its exits, which traces seldom see and a linear step gets
-/// wrong. This sets them from the counts instead.
+/// Corrects the exit probabilities of loops with many iterations. Such a loop's count depends on tiny probabilities,
+/// which traces seldom observe and a linearised Newton step gets wrong, so they are derived from the counts instead.
 class LongLoops {
  public:
   explicit LongLoops(const FlowNetwork& network);
 
-  /// Scales the weights of each long loop's exits so that it would go round as often as it does in `wanted`, where it
-  /// now does as in `counts`. Returns whether any changed.
+  /// Scales the probabilities of each long loop's exits, to change its trip count from that in `counts` to that in
+  /// `wanted`. Returns whether any changed.
   bool adjust_exits(std::span<const double> counts, std::span<const double> wanted,
                     std::vector<double>& probabilities) const;
 
@@ -25,7 +25,7 @@ class LongLoops {
   };
   struct Border {
     std::vector<Crossing> entries;
-    std::vector<Crossing> exits;  // but not those that leave an outer loop too
+    std::vector<Crossing> exits;  // except those that leave an outer loop too
   };
 
   const LoopNest& nest_;

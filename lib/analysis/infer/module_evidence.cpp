@@ -10,7 +10,7 @@
 namespace cfgprof {
 namespace {
 
-/// A recording may lack periods. Its samples still say where time went.
+/// Falls back to the sample count, for recordings that have no periods.
 double weight_of(const Tally& tally) {
   return std::isfinite(tally.weight) && tally.weight > 0 ? tally.weight : static_cast<double>(tally.count);
 }
@@ -21,7 +21,7 @@ std::span<const Row> starting_in(const std::vector<Row>& rows, ElfRange range) {
   return {first, std::ranges::lower_bound(first, rows.end(), range.end, {}, &Row::at)};
 }
 
-/// Takes one module's rows from one group.
+/// Extracts one module's rows from an evidence group, and converts them to ELF addresses and common units.
 class GroupReader {
  public:
   GroupReader(const EvidenceGroup& group, ModuleIndex module, std::span<const LoadSegment> segments)
@@ -40,9 +40,9 @@ class GroupReader {
     for (const BranchRow& row : group_.branches) {
       const std::optional<ElfAddress> at = address_of(row.from);
       if (!at || row.tally.count == 0) continue;
-      const std::uint64_t judged = group_.source.reports_mispredictions ? row.tally.count : 0;
-      branches.push_back(
-          {*at, address_of(row.to), in_executions(row.tally), judged, std::min(row.mispredictions, judged), row.to});
+      const std::uint64_t with_prediction = group_.source.reports_mispredictions ? row.tally.count : 0;
+      branches.push_back({*at, address_of(row.to), in_executions(row.tally), with_prediction,
+                          std::min(row.mispredictions, with_prediction), row.to});
     }
   }
 
@@ -83,7 +83,7 @@ ModuleEvidence::ModuleEvidence(const Evidence& evidence, ModuleIndex module, std
                                std::span<const Exposure> exposures) {
   double time = 0;
   double traced_time = 0;
-  std::optional<double> most_traced_time;
+  std::optional<double> max_traced_time;
   std::set<PeriodUnit> units;
   for (const auto& [source, weight] : exposures) {
     const double own_time = weight * nanoseconds_per(source.unit);
@@ -91,13 +91,13 @@ ModuleEvidence::ModuleEvidence(const Evidence& evidence, ModuleIndex module, std
     units.insert(source.unit);
     if (!gives_traces(source)) continue;
     traced_time += own_time;
-    if (own_time > most_traced_time) {
-      most_traced_time = own_time;
+    if (own_time > max_traced_time) {
+      max_traced_time = own_time;
       tracing_source_ = source;
     }
   }
-  // Traces can pass through a module in which none of them began.
-  traced_share_ = traced_time > 0 ? traced_time / time : static_cast<double>(most_traced_time.has_value());
+  // Traces can pass through a module that has no ticks, and so no time, of its own.
+  traced_share_ = traced_time > 0 ? traced_time / time : static_cast<double>(max_traced_time.has_value());
   if (units.size() == 1) common_unit_ = *units.begin();
 
   for (const EvidenceGroup& group : evidence.groups) {

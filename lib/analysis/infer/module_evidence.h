@@ -20,52 +20,54 @@ struct Tick {
   std::optional<std::uint16_t> flags;
   std::uint64_t count = 0;
   double nanoseconds = 0;
-  bool is_traced = false;  // its source gives branches too
+  bool is_traced = false;  // whether its source records traces too
 };
 
-/// In both of these, the tally's weight is in executions.
+/// A taken branch that traces recorded. The tally's weight is in executions.
 struct TakenBranch {
   ElfAddress at{};
   std::optional<ElfAddress> to;  // absent if it is in another module
   Tally tally;
-  std::uint64_t judged = 0;  // the times that it was seen by a source that reports mispredictions
+  std::uint64_t with_prediction = 0;  // how often it was seen by a source that reports mispredictions
   std::uint64_t mispredictions = 0;
   CodeLocation target;  // as the evidence gives it
 };
 
+/// Instructions that ran in sequence, with no taken branch between them. The tally's weight is in executions.
 struct StraightRun {
   ElfAddress at{};
   ElfAddress last{};
   Tally tally;
 };
 
-/// The last instruction of some traces.
+/// An instruction at which look-ahead traces ended.
 struct TraceEnding {
   ElfAddress at{};
   double executions = 0;
 };
 
-/// One module's evidence, by ELF address and in one unit whatever its source.
+/// One module's evidence, sorted by ELF address. Whatever the source, ticks are in nanoseconds and traces in
+/// executions.
 class ModuleEvidence {
  public:
-  /// What holds for the whole module comes from `exposures`, so `evidence` may be that of a few functions only.
+  /// Module-wide figures come from `exposures`, so `evidence` need only cover the functions of interest.
   ModuleEvidence(const Evidence& evidence, ModuleIndex module, std::span<const LoadSegment> segments,
                  std::span<const Exposure> exposures);
 
-  /// Those that start in the range, by address.
+  /// The rows that start in the range, sorted by address.
   [[nodiscard]] std::span<const Tick> ticks_in(ElfRange range) const;
   [[nodiscard]] std::span<const TakenBranch> branches_in(ElfRange range) const;
   [[nodiscard]] std::span<const StraightRun> runs_in(ElfRange range) const;
-  /// Of look-ahead alone: where the code itself can cut a trace short.
+  /// Only for look-ahead, since only its traces end at places that depend on the code.
   [[nodiscard]] std::span<const TraceEnding> endings_in(ElfRange range) const;
   [[nodiscard]] std::span<const TakenBranch> branches() const { return branches_; }
   [[nodiscard]] std::vector<ElfAddress> addresses() const;
 
-  /// Of the sources of traces, the one that stands for most time.
+  /// The source of traces that sampled the most time.
   [[nodiscard]] const Source& tracing_source() const { return tracing_source_; }
-  /// The share of the module's time that traces stand for.
+  /// The share of the module's time that was sampled by sources of traces.
   [[nodiscard]] double traced_share() const { return traced_share_; }
-  /// What all its sources count, if that is the same.
+  /// The unit of the sampling period, if all sources have the same one.
   [[nodiscard]] std::optional<PeriodUnit> common_unit() const { return common_unit_; }
 
  private:

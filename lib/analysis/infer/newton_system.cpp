@@ -6,7 +6,8 @@
 namespace cfgprof {
 namespace {
 
-// With these on its diagonal the matrix can be factored in any order. Their product must stay above rounding error.
+// Regularisation. With these on its diagonal the matrix is quasi-definite, so it can be factored without pivoting.
+// Their product must stay above rounding error.
 constexpr double kMinCurvature = 3e-4;
 constexpr double kConstraintSlack = 1e-11;
 
@@ -67,8 +68,8 @@ std::optional<Step> NewtonSystem::step(const LocalModel& model) {
   Step step{.nodes = {solution.begin(), solution.begin() + graph_.node_count()},
             .arcs = std::vector<double>(graph_.arc_count())};
   for (const auto& [arc, inflow_row, sum_row, inflow, sum] : couplings_) {
-    const double held_back = (inflow * solution[inflow_row]) + (sum * solution[sum_row]);
-    step.arcs[arc] = (model.arcs[arc].slope - held_back) / model.arcs[arc].curvature;
+    const double constraint_term = (inflow * solution[inflow_row]) + (sum * solution[sum_row]);
+    step.arcs[arc] = (model.arcs[arc].slope - constraint_term) / model.arcs[arc].curvature;
   }
   return step;
 }
@@ -80,12 +81,12 @@ std::optional<std::vector<double>> NewtonSystem::variances(const LocalModel& mod
 
   std::vector<double> variances(graph_.arc_count());
   for (const auto& [arc, inflow_row, sum_row, inflow, sum] : couplings_) {
-    const double alone = 1 / model.arcs[arc].curvature;
-    const double narrowing = (inflow * inflow * solver_->inverse_at(inflow_row, inflow_row)) +
-                             (2 * inflow * sum * solver_->inverse_at(sum_row, inflow_row)) +
-                             (sum * sum * solver_->inverse_at(sum_row, sum_row));
-    const double variance = alone + (narrowing * alone * alone);
-    variances[arc] = variance > 0 && variance < alone ? variance : alone;
+    const double unconstrained = 1 / model.arcs[arc].curvature;
+    const double correction = (inflow * inflow * solver_->inverse_at(inflow_row, inflow_row)) +
+                              (2 * inflow * sum * solver_->inverse_at(sum_row, inflow_row)) +
+                              (sum * sum * solver_->inverse_at(sum_row, sum_row));
+    const double variance = unconstrained + (correction * unconstrained * unconstrained);
+    variances[arc] = variance > 0 && variance < unconstrained ? variance : unconstrained;
   }
   return variances;
 }

@@ -8,13 +8,13 @@
 
 namespace cfgprof {
 
-/// The log-posterior near one point, as a function of the logarithm of one unknown.
+/// A quadratic approximation to the log-posterior, as a function of the logarithm of one count or probability.
 struct Parabola {
   double slope = 0;
-  double curvature = 0;  // how fast the slope falls
+  double curvature = 0;  // minus the second derivative
 };
 
-/// A conserved flow, and how the log-posterior changes around it.
+/// A conserved flow, with a quadratic approximation to the log-posterior around it.
 struct LocalModel {
   std::vector<double> counts;         // for each node
   std::vector<double> probabilities;  // for each arc
@@ -29,21 +29,21 @@ struct Step {
   std::vector<double> arcs;
 };
 
-/// Finds the top of a local model among the changes that, to first order, keep flow conserved and keep each node's
-/// probabilities summing to 1. Each of those constraints has a Lagrange multiplier. The arcs' changes are eliminated by
-/// hand, which leaves a system as sparse as the graph.
+/// The KKT system of one Newton step. It maximises a `LocalModel` under two linearised constraints at each node: flow
+/// is conserved, and probabilities sum to 1. Each constraint has a Lagrange multiplier. The arcs' unknowns are
+/// eliminated analytically (a Schur complement), which leaves a system as sparse as the graph.
 class NewtonSystem {
  public:
   NewtonSystem(const Digraph& graph, const LocalModel& start);
 
   [[nodiscard]] double work_for_a_step() const { return solver_->work(); }
-  /// Nothing if rounding has made the system singular.
+  /// Absent if rounding has made the system singular.
   std::optional<Step> step(const LocalModel& model);
-  /// Of the logarithm of each arc's probability, if the model were the whole posterior.
+  /// The variance of the logarithm of each arc's probability, in the Laplace approximation at `model`.
   std::optional<std::vector<double>> variances(const LocalModel& model);
 
  private:
-  /// How a change in an arc's probability enters the two constraints that hold it.
+  /// The rows and coefficients with which an arc's probability enters its two constraints.
   struct Coupling {
     std::uint32_t arc;
     std::uint32_t inflow_row;

@@ -8,34 +8,36 @@
 
 namespace cfgprof {
 
-/// A noisy measure of how often a block ran: `events` is a Poisson count whose mean is the block's executions, times
-/// `exposure`, times an unknown log-normal factor.
-struct Reading {
+/// A noisy measurement of how often a block ran, in a Poisson log-normal model: `events` is a Poisson count whose mean
+/// is the block's executions, times `exposure`, times an unknown log-normal factor.
+struct Measurement {
   BlockId block{};
   double events = 0;
   double exposure = 0;  // positive
   double variance = 0;  // of the factor's logarithm; positive
-  double worth = 1;     // less if other readings share its errors
+  double weight = 1;    // of its log-likelihood; below 1 if its errors are correlated with others
 };
 
-/// The times that an edge was seen to be chosen over its siblings.
+/// How often a jump was seen to take one of its edges.
 struct Outcomes {
   std::uint64_t seen = 0;
-  double worth = 0;  // as a number of independent, unbiased observations
+  double effective_count = 0;  // the equivalent number of independent, unbiased outcomes
 };
 
-/// Whether the block ends the function's run, by a way that is no edge. Any edges that it has are those of exceptions.
-inline bool leaves(const Block& block) { return block.end == BlockEnd::Return || block.end == BlockEnd::NoReturn; }
+/// Whether the block returns, or calls a function that never does. Any edges that it has are exception edges.
+inline bool exits_function(const Block& block) {
+  return block.end == BlockEnd::Return || block.end == BlockEnd::NoReturn;
+}
 
-/// What the evidence says about one function, in terms that no longer depend on its source.
+/// The evidence for one function, in a form that does not depend on its source.
 struct Observations {
-  std::vector<Reading> readings;   // any number for each block; none if the function has no evidence
-  std::vector<Outcomes> outcomes;  // for each edge
-  std::vector<Outcomes> exits;     // for each block that `leaves`; may be empty
-  /// Whether outcomes come from traces, which miss none on their way.
+  std::vector<Measurement> measurements;  // any number for each block; none if the function has no evidence
+  std::vector<Outcomes> outcomes;         // for each edge
+  std::vector<Outcomes> exits;            // for each block that `exits_function`; may be empty
+  /// Whether the outcomes come from traces, which record every jump on their path.
   bool is_traced = false;
-  /// A bias that more evidence would not remove, as the number of outcomes that have as much noise.
-  double most_certainty = std::numeric_limits<double>::infinity();
+  /// The source's systematic error, as the sample size that has the same variance. More evidence cannot exceed it.
+  double max_effective_size = std::numeric_limits<double>::infinity();
 };
 
 }  // namespace cfgprof

@@ -8,20 +8,21 @@
 
 namespace cfgprof {
 
-/// How plausible a flow is, given the static estimate and the observations. Each node's probabilities have a Dirichlet
-/// prior, to which its outcomes add; readings bear on the counts; nothing is assumed about the number of calls.
+/// The log-posterior of a flow, up to a constant. Each node's probabilities have a Dirichlet prior around the static
+/// estimate, updated by its outcomes. Measurements give the likelihood of the counts. The number of calls has a flat
+/// prior.
 class Posterior {
  public:
   Posterior(const FlowNetwork& network, const Observations& observations);
 
-  /// For each arc: its outcomes, with the prior counted as a few more.
-  [[nodiscard]] const std::vector<double>& support() const { return support_; }
+  /// For each arc, its Dirichlet parameter: its effective outcomes plus the prior's pseudo-counts.
+  [[nodiscard]] const std::vector<double>& concentration() const { return concentration_; }
   [[nodiscard]] LocalModel at(std::vector<double> counts, std::vector<double> probabilities) const;
 
  private:
   const Digraph& graph_;
-  const std::vector<Reading>& readings_;
-  std::vector<double> support_;
+  const std::vector<Measurement>& measurements_;
+  std::vector<double> concentration_;
 };
 
 }  // namespace cfgprof

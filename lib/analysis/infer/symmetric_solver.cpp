@@ -10,12 +10,12 @@ using Matrix = Eigen::SparseMatrix<double, Eigen::ColMajor, std::int64_t>;
 
 class Factorisation : public Eigen::SimplicialLDLT<Matrix> {
  public:
-  /// Known as soon as the pattern is analysed.
+  /// The multiplications of one factorisation. Valid once the pattern has been analysed.
   [[nodiscard]] double work() const { return m_nonZerosPerCol.cast<double>().squaredNorm(); }
   [[nodiscard]] const Matrix& strictly_lower() const { return m_matrix; }
 };
 
-/// Where the matrix stores an entry of its lower triangle.
+/// The index of an entry of the lower triangle in the matrix's array of values.
 std::int64_t slot_of(const Matrix& matrix, std::int64_t row, std::int64_t column) {
   const std::int64_t* rows = matrix.innerIndexPtr();
   const std::int64_t* bounds = matrix.outerIndexPtr() + std::min(row, column);
@@ -34,13 +34,13 @@ struct SymmetricSolver::State {
 
 SymmetricSolver::SymmetricSolver(std::uint32_t size, std::span<const Entry> pattern)
     : state_(std::make_unique<State>()) {
-  std::vector<Eigen::Triplet<double, std::int64_t>> places;
-  places.reserve(pattern.size());
+  std::vector<Eigen::Triplet<double, std::int64_t>> positions;
+  positions.reserve(pattern.size());
   for (const Entry& entry : pattern) {
-    places.emplace_back(std::max(entry.row, entry.column), std::min(entry.row, entry.column), 1);
+    positions.emplace_back(std::max(entry.row, entry.column), std::min(entry.row, entry.column), 1);
   }
   state_->matrix.resize(size, size);
-  state_->matrix.setFromTriplets(places.begin(), places.end());
+  state_->matrix.setFromTriplets(positions.begin(), positions.end());
   for (const Entry& entry : pattern) state_->slots.push_back(slot_of(state_->matrix, entry.row, entry.column));
   state_->factors.analyzePattern(state_->matrix);
 }
@@ -62,8 +62,8 @@ std::vector<double> SymmetricSolver::solve(std::span<const double> right_side) c
   return {solution.begin(), solution.end()};
 }
 
-// Takahashi's recurrence: a column of the inverse follows from the same column of the factor and from later columns of
-// the inverse, and it needs those only at places that the factor has.
+// Takahashi's recurrence: each column of the inverse follows from the same column of the factor and from later columns
+// of the inverse, and needs those only where the factor is not zero.
 void SymmetricSolver::invert() {
   const Matrix& lower = state_->factors.strictly_lower();
   const Eigen::VectorXd pivots = state_->factors.vectorD();

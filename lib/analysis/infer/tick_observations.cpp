@@ -10,21 +10,21 @@
 namespace cfgprof {
 namespace {
 
-/// Ticks favour the outcome that comes with a stall, so their flags never amount to more than this.
-constexpr double kMaxOutcomesWorth = 50;
-constexpr std::size_t kInstructionsInAReading = 2;
-constexpr double kReadingVariance = 1;
+/// Ticks are biased towards the outcome that stalls, so the effective sample size of their flags is capped.
+constexpr double kMaxEffectiveSizeOfFlags = 50;
+constexpr std::size_t kInstructionsPerMeasurement = 2;
+constexpr double kTickMeasurementVariance = 1;
 
 /// The first instruction at which the flags are already those that the block's last instruction will see.
 ElfAddress flags_settled_from(std::span<const Instruction> instructions) {
   for (std::size_t i = instructions.size() - 1; i > 0; --i) {
     const Instruction& before = instructions[i - 1];
-    const bool calls = is_call(before.kind);
-    if (before.writes_flags || calls) return instructions[i].address;
+    if (before.writes_flags || is_call(before.kind)) return instructions[i].address;
   }
   return instructions.front().address;
 }
 
+/// Turns the ticks in one function into measurements and outcomes.
 class TickObserver {
  public:
   TickObserver(const Cfg& cfg, const ModuleEvidence& evidence, double traced_share)
@@ -41,7 +41,7 @@ class TickObserver {
     }
     if (count == 0) return;
     for (std::size_t block = 0; block < cfg_.blocks.size(); ++block) {
-      add_readings(block_id(block), time / count, observations.readings);
+      add_measurements(block_id(block), time / count, observations.measurements);
       add_outcomes(block_id(block), observations.outcomes);
     }
   }
@@ -52,6 +52,7 @@ class TickObserver {
     return {evidence_.ticks_in(range), [this](const Tick& tick) { return traced_share_ == 0 || !tick.is_traced; }};
   }
 
+  /// A tick between a comparison and its jump saved the flags, which show whether the jump was about to be taken.
   void add_outcomes(BlockId id, std::span<Outcomes> outcomes) const {
     const Block& block = cfg_.block(id);
     if (block.edge_count < 2 || cfg_.edges[block.first_edge].kind != EdgeKind::Taken ||
@@ -71,18 +72,20 @@ class TickObserver {
       count += static_cast<double>(tick.count);
     }
     if (count == 0) return;
-    const double worth = count / (1 + (count / kMaxOutcomesWorth));
-    for (const std::size_t each : {0U, 1U}) pair[each].worth += worth * times[each] / (times[0] + times[1]);
+    const double effective_size = count / (1 + (count / kMaxEffectiveSizeOfFlags));
+    for (const std::size_t each : {0U, 1U})
+      pair[each].effective_count += effective_size * times[each] / (times[0] + times[1]);
   }
 
-  /// One reading for each few instructions, so that a single stall does not speak for its whole block.
-  void add_readings(BlockId id, double period, std::vector<Reading>& readings) const {
+  /// Adds one measurement for every few instructions, so that one stalled instruction cannot dominate its whole block.
+  void add_measurements(BlockId id, double period, std::vector<Measurement>& measurements) const {
     const std::span<const Instruction> instructions = cfg_.instructions_of(id);
     for (std::size_t position = 0; position < instructions.size(); ++position) {
-      if (position % kInstructionsInAReading == 0) readings.push_back({.block = id, .variance = kReadingVariance});
-      readings.back().exposure += (1 - traced_share_) * wait_at(instructions, position) / period;
+      if (position % kInstructionsPerMeasurement == 0)
+        measurements.push_back({.block = id, .variance = kTickMeasurementVariance});
+      measurements.back().exposure += (1 - traced_share_) * wait_at(instructions, position) / period;
       for (const Tick& tick : ticks_in({instructions[position].address, instructions[position].end()})) {
-        readings.back().events += tick.nanoseconds / period;
+        measurements.back().events += tick.nanoseconds / period;
       }
     }
   }

@@ -5,8 +5,8 @@
 
 namespace cfgprof {
 
-/// Adds readings and outcomes from a function's ticks. If traces stand for a share of its time, only from the ticks of
-/// the sources that stand for the rest.
+/// Adds measurements from where a function's ticks fell, and outcomes from the CPU flags that they saved. If
+/// `traced_share` is positive, ticks from sources of traces are skipped, since the traces account for that time.
 void observe_ticks(const Cfg& cfg, const ModuleEvidence& evidence, double traced_share, Observations& observations);
 
 }  // namespace cfgprof

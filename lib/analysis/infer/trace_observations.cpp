@@ -6,57 +6,58 @@
 namespace cfgprof {
 namespace {
 
-/// The correlation between two outcomes of one jump in one trace.
-constexpr double kResemblance = 0.3;
-/// The instructions of a trace that share one error.
-constexpr double kStretch = 200;
+/// The intraclass correlation between outcomes of one jump within one trace.
+constexpr double kCorrelationInTrace = 0.3;
+/// The number of consecutive instructions in a trace whose measurements share one error.
+constexpr double kCorrelatedInstructions = 200;
 
-/// In instructions. Between these mean lengths, weights go from unharmed to wholly those of short traces.
+/// Mean trace lengths, in instructions. Between them, the correction for short traces goes from none to full.
 constexpr double kFullTrace = 3000;
 constexpr double kShortTrace = 270;
-/// Added to a reading's: what comes just before an early end is counted too high, and what follows it too low.
+/// Added to a measurement's variance: code just before an early end is overcounted, and code after it undercounted.
 constexpr double kVarianceOfShortTraces = 0.1;
 
-/// How far a source's traces can be trusted. docs/internals/estimates.md says how these figures were found.
-struct Trust {
-  /// Of the logarithm of a reading's error: a source that ticks by time over-samples slow code.
+/// The systematic error of a source's traces. docs/internals/estimates.md says how these figures were found.
+struct SourceError {
+  /// See `Measurement::variance`. A source that samples by time oversamples slow code.
   double variance;
-  /// No number of outcomes averages that bias away.
-  double most_certainty;
+  /// See `Observations::max_effective_size`.
+  double max_effective_size;
 };
 
-Trust trust_in(const Source& source) {
-  if (source.unit == PeriodUnit::TakenBranches) return {.variance = 0.002, .most_certainty = 1e6};
-  return {.variance = 0.03, .most_certainty = 600};
+SourceError error_of_source(const Source& source) {
+  if (source.unit == PeriodUnit::TakenBranches) return {.variance = 0.002, .max_effective_size = 1e6};
+  return {.variance = 0.03, .max_effective_size = 600};
 }
 
-/// As a number of independent observations.
-double worth_of(const Passages& passages) {
-  return passages.count / (1 + (((passages.count / passages.traces) - 1) * kResemblance));
+/// Kish's effective sample size, with each trace as a cluster: n / (1 + (mean cluster size - 1) * correlation).
+double effective_size_of(const Traversals& traversals) {
+  return traversals.count / (1 + (((traversals.count / traversals.traces) - 1) * kCorrelationInTrace));
 }
 
-/// The rarer an edge, the more its own noise is that of the jump's odds.
-void find_outcomes(std::span<const Passages> edges, std::span<Outcomes> outcomes) {
+/// Gives a jump one effective sample size, and divides it among the edges by their executions. The size comes from a
+/// weighted mean over the edges, in which rare edges weigh most, since their noise dominates that of the odds.
+void find_outcomes(std::span<const Traversals> edges, std::span<Outcomes> outcomes) {
   double total = 0;
-  for (const Passages& edge : edges) total += edge.executions;
+  for (const Traversals& edge : edges) total += edge.executions;
   if (total == 0) return;
-  constexpr double kMinSay = 0.001;
-  double executions_for_one = 0;
-  double say = 0;
-  for (const Passages& edge : edges) {
+  constexpr double kMinEdgeWeight = 0.001;
+  double weighted_executions_per_outcome = 0;
+  double total_weight = 0;
+  for (const Traversals& edge : edges) {
     if (edge.executions == 0) continue;
-    const double own_say = 1 + kMinSay - (edge.executions / total);
-    executions_for_one += own_say * edge.executions / worth_of(edge);
-    say += own_say;
+    const double edge_weight = 1 + kMinEdgeWeight - (edge.executions / total);
+    weighted_executions_per_outcome += edge_weight * edge.executions / effective_size_of(edge);
+    total_weight += edge_weight;
   }
-  const double worth = total * say / executions_for_one;
+  const double effective_size = total * total_weight / weighted_executions_per_outcome;
   for (std::size_t i = 0; i < edges.size(); ++i) {
     outcomes[i] = {.seen = Frequency::from_double(edges[i].count).value(),
-                   .worth = worth * edges[i].executions / total};
+                   .effective_count = effective_size * edges[i].executions / total};
   }
 }
 
-/// From 0 where traces run their full length, to 1 where most of the weight is that of short ones.
+/// From 0 where traces reach their full length, to 1 where short traces have most of the weight.
 double shortness_of(const Cfg& cfg, const TraceTallies& tallies) {
   double instructions = 0;
   for (std::size_t block = 0; block < cfg.blocks.size(); ++block) {
@@ -66,88 +67,91 @@ double shortness_of(const Cfg& cfg, const TraceTallies& tallies) {
   return std::clamp((tallies.endings / instructions - 1 / kFullTrace) / (1 / kShortTrace - 1 / kFullTrace), 0.0, 1.0);
 }
 
-/// A trace fills its tick's time however short it is, so by their weights, jumps seem to favour the side on which
-/// traces end. Plain numbers of passages do not depend on what follows them.
-void level_weights(std::span<Passages> ways, double shortness) {
-  Passages all;
-  for (const Passages& way : ways) {
-    all.count += way.count;
-    all.executions += way.executions;
+/// Every trace stands for a whole period, so short traces are overweighted, and jumps seem to favour the edge that
+/// leads to an early end. Raw counts do not depend on what follows, so this interpolates towards their proportions.
+void correct_for_short_traces(std::span<Traversals> successors, double shortness) {
+  Traversals all;
+  for (const Traversals& successor : successors) {
+    all.count += successor.count;
+    all.executions += successor.executions;
   }
   if (all.count == 0) return;
-  for (Passages& way : ways) {
-    way.executions = std::lerp(way.executions, all.executions * way.count / all.count, shortness);
+  for (Traversals& successor : successors) {
+    successor.executions = std::lerp(successor.executions, all.executions * successor.count / all.count, shortness);
   }
 }
 
-void add_ways_out(const Block& block, const Passages& seen, const TraceTallies& tallies, double shortness,
-                  std::span<Outcomes> of_edges, Outcomes& of_exit) {
+void add_block_outcomes(const Block& block, const Traversals& seen, const TraceTallies& tallies, double shortness,
+                        std::span<Outcomes> of_edges, Outcomes& of_exit) {
   const auto edges = std::span(tallies.edges).subspan(block.first_edge, block.edge_count);
-  std::vector<Passages> ways(edges.begin(), edges.end());
-  if (leaves(block) && !ways.empty()) {
-    ways.push_back(seen);
-    for (const Passages& edge : edges) ways.back().executions = std::max(ways.back().executions - edge.executions, 0.0);
+  std::vector<Traversals> successors(edges.begin(), edges.end());
+  if (exits_function(block) && !successors.empty()) {
+    successors.push_back(seen);
+    for (const Traversals& edge : edges)
+      successors.back().executions = std::max(successors.back().executions - edge.executions, 0.0);
   } else {
-    level_weights(ways, shortness);
+    correct_for_short_traces(successors, shortness);
   }
-  std::vector<Outcomes> outcomes(ways.size());
-  find_outcomes(ways, outcomes);
+  std::vector<Outcomes> outcomes(successors.size());
+  find_outcomes(successors, outcomes);
   std::ranges::copy(std::span(outcomes).first(edges.size()), of_edges.begin() + block.first_edge);
   if (outcomes.size() > edges.size()) of_exit = outcomes.back();
 }
 
-double visits_in_a_trace(const Passages& block) { return block.count > 0 ? block.count / block.traces : 1; }
+double visits_in_a_trace(const Traversals& block) { return block.count > 0 ? block.count / block.traces : 1; }
 
-/// For each block. One trace passes many blocks, which then have the same error. So a stretch of instructions is worth
-/// one reading, and so is each loop however short, since it can run for long at a pace of its own.
-std::vector<double> reading_worths(const AnalysedFunction& function, const TraceTallies& tallies) {
+/// The weight of each block's measurement. Blocks that one trace passes share its error, so together
+/// `kCorrelatedInstructions` count as one measurement. So does each loop, however short, since its speed is its own.
+std::vector<double> measurement_weights(const AnalysedFunction& function, const TraceTallies& tallies) {
   const LoopForest& loops = function.estimate.loops;
   const auto region_of = [&](std::size_t block) {
     return loops.innermost[block] ? index_of(*loops.innermost[block]) + 1 : 0;
   };
-  const auto stretch_of = [&](std::size_t block) {
+  const auto instructions_in_a_trace = [&](std::size_t block) {
     return function.cfg.blocks[block].instruction_count * visits_in_a_trace(tallies.blocks[block]);
   };
-  const auto say_of = [&](std::size_t block) {
-    return stretch_of(block) * std::sqrt(std::max(tallies.blocks[block].traces, 1.0));
+  const auto importance_of = [&](std::size_t block) {
+    return instructions_in_a_trace(block) * std::sqrt(std::max(tallies.blocks[block].traces, 1.0));
   };
 
-  std::vector<double> region_says(loops.loops.size() + 1);
-  for (std::size_t block = 0; block < tallies.blocks.size(); ++block) region_says[region_of(block)] += say_of(block);
-  std::vector<double> worths(tallies.blocks.size());
-  for (std::size_t block = 0; block < worths.size(); ++block) {
-    worths[block] = std::clamp(stretch_of(block) / kStretch, say_of(block) / region_says[region_of(block)], 1.0);
+  std::vector<double> region_importance(loops.loops.size() + 1);
+  for (std::size_t block = 0; block < tallies.blocks.size(); ++block)
+    region_importance[region_of(block)] += importance_of(block);
+  std::vector<double> weights(tallies.blocks.size());
+  for (std::size_t block = 0; block < weights.size(); ++block) {
+    weights[block] = std::clamp(instructions_in_a_trace(block) / kCorrelatedInstructions,
+                                importance_of(block) / region_importance[region_of(block)], 1.0);
   }
-  return worths;
+  return weights;
 }
 
 }  // namespace
 
 void observe_traces(const AnalysedFunction& function, const TraceTallies& tallies, const Source& source,
                     double traced_share, Observations& observations) {
-  const Trust trust = trust_in(source);
+  const SourceError error = error_of_source(source);
   observations.is_traced = true;
   observations.exits.resize(tallies.blocks.size());
-  observations.most_certainty = trust.most_certainty;
+  observations.max_effective_size = error.max_effective_size;
 
   double count = 0;
   double executions = 0;
-  for (const Passages& block : tallies.blocks) {
+  for (const Traversals& block : tallies.blocks) {
     count += block.count;
     executions += block.executions;
   }
   const double shortness = shortness_of(function.cfg, tallies);
-  const std::vector<double> worths = reading_worths(function, tallies);
-  for (std::size_t index = 0; index < worths.size(); ++index) {
-    const Passages& seen = tallies.blocks[index];
+  const std::vector<double> weights = measurement_weights(function, tallies);
+  for (std::size_t index = 0; index < weights.size(); ++index) {
+    const Traversals& seen = tallies.blocks[index];
     const double exposure = seen.count > 0 ? seen.traces / seen.executions : count / executions;
-    observations.readings.push_back({.block = block_id(index),
-                                     .events = seen.traces,
-                                     .exposure = exposure * traced_share,
-                                     .variance = trust.variance + (shortness * kVarianceOfShortTraces),
-                                     .worth = worths[index]});
-    add_ways_out(function.cfg.blocks[index], seen, tallies, shortness, observations.outcomes,
-                 observations.exits[index]);
+    observations.measurements.push_back({.block = block_id(index),
+                                         .events = seen.traces,
+                                         .exposure = exposure * traced_share,
+                                         .variance = error.variance + (shortness * kVarianceOfShortTraces),
+                                         .weight = weights[index]});
+    add_block_outcomes(function.cfg.blocks[index], seen, tallies, shortness, observations.outcomes,
+                       observations.exits[index]);
   }
 }
 

@@ -7,8 +7,8 @@
 
 namespace cfgprof {
 
-/// Sets the outcomes, and adds readings, from the traces that passed through a function, which stand for a share of its
-/// time.
+/// Sets the outcomes, and adds measurements, from the traces that passed through a function. `traced_share` is the
+/// share of the function's time that they sampled.
 void observe_traces(const AnalysedFunction& function, const TraceTallies& tallies, const Source& source,
                     double traced_share, Observations& observations);
 

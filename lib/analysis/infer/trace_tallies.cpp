@@ -15,28 +15,29 @@ ElfRange last_instruction_of(const Cfg& cfg, BlockId id) {
   return {cfg.instructions_of(id).back().address, cfg.block(id).range.end};
 }
 
-/// A sum of rows. One trace can hold several of them, so their traces are somewhere between the most and the sum.
+/// A sum of rows. One trace can contribute to several rows, so the number of distinct traces lies between the largest
+/// row's and the sum of all. The estimate is the geometric mean of those bounds.
 class Sum {
  public:
   void add(const Tally& tally) {
     total_ += tally;
-    most_traces_ = std::max(most_traces_, tally.traces);
+    max_traces_ = std::max(max_traces_, tally.traces);
   }
-  [[nodiscard]] Passages passages() const {
+  [[nodiscard]] Traversals traversals() const {
     return {.count = static_cast<double>(total_.count),
-            .traces = std::sqrt(static_cast<double>(total_.traces) * static_cast<double>(most_traces_)),
+            .traces = std::sqrt(static_cast<double>(total_.traces) * static_cast<double>(max_traces_)),
             .executions = total_.weight,
-            .fewest_traces = static_cast<double>(most_traces_)};
+            .min_traces = static_cast<double>(max_traces_)};
   }
 
  private:
   Tally total_;
-  std::uint64_t most_traces_ = 0;
+  std::uint64_t max_traces_ = 0;
 };
 
-Passages plus_share(const Passages& sum, const Passages& more, double share) {
+Traversals plus_share(const Traversals& sum, const Traversals& more, double share) {
   return {sum.count + (more.count * share), sum.traces + (more.traces * share),
-          sum.executions + (more.executions * share), sum.fewest_traces + (more.fewest_traces * share)};
+          sum.executions + (more.executions * share), sum.min_traces + (more.min_traces * share)};
 }
 
 /// The edge that a branch from the block's last instruction took.
@@ -51,17 +52,18 @@ std::optional<std::size_t> edge_taken(const Cfg& cfg, const Block& block, const 
   return unknown;
 }
 
+/// Adds the branch and range rows within a function to the blocks and edges that they cover.
 class Tallier {
  public:
   Tallier(const Cfg& cfg, const ModuleEvidence& evidence)
-      : cfg_(cfg), evidence_(evidence), ran_(cfg.instructions.size()), went_on_(cfg.instructions.size()) {}
+      : cfg_(cfg), evidence_(evidence), ran_(cfg.instructions.size()), continued_(cfg.instructions.size()) {}
 
   TraceTallies tally() && {
     tallies_.blocks.resize(cfg_.blocks.size());
     tallies_.edges.resize(cfg_.edges.size());
     tallies_.misprediction_rates.resize(cfg_.edges.size());
     for (const Block& block : cfg_.blocks) {
-      for (const StraightRun& run : evidence_.runs_in(block.range)) lay(run);
+      for (const StraightRun& run : evidence_.runs_in(block.range)) add_run(run);
       for (const TraceEnding& ending : evidence_.endings_in(block.range)) tallies_.endings += ending.executions;
     }
     for (std::size_t block = 0; block < cfg_.blocks.size(); ++block) {
@@ -73,14 +75,14 @@ class Tallier {
   }
 
  private:
-  void lay(const StraightRun& run) {
+  void add_run(const StraightRun& run) {
     const std::vector<Instruction>& code = cfg_.instructions;
     const auto first = std::ranges::lower_bound(code, run.at, {}, &Instruction::address);
     auto last = first;
     bool possible = first != code.end() && first->address == run.at;
     while (possible && last->address < run.last) {
       possible = !always_branches(*last);
-      // Code can run on into another function.
+      // A run can fall through into another function.
       if (last + 1 == code.end() || (last + 1)->address != last->end()) break;
       ++last;
     }
@@ -90,7 +92,7 @@ class Tallier {
     }
     for (auto instruction = first; instruction <= last; ++instruction) {
       ran_[instruction - code.begin()].add(run.tally);
-      if (instruction->address < run.last) went_on_[instruction - code.begin()].add(run.tally);
+      if (instruction->address < run.last) continued_[instruction - code.begin()].add(run.tally);
     }
   }
 
@@ -98,7 +100,7 @@ class Tallier {
     const Block& block = cfg_.blocks[index];
     for (const Sum& instruction : std::span(ran_).subspan(block.first_instruction, block.instruction_count)) {
       tallies_.blocks[index] =
-          plus_share(tallies_.blocks[index], instruction.passages(), 1.0 / block.instruction_count);
+          plus_share(tallies_.blocks[index], instruction.traversals(), 1.0 / block.instruction_count);
     }
   }
 
@@ -106,7 +108,7 @@ class Tallier {
     const Block& block = cfg_.block(id);
     struct Taken {
       Sum sum;
-      double judged = 0;
+      double with_prediction = 0;
       double mispredictions = 0;
     };
     std::vector<Taken> taken(block.edge_count);
@@ -115,20 +117,21 @@ class Tallier {
       if (!edge) continue;
       Taken& entry = taken[*edge - block.first_edge];
       entry.sum.add(branch.tally);
-      entry.judged += static_cast<double>(branch.judged);
+      entry.with_prediction += static_cast<double>(branch.with_prediction);
       entry.mispredictions += static_cast<double>(branch.mispredictions);
     }
     const std::size_t last = block.first_instruction + block.instruction_count - 1;
-    // The run after a call begins with its return, which cannot be told from a jump to the next block.
-    const Sum& fell = is_call(cfg_.instructions[last].kind) ? ran_[last] : went_on_[last];
+    // Assume that a call returns, since in the rows a return looks like any other jump to the next block.
+    const Sum& fell = is_call(cfg_.instructions[last].kind) ? ran_[last] : continued_[last];
     for (std::size_t i = 0; i < taken.size(); ++i) {
       const std::size_t edge = block.first_edge + i;
-      tallies_.edges[edge] = (cfg_.edges[edge].kind == EdgeKind::Fallthrough ? fell : taken[i].sum).passages();
-      if (taken[i].judged > 0) tallies_.misprediction_rates[edge] = taken[i].mispredictions / taken[i].judged;
+      tallies_.edges[edge] = (cfg_.edges[edge].kind == EdgeKind::Fallthrough ? fell : taken[i].sum).traversals();
+      if (taken[i].with_prediction > 0)
+        tallies_.misprediction_rates[edge] = taken[i].mispredictions / taken[i].with_prediction;
     }
   }
 
-  /// The unwinder jumps to a landing pad, and nothing says which call threw. They share it by how often they ran.
+  /// Traces do not show which call threw, so a landing pad's count is divided among the calls in proportion to theirs.
   void tally_exceptions() {
     std::vector<double> throwers(cfg_.blocks.size());
     for (const Edge& edge : cfg_.edges) {
@@ -145,8 +148,8 @@ class Tallier {
 
   const Cfg& cfg_;
   const ModuleEvidence& evidence_;
-  std::vector<Sum> ran_;      // for each instruction
-  std::vector<Sum> went_on_;  // from each instruction to the next
+  std::vector<Sum> ran_;        // for each instruction
+  std::vector<Sum> continued_;  // for each instruction, the runs that continued to the next one
   TraceTallies tallies_;
 };
 

@@ -8,26 +8,26 @@
 
 namespace cfgprof {
 
-/// How often traces passed a block or an edge. These are not whole numbers where a trace held only a part of a block.
-struct Passages {
+/// How often traces passed through a block or an edge. The figures are fractional if a trace held only part of a block.
+struct Traversals {
   double count = 0;
   double traces = 0;
-  double executions = 0;     // that they stand for
-  double fewest_traces = 0;  // that they can be in, where `traces` is a guess
+  double executions = 0;  // the sum of their weights
+  double min_traces = 0;  // a lower bound, whereas `traces` is an estimate
 };
 
-/// Branches and straight runs, laid over one function's graph.
+/// The traces' totals for each block and edge of one function.
 struct TraceTallies {
-  std::vector<Passages> blocks;
-  std::vector<Passages> edges;
+  std::vector<Traversals> blocks;
+  std::vector<Traversals> edges;
   std::vector<std::optional<double>> misprediction_rates;  // for each edge
-  std::uint64_t dropped_runs = 0;                          // that this code cannot have made
-  double endings = 0;                                      // the executions of the look-ahead traces that ended here
+  std::uint64_t dropped_runs = 0;                          // ranges that are impossible in this code
+  double endings = 0;                                      // the weight of the look-ahead traces that ended here
 };
 
 TraceTallies tally_traces(const Cfg& cfg, const ModuleEvidence& evidence);
 
-/// Whether some indirect jump was seen to go to a place in its module that is none of its edges.
+/// Whether an indirect jump was seen to reach an address in its module that none of its edges leads to.
 bool lacks_seen_edges(const Cfg& cfg, const ModuleEvidence& evidence);
 
 }  // namespace cfgprof

@@ -33,13 +33,13 @@ Result<> check_code_size(const FileOutline& outline, std::uint64_t max_bytes) {
 
 Result<bool> CodeCopy::step(SqliteWriter& store, int file) {
   if (store.connection().path() != database_) {
-    ASSIGN_OR_RETURN(holder_, store.claim_code(outline_.module, outline_.code_hash));
+    ASSIGN_OR_RETURN(module_, store.claim_code(outline_.module, outline_.code_hash));
     database_ = store.connection().path();
     copied_ = 0;
     pieces_ = 0;
   }
   // Another writer may be storing the same build.
-  ASSIGN_OR_RETURN(const std::uint64_t stored, store.stored_file_size(holder_));
+  ASSIGN_OR_RETURN(const std::uint64_t stored, store.stored_file_size(module_));
   if (stored >= outline_.size) return true;
   if (bytes_left() != 0) RETURN_IF_ERROR(copy_piece(store, file));
   if (bytes_left() != 0) return false;
@@ -60,15 +60,15 @@ FileRange CodeCopy::next_piece() const {
 
 Result<> CodeCopy::copy_piece(SqliteWriter& store, int file) {
   const FileRange range = next_piece();
-  // Code shrinks to about half. The piece at hand is written twice: to the log, and from there to the main file.
+  // Code compresses to about half. The current piece is written twice: to the WAL, and from there to the main file.
   RETURN_IF_ERROR(check_room_for_code(store.connection(), (bytes_left() + range.size()) / 2));
   Bytes piece(range.size());
-  const bool is_whole = ::pread(file, piece.data(), piece.size(), static_cast<off_t>(range.start)) == std::ssize(piece);
-  // Otherwise a file could show the right code to the hash and another to the copy.
-  if (!is_whole || (outline_.changed && *outline_.changed != change_time(file))) {
+  const bool is_read = ::pread(file, piece.data(), piece.size(), static_cast<off_t>(range.start)) == std::ssize(piece);
+  // If the file has changed since it was hashed, the stored code might not match its hash.
+  if (!is_read || (outline_.changed && *outline_.changed != change_time(file))) {
     return Failure(Error{outline_.module.path + " changed while it was being stored", EAGAIN});
   }
-  RETURN_IF_ERROR(store.add_code(holder_, outline_.size, {range.start, compress(piece)}));
+  RETURN_IF_ERROR(store.add_code(module_, outline_.size, {range.start, compress(piece)}));
   copied_ += piece.size();
   ++pieces_;
   return {};
@@ -77,30 +77,30 @@ Result<> CodeCopy::copy_piece(SqliteWriter& store, int file) {
 Result<> CodeCopy::complete(SqliteWriter& store) const {
   return store.transaction([&]() -> Result<> {
     // A daemon prunes builds that have no samples yet, and another writer may have completed a larger copy.
-    ASSIGN_OR_RETURN(const Module holder, store.claim_code(holder_, outline_.code_hash));
-    ASSIGN_OR_RETURN(const std::int64_t left, store.code_pieces(holder_, outline_.size));
-    ASSIGN_OR_RETURN(const std::uint64_t completed, store.stored_file_size(holder_));
-    if (holder.identity != holder_.identity || (left < pieces_ && completed < outline_.size)) {
-      return Failure(Error{"the code of " + holder_.path + " was pruned while it was being stored", EAGAIN});
+    ASSIGN_OR_RETURN(const Module claimed, store.claim_code(module_, outline_.code_hash));
+    ASSIGN_OR_RETURN(const std::int64_t pieces_found, store.code_pieces(module_, outline_.size));
+    ASSIGN_OR_RETURN(const std::uint64_t completed, store.stored_file_size(module_));
+    if (claimed.identity != module_.identity || (pieces_found < pieces_ && completed < outline_.size)) {
+      return Failure(Error{"the code of " + module_.path + " was pruned while it was being stored", EAGAIN});
     }
-    return store.complete_code(holder_, outline_.size);
+    return store.complete_code(module_, outline_.size);
   });
 }
 
 Result<> CodeCopy::discard(SqliteWriter& store) const {
   if (store.connection().path() != database_) return {};
-  return discard_unfinished_code(store.connection(), holder_, outline_.size);
+  return discard_unfinished_code(store.connection(), module_, outline_.size);
 }
 
 Result<> archive_code(SqliteWriter& store, FileOutline& outline, int file) {
   ASSIGN_OR_RETURN(outline.module, store.claim_code(outline.module, outline.code_hash));
   RETURN_IF_ERROR(check_code_size(outline, kMaxCodeBytes));
   CodeCopy copy(outline);
-  Result<bool> whole = false;
-  while (whole && !*whole) whole = copy.step(store, file);
-  if (whole) return {};
-  if (whole.error().system_code == ENOSPC) std::ignore = copy.discard(store);
-  return Failure(whole.error());
+  Result<bool> is_complete = false;
+  while (is_complete && !*is_complete) is_complete = copy.step(store, file);
+  if (is_complete) return {};
+  if (is_complete.error().system_code == ENOSPC) std::ignore = copy.discard(store);
+  return Failure(is_complete.error());
 }
 
 }  // namespace cfgprof

@@ -9,42 +9,42 @@
 
 namespace cfgprof {
 
-/// What must be known of an ELF file to store it without parsing it.
+/// What is needed to store an ELF file's code without parsing the file again.
 struct FileOutline {
   Module module;
   std::uint64_t size = 0;
   std::vector<FileRange> extents;
   std::string code_hash;
-  /// The file's `change_time` before it was read, if others may write it meanwhile.
+  /// The file's `change_time` from before it was hashed. Set it if other processes may write to the file.
   std::optional<Nanoseconds> changed;
 
-  /// How much there is to store.
+  /// The number of bytes to store.
   [[nodiscard]] std::uint64_t extent_bytes() const;
 };
 
 FileOutline outline_file(const ElfImage& image);
 
-/// Unlike the time of modification, it cannot be set back.
+/// The file's ctime, which unlike its mtime cannot be set back.
 Nanoseconds change_time(int file);
 
 constexpr std::uint64_t kMaxCodeBytes = std::uint64_t{2} << 30;
 
 Result<> check_code_size(const FileOutline& outline, std::uint64_t max_bytes);
 
-/// The copying of one file's extents into a store, a piece at a time. Readers see none of it until all is there.
+/// Copies one file's extents into a store, a piece at a time. Readers see none of them until the copy is complete.
 class CodeCopy {
  public:
   explicit CodeCopy(FileOutline outline) : outline_(std::move(outline)) {}
 
-  /// True once the store has this code from a file at least as large. Given another store, it starts anew. EAGAIN
-  /// says that this copy is of no more use; after any other error it can go on.
+  /// Copies one piece. Returns true once the store has this code from a file at least as large. With a different store,
+  /// the copy restarts. After EAGAIN the copy must be discarded; after any other error it can continue.
   Result<bool> step(SqliteWriter& store, int file);
-  /// Deletes what it has stored, unless that is whole.
+  /// Deletes the stored pieces, unless the copy is complete.
   Result<> discard(SqliteWriter& store) const;
 
   [[nodiscard]] const FileOutline& outline() const { return outline_; }
-  /// The module that holds the code, once a step has succeeded: see `SqliteWriter::claim_code`.
-  [[nodiscard]] const Module& holder() const { return holder_; }
+  /// The module under which the code is stored. Valid once a step has succeeded: see `SqliteWriter::claim_code`.
+  [[nodiscard]] const Module& module() const { return module_; }
   [[nodiscard]] std::uint64_t bytes_left() const { return outline_.extent_bytes() - copied_; }
 
  private:
@@ -53,13 +53,14 @@ class CodeCopy {
   Result<> complete(SqliteWriter& store) const;
 
   FileOutline outline_;
-  Module holder_;
-  std::string database_;  // that `holder_` and the counts are of
+  Module module_;
+  std::string database_;  // the path of the store to which the other members apply
   std::uint64_t copied_ = 0;
   std::int64_t pieces_ = 0;
 };
 
-/// A whole `CodeCopy` at once. Sets `outline.module` to its holder. An error that may pass has a `system_code`.
+/// Runs a `CodeCopy` to its end, and sets `outline.module` to the module under which the code is stored. An error that
+/// may be temporary has a `system_code`.
 Result<> archive_code(SqliteWriter& store, FileOutline& outline, int file);
 
 }  // namespace cfgprof

@@ -33,7 +33,7 @@ void ModuleRegistry::identify(const File& file) {
 /// Returns the file's next state.
 ModuleRegistry::State ModuleRegistry::attempt(const MappedFile& file, Entry& entry, bool is_limited) {
   Result<FileOutline> outline =
-      analyser_.outline(file, is_limited ? kShortOutlineTimeout : SandboxedAnalyser::kOutlineLimit);
+      analyser_.outline(file, is_limited ? kShortOutlineTimeout : SandboxedAnalyser::kOutlineTimeout);
   if (outline) {
     entry.module = outline->module;
     entry.outline = std::move(*outline);

@@ -15,10 +15,10 @@ namespace {
 
 enum class Request : std::uint8_t { Outline, Analyse };
 
-// Batches wait while a request lasts.
-constexpr std::chrono::seconds kAnalysisLimit{5};
-constexpr std::size_t kMaxRememberedOutlines = 1024;
-constexpr std::size_t kFullReplyBytes = std::size_t{512} << 10;  // keeps the collector's memory small
+// Kept short, since batches are not written while a request runs.
+constexpr std::chrono::seconds kAnalysisTimeout{5};
+constexpr std::size_t kMaxCachedOutlines = 1024;
+constexpr std::size_t kMaxAnalysisReplyBytes = std::size_t{512} << 10;  // keeps the collector's memory small
 // With the file's pages and the program's own, that leaves the collector 40 of the 64 MB that the two may take.
 constexpr std::size_t kMaxAnalyserHeapBytes = std::size_t{6} << 20;
 constexpr std::size_t kMaxAnalyserMessageBytes = std::size_t{64} << 20;
@@ -42,8 +42,6 @@ ByteWriter start_request(Request request, const MappedFile& file) {
   out.text(file.path);
   return out;
 }
-
-Nanoseconds own_cpu_time() { return read_clock(CLOCK_PROCESS_CPUTIME_ID); }
 
 Bytes answer_outline(const ElfImage& image) {
   const FileOutline outline = outline_file(image);
@@ -73,7 +71,7 @@ Result<Bytes> answer_analyse(ElfImage image, ByteReader& request) {
   if (FileOutline{.extents = image.analysis_extents()}.extent_bytes() > SandboxedAnalyser::kMaxAnalysedBytes) {
     return fail("it is too large");
   }
-  const Nanoseconds deadline = own_cpu_time() + request.read<Nanoseconds>("allowance");
+  const Nanoseconds deadline = read_clock(CLOCK_PROCESS_CPUTIME_ID) + request.read<Nanoseconds>("budget");
   ASSIGN_OR_RETURN(const Program program, Program::open(std::move(image)));
   const std::span<const LoadSegment> segments = program.image().segments();
 
@@ -90,7 +88,7 @@ Result<Bytes> answer_analyse(ElfImage image, ByteReader& request) {
       out.write(analysed->cfg.address);
       add_covered(covered, analysed->cfg, segments);
     }
-    if (own_cpu_time() >= deadline || out.view().size() >= kFullReplyBytes) break;
+    if (read_clock(CLOCK_PROCESS_CPUTIME_ID) >= deadline || out.view().size() >= kMaxAnalysisReplyBytes) break;
   }
   out.text("");
   write_list<FileRange>(out, covered);
@@ -110,9 +108,9 @@ Result<> run_analyser(Channel& parent) { return serve_sandboxed(parent, kMaxAnal
 }  // namespace
 
 const ChildRole SandboxedAnalyser::kChild{
-    .name = kService, .run = run_analyser, .max_message_bytes = kMaxAnalyserMessageBytes};
+    .name = "cfgprof-analyser", .run = run_analyser, .max_message_bytes = kMaxAnalyserMessageBytes};
 
-Result<FileOutline> SandboxedAnalyser::outline(const MappedFile& file, std::chrono::milliseconds limit) {
+Result<FileOutline> SandboxedAnalyser::outline(const MappedFile& file, std::chrono::milliseconds timeout) {
   const Nanoseconds changed = change_time(file.file.get());
   struct stat status{};
   ::fstat(file.file.get(), &status);
@@ -121,7 +119,7 @@ Result<FileOutline> SandboxedAnalyser::outline(const MappedFile& file, std::chro
   if (const auto known = outlines_.find(key); known != outlines_.end()) return known->second;
 
   ASSIGN_OR_RETURN(const Bytes reply,
-                   sandbox_.call(start_request(Request::Outline, file).view(), file.file.get(), limit));
+                   sandbox_.call(start_request(Request::Outline, file).view(), file.file.get(), timeout));
   ByteReader in(reply);
   FileOutline outline{.module = {.path = file.path, .kind = file.kind}, .changed = changed};
   outline.module.identity = in.text("identity");
@@ -131,16 +129,16 @@ Result<FileOutline> SandboxedAnalyser::outline(const MappedFile& file, std::chro
   outline.size = in.varint("size");
   outline.extents = read_list<FileRange>(in);
   RETURN_IF_ERROR(in.status());
-  if (outlines_.size() == kMaxRememberedOutlines) outlines_.clear();
+  if (outlines_.size() == kMaxCachedOutlines) outlines_.clear();
   return outlines_[key] = std::move(outline);
 }
 
 Result<SampledAnalyses> SandboxedAnalyser::analyse(const MappedFile& file, std::span<const FileOffset> offsets,
-                                                   Nanoseconds allowance) {
+                                                   Nanoseconds budget) {
   ByteWriter request = start_request(Request::Analyse, file);
-  request.write(std::min<Nanoseconds>(allowance, kAnalysisLimit / 5));
+  request.write(std::min<Nanoseconds>(budget, kAnalysisTimeout / 5));
   write_list(request, offsets);
-  ASSIGN_OR_RETURN(const Bytes reply, sandbox_.call(request.view(), file.file.get(), kAnalysisLimit));
+  ASSIGN_OR_RETURN(const Bytes reply, sandbox_.call(request.view(), file.file.get(), kAnalysisTimeout));
 
   ByteReader in(reply);
   SampledAnalyses analyses;

@@ -23,9 +23,9 @@ Result<> read_back(const FileDescriptor& file, void* into, std::size_t size) {
 
 }  // namespace
 
-// Only this process reads the file, so rows go there as they lie in memory.
+// Only this process reads the file, so rows are written in their in-memory layout.
 template <typename Row>
-Result<> BatchSpool::put_away(std::vector<Row>& rows) {
+Result<> BatchSpool::spill(std::vector<Row>& rows) {
   static_assert(std::is_trivially_copyable_v<Row>);
   const ByteView plain(reinterpret_cast<const std::uint8_t*>(rows.data()), rows.size() * sizeof(Row));
   const Bytes frame = compress(plain);
@@ -37,7 +37,7 @@ Result<> BatchSpool::put_away(std::vector<Row>& rows) {
 }
 
 template <typename Row>
-Result<> BatchSpool::bring_back(std::vector<Row>& rows) {
+Result<> BatchSpool::restore(std::vector<Row>& rows) {
   ListSize size;
   RETURN_IF_ERROR(read_back(file_, &size, sizeof size));
   Bytes frame(size.compressed);
@@ -53,9 +53,9 @@ Result<> BatchSpool::add(Batch batch) {
     ASSIGN_OR_RETURN(file_, make_temporary_file());
   }
   for (EvidenceGroup& group : batch.evidence.groups) {
-    RETURN_IF_ERROR(put_away(group.branches));
-    RETURN_IF_ERROR(put_away(group.ranges));
-    RETURN_IF_ERROR(put_away(group.ticks));
+    RETURN_IF_ERROR(spill(group.branches));
+    RETURN_IF_ERROR(spill(group.ranges));
+    RETURN_IF_ERROR(spill(group.ticks));
   }
   without_rows_.push_back(std::move(batch));
   return {};
@@ -65,9 +65,9 @@ Result<> BatchSpool::drain(const std::function<Result<>(Batch)>& visit) {
   if (file_.is_open()) ::lseek(file_.get(), 0, SEEK_SET);
   for (Batch& batch : without_rows_) {
     for (EvidenceGroup& group : batch.evidence.groups) {
-      RETURN_IF_ERROR(bring_back(group.branches));
-      RETURN_IF_ERROR(bring_back(group.ranges));
-      RETURN_IF_ERROR(bring_back(group.ticks));
+      RETURN_IF_ERROR(restore(group.branches));
+      RETURN_IF_ERROR(restore(group.ranges));
+      RETURN_IF_ERROR(restore(group.ticks));
     }
     RETURN_IF_ERROR(visit(std::move(batch)));
   }

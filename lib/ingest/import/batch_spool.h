@@ -8,18 +8,18 @@
 
 namespace cfgprof {
 
-/// Holds batches until they can be stored, with their rows in a temporary file.
+/// Holds an import's batches until they can be stored. Their rows are kept in a temporary file, to bound memory use.
 class BatchSpool {
  public:
   Result<> add(Batch batch);
-  /// Gives them back in order, one at a time.
+  /// Passes the batches to `visit` in order, one at a time, and empties the spool.
   Result<> drain(const std::function<Result<>(Batch)>& visit);
 
  private:
   template <typename Row>
-  Result<> put_away(std::vector<Row>& rows);
+  Result<> spill(std::vector<Row>& rows);
   template <typename Row>
-  Result<> bring_back(std::vector<Row>& rows);
+  Result<> restore(std::vector<Row>& rows);
 
   FileDescriptor file_;
   std::vector<Batch> without_rows_;

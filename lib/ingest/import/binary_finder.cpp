@@ -14,19 +14,21 @@
 namespace cfgprof {
 namespace {
 
-constexpr std::size_t kRecordedDigits = 40;
+constexpr std::size_t kPerfBuildIdDigits = 40;
 
-/// perf pads a short build-id, and cuts a long one.
+/// perf pads a short build-id with zeros, and truncates a long one.
 bool same_build(const std::string& recorded, const std::string& of_file) {
   return !of_file.empty() &&
-         identity_from_build_id(recorded) == identity_from_build_id(of_file.substr(0, kRecordedDigits));
+         identity_from_build_id(recorded) == identity_from_build_id(of_file.substr(0, kPerfBuildIdDigits));
 }
 
 /// A separate debug file has the build-id and the headers of its binary, but none of the code.
 bool has_code(const ElfImage& image) {
-  const auto is_hollow = [](const Section& section) { return section.name == ".text" && section.type == SHT_NOBITS; };
+  const auto is_empty_text = [](const Section& section) {
+    return section.name == ".text" && section.type == SHT_NOBITS;
+  };
   const auto is_code = [](const LoadSegment& segment) { return segment.executable && segment.size > 0; };
-  return std::ranges::any_of(image.segments(), is_code) && std::ranges::none_of(image.sections(), is_hollow);
+  return std::ranges::any_of(image.segments(), is_code) && std::ranges::none_of(image.sections(), is_empty_text);
 }
 
 struct OpenBinary {
@@ -55,10 +57,10 @@ bool BinaryFinder::Given::has_name_of(const RecordedModule& module) const {
   return module.kind == ModuleKind::File && (name == file_name(path) || name == file_name(real_path));
 }
 
-bool BinaryFinder::Given::stands_for(const RecordedModule& module, std::span<const RecordedModule> all) const {
+bool BinaryFinder::Given::matches(const RecordedModule& module, std::span<const RecordedModule> all) const {
   if (!module.build_id.empty()) return same_build(module.build_id, build_id);
   if (!has_name_of(module)) return false;
-  // The name is the weakest sign, and yields to a module that has this very path or build-id.
+  // A matching name is the weakest evidence, so it does not count if another module has this file's path or build-id.
   return module.path == real_path || std::ranges::none_of(all, [&](const RecordedModule& other) {
            return other.path == real_path || (!other.build_id.empty() && same_build(other.build_id, build_id));
          });
@@ -77,7 +79,7 @@ std::optional<FoundBinary> BinaryFinder::find(const RecordedModule& module, std:
                                               Timestamp recorded) {
   if (module.kind != ModuleKind::File && module.kind != ModuleKind::Vdso) return std::nullopt;
   for (Given& given : given_) {
-    if (!given.stands_for(module, all)) continue;
+    if (!given.matches(module, all)) continue;
     Result<OpenBinary> binary = open_binary(given.path);
     if (!binary) continue;
     given.used = true;
@@ -85,7 +87,8 @@ std::optional<FoundBinary> BinaryFinder::find(const RecordedModule& module, std:
   }
   if (!module.build_id.empty()) {
     std::vector<std::string> spellings{module.build_id};
-    if (module.build_id.size() < kRecordedDigits) spellings.emplace_back(module.build_id).resize(kRecordedDigits, '0');
+    if (module.build_id.size() < kPerfBuildIdDigits)
+      spellings.emplace_back(module.build_id).resize(kPerfBuildIdDigits, '0');
     for (const std::string& path : binary_candidates(module.path, spellings)) {
       Result<OpenBinary> binary = open_binary(path);
       if (binary && same_build(module.build_id, binary->image.build_id())) return std::move(*binary).found();
@@ -99,22 +102,23 @@ std::optional<FoundBinary> BinaryFinder::find(const RecordedModule& module, std:
   return std::nullopt;
 }
 
-std::vector<std::string> BinaryFinder::unused(std::span<const RecordedModule> all) const {
-  std::vector<std::string> sentences;
+std::vector<std::string> BinaryFinder::unused_warnings(std::span<const RecordedModule> all) const {
+  std::vector<std::string> warnings;
   for (const Given& given : given_) {
-    const auto is_twin = [&](const Given& other) { return other.used && other.real_path == given.real_path; };
-    if (std::ranges::any_of(given_, is_twin)) continue;
-    const auto rival = std::ranges::find_if(all, [&](const RecordedModule& module) {
+    const auto is_same_and_used = [&](const Given& other) { return other.used && other.real_path == given.real_path; };
+    if (std::ranges::any_of(given_, is_same_and_used)) continue;
+    const auto other_build = std::ranges::find_if(all, [&](const RecordedModule& module) {
       return given.has_name_of(module) && !module.build_id.empty() && !same_build(module.build_id, given.build_id);
     });
-    sentences.push_back(
-        rival == all.end()
+    warnings.push_back(
+        other_build == all.end()
             ? fmt::format("--binary {} is not used: no sampled file that is still missing has its build-id or name",
                           given.path)
             : fmt::format("--binary {} is not used: its build-id is {}, but {} was recorded with {}", given.path,
-                          given.build_id.empty() ? "missing" : given.build_id, rival->path, rival->build_id));
+                          given.build_id.empty() ? "missing" : given.build_id, other_build->path,
+                          other_build->build_id));
   }
-  return sentences;
+  return warnings;
 }
 
 }  // namespace cfgprof

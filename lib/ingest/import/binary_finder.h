@@ -15,19 +15,21 @@ struct FoundBinary {
   FileDescriptor file;
 };
 
-/// Finds the files of a recording's modules. It takes none that may be another build, unless the user named it.
+/// Finds the binaries of the modules in a perf recording. It never accepts a file that may be a different build, unless
+/// the user named it.
 class BinaryFinder {
  public:
   /// Fails if a given file is not a binary with code.
   static Result<BinaryFinder> open(std::span<const std::string> given_paths);
 
-  /// A file that was written after `recorded` can only be recognised by its build-id.
+  /// A file that was modified after the time `recorded` is accepted only if its build-id matches.
   std::optional<FoundBinary> find(const RecordedModule& module, std::span<const RecordedModule> all,
                                   Timestamp recorded);
-  /// A sentence for each given file that `find` has had no use for.
-  [[nodiscard]] std::vector<std::string> unused(std::span<const RecordedModule> all) const;
+  /// A warning for each file that the user named and `find` never returned.
+  [[nodiscard]] std::vector<std::string> unused_warnings(std::span<const RecordedModule> all) const;
 
  private:
+  /// A file that the user named with --binary.
   struct Given {
     std::string path;
     std::string real_path;
@@ -35,7 +37,7 @@ class BinaryFinder {
     bool used = false;
 
     [[nodiscard]] bool has_name_of(const RecordedModule& module) const;
-    [[nodiscard]] bool stands_for(const RecordedModule& module, std::span<const RecordedModule> all) const;
+    [[nodiscard]] bool matches(const RecordedModule& module, std::span<const RecordedModule> all) const;
   };
 
   std::vector<Given> given_;

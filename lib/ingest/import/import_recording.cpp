@@ -17,7 +17,7 @@
 namespace cfgprof {
 namespace {
 
-constexpr std::size_t kMaxNamed = 5;
+constexpr std::size_t kMaxListedBinaries = 5;
 
 struct OpenRecording {
   FileDescriptor file;
@@ -30,14 +30,16 @@ Result<OpenRecording> open_recording(const std::string& path) {
   struct stat status{};
   if (::fstat(file.get(), &status) != 0) return fail_errno("cannot read {}", path);
   if (S_ISDIR(status.st_mode)) {
-    const bool is_perfs = ::faccessat(file.get(), "data", F_OK, 0) == 0;  // as `perf record --kcore` leaves it
-    return fail("{} is a folder; name the recording itself{}", path, is_perfs ? ", which is its file `data`" : "");
+    const bool is_perf_folder = ::faccessat(file.get(), "data", F_OK, 0) == 0;  // as `perf record --kcore` leaves it
+    return fail("{} is a folder; name the recording itself{}", path,
+                is_perf_folder ? ", which is its file `data`" : "");
   }
   if (!S_ISREG(status.st_mode)) return OpenRecording{std::move(file)};
   return OpenRecording{std::move(file), Timestamp(to_duration(status.st_mtim))};
 }
 
-/// Few recordings tell the time of day. The others are taken to have ended when their file was written.
+/// The wall-clock period of the recording. Few recordings store that clock; the others are assumed to have ended when
+/// their file was last modified.
 TimeRange window_of(const Replayed& replayed, const DataDescription& description, std::optional<Timestamp> written) {
   const Timestamp now = std::chrono::system_clock::now();
   Timestamp end = std::clamp(written.value_or(now), Timestamp(), now);
@@ -50,7 +52,7 @@ TimeRange window_of(const Replayed& replayed, const DataDescription& description
   return {end - length, end};
 }
 
-/// One import, from the first byte read to the last row stored.
+/// Carries out one import: `read` converts the whole recording to batches, and `store` writes them.
 class Importer {
  public:
   Importer(const ImportOptions& options, BinaryFinder finder)
@@ -65,14 +67,12 @@ class Importer {
     const auto show_progress = [&] {
       if (const auto size = reader->size()) progress("reading megabytes", reader->position() >> 20, (*size >> 20) + 1);
     };
-    Result<Replayed> replayed = replay(*reader, {.labels = options_.labels,
-                                                 .most_rows = options_.most_rows_in_memory,
-                                                 .overflow =
-                                                     [&](Batch batch) {
-                                                       count(batch);
-                                                       return spool_.add(std::move(batch));
-                                                     },
-                                                 .heartbeat = show_progress});
+    const auto spool = [&](Batch batch) {
+      count(batch);
+      return spool_.add(std::move(batch));
+    };
+    Result<Replayed> replayed =
+        replay(*reader, {.labels = options_.labels, .overflow = spool, .heartbeat = show_progress});
     if (!replayed) return unreadable(replayed.error());
     replayed_ = std::move(*replayed);
     count(replayed_.last_batch);
@@ -105,7 +105,7 @@ class Importer {
     Result<SqliteWriter> database = SqliteWriter::open(options_.database);
     Result<Imported> imported = database.and_then([&](SqliteWriter& store) { return store_in(store); });
     if (imported || (database && imported.error().system_code != EBUSY)) return imported;
-    // The lock is taken before anything is consumed. A pipe could not be read again.
+    // Fall back to the side database, since a pipe cannot be read again. A lock fails before the spool is drained.
     const Result<> kept = side.fill([&](SqliteWriter& store) { return store_in(store).map([](const Imported&) {}); });
     if (!kept) return fail("{}, and {}", imported.error().message, kept.error().message);
     if (imported.error().system_code != EBUSY) log_error(imported.error().message);
@@ -119,7 +119,7 @@ class Importer {
     RETURN_IF_ERROR(store.transaction([&]() -> Result<> {
       ASSIGN_OR_RETURN(is_cut_off, holds_longer_copy(store.connection(), marks_));
       if (!is_cut_off) RETURN_IF_ERROR(store_run(store));
-      // Even if nothing is added, since the run may be from before there were marks.
+      // Do this even if nothing was added, since an older release may have imported the run without its marks.
       RETURN_IF_ERROR(note_recording(store.connection(), run_.name, marks_));
       ASSIGN_OR_RETURN(replaced, delete_cut_off_runs(store.connection()));
       return {};
@@ -130,12 +130,12 @@ class Importer {
       return result_;
     }
     if (replaced > 0) log_note("{} replaces the {} samples of a copy that was cut off", name_, replaced);
-    for (const std::string& sentence : finder_.unused(replayed_.modules)) log_warning(sentence);
+    for (const std::string& warning : finder_.unused_warnings(replayed_.modules)) log_warning(warning);
     if (result_.is_new) {
       warn_of_missing_files();
       if (const auto warning = dropped_branches_warning(result_.totals)) log_warning(*warning);
     }
-    if (no_room_) return fail("the samples are stored, but not all of their code: {}", no_room_->message);
+    if (disk_full_) return fail("the samples are stored, but not all of their code: {}", disk_full_->message);
     return result_;
   }
 
@@ -150,7 +150,7 @@ class Importer {
     }
   }
 
-  /// What the module is called when nothing tells its build.
+  /// The module's identity when neither a build-id nor the file is available.
   [[nodiscard]] std::string provisional_identity(const RecordedModule& module) const {
     if (module.kind != ModuleKind::File) return identity_from_path(module.path);
     const std::string origin =
@@ -179,7 +179,7 @@ class Importer {
       found->outline.module.kind = recorded.kind;
       if (const Result<> stored = archive_code(store, found->outline, found->file.get()); !stored) {
         if (stored.error().system_code == ENOSPC) {
-          no_room_ = stored.error();
+          disk_full_ = stored.error();
         } else if (stored.error().system_code != 0) {
           return Failure(stored.error());
         } else {
@@ -199,7 +199,7 @@ class Importer {
   }
 
   Result<> add_batch(SqliteWriter& store, Batch batch) {
-    // Other options can cut a recording into more batches, so the first decides for all.
+    // Other options can split a recording into more batches, so if the first batch is a repeat, skip them all.
     if (!result_.is_new) return {};
     batch.window = window_;
     batch.evidence.modules = modules_;
@@ -219,12 +219,13 @@ class Importer {
     if (missing_.empty()) return;
     std::ranges::stable_sort(missing_, std::greater(), [&](ModuleIndex module) { return samples_by_module_[module]; });
     std::string lines;
-    for (const ModuleIndex index : std::span(missing_).first(std::min(missing_.size(), kMaxNamed))) {
+    for (const ModuleIndex index : std::span(missing_).first(std::min(missing_.size(), kMaxListedBinaries))) {
       const Module& module = modules_[index_of(index)];
       lines += fmt::format("\n  {} ({} samples, {})", printable(module.path), samples_by_module_[index],
                            module.build_id.empty() ? "no build-id recorded" : "build-id " + module.build_id);
     }
-    if (missing_.size() > kMaxNamed) lines += fmt::format("\n  and {} more", missing_.size() - kMaxNamed);
+    if (missing_.size() > kMaxListedBinaries)
+      lines += fmt::format("\n  and {} more", missing_.size() - kMaxListedBinaries);
     log_warning("some binaries were not found. Their samples are kept; give each with --binary, here or to a report:{}",
                 lines);
   }
@@ -242,7 +243,7 @@ class Importer {
   std::vector<Module> modules_;
   std::vector<ModuleIndex> missing_;
   std::uint64_t sequence_ = 0;
-  std::optional<Error> no_room_;  // for some of the code
+  std::optional<Error> disk_full_;  // set if some code could not be stored
   Imported result_;
 };
 

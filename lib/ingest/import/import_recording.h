@@ -15,18 +15,17 @@ struct ImportOptions {
   std::string recording;              // "-" is standard input
   std::vector<std::string> binaries;  // files that the user named
   Labels labels;
-  std::size_t most_rows_in_memory = ReplayOptions().most_rows;
 };
 
 struct Imported {
   std::uint64_t samples = 0;  // in the recording: those kept, and those dropped for any reason but `lost`
   CollectionTotals totals;
   std::uint64_t branches = 0;  // taken branches that were kept
-  bool is_new = true;          // else the database held it already, and has gained at most some binaries
+  bool is_new = true;          // false if the database held it already, so that at most some binaries were added
 };
 
-/// Reads a perf.data file to its end, and only then writes it to the database, in one transaction. If that stays
-/// locked, the recording goes to `side`, and the error says so.
+/// Reads a perf.data file to its end, and only then writes it to the database, in one transaction. If the database
+/// stays locked, the recording goes to `side`, and the error says so.
 Result<Imported> import_recording(const ImportOptions& options, ReservedSideDatabase& side, const Progress& progress);
 
 }  // namespace cfgprof

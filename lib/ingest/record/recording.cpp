@@ -61,10 +61,6 @@ Result<Recording> record(const std::string& database, CollectOptions options, st
 
 }  // namespace
 
-void serve_if_started_as_helper(const char* name) {
-  if (name != nullptr && name == SandboxedAnalyser::kService) SandboxedAnalyser::serve();
-}
-
 Result<Recording> record_into(const std::string& database, const CollectOptions& options, std::string program,
                               const StartListener& started, const Progress& finishing,
                               const std::optional<DaemonRun>& daemon) {

@@ -10,9 +10,6 @@
 
 namespace cfgprof {
 
-/// Every program that records must call this first, since it is run again as its own sandboxed helper.
-void serve_if_started_as_helper(const char* name);
-
 struct Recording : RunStatus {
   int command_status = 0;
 };

@@ -7,21 +7,19 @@
 
 #include "analysis/estimate/estimate.h"
 #include "analysis/infer/symmetric_solver.h"
-#include "exposures.h"
 #include "graph/infrequent.h"
 #include "model/evidence/event_cost.h"
 #include "support/check.h"
 #include "support/random_cfg.h"
+#include "traces.h"
 
 namespace cfgprof::test {
 namespace {
 
 constexpr double kPeriod = 1e6;
 constexpr std::uint16_t kZeroFlag = 0x40;
-constexpr ElfAddress kBlendLoadedAt{0x1000};
-constexpr LoadSegment kBlendSegment{.address = kBlendLoadedAt, .size = 1 << 24, .executable = true};
 
-/// Made-up timer ticks in a made-up function.
+/// Builds evidence from synthetic timer ticks in a test function.
 class Recording {
  public:
   explicit Recording(const TestCfg& test) : test_(test) {}
@@ -29,19 +27,17 @@ class Recording {
   void add(BlockId block, std::size_t instruction, std::uint64_t count, std::optional<std::uint16_t> flags = {}) {
     if (count == 0) return;
     const ElfAddress address = test_.cfg().instructions_of(block)[instruction].address;
-    evidence_.groups[0].ticks.push_back({.at = {.offset = FileOffset{address - kBlendLoadedAt}},
+    evidence_.groups[0].ticks.push_back({.at = {.offset = FileOffset{address - kLoadedAt}},
                                          .flags = flags,
                                          .tally = {count, count, static_cast<double>(count) * kPeriod}});
   }
-  /// As many on each instruction but the first, which ticks skid past.
+  /// Adds `each` ticks to every instruction of the block but the first, which ticks skid past.
   void spread(std::string_view block, std::uint64_t each) {
     for (const std::size_t instruction : {1U, 2U, 3U}) add(test_.id(block), instruction, each);
   }
 
   Evidence& evidence() { return evidence_; }
-  [[nodiscard]] Blend blend() const {
-    return {evidence_, ModuleIndex{0}, {&kBlendSegment, 1}, exposures_of(evidence_)};
-  }
+  [[nodiscard]] Blend blend() const { return {evidence_, ModuleIndex{0}, {&kSegment, 1}, exposures_of(evidence_)}; }
   [[nodiscard]] FunctionProfile profile() const {
     return blend().profile({test_.cfg(), estimate(test_.cfg(), Strategy::Heuristic)}, kDefaultInfrequentShare);
   }
@@ -69,7 +65,7 @@ Recording ninety_ten(const TestCfg& test, std::uint64_t scale) {
 
 double width_of(const EdgeProfile& edge) { return must(edge.interval).high - must(edge.interval).low; }
 
-/// But for rounding, what enters a block and what leaves it both equal its count.
+/// Whether each block's inflow and outflow equal its count, apart from rounding.
 bool conserves_flow(const FunctionProfile& profile) {
   std::vector<double> in(profile.blocks.size());
   std::vector<double> out(profile.blocks.size());
@@ -86,7 +82,7 @@ bool conserves_flow(const FunctionProfile& profile) {
   return true;
 }
 
-TEST_CASE("arms that do equal work share a jump as they share the ticks") {
+TEST_CASE("arms of equal cost get probabilities in proportion to their ticks") {
   const TestCfg test = plain_looped_diamond();
   const std::uint64_t scale = GENERATE(30U, 3000U, 3'000'000U);
   const FunctionProfile profile = ninety_ten(test, scale).profile();

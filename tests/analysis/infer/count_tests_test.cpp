@@ -7,7 +7,7 @@
 namespace cfgprof {
 namespace {
 
-/// A tail that is too large only costs power, so it may err further on that side.
+/// A p-value that is too large only loses power, so more error is allowed on that side.
 void check_tail(double distance, double exact) {
   const double ratio = std::erfc(distance / std::numbers::sqrt2) / 2 / exact;
   CHECK(ratio > 0.7);
@@ -28,7 +28,7 @@ TEST_CASE("the threshold is the normal quantile that leaves one false alarm in a
   CHECK(noise_threshold(1000) == Approx(4.417).margin(0.001));
 }
 
-TEST_CASE("the distance from a share keeps close to the binomial tail, for few counts and far out") {
+TEST_CASE("the z-score against a share keeps close to the binomial tail, for few counts and far out") {
   for (const double share : {0.1, 0.5, 0.9}) {
     for (const int all : {8, 20, 100}) {
       double exact = 0;
@@ -42,7 +42,7 @@ TEST_CASE("the distance from a share keeps close to the binomial tail, for few c
   }
 }
 
-TEST_CASE("the distance between two splits keeps close to Fisher's test") {
+TEST_CASE("the z-score between two splits keeps close to Fisher's test") {
   for (const int before : {8, 30, 200}) {
     constexpr int kAfter = 20;
     constexpr int kOwn = 8;
@@ -57,7 +57,7 @@ TEST_CASE("the distance between two splits keeps close to Fisher's test") {
   }
 }
 
-TEST_CASE("counts that say nothing are at no distance") {
+TEST_CASE("empty or uninformative counts have a z-score of 0") {
   CHECK(distance_from_share({}, 0.5) == 0);
   CHECK(distance_between({}, {5, 5}) == 0);
   CHECK(distance_between({9, 0}, {500, 0}) == 0);

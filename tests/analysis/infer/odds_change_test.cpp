@@ -9,16 +9,16 @@
 namespace cfgprof::test {
 namespace {
 
-/// Traces that each go so many times round a loop with one jump in it.
+/// A class of traces, each of which makes `rounds` iterations of a loop that holds one jump.
 struct TraceKind {
-  double in_a_run = 0;  // on average
+  double in_a_run = 0;  // the mean number of traces
   int rounds = 1;
   double odds = 0;
   double weight = 1;
 };
 using Workload = std::vector<TraceKind>;
 
-/// Goes through the real rows and the real fit.
+/// Simulates one run, through the real rows and the real fit.
 EdgeEvidence one_run_of(const Workload& workload, std::mt19937& random) {
   static const TestCfg test = looped_diamond();
   const BlockId head = test.id("head");
@@ -40,8 +40,8 @@ EdgeEvidence one_run_of(const Workload& workload, std::mt19937& random) {
   return edge_evidence_of(traces.profile(), traces.blend().evidence(), 1)[test.edge("head", "rare")];
 }
 
-/// The share of pairs of runs in which the jump is marked, if the diff has so many jumps.
-double share_marked(const Workload& before, const Workload& after, int runs, std::size_t jumps) {
+/// The share of pairs of runs in which the jump's change is significant, in a diff that tests `jumps` jumps.
+double share_significant(const Workload& before, const Workload& after, int runs, std::size_t jumps) {
   std::mt19937 random(1);
   std::vector<EdgeEvidence> old_runs;
   std::vector<EdgeEvidence> new_runs;
@@ -57,13 +57,13 @@ double share_marked(const Workload& before, const Workload& after, int runs, std
   return marked / (runs * runs);
 }
 
-/// Among ten such jumps, each may be marked in one diff of a thousand.
+/// With ten jumps and a family-wise error rate of 1%, each may give a false alarm in one diff of a thousand.
 void check_few_false_alarms(const Workload& before, const Workload& after) {
   constexpr std::size_t kJumps = 10;
-  CHECK(share_marked(before, after, 100, kJumps) <= 0.01 / kJumps);
+  CHECK(share_significant(before, after, 100, kJumps) <= 0.01 / kJumps);
 }
 
-TEST_CASE("odds do not seem to change because a few traces hold most of the passages") {
+TEST_CASE("odds do not seem to change because a few traces hold most of the traversals") {
   const Workload workload = GENERATE(Workload{{40, 2, 0.2}, {1.5, 300, 0.95}}, Workload{{10, 3, 0.9}, {0.7, 100, 0}},
                                      Workload{{150, 1, 0.1}, {10, 8, 0.9}, {1, 80, 1}});
   check_few_false_alarms(workload, workload);
@@ -85,7 +85,7 @@ TEST_CASE("odds do not seem to change because one side sampled its first phase t
 
 TEST_CASE("a change from 20% to 70% is mostly found in short runs") {
   const auto found = [](double traces, int rounds, std::size_t jumps) {
-    return share_marked({{traces, rounds, 0.2}}, {{traces, rounds, 0.7}}, 15, jumps);
+    return share_significant({{traces, rounds, 0.2}}, {{traces, rounds, 0.7}}, 15, jumps);
   };
   CHECK(found(40, 300, 5) > 0.8);   // a hot loop
   CHECK(found(100, 1, 100) > 0.8);  // passed once in a trace
@@ -100,8 +100,8 @@ TEST_CASE("a jump that a side saw in a few traces is not compared") {
   CHECK(odds_distance(ample, ample) == 0);
 }
 
-TEST_CASE("without traces, the fit's confidence needs ticks or flags that bear it out") {
-  const auto fitted = [](double probability, WayEvidence own, WayEvidence others) {
+TEST_CASE("without traces, a change in the fit is significant only if ticks or flags confirm it") {
+  const auto fitted = [](double probability, EdgeCounts own, EdgeCounts others) {
     return EdgeEvidence{.fitted = {.probability = probability,
                                    .interval = Interval{probability - 0.02, probability + 0.02},
                                    .origin = Origin::Inferred},
@@ -110,10 +110,11 @@ TEST_CASE("without traces, the fit's confidence needs ticks or flags that bear i
   };
   const double threshold = noise_threshold(100);
   const EdgeEvidence before =
-      fitted(0.2, {.passages = 20, .traces = 20, .ticks = 40}, {.passages = 80, .traces = 80, .ticks = 160});
+      fitted(0.2, {.traversals = 20, .traces = 20, .ticks = 40}, {.traversals = 80, .traces = 80, .ticks = 160});
   CHECK(odds_distance(before, fitted(0.7, before.own, before.others)) < threshold);
   CHECK(odds_distance(before, fitted(0.7, {.ticks = 140}, {.ticks = 60})) > threshold);
-  CHECK(odds_distance(before, fitted(0.7, {.passages = 70, .traces = 70}, {.passages = 30, .traces = 30})) > threshold);
+  CHECK(odds_distance(before, fitted(0.7, {.traversals = 70, .traces = 70}, {.traversals = 30, .traces = 30})) >
+        threshold);
 }
 
 }  // namespace

@@ -15,14 +15,13 @@ SampledTime sampled(double seconds, double quantum, std::mt19937& random) {
 
 std::size_t marked(const TimeChanges& changes) { return std::ranges::count_if(changes.each, &TimeChange::significant); }
 
-/// Some code's time in a run's first part, and in the rest.
+/// A function's time, or a sampling period, in the first part of a run and in the rest.
 struct Phases {
   double early = 0;
   double late = 0;
 };
 
-/// As a reader sees a run whose rate changed: each function has two rows, in which the samples of both parts are
-/// summed.
+/// Simulates the stored rows of a run whose rate changed: two for each function, each with samples from both parts.
 std::vector<SampledTime> sampled_unevenly(const std::vector<Phases>& functions, Phases periods, std::mt19937& random) {
   struct Row {
     double seconds;
@@ -49,7 +48,7 @@ std::vector<SampledTime> sampled_unevenly(const std::vector<Phases>& functions, 
   return times;
 }
 
-TEST_CASE("sampling alone seldom marks any of 100 functions, whatever the loads and rates") {
+TEST_CASE("false alarms are rare among 100 functions, whatever the loads and rates") {
   constexpr int kDiffs = 500;
   const double load = GENERATE(1.0, 3.0);
   const double quantum = GENERATE(0.001, 0.02);
@@ -65,7 +64,7 @@ TEST_CASE("sampling alone seldom marks any of 100 functions, whatever the loads 
   CHECK(alarms <= kDiffs / 50);
 }
 
-TEST_CASE("sampling alone seldom marks functions that have only a few samples") {
+TEST_CASE("false alarms are rare for functions that have only a few samples") {
   constexpr int kDiffs = 3000;
   const int functions = GENERATE(1, 3, 12);
   const double quantum = GENERATE(1.0, 0.1);
@@ -89,7 +88,7 @@ TEST_CASE("8 samples against none are noise beside another function, and 20 are 
   CHECK(marked_with(20) == 1);
 }
 
-TEST_CASE("sampling alone seldom marks a function when the rate falls tenfold during a run") {
+TEST_CASE("false alarms are rare when the rate falls tenfold during a run") {
   constexpr int kDiffs = 500;
   constexpr Phases kHeadStart{0.002, 0.02};
   const Phases other_periods = GENERATE(Phases{0.002, 0.02}, Phases{0.002, 0.002}, Phases{0.02, 0.02});
@@ -110,7 +109,7 @@ TEST_CASE("sampling alone seldom marks a function when the rate falls tenfold du
   CHECK(alarms <= kDiffs / 100);
 }
 
-TEST_CASE("a row's variance allows for the sizes that its samples can have had") {
+TEST_CASE("a row's variance allows for the weights that its samples may have had") {
   std::vector<double> means(100, 1);
   CHECK(SampleSizes(means).variance_of(50, 50) == Approx(50));
   means.insert(means.end(), 10, 10);
@@ -125,7 +124,7 @@ TEST_CASE("a row's variance allows for the sizes that its samples can have had")
   CHECK(SampleSizes(means).variance_of(50, 50) == Approx(50));
 }
 
-TEST_CASE("8% is mostly found with 8,000 samples of a function, or twice that if the load is unknown") {
+TEST_CASE("a change of 8% is mostly found with 8,000 samples of a function, or twice that if the load is unknown") {
   const bool same_load = GENERATE(true, false);
   const double quantum = same_load ? 5.0 / 8000 : 5.0 / 16000;
   constexpr int kDiffs = 200;
@@ -139,7 +138,7 @@ TEST_CASE("8% is mostly found with 8,000 samples of a function, or twice that if
   CHECK(found > kDiffs * 8 / 10);
 }
 
-TEST_CASE("one function that moved is no common change, however far it moved") {
+TEST_CASE("a change in one function is not taken for a change of load, however large") {
   const double factor = GENERATE(0.025, 3.0, 40.0, 1000.0);
   const double quantum = GENERATE(0.0005, 0.001);
   CAPTURE(factor, quantum);
@@ -151,7 +150,7 @@ TEST_CASE("one function that moved is no common change, however far it moved") {
   CHECK(changes.each[1].significant);
 }
 
-TEST_CASE("a change of less than 3% is not marked, however certain") {
+TEST_CASE("a change of less than 3% is not significant, however many samples show it") {
   CHECK_FALSE(compare_times({{100, 1e-6}, {102, 1e-6}}, 3).significant);
   CHECK(compare_times({{100, 1e-6}, {104, 1e-6}}, 3).significant);
 }

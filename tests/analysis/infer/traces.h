@@ -7,7 +7,6 @@
 
 #include "analysis/estimate/estimate.h"
 #include "analysis/infer/blend.h"
-#include "exposures.h"
 #include "graph/infrequent.h"
 #include "model/evidence/row_accumulator.h"
 #include "support/test_cfg.h"
@@ -23,12 +22,22 @@ inline Source branch_records() {
   return {.kind = SourceKind::Hardware, .unit = PeriodUnit::TakenBranches, .reports_mispredictions = true};
 }
 
-/// Made-up traces through a made-up function.
+/// The exposures that a store would return, if all the evidence is of one module.
+inline std::vector<Exposure> exposures_of(const Evidence& evidence) {
+  std::vector<Exposure> exposures;
+  for (const EvidenceGroup& group : evidence.groups) {
+    Exposure& exposure = exposures.emplace_back(group.source);
+    for (const TickRow& tick : group.ticks) exposure.weight += tick.role == TickRole::Sample ? tick.tally.weight : 0;
+  }
+  return exposures;
+}
+
+/// Builds evidence from synthetic traces through a test function.
 class Traces {
  public:
   explicit Traces(const TestCfg& test) : test_(test) {}
 
-  /// From the start of the first block to the last instruction of the last.
+  /// Adds one trace, from the start of the first block to the last instruction of the last.
   void add(std::span<const BlockId> path, double weight, bool mispredicted = false) {
     const Cfg& cfg = test_.cfg();
     rows_.begin_trace();

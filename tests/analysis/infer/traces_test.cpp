@@ -4,11 +4,6 @@
 
 #include <random>
 
-#include "analysis/estimate/estimate.h"
-#include "analysis/infer/blend.h"
-#include "exposures.h"
-#include "graph/infrequent.h"
-#include "model/evidence/row_accumulator.h"
 #include "support/check.h"
 #include "support/test_cfg.h"
 
@@ -58,7 +53,7 @@ TEST_CASE("a jump does not seem to favour the side on which traces end early") {
   CHECK(traces.profile().edges[test.edge("head", "rare")].probability == Approx(0.5).margin(0.03));
 }
 
-TEST_CASE("outcomes in one trace are worth less than as many in traces of their own") {
+TEST_CASE("outcomes within one trace give a wider interval than as many independent ones") {
   const TestCfg test = looped_diamond();
   const auto width_with = [&](int trace_count) {
     std::vector<std::string> path;
@@ -113,7 +108,7 @@ TEST_CASE("code that no trace reached keeps its estimate, and stays cold") {
   CHECK(traces.count_of("cold") < 1000);
 }
 
-TEST_CASE("a landing pad is as hot as it was seen, however its thrower ends") {
+TEST_CASE("a landing pad is as hot as it was seen, however the throwing block ends") {
   TestCfg test{{"entry", "pad"}};
   test.cfg().edges[0].kind = EdgeKind::Exception;
   test.cfg().blocks[0].end = GENERATE(BlockEnd::Return, BlockEnd::NoReturn);
@@ -170,7 +165,7 @@ TEST_CASE("a counter of instructions makes the counts add up to it") {
   CHECK(instructions == Approx(12e7));
 }
 
-TEST_CASE("an indirect jump that was seen to go elsewhere asks for another recovery") {
+TEST_CASE("an indirect jump that was seen to go elsewhere needs another recovery") {
   const TestCfg test{{"entry", "a"}, {"entry", "b"}, {"entry", "c"}, {"a", "d"}};
   const std::string target = GENERATE("b", "d");
   Traces traces(test);

@@ -6,7 +6,7 @@
 namespace cfgprof::test {
 namespace {
 
-TEST_CASE("unseen code is cleared, but not the way to what was seen") {
+TEST_CASE("unseen code is cleared, but not the path to code that was seen") {
   const TestCfg graph{
       {"entry", "unseen", 0.1}, {"entry", "way", 0.9}, {"unseen", "end"}, {"way", "seen"}, {"seen", "end"}};
   FunctionProfile profile = test_profile(graph, {100, 10, 90, 100, 90});
@@ -22,7 +22,7 @@ TEST_CASE("unseen code is cleared, but not the way to what was seen") {
   CHECK(profile.edges[graph.edge("entry", "way")].count > Frequency(88));
 }
 
-TEST_CASE("a loop that was seen only from within keeps a way in and a way out") {
+TEST_CASE("a loop that was seen only from within keeps a path in and a path out") {
   const TestCfg graph{{"entry", "early", 0.5}, {"entry", "before", 0.5}, {"early", "end"},         {"before", "head"},
                       {"head", "body"},        {"body", "head", 0.999},  {"body", "after", 0.001}, {"after", "end"}};
   FunctionProfile profile = test_profile(graph, {2, 1, 1, 2, 1000, 1000, 1});
@@ -46,7 +46,7 @@ TEST_CASE("the measured part weighs each jump by its executions") {
   CHECK(measured_part(profile) == Approx(0.8));
 }
 
-TEST_CASE("a function without a choice is measured by its samples") {
+TEST_CASE("a function without branches is measured by its samples") {
   FunctionProfile profile = test_profile(TestCfg{{"a", "end"}}, {400, 400});
   profile.samples = kSamplesOfMeasuredFunction - 1;
   CHECK(measured_part(profile) == 0);
