@@ -16,9 +16,6 @@
 namespace cfgprof {
 namespace {
 
-// Not an errno, so that no system call can be mistaken for wrong usage.
-constexpr int kUsageCode = -1;
-
 /// Shortens CLI11's help for an option to its value's name, and shows a trailing command in the usage line.
 class HelpFormatter final : public CLI::Formatter {
  public:
@@ -139,7 +136,9 @@ struct Command::Shared {
   Result<int> parse_and_act(std::vector<std::string> words);
 };
 
-Failure wrong_usage(std::string message) { return Failure(Error{std::move(message), kUsageCode}); }
+Failure wrong_usage(std::string message) {
+  return Failure(Error{.message = std::move(message), .is_wrong_usage = true});
+}
 
 Command::Command(const std::string& name, const std::string& description)
     : shared_(std::make_shared<Shared>()), app_(&shared_->root) {
@@ -225,7 +224,7 @@ int Command::run(int argc, char** argv) {
   }
   const Result<int> status = shared_->parse_and_act({argv + std::min(argc, 1), argv + argc});
   if (status) return *status;
-  if (status.error().system_code != kUsageCode) {
+  if (!status.error().is_wrong_usage) {
     log_error(status.error().message);
     return kExitFailure;
   }

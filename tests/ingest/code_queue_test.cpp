@@ -125,13 +125,13 @@ TEST_CASE_METHOD(QueueFixture, "code that is completed after its samples were sh
   Spool spool = must(Spool::open(store().connection().path()));
   const bool is_being_shipped = GENERATE(false, true);
   if (is_being_shipped) must(store().connection().script("INSERT INTO outbox_code SELECT id FROM modules"));
-  const std::vector<OfferedCode> too_early = must(spool.offered_code());
+  const std::vector<PendingCode> too_early = must(spool.pending_code());
 
   must(queue().copy_all(store(), {}));
-  must(spool.settle(too_early));
-  const std::vector<OfferedCode> offered = must(spool.offered_code());
-  REQUIRE(offered.size() == 1);
-  CHECK(offered[0].file_size == outline.size);
+  must(spool.remove_pending(too_early));
+  const std::vector<PendingCode> pending = must(spool.pending_code());
+  REQUIRE(pending.size() == 1);
+  CHECK(pending[0].file_size == outline.size);
 }
 
 }  // namespace

@@ -109,7 +109,7 @@ TEST_CASE_METHOD(SinkFixture, "a clock that jumps is reported once, stretches no
   }
   sink().finish();
   CHECK(times_logged(jump > 0s ? "jumped forward by 34560000 s" : "jumped back by 34560000 s") == 1);
-  CHECK(times_logged("") == 1);
+  CHECK(times_logged("\n") == 1);
   CHECK(sum("count(*) FROM windows WHERE end_time > start_time") == 4);
   CHECK(sum("count(*) FROM windows WHERE end_time - start_time NOT BETWEEN 0 AND 600e9") == 0);
 }
@@ -149,7 +149,7 @@ TEST_CASE_METHOD(SinkFixture,
   CHECK_FALSE(std::filesystem::exists(side_path()));
   CHECK(times_logged("is locked by another program") == 1);
   CHECK(times_logged("is free again") == 1);
-  CHECK(times_logged("") == 2);
+  CHECK(times_logged("\n") == 2);
 }
 
 TEST_CASE_METHOD(SinkFixture, "batches that overflow the queue are counted as dropped") {
