@@ -7,9 +7,6 @@
 
 namespace cfgprof {
 
-constexpr std::chrono::milliseconds kMinShippingInterval{100};
-constexpr std::chrono::hours kMaxShippingInterval{1};
-
 /// Where and how often a daemon ships its samples.
 struct ShippingSettings {
   ClickHouseAccess server;
