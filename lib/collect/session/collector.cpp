@@ -14,9 +14,9 @@
 #include "collect/process/held_command.h"
 #include "collect/session/host.h"
 #include "collect/session/session.h"
+#include "collect/session/source_trial.h"
 #include "collect/sources/lookahead_source.h"
 #include "collect/sources/pmu_source.h"
-#include "collect/sources/source_trial.h"
 #include "collect/sources/timer_source.h"
 
 namespace cfgprof {

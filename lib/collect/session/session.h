@@ -5,10 +5,10 @@
 #include <vector>
 
 #include "collect/aggregate/attribution.h"
+#include "collect/aggregate/file_table.h"
 #include "collect/aggregate/kernel_share.h"
 #include "collect/aggregate/time_ledger.h"
 #include "collect/perf/record_queue.h"
-#include "collect/process/file_table.h"
 #include "collect/session/countdown_keeper.h"
 #include "collect/session/governor.h"
 #include "collect/session/host.h"

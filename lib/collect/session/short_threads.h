@@ -2,9 +2,9 @@
 
 #include <optional>
 
-#include "collect/perf/cpu_rings.h"
 #include "collect/process/scope.h"
 #include "collect/session/governor.h"
+#include "collect/sources/cpu_rings.h"
 
 namespace cfgprof {
 

@@ -4,8 +4,8 @@
 #include <memory>
 #include <vector>
 
-#include "collect/perf/cpu_rings.h"
 #include "collect/process/scope.h"
+#include "collect/sources/cpu_rings.h"
 
 namespace cfgprof {
 

@@ -11,8 +11,8 @@
 #include "collect/lookahead/trace_duration.h"
 #include "collect/lookahead/tracer.h"
 #include "collect/perf/attr.h"
-#include "collect/perf/read_processor.h"
 #include "collect/sources/core_speed.h"
+#include "collect/sources/read_processor.h"
 #include "collect/sources/sampling_events.h"
 
 namespace cfgprof {

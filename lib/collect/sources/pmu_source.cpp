@@ -8,8 +8,8 @@
 #include "collect/perf/attr.h"
 #include "collect/perf/pmu_event.h"
 #include "collect/perf/pmu_refusal.h"
-#include "collect/perf/read_processor.h"
 #include "collect/sources/event_meter.h"
+#include "collect/sources/read_processor.h"
 #include "collect/sources/sampling_events.h"
 
 namespace cfgprof {

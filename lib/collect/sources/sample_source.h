@@ -6,8 +6,8 @@
 
 #include "base/time.h"
 #include "collect/aggregate/aggregator.h"
-#include "collect/perf/cpu_rings.h"
 #include "collect/process/scope.h"
+#include "collect/sources/cpu_rings.h"
 
 namespace cfgprof {
 

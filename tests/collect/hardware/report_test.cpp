@@ -4,10 +4,10 @@
 #include <nlohmann/json.hpp>
 
 #include "base/process/subprocess.h"
-#include "collect/sources/source_trial.h"
+#include "collect/session/source_trial.h"
+#include "fakes/pmu_machine.h"
 #include "ingest/record/store_sink.h"
 #include "output/text/tables.h"
-#include "pmu_machine.h"
 #include "query/catalogue/catalogue.h"
 #include "support/check.h"
 #include "support/paths.h"

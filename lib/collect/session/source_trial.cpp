@@ -1,4 +1,4 @@
-#include "collect/sources/source_trial.h"
+#include "collect/session/source_trial.h"
 
 #include <unistd.h>
 

@@ -1,5 +1,5 @@
 #include "base/process/subprocess.h"
-#include "pmu_machine.h"
+#include "fakes/pmu_machine.h"
 #include "support/check.h"
 #include "support/paths.h"
 
@@ -17,8 +17,8 @@ std::string attrs_on(const FakeCpu& cpu, const std::string& libpfm_model, const 
   PmuMachine machine;
   machine.install(cpu);
   const std::string forced = libpfm_model.empty() ? "--" : "LIBPFM_FORCE_PMU=" + libpfm_model;
-  const ProgramOutput output = must(run_program(
-      {"env", forced, build_path("tests/collect/hardware/print_attrs"), machine.root.path(), source, event}));
+  const ProgramOutput output =
+      must(run_program({"env", forced, build_path("tests/collect/print_attrs"), machine.root.path(), source, event}));
   REQUIRE(output.status == 0);
   return output.out;
 }

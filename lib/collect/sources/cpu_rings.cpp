@@ -1,4 +1,4 @@
-#include "collect/perf/cpu_rings.h"
+#include "collect/sources/cpu_rings.h"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "pmu_machine.h"
+#include "fakes/pmu_machine.h"
 
 #include "collect/sources/pmu_source.h"
 

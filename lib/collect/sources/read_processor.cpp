@@ -1,4 +1,4 @@
-#include "collect/perf/read_processor.h"
+#include "collect/sources/read_processor.h"
 
 #include <linux/perf_event.h>
 

@@ -2,8 +2,8 @@
 
 #include <filesystem>
 
-#include "collect/sources/source_trial.h"
-#include "pmu_machine.h"
+#include "collect/session/source_trial.h"
+#include "fakes/pmu_machine.h"
 #include "support/check.h"
 
 namespace cfgprof::test {

@@ -1,4 +1,4 @@
-#include "collect/process/file_table.h"
+#include "collect/aggregate/file_table.h"
 
 #include <sys/stat.h>
 

@@ -1,1 +1,0 @@
-cfgprof_test(perf USES fakes)
