@@ -81,14 +81,15 @@ void Aggregator::add_kernel_tick(const Source& source, const SampleRecord& sampl
                    .tally = {.count = 1, .traces = 1, .weight = static_cast<double>(sample.period)}});
 }
 
-void Aggregator::add_counted(const Source& source, const Owner& owner, ModuleKind kind, double weight) {
-  if (weight <= 0) return;
+void Aggregator::add_counted(const Source& source, const Owner& owner, ModuleKind kind, Nanoseconds time) {
+  if (time <= Nanoseconds::zero()) return;
   const Mapping& mapping = kind == ModuleKind::Kernel ? kernel_ : unsampled_;
   rows_of(source, owner.origin.labels, owner.command)
-      .add(TickRow{.at = locate(mapping, mapping.range.start, {}), .tally = {.weight = weight}});
+      .add(TickRow{.at = locate(mapping, mapping.range.start, {}),
+                   .tally = {.weight = static_cast<double>(time.count())}});
 }
 
-void Aggregator::note_program(const Source& source, const Process& process) {
+void Aggregator::add_program(const Source& source, const Process& process) {
   // Each is read and stored, and a test suite can run thousands.
   constexpr std::size_t kMaxNotedPrograms = 64;
   if (process.space->by_end().empty() || noted_programs_.size() >= kMaxNotedPrograms) return;
@@ -104,13 +105,6 @@ void Aggregator::drop(DropReason reason, std::uint64_t count) {
   if (count == 0) return;
   std::uint64_t& dropped = totals_.dropped[std::string(name_of(reason))];
   dropped = saturating_add(dropped, count);
-}
-
-std::optional<CodeLocation> Aggregator::locate(const Process& process, RuntimeAddress address,
-                                               const RecordContext& sample) {
-  const Mapping* mapping = process.space->find(address);
-  if (mapping == nullptr) return std::nullopt;
-  return locate(*mapping, address, sample);
 }
 
 CodeLocation Aggregator::locate(const Mapping& mapping, RuntimeAddress address, const RecordContext& sample) {

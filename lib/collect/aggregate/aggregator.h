@@ -77,14 +77,12 @@ class Aggregator {
   /// Adds the tick alone, or says why it cannot. The caller counts the sample, as kept or dropped.
   std::optional<DropReason> add_tick(const Source& source, const SampleRecord& sample,
                                      std::optional<std::uint16_t> flags);
-  /// Adds time that was counted and not sampled, to the kernel's module or to that of unsampled time.
-  void add_counted(const Source& source, const Owner& owner, ModuleKind kind, double weight);
+  /// Adds a row for time that was counted and not sampled. `kind` is `Kernel` or `Unsampled`.
+  void add_counted(const Source& source, const Owner& owner, ModuleKind kind, Nanoseconds time);
   /// Leaves a row without weight in a process's program, by which readers know that this build ran, samples or not.
-  void note_program(const Source& source, const Process& process);
+  void add_program(const Source& source, const Process& process);
   void drop(DropReason reason, std::uint64_t count = 1);
 
-  [[nodiscard]] std::optional<CodeLocation> locate(const Process& process, RuntimeAddress address,
-                                                   const RecordContext& sample);
   CodeLocation locate(const Mapping& mapping, RuntimeAddress address, const RecordContext& sample);
   const Process& process_of(const SampleRecord& sample) { return processes_.get(sample.context.pid); }
   RowAccumulator& rows_of(const Source& source, const Process& process);

@@ -18,6 +18,7 @@ class Attribution {
   Attribution(const SystemFiles& system, ProcessRules rules);
 
   Aggregator::Origin origin_of(const SampleRecord& sample, const Process& process);
+  [[nodiscard]] bool has_rules() const { return !rules_.empty(); }
   /// By what /proc says at this moment, whatever records have told.
   [[nodiscard]] bool admits_now(pid_t pid) const;
   /// Call it about once a second.

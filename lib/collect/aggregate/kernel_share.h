@@ -5,21 +5,23 @@
 
 namespace cfgprof {
 
-/// Gives `[kernel]` its true share of a hardware event's weights.
+/// Sets the weight of `[kernel]` in batches whose weights are counts of a hardware event.
 ///
-/// Readers take events for time at one typical speed. But the kernel clears and copies pages with hardly a branch or an
-/// instruction, and a guest's events are not counted at all. So its samples say only whom it worked for, and the
-/// scheduler's count says for how long.
+/// Readers convert events to time at one typical rate. But the kernel clears and copies pages with hardly a branch or
+/// an instruction, and a guest's events are not counted at all. So the kernel's rows, whether sampled or counted, say
+/// only which processes it worked for. Their sum is set to its CPU time, at user mode's rate of events.
 class KernelShare {
  public:
-  explicit KernelShare(const CpuTimes& so_far) : settled_(so_far) {}
+  explicit KernelShare(const CpuTimes& so_far) : applied_(so_far) {}
 
-  /// `so_far` is the targets' running total. What is due waits for a batch with a sample in the kernel.
-  void settle(CollectedBatch& collected, const CpuTimes& so_far);
+  /// `so_far` is the targets' total CPU time. Kernel time is carried over until a batch has a row for it.
+  void apply(CollectedBatch& collected, const CpuTimes& so_far);
 
  private:
-  CpuTimes settled_;
-  double user_weight_ = 0;  // since then
+  double take_user_event_rate(Nanoseconds user_time_so_far, PeriodUnit unit);
+
+  CpuTimes applied_;        // the time that earlier batches have accounted for
+  double user_weight_ = 0;  // of user-mode samples since `applied_.user`
 };
 
 }  // namespace cfgprof

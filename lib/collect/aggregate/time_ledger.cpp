@@ -34,18 +34,18 @@ CpuTimes advance(CpuTimes& seen, const CpuTimes& now) {
 }  // namespace
 
 void TimeLedger::add_running(pid_t pid) {
-  members_.try_emplace(pid, Member{.owner = owner_of_(pid), .seen = system_.read_times(pid).value_or(ProcessTimes{})});
+  members_.try_emplace(pid, Member{.owner = owner_of_(pid), .seen = system_.read_stat(pid).value_or(ProcessStat{})});
 }
 
-void TimeLedger::add_newborn(pid_t pid, pid_t parent) {
+void TimeLedger::on_fork(pid_t pid, pid_t parent) {
   if (!members_.contains(pid)) members_[pid] = {.owner = owner_of_(pid), .seen = {.parent = parent}};
 }
 
-void TimeLedger::note_sample(pid_t pid, Nanoseconds time) {
+void TimeLedger::on_sample(pid_t pid, Nanoseconds time) {
   if (const auto member = members_.find(pid); member != members_.end()) member->second.sampled += time;
 }
 
-void TimeLedger::note_exit(pid_t pid) {
+void TimeLedger::on_exit(pid_t pid) {
   const auto member = members_.find(pid);
   if (member == members_.end()) return;
   member->second.owner = owner_of_(pid);
@@ -55,9 +55,9 @@ void TimeLedger::note_exit(pid_t pid) {
 void TimeLedger::update(Nanoseconds used, Nanoseconds period) {
   unclaimed_ += used;
   for (auto& [owner, account] : accounts_) account.due_earlier = due_to(account);
-  std::map<pid_t, ProcessTimes> living;
+  std::map<pid_t, ProcessStat> living;
   for (auto& [pid, member] : members_) {
-    const std::optional<ProcessTimes> times = system_.read_times(pid);
+    const std::optional<ProcessStat> times = system_.read_stat(pid);
     member.ended = !times;
     if (times) living[pid] = *times;
   }

@@ -31,10 +31,10 @@ class TimeLedger {
 
   /// What it has used so far does not count.
   void add_running(pid_t pid);
-  void add_newborn(pid_t pid, pid_t parent);
-  void note_sample(pid_t pid, Nanoseconds time);
+  void on_fork(pid_t pid, pid_t parent);
+  void on_sample(pid_t pid, Nanoseconds time);
   /// Call it while the process is still known, since it may be gone at the next `update`.
-  void note_exit(pid_t pid);
+  void on_exit(pid_t pid);
   /// `used` is the CPU time of all targets since the last call.
   void update(Nanoseconds used, Nanoseconds period);
   /// What is certain by now. A shortfall of samples that may be chance waits for more evidence. So does
@@ -47,7 +47,7 @@ class TimeLedger {
  private:
   struct Member {
     Owner owner;
-    ProcessTimes seen;
+    ProcessStat seen;
     Nanoseconds last_kernel{};  // its time there between the last two updates
     // Since the last update.
     Nanoseconds sampled{};

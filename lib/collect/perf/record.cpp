@@ -60,15 +60,11 @@ std::span<const BranchEntry> read_branches(ByteReader& in, std::uint64_t branch_
   return {reinterpret_cast<const BranchEntry*>(entries.data()), entries.size() / sizeof(BranchEntry)};
 }
 
-void read_sample(ByteReader& in, ByteView bytes, const RecordLayout& layout, SampleRecord& sample) {
+void read_sample(ByteReader& in, const RecordLayout& layout, SampleRecord& sample) {
   const std::uint64_t fields = layout.sample_type;
   sample.ip = read_sample_start(in, fields, sample.context);
   sample.period = has(fields, PERF_SAMPLE_PERIOD) ? in.read<std::uint64_t>("period") : layout.fixed_period;
-  if (has(fields, PERF_SAMPLE_READ)) {
-    const std::size_t start = in.position();
-    skip_counters(in, layout.read_format);
-    sample.counters = bytes.subspan(start, in.position() - start);
-  }
+  if (has(fields, PERF_SAMPLE_READ)) skip_counters(in, layout.read_format);
   if (has(fields, PERF_SAMPLE_CALLCHAIN)) in.take_array(in.read<std::uint64_t>("call depth"), kWord, "call chain");
   if (has(fields, PERF_SAMPLE_RAW)) in.skip(in.read<std::uint32_t>("raw size"), "raw data");
   if (has(fields, PERF_SAMPLE_BRANCH_STACK)) sample.branches = read_branches(in, layout.branch_sample_type);
@@ -159,14 +155,13 @@ Record read_body(ByteReader& in, const perf_event_header& header, const RecordLa
   }
 }
 
-/// Leaves `in` just after the header, and cuts `bytes` and `in` to the size that it states.
-perf_event_header read_header(ByteReader& in, ByteView& bytes, std::uint64_t origin) {
+/// Leaves `in` just after the header, and limits it to the size that the header states.
+perf_event_header read_header(ByteReader& in, ByteView bytes, std::uint64_t origin) {
   const auto header = in.read<perf_event_header>("record header");
   if (header.size < sizeof header) in.reject("a record is shorter than its header");
   if (header.size > bytes.size()) in.skip(header.size - sizeof header, "record");
   if (in.ok() && header.size < bytes.size()) {
-    bytes = bytes.first(header.size);
-    in = ByteReader(bytes, origin);
+    in = ByteReader(bytes.first(header.size), origin);
     in.skip(sizeof header, "record header");
   }
   return header;
@@ -196,7 +191,7 @@ Result<Record> decode_record(const RecordLayout& layout, ByteView bytes, std::ui
   const perf_event_header header = read_header(in, bytes, origin);
   Record record;
   if (header.type == PERF_RECORD_SAMPLE) {
-    read_sample(in, bytes, layout, record.emplace<SampleRecord>(SampleRecord{.mode = mode_of(header)}));
+    read_sample(in, layout, record.emplace<SampleRecord>(SampleRecord{.mode = mode_of(header)}));
   } else {
     record = read_body(in, header, layout);
   }

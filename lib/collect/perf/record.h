@@ -51,11 +51,8 @@ struct [[gnu::packed]] BranchEntry {
   std::uint64_t flags;
 
   [[nodiscard]] bool mispredicted() const { return (flags & 1U) != 0; }
-  [[nodiscard]] bool predicted() const { return (flags & 2U) != 0; }
-  [[nodiscard]] bool in_transaction() const { return (flags & 4U) != 0; }
   [[nodiscard]] bool aborted() const { return (flags & 8U) != 0; }
   [[nodiscard]] unsigned cycles() const { return flags >> 4 & 0xffffU; }
-  [[nodiscard]] unsigned type() const { return flags >> 20 & 0xfU; }  // PERF_BR_*
   [[nodiscard]] bool on_wrong_path() const { return (flags >> 24 & 3U) == 1; }
 };
 
@@ -72,7 +69,6 @@ struct SampleRecord {
   RuntimeAddress ip{};
   CpuMode mode = CpuMode::Unknown;
   std::uint64_t period = 0;
-  ByteView counters;                      // as `read_format` lays them out
   std::span<const BranchEntry> branches;  // newest first
   UserRegisters registers;
   std::uint64_t cgroup = 0;  // its id; zero if the sample does not say

@@ -12,9 +12,9 @@
 #include <optional>
 #include <utility>
 
-#include "base/text_fields.h"
 #include "collect/perf/attr.h"
 #include "collect/perf/kernel.h"
+#include "collect/process/system_files.h"
 
 namespace cfgprof {
 namespace {
@@ -58,12 +58,8 @@ std::optional<FileId> id_in_records(const FileDescriptor& file) {
 std::optional<FileId> id_in_proc(const FileDescriptor& file) {
   const TrialMapping mapping(file);
   const std::string maps = read_file("/proc/thread-self/maps").value_or("");
-  for (std::string_view line : split_fields(maps, "\n")) {
-    if (parse_number<std::uint64_t>(take_field(line, "-"), 16) != raw(mapping.start())) continue;
-    for (int skipped = 0; skipped < 3; ++skipped) take_field(line);  // the end, the protection and the offset
-    return FileId{.major = parse_number<std::uint32_t>(take_field(line, ":"), 16).value_or(0),
-                  .minor = parse_number<std::uint32_t>(take_field(line), 16).value_or(0),
-                  .inode = parse_number<std::uint64_t>(take_field(line)).value_or(0)};
+  for (const MapRecord& map : parse_maps(maps)) {
+    if (map.range.start == mapping.start()) return map.file;
   }
   return std::nullopt;
 }

@@ -33,13 +33,6 @@ const Process* ProcessTable::find(pid_t pid) const {
   return found == entries_.end() ? nullptr : &found->second.process;
 }
 
-std::vector<pid_t> ProcessTable::pids() const {
-  std::vector<pid_t> pids;
-  pids.reserve(entries_.size());
-  for (const auto& [pid, known] : entries_) pids.push_back(pid);
-  return pids;
-}
-
 void ProcessTable::sweep(const std::function<bool(pid_t)>& exists) {
   std::vector<pid_t> gone;
   for (auto& [pid, known] : entries_) {

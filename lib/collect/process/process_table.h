@@ -5,7 +5,6 @@
 #include <optional>
 #include <set>
 #include <string>
-#include <unordered_map>
 #include <vector>
 
 #include "collect/process/address_space.h"
@@ -40,8 +39,6 @@ class ProcessTable {
   /// Reads a process again, because it runs code that we know nothing of. Does so once between sweeps.
   bool refresh(pid_t pid);
   [[nodiscard]] const Process* find(pid_t pid) const;
-  [[nodiscard]] std::vector<pid_t> pids() const;
-  [[nodiscard]] std::size_t size() const { return entries_.size(); }
 
   /// Forgets processes whose exit went unseen. One must be gone at two sweeps, since its records may still be queued.
   void sweep(const std::function<bool(pid_t)>& exists);

@@ -26,7 +26,7 @@ Result<Scope> Scope::of(const SystemFiles& system, const std::vector<pid_t>& pid
   scope.named_.insert(pids.begin(), pids.end());
   scope.followed_ = scope.named_;
   for (const pid_t pid : scope.named_) {
-    for (const pid_t child : scope.children_of(pid)) scope.earlier_children_.insert(child);
+    for (const pid_t child : system.children_of(pid)) scope.earlier_children_.insert(child);
   }
   return scope;
 }
@@ -103,7 +103,7 @@ Result<> Scope::for_each_target(const std::function<Result<>(EventTarget)>& atta
   }
 
   if (!has_processes()) return {};
-  return for_each_process([&](pid_t pid) { return attach_process(pid, attach); });
+  return for_each_process([&](pid_t pid) { return attach_threads(pid, attach); });
 }
 
 Result<> Scope::gather(const std::function<Result<>(EventTarget)>& accepts) {
@@ -112,12 +112,12 @@ Result<> Scope::gather(const std::function<Result<>(EventTarget)>& accepts) {
   ASSIGN_OR_RETURN(const CgroupTree tree, CgroupTree::find(*system_));
   std::map<std::string, std::shared_ptr<const TransientCgroup>> made;
   std::vector<Cgroup> opened;
-  RETURN_IF_ERROR(for_each_process([&](pid_t pid) -> Result<std::vector<pid_t>> {
+  RETURN_IF_ERROR(for_each_process([&](pid_t pid) -> Result<> {
     TransientCgroup::remove_if_abandoned(*system_, tree.folder_of(*system_, pid));
     const std::string home = tree.folder_of(*system_, pid);
     if (home.empty() && system_->exists(pid)) return fail("the cgroup of process {} is out of reach", pid);
     const bool born_there = std::ranges::count(opened, home, &Cgroup::folder) != 0;
-    if (home.empty() || born_there) return children_of(pid);
+    if (home.empty() || born_there) return {};
     if (!made.contains(home)) {
       if (const Result<> harmless = check_can_nest_in(home); !harmless) {
         return fail("{}. To sample all that runs in it, use --cgroup", harmless.error().message);
@@ -127,41 +127,31 @@ Result<> Scope::gather(const std::function<Result<>(EventTarget)>& accepts) {
       RETURN_IF_ERROR(accepts({EventTarget::Kind::Cgroup, opened.back().handle->get()}));
       made[home] = std::make_shared<TransientCgroup>(std::move(fresh));
     }
-    if (Result<> moved = made[home]->admit(pid); !moved && moved.error().system_code != ESRCH) {
-      return Failure(std::move(moved.error()));
-    }
-    return children_of(pid);  // only now, since those that it starts from here on are born inside
+    if (Result<> moved = made[home]->admit(pid); !moved && moved.error().system_code != ESRCH) return moved;
+    return {};
   }));
   gathered_in_ = std::move(made);
   cgroups_ = std::move(opened);
   return {};
 }
 
-std::vector<pid_t> Scope::children_of(pid_t pid) const {
-  std::vector<pid_t> children;
-  for (const pid_t tid : system_->threads_of(pid)) {
-    for (const pid_t child : system_->children_of(pid, tid)) children.push_back(child);
-  }
-  return children;
-}
-
-Result<> Scope::for_each_process(const std::function<Result<std::vector<pid_t>>(pid_t)>& visit) const {
+Result<> Scope::for_each_process(const std::function<Result<>(pid_t)>& visit) const {
   std::set<pid_t> seen = followed_;
   std::vector<pid_t> pending(followed_.begin(), followed_.end());
   while (!pending.empty()) {
     const pid_t pid = pending.back();
     pending.pop_back();
-    ASSIGN_OR_RETURN(const std::vector<pid_t> children, visit(pid));
-    for (const pid_t child : children) {
+    RETURN_IF_ERROR(visit(pid));
+    // Listed after the visit, since a child born from then on inherits its parent's events and cgroup.
+    for (const pid_t child : system_->children_of(pid)) {
       if (!earlier_children_.contains(child) && seen.insert(child).second) pending.push_back(child);
     }
   }
   return {};
 }
 
-Result<std::vector<pid_t>> Scope::attach_process(pid_t pid, const std::function<Result<>(EventTarget)>& attach) const {
+Result<> Scope::attach_threads(pid_t pid, const std::function<Result<>(EventTarget)>& attach) const {
   std::set<pid_t> done;
-  std::vector<pid_t> children;
   for (int round = 0; round < kListingRounds; ++round) {
     const std::size_t before = done.size();
     std::vector<pid_t> threads = system_->threads_of(pid);
@@ -171,13 +161,12 @@ Result<std::vector<pid_t>> Scope::attach_process(pid_t pid, const std::function<
       if (!done.insert(tid).second) continue;
       if (Result<> attached = attach({EventTarget::Kind::Thread, tid}); !attached) {
         const int code = attached.error().system_code;
-        if (code != ESRCH && (code != EACCES || named_.contains(pid))) return Failure(std::move(attached.error()));
+        if (code != ESRCH && (code != EACCES || named_.contains(pid))) return attached;
       }
-      for (const pid_t child : system_->children_of(pid, tid)) children.push_back(child);
     }
     if (done.size() == before) break;
   }
-  return children;
+  return {};
 }
 
 std::vector<pid_t> Scope::members() const {
@@ -188,9 +177,5 @@ std::vector<pid_t> Scope::members() const {
   }
   return members;
 }
-
-void Scope::follow(pid_t pid) { followed_.insert(pid); }
-
-void Scope::note_end(pid_t pid) { followed_.erase(pid); }
 
 }  // namespace cfgprof

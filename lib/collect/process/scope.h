@@ -44,8 +44,8 @@ class Scope {
   /// For the events that are opened next. Gathered processes of which one has left are followed thread by thread again.
   void renew();
 
-  void follow(pid_t pid);
-  void note_end(pid_t pid);
+  void follow(pid_t pid) { followed_.insert(pid); }
+  void unfollow(pid_t pid) { followed_.erase(pid); }
 
  private:
   struct Cgroup {
@@ -60,11 +60,9 @@ class Scope {
   explicit Scope(const SystemFiles& system) : system_(&system) {}
   Result<> add_cgroups(const std::vector<std::string>& names, MissingCgroup missing);
   [[nodiscard]] bool has_strays() const;
-  /// `visit` gives a process's children, which are visited in turn unless they are older than the scope.
-  Result<> for_each_process(const std::function<Result<std::vector<pid_t>>(pid_t)>& visit) const;
-  [[nodiscard]] std::vector<pid_t> children_of(pid_t pid) const;
-  /// Returns the children that it had once it was attached.
-  Result<std::vector<pid_t>> attach_process(pid_t pid, const std::function<Result<>(EventTarget)>& attach) const;
+  /// Visits the followed processes and their descendants, but for those that are older than the scope.
+  Result<> for_each_process(const std::function<Result<>(pid_t)>& visit) const;
+  Result<> attach_threads(pid_t pid, const std::function<Result<>(EventTarget)>& attach) const;
 
   const SystemFiles* system_;
   bool whole_machine_ = false;

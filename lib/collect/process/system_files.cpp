@@ -4,39 +4,25 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/files/file.h"
-#include "base/text_fields.h"
-
 namespace cfgprof {
 namespace {
 
 /// "55d0c000-55d0d000 r-xp 00002000 fe:00 1234     /usr/bin/a name"
-std::optional<Mapping> parse_executable_mapping(std::string_view line) {
+std::optional<MapRecord> parse_maps_line(std::string_view line) {
   const auto start = parse_number<std::uint64_t>(take_field(line, "-"), 16);
   const auto end = parse_number<std::uint64_t>(take_field(line), 16);
-  if (take_field(line).find('x') == std::string_view::npos) return std::nullopt;
+  const bool executable = take_field(line).find('x') != std::string_view::npos;
   const auto offset = parse_number<std::uint64_t>(take_field(line), 16);
   const auto major = parse_number<std::uint32_t>(take_field(line, ":"), 16);
   const auto minor = parse_number<std::uint32_t>(take_field(line), 16);
   const auto inode = parse_number<std::uint64_t>(take_field(line));
   if (!start || !end || !offset || !major || !minor || !inode) return std::nullopt;
   line.remove_prefix(std::min(line.find_first_not_of(' '), line.size()));
-  return Mapping::of({.range = {RuntimeAddress{*start}, RuntimeAddress{*end}},
-                      .offset = FileOffset{*offset},
-                      .file = {.major = *major, .minor = *minor, .inode = *inode},
-                      .path = line});
-}
-
-/// "12 (any name) S 1 ...", where the name may hold spaces and brackets.
-bool parse_stat(std::string_view stat, Process& process) {
-  const std::size_t open = stat.find('(');
-  const std::size_t close = stat.rfind(')');
-  if (close == std::string_view::npos || open > close) return false;
-  process.command = stat.substr(open + 1, close - open - 1);
-  stat.remove_prefix(close + 1);
-  take_field(stat);
-  process.parent = parse_number<pid_t>(take_field(stat)).value_or(0);
-  return true;
+  return MapRecord{.range = {RuntimeAddress{*start}, RuntimeAddress{*end}},
+                   .offset = FileOffset{*offset},
+                   .executable = executable,
+                   .file = {.major = *major, .minor = *minor, .inode = *inode},
+                   .path = line};
 }
 
 Nanoseconds clock_ticks(std::string_view number) {
@@ -45,6 +31,14 @@ Nanoseconds clock_ticks(std::string_view number) {
 }
 
 }  // namespace
+
+std::vector<MapRecord> parse_maps(std::string_view text) {
+  std::vector<MapRecord> maps;
+  for (const std::string_view line : split_fields(text, "\n")) {
+    if (const std::optional<MapRecord> map = parse_maps_line(line)) maps.push_back(*map);
+  }
+  return maps;
+}
 
 std::string SystemFiles::proc_path(std::string_view relative) const { return fmt::format("{}/{}", proc_, relative); }
 
@@ -55,8 +49,9 @@ std::string SystemFiles::proc_path(pid_t tid, std::string_view relative) const {
 std::string SystemFiles::sys_path(std::string_view relative) const { return fmt::format("{}/{}", sys_, relative); }
 
 std::optional<Process> SystemFiles::read_process(pid_t pid) const {
-  Process process{.pid = pid};
-  if (!parse_stat(read_file(proc_path(pid, "stat")).value_or(""), process)) return std::nullopt;
+  const std::optional<ProcessStat> stat = read_stat(pid);
+  if (!stat) return std::nullopt;
+  Process process{.pid = pid, .parent = stat->parent, .command = stat->command};
   std::vector<pid_t> threads = threads_of(pid);
   std::ranges::partition(threads, [&](pid_t tid) { return tid == pid; });
   process.threads.insert(threads.begin(), threads.end());
@@ -68,25 +63,28 @@ std::optional<Process> SystemFiles::read_process(pid_t pid) const {
       process.threads.erase(tid);
       continue;
     }
-    for (const std::string_view line : split_fields(*maps, "\n")) {
-      if (auto mapping = parse_executable_mapping(line)) process.space->add(std::move(*mapping));
+    for (const MapRecord& map : parse_maps(*maps)) {
+      if (map.executable) process.space->add(Mapping::of(map));
     }
     return process;
   }
   return std::nullopt;
 }
 
-std::optional<ProcessTimes> SystemFiles::read_times(pid_t pid) const {
+std::optional<ProcessStat> SystemFiles::read_stat(pid_t pid) const {
+  // "12 (any name) S 1 ...", where the name may hold spaces and brackets.
   const std::string stat = read_file(proc_path(pid, "stat")).value_or("");
+  const std::size_t name_start = stat.find('(');
   const std::size_t name_end = stat.rfind(')');
-  if (name_end == std::string::npos) return std::nullopt;
+  if (name_end == std::string::npos || name_start > name_end) return std::nullopt;
   // After the name come the state, the parent, nine other fields, and the four times.
   std::vector<std::string_view> fields = split_fields(std::string_view(stat).substr(name_end + 1));
   fields.resize(15);
-  return ProcessTimes{.parent = parse_number<pid_t>(fields[1]).value_or(0),
-                      .is_zombie = fields[0] == "Z",
-                      .own = {clock_ticks(fields[11]), clock_ticks(fields[12])},
-                      .children = {clock_ticks(fields[13]), clock_ticks(fields[14])}};
+  return ProcessStat{.command = stat.substr(name_start + 1, name_end - name_start - 1),
+                     .parent = parse_number<pid_t>(fields[1]).value_or(0),
+                     .is_zombie = fields[0] == "Z",
+                     .own = {clock_ticks(fields[11]), clock_ticks(fields[12])},
+                     .children = {clock_ticks(fields[13]), clock_ticks(fields[14])}};
 }
 
 bool SystemFiles::exists(pid_t pid) const { return ::access(proc_path(pid, "").c_str(), F_OK) == 0; }
@@ -99,8 +97,13 @@ std::vector<pid_t> SystemFiles::threads_of(pid_t pid) const {
   return threads;
 }
 
-std::vector<pid_t> SystemFiles::children_of(pid_t pid, pid_t tid) const {
-  return parse_numbers(read_file(proc_path(pid, fmt::format("task/{}/children", tid))).value_or(""));
+std::vector<pid_t> SystemFiles::children_of(pid_t pid) const {
+  std::vector<pid_t> children;
+  for (const pid_t tid : threads_of(pid)) {
+    const std::string list = read_file(proc_path(pid, fmt::format("task/{}/children", tid))).value_or("");
+    for (const pid_t child : parse_numbers(list)) children.push_back(child);
+  }
+  return children;
 }
 
 Result<std::vector<int>> SystemFiles::online_cpus() const {
@@ -143,8 +146,7 @@ Result<CpuTimes> SystemFiles::machine_times() const {
 }
 
 std::optional<int> SystemFiles::perf_event_paranoid() const {
-  const std::vector<int> value = parse_numbers(read_file(proc_path("sys/kernel/perf_event_paranoid")).value_or(""));
-  return value.empty() ? std::nullopt : std::optional(value.front());
+  return read_number<int>(proc_path("sys/kernel/perf_event_paranoid"));
 }
 
 std::vector<std::string> list_folder(const std::string& path, EntryType type) {

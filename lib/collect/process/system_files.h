@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "base/files/file.h"
+#include "base/text_fields.h"
 #include "base/time.h"
 #include "collect/process/process_table.h"
 
@@ -21,7 +23,9 @@ struct CpuTimes {
   }
 };
 
-struct ProcessTimes {
+/// The fields of /proc/PID/stat that the collector uses.
+struct ProcessStat {
+  std::string command;
   pid_t parent = 0;
   bool is_zombie = false;
   CpuTimes own{};       // of all its threads, ended ones too
@@ -42,10 +46,10 @@ class SystemFiles {
   /// Nothing if it has ended or is not ours to read.
   [[nodiscard]] std::optional<Process> read_process(pid_t pid) const;
   /// Nothing once its parent has waited for it.
-  [[nodiscard]] std::optional<ProcessTimes> read_times(pid_t pid) const;
+  [[nodiscard]] std::optional<ProcessStat> read_stat(pid_t pid) const;
   [[nodiscard]] bool exists(pid_t pid) const;
   [[nodiscard]] std::vector<pid_t> threads_of(pid_t pid) const;
-  [[nodiscard]] std::vector<pid_t> children_of(pid_t pid, pid_t tid) const;
+  [[nodiscard]] std::vector<pid_t> children_of(pid_t pid) const;
 
   [[nodiscard]] Result<std::vector<int>> online_cpus() const;
   /// Changes whenever a CPU comes or goes, even if that has since been undone.
@@ -61,7 +65,18 @@ class SystemFiles {
   std::string sys_;
 };
 
-/// From a file such as "0-3,8".
+/// The lines of /proc/PID/maps. The records' paths point into `text`.
+std::vector<MapRecord> parse_maps(std::string_view text);
+
+/// Reads a file that holds one number.
+template <typename T>
+std::optional<T> read_number(const std::string& path) {
+  const std::string text = read_file(path).value_or("");
+  std::string_view rest = text;
+  return parse_number<T>(take_field(rest));
+}
+
+/// Reads a file that lists CPUs, as in "0-3,8".
 Result<std::vector<int>> read_cpu_list(const std::string& path);
 
 enum class EntryType : std::uint8_t { Any, Folder };

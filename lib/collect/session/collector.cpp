@@ -17,6 +17,7 @@
 #include "collect/session/source_trial.h"
 #include "collect/sources/lookahead_source.h"
 #include "collect/sources/pmu_source.h"
+#include "collect/sources/read_processor.h"
 #include "collect/sources/timer_source.h"
 
 namespace cfgprof {
@@ -79,30 +80,13 @@ class Waiter {
   bool over_ = false;
 };
 
-/// A CPU may be half way through coming or going, so this takes a few tries.
-Result<> restart(std::unique_ptr<Session>& session, const Host& host, const CollectOptions& options, BatchSink& sink) {
-  constexpr int kTries = 5;
-  constexpr useconds_t kPause = 200'000;
-  session->finish();
-  Scope scope = session->scope();
-  scope.renew();
-  session.reset();
-  for (int tries = 1;; ++tries) {
-    Result<std::unique_ptr<Session>> fresh = Session::start(host, options, scope, sink);
-    if (fresh) {
-      session = std::move(*fresh);
-      return {};
-    }
-    if (tries == kTries) return fail("sampling ended when a CPU or a cgroup came or went: {}", fresh.error().message);
-    ::usleep(kPause);
-  }
-}
-
-Result<> run(std::unique_ptr<Session> session, Waiter& waiter, const Host& host, const CollectOptions& options,
+Result<> run(std::unique_ptr<Session> session, Waiter& waiter, Host& host, const CollectOptions& options,
              BatchSink& sink) {
   const Nanoseconds start = monotonic_time();
   while (!waiter.over()) {
-    if (session->is_outdated()) RETURN_IF_ERROR(restart(session, host, options, sink));
+    if (session->is_outdated()) {
+      ASSIGN_OR_RETURN(session, Session::restart(std::move(session), host, options, sink));
+    }
     const Nanoseconds pause = session->step();
     const Nanoseconds left = options.duration.value_or(Nanoseconds::max()) - (monotonic_time() - start);
     if (left <= Nanoseconds::zero()) break;
@@ -133,7 +117,7 @@ Result<std::unique_ptr<Session>> start_in_cgroup(const Host& host, const Collect
   return session;
 }
 
-Result<int> collect_command(const Host& host, const CollectOptions& options, SignalWatch& signals, BatchSink& sink) {
+Result<int> collect_command(Host& host, const CollectOptions& options, SignalWatch& signals, BatchSink& sink) {
   ASSIGN_OR_RETURN(const auto command, HeldCommand::start(options.command, signals.earlier_mask()));
   raise_descriptor_limit();  // after the fork, so that the command keeps its own
   Waiter waiter(signals, command->pid());
@@ -154,7 +138,7 @@ Result<int> collect_command(const Host& host, const CollectOptions& options, Sig
   return command->wait();
 }
 
-Result<int> collect_running(const Host& host, const CollectOptions& options, SignalWatch& signals, BatchSink& sink) {
+Result<int> collect_running(Host& host, const CollectOptions& options, SignalWatch& signals, BatchSink& sink) {
   raise_descriptor_limit();
   for (const pid_t pid : options.pids) RETURN_IF_ERROR(watch_process(pid));
   Waiter waiter(signals, std::nullopt);
@@ -189,9 +173,11 @@ Result<FileDescriptor> watch_process(pid_t pid) {
 }
 
 Host Host::real() {
+  const SystemFiles system("/proc", "/sys");
   return {.kernel = running_kernel(),
-          .system = {"/proc", "/sys"},
-          .sources = {hardware_source(), lookahead_source(), counter_source(), timer_source()}};
+          .system = system,
+          .sources = {hardware_source(), lookahead_source(), counter_source(), timer_source()},
+          .processor = read_processor(system)};
 }
 
 Result<int> collect(const Host& host, const CollectOptions& options, BatchSink& sink) {
@@ -204,7 +190,7 @@ Result<int> collect(const Host& host, const CollectOptions& options, BatchSink& 
   }
   SignalWatch signals(signals_to_watch(options));
   if (!signals.descriptor().is_open()) return fail_errno("cannot watch for signals");
-  const Host tried = without_silent_sources(host, options);
+  Host tried = without_silent_sources(host, options);
   return has_command ? collect_command(tried, options, signals, sink) : collect_running(tried, options, signals, sink);
 }
 

@@ -6,7 +6,7 @@
 
 namespace cfgprof {
 
-void CountdownKeeper::note(const ExitRecord& exit) {
+void CountdownKeeper::on_exit(const ExitRecord& exit) {
   threads_have_ended_ = true;
   recent_parents_.erase(exit.tid);
   idle_events_.erase(exit.tid);

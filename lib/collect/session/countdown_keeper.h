@@ -21,8 +21,8 @@ class CountdownKeeper {
 
   explicit CountdownKeeper(PerfKernel& kernel) : kernel_(&kernel) {}
 
-  void note(const ForkRecord& fork) { recent_parents_.insert(fork.parent_tid); }
-  void note(const ExitRecord& exit);
+  void on_fork(const ForkRecord& fork) { recent_parents_.insert(fork.parent_tid); }
+  void on_exit(const ExitRecord& exit);
   /// Acts on what was noted since the last call.
   void protect_parents();
 

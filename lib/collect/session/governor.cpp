@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "collect/sources/sample_source.h"
+
 namespace cfgprof {
 namespace {
 
@@ -22,7 +24,7 @@ double ns(Nanoseconds time) { return static_cast<double>(time.count()); }
 
 Nanoseconds Governor::period(Nanoseconds tick_cost) const {
   const double wanted = ns(tick_cost) * coverage_ / (aim_ - repayment_);
-  return Nanoseconds(static_cast<std::int64_t>(std::clamp(wanted, ns(kMinPeriod), ns(kMaxPeriod))));
+  return Nanoseconds(static_cast<std::int64_t>(std::clamp(wanted, ns(kMinSamplingPeriod), ns(kMaxSamplingPeriod))));
 }
 
 Nanoseconds Governor::account(const Usage& usage, Nanoseconds tick_cost) {

@@ -27,9 +27,6 @@ class Governor {
   /// Collector CPU time that does not count: once, and as a share of elapsed time.
   static constexpr Nanoseconds kStartUpAllowance = std::chrono::milliseconds(200);
   static constexpr double kIdleAllowance = 0.0002;
-  /// With jitter, still under 1,000 ticks a second.
-  static constexpr Nanoseconds kMinPeriod = std::chrono::microseconds(1120);
-  static constexpr Nanoseconds kMaxPeriod = std::chrono::seconds(10);
 
   /// With a head start, this is the overhead until collection has added so much CPU time. A run of seconds would
   /// otherwise have too few samples to be of use.

@@ -14,6 +14,7 @@ struct Host {
   SystemFiles system;
   std::vector<SourceFactory> sources;         // best first
   std::optional<Nanoseconds> interrupt_cost;  // empty: measure it
+  Processor processor;
 
   static Host real();
 };

@@ -1,333 +1,160 @@
 #include "collect/session/session.h"
 
-#include <sys/utsname.h>
+#include <unistd.h>
 
 #include <algorithm>
 
 #include "base/clocks.h"
-#include "base/log.h"
-#include "collect/perf/attr.h"
-#include "collect/sources/interrupt_cost.h"
+#include "collect/sources/read_processor.h"
 
 namespace cfgprof {
 namespace {
 
-using namespace std::chrono_literals;
-
-// Each wake-up costs as much as several ticks, but a file can be opened only while something still leads to it. So
-// steps come quickly at first, for the sake of short commands, and then settle.
-constexpr Nanoseconds kFirstStep = 10ms;
-constexpr Nanoseconds kMaxStep = 250ms;
-constexpr Nanoseconds kGovernInterval = 1s;
-constexpr Nanoseconds kScopeCheckInterval = 2s;
-
-// A batch that grows past these is flushed early, which bounds memory and descriptors.
-constexpr std::size_t kMaxRowsOfRecording = 24'000;
-constexpr std::size_t kMaxRowsOfDaemon = 200'000;
-constexpr std::size_t kMaxFiles = 256;
-
-constexpr std::uint64_t kManyExcluded = 100;
-
-/// On a large machine, small batches would have a daemon write the same rows over and over.
-std::size_t max_batch_rows(const CollectOptions& options, std::size_t cpus) {
-  return options.supervisor ? std::clamp(cpus * 6'000, kMaxRowsOfRecording, kMaxRowsOfDaemon) : kMaxRowsOfRecording;
-}
-
-/// No sample may stay unwritten for longer than the interval, and the writing takes time too.
-Nanoseconds flush_period(Nanoseconds interval) {
-  constexpr Nanoseconds kTimeToWrite = 2s;
-  return interval - std::min(interval / 2, kTimeToWrite);
-}
-
-Labels with_host(Labels labels) {
-  utsname names{};
-  ::uname(&names);
-  labels.try_emplace("host", static_cast<const char*>(names.nodename));
-  return labels;
-}
-
-Timestamp wall_time() { return Timestamp(read_clock(CLOCK_REALTIME)); }
+// Each wake-up costs as much as several ticks, but a mapped file can be opened only while its process or its path
+// lasts. So steps are frequent at first, for the sake of short commands, and then slow down.
+constexpr Nanoseconds kMinStep = std::chrono::milliseconds(10);
+constexpr Nanoseconds kMaxStep = std::chrono::milliseconds(250);
+constexpr Nanoseconds kMaxAdjustmentInterval = std::chrono::seconds(1);
 
 }  // namespace
 
 Result<std::unique_ptr<Session>> Session::start(const Host& host, const CollectOptions& options, Scope scope,
                                                 BatchSink& sink) {
+  const Governor governor(options.overhead, options.head_start && !options.command.empty());
+  return open(host, options, std::move(scope), governor, sink);
+}
+
+Result<std::unique_ptr<Session>> Session::restart(std::unique_ptr<Session> outdated, Host& host,
+                                                  const CollectOptions& options, BatchSink& sink) {
+  // A CPU may be half way through coming or going, so this can take a few tries.
+  constexpr int kMaxTries = 5;
+  constexpr useconds_t kPause = 200'000;
+  outdated->finish();
+  const Governor governor = outdated->rate_.governor();
+  Scope scope = outdated->targets_.scope();
+  scope.renew();
+  outdated.reset();
+  for (int tries = 1;; ++tries) {
+    host.processor = read_processor(host.system);  // each PMU lists only its CPUs that are online
+    Result<std::unique_ptr<Session>> fresh = open(host, options, scope, governor, sink);
+    if (fresh) return fresh;
+    if (tries == kMaxTries)
+      return fail("sampling ended when a CPU or a cgroup came or went: {}", fresh.error().message);
+    ::usleep(kPause);
+  }
+}
+
+Result<std::unique_ptr<Session>> Session::open(const Host& host, const CollectOptions& options, Scope scope,
+                                               const Governor& governor, BatchSink& sink) {
   ASSIGN_OR_RETURN(CpuRings rings, CpuRings::open(host.kernel, host.system));
-  std::unique_ptr<Session> session(new Session(host, options, std::move(scope), std::move(rings), sink));
+  std::unique_ptr<Session> session(new Session(host, options, std::move(scope), governor, std::move(rings), sink));
   RETURN_IF_ERROR(session->attach(host, options));
   return session;
 }
 
-Session::Session(const Host& host, const CollectOptions& options, Scope scope, CpuRings rings, BatchSink& sink)
-    : system_(host.system),
-      sink_(sink),
-      flush_period_(flush_period(options.flush_interval)),
-      max_rows_(max_batch_rows(options, rings.cpus().size())),
-      notes_programs_(options.notes_programs),
-      scope_(std::move(scope)),
+Session::Session(const Host& host, const CollectOptions& options, Scope scope, const Governor& governor, CpuRings rings,
+                 BatchSink& sink)
+    : sink_(sink),
       rings_(std::move(rings)),
-      processes_(process_hooks()),
-      files_(system_, processes_, sink),
-      aggregator_(processes_, files_, with_host(options.labels)),
-      governor_(options.overhead, options.head_start && !options.command.empty()),
-      countdown_keeper_(host.kernel),
-      meters_(read_meters()),
-      window_start_(wall_time()) {}
+      targets_(host, std::move(scope), rings_),
+      batch_(host.system, options, targets_.processes(), rings_.cpus().size(), sink),
+      reader_(rings_, batch_.aggregator()),
+      time_(host.system, targets_, rings_.samples_kernel(), batch_, sink),
+      rate_(governor, targets_.scope(), rings_) {}
 
 Result<> Session::attach(const Host& host, const CollectOptions& options) {
-  ASSIGN_OR_RETURN(tracking_, EventSet::open(rings_, scope_, {.attr = [](int /*cpu*/) { return tracking_attr(); }}));
-  // Only now that changes are reported can processes be read without missing one.
-  for (const pid_t pid : scope_.members()) processes_.get(pid);
-
-  const Nanoseconds interrupt_cost = host.interrupt_cost ? *host.interrupt_cost : measure_interrupt_cost(host.kernel);
-  log_debug("an interrupt costs {} ns", interrupt_cost.count());
-  const auto first_period = [this](Nanoseconds tick_cost) { return governor_.period(tick_cost); };
-  SourceContext context{system_, scope_, rings_, interrupt_cost, first_period, options.event, options.tick_limit};
-  if (options.attributed || !options.rules.empty()) {
-    const Attribution* attribution = &attribution_.emplace(system_, options.rules);
-    if (!options.rules.empty()) context.admits = [attribution](pid_t pid) { return attribution->admits_now(pid); };
-  }
-  ASSIGN_OR_RETURN(SourceChain chain, SourceChain::open(host.sources, options.source, std::move(context)));
-  chain_ = std::make_unique<SourceChain>(std::move(chain));
-  chain_->add_countdowns(tracking_.events().size());
-  forget_unsampled_time();
-  if (scope_.names_only_processes()) {
-    ledger_.emplace(system_, rings_.samples_kernel(), [this](pid_t pid) { return owner_of(pid); });
-    for (const pid_t pid : scope_.members()) ledger_->add_running(pid);
-  }
-  if (notes_programs_ && options.command.empty()) {
-    for (const pid_t pid : scope_.members()) aggregator_.note_program(source().source_of_counts(), processes_.get(pid));
-  }
-  if (rings_.samples_kernel()) kernel_share_.emplace(times_of_targets());
+  ASSIGN_OR_RETURN(const std::vector<pid_t> running, targets_.attach());
+  RETURN_IF_ERROR(rate_.open_source(host, options, batch_.rule_check()));
+  rate_.add_countdowns(targets_.event_count());
+  time_.start(running);
   started_ = monotonic_time();
-  next_flush_ = started_ + flush_period_;
-  sink_.sampling_started(chain_->verdicts());
+  batch_.schedule_flush(started_);
+  if (options.command.empty()) {
+    for (const pid_t pid : running) batch_.add_program(pid, rate_.source());
+  }
+  sink_.sampling_started(rate_.verdicts());
   return {};
-}
-
-ProcessTable::Hooks Session::process_hooks() {
-  return {
-      .read = [this](pid_t pid) { return system_.read_process(pid); },
-      .ended = [this](pid_t pid) { scope_.note_end(pid); },
-  };
 }
 
 std::vector<int> Session::descriptors() const {
   std::vector<int> descriptors = rings_.descriptors();
-  if (const std::optional<int> own = source().descriptor()) descriptors.push_back(*own);
+  if (const std::optional<int> own = rate_.source().descriptor()) descriptors.push_back(*own);
   return descriptors;
 }
 
 Nanoseconds Session::step() {
-  take_in_records();
-  countdown_keeper_.protect_parents();
+  read_records();
   const Nanoseconds now = monotonic_time();
   const Nanoseconds age = now - started_;
-  const bool flush_due =
-      now >= next_flush_ || files_.files_in_batch() >= kMaxFiles || aggregator_.row_count() >= max_rows_;
-  const Nanoseconds cost_of_ticks = source().tick_cost() * static_cast<std::int64_t>(usage_.samples);
-  if (flush_due || now - meters_.time >= std::min(age / 2, kGovernInterval) ||
-      governor_.would_end_head_start(cost_of_ticks)) {
-    govern();
+  targets_.step(now);
+  const bool flush_due = batch_.is_due(now);
+  if (flush_due || now - time_.last_measured() >= std::min(age / 2, kMaxAdjustmentInterval) ||
+      rate_.would_end_head_start(time_.unmeasured_samples())) {
+    adjust_rate();
   }
   if (flush_due) {
-    flush();
-    processes_.sweep([this](pid_t pid) { return system_.exists(pid); });
-    next_flush_ = now + flush_period_;
+    flush(false);
+    targets_.forget_ended_processes();
+    batch_.schedule_flush(now);
   }
-  if (now >= next_scope_check_) {
-    outdated_ = rings_.cpus_have_changed() || scope_.is_outdated();
-    next_scope_check_ = now + kScopeCheckInterval;
-  }
-  return std::min(std::clamp(age / 2, kFirstStep, kMaxStep), next_flush_ - now);
+  return std::min(std::clamp(age / 2, kMinStep, kMaxStep), batch_.next_flush() - now);
 }
 
 void Session::finish() {
-  source().stop();
-  tracking_.stop();
-  stopped_ = true;
-  take_in_records();
-  const Nanoseconds period = governor_.period(source().tick_cost());
-  const Usage usage = account();
-  if (chain_->is_silent(time_open_to_samples(usage), usage.samples, period)) chain_->warn_of_silence();
-  flush();
+  rate_.source().events().stop();
+  targets_.stop();
+  read_records();
+  const Usage usage = account_for_time();
+  if (rate_.is_silent(time_.sampleable_time(usage), usage.samples)) rate_.warn_of_silence();
+  flush(true);
 }
 
-void Session::read_rings() {
-  const RecordLayout& layout = source().layout();
-  const std::size_t corrupt =
-      rings_.drain([&](ByteView record) { queue_.push(peek_context(layout, record).time, 0, record); });
-  aggregator_.drop(DropReason::Malformed, corrupt);
-  source().drain();
+void Session::read_records() {
+  reader_.read(rate_.source(), [this](const Record& record) { dispatch(record); });
 }
 
-void Session::take_in_records() {
-  // A sample may depend on a mapping that reached another ring just after we read it. But whatever came before the
-  // latest record of the first pass is in its ring by the second.
-  read_rings();
-  const std::uint64_t horizon = queue_.latest();
-  read_rings();
-  queue_.release_until(horizon, [this](std::uint32_t /*tag*/, ByteView bytes) {
-    if (const Result<Record> record = decode_record(source().layout(), bytes)) {
-      handle(*record);
-    } else {
-      aggregator_.drop(DropReason::Malformed);
-    }
-  });
-}
-
-void Session::handle(const Record& record) {
+void Session::dispatch(const Record& record) {
   if (const auto* sample = std::get_if<SampleRecord>(&record)) {
-    if (Nanoseconds(sample->context.time) < source_changed_) {
-      aggregator_.drop(DropReason::Lost);  // its period is in the unit of a source that has been given up
-    } else {
-      if (attribution_) aggregator_.set_origin(attribution_->origin_of(*sample, aggregator_.process_of(*sample)));
-      note_sample(*sample, source().on_sample(*sample, aggregator_));
-    }
+    time_.on_sample(sample->context.pid, batch_.add_sample(*sample, rate_.source()));
     return;
   }
-  const auto* exit = std::get_if<ExitRecord>(&record);
-  if (exit != nullptr && ledger_) ledger_->note_exit(exit->pid);
-  processes_.apply(record);
-  source().on_record(record);
-  // After an exec, the first mapping is the program's.
-  if (const auto* map = std::get_if<MapRecord>(&record); map != nullptr && notes_programs_ && map->executable) {
-    const Process& process = processes_.get(map->pid);
-    if (process.space->by_end().size() == 1) aggregator_.note_program(source().source_of_counts(), process);
-  }
-  if (const auto* fork = std::get_if<ForkRecord>(&record); fork != nullptr && scope_.follows(fork->parent_pid)) {
-    scope_.follow(fork->pid);
-    if (ledger_) ledger_->add_newborn(fork->pid, fork->parent_pid);
-    countdown_keeper_.note(*fork);
-    chain_->add_countdowns(rings_.cpus().size());
-  }
-  if (exit != nullptr && scope_.has_processes()) {
-    ++usage_.lost_countdowns;
-    countdown_keeper_.note(*exit);
-  }
-  if (const auto* lost = std::get_if<LostRecord>(&record)) {
-    if (lost->samples_only) {
-      aggregator_.drop(DropReason::Lost, lost->count);
-    } else {
-      lost_records_ += lost->count;
-    }
-  }
-  if (const auto* throttle = std::get_if<ThrottleRecord>(&record); throttle != nullptr && throttle->throttled) {
-    aggregator_.drop(DropReason::Throttled);
+  // An exit is accounted for while its process is still known, and a fork once its child is.
+  if (const auto* exit = std::get_if<ExitRecord>(&record)) time_.on_exit(*exit);
+  targets_.on_record(record);
+  if (const auto* map = std::get_if<MapRecord>(&record)) batch_.on_map(*map, rate_.source());
+  if (const auto* fork = std::get_if<ForkRecord>(&record);
+      fork != nullptr && targets_.scope().follows(fork->parent_pid)) {
+    time_.on_fork(*fork);
+    rate_.add_countdowns(rings_.cpus().size());
   }
 }
 
-void Session::note_sample(const SampleRecord& sample, Nanoseconds sampled_cpu) {
-  if (sampled_cpu == Nanoseconds::zero()) return;
-  ++usage_.samples;
-  usage_.sampled_cpu += sampled_cpu;
-  if (ledger_) ledger_->note_sample(sample.context.pid, sampled_cpu);
-}
-
-Aggregator::Owner Session::owner_of(pid_t pid) {
-  const Process& process = processes_.get(pid);
-  if (!attribution_) return {.command = process.command};
-  return {attribution_->origin_of({.context = {.pid = pid, .tid = pid}}, process), process.command};
-}
-
-Session::Meters Session::read_meters() const {
-  // A clock on a whole CPU also runs while that is idle.
-  const Nanoseconds target_cpu =
-      scope_.is_whole_machine() ? system_.busy_time().value_or(0ns) : Nanoseconds(tracking_.read().value);
-  return {monotonic_time(), target_cpu, read_clock(CLOCK_PROCESS_CPUTIME_ID) + sink_.helper_cpu_time()};
-}
-
-CpuTimes Session::times_of_targets() const { return ledger_ ? ledger_->all() : scope_.times_of_cgroups(); }
-
-Nanoseconds Session::time_open_to_samples(const Usage& usage) const {
-  if (rings_.samples_kernel() || !ledger_) return usage.target_cpu;
-  return std::chrono::duration_cast<Nanoseconds>(usage.target_cpu * ledger_->user_share());
-}
-
-/// While a source opens, the targets of a large machine use seconds of CPU time, which would pass for silence.
-void Session::forget_unsampled_time() { meters_.target_cpu = read_meters().target_cpu; }
-
-Usage Session::account() {
-  const Meters before = std::exchange(meters_, read_meters());
-  meters_.target_cpu = std::max(meters_.target_cpu, before.target_cpu);
-  meters_.collector_cpu = std::max(meters_.collector_cpu, before.collector_cpu);
-  Usage usage = std::exchange(usage_, {});
-  usage.elapsed = meters_.time - before.time;
-  usage.target_cpu = meters_.target_cpu - before.target_cpu;
-  usage.collector_cpu = meters_.collector_cpu - before.collector_cpu;
-
-  aggregator_.totals().profiled_cpu += usage.target_cpu;
-  aggregator_.totals().added_cpu += governor_.account(usage, source().tick_cost());
-  own_cpu_ += usage.collector_cpu;
-  if (ledger_) ledger_->update(usage.target_cpu, governor_.period(source().tick_cost()));
+Usage Session::account_for_time() {
+  const Usage usage = time_.measure();
+  const Nanoseconds added_cpu = rate_.charge(usage);
+  time_.add_to_totals(usage, added_cpu, rate_.period());
   return usage;
 }
 
-void Session::govern() {
-  const Nanoseconds earlier_period = governor_.period(source().tick_cost());
-  const Usage usage = account();
-  if (short_threads_.check(usage, earlier_period, scope_, rings_)) governor_.expect_no_lost_countdowns();
-  const Nanoseconds period = governor_.period(source().tick_cost());
-  source().steer(period);
-  if (attribution_) attribution_->next_round();
-  if (chain_->is_silent(time_open_to_samples(usage), usage.samples, period)) {
-    flush();  // while the source can still settle its rows and tell its losses
-    if (!chain_->fall_back()) return;
-    forget_unsampled_time();
-    lost_counted_ = 0;
-    source_changed_ = monotonic_time();
-  }
+void Session::adjust_rate() {
+  const Usage usage = account_for_time();
+  rate_.steer(usage);
+  batch_.expire_cached_cgroups();
+  if (!rate_.is_silent(time_.sampleable_time(usage), usage.samples)) return;
+  flush(false);  // while the silent source can still correct its weights and report its losses
+  if (!rate_.fall_back()) return;
+  time_.skip_target_time();
+  reader_.on_source_change();
 }
 
-void Session::count_losses() {
-  // The rings' notes count records of every type, and come only once there is room again.
-  const std::uint64_t noted = std::exchange(lost_records_, 0);
-  const std::optional<std::uint64_t> total = source().lost();
-  aggregator_.drop(DropReason::Lost, total ? *total - std::min(*total, lost_counted_) : noted);
-  lost_counted_ = std::max(lost_counted_, total.value_or(0));
-}
-
-void Session::add_missed_time() {
-  if (!ledger_) return;
-  const Source counts = source().source_of_counts();
-  const auto weight_of = [this](Nanoseconds time) { return source().weight_of(time, ledger_->user_share()); };
-  for (const TimeLedger::Missed& missed : ledger_->take(governor_.period(source().tick_cost()), stopped_)) {
-    aggregator_.add_counted(counts, missed.owner, ModuleKind::Kernel, weight_of(missed.kernel));
-    // A counter's samples are scaled to its total, so they stand for short threads too.
-    if (counts.unit != PeriodUnit::Time) continue;
-    aggregator_.add_counted(counts, missed.owner, ModuleKind::Unsampled, weight_of(missed.unsampled));
-  }
-}
-
-void Session::warn_if_all_is_excluded(const CollectionTotals& totals) {
-  if (totals.kept != 0) only_excluded_.reset();
-  const auto excluded = totals.dropped.find(std::string(name_of(DropReason::Excluded)));
-  if (!only_excluded_ || excluded == totals.dropped.end()) return;
-  *only_excluded_ += excluded->second;
-  if (*only_excluded_ < kManyExcluded) return;
-  log_warning(
-      "the rules have excluded all {} samples so far, so nothing is stored. Unless the processes that you "
-      "want are idle, "
-      "compare [include] and [exclude] with `ps -eo comm,unit,cgroup`",
-      *only_excluded_);
-  only_excluded_.reset();
-}
-
-void Session::flush() {
-  count_losses();
-  add_missed_time();
-  CollectedBatch collected{
-      .batch = aggregator_.take(), .files = files_.take(), .collector_cpu = std::exchange(own_cpu_, {})};
-  warn_if_all_is_excluded(collected.batch.totals);
-  source().settle(collected.batch.evidence);
-  if (kernel_share_) kernel_share_->settle(collected, times_of_targets());
-  for (EvidenceGroup& group : collected.batch.evidence.groups) {
-    group.source.covers_kernel = rings_.samples_kernel() || group.source.unit != PeriodUnit::OtherEvents;
-  }
-  const Timestamp now = wall_time();
-  // The clock may have been set back.
-  collected.batch.window = {std::min(std::exchange(window_start_, now), now), now};
-  collected.batch.sources = chain_->verdicts();
+void Session::flush(bool is_last) {
+  SampleSource& source = rate_.source();
+  reader_.count_lost_samples(source);
+  time_.add_missed_time(source.source_of_counts(), rate_.period(), is_last);
+  CollectedBatch collected = batch_.take();
+  source.correct_weights(collected.batch.evidence);
+  time_.complete(collected);
+  collected.batch.sources = rate_.verdicts();
   sink_.submit(std::move(collected));
 }
 

@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include "base/clocks.h"
-#include "collect/session/governor.h"
 #include "collect/sources/source_chain.h"
 
 namespace cfgprof {
@@ -27,15 +26,15 @@ Result<std::optional<std::string>> run_trial(const Host& host, const SourceFacto
   ASSIGN_OR_RETURN(const Scope scope, Scope::of(host.system, {::getpid()}, {}));
   ASSIGN_OR_RETURN(CpuRings rings, CpuRings::open(host.kernel, host.system));
   ProcessTable processes;
-  const auto first_period = [](Nanoseconds /*tick_cost*/) { return Governor::kMinPeriod; };
+  const auto first_period = [](Nanoseconds /*tick_cost*/) { return kMinSamplingPeriod; };
   ASSIGN_OR_RETURN(const std::unique_ptr<SampleSource> source,
-                   factory.open({host.system, scope, rings, Nanoseconds::zero(), first_period}));
+                   factory.open({host.system, host.processor, scope, rings, Nanoseconds::zero(), first_period}));
 
   NoModules modules;
   Aggregator discarded(processes, modules, {});
   bool delivered = false;
   const auto take = [&](ByteView bytes) {
-    const Result<Record> record = decode_record(source->layout(), bytes);
+    const Result<Record> record = decode_record(source->events().layout(), bytes);
     const auto* sample = record ? std::get_if<SampleRecord>(&*record) : nullptr;
     if (sample != nullptr && source->on_sample(*sample, discarded) > Nanoseconds::zero()) delivered = true;
   };

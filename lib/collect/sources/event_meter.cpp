@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "collect/session/governor.h"
+#include "collect/sources/sample_source.h"
 
 namespace cfgprof {
 namespace {
@@ -61,8 +61,7 @@ std::uint64_t EventRate::period_for(Nanoseconds time) const {
 
 Nanoseconds EventRate::time_of(std::uint64_t events) const {
   const double time = static_cast<double>(events) * nanoseconds_ / std::max(1.0, events_);
-  const auto longest = static_cast<double>(Governor::kMaxPeriod.count());
-  return Nanoseconds(static_cast<std::int64_t>(std::clamp(time, 1.0, longest)));
+  return Nanoseconds(static_cast<std::int64_t>(std::clamp(time, 1.0, static_cast<double>(kMaxSamplingPeriod.count()))));
 }
 
 }  // namespace cfgprof

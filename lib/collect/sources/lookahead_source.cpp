@@ -12,8 +12,6 @@
 #include "collect/lookahead/tracer.h"
 #include "collect/perf/attr.h"
 #include "collect/sources/core_speed.h"
-#include "collect/sources/read_processor.h"
-#include "collect/sources/sampling_events.h"
 
 namespace cfgprof {
 namespace {
@@ -27,8 +25,6 @@ constexpr double kTracesAveraged = 64;
 /// measurement.
 constexpr double kAftermath = 1.8;
 
-perf_event_attr lookahead_attr(int /*cpu*/) { return clock_attr(0); }
-
 class LookaheadSource final : public SampleSource {
  public:
   explicit LookaheadSource(const SourceContext& context)
@@ -36,42 +32,38 @@ class LookaheadSource final : public SampleSource {
 
   Result<> start(const SourceContext& context) {
     Tracer::Options options{.requires_permits = admits_ != nullptr,
-                            .isolates_page_tables = read_processor(context.system).isolates_page_tables};
+                            .isolates_page_tables = context.processor.isolates_page_tables};
     if (context.tick_limit) options.time_limit = context.tick_limit->count();
     const auto keep = [this](const TraceHeader& header, std::span<const TraceBranch> branches) {
       waiting_[header.cpu].push_back({header, {branches.begin(), branches.end()}});
     };
     ASSIGN_OR_RETURN(tracer_, Tracer::load(options, keep));
-    const EventPlan plan{.attr = lookahead_attr,
+    const EventPlan plan{.attr = [](int /*cpu*/) { return clock_attr(0); },
                          .prepare = [this](PerfEvent& event) { return tracer_->attach_to(event); }};
     const Nanoseconds period = context.first_period(tick_cost());
     ASSIGN_OR_RETURN(events_, SamplingEvents::open(context.rings, context.scope, plan, period.count()));
     return {};
   }
 
-  [[nodiscard]] const RecordLayout& layout() const override { return layout_; }
+  [[nodiscard]] const SamplingEvents& events() const override { return *events_; }
   [[nodiscard]] Source source_of_counts() const override { return source_; }
 
   Nanoseconds on_sample(const SampleRecord& sample, Aggregator& aggregator) override {
     const bool is_user_mode = sample.mode == CpuMode::User;
     std::optional<Trace> trace = is_user_mode ? take_trace(sample) : std::nullopt;
-    const std::optional<std::uint64_t> period = events_->accept(sample);
-    if (!period) {
-      aggregator.drop(DropReason::Duplicate);
-      return {};
-    }
-    SampleRecord weighed = sample;
-    weighed.period = *period;
+    const std::optional<SampleRecord> accepted = events_->accept(sample, aggregator);
+    if (!accepted) return {};
+    const Nanoseconds period(accepted->period);
     const TraceHeader header = trace ? trace->header : TraceHeader{};
     if (aggregator.is_excluding()) {
       if (header.steps > 0) withdraw_permit(sample.context.pid);  // a move under cgroup v1 leaves a permit good
       aggregator.drop(DropReason::Excluded);
-      return Nanoseconds(*period);
+      return period;
     }
     if (!is_user_mode) {
-      aggregator.add_sample(source_, weighed, std::nullopt);
+      aggregator.add_sample(source_, *accepted, std::nullopt);
       trace_nanoseconds_ -= trace_nanoseconds_ / kTracesAveraged;  // this tick cost no trace
-      return Nanoseconds(*period);
+      return period;
     }
     const auto end = static_cast<TraceEnd>(header.end);
     ++aggregator.totals().trace_ends[std::string(name_of(end))];
@@ -79,14 +71,14 @@ class LookaheadSource final : public SampleSource {
     if (trace && header.steps > 0) {
       traced_ = true;
       ticks_until_warning_ = 0;
-      add_trace(source_, weighed, *trace, duration_.nanoseconds(header, trace->branches, speed_.nanoseconds()),
+      add_trace(source_, *accepted, *trace, duration_.nanoseconds(header, trace->branches, speed_.nanoseconds()),
                 aggregator);
     } else {
-      aggregator.add_sample(plain_source_, weighed, condition_flags_of(sample));
+      aggregator.add_sample(plain_source_, *accepted, condition_flags_of(sample));
       note_untraced(end);
     }
     if (trace) trace_nanoseconds_ += (header.nanoseconds - trace_nanoseconds_) / kTracesAveraged;
-    return Nanoseconds(*period);
+    return period;
   }
 
   [[nodiscard]] Nanoseconds tick_cost() const override {
@@ -97,8 +89,6 @@ class LookaheadSource final : public SampleSource {
     considered_.clear();
     if (std::exchange(traced_, false)) speed_.measure();
   }
-  void stop() override { events_->stop(); }
-  [[nodiscard]] std::optional<std::uint64_t> lost() const override { return events_->read().lost; }
   [[nodiscard]] std::optional<int> descriptor() const override { return tracer_->descriptor(); }
   void drain() override { tracer_->drain(); }
 
@@ -142,7 +132,6 @@ class LookaheadSource final : public SampleSource {
 
   Source source_{.kind = SourceKind::Lookahead, .event = "cpu-clock", .unit = PeriodUnit::Time};
   Source plain_source_{.kind = SourceKind::Timer, .event = "cpu-clock", .unit = PeriodUnit::Time};
-  RecordLayout layout_ = RecordLayout::of(lookahead_attr(0));
   Nanoseconds interrupt_cost_;
   std::function<bool(pid_t)> admits_;                    // set if there are rules
   std::unordered_map<pid_t, std::uint64_t> considered_;  // for a permit since the last steer, by which identity

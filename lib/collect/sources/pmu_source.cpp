@@ -9,8 +9,6 @@
 #include "collect/perf/pmu_event.h"
 #include "collect/perf/pmu_refusal.h"
 #include "collect/sources/event_meter.h"
-#include "collect/sources/read_processor.h"
-#include "collect/sources/sampling_events.h"
 
 namespace cfgprof {
 namespace {
@@ -41,54 +39,35 @@ class PmuSource final : public SampleSource {
         whole_machine_(context.scope.is_whole_machine()),
         source_(event.source),
         plain_source_{SourceKind::Counter, source_.event, source_.unit},
-        layout_(RecordLayout::of(event.attr(0))),
         events_(std::move(events)),
         tick_cost_(kCostInTimerInterrupts * context.interrupt_cost),
         rate_(source_.unit),
         busy_at_start_(whole_machine_ ? system_.busy_time().value_or(Nanoseconds{}) : Nanoseconds{}) {}
 
-  [[nodiscard]] const RecordLayout& layout() const override { return layout_; }
+  [[nodiscard]] const SamplingEvents& events() const override { return events_; }
 
   Nanoseconds on_sample(const SampleRecord& sample, Aggregator& aggregator) override {
-    const std::optional<std::uint64_t> period = events_.accept(sample);
-    // A dropped sample keeps its share of the total, or other code would be credited with it.
-    sampled_events_ += static_cast<double>(period.value_or(sample.period));
-    if (!period) {
-      aggregator.drop(DropReason::Duplicate);
-      return {};
-    }
-    SampleRecord weighed = sample;
-    weighed.period = *period;
+    const std::optional<SampleRecord> accepted = events_.accept(sample, aggregator);
+    // A dropped sample keeps its share of the total, or its events would be attributed to other code.
+    sampled_events_ += static_cast<double>(accepted ? accepted->period : sample.period);
+    if (!accepted) return {};
     delivers_branches_ = delivers_branches_ || has_branches(sample);
+    const bool is_useful = delivers_branches_ || source_.kind == SourceKind::Counter;
     if (is_in_kernel(sample)) {
-      // Its records are of the user code that made the call, and the period did not count those branches.
-      aggregator.add_sample(delivers_branches_ ? source_ : plain_source_, weighed, std::nullopt);
-      return delivers_branches_ || source_.kind == SourceKind::Counter ? rate_.time_of(*period) : Nanoseconds{};
+      // Its branch records are of the user code that made the call, and the period did not count those branches.
+      aggregator.add_sample(source_of_counts(), *accepted, std::nullopt);
+    } else if (delivers_branches_) {
+      add_branch_sample(source_, *accepted, aggregator);
+    } else {
+      aggregator.add_sample(plain_source_, *accepted, condition_flags_of(sample));
+      if (!is_useful) ++empty_samples_;
     }
-    if (delivers_branches_) {
-      add_branch_sample(source_, weighed, aggregator);
-      return rate_.time_of(*period);
-    }
-    aggregator.add_sample(plain_source_, weighed, condition_flags_of(sample));
-    if (source_.kind == SourceKind::Counter) return rate_.time_of(*period);
-    ++empty_samples_;
-    return {};
+    return is_useful ? rate_.time_of(accepted->period) : Nanoseconds{};
   }
 
   [[nodiscard]] Source source_of_counts() const override { return delivers_branches_ ? source_ : plain_source_; }
 
-  [[nodiscard]] double weight_of(Nanoseconds time, double user_share) const override {
-    if (source_.unit == PeriodUnit::OtherEvents || time == Nanoseconds::zero()) return 0;
-    // The rate is of user mode's events in all of the time.
-    constexpr double kMinUserShare = 0.02;
-    return static_cast<double>(rate_.period_for(time)) / std::max(user_share, kMinUserShare);
-  }
-
-  void on_record(const Record& record) override {
-    if (const auto* throttle = std::get_if<ThrottleRecord>(&record)) on_throttle(*throttle);
-  }
-
-  void on_throttle(const ThrottleRecord& record) {
+  void on_throttle(const ThrottleRecord& record) override {
     if (record.throttled) {
       throttled_since_[record.stream_id] = record.time;
     } else if (const auto start = throttled_since_.extract(record.stream_id)) {
@@ -96,7 +75,7 @@ class PmuSource final : public SampleSource {
     }
   }
 
-  void settle(Evidence& evidence) override {
+  void correct_weights(Evidence& evidence) override {
     // Threads that ended while throttled never resume.
     std::erase_if(throttled_since_, [&](const auto& entry) { return entry.second <= throttles_settled_; });
     for (const auto& [stream, time] : throttled_since_) throttles_settled_ = std::max(throttles_settled_, time);
@@ -138,8 +117,6 @@ class PmuSource final : public SampleSource {
     period_ = rate_.period_for(period);
     events_.steer(period_);
   }
-  void stop() override { events_.stop(); }
-  [[nodiscard]] std::optional<std::uint64_t> lost() const override { return events_.read().lost; }
 
  private:
   [[nodiscard]] MeterReading read_meter() const {
@@ -154,7 +131,6 @@ class PmuSource final : public SampleSource {
   bool whole_machine_;
   Source source_;
   Source plain_source_;  // of samples without branch records
-  RecordLayout layout_;
   SamplingEvents events_;
   Nanoseconds tick_cost_;
   EventRate rate_;
@@ -171,13 +147,12 @@ class PmuSource final : public SampleSource {
 };
 
 Result<std::unique_ptr<SampleSource>> open_source(const SourceContext& context, SourceKind kind) {
-  const Processor processor = read_processor(context.system);
-  ASSIGN_OR_RETURN(const PmuEvent event, choose_event(processor, kind, context.event));
+  ASSIGN_OR_RETURN(const PmuEvent event, choose_event(context.processor, kind, context.event));
   const Nanoseconds period = context.first_period(kCostInTimerInterrupts * context.interrupt_cost);
   const EventPlan plan{.attr = [event](int cpu) { return event.attr(cpu); }};
   Result<SamplingEvents> events =
       SamplingEvents::open(context.rings, context.scope, plan, EventRate(event.source.unit).period_for(period));
-  if (!events) return Failure(explain_pmu_refusal(events.error(), processor, event.source));
+  if (!events) return Failure(explain_pmu_refusal(events.error(), context.processor, event.source));
   return std::make_unique<PmuSource>(context, event, std::move(*events));
 }
 

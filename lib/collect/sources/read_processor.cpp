@@ -20,11 +20,6 @@ void read_model(const std::string& path, Processor& processor) {
   processor.isolates_page_tables = std::ranges::count(flags, "pti") != 0;
 }
 
-unsigned read_number(const std::string& path) {
-  const std::vector<int> numbers = parse_numbers(read_file(path).value_or(""));
-  return numbers.empty() ? 0 : numbers.front();
-}
-
 }  // namespace
 
 Processor read_processor(const SystemFiles& system) {
@@ -40,9 +35,9 @@ Processor read_processor(const SystemFiles& system) {
     if (name != "cpu" && cpus.empty()) continue;
     const std::vector<std::string> events = list_folder(folder + "events");
     processor.pmus.push_back({.name = name,
-                              .type = read_number(folder + "type"),
+                              .type = read_number<std::uint32_t>(folder + "type").value_or(0),
                               .cpus = std::move(cpus),
-                              .branch_depth = read_number(folder + "caps/branches"),
+                              .branch_depth = read_number<unsigned>(folder + "caps/branches").value_or(0),
                               .events = {events.begin(), events.end()}});
   }
   // A container may hide the folder, and then only a trial can tell.

@@ -6,10 +6,14 @@
 
 #include "base/time.h"
 #include "collect/aggregate/aggregator.h"
-#include "collect/process/scope.h"
-#include "collect/sources/cpu_rings.h"
+#include "collect/perf/processor.h"
+#include "collect/sources/sampling_events.h"
 
 namespace cfgprof {
+
+/// With jitter, the shortest period still gives under 1,000 ticks a second.
+constexpr Nanoseconds kMinSamplingPeriod = std::chrono::microseconds(1120);
+constexpr Nanoseconds kMaxSamplingPeriod = std::chrono::seconds(10);
 
 /// One way of sampling, attached to its targets for as long as it exists. Processes and their mappings are tracked
 /// apart from it, so one source can take over from another. The collector hands it its records in time order, when the
@@ -21,8 +25,7 @@ class SampleSource {
   SampleSource& operator=(const SampleSource&) = delete;
   virtual ~SampleSource() = default;
 
-  /// Of the samples that it writes to the shared rings. Its events come from `sampling_attr`.
-  [[nodiscard]] virtual const RecordLayout& layout() const = 0;
+  [[nodiscard]] virtual const SamplingEvents& events() const = 0;
   /// Keeps or drops a sample. Returns the CPU time that it stands for, or zero if it does not show that the source
   /// works.
   virtual Nanoseconds on_sample(const SampleRecord& sample, Aggregator& aggregator) = 0;
@@ -31,20 +34,12 @@ class SampleSource {
   [[nodiscard]] virtual Nanoseconds tick_cost() const = 0;
   /// The CPU time wanted between ticks. Called about once a second.
   virtual void steer(Nanoseconds period) = 0;
-  virtual void stop() = 0;
-  /// Samples so far that found a buffer full, if it can tell. Otherwise the rings' own notes of loss are counted.
-  [[nodiscard]] virtual std::optional<std::uint64_t> lost() const = 0;
 
   /// What time that was counted, and not sampled, is stored under.
   [[nodiscard]] virtual Source source_of_counts() const = 0;
-  /// The weight that so much CPU time would have had, for targets that spend `user_share` of theirs in user mode.
-  [[nodiscard]] virtual double weight_of(Nanoseconds time, double /*user_share*/) const {
-    return static_cast<double>(time.count());
-  }
-  /// Any record but a sample.
-  virtual void on_record(const Record& /*record*/) {}
+  virtual void on_throttle(const ThrottleRecord& /*record*/) {}
   /// May correct the weights of its own rows in a batch that is complete.
-  virtual void settle(Evidence& /*evidence*/) {}
+  virtual void correct_weights(Evidence& /*evidence*/) {}
   /// Whether it can tell that the targets have done too little of what it counts for a sample to be due.
   [[nodiscard]] virtual bool has_cause_for_silence() const { return false; }
   /// Why it may have delivered nothing, and what would help.
@@ -61,6 +56,7 @@ class SampleSource {
 /// All of it outlives the source.
 struct SourceContext {
   const SystemFiles& system;
+  const Processor& processor;
   const Scope& scope;
   const CpuRings& rings;
   Nanoseconds interrupt_cost;

@@ -18,7 +18,11 @@ constexpr std::uint64_t kRoundsOfAClaim = 10;
 }  // namespace
 
 SamplingEvents::SamplingEvents(const CpuRings& rings, const Scope& scope, EventPlan plan, std::uint64_t period)
-    : rings_(&rings), scope_(&scope), plan_(std::move(plan)), period_(period) {}
+    : rings_(&rings),
+      scope_(&scope),
+      plan_(std::move(plan)),
+      layout_(RecordLayout::of(plan_.attr(0))),
+      period_(period) {}
 
 Result<SamplingEvents> SamplingEvents::open(const CpuRings& rings, const Scope& scope, EventPlan plan,
                                             std::uint64_t period) {
@@ -27,9 +31,17 @@ Result<SamplingEvents> SamplingEvents::open(const CpuRings& rings, const Scope& 
   return events;
 }
 
-std::optional<std::uint64_t> SamplingEvents::accept(const SampleRecord& sample) {
+std::optional<SampleRecord> SamplingEvents::accept(SampleRecord sample, Aggregator& aggregator) {
+  if (follows_threads_ && is_duplicate(sample.context)) {
+    aggregator.drop(DropReason::Duplicate);
+    return std::nullopt;
+  }
+  sample.period = true_period(sample);
+  return sample;
+}
+
+std::uint64_t SamplingEvents::true_period(const SampleRecord& sample) {
   const RecordContext& context = sample.context;
-  if (follows_threads_ && is_duplicate(context)) return std::nullopt;
   const bool closed = !paces_.contains(context.id);
   auto& paces = closed ? closed_paces_ : paces_;
   const auto found = paces.find(context.id);

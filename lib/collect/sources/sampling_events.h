@@ -4,7 +4,7 @@
 #include <optional>
 #include <unordered_map>
 
-#include "collect/perf/record.h"
+#include "collect/aggregate/aggregator.h"
 #include "collect/sources/event_set.h"
 
 namespace cfgprof {
@@ -21,12 +21,14 @@ class SamplingEvents {
 
   static Result<SamplingEvents> open(const CpuRings& rings, const Scope& scope, EventPlan plan, std::uint64_t period);
 
-  /// The period that led up to this sample, or nothing if another event samples the same thread.
-  std::optional<std::uint64_t> accept(const SampleRecord& sample);
+  /// The sample with the period that really led up to it. If another event samples the same thread, the sample is
+  /// counted as a duplicate and nothing is returned.
+  std::optional<SampleRecord> accept(SampleRecord sample, Aggregator& aggregator);
   /// Call it regularly, even with the same period: it also renews the jitter.
   void steer(std::uint64_t period);
   void stop() const { events_.stop(); }
 
+  [[nodiscard]] const RecordLayout& layout() const { return layout_; }
   /// Totals since `open`.
   [[nodiscard]] EventCounts read() const;
 
@@ -44,6 +46,7 @@ class SamplingEvents {
 
   SamplingEvents(const CpuRings& rings, const Scope& scope, EventPlan plan, std::uint64_t period);
   Result<> reopen();
+  std::uint64_t true_period(const SampleRecord& sample);
   bool is_duplicate(const RecordContext& sample);
   [[nodiscard]] bool is_far_off(std::uint64_t period) const;
   [[nodiscard]] std::uint64_t jittered() const;
@@ -51,6 +54,7 @@ class SamplingEvents {
   const CpuRings* rings_;
   const Scope* scope_;
   EventPlan plan_;
+  RecordLayout layout_;
   std::uint64_t period_;
   bool follows_threads_ = false;  // as the scope did when the events were opened
   EventSet events_;

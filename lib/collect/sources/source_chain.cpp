@@ -1,7 +1,7 @@
 #include "collect/sources/source_chain.h"
 
 #include "base/log.h"
-#include "collect/session/collector.h"
+#include "collect/options.h"
 
 namespace cfgprof {
 namespace {

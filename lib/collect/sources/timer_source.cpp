@@ -3,7 +3,6 @@
 #include "base/log.h"
 #include "collect/lookahead/kernel_safety.h"
 #include "collect/perf/attr.h"
-#include "collect/sources/sampling_events.h"
 
 namespace cfgprof {
 namespace {
@@ -12,29 +11,21 @@ class TimerSource final : public SampleSource {
  public:
   TimerSource(SamplingEvents events, Nanoseconds tick_cost) : events_(std::move(events)), tick_cost_(tick_cost) {}
 
-  [[nodiscard]] const RecordLayout& layout() const override { return layout_; }
+  [[nodiscard]] const SamplingEvents& events() const override { return events_; }
   [[nodiscard]] Source source_of_counts() const override { return source_; }
 
   Nanoseconds on_sample(const SampleRecord& sample, Aggregator& aggregator) override {
-    const std::optional<std::uint64_t> period = events_.accept(sample);
-    if (!period) {
-      aggregator.drop(DropReason::Duplicate);
-      return {};
-    }
-    SampleRecord weighed = sample;
-    weighed.period = *period;
-    aggregator.add_sample(source_, weighed, condition_flags_of(sample));
-    return Nanoseconds(*period);
+    const std::optional<SampleRecord> accepted = events_.accept(sample, aggregator);
+    if (!accepted) return {};
+    aggregator.add_sample(source_, *accepted, condition_flags_of(sample));
+    return Nanoseconds(accepted->period);
   }
 
   [[nodiscard]] Nanoseconds tick_cost() const override { return tick_cost_; }
   void steer(Nanoseconds period) override { events_.steer(period.count()); }
-  void stop() override { events_.stop(); }
-  [[nodiscard]] std::optional<std::uint64_t> lost() const override { return events_.read().lost; }
 
  private:
   Source source_{.kind = SourceKind::Timer, .event = "cpu-clock", .unit = PeriodUnit::Time};
-  RecordLayout layout_ = RecordLayout::of(clock_attr(0));
   SamplingEvents events_;
   Nanoseconds tick_cost_;
 };

@@ -1,6 +1,7 @@
 #include "fakes/pmu_machine.h"
 
 #include "collect/sources/pmu_source.h"
+#include "collect/sources/read_processor.h"
 
 namespace cfgprof::test {
 namespace {
@@ -54,6 +55,7 @@ void PmuMachine::install(const FakeCpu& cpu) {
     if (!pmu.cpus.empty()) root.write(folder + "/cpus", pmu.cpus + "\n");
     if (pmu.branch_depth != 0) root.write(folder + "/caps/branches", fmt::format("{}\n", pmu.branch_depth));
   }
+  host.processor = read_processor(host.system);
   kernel.refusal = [cpu](const perf_event_attr& attr, EventTarget /*target*/) { return refusal_by(cpu, attr); };
 }
 

@@ -26,7 +26,8 @@ TEST_CASE("on the real kernel, the weights of a counter add up to what it counte
   const TempDir sys;
   sys.write("devices/system/cpu/online", must(read_file("/sys/devices/system/cpu/online")));
   ClockForCounter kernel;
-  const Host host{kernel, {"/proc", sys.path()}, {counter_source()}, 30us};
+  const Host host{
+      kernel, {"/proc", sys.path()}, {counter_source()}, 30us, {.pmus = {{.name = "cpu", .type = PERF_TYPE_RAW}}}};
   const SourceVerdict verdict = probe_sources(host).at(0);
   SKIP_UNLESS(verdict.usable, Privilege, verdict.reason);
 

@@ -129,7 +129,7 @@ TEST_CASE_METHOD(Live, "the short threads of a running process are sampled or co
   double all = 0;
   for (const auto& [build, weight] : found.weights) all += found.seconds(build);
   CAPTURE(found.seconds("target_a"), found.seconds("[kernel]"), found.seconds("[unsampled]"), found.dropped);
-  const std::chrono::duration<double> used = system.read_times(target.pid()).value_or(ProcessTimes{}).own.total();
+  const std::chrono::duration<double> used = system.read_stat(target.pid()).value_or(ProcessStat{}).own.total();
   CHECK(all == Approx(used.count()).epsilon(0.15));
   CHECK(found.seconds(can_gather ? "target_a" : "[unsampled]") > 0.8);
 }
@@ -266,10 +266,8 @@ TEST_CASE_METHOD(Live, "a target is unharmed by sampling and by the daemon's dea
   CHECK(events_held_by(daemon.pid()) > 0);
   CHECK(events_held_by(target.pid()) == 0);
   const SystemFiles system = Host::real().system;
-  for (const pid_t thread : system.threads_of(daemon.pid())) {
-    for (const pid_t helper : system.children_of(daemon.pid(), thread)) {
-      CHECK(eventually([&] { return events_held_by(helper) == 0; }));
-    }
+  for (const pid_t helper : system.children_of(daemon.pid())) {
+    CHECK(eventually([&] { return events_held_by(helper) == 0; }));
   }
   daemon.signal(SIGKILL);
   CHECK(daemon.wait(60s) == 128 + SIGKILL);

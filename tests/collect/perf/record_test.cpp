@@ -1,14 +1,11 @@
 #include <rapidcheck.h>
 
-#include <cerrno>
 #include <cstddef>
 #include <cstring>
 #include <functional>
 #include <numeric>
 
 #include "collect/perf/attr.h"
-#include "collect/perf/optional_features.h"
-#include "collect/replay/recorded_source.h"
 #include "fakes/fake_ring.h"
 #include "fakes/records.h"
 #include "support/check.h"
@@ -110,7 +107,6 @@ TEST_CASE("what is decoded from arbitrary bytes lies within them") {
     };
     if (const auto* sample = std::get_if<SampleRecord>(&*record)) {
       assert_within(sample->branches);
-      assert_within(sample->counters);
       assert_within(sample->registers.values);
     } else {
       const auto& map = std::get<MapRecord>(*record);
@@ -175,30 +171,6 @@ TEST_CASE("a build-id is read if its event asked for it, or if it cannot be an i
   CHECK(std::ranges::equal(std::get<MapRecord>(must(decode_record(layout, bytes))).build_id, build_id));
 }
 
-TEST_CASE("guests are counted only on a PMU that refuses to leave them out") {
-  constexpr int kDescriptor = 7;
-  const int refusal = GENERATE(EINVAL, EOPNOTSUPP);
-  perf_event_attr attr = sampling_attr(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES, 1);
-  attr.exclude_guest = 1;
-  const auto refuse_if = [&](const std::function<bool(const perf_event_attr&)>& is_refused, int error) {
-    return open_without_refused_features(
-        attr, [&](perf_event_attr& tried) { return is_refused(tried) ? -error : kDescriptor; });
-  };
-  SECTION("the PMU refuses") {
-    CHECK(refuse_if([](const perf_event_attr& tried) { return tried.exclude_guest != 0; }, refusal) == kDescriptor);
-    CHECK((attr.read_format & PERF_FORMAT_LOST) != 0);
-    CHECK((attr.sample_type & PERF_SAMPLE_CGROUP) != 0);
-  }
-  SECTION("an old kernel refuses something else") {
-    CHECK(refuse_if([](const perf_event_attr& tried) { return (tried.read_format & PERF_FORMAT_LOST) != 0; }, EINVAL) ==
-          kDescriptor);
-    CHECK(attr.exclude_guest == 1);
-  }
-  SECTION("the PMU is busy") {
-    CHECK(refuse_if([](const perf_event_attr& tried) { return tried.exclude_guest != 0; }, EBUSY) == -EBUSY);
-  }
-}
-
 template <typename T>
 T round_trip(const T& record) {
   return std::get<T>(must(decode_record(kClock, encode_record(kClock, record, {}))));
@@ -218,19 +190,6 @@ TEST_CASE("the other records are decoded") {
 TEST_CASE("of the flags register only the condition flags are kept") {
   const Bytes bytes = encode_sample(kClock, {.registers = {0x10246}});
   CHECK(condition_flags_of(std::get<SampleRecord>(must(decode_record(kClock, bytes)))) == 0x44);
-}
-
-TEST_CASE("a recorded raw code counts taken branches only on the models where it does") {
-  const auto counts_taken = [](std::string_view cpu_id, std::uint64_t config) {
-    const RecordedEvent event{.attr = {.type = PERF_TYPE_RAW, .config = config}};
-    return plain_source_of(event, cpu_id).unit == PeriodUnit::TakenBranches;
-  };
-  CHECK(counts_taken("GenuineIntel,6,85,4", 0x5320c4));
-  CHECK(counts_taken("GenuineIntel,6,175,3", 0xc0c4));
-  CHECK(counts_taken("GenuineIntel", 0x20c4));
-  CHECK_FALSE(counts_taken("GenuineIntel,6,175,3", 0x20c4));
-  CHECK_FALSE(counts_taken("GenuineIntel,6,85,4", 0xc0c4));
-  CHECK_FALSE(counts_taken("AuthenticAMD,25,1,1", 0x20c4));
 }
 
 TEST_CASE("records leave a ring whole and in order, wherever it wraps") {

@@ -243,6 +243,32 @@ TEST_CASE_METHOD(Machine, "a source that does not open is passed over, unless it
   CHECK(error_of(start()) == "no PMU");
 }
 
+TEST_CASE_METHOD(FakeMachine, "a session is outdated once a CPU has come") {
+  const bool comes = GENERATE(false, true);
+  const auto session = must(start());
+  if (comes) root.write("sys/devices/system/cpu/online", "0-2\n");
+  session->step();
+  CHECK(session->is_outdated() == comes);
+}
+
+TEST_CASE_METHOD(Machine, "a restart on new CPUs does not renew a command's head start") {
+  options.command = {"app"};
+  options.head_start = true;
+  auto session = must(start());
+  const auto period = [&] { return static_cast<double>(kernel.sampler().period); };
+  const auto head_start_period = Approx(static_cast<double>(kMinSamplingPeriod.count())).epsilon(0.11);
+  REQUIRE(period() == head_start_period);
+
+  const bool used_up = GENERATE(false, true);
+  if (used_up) sink.helper_cpu = Governor::kHeadStart;
+  root.write("sys/devices/system/cpu/online", "0-2\n");
+  session->step();
+  REQUIRE(session->is_outdated());
+  session = must(Session::restart(std::move(session), host, options, sink));
+  CHECK(kernel.sampler(2).enabled);
+  CHECK(period() == (used_up ? Approx(30e3 / 0.008).epsilon(0.12) : head_start_period));
+}
+
 TEST_CASE_METHOD(Machine, "a refused event is explained") {
   int code = EACCES;
   bool spares_self = false;

@@ -2,7 +2,6 @@
 
 #include <filesystem>
 
-#include "collect/process/cgroup.h"
 #include "fakes/fake_machine.h"
 #include "support/check.h"
 
@@ -16,7 +15,7 @@ struct CountingMachine : FakeMachine {
     kernel.refusal = [](const perf_event_attr& attr, EventTarget) { return attr.exclude_kernel == 0 ? EACCES : 0; };
   }
 
-  void show_times(pid_t pid, const ProcessTimes& times) const {
+  void show_times(pid_t pid, const ProcessStat& times) const {
     root.write(fmt::format("proc/{}/stat", pid),
                fmt::format("{} (app) R {} 0 0 0 0 0 0 0 0 0 {} {} {} {} 20\n", pid, times.parent, times.own.user / 10ms,
                            times.own.kernel / 10ms, times.children.user / 10ms, times.children.kernel / 10ms));
@@ -198,19 +197,6 @@ TEST_CASE("samples and counted time add up to the time used") {
     RC_ASSERT(user < seconds(used.user) + 0.05);
     RC_ASSERT(user > seconds(used.user) - 0.3);
   }));
-}
-
-TEST_CASE("a process is not moved below a cgroup whose limits it might then miss") {
-  const TempDir cgroup;
-  cgroup.write("cgroup.subtree_control", "\n");
-  cgroup.write("cpu.max", "max 100000\n");
-  CHECK(check_can_nest_in(cgroup / "."));
-  const auto [file, text, cause] = GENERATE(
-      table<std::string, std::string, std::string>({{"cpu.max", "50000 100000\n", "cpu.max"},
-                                                    {"memory.max", "1073741824\n", "memory.max"},
-                                                    {"cgroup.subtree_control", "cpu memory\n", "scheduled apart"}}));
-  cgroup.write(file, text);
-  CHECK_THAT(error_of(check_can_nest_in(cgroup / ".")), Catch::Contains(cause));
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include "collect/session/source_trial.h"
 #include "fakes/pmu_machine.h"
+#include "model/evidence/event_cost.h"
 #include "support/check.h"
 
 namespace cfgprof::test {
@@ -129,8 +130,8 @@ TEST_CASE_METHOD(Machine, "a refusal names its cause, never a bare error number"
 TEST_CASE_METHOD(Machine, "hardware that is busy or forbidden is passed over with the reason") {
   install(kGraniteRapids);
   const auto [code, cause] = GENERATE(std::pair(EBUSY, "another tool"), std::pair(EACCES, "CAP_PERFMON"));
-  kernel.refusal = [code = code](const perf_event_attr& attr, EventTarget) {
-    return attr.type == PERF_TYPE_SOFTWARE ? 0 : code;
+  kernel.refusal = [error = code](const perf_event_attr& attr, EventTarget) {
+    return attr.type == PERF_TYPE_SOFTWARE ? 0 : error;
   };
   must(start())->finish();
   REQUIRE(verdicts().size() == 3);
@@ -197,6 +198,25 @@ TEST_CASE_METHOD(Machine, "the kernel's share of the weight is its share of the 
   const auto weights = sink.samples([](const MappedFile& file, FileOffset) { return file.path; });
   CHECK(weights.at("[kernel]").weight / weights.at("/bin/app").weight == Approx(3).epsilon(0.02));
   CHECK(branch_weight() == Approx(cpu.is_root ? 200e6 : 400e6));
+}
+
+TEST_CASE_METHOD(Machine, "kernel time in a batch with no user-mode sample is weighed once, at the typical rate") {
+  install(kGraniteRapids);
+  const auto session = must(start());
+  const auto kernel_weight = [&] {
+    return sink.samples([](const MappedFile& file, FileOffset) { return file.path; }).at("[kernel]").weight;
+  };
+  run(110ms, 2'000'000);
+  root.write("proc/42/stat", "42 (app) R 1 0 0 0 0 0 0 0 0 0 1 10 0 0\n");
+  session->step();
+  const double first = kernel_weight();
+  CHECK(first * nanoseconds_per(PeriodUnit::TakenBranches) == Approx(100e6));
+
+  tick();
+  run(110ms, 2'000'000);
+  root.write("proc/42/stat", "42 (app) R 1 0 0 0 0 0 0 0 0 0 2 20 0 0\n");
+  session->step();
+  CHECK(kernel_weight() - first == Approx(20e6));  // 100 ms, at user mode's 4 million branches in 20 ms
 }
 
 TEST_CASE_METHOD(Machine, "the period follows the targets' rate of branches") {

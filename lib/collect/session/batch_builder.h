@@ -1,0 +1,54 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "collect/aggregate/attribution.h"
+#include "collect/aggregate/file_table.h"
+#include "collect/options.h"
+#include "collect/sources/sample_source.h"
+
+namespace cfgprof {
+
+/// Builds batches from live samples: their rows, labels, files and time window. It also says when a batch is due.
+class BatchBuilder {
+ public:
+  BatchBuilder(const SystemFiles& system, const CollectOptions& options, ProcessTable& processes, std::size_t cpus,
+               BatchSink& sink);
+
+  /// Labels a sample, and has the source turn it into rows. Returns the CPU time that it stands for.
+  Nanoseconds add_sample(const SampleRecord& sample, SampleSource& source);
+  /// Records which program a process runs, if the options ask for that.
+  void add_program(pid_t pid, const SampleSource& source);
+  void on_map(const MapRecord& map, const SampleSource& source);
+  [[nodiscard]] Aggregator& aggregator() { return aggregator_; }
+
+  Aggregator::Owner owner_of(pid_t pid);
+  /// Says whether the rules admit a process. Empty if there are no rules.
+  [[nodiscard]] std::function<bool(pid_t)> rule_check() const;
+  /// Call it about once a second.
+  void expire_cached_cgroups();
+
+  void schedule_flush(Nanoseconds now) { next_flush_ = now + flush_period_; }
+  [[nodiscard]] Nanoseconds next_flush() const { return next_flush_; }
+  /// A large batch is due early, which bounds memory and descriptors.
+  [[nodiscard]] bool is_due(Nanoseconds now) const;
+  /// Ends the batch, and begins the next.
+  CollectedBatch take();
+
+ private:
+  void warn_if_all_is_excluded(const CollectionTotals& totals);
+
+  ProcessTable& processes_;
+  FileTable files_;
+  Aggregator aggregator_;
+  std::optional<Attribution> attribution_;
+  bool adds_programs_;
+  std::size_t max_rows_;
+  Nanoseconds flush_period_;
+  Nanoseconds next_flush_{};
+  Timestamp window_start_;
+  std::optional<std::uint64_t> excluded_so_far_ = 0;  // absent once a sample is kept or the warning is given
+};
+
+}  // namespace cfgprof

@@ -1,0 +1,86 @@
+#include "collect/session/governor.h"
+
+#include "collect/sources/sample_source.h"
+#include "support/check.h"
+
+namespace cfgprof::test {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Nanoseconds kTickCost = 30us;
+
+/// Runs the governor for some seconds, and returns the overhead that its periods really caused.
+double overhead_under(Governor& governor, int seconds, double busy_cpus, double collector_share) {
+  const auto scaled = [](Nanoseconds time, double by) { return std::chrono::duration_cast<Nanoseconds>(time * by); };
+  const Nanoseconds cpu = scaled(1s, busy_cpus);
+  Nanoseconds added{};
+  for (int second = 0; second < seconds; ++second) {
+    const Nanoseconds period = governor.period(kTickCost);
+    const std::int64_t ticks = cpu / period;
+    const Usage usage{.elapsed = 1s,
+                      .target_cpu = cpu,
+                      .collector_cpu = scaled(cpu, collector_share) + scaled(1s, Governor::kIdleAllowance),
+                      .samples = static_cast<std::uint64_t>(ticks),
+                      .sampled_cpu = ticks * period};
+    governor.account(usage, kTickCost);
+    added += ticks * kTickCost + scaled(cpu, collector_share);
+  }
+  return static_cast<double>(added.count()) / static_cast<double>((seconds * cpu).count());
+}
+
+TEST_CASE("the governor settles at four fifths of the budget") {
+  const double budget = GENERATE(0.002, 0.01, 0.02);
+  const double busy_cpus = GENERATE(1.0, 8.0, 256.0);
+  const double collector_part = GENERATE(0.0, 0.25, 0.6);
+  CAPTURE(budget, busy_cpus, collector_part);
+  Governor governor(budget);
+  overhead_under(governor, 600, busy_cpus, collector_part * budget);
+  CHECK(overhead_under(governor, 100, busy_cpus, collector_part * budget) == Approx(0.8 * budget).epsilon(0.02));
+}
+
+TEST_CASE("start-up is free once, and a later lump of work is paid back") {
+  Governor governor(0.01);
+  const Nanoseconds usual = governor.period(kTickCost);
+  governor.account({.collector_cpu = Governor::kStartUpAllowance}, kTickCost);
+  CHECK(governor.period(kTickCost) == usual);
+  governor.account({.elapsed = 1h}, kTickCost);  // which saves nothing up
+  governor.account({.collector_cpu = 200ms}, kTickCost);
+  CHECK(governor.period(kTickCost) < 1.5 * usual);
+  CHECK(overhead_under(governor, 250, 1, 0) == Approx(0.008 - 0.2 / 250).epsilon(0.01));
+}
+
+TEST_CASE("a head start lasts until a second has been added, and leaves no debt") {
+  constexpr Nanoseconds kDearTick = 160us;  // as with look-ahead, so that the shortest period is no limit
+  const double busy_cpus = GENERATE(0.5, 1.0, 4.0);
+  CAPTURE(busy_cpus);
+  const Nanoseconds settled = Governor(0.01).period(kDearTick);
+  Governor governor(0.01, true);
+  CHECK(governor.period(kDearTick) == Governor(0.1).period(kDearTick));
+
+  const auto cpu = std::chrono::duration_cast<Nanoseconds>(100ms * busy_cpus);
+  Nanoseconds added{};
+  Nanoseconds used{};
+  while (governor.period(kDearTick) < settled / 2 && used < 1min) {
+    const Nanoseconds period = governor.period(kDearTick);
+    const auto ticks = static_cast<std::uint64_t>(cpu / period);
+    added += governor.account({.elapsed = 100ms,
+                               .target_cpu = cpu,
+                               .collector_cpu = cpu / 50,
+                               .samples = ticks,
+                               .sampled_cpu = ticks * period},
+                              kDearTick);
+    used += cpu;
+  }
+  CHECK((added >= 1s && added < 1050ms));
+  CHECK((used > 9s && used < 13s));
+  CHECK(governor.period(kDearTick) == settled);
+}
+
+TEST_CASE("the period keeps within its limits") {
+  CHECK(Governor(1).period(kTickCost) == kMinSamplingPeriod);
+  CHECK(Governor(1e-12).period(kTickCost) == kMaxSamplingPeriod);
+}
+
+}  // namespace
+}  // namespace cfgprof::test
