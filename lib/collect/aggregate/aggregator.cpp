@@ -67,13 +67,13 @@ std::optional<DropReason> Aggregator::add_tick(const Source& source, const Sampl
   return std::nullopt;
 }
 
-Mapping Aggregator::stand_in_for(const Module& module) {
+Mapping Aggregator::placeholder_for(const Module& module) {
   return {.code = std::make_shared<MappedCode>(MappedCode{.path = module.path, .kind = module.kind})};
 }
 
 void Aggregator::add_kernel_tick(const Source& source, const SampleRecord& sample) {
   const Process& process = process_of(sample);
-  // The kernel's own threads have no mappings, and endless names such as kworker/u8:3-events.
+  // Kernel threads have no mappings. Their names, such as kworker/u8:3-events, are cut so as to limit the labels.
   const bool is_kernel_thread = process.space->by_end().empty();
   const std::string command = is_kernel_thread ? process.command.substr(0, process.command.find('/')) : process.command;
   rows_of(source, origin_.labels, command)
@@ -90,12 +90,12 @@ void Aggregator::add_counted(const Source& source, const Owner& owner, ModuleKin
 }
 
 void Aggregator::add_program(const Source& source, const Process& process) {
-  // Each is read and stored, and a test suite can run thousands.
-  constexpr std::size_t kMaxNotedPrograms = 64;
-  if (process.space->by_end().empty() || noted_programs_.size() >= kMaxNotedPrograms) return;
+  // Each program is read and stored, and a test suite can run thousands.
+  constexpr std::size_t kMaxPrograms = 64;
+  if (process.space->by_end().empty() || added_programs_.size() >= kMaxPrograms) return;
   const Mapping& program = process.space->by_end().begin()->second;  // libraries are mapped above it
   const MappedCode& code = *program.code;
-  if (code.kind != ModuleKind::File || !noted_programs_.emplace(code.path, code.file.inode).second) return;
+  if (code.kind != ModuleKind::File || !added_programs_.emplace(code.path, code.file.inode).second) return;
   const RecordContext now{
       .pid = process.pid, .tid = process.pid, .time = static_cast<std::uint64_t>(monotonic_time().count())};
   rows_of(source, process).add(TickRow{.at = locate(program, program.range.start, now), .role = TickRole::TraceStart});

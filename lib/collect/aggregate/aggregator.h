@@ -26,12 +26,12 @@ enum class DropReason : std::uint8_t {
 };
 std::string_view name_of(DropReason reason);
 
-/// A guest counts as the kernel too: to the thread that runs it, it is one long system call.
+/// Time in a guest counts as kernel time too: to the thread that runs the guest, it is one long system call.
 inline bool is_in_kernel(const SampleRecord& sample) {
   return sample.mode != CpuMode::User && sample.mode != CpuMode::Unknown;
 }
 
-/// Decides which module a mapping shows. It is asked once a batch for each mapping, at the first sample there.
+/// Interface that gives each mapping its module. It is called once a batch for each mapping, at the first sample there.
 class ModuleNamer {
  public:
   ModuleNamer() = default;
@@ -45,28 +45,29 @@ class ModuleNamer {
 /// Turns samples into rows of evidence, grouped by source, origin and command.
 class Aggregator {
  public:
-  /// A `command` among `labels` replaces the processes' own.
+  /// Every row gets `labels`. A `command` label among them replaces the processes' own names.
   Aggregator(ProcessTable& processes, ModuleNamer& namer, Labels labels)
       : processes_(processes), namer_(namer), labels_(std::move(labels)) {}
 
+  /// Where a sample was taken: the labels of its unit, container and pod, and whether the rules exclude it.
   struct Origin {
     Labels labels;
     bool excluded = false;
 
     friend auto operator<=>(const Origin&, const Origin&) = default;
   };
-  /// What a process's time is labelled by.
+  /// All the labels that are particular to one process.
   struct Owner {
     Origin origin;
     std::string command;
 
     friend auto operator<=>(const Owner&, const Owner&) = default;
   };
-  /// Holds for the samples that follow.
+  /// Applies to the samples that are added from now on.
   void set_origin(Origin origin) { origin_ = std::move(origin); }
   [[nodiscard]] bool is_excluding() const { return origin_.excluded; }
 
-  /// Where a kept sample's branches and ranges go. Valid until the next record.
+  /// The process of a kept sample, and the rows for its branches and ranges. Valid until the next record.
   struct Kept {
     const Process& process;
     RowAccumulator& rows;
@@ -74,12 +75,12 @@ class Aggregator {
 
   /// Adds the sample's tick, weighing `sample.period`, or counts it as dropped.
   std::optional<Kept> add_sample(const Source& source, const SampleRecord& sample, std::optional<std::uint16_t> flags);
-  /// Adds the tick alone, or says why it cannot. The caller counts the sample, as kept or dropped.
+  /// Adds the tick alone, or returns why it cannot. The caller counts the sample, as kept or dropped.
   std::optional<DropReason> add_tick(const Source& source, const SampleRecord& sample,
                                      std::optional<std::uint16_t> flags);
   /// Adds a row for time that was counted and not sampled. `kind` is `Kernel` or `Unsampled`.
   void add_counted(const Source& source, const Owner& owner, ModuleKind kind, Nanoseconds time);
-  /// Leaves a row without weight in a process's program, by which readers know that this build ran, samples or not.
+  /// Adds a weightless row in a process's program, which tells readers that this build ran even if it has no samples.
   void add_program(const Source& source, const Process& process);
   void drop(DropReason reason, std::uint64_t count = 1);
 
@@ -96,17 +97,17 @@ class Aggregator {
   RowAccumulator& rows_of(const Source& source, const Labels& origin, const std::string& command);
   void add_kernel_tick(const Source& source, const SampleRecord& sample);
 
-  static Mapping stand_in_for(const Module& module);
+  static Mapping placeholder_for(const Module& module);
 
-  Mapping kernel_ = stand_in_for(kernel_module());
-  Mapping unsampled_ = stand_in_for(unsampled_module());
+  Mapping kernel_ = placeholder_for(kernel_module());
+  Mapping unsampled_ = placeholder_for(unsampled_module());
   ProcessTable& processes_;
   ModuleNamer& namer_;
   Labels labels_;
   Origin origin_;
   std::map<Source, std::map<Labels, std::map<std::string, RowAccumulator>>> rows_;
   CollectionTotals totals_;
-  std::set<std::pair<std::string, std::uint64_t>> noted_programs_;  // by path and inode
+  std::set<std::pair<std::string, std::uint64_t>> added_programs_;  // by path and inode
   std::uint64_t batch_ = 1;
 };
 

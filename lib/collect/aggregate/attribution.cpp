@@ -33,7 +33,7 @@ const Placement& Attribution::place_of_cgroup(std::uint64_t id, pid_t member) {
   if (const auto found = by_id_.find(id); found != by_id_.end()) return found->second;
   if (!tree_) return unknown_;
   if (const Placement& now = place_of_process(member); tree_->id_of(now.cgroup) == id) return by_id_[id] = now;
-  // The thread has ended or moved. A search visits every cgroup, so it is rationed.
+  // The thread has ended or moved. A search visits every cgroup, so there is at most one in each round.
   if (std::exchange(searched_this_round_, true)) return unknown_;
   return by_id_[id] = Placement::of(tree_->search(id));
 }

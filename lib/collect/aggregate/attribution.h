@@ -12,16 +12,16 @@ namespace cfgprof {
 /// Finds the unit, container and pod of each sample, and whether the rules admit it.
 ///
 /// Under cgroup v2 a sample states the id of its cgroup, which is right even for a process that has since ended or
-/// moved. Otherwise /proc is asked.
+/// moved. Otherwise the cgroup is read from /proc.
 class Attribution {
  public:
   Attribution(const SystemFiles& system, ProcessRules rules);
 
   Aggregator::Origin origin_of(const SampleRecord& sample, const Process& process);
   [[nodiscard]] bool has_rules() const { return !rules_.empty(); }
-  /// By what /proc says at this moment, whatever records have told.
+  /// Whether the rules admit a process, by its present cgroup and name in /proc.
   [[nodiscard]] bool admits_now(pid_t pid) const;
-  /// Call it about once a second.
+  /// Expires the cached cgroups of processes. Call it about once a second.
   void next_round();
 
  private:
@@ -30,9 +30,9 @@ class Attribution {
 
   const SystemFiles& system_;
   ProcessRules rules_;
-  std::optional<CgroupTree> tree_;  // if samples' ids are those of its cgroups
+  std::optional<CgroupTree> tree_;  // set if it is cgroup v2, whose ids samples state
   std::unordered_map<std::uint64_t, Placement> by_id_;
-  std::unordered_map<pid_t, Placement> by_pid_;  // for one round
+  std::unordered_map<pid_t, Placement> by_pid_;  // until the next round
   Placement unknown_;
   bool searched_this_round_ = false;
 };

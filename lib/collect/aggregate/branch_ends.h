@@ -8,7 +8,7 @@
 namespace cfgprof {
 
 /// Why a part of a sample was not kept. docs/reference/import.md explains each.
-enum class BranchFault : std::uint8_t {
+enum class BranchDropReason : std::uint8_t {
   ZeroEntry,
   WrongPath,
   DoubledNewest,
@@ -21,14 +21,14 @@ enum class BranchFault : std::uint8_t {
   SampleAddress,
 };
 
-/// Those of one sample.
-class BranchFaults {
+/// Counts the dropped parts of one sample, by reason.
+class BranchDrops {
  public:
-  void note(BranchFault fault) { ++counts_[static_cast<std::size_t>(fault)]; }
+  void note(BranchDropReason drop_reason) { ++counts_[static_cast<std::size_t>(drop_reason)]; }
   void add_to(NamedCounts& counts) const;
 
  private:
-  std::array<std::uint32_t, static_cast<std::size_t>(BranchFault::SampleAddress) + 1> counts_{};
+  std::array<std::uint32_t, static_cast<std::size_t>(BranchDropReason::SampleAddress) + 1> counts_{};
 };
 
 /// Whether branches in code without a file are kept, by their run-time addresses. Those mean nothing once the process
@@ -41,37 +41,38 @@ constexpr RuntimeAddress kKernelStart{std::uint64_t{1} << 63};
 struct BranchEnd {
   ModuleIndex module{};
   FileOffset offset{};
-  std::optional<BranchFault> fault = BranchFault::ZeroEntry;
+  std::optional<BranchDropReason> drop_reason = BranchDropReason::ZeroEntry;
 };
 
-/// Places the addresses of one sample's branches.
-class EndLocator {
+/// Translates the addresses of one sample's branches to modules and file offsets.
+class BranchEndLocator {
  public:
-  EndLocator(const SampleRecord& sample, const Process& process, Aggregator& aggregator, AnonymousBranches anonymous)
+  BranchEndLocator(const SampleRecord& sample, const Process& process, Aggregator& aggregator,
+                   AnonymousBranches anonymous)
       : sample_(sample), process_(process), aggregator_(aggregator), anonymous_(anonymous) {}
 
   BranchEnd locate(RuntimeAddress address) {
     if (raw(address) - raw(last_.start) >= last_.size) [[unlikely]] {
-      if (const std::optional<BranchFault> fault = move_to(address)) return {.fault = fault};
+      if (const std::optional<BranchDropReason> drop_reason = move_to(address)) return {.drop_reason = drop_reason};
     }
     return {last_.location.module, last_.location.offset + (address - last_.start), std::nullopt};
   }
 
  private:
-  /// Addresses that are all usable, and lie in one mapping.
-  struct Stretch {
+  /// The usable addresses of one mapping.
+  struct CachedMapping {
     RuntimeAddress start{};
     std::uint64_t size = 0;
     CodeLocation location;  // of the start
   };
 
-  std::optional<BranchFault> move_to(RuntimeAddress address) {
-    if (raw(address) == 0) return BranchFault::ZeroEntry;
-    if (address >= kKernelStart) return BranchFault::KernelEnd;
+  std::optional<BranchDropReason> move_to(RuntimeAddress address) {
+    if (raw(address) == 0) return BranchDropReason::ZeroEntry;
+    if (address >= kKernelStart) return BranchDropReason::KernelEnd;
     const Mapping* const mapping = process_.space->find(address);
-    if (mapping == nullptr) return BranchFault::NoMapping;
+    if (mapping == nullptr) return BranchDropReason::NoMapping;
     if (mapping->code->kind == ModuleKind::Anonymous && anonymous_ == AnonymousBranches::Drop) {
-      return BranchFault::AnonymousCode;
+      return BranchDropReason::AnonymousCode;
     }
     const RuntimeAddress start = std::max(mapping->range.start, RuntimeAddress{1});
     last_ = {start, std::min(mapping->range.end, kKernelStart) - start,
@@ -83,7 +84,7 @@ class EndLocator {
   const Process& process_;
   Aggregator& aggregator_;
   AnonymousBranches anonymous_;
-  Stretch last_;  // it most often holds the next address too
+  CachedMapping last_;  // cached, since it most often holds the next address too
 };
 
 }  // namespace cfgprof

@@ -21,9 +21,9 @@ bool newest_is_doubled(std::span<const BranchEntry> stack) {
   constexpr std::uint64_t kMaxStraightLoop = 4096;
   if (stack.size() < 2 || !same_branch(stack[0], stack[1])) return false;
   const BranchEntry newest = stack[0];
-  // With an end unseen, such as an interrupt's, anything can have run between the two.
+  // If one end is hidden, as an interrupt's is, any code can have run between the two entries.
   if (is_zero(newest.from) || is_zero(newest.to) || in_kernel(newest.from) || in_kernel(newest.to)) return false;
-  if (newest.to > newest.from) return true;  // no straight run leads back to it
+  if (newest.to > newest.from) return true;  // a forward jump cannot repeat without another taken branch
 
   const auto repeats = [&](const BranchEntry& a, const BranchEntry& b) {
     return same_branch(a, newest) && same_branch(b, newest);
@@ -33,7 +33,7 @@ bool newest_is_doubled(std::span<const BranchEntry> stack) {
   return may_be_skylake || newest.from - newest.to > kMaxStraightLoop;
 }
 
-/// Turns one sample's stack into rows.
+/// Turns one sample's branch stack into branch and range rows.
 class StackWalk {
  public:
   StackWalk(const Source& source, const SampleRecord& sample, Aggregator& aggregator, AnonymousBranches anonymous)
@@ -46,7 +46,7 @@ class StackWalk {
   void run() {
     std::span<const BranchEntry> stack = sample_.branches;
     if (newest_is_doubled(stack)) {
-      note(BranchFault::DoubledNewest);
+      note(BranchDropReason::DoubledNewest);
       stack = stack.subspan(1);
     }
     const auto length = static_cast<double>(
@@ -64,23 +64,23 @@ class StackWalk {
   }
 
   [[nodiscard]] bool added_rows() const { return rows_ != nullptr; }
-  void note(BranchFault fault) { faults_.note(fault); }
-  void add_faults_to(NamedCounts& counts) const { faults_.add_to(counts); }
+  void note(BranchDropReason drop_reason) { drops_.note(drop_reason); }
+  void add_drops_to(NamedCounts& counts) const { drops_.add_to(counts); }
 
  private:
   static constexpr std::size_t kEntriesAtOnce = 32;
 
-  /// `newer` is the source of the entry before these. Returns that of the last.
+  /// `newer` is the source address of the entry before these. Returns that of the last of them.
   BranchEnd add_entries(std::span<const BranchEntry> entries, BranchEnd newer) {
-    // Made once, since clearing them for each sample would cost as much as filling them.
+    // Reused, since clearing them for each sample would cost as much as filling them.
     thread_local std::array<SeenBranch, kEntriesAtOnce> branches;
     thread_local std::array<SeenRange, kEntriesAtOnce> ranges;
     std::size_t branch_count = 0;
     std::size_t range_count = 0;
     for (const BranchEntry& entry : entries) {
-      // It never retired, so the entries on either side of it are neighbours.
+      // A wrong-path branch never retired, so the entries on either side of it are neighbours.
       if (entry.on_wrong_path()) {
-        note(BranchFault::WrongPath);
+        note(BranchDropReason::WrongPath);
         continue;
       }
       const BranchEnd to = ends_.locate(entry.to);
@@ -98,21 +98,21 @@ class StackWalk {
     return newer;
   }
 
-  bool refuse(BranchFault fault) {
-    note(fault);
+  bool refuse(BranchDropReason drop_reason) {
+    note(drop_reason);
     return false;
   }
 
   bool admits_branch(const BranchEntry& entry, const BranchEnd& from, const BranchEnd& to) {
-    if (from.fault) return refuse(*from.fault);
-    if (to.fault) return refuse(*to.fault);
-    return !entry.aborted() || refuse(BranchFault::Aborted);
+    if (from.drop_reason) return refuse(*from.drop_reason);
+    if (to.drop_reason) return refuse(*to.drop_reason);
+    return !entry.aborted() || refuse(BranchDropReason::Aborted);
   }
 
   bool admits_range(const BranchEnd& start, const BranchEnd& end) {
-    if (start.fault || end.fault) return false;  // counted with its branch
-    if (start.module != end.module) return refuse(BranchFault::SplitRange);
-    return start.offset <= end.offset || refuse(BranchFault::BackwardRange);
+    if (start.drop_reason || end.drop_reason) return false;  // counted with its branch
+    if (start.module != end.module) return refuse(BranchDropReason::SplitRange);
+    return start.offset <= end.offset || refuse(BranchDropReason::BackwardRange);
   }
 
   RowAccumulator& rows() {
@@ -127,11 +127,11 @@ class StackWalk {
   const SampleRecord& sample_;
   Aggregator& aggregator_;
   const Process& process_;
-  EndLocator ends_;
+  BranchEndLocator ends_;
   double branch_weight_ = 0;
   double range_weight_ = 0;
   RowAccumulator* rows_ = nullptr;
-  BranchFaults faults_;
+  BranchDrops drops_;
 };
 
 }  // namespace
@@ -147,7 +147,7 @@ void add_branch_sample(const Source& source, const SampleRecord& sample, Aggrega
     aggregator.drop(DropReason::Excluded);
     return;
   }
-  // The sample's own mode says nothing of its entries: one taken in the kernel can hold the user code that led there.
+  // The sample's own mode does not apply to its entries: one taken in the kernel can hold the user code that led there.
   const std::optional<DropReason> no_tick = aggregator.add_tick(source, sample, std::nullopt);
   StackWalk walk(source, sample, aggregator, anonymous);
   walk.run();
@@ -155,9 +155,9 @@ void add_branch_sample(const Source& source, const SampleRecord& sample, Aggrega
     aggregator.drop(*no_tick);
   } else {
     ++aggregator.totals().kept;
-    if (no_tick) walk.note(BranchFault::SampleAddress);
+    if (no_tick) walk.note(BranchDropReason::SampleAddress);
   }
-  walk.add_faults_to(aggregator.totals().dropped_branches);
+  walk.add_drops_to(aggregator.totals().dropped_branches);
 }
 
 std::optional<std::string_view> unusable_stack_reason(std::uint64_t branch_sample_type) {

@@ -14,7 +14,7 @@ namespace cfgprof {
 void add_branch_sample(const Source& source, const SampleRecord& sample, Aggregator& aggregator,
                        AnonymousBranches anonymous = AnonymousBranches::Drop);
 
-/// The reason under which to drop the entries of stacks that do not hold every taken branch, and so are not counts.
+/// The drop reason for branch stacks that were recorded with a filter, and so do not give counts. Absent if they do.
 std::optional<std::string_view> unusable_stack_reason(std::uint64_t branch_sample_type);
 
 /// One warning for all that was dropped from branch stacks; absent if nothing was.

@@ -21,7 +21,7 @@ bool is_64_bit(const Mapping& vdso) { return raw(vdso.range.start) > std::numeri
 
 template <typename Map>
 void drop_idle(Map& entries) {
-  const int limit = entries.size() > FileTable::kMaxIdle ? 1 : FileTable::kIdleBatches;
+  const int limit = entries.size() > FileTable::kMaxOpenFiles ? 1 : FileTable::kMaxIdleBatches;
   for (auto entry = entries.begin(); entry != entries.end();) {
     entry = entry->second.idle_batches++ >= limit ? entries.erase(entry) : std::next(entry);
   }
@@ -31,7 +31,7 @@ void drop_idle(Map& entries) {
 
 ModuleIndex FileTable::module_of(const Mapping& mapping, const RecordContext& sample) {
   File file = mapping.code->kind == ModuleKind::File ? real_file(mapping, sample) : nullptr;
-  if (!file) file = stand_in(mapping);
+  if (!file) file = placeholder(mapping);
   const auto [position, is_new] = positions_.try_emplace(file.get(), module_index(batch_.size()));
   if (is_new) batch_.push_back(std::move(file));
   return position->second;
@@ -80,8 +80,8 @@ FileTable::File FileTable::real_file(const Mapping& mapping, const RecordContext
     if (const std::optional<File> known = known_file(code, sampled)) return *known;
   }
   const Version version = version_of(opened);
-  // Written since the sample, it no longer holds the code that ran. A time still to come is another clock's, and
-  // says nothing.
+  // A file that was written since the sample no longer holds the code that ran. A time in the future comes from another
+  // machine's clock, and is ignored.
   if (sampled < version.modified && version.modified <= read_clock(CLOCK_REALTIME)) return nullptr;
   const std::uint32_t generation = inode_generation(opened);
   File file = std::make_shared<MappedFile>(
@@ -91,7 +91,7 @@ FileTable::File FileTable::real_file(const Mapping& mapping, const RecordContext
   return file;
 }
 
-FileTable::File FileTable::stand_in(const Mapping& mapping) {
+FileTable::File FileTable::placeholder(const Mapping& mapping) {
   const MappedCode& code = *mapping.code;
   const bool is_our_vdso = code.kind == ModuleKind::Vdso && is_64_bit(mapping);
   const std::string origin = code.kind == ModuleKind::File ? origin_of(code.file, code.volume) : "";

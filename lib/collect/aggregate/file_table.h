@@ -14,11 +14,12 @@
 
 namespace cfgprof {
 
-/// Names live mappings by opening their files, each at its first sample, and closes those that fall out of use.
+/// The mapped files of live processes. It opens each at its first sample, and closes those that fall out of use.
 class FileTable final : public ModuleNamer {
  public:
-  static constexpr int kIdleBatches = 6;        // a file with no sample for so many batches is closed
-  static constexpr std::size_t kMaxIdle = 256;  // beyond so many, at the first
+  /// A file with no sample for this many batches is closed, or after one batch if more than kMaxOpenFiles are open.
+  static constexpr int kMaxIdleBatches = 6;
+  static constexpr std::size_t kMaxOpenFiles = 256;
 
   FileTable(const SystemFiles& system, const ProcessTable& processes, BatchSink& sink)
       : system_(system), processes_(processes), sink_(sink) {}
@@ -31,6 +32,7 @@ class FileTable final : public ModuleNamer {
 
  private:
   using File = std::shared_ptr<const MappedFile>;
+  /// What shows that a file has been rewritten in place.
   struct Version {
     std::int64_t size = 0;
     Nanoseconds modified{};
@@ -48,10 +50,10 @@ class FileTable final : public ModuleNamer {
 
   static Key key_of(const MappedCode& code);
   static Version version_of(const FileDescriptor& file);
-  /// Nothing if the file must be opened; null if the one that was mapped is gone.
+  /// Absent if the file must be opened; null if the one that was mapped is gone.
   std::optional<File> known_file(const MappedCode& code, Nanoseconds sampled);
   File real_file(const Mapping& mapping, const RecordContext& sample);
-  File stand_in(const Mapping& mapping);
+  File placeholder(const Mapping& mapping);
 
   const SystemFiles& system_;
   const ProcessTable& processes_;

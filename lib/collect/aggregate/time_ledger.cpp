@@ -11,10 +11,10 @@ using namespace std::chrono_literals;
 
 // /proc rounds each of a process's two times down to 10 ms.
 constexpr Nanoseconds kRounding = 20ms;
-// The kernel tells its own time from the user's by sampling too, at the slowest 100 times a second.
+// The kernel splits user from kernel time by sampling too, at worst 100 times a second.
 constexpr Nanoseconds kMaxSchedulerTick = 10ms;
-// Each change of period discards a part of one.
-constexpr double kLostToSteering = 0.03;
+// Each change of period restarts the countdown, which loses up to this share of the samples.
+constexpr double kLostToPeriodChanges = 0.03;
 constexpr double kStandardErrors = 3;
 constexpr std::size_t kMaxAccounts = 4096;
 
@@ -24,7 +24,7 @@ double ratio(Nanoseconds part, Nanoseconds whole) {
   return whole > 0ns ? static_cast<double>(part.count()) / static_cast<double>(whole.count()) : 0;
 }
 
-/// Moves `seen` up to `now`, and returns the step.
+/// Raises `seen` to `now`, and returns the increase.
 CpuTimes advance(CpuTimes& seen, const CpuTimes& now) {
   const CpuTimes step{std::max(now.user - seen.user, 0ns), std::max(now.kernel - seen.kernel, 0ns)};
   seen += step;
@@ -53,8 +53,8 @@ void TimeLedger::on_exit(pid_t pid) {
 }
 
 void TimeLedger::update(Nanoseconds used, Nanoseconds period) {
-  unclaimed_ += used;
-  for (auto& [owner, account] : accounts_) account.due_earlier = due_to(account);
+  unassigned_ += used;
+  for (auto& [owner, account] : accounts_) account.expected_earlier = expected_time(account);
   std::map<pid_t, ProcessStat> living;
   for (auto& [pid, member] : members_) {
     const std::optional<ProcessStat> times = system_.read_stat(pid);
@@ -71,15 +71,15 @@ void TimeLedger::update(Nanoseconds used, Nanoseconds period) {
     member.seen.parent = now.parent;
     of_ended += advance(member.seen.children, now.children);
     const CpuTimes step = advance(member.seen.own, now.own);
-    unclaimed_ -= step.total();
+    unassigned_ -= step.total();
     member.last_kernel = step.kernel;
     member.ended_threads = 0;
-    credit(member, step);
+    add_time(member, step);
   }
   share_among_ended(of_ended, period);
   // Anything beyond rounding is time that a hypervisor took, or that ran after the kernel withdrew our events.
   const Nanoseconds rounding = kRounding * static_cast<std::int64_t>(living.size());
-  unclaimed_ = std::clamp(unclaimed_, -rounding, rounding);
+  unassigned_ = std::clamp(unassigned_, -rounding, rounding);
 }
 
 /// The kernel adds all of an ended process's time to its parent's count of children, but we have counted a part of it.
@@ -93,12 +93,12 @@ CpuTimes TimeLedger::expect_in_parent(const Member& ended) {
     }
     parent = members_.find(parent->second.seen.parent);
   }
-  return ended.seen.own;  // nobody that we follow waited for it, so its past must stand for its last moments
+  return ended.seen.own;  // no followed process waited for it, so its own past is the best guide
 }
 
 void TimeLedger::share_among_ended(const CpuTimes& typical, Nanoseconds period) {
-  // User time beyond the samples was lost with threads, each of which ends half way to its next tick on average. Of
-  // kernel time there is no sign but a process's past, and the cost of ending its threads.
+  // User time beyond the samples was lost with threads, each of which ends half way to its next tick on average. Kernel
+  // time can be estimated only from a process's recent past, and from the number of threads that it ended.
   const auto lost = [period](const Member& member) {
     return std::max<std::int64_t>(member.ended_threads, 1) * period / 2;
   };
@@ -112,21 +112,21 @@ void TimeLedger::share_among_ended(const CpuTimes& typical, Nanoseconds period) 
     all_last_kernel += member.last_kernel;
   }
   if (all_lost == 0ns) return;
-  const Nanoseconds shared = std::max(unclaimed_, 0ns);
-  unclaimed_ -= shared;
+  const Nanoseconds shared = std::max(unassigned_, 0ns);
+  unassigned_ -= shared;
   const Nanoseconds kernel = scaled(shared, ratio(typical.kernel, typical.total()));
   const Nanoseconds sampled = std::min(shared - kernel, all_sampled);
   const Nanoseconds unsampled = shared - kernel - sampled;
   for (auto& [pid, member] : members_) {
     if (!member.ended) continue;
-    credit(member,
-           {scaled(sampled, ratio(member.sampled, all_sampled)) + scaled(unsampled, ratio(lost(member), all_lost)),
-            scaled(kernel, ratio(member.last_kernel + lost(member), all_last_kernel + all_lost))});
+    add_time(member,
+             {scaled(sampled, ratio(member.sampled, all_sampled)) + scaled(unsampled, ratio(lost(member), all_lost)),
+              scaled(kernel, ratio(member.last_kernel + lost(member), all_last_kernel + all_lost))});
   }
   std::erase_if(members_, [](const auto& entry) { return entry.second.ended; });
 }
 
-void TimeLedger::credit(Member& member, const CpuTimes& times) {
+void TimeLedger::add_time(Member& member, const CpuTimes& times) {
   Account& account = accounts_[member.owner];
   all_ += times;
   account.counted += times;
@@ -139,7 +139,7 @@ double TimeLedger::user_share() const { return 1 - ratio(all_.kernel, all_.total
 /// How far samples and counts can differ although no thread was missed.
 Nanoseconds TimeLedger::noise_of(const Account& account, Nanoseconds period) const {
   const CpuTimes& counted = account.counted;
-  const Nanoseconds fixed = kRounding + (2 * period) + scaled(counted.total(), kLostToSteering);
+  const Nanoseconds fixed = kRounding + (2 * period) + scaled(counted.total(), kLostToPeriodChanges);
   if (kernel_is_sampled_) return fixed;
   // Whether a tick falls in user mode is a matter of chance, both ours and the scheduler's.
   const double variance = static_cast<double>((period + kMaxSchedulerTick).count()) *
@@ -147,7 +147,7 @@ Nanoseconds TimeLedger::noise_of(const Account& account, Nanoseconds period) con
   return fixed + Nanoseconds(static_cast<std::int64_t>(kStandardErrors * std::sqrt(variance)));
 }
 
-Nanoseconds TimeLedger::due_to(const Account& account) const {
+Nanoseconds TimeLedger::expected_time(const Account& account) const {
   return kernel_is_sampled_ ? account.counted.total() : account.counted.user;
 }
 
@@ -156,8 +156,8 @@ std::vector<TimeLedger::Missed> TimeLedger::take(Nanoseconds period, bool all_sa
   for (auto& [owner, account] : accounts_) {
     const Nanoseconds kernel = std::exchange(account.new_kernel, {});
     Missed missed{.owner = owner, .kernel = kernel_is_sampled_ ? 0ns : kernel};
-    const Nanoseconds shortfall = due_to(account) - account.sampled;
-    const Nanoseconds certain = all_samples_are_in ? shortfall : account.due_earlier - account.sampled;
+    const Nanoseconds shortfall = expected_time(account) - account.sampled;
+    const Nanoseconds certain = all_samples_are_in ? shortfall : account.expected_earlier - account.sampled;
     const Nanoseconds noise = noise_of(account, period);
     if (certain > noise) {
       missed.unsampled = certain;

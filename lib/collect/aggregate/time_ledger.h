@@ -20,6 +20,7 @@ class TimeLedger {
  public:
   using Owner = Aggregator::Owner;
 
+  /// Time of one owner that no sample stands for.
   struct Missed {
     Owner owner;
     Nanoseconds kernel{};
@@ -29,7 +30,7 @@ class TimeLedger {
   TimeLedger(const SystemFiles& system, bool kernel_is_sampled, std::function<Owner(pid_t)> owner_of)
       : system_(system), kernel_is_sampled_(kernel_is_sampled), owner_of_(std::move(owner_of)) {}
 
-  /// What it has used so far does not count.
+  /// Adds a process that was running before sampling began. Its earlier time does not count.
   void add_running(pid_t pid);
   void on_fork(pid_t pid, pid_t parent);
   void on_sample(pid_t pid, Nanoseconds time);
@@ -37,37 +38,39 @@ class TimeLedger {
   void on_exit(pid_t pid);
   /// `used` is the CPU time of all targets since the last call.
   void update(Nanoseconds used, Nanoseconds period);
-  /// What is certain by now. A shortfall of samples that may be chance waits for more evidence. So does
-  /// one that only the last update showed, while samples may still be on their way.
+  /// Returns the time that samples have certainly missed since the last call. A shortfall of samples is carried over
+  /// while chance could explain it, or while the samples of the last update may still be in the rings.
   std::vector<Missed> take(Nanoseconds period, bool all_samples_are_in);
   [[nodiscard]] const CpuTimes& all() const { return all_; }
-  /// Of all the time so far.
+  /// The share of all time so far that was spent in user mode.
   [[nodiscard]] double user_share() const;
 
  private:
+  /// A process that is followed.
   struct Member {
     Owner owner;
-    ProcessStat seen;
-    Nanoseconds last_kernel{};  // its time there between the last two updates
+    ProcessStat seen;           // as last read from /proc
+    Nanoseconds last_kernel{};  // its kernel time between the last two updates
     // Since the last update.
     Nanoseconds sampled{};
     std::int64_t ended_threads = 0;
     bool ended = false;
   };
+  /// The counted and the sampled time of one owner.
   struct Account {
     Nanoseconds new_kernel{};  // since the last `take`
-    // Since samples and counts were last brought into line.
+    // Since the difference between samples and counts was last reported or discarded.
     CpuTimes counted;
     Nanoseconds sampled{};
-    Nanoseconds due_earlier{};  // before the last update, so that all its samples are in by now
+    Nanoseconds expected_earlier{};  // as of the update before the last, so all its samples have arrived
   };
 
   /// The time that samples should stand for.
-  [[nodiscard]] Nanoseconds due_to(const Account& account) const;
+  [[nodiscard]] Nanoseconds expected_time(const Account& account) const;
   /// Returns the times that show how ended processes divided theirs between user and kernel mode.
   CpuTimes expect_in_parent(const Member& ended);
   void share_among_ended(const CpuTimes& typical, Nanoseconds period);
-  void credit(Member& member, const CpuTimes& times);
+  void add_time(Member& member, const CpuTimes& times);
   [[nodiscard]] Nanoseconds noise_of(const Account& account, Nanoseconds period) const;
 
   const SystemFiles& system_;
@@ -76,7 +79,7 @@ class TimeLedger {
   std::map<pid_t, Member> members_;
   std::map<Owner, Account> accounts_;
   CpuTimes all_;
-  Nanoseconds unclaimed_{};  // used by the targets, but by no process that /proc has shown
+  Nanoseconds unassigned_{};  // used by the targets, but not yet seen in any process in /proc
 };
 
 }  // namespace cfgprof

@@ -6,6 +6,7 @@
 namespace cfgprof {
 namespace {
 
+/// Turns one look-ahead trace into branch and range rows.
 class TraceWalk {
  public:
   TraceWalk(const SampleRecord& sample, Aggregator& aggregator, Aggregator::Kept kept, double weight)
@@ -18,13 +19,13 @@ class TraceWalk {
     kept_.rows.begin_trace();
     BranchEnd start = locate(trace.header.first);
     add_end(start, TickRole::TraceStart);
-    BranchFaults faults;
+    BranchDrops drops;
     for (const TraceBranch& branch : trace.branches) {
       const BranchEnd from = locate(branch.from);
       add_range(start, from);
       start = locate(branch.to);
-      if (const std::optional<BranchFault> fault = from.fault ? from.fault : start.fault) {
-        faults.note(*fault);
+      if (const std::optional<BranchDropReason> drop_reason = from.drop_reason ? from.drop_reason : start.drop_reason) {
+        drops.note(*drop_reason);
       } else {
         kept_.rows.count_branch({from.module, from.offset}, {start.module, start.offset}, weight_, false);
       }
@@ -32,19 +33,19 @@ class TraceWalk {
     const BranchEnd last = locate(trace.header.last);
     add_range(start, last);
     add_end(last, TickRole::TraceEnd);
-    faults.add_to(aggregator_.totals().dropped_branches);
+    drops.add_to(aggregator_.totals().dropped_branches);
   }
 
  private:
   BranchEnd locate(std::uint64_t address) { return ends_.locate(RuntimeAddress{address}); }
 
   void add_range(const BranchEnd& start, const BranchEnd& end) {
-    if (start.fault || end.fault || start.module != end.module || start.offset > end.offset) return;
+    if (start.drop_reason || end.drop_reason || start.module != end.module || start.offset > end.offset) return;
     kept_.rows.count_range(start.module, start.offset, end.offset, weight_);
   }
 
   void add_end(const BranchEnd& end, TickRole role) {
-    if (end.fault) return;
+    if (end.drop_reason) return;
     kept_.rows.add(
         TickRow{.at = {end.module, end.offset}, .role = role, .tally = {.count = 1, .traces = 1, .weight = weight_}});
   }
@@ -52,7 +53,7 @@ class TraceWalk {
   Aggregator& aggregator_;
   Aggregator::Kept kept_;
   double weight_;
-  EndLocator ends_;
+  BranchEndLocator ends_;
 };
 
 }  // namespace

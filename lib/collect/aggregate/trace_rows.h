@@ -7,6 +7,7 @@
 
 namespace cfgprof {
 
+/// The branches that look-ahead computed at one tick.
 struct Trace {
   TraceHeader header{};
   std::vector<TraceBranch> branches;

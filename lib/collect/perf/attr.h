@@ -13,7 +13,7 @@ namespace cfgprof {
 // Every event made here starts disabled, sees user mode only and stamps its records with CLOCK_MONOTONIC. Their
 // records agree in everything but what follows a sample's period, so they can share a ring.
 
-/// Counts and reports nothing, but can own a ring.
+/// An event that counts and reports nothing, but can own a ring.
 perf_event_attr idle_attr();
 /// Reports executable mappings, execs, forks and exits, and counts CPU time. It never interrupts.
 perf_event_attr tracking_attr();

@@ -1,6 +1,6 @@
 #include "collect/perf/event_names.h"
 
-// It brings its own copy of linux/perf_event.h, so no header that includes the kernel's may be used here.
+// libpfm4 brings its own copy of linux/perf_event.h, so no header that includes the kernel's may be used here.
 #include <perfmon/pfmlib_perf_event.h>
 
 namespace cfgprof {

@@ -16,7 +16,8 @@ struct EventCode {
   friend bool operator==(const EventCode&, const EventCode&) = default;
 };
 
-/// Asks libpfm4, which knows the events of the CPU that it runs on, perf's generic names and raw codes such as r20c4.
+/// Encodes an event's name with libpfm4, which knows this CPU's events, perf's generic names and raw codes such as
+/// r20c4.
 Result<EventCode> encode_event(const std::string& name);
 
 }  // namespace cfgprof

@@ -20,12 +20,12 @@ struct EventTarget {
   int handle = 0;  // a thread id, with 0 for the caller, or the descriptor of a cgroup's folder
 };
 
-/// Totals of an event and of all that inherited it.
+/// The totals of an event and of all its inherited copies.
 struct EventCounts {
   std::uint64_t value = 0;
   std::uint64_t time_enabled = 0;
   std::uint64_t time_running = 0;
-  std::optional<std::uint64_t> lost;  // samples that found the ring full; Linux tells from 6.0 on
+  std::optional<std::uint64_t> lost;  // samples that found the ring full; known from Linux 6.0 on
 
   EventCounts& operator+=(const EventCounts& other) {
     value += other.value;
@@ -36,7 +36,7 @@ struct EventCounts {
   }
 };
 
-/// An open event. Destroying it detaches it, and its inherited copies.
+/// An open perf event. Destroying it detaches it, and its inherited copies.
 class PerfEvent {
  public:
   PerfEvent() = default;
@@ -46,7 +46,7 @@ class PerfEvent {
 
   /// Polls as readable when the ring is half full.
   [[nodiscard]] virtual int descriptor() const = 0;
-  /// As records give it. A later event has a higher one.
+  /// The id that its records carry. An event that is opened later has a higher one.
   [[nodiscard]] virtual std::uint64_t id() const = 0;
   /// `pages` is a power of two. The memory lasts as long as the event.
   virtual Result<RingMemory> map_ring(std::size_t pages) = 0;
@@ -58,7 +58,7 @@ class PerfEvent {
   virtual Result<EventCounts> read() = 0;
 };
 
-/// perf_event_open(2), which tests replace.
+/// Interface to perf_event_open(2), which tests replace with a fake kernel.
 class PerfKernel {
  public:
   PerfKernel() = default;

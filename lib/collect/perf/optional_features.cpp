@@ -25,7 +25,7 @@ int open_without_refused_features(perf_event_attr& attr, const std::function<int
   const perf_event_attr wanted = attr;
   const int answer = open_on_any_kernel(attr, open);
   if (wanted.exclude_guest == 0 || (answer != -EINVAL && answer != -EOPNOTSUPP)) return answer;
-  // This goes last, so that it is given up only where nothing else helps: on a PMU that cannot tell guests apart.
+  // exclude_guest is dropped last, only where nothing else helps: on a PMU that cannot tell guests from the host.
   attr = wanted;
   attr.exclude_guest = 0;
   return open_on_any_kernel(attr, open);

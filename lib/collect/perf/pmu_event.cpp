@@ -25,7 +25,7 @@ constexpr std::uint64_t kArmTakenCode = 0x0c;
 struct IntelModels {
   std::array<unsigned, 5> models;
   std::uint64_t main_core;
-  std::uint64_t efficient_core;  // beside the main ones, on a hybrid part
+  std::uint64_t efficient_core;  // used for the E-cores of a hybrid CPU
 };
 constexpr std::array<IntelModels, 6> kNewerIntel{{
     {{0x97, 0x9a, 0xb7, 0xba, 0xbf}, 0x20c4, 0xc0c4},  // Alder Lake, Raptor Lake
@@ -69,9 +69,9 @@ std::optional<NamedCode> taken_branches(const Processor& processor, const CorePm
 
 bool is_generic(const EventCode& code) { return code.type == PERF_TYPE_HARDWARE || code.type == PERF_TYPE_HW_CACHE; }
 
-/// A PMU that serves only some CPUs must be named. But Arm's take a generic event by its CPU, and before Linux 6.6
-/// refuse one that names them.
-EventCode addressed_to(const Processor& processor, const CorePmu& pmu, EventCode code) {
+/// Sets the PMU in an event's code, as is needed where a PMU serves only some CPUs. Arm's PMUs are the exception for
+/// generic events: the kernel picks them by CPU, and before Linux 6.6 refuses an event that names one.
+EventCode with_pmu(const Processor& processor, const CorePmu& pmu, EventCode code) {
   if (!is_generic(code)) {
     code.type = pmu.type;
   } else if (processor.vendor == Processor::Vendor::Intel) {
@@ -80,19 +80,19 @@ EventCode addressed_to(const Processor& processor, const CorePmu& pmu, EventCode
   return code;
 }
 
-/// `codes` has one for each PMU.
-PmuEvent spread(const Processor& processor, Source source, const std::vector<EventCode>& codes) {
+/// Makes an event from `codes`, which has one code for each PMU.
+PmuEvent with_code_per_pmu(const Processor& processor, Source source, const std::vector<EventCode>& codes) {
   source.reports_mispredictions = source.kind == SourceKind::Hardware && !processor.is_zen3();
   PmuEvent event{.source = std::move(source), .code = codes.front()};
   for (std::size_t index = 0; index < codes.size(); ++index) {
     const CorePmu& pmu = processor.pmus[index];
-    for (const int cpu : pmu.cpus) event.code_by_cpu[cpu] = addressed_to(processor, pmu, codes[index]);
+    for (const int cpu : pmu.cpus) event.code_by_cpu[cpu] = with_pmu(processor, pmu, codes[index]);
   }
   return event;
 }
 
 PmuEvent same_everywhere(const Processor& processor, Source source, EventCode code) {
-  return spread(processor, std::move(source), std::vector(processor.pmus.size(), code));
+  return with_code_per_pmu(processor, std::move(source), std::vector(processor.pmus.size(), code));
 }
 
 std::optional<PmuEvent> taken_branch_event(const Processor& processor, SourceKind kind) {
@@ -104,7 +104,7 @@ std::optional<PmuEvent> taken_branch_event(const Processor& processor, SourceKin
     source.event = taken->name;
     codes.push_back(taken->code);
   }
-  return spread(processor, std::move(source), codes);
+  return with_code_per_pmu(processor, std::move(source), codes);
 }
 
 PeriodUnit unit_of(const Processor& processor, const EventCode& code) {
@@ -118,7 +118,7 @@ PeriodUnit unit_of(const Processor& processor, const EventCode& code) {
   return counts_taken ? PeriodUnit::TakenBranches : PeriodUnit::OtherEvents;
 }
 
-/// perf writes a dot where libpfm4 writes a colon, and neither minds the case.
+/// perf writes a dot where libpfm4 writes a colon, and both ignore case.
 bool same_name(std::string_view one, std::string_view other) {
   const auto plain = [](unsigned char letter) { return letter == '.' ? ':' : std::tolower(letter); };
   return std::ranges::equal(one, other, {}, plain, plain);

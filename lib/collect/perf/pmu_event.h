@@ -21,7 +21,7 @@ struct PmuEvent {
   [[nodiscard]] perf_event_attr attr(int cpu) const;
 };
 
-/// Whether a raw code counts taken branches on that model. An unknown one is 0.
+/// Whether a raw code counts taken branches on an Intel CPU. Pass 0 for a family or model that is unknown.
 bool is_intel_taken_code(unsigned family, unsigned model, std::uint64_t config);
 
 /// `kind` is `Hardware`, which samples taken branches (cycles where their code is unknown), or `Counter`, which samples

@@ -5,17 +5,17 @@
 namespace cfgprof {
 namespace {
 
-constexpr std::string_view kBareMetal = "Branch records nearly always take a bare-metal machine";
+constexpr std::string_view kBareMetal = "Branch records nearly always need a bare-metal machine";
 
 std::string_view where_to_get_branch_records(const Processor& processor) {
   if (processor.is_virtual) return kBareMetal;
   if (processor.is_zen3()) {
-    return "On Zen 3 they take a part with BRS (EPYC 7003), and Linux 5.19 or later built with "
+    return "On Zen 3 they need a CPU with BRS (EPYC 7003), and Linux 5.19 or later built with "
            "CONFIG_PERF_EVENTS_AMD_BRS";
   }
-  if (processor.vendor == Processor::Vendor::Amd) return "They take Zen 4 or later, and Linux 6.1 or later";
+  if (processor.vendor == Processor::Vendor::Amd) return "They need Zen 4 or later, and Linux 6.1 or later";
   if (processor.vendor == Processor::Vendor::Intel) return "A kernel that is newer than the CPU should offer its LBR";
-  return "On Arm they take a core with BRBE, and Linux 6.17 or later built with CONFIG_ARM64_BRBE";
+  return "On Arm they need a core with BRBE, and Linux 6.17 or later built with CONFIG_ARM64_BRBE";
 }
 
 std::string explain_unsupported(const Processor& processor, const Source& source) {

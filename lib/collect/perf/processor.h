@@ -12,11 +12,11 @@ struct CorePmu {
   std::string name;
   std::uint32_t type = 0;
   std::vector<int> cpus;         // empty: all of them
-  unsigned branch_depth = 0;     // zero if it claims no branch records
+  unsigned branch_depth = 0;     // zero if it offers no branch records
   std::set<std::string> events;  // those that the kernel knows by name
 };
 
-/// What decides how a machine can be sampled.
+/// The facts about a machine's CPU that decide how it can be sampled.
 struct Processor {
   enum class Vendor : std::uint8_t { Other, Intel, Amd };
 
@@ -25,9 +25,9 @@ struct Processor {
   unsigned model = 0;
   bool is_virtual = false;
   bool isolates_page_tables = false;  // against Meltdown: the kernel shares no TLB entry with a process
-  std::vector<CorePmu> pmus;          // several on a hybrid part, and none in most virtual machines
+  std::vector<CorePmu> pmus;          // several on a hybrid CPU, and none in most virtual machines
 
-  /// Its branch records, if it has any, are BRS.
+  /// Zen 3's branch records, where it has any, are BRS, which has restrictions of its own.
   [[nodiscard]] bool is_zen3() const {
     return vendor == Vendor::Amd && family == 0x19 && (model < 0x10 || (model >= 0x20 && model < 0x60));
   }

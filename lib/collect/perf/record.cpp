@@ -79,9 +79,9 @@ void read_sample(ByteReader& in, const RecordLayout& layout, SampleRecord& sampl
   }
 }
 
-/// Until October 2026 the kernel left the flag for a build-id set in the records of every event that came after one
-/// that had asked for build-ids, though these held an inode. perf itself also writes build-ids unasked, into the
-/// records that it makes up, but their bytes are no device's and inode's.
+/// Until October 2026 the kernel left the build-id flag set in the records of every event that came after one that had
+/// asked for build-ids, though these records held an inode. perf also writes build-ids unasked, into the records that
+/// it synthesizes, but those bytes are not plausible as a device and an inode.
 bool holds_build_id(ByteReader in, const perf_event_header& header, const RecordLayout& layout) {
   if (!has(header.misc, PERF_RECORD_MISC_MMAP_BUILD_ID)) return false;
   if (layout.asks_for_build_ids) return true;

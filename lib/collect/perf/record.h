@@ -25,14 +25,14 @@ struct RecordLayout {
   std::uint64_t read_format = 0;
   std::uint64_t branch_sample_type = 0;
   std::uint64_t user_registers = 0;  // a bit for each register
-  std::uint64_t fixed_period = 0;    // stands in when samples carry no period
+  std::uint64_t fixed_period = 0;    // used when samples carry no period
   bool sample_id_all = false;
   bool asks_for_build_ids = false;
 
   static RecordLayout of(const perf_event_attr& attr);
 };
 
-/// Who, when and from which event. What the layout leaves out is zero.
+/// The thread, time, event and CPU of a record. Fields that the layout leaves out are zero.
 struct RecordContext {
   pid_t pid = 0;
   pid_t tid = 0;
@@ -44,7 +44,7 @@ struct RecordContext {
 
 enum class CpuMode : std::uint8_t { Unknown, Kernel, User, Hypervisor, GuestKernel, GuestUser };
 
-/// As the kernel writes it. Packed, since a record in a file need not be aligned.
+/// One entry of a branch stack, as the kernel writes it. Packed, since a record in a file need not be aligned.
 struct [[gnu::packed]] BranchEntry {
   RuntimeAddress from;
   RuntimeAddress to;
@@ -56,14 +56,16 @@ struct [[gnu::packed]] BranchEntry {
   [[nodiscard]] bool on_wrong_path() const { return (flags >> 24 & 3U) == 1; }
 };
 
+/// The user-mode registers of a sample.
 struct UserRegisters {
   std::uint64_t mask = 0;  // zero if the sample has none
   ByteView values;
 
-  /// By its number in asm/perf_regs.h.
+  /// `number` is as in asm/perf_regs.h.
   [[nodiscard]] std::optional<std::uint64_t> get(unsigned number) const;
 };
 
+/// A decoded PERF_RECORD_SAMPLE.
 struct SampleRecord {
   RecordContext context;
   RuntimeAddress ip{};
@@ -71,10 +73,10 @@ struct SampleRecord {
   std::uint64_t period = 0;
   std::span<const BranchEntry> branches;  // newest first
   UserRegisters registers;
-  std::uint64_t cgroup = 0;  // its id; zero if the sample does not say
+  std::uint64_t cgroup = 0;  // the cgroup's id; zero if the sample has none
 };
 
-/// Which file a mapping shows. An inode of zero means that the record does not say.
+/// Identifies the file behind a mapping. An inode of zero means that the record does not say.
 struct FileId {
   std::uint32_t major = 0;
   std::uint32_t minor = 0;
@@ -82,7 +84,7 @@ struct FileId {
   std::uint64_t generation = 0;  // tells apart files that had one inode number in turn; zero if unknown
 };
 
-/// MMAP or MMAP2.
+/// A new mapping: PERF_RECORD_MMAP or MMAP2.
 struct MapRecord {
   pid_t pid = 0;
   pid_t tid = 0;
@@ -95,6 +97,7 @@ struct MapRecord {
   std::string_view path;
 };
 
+/// A thread has a new name, perhaps through an exec.
 struct CommRecord {
   pid_t pid = 0;
   pid_t tid = 0;
@@ -117,11 +120,13 @@ struct ExitRecord {
   pid_t tid = 0;
 };
 
+/// Records that the kernel could not write.
 struct LostRecord {
   std::uint64_t count = 0;
   bool samples_only = false;  // else records of any type, mappings among them
 };
 
+/// The kernel has paused or resumed an event that sampled too often.
 struct ThrottleRecord {
   std::uint64_t time = 0;
   std::uint64_t stream_id = 0;
@@ -139,11 +144,11 @@ using Record =
 /// where they stand in their file, for messages.
 Result<Record> decode_record(const RecordLayout& layout, ByteView bytes, std::uint64_t origin = 0);
 
-/// Just enough to order a record and to find its event. All zero if it is malformed or is not one of the kernel's.
+/// Decodes just enough to order a record and to find its event. All zero if it is malformed or is not the kernel's.
 RecordContext peek_context(const RecordLayout& layout, ByteView bytes);
 
-/// The id of the event that wrote a record; zero if it has none. Events that share a file agree on where the id stands,
-/// so the layout of any of them will do.
+/// The id of the event that wrote a record; zero if it has none. Events that share a file keep the id in the same
+/// place, so the layout of any of them will do.
 std::uint64_t peek_event_id(const RecordLayout& layout, ByteView record);
 
 }  // namespace cfgprof

@@ -8,12 +8,12 @@
 
 namespace cfgprof {
 
-/// Puts records from several rings into time order. Those of one time keep the order in which they came.
+/// Puts records from several rings into time order. Records with equal times keep the order in which they were pushed.
 class RecordQueue {
  public:
-  /// `tag` is the caller's own, to tell layouts or origins apart.
+  /// `tag` is returned with the record, for example to say which event wrote it.
   void push(std::uint64_t time, std::uint32_t tag, ByteView record);
-  /// Hands over all records up to and including `time`. `visit` must not push. Their bytes stay valid until the
+  /// Visits and removes all records up to and including `time`. `visit` must not push. Their bytes stay valid until the
   /// next release, whatever is pushed meanwhile.
   void release_until(std::uint64_t time, const std::function<void(std::uint32_t tag, ByteView record)>& visit);
 
@@ -33,7 +33,8 @@ class RecordQueue {
   };
 
   std::vector<Entry> entries_;
-  // Most records wait through one release. They stay where they are, and only those that outlast a second are copied.
+  // Most records wait through one release, and stay in place while the buffers rotate. Only those that wait through a
+  // second release are copied.
   Bytes newer_;
   Bytes older_;
   Bytes released_;

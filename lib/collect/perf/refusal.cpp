@@ -3,7 +3,7 @@
 namespace cfgprof {
 namespace {
 
-// Debian's kernels refuse everything from this level on, to all but CAP_SYS_ADMIN.
+// From this value of kernel.perf_event_paranoid on, Debian's kernels refuse all events without CAP_SYS_ADMIN.
 constexpr int kForbidsAll = 3;
 
 std::string subject_of(EventTarget target) {
@@ -21,11 +21,11 @@ std::string permission_advice(EventTarget target, std::optional<int> paranoid) {
            "processes: sudo sysctl kernel.perf_event_paranoid=2";
   }
   if (target.kind != EventTarget::Kind::Thread) {
-    return setting + ", and above 0 this takes CAP_PERFMON. Run as root (sudo), or name a command or a pid of your own";
+    return setting + ", and above 0 this needs CAP_PERFMON. Run as root (sudo), or name a command or a pid of your own";
   }
   if (target.handle != 0) {
     return setting +
-           ", but a process that is another user's, or is set-user-ID, takes CAP_PERFMON at any value. Run as root "
+           ", but a process that is another user's, or is set-user-ID, needs CAP_PERFMON at any value. Run as root "
            "(sudo), or as the process's owner";
   }
   return setting +

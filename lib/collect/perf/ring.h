@@ -14,13 +14,14 @@ struct RingMemory {
   ByteView data;
 };
 
+/// The reading side of a perf ring buffer.
 class RingReader {
  public:
   explicit RingReader(RingMemory memory) : memory_(memory) {}
 
   [[nodiscard]] bool has_records() const;
   /// Visits each waiting record, whose bytes last only for the call, then gives the room back to the kernel.
-  /// Returns false if a header made no sense, in which case all that followed it is discarded.
+  /// Returns false if a header was corrupt, in which case all that followed it is discarded.
   bool drain(const std::function<void(ByteView)>& visit);
 
  private:

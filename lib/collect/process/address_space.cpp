@@ -8,7 +8,7 @@ constexpr std::string_view kAnonymousName = "[anonymous]";
 
 ModuleKind kind_of(std::string_view path) {
   if (path == "[vdso]") return ModuleKind::Vdso;
-  // Besides "//anon" and "[heap]", shared and huge anonymous memory goes by the names of files that do not exist.
+  // Besides "//anon" and "[heap]": the kernel names shared and huge anonymous memory after files that do not exist.
   const bool anonymous = path.empty() || path.starts_with('[') || path == "//anon" || path == "/dev/zero" ||
                          path == "/anon_hugepage" || path.starts_with("/SYSV");
   return anonymous ? ModuleKind::Anonymous : ModuleKind::File;

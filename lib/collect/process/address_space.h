@@ -9,7 +9,7 @@
 
 namespace cfgprof {
 
-/// What a mapping shows. Its pieces, and its copies in forked processes, share one.
+/// The file or memory behind a mapping. The pieces of a split mapping, and its copies in forked processes, share one.
 struct MappedCode {
   std::string path;
   ModuleKind kind = ModuleKind::File;
@@ -17,11 +17,12 @@ struct MappedCode {
   Bytes build_id;
   std::uint64_t volume = 0;  // the file's `volume_of`, once that has been opened
 
-  // The aggregator's note of what it is called, which holds for one batch.
+  // The aggregator's cache of the module, valid only in that batch.
   ModuleIndex module{};
   std::uint64_t named_in_batch = 0;
 };
 
+/// A range of a process's addresses, and the code that is mapped there.
 struct Mapping {
   AddressRange<RuntimeAddress> range;
   FileOffset offset{};
@@ -34,7 +35,7 @@ struct Mapping {
 /// A process's executable mappings. The kernel reports no unmapping, so one stays until another covers it.
 class AddressSpace {
  public:
-  /// Cuts away whatever it overlaps.
+  /// Replaces the parts of older mappings that it overlaps.
   void add(Mapping mapping);
   [[nodiscard]] const Mapping* find(RuntimeAddress address) const;
   [[nodiscard]] const std::map<RuntimeAddress, Mapping>& by_end() const { return by_end_; }

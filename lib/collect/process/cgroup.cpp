@@ -30,7 +30,7 @@ struct Membership {
   bool unified = true;
 };
 
-/// From lines such as "7:perf_event:/a" and "0::/b".
+/// Parses the lines of /proc/PID/cgroup, such as "7:perf_event:/a" and "0::/b".
 Membership parse_membership(std::string_view text, std::string_view controller = kPerfController) {
   Membership found;
   for (std::string_view line : split_fields(text, "\n")) {
@@ -55,7 +55,7 @@ std::uint64_t inode_of(const std::string& path) {
   return ::stat(path.c_str(), &status) == 0 ? status.st_ino : 0;
 }
 
-/// Parents before their children.
+/// Lists a folder and all below it, parents before their children.
 std::vector<std::string> subtree(const std::string& folder) {
   std::vector<std::string> folders{folder};
   for (std::size_t next = 0; next < folders.size(); ++next) {
@@ -81,12 +81,13 @@ Result<FileDescriptor> lock_folder(const std::string& folder) {
   return lock;
 }
 
-/// Survivors may fork as they are moved, and one that is exiting holds its cgroup for a moment, so this takes rounds.
-Result<> dissolve(const std::string& folder) {
-  constexpr int kRounds = 50;
+/// Moves a cgroup's processes to its parent, and removes it. They may fork as they are moved, and one that is exiting
+/// holds its cgroup for a moment, so this takes several rounds.
+Result<> empty_and_remove(const std::string& folder) {
+  constexpr int kMaxRounds = 50;
   constexpr useconds_t kPause = 2000;
   const std::string parent = folder.substr(0, folder.rfind('/'));
-  for (int round = 0; round < kRounds; ++round) {
+  for (int round = 0; round < kMaxRounds; ++round) {
     if (::rmdir(folder.c_str()) == 0 || errno == ENOENT) return {};
     if (errno != EBUSY) break;
     if (round > 0) ::usleep(kPause);
@@ -94,7 +95,7 @@ Result<> dissolve(const std::string& folder) {
       // Zero stands for a process in another pid namespace, but would move ourselves.
       if (pid != 0) static_cast<void>(move_process(pid, parent));
     }
-    // Cgroups that the command made are its own affair while they hold processes, and the kernel then refuses.
+    // Remove the cgroups that the command made, if they are empty. The kernel refuses for those that hold processes.
     const std::vector<std::string> below = subtree(folder);
     for (std::size_t index = below.size() - 1; index > 0; --index) ::rmdir(below[index].c_str());
   }
@@ -194,8 +195,8 @@ CpuTimes cgroup_times(const std::string& folder) {
 }
 
 Result<> check_can_nest_in(const std::string& folder) {
-  const std::string handed_down = read_file(folder + "/cgroup.subtree_control").value_or("");
-  if (!split_fields(handed_down).empty()) return fail("a cgroup below {} would be scheduled apart from it", folder);
+  const std::string controllers = read_file(folder + "/cgroup.subtree_control").value_or("");
+  if (!split_fields(controllers).empty()) return fail("a cgroup below {} would be scheduled apart from it", folder);
   // Runtimes size their heaps and thread pools by these files, and many look only in their own cgroup.
   for (const char* limit : {"cpu.max", "memory.high", "memory.max"}) {
     if (!read_file(fmt::format("{}/{}", folder, limit)).value_or("max").starts_with("max")) {
@@ -231,12 +232,12 @@ void TransientCgroup::remove_if_abandoned(const SystemFiles& system, const std::
   const auto owner = parse_number<pid_t>(name.substr(kPrefix.size()));
   // A living owner may be between making the folder and locking it.
   if (!owner || (*owner != ::getpid() && system.exists(*owner))) return;
-  if (const auto lock = lock_folder(folder)) static_cast<void>(dissolve(folder));
+  if (const auto lock = lock_folder(folder)) static_cast<void>(empty_and_remove(folder));
 }
 
 TransientCgroup::~TransientCgroup() {
   if (!lock_.is_open()) return;
-  if (const Result<> removed = dissolve(folder_); !removed) log_warning(removed.error().message);
+  if (const Result<> removed = empty_and_remove(folder_); !removed) log_warning(removed.error().message);
 }
 
 Result<> TransientCgroup::admit(pid_t pid) const { return move_process(pid, folder_); }

@@ -8,6 +8,7 @@
 
 namespace cfgprof {
 
+/// Whether a cgroup that does not exist yet is an error, or is sampled once it appears.
 enum class MissingCgroup : std::uint8_t { Refuse, Await };
 
 /// The mounted cgroup hierarchy that has the perf_event controller: its own under cgroup v1, else the unified one.
@@ -20,15 +21,15 @@ class CgroupTree {
                                             MissingCgroup missing = MissingCgroup::Refuse) const;
   /// The folder of the calling process's cgroup.
   [[nodiscard]] const std::string& own() const { return own_; }
-  /// That of any process. Empty if it has ended, or if its cgroup is not below what is mounted.
+  /// The folder of a process's cgroup. Empty if the process has ended, or if its cgroup is not below what is mounted.
   [[nodiscard]] std::string folder_of(const SystemFiles& system, pid_t pid) const;
   /// Whether this is the machine's top cgroup, which also holds the idle threads. A container's top one is not.
   [[nodiscard]] bool holds_everything(const std::string& folder) const;
 
   [[nodiscard]] bool is_unified() const { return unified_; }
-  /// The id that samples state, of a cgroup as /proc/PID/cgroup names it. Zero if there is no such cgroup.
+  /// The id that samples carry for a cgroup, which is named as in /proc/PID/cgroup. Zero if there is no such cgroup.
   [[nodiscard]] std::uint64_t id_of(const std::string& cgroup) const;
-  /// The reverse, by visiting every cgroup. Empty if none has this id.
+  /// The cgroup with this id, found by visiting every cgroup. Empty if there is none.
   [[nodiscard]] std::string search(std::uint64_t id) const;
 
  private:
@@ -45,27 +46,27 @@ bool is_within(std::string_view path, std::string_view folder);
 /// The processes in a cgroup and in all below it.
 std::vector<pid_t> cgroup_members(const std::string& folder);
 
-/// Of all that has run in a cgroup and below it. Zero under cgroup v1.
+/// The CPU time of all that has run in a cgroup and below it. Zero under cgroup v1.
 CpuTimes cgroup_times(const std::string& folder);
 
-/// Fails if a process could tell the difference between that cgroup and a new one below it.
+/// Fails if moving a process from this cgroup into a new one below it would change its scheduling or hide its limits.
 Result<> check_can_nest_in(const std::string& folder);
 
-/// A cgroup for the sampled processes, below the one that they come from so that its limits still bind them.
+/// A temporary cgroup for the sampled processes, below the one that they come from so that its limits still apply.
 class TransientCgroup {
  public:
-  /// Also removes those that killed runs left behind.
+  /// Makes one below `parent`, and removes those that killed runs left there.
   static Result<TransientCgroup> create(const SystemFiles& system, const std::string& parent);
-  /// Returns its processes to the cgroup above, if `folder` is one that a killed run left behind.
+  /// If `folder` is one that a killed run left behind, moves its processes to the cgroup above and removes it.
   static void remove_if_abandoned(const SystemFiles& system, const std::string& folder);
-  /// Below the caller's own.
+  /// Makes one below the caller's own cgroup.
   static Result<TransientCgroup> create(const SystemFiles& system);
 
   TransientCgroup(TransientCgroup&&) noexcept = default;
   TransientCgroup& operator=(TransientCgroup&&) = delete;
   TransientCgroup(const TransientCgroup&) = delete;
   TransientCgroup& operator=(const TransientCgroup&) = delete;
-  /// Moves any survivors back to the cgroup above.
+  /// Moves any remaining processes back to the cgroup above.
   ~TransientCgroup();
 
   [[nodiscard]] const std::string& folder() const { return folder_; }

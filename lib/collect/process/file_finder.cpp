@@ -14,37 +14,38 @@ namespace {
 
 constexpr int kMaxAncestors = 8;
 
-struct Way {
+/// A path that may lead to a mapped file.
+struct CandidatePath {
   std::string path;
-  bool is_program = false;  // of some process, which need not be the mapped file
+  bool is_program = false;  // a /proc/PID/exe link, which may lead to another file
 };
 
-/// The surest come first.
-std::vector<Way> ways_to(const SystemFiles& system, const ProcessTable& processes, const Mapping& mapping,
-                         const RecordContext& sample) {
+/// The most reliable paths come first.
+std::vector<CandidatePath> candidate_paths(const SystemFiles& system, const ProcessTable& processes,
+                                           const Mapping& mapping, const RecordContext& sample) {
   const std::string& path = mapping.code->path;
-  std::vector<Way> ways;
-  const auto add_ways_of = [&](pid_t task) {
-    ways.push_back({system.proc_path(task, "root" + path)});
-    ways.push_back({system.proc_path(task, "exe"), true});
+  std::vector<CandidatePath> candidates;
+  const auto add_paths_of = [&](pid_t task) {
+    candidates.push_back({system.proc_path(task, "root" + path)});
+    candidates.push_back({system.proc_path(task, "exe"), true});
   };
   for (const pid_t task : {sample.tid, sample.pid}) {
-    ways.push_back(
+    candidates.push_back(
         {system.proc_path(task, fmt::format("map_files/{:x}-{:x}", raw(mapping.range.start), raw(mapping.range.end)))});
-    add_ways_of(task);
+    add_paths_of(task);
     if (sample.tid == sample.pid) break;
   }
   // A process that has ended most likely saw the files that its ancestors see, and may have run their program.
   const Process* process = processes.find(sample.pid);
   for (int step = 0; step < kMaxAncestors && process != nullptr && process->parent != 0; ++step) {
-    add_ways_of(process->parent);
+    add_paths_of(process->parent);
     process = processes.find(process->parent);
   }
-  ways.push_back({path});
-  return ways;
+  candidates.push_back({path});
+  return candidates;
 }
 
-/// The link may also name the folder that is the process's root, and say that the file has been deleted.
+/// The link's target may begin with the process's root folder, and end in " (deleted)".
 bool links_to(const std::string& link, const std::string& path) {
   std::array<char, PATH_MAX> text{};
   const ssize_t size = ::readlink(link.c_str(), text.data(), text.size());
@@ -57,11 +58,11 @@ bool links_to(const std::string& link, const std::string& path) {
 FileDescriptor open_mapped_file(const SystemFiles& system, const ProcessTable& processes, const Mapping& mapping,
                                 const RecordContext& sample) {
   const MappedCode& code = *mapping.code;
-  for (const Way& way : ways_to(system, processes, mapping, sample)) {
-    Result<FileDescriptor> file = open_regular_file(way.path);
+  for (const CandidatePath& candidate : candidate_paths(system, processes, mapping, sample)) {
+    Result<FileDescriptor> file = open_regular_file(candidate.path);
     if (!file) continue;
-    // A program in one subvolume can have the very numbers of a library in another.
-    if (way.is_program && volume_of(*file, code.file) != 0 && !links_to(way.path, code.path)) continue;
+    // A program in one subvolume can have the same device and inode numbers as a library in another.
+    if (candidate.is_program && volume_of(*file, code.file) != 0 && !links_to(candidate.path, code.path)) continue;
     if (is_same_file(*file, code.file)) return std::move(*file);
   }
   return {};

@@ -5,8 +5,8 @@
 
 namespace cfgprof {
 
-/// Opens the very file that a mapping shows, even if it has been deleted or replaced, lies in another mount namespace
-/// or outlived its process. The result is closed if every way to it is barred.
+/// Opens the exact file behind a mapping, even if it has been deleted or replaced, lies in another mount namespace or
+/// outlived its process. The result is a closed descriptor if no path leads to it.
 FileDescriptor open_mapped_file(const SystemFiles& system, const ProcessTable& processes, const Mapping& mapping,
                                 const RecordContext& sample);
 

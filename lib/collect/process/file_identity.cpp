@@ -19,7 +19,7 @@
 namespace cfgprof {
 namespace {
 
-/// Maps a file for a moment, to see what the kernel calls it. Nothing of it is read.
+/// Maps a file for a moment, to see which device and inode the kernel reports for it. Nothing of it is read.
 class TrialMapping {
  public:
   explicit TrialMapping(const FileDescriptor& file)
@@ -36,7 +36,7 @@ class TrialMapping {
   void* start_;
 };
 
-/// Nothing if no event can be had.
+/// The id that a perf record gives the file. Absent if no event can be opened.
 std::optional<FileId> id_in_records(const FileDescriptor& file) {
   perf_event_attr attr = idle_attr();
   attr.mmap_data = 1;
@@ -98,7 +98,7 @@ bool is_same_file(const FileDescriptor& file, const FileId& id) {
   if (have_same_numbers(stated, id)) return generations_agree(stated, id);
   if (!renumbers_files(file)) return false;
   // For a file in an overlay, records and /proc each give either the overlay's numbers or those of the layer that holds
-  // it now, depending on the kernel's release. So the kernel is asked.
+  // it now, depending on the kernel's release. So map the file, and see which numbers are reported.
   const std::optional<FileId> recorded = id_in_records(file);
   if (recorded && have_same_numbers(*recorded, id)) return generations_agree(*recorded, id);
   const std::optional<FileId> listed = id_in_proc(file);

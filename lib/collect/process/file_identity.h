@@ -20,13 +20,13 @@ bool is_recorded_file(const FileDescriptor& file, const FileId& id);
 /// tells them apart. It is zero where the id is enough.
 std::uint64_t volume_of(const FileDescriptor& file, const FileId& id);
 
-/// Whether the device stands for no disk, and so may hold several files with one inode number.
+/// Whether the device is virtual, not a disk, and so may hold several files with one inode number.
 inline bool has_virtual_device(const FileId& id) { return id.major == 0; }
 
 /// HOST/MAJOR.MINOR/INODE/GENERATION, with .VOLUME after the minor number unless that is zero.
 std::string origin_of(const FileId& id, std::uint64_t volume);
 
-/// Zero if the file system does not tell.
+/// The inode's generation number, or zero if the file system has none.
 std::uint32_t inode_generation(const FileDescriptor& file);
 
 }  // namespace cfgprof

@@ -11,7 +11,7 @@
 
 namespace cfgprof {
 
-/// A child that waits just short of exec, so that sampling can be set up first. Unlike a `Subprocess`, it inherits
+/// A forked child that waits before its exec, so that sampling can be set up first. Unlike a `Subprocess`, it inherits
 /// everything, as it would from a shell.
 class HeldCommand {
  public:
@@ -20,13 +20,13 @@ class HeldCommand {
 
   HeldCommand(const HeldCommand&) = delete;
   HeldCommand& operator=(const HeldCommand&) = delete;
-  /// Ends a child that was never released.
+  /// Kills a child that was never released.
   ~HeldCommand();
 
   [[nodiscard]] pid_t pid() const { return pid_; }
-  /// Lets it exec. A failure carries exec's `system_code`.
+  /// Lets the child exec. A failure carries exec's `system_code`.
   Result<> release();
-  /// Its status as a shell gives it.
+  /// Waits for the child, and returns its status as a shell gives it.
   int wait();
 
  private:

@@ -16,18 +16,19 @@ bool is_container_id(std::string_view text) {
   return text.size() == kWholeIdDigits && text.find_first_not_of("0123456789abcdef") == std::string_view::npos;
 }
 
-/// "ID", "docker-ID.scope", "cri-containerd-ID.scope", "SLICE:cri-containerd:ID" or "lxc.payload.NAME"
+/// Finds the container in a cgroup's name: "ID", "docker-ID.scope", "cri-containerd-ID.scope",
+/// "SLICE:cri-containerd:ID" or "lxc.payload.NAME".
 std::optional<std::string> container_in(std::string_view name) {
   constexpr std::string_view kLxc = "lxc.payload.";
   if (name.starts_with(kLxc)) return std::string(name.substr(kLxc.size()));
-  if (name.find("-conmon-") != std::string_view::npos) return std::nullopt;  // it watches a container from outside
+  if (name.find("-conmon-") != std::string_view::npos) return std::nullopt;  // conmon runs outside its container
   if (name.ends_with(".scope")) name = name.substr(0, name.rfind('.'));
   name.remove_prefix(name.find_last_of("-:") + 1);
   if (!is_container_id(name)) return std::nullopt;
   return std::string(name.substr(0, Placement::kContainerIdDigits));
 }
 
-/// "podUID", or "kubepods-burstable-podUID.slice" with underscores for the hyphens
+/// Finds the pod in a cgroup's name: "podUID", or "kubepods-burstable-podUID.slice" with underscores for the hyphens.
 std::optional<std::string> pod_in(std::string_view name) {
   const std::size_t mark = name.rfind("pod");
   if (mark == std::string_view::npos || (mark != 0 && name[mark - 1] != '-')) return std::nullopt;

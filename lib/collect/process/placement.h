@@ -8,7 +8,8 @@
 
 namespace cfgprof {
 
-/// What a cgroup's path says of the processes in it. Each list runs from the outermost to the innermost.
+/// The systemd units, containers and pods that a cgroup's path names. Each list runs from the outermost to the
+/// innermost.
 struct Placement {
   static constexpr std::size_t kContainerIdDigits = 12;  // as `docker ps` shows them
 

@@ -8,35 +8,35 @@ namespace cfgprof {
 namespace {
 
 /// A backslash is plain text, since systemd writes them in the names of units.
-bool fits(const std::string& pattern, const std::string& text) {
+bool matches(const std::string& pattern, const std::string& text) {
   return pattern == text || ::fnmatch(pattern.c_str(), text.c_str(), FNM_NOESCAPE) == 0;
 }
 
-/// For names that are cut off at `length`, and patterns that may spell out more.
-bool fits_start(const std::string& pattern, const std::string& text, std::size_t length) {
-  return fits(pattern, text) || (text.size() == length && pattern.starts_with(text));
+/// Also matches a name that was cut off at `length` against a pattern that spells it out in full.
+bool matches_truncated(const std::string& pattern, const std::string& text, std::size_t length) {
+  return matches(pattern, text) || (text.size() == length && pattern.starts_with(text));
 }
 
-bool fits_unit(const std::string& pattern, const std::string& unit) {
-  return fits(pattern, unit) || fits(pattern + ".service", unit);
+bool matches_unit(const std::string& pattern, const std::string& unit) {
+  return matches(pattern, unit) || matches(pattern + ".service", unit);
 }
 
-bool fits_container(const std::string& pattern, const std::string& container) {
-  return fits_start(pattern, container, Placement::kContainerIdDigits);
+bool matches_container(const std::string& pattern, const std::string& container) {
+  return matches_truncated(pattern, container, Placement::kContainerIdDigits);
 }
 
-bool fits_cgroup(const std::string& pattern, const std::string& cgroup) {
-  return fits(pattern, cgroup) || fits(pattern + (pattern.ends_with('/') ? "*" : "/*"), cgroup + '/');
+bool matches_cgroup(const std::string& pattern, const std::string& cgroup) {
+  return matches(pattern, cgroup) || matches(pattern + (pattern.ends_with('/') ? "*" : "/*"), cgroup + '/');
 }
 
-bool fits_command(const std::string& pattern, const std::string& command) {
-  return fits_start(pattern, command, kCommandBytes);
+bool matches_command(const std::string& pattern, const std::string& command) {
+  return matches_truncated(pattern, command, kCommandBytes);
 }
 
-template <typename Fits>
-bool any_fit(const std::vector<std::string>& patterns, const std::vector<std::string>& names, Fits fit) {
+template <typename Matcher>
+bool any_matches(const std::vector<std::string>& patterns, const std::vector<std::string>& names, Matcher matcher) {
   return std::ranges::any_of(patterns, [&](const std::string& pattern) {
-    return std::ranges::any_of(names, [&](const std::string& name) { return !name.empty() && fit(pattern, name); });
+    return std::ranges::any_of(names, [&](const std::string& name) { return !name.empty() && matcher(pattern, name); });
   });
 }
 
@@ -47,9 +47,9 @@ bool ProcessPatterns::needs_cgroup() const {
 }
 
 bool ProcessPatterns::match(const Placement& place, const std::string& command) const {
-  return any_fit(units, place.units, fits_unit) || any_fit(containers, place.containers, fits_container) ||
-         any_fit(pods, place.pods, fits) || any_fit(cgroups, {place.cgroup}, fits_cgroup) ||
-         any_fit(commands, {command}, fits_command);
+  return any_matches(units, place.units, matches_unit) ||
+         any_matches(containers, place.containers, matches_container) || any_matches(pods, place.pods, matches) ||
+         any_matches(cgroups, {place.cgroup}, matches_cgroup) || any_matches(commands, {command}, matches_command);
 }
 
 bool ProcessRules::admit(const Placement& place, const std::string& command) const {

@@ -22,13 +22,13 @@ struct ProcessPatterns {
   [[nodiscard]] bool match(const Placement& place, const std::string& command) const;
 };
 
-/// Which processes of a scope are profiled.
+/// The include and exclude rules, which decide which processes of a scope are profiled.
 struct ProcessRules {
   ProcessPatterns include;  // empty: all
   ProcessPatterns exclude;
 
   [[nodiscard]] bool empty() const { return include.empty() && exclude.empty(); }
-  /// A process that `exclude` might match, if only its cgroup or command were known, is not admitted.
+  /// A process is not admitted if `exclude` depends on its cgroup or command and that is unknown.
   [[nodiscard]] bool admit(const Placement& place, const std::string& command) const;
 };
 

@@ -9,7 +9,7 @@ void ProcessTable::apply(const Record& record) {
   if (const auto* comm = std::get_if<CommRecord>(&record)) on_comm(*comm);
   if (const auto* fork = std::get_if<ForkRecord>(&record)) on_fork(*fork);
   if (const auto* exit = std::get_if<ExitRecord>(&record)) on_exit(*exit);
-  // Any process may have changed unseen, so each is read again when it is next needed.
+  // The lost records may have changed any process, so each is read again when it is next needed.
   if (const auto* lost = std::get_if<LostRecord>(&record); lost != nullptr && !lost->samples_only) ++losses_;
 }
 
@@ -22,7 +22,7 @@ bool ProcessTable::refresh(pid_t pid) {
   if (known.by_end().empty()) return read(found);
   const std::optional<Process> present = hooks_.read ? hooks_.read(pid) : std::nullopt;
   if (!present) return false;
-  // The present is ahead of the records, perhaps by an exec, so it only fills their gaps.
+  // /proc is ahead of the records, perhaps by an exec, so it only fills the gaps between the known mappings.
   for (const auto& [end, mapping] : known.by_end()) present->space->add(mapping);
   found.process.space = present->space;
   return true;
@@ -65,7 +65,7 @@ bool ProcessTable::read(Entry& entry) const {
   if (!hooks_.read) return false;
   std::optional<Process> present = hooks_.read(entry.process.pid);
   if (!present) {
-    // What it had mapped is in doubt, and a dropped sample is better than one credited to the wrong program.
+    // Its mappings may be out of date, and a dropped sample is better than one attributed to the wrong program.
     entry.process.space = std::make_shared<AddressSpace>();
     return false;
   }

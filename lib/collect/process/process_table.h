@@ -11,6 +11,7 @@
 
 namespace cfgprof {
 
+/// A process, as far as records and /proc have described it.
 struct Process {
   pid_t pid = 0;
   pid_t parent = 0;
@@ -19,12 +20,12 @@ struct Process {
   std::shared_ptr<AddressSpace> space = std::make_shared<AddressSpace>();  // shared after a fork, until it changes
 };
 
-/// What each process has mapped, as of the last record applied. Records must come in time order. One that comes twice,
-/// as it does when two events watch a thread, does no harm.
+/// The processes and their mappings, as of the last record applied. Records must come in time order. One that comes
+/// twice, as it does when two events watch a thread, does no harm.
 class ProcessTable {
  public:
   struct Hooks {
-    /// The present state of a process that records have not described. Unset for a recording.
+    /// Reads the present state of a process that records have not described. Unset when replaying a recording.
     std::function<std::optional<Process>(pid_t)> read;
     std::function<void(pid_t)> ended;
   };
@@ -34,13 +35,15 @@ class ProcessTable {
   /// Follows mappings, execs, forks, exits and losses, and ignores the rest.
   void apply(const Record& record);
 
-  /// The process, read afresh if it is new or in doubt. It may have no mappings. Valid until `apply` or `sweep`.
+  /// The process, read again if it is new or records have been lost. It may have no mappings. Valid until `apply` or
+  /// `sweep`.
   const Process& get(pid_t pid);
-  /// Reads a process again, because it runs code that we know nothing of. Does so once between sweeps.
+  /// Reads a process again after a sample outside its known mappings, at most once between sweeps. True if it did.
   bool refresh(pid_t pid);
   [[nodiscard]] const Process* find(pid_t pid) const;
 
-  /// Forgets processes whose exit went unseen. One must be gone at two sweeps, since its records may still be queued.
+  /// Forgets processes whose exit record was lost. One must be gone at two sweeps, since its records may still be
+  /// queued.
   void sweep(const std::function<bool(pid_t)>& exists);
 
  private:

@@ -12,8 +12,8 @@ namespace cfgprof {
 namespace {
 
 // A process that starts threads without pause would keep us listing them for ever. By the last round, nearly all new
-// ones come from threads that already have their event, and inherit it.
-constexpr int kListingRounds = 4;
+// threads come from threads that already have their event, and inherit it.
+constexpr int kMaxListingRounds = 4;
 
 }  // namespace
 
@@ -69,8 +69,8 @@ CpuTimes Scope::times_of_cgroups() const {
   return times;
 }
 
-bool Scope::has_strays() const {
-  if (gathered_in_.empty()) return false;
+bool Scope::has_escaped_process() const {
+  if (temporary_cgroups_.empty()) return false;
   const Result<CgroupTree> tree = CgroupTree::find(*system_);
   return tree && std::ranges::any_of(followed_, [&](pid_t pid) {
            const std::string home = tree->folder_of(*system_, pid);
@@ -80,16 +80,16 @@ bool Scope::has_strays() const {
 }
 
 bool Scope::is_outdated() const {
-  return has_strays() || std::ranges::any_of(cgroups_, [](const Cgroup& cgroup) {
+  return has_escaped_process() || std::ranges::any_of(cgroups_, [](const Cgroup& cgroup) {
            return !cgroup.is_current() && ::access(cgroup.folder.c_str(), R_OK) == 0;
          });
 }
 
 void Scope::renew() {
-  if (has_strays()) {
-    had_strays_ = true;
+  if (has_escaped_process()) {
+    had_escaped_process_ = true;
     cgroups_.clear();
-    gathered_in_.clear();
+    temporary_cgroups_.clear();
   }
   for (Cgroup& cgroup : cgroups_) std::ignore = cgroup.open();  // one that is missing is awaited
 }
@@ -102,13 +102,14 @@ Result<> Scope::for_each_target(const std::function<Result<>(EventTarget)>& atta
     if (!attached && cgroup.is_current()) return attached;
   }
 
-  if (!has_processes()) return {};
+  if (!samples_by_thread()) return {};
   return for_each_process([&](pid_t pid) { return attach_threads(pid, attach); });
 }
 
-Result<> Scope::gather(const std::function<Result<>(EventTarget)>& accepts) {
-  // Bringing them back would undo what their supervisor did.
-  if (had_strays_) return fail("some of the processes get cgroups of their own. To sample those, use --cgroup");
+Result<> Scope::move_into_cgroups(const std::function<Result<>(EventTarget)>& accepts) {
+  // Moving them back would undo what their own supervisor did.
+  if (had_escaped_process_)
+    return fail("some of the processes get cgroups of their own. To sample those, use --cgroup");
   ASSIGN_OR_RETURN(const CgroupTree tree, CgroupTree::find(*system_));
   std::map<std::string, std::shared_ptr<const TransientCgroup>> made;
   std::vector<Cgroup> opened;
@@ -116,8 +117,8 @@ Result<> Scope::gather(const std::function<Result<>(EventTarget)>& accepts) {
     TransientCgroup::remove_if_abandoned(*system_, tree.folder_of(*system_, pid));
     const std::string home = tree.folder_of(*system_, pid);
     if (home.empty() && system_->exists(pid)) return fail("the cgroup of process {} is out of reach", pid);
-    const bool born_there = std::ranges::count(opened, home, &Cgroup::folder) != 0;
-    if (home.empty() || born_there) return {};
+    const bool already_inside = std::ranges::count(opened, home, &Cgroup::folder) != 0;
+    if (home.empty() || already_inside) return {};
     if (!made.contains(home)) {
       if (const Result<> harmless = check_can_nest_in(home); !harmless) {
         return fail("{}. To sample all that runs in it, use --cgroup", harmless.error().message);
@@ -130,7 +131,7 @@ Result<> Scope::gather(const std::function<Result<>(EventTarget)>& accepts) {
     if (Result<> moved = made[home]->admit(pid); !moved && moved.error().system_code != ESRCH) return moved;
     return {};
   }));
-  gathered_in_ = std::move(made);
+  temporary_cgroups_ = std::move(made);
   cgroups_ = std::move(opened);
   return {};
 }
@@ -152,7 +153,7 @@ Result<> Scope::for_each_process(const std::function<Result<>(pid_t)>& visit) co
 
 Result<> Scope::attach_threads(pid_t pid, const std::function<Result<>(EventTarget)>& attach) const {
   std::set<pid_t> done;
-  for (int round = 0; round < kListingRounds; ++round) {
+  for (int round = 0; round < kMaxListingRounds; ++round) {
     const std::size_t before = done.size();
     std::vector<pid_t> threads = system_->threads_of(pid);
     // /proc may hide another user's process. Trying it anyway gets the kernel's reason.

@@ -20,28 +20,32 @@ class Scope {
   static Result<Scope> of(const SystemFiles& system, const std::vector<pid_t>& pids,
                           const std::vector<std::string>& cgroups, MissingCgroup missing = MissingCgroup::Refuse);
 
-  /// Calls `attach` for each place that needs an event. Threads that end meanwhile, and descendants that have become
-  /// another user's, are passed over. A thread born meanwhile is never missed, but may also inherit its parent's event.
+  /// Calls `attach` for each thread, cgroup or machine that needs an event. Threads that end meanwhile, and descendants
+  /// that have become another user's, are skipped. A thread that starts meanwhile is never missed, but may also inherit
+  /// its parent's event.
   Result<> for_each_target(const std::function<Result<>(EventTarget)>& attach) const;
 
   [[nodiscard]] bool is_whole_machine() const { return whole_machine_; }
-  /// Whether there are events that follow threads.
-  [[nodiscard]] bool has_processes() const { return !named_.empty() && gathered_in_.empty(); }
-  [[nodiscard]] bool names_only_processes() const { return !named_.empty() && (cgroups_.empty() || !has_processes()); }
-  /// Moves the processes into cgroups that hold nothing else, if `accepts` those, for as long as the scope lasts.
-  /// Events that are opened from then on watch the cgroups. Nothing changes if it fails.
-  Result<> gather(const std::function<Result<>(EventTarget)>& accepts);
+  /// Whether some events are attached to threads, and not to a cgroup or the machine.
+  [[nodiscard]] bool samples_by_thread() const { return !named_.empty() && temporary_cgroups_.empty(); }
+  /// Whether the user named processes and no cgroup.
+  [[nodiscard]] bool names_only_processes() const {
+    return !named_.empty() && (cgroups_.empty() || !samples_by_thread());
+  }
+  /// Moves the processes into temporary cgroups that hold nothing else, for as long as the scope lasts. Events that are
+  /// opened from then on watch those cgroups. `accepts` may refuse a cgroup. Nothing changes on failure.
+  Result<> move_into_cgroups(const std::function<Result<>(EventTarget)>& accepts);
   [[nodiscard]] bool follows(pid_t pid) const { return followed_.contains(pid); }
   /// The processes known to be in it, except that those of the whole machine are not listed.
   [[nodiscard]] std::vector<pid_t> members() const;
 
-  /// Of its cgroups or the whole machine, as a running total.
+  /// The CPU time of its cgroups or of the whole machine, as a running total.
   [[nodiscard]] CpuTimes times_of_cgroups() const;
 
   /// Whether its events miss what they should watch: a cgroup that has been made anew under its name, as when its
-  /// service restarts, or a gathered process that has been moved elsewhere.
+  /// service restarts, or a process that has been moved out of its temporary cgroup.
   [[nodiscard]] bool is_outdated() const;
-  /// For the events that are opened next. Gathered processes of which one has left are followed thread by thread again.
+  /// Brings an outdated scope up to date. If a process has left its temporary cgroup, all are sampled by thread again.
   void renew();
 
   void follow(pid_t pid) { followed_.insert(pid); }
@@ -50,16 +54,16 @@ class Scope {
  private:
   struct Cgroup {
     std::string folder;
-    std::shared_ptr<const FileDescriptor> handle;  // null until there has been such a cgroup
+    std::shared_ptr<const FileDescriptor> handle;  // null until the cgroup has existed
 
     Result<> open();
-    /// Whether `handle` is what `folder` leads to.
+    /// Whether `handle` is still the cgroup at `folder`.
     [[nodiscard]] bool is_current() const;
   };
 
   explicit Scope(const SystemFiles& system) : system_(&system) {}
   Result<> add_cgroups(const std::vector<std::string>& names, MissingCgroup missing);
-  [[nodiscard]] bool has_strays() const;
+  [[nodiscard]] bool has_escaped_process() const;
   /// Visits the followed processes and their descendants, but for those that are older than the scope.
   Result<> for_each_process(const std::function<Result<>(pid_t)>& visit) const;
   Result<> attach_threads(pid_t pid, const std::function<Result<>(EventTarget)>& attach) const;
@@ -67,11 +71,12 @@ class Scope {
   const SystemFiles* system_;
   bool whole_machine_ = false;
   std::vector<Cgroup> cgroups_;
-  std::map<std::string, std::shared_ptr<const TransientCgroup>> gathered_in_;  // by the cgroup above
-  bool had_strays_ = false;
+  std::map<std::string, std::shared_ptr<const TransientCgroup>>
+      temporary_cgroups_;  // by the folder of the parent cgroup
+  bool had_escaped_process_ = false;
   std::set<pid_t> named_;
   std::set<pid_t> followed_;          // the named processes and their descendants, while they live
-  std::set<pid_t> earlier_children_;  // born before sampling began, and so not part of it
+  std::set<pid_t> earlier_children_;  // started before sampling began, and so not in the scope
 };
 
 }  // namespace cfgprof

@@ -7,7 +7,7 @@
 namespace cfgprof {
 namespace {
 
-/// "55d0c000-55d0d000 r-xp 00002000 fe:00 1234     /usr/bin/a name"
+/// Parses "55d0c000-55d0d000 r-xp 00002000 fe:00 1234     /usr/bin/a name".
 std::optional<MapRecord> parse_maps_line(std::string_view line) {
   const auto start = parse_number<std::uint64_t>(take_field(line, "-"), 16);
   const auto end = parse_number<std::uint64_t>(take_field(line), 16);

@@ -11,6 +11,7 @@
 
 namespace cfgprof {
 
+/// CPU time, by mode.
 struct CpuTimes {
   Nanoseconds user{};
   Nanoseconds kernel{};
@@ -32,7 +33,7 @@ struct ProcessStat {
   CpuTimes children{};  // of those that it has waited for, and of theirs
 };
 
-/// What /proc and /sys say.
+/// Reads processes, CPUs and settings from /proc and /sys. Tests give it other roots.
 class SystemFiles {
  public:
   SystemFiles(std::string proc_root, std::string sys_root) : proc_(std::move(proc_root)), sys_(std::move(sys_root)) {}
@@ -43,9 +44,9 @@ class SystemFiles {
 
   [[nodiscard]] std::string sys_path(std::string_view relative) const;
 
-  /// Nothing if it has ended or is not ours to read.
+  /// Absent if the process has ended or we may not read it.
   [[nodiscard]] std::optional<Process> read_process(pid_t pid) const;
-  /// Nothing once its parent has waited for it.
+  /// Absent once its parent has waited for the process.
   [[nodiscard]] std::optional<ProcessStat> read_stat(pid_t pid) const;
   [[nodiscard]] bool exists(pid_t pid) const;
   [[nodiscard]] std::vector<pid_t> threads_of(pid_t pid) const;
@@ -56,7 +57,7 @@ class SystemFiles {
   [[nodiscard]] std::string cpu_fingerprint() const;
   /// The time that all CPUs have spent on processes since boot.
   [[nodiscard]] Result<Nanoseconds> busy_time() const;
-  /// The same, with guests on the side of the kernel.
+  /// The same time by mode, with guests counted as kernel time.
   [[nodiscard]] Result<CpuTimes> machine_times() const;
   [[nodiscard]] std::optional<int> perf_event_paranoid() const;
 

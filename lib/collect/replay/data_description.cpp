@@ -9,6 +9,7 @@
 namespace cfgprof {
 namespace {
 
+// The numbers of perf's header features.
 constexpr std::uint64_t kBuildIds = 2;
 constexpr std::uint64_t kEventDescriptions = 12;
 constexpr std::uint64_t kClockData = 29;
@@ -32,8 +33,8 @@ std::string_view until_nul(ByteView bytes) {
 }
 
 std::string read_text(ByteReader& in) {
-  constexpr std::size_t kLongest = 256;
-  return std::string(until_nul(in.take(in.read<std::uint32_t>("length"), "text")).substr(0, kLongest));
+  constexpr std::size_t kMaxTextBytes = 256;
+  return std::string(until_nul(in.take(in.read<std::uint32_t>("length"), "text")).substr(0, kMaxTextBytes));
 }
 
 bool all_zero(ByteView bytes) {
@@ -139,7 +140,7 @@ void DataDescription::name_event(std::uint64_t id, std::string_view name) {
 
 std::optional<std::size_t> DataDescription::event_of(ByteView record, bool is_sample) const {
   if (events_.size() == 1) return 0;
-  // What perf writes itself has an id of zero, and is laid out as the first event's.
+  // The records that perf synthesizes have an id of zero, and the layout of the first event.
   const std::uint64_t id = peek_event_id(events_.front().layout, record);
   if (const auto found = event_by_id_.find(id); found != event_by_id_.end()) return found->second;
   return id == 0 || !is_sample ? std::optional<std::size_t>(0) : std::nullopt;

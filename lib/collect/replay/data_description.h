@@ -14,14 +14,15 @@
 
 namespace cfgprof {
 
+/// One of the perf events of a recording.
 struct RecordedEvent {
   perf_event_attr attr{};
   RecordLayout layout;
   std::string name;  // empty if the recording does not say
 };
 
-/// What a perf.data file says besides its records. A file has it in sections, and a pipe in records of perf's own.
-/// Each `add` takes one of those, and the offset of its bytes for messages.
+/// The metadata of a perf.data recording: events, build-ids, host and CPU. A file has it in header sections, and a pipe
+/// in records of perf's own. Each `add` takes one of those, and the offset of its bytes for messages.
 class DataDescription {
  public:
   static constexpr std::size_t kMaxEvents = 1U << 14;
@@ -34,17 +35,18 @@ class DataDescription {
   };
 
   Result<> add_event(ByteView attr, ByteView ids);
-  /// A count, then pairs of an event's position and an id. simpleperf lists those of threads and CPUs that came late.
+  /// `list` is a count, then pairs of an event's position and an id. simpleperf writes it for threads and CPUs that
+  /// came late.
   Result<> add_event_ids(ByteView list);
-  /// One or more build-id records, with their headers.
+  /// `records` are one or more build-id records, with their headers.
   Result<> add_build_ids(ByteView records, std::uint64_t origin);
   static bool wants_feature(std::uint64_t feature);
-  /// Only damage to the build-ids is an error. Any other feature is a mere name, and is then left unknown.
+  /// Only damage to the build-ids is an error. Any other feature is descriptive, and is left unknown if damaged.
   Result<> add_feature(std::uint64_t feature, ByteView bytes, std::uint64_t origin);
   void name_event(std::uint64_t id, std::string_view name);
 
   [[nodiscard]] const std::vector<RecordedEvent>& events() const { return events_; }
-  /// The position in `events` of the one that wrote a record of the kernel's. Absent for a sample of no known event.
+  /// The position in `events` of the event that wrote a kernel record. Absent for a sample of no known event.
   [[nodiscard]] std::optional<std::size_t> event_of(ByteView record, bool is_sample) const;
 
   // Empty if unknown.
@@ -63,7 +65,7 @@ class DataDescription {
   std::unordered_map<std::uint64_t, std::size_t> event_by_id_;
 };
 
-/// In hex, without the zeros that pad the common short lengths to 20 bytes. Empty if it is all zeros.
+/// A build-id in hex, without the zeros that pad the common short lengths to 20 bytes. Empty if it is all zeros.
 std::string unpadded_build_id(ByteView id);
 
 }  // namespace cfgprof

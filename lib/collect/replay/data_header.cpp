@@ -36,10 +36,10 @@ Result<> check_magic(std::string_view start) {
   if (start.empty()) return fail("is empty; make a recording with `perf record -b`");
   if (start.starts_with("2ELIFREP")) return fail("was recorded on a big-endian machine, which is not supported");
   if (start.starts_with("\177ELF")) return fail("is a binary, not a recording; give it with --binary");
-  constexpr std::array<std::pair<std::string_view, std::string_view>, 4> kPackers{
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 4> kCompressors{
       {{"\x1f\x8b"sv, "zcat"}, {"\x28\xb5\x2f\xfd"sv, "zstdcat"}, {"\3757zXZ"sv, "xzcat"}, {"BZh"sv, "bzcat"}}};
-  for (const auto& [magic, tool] : kPackers) {
-    if (start.starts_with(magic)) return fail("is packed; use `{} FILE | cfgprof import -`", tool);
+  for (const auto& [magic, tool] : kCompressors) {
+    if (start.starts_with(magic)) return fail("is compressed; use `{} FILE | cfgprof import -`", tool);
   }
   return fail("is not a perf.data file: it lacks PERFILE2 at offset 0; make one with `perf record -b`");
 }
@@ -48,7 +48,7 @@ Failure cut_before_records(std::uint64_t size) {
   return fail("is truncated at offset {}, before its first record; copy or record it again", size);
 }
 
-/// `where` is the offset at which the file names the section.
+/// Reads a section. `where` is the offset at which the file refers to it, for messages.
 Result<Bytes> read_whole(DataInput& input, FileSection section, std::uint64_t where) {
   if (section.size > kMaxSection) return corrupt_at(where, "a section of the header has more than 64 MiB");
   ASSIGN_OR_RETURN(Bytes bytes, input.read_at(section.offset, section.size));
@@ -79,7 +79,7 @@ Result<> read_events(DataInput& input, const FileHeader& header, DataDescription
   return {};
 }
 
-/// False if the file ends before all of them.
+/// Reads the feature sections. Returns false if the file ends before all of them.
 Result<bool> read_features(DataInput& input, const FileHeader& header, DataDescription& description) {
   const std::uint64_t file_size = input.size().value_or(0);
   std::uint64_t where = header.data.offset + header.data.size;

@@ -12,13 +12,14 @@ namespace cfgprof {
 /// Where a perf.data file's records lie.
 struct DataExtent {
   std::optional<std::uint64_t> end;  // absent if they go on to the end of the input
-  std::string incomplete;            // how the file falls short, if its header shows that
+  std::string incomplete;            // says how the file is incomplete, if its header shows that
 };
 
 /// Reads all that is not a record into `description`, and leaves `input` at the first record. Errors continue a
 /// sentence that starts with the file's name.
 Result<DataExtent> read_data_header(DataInput& input, DataDescription& description);
 
+/// The error for damage at an offset of the file.
 [[nodiscard]] Failure corrupt_at(std::uint64_t offset, std::string_view why);
 
 }  // namespace cfgprof

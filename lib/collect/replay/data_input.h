@@ -17,13 +17,13 @@ class DataInput {
 
   explicit DataInput(FileDescriptor file);
 
-  /// The next `size` bytes; fewer only at the end. Valid until the next call of anything but `consume`.
+  /// The next `size` bytes; fewer only at the end. Valid until the next call of any function but `consume`.
   Result<ByteView> peek(std::size_t size);
-  /// Passes over bytes that were peeked, and adds them to the digest.
+  /// Advances past bytes that were peeked, and adds them to the digest.
   void consume(std::size_t size);
-  /// Likewise, but leaves them out of it.
+  /// Like `consume`, but leaves the bytes out of the digest.
   void discard(std::size_t size);
-  /// False if the end came first.
+  /// Consumes bytes that were not peeked. Returns false if the input ends first.
   Result<bool> skip(std::uint64_t size);
   [[nodiscard]] std::uint64_t position() const { return position_; }
   /// In hex: XXH3-128 of all that was consumed or skipped.
@@ -31,7 +31,7 @@ class DataInput {
 
   /// Absent for a pipe.
   [[nodiscard]] std::optional<std::uint64_t> size() const { return size_; }
-  /// Copies a pipe, of which nothing has been consumed, to a temporary file. What follows needs it.
+  /// Copies a pipe, of which nothing has been consumed, to a temporary file. `seek` and `read_at` need that.
   Result<> make_seekable();
   Result<> seek(std::uint64_t position);
   /// Fewer bytes if the file ends first.

@@ -9,7 +9,7 @@
 namespace cfgprof {
 namespace {
 
-constexpr std::uint32_t kTypesInUse = 128;  // with room for what is still to be invented
+constexpr std::uint32_t kMaxRecordTypes = 128;  // with room for types that perf adds later
 constexpr std::uint32_t kFirstSimpleperfType = 32768;
 constexpr std::uint32_t kSimpleperfEventIds = 32774;
 
@@ -21,19 +21,19 @@ perf_event_header header_of(ByteView record) { return ByteReader(record).read<pe
 
 bool is_simpleperfs(const perf_event_header& header) { return header.type >= kFirstSimpleperfType; }
 
-/// Records of 64 KiB or more hold symbols and the like, and are passed over.
+/// simpleperf's records of 64 KiB or more hold symbols and the like, and are skipped.
 bool is_oversized(const perf_event_header& header) { return is_simpleperfs(header) && header.misc != 0; }
 
 Result<std::uint64_t> size_of(const perf_event_header& header) {
   const std::uint32_t number = is_simpleperfs(header) ? header.type - kFirstSimpleperfType : header.type;
-  if (header.type == 0 || number >= kTypesInUse) return fail("no record has the type {}", header.type);
+  if (header.type == 0 || number >= kMaxRecordTypes) return fail("no record has the type {}", header.type);
   // simpleperf's own records keep the upper half of their size in `misc`.
   const std::uint64_t size = (is_simpleperfs(header) ? std::uint64_t{header.misc} << 16 : 0) + header.size;
   if (size < kHeaderSize) return fail("a record is shorter than its header");
   return size;
 }
 
-/// `bytes` are a header, or fewer at the end of the input.
+/// `bytes` are one header, or less at the end of the input.
 bool may_start_record(ByteView bytes) {
   if (bytes.size() == kHeaderSize) return size_of(header_of(bytes)).has_value();
   return bytes.size() < 2 || (bytes[0] != 0 && bytes[1] == 0);
@@ -60,7 +60,7 @@ Result<DataReader> DataReader::open(FileDescriptor file) {
 
 Result<std::optional<DataRecord>> DataReader::next() {
   while (true) {
-    ASSIGN_OR_RETURN(ByteView record, next_expanded());
+    ASSIGN_OR_RETURN(ByteView record, next_decompressed());
     if (record.empty()) {
       ASSIGN_OR_RETURN(record, next_stored());
     }
@@ -69,16 +69,17 @@ Result<std::optional<DataRecord>> DataReader::next() {
     if (type == kFinishedRoundRecord) return DataRecord{};
     if (type == PERF_RECORD_SAMPLE) count_sample();
     if (type < kAttrRecord) return checked(type, record);
-    if (const Result<> absorbed = absorb(type, record); !absorbed) return corrupt(absorbed.error().message);
+    if (const Result<> absorbed = read_tool_record(type, record); !absorbed) return corrupt(absorbed.error().message);
   }
-  if (compressed_ && compressed_->is_midway()) note_truncation();
+  if (compressed_ && compressed_->is_inside_record()) note_truncation();
   if (description_.events().empty()) return fail("ends at offset {}, before it names any event", position());
   return std::nullopt;
 }
 
-/// Empty if there is none, or its rest is still to come. Of an oversized one, it gives only the header.
-Result<ByteView> DataReader::next_expanded() {
-  expanded_ = compressed_.has_value();
+/// The next record of the compressed stream. Empty if there is none, or its rest is still to come. Of an oversized
+/// record, it gives only the header.
+Result<ByteView> DataReader::next_decompressed() {
+  decompressed_ = compressed_.has_value();
   if (!compressed_) return ByteView();
   Result<ByteView> bytes = compressed_->peek(kHeaderSize);
   if (!bytes) return corrupt(bytes.error().message);
@@ -95,9 +96,9 @@ Result<ByteView> DataReader::next_expanded() {
   return bytes;
 }
 
-/// Empty at the end. Of an oversized one, it gives only the header.
+/// The next record as it is stored in the file. Empty at the end. Of an oversized record, it gives only the header.
 Result<ByteView> DataReader::next_stored() {
-  expanded_ = false;
+  decompressed_ = false;
   RETURN_IF_ERROR(skip_payload());
   offset_ = position();
   if (offset_ == extent_.end) return ByteView();
@@ -125,7 +126,7 @@ Result<ByteView> DataReader::next_stored() {
   return bytes;
 }
 
-/// Up to the next record, or to the end.
+/// Skips to the next record, or to the end.
 Result<> DataReader::skip_stray_bytes() {
   RETURN_IF_ERROR(stray_.skip_text(input_));
   ASSIGN_OR_RETURN(const ByteView bytes, input_.peek(kHeaderSize));
@@ -144,8 +145,9 @@ Result<> DataReader::skip_payload() {
   return {};
 }
 
-Result<> DataReader::absorb(std::uint32_t type, ByteView record) {
-  const std::uint64_t origin = expanded_ ? 0 : offset_;
+/// Handles one of perf's own records, which describe the recording or hold compressed records.
+Result<> DataReader::read_tool_record(std::uint32_t type, ByteView record) {
+  const std::uint64_t origin = decompressed_ ? 0 : offset_;
   ByteReader in(record, origin);
   in.skip(kHeaderSize, "record header");
   const auto rest = [&in] { return in.take(in.remaining(), "rest"); };
@@ -178,14 +180,14 @@ Result<> DataReader::absorb(std::uint32_t type, ByteView record) {
       if (record.size() > kTracingRecordSize) break;
       [[fallthrough]];
     case kAuxtraceRecord:
-      if (expanded_) return fail("a record with a payload is compressed");
+      if (decompressed_) return fail("a record with a payload is compressed");
       payload_ =
           type == kAuxtraceRecord ? in.read<std::uint64_t>("trace size") : in.read<std::uint32_t>("tracing size");
       holds_trace_ = holds_trace_ || type == kAuxtraceRecord;
       break;
     case kCompressedRecord:
     case kCompressed2Record:
-      if (expanded_) return fail("a compressed record holds another");
+      if (decompressed_) return fail("a compressed record holds another");
       if (!compressed_) compressed_.emplace();
       compressed_->feed(type == kCompressedRecord ? rest()
                                                   : in.take(in.read<std::uint64_t>("size"), "compressed data"));
@@ -196,12 +198,13 @@ Result<> DataReader::absorb(std::uint32_t type, ByteView record) {
   return in.status();
 }
 
+/// Checks that a kernel record decodes, and finds its event and time.
 Result<DataRecord> DataReader::checked(std::uint32_t type, ByteView record) const {
   if (description_.events().empty()) return corrupt("a record comes before any event is named");
   DataRecord result{.bytes = record, .event = description_.event_of(record, type == PERF_RECORD_SAMPLE)};
   if (!result.event) return result;
   const RecordLayout& layout = description_.events()[*result.event].layout;
-  const Result<Record> decoded = decode_record(layout, record, expanded_ ? 0 : offset_);
+  const Result<Record> decoded = decode_record(layout, record, decompressed_ ? 0 : offset_);
   if (!decoded) return corrupt(decoded.error().message);
   if (!layout.sample_id_all || (layout.sample_type & PERF_SAMPLE_TIME) == 0) return result;
   if (const auto* sample = std::get_if<SampleRecord>(&*decoded)) {
@@ -209,7 +212,7 @@ Result<DataRecord> DataReader::checked(std::uint32_t type, ByteView record) cons
   } else {
     result.time = lacks_trailer(*decoded, record, layout) ? 0 : peek_context(layout, record).time;
   }
-  if (result.time == UINT64_MAX) result.time = 0;  // perf's other way to say that it wrote the record itself
+  if (result.time == UINT64_MAX) result.time = 0;  // perf's other mark of a synthesized record
   return result;
 }
 
@@ -228,7 +231,7 @@ void DataReader::note_truncation() {
 }
 
 Failure DataReader::corrupt(std::string_view why) const {
-  return corrupt_at(offset_, expanded_ ? fmt::format("in what is compressed there, {}", why) : std::string(why));
+  return corrupt_at(offset_, decompressed_ ? fmt::format("in what is compressed there, {}", why) : std::string(why));
 }
 
 }  // namespace cfgprof

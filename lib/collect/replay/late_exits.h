@@ -8,8 +8,8 @@
 
 namespace cfgprof {
 
-/// Passes a recording's records to a process table, but holds exits back for a while. A dying thread is still sampled
-/// after its exit is recorded, and its branch stack then holds the last of its own code.
+/// Passes a recording's records to a process table, but delays the exits. An exiting thread is still sampled after its
+/// exit is recorded, and its branch stack then holds the last of its own code.
 class LateExits {
  public:
   static constexpr std::size_t kMaxHeld = 1024;
@@ -23,7 +23,7 @@ class LateExits {
 
   ProcessTable& processes_;
   std::map<std::uint64_t, ExitRecord> held_;  // oldest first
-  std::unordered_map<pid_t, std::uint64_t> place_of_thread_;
+  std::unordered_map<pid_t, std::uint64_t> position_by_thread_;
   std::uint64_t exits_ = 0;
 };
 

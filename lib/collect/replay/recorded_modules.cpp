@@ -10,16 +10,16 @@ ModuleIndex RecordedModules::module_of(const Mapping& mapping, const RecordConte
   const FileId file = code.kind == ModuleKind::File ? code.file : FileId{};
   std::string build_id = unpadded_build_id(code.build_id);
   // /proc, from which perf learns of older mappings, may give another device, and gives no generation. Where records do
-  // give one, it tells apart files that had one number in turn, or have it in two subvolumes.
-  std::vector<ModuleIndex>& namesakes = indices_[{code.path, file.inode, build_id}];
-  for (const ModuleIndex index : namesakes) {
+  // give a generation, it tells apart files that had one inode number in turn, or have it in two subvolumes.
+  std::vector<ModuleIndex>& same_file = indices_[{code.path, file.inode, build_id}];
+  for (const ModuleIndex index : same_file) {
     FileId& known = modules_[index_of(index)].file;
     if (known.generation == 0 && file.generation != 0) known = file;
     if (file.generation == 0 || file.generation == known.generation) return index;
   }
-  namesakes.push_back(module_index(modules_.size()));
+  same_file.push_back(module_index(modules_.size()));
   modules_.push_back({code.path, code.kind, file, std::move(build_id)});
-  return namesakes.back();
+  return same_file.back();
 }
 
 std::vector<RecordedModule> RecordedModules::identified(const DataDescription& description) const {

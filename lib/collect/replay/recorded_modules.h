@@ -10,7 +10,7 @@
 
 namespace cfgprof {
 
-/// Code that a recording names, with all that it says to tell which build that was.
+/// A file or other code that a recording maps, with all that identifies its build.
 struct RecordedModule {
   std::string path;
   ModuleKind kind = ModuleKind::File;
@@ -24,7 +24,7 @@ class RecordedModules final : public ModuleNamer {
  public:
   ModuleIndex module_of(const Mapping& mapping, const RecordContext& sample) override;
 
-  /// By ModuleIndex, with the build-ids that the recording lists by path, wherever they leave no doubt.
+  /// The modules by ModuleIndex, with the build-ids that the recording lists by path wherever those are unambiguous.
   [[nodiscard]] std::vector<RecordedModule> identified(const DataDescription& description) const;
 
  private:

@@ -25,7 +25,7 @@ constexpr std::array<GenericEvent, 6> kGenericEvents{{
     {PERF_TYPE_HARDWARE, PERF_COUNT_HW_BRANCH_INSTRUCTIONS, "branches", PeriodUnit::Branches},
 }};
 
-/// Only codes that mean the same on all of a vendor's cores.
+/// A raw event code that means the same on all of a vendor's cores.
 struct RawEvent {
   std::string_view vendor;
   std::uint64_t config;
@@ -92,7 +92,7 @@ Source plain_source_of(const RecordedEvent& event, std::string_view cpu_id) {
   const perf_event_attr& attr = event.attr;
   Source source{.kind = SourceKind::Counter, .event = event.name, .unit = unit_by_name(event.name)};
   for (const GenericEvent& generic : kGenericEvents) {
-    // On a hybrid part the upper half names the PMU.
+    // On a hybrid CPU the upper half of the config names the PMU.
     if (generic.type != attr.type || generic.config != static_cast<std::uint32_t>(attr.config)) continue;
     source.unit = generic.unit;
     if (source.event.empty()) source.event = generic.name;

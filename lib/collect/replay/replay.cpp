@@ -14,18 +14,20 @@
 namespace cfgprof {
 namespace {
 
-// How much may wait to be put in time order. Rounds tell when it is safe to go on, and a large machine's are large.
+// The bytes that may wait to be put in time order. perf's rounds show when records are complete, and a large machine
+// has large rounds.
 constexpr std::size_t kMaxWaitingWithoutRounds = std::size_t{32} << 20;
 constexpr std::size_t kMaxWaitingWithRounds = std::size_t{256} << 20;
-constexpr std::size_t kMinWorthAThread = std::size_t{4} << 20;
+constexpr std::size_t kMinBytesForThread = std::size_t{4} << 20;
 constexpr std::uint64_t kSamplesBetweenChecks = 256;
 
-/// Time order jumps between the rings' records, which the processor cannot foresee.
+/// Time order jumps between the records of different rings, which defeats the hardware prefetcher.
 void prefetch(ByteView record) {
   for (std::size_t at = 0; at < std::min<std::size_t>(record.size(), 1024); at += 64) __builtin_prefetch(&record[at]);
 }
 
-/// The caller's thread reads records and puts them in order, while another counts those that were last released.
+/// One replay. The caller's thread reads records and puts them in order, while another thread aggregates those that
+/// were last released.
 class Replay {
  public:
   Replay(DataReader& reader, const ReplayOptions& options)
@@ -39,8 +41,8 @@ class Replay {
     }
     RETURN_IF_ERROR(release_until(UINT64_MAX, std::launch::deferred));
     RETURN_IF_ERROR(counting_.get());
-    result_.samples += of_unknown_events_;
-    aggregator_.drop(DropReason::UnknownEvent, of_unknown_events_);
+    result_.samples += unknown_event_samples_;
+    aggregator_.drop(DropReason::UnknownEvent, unknown_event_samples_);
 
     // Where it can, perf ends a recording by repeating each event's losses as lost samples.
     const bool repeats = (reader_.description().events().front().layout.read_format & PERF_FORMAT_LOST) != 0;
@@ -56,7 +58,7 @@ class Replay {
   struct Event {
     RecordLayout layout;
     const Source* source = nullptr;
-    Source* settled = nullptr;
+    Source* final_source = nullptr;
     std::optional<std::string_view> unusable_stacks;
     std::uint64_t assumed_period = 1;
     const Isa* flags_isa = nullptr;  // set if its samples' condition flags are used
@@ -70,19 +72,19 @@ class Replay {
 
   Result<> accept(const DataRecord& record) {
     if (record.bytes.empty()) {
-      most_waiting_ = kMaxWaitingWithRounds;
+      max_waiting_ = kMaxWaitingWithRounds;
       const std::uint64_t safe = std::exchange(end_of_last_round_, queue_.latest());
-      if (queue_.size_in_bytes() >= kMinWorthAThread) return release_until(safe);
+      if (queue_.size_in_bytes() >= kMinBytesForThread) return release_until(safe);
     } else if (!record.event) {
-      ++of_unknown_events_;
+      ++unknown_event_samples_;
     } else {
       queue_.push(record.time.value_or(queue_.latest()), static_cast<std::uint32_t>(*record.event), record.bytes);
-      if (queue_.size_in_bytes() > most_waiting_) return release_until(queue_.median_time());
+      if (queue_.size_in_bytes() > max_waiting_) return release_until(queue_.median_time());
     }
     return {};
   }
 
-  /// By default the counting is deferred only if no thread can be started.
+  /// Starts counting the records up to `time`. By default that is deferred only if no thread can be started.
   Result<> release_until(std::uint64_t time, std::launch policy = std::launch::async | std::launch::deferred) {
     if (counting_.valid()) RETURN_IF_ERROR(counting_.get());
     if (options_.heartbeat) options_.heartbeat();
@@ -112,7 +114,7 @@ class Replay {
     return {};
   }
 
-  /// An event becomes a source at its first sample.
+  /// The event at a position in the description. It gets its source at its first sample.
   const Event& event_at(std::size_t position, ByteView record) {
     while (position >= events_.size()) events_.push_back({reader_.description().events()[events_.size()].layout});
     Event& event = events_[position];
@@ -121,10 +123,10 @@ class Replay {
     const DataDescription& description = reader_.description();
     const RecordedEvent& recorded = description.events()[position];
     const Source source = plain_source_of(recorded, description.cpu_id);
-    auto& [provisional, settled] = *result_.sources.try_emplace(source, source).first;
+    auto& [provisional, final_source] = *result_.sources.try_emplace(source, source).first;
     event = {.layout = recorded.layout,
              .source = &provisional,
-             .settled = &settled,
+             .final_source = &final_source,
              .unusable_stacks = unusable_stack_reason(recorded.layout.branch_sample_type),
              .asked_for_kernel = recorded.attr.exclude_kernel == 0};
     if (source.kind == SourceKind::Timer) {
@@ -142,9 +144,10 @@ class Replay {
       result_.first_time = result_.first_time == 0 ? time : std::min(result_.first_time, time);
       result_.last_time = std::max(result_.last_time, time);
     }
-    if (event.asked_for_kernel && is_in_kernel(sample) && sample.context.pid != 0) event.settled->covers_kernel = true;
+    if (event.asked_for_kernel && is_in_kernel(sample) && sample.context.pid != 0)
+      event.final_source->covers_kernel = true;
     if (!sample.branches.empty() && !event.unusable_stacks) {
-      learn_from(sample.branches, *event.settled);
+      update_from_stack(sample.branches, *event.final_source);
       add_branch_sample(*event.source, sample, aggregator_, AnonymousBranches::Keep);
     } else {
       aggregator_.add_sample(*event.source, sample,
@@ -157,13 +160,14 @@ class Replay {
     return options_.overflow(aggregator_.take());
   }
 
-  /// An event's attributes say what was asked for; only its stacks say what the hardware gave.
-  static void learn_from(std::span<const BranchEntry> stack, Source& source) {
+  /// Updates a source from a branch stack. An event's attributes say what was asked for; only its stacks show what the
+  /// hardware gave.
+  static void update_from_stack(std::span<const BranchEntry> stack, Source& source) {
     if (source.reports_mispredictions) return;
     for (const BranchEntry& entry : stack) {
       if (raw(entry.from) == 0 && raw(entry.to) == 0) continue;
       source.kind = SourceKind::Hardware;
-      // Where there is no such bit, as with BRS, every entry can claim to be predicted.
+      // Without a misprediction bit, as with BRS, every entry looks predicted.
       if (entry.mispredicted()) source.reports_mispredictions = true;
     }
   }
@@ -171,11 +175,11 @@ class Replay {
   DataReader& reader_;
   const ReplayOptions& options_;
   RecordQueue queue_;
-  std::size_t most_waiting_ = kMaxWaitingWithoutRounds;
+  std::size_t max_waiting_ = kMaxWaitingWithoutRounds;
   std::uint64_t end_of_last_round_ = 0;
-  std::uint64_t of_unknown_events_ = 0;
+  std::uint64_t unknown_event_samples_ = 0;
 
-  // While it runs, these are the counting thread's.
+  // The counting thread owns these while it runs.
   std::vector<Released> released_;
   ProcessTable processes_;
   LateExits tasks_{processes_};

@@ -13,17 +13,18 @@ struct ReplayOptions {
   Labels labels;
   /// A batch ends when it has about so many rows.
   std::size_t most_rows = 500'000;
-  /// Takes each batch but the last, perhaps on another thread.
+  /// Receives each batch but the last, perhaps on another thread.
   std::function<Result<>(Batch)> overflow;
-  /// Is called now and then.
+  /// Progress callback, called every few megabytes.
   std::function<void()> heartbeat;
 };
 
-/// The batches have no window and no modules, and their sources are not final: only the end of a recording tells those.
+/// The result of a replay. Its batches have no window and no modules, and their sources are provisional: those are
+/// known only at the end of a recording.
 struct Replayed {
   Batch last_batch;
   std::vector<RecordedModule> modules;
-  /// What each source in the batches has turned out to be.
+  /// The final source for each provisional one in the batches.
   std::map<Source, Source> sources;
   std::uint64_t samples = 0;
   std::uint64_t lost = 0;  // never written to the recording; the last batch counts them as dropped
@@ -32,7 +33,7 @@ struct Replayed {
   std::uint64_t last_time = 0;
 };
 
-/// Sends a recording through the steps that a live ring's records take, in bounded memory.
+/// Turns a recording into batches, by the same steps as live records take, in bounded memory.
 Result<Replayed> replay(DataReader& reader, const ReplayOptions& options);
 
 }  // namespace cfgprof

@@ -14,7 +14,7 @@ namespace {
 
 constexpr std::size_t kMaxQuotedBytes = 60;
 
-/// ASCII or UTF-8, with the controls that terminals are sent.
+/// ASCII or UTF-8, including the control characters of terminal output.
 bool is_text_byte(std::uint8_t byte) {
   return (byte >= ' ' && byte != 0x7f && byte < 0xf8) || (byte >= '\a' && byte <= '\r') || byte == '\x1b';
 }
@@ -75,7 +75,7 @@ void StrayBytes::skip(DataInput& input, ByteView peeked) {
 
 std::string StrayBytes::description() const {
   if (size_ == 0) return "";
-  std::string text = fmt::format("holds {} bytes that are no records, the first at offset {}", size_, first_offset_);
+  std::string text = fmt::format("holds {} bytes that are not records, the first at offset {}", size_, first_offset_);
   if (!std::ranges::all_of(as_bytes(start_), is_text_byte)) return text;
   return fmt::format("{} (\"{}\")", text, printable(std::string_view(start_).substr(0, start_.find('\n', 1))));
 }

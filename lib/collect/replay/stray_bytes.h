@@ -7,19 +7,19 @@
 
 namespace cfgprof {
 
-/// Passes over what shares a stream with the records. After `perf record -o - >FILE 2>&1`, that is perf's messages and
-/// the command's output: before, between and behind them.
+/// Skips text that is mixed into a stream of records. After `perf record -o - >FILE 2>&1`, perf's messages and the
+/// command's output lie before, between and after them.
 class StrayBytes {
  public:
-  /// Unless the header of a pipe follows the text, nothing is passed over.
+  /// Skips nothing unless the header of a pipe follows the text.
   Result<> skip_text_before_header(DataInput& input);
-  /// Call it where a record should start and does not. It stops where one could.
+  /// Call it where a record should start and does not. It stops where one could start.
   Result<> skip_text(DataInput& input);
-  /// False if there may be samples in the rest, so that it is damage and no mere tail.
+  /// Skips the rest of the input. Returns false if that may hold samples, which means that the file is damaged.
   Result<bool> skip_tail(DataInput& input);
 
   [[nodiscard]] std::uint64_t size() const { return size_; }
-  /// Continues a sentence that starts with the file's name. Empty if nothing was passed over.
+  /// A warning that continues a sentence that starts with the file's name. Empty if nothing was skipped.
   [[nodiscard]] std::string description() const;
 
  private:

@@ -10,21 +10,21 @@ struct ZSTD_DCtx_s;
 
 namespace cfgprof {
 
-/// One zstd stream that arrives in pieces. It is expanded a little at a time, so no piece can fill the memory.
+/// Decompresses one zstd stream that arrives in pieces, a little at a time, so that no piece can fill the memory.
 class ZstdStream {
  public:
   static constexpr std::size_t kMaxPeeked = std::size_t{1} << 16;
 
   ZstdStream();
 
-  /// Only once `peek` has fallen short.
+  /// Adds the next piece. Call it only once `peek` has returned too few bytes.
   void feed(ByteView piece);
   /// The next `size` bytes; fewer if they need another piece. Valid until the next `peek`.
   Result<ByteView> peek(std::size_t size);
-  /// May reach beyond what has arrived.
+  /// `size` may reach beyond what has arrived.
   void skip(std::uint64_t size);
-  /// Whether a `peek` or a `skip` was left waiting.
-  [[nodiscard]] bool is_midway() const { return start_ != end_ || to_skip_ != 0; }
+  /// Whether bytes are left over or still to be skipped, so that ending here would cut a record.
+  [[nodiscard]] bool is_inside_record() const { return start_ != end_ || to_skip_ != 0; }
 
  private:
   struct Free {

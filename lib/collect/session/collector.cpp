@@ -23,7 +23,7 @@
 namespace cfgprof {
 namespace {
 
-/// Events take descriptors for each thread and CPU.
+/// Each thread takes two descriptors on each CPU, which soon exceeds the usual soft limit.
 void raise_descriptor_limit() {
   rlimit limit{};
   if (::getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
@@ -31,12 +31,13 @@ void raise_descriptor_limit() {
   ::setrlimit(RLIMIT_NOFILE, &limit);
 }
 
-/// Sleeps until there is work, a signal or an exit.
+/// The collector's poll loop: sleeps until a ring has records, a signal arrives or the watched processes end.
 class Waiter {
  public:
   /// Signals are passed on to `command`, if there is one, and otherwise end the run.
   Waiter(SignalWatch& signals, std::optional<pid_t> command) : signals_(signals), command_(command) {}
 
+  /// The run is over once all these processes have ended.
   Result<> end_with(const std::vector<pid_t>& pids) {
     for (const pid_t pid : pids) {
       ASSIGN_OR_RETURN(FileDescriptor handle, watch_process(pid));
@@ -107,7 +108,7 @@ Result<std::unique_ptr<Session>> start_session(const Host& host, const CollectOp
   return Session::start(host, options, std::move(scope), sink);
 }
 
-/// Sets `cgroup` only if all goes well.
+/// Samples the command through a new cgroup, which is left in `cgroup` only on success.
 Result<std::unique_ptr<Session>> start_in_cgroup(const Host& host, const CollectOptions& options, pid_t command,
                                                  std::optional<TransientCgroup>& cgroup, BatchSink& sink) {
   ASSIGN_OR_RETURN(TransientCgroup fresh, TransientCgroup::create(host.system));
@@ -154,7 +155,7 @@ std::vector<int> signals_to_watch(const CollectOptions& options) {
   // A command may outlive the terminal's other signals too, and then so must we.
   if (!options.command.empty()) return {SIGINT, SIGTERM, SIGQUIT, SIGHUP};
   if (options.supervisor) return {};
-  // A hang-up, as when ssh is cut off, ends the run in good order too; but not under nohup.
+  // SIGHUP, as when ssh is cut off, also ends the run cleanly, unless nohup has had it ignored.
   struct sigaction on_hang_up{};
   ::sigaction(SIGHUP, nullptr, &on_hang_up);
   if (on_hang_up.sa_handler == SIG_IGN) return {SIGINT, SIGTERM};

@@ -16,10 +16,10 @@ namespace cfgprof {
 /// is passed on to it. One that cannot be run gives an error with the `system_code` of exec, and nothing is submitted.
 Result<int> collect(const CollectOptions& options, BatchSink& sink);
 
-/// Readable once the process's last thread has ended.
+/// Opens a pidfd, which becomes readable once the process's last thread has ended.
 Result<FileDescriptor> watch_process(pid_t pid);
 
-/// Tries each source on the calling process, best first.
+/// Tries each source on the calling process, best first, and says which of them work.
 std::vector<SourceVerdict> probe_sources();
 
 }  // namespace cfgprof

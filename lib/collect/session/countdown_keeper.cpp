@@ -18,7 +18,7 @@ void CountdownKeeper::protect_parents() {
   for (const pid_t parent : parents) {
     // The kernel gives 0 for a thread outside our PID namespace.
     if (parent <= 0 || idle_events_.contains(parent) || idle_events_.size() >= kMaxParents) continue;
-    // A refusal means that it has ended meanwhile, or has become another user's.
+    // The kernel refuses if the thread has ended meanwhile, or has become another user's.
     if (auto event = kernel_->open(idle_attr(), {EventTarget::Kind::Thread, parent}, -1)) {
       idle_events_[parent] = std::move(*event);
     }

@@ -8,7 +8,7 @@
 
 namespace cfgprof {
 
-/// All that the collector takes from the machine, so that tests can stand in for any of it.
+/// Everything that the collector uses of the machine, so that tests can replace any part of it.
 struct Host {
   PerfKernel& kernel;
   SystemFiles system;

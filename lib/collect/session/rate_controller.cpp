@@ -39,7 +39,7 @@ bool RateController::short_threads_lose_time(const Usage& usage) {
   constexpr std::uint64_t kMinEndedThreads = 8;
   constexpr int kMaxRecentPeriods = 100;
   // Without the privilege to sample kernel mode, a cgroup cannot be sampled, and missing samples prove nothing.
-  if (tried_cgroup_ || !scope_.has_processes() || !scope_.names_only_processes() || !rings_.samples_kernel())
+  if (tried_cgroup_ || !scope_.samples_by_thread() || !scope_.names_only_processes() || !rings_.samples_kernel())
     return false;
   recent_.target_cpu += usage.target_cpu;
   recent_.sampled_cpu += usage.sampled_cpu;
@@ -54,7 +54,7 @@ bool RateController::short_threads_lose_time(const Usage& usage) {
 /// whole CPU's it interrupts no other process. Moving a process changes it, so this is done only once it proves needed.
 void RateController::sample_by_cgroup() {
   tried_cgroup_ = true;
-  const Result<> moved = scope_.gather([this](EventTarget cgroup) -> Result<> {
+  const Result<> moved = scope_.move_into_cgroups([this](EventTarget cgroup) -> Result<> {
     RETURN_IF_ERROR(rings_.open_event(idle_attr(), cgroup, rings_.cpus().front()));
     return {};
   });

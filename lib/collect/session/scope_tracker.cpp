@@ -26,7 +26,7 @@ void ScopeTracker::on_record(const Record& record) {
     scope_.follow(fork->pid);
     countdown_keeper_.on_fork(*fork);
   }
-  if (const auto* exit = std::get_if<ExitRecord>(&record); exit != nullptr && scope_.has_processes()) {
+  if (const auto* exit = std::get_if<ExitRecord>(&record); exit != nullptr && scope_.samples_by_thread()) {
     countdown_keeper_.on_exit(*exit);
   }
 }

@@ -21,7 +21,7 @@ void compute() {
   for (int round = 0; round < 100'000; ++round) sink = sink ^ round;
 }
 
-/// An error if the source does not open; otherwise why it stayed silent, if it did.
+/// Fails if the source does not open. Otherwise returns why it delivered nothing, or nothing if it works.
 Result<std::optional<std::string>> run_trial(const Host& host, const SourceFactory& factory) {
   ASSIGN_OR_RETURN(const Scope scope, Scope::of(host.system, {::getpid()}, {}));
   ASSIGN_OR_RETURN(CpuRings rings, CpuRings::open(host.kernel, host.system));
@@ -60,7 +60,7 @@ Host without_silent_sources(Host host, const CollectOptions& options) {
   for (SourceFactory& factory : host.sources) {
     if (!factory.needs_trial || options.source.value_or(factory.kind) != factory.kind) continue;
     const Result<std::optional<std::string>> trial = run_trial(host, factory);
-    if (!trial) continue;  // it will be refused again, in words that fit the real targets
+    if (!trial) continue;  // it will fail again later, with a message about the real targets
     const std::optional<std::string>& silence = *trial;
     if (!silence) break;
     factory.open = [error = Error{*silence}](const SourceContext&) -> Result<std::unique_ptr<SampleSource>> {

@@ -7,7 +7,8 @@ namespace cfgprof {
 /// Opens a source on the calling process, and computes until it delivers. An error says why it did not.
 Result<> try_source(const Host& host, const SourceFactory& factory);
 
-/// Sources that need a trial and stay silent in it are made to refuse, so that a short run is not spent on them.
+/// Tries the sources that need a trial, and makes those that deliver nothing fail to open, so that a short run is not
+/// wasted on them.
 Host without_silent_sources(Host host, const CollectOptions& options);
 
 }  // namespace cfgprof

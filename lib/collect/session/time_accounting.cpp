@@ -38,7 +38,7 @@ void TimeAccounting::on_fork(const ForkRecord& fork) {
 
 void TimeAccounting::on_exit(const ExitRecord& exit) {
   if (ledger_) ledger_->on_exit(exit.pid);
-  if (targets_.scope().has_processes()) ++usage_.lost_countdowns;
+  if (targets_.scope().samples_by_thread()) ++usage_.lost_countdowns;
 }
 
 TimeAccounting::Clocks TimeAccounting::read_clocks() const {

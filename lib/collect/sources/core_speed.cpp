@@ -10,7 +10,7 @@ namespace {
 
 constexpr int kFirstMeasurements = 8;
 constexpr int kMeasurementsAveraged = 64;
-/// The quickest counts, since an interrupt or a cold cache may spoil one.
+/// The fastest trial counts, since an interrupt or a cold cache may slow the others.
 constexpr int kSpeedTrials = 3;
 constexpr std::uint64_t kInstructions = 40'000;
 

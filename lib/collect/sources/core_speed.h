@@ -2,14 +2,14 @@
 
 namespace cfgprof {
 
-/// How quick this machine's cores are at present. It changes with their clock, and with what their twins run.
+/// Measures the present speed of this machine's cores, which changes with their clock and the load on SMT siblings.
 class CoreSpeed {
  public:
   CoreSpeed();
 
   /// Takes a few microseconds.
   void measure();
-  /// For one simple instruction among many that do not wait for each other.
+  /// The time of one simple instruction, among many that do not depend on each other.
   [[nodiscard]] double nanoseconds() const { return nanoseconds_; }
 
  private:

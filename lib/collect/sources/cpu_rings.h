@@ -9,24 +9,24 @@
 
 namespace cfgprof {
 
-/// One ring for each CPU, which all our events there write to. The rings belong to idle events on our own thread, so
-/// they outlast any target and any source.
+/// One ring buffer for each CPU, which all our events on that CPU write to. The rings belong to idle events on our own
+/// thread, so they outlast any target and any source.
 class CpuRings {
  public:
   static constexpr std::size_t kPages = 64;
 
-  /// With fewer pages each if locked memory is short.
+  /// Uses fewer pages for each ring if locked memory is short.
   static Result<CpuRings> open(PerfKernel& kernel, const SystemFiles& system);
 
   /// Opens an event that writes to the ring of `cpu`. If it samples, it samples kernel mode too where that is allowed.
-  /// A refusal is explained.
+  /// An error names the likely cause and the remedy.
   [[nodiscard]] Result<std::unique_ptr<PerfEvent>> open_event(perf_event_attr attr, EventTarget target, int cpu) const;
   [[nodiscard]] bool samples_kernel() const { return samples_kernel_; }
   [[nodiscard]] const std::vector<int>& cpus() const { return cpus_; }
-  /// Whether a CPU has come or gone since. Going offline ends its events for good.
+  /// Whether a CPU has come or gone since `open`. Taking a CPU offline ends its events for good.
   [[nodiscard]] bool cpus_have_changed() const { return system_->cpu_fingerprint() != fingerprint_; }
   [[nodiscard]] std::vector<int> descriptors() const;
-  /// Returns how many rings held something that made no sense.
+  /// Visits the waiting records of every ring. Returns how many rings held a corrupt header.
   std::size_t drain(const std::function<void(ByteView)>& visit);
 
  private:
@@ -36,7 +36,7 @@ class CpuRings {
   };
 
   CpuRings(PerfKernel& kernel, const SystemFiles& system) : kernel_(&kernel), system_(&system) {}
-  /// Stops at the first ring that cannot be mapped, and returns that error apart from others.
+  /// Returns the error of the first ring that cannot be mapped as a value, since smaller rings may still fit.
   Result<std::optional<Error>> map_all(std::size_t pages);
 
   PerfKernel* kernel_;

@@ -8,16 +8,18 @@
 namespace cfgprof {
 namespace {
 
-// Rates are in events a nanosecond.
-constexpr double kMemoryNanoseconds = 1e9;
-// A target that has been in the kernel can start to compute at any moment, and must not meet a storm of interrupts.
+// The rate is averaged over about this much CPU time.
+constexpr double kAveragingNanoseconds = 1e9;
+// In events per nanosecond. A target that has been in the kernel can start to compute at any moment, and too short a
+// period would then flood it with interrupts.
 constexpr double kMinRate = 0.05;
 constexpr double kMinRateOfOtherEvents = 0.001;
-// BRS refuses a period that is not above its depth.
+// AMD's branch sampling (BRS) refuses a period that is not above its depth.
 constexpr double kMinPeriod = 1000;
 constexpr double kMaxThrottledShare = 0.99;
 
-/// That of ordinary busy code. Threads born early inherit it, and a higher guess would starve them of samples.
+/// The rate of ordinary busy code. Threads that start early inherit it, and a higher guess would leave them few
+/// samples.
 double first_rate(PeriodUnit unit) {
   if (unit == PeriodUnit::TakenBranches) return 0.5;
   return unit == PeriodUnit::Branches ? 1 : 3;
@@ -41,21 +43,21 @@ double events_between(const MeterReading& before, const MeterReading& after) {
 }
 
 EventRate::EventRate(PeriodUnit unit)
-    : least_rate_(unit == PeriodUnit::OtherEvents ? kMinRateOfOtherEvents : kMinRate),
-      events_(first_rate(unit) * kWeightOfFirstRate) {}
+    : min_rate_(unit == PeriodUnit::OtherEvents ? kMinRateOfOtherEvents : kMinRate),
+      events_(first_rate(unit) * kNanosecondsAtFirstRate) {}
 
 void EventRate::update(const MeterReading& reading) {
   const double cpu = growth(last_.target_cpu, reading.target_cpu);
-  // An event that has not had the hardware says nothing of the rate.
+  // An event that was never scheduled on a counter gives no rate.
   if (cpu == 0 || reading.counts.time_running <= last_.counts.time_running) return;
-  const double kept = std::exp(-cpu / kMemoryNanoseconds);
+  const double kept = std::exp(-cpu / kAveragingNanoseconds);
   events_ = (events_ * kept) + events_between(last_, reading);
   nanoseconds_ = (nanoseconds_ * kept) + cpu;
   last_ = reading;
 }
 
 std::uint64_t EventRate::period_for(Nanoseconds time) const {
-  const double rate = std::max(least_rate_, events_ / nanoseconds_);
+  const double rate = std::max(min_rate_, events_ / nanoseconds_);
   return static_cast<std::uint64_t>(std::max(kMinPeriod, rate * static_cast<double>(time.count())));
 }
 

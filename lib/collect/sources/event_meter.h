@@ -15,8 +15,8 @@ struct MeterReading {
   Nanoseconds throttled{};
 };
 
-/// How many events happened between two readings. The counter stands still while another event has its turn on the
-/// hardware and while it is throttled, and those stretches are taken to be like the rest.
+/// Estimates how many events happened between two readings. The counter does not run while it is multiplexed out or
+/// throttled, and events are assumed to go on at the same rate meanwhile.
 double events_between(const MeterReading& before, const MeterReading& after);
 
 /// Converts between events and the targets' CPU time, at the rate of the last second or so of that time.
@@ -26,15 +26,15 @@ class EventRate {
 
   void update(const MeterReading& reading);
   [[nodiscard]] std::uint64_t period_for(Nanoseconds time) const;
-  /// Never zero.
+  /// The CPU time in which so many events happen. Never zero.
   [[nodiscard]] Nanoseconds time_of(std::uint64_t events) const;
 
  private:
-  static constexpr double kWeightOfFirstRate = 1e5;
+  static constexpr double kNanosecondsAtFirstRate = 1e5;
 
-  double least_rate_;
+  double min_rate_;
   double events_;
-  double nanoseconds_ = kWeightOfFirstRate;
+  double nanoseconds_ = kNanosecondsAtFirstRate;
   MeterReading last_;
 };
 

@@ -29,7 +29,7 @@ EventCounts EventSet::read() const {
 }
 
 void EventSet::stop() const {
-  // One that cannot be stopped has lost its target, and closing it ends it in any case.
+  // An event that cannot be stopped has lost its target, and closing it ends it in any case.
   for (const auto& event : events_) static_cast<void>(event->set_enabled(false));
 }
 

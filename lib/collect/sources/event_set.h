@@ -9,14 +9,15 @@
 
 namespace cfgprof {
 
+/// How to open the events of an EventSet.
 struct EventPlan {
-  /// The event for a CPU, since the cores of a hybrid part need different ones.
+  /// Gives the event for a CPU, since the cores of a hybrid CPU need different ones.
   std::function<perf_event_attr(int cpu)> attr;
   /// If set, called on each event before it starts: the place to attach a BPF program.
   std::function<Result<>(PerfEvent&)> prepare;
 };
 
-/// A running event for each target of a scope on each CPU.
+/// One running perf event for each target of a scope on each CPU.
 class EventSet {
  public:
   static Result<EventSet> open(const CpuRings& rings, const Scope& scope, const EventPlan& plan);
@@ -28,7 +29,7 @@ class EventSet {
 
  private:
   std::vector<std::unique_ptr<PerfEvent>> events_;
-  std::vector<std::size_t> sharers_;  // for each event, how many count the same enabled time
+  std::vector<std::size_t> sharers_;  // for each event, how many events count the same enabled time
 };
 
 }  // namespace cfgprof

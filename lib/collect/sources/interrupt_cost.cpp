@@ -11,7 +11,7 @@ namespace {
 
 constexpr Nanoseconds kAssumedCost = std::chrono::microseconds(40);
 constexpr Nanoseconds kPeriod = std::chrono::milliseconds(1);
-constexpr Nanoseconds kTimeLimit = std::chrono::milliseconds(200);
+constexpr Nanoseconds kMaxMeasuringTime = std::chrono::milliseconds(200);
 constexpr std::size_t kTicks = 9;
 // A margin for what a program pays afterwards, in cold caches and predictors. docs/benchmarks.md has the
 // measurement.
@@ -21,7 +21,7 @@ constexpr double kColdCacheMargin = 1.5;
 std::vector<Nanoseconds> time_ticks(RingReader& ring) {
   std::vector<Nanoseconds> pauses;
   Nanoseconds last = monotonic_time();
-  const Nanoseconds deadline = last + kTimeLimit;
+  const Nanoseconds deadline = last + kMaxMeasuringTime;
   while (pauses.size() < kTicks && last < deadline) {
     const Nanoseconds before = std::exchange(last, monotonic_time());
     if (!ring.has_records()) continue;

@@ -5,8 +5,9 @@
 
 namespace cfgprof {
 
-/// What a timer tick costs the thread that it interrupts: a few microseconds on bare metal, many more in a virtual
-/// machine. Found by sampling the calling thread for about 10 ms; if that fails, a figure that is safe for a VM.
+/// Measures what a timer tick costs the thread that it interrupts: a few microseconds on bare metal, many more in a
+/// virtual machine. It samples the calling thread for about 10 ms. If that fails, it returns a figure that is safe for
+/// a VM.
 Nanoseconds measure_interrupt_cost(PerfKernel& kernel);
 
 }  // namespace cfgprof

@@ -21,9 +21,9 @@ constexpr std::uint64_t kSameTickNanoseconds = 450'000;
 constexpr double kFirstTraceNanoseconds = 60'000;
 constexpr int kUntracedTicksBeforeWarning = 50;
 constexpr double kTracesAveraged = 64;
-/// The target then pays for the caches and predictors that a trace took. docs/benchmarks.md has the
+/// A trace also costs the target the caches and predictors that it displaced. docs/benchmarks.md has the
 /// measurement.
-constexpr double kAftermath = 1.8;
+constexpr double kColdCacheFactor = 1.8;
 
 class LookaheadSource final : public SampleSource {
  public:
@@ -56,7 +56,7 @@ class LookaheadSource final : public SampleSource {
     const Nanoseconds period(accepted->period);
     const TraceHeader header = trace ? trace->header : TraceHeader{};
     if (aggregator.is_excluding()) {
-      if (header.steps > 0) withdraw_permit(sample.context.pid);  // a move under cgroup v1 leaves a permit good
+      if (header.steps > 0) withdraw_permit(sample.context.pid);  // under cgroup v1, a move does not void a permit
       aggregator.drop(DropReason::Excluded);
       return period;
     }
@@ -67,7 +67,7 @@ class LookaheadSource final : public SampleSource {
     }
     const auto end = static_cast<TraceEnd>(header.end);
     ++aggregator.totals().trace_ends[std::string(name_of(end))];
-    if (end == kEndNotPermitted) consider_permit(sample.context.pid, header.identity);
+    if (end == kEndNotPermitted) grant_permit_if_admitted(sample.context.pid, header.identity);
     if (trace && header.steps > 0) {
       traced_ = true;
       ticks_until_warning_ = 0;
@@ -75,25 +75,26 @@ class LookaheadSource final : public SampleSource {
                 aggregator);
     } else {
       aggregator.add_sample(plain_source_, *accepted, condition_flags_of(sample));
-      note_untraced(end);
+      count_untraced(end);
     }
     if (trace) trace_nanoseconds_ += (header.nanoseconds - trace_nanoseconds_) / kTracesAveraged;
     return period;
   }
 
   [[nodiscard]] Nanoseconds tick_cost() const override {
-    return interrupt_cost_ + Nanoseconds(static_cast<std::int64_t>(kAftermath * trace_nanoseconds_));
+    return interrupt_cost_ + Nanoseconds(static_cast<std::int64_t>(kColdCacheFactor * trace_nanoseconds_));
   }
   void steer(Nanoseconds period) override {
     events_->steer(period.count());
-    considered_.clear();
+    checked_.clear();
     if (std::exchange(traced_, false)) speed_.measure();
   }
   [[nodiscard]] std::optional<int> descriptor() const override { return tracer_->descriptor(); }
   void drain() override { tracer_->drain(); }
 
  private:
-  /// Earlier traces of the CPU have lost their samples, which is counted elsewhere.
+  /// Finds the trace that was made at this sample. Earlier traces of its CPU are discarded: their samples were lost,
+  /// and are counted as such.
   std::optional<Trace> take_trace(const SampleRecord& sample) {
     std::deque<Trace>& traces = waiting_[sample.context.cpu];
     if (traces.empty()) tracer_->drain();
@@ -109,9 +110,10 @@ class LookaheadSource final : public SampleSource {
     return std::nullopt;
   }
 
-  /// Many ticks of a process may wait in the buffer, and asking the rules reads /proc.
-  void consider_permit(pid_t pid, std::uint64_t identity) {
-    if (std::exchange(considered_[pid], identity) == identity || !admits_(pid)) return;
+  /// Lets the BPF program trace a process if the rules admit it. Checking the rules reads /proc and many ticks of a
+  /// process may be waiting, so each is checked once between calls of `steer`.
+  void grant_permit_if_admitted(pid_t pid, std::uint64_t identity) {
+    if (std::exchange(checked_[pid], identity) == identity || !admits_(pid)) return;
     if (!tracer_->set_permit(pid, identity)) log_debug("cannot give process {} a permit", pid);
   }
 
@@ -120,7 +122,7 @@ class LookaheadSource final : public SampleSource {
     if (const Result<> voided = tracer_->void_permits(); !voided) log_warning(voided.error().message);
   }
 
-  void note_untraced(TraceEnd end) {
+  void count_untraced(TraceEnd end) {
     if (ticks_until_warning_ == 0) return;
     ++untraced_[end];
     if (--ticks_until_warning_ > 0) return;
@@ -133,15 +135,15 @@ class LookaheadSource final : public SampleSource {
   Source source_{.kind = SourceKind::Lookahead, .event = "cpu-clock", .unit = PeriodUnit::Time};
   Source plain_source_{.kind = SourceKind::Timer, .event = "cpu-clock", .unit = PeriodUnit::Time};
   Nanoseconds interrupt_cost_;
-  std::function<bool(pid_t)> admits_;                    // set if there are rules
-  std::unordered_map<pid_t, std::uint64_t> considered_;  // for a permit since the last steer, by which identity
+  std::function<bool(pid_t)> admits_;                 // set if there are rules
+  std::unordered_map<pid_t, std::uint64_t> checked_;  // by pid, the identity that was checked since the last `steer`
   double trace_nanoseconds_ = kFirstTraceNanoseconds;
   TraceDuration duration_;
   CoreSpeed speed_;
   bool traced_ = false;  // since the speed was last measured
   int ticks_until_warning_ = kUntracedTicksBeforeWarning;
-  std::map<TraceEnd, int> untraced_;                              // until then
-  std::unordered_map<std::uint32_t, std::deque<Trace>> waiting_;  // by CPU
+  std::map<TraceEnd, int> untraced_;                              // ticks by cause, until the warning
+  std::unordered_map<std::uint32_t, std::deque<Trace>> waiting_;  // by CPU, traces whose samples have not been read yet
   std::unique_ptr<Tracer> tracer_;
   std::optional<SamplingEvents> events_;
 };

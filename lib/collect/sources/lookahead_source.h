@@ -4,7 +4,7 @@
 
 namespace cfgprof {
 
-/// A timer whose ticks also compute the branches that the thread is about to take.
+/// The look-ahead source: a timer whose ticks also compute the branches that the thread is about to take.
 SourceFactory lookahead_source();
 
 }  // namespace cfgprof

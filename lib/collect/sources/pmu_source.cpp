@@ -17,8 +17,8 @@ namespace {
 constexpr int kCostInTimerInterrupts = 2;
 // Throttling ends at the next scheduler tick. If its end is reported later, the thread was not running meanwhile.
 constexpr Nanoseconds kMaxThrottle = std::chrono::milliseconds(10);
-// Each thread and CPU counts down by itself, so it takes many periods in all to be sure of one sample.
-constexpr std::uint64_t kPeriodsOfSilence = 50;
+// Each thread and CPU counts down by itself, so only after this many periods in all is a sample certain.
+constexpr std::uint64_t kPeriodsUntilSampleIsDue = 50;
 
 bool has_branches(const SampleRecord& sample) {
   return std::ranges::any_of(sample.branches, [](const BranchEntry& entry) { return raw(entry.from) != 0; });
@@ -28,10 +28,11 @@ void scale_weights(EvidenceGroup& group, double factor) {
   for (BranchRow& row : group.branches) row.tally.weight *= factor;
   for (RangeRow& row : group.ranges) row.tally.weight *= factor;
   for (TickRow& row : group.ticks) {
-    if (row.tally.count != 0) row.tally.weight *= factor;  // time that was counted is right as it is
+    if (row.tally.count != 0) row.tally.weight *= factor;  // rows of counted time are not samples
   }
 }
 
+/// Samples a hardware event, and scales the samples' weights so that they add up to the event's count.
 class PmuSource final : public SampleSource {
  public:
   PmuSource(const SourceContext& context, const PmuEvent& event, SamplingEvents events)
@@ -77,13 +78,13 @@ class PmuSource final : public SampleSource {
 
   void correct_weights(Evidence& evidence) override {
     // Threads that ended while throttled never resume.
-    std::erase_if(throttled_since_, [&](const auto& entry) { return entry.second <= throttles_settled_; });
-    for (const auto& [stream, time] : throttled_since_) throttles_settled_ = std::max(throttles_settled_, time);
+    std::erase_if(throttled_since_, [&](const auto& entry) { return entry.second <= last_throttle_start_; });
+    for (const auto& [stream, time] : throttled_since_) last_throttle_start_ = std::max(last_throttle_start_, time);
 
-    // With no sample to carry them, the events wait for the next batch.
+    // With no sample to scale, the events are carried over to the next batch.
     if (sampled_events_ == 0) return;
     const MeterReading now = read_meter();
-    const double total = events_between(std::exchange(settled_, now), now);
+    const double total = events_between(std::exchange(last_scaled_, now), now);
     const double factor = total / std::exchange(sampled_events_, 0);
     if (factor == 0) return;
     for (EvidenceGroup& group : evidence.groups) {
@@ -91,9 +92,9 @@ class PmuSource final : public SampleSource {
     }
   }
 
-  [[nodiscard]] bool has_cause_for_silence() const override {
+  [[nodiscard]] bool has_too_few_events() const override {
     const std::uint64_t counted = events_.read().value;
-    return empty_samples_ == 0 && counted > 0 && counted < kPeriodsOfSilence * period_;
+    return empty_samples_ == 0 && counted > 0 && counted < kPeriodsUntilSampleIsDue * period_;
   }
 
   [[nodiscard]] std::string silence_advice() const override {
@@ -137,13 +138,13 @@ class PmuSource final : public SampleSource {
   std::uint64_t period_ = 0;  // in events, once steered
   Nanoseconds busy_at_start_;
 
-  MeterReading settled_;
+  MeterReading last_scaled_;   // at the last batch that was scaled
   double sampled_events_ = 0;  // the sum of periods since then
   Nanoseconds throttled_{};
   std::unordered_map<std::uint64_t, std::uint64_t> throttled_since_;  // by stream
-  std::uint64_t throttles_settled_ = 0;                               // the latest of those at the last batch
+  std::uint64_t last_throttle_start_ = 0;                             // the latest of those times at the last batch
   bool delivers_branches_ = false;
-  std::uint64_t empty_samples_ = 0;  // before it did
+  std::uint64_t empty_samples_ = 0;  // without branch records, before any had them
 };
 
 Result<std::unique_ptr<SampleSource>> open_source(const SourceContext& context, SourceKind kind) {

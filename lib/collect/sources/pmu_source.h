@@ -4,9 +4,9 @@
 
 namespace cfgprof {
 
-/// Samples taken branches, each sample with the CPU's record of the last few.
+/// The hardware source: samples taken branches, each sample with the CPU's record of the last few (LBR, BRS or BRBE).
 SourceFactory hardware_source();
-/// Samples retired branches with the condition flags, for a PMU that has no branch records.
+/// The counter source: samples retired branches with the condition flags, for a PMU that has no branch records.
 SourceFactory counter_source();
 
 }  // namespace cfgprof

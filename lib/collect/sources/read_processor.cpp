@@ -40,7 +40,7 @@ Processor read_processor(const SystemFiles& system) {
                               .branch_depth = read_number<unsigned>(folder + "caps/branches").value_or(0),
                               .events = {events.begin(), events.end()}});
   }
-  // A container may hide the folder, and then only a trial can tell.
+  // A container may hide the folder. Assume the usual PMU then, and let opening the event decide.
   if (names.empty()) processor.pmus.push_back({.name = "cpu", .type = PERF_TYPE_RAW});
   return processor;
 }

@@ -5,7 +5,7 @@
 
 namespace cfgprof {
 
-/// From /proc/cpuinfo and /sys/bus/event_source.
+/// Describes this machine's CPU, from /proc/cpuinfo and /sys/bus/event_source.
 Processor read_processor(const SystemFiles& system);
 
 }  // namespace cfgprof

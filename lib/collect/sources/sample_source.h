@@ -15,9 +15,9 @@ namespace cfgprof {
 constexpr Nanoseconds kMinSamplingPeriod = std::chrono::microseconds(1120);
 constexpr Nanoseconds kMaxSamplingPeriod = std::chrono::seconds(10);
 
-/// One way of sampling, attached to its targets for as long as it exists. Processes and their mappings are tracked
-/// apart from it, so one source can take over from another. The collector hands it its records in time order, when the
-/// process table stands as it did at the sample.
+/// Interface of one way of sampling, attached to its targets for as long as it exists. Processes and their mappings are
+/// tracked elsewhere, so one source can take over from another. It gets its samples in time order, each while the
+/// process table is as it was at that sample.
 class SampleSource {
  public:
   SampleSource() = default;
@@ -26,41 +26,41 @@ class SampleSource {
   virtual ~SampleSource() = default;
 
   [[nodiscard]] virtual const SamplingEvents& events() const = 0;
-  /// Keeps or drops a sample. Returns the CPU time that it stands for, or zero if it does not show that the source
-  /// works.
+  /// Adds a sample to the aggregator, or counts it as dropped. Returns the CPU time that it stands for, or zero if the
+  /// sample is no proof that the source works.
   virtual Nanoseconds on_sample(const SampleRecord& sample, Aggregator& aggregator) = 0;
 
-  /// What one tick takes from the target, as best known now.
+  /// The present estimate of the CPU time that one tick costs the target.
   [[nodiscard]] virtual Nanoseconds tick_cost() const = 0;
-  /// The CPU time wanted between ticks. Called about once a second.
+  /// Sets the CPU time wanted between ticks. Called about once a second.
   virtual void steer(Nanoseconds period) = 0;
 
-  /// What time that was counted, and not sampled, is stored under.
+  /// The source under which to store time that was counted and not sampled.
   [[nodiscard]] virtual Source source_of_counts() const = 0;
   virtual void on_throttle(const ThrottleRecord& /*record*/) {}
   /// May correct the weights of its own rows in a batch that is complete.
   virtual void correct_weights(Evidence& /*evidence*/) {}
-  /// Whether it can tell that the targets have done too little of what it counts for a sample to be due.
-  [[nodiscard]] virtual bool has_cause_for_silence() const { return false; }
-  /// Why it may have delivered nothing, and what would help.
+  /// Whether the targets have caused too few events for a sample to be due, so that having none is no failure.
+  [[nodiscard]] virtual bool has_too_few_events() const { return false; }
+  /// Says why the source may have delivered nothing, and what would help.
   [[nodiscard]] virtual std::string silence_advice() const { return "A sandbox may withhold samples"; }
 
   // The rest is for a source with a buffer of its own.
 
   /// Wakes the collector when readable.
   [[nodiscard]] virtual std::optional<int> descriptor() const { return std::nullopt; }
-  /// Empties the buffer. What it held waits for its samples.
+  /// Empties the buffer, and keeps what it held until the matching samples arrive.
   virtual void drain() {}
 };
 
-/// All of it outlives the source.
+/// What a source needs in order to open. Everything that it refers to outlives the source.
 struct SourceContext {
   const SystemFiles& system;
   const Processor& processor;
   const Scope& scope;
   const CpuRings& rings;
   Nanoseconds interrupt_cost;
-  /// The period to start with, for a source whose ticks cost so much.
+  /// Gives the period to start with, for a source whose ticks have this cost.
   std::function<Nanoseconds(Nanoseconds tick_cost)> first_period;
   std::string event;                      // as in `CollectOptions`
   std::optional<Nanoseconds> tick_limit;  // likewise
@@ -68,11 +68,12 @@ struct SourceContext {
   std::function<bool(pid_t)> admits;
 };
 
+/// Opens one kind of source.
 struct SourceFactory {
   SourceKind kind;
   /// An error says why the source cannot work here, and what would help.
   std::function<Result<std::unique_ptr<SampleSource>>(const SourceContext&)> open;
-  /// For one that often opens where it cannot deliver. It must then sample the collector before any target.
+  /// Set for a source that often opens where it cannot deliver. It is first tried on the collector itself.
   bool needs_trial = false;
 };
 

@@ -9,11 +9,11 @@
 namespace cfgprof {
 namespace {
 
-// A restart wastes half a period on average, which is under 2% of this many.
-constexpr std::uint64_t kSamplesBetweenChanges = 32;
-constexpr double kFarOff = 1.25;
-constexpr std::uint64_t kOffPaceSamplesToReopen = 128;
-constexpr std::uint64_t kRoundsOfAClaim = 10;
+// Restarting the countdown wastes half a period on average, which is under 2% of this many samples.
+constexpr std::uint64_t kMinSamplesBetweenChanges = 32;
+constexpr double kMaxPeriodRatio = 1.25;
+constexpr std::uint64_t kMinSamplesToReopen = 128;
+constexpr std::uint64_t kMaxRoundsOfChoice = 10;
 
 }  // namespace
 
@@ -42,39 +42,39 @@ std::optional<SampleRecord> SamplingEvents::accept(SampleRecord sample, Aggregat
 
 std::uint64_t SamplingEvents::true_period(const SampleRecord& sample) {
   const RecordContext& context = sample.context;
-  const bool closed = !paces_.contains(context.id);
-  auto& paces = closed ? closed_paces_ : paces_;
-  const auto found = paces.find(context.id);
-  if (found == paces.end()) return sample.period;
-  Pace& pace = found->second;
-  ++pace.samples;
-  if (context.stream_id == context.id) return context.time < pace.changed_at ? pace.earlier_period : pace.period;
-  // An inherited copy keeps the period that it was born with, and states it truly.
-  if (!closed && is_far_off(sample.period)) ++off_pace_samples_;
+  const bool closed = !periods_.contains(context.id);
+  auto& periods = closed ? closed_periods_ : periods_;
+  const auto found = periods.find(context.id);
+  if (found == periods.end()) return sample.period;
+  EventPeriod& state = found->second;
+  ++state.samples;
+  if (context.stream_id == context.id) return context.time < state.changed_at ? state.earlier_period : state.period;
+  // An inherited copy keeps the period that it was created with, and its samples state that correctly.
+  if (!closed && is_far_off(sample.period)) ++wrong_period_samples_;
   return sample.period;
 }
 
 void SamplingEvents::steer(std::uint64_t period) {
   period_ = period;
   ++round_;
-  std::erase_if(claims_, [&](const auto& claim) { return claim.second.round + kRoundsOfAClaim < round_; });
+  std::erase_if(chosen_, [&](const auto& chosen) { return chosen.second.round + kMaxRoundsOfChoice < round_; });
 
   // Opening an event costs about as much as a few ticks, so a large set waits for more evidence.
-  if (off_pace_samples_ >= std::max<std::uint64_t>(kOffPaceSamplesToReopen, 8 * paces_.size()) ||
-      follows_threads_ != scope_->has_processes()) {
-    off_pace_samples_ = 0;
+  if (wrong_period_samples_ >= std::max<std::uint64_t>(kMinSamplesToReopen, 8 * periods_.size()) ||
+      follows_threads_ != scope_->samples_by_thread()) {
+    wrong_period_samples_ = 0;
     const Result<> reopened = reopen();
     if (reopened) return;
-    log_debug("threads keep their sampling period: " + reopened.error().message);
+    log_debug("cannot reopen the events, so threads keep their old sampling period: " + reopened.error().message);
   }
   for (const auto& event : events_.events()) {
-    Pace& pace = paces_[event->id()];
-    if (pace.samples < kSamplesBetweenChanges && !is_far_off(pace.period)) continue;
+    EventPeriod& state = periods_[event->id()];
+    if (state.samples < kMinSamplesBetweenChanges && !is_far_off(state.period)) continue;
     const std::uint64_t next = jittered();
     if (!event->set_period(next)) continue;
-    pace = {.period = next,
-            .earlier_period = pace.period,
-            .changed_at = static_cast<std::uint64_t>(monotonic_time().count())};
+    state = {.period = next,
+             .earlier_period = state.period,
+             .changed_at = static_cast<std::uint64_t>(monotonic_time().count())};
   }
 }
 
@@ -92,25 +92,25 @@ Result<> SamplingEvents::reopen() {
     return attr;
   };
   ASSIGN_OR_RETURN(EventSet fresh, EventSet::open(*rings_, *scope_, {attr_for, plan_.prepare}));
-  follows_threads_ = scope_->has_processes();
+  follows_threads_ = scope_->samples_by_thread();
   closed_counts_ = read();
   events_ = std::move(fresh);
-  closed_paces_ = std::exchange(paces_, {});
-  for (const auto& event : events_.events()) paces_[event->id()] = {.period = period};
+  closed_periods_ = std::exchange(periods_, {});
+  for (const auto& event : events_.events()) periods_[event->id()] = {.period = period};
   return {};
 }
 
-/// Of several events on one thread and CPU, the newest counts. A claim lapses, because thread ids are reused.
+/// Of several events on one thread and CPU, the newest counts. That choice expires, because thread ids are reused.
 bool SamplingEvents::is_duplicate(const RecordContext& sample) {
-  Claim& claim = claims_[static_cast<std::uint64_t>(sample.tid) << 32 | sample.cpu];
-  if (sample.id < claim.event) return true;
-  claim = {sample.id, round_};
+  ChosenEvent& chosen = chosen_[static_cast<std::uint64_t>(sample.tid) << 32 | sample.cpu];
+  if (sample.id < chosen.event) return true;
+  chosen = {sample.id, round_};
   return false;
 }
 
 bool SamplingEvents::is_far_off(std::uint64_t period) const {
   const double ratio = static_cast<double>(period) / static_cast<double>(period_);
-  return ratio > kFarOff || ratio < 1 / kFarOff;
+  return ratio > kMaxPeriodRatio || ratio < 1 / kMaxPeriodRatio;
 }
 
 std::uint64_t SamplingEvents::jittered() const {

@@ -9,14 +9,15 @@
 
 namespace cfgprof {
 
-/// The events that drive a source, with a period that can be steered. Periods are in the event's own unit.
+/// The perf events that drive a source, with a period that can be changed. Periods are in the event's own unit.
 ///
-/// It works around three habits of the kernel. A new period restarts the countdown, so it is given only to events that
-/// have ticked enough to spare that. It does not reach inherited copies, so when those run at a wrong period all events
-/// are opened afresh. And a clock event's samples go on stating the period that it was opened with.
+/// It works around three behaviours of the kernel. A new period restarts the countdown, so it is given only to events
+/// that have ticked often enough for that loss to be small. A new period does not reach inherited copies, so when those
+/// run at a wrong period all events are reopened. And a clock event's samples go on stating the period that it was
+/// opened with.
 class SamplingEvents {
  public:
-  /// Each event's period is off the one asked for by up to this share, at random.
+  /// Each event's period differs from the requested one by up to this share, at random.
   static constexpr double kJitter = 0.1;
 
   static Result<SamplingEvents> open(const CpuRings& rings, const Scope& scope, EventPlan plan, std::uint64_t period);
@@ -33,15 +34,16 @@ class SamplingEvents {
   [[nodiscard]] EventCounts read() const;
 
  private:
-  struct Pace {
+  struct EventPeriod {
     std::uint64_t period = 0;
     std::uint64_t earlier_period = 0;
     std::uint64_t changed_at = 0;
     std::uint64_t samples = 0;  // since the change
   };
-  struct Claim {
+  /// Which of several events on one thread and CPU has its samples kept.
+  struct ChosenEvent {
     std::uint64_t event = 0;
-    std::uint64_t round = 0;
+    std::uint64_t round = 0;  // of its last sample
   };
 
   SamplingEvents(const CpuRings& rings, const Scope& scope, EventPlan plan, std::uint64_t period);
@@ -59,11 +61,12 @@ class SamplingEvents {
   bool follows_threads_ = false;  // as the scope did when the events were opened
   EventSet events_;
   EventCounts closed_counts_;
-  std::unordered_map<std::uint64_t, Pace> paces_;         // by event id
-  std::unordered_map<std::uint64_t, Pace> closed_paces_;  // their samples may still be queued
-  std::unordered_map<std::uint64_t, Claim> claims_;       // by thread and CPU
-  std::uint64_t round_ = 0;
-  std::uint64_t off_pace_samples_ = 0;
+  std::unordered_map<std::uint64_t, EventPeriod> periods_;  // by event id
+  std::unordered_map<std::uint64_t, EventPeriod>
+      closed_periods_;                                     // of closed events, whose samples may still be queued
+  std::unordered_map<std::uint64_t, ChosenEvent> chosen_;  // by thread and CPU
+  std::uint64_t round_ = 0;                                // counts the calls of `steer`
+  std::uint64_t wrong_period_samples_ = 0;
 };
 
 }  // namespace cfgprof

@@ -7,7 +7,7 @@ namespace cfgprof {
 namespace {
 
 // Without root only user mode gives samples, so a target that is mostly in the kernel needs this many for one.
-constexpr int kSilentPeriods = 100;
+constexpr int kMinSilentPeriods = 100;
 constexpr Nanoseconds kMinSilence = std::chrono::milliseconds(500);
 
 }  // namespace
@@ -42,12 +42,12 @@ bool SourceChain::is_silent(Nanoseconds target_cpu, std::uint64_t samples, Nanos
   }
   if (delivered_ || !verdict().usable) return false;
   silent_cpu_ += target_cpu;
-  return silent_cpu_ >= kMinSilence && silent_cpu_ / period >= kSilentPeriods + countdowns_ &&
-         !source_->has_cause_for_silence();
+  return silent_cpu_ >= kMinSilence && silent_cpu_ / period >= kMinSilentPeriods + countdowns_ &&
+         !source_->has_too_few_events();
 }
 
 bool SourceChain::fall_back() {
-  const SourceVerdict silent = condemn();
+  const SourceVerdict silent = mark_unusable();
   Result<std::unique_ptr<SampleSource>> next = open_next();
   if (!next) {
     warn_of_silence();
@@ -55,17 +55,17 @@ bool SourceChain::fall_back() {
   }
   source_ = std::move(*next);
   silent_cpu_ = {};
-  log_warning("going over from the {} source to the {} source: {}", name_of(silent.kind), name_of(verdict().kind),
+  log_warning("switching from the {} source to the {} source: {}", name_of(silent.kind), name_of(verdict().kind),
               silent.reason);
   return true;
 }
 
 void SourceChain::warn_of_silence() {
-  const SourceVerdict silent = condemn();
+  const SourceVerdict silent = mark_unusable();
   log_warning("the {} source is not delivering: {}", name_of(silent.kind), silent.reason);
 }
 
-SourceVerdict SourceChain::condemn() {
+SourceVerdict SourceChain::mark_unusable() {
   verdict() = {verdict().kind, false, explain_silence(*source_, silent_cpu_)};
   return verdict();
 }

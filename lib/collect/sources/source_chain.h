@@ -8,10 +8,11 @@
 
 namespace cfgprof {
 
-/// Says that a source gave nothing in so much CPU time, and what would help.
+/// The message for a source that gave no sample in so much CPU time, with what would help.
 std::string explain_silence(const SampleSource& source, Nanoseconds target_cpu);
 
-/// Runs the best source that opens, and gives it up for the next if it stays silent while the targets run.
+/// The list of sources to try. It runs the best one that opens, and falls back to the next if that stays silent, which
+/// is to say that it delivers no sample while the targets run.
 class SourceChain {
  public:
   /// `factories` are best first. With `wanted`, only that one is tried.
@@ -23,25 +24,25 @@ class SourceChain {
 
   /// Each event, and each inherited copy, can use up nearly a period of CPU time before its first sample.
   void add_countdowns(std::size_t count) { countdowns_ += static_cast<std::int64_t>(count); }
-  /// Notes what happened since the last call. True if the source has never delivered, and should have.
+  /// Takes the CPU time and the samples since the last call. True if the source has never delivered, and should have.
   bool is_silent(Nanoseconds target_cpu, std::uint64_t samples, Nanoseconds period);
-  /// Goes over to the next source that opens. If none does, the result is false, and this one stays, as after
-  /// `warn_of_silence`.
+  /// Switches to the next source that opens. If none does, it keeps this one, calls `warn_of_silence` and returns
+  /// false.
   bool fall_back();
-  /// The source is then listed as unusable until it delivers.
+  /// Logs a warning, and lists the source as unusable until it delivers.
   void warn_of_silence();
 
  private:
   explicit SourceChain(SourceContext context) : context_(std::move(context)) {}
   Result<std::unique_ptr<SampleSource>> open_next();
   SourceVerdict& verdict() { return verdicts_[number_ - 1]; }
-  SourceVerdict condemn();
+  SourceVerdict mark_unusable();
 
   SourceContext context_;
   std::vector<SourceFactory> factories_;
   std::vector<SourceVerdict> verdicts_;  // one for each factory tried
   std::unique_ptr<SampleSource> source_;
-  std::uint32_t number_ = 0;  // its place in the chain, from 1
+  std::uint32_t number_ = 0;  // the running source's position in `factories_`, from 1
   bool delivered_ = false;
   Nanoseconds silent_cpu_{};
   std::int64_t countdowns_ = 0;

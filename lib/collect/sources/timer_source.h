@@ -4,7 +4,8 @@
 
 namespace cfgprof {
 
-/// Samples the instruction address and the condition flags on a clock that runs while the target does.
+/// The timer source: samples the instruction address and the condition flags on a clock that runs while the target
+/// does.
 SourceFactory timer_source();
 
 }  // namespace cfgprof

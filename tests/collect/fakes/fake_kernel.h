@@ -13,6 +13,7 @@ namespace cfgprof::test {
 
 class FakeKernel;
 
+/// A perf event whose records and counts a test supplies.
 class FakeEvent final : public PerfEvent {
  public:
   FakeEvent(FakeKernel& kernel, const perf_event_attr& opened_with, EventTarget watched, int on_cpu);
@@ -56,7 +57,7 @@ class FakeEvent final : public PerfEvent {
   std::shared_ptr<Output> output_;
 };
 
-/// Events that deliver only what a test tells them to. It must outlive them.
+/// A kernel whose events deliver only what a test tells them to. It must outlive them.
 class FakeKernel final : public PerfKernel {
  public:
   Result<std::unique_ptr<PerfEvent>> open(const perf_event_attr& attr, EventTarget target, int cpu) override;

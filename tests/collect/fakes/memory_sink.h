@@ -7,6 +7,7 @@
 
 namespace cfgprof::test {
 
+/// A sink that keeps all batches in memory.
 class MemorySink final : public BatchSink {
  public:
   void file_sampled(std::shared_ptr<const MappedFile> /*file*/) override {}

@@ -51,7 +51,7 @@ class Collection {
   FileDescriptor report_;
 };
 
-/// A program that is talked to through its standard streams.
+/// A program to sample, which the test controls through its standard streams.
 class Target {
  public:
   /// Returns once it has written its first byte.
@@ -59,7 +59,7 @@ class Target {
 
   [[nodiscard]] pid_t pid() const { return process_->pid(); }
   void resume() const;
-  /// Until it comes to its next `wait`.
+  /// Waits until it comes to its next `wait`.
   void await_byte() const;
   /// Ends its input and waits for it.
   ProgramOutput finish();

@@ -113,7 +113,7 @@ TEST_CASE_METHOD(Live, "the short threads of a running process are sampled or co
   const SystemFiles system = Host::real().system;
   const std::string home = cgroup_of(system, target.pid());
   const CgroupTree tree = must(CgroupTree::find(system));
-  const bool can_gather = user == User::Root && check_can_nest_in(tree.own());
+  const bool can_move = user == User::Root && check_can_nest_in(tree.own());
 
   Collection collection(user, {.source = source, .pids = {target.pid()}});
   target.resume();
@@ -131,16 +131,16 @@ TEST_CASE_METHOD(Live, "the short threads of a running process are sampled or co
   CAPTURE(found.seconds("target_a"), found.seconds("[kernel]"), found.seconds("[unsampled]"), found.dropped);
   const std::chrono::duration<double> used = system.read_stat(target.pid()).value_or(ProcessStat{}).own.total();
   CHECK(all == Approx(used.count()).epsilon(0.15));
-  CHECK(found.seconds(can_gather ? "target_a" : "[unsampled]") > 0.8);
+  CHECK(found.seconds(can_move ? "target_a" : "[unsampled]") > 0.8);
 }
 
-TEST_CASE_METHOD(Programs, "a gathered process is not left behind, nor brought back once it is moved away") {
+TEST_CASE_METHOD(Programs, "a process is not left in its temporary cgroup, nor moved back once it is moved out") {
   SKIP_UNLESS_USABLE(source, User::Root);
   const SystemFiles system = Host::real().system;
   const CgroupTree tree = must(CgroupTree::find(system));
-  SKIP_UNLESS(check_can_nest_in(tree.own()), Hardware, "this cgroup has limits, so nothing is gathered in it");
+  SKIP_UNLESS(check_can_nest_in(tree.own()), Hardware, "this cgroup has limits, so no temporary cgroup is made in it");
   Target target(User::Root, {a, "wait", "brief", "1000000", "0.4"});
-  const auto is_gathered = [&] { return tree.folder_of(system, target.pid()) != tree.own(); };
+  const auto is_moved = [&] { return tree.folder_of(system, target.pid()) != tree.own(); };
   const auto start_recording = [&] {
     return must(Subprocess::start({.arguments = {build_path("cfgprof"), "record", "--source", "timer", "--db",
                                                  folder / "test.db", "--pid", std::to_string(target.pid())}}));
@@ -149,7 +149,7 @@ TEST_CASE_METHOD(Programs, "a gathered process is not left behind, nor brought b
 
   SECTION("after a hang-up, or a kill and another run") {
     Subprocess killed = start_recording();
-    REQUIRE(eventually(is_gathered));
+    REQUIRE(eventually(is_moved));
     killed.signal(SIGKILL);
     CHECK(killed.wait(60s) == 128 + SIGKILL);
     Subprocess hung_up = start_recording();
@@ -157,15 +157,15 @@ TEST_CASE_METHOD(Programs, "a gathered process is not left behind, nor brought b
     REQUIRE(eventually([&] { return tree.folder_of(system, target.pid()) == own; }));
     hung_up.signal(SIGHUP);
     CHECK(hung_up.wait(60s) == 0);
-    CHECK_FALSE(is_gathered());
+    CHECK_FALSE(is_moved());
   }
   SECTION("when its supervisor moves it") {
     Collection collection(User::Root, {.source = source, .pids = {target.pid()}});
-    REQUIRE(eventually(is_gathered));
-    const std::string gathered = tree.folder_of(system, target.pid());
+    REQUIRE(eventually(is_moved));
+    const std::string temporary = tree.folder_of(system, target.pid());
     const TransientCgroup elsewhere = must(TransientCgroup::create(system));
     must(elsewhere.admit(target.pid()));
-    REQUIRE(eventually([&] { return !fs::exists(gathered); }));
+    REQUIRE(eventually([&] { return !fs::exists(temporary); }));
     collection.stop();
     CHECK(collection.findings().error.empty());
     CHECK(tree.folder_of(system, target.pid()) == elsewhere.folder());

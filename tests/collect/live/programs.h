@@ -23,7 +23,7 @@ struct Programs {
   std::string plugin_b = copy("plugin_b");
 };
 
-/// Says why not, where this machine is to blame.
+/// Fails with the reason if this machine does not let the user sample with the source.
 Result<> check_usable(SourceKind source, User user);
 
 }  // namespace cfgprof::test

@@ -53,7 +53,7 @@ TEST_CASE("an unknown CPU samples cycles, since a guessed code might count anyth
   CHECK(attrs_on(hybrid_intel(0xfe), "spr") == "cycles +misses 0:400000000 0:a00000000");
 }
 
-TEST_CASE("AMD CPUs sample taken branches, and BRS tells no mispredictions") {
+TEST_CASE("AMD CPUs sample taken branches, and BRS reports no mispredictions") {
   CHECK(attrs_on(amd(0x19, 0x01), "amd64_fam19h_zen3") == "taken-branches 4:c4 4:c4");
   CHECK(attrs_on(amd(0x19, 0x30), kUnknown) == "taken-branches 4:c4 4:c4");
   CHECK(attrs_on(amd(0x19, 0x11), "amd64_fam19h_zen4") == "taken-branches +misses 4:c4 4:c4");

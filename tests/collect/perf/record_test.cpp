@@ -214,7 +214,7 @@ TEST_CASE("records leave a ring whole and in order, wherever it wraps") {
   }));
 }
 
-TEST_CASE("a ring recovers from a header that makes no sense") {
+TEST_CASE("a ring recovers from a corrupt header") {
   FakeRing ring(4096);
   RingReader reader(ring.memory());
   const Bytes good = encode_sample(kClock, {});

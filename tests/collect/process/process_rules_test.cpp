@@ -13,7 +13,7 @@ Labels labels_of(const std::string& path) {
   return Placement::of(fmt::format(fmt::runtime(path), container_id())).labels;
 }
 
-TEST_CASE("a cgroup's path tells its unit, container and pod") {
+TEST_CASE("a cgroup's path names its unit, container and pod") {
   CHECK(labels_of("/").empty());
   CHECK(labels_of("/system.slice/podman.service/worker") == Labels{{"unit", "podman.service"}});
   CHECK(labels_of("/user.slice/user@1000.service/app.slice/a.scope") == Labels{{"unit", "a.scope"}});

@@ -34,7 +34,7 @@ TEST_CASE("each address shows the last mapping that covered it") {
   }));
 }
 
-TEST_CASE("a child starts with its parent's mappings, and they part at a change or an exec") {
+TEST_CASE("a child starts with its parent's mappings, and gets its own at a change or an exec") {
   ProcessTable table;
   table.apply(map(1, "/a"));
   table.apply(ForkRecord{.pid = 2, .tid = 2, .parent_pid = 1});
@@ -58,7 +58,7 @@ TEST_CASE("a process lasts until its last thread ends") {
   CHECK(table.find(1) == nullptr);
 }
 
-TEST_CASE("a process whose exit went unseen is forgotten at the second sweep") {
+TEST_CASE("a process whose exit record was lost is forgotten at the second sweep") {
   ProcessTable table;
   table.apply(map(1, "/a"));
   table.apply(map(2, "/a"));

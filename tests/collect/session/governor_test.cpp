@@ -39,42 +39,42 @@ TEST_CASE("the governor settles at four fifths of the budget") {
   CHECK(overhead_under(governor, 100, busy_cpus, collector_part * budget) == Approx(0.8 * budget).epsilon(0.02));
 }
 
-TEST_CASE("start-up is free once, and a later lump of work is paid back") {
+TEST_CASE("start-up is not charged, and a later burst of work is offset by slower sampling") {
   Governor governor(0.01);
   const Nanoseconds usual = governor.period(kTickCost);
   governor.account({.collector_cpu = Governor::kStartUpAllowance}, kTickCost);
   CHECK(governor.period(kTickCost) == usual);
-  governor.account({.elapsed = 1h}, kTickCost);  // which saves nothing up
+  governor.account({.elapsed = 1h}, kTickCost);  // unused budget does not accumulate
   governor.account({.collector_cpu = 200ms}, kTickCost);
   CHECK(governor.period(kTickCost) < 1.5 * usual);
   CHECK(overhead_under(governor, 250, 1, 0) == Approx(0.008 - 0.2 / 250).epsilon(0.01));
 }
 
-TEST_CASE("a head start lasts until a second has been added, and leaves no debt") {
-  constexpr Nanoseconds kDearTick = 160us;  // as with look-ahead, so that the shortest period is no limit
+TEST_CASE("a head start lasts until a second has been added, and does not slow sampling afterwards") {
+  constexpr Nanoseconds kCostlyTick = 160us;  // as with look-ahead, so that the shortest period is no limit
   const double busy_cpus = GENERATE(0.5, 1.0, 4.0);
   CAPTURE(busy_cpus);
-  const Nanoseconds settled = Governor(0.01).period(kDearTick);
+  const Nanoseconds settled = Governor(0.01).period(kCostlyTick);
   Governor governor(0.01, true);
-  CHECK(governor.period(kDearTick) == Governor(0.1).period(kDearTick));
+  CHECK(governor.period(kCostlyTick) == Governor(0.1).period(kCostlyTick));
 
   const auto cpu = std::chrono::duration_cast<Nanoseconds>(100ms * busy_cpus);
   Nanoseconds added{};
   Nanoseconds used{};
-  while (governor.period(kDearTick) < settled / 2 && used < 1min) {
-    const Nanoseconds period = governor.period(kDearTick);
+  while (governor.period(kCostlyTick) < settled / 2 && used < 1min) {
+    const Nanoseconds period = governor.period(kCostlyTick);
     const auto ticks = static_cast<std::uint64_t>(cpu / period);
     added += governor.account({.elapsed = 100ms,
                                .target_cpu = cpu,
                                .collector_cpu = cpu / 50,
                                .samples = ticks,
                                .sampled_cpu = ticks * period},
-                              kDearTick);
+                              kCostlyTick);
     used += cpu;
   }
   CHECK((added >= 1s && added < 1050ms));
   CHECK((used > 9s && used < 13s));
-  CHECK(governor.period(kDearTick) == settled);
+  CHECK(governor.period(kCostlyTick) == settled);
 }
 
 TEST_CASE("the period keeps within its limits") {

@@ -32,7 +32,7 @@ struct Machine : FakeMachine {
   [[nodiscard]] const std::vector<SourceVerdict>& verdicts() const { return sink.batches.back().batch.sources; }
 };
 
-TEST_CASE_METHOD(Machine, "a sample goes to what was mapped at its time, whichever ring told of that") {
+TEST_CASE_METHOD(Machine, "a sample goes to what was mapped at its time, whichever ring reported the mapping") {
   auto session = must(start());
   tick(1);
   kernel.tracker(1).emit(MapRecord{.pid = kPid, .range = kText, .path = "/lib/b"});
@@ -103,7 +103,7 @@ TEST_CASE_METHOD(Machine, "when a ring overflows, kept and lost add up to what w
   CHECK(sink.totals.dropped == NamedCounts{{"lost", 601 - sink.totals.kept}});
 }
 
-TEST_CASE_METHOD(Machine, "after a loss, mappings are read afresh") {
+TEST_CASE_METHOD(Machine, "after a loss, mappings are read again from /proc") {
   const auto session = must(start());
   add_thread(kPid, kPid, "401000-402000 r-xp 0 fe:00 8 /bin/next\n");
   kernel.tracker().emit(LostRecord{.count = 2});
@@ -112,7 +112,7 @@ TEST_CASE_METHOD(Machine, "after a loss, mappings are read afresh") {
   CHECK(places() == NamedCounts{{"/bin/next+10?", 1}});
 }
 
-TEST_CASE_METHOD(Machine, "a process that ended during a loss is not credited to the program that it once ran") {
+TEST_CASE_METHOD(Machine, "a process that ended during a loss is not attributed to the program that it once ran") {
   const auto session = must(start());
   std::filesystem::remove_all(root / "proc/42");
   kernel.tracker().emit(LostRecord{.count = 2});
@@ -122,7 +122,7 @@ TEST_CASE_METHOD(Machine, "a process that ended during a loss is not credited to
   CHECK(sink.totals.dropped == NamedCounts{{"unknown-process", 1}});
 }
 
-TEST_CASE_METHOD(Machine, "a stray sample does not move earlier ones to a program that was run later") {
+TEST_CASE_METHOD(Machine, "a sample outside all mappings does not move earlier ones to a later program") {
   const auto session = must(start());
   kernel.sampler().emit_sample({.context = {.pid = kPid}, .ip = RuntimeAddress{0x10}});
   tick();
@@ -197,7 +197,7 @@ TEST_CASE_METHOD(Machine, "CPU time in which no sample could come does not count
     session = must(start());
     kernel.burn(kThreads * Nanoseconds(kernel.sampler().period));
   }
-  SECTION("likewise of threads born later") {
+  SECTION("before the first period of threads that start later is over") {
     session = must(start());
     for (pid_t tid = kPid + 1; tid < kPid + kThreads; ++tid) {
       kernel.tracker().emit(ForkRecord{.pid = kPid, .tid = tid, .parent_pid = kPid, .parent_tid = kPid});
@@ -208,7 +208,7 @@ TEST_CASE_METHOD(Machine, "CPU time in which no sample could come does not count
   CHECK(verdicts() == std::vector{SourceVerdict{SourceKind::Hardware, true}});
 }
 
-TEST_CASE_METHOD(Machine, "a source that stays silent while the target runs gives way to the next") {
+TEST_CASE_METHOD(Machine, "a source that delivers nothing while the target runs is replaced by the next") {
   offer_hardware();
   const auto session = must(start());
   kernel.burn(60s);
@@ -284,7 +284,7 @@ TEST_CASE_METHOD(Machine, "a refused event is explained") {
     spares_self = true;
     CHECK_THAT(error_of(start()), Contains("process 42") && Contains("CAP_PERFMON"));
   }
-  SECTION("for want of descriptors") {
+  SECTION("for lack of descriptors") {
     code = EMFILE;
     CHECK_THAT(error_of(start()), Contains("ulimit -Hn"));
   }

@@ -78,7 +78,7 @@ TEST_CASE_METHOD(Machine, "no hardware event counts in guests, whether it is a t
   CHECK(excludes_guests == std::vector(excludes_guests.size(), true));
 }
 
-TEST_CASE_METHOD(Machine, "each CPU of a hybrid part is given its own PMU's event") {
+TEST_CASE_METHOD(Machine, "each CPU of a hybrid CPU is given its own PMU's event") {
   install(hybrid_intel(0x97));
   const auto session = must(start());
   CHECK(kernel.sampler(0).attr.config == 0x20c4);
@@ -163,7 +163,7 @@ TEST_CASE_METHOD(Machine, "branches weigh as many as were taken") {
   const auto session = must(start());
   double expected = 400e6;
   tick();
-  SECTION("when all is well") { run(1s, 400'000'000); }
+  SECTION("when the counter runs throughout") { run(1s, 400'000'000); }
   SECTION("when the counter is multiplexed") { run(1s, 400'000'000, 0.25); }
   SECTION("when it stands still while throttled") {
     run(10ms, 240'000'000);
@@ -244,13 +244,13 @@ TEST_CASE_METHOD(Machine, "on the whole machine, idle time does not lower the ra
   CHECK(branch_weight() == Approx(10e9));
 }
 
-TEST_CASE_METHOD(Machine, "silent hardware gives way, and the reason is kept") {
+TEST_CASE_METHOD(Machine, "hardware that delivers nothing is replaced, and the reason is kept") {
   install(kGraniteRapids);
   const auto session = must(start());
   std::string cause = "hypervisor may be withholding";
   SECTION("a counter that stands still") { run(2s, 0); }
   SECTION("a counter that never interrupts") { run(2s, 1'000'000'000); }
-  SECTION("a counter that never has its turn") {
+  SECTION("a counter that is never scheduled") {
     run(2s, 1'000'000'000, 0);
     cause = "hold all the counters";
   }
@@ -290,7 +290,7 @@ TEST_CASE_METHOD(Machine, "hardware is kept while its target") {
   CHECK(log.text().empty());
 }
 
-TEST_CASE_METHOD(Machine, "a silent last source warns once, and is trusted again if it delivers") {
+TEST_CASE_METHOD(Machine, "a silent last source warns once, and is listed as usable again if it delivers") {
   install(kGraniteRapids);
   options.source = GENERATE(SourceKind::Hardware, SourceKind::Timer);
   const auto session = must(start());

@@ -34,7 +34,7 @@ TEST_CASE("a jump with a pattern costs little once it is learnt, and a random on
   CHECK(duration_of_loop([&](int) { return random() % 2 == 0; }) > 2.5 * steady);
 }
 
-TEST_CASE("a chain of results costs nothing until it outlasts the other work") {
+TEST_CASE("a dependency chain costs nothing until it outlasts the other work") {
   TraceDuration duration;
   const auto with_chain = [&](__u32 cycles) {
     return duration.nanoseconds({.steps = 2000, .chained_cycles = cycles}, {}, kInstruction);
@@ -43,7 +43,7 @@ TEST_CASE("a chain of results costs nothing until it outlasts the other work") {
   CHECK(with_chain(200'000) == Approx(2 * with_chain(100'000)).epsilon(0.01));
 }
 
-TEST_CASE("traces that all end early still give about the right pace") {
+TEST_CASE("traces that all end early still give about the right time per instruction") {
   TraceDuration duration;
   const auto pace = [&](__u32 steps) { return duration.nanoseconds({.steps = steps}, {}, kInstruction) / steps; };
   CHECK(pace(5) < 3 * pace(2000));

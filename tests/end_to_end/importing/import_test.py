@@ -204,7 +204,9 @@ class Damage(WrittenTest):
                 with self.subTest(place=place, text=text[:20]):
                     self.forget_database()
                     self.assertEqual(self.import_piped(clean[:place] + text + clean[place:]), 10)
-                    self.assertIn(f"{len(text)} bytes that are no records, the first at offset {place} ", self.messages)
+                    self.assertIn(
+                        f"{len(text)} bytes that are not records, the first at offset {place} ", self.messages
+                    )
                     self.assertNotIn("\x1b", self.messages)
                     self.assertEqual(self.edges(), jumps(a=10))
         self.import_file(self.write(message + clean + message))
@@ -216,7 +218,9 @@ class Damage(WrittenTest):
             for tail in (bytes(3), bytes(200_000), b"Killed\n" + bytes(9), random.Random(1).randbytes(70_000)):
                 self.forget_database()
                 self.assertEqual(self.import_file(self.write(clean + tail)), 10)
-                self.assertIn(f"{len(tail)} bytes that are no records, the first at offset {len(clean)}", self.messages)
+                self.assertIn(
+                    f"{len(tail)} bytes that are not records, the first at offset {len(clean)}", self.messages
+                )
 
     def test_corruption_is_refused_with_its_offset_and_changes_nothing(self) -> None:
         self.import_records(TEN_JUMPS)

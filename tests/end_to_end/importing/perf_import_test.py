@@ -71,7 +71,7 @@ class InstalledPerf(ImportTest):
         content = self.recording.read_bytes()
         some = self.import_piped(content[:-1500])
         samples = self.import_file(self.recording)
-        self.assertRegex(self.messages, r"(?s)bytes that are no records.*replaces the \d+ samples")
+        self.assertRegex(self.messages, r"(?s)bytes that are not records.*replaces the \d+ samples")
         self.assertGreater(samples, some)
         self.assertIn(f"kept {self.json('status')['database']['totals']['kept']} ", self.messages)
         self.check_hottest()
