@@ -4,7 +4,7 @@
 // and what to do with them. Unless noted, an operation computes `target = left OP right`.
 
 #include "collect/lookahead/x86_64/interpreter/places.h"
-#include "collect/lookahead/x86_64/interpreter/portable.h"
+#include "collect/lookahead/portable.h"
 
 // NOLINTBEGIN(modernize-*): the translator reads this C as C++
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "draft.h"
+#include "form_builder.h"
 
 namespace cfgprof::lookahead {
 

@@ -1,4 +1,4 @@
-#include "specimen.h"
+#include "sample_instruction.h"
 
 #include <algorithm>
 #include <span>

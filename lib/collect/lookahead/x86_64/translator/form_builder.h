@@ -1,6 +1,6 @@
 #pragma once
 
-#include "specimen.h"
+#include "sample_instruction.h"
 
 namespace cfgprof::lookahead {
 

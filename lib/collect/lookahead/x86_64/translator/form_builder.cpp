@@ -1,4 +1,4 @@
-#include "draft.h"
+#include "form_builder.h"
 
 namespace cfgprof::lookahead {
 namespace {
