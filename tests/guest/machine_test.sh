@@ -63,5 +63,5 @@ kill -HUP "$daemon"
 wait_until is_paused false
 ./resumed -c "$spin" &
 wait_until has_label command resumed
-bpftool map dump name settings | grep '"most_nanoseconds": 10000,'
+bpftool map dump name settings | grep '"max_nanoseconds": 10000,'
 stop_daemon

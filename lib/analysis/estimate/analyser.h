@@ -8,11 +8,11 @@
 
 namespace cfgprof {
 
-/// Recovers a function and estimates it.
+/// Recovers a function's CFG, and makes its static estimate.
 Result<AnalysedFunction> analyse(const Program& program, FunctionId function, Strategy strategy,
                                  std::span<const ObservedJump> observed = {});
 
-/// What stored analyses are tagged with. One with any other tag is stale.
+/// The tag of the analyses that this version stores. An analysis with any other tag is stale.
 std::string analyser_tag(Strategy strategy);
 
 }  // namespace cfgprof

@@ -10,14 +10,15 @@
 namespace cfgprof {
 namespace {
 
-/// Asks `weigh` only about blocks that have a choice.
+/// Calls `weigh` only for blocks with more than one way out.
 template <typename Weigh>
 std::vector<Probability> edge_probabilities(const Cfg& cfg, Weigh weigh) {
   std::vector<Probability> probabilities(cfg.edges.size(), Probability::one());
   std::vector<double> weights;
   for (std::size_t index = 0; index < cfg.blocks.size(); ++index) {
     const Block& block = cfg.blocks[index];
-    // Calls do not end blocks, so a block that returns can have edges to landing pads. Returning takes the rest.
+    // Calls do not end blocks, so a block that returns can have edges to landing pads. The return gets the remaining
+    // probability.
     const bool returns = block.end == BlockEnd::Return;
     if (block.edge_count < (returns ? 1U : 2U)) continue;
     weigh(block_id(index), weights);

@@ -8,7 +8,8 @@ namespace {
 
 constexpr std::size_t index_of(Heuristic heuristic) { return static_cast<std::size_t>(heuristic); }
 
-/// The probability of an outcome of which this alone is known. docs/internals/estimates.md says how these were fitted.
+/// The probability of an outcome to which only that heuristic applies. docs/internals/estimates.md says how these were
+/// fitted.
 constexpr std::array<double, kHeuristicCount> kProbabilities = {
     0.39,  // JumpsForward
     0.23,  // JumpsFarForward
@@ -43,7 +44,7 @@ double odds_of_taken(const Votes& votes) {
   return odds;
 }
 
-std::optional<Heuristic> meaning_of_equal(const BranchTest& test) {
+std::optional<Heuristic> heuristic_for_equal(const BranchTest& test) {
   using Operation = BranchTest::Operation;
   if (test.operation == Operation::Unknown) return std::nullopt;
   if (test.operation == Operation::Mask) return Heuristic::BitsAreClear;
@@ -53,12 +54,12 @@ std::optional<Heuristic> meaning_of_equal(const BranchTest& test) {
   return test.width == sizeof(std::uint64_t) ? Heuristic::PointerIsNull : Heuristic::IntegerIsZero;
 }
 
-/// What it says about the operands that `condition` holds.
-std::optional<Heuristic> meaning_of(Condition condition, const BranchTest& test) {
+/// The heuristic that applies to the outcome in which `condition` holds.
+std::optional<Heuristic> heuristic_for(Condition condition, const BranchTest& test) {
   const bool against_constant = test.operation == BranchTest::Operation::Compare && test.right_is_constant;
   switch (condition) {
     case Condition::Equal:
-      return meaning_of_equal(test);
+      return heuristic_for_equal(test);
     case Condition::Overflow:
     case Condition::Parity:  // after a floating-point comparison, not a number
       return Heuristic::IsExceptional;
@@ -92,15 +93,15 @@ Heuristics::Heuristics(const Cfg& cfg, const Digraph& graph, const LoopNest& nes
   for (const Call& call : cfg.calls) traits_[index_of(call.block)].calls = true;
   for (const std::uint32_t node : nest.order | std::views::reverse) {
     Traits& traits = traits_[node];
-    bool goes_on = false;
+    bool has_successor = false;
     bool may_return = false;
     for (const Edge& edge : cfg.edges_from(block_id(node))) {
       if (edge.kind == EdgeKind::Exception) continue;
       if (edge.to) ++traits_[index_of(*edge.to)].predecessors;
-      goes_on = true;
-      may_return = may_return || !edge.to || !traits_[index_of(*edge.to)].doomed;
+      has_successor = true;
+      may_return = may_return || !edge.to || !traits_[index_of(*edge.to)].never_returns;
     }
-    traits.doomed = cfg.blocks[node].end == BlockEnd::NoReturn || (goes_on && !may_return);
+    traits.never_returns = cfg.blocks[node].end == BlockEnd::NoReturn || (has_successor && !may_return);
   }
 }
 
@@ -108,7 +109,8 @@ void Heuristics::weigh_edges(BlockId block, std::vector<double>& weights) const 
   const std::span<const Edge> edges = cfg_.edges_from(block);
   weights.clear();
   for (const Edge& edge : edges) {
-    // A table's default fills every gap between the cases, so its entries count for less than theirs.
+    // A jump table's default case fills every gap between the real cases, so the weight grows slower than the number of
+    // entries.
     const double weight = edge.kind == EdgeKind::Exception ? kExceptionWeight : std::sqrt(edge.cases);
     weights.push_back(is_rare(edge) ? weight * kRareWeight : weight);
   }
@@ -134,8 +136,8 @@ Heuristics::Facts Heuristics::facts_of(const Edge& edge) const {
   const bool taken = edge.kind == EdgeKind::Taken;
   Facts facts{};
   if (taken && edge.target) facts[index_of(direction_of(from, *edge.target))] = true;
-  if (const auto meaning = meaning_of(taken ? from.test.condition : opposite(from.test.condition), from.test)) {
-    facts[index_of(*meaning)] = true;
+  if (const auto heuristic = heuristic_for(taken ? from.test.condition : opposite(from.test.condition), from.test)) {
+    facts[index_of(*heuristic)] = true;
   }
   const std::uint32_t to = edge.to ? static_cast<std::uint32_t>(*edge.to) : Digraph::kOutside;
   if (const auto loop = nest_.forest.innermost[index_of(edge.from)]) {
@@ -155,13 +157,13 @@ void Heuristics::add_target_facts(std::uint32_t from, std::uint32_t to, Facts& f
       (loop && !nest_.contains(*loop, from)) || (next_loop && !nest_.contains(*next_loop, from));
   facts[index_of(Heuristic::Returns)] = target.end == BlockEnd::Return;
 
-  // A call says nothing about this edge if other paths get there anyway.
+  // A call in the target block predicts nothing about this edge if other edges lead there too.
   facts[index_of(Heuristic::Calls)] = traits_[to].predecessors == 1 && traits_[to].calls;
 }
 
 bool Heuristics::is_rare(const Edge& edge) const {
   if (!edge.to) return false;
-  return traits_[index_of(*edge.to)].doomed || cfg_.block(*edge.to).in_cold_part;
+  return traits_[index_of(*edge.to)].never_returns || cfg_.block(*edge.to).in_cold_part;
 }
 
 }  // namespace cfgprof

@@ -10,7 +10,7 @@
 
 namespace cfgprof {
 
-/// Something that can be true of one outcome of a conditional jump.
+/// A property that one outcome of a conditional jump can have, and that predicts how likely the outcome is.
 enum class Heuristic : std::uint8_t {
   // Layout
   JumpsForward,
@@ -39,7 +39,7 @@ constexpr std::size_t kHeuristicCount = static_cast<std::size_t>(Heuristic::IsEx
 /// For each heuristic: 1 if it is true of the taken edge alone, -1 if of the fall-through alone, else 0.
 using Votes = std::array<std::int8_t, kHeuristicCount>;
 
-/// Guesses where the blocks of one function lead.
+/// Estimates the branch probabilities of one function by static heuristics, after Ball, Wu and Larus.
 class Heuristics {
  public:
   Heuristics(const Cfg& cfg, const Digraph& graph, const LoopNest& nest);
@@ -53,7 +53,7 @@ class Heuristics {
   struct Traits {
     std::uint32_t predecessors = 0;
     bool calls = false;
-    bool doomed = false;  // every path from it ends in a call that never returns
+    bool never_returns = false;  // every path from it ends in a call that never returns
   };
   using Facts = std::array<bool, kHeuristicCount>;
 

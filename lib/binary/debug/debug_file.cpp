@@ -6,16 +6,14 @@
 #include <sys/stat.h>
 #include <zlib.h>
 
-#include <span>
-
+#include "base/bytes/bytes.h"
 #include "binary/debug/wide_discriminators.h"
 
 namespace cfgprof {
 namespace {
 
 std::string in_hex(const void* bytes, ssize_t size) {
-  if (size <= 0) return {};
-  return fmt::format("{:02x}", fmt::join(std::span(static_cast<const std::uint8_t*>(bytes), size), ""));
+  return size > 0 ? to_hex(ByteView(static_cast<const std::uint8_t*>(bytes), size)) : std::string();
 }
 
 Elf_Scn* debug_section(Elf* elf, std::string_view kind) {
@@ -33,8 +31,8 @@ Elf_Scn* debug_section(Elf* elf, std::string_view kind) {
 
 }  // namespace
 
-void DebugFile::End::operator()(Elf* elf) const { elf_end(elf); }
-void DebugFile::End::operator()(Dwarf* dwarf) const { dwarf_end(dwarf); }
+void DebugFile::Close::operator()(Elf* elf) const { elf_end(elf); }
+void DebugFile::Close::operator()(Dwarf* dwarf) const { dwarf_end(dwarf); }
 
 Result<DebugFile> DebugFile::open(const std::string& path) {
   DebugFile file;
@@ -73,31 +71,31 @@ Result<bool> DebugFile::read_dwarf() {
   constexpr Elf64_Word kZstd = 2;
   Elf_Scn* units = debug_section(elf_.get(), "info");
   dwarf_.reset(dwarf_begin_elf(elf_.get(), DWARF_C_READ, nullptr));
-  // What libdw could not unpack, it passes over in silence.
-  if (GElf_Chdr packing; units != nullptr && gelf_getchdr(units, &packing) != nullptr) {
+  // libdw silently ignores a section that it cannot decompress.
+  if (GElf_Chdr compression; units != nullptr && gelf_getchdr(units, &compression) != nullptr) {
     return fail("the DWARF in {} {}", path_,
-                packing.ch_type == kZstd ? "is compressed with zstd, which needs elfutils 0.189; convert it with "
-                                           "`objcopy --compress-debug-sections=zlib`"
-                                         : "cannot be unpacked");
+                compression.ch_type == kZstd ? "is compressed with zstd, which needs elfutils 0.189; convert it with "
+                                               "`objcopy --compress-debug-sections=zlib`"
+                                             : "cannot be unpacked");
   }
   if (units != nullptr && !dwarf_) return fail("the DWARF in {} cannot be read: {}", path_, dwarf_errmsg(-1));
-  // libdw has unpacked it by now, and reads it later from this same memory.
+  // libdw has decompressed the line table by now, and reads it later from this same memory.
   const Elf_Data* lines = elf_getdata(debug_section(elf_.get(), "line"), nullptr);
   if (lines != nullptr && lines->d_buf != nullptr)
     narrow_discriminators({static_cast<std::uint8_t*>(lines->d_buf), lines->d_size});
   return units != nullptr;
 }
 
-std::optional<DebugFile::SharedPart> DebugFile::shared_part() const {
+std::optional<DebugFile::AltLink> DebugFile::alt_link() const {
   const char* name = nullptr;
   const void* bytes = nullptr;
   const ssize_t size = dwelf_dwarf_gnu_debugaltlink(dwarf_.get(), &name, &bytes);
-  return size > 0 ? std::optional(SharedPart{name, in_hex(bytes, size)}) : std::nullopt;
+  return size > 0 ? std::optional(AltLink{name, in_hex(bytes, size)}) : std::nullopt;
 }
 
-void DebugFile::use_shared_part(DebugFile part) {
-  shared_part_ = std::make_unique<DebugFile>(std::move(part));
-  dwarf_setalt(dwarf_.get(), shared_part_->dwarf());
+void DebugFile::use_supplementary_file(DebugFile part) {
+  supplementary_file_ = std::make_unique<DebugFile>(std::move(part));
+  dwarf_setalt(dwarf_.get(), supplementary_file_->dwarf());
 }
 
 }  // namespace cfgprof

@@ -13,14 +13,17 @@ struct Dwarf;
 
 namespace cfgprof {
 
-/// An ELF file that may hold DWARF: a program, its separate debug file, or the part that dwz made several share.
+/// An ELF file that may hold DWARF: a program, its separate debug file, or a supplementary file with the DWARF that dwz
+/// moved out of several.
 class DebugFile {
  public:
+  /// The contents of .gnu_debuglink.
   struct Link {
     std::string name;
     std::uint32_t checksum = 0;
   };
-  struct SharedPart {
+  /// The contents of .gnu_debugaltlink, which names the supplementary file.
+  struct AltLink {
     std::string path;
     std::string build_id;
   };
@@ -33,18 +36,18 @@ class DebugFile {
   [[nodiscard]] std::string build_id() const;
   /// The separate debug file that it names.
   [[nodiscard]] std::optional<Link> link() const;
-  /// As a link to it would give it.
+  /// The CRC-32 of the file, as a `Link` to it holds it.
   [[nodiscard]] std::uint32_t checksum() const;
 
-  /// Unpacks the DWARF. Without any it gives false, and it fails if there is some that cannot be read.
+  /// Decompresses the DWARF. Returns false if there is none, and fails if there is some that cannot be read.
   Result<bool> read_dwarf();
-  // These are for after that.
+  // These need a successful `read_dwarf`.
   [[nodiscard]] Dwarf* dwarf() const { return dwarf_.get(); }
-  [[nodiscard]] std::optional<SharedPart> shared_part() const;
-  void use_shared_part(DebugFile part);
+  [[nodiscard]] std::optional<AltLink> alt_link() const;
+  void use_supplementary_file(DebugFile part);
 
  private:
-  struct End {
+  struct Close {
     void operator()(Elf* elf) const;
     void operator()(Dwarf* dwarf) const;
   };
@@ -53,9 +56,9 @@ class DebugFile {
 
   std::string path_;
   FileDescriptor file_;
-  std::unique_ptr<Elf, End> elf_;
-  std::unique_ptr<DebugFile> shared_part_;
-  std::unique_ptr<Dwarf, End> dwarf_;
+  std::unique_ptr<Elf, Close> elf_;
+  std::unique_ptr<DebugFile> supplementary_file_;
+  std::unique_ptr<Dwarf, Close> dwarf_;
 };
 
 }  // namespace cfgprof

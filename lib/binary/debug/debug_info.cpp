@@ -30,7 +30,7 @@ void each_range(Dwarf_Die& die, const Visit& visit) {
 template <typename Context, typename Visit>
 void each_descendant(Dwarf_Die root, Context context, const Visit& visit) {
   std::vector<std::pair<Dwarf_Die, Context>> pending{{root, context}};
-  // An entry can lie about where its sibling is, and so be reached many times over.
+  // A corrupt sibling pointer can make the walk reach an entry many times.
   constexpr std::size_t kMaxEntries = 50'000'000;
   std::size_t entries = 0;
   while (!pending.empty()) {
@@ -44,6 +44,7 @@ void each_descendant(Dwarf_Die root, Context context, const Visit& visit) {
   }
 }
 
+/// Finds a value by an address in the ranges of its DWARF entry. Call `finish` between `add` and `find`.
 template <typename Value>
 class RangeIndex {
  public:
@@ -66,6 +67,7 @@ class RangeIndex {
   std::vector<Entry> entries_;
 };
 
+/// A compilation unit, with an index of its functions that is built on first use.
 struct Unit {
   Dwarf_Die lines;    // has the line table
   Dwarf_Die entries;  // the same, unless the unit is split off into a .dwo file
@@ -100,14 +102,15 @@ std::string text_of(Dwarf_Die& die, unsigned name) {
   return text != nullptr ? text : "";
 }
 
-class Mapper {
+/// Builds the SourceMap of one list of instructions.
+class SourceMapBuilder {
  public:
-  explicit Mapper(std::span<const Instruction> instructions)
+  explicit SourceMapBuilder(std::span<const Instruction> instructions)
       : instructions_(instructions), scope_of_(instructions.size()) {
     map_.position_of.resize(instructions.size());
   }
 
-  void place(std::size_t instruction, Unit& unit) {
+  void add_instruction(std::size_t instruction, Unit& unit) {
     const ElfAddress address = instructions_[instruction].address;
     if (!scope_of_[instruction]) {
       if (const Dwarf_Die* function = unit.function_at(address)) add_scopes(*function);
@@ -143,8 +146,8 @@ class Mapper {
   };
 
   void add_scopes(Dwarf_Die function) {
-    if (std::ranges::find(entered_, function.addr) != entered_.end()) return;
-    entered_.push_back(function.addr);
+    if (std::ranges::find(visited_functions_, function.addr) != visited_functions_.end()) return;
+    visited_functions_.push_back(function.addr);
     each_descendant(function, add_scope(function, std::nullopt), [&](Dwarf_Die& die, std::size_t outer) {
       const int tag = dwarf_tag(&die);
       if (tag != DW_TAG_inlined_subroutine) {
@@ -178,7 +181,7 @@ class Mapper {
     return scopes_.size() - 1;
   }
 
-  /// The number counts in the file table of the unit that holds the attribute, which need not be the entry's own.
+  /// The attribute is an index into the file table of the unit that holds it, which need not be the entry's own unit.
   std::uint32_t file_of(Dwarf_Die& die, unsigned name) {
     Dwarf_Attribute attribute;
     Dwarf_Die unit;
@@ -222,7 +225,7 @@ class Mapper {
   std::span<const Instruction> instructions_;
   std::vector<std::optional<std::size_t>> scope_of_;  // for each instruction, the innermost
   std::vector<Scope> scopes_;
-  std::vector<const void*> entered_;
+  std::vector<const void*> visited_functions_;
   std::map<std::string, std::uint32_t> files_;
   std::map<std::tuple<std::string, std::uint32_t, std::uint32_t>, std::uint32_t> functions_;
   std::map<std::array<std::uint32_t, 6>, std::uint32_t> positions_;
@@ -248,7 +251,7 @@ bool split_file_is_safe_to_open(Dwarf_Die& skeleton, const std::string& debug_fi
 struct DebugInfo::State {
   DebugFile file;
   std::vector<Unit> units;
-  RangeIndex<std::size_t> unit_index;  // our own, since Clang writes no .debug_aranges
+  RangeIndex<std::size_t> unit_index;  // built here, since Clang writes no .debug_aranges
 };
 
 DebugInfo::DebugInfo(DebugFile file) : state_(std::make_unique<State>(State{.file = std::move(file)})) {
@@ -276,12 +279,12 @@ const std::string& DebugInfo::path() const { return state_->file.path(); }
 uid_t DebugInfo::owner() const { return state_->file.owner(); }
 
 SourceMap DebugInfo::map(std::span<const Instruction> instructions) {
-  Mapper mapper(instructions);
+  SourceMapBuilder builder(instructions);
   for (std::size_t i = 0; i < instructions.size(); ++i) {
     if (const std::size_t* unit = state_->unit_index.find(instructions[i].address))
-      mapper.place(i, state_->units[*unit]);
+      builder.add_instruction(i, state_->units[*unit]);
   }
-  return std::move(mapper).finish();
+  return std::move(builder).finish();
 }
 
 }  // namespace cfgprof

@@ -8,8 +8,8 @@
 
 namespace cfgprof {
 
-/// Says where instructions come from. It reads a compilation unit when that is first needed, so it is for one thread at
-/// a time. Damaged DWARF gives instructions no position.
+/// Maps instructions to source positions, by DWARF. It reads each compilation unit when first needed, so it is not
+/// thread-safe. Where the DWARF is damaged, instructions get no position.
 class DebugInfo {
  public:
   explicit DebugInfo(DebugFile file);

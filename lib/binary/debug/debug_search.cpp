@@ -42,21 +42,21 @@ class DebugFileFinder {
     if (!found && downloads_ && !build_id_.empty()) {
       const Result<std::string> copy = fetch_debug_file(build_id_);
       if (copy) found = first_with_dwarf({*copy});
-      if (!copy) note(copy.error().message);
+      if (!copy) add_reason(copy.error().message);
     }
     if (!found) {
       return fail(
           "found no debug information for {}; build it with -g, install its debug package, or give --debug-dir{}",
-          image_.path(), notes_);
+          image_.path(), reasons_);
     }
-    if (const auto part = found->shared_part()) RETURN_IF_ERROR(add_shared_part(*found, *part));
+    if (const auto part = found->alt_link()) RETURN_IF_ERROR(add_supplementary_file(*found, *part));
     note_shown_file(found->path());
     return std::move(*found);
   }
 
  private:
-  void note(const std::string& text) {
-    if (notes_.find(text) == std::string::npos) notes_ += "\n  " + text;
+  void add_reason(const std::string& text) {
+    if (reasons_.find(text) == std::string::npos) reasons_ += "\n  " + text;
   }
 
   [[nodiscard]] std::vector<std::string> separate_files(std::span<const std::string> binaries) const {
@@ -89,27 +89,27 @@ class DebugFileFinder {
     for (const std::string& path : paths) {
       Result<DebugFile> file = DebugFile::open(path);
       if (!file) {
-        if (file.error().system_code == EACCES) note(file.error().message);
+        if (file.error().system_code == EACCES) add_reason(file.error().message);
         continue;
       }
       if (!is_of_this_build(*file)) {
-        note(path + " is of another build");
+        add_reason(path + " is of another build");
         continue;
       }
       if (!link_) link_ = file->link();
       const Result<bool> has_dwarf = file->read_dwarf();
-      if (!has_dwarf) note(has_dwarf.error().message);
+      if (!has_dwarf) add_reason(has_dwarf.error().message);
       if (has_dwarf.value_or(false)) return std::move(*file);
     }
     return std::nullopt;
   }
 
-  Result<> add_shared_part(DebugFile& file, const DebugFile::SharedPart& wanted) const {
+  Result<> add_supplementary_file(DebugFile& file, const DebugFile::AltLink& wanted) const {
     const auto use = [&](const std::string& path) {
       Result<DebugFile> part = DebugFile::open(path);
-      // It may hold nothing but strings.
+      // A supplementary file may hold only strings, and no units.
       if (!part || part->build_id() != wanted.build_id || !part->read_dwarf() || part->dwarf() == nullptr) return false;
-      file.use_shared_part(std::move(*part));
+      file.use_supplementary_file(std::move(*part));
       return true;
     };
     std::vector<std::string> paths = by_build_id(wanted.build_id);
@@ -131,7 +131,7 @@ class DebugFileFinder {
   std::vector<std::string> directories_;
   bool downloads_;
   std::optional<DebugFile::Link> link_;
-  std::string notes_;
+  std::string reasons_;
 };
 
 }  // namespace

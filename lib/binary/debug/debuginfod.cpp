@@ -17,7 +17,7 @@ struct Client;
 using FindDebugFile = int(Client*, const char* build_id, int length, char** copy);
 using FindSourceFile = int(Client*, const char* build_id, int length, const char* path, char** copy);
 
-/// Loaded on demand, as libdw does it, so that no other command pays for starting libcurl and TLS.
+/// The library is loaded on demand, as libdw does, so that other commands do not pay for starting libcurl and TLS.
 template <typename Function>
 Function* library_function(const char* name) {
   static void* const library = ::dlopen("libdebuginfod.so.1", RTLD_NOW | RTLD_LOCAL);
@@ -49,8 +49,8 @@ std::string variable_or(const char* name, const std::string& otherwise) {
   return value == nullptr || *value == '\0' ? otherwise : value;
 }
 
-/// As debuginfod-client-config(7) describes it.
-std::string usual_cache() {
+/// The default cache folder, as debuginfod-client-config(7) describes it.
+std::string default_cache() {
   const std::string home = variable_or("HOME", "");
   if (std::string old = home + "/.debuginfod_client_cache"; ::access(old.c_str(), F_OK) == 0) return old;
   return variable_or("XDG_CACHE_HOME", home + "/.cache") + "/debuginfod_client";
@@ -59,7 +59,7 @@ std::string usual_cache() {
 }  // namespace
 
 std::optional<std::string> make_debuginfod_cache() {
-  const std::string cache = variable_or("DEBUGINFOD_CACHE_PATH", usual_cache());
+  const std::string cache = variable_or("DEBUGINFOD_CACHE_PATH", default_cache());
   for (const std::string& folder : {cache.substr(0, cache.rfind('/')), cache}) ::mkdir(folder.c_str(), S_IRWXU);
   return ::access(cache.c_str(), F_OK) == 0 ? std::optional(cache) : std::nullopt;
 }

@@ -10,9 +10,9 @@ namespace cfgprof {
 /// Whether the user has named servers in DEBUGINFOD_URLS. Without that, nothing here touches the network.
 bool debuginfod_is_configured();
 
-/// The folder that libdebuginfod would keep its copies in, made if need be. Nothing if there can be none.
+/// Creates libdebuginfod's cache folder if need be, and returns its path. Absent if it cannot be created.
 std::optional<std::string> make_debuginfod_cache();
-/// Call it before any thread starts.
+/// Makes libdebuginfod use that cache folder. It sets an environment variable, so call it before any thread starts.
 void use_debuginfod_cache(const std::string& folder);
 
 // Each gives the path of a copy in debuginfod's cache.

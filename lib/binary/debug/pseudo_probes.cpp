@@ -19,7 +19,7 @@ constexpr std::uint8_t kNamesSymbol = 0x20;
 constexpr std::uint8_t kHasDiscriminator = 0x40;
 constexpr std::uint8_t kIsRelative = 0x80;
 
-/// LLVM knows a function by the start of its name's MD5.
+/// LLVM identifies a function by the first eight bytes of its name's MD5.
 std::uint64_t id_of(std::string_view name) {
   md5_ctx context{};
   md5_init(&context);
@@ -29,9 +29,10 @@ std::uint64_t id_of(std::string_view name) {
   return std::bit_cast<std::uint64_t>(digest);
 }
 
-class Decoder {
+/// Decodes the sections .pseudo_probe_desc and .pseudo_probe.
+class ProbeDecoder {
  public:
-  explicit Decoder(const ElfImage& image) {
+  explicit ProbeDecoder(const ElfImage& image) {
     for (const CodeSymbol& symbol : read_code_symbols(image)) {
       auto& start = starts_.try_emplace(id_of(symbol.name), symbol.address).first->second;
       if (start != symbol.address) start.reset();
@@ -53,7 +54,7 @@ class Decoder {
 
   Result<> read_trees(ByteView section) {
     ByteReader reader(section);
-    std::vector<Open> path;
+    std::vector<OpenScope> path;
     while ((reader.remaining() > 0 || !path.empty()) && reader.ok()) {
       if (path.empty()) {
         path.push_back(read_scope(reader, {}));
@@ -76,7 +77,8 @@ class Decoder {
   }
 
  private:
-  struct Open {
+  /// A scope whose inlined calls are still being read.
+  struct OpenScope {
     std::uint32_t scope = 0;
     std::size_t calls_left = 0;
   };
@@ -86,7 +88,7 @@ class Decoder {
     return found != starts_.end() ? found->second : std::nullopt;
   }
 
-  Open read_scope(ByteReader& reader, ProbeTable::Scope scope) {
+  OpenScope read_scope(ByteReader& reader, ProbeTable::Scope scope) {
     const auto id = reader.read<std::uint64_t>("function id");
     const auto function = functions_.find(id);
     if (function == functions_.end()) {
@@ -96,7 +98,7 @@ class Decoder {
     scope.function = static_cast<std::uint32_t>(function->second);
     if (!scope.parent) last_address_ = start_of(id);
     std::size_t probes = reader.count("number of probes");
-    const Open open{static_cast<std::uint32_t>(table_.scopes.size()), reader.count("number of inlined calls")};
+    const OpenScope open{static_cast<std::uint32_t>(table_.scopes.size()), reader.count("number of inlined calls")};
     table_.scopes.push_back(scope);
     for (; probes > 0 && reader.ok(); --probes) read_probe(reader, open.scope);
     return open;
@@ -118,7 +120,7 @@ class Decoder {
         {.address = *last_address_, .scope = scope, .number = number, .is_call = (flags & kTypeBits) != 0});
   }
 
-  std::unordered_map<std::uint64_t, std::optional<ElfAddress>> starts_;  // absent for a name that several have
+  std::unordered_map<std::uint64_t, std::optional<ElfAddress>> starts_;  // absent if several functions have the name
   std::unordered_map<std::uint64_t, std::size_t> functions_;
   std::optional<ElfAddress> last_address_;
   ProbeTable table_;
@@ -134,7 +136,7 @@ Result<ProbeTable> read_pseudo_probes(const ElfImage& image) {
   if (trees == nullptr || functions == nullptr || trees->bytes.empty() || image.section_named(".symtab") == nullptr) {
     return fail("{} is stripped", image.path());
   }
-  Decoder decoder(image);
+  ProbeDecoder decoder(image);
   const Result<> read =
       decoder.read_functions(functions->bytes).and_then([&] { return decoder.read_trees(trees->bytes); });
   if (!read) return fail("the pseudo-probes of {} are damaged: {}", image.path(), read.error().message);

@@ -7,7 +7,8 @@ namespace cfgprof {
 
 bool has_pseudo_probes(const ElfImage& image);
 
-/// Their addresses count from symbols, so the file must have those too. Static functions that share a name get none.
+/// Reads Clang's pseudo-probes. Their addresses are relative to symbols, so the file must not be stripped. Static
+/// functions that share a name get no probes.
 Result<ProbeTable> read_pseudo_probes(const ElfImage& image);
 
 }  // namespace cfgprof

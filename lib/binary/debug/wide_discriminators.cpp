@@ -9,7 +9,7 @@ namespace {
 
 constexpr std::uint32_t kMarkOf64Bits = 0xffffffff;
 
-/// Its LEB128 keeps its length.
+/// Clears the bits above the 24th of a LEB128 number, without changing its length.
 void narrow(std::span<std::uint8_t> operand) {
   constexpr std::size_t kWholeBytes = 3;
   for (std::size_t i = kWholeBytes; i < operand.size(); ++i) operand[i] &= i == kWholeBytes ? 0x87 : 0x80;

@@ -5,8 +5,8 @@
 
 namespace cfgprof {
 
-/// libdw gives up a unit's whole line table if one discriminator exceeds 24 bits, as those of Clang's pseudo-probes do.
-/// This clears the upper bits of such ones in a `.debug_line` section, in place.
+/// Cuts the discriminators in a `.debug_line` section to 24 bits, in place. libdw rejects a unit's whole line table if
+/// one is wider, as those of Clang's pseudo-probes are.
 void narrow_discriminators(std::span<std::uint8_t> section);
 
 }  // namespace cfgprof

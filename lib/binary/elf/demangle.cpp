@@ -8,24 +8,24 @@ namespace cfgprof {
 namespace {
 
 constexpr std::size_t kMaxSymbolBytes = 16384;
-constexpr std::size_t kMaxNameBytes = 65536;
+constexpr std::size_t kMaxDemangledBytes = 65536;
 
-struct Output {
+struct DemangledName {
   std::string text;
   std::jmp_buf give_up;
 };
 
-// Back-references let a short symbol spell a name of astronomical length, and libiberty has no way to be told to stop.
+// With back-references a short symbol can expand to an enormous name, and libiberty offers no way to stop but longjmp.
 void append(const char* piece, std::size_t size, void* context) {
-  auto& output = *static_cast<Output*>(context);
+  auto& output = *static_cast<DemangledName*>(context);
   // NOLINTNEXTLINE(*-err52-cpp,*-setjmp-longjmp)
-  if (output.text.size() + size > kMaxNameBytes) std::longjmp(output.give_up, 1);
+  if (output.text.size() + size > kMaxDemangledBytes) std::longjmp(output.give_up, 1);
   output.text.append(piece, size);
 }
 
 using Demangler = int (*)(const char*, int, demangle_callbackref, void*);
 
-bool run(Demangler demangler, const char* symbol, Output& output) {
+bool try_demangler(Demangler demangler, const char* symbol, DemangledName& output) {
   output.text.clear();
   // NOLINTNEXTLINE(*-err52-cpp,*-setjmp-longjmp): only C frames are skipped
   if (setjmp(output.give_up) != 0) return false;
@@ -33,7 +33,7 @@ bool run(Demangler demangler, const char* symbol, Output& output) {
 }
 
 /// Clang can make a static function's name unique with a hash of its file's path, in 38 or so digits.
-std::string without_unique_mark(std::string_view symbol) {
+std::string without_unique_suffix(std::string_view symbol) {
   constexpr std::string_view kMark = ".__uniq.";
   std::string name(symbol);
   if (const std::size_t mark = name.find(kMark); mark != std::string::npos) {
@@ -47,11 +47,11 @@ std::string without_unique_mark(std::string_view symbol) {
 std::string demangle(std::string_view symbol) {
   const bool mangled = symbol.starts_with("_Z") || symbol.starts_with("_R");
   if (!mangled || symbol.size() > kMaxSymbolBytes) return std::string(symbol);
-  const std::string terminated = without_unique_mark(symbol);
-  Output output{};
+  const std::string terminated = without_unique_suffix(symbol);
+  DemangledName output{};
   // Rust goes first, since its legacy symbols are valid C++ ones too.
   for (const Demangler demangler : {rust_demangle_callback, cplus_demangle_v3_callback}) {
-    if (run(demangler, terminated.c_str(), output)) return std::move(output.text);
+    if (try_demangler(demangler, terminated.c_str(), output)) return std::move(output.text);
   }
   return std::string(symbol);
 }

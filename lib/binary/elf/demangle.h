@@ -5,7 +5,7 @@
 
 namespace cfgprof {
 
-/// A C++ or Rust symbol as its source spells it, without Rust's hashes. Any other symbol comes back as it is.
+/// Demangles a C++ or Rust symbol, leaving out Rust's hashes. Any other symbol is returned unchanged.
 std::string demangle(std::string_view symbol);
 
 }  // namespace cfgprof

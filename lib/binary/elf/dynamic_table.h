@@ -12,8 +12,8 @@ namespace cfgprof {
 /// The value of a DT_* entry of a 64-bit file.
 std::optional<std::uint64_t> dynamic_value(const ElfImage& image, std::int64_t tag);
 
-/// The bytes at the address that one entry gives, as many as another says. Without that one, all up to the segment's
-/// end.
+/// The bytes of a table whose address and size are given by two DT_* entries. Without `size_tag`, all the bytes up to
+/// the end of the segment.
 ByteView dynamic_bytes(const ElfImage& image, std::int64_t address_tag, std::optional<std::int64_t> size_tag = {});
 
 /// The libraries that the file asks the loader for, in order.

@@ -11,7 +11,7 @@ namespace {
 constexpr std::size_t kMaxProgramHeaders = 1024;
 constexpr std::size_t kMaxBuildIdBytes = 128;
 constexpr std::uint64_t kMaxNoteBytes = 1U << 20;
-constexpr std::string_view kNameAProgram = "name an executable or a shared library";
+constexpr std::string_view kRemedy = "name an executable or a shared library";
 
 bool fits(ByteView file, std::uint64_t offset, std::uint64_t size) {
   return offset <= file.size() && size <= file.size() - offset;
@@ -25,7 +25,7 @@ Result<> check_magic(ByteView file) {
   const std::string_view text = as_text(file);
   if (text.starts_with("#!")) return fail("is a script, not an ELF file; name the interpreter that runs it");
   if (text.starts_with("!<arch>")) return fail("is a static library; name a program that is linked with it");
-  if (!text.starts_with(ELFMAG)) return fail("is not an ELF file; {}", kNameAProgram);
+  if (!text.starts_with(ELFMAG)) return fail("is not an ELF file; {}", kRemedy);
   if (file.size() < sizeof(Elf64_Ehdr)) return truncated(file, "the ELF header");
   return {};
 }
@@ -33,10 +33,11 @@ Result<> check_magic(ByteView file) {
 Result<> check_type(const GElf_Ehdr& header) {
   if (header.e_type == ET_EXEC || header.e_type == ET_DYN) return {};
   if (header.e_type == ET_REL) return fail("is an object file; link it, and name the result");
-  if (header.e_type == ET_CORE) return fail("is a core dump; {}", kNameAProgram);
-  return fail("is an ELF file of unknown type {}; {}", header.e_type, kNameAProgram);
+  if (header.e_type == ET_CORE) return fail("is a core dump; {}", kRemedy);
+  return fail("is an ELF file of unknown type {}; {}", header.e_type, kRemedy);
 }
 
+/// Reads the program and section headers, and lists the parts of the file that recovery needs.
 class HeaderReader {
  public:
   HeaderReader(ByteView file, Elf* elf, const GElf_Ehdr& header) : file_(file), elf_(elf), header_(header) {}
@@ -46,7 +47,7 @@ class HeaderReader {
     result_.is_little_endian_64 = header_.e_ident[EI_CLASS] == ELFCLASS64 && header_.e_ident[EI_DATA] == ELFDATA2LSB;
     result_.position_independent = header_.e_type == ET_DYN;
     result_.entry_point = ElfAddress{header_.e_entry};
-    need(0, sizeof(Elf64_Ehdr));
+    mark_needed(0, sizeof(Elf64_Ehdr));
     read_sections();
     if (use == ElfUse::SectionsOnly) return std::move(result_);
     if (holds_only_debug_information()) {
@@ -56,16 +57,16 @@ class HeaderReader {
     if (header_.e_shoff != 0 && !fits(file_, header_.e_shoff, std::uint64_t{header_.e_shnum} * header_.e_shentsize)) {
       return truncated(file_, "the section headers");
     }
-    if (result_.segments.empty()) return fail("has nothing to load; {}", kNameAProgram);
+    if (result_.segments.empty()) return fail("has nothing to load; {}", kRemedy);
     return std::move(result_);
   }
 
  private:
-  void need(std::uint64_t offset, std::uint64_t size) {
+  void mark_needed(std::uint64_t offset, std::uint64_t size) {
     if (fits(file_, offset, size)) result_.needed.push_back({FileOffset{offset}, FileOffset{offset + size}});
   }
-  void need(const Section& section) {
-    if (!section.bytes.empty()) need(section.bytes.data() - file_.data(), section.bytes.size());
+  void mark_needed(const Section& section) {
+    if (!section.bytes.empty()) mark_needed(section.bytes.data() - file_.data(), section.bytes.size());
   }
 
   Result<> read_program_headers() {
@@ -73,7 +74,7 @@ class HeaderReader {
     if (count > kMaxProgramHeaders) return fail("is corrupt: it claims {} program headers", count);
     const std::uint64_t table_size = gelf_fsize(elf_, ELF_T_PHDR, count, EV_CURRENT);
     if (!fits(file_, header_.e_phoff, table_size)) return truncated(file_, "the program headers");
-    need(header_.e_phoff, table_size);
+    mark_needed(header_.e_phoff, table_size);
     const std::uint64_t header_size = gelf_fsize(elf_, ELF_T_EHDR, 1, EV_CURRENT);
     result_.end = FileOffset{header_size + (header_.e_phoff == header_size ? table_size : 0)};
     for (std::size_t i = 0; i < count; ++i) {
@@ -94,7 +95,7 @@ class HeaderReader {
     if (segment.p_filesz == 0) return {};
     if (!fits(file_, segment.p_offset, segment.p_filesz)) return truncated(file_, "all of its code and data");
     if (address + segment.p_filesz < address) return fail("is corrupt: a segment runs past the last address");
-    need(segment.p_offset, segment.p_filesz);
+    mark_needed(segment.p_offset, segment.p_filesz);
     result_.segments.push_back({.offset = FileOffset{segment.p_offset},
                                 .address = address,
                                 .size = segment.p_filesz,
@@ -104,7 +105,7 @@ class HeaderReader {
 
   void read_notes(std::uint64_t offset, std::uint64_t size, std::uint64_t alignment) {
     if (size > kMaxNoteBytes || !fits(file_, offset, size)) return;
-    need(offset, size);
+    mark_needed(offset, size);
     if (!result_.build_id.empty()) return;
     Elf_Data* notes =
         elf_getdata_rawchunk(elf_, static_cast<std::int64_t>(offset), size, alignment == 8 ? ELF_T_NHDR8 : ELF_T_NHDR);
@@ -123,12 +124,12 @@ class HeaderReader {
     }
   }
 
-  /// The loader ignores section headers, so faults in them only lose the sections.
+  /// The loader ignores section headers, so a file with corrupt ones is accepted, without its sections.
   void read_sections() {
     std::size_t count = 0;
     std::size_t names = 0;
     if (elf_getshdrnum(elf_, &count) != 0 || elf_getshdrstrndx(elf_, &names) != 0) return;
-    need(header_.e_shoff, gelf_fsize(elf_, ELF_T_SHDR, count, EV_CURRENT));
+    mark_needed(header_.e_shoff, gelf_fsize(elf_, ELF_T_SHDR, count, EV_CURRENT));
     std::vector<std::uint32_t> name_offsets;
     for (std::size_t i = 0; i < count; ++i) {
       GElf_Shdr section{};
@@ -139,8 +140,8 @@ class HeaderReader {
     if (names < count) name_sections(result_.sections[names], name_offsets);
     for (const Section& section : result_.sections) {
       if (section.type != SHT_SYMTAB && section.type != SHT_DYNSYM) continue;
-      need(section);
-      if (section.link < count) need(result_.sections[section.link]);
+      mark_needed(section);
+      if (section.link < count) mark_needed(result_.sections[section.link]);
     }
   }
 
@@ -159,11 +160,11 @@ class HeaderReader {
   }
 
   void name_sections(const Section& names, const std::vector<std::uint32_t>& offsets) {
-    constexpr std::size_t kMaxName = 256;
-    need(names);
+    constexpr std::size_t kMaxNameLength = 256;
+    mark_needed(names);
     for (std::size_t i = 0; i < offsets.size(); ++i) {
       if (offsets[i] >= names.bytes.size()) continue;
-      const std::string_view rest = as_text(names.bytes).substr(offsets[i], kMaxName);
+      const std::string_view rest = as_text(names.bytes).substr(offsets[i], kMaxNameLength);
       result_.sections[i].name = rest.substr(0, rest.find('\0'));
     }
   }

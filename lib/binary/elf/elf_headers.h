@@ -12,7 +12,7 @@ struct ProgramHeader {
   ElfRange range;
 };
 
-/// What the headers of a runnable ELF file say, checked against the file's size.
+/// The contents of an ELF file's headers, checked against the file's size.
 struct ElfHeaders {
   std::uint16_t machine = 0;
   bool is_little_endian_64 = false;
@@ -21,9 +21,9 @@ struct ElfHeaders {
   FileOffset end{};  // of the ELF header, or of the program headers if they follow it
   std::string build_id;
   std::vector<LoadSegment> segments;
-  std::vector<ProgramHeader> others;
+  std::vector<ProgramHeader> others;  // all but PT_LOAD
   std::vector<Section> sections;
-  std::vector<FileRange> needed;  // by recovery; unsorted
+  std::vector<FileRange> needed;  // the parts of the file that CFG recovery reads; unsorted
 };
 
 /// An error's message continues a sentence that begins with the file's name.

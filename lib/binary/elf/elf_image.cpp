@@ -29,9 +29,10 @@ Result<MappedFile> map_file(const FileDescriptor& file, const std::string& path)
   return MappedFile(static_cast<std::uint8_t*>(start), Unmap{size});
 }
 
-/// Unmaps the pages behind it as it goes, so that a file of any size takes a few megabytes of resident memory.
+/// Hashes segments, and drops each page once it is hashed, so that any file needs only a few megabytes of resident
+/// memory.
 std::string hash_mapped(const MappedFile& mapping, std::span<const LoadSegment> segments, FileOffset headers_end) {
-  // One fault can map a whole huge page, the part that was given up before included.
+  // One fault can map a whole huge page, including a part that was already dropped.
   constexpr std::uint64_t kHugePageBytes = std::uint64_t{2} << 20;
   return hash_segments({mapping.get(), mapping.get_deleter().size}, segments, headers_end, [&](FileRange hashed) {
     const std::uint64_t start = raw(hashed.start) - (raw(hashed.start) % kHugePageBytes);

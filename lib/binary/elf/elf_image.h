@@ -28,14 +28,14 @@ struct Section {
 
 enum class ElfUse : std::uint8_t {
   Code,
-  SectionsOnly,  // a separate debug file will do; the image then has no segments
+  SectionsOnly,  // also accepts a separate debug file; the image then has no segments
 };
 
-/// An executable or shared library of any class and architecture, mapped into memory. Every view that it hands out
-/// lives as long as it does, moves included. Its const methods are thread-safe.
+/// An executable or shared library of any class and architecture, mapped into memory. The views that it returns stay
+/// valid for as long as it lives, even if it is moved. Its const methods are thread-safe.
 class ElfImage {
  public:
-  /// `path` serves for messages and for `module()`; only the descriptor is read.
+  /// Only the descriptor is read; `path` is for messages and for `module()`.
   static Result<ElfImage> open(FileDescriptor file, std::string path, ElfUse use = ElfUse::Code);
   static Result<ElfImage> open(const std::string& path, ElfUse use = ElfUse::Code);
 
@@ -45,7 +45,7 @@ class ElfImage {
   ElfImage& operator=(const ElfImage&) = delete;
   ~ElfImage();
 
-  /// Without a build-id the identity is a hash of all the segments, which reads them.
+  /// Without a build-id, the identity is a hash of all the segments, so this reads the whole file.
   [[nodiscard]] Module module() const;
   /// In hex; empty if the file has none.
   [[nodiscard]] const std::string& build_id() const;
@@ -68,7 +68,7 @@ class ElfImage {
   /// Empty if the file has no usable section headers.
   [[nodiscard]] std::span<const Section> sections() const;
   [[nodiscard]] const Section* section_named(std::string_view name) const;
-  /// What the first program header of this PT_* type covers.
+  /// The address range of the first program header of this PT_* type.
   [[nodiscard]] std::optional<ElfRange> program_header(std::uint32_t type) const;
   /// From `address` to the end of its segment; empty if the file does not hold that address.
   [[nodiscard]] ByteView bytes_from(ElfAddress address) const;

@@ -37,7 +37,7 @@ SymbolTable read_linker_symbols(const ElfImage& image) {
   std::unordered_map<std::string_view, std::uint32_t> locals_so_far;
   for (const Elf64_Sym& symbol : defined_by_address(table->bytes)) {
     const std::string_view name = string_at(sections[table->link].bytes, symbol.st_name);
-    // Variables take their numbers too.
+    // Local variables are numbered too, so count them before skipping them.
     const std::uint32_t number = ELF64_ST_BIND(symbol.st_info) == STB_LOCAL ? ++locals_so_far[name] : 0;
     if (ELF64_ST_TYPE(symbol.st_info) != STT_FUNC || name.empty()) continue;
     const ElfAddress start{symbol.st_value};

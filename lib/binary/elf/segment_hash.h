@@ -10,12 +10,12 @@
 
 namespace cfgprof {
 
-/// Sorted, with those that touch or overlap joined and the empty ones left out.
+/// Sorts ranges, joins those that touch or overlap, and leaves out the empty ones.
 std::vector<FileRange> merged(std::vector<FileRange> ranges);
 
-/// SHA-256, in hex, of where these segments lie and what they hold from `headers_end` on, since `strip` rewrites the
-/// headers. Databases hold such hashes, so this must never change; docs/internals/storage.md defines it. `hashed` is
-/// told of each megabyte or so that has been read.
+/// The SHA-256, in hex, of the positions of these segments and of their bytes from `headers_end` on, since `strip`
+/// rewrites the headers. Databases store these hashes, so the definition in docs/internals/storage.md must never
+/// change. `hashed` is called for each megabyte or so that has been read.
 std::string hash_segments(ByteView file, std::span<const LoadSegment> segments, FileOffset headers_end,
                           const std::function<void(FileRange)>& hashed);
 

@@ -33,7 +33,7 @@ std::uint64_t dynamic_symbol_count(const ElfImage& image) {
   return hash.ok() ? last + 1 : 0;
 }
 
-bool names_code(const Elf64_Sym& symbol, std::span<const Section> sections) {
+bool is_code_symbol(const Elf64_Sym& symbol, std::span<const Section> sections) {
   if (symbol.st_shndx == SHN_UNDEF || symbol.st_shndx == SHN_ABS) return false;
   const int type = ELF64_ST_TYPE(symbol.st_info);
   if (type == STT_FUNC || type == STT_GNU_IFUNC) return true;
@@ -50,7 +50,7 @@ void read_table(const ElfImage& image, ByteView table, ByteView strings, std::ve
   for (ByteReader reader(table); reader.remaining() >= sizeof(Elf64_Sym);) {
     const auto symbol = reader.read<Elf64_Sym>("symbol");
     if (ELF64_ST_TYPE(symbol.st_info) == STT_FILE) ++source_file;
-    if (!names_code(symbol, image.sections())) continue;
+    if (!is_code_symbol(symbol, image.sections())) continue;
     const std::string_view versioned = string_at(strings, symbol.st_name);
     symbols.push_back({.name = versioned.substr(0, versioned.find("@@")),
                        .address = ElfAddress{symbol.st_value},
@@ -59,6 +59,7 @@ void read_table(const ElfImage& image, ByteView table, ByteView strings, std::ve
   }
 }
 
+/// Returns whether the file has a symbol table of that type.
 bool read_section(const ElfImage& image, std::uint32_t type, std::vector<CodeSymbol>& symbols) {
   const std::span<const Section> sections = image.sections();
   const auto table = std::ranges::find(sections, type, &Section::type);

@@ -13,20 +13,21 @@ namespace {
 
 using Version = std::array<int, 3>;
 
-struct Flaw {
+/// A bug in the Linux releases from `first` up to, but not including, `fixed`.
+struct KernelBug {
   Version first;
   Version fixed;
   std::string_view effect;
 };
 
-constexpr Flaw kClockFlaw{{6, 17, 8}, {6, 18, 6}, "can free a timer event that is still running (CVE-2026-23014)"};
-constexpr std::array kFlaws = {
-    Flaw{{0, 0, 0}, {6, 1, 36}, "cannot let a BPF program read a process's memory safely"},
-    Flaw{{6, 2, 0}, {6, 4, 0}, "can deadlock when a BPF program reads a process's memory"},
-    kClockFlaw,
+constexpr KernelBug kClockBug{{6, 17, 8}, {6, 18, 6}, "can free a timer event that is still running (CVE-2026-23014)"};
+constexpr std::array kKernelBugs = {
+    KernelBug{{0, 0, 0}, {6, 1, 36}, "cannot let a BPF program read a process's memory safely"},
+    KernelBug{{6, 2, 0}, {6, 4, 0}, "can deadlock when a BPF program reads a process's memory"},
+    kClockBug,
 };
 
-/// From "6.1.0-28-amd64". Missing numbers are zero.
+/// Parses the start of a text such as "6.1.0-28-amd64". Missing numbers are zero.
 Version leading_version(std::string_view text) {
   Version version{};
   for (int& number : version) {
@@ -54,17 +55,17 @@ Result<> check_running_kernel(Result<> (*check)(std::string_view, std::string_vi
                read_file("/proc/version_signature").value_or(""));
 }
 
-Result<> check_against(std::span<const Flaw> flaws, const Version& running) {
-  for (const Flaw& flaw : flaws) {
-    if (running < flaw.first || running >= flaw.fixed) continue;
-    return fail("Linux {}.{}.{} {}. Upgrade to {}.{}.{} or later", running[0], running[1], running[2], flaw.effect,
-                flaw.fixed[0], flaw.fixed[1], flaw.fixed[2]);
+Result<> check_against(std::span<const KernelBug> bugs, const Version& running) {
+  for (const KernelBug& bug : bugs) {
+    if (running < bug.first || running >= bug.fixed) continue;
+    return fail("Linux {}.{}.{} {}. Upgrade to {}.{}.{} or later", running[0], running[1], running[2], bug.effect,
+                bug.fixed[0], bug.fixed[1], bug.fixed[2]);
   }
   return {};
 }
 
 Result<> check_clocks_are_safe(std::string_view release, std::string_view version, std::string_view signature) {
-  return check_against({&kClockFlaw, 1}, upstream_version(release, version, signature));
+  return check_against({&kClockBug, 1}, upstream_version(release, version, signature));
 }
 
 }  // namespace
@@ -73,7 +74,7 @@ Result<> check_kernel_is_safe(std::string_view release, std::string_view version
   if (version.find(" PREEMPT_RT") != std::string_view::npos) {
     return fail("a real-time kernel cannot lock a process's mappings during a tick. Use one without PREEMPT_RT");
   }
-  return check_against(kFlaws, upstream_version(release, version, signature));
+  return check_against(kKernelBugs, upstream_version(release, version, signature));
 }
 
 Result<> check_running_kernel_is_safe() { return check_running_kernel(check_kernel_is_safe); }

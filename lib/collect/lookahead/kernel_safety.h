@@ -10,7 +10,7 @@ namespace cfgprof {
 /// patch level only in the latter, and Ubuntu only in `signature`, which is the text of /proc/version_signature.
 Result<> check_kernel_is_safe(std::string_view release, std::string_view version, std::string_view signature = {});
 Result<> check_running_kernel_is_safe();
-/// The same for any event on a clock, with or without look-ahead.
+/// Whether the running kernel can run any timer event safely, with or without look-ahead.
 Result<> check_running_kernel_has_safe_clocks();
 
 }  // namespace cfgprof

@@ -1,11 +1,15 @@
 #pragma once
 
-// The parts of the kernel's types that the BPF program needs. libbpf finds where they really are.
+// The fields of the kernel's types that the BPF program needs. libbpf relocates them to their real offsets (CO-RE).
 
 #include <linux/types.h>
 
+#include "collect/lookahead/architecture.h"
+
 // NOLINTBEGIN(readability-identifier-naming): the kernel's names
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
+
+#include ARCH_KERNEL_TYPES
 
 typedef struct {
   int counter;
@@ -23,10 +27,6 @@ struct maple_tree {
   void* ma_root;
 };
 
-struct mm_context {
-  __u64 ctx_id;  // never given out twice
-};
-
 struct seqcount {
   unsigned int sequence;
 };
@@ -39,7 +39,7 @@ struct mm_struct {
   struct mm_context context;
 };
 
-/// From 6.4 to 6.12 that is a plain number. libbpf ignores a name from three underscores on.
+/// From Linux 6.4 to 6.12, `mm_lock_seq` is an int. libbpf ignores the part of a name from three underscores on.
 struct mm_struct___plain {  // NOLINT(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp)
   int mm_lock_seq;
 };
@@ -49,11 +49,6 @@ struct vm_area_struct {
   unsigned long vm_end;
   struct mm_struct* vm_mm;
   unsigned long vm_flags;
-};
-
-struct thread_struct {
-  unsigned long fsbase;
-  unsigned long features;  // since 6.6; the shadow stack's
 };
 
 struct task_struct {

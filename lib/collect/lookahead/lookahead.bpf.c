@@ -1,39 +1,39 @@
-// Runs at each timer tick, with interrupts off. It only reads the interrupted thread, and only code addresses leave it.
+// The look-ahead BPF program. At each timer tick, with interrupts off, it interprets the interrupted thread's next
+// instructions and reports the branches that they take. It only reads the thread, and sends out only code addresses.
 
 #include <linux/bpf.h>
 #include <linux/bpf_perf_event.h>
-// These need the types above.
-#include <bpf/bpf_core_read.h>
+// This needs the types above.
 #include <bpf/bpf_helpers.h>
 
+#include "collect/lookahead/architecture.h"
 #include "collect/lookahead/kernel_types.h"
 #include "collect/lookahead/mappings.h"
-#include "collect/lookahead/x86_64/interpreter/machine.h"
 
 INLINE long read_and_time_line(struct Machine* m, void* to, U64 address);
 #define READ_LINE read_and_time_line
 #define CHECK_PAGE check_page
-#include "collect/lookahead/x86_64/interpreter/step.h"
+#include ARCH_INTERPRETER
+#include ARCH_TICK
 
 // NOLINTBEGIN(misc-use-internal-linkage, readability-identifier-naming): libbpf and the kernel go by these names
 
-// The kernel lends its helpers for reading memory only to programs whose licence is compatible with its own.
+// The kernel offers its memory-reading helpers only to programs with a GPL-compatible licence.
 char kLicense[] SEC("license") = "Dual MIT/GPL";
 
 enum {
-  kUser64Segment = 0x33,
-  kPrivilegeBits = 3,   // of a segment; zero in the kernel
-  kStepsInACall = 8,    // the verifier walks through each of them, which takes time at start-up
-  kStepsPerRound = 64,  // between looks at the clock
+  kStepsPerCall = 8,    // the verifier checks each of them, which takes time at start-up
+  kStepsPerRound = 64,  // between checks of the deadline
   kWriteSample = 1,
   kRoundsOverlapped = 4,
-  // Beyond a quick read. Any longer, and the CPU was probably held up.
-  kSlowLineNanoseconds = 50,
-  kSlowestLineNanoseconds = 400,
-  kCyclesInANanosecond = 3,
+  // The extra time of a read over a cached one. A read that takes longer than the maximum was probably interrupted.
+  kMinSlowLineNanoseconds = 50,
+  kMaxSlowLineNanoseconds = 400,
+  kCyclesPerNanosecond = 3,
 };
 
-/// One for each CPU. They hold copies of targets' memory, so user space may not read them. Being mappable aligns them.
+/// An interpreter for each CPU. They hold copies of targets' memory, so user space may not read them. BPF_F_MMAPABLE
+/// only aligns them.
 struct {
   __uint(type, BPF_MAP_TYPE_ARRAY);
   __uint(map_flags, BPF_F_MMAPABLE | BPF_F_WRONLY);
@@ -41,7 +41,7 @@ struct {
   __uint(value_size, (sizeof(struct Machine) + kLineSize - 1) / kLineSize * kLineSize);
 } machines SEC(".maps");
 
-/// Attached to a process's main thread, and gone with it.
+/// The identity for which each process may be read. It is attached to the process's main thread, and is freed with it.
 struct {
   __uint(type, BPF_MAP_TYPE_TASK_STORAGE);
   __uint(map_flags, BPF_F_NO_PREALLOC);
@@ -63,7 +63,7 @@ struct {
 /// Never faults a page in: one that is absent is unreadable.
 INLINE long read_target(void* to, U32 size, U64 address) { return bpf_probe_read_user(to, size, (const void*)address); }
 
-/// The second read finds the line in the nearest cache. `quick_read` drifts to the median of those.
+/// Times a read from the nearest cache, by reading a line twice. `quick_read` converges to the median of these times.
 INLINE void time_quick_read(struct Machine* m, U64 address) {
   read_target(m->window, kLineSize, address & -(U64)kLineSize);
   const U64 start = bpf_ktime_get_ns();
@@ -73,38 +73,41 @@ INLINE void time_quick_read(struct Machine* m, U64 address) {
   m->quick_read += took > m->quick_read ? 2 : -2;
 }
 
-/// Whether a read's time says anything about the thread's. Notes that the page has been read.
+/// Whether the time of a read predicts the thread's own. With page-table isolation, the first read of a page does not,
+/// because it misses the TLB. Records that the page has been read.
 INLINE int shares_translation(struct Machine* m, U64 address) {
   if (!m->isolates_page_tables) return 1;
-  U64* page = &m->timed_pages[within(page_home(address), kTimedPageSlots)];
+  U64* page = &m->timed_pages[within(page_hash(address), kTimedPageSlots)];
   const U64 earlier = *page;
   *page = page_key(m, address);
   return earlier == *page;
 }
 
-/// Also ends a trace whose time is up, since a few reads from far memory take as long as a round of steps.
+/// Reads a cache line, and counts a slow read as a stall. It fails past the deadline, since a few reads from main
+/// memory take as long as a round of steps.
 INLINE long read_and_time_line(struct Machine* m, void* to, U64 address) {
   const U64 start = bpf_ktime_get_ns();
   if (start >= m->deadline || read_target(to, kLineSize, address) != 0) return 1;
   const S64 longer_by = (S64)(bpf_ktime_get_ns() - start - m->quick_read);
-  if (shares_translation(m, address) && longer_by > kSlowLineNanoseconds) {
-    m->line_wait = kCyclesInANanosecond * (longer_by < kSlowestLineNanoseconds ? longer_by : kSlowestLineNanoseconds);
+  if (shares_translation(m, address) && longer_by > kMinSlowLineNanoseconds) {
+    m->line_wait = kCyclesPerNanosecond * (longer_by < kMaxSlowLineNanoseconds ? longer_by : kMaxSlowLineNanoseconds);
   }
   return 0;
 }
 
-INLINE U64 mixed(U64 hash, U64 value) {
+INLINE U64 mix_hash(U64 hash, U64 value) {
   hash = (hash ^ value) * 0x9e3779b97f4a7c15;
   return hash ^ (hash >> 32);
 }
 
-/// A hash of all that the collector's rules go by.
+/// A hash of all the properties of a process that the collector's exclusion rules depend on.
 INLINE U64 identity_of(struct task_struct* task, U64 series) {
   struct task_struct* process = task->group_leader;
   if (!process) return 0;
-  U64 hash = mixed(mixed(mixed(series, process->start_time), process->self_exec_id), bpf_get_current_cgroup_id());
+  U64 hash =
+      mix_hash(mix_hash(mix_hash(series, process->start_time), process->self_exec_id), bpf_get_current_cgroup_id());
 #pragma unroll
-  for (U32 index = 0; index < sizeof process->comm; ++index) hash = mixed(hash, (U64)process->comm[index]);
+  for (U32 index = 0; index < sizeof process->comm; ++index) hash = mix_hash(hash, (U64)process->comm[index]);
   return hash;
 }
 
@@ -116,21 +119,21 @@ INLINE int has_permit(struct task_struct* task, U64 identity) {
 }
 
 /// kGoingOn if the thread's first instruction may be read, or else why not.
-INLINE U64 admit(struct Machine* m, struct task_struct* task, U64 permit_series) {
+INLINE U64 check_access(struct Machine* m, struct task_struct* task, U64 permit_series) {
   if (permit_series != 0) {
     m->trace.identity = identity_of(task, permit_series);
     if (!has_permit(task, m->trace.identity)) return kEndNotPermitted;
   }
-  const U64 end = hold_mappings(m, task, m->trace.first);
+  const U64 end = freeze_mappings(m, task, m->trace.first);
   return end != kGoingOn ? end : check_page(m, m->trace.first);
 }
 
-SEPARATE U64 take_steps(struct Machine* m) {
+NOINLINE U64 take_steps(struct Machine* m) {
   NOT_NULL(m);
-  LOOP(U32 done = 0; done < kStepsInACall; ++done) {
-    OPAQUE(m);  // or the addresses of its fields would be kept on the stack
+  LOOP(U32 done = 0; done < kStepsPerCall; ++done) {
+    OPAQUE(m);  // otherwise the addresses of its fields would be kept on the stack
     const U64 end = step(m);
-    if (RARELY(end != kGoingOn)) return end;
+    if (UNLIKELY(end != kGoingOn)) return end;
     ++m->trace.steps;
   }
   return kGoingOn;
@@ -138,9 +141,9 @@ SEPARATE U64 take_steps(struct Machine* m) {
 
 static long run_round(__u32 round, struct Machine** machine) {
   struct Machine* m = *machine;
-  LOOP(U32 done = 0; done < kStepsPerRound; done += kStepsInACall) {
+  LOOP(U32 done = 0; done < kStepsPerRound; done += kStepsPerCall) {
     const U64 end = take_steps(m);
-    if (RARELY(end != kGoingOn)) {
+    if (UNLIKELY(end != kGoingOn)) {
       m->trace.end = end == kEndUnreadable && bpf_ktime_get_ns() >= m->deadline ? kEndTime : (U32)end;
       return 1;
     }
@@ -150,14 +153,6 @@ static long run_round(__u32 round, struct Machine** machine) {
   if (bpf_ktime_get_ns() < m->deadline) return 0;
   m->trace.end = kEndTime;
   return 1;
-}
-
-INLINE void put_registers(struct Machine* m, const struct pt_regs* from) {
-// The verifier lets the context be read only field by field, at constant offsets.
-#define PUT(number, name) put_word(m, PLACE_OF_REGISTER(number), (struct Value){*(const volatile U64*)&from->name, 0})
-  PUT(0, rax), PUT(1, rcx), PUT(2, rdx), PUT(3, rbx), PUT(4, rsp), PUT(5, rbp), PUT(6, rsi), PUT(7, rdi);
-  PUT(8, r8), PUT(9, r9), PUT(10, r10), PUT(11, r11), PUT(12, r12), PUT(13, r13), PUT(14, r14), PUT(15, r15);
-#undef PUT
 }
 
 INLINE void send(struct Machine* m, U64 wake_bytes) {
@@ -172,29 +167,29 @@ INLINE void send(struct Machine* m, U64 wake_bytes) {
 SEC("perf_event")
 int look_ahead(struct bpf_perf_event_data* tick) {
   // The kernel was interrupted: these are not the thread's registers, and any lock may be held.
-  if ((tick->regs.cs & kPrivilegeBits) == 0) return kWriteSample;
+  if (interrupted_kernel(tick)) return kWriteSample;
   const U32 cpu = bpf_get_smp_processor_id();
-  const U32 only = 0;
+  const U32 settings_key = 0;
   struct Machine* m = bpf_map_lookup_elem(&machines, &cpu);
-  const struct TraceSettings* limits = bpf_map_lookup_elem(&settings, &only);
+  const struct TraceSettings* limits = bpf_map_lookup_elem(&settings, &settings_key);
   if (!m || !limits) return kWriteSample;
   struct task_struct* task = bpf_get_current_task_btf();
-  const U64 ip = tick->regs.rip;
+  const U64 ip = instruction_pointer(tick);
   m->trace = (struct TraceHeader){.time = bpf_ktime_get_ns(), .first = ip, .last = ip, .cpu = cpu, .end = kEndLength};
-  const U64 refusal = (tick->regs.cs & 0xffff) == kUser64Segment ? admit(m, task, limits->permit_series) : kEndNot64Bit;
+  const U64 refusal = runs_64_bit_code(tick) ? check_access(m, task, limits->permit_series) : kEndNot64Bit;
   if (refusal != kGoingOn) {
     m->trace.end = (U32)refusal;
   } else {
-    const U64 features = bpf_core_field_exists(task->thread.features) ? task->thread.features : 0;
+    const U64 shadow_stack = shadow_stack_of(task);
     time_quick_read(m, ip);
-    begin_trace(m, (struct Start){ip, tick->regs.eflags, task->thread.fsbase, features});
-    const U64 first_cycle = m->latest;
-    put_registers(m, &tick->regs);
+    begin_trace(m, start_of(tick, task, ip, shadow_stack));
+    const U64 first_cycle = m->last_cycle;
+    put_registers(m, tick);
     m->isolates_page_tables = limits->isolates_page_tables;
-    m->deadline = m->trace.time + limits->most_nanoseconds;
+    m->deadline = m->trace.time + limits->max_nanoseconds;
     struct Machine* context = m;
-    bpf_loop((U32)(limits->most_steps / kStepsPerRound), run_round, (void*)&context, 0);
-    m->trace.chained_cycles = (U32)(m->latest - first_cycle);
+    bpf_loop((U32)(limits->max_steps / kStepsPerRound), run_round, (void*)&context, 0);
+    m->trace.chained_cycles = (U32)(m->last_cycle - first_cycle);
     m->trace.lines = (U32)m->next_cell - kFirstLineCell;
   }
   m->trace.nanoseconds = (U32)(bpf_ktime_get_ns() - m->trace.time);

@@ -1,15 +1,16 @@
 #pragma once
 
-// Keeps a trace away from device memory, where a read can have side effects. The process's mappings are held still for
-// the whole trace, and each is looked up before its first byte is read. For the BPF program only.
+// Keeps a trace away from device memory, where a read can have side effects. The process's mappings are locked for the
+// whole trace, and each is checked before its first byte is read. For the BPF program only.
 
 #include <linux/bpf.h>
 // These need the types above.
 #include <bpf/bpf_core_read.h>
 #include <bpf/bpf_helpers.h>
 
+#include "collect/lookahead/architecture.h"
 #include "collect/lookahead/kernel_types.h"
-#include "collect/lookahead/x86_64/interpreter/machine.h"
+#include ARCH_MACHINE
 
 enum {
   // VM_PFNMAP, VM_IO and VM_MIXEDMAP. The last is all that marks a PCI device's memory if that has page structures.
@@ -21,7 +22,7 @@ enum {
   kNodeTypeMask = 15,
   kLeafNode = 1,
   kNodeWithGaps = 3,
-  kLimitsBesideGaps = 9,
+  kPivotsInNodeWithGaps = 9,
   kMaxTreeHeight = 16,
 
   // In the count of a reader-writer semaphore.
@@ -33,7 +34,7 @@ INLINE long read_kernel(void* to, U32 size, U64 address) {
   return bpf_probe_read_kernel(to, size, (const void*)address);
 }
 
-/// Zero if it cannot be read.
+/// Reads a word of kernel memory; zero if that fails.
 INLINE U64 kernel_word(U64 address) {
   U64 word = 0;
   read_kernel(&word, sizeof word, address);
@@ -45,12 +46,12 @@ static long ignore_mapping(void* task, void* mapping, void* context) {
   return 0;
 }
 
-/// Zero on a kernel that does not count changes to the mappings.
+/// A number that changes with the mappings; zero on a kernel that does not count their changes.
 INLINE U64 version_of_mappings(struct mm_struct* space) {
-  const U64 counted = 1ULL << 32;
+  const U64 has_version = 1ULL << 32;
   const struct mm_struct___plain* older = (const void*)space;
-  if (bpf_core_field_exists(space->mm_lock_seq)) return counted | space->mm_lock_seq.sequence;
-  return bpf_core_field_exists(older->mm_lock_seq) ? counted | (U32)older->mm_lock_seq : 0;
+  if (bpf_core_field_exists(space->mm_lock_seq)) return has_version | space->mm_lock_seq.sequence;
+  return bpf_core_field_exists(older->mm_lock_seq) ? has_version | (U32)older->mm_lock_seq : 0;
 }
 
 /// With interrupts off, bpf_find_vma takes the mappings' read lock and leaves its release to a later interrupt. That is
@@ -59,45 +60,47 @@ INLINE U64 version_of_mappings(struct mm_struct* space) {
 INLINE U64 lock_mappings(struct task_struct* task, struct mm_struct* space, U64 ip) {
   if (bpf_find_vma(task, ip, ignore_mapping, NULL, 0) != 0) return kEndMappingsBusy;
   // In case a later kernel releases the lock at once, or takes another.
-  const S64 holders = space->mmap_lock.count.counter;
-  return (holders & kHeldByWriter) || holders >> kReaderShift <= 0 ? kEndMappingsUnknown : kGoingOn;
+  const S64 lock_count = space->mmap_lock.count.counter;
+  return (lock_count & kHeldByWriter) || lock_count >> kReaderShift <= 0 ? kEndMappingsUnknown : kGoingOn;
 }
 
 /// kGoingOn if nothing can be mapped into the process until the tick is over, or else why not.
-INLINE U64 hold_mappings(struct Machine* m, struct task_struct* task, U64 ip) {
+INLINE U64 freeze_mappings(struct Machine* m, struct task_struct* task, U64 ip) {
   struct mm_struct* space = task->mm;
   if (!space) return kEndMappingsUnknown;
-  // Only a process's own threads can map into it. Where the interrupted one is alone, that saves the lock's interrupt,
-  // which in a virtual machine takes nearly a tenth of a trace's time.
+  // Only a process's own threads can change its mappings, so a single-threaded process needs no lock. That saves the
+  // interrupt that releases it, which in a virtual machine takes nearly a tenth of a trace's time.
   const U64 end = space->mm_users.counter == 1 ? kGoingOn : lock_mappings(task, space, ip);
   if (end != kGoingOn) return end;
   m->mappings.space = (U64)space;
   m->mappings.root = (U64)space->mm_mt.ma_root;
-  const U64 id = space->context.ctx_id;
+  const U64 id = ADDRESS_SPACE_ID(space);
   const U64 version = version_of_mappings(space);
-  if (version == 0 || version != m->mappings.version || id != m->mappings.space_id) m->mappings.plain_count = 0;
+  if (version == 0 || version != m->mappings.version || id != m->mappings.space_id) m->mappings.readable_count = 0;
   m->mappings.space_id = id;
   m->mappings.version = version;
   return kGoingOn;
 }
 
-/// A node is a pointer to its parent, the last address of each slot but the final one, and then the slots.
-INLINE U64 entry_below(struct Machine* m, U64 entry, U64 address) {
+/// The child of a maple tree node that covers an address. A node holds a pointer to its parent, then the pivots (the
+/// last address of each slot but the final one), then the slots.
+INLINE U64 child_entry(struct Machine* m, U64 entry, U64 address) {
   const U64 node = entry & -(U64)kNodeSize;
-  const U64 limits = (entry >> kNodeTypeShift & kNodeTypeMask) == kNodeWithGaps ? kLimitsBesideGaps : kMaxNodeLimits;
-  if (read_kernel(m->mappings.limits, sizeof m->mappings.limits, node + sizeof(U64)) != 0) return 0;
+  const U64 pivots =
+      (entry >> kNodeTypeShift & kNodeTypeMask) == kNodeWithGaps ? kPivotsInNodeWithGaps : kMaxNodePivots;
+  if (read_kernel(m->mappings.pivots, sizeof m->mappings.pivots, node + sizeof(U64)) != 0) return 0;
   U64 slot = 0;
-  LOOP(; slot < limits && m->mappings.limits[slot] < address; ++slot) {}
-  return kernel_word(node + (1 + limits + slot) * sizeof(U64));
+  LOOP(; slot < pivots && m->mappings.pivots[slot] < address; ++slot) {}
+  return kernel_word(node + (1 + pivots + slot) * sizeof(U64));
 }
 
 INLINE U8* hint_for(struct Machine* m, U64 address) {
   return &m->mappings.hints[within(address >> 12 ^ address >> 21, kRangeHintSlots)];
 }
 
-INLINE int is_in_plain_range(const struct Machine* m, U64 index, U64 address) {
-  const struct PlainRange* range = &m->mappings.plain[within(index, kMaxPlainRanges)];
-  return index < m->mappings.plain_count && address - range->start < range->size;
+INLINE int is_in_readable_range(const struct Machine* m, U64 index, U64 address) {
+  const struct ReadableRange* range = &m->mappings.readable[within(index, kMaxReadableRanges)];
+  return index < m->mappings.readable_count && address - range->start < range->size;
 }
 
 #define MAPPING_FIELD(mapping, field) kernel_word((mapping) + bpf_core_field_offset(struct vm_area_struct, field))
@@ -106,31 +109,32 @@ INLINE U64 look_up_mapping(struct Machine* m, U64 address) {
   U64 entry = m->mappings.root;
   LOOP(U64 level = 0, is_leaf = 0; level < kMaxTreeHeight && !is_leaf; ++level) {
     is_leaf = (entry >> kNodeTypeShift & kNodeTypeMask) == kLeafNode;
-    entry = entry_below(m, entry, address);
+    entry = child_entry(m, entry, address);
     if (entry == 0) return kEndUnreadable;
   }
-  // Only one of the process's mappings holds the address. So a tree that is misread can end a trace, but do no more.
+  // The result is checked against the process and the address, so a misread tree can end a trace, but never allow a
+  // read.
   const U64 start = MAPPING_FIELD(entry, vm_start);
   const U64 end = MAPPING_FIELD(entry, vm_end);
   if (MAPPING_FIELD(entry, vm_mm) != m->mappings.space || address < start || address >= end) return kEndMappingsUnknown;
   if (MAPPING_FIELD(entry, vm_flags) & kDeviceFlags) return kEndDeviceMemory;
-  const U64 index = within(m->mappings.plain_count++, kMaxPlainRanges);
+  const U64 index = within(m->mappings.readable_count++, kMaxReadableRanges);
   *hint_for(m, address) = (U8)index;
-  m->mappings.plain[index] = (struct PlainRange){start, end - start};
+  m->mappings.readable[index] = (struct ReadableRange){start, end - start};
   return kGoingOn;
 }
 
-SEPARATE U64 check_page_slowly(struct Machine* m, U64 address) {
+NOINLINE U64 check_page_slowly(struct Machine* m, U64 address) {
   NOT_NULL(m);
-  LOOP(U64 index = 0; index < kMaxPlainRanges && index < m->mappings.plain_count; ++index) {
-    if (!is_in_plain_range(m, index, address)) continue;
+  LOOP(U64 index = 0; index < kMaxReadableRanges && index < m->mappings.readable_count; ++index) {
+    if (!is_in_readable_range(m, index, address)) continue;
     *hint_for(m, address) = (U8)index;
     return kGoingOn;
   }
   return look_up_mapping(m, address);
 }
 
-/// kGoingOn if the page at `address` may be read, or else why not. It takes a successful `hold_mappings`.
+/// kGoingOn if the page at `address` may be read, or else why not. It requires a successful `freeze_mappings`.
 INLINE U64 check_page(struct Machine* m, U64 address) {
-  return RARELY(!is_in_plain_range(m, *hint_for(m, address), address)) ? check_page_slowly(m, address) : kGoingOn;
+  return UNLIKELY(!is_in_readable_range(m, *hint_for(m, address), address)) ? check_page_slowly(m, address) : kGoingOn;
 }

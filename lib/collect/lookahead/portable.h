@@ -1,7 +1,7 @@
 #pragma once
 
-// The interpreter is compiled natively and to BPF. The kernel's verifier must see that every index is in bounds, and a
-// mispredicted jump costs as much as a whole step. That is why values are masked and selected by arithmetic here.
+// Helpers for an interpreter that is compiled both natively and to BPF. The kernel's verifier must see that every index
+// is in bounds, and a mispredicted jump costs as much as a whole step. So values are masked and selected by arithmetic.
 
 #include <linux/types.h>
 
@@ -16,7 +16,7 @@ typedef __s32 S32;
 typedef __s64 S64;
 
 #define INLINE static inline __attribute__((always_inline))
-#define RARELY(condition) __builtin_expect(!!(condition), 0)
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 /// Hides a value from the optimiser, which would drop a mask that the verifier needs, or turn arithmetic into a jump.
 #define OPAQUE(variable) __asm__("" : "+r"(variable))
 
@@ -24,14 +24,15 @@ typedef __s64 S64;
 /// The verifier checks a global function once, however many paths call it, but takes its pointers to be possibly null.
 /// It allows calls eight deep, with 512 bytes of stack for them all. Common paths avoid calls: where the kernel guards
 /// against Retbleed or SRSO, each return costs as much as a step.
-#define SEPARATE __attribute__((noinline))
+#define NOINLINE __attribute__((noinline))
 #define NOT_NULL(pointer) \
   if (!(pointer)) return 0
 #define LOOP _Pragma("nounroll") for
-/// Told the truth, the compiler would load byte by byte. The kernel asks for no alignment on x86.
+/// If it knew that these are unaligned, the compiler would load byte by byte. The verifier requires no alignment on
+/// machines with efficient unaligned access.
 typedef U64 __attribute__((may_alias)) UnalignedU64;
 #else
-#define SEPARATE static
+#define NOINLINE static
 #define NOT_NULL(pointer) (void)0
 #define LOOP for
 typedef U64 __attribute__((aligned(1), may_alias)) UnalignedU64;
@@ -51,7 +52,7 @@ INLINE U64 is_nonzero(U64 value) {
 INLINE U64 is_zero(U64 value) { return is_nonzero(value) ^ 1; }
 /// All ones if any bit is set.
 INLINE U64 all_if(U64 value) { return -is_nonzero(value); }
-/// Bit by bit.
+/// Selects each bit from one of two words.
 INLINE U64 choose(U64 mask, U64 if_set, U64 if_clear) { return if_clear ^ ((if_set ^ if_clear) & mask); }
 
 /// The bits of a word that a value of 1 to 8 bytes leaves unused.

@@ -6,7 +6,8 @@
 namespace cfgprof {
 namespace {
 
-// In simple instructions, as CoreSpeed times them. docs/internals/lookahead.md says how these figures were found.
+// Costs, in units of the simple instructions that CoreSpeed times. docs/internals/lookahead.md says how these figures
+// were found.
 constexpr double kInstruction = 0.45;
 constexpr double kTakenBranch = 2.1;
 constexpr double kDistinctRun = 0.45;  // that the core must fetch and decode
@@ -14,43 +15,46 @@ constexpr double kLine = 4.2;
 constexpr double kChainedCycle = 2.6;
 constexpr double kSlowOperation = 60;
 constexpr double kMisprediction = 52;
-// The stall that drew the tick is over when the trace begins. Code whose traces are all short must not pay it for each.
-constexpr double kInterruptedStall = 160;
+// Ticks tend to land after a stall, which is over when the trace begins, so each trace is charged for one. The charge
+// is capped by the length of the trace, so that code with only short traces is not overcharged.
+constexpr double kMaxInitialStall = 160;
 constexpr double kMaxStallPerInstruction = 1;
 
-/// The first few have too little history to be judged.
-constexpr std::size_t kUnjudgedBranches = 3;
+/// The first branches of a trace have too little history to count as mispredicted.
+constexpr std::size_t kWarmUpBranches = 3;
 constexpr int kHistoryBitsPerBranch = 2;
 constexpr unsigned kMaxConfidence = 3;
 constexpr int kRunHashBits = 12;
 
-constexpr std::uint64_t mixed(std::uint64_t first, std::uint64_t second) {
+constexpr std::uint64_t mix_hash(std::uint64_t first, std::uint64_t second) {
   return ((first * 0xff51afd7ed558ccd) + second) * 0x9e3779b97f4a7c15;
 }
 
 }  // namespace
 
-/// As in a CPU, the longest history that has been right before decides. Code that was never seen is no surprise.
-bool TraceDuration::is_surprise(std::uint64_t start, std::uint64_t history, std::uint8_t branch) {
-  std::array<Guess*, kHistories.size()> guesses{};
+/// As in a TAGE predictor, the longest history that has been right before decides. A branch that was never seen does
+/// not count as mispredicted.
+bool TraceDuration::predict_and_train(std::uint64_t start, std::uint64_t history, std::uint8_t branch) {
+  std::array<Prediction*, kHistories.size()> predictions{};
   std::array<std::uint16_t, kHistories.size()> contexts{};
   bool wrong = false;
   for (std::size_t table = 0; table < kHistories.size(); ++table) {
-    const std::uint64_t key = mixed(history % (1ULL << (kHistoryBitsPerBranch * kHistories[table])), start);
-    guesses[table] = &guesses_[(table << kIndexBits) + (key >> (64 - kIndexBits))];
+    const std::uint64_t key = mix_hash(history % (1ULL << (kHistoryBitsPerBranch * kHistories[table])), start);
+    predictions[table] = &predictions_[(table << kIndexBits) + (key >> (64 - kIndexBits))];
     contexts[table] = static_cast<std::uint16_t>(key >> 24);
-    const Guess& guess = *guesses[table];
-    if (guess.context == contexts[table] && (table == 0 || guess.confidence > 0)) wrong = guess.branch != branch;
+    const Prediction& prediction = *predictions[table];
+    if (prediction.context == contexts[table] && (table == 0 || prediction.confidence > 0))
+      wrong = prediction.branch != branch;
   }
   for (std::size_t table = 0; table < kHistories.size(); ++table) {
-    Guess& guess = *guesses[table];
-    const bool known = guess.context == contexts[table];
-    if (known && guess.branch == branch) {
-      if (guess.confidence < kMaxConfidence) ++guess.confidence;
-    } else if (known && guess.confidence > 0) {
-      --guess.confidence;
+    Prediction& prediction = *predictions[table];
+    const bool known = prediction.context == contexts[table];
+    if (known && prediction.branch == branch) {
+      if (prediction.confidence < kMaxConfidence) ++prediction.confidence;
+    } else if (known && prediction.confidence > 0) {
+      --prediction.confidence;
     } else if (known || wrong || table == 0) {
-      guess = {.context = contexts[table], .branch = branch};
+      prediction = {.context = contexts[table], .branch = branch};
     }
   }
   return wrong;
@@ -61,20 +65,22 @@ double TraceDuration::nanoseconds(const TraceHeader& header, std::span<const Tra
   std::bitset<1 << kRunHashBits> runs;
   std::uint64_t start = header.first;
   std::uint64_t history = 0;
-  std::size_t surprises = 0;
+  std::size_t mispredictions = 0;
   for (std::size_t index = 0; index < branches.size(); ++index) {
     const TraceBranch& branch = branches[index];
-    const std::uint64_t hash = mixed(branch.from, branch.to);
-    if (is_surprise(start, history, static_cast<std::uint8_t>(hash >> 56)) && index >= kUnjudgedBranches) ++surprises;
-    runs.set(mixed(start, 0) >> (64 - kRunHashBits));
+    const std::uint64_t hash = mix_hash(branch.from, branch.to);
+    if (predict_and_train(start, history, static_cast<std::uint8_t>(hash >> 56)) && index >= kWarmUpBranches)
+      ++mispredictions;
+    runs.set(mix_hash(start, 0) >> (64 - kRunHashBits));
     history = (history << kHistoryBitsPerBranch) ^ (hash >> 56);
     start = branch.to;
   }
   const double work = (kInstruction * header.steps) + (kTakenBranch * header.branch_count) +
                       (kDistinctRun * static_cast<double>(runs.count())) + (kLine * header.lines);
-  const double stalls = std::min(kInterruptedStall, kMaxStallPerInstruction * header.steps) +
-                        (kSlowOperation * header.slow_operations) + (kMisprediction * static_cast<double>(surprises));
-  // A core does its other work while it waits for a chain of results.
+  const double stalls = std::min(kMaxInitialStall, kMaxStallPerInstruction * header.steps) +
+                        (kSlowOperation * header.slow_operations) +
+                        (kMisprediction * static_cast<double>(mispredictions));
+  // An out-of-order core overlaps its other work with a dependency chain.
   return instruction_nanoseconds * (std::max(work, kChainedCycle * header.chained_cycles) + stalls);
 }
 

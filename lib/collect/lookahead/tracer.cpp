@@ -21,8 +21,8 @@ std::string_view lookahead_object();
 
 namespace {
 
-// docs/benchmarks.md has the measurements behind these. The time is checked every few steps, so a tick ends
-// within 100 us.
+// The limits of one trace; docs/benchmarks.md has the measurements behind them. The time is checked every few steps, so
+// a tick ends within 100 microseconds.
 constexpr std::uint64_t kMaxSteps = 4096;
 constexpr std::uint64_t kMaxNanoseconds = 80'000;
 
@@ -31,7 +31,8 @@ constexpr std::uint32_t kMaxRingBytes = 16 << 20;
 
 constexpr const char* kKernelTypes = "/sys/kernel/btf/vmlinux";
 
-/// A virtual machine may have a hundred more that are only possible. One that is plugged in later gets no traces.
+/// Counts present CPUs, because a virtual machine may list a hundred more as possible. A CPU that is hot-plugged later
+/// gets no traces.
 Result<std::uint32_t> count_present_cpus() {
   ASSIGN_OR_RETURN(const std::string list, read_file("/sys/devices/system/cpu/present"));
   std::uint32_t last = 0;
@@ -88,8 +89,8 @@ Result<> Tracer::open(const Options& options) {
   };
   traces_ = ring_buffer__new(bpf_map__fd(ring), on_trace, this, nullptr);
   if (traces_ == nullptr) return fail_errno("cannot map the buffer for traces");
-  settings_ = {.most_steps = kMaxSteps,
-               .most_nanoseconds = std::min(options.time_limit.value_or(kMaxNanoseconds), kMaxNanoseconds),
+  settings_ = {.max_steps = kMaxSteps,
+               .max_nanoseconds = std::min(options.time_limit.value_or(kMaxNanoseconds), kMaxNanoseconds),
                .permit_series = options.requires_permits ? 1U : 0U,
                .isolates_page_tables = options.isolates_page_tables ? 1U : 0U,
                .wake_bytes = ring_bytes / 2};
@@ -115,14 +116,15 @@ bool Tracer::set_permit(pid_t pid, std::uint64_t identity) const {
   return error == 0 || error == ENOENT;
 }
 
-Result<> Tracer::void_permits() {
+Result<> Tracer::revoke_all_permits() {
   ++settings_.permit_series;
   return send_settings();
 }
 
 Result<> Tracer::send_settings() const {
-  const std::uint32_t only = 0;
-  if (bpf_map_update_elem(bpf_object__find_map_fd_by_name(object_, "settings"), &only, &settings_, BPF_ANY) != 0) {
+  const std::uint32_t settings_key = 0;
+  if (bpf_map_update_elem(bpf_object__find_map_fd_by_name(object_, "settings"), &settings_key, &settings_, BPF_ANY) !=
+      0) {
     return fail_errno("cannot configure the BPF program");
   }
   return {};

@@ -26,10 +26,10 @@ class Tracer {
   struct Options {
     bool requires_permits = false;
     bool isolates_page_tables = false;
-    std::optional<std::uint64_t> time_limit;  // in nanoseconds; it can only lower the usual one
+    std::optional<std::uint64_t> time_limit;  // of one trace, in nanoseconds; it can only lower the default
   };
 
-  /// An error says why it cannot work here, and what would help.
+  /// An error says why look-ahead cannot work on this machine, and what would help.
   static Result<std::unique_ptr<Tracer>> load(const Options& options, Visitor visit);
   Tracer(const Tracer&) = delete;
   Tracer& operator=(const Tracer&) = delete;
@@ -37,15 +37,15 @@ class Tracer {
 
   /// From then on, each of the event's samples is preceded by a trace.
   Result<> attach_to(const PerfEvent& event) const;
-  /// Readable when traces pile up.
+  /// A descriptor that becomes readable when the buffer of traces is half full.
   [[nodiscard]] int descriptor() const;
-  /// Visits the waiting traces; those of one CPU in order.
+  /// Visits the buffered traces. Those of one CPU come in order.
   void drain();
 
-  /// Lets a process be read while it has the identity that one of its traces gave. Zero withdraws the permit. Returns
-  /// false if the process may still be there with its old permit, as one in another PID namespace is.
+  /// Lets a process be read for as long as it keeps the identity that one of its traces reported. Zero revokes the
+  /// permit. Returns false if the process may still exist with its old permit, as one in another PID namespace does.
   [[nodiscard]] bool set_permit(pid_t pid, std::uint64_t identity) const;
-  Result<> void_permits();
+  Result<> revoke_all_permits();
 
  private:
   explicit Tracer(Visitor visit) : visit_(std::move(visit)) {}
@@ -58,9 +58,9 @@ class Tracer {
   ring_buffer* traces_ = nullptr;
 };
 
-/// As `cfgprof status` shows it.
+/// The name that `cfgprof status` shows.
 std::string_view name_of(TraceEnd end);
-/// Why ticks that end so give no trace, as a sentence.
+/// A sentence that explains why ticks with this end give no trace.
 std::string_view explain_missing_traces(TraceEnd end);
 
 }  // namespace cfgprof

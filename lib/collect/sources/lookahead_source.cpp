@@ -119,7 +119,7 @@ class LookaheadSource final : public SampleSource {
 
   void withdraw_permit(pid_t pid) {
     if (!admits_ || tracer_->set_permit(pid, 0)) return;
-    if (const Result<> voided = tracer_->void_permits(); !voided) log_warning(voided.error().message);
+    if (const Result<> voided = tracer_->revoke_all_permits(); !voided) log_warning(voided.error().message);
   }
 
   void count_untraced(TraceEnd end) {

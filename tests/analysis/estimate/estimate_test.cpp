@@ -23,9 +23,9 @@ FunctionProfile profile_of(const TestCfg& test, Strategy strategy) {
 
 TestCfg diamond() { return {{"entry", "taken"}, {"entry", "other"}, {"taken", "join"}, {"other", "join"}}; }
 
-double taken_after(const BranchTest& question) {
+double taken_after(const BranchTest& branch) {
   TestCfg test = diamond();
-  block(test, "entry").test = question;
+  block(test, "entry").test = branch;
   return probability(test, "entry", "taken");
 }
 
@@ -42,20 +42,20 @@ TEST_CASE("what a jump tests moves its probability, and the opposite test moves 
       {Condition::Less, Condition::GreaterOrEqual, 4, 0},
       {Condition::Overflow, Condition::NoOverflow, 4, 1},
   }));
-  BranchTest question{.condition = unlikely,
-                      .operation = Operation::Compare,
-                      .width = static_cast<std::uint8_t>(width),
-                      .right_is_constant = true,
-                      .constant = constant};
-  CHECK(taken_after(question) < taken_after({}));
-  question.condition = likely;
-  CHECK(taken_after(question) > taken_after({}));
+  BranchTest branch{.condition = unlikely,
+                    .operation = Operation::Compare,
+                    .width = static_cast<std::uint8_t>(width),
+                    .right_is_constant = true,
+                    .constant = constant};
+  CHECK(taken_after(branch) < taken_after({}));
+  branch.condition = likely;
+  CHECK(taken_after(branch) > taken_after({}));
 }
 
 TEST_CASE("paths to a call that never returns, or into a cold part, are rare") {
   TestCfg test{{"entry", "check"}, {"entry", "work"}, {"check", "log"},
                {"check", "die"},   {"log", "die"},    {"work", "exit"}};
-  SECTION("no return, some blocks on") { block(test, "die").end = BlockEnd::NoReturn; }
+  SECTION("a call that never returns, a few blocks later") { block(test, "die").end = BlockEnd::NoReturn; }
   SECTION("cold part") { block(test, "check").in_cold_part = true; }
   CHECK(probability(test, "entry", "check") < 0.001);
   CHECK(probability(test, "check", "log") > 0.05);

@@ -71,7 +71,7 @@ TEST_CASE("a file that is no program gets one message, with its name and the cau
   check_refusal(folder.write("text", "hello\n"), "is not an ELF file");
   check_refusal(folder.write("run", "#!/bin/sh\n"), "is a script");
   check_refusal(folder.write("lib.a", "!<arch>\n"), "is a static library");
-  check_refusal(built("gcc -c", {"twin.c"}), "is an object file");
+  check_refusal(built("gcc -c", {"second_file.c"}), "is an object file");
 
   REQUIRE(mkfifo((folder / "pipe").c_str(), 0600) == 0);
   check_refusal(folder / "pipe", "not a regular file");
@@ -80,11 +80,21 @@ TEST_CASE("a file that is no program gets one message, with its name and the cau
   check_refusal(folder / "split", "holds debug information but no code");
 }
 
-TEST_CASE("a program for another architecture is refused by that name") {
+TEST_CASE("a program for another architecture is refused, and the message names the architecture") {
   const auto [target, name] = GENERATE(table<std::string, std::string>(
       {{"aarch64", "AArch64"}, {"i686", "32-bit x86"}, {"riscv64", "RISC-V"}, {"powerpc64", "PowerPC64"}}));
-  check_refusal(built("clang-19 -shared -fPIC -nostdlib -fuse-ld=lld --target=" + target + "-linux-gnu", {"twin.c"}),
-                "is for " + name);
+  check_refusal(
+      built("clang-19 -shared -fPIC -nostdlib -fuse-ld=lld --target=" + target + "-linux-gnu", {"second_file.c"}),
+      "is for " + name);
+}
+
+TEST_CASE("a module has the architecture of its ELF header") {
+  const auto [target, name] = GENERATE(table<std::string, std::string>({{"x86_64-linux-gnu", "x86_64"},
+                                                                        {"aarch64-linux-gnu", "aarch64"},
+                                                                        {"x86_64-linux-gnux32", ""},
+                                                                        {"riscv64-linux-gnu", ""}}));
+  const std::string path = built("clang-19 -shared -fPIC -nostdlib -fuse-ld=lld --target=" + target, {"second_file.c"});
+  CHECK(name_of(must(ElfImage::open(path)).module().architecture) == name);
 }
 
 TEST_CASE("a file that is cut short anywhere is called truncated") {

@@ -54,7 +54,7 @@ std::string built(const std::string& command, const std::vector<std::string>& so
   return results[key] = path;
 }
 
-std::string built_shapes(const std::string& command) { return built(command, {"shapes.c", "twin.c"}); }
+std::string built_shapes(const std::string& command) { return built(command, {"shapes.c", "second_file.c"}); }
 
 std::string stripped(const std::string& path) {
   std::string copy = path + ".stripped";

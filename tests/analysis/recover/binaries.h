@@ -14,7 +14,7 @@ std::string output_of(const std::vector<std::string>& command);
 /// Runs `command`, split at spaces, with `-o` and these files of programs/ added. Returns the path of the result, which
 /// is built only once and lasts as long as the test program.
 std::string built(const std::string& command, const std::vector<std::string>& sources);
-/// shapes.c and twin.c.
+/// Builds shapes.c and second_file.c.
 std::string built_shapes(const std::string& command);
 /// A copy without symbols, whose name ends in ".stripped".
 std::string stripped(const std::string& path);
@@ -22,10 +22,10 @@ std::string content_of(const std::string& path);
 
 Result<Program> open_program(const std::string& path);
 std::vector<FunctionId> functions_named(const Program& program, std::string_view name);
-/// Of the only function of that name.
+/// The graph of the only function of that name.
 Cfg cfg_named(const Program& program, std::string_view name);
 
-/// The first rule for graphs that this one breaks; empty if it keeps them all.
+/// Describes the first invariant that the graph breaks; empty if it is well formed.
 std::string flaw_of(const Program& program, FunctionId id, const Cfg& cfg);
 
 }  // namespace cfgprof::test

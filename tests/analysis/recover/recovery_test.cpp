@@ -114,7 +114,7 @@ TEST_CASE("each shape of control flow is recovered, whatever built it") {
     CHECK(described(program, "tail_to_import").edge_targets == std::vector<std::string>{"puts@plt"});
   }
   SECTION("a call that never returns ends its block, even if the compiler did not know") {
-    for (const char* name : {"die", "doomed"}) {
+    for (const char* name : {"die", "calls_die"}) {
       const Cfg cfg = cfg_named(program, name);
       CHECK(cfg.block(cfg.entry).end == BlockEnd::NoReturn);
       CHECK(cfg.edges_from(cfg.entry).empty());
@@ -172,8 +172,8 @@ TEST_CASE("unoptimised and statically linked code is recovered too") {
   const Program program = must(open_program(built_shapes(toolchain)));
   CHECK(indirect_targets(cfg_named(program, "table")).size() == 6);
   CHECK(indirect_targets(cfg_named(program, "threaded")).size() == 4);
-  const Cfg doomed = cfg_named(program, "doomed");
-  CHECK(doomed.block(doomed.entry).end == BlockEnd::NoReturn);
+  const Cfg calls_die = cfg_named(program, "calls_die");
+  CHECK(calls_die.block(calls_die.entry).end == BlockEnd::NoReturn);
 }
 
 TEST_CASE("a static function after a tiny export is not taken for part of it") {
@@ -220,7 +220,7 @@ TEST_CASE("a Go program without symbols keeps its names") {
 }
 
 TEST_CASE("a Rust function has its source's name, and its panic does not return") {
-  const Cfg cfg = cfg_named(must(open_program(built("rustc -O", {"pick.rs"}))), "pick::shelf::pick");
+  const Cfg cfg = cfg_named(must(open_program(built("rustc -O", {"pick.rs"}))), "pick::inner::pick");
   CHECK(count_of(cfg, BlockEnd::Return) == 1);
   CHECK(count_of(cfg, BlockEnd::NoReturn) == 1);
 }
@@ -228,8 +228,8 @@ TEST_CASE("a Rust function has its source's name, and its panic does not return"
 TEST_CASE("symbols are demangled, and other names are left alone") {
   CHECK(demangle("_ZN4shop4Till6chargeEi") == "shop::Till::charge(int)");
   CHECK(demangle("_ZL4worki.__uniq.3017580097242256946.cold") == "work(int) [clone .cold]");
-  CHECK(demangle("_ZN4pick5shelf4pick17h0123456789abcdefE") == "pick::shelf::pick");
-  CHECK(demangle("_RNvNtCs1234_4pick5shelf4pick") == "pick::shelf::pick");
+  CHECK(demangle("_ZN4pick5inner4pick17h0123456789abcdefE") == "pick::inner::pick");
+  CHECK(demangle("_RNvNtCs1234_4pick5inner4pick") == "pick::inner::pick");
   for (const char* name : {"", "f", "main", "_Z", "_ZN4shop", "_Reset"}) CHECK(demangle(name) == name);
 
   // Each argument is a pair of the one before, so the name doubles 30 times.

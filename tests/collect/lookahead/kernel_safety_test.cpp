@@ -1,12 +1,13 @@
 // Which kernels may run the BPF program.
 
 #include "collect/lookahead/kernel_safety.h"
+
 #include "support/check.h"
 
 namespace cfgprof::test {
 namespace {
 
-TEST_CASE("kernels with a known flaw are refused, with the release that mends it") {
+TEST_CASE("kernels with a known bug are refused, with the release that fixes it") {
   const auto [release, version, remedy] = GENERATE(table<std::string, std::string, std::string>({
       {"5.15.0-91-generic", "#101-Ubuntu SMP", "6.1.36"},
       {"5.18.19", "", "6.1.36"},

@@ -1,4 +1,4 @@
-mod shelf {
+mod inner {
     #[inline(never)]
     pub fn pick(values: &[usize], index: usize) -> usize {
         values[index]
@@ -7,5 +7,5 @@ mod shelf {
 
 fn main() {
     let values: Vec<usize> = std::env::args().map(|argument| argument.len()).collect();
-    println!("{}", shelf::pick(&values, values[0] % 2));
+    println!("{}", inner::pick(&values, values[0] % 2));
 }

@@ -1,11 +1,11 @@
-// One function for each shape of control flow. Linked with twin.c.
+// One function for each shape of control flow. Linked with second_file.c.
 #include <stdio.h>
 #include <stdlib.h>
 
 #define KEEP __attribute__((noinline, used))
 
 volatile int sink;
-int twin(int value);
+int in_second_file(int value);
 
 KEEP int leaf(int value) { return value * 3 + sink; }
 
@@ -71,4 +71,4 @@ static KEEP int work(int value) {
   return leaf(value) + value;
 }
 
-int main(int count, char** arguments) { return work(count) + twin(count) + tail_to_import(arguments[0]); }
+int main(int count, char** arguments) { return work(count) + in_second_file(count) + tail_to_import(arguments[0]); }

@@ -21,7 +21,7 @@ constexpr U64 kPageSize = 4096;
 
 struct Program {
   std::vector<std::string> command;
-  std::string setting;
+  std::string environment_variable;
 };
 
 std::vector<Program> programs() {
@@ -49,8 +49,8 @@ std::vector<Program> programs() {
 
 struct Comparison {
   /// The interpreter's state after each instruction, with all the pieces of a repeated one as one.
-  std::vector<Belief> foresee(const Registers& start) {
-    std::vector<Belief> beliefs;
+  std::vector<Prediction> predict(const Registers& start) {
+    std::vector<Prediction> predictions;
     begin_interpreting(interpreter.get(), &start);
     TraceEnd end = kEndLength;
     for (std::size_t count = 0; count < kMaxSteps; ++count) {
@@ -58,13 +58,13 @@ struct Comparison {
         end = stop;
         break;
       }
-      Belief belief{};
-      get_belief(interpreter.get(), &belief);
-      forget_absent_registers(belief);
-      if (belief.values.ip != trace_of(interpreter.get())->last) beliefs.push_back(belief);
+      Prediction prediction{};
+      get_prediction(interpreter.get(), &prediction);
+      mark_absent_registers_unknown(prediction);
+      if (prediction.values.ip != trace_of(interpreter.get())->last) predictions.push_back(prediction);
     }
     ++ends[std::string(name_of(end))];
-    return beliefs;
+    return predictions;
   }
 
   [[nodiscard]] std::vector<U8> code_at(U64 address) const {
@@ -75,25 +75,25 @@ struct Comparison {
 
   /// Returns the number of instructions that it compared.
   std::size_t compare_trace() {
-    Registers truth = process->registers();
-    const std::vector<Belief> beliefs = foresee(truth);
+    Registers actual = process->registers();
+    const std::vector<Prediction> predictions = predict(actual);
     std::span branches(branches_of(interpreter.get()), trace_of(interpreter.get())->branch_count);
-    for (const Belief& belief : beliefs) {
-      const U64 ip = truth.ip;
-      while (truth.ip == ip) {
+    for (const Prediction& prediction : predictions) {
+      const U64 ip = actual.ip;
+      while (actual.ip == ip) {
         if (!process->step()) FAIL("the process ended within a trace");
-        truth = process->registers();
+        actual = process->registers();
       }
-      std::string wrong = contradiction(belief, truth);
-      if (!branches.empty() && branches.front().from == ip && branches.front().to == truth.ip) {
+      std::string wrong = describe_mismatch(prediction, actual);
+      if (!branches.empty() && branches.front().from == ip && branches.front().to == actual.ip) {
         branches = branches.subspan(1);
-      } else if (truth.ip - ip > 15) {
+      } else if (actual.ip - ip > 15) {
         wrong += " the branch is not recorded";
       }
       if (!wrong.empty()) FAIL(fmt::format("after {} at {:#x}:{}", disassemble(code_at(ip), ip), ip, wrong));
     }
     REQUIRE(branches.empty());
-    return beliefs.size();
+    return predictions.size();
   }
 
   static int read(void* self, void* to, U32 size, U64 address) {
@@ -111,8 +111,8 @@ TEST_CASE_METHOD(Comparison, "a trace is a prefix of what the program then does"
   SKIP_UNLESS(process->step(), Privilege, "ptrace is not permitted");
   Random random(Catch::rngSeed());
   std::size_t all_steps = 0;
-  for (const auto& [command, setting] : programs()) {
-    CAPTURE(command, setting);
+  for (const auto& [command, environment_variable] : programs()) {
+    CAPTURE(command, environment_variable);
     process.reset();
     std::size_t steps = 0;
     std::size_t traces = 0;
@@ -121,7 +121,7 @@ TEST_CASE_METHOD(Comparison, "a trace is a prefix of what the program then does"
       REQUIRE(traces * 50 < kStepsPerProgram * effort());
       const std::chrono::microseconds pause(random.below(random.among({300, 3000, 10000})));
       if (!process || !process->run_for(pause)) {
-        process.emplace(command, setting);
+        process.emplace(command, environment_variable);
         REQUIRE(process->step());
       }
       steps += compare_trace();

@@ -37,9 +37,9 @@ void check_against_cpu() {
     const auto check = [&](FloatVariant variant, U64 immediate, Float expected, bool is_exactly_zero) {
       const U64 result = compute_floats(variant, sizeof(Float), immediate, std::bit_cast<Bits<Float>>(a),
                                         std::bit_cast<Bits<Float>>(b));
-      const bool is_owed =
+      const bool needs_result =
           is_exactly_zero || (std::isfinite(expected) && std::abs(expected) > std::numeric_limits<Float>::min());
-      if (result == std::bit_cast<Bits<Float>>(expected) || (result == ~0ULL && !is_owed)) return;
+      if (result == std::bit_cast<Bits<Float>>(expected) || (result == ~0ULL && !needs_result)) return;
       FAIL(fmt::format("variant {} ({}) of {:a} and {:a} gives {:#x}, not {:a}", static_cast<int>(variant), immediate,
                        a, b, result, expected));
     };

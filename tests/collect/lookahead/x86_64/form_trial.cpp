@@ -14,7 +14,7 @@ namespace {
 constexpr U64 kTrialPage = 4096;
 constexpr std::size_t kLineWords = kLineSize / 8;
 
-/// Low enough for an absolute address to reach them.
+/// Maps the pages low enough for a 32-bit absolute address to reach them.
 U8* map_pages() {
   auto* pages =
       static_cast<U8*>(::mmap(nullptr, 4 * kTrialPage, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_32BIT, -1, 0));
@@ -46,7 +46,8 @@ FormTrial::FormTrial(Random& random)
 FormTrial::~FormTrial() { ::munmap(code_, 4 * kTrialPage); }
 
 Verdict FormTrial::run(Instruction instruction, Inputs inputs) {
-  // Few addresses, so that the cache of steps always holds something else for this one. Some end the page.
+  // Use few addresses, so that the step cache always holds another instruction for this one. Some are at the end of the
+  // page.
   const std::size_t length = instruction.decoded.length;
   const std::size_t offset = random_.one_in(8) ? kTrialPage - length : random_.below(4);
   Registers state{.ip = reinterpret_cast<U64>(code_ + offset),
@@ -58,11 +59,11 @@ Verdict FormTrial::run(Instruction instruction, Inputs inputs) {
   begin(start, inputs);
   const bool repeats = instruction.decoded.meta.category == ZYDIS_CATEGORY_STRINGOP;
   TraceEnd end = kGoingOn;
-  Belief belief{};
+  Prediction prediction{};
   do {
     end = interpret_step(interpreter_.get());
-    get_belief(interpreter_.get(), &belief);
-  } while (repeats && end == kGoingOn && belief.values.ip == start.ip);
+    get_prediction(interpreter_.get(), &prediction);
+  } while (repeats && end == kGoingOn && prediction.values.ip == start.ip);
   if (end != kGoingOn && end != kEndFault) return Verdict::Refused;
   // The CPU is about to change what the interpreter has not yet copied.
   for (std::size_t at = 0; at < data_.size(); at += kLineWords) {
@@ -74,57 +75,58 @@ Verdict FormTrial::run(Instruction instruction, Inputs inputs) {
     if (signal != SIGFPE || end == kEndFault || inputs == Inputs::PartlyUnknown) {
       return signal == SIGILL ? Verdict::Absent : Verdict::Faulted;
     }
-    complaint_ = " only the CPU faults;";
+    mismatch_ = " only the CPU faults;";
   } else if (end == kEndFault) {
-    complaint_ = " only the interpreter faults;";
+    mismatch_ = " only the interpreter faults;";
   } else if (const Verdict verdict = compare(state, instruction.decoded.cpu_flags->undefined);
              verdict != Verdict::Wrong) {
     return verdict;
   }
-  complaint_ = fmt::format("{}:{} from flags {:#x} and registers {:#x}", disassemble(instruction.bytes, start.ip),
-                           complaint_, start.rflags, fmt::join(start.general, " "));
+  mismatch_ = fmt::format("{}:{} from flags {:#x} and registers {:#x}", disassemble(instruction.bytes, start.ip),
+                          mismatch_, start.rflags, fmt::join(start.general, " "));
   return Verdict::Wrong;
 }
 
 void FormTrial::begin(const Registers& start, Inputs inputs) {
   begin_interpreting(interpreter_.get(), &start);
-  Belief belief{.values = start};
+  Prediction prediction{.values = start};
   if (inputs == Inputs::PartlyUnknown) {
-    auto& [values, unknown] = belief;
+    auto& [values, unknown] = prediction;
     unknown.rflags = random_.word() & random_.word() & kConditionFlags;
     values.rflags ^= unknown.rflags & random_.word();
-    states_.obscure(values.general, unknown.general);
-    states_.obscure(values.masks, unknown.masks);
+    states_.make_partly_unknown(values.general, unknown.general);
+    states_.make_partly_unknown(values.masks, unknown.masks);
     for (int n = 0; n < 32; ++n) {
-      if (random_.one_in(2)) states_.obscure(values.vectors[n], unknown.vectors[n]);
+      if (random_.one_in(2)) states_.make_partly_unknown(values.vectors[n], unknown.vectors[n]);
     }
     for (std::size_t at = data_.size() / 2; at < data_.size() / 2 + 3 * kLineWords; at += kLineWords) {
       U64* line = line_of(interpreter_.get(), reinterpret_cast<U64>(&data_[at]));
-      if (random_.one_in(2)) states_.obscure({line, kLineWords}, {line + kLineWords, kLineWords});
+      if (random_.one_in(2)) states_.make_partly_unknown({line, kLineWords}, {line + kLineWords, kLineWords});
     }
   }
-  set_belief(interpreter_.get(), &belief);
+  set_prediction(interpreter_.get(), &prediction);
 }
 
-Verdict FormTrial::compare(const Registers& truth, U64 undefined_flags) {
-  Belief belief{};
-  get_belief(interpreter_.get(), &belief);
-  const Registers& unknown = belief.unknown;
-  bool in_doubt = any_set(unknown.general) || any_set(unknown.masks) || (unknown.rflags & ~undefined_flags) != 0;
-  for (const auto& vector : unknown.vectors) in_doubt = in_doubt || any_set(vector);
-  forget_absent_registers(belief);
-  complaint_ = contradiction(belief, truth);
+Verdict FormTrial::compare(const Registers& actual, U64 undefined_flags) {
+  Prediction prediction{};
+  get_prediction(interpreter_.get(), &prediction);
+  const Registers& unknown = prediction.unknown;
+  bool has_unknown_bits =
+      any_set(unknown.general) || any_set(unknown.masks) || (unknown.rflags & ~undefined_flags) != 0;
+  for (const auto& vector : unknown.vectors) has_unknown_bits = has_unknown_bits || any_set(vector);
+  mark_absent_registers_unknown(prediction);
+  mismatch_ = describe_mismatch(prediction, actual);
   for (std::size_t at = 0; at < data_.size(); at += kLineWords) {
     const U64* line = line_of(interpreter_.get(), reinterpret_cast<U64>(&data_[at]));
-    in_doubt = in_doubt || any_set({line + kLineWords, kLineWords});
+    has_unknown_bits = has_unknown_bits || any_set({line + kLineWords, kLineWords});
     for (std::size_t word = 0; word < kLineWords; ++word) {
       if (((line[word] ^ data_[at + word]) & ~line[kLineWords + word]) == 0) continue;
-      complaint_ +=
+      mismatch_ +=
           fmt::format(" memory at {} is {:#x}, not {:#x};", fmt::ptr(&data_[at + word]), data_[at + word], line[word]);
     }
   }
-  if (!complaint_.empty()) return Verdict::Wrong;
-  return in_doubt ? Verdict::PartlyKnown : Verdict::Known;
+  if (!mismatch_.empty()) return Verdict::Wrong;
+  return has_unknown_bits ? Verdict::PartlyKnown : Verdict::Known;
 }
 
 }  // namespace cfgprof::test

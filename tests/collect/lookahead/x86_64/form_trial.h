@@ -11,7 +11,7 @@ enum class Inputs { Known, PartlyUnknown };
 enum class Verdict {
   Refused,      // the trace ended
   Absent,       // this CPU has no such instruction
-  Faulted,      // in a way that the interpreter does not foresee, such as a misaligned operand
+  Faulted,      // in a way that the interpreter does not predict, such as a misaligned operand
   Known,        // they agree, and the interpreter knows all that the manual defines
   PartlyKnown,  // they agree as far as it knows
   Wrong,
@@ -26,12 +26,12 @@ class FormTrial {
   ~FormTrial();
 
   Verdict run(Instruction instruction, Inputs inputs);
-  /// After Verdict::Wrong.
-  [[nodiscard]] const std::string& complaint() const { return complaint_; }
+  /// What differed, after Verdict::Wrong.
+  [[nodiscard]] const std::string& mismatch() const { return mismatch_; }
 
  private:
   void begin(const Registers& start, Inputs inputs);
-  Verdict compare(const Registers& truth, U64 undefined_flags);
+  Verdict compare(const Registers& actual, U64 undefined_flags);
 
   Random& random_;
   RandomStates states_;
@@ -39,7 +39,7 @@ class FormTrial {
   U8* code_;  // a page; then one that cannot be touched, one of data, and another that cannot be touched
   std::span<U64> data_;
   OwnedInterpreter interpreter_;
-  std::string complaint_;
+  std::string mismatch_;
 };
 
 }  // namespace cfgprof::test

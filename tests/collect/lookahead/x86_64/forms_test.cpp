@@ -13,8 +13,8 @@ using Verdicts = std::map<Verdict, int>;
 
 int compared(Verdicts& verdicts) { return verdicts[Verdict::Known] + verdicts[Verdict::PartlyKnown]; }
 
-struct Survey {
-  /// Tries a family until `wanted` cases have been compared, unless that seems hopeless.
+struct AllForms {
+  /// Tries a family until `wanted` cases have been compared, unless this CPU lacks it or too many attempts fail.
   void try_family(const EncodingFamily& family, Inputs inputs, int wanted) {
     Verdicts own;
     std::string name;
@@ -24,10 +24,10 @@ struct Survey {
       name = ZydisMnemonicGetString(instruction->decoded.mnemonic);
       const Verdict verdict = trial.run(*instruction, inputs);
       ++own[verdict];
-      if (family.form->action.operation != kOpForget) ++modelled[name][verdict];
+      if (family.form->action.operation != kOpClobber) ++modelled[name][verdict];
       const int operation = family.form->action.operation;
       if (operation == kOpScalar || operation == kOpPackedFloats) floating.insert(name);
-      if (verdict == Verdict::Wrong) complaints.try_emplace(name, trial.complaint());
+      if (verdict == Verdict::Wrong) mismatches.try_emplace(name, trial.mismatch());
       if (compared(own) == 0 && own[Verdict::Absent] >= 8) break;
     }
     cases += compared(own);
@@ -42,9 +42,9 @@ struct Survey {
 
   void try_all(Inputs inputs) {
     for (const EncodingFamily& family : supported_families()) {
-      try_family(family, inputs, (family.form->action.operation == kOpForget ? 2 : 24) * effort());
+      try_family(family, inputs, (family.form->action.operation == kOpClobber ? 2 : 24) * effort());
     }
-    for (const auto& [name, complaint] : complaints) FAIL_CHECK(complaint);
+    for (const auto& [name, mismatch] : mismatches) FAIL_CHECK(mismatch);
     fmt::print("{} cases of {} encodings compared; this CPU lacks forms of {} mnemonics\n", cases, families,
                absent.size());
   }
@@ -54,13 +54,13 @@ struct Survey {
   int cases = 0;
   int families = 0;
   std::map<std::string, Verdicts> modelled;       // by mnemonic
-  std::map<std::string, std::string> complaints;  // the first for each mnemonic
+  std::map<std::string, std::string> mismatches;  // the first for each mnemonic
   std::set<std::string> floating;                 // whose results are known only for normal numbers
   std::set<std::string> absent;
   std::set<std::string> missed;
 };
 
-TEST_CASE_METHOD(Survey, "each form does what the CPU does") {
+TEST_CASE_METHOD(AllForms, "each form does what the CPU does") {
   try_all(Inputs::Known);
   CAPTURE(missed);
   CHECK(missed.empty());
@@ -88,7 +88,7 @@ TEST_CASE_METHOD(Survey, "each form does what the CPU does") {
   check_covers({"vpcmpb", "vptestnmb", "vmovdqu8", "vpternlogd", "kortestd", "kunpckdq"});
 }
 
-TEST_CASE_METHOD(Survey, "no form lets an unknown bit decide a known one") {
+TEST_CASE_METHOD(AllForms, "no form lets an unknown bit decide a known one") {
   try_all(Inputs::PartlyUnknown);
   CAPTURE(missed);
   CHECK(missed.empty());

@@ -36,7 +36,7 @@ enum TraceEnd interpret_step(struct Interpreter* self) {
 }
 
 const struct TraceHeader* trace_of(const struct Interpreter* self) { return &self->machine.trace; }
-U64 chained_cycles_of(const struct Interpreter* self) { return self->machine.latest - self->machine.earliest; }
+U64 chained_cycles_of(const struct Interpreter* self) { return self->machine.last_cycle - self->machine.earliest; }
 const struct TraceBranch* branches_of(const struct Interpreter* self) { return self->machine.branches; }
 
 static U64 moved(U64 flags, U64 from, U64 to) { return flags & from ? to : 0; }
@@ -56,13 +56,13 @@ static void get(struct Machine* m, U64 place, U64* bits, U64* unknown) {
   *unknown = value_at(m, place).unknown;
 }
 
-void get_belief(struct Interpreter* self, struct Belief* belief) {
+void get_prediction(struct Interpreter* self, struct Prediction* prediction) {
   struct Machine* m = &self->machine;
-  struct Registers* values = &belief->values;
-  struct Registers* unknown = &belief->unknown;
+  struct Registers* values = &prediction->values;
+  struct Registers* unknown = &prediction->unknown;
   values->ip = m->ip;
   values->rflags = as_rflags(m->flags) | (__builtin_parityll(m->flags & kParity) ? 0 : kParityFlag) |
-                   m->goes_backwards * kDirectionFlag;
+                   m->direction_flag * kDirectionFlag;
   unknown->rflags = as_rflags(m->unknown_flags) | moved(m->unknown_flags, kParity, kParityFlag);
   for (int n = 0; n < 16; ++n) get(m, PLACE_OF_REGISTER(n), &values->general[n], &unknown->general[n]);
   for (int n = 0; n < 8; ++n) get(m, kPlaceMasks + 8 * n, &values->masks[n], &unknown->masks[n]);
@@ -73,10 +73,10 @@ void get_belief(struct Interpreter* self, struct Belief* belief) {
   }
 }
 
-void set_belief(struct Interpreter* self, const struct Belief* belief) {
+void set_prediction(struct Interpreter* self, const struct Prediction* prediction) {
   struct Machine* m = &self->machine;
-  const struct Registers* values = &belief->values;
-  const struct Registers* unknown = &belief->unknown;
+  const struct Registers* values = &prediction->values;
+  const struct Registers* unknown = &prediction->unknown;
   m->flags = from_rflags(values->rflags) | moved(~values->rflags, kParityFlag, kParityClear);
   m->unknown_flags = from_rflags(unknown->rflags) | moved(unknown->rflags, kParityFlag, kParity);
   for (int n = 0; n < 16; ++n)

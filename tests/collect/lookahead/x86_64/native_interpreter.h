@@ -1,6 +1,6 @@
 #pragma once
 
-// The interpreter, compiled natively. It is C that C++ cannot include.
+// A C interface to the natively compiled interpreter, whose headers C++ cannot include.
 
 #include "collect/lookahead/trace.h"
 #include "collect/lookahead/x86_64/interpreter/forms.h"
@@ -29,7 +29,8 @@ struct Registers {
   U64 vectors[32][8];
 };
 
-struct Belief {
+/// The registers as the interpreter computed them.
+struct Prediction {
   struct Registers values;
   struct Registers unknown;  // a set bit marks that bit of `values`
 };
@@ -42,18 +43,18 @@ struct Interpreter;
 
 /// Release it with `free`.
 struct Interpreter* new_interpreter(ReadMemory read, void* context);
-/// As the BPF program does it: without vector and mask registers.
+/// Starts a trace as the BPF program does: with the vector and mask registers unknown.
 void begin_interpreting(struct Interpreter* self, const struct Registers* start);
 enum TraceEnd interpret_step(struct Interpreter* self);
 const struct TraceHeader* trace_of(const struct Interpreter* self);
-/// Since the trace began.
+/// The cycles of dependency chains since the trace began.
 U64 chained_cycles_of(const struct Interpreter* self);
 const struct TraceBranch* branches_of(const struct Interpreter* self);
 
-void get_belief(struct Interpreter* self, struct Belief* belief);
-/// Of the condition flags and of general, mask and vector registers.
-void set_belief(struct Interpreter* self, const struct Belief* belief);
-/// The trace's copy of a line of memory: eight words, then their marks. Null if it cannot have one.
+void get_prediction(struct Interpreter* self, struct Prediction* prediction);
+/// Sets the condition flags, and the general, mask and vector registers.
+void set_prediction(struct Interpreter* self, const struct Prediction* prediction);
+/// The trace's copy of a line of memory: eight words, then their unknown bits. Null if it cannot have one.
 U64* line_of(struct Interpreter* self, U64 address);
 
 const struct Form* form_at(int row, int opcode, int selector);

@@ -18,7 +18,7 @@ struct EncodingFamily {
   const Form* form = nullptr;
 };
 
-/// All that the interpreter does not refuse outright.
+/// All the families that the interpreter supports.
 std::vector<EncodingFamily> supported_families();
 
 struct Instruction {
@@ -27,7 +27,8 @@ struct Instruction {
   std::array<ZydisDecodedOperand, ZYDIS_MAX_OPERAND_COUNT> operands{};
 };
 
-/// With random registers, addressing, immediates, masking and further prefixes. Nothing if those made it invalid.
+/// An instruction of the family, with random registers, addressing, immediates, masking and further prefixes. Absent if
+/// those made it invalid.
 std::optional<Instruction> random_instruction(const EncodingFamily& family, Random& random);
 
 }  // namespace cfgprof::test

@@ -106,12 +106,12 @@ void RandomStates::fill(Registers& registers, std::span<U64> data, Instruction& 
   for (const ZydisDecodedOperand& operand : std::span(operands).first(decoded.operand_count)) {
     if (operand.type != ZYDIS_OPERAND_TYPE_MEMORY || operand.mem.type != ZYDIS_MEMOP_TYPE_MEM) continue;
     const U64 alignment = random_.among<U64>({1, 1, 8, 64});
-    aim(registers, instruction, operand.mem, middle + (random_.below(128) & -alignment));
+    point_operand_at(registers, instruction, operand.mem, middle + (random_.below(128) & -alignment));
   }
 }
 
-void RandomStates::aim(Registers& registers, Instruction& instruction, const ZydisDecodedOperandMem& operand,
-                       U64 address) {
+void RandomStates::point_operand_at(Registers& registers, Instruction& instruction,
+                                    const ZydisDecodedOperandMem& operand, U64 address) {
   const bool has_index = operand.index != ZYDIS_REGISTER_NONE;
   if (operand.segment == ZYDIS_REGISTER_FS) address -= registers.fs_base;
   const bool is_relative = ZydisRegisterGetClass(operand.base) == ZYDIS_REGCLASS_IP;
@@ -127,7 +127,7 @@ void RandomStates::aim(Registers& registers, Instruction& instruction, const Zyd
   }
 }
 
-void RandomStates::obscure(std::span<U64> values, std::span<U64> unknown) {
+void RandomStates::make_partly_unknown(std::span<U64> values, std::span<U64> unknown) {
   const int rarity = random_.among({1, 3, 8});
   for (std::size_t n = 0; n < values.size(); ++n) {
     if (!random_.one_in(rarity)) continue;

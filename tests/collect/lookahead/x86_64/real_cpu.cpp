@@ -17,55 +17,55 @@ constexpr greg_t kTrapFlag = 1 << 8;
 constexpr std::array<int, 16> kGeneral = {REG_RAX, REG_RCX, REG_RDX, REG_RBX, REG_RSP, REG_RBP, REG_RSI, REG_RDI,
                                           REG_R8,  REG_R9,  REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15};
 
-struct Errand {
+struct PendingRun {
   Registers* registers = nullptr;
   U32 mxcsr = 0;
   bool repeats = false;
   int outcome = 0;
-  bool under_way = false;
+  bool started = false;
   std::array<greg_t, NGREG> own_general{};
   _libc_fpstate own_floats{};
   Registers own_vectors{};
-} errand;
+} pending;
 
 U8* xsave_area_of(mcontext_t& context) { return reinterpret_cast<U8*>(context.fpregs); }
 
-void set_out(mcontext_t& context) {
-  std::ranges::copy(context.gregs, errand.own_general.begin());
-  errand.own_floats = *context.fpregs;
-  read_xsave_area(xsave_area_of(context), errand.own_vectors);
-  const Registers& registers = *errand.registers;
+void switch_to_trial_state(mcontext_t& context) {
+  std::ranges::copy(context.gregs, pending.own_general.begin());
+  pending.own_floats = *context.fpregs;
+  read_xsave_area(xsave_area_of(context), pending.own_vectors);
+  const Registers& registers = *pending.registers;
   for (int n = 0; n < 16; ++n) context.gregs[kGeneral.at(n)] = static_cast<greg_t>(registers.general[n]);
   context.gregs[REG_RIP] = static_cast<greg_t>(registers.ip);
   context.gregs[REG_EFL] = static_cast<greg_t>(registers.rflags) | kTrapFlag;
-  context.fpregs->mxcsr = errand.mxcsr;
+  context.fpregs->mxcsr = pending.mxcsr;
   write_xsave_area(xsave_area_of(context), registers);
 }
 
-void come_back(mcontext_t& context) {
-  Registers& registers = *errand.registers;
+void switch_back(mcontext_t& context) {
+  Registers& registers = *pending.registers;
   for (int n = 0; n < 16; ++n) registers.general[n] = context.gregs[kGeneral.at(n)];
   registers.ip = context.gregs[REG_RIP];
   registers.rflags = context.gregs[REG_EFL];
   read_xsave_area(xsave_area_of(context), registers);
-  std::ranges::copy(errand.own_general, context.gregs);
-  *context.fpregs = errand.own_floats;
-  write_xsave_area(xsave_area_of(context), errand.own_vectors);
+  std::ranges::copy(pending.own_general, context.gregs);
+  *context.fpregs = pending.own_floats;
+  write_xsave_area(xsave_area_of(context), pending.own_vectors);
 }
 
 void on_signal(int number, siginfo_t* /*information*/, void* user_context) {
   mcontext_t& context = static_cast<ucontext_t*>(user_context)->uc_mcontext;
   const U64 ip = context.gregs[REG_RIP];
-  if (errand.registers == nullptr) {
+  if (pending.registers == nullptr) {
     static_cast<void>(std::signal(number, SIG_DFL));  // a fault of the test itself, which now recurs
-  } else if (!errand.under_way) {
-    errand.under_way = true;
-    set_out(context);
-  } else if (number != SIGTRAP || !errand.repeats || ip != errand.registers->ip) {
-    come_back(context);
-    errand.outcome = number;
-    errand.under_way = false;
-    errand.registers = nullptr;
+  } else if (!pending.started) {
+    pending.started = true;
+    switch_to_trial_state(context);
+  } else if (number != SIGTRAP || !pending.repeats || ip != pending.registers->ip) {
+    switch_back(context);
+    pending.outcome = number;
+    pending.started = false;
+    pending.registers = nullptr;
   }
 }
 
@@ -86,11 +86,11 @@ RealCpu::~RealCpu() {
 }
 
 int RealCpu::run(Registers& registers, U32 mxcsr, bool repeats) {
-  errand.registers = &registers;
-  errand.mxcsr = mxcsr;
-  errand.repeats = repeats;
-  asm volatile("int3" : : "r"(&errand), "r"(&registers) : "memory");
-  return errand.outcome;
+  pending.registers = &registers;
+  pending.mxcsr = mxcsr;
+  pending.repeats = repeats;
+  asm volatile("int3" : : "r"(&pending), "r"(&registers) : "memory");
+  return pending.outcome;
 }
 
 }  // namespace cfgprof::test

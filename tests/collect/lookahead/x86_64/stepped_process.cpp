@@ -37,11 +37,11 @@ std::vector<std::pair<U64, U64>> kernel_data_of(pid_t pid) {
 
 }  // namespace
 
-SteppedProcess::SteppedProcess(std::vector<std::string> command, std::string setting) : pid_(::fork()) {
+SteppedProcess::SteppedProcess(std::vector<std::string> command, std::string environment_variable) : pid_(::fork()) {
   if (pid_ == 0) {
     std::vector<char*> words(command.size() + 1);
     for (std::size_t n = 0; n < command.size(); ++n) words[n] = command[n].data();
-    if (!setting.empty()) ::putenv(setting.data());
+    if (!environment_variable.empty()) ::putenv(environment_variable.data());
     ::dup2(::open("/dev/null", O_WRONLY), STDOUT_FILENO);
     ::personality(ADDR_NO_RANDOMIZE);
     if (::ptrace(PTRACE_TRACEME, 0, nullptr, nullptr) == 0) ::execvp(words[0], words.data());

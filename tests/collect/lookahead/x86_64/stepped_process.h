@@ -15,8 +15,8 @@ namespace cfgprof::test {
 /// A child under ptrace, which is stopped between calls. Its output is discarded and its addresses are not randomised.
 class SteppedProcess {
  public:
-  /// Stops at the first instruction after exec. `setting` is added to the environment, if it is not empty.
-  SteppedProcess(std::vector<std::string> command, std::string setting);
+  /// Stops at the first instruction after exec. `environment_variable` is added to the environment, if it is not empty.
+  SteppedProcess(std::vector<std::string> command, std::string environment_variable);
   SteppedProcess(const SteppedProcess&) = delete;
   SteppedProcess& operator=(const SteppedProcess&) = delete;
   ~SteppedProcess();
@@ -27,7 +27,7 @@ class SteppedProcess {
   bool step();
 
   [[nodiscard]] Registers registers() const;
-  /// Refuses the kernel's clock, which goes on while the process is stopped.
+  /// Refuses to read the kernel's clock pages, which change while the process is stopped.
   bool read(void* to, U32 size, U64 address) const;
 
  private:

@@ -12,20 +12,20 @@ int effort() {
   return text == nullptr ? 1 : std::max(1, std::stoi(text));
 }
 
-std::string contradiction(const Belief& belief, const Registers& truth) {
+std::string describe_mismatch(const Prediction& prediction, const Registers& actual) {
   std::string text;
   const auto compare = [&](const char* name, int number, U64 claimed, U64 unknown, U64 real) {
     if (((claimed ^ real) & ~unknown) == 0) return;
     text += fmt::format(" {} {} is {:#x}, not {:#x} (unknown: {:#x});", name, number, real, claimed, unknown);
   };
-  const auto& [values, unknown] = belief;
-  compare("ip", 0, values.ip, 0, truth.ip);
-  compare("rflags", 0, values.rflags, unknown.rflags, truth.rflags & (kConditionFlags | kDirectionFlag));
-  for (int n = 0; n < 16; ++n) compare("register", n, values.general[n], unknown.general[n], truth.general[n]);
-  for (int n = 0; n < 8; ++n) compare("mask", n, values.masks[n], unknown.masks[n], truth.masks[n]);
+  const auto& [values, unknown] = prediction;
+  compare("ip", 0, values.ip, 0, actual.ip);
+  compare("rflags", 0, values.rflags, unknown.rflags, actual.rflags & (kConditionFlags | kDirectionFlag));
+  for (int n = 0; n < 16; ++n) compare("register", n, values.general[n], unknown.general[n], actual.general[n]);
+  for (int n = 0; n < 8; ++n) compare("mask", n, values.masks[n], unknown.masks[n], actual.masks[n]);
   for (int n = 0; n < 32; ++n) {
     for (int word = 0; word < 8; ++word) {
-      compare("vector word", 8 * n + word, values.vectors[n][word], unknown.vectors[n][word], truth.vectors[n][word]);
+      compare("vector word", 8 * n + word, values.vectors[n][word], unknown.vectors[n][word], actual.vectors[n][word]);
     }
   }
   return text;

@@ -17,8 +17,8 @@ using OwnedInterpreter = std::unique_ptr<Interpreter, Free>;
 /// How many times more cases to try. `scripts/test --full` raises it.
 int effort();
 
-/// Where the interpreter claims to know a bit and is wrong, or nothing.
-std::string contradiction(const Belief& belief, const Registers& truth);
+/// Describes each bit that the interpreter claims to know and has wrong. Empty if there is none.
+std::string describe_mismatch(const Prediction& prediction, const Registers& actual);
 /// The bytes and text of the first instruction.
 std::string disassemble(std::span<const U8> code, U64 address);
 

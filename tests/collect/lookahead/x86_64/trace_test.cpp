@@ -33,22 +33,22 @@ struct Memory {
     }
   }
 
-  /// rbx points at kData.
-  TraceEnd trace(U64 ip = kCode, int most_steps = 100'000) {
+  /// Runs a trace, with rbx pointing at kData.
+  TraceEnd trace(U64 ip = kCode, int max_steps = 100'000) {
     start.ip = ip;
     start.general[kRbx] = kData;
     begin_interpreting(interpreter.get(), &start);
     TraceEnd end = kGoingOn;
-    for (int count = 0; count < most_steps && end == kGoingOn; ++count) end = interpret_step(interpreter.get());
-    get_belief(interpreter.get(), &belief);
+    for (int count = 0; count < max_steps && end == kGoingOn; ++count) end = interpret_step(interpreter.get());
+    get_prediction(interpreter.get(), &prediction);
     return end;
   }
 
-  /// Of code that must run up to a system call.
+  /// The value of rax after a trace that must reach a system call.
   U64 result(U64 ip = kCode) {
     REQUIRE(trace(ip) == kEndSystemCall);
-    REQUIRE(belief.unknown.general[kRax] == 0);
-    return belief.values.general[kRax];
+    REQUIRE(prediction.unknown.general[kRax] == 0);
+    return prediction.values.general[kRax];
   }
 
   static int read(void* self, void* to, U32 size, U64 address) {
@@ -63,7 +63,7 @@ struct Memory {
 
   std::map<U64, Code> pages;
   Registers start{};
-  Belief belief{};
+  Prediction prediction{};
   OwnedInterpreter interpreter{new_interpreter(read, this)};
 };
 
@@ -104,7 +104,7 @@ TEST_CASE_METHOD(Memory, "each thread has its own thread-local variables") {
   CHECK(result() == 2);
 }
 
-TEST_CASE_METHOD(Memory, "nothing of a trace comes back when its epoch does") {
+TEST_CASE_METHOD(Memory, "entries of an old trace are not reused when the epoch wraps around") {
   const U64 elsewhere = kCode + 16 * kPage + 64;
   put(elsewhere, kSystemCall);
   const int between = GENERATE(kEpochs - 3, kEpochs - 2, kEpochs - 1);
@@ -173,7 +173,7 @@ TEST_CASE_METHOD(Memory, "vzeroupper clears what was written since the last one"
   const Code fill_ymm1 = GENERATE(Code{0xc5, 0xf5, 0x74, 0xc9}, Code{0xc5, 0xfc, 0x51, 0xc8});  // vpcmpeqb; vsqrtps
   put(kCode, zero_upper + fill_ymm1 + zero_upper + kSystemCall);
   REQUIRE(trace() == kEndSystemCall);
-  CHECK((belief.values.vectors[1][3] | belief.unknown.vectors[1][3]) == 0);
+  CHECK((prediction.values.vectors[1][3] | prediction.unknown.vectors[1][3]) == 0);
 }
 
 TEST_CASE_METHOD(Memory, "a trace ends when it has no room for a branch or a line") {

@@ -59,8 +59,8 @@ void write_xsave_area(U8* area, const Registers& registers) {
   });
 }
 
-void forget_absent_registers(Belief& belief) {
-  for_each_piece(belief.unknown, [](Component component, int /*offset*/, U64* words, int count) {
+void mark_absent_registers_unknown(Prediction& prediction) {
+  for_each_piece(prediction.unknown, [](Component component, int /*offset*/, U64* words, int count) {
     if (!is_present(component)) std::fill_n(words, count, ~0ULL);
   });
 }

@@ -11,6 +11,6 @@ void read_xsave_area(const U8* area, Registers& registers);
 void write_xsave_area(U8* area, const Registers& registers);
 
 /// Marks the registers that this CPU lacks as unknown.
-void forget_absent_registers(Belief& belief);
+void mark_absent_registers_unknown(Prediction& prediction);
 
 }  // namespace cfgprof::test

@@ -1,6 +1,6 @@
 #pragma once
 
-// From the target's own bytes to a Step. Nothing here knows an opcode: the table of forms does.
+// Decodes the target's instruction bytes into a Step. It knows no opcode: the table of forms describes them.
 
 #include "collect/lookahead/x86_64/interpreter/memory.h"
 
@@ -33,80 +33,80 @@ INLINE U64 numbers_in_rex(U64 rex) {
   return (rex & kRexR) << (kFieldReg + 1) | (rex & kRexB) << (kFieldRm + 3) | (rex & kRexB) << (kFieldOpcode + 3);
 }
 
-/// Whether `byte` is a legacy prefix, which is then noted.
-SEPARATE U64 note_prefix(struct Machine* m, U64 byte) {
+/// Returns whether `byte` is a legacy prefix, and records it if so.
+NOINLINE U64 record_legacy_prefix(struct Machine* m, U64 byte) {
   NOT_NULL(m);
-  U64* prefixes = &m->lead.prefixes;
+  U64* modifiers = &m->prefix.modifiers;
   if (byte == 0x66) {
-    *prefixes |= kHasOperandSize;
+    *modifiers |= kHasOperandSize;
   } else if (byte == 0xf2 || byte == 0xf3) {
-    *prefixes = *prefixes % (1 << kRepeatShift) | (byte == 0xf3 ? kPrefixF3 : kPrefixF2) << kRepeatShift;
+    *modifiers = *modifiers % (1 << kRepeatShift) | (byte == 0xf3 ? kPrefixF3 : kPrefixF2) << kRepeatShift;
   } else if (byte == 0x64 || byte == 0x65) {
-    *prefixes |= byte == 0x64 ? kHasFs : kHasGs;
+    *modifiers |= byte == 0x64 ? kHasFs : kHasGs;
   } else if (byte == 0x67) {
-    *prefixes |= kHasAddressSize;
+    *modifiers |= kHasAddressSize;
   } else {
     return byte == 0xf0 || (byte & 0xe7) == 0x26;  // lock, and the segments that 64-bit code ignores
   }
   return 1;
 }
 
-INLINE void read_legacy_lead(struct Lead* lead, U64 bytes) {
+INLINE void read_legacy_prefix(struct Prefix* prefix, U64 bytes) {
   if ((bytes & 0xf0) == kRexPresent) {
-    lead->rex = bytes & 0xff;
-    ++lead->length;
+    prefix->rex = bytes & 0xff;
+    ++prefix->length;
     bytes >>= 8;
   }
   U64 map = 0;
   if ((bytes & 0xff) == 0x0f) {
     const U64 next = bytes >> 8 & 0xff;
     map = next == 0x38 ? 2 : 1 + 2 * (next == 0x3a);
-    lead->length += 1 + (map > 1);
+    prefix->length += 1 + (map > 1);
   }
-  const U64 repeat = lead->prefixes >> kRepeatShift;
-  const U64 sized = lead->prefixes & kHasOperandSize;
-  lead->row = ROW_OF(repeat ? sized * kSpaceLegacy66 : kSpaceLegacy, map, repeat ? repeat : sized * kPrefix66,
-                     lead->rex / kRexW & 1);
+  const U64 repeat = prefix->modifiers >> kRepeatShift;
+  const U64 sized = prefix->modifiers & kHasOperandSize;
+  prefix->row = ROW_OF(repeat ? sized * kSpaceLegacy66 : kSpaceLegacy, map, repeat ? repeat : sized * kPrefix66,
+                       prefix->rex / kRexW & 1);
 }
 
 /// `first` holds R, X and B, inverted, and the map; `second` holds W, vvvv, inverted, and the prefix.
-INLINE U64 read_vex_lead(struct Lead* lead, U64 space, U64 map, U64 first, U64 second) {
-  lead->rex = kRexPresent | (~first >> 5 & 7) | (second >> 7 & 1) * kRexW;
-  lead->numbers |= (~second >> 3 & 15) << kFieldVvvv;
-  lead->row = ROW_OF(space, map, second & 3, second >> 7 & 1);
+INLINE U64 read_vex_prefix(struct Prefix* prefix, U64 space, U64 map, U64 first, U64 second) {
+  prefix->rex = kRexPresent | (~first >> 5 & 7) | (second >> 7 & 1) * kRexW;
+  prefix->numbers |= (~second >> 3 & 15) << kFieldVvvv;
+  prefix->row = ROW_OF(space, map, second & 3, second >> 7 & 1);
   return map >= 1 && map <= 3 ? kGoingOn : kEndUnsupported;
 }
 
-INLINE U64 read_evex_lead(struct Lead* lead, U64 first, U64 second, U64 third) {
-  lead->numbers = (~first & 0x10) << kFieldReg | (~first >> 2 & 0x10) << kFieldRm | (~third & 8) << (kFieldVvvv + 1);
-  lead->masking = third & 7 ? third & 0x87 : 0;
-  lead->prefixes |= third & kHasBroadcast;
+INLINE U64 read_evex_prefix(struct Prefix* prefix, U64 first, U64 second, U64 third) {
+  prefix->numbers = (~first & 0x10) << kFieldReg | (~first >> 2 & 0x10) << kFieldRm | (~third & 8) << (kFieldVvvv + 1);
+  prefix->masking = third & 7 ? third & 0x87 : 0;
+  prefix->modifiers |= third & kHasBroadcast;
   if (!(second & 4)) return kEndUnsupported;  // APX
-  return read_vex_lead(lead, kSpaceEvex + (third >> 5 & 3), first & 15, first, second);
+  return read_vex_prefix(prefix, kSpaceEvex + (third >> 5 & 3), first & 15, first, second);
 }
 
-SEPARATE U64 read_long_lead(struct Machine* m, U64 offset) {
+NOINLINE U64 read_prefixes(struct Machine* m, U64 offset) {
   NOT_NULL(m);
-  struct Lead* lead = &m->lead;
-  *lead = (struct Lead){0};
-  LOOP(U64 count = 0; count < kMaxInstruction - 1; ++count) {
-    if (!note_prefix(m, code_at(m, offset + count) & 0xff)) break;
-    ++lead->length;
+  struct Prefix* prefix = &m->prefix;
+  *prefix = (struct Prefix){0};
+  LOOP(U64 count = 0; count < kMaxInstructionBytes - 1; ++count) {
+    if (!record_legacy_prefix(m, code_at(m, offset + count) & 0xff)) break;
+    ++prefix->length;
   }
-  const U64 bytes = code_at(m, offset + *(volatile U64*)&lead->length);
+  const U64 bytes = code_at(m, offset + *(volatile U64*)&prefix->length);
   const U64 first = bytes >> 8;
   switch (bytes & 0xff) {
     case 0xc5:
-      lead->length += 2;
-      return read_vex_lead(lead, kSpaceVex + (first >> 2 & 1), 1, first | 0x60, first & 0x7f);
+      prefix->length += 2;
+      return read_vex_prefix(prefix, kSpaceVex + (first >> 2 & 1), 1, first | 0x60, first & 0x7f);
     case 0xc4:
-      lead->length += 3;
-      return read_vex_lead(lead, kSpaceVex + (bytes >> 18 & 1), first & 31, first, bytes >> 16);
+      prefix->length += 3;
+      return read_vex_prefix(prefix, kSpaceVex + (bytes >> 18 & 1), first & 31, first, bytes >> 16);
     case 0x62:
-      lead->length += 4;
-      return read_evex_lead(lead, first, bytes >> 16, bytes >> 24);
+      prefix->length += 4;
+      return read_evex_prefix(prefix, first, bytes >> 16, bytes >> 24);
     default:
-      read_legacy_lead(lead, bytes);
+      read_legacy_prefix(prefix, bytes);
       return kGoingOn;
   }
 }
@@ -118,7 +118,7 @@ INLINE const struct Form* form_of(U64 row, U64 bytes) {
   return &kTranslated.table.forms[within((entry >> 4) + (selector & entry), kMaxForms)];
 }
 
-INLINE U8 register_eighth(U64 number) { return (U8)(PLACE_OF_REGISTER(number) / 8); }
+INLINE U8 packed_register_place(U64 number) { return (U8)(PLACE_OF_REGISTER(number) / 8); }
 
 /// `bytes` start at ModRM. Returns how many follow it.
 INLINE U64 read_address(struct Step* s, const struct Form* form, U64 rex, U64 bytes) {
@@ -127,9 +127,9 @@ INLINE U64 read_address(struct Step* s, const struct Form* form, U64 rex, U64 by
   bytes >>= 8 * has_sib;  // SIB has the base where ModRM has rm
   const U64 index = (bytes >> 3 & 7) | (rex & kRexX) << 2;
   const U64 no_base = is_zero(mod | ((bytes & 7) ^ 5));
-  s->index = (U8)choose(-(has_sib & is_nonzero(index ^ 4)), register_eighth(index), kPlaceZero / 8);
+  s->index = (U8)choose(-(has_sib & is_nonzero(index ^ 4)), packed_register_place(index), kPlaceZero / 8);
   s->scale_and_latency |= bytes >> 6 & 3;
-  s->base = (U8)choose(-no_base, kPlaceZero / 8, register_eighth((bytes & 7) | (rex & kRexB) << 3));
+  s->base = (U8)choose(-no_base, kPlaceZero / 8, packed_register_place((bytes & 7) | (rex & kRexB) << 3));
   const U64 is_long = mod >> 1 | no_base;
   s->displacement = (sign_extended(bytes >> 8, 4) & -is_long) |
                     (sign_extended(bytes >> 8, 1) * form->displacement_scale & -(mod & 1));
@@ -141,30 +141,30 @@ INLINE void read_operands(struct Step* s, const struct Form* form, U64 rex, U64 
   for (int slot = 0; slot < 3; ++slot) {
     s->places[slot] = places[within(form->classes[slot] + (numbers >> (form->fields[slot] & 63) & 31), 256)];
   }
-  if (RARELY(form->traits & kSameMeansZero) && s->places[kLeft] == s->places[kRight]) {
+  if (UNLIKELY(form->traits & kSameMeansZero) && s->places[kLeft] == s->places[kRight]) {
     s->places[kLeft] = s->places[kRight] = kPlaceZero;
   }
   s->memory_slots[0] = form->memory_slots[0];
   s->memory_slots[1] = form->memory_slots[1];
 }
 
-/// Applies what the table has no dimension for.
-SEPARATE U64 apply_prefixes(struct Machine* m, struct Step* s, U64 traits) {
+/// Applies the prefixes that are no part of the key of the table: masking, broadcast, segments and address size.
+NOINLINE U64 apply_prefixes(struct Machine* m, struct Step* s, U64 traits) {
   NOT_NULL(m);
   NOT_NULL(s);
-  const U64 prefixes = m->lead.prefixes;
+  const U64 modifiers = m->prefix.modifiers;
   struct Action* action = &s->action;
-  s->masking = (U8)m->lead.masking;
-  if ((prefixes & kHasBroadcast) || (s->masking && !(traits & kTakesMask))) {
+  s->masking = (U8)m->prefix.masking;
+  if ((modifiers & kHasBroadcast) || (s->masking && !(traits & kTakesMask))) {
     if (action->operation >= kOpSystemCall) return kGoingOn;
-    action->operation = kOpForget;
+    action->operation = kOpClobber;
     action->detail = 0;
     if (action->access == kAccessRead) action->access = kAccessNone;
     // With embedded rounding the length bits mean something else, and the operation may be as wide as any.
     if (action->write_size == kLineSize) action->size = kLineSize;
   }
-  if (!(prefixes & (kHasAddressSize | kHasFs | kHasGs)) || !(traits & kNeedsAddress64)) return kGoingOn;
-  if ((prefixes & (kHasAddressSize | kHasGs)) || action->access < kAccessRead) return kEndUnsupported;
+  if (!(modifiers & (kHasAddressSize | kHasFs | kHasGs)) || !(traits & kNeedsAddress64)) return kGoingOn;
+  if ((modifiers & (kHasAddressSize | kHasGs)) || action->access < kAccessRead) return kEndUnsupported;
   s->displacement += m->fs_base;
   s->reusable = 0;
   return kGoingOn;
@@ -182,15 +182,15 @@ INLINE U64 decode(struct Machine* m, struct Step* s, U64 offset) {
   bytes = code_at(m, offset + length);
   const struct Form* form = form_of(ROW_OF(kSpaceLegacy, map, kNoPrefix, rex / kRexW & 1), bytes);
   U64 numbers = 0;
-  const int has_long_lead = form->action.operation == kOpLongLead;
-  if (RARELY(has_long_lead)) {
-    const U64 end = read_long_lead(m, offset);
+  const int has_rare_prefix = form->action.operation == kOpPrefix;
+  if (UNLIKELY(has_rare_prefix)) {
+    const U64 end = read_prefixes(m, offset);
     if (end != kGoingOn) return end;
-    rex = m->lead.rex;
-    numbers = m->lead.numbers;
-    length = m->lead.length;
+    rex = m->prefix.rex;
+    numbers = m->prefix.numbers;
+    length = m->prefix.length;
     bytes = code_at(m, offset + length);
-    form = form_of(m->lead.row, bytes);
+    form = form_of(m->prefix.row, bytes);
   }
   s->action = form->action;
   s->scale_and_latency = (U8)(form->latency << 2);
@@ -210,7 +210,7 @@ INLINE U64 decode(struct Machine* m, struct Step* s, U64 offset) {
   s->masking = 0;
   s->reusable = (U8)((length - 9) >> 63);
 
-  if (RARELY(length > kMaxInstruction || (traits / kRefusesRexB & rex & kRexB))) return kEndUnsupported;
-  if (RARELY(offset + length > m->window_size)) return kEndUnreadable;
-  return RARELY(has_long_lead) ? apply_prefixes(m, s, traits) : kGoingOn;
+  if (UNLIKELY(length > kMaxInstructionBytes || (traits / kRefusesRexB & rex & kRexB))) return kEndUnsupported;
+  if (UNLIKELY(offset + length > m->window_size)) return kEndUnreadable;
+  return UNLIKELY(has_rare_prefix) ? apply_prefixes(m, s, traits) : kGoingOn;
 }

@@ -1,10 +1,10 @@
 #pragma once
 
-// The table that the translator makes from Zydis when cfgprof is built: for each encoding, how to find its operands
-// and what to do with them. Unless noted, an operation computes `target = left OP right`.
+// The table of instruction forms, which the translator generates from Zydis at build time. For each encoding, its form
+// says how to find the operands and what to do with them. Unless noted, an operation computes `target = left OP right`.
 
-#include "collect/lookahead/x86_64/interpreter/places.h"
 #include "collect/lookahead/portable.h"
+#include "collect/lookahead/x86_64/interpreter/places.h"
 
 // NOLINTBEGIN(modernize-*): the translator reads this C as C++
 
@@ -40,7 +40,7 @@ enum Operation {
   kOpLeave,
   kOpJumpIfNoCount,
   kOpReadShadowStack,  // does nothing in a thread that has none
-  kOpForget,           // makes all that it writes unknown
+  kOpClobber,          // makes all that it writes unknown
 
   kOpString,
 
@@ -60,7 +60,7 @@ enum Operation {
 
   kOpSystemCall,
   kOpUnsupported,
-  kOpLongLead,  // no opcode yet: a prefix or an escape
+  kOpPrefix,  // not an opcode, but a prefix or an escape byte
 };
 
 enum { kAddition, kSubtraction };
@@ -141,7 +141,7 @@ enum FloatVariant {
 enum Access { kAccessNone, kAccessAddress, kAccessRead, kAccessWrite };
 enum Slot { kTarget, kLeft, kRight, kNoSlot, kSlotCount };
 
-/// Sizes are in bytes.
+/// What an instruction does with its operands. Sizes are in bytes.
 struct Action {
   U8 operation;
   U8 variant;
@@ -154,7 +154,7 @@ struct Action {
   U16 kept_flags;
   U16 undefined_flags;
   U16 tested_flags;
-  /// For a condition, a bit for each value of the four low flags, set where it holds. For kOpForget, a bit for each
+  /// For a condition, a bit for each value of the four low flags, set where it holds. For kOpClobber, a bit for each
   /// register written besides the target. For strings, the repetition. For lanes, whether they are signed. For
   /// kOpInsert, the offset into right. For kFloatPredicate, the bits of the immediate that count.
   U16 detail;
@@ -184,6 +184,7 @@ enum Trait {
   kRefusesRexB = 64,
 };
 
+/// How to decode and run the instructions of one encoding.
 struct Form {
   struct Action action;
   U8 classes[3];

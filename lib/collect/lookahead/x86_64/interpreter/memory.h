@@ -1,7 +1,7 @@
 #pragma once
 
-// The target's memory as a trace sees it: lines are copied in on first use, and stores change only the copies.
-// Functions that find a place return it, or else a TraceEnd, which is always smaller.
+// The target's memory as a trace sees it: cache lines are copied in on first use, and stores change only the copies.
+// Functions that look up a place return either the place or a TraceEnd, which is always smaller.
 
 #include "collect/lookahead/x86_64/interpreter/machine.h"
 
@@ -31,13 +31,13 @@ INLINE int is_place(U64 place_or_end) { return place_or_end >= kPlaceZero; }
 INLINE int is_stale(const struct Machine* m, U64 entry) { return (entry ^ m->epoch) >> kEpochShift != 0; }
 
 INLINE U64 page_key(const struct Machine* m, U64 address) { return m->epoch | (address >> kPageShift) << 2; }
-INLINE U64 page_home(U64 address) { return (address >> kPageShift) * 0x9e3779b97f4a7c15 >> 40; }
+INLINE U64 page_hash(U64 address) { return (address >> kPageShift) * 0x9e3779b97f4a7c15 >> 40; }
 
-SEPARATE U64 note_page_slowly(struct Machine* m, U64 address, U64 use) {
+NOINLINE U64 record_page_use_slowly(struct Machine* m, U64 address, U64 use) {
   NOT_NULL(m);
   const U64 key = page_key(m, address);
   LOOP(U64 probe = 0; probe < kMaxProbes; ++probe) {
-    U64* entry = &m->pages[within(page_home(address) + probe, kPageSlots)];
+    U64* entry = &m->pages[within(page_hash(address) + probe, kPageSlots)];
     if (is_stale(m, *entry)) *entry = key;
     if ((*entry ^ key) >> 2 != 0) continue;
     *entry |= use;
@@ -46,35 +46,36 @@ SEPARATE U64 note_page_slowly(struct Machine* m, U64 address, U64 use) {
   return kEndBuffersFull;
 }
 
-/// Decoded instructions would outlive a store to their bytes, so a page that is both run and written ends the trace.
-INLINE U64 note_page(struct Machine* m, U64 address, U64 use) {
-  U64* entry = &m->pages[within(page_home(address), kPageSlots)];
+/// Records that a page is executed or written. A page that is both ends the trace, since decoded instructions may be
+/// stale.
+INLINE U64 record_page_use(struct Machine* m, U64 address, U64 use) {
+  U64* entry = &m->pages[within(page_hash(address), kPageSlots)];
   const U64 noted = page_key(m, address) | use;
-  if (RARELY(is_nonzero(*entry ^ noted) & is_zero((*entry ^ noted) >> kEpochShift)))
-    return note_page_slowly(m, address, use);
+  if (UNLIKELY(is_nonzero(*entry ^ noted) & is_zero((*entry ^ noted) >> kEpochShift)))
+    return record_page_use_slowly(m, address, use);
   *entry = noted;
   return kGoingOn;
 }
 
 INLINE U64 line_key(const struct Machine* m, U64 address) { return m->epoch | address / kLineSize << kLineNumberShift; }
-INLINE U64 line_home(U64 address) { return address / kLineSize ^ address >> 16; }
+INLINE U64 line_hash(U64 address) { return address / kLineSize ^ address >> 16; }
 INLINE U64 place_in_line(U64 entry, U64 address) { return entry % kCellCount * kCellSize + address % kLineSize; }
 
 /// The slot that holds the line or is free for it, or kLineSlots.
-SEPARATE U64 find_line_slot(struct Machine* m, U64 address) {
+NOINLINE U64 find_line_slot(struct Machine* m, U64 address) {
   NOT_NULL(m);
   const U64 key = line_key(m, address);
   LOOP(U64 probe = 0; probe < kMaxProbes; ++probe) {
-    const U64 slot = within(line_home(address) + probe * kProbeStride, kLineSlots);
+    const U64 slot = within(line_hash(address) + probe * kProbeStride, kLineSlots);
     if (is_stale(m, m->lines[slot]) || (m->lines[slot] ^ key) >> kLineNumberShift == 0) return slot;
   }
   return kLineSlots;
 }
 
-SEPARATE U64 open_line(struct Machine* m, U64 address, U64 access) {
+NOINLINE U64 open_line(struct Machine* m, U64 address, U64 access) {
   NOT_NULL(m);
   if (address >> kAddressBits != 0) return kEndUnreadable;
-  U64 slot = within(line_home(address), kLineSlots);
+  U64 slot = within(line_hash(address), kLineSlots);
   const U64 mismatch = (m->lines[slot] ^ line_key(m, address)) >> kLineNumberShift;
   if (mismatch != 0 && !is_stale(m, m->lines[slot])) slot = find_line_slot(m, address);
   if (slot >= kLineSlots) return kEndBuffersFull;
@@ -89,7 +90,7 @@ SEPARATE U64 open_line(struct Machine* m, U64 address, U64 access) {
     *entry = line_key(m, address) | kLineIsClean | m->next_cell++;
   }
   if (access == kAccessWrite && (*entry & kLineIsClean)) {
-    const U64 end = note_page(m, address, kPageIsWritten);
+    const U64 end = record_page_use(m, address, kPageIsWritten);
     if (end != kGoingOn) return end;
     *entry &= ~(U64)kLineIsClean;
   }
@@ -111,7 +112,7 @@ INLINE U64 open_split(struct Machine* m, U64 address, U64 size, U64 access) {
   return kPlaceSplit;
 }
 
-SEPARATE U64 finish_split_store(struct Machine* m) {
+NOINLINE U64 finish_split_store(struct Machine* m) {
   NOT_NULL(m);
   const U64 first_size = kLineSize - m->split_address % kLineSize;
   copy_bytes(m, open_line(m, m->split_address, kAccessWrite), kPlaceSplit, first_size);
@@ -121,27 +122,27 @@ SEPARATE U64 finish_split_store(struct Machine* m) {
   return 0;
 }
 
-SEPARATE U64 locate_slowly(struct Machine* m, U64 address, U64 unknown, U64 size, U64 access) {
+NOINLINE U64 locate_slowly(struct Machine* m, U64 address, U64 unknown, U64 size, U64 access) {
   NOT_NULL(m);
   if (unknown != 0) return access == kAccessWrite ? kEndUnknownAddress : kPlaceUnknown;
   if (address % kLineSize + size > kLineSize) return open_split(m, address, size, access);
   return open_line(m, address, access);
 }
 
-/// The place is good until the next call.
+/// Finds the place of a memory operand. It is valid until the next call.
 INLINE U64 locate(struct Machine* m, struct Value address, U64 size, U64 access) {
-  const U64 entry = m->lines[within(line_home(address.bits), kLineSlots)];
+  const U64 entry = m->lines[within(line_hash(address.bits), kLineSlots)];
   // A read does not care whether the line is clean, so it drops one bit more.
   const U64 mismatch = (entry ^ line_key(m, address.bits)) >> (kLineNumberShift - (access & 1));
   const U64 crosses = (address.bits % kLineSize + size - 1) / kLineSize;
-  if (RARELY(mismatch | crosses | address.unknown | address.bits >> kAddressBits)) {
+  if (UNLIKELY(mismatch | crosses | address.unknown | address.bits >> kAddressBits)) {
     if (!(crosses | address.unknown)) return open_line(m, address.bits, access);
     return locate_slowly(m, address.bits, address.unknown, size, access);
   }
   return place_in_line(entry, address.bits);
 }
 
-/// Makes the window start at `ip`.
+/// Copies the code at `ip` into the window.
 INLINE U64 fetch_code(struct Machine* m, U64 ip) {
   if (ip >> kAddressBits != 0) return kEndUnreadable;
   const U64 refusal = CHECK_PAGE(m, ip);
@@ -156,7 +157,8 @@ INLINE U64 fetch_code(struct Machine* m, U64 ip) {
   const U64 earlier = m->window_start;
   m->window_start = ip;
   m->window_size = size;
-  U64 end = (ip ^ earlier) >> kPageShift != 0 ? note_page(m, ip, kPageHoldsCode) : kGoingOn;
-  if (end == kGoingOn && (ip ^ (ip + size - 1)) >> kPageShift != 0) end = note_page(m, ip + size - 1, kPageHoldsCode);
+  U64 end = (ip ^ earlier) >> kPageShift != 0 ? record_page_use(m, ip, kPageHoldsCode) : kGoingOn;
+  if (end == kGoingOn && (ip ^ (ip + size - 1)) >> kPageShift != 0)
+    end = record_page_use(m, ip + size - 1, kPageHoldsCode);
   return end;
 }

@@ -28,10 +28,10 @@ enum {
   kFirstLineCell = 8 + 32,
 };
 
-/// By its number in the instruction set.
+/// The place of a general register, given its number in the encoding.
 #define PLACE_OF_REGISTER(number) ((((number) & 8) << 4) | (((number) & 7) << 3))
 
-/// The parity flag is kept as the byte that it describes, since few instructions ask for it.
+/// The interpreter's flags. Parity is kept as the byte that it describes, since few instructions test it.
 enum {
   kCarry = 1,
   kZero = 2,

@@ -10,7 +10,7 @@
 
 enum { kClearedAtOnce = 64 };
 
-SEPARATE U64 clear_table_part(struct Machine* m, U64 first) {
+NOINLINE U64 clear_table_part(struct Machine* m, U64 first) {
   NOT_NULL(m);
   LOOP(U64 index = 0; index < kClearedAtOnce; ++index) {
     m->steps[within(first + index, kStepCount)].tag = 0;
@@ -40,7 +40,7 @@ INLINE void begin_trace(struct Machine* m, struct Start start) {
   m->flags = (start.rflags & 1) * kCarry | (start.rflags >> 6 & 1) * kZero | (start.rflags >> 7 & 1) * kSign |
              (start.rflags >> 11 & 1) * kOverflow | (~start.rflags >> 2 & 1) * kParityClear;
   m->unknown_flags = 0;
-  m->goes_backwards = start.rflags >> 10 & 1;
+  m->direction_flag = start.rflags >> 10 & 1;
   m->fs_base = start.fs_base;
   m->has_shadow_stack = start.has_shadow_stack;
   m->line_wait = 0;
@@ -54,9 +54,9 @@ INLINE void begin_trace(struct Machine* m, struct Start start) {
 
 INLINE U64 branch(struct Machine* m, const struct Step* s, struct Value target) {
   const U64 count = m->trace.branch_count;
-  if (RARELY(target.unknown)) return kEndUnknownTarget;
-  if (RARELY(target.bits >> kAddressBits)) return kEndUnreadable;
-  if (RARELY(count >= kMaxTraceBranches)) return kEndBuffersFull;
+  if (UNLIKELY(target.unknown)) return kEndUnknownTarget;
+  if (UNLIKELY(target.bits >> kAddressBits)) return kEndUnreadable;
+  if (UNLIKELY(count >= kMaxTraceBranches)) return kEndBuffersFull;
   m->branches[within(count, kMaxTraceBranches)] = (struct TraceBranch){m->ip - s->length, target.bits};
   m->trace.branch_count = (U32)count + 1;
   m->ip = target.bits;
@@ -68,13 +68,13 @@ INLINE U64 push(struct Machine* m, struct Value value) {
   struct Value top = value_at(m, kPlaceRsp);
   top.bits -= 8;
   const U64 place = locate(m, top, 8, kAccessWrite);
-  if (RARELY(!is_place(place))) return place;
+  if (UNLIKELY(!is_place(place))) return place;
   put_word(m, place, value);
   *word_at(m, kPlaceRsp) = top.bits;
   return kGoingOn;
 }
 
-/// Returns the place of what was on top.
+/// Returns the place of the popped value.
 INLINE U64 pop(struct Machine* m, U64 more_bytes) {
   const struct Value top = value_at(m, kPlaceRsp);
   put_word(m, kPlaceRsp, plus(top, 8 + more_bytes));
@@ -83,12 +83,12 @@ INLINE U64 pop(struct Machine* m, U64 more_bytes) {
 
 INLINE U64 pop_into(struct Machine* m, U64 target) {
   const U64 place = pop(m, 0);
-  if (RARELY(!is_place(place))) return place;
+  if (UNLIKELY(!is_place(place))) return place;
   put_word(m, target, value_at(m, place));
   return kGoingOn;
 }
 
-SEPARATE U64 execute_uncommon(struct Machine* m, const struct Step* s) {
+NOINLINE U64 execute_uncommon(struct Machine* m, const struct Step* s) {
   NOT_NULL(m);
   NOT_NULL(s);
   const U64 operation = s->action.operation;
@@ -131,8 +131,8 @@ SEPARATE U64 execute_uncommon(struct Machine* m, const struct Step* s) {
       return value_at(m, kPlaceRcx).bits == 0 ? branch(m, s, right_of(m, s)) : kGoingOn;
     case kOpReadShadowStack:
       return m->has_shadow_stack ? kEndUnsupported : kGoingOn;
-    case kOpForget:
-      return forget(m, s);
+    case kOpClobber:
+      return clobber(m, s);
     default:
       return step_string(m, s);
   }
@@ -144,10 +144,10 @@ INLINE U64 execute_stack_or_jump(struct Machine* m, const struct Step* s, U64 op
   struct Value target = right_of(m, s);
   if (operation == kOpCall) {
     const U64 end = push(m, (struct Value){m->ip, 0});
-    if (RARELY(end != kGoingOn)) return end;
+    if (UNLIKELY(end != kGoingOn)) return end;
   } else if (operation == kOpReturn) {
     const U64 place = pop(m, s->immediate & 0xffff);
-    if (RARELY(!is_place(place))) return place;
+    if (UNLIKELY(!is_place(place))) return place;
     target = value_at(m, place);
   }
   return branch(m, s, target);
@@ -178,7 +178,7 @@ INLINE void execute_logic(struct Machine* m, const struct Step* s, U64 operation
   put_result(m, s, result, 0);
 }
 
-/// With `m->ip` at the next instruction. BPF has no jump tables, so the commonest operations are asked for first.
+/// Expects `m->ip` to be at the next instruction. BPF has no jump tables, so the commonest operations are tested first.
 INLINE U64 execute(struct Machine* m, const struct Step* s) {
   U64 operation = s->action.operation;
   if (operation == kOpMove) {
@@ -187,7 +187,7 @@ INLINE U64 execute(struct Machine* m, const struct Step* s) {
   }
   OPAQUE(operation);
   if (operation == kOpJumpIf) {
-    if (RARELY(condition_is_unknown(m, s))) return kEndUnknownCondition;
+    if (UNLIKELY(condition_is_unknown(m, s))) return kEndUnknownCondition;
     return condition_holds(m, s) ? branch(m, s, (struct Value){s->immediate, 0}) : kGoingOn;
   }
   OPAQUE(operation);
@@ -222,7 +222,7 @@ INLINE U64 resolve_memory(struct Machine* m, struct Step* s) {
     put_word(m, place, plus(address, 0));
   } else {
     place = locate(m, address, s->action.memory_size, s->action.access);
-    if (RARELY(!is_place(place))) return place;
+    if (UNLIKELY(!is_place(place))) return place;
   }
   s->places[within(s->memory_slots[0], kSlotCount)] = (U16)place;
   s->places[within(s->memory_slots[1], kSlotCount)] = (U16)place;
@@ -238,7 +238,7 @@ INLINE U64 step(struct Machine* m) {
     number = *step_number_of(m, ip);
     if (step_at(m, number)->tag != (m->epoch | ip)) {
       const U64 end = prepare_steps(m);
-      if (RARELY(end != kGoingOn)) return end;
+      if (UNLIKELY(end != kGoingOn)) return end;
       number = m->likely_step;
     }
   }
@@ -249,11 +249,11 @@ INLINE U64 step(struct Machine* m) {
   U64 earliest = m->earliest;
   if (s->action.access != kAccessNone) {
     const U64 end = resolve_memory(m, s);
-    if (RARELY(end != kGoingOn)) return end;
+    if (UNLIKELY(end != kGoingOn)) return end;
     earliest = time_memory(m, s);
   }
   time_step(m, s, earliest);
   const U64 end = execute(m, s);
-  if (RARELY(m->split_size != 0)) finish_split_store(m);
+  if (UNLIKELY(m->split_size != 0)) finish_split_store(m);
   return end;
 }

@@ -1,8 +1,7 @@
 #pragma once
 
-// How long the thread must wait for results that depend on each other, as on a core of endless width. Each word of the
-// arena has the cycle at which it is ready. The count of cycles runs on from trace to trace, so nothing is ever
-// cleared.
+// Measures the dependency chains of a trace, as on a core of unlimited width. For each word of the arena it keeps the
+// cycle at which the word is ready. The cycle count continues across traces, so nothing needs clearing.
 
 #include "collect/lookahead/x86_64/interpreter/machine.h"
 
@@ -30,8 +29,8 @@ INLINE void time_step(struct Machine* m, const struct Step* s, U64 earliest) {
   const U64 operands = later_of(*ready_at(m, s->places[kLeft]), *ready_at(m, s->places[kRight]));
   const U64 done = later_of(operands, earliest) + (s->scale_and_latency >> 2);
   *ready_at(m, s->places[kTarget]) = done;
-  m->latest = later_of(m->latest, done);
+  m->last_cycle = later_of(m->last_cycle, done);
 }
 
-/// A core overlaps only a few hundred instructions. Those from here on wait for all before them.
-INLINE void end_overlap(struct Machine* m) { m->earliest = m->latest; }
+/// Makes later instructions wait for all earlier ones, since a core overlaps only a few hundred.
+INLINE void end_overlap(struct Machine* m) { m->earliest = m->last_cycle; }

@@ -27,18 +27,18 @@ bool is_jump_on_flags(const Encoding& encoding) {
 
 }  // namespace
 
-std::optional<Form> control_form(const Specimen& specimen) {
-  const Encoding& encoding = specimen.encoding;
-  const ZydisDecodedInstruction& instruction = specimen.instruction;
+std::optional<Form> control_form(const SampleInstruction& sample) {
+  const Encoding& encoding = sample.encoding;
+  const ZydisDecodedInstruction& instruction = sample.instruction;
   if (does_nothing(instruction)) {
-    Draft draft(specimen, kOpMove);
-    if (encoding.map == 0) draft.with(kRefusesRexB);  // that is xchg r8, rax
-    return draft.form();
+    FormBuilder builder(sample, kOpMove);
+    if (encoding.map == 0) builder.with(kRefusesRexB);  // that is xchg r8, rax
+    return builder.form();
   }
   // Processors disagree about 16-bit jumps, and no compiler emits them.
   const bool is_16_bit = (encoding.prefix == kPrefix66 || encoding.space == kSpaceLegacy66) && encoding.wide == 0;
   if (is_16_bit || instruction.meta.branch_type == ZYDIS_BRANCH_TYPE_FAR) return std::nullopt;
-  const auto reading = [&](Operation operation) { return Draft(specimen, operation).right(specimen.operands.at(0)); };
+  const auto reading = [&](Operation operation) { return FormBuilder(sample, operation).right(sample.operands.at(0)); };
   if (is_jump_on_flags(encoding)) return reading(kOpJumpIf).conditional().form();
   switch (instruction.mnemonic) {
     case ZYDIS_MNEMONIC_JMP:
@@ -48,17 +48,17 @@ std::optional<Form> control_form(const Specimen& specimen) {
     case ZYDIS_MNEMONIC_JRCXZ:
       return reading(kOpJumpIfNoCount).with(kNeedsAddress64).form();
     case ZYDIS_MNEMONIC_RET:
-      return Draft(specimen, kOpReturn).form();
+      return FormBuilder(sample, kOpReturn).form();
     case ZYDIS_MNEMONIC_PUSH:
       return reading(kOpPush).form();
     case ZYDIS_MNEMONIC_POP:
-      if (!is_general(specimen.operands.at(0))) return std::nullopt;
-      return Draft(specimen, kOpPop).target(specimen.operands.at(0)).form();
+      if (!is_general(sample.operands.at(0))) return std::nullopt;
+      return FormBuilder(sample, kOpPop).target(sample.operands.at(0)).form();
     case ZYDIS_MNEMONIC_LEAVE:
-      return Draft(specimen, kOpLeave).form();
+      return FormBuilder(sample, kOpLeave).form();
     case ZYDIS_MNEMONIC_RDSSPD:
     case ZYDIS_MNEMONIC_RDSSPQ:
-      return Draft(specimen, kOpReadShadowStack).form();
+      return FormBuilder(sample, kOpReadShadowStack).form();
     case ZYDIS_MNEMONIC_SYSCALL:
     case ZYDIS_MNEMONIC_SYSENTER:
     case ZYDIS_MNEMONIC_INT:

@@ -3,7 +3,7 @@
 namespace cfgprof::lookahead {
 namespace {
 
-U16 our_flags(ZydisAccessedFlagsMask mask) {
+U16 interpreter_flags(ZydisAccessedFlagsMask mask) {
   const auto one = [&](ZydisAccessedFlagsMask theirs, int ours) { return (mask & theirs) != 0 ? ours : 0; };
   return static_cast<U16>(one(ZYDIS_CPUFLAG_CF, kCarry) | one(ZYDIS_CPUFLAG_ZF, kZero) | one(ZYDIS_CPUFLAG_SF, kSign) |
                           one(ZYDIS_CPUFLAG_OF, kOverflow) | one(ZYDIS_CPUFLAG_PF, kParity));
@@ -54,25 +54,26 @@ Form bare_form(Operation operation) {
   return form;
 }
 
-Draft::Draft(const Specimen& specimen, Operation operation, int variant)
-    : specimen_(specimen), form_(bare_form(operation)) {
+FormBuilder::FormBuilder(const SampleInstruction& sample, Operation operation, int variant)
+    : sample_(sample), form_(bare_form(operation)) {
   form_.action.variant = static_cast<U8>(variant);
-  if (const ZydisAccessedFlags* flags = specimen.instruction.cpu_flags) {
-    form_.action.kept_flags = kAllFlags & ~our_flags(flags->modified | flags->set_0 | flags->set_1 | flags->undefined);
-    form_.action.undefined_flags = our_flags(flags->undefined);
+  if (const ZydisAccessedFlags* flags = sample.instruction.cpu_flags) {
+    form_.action.kept_flags =
+        kAllFlags & ~interpreter_flags(flags->modified | flags->set_0 | flags->set_1 | flags->undefined);
+    form_.action.undefined_flags = interpreter_flags(flags->undefined);
     // With VEX or EVEX, an instruction writes all flags or none. Zydis 4.0 omits those that vptest and vtestps clear.
-    if (!specimen.encoding.is_legacy() && form_.action.kept_flags != kAllFlags) form_.action.kept_flags = 0;
+    if (!sample.encoding.is_legacy() && form_.action.kept_flags != kAllFlags) form_.action.kept_flags = 0;
   }
-  form_.immediate_size = static_cast<U8>(specimen.immediate_size);
-  if (specimen.has_modrm()) with(kHasModRm);
-  if (specimen.immediate_size > 0) with(kHasImmediate);
-  if (specimen.instruction.raw.imm[0].is_relative != 0) with(kIsRelative);
+  form_.immediate_size = static_cast<U8>(sample.immediate_size);
+  if (sample.has_modrm()) with(kHasModRm);
+  if (sample.immediate_size > 0) with(kHasImmediate);
+  if (sample.instruction.raw.imm[0].is_relative != 0) with(kIsRelative);
 }
 
-void Draft::place_memory(Slot slot, const Operand& operand) {
-  const bool is_addressed_by_modrm = specimen_.has_modrm() && operand.visibility == ZYDIS_OPERAND_VISIBILITY_EXPLICIT;
-  fits_ = fits_ && is_addressed_by_modrm && operand.mem.type != ZYDIS_MEMOP_TYPE_VSIB && operand.size > 0 &&
-          operand.size <= kLineSize * 8;
+void FormBuilder::place_memory(Slot slot, const Operand& operand) {
+  const bool is_addressed_by_modrm = sample_.has_modrm() && operand.visibility == ZYDIS_OPERAND_VISIBILITY_EXPLICIT;
+  is_supported_ = is_supported_ && is_addressed_by_modrm && operand.mem.type != ZYDIS_MEMOP_TYPE_VSIB &&
+                  operand.size > 0 && operand.size <= kLineSize * 8;
   form_.memory_slots[form_.memory_slots[0] == kNoSlot ? 0 : 1] = static_cast<U8>(slot);
   form_.action.memory_size = size_of(operand);
   form_.action.access = std::max<U8>(form_.action.access, slot == kTarget ? kAccessWrite : kAccessRead);
@@ -80,18 +81,18 @@ void Draft::place_memory(Slot slot, const Operand& operand) {
   with(kNeedsAddress64);
 }
 
-void Draft::place(Slot slot, const Operand& operand) {
+void FormBuilder::place(Slot slot, const Operand& operand) {
   if (is_memory(operand)) {
     place_memory(slot, operand);
     return;
   }
   if (is_immediate(operand)) {
     form_.classes[slot] = kClassImmediate;
-    if (specimen_.immediate_size == 0) immediate(static_cast<int>(operand.imm.value.s));
+    if (sample_.immediate_size == 0) immediate(static_cast<int>(operand.imm.value.s));
     return;
   }
-  fits_ = fits_ && (is_general(operand) || is_vector(operand) || is_mask(operand)) &&
-          operand.encoding != ZYDIS_OPERAND_ENCODING_IS4;
+  is_supported_ = is_supported_ && (is_general(operand) || is_vector(operand) || is_mask(operand)) &&
+                  operand.encoding != ZYDIS_OPERAND_ENCODING_IS4;
   int kind = class_of(operand) == ZYDIS_REGCLASS_GPR8 ? kClassByte : kClassGeneral;
   if (!is_general(operand)) kind = is_mask(operand) ? kClassMask : kClassVector;
   form_.fields[slot] = static_cast<U8>(field_of(operand));
@@ -99,90 +100,90 @@ void Draft::place(Slot slot, const Operand& operand) {
       static_cast<U8>(kind + (field_of(operand) == kFieldNone ? ZydisRegisterGetId(operand.reg.value) : 0));
 }
 
-Draft& Draft::target(const Operand& operand) {
+FormBuilder& FormBuilder::target(const Operand& operand) {
   place(kTarget, operand);
   U8& written = form_.action.write_size;
   written = size_of(operand);
   if (is_mask(operand) || class_of(operand) == ZYDIS_REGCLASS_GPR32) written = 8;
-  if (is_vector(operand)) written = specimen_.encoding.is_legacy() ? 16 : kLineSize;
+  if (is_vector(operand)) written = sample_.encoding.is_legacy() ? 16 : kLineSize;
   return size(size_of(operand));
 }
 
-Draft& Draft::left(const Operand& operand) {
+FormBuilder& FormBuilder::left(const Operand& operand) {
   place(kLeft, operand);
   return *this;
 }
 
-Draft& Draft::right(const Operand& operand) {
+FormBuilder& FormBuilder::right(const Operand& operand) {
   place(kRight, operand);
   return source_size(is_immediate(operand) ? 8 : size_of(operand));
 }
 
-Draft& Draft::left_register(int number) {
+FormBuilder& FormBuilder::left_register(int number) {
   form_.classes[kLeft] = static_cast<U8>(kClassGeneral + number);
   return *this;
 }
 
-Draft& Draft::right_constant(int value) {
+FormBuilder& FormBuilder::right_constant(int value) {
   form_.classes[kRight] = kClassImmediate;
   return immediate(value).source_size(8);
 }
 
-Draft& Draft::binary(const std::vector<Operand>& operands) {
+FormBuilder& FormBuilder::binary(const std::vector<Operand>& operands) {
   return target(operands.front()).left(operands.at(operands.size() - 2)).right(operands.back());
 }
 
-Draft& Draft::comparing(const Operand& first, const Operand& second) {
+FormBuilder& FormBuilder::comparing(const Operand& first, const Operand& second) {
   return left(first).right(second).size(size_of(first));
 }
 
-Draft& Draft::size(int bytes) {
+FormBuilder& FormBuilder::size(int bytes) {
   form_.action.size = static_cast<U8>(bytes);
   return *this;
 }
 
-Draft& Draft::source_size(int bytes) {
+FormBuilder& FormBuilder::source_size(int bytes) {
   form_.action.source_size = static_cast<U8>(bytes);
   return *this;
 }
 
-Draft& Draft::lane_size(int bytes) {
+FormBuilder& FormBuilder::lane_size(int bytes) {
   form_.action.lane_size = static_cast<U8>(bytes);
   return *this;
 }
 
-Draft& Draft::detail(int value) {
+FormBuilder& FormBuilder::detail(int value) {
   form_.action.detail = static_cast<U16>(value);
   return *this;
 }
 
-Draft& Draft::immediate(int value) {
-  if (specimen_.immediate_size == 0) form_.fixed_immediate = static_cast<S8>(value);
+FormBuilder& FormBuilder::immediate(int value) {
+  if (sample_.immediate_size == 0) form_.fixed_immediate = static_cast<S8>(value);
   return *this;
 }
 
-Draft& Draft::with(Trait trait) {
+FormBuilder& FormBuilder::with(Trait trait) {
   const bool applies = (trait != kSameMeansZero || form_.action.access == kAccessNone) &&
-                       (trait != kTakesMask || specimen_.encoding.space >= kSpaceEvex);
+                       (trait != kTakesMask || sample_.encoding.space >= kSpaceEvex);
   if (applies) form_.traits |= static_cast<U8>(trait);
   return *this;
 }
 
-Draft& Draft::conditional() {
-  const int code = specimen_.encoding.opcode & 15;
+FormBuilder& FormBuilder::conditional() {
+  const int code = sample_.encoding.opcode & 15;
   int holds = 0;
   for (int flags = 0; flags < 16; ++flags) {
     if (first_of_pair_holds(code / 2, flags) != (code % 2 == 1)) holds |= 1 << flags;
   }
-  form_.action.tested_flags = our_flags(specimen_.instruction.cpu_flags->tested);
+  form_.action.tested_flags = interpreter_flags(sample_.instruction.cpu_flags->tested);
   return detail(holds);
 }
 
-Draft& Draft::address_only() {
+FormBuilder& FormBuilder::address_only() {
   form_.action.access = kAccessAddress;
   return *this;
 }
 
-std::optional<Form> Draft::form() const { return fits_ ? std::optional(form_) : std::nullopt; }
+std::optional<Form> FormBuilder::form() const { return is_supported_ ? std::optional(form_) : std::nullopt; }
 
 }  // namespace cfgprof::lookahead

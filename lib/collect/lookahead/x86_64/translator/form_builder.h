@@ -4,46 +4,46 @@
 
 namespace cfgprof::lookahead {
 
-/// A form in the making. It starts with the specimen's layout and flags, and with no operands: sources read as zero and
-/// the result is discarded. Sizes follow from the operands, unless they are set afterwards.
-class Draft {
+/// Builds a Form. It starts with the sample's layout and flags, and with no operands: sources read as zero and the
+/// result is discarded. Sizes follow from the operands, unless they are set afterwards.
+class FormBuilder {
  public:
-  Draft(const Specimen& specimen, Operation operation, int variant = 0);
+  FormBuilder(const SampleInstruction& sample, Operation operation, int variant = 0);
 
-  Draft& target(const Operand& operand);
-  Draft& left(const Operand& operand);
-  Draft& right(const Operand& operand);
-  Draft& left_register(int number);
-  Draft& right_constant(int value);
+  FormBuilder& target(const Operand& operand);
+  FormBuilder& left(const Operand& operand);
+  FormBuilder& right(const Operand& operand);
+  FormBuilder& left_register(int number);
+  FormBuilder& right_constant(int value);
   /// `target = first OP second` with three operands, and `target OP= source` with two.
-  Draft& binary(const std::vector<Operand>& operands);
+  FormBuilder& binary(const std::vector<Operand>& operands);
   /// Reads two operands and writes only flags.
-  Draft& comparing(const Operand& first, const Operand& second);
+  FormBuilder& comparing(const Operand& first, const Operand& second);
 
-  Draft& size(int bytes);
-  Draft& source_size(int bytes);
-  Draft& lane_size(int bytes);
-  Draft& detail(int value);
-  Draft& immediate(int value);
-  Draft& with(Trait trait);
+  FormBuilder& size(int bytes);
+  FormBuilder& source_size(int bytes);
+  FormBuilder& lane_size(int bytes);
+  FormBuilder& detail(int value);
+  FormBuilder& immediate(int value);
+  FormBuilder& with(Trait trait);
   /// The condition is the opcode's low four bits.
-  Draft& conditional();
+  FormBuilder& conditional();
   /// The memory operand is not accessed.
-  Draft& address_only();
+  FormBuilder& address_only();
 
-  /// Nothing if an operand is of a kind that the interpreter does not hold.
+  /// Absent if an operand is of a kind that the interpreter does not support.
   std::optional<Form> form() const;
 
  private:
   void place(Slot slot, const Operand& operand);
   void place_memory(Slot slot, const Operand& operand);
 
-  const Specimen& specimen_;
+  const SampleInstruction& sample_;
   Form form_{};
-  bool fits_ = true;
+  bool is_supported_ = true;
 };
 
-/// For what ends a trace, or is not yet an instruction.
+/// A form without operands, for an instruction that ends a trace, or for a prefix byte.
 Form bare_form(Operation operation);
 
 /// The number of a general register, whichever part of it is meant.

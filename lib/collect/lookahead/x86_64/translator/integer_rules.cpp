@@ -9,7 +9,7 @@ namespace {
 
 enum class Shape {
   Unary,       // target = OP source
-  Binary,      // see Draft::binary
+  Binary,      // see FormBuilder::binary
   Cancelling,  // binary, and the result for equal operands does not depend on them
   Comparing,
   ByOne,
@@ -96,65 +96,70 @@ const std::map<std::string_view, Rule> kMaskRules = {
     {"ktest", {Shape::Comparing, kOpBits, kMaskAndTest}},
 };
 
-Draft follow(const Rule& rule, const Specimen& specimen) {
-  const std::vector<Operand>& operands = specimen.operands;
-  Draft draft(specimen, rule.operation, rule.variant);
+FormBuilder apply_rule(const Rule& rule, const SampleInstruction& sample) {
+  const std::vector<Operand>& operands = sample.operands;
+  FormBuilder builder(sample, rule.operation, rule.variant);
   switch (rule.shape) {
     case Shape::Unary:
-      return draft.target(operands.at(0)).right(operands.at(1));
+      return builder.target(operands.at(0)).right(operands.at(1));
     case Shape::Binary:
-      return draft.binary(visible_operands(specimen));
+      return builder.binary(visible_operands(sample));
     case Shape::Cancelling:
-      return draft.binary(visible_operands(specimen)).with(kSameMeansZero);
+      return builder.binary(visible_operands(sample)).with(kSameMeansZero);
     case Shape::Comparing:
-      return draft.comparing(operands.at(0), operands.at(1));
+      return builder.comparing(operands.at(0), operands.at(1));
     case Shape::ByOne:
-      return draft.target(operands.at(0)).left(operands.at(0)).right_constant(1);
+      return builder.target(operands.at(0)).left(operands.at(0)).right_constant(1);
   }
-  return draft;
+  return builder;
 }
 
-std::optional<Form> string_form(const Specimen& specimen) {
+std::optional<Form> string_form(const SampleInstruction& sample) {
   static const std::map<std::string_view, int> kVariants = {
       {"movs", kStringMove}, {"stos", kStringStore}, {"cmps", kStringCompare}, {"scas", kStringScan}};
-  const auto variant = kVariants.find(specimen.name().substr(0, 4));
+  const auto variant = kVariants.find(sample.name().substr(0, 4));
   if (variant == kVariants.end()) return std::nullopt;
   int repetition = kOnce;
-  if (specimen.encoding.prefix == kPrefixF3) repetition = kRepeatWhileEqual;
-  if (specimen.encoding.prefix == kPrefixF2) repetition = kRepeatWhileUnequal;
-  return Draft(specimen, kOpString, variant->second)
-      .size(specimen.instruction.operand_width / 8)
+  if (sample.encoding.prefix == kPrefixF3) repetition = kRepeatWhileEqual;
+  if (sample.encoding.prefix == kPrefixF2) repetition = kRepeatWhileUnequal;
+  return FormBuilder(sample, kOpString, variant->second)
+      .size(sample.instruction.operand_width / 8)
       .detail(repetition)
       .with(kNeedsAddress64)
       .form();
 }
 
-/// Those with one operand, or with a condition.
-std::optional<Form> special_form(const Specimen& specimen) {
-  const Operand& first = specimen.operands.front();
+/// The forms of instructions with one operand or a condition.
+std::optional<Form> special_form(const SampleInstruction& sample) {
+  const Operand& first = sample.operands.front();
   const auto on_accumulator = [&](Operation operation, int variant) {
-    return Draft(specimen, operation, variant).left_register(0).right(first).size(first.size / 8).form();
+    return FormBuilder(sample, operation, variant).left_register(0).right(first).size(first.size / 8).form();
   };
-  switch (specimen.instruction.meta.category) {
+  switch (sample.instruction.meta.category) {
     case ZYDIS_CATEGORY_STRINGOP:
-      return string_form(specimen);
+      return string_form(sample);
     case ZYDIS_CATEGORY_SETCC:
-      return Draft(specimen, kOpSetIf).target(first).conditional().form();
+      return FormBuilder(sample, kOpSetIf).target(first).conditional().form();
     case ZYDIS_CATEGORY_CMOV:
-      return Draft(specimen, kOpMoveIf).binary(visible_operands(specimen)).conditional().form();
+      return FormBuilder(sample, kOpMoveIf).binary(visible_operands(sample)).conditional().form();
     default:
       break;
   }
-  switch (specimen.instruction.mnemonic) {
+  switch (sample.instruction.mnemonic) {
     case ZYDIS_MNEMONIC_LEA:
-      return Draft(specimen, kOpMove).target(first).right(specimen.operands.at(1)).source_size(8).address_only().form();
+      return FormBuilder(sample, kOpMove)
+          .target(first)
+          .right(sample.operands.at(1))
+          .source_size(8)
+          .address_only()
+          .form();
     case ZYDIS_MNEMONIC_NEG:
-      return Draft(specimen, kOpAdd, kSubtraction).target(first).right(first).form();
+      return FormBuilder(sample, kOpAdd, kSubtraction).target(first).right(first).form();
     case ZYDIS_MNEMONIC_NOT:
-      return Draft(specimen, kOpOrXor, kXor).target(first).left(first).right_constant(-1).form();
+      return FormBuilder(sample, kOpOrXor, kXor).target(first).left(first).right_constant(-1).form();
     case ZYDIS_MNEMONIC_BSWAP:
       if (first.size == 16) return std::nullopt;  // undefined
-      return Draft(specimen, kOpBits, kSwapBytes).target(first).right(first).form();
+      return FormBuilder(sample, kOpBits, kSwapBytes).target(first).right(first).form();
     case ZYDIS_MNEMONIC_MUL:
       return on_accumulator(kOpWideMultiply, kUnsigned);
     case ZYDIS_MNEMONIC_IMUL:
@@ -170,25 +175,25 @@ std::optional<Form> special_form(const Specimen& specimen) {
 
 }  // namespace
 
-std::optional<Form> integer_form(const Specimen& specimen) {
-  if (specimen.operands.empty()) return std::nullopt;
-  const auto rule = kRules.find(specimen.name());
-  const bool is_widening = specimen.name() == "imul" && visible_operands(specimen).size() == 1;
-  if (rule == kRules.end() || is_widening) return special_form(specimen);
-  Draft draft = follow(rule->second, specimen);
+std::optional<Form> integer_form(const SampleInstruction& sample) {
+  if (sample.operands.empty()) return std::nullopt;
+  const auto rule = kRules.find(sample.name());
+  const bool is_widening = sample.name() == "imul" && visible_operands(sample).size() == 1;
+  if (rule == kRules.end() || is_widening) return special_form(sample);
+  FormBuilder builder = apply_rule(rule->second, sample);
   const bool reaches_beyond =
-      rule->second.operation == kOpBitTest && is_memory(specimen.operands.at(0)) && is_general(specimen.operands.at(1));
-  if (reaches_beyond) draft.address_only();
-  return draft.form();
+      rule->second.operation == kOpBitTest && is_memory(sample.operands.at(0)) && is_general(sample.operands.at(1));
+  if (reaches_beyond) builder.address_only();
+  return builder.form();
 }
 
-std::optional<Form> mask_form(const Specimen& specimen) {
-  const std::string_view name = specimen.name();
+std::optional<Form> mask_form(const SampleInstruction& sample) {
+  const std::string_view name = sample.name();
   const auto rule = kMaskRules.find(name.substr(0, name.size() - 1));
   const std::size_t log_size = std::string_view("bwdq").find(name.back());
   if (rule == kMaskRules.end() || log_size == std::string_view::npos) return std::nullopt;
   const int size = 1 << log_size;
-  return follow(rule->second, specimen).size(size).source_size(size).form();
+  return apply_rule(rule->second, sample).size(size).source_size(size).form();
 }
 
 }  // namespace cfgprof::lookahead

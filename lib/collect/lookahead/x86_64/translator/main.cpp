@@ -14,6 +14,7 @@ namespace {
 
 constexpr int kSelectors = 16;
 using Packed = std::array<U8, sizeof(Form)>;
+/// The forms of one opcode, for each value of the selector.
 using Selection = std::array<Packed, kSelectors>;
 
 Packed packed(const Form& form) { return std::bit_cast<Packed>(form); }
@@ -26,7 +27,7 @@ U8 latency_of(const Action& action) {
     case kOpMultiply:
     case kOpWideMultiply:
     case kOpLanesToMask:
-    case kOpForget:
+    case kOpClobber:
       return 3;
     case kOpScalar:
     case kOpPackedFloats:
@@ -38,13 +39,13 @@ U8 latency_of(const Action& action) {
   }
 }
 
-Form form_of(const Specimen& specimen) {
-  const ZydisInstructionEncoding encoding = specimen.instruction.encoding;
+Form form_of(const SampleInstruction& sample) {
+  const ZydisInstructionEncoding encoding = sample.instruction.encoding;
   if (encoding == ZYDIS_INSTRUCTION_ENCODING_XOP || encoding == ZYDIS_INSTRUCTION_ENCODING_3DNOW) {
     return bare_form(kOpUnsupported);
   }
-  for (const auto rule : {control_form, integer_form, mask_form, vector_form, forgetting_form}) {
-    if (auto form = rule(specimen)) {
+  for (const auto rule : {control_form, integer_form, mask_form, vector_form, clobber_form}) {
+    if (auto form = rule(sample)) {
       form->latency = latency_of(form->action);
       return *form;
     }
@@ -52,15 +53,15 @@ Form form_of(const Specimen& specimen) {
   return bare_form(kOpUnsupported);
 }
 
-/// The table does not look at rm, so all the instructions that differ only in it must agree.
+/// The table is not indexed by ModRM's rm, so all the instructions that differ only in it must have the same form.
 Packed form_of(const Encoding& encoding) {
-  if (is_lead_byte(encoding)) return packed(bare_form(kOpLongLead));
+  if (is_prefix_byte(encoding)) return packed(bare_form(kOpPrefix));
   const Packed unsupported = packed(bare_form(kOpUnsupported));
   std::optional<Packed> agreed;
   for (int rm = 0; rm < (encoding.has_register_rm() ? 8 : 1); ++rm) {
-    const auto specimen = make_specimen(encoding, rm);
-    if (!specimen) continue;
-    const Packed form = packed(form_of(*specimen));
+    const auto sample = make_sample(encoding, rm);
+    if (!sample) continue;
+    const Packed form = packed(form_of(*sample));
     if (agreed && form != *agreed) return unsupported;
     agreed = form;
   }
@@ -79,7 +80,7 @@ int mask_of(const Selection& selection) {
   return kSelectors - 1;
 }
 
-/// Lays selections over each other wherever they agree or leave gaps.
+/// Packs selections into one list of forms, overlapping them wherever they agree or leave gaps.
 class FormList {
  public:
   std::optional<U16> entry_for(const Selection& selection) {

@@ -19,9 +19,9 @@ class Bytes {
   size_t size_ = 0;
 };
 
-Bytes lead_of(const Encoding& encoding) {
+Bytes prefix_bytes_of(const Encoding& encoding) {
   Bytes bytes;
-  // Every register number that a lead holds is zero, which is all ones there.
+  // Every register number in a VEX or EVEX prefix is zero, which is encoded as all ones.
   const int width_and_prefix = encoding.wide << 7 | 0x78 | encoding.prefix;
   if (encoding.space >= kSpaceEvex) {
     for (const int byte : {0x62, 0xf0 | encoding.map, width_and_prefix | 4, (encoding.space - kSpaceEvex) << 5 | 8}) {
@@ -50,14 +50,14 @@ ZydisDecoder make_decoder() {
 
 }  // namespace
 
-std::string_view Specimen::name() const {
+std::string_view SampleInstruction::name() const {
   const std::string_view mnemonic = ZydisMnemonicGetString(instruction.mnemonic);
   return !encoding.is_legacy() && mnemonic.starts_with('v') ? mnemonic.substr(1) : mnemonic;
 }
 
-std::optional<Specimen> make_specimen(const Encoding& encoding, int rm) {
+std::optional<SampleInstruction> make_sample(const Encoding& encoding, int rm) {
   static const ZydisDecoder decoder = make_decoder();
-  Bytes bytes = lead_of(encoding);
+  Bytes bytes = prefix_bytes_of(encoding);
   bytes.add(encoding.opcode);
   const int opcode_end = bytes.size();
   bytes.add((encoding.selector & 7) << 3 | (encoding.has_register_rm() ? 0xc0 | rm : 0x40));
@@ -69,14 +69,14 @@ std::optional<Specimen> make_specimen(const Encoding& encoding, int rm) {
   if (!ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, padded.data(), padded.size(), &instruction, operands.data()))) {
     return std::nullopt;
   }
-  Specimen specimen{encoding, instruction};
-  std::copy_if(operands.begin(), operands.begin() + instruction.operand_count, std::back_inserter(specimen.operands),
+  SampleInstruction sample{encoding, instruction};
+  std::copy_if(operands.begin(), operands.begin() + instruction.operand_count, std::back_inserter(sample.operands),
                [](const Operand& operand) { return operand.encoding != ZYDIS_OPERAND_ENCODING_MASK; });
-  specimen.immediate_size = instruction.length - (specimen.has_modrm() ? bytes.size() : opcode_end);
-  return specimen;
+  sample.immediate_size = instruction.length - (sample.has_modrm() ? bytes.size() : opcode_end);
+  return sample;
 }
 
-bool is_lead_byte(const Encoding& encoding) {
+bool is_prefix_byte(const Encoding& encoding) {
   if (!encoding.is_legacy()) return false;
   const auto is_among = [&](std::string_view bytes) {
     return bytes.find(static_cast<char>(encoding.opcode)) != std::string_view::npos;

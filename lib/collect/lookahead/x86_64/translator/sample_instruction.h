@@ -11,7 +11,7 @@
 
 namespace cfgprof::lookahead {
 
-/// One place in the table of forms.
+/// One key of the table of forms.
 struct Encoding {
   int space = kSpaceLegacy;
   int map = 0;
@@ -26,24 +26,24 @@ struct Encoding {
 
 using Operand = ZydisDecodedOperand;
 
-/// An instruction made up to have an encoding, as Zydis understands it.
-struct Specimen {
+/// An instruction that was generated to have a given encoding, as Zydis decodes it.
+struct SampleInstruction {
   Encoding encoding;
   ZydisDecodedInstruction instruction;
   std::vector<Operand> operands;  // hidden ones too, but not the write mask
   int immediate_size = 0;
 
-  /// Without the `v` of VEX and EVEX.
+  /// The mnemonic, without the `v` of VEX and EVEX.
   std::string_view name() const;
   bool has_modrm() const { return (instruction.attributes & ZYDIS_ATTRIB_HAS_MODRM) != 0; }
   int vector_size() const { return encoding.is_legacy() ? 16 : instruction.avx.vector_length / 8; }
 };
 
-/// Nothing if there is no such instruction. `rm` counts only where it names a register.
-std::optional<Specimen> make_specimen(const Encoding& encoding, int rm);
+/// Absent if there is no such instruction. `rm` matters only where it names a register.
+std::optional<SampleInstruction> make_sample(const Encoding& encoding, int rm);
 
 /// Whether the opcode is itself a prefix or an escape.
-bool is_lead_byte(const Encoding& encoding);
+bool is_prefix_byte(const Encoding& encoding);
 
 inline ZydisRegisterClass class_of(const Operand& operand) {
   return operand.type == ZYDIS_OPERAND_TYPE_REGISTER ? ZydisRegisterGetClass(operand.reg.value)

@@ -11,7 +11,7 @@ namespace {
 
 /// The operands are registers and memory, without the immediate.
 using Operands = std::vector<Operand>;
-using VectorRule = std::function<std::optional<Form>(const Specimen&, const Operands&)>;
+using VectorRule = std::function<std::optional<Form>(const SampleInstruction&, const Operands&)>;
 using Rules = std::map<std::string, VectorRule, std::less<>>;
 
 constexpr int kBlockSize = 16;
@@ -25,52 +25,53 @@ struct Lanes {
 constexpr std::array<Lanes, 4> kIntegers = {{{"b", 1}, {"w", 2}, {"d", 4}, {"q", 8}}};
 constexpr std::array<Lanes, 2> kFloats = {{{"s", 4}, {"d", 8}}};
 
-Draft& whole(Draft& draft, const Specimen& specimen, int lane) {
-  return draft.size(specimen.vector_size()).source_size(specimen.vector_size()).lane_size(lane).with(kTakesMask);
+FormBuilder& set_full_width(FormBuilder& builder, const SampleInstruction& sample, int lane) {
+  return builder.size(sample.vector_size()).source_size(sample.vector_size()).lane_size(lane).with(kTakesMask);
 }
 
 VectorRule move(int lane) {
-  return [=](const Specimen& specimen, const Operands& operands) {
-    return whole(Draft(specimen, kOpVectorMove).target(operands.at(0)).right(operands.at(1)), specimen, lane).form();
+  return [=](const SampleInstruction& sample, const Operands& operands) {
+    return set_full_width(FormBuilder(sample, kOpVectorMove).target(operands.at(0)).right(operands.at(1)), sample, lane)
+        .form();
   };
 }
 
-Draft lanewise(const Specimen& specimen, const Operands& operands, int variant, int lane) {
-  Draft draft(specimen, is_mask(operands.at(0)) ? kOpLanesToMask : kOpLanes, variant);
-  whole(draft.binary(operands), specimen, lane);
+FormBuilder lanewise(const SampleInstruction& sample, const Operands& operands, int variant, int lane) {
+  FormBuilder builder(sample, is_mask(operands.at(0)) ? kOpLanesToMask : kOpLanes, variant);
+  set_full_width(builder.binary(operands), sample, lane);
   const bool cancels =
       variant == kLaneXor || variant == kLaneAndNot || variant == kLaneSubtract || variant == kLaneCompare;
-  return cancels ? draft.with(kSameMeansZero) : draft;
+  return cancels ? builder.with(kSameMeansZero) : builder;
 }
 
 VectorRule lanes(int variant, int lane, int signedness = kUnsigned, int predicate = 0) {
-  return [=](const Specimen& specimen, const Operands& operands) {
-    return lanewise(specimen, operands, variant, lane).detail(signedness).immediate(predicate).form();
+  return [=](const SampleInstruction& sample, const Operands& operands) {
+    return lanewise(sample, operands, variant, lane).detail(signedness).immediate(predicate).form();
   };
 }
 
-/// From the last operand alone, which may be the target itself.
+/// An operation on the last operand alone, which may be the target itself.
 VectorRule unary(Operation operation, int variant, int lane, int source_size = 0) {
-  return [=](const Specimen& specimen, const Operands& operands) -> std::optional<Form> {
+  return [=](const SampleInstruction& sample, const Operands& operands) -> std::optional<Form> {
     const bool shifts = operation == kOpLanes && variant >= kLaneShiftLeft && variant <= kLaneShiftRightSigned;
-    if (shifts && specimen.immediate_size == 0) return std::nullopt;
-    Draft draft(specimen, operation, variant);
-    whole(draft.target(operands.front()).right(operands.back()), specimen, lane);
-    if (operation == kOpPermute && variant == kShuffle) draft.left(operands.back());
-    return (source_size != 0 ? draft.source_size(source_size) : draft).form();
+    if (shifts && sample.immediate_size == 0) return std::nullopt;
+    FormBuilder builder(sample, operation, variant);
+    set_full_width(builder.target(operands.front()).right(operands.back()), sample, lane);
+    if (operation == kOpPermute && variant == kShuffle) builder.left(operands.back());
+    return (source_size != 0 ? builder.source_size(source_size) : builder).form();
   };
 }
 
 VectorRule permute(int variant, int lane) {
-  return [=](const Specimen& specimen, const Operands& operands) {
-    return whole(Draft(specimen, kOpPermute, variant).binary(operands), specimen, lane).form();
+  return [=](const SampleInstruction& sample, const Operands& operands) {
+    return set_full_width(FormBuilder(sample, kOpPermute, variant).binary(operands), sample, lane).form();
   };
 }
 
 VectorRule insert(int piece, int position = 0, int source_offset = 0) {
-  return [=](const Specimen& specimen, const Operands& operands) {
-    const int size = piece < kBlockSize ? kBlockSize : specimen.vector_size();
-    return Draft(specimen, kOpInsert)
+  return [=](const SampleInstruction& sample, const Operands& operands) {
+    const int size = piece < kBlockSize ? kBlockSize : sample.vector_size();
+    return FormBuilder(sample, kOpInsert)
         .binary(operands)
         .size(size)
         .source_size(piece)
@@ -81,9 +82,9 @@ VectorRule insert(int piece, int position = 0, int source_offset = 0) {
 }
 
 VectorRule extract(int piece, int position = 0) {
-  return [=](const Specimen& specimen, const Operands& operands) {
-    const int size = piece < kBlockSize ? kBlockSize : specimen.vector_size();
-    return Draft(specimen, kOpExtract)
+  return [=](const SampleInstruction& sample, const Operands& operands) {
+    const int size = piece < kBlockSize ? kBlockSize : sample.vector_size();
+    return FormBuilder(sample, kOpExtract)
         .target(operands.at(0))
         .right(operands.at(1))
         .size(piece)
@@ -95,8 +96,8 @@ VectorRule extract(int piece, int position = 0) {
 
 /// Zeroes the rest of a vector register.
 VectorRule move_low(int size) {
-  return [=](const Specimen& specimen, const Operands& operands) {
-    return Draft(specimen, is_vector(operands.at(0)) ? kOpVectorMove : kOpMove)
+  return [=](const SampleInstruction& sample, const Operands& operands) {
+    return FormBuilder(sample, is_vector(operands.at(0)) ? kOpVectorMove : kOpMove)
         .target(operands.at(0))
         .right(operands.at(1))
         .size(size)
@@ -106,39 +107,39 @@ VectorRule move_low(int size) {
 }
 
 VectorRule move_scalar(int size) {
-  return [=](const Specimen& specimen, const Operands& operands) {
+  return [=](const SampleInstruction& sample, const Operands& operands) {
     const bool merges = is_vector(operands.front()) && is_vector(operands.back());
-    return (merges ? insert(size) : move_low(size))(specimen, operands);
+    return (merges ? insert(size) : move_low(size))(sample, operands);
   };
 }
 
 VectorRule move_half(int position) {
-  return [=](const Specimen& specimen, const Operands& operands) {
-    return (is_memory(operands.at(0)) ? extract(8, position) : insert(8, position))(specimen, operands);
+  return [=](const SampleInstruction& sample, const Operands& operands) {
+    return (is_memory(operands.at(0)) ? extract(8, position) : insert(8, position))(sample, operands);
   };
 }
 
 VectorRule comparison(Operation operation, int lane) {
-  return [=](const Specimen& specimen, const Operands& operands) {
-    const int size = operation == kOpVectorTest ? specimen.vector_size() : kBlockSize;
-    return Draft(specimen, operation).comparing(operands.at(0), operands.at(1)).size(size).lane_size(lane).form();
+  return [=](const SampleInstruction& sample, const Operands& operands) {
+    const int size = operation == kOpVectorTest ? sample.vector_size() : kBlockSize;
+    return FormBuilder(sample, operation).comparing(operands.at(0), operands.at(1)).size(size).lane_size(lane).form();
   };
 }
 
 VectorRule scalar(int variant, int lane, int source_size) {
-  return [=](const Specimen& specimen, const Operands& operands) -> std::optional<Form> {
+  return [=](const SampleInstruction& sample, const Operands& operands) -> std::optional<Form> {
     if (is_mask(operands.at(0))) return std::nullopt;
-    Draft draft(specimen, kOpScalar, variant);
-    draft.binary(operands).size(kBlockSize).lane_size(lane);
-    if (variant == kFloatPredicate) draft.detail(specimen.encoding.is_legacy() ? 7 : 15);
-    return (source_size != 0 ? draft.source_size(source_size) : draft).form();
+    FormBuilder builder(sample, kOpScalar, variant);
+    builder.binary(operands).size(kBlockSize).lane_size(lane);
+    if (variant == kFloatPredicate) builder.detail(sample.encoding.is_legacy() ? 7 : 15);
+    return (source_size != 0 ? builder.source_size(source_size) : builder).form();
   };
 }
 
 VectorRule packed(int variant, int lane, int source_size) {
-  return [=](const Specimen& specimen, const Operands& operands) -> std::optional<Form> {
-    if (specimen.vector_size() != kBlockSize || specimen.encoding.space >= kSpaceEvex) return std::nullopt;
-    std::optional<Form> form = scalar(variant, lane, source_size)(specimen, operands);
+  return [=](const SampleInstruction& sample, const Operands& operands) -> std::optional<Form> {
+    if (sample.vector_size() != kBlockSize || sample.encoding.space >= kSpaceEvex) return std::nullopt;
+    std::optional<Form> form = scalar(variant, lane, source_size)(sample, operands);
     if (form) form->action.operation = kOpPackedFloats;
     return form;
   };
@@ -155,9 +156,8 @@ void add_moves(Rules& rules) {
   rules["movlhps"] = insert(8, 1);
   rules["movhlps"] = insert(8, 0, 8);
   rules["extractps"] = extract(4);
-  rules["movddup"] = [](const Specimen& specimen, const Operands& operands) {
-    return specimen.vector_size() == kBlockSize ? unary(kOpLanes, kLaneBroadcast, 8, 8)(specimen, operands)
-                                                : std::nullopt;
+  rules["movddup"] = [](const SampleInstruction& sample, const Operands& operands) {
+    return sample.vector_size() == kBlockSize ? unary(kOpLanes, kLaneBroadcast, 8, 8)(sample, operands) : std::nullopt;
   };
   for (const std::string kind : {"i", "f"}) {
     for (const auto& [shape, size] : {Lanes{"128", 16}, {"32x4", 16}, {"64x2", 16}, {"32x8", 32}, {"64x4", 32}}) {
@@ -215,8 +215,12 @@ void add_floats(Rules& rules, const std::string& suffix, int lane) {
   }
   rules["cvtsi2s" + suffix] = scalar(kFloatFromInteger, lane, 0);
   rules["comis" + suffix] = rules["ucomis" + suffix] = comparison(kOpScalarCompare, lane);
-  rules["cvtts" + suffix + "2si"] = [=](const Specimen& specimen, const Operands& operands) {
-    return Draft(specimen, kOpScalarToInteger).target(operands.at(0)).right(operands.at(1)).source_size(lane).form();
+  rules["cvtts" + suffix + "2si"] = [=](const SampleInstruction& sample, const Operands& operands) {
+    return FormBuilder(sample, kOpScalarToInteger)
+        .target(operands.at(0))
+        .right(operands.at(1))
+        .source_size(lane)
+        .form();
   };
 }
 
@@ -256,19 +260,21 @@ Rules make_rules() {
   rules["cvttpd2dq"] = packed(kFloatToInteger, 4, 8);
   rules["cvtps2pd"] = packed(kFloatResize, 8, 4);
   rules["cvtpd2ps"] = packed(kFloatResize, 4, 8);
-  rules["zeroupper"] = [](const Specimen& specimen, const Operands&) { return Draft(specimen, kOpZeroUpper).form(); };
+  rules["zeroupper"] = [](const SampleInstruction& sample, const Operands&) {
+    return FormBuilder(sample, kOpZeroUpper).form();
+  };
   return rules;
 }
 
 }  // namespace
 
-std::optional<Form> vector_form(const Specimen& specimen) {
+std::optional<Form> vector_form(const SampleInstruction& sample) {
   static const Rules rules = make_rules();
-  const auto rule = rules.find(specimen.name());
-  if (rule == rules.end() || specimen.instruction.meta.category == ZYDIS_CATEGORY_STRINGOP) return std::nullopt;
-  Operands operands = visible_operands(specimen);
+  const auto rule = rules.find(sample.name());
+  if (rule == rules.end() || sample.instruction.meta.category == ZYDIS_CATEGORY_STRINGOP) return std::nullopt;
+  Operands operands = visible_operands(sample);
   std::erase_if(operands, is_immediate);
-  return rule->second(specimen, operands);
+  return rule->second(sample, operands);
 }
 
 }  // namespace cfgprof::lookahead

@@ -17,14 +17,14 @@ INLINE void put_shifted(struct Machine* m, const struct Step* s, U64 count, stru
   put_target(m, s, result);
 }
 
-INLINE U64 forget_result(struct Machine* m, const struct Step* s) {
+INLINE U64 clobber_result(struct Machine* m, const struct Step* s) {
   put_result(m, s, (struct Value){0, ~0ULL}, 0);
   return kGoingOn;
 }
 
 INLINE U64 shift(struct Machine* m, const struct Step* s) {
   const struct Value raw = right_of(m, s);
-  if (RARELY(raw.unknown & 63)) return forget_result(m, s);
+  if (UNLIKELY(raw.unknown & 63)) return clobber_result(m, s);
   const U64 size = s->action.size;
   const U64 count = shift_count(s, raw.bits);
   const U64 top = size * 8 - 1;
@@ -52,11 +52,11 @@ INLINE U64 rotated_left(U64 value, U64 count, U64 width) {
   return value << (count & (width - 1) & 63) | value >> (-count & (width - 1) & 63);
 }
 
-SEPARATE U64 rotate(struct Machine* m, const struct Step* s) {
+NOINLINE U64 rotate(struct Machine* m, const struct Step* s) {
   NOT_NULL(m);
   NOT_NULL(s);
   const struct Value raw = right_of(m, s);
-  if (raw.unknown & 63) return forget_result(m, s);
+  if (raw.unknown & 63) return clobber_result(m, s);
   const U64 width = s->action.size * 8ULL;
   const U64 count = shift_count(s, raw.bits);
   const U64 leftward = s->action.variant == kShiftLeft ? count : -count;
@@ -70,7 +70,7 @@ SEPARATE U64 rotate(struct Machine* m, const struct Step* s) {
 }
 
 /// Shifts the target by right, filling from left.
-SEPARATE U64 double_shift(struct Machine* m, const struct Step* s) {
+NOINLINE U64 double_shift(struct Machine* m, const struct Step* s) {
   NOT_NULL(m);
   NOT_NULL(s);
   const U64 mask = mask_of(s->action.size);
@@ -79,7 +79,7 @@ SEPARATE U64 double_shift(struct Machine* m, const struct Step* s) {
   const struct Value fill = masked(left_of(m, s), mask);
   const U64 count = shift_count(s, raw.bits);
   const U64 width = s->action.size * 8ULL;
-  if ((raw.unknown & 63) || from.unknown || fill.unknown || count >= width) return forget_result(m, s);
+  if ((raw.unknown & 63) || from.unknown || fill.unknown || count >= width) return clobber_result(m, s);
   const U64 rest = (width - count) & 63;
   const int leftward = s->action.variant == kShiftLeft;
   const U64 result = leftward ? from.bits << count | fill.bits >> rest : from.bits >> count | fill.bits << rest;
@@ -89,7 +89,7 @@ SEPARATE U64 double_shift(struct Machine* m, const struct Step* s) {
   return kGoingOn;
 }
 
-SEPARATE U64 high_product(U64 a, U64 b, U64 size, U64 is_signed) {
+NOINLINE U64 high_product(U64 a, U64 b, U64 size, U64 is_signed) {
   if (size < 8) {
     const U64 product =
         is_signed ? sign_extended(a, size) * sign_extended(b, size) : (a & mask_of(size)) * (b & mask_of(size));
@@ -103,11 +103,11 @@ SEPARATE U64 high_product(U64 a, U64 b, U64 size, U64 is_signed) {
 
 INLINE U64 sign_fill(U64 value, U64 size) { return (U64)((S64)(value << spare_bits(size)) >> 63) & mask_of(size); }
 
-/// Where the upper half of a product or dividend is: ah, or else rdx.
+/// The place of the upper half of a product or dividend: ah, or else rdx.
 INLINE U64 upper_half_place(U64 size) { return size == 1 ? kPlaceRax + 1 : kPlaceRdx; }
 
 /// kOpMultiply keeps the low half. kOpWideMultiply takes rax and leaves rdx:rax, or takes rdx and leaves target:left.
-SEPARATE U64 multiply(struct Machine* m, const struct Step* s) {
+NOINLINE U64 multiply(struct Machine* m, const struct Step* s) {
   NOT_NULL(m);
   NOT_NULL(s);
   const U64 size = s->action.size;
@@ -137,7 +137,7 @@ INLINE U64 put_quotient(struct Machine* m, U64 size, U64 quotient, U64 remainder
 }
 
 /// A dividend of more than 64 bits gives unknown results.
-SEPARATE U64 divide(struct Machine* m, const struct Step* s) {
+NOINLINE U64 divide(struct Machine* m, const struct Step* s) {
   NOT_NULL(m);
   NOT_NULL(s);
   const U64 size = s->action.size;
@@ -166,7 +166,7 @@ SEPARATE U64 divide(struct Machine* m, const struct Step* s) {
 }
 
 /// Other threads are not modelled, so an atomic instruction is an ordinary one. Right is always a register.
-SEPARATE U64 exchange(struct Machine* m, const struct Step* s) {
+NOINLINE U64 exchange(struct Machine* m, const struct Step* s) {
   NOT_NULL(m);
   NOT_NULL(s);
   const struct Value left = left_of(m, s);

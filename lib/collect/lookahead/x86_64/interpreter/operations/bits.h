@@ -5,8 +5,8 @@
 #include "collect/lookahead/x86_64/interpreter/memory.h"
 #include "collect/lookahead/x86_64/interpreter/operations/arithmetic.h"
 
-/// A bit number in a register can reach far beyond a memory operand, so this finds its own from kPlaceAddress.
-SEPARATE U64 test_bit(struct Machine* m, const struct Step* s) {
+/// A bit number in a register can reach far beyond a memory operand, so this computes the address from kPlaceAddress.
+NOINLINE U64 test_bit(struct Machine* m, const struct Step* s) {
   NOT_NULL(m);
   NOT_NULL(s);
   const U64 size = s->action.size;
@@ -31,7 +31,7 @@ SEPARATE U64 test_bit(struct Machine* m, const struct Step* s) {
   return kGoingOn;
 }
 
-SEPARATE U64 crc32_of_byte(U64 crc) {
+NOINLINE U64 crc32_of_byte(U64 crc) {
   for (int bit = 0; bit < 8; ++bit) {
     U64 low = crc & 1;
     OPAQUE(low);
@@ -60,7 +60,7 @@ INLINE U64 put_bits_and_flags(struct Machine* m, const struct Step* s, U64 resul
   return kGoingOn;
 }
 
-SEPARATE U64 compute_bits(struct Machine* m, const struct Step* s) {
+NOINLINE U64 compute_bits(struct Machine* m, const struct Step* s) {
   NOT_NULL(m);
   NOT_NULL(s);
   const U64 mask = mask_of(s->action.size);

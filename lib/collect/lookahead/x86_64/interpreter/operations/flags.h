@@ -24,16 +24,16 @@ INLINE int condition_is_unknown(const struct Machine* m, const struct Step* s) {
   return (m->unknown_flags & s->action.tested_flags) != 0;
 }
 
-/// 1 or 0. A test of parity finds it where the others find the carry.
+/// Returns 1 or 0. For a test of parity, the parity takes the carry's position in the truth table.
 INLINE U64 condition_holds(const struct Machine* m, const struct Step* s) {
-  const U64 flags = RARELY(s->action.tested_flags == kParity) ? ~count_ones(m->flags & kParity) & 1 : m->flags & 15;
+  const U64 flags = UNLIKELY(s->action.tested_flags == kParity) ? ~count_ones(m->flags & kParity) & 1 : m->flags & 15;
   return (U64)s->action.detail >> flags & 1;
 }
 
 /// left + right + carry, or left - right - carry, with its flags.
 INLINE struct Value add_with_flags(struct Machine* m, const struct Step* s, struct Value left, struct Value right,
                                    U64 subtracts, struct Value carry) {
-  // At the top of a word, operands of every size carry and overflow alike.
+  // Shifted to the top of a word, operands of every size carry and overflow in the same way.
   const U64 spare = spare_bits(s->action.size);
   const U64 a = left.bits << spare;
   const U64 b = (right.bits ^ -subtracts) << spare;

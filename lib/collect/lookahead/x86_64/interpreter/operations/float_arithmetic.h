@@ -15,8 +15,8 @@ struct Unpacked {
 
 enum Order { kOrderLess, kOrderEqual, kOrderGreater, kOrderNone, kOrderUnknown };
 
-/// As the immediate of roundsd has them.
-enum Rounding { kToNearest, kDownwards, kUpwards, kTowardsZero, kAsTheThreadRounds };
+/// In the order in which the immediate of roundsd encodes them.
+enum Rounding { kToNearest, kDownwards, kUpwards, kTowardsZero, kCurrentRoundingMode };
 
 /// No result has these bits, which are a NaN.
 #define NO_RESULT (~0ULL)
@@ -29,8 +29,7 @@ INLINE U64 sign_of(U64 bits, U64 size) { return bits << spare_bits(size) >> 63; 
 
 INLINE int is_subnormal(U64 bits, U64 size) { return magnitude_of(bits, size) - 1 < (1ULL << fraction_bits(size)) - 1; }
 
-/// Whether it is zero or a normal number.
-SEPARATE U64 is_plain(U64 bits, U64 size) {
+NOINLINE U64 is_zero_or_normal(U64 bits, U64 size) {
   return !is_subnormal(bits, size) && magnitude_of(bits, size) < infinity_of(size);
 }
 
@@ -40,8 +39,8 @@ INLINE struct Unpacked unpack(U64 bits, U64 size) {
                            (S64)((magnitude >> fraction_bits(size)) - exponent_bias(size) - 63)};
 }
 
-/// The nearest to significand * 2^exponent. If bits were lost below the significand, its lowest must be set.
-SEPARATE U64 pack(U64 negative, U64 significand, S64 exponent, U64 size) {
+/// The float nearest to significand * 2^exponent. If bits were lost below the significand, its lowest bit must be set.
+NOINLINE U64 pack(U64 negative, U64 significand, S64 exponent, U64 size) {
   const U64 sign = negative << 63 >> spare_bits(size);
   if (significand == 0) return sign;
   const U64 length = bit_length(significand);
@@ -53,13 +52,13 @@ SEPARATE U64 pack(U64 negative, U64 significand, S64 exponent, U64 size) {
   return sign | (truncated + (lost >> 63 & (is_nonzero(lost << 1) | truncated)));
 }
 
-/// Its lowest bit is also set if any was lost.
+/// Shifts right, and sets the lowest (sticky) bit if any set bit was lost.
 INLINE U64 shifted_down(U64 value, U64 distance) {
   if (distance > 63) return is_nonzero(value);
   return value >> distance | is_nonzero(value << 1 << (63 - distance));
 }
 
-SEPARATE U64 float_sum(U64 left, U64 right, U64 size) {
+NOINLINE U64 float_sum(U64 left, U64 right, U64 size) {
   if (magnitude_of(left, size) == magnitude_of(right, size) && left != right) return 0;
   const U64 left_is_greater = -(U64)(magnitude_of(left, size) > magnitude_of(right, size));
   const struct Unpacked big = unpack(choose(left_is_greater, left, right), size);
@@ -69,7 +68,7 @@ SEPARATE U64 float_sum(U64 left, U64 right, U64 size) {
   return pack(big.negative, sum, big.exponent + 1, size);
 }
 
-SEPARATE U64 float_product(U64 left, U64 right, U64 size) {
+NOINLINE U64 float_product(U64 left, U64 right, U64 size) {
   const struct Unpacked a = unpack(left, size);
   const struct Unpacked b = unpack(right, size);
   const U64 lost = is_nonzero(a.significand * b.significand);
@@ -78,7 +77,7 @@ SEPARATE U64 float_product(U64 left, U64 right, U64 size) {
 }
 
 /// By long division, with digits as wide as a remainder leaves room for.
-SEPARATE U64 float_quotient(U64 left, U64 right, U64 size) {
+NOINLINE U64 float_quotient(U64 left, U64 right, U64 size) {
   enum { kDigitBits = 11, kDigits = 5 };
   const struct Unpacked a = unpack(left, size);
   const struct Unpacked b = unpack(right, size);
@@ -89,7 +88,7 @@ SEPARATE U64 float_quotient(U64 left, U64 right, U64 size) {
   LOOP(U64 digit = 0; digit < kDigits; ++digit) {
     const U64 dividend = remainder << kDigitBits;
     U64 next = dividend / divisor;
-    OPAQUE(next);  // or the remainder would take a second division
+    OPAQUE(next);  // otherwise the remainder would take a second division
     quotient = (quotient << kDigitBits) + next;
     remainder = dividend - next * divisor;
   }
@@ -97,8 +96,8 @@ SEPARATE U64 float_quotient(U64 left, U64 right, U64 size) {
               a.exponent - b.exponent - (S64)kDigits * kDigitBits - 1, size);
 }
 
-/// Digit by digit, to one more than the format has.
-SEPARATE U64 float_root(U64 bits, U64 size) {
+/// Computes the square root digit by digit, with one digit more than the format has.
+NOINLINE U64 float_root(U64 bits, U64 size) {
   const struct Unpacked number = unpack(bits, size);
   if (number.significand == 0) return bits;
   if (number.negative) return NO_RESULT;
@@ -119,8 +118,8 @@ SEPARATE U64 float_root(U64 bits, U64 size) {
   return pack(0, root << 1 | is_nonzero(remainder), ((number.exponent + 1) >> 1) + 31 - (S64)digits, size);
 }
 
-/// To a whole number, in the same format.
-SEPARATE U64 float_rounded(U64 bits, U64 size, U64 rounding) {
+/// Rounds to a whole number, in the same format.
+NOINLINE U64 float_rounded(U64 bits, U64 size, U64 rounding) {
   const struct Unpacked number = unpack(bits, size);
   if (number.exponent > -2) return bits;
   const U64 quarters = shifted_down(number.significand, (U64)(-2 - number.exponent));
@@ -129,8 +128,8 @@ SEPARATE U64 float_rounded(U64 bits, U64 size, U64 rounding) {
   return pack(number.negative, (quarters >> 2) + grows, 0, size);
 }
 
-/// What does not fit, or is no number, gives the most negative integer.
-SEPARATE U64 float_truncated(U64 bits, U64 size, U64 integer_size) {
+/// Converts to an integer. A value that is out of range, or a NaN, gives the most negative integer.
+NOINLINE U64 float_truncated(U64 bits, U64 size, U64 integer_size) {
   const struct Unpacked number = unpack(bits, size);
   const S64 length = 64 + number.exponent;
   if (length >= (S64)integer_size * 8) return mask_of(integer_size) / 2 + 1;
@@ -138,8 +137,8 @@ SEPARATE U64 float_truncated(U64 bits, U64 size, U64 integer_size) {
   return negated_if(number.significand >> (-number.exponent & 63), number.negative) & mask_of(integer_size);
 }
 
-/// A subnormal number may or may not be taken for zero.
-SEPARATE U64 order_of(U64 left, U64 right, U64 size) {
+/// Compares two floats. The order of a subnormal number is unknown, since the thread may treat it as zero.
+NOINLINE U64 order_of(U64 left, U64 right, U64 size) {
   const U64 a = magnitude_of(left, size);
   const U64 b = magnitude_of(right, size);
   if (a > infinity_of(size) || b > infinity_of(size)) return kOrderNone;

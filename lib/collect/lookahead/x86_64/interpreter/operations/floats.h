@@ -6,8 +6,8 @@
 #include "collect/lookahead/x86_64/interpreter/operations/float_arithmetic.h"
 #include "collect/lookahead/x86_64/interpreter/operations/permute.h"
 
-/// Of an operation that does not compare.
-SEPARATE U64 float_result(const struct Step* s, U64 left, U64 right) {
+/// The result of an operation that is not a comparison.
+NOINLINE U64 float_result(const struct Step* s, U64 left, U64 right) {
   NOT_NULL(s);
   const U64 size = s->action.lane_size;
   const U64 source_size = s->action.source_size;
@@ -17,23 +17,23 @@ SEPARATE U64 float_result(const struct Step* s, U64 left, U64 right) {
     return pack(number >> 63, negated_if(number, number >> 63), 0, size);
   }
   if (variant == kFloatToInteger) return float_truncated(right, source_size, size);
-  if (!is_plain(right, source_size)) return NO_RESULT;
+  if (!is_zero_or_normal(right, source_size)) return NO_RESULT;
   if (variant == kFloatResize) {
     const struct Unpacked number = unpack(right, source_size);
     return pack(number.negative, number.significand, number.exponent, size);
   }
   if (variant == kFloatRound) {
-    return float_rounded(right, size, s->immediate & kAsTheThreadRounds ? kToNearest : s->immediate & 3);
+    return float_rounded(right, size, s->immediate & kCurrentRoundingMode ? kToNearest : s->immediate & 3);
   }
   if (variant == kFloatRoot) return float_root(right, size);
-  if (!is_plain(left, size)) return NO_RESULT;
+  if (!is_zero_or_normal(left, size)) return NO_RESULT;
   if (variant == kFloatMultiply) return float_product(left, right, size);
   if (variant == kFloatDivide) return float_quotient(left, right, size);
   return float_sum(left, variant == kFloatSubtract ? right ^ (mask_of(size) / 2 + 1) : right, size);
 }
 
 /// Computes the lane at `offset` into kPlaceResult.
-SEPARATE U64 compute_float(struct Machine* m, const struct Step* s, U64 offset) {
+NOINLINE U64 compute_float(struct Machine* m, const struct Step* s, U64 offset) {
   NOT_NULL(m);
   NOT_NULL(s);
   const U64 mask = mask_of(s->action.lane_size);
@@ -62,7 +62,7 @@ SEPARATE U64 compute_float(struct Machine* m, const struct Step* s, U64 offset) 
   return 0;
 }
 
-SEPARATE U64 compare_scalars(struct Machine* m, const struct Step* s) {
+NOINLINE U64 compare_scalars(struct Machine* m, const struct Step* s) {
   NOT_NULL(m);
   NOT_NULL(s);
   const struct Value left = left_of(m, s);
@@ -75,7 +75,7 @@ SEPARATE U64 compare_scalars(struct Machine* m, const struct Step* s) {
   return kGoingOn;
 }
 
-SEPARATE U64 truncate_scalar(struct Machine* m, const struct Step* s) {
+NOINLINE U64 truncate_scalar(struct Machine* m, const struct Step* s) {
   NOT_NULL(m);
   NOT_NULL(s);
   const U64 source_size = s->action.source_size;

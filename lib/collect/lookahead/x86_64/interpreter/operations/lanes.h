@@ -11,22 +11,22 @@ INLINE U64 lane_bottoms(U64 lane_size) {
 }
 INLINE U64 top_bit(U64 lane_size) { return (lane_size * 8 - 1) & 63; }
 
-/// From top bits to whole lanes.
+/// Sets every bit of each lane whose top bit is set.
 INLINE U64 filled(U64 top_bits, U64 lane_size) { return top_bits | (top_bits - (top_bits >> top_bit(lane_size))); }
 INLINE U64 nonzero_lanes(U64 word, U64 tops) { return (((word & ~tops) + ~tops) | word) & tops; }
 INLINE U64 lane_differences(U64 a, U64 b, U64 tops) { return ((a | tops) - (b & ~tops)) ^ ((a ^ ~b) & tops); }
 INLINE U64 lanes_below(U64 a, U64 b, U64 tops) { return ((~a & b) | (~(a ^ b) & lane_differences(a, b, tops))) & tops; }
 
-/// The top bits of the lanes, side by side. The product sends each to its own bit at the top of the word.
-SEPARATE U64 gather_tops(U64 word, U64 lane_size) {
+/// Packs the top bits of the lanes together. The multiplication moves each to its own bit at the top of the word.
+NOINLINE U64 gather_tops(U64 word, U64 lane_size) {
   const U64 bottoms = word >> top_bit(lane_size) & lane_bottoms(lane_size);
   if (lane_size == 1) return bottoms * 0x0102040810204080 >> 56;
   if (lane_size == 2) return bottoms * 0x1000200040008000 >> 60;
   return lane_size == 4 ? bottoms * 0x4000000080000000 >> 62 : bottoms;
 }
 
-/// The reverse: a whole lane for each of the low bits.
-SEPARATE U64 scatter_bits(U64 bits, U64 lane_size) {
+/// The reverse: fills a whole lane for each of the low bits.
+NOINLINE U64 scatter_bits(U64 bits, U64 lane_size) {
   const U64 bottoms = lane_bottoms(lane_size);
   U64 own_bits = lane_size == 4 ? 0x0000000200000001 : 1;
   if (lane_size <= 2) own_bits = lane_size == 1 ? 0x8040201008040201 : 0x0008000400020001;
@@ -40,8 +40,8 @@ INLINE U64 ternary(U64 table, U64 a, U64 b, U64 c) {
                 choose(b, choose(c, -(table >> 3 & 1), -(table >> 2 & 1)), choose(c, -(table >> 1 & 1), -(table & 1))));
 }
 
-/// Those of the operations in which lanes matter and an unknown bit spoils its lane.
-SEPARATE U64 compute_lanes(const struct Step* s, U64 a, U64 b, U64 tops) {
+/// The operations that depend on the lane size, in which an unknown bit makes its whole lane unknown.
+NOINLINE U64 compute_lanes(const struct Step* s, U64 a, U64 b, U64 tops) {
   NOT_NULL(s);
   const U64 lane_size = s->action.lane_size;
   const U64 bias = tops & all_if(s->action.detail);
@@ -77,7 +77,7 @@ INLINE U64 shifted_lanes(const struct Step* s, U64 word, U64 bottoms) {
 }
 
 /// Computes the word at `offset` into kPlaceResult.
-SEPARATE U64 compute_word(struct Machine* m, const struct Step* s, U64 offset, U64 bottoms) {
+NOINLINE U64 compute_word(struct Machine* m, const struct Step* s, U64 offset, U64 bottoms) {
   NOT_NULL(m);
   NOT_NULL(s);
   const U64 lane_size = s->action.lane_size;
@@ -127,7 +127,7 @@ SEPARATE U64 compute_word(struct Machine* m, const struct Step* s, U64 offset, U
   return 0;
 }
 
-SEPARATE U64 compute_vector(struct Machine* m, const struct Step* s) {
+NOINLINE U64 compute_vector(struct Machine* m, const struct Step* s) {
   NOT_NULL(m);
   NOT_NULL(s);
   U64 bottoms = lane_bottoms(s->action.lane_size);

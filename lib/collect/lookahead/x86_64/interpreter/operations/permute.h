@@ -41,7 +41,7 @@ INLINE U64 source_of_lane(struct Machine* m, const struct Step* s, U64 block, U6
 }
 
 /// Returns whether the block has more lanes.
-SEPARATE U64 permute_lane(struct Machine* m, const struct Step* s, U64 block, U64 lane) {
+NOINLINE U64 permute_lane(struct Machine* m, const struct Step* s, U64 block, U64 lane) {
   NOT_NULL(m);
   NOT_NULL(s);
   const U64 size = s->action.lane_size;
@@ -49,7 +49,7 @@ SEPARATE U64 permute_lane(struct Machine* m, const struct Step* s, U64 block, U6
   return (lane + 1) * size < kBlockSize;
 }
 
-SEPARATE U64 permute_block(struct Machine* m, const struct Step* s, U64 block) {
+NOINLINE U64 permute_block(struct Machine* m, const struct Step* s, U64 block) {
   NOT_NULL(m);
   NOT_NULL(s);
   LOOP(U64 lane = 0; lane < kBlockSize; ++lane) {

@@ -9,7 +9,8 @@ INLINE void advance(struct Machine* m, U64 place, U64 distance) {
   put_word(m, place, plus(value_at(m, place), distance));
 }
 
-/// As many whole elements as fit in the destination's line, and do not overlap their source.
+/// The bytes to process in one step: as many whole elements as fit in the destination's line without overlapping their
+/// source.
 INLINE U64 piece_size(struct Machine* m, const struct Step* s, U64 count) {
   const U64 size = s->action.size;
   const U64 to = value_at(m, kPlaceRdi).bits;
@@ -36,10 +37,10 @@ INLINE U64 read_piece(struct Machine* m, const struct Step* s, U64 piece) {
   return kGoingOn;
 }
 
-SEPARATE U64 step_string(struct Machine* m, const struct Step* s) {
+NOINLINE U64 step_string(struct Machine* m, const struct Step* s) {
   NOT_NULL(m);
   NOT_NULL(s);
-  if (m->goes_backwards) return kEndUnsupported;
+  if (m->direction_flag) return kEndUnsupported;
   const U64 repetition = s->action.detail;
   const struct Value count = repetition == kOnce ? (struct Value){1, 0} : value_at(m, kPlaceRcx);
   if (count.unknown) return kEndUnknownCondition;

@@ -7,14 +7,14 @@
 #include "collect/lookahead/x86_64/interpreter/operations/lanes.h"
 #include "collect/lookahead/x86_64/interpreter/operations/permute.h"
 
-SEPARATE U64 zeros_below(U64 value) { return trailing_zeros(value) & 63; }
-SEPARATE U64 length_of(U64 value) { return bit_length(value); }
+NOINLINE U64 lowest_set_bit(U64 value) { return trailing_zeros(value) & 63; }
+NOINLINE U64 length_of(U64 value) { return bit_length(value); }
 
 INLINE struct Value write_mask_of(struct Machine* m, const struct Step* s) {
   return value_at(m, kPlaceMasks + (s->masking & 7U) * 8);
 }
 
-SEPARATE U64 put_masked_word(struct Machine* m, const struct Step* s, U64 from, U64 offset) {
+NOINLINE U64 put_masked_word(struct Machine* m, const struct Step* s, U64 from, U64 offset) {
   NOT_NULL(m);
   NOT_NULL(s);
   const U64 lane_size = s->action.lane_size;
@@ -29,12 +29,12 @@ SEPARATE U64 put_masked_word(struct Machine* m, const struct Step* s, U64 from, 
 }
 
 /// Copies `from` to the target, under the write mask, and zeroes what the encoding asks for.
-SEPARATE U64 put_vector(struct Machine* m, const struct Step* s, U64 from) {
+NOINLINE U64 put_vector(struct Machine* m, const struct Step* s, U64 from) {
   NOT_NULL(m);
   NOT_NULL(s);
   const U64 target = s->places[kTarget];
   const U64 size = s->action.size;
-  if (RARELY(s->masking)) {
+  if (UNLIKELY(s->masking)) {
     LOOP(U64 offset = 0; offset < kLineSize && offset < size; offset += 8) put_masked_word(m, s, from, offset);
   } else if (size == kBlockSize) {
     put_word(m, target, value_at(m, from));
@@ -48,7 +48,7 @@ SEPARATE U64 put_vector(struct Machine* m, const struct Step* s, U64 from) {
   return kGoingOn;
 }
 
-SEPARATE U64 gather_result(struct Machine* m, U64 size, U64 lane_size, U64 part) {
+NOINLINE U64 gather_result(struct Machine* m, U64 size, U64 lane_size, U64 part) {
   NOT_NULL(m);
   U64 bits = 0;
   LOOP(U64 offset = 0; offset < kLineSize && offset < size; offset += 8) {
@@ -57,7 +57,7 @@ SEPARATE U64 gather_result(struct Machine* m, U64 size, U64 lane_size, U64 part)
   return bits;
 }
 
-SEPARATE U64 result_is_unknown(struct Machine* m, U64 size) {
+NOINLINE U64 result_is_unknown(struct Machine* m, U64 size) {
   NOT_NULL(m);
   U64 unknown = 0;
   LOOP(U64 offset = 0; offset < kLineSize && offset < size; offset += 8)
@@ -65,7 +65,7 @@ SEPARATE U64 result_is_unknown(struct Machine* m, U64 size) {
   return unknown;
 }
 
-SEPARATE U64 lanes_to_mask(struct Machine* m, const struct Step* s) {
+NOINLINE U64 lanes_to_mask(struct Machine* m, const struct Step* s) {
   NOT_NULL(m);
   NOT_NULL(s);
   const U64 size = s->action.size;
@@ -81,7 +81,7 @@ SEPARATE U64 lanes_to_mask(struct Machine* m, const struct Step* s) {
   return kGoingOn;
 }
 
-SEPARATE U64 test_vectors(struct Machine* m, const struct Step* s) {
+NOINLINE U64 test_vectors(struct Machine* m, const struct Step* s) {
   NOT_NULL(m);
   NOT_NULL(s);
   U64 common = 0;
@@ -99,7 +99,7 @@ SEPARATE U64 test_vectors(struct Machine* m, const struct Step* s) {
 }
 
 /// A bit for each of the 16 bytes in which two blocks are equal.
-SEPARATE U64 equal_bytes(U64 low_a, U64 high_a, U64 low_b, U64 high_b) {
+NOINLINE U64 equal_bytes(U64 low_a, U64 high_a, U64 low_b, U64 high_b) {
   const U64 tops = lane_bottoms(1) << 7;
   return (gather_tops(nonzero_lanes(low_a ^ low_b, tops), 1) | gather_tops(nonzero_lanes(high_a ^ high_b, tops), 1)
                                                                    << 8) ^
@@ -111,7 +111,7 @@ INLINE U64 bytes_equal_to(struct Machine* m, U64 place, U64 low, U64 high) {
 }
 
 /// The bytes of right that occur among the valid bytes of left.
-SEPARATE U64 bytes_in_set(struct Machine* m, const struct Step* s, U64 valid) {
+NOINLINE U64 bytes_in_set(struct Machine* m, const struct Step* s, U64 valid) {
   NOT_NULL(m);
   NOT_NULL(s);
   U64 found = 0;
@@ -123,7 +123,7 @@ SEPARATE U64 bytes_in_set(struct Machine* m, const struct Step* s, U64 valid) {
 }
 
 /// pcmpistri on bytes, in the two modes that glibc uses: equal any, and equal each.
-SEPARATE U64 string_index(struct Machine* m, const struct Step* s) {
+NOINLINE U64 string_index(struct Machine* m, const struct Step* s) {
   NOT_NULL(m);
   NOT_NULL(s);
   const U64 left = s->places[kLeft];
@@ -143,7 +143,7 @@ SEPARATE U64 string_index(struct Machine* m, const struct Step* s) {
     found = bytes_in_set(m, s, left_valid) & right_valid;
   }
   found ^= choose(-(control >> 5 & 1), right_valid, 0xffff) & -(control >> 4 & 1);
-  const U64 index = control & 0x40 && found ? length_of(found) - 1 : zeros_below(found | 0x10000);
+  const U64 index = control & 0x40 && found ? length_of(found) - 1 : lowest_set_bit(found | 0x10000);
   put_word(m, kPlaceRcx, (struct Value){index, unknown & 31});
   put_flags(m, s,
             is_nonzero(found) | is_nonzero(right_ends) * kZero | is_nonzero(left_ends) * kSign |
@@ -152,20 +152,20 @@ SEPARATE U64 string_index(struct Machine* m, const struct Step* s) {
   return kGoingOn;
 }
 
-SEPARATE U64 zero_uppers(struct Machine* m) {
+NOINLINE U64 zero_uppers(struct Machine* m) {
   NOT_NULL(m);
   LOOP(U64 count = 0; count < 16 && m->dirty_uppers != 0; ++count) {
-    copy_bytes(m, kPlaceVectors + zeros_below(m->dirty_uppers) * kCellSize + kBlockSize, kPlaceZero,
+    copy_bytes(m, kPlaceVectors + lowest_set_bit(m->dirty_uppers) * kCellSize + kBlockSize, kPlaceZero,
                kLineSize - kBlockSize);
     m->dirty_uppers &= m->dirty_uppers - 1;
   }
   return kGoingOn;
 }
 
-/// The immediate counts pieces of `size` bytes in a whole of `whole`.
+/// The offset of the piece of `size` bytes that the immediate selects, in a vector of `whole` bytes.
 INLINE U64 piece_offset(const struct Step* s, U64 size, U64 whole) { return s->immediate * size & (whole - 1); }
 
-SEPARATE U64 execute_vector(struct Machine* m, const struct Step* s) {
+NOINLINE U64 execute_vector(struct Machine* m, const struct Step* s) {
   NOT_NULL(m);
   NOT_NULL(s);
   const U64 size = s->action.size;
@@ -214,8 +214,8 @@ SEPARATE U64 execute_vector(struct Machine* m, const struct Step* s) {
   return put_vector(m, s, kPlaceResult);
 }
 
-/// For an instruction that is not modelled but whose outputs are known.
-SEPARATE U64 forget(struct Machine* m, const struct Step* s) {
+/// Marks the outputs of an instruction that is not modelled as unknown.
+NOINLINE U64 clobber(struct Machine* m, const struct Step* s) {
   NOT_NULL(m);
   NOT_NULL(s);
   put_flags(m, s, 0, ~0ULL);
@@ -224,7 +224,7 @@ SEPARATE U64 forget(struct Machine* m, const struct Step* s) {
   if (target - kPlaceVectors < 16 * kCellSize) m->dirty_uppers |= 1ULL << (target - kPlaceVectors) / kCellSize;
   U64 others = s->action.detail;
   LOOP(U64 count = 0; count < 16 && others != 0; ++count) {
-    const U64 number = zeros_below(others);
+    const U64 number = lowest_set_bit(others);
     put_word(m, PLACE_OF_REGISTER(number), (struct Value){0, ~0ULL});
     others &= others - 1;
   }

@@ -1,4 +1,4 @@
-// A second static `work`, and a caller that the compiler cannot tell that `die` never returns.
+// A second static `work`, and a caller of `die` for which the compiler cannot see that `die` never returns.
 extern volatile int sink;
 int leaf(int value);
 void die(int status);
@@ -13,9 +13,9 @@ static __attribute__((noinline, used)) int work(int value) {
   return leaf(value) - value;
 }
 
-int twin(int value) { return work(value) + 1; }
+int in_second_file(int value) { return work(value) + 1; }
 
-int doomed(int value) {
+int calls_die(int value) {
   die(value);
   return sink;
 }

@@ -1,0 +1,17 @@
+#pragma once
+
+// The kernel types that differ between architectures. Only ../kernel_types.h includes this, as its pragma must apply.
+
+#include <linux/types.h>
+
+struct mm_context {
+  __u64 ctx_id;
+};
+
+struct thread_struct {
+  unsigned long fsbase;
+  unsigned long features;  // the shadow stack's state, since Linux 6.6
+};
+
+/// Identifies an mm_struct. The kernel never reuses the number.
+#define ADDRESS_SPACE_ID(space) ((space)->context.ctx_id)
