@@ -34,16 +34,6 @@ constexpr double kRareWeight = 1.0 / 2000;
 constexpr double kExceptionWeight = 1.0 / (1 << 20);
 constexpr std::uint64_t kFarBytes = 256;
 
-/// Wu and Larus combine heuristics by Dempster's rule, which for two outcomes multiplies their odds.
-double odds_of_taken(const Votes& votes) {
-  double odds = 1;
-  for (std::size_t i = 0; i < kHeuristicCount; ++i) {
-    if (votes[i] > 0) odds *= kProbabilities[i] / (1 - kProbabilities[i]);
-    if (votes[i] < 0) odds *= (1 - kProbabilities[i]) / kProbabilities[i];
-  }
-  return odds;
-}
-
 std::optional<Heuristic> heuristic_for_equal(const BranchTest& test) {
   using Operation = BranchTest::Operation;
   if (test.operation == Operation::Unknown) return std::nullopt;
@@ -115,20 +105,23 @@ void Heuristics::weigh_edges(BlockId block, std::vector<double>& weights) const 
     weights.push_back(is_rare(edge) ? weight * kRareWeight : weight);
   }
   if (edges.size() >= 2 && edges[0].kind == EdgeKind::Taken && is_rare(edges[0]) == is_rare(edges[1])) {
-    const double odds = odds_of_taken(votes(block));
+    const double odds = odds_of(edges[0], edges[1]);
     weights[0] = odds / (1 + odds);
     weights[1] = 1 / (1 + odds);
   }
 }
 
-Votes Heuristics::votes(BlockId block) const {
-  const Facts taken = facts_of(cfg_.edges_from(block)[0]);
-  const Facts not_taken = facts_of(cfg_.edges_from(block)[1]);
-  Votes votes{};
+/// Wu and Larus combine heuristics by Dempster's rule, which for two outcomes multiplies their odds.
+double Heuristics::odds_of(const Edge& taken, const Edge& not_taken) const {
+  const Facts if_taken = facts_of(taken);
+  const Facts if_not_taken = facts_of(not_taken);
+  double odds = 1;
   for (std::size_t i = 0; i < kHeuristicCount; ++i) {
-    if (taken[i] != not_taken[i]) votes[i] = taken[i] ? 1 : -1;
+    if (if_taken[i] == if_not_taken[i]) continue;
+    const double probability = kProbabilities[i];
+    odds *= if_taken[i] ? probability / (1 - probability) : (1 - probability) / probability;
   }
-  return votes;
+  return odds;
 }
 
 Heuristics::Facts Heuristics::facts_of(const Edge& edge) const {

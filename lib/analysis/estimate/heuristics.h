@@ -36,9 +36,6 @@ enum class Heuristic : std::uint8_t {
 };
 constexpr std::size_t kHeuristicCount = static_cast<std::size_t>(Heuristic::IsExceptional) + 1;
 
-/// For each heuristic: 1 if it is true of the taken edge alone, -1 if of the fall-through alone, else 0.
-using Votes = std::array<std::int8_t, kHeuristicCount>;
-
 /// Estimates the branch probabilities of one function by static heuristics, after Ball, Wu and Larus.
 class Heuristics {
  public:
@@ -46,8 +43,6 @@ class Heuristics {
 
   /// Sets `weights` in proportion to the probabilities of the block's edges.
   void weigh_edges(BlockId block, std::vector<double>& weights) const;
-  /// The block's first two edges must be those of a conditional jump.
-  [[nodiscard]] Votes votes(BlockId block) const;
 
  private:
   struct Traits {
@@ -58,6 +53,7 @@ class Heuristics {
   using Facts = std::array<bool, kHeuristicCount>;
 
   [[nodiscard]] Facts facts_of(const Edge& edge) const;
+  [[nodiscard]] double odds_of(const Edge& taken, const Edge& not_taken) const;
   void add_target_facts(std::uint32_t from, std::uint32_t to, Facts& facts) const;
   [[nodiscard]] bool is_rare(const Edge& edge) const;
 

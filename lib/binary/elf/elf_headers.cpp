@@ -45,7 +45,6 @@ class HeaderReader {
   Result<ElfHeaders> read(ElfUse use) {
     result_.machine = header_.e_machine;
     result_.is_little_endian_64 = header_.e_ident[EI_CLASS] == ELFCLASS64 && header_.e_ident[EI_DATA] == ELFDATA2LSB;
-    result_.position_independent = header_.e_type == ET_DYN;
     result_.entry_point = ElfAddress{header_.e_entry};
     mark_needed(0, sizeof(Elf64_Ehdr));
     read_sections();

@@ -1,11 +1,30 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
-#include "binary/elf/elf_image.h"
+#include "base/bytes/bytes.h"
+#include "base/result.h"
+#include "model/code/segment.h"
 
 namespace cfgprof {
+
+struct Section {
+  std::string_view name;
+  std::uint32_t type = 0;  // SHT_*
+  std::uint32_t link = 0;
+  bool loaded = false;
+  bool executable = false;
+  ElfRange range;
+  ByteView bytes;  // empty if the file does not hold them
+};
+
+enum class ElfUse : std::uint8_t {
+  Code,
+  SectionsOnly,  // also accepts a separate debug file; the image then has no segments
+};
 
 struct ProgramHeader {
   std::uint32_t type = 0;
@@ -16,7 +35,6 @@ struct ProgramHeader {
 struct ElfHeaders {
   std::uint16_t machine = 0;
   bool is_little_endian_64 = false;
-  bool position_independent = false;
   ElfAddress entry_point{};
   FileOffset end{};  // of the ELF header, or of the program headers if they follow it
   std::string build_id;

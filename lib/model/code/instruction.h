@@ -80,9 +80,7 @@ struct BranchTest {
   Operation operation = Operation::Unknown;
   std::uint8_t width = 0;  // of the operands, in bytes
   bool right_is_constant = false;
-  bool left_is_call_result = false;
-  bool left_is_loaded = false;  // from memory, in this block
-  bool reads_global = false;    // an operand is at a fixed or thread-local address
+  bool reads_global = false;  // an operand is at a fixed or thread-local address
   std::int64_t constant = 0;
 
   friend bool operator==(const BranchTest&, const BranchTest&) = default;

@@ -82,17 +82,11 @@ const DecodedInstruction* origin_of(const Operand& operand, std::span<const Deco
   return nullptr;
 }
 
-bool is_load(const DecodedInstruction* origin) {
-  return origin != nullptr && origin->kind() == InstructionKind::Move && origin->instruction.reads_memory;
-}
-
-void describe_operands(const DecodedInstruction& setter, std::span<const DecodedInstruction> before, BranchTest& test) {
-  const DecodedInstruction* left = origin_of(setter.first, before);
-  const DecodedInstruction* right = origin_of(setter.second, before);
-  test.left_is_call_result = left != nullptr && left->is_call();
-  test.left_is_loaded = setter.first.is_memory() || is_load(left);
-  test.reads_global = is_global(setter.first) || is_global(setter.second) ||
-                      (is_load(left) && is_global(left->second)) || (is_load(right) && is_global(right->second));
+/// Whether the operand is a global variable, or a register that was loaded from one in the code before.
+bool holds_global(const Operand& operand, std::span<const DecodedInstruction> before) {
+  const DecodedInstruction* origin = origin_of(operand, before);
+  if (origin == nullptr) return is_global(operand);
+  return origin->kind() == InstructionKind::Move && origin->instruction.reads_memory && is_global(origin->second);
 }
 
 }  // namespace
@@ -114,7 +108,8 @@ BranchTest X86Isa::branch_test(std::span<const DecodedInstruction> code, std::si
   test.width = code[*setter].first.width;
   describe_operation(code[*setter], test);
   const std::size_t count = std::min(*setter - std::min(*setter, block_start), kMaxLookBack);
-  describe_operands(code[*setter], code.subspan(*setter - count, count), test);
+  const std::span<const DecodedInstruction> before = code.subspan(*setter - count, count);
+  test.reads_global = holds_global(code[*setter].first, before) || holds_global(code[*setter].second, before);
   return test;
 }
 

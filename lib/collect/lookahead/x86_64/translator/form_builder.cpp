@@ -119,11 +119,6 @@ FormBuilder& FormBuilder::right(const Operand& operand) {
   return source_size(is_immediate(operand) ? 8 : size_of(operand));
 }
 
-FormBuilder& FormBuilder::left_register(int number) {
-  form_.classes[kLeft] = static_cast<U8>(kClassGeneral + number);
-  return *this;
-}
-
 FormBuilder& FormBuilder::right_constant(int value) {
   form_.classes[kRight] = kClassImmediate;
   return immediate(value).source_size(8);
@@ -135,26 +130,6 @@ FormBuilder& FormBuilder::binary(const std::vector<Operand>& operands) {
 
 FormBuilder& FormBuilder::comparing(const Operand& first, const Operand& second) {
   return left(first).right(second).size(size_of(first));
-}
-
-FormBuilder& FormBuilder::size(int bytes) {
-  form_.action.size = static_cast<U8>(bytes);
-  return *this;
-}
-
-FormBuilder& FormBuilder::source_size(int bytes) {
-  form_.action.source_size = static_cast<U8>(bytes);
-  return *this;
-}
-
-FormBuilder& FormBuilder::lane_size(int bytes) {
-  form_.action.lane_size = static_cast<U8>(bytes);
-  return *this;
-}
-
-FormBuilder& FormBuilder::detail(int value) {
-  form_.action.detail = static_cast<U16>(value);
-  return *this;
 }
 
 FormBuilder& FormBuilder::immediate(int value) {
@@ -178,12 +153,5 @@ FormBuilder& FormBuilder::conditional() {
   form_.action.tested_flags = interpreter_flags(sample_.instruction.cpu_flags->tested);
   return detail(holds);
 }
-
-FormBuilder& FormBuilder::address_only() {
-  form_.action.access = kAccessAddress;
-  return *this;
-}
-
-std::optional<Form> FormBuilder::form() const { return is_supported_ ? std::optional(form_) : std::nullopt; }
 
 }  // namespace cfgprof::lookahead
