@@ -129,6 +129,7 @@ void TimeLedger::share_among_ended(const CpuTimes& typical, Nanoseconds period) 
 void TimeLedger::add_time(Member& member, const CpuTimes& times) {
   Account& account = accounts_[member.owner];
   all_ += times;
+  if (!member.owner.origin.excluded) included_ += times;
   account.counted += times;
   account.new_kernel += times.kernel;
   account.sampled += std::exchange(member.sampled, {});

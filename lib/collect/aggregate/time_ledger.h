@@ -41,7 +41,8 @@ class TimeLedger {
   /// Returns the time that samples have certainly missed since the last call. A shortfall of samples is carried over
   /// while chance could explain it, or while the samples of the last update may still be in the rings.
   std::vector<Missed> take(Nanoseconds period, bool all_samples_are_in);
-  [[nodiscard]] const CpuTimes& all() const { return all_; }
+  /// The time so far of the processes that the rules do not exclude.
+  [[nodiscard]] const CpuTimes& included() const { return included_; }
   /// The share of all time so far that was spent in user mode.
   [[nodiscard]] double user_share() const;
 
@@ -79,6 +80,7 @@ class TimeLedger {
   std::map<pid_t, Member> members_;
   std::map<Owner, Account> accounts_;
   CpuTimes all_;
+  CpuTimes included_;
   Nanoseconds unassigned_{};  // used by the targets, but not yet seen in any process in /proc
 };
 

@@ -71,8 +71,7 @@ class Scope {
   const SystemFiles* system_;
   bool whole_machine_ = false;
   std::vector<Cgroup> cgroups_;
-  std::map<std::string, std::shared_ptr<const TransientCgroup>>
-      temporary_cgroups_;  // by the folder of the parent cgroup
+  std::map<std::string, std::shared_ptr<const TransientCgroup>> temporary_cgroups_;  // by parent folder
   bool had_escaped_process_ = false;
   std::set<pid_t> named_;
   std::set<pid_t> followed_;          // the named processes and their descendants, while they live

@@ -52,7 +52,7 @@ class TimeAccounting {
 
   [[nodiscard]] Clocks read_clocks() const;
   [[nodiscard]] CpuTimes times_by_mode() const {
-    return ledger_ ? ledger_->all() : targets_.scope().times_of_cgroups();
+    return ledger_ ? ledger_->included() : targets_.scope().times_of_cgroups();
   }
 
   const SystemFiles& system_;

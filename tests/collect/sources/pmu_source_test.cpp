@@ -219,6 +219,21 @@ TEST_CASE_METHOD(Machine, "kernel time in a batch with no user-mode sample is we
   CHECK(kernel_weight() - first == Approx(20e6));  // 100 ms, at user mode's 4 million branches in 20 ms
 }
 
+TEST_CASE_METHOD(Machine, "an excluded process's kernel time does not add to that of the others") {
+  install(kGraniteRapids);
+  options.rules.exclude.commands = {"other"};
+  const auto session = must(start());
+  kernel.tracker().emit(ForkRecord{.pid = 50, .tid = 50, .parent_pid = kPid, .parent_tid = kPid});
+  kernel.tracker().emit(CommRecord{.pid = 50, .tid = 50, .name = "other"});
+  tick();
+  run(10s, 400'000'000);
+  root.write("proc/42/stat", "42 (app) R 1 0 0 0 0 0 0 0 0 0 100 100 0 0\n");
+  root.write("proc/50/stat", "50 (other) R 42 0 0 0 0 0 0 0 0 0 0 800 0 0\n");
+  session->step();
+  const auto weights = sink.samples([](const MappedFile& file, FileOffset) { return file.path; });
+  CHECK(weights.at("[kernel]").weight == Approx(weights.at("/bin/app").weight));
+}
+
 TEST_CASE_METHOD(Machine, "the period follows the targets' rate of branches") {
   install(kGraniteRapids);
   const auto session = must(start());
