@@ -74,7 +74,7 @@ Result<Settings> load_settings(Arguments& arguments, const Command& daemon) {
   }
   override_settings(settings, arguments, daemon);
   RETURN_IF_ERROR(check_settings(settings.collect, arguments.config, daemon));
-  settings.collect.attributed = true;
+  settings.collect.labels_cgroups = true;
   settings.network_options.shipping.max_spool_bytes = max_outbox_bytes(settings.retention.max_bytes);
   ASSIGN_OR_RETURN(settings.network, resolve_network_settings(settings.network_options, arguments.collect.database));
   return settings;

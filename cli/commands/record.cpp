@@ -20,7 +20,7 @@ CollectOptions collect_options_of(const RecordSettings& settings) {
   const CollectArguments& given = settings.collect;
   CollectOptions options{.source = given.source,
                          .head_start = !given.overhead,
-                         .notes_programs = true,
+                         .stores_programs = true,
                          .pids = given.pids,
                          .cgroups = given.cgroups,
                          .command = settings.command,

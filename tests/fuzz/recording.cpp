@@ -17,7 +17,7 @@ void import_bytes(ByteView bytes) {
   Result<DataReader> reader = DataReader::open(file_holding(bytes));
   if (!reader) return;
   std::vector<Batch> batches;
-  Result<Replayed> replayed = replay(*reader, {.most_rows = 8, .overflow = [&](Batch batch) -> Result<> {
+  Result<Replayed> replayed = replay(*reader, {.max_rows = 8, .overflow = [&](Batch batch) -> Result<> {
                                                  batches.push_back(std::move(batch));
                                                  return {};
                                                }});

@@ -1,5 +1,6 @@
 #include "collect/aggregate/aggregator.h"
 
+#include <array>
 #include <utility>
 
 #include "base/clocks.h"
@@ -7,27 +8,11 @@
 namespace cfgprof {
 
 std::string_view name_of(DropReason reason) {
-  switch (reason) {
-    case DropReason::Lost:
-      return "lost";
-    case DropReason::Throttled:
-      return "throttled";
-    case DropReason::Malformed:
-      return "malformed";
-    case DropReason::Duplicate:
-      return "duplicate";
-    case DropReason::Idle:
-      return "idle";
-    case DropReason::UnknownProcess:
-      return "unknown-process";
-    case DropReason::NoMapping:
-      return "no-mapping";
-    case DropReason::UnknownEvent:
-      return "unknown-event";
-    case DropReason::Excluded:
-      return "excluded";
-  }
-  return {};
+  // Databases and metrics hold these names, so none may change.
+  static constexpr std::array<std::string_view, static_cast<std::size_t>(DropReason::Excluded) + 1> kNames{
+      "lost",       "throttled",     "malformed", "duplicate", "idle", "unknown-process",
+      "no-mapping", "unknown-event", "excluded"};
+  return kNames[static_cast<std::size_t>(reason)];
 }
 
 std::optional<Aggregator::Kept> Aggregator::add_sample(const Source& source, const SampleRecord& sample,

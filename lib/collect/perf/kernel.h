@@ -4,6 +4,7 @@
 #include <sys/types.h>
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 
@@ -71,5 +72,9 @@ class PerfKernel {
 };
 
 PerfKernel& running_kernel();
+
+/// Calls `open`, which returns a descriptor or a negated errno, and retries without the features that an older kernel
+/// or the PMU may have refused. Returns the last result, and leaves `attr` as it was for that call.
+int open_without_refused_features(perf_event_attr& attr, const std::function<int(perf_event_attr&)>& open);
 
 }  // namespace cfgprof

@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "collect/perf/attr.h"
-#include "collect/perf/pmu_refusal.h"
+#include "collect/perf/refusal.h"
 
 namespace cfgprof {
 namespace {

@@ -5,9 +5,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <array>
-#include <climits>
-#include <cstdlib>
 #include <filesystem>
 
 #include "base/files/path.h"
@@ -41,11 +38,6 @@ Membership parse_membership(std::string_view text, std::string_view controller =
     if (controllers.empty()) found.path = line;
   }
   return found;
-}
-
-std::string canonical(const std::string& path) {
-  std::array<char, PATH_MAX> resolved{};
-  return ::realpath(path.c_str(), resolved.data()) == nullptr ? "" : resolved.data();
 }
 
 bool file_exists(const std::string& path) { return ::access(path.c_str(), F_OK) == 0; }
@@ -128,7 +120,7 @@ Result<CgroupTree> CgroupTree::find(const SystemFiles& system) {
 
 Result<std::string> CgroupTree::resolve(const std::string& cgroup, MissingCgroup missing) const {
   for (const std::string& candidate : {cgroup, mount_point_ + "/" + cgroup}) {
-    std::string folder = canonical(candidate);
+    std::string folder = real_path(candidate);
     if (!cgroup.empty() && is_within(folder, mount_point_) && file_exists(folder + "/cgroup.procs")) return folder;
   }
   if (missing == MissingCgroup::Await) {

@@ -4,8 +4,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <array>
-
 #include "base/process/subprocess.h"
 
 namespace cfgprof {
@@ -35,12 +33,10 @@ Result<std::unique_ptr<HeldCommand>> HeldCommand::start(const std::vector<std::s
   for (const std::string& argument : arguments) pointers.push_back(const_cast<char*>(argument.c_str()));
   pointers.push_back(nullptr);
 
-  std::array<int, 2> ends{};
-  if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) return fail_errno("cannot make a socket");
-  const FileDescriptor child_end(ends[1]);
+  ASSIGN_OR_RETURN(SocketPair sockets, make_socket_pair());
   std::unique_ptr<HeldCommand> command(new HeldCommand);
   command->name_ = arguments.front();
-  command->channel_ = FileDescriptor(ends[0]);
+  command->channel_ = std::move(sockets.parent_end);
   // Were SIGCHLD ignored, the kernel would discard the exit status.
   const struct sigaction default_action{};
   ::sigaction(SIGCHLD, &default_action, &command->earlier_child_action_);
@@ -49,7 +45,7 @@ Result<std::unique_ptr<HeldCommand>> HeldCommand::start(const std::vector<std::s
   if (command->pid_ < 0) return fail_errno("cannot start {}", command->name_);
   if (command->pid_ == 0) {
     command->channel_.close();
-    run_child(child_end.get(), pointers.data(), signal_mask, command->earlier_child_action_);
+    run_child(sockets.child_end.get(), pointers.data(), signal_mask, command->earlier_child_action_);
   }
   return command;
 }

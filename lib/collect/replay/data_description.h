@@ -68,4 +68,15 @@ class DataDescription {
 /// A build-id in hex, without the zeros that pad the common short lengths to 20 bytes. Empty if it is all zeros.
 std::string unpadded_build_id(ByteView id);
 
+// The records that perf adds to the kernel's.
+constexpr std::uint32_t kAttrRecord = 64;
+constexpr std::uint32_t kTracingDataRecord = 66;
+constexpr std::uint32_t kBuildIdRecord = 67;
+constexpr std::uint32_t kFinishedRoundRecord = 68;
+constexpr std::uint32_t kAuxtraceRecord = 71;
+constexpr std::uint32_t kEventUpdateRecord = 78;
+constexpr std::uint32_t kFeatureRecord = 80;
+constexpr std::uint32_t kCompressedRecord = 81;
+constexpr std::uint32_t kCompressed2Record = 83;
+
 }  // namespace cfgprof

@@ -4,7 +4,7 @@
 #include <bit>
 
 #include "base/bytes/byte_reader.h"
-#include "collect/replay/data_record_types.h"
+#include "collect/replay/data_description.h"
 
 namespace cfgprof {
 namespace {

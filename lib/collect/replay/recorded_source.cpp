@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
-#include <charconv>
+#include <optional>
 
+#include "base/text_fields.h"
 #include "collect/perf/pmu_event.h"
 
 namespace cfgprof {
@@ -74,16 +75,19 @@ PeriodUnit unit_by_name(std::string_view name) {
   return PeriodUnit::OtherEvents;
 }
 
-/// `cpu_id` is as in "GenuineIntel,6,85,4".
-bool counts_taken_branches_on_intel(std::string_view cpu_id, std::uint64_t config) {
-  constexpr std::string_view kVendor = "GenuineIntel";
-  if (!cpu_id.starts_with(kVendor)) return false;
-  std::array<unsigned, 2> family_and_model{};
-  const char* next = cpu_id.begin() + kVendor.size();
-  for (unsigned& number : family_and_model) {
-    if (next != cpu_id.end()) next = std::from_chars(next + 1, cpu_id.end(), number).ptr;
+/// What a raw code counts, if that is known. `cpu_id` is as in "GenuineIntel,6,85,4".
+std::optional<PeriodUnit> unit_by_raw_code(std::string_view cpu_id, std::uint64_t config) {
+  // libpfm4 also sets the bits for privilege, interrupt and enabling, which the kernel ignores.
+  constexpr std::uint64_t kControlBits = 0x530000;
+  config &= ~kControlBits;
+  const std::string_view vendor = take_field(cpu_id, ",-");
+  const unsigned family = parse_number<unsigned>(take_field(cpu_id, ",-")).value_or(0);
+  const unsigned model = parse_number<unsigned>(take_field(cpu_id, ",-")).value_or(0);
+  if (vendor == "GenuineIntel" && is_intel_taken_code(family, model, config)) return PeriodUnit::TakenBranches;
+  for (const RawEvent& known : kRawEvents) {
+    if (known.vendor == vendor && known.config == config) return known.unit;
   }
-  return is_intel_taken_code(family_and_model[0], family_and_model[1], config);
+  return std::nullopt;
 }
 
 }  // namespace
@@ -97,17 +101,7 @@ Source plain_source_of(const RecordedEvent& event, std::string_view cpu_id) {
     source.unit = generic.unit;
     if (source.event.empty()) source.event = generic.name;
   }
-  // libpfm4 also sets the bits for privilege, interrupt and enabling, which the kernel ignores.
-  constexpr std::uint64_t kControlBits = 0x530000;
-  for (const RawEvent& known : kRawEvents) {
-    if (attr.type == PERF_TYPE_RAW && (attr.config & ~kControlBits) == known.config &&
-        cpu_id.starts_with(known.vendor)) {
-      source.unit = known.unit;
-    }
-  }
-  if (attr.type == PERF_TYPE_RAW && counts_taken_branches_on_intel(cpu_id, attr.config & ~kControlBits)) {
-    source.unit = PeriodUnit::TakenBranches;
-  }
+  if (attr.type == PERF_TYPE_RAW) source.unit = unit_by_raw_code(cpu_id, attr.config).value_or(source.unit);
   if (source.event.empty()) source.event = fmt::format("event-{}-{:#x}", attr.type, attr.config);
   if (source.unit == PeriodUnit::Time) source.kind = SourceKind::Timer;
   return source;

@@ -156,7 +156,7 @@ class Replay {
         aggregator_.totals().dropped_branches[std::string(*event.unusable_stacks)] += sample.branches.size();
       }
     }
-    if (++result_.samples % kSamplesBetweenChecks != 0 || aggregator_.row_count() < options_.most_rows) return {};
+    if (++result_.samples % kSamplesBetweenChecks != 0 || aggregator_.row_count() < options_.max_rows) return {};
     return options_.overflow(aggregator_.take());
   }
 

@@ -12,7 +12,7 @@ namespace cfgprof {
 struct ReplayOptions {
   Labels labels;
   /// A batch ends when it has about so many rows.
-  std::size_t most_rows = 500'000;
+  std::size_t max_rows = 500'000;
   /// Receives each batch but the last, perhaps on another thread.
   std::function<Result<>(Batch)> overflow;
   /// Progress callback, called every few megabytes.

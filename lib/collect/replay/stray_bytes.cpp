@@ -7,7 +7,7 @@
 
 #include "base/bytes/byte_reader.h"
 #include "base/text.h"
-#include "collect/replay/data_record_types.h"
+#include "collect/replay/data_description.h"
 
 namespace cfgprof {
 namespace {

@@ -8,9 +8,7 @@
 
 namespace cfgprof {
 
-void ZstdStream::Free::operator()(ZSTD_DCtx_s* context) const { ZSTD_freeDCtx(context); }
-
-ZstdStream::ZstdStream() : context_(ZSTD_createDCtx()), plain_(4 * kMaxPeeked) {
+ZstdStream::ZstdStream() : context_(ZSTD_createDCtx(), ZSTD_freeDCtx), plain_(4 * kMaxPeeked) {
   if (!context_) throw std::bad_alloc();
 }
 

@@ -27,11 +27,7 @@ class ZstdStream {
   [[nodiscard]] bool is_inside_record() const { return start_ != end_ || to_skip_ != 0; }
 
  private:
-  struct Free {
-    void operator()(ZSTD_DCtx_s* context) const;
-  };
-
-  std::unique_ptr<ZSTD_DCtx_s, Free> context_;
+  std::unique_ptr<ZSTD_DCtx_s, std::size_t (*)(ZSTD_DCtx_s*)> context_;
   Bytes piece_;
   std::size_t piece_position_ = 0;
   Bytes plain_;

@@ -40,11 +40,11 @@ BatchBuilder::BatchBuilder(const SystemFiles& system, const CollectOptions& opti
     : processes_(processes),
       files_(system, processes, sink),
       aggregator_(processes, files_, with_host(options.labels)),
-      adds_programs_(options.notes_programs),
+      adds_programs_(options.stores_programs),
       max_rows_(max_batch_rows(options, cpus)),
       flush_period_(flush_period(options.flush_interval)),
       window_start_(read_clock(CLOCK_REALTIME)) {
-  if (options.attributed || !options.rules.empty()) attribution_.emplace(system, options.rules);
+  if (options.labels_cgroups || !options.rules.empty()) attribution_.emplace(system, options.rules);
 }
 
 Nanoseconds BatchBuilder::add_sample(const SampleRecord& sample, SampleSource& source) {

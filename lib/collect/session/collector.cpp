@@ -15,10 +15,8 @@
 #include "collect/session/host.h"
 #include "collect/session/session.h"
 #include "collect/session/source_trial.h"
-#include "collect/sources/lookahead_source.h"
-#include "collect/sources/pmu_source.h"
+#include "collect/sources/factories.h"
 #include "collect/sources/read_processor.h"
-#include "collect/sources/timer_source.h"
 
 namespace cfgprof {
 namespace {
@@ -94,7 +92,7 @@ Result<> run(std::unique_ptr<Session> session, Waiter& waiter, Host& host, const
     std::vector<int> descriptors = session->descriptors();
     if (options.supervisor) descriptors.push_back(options.supervisor->descriptor);
     waiter.wait(descriptors, std::min(pause, left));
-    if (options.supervisor && !options.supervisor->carry_on()) break;
+    if (options.supervisor && !options.supervisor->keep_running()) break;
   }
   session->finish();
   return {};

@@ -2,7 +2,7 @@
 
 #include "base/log.h"
 #include "collect/perf/attr.h"
-#include "collect/sources/interrupt_cost.h"
+#include "collect/sources/calibration.h"
 
 namespace cfgprof {
 
@@ -19,9 +19,8 @@ Result<> RateController::open_source(const Host& host, const CollectOptions& opt
       .tick_limit = options.tick_limit,
       .admits = std::move(admits)};
   log_debug("an interrupt costs {} ns", context.interrupt_cost.count());
-  ASSIGN_OR_RETURN(SourceChain chain, SourceChain::open(host.sources, options.source, std::move(context)));
-  chain_ = std::make_unique<SourceChain>(std::move(chain));
-  return {};
+  chain_ = std::make_unique<SourceChain>(std::move(context));
+  return chain_->open(host.sources, options.source);
 }
 
 Nanoseconds RateController::charge(const Usage& usage) {

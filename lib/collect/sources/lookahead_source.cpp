@@ -1,5 +1,3 @@
-#include "collect/sources/lookahead_source.h"
-
 #include <algorithm>
 #include <deque>
 #include <map>
@@ -11,7 +9,8 @@
 #include "collect/lookahead/trace_duration.h"
 #include "collect/lookahead/tracer.h"
 #include "collect/perf/attr.h"
-#include "collect/sources/core_speed.h"
+#include "collect/sources/calibration.h"
+#include "collect/sources/factories.h"
 
 namespace cfgprof {
 namespace {
@@ -21,8 +20,7 @@ constexpr std::uint64_t kSameTickNanoseconds = 450'000;
 constexpr double kFirstTraceNanoseconds = 60'000;
 constexpr int kUntracedTicksBeforeWarning = 50;
 constexpr double kTracesAveraged = 64;
-/// A trace also costs the target the caches and predictors that it displaced. docs/benchmarks.md has the
-/// measurement.
+/// A trace also costs the target the caches and predictors that it displaced. docs/benchmarks.md has the measurement.
 constexpr double kColdCacheFactor = 1.8;
 
 class LookaheadSource final : public SampleSource {

@@ -1,5 +1,3 @@
-#include "collect/sources/pmu_source.h"
-
 #include <algorithm>
 #include <unordered_map>
 #include <utility>
@@ -7,8 +5,9 @@
 #include "collect/aggregate/branch_stack.h"
 #include "collect/perf/attr.h"
 #include "collect/perf/pmu_event.h"
-#include "collect/perf/pmu_refusal.h"
+#include "collect/perf/refusal.h"
 #include "collect/sources/event_meter.h"
+#include "collect/sources/factories.h"
 
 namespace cfgprof {
 namespace {

@@ -7,10 +7,10 @@
 #include "base/text_fields.h"
 
 namespace cfgprof {
-namespace {
 
-void read_model(const std::string& path, Processor& processor) {
-  auto fields = read_cpuinfo(path);
+Processor read_processor(const SystemFiles& system) {
+  Processor processor;
+  auto fields = read_cpuinfo(system.proc_path("cpuinfo"));
   if (fields["vendor_id"] == "GenuineIntel") processor.vendor = Processor::Vendor::Intel;
   if (fields["vendor_id"] == "AuthenticAMD") processor.vendor = Processor::Vendor::Amd;
   processor.family = parse_number<unsigned>(fields["cpu family"]).value_or(0);
@@ -18,13 +18,7 @@ void read_model(const std::string& path, Processor& processor) {
   const std::vector<std::string_view> flags = split_fields(fields["flags"]);
   processor.is_virtual = std::ranges::count(flags, "hypervisor") != 0;
   processor.isolates_page_tables = std::ranges::count(flags, "pti") != 0;
-}
 
-}  // namespace
-
-Processor read_processor(const SystemFiles& system) {
-  Processor processor;
-  read_model(system.proc_path("cpuinfo"), processor);
   const std::string devices = system.sys_path("bus/event_source/devices");
   std::vector<std::string> names = list_folder(devices);
   std::ranges::sort(names);

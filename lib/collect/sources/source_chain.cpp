@@ -17,22 +17,19 @@ std::string explain_silence(const SampleSource& source, Nanoseconds target_cpu) 
                      std::chrono::duration<double>(target_cpu).count(), source.silence_advice());
 }
 
-Result<SourceChain> SourceChain::open(const std::vector<SourceFactory>& factories, std::optional<SourceKind> wanted,
-                                      SourceContext context) {
-  const bool has_event = !context.event.empty();
+Result<> SourceChain::open(const std::vector<SourceFactory>& factories, std::optional<SourceKind> wanted) {
+  const bool has_event = !context_.event.empty();
   if (has_event && wanted && !takes_event(*wanted)) {
     return fail("the {} source takes no --event. Leave that out, or use --source hardware", name_of(*wanted));
   }
-  SourceChain chain(std::move(context));
   for (const SourceFactory& factory : factories) {
     if (has_event && !takes_event(factory.kind)) continue;
-    if (!wanted || factory.kind == *wanted) chain.factories_.push_back(factory);
+    if (!wanted || factory.kind == *wanted) factories_.push_back(factory);
   }
-  if (chain.factories_.empty()) {
+  if (factories_.empty()) {
     return fail("this version has no {} source. Use --source auto", wanted ? name_of(*wanted) : "sample");
   }
-  ASSIGN_OR_RETURN(chain.source_, chain.open_next());
-  return chain;
+  return open_next();
 }
 
 bool SourceChain::is_silent(Nanoseconds target_cpu, std::uint64_t samples, Nanoseconds period) {
@@ -48,12 +45,10 @@ bool SourceChain::is_silent(Nanoseconds target_cpu, std::uint64_t samples, Nanos
 
 bool SourceChain::fall_back() {
   const SourceVerdict silent = mark_unusable();
-  Result<std::unique_ptr<SampleSource>> next = open_next();
-  if (!next) {
+  if (!open_next()) {
     warn_of_silence();
     return false;
   }
-  source_ = std::move(*next);
   silent_cpu_ = {};
   log_warning("switching from the {} source to the {} source: {}", name_of(silent.kind), name_of(verdict().kind),
               silent.reason);
@@ -70,15 +65,17 @@ SourceVerdict SourceChain::mark_unusable() {
   return verdict();
 }
 
-Result<std::unique_ptr<SampleSource>> SourceChain::open_next() {
+Result<> SourceChain::open_next() {
   Result<std::unique_ptr<SampleSource>> source = fail("no source is left");
   while (!source && verdicts_.size() < factories_.size()) {
     const SourceFactory& factory = factories_[verdicts_.size()];
     source = factory.open(context_);
     verdicts_.push_back({factory.kind, source.has_value(), source ? "" : source.error().message});
   }
-  if (source) number_ = static_cast<std::uint32_t>(verdicts_.size());
-  return source;
+  if (!source) return Failure(source.error());
+  source_ = std::move(*source);
+  running_ = verdicts_.size() - 1;
+  return {};
 }
 
 }  // namespace cfgprof

@@ -15,9 +15,10 @@ std::string explain_silence(const SampleSource& source, Nanoseconds target_cpu);
 /// is to say that it delivers no sample while the targets run.
 class SourceChain {
  public:
-  /// `factories` are best first. With `wanted`, only that one is tried.
-  static Result<SourceChain> open(const std::vector<SourceFactory>& factories, std::optional<SourceKind> wanted,
-                                  SourceContext context);
+  explicit SourceChain(SourceContext context) : context_(std::move(context)) {}
+
+  /// Call it first. `factories` are best first. With `wanted`, only that one is tried.
+  Result<> open(const std::vector<SourceFactory>& factories, std::optional<SourceKind> wanted);
 
   [[nodiscard]] SampleSource& source() const { return *source_; }
   [[nodiscard]] const std::vector<SourceVerdict>& verdicts() const { return verdicts_; }
@@ -33,16 +34,16 @@ class SourceChain {
   void warn_of_silence();
 
  private:
-  explicit SourceChain(SourceContext context) : context_(std::move(context)) {}
-  Result<std::unique_ptr<SampleSource>> open_next();
-  SourceVerdict& verdict() { return verdicts_[number_ - 1]; }
+  /// Replaces the running source with the next one that opens. The error is that of the last one tried.
+  Result<> open_next();
+  SourceVerdict& verdict() { return verdicts_[running_]; }
   SourceVerdict mark_unusable();
 
   SourceContext context_;
   std::vector<SourceFactory> factories_;
   std::vector<SourceVerdict> verdicts_;  // one for each factory tried
   std::unique_ptr<SampleSource> source_;
-  std::uint32_t number_ = 0;  // the running source's position in `factories_`, from 1
+  std::size_t running_ = 0;  // its position in `factories_`
   bool delivered_ = false;
   Nanoseconds silent_cpu_{};
   std::int64_t countdowns_ = 0;

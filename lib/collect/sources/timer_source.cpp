@@ -1,8 +1,7 @@
-#include "collect/sources/timer_source.h"
-
 #include "base/log.h"
 #include "collect/lookahead/kernel_safety.h"
 #include "collect/perf/attr.h"
+#include "collect/sources/factories.h"
 
 namespace cfgprof {
 namespace {

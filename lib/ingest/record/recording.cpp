@@ -48,9 +48,9 @@ Result<Recording> record(const std::string& database, CollectOptions options, st
     if (started) started(source);
   });
   if (daemon && options.supervisor) {
-    options.supervisor->carry_on = [&, carry_on = options.supervisor->carry_on] {
+    options.supervisor->keep_running = [&, keep_running = options.supervisor->keep_running] {
       daemon->on_status(sink.status());
-      return carry_on();
+      return keep_running();
     };
   }
   const Result<int> command_status = collect(options, sink);

@@ -11,7 +11,7 @@ struct CgroupMachine : FakeMachine {
     root.write("proc/self/cgroup", "0::/\n");
     root.write("proc/self/mountinfo", fmt::format("1 0 0:1 / {} rw - cgroup2 cgroup2 rw\n", root / "cgroup"));
     root.write("proc/42/cgroup", "0::/web.service\n");
-    options.attributed = true;
+    options.labels_cgroups = true;
   }
 
   [[nodiscard]] std::uint64_t make_cgroup(const std::string& name) const {

@@ -1,6 +1,6 @@
 #include "fakes/pmu_machine.h"
 
-#include "collect/sources/pmu_source.h"
+#include "collect/sources/factories.h"
 #include "collect/sources/read_processor.h"
 
 namespace cfgprof::test {

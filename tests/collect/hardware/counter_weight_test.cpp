@@ -1,5 +1,5 @@
 #include "base/process/subprocess.h"
-#include "collect/sources/pmu_source.h"
+#include "collect/sources/factories.h"
 #include "fakes/fake_machine.h"
 #include "support/check.h"
 

@@ -39,8 +39,8 @@ void Programs::check_shares(const Findings& found, const std::map<std::string, d
   for (const auto& [build, share] : expected) {
     CAPTURE(build);
     CHECK(found.share(build) == Approx(share).margin(share == 0 ? 0.02 : 0.12));
-    const double least_traced = kKeepsUp ? 0.8 : 0.2;
-    if (source == SourceKind::Lookahead) CHECK(found.traced_share(build) >= least_traced * found.share(build));
+    const double min_traced = kKeepsUp ? 0.8 : 0.2;
+    if (source == SourceKind::Lookahead) CHECK(found.traced_share(build) >= min_traced * found.share(build));
   }
 }
 

@@ -4,7 +4,7 @@
 #include <functional>
 #include <random>
 
-#include "collect/sources/core_speed.h"
+#include "collect/sources/calibration.h"
 
 namespace cfgprof::test {
 namespace {

@@ -1,6 +1,14 @@
 #pragma once
 
+#include "base/time.h"
+#include "collect/perf/kernel.h"
+
 namespace cfgprof {
+
+/// Measures what a timer tick costs the thread that it interrupts: a few microseconds on bare metal, many more in a
+/// virtual machine. It samples the calling thread for about 10 ms. If that fails, it returns a figure that is safe for
+/// a VM.
+Nanoseconds measure_interrupt_cost(PerfKernel& kernel);
 
 /// Measures the present speed of this machine's cores, which changes with their clock and the load on SMT siblings.
 class CoreSpeed {

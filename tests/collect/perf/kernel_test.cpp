@@ -1,4 +1,4 @@
-#include "collect/perf/optional_features.h"
+#include "collect/perf/kernel.h"
 
 #include <cerrno>
 
