@@ -7,21 +7,6 @@
 #include "base/text.h"
 
 namespace cfgprof {
-namespace {
-
-template <typename Writer>
-void write_string(Writer& writer, const std::string& text) {
-  writer.String(text.data(), static_cast<rapidjson::SizeType>(text.size()));
-}
-
-}  // namespace
-
-std::string json_string(std::string_view text) {
-  rapidjson::StringBuffer buffer;
-  rapidjson::Writer writer(buffer);
-  write_string(writer, valid_utf8(text));
-  return {buffer.GetString(), buffer.GetSize()};
-}
 
 struct JsonWriter::Output {
   JsonStyle style = JsonStyle::Document;
@@ -38,13 +23,17 @@ struct JsonWriter::Output {
       write(compact);
     }
   }
+
+  void write_string(const std::string& text) {
+    with_writer([&](auto& writer) { writer.String(text.data(), static_cast<rapidjson::SizeType>(text.size())); });
+  }
 };
 
 JsonWriter::JsonWriter(JsonStyle style) : output_(std::make_unique<Output>()) {
   constexpr int kPageDecimals = 7;
   output_->style = style;
   output_->indented.SetIndent(' ', 2);
-  output_->compact.SetMaxDecimalPlaces(kPageDecimals);
+  if (style == JsonStyle::Page) output_->compact.SetMaxDecimalPlaces(kPageDecimals);
 }
 
 JsonWriter::~JsonWriter() = default;
@@ -71,8 +60,7 @@ void JsonWriter::write_real(double number) {
 }
 
 void JsonWriter::write_text(std::string_view text) {
-  const std::string safe = output_->style == JsonStyle::Page ? printable(text) : valid_utf8(text);
-  output_->with_writer([&](auto& writer) { write_string(writer, safe); });
+  output_->write_string(output_->style == JsonStyle::Page ? printable(text) : valid_utf8(text));
 }
 
 void JsonWriter::null() {
@@ -90,8 +78,7 @@ void JsonWriter::value(const TimeRange& range) {
 }
 
 JsonWriter& JsonWriter::key(std::string_view name) {
-  const std::string valid = valid_utf8(name);
-  output_->with_writer([&](auto& writer) { write_string(writer, valid); });
+  output_->write_string(valid_utf8(name));
   return *this;
 }
 

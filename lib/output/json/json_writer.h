@@ -16,11 +16,9 @@ namespace cfgprof {
 /// JSON has no NaN or infinity.
 inline double finite_or_zero(double value) { return std::isfinite(value) ? value : 0; }
 
-/// Any bytes as a JSON string, quotes included.
-std::string json_string(std::string_view text);
-
 enum class JsonStyle : std::uint8_t {
   Document,  // for users and their scripts: indented, with text and numbers exact
+  Compact,   // the same without white space
   Page,      // for our pages, which display it as it is: compact, with printable text and 7 decimals
 };
 

@@ -4,7 +4,6 @@
 
 #include <array>
 
-#include "base/text.h"
 #include "output/json/details_json.h"
 #include "output/json/json_writer.h"
 
@@ -12,7 +11,7 @@ namespace cfgprof {
 namespace {
 
 // Blocks and edges come in millions, and hold only numbers and our own fixed words. So each is one compiled format,
-// written into a buffer that is larger than any row, and only names and paths go through the JSON library.
+// written into a buffer that is larger than any row, and only the rest goes through JsonWriter.
 using Row = std::array<char, 512>;
 
 void append_block(std::string& json, const Block& block, const BlockProfile& profile, const HeatMeter& heat) {
@@ -45,32 +44,32 @@ void append_edge(std::string& json, const Cfg& cfg, const Edge& edge, const Edge
   json.append(row.data(), end - row.data());
 }
 
-std::string window_json(const std::optional<TimeRange>& window) {
-  if (!window) return "null";
-  return fmt::format(R"({{"start":"{}","end":"{}"}})", iso_time(window->start), iso_time(window->end));
-}
-
-/// Empty for a static estimate, which has no shares and so no measure.
-std::string measure_fields(const ProfileContext& context) {
-  if (context.sources.empty()) return {};
-  const Measure& measure = context.measure;
-  return fmt::format(R"("measure":"{}",{})", measure.name(),
-                     measure.is_time() ? "" : fmt::format(R"("event":{},)", json_string(measure.event)));
+/// Fields without the braces around them, for an object that is written in pieces.
+template <typename WriteFields>
+std::string bare_fields(const WriteFields& write_fields) {
+  JsonWriter json(JsonStyle::Compact);
+  json.object([&] { write_fields(json); });
+  const std::string object = json.text();
+  return object.substr(1, object.size() - 2);
 }
 
 }  // namespace
 
 std::string profile_json_head(const ProfileContext& context) {
-  std::vector<std::string> sources;
-  sources.reserve(context.sources.size());
-  for (const SourceKind source : context.sources) sources.push_back(json_string(name_of(source)));
-  const std::string_view architecture = name_of(context.binary.architecture);
-  return fmt::format(R"({{"format":1,"binary":{{"path":{},"build_id":{},"architecture":{}}},)"
-                     R"("sources":[{}],"counts":"{}","window":{},{})"
-                     "\n\"functions\":[\n",
-                     json_string(context.binary.path), json_string(context.binary.build_id),
-                     architecture.empty() ? "null" : json_string(architecture), fmt::join(sources, ","),
-                     name_of(context.counts), window_json(context.window), measure_fields(context));
+  const std::string fields = bare_fields([&](JsonWriter& json) {
+    json.field("format", 1);
+    json.key("binary").object([&] {
+      const Architecture architecture = context.binary.architecture;
+      json.field("path", context.binary.path);
+      json.field("build_id", context.binary.build_id);
+      json.field("architecture", architecture == Architecture::Unknown ? std::nullopt : std::optional(architecture));
+    });
+    json.field("sources", context.sources);
+    json.field("counts", context.counts);
+    json.field("window", context.window);
+    if (!context.sources.empty()) write_measure(json, context.measure);  // a static estimate has no shares
+  });
+  return '{' + fields + ",\n\"functions\":[\n";
 }
 
 std::string function_json(const FunctionProfile& function, HeatScale scale) {
@@ -79,9 +78,9 @@ std::string function_json(const FunctionProfile& function, HeatScale scale) {
   const Cfg& cfg = function.cfg;
   const HeatMeter heat(function, scale);
 
-  std::string json =
-      fmt::format(R"({{"name":{},"address":"{:#x}","samples":{},"share":{},"blocks":[)", json_string(cfg.name),
-                  raw(cfg.address), function.samples, finite_or_zero(function.share));
+  std::string json = fmt::format(R"({{{},"address":"{:#x}","samples":{},"share":{},"blocks":[)",
+                                 bare_fields([&](JsonWriter& name) { name.field("name", cfg.name); }), raw(cfg.address),
+                                 function.samples, finite_or_zero(function.share));
   json.reserve(json.size() + (cfg.blocks.size() * kUsualBlockBytes) + (cfg.edges.size() * kUsualEdgeBytes));
   for (std::size_t i = 0; i < cfg.blocks.size(); ++i) {
     if (i > 0) json += ',';
@@ -100,12 +99,7 @@ std::string function_json(const FunctionProfile& function, HeatScale scale) {
 }
 
 std::string profile_json_tail(std::span<const SkippedFunction> skipped) {
-  std::vector<std::string> rows;
-  rows.reserve(skipped.size());
-  for (const SkippedFunction& function : skipped) {
-    rows.push_back(fmt::format(R"({{"name":{},"reason":{}}})", json_string(function.name), json_string(function.why)));
-  }
-  return fmt::format("\n],\n\"skipped\":[{}]}}\n", fmt::join(rows, ",\n"));
+  return "\n],\n" + bare_fields([&](JsonWriter& json) { write_skipped(json, skipped); }) + "}\n";
 }
 
 }  // namespace cfgprof

@@ -12,7 +12,7 @@ std::string diff_text(const Diff& diff, const ViewOptions& options) {
     text += '\n' + paint.bold(content.title) + '\n';
     TextTable table(content.columns);
     for (const DiffTable::Row& row : content.rows) table.add(row.cells);
-    if (!content.rows.empty()) text += joined(table.lines(options.columns), "\n") + '\n';
+    if (!content.rows.empty()) text += table.text(options.columns);
     if (!content.footnote.empty()) text += content.footnote + '\n';
   }
   return text;

@@ -67,9 +67,9 @@ std::vector<std::string> TextTable::lines(unsigned columns) const {
   return lines;
 }
 
-std::string TextTable::text() const {
+std::string TextTable::text(unsigned columns) const {
   std::string text;
-  for (const std::string& line : lines()) text += line + '\n';
+  for (const std::string& line : lines(columns)) text += line + '\n';
   return text;
 }
 

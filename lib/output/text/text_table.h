@@ -42,7 +42,7 @@ class TextTable {
 
   /// The headings, then the rows. Lines are cut to `columns`, unless that is 0.
   [[nodiscard]] std::vector<std::string> lines(unsigned columns = 0) const;
-  [[nodiscard]] std::string text() const;
+  [[nodiscard]] std::string text(unsigned columns = 0) const;
 
  private:
   std::vector<Column> columns_;

@@ -110,7 +110,7 @@ std::string waits_table(const Timeline& timeline, const ViewOptions& options) {
                fmt::format("{:.1f}", waits.until_retired), fmt::format("{:x}", raw(instruction.address)),
                printable(instruction.text)});
   }
-  return "Average waits, in cycles\n" + joined(table.lines(options.columns), "\n") + '\n';
+  return "Average waits, in cycles\n" + table.text(options.columns);
 }
 
 }  // namespace
