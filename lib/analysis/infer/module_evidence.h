@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "model/code/segment.h"
-#include "model/evidence/evidence_reader.h"
+#include "model/evidence/evidence.h"
 
 namespace cfgprof {
 

@@ -35,4 +35,10 @@ struct Source {
   friend auto operator<=>(const Source&, const Source&) = default;
 };
 
+/// How much of one source's sampling fell in a module.
+struct Exposure {
+  Source source;
+  double weight = 0;  // the sum of the samples' periods, in the source's unit
+};
+
 }  // namespace cfgprof

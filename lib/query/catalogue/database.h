@@ -3,7 +3,7 @@
 #include <memory>
 #include <string>
 
-#include "model/evidence/evidence_reader.h"
+#include "storage/evidence_reader.h"
 
 namespace cfgprof {
 

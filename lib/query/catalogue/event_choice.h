@@ -5,8 +5,8 @@
 #include <span>
 #include <string>
 
-#include "model/evidence/evidence_reader.h"
 #include "model/evidence/measure.h"
+#include "storage/evidence_reader.h"
 
 namespace cfgprof {
 

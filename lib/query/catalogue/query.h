@@ -4,7 +4,7 @@
 #include <string>
 
 #include "binary/debug/debug_search.h"
-#include "model/evidence/evidence_reader.h"
+#include "storage/evidence_reader.h"
 
 namespace cfgprof {
 

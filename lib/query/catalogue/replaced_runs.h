@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "model/evidence/evidence_reader.h"
+#include "storage/evidence_reader.h"
 
 namespace cfgprof {
 

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "model/evidence/evidence_reader.h"
+#include "storage/evidence_reader.h"
 
 namespace cfgprof {
 

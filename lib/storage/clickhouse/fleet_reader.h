@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "model/evidence/evidence_reader.h"
 #include "storage/clickhouse/access.h"
+#include "storage/evidence_reader.h"
 
 namespace cfgprof {
 

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "model/evidence/evidence_reader.h"
 #include "storage/clickhouse/client.h"
+#include "storage/evidence_reader.h"
 
 namespace cfgprof {
 

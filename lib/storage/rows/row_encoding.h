@@ -7,8 +7,8 @@
 #include <span>
 #include <string_view>
 
-#include "model/evidence/evidence_reader.h"
 #include "model/evidence/row_accumulator.h"
+#include "storage/evidence_reader.h"
 
 // How each kind of evidence row is stored, in SQLite and in ClickHouse. Packing, roll-up, merging and shipping handle
 // only flat rows, so a new kind is added in this unit, and to the Enum8 of ClickHouse's column `evidence.kind`.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/evidence/evidence_reader.h"
+#include "storage/evidence_reader.h"
 #include "storage/sqlite/connection.h"
 
 namespace cfgprof {

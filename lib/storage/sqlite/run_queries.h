@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "model/evidence/evidence_reader.h"
+#include "storage/evidence_reader.h"
 #include "storage/sqlite/connection.h"
 
 namespace cfgprof {

@@ -3,8 +3,8 @@
 #include <optional>
 #include <random>
 
-#include "model/evidence/evidence_reader.h"
 #include "model/evidence/row_accumulator.h"
+#include "storage/evidence_reader.h"
 #include "storage/sqlite/sqlite_writer.h"
 #include "support/check.h"
 

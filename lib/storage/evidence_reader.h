@@ -44,12 +44,6 @@ struct Selection {
   [[nodiscard]] bool takes_all() const { return !since && !until && labels.empty(); }
 };
 
-/// How much of one source's sampling fell in a module.
-struct Exposure {
-  Source source;
-  double weight = 0;
-};
-
 struct StoredBuild {
   BuildSummary summary;  // within the selection
   std::vector<std::string> paths;
