@@ -15,7 +15,7 @@
 
 namespace cfgprof {
 
-/// What a source counts.
+/// The event that a source samples, and its unit.
 struct StoredEvent {
   std::string name;
   PeriodUnit unit = PeriodUnit::Time;
@@ -24,7 +24,8 @@ struct StoredEvent {
 };
 inline StoredEvent event_of(const Source& source) { return {source.event, source.unit}; }
 
-/// What a reader leaves out although it has the selected times and labels. Runs are among the store's `local_runs`.
+/// Evidence to leave out even though it has the selected times and labels. Runs are named as in the store's
+/// `local_runs`.
 struct Omissions {
   std::set<StoredEvent> events;
   std::set<std::string> runs;
@@ -33,14 +34,14 @@ struct Omissions {
   [[nodiscard]] bool empty() const { return events.empty() && runs.empty() && events_of_runs.empty(); }
 };
 
-/// Takes every stored window that overlaps the times, and every series that has all the labels.
+/// Which evidence to read: every stored window that overlaps the times, in every series that has all the labels.
 struct Selection {
   std::optional<Timestamp> since;
   std::optional<Timestamp> until;
   Labels labels;
   Omissions omitted{};
 
-  /// Whether the user has narrowed nothing.
+  /// Whether the user gave no times or labels.
   [[nodiscard]] bool takes_all() const { return !since && !until && labels.empty(); }
 };
 
@@ -51,7 +52,8 @@ struct StoredBuild {
   std::uint64_t file_size = 0;  // of the stored code
   std::string code_hash;        // empty if no file of it has been seen
 
-  /// Not if traces only passed through it. Time that was counted has no samples.
+  /// Whether any time was spent in the build, as opposed to traces only passing through it. Time that was counted and
+  /// not sampled has a weight but no samples.
   [[nodiscard]] bool has_time() const {
     return summary.samples > 0 || std::ranges::any_of(exposures, [](const Exposure& each) { return each.weight > 0; });
   }
@@ -85,7 +87,7 @@ struct LabelExposure {
 /// Some code of one module, such as a function with its cold part.
 struct CodePart {
   std::string identity;
-  std::vector<FileRange> ranges;  // in order, and apart
+  std::vector<FileRange> ranges;  // sorted, and not overlapping
 
   [[nodiscard]] bool holds(FileOffset offset) const {
     const auto range = std::ranges::upper_bound(ranges, offset, {}, &FileRange::end);
@@ -118,7 +120,8 @@ enum class EvidenceDetail : std::uint8_t {
   Everything,
 };
 
-/// A store, as reports see it. All answers come from one moment, whatever a collector writes meanwhile.
+/// The read-only interface to a SQLite or ClickHouse store. All answers come from one snapshot, whatever a collector
+/// writes meanwhile.
 class EvidenceReader {
  public:
   EvidenceReader() = default;
@@ -128,7 +131,7 @@ class EvidenceReader {
 
   /// Every build, also those that have nothing within the selection.
   virtual Result<std::vector<StoredBuild>> builds(const Selection& selection) = 0;
-  /// Those that have evidence within the selection. A daemon's runs are not among them.
+  /// The runs of `record` and `import` that have evidence within the selection. A daemon's runs are not among them.
   virtual Result<std::vector<StoredRun>> local_runs(const Selection& selection) = 0;
   virtual Result<std::vector<LabelSummary>> labels(const Selection& selection,
                                                    const std::vector<std::string>& identities) = 0;
@@ -138,14 +141,14 @@ class EvidenceReader {
   virtual Result<Evidence> evidence_in(const Selection& selection, const CodePart& part, EvidenceDetail detail) = 0;
   /// An ELF file in memory. What analysis does not need reads as zeros.
   virtual Result<FileDescriptor> code(const std::string& identity) = 0;
-  /// In the form of model/analysis_codec.h; absent if that analyser stored none.
+  /// A function's analysis, encoded as by model/code/analysis_codec.h; absent if that analyser stored none.
   virtual Result<std::optional<Bytes>> analysis(const std::string& identity, ElfAddress function,
                                                 std::string_view analyser) = 0;
   /// The CPU of the latest run that sampled that module.
   virtual Result<CpuModel> cpu_model(const Selection& selection, const std::string& identity) = 0;
   virtual Result<DatabaseSummary> summary() = 0;
 
-  // A server sums these three, and the rows come in any order.
+  // The dashboard's queries. The store does the summing, and the rows come in any order.
   virtual Result<std::vector<LabelExposure>> label_exposures(const Selection& selection) = 0;
   /// Steps are counted from 1970.
   virtual Result<std::vector<HistoryRow>> history(const Selection& selection, std::chrono::seconds step,
