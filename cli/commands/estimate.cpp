@@ -9,12 +9,10 @@
 #include "cli/results/output.h"
 #include "ingest/code/estimate_store.h"
 #include "options/values.h"
-#include "output/json/profile_json.h"
 #include "output/text/tables.h"
 #include "query/function/binary_estimate.h"
 #include "query/function/call_graph_report.h"
 #include "query/function/for_each_function.h"
-#include "query/names/callee_names.h"
 
 namespace cfgprof {
 namespace {
@@ -28,61 +26,26 @@ struct EstimateSettings {
   GraphOutput output;
 };
 
-/// One run of the command: the binary, and the database that its estimates also go to.
-struct EstimateRun {
-  const EstimateSettings& settings;
-  const BinaryEstimate& binary;
-  EstimateStore* store;  // null without --db
+/// Stores the estimates made so far, if there is a --db. Call it before writing them, since a closed pipe ends the run.
+using Flush = std::function<Result<>()>;
 
-  [[nodiscard]] Result<> flush() const { return store != nullptr ? store->flush() : Result<>(); }
-
-  template <typename Render, typename Emit>
-  [[nodiscard]] Result<std::vector<SkippedFunction>> estimate_all(const Render& render, const Emit& emit) const {
-    const auto estimate = [&](FunctionId function) {
-      return binary.profile(function, settings.output.infrequent_share).map(render);
-    };
-    const auto store_and_emit = [&](auto result) { return flush().and_then([&] { return emit(std::move(result)); }); };
-    auto skipped =
-        for_each_function(binary.program, all_functions(binary.program), estimate, store_and_emit, terminal_progress());
-    if (skipped) warn_of_skipped(*skipped);
-    return skipped;
+Result<int> list_functions(const BinaryEstimate& binary, const GraphOutput& output, const Flush& flush) {
+  const std::vector<FunctionId> functions = all_functions(binary.program);
+  const auto profile = [&](FunctionId function) { return binary.profile(function, output.infrequent_share); };
+  if (output.format() == GraphFormat::Json) {
+    return write_json_profiles({.binary = binary.module}, binary.program, functions, output.view.heat, profile, flush);
   }
-
-  [[nodiscard]] Result<int> list_as_json() const {
-    ASSIGN_OR_RETURN(JsonProfileOutput output, JsonProfileOutput::open({.binary = binary.module}));
-    const auto render = [&](const FunctionProfile& function) {
-      return function_json(function, settings.output.view.heat);
-    };
-    ASSIGN_OR_RETURN(const auto skipped,
-                     estimate_all(render, [&](const std::string& json) { return output.add(json); }));
-    RETURN_IF_ERROR(output.finish(skipped));
-    return 0;
-  }
-
-  [[nodiscard]] Result<int> list_as_text() const {
-    std::vector<FunctionOutline> outlines;
-    RETURN_IF_ERROR(estimate_all(outline_of, [&](FunctionOutline outline) -> Result<> {
-      outlines.push_back(std::move(outline));
-      return {};
-    }));
-    return write_result(estimate_text(binary.module, outlines));
-  }
-
-  [[nodiscard]] Result<int> show_function(FunctionId function) const {
-    ASSIGN_OR_RETURN(const FunctionReport report,
-                     binary.report(function, settings.output.infrequent_share, settings.debug));
-    RETURN_IF_ERROR(flush());
-    return settings.output.show(report);
-  }
-
-  [[nodiscard]] Result<int> show_calls(std::optional<FunctionId> function) const {
-    std::optional<FunctionName> focus;
-    if (function) focus = name_at(binary.module, binary.program, binary.program.address_of(*function));
-    ASSIGN_OR_RETURN(const CallGraph graph, estimate_call_graph(binary, focus, terminal_progress()));
-    RETURN_IF_ERROR(flush());
-    return settings.output.show(graph);
-  }
-};
+  std::vector<FunctionOutline> outlines;
+  const auto outline = [&](FunctionId function) { return profile(function).map(outline_of); };
+  const auto keep = [&](FunctionOutline each) {
+    outlines.push_back(std::move(each));
+    return flush();
+  };
+  ASSIGN_OR_RETURN(const auto skipped,
+                   for_each_function(binary.program, functions, outline, keep, terminal_progress()));
+  warn_of_skipped(skipped);
+  return write_result(estimate_text(binary.module, outlines));
+}
 
 Result<int> show_estimate(const EstimateSettings& settings) {
   ASSIGN_OR_RETURN(BinaryEstimate binary, BinaryEstimate::open(settings.file, settings.strategy));
@@ -96,10 +59,13 @@ Result<int> show_estimate(const EstimateSettings& settings) {
   if (settings.function) {
     ASSIGN_OR_RETURN(function, binary.find(*settings.function));
   }
-  const EstimateRun run{settings, binary, store.get()};
-  if (settings.output.call_graph) return run.show_calls(function);
-  if (function) return run.show_function(*function);
-  return settings.output.format() == GraphFormat::Json ? run.list_as_json() : run.list_as_text();
+
+  const GraphOutput& output = settings.output;
+  const Flush flush = [&] { return store ? store->flush() : Result<>(); };
+  const auto flush_and_show = [&](const auto& result) { return flush().and_then([&] { return output.show(result); }); };
+  if (output.call_graph) return estimate_call_graph(binary, function, terminal_progress()).and_then(flush_and_show);
+  if (function) return binary.report(*function, output.infrequent_share, settings.debug).and_then(flush_and_show);
+  return list_functions(binary, output, flush);
 }
 
 Result<int> run_estimate(const EstimateSettings& settings) {

@@ -15,10 +15,7 @@
 #include "output/formats/gcov_profile.h"
 #include "output/formats/llvm_profile.h"
 #include "output/formats/pprof.h"
-#include "output/json/profile_json.h"
-#include "query/catalogue/build_code.h"
 #include "query/function/build_profile.h"
-#include "query/function/for_each_function.h"
 #include "query/pgo/bolt_export.h"
 #include "query/pgo/compiler_export.h"
 #include "query/pgo/viewer_export.h"
@@ -28,7 +25,7 @@ namespace cfgprof {
 namespace {
 
 struct ExportSettings;
-using Exporter = Result<> (*)(const Catalogue&, const ExportSettings&);
+using Exporter = Result<int> (*)(const Catalogue&, const ExportSettings&);
 
 struct ExportSettings {
   Query query;
@@ -73,7 +70,7 @@ enum class Encoding : std::uint8_t { Text, Binary };
 
 /// Exports in one of the formats whose coverage is checked.
 template <Result<ExportedFile> (*kMake)(const Catalogue&), Encoding kEncoding = Encoding::Text>
-Result<> export_profile(const Catalogue& catalogue, const ExportSettings& settings) {
+Result<int> export_profile(const Catalogue& catalogue, const ExportSettings& settings) {
   if (kEncoding == Encoding::Binary && settings.output.is_standard_output() && ::isatty(STDOUT_FILENO) != 0) {
     return wrong_usage("this format is not text; name a file for it with -o");
   }
@@ -82,31 +79,18 @@ Result<> export_profile(const Catalogue& catalogue, const ExportSettings& settin
   RETURN_IF_ERROR(write_result(file.profile));
   log_note(verdict.summary);
   if (verdict.warning) log_warning(*verdict.warning);
-  return {};
+  return 0;
 }
 
-Result<> export_json(const Catalogue& catalogue, const ExportSettings& settings) {
+Result<int> export_json(const Catalogue& catalogue, const ExportSettings& settings) {
   ASSIGN_OR_RETURN(const StoredBuild* const stored, catalogue.only_sampled_build());
-  ASSIGN_OR_RETURN(Program program, open_named_program(catalogue, *stored));
-  ASSIGN_OR_RETURN(const BuildProfile build, BuildProfile::load(catalogue, *stored, std::move(program)));
-  ASSIGN_OR_RETURN(JsonProfileOutput output, JsonProfileOutput::open(build.context()));
-  const auto render = [&](FunctionId function) {
-    return build.profile(function, settings.infrequent_share).map([](const FunctionProfile& profile) {
-      return function_json(profile, HeatScale::Relative);
-    });
-  };
-  ASSIGN_OR_RETURN(const auto skipped,
-                   for_each_function(
-                       build.program(), build.functions_with_evidence(), render,
-                       [&](const std::string& json) { return output.add(json); }, terminal_progress()));
-  warn_of_skipped(skipped);
-  return output.finish(skipped);
+  ASSIGN_OR_RETURN(const BuildProfile build, BuildProfile::open(catalogue, *stored));
+  return write_json_profiles(build.context(), build.program(), build.functions_with_evidence(), HeatScale::Relative,
+                             [&](FunctionId function) { return build.profile(function, settings.infrequent_share); });
 }
 
-Result<> export_evidence(const Catalogue& catalogue, const ExportSettings& /*settings*/) {
-  ASSIGN_OR_RETURN(const RawBranches branches, raw_branches(catalogue));
-  RETURN_IF_ERROR(write_result(evidence_table(branches)));
-  return {};
+Result<int> export_evidence(const Catalogue& catalogue, const ExportSettings& /*settings*/) {
+  return raw_branches(catalogue).map(evidence_table).and_then(write_result);
 }
 
 Result<int> run_export(const ExportSettings& settings) {
@@ -116,8 +100,7 @@ Result<int> run_export(const ExportSettings& settings) {
   Query query = settings.query;
   query.all_events = settings.exporter == export_evidence;  // raw branch counts can be added across events
   ASSIGN_OR_RETURN(const Catalogue catalogue, open_catalogue(query));
-  RETURN_IF_ERROR(settings.exporter(catalogue, settings));
-  return 0;
+  return settings.exporter(catalogue, settings);
 }
 
 }  // namespace

@@ -6,12 +6,14 @@
 #include "cli/options/query_options.h"
 #include "cli/results/graph_output.h"
 #include "cli/results/output.h"
-#include "cli/results/timeline_output.h"
 #include "options/values.h"
+#include "output/json/timeline_json.h"
+#include "output/text/timeline_text.h"
 #include "query/function/call_graph_report.h"
 #include "query/function/function_report.h"
 #include "query/function/profile_browser.h"
 #include "query/summary/ranking.h"
+#include "query/timeline/timeline.h"
 #include "web/explorer/explorer_page.h"
 #include "web/explorer/page_function.h"
 
@@ -22,8 +24,46 @@ struct ReportSettings {
   Query query;
   std::optional<std::string> function;
   GraphOutput output;
-  TimelineOutput timeline;
+  bool timeline = false;
+  std::optional<BlockId> block;
+  std::optional<std::string> cpu;
 };
+
+Result<BlockId> parse_block(std::string_view text) {
+  const std::string name = tidied(text);
+  const Result<std::uint64_t> number = parse_whole_number(name.substr(name.starts_with('b') ? 1 : 0));
+  if (!number || *number > UINT32_MAX) return fail("'{}' is not a block's name, such as B7", text);
+  return block_id(*number);
+}
+
+Result<std::string> parse_cpu(std::string_view text) {
+  std::string name = tidied(text);
+  // To llvm-mca, "help" is a request for its list of CPUs.
+  if (name.empty() || name == "help") return fail("give LLVM's name of a CPU; `llvm-mca-19 -mcpu=help` lists them");
+  return name;
+}
+
+Result<> check_options(const ReportSettings& settings) {
+  const GraphOutput& output = settings.output;
+  RETURN_IF_ERROR(output.check());
+  if (!settings.timeline && (settings.block || settings.cpu))
+    return wrong_usage("--block and --cpu go with --timeline");
+  if (!settings.timeline) return {};
+  if (output.format() != GraphFormat::Text && output.format() != GraphFormat::Json) {
+    return wrong_usage("--timeline is written as text or json");
+  }
+  if (output.lines || output.call_graph) return wrong_usage("choose one of --lines, --callgraph and --timeline");
+  return {};
+}
+
+Result<int> show_timeline(const Catalogue& catalogue, const FunctionReport& report, const ReportSettings& settings) {
+  ASSIGN_OR_RETURN(const CpuModel recorded,
+                   catalogue.reader().cpu_model(catalogue.query().selection, report.context.binary.identity));
+  ASSIGN_OR_RETURN(const Timeline timeline,
+                   simulate_timeline(report.function, settings.block, cpu_to_simulate(settings.cpu, recorded)));
+  if (settings.output.format() == GraphFormat::Json) return write_result(timeline_json(report.function.cfg, timeline));
+  return write_result(timeline_text(report.function, timeline, fitted_to_output(settings.output.view)));
+}
 
 Result<int> show_calls(const Catalogue& catalogue, const ReportSettings& settings) {
   std::optional<FunctionName> focus;
@@ -48,11 +88,7 @@ Result<int> show_explorer(const Catalogue& catalogue, const ReportSettings& sett
 }
 
 Result<int> run_report(const ReportSettings& settings) {
-  RETURN_IF_ERROR(settings.output.check());
-  RETURN_IF_ERROR(settings.timeline.check(settings.output));
-  if (settings.timeline.wanted && (settings.output.lines || settings.output.call_graph)) {
-    return wrong_usage("choose one of --lines, --callgraph and --timeline");
-  }
+  RETURN_IF_ERROR(check_options(settings));
   ASSIGN_OR_RETURN(const Catalogue catalogue, open_catalogue(settings.query));
   if (settings.output.call_graph) return show_calls(catalogue, settings);
   if (settings.output.format() == GraphFormat::Html) return show_explorer(catalogue, settings);
@@ -63,8 +99,7 @@ Result<int> run_report(const ReportSettings& settings) {
   if (report.context.counts == CountKind::Static) {
     log_note("{} has no samples in the selection, so this is its static estimate", report.function.cfg.name);
   }
-  if (settings.timeline.wanted) return settings.timeline.show(catalogue, report, settings.output);
-  return settings.output.show(report);
+  return settings.timeline ? show_timeline(catalogue, report, settings) : settings.output.show(report);
 }
 
 }  // namespace
@@ -77,7 +112,12 @@ void add_report_command(Command& program) {
   add_query_options(command, settings->query);
   add_source_options(command, settings->query.debug);
   settings->output.add_options(command);
-  settings->timeline.add_options(command);
+  command.flag("--timeline", "Simulate the hottest loop or block in the CPU's pipeline, with llvm-mca",
+               settings->timeline);
+  command.option({"--block", "BLOCK", "For --timeline: this block, such as B7, or the loop around it"}, settings->block,
+                 parse_block);
+  command.option({"--cpu", "NAME", "For --timeline: a CPU such as skylake or znver4 [the recorded one]"}, settings->cpu,
+                 parse_cpu);
   command.examples(
       "  cfgprof report\n"
       "  cfgprof report --lines\n"
@@ -86,7 +126,7 @@ void add_report_command(Command& program) {
   command.on_run([settings] {
     return run_confined({.queries = {settings->query},
                          .output = settings->output.file,
-                         .runs_programs = settings->output.is_drawn() || settings->timeline.wanted},
+                         .runs_programs = settings->output.is_drawn() || settings->timeline},
                         [&] { return run_report(*settings); });
   });
 }

@@ -7,8 +7,10 @@
 #include <optional>
 
 #include "base/files/audience.h"
+#include "base/files/output_file.h"
 #include "base/log.h"
 #include "output/json/profile_json.h"
+#include "query/function/for_each_function.h"
 
 namespace cfgprof {
 namespace {
@@ -68,20 +70,26 @@ Progress terminal_progress() {
   };
 }
 
-Result<JsonProfileOutput> JsonProfileOutput::open(const ProfileContext& context) {
+Result<int> write_json_profiles(const ProfileContext& context, const Program& program,
+                                std::span<const FunctionId> functions, HeatScale heat,
+                                const std::function<Result<FunctionProfile>(FunctionId)>& profile,
+                                const std::function<Result<>()>& after_each) {
   ASSIGN_OR_RETURN(OutputFile file, take_output());
   RETURN_IF_ERROR(file.write(profile_json_head(context)));
-  return JsonProfileOutput(std::move(file));
-}
-
-Result<> JsonProfileOutput::add(std::string_view function) {
-  if (!std::exchange(empty_, false)) RETURN_IF_ERROR(file_.write(",\n"));
-  return file_.write(function);
-}
-
-Result<> JsonProfileOutput::finish(std::span<const SkippedFunction> skipped) {
-  RETURN_IF_ERROR(file_.write(profile_json_tail(skipped)));
-  return file_.commit(audience_of_shown_files());
+  const auto render = [&](FunctionId id) {
+    return profile(id).map([&](const FunctionProfile& function) { return function_json(function, heat); });
+  };
+  bool is_first = true;
+  const auto emit = [&](const std::string& json) -> Result<> {
+    if (after_each) RETURN_IF_ERROR(after_each());
+    if (!std::exchange(is_first, false)) RETURN_IF_ERROR(file.write(",\n"));
+    return file.write(json);
+  };
+  ASSIGN_OR_RETURN(const auto skipped, for_each_function(program, functions, render, emit, terminal_progress()));
+  warn_of_skipped(skipped);
+  RETURN_IF_ERROR(file.write(profile_json_tail(skipped)));
+  RETURN_IF_ERROR(file.commit(audience_of_shown_files()));
+  return 0;
 }
 
 }  // namespace cfgprof

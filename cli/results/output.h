@@ -1,10 +1,11 @@
 #pragma once
 
+#include <functional>
 #include <span>
 #include <string>
 #include <utility>
 
-#include "base/files/output_file.h"
+#include "analysis/recover/program.h"
 #include "base/progress.h"
 #include "cli/options/output_options.h"
 #include "model/profile/profile.h"
@@ -39,18 +40,11 @@ ViewOptions fitted_to_output(ViewOptions options);
 /// A progress line that appears only on a terminal, and only once the work has taken a moment.
 Progress terminal_progress();
 
-/// Writes a profile's JSON document one function at a time, so that it is never all in memory.
-class JsonProfileOutput {
- public:
-  static Result<JsonProfileOutput> open(const ProfileContext& context);
-  Result<> add(std::string_view function);
-  Result<> finish(std::span<const SkippedFunction> skipped);
-
- private:
-  explicit JsonProfileOutput(OutputFile file) : file_(std::move(file)) {}
-
-  OutputFile file_;
-  bool empty_ = true;
-};
+/// Writes the profiles of many functions as the command's result. The JSON is streamed, so it is never all in memory.
+/// `profile` runs on all CPUs. `after_each`, if given, runs on the calling thread, and can stop the output by failing.
+Result<int> write_json_profiles(const ProfileContext& context, const Program& program,
+                                std::span<const FunctionId> functions, HeatScale heat,
+                                const std::function<Result<FunctionProfile>(FunctionId)>& profile,
+                                const std::function<Result<>()>& after_each = {});
 
 }  // namespace cfgprof

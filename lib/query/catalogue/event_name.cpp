@@ -5,6 +5,8 @@
 #include <cctype>
 #include <utility>
 
+#include "base/text_fields.h"
+
 namespace cfgprof {
 namespace {
 
@@ -28,9 +30,7 @@ bool is_pmu_name(std::string_view name) {
 std::string counting_terms(std::string_view terms) {
   constexpr std::array<std::string_view, 6> kSettings{"period", "freq", "call-graph", "branch_type", "time", "inherit"};
   std::string kept;
-  while (!terms.empty()) {
-    const std::string_view term = terms.substr(0, terms.find(','));
-    terms.remove_prefix(std::min(term.size() + 1, terms.size()));
+  for (const std::string_view term : split_fields(terms, ",")) {
     if (std::ranges::count(kSettings, term.substr(0, term.find('='))) > 0) continue;
     kept.append(kept.empty() ? "" : ",").append(term);
   }

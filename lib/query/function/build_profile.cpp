@@ -5,8 +5,14 @@
 #include "analysis/estimate/analyser.h"
 #include "analysis/estimate/estimate.h"
 #include "model/code/analysis_codec.h"
+#include "query/catalogue/build_code.h"
 
 namespace cfgprof {
+
+Result<BuildProfile> BuildProfile::open(const Catalogue& catalogue, const StoredBuild& build) {
+  ASSIGN_OR_RETURN(Program program, open_named_program(catalogue, build));
+  return load(catalogue, build, std::move(program));
+}
 
 Result<BuildProfile> BuildProfile::load(const Catalogue& catalogue, const StoredBuild& build, Program program) {
   ASSIGN_OR_RETURN(const Evidence evidence, catalogue.evidence(build, EvidenceDetail::WithoutTraceStarts));

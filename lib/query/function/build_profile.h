@@ -13,6 +13,8 @@ namespace cfgprof {
 /// outlive it.
 class BuildProfile {
  public:
+  static Result<BuildProfile> open(const Catalogue& catalogue, const StoredBuild& build);
+  /// Like `open`, for a caller that has opened the code already.
   static Result<BuildProfile> load(const Catalogue& catalogue, const StoredBuild& build, Program program);
   /// Reads only the evidence needed to profile `functions` and name their callees. All others appear not to have run.
   static Result<BuildProfile> load_for(const Catalogue& catalogue, const StoredBuild& build, Program program,

@@ -67,8 +67,7 @@ Result<CallGraph> static_graph(const Program& program, const Module& module, con
 
 Result<CallGraph> stored_static_graph(const Catalogue& catalogue, const StoredBuild& stored,
                                       const std::optional<FunctionName>& focus, const Progress& progress) {
-  ASSIGN_OR_RETURN(Program program, open_named_program(catalogue, stored));
-  ASSIGN_OR_RETURN(const BuildProfile build, BuildProfile::load(catalogue, stored, std::move(program)));
+  ASSIGN_OR_RETURN(const BuildProfile build, BuildProfile::open(catalogue, stored));
   const auto profile = [&](FunctionId function) -> Result<FunctionProfile> {
     ASSIGN_OR_RETURN(AnalysedFunction analysed, build.analysis(function));
     return static_profile(std::move(analysed), 0);
@@ -116,10 +115,12 @@ Result<CallGraph> report_call_graph(const Catalogue& catalogue, const std::optio
   return graph;
 }
 
-Result<CallGraph> estimate_call_graph(const BinaryEstimate& binary, const std::optional<FunctionName>& focus,
+Result<CallGraph> estimate_call_graph(const BinaryEstimate& binary, std::optional<FunctionId> focus,
                                       const Progress& progress) {
   const auto profile = [&](FunctionId function) { return binary.profile(function, 0); };
-  return static_graph(binary.program, binary.module, profile, focus, progress);
+  std::optional<FunctionName> name;
+  if (focus) name = name_at(binary.module, binary.program, binary.program.address_of(*focus));
+  return static_graph(binary.program, binary.module, profile, name, progress);
 }
 
 }  // namespace cfgprof

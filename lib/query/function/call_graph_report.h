@@ -16,7 +16,7 @@ namespace cfgprof {
 Result<CallGraph> report_call_graph(const Catalogue& catalogue, const std::optional<FunctionName>& focus,
                                     const Progress& progress);
 
-Result<CallGraph> estimate_call_graph(const BinaryEstimate& binary, const std::optional<FunctionName>& focus,
+Result<CallGraph> estimate_call_graph(const BinaryEstimate& binary, std::optional<FunctionId> focus,
                                       const Progress& progress);
 
 }  // namespace cfgprof

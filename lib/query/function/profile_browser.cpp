@@ -6,7 +6,6 @@
 #include <set>
 
 #include "base/parallel.h"
-#include "query/catalogue/build_code.h"
 #include "query/function/function_details.h"
 #include "query/timeline/timeline.h"
 
@@ -83,8 +82,7 @@ ProfileBrowser::Build ProfileBrowser::load(const std::string& key) {
   for (const StoredBuild& stored : catalogue_->builds()) {
     const Module& module = stored.summary.module;
     if (build_key(module) != key) continue;
-    ASSIGN_OR_RETURN(Program program, open_named_program(*catalogue_, stored));
-    ASSIGN_OR_RETURN(BuildProfile profile, BuildProfile::load(*catalogue_, stored, std::move(program)));
+    ASSIGN_OR_RETURN(BuildProfile profile, BuildProfile::open(*catalogue_, stored));
     ASSIGN_OR_RETURN(const CpuModel cpu,
                      catalogue_->reader().cpu_model(catalogue_->query().selection, module.identity));
     return std::make_shared<OpenBuild>(*catalogue_, std::move(profile), callees_, cpu_to_simulate(std::nullopt, cpu));

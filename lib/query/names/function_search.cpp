@@ -1,10 +1,10 @@
 #include "query/names/function_search.h"
 
 #include <algorithm>
-#include <charconv>
 
 #include "base/files/path.h"
 #include "base/text.h"
+#include "base/text_fields.h"
 #include "binary/elf/demangle.h"
 #include "binary/elf/symbols.h"
 #include "query/names/ifunc.h"
@@ -19,10 +19,8 @@ std::optional<ElfAddress> address_in(std::string_view module, std::string_view t
     typed.remove_prefix(plus + 1);
   }
   if (typed.starts_with("0x") || typed.starts_with("0X")) typed.remove_prefix(2);
-  std::uint64_t value = 0;
-  const auto [end, error] = std::from_chars(typed.begin(), typed.end(), value, 16);
-  if (error != std::errc() || end != typed.end()) return std::nullopt;
-  return ElfAddress{value};
+  const std::optional<std::uint64_t> value = parse_number<std::uint64_t>(typed, 16);
+  return value ? std::optional(ElfAddress{*value}) : std::nullopt;
 }
 
 /// Without 0x, hex digits count as an address only if one is a decimal digit: "add" and "face" are more likely names.

@@ -4,21 +4,6 @@
 #include <map>
 
 namespace cfgprof {
-namespace {
-
-void add_build(const Catalogue& catalogue, const StoredBuild& build, Overview& overview) {
-  if (!build.has_time()) return;
-  const Sampled time{build.summary.samples, catalogue.amount_of(build)};
-  for (const Exposure& exposure : build.exposures) {
-    if (catalogue.measure().is_time() && exposure.source.unit != PeriodUnit::Time) overview.time_is_estimated = true;
-  }
-  overview.builds.push_back({build.summary, time});
-  overview.time.samples += time.samples;
-  overview.time.amount += time.amount;
-  if (build.summary.seen) overview.window = covering(overview.window, *build.summary.seen);
-}
-
-}  // namespace
 
 Result<Overview> overview_of(const Catalogue& catalogue) {
   const Selection& selection = catalogue.query().selection;
@@ -26,7 +11,17 @@ Result<Overview> overview_of(const Catalogue& catalogue) {
                     .measure = catalogue.measure(),
                     .other_events = catalogue.other_events(),
                     .replaced_builds = catalogue.replaced_builds()};
-  for (const StoredBuild& build : catalogue.sampled_builds()) add_build(catalogue, build, overview);
+  for (const StoredBuild& build : catalogue.sampled_builds()) {
+    if (!build.has_time()) continue;
+    const Sampled time{build.summary.samples, catalogue.amount_of(build)};
+    for (const Exposure& exposure : build.exposures) {
+      if (catalogue.measure().is_time() && exposure.source.unit != PeriodUnit::Time) overview.time_is_estimated = true;
+    }
+    overview.builds.push_back({build.summary, time});
+    overview.time.samples += time.samples;
+    overview.time.amount += time.amount;
+    if (build.summary.seen) overview.window = covering(overview.window, *build.summary.seen);
+  }
 
   ASSIGN_OR_RETURN(const std::vector<LabelExposure> exposures, catalogue.reader().label_exposures(selection));
   std::map<std::pair<std::string, std::string>, Sampled> labels;
