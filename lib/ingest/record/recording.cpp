@@ -1,10 +1,13 @@
 #include "ingest/record/recording.h"
 
+#include <sys/random.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
+#include <array>
 #include <filesystem>
 
-#include "ingest/record/live_run.h"
+#include "base/cpu_model.h"
 #include "ingest/record/store_sink.h"
 #include "storage/ship/shipper.h"
 #include "storage/sqlite/schema.h"
@@ -13,6 +16,20 @@ namespace cfgprof {
 namespace {
 
 constexpr const char* kThisProgram = "/proc/self/exe";
+
+/// Gives a new run a random name, and describes this machine.
+Result<RunName> new_live_run(std::string program) {
+  std::array<std::uint8_t, 16> random{};
+  if (::getrandom(random.data(), random.size(), 0) != std::ssize(random)) return fail_errno("cannot name the run");
+  utsname system{};
+  ::uname(&system);
+  const CpuModel cpu = host_cpu_model();
+  return RunName{
+      .name = to_hex(random),
+      .program = std::move(program),
+      .host = system.nodename,
+      .facts = {.architecture = system.machine, .cpu_name = cpu.name, .kernel = system.release, .cpu_id = cpu.id}};
+}
 
 bool is_disk_full(const std::string& database) {
   constexpr std::uintmax_t kMinFreeBytes = 1 << 20;
