@@ -2,9 +2,9 @@
 
 #include <random>
 
+#include "../infer/traces.h"
 #include "analysis/compare/count_tests.h"
 #include "support/check.h"
-#include "traces.h"
 
 namespace cfgprof::test {
 namespace {

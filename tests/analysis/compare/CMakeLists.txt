@@ -1,0 +1,1 @@
+cfgprof_test(compare USES analysis)

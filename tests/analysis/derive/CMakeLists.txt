@@ -1,0 +1,1 @@
+cfgprof_test(derive USES analysis)
