@@ -51,7 +51,7 @@ std::optional<Heuristic> heuristic_for(Condition condition, const BranchTest& te
     case Condition::Equal:
       return heuristic_for_equal(test);
     case Condition::Overflow:
-    case Condition::Parity:  // after a floating-point comparison, not a number
+    case Condition::Unordered:
       return Heuristic::IsExceptional;
     case Condition::Negative:
       return Heuristic::IsNegative;

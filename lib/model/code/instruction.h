@@ -57,8 +57,8 @@ enum class Condition : std::uint8_t {
   Above,
   Negative,
   NotNegative,
-  Parity,
-  NoParity,
+  Unordered,  // a floating-point comparison met a NaN
+  Ordered,
   Less,
   GreaterOrEqual,
   LessOrEqual,

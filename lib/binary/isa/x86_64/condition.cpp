@@ -29,7 +29,7 @@ std::optional<bool> X86Isa::condition_holds(Condition condition, std::uint16_t f
       any_of(kZeroFlag),               // Equal
       any_of(kCarryFlag | kZeroFlag),  // BelowOrEqual
       any_of(kSignFlag),               // Negative
-      any_of(kParityFlag),             // Parity
+      any_of(kParityFlag),             // Unordered
       less,                            // Less
       less || any_of(kZeroFlag),       // LessOrEqual
   };
