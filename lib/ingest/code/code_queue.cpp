@@ -103,7 +103,7 @@ void CodeQueue::copy_piece(Job& job, SqliteWriter& store) const {
   const Result<bool> is_complete = job.copy.step(store, job.file->file.get());
   if (is_complete) {
     if (*is_complete) job.state = State::Finished;
-    if (*is_complete && ships_) std::ignore = offer_code_for_shipping(store.connection(), job.copy.module());
+    if (*is_complete && ships_) std::ignore = queue_code_for_upload(store.connection(), job.copy.module());
     return;
   }
   job.last_error = is_complete.error();

@@ -83,7 +83,7 @@ class Importer {
     run_ = {.name = reader->digest(),
             .program = "import",
             .host = description.host,
-            .facts = {description.architecture, description.cpu_model, description.kernel, description.cpu_id}};
+            .facts = {description.architecture, {description.cpu_model, description.cpu_id}, description.kernel}};
     marks_ = reader->marks();
     if (const std::string stray = reader->stray_bytes().description(); !stray.empty()) {
       log_warning("{} {}; they are left out", name_, stray);

@@ -23,12 +23,10 @@ Result<RunName> new_live_run(std::string program) {
   if (::getrandom(random.data(), random.size(), 0) != std::ssize(random)) return fail_errno("cannot name the run");
   utsname system{};
   ::uname(&system);
-  const CpuModel cpu = host_cpu_model();
-  return RunName{
-      .name = to_hex(random),
-      .program = std::move(program),
-      .host = system.nodename,
-      .facts = {.architecture = system.machine, .cpu_name = cpu.name, .kernel = system.release, .cpu_id = cpu.id}};
+  return RunName{.name = to_hex(random),
+                 .program = std::move(program),
+                 .host = system.nodename,
+                 .facts = {.architecture = system.machine, .cpu = host_cpu_model(), .kernel = system.release}};
 }
 
 bool is_disk_full(const std::string& database) {

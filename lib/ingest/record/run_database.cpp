@@ -20,7 +20,7 @@ RunDatabase::RunDatabase(const std::string& path, std::optional<SqliteWriter> op
 Result<> RunDatabase::open_main() {
   // Test for a lock first, since `SqliteWriter::open` would wait the full busy timeout.
   RETURN_IF_ERROR(Connection::open(path_, Connection::Access::Write).and_then([](Connection probe) {
-    probe.set_patience(kShortBusyTimeout);
+    probe.set_busy_timeout(kShortBusyTimeout);
     return probe.run("PRAGMA user_version");
   }));
   return SqliteWriter::open(path_).map([this](SqliteWriter opened) { main_.emplace(std::move(opened)); });
@@ -30,9 +30,9 @@ Result<> RunDatabase::write_to_main(const Write& write) {
   const bool was_writable = std::exchange(writable_, false);
   if (!main_) RETURN_IF_ERROR(open_main());
   // An empty transaction waits for a lock once, so that the steps below do not each wait for it.
-  main_->connection().set_patience(was_writable ? Connection::kUsualPatience : kShortBusyTimeout);
+  main_->connection().set_busy_timeout(was_writable ? Connection::kDefaultBusyTimeout : kShortBusyTimeout);
   RETURN_IF_ERROR(main_->transaction([] { return Result<>(); }));
-  main_->connection().set_patience(Connection::kUsualPatience);
+  main_->connection().set_busy_timeout(Connection::kDefaultBusyTimeout);
 
   if (prepare_) RETURN_IF_ERROR(prepare_());
   prepare_ = nullptr;
@@ -58,7 +58,7 @@ Result<> RunDatabase::write_to_main_or_side(const Write& write, std::uint64_t ma
 
 SqliteWriter* RunDatabase::for_background_work() {
   if (!main_) return nullptr;
-  main_->connection().set_patience(kShortBusyTimeout);
+  main_->connection().set_busy_timeout(kShortBusyTimeout);
   return &*main_;
 }
 

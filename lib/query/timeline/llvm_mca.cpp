@@ -12,7 +12,7 @@ namespace cfgprof {
 namespace {
 
 constexpr unsigned kSimulatedIterations = 100;
-constexpr std::size_t kWantedRows = 48;
+constexpr std::size_t kTargetRows = 48;
 constexpr std::size_t kMinKeptIterations = 2;
 constexpr std::size_t kMaxKeptIterations = 4;
 
@@ -47,37 +47,38 @@ Result<ProgramOutput> run(const Isa& isa, const Timeline& timeline, std::size_t 
 }
 
 Failure explain_failure(const ProgramOutput& output, const std::string& cpu) {
-  constexpr std::size_t kComplaintColumns = 200;
-  const auto says = [&](std::string_view words) { return output.err.find(words) != std::string::npos; };
-  if (says("Unknown command line argument")) {
+  constexpr std::size_t kMaxMessageColumns = 200;
+  const auto stderr_has = [&](std::string_view words) { return output.err.find(words) != std::string::npos; };
+  if (stderr_has("Unknown command line argument")) {
     return fail("the timeline needs llvm-mca 19 or later, and this one is older; install it (apt install llvm-19)");
   }
-  if (says("not a recognized processor") || says("scheduling information for")) {
+  if (stderr_has("not a recognized processor") || stderr_has("scheduling information for")) {
     return fail("llvm-mca has no model of a CPU '{}'; give --cpu a name such as skylake, sapphirerapids or znver4",
                 cpu);
   }
-  if (says("unsupported instruction")) {
+  if (stderr_has("unsupported instruction")) {
     return fail("llvm-mca's model of {} lacks an instruction of this code; choose a newer CPU with --cpu", cpu);
   }
   return fail("llvm-mca failed with status {} ({})", output.status,
-              shortened(printable(output.err.substr(0, output.err.find('\n'))), kComplaintColumns));
+              shortened(printable(output.err.substr(0, output.err.find('\n'))), kMaxMessageColumns));
 }
 
-void remove_unread(Timeline& timeline, const std::string& complaints) {
+/// Drops the instructions for which llvm-mca's assembler reported an error, so that the rest match its output.
+void remove_unparsed(Timeline& timeline, const std::string& diagnostics) {
   std::vector<TimelineInstruction> read;
   std::size_t line = 1;
   for (TimelineInstruction& instruction : timeline.instructions) {
-    const std::size_t place = complaints.find(fmt::format("<stdin>:{}:", ++line));
+    const std::size_t place = diagnostics.find(fmt::format("<stdin>:{}:", ++line));
     const bool refused =
-        place != std::string::npos && complaints.find(": error: ", place) < complaints.find('\n', place);
+        place != std::string::npos && diagnostics.find(": error: ", place) < diagnostics.find('\n', place);
     if (!refused) read.push_back(std::move(instruction));
   }
   timeline.left_out += timeline.instructions.size() - read.size();
   timeline.instructions = std::move(read);
 }
 
-/// A document's whole numbers and strings by their key, which is enough to tell apart those that matter here.
-struct Values : rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Values> {
+/// Collects a JSON document's integers and strings by key. It ignores nesting, since the keys that we read are unique.
+struct JsonValues : rapidjson::BaseReaderHandler<rapidjson::UTF8<>, JsonValues> {
   // NOLINTBEGIN(readability-identifier-naming,bugprone-derived-method-shadowing-base-method): RapidJSON's protocol
   bool Key(const char* text, rapidjson::SizeType size, bool /*copy*/) {
     key.assign(text, size);
@@ -98,10 +99,10 @@ struct Values : rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Values> {
   std::map<std::string, std::vector<unsigned>> numbers;
 };
 
-/// Returns whether the answer is whole, and about these instructions.
-bool read_answer(const std::string& answer, std::size_t kept_iterations, Timeline& timeline) {
-  Values values;
-  rapidjson::StringStream stream(answer.c_str());
+/// Fills in the timeline from llvm-mca's output. False if that is malformed, or is not about these instructions.
+bool parse_timeline(const std::string& json, std::size_t kept_iterations, Timeline& timeline) {
+  JsonValues values;
+  rapidjson::StringStream stream(json.c_str());
   if (rapidjson::Reader().Parse(stream, values).IsError()) return false;
   const std::size_t count = timeline.instructions.size();
   const std::vector<unsigned>& total = values.numbers["TotalCycles"];
@@ -128,13 +129,13 @@ bool read_answer(const std::string& answer, std::size_t kept_iterations, Timelin
 }  // namespace
 
 Result<Timeline> run_llvm_mca(const Isa& isa, Timeline timeline, std::chrono::milliseconds limit) {
-  const std::size_t kept_iterations = std::clamp(kWantedRows / std::max<std::size_t>(timeline.instructions.size(), 1),
+  const std::size_t kept_iterations = std::clamp(kTargetRows / std::max<std::size_t>(timeline.instructions.size(), 1),
                                                  kMinKeptIterations, kMaxKeptIterations);
   ASSIGN_OR_RETURN(const ProgramOutput output, run(isa, timeline, kept_iterations, limit));
   if (output.status != 0) return explain_failure(output, timeline.cpu.name);
-  remove_unread(timeline, output.err);
-  if (!read_answer(output.out, kept_iterations, timeline)) {
-    return fail("llvm-mca's answer is not the timeline of these {} instructions; version 19 is known to work",
+  remove_unparsed(timeline, output.err);
+  if (!parse_timeline(output.out, kept_iterations, timeline)) {
+    return fail("llvm-mca's output is not the timeline of these {} instructions; version 19 is known to work",
                 timeline.instructions.size());
   }
   return timeline;

@@ -13,20 +13,20 @@ namespace {
 
 constexpr std::size_t kMaxInstructions = 200;
 
-BlockId busiest_block(const FunctionProfile& function) {
-  const auto busiest = std::ranges::max_element(
+BlockId hottest_block(const FunctionProfile& function) {
+  const auto hottest = std::ranges::max_element(
       function.blocks, {}, [](const BlockProfile& block) { return std::pair(block.samples, block.count); });
-  return block_id(busiest - function.blocks.begin());
+  return block_id(hottest - function.blocks.begin());
 }
 
-bool holds(const LoopForest& forest, LoopId loop, BlockId block) {
+bool loop_contains(const LoopForest& forest, LoopId loop, BlockId block) {
   std::optional<LoopId> around = forest.innermost[index_of(block)];
   while (around && *around != loop) around = forest.loops[index_of(*around)].parent;
   return around.has_value();
 }
 
-/// Dijkstra's search from `start` back to itself, on the logarithms of the probabilities. Empty if there is no way.
-std::vector<BlockId> likeliest_round(const FunctionProfile& function, LoopId loop, BlockId start) {
+/// Dijkstra's search from `start` back to itself, on the logarithms of the probabilities. Empty if there is no cycle.
+std::vector<BlockId> likeliest_cycle(const FunctionProfile& function, LoopId loop, BlockId start) {
   constexpr double kMinProbability = 1e-9;
   struct Step {
     double cost;
@@ -36,37 +36,37 @@ std::vector<BlockId> likeliest_round(const FunctionProfile& function, LoopId loo
   };
   std::set<Step> frontier;
   std::map<BlockId, BlockId> reached_from;
-  const auto leave = [&](BlockId from, double cost) {
+  const auto expand = [&](BlockId from, double cost) {
     const Block& block = function.cfg.block(from);
     for (std::size_t edge = block.first_edge; edge < block.first_edge + block.edge_count; ++edge) {
       const std::optional<BlockId> to = function.cfg.edges[edge].to;
-      if (!to || !holds(function.loops, loop, *to)) continue;
+      if (!to || !loop_contains(function.loops, loop, *to)) continue;
       frontier.insert({cost - std::log(std::max(function.edges[edge].probability, kMinProbability)), *to, from});
     }
   };
-  leave(start, 0);
+  expand(start, 0);
   while (!reached_from.contains(start)) {
     if (frontier.empty()) return {};
     const Step step = frontier.extract(frontier.begin()).value();
-    if (reached_from.try_emplace(step.to, step.from).second) leave(step.to, step.cost);
+    if (reached_from.try_emplace(step.to, step.from).second) expand(step.to, step.cost);
   }
-  std::vector<BlockId> round{reached_from[start]};
-  while (round.back() != start) round.push_back(reached_from[round.back()]);
-  std::ranges::reverse(round);
-  std::ranges::rotate(round, std::ranges::find(round, function.loops.loops[index_of(loop)].header));
-  return round;
+  std::vector<BlockId> path{reached_from[start]};
+  while (path.back() != start) path.push_back(reached_from[path.back()]);
+  std::ranges::reverse(path);
+  std::ranges::rotate(path, std::ranges::find(path, function.loops.loops[index_of(loop)].header));
+  return path;
 }
 
-/// Empty if the block is in no loop, or the way round is too long.
-std::vector<BlockId> round_through(const FunctionProfile& function, BlockId block) {
+/// The blocks of one iteration of the block's loop. Empty if it is in no loop, or they are too many to simulate.
+std::vector<BlockId> loop_path_through(const FunctionProfile& function, BlockId block) {
   const std::optional<LoopId> loop =
       function.loops.loops.empty() ? std::nullopt : function.loops.innermost[index_of(block)];
   if (!loop) return {};
-  std::vector<BlockId> round = likeliest_round(function, *loop, block);
+  std::vector<BlockId> path = likeliest_cycle(function, *loop, block);
   std::size_t instructions = 0;
-  for (const BlockId each : round) instructions += function.cfg.block(each).instruction_count;
-  if (instructions > kMaxInstructions) round.clear();
-  return round;
+  for (const BlockId each : path) instructions += function.cfg.block(each).instruction_count;
+  if (instructions > kMaxInstructions) path.clear();
+  return path;
 }
 
 }  // namespace
@@ -91,8 +91,8 @@ Result<Timeline> simulate_timeline(const FunctionProfile& function, std::optiona
   }
   const Isa* isa = find_isa(function.cfg.architecture);
   if (isa == nullptr) return fail("cannot simulate {}: its instruction set is not supported", function.cfg.name);
-  const BlockId chosen = block ? *block : busiest_block(function);
-  Timeline timeline{.cpu = cpu, .blocks = round_through(function, chosen)};
+  const BlockId chosen = block ? *block : hottest_block(function);
+  Timeline timeline{.cpu = cpu, .blocks = loop_path_through(function, chosen)};
   if (cpu.origin == CpuOrigin::Generic) timeline.cpu.name = isa->traits().llvm.generic_cpu;
   timeline.is_loop = !timeline.blocks.empty();
   if (!timeline.is_loop) timeline.blocks = {chosen};
@@ -104,9 +104,7 @@ Result<Timeline> simulate_timeline(const FunctionProfile& function, std::optiona
     for (std::size_t i = code.first_instruction; i < code.first_instruction + taken; ++i) {
       const Instruction& instruction = function.cfg.instructions[i];
       timeline.instructions.push_back({.address = instruction.address, .text = function.disassembly.at(i)});
-      if (is_call(instruction.kind)) {
-        ++timeline.calls;
-      }
+      if (is_call(instruction.kind)) ++timeline.calls;
     }
   }
   return run_llvm_mca(*isa, std::move(timeline));

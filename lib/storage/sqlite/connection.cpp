@@ -79,7 +79,7 @@ std::optional<std::string> group_with_access(const std::string& path) {
 template <typename Attempt>
 int retry_during_wal_recovery(sqlite3* database, const Attempt& attempt) {
   constexpr std::chrono::milliseconds kPause{2};
-  for (auto left = Connection::kUsualPatience / kPause;; --left) {
+  for (auto left = Connection::kDefaultBusyTimeout / kPause;; --left) {
     const int code = attempt();
     if (code != SQLITE_READONLY || sqlite3_extended_errcode(database) != SQLITE_READONLY_RECOVERY || left == 0)
       return code;
@@ -183,7 +183,7 @@ Result<> Connection::connect(const std::string& name, int flags) {
   const int code = sqlite3_open_v2(name.c_str(), &database, flags | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, nullptr);
   database_.reset(database);
   if (code != SQLITE_OK) return last_error();
-  set_patience(kUsualPatience);
+  set_busy_timeout(kDefaultBusyTimeout);
   return {};
 }
 
@@ -199,8 +199,8 @@ Result<> Connection::connect_to_read() {
   return script("PRAGMA locking_mode = EXCLUSIVE");
 }
 
-void Connection::set_patience(std::chrono::milliseconds patience) {
-  sqlite3_busy_timeout(database_.get(), static_cast<int>(patience.count()));
+void Connection::set_busy_timeout(std::chrono::milliseconds timeout) {
+  sqlite3_busy_timeout(database_.get(), static_cast<int>(timeout.count()));
 }
 
 Result<Connection> Connection::temporary_copy() {

@@ -61,7 +61,7 @@ class Connection {
     int schema_version = 0;
   };
 
-  static constexpr std::chrono::seconds kUsualPatience{10};
+  static constexpr std::chrono::seconds kDefaultBusyTimeout{10};
 
   static Result<Connection> open(const std::string& path, Access access);
   /// A private, writable copy that vanishes when closed.
@@ -70,7 +70,7 @@ class Connection {
   Result<FileState> file_state();
 
   /// How long a statement waits for another connection's lock.
-  void set_patience(std::chrono::milliseconds patience);
+  void set_busy_timeout(std::chrono::milliseconds timeout);
 
   /// Makes `name(blob)` available to this connection's SQL.
   void define_function(const char* name, std::string_view (*function)(ByteView));

@@ -41,8 +41,8 @@ Result<std::int64_t> SqliteWriter::run_id(const RunName& run) {
                    database_.integer("INSERT INTO runs (name, program, host) VALUES (?, ?, ?) RETURNING id",
                                      {run.name, run.program, run.host}));
   const std::array<std::pair<std::string_view, std::string_view>, 5> facts{{{"architecture", run.facts.architecture},
-                                                                            {"cpu-model", run.facts.cpu_name},
-                                                                            {"cpu-id", run.facts.cpu_id},
+                                                                            {"cpu-model", run.facts.cpu.name},
+                                                                            {"cpu-id", run.facts.cpu.id},
                                                                             {"kernel", run.facts.kernel},
                                                                             {"cfgprof-version", CFGPROF_VERSION}}};
   for (const auto& [name, value] : facts) {

@@ -3,6 +3,7 @@
 #include <span>
 #include <string>
 
+#include "base/cpu_model.h"
 #include "model/evidence/batch.h"
 #include "storage/rows/code_chunks.h"
 #include "storage/sqlite/connection.h"
@@ -12,9 +13,8 @@ namespace cfgprof {
 /// Facts about the machine that a run sampled. A field is empty if it is unknown.
 struct RunFacts {
   std::string architecture;  // as `uname -m` gives it
-  std::string cpu_name;      // these two are the fields of `CpuModel`
-  std::string kernel;        // as `uname -r` gives it
-  std::string cpu_id;
+  CpuModel cpu;
+  std::string kernel;  // as `uname -r` gives it
 };
 
 /// Identifies a run: one execution of `record`, `import` or the daemon.

@@ -48,7 +48,7 @@ Result<> discard_unfinished_code(Connection& database, const Module& module, std
   }
 }
 
-Result<> offer_code_for_shipping(Connection& database, const Module& module) {
+Result<> queue_code_for_upload(Connection& database, const Module& module) {
   return database.run(
       "INSERT OR IGNORE INTO outbox_code SELECT modules.id FROM modules, shipping WHERE identity = ? "
       "AND EXISTS (SELECT 1 FROM evidence WHERE module = modules.id)",

@@ -21,6 +21,6 @@ Result<> check_room_for_code(Connection& database, std::uint64_t bytes);
 Result<> discard_unfinished_code(Connection& database, const Module& module, std::uint64_t file_size);
 
 /// If shipping is set up, queues the build's code for upload: its samples may have gone before the code was complete.
-Result<> offer_code_for_shipping(Connection& database, const Module& module);
+Result<> queue_code_for_upload(Connection& database, const Module& module);
 
 }  // namespace cfgprof

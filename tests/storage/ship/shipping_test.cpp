@@ -325,7 +325,7 @@ TEST_CASE("the server answers every query as one SQLite file of all hosts does",
   SqliteWriter whole = must(SqliteWriter::open(folder / "whole.db"));
   for (int number = 0; number < 6; ++number) {
     Host host(fmt::format("host{}", number));
-    host.run.facts = {.cpu_name = "AMD EPYC 7R13", .cpu_id = "AuthenticAMD,25,1,7"};
+    host.run.facts.cpu = {"AMD EPYC 7R13", "AuthenticAMD,25,1,7"};
     for (const Nanoseconds start : {-30min, 30min, 200min}) {
       for (int flush = 0; flush < 3; ++flush) {
         const Batch batch = batch_of(random, number, kMidnight + start + (flush * 10s));

@@ -188,7 +188,7 @@ TEST_CASE("a merge brings code, analyses and facts, and keeps other code under o
     must(store.add_analyses(module, size, "v1", std::array{EncodedAnalysis{ElfAddress{size}, {1}}}));
     Batch batch = batch_at(0s);
     batch.sources = {{SourceKind::Timer, true, name}};
-    const RunName run{name, "record", name, {.cpu_name = "cpu of " + name, .cpu_id = "id"}};
+    const RunName run{name, "record", name, {.cpu = {"cpu of " + name, "id"}}};
     must(store.add_batch(run, 0, batch));
     must(store.end_run(run));
     return folder / name;
