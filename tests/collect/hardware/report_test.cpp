@@ -9,6 +9,7 @@
 #include "ingest/record/store_sink.h"
 #include "output/text/tables.h"
 #include "query/catalogue/catalogue.h"
+#include "query/catalogue/database.h"
 #include "support/check.h"
 #include "support/paths.h"
 
