@@ -59,7 +59,7 @@ class Views(ProgramTest):
     def hardware_share(self) -> float:
         """`top` gives shares by build, so that source's samples get a build of their own."""
         self.sql(
-            "INSERT OR IGNORE INTO modules VALUES (9, 'path:x', 'kernel', 'x', '', NULL, NULL);"
+            "INSERT OR IGNORE INTO modules VALUES (9, 'path:x', 'kernel', 'x', '', NULL, NULL, '');"
             "UPDATE evidence SET module = 9 WHERE series = (SELECT id FROM series WHERE source = 'hardware')"
         )
         return float(next(row["share"] for row in self.json("top", "--db", "all.db") if row["binary"] == "x"))
