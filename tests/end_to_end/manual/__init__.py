@@ -1,0 +1,1 @@
+"""The manual: its links, and the commands of its guides."""
