@@ -1,5 +1,6 @@
 add_executable(cfgprof)
 cfgprof_sources(cfgprof)
+cfgprof_optimise_for_size(cfgprof)
 cfgprof_publish_headers(cfgprof cli)
 target_link_libraries(cfgprof PRIVATE cfgprof_options cfgprof_ingest cfgprof_serve)
 set_target_properties(cfgprof PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -15,21 +15,21 @@ endif()
 
 # cfgprof_sources(TARGET [EXCLUDE regex]): gives TARGET the C++ files in and below the current folder.
 #
-# Most of what a small file costs to compile goes into its headers. With CMAKE_UNITY_BUILD, the files of one folder
-# are therefore compiled as one, and their private names must differ.
+# Most of what a small file costs to compile goes into its headers. With CMAKE_UNITY_BUILD, the files of a target are
+# therefore compiled as one, and their private names must differ.
 function(cfgprof_sources target)
   cmake_parse_arguments(ARG "" "EXCLUDE" "" ${ARGN})
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
   if(ARG_EXCLUDE)
     list(FILTER sources EXCLUDE REGEX ${ARG_EXCLUDE})
   endif()
-  foreach(source IN LISTS sources)
-    cmake_path(GET source PARENT_PATH folder)
-    string(MAKE_C_IDENTIFIER "in/${folder}" batch)
-    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${batch})
-  endforeach()
   target_sources(${target} PRIVATE ${sources})
-  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
+endfunction()
+
+# For a target that only wires others together. No time is spent in it, and -Os compiles a quarter faster than -O2.
+function(cfgprof_optimise_for_size target)
+  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-Os>)
 endfunction()
 
 # Makes `#include "PATH/file.h"` resolve to the current folder, but only for TARGET and those who link it.

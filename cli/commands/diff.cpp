@@ -56,7 +56,7 @@ Result<DiffFormat> format_of(const DiffSettings& settings) {
   return formats()(extension == "htm" ? "html" : extension).value_or(DiffFormat::Text);
 }
 
-Result<std::string> render(const Diff& diff, DiffFormat format) {
+Result<std::string> render_diff(const Diff& diff, DiffFormat format) {
   if (format == DiffFormat::Html) return diff_html(diff);
   return format == DiffFormat::Json ? diff_json(diff) : diff_text(diff, fitted_to_output({}));
 }
@@ -65,7 +65,7 @@ Result<int> show_diff(const DiffSettings& settings, DiffFormat format) {
   ASSIGN_OR_RETURN(const Diff diff, compare(settings.before, settings.after, terminal_progress()));
   for (const std::string& note : diff.notes) log_note(note);
   warn_of_skipped(diff.skipped);
-  return render(diff, format).and_then(write_result);
+  return render_diff(diff, format).and_then(write_result);
 }
 
 Result<int> run_diff(DiffSettings& settings) {

@@ -11,7 +11,7 @@ cfgprof_embed(cfgprof_storage schema_003 ${PROJECT_SOURCE_DIR}/schema/sqlite/003
 foreach(script infer_from_version_2 read_version_2)
   cfgprof_embed(cfgprof_storage ${script} ${PROJECT_SOURCE_DIR}/schema/sqlite/${script}.sql)
 endforeach()
-set_source_files_properties(sqlite/sqlite_writer.cpp PROPERTIES COMPILE_DEFINITIONS "CFGPROF_VERSION=\"${PROJECT_VERSION}\"")
+target_compile_definitions(cfgprof_storage PRIVATE "CFGPROF_VERSION=\"${PROJECT_VERSION}\"")
 set_source_files_properties(rows/row_columns.cpp PROPERTIES COMPILE_OPTIONS -O3)  # for vector instructions
 if(CFGPROF_SANITIZE)
   # With sanitizers, GCC 12 takes the move of an empty std::optional for a read of its value.

@@ -1,6 +1,7 @@
 find_package(ZLIB REQUIRED)
 find_program(ESBUILD esbuild REQUIRED)
 cfgprof_layer(web USES output)
+cfgprof_optimise_for_size(cfgprof_web)
 cfgprof_embed(cfgprof_web diff_css diff/diff.css)
 target_link_libraries(cfgprof_web PRIVATE PkgConfig::NETTLE ZLIB::ZLIB)
 

@@ -47,7 +47,7 @@ Frequency max_call_count(const CallGraph& graph) {
   return graph.arcs.empty() ? Frequency() : std::ranges::max(graph.arcs, {}, &CallArc::count).count;
 }
 
-std::string counts_line(CountKind counts, const Measure& measure) {
+std::string call_counts_line(CountKind counts, const Measure& measure) {
   if (counts == CountKind::Estimated && !measure.is_time()) {
     return "Counts are derived from this event's samples, so they may differ from calls";
   }
@@ -111,7 +111,7 @@ std::vector<std::string> call_graph_summary(const CallGraph& graph, const CallSe
   if (std::string caption = graph.measure.caption(); !caption.empty()) lines.push_back(std::move(caption));
   lines.push_back(
       guess_mark(graph).empty()
-          ? counts_line(graph.counts, graph.measure)
+          ? call_counts_line(graph.counts, graph.measure)
           : "Counts (~) are guesses that can be off a hundredfold, since these samples do not record calls");
   lines.push_back(counted(graph.nodes.size(), "function") + ", " + counted(graph.arcs.size(), "edge"));
   const auto some = [](std::size_t number, std::string_view noun) { return number > 0 ? counted(number, noun) : ""; };

@@ -65,7 +65,7 @@ double max_sample_size(const SampledSide& side) {
   return side.sizes.heaviest() > 0 ? side.sizes.heaviest() : side.counted_time_step;
 }
 
-std::vector<SideFunction> functions_of(const SampledBuild& build, const TimeRows& rows, const SampledSide& side) {
+std::vector<SideFunction> side_functions(const SampledBuild& build, const TimeRows& rows, const SampledSide& side) {
   const Program* const program = build.profile ? &build.profile->program() : nullptr;
   std::map<std::optional<FunctionId>, SideFunction> by_id;
   for (const TimeRow& row : rows) {
@@ -161,7 +161,7 @@ Result<SampledSide> load_side(const Catalogue& catalogue, bool user_only, const 
   side.sizes = sizes_in(side.builds, rows);
   side.counted_time_step = std::max(side.sizes.heaviest(), is_time ? kAccountingStepSeconds : 1);
   for (std::size_t i = 0; i < rows.size(); ++i) {
-    side.builds[i].functions = functions_of(side.builds[i], rows[i], side);
+    side.builds[i].functions = side_functions(side.builds[i], rows[i], side);
     for (const SideFunction& function : side.builds[i].functions) {
       side.summary.samples += function.place.samples;
       side.seconds += function.seconds;

@@ -12,9 +12,9 @@ namespace cfgprof {
 namespace {
 
 /// A source, and the numbers of the time steps in which its shipments start and end.
-using HistoryKey = std::tuple<std::optional<Source>, std::int64_t, std::int64_t>;
+using FleetHistoryKey = std::tuple<std::optional<Source>, std::int64_t, std::int64_t>;
 
-HistoryKey read_history_key(ByteReader& in) {
+FleetHistoryKey read_history_key(ByteReader& in) {
   return {read_source(in), in.read<std::int64_t>("first step"), in.read<std::int64_t>("last step")};
 }
 
@@ -55,12 +55,12 @@ Result<std::vector<HistoryRow>> fleet_history(const Snapshot& snapshot, const Se
                                               std::chrono::seconds step, const std::vector<CodePart>& parts) {
   const std::string keys = fmt::format("{0}, toInt64(intDiv(start_time, {1})), toInt64(intDiv(end_time, {1}))",
                                        kSourceColumns, Nanoseconds(step).count());
-  std::map<HistoryKey, HistoryRow> rows;
+  std::map<FleetHistoryKey, HistoryRow> rows;
   RETURN_IF_ERROR(snapshot.client().select(
       fmt::format("SELECT {0}, min(start_time), max(end_time), sum(weight) {1} AND kind = 'samples' GROUP BY {0}", keys,
                   snapshot.selected_evidence(selection)),
       [&](ByteReader& in) {
-        const HistoryKey key = read_history_key(in);
+        const FleetHistoryKey key = read_history_key(in);
         const TimeRange window{read_time(in), read_time(in)};
         const auto weight = in.read<double>("weight");
         if (const auto& source = std::get<0>(key))

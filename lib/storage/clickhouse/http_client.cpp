@@ -69,7 +69,7 @@ int on_progress(const HttpClient::ShouldAbort* should_abort, curl_off_t, curl_of
   return *should_abort && (*should_abort)() ? 1 : 0;
 }
 
-std::string_view remedy_for(CURLcode code) {
+std::string_view remedy_for_transfer(CURLcode code) {
   switch (code) {
     case CURLE_PEER_FAILED_VERIFICATION:
       return "; for a private authority, name its certificate in CFGPROF_CLICKHOUSE_CA_FILE or in cfgprofd's "
@@ -146,8 +146,8 @@ Result<HttpClient::Reply> HttpClient::post(const std::string& url, ByteView body
   set(CURLOPT_ERRORBUFFER, static_cast<char*>(nullptr));
   if (code != CURLE_OK) {
     return Failure(
-        Error{fmt::format("{}{}", detail[0] != '\0' ? detail.data() : curl().describe(code), remedy_for(code)), 0,
-              protocol_code(Protocol::Curl, code)});
+        Error{fmt::format("{}{}", detail[0] != '\0' ? detail.data() : curl().describe(code), remedy_for_transfer(code)),
+              0, protocol_code(Protocol::Curl, code)});
   }
   curl().get(handle.get(), CURLINFO_RESPONSE_CODE, &reply.status);
   // After an error the server may not have read the whole request, so that connection is not used again.
