@@ -25,6 +25,16 @@ struct LoopForest {
   std::vector<Loop> loops;                       // a loop comes before the loops nested in it
   std::vector<std::optional<LoopId>> innermost;  // for each block
 
+  [[nodiscard]] std::optional<LoopId> loop_of(BlockId block) const {
+    return loops.empty() ? std::nullopt : innermost[index_of(block)];
+  }
+  /// Whether the block is in the loop, or in one nested in it.
+  [[nodiscard]] bool contains(LoopId loop, BlockId block) const {
+    std::optional<LoopId> around = loop_of(block);
+    while (around && *around != loop) around = loops[index_of(*around)].parent;
+    return around.has_value();
+  }
+
   friend bool operator==(const LoopForest&, const LoopForest&) = default;
 };
 

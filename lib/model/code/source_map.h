@@ -44,6 +44,12 @@ struct SourceMap {
   [[nodiscard]] const SourcePosition* caller_of(const SourcePosition& position) const {
     return position.inlined_at ? &positions[*position.inlined_at] : nullptr;
   }
+  /// The end of the instruction's inline chain: its position in the function that was compiled.
+  [[nodiscard]] const SourcePosition* outermost(std::size_t instruction) const {
+    const SourcePosition* at = innermost(instruction);
+    while (at != nullptr && at->inlined_at) at = caller_of(*at);
+    return at;
+  }
 };
 
 /// A source line that has code in the function, or is shown as context near such a line.

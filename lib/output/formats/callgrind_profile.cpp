@@ -18,13 +18,6 @@ std::string file_of(const FunctionProfile& function, std::size_t instruction) {
   return at != nullptr ? function.source.files[at->file] : "";
 }
 
-/// The file of the function itself, even if its first instruction was inlined from another.
-std::string own_file_of(const FunctionProfile& function) {
-  const SourcePosition* at = function.source.innermost(function.cfg.block(function.cfg.entry).first_instruction);
-  while (at != nullptr && at->inlined_at) at = function.source.caller_of(*at);
-  return at != nullptr ? function.source.files[at->file] : "";
-}
-
 std::string place_of(const FunctionProfile& function, std::size_t instruction) {
   const SourcePosition* at = function.source.innermost(instruction);
   return fmt::format("{:#x} {}", raw(function.cfg.instructions[instruction].address), at != nullptr ? at->line : 0);
@@ -72,8 +65,10 @@ void CallgrindProfile::add(const FunctionProfile& function) {
   const Cfg& cfg = function.cfg;
   Function& own = functions_[number_of({rest_.module, cfg.name, cfg.address})];
   own.entries = entry_count(function);
-  own.place = place_of(function, cfg.block(cfg.entry).first_instruction);
-  if (std::string declared = own_file_of(function); !declared.empty()) own.file = std::move(declared);
+  const std::size_t entry = cfg.block(cfg.entry).first_instruction;
+  own.place = place_of(function, entry);
+  const SourcePosition* const start = function.source.outermost(entry);  // the instruction may be inlined code
+  if (start != nullptr && !function.source.files[start->file].empty()) own.file = function.source.files[start->file];
 
   std::string file = own.file;
   for (std::size_t index = 0; index < cfg.blocks.size(); ++index) {

@@ -30,8 +30,7 @@ std::string unnamed_line(const ProfileContext& context, const FunctionProfile& f
 
 std::string source_line(const FunctionProfile& function) {
   const SourceMap& source = function.source;
-  const SourcePosition* at = source.innermost(function.cfg.block(function.cfg.entry).first_instruction);
-  while (at != nullptr && at->inlined_at) at = source.caller_of(*at);
+  const SourcePosition* at = source.outermost(function.cfg.block(function.cfg.entry).first_instruction);
   if (at == nullptr || source.functions[at->function].line == 0) return {};
   const SourceFunction& declared = source.functions[at->function];
   return fmt::format("Source: {} at {}:{}", brief_name(declared.name), printable(source.files[declared.file]),
@@ -94,8 +93,7 @@ std::string folded_line(const FunctionProfile& function, const BlockTotals& fold
 }
 
 std::string loop_role(const LoopForest& forest, BlockId block) {
-  if (forest.loops.empty()) return {};
-  const std::optional<LoopId> id = forest.innermost[index_of(block)];
+  const std::optional<LoopId> id = forest.loop_of(block);
   if (!id) return {};
   const Loop& loop = forest.loops[index_of(*id)];
   if (loop.header != block) return fmt::format("in loop {}", index_of(*id) + 1);

@@ -103,10 +103,9 @@ class Listing {
   }
 
   [[nodiscard]] Margin loop_margin(BlockId block) const {
-    const LoopForest& forest = function_.loops;
-    const std::optional<LoopId> id = forest.loops.empty() ? std::nullopt : forest.innermost[index_of(block)];
+    const std::optional<LoopId> id = function_.loops.loop_of(block);
     if (!id) return {};
-    const Loop& loop = forest.loops[index_of(*id)];
+    const Loop& loop = function_.loops.loops[index_of(*id)];
     return {.loop_depth = std::min<std::size_t>(loop.depth, kMaxLoopBars), .opens_loop = loop.header == block};
   }
 

@@ -33,7 +33,6 @@ Discriminator decode(std::uint32_t packed, Compiler compiler) {
   return {.base = base, .repeats = std::max(take_component(packed), 1U)};
 }
 
-/// Computes the `LinePlaces` of one function.
 class LinePlacer {
  public:
   LinePlacer(const FunctionProfile& function, Compiler compiler)
@@ -53,9 +52,8 @@ class LinePlacer {
   bool find_outermost() {
     const Cfg& cfg = function_.cfg;
     for (std::size_t i = cfg.block(cfg.entry).first_instruction; i < cfg.instructions.size(); ++i) {
-      const SourcePosition* at = source_.innermost(i);
+      const SourcePosition* at = source_.outermost(i);
       if (at == nullptr) continue;
-      while (at->inlined_at) at = source_.caller_of(*at);
       places_.scopes.push_back({.function = &source_.functions[at->function]});
       depths_.push_back(0);
       return is_declared(source_.functions[at->function]);

@@ -20,12 +20,6 @@ BlocksByProbe block_probes_of(const Cfg& cfg, const ProbeTable& table) {
   return copies;
 }
 
-bool is_in_loop(const LoopForest& forest, BlockId block, LoopId wanted) {
-  std::optional<LoopId> loop = forest.innermost[index_of(block)];
-  while (loop && loop != wanted) loop = forest.loops[index_of(*loop)].parent;
-  return loop.has_value();
-}
-
 /// For each loop, the times that it was entered at its header.
 std::vector<double> entries_of_loops(const FunctionProfile& function) {
   const LoopForest& forest = function.loops;
@@ -33,7 +27,7 @@ std::vector<double> entries_of_loops(const FunctionProfile& function) {
   for (std::size_t index = 0; index < function.edges.size(); ++index) {
     const Edge& edge = function.cfg.edges[index];
     const std::optional<LoopId> loop = edge.to ? forest.innermost[index_of(*edge.to)] : std::nullopt;
-    if (!loop || forest.loops[index_of(*loop)].header != edge.to || is_in_loop(forest, edge.from, *loop)) continue;
+    if (!loop || forest.loops[index_of(*loop)].header != edge.to || forest.contains(*loop, edge.from)) continue;
     entries[index_of(*loop)] += function.edges[index].count.to_double();
   }
   return entries;
@@ -43,7 +37,7 @@ std::vector<double> entries_of_loops(const FunctionProfile& function) {
 /// probe has a lower number than the first one in the header, and all its copies are inside the loop.
 std::optional<std::uint32_t> moved_test(const BlocksByProbe& copies, const LoopForest& forest, LoopId loop,
                                         const ProbeTable::Probe& first_in_header) {
-  const auto is_inside = [&](BlockId block) { return is_in_loop(forest, block, loop); };
+  const auto is_inside = [&](BlockId block) { return forest.contains(loop, block); };
   std::optional<std::uint32_t> test;
   for (auto earlier = std::reverse_iterator(copies.find({first_in_header.scope, first_in_header.number}));
        earlier != copies.rend() && earlier->first.first == first_in_header.scope; ++earlier) {

@@ -19,12 +19,6 @@ BlockId hottest_block(const FunctionProfile& function) {
   return block_id(hottest - function.blocks.begin());
 }
 
-bool loop_contains(const LoopForest& forest, LoopId loop, BlockId block) {
-  std::optional<LoopId> around = forest.innermost[index_of(block)];
-  while (around && *around != loop) around = forest.loops[index_of(*around)].parent;
-  return around.has_value();
-}
-
 /// Dijkstra's search from `start` back to itself, on the logarithms of the probabilities. Empty if there is no cycle.
 std::vector<BlockId> likeliest_cycle(const FunctionProfile& function, LoopId loop, BlockId start) {
   constexpr double kMinProbability = 1e-9;
@@ -40,7 +34,7 @@ std::vector<BlockId> likeliest_cycle(const FunctionProfile& function, LoopId loo
     const Block& block = function.cfg.block(from);
     for (std::size_t edge = block.first_edge; edge < block.first_edge + block.edge_count; ++edge) {
       const std::optional<BlockId> to = function.cfg.edges[edge].to;
-      if (!to || !loop_contains(function.loops, loop, *to)) continue;
+      if (!to || !function.loops.contains(loop, *to)) continue;
       frontier.insert({cost - std::log(std::max(function.edges[edge].probability, kMinProbability)), *to, from});
     }
   };
@@ -59,8 +53,7 @@ std::vector<BlockId> likeliest_cycle(const FunctionProfile& function, LoopId loo
 
 /// The blocks of one iteration of the block's loop. Empty if it is in no loop, or they are too many to simulate.
 std::vector<BlockId> loop_path_through(const FunctionProfile& function, BlockId block) {
-  const std::optional<LoopId> loop =
-      function.loops.loops.empty() ? std::nullopt : function.loops.innermost[index_of(block)];
+  const std::optional<LoopId> loop = function.loops.loop_of(block);
   if (!loop) return {};
   std::vector<BlockId> path = likeliest_cycle(function, *loop, block);
   std::size_t instructions = 0;

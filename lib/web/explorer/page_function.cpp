@@ -33,7 +33,7 @@ void write_blocks(JsonWriter& json, const FunctionProfile& function, const HeatM
     json.field("coldPart", code.in_cold_part);
     json.field("exits", code.edge_count == 0 || code.end == BlockEnd::TailCall);
     json.field("roles", block_roles(function, block_id(i)));
-    json.field("loop", function.loops.loops.empty() ? std::nullopt : function.loops.innermost[i]);
+    json.field("loop", function.loops.loop_of(block_id(i)));
   });
   json.key("loops").objects(function.loops.loops, [&](const Loop& loop) {
     json.field("header", loop.header);
