@@ -58,7 +58,7 @@ Result<> check_options(const ReportSettings& settings) {
 
 Result<int> show_timeline(const Catalogue& catalogue, const FunctionReport& report, const ReportSettings& settings) {
   ASSIGN_OR_RETURN(const CpuModel recorded,
-                   catalogue.reader().cpu_model(catalogue.query().selection, report.context.binary.identity));
+                   catalogue.database()->cpu_model(catalogue.query().selection, report.context.binary.identity));
   ASSIGN_OR_RETURN(const Timeline timeline,
                    simulate_timeline(report.function, settings.block, cpu_to_simulate(settings.cpu, recorded)));
   if (settings.output.format() == GraphFormat::Json) return write_result(timeline_json(report.function.cfg, timeline));

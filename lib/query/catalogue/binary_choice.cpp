@@ -91,7 +91,7 @@ Result<BinaryChoice> choose_binary(const Query& query, std::span<const StoredBui
 
 Result<std::optional<std::string>> unique_command_of(const BinaryChoice& choice, std::span<const StoredBuild> builds,
                                                      std::span<const StoredRun> runs, const Selection& selection,
-                                                     EvidenceReader& reader) {
+                                                     const Database& database) {
   std::set<std::string> commands;
   std::set<std::string> present;  // includes programs that ran without being sampled
   for (const StoredRun& run : runs) {
@@ -111,7 +111,7 @@ Result<std::optional<std::string>> unique_command_of(const BinaryChoice& choice,
   const bool name_is_shared = std::ranges::count(modules, program.name(), &Module::name) > 1;
   if (program.kind != ModuleKind::File || is_library_name(program.name()) || name_is_shared) return std::nullopt;
 
-  ASSIGN_OR_RETURN(const std::vector<LabelSummary> labels, reader.labels(selection, {program.identity}));
+  ASSIGN_OR_RETURN(const std::vector<LabelSummary> labels, database->labels(selection, {program.identity}));
   for (const LabelSummary& label : labels) {
     if (label.key == "command") commands.insert(label.value);
   }

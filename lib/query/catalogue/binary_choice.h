@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 
+#include "query/catalogue/database.h"
 #include "query/catalogue/query.h"
 
 namespace cfgprof {
@@ -44,6 +45,6 @@ Result<BinaryChoice> choose_binary(const Query& query, std::span<const StoredBui
 /// exactly one program was chosen, it ran under one command name, and no other build has its file name.
 Result<std::optional<std::string>> unique_command_of(const BinaryChoice& choice, std::span<const StoredBuild> builds,
                                                      std::span<const StoredRun> runs, const Selection& selection,
-                                                     EvidenceReader& reader);
+                                                     const Database& database);
 
 }  // namespace cfgprof

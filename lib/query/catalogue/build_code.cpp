@@ -31,7 +31,7 @@ Result<ElfImage> open_image(const Catalogue& catalogue, const StoredBuild& build
     if (image.file_size() >= build.file_size) return image;
   }
   if (build.summary.code_stored) {
-    ASSIGN_OR_RETURN(FileDescriptor code, catalogue.reader().code(module.identity));
+    ASSIGN_OR_RETURN(FileDescriptor code, catalogue.database()->code(module.identity));
     return ElfImage::open(std::move(code), module.path);
   }
   if (is_time_only(module)) return fail("{} is only a total of time, with no code, so it has no graphs", module.path);

@@ -4,7 +4,6 @@
 
 #include "base/log.h"
 #include "base/text.h"
-#include "query/catalogue/database.h"
 #include "query/catalogue/event_choice.h"
 #include "query/catalogue/replaced_runs.h"
 #include "storage/clickhouse/access.h"
@@ -18,10 +17,7 @@ bool has_code(const StoredBuild& build) { return !is_time_only(build.summary.mod
 
 /// Shows how --since and --until were understood, next to the times that the database covers.
 std::string time_mismatch_text(const Selection& selection, const std::vector<StoredBuild>& everything) {
-  std::optional<TimeRange> stored;
-  for (const StoredBuild& build : everything) {
-    if (build.summary.seen) stored = covering(stored, *build.summary.seen);
-  }
+  const std::optional<TimeRange> stored = window_of(everything);
   if (!stored) return {};
   std::string text;
   if (const auto& since = selection.since) {
@@ -36,8 +32,8 @@ std::string time_mismatch_text(const Selection& selection, const std::vector<Sto
 }  // namespace
 
 Result<Catalogue> Catalogue::open(Query query) {
-  ASSIGN_OR_RETURN(auto reader, open_database(query.database));
-  Catalogue catalogue(std::move(query), std::move(reader));
+  ASSIGN_OR_RETURN(Database database, open_database(query.database));
+  Catalogue catalogue(std::move(query), std::move(database));
   RETURN_IF_ERROR(catalogue.load());
   return catalogue;
 }
@@ -45,22 +41,22 @@ Result<Catalogue> Catalogue::open(Query query) {
 Result<> Catalogue::load() {
   Selection& selection = query_.selection;
   selection.omitted = {};
-  ASSIGN_OR_RETURN(builds_, reader_->builds(selection));
+  ASSIGN_OR_RETURN(builds_, database_->builds(selection));
   sort_builds();
   ASSIGN_OR_RETURN(binary_, choose_binary(query_, builds_));
 
-  ASSIGN_OR_RETURN(std::vector<StoredRun> runs, reader_->local_runs(selection));
+  ASSIGN_OR_RETURN(std::vector<StoredRun> runs, database_->local_runs(selection));
   if (query_.event || !query_.all_events) RETURN_IF_ERROR(omit_other_events(runs));
   if (!query_.all_runs && !selection.since && !selection.until) omit_replaced_runs(runs);
   if (!selection.omitted.empty()) {
-    ASSIGN_OR_RETURN(builds_, reader_->builds(selection));
+    ASSIGN_OR_RETURN(builds_, database_->builds(selection));
   }
   if (query_.binary && query_.with_its_kernel_time) {
     ASSIGN_OR_RETURN(const std::optional<std::string> command,
-                     unique_command_of(binary_, builds_, runs, selection, *reader_));
+                     unique_command_of(binary_, builds_, runs, selection, database_));
     if (command) {
       selection.labels["command"] = *command;
-      ASSIGN_OR_RETURN(builds_, reader_->builds(selection));
+      ASSIGN_OR_RETURN(builds_, database_->builds(selection));
       binary_.identities.insert({kernel_module().identity, unsampled_module().identity});
       has_its_kernel_time_ = true;
     }
@@ -124,7 +120,7 @@ Result<> Catalogue::require_samples() const {
   if (!sampled_builds().empty()) return {};
   if (!builds_.empty() && (!query_.selection.takes_all() || query_.binary)) {
     const Selection& selection = query_.selection;
-    ASSIGN_OR_RETURN(const std::vector<StoredBuild> everything, reader_->builds({}));
+    ASSIGN_OR_RETURN(const std::vector<StoredBuild> everything, database_->builds({}));
     return fail(
         "no samples in {} match the selection; `cfgprof list builds` and `cfgprof list labels` show what it holds{}",
         query_.database, selection.since || selection.until ? time_mismatch_text(selection, everything) : "");
@@ -141,9 +137,8 @@ Result<const StoredBuild*> Catalogue::only_sampled_build() const {
   if (sampled.size() == 1) return &*std::ranges::find_if(builds_, has_code);
   const auto real_builds = std::ranges::count_if(sampled, std::not_fn(is_provisional));
   if (real_builds == 1) {
-    std::vector<StoredBuild> left_out;
-    std::ranges::copy_if(sampled, std::back_inserter(left_out), is_provisional);
-    log_warning("left out the samples in code whose build could not be identified:{}", build_listing(left_out));
+    std::erase_if(sampled, std::not_fn(is_provisional));
+    log_warning("left out the samples in code whose build could not be identified:{}", build_listing(sampled));
     return &*std::ranges::find_if(builds_,
                                   [](const StoredBuild& build) { return has_code(build) && !is_provisional(build); });
   }
@@ -169,11 +164,11 @@ double Catalogue::share_of(const Source& source, double weight) const {
 double Catalogue::share_of(const StoredBuild& build) const { return total_ > 0 ? amount_of(build) / total_ : 0; }
 
 Result<Evidence> Catalogue::evidence(const StoredBuild& build, EvidenceDetail detail) const {
-  return reader_->evidence(query_.selection, build.summary.module.identity, detail);
+  return database_->evidence(query_.selection, build.summary.module.identity, detail);
 }
 
 Result<Evidence> Catalogue::evidence_in(const CodePart& part, EvidenceDetail detail) const {
-  return reader_->evidence_in(query_.selection, part, detail);
+  return database_->evidence_in(query_.selection, part, detail);
 }
 
 std::vector<SourceKind> sources_of(std::span<const StoredBuild> builds) {
@@ -182,6 +177,14 @@ std::vector<SourceKind> sources_of(std::span<const StoredBuild> builds) {
     for (const Exposure& exposure : build.exposures) kinds.insert(exposure.source.kind);
   }
   return {kinds.begin(), kinds.end()};
+}
+
+std::optional<TimeRange> window_of(std::span<const StoredBuild> builds) {
+  std::optional<TimeRange> window;
+  for (const StoredBuild& build : builds) {
+    if (build.summary.seen) window = covering(window, *build.summary.seen);
+  }
+  return window;
 }
 
 }  // namespace cfgprof

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <memory>
 #include <optional>
 #include <set>
 #include <span>
@@ -10,6 +9,7 @@
 #include "model/code/build_names.h"
 #include "model/evidence/measure.h"
 #include "query/catalogue/binary_choice.h"
+#include "query/catalogue/database.h"
 #include "query/catalogue/query.h"
 
 namespace cfgprof {
@@ -54,11 +54,10 @@ class Catalogue {
   [[nodiscard]] Result<Evidence> evidence_in(const CodePart& part, EvidenceDetail detail) const;
   [[nodiscard]] const Query& query() const { return query_; }
   [[nodiscard]] const std::optional<BinaryChoice::File>& given_file() const { return binary_.file; }
-  [[nodiscard]] EvidenceReader& reader() const { return *reader_; }
+  [[nodiscard]] const Database& database() const { return database_; }
 
  private:
-  Catalogue(Query query, std::unique_ptr<EvidenceReader> reader)
-      : query_(std::move(query)), reader_(std::move(reader)) {}
+  Catalogue(Query query, Database database) : query_(std::move(query)), database_(std::move(database)) {}
 
   Result<> load();
   void sort_builds();
@@ -66,7 +65,7 @@ class Catalogue {
   void omit_replaced_runs(std::span<const StoredRun> runs);
 
   Query query_;
-  std::unique_ptr<EvidenceReader> reader_;
+  Database database_;
   std::vector<StoredBuild> builds_;
   BinaryChoice binary_;
   bool has_its_kernel_time_ = false;
@@ -80,5 +79,7 @@ class Catalogue {
 
 /// The sources that sampled these builds, best first.
 std::vector<SourceKind> sources_of(std::span<const StoredBuild> builds);
+/// The time range in which they were sampled.
+std::optional<TimeRange> window_of(std::span<const StoredBuild> builds);
 
 }  // namespace cfgprof

@@ -32,7 +32,7 @@ Result<BuildProfile> BuildProfile::load_for(const Catalogue& catalogue, const St
 
 BuildProfile::BuildProfile(const Catalogue& catalogue, const StoredBuild& build, Program program,
                            const Evidence& evidence)
-    : reader_(&catalogue.reader()),
+    : database_(&catalogue.database()),
       stored_(&build),
       program_(std::move(program)),
       blend_(evidence, module_index(0), program_.image().segments(), build.exposures),
@@ -62,7 +62,8 @@ std::optional<AnalysedFunction> BuildProfile::stored_analysis(FunctionId functio
   // Symbols change what recovery finds, so stored analyses apply only to the same copy of the build.
   if (program_.image().file_size() != stored_->file_size) return std::nullopt;
   const auto bytes =
-      reader_->analysis(context_.binary.identity, program_.address_of(function), analyser_tag(Strategy::Heuristic));
+      (*database_)
+          ->analysis(context_.binary.identity, program_.address_of(function), analyser_tag(Strategy::Heuristic));
   if (!bytes || !*bytes) return std::nullopt;
   Result<AnalysedFunction> decoded = decode_analysis(**bytes);
   if (!decoded) return std::nullopt;

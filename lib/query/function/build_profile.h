@@ -47,7 +47,7 @@ class BuildProfile {
     return std::ranges::binary_search(functions_with_evidence_, function);
   }
 
-  EvidenceReader* reader_;
+  const Database* database_;
   const StoredBuild* stored_;
   Program program_;
   Blend blend_;

@@ -89,9 +89,7 @@ Result<CallGraph> report_call_graph(const Catalogue& catalogue, const std::optio
   CallGraphAssembler assembler(progress);
   UnreadableBuilds unreadable;
   std::optional<CountKind> counts;
-  std::optional<TimeRange> window;
   for (const StoredBuild& stored : builds) {
-    if (stored.summary.seen) window = covering(window, *stored.summary.seen);
     Result<Program> program = open_named_program(catalogue, stored);
     if (!program) {
       unreadable.add(stored, program.error());
@@ -109,7 +107,7 @@ Result<CallGraph> report_call_graph(const Catalogue& catalogue, const std::optio
   unreadable.warn();
   CallGraph graph = std::move(assembler).finish(focus, *counts);
   graph.sources = sources_of(builds);
-  graph.window = window;
+  graph.window = window_of(builds);
   graph.measure = catalogue.measure();
   graph.names = catalogue.names();
   return graph;

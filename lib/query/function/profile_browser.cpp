@@ -84,7 +84,7 @@ ProfileBrowser::Build ProfileBrowser::load(const std::string& key) {
     if (build_key(module) != key) continue;
     ASSIGN_OR_RETURN(BuildProfile profile, BuildProfile::open(*catalogue_, stored));
     ASSIGN_OR_RETURN(const CpuModel cpu,
-                     catalogue_->reader().cpu_model(catalogue_->query().selection, module.identity));
+                     catalogue_->database()->cpu_model(catalogue_->query().selection, module.identity));
     return std::make_shared<OpenBuild>(*catalogue_, std::move(profile), callees_, cpu_to_simulate(std::nullopt, cpu));
   }
   return not_found("its binary is not in the selection");

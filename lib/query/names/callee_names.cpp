@@ -43,7 +43,7 @@ FunctionName name_at(const Module& module, const Program& program, ElfAddress ad
 CalleeNames::CalleeNames(const Catalogue& catalogue)
     : catalogue_(&catalogue), builds_(catalogue.builds().begin(), catalogue.builds().end()) {
   if (catalogue.query().binary) {
-    builds_ = catalogue.reader().builds(catalogue.query().selection).value_or(std::vector<StoredBuild>());
+    builds_ = catalogue.database()->builds(catalogue.query().selection).value_or(std::vector<StoredBuild>());
   }
   // Skip unselected provisional builds: the file given with --binary would be mistaken for their code.
   std::erase_if(builds_, [&](const StoredBuild& build) {

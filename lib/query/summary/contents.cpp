@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <map>
 
-#include "query/catalogue/database.h"
 #include "storage/ship/spool_summary.h"
 #include "storage/sqlite/schema.h"
 #include "storage/sqlite/start_up_cost.h"
@@ -42,11 +41,11 @@ Result<std::vector<LabelSummary>> list_labels(Query query) {
   ASSIGN_OR_RETURN(const Catalogue catalogue, open_everything(std::move(query)));
   std::vector<std::string> identities;
   for (const StoredBuild& build : catalogue.sampled_builds()) identities.push_back(build.summary.module.identity);
-  return catalogue.reader().labels(catalogue.query().selection, identities);
+  return catalogue.database()->labels(catalogue.query().selection, identities);
 }
 
 Result<> add_database_status(Status& status, const std::string& database) {
-  ASSIGN_OR_RETURN(const auto reader, open_database(database));
+  ASSIGN_OR_RETURN(const Database reader, open_database(database));
   ASSIGN_OR_RETURN(DatabaseSummary summary, reader->summary());
   if (summary.last_run && ::access(database.c_str(), F_OK) == 0) {  // ClickHouse does not store these
     ASSIGN_OR_RETURN(Connection file, open_for_reading(database));

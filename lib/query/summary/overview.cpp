@@ -23,7 +23,7 @@ Result<Overview> overview_of(const Catalogue& catalogue) {
     if (build.summary.seen) overview.window = covering(overview.window, *build.summary.seen);
   }
 
-  ASSIGN_OR_RETURN(const std::vector<LabelExposure> exposures, catalogue.reader().label_exposures(selection));
+  ASSIGN_OR_RETURN(const std::vector<LabelExposure> exposures, catalogue.database()->label_exposures(selection));
   std::map<std::pair<std::string, std::string>, Sampled> labels;
   for (const LabelExposure& exposure : exposures) {
     Sampled& time = labels[{exposure.key, exposure.value}];
@@ -35,7 +35,7 @@ Result<Overview> overview_of(const Catalogue& catalogue) {
     return std::pair(std::string_view(label.key), -label.time.amount);
   });
 
-  ASSIGN_OR_RETURN(overview.hosts, catalogue.reader().health(selection));
+  ASSIGN_OR_RETURN(overview.hosts, catalogue.database()->health(selection));
   if (!selection.labels.empty()) {
     std::erase_if(overview.hosts, [&](const HostHealth& each) { return !labels.contains({"host", each.host}); });
   }

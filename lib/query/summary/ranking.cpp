@@ -41,13 +41,11 @@ Result<Ranking> rank_functions(const Catalogue& catalogue, std::size_t limit, co
   RETURN_IF_ERROR(catalogue.require_samples());
   const std::span<const StoredBuild> builds = catalogue.sampled_builds();
   Ranking ranking{.sources = sources_of(builds),
+                  .window = window_of(builds),
                   .measure = catalogue.measure(),
                   .names = catalogue.names(),
                   .notes = catalogue.notes()};
-  for (const StoredBuild& build : builds) {
-    ranking.samples += build.summary.samples;
-    if (build.summary.seen) ranking.window = covering(ranking.window, *build.summary.seen);
-  }
+  for (const StoredBuild& build : builds) ranking.samples += build.summary.samples;
 
   std::vector<HotFunction>& functions = ranking.functions;
   // Do not open a build whose total is below that of the last function listed so far.

@@ -81,7 +81,7 @@ Result<Trend> trend_of(const Catalogue& catalogue, const Ranking& ranking, std::
     trend.functions[index].resize(steps);
   }
   ASSIGN_OR_RETURN(const std::vector<HistoryRow> rows,
-                   catalogue.reader().history(catalogue.query().selection, step, parts));
+                   catalogue.database()->history(catalogue.query().selection, step, parts));
   for (const HistoryRow& row : rows) {
     for (std::size_t i = 0; i < steps; ++i) {
       const double scale = overlap(row.window, trend.bounds[i], trend.bounds[i + 1], i + 1 == steps) *
