@@ -16,9 +16,7 @@
 #include "output/formats/llvm_profile.h"
 #include "output/formats/pprof.h"
 #include "query/function/build_profile.h"
-#include "query/pgo/bolt_export.h"
-#include "query/pgo/compiler_export.h"
-#include "query/pgo/viewer_export.h"
+#include "query/pgo/exports.h"
 #include "query/summary/raw_branches.h"
 
 namespace cfgprof {

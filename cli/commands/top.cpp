@@ -9,7 +9,6 @@
 #include "output/json/summary_json.h"
 #include "output/text/tables.h"
 #include "query/summary/ranking.h"
-#include "query/summary/ranking_findings.h"
 
 namespace cfgprof {
 namespace {

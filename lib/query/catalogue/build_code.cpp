@@ -3,10 +3,14 @@
 #include <map>
 
 #include "base/files/audience.h"
+#include "base/log.h"
+#include "base/text.h"
 #include "binary/elf/symbols.h"
 
 namespace cfgprof {
 namespace {
+
+constexpr std::size_t kMaxNamedBuilds = 5;
 
 std::map<ElfAddress, std::string> symbol_names_in(const ElfImage& image) {
   std::map<ElfAddress, std::string> names;
@@ -66,6 +70,21 @@ Result<Program> open_named_program(const Catalogue& catalogue, const StoredBuild
 Result<DebugInfo> open_debug_info(const ElfImage& image, std::span<const std::string> paths,
                                   const DebugSearch& search) {
   return find_debug_file(image, paths, search).map([](DebugFile file) { return DebugInfo(std::move(file)); });
+}
+
+void UnreadableBuilds::add(const StoredBuild& build, const Error& why) {
+  const Module& module = build.summary.module;
+  if (module.kind != ModuleKind::File && !build.summary.code_stored) return;
+  if (++count_ <= kMaxNamedBuilds)
+    named_ += fmt::format("\n  {}: {}", printable(module.name()), printable(why.message));
+}
+
+std::string UnreadableBuilds::lines() const {
+  return count_ > kMaxNamedBuilds ? fmt::format("{}\n  and {} more builds", named_, count_ - kMaxNamedBuilds) : named_;
+}
+
+void UnreadableBuilds::warn() const {
+  if (count_ > 0) log_warning("some samples cannot be attributed to functions:{}", lines());
 }
 
 }  // namespace cfgprof

@@ -21,4 +21,19 @@ Result<Program> open_named_program(const Catalogue& catalogue, const StoredBuild
 /// Finds and opens the image's DWARF. `paths` are where the binary has been seen.
 Result<DebugInfo> open_debug_info(const ElfImage& image, std::span<const std::string> paths, const DebugSearch& search);
 
+/// Collects the builds whose code could not be read, so that a result that lacks their functions can say why.
+class UnreadableBuilds {
+ public:
+  /// Ignores code that never had a file, such as a JIT's.
+  void add(const StoredBuild& build, const Error& why);
+
+  /// An indented line for each of the first few builds, to append to a message.
+  [[nodiscard]] std::string lines() const;
+  void warn() const;
+
+ private:
+  std::string named_;
+  std::size_t count_ = 0;
+};
+
 }  // namespace cfgprof

@@ -46,15 +46,6 @@ Result<TimeByFunction> time_of_functions(const Catalogue& catalogue, const Store
   return time_by_function(catalogue, evidence, program);
 }
 
-SamplesByAddress samples_by_address(const Evidence& evidence, const Program& program) {
-  SamplesByAddress samples;
-  for_each_sample_row(evidence, [&](const Source& /*source*/, const TickRow& tick) {
-    const std::optional<ElfAddress> address = to_elf_address(program.image().segments(), tick.at.offset);
-    if (address) samples[*address] += tick.tally.count;
-  });
-  return samples;
-}
-
 std::vector<SampledAddress> sampled_addresses(const Catalogue& catalogue, const Evidence& evidence,
                                               std::span<const LoadSegment> segments) {
   std::map<ElfAddress, SampledAddress> sums;
@@ -68,6 +59,13 @@ std::vector<SampledAddress> sampled_addresses(const Catalogue& catalogue, const 
   addresses.reserve(sums.size());
   for (const auto& [address, sum] : sums) addresses.push_back(sum);
   return addresses;
+}
+
+SourceMap source_of(DebugInfo& debug, std::span<const SampledAddress> addresses) {
+  std::vector<Instruction> instructions;
+  instructions.reserve(addresses.size());
+  for (const SampledAddress& each : addresses) instructions.push_back({.address = each.address});
+  return debug.map(instructions);
 }
 
 }  // namespace cfgprof

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "analysis/recover/program.h"
+#include "binary/debug/debug_info.h"
 #include "model/profile/time_profile.h"
 #include "query/catalogue/catalogue.h"
 
@@ -39,11 +40,11 @@ TimeByFunction time_by_function(const Catalogue& catalogue, const Evidence& evid
 Result<TimeByFunction> time_of_functions(const Catalogue& catalogue, const StoredBuild& build, const Program& program,
                                          std::span<const FunctionId> functions);
 
-using SamplesByAddress = std::map<ElfAddress, std::uint64_t>;
-SamplesByAddress samples_by_address(const Evidence& evidence, const Program& program);
-
 /// The samples and their cost at each address, summed over sources. Samples outside the segments count at address 0.
 std::vector<SampledAddress> sampled_addresses(const Catalogue& catalogue, const Evidence& evidence,
                                               std::span<const LoadSegment> segments);
+
+/// Where the addresses are in the source; `position_of` is parallel to them.
+SourceMap source_of(DebugInfo& debug, std::span<const SampledAddress> addresses);
 
 }  // namespace cfgprof

@@ -58,10 +58,8 @@ BuildNames names_of_both(const SampledSide& before, const SampledSide& after) {
 /// Compares the time of each function on two sides, and then the blocks and branches of those that both sampled.
 class Comparison {
  public:
-  explicit Comparison(const DiffSides& sides)
-      : before_(sides.before),
-        after_(sides.after),
-        diff_{.before = before_.summary, .after = after_.summary, .measure = sides.measure, .notes = sides.notes} {}
+  Comparison(const SampledSide& before, const SampledSide& after)
+      : before_(before), after_(after), diff_{.before = before.summary, .after = after.summary} {}
 
   Diff run(const Progress& progress) && {
     diff_.total = compare_times({before_.total_time(), after_.total_time()}, noise_threshold(1));
@@ -224,11 +222,8 @@ class Comparison {
 
 }  // namespace
 
-Result<Diff> compare(const SideQuery& before, const SideQuery& after, const Progress& progress) {
-  ASSIGN_OR_RETURN(const Catalogue old_catalogue, open_side(before));
-  ASSIGN_OR_RETURN(const Catalogue new_catalogue, open_side(after));
-  ASSIGN_OR_RETURN(const DiffSides sides, load_sides(before, old_catalogue, after, new_catalogue, progress));
-  return Comparison(sides).run(progress);
+Diff compare_sides(const SampledSide& before, const SampledSide& after, const Progress& progress) {
+  return Comparison(before, after).run(progress);
 }
 
 }  // namespace cfgprof

@@ -1,12 +1,26 @@
 #pragma once
 
+#include <optional>
+#include <string>
+
 #include "base/progress.h"
 #include "model/profile/diff.h"
-#include "query/diff/diff_sides.h"
+#include "query/diff/sampled_side.h"
 
 namespace cfgprof {
 
-/// Finds the functions, blocks and branches that differ between two selections by more than sampling noise.
+/// One side of a diff, as the user gave it.
+struct SideQuery {
+  std::string name;
+  Query query;
+  std::optional<double> requests;  // positive; given for both sides or for neither
+};
+
+/// Finds the functions, blocks and branches that differ between two selections by more than sampling noise. Fails if
+/// they count different events, or select the same samples.
 Result<Diff> compare(const SideQuery& before, const SideQuery& after, const Progress& progress);
+
+/// The second half of `compare`, once both sides are loaded. It leaves `measure` and `notes` empty.
+Diff compare_sides(const SampledSide& before, const SampledSide& after, const Progress& progress);
 
 }  // namespace cfgprof

@@ -1,5 +1,3 @@
-#include "query/diff/diff_sides.h"
-
 #include <algorithm>
 #include <cerrno>
 #include <set>
@@ -8,6 +6,7 @@
 #include "base/text.h"
 #include "model/code/build_names.h"
 #include "query/catalogue/event_choice.h"
+#include "query/diff/comparison.h"
 
 namespace cfgprof {
 namespace {
@@ -73,8 +72,6 @@ void note_replaced_builds(const SideQuery& side, const Catalogue& catalogue, std
   if (std::ranges::count(notes, note) == 0) notes.push_back(std::move(note));
 }
 
-}  // namespace
-
 Result<Catalogue> open_side(const SideQuery& side) {
   // Without its kernel time, a build that moved work into the kernel would look faster.
   Query query = side.query;
@@ -84,22 +81,26 @@ Result<Catalogue> open_side(const SideQuery& side) {
   return catalogue;
 }
 
-Result<DiffSides> load_sides(const SideQuery& before, const Catalogue& old_catalogue, const SideQuery& after,
-                             const Catalogue& new_catalogue, const Progress& progress) {
+}  // namespace
+
+Result<Diff> compare(const SideQuery& before, const SideQuery& after, const Progress& progress) {
+  ASSIGN_OR_RETURN(const Catalogue old_catalogue, open_side(before));
+  ASSIGN_OR_RETURN(const Catalogue new_catalogue, open_side(after));
   RETURN_IF_ERROR(check_measures_agree(before, old_catalogue.measure(), after, new_catalogue.measure()));
   const bool user_only =
       kernel_time_of(old_catalogue) != KernelTime::Included || kernel_time_of(new_catalogue) != KernelTime::Included;
-  DiffSides sides{.measure = {.event = old_catalogue.measure().event, .user_only_share = user_only ? 1.0 : 0.0}};
-  ASSIGN_OR_RETURN(sides.before, load(before, old_catalogue, user_only, progress));
-  ASSIGN_OR_RETURN(sides.after, load(after, new_catalogue, user_only, progress));
-  RETURN_IF_ERROR(check_times_differ(before, after, sides.before.summary.window, sides.after.summary.window));
+  ASSIGN_OR_RETURN(const SampledSide old_side, load(before, old_catalogue, user_only, progress));
+  ASSIGN_OR_RETURN(const SampledSide new_side, load(after, new_catalogue, user_only, progress));
+  RETURN_IF_ERROR(check_times_differ(before, after, old_side.summary.window, new_side.summary.window));
 
-  note_replaced_builds(before, old_catalogue, sides.notes);
-  note_replaced_builds(after, new_catalogue, sides.notes);
+  Diff diff = compare_sides(old_side, new_side, progress);
+  diff.measure = {.event = old_catalogue.measure().event, .user_only_share = user_only ? 1.0 : 0.0};
+  note_replaced_builds(before, old_catalogue, diff.notes);
+  note_replaced_builds(after, new_catalogue, diff.notes);
   std::set<std::string> other_events = old_catalogue.other_events();
   other_events.insert(new_catalogue.other_events().begin(), new_catalogue.other_events().end());
-  if (!before.query.event && !other_events.empty()) sides.notes.push_back(other_events_note(other_events));
-  return sides;
+  if (!before.query.event && !other_events.empty()) diff.notes.push_back(other_events_note(other_events));
+  return diff;
 }
 
 }  // namespace cfgprof

@@ -5,7 +5,6 @@
 
 #include "model/code/build_names.h"
 #include "query/catalogue/build_code.h"
-#include "query/catalogue/unreadable_builds.h"
 
 namespace cfgprof {
 namespace {
@@ -87,17 +86,6 @@ std::vector<SideFunction> side_functions(const SampledBuild& build, const TimeRo
   return functions;
 }
 
-Result<SampledBuild> load_build(const Catalogue& catalogue, const StoredBuild& stored, UnreadableBuilds& unreadable) {
-  SampledBuild build{.module = stored.summary.module};
-  if (Result<Program> program = open_named_program(catalogue, stored)) {
-    ASSIGN_OR_RETURN(BuildProfile profile, BuildProfile::load(catalogue, stored, std::move(*program)));
-    build.profile.emplace(std::move(profile));
-  } else {
-    unreadable.add(stored, program.error());
-  }
-  return build;
-}
-
 }  // namespace
 
 double SideFunction::design_effect() const {
@@ -154,8 +142,12 @@ Result<SampledSide> load_side(const Catalogue& catalogue, bool user_only, const 
     for (const Exposure& exposure : stored.exposures) {
       if (is_time && exposure.source.unit != PeriodUnit::Time) side.summary.time_is_estimated = true;
     }
-    ASSIGN_OR_RETURN(SampledBuild build, load_build(catalogue, stored, unreadable));
-    side.builds.push_back(std::move(build));
+    SampledBuild& build = side.builds.emplace_back(SampledBuild{.module = stored.summary.module});
+    if (Result<Program> program = open_named_program(catalogue, stored)) {
+      ASSIGN_OR_RETURN(build.profile, BuildProfile::load(catalogue, stored, std::move(*program)));
+    } else {
+      unreadable.add(stored, program.error());
+    }
     ASSIGN_OR_RETURN(rows.emplace_back(), time_rows_of(catalogue, stored));
   }
   side.sizes = sizes_in(side.builds, rows);

@@ -4,6 +4,7 @@
 
 #include "analysis/compare/sample_sizes.h"
 #include "analysis/compare/significance.h"
+#include "base/progress.h"
 #include "model/profile/diff.h"
 #include "query/function/build_profile.h"
 

@@ -33,7 +33,7 @@ Result<FunctionReport> BinaryEstimate::report(FunctionId function, double infreq
   if (!estimate) return fail("cannot analyse {}: {}", program.name_of(function), estimate.error().message);
   program.describe(*estimate);
   CalleeNames no_other_builds;
-  FunctionDetails details(program, module, search, no_other_builds);
+  FunctionDetails details(program.image(), {}, search, CallFinder(program, module, no_other_builds));
   details.add_to(*estimate);
   return FunctionReport{{.binary = module}, std::move(*estimate), details.why_no_source()};
 }

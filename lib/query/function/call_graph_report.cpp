@@ -4,7 +4,6 @@
 #include "analysis/estimate/estimate.h"
 #include "graph/infrequent.h"
 #include "query/catalogue/build_code.h"
-#include "query/catalogue/unreadable_builds.h"
 #include "query/function/call_finder.h"
 #include "query/function/for_each_function.h"
 

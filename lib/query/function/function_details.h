@@ -1,8 +1,8 @@
 #pragma once
 
-#include "analysis/derive/findings.h"
+#include "binary/debug/debug_info.h"
 #include "query/function/call_finder.h"
-#include "query/function/source_finder.h"
+#include "query/function/source_files.h"
 
 namespace cfgprof {
 
@@ -11,20 +11,18 @@ namespace cfgprof {
 class FunctionDetails {
  public:
   FunctionDetails(const BuildProfile& build, const DebugSearch& search, CalleeNames& callees)
-      : source_(build.program().image(), build.paths(), search), calls_(build, callees) {}
-  /// For the static estimates of a file.
-  FunctionDetails(const Program& program, const Module& module, const DebugSearch& search, CalleeNames& callees)
-      : source_(program.image(), {}, search), calls_(program, module, callees) {}
+      : FunctionDetails(build.program().image(), build.paths(), search, CallFinder(build, callees)) {}
+  /// Looks for the build's DWARF at once. `paths` are where the binary has been seen.
+  FunctionDetails(const ElfImage& image, std::span<const std::string> paths, const DebugSearch& search,
+                  CallFinder calls);
 
-  void add_to(FunctionProfile& function) {
-    source_.add_lines(function);
-    calls_.add_calls(function);
-    function.findings = findings_of(function);
-  }
-  [[nodiscard]] std::string why_no_source() const { return source_.why_no_source(); }
+  void add_to(FunctionProfile& function);
+  /// Explains why a function got no source, and what to do about it.
+  [[nodiscard]] std::string why_no_source() const;
 
  private:
-  SourceFinder source_;
+  Result<DebugInfo> debug_info_;
+  SourceFiles files_;
   CallFinder calls_;
 };
 

@@ -18,7 +18,9 @@ Result<FunctionReport> report_function(const Catalogue& catalogue, FoundFunction
   if (!report.function.lines.empty()) {
     const CodePart code = code_of(*found.build, build.program(), {&found.id, 1});
     ASSIGN_OR_RETURN(const Evidence evidence, catalogue.evidence_in(code, EvidenceDetail::SamplesOnly));
-    report.samples = samples_by_address(evidence, build.program());
+    for (const SampledAddress& each : sampled_addresses(catalogue, evidence, build.program().image().segments())) {
+      report.samples[each.address] = each.samples;
+    }
   }
   return report;
 }

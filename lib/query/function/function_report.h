@@ -1,9 +1,9 @@
 #pragma once
 
+#include <map>
 #include <string>
 
 #include "model/profile/profile.h"
-#include "query/catalogue/function_time.h"
 #include "query/names/function_lookup.h"
 
 namespace cfgprof {
@@ -13,7 +13,7 @@ struct FunctionReport {
   ProfileContext context;
   FunctionProfile function;
   std::string why_no_source{};
-  SamplesByAddress samples{};  // filled only if the function has source lines
+  std::map<ElfAddress, std::uint64_t> samples{};  // filled only if the function has source lines
 };
 
 /// Profiles a function that `find_function` returned (build_profile.h), and then adds its source lines, calls and

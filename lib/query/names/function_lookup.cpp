@@ -3,13 +3,13 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <map>
 
 #include "base/log.h"
 #include "base/text.h"
+#include "binary/elf/demangle.h"
 #include "query/catalogue/build_code.h"
-#include "query/catalogue/unreadable_builds.h"
 #include "query/names/function_search.h"
-#include "query/names/inlined_copies.h"
 #include "storage/clickhouse/access.h"
 
 namespace cfgprof {
@@ -73,6 +73,44 @@ std::string search_hint(const Catalogue& catalogue, const std::string& name) {
   if (::access(name.c_str(), F_OK) == 0) return "that is a file; give a database with --db, a binary with --binary";
   return fmt::format("this searched {}; --db names another database, and --binary a copy of a build that has symbols",
                      printable(catalogue.query().database));
+}
+
+/// A function into which another was inlined, with the samples in the inlined code.
+struct InlinedCopy {
+  FunctionId caller{};
+  std::uint64_t samples = 0;
+};
+
+bool has_typed_name(const SourceFunction& function, std::string_view typed) {
+  return function.linkage_name == typed || match_name(function.name, typed) <= NameMatch::Shortened ||
+         match_name(demangle(function.linkage_name), typed) <= NameMatch::Shortened;
+}
+
+/// Finds the sampled inlined copies of the function called `name`, most samples first. It needs the build's DWARF.
+std::vector<InlinedCopy> find_inlined(const Catalogue& catalogue, const StoredBuild& build, const Program& program,
+                                      std::string_view name) {
+  DebugSearch search = catalogue.query().debug;
+  search.may_download = false;  // a mistyped name should not have to wait for a download
+  Result<DebugInfo> debug = open_debug_info(program.image(), build.paths, search);
+  if (!debug) return {};
+  const Evidence evidence = catalogue.evidence(build, EvidenceDetail::SamplesOnly).value_or(Evidence{});
+  const std::vector<SampledAddress> sampled = sampled_addresses(catalogue, evidence, program.image().segments());
+  const SourceMap source = source_of(*debug, sampled);
+
+  std::vector<bool> has_name(source.functions.size());
+  for (std::size_t i = 0; i < has_name.size(); ++i) has_name[i] = has_typed_name(source.functions[i], name);
+  std::map<FunctionId, std::uint64_t> by_caller;
+  for (std::size_t i = 0; i < sampled.size(); ++i) {
+    const SourcePosition* at = source.innermost(i);
+    while (at != nullptr && !has_name[at->function]) at = source.caller_of(*at);
+    const std::optional<FunctionId> caller = program.function_at(sampled[i].address);
+    if (at != nullptr && at->inlined_at && caller) by_caller[*caller] += sampled[i].samples;
+  }
+  std::vector<InlinedCopy> copies;
+  copies.reserve(by_caller.size());
+  for (const auto& [caller, count] : by_caller) copies.push_back({caller, count});
+  std::ranges::stable_sort(copies, std::greater(), &InlinedCopy::samples);
+  return copies;
 }
 
 std::string callers_listing(const StoredBuild& build, const Program& program, std::span<const InlinedCopy> copies) {

@@ -1,7 +1,6 @@
-#include "query/pgo/bolt_export.h"
-
 #include "base/log.h"
 #include "base/number_text.h"
+#include "query/pgo/exports.h"
 
 namespace cfgprof {
 

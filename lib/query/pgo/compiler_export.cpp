@@ -1,5 +1,3 @@
-#include "query/pgo/compiler_export.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -7,7 +5,7 @@
 #include "base/log.h"
 #include "base/number_text.h"
 #include "binary/debug/pseudo_probes.h"
-#include "query/pgo/exported_build.h"
+#include "query/pgo/exports.h"
 #include "query/pgo/line_profile.h"
 #include "query/pgo/probe_profile.h"
 

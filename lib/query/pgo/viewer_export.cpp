@@ -1,12 +1,11 @@
-#include "query/pgo/viewer_export.h"
-
 #include <algorithm>
 #include <utility>
 
 #include "analysis/derive/unseen_code.h"
 #include "base/log.h"
+#include "query/catalogue/build_code.h"
 #include "query/catalogue/function_time.h"
-#include "query/catalogue/unreadable_builds.h"
+#include "query/pgo/exports.h"
 #include "query/summary/time_profile.h"
 
 namespace cfgprof {

@@ -5,7 +5,6 @@
 #include "base/parallel.h"
 #include "query/catalogue/build_code.h"
 #include "query/catalogue/function_time.h"
-#include "query/catalogue/unreadable_builds.h"
 #include "query/names/function_lookup.h"
 
 namespace cfgprof {

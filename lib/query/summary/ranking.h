@@ -9,6 +9,9 @@ namespace cfgprof {
 /// Lists the `limit` hottest functions of all selected builds, or all functions if `limit` is 0.
 Result<Ranking> rank_functions(const Catalogue& catalogue, std::size_t limit, const Progress& progress);
 
+/// Adds findings to the hottest few functions of a ranking. A function that cannot be analysed gets none.
+Result<> add_findings(const Catalogue& catalogue, Ranking& ranking, const Progress& progress);
+
 /// What the explorer page opens with.
 struct ExplorerStart {
   Ranking ranking;  // of all functions; empty if there are no samples

@@ -1,12 +1,10 @@
-#include "query/summary/ranking_findings.h"
-
 #include <algorithm>
 
 #include "analysis/derive/findings.h"
 #include "base/parallel.h"
 #include "query/catalogue/build_code.h"
 #include "query/function/call_finder.h"
-#include "query/function/source_finder.h"
+#include "query/summary/ranking.h"
 
 namespace cfgprof {
 namespace {
@@ -23,7 +21,7 @@ Result<> add_findings_in(const Catalogue& catalogue, const StoredBuild& stored, 
   ASSIGN_OR_RETURN(const BuildProfile build, BuildProfile::load_for(catalogue, stored, std::move(program), wanted));
   CalleeNames callees(catalogue);
   CallFinder calls(build, callees);
-  std::optional<SourceFinder> source;
+  std::optional<Result<DebugInfo>> debug;
   DebugSearch search = catalogue.query().debug;
   search.may_download = false;  // `top` should not have to wait for a download
   for (HotFunction* row : rows) {
@@ -33,8 +31,8 @@ Result<> add_findings_in(const Catalogue& catalogue, const StoredBuild& stored, 
     if (!function) continue;
     calls.add_calls(*function);
     if (findings_of(*function).empty()) continue;  // reading DWARF is slow, and only findings need it
-    if (!source) source.emplace(build.program().image(), stored.paths, search);
-    source->add_positions(*function);
+    if (!debug) debug.emplace(open_debug_info(build.program().image(), stored.paths, search));
+    if (Result<DebugInfo>& lines = *debug) function->source = lines->map(function->cfg.instructions);
     row->findings = findings_of(*function);
   }
   return {};

@@ -6,18 +6,9 @@
 #include "binary/elf/demangle.h"
 #include "query/catalogue/build_code.h"
 #include "query/catalogue/function_time.h"
-#include "query/catalogue/unreadable_builds.h"
 
 namespace cfgprof {
 namespace {
-
-void add_source(DebugInfo& debug, SampledFunction& function) {
-  std::vector<Instruction> instructions;
-  instructions.reserve(function.addresses.size());
-  for (const SampledAddress& each : function.addresses) instructions.push_back({.address = each.address});
-  function.source = debug.map(instructions);
-  for (SourceFunction& declared : function.source.functions) declared.name = demangle(declared.linkage_name);
-}
 
 std::vector<SampledFunction> sampled_functions_of(const Catalogue& catalogue, const StoredBuild& build,
                                                   const Program& program, const Evidence& evidence) {
@@ -28,10 +19,12 @@ std::vector<SampledFunction> sampled_functions_of(const Catalogue& catalogue, co
   Result<DebugInfo> debug = open_debug_info(program.image(), build.paths, catalogue.query().debug);
   std::vector<SampledFunction> functions;
   for (auto& [id, addresses] : by_function) {
+    SourceMap source = debug ? source_of(*debug, addresses) : SourceMap();
+    for (SourceFunction& declared : source.functions) declared.name = demangle(declared.linkage_name);
     functions.push_back({.name = id ? program.name_of(*id) : std::string(placeholder_name(build.summary.module)),
                          .symbol = std::string(id ? program.symbol_of(*id) : ""),
-                         .addresses = std::move(addresses)});
-    if (debug) add_source(*debug, functions.back());
+                         .addresses = std::move(addresses),
+                         .source = std::move(source)});
   }
   return functions;
 }

@@ -1,9 +1,8 @@
-#include "query/timeline/cpu_names.h"
-
 #include <algorithm>
 #include <array>
 
 #include "base/text_fields.h"
+#include "query/timeline/timeline.h"
 
 namespace cfgprof {
 namespace {
@@ -54,15 +53,28 @@ LlvmName amd_name(unsigned family, unsigned model) {
   return std::nullopt;
 }
 
-}  // namespace
-
-std::optional<std::string_view> llvm_name_of_cpu(std::string_view cpu_id) {
+/// LLVM's name for the CPU with this `CpuModel::id`. Absent if LLVM 19 has no model of it.
+LlvmName llvm_name_of_cpu(std::string_view cpu_id) {
   const std::string_view vendor = take_field(cpu_id, ",");
   const auto take_number = [&] { return parse_number<unsigned>(take_field(cpu_id, ",")).value_or(0); };
   const unsigned family = take_number();
   const unsigned model = take_number();
   if (vendor == "GenuineIntel" && family == 6) return intel_family_6_name(model, take_number());
   return vendor == "AuthenticAMD" ? amd_name(family, model) : std::nullopt;
+}
+
+}  // namespace
+
+SimulatedCpu cpu_to_simulate(const std::optional<std::string>& chosen, const CpuModel& recorded) {
+  const std::string& shown = recorded.name.empty() ? recorded.id : recorded.name;
+  if (chosen) return {*chosen, CpuOrigin::Chosen, shown};
+  if (const auto name = llvm_name_of_cpu(recorded.id)) return {std::string(*name), CpuOrigin::Recorded, shown};
+  // llvm-mca can detect this machine's CPU, even one that is too new for our table or was stored without an id.
+  const CpuModel host = host_cpu_model();
+  if (!recorded.name.empty() && recorded.name == host.name && (recorded.id.empty() || recorded.id == host.id)) {
+    return {"native", CpuOrigin::Host, shown};
+  }
+  return {"", CpuOrigin::Generic, shown};
 }
 
 }  // namespace cfgprof

@@ -3,6 +3,7 @@
 #include <rapidjson/reader.h>
 
 #include <algorithm>
+#include <chrono>
 #include <map>
 
 #include "base/process/subprocess.h"
@@ -11,6 +12,7 @@
 namespace cfgprof {
 namespace {
 
+constexpr std::chrono::seconds kMaxSimulationTime{30};
 constexpr unsigned kSimulatedIterations = 100;
 constexpr std::size_t kTargetRows = 48;
 constexpr std::size_t kMinKeptIterations = 2;
@@ -27,8 +29,7 @@ std::string assembly_of(const Isa& isa, const Timeline& timeline) {
   return source;
 }
 
-Result<ProgramOutput> run(const Isa& isa, const Timeline& timeline, std::size_t kept_iterations,
-                          std::chrono::milliseconds limit) {
+Result<ProgramOutput> run(const Isa& isa, const Timeline& timeline, std::size_t kept_iterations) {
   const std::string source = assembly_of(isa, timeline);
   for (const char* program : {"llvm-mca-19", "llvm-mca"}) {
     Result<ProgramOutput> output = run_program(
@@ -36,9 +37,9 @@ Result<ProgramOutput> run(const Isa& isa, const Timeline& timeline, std::size_t 
          "-timeline", fmt::format("-iterations={}", kSimulatedIterations),
          fmt::format("-timeline-max-iterations={}", kept_iterations), "-timeline-max-cycles=0", "-resource-pressure=0",
          "-instruction-info=0", "-call-latency=1", "-skip-unsupported-instructions=parse-failure"},
-        source, limit);
+        source, kMaxSimulationTime);
     if (!output && output.error().system_code == ETIMEDOUT) {
-      return fail("{} did not finish within {:g} s", program, std::chrono::duration<double>(limit).count());
+      return fail("{} did not finish within {} s", program, kMaxSimulationTime.count());
     }
     if (output || output.error().system_code != ENOENT) return output;
   }
@@ -128,10 +129,10 @@ bool parse_timeline(const std::string& json, std::size_t kept_iterations, Timeli
 
 }  // namespace
 
-Result<Timeline> run_llvm_mca(const Isa& isa, Timeline timeline, std::chrono::milliseconds limit) {
+Result<Timeline> run_llvm_mca(const Isa& isa, Timeline timeline) {
   const std::size_t kept_iterations = std::clamp(kTargetRows / std::max<std::size_t>(timeline.instructions.size(), 1),
                                                  kMinKeptIterations, kMaxKeptIterations);
-  ASSIGN_OR_RETURN(const ProgramOutput output, run(isa, timeline, kept_iterations, limit));
+  ASSIGN_OR_RETURN(const ProgramOutput output, run(isa, timeline, kept_iterations));
   if (output.status != 0) return explain_failure(output, timeline.cpu.name);
   remove_unparsed(timeline, output.err);
   if (!parse_timeline(output.out, kept_iterations, timeline)) {

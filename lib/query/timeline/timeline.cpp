@@ -5,7 +5,6 @@
 #include <map>
 #include <set>
 
-#include "query/timeline/cpu_names.h"
 #include "query/timeline/llvm_mca.h"
 
 namespace cfgprof {
@@ -63,18 +62,6 @@ std::vector<BlockId> loop_path_through(const FunctionProfile& function, BlockId 
 }
 
 }  // namespace
-
-SimulatedCpu cpu_to_simulate(const std::optional<std::string>& chosen, const CpuModel& recorded) {
-  const std::string& shown = recorded.name.empty() ? recorded.id : recorded.name;
-  if (chosen) return {*chosen, CpuOrigin::Chosen, shown};
-  if (const auto name = llvm_name_of_cpu(recorded.id)) return {std::string(*name), CpuOrigin::Recorded, shown};
-  // llvm-mca can detect this machine's CPU, even one that is too new for our table or was stored without an id.
-  const CpuModel host = host_cpu_model();
-  if (!recorded.name.empty() && recorded.name == host.name && (recorded.id.empty() || recorded.id == host.id)) {
-    return {"native", CpuOrigin::Host, shown};
-  }
-  return {"", CpuOrigin::Generic, shown};
-}
 
 Result<Timeline> simulate_timeline(const FunctionProfile& function, std::optional<BlockId> block,
                                    const SimulatedCpu& cpu) {

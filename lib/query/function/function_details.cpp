@@ -1,25 +1,26 @@
-#include "query/function/source_finder.h"
+#include "query/function/function_details.h"
 
+#include "analysis/derive/findings.h"
 #include "analysis/derive/line_counts.h"
 #include "query/catalogue/build_code.h"
 
 namespace cfgprof {
 
-SourceFinder::SourceFinder(const ElfImage& image, std::span<const std::string> paths, const DebugSearch& search)
+FunctionDetails::FunctionDetails(const ElfImage& image, std::span<const std::string> paths, const DebugSearch& search,
+                                 CallFinder calls)
     : debug_info_(open_debug_info(image, paths, search)),
       files_(search, debug_info_ ? image.module().build_id : "", debug_info_ ? debug_info_->path() : "",
-             debug_info_ ? debug_info_->owner() : 0) {}
+             debug_info_ ? debug_info_->owner() : 0),
+      calls_(std::move(calls)) {}
 
-void SourceFinder::add_positions(FunctionProfile& function) {
+void FunctionDetails::add_to(FunctionProfile& function) {
   if (debug_info_) function.source = debug_info_->map(function.cfg.instructions);
-}
-
-void SourceFinder::add_lines(FunctionProfile& function) {
-  add_positions(function);
   function.lines = files_.with_text(function.source, count_lines(function));
+  calls_.add_calls(function);
+  function.findings = findings_of(function);
 }
 
-std::string SourceFinder::why_no_source() const {
+std::string FunctionDetails::why_no_source() const {
   if (!debug_info_) return debug_info_.error().message;
   return fmt::format("the DWARF in {} has no lines for this function; compile its file with -g", debug_info_->path());
 }

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string>
+
+#include "model/profile/sample_profile.h"
+#include "model/profile/time_profile.h"
+#include "query/pgo/exported_build.h"
+#include "query/pgo/line_places.h"
+
+namespace cfgprof {
+
+/// Builds one sample profile of the selected programs and libraries, for Clang's or GCC's profile-guided optimisation.
+/// It takes one build of each file. Warnings name the compiler flags that would make the profile better.
+Result<Exported<SampleProfile>> export_for_compiler(const Catalogue& catalogue, Compiler compiler,
+                                                    const Progress& progress);
+
+/// Opens the one selected build, and checks that BOLT can use a profile of it.
+Result<ExportedBuild> open_for_bolt(const Catalogue& catalogue);
+
+/// Passes the build's functions to `write`, and then gets the text from `finish`. Fails if that is empty.
+Result<Exported<std::string>> export_for_bolt(ExportedBuild& build, const FunctionWriter& write,
+                                              const std::function<std::string()>& finish, const Progress& progress);
+
+// Exports for profile viewers. Unlike those for optimisers, they include every selected build.
+
+/// The time at each sampled address, for pprof.
+Result<Exported<TimeProfile>> export_times(const Catalogue& catalogue, const Progress& progress);
+
+/// Begins a module in a profile. The samples that fall in none of its functions go under `placeholder`.
+using ModuleWriter = std::function<void(const Module&, std::span<const SampledAddress>, std::string placeholder)>;
+
+/// Passes each module to `start_module`, followed by its functions to `write`, for callgrind.
+Result<Coverage> export_modules(const Catalogue& catalogue, const ModuleWriter& start_module,
+                                const FunctionWriter& write, const Progress& progress);
+
+}  // namespace cfgprof
