@@ -5,7 +5,7 @@
 #include "cli/options/query_options.h"
 #include "cli/results/output.h"
 #include "options/values.h"
-#include "output/json/summary_json.h"
+#include "output/json/documents.h"
 #include "output/text/tables.h"
 #include "query/summary/contents.h"
 

@@ -7,15 +7,14 @@
 #include "cli/results/graph_output.h"
 #include "cli/results/output.h"
 #include "options/values.h"
-#include "output/json/timeline_json.h"
-#include "output/text/timeline_text.h"
+#include "output/json/documents.h"
+#include "output/text/listings.h"
 #include "query/function/call_graph_report.h"
 #include "query/function/function_report.h"
 #include "query/function/profile_browser.h"
 #include "query/summary/ranking.h"
 #include "query/timeline/timeline.h"
 #include "web/explorer/explorer_page.h"
-#include "web/explorer/page_function.h"
 
 namespace cfgprof {
 namespace {

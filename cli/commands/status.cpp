@@ -7,7 +7,7 @@
 #include "cli/results/output.h"
 #include "collect/session/collector.h"
 #include "options/collect_options.h"
-#include "output/json/summary_json.h"
+#include "output/json/documents.h"
 #include "output/text/tables.h"
 #include "query/summary/contents.h"
 #include "storage/sqlite/daemon_mark.h"

@@ -2,13 +2,11 @@
 
 #include "cli/results/output.h"
 #include "options/values.h"
-#include "output/dot/cfg_dot.h"
 #include "output/dot/graphviz.h"
-#include "output/json/call_graph_json.h"
+#include "output/dot/pictures.h"
+#include "output/json/documents.h"
 #include "output/json/profile_json.h"
-#include "output/shared/call_graph_views.h"
-#include "output/text/cfg_text.h"
-#include "output/text/source_text.h"
+#include "output/text/listings.h"
 #include "web/explorer/explorer_page.h"
 
 namespace cfgprof {

@@ -10,7 +10,7 @@
 #include "base/log.h"
 #include "base/parallel.h"
 #include "daemon/network/metrics.h"
-#include "output/formats/pprof.h"
+#include "output/formats/file_formats.h"
 #include "query/summary/ranking.h"
 #include "query/summary/time_profile.h"
 

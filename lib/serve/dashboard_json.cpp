@@ -6,7 +6,7 @@
 #include "model/code/function_key.h"
 #include "output/json/details_json.h"
 #include "output/json/json_writer.h"
-#include "output/shared/brief_name.h"
+#include "output/shared/wording.h"
 
 namespace cfgprof {
 namespace {

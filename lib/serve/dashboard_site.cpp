@@ -1,7 +1,7 @@
 #include "serve/dashboard_site.h"
 
 #include "base/text_fields.h"
-#include "output/json/diff_json.h"
+#include "output/json/documents.h"
 #include "output/shared/wording.h"
 #include "query/diff/comparison.h"
 #include "query/summary/ranking.h"

@@ -1,7 +1,6 @@
 #include "serve/explorer_site.h"
 
 #include "web/explorer/explorer_page.h"
-#include "web/explorer/page_function.h"
 
 namespace cfgprof {
 namespace {

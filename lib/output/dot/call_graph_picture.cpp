@@ -5,10 +5,10 @@
 #include "base/text.h"
 #include "output/dot/dot_style.h"
 #include "output/dot/graphviz.h"
-#include "output/shared/brief_name.h"
-#include "output/shared/call_graph_views.h"
+#include "output/dot/pictures.h"
 #include "output/shared/call_selection.h"
 #include "output/shared/wording.h"
+#include "output/text/listings.h"
 
 namespace cfgprof {
 namespace {

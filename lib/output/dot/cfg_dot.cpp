@@ -1,5 +1,3 @@
-#include "output/dot/cfg_dot.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -8,8 +6,9 @@
 
 #include "base/text.h"
 #include "output/dot/dot_style.h"
+#include "output/dot/drawing.h"
+#include "output/dot/pictures.h"
 #include "output/shared/captions.h"
-#include "output/shared/source_captions.h"
 #include "output/shared/wording.h"
 
 namespace cfgprof {

@@ -1,5 +1,3 @@
-#include "output/dot/diff_dot.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -8,6 +6,7 @@
 #include "model/profile/heat.h"
 #include "output/dot/dot_style.h"
 #include "output/dot/drawing.h"
+#include "output/dot/pictures.h"
 #include "output/shared/captions.h"
 #include "output/shared/diff_tables.h"
 #include "output/shared/wording.h"

@@ -1,5 +1,3 @@
-#include "output/formats/evidence_table.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -7,6 +5,7 @@
 #include <vector>
 
 #include "base/text.h"
+#include "output/formats/file_formats.h"
 
 namespace cfgprof {
 

@@ -1,9 +1,8 @@
-#include "output/formats/gcov_profile.h"
-
 #include <algorithm>
 
 #include "base/bytes/byte_writer.h"
 #include "base/numbering.h"
+#include "output/formats/file_formats.h"
 
 namespace cfgprof {
 namespace {

@@ -1,10 +1,9 @@
-#include "output/formats/llvm_profile.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "base/text.h"
+#include "output/formats/file_formats.h"
 
 namespace cfgprof {
 namespace {

@@ -1,5 +1,3 @@
-#include "output/formats/pprof.h"
-
 #include <algorithm>
 #include <array>
 #include <limits>
@@ -9,6 +7,7 @@
 #include "base/bytes/gzip.h"
 #include "base/numbering.h"
 #include "base/text.h"
+#include "output/formats/file_formats.h"
 
 namespace cfgprof {
 namespace {

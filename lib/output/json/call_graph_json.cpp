@@ -1,6 +1,5 @@
-#include "output/json/call_graph_json.h"
-
 #include "output/json/details_json.h"
+#include "output/json/documents.h"
 
 namespace cfgprof {
 

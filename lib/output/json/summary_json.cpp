@@ -1,7 +1,5 @@
-#include "output/json/summary_json.h"
-
 #include "output/json/details_json.h"
-#include "output/json/json_writer.h"
+#include "output/json/documents.h"
 
 namespace cfgprof {
 namespace {

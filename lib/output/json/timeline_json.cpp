@@ -1,5 +1,4 @@
-#include "output/json/timeline_json.h"
-
+#include "output/json/documents.h"
 #include "output/json/json_writer.h"
 
 namespace cfgprof {

@@ -1,9 +1,8 @@
-#include "output/shared/brief_name.h"
-
 #include <algorithm>
 #include <vector>
 
 #include "base/text.h"
+#include "output/shared/wording.h"
 
 namespace cfgprof {
 namespace {

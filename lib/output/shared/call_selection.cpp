@@ -8,7 +8,6 @@
 #include <numeric>
 
 #include "base/text.h"
-#include "output/shared/brief_name.h"
 #include "output/shared/wording.h"
 
 namespace cfgprof {

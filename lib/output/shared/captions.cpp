@@ -6,8 +6,6 @@
 #include <array>
 
 #include "base/text.h"
-#include "model/code/build_names.h"
-#include "output/shared/brief_name.h"
 #include "output/shared/wording.h"
 #include "output/text/tables.h"
 

@@ -6,7 +6,6 @@
 #include <cmath>
 
 #include "base/text.h"
-#include "output/shared/brief_name.h"
 #include "output/shared/captions.h"
 #include "output/shared/wording.h"
 

@@ -1,16 +1,13 @@
-#include "output/shared/source_captions.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
 
 #include "base/files/path.h"
 #include "base/text.h"
-#include "output/shared/brief_name.h"
+#include "output/shared/captions.h"
+#include "output/shared/wording.h"
 
 namespace cfgprof {
-
-std::string file_name_of(std::string_view path) { return printable(file_name(path)); }
 
 const SourcePosition* line_position(const SourceMap& source, std::size_t instruction) {
   const SourcePosition* at = source.innermost(instruction);
@@ -19,7 +16,7 @@ const SourcePosition* line_position(const SourceMap& source, std::size_t instruc
 }
 
 std::string place_text(const SourceMap& source, const SourcePosition& position) {
-  return fmt::format("{}:{}", file_name_of(source.files[position.file]), position.line);
+  return fmt::format("{}:{}", printable(file_name(source.files[position.file])), position.line);
 }
 
 std::string inlining_text(const SourceMap& source, const SourcePosition& position) {
@@ -50,8 +47,8 @@ std::string callee_text(const FunctionName& function, const Module& current_modu
 
 std::string finding_text(const Finding& finding) {
   return fmt::format("{:x}{}: {} ({})", raw(finding.at),
-                     finding.source.empty() ? "" : ' ' + file_name_of(finding.source), printable(finding.summary),
-                     finding.evidence);
+                     finding.source.empty() ? "" : ' ' + printable(file_name(finding.source)),
+                     printable(finding.summary), finding.evidence);
 }
 
 }  // namespace cfgprof

@@ -35,6 +35,12 @@ std::string recorded_suffix(const std::optional<TimeRange>& window);
 /// Untrusted text, such as a symbol or a path, made printable and at most `columns` wide.
 std::string excerpt(std::string_view text, std::size_t columns);
 
+constexpr std::size_t kBriefNameColumns = 72;
+
+/// A function's name, printable. If it is wider than `columns` it loses the contents of its brackets, from the
+/// innermost out, and then its return type: `std::sort<…>(…)`. It may still be too wide.
+std::string brief_name(std::string_view name, std::size_t columns = kBriefNameColumns);
+
 /// Printable text as the content of an HTML or XML element or attribute.
 std::string markup_escaped(std::string_view text);
 

@@ -4,10 +4,10 @@
 #include <array>
 
 #include "base/text.h"
-#include "output/shared/call_graph_views.h"
 #include "output/shared/call_selection.h"
-#include "output/shared/source_captions.h"
+#include "output/shared/captions.h"
 #include "output/shared/wording.h"
+#include "output/text/listings.h"
 #include "output/text/text_table.h"
 
 namespace cfgprof {

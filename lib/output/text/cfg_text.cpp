@@ -1,5 +1,3 @@
-#include "output/text/cfg_text.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -8,10 +6,9 @@
 #include <utility>
 
 #include "base/text.h"
-#include "output/shared/brief_name.h"
 #include "output/shared/captions.h"
-#include "output/shared/source_captions.h"
 #include "output/shared/wording.h"
+#include "output/text/listings.h"
 #include "output/text/text_table.h"
 
 namespace cfgprof {

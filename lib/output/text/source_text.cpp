@@ -1,15 +1,12 @@
-#include "output/text/source_text.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <set>
 
 #include "base/text.h"
-#include "output/shared/brief_name.h"
 #include "output/shared/captions.h"
-#include "output/shared/source_captions.h"
 #include "output/shared/wording.h"
+#include "output/text/listings.h"
 #include "output/text/text_table.h"
 
 namespace cfgprof {

@@ -6,8 +6,8 @@
 #include <cmath>
 
 #include "base/text.h"
-#include "output/shared/brief_name.h"
-#include "output/shared/source_captions.h"
+#include "output/shared/captions.h"
+#include "output/shared/diff_tables.h"
 #include "output/shared/wording.h"
 #include "output/text/text_table.h"
 
@@ -161,6 +161,19 @@ std::string estimate_text(const Module& binary, std::span<const FunctionOutline>
   return fmt::format("Static estimates for {}\n{}, {} ({} infrequent), {}\n\n{}", printable(binary.path),
                      counted(functions.size(), "function"), counted(blocks, "block"),
                      percent(share_of(infrequent, static_cast<double>(blocks))), counted(loops, "loop"), table.text());
+}
+
+std::string diff_text(const Diff& diff, const ViewOptions& options) {
+  const Painter paint(options.colour);
+  std::string text = joined(diff_summary(diff), "\n") + '\n';
+  for (const DiffTable& content : diff_tables(diff)) {
+    text += '\n' + paint.bold(content.title) + '\n';
+    TextTable table(content.columns);
+    for (const DiffTable::Row& row : content.rows) table.add(row.cells);
+    if (!content.rows.empty()) text += table.text(options.columns);
+    if (!content.footnote.empty()) text += content.footnote + '\n';
+  }
+  return text;
 }
 
 }  // namespace cfgprof

@@ -3,6 +3,7 @@
 #include <span>
 #include <string>
 
+#include "model/profile/diff.h"
 #include "model/profile/profile.h"
 #include "model/profile/summary.h"
 #include "output/shared/view_options.h"
@@ -20,6 +21,7 @@ struct FunctionOutline {
 FunctionOutline outline_of(const FunctionProfile& function);
 
 std::string top_text(const Ranking& ranking, const ViewOptions& options);
+std::string diff_text(const Diff& diff, const ViewOptions& options);
 std::string builds_text(std::span<const BuildSummary> builds, const Measure& measure);
 std::string labels_text(std::span<const LabelSummary> labels);
 std::string status_text(const Status& status);

@@ -1,5 +1,3 @@
-#include "output/text/timeline_text.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -7,6 +5,7 @@
 #include "base/text.h"
 #include "output/shared/captions.h"
 #include "output/shared/wording.h"
+#include "output/text/listings.h"
 #include "output/text/text_table.h"
 
 namespace cfgprof {

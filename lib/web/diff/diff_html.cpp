@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "output/dot/diff_dot.h"
 #include "output/dot/graphviz.h"
+#include "output/dot/pictures.h"
 #include "output/shared/diff_tables.h"
 #include "output/shared/wording.h"
 

@@ -9,10 +9,8 @@
 #include "base/bytes/bytes.h"
 #include "base/text.h"
 #include "output/json/json_writer.h"
-#include "output/shared/brief_name.h"
 #include "output/shared/palette.h"
 #include "output/shared/wording.h"
-#include "web/explorer/page_function.h"
 
 namespace cfgprof {
 namespace embedded {

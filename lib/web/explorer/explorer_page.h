@@ -6,11 +6,17 @@
 
 #include "model/code/function_key.h"
 #include "model/profile/call_profile.h"
-#include "model/profile/profile.h"
+#include "model/profile/explored_function.h"
 #include "model/profile/summary.h"
 #include "output/shared/view_options.h"
 
 namespace cfgprof {
+
+/// All that the explorer shows of one function, as the JSON that page/data.d.ts describes.
+std::string page_function(const ExploredFunction& explored, const ViewOptions& options);
+
+/// The JSON that replaces a function's if it cannot be shown.
+std::string page_failure(const std::string& why);
 
 /// A function's JSON as it is embedded in a page: deflated, in base64. The page unpacks only the function on view.
 std::string packed_for_page(std::string_view json);

@@ -1,5 +1,3 @@
-#include "web/explorer/page_function.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -8,11 +6,11 @@
 
 #include "model/code/function_key.h"
 #include "output/json/json_writer.h"
-#include "output/shared/brief_name.h"
 #include "output/shared/captions.h"
 #include "output/shared/folding.h"
 #include "output/shared/wording.h"
-#include "output/text/timeline_text.h"
+#include "output/text/listings.h"
+#include "web/explorer/explorer_page.h"
 
 namespace cfgprof {
 namespace {

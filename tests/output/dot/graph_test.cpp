@@ -5,10 +5,11 @@
 
 #include "base/text.h"
 #include "browser.h"
-#include "output/dot/cfg_dot.h"
+#include "output/dot/drawing.h"
 #include "output/dot/graphviz.h"
+#include "output/dot/pictures.h"
 #include "output/shared/wording.h"
-#include "output/text/cfg_text.h"
+#include "output/text/listings.h"
 #include "support/check.h"
 #include "support/temp_dir.h"
 #include "support/test_profile.h"

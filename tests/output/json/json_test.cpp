@@ -4,9 +4,9 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
+#include "output/json/documents.h"
 #include "output/json/json_writer.h"
 #include "output/json/profile_json.h"
-#include "output/json/summary_json.h"
 #include "support/check.h"
 #include "support/test_profile.h"
 

@@ -2,7 +2,7 @@
 
 #include <sstream>
 
-#include "output/text/cfg_text.h"
+#include "output/text/listings.h"
 #include "output/text/tables.h"
 #include "support/check.h"
 #include "support/test_profile.h"

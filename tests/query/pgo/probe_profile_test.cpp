@@ -1,7 +1,7 @@
 #include "query/pgo/probe_profile.h"
 
 #include "graph/loops.h"
-#include "output/formats/llvm_profile.h"
+#include "output/formats/file_formats.h"
 #include "support/check.h"
 #include "support/test_profile.h"
 

@@ -1,4 +1,4 @@
-#include "output/formats/llvm_profile.h"
+#include "output/formats/file_formats.h"
 #include "query/pgo/line_profile.h"
 #include "support/check.h"
 #include "support/test_profile.h"

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+
+#include "model/evidence/raw_branch.h"
+#include "model/profile/sample_profile.h"
+#include "model/profile/time_profile.h"
+
+namespace cfgprof {
+
+/// A header line, then `module`, `from`, `to` and `count` with tabs between them, hottest first.
+std::string evidence_table(const RawBranches& branches);
+
+/// LLVM's sample profile, as text.
+std::string llvm_profile(const SampleProfile& profile);
+
+/// GCC's AutoFDO profile, version 2.
+std::string gcov_profile(const SampleProfile& profile);
+
+/// A gzipped `perftools.profiles.Profile`, with a sample for each address. Its stack is the inline chain.
+std::string pprof_profile(const TimeProfile& profile);
+
+}  // namespace cfgprof
