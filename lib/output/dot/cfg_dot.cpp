@@ -14,11 +14,7 @@
 namespace cfgprof {
 namespace {
 
-using dot::kGrey;
-using dot::kLineBreak;
-using dot::kTable;
 using dot::label_text;
-using dot::line_colour;
 
 constexpr std::size_t kMaxDrawnLines = 20;
 constexpr std::size_t kMaxInfrequentBlockLines = 8;
@@ -64,22 +60,19 @@ class GraphWriter {
         totals_(totals_of(function)) {}
 
   [[nodiscard]] std::string write(std::string_view graph_attributes) const {
-    std::string dot = fmt::format(
+    std::string text = fmt::format(
         "digraph cfg {{\n"
         "  graph [fontname=monospace, fontsize=11, nodesep=0.3, ranksep=0.3, pad=0.2, tooltip=\" \", {}];\n"
         "  node [fontname=monospace, fontsize=10, shape=box, margin=0.01, width=0, height=0, color=\"{}\"];\n"
         "  edge [fontname=monospace, fontsize=10, arrowsize=0.7];\n",
-        graph_attributes, hex_of(kGrey));
-    dot += block(function_.cfg.entry);  // first, so that Graphviz breaks cycles at their back edges
-    for (std::size_t i = 0; i < function_.blocks.size(); ++i) {
-      if (block_id(i) != function_.cfg.entry && drawing_.folding.shows(block_id(i))) dot += block(block_id(i));
-    }
-    for (const auto& [owner, totals] : drawing_.folds) dot += fold(owner, totals);
+        graph_attributes, hex_of(dot::kGrey));
+    for (const BlockId id : drawing_.blocks) text += block(id);
+    for (const auto& [owner, totals] : drawing_.folds) text += fold(owner, totals);
     for (const Arrow& each : drawing_.arrows) {
-      if (each.to.kind == Node::Kind::Outside) dot += outside(each.to);
-      dot += arrow(each);
+      if (each.to.kind == Node::Kind::Outside) text += outside(each.to);
+      text += arrow(each);
     }
-    return dot + "}\n";
+    return text + "}\n";
   }
 
  private:
@@ -99,7 +92,7 @@ class GraphWriter {
                                            percent(undrawn->second.probability))});
     }
     std::string body;
-    for (const ListingLine& line : lines) body += label_text(line.text, kMaxLineColumns).append(kLineBreak);
+    for (const ListingLine& line : lines) body += label_text(line.text, kMaxLineColumns).append(dot::kLineBreak);
     return body;
   }
 
@@ -133,7 +126,7 @@ class GraphWriter {
         "tooltip=\"{0}: {5:#x} to {6:#x}&#10;Count {7}{8}&#10;Heat {9}&#10;{10}\", label=<{11}{12}</table>>];\n",
         block_name(id), code.in_cold_part ? ",dashed" : "", hex_of(colour), hex_of(text_colour_on(colour)),
         is_boundary ? 2 : 1, raw(code.range.start), raw(code.range.end), grouped(profile.count.value()),
-        profile.infrequent ? " (infrequent)" : "", step, counted(profile.samples, "sample"), kTable, rows);
+        profile.infrequent ? " (infrequent)" : "", step, counted(profile.samples, "sample"), dot::kTable, rows);
   }
 
   [[nodiscard]] std::string fold(BlockId owner, const BlockTotals& folded) const {
@@ -183,7 +176,7 @@ class GraphWriter {
         "  {} -> {} [label=\"{}\", penwidth={:.2f}, {}{}, color=\"{}\", weight={}, tooltip=\"{}\", "
         "labeltooltip=\"{}\"];\n",
         dot_id(arrow.from), dot_id(arrow.to), label, 1 + probability, line_style(profile.origin),
-        is_one_edge && edge.kind == EdgeKind::Taken ? ", dir=both, arrowtail=dot" : "", hex_of(line_colour(step)),
+        is_one_edge && edge.kind == EdgeKind::Taken ? ", dir=both, arrowtail=dot" : "", hex_of(dot::line_colour(step)),
         weight, tooltip, tooltip);
   }
 

@@ -89,11 +89,7 @@ std::string diff_dot(const GraphChange& graph, const Measure& measure) {
       "  node [fontname=monospace, fontsize=10, shape=box, height=0, color=\"{0}\", tooltip=\" \"];\n"
       "  edge [fontname=monospace, fontsize=10, arrowsize=0.7, color=\"{0}\", tooltip=\" \"];\n",
       hex_of(dot::kGrey));
-  const std::size_t entry = index_of(graph.after.cfg.entry);
-  text += block_node(graph, entry, measure);  // first, so that Graphviz breaks cycles at their back edges
-  for (std::size_t i = 0; i < graph.blocks.size(); ++i) {
-    if (i != entry && drawing.folding.shows(block_id(i))) text += block_node(graph, i, measure);
-  }
+  for (const BlockId id : drawing.blocks) text += block_node(graph, index_of(id), measure);
   for (const auto& [owner, totals] : drawing.folds) {
     text += fmt::format("  {} [shape=folder, label=\"{} folded\"];\n", node_id({Node::Kind::Fold, index_of(owner)}),
                         counted(totals.blocks, "block"));

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "output/shared/wording.h"
+#include "base/number_text.h"
 
 namespace cfgprof {
 namespace {
@@ -75,9 +75,10 @@ ArrowPriority priority_of(const Arrow& arrow, const FunctionProfile& function) {
 }  // namespace
 
 Drawing plan_drawing(const FunctionProfile& function, std::size_t max_blocks) {
-  Drawing drawing{.folding = fold_cold_blocks(function, max_blocks)};
+  Drawing drawing{.folding = fold_cold_blocks(function, max_blocks), .blocks = {function.cfg.entry}};
   for (std::size_t i = 0; i < function.blocks.size(); ++i) {
     if (!drawing.folding.shows(block_id(i))) drawing.folds[drawing.folding.owners[i]].add(function.blocks[i]);
+    if (drawing.folding.shows(block_id(i)) && block_id(i) != function.cfg.entry) drawing.blocks.push_back(block_id(i));
   }
 
   std::vector<Arrow> arrows = all_arrows(function, drawing.folding);

@@ -43,6 +43,7 @@ struct UndrawnEdges {
 /// The nodes and arrows of a function's picture: few enough to be laid out in seconds, and to be readable.
 struct Drawing {
   Folding folding;
+  std::vector<BlockId> blocks;              // the entry first, so that Graphviz breaks cycles at their back edges
   std::map<BlockId, BlockTotals> folds;     // by the shown block that owns the fold
   std::vector<Arrow> arrows;                // hottest first
   std::map<BlockId, UndrawnEdges> undrawn;  // the edges out of shown blocks that have no arrow

@@ -16,50 +16,37 @@ std::string as_name(const std::string& name) {
   return text;
 }
 
-/// Writes a profile as text, with each inlined call indented under its caller.
-class LlvmWriter {
- public:
-  explicit LlvmWriter(const SampleProfile& profile) : scale_(profile) {
-    for (const auto& [name, body] : profile) {
-      if (body.total == 0) continue;
-      fmt::format_to(out(), "{}:{}:{}\n", as_name(name), scale_(body.total), scale_(body.entries));
-      add_body(body, 1);
-    }
+std::string place_prefix(Place place, std::size_t depth) {
+  return fmt::format("{:{}}{}{}: ", "", depth, place.number,
+                     place.discriminator != 0 ? fmt::format(".{}", place.discriminator) : "");
+}
+
+/// Each inlined call is indented under its caller.
+// NOLINTNEXTLINE(misc-no-recursion): the depth is limited
+void append_body(std::string& text, const FunctionBody& body, const CountScale& scale, std::size_t depth) {
+  for (const auto& [place, line] : body.places) {
+    text += place_prefix(place, depth) + std::to_string(scale(line.count));
+    for (const auto& [target, count] : line.targets) text += fmt::format(" {}:{}", as_name(target), scale(count));
+    text += '\n';
   }
-
-  std::string text() && { return std::move(text_); }
-
- private:
-  std::back_insert_iterator<std::string> out() { return std::back_inserter(text_); }
-
-  void add_place(Place place, std::size_t depth) {
-    fmt::format_to(out(), "{:{}}{}", "", depth, place.number);
-    if (place.discriminator != 0) fmt::format_to(out(), ".{}", place.discriminator);
-    text_ += ": ";
+  for (const InlinedBody& call : body.inlined) {
+    text += fmt::format("{}{}:{}\n", place_prefix(call.place, depth), as_name(call.name), scale(call.body.total));
+    append_body(text, call.body, scale, depth + 1);
   }
-
-  // NOLINTNEXTLINE(misc-no-recursion): the depth is limited
-  void add_body(const FunctionBody& body, std::size_t depth) {
-    for (const auto& [place, line] : body.places) {
-      add_place(place, depth);
-      fmt::format_to(out(), "{}", scale_(line.count));
-      for (const auto& [target, count] : line.targets) fmt::format_to(out(), " {}:{}", as_name(target), scale_(count));
-      text_ += '\n';
-    }
-    for (const InlinedBody& call : body.inlined) {
-      add_place(call.place, depth);
-      fmt::format_to(out(), "{}:{}\n", as_name(call.name), scale_(call.body.total));
-      add_body(call.body, depth + 1);
-    }
-    if (body.checksum) fmt::format_to(out(), "{:{}}!CFGChecksum: {}\n", "", depth, *body.checksum);
-  }
-
-  CountScale scale_;
-  std::string text_;
-};
+  if (body.checksum) text += fmt::format("{:{}}!CFGChecksum: {}\n", "", depth, *body.checksum);
+}
 
 }  // namespace
 
-std::string llvm_profile(const SampleProfile& profile) { return LlvmWriter(profile).text(); }
+std::string llvm_profile(const SampleProfile& profile) {
+  const CountScale scale(profile);
+  std::string text;
+  for (const auto& [name, body] : profile) {
+    if (body.total == 0) continue;
+    text += fmt::format("{}:{}:{}\n", as_name(name), scale(body.total), scale(body.entries));
+    append_body(text, body, scale, 1);
+  }
+  return text;
+}
 
 }  // namespace cfgprof

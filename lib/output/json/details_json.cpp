@@ -68,14 +68,6 @@ void write_calls(JsonWriter& json, const FunctionProfile& function) {
   });
 }
 
-template <typename Write>
-std::string optional_field(std::string_view name, bool is_empty, const Write& write) {
-  if (is_empty) return {};
-  JsonWriter json;
-  write(json);
-  return fmt::format(",\n\"{}\":{}", name, json.text());
-}
-
 }  // namespace
 
 void write_function_name(JsonWriter& json, const FunctionName& function) {
@@ -113,11 +105,17 @@ void write_findings(JsonWriter& json, std::span<const Finding> findings) {
 }
 
 std::string details_json(const FunctionProfile& function) {
-  return optional_field("source", function.source.empty(), [&](JsonWriter& json) { write_source(json, function); }) +
-         optional_field("lines", function.lines.empty(), [&](JsonWriter& json) { write_lines(json, function); }) +
-         optional_field("calls", function.calls.empty(), [&](JsonWriter& json) { write_calls(json, function); }) +
-         optional_field("findings", function.findings.empty(),
-                        [&](JsonWriter& json) { write_findings(json, function.findings); });
+  std::string text;
+  const auto append = [&](std::string_view name, const auto& write, const auto& content) {
+    JsonWriter json;
+    write(json, content);
+    text += fmt::format(",\n\"{}\":{}", name, json.text());
+  };
+  if (!function.source.empty()) append("source", write_source, function);
+  if (!function.lines.empty()) append("lines", write_lines, function);
+  if (!function.calls.empty()) append("calls", write_calls, function);
+  if (!function.findings.empty()) append("findings", write_findings, function.findings);
+  return text;
 }
 
 }  // namespace cfgprof

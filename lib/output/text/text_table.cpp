@@ -13,11 +13,6 @@ namespace {
 // A longer cell pushes its own row out of line, so that it cannot widen every other.
 constexpr std::size_t kMaxColumnWidth = 40;
 
-std::string padding_for(std::string_view text, std::size_t columns) {
-  std::string spaces(columns - std::min(columns, width_of(text)), ' ');
-  return spaces;
-}
-
 }  // namespace
 
 std::string Painter::heat_cell(unsigned step) const { return on_heat(step, fmt::format("{:>3} ", step)); }
@@ -36,7 +31,7 @@ std::string Painter::styled(std::string_view codes, std::string_view text) const
 }
 
 std::string padded(std::string_view text, std::size_t columns) {
-  return std::string(text) + padding_for(text, columns);
+  return std::string(text).append(columns - std::min(columns, width_of(text)), ' ');
 }
 
 TextTable::TextTable(std::vector<Column> columns) : columns_(std::move(columns)), widths_(columns_.size()) {
@@ -58,8 +53,8 @@ std::vector<std::string> TextTable::lines(unsigned columns) const {
   for (const std::vector<std::string>& row : rows_) {
     std::string line;
     for (std::size_t i = 0; i < row.size(); ++i) {
-      line += columns_[i].align == Align::Left ? padded(row[i], widths_[i]) : padding_for(row[i], widths_[i]) + row[i];
-      line += "  ";
+      const std::string padding(widths_[i] - std::min(widths_[i], width_of(row[i])), ' ');
+      line += (columns_[i].align == Align::Left ? row[i] + padding : padding + row[i]) + "  ";
     }
     line.erase(line.find_last_not_of(' ') + 1);
     lines.push_back(columns == 0 ? line : shortened(line, columns));

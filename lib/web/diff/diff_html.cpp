@@ -20,9 +20,8 @@ namespace {
 constexpr std::size_t kMaxGraphs = 10;
 constexpr std::string_view kDiffLegend =
     "Each graph shows the function's code on the 'after' side. Red blocks cost more than before, and blue ones less; "
-    "white ones "
-    "are within noise, and dashed ones have no match. A thick edge's probability changed: red if it rose, blue if it "
-    "fell.";
+    "white ones are within noise, and dashed ones have no match. A thick edge's probability changed: red if it rose, "
+    "blue if it fell.";
 
 /// Takes functions alternately from the top of the changed branches and of the changed functions.
 std::vector<std::size_t> functions_to_draw(const Diff& diff) {
