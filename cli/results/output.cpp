@@ -5,6 +5,7 @@
 
 #include <cstdlib>
 #include <optional>
+#include <utility>
 
 #include "base/files/audience.h"
 #include "base/files/output_file.h"
@@ -31,16 +32,14 @@ Result<OutputFile> take_output() {
 
 }  // namespace
 
-Result<CommandOutput> CommandOutput::open(const OutputChoice& choice) {
+Result<int> run_with_output(const OutputChoice& choice, const std::function<Result<int>()>& run) {
   if (!choice.is_standard_output()) {
     RETURN_IF_ERROR(check_replacement(choice));
     ASSIGN_OR_RETURN(chosen_file, OutputFile::open(choice.path, audience_of_shown_files()));
   }
-  return CommandOutput();
-}
-
-CommandOutput::~CommandOutput() {
-  if (is_current_) chosen_file.reset();
+  Result<int> status = run();
+  chosen_file.reset();  // discards a file that was never written
+  return status;
 }
 
 Result<int> write_result(std::string_view text) {

@@ -3,7 +3,6 @@
 #include <functional>
 #include <span>
 #include <string>
-#include <utility>
 
 #include "analysis/recover/program.h"
 #include "base/progress.h"
@@ -13,23 +12,9 @@
 
 namespace cfgprof {
 
-/// Directs the command's result to the `-o` file for as long as this object lives. The file is opened early, before the
-/// process gives up its rights. Without one, the result goes to standard output.
-class CommandOutput {
- public:
-  static Result<CommandOutput> open(const OutputChoice& choice);
-
-  CommandOutput(CommandOutput&& other) noexcept : is_current_(std::exchange(other.is_current_, false)) {}
-  CommandOutput& operator=(CommandOutput&&) = delete;
-  CommandOutput(const CommandOutput&) = delete;
-  CommandOutput& operator=(const CommandOutput&) = delete;
-  ~CommandOutput();
-
- private:
-  CommandOutput() = default;
-
-  bool is_current_ = true;
-};
+/// Calls `run` with the command's result directed to the `-o` file. The file is opened first, before the process gives
+/// up its rights. Without one, the result goes to standard output.
+Result<int> run_with_output(const OutputChoice& choice, const std::function<Result<int>()>& run);
 
 /// Writes the command's whole result, and returns the exit status 0.
 Result<int> write_result(std::string_view text);

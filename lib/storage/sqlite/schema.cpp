@@ -2,10 +2,13 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <chrono>
 #include <thread>
+#include <tuple>
 
+#include "base/files/database_files.h"
 #include "base/files/file.h"
 #include "storage/rows/code_chunks.h"
 #include "storage/sqlite/side_files.h"
@@ -124,6 +127,21 @@ void remove_if_unused(const std::string& path) {
       database->integer("SELECT (SELECT count(*) FROM runs) + (SELECT count(file_size) FROM modules)");
   if (!rows || *rows != 0) return;
   remove_database_files(file);
+}
+
+Result<FileDescriptor> prepare_confined_writing(const std::string& path) {
+  return open_for_writing(path).map([&](const Connection& /*open meanwhile*/) { return keep_side_files(path); });
+}
+
+FileDescriptor prepare_confined_reading(const std::string& path) {
+  const std::string real = real_path(path);
+  FileDescriptor lock = keep_side_files(real);
+  const auto exists = [](const std::string& side) { return ::access(side.c_str(), F_OK) == 0; };
+  if (std::ranges::all_of(side_files_beside(real), exists)) return lock;
+  if (Result<Connection> file = Connection::open(real, Connection::Access::Read)) {
+    std::ignore = file->run("PRAGMA user_version");  // SQLite creates the side files on reading the header
+  }
+  return lock;
 }
 
 }  // namespace cfgprof
