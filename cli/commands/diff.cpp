@@ -4,7 +4,6 @@
 #include "base/log.h"
 #include "cli/commands/commands.h"
 #include "cli/confined_run.h"
-#include "cli/options/diff_side.h"
 #include "cli/options/output_options.h"
 #include "cli/options/query_options.h"
 #include "cli/results/output.h"

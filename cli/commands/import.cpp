@@ -16,13 +16,6 @@
 namespace cfgprof {
 namespace {
 
-struct ImportSettings {
-  std::string database{kDefaultDatabase};
-  std::string recording;
-  std::vector<std::string> binaries;
-  Labels labels;
-};
-
 /// Ctrl-C ends `perf record -o - | cfgprof import -`, and reaches both programs. So ignore the first, to read the rest
 /// of the pipe. A second one stops the import.
 void ignore_first_interrupt() {
@@ -48,16 +41,12 @@ std::string summary(const Imported& imported, const std::string& database) {
   return text;
 }
 
-Result<int> run_import(const ImportSettings& settings, ReservedSideDatabase& side) {
+Result<int> run_import(const ImportOptions& settings, ReservedSideDatabase& side) {
   if (settings.recording == "-") {
     if (::isatty(STDIN_FILENO) != 0) return wrong_usage("standard input is a terminal; name a file, or pipe one in");
     ignore_first_interrupt();
   }
-  ASSIGN_OR_RETURN(const Imported imported, import_recording({.database = settings.database,
-                                                              .recording = settings.recording,
-                                                              .binaries = settings.binaries,
-                                                              .labels = settings.labels},
-                                                             side, terminal_progress()));
+  ASSIGN_OR_RETURN(const Imported imported, import_recording(settings, side, terminal_progress()));
   // Scripts read the count at the start of the line, so the program's name is not put before it.
   show_status_line("");
   std::ignore = write_all(STDERR_FILENO, printable(summary(imported, settings.database)) + '\n');
@@ -67,7 +56,7 @@ Result<int> run_import(const ImportSettings& settings, ReservedSideDatabase& sid
 }  // namespace
 
 void add_import_command(Command& program) {
-  const auto settings = std::make_shared<ImportSettings>();
+  const auto settings = std::make_shared<ImportOptions>(ImportOptions{.database = std::string(kDefaultDatabase)});
   Command command = program.subcommand("import", "Add a perf or simpleperf recording to the database");
   command.option({.names = "FILE", .help = "A perf.data file, or - for standard input", .required = true},
                  settings->recording, parse_text);

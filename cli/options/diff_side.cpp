@@ -1,7 +1,6 @@
-#include "cli/options/diff_side.h"
-
 #include <unistd.h>
 
+#include "cli/options/query_options.h"
 #include "options/time_values.h"
 #include "options/values.h"
 

@@ -10,6 +10,9 @@ namespace cfgprof {
 /// Accepts the text of one side of `diff`. A URL with a password is refused before any message can quote it.
 Result<std::string> parse_side_text(const std::string& text);
 
+/// Parses one side of `diff`: a database file, or selectors such as `build=ab12,since=2h`. These override `query`.
+Result<Query> parse_side(const std::string& text, Query query, Timestamp now);
+
 /// Adds --db. The default is ./cfgprof.db, or the service's database if only that exists.
 void add_database_option(Command& command, std::string& database);
 

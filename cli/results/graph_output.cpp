@@ -43,22 +43,6 @@ Result<std::string> render(GraphFormat format, const ProfileContext& context, co
   return cfg_text(context, function, view);
 }
 
-Result<std::string> render(GraphFormat format, const CallGraph& graph, const ViewOptions& view) {
-  switch (format) {
-    case GraphFormat::Html:
-      return call_graph_html(graph, view);
-    case GraphFormat::Svg:
-      return draw_svg(call_graph_dot(graph, view));
-    case GraphFormat::Dot:
-      return call_graph_dot(graph, view);
-    case GraphFormat::Json:
-      return call_graph_json(graph);
-    case GraphFormat::Text:
-      break;
-  }
-  return call_graph_text(graph, view);
-}
-
 }  // namespace
 
 void GraphOutput::add_options(Command& command) {
@@ -104,7 +88,19 @@ Result<int> GraphOutput::show(const FunctionReport& report) const {
 }
 
 Result<int> GraphOutput::show(const CallGraph& graph) const {
-  return render(format(), graph, fitted_to_output(view)).and_then(write_result);
+  switch (format()) {
+    case GraphFormat::Html:
+      return call_graph_html(graph, view).and_then(write_result);
+    case GraphFormat::Svg:
+      return draw_svg(call_graph_dot(graph, view)).and_then(write_result);
+    case GraphFormat::Dot:
+      return write_result(call_graph_dot(graph, view));
+    case GraphFormat::Json:
+      return write_result(call_graph_json(graph));
+    case GraphFormat::Text:
+      break;
+  }
+  return write_result(call_graph_text(graph, fitted_to_output(view)));
 }
 
 }  // namespace cfgprof
