@@ -12,7 +12,7 @@
 
 namespace cfgprof {
 
-/// All that the explorer shows of one function, as the JSON that page/data.d.ts describes.
+/// All that the explorer shows of one function, as the JSON that page/data_types.d.ts describes.
 std::string page_function(const ExploredFunction& explored, const ViewOptions& options);
 
 /// The JSON that replaces a function's if it cannot be shown.

@@ -5,8 +5,6 @@ import {rounded} from "../../shared/wording.js";
 import {printable, timeText} from "./parts.js";
 import {choose} from "./selection.js";
 
-/** @typedef {import("./api.js").Ranking} Ranking */
-
 const MARGIN = {
   left: 40,
   right: 6,

@@ -7,11 +7,6 @@ import {buildChoice} from "./groups.js";
 import {firstRows, headingRow, numberCell, printable, secondsOf, secondsText, whileBusy} from "./parts.js";
 import {isComparisonField, pageFields, selection} from "./selection.js";
 
-/** @typedef {import("./api.js").BranchChange} BranchChange */
-/** @typedef {import("./api.js").Diff} Diff */
-/** @typedef {import("./api.js").FunctionChange} FunctionChange */
-/** @typedef {import("./api.js").Overview} Overview */
-/** @typedef {import("./api.js").TimeChange} TimeChange */
 /** @typedef {import("./groups.js").Choice} Choice */
 /** @typedef {import("./groups.js").Group} Group */
 /** @typedef {import("./selection.js").Field} Field */

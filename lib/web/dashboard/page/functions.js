@@ -5,8 +5,6 @@ import {seriesColour} from "./chart.js";
 import {firstRows, headingRow, meter, numberCell, printable} from "./parts.js";
 import {selection} from "./selection.js";
 
-/** @typedef {import("./api.js").RankedFunction} RankedFunction */
-/** @typedef {import("./api.js").Ranking} Ranking */
 /** @typedef {import("./chart.js").Chart} Chart */
 
 const FUNCTION_ROWS = 12;

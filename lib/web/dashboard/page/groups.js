@@ -5,10 +5,6 @@ import {baseName, grouped, percent} from "../../shared/wording.js";
 import {BUILD_DIGITS, firstRows, meter, numberCell, onClick, printable, secondsText} from "./parts.js";
 import {isChosen, toggle} from "./selection.js";
 
-/** @typedef {import("./api.js").Build} Build */
-/** @typedef {import("./api.js").Label} Label */
-/** @typedef {import("./api.js").Overview} Overview */
-/** @typedef {import("./api.js").Sampled} Sampled */
 /** @typedef {import("./selection.js").Field} Field */
 
 const GROUP_ROWS = 7;

@@ -4,8 +4,6 @@ import {counted, exactPercent, grouped, percent} from "../../shared/wording.js";
 
 import {firstRows, headingRow, numberCell, printable, secondsOf, secondsText} from "./parts.js";
 
-/** @typedef {import("./api.js").Collector} Collector */
-
 const HEALTH_ROWS = 8;
 const MAX_SILENT_SECONDS = 600;
 const MAX_DROP_SHARE = 0.05;

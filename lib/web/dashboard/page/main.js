@@ -13,8 +13,6 @@ import {omissionsIn} from "./omissions.js";
 import {onClick, printable, secondsOf, secondsText, timeText, whileBusy} from "./parts.js";
 import {choose, selection, showSelection} from "./selection.js";
 
-/** @typedef {import("./api.js").Overview} Overview */
-
 const MAX_LISTED_FUNCTIONS = "50";
 
 const chart = new Chart();

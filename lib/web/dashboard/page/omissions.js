@@ -4,8 +4,6 @@ import {baseName, shortened} from "../../shared/wording.js";
 import {onClick, printable, secondsOf} from "./parts.js";
 import {choose} from "./selection.js";
 
-/** @typedef {import("./api.js").Overview} Overview */
-
 /**
  * A line for each kind of sample that is left out by default, with a button that shows it.
  * @param {Overview} overview

@@ -4,7 +4,6 @@ import {counted, grouped, percent} from "../../shared/wording.js";
 
 import {functionLink} from "./link.js";
 
-/** @typedef {import("./data.js").ListedFunction} ListedFunction */
 /** @typedef {import("./data.js").PageData} PageData */
 
 /** Rows are created in batches as the list is scrolled, since it can hold thousands. */

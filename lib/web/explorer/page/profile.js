@@ -3,11 +3,7 @@ import {baseName, percent} from "../../shared/wording.js";
 
 import {functionLink} from "./link.js";
 
-/** @typedef {import("./data.js").Edge} Edge */
-/** @typedef {import("./data.js").FunctionData} FunctionData */
 /** @typedef {import("./data.js").PageData} PageData */
-/** @typedef {import("./data.js").Position} Position */
-/** @typedef {import("./data.js").Target} Target */
 
 /** One function's data, with the look-ups that the views share. */
 export class Profile {

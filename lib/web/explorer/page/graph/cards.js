@@ -7,7 +7,6 @@ import {counted, grouped, percent, rounded, shortened} from "../../../shared/wor
 import {NOTABLE_SHARE} from "./drawing.js";
 
 /** @typedef {import("../../../shared/dom.js").Attributes} Attributes */
-/** @typedef {import("../data.js").Target} Target */
 /** @typedef {import("../layout/layout.js").Box} Box */
 /** @typedef {import("../profile.js").Profile} Profile */
 /** @typedef {import("./drawing.js").GraphNode} GraphNode */
@@ -79,7 +78,7 @@ function sourceLines(profile, block) {
 }
 
 /**
- * The maxLines informative line: the block's hottest callee, else its source position, else its last real instruction.
+ * The most informative line: the block's hottest callee, else its source position, else its last real instruction.
  * @param {Profile} profile
  * @param {number} block
  * @returns {CardLine[]}

@@ -4,7 +4,6 @@ import {getOrInsert, sortedDescending} from "../../../shared/lists.js";
 
 import {ownersOf, shownBlocks} from "./folding.js";
 
-/** @typedef {import("../data.js").Edge} Edge */
 /** @typedef {import("../profile.js").Profile} Profile */
 
 /** A function with at most this many blocks has room for every arrow, and for code in its blocks. */

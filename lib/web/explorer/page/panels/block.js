@@ -4,8 +4,6 @@ import {counted, grouped, percent, rounded} from "../../../shared/wording.js";
 import {blockChip, calleeRow, evidenceLines, findingRow, section} from "./parts.js";
 
 /** @typedef {import("../../../shared/dom.js").Child} Child */
-/** @typedef {import("../data.js").Edge} Edge */
-/** @typedef {import("../data.js").Position} Position */
 /** @typedef {import("../profile.js").Profile} Profile */
 
 const MAX_LISTED_EDGES = 200;

@@ -4,9 +4,6 @@ import {html, populate} from "../../../shared/dom.js";
 import {baseName, counted, exactPercent, grouped} from "../../../shared/wording.js";
 
 /** @typedef {import("../../../shared/dom.js").Child} Child */
-/** @typedef {import("../data.js").Edge} Edge */
-/** @typedef {import("../data.js").Finding} Finding */
-/** @typedef {import("../data.js").Target} Target */
 /** @typedef {import("../profile.js").Profile} Profile */
 
 /**

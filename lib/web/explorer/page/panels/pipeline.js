@@ -5,7 +5,6 @@ import {CARD_COLUMNS} from "../graph/cards.js";
 import {blockChip, section} from "./parts.js";
 
 /** @typedef {import("../../../shared/dom.js").Child} Child */
-/** @typedef {import("../data.js").SimulatedInstruction} SimulatedInstruction */
 /** @typedef {import("../profile.js").Profile} Profile */
 
 /** @type {Record<string, string | undefined>} */

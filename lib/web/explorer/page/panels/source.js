@@ -5,7 +5,6 @@ import {baseName, exactPercent, percent, rounded} from "../../../shared/wording.
 import {evidenceLines} from "./parts.js";
 
 /** @typedef {import("../../../shared/dom.js").Child} Child */
-/** @typedef {import("../data.js").Line} Line */
 /** @typedef {import("../profile.js").Profile} Profile */
 
 /**

@@ -1,0 +1,112 @@
+// The data that explorer_page.cpp and page_function.cpp write for the page. Every module sees these types.
+
+interface ListedFunction {
+  name: string;
+  brief?: string;  // a shorter name, if the name is long
+  binary: string;
+  suffix?: string;  // identifies the build, if several binaries have that name
+  key?: string;  // absent for code that is no function
+  share: number;
+  samples: number;
+}
+
+interface Index {
+  live: boolean;  // functions come from cfgprof serve, and are not embedded in the page
+  overview: string;
+  isTime: boolean;  // shares are of time, and not of another event
+  notes: string[];  // what the shares measure, and what the list leaves out
+  weights: boolean;  // edges are labelled with counts
+  embeddedKeys: string[];  // the function on each line of the element #packed
+  unlisted: number;  // how many functions were too cold for the list
+  palette: {fill: string, ink: string}[];
+  functions: ListedFunction[];
+}
+
+interface Block {
+  start: string;  // in hex
+  first: number;  // instruction
+  size: number;  // in instructions
+  count: number;
+  heat: number;
+  samples: number;
+  infrequent: boolean;
+  coldPart: boolean;
+  exits: boolean;
+  roles: string;
+  loop: number | null;
+}
+
+interface Edge {
+  from: number;
+  to: number | null;
+  outside?: string;  // the target's name, if the edge leaves the function
+  kind: string;
+  cases: number;
+  inTree: boolean;  // it belongs to the tree of hottest edges that spans the blocks
+  origin: string;
+  observed: number;
+  count: number;
+  heat: number;
+  probability: number;
+  estimate: number;  // the static probability
+  interval?: [number, number];
+  mispredicted?: number;
+}
+
+type Position = {name: string, file: number, line: number, inlinedAt: number | null};
+type Target = {name: string, key?: string, count: number, share: number, seen: boolean};
+type Call = {instruction: number, block: number, indirect: boolean, targets: Target[]};
+
+interface Line {
+  file: number;
+  number: number;
+  text: string | null;
+  count: number | null;
+  heat: number;
+  conditions: number[];  // the blocks whose conditional jump is on this line
+}
+
+interface Finding {
+  isLoop: boolean;
+  block: number;
+  value: number;
+  summary: string;
+  evidence: string;
+  source: string;
+}
+
+/** An instruction in the pipeline. */
+interface SimulatedInstruction {
+  text: string;
+  rows: string[];  // for each iteration, a letter for each cycle
+  waits: [number, number, number];  // in the queue, while ready, and until retired
+}
+
+interface FunctionData {
+  name: string;
+  binary: string;
+  share: number;
+  brief: string;  // its name, without the arguments that would make it too long
+  isStatic: boolean;
+  guessesCalls: boolean;  // the sampling sources do not record calls
+  summary: string[];
+  entry: number;
+  revealOrder: number[];  // every block, in the order in which blocks are shown
+  shownAtFirst: number;  // how many of revealOrder are shown before the user unfolds any
+  code: string[];
+  lengths: number[];
+  blocks: Block[];
+  edges: Edge[];
+  loops: {header: number, parent: number | null, irreducible: boolean}[];
+  files: string[];
+  positionOf: (number | null)[];
+  positions: Position[];
+  lines: Line[];
+  calls: Call[];
+  findings: Finding[];
+  whyNoSource: string;
+  whyNoTimeline: string;  // empty if no simulation was tried
+  timelineNotes?: string[];
+  timelineBlocks?: number[];
+  timeline?: SimulatedInstruction[];
+}
