@@ -2,7 +2,7 @@
 
 #include <functional>
 #include <span>
-#include <string>
+#include <string_view>
 
 #include "analysis/recover/program.h"
 #include "base/progress.h"

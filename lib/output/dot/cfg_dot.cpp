@@ -4,7 +4,6 @@
 #include <array>
 #include <cmath>
 
-#include "base/text.h"
 #include "output/dot/dot_style.h"
 #include "output/dot/drawing.h"
 #include "output/dot/pictures.h"

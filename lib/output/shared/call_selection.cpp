@@ -7,7 +7,6 @@
 #include <limits>
 #include <numeric>
 
-#include "base/text.h"
 #include "output/shared/wording.h"
 
 namespace cfgprof {

@@ -1,6 +1,7 @@
 #include "query/diff/function_matching.h"
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 
 #include "analysis/compare/block_matching.h"
@@ -158,15 +159,6 @@ std::vector<const SampledBuild*> builds_of(const SampledSide& side) {
   return builds;
 }
 
-/// Removes and returns the builds that have time but no code, such as [kernel].
-std::vector<const SampledBuild*> take_time_only(std::vector<const SampledBuild*>& builds) {
-  const auto has_no_code = [](const SampledBuild* build) { return is_time_only(build->module); };
-  std::vector<const SampledBuild*> time_only;
-  std::ranges::copy_if(builds, std::back_inserter(time_only), has_no_code);
-  std::erase_if(builds, has_no_code);
-  return time_only;
-}
-
 }  // namespace
 
 std::vector<FunctionPair> match_functions(const SampledSide& before, const SampledSide& after) {
@@ -185,26 +177,25 @@ std::vector<FunctionPair> match_functions(const SampledSide& before, const Sampl
     }
     std::erase(old_builds, nullptr);
   };
+  const auto leave_unpaired = [&](bool (*is_chosen)(const SampledBuild*), bool matched) {
+    for (const SampledBuild* build : old_builds | std::views::filter(is_chosen)) {
+      for (const SideFunction& function : build->functions) pairs.push_back({{build, &function}, {}, matched});
+    }
+    for (const SampledBuild* build : new_builds | std::views::filter(is_chosen)) {
+      for (const SideFunction& function : build->functions) pairs.push_back({{}, {build, &function}, matched});
+    }
+    std::erase_if(old_builds, is_chosen);
+    std::erase_if(new_builds, is_chosen);
+  };
   pair_builds([](const SampledBuild& a, const SampledBuild& b) { return a.module.identity == b.module.identity; });
   // These rows count as matched: every side has a kernel, even one that spent no time in it.
-  for (const SampledBuild* build : take_time_only(old_builds)) {
-    for (const SideFunction& function : build->functions) pairs.push_back({{build, &function}, {}});
-  }
-  for (const SampledBuild* build : take_time_only(new_builds)) {
-    for (const SideFunction& function : build->functions) pairs.push_back({{}, {build, &function}});
-  }
+  leave_unpaired([](const SampledBuild* build) { return is_time_only(build->module); }, true);
   pair_builds([](const SampledBuild& a, const SampledBuild& b) { return stem_of(a.module) == stem_of(b.module); });
   // Detecting a rename is expensive, so try only the hottest remaining build of each side.
   pair_builds([&](const SampledBuild& a, const SampledBuild& b) {
     return &a == old_builds[0] && &b == new_builds[0] && is_renamed(a, b);
   });
-
-  for (const SampledBuild* build : old_builds) {
-    for (const SideFunction& function : build->functions) pairs.push_back({{build, &function}, {}, false});
-  }
-  for (const SampledBuild* build : new_builds) {
-    for (const SideFunction& function : build->functions) pairs.push_back({{}, {build, &function}, false});
-  }
+  leave_unpaired([](const SampledBuild* /*any*/) { return true; }, false);
   return pairs;
 }
 

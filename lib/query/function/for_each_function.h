@@ -6,7 +6,6 @@
 #include "analysis/recover/program.h"
 #include "base/parallel.h"
 #include "base/progress.h"
-#include "model/profile/profile.h"
 
 namespace cfgprof {
 
