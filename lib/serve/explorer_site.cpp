@@ -1,5 +1,6 @@
 #include "serve/explorer_site.h"
 
+#include "query/summary/ranking.h"
 #include "web/explorer/explorer_page.h"
 
 namespace cfgprof {
