@@ -45,18 +45,6 @@ TEST_CASE("a frequency times a probability is the exact floor") {
   CHECK(Frequency::max() * Probability(0xfffffffe, 0xffffffff) == Frequency(0xfffffffefffffffe));
 }
 
-TEST_CASE("inverse scaling is the exact floor, or saturates") {
-  REQUIRE(rc::check([] {
-    const Frequency frequency(extreme_or_any<std::uint64_t>());
-    const Probability probability = any_probability();
-    RC_PRE(probability.numerator() != 0U);
-    RC_ASSERT((frequency / probability).value() ==
-              saturated(mpz_class(frequency.value()) * probability.denominator() / probability.numerator()));
-  }));
-  CHECK(Frequency(1) / Probability() == Frequency::max());
-  CHECK(Frequency(0) / Probability() == Frequency(0));
-}
-
 TEST_CASE("sums and differences saturate") {
   REQUIRE(rc::check([] {
     const auto a = extreme_or_any<std::uint64_t>();
@@ -101,8 +89,6 @@ TEST_CASE("conversions from floating point clamp") {
   CHECK(Frequency::from_double(-1) == Frequency(0));
   CHECK(Frequency::from_double(2.5) == Frequency(3));
   CHECK(Frequency::from_double(0x1p64) == Frequency::max());
-  CHECK(Probability::from_double(7) == Probability::one());
-  CHECK(Probability::from_double(std::nan("")) == Probability());
 }
 
 }  // namespace

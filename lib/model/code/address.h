@@ -1,7 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <concepts>
 #include <cstdint>
+#include <functional>
+#include <optional>
 
 namespace cfgprof {
 
@@ -37,5 +40,14 @@ struct AddressRange {
 
 using ElfRange = AddressRange<ElfAddress>;
 using FileRange = AddressRange<FileOffset>;
+
+/// The index of the element whose range holds `address`. The ranges must be sorted by their starts.
+template <typename Elements, typename RangeOf = std::identity>
+std::optional<std::size_t> index_holding(const Elements& elements, ElfAddress address, RangeOf range_of = {}) {
+  const auto start_of = [&](const auto& element) { return std::invoke(range_of, element).start; };
+  const auto after = std::ranges::upper_bound(elements, address, {}, start_of);
+  if (after == elements.begin() || !std::invoke(range_of, *(after - 1)).contains(address)) return std::nullopt;
+  return after - elements.begin() - 1;
+}
 
 }  // namespace cfgprof

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -25,7 +26,11 @@ enum class EdgeKind : std::uint8_t {
   Tail,
   Exception,
 };
-std::string_view name_of(EdgeKind kind);
+
+constexpr std::string_view name_of(EdgeKind kind) {
+  constexpr std::array<std::string_view, 6> kNames{"taken", "fallthrough", "jump", "indirect", "tail", "exception"};
+  return kNames.at(static_cast<std::size_t>(kind));
+}
 
 /// How control leaves a block.
 enum class BlockEnd : std::uint8_t {
@@ -91,7 +96,10 @@ struct Cfg {
   [[nodiscard]] std::span<const Instruction> instructions_of(BlockId id) const {
     return std::span(instructions).subspan(block(id).first_instruction, block(id).instruction_count);
   }
-  [[nodiscard]] std::optional<BlockId> block_at(ElfAddress inside) const;
+  [[nodiscard]] std::optional<BlockId> block_at(ElfAddress inside) const {
+    const std::optional<std::size_t> index = index_holding(blocks, inside, &Block::range);
+    return index ? std::optional(block_id(*index)) : std::nullopt;
+  }
 
   friend bool operator==(const Cfg&, const Cfg&) = default;
 };

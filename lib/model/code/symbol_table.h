@@ -21,8 +21,8 @@ struct SymbolTable {
   std::vector<LinkerSymbol> symbols;  // sorted by address, with one name for each address
 
   [[nodiscard]] const LinkerSymbol* at(ElfAddress inside) const {
-    const auto after = std::ranges::upper_bound(symbols, inside, {}, [](const auto& each) { return each.range.start; });
-    return after != symbols.begin() && (after - 1)->range.contains(inside) ? &*(after - 1) : nullptr;
+    const std::optional<std::size_t> index = index_holding(symbols, inside, &LinkerSymbol::range);
+    return index ? &symbols[*index] : nullptr;
   }
 };
 

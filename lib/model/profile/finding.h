@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -18,7 +19,12 @@ enum class FindingKind : std::uint8_t {
   Loop,            // the iterations for each entry
   Surprise,        // the taken rate of a jump whose static estimate says the opposite
 };
-std::string_view name_of(FindingKind kind);
+
+constexpr std::string_view name_of(FindingKind kind) {
+  constexpr std::array<std::string_view, 6> kNames{"mispredicted",    "unbiased", "taken_hot_path",
+                                                   "dominant_target", "loop",     "surprise"};
+  return kNames.at(static_cast<std::size_t>(kind));
+}
 
 /// A branch, call or loop that reports point out as a candidate for optimisation.
 struct Finding {

@@ -39,22 +39,13 @@ class Frequency {
 
   /// The exact floor of the product.
   friend constexpr Frequency operator*(Frequency frequency, Probability probability) {
-    return frequency.scaled(probability.numerator(), probability.denominator());
-  }
-  /// The exact floor of the quotient, saturating. Division by 0 gives the maximum, but 0 / 0 gives 0.
-  friend constexpr Frequency operator/(Frequency frequency, Probability probability) {
-    if (probability.numerator() == 0) return frequency.value_ == 0 ? frequency : max();
-    return frequency.scaled(probability.denominator(), probability.numerator());
+    const __uint128_t product = __uint128_t{frequency.value_} * probability.numerator();  // takes up to 96 bits
+    return Frequency(static_cast<std::uint64_t>(product / probability.denominator()));
   }
 
   friend constexpr auto operator<=>(Frequency, Frequency) = default;
 
  private:
-  [[nodiscard]] constexpr Frequency scaled(std::uint32_t multiplier, std::uint32_t divisor) const {
-    const __uint128_t exact = __uint128_t{value_} * multiplier / divisor;  // the product takes up to 96 bits
-    return exact > max().value_ ? max() : Frequency(static_cast<std::uint64_t>(exact));
-  }
-
   std::uint64_t value_ = 0;
 };
 

@@ -6,11 +6,6 @@
 
 namespace cfgprof {
 
-Probability Probability::from_double(double value) {
-  if (!(value > 0)) return {};
-  return {static_cast<std::uint32_t>(std::llround(std::min(value, 1.0) * kScale)), kScale};
-}
-
 std::vector<Probability> Probability::distribute(std::span<const double> weights) {
   // Dividing by the largest weight first keeps the sum finite.
   const auto usable = [](double weight) {

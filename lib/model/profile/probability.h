@@ -10,7 +10,7 @@ namespace cfgprof {
 /// A ratio of two 32-bit numbers, at most 1.
 class Probability {
  public:
-  /// The denominator that `from_double` and `distribute` use.
+  /// The denominator that `distribute` uses.
   static constexpr std::uint32_t kScale = 1U << 31;
 
   constexpr Probability() = default;
@@ -20,8 +20,6 @@ class Probability {
         denominator_(denominator == 0 ? 1 : denominator) {}
 
   static constexpr Probability one() { return {1, 1}; }
-  /// Clamps to [0, 1]; NaN becomes 0.
-  static Probability from_double(double value);
   /// Probabilities in proportion to `weights` that sum to exactly 1. A positive weight never becomes 0. If no weight
   /// is positive all get the same probability.
   static std::vector<Probability> distribute(std::span<const double> weights);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -26,7 +27,11 @@ enum class Origin : std::uint8_t {
   Inferred,  // from the counts around it
   Static,
 };
-std::string_view name_of(Origin origin);
+
+constexpr std::string_view name_of(Origin origin) {
+  constexpr std::array<std::string_view, 4> kNames{"measured", "blended", "inferred", "static"};
+  return kNames.at(static_cast<std::size_t>(origin));
+}
 
 /// A 90% interval of a probability.
 struct Interval {
@@ -74,7 +79,11 @@ enum class CountKind : std::uint8_t {
   Estimated,  // executions, estimated from time or cycles
   Absolute,   // executions, scaled from a hardware count of branches or instructions
 };
-std::string_view name_of(CountKind kind);
+
+constexpr std::string_view name_of(CountKind kind) {
+  constexpr std::array<std::string_view, 3> kNames{"static", "estimated", "absolute"};
+  return kNames.at(static_cast<std::size_t>(kind));
+}
 
 /// The binary, sources and time range that a set of function profiles comes from.
 struct ProfileContext {
