@@ -3,7 +3,6 @@
 #include <array>
 #include <random>
 
-#include "base/process/subprocess.h"
 #include "binary/isa/isa.h"
 #include "binary/isa/x86_64/zydis_decoder.h"
 #include "support/check.h"
@@ -53,15 +52,6 @@ TEST_CASE("each condition holds exactly when the processor finds that it does") 
     }
   }));
   CHECK_FALSE(x86().condition_holds(Condition::Other, 0).has_value());
-}
-
-TEST_CASE("the unwind registers have the numbers that readelf gives them") {
-  const std::string rules =
-      must(run_program({"readelf", "--debug-dump=frames", "/usr/bin/gzip"}, "", std::chrono::minutes(1))).out;
-  const IsaTraits::UnwindRegisters& registers = x86().traits().unwind_registers;
-  CHECK(rules.find(fmt::format(" r{} (rsp)", registers.stack_pointer)) != std::string::npos);
-  CHECK(rules.find(fmt::format(" r{} (rbp)", registers.frame_pointer)) != std::string::npos);
-  CHECK(rules.find(fmt::format(" r{} (rip)", registers.return_address)) != std::string::npos);
 }
 
 }  // namespace cfgprof::test

@@ -15,6 +15,12 @@ constexpr std::uint32_t bit_of(Register which) {
   return static_cast<std::uint32_t>(std::uint64_t{1} << static_cast<int>(which));
 }
 
+/// The low `width` bytes of `bits`, as a signed number. A width of 0 changes nothing.
+constexpr std::int64_t sign_extended(std::uint64_t bits, int width) {
+  const int unused = width > 0 && width < 8 ? 64 - (8 * width) : 0;
+  return static_cast<std::int64_t>(bits << unused) >> unused;
+}
+
 struct Operand {
   enum class Kind : std::uint8_t { Other, Register, Memory, Constant };
 
@@ -79,6 +85,7 @@ struct DecodedInstruction {
   [[nodiscard]] bool is_valid() const { return opcode != Opcode::Invalid; }
   /// Whether it is of a kind that assemblers and linkers fill gaps with.
   [[nodiscard]] bool is_padding() const { return opcode == Opcode::Padding; }
+  [[nodiscard]] bool is_copy() const { return opcode == Opcode::Copy || opcode == Opcode::SignExtend; }
   [[nodiscard]] bool is_call() const { return cfgprof::is_call(kind()); }
   [[nodiscard]] bool is_direct_jump() const {
     return kind() == InstructionKind::ConditionalJump || kind() == InstructionKind::Jump;

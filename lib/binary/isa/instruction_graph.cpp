@@ -5,10 +5,9 @@
 namespace cfgprof {
 
 std::optional<InstructionIndex> InstructionGraph::holding(ElfAddress address) const {
-  const auto after =
-      std::ranges::upper_bound(code_, address, {}, [](const DecodedInstruction& each) { return each.address(); });
-  if (after == code_.begin() || address >= std::prev(after)->end()) return std::nullopt;
-  return static_cast<InstructionIndex>(after - code_.begin() - 1);
+  const auto range_of = [](const DecodedInstruction& each) { return ElfRange{each.address(), each.end()}; };
+  const std::optional<std::size_t> at = index_holding(code_, address, range_of);
+  return at ? std::optional(static_cast<InstructionIndex>(*at)) : std::nullopt;
 }
 
 std::optional<InstructionIndex> InstructionGraph::starting_at(ElfAddress address) const {

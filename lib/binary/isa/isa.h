@@ -49,13 +49,6 @@ struct IsaTraits {
   /// The number of the register with the condition flags, as in a perf event's `sample_regs_user`.
   std::uint8_t perf_flags_register = 0;
 
-  /// The registers that unwinding follows, by their DWARF numbers.
-  struct UnwindRegisters {
-    std::uint8_t stack_pointer = 0;
-    std::uint8_t frame_pointer = 0;
-    std::uint8_t return_address = 0;
-  } unwind_registers;
-
   struct Llvm {
     std::string_view triple;
     std::string_view generic_cpu;       // a CPU model that has every instruction in common use

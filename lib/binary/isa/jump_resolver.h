@@ -20,9 +20,6 @@ struct JumpTarget {
 /// Finds the targets that one function's indirect jumps have within that function.
 class JumpResolver {
  public:
-  JumpResolver() = default;
-  JumpResolver(const JumpResolver&) = delete;
-  JumpResolver& operator=(const JumpResolver&) = delete;
   virtual ~JumpResolver() = default;
 
   /// The targets in the jump's table, or the labels whose addresses reach it, in address order. Empty if it has

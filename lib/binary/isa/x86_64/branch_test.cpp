@@ -1,9 +1,6 @@
-#include "binary/isa/x86_64/branch_test.h"
-
 #include <algorithm>
 #include <ranges>
 
-#include "binary/isa/x86_64/registers.h"
 #include "binary/isa/x86_64/x86_isa.h"
 
 namespace cfgprof::x86_64 {
@@ -12,7 +9,7 @@ namespace {
 constexpr std::size_t kMaxLookBack = 32;
 
 bool falls_into(const DecodedInstruction& earlier, const DecodedInstruction& later) {
-  return earlier.falls_through() && earlier.end() == later.address();
+  return earlier.falls_through() && !earlier.is_call() && earlier.end() == later.address();
 }
 
 bool is_global(const Operand& operand) { return operand.is_fixed_memory() || operand.thread_relative; }
@@ -20,13 +17,6 @@ bool is_global(const Operand& operand) { return operand.is_fixed_memory() || ope
 void set_constant(BranchTest& test, std::int64_t constant) {
   test.right_is_constant = true;
   test.constant = constant;
-}
-
-/// An immediate as a signed number of the width that it is compared at.
-std::int64_t signed_at_width(std::int64_t value, int width) {
-  const int unused = 64 - (8 * width);
-  if (unused <= 0 || unused >= 64) return value;
-  return static_cast<std::int64_t>(static_cast<std::uint64_t>(value) << unused) >> unused;
 }
 
 bool compares_result_with_zero(Condition condition) {
@@ -43,7 +33,7 @@ void describe_operation(const DecodedInstruction& setter, BranchTest& test) {
       return;
     case Opcode::Compare:
       test.operation = Compare;
-      if (right.is_constant()) set_constant(test, signed_at_width(right.value, test.width));
+      if (right.is_constant()) set_constant(test, sign_extended(right.value, test.width));
       return;
     case Opcode::Test:
     case Opcode::And:
@@ -65,7 +55,7 @@ void describe_operation(const DecodedInstruction& setter, BranchTest& test) {
   if (compares_result_with_zero(test.condition)) {
     set_constant(test, 0);
   } else if (setter.opcode == Opcode::Subtract && right.is_constant()) {
-    set_constant(test, signed_at_width(right.value, test.width));
+    set_constant(test, sign_extended(right.value, test.width));
   }
 }
 
@@ -75,8 +65,7 @@ const DecodedInstruction* origin_of(const Operand& operand, std::span<const Deco
   Register which = operand.base;
   for (const DecodedInstruction& earlier : std::views::reverse(before)) {
     if (!earlier.writes(which)) continue;
-    const bool copies = earlier.opcode == Opcode::Copy || earlier.opcode == Opcode::SignExtend;
-    if (!copies || !earlier.second.is_register()) return &earlier;
+    if (!earlier.is_copy() || !earlier.second.is_register()) return &earlier;
     which = earlier.second.base;
   }
   return nullptr;
@@ -94,7 +83,7 @@ bool holds_global(const Operand& operand, std::span<const DecodedInstruction> be
 std::optional<std::size_t> flag_setter_of(std::span<const DecodedInstruction> code, std::size_t jump) {
   for (std::size_t at = jump; at > 0 && jump - at < kMaxLookBack; --at) {
     const DecodedInstruction& earlier = code[at - 1];
-    if (!falls_into(earlier, code[at]) || earlier.is_call()) break;
+    if (!falls_into(earlier, code[at])) break;
     if (earlier.instruction.writes_flags) return at - 1;
   }
   return std::nullopt;
@@ -117,7 +106,7 @@ std::optional<std::int64_t> X86Isa::constant_first_argument(std::span<const Deco
                                                             std::size_t call) const {
   for (std::size_t at = call; at > 0 && call - at < kMaxLookBack; --at) {
     const DecodedInstruction& earlier = code[at - 1];
-    if (!falls_into(earlier, code[at]) || earlier.is_call()) break;
+    if (!falls_into(earlier, code[at])) break;
     if (!earlier.writes(kRdi)) continue;
     if (earlier.opcode == Opcode::Copy && earlier.second.is_constant()) return earlier.second.value;
     break;

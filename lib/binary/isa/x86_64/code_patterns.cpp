@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <cstring>
 
-#include "binary/isa/x86_64/registers.h"
 #include "binary/isa/x86_64/x86_isa.h"
 
 namespace cfgprof::x86_64 {

@@ -1,7 +1,7 @@
 #include <string>
 
 #include "binary/isa/x86_64/x86_isa.h"
-#include "binary/isa/x86_64/zydis_instruction.h"
+#include "binary/isa/x86_64/zydis_decoder.h"
 
 namespace cfgprof::x86_64 {
 namespace {

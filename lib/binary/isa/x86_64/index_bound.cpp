@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "binary/isa/x86_64/branch_test.h"
+#include "binary/isa/x86_64/x86_isa.h"
 
 namespace cfgprof::x86_64 {
 namespace {
@@ -29,10 +29,6 @@ bool changes(const DecodedInstruction& instruction, const Operand& place) {
          (instruction.instruction.writes_memory && instruction.first.same_place(place));
 }
 
-bool copies(const DecodedInstruction& instruction) {
-  return instruction.opcode == Opcode::Copy || instruction.opcode == Opcode::SignExtend;
-}
-
 /// Whether both places hold the same value before the instruction `at`, because one was just copied from the other.
 bool hold_same_value(const InstructionGraph& graph, InstructionIndex at, const Operand& a, const Operand& b) {
   constexpr InstructionIndex kMaxDistance = 8;
@@ -40,8 +36,8 @@ bool hold_same_value(const InstructionGraph& graph, InstructionIndex at, const O
   for (InstructionIndex i = at; at - i < kMaxDistance && graph.is_fallen_into(i); --i) {
     const DecodedInstruction& earlier = graph[i - 1];
     if (!changes(earlier, a) && !changes(earlier, b)) continue;
-    return copies(earlier) && ((earlier.first.same_place(a) && earlier.second.same_place(b)) ||
-                               (earlier.first.same_place(b) && earlier.second.same_place(a)));
+    return earlier.is_copy() && ((earlier.first.same_place(a) && earlier.second.same_place(b)) ||
+                                 (earlier.first.same_place(b) && earlier.second.same_place(a)));
   }
   return false;
 }
@@ -124,7 +120,7 @@ class BoundSearch {
       follow({earlier, state.place, state.limit});
     } else if (!instruction.first.same_place(state.place)) {
       end_path(state.limit, false);
-    } else if (copies(instruction) && !source.is_constant()) {
+    } else if (instruction.is_copy() && !source.is_constant()) {
       const bool narrow = instruction.opcode == Opcode::Copy && source.width <= 2;
       follow({earlier, source, std::min(state.limit, narrow ? std::uint64_t{1} << (8 * source.width) : kUnbounded)});
     } else {

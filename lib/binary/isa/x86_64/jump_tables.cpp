@@ -1,7 +1,6 @@
 #include <algorithm>
 
 #include "binary/isa/x86_64/index_bound.h"
-#include "binary/isa/x86_64/registers.h"
 #include "binary/isa/x86_64/value_tracer.h"
 #include "binary/isa/x86_64/x86_isa.h"
 
@@ -74,7 +73,7 @@ class TableResolver final : public JumpResolver {
 
   std::vector<JumpTarget> resolve(InstructionIndex jump) override {
     Targets targets;
-    for (const SymbolicValue& value : tracer_.values_of(jump, graph_[jump].first)) {
+    for (const SymbolicValue& value : tracer_.trace(jump, graph_[jump].first)) {
       if (value.kind == SymbolicValue::Kind::Entry) read_table(value, targets);
       if (value.kind != SymbolicValue::Kind::Constant) continue;
       if (const std::optional<InstructionIndex> to = label_at(ElfAddress{value.constant})) targets.push_back(*to);
@@ -116,9 +115,7 @@ class TableResolver final : public JumpResolver {
   [[nodiscard]] std::optional<ElfAddress> read_entry(const SymbolicValue& entry, std::uint64_t position) const {
     std::optional<std::uint64_t> value = read_(ElfAddress{entry.table + (position * entry.stride)}, entry.width);
     if (!value) return std::nullopt;
-    if (const int unused = 64 - (8 * entry.width); entry.is_signed && unused > 0 && unused < 64) {
-      value = static_cast<std::int64_t>(*value << unused) >> unused;
-    }
+    if (entry.is_signed) value = sign_extended(*value, entry.width);
     return ElfAddress{entry.constant + *value};
   }
 

@@ -3,13 +3,12 @@
 #include <algorithm>
 #include <utility>
 
-#include "binary/isa/x86_64/registers.h"
+#include "binary/isa/x86_64/x86_isa.h"
 
 namespace cfgprof::x86_64 {
 namespace {
 
 using Kind = SymbolicValue::Kind;
-using Values = std::vector<SymbolicValue>;
 
 constexpr int kMaxDepth = 6;
 constexpr std::size_t kMaxValues = 16;

@@ -31,6 +31,8 @@ struct SymbolicValue {
   TableIndex index;
 };
 
+using Values = std::vector<SymbolicValue>;
+
 /// Finds the values that a register can hold, by searching backwards for the instructions that set it. It follows
 /// values through stack slots too.
 class ValueTracer {
@@ -39,12 +41,9 @@ class ValueTracer {
   explicit ValueTracer(const InstructionGraph& graph);
 
   /// The distinct values that an operand of the instruction `at` has on the paths that lead there.
-  std::vector<SymbolicValue> values_of(InstructionIndex at, const Operand& operand) { return trace(at, operand, 0); }
+  Values trace(InstructionIndex at, const Operand& operand, int depth = 0);
 
  private:
-  using Values = std::vector<SymbolicValue>;
-
-  Values trace(InstructionIndex at, const Operand& operand, int depth);
   Values trace_place(InstructionIndex at, const Operand& place, int depth);
   Values trace_address(InstructionIndex at, const Operand& memory, int depth);
   Values trace_load(InstructionIndex at, const Operand& memory, int depth);

@@ -4,12 +4,24 @@
 
 namespace cfgprof::x86_64 {
 
+// Registers have the numbers that encode them.
+constexpr Register kRax{0};
+constexpr Register kRsp{4};
+constexpr Register kRbp{5};
+constexpr Register kRdi{7};
+
+/// The instruction that sets the flags for the conditional jump `code[jump]`, if it is in the straight-line code
+/// before.
+std::optional<std::size_t> flag_setter_of(std::span<const DecodedInstruction> code, std::size_t jump);
+
 /// The x86-64 instruction set, with the System V ABI. Each group of methods is defined in the file that it names.
 class X86Isa final : public Isa {
  public:
   // x86_isa.cpp
   const IsaTraits& traits() const override;
   RelocationKind relocation_kind(std::uint32_t type) const override;
+  std::uint16_t condition_flags(std::uint64_t flags_register) const override;
+  std::optional<bool> condition_holds(Condition condition, std::uint16_t flags) const override;
 
   // decoder.cpp
   DecodedInstruction decode(ByteView code, ElfAddress address) const override;
@@ -24,10 +36,6 @@ class X86Isa final : public Isa {
                          std::size_t jump) const override;
   std::optional<std::int64_t> constant_first_argument(std::span<const DecodedInstruction> code,
                                                       std::size_t call) const override;
-
-  // condition.cpp
-  std::uint16_t condition_flags(std::uint64_t flags_register) const override;
-  std::optional<bool> condition_holds(Condition condition, std::uint16_t flags) const override;
 
   // jump_tables.cpp
   std::unique_ptr<JumpResolver> jump_resolver(const InstructionGraph& graph, ElfAddress entry,

@@ -2,8 +2,7 @@
 
 #include <algorithm>
 
-#include "binary/isa/x86_64/registers.h"
-#include "binary/isa/x86_64/zydis_instruction.h"
+#include "binary/isa/x86_64/x86_isa.h"
 
 namespace cfgprof::x86_64 {
 namespace {

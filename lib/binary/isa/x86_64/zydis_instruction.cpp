@@ -1,7 +1,7 @@
-#include "binary/isa/x86_64/zydis_instruction.h"
-
 #include <span>
 #include <string_view>
+
+#include "binary/isa/x86_64/zydis_decoder.h"
 
 namespace cfgprof::x86_64 {
 namespace {
