@@ -35,8 +35,7 @@ inline std::optional<std::size_t> piece_holding(std::span<const CodePiece> piece
 
 /// As much of the range as the file holds.
 inline CodeView code_in(const ElfImage& image, ElfRange range) {
-  const ByteView bytes = image.bytes_from(range.start);
-  return {range.start, bytes.first(std::min(bytes.size(), range.size()))};
+  return {range.start, image.bytes_from(range.start, range.size())};
 }
 
 }  // namespace cfgprof

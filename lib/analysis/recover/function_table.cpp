@@ -106,13 +106,13 @@ Destination FunctionTable::destination_in(ElfAddress slot) const {
     return {binding->symbol, binding->chosen_at_run_time ? std::nullopt : binding->definition};
   }
   if (!got_ || !got_->contains(slot)) return {};
-  const std::optional<ElfAddress> pointer = read_pointer(image_, relocations_, slot);
+  const std::optional<ElfAddress> pointer = relocations_.read_pointer(image_, slot);
   return {.address = pointer == ElfAddress{} ? std::nullopt : pointer};
 }
 
 std::optional<std::uint64_t> FunctionTable::read_data(ElfAddress address, std::size_t width) const {
   if (width == sizeof(ElfAddress)) {
-    const std::optional<ElfAddress> pointer = read_pointer(image_, relocations_, address);
+    const std::optional<ElfAddress> pointer = relocations_.read_pointer(image_, address);
     return pointer ? std::optional(raw(*pointer)) : std::nullopt;
   }
   const ByteView bytes = image_.bytes_from(address);

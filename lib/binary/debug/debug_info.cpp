@@ -53,8 +53,8 @@ class RangeIndex {
   }
   void finish() { std::ranges::stable_sort(entries_, {}, start_of); }
   [[nodiscard]] const Value* find(ElfAddress address) const {
-    const auto after = std::ranges::upper_bound(entries_, address, {}, start_of);
-    return after != entries_.begin() && (after - 1)->range.contains(address) ? &(after - 1)->value : nullptr;
+    const std::optional<std::size_t> index = index_holding(entries_, address, &Entry::range);
+    return index ? &entries_[*index].value : nullptr;
   }
 
  private:
@@ -235,15 +235,12 @@ class SourceMapBuilder {
 /// libdw opens the .dwo file that a unit names, and would wait for ever on a pipe.
 bool split_file_is_safe_to_open(Dwarf_Die& skeleton, const std::string& debug_file) {
   namespace fs = std::filesystem;
-  const auto text_of = [&](unsigned name) {
-    Dwarf_Attribute attribute;
-    const char* text = dwarf_formstring(dwarf_attr(&skeleton, name, &attribute));
-    return fs::path(text != nullptr ? text : "");
-  };
-  const fs::path name = text_of(dwarf_hasattr(&skeleton, DW_AT_dwo_name) != 0 ? DW_AT_dwo_name : DW_AT_GNU_dwo_name);
+  const fs::path name =
+      text_of(skeleton, dwarf_hasattr(&skeleton, DW_AT_dwo_name) != 0 ? DW_AT_dwo_name : DW_AT_GNU_dwo_name);
   const fs::path folder = fs::path(real_path(debug_file)).parent_path();
   std::error_code ignored;
-  return !fs::is_other(folder / name, ignored) && !fs::is_other(folder / text_of(DW_AT_comp_dir) / name, ignored);
+  return !fs::is_other(folder / name, ignored) &&
+         !fs::is_other(folder / text_of(skeleton, DW_AT_comp_dir) / name, ignored);
 }
 
 }  // namespace

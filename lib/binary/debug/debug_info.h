@@ -15,8 +15,6 @@ class DebugInfo {
   explicit DebugInfo(DebugFile file);
   DebugInfo(DebugInfo&& other) noexcept;
   DebugInfo& operator=(DebugInfo&& other) noexcept;
-  DebugInfo(const DebugInfo&) = delete;
-  DebugInfo& operator=(const DebugInfo&) = delete;
   ~DebugInfo();
 
   [[nodiscard]] const std::string& path() const;

@@ -40,9 +40,7 @@ std::vector<std::string_view> needed_libraries(const ElfImage& image) {
 ByteView dynamic_bytes(const ElfImage& image, std::int64_t address_tag, std::optional<std::int64_t> size_tag) {
   const std::optional<std::uint64_t> address = dynamic_value(image, address_tag);
   if (!address) return {};
-  const ByteView bytes = image.bytes_from(ElfAddress{*address});
-  if (!size_tag) return bytes;
-  return bytes.first(std::min(bytes.size(), dynamic_value(image, *size_tag).value_or(0)));
+  return image.bytes_from(ElfAddress{*address}, size_tag ? dynamic_value(image, *size_tag).value_or(0) : UINT64_MAX);
 }
 
 }  // namespace cfgprof

@@ -1,14 +1,34 @@
 #include "binary/elf/elf_image.h"
 
+#include <endian.h>
 #include <gelf.h>
+#include <nettle/sha2.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 
 #include <algorithm>
-
-#include "binary/elf/segment_hash.h"
+#include <array>
+#include <map>
 
 namespace cfgprof {
+namespace {
+
+/// Sorts ranges, joins those that touch or overlap, and leaves out the empty ones.
+std::vector<FileRange> merged(std::vector<FileRange> ranges) {
+  std::ranges::sort(ranges, {}, &FileRange::start);
+  std::vector<FileRange> result;
+  for (const FileRange& range : ranges) {
+    if (range.size() == 0) continue;
+    if (!result.empty() && range.start <= result.back().end) {
+      result.back().end = std::max(result.back().end, range.end);
+    } else {
+      result.push_back(range);
+    }
+  }
+  return result;
+}
+
+}  // namespace
 
 void ElfImage::Unmap::operator()(std::uint8_t* start) const { munmap(start, size); }
 
@@ -32,14 +52,39 @@ Result<ElfImage> ElfImage::open(const std::string& path, ElfUse use) {
   return open(std::move(file), path, use);
 }
 
+/// The SHA-256, in hex, of the positions of these segments and of their bytes after the headers, which `strip`
+/// rewrites. Databases store these hashes, so the definition in docs/internals/storage.md must never change.
 /// Drops each page once it is hashed, so that any file needs only a few megabytes of resident memory.
 std::string ElfImage::hash_of(std::span<const LoadSegment> parts) const {
-  // One fault can map a whole huge page, including a part that was already dropped.
   constexpr std::uint64_t kHugePageBytes = std::uint64_t{2} << 20;
-  return hash_segments(bytes(), parts, headers_.end, [&](FileRange hashed) {
-    const std::uint64_t start = raw(hashed.start) - (raw(hashed.start) % kHugePageBytes);
-    madvise(mapping_.get() + start, raw(hashed.end) - start, MADV_DONTNEED);
-  });
+  constexpr std::uint64_t kMaxStepBytes = std::uint64_t{1} << 20;
+  sha256_ctx hash{};
+  sha256_init(&hash);
+  const auto add_number = [&](std::uint64_t number) {
+    const std::uint64_t little = htole64(number);
+    sha256_update(&hash, sizeof little, reinterpret_cast<const std::uint8_t*>(&little));
+  };
+
+  add_number(parts.size());
+  std::vector<FileRange> held;
+  for (const LoadSegment& segment : parts) {
+    for (const std::uint64_t number : {raw(segment.offset), raw(segment.address), segment.size}) add_number(number);
+    held.push_back({std::max(segment.offset, headers_.end), std::max(segment.offset + segment.size, headers_.end)});
+  }
+  // Merged, so that a thousand segments over the same bytes cost no more than one.
+  for (const FileRange& range : merged(std::move(held))) {
+    for (FileRange step{range.start, range.start}; step.end < range.end; step.start = step.end) {
+      step.end = step.start + std::min(range.end - step.start, kMaxStepBytes);
+      sha256_update(&hash, step.size(), bytes().subspan(raw(step.start)).data());
+      // One fault can map a whole huge page, including a part that was already dropped.
+      const std::uint64_t start = raw(step.start) - (raw(step.start) % kHugePageBytes);
+      madvise(mapping_.get() + start, raw(step.end) - start, MADV_DONTNEED);
+    }
+  }
+
+  std::array<std::uint8_t, SHA256_DIGEST_SIZE> digest{};
+  sha256_digest(&hash, digest.size(), digest.data());
+  return to_hex(digest);
 }
 
 Module ElfImage::module() const {
@@ -65,32 +110,13 @@ Architecture ElfImage::architecture() const {
 }
 
 std::string ElfImage::machine_name() const {
-  switch (headers_.machine) {
-    case EM_X86_64:
-      return headers_.is_little_endian_64 ? "x86-64" : "x32";
-    case EM_386:
-      return "32-bit x86";
-    case EM_AARCH64:
-      return "AArch64";
-    case EM_ARM:
-      return "32-bit Arm";
-    case EM_RISCV:
-      return "RISC-V";
-    case EM_PPC:
-      return "PowerPC";
-    case EM_PPC64:
-      return "PowerPC64";
-    case EM_S390:
-      return "IBM Z";
-    case EM_MIPS:
-      return "MIPS";
-    case EM_LOONGARCH:
-      return "LoongArch";
-    case EM_BPF:
-      return "BPF";
-    default:
-      return fmt::format("ELF machine {}", headers_.machine);
-  }
+  if (headers_.machine == EM_X86_64) return headers_.is_little_endian_64 ? "x86-64" : "x32";
+  static const std::map<std::uint16_t, std::string> names{
+      {EM_386, "32-bit x86"},      {EM_AARCH64, "AArch64"}, {EM_ARM, "32-bit Arm"}, {EM_RISCV, "RISC-V"},
+      {EM_PPC, "PowerPC"},         {EM_PPC64, "PowerPC64"}, {EM_S390, "IBM Z"},     {EM_MIPS, "MIPS"},
+      {EM_LOONGARCH, "LoongArch"}, {EM_BPF, "BPF"}};
+  const auto found = names.find(headers_.machine);
+  return found != names.end() ? found->second : fmt::format("ELF machine {}", headers_.machine);
 }
 
 const Section* ElfImage::section_named(std::string_view name) const {
@@ -105,10 +131,11 @@ std::optional<ElfRange> ElfImage::program_header(std::uint32_t type) const {
   return std::nullopt;
 }
 
-ByteView ElfImage::bytes_from(ElfAddress address) const {
+ByteView ElfImage::bytes_from(ElfAddress address, std::uint64_t max_size) const {
   for (const LoadSegment& segment : segments()) {
     const std::uint64_t skipped = address - segment.address;
-    if (skipped < segment.size) return bytes().subspan(raw(segment.offset) + skipped, segment.size - skipped);
+    if (skipped >= segment.size) continue;
+    return bytes().subspan(raw(segment.offset) + skipped, std::min(segment.size - skipped, max_size));
   }
   return {};
 }

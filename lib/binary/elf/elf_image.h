@@ -47,8 +47,9 @@ class ElfImage {
   [[nodiscard]] const Section* section_named(std::string_view name) const;
   /// The address range of the first program header of this PT_* type.
   [[nodiscard]] std::optional<ElfRange> program_header(std::uint32_t type) const;
-  /// From `address` to the end of its segment; empty if the file does not hold that address.
-  [[nodiscard]] ByteView bytes_from(ElfAddress address) const;
+  /// From `address` to the end of its segment, but at most `max_size` bytes; empty if the file does not hold that
+  /// address.
+  [[nodiscard]] ByteView bytes_from(ElfAddress address, std::uint64_t max_size = UINT64_MAX) const;
 
  private:
   struct Unmap {

@@ -67,7 +67,7 @@ std::vector<CodeSymbol> read_go_functions(const ElfImage& image, const Isa& isa,
   if (!start || !starts_with_header(table, isa)) return {};
   const auto header = ByteReader(table).read<Header>("header");
   if (header.names_offset > table.size() || header.functions_offset > table.size()) return {};
-  ElfAddress text = read_pointer(image, relocations, *start + offsetof(Header, text_start)).value_or(ElfAddress{});
+  ElfAddress text = relocations.read_pointer(image, *start + offsetof(Header, text_start)).value_or(ElfAddress{});
   if (const Section* section = image.section_named(".text"); raw(text) == 0 && section != nullptr) {
     text = section->range.start;
   }

@@ -31,8 +31,7 @@ Relocations::Relocations(const ElfImage& image, const Isa& isa)
   read(dynamic_bytes(image, DT_JMPREL, DT_PLTRELSZ), isa);
   const Section* static_table = image.section_named(".rela.plt");
   if (static_table != nullptr && static_table->loaded && !image.program_header(PT_DYNAMIC)) {
-    const ByteView bytes = image.bytes_from(static_table->range.start);
-    read(bytes.first(std::min(bytes.size(), static_table->range.size())), isa);
+    read(image.bytes_from(static_table->range.start, static_table->range.size()), isa);
   }
   sort_by_slot(pointers_);
   sort_by_slot(bindings_);
@@ -59,11 +58,6 @@ void Relocations::read(ByteView table, const Isa& isa) {
   }
 }
 
-std::optional<ElfAddress> Relocations::pointer_at(ElfAddress slot) const {
-  const Pointer* pointer = find_slot(pointers_, slot);
-  return pointer != nullptr ? std::optional(pointer->value) : std::nullopt;
-}
-
 std::optional<SlotBinding> Relocations::binding_at(ElfAddress slot) const {
   const Binding* binding = find_slot(bindings_, slot);
   if (binding == nullptr) return std::nullopt;
@@ -78,8 +72,8 @@ std::optional<SlotBinding> Relocations::binding_at(ElfAddress slot) const {
       .chosen_at_run_time = ELF64_ST_TYPE(symbol.st_info) == STT_GNU_IFUNC};
 }
 
-std::optional<ElfAddress> read_pointer(const ElfImage& image, const Relocations& relocations, ElfAddress slot) {
-  if (const std::optional<ElfAddress> relocated = relocations.pointer_at(slot)) return relocated;
+std::optional<ElfAddress> Relocations::read_pointer(const ElfImage& image, ElfAddress slot) const {
+  if (const Pointer* relocated = find_slot(pointers_, slot)) return relocated->value;
   const ByteView bytes = image.bytes_from(slot);
   if (bytes.size() < sizeof(ElfAddress)) return std::nullopt;
   return ByteReader(bytes).read<ElfAddress>("pointer");

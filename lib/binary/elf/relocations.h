@@ -22,9 +22,9 @@ class Relocations {
  public:
   Relocations(const ElfImage& image, const Isa& isa);
 
-  /// The address that a relocation stores at `slot`. Without one the file's own bytes hold it, as they also do for
-  /// packed (RELR) relocations.
-  [[nodiscard]] std::optional<ElfAddress> pointer_at(ElfAddress slot) const;
+  /// The pointer that a loaded program would find at `slot`, as an ELF address. Without a relocation the file's own
+  /// bytes hold it, as they also do for packed (RELR) relocations.
+  [[nodiscard]] std::optional<ElfAddress> read_pointer(const ElfImage& image, ElfAddress slot) const;
   [[nodiscard]] std::optional<SlotBinding> binding_at(ElfAddress slot) const;
 
  private:
@@ -45,8 +45,5 @@ class Relocations {
   std::vector<Pointer> pointers_;  // by slot
   std::vector<Binding> bindings_;  // by slot
 };
-
-/// The pointer that a loaded program would find at `slot`, as an ELF address.
-std::optional<ElfAddress> read_pointer(const ElfImage& image, const Relocations& relocations, ElfAddress slot);
 
 }  // namespace cfgprof

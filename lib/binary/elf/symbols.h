@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "binary/elf/elf_image.h"
+#include "model/code/symbol_table.h"
 
 namespace cfgprof {
 
@@ -18,6 +19,9 @@ struct CodeSymbol {
 
 /// The functions in both symbol tables of a 64-bit file, aliases included, in no order.
 std::vector<CodeSymbol> read_code_symbols(const ElfImage& image);
+
+/// The functions in `.symtab`, of a program or of its debug file. Empty if that was stripped.
+SymbolTable read_linker_symbols(const ElfImage& image);
 
 /// The text at `offset` of a string table; empty if there is none.
 std::string_view string_at(ByteView table, std::uint64_t offset);

@@ -116,8 +116,7 @@ std::optional<UnwindEntry> read_entry(PointerReader& record, const Cie& cie, con
 
 PointerReader find_table(const ElfImage& image) {
   if (const Section* section = image.section_named(".eh_frame")) {
-    const ByteView bytes = image.bytes_from(section->range.start);
-    return {bytes.first(std::min(bytes.size(), section->range.size())), section->range.start};
+    return {image.bytes_from(section->range.start, section->range.size()), section->range.start};
   }
   const std::optional<ElfRange> index = image.program_header(PT_GNU_EH_FRAME);
   if (!index) return {{}, {}};

@@ -2,7 +2,7 @@
 
 #include "analysis/derive/unseen_code.h"
 #include "binary/debug/pseudo_probes.h"
-#include "binary/elf/linker_symbols.h"
+#include "binary/elf/symbols.h"
 #include "query/catalogue/build_code.h"
 #include "query/function/call_finder.h"
 #include "query/function/for_each_function.h"
