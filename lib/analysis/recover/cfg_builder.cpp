@@ -1,11 +1,12 @@
-#include "analysis/recover/cfg_builder.h"
-
 #include <algorithm>
+
+#include "analysis/recover/flow_tracer.h"
+#include "analysis/recover/program.h"
 
 namespace cfgprof {
 namespace {
 
-/// Turns the traced instructions of one function into a Cfg.
+/// Turns the traced instructions of one function into a Cfg. `head` is the part that the function begins with.
 class CfgBuilder {
  public:
   CfgBuilder(const Isa& isa, const FunctionFlow& flow, ElfRange head)
@@ -128,6 +129,14 @@ class CfgBuilder {
 
 }  // namespace
 
-Cfg build_cfg(const Isa& isa, const FunctionFlow& flow, ElfRange head) { return CfgBuilder(isa, flow, head).build(); }
+Result<Cfg> Program::recover(FunctionId id, std::span<const ObservedJump> observed) const {
+  ASSIGN_OR_RETURN(const FunctionFlow flow, trace_flow(*this, returns_, id, observed));
+  Cfg cfg = CfgBuilder(isa(), flow, head_of(id).range).build();
+  if (!cfg.block_at(cfg.address)) return fail("the file does not hold its code");
+  cfg.name = name_of(id);
+  cfg.symbol = symbol_of(id);
+  cfg.architecture = image().architecture();
+  return cfg;
+}
 
 }  // namespace cfgprof

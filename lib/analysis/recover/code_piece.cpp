@@ -2,6 +2,7 @@
 
 #include <elf.h>
 
+#include <algorithm>
 #include <tuple>
 
 #include "analysis/recover/uncovered_code.h"
@@ -27,11 +28,6 @@ void make_disjoint(std::vector<ElfRange>& ranges) {
     end = range.end = std::max(range.start, range.end);
   }
   std::erase_if(ranges, [](ElfRange range) { return range.size() == 0; });
-}
-
-const ElfRange* range_holding(std::span<const ElfRange> ranges, ElfAddress address) {
-  const auto after = std::ranges::upper_bound(ranges, address, {}, &ElfRange::start);
-  return after != ranges.begin() && std::prev(after)->contains(address) ? &*std::prev(after) : nullptr;
 }
 
 struct CodeAreas {
@@ -120,9 +116,9 @@ Pieces pieces_from_tables(const ElfImage& image, const Isa& isa, const Relocatio
                           std::span<const UnwindEntry> unwind_entries, const CodeAreas& areas) {
   Pieces pieces;
   const auto add = [&](const CodeSymbol& symbol, CodePiece::Kind kind) {
-    const ElfRange* area = range_holding(areas.all, symbol.address);
-    if (area == nullptr || range_holding(areas.plts, symbol.address) != nullptr) return;
-    const ElfAddress end = symbol.address + std::min(symbol.size, area->end - symbol.address);
+    const std::optional<std::size_t> area = index_holding(areas.all, symbol.address);
+    if (!area || index_holding(areas.plts, symbol.address)) return;
+    const ElfAddress end = symbol.address + std::min(symbol.size, areas.all[*area].end - symbol.address);
     pieces.push_back({{symbol.address, end}, symbol.name, symbol.source_file, kind});
   };
   for (const CodeSymbol& symbol : read_code_symbols(image)) add(symbol, CodePiece::Kind::Native);
@@ -143,7 +139,7 @@ std::string_view name_bound_to(ElfAddress slot, const Relocations& relocations, 
   const std::optional<SlotBinding> binding = relocations.binding_at(slot);
   if (!binding) return {};
   if (!binding->symbol.empty() || !binding->definition) return binding->symbol;
-  const std::optional<std::size_t> resolver = piece_holding(pieces, *binding->definition);
+  const std::optional<std::size_t> resolver = index_holding(pieces, *binding->definition, &CodePiece::range);
   return resolver ? pieces[*resolver].name : std::string_view{};
 }
 

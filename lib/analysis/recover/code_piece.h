@@ -27,12 +27,6 @@ struct CodePiece {
 std::vector<CodePiece> find_code_pieces(const ElfImage& image, const Isa& isa, const Relocations& relocations,
                                         std::span<const UnwindEntry> unwind_entries);
 
-inline std::optional<std::size_t> piece_holding(std::span<const CodePiece> pieces, ElfAddress address) {
-  const auto after = std::ranges::upper_bound(pieces, address, {}, [](const CodePiece& p) { return p.range.start; });
-  if (after == pieces.begin() || !std::prev(after)->range.contains(address)) return std::nullopt;
-  return after - pieces.begin() - 1;
-}
-
 /// As much of the range as the file holds.
 inline CodeView code_in(const ElfImage& image, ElfRange range) {
   return {range.start, image.bytes_from(range.start, range.size())};

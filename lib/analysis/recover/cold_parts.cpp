@@ -47,7 +47,7 @@ void join_by_unwind_order(const ElfImage& image, const Isa& isa, std::span<const
   std::vector<bool> visited(pieces.size());
   std::optional<std::size_t> previous;
   for (const UnwindEntry& entry : unwind_entries) {
-    const std::optional<std::size_t> current = piece_holding(pieces, entry.range.start);
+    const std::optional<std::size_t> current = index_holding(pieces, entry.range.start, &CodePiece::range);
     if (!current || visited[*current] || pieces[*current].range.start != entry.range.start) continue;
     visited[*current] = true;
     const CodePiece& piece = pieces[*current];

@@ -1,5 +1,4 @@
-#include "analysis/recover/describe.h"
-
+#include "analysis/recover/program.h"
 #include "binary/elf/demangle.h"
 
 namespace cfgprof {
@@ -28,8 +27,7 @@ class Describer {
   [[nodiscard]] std::string target_of(const Edge& edge) const {
     if (edge.to) return {};
     if (edge.target) return name_at(*edge.target);
-    const std::optional<DecodedInstruction> jump = table_.decode_at(cfg_.instructions_of(edge.from).back().address);
-    return jump ? name_of(table_.destination_of(*jump)) : std::string();
+    return name_of(table_.destination_of(cfg_.instructions_of(edge.from).back().address));
   }
 
  private:
@@ -66,8 +64,8 @@ class Describer {
 
 }  // namespace
 
-void describe_function(const FunctionTable& table, FunctionProfile& profile) {
-  const Describer describer(table, profile.cfg);
+void Program::describe(FunctionProfile& profile) const {
+  const Describer describer(*this, profile.cfg);
   profile.disassembly.clear();
   profile.edge_targets.clear();
   for (const Instruction& instruction : profile.cfg.instructions) {

@@ -111,7 +111,7 @@ class FlowTracer {
   [[nodiscard]] bool call_returns(InstructionIndex call) const {
     if (is_last_before_trap_or_end(call)) return false;
     const Destination destination = table_.destination_of(graph_[call]);
-    if (!returns_.can_return(destination)) return false;
+    if (!returns_.can_return(table_, destination)) return false;
     return table_.isa().constant_first_argument(graph_.code(), call).value_or(0) == 0 ||
            !exits_with_first_argument(import_of(destination));
   }
@@ -131,8 +131,7 @@ class FlowTracer {
   [[nodiscard]] std::string_view import_of(const Destination& destination) const {
     const std::optional<FunctionId> callee =
         destination.address ? table_.function_at(*destination.address) : std::nullopt;
-    if (callee && table_.head_of(*callee).kind == CodePiece::Kind::PltStub) return table_.head_of(*callee).name;
-    return destination.import;
+    return callee ? table_.import_of(*callee).value_or(destination.import) : destination.import;
   }
 
   JumpResolver& resolver() {

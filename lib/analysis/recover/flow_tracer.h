@@ -17,6 +17,12 @@ constexpr std::uint64_t kMaxFunctionBytes = 8U << 20;
 /// The limit for all the indirect jumps of one function together. Jumps past it stay unresolved.
 constexpr std::size_t kMaxIndirectEdges = 1U << 18;
 
+/// An indirect jump and a target that it had at run time.
+struct ObservedJump {
+  ElfAddress from{};
+  ElfAddress to{};
+};
+
 /// What tracing has found out about one instruction.
 struct InstructionFlow {
   static constexpr InstructionIndex kNone = UINT32_MAX;

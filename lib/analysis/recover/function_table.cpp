@@ -22,7 +22,7 @@ std::optional<ElfRange> got_of(const ElfImage& image) {
 }  // namespace
 
 FunctionTable::FunctionTable(ElfImage image, const Isa& isa)
-    : image_(std::move(image)), isa_(isa), relocations_(image_, isa), got_(got_of(image_)) {
+    : image_(std::move(image)), isa_(&isa), relocations_(image_, isa), got_(got_of(image_)) {
   const std::vector<UnwindEntry> unwind_entries = read_unwind_table(image_, isa);
   pieces_ = find_code_pieces(image_, isa, relocations_, unwind_entries);
   group_pieces(find_parents(image_, isa, pieces_, unwind_entries));
@@ -55,12 +55,12 @@ std::span<const ElfRange> FunctionTable::parts_of(FunctionId id) const {
 
 std::optional<ElfRange> FunctionTable::part_holding(FunctionId id, ElfAddress address) const {
   const std::span<const ElfRange> parts = parts_of(id);
-  const auto part = std::ranges::upper_bound(parts, address, {}, &ElfRange::end);
-  return part != parts.end() && part->contains(address) ? std::optional(*part) : std::nullopt;
+  const std::optional<std::size_t> part = index_holding(parts, address);
+  return part ? std::optional(parts[*part]) : std::nullopt;
 }
 
 std::optional<FunctionId> FunctionTable::function_at(ElfAddress inside) const {
-  const std::optional<std::size_t> piece = piece_holding(pieces_, inside);
+  const std::optional<std::size_t> piece = index_holding(pieces_, inside, &CodePiece::range);
   return piece ? std::optional(owners_[*piece]) : std::nullopt;
 }
 
@@ -73,6 +73,16 @@ std::string FunctionTable::name_of(FunctionId id) const {
     return fmt::format("{}+{:#x}", file_name(image_.path()), raw(head.range.start));
   }
   return head.kind == CodePiece::Kind::PltStub ? demangle(head.name) + "@plt" : demangle(head.name);
+}
+
+std::string_view FunctionTable::symbol_of(FunctionId id) const {
+  const CodePiece& head = head_of(id);
+  return head.kind == CodePiece::Kind::PltStub ? std::string_view{} : head.name;
+}
+
+std::optional<std::string_view> FunctionTable::import_of(FunctionId id) const {
+  const CodePiece& head = head_of(id);
+  return head.kind == CodePiece::Kind::PltStub ? std::optional(head.name) : std::nullopt;
 }
 
 std::vector<CallSite> FunctionTable::call_sites_of(FunctionId id) const {
@@ -92,13 +102,23 @@ std::vector<CallSite> FunctionTable::call_sites_of(FunctionId id) const {
 
 std::optional<DecodedInstruction> FunctionTable::decode_at(ElfAddress address) const {
   const ByteView code = image_.bytes_from(address);
-  return code.empty() ? std::nullopt : std::optional(isa_.decode(code, address));
+  return code.empty() ? std::nullopt : std::optional(isa_->decode(code, address));
 }
 
 Destination FunctionTable::destination_of(const DecodedInstruction& transfer) const {
   if (transfer.is_direct_jump() || transfer.kind() == InstructionKind::Call) return {.address = transfer.target()};
   const std::optional<ElfAddress> slot = transfer.fixed_address();
   return slot ? destination_in(*slot) : Destination{};
+}
+
+Destination FunctionTable::destination_of(ElfAddress transfer) const {
+  const std::optional<DecodedInstruction> decoded = decode_at(transfer);
+  return decoded ? destination_of(*decoded) : Destination{};
+}
+
+std::optional<ElfAddress> FunctionTable::address_used_by(ElfAddress instruction) const {
+  const std::optional<DecodedInstruction> decoded = decode_at(instruction);
+  return decoded ? decoded->fixed_address() : std::nullopt;
 }
 
 Destination FunctionTable::destination_in(ElfAddress slot) const {

@@ -1,49 +1,71 @@
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "analysis/recover/code_piece.h"
-#include "analysis/recover/destination.h"
-#include "analysis/recover/function_id.h"
 
 namespace cfgprof {
+
+/// A function's index in its FunctionTable. Functions are numbered from 0, in address order.
+enum class FunctionId : std::uint32_t {};
+constexpr std::size_t index_of(FunctionId id) { return static_cast<std::size_t>(id); }
+constexpr FunctionId function_id(std::size_t index) { return FunctionId{static_cast<std::uint32_t>(index)}; }
+
+/// Where a call or a jump out of a function leads.
+struct Destination {
+  std::string_view import;  // the symbol that the loader binds it to
+  std::optional<ElfAddress> address;
+};
 
 /// The addresses and names of a file's functions. Building it decodes almost no instructions.
 class FunctionTable {
  public:
-  FunctionTable(ElfImage image, const Isa& isa);
-
   [[nodiscard]] const ElfImage& image() const { return image_; }
-  [[nodiscard]] const Isa& isa() const { return isa_; }
-  [[nodiscard]] std::size_t size() const { return heads_.size(); }
+  [[nodiscard]] const Isa& isa() const { return *isa_; }
+  [[nodiscard]] std::size_t function_count() const { return heads_.size(); }
   /// The piece that a function begins with.
   [[nodiscard]] const CodePiece& head_of(FunctionId id) const { return pieces_[heads_[index_of(id)]]; }
   [[nodiscard]] ElfAddress address_of(FunctionId id) const { return head_of(id).range.start; }
   /// That piece and its cold parts, by address.
   [[nodiscard]] std::span<const ElfRange> parts_of(FunctionId id) const;
   [[nodiscard]] std::optional<ElfRange> part_holding(FunctionId id, ElfAddress address) const;
+  /// An address in a cold part gives the part's parent.
   [[nodiscard]] std::optional<FunctionId> function_at(ElfAddress inside) const;
+  /// Demangled; `foo@plt` for a PLT stub; MODULE+0xADDRESS without a symbol.
   [[nodiscard]] std::string name_of(FunctionId id) const;
+  /// The function's symbol, not demangled; empty if it has none.
+  [[nodiscard]] std::string_view symbol_of(FunctionId id) const;
+  /// For a PLT stub, the symbol that it jumps to, which may be empty. Absent for other functions.
+  [[nodiscard]] std::optional<std::string_view> import_of(FunctionId id) const;
+  /// Adds symbols from elsewhere, such as a debug file. `name_of` uses them for functions that have none in this file.
   void add_names(std::map<ElfAddress, std::string> symbols) { added_names_.merge(symbols); }
   /// The function's call sites that have a landing pad, by address.
   [[nodiscard]] std::vector<CallSite> call_sites_of(FunctionId id) const;
 
   /// The instruction at an address; absent if the file does not hold that address.
   [[nodiscard]] std::optional<DecodedInstruction> decode_at(ElfAddress address) const;
+  /// The fixed address, if any, that the instruction at `instruction` reads, writes or computes.
+  [[nodiscard]] std::optional<ElfAddress> address_used_by(ElfAddress instruction) const;
   /// The destination of a direct jump or call, or of an indirect one through the global offset table (GOT).
   [[nodiscard]] Destination destination_of(const DecodedInstruction& transfer) const;
+  [[nodiscard]] Destination destination_of(ElfAddress transfer) const;
   [[nodiscard]] Destination destination_in(ElfAddress slot) const;
   [[nodiscard]] std::optional<std::uint64_t> read_data(ElfAddress address, std::size_t width) const;
+
+ protected:
+  FunctionTable(ElfImage image, const Isa& isa);
 
  private:
   void group_pieces(std::span<const std::uint32_t> parents);
 
   ElfImage image_;
-  const Isa& isa_;
+  const Isa* isa_;
   Relocations relocations_;
   std::optional<ElfRange> got_;
   std::vector<CodePiece> pieces_;

@@ -150,12 +150,12 @@ class ReturnSolver {
 
 }  // namespace
 
-bool ReturnAnalysis::can_return(const Destination& destination) const {
-  const Lookup known = look_up(table_, verdicts_, destination);
+bool ReturnAnalysis::can_return(const FunctionTable& table, const Destination& destination) const {
+  const Lookup known = look_up(table, verdicts_, destination);
   if (known.verdict != Verdict::Unknown) return known.verdict == Verdict::Returns;
-  const std::scoped_lock lock(solving_);
+  const std::scoped_lock lock(*solving_);
   const std::atomic<Verdict>& verdict = verdicts_[index_of(known.function)];
-  if (verdict == Verdict::Unknown) ReturnSolver(table_, verdicts_).solve(known.function);
+  if (verdict == Verdict::Unknown) ReturnSolver(table, verdicts_).solve(known.function);
   return verdict == Verdict::Returns;
 }
 

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <memory>
 #include <mutex>
 #include <vector>
 
@@ -17,14 +18,14 @@ class ReturnAnalysis {
  public:
   enum class Verdict : std::uint8_t { Unknown, Returns, NeverReturns };
 
-  explicit ReturnAnalysis(const FunctionTable& table) : table_(table), verdicts_(table.size()) {}
+  explicit ReturnAnalysis(std::size_t function_count) : verdicts_(function_count) {}
 
-  [[nodiscard]] bool can_return(const Destination& destination) const;
+  /// Every call must pass the same table.
+  [[nodiscard]] bool can_return(const FunctionTable& table, const Destination& destination) const;
 
  private:
-  const FunctionTable& table_;
   mutable std::vector<std::atomic<Verdict>> verdicts_;
-  mutable std::mutex solving_;
+  std::unique_ptr<std::mutex> solving_ = std::make_unique<std::mutex>();  // on the heap, so that the class can move
 };
 
 }  // namespace cfgprof
