@@ -5,12 +5,10 @@
 #include <numbers>
 #include <utility>
 
-#include "analysis/infer/counter_scale.h"
 #include "analysis/infer/fit.h"
-#include "analysis/infer/module_evidence.h"
-#include "analysis/infer/tick_observations.h"
-#include "analysis/infer/trace_observations.h"
+#include "analysis/infer/observations.h"
 #include "graph/infrequent.h"
+#include "model/evidence/event_cost.h"
 
 namespace cfgprof {
 namespace {
@@ -19,6 +17,9 @@ namespace {
 constexpr double kMinSizeToBeMeasured = 10;
 /// A probability that the fit changed by less than this still counts as static.
 constexpr double kNoticeableChange = 0.01;
+/// Traces estimate a function's counts better than a few ticks do, so the factor is shrunk towards 1 by this many
+/// pseudo-ticks.
+constexpr double kPseudoTicksOfTraces = 3;
 
 /// A 90% normal interval on the arcsine scale, where the variance of a proportion depends only on the sample size.
 /// Unlike a logit interval, it can reach 0 and 1.
@@ -106,18 +107,57 @@ double traced_share_of(const Cfg& cfg, const TraceTallies& tallies, const Module
   return traced == time ? 1 : ((count * traced / time) + evidence.traced_share()) / (count + 1);
 }
 
+double events_in(const Instruction& instruction, PeriodUnit unit, double taken) {
+  switch (instruction.kind) {
+    case InstructionKind::ConditionalJump:
+      return unit == PeriodUnit::TakenBranches ? taken : 1;
+    case InstructionKind::Jump:
+    case InstructionKind::IndirectJump:
+    case InstructionKind::Call:
+    case InstructionKind::IndirectCall:
+    case InstructionKind::Return:
+      return 1;
+    default:
+      return unit == PeriodUnit::Instructions ? 1 : 0;
+  }
+}
+
+/// The factor by which to scale a function's flow so that it executes as many instructions or branches as the hardware
+/// counter sampled. It is 1 for other units.
+double scale_to_counter(const Cfg& cfg, const ModuleEvidence& evidence, const FlowNetwork& network,
+                        const FittedFlow& flow) {
+  const std::optional<PeriodUnit> unit = evidence.common_unit();
+  if (!unit || evidence.count_kind() != CountKind::Absolute) return 1;
+  const bool traced = evidence.traced_share() > 0;
+  if (traced && unit == PeriodUnit::TakenBranches) return 1;  // the traces' weights are executions already
+
+  double fitted = 0;
+  double counted = 0;
+  double ticks = 0;
+  for (std::size_t index = 0; index < cfg.blocks.size(); ++index) {
+    const Block& block = cfg.blocks[index];
+    const double taken = block.edge_count > 0 ? flow.probabilities[network.arc_of_edge[block.first_edge]] : 0;
+    for (const Instruction& instruction : cfg.instructions_of(block_id(index))) {
+      fitted += flow.counts[index] * events_in(instruction, *unit, taken);
+    }
+    for (const Tick& tick : evidence.ticks_in(block.range)) {
+      counted += tick.nanoseconds / nanoseconds_per(*unit);
+      ticks += static_cast<double>(tick.count);
+    }
+  }
+  if (ticks == 0 || fitted == 0) return 1;
+  const double shrinkage = traced ? kPseudoTicksOfTraces * counted / ticks : 0;
+  return (counted + shrinkage) / (fitted + shrinkage);
+}
+
 }  // namespace
 
-Blend::Blend(const Evidence& evidence, ModuleIndex module, std::span<const LoadSegment> segments,
-             std::span<const Exposure> exposures)
-    : evidence_(std::make_shared<const ModuleEvidence>(evidence, module, segments, exposures)) {}
-
-FunctionProfile Blend::profile(AnalysedFunction function, double infrequent_share) const {
-  const TraceTallies tallies = tally_traces(function.cfg, *evidence_);
-  const double traced_share = traced_share_of(function.cfg, tallies, *evidence_);
+FunctionProfile blend(AnalysedFunction function, const ModuleEvidence& evidence, double infrequent_share) {
+  const TraceTallies tallies = tally_traces(function.cfg, evidence);
+  const double traced_share = traced_share_of(function.cfg, tallies, evidence);
   Observations observations{.outcomes = std::vector<Outcomes>(function.cfg.edges.size())};
-  if (traced_share > 0) observe_traces(function, tallies, evidence_->tracing_source(), traced_share, observations);
-  observe_ticks(function.cfg, *evidence_, traced_share, observations);
+  if (traced_share > 0) observe_traces(function, tallies, evidence.tracing_source(), traced_share, observations);
+  observe_ticks(function.cfg, evidence, traced_share, observations);
   std::optional<FlowNetwork> network;
   if (!observations.measurements.empty()) network = build_network(function, observations);
 
@@ -126,7 +166,7 @@ FunctionProfile Blend::profile(AnalysedFunction function, double infrequent_shar
                           .dropped_ranges = tallies.dropped_runs};
   for (const Block& block : profile.cfg.blocks) {
     std::uint64_t samples = 0;
-    for (const Tick& tick : evidence_->ticks_in(block.range)) samples = saturating_add(samples, tick.count);
+    for (const Tick& tick : evidence.ticks_in(block.range)) samples = saturating_add(samples, tick.count);
     profile.blocks.push_back({.samples = samples});
     profile.samples = saturating_add(profile.samples, samples);
   }
@@ -140,7 +180,7 @@ FunctionProfile Blend::profile(AnalysedFunction function, double infrequent_shar
   if (!network) return profile;
 
   FittedFlow flow = fit_flow(*network, observations);
-  const double scale = scale_to_counter(profile.cfg, *evidence_, *network, flow);
+  const double scale = scale_to_counter(profile.cfg, evidence, *network, flow);
   for (double& count : flow.counts) count *= scale;
   // Variances add, so the source's bias combines with the sampling noise as 1/n + 1/max.
   for (double& size : flow.effective_sizes) size /= 1 + (size / observations.max_effective_size);
@@ -155,15 +195,5 @@ FunctionProfile Blend::profile(AnalysedFunction function, double infrequent_shar
   mark_infrequent(profile.blocks, infrequent_share);
   return profile;
 }
-
-CountKind Blend::count_kind() const {
-  return counts_executions(evidence_->common_unit()) ? CountKind::Absolute : CountKind::Estimated;
-}
-
-std::vector<ElfAddress> Blend::addresses_with_evidence() const { return evidence_->addresses(); }
-
-bool Blend::has_edges_missing_from(const Cfg& cfg) const { return lacks_seen_edges(cfg, *evidence_); }
-
-std::span<const TakenBranch> Blend::branches() const { return evidence_->branches(); }
 
 }  // namespace cfgprof

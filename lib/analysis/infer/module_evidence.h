@@ -7,6 +7,7 @@
 
 #include "model/code/segment.h"
 #include "model/evidence/evidence.h"
+#include "model/profile/profile.h"
 
 namespace cfgprof {
 
@@ -50,7 +51,8 @@ struct TraceEnding {
 /// executions.
 class ModuleEvidence {
  public:
-  /// Module-wide figures come from `exposures`, so `evidence` need only cover the functions of interest.
+  /// Copies what it needs. `evidence` has one group for each source. Module-wide figures come from `exposures`, so
+  /// `evidence` need only cover the functions of interest.
   ModuleEvidence(const Evidence& evidence, ModuleIndex module, std::span<const LoadSegment> segments,
                  std::span<const Exposure> exposures);
 
@@ -61,6 +63,7 @@ class ModuleEvidence {
   /// Only for look-ahead, since only its traces end at places that depend on the code.
   [[nodiscard]] std::span<const TraceEnding> endings_in(ElfRange range) const;
   [[nodiscard]] std::span<const TakenBranch> branches() const { return branches_; }
+  /// Those of ticks and runs: sorted, without duplicates.
   [[nodiscard]] std::vector<ElfAddress> addresses() const;
 
   /// The source of traces that sampled the most time.
@@ -69,8 +72,12 @@ class ModuleEvidence {
   [[nodiscard]] double traced_share() const { return traced_share_; }
   /// The unit of the sampling period, if all sources have the same one.
   [[nodiscard]] std::optional<PeriodUnit> common_unit() const { return common_unit_; }
+  /// Absolute if that unit is an event that can be counted in the code itself: instructions or branches.
+  [[nodiscard]] CountKind count_kind() const;
 
  private:
+  void add_group(const EvidenceGroup& group, ModuleIndex module, std::span<const LoadSegment> segments);
+
   std::vector<Tick> ticks_;
   std::vector<TakenBranch> branches_;
   std::vector<StraightRun> runs_;

@@ -4,7 +4,9 @@
 #include <limits>
 #include <vector>
 
-#include "model/code/cfg.h"
+#include "analysis/infer/module_evidence.h"
+#include "analysis/infer/trace_tallies.h"
+#include "model/code/static_estimate.h"
 
 namespace cfgprof {
 
@@ -39,5 +41,14 @@ struct Observations {
   /// The source's systematic error, as the sample size that has the same variance. More evidence cannot exceed it.
   double max_effective_size = std::numeric_limits<double>::infinity();
 };
+
+/// Sets the outcomes, and adds measurements, from the traces that passed through a function. `traced_share` is the
+/// share of the function's time that they sampled.
+void observe_traces(const AnalysedFunction& function, const TraceTallies& tallies, const Source& source,
+                    double traced_share, Observations& observations);
+
+/// Adds measurements from where a function's ticks fell, and outcomes from the CPU flags that they saved. If
+/// `traced_share` is positive, ticks from sources of traces are skipped, since the traces account for that time.
+void observe_ticks(const Cfg& cfg, const ModuleEvidence& evidence, double traced_share, Observations& observations);
 
 }  // namespace cfgprof

@@ -19,8 +19,6 @@ class SymmetricSolver {
 
   /// Only the positions in `pattern` are used. They must include the diagonal.
   SymmetricSolver(std::uint32_t size, std::span<const Entry> pattern);
-  SymmetricSolver(const SymmetricSolver&) = delete;
-  SymmetricSolver& operator=(const SymmetricSolver&) = delete;
   ~SymmetricSolver();
 
   /// The approximate number of multiplications in one call of `factor` or of `invert`.

@@ -1,10 +1,9 @@
-#include "analysis/infer/tick_observations.h"
-
 #include <array>
 #include <functional>
 #include <ranges>
 
 #include "analysis/infer/cost_model.h"
+#include "analysis/infer/observations.h"
 #include "binary/isa/isa.h"
 
 namespace cfgprof {

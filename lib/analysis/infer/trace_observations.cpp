@@ -1,7 +1,7 @@
-#include "analysis/infer/trace_observations.h"
-
 #include <algorithm>
 #include <cmath>
+
+#include "analysis/infer/observations.h"
 
 namespace cfgprof {
 namespace {

@@ -4,6 +4,8 @@
 
 #include "analysis/estimate/analyser.h"
 #include "analysis/estimate/estimate.h"
+#include "analysis/infer/blend.h"
+#include "analysis/infer/trace_tallies.h"
 #include "model/code/analysis_codec.h"
 #include "query/catalogue/build_code.h"
 
@@ -35,11 +37,11 @@ BuildProfile::BuildProfile(const Catalogue& catalogue, const StoredBuild& build,
     : database_(&catalogue.database()),
       stored_(&build),
       program_(std::move(program)),
-      blend_(evidence, module_index(0), program_.image().segments(), build.exposures),
+      evidence_(evidence, module_index(0), program_.image().segments(), build.exposures),
       modules_(evidence.modules),
       context_{.binary = build.summary.module,
                .sources = sources_of({&build, 1}),
-               .counts = blend_.count_kind(),
+               .counts = evidence_.count_kind(),
                .window = build.summary.seen,
                .measure = catalogue.measure(),
                .build_suffix = catalogue.names().suffix(build.summary.module)},
@@ -47,7 +49,7 @@ BuildProfile::BuildProfile(const Catalogue& catalogue, const StoredBuild& build,
   // Older databases did not store the architecture.
   context_.binary.architecture = program_.image().architecture();
   std::set<FunctionId> functions;
-  for (const ElfAddress address : blend_.addresses_with_evidence()) {
+  for (const ElfAddress address : evidence_.addresses()) {
     if (const std::optional<FunctionId> function = program_.function_at(address)) functions.insert(*function);
   }
   functions_with_evidence_.assign(functions.begin(), functions.end());
@@ -76,11 +78,11 @@ std::optional<AnalysedFunction> BuildProfile::stored_analysis(FunctionId functio
 Result<AnalysedFunction> BuildProfile::analysis(FunctionId function) const {
   std::optional<AnalysedFunction> stored = stored_analysis(function);
   Result<AnalysedFunction> analysed = stored ? std::move(*stored) : analyse(program_, function, Strategy::Heuristic);
-  if (!analysed || !blend_.has_edges_missing_from(analysed->cfg)) return analysed;
+  if (!analysed || !lacks_seen_edges(analysed->cfg, evidence_)) return analysed;
   // Recover again with the observed jumps. Take those of the whole function, not just of its known blocks: code that
   // recovery has not reached yet may have indirect jumps too.
   std::vector<ObservedJump> jumps;
-  for (const TakenBranch& branch : blend_.branches()) {
+  for (const TakenBranch& branch : evidence_.branches()) {
     if (branch.to && program_.function_at(branch.at) == function) jumps.push_back({branch.at, *branch.to});
   }
   return analyse(program_, function, Strategy::Heuristic, jumps);
@@ -88,7 +90,7 @@ Result<AnalysedFunction> BuildProfile::analysis(FunctionId function) const {
 
 Result<FunctionProfile> BuildProfile::profile(FunctionId function, double infrequent_share) const {
   ASSIGN_OR_RETURN(AnalysedFunction analysed, analysis(function));
-  FunctionProfile profile = blend_.profile(std::move(analysed), infrequent_share);
+  FunctionProfile profile = blend(std::move(analysed), evidence_, infrequent_share);
   if (const auto time = times_.find(function); time != times_.end()) profile.share = time->second.share;
   return profile;
 }

@@ -4,7 +4,8 @@
 #include <span>
 #include <vector>
 
-#include "analysis/infer/blend.h"
+#include "analysis/infer/module_evidence.h"
+#include "model/code/static_estimate.h"
 #include "query/catalogue/function_time.h"
 
 namespace cfgprof {
@@ -27,9 +28,9 @@ class BuildProfile {
   /// In address order.
   [[nodiscard]] const std::vector<FunctionId>& functions_with_evidence() const { return functions_with_evidence_; }
   /// The taken branches that start in this build, by address. Their targets index `modules()`.
-  [[nodiscard]] std::span<const TakenBranch> branches() const { return blend_.branches(); }
+  [[nodiscard]] std::span<const TakenBranch> branches() const { return evidence_.branches(); }
   [[nodiscard]] std::span<const Module> modules() const { return modules_; }
-  [[nodiscard]] const ModuleEvidence& evidence() const { return blend_.evidence(); }
+  [[nodiscard]] const ModuleEvidence& evidence() const { return evidence_; }
 
   /// The function's graph and static estimate.
   [[nodiscard]] Result<AnalysedFunction> analysis(FunctionId function) const;
@@ -50,7 +51,7 @@ class BuildProfile {
   const Database* database_;
   const StoredBuild* stored_;
   Program program_;
-  Blend blend_;
+  ModuleEvidence evidence_;
   std::vector<Module> modules_;
   ProfileContext context_;
   TimeByFunction times_;

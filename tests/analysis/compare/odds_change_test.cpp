@@ -37,7 +37,7 @@ EdgeEvidence one_run_of(const Workload& workload, std::mt19937& random) {
     }
   }
   traces.finish(lookahead());
-  return edge_evidence_of(traces.profile(), traces.blend().evidence(), 1)[test.edge("head", "rare")];
+  return edge_evidence_of(traces.profile(), traces.module_evidence(), 1)[test.edge("head", "rare")];
 }
 
 /// The share of pairs of runs in which the jump's change is significant, in a diff that tests `jumps` jumps.

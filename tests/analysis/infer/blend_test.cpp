@@ -37,9 +37,11 @@ class Recording {
   }
 
   Evidence& evidence() { return evidence_; }
-  [[nodiscard]] Blend blend() const { return {evidence_, ModuleIndex{0}, {&kSegment, 1}, exposures_of(evidence_)}; }
+  [[nodiscard]] ModuleEvidence module_evidence() const {
+    return {evidence_, ModuleIndex{0}, {&kSegment, 1}, exposures_of(evidence_)};
+  }
   [[nodiscard]] FunctionProfile profile() const {
-    return blend().profile({test_.cfg(), estimate(test_.cfg(), Strategy::Heuristic)}, kDefaultInfrequentShare);
+    return blend({test_.cfg(), estimate(test_.cfg(), Strategy::Heuristic)}, module_evidence(), kDefaultInfrequentShare);
   }
 
  private:
@@ -111,7 +113,7 @@ TEST_CASE("counts are executions, whatever a source's unit") {
   for (TickRow& row : in_cycles.ticks) row.tally.weight /= nanoseconds_per(PeriodUnit::Cycles);
   recording.evidence().groups.push_back(in_cycles);
   CHECK(recording.profile().blocks[1].count.to_double() == Approx(2 * count).epsilon(0.02));
-  CHECK(recording.blend().addresses_with_evidence().size() == 3);
+  CHECK(recording.module_evidence().addresses().size() == 3);
 }
 
 TEST_CASE("flags at a jump give its outcomes, and more of them narrow the interval") {
@@ -153,7 +155,7 @@ TEST_CASE("a function with no evidence keeps its static probabilities") {
       row.at.module = ModuleIndex{1};
     }
   }
-  CHECK(recording.blend().addresses_with_evidence().empty());
+  CHECK(recording.module_evidence().addresses().empty());
   const FunctionProfile profile = recording.profile();
   for (const BlockProfile& block : profile.blocks) CHECK(block.count == Frequency());
   for (const EdgeProfile& edge : profile.edges) {

@@ -68,9 +68,11 @@ class Traces {
   /// Ends one source's rows.
   void finish(const Source& source) { evidence_.groups.push_back(rows_.take(source, {})); }
 
-  [[nodiscard]] Blend blend() const { return {evidence_, kModule, {&kSegment, 1}, exposures_of(evidence_)}; }
+  [[nodiscard]] ModuleEvidence module_evidence() const {
+    return {evidence_, kModule, {&kSegment, 1}, exposures_of(evidence_)};
+  }
   [[nodiscard]] FunctionProfile profile() const {
-    return blend().profile({test_.cfg(), estimate(test_.cfg(), Strategy::Heuristic)}, kDefaultInfrequentShare);
+    return blend({test_.cfg(), estimate(test_.cfg(), Strategy::Heuristic)}, module_evidence(), kDefaultInfrequentShare);
   }
   [[nodiscard]] double count_of(std::string_view block) const {
     return profile().blocks[index_of(test_.id(block))].count.to_double();

@@ -4,6 +4,7 @@
 
 #include <random>
 
+#include "analysis/infer/trace_tallies.h"
 #include "support/check.h"
 #include "support/test_cfg.h"
 
@@ -18,7 +19,7 @@ TEST_CASE("branch records give absolute counts, measured edges and misprediction
   traces.add(50, {"entry", "head", "rare", "latch", "exit"}, 1000, true);
   traces.finish(branch_records());
 
-  CHECK(traces.blend().count_kind() == CountKind::Absolute);
+  CHECK(traces.module_evidence().count_kind() == CountKind::Absolute);
   const FunctionProfile profile = traces.profile();
   const EdgeProfile& rare = profile.edges[test.edge("head", "rare")];
   CHECK(rare.origin == Origin::Measured);
@@ -37,7 +38,7 @@ TEST_CASE("weights decide the odds, not the raw counts") {
   traces.add(500, {"entry", "head", "usual", "latch", "exit"}, 900);
   traces.add(500, {"entry", "head", "rare", "latch", "exit"}, 100);
   traces.finish(lookahead());
-  CHECK(traces.blend().count_kind() == CountKind::Estimated);
+  CHECK(traces.module_evidence().count_kind() == CountKind::Estimated);
   CHECK(traces.profile().edges[test.edge("head", "rare")].probability == Approx(0.1).margin(0.002));
   CHECK(traces.count_of("head") == Approx(500'000).epsilon(0.02));
 }
@@ -161,7 +162,7 @@ TEST_CASE("a counter of instructions makes the counts add up to it") {
   traces.finish({.kind = SourceKind::Counter, .unit = PeriodUnit::Instructions});
   double instructions = 0;
   for (const BlockProfile& block : traces.profile().blocks) instructions += 4 * block.count.to_double();
-  CHECK(traces.blend().count_kind() == CountKind::Absolute);
+  CHECK(traces.module_evidence().count_kind() == CountKind::Absolute);
   CHECK(instructions == Approx(12e7));
 }
 
@@ -172,7 +173,7 @@ TEST_CASE("an indirect jump that was seen to go elsewhere needs another recovery
   traces.rows().count_branch(Traces::at(traces.last_of(test.id("entry"))),
                              Traces::at(test.cfg().block(test.id(target)).range.start), 1, false);
   traces.finish(lookahead());
-  CHECK(traces.blend().has_edges_missing_from(test.cfg()) == (target == "d"));
+  CHECK(lacks_seen_edges(test.cfg(), traces.module_evidence()) == (target == "d"));
 }
 
 TEST_CASE("traces cut from a random walk give its odds and its counts") {
