@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <map>
 
+#include "base/number_text.h"
+
 namespace cfgprof {
 namespace {
 
@@ -28,10 +30,7 @@ constexpr double kTakenJumpCost = 1;
 constexpr double kInformationalCost = 0.25;
 
 /// Never prints 0% or 100%, which an estimate cannot prove.
-std::string percent_of(double share) {
-  if (share < 0.0005) return "<0.1%";
-  return share >= 0.9995 ? ">99.9%" : fmt::format("{:.1f}%", 100 * share);
-}
+std::string percent_of(double share) { return percent(std::clamp(share, 1e-6, 1 - 1e-6)); }
 
 std::string range_text(Interval interval) {
   const std::string low = percent_of(interval.low);
@@ -51,8 +50,11 @@ class Finder {
   std::vector<Finding> find() && {
     for (std::size_t block = 0; block < cfg_.blocks.size(); ++block) {
       if (!is_hot(block_id(block))) continue;
-      if (!add_mispredictions(block_id(block))) add_unbiased(block_id(block));
-      add_one_sided(block_id(block));
+      const bool has_predictions = add_mispredictions(block_id(block));
+      if (const EdgeProfile* taken = taken_edge(block_id(block))) {
+        if (!has_predictions) add_unbiased(block_id(block), *taken);
+        add_one_sided(block_id(block), *taken);
+      }
     }
     for (const CallProfile& call : function_.calls) add_dominant_target(call);
     add_loops();
@@ -150,30 +152,26 @@ class Finder {
     return true;
   }
 
-  void add_unbiased(BlockId block) {
-    const EdgeProfile* taken = taken_edge(block);
-    if (taken == nullptr) return;
-    const Interval interval = taken->interval.value_or(Interval{});
+  void add_unbiased(BlockId block, const EdgeProfile& taken) {
+    const Interval interval = taken.interval.value_or(Interval{});
     if (interval.low < kUnbiased.low || interval.high > kUnbiased.high) return;
-    add_jump(FindingKind::Unbiased, block, kPossibleMissCost * std::min(taken->probability, 1 - taken->probability),
-             fmt::format("jump is taken {} of the time, so it may be hard to predict", percent_of(taken->probability)));
+    add_jump(FindingKind::Unbiased, block, kPossibleMissCost * std::min(taken.probability, 1 - taken.probability),
+             fmt::format("jump is taken {} of the time, so it may be hard to predict", percent_of(taken.probability)));
   }
 
-  void add_one_sided(BlockId block) {
-    const EdgeProfile* taken = taken_edge(block);
-    if (taken == nullptr) return;
-    const Interval interval = taken->interval.value_or(Interval{});
+  void add_one_sided(BlockId block, const EdgeProfile& taken) {
+    const Interval interval = taken.interval.value_or(Interval{});
     const std::optional<BlockId> to = cfg_.edges_from(block).front().to;
     if (to && *to > block && !closes_loop(block, *to) && interval.low >= kMinMostlyTaken) {
-      add_jump(FindingKind::TakenHotPath, block, kTakenJumpCost * taken->probability,
-               fmt::format("the hot path is a forward jump, taken {} of the time", percent_of(taken->probability)));
+      add_jump(FindingKind::TakenHotPath, block, kTakenJumpCost * taken.probability,
+               fmt::format("the hot path is a forward jump, taken {} of the time", percent_of(taken.probability)));
     }
-    const double prior = taken->static_probability;
+    const double prior = taken.static_probability;
     if ((prior <= 1 - kMinClearBias && interval.low >= kMinClearBias) ||
         (prior >= kMinClearBias && interval.high <= 1 - kMinClearBias)) {
       add_jump(FindingKind::Surprise, block, kInformationalCost,
                fmt::format("jump is taken {} of the time, against a static estimate of {}",
-                           percent_of(taken->probability), percent_of(prior)));
+                           percent_of(taken.probability), percent_of(prior)));
     }
   }
 

@@ -10,18 +10,16 @@
 namespace cfgprof {
 namespace {
 
-/// Calls `weigh` only for blocks with more than one way out.
-template <typename Weigh>
-std::vector<Probability> edge_probabilities(const Cfg& cfg, Weigh weigh) {
+std::vector<Probability> edge_probabilities(const Cfg& cfg, std::span<const double> edge_weights) {
   std::vector<Probability> probabilities(cfg.edges.size(), Probability::one());
   std::vector<double> weights;
-  for (std::size_t index = 0; index < cfg.blocks.size(); ++index) {
-    const Block& block = cfg.blocks[index];
+  for (const Block& block : cfg.blocks) {
     // Calls do not end blocks, so a block that returns can have edges to landing pads. The return gets the remaining
     // probability.
     const bool returns = block.end == BlockEnd::Return;
     if (block.edge_count < (returns ? 1U : 2U)) continue;
-    weigh(block_id(index), weights);
+    const std::span<const double> own = edge_weights.subspan(block.first_edge, block.edge_count);
+    weights.assign(own.begin(), own.end());
     if (returns) weights.push_back(1);
     std::copy_n(Probability::distribute(weights).begin(), block.edge_count, probabilities.begin() + block.first_edge);
   }
@@ -46,13 +44,10 @@ StaticEstimate estimate(const Cfg& cfg, Strategy strategy) {
   LoopNest nest = find_loops(graph);
   StaticEstimate result;
   if (strategy == Strategy::Uniform) {
-    result.probabilities = edge_probabilities(
-        cfg, [&](BlockId block, std::vector<double>& weights) { weights.assign(cfg.block(block).edge_count, 1); });
+    result.probabilities = edge_probabilities(cfg, std::vector<double>(cfg.edges.size(), 1));
     result.frequencies.assign(cfg.blocks.size(), StaticEstimate::kEntry);
   } else {
-    const Heuristics heuristics(cfg, graph, nest);
-    result.probabilities = edge_probabilities(
-        cfg, [&](BlockId block, std::vector<double>& weights) { heuristics.weigh_edges(block, weights); });
+    result.probabilities = edge_probabilities(cfg, heuristic_weights(cfg, graph, nest));
     result.frequencies = block_frequencies(graph, nest, result.probabilities);
   }
   result.loops = std::move(nest.forest);
