@@ -32,4 +32,12 @@ struct Digraph {
   }
 };
 
+/// Appends the nodes that `root` reaches and that are not yet `visited`, in the postorder of a depth-first search.
+void add_in_postorder(const Digraph& graph, std::uint32_t root, std::vector<bool>& visited,
+                      std::vector<std::uint32_t>& order);
+
+/// The nodes in the postorder of a depth-first search from the entry, and then from each node not yet visited. Only
+/// arcs that close a cycle lead to a later node, or to their own.
+std::vector<std::uint32_t> postorder(const Digraph& graph);
+
 }  // namespace cfgprof

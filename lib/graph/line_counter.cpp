@@ -4,7 +4,7 @@
 #include <functional>
 #include <map>
 
-#include "graph/postorder.h"
+#include "graph/digraph.h"
 
 namespace cfgprof {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "graph/digraph.h"
 #include "graph/entry_count.h"
-#include "graph/postorder.h"
 #include "graph/propagate.h"
 #include "support/check.h"
 #include "support/random_cfg.h"

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "graph/digraph.h"
 #include "model/code/static_estimate.h"
 
 namespace cfgprof {
@@ -87,44 +88,28 @@ void CallGraphBuilder::add(const CallerProfile& caller) {
   }
 }
 
-std::vector<bool> CallGraphBuilder::called_by_others() const {
-  std::vector<bool> called(nodes_.size());
-  for (std::size_t node = 0; node < nodes_.size(); ++node) {
-    for (const auto& [target, totals] : nodes_[node].arcs) {
-      if (target.first && *target.first != node) called[*target.first] = true;
-    }
-  }
-  return called;
-}
-
 /// Returns the nodes in reverse postorder. The depth-first searches start at functions that nothing calls, then in
 /// cycles that nothing enters. Sets `runs` to 1 for each such root.
 std::vector<std::uint32_t> CallGraphBuilder::callers_first(std::vector<double>& runs) const {
-  const std::vector<bool> called = called_by_others();
+  Digraph graph;
+  std::vector<bool> called(nodes_.size());
+  for (std::uint32_t caller = 0; caller < nodes_.size(); ++caller) {
+    for (const auto& [target, totals] : nodes_[caller].arcs) {
+      if (!target.first || *target.first == caller) continue;
+      graph.targets.push_back(*target.first);
+      called[*target.first] = true;
+    }
+    graph.finish_node();
+  }
   std::vector<std::uint32_t> roots(nodes_.size());
   std::iota(roots.begin(), roots.end(), 0);
   std::ranges::stable_partition(roots, [&](std::uint32_t node) { return !called[node]; });
 
-  std::vector<bool> visited(nodes_.size());
   std::vector<std::uint32_t> order;
-  std::vector<std::pair<std::uint32_t, std::map<Target, ArcTotals>::const_iterator>> path;
-  const auto enter = [&](std::uint32_t node) {
-    visited[node] = true;
-    path.emplace_back(node, nodes_[node].arcs.begin());
-  };
+  std::vector<bool> visited(nodes_.size());
   for (const std::uint32_t root : roots) {
-    if (visited[root]) continue;
-    runs[root] = 1;
-    enter(root);
-    while (!path.empty()) {
-      auto& [node, next] = path.back();
-      if (next == nodes_[node].arcs.end()) {
-        order.push_back(node);
-        path.pop_back();
-      } else if (const std::optional<std::uint32_t> callee = (next++)->first.first; callee && !visited[*callee]) {
-        enter(*callee);
-      }
-    }
+    if (!visited[root]) runs[root] = 1;
+    add_in_postorder(graph, root, visited, order);
   }
   std::ranges::reverse(order);
   return order;

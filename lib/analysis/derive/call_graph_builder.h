@@ -48,7 +48,6 @@ class CallGraphBuilder {
 
   static double calls_per_observation(const Node& caller);
   std::uint32_t node_for(const FunctionName& function);
-  [[nodiscard]] std::vector<bool> called_by_others() const;
   [[nodiscard]] std::vector<std::uint32_t> callers_first(std::vector<double>& runs) const;
 
   std::map<std::tuple<std::string, std::optional<ElfAddress>, std::string>, std::uint32_t> index_;

@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "base/text.h"
+#include "graph/digraph.h"
 #include "graph/entry_count.h"
-#include "graph/postorder.h"
 
 namespace cfgprof {
 namespace {
