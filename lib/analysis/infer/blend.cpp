@@ -17,8 +17,8 @@ namespace {
 constexpr double kMinSizeToBeMeasured = 10;
 /// A probability that the fit changed by less than this still counts as static.
 constexpr double kNoticeableChange = 0.01;
-/// Traces estimate a function's counts better than a few ticks do, so the factor is shrunk towards 1 by this many
-/// pseudo-ticks.
+/// Traces estimate a function's counts better than a few ticks do, so `scale_to_counter` shrinks towards 1 by this
+/// many pseudo-ticks.
 constexpr double kPseudoTicksOfTraces = 3;
 
 /// A 90% normal interval on the arcsine scale, where the variance of a proportion depends only on the sample size.

@@ -246,16 +246,15 @@ bool split_file_is_safe_to_open(Dwarf_Die& skeleton, const std::string& debug_fi
 }  // namespace
 
 struct DebugInfo::State {
-  DebugFile file;
   std::vector<Unit> units;
   RangeIndex<std::size_t> unit_index;  // built here, since Clang writes no .debug_aranges
 };
 
-DebugInfo::DebugInfo(DebugFile file) : state_(std::make_unique<State>(State{.file = std::move(file)})) {
+DebugInfo::DebugInfo(DebugFile file) : file_(std::move(file)), state_(std::make_unique<State>()) {
   Dwarf_CU* unit = nullptr;
   std::uint8_t type = 0;
   Dwarf_Die die;
-  while (dwarf_get_units(state_->file.dwarf(), unit, &unit, nullptr, &type, &die, nullptr) == 0) {
+  while (dwarf_get_units(file_.dwarf(), unit, &unit, nullptr, &type, &die, nullptr) == 0) {
     if (type != DW_UT_compile && type != DW_UT_skeleton) continue;
     Dwarf_Die split{};
     if (type == DW_UT_skeleton && split_file_is_safe_to_open(die, path())) {
@@ -268,12 +267,7 @@ DebugInfo::DebugInfo(DebugFile file) : state_(std::make_unique<State>(State{.fil
 }
 
 DebugInfo::DebugInfo(DebugInfo&& other) noexcept = default;
-DebugInfo& DebugInfo::operator=(DebugInfo&& other) noexcept = default;
 DebugInfo::~DebugInfo() = default;
-
-const std::string& DebugInfo::path() const { return state_->file.path(); }
-
-uid_t DebugInfo::owner() const { return state_->file.owner(); }
 
 SourceMap DebugInfo::map(std::span<const Instruction> instructions) {
   SourceMapBuilder builder(instructions);

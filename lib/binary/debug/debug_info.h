@@ -14,16 +14,16 @@ class DebugInfo {
  public:
   explicit DebugInfo(DebugFile file);
   DebugInfo(DebugInfo&& other) noexcept;
-  DebugInfo& operator=(DebugInfo&& other) noexcept;
   ~DebugInfo();
 
-  [[nodiscard]] const std::string& path() const;
-  [[nodiscard]] uid_t owner() const;
+  [[nodiscard]] const std::string& path() const { return file_.path(); }
+  [[nodiscard]] uid_t owner() const { return file_.owner(); }
   /// The instructions must be in address order.
   SourceMap map(std::span<const Instruction> instructions);
 
  private:
   struct State;
+  DebugFile file_;
   std::unique_ptr<State> state_;
 };
 

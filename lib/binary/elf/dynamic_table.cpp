@@ -2,8 +2,6 @@
 
 #include <elf.h>
 
-#include <algorithm>
-
 #include "base/bytes/byte_reader.h"
 #include "binary/elf/symbols.h"
 

@@ -1,7 +1,5 @@
 #include "binary/isa/instruction_graph.h"
 
-#include <algorithm>
-
 namespace cfgprof {
 
 std::optional<InstructionIndex> InstructionGraph::holding(ElfAddress address) const {

@@ -3,7 +3,6 @@
 #include <dwarf.h>
 #include <elf.h>
 
-#include <algorithm>
 #include <map>
 
 #include "base/bytes/byte_reader.h"
