@@ -8,6 +8,13 @@
 
 namespace cfgprof {
 
+/// The text without the white space around it.
+inline std::string_view trimmed(std::string_view text) {
+  constexpr std::string_view kSpace = " \t\r\n";
+  text.remove_prefix(std::min(text.find_first_not_of(kSpace), text.size()));
+  return text.substr(0, text.find_last_not_of(kSpace) + 1);
+}
+
 /// Removes the next field from `text`, with any separators before it and one after it. Empty at the end.
 inline std::string_view take_field(std::string_view& text, std::string_view separators = " \n") {
   text.remove_prefix(std::min(text.find_first_not_of(separators), text.size()));

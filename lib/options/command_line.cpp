@@ -9,7 +9,7 @@
 #include <map>
 
 #include "base/log.h"
-#include "base/spelling.h"
+#include "base/text.h"
 #include "options/reference.h"
 #include "options/values.h"
 

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <charconv>
+
+#include "base/text.h"
+#include "base/text_fields.h"
 
 namespace cfgprof {
 namespace {
@@ -12,25 +14,9 @@ constexpr std::size_t kMaxLabelBytes = 1024;
 constexpr std::size_t kMaxLabels = 64;
 constexpr std::array<std::string_view, 3> kReservedLabels{"unit", "container", "pod"};
 
-std::string_view trimmed(std::string_view text) {
-  constexpr std::string_view kSpace = " \t\r\n";
-  text.remove_prefix(std::min(text.size(), text.find_first_not_of(kSpace)));
-  return text.substr(0, text.find_last_not_of(kSpace) + 1);
-}
-
-template <typename T>
-bool read_all(std::string_view text, T& value) {
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
-  return error == std::errc() && end == text.end();
-}
-
 }  // namespace
 
-std::string tidied(std::string_view text) {
-  std::string lower(trimmed(text));
-  for (char& each : lower) each = static_cast<char>(std::tolower(static_cast<unsigned char>(each)));
-  return lower;
-}
+std::string tidied(std::string_view text) { return lower_case(trimmed(text)); }
 
 Result<std::string> parse_text(const std::string& text) {
   if (text.empty()) return fail("the value is empty");
@@ -40,9 +26,8 @@ Result<std::string> parse_text(const std::string& text) {
 Result<std::string> parse_name(std::string_view text) { return parse_text(std::string(trimmed(text))); }
 
 Result<std::uint64_t> parse_whole_number(std::string_view text) {
-  std::uint64_t value = 0;
-  if (!read_all(trimmed(text), value)) return fail("'{}' is not a whole number", text);
-  return value;
+  if (const auto value = parse_number<std::uint64_t>(trimmed(text))) return *value;
+  return fail("'{}' is not a whole number", text);
 }
 
 Result<double> parse_percent(std::string_view text) {
@@ -50,7 +35,9 @@ Result<double> parse_percent(std::string_view text) {
   if (number.ends_with('%')) number.pop_back();
   std::ranges::replace(number, ',', '.');  // no percentage is large enough to have a thousands separator
   double value = 0;
-  const bool valid = read_all(trimmed(number), value) && value >= 0 && value <= 100;
+  const std::string_view digits = trimmed(number);
+  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), value);
+  const bool valid = error == std::errc() && end == digits.end() && value >= 0 && value <= 100;
   if (!valid) return fail("'{}' is not a percentage from 0 to 100, such as 1 or 0.5", text);
   return value / 100;
 }
@@ -59,10 +46,8 @@ Result<> add_pids(std::vector<pid_t>& pids, std::string_view text) {
   std::string_view rest = trimmed(text);
   while (true) {
     const std::size_t end = rest.find_first_of(", \t\r\n");
-    pid_t pid = 0;
-    if (!read_all(rest.substr(0, end), pid) || pid <= 0) {
-      return fail("'{}' is not a process id, or a list of them such as 12,34", text);
-    }
+    const pid_t pid = parse_number<pid_t>(rest.substr(0, end)).value_or(0);
+    if (pid <= 0) return fail("'{}' is not a process id, or a list of them such as 12,34", text);
     if (std::ranges::count(pids, pid) == 0) pids.push_back(pid);
     if (end == std::string_view::npos) return {};
     rest = trimmed(rest.substr(end));

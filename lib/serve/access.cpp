@@ -3,13 +3,14 @@
 #include <fcntl.h>
 #include <nettle/base64.h>
 #include <nettle/memops.h>
-#include <strings.h>
 
 #include <algorithm>
 #include <array>
 #include <cctype>
 
 #include "base/files/file.h"
+#include "base/text.h"
+#include "base/text_fields.h"
 #include "serve/listen_address.h"
 #include "serve/peer_user.h"
 
@@ -18,12 +19,6 @@ namespace {
 
 constexpr std::size_t kMinTokenBytes = 16;
 constexpr std::size_t kMaxTokenBytes = 1024;
-
-std::string_view trimmed(std::string_view text) {
-  constexpr std::string_view kSpace = " \t\r\n";
-  text.remove_prefix(std::min(text.find_first_not_of(kSpace), text.size()));
-  return text.substr(0, text.find_last_not_of(kSpace) + 1);
-}
 
 /// Empty if the text is not base64.
 std::string decode_base64(std::string_view text) {
@@ -43,10 +38,10 @@ bool same_secret(std::string_view guess, std::string_view secret) {
 
 /// Whether an Authorization header holds the token: as `Bearer`, or, for browsers, as the password of `Basic`.
 bool carries_token(std::string_view authorization, std::string_view token) {
-  const std::string scheme(authorization.substr(0, authorization.find(' ')));
+  const std::string scheme = lower_case(authorization.substr(0, authorization.find(' ')));
   const std::string_view credentials = trimmed(authorization.substr(scheme.size()));
-  if (::strcasecmp(scheme.c_str(), "Bearer") == 0) return same_secret(credentials, token);
-  if (::strcasecmp(scheme.c_str(), "Basic") != 0) return false;
+  if (scheme == "bearer") return same_secret(credentials, token);
+  if (scheme != "basic") return false;
   const std::string pair = decode_base64(credentials);
   const std::size_t colon = pair.find(':');
   return colon != std::string::npos && same_secret(std::string_view(pair).substr(colon + 1), token);

@@ -3,11 +3,10 @@
 #include <arpa/inet.h>
 #include <netdb.h>
 
-#include <algorithm>
-#include <cctype>
 #include <memory>
 #include <optional>
 
+#include "base/text.h"
 #include "base/text_fields.h"
 
 namespace cfgprof {
@@ -29,8 +28,7 @@ Authority split(std::string_view text) {
 std::optional<std::uint16_t> port_in(std::string_view text) { return parse_number<std::uint16_t>(text); }
 
 std::optional<std::string> numeric_host(std::string_view host) {
-  const auto same_letter = [](unsigned char typed, char lower) { return std::tolower(typed) == lower; };
-  if (std::ranges::equal(host, std::string_view("localhost"), same_letter)) return std::string(kLoopback);
+  if (lower_case(host) == "localhost") return std::string(kLoopback);
   const bool is_ipv6 = host.starts_with('[') && host.ends_with(']');
   std::string bare(is_ipv6 ? host.substr(1, host.size() - 2) : host);
   in6_addr address{};

@@ -99,7 +99,7 @@ Result<OutputFile> OutputFile::open(const std::string& path, Audience audience) 
   struct stat existing{};
   const bool exists = ::fstatat(place->folder.get(), place->name.c_str(), &existing, AT_SYMLINK_NOFOLLOW) == 0;
   if (exists && !S_ISREG(existing.st_mode)) {
-    // Append to a file with_path by a descriptor, since whoever opened it has already chosen whether to truncate it.
+    // Append to a file named by a descriptor, since whoever opened it has already chosen whether to truncate it.
     const int flags = O_WRONLY | O_NOCTTY | O_CLOEXEC | (place->names_descriptor ? O_APPEND : O_NOFOLLOW);
     FileDescriptor file(::openat(place->folder.get(), place->name.c_str(), flags));
     if (!file.is_open()) return fail_errno("cannot write {}", path);

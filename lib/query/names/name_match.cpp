@@ -1,9 +1,8 @@
 #include "query/names/name_match.h"
 
 #include <algorithm>
-#include <cctype>
 
-#include "base/spelling.h"
+#include "base/text.h"
 
 namespace cfgprof {
 namespace {
@@ -53,12 +52,6 @@ std::string with_space_after_commas(std::string_view typed) {
     spaced += each;
   }
   return spaced;
-}
-
-std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  for (char& each : lower) each = static_cast<char>(std::tolower(static_cast<unsigned char>(each)));
-  return lower;
 }
 
 bool ends_with_component(std::string_view name, std::string_view typed) {

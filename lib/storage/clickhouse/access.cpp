@@ -2,10 +2,11 @@
 
 #include <algorithm>
 #include <cctype>
-#include <charconv>
 #include <cstdlib>
 
 #include "base/files/file.h"
+#include "base/text.h"
+#include "base/text_fields.h"
 
 namespace cfgprof {
 namespace {
@@ -19,27 +20,12 @@ bool is_made_of(std::string_view text, std::string_view punctuation) {
   });
 }
 
-std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  for (char& each : lower) each = static_cast<char>(std::tolower(static_cast<unsigned char>(each)));
-  return lower;
-}
-
-std::string_view trimmed(std::string_view text) {
-  constexpr std::string_view kSpace = " \t\r\n";
-  text.remove_prefix(std::min(text.find_first_not_of(kSpace), text.size()));
-  return text.substr(0, text.find_last_not_of(kSpace) + 1);
-}
-
 bool is_host_and_port(std::string_view text) {
   const bool is_ipv6 = text.starts_with('[');
   const std::size_t colon = text.find(':', is_ipv6 ? text.find(']') : 0);
   const std::string_view host = text.substr(0, colon);
   if (host.empty() || !is_made_of(host, is_ipv6 ? "[]:." : ".-_") || is_ipv6 != host.ends_with(']')) return false;
-  if (colon == std::string_view::npos) return true;
-  std::uint16_t port = 0;
-  const auto [end, error] = std::from_chars(text.begin() + colon + 1, text.end(), port);
-  return error == std::errc() && end == text.end() && port != 0;
+  return colon == std::string_view::npos || parse_number<std::uint16_t>(text.substr(colon + 1)).value_or(0) != 0;
 }
 
 }  // namespace

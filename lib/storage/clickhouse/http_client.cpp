@@ -5,9 +5,9 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <charconv>
 
+#include "base/text.h"
 #include "storage/clickhouse/protocol_code.h"
 
 namespace cfgprof {
@@ -52,14 +52,13 @@ std::size_t on_body(const char* data, std::size_t /*one*/, std::size_t size, Byt
 std::size_t on_header(const char* data, std::size_t /*one*/, std::size_t size, HttpClient::Reply* reply) {
   std::string_view line(data, size);
   const auto take_name = [&](std::string_view name) {
-    const auto lower = [](unsigned char letter) { return std::tolower(letter); };
-    if (!std::ranges::equal(line.substr(0, name.size()), name, {}, lower, lower)) return false;
+    if (lower_case(line.substr(0, name.size())) != name) return false;
     line.remove_prefix(std::min(line.find_first_not_of(" \t", name.size()), line.size()));
     return true;
   };
-  if (take_name("X-ClickHouse-Exception-Code:")) {
+  if (take_name("x-clickhouse-exception-code:")) {
     std::from_chars(line.begin(), line.end(), reply->exception_code);
-  } else if (take_name("X-ClickHouse-Progress:")) {
+  } else if (take_name("x-clickhouse-progress:")) {
     reply->showed_progress = true;
   }
   return size;
