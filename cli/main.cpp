@@ -1,6 +1,6 @@
 #include "cli/commands/commands.h"
 #include "ingest/code/sandboxed_analyser.h"
-#include "options/program.h"
+#include "options/command_line.h"
 
 namespace cfgprof {
 namespace {

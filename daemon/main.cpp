@@ -12,7 +12,7 @@
 #include "daemon/service/service.h"
 #include "ingest/code/sandboxed_analyser.h"
 #include "options/collect_options.h"
-#include "options/program.h"
+#include "options/command_line.h"
 #include "options/values.h"
 #include "storage/ship/spool_limits.h"
 

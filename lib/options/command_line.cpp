@@ -6,7 +6,10 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 #include <algorithm>
+#include <csignal>
 #include <map>
+#include <new>
+#include <tuple>
 
 #include "base/log.h"
 #include "base/text.h"
@@ -124,6 +127,12 @@ std::string reference_text(const CLI::App& root, std::string_view word) {
   return {};
 }
 
+/// Turns a write past the file size limit into a reportable error. It uses an empty handler because a recorded command
+/// would inherit SIG_IGN.
+void survive_file_size_limit() {
+  if (std::signal(SIGXFSZ, [](int) {}) == SIG_IGN) std::ignore = std::signal(SIGXFSZ, SIG_IGN);
+}
+
 }  // namespace
 
 /// The state that a program shares with its subcommands.
@@ -231,6 +240,20 @@ int Command::run(int argc, char** argv) {
   const std::string subcommand = &shared_->chosen() == app_ ? "" : " " + shared_->chosen().get_name();
   log_error("{}; see `{}{} --help`", status.error().message, app_->get_name(), subcommand);
   return kExitUsage;
+}
+
+int run_main(int argc, char** argv, const std::string& name, const std::string& description,
+             const std::function<void(Command&)>& define) {
+  start_log(name);
+  survive_file_size_limit();
+  try {
+    Command program(name, description);
+    define(program);
+    return program.run(argc, argv);
+  } catch (const std::bad_alloc&) {
+    log_error("out of memory; select less with --binary, --since or --function, or raise the memory limit");
+    return kExitFailure;
+  }
 }
 
 }  // namespace cfgprof

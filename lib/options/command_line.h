@@ -65,4 +65,8 @@ class Command {
   CLI::App* app_;
 };
 
+/// Starts logging, has `define` add the program's options and actions, runs it, and returns the exit status.
+int run_main(int argc, char** argv, const std::string& name, const std::string& description,
+             const std::function<void(Command&)>& define);
+
 }  // namespace cfgprof

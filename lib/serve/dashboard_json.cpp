@@ -80,8 +80,4 @@ std::string functions_json(const Ranking& ranking, const Trend& trend) {
   });
 }
 
-std::string error_json(const Error& error) {
-  return versioned_json([&](JsonWriter& json) { json.field("error", error.message); });
-}
-
 }  // namespace cfgprof

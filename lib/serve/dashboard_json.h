@@ -8,6 +8,5 @@ namespace cfgprof {
 // The replies that docs/reference/dashboard.md describes.
 std::string overview_json(const Overview& overview);
 std::string functions_json(const Ranking& ranking, const Trend& trend);
-std::string error_json(const Error& error);
 
 }  // namespace cfgprof

@@ -2,6 +2,7 @@
 
 #include "base/text_fields.h"
 #include "output/json/documents.h"
+#include "output/json/json_writer.h"
 #include "output/shared/wording.h"
 #include "query/diff/comparison.h"
 #include "query/summary/ranking.h"
@@ -17,8 +18,9 @@ constexpr std::size_t kMaxFunctions = 1000;
 constexpr std::size_t kChartedFunctions = 8;
 
 Reply json_reply(Result<std::string> json) {
-  if (!json) return {status_of(json.error()), "application/json", error_json(json.error())};
-  return {.type = "application/json", .body = std::move(*json)};
+  if (json) return {.type = "application/json", .body = std::move(*json)};
+  const auto write_error = [&](JsonWriter& out) { out.field("error", json.error().message); };
+  return {status_of(json.error()), "application/json", versioned_json(write_error)};
 }
 
 Result<std::size_t> limit_in(const std::optional<std::string>& text) {
