@@ -121,7 +121,7 @@ enum class EvidenceDetail : std::uint8_t {
 };
 
 /// The read-only interface to a SQLite or ClickHouse store. All answers come from one snapshot, whatever a collector
-/// writes meanwhile.
+/// writes meanwhile. Any number of threads may use it at once.
 class EvidenceReader {
  public:
   EvidenceReader() = default;

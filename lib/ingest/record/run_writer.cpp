@@ -4,7 +4,6 @@
 
 #include "base/clocks.h"
 #include "base/log.h"
-#include "storage/sqlite/start_up_cost.h"
 #include "storage/sqlite/stored_code.h"
 
 namespace cfgprof {
@@ -87,7 +86,7 @@ Result<> RunWriter::add_batch(SqliteWriter& store, QueuedBatch& queued) {
   }
   RETURN_IF_ERROR(store.add_batch(run_, sequence_, batch));
   if (sequence_ != 0 || !queued.start_up_cpu) return {};
-  return store_start_up_cost(store.connection(), run_.name, *queued.start_up_cpu);
+  return store.add_start_up_cost(run_, *queued.start_up_cpu);
 }
 
 /// Logs only changes, so that a lasting failure is reported once.

@@ -60,7 +60,7 @@ struct RunSummary {
   bool ended = false;  // false while it runs, and permanently if it was killed
   CollectionTotals totals;
   std::vector<SourceVerdict> sources;
-  std::optional<Nanoseconds> start_up_cpu{};  // a part of the added CPU time; only `status` looks it up
+  std::optional<Nanoseconds> start_up_cpu{};  // a part of the added CPU time
 };
 
 struct DatabaseSummary {

@@ -17,18 +17,14 @@ bool resembles_server(const std::string& name) {
 }  // namespace
 
 Result<Database> open_database(const std::string& database) {
-  if (is_url(database)) {
-    ASSIGN_OR_RETURN(auto reader, access_from_environment(database).and_then(open_fleet_reader));
-    return Database(std::move(reader), nullptr);
-  }
+  if (is_url(database)) return access_from_environment(database).and_then(open_fleet_reader);
   if (::access(database.c_str(), F_OK) != 0 && errno == ENOENT) {
     if (resembles_server(database)) {
       return fail("there is no database {}; a server's URL begins with http:// or https://", database);
     }
     return fail("there is no database {}; make one with `cfgprof record -- COMMAND`, or name one with --db", database);
   }
-  ASSIGN_OR_RETURN(auto reader, open_sqlite_reader(database));
-  return Database(std::move(reader), std::make_unique<std::mutex>());
+  return open_sqlite_reader(database);
 }
 
 }  // namespace cfgprof

@@ -5,9 +5,8 @@
 #include <algorithm>
 #include <map>
 
-#include "storage/ship/spool_summary.h"
-#include "storage/sqlite/schema.h"
-#include "storage/sqlite/start_up_cost.h"
+#include "query/catalogue/database.h"
+#include "storage/ship/spool.h"
 
 namespace cfgprof {
 namespace {
@@ -47,9 +46,7 @@ Result<std::vector<LabelSummary>> list_labels(Query query) {
 Result<> add_database_status(Status& status, const std::string& database) {
   ASSIGN_OR_RETURN(const Database reader, open_database(database));
   ASSIGN_OR_RETURN(DatabaseSummary summary, reader->summary());
-  if (summary.last_run && ::access(database.c_str(), F_OK) == 0) {  // ClickHouse does not store these
-    ASSIGN_OR_RETURN(Connection file, open_for_reading(database));
-    ASSIGN_OR_RETURN(summary.last_run->start_up_cpu, start_up_cost(file, summary.last_run->id));
+  if (summary.last_run && ::access(database.c_str(), F_OK) == 0) {  // ClickHouse has no spool
     ASSIGN_OR_RETURN(status.spool, summarise_spool(database));
   }
   status.database = std::move(summary);

@@ -7,7 +7,7 @@
 
 namespace cfgprof {
 
-/// The reader sees what the server had received when it was opened. Any number of threads may use it at once.
+/// The reader sees what the server had received when it was opened.
 Result<std::unique_ptr<EvidenceReader>> open_fleet_reader(ClickHouseAccess access);
 
 }  // namespace cfgprof

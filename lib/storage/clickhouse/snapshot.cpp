@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
+#include "storage/rows/row_encoding.h"
 #include "storage/rows/stored_names.h"
 
 namespace cfgprof {
@@ -125,6 +127,19 @@ Timestamp read_time(ByteReader& in) { return Timestamp(Nanoseconds(in.read<std::
 
 std::string is_key_of(std::string_view column, const FleetBuild& build) {
   return fmt::format("{} IN ({})", column, fmt::join(build.keys, ","));
+}
+
+std::string is_in_regions_of(std::span<const FileRange> ranges) {
+  std::set<std::uint16_t> regions;
+  for (const FileRange range : ranges) {
+    if (range.size() == 0) continue;
+    // Regions repeat every 4 GiB.
+    const std::uint64_t last = raw(range.start) + std::min<std::uint64_t>(range.size() - 1, UINT32_MAX);
+    for (std::uint64_t number = raw(range.start) >> kRegionBits; number <= last >> kRegionBits; ++number) {
+      regions.insert(region_of(FileOffset{number << kRegionBits}));
+    }
+  }
+  return regions.empty() ? "region < 0" : fmt::format("region IN ({})", fmt::join(regions, ","));
 }
 
 }  // namespace cfgprof

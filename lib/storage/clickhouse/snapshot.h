@@ -2,6 +2,7 @@
 
 #include <map>
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -56,5 +57,7 @@ Timestamp read_time(ByteReader& in);
 
 /// The condition that `column` is one of the build's keys.
 std::string is_key_of(std::string_view column, const FleetBuild& build);
+/// An SQL condition on `region` that selects at least the evidence that starts in these ranges.
+std::string is_in_regions_of(std::span<const FileRange> ranges);
 
 }  // namespace cfgprof

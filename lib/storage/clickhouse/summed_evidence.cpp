@@ -5,7 +5,6 @@
 #include <cmath>
 
 #include "base/parallel.h"
-#include "storage/clickhouse/region.h"
 #include "storage/rows/row_encoding.h"
 #include "storage/rows/stored_names.h"
 

@@ -6,6 +6,8 @@
 namespace cfgprof {
 namespace {
 
+RowKind row_kind_of(TickRole role) { return std::ranges::find(kRowKinds, role, &RowKindInfo::tick_role)->kind; }
+
 // A tick's `extra` is its stored flags, and below them its role. The stored flags are the CPU's plus one, or 0 for
 // none.
 
@@ -38,8 +40,6 @@ void with_decoder(const RowSet& set, Use use) {
 }
 
 }  // namespace
-
-RowKind row_kind_of(TickRole role) { return std::ranges::find(kRowKinds, role, &RowKindInfo::tick_role)->kind; }
 
 std::optional<RowKind> row_kind_named(std::string_view name) {
   const auto* const found = std::ranges::find(kRowKinds, name, &RowKindInfo::name);

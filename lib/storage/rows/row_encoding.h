@@ -39,7 +39,6 @@ constexpr auto kRowKinds = std::to_array<RowKindInfo>({
 constexpr const RowKindInfo& info_of(RowKind kind) { return kRowKinds.at(static_cast<std::size_t>(kind) - 1); }
 constexpr std::string_view name_of(RowKind kind) { return info_of(kind).name; }
 constexpr bool is_included(RowKind kind, EvidenceDetail detail) { return detail >= info_of(kind).min_detail; }
-RowKind row_kind_of(TickRole role);
 
 // Both are absent for a kind that only a later version knows.
 std::optional<RowKind> row_kind_named(std::string_view name);
@@ -100,6 +99,13 @@ struct ServerRow {
   std::uint64_t mispredictions = 0;
   Tally tally;
 };
+
+constexpr int kRegionBits = 18;
+
+/// ClickHouse's `evidence.region` of a row that starts at this offset. Regions let a function's report read few rows.
+inline std::uint16_t region_of(FileOffset offset) {
+  return static_cast<std::uint16_t>((raw(offset) & UINT32_MAX) >> kRegionBits);
+}
 
 ServerRow to_server_row(RowKind kind, const FlatRow& row);
 FlatRow from_server_row(RowKind kind, const ServerRow& row);

@@ -7,7 +7,6 @@
 #include <set>
 
 #include "base/bytes/gzip.h"
-#include "storage/clickhouse/region.h"
 #include "storage/rows/row_encoding.h"
 #include "storage/rows/stored_names.h"
 

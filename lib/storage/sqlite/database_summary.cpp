@@ -5,23 +5,6 @@
 namespace cfgprof {
 namespace {
 
-/// Sums the batches of the runs from `first_run` to `last_run`. SQL's `total()`, unlike `sum()`, cannot overflow.
-Result<CollectionTotals> totals_of(Connection& database, std::int64_t first_run, std::int64_t last_run) {
-  CollectionTotals totals;
-  RETURN_IF_ERROR(database.each_row(
-      "SELECT total(kept), total(profiled_cpu), total(added_cpu) FROM batches WHERE run BETWEEN ? AND ?",
-      {first_run, last_run}, [&](const SqlRow& row) {
-        totals.kept = row.integer(0);
-        totals.profiled_cpu = Nanoseconds(row.integer(1));
-        totals.added_cpu = Nanoseconds(row.integer(2));
-      }));
-  RETURN_IF_ERROR(database.each_row(
-      "SELECT category, name, total(count) FROM batch_counts JOIN batches ON batch = id "
-      "WHERE run BETWEEN ? AND ? GROUP BY 1, 2",
-      {first_run, last_run}, [&](const SqlRow& row) { add_count(totals, row.text(0), row.text(1), row.count(2)); }));
-  return totals;
-}
-
 Result<RunSummary> run_summary(Connection& database, std::int64_t id) {
   RunSummary run;
   RETURN_IF_ERROR(database.each_row(
@@ -41,18 +24,40 @@ Result<RunSummary> run_summary(Connection& database, std::int64_t id) {
                                       run.sources.push_back({*kind, row.integer(1) != 0, row.text(2)});
                                       return {};
                                     }));
-  ASSIGN_OR_RETURN(run.totals, totals_of(database, id, id));
+  ASSIGN_OR_RETURN(run.totals, sum_batches(database, "run = ?", {id}));
+  // The start-up cost is a part of the first batch's totals, so it is left out once that batch is gone.
+  RETURN_IF_ERROR(database.each_row(
+      "SELECT value FROM run_facts JOIN batches USING (run) WHERE run = ? AND name = 'start-up-cpu' AND sequence = 0",
+      {id}, [&](const SqlRow& row) { run.start_up_cpu = Nanoseconds(row.integer(0)); }));
   return run;
 }
 
 }  // namespace
+
+Result<CollectionTotals> sum_batches(Connection& database, std::string_view condition, const SqlValues& values) {
+  CollectionTotals totals;
+  // SQL's `total()`, unlike `sum()`, cannot overflow.
+  RETURN_IF_ERROR(database.each_row(
+      fmt::format("SELECT total(kept), total(profiled_cpu), total(added_cpu) FROM batches WHERE {}", condition), values,
+      [&](const SqlRow& row) {
+        totals.kept = row.integer(0);
+        totals.profiled_cpu = Nanoseconds(row.integer(1));
+        totals.added_cpu = Nanoseconds(row.integer(2));
+      }));
+  RETURN_IF_ERROR(
+      database.each_row(fmt::format("SELECT category, name, total(count) FROM batch_counts JOIN batches ON batch = id "
+                                    "WHERE {} GROUP BY 1, 2",
+                                    condition),
+                        values, [&](const SqlRow& row) { add_count(totals, row.text(0), row.text(1), row.count(2)); }));
+  return totals;
+}
 
 Result<DatabaseSummary> summarise(Connection& database) {
   ASSIGN_OR_RETURN(const Connection::FileState file, database.file_state());
   DatabaseSummary summary{.path = database.path(), .bytes = file.bytes, .schema_version = file.schema_version};
   ASSIGN_OR_RETURN(summary.builds, database.integer("SELECT count(*) FROM modules"));
   ASSIGN_OR_RETURN(summary.runs, database.integer("SELECT count(*) FROM runs"));
-  ASSIGN_OR_RETURN(summary.totals, totals_of(database, 0, INT64_MAX));
+  ASSIGN_OR_RETURN(summary.totals, sum_batches(database, "TRUE", {}));
   ASSIGN_OR_RETURN(const auto last_run, database.find_integer("SELECT run FROM batches ORDER BY id DESC LIMIT 1"));
   if (last_run) {
     ASSIGN_OR_RETURN(summary.last_run, run_summary(database, *last_run));

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fmt/format.h>
+
 #include "storage/evidence_reader.h"
 #include "storage/rows/stored_names.h"
 #include "storage/sqlite/connection.h"
@@ -33,7 +35,7 @@ struct SelectedEvidence {
     // The run of a rolled-up window may be NULL, for which NOT IN would never be true.
     if (!omitted.runs.empty()) {
       require(fmt::format("coalesce(windows.run, 0) NOT IN (SELECT id FROM runs WHERE name IN ({}))",
-                          repeated("?", omitted.runs.size())),
+                          fmt::join(std::vector(omitted.runs.size(), "?"), ", ")),
               SqlValues(omitted.runs.begin(), omitted.runs.end()));
     }
     if (omitted.events_of_runs.empty()) return;
@@ -41,14 +43,8 @@ struct SelectedEvidence {
     for (const auto& [run, event] : omitted.events_of_runs) pairs.insert(pairs.end(), {run, event});
     require(fmt::format("coalesce(windows.run, 0) || ' ' || event NOT IN "
                         "(SELECT id || ' ' || column2 FROM (VALUES {}) JOIN runs ON name = column1)",
-                        repeated("(?, ?)", omitted.events_of_runs.size())),
+                        fmt::join(std::vector(omitted.events_of_runs.size(), "(?, ?)"), ", ")),
             pairs);
-  }
-
-  static std::string repeated(std::string_view item, std::size_t times) {
-    std::string list;
-    for (std::size_t i = 0; i < times; ++i) list.append(i == 0 ? "" : ", ").append(item);
-    return list;
   }
 };
 

@@ -1,25 +1,41 @@
 #include "storage/sqlite/sqlite_reader.h"
 
 #include <algorithm>
+#include <map>
+#include <mutex>
+#include <set>
+#include <tuple>
 
 #include "base/bytes/compression.h"
 #include "storage/rows/code_chunks.h"
 #include "storage/rows/evidence_sum.h"
 #include "storage/sqlite/database_summary.h"
-#include "storage/sqlite/overview_queries.h"
-#include "storage/sqlite/run_queries.h"
 #include "storage/sqlite/schema.h"
 #include "storage/sqlite/selected_evidence.h"
 
 namespace cfgprof {
 namespace {
 
-/// Answers the queries of reports from one SQLite file.
+/// A source, and the numbers of the time steps in which its windows start and end.
+using HistoryKey = std::tuple<Source, std::int64_t, std::int64_t>;
+
+void add_to_parts(const std::vector<TickRow>& ticks, const std::string& identity, const std::vector<CodePart>& parts,
+                  std::vector<double>& weights) {
+  for (std::size_t part = 0; part < parts.size(); ++part) {
+    if (parts[part].identity != identity) continue;
+    for (const TickRow& tick : ticks) {
+      if (parts[part].holds(tick.at.offset)) weights[part] += tick.tally.weight;
+    }
+  }
+}
+
+/// Answers the queries of reports from one SQLite file, one at a time.
 class SqliteReader final : public EvidenceReader {
  public:
   explicit SqliteReader(Connection database) : database_(std::move(database)) {}
 
   Result<std::vector<StoredBuild>> builds(const Selection& selection) override {
+    const std::scoped_lock lock(mutex_);
     std::map<std::int64_t, StoredBuild> by_id;
     RETURN_IF_ERROR(database_.each_row(
         fmt::format("SELECT {}, id, file_size, code_hash FROM modules", kModuleColumns), {}, [&](const SqlRow& row) {
@@ -43,11 +59,40 @@ class SqliteReader final : public EvidenceReader {
   }
 
   Result<std::vector<StoredRun>> local_runs(const Selection& selection) override {
-    return read_local_runs(database_, selection);
+    const std::scoped_lock lock(mutex_);
+    constexpr int kName =
+        static_cast<int>(std::ranges::count(kSourceColumns, ',')) + 1;  // the column after the source's
+    SelectedEvidence selected(selection);
+    // Selecting by window avoids a scan of a daemon's month of evidence.
+    selected.require(
+        "time_window IN (SELECT w.id FROM windows w JOIN runs r ON w.run = r.id WHERE program IN ('record', "
+        "'import'))");
+    std::map<std::string, StoredRun> by_name;
+    RETURN_IF_ERROR(database_.each_row(
+        fmt::format("SELECT {0}, name, program = 'import', host, first_start, last_end, "
+                    "(SELECT value FROM series_labels l WHERE l.series = seen.series AND key = 'command'), identity, "
+                    "samples FROM (SELECT {0}, run, series, module, min(start_time) AS first_start, "
+                    "max(end_time) AS last_end, total(count * (kind = 'samples')) AS samples {1} "
+                    "GROUP BY run, series, module) seen JOIN runs ON run = runs.id JOIN modules ON module = modules.id",
+                    kSourceColumns, selected.sql),
+        selected.values, [&](const SqlRow& row) -> Result<> {
+          ASSIGN_OR_RETURN(Source source, source_in(database_, row));
+          const TimeRange window{row.time(kName + 3), row.time(kName + 4)};
+          const StoredRun first{row.text(kName), row.integer(kName + 1) != 0, row.text(kName + 2), window, {}};
+          StoredRun& run = by_name.try_emplace(first.name, first).first->second;
+          run.window = covering(run.window, window);
+          run.parts.push_back({std::move(source), row.text(kName + 5), row.text(kName + 6), row.count(kName + 7)});
+          return {};
+        }));
+    std::vector<StoredRun> runs;
+    runs.reserve(by_name.size());
+    for (auto& [name, run] : by_name) runs.push_back(std::move(run));
+    return runs;
   }
 
   Result<std::vector<LabelSummary>> labels(const Selection& selection,
                                            const std::vector<std::string>& identities) override {
+    const std::scoped_lock lock(mutex_);
     std::map<std::pair<std::string, std::string>, std::uint64_t> samples;
     for (const std::string& identity : identities) {
       SelectedEvidence selected(selection);
@@ -73,6 +118,7 @@ class SqliteReader final : public EvidenceReader {
   }
 
   Result<FileDescriptor> code(const std::string& identity) override {
+    const std::scoped_lock lock(mutex_);
     ASSIGN_OR_RETURN(const auto size,
                      database_.integer("SELECT file_size FROM modules WHERE identity = ?", {identity}));
     ASSIGN_OR_RETURN(FileDescriptor file, make_code_file(size));
@@ -89,6 +135,7 @@ class SqliteReader final : public EvidenceReader {
 
   Result<std::optional<Bytes>> analysis(const std::string& identity, ElfAddress function,
                                         std::string_view analyser) override {
+    const std::scoped_lock lock(mutex_);
     std::optional<Bytes> found;
     RETURN_IF_ERROR(database_.each_row(
         "SELECT analysis FROM analyses JOIN modules ON module = id WHERE identity = ? AND address = ? AND analyser = ?",
@@ -98,6 +145,7 @@ class SqliteReader final : public EvidenceReader {
   }
 
   Result<CpuModel> cpu_model(const Selection& selection, const std::string& identity) override {
+    const std::scoped_lock lock(mutex_);
     SelectedEvidence selected(selection);
     selected.require("module = (SELECT id FROM modules WHERE identity = ?)", {identity});
     CpuModel cpu;
@@ -111,24 +159,100 @@ class SqliteReader final : public EvidenceReader {
     return cpu;
   }
 
-  Result<DatabaseSummary> summary() override { return summarise(database_); }
+  Result<DatabaseSummary> summary() override {
+    const std::scoped_lock lock(mutex_);
+    return summarise(database_);
+  }
 
   Result<std::vector<LabelExposure>> label_exposures(const Selection& selection) override {
-    return read_label_exposures(database_, selection);
+    const std::scoped_lock lock(mutex_);
+    SelectedEvidence selected(selection);
+    selected.require("kind = 'samples'");
+    std::vector<LabelExposure> all;
+    RETURN_IF_ERROR(database_.each_row(
+        fmt::format("SELECT {0}, key, value, total(samples), total(weight) FROM "
+                    "(SELECT series, {0}, total(count) AS samples, total(weight) AS weight {1} GROUP BY series) "
+                    "JOIN series_labels USING (series) GROUP BY key, value, {0}",
+                    kSourceColumns, selected.sql),
+        selected.values, [&](const SqlRow& row) -> Result<> {
+          ASSIGN_OR_RETURN(Source source, source_in(database_, row));
+          all.push_back({row.text(5), row.text(6), std::move(source), row.count(7), row.real(8)});
+          return {};
+        }));
+    return all;
   }
 
   Result<std::vector<HistoryRow>> history(const Selection& selection, std::chrono::seconds step,
                                           const std::vector<CodePart>& parts) override {
-    return read_history(database_, selection, step, parts);
+    const std::scoped_lock lock(mutex_);
+    const std::string key_columns =
+        fmt::format("{0}, start_time / {1}, end_time / {1}", kSourceColumns, Nanoseconds(step).count());
+    SelectedEvidence selected(selection);
+    selected.require("kind = 'samples'");
+    std::map<HistoryKey, HistoryRow> rows;
+    RETURN_IF_ERROR(
+        database_.each_row(fmt::format("SELECT {0}, min(start_time), max(end_time), total(weight) {1} GROUP BY {0}",
+                                       key_columns, selected.sql),
+                           selected.values, [&](const SqlRow& row) -> Result<> {
+                             ASSIGN_OR_RETURN(const Source source, source_in(database_, row));
+                             rows[{source, row.integer(5), row.integer(6)}] = {
+                                 {row.time(7), row.time(8)}, source, row.real(9), std::vector<double>(parts.size())};
+                             return {};
+                           }));
+
+    std::set<std::string> identities;
+    for (const CodePart& part : parts) identities.insert(part.identity);
+    for (const std::string& identity : identities) {
+      SelectedEvidence of_module = selected;
+      of_module.require("module = (SELECT id FROM modules WHERE identity = ?)", {identity});
+      std::map<HistoryKey, PackedRowSum> sums;
+      RETURN_IF_ERROR(database_.each_row(fmt::format("SELECT {}, packed {}", key_columns, of_module.sql),
+                                         of_module.values, [&](const SqlRow& row) -> Result<> {
+                                           ASSIGN_OR_RETURN(const Source source, source_in(database_, row));
+                                           const Result<> added =
+                                               sums.try_emplace({source, row.integer(5), row.integer(6)},
+                                                                RowSet{.kind = RowKind::Samples})
+                                                   .first->second.add(row.blob(7));
+                                           return added ? added : database_.damaged(added.error().message);
+                                         }));
+      for (auto& [key, sum] : sums) {
+        EvidenceGroup samples;
+        sum.append_to(samples);
+        add_to_parts(samples.ticks, identity, parts, rows.at(key).part_weights);
+      }
+    }
+
+    std::vector<HistoryRow> all;
+    all.reserve(rows.size());
+    for (auto& [key, row] : rows) all.push_back(std::move(row));
+    return all;
   }
 
   Result<std::vector<HostHealth>> health(const Selection& selection) override {
-    return read_health(database_, selection);
+    const std::scoped_lock lock(mutex_);
+    std::vector<HostHealth> hosts;
+    RETURN_IF_ERROR(database_.each_row(
+        "SELECT host, max(end_time), total(kept), "
+        "total((SELECT total(count) FROM batch_counts WHERE batch = batches.id AND category = 'dropped')), "
+        "total(profiled_cpu), total(added_cpu) "
+        "FROM batches JOIN runs ON batches.run = runs.id JOIN windows ON time_window = windows.id "
+        "WHERE end_time > ? AND start_time < ? GROUP BY host",
+        {sql_time(selection.since.value_or(Timestamp::min())), sql_time(selection.until.value_or(Timestamp::max()))},
+        [&](const SqlRow& row) {
+          hosts.push_back({.host = row.text(0),
+                           .last_seen = row.time(1),
+                           .kept = row.count(2),
+                           .dropped = row.count(3),
+                           .profiled_cpu = Nanoseconds(row.integer(4)),
+                           .added_cpu = Nanoseconds(row.integer(5))});
+        }));
+    return hosts;
   }
 
  private:
   Result<Evidence> sum_evidence(const Selection& selection, const std::string& identity, EvidenceDetail detail,
                                 const CodePart* only) {
+    const std::scoped_lock lock(mutex_);
     ASSIGN_OR_RETURN(const auto id, database_.integer("SELECT id FROM modules WHERE identity = ?", {identity}));
     SelectedEvidence selected(selection);
     if (detail == EvidenceDetail::SamplesOnly) {
@@ -179,11 +303,11 @@ class SqliteReader final : public EvidenceReader {
     ASSIGN_OR_RETURN(Source source, source_in(database_, row));
     build.exposures.push_back({std::move(source), row.real(7)});
     build.summary.samples += row.integer(6);
-    const TimeRange window{row.time(8), row.time(9)};
-    build.summary.seen = covering(build.summary.seen, window);
+    build.summary.seen = covering(build.summary.seen, {row.time(8), row.time(9)});
     return {};
   }
 
+  std::mutex mutex_;
   Connection database_;
 };
 

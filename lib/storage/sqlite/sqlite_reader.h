@@ -7,7 +7,7 @@
 
 namespace cfgprof {
 
-/// The reader sees the database as of its first query, and is for one thread at a time.
+/// The reader sees the database as of its first query.
 Result<std::unique_ptr<EvidenceReader>> open_sqlite_reader(const std::string& path);
 
 }  // namespace cfgprof

@@ -51,6 +51,11 @@ Result<std::int64_t> SqliteWriter::run_id(const RunName& run) {
   return id;
 }
 
+Result<> SqliteWriter::add_start_up_cost(const RunName& run, Nanoseconds cost) {
+  return database_.run("INSERT OR IGNORE INTO run_facts SELECT id, 'start-up-cpu', ? FROM runs WHERE name = ?",
+                       {cost.count(), run.name});
+}
+
 Result<> SqliteWriter::end_run(const RunName& run) {
   return database_.run("UPDATE runs SET ended = 1 WHERE name = ?", {run.name});
 }

@@ -38,6 +38,8 @@ class SqliteWriter {
 
   /// False, with nothing written, if the database holds that batch already.
   Result<bool> add_batch(const RunName& run, std::uint64_t sequence, const Batch& batch);
+  /// Stores the part of the first batch's added CPU time that was spent on starting. Call it after that batch is added.
+  Result<> add_start_up_cost(const RunName& run, Nanoseconds cost);
   Result<> end_run(const RunName& run);
 
   /// Adds the module if it is new. Otherwise it updates the path, and the architecture if that was unknown.
