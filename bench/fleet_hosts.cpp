@@ -5,7 +5,7 @@
 
 #include "busy_host.h"
 #include "storage/ship/shipment_encoder.h"
-#include "storage/ship/shipper_steps.h"
+#include "storage/ship/spool.h"
 
 namespace cfgprof::bench {
 namespace {
@@ -18,9 +18,9 @@ Result<> ship_first_host(Host& model, TimeRange window, const std::string& path,
   RETURN_IF_ERROR(spool.switch_shipping(true));
   RETURN_IF_ERROR(model.store_code(store));
   RETURN_IF_ERROR(store.add_batch({"first", "cfgprofd", "busy"}, 0, model.run_for(window)));
-  RETURN_IF_ERROR(pack_flushes(spool));
+  RETURN_IF_ERROR(spool.pack_flushes());
   RETURN_IF_ERROR(spool.send_oldest([&](const EncodedInsert& insert) { return client.insert(insert); }));
-  RETURN_IF_ERROR(upload_pending_code(spool, &client));
+  RETURN_IF_ERROR(spool.upload_pending_code(&client));
   return {};
 }
 

@@ -14,7 +14,7 @@
 #include "daemon/network/metrics.h"
 #include "daemon/network/service_group.h"
 #include "options/values.h"
-#include "storage/ship/spool_summary.h"
+#include "storage/ship/spool.h"
 
 namespace cfgprof {
 namespace {

@@ -9,7 +9,6 @@
 #include "base/log.h"
 #include "storage/clickhouse/tables.h"
 #include "storage/ship/shipment_sender.h"
-#include "storage/ship/shipper_steps.h"
 
 namespace cfgprof {
 namespace {
@@ -92,7 +91,7 @@ class Shipper {
 
   void pack() {
     const Result<std::uint64_t> lost =
-        pack_flushes(spool_).and_then([&] { return spool_.drop_over_size(settings_.max_spool_bytes); });
+        spool_.pack_flushes().and_then([&] { return spool_.drop_over_size(settings_.max_spool_bytes); });
     packing_.note(lost);
     if (lost.value_or(0) > 0 && !std::exchange(has_warned_of_loss_, true)) {
       log_warning("more than {} bytes wait for {}, so the oldest samples will not be shipped",
@@ -118,7 +117,7 @@ class Shipper {
     has_warned_of_loss_ = false;
     // A failed upload of code must not delay samples, so it is retried only with the next shipment.
     Result<bool> more_code = true;
-    while (more_code == true) more_code = upload_pending_code(spool_, settings_.upload_code ? &client_ : nullptr);
+    while (more_code == true) more_code = spool_.upload_pending_code(settings_.upload_code ? &client_ : nullptr);
     uploading_.note(more_code);
     return *more ? std::optional(monotonic_time()) : std::nullopt;
   }

@@ -2,6 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
+#include "storage/clickhouse/uploaded_code.h"
+#include "storage/ship/shipment_encoder.h"
 #include "storage/ship/spool_limits.h"
 #include "storage/ship/unshipped_flushes.h"
 #include "storage/sqlite/schema.h"
@@ -10,46 +14,29 @@
 namespace cfgprof {
 namespace {
 
-constexpr const char* kLostReason = "spool-full";
 constexpr std::int64_t kMaxPendingAtOnce = 500;
+constexpr std::size_t kMaxChunksPerInsert = 8;
 
-/// A shipment that is ready to be stored in the outbox.
-struct EncodedShipment {
-  UnshippedFlushes flushes;
-  std::int64_t reported_losses = 0;  // samples lost earlier that it counts as dropped: the column `lost_told`
-  std::vector<EncodedInsert> inserts;
-};
-
-Result<std::optional<EncodedShipment>> encode_oldest(Connection& database, const Spool::Encode& encode) {
-  ASSIGN_OR_RETURN(std::optional<UnshippedFlushes> flushes, UnshippedFlushes::oldest(database));
-  if (!flushes) return std::nullopt;
-  ASSIGN_OR_RETURN(const auto unreported, database.integer("SELECT ifnull(sum(lost - lost_told), 0) FROM shipping"));
-  if (unreported > 0) flushes->shipment().totals.dropped[kLostReason] += unreported;
-  ASSIGN_OR_RETURN(auto inserts, encode(flushes->shipment(),
-                                        [&](const Spool::GroupVisitor& visit) { return flushes->each_group(visit); }));
-  return EncodedShipment{std::move(*flushes), unreported, std::move(inserts)};
-}
-
-Result<> store_packed(Connection& database, EncodedShipment& packed) {
-  for (const std::int64_t window : packed.flushes.windows()) {
-    ASSIGN_OR_RETURN(const auto taken,
-                     database.find_integer("DELETE FROM unshipped WHERE time_window = ? RETURNING 1", {window}));
-    if (!taken) return fail_with_code(EAGAIN, "a flush was deleted while it was being packed");
+Result<> upload(Connection& database, ClickHouseClient& client, const PendingCode& code) {
+  // The join finds all chunks or none, since retention clears a module's size before it deletes any.
+  ASSIGN_OR_RETURN(
+      const auto offsets,
+      database.integers(
+          "SELECT file_offset FROM code JOIN modules ON id = module AND code.file_size = modules.file_size "
+          "WHERE id = ? AND identity = ? AND code.file_size = ? ORDER BY file_offset",
+          {code.id, code.module.module.identity, sql_count(code.file_size)}));
+  std::vector<CodeChunk> chunks;
+  for (const std::int64_t offset : offsets) {
+    Bytes& compressed = chunks.emplace_back(CodeChunk{.offset = static_cast<FileOffset>(offset)}).compressed;
+    RETURN_IF_ERROR(database.each_row("SELECT bytes FROM code WHERE (module, file_size, file_offset) = (?, ?, ?)",
+                                      {code.id, sql_count(code.file_size), offset},
+                                      [&](const SqlRow& row) { compressed = row.copy_of_blob(0); }));
+    if (compressed.empty()) return fail("the stored code of {} has just been replaced", code.module.module.path);
+    if (chunks.size() < kMaxChunksPerInsert && offset != offsets.back()) continue;
+    RETURN_IF_ERROR(client.insert(encode_code(code.module, code.file_size, offsets.size(), chunks)));
+    chunks.clear();
   }
-  std::int64_t bytes = 0;
-  for (const EncodedInsert& insert : packed.inserts) bytes += std::ssize(insert.body);
-  ASSIGN_OR_RETURN(const auto id,
-                   database.integer("INSERT INTO outbox VALUES (NULL, ?, ?, ?, ?) RETURNING id",
-                                    {sql_time(packed.flushes.first_end()),
-                                     sql_count(packed.flushes.shipment().totals.kept), packed.reported_losses, bytes}));
-  for (const EncodedInsert& insert : packed.inserts) {
-    RETURN_IF_ERROR(
-        database.run("INSERT INTO outbox_inserts VALUES (NULL, ?, ?, ?)", {id, insert.target, ByteView(insert.body)}));
-  }
-  for (const std::int64_t module : packed.flushes.modules()) {
-    RETURN_IF_ERROR(database.run("INSERT OR IGNORE INTO outbox_code SELECT id FROM modules WHERE id = ?", {module}));
-  }
-  return database.run("UPDATE shipping SET lost_told = lost_told + ?", {packed.reported_losses});
+  return {};
 }
 
 }  // namespace
@@ -76,15 +63,20 @@ Result<std::uint64_t> Spool::waiting_samples() {
       "(time_window))");
 }
 
-Result<bool> Spool::pack(const Encode& encode) {
-  // Summing is slow, so do it in a read transaction, which does not block the collector.
-  RETURN_IF_ERROR(database_.run("BEGIN"));
-  Result<std::optional<EncodedShipment>> encoded = encode_oldest(database_, encode);
-  std::ignore = database_.run("ROLLBACK");  // fails only if SQLite has rolled back already
-  ASSIGN_OR_RETURN(std::optional<EncodedShipment> packed, std::move(encoded));
-  if (!packed) return false;
-  RETURN_IF_ERROR(database_.transaction([&] { return store_packed(database_, *packed); }));
-  return true;
+Result<> Spool::pack_flushes() {
+  while (true) {
+    // Summing is slow, so do it in a read transaction, which does not block the collector.
+    RETURN_IF_ERROR(database_.run("BEGIN"));
+    const auto oldest = UnshippedFlushes::oldest(database_);
+    const auto inserts = oldest.and_then([](const std::optional<UnshippedFlushes>& flushes) {
+      return flushes ? flushes->encode() : std::vector<EncodedInsert>();
+    });
+    std::ignore = database_.run("ROLLBACK");  // fails only if SQLite has rolled back already
+    if (!inserts) return Failure(inserts.error());
+    const std::optional<UnshippedFlushes>& flushes = *oldest;
+    if (!flushes) return {};
+    RETURN_IF_ERROR(database_.transaction([&] { return flushes->replace_with(*inserts); }));
+  }
 }
 
 Result<std::uint64_t> Spool::drop_over_size(std::uint64_t max_bytes) {
@@ -120,21 +112,27 @@ Result<std::vector<PendingCode>> Spool::pending_code() {
   return all;
 }
 
-Result<std::vector<std::int64_t>> Spool::chunk_offsets(const PendingCode& code) {
-  // The join finds all chunks or none, since retention clears a module's size before it deletes any.
-  return database_.integers(
-      "SELECT file_offset FROM code JOIN modules ON id = module AND code.file_size = modules.file_size "
-      "WHERE id = ? AND identity = ? AND code.file_size = ? ORDER BY file_offset",
-      {code.id, code.module.module.identity, sql_count(code.file_size)});
-}
-
-Result<CodeChunk> Spool::chunk(const PendingCode& code, std::int64_t offset) {
-  CodeChunk chunk{.offset = static_cast<FileOffset>(offset)};
-  RETURN_IF_ERROR(database_.each_row("SELECT bytes FROM code WHERE (module, file_size, file_offset) = (?, ?, ?)",
-                                     {code.id, sql_count(code.file_size), offset},
-                                     [&](const SqlRow& row) { chunk.compressed = row.copy_of_blob(0); }));
-  if (chunk.compressed.empty()) return fail("the stored code of {} has just been replaced", code.module.module.path);
-  return chunk;
+Result<bool> Spool::upload_pending_code(ClickHouseClient* client) {
+  ASSIGN_OR_RETURN(const std::vector<PendingCode> builds, pending_code());
+  if (builds.empty()) return false;
+  Result<bool> outcome = true;
+  if (client != nullptr) {
+    std::vector<std::uint64_t> keys;
+    keys.reserve(builds.size());
+    for (const PendingCode& build : builds) keys.push_back(module_key(build.module));
+    ASSIGN_OR_RETURN(auto uploaded, uploaded_files(*client, keys));
+    for (const PendingCode& build : builds) {
+      // Only a larger copy of a build replaces the server's, since it has the symbols.
+      if (uploaded[module_key(build.module)].size >= build.file_size) continue;
+      const Result<> sent = upload(database_, *client, build);
+      if (sent) continue;
+      // A refused build must not block the others. Its next shipment queues it again.
+      outcome = Failure(sent.error());
+      if (!is_refusal(sent.error())) return outcome;
+    }
+  }
+  RETURN_IF_ERROR(remove_pending(builds));
+  return outcome;
 }
 
 Result<> Spool::remove_pending(std::span<const PendingCode> codes) {
@@ -148,6 +146,21 @@ Result<> Spool::remove_pending(std::span<const PendingCode> codes) {
     }
     return {};
   });
+}
+
+Result<std::optional<SpoolSummary>> summarise_spool(const std::string& database, Timestamp now) {
+  ASSIGN_OR_RETURN(Connection file, open_for_reading(database));
+  std::optional<SpoolSummary> summary;
+  RETURN_IF_ERROR(
+      file.each_row("SELECT (SELECT min(first_end) FROM (SELECT first_end FROM outbox UNION ALL "
+                    "SELECT end_time FROM unshipped CROSS JOIN windows ON id = time_window)) AS oldest, "
+                    "(SELECT sum(bytes) FROM outbox), (SELECT lost FROM shipping) AS lost_samples "
+                    "WHERE oldest NOT NULL OR lost_samples > 0 OR EXISTS (SELECT 1 FROM shipping WHERE NOT paused)",
+                    {}, [&](const SqlRow& row) {
+                      const Timestamp oldest = row.is_null(0) ? now : std::min(row.time(0), now);
+                      summary = SpoolSummary{.lag = now - oldest, .bytes = row.count(1), .lost_samples = row.count(2)};
+                    }));
+  return summary;
 }
 
 }  // namespace cfgprof

@@ -7,7 +7,8 @@
 #include <vector>
 
 #include "model/evidence/shipment.h"
-#include "storage/rows/code_chunks.h"
+#include "model/profile/summary.h"
+#include "storage/clickhouse/client.h"
 #include "storage/sqlite/connection.h"
 
 namespace cfgprof {
@@ -25,10 +26,6 @@ struct PendingCode {
 /// sends the same rows, and the flushes are free to be rolled up.
 class Spool {
  public:
-  using GroupVisitor = std::function<void(const EvidenceGroup&)>;
-  /// Calls its argument with each series of the shipment.
-  using EachGroup = std::function<Result<>(const GroupVisitor&)>;
-  using Encode = std::function<Result<std::vector<EncodedInsert>>(const Shipment&, const EachGroup&)>;
   using Send = std::function<Result<>(const EncodedInsert&)>;
 
   static Result<Spool> open(const std::string& path);
@@ -38,17 +35,18 @@ class Spool {
   Result<> switch_shipping(bool on);
   Result<std::uint64_t> waiting_samples();
 
-  /// Makes one shipment of the oldest queued flushes. False if there are none.
-  Result<bool> pack(const Encode& encode);
+  /// Packs all queued flushes into shipments.
+  Result<> pack_flushes();
   /// See `drop_shipments_over_size`.
   Result<std::uint64_t> drop_over_size(std::uint64_t max_bytes);
   /// Passes the oldest shipment's inserts to `send`, and deletes it if all succeed. False if there is no shipment.
   Result<bool> send_oldest(const Send& send);
 
+  /// Takes some builds off the upload queue, and uploads those whose code the server lacks. With no `client` it only
+  /// takes them off. False if the queue was empty.
+  Result<bool> upload_pending_code(ClickHouseClient* client);
   /// Some builds of the upload queue. A build joins it whenever a shipment names it.
   Result<std::vector<PendingCode>> pending_code();
-  Result<std::vector<std::int64_t>> chunk_offsets(const PendingCode& code);
-  Result<CodeChunk> chunk(const PendingCode& code, std::int64_t offset);
   Result<> remove_pending(std::span<const PendingCode> codes);
 
  private:
@@ -56,5 +54,9 @@ class Spool {
 
   Connection database_;
 };
+
+/// How much waits to be shipped from a database, and for how long by `now`. Absent if the database is not shipped.
+Result<std::optional<SpoolSummary>> summarise_spool(const std::string& database,
+                                                    Timestamp now = std::chrono::system_clock::now());
 
 }  // namespace cfgprof

@@ -1,7 +1,5 @@
 #include "storage/ship/spool_limits.h"
 
-#include <fmt/format.h>
-
 #include <string_view>
 
 namespace cfgprof {
@@ -49,15 +47,9 @@ Result<std::uint64_t> drop_shipments_over_size(Connection& database, std::uint64
 }
 
 Result<std::uint64_t> drop_unshipped_before(Connection& database, Timestamp cutoff) {
-  const std::int64_t time = sql_time(cutoff);
-  std::uint64_t lost = 0;
-  RETURN_IF_ERROR(database.transaction([&]() -> Result<> {
-    ASSIGN_OR_RETURN(const std::uint64_t packed, drop_shipments(database, "first_end < ?", time));
-    ASSIGN_OR_RETURN(const std::uint64_t unpacked, drop_flushes(database, "end_time < ?", time));
-    lost = packed + unpacked;
-    return {};
-  }));
-  return lost;
+  ASSIGN_OR_RETURN(const std::uint64_t packed, drop_shipments(database, "first_end < ?", sql_time(cutoff)));
+  ASSIGN_OR_RETURN(const std::uint64_t unpacked, drop_flushes(database, "end_time < ?", sql_time(cutoff)));
+  return packed + unpacked;
 }
 
 Result<> drop_unshipped_flush(Connection& database, std::int64_t window) {

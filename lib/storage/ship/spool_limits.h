@@ -14,7 +14,7 @@ constexpr std::uint64_t max_outbox_bytes(std::uint64_t max_database_bytes) { ret
 
 /// Drops the oldest shipments, but never the newest, until the rest fit. Returns the number of samples lost.
 Result<std::uint64_t> drop_shipments_over_size(Connection& database, std::uint64_t max_bytes);
-/// Drops the shipments and flushes from before `cutoff`. Returns the number of samples lost.
+/// Drops the shipments and flushes from before `cutoff`. Returns the number of samples lost. Call it in a transaction.
 Result<std::uint64_t> drop_unshipped_before(Connection& database, Timestamp cutoff);
 /// Takes a flush off the queue. Its samples stay in the database.
 Result<> drop_unshipped_flush(Connection& database, std::int64_t window);

@@ -8,6 +8,8 @@
 
 #include "storage/rows/packed_rows.h"
 #include "storage/rows/stored_names.h"
+#include "storage/ship/shipment_encoder.h"
+#include "storage/sqlite/database_summary.h"
 #include "storage/sqlite/selected_evidence.h"
 
 namespace cfgprof {
@@ -70,17 +72,10 @@ Result<> UnshippedFlushes::read_run() {
 }
 
 Result<> UnshippedFlushes::read_totals() {
-  CollectionTotals& totals = shipment_.totals;
-  RETURN_IF_ERROR(
-      database_->each_row(fmt::format("SELECT kept, profiled_cpu, added_cpu FROM batches WHERE {}", kIsChosen),
-                          {window_list_}, [&](const SqlRow& row) {
-                            totals += {.kept = row.count(0),
-                                       .profiled_cpu = Nanoseconds(row.integer(1)),
-                                       .added_cpu = Nanoseconds(row.integer(2))};
-                          }));
-  return database_->each_row(
-      fmt::format("SELECT category, name, count FROM batches JOIN batch_counts ON batch = id WHERE {}", kIsChosen),
-      {window_list_}, [&](const SqlRow& row) { add_count(totals, row.text(0), row.text(1), row.count(2)); });
+  ASSIGN_OR_RETURN(shipment_.totals, sum_batches(*database_, kIsChosen, {window_list_}));
+  ASSIGN_OR_RETURN(reported_losses_, database_->integer("SELECT ifnull(sum(lost - lost_told), 0) FROM shipping"));
+  if (reported_losses_ > 0) shipment_.totals.dropped["spool-full"] += reported_losses_;
+  return {};
 }
 
 Result<> UnshippedFlushes::read_modules() {
@@ -105,9 +100,16 @@ Result<> UnshippedFlushes::read_modules() {
   return {};
 }
 
-Result<> UnshippedFlushes::each_group(const Spool::GroupVisitor& visit) const {
-  return database_->each_row(fmt::format("SELECT DISTINCT series FROM evidence WHERE {}", kIsChosen), {window_list_},
-                             [&](const SqlRow& row) { return sum_series(row.integer(0)).map(visit); });
+Result<std::vector<EncodedInsert>> UnshippedFlushes::encode() const {
+  ShipmentEncoder encoder(shipment_);
+  ASSIGN_OR_RETURN(
+      const auto all_series,
+      database_->integers(fmt::format("SELECT DISTINCT series FROM evidence WHERE {}", kIsChosen), {window_list_}));
+  for (const std::int64_t series : all_series) {
+    ASSIGN_OR_RETURN(const EvidenceGroup group, sum_series(series));
+    encoder.add(group);
+  }
+  return encoder.finish();
 }
 
 Result<EvidenceGroup> UnshippedFlushes::sum_series(std::int64_t series) const {
@@ -137,6 +139,27 @@ Result<EvidenceGroup> UnshippedFlushes::sum_series(std::int64_t series) const {
       }));
   for (auto& [set, sum] : sums) sum.append_to(group);
   return group;
+}
+
+Result<> UnshippedFlushes::replace_with(std::span<const EncodedInsert> inserts) const {
+  for (const std::int64_t window : windows_) {
+    ASSIGN_OR_RETURN(const auto taken,
+                     database_->find_integer("DELETE FROM unshipped WHERE time_window = ? RETURNING 1", {window}));
+    if (!taken) return fail_with_code(EAGAIN, "a flush was deleted while it was being packed");
+  }
+  std::int64_t bytes = 0;
+  for (const EncodedInsert& insert : inserts) bytes += std::ssize(insert.body);
+  ASSIGN_OR_RETURN(const auto id, database_->integer("INSERT INTO outbox VALUES (NULL, ?, ?, ?, ?) RETURNING id",
+                                                     {sql_time(first_end_), sql_count(shipment_.totals.kept),
+                                                      reported_losses_, bytes}));
+  for (const EncodedInsert& insert : inserts) {
+    RETURN_IF_ERROR(database_->run("INSERT INTO outbox_inserts VALUES (NULL, ?, ?, ?)",
+                                   {id, insert.target, ByteView(insert.body)}));
+  }
+  for (const std::int64_t module : modules_) {
+    RETURN_IF_ERROR(database_->run("INSERT OR IGNORE INTO outbox_code SELECT id FROM modules WHERE id = ?", {module}));
+  }
+  return database_->run("UPDATE shipping SET lost_told = lost_told + ?", {reported_losses_});
 }
 
 }  // namespace cfgprof

@@ -1,23 +1,23 @@
 #pragma once
 
 #include <optional>
+#include <span>
 
-#include "storage/ship/spool.h"
+#include "model/evidence/shipment.h"
+#include "storage/sqlite/connection.h"
 
 namespace cfgprof {
 
-/// Reads the queued flushes that make up the next shipment. Use it within one transaction.
+/// The queued flushes that make up the next shipment. Call `oldest` and `encode` within one transaction.
 class UnshippedFlushes {
  public:
   static Result<std::optional<UnshippedFlushes>> oldest(Connection& database);
 
-  [[nodiscard]] Shipment& shipment() { return shipment_; }
-  [[nodiscard]] Timestamp first_end() const { return first_end_; }
-  [[nodiscard]] const std::vector<std::int64_t>& windows() const { return windows_; }
-  [[nodiscard]] const std::vector<std::int64_t>& modules() const { return modules_; }
-
+  [[nodiscard]] const Shipment& shipment() const { return shipment_; }
   /// Sums one series at a time, which bounds the memory.
-  [[nodiscard]] Result<> each_group(const Spool::GroupVisitor& visit) const;
+  [[nodiscard]] Result<std::vector<EncodedInsert>> encode() const;
+  /// Takes the flushes off the queue, and puts `inserts` into the outbox as their shipment.
+  [[nodiscard]] Result<> replace_with(std::span<const EncodedInsert> inserts) const;
 
  private:
   explicit UnshippedFlushes(Connection& database) : database_(&database) {}
@@ -31,6 +31,7 @@ class UnshippedFlushes {
   Shipment shipment_;
   Timestamp first_end_;
   std::int64_t run_ = 0;
+  std::int64_t reported_losses_ = 0;  // samples lost earlier that the shipment counts as dropped: `lost_told`
   std::vector<std::int64_t> windows_;
   std::string window_list_;            // as JSON
   std::vector<std::int64_t> modules_;  // sorted ids; `shipment_.modules` begins with the same modules

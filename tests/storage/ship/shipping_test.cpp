@@ -9,8 +9,7 @@
 #include "storage/clickhouse/protocol_code.h"
 #include "storage/ship/shipment_sender.h"
 #include "storage/ship/shipper.h"
-#include "storage/ship/shipper_steps.h"
-#include "storage/ship/spool_summary.h"
+#include "storage/ship/unshipped_flushes.h"
 #include "storage/sqlite/sqlite_reader.h"
 #include "storage/sqlite/upkeep/merge.h"
 #include "storage/sqlite/upkeep/retention.h"
@@ -41,22 +40,22 @@ struct Host {
 
   /// Sends each insert twice, as after a lost reply.
   void ship(ClickHouseClient& client) {
-    must(pack_flushes(spool));
+    must(spool.pack_flushes());
     const auto send = [&](const EncodedInsert& insert) {
       return client.insert(insert).and_then([&] { return client.insert(insert); });
     };
     while (must(spool.send_oldest(send))) continue;
-    while (must(upload_pending_code(spool, &client))) continue;
+    while (must(spool.upload_pending_code(&client))) continue;
   }
 
-  /// Packs the queued flushes with a fake encoder, which makes 100 bytes of each shipment. Returns the shipments.
+  /// Packs the queued flushes with a fake insert of 100 bytes for each shipment. Returns the shipments.
   std::vector<Shipment> pack() {
     std::vector<Shipment> all;
-    const auto encode = [&](const Shipment& shipment, const Spool::EachGroup&) {
-      all.push_back(shipment);
-      return std::vector<EncodedInsert>{{std::to_string(shipment.sequence), Bytes(100)}};
-    };
-    while (must(spool.pack(encode))) continue;
+    while (const auto flushes = must(UnshippedFlushes::oldest(store.connection()))) {
+      all.push_back(flushes->shipment());
+      const EncodedInsert insert{std::to_string(all.back().sequence), Bytes(100)};
+      must(flushes->replace_with({&insert, 1}));
+    }
     return all;
   }
 
@@ -333,7 +332,7 @@ TEST_CASE("the server answers every query as one SQLite file of all hosts does",
         host.flush(batch);
       }
       // What is packed may be rolled up, or deleted, long before it is sent.
-      must(pack_flushes(host.spool));
+      must(host.spool.pack_flushes());
       Retention retention(host.store.connection(), [](const std::string&) { return false; });
       const Timestamp later = kMidnight + (number == 0 ? 9999h : 9h);
       while (must(retention.step({}, later)) == Retention::Progress::More) continue;
@@ -393,7 +392,7 @@ TEST_CASE("a shipment that waited in an outbox of version 1 is accepted", "[.ser
 
   // The same flush, as this version packs it.
   must(must(Connection::open(folder / "old.db", Connection::Access::Write)).run("INSERT INTO unshipped VALUES (2)"));
-  must(pack_flushes(spool));
+  must(spool.pack_flushes());
   CHECK(must(spool.send_oldest([&](const EncodedInsert& insert) { return fleet.client->insert(insert); })));
 
   const auto reader = must(open_fleet_reader(fleet.access));
@@ -418,7 +417,7 @@ void fill_spool(Host& host, int number) {
   auto random = seeded();
   for (int i = 0; i < 4; ++i) {
     host.flush(batch_of(random, 2, kMidnight + (number * 1h) + (i * 10s)));
-    if (i % 2 == 1) must(pack_flushes(host.spool));
+    if (i % 2 == 1) must(host.spool.pack_flushes());
   }
 }
 
@@ -445,7 +444,7 @@ TEST_CASE("after the shards change, what those hosts resend counts once", "[.ser
   for (int number = 0; number < kInterruptedHosts; ++number) {
     Host host(fmt::format("host{}", number));
     fill_spool(host, number);
-    // A shipper that is reported to stop tries only for a few seconds.
+    // A shipper that is told to stop tries only for a few seconds.
     for (int tries = 0; tries < 10 && host.oldest_waiting(); ++tries) {
       must(run_shipper(host.path, {.server = fleet.access}, at_once.get()));
     }
