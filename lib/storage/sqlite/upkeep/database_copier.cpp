@@ -78,23 +78,21 @@ Result<> DatabaseCopier::copy_series(std::int64_t id) {
 
 Result<> DatabaseCopier::copy_window(std::int64_t window) {
   std::optional<std::int64_t> copy;
+  bool is_from_side_database = false;
   RETURN_IF_ERROR(from_.each_row(
-      "SELECT run, start_time, end_time, level FROM windows WHERE id = ?", {window},
-      [&](const SqlRow& row) -> Result<> {
-        SqlValues values = row.values();
+      "SELECT run, start_time, end_time, level, name FROM windows LEFT JOIN runs ON run = runs.id WHERE windows.id = ?",
+      {window}, [&](const SqlRow& row) -> Result<> {
+        SqlValue run = std::monostate();
         if (!row.is_null(0)) {
-          ASSIGN_OR_RETURN(values[0], translate(runs_, row.integer(0)));
+          ASSIGN_OR_RETURN(run, translate(runs_, row.integer(0)));
+          is_from_side_database = is_side_database(from_.path(), to_.path(), row.text(4));
         }
         ASSIGN_OR_RETURN(
             copy, to_.integer("INSERT INTO windows (run, start_time, end_time, level) VALUES (?, ?, ?, ?) RETURNING id",
-                              values));
+                              {run, row.value(1), row.value(2), row.value(3)}));
         return {};
       }));
   if (!copy) return from_.damaged("a row is missing");
-  bool is_from_side_database = false;
-  RETURN_IF_ERROR(from_.each_row(
-      "SELECT name FROM runs JOIN windows ON run = runs.id WHERE windows.id = ?", {window},
-      [&](const SqlRow& row) { is_from_side_database = is_side_database(from_.path(), to_.path(), row.text(0)); }));
   // Only a daemon's own side database still needs shipping. Any other input is shipped by its own host.
   if (!is_from_side_database) RETURN_IF_ERROR(to_.run("DELETE FROM unshipped WHERE time_window = ?", {*copy}));
   RETURN_IF_ERROR(from_.each_row(

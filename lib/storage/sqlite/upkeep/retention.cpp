@@ -8,7 +8,10 @@
 namespace cfgprof {
 namespace {
 
+// How long flushes, and windows of a minute and of an hour, are kept before they are rolled up.
 constexpr std::chrono::minutes kKeepFlushes{2};
+constexpr std::chrono::hours kKeepMinutes{1};
+constexpr std::chrono::days kKeepHours{1};
 // Windows of a minute and of an hour are kept this long even when space is short.
 constexpr std::chrono::minutes kMinKeepMinutes{15};
 constexpr std::chrono::hours kMinKeepHours{3};
@@ -48,8 +51,8 @@ Result<Retention::Progress> Retention::take_step(const RetentionPolicy& policy, 
     if (expired) return prune(*expired).map([] { return Progress::More; });
 
     // The longest period first, so that a backlog is merged once and not three times.
-    for (const auto& [period, kept] : {std::pair<Period, Nanoseconds>{Period::Day, policy.keep_hours},
-                                       {Period::Hour, policy.keep_minutes},
+    for (const auto& [period, kept] : {std::pair<Period, Nanoseconds>{Period::Day, kKeepHours},
+                                       {Period::Hour, kKeepMinutes},
                                        {Period::Minute, kKeepFlushes}}) {
       const Timestamp before = std::max(period_around(period, *now - kept).start, roll_up_early_[period]);
       ASSIGN_OR_RETURN(const bool rolled, begin_roll_up(database_, period, before));

@@ -16,9 +16,6 @@ namespace cfgprof {
 struct RetentionPolicy {
   Nanoseconds max_age = std::chrono::days(30);
   std::uint64_t max_bytes = 1'000'000'000;
-  /// How long one-minute and one-hour windows are kept before they are rolled up, unless space is short.
-  Nanoseconds keep_minutes = std::chrono::hours(1);
-  Nanoseconds keep_hours = std::chrono::days(1);
 
   friend bool operator==(const RetentionPolicy&, const RetentionPolicy&) = default;
 };

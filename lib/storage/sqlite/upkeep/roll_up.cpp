@@ -151,16 +151,12 @@ class RollUp {
 
   /// Joins consecutive batches of a run into one row. The later row stays, so that ids keep the order of writing.
   Result<> join_batches() {
-    struct Neighbours {
-      std::int64_t earlier;
-      std::int64_t later;
-    };
-    std::vector<Neighbours> all;
+    std::vector<std::pair<std::int64_t, std::int64_t>> neighbours;
     RETURN_IF_ERROR(database_.each_row(
         "SELECT a.id, b.id FROM batches a JOIN batches b ON b.run = a.run AND b.sequence = a.last_sequence + 1 "
         "WHERE a.time_window = ?1 AND b.time_window = ?1 ORDER BY a.run, a.sequence",
-        {target_}, [&](const SqlRow& row) { all.push_back({row.integer(0), row.integer(1)}); }));
-    for (const auto& [earlier, later] : all) {
+        {target_}, [&](const SqlRow& row) { neighbours.emplace_back(row.integer(0), row.integer(1)); }));
+    for (const auto& [earlier, later] : neighbours) {
       ASSIGN_OR_RETURN(const auto first, database_.integer("SELECT sequence FROM batches WHERE id = ?", {earlier}));
       RETURN_IF_ERROR(
           database_.run("INSERT INTO batch_counts SELECT ?2, category, name, count FROM batch_counts WHERE batch = ?1 "
