@@ -36,11 +36,7 @@ class RowUnpacker {
   std::span<const FlatRow> next();
   [[nodiscard]] Result<> status() const { return in_.status(); }
 
-  RowUnpacker(RowUnpacker&&) = default;
-  RowUnpacker& operator=(RowUnpacker&&) = default;
-  RowUnpacker(const RowUnpacker&) = delete;
-  RowUnpacker& operator=(const RowUnpacker&) = delete;
-  ~RowUnpacker() = default;
+  RowUnpacker(RowUnpacker&&) = default;  // and no copy, whose views would point into the original
 
  private:
   explicit RowUnpacker(Bytes plain) : plain_(std::move(plain)), in_(plain_) {}
