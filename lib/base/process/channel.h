@@ -2,7 +2,6 @@
 
 #include <chrono>
 #include <optional>
-#include <span>
 
 #include "base/bytes/bytes.h"
 #include "base/files/file.h"

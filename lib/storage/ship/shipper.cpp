@@ -9,6 +9,7 @@
 #include "base/log.h"
 #include "storage/clickhouse/tables.h"
 #include "storage/ship/shipment_sender.h"
+#include "storage/ship/spool.h"
 
 namespace cfgprof {
 namespace {

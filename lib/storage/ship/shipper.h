@@ -2,8 +2,8 @@
 
 #include <string>
 
+#include "base/time.h"
 #include "storage/clickhouse/access.h"
-#include "storage/ship/spool.h"
 
 namespace cfgprof {
 

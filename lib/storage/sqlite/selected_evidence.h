@@ -35,7 +35,7 @@ struct SelectedEvidence {
     // The run of a rolled-up window may be NULL, for which NOT IN would never be true.
     if (!omitted.runs.empty()) {
       require(fmt::format("coalesce(windows.run, 0) NOT IN (SELECT id FROM runs WHERE name IN ({}))",
-                          fmt::join(std::vector(omitted.runs.size(), "?"), ", ")),
+                          fmt::join(std::vector<std::string_view>(omitted.runs.size(), "?"), ", ")),
               SqlValues(omitted.runs.begin(), omitted.runs.end()));
     }
     if (omitted.events_of_runs.empty()) return;
@@ -43,7 +43,7 @@ struct SelectedEvidence {
     for (const auto& [run, event] : omitted.events_of_runs) pairs.insert(pairs.end(), {run, event});
     require(fmt::format("coalesce(windows.run, 0) || ' ' || event NOT IN "
                         "(SELECT id || ' ' || column2 FROM (VALUES {}) JOIN runs ON name = column1)",
-                        fmt::join(std::vector(omitted.events_of_runs.size(), "(?, ?)"), ", ")),
+                        fmt::join(std::vector<std::string_view>(omitted.events_of_runs.size(), "(?, ?)"), ", ")),
             pairs);
   }
 };

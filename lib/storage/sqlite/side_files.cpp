@@ -6,7 +6,6 @@
 
 #include "base/files/database_files.h"
 #include "base/files/file.h"
-#include "base/files/file_place.h"
 #include "base/files/private_file.h"
 
 namespace cfgprof {

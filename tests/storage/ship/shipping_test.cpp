@@ -9,6 +9,7 @@
 #include "storage/clickhouse/protocol_code.h"
 #include "storage/ship/shipment_sender.h"
 #include "storage/ship/shipper.h"
+#include "storage/ship/spool.h"
 #include "storage/ship/unshipped_flushes.h"
 #include "storage/sqlite/sqlite_reader.h"
 #include "storage/sqlite/upkeep/merge.h"

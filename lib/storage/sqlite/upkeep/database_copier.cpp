@@ -1,7 +1,7 @@
 #include "storage/sqlite/upkeep/database_copier.h"
 
 #include "base/bytes/compression.h"
-#include "storage/rows/packed_rows.h"
+#include "storage/rows/row_columns.h"
 #include "storage/sqlite/selected_evidence.h"
 #include "storage/sqlite/upkeep/side_database.h"
 
