@@ -84,8 +84,8 @@ Result<> switch_to_wal(Connection& database) {
 
 Migrations current_migrations() {
   static const std::string kToVersion3 = fmt::format("{}{}", embedded::infer_from_version_2(), embedded::schema_003());
-  static const std::array kMigrations{embedded::schema_001(), embedded::schema_002(), std::string_view(kToVersion3)};
-  return kMigrations;
+  static const std::array kScripts{embedded::schema_001(), embedded::schema_002(), std::string_view(kToVersion3)};
+  return kScripts;
 }
 
 Result<Connection> open_for_writing(const std::string& path, Migrations migrations) {

@@ -19,6 +19,14 @@ namespace {
 /// A source, and the numbers of the time steps in which its windows start and end.
 using HistoryKey = std::tuple<Source, std::int64_t, std::int64_t>;
 
+template <typename Key, typename Value>
+std::vector<Value> values_of(std::map<Key, Value> map) {
+  std::vector<Value> values;
+  values.reserve(map.size());
+  for (auto& [key, value] : map) values.push_back(std::move(value));
+  return values;
+}
+
 void add_to_parts(const std::vector<TickRow>& ticks, const std::string& identity, const std::vector<CodePart>& parts,
                   std::vector<double>& weights) {
   for (std::size_t part = 0; part < parts.size(); ++part) {
@@ -51,22 +59,17 @@ class SqliteReader final : public EvidenceReader {
                     "min(start_time), max(end_time) {1} GROUP BY module, {0}",
                     kSourceColumns, selected.sql),
         selected.values, [&](const SqlRow& row) { return add_exposure(row, by_id[row.integer(5)]); }));
-
-    std::vector<StoredBuild> all;
-    all.reserve(by_id.size());
-    for (auto& [id, build] : by_id) all.push_back(std::move(build));
-    return all;
+    return values_of(std::move(by_id));
   }
 
   Result<std::vector<StoredRun>> local_runs(const Selection& selection) override {
     const std::scoped_lock lock(mutex_);
-    constexpr int kName =
-        static_cast<int>(std::ranges::count(kSourceColumns, ',')) + 1;  // the column after the source's
+    constexpr int kName = 5;  // the column after the source's
     SelectedEvidence selected(selection);
     // Selecting by window avoids a scan of a daemon's month of evidence.
     selected.require(
-        "time_window IN (SELECT w.id FROM windows w JOIN runs r ON w.run = r.id WHERE program IN ('record', "
-        "'import'))");
+        "time_window IN (SELECT w.id FROM windows w JOIN runs r ON w.run = r.id "
+        "WHERE program IN ('record', 'import'))");
     std::map<std::string, StoredRun> by_name;
     RETURN_IF_ERROR(database_.each_row(
         fmt::format("SELECT {0}, name, program = 'import', host, first_start, last_end, "
@@ -84,10 +87,7 @@ class SqliteReader final : public EvidenceReader {
           run.parts.push_back({std::move(source), row.text(kName + 5), row.text(kName + 6), row.count(kName + 7)});
           return {};
         }));
-    std::vector<StoredRun> runs;
-    runs.reserve(by_name.size());
-    for (auto& [name, run] : by_name) runs.push_back(std::move(run));
-    return runs;
+    return values_of(std::move(by_name));
   }
 
   Result<std::vector<LabelSummary>> labels(const Selection& selection,
@@ -206,26 +206,21 @@ class SqliteReader final : public EvidenceReader {
       SelectedEvidence of_module = selected;
       of_module.require("module = (SELECT id FROM modules WHERE identity = ?)", {identity});
       std::map<HistoryKey, PackedRowSum> sums;
+      const auto add_blob = [&](const SqlRow& row) -> Result<> {
+        ASSIGN_OR_RETURN(const Source source, source_in(database_, row));
+        const HistoryKey key{source, row.integer(5), row.integer(6)};
+        const Result<> added = sums.try_emplace(key, RowSet{.kind = RowKind::Samples}).first->second.add(row.blob(7));
+        return added ? added : database_.damaged(added.error().message);
+      };
       RETURN_IF_ERROR(database_.each_row(fmt::format("SELECT {}, packed {}", key_columns, of_module.sql),
-                                         of_module.values, [&](const SqlRow& row) -> Result<> {
-                                           ASSIGN_OR_RETURN(const Source source, source_in(database_, row));
-                                           const Result<> added =
-                                               sums.try_emplace({source, row.integer(5), row.integer(6)},
-                                                                RowSet{.kind = RowKind::Samples})
-                                                   .first->second.add(row.blob(7));
-                                           return added ? added : database_.damaged(added.error().message);
-                                         }));
+                                         of_module.values, add_blob));
       for (auto& [key, sum] : sums) {
         EvidenceGroup samples;
         sum.append_to(samples);
         add_to_parts(samples.ticks, identity, parts, rows.at(key).part_weights);
       }
     }
-
-    std::vector<HistoryRow> all;
-    all.reserve(rows.size());
-    for (auto& [key, row] : rows) all.push_back(std::move(row));
-    return all;
+    return values_of(std::move(rows));
   }
 
   Result<std::vector<HostHealth>> health(const Selection& selection) override {
