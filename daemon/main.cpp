@@ -26,13 +26,14 @@ struct Arguments {
   bool check_config = false;
   CollectArguments collect;
   std::optional<Nanoseconds> flush_interval;
-  NetworkOptions network;
+  std::optional<ListenAddress> listen;
+  std::string token_file;
 };
 
 /// Options on the command line override the configuration file.
 void override_settings(Settings& settings, const Arguments& arguments, const Command& daemon) {
-  if (daemon.was_given("--listen")) settings.network_options.listen = arguments.network.listen;
-  if (daemon.was_given("--token-file")) settings.network_options.token_file = arguments.network.token_file;
+  if (daemon.was_given("--listen")) settings.network.listen = arguments.listen;
+  if (daemon.was_given("--token-file")) settings.token_file = arguments.token_file;
   CollectOptions& options = settings.collect;
   const CollectArguments& given = arguments.collect;
   options.pids = given.pids;
@@ -75,8 +76,9 @@ Result<Settings> load_settings(Arguments& arguments, const Command& daemon) {
   override_settings(settings, arguments, daemon);
   RETURN_IF_ERROR(check_settings(settings.collect, arguments.config, daemon));
   settings.collect.labels_cgroups = true;
-  settings.network_options.shipping.max_spool_bytes = max_outbox_bytes(settings.retention.max_bytes);
-  ASSIGN_OR_RETURN(settings.network, resolve_network_settings(settings.network_options, arguments.collect.database));
+  settings.network.shipping.max_spool_bytes = max_outbox_bytes(settings.retention.max_bytes);
+  settings.network.database = arguments.collect.database;
+  RETURN_IF_ERROR(read_secrets(settings));
   return settings;
 }
 
@@ -100,10 +102,10 @@ void define(Command& daemon) {
   add_collect_options(daemon, arguments->collect);
   daemon.option({"--flush-interval", "TIME", "Samples are written within this time [10s]"}, arguments->flush_interval,
                 parse_interval);
-  daemon.option({"--listen", "HOST:PORT", "Serve /metrics, /healthz and /debug/pprof/profile [off]"},
-                arguments->network.listen, parse_listen);
+  daemon.option({"--listen", "HOST:PORT", "Serve /metrics, /healthz and /debug/pprof/profile [off]"}, arguments->listen,
+                parse_listen);
   daemon.option({"--token-file", "FILE", "Answer only requests with this token; needed beyond loopback"},
-                arguments->network.token_file, parse_text);
+                arguments->token_file, parse_text);
   daemon.on_run([arguments, &daemon] { return run(*arguments, daemon); });
 }
 

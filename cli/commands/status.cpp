@@ -5,7 +5,7 @@
 #include "cli/commands/commands.h"
 #include "cli/options/query_options.h"
 #include "cli/results/output.h"
-#include "collect/session/collector.h"
+#include "collect/session/source_trial.h"
 #include "options/collect_options.h"
 #include "output/json/documents.h"
 #include "output/text/tables.h"
@@ -21,7 +21,7 @@ struct StatusSettings {
 };
 
 Result<int> run_status(const StatusSettings& settings) {
-  Status status{.sources = probe_sources(), .daemon = find_daemon(settings.database)};
+  Status status{.sources = probe_sources(Host::real()), .daemon = find_daemon(settings.database)};
   // Before the first recording there is no database, and the user only wants to know which sources work.
   const bool may_be_missing = settings.database == kDefaultDatabase || status.daemon;
   const bool is_missing = may_be_missing && ::access(settings.database.c_str(), F_OK) != 0;

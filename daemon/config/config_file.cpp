@@ -108,11 +108,11 @@ Reader labels(Labels& target) {
   };
 }
 
-Reader clickhouse(NetworkOptions& network) {
-  ShippingSettings& shipping = network.shipping;
+Reader clickhouse(Settings& settings) {
+  ShippingSettings& shipping = settings.network.shipping;
   return table({{"url", scalar(shipping.server.url, parse_server_url)},
                 {"user", scalar(shipping.server.user, parse_name)},
-                {"password_file", scalar(network.password_file, parse_text)},
+                {"password_file", scalar(settings.password_file, parse_text)},
                 {"ca_file", scalar(shipping.server.ca_file, parse_text)},
                 {"upload_code", scalar(shipping.upload_code, parse_switch)},
                 {"interval", scalar(shipping.interval, parse_interval)}});
@@ -126,9 +126,9 @@ Reader whole_file(Settings& settings) {
                 {"overhead", scalar(collect.overhead, parse_overhead)},
                 {"flush_interval", scalar(collect.flush_interval, parse_interval)},
                 {"tick_limit", scalar(collect.tick_limit, parse_tick_limit)},
-                {"listen", scalar(settings.network_options.listen, parse_listen)},
-                {"token_file", scalar(settings.network_options.token_file, parse_text)},
-                {"clickhouse", clickhouse(settings.network_options)},
+                {"listen", scalar(settings.network.listen, parse_listen)},
+                {"token_file", scalar(settings.token_file, parse_text)},
+                {"clickhouse", clickhouse(settings)},
                 {"retention", table({{"max_age", scalar(settings.retention.max_age, parse_max_age)},
                                      {"max_size", scalar(settings.retention.max_bytes, parse_max_size)}})},
                 {"include", patterns(collect.rules.include)},

@@ -7,6 +7,7 @@
 #include "collect/process/process_rules.h"
 #include "options/time_values.h"
 #include "options/values.h"
+#include "storage/clickhouse/access.h"
 
 namespace cfgprof {
 namespace {
@@ -52,6 +53,14 @@ Result<Nanoseconds> parse_tick_limit(std::string_view text) {
 }
 
 Result<bool> parse_switch(std::string_view text) { return Choices<bool>{{"true", true}, {"false", false}}(text); }
+
+Result<ListenAddress> parse_listen(std::string_view text) { return parse_listen_address(tidied(text)); }
+
+Result<std::string> parse_server_url(std::string_view text) {
+  ASSIGN_OR_RETURN(std::string url, parse_name(text));
+  RETURN_IF_ERROR(check_clickhouse_url(url));
+  return url;
+}
 
 Result<Nanoseconds> parse_max_age(std::string_view text) {
   // Taking "30" for seconds would delete a month's samples.

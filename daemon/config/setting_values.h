@@ -4,6 +4,7 @@
 
 #include "base/result.h"
 #include "base/time.h"
+#include "serve/listen_address.h"
 
 namespace cfgprof {
 
@@ -14,6 +15,8 @@ Result<Nanoseconds> parse_interval(std::string_view text);
 /// "40us", or a bare number of microseconds.
 Result<Nanoseconds> parse_tick_limit(std::string_view text);
 Result<bool> parse_switch(std::string_view text);
+Result<ListenAddress> parse_listen(std::string_view text);
+Result<std::string> parse_server_url(std::string_view text);
 Result<Nanoseconds> parse_max_age(std::string_view text);
 /// "500MB" or "1.5 GiB"; a bare number is bytes.
 Result<std::uint64_t> parse_max_size(std::string_view text);

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "collect/session/collector.h"
-#include "daemon/config/network_options.h"
+#include "collect/options.h"
+#include "daemon/network/messages.h"
 #include "storage/sqlite/upkeep/retention.h"
 
 namespace cfgprof {
@@ -11,8 +11,13 @@ struct Settings {
   bool paused = false;
   CollectOptions collect;
   RetentionPolicy retention;
-  NetworkOptions network_options;
-  NetworkSettings network;  // derived from `network_options`
+  NetworkSettings network;
+  std::string token_file;
+  std::string password_file;  // for ClickHouse
 };
+
+/// Puts the secrets into `settings.network`, from the named files or else from systemd's credentials. Fails if one
+/// that is needed is missing.
+Result<> read_secrets(Settings& settings);
 
 }  // namespace cfgprof

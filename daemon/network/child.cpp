@@ -10,8 +10,8 @@
 #include "base/confinement/confinement.h"
 #include "base/files/file.h"
 #include "base/log.h"
+#include "daemon/network/messages.h"
 #include "daemon/network/monitoring_site.h"
-#include "daemon/network/settings.h"
 
 namespace cfgprof {
 namespace {
@@ -43,32 +43,6 @@ void ship(const std::string& database, const ShippingSettings& settings, int sto
   } while (::poll(&stopping, 1, kShippingRetryMilliseconds) <= 0);
 }
 
-/// The monitoring HTTP server. It tries to start at each update until it succeeds, since another program may be using
-/// the port, or the address may not be configured yet.
-class Listener {
- public:
-  explicit Listener(const NetworkSettings& settings)
-      : settings_(settings), site_(settings.database, settings.shipping.has_value()) {}
-
-  void update(CollectorState state) {
-    site_.update(std::move(state));
-    if (server_ || !settings_.listen) return;
-    Result<HttpServer> started =
-        HttpServer::start(*settings_.listen, monitoring_access(settings_.token), site_.routes());
-    if (!started) {
-      log_if_new(last_error_, started.error().message);
-      return;
-    }
-    log_note("serving metrics, health and profiles at " + server_.emplace(std::move(*started)).address().url());
-  }
-
- private:
-  const NetworkSettings& settings_;
-  MonitoringSite site_;
-  std::optional<HttpServer> server_;
-  std::string last_error_;
-};
-
 }  // namespace
 
 Result<> run_network_child(Channel& daemon) {
@@ -81,11 +55,21 @@ Result<> run_network_child(Channel& daemon) {
   warn_unless_networked();
 
   std::thread shipper;
-  if (settings.shipping) shipper = std::thread(ship, settings.database, *settings.shipping, stop.read_end.get());
-  Listener listener(settings);
+  if (settings.ships()) shipper = std::thread(ship, settings.database, settings.shipping, stop.read_end.get());
+  MonitoringSite site(settings.database, settings.ships());
+  std::optional<HttpServer> server;
+  std::string last_error;
   const auto decode = [](const Channel::Message& request) { return decode_collector_state(request.body); };
   while (Result<CollectorState> state = daemon.receive_request().and_then(decode)) {
-    listener.update(std::move(*state));
+    site.update(std::move(*state));
+    // This is tried until it works, since another program may be using the port, or the address may not be up yet.
+    if (settings.listen && !server) {
+      if (auto started = HttpServer::start(*settings.listen, monitoring_access(settings.token), site.routes())) {
+        log_note("serving metrics, health and profiles at " + server.emplace(std::move(*started)).address().url());
+      } else {
+        log_if_new(last_error, started.error().message);
+      }
+    }
     std::ignore = daemon.send_reply(Bytes());
   }
   stop.write_end.close();

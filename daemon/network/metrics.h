@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "daemon/network/collector_state.h"
+#include "daemon/network/messages.h"
 #include "model/profile/summary.h"
 
 namespace cfgprof {

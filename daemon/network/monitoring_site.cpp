@@ -12,6 +12,7 @@
 #include "base/files/file.h"
 #include "base/log.h"
 #include "daemon/network/metrics.h"
+#include "daemon/network/profile_reader.h"
 #include "daemon/network/service_group.h"
 #include "options/values.h"
 #include "storage/ship/spool.h"
@@ -135,7 +136,8 @@ std::string MonitoringSite::hot_functions() {
 
 void MonitoringSite::rank_functions() {
   const Nanoseconds before = cpu_time_with_readers();
-  const Result<std::string> ranked = read(ProfileView::HotFunctions, std::chrono::system_clock::now() - kRankedSpan);
+  const Result<std::string> ranked =
+      read_profile(database_, ProfileView::HotFunctions, std::chrono::system_clock::now() - kRankedSpan);
   const Nanoseconds pause = kPausePerRankingTime * (cpu_time_with_readers() - before);
   const std::scoped_lock lock(mutex_);
   const std::string error = ranked ? "" : ranked.error().message;
@@ -156,14 +158,9 @@ Reply MonitoringSite::profile(const QueryFields& query) {
     std::unique_lock lock(mutex_);
     updated_.wait_for(lock, kMaxWaitForFlush, [&] { return state_.stored_until > since || state_.paused; });
   }
-  Result<std::string> pprof = read(ProfileView::Pprof, since);
+  Result<std::string> pprof = read_profile(database_, ProfileView::Pprof, since);
   if (!pprof) return plain(503, pprof.error().message);
   return {200, "application/octet-stream", std::move(*pprof)};
-}
-
-Result<std::string> MonitoringSite::read(ProfileView view, Timestamp since) {
-  const std::scoped_lock lock(reader_mutex_);
-  return read_profile(database_, view, since);
 }
 
 }  // namespace cfgprof

@@ -5,8 +5,7 @@
 #include <future>
 #include <mutex>
 
-#include "daemon/network/collector_state.h"
-#include "daemon/network/profile_reader.h"
+#include "daemon/network/messages.h"
 #include "serve/http_server.h"
 
 namespace cfgprof {
@@ -31,12 +30,10 @@ class MonitoringSite {
   Reply profile(const QueryFields& query);
   std::string hot_functions();
   void rank_functions();
-  Result<std::string> read(ProfileView view, Timestamp since);
 
   std::string database_;
   bool ships_;
   std::atomic<int> waiting_profiles_ = 0;
-  std::mutex reader_mutex_;  // only one profile reader runs at a time
 
   std::mutex mutex_;  // guards the members below
   std::condition_variable updated_;

@@ -3,6 +3,7 @@
 #include <sys/prctl.h>
 
 #include <csignal>
+#include <mutex>
 
 #include "base/bytes/byte_reader.h"
 #include "base/bytes/byte_writer.h"
@@ -45,6 +46,8 @@ Result<std::string> confine_and_render(ByteView request) {
 }  // namespace
 
 Result<std::string> read_profile(const std::string& database, ProfileView view, Timestamp since) {
+  static std::mutex one_at_a_time;
+  const std::scoped_lock lock(one_at_a_time);
   ByteWriter request;
   request.text(database);
   request.write(view);

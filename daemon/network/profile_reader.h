@@ -15,7 +15,7 @@ enum class ProfileView : std::uint8_t {
   Pprof,
 };
 
-/// Starts a profile reader, and returns its rendering of the samples stored since `since`.
+/// Starts a profile reader, and returns its rendering of the samples stored since `since`. Only one runs at a time.
 Result<std::string> read_profile(const std::string& database, ProfileView view, Timestamp since);
 
 /// The main function of the profile reader. It answers one request.

@@ -1,13 +1,12 @@
 #include "daemon/network/supervisor.h"
 
-#include <unistd.h>
-
 #include <algorithm>
+#include <functional>
 #include <utility>
 
 #include "base/clocks.h"
 #include "base/log.h"
-#include "base/text_fields.h"
+#include "collect/process/system_files.h"
 #include "daemon/network/child.h"
 
 namespace cfgprof {
@@ -23,14 +22,8 @@ constexpr Nanoseconds kMaxRestartDelay = 60s;
 
 /// The CPU time of a process, and of the children that it has waited for.
 Nanoseconds cpu_time_with_children(pid_t pid) {
-  constexpr std::size_t kUtimeField = 11;  // counted from the field after the name; stime, cutime and cstime follow
-  const std::string text = read_file(fmt::format("/proc/{}/stat", pid)).value_or("");
-  const std::vector<std::string_view> fields = split_fields(std::string_view(text).substr(text.rfind(')') + 1));
-  std::int64_t ticks = 0;
-  for (std::size_t i = kUtimeField; i < std::min(kUtimeField + 4, fields.size()); ++i) {
-    ticks += parse_number<std::int64_t>(fields[i]).value_or(0);
-  }
-  return ticks * (Nanoseconds(1s) / ::sysconf(_SC_CLK_TCK));
+  const ProcessStat stat = SystemFiles("/proc", "/sys").read_stat(pid).value_or(ProcessStat{});
+  return stat.own.total() + stat.children.total();
 }
 
 /// Keeps a network child with fixed settings running. While children keep failing, the delay before a restart doubles.
@@ -96,20 +89,11 @@ class RestartingChild {
 
 }  // namespace
 
-NetworkSupervisor::~NetworkSupervisor() {
-  if (!thread_.joinable()) return;
-  {
-    const std::scoped_lock lock(mutex_);
-    stopping_ = true;
-  }
-  changed_.notify_one();
-  thread_.join();
-}
-
 void NetworkSupervisor::configure(const NetworkSettings& settings) {
   const std::scoped_lock lock(mutex_);
-  encoded_settings_ = settings.needs_child() ? encode(settings) : Bytes();
-  if (!encoded_settings_.empty() && !thread_.joinable()) thread_ = std::thread([this] { supervise(); });
+  encoded_settings_ = settings.listen || settings.ships() ? encode(settings) : Bytes();
+  if (!encoded_settings_.empty() && !thread_.joinable())
+    thread_ = std::jthread(std::bind_front(&NetworkSupervisor::supervise, this));
   changed_.notify_one();
 }
 
@@ -118,9 +102,9 @@ void NetworkSupervisor::publish(CollectorState state) {
   state_ = std::move(state);
 }
 
-void NetworkSupervisor::supervise() {
+void NetworkSupervisor::supervise(const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
-  while (!stopping_) {
+  while (!stop.stop_requested()) {
     RestartingChild child(encoded_settings_);
     do {
       const Bytes state = encode(state_);
@@ -128,8 +112,8 @@ void NetworkSupervisor::supervise() {
       cpu_time_ = cpu_time() + child.take_cpu_time();
       child.heartbeat(state);
       lock.lock();
-    } while (!changed_.wait_for(lock, kHeartbeatInterval,
-                                [&] { return stopping_ || encoded_settings_ != child.settings(); }));
+      changed_.wait_for(lock, stop, kHeartbeatInterval, [&] { return encoded_settings_ != child.settings(); });
+    } while (!stop.stop_requested() && encoded_settings_ == child.settings());
     lock.unlock();
     child.stop();
     lock.lock();

@@ -1,15 +1,16 @@
 #include "daemon/service/service.h"
 
 #include <poll.h>
+#include <systemd/sd-daemon.h>
 
 #include <utility>
 
 #include "base/clocks.h"
 #include "base/log.h"
 #include "base/process/signal_watch.h"
+#include "base/text.h"
+#include "collect/session/collector.h"
 #include "daemon/network/supervisor.h"
-#include "daemon/service/named_processes.h"
-#include "daemon/service/service_manager.h"
 #include "ingest/record/recording.h"
 #include "storage/sqlite/daemon_mark.h"
 
@@ -26,6 +27,12 @@ std::string targets_text(const CollectOptions& options) {
 
 void report_kept_settings(const Error& cause) { log_error("keeping the old settings: " + cause.message); }
 
+/// Reports the daemon's state to systemd. Outside systemd it does nothing.
+void notify_systemd(const std::string& state) { ::sd_notify(0, state.c_str()); }
+
+/// Ends start-up or a reload. `status` is what `systemctl status` shows.
+void notify_ready(std::string_view status) { notify_systemd("READY=1\nSTATUS=" + printable(status)); }
+
 /// The daemon's main loop. Each set of settings gives one run, or one pause, which lasts until a reload or a stop.
 class Service {
  public:
@@ -35,7 +42,7 @@ class Service {
   Result<> run() {
     if (!signals_.descriptor().is_open()) return fail_errno("cannot watch for signals");
     ASSIGN_OR_RETURN(Settings settings, load_());
-    ASSIGN_OR_RETURN(processes_, NamedProcesses::watch(settings.collect.pids));
+    ASSIGN_OR_RETURN(processes_, watch_processes(settings.collect.pids));
     ends_with_processes_ = !settings.collect.pids.empty() && settings.collect.cgroups.empty();
     while (true) {
       if (Result<> done = settings.paused ? stay_paused(settings) : sample(settings); !done) {
@@ -54,12 +61,12 @@ class Service {
   }
 
  private:
-  bool processes_have_ended() const { return ends_with_processes_ && processes_.living().empty(); }
+  bool processes_have_ended() const { return ends_with_processes_ && living(processes_).empty(); }
 
   Result<> sample(const Settings& settings) {
     CollectOptions options = settings.collect;
     if (!status_.empty()) {  // targets may have gone since the first start
-      options.pids = processes_.living();
+      options.pids = living(processes_);
       if (processes_have_ended()) return {};
       options.awaits_cgroups = true;
     }
@@ -70,11 +77,11 @@ class Service {
                settings, source);
     };
     const DaemonRun daemon{.retention = settings.retention,
-                           .ships = settings.network.shipping.has_value(),
+                           .ships = settings.network.ships(),
                            .on_status = [this](const RunStatus& run) { update_state(run); },
                            .other_cpu_time = [this] { return network_.cpu_time(); }};
     const auto finishing = [this](std::string_view /*what*/, std::uint64_t /*done*/, std::uint64_t /*total*/) {
-      manager_.still_alive();
+      ping_watchdog();
     };
     const Result<Recording> recording = record_into(database_, options, "cfgprofd", started, finishing, daemon);
     if (recording) update_state(*recording);
@@ -125,18 +132,18 @@ class Service {
     log_note(status_);
     publish_state();
     network_.configure(settings.network);
-    ServiceManager::ready(status_);
+    notify_ready(status_);
   }
 
   /// Called several times a second. Returns false when the current run or pause must end.
   bool handle_events() {
-    manager_.still_alive();
+    ping_watchdog();
     publish_state();
     if (!is_marked_) is_marked_ = mark_.show(state_.paused).has_value();
     while (const std::optional<SignalWatch::Signal> signal = signals_.next()) {
       if (signal->number != SIGHUP) {
         stopping_ = true;
-        ServiceManager::stopping();
+        notify_systemd("STOPPING=1");
       } else if (!stopping_) {
         reload();
       }
@@ -144,23 +151,31 @@ class Service {
     return !stopping_ && !pending_;
   }
 
+  /// Call it only from the main loop, so that systemd detects a hang there.
+  void ping_watchdog() {
+    std::uint64_t limit_microseconds = 0;
+    if (monotonic_time() < next_ping_ || ::sd_watchdog_enabled(0, &limit_microseconds) <= 0) return;
+    notify_systemd("WATCHDOG=1");
+    next_ping_ = monotonic_time() + std::chrono::microseconds(limit_microseconds / 4);
+  }
+
   void reload() {
-    ServiceManager::reloading();
+    notify_systemd(fmt::format("RELOADING=1\nMONOTONIC_USEC={}", monotonic_time() / std::chrono::microseconds(1)));
     if (Result<Settings> loaded = load_()) {
       pending_ = std::move(*loaded);
     } else {
       report_kept_settings(loaded.error());
-      if (!pending_) ServiceManager::ready(status_);
+      if (!pending_) notify_ready(status_);
     }
   }
 
   const std::string& database_;
   const SettingsLoader& load_;
   SignalWatch signals_{{SIGINT, SIGTERM, SIGHUP}};
-  ServiceManager manager_;
+  Nanoseconds next_ping_{};
   DaemonMark mark_;
   bool is_marked_ = false;
-  NamedProcesses processes_;
+  WatchedProcesses processes_;  // those named with --pid, across reloads and pauses
   bool ends_with_processes_ = false;
   NetworkSupervisor network_;
   CollectorState state_;

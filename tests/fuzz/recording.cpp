@@ -1,5 +1,6 @@
 // Any bytes as a perf.data file, from its header to rows of evidence.
 
+#include "collect/aggregate/aggregator.h"
 #include "collect/replay/replay.h"
 #include "input.h"
 

@@ -15,15 +15,13 @@ std::string_view name_of(DropReason reason) {
   return kNames[static_cast<std::size_t>(reason)];
 }
 
-std::optional<Aggregator::Kept> Aggregator::add_sample(const Source& source, const SampleRecord& sample,
-                                                       std::optional<std::uint16_t> flags) {
+bool Aggregator::add_sample(const Source& source, const SampleRecord& sample, std::optional<std::uint16_t> flags) {
   if (const std::optional<DropReason> reason = add_tick(source, sample, flags)) {
     drop(*reason);
-    return std::nullopt;
+    return false;
   }
   ++totals_.kept;
-  const Process& process = process_of(sample);
-  return Kept{process, rows_of(source, process)};
+  return true;
 }
 
 std::optional<DropReason> Aggregator::add_tick(const Source& source, const SampleRecord& sample,
@@ -94,7 +92,7 @@ void Aggregator::drop(DropReason reason, std::uint64_t count) {
 
 CodeLocation Aggregator::locate(const Mapping& mapping, RuntimeAddress address, const RecordContext& sample) {
   MappedCode& code = *mapping.code;
-  if (std::exchange(code.named_in_batch, batch_) != batch_) code.module = namer_.module_of(mapping, sample);
+  if (std::exchange(code.named_in_batch, batch_) != batch_) code.module = namer_(mapping, sample);
   return {code.module, mapping.offset_of(address)};
 }
 
@@ -118,7 +116,15 @@ std::size_t Aggregator::row_count() const {
 }
 
 Batch Aggregator::take() {
+  // Databases hold these names, so none may change.
+  static constexpr std::array<std::string_view, std::tuple_size_v<decltype(dropped_parts_)>> kPartNames{
+      "zero-entry", "wrong-path",     "doubled-newest", "aborted-transaction", "kernel-end",
+      "no-mapping", "anonymous-code", "backward-range", "split-range",         "sample-address"};
   Batch batch{.totals = std::exchange(totals_, {})};
+  for (std::size_t reason = 0; reason < kPartNames.size(); ++reason) {
+    const std::uint64_t count = std::exchange(dropped_parts_[reason], 0);
+    if (count != 0) batch.totals.dropped_branches[std::string(kPartNames[reason])] += count;
+  }
   for (auto& [source, origins] : rows_) {
     for (auto& [origin, commands] : origins) {
       for (auto& [command, rows] : commands) {

@@ -1,10 +1,11 @@
 #pragma once
 
+#include <array>
+#include <functional>
 #include <map>
 #include <optional>
 #include <set>
 #include <string>
-#include <vector>
 
 #include "collect/process/process_table.h"
 #include "model/evidence/batch.h"
@@ -26,28 +27,34 @@ enum class DropReason : std::uint8_t {
 };
 std::string_view name_of(DropReason reason);
 
+/// Why a part of a sample was not kept. docs/reference/import.md explains each.
+enum class BranchDropReason : std::uint8_t {
+  ZeroEntry,
+  WrongPath,
+  DoubledNewest,
+  Aborted,
+  KernelEnd,
+  NoMapping,
+  AnonymousCode,
+  BackwardRange,
+  SplitRange,
+  SampleAddress,
+};
+
 /// Time in a guest counts as kernel time too: to the thread that runs the guest, it is one long system call.
 inline bool is_in_kernel(const SampleRecord& sample) {
   return sample.mode != CpuMode::User && sample.mode != CpuMode::Unknown;
 }
 
-/// Interface that gives each mapping its module. It is called once a batch for each mapping, at the first sample there.
-class ModuleNamer {
- public:
-  ModuleNamer() = default;
-  ModuleNamer(const ModuleNamer&) = delete;
-  ModuleNamer& operator=(const ModuleNamer&) = delete;
-  virtual ~ModuleNamer() = default;
-
-  virtual ModuleIndex module_of(const Mapping& mapping, const RecordContext& sample) = 0;
-};
+/// Gives a mapping its module. It is called once a batch for each mapping, at the first sample there.
+using ModuleNamer = std::function<ModuleIndex(const Mapping& mapping, const RecordContext& sample)>;
 
 /// Turns samples into rows of evidence, grouped by source, origin and command.
 class Aggregator {
  public:
   /// Every row gets `labels`. A `command` label among them replaces the processes' own names.
-  Aggregator(ProcessTable& processes, ModuleNamer& namer, Labels labels)
-      : processes_(processes), namer_(namer), labels_(std::move(labels)) {}
+  Aggregator(ProcessTable& processes, ModuleNamer namer, Labels labels)
+      : processes_(processes), namer_(std::move(namer)), labels_(std::move(labels)) {}
 
   /// Where a sample was taken: the labels of its unit, container and pod, and whether the rules exclude it.
   struct Origin {
@@ -67,14 +74,8 @@ class Aggregator {
   void set_origin(Origin origin) { origin_ = std::move(origin); }
   [[nodiscard]] bool is_excluding() const { return origin_.excluded; }
 
-  /// The process of a kept sample, and the rows for its branches and ranges. Valid until the next record.
-  struct Kept {
-    const Process& process;
-    RowAccumulator& rows;
-  };
-
-  /// Adds the sample's tick, weighing `sample.period`, or counts it as dropped.
-  std::optional<Kept> add_sample(const Source& source, const SampleRecord& sample, std::optional<std::uint16_t> flags);
+  /// Adds the sample's tick, weighing `sample.period`, or counts it as dropped and returns false.
+  bool add_sample(const Source& source, const SampleRecord& sample, std::optional<std::uint16_t> flags);
   /// Adds the tick alone, or returns why it cannot. The caller counts the sample, as kept or dropped.
   std::optional<DropReason> add_tick(const Source& source, const SampleRecord& sample,
                                      std::optional<std::uint16_t> flags);
@@ -83,6 +84,7 @@ class Aggregator {
   /// Adds a weightless row in a process's program, which tells readers that this build ran even if it has no samples.
   void add_program(const Source& source, const Process& process);
   void drop(DropReason reason, std::uint64_t count = 1);
+  void drop_part(BranchDropReason reason) { ++dropped_parts_[static_cast<std::size_t>(reason)]; }
 
   CodeLocation locate(const Mapping& mapping, RuntimeAddress address, const RecordContext& sample);
   const Process& process_of(const SampleRecord& sample) { return processes_.get(sample.context.pid); }
@@ -102,11 +104,12 @@ class Aggregator {
   Mapping kernel_ = placeholder_for(kernel_module());
   Mapping unsampled_ = placeholder_for(unsampled_module());
   ProcessTable& processes_;
-  ModuleNamer& namer_;
+  ModuleNamer namer_;
   Labels labels_;
   Origin origin_;
   std::map<Source, std::map<Labels, std::map<std::string, RowAccumulator>>> rows_;
   CollectionTotals totals_;
+  std::array<std::uint64_t, static_cast<std::size_t>(BranchDropReason::SampleAddress) + 1> dropped_parts_{};
   std::set<std::pair<std::string, std::uint64_t>> added_programs_;  // by path and inode
   std::uint64_t batch_ = 1;
 };

@@ -14,29 +14,26 @@ struct MappedFile {
   std::string path;  // as the process sees it
   ModuleKind kind = ModuleKind::File;
   FileDescriptor file;  // the very file that was mapped; closed if there is none or it could not be reached
-  std::string
-      origin;  // host, device and inode, to tell it from other files that had its path; empty if there is no file
+  std::string origin;   // host, device and inode, to tell it from other files that had its path; empty without a file
 };
+using SharedFile = std::shared_ptr<const MappedFile>;
 
 /// A batch as the collector submits it, with open files in place of modules.
 struct CollectedBatch {
   Batch batch;  // `evidence.modules` is empty: a ModuleIndex is a position in `files`
-  std::vector<std::shared_ptr<const MappedFile>> files;
+  std::vector<SharedFile> files;
   Nanoseconds collector_cpu{};  // the part of the added CPU time that was not spent in the targets
 };
 
 /// Interface that receives a collector's output. No call may block for long, or the kernel's buffers overflow.
 class BatchSink {
  public:
-  BatchSink() = default;
-  BatchSink(const BatchSink&) = delete;
-  BatchSink& operator=(const BatchSink&) = delete;
   virtual ~BatchSink() = default;
 
   /// Called once the events are open, when the run can no longer fail to start.
   virtual void sampling_started(const std::vector<SourceVerdict>& /*sources*/) {}
   /// Called at a file's first sample, so that it can be read before it is overwritten.
-  virtual void file_sampled(std::shared_ptr<const MappedFile> file) = 0;
+  virtual void file_sampled(SharedFile file) = 0;
   virtual void submit(CollectedBatch batch) = 0;
   /// CPU time so far of other processes that work for the sink. It counts as overhead.
   [[nodiscard]] virtual Nanoseconds helper_cpu_time() const = 0;

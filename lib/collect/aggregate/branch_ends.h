@@ -1,35 +1,10 @@
 #pragma once
 
-#include <array>
 #include <optional>
 
 #include "collect/aggregate/aggregator.h"
 
 namespace cfgprof {
-
-/// Why a part of a sample was not kept. docs/reference/import.md explains each.
-enum class BranchDropReason : std::uint8_t {
-  ZeroEntry,
-  WrongPath,
-  DoubledNewest,
-  Aborted,
-  KernelEnd,
-  NoMapping,
-  AnonymousCode,
-  BackwardRange,
-  SplitRange,
-  SampleAddress,
-};
-
-/// Counts the dropped parts of one sample, by reason.
-class BranchDrops {
- public:
-  void note(BranchDropReason drop_reason) { ++counts_[static_cast<std::size_t>(drop_reason)]; }
-  void add_to(NamedCounts& counts) const;
-
- private:
-  std::array<std::uint32_t, static_cast<std::size_t>(BranchDropReason::SampleAddress) + 1> counts_{};
-};
 
 /// Whether branches in code without a file are kept, by their run-time addresses. Those mean nothing once the process
 /// has ended, so a collector that runs for weeks is better off without the rows.

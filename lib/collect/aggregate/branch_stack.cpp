@@ -46,7 +46,7 @@ class StackWalk {
   void run() {
     std::span<const BranchEntry> stack = sample_.branches;
     if (newest_is_doubled(stack)) {
-      note(BranchDropReason::DoubledNewest);
+      aggregator_.drop_part(BranchDropReason::DoubledNewest);
       stack = stack.subspan(1);
     }
     const auto length = static_cast<double>(
@@ -64,8 +64,6 @@ class StackWalk {
   }
 
   [[nodiscard]] bool added_rows() const { return rows_ != nullptr; }
-  void note(BranchDropReason drop_reason) { drops_.note(drop_reason); }
-  void add_drops_to(NamedCounts& counts) const { drops_.add_to(counts); }
 
  private:
   static constexpr std::size_t kEntriesAtOnce = 32;
@@ -80,7 +78,7 @@ class StackWalk {
     for (const BranchEntry& entry : entries) {
       // A wrong-path branch never retired, so the entries on either side of it are neighbours.
       if (entry.on_wrong_path()) {
-        note(BranchDropReason::WrongPath);
+        aggregator_.drop_part(BranchDropReason::WrongPath);
         continue;
       }
       const BranchEnd to = ends_.locate(entry.to);
@@ -99,7 +97,7 @@ class StackWalk {
   }
 
   bool refuse(BranchDropReason drop_reason) {
-    note(drop_reason);
+    aggregator_.drop_part(drop_reason);
     return false;
   }
 
@@ -131,7 +129,6 @@ class StackWalk {
   double branch_weight_ = 0;
   double range_weight_ = 0;
   RowAccumulator* rows_ = nullptr;
-  BranchDrops drops_;
 };
 
 }  // namespace
@@ -155,9 +152,8 @@ void add_branch_sample(const Source& source, const SampleRecord& sample, Aggrega
     aggregator.drop(*no_tick);
   } else {
     ++aggregator.totals().kept;
-    if (no_tick) walk.note(BranchDropReason::SampleAddress);
+    if (no_tick) aggregator.drop_part(BranchDropReason::SampleAddress);
   }
-  walk.add_drops_to(aggregator.totals().dropped_branches);
 }
 
 std::optional<std::string_view> unusable_stack_reason(std::uint64_t branch_sample_type) {

@@ -2,7 +2,6 @@
 
 #include <sys/stat.h>
 
-#include <algorithm>
 #include <limits>
 #include <utility>
 
@@ -30,14 +29,14 @@ void drop_idle(Map& entries) {
 }  // namespace
 
 ModuleIndex FileTable::module_of(const Mapping& mapping, const RecordContext& sample) {
-  File file = mapping.code->kind == ModuleKind::File ? real_file(mapping, sample) : nullptr;
+  SharedFile file = mapping.code->kind == ModuleKind::File ? real_file(mapping, sample) : nullptr;
   if (!file) file = placeholder(mapping);
   const auto [position, is_new] = positions_.try_emplace(file.get(), module_index(batch_.size()));
   if (is_new) batch_.push_back(std::move(file));
   return position->second;
 }
 
-std::vector<std::shared_ptr<const MappedFile>> FileTable::take() {
+std::vector<SharedFile> FileTable::take() {
   drop_idle(by_inode_);
   drop_idle(by_name_);
   positions_.clear();
@@ -55,11 +54,12 @@ FileTable::Key FileTable::key_of(const MappedCode& code) {
   return {id.major, id.minor, id.inode, code.volume, has_virtual_device(id) ? code.path : ""};
 }
 
-std::optional<FileTable::File> FileTable::known_file(const MappedCode& code, Nanoseconds sampled) {
+std::optional<SharedFile> FileTable::known_file(const MappedCode& code, Nanoseconds sampled) {
   const auto found = by_inode_.find(key_of(code));
   if (found == by_inode_.end()) return std::nullopt;
   Entry& known = found->second;
-  if (code.file.generation != 0 && known.generation != 0 && code.file.generation != known.generation) return File();
+  if (code.file.generation != 0 && known.generation != 0 && code.file.generation != known.generation)
+    return SharedFile();
   const Version present = version_of(known.file->file);
   const bool rewritten = present.size != known.version.size || present.modified != known.version.modified;
   const bool ran_before = sampled < present.changed && present.changed <= read_clock(CLOCK_REALTIME);
@@ -68,34 +68,34 @@ std::optional<FileTable::File> FileTable::known_file(const MappedCode& code, Nan
   return known.file;
 }
 
-FileTable::File FileTable::real_file(const Mapping& mapping, const RecordContext& sample) {
+SharedFile FileTable::real_file(const Mapping& mapping, const RecordContext& sample) {
   MappedCode& code = *mapping.code;
   const Nanoseconds sampled = wall_time_of(sample);
-  if (const std::optional<File> known = known_file(code, sampled)) return *known;
+  if (const std::optional<SharedFile> known = known_file(code, sampled)) return *known;
 
   FileDescriptor opened = open_mapped_file(system_, processes_, mapping, sample);
   if (!opened.is_open()) return nullptr;
   // No record says which subvolume holds a file, so there each new mapping's file is opened before it is recognised.
   if (const std::uint64_t volume = volume_of(opened, code.file); std::exchange(code.volume, volume) != volume) {
-    if (const std::optional<File> known = known_file(code, sampled)) return *known;
+    if (const std::optional<SharedFile> known = known_file(code, sampled)) return *known;
   }
   const Version version = version_of(opened);
   // A file that was written since the sample no longer holds the code that ran. A time in the future comes from another
   // machine's clock, and is ignored.
   if (sampled < version.modified && version.modified <= read_clock(CLOCK_REALTIME)) return nullptr;
   const std::uint32_t generation = inode_generation(opened);
-  File file = std::make_shared<MappedFile>(
+  SharedFile file = std::make_shared<MappedFile>(
       MappedFile{.path = code.path, .file = std::move(opened), .origin = origin_of(code.file, code.volume)});
   by_inode_.insert_or_assign(key_of(code), Entry{file, version, generation});
   sink_.file_sampled(file);
   return file;
 }
 
-FileTable::File FileTable::placeholder(const Mapping& mapping) {
+SharedFile FileTable::placeholder(const Mapping& mapping) {
   const MappedCode& code = *mapping.code;
   const bool is_our_vdso = code.kind == ModuleKind::Vdso && is_64_bit(mapping);
   const std::string origin = code.kind == ModuleKind::File ? origin_of(code.file, code.volume) : "";
-  File* file = &vdso_;
+  SharedFile* file = &vdso_;
   if (!is_our_vdso) {
     Entry& entry = by_name_[origin + code.path];
     entry.idle_batches = 0;

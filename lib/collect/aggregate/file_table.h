@@ -8,14 +8,13 @@
 #include <unordered_map>
 #include <vector>
 
-#include "collect/aggregate/aggregator.h"
 #include "collect/aggregate/batch_sink.h"
 #include "collect/process/system_files.h"
 
 namespace cfgprof {
 
 /// The mapped files of live processes. It opens each at its first sample, and closes those that fall out of use.
-class FileTable final : public ModuleNamer {
+class FileTable {
  public:
   /// A file with no sample for this many batches is closed, or after one batch if more than kMaxOpenFiles are open.
   static constexpr int kMaxIdleBatches = 6;
@@ -24,14 +23,13 @@ class FileTable final : public ModuleNamer {
   FileTable(const SystemFiles& system, const ProcessTable& processes, BatchSink& sink)
       : system_(system), processes_(processes), sink_(sink) {}
 
-  ModuleIndex module_of(const Mapping& mapping, const RecordContext& sample) override;
+  ModuleIndex module_of(const Mapping& mapping, const RecordContext& sample);
 
   [[nodiscard]] std::size_t files_in_batch() const { return batch_.size(); }
   /// Ends the batch, and returns its files by ModuleIndex.
-  std::vector<std::shared_ptr<const MappedFile>> take();
+  std::vector<SharedFile> take();
 
  private:
-  using File = std::shared_ptr<const MappedFile>;
   /// What shows that a file has been rewritten in place.
   struct Version {
     std::int64_t size = 0;
@@ -39,7 +37,7 @@ class FileTable final : public ModuleNamer {
     Nanoseconds changed{};  // also moved by a rename, but cannot be set back
   };
   struct Entry {
-    File file;
+    SharedFile file;
     Version version;
     std::uint32_t generation = 0;
     int idle_batches = 0;
@@ -51,17 +49,17 @@ class FileTable final : public ModuleNamer {
   static Key key_of(const MappedCode& code);
   static Version version_of(const FileDescriptor& file);
   /// Absent if the file must be opened; null if the one that was mapped is gone.
-  std::optional<File> known_file(const MappedCode& code, Nanoseconds sampled);
-  File real_file(const Mapping& mapping, const RecordContext& sample);
-  File placeholder(const Mapping& mapping);
+  std::optional<SharedFile> known_file(const MappedCode& code, Nanoseconds sampled);
+  SharedFile real_file(const Mapping& mapping, const RecordContext& sample);
+  SharedFile placeholder(const Mapping& mapping);
 
   const SystemFiles& system_;
   const ProcessTable& processes_;
   BatchSink& sink_;
   std::map<Key, Entry> by_inode_;
   std::map<std::string, Entry> by_name_;  // code with no file, or none that could be reached
-  File vdso_;
-  std::vector<File> batch_;
+  SharedFile vdso_;
+  std::vector<SharedFile> batch_;
   std::unordered_map<const MappedFile*, ModuleIndex> positions_;
 };
 

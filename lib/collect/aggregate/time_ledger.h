@@ -47,7 +47,6 @@ class TimeLedger {
   [[nodiscard]] double user_share() const;
 
  private:
-  /// A process that is followed.
   struct Member {
     Owner owner;
     ProcessStat seen;           // as last read from /proc

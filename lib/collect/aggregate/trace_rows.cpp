@@ -7,9 +7,9 @@ namespace cfgprof {
 
 void add_trace(const Source& source, const SampleRecord& sample, const Trace& trace, double nanoseconds,
                Aggregator& aggregator) {
-  const std::optional<Aggregator::Kept> kept = aggregator.add_sample(source, sample, condition_flags_of(sample));
-  if (!kept) return;
-  RowAccumulator& rows = kept->rows;
+  if (!aggregator.add_sample(source, sample, condition_flags_of(sample))) return;
+  const Process& process = aggregator.process_of(sample);
+  RowAccumulator& rows = aggregator.rows_of(source, process);
   const double weight = static_cast<double>(sample.period) / nanoseconds;
   const auto add_range = [&](const BranchEnd& start, const BranchEnd& end) {
     if (start.drop_reason || end.drop_reason || start.module != end.module || start.offset > end.offset) return;
@@ -21,8 +21,7 @@ void add_trace(const Source& source, const SampleRecord& sample, const Trace& tr
         TickRow{.at = {end.module, end.offset}, .role = role, .tally = {.count = 1, .traces = 1, .weight = weight}});
   };
 
-  BranchEndLocator ends(sample, kept->process, aggregator, AnonymousBranches::Drop);
-  BranchDrops drops;
+  BranchEndLocator ends(sample, process, aggregator, AnonymousBranches::Drop);
   rows.begin_trace();
   BranchEnd start = ends.locate(RuntimeAddress{trace.header.first});
   add_end(start, TickRole::TraceStart);
@@ -31,7 +30,7 @@ void add_trace(const Source& source, const SampleRecord& sample, const Trace& tr
     add_range(start, from);
     start = ends.locate(RuntimeAddress{branch.to});
     if (const std::optional<BranchDropReason> reason = from.drop_reason ? from.drop_reason : start.drop_reason) {
-      drops.note(*reason);
+      aggregator.drop_part(*reason);
     } else {
       rows.count_branch({from.module, from.offset}, {start.module, start.offset}, weight, false);
     }
@@ -39,7 +38,6 @@ void add_trace(const Source& source, const SampleRecord& sample, const Trace& tr
   const BranchEnd last = ends.locate(RuntimeAddress{trace.header.last});
   add_range(start, last);
   add_end(last, TickRole::TraceEnd);
-  drops.add_to(aggregator.totals().dropped_branches);
 }
 
 }  // namespace cfgprof

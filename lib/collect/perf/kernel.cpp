@@ -69,19 +69,15 @@ class LinuxEvent final : public PerfEvent {
   std::span<std::uint8_t> mapped_;
 };
 
-int open_event(perf_event_attr& attr, EventTarget target, int cpu) {
-  const int subject = target.kind == EventTarget::Kind::Machine ? -1 : target.handle;
-  const unsigned long flags = target.kind == EventTarget::Kind::Cgroup ? PERF_FLAG_PID_CGROUP : 0;
-  return static_cast<int>(::syscall(SYS_perf_event_open, &attr, subject, cpu, -1, flags | PERF_FLAG_FD_CLOEXEC));
-}
-
 class LinuxKernel final : public PerfKernel {
  public:
   Result<std::unique_ptr<PerfEvent>> open(const perf_event_attr& wanted, EventTarget target, int cpu) override {
+    const int subject = target.kind == EventTarget::Kind::Machine ? -1 : target.handle;
+    const unsigned long flags = target.kind == EventTarget::Kind::Cgroup ? PERF_FLAG_PID_CGROUP : 0;
     perf_event_attr attr = wanted;
     const int descriptor = open_without_refused_features(attr, [&](perf_event_attr& tried) {
-      const int answer = open_event(tried, target, cpu);
-      return answer < 0 ? -errno : answer;
+      const long answer = ::syscall(SYS_perf_event_open, &tried, subject, cpu, -1, flags | PERF_FLAG_FD_CLOEXEC);
+      return answer < 0 ? -errno : static_cast<int>(answer);
     });
     if (descriptor < 0) return fail_with_code(-descriptor, "perf_event_open");
     FileDescriptor file(descriptor);

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <linux/perf_event.h>
-#include <sys/types.h>
 
 #include <cstdint>
 #include <functional>
@@ -13,7 +12,6 @@
 
 namespace cfgprof {
 
-/// What an event watches.
 struct EventTarget {
   enum class Kind : std::uint8_t { Thread, Cgroup, Machine };
 
@@ -40,9 +38,6 @@ struct EventCounts {
 /// An open perf event. Destroying it detaches it, and its inherited copies.
 class PerfEvent {
  public:
-  PerfEvent() = default;
-  PerfEvent(const PerfEvent&) = delete;
-  PerfEvent& operator=(const PerfEvent&) = delete;
   virtual ~PerfEvent() = default;
 
   /// Polls as readable when the ring is half full.
@@ -62,9 +57,6 @@ class PerfEvent {
 /// Interface to perf_event_open(2), which tests replace with a fake kernel.
 class PerfKernel {
  public:
-  PerfKernel() = default;
-  PerfKernel(const PerfKernel&) = delete;
-  PerfKernel& operator=(const PerfKernel&) = delete;
   virtual ~PerfKernel() = default;
 
   /// A `cpu` of -1 follows a thread to any CPU. Errors carry their `system_code`.

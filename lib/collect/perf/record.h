@@ -56,7 +56,6 @@ struct [[gnu::packed]] BranchEntry {
   [[nodiscard]] bool on_wrong_path() const { return (flags >> 24 & 3U) == 1; }
 };
 
-/// The user-mode registers of a sample.
 struct UserRegisters {
   std::uint64_t mask = 0;  // zero if the sample has none
   ByteView values;
@@ -65,7 +64,6 @@ struct UserRegisters {
   [[nodiscard]] std::optional<std::uint64_t> get(unsigned number) const;
 };
 
-/// A decoded PERF_RECORD_SAMPLE.
 struct SampleRecord {
   RecordContext context;
   RuntimeAddress ip{};

@@ -198,11 +198,6 @@ Result<> check_can_nest_in(const std::string& folder) {
   return {};
 }
 
-Result<TransientCgroup> TransientCgroup::create(const SystemFiles& system) {
-  ASSIGN_OR_RETURN(const CgroupTree tree, CgroupTree::find(system));
-  return create(system, tree.own());
-}
-
 Result<TransientCgroup> TransientCgroup::create(const SystemFiles& system, const std::string& parent) {
   if (::access(parent.c_str(), W_OK) != 0) return fail_errno("cannot make a cgroup in {}", parent);
   for (const std::string& name : list_folder(parent, EntryType::Folder)) {

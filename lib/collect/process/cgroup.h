@@ -17,8 +17,7 @@ class CgroupTree {
   static Result<CgroupTree> find(const SystemFiles& system);
 
   /// The folder of a cgroup, given as that folder or as /proc/PID/cgroup names it.
-  [[nodiscard]] Result<std::string> resolve(const std::string& cgroup,
-                                            MissingCgroup missing = MissingCgroup::Refuse) const;
+  [[nodiscard]] Result<std::string> resolve(const std::string& cgroup, MissingCgroup missing) const;
   /// The folder of the calling process's cgroup.
   [[nodiscard]] const std::string& own() const { return own_; }
   /// The folder of a process's cgroup. Empty if the process has ended, or if its cgroup is not below what is mounted.
@@ -59,13 +58,8 @@ class TransientCgroup {
   static Result<TransientCgroup> create(const SystemFiles& system, const std::string& parent);
   /// If `folder` is one that a killed run left behind, moves its processes to the cgroup above and removes it.
   static void remove_if_abandoned(const SystemFiles& system, const std::string& folder);
-  /// Makes one below the caller's own cgroup.
-  static Result<TransientCgroup> create(const SystemFiles& system);
 
   TransientCgroup(TransientCgroup&&) noexcept = default;
-  TransientCgroup& operator=(TransientCgroup&&) = delete;
-  TransientCgroup(const TransientCgroup&) = delete;
-  TransientCgroup& operator=(const TransientCgroup&) = delete;
   /// Moves any remaining processes back to the cgroup above.
   ~TransientCgroup();
 

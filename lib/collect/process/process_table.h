@@ -5,7 +5,7 @@
 #include <optional>
 #include <set>
 #include <string>
-#include <vector>
+#include <unordered_map>
 
 #include "collect/process/address_space.h"
 

@@ -63,7 +63,7 @@ bool Scope::Cgroup::is_current() const {
 }
 
 CpuTimes Scope::times_of_cgroups() const {
-  if (whole_machine_) return system_->machine_times().value_or(CpuTimes{});
+  if (whole_machine_) return system_->machine_times();
   CpuTimes times;
   for (const Cgroup& cgroup : cgroups_) times += cgroup_times(cgroup.folder);
   return times;

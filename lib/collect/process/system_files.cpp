@@ -134,15 +134,13 @@ Result<std::vector<int>> read_cpu_list(const std::string& path) {
   return cpus;
 }
 
-Result<Nanoseconds> SystemFiles::busy_time() const { return machine_times().map(&CpuTimes::total); }
-
-Result<CpuTimes> SystemFiles::machine_times() const {
-  ASSIGN_OR_RETURN(const std::string stat, read_file(proc_path("stat")));
+CpuTimes SystemFiles::machine_times() const {
+  const std::string stat = read_file(proc_path("stat")).value_or("");
   // cpu user nice system idle iowait irq softirq steal guest guest_nice; the first two include the last two.
   std::vector<std::string_view> fields = split_fields(std::string_view(stat).substr(0, stat.find('\n')));
   fields.resize(11);
   const Nanoseconds guests = clock_ticks(fields[9]) + clock_ticks(fields[10]);
-  return CpuTimes{clock_ticks(fields[1]) + clock_ticks(fields[2]) - guests, clock_ticks(fields[3]) + guests};
+  return {clock_ticks(fields[1]) + clock_ticks(fields[2]) - guests, clock_ticks(fields[3]) + guests};
 }
 
 std::optional<int> SystemFiles::perf_event_paranoid() const {

@@ -11,7 +11,6 @@
 
 namespace cfgprof {
 
-/// CPU time, by mode.
 struct CpuTimes {
   Nanoseconds user{};
   Nanoseconds kernel{};
@@ -55,10 +54,8 @@ class SystemFiles {
   [[nodiscard]] Result<std::vector<int>> online_cpus() const;
   /// Changes whenever a CPU comes or goes, even if that has since been undone.
   [[nodiscard]] std::string cpu_fingerprint() const;
-  /// The time that all CPUs have spent on processes since boot.
-  [[nodiscard]] Result<Nanoseconds> busy_time() const;
-  /// The same time by mode, with guests counted as kernel time.
-  [[nodiscard]] Result<CpuTimes> machine_times() const;
+  /// The time that all CPUs have spent on processes since boot, with guests counted as kernel time. Zero if unreadable.
+  [[nodiscard]] CpuTimes machine_times() const;
   [[nodiscard]] std::optional<int> perf_event_paranoid() const;
 
  private:
@@ -69,7 +66,6 @@ class SystemFiles {
 /// The lines of /proc/PID/maps. The records' paths point into `text`.
 std::vector<MapRecord> parse_maps(std::string_view text);
 
-/// Reads a file that holds one number.
 template <typename T>
 std::optional<T> read_number(const std::string& path) {
   const std::string text = read_file(path).value_or("");

@@ -14,7 +14,6 @@
 
 namespace cfgprof {
 
-/// One of the perf events of a recording.
 struct RecordedEvent {
   perf_event_attr attr{};
   RecordLayout layout;

@@ -1,6 +1,5 @@
 #include "collect/replay/data_header.h"
 
-#include <algorithm>
 #include <array>
 
 #include "base/bytes/byte_reader.h"

@@ -19,7 +19,6 @@ struct DataExtent {
 /// sentence that starts with the file's name.
 Result<DataExtent> read_data_header(DataInput& input, DataDescription& description);
 
-/// The error for damage at an offset of the file.
 [[nodiscard]] Failure corrupt_at(std::uint64_t offset, std::string_view why);
 
 }  // namespace cfgprof

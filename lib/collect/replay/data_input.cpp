@@ -13,9 +13,8 @@ namespace cfgprof {
 
 struct DataInput::Hash : XXH3_state_t {};
 
-void DataInput::FreeHash::operator()(Hash* hash) const { delete hash; }
-
-DataInput::DataInput(FileDescriptor file) : file_(std::move(file)), buffer_(4 * kMaxPeeked), hash_(new Hash()) {
+DataInput::DataInput(FileDescriptor file)
+    : file_(std::move(file)), buffer_(4 * kMaxPeeked), hash_(std::make_shared<Hash>()) {
   XXH3_128bits_reset(hash_.get());
   struct stat status{};
   if (::fstat(file_.get(), &status) == 0 && S_ISREG(status.st_mode) && ::lseek(file_.get(), 0, SEEK_CUR) == 0) {

@@ -39,9 +39,6 @@ class DataInput {
 
  private:
   struct Hash;
-  struct FreeHash {
-    void operator()(Hash* hash) const;
-  };
 
   FileDescriptor file_;
   std::optional<std::uint64_t> size_;
@@ -49,7 +46,7 @@ class DataInput {
   Bytes buffer_;
   std::size_t start_ = 0;  // the unread part of `buffer_`
   std::size_t end_ = 0;
-  std::unique_ptr<Hash, FreeHash> hash_;
+  std::shared_ptr<Hash> hash_;  // unlike a unique_ptr, it can be destroyed without xxhash.h
 };
 
 }  // namespace cfgprof

@@ -1,6 +1,5 @@
 #include "collect/replay/data_reader.h"
 
-#include <algorithm>
 #include <bit>
 
 #include "base/bytes/byte_reader.h"

@@ -5,7 +5,7 @@
 
 namespace cfgprof {
 
-ModuleIndex RecordedModules::module_of(const Mapping& mapping, const RecordContext& /*sample*/) {
+ModuleIndex RecordedModules::module_of(const Mapping& mapping) {
   const MappedCode& code = *mapping.code;
   const FileId file = code.kind == ModuleKind::File ? code.file : FileId{};
   std::string build_id = unpadded_build_id(code.build_id);

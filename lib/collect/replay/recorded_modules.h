@@ -5,7 +5,7 @@
 #include <tuple>
 #include <vector>
 
-#include "collect/aggregate/aggregator.h"
+#include "collect/process/address_space.h"
 #include "collect/replay/data_description.h"
 
 namespace cfgprof {
@@ -20,9 +20,9 @@ struct RecordedModule {
 };
 
 /// Numbers a recording's modules as they are first sampled. A number holds for the whole recording.
-class RecordedModules final : public ModuleNamer {
+class RecordedModules {
  public:
-  ModuleIndex module_of(const Mapping& mapping, const RecordContext& sample) override;
+  ModuleIndex module_of(const Mapping& mapping);
 
   /// The modules by ModuleIndex, with the build-ids that the recording lists by path wherever those are unambiguous.
   [[nodiscard]] std::vector<RecordedModule> identified(const DataDescription& description) const;

@@ -1,6 +1,5 @@
 #include "collect/replay/recorded_source.h"
 
-#include <algorithm>
 #include <array>
 #include <cctype>
 #include <optional>

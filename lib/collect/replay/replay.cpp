@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <deque>
 #include <future>
+#include <unordered_map>
 
 #include "base/bytes/byte_reader.h"
 #include "collect/aggregate/branch_stack.h"
 #include "collect/perf/attr.h"
 #include "collect/perf/record_queue.h"
-#include "collect/replay/late_exits.h"
 #include "collect/replay/recorded_source.h"
 
 namespace cfgprof {
@@ -26,12 +26,46 @@ void prefetch(ByteView record) {
   for (std::size_t at = 0; at < std::min<std::size_t>(record.size(), 1024); at += 64) __builtin_prefetch(&record[at]);
 }
 
+/// Passes a recording's records to a process table, but delays the exits. An exiting thread is still sampled after its
+/// exit is recorded, and its branch stack then holds the last of its own code.
+class LateExits {
+ public:
+  explicit LateExits(ProcessTable& processes) : processes_(processes) {}
+
+  void apply(const Record& record) {
+    constexpr std::size_t kMaxHeld = 1024;
+    if (const auto* exit = std::get_if<ExitRecord>(&record)) {
+      if (position_by_thread_.try_emplace(exit->tid, exits_).second) held_.emplace(exits_++, *exit);
+      if (held_.size() > kMaxHeld) release(held_.begin()->second.tid);
+      return;
+    }
+    // The thread id is in use again: by a new thread, or by the one that takes the main thread's place in an exec.
+    if (const auto* fork = std::get_if<ForkRecord>(&record)) release(fork->tid);
+    if (const auto* comm = std::get_if<CommRecord>(&record)) release(comm->tid);
+    processes_.apply(record);
+  }
+
+ private:
+  void release(pid_t tid) {
+    if (const auto place = position_by_thread_.extract(tid)) processes_.apply(held_.extract(place.mapped()).mapped());
+  }
+
+  ProcessTable& processes_;
+  std::map<std::uint64_t, ExitRecord> held_;  // oldest first
+  std::unordered_map<pid_t, std::uint64_t> position_by_thread_;
+  std::uint64_t exits_ = 0;
+};
+
 /// One replay. The caller's thread reads records and puts them in order, while another thread aggregates those that
 /// were last released.
 class Replay {
  public:
   Replay(DataReader& reader, const ReplayOptions& options)
-      : reader_(reader), options_(options), aggregator_(processes_, modules_, options.labels) {}
+      : reader_(reader),
+        options_(options),
+        aggregator_(
+            processes_, [this](const Mapping& mapping, const RecordContext&) { return modules_.module_of(mapping); },
+            options.labels) {}
 
   Result<Replayed> run() {
     while (true) {
@@ -46,8 +80,8 @@ class Replay {
 
     // Where it can, perf ends a recording by repeating each event's losses as lost samples.
     const bool repeats = (reader_.description().events().front().layout.read_format & PERF_FORMAT_LOST) != 0;
-    result_.lost = repeats ? std::max(lost_records_, lost_samples_) : saturating_add(lost_records_, lost_samples_);
-    aggregator_.drop(DropReason::Lost, result_.lost);
+    aggregator_.drop(DropReason::Lost,
+                     repeats ? std::max(lost_records_, lost_samples_) : saturating_add(lost_records_, lost_samples_));
     result_.last_batch = aggregator_.take();
     result_.modules = modules_.identified(reader_.description());
     return std::move(result_);

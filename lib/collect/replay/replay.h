@@ -6,6 +6,7 @@
 
 #include "collect/replay/data_reader.h"
 #include "collect/replay/recorded_modules.h"
+#include "model/evidence/batch.h"
 
 namespace cfgprof {
 
@@ -26,8 +27,7 @@ struct Replayed {
   std::vector<RecordedModule> modules;
   /// The final source for each provisional one in the batches.
   std::map<Source, Source> sources;
-  std::uint64_t samples = 0;
-  std::uint64_t lost = 0;  // never written to the recording; the last batch counts them as dropped
+  std::uint64_t samples = 0;  // without those that perf lost, which the last batch counts as dropped
   /// On the samples' clock; zero if they have no times.
   std::uint64_t first_time = 0;
   std::uint64_t last_time = 0;

@@ -39,7 +39,7 @@ BatchBuilder::BatchBuilder(const SystemFiles& system, const CollectOptions& opti
                            std::size_t cpus, BatchSink& sink)
     : processes_(processes),
       files_(system, processes, sink),
-      aggregator_(processes, files_, with_host(options.labels)),
+      aggregator_(processes, std::bind_front(&FileTable::module_of, &files_), with_host(options.labels)),
       adds_programs_(options.stores_programs),
       max_rows_(max_batch_rows(options, cpus)),
       flush_period_(flush_period(options.flush_interval)),

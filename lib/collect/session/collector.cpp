@@ -12,11 +12,8 @@
 #include "base/process/signal_watch.h"
 #include "collect/process/cgroup.h"
 #include "collect/process/held_command.h"
-#include "collect/session/host.h"
 #include "collect/session/session.h"
 #include "collect/session/source_trial.h"
-#include "collect/sources/factories.h"
-#include "collect/sources/read_processor.h"
 
 namespace cfgprof {
 namespace {
@@ -32,34 +29,27 @@ void raise_descriptor_limit() {
 /// The collector's poll loop: sleeps until a ring has records, a signal arrives or the watched processes end.
 class Waiter {
  public:
-  /// Signals are passed on to `command`, if there is one, and otherwise end the run.
-  Waiter(SignalWatch& signals, std::optional<pid_t> command) : signals_(signals), command_(command) {}
-
-  /// The run is over once all these processes have ended.
-  Result<> end_with(const std::vector<pid_t>& pids) {
-    for (const pid_t pid : pids) {
-      ASSIGN_OR_RETURN(FileDescriptor handle, watch_process(pid));
-      processes_.push_back(std::move(handle));
-    }
-    return {};
-  }
+  /// The run is over once all of `processes` have ended. Signals are passed on to `command`, if there is one, and
+  /// otherwise end the run.
+  Waiter(WatchedProcesses processes, SignalWatch& signals, std::optional<pid_t> command)
+      : processes_(std::move(processes)), signals_(signals), command_(command) {}
 
   [[nodiscard]] bool over() const { return over_; }
 
   void wait(const std::vector<int>& descriptors, std::optional<Nanoseconds> limit) {
     std::vector<pollfd> polled;
     polled.reserve(processes_.size() + descriptors.size() + 1);
-    for (const FileDescriptor& process : processes_) polled.push_back({.fd = process.get(), .events = POLLIN});
+    for (const auto& [pid, handle] : processes_) polled.push_back({.fd = handle.get(), .events = POLLIN});
     for (const int descriptor : descriptors) polled.push_back({.fd = descriptor, .events = POLLIN});
     polled.push_back({.fd = signals_.descriptor().get(), .events = POLLIN});
     const auto timeout = limit ? std::chrono::ceil<std::chrono::milliseconds>(*limit).count() : -1;
     if (::poll(polled.data(), polled.size(), static_cast<int>(timeout)) <= 0) return;
 
     if (polled.back().revents != 0) take_signals();
-    for (std::size_t index = 0; index < processes_.size(); ++index) {
-      if (polled[index].revents != 0) processes_[index].close();
+    for (const pollfd& each : polled) {
+      const auto is_it = [&](const auto& process) { return process.second.get() == each.fd; };
+      if (each.revents != 0 && std::erase_if(processes_, is_it) != 0 && processes_.empty()) over_ = true;
     }
-    if (!processes_.empty() && std::ranges::none_of(processes_, &FileDescriptor::is_open)) over_ = true;
   }
 
  private:
@@ -73,9 +63,9 @@ class Waiter {
     }
   }
 
+  WatchedProcesses processes_;  // those that have not ended
   SignalWatch& signals_;
   std::optional<pid_t> command_;
-  std::vector<FileDescriptor> processes_;
   bool over_ = false;
 };
 
@@ -109,7 +99,8 @@ Result<std::unique_ptr<Session>> start_session(const Host& host, const CollectOp
 /// Samples the command through a new cgroup, which is left in `cgroup` only on success.
 Result<std::unique_ptr<Session>> start_in_cgroup(const Host& host, const CollectOptions& options, pid_t command,
                                                  std::optional<TransientCgroup>& cgroup, BatchSink& sink) {
-  ASSIGN_OR_RETURN(TransientCgroup fresh, TransientCgroup::create(host.system));
+  ASSIGN_OR_RETURN(const CgroupTree tree, CgroupTree::find(host.system));
+  ASSIGN_OR_RETURN(TransientCgroup fresh, TransientCgroup::create(host.system, tree.own()));
   ASSIGN_OR_RETURN(std::unique_ptr<Session> session, start_session(host, options, {}, {fresh.folder()}, sink));
   RETURN_IF_ERROR(fresh.admit(command));
   cgroup.emplace(std::move(fresh));
@@ -119,8 +110,8 @@ Result<std::unique_ptr<Session>> start_in_cgroup(const Host& host, const Collect
 Result<int> collect_command(Host& host, const CollectOptions& options, SignalWatch& signals, BatchSink& sink) {
   ASSIGN_OR_RETURN(const auto command, HeldCommand::start(options.command, signals.earlier_mask()));
   raise_descriptor_limit();  // after the fork, so that the command keeps its own
-  Waiter waiter(signals, command->pid());
-  RETURN_IF_ERROR(waiter.end_with({command->pid()}));
+  ASSIGN_OR_RETURN(WatchedProcesses watched, watch_processes({command->pid()}));
+  Waiter waiter(std::move(watched), signals, command->pid());
 
   std::optional<TransientCgroup> cgroup;
   Result<std::unique_ptr<Session>> session = start_in_cgroup(host, options, command->pid(), cgroup, sink);
@@ -139,10 +130,9 @@ Result<int> collect_command(Host& host, const CollectOptions& options, SignalWat
 
 Result<int> collect_running(Host& host, const CollectOptions& options, SignalWatch& signals, BatchSink& sink) {
   raise_descriptor_limit();
-  for (const pid_t pid : options.pids) RETURN_IF_ERROR(watch_process(pid));
-  Waiter waiter(signals, std::nullopt);
-  // A cgroup can always gain new processes.
-  if (options.cgroups.empty()) RETURN_IF_ERROR(waiter.end_with(options.pids));
+  ASSIGN_OR_RETURN(WatchedProcesses watched, watch_processes(options.pids));
+  if (!options.cgroups.empty()) watched.clear();  // a cgroup can always gain new processes
+  Waiter waiter(std::move(watched), signals, std::nullopt);
   Result<std::unique_ptr<Session>> session = start_session(host, options, options.pids, options.cgroups, sink);
   if (!session) return Failure(Error{session.error().message});
   RETURN_IF_ERROR(run(std::move(*session), waiter, host, options, sink));
@@ -162,21 +152,28 @@ std::vector<int> signals_to_watch(const CollectOptions& options) {
 
 }  // namespace
 
-Result<FileDescriptor> watch_process(pid_t pid) {
-  FileDescriptor handle(static_cast<int>(::syscall(SYS_pidfd_open, pid, 0)));
-  if (handle.is_open()) return handle;
-  if (errno == ESRCH || pid <= 0) return fail("there is no process {}", pid);
-  if (errno == EINVAL || errno == ENOENT)
-    return fail("{} is a thread. Name its process, the Tgid in /proc/{}/status", pid, pid);
-  return fail_errno("cannot watch process {}", pid);
+Result<WatchedProcesses> watch_processes(const std::vector<pid_t>& pids) {
+  WatchedProcesses handles;
+  for (const pid_t pid : pids) {
+    FileDescriptor handle(static_cast<int>(::syscall(SYS_pidfd_open, pid, 0)));
+    if (!handle.is_open()) {
+      if (errno == ESRCH || pid <= 0) return fail("there is no process {}", pid);
+      if (errno == EINVAL || errno == ENOENT)
+        return fail("{} is a thread. Name its process, the Tgid in /proc/{}/status", pid, pid);
+      return fail_errno("cannot watch process {}", pid);
+    }
+    handles[pid] = std::move(handle);
+  }
+  return handles;
 }
 
-Host Host::real() {
-  const SystemFiles system("/proc", "/sys");
-  return {.kernel = running_kernel(),
-          .system = system,
-          .sources = {hardware_source(), lookahead_source(), counter_source(), timer_source()},
-          .processor = read_processor(system)};
+std::vector<pid_t> living(const WatchedProcesses& processes) {
+  std::vector<pid_t> pids;
+  for (const auto& [pid, handle] : processes) {
+    pollfd ended{.fd = handle.get(), .events = POLLIN};
+    if (::poll(&ended, 1, 0) <= 0) pids.push_back(pid);
+  }
+  return pids;
 }
 
 Result<int> collect(const Host& host, const CollectOptions& options, BatchSink& sink) {
@@ -192,18 +189,5 @@ Result<int> collect(const Host& host, const CollectOptions& options, BatchSink& 
   Host tried = without_silent_sources(host, options);
   return has_command ? collect_command(tried, options, signals, sink) : collect_running(tried, options, signals, sink);
 }
-
-std::vector<SourceVerdict> probe_sources(const Host& host) {
-  std::vector<SourceVerdict> verdicts;
-  for (const SourceFactory& factory : host.sources) {
-    const Result<> opened = try_source(host, factory);
-    verdicts.push_back({factory.kind, opened.has_value(), opened ? "" : opened.error().message});
-  }
-  return verdicts;
-}
-
-Result<int> collect(const CollectOptions& options, BatchSink& sink) { return collect(Host::real(), options, sink); }
-
-std::vector<SourceVerdict> probe_sources() { return probe_sources(Host::real()); }
 
 }  // namespace cfgprof

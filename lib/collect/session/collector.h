@@ -2,10 +2,12 @@
 
 #include <sys/types.h>
 
+#include <map>
 #include <vector>
 
 #include "collect/aggregate/batch_sink.h"
 #include "collect/options.h"
+#include "collect/session/host.h"
 
 namespace cfgprof {
 
@@ -14,12 +16,11 @@ namespace cfgprof {
 ///
 /// Returns the command's status as a shell gives it, or 0 if there is none. A command is always waited for, and SIGTERM
 /// is passed on to it. One that cannot be run gives an error with the `system_code` of exec, and nothing is submitted.
-Result<int> collect(const CollectOptions& options, BatchSink& sink);
+Result<int> collect(const Host& host, const CollectOptions& options, BatchSink& sink);
 
-/// Opens a pidfd, which becomes readable once the process's last thread has ended.
-Result<FileDescriptor> watch_process(pid_t pid);
-
-/// Tries each source on the calling process, best first, and says which of them work.
-std::vector<SourceVerdict> probe_sources();
+/// Processes with their pidfds, which become readable once the last thread has ended. Unlike ids, those are not reused.
+using WatchedProcesses = std::map<pid_t, FileDescriptor>;
+Result<WatchedProcesses> watch_processes(const std::vector<pid_t>& pids);
+std::vector<pid_t> living(const WatchedProcesses& processes);
 
 }  // namespace cfgprof

@@ -3,7 +3,6 @@
 #include <optional>
 #include <vector>
 
-#include "collect/session/collector.h"
 #include "collect/sources/sample_source.h"
 
 namespace cfgprof {
@@ -19,7 +18,7 @@ struct Host {
   static Host real();
 };
 
-Result<int> collect(const Host& host, const CollectOptions& options, BatchSink& sink);
-std::vector<SourceVerdict> probe_sources(const Host& host);
+/// Describes a machine's CPU, from /proc/cpuinfo and /sys/bus/event_source.
+Processor read_processor(const SystemFiles& system);
 
 }  // namespace cfgprof

@@ -1,9 +1,8 @@
 #pragma once
 
 #include <functional>
-#include <optional>
-#include <vector>
 
+#include "collect/options.h"
 #include "collect/session/governor.h"
 #include "collect/session/host.h"
 #include "collect/sources/source_chain.h"
@@ -22,6 +21,7 @@ class RateController {
   /// Opens the best source that works. Call it before all that follows. `admits` is as in `SourceContext`.
   Result<> open_source(const Host& host, const CollectOptions& options, std::function<bool(pid_t)> admits);
 
+  [[nodiscard]] SourceChain& chain() const { return *chain_; }
   [[nodiscard]] SampleSource& source() const { return chain_->source(); }
   [[nodiscard]] const Governor& governor() const { return governor_; }
   /// The CPU time wanted between ticks.
@@ -34,13 +34,8 @@ class RateController {
   Nanoseconds charge(const Usage& usage);
   /// Gives the source its new period, after `charge` of the same usage.
   void steer(const Usage& usage);
-
-  // As in SourceChain.
-  [[nodiscard]] const std::vector<SourceVerdict>& verdicts() const { return chain_->verdicts(); }
-  void add_countdowns(std::size_t count) { chain_->add_countdowns(count); }
+  /// As in SourceChain, for the usage that was last charged.
   bool is_silent(Nanoseconds cpu, std::uint64_t samples) { return chain_->is_silent(cpu, samples, charged_period_); }
-  bool fall_back() { return chain_->fall_back(); }
-  void warn_of_silence() { chain_->warn_of_silence(); }
 
  private:
   bool short_threads_lose_time(const Usage& usage);

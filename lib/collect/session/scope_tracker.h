@@ -1,8 +1,9 @@
 #pragma once
 
+#include <map>
+#include <set>
 #include <vector>
 
-#include "collect/session/countdown_keeper.h"
 #include "collect/session/host.h"
 #include "collect/sources/event_set.h"
 
@@ -36,14 +37,19 @@ class ScopeTracker {
   [[nodiscard]] bool is_outdated() const { return outdated_; }
 
  private:
+  void protect_parents();
+
+  PerfKernel& kernel_;
   const SystemFiles& system_;
   const CpuRings& rings_;
   Scope scope_;
   ProcessTable processes_;
   EventSet events_;
-  CountdownKeeper countdown_keeper_;
   Nanoseconds next_check_{};
   bool outdated_ = false;
+  std::set<pid_t> recent_parents_;                                 // the threads that have forked since the last step
+  bool threads_have_ended_ = false;                                // likewise
+  std::map<pid_t, std::unique_ptr<PerfEvent>> protected_parents_;  // each with its idle event
 };
 
 }  // namespace cfgprof

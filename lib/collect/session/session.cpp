@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "base/clocks.h"
-#include "collect/sources/read_processor.h"
 
 namespace cfgprof {
 namespace {
@@ -65,14 +64,14 @@ Session::Session(const Host& host, const CollectOptions& options, Scope scope, c
 Result<> Session::attach(const Host& host, const CollectOptions& options) {
   ASSIGN_OR_RETURN(const std::vector<pid_t> running, targets_.attach());
   RETURN_IF_ERROR(rate_.open_source(host, options, batch_.rule_check()));
-  rate_.add_countdowns(targets_.event_count());
+  rate_.chain().add_countdowns(targets_.event_count());
   time_.start(running);
   started_ = monotonic_time();
   batch_.schedule_flush(started_);
   if (options.command.empty()) {
     for (const pid_t pid : running) batch_.add_program(pid, rate_.source());
   }
-  sink_.sampling_started(rate_.verdicts());
+  sink_.sampling_started(rate_.chain().verdicts());
   return {};
 }
 
@@ -105,7 +104,7 @@ void Session::finish() {
   targets_.stop();
   read_records();
   const Usage usage = account_for_time();
-  if (rate_.is_silent(time_.sampleable_time(usage), usage.samples)) rate_.warn_of_silence();
+  if (rate_.is_silent(time_.sampleable_time(usage), usage.samples)) rate_.chain().warn_of_silence();
   flush(true);
 }
 
@@ -125,7 +124,7 @@ void Session::dispatch(const Record& record) {
   if (const auto* fork = std::get_if<ForkRecord>(&record);
       fork != nullptr && targets_.scope().follows(fork->parent_pid)) {
     time_.on_fork(*fork);
-    rate_.add_countdowns(rings_.cpus().size());
+    rate_.chain().add_countdowns(rings_.cpus().size());
   }
 }
 
@@ -142,7 +141,7 @@ void Session::adjust_rate() {
   batch_.expire_cached_cgroups();
   if (!rate_.is_silent(time_.sampleable_time(usage), usage.samples)) return;
   flush(false);  // while the silent source can still correct its weights and report its losses
-  if (!rate_.fall_back()) return;
+  if (!rate_.chain().fall_back()) return;
   time_.skip_target_time();
   reader_.on_source_change();
 }
@@ -154,7 +153,7 @@ void Session::flush(bool is_last) {
   CollectedBatch collected = batch_.take();
   source.correct_weights(collected.batch.evidence);
   time_.complete(collected);
-  collected.batch.sources = rate_.verdicts();
+  collected.batch.sources = rate_.chain().verdicts();
   sink_.submit(std::move(collected));
 }
 

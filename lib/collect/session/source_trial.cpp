@@ -10,11 +10,6 @@ namespace {
 
 constexpr Nanoseconds kMaxTrial = std::chrono::milliseconds(200);
 
-class NoModules final : public ModuleNamer {
- public:
-  ModuleIndex module_of(const Mapping& /*mapping*/, const RecordContext& /*sample*/) override { return {}; }
-};
-
 /// Takes branches in user mode, for well under a millisecond.
 void compute() {
   volatile int sink = 0;
@@ -30,8 +25,7 @@ Result<std::optional<std::string>> run_trial(const Host& host, const SourceFacto
   ASSIGN_OR_RETURN(const std::unique_ptr<SampleSource> source,
                    factory.open({host.system, host.processor, scope, rings, Nanoseconds::zero(), first_period}));
 
-  NoModules modules;
-  Aggregator discarded(processes, modules, {});
+  Aggregator discarded(processes, [](const Mapping&, const RecordContext&) { return ModuleIndex{}; }, {});
   bool delivered = false;
   const auto take = [&](ByteView bytes) {
     const Result<Record> record = decode_record(source->events().layout(), bytes);
@@ -48,10 +42,14 @@ Result<std::optional<std::string>> run_trial(const Host& host, const SourceFacto
 
 }  // namespace
 
-Result<> try_source(const Host& host, const SourceFactory& factory) {
-  ASSIGN_OR_RETURN(const std::optional<std::string> silence, run_trial(host, factory));
-  if (silence) return Failure(Error{*silence});
-  return {};
+std::vector<SourceVerdict> probe_sources(const Host& host) {
+  std::vector<SourceVerdict> verdicts;
+  for (const SourceFactory& factory : host.sources) {
+    const Result<std::optional<std::string>> trial = run_trial(host, factory);
+    const std::optional<std::string> problem = trial ? *trial : trial.error().message;
+    verdicts.push_back({factory.kind, !problem, problem.value_or("")});
+  }
+  return verdicts;
 }
 
 Host without_silent_sources(Host host, const CollectOptions& options) {

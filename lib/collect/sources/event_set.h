@@ -9,7 +9,6 @@
 
 namespace cfgprof {
 
-/// How to open the events of an EventSet.
 struct EventPlan {
   /// Gives the event for a CPU, since the cores of a hybrid CPU need different ones.
   std::function<perf_event_attr(int cpu)> attr;

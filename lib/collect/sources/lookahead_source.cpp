@@ -10,7 +10,7 @@
 #include "collect/lookahead/tracer.h"
 #include "collect/perf/attr.h"
 #include "collect/sources/calibration.h"
-#include "collect/sources/factories.h"
+#include "collect/sources/sample_source.h"
 
 namespace cfgprof {
 namespace {

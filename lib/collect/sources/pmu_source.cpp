@@ -7,7 +7,7 @@
 #include "collect/perf/pmu_event.h"
 #include "collect/perf/refusal.h"
 #include "collect/sources/event_meter.h"
-#include "collect/sources/factories.h"
+#include "collect/sources/sample_source.h"
 
 namespace cfgprof {
 namespace {
@@ -42,7 +42,7 @@ class PmuSource final : public SampleSource {
         events_(std::move(events)),
         tick_cost_(kCostInTimerInterrupts * context.interrupt_cost),
         rate_(source_.unit),
-        busy_at_start_(whole_machine_ ? system_.busy_time().value_or(Nanoseconds{}) : Nanoseconds{}) {}
+        busy_at_start_(whole_machine_ ? system_.machine_times().total() : Nanoseconds{}) {}
 
   [[nodiscard]] const SamplingEvents& events() const override { return events_; }
 
@@ -122,8 +122,9 @@ class PmuSource final : public SampleSource {
   [[nodiscard]] MeterReading read_meter() const {
     const EventCounts counts = events_.read();
     // An event on a whole CPU is also enabled while that is idle.
-    const Nanoseconds target_cpu = whole_machine_ ? system_.busy_time().value_or(busy_at_start_) - busy_at_start_
-                                                  : Nanoseconds(counts.time_enabled);
+    const Nanoseconds target_cpu = whole_machine_
+                                       ? std::max(system_.machine_times().total(), busy_at_start_) - busy_at_start_
+                                       : Nanoseconds(counts.time_enabled);
     return {counts, target_cpu, throttled_};
   }
 
@@ -146,7 +147,7 @@ class PmuSource final : public SampleSource {
   std::uint64_t empty_samples_ = 0;  // without branch records, before any had them
 };
 
-Result<std::unique_ptr<SampleSource>> open_source(const SourceContext& context, SourceKind kind) {
+Result<std::unique_ptr<SampleSource>> open_source(SourceKind kind, const SourceContext& context) {
   ASSIGN_OR_RETURN(const PmuEvent event, choose_event(context.processor, kind, context.event));
   const Nanoseconds period = context.first_period(kCostInTimerInterrupts * context.interrupt_cost);
   const EventPlan plan{.attr = [event](int cpu) { return event.attr(cpu); }};
@@ -156,9 +157,7 @@ Result<std::unique_ptr<SampleSource>> open_source(const SourceContext& context, 
   return std::make_unique<PmuSource>(context, event, std::move(*events));
 }
 
-SourceFactory factory_of(SourceKind kind) {
-  return {kind, [kind](const SourceContext& context) { return open_source(context, kind); }, true};
-}
+SourceFactory factory_of(SourceKind kind) { return {kind, std::bind_front(open_source, kind), true}; }
 
 }  // namespace
 

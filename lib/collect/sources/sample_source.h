@@ -20,9 +20,6 @@ constexpr Nanoseconds kMaxSamplingPeriod = std::chrono::seconds(10);
 /// process table is as it was at that sample.
 class SampleSource {
  public:
-  SampleSource() = default;
-  SampleSource(const SampleSource&) = delete;
-  SampleSource& operator=(const SampleSource&) = delete;
   virtual ~SampleSource() = default;
 
   [[nodiscard]] virtual const SamplingEvents& events() const = 0;
@@ -68,7 +65,6 @@ struct SourceContext {
   std::function<bool(pid_t)> admits;
 };
 
-/// Opens one kind of source.
 struct SourceFactory {
   SourceKind kind;
   /// An error says why the source cannot work here, and what would help.
@@ -76,5 +72,15 @@ struct SourceFactory {
   /// Set for a source that often opens where it cannot deliver. It is first tried on the collector itself.
   bool needs_trial = false;
 };
+
+/// The hardware source: samples taken branches, each sample with the CPU's record of the last few (LBR, BRS or BRBE).
+SourceFactory hardware_source();
+/// The counter source: samples retired branches with the condition flags, for a PMU that has no branch records.
+SourceFactory counter_source();
+/// The look-ahead source: a timer whose ticks also compute the branches that the thread is about to take.
+SourceFactory lookahead_source();
+/// The timer source: samples the instruction address and the condition flags on a clock that runs while the target
+/// does.
+SourceFactory timer_source();
 
 }  // namespace cfgprof

@@ -61,11 +61,10 @@ class SamplingEvents {
   bool follows_threads_ = false;  // as the scope did when the events were opened
   EventSet events_;
   EventCounts closed_counts_;
-  std::unordered_map<std::uint64_t, EventPeriod> periods_;  // by event id
-  std::unordered_map<std::uint64_t, EventPeriod>
-      closed_periods_;                                     // of closed events, whose samples may still be queued
-  std::unordered_map<std::uint64_t, ChosenEvent> chosen_;  // by thread and CPU
-  std::uint64_t round_ = 0;                                // counts the calls of `steer`
+  std::unordered_map<std::uint64_t, EventPeriod> periods_;         // by event id
+  std::unordered_map<std::uint64_t, EventPeriod> closed_periods_;  // their events are closed, but samples may be queued
+  std::unordered_map<std::uint64_t, ChosenEvent> chosen_;          // by thread and CPU
+  std::uint64_t round_ = 0;                                        // counts the calls of `steer`
   std::uint64_t wrong_period_samples_ = 0;
 };
 

@@ -1,7 +1,7 @@
 #include "base/log.h"
 #include "collect/lookahead/kernel_safety.h"
 #include "collect/perf/attr.h"
-#include "collect/sources/factories.h"
+#include "collect/sources/sample_source.h"
 
 namespace cfgprof {
 namespace {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <optional>
-#include <span>
 
 #include "binary/elf/elf_image.h"
 #include "model/code/module.h"

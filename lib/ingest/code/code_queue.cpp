@@ -31,7 +31,7 @@ bool is_same_code(const FileOutline& one, const FileOutline& other) {
 
 }  // namespace
 
-void CodeQueue::add(const File& file, const FileOutline& outline, std::uint64_t max_bytes) {
+void CodeQueue::add(const SharedFile& file, const FileOutline& outline, std::uint64_t max_bytes) {
   const auto has_same_code = [&](const Job& job) { return is_same_code(job.copy.outline(), outline); };
   if (abandoned_.contains(file) || std::ranges::any_of(jobs_, has_same_code)) return;
   if (const Result<> fits = check_code_size(outline, max_bytes); !fits) {

@@ -14,15 +14,13 @@ namespace cfgprof {
 /// within a share of the overhead budget. The files stay open meanwhile, so deleting or replacing one loses nothing.
 class CodeQueue {
  public:
-  using File = std::shared_ptr<const MappedFile>;
-
   /// `overhead` is the run's whole budget, as a share of the CPU time profiled. `ships` says whether the run's samples
   /// are shipped, in which case their code must be too.
   CodeQueue(SandboxedAnalyser& analyser, double overhead, bool ships = false)
       : analyser_(analyser), overhead_(overhead), ships_(ships) {}
 
   /// Does nothing if the same code is queued, or the file was abandoned. Abandons a file with over `max_bytes` to copy.
-  void add(const File& file, const FileOutline& outline, std::uint64_t max_bytes = kMaxCodeBytes);
+  void add(const SharedFile& file, const FileOutline& outline, std::uint64_t max_bytes = kMaxCodeBytes);
   /// Call it for each stored batch. It also unblocks the copies that the database refused.
   void renew_budget(Nanoseconds profiled_cpu, Nanoseconds elapsed);
 
@@ -48,7 +46,7 @@ class CodeQueue {
   enum class State : std::uint8_t { Copying, Changed, Blocked, Finished };
 
   struct Job {
-    File file;
+    SharedFile file;
     CodeCopy copy;
     State state = State::Copying;
     int restarts = 0;

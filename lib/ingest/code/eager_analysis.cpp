@@ -37,7 +37,7 @@ void EagerAnalysis::analyse_batch(SqliteWriter& store, const CollectedBatch& col
   std::vector<const TickRow*> ticks;
   for (const EvidenceGroup& group : batch.evidence.groups) {
     for (const TickRow& tick : group.ticks) {
-      const ModuleRegistry::File& file = collected.files[index_of(tick.at.module)];
+      const SharedFile& file = collected.files[index_of(tick.at.module)];
       const bool is_wanted = tick.role == TickRole::Sample && modules_.outline_of(file) != nullptr;
       if (is_wanted && !done_[file].contains(tick.at.offset)) ticks.push_back(&tick);
     }
@@ -57,7 +57,7 @@ void EagerAnalysis::analyse_batch(SqliteWriter& store, const CollectedBatch& col
   }
 }
 
-void EagerAnalysis::analyse_file(SqliteWriter& store, const ModuleRegistry::File& file, const Module& module,
+void EagerAnalysis::analyse_file(SqliteWriter& store, const SharedFile& file, const Module& module,
                                  std::span<const FileOffset> offsets) {
   const FileOutline& outline = *modules_.outline_of(file);
   if (store.stored_file_size(module) != outline.size) return;

@@ -29,7 +29,7 @@ class EagerAnalysis {
     std::map<FileOffset, FileOffset> ends_;  // of disjoint ranges, by their start
   };
 
-  void analyse_file(SqliteWriter& store, const ModuleRegistry::File& file, const Module& module,
+  void analyse_file(SqliteWriter& store, const SharedFile& file, const Module& module,
                     std::span<const FileOffset> offsets);
 
   SandboxedAnalyser& analyser_;

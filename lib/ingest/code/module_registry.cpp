@@ -8,10 +8,13 @@
 namespace cfgprof {
 namespace {
 constexpr int kMaxTimeoutsPerFile = 3;
+// So that slow files do not delay batches, only two full timeouts are allowed in this time. While both are used, new
+// files get the short timeout, and files that have timed out are not tried.
+constexpr std::chrono::seconds kTimeoutWindow{30};
 constexpr std::chrono::milliseconds kShortOutlineTimeout{250};
 }  // namespace
 
-ModuleRegistry::Entry& ModuleRegistry::entry_of(const File& file) {
+ModuleRegistry::Entry& ModuleRegistry::entry_of(const SharedFile& file) {
   const auto [position, is_new] = entries_.try_emplace(file);
   Entry& entry = position->second;
   if (is_new) {
@@ -22,9 +25,9 @@ ModuleRegistry::Entry& ModuleRegistry::entry_of(const File& file) {
   return entry;
 }
 
-void ModuleRegistry::identify(const File& file) {
+void ModuleRegistry::identify(const SharedFile& file) {
   Entry& entry = entry_of(file);
-  const bool is_limited = timeout_limit_.is_reached(monotonic_time());
+  const bool is_limited = monotonic_time() < timeout_expiries_[0];
   if (entry.state == State::New || (entry.state == State::TimedOut && !is_limited)) {
     entry.state = attempt(*file, entry, is_limited);
   }
@@ -42,7 +45,7 @@ ModuleRegistry::State ModuleRegistry::attempt(const MappedFile& file, Entry& ent
   const bool timed_out = outline.error().system_code == ETIMEDOUT;
   if (timed_out && !is_limited) {
     ++entry.timeouts;
-    timeout_limit_.count_timeout(monotonic_time());
+    timeout_expiries_ = {timeout_expiries_[1], monotonic_time() + kTimeoutWindow};
   }
   const bool will_retry = timed_out && entry.timeouts < kMaxTimeoutsPerFile;
   (will_retry ? log_debug : log_warning)("samples in {} are kept without its code: {}", file.path,
@@ -50,12 +53,12 @@ ModuleRegistry::State ModuleRegistry::attempt(const MappedFile& file, Entry& ent
   return will_retry ? State::TimedOut : State::Failed;
 }
 
-const FileOutline* ModuleRegistry::outline_of(const File& file) const {
+const FileOutline* ModuleRegistry::outline_of(const SharedFile& file) const {
   const auto found = entries_.find(file);
   return found != entries_.end() && found->second.state == State::Identified ? &found->second.outline : nullptr;
 }
 
-Result<Module> ModuleRegistry::module_in(SqliteWriter& store, const File& file) {
+Result<Module> ModuleRegistry::module_in(SqliteWriter& store, const SharedFile& file) {
   Entry& entry = entry_of(file);
   if (entry.state == State::Identified) {
     ASSIGN_OR_RETURN(entry.module, store.claim_code(entry.outline.module, entry.outline.code_hash));

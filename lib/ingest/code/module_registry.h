@@ -13,16 +13,14 @@ namespace cfgprof {
 /// module. A file that cannot be identified keeps its samples, under a provisional module that is named by its path.
 class ModuleRegistry {
  public:
-  using File = std::shared_ptr<const MappedFile>;
-
   explicit ModuleRegistry(SandboxedAnalyser& analyser) : analyser_(analyser) {}
 
   /// Call it whenever the file is sampled. It hashes a file that is new, or whose last attempt timed out.
-  void identify(const File& file);
+  void identify(const SharedFile& file);
   /// Null unless the file has been identified.
-  [[nodiscard]] const FileOutline* outline_of(const File& file) const;
+  [[nodiscard]] const FileOutline* outline_of(const SharedFile& file) const;
   /// The module that the file's samples belong to in this store: see `SqliteWriter::claim_code`.
-  Result<Module> module_in(SqliteWriter& store, const File& file);
+  Result<Module> module_in(SqliteWriter& store, const SharedFile& file);
   void forget_closed_files();
   /// Whether the collector has a file of the module with this identity open.
   [[nodiscard]] bool is_open(const std::string& identity) const;
@@ -43,23 +41,12 @@ class ModuleRegistry {
     FileOutline outline;  // if `Identified`
   };
 
-  /// Keeps slow files from delaying batches, by allowing two full timeouts in any 30 s. While both are used, new files
-  /// get a short timeout, and files that have timed out are not tried.
-  class TimeoutLimit {
-   public:
-    [[nodiscard]] bool is_reached(Nanoseconds now) const { return now < expiries_[0]; }
-    void count_timeout(Nanoseconds now) { expiries_ = {expiries_[1], now + std::chrono::seconds(30)}; }
-
-   private:
-    std::array<Nanoseconds, 2> expiries_{};  // when the last two timeouts stop counting, oldest first
-  };
-
-  Entry& entry_of(const File& file);
+  Entry& entry_of(const SharedFile& file);
   State attempt(const MappedFile& file, Entry& entry, bool is_limited);
 
   SandboxedAnalyser& analyser_;
   std::map<std::weak_ptr<const MappedFile>, Entry, std::owner_less<>> entries_;
-  TimeoutLimit timeout_limit_;
+  std::array<Nanoseconds, 2> timeout_expiries_{};  // when the last two full timeouts stop counting, oldest first
 };
 
 }  // namespace cfgprof

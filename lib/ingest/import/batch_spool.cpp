@@ -21,11 +21,9 @@ Result<> read_back(const FileDescriptor& file, void* into, std::size_t size) {
   return fail_errno("cannot read a temporary file back");
 }
 
-}  // namespace
-
 // Only this process reads the file, so rows are written in their in-memory layout.
 template <typename Row>
-Result<> BatchSpool::spill(std::vector<Row>& rows) {
+Result<> spill(const FileDescriptor& file, std::vector<Row>& rows) {
   static_assert(std::is_trivially_copyable_v<Row>);
   const ByteView plain(reinterpret_cast<const std::uint8_t*>(rows.data()), rows.size() * sizeof(Row));
   const Bytes frame = compress(plain);
@@ -33,29 +31,31 @@ Result<> BatchSpool::spill(std::vector<Row>& rows) {
   out.write(ListSize{plain.size(), frame.size()});
   out.append(frame);
   rows = std::vector<Row>();
-  return write_temporary(file_, as_text(out.view()));
+  return write_temporary(file, as_text(out.view()));
 }
 
 template <typename Row>
-Result<> BatchSpool::restore(std::vector<Row>& rows) {
+Result<> restore(const FileDescriptor& file, std::vector<Row>& rows) {
   ListSize size;
-  RETURN_IF_ERROR(read_back(file_, &size, sizeof size));
+  RETURN_IF_ERROR(read_back(file, &size, sizeof size));
   Bytes frame(size.compressed);
-  RETURN_IF_ERROR(read_back(file_, frame.data(), frame.size()));
+  RETURN_IF_ERROR(read_back(file, frame.data(), frame.size()));
   ASSIGN_OR_RETURN(const Bytes plain, decompress(frame, size.plain));
   rows.resize(plain.size() / sizeof(Row));
   if (!rows.empty()) std::memcpy(static_cast<void*>(rows.data()), plain.data(), rows.size() * sizeof(Row));
   return {};
 }
 
+}  // namespace
+
 Result<> BatchSpool::add(Batch batch) {
   if (!file_.is_open()) {
     ASSIGN_OR_RETURN(file_, make_temporary_file());
   }
   for (EvidenceGroup& group : batch.evidence.groups) {
-    RETURN_IF_ERROR(spill(group.branches));
-    RETURN_IF_ERROR(spill(group.ranges));
-    RETURN_IF_ERROR(spill(group.ticks));
+    RETURN_IF_ERROR(spill(file_, group.branches));
+    RETURN_IF_ERROR(spill(file_, group.ranges));
+    RETURN_IF_ERROR(spill(file_, group.ticks));
   }
   without_rows_.push_back(std::move(batch));
   return {};
@@ -65,9 +65,9 @@ Result<> BatchSpool::drain(const std::function<Result<>(Batch)>& visit) {
   if (file_.is_open()) ::lseek(file_.get(), 0, SEEK_SET);
   for (Batch& batch : without_rows_) {
     for (EvidenceGroup& group : batch.evidence.groups) {
-      RETURN_IF_ERROR(restore(group.branches));
-      RETURN_IF_ERROR(restore(group.ranges));
-      RETURN_IF_ERROR(restore(group.ticks));
+      RETURN_IF_ERROR(restore(file_, group.branches));
+      RETURN_IF_ERROR(restore(file_, group.ranges));
+      RETURN_IF_ERROR(restore(file_, group.ticks));
     }
     RETURN_IF_ERROR(visit(std::move(batch)));
   }

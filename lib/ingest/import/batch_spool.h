@@ -16,11 +16,6 @@ class BatchSpool {
   Result<> drain(const std::function<Result<>(Batch)>& visit);
 
  private:
-  template <typename Row>
-  Result<> spill(std::vector<Row>& rows);
-  template <typename Row>
-  Result<> restore(std::vector<Row>& rows);
-
   FileDescriptor file_;
   std::vector<Batch> without_rows_;
 };

@@ -11,7 +11,9 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "collect/aggregate/branch_stack.h"
+#include "collect/replay/replay.h"
 #include "ingest/import/batch_spool.h"
+#include "ingest/import/binary_finder.h"
 #include "storage/sqlite/upkeep/cut_recordings.h"
 
 namespace cfgprof {

@@ -4,8 +4,7 @@
 #include <vector>
 
 #include "base/progress.h"
-#include "collect/replay/replay.h"
-#include "ingest/import/binary_finder.h"
+#include "model/evidence/batch.h"
 #include "storage/sqlite/upkeep/side_database.h"
 
 namespace cfgprof {

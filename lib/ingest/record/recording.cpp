@@ -8,14 +8,13 @@
 #include <filesystem>
 
 #include "base/cpu_model.h"
+#include "collect/session/collector.h"
 #include "ingest/record/store_sink.h"
 #include "storage/ship/shipper.h"
 #include "storage/sqlite/schema.h"
 
 namespace cfgprof {
 namespace {
-
-constexpr const char* kThisProgram = "/proc/self/exe";
 
 /// Gives a new run a random name, and describes this machine.
 Result<RunName> new_live_run(std::string program) {
@@ -45,7 +44,7 @@ bool is_temporary(const Error& error, const std::string& database) {
 Result<Recording> record(const std::string& database, CollectOptions options, std::string program,
                          const StartListener& started, const Progress& finishing,
                          const std::optional<DaemonRun>& daemon) {
-  SinkOptions storing{.writer = {.overhead = options.overhead}, .analyser = kThisProgram};
+  SinkOptions storing{.writer = {.overhead = options.overhead}, .analyser = "/proc/self/exe"};
   if (daemon) {
     storing.writer.ships = daemon->ships;
     storing.writer.prepare = [&] { return set_shipping(database, daemon->ships); };
@@ -60,7 +59,7 @@ Result<Recording> record(const std::string& database, CollectOptions options, st
   sink.on_start([&](SourceKind source) {
     // Retention starts only now, so that settings that turn out not to work delete nothing.
     if (daemon) sink.start_retention(daemon->retention);
-    if (started) started(source);
+    started(source);
   });
   if (daemon && options.supervisor) {
     options.supervisor->keep_running = [&, keep_running = options.supervisor->keep_running] {
@@ -68,7 +67,7 @@ Result<Recording> record(const std::string& database, CollectOptions options, st
       return keep_running();
     };
   }
-  const Result<int> command_status = collect(options, sink);
+  const Result<int> command_status = collect(Host::real(), options, sink);
   RunStatus status = sink.finish(finishing);  // a run that fails half way has code to store too
   if (!command_status) return Failure(command_status.error());
   return Recording{std::move(status), *command_status};

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "base/progress.h"
-#include "collect/session/collector.h"
+#include "collect/options.h"
 #include "ingest/record/run_ledger.h"
 #include "storage/sqlite/upkeep/retention.h"
 
@@ -31,7 +31,7 @@ struct DaemonRun {
 /// database behind. `finishing` reports the progress of storing the code that is still queued at the end. A daemon's
 /// run also rolls up and prunes what daemons have stored, and starts even if the database is full, locked or read-only.
 Result<Recording> record_into(const std::string& database, const CollectOptions& options, std::string program,
-                              const StartListener& started = {}, const Progress& finishing = {},
+                              const StartListener& started, const Progress& finishing,
                               const std::optional<DaemonRun>& daemon = {});
 
 /// For example "1204 samples (timer) in cfgprof.db; dropped 3 no-mapping".

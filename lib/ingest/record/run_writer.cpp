@@ -31,7 +31,7 @@ void RunWriter::run() {
       retention_.set_policy(*policy);
     } else if (auto* batch = std::get_if<QueuedBatch>(&item)) {
       write_batch(std::move(*batch));
-    } else if (const auto* file = std::get_if<WriteQueue::NewFile>(&item)) {
+    } else if (const auto* file = std::get_if<SharedFile>(&item)) {
       modules_.identify(*file);
       queue_code(*file);
     } else {
@@ -107,7 +107,7 @@ void RunWriter::store_code_of(const CollectedBatch& collected) {
   analysis_.analyse_batch(store, collected, [this] { return queue_.has_batch(); });
 }
 
-void RunWriter::queue_code(const ModuleRegistry::File& file) {
+void RunWriter::queue_code(const SharedFile& file) {
   const FileOutline* outline = modules_.outline_of(file);
   if (outline == nullptr) return;
   SqliteWriter* const store = database_.for_background_work();

@@ -38,7 +38,7 @@ class RunWriter {
   Result<> add_batch(SqliteWriter& store, QueuedBatch& queued);
   void note_write_result(const Result<>& written);
   void store_code_of(const CollectedBatch& collected);
-  void queue_code(const ModuleRegistry::File& file);
+  void queue_code(const SharedFile& file);
   [[nodiscard]] bool has_code_to_copy() const { return database_.is_writable() && code_.is_due(); }
   void do_background_step();
   void end_run(const std::function<Nanoseconds()>& take_cost);

@@ -8,7 +8,7 @@ namespace cfgprof {
 
 StoreSink::StoreSink(const std::string& path, Result<SqliteWriter> opened, SinkOptions options)
     : other_cpu_time_(std::move(options.other_cpu_time)),
-      meter_(options.meter),
+      cpu_at_start_(options.cpu_at_start),
       analyser_(options.analyser),
       writer_(path, std::move(opened), std::move(options.writer), analyser_, queue_, ledger_) {
   // Signals must go to the collector thread. A new thread inherits its creator's signal mask.
@@ -26,7 +26,7 @@ void StoreSink::start_retention(const RetentionPolicy& policy) {
 }
 
 void StoreSink::sampling_started(const std::vector<SourceVerdict>& sources) {
-  if (!start_up_cpu_) start_up_cpu_ = meter_.total(children_cpu_time());
+  if (!start_up_cpu_) start_up_cpu_ = cpu_time();
   for (const SourceVerdict& source : sources) {
     if (source.usable && on_start_) on_start_(source.kind);
   }
@@ -39,13 +39,19 @@ void StoreSink::submit(CollectedBatch batch) {
                 std::chrono::round<std::chrono::seconds>(std::chrono::abs(*jump)).count(),
                 has_retention_ ? ", and for an hour none are deleted for their age" : "");
   }
-  // Replace the collector's own CPU time, which misses start-up and the gaps between sessions, with the meter's.
-  batch.batch.totals.added_cpu += meter_.take(children_cpu_time()) - batch.collector_cpu;
+  // Replace the collector's own CPU time, which misses start-up and the gaps between sessions, with the run's.
+  batch.batch.totals.added_cpu += take_cpu_time() - batch.collector_cpu;
   queue_.push(QueuedBatch{std::move(batch), clock_.trusted_time(), start_up_cpu_});
 }
 
-Nanoseconds StoreSink::children_cpu_time() const {
-  return analyser_.cpu_time() + (other_cpu_time_ ? other_cpu_time_() : Nanoseconds());
+Nanoseconds StoreSink::cpu_time() const {
+  const Nanoseconds children = analyser_.cpu_time() + (other_cpu_time_ ? other_cpu_time_() : Nanoseconds());
+  return read_clock(CLOCK_PROCESS_CPUTIME_ID) - cpu_at_start_ + children;
+}
+
+Nanoseconds StoreSink::take_cpu_time() {
+  const Nanoseconds before = std::exchange(cpu_taken_, cpu_time());
+  return cpu_taken_ - before;
 }
 
 void StoreSink::stop_writer() {
@@ -56,7 +62,7 @@ void StoreSink::stop_writer() {
 RunStatus StoreSink::finish(const Progress& progress) {
   if (writer_thread_.joinable()) {
     stop_writer();
-    writer_.finish(progress, [this] { return meter_.take(children_cpu_time()); });
+    writer_.finish(progress, [this] { return take_cpu_time(); });
   }
   return status();
 }

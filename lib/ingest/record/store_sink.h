@@ -2,9 +2,9 @@
 
 #include <thread>
 
+#include "base/clocks.h"
 #include "collect/aggregate/batch_sink.h"
 #include "ingest/record/clock_watch.h"
-#include "ingest/record/cost_meter.h"
 #include "ingest/record/run_writer.h"
 
 namespace cfgprof {
@@ -14,7 +14,8 @@ struct SinkOptions {
   std::string analyser;  // the program to run as the sandboxed analyser
   /// The CPU time of other child processes since the run began. It is stored as overhead, but does not slow sampling.
   std::function<Nanoseconds()> other_cpu_time{};
-  CostMeter meter{};  // made before the database is opened, so that it counts the opening too
+  /// Read before the database is opened, so that the opening counts as overhead too.
+  Nanoseconds cpu_at_start = read_clock(CLOCK_PROCESS_CPUTIME_ID);
 };
 
 /// Stores a collector's batches from a writer thread, so that a slow disk or a locked database never stalls sampling.
@@ -30,7 +31,7 @@ class StoreSink final : public BatchSink {
   void start_retention(const RetentionPolicy& policy);
 
   void sampling_started(const std::vector<SourceVerdict>& sources) override;
-  void file_sampled(std::shared_ptr<const MappedFile> file) override { queue_.push(std::move(file)); }
+  void file_sampled(SharedFile file) override { queue_.push(std::move(file)); }
   void submit(CollectedBatch batch) override;
   [[nodiscard]] Nanoseconds helper_cpu_time() const override { return analyser_.cpu_time(); }
 
@@ -40,12 +41,16 @@ class StoreSink final : public BatchSink {
 
  private:
   void stop_writer();
-  [[nodiscard]] Nanoseconds children_cpu_time() const;
+  /// The CPU time of this process and its children since the run began.
+  [[nodiscard]] Nanoseconds cpu_time() const;
+  /// The same since the last call, so that no two batches count the same time.
+  Nanoseconds take_cpu_time();
 
   // Used by the collector thread only.
   std::function<void(SourceKind)> on_start_;
   std::function<Nanoseconds()> other_cpu_time_;
-  CostMeter meter_;
+  Nanoseconds cpu_at_start_;
+  Nanoseconds cpu_taken_{};
   ClockWatch clock_{Timestamp(read_clock(CLOCK_REALTIME)), read_clock(CLOCK_BOOTTIME)};
   std::optional<Nanoseconds> start_up_cpu_;
   bool has_retention_ = false;

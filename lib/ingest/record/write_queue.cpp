@@ -45,7 +45,7 @@ void WriteQueue::push(QueuedBatch batch) {
   changed_.notify_one();
 }
 
-void WriteQueue::push(NewFile file) {
+void WriteQueue::push(SharedFile file) {
   const std::scoped_lock lock(mutex_);
   files_.push_back(std::move(file));
   changed_.notify_one();

@@ -22,18 +22,17 @@ struct QueuedBatch {
 /// oldest is dropped and counted in the ledger.
 class WriteQueue {
  public:
-  using NewFile = std::shared_ptr<const MappedFile>;
   struct Closed {};
   struct Empty {};
   /// In order of priority.
-  using Item = std::variant<RetentionPolicy, QueuedBatch, NewFile, Closed, Empty>;
+  using Item = std::variant<RetentionPolicy, QueuedBatch, SharedFile, Closed, Empty>;
 
   explicit WriteQueue(RunLedger& ledger) : ledger_(ledger) {}
 
   // For the collector thread.
   void push(const RetentionPolicy& policy);
   void push(QueuedBatch batch);
-  void push(NewFile file);
+  void push(SharedFile file);
   void close();
 
   // For the writer thread. `pop` returns `Empty` only if `wait` is false.
@@ -48,7 +47,7 @@ class WriteQueue {
   std::condition_variable changed_;
   std::optional<RetentionPolicy> policy_;
   std::deque<QueuedBatch> batches_;
-  std::deque<NewFile> files_;
+  std::deque<SharedFile> files_;
   bool closed_ = false;
   bool overflow_logged_ = false;  // since the writer last caught up
 };

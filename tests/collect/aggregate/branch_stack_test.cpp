@@ -21,7 +21,7 @@ BranchEntry jump(std::uint64_t from, std::uint64_t to, std::uint64_t flags = 0) 
 }
 
 /// A program at 0x1000, a library at 0x8000 and a JIT's code at 0x9000, with offsets equal to addresses.
-class StackMachine final : ModuleNamer {
+class StackMachine {
  public:
   StackMachine() {
     map(0x1000, 0x8000, "/program");
@@ -57,12 +57,12 @@ class StackMachine final : ModuleNamer {
     processes_.apply(MapRecord{
         .pid = 1, .range = {RuntimeAddress{start}, RuntimeAddress{end}}, .offset = FileOffset{start}, .path = path});
   }
-  ModuleIndex module_of(const Mapping& mapping, const RecordContext& /*sample*/) override {
+  static ModuleIndex module_of(const Mapping& mapping, const RecordContext& /*sample*/) {
     return module_index(raw(mapping.range.start) >> 12);
   }
 
   ProcessTable processes_;
-  Aggregator aggregator_{processes_, *this, {}};
+  Aggregator aggregator_{processes_, module_of, {}};
 };
 
 TEST_CASE("a stack's branches share the period, and so do the ranges between them") {

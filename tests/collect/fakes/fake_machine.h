@@ -1,7 +1,7 @@
 #pragma once
 
 #include "collect/session/session.h"
-#include "collect/sources/factories.h"
+#include "collect/sources/sample_source.h"
 #include "fakes/fake_kernel.h"
 #include "fakes/memory_sink.h"
 #include "support/temp_dir.h"

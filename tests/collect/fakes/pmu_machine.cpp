@@ -1,7 +1,7 @@
 #include "fakes/pmu_machine.h"
 
-#include "collect/sources/factories.h"
-#include "collect/sources/read_processor.h"
+#include "collect/session/host.h"
+#include "collect/sources/sample_source.h"
 
 namespace cfgprof::test {
 namespace {

@@ -1,5 +1,7 @@
 #include "base/process/subprocess.h"
-#include "collect/sources/factories.h"
+#include "collect/session/collector.h"
+#include "collect/session/source_trial.h"
+#include "collect/sources/sample_source.h"
 #include "fakes/fake_machine.h"
 #include "support/check.h"
 

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/process/subprocess.h"
+#include "collect/session/collector.h"
 #include "collect/session/source_trial.h"
 #include "fakes/pmu_machine.h"
 #include "ingest/record/store_sink.h"
@@ -169,8 +170,9 @@ TEST_CASE_METHOD(FakeLoop, "after hardware stays silent, the counter gives the c
 TEST_CASE_METHOD(Loop, "this machine's own hardware gives the program's true counts") {
   const SourceKind source = GENERATE(SourceKind::Hardware, SourceKind::Counter);
   const Host host = Host::real();
-  const Result<> trial = try_source(host, *std::ranges::find(host.sources, source, &SourceFactory::kind));
-  SKIP_UNLESS(trial, Hardware, fmt::format("{}: {}", name_of(source), trial.error().message));
+  const std::vector<SourceVerdict> verdicts = probe_sources(host);
+  const SourceVerdict& verdict = *std::ranges::find(verdicts, source, &SourceVerdict::kind);
+  SKIP_UNLESS(verdict.usable, Hardware, fmt::format("{}: {}", name_of(source), verdict.reason));
   CHECK(must(collect(host, {.source = source, .overhead = 0.1, .command = {program}}, store)) == 0);
   check_weights(stored_rows(source), 0.1);
 }

@@ -56,7 +56,7 @@ void collect_and_report(const CollectOptions& options, int report) {
   sink.on_batch = [&] {
     if (sink.batches.size() == 1) static_cast<void>(write_all(report, " "));
   };
-  const Result<int> status = collect(options, sink);
+  const Result<int> status = collect(Host::real(), options, sink);
   std::string text = fmt::format(" {} {} {} {}\n", status.value_or(-1), sink.totals.kept, sink.totals.dropped_count(),
                                  status ? "" : status.error().message);
   std::map<const MappedFile*, std::string> builds;

@@ -163,7 +163,7 @@ TEST_CASE_METHOD(Programs, "a process is not left in its temporary cgroup, nor m
     Collection collection(User::Root, {.source = source, .pids = {target.pid()}});
     REQUIRE(eventually(is_moved));
     const std::string temporary = tree.folder_of(system, target.pid());
-    const TransientCgroup elsewhere = must(TransientCgroup::create(system));
+    const TransientCgroup elsewhere = must(TransientCgroup::create(system, must(CgroupTree::find(system)).own()));
     must(elsewhere.admit(target.pid()));
     REQUIRE(eventually([&] { return !fs::exists(temporary); }));
     collection.stop();
@@ -174,7 +174,8 @@ TEST_CASE_METHOD(Programs, "a process is not left in its temporary cgroup, nor m
 
 TEST_CASE_METHOD(Live, "a cgroup is sampled, and nothing outside it") {
   SKIP_UNLESS_USABLE(source, User::Root);
-  const TransientCgroup cgroup = must(TransientCgroup::create(Host::real().system));
+  const SystemFiles system = Host::real().system;
+  const TransientCgroup cgroup = must(TransientCgroup::create(system, must(CgroupTree::find(system)).own()));
   Target inside(User::Root, {a, "wait", "spin", "300"});
   Target outside(User::Root, {b, "wait", "spin", "300"});
   must(cgroup.admit(inside.pid()));

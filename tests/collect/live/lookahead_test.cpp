@@ -70,7 +70,8 @@ TEST_CASE_METHOD(Lookahead, "a program with known odds gives the right rows, whe
   SKIP_UNLESS_USABLE(source, User::Root);
   const std::string program = copy("known_odds");
   MemorySink sink;
-  REQUIRE(must(collect({.source = source, .overhead = 0.2, .command = {"sh", "-c", "$0; $0; $0; $0", program}},
+  REQUIRE(must(collect(Host::real(),
+                       {.source = source, .overhead = 0.2, .command = {"sh", "-c", "$0; $0; $0; $0", program}},
                        sink)) == 0);
   LoopRows rows(sink, program);
   REQUIRE(rows.ticks[TickRole::Sample].count >= 50);

@@ -8,7 +8,7 @@ namespace {
 TEST_CASE("recorded files with one path and inode are told apart by their generations") {
   RecordedModules modules;
   const auto module_of = [&](std::uint64_t generation) {
-    return modules.module_of(Mapping::of({.file = {.inode = 257, .generation = generation}, .path = "/app"}), {});
+    return modules.module_of(Mapping::of({.file = {.inode = 257, .generation = generation}, .path = "/app"}));
   };
   const ModuleIndex from_proc = module_of(0);
   CHECK(module_of(5) == from_proc);

@@ -3,6 +3,7 @@
 
 #include <filesystem>
 
+#include "collect/session/collector.h"
 #include "fakes/fake_machine.h"
 #include "support/check.h"
 

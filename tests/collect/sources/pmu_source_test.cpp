@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "collect/session/collector.h"
 #include "collect/session/source_trial.h"
 #include "fakes/pmu_machine.h"
 #include "model/evidence/event_cost.h"

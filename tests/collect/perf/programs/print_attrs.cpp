@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "collect/perf/pmu_event.h"
-#include "collect/sources/read_processor.h"
+#include "collect/session/host.h"
 
 int main(int argc, char** argv) {
   using namespace cfgprof;

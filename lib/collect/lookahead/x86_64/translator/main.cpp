@@ -1,6 +1,5 @@
 // Writes the interpreter's table of forms, as a C initialiser, by asking Zydis about every encoding.
 
-#include <algorithm>
 #include <bit>
 #include <fstream>
 #include <iostream>
@@ -146,11 +145,6 @@ bool fill_forms(FormTable& table) {
   return true;
 }
 
-void write_words(std::ostream& out, const FormTable& table) {
-  using Words = std::array<U64, sizeof(FormTable) / sizeof(U64)>;
-  for (const U64 word : std::bit_cast<Words>(table)) out << word << "U,\n";
-}
-
 }  // namespace
 }  // namespace cfgprof::lookahead
 
@@ -167,6 +161,7 @@ int main(int count, char** arguments) {
     return 1;
   }
   std::ofstream out(arguments[1]);
-  write_words(out, *table);
+  using Words = std::array<U64, sizeof(FormTable) / sizeof(U64)>;
+  for (const U64 word : std::bit_cast<Words>(*table)) out << word << "U,\n";
   return out.flush() ? 0 : 1;
 }

@@ -1,11 +1,10 @@
-#include "daemon/config/network_options.h"
+#include "daemon/config/settings.h"
 
 #include <cstdlib>
 #include <filesystem>
 #include <map>
 
 #include "base/files/file.h"
-#include "options/values.h"
 #include "serve/access.h"
 
 namespace cfgprof {
@@ -45,33 +44,25 @@ Result<std::optional<std::string>> read_secret(const std::string& path, const st
 
 }  // namespace
 
-Result<ListenAddress> parse_listen(std::string_view text) { return parse_listen_address(tidied(text)); }
-
-Result<std::string> parse_server_url(std::string_view text) {
-  ASSIGN_OR_RETURN(std::string url, parse_name(text));
-  RETURN_IF_ERROR(check_clickhouse_url(url));
-  return url;
-}
-
-Result<NetworkSettings> resolve_network_settings(const NetworkOptions& options, const std::string& database) {
-  NetworkSettings settings{.database = database, .listen = options.listen};
-  if (options.listen) {
-    ASSIGN_OR_RETURN(settings.token, read_secret(options.token_file, "listen-token", read_token));
-    if (!settings.token && !options.listen->is_loopback() && !are_credentials_hidden()) {
+Result<> read_secrets(Settings& settings) {
+  NetworkSettings& network = settings.network;
+  if (network.listen) {
+    ASSIGN_OR_RETURN(network.token, read_secret(settings.token_file, "listen-token", read_token));
+    if (!network.token && !network.listen->is_loopback() && !are_credentials_hidden()) {
       return fail(
           "listening on {} takes a token, since other machines reach it. Set `token_file` or --token-file, give the "
           "unit the credential listen-token, or listen on 127.0.0.1",
-          options.listen->host);
+          network.listen->host);
     }
   }
-  if (!options.shipping.server.url.empty()) {
-    ClickHouseAccess& server = settings.shipping.emplace(options.shipping).server;
+  if (network.ships()) {
+    ClickHouseAccess& server = network.shipping.server;
     ASSIGN_OR_RETURN(const auto password,
-                     read_secret(options.password_file, "clickhouse-password", read_password_file));
+                     read_secret(settings.password_file, "clickhouse-password", read_password_file));
     server.password = password.value_or("");
     if (!server.ca_file.empty()) RETURN_IF_ERROR(open_regular_file(server.ca_file));
   }
-  return settings;
+  return {};
 }
 
 }  // namespace cfgprof

@@ -1,9 +1,8 @@
-#include "collect/sources/read_processor.h"
+#include "collect/session/host.h"
 
 #include <linux/perf_event.h>
 
 #include "base/cpu_model.h"
-#include "base/files/file.h"
 #include "base/text_fields.h"
 
 namespace cfgprof {
@@ -37,6 +36,14 @@ Processor read_processor(const SystemFiles& system) {
   // A container may hide the folder. Assume the usual PMU then, and let opening the event decide.
   if (names.empty()) processor.pmus.push_back({.name = "cpu", .type = PERF_TYPE_RAW});
   return processor;
+}
+
+Host Host::real() {
+  const SystemFiles system("/proc", "/sys");
+  return {.kernel = running_kernel(),
+          .system = system,
+          .sources = {hardware_source(), lookahead_source(), counter_source(), timer_source()},
+          .processor = read_processor(system)};
 }
 
 }  // namespace cfgprof

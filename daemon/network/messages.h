@@ -1,12 +1,27 @@
 #pragma once
 
 #include <optional>
+#include <string>
 
 #include "base/bytes/bytes.h"
-#include "base/result.h"
 #include "model/evidence/batch.h"
+#include "serve/listen_address.h"
+#include "storage/ship/shipper.h"
 
 namespace cfgprof {
+
+/// The network child's configuration. It holds secrets, so it must never be logged or put on a command line.
+struct NetworkSettings {
+  std::string database;
+  std::optional<ListenAddress> listen;
+  std::optional<std::string> token;
+  ShippingSettings shipping;
+
+  [[nodiscard]] bool ships() const { return !shipping.server.url.empty(); }
+};
+
+Bytes encode(const NetworkSettings& settings);
+Result<NetworkSettings> decode_network_settings(ByteView bytes);
 
 /// The collector's status, which is sent to the network child about once a second. The child cannot take it from the
 /// database, which is out of date while writes fail, and whose totals fall when it is pruned.
