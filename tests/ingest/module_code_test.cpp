@@ -12,7 +12,7 @@ namespace {
 
 constexpr const char* kGzip = "/usr/bin/gzip";
 
-ModuleRegistry::File mapped(const std::string& path) {
+SharedFile mapped(const std::string& path) {
   return std::make_shared<MappedFile>(
       MappedFile{.path = path, .file = must(open_regular_file(path)), .origin = "here"});
 }
@@ -31,7 +31,7 @@ TEST_CASE("a file that is too slow to identify is provisional, and is tried agai
   SqliteWriter store = must(SqliteWriter::open(folder / "db"));
   SandboxedAnalyser analyser(slow_once);
   ModuleRegistry modules(analyser);
-  const ModuleRegistry::File file = mapped(kGzip);
+  const SharedFile file = mapped(kGzip);
   modules.identify(file);
   CHECK(must(modules.module_in(store, file)).identity == "path:here:/usr/bin/gzip");
   modules.identify(file);
