@@ -9,6 +9,7 @@
 #include "cli/commands/commands.h"
 #include "cli/confined_run.h"
 #include "cli/results/output.h"
+#include "collect/aggregate/aggregator.h"
 #include "ingest/import/import_recording.h"
 #include "options/collect_options.h"
 #include "options/values.h"

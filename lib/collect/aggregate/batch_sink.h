@@ -18,11 +18,11 @@ struct MappedFile {
 };
 using SharedFile = std::shared_ptr<const MappedFile>;
 
-/// A batch as the collector submits it, with open files in place of modules.
+/// A batch as the collector submits it, with open files in place of modules. Its `added_cpu` is only what ticks cost
+/// the targets: the sink adds the collector's own time, since it also sees start-up and the gaps between sessions.
 struct CollectedBatch {
   Batch batch;  // `evidence.modules` is empty: a ModuleIndex is a position in `files`
   std::vector<SharedFile> files;
-  Nanoseconds collector_cpu{};  // the part of the added CPU time that was not spent in the targets
 };
 
 /// Interface that receives a collector's output. No call may block for long, or the kernel's buffers overflow.

@@ -17,7 +17,8 @@ class CgroupTree {
   static Result<CgroupTree> find(const SystemFiles& system);
 
   /// The folder of a cgroup, given as that folder or as /proc/PID/cgroup names it.
-  [[nodiscard]] Result<std::string> resolve(const std::string& cgroup, MissingCgroup missing) const;
+  [[nodiscard]] Result<std::string> resolve(const std::string& cgroup,
+                                            MissingCgroup missing = MissingCgroup::Refuse) const;
   /// The folder of the calling process's cgroup.
   [[nodiscard]] const std::string& own() const { return own_; }
   /// The folder of a process's cgroup. Empty if the process has ended, or if its cgroup is not below what is mounted.

@@ -59,8 +59,7 @@ Usage TimeAccounting::measure() {
 void TimeAccounting::add_to_totals(const Usage& usage, Nanoseconds added_cpu, Nanoseconds period) {
   CollectionTotals& totals = batch_.aggregator().totals();
   totals.profiled_cpu += usage.target_cpu;
-  totals.added_cpu += added_cpu;
-  collector_cpu_ += usage.collector_cpu;
+  totals.added_cpu += added_cpu - usage.collector_cpu;  // see CollectedBatch
   if (ledger_) ledger_->update(usage.target_cpu, period);
 }
 
@@ -82,7 +81,6 @@ void TimeAccounting::add_missed_time(const Source& source, Nanoseconds period, b
 }
 
 void TimeAccounting::complete(CollectedBatch& collected) {
-  collected.collector_cpu = std::exchange(collector_cpu_, {});
   if (kernel_share_) kernel_share_->apply(collected, times_by_mode());
   for (EvidenceGroup& group : collected.batch.evidence.groups) {
     group.source.covers_kernel = samples_kernel_ || group.source.unit != PeriodUnit::OtherEvents;

@@ -40,7 +40,7 @@ class TimeAccounting {
 
   /// Adds rows for the time that no sample stands for. Call it before the batch is taken.
   void add_missed_time(const Source& source, Nanoseconds period, bool all_samples_are_in);
-  /// Sets the collector's CPU time and the kernel's share in a batch that has been taken.
+  /// Sets the kernel's share in a batch that has been taken.
   void complete(CollectedBatch& collected);
 
  private:
@@ -62,9 +62,8 @@ class TimeAccounting {
   const BatchSink& sink_;
   std::optional<TimeLedger> ledger_;  // a cgroup or a whole machine needs none, since all of its time is sampled
   std::optional<KernelShare> kernel_share_;
-  Clocks clocks_;                // at the last measurement
-  Usage usage_;                  // the samples and exits since then
-  Nanoseconds collector_cpu_{};  // since the last batch
+  Clocks clocks_;  // at the last measurement
+  Usage usage_;    // the samples and exits since then
 };
 
 }  // namespace cfgprof

@@ -39,8 +39,7 @@ void StoreSink::submit(CollectedBatch batch) {
                 std::chrono::round<std::chrono::seconds>(std::chrono::abs(*jump)).count(),
                 has_retention_ ? ", and for an hour none are deleted for their age" : "");
   }
-  // Replace the collector's own CPU time, which misses start-up and the gaps between sessions, with the run's.
-  batch.batch.totals.added_cpu += take_cpu_time() - batch.collector_cpu;
+  batch.batch.totals.added_cpu += take_cpu_time();
   queue_.push(QueuedBatch{std::move(batch), clock_.trusted_time(), start_up_cpu_});
 }
 
