@@ -13,7 +13,7 @@ namespace {
 using namespace std::chrono_literals;
 using Catch::Contains;
 
-struct Machine : FakeMachine {
+struct TimerMachine : FakeMachine {
   static constexpr AddressRange<RuntimeAddress> kText{kCode, kCode + 0x1000};
 
   void tick(int cpu = 0) const { kernel.sampler(cpu).emit_sample({.context = {.pid = kPid}, .ip = kCode + 0x10}); }
@@ -33,7 +33,7 @@ struct Machine : FakeMachine {
   [[nodiscard]] const std::vector<SourceVerdict>& verdicts() const { return sink.batches.back().batch.sources; }
 };
 
-TEST_CASE_METHOD(Machine, "a sample goes to what was mapped at its time, whichever ring reported the mapping") {
+TEST_CASE_METHOD(TimerMachine, "a sample goes to what was mapped at its time, whichever ring reported the mapping") {
   auto session = must(start());
   tick(1);
   kernel.tracker(1).emit(MapRecord{.pid = kPid, .range = kText, .path = "/lib/b"});
@@ -46,7 +46,7 @@ TEST_CASE_METHOD(Machine, "a sample goes to what was mapped at its time, whichev
   CHECK(kernel.events().empty());
 }
 
-TEST_CASE_METHOD(Machine, "a file is opened only if it is the one that was mapped") {
+TEST_CASE_METHOD(TimerMachine, "a file is opened only if it is the one that was mapped") {
   const std::string path = root.write("lib.so", "code");
   struct stat status{};
   REQUIRE(::stat(path.c_str(), &status) == 0);
@@ -60,7 +60,7 @@ TEST_CASE_METHOD(Machine, "a file is opened only if it is the one that was mappe
   CHECK(places() == NamedCounts{{path + (replaced ? "+10?" : "+10"), 1}});
 }
 
-TEST_CASE_METHOD(Machine, "each dropped sample is counted under its reason") {
+TEST_CASE_METHOD(TimerMachine, "each dropped sample is counted under its reason") {
   const auto session = must(start());
   FakeEvent& event = kernel.sampler();
   tick();
@@ -78,7 +78,7 @@ TEST_CASE_METHOD(Machine, "each dropped sample is counted under its reason") {
             {"idle", 1}, {"no-mapping", 1}, {"unknown-process", 1}, {"throttled", 1}, {"lost", 3}, {"malformed", 1}});
 }
 
-TEST_CASE_METHOD(Machine, "a thread that two events watch is counted once") {
+TEST_CASE_METHOD(TimerMachine, "a thread that two events watch is counted once") {
   add_thread(kPid, kPid + 1, "401000-402000 r-xp 1000 fe:00 7 /bin/app\n");
   const auto session = must(start());
   tick();
@@ -90,7 +90,7 @@ TEST_CASE_METHOD(Machine, "a thread that two events watch is counted once") {
   CHECK(sink.totals.dropped == NamedCounts{{"duplicate", 1}});
 }
 
-TEST_CASE_METHOD(Machine, "when a ring overflows, kept and lost add up to what was sent") {
+TEST_CASE_METHOD(TimerMachine, "when a ring overflows, kept and lost add up to what was sent") {
   kernel.counts_lost_samples = GENERATE(true, false);
   kernel.lockable_pages = 4;
   const auto session = must(start());
@@ -104,7 +104,7 @@ TEST_CASE_METHOD(Machine, "when a ring overflows, kept and lost add up to what w
   CHECK(sink.totals.dropped == NamedCounts{{"lost", 601 - sink.totals.kept}});
 }
 
-TEST_CASE_METHOD(Machine, "after a loss, mappings are read again from /proc") {
+TEST_CASE_METHOD(TimerMachine, "after a loss, mappings are read again from /proc") {
   const auto session = must(start());
   add_thread(kPid, kPid, "401000-402000 r-xp 0 fe:00 8 /bin/next\n");
   kernel.tracker().emit(LostRecord{.count = 2});
@@ -113,7 +113,7 @@ TEST_CASE_METHOD(Machine, "after a loss, mappings are read again from /proc") {
   CHECK(places() == NamedCounts{{"/bin/next+10?", 1}});
 }
 
-TEST_CASE_METHOD(Machine, "a process that ended during a loss is not attributed to the program that it once ran") {
+TEST_CASE_METHOD(TimerMachine, "a process that ended during a loss is not attributed to the program that it once ran") {
   const auto session = must(start());
   std::filesystem::remove_all(root / "proc/42");
   kernel.tracker().emit(LostRecord{.count = 2});
@@ -123,7 +123,7 @@ TEST_CASE_METHOD(Machine, "a process that ended during a loss is not attributed 
   CHECK(sink.totals.dropped == NamedCounts{{"unknown-process", 1}});
 }
 
-TEST_CASE_METHOD(Machine, "a sample outside all mappings does not move earlier ones to a later program") {
+TEST_CASE_METHOD(TimerMachine, "a sample outside all mappings does not move earlier ones to a later program") {
   const auto session = must(start());
   kernel.sampler().emit_sample({.context = {.pid = kPid}, .ip = RuntimeAddress{0x10}});
   tick();
@@ -133,7 +133,7 @@ TEST_CASE_METHOD(Machine, "a sample outside all mappings does not move earlier o
   CHECK(places() == NamedCounts{{"/bin/app+1010?", 1}});
 }
 
-TEST_CASE_METHOD(Machine, "a costly collector lengthens the period, and samples weigh the period in force") {
+TEST_CASE_METHOD(TimerMachine, "a costly collector lengthens the period, and samples weigh the period in force") {
   const auto session = must(start());
   const std::uint64_t first = kernel.sampler().period;
   CHECK(static_cast<double>(first) == Approx(30e3 / 0.008).epsilon(0.12));
@@ -146,7 +146,7 @@ TEST_CASE_METHOD(Machine, "a costly collector lengthens the period, and samples 
   CHECK(sink.batches.back().batch.evidence.groups.at(0).ticks.at(0).tally.weight == static_cast<double>(second));
 }
 
-TEST_CASE_METHOD(Machine, "events are opened afresh when inherited copies keep a wrong period") {
+TEST_CASE_METHOD(TimerMachine, "events are opened afresh when inherited copies keep a wrong period") {
   const auto session = must(start());
   const std::uint64_t first = kernel.sampler().id();
   const std::size_t events = kernel.events().size();
@@ -158,7 +158,7 @@ TEST_CASE_METHOD(Machine, "events are opened afresh when inherited copies keep a
   CHECK(kernel.events().size() == events);
 }
 
-TEST_CASE_METHOD(Machine, "a parent gets an event of its own once threads end too, and for as long as it lives") {
+TEST_CASE_METHOD(TimerMachine, "a parent gets an event of its own once threads end too, and for as long as it lives") {
   constexpr pid_t kParent = 43;
   const auto session = must(start());
   const std::size_t events = kernel.events().size();
@@ -183,7 +183,7 @@ TEST_CASE_METHOD(Machine, "a parent gets an event of its own once threads end to
   CHECK(kernel.events().size() == events);
 }
 
-TEST_CASE_METHOD(Machine, "CPU time in which no sample could come does not count against a source") {
+TEST_CASE_METHOD(TimerMachine, "CPU time in which no sample could come does not count against a source") {
   constexpr pid_t kThreads = 500;
   offer_hardware();
   std::unique_ptr<Session> session;
@@ -209,7 +209,7 @@ TEST_CASE_METHOD(Machine, "CPU time in which no sample could come does not count
   CHECK(verdicts() == std::vector{SourceVerdict{SourceKind::Hardware, true}});
 }
 
-TEST_CASE_METHOD(Machine, "a source that delivers nothing while the target runs is replaced by the next") {
+TEST_CASE_METHOD(TimerMachine, "a source that delivers nothing while the target runs is replaced by the next") {
   offer_hardware();
   const auto session = must(start());
   kernel.burn(60s);
@@ -223,7 +223,7 @@ TEST_CASE_METHOD(Machine, "a source that delivers nothing while the target runs 
   CHECK(sink.totals.kept == 1);
 }
 
-TEST_CASE_METHOD(Machine, "a source is kept") {
+TEST_CASE_METHOD(TimerMachine, "a source is kept") {
   offer_hardware();
   const auto session = must(start());
   SECTION("while the target sleeps") { kernel.burn(1ms); }
@@ -235,7 +235,7 @@ TEST_CASE_METHOD(Machine, "a source is kept") {
   CHECK(verdicts() == std::vector<SourceVerdict>{{SourceKind::Hardware, true}});
 }
 
-TEST_CASE_METHOD(Machine, "a source that does not open is passed over, unless it was asked for") {
+TEST_CASE_METHOD(TimerMachine, "a source that does not open is passed over, unless it was asked for") {
   const auto refuse = [](const SourceContext&) -> Result<std::unique_ptr<SampleSource>> { return fail("no PMU"); };
   host.sources.insert(host.sources.begin(), {SourceKind::Hardware, refuse});
   must(start())->finish();
@@ -252,7 +252,7 @@ TEST_CASE_METHOD(FakeMachine, "a session is outdated once a CPU has come") {
   CHECK(session->is_outdated() == comes);
 }
 
-TEST_CASE_METHOD(Machine, "a restart on new CPUs does not renew a command's head start") {
+TEST_CASE_METHOD(TimerMachine, "a restart on new CPUs does not renew a command's head start") {
   options.command = {"app"};
   options.head_start = true;
   auto session = must(start());
@@ -270,7 +270,7 @@ TEST_CASE_METHOD(Machine, "a restart on new CPUs does not renew a command's head
   CHECK(period() == (used_up ? Approx(30e3 / 0.008).epsilon(0.12) : head_start_period));
 }
 
-TEST_CASE_METHOD(Machine, "a refused event is explained") {
+TEST_CASE_METHOD(TimerMachine, "a refused event is explained") {
   int code = EACCES;
   bool spares_self = false;
   kernel.refusal = [&](const perf_event_attr&, EventTarget target) {
@@ -292,13 +292,13 @@ TEST_CASE_METHOD(Machine, "a refused event is explained") {
   CHECK(kernel.events().empty());
 }
 
-TEST_CASE_METHOD(Machine, "a refused buffer is explained") {
+TEST_CASE_METHOD(TimerMachine, "a refused buffer is explained") {
   kernel.lockable_pages = 3;
   CHECK_THAT(error_of(start()), Contains("cannot map a buffer") && Contains("ulimit -l"));
   CHECK(kernel.events().empty());
 }
 
-TEST_CASE_METHOD(Machine, "a command is not run if it cannot be sampled") {
+TEST_CASE_METHOD(TimerMachine, "a command is not run if it cannot be sampled") {
   kernel.refusal = [](const perf_event_attr&, EventTarget) { return EACCES; };
   options.command = {"touch", root / "ran"};
   const Result<int> status = collect(host, options, sink);
