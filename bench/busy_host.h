@@ -51,12 +51,12 @@ inline std::vector<Place> places_of(const Program& program, const AnalysedFuncti
   return places;
 }
 
-inline Result<Binary> load(const std::string& path, std::size_t most_functions) {
+inline Result<Binary> load(const std::string& path, std::size_t max_functions) {
   ASSIGN_OR_RETURN(const Program program, ElfImage::open(path).and_then(Program::open));
   Binary binary{.outline = outline_file(program.image())};
   ASSIGN_OR_RETURN(binary.file, open_regular_file(path));
-  const std::size_t stride = 1 + (program.function_count() / most_functions / 2);
-  for (std::size_t i = 0; i < program.function_count() && binary.functions.size() < most_functions; i += stride) {
+  const std::size_t stride = 1 + (program.function_count() / max_functions / 2);
+  for (std::size_t i = 0; i < program.function_count() && binary.functions.size() < max_functions; i += stride) {
     const Result<AnalysedFunction> function = analyse(program, function_id(i), Strategy::Heuristic);
     if (!function) continue;
     if (auto places = places_of(program, *function); !places.empty()) binary.functions.push_back(std::move(places));

@@ -76,7 +76,7 @@ Result<Settings> load_settings(Arguments& arguments, const Command& daemon) {
   override_settings(settings, arguments, daemon);
   RETURN_IF_ERROR(check_settings(settings.collect, arguments.config, daemon));
   settings.collect.labels_cgroups = true;
-  settings.network.shipping.max_spool_bytes = max_outbox_bytes(settings.retention.max_bytes);
+  settings.network.shipping.max_spool_bytes = spool_share_of(settings.retention.max_bytes);
   settings.network.database = arguments.collect.database;
   RETURN_IF_ERROR(read_secrets(settings));
   return settings;

@@ -14,7 +14,7 @@ foreach(page cfgprof.1 cfgprofd.8)
 endforeach()
 add_custom_target(reference ALL DEPENDS cfgprof.1.gz cfgprofd.8.gz)
 
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs/ TYPE DOC)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs TYPE DOC)  # as in the checkout, so that links hold
 install(FILES ${PROJECT_SOURCE_DIR}/CHANGELOG.md TYPE DOC)
 install(FILES ${PROJECT_SOURCE_DIR}/LICENSE TYPE DOC RENAME copyright)
 

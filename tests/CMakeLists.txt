@@ -17,11 +17,14 @@ function(cfgprof_test_samples name)
   set_tests_properties(${name} PROPERTIES RESOURCE_LOCK sampling COST 1000)
 endfunction()
 
-# cfgprof_test(NAME [USES layer...] [LIBRARIES target...] [SAMPLES]): the current folder as the program test_NAME.
+# cfgprof_test(NAME [USES layer...] [LIBRARIES target...] [EXCLUDE regex] [SAMPLES]): the current folder and those
+# below it, other than `programs`, as the program test_NAME.
 function(cfgprof_test name)
-  cmake_parse_arguments(ARG "SAMPLES" "" "USES;LIBRARIES" ${ARGN})
-  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-  add_executable(test_${name} ${sources})
+  cmake_parse_arguments(ARG "SAMPLES" "EXCLUDE" "USES;LIBRARIES" ${ARGN})
+  add_executable(test_${name})
+  list(APPEND ARG_EXCLUDE "programs/")
+  list(JOIN ARG_EXCLUDE "|" excluded)
+  cfgprof_sources(test_${name} EXCLUDE ${excluded})
   list(TRANSFORM ARG_USES PREPEND cfgprof_)
   target_link_libraries(test_${name} PRIVATE cfgprof_test_support ${ARG_USES} ${ARG_LIBRARIES})
   add_test(NAME ${name} COMMAND test_${name})

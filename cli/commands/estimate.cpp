@@ -35,16 +35,16 @@ Result<int> list_functions(const BinaryEstimate& binary, const GraphOutput& outp
   if (output.format() == GraphFormat::Json) {
     return write_json_profiles({.binary = binary.module}, binary.program, functions, output.view.heat, profile, flush);
   }
-  std::vector<FunctionOutline> outlines;
-  const auto outline = [&](FunctionId function) { return profile(function).map(outline_of); };
-  const auto keep = [&](FunctionOutline each) {
-    outlines.push_back(std::move(each));
+  std::vector<FunctionSummary> summaries;
+  const auto summary = [&](FunctionId function) { return profile(function).map(summary_of); };
+  const auto keep = [&](FunctionSummary each) {
+    summaries.push_back(std::move(each));
     return flush();
   };
   ASSIGN_OR_RETURN(const auto skipped,
-                   for_each_function(binary.program, functions, outline, keep, terminal_progress()));
+                   for_each_function(binary.program, functions, summary, keep, terminal_progress()));
   warn_of_skipped(skipped);
-  return write_result(estimate_text(binary.module, outlines));
+  return write_result(estimate_text(binary.module, summaries));
 }
 
 Result<int> show_estimate(const EstimateSettings& settings) {

@@ -93,11 +93,11 @@ Result<std::string> parse_command_pattern(std::string_view text) {
     return fail("'{}' is a path. Give the name alone, as `ps -o comm` shows it", text);
   }
   ASSIGN_OR_RETURN(std::string pattern, parse_name_pattern(text));
-  if (pattern.find_first_of("*?[") < kCommandBytes && shortest_match(pattern) > kCommandBytes) {
+  if (pattern.find_first_of("*?[") < kMaxCommandNameBytes && shortest_match(pattern) > kMaxCommandNameBytes) {
     return fail(
         "'{}' can never match, since the kernel keeps only the first {} bytes of a name. Give those, as `ps -o comm` "
         "shows them",
-        text, kCommandBytes);
+        text, kMaxCommandNameBytes);
   }
   return pattern;
 }

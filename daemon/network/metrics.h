@@ -7,8 +7,8 @@
 
 namespace cfgprof {
 
-// Prometheus's text format. docs/reference/metrics.md lists the names, which dashboards and alerts hold, so none may
-// change.
+// Prometheus's text format. docs/reference/production/metrics.md lists the names, which dashboards and alerts hold, so
+// none may change.
 
 std::string collector_metrics(const CollectorState& state, bool healthy);
 std::string resource_metrics(std::uint64_t database_bytes, Nanoseconds network_cpu);

@@ -33,8 +33,6 @@ constexpr std::chrono::seconds kMaxWaitForRanking{2};
 // The pause between rankings is this many times the CPU time of the last, so that ranking costs about 0.2% of a CPU.
 constexpr int kPausePerRankingTime = 500;
 
-Reply plain(int status, std::string_view text) { return {status, "text/plain", fmt::format("{}\n", text)}; }
-
 /// Why the collector is unhealthy, or empty if it is healthy.
 std::string_view health_problem(const CollectorState& state) {
   if (monotonic_time() - state.alive_at > kMaxStateAge) return "the collector does not respond";
@@ -95,9 +93,10 @@ Routes MonitoringSite::routes() {
   return {{"/metrics", [this](const QueryFields&) { return metrics(); }},
           {"/healthz", [this](const QueryFields&) { return health(); }},
           {"/debug/pprof/profile", [this](const QueryFields& query) {
-             Reply reply = ++waiting_profiles_ > kMaxWaitingProfiles
-                               ? plain(503, fmt::format("At most {} profiles are taken at once.", kMaxWaitingProfiles))
-                               : profile(query);
+             Reply reply =
+                 ++waiting_profiles_ > kMaxWaitingProfiles
+                     ? plain_reply(503, fmt::format("At most {} profiles are taken at once.", kMaxWaitingProfiles))
+                     : profile(query);
              --waiting_profiles_;
              return reply;
            }}};
@@ -105,8 +104,8 @@ Routes MonitoringSite::routes() {
 
 Reply MonitoringSite::health() {
   const CollectorState now = state();
-  if (const std::string_view problem = health_problem(now); !problem.empty()) return plain(503, problem);
-  return plain(200, now.paused ? "paused" : "ok");
+  if (const std::string_view problem = health_problem(now); !problem.empty()) return plain_reply(503, problem);
+  return plain_reply(200, now.paused ? "paused" : "ok");
 }
 
 Reply MonitoringSite::metrics() {
@@ -151,7 +150,8 @@ void MonitoringSite::rank_functions() {
 
 Reply MonitoringSite::profile(const QueryFields& query) {
   const std::optional<std::chrono::seconds> seconds = seconds_in(query);
-  if (!seconds) return plain(400, fmt::format("seconds must be a whole number from 1 to {}.", kMaxProfileSeconds));
+  if (!seconds)
+    return plain_reply(400, fmt::format("seconds must be a whole number from 1 to {}.", kMaxProfileSeconds));
   const Timestamp since = std::chrono::system_clock::now();
   std::this_thread::sleep_for(*seconds);
   {
@@ -159,7 +159,7 @@ Reply MonitoringSite::profile(const QueryFields& query) {
     updated_.wait_for(lock, kMaxWaitForFlush, [&] { return state_.stored_until > since || state_.paused; });
   }
   Result<std::string> pprof = read_profile(database_, ProfileView::Pprof, since);
-  if (!pprof) return plain(503, pprof.error().message);
+  if (!pprof) return plain_reply(503, pprof.error().message);
   return {200, "application/octet-stream", std::move(*pprof)};
 }
 

@@ -14,8 +14,8 @@ namespace cfgprof {
 /// and the members of its group.
 Access monitoring_access(std::optional<std::string> token);
 
-/// The HTTP routes of `cfgprofd --listen`: metrics, health and pprof profiles. docs/reference/metrics.md describes
-/// them.
+/// The HTTP routes of `cfgprofd --listen`: metrics, health and pprof profiles. docs/reference/production/metrics.md
+/// describes them.
 class MonitoringSite {
  public:
   MonitoringSite(std::string database, bool ships) : database_(std::move(database)), ships_(ships) {}

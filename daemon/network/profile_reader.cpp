@@ -19,7 +19,7 @@ namespace cfgprof {
 namespace {
 
 constexpr std::chrono::seconds kMaxReadingTime{20};
-constexpr std::size_t kHotFunctions = 20;
+constexpr std::size_t kMaxHotFunctions = 20;
 
 Result<std::string> confine_and_render(ByteView request) {
   ByteReader in(request);
@@ -40,7 +40,7 @@ Result<std::string> confine_and_render(ByteView request) {
     return load_time_profile(catalogue, no_progress).map(pprof_profile);
   }
   if (catalogue.sampled_builds().empty()) return "";
-  return rank_functions(catalogue, kHotFunctions, no_progress).map(function_metrics);
+  return rank_functions(catalogue, kMaxHotFunctions, no_progress).map(function_metrics);
 }
 
 }  // namespace

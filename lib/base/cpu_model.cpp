@@ -5,7 +5,15 @@
 #include <algorithm>
 #include <fstream>
 
+#include "base/number_text.h"
+#include "base/text_fields.h"
+
 namespace cfgprof {
+
+CpuId parse_cpu_id(std::string_view id) {
+  const auto take_number = [&] { return parse_number<unsigned>(take_field(id, ",-")).value_or(0); };
+  return {.vendor = take_field(id, ",-"), .family = take_number(), .model = take_number(), .stepping = take_number()};
+}
 
 std::map<std::string, std::string> read_cpuinfo(const std::string& path) {
   std::map<std::string, std::string> fields;

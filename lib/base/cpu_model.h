@@ -13,6 +13,15 @@ struct CpuModel {
   friend bool operator==(const CpuModel&, const CpuModel&) = default;
 };
 
+/// The parts of an x86 CPU's id. A missing number is 0.
+struct CpuId {
+  std::string_view vendor;
+  unsigned family = 0;
+  unsigned model = 0;
+  unsigned stepping = 0;
+};
+CpuId parse_cpu_id(std::string_view id);
+
 /// The fields of the first CPU in a file like /proc/cpuinfo, by name. Empty if the file cannot be read.
 std::map<std::string, std::string> read_cpuinfo(const std::string& path);
 

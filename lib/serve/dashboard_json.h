@@ -5,7 +5,7 @@
 
 namespace cfgprof {
 
-// The replies that docs/reference/dashboard.md describes.
+// The replies that docs/reference/reading/dashboard.md describes.
 std::string overview_json(const Overview& overview);
 std::string functions_json(const Ranking& ranking, const Trend& trend);
 

@@ -3,8 +3,8 @@
 #include <fcntl.h>
 #include <microhttpd.h>
 
-#include "base/semaphore.h"
 #include "serve/connection_deadlines.h"
+#include "serve/worker_pool.h"
 
 namespace cfgprof {
 namespace {
@@ -13,7 +13,7 @@ constexpr std::size_t kMaxRequestBytes = 32'768;
 constexpr std::chrono::seconds kMaxRequestTime{5};
 constexpr std::chrono::seconds kMaxReplyTime{60};
 constexpr unsigned kMaxConnections = 256;
-constexpr unsigned kMaxRunningRoutes = 8;
+constexpr unsigned kMaxRunningRoutes = 8;  // a thread each, and the service may have only 64
 
 int socket_of(MHD_Connection* connection) {
   return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
@@ -38,13 +38,11 @@ QueryFields query_fields_of(MHD_Connection* connection) {
   return fields;
 }
 
-Reply plain_reply(int status, std::string_view text) { return {status, "text/plain", fmt::format("{}\n", text)}; }
-
-MHD_Result send_reply(MHD_Connection* connection, Reply reply) {
+void queue_reply(MHD_Connection* connection, Reply reply) {
   const std::unique_ptr<MHD_Response, decltype(&MHD_destroy_response)> response(
       MHD_create_response_from_buffer(reply.body.size(), reply.body.data(), MHD_RESPMEM_MUST_COPY),
       MHD_destroy_response);
-  if (!response) return MHD_NO;
+  if (!response) return;
   const auto add = [&](const char* name, const char* value) { MHD_add_response_header(response.get(), name, value); };
   add("Allow", "GET, HEAD");
   add("Cache-Control", "no-store");
@@ -54,7 +52,7 @@ MHD_Result send_reply(MHD_Connection* connection, Reply reply) {
   add("Cross-Origin-Resource-Policy", "same-origin");
   add("X-Content-Type-Options", "nosniff");
   if (reply.status == MHD_HTTP_UNAUTHORIZED) add("WWW-Authenticate", R"(Basic realm="cfgprof")");
-  return MHD_queue_response(connection, reply.status, response.get());
+  MHD_queue_response(connection, reply.status, response.get());
 }
 
 }  // namespace
@@ -64,11 +62,19 @@ struct HttpServer::State {
   Access access;
   Routes routes;
   ListenAddress address;
-  Semaphore running_routes{kMaxRunningRoutes};
   ConnectionDeadlines deadlines;
-  std::unique_ptr<MHD_Daemon, decltype(&MHD_stop_daemon)> daemon{nullptr, MHD_stop_daemon};  // last, to stop first
+  std::unique_ptr<MHD_Daemon, decltype(&MHD_stop_daemon)> daemon{nullptr, MHD_stop_daemon};
+  std::mutex workers_mutex;
+  std::unique_ptr<WorkerPool> workers = std::make_unique<WorkerPool>(kMaxRunningRoutes);  // null once stopping
 
-  Reply answer(MHD_Connection* connection, const std::string& path, std::string_view method) {
+  /// libmicrohttpd must not stop while a connection is suspended, so the workers finish first.
+  ~State() {
+    std::unique_lock lock(workers_mutex);
+    const std::unique_ptr<WorkerPool> finishing = std::move(workers);
+    lock.unlock();
+  }
+
+  Reply answer(MHD_Connection* connection, const std::string& path, std::string_view method) const try {
     if (MHD_get_connection_info(connection, MHD_CONNECTION_INFO_REQUEST_HEADER_SIZE)->header_size > kMaxRequestBytes) {
       return plain_reply(MHD_HTTP_REQUEST_HEADER_FIELDS_TOO_LARGE, "The request is larger than 32 KiB.");
     }
@@ -80,26 +86,31 @@ struct HttpServer::State {
     }
     if (method != "GET" && method != "HEAD")
       return plain_reply(MHD_HTTP_METHOD_NOT_ALLOWED, "This server is read-only.");
-    const auto route = routes.find(path);
-    if (route == routes.end()) return plain_reply(MHD_HTTP_NOT_FOUND, "There is no such page.");
-    const std::scoped_lock slot(running_routes);
-    return route->second(query_fields_of(connection));
+    if (!routes.contains(path)) return plain_reply(MHD_HTTP_NOT_FOUND, "There is no such page.");
+    return routes.at(path)(query_fields_of(connection));
+  } catch (const std::bad_alloc&) {
+    return plain_reply(MHD_HTTP_SERVICE_UNAVAILABLE, "The server is out of memory; select less.");
+  } catch (const std::exception& error) {
+    return plain_reply(MHD_HTTP_INTERNAL_SERVER_ERROR, error.what());
   }
 
-  /// Replying at the first call, when the headers are in, means that no request's body is ever read.
+  /// A route may block for a minute, so the connection is suspended while a worker answers. Replying to the first call,
+  /// when the headers are in, means that no request's body is ever read.
   static MHD_Result on_request(void* self, MHD_Connection* connection, const char* path, const char* method,
                                const char* /*version*/, const char* /*body*/, std::size_t* /*body_size*/,
-                               void** /*context*/) {
+                               void** context) {
     State& state = *static_cast<State*>(self);
+    const std::scoped_lock lock(state.workers_mutex);
+    // A second call means that the reply could not be queued.
+    if (!state.workers || std::exchange(*context, self) != nullptr) return MHD_NO;
     state.deadlines.clear(socket_of(connection));  // the time that a route takes is not the client's fault
-    Reply reply;
-    try {
-      reply = state.answer(connection, path, method);
-    } catch (const std::bad_alloc&) {
-      reply = plain_reply(MHD_HTTP_SERVICE_UNAVAILABLE, "The server is out of memory; select less.");
-    }
-    state.deadlines.set(socket_of(connection), kMaxReplyTime);
-    return send_reply(connection, std::move(reply));
+    MHD_suspend_connection(connection);
+    state.workers->add([&state, connection, path, method] {
+      queue_reply(connection, state.answer(connection, path, method));
+      state.deadlines.set(socket_of(connection), kMaxReplyTime);
+      MHD_resume_connection(connection);
+    });
+    return MHD_YES;
   }
 
   static void on_connection(void* self, MHD_Connection* connection, void** /*context*/,
@@ -121,9 +132,8 @@ Result<HttpServer> HttpServer::start(const ListenAddress& address, Access access
   auto state = std::make_shared<State>(std::move(access), std::move(routes), listening.address);
   const int servers_copy = ::fcntl(listening.socket.get(), F_DUPFD_CLOEXEC, 0);  // libmicrohttpd closes it
   if (servers_copy < 0) return fail_errno("cannot start the server at {}", state->address.url());
-  // A thread for each connection, since a route may block for a minute. The memory holds a request's text, and a record
-  // for each of its headers and fields.
-  state->daemon.reset(MHD_start_daemon(MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_THREAD_PER_CONNECTION | MHD_USE_ITC, 0,
+  // The memory holds a request's text, and a record for each of its headers and fields.
+  state->daemon.reset(MHD_start_daemon(MHD_USE_POLL_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME, 0,       //
                                        nullptr, nullptr, State::on_request, state.get(),                 //
                                        MHD_OPTION_LISTEN_SOCKET, servers_copy,                           //
                                        MHD_OPTION_NOTIFY_CONNECTION, State::on_connection, state.get(),  //

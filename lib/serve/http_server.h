@@ -16,6 +16,8 @@ struct Reply {
   std::string body;
 };
 
+inline Reply plain_reply(int status, std::string_view text) { return {status, "text/plain", std::string(text) + '\n'}; }
+
 /// The fields of a request's query string.
 using QueryFields = std::multimap<std::string, std::string>;
 /// What answers each path. Several threads may call one route at once.

@@ -55,8 +55,8 @@ std::optional<uid_t> peer_user(int socket) {
   const std::optional<Endpoint> peer = endpoint_of(socket, ::getpeername);
   const std::optional<Endpoint> own = endpoint_of(socket, ::getsockname);
   if (!peer || !own) return std::nullopt;
-  constexpr int kTries = 3;  // a table that changes while it is read may skip a line
-  for (int tried = 0; tried < kTries; ++tried) {
+  constexpr int kMaxTries = 3;  // a table that changes while it is read may skip a line
+  for (int tried = 0; tried < kMaxTries; ++tried) {
     if (const auto user = owner_in("/proc/self/net/tcp", peer->in_tcp, own->in_tcp)) return user;
     if (const auto user = owner_in("/proc/self/net/tcp6", peer->in_tcp6, own->in_tcp6)) return user;
   }

@@ -108,7 +108,7 @@ struct HostHealth {
   std::string host;
   Timestamp last_seen;  // the end of its last window
   std::uint64_t kept = 0;
-  std::uint64_t dropped = 0;
+  std::uint64_t dropped = 0;  // not counting those that were left out on purpose
   Nanoseconds profiled_cpu{};
   Nanoseconds added_cpu{};
 };

@@ -16,8 +16,7 @@ SELECT
   binary_path,
   build_id,
   samples,
-  total_weight * transform(period_unit, ['cycles', 'instructions', 'branches', 'taken-branches', 'events'],
-                           [0.3, 0.15, 0.75, 1.5, 0.0], 1.0) / 1e9 AS cpu_seconds,
+  total_weight * transform(period_unit, {period_units}, {nanoseconds_per_unit}, 1.0) / 1e9 AS cpu_seconds,
   covers_kernel = 0 AS user_time_only
 FROM (
   SELECT module, start_time AS start_ns, end_time AS end_ns, label_keys, label_values, source, unit AS period_unit,

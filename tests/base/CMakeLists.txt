@@ -1,4 +1,4 @@
-cfgprof_test(base)
+cfgprof_test(base EXCLUDE "^child/")
 
 add_executable(sandboxed_child child/sandboxed_child.cpp)
 target_link_libraries(sandboxed_child PRIVATE cfgprof_base)

@@ -32,8 +32,8 @@ complaints=$(systemd-analyze verify --man=no cfgprofd.service 2>&1)
 [[ -z $complaints ]] || fail "$complaints"
 systemd-analyze security cfgprofd | grep -v '^✓' | tee security
 score=$(grep -oP 'exposure level.*: \K[0-9.]+' security)
-grep -F "scores it $score " "$(dirname "$0")/../../docs/reference/security.md" ||
-  fail "docs/reference/security.md lacks the score $score"
+grep -F "scores it $score " "$(dirname "$0")/../../docs/reference/production/security.md" ||
+  fail "docs/reference/production/security.md lacks the score $score"
 
 echo "start"
 # An emulated CPU is too slow to give enough samples at 1%.
@@ -74,7 +74,7 @@ expect_traces $database
 ! as_user cfgprof report 2>refusal || fail "any user can read the database"
 grep 'only the group cfgprof may read' refusal
 
-echo "reinstall, now without CAP_SYS_ADMIN as docs/reference/security.md shows"
+echo "reinstall, now without CAP_SYS_ADMIN as docs/reference/production/security.md shows"
 before=$(kept) daemon=$(property MainPID)
 sysctl --quiet kernel.perf_event_paranoid=2
 mkdir /etc/systemd/system/cfgprofd.service.d

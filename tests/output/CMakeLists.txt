@@ -1,4 +1,2 @@
 find_package(nlohmann_json REQUIRED)
 cfgprof_test(output USES output LIBRARIES nlohmann_json::nlohmann_json)
-file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
-target_sources(test_output PRIVATE ${sources})

@@ -10,7 +10,7 @@ namespace cfgprof {
 
 // The ways in which a cfgprof process confines itself, strictest first. They combine the mechanisms in the other files
 // of this folder: users and capabilities, seccomp and Landlock. None can be undone, and each must be called before any
-// thread starts. docs/reference/security.md says what holds on which kernel.
+// thread starts. docs/reference/production/security.md says what holds on which kernel.
 
 /// For the child of a `Sandbox`. Gives up root, every capability, and every system call but those for computing on open
 /// descriptors.

@@ -104,9 +104,7 @@ std::string ElfImage::code_hash() const {
 std::vector<FileRange> ElfImage::analysis_extents() const { return merged(headers_.needed); }
 
 Architecture ElfImage::architecture() const {
-  if (!headers_.is_little_endian_64) return Architecture::Unknown;
-  if (headers_.machine == EM_X86_64) return Architecture::X86_64;
-  return headers_.machine == EM_AARCH64 ? Architecture::AArch64 : Architecture::Unknown;
+  return architecture_of_elf(headers_.is_little_endian_64, headers_.machine);
 }
 
 std::string ElfImage::machine_name() const {

@@ -13,7 +13,7 @@
 
 namespace cfgprof {
 
-/// Why a whole sample was not kept. docs/reference/collection.md explains each.
+/// Why a whole sample was not kept. docs/reference/collecting/collection.md explains each.
 enum class DropReason : std::uint8_t {
   Lost,
   Throttled,
@@ -27,7 +27,7 @@ enum class DropReason : std::uint8_t {
 };
 std::string_view name_of(DropReason reason);
 
-/// Why a part of a sample was not kept. docs/reference/import.md explains each.
+/// Why a part of a sample was not kept. docs/reference/collecting/import.md explains each.
 enum class BranchDropReason : std::uint8_t {
   ZeroEntry,
   WrongPath,

@@ -30,7 +30,7 @@ bool matches_cgroup(const std::string& pattern, const std::string& cgroup) {
 }
 
 bool matches_command(const std::string& pattern, const std::string& command) {
-  return matches_truncated(pattern, command, kCommandBytes);
+  return matches_truncated(pattern, command, kMaxCommandNameBytes);
 }
 
 template <typename Matcher>

@@ -7,9 +7,10 @@
 
 namespace cfgprof {
 
-constexpr std::size_t kCommandBytes = 15;  // the kernel keeps no more of a name
+constexpr std::size_t kMaxCommandNameBytes = 15;  // the kernel keeps no more of a name
 
-/// Shell patterns, of which any one may match. docs/reference/configuration.md says what each kind is matched against.
+/// Shell patterns, of which any one may match. docs/reference/production/configuration.md says what each kind is
+/// matched against.
 struct ProcessPatterns {
   std::vector<std::string> units;
   std::vector<std::string> containers;

@@ -4,7 +4,7 @@
 #include <cctype>
 #include <optional>
 
-#include "base/text_fields.h"
+#include "base/cpu_model.h"
 #include "collect/perf/pmu_event.h"
 
 namespace cfgprof {
@@ -79,9 +79,7 @@ std::optional<PeriodUnit> unit_by_raw_code(std::string_view cpu_id, std::uint64_
   // libpfm4 also sets the bits for privilege, interrupt and enabling, which the kernel ignores.
   constexpr std::uint64_t kControlBits = 0x530000;
   config &= ~kControlBits;
-  const std::string_view vendor = take_field(cpu_id, ",-");
-  const unsigned family = parse_number<unsigned>(take_field(cpu_id, ",-")).value_or(0);
-  const unsigned model = parse_number<unsigned>(take_field(cpu_id, ",-")).value_or(0);
+  const auto [vendor, family, model, stepping] = parse_cpu_id(cpu_id);
   if (vendor == "GenuineIntel" && is_intel_taken_code(family, model, config)) return PeriodUnit::TakenBranches;
   for (const RawEvent& known : kRawEvents) {
     if (known.vendor == vendor && known.config == config) return known.unit;

@@ -20,9 +20,7 @@ T take_front(std::deque<T>& queue) {
 bool WriteQueue::is_full() const {
   std::size_t rows = 0;
   for (const QueuedBatch& queued : batches_) {
-    for (const EvidenceGroup& group : queued.collected.batch.evidence.groups) {
-      rows += group.ticks.size() + group.ranges.size() + group.branches.size();
-    }
+    for (const EvidenceGroup& group : queued.collected.batch.evidence.groups) rows += group.row_count();
   }
   return batches_.size() >= kMaxQueuedBatches || rows > kMaxQueuedRows;
 }

@@ -97,9 +97,7 @@ void transfer_block(auto& io, auto& block, ElfAddress near) {
   io.number(block.instruction_count);
   io.number(block.edge_count);
   io.number(block.end, one_past(BlockEnd::NoReturn));
-  bool unused = false;  // two bits that stored analyses have, and nothing reads
-  io.flags(block.in_cold_part, block.is_landing_pad, block.test.right_is_constant, unused, unused,
-           block.test.reads_global);
+  io.flags(block.in_cold_part, block.is_landing_pad, block.test.right_is_constant, block.test.reads_global);
   io.number(block.test.condition, one_past(Condition::Other));
   io.number(block.test.operation, one_past(BranchTest::Operation::Float));
   io.number(block.test.width);

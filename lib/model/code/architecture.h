@@ -1,5 +1,7 @@
 #pragma once
 
+#include <elf.h>
+
 #include <cstdint>
 #include <initializer_list>
 #include <string_view>
@@ -17,6 +19,11 @@ enum class Architecture : std::uint8_t {
 constexpr std::string_view name_of(Architecture architecture) {
   if (architecture == Architecture::Unknown) return "";
   return architecture == Architecture::X86_64 ? "x86_64" : "aarch64";
+}
+
+constexpr Architecture architecture_of_elf(bool is_little_endian_64, std::uint16_t machine) {
+  if (is_little_endian_64 && machine == EM_X86_64) return Architecture::X86_64;
+  return is_little_endian_64 && machine == EM_AARCH64 ? Architecture::AArch64 : Architecture::Unknown;
 }
 
 constexpr Architecture architecture_named(std::string_view name) {

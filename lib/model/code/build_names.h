@@ -10,6 +10,8 @@ namespace cfgprof {
 
 /// The id by which `--binary` selects a module: its build-id, or else its content hash. Empty for a provisional module.
 std::string id_of(const Module& module);
+/// The start of that id, as messages show it.
+inline std::string short_id_of(const Module& module) { return id_of(module).substr(0, 12); }
 
 /// Whether the module is `[kernel]` or `[unsampled]`, which hold only time and have no code.
 inline bool is_time_only(const Module& module) {

@@ -5,7 +5,7 @@
 namespace cfgprof {
 
 /// The nanoseconds that one unit of a sampling period takes in typical code, by which counts of different events are
-/// added up. The SQL views in schema/ repeat these figures, and tests/model/event_cost_test.cpp checks that they agree.
+/// added up. SQLite's view has a copy, frozen in its migration; a test checks that they agree.
 constexpr double nanoseconds_per(PeriodUnit unit) {
   switch (unit) {
     case PeriodUnit::Cycles:

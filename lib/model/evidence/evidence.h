@@ -93,6 +93,7 @@ struct EvidenceGroup {
   std::vector<RangeRow> ranges;
   std::vector<TickRow> ticks;
 
+  [[nodiscard]] std::size_t row_count() const { return branches.size() + ranges.size() + ticks.size(); }
   friend bool operator==(const EvidenceGroup&, const EvidenceGroup&) = default;
 };
 

@@ -43,9 +43,9 @@ std::string cold_part_line(const FunctionProfile& function) {
 }
 
 std::string size_line(const FunctionProfile& function) {
-  const FunctionOutline outline = outline_of(function);
-  return fmt::format("{} ({} infrequent), {}, {}", counted(outline.blocks, "block"), percent(outline.infrequent_share),
-                     counted(function.cfg.edges.size(), "edge"), counted(outline.loops, "loop"));
+  const FunctionSummary summary = summary_of(function);
+  return fmt::format("{} ({} infrequent), {}, {}", counted(summary.blocks, "block"), percent(summary.infrequent_share),
+                     counted(function.cfg.edges.size(), "edge"), counted(summary.loops, "loop"));
 }
 
 std::string samples_line(const ProfileContext& context, const FunctionProfile& function) {

@@ -67,7 +67,7 @@ std::string unsampled_note(const Ranking& ranking) {
 
 }  // namespace
 
-FunctionOutline outline_of(const FunctionProfile& function) {
+FunctionSummary summary_of(const FunctionProfile& function) {
   const auto infrequent = std::ranges::count_if(function.blocks, &BlockProfile::infrequent);
   return {.name = function.cfg.name,
           .address = function.cfg.address,
@@ -142,7 +142,7 @@ std::string labels_text(std::span<const LabelSummary> labels) {
   return table.text();
 }
 
-std::string estimate_text(const Module& binary, std::span<const FunctionOutline> functions) {
+std::string estimate_text(const Module& binary, std::span<const FunctionSummary> functions) {
   TextTable table({{"Address", TextTable::Align::Right},
                    {"Blocks", TextTable::Align::Right},
                    {"Loops", TextTable::Align::Right},
@@ -151,7 +151,7 @@ std::string estimate_text(const Module& binary, std::span<const FunctionOutline>
   std::size_t blocks = 0;
   std::size_t loops = 0;
   double infrequent = 0;
-  for (const FunctionOutline& function : functions) {
+  for (const FunctionSummary& function : functions) {
     blocks += function.blocks;
     loops += function.loops;
     infrequent += function.infrequent_share * static_cast<double>(function.blocks);

@@ -11,20 +11,20 @@
 namespace cfgprof {
 
 /// A row of `estimate`.
-struct FunctionOutline {
+struct FunctionSummary {
   std::string name;
   ElfAddress address{};
   std::size_t blocks = 0;
   std::size_t loops = 0;
   double infrequent_share = 0;  // of the blocks
 };
-FunctionOutline outline_of(const FunctionProfile& function);
+FunctionSummary summary_of(const FunctionProfile& function);
 
 std::string top_text(const Ranking& ranking, const ViewOptions& options);
 std::string diff_text(const Diff& diff, const ViewOptions& options);
 std::string builds_text(std::span<const BuildSummary> builds, const Measure& measure);
 std::string labels_text(std::span<const LabelSummary> labels);
 std::string status_text(const Status& status);
-std::string estimate_text(const Module& binary, std::span<const FunctionOutline> functions);
+std::string estimate_text(const Module& binary, std::span<const FunctionSummary> functions);
 
 }  // namespace cfgprof

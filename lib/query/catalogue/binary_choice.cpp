@@ -34,9 +34,8 @@ bool is_copy_of(const StoredBuild& build, const Module& file, const std::string&
 
 std::string build_listing(std::span<const StoredBuild> builds) {
   constexpr std::size_t kMaxListed = 20;
-  constexpr std::size_t kShortIdDigits = 12;
   const std::span<const StoredBuild> listed = builds.first(std::min(builds.size(), kMaxListed));
-  const auto short_id = [](const StoredBuild& build) { return id_of(build.summary.module).substr(0, kShortIdDigits); };
+  const auto short_id = [](const StoredBuild& build) { return short_id_of(build.summary.module); };
   std::string text;
   for (const StoredBuild& build : listed) {
     const Module& module = build.summary.module;

@@ -128,7 +128,6 @@ std::vector<ReplacedRun> find_replaced_runs(std::span<const StoredRun> runs, std
 }
 
 std::string replaced_runs_note(std::span<const ReplacedRun> replaced) {
-  constexpr std::size_t kDigits = 12;
   const Module& latest = replaced.front().rebuilt->summary.module;
   std::set<std::string_view> paths;
   Timestamp first = Timestamp::max();
@@ -140,7 +139,7 @@ std::string replaced_runs_note(std::span<const ReplacedRun> replaced) {
       "left out {} {} of {}{}, which {} rebuilt; --binary {} selects the previous build, and --since {} all runs",
       replaced.size(), replaced.size() == 1 ? "run" : "runs", printable(latest.name()),
       paths.size() > 1 ? fmt::format(" and {} more", paths.size() - 1) : "", paths.size() > 1 ? "were" : "was",
-      printable(id_of(latest).substr(0, kDigits)), iso_time(first));
+      printable(short_id_of(latest)), iso_time(first));
 }
 
 }  // namespace cfgprof

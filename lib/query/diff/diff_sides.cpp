@@ -57,7 +57,6 @@ Result<> check_measures_agree(const SideQuery& before, const Measure& first, con
 
 /// Like the catalogue's note, but it suggests a selector for this side: an option would apply to both sides.
 void note_replaced_builds(const SideQuery& side, const Catalogue& catalogue, std::vector<std::string>& notes) {
-  constexpr std::size_t kDigits = 12;
   const std::vector<BuildSummary>& replaced = catalogue.replaced_builds();
   if (replaced.empty()) return;
   std::optional<TimeRange> seen;
@@ -67,7 +66,7 @@ void note_replaced_builds(const SideQuery& side, const Catalogue& catalogue, std
   const Module& latest = replaced.front().module;
   std::string note = fmt::format(
       "'{}' leaves out the runs from before {} was rebuilt; add ,build={} to it for that build, or ,since={} for all",
-      printable(side.name), printable(latest.name()), printable(id_of(latest).substr(0, kDigits)),
+      printable(side.name), printable(latest.name()), printable(short_id_of(latest)),
       iso_time(seen.value_or(TimeRange{}).start));
   if (std::ranges::count(notes, note) == 0) notes.push_back(std::move(note));
 }

@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <array>
 
-#include "base/text_fields.h"
 #include "query/timeline/timeline.h"
 
 namespace cfgprof {
@@ -55,11 +54,8 @@ LlvmName amd_name(unsigned family, unsigned model) {
 
 /// LLVM's name for the CPU with this `CpuModel::id`. Absent if LLVM 19 has no model of it.
 LlvmName llvm_name_of_cpu(std::string_view cpu_id) {
-  const std::string_view vendor = take_field(cpu_id, ",");
-  const auto take_number = [&] { return parse_number<unsigned>(take_field(cpu_id, ",")).value_or(0); };
-  const unsigned family = take_number();
-  const unsigned model = take_number();
-  if (vendor == "GenuineIntel" && family == 6) return intel_family_6_name(model, take_number());
+  const auto [vendor, family, model, stepping] = parse_cpu_id(cpu_id);
+  if (vendor == "GenuineIntel" && family == 6) return intel_family_6_name(model, stepping);
   return vendor == "AuthenticAMD" ? amd_name(family, model) : std::nullopt;
 }
 

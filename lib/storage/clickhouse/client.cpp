@@ -51,7 +51,7 @@ std::string_view remedy_for(int code) {
     case kReadOnly:
     case 291:  // no access to the database
     case kNoGrant:
-      return "; docs/reference/fleet.md lists the rights that each account needs";
+      return "; docs/reference/production/fleet.md lists the rights that each account needs";
     case 10:  // a column is not in a block
     case 16:  // or not in a table
     case 47:  // or unknown

@@ -219,7 +219,8 @@ class FleetReader final : public EvidenceReader {
     std::vector<HostHealth> hosts;
     RETURN_IF_ERROR(snapshot_.client().select(
         fmt::format("SELECT host, max(end_time), sum(kept), "
-                    "sum(arraySum(arrayFilter((n, category) -> category = 'dropped', counts, count_categories))), "
+                    "sum(arraySum(arrayFilter((n, category, reason) -> category = 'dropped' AND "
+                    "reason NOT IN ('excluded', 'duplicate', 'idle'), counts, count_categories, count_names))), "
                     "sum(profiled_cpu), sum(added_cpu) {} GROUP BY host",
                     snapshot_.selected_shipments(selection)),
         [&](ByteReader& in) {

@@ -7,6 +7,8 @@
 #include <set>
 #include <span>
 
+#include "model/evidence/event_cost.h"
+#include "model/evidence/measure.h"
 #include "storage/rows/code_chunks.h"
 
 namespace cfgprof {
@@ -95,7 +97,16 @@ Result<> run_script(ClickHouseClient& client, std::string_view script, const Pla
 Result<Placeholders> placeholders_for(ClickHouseClient& client, const std::optional<std::string>& cluster) {
   ASSIGN_OR_RETURN(const auto major, numbers<std::uint32_t>(client, "SELECT toUInt32(splitByChar('.', version())[1])"));
   const auto codec = [&](const char* text) { return major.lower_bound(20) != major.end() ? text : ""; };
-  return Placeholders{{"{database}", fmt::format("`{}`", client.database())},
+  std::vector<std::string> units;
+  std::vector<double> nanoseconds;
+  for (int number = 0; number <= static_cast<int>(PeriodUnit::OtherEvents); ++number) {
+    const auto unit = static_cast<PeriodUnit>(number);
+    units.push_back(sql_text(name_of(unit)));
+    nanoseconds.push_back(stands_for_time(unit) ? nanoseconds_per(unit) : 0);
+  }
+  return Placeholders{{"{period_units}", fmt::format("[{}]", fmt::join(units, ", "))},
+                      {"{nanoseconds_per_unit}", fmt::format("[{:#}]", fmt::join(nanoseconds, ", "))},
+                      {"{database}", fmt::format("`{}`", client.database())},
                       {"{database_text}", sql_text(client.database())},
                       {"{suffix}", std::string(cluster ? kShardSuffix : "")},
                       {"{cluster}", sql_text(cluster.value_or(""))},

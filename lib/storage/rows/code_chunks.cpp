@@ -24,9 +24,8 @@ Result<> write_code_at(const FileDescriptor& file, std::uint64_t offset, ByteVie
 Architecture architecture_in_first_chunk(ByteView compressed) {
   const Bytes plain = decompress(compressed, CodeChunk::kMaxBytes).value_or(Bytes());
   const auto header = ByteReader(plain).read<Elf64_Ehdr>("ELF header");
-  if (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_ident[EI_DATA] != ELFDATA2LSB) return Architecture::Unknown;
-  if (header.e_machine == EM_X86_64) return Architecture::X86_64;
-  return header.e_machine == EM_AARCH64 ? Architecture::AArch64 : Architecture::Unknown;
+  return architecture_of_elf(header.e_ident[EI_CLASS] == ELFCLASS64 && header.e_ident[EI_DATA] == ELFDATA2LSB,
+                             header.e_machine);
 }
 
 }  // namespace cfgprof

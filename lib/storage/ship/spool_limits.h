@@ -9,8 +9,8 @@
 
 namespace cfgprof {
 
-/// The outbox's share of a database's size limit.
-constexpr std::uint64_t max_outbox_bytes(std::uint64_t max_database_bytes) { return max_database_bytes / 4; }
+/// The spool's share of a database's size limit.
+constexpr std::uint64_t spool_share_of(std::uint64_t max_database_bytes) { return max_database_bytes / 4; }
 
 /// Drops the oldest shipments, but never the newest, until the rest fit. Returns the number of samples lost.
 Result<std::uint64_t> drop_shipments_over_size(Connection& database, std::uint64_t max_bytes);

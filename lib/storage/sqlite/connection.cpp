@@ -96,7 +96,8 @@ std::int64_t sql_count(std::uint64_t count) {
 Result<> refuse_url(std::string_view path) {
   if (path.find("://") == std::string_view::npos) return {};
   return fail(
-      "the database must be a file here, not a URL; only cfgprofd ships to ClickHouse, see docs/reference/fleet.md");
+      "the database must be a file here, not a URL; only cfgprofd ships to ClickHouse, see "
+      "docs/reference/production/fleet.md");
 }
 
 bool SqlRow::is_null(int column) const { return sqlite3_column_type(statement_, column) == SQLITE_NULL; }

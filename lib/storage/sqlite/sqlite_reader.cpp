@@ -228,7 +228,8 @@ class SqliteReader final : public EvidenceReader {
     std::vector<HostHealth> hosts;
     RETURN_IF_ERROR(database_.each_row(
         "SELECT host, max(end_time), total(kept), "
-        "total((SELECT total(count) FROM batch_counts WHERE batch = batches.id AND category = 'dropped')), "
+        "total((SELECT total(count) FROM batch_counts WHERE batch = batches.id AND category = 'dropped' "
+        "AND name NOT IN ('excluded', 'duplicate', 'idle'))), "
         "total(profiled_cpu), total(added_cpu) "
         "FROM batches JOIN runs ON batches.run = runs.id JOIN windows ON time_window = windows.id "
         "WHERE end_time > ? AND start_time < ? GROUP BY host",

@@ -1,8 +1,7 @@
 cfgprof_test(lookahead USES fakes interpreter LIBRARIES ${ZYDIS})
 set_tests_properties(lookahead PROPERTIES TIMEOUT 3600)  # for scripts/test --full
 
-file(GLOB interpreter_tests CONFIGURE_DEPENDS x86_64/*.cpp x86_64/*.c)
-target_sources(test_lookahead PRIVATE ${interpreter_tests})
+target_sources(test_lookahead PRIVATE x86_64/native_interpreter.c)
 # These are optimised, because they run for each of a million instructions.
 set(hot native_interpreter.c form_trial.cpp random_instruction.cpp random_state.cpp real_cpu.cpp support.cpp xsave_area.cpp)
 list(TRANSFORM hot PREPEND x86_64/)

@@ -25,7 +25,7 @@ class CheckTest(ProgramTest):
         self.check(shipped)
         (self.folder / "secret").write_text("sixteen-or-more-letters")
         self.check(re.sub(r'"/etc/cfgprof/.*"', '"secret"', re.sub(r"(?m)^#(?=\w)", "", shipped)))
-        manual = (ROOT / "docs/reference/configuration.md").read_text()
+        manual = (ROOT / "docs/reference/production/configuration.md").read_text()
         for table in ("", "[retention]\n", "[include]\n", "[exclude]\n", "[clickhouse]\n"):
             for key in self.check(table + "nonsense = 1", 1).split(" are ")[1].strip().split(", "):
                 self.assertRegex(shipped, rf"(?m)^(#{key} = |\[{key}\])")

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from storing.database_test import query
 from daemon.service_test import ServiceTest
-from support.programs import PATIENCE_SECONDS, Lack, compiled, product
+from support.programs import TIMEOUT_SECONDS, Lack, compiled, product
 
 DAY = 86400 * 10**9
 
@@ -101,14 +101,14 @@ class Targets(DaemonTest):
         target = self.start("sleep", "1000")
         daemon = self.launch("--pid", str(target.pid), "--config", "a.toml")
         target.kill()
-        self.assertEqual(daemon.wait(PATIENCE_SECONDS), 0)
+        self.assertEqual(daemon.wait(TIMEOUT_SECONDS), 0)
         self.assertIn("its processes have ended", self.daemon_messages())
 
     def test_a_sampling_daemon_says_why_it_ends(self) -> None:
         target = self.start("sleep", "1000")
         daemon = self.launch("--pid", str(target.pid))
         target.kill()
-        self.assertEqual(daemon.wait(PATIENCE_SECONDS), 0)
+        self.assertEqual(daemon.wait(TIMEOUT_SECONDS), 0)
         self.assertIn("its processes have ended", self.daemon_messages())
 
     def test_a_reload_passes_over_a_process_that_has_ended(self) -> None:
@@ -137,7 +137,7 @@ class Targets(DaemonTest):
         for life in range(3):
             name = self.folder / f"life{life}"
             name.symlink_to(compiled("ratios.c"))
-            member = self.start("sh", "-c", f'echo $$ >"{cgroup}/cgroup.procs"; exec "{name}" {PATIENCE_SECONDS}')
+            member = self.start("sh", "-c", f'echo $$ >"{cgroup}/cgroup.procs"; exec "{name}" {TIMEOUT_SECONDS}')
             self.wait_until("it is sampled", lambda: name.name in self.cfgprof("list", "labels").stdout)
             member.kill()
             member.wait()

@@ -18,7 +18,7 @@ from unittest import mock
 
 from daemon.daemon_test import DaemonTest
 from support.servers import free_port
-from support.programs import NOBODY, PATIENCE_SECONDS, compiled, product
+from support.programs import NOBODY, TIMEOUT_SECONDS, compiled, product
 
 TOKEN = "a-token-of-the-tests"
 
@@ -42,7 +42,7 @@ class ListenTest(DaemonTest):
         return daemon
 
     def get(self, path: str, **headers: str) -> tuple[int, bytes]:
-        with contextlib.closing(http.client.HTTPConnection("127.0.0.1", self.port, PATIENCE_SECONDS)) as connection:
+        with contextlib.closing(http.client.HTTPConnection("127.0.0.1", self.port, TIMEOUT_SECONDS)) as connection:
             connection.request("GET", path, headers=headers)
             reply = connection.getresponse()
             return reply.status, reply.read()
@@ -93,7 +93,7 @@ class Answers(ListenTest):
         self.assertFalse(Path(f"/proc/{child}").exists())
 
     def test_two_builds_of_one_name_have_a_series_each(self) -> None:
-        other = self.start(compiled("ratios.c", "gcc", "-O1"), str(PATIENCE_SECONDS))
+        other = self.start(compiled("ratios.c", "gcc", "-O1"), str(TIMEOUT_SECONDS))
         self.listen("--pid", self.start_target(), "--pid", str(other.pid))
 
         def builds() -> set[str]:

@@ -11,7 +11,7 @@ from typing import Any
 
 from daemon.listen_test import TOKEN, ListenTest
 from support.servers import free_port, server_folder
-from support.programs import HERE, PATIENCE_SECONDS, ProgramTest, compiled
+from support.programs import HERE, TIMEOUT_SECONDS, ProgramTest, compiled
 
 ROOT = HERE.parents[1]
 RULES = ROOT / "monitoring/prometheus-alerts.yml"
@@ -25,7 +25,7 @@ class Rules(ProgramTest):
         self.execute(promtool, "test", "rules", HERE / "daemon/alerts_cases.yml")
         for alert in re.findall(r"alert: (\w+)", RULES.read_text()):
             self.assertIn(f'"{alert}"', (HERE / "daemon/alerts_cases.yml").read_text())
-            self.assertIn(f"`{alert}`", (ROOT / "docs/reference/metrics.md").read_text())
+            self.assertIn(f"`{alert}`", (ROOT / "docs/reference/production/metrics.md").read_text())
 
 
 class Scraped(ListenTest):
@@ -51,7 +51,7 @@ class Scraped(ListenTest):
         url = f"http://{self.address}/api/v1/query?{urllib.parse.urlencode({'query': expression})}"
         try:
             with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(
-                url, timeout=PATIENCE_SECONDS
+                url, timeout=TIMEOUT_SECONDS
             ) as reply:
                 return list(json.load(reply)["data"]["result"])
         except OSError:
@@ -63,7 +63,7 @@ class Scraped(ListenTest):
         closed.bind(("127.0.0.1", 0))
         self.config.write_text(f"clickhouse = {{url = 'http://127.0.0.1:{closed.getsockname()[1]}', interval = '1s'}}")
         odd = shutil.copy(compiled("ratios.c"), self.folder / 'a"b\\c}\udcff')
-        daemon = self.listen("--token-file", "token", "--pid", str(self.start(odd, str(PATIENCE_SECONDS)).pid))
+        daemon = self.listen("--token-file", "token", "--pid", str(self.start(odd, str(TIMEOUT_SECONDS)).pid))
         self.start_prometheus()
 
         dashboard = json.loads(DASHBOARD.read_text())
@@ -82,6 +82,8 @@ class Scraped(ListenTest):
         text = self.get("/metrics", Authorization=f"Bearer {TOKEN}")[1].decode()
         self.execute(server_folder("prometheus") / "bin/promtool", "check", "metrics", input=text)
         served = set(re.findall(r"# TYPE (\w+)", text))
-        self.assertEqual(served, set(re.findall(r"cfgprof_\w+", (ROOT / "docs/reference/metrics.md").read_text())))
+        self.assertEqual(
+            served, set(re.findall(r"cfgprof_\w+", (ROOT / "docs/reference/production/metrics.md").read_text()))
+        )
         self.assertLessEqual(set(re.findall(r"cfgprof_\w+", RULES.read_text())), served)
         self.stop_service(daemon)

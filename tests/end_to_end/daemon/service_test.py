@@ -8,7 +8,7 @@ import subprocess
 import threading
 import time
 
-from support.programs import PATIENCE_SECONDS, SamplingTest, Word, compiled, product
+from support.programs import TIMEOUT_SECONDS, SamplingTest, Word, compiled, product
 
 
 class ServiceTest(SamplingTest):
@@ -37,7 +37,7 @@ class ServiceTest(SamplingTest):
             self.listener.join()
 
     def next_message(self) -> str:
-        return self.messages.get(timeout=PATIENCE_SECONDS)
+        return self.messages.get(timeout=TIMEOUT_SECONDS)
 
     def start_service(self, *options: Word) -> subprocess.Popen[bytes]:
         with (self.folder / "daemon.log").open("w") as log:
@@ -50,10 +50,10 @@ class ServiceTest(SamplingTest):
             return self.start(product("cfgprofd"), *options, stderr=log, env=os.environ | environment)
 
     def start_target(self) -> str:
-        return str(self.start(compiled("ratios.c"), str(PATIENCE_SECONDS), stdout=subprocess.DEVNULL).pid)
+        return str(self.start(compiled("ratios.c"), str(TIMEOUT_SECONDS), stdout=subprocess.DEVNULL).pid)
 
     def next_state(self) -> str:
-        deadline = time.monotonic() + PATIENCE_SECONDS
+        deadline = time.monotonic() + TIMEOUT_SECONDS
         while (message := self.next_message()) == "WATCHDOG=1":
             self.assertLess(time.monotonic(), deadline, self.daemon_messages())
         return message
@@ -61,7 +61,7 @@ class ServiceTest(SamplingTest):
     def stop_service(self, daemon: subprocess.Popen[bytes]) -> None:
         daemon.terminate()
         self.assertEqual(self.next_state(), "STOPPING=1")
-        self.assertEqual(daemon.wait(PATIENCE_SECONDS), 0, self.daemon_messages())
+        self.assertEqual(daemon.wait(TIMEOUT_SECONDS), 0, self.daemon_messages())
 
 
 class NotifyTest(ServiceTest):
@@ -78,7 +78,7 @@ class NotifyTest(ServiceTest):
 
     def test_a_daemon_that_cannot_start_is_never_ready(self) -> None:
         daemon = self.start_service("--pid", "2147483647")
-        self.assertEqual(daemon.wait(PATIENCE_SECONDS), 1)
+        self.assertEqual(daemon.wait(TIMEOUT_SECONDS), 1)
         self.assertEqual(self.daemon_messages(), "<3>there is no process 2147483647\n")
         self.stop_listening()
         self.assertTrue(self.messages.empty())

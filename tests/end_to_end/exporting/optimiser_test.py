@@ -263,7 +263,7 @@ class BranchRecordTest(ExportTest):
 
 class RecipeTest(ExportTest):
     def follow(self, heading: str) -> str:
-        manual = (HERE.parents[1] / "docs/reference/exports.md").read_text()
+        manual = (HERE.parents[1] / "docs/reference/formats/exports.md").read_text()
         shutil.copy(SKEWED, self.folder / "app.c")
         environment = os.environ | {"PATH": f"{product('cfgprof').parent}:{os.environ['PATH']}"}
         return self.execute("sh", "-ec", found(rf"^### {heading}\n.*?```sh\n(.*?)```", manual), env=environment).stdout

@@ -8,7 +8,7 @@ import signal
 import subprocess
 
 from support.clickhouse_server import DebianServer
-from support.programs import PATIENCE_SECONDS, ROOT, ProgramTest, new_folder, product
+from support.programs import TIMEOUT_SECONDS, ROOT, ProgramTest, new_folder, product
 from support.servers import free_port
 
 GUIDES = ROOT / "docs/guide"
@@ -39,7 +39,7 @@ class GuidesTest(ProgramTest):
         environment = os.environ | {"PATH": f"{self.programs}:{os.environ['PATH']}"}
         shell = self.start("bash", "-euc", script, env=environment, stdin=subprocess.DEVNULL, process_group=0)
         try:
-            status = shell.wait(PATIENCE_SECONDS)
+            status = shell.wait(TIMEOUT_SECONDS)
         finally:
             # A guide that fails halfway leaves its background jobs running.
             with contextlib.suppress(ProcessLookupError):

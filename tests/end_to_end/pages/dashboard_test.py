@@ -13,7 +13,7 @@ from typing import Any
 from support.browser import Browser
 from support.serving import ServeTest
 from support.service_recording import ODDS, TIMES, Service
-from support.programs import PATIENCE_SECONDS, compiled
+from support.programs import TIMEOUT_SECONDS, compiled
 
 HOSTILE = """</script><img src=x onerror=alert(1)>&"'{x}"""
 HOUR = 3600
@@ -34,7 +34,7 @@ class TwoZones(ServeTest):
         file = self.folder / "perf.data"
         file.write_bytes(recording)
         os.utime(file, (time.time() - age,) * 2)
-        self.cfgprof("import", "--label", f"zone={zone}", file)
+        self.cfgprof("import", "--label", f"zone={zone}", "--label", f"only_{zone}=yes", file)
         with contextlib.closing(sqlite3.connect(self.database)) as database, database:
             database.execute("UPDATE runs SET host = ? WHERE id = (SELECT max(id) FROM runs)", (zone,))
             database.execute("INSERT OR REPLACE INTO series_labels SELECT max(id), 'host', ? FROM series", (zone,))
@@ -42,7 +42,7 @@ class TwoZones(ServeTest):
 
 class Api(TwoZones):
     def ask(self, path: str, status: int = 200) -> Any:
-        with contextlib.closing(http.client.HTTPConnection("127.0.0.1", self.port, timeout=PATIENCE_SECONDS)) as link:
+        with contextlib.closing(http.client.HTTPConnection("127.0.0.1", self.port, timeout=TIMEOUT_SECONDS)) as link:
             link.request("GET", f"/api/{path}")
             reply = link.getresponse()
             body = json.loads(reply.read())
@@ -135,6 +135,8 @@ class Page(TwoZones):
         self.assertEqual(browser.texts("#functions code")[0], "route")
         self.assertEqual(len(browser.texts("#chart path")), 9)
         self.assertRegex(browser.text("#collectors"), r"east▲ silent.*westok")
+        (partial,) = browser.texts("[aria-label=only_east] button")
+        self.assertIn(partial.replace("yes", "east"), browser.texts("[aria-label=zone] button"), "a share of all time")
         self.click("[aria-label=Hosts] button[title^=east]")
         self.assertEqual(browser.texts("#filters button"), ["host=east"])
         hottest = self.json("top", "--label", "zone=east")[0]

@@ -4,6 +4,7 @@ import base64
 import contextlib
 import http.client
 import json
+import os
 import re
 import select
 import socket
@@ -11,7 +12,7 @@ from unittest import mock
 from urllib.parse import quote
 
 from support.serving import ServeTest
-from support.programs import NOBODY, PATIENCE_SECONDS, compiled
+from support.programs import NOBODY, TIMEOUT_SECONDS, compiled
 
 
 class Serve(ServeTest):
@@ -21,14 +22,14 @@ class Serve(ServeTest):
         self.port = self.serve(" LocalHost:0 ")
 
     def ask(self, path: str, method: str = "GET", **headers: str) -> tuple[int, str]:
-        connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=PATIENCE_SECONDS)
+        connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=TIMEOUT_SECONDS)
         self.addCleanup(connection.close)
         connection.request(method, path, headers=headers)
         reply = connection.getresponse()
         return reply.status, reply.read().decode()
 
     def connect(self) -> socket.socket:
-        connection = socket.create_connection(("127.0.0.1", self.port), PATIENCE_SECONDS)
+        connection = socket.create_connection(("127.0.0.1", self.port), TIMEOUT_SECONDS)
         self.addCleanup(connection.close)
         return connection
 
@@ -95,7 +96,7 @@ class Serve(ServeTest):
         self.assertIn(b" 431 ", large.recv(100))
         slow.sendall(start)
         self.assertEqual(self.ask("/")[0], 200, "others are served meanwhile")
-        for _ in range(PATIENCE_SECONDS):
+        for _ in range(TIMEOUT_SECONDS):
             if select.select([slow], [], [], 0.7)[0]:
                 break
             slow.sendall(b"A")
@@ -107,8 +108,9 @@ class Serve(ServeTest):
         self.assertEqual(self.ask("/", Filler="x" * 33000)[0], 431)
 
     def test_idle_connections_hold_up_nobody(self) -> None:
-        idle = [self.connect() for _ in range(50)]
+        idle = [self.connect() for _ in range(100)]
         self.assertEqual(self.ask("/dashboard")[0], 200)
+        self.assertLess(len(os.listdir(f"/proc/{self.server.pid}/task")), 16, "the service may have only 64 threads")
         self.assertEqual(select.select(idle, [], [], 0)[0], [], "the answer did not wait for them to be cut off")
 
     def test_a_database_that_goes_away_is_reported(self) -> None:

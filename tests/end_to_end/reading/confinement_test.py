@@ -13,7 +13,7 @@ from pathlib import Path
 
 from support.files import ALICE, BOB, SOURCE_LINE, FileTest, lacking
 from support.perf_data import Event, Recording
-from support.programs import HERE, NOBODY, PATIENCE_SECONDS, Lack, Word, new_folder, product
+from support.programs import HERE, NOBODY, TIMEOUT_SECONDS, Lack, Word, new_folder, product
 
 READ_ANY_FILE = 1 << 2  # CAP_DAC_READ_SEARCH
 LANDLOCK_VERSION = ctypes.CDLL(None).syscall(444, None, 0, 1)
@@ -153,13 +153,13 @@ class Confinement(FileTest):
             call = Path(f"/proc/{reader.pid}/wchan")
             self.wait_until("it waits", lambda: reader.poll() is not None or "nanosleep" in call.read_text())
             writer.execute("PRAGMA user_version").fetchall()
-            self.assertEqual(reader.communicate(timeout=PATIENCE_SECONDS)[0].decode(), expected)
+            self.assertEqual(reader.communicate(timeout=TIMEOUT_SECONDS)[0].decode(), expected)
 
     def test_the_server_survives_deletion_of_the_side_files(self) -> None:
         port = self.serve()
         for path in self.database_files()[1:]:
             path.unlink()
-        with urllib.request.urlopen(f"http://127.0.0.1:{port}/", timeout=PATIENCE_SECONDS) as reply:
+        with urllib.request.urlopen(f"http://127.0.0.1:{port}/", timeout=TIMEOUT_SECONDS) as reply:
             self.assertIn("choose_arms", reply.read().decode())
 
     def test_the_sqlite_shell_leaves_a_servers_side_files_and_a_writer_still_fills_the_file(self) -> None:
@@ -179,7 +179,7 @@ class Confinement(FileTest):
     def finish_import(self, command: subprocess.Popen[bytes], status: int) -> str:
         event = Event()
         recording = Recording().as_pipe([event.map(1, 7, 0x1000, 0x1000, "/piped"), event.sample(2, 7, 0x1010)])
-        said = command.communicate(recording, PATIENCE_SECONDS)[1].decode()
+        said = command.communicate(recording, TIMEOUT_SECONDS)[1].decode()
         self.assertEqual(command.returncode, status, said)
         return said
 

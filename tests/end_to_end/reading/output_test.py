@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 
 from support.files import FileTest, lacking
-from support.programs import PATIENCE_SECONDS, Word, new_folder, product
+from support.programs import TIMEOUT_SECONDS, Word, new_folder, product
 
 PICTURES = ("text", "html", "svg", "dot", "json")
 EXPORTS = ("json", "evidence", "bolt", "llvm", "gcov", "pprof", "callgrind")
@@ -133,6 +133,6 @@ class Output(FileTest):
                     ),
                 )
                 os.killpg(report.pid, number)
-                report.communicate(timeout=PATIENCE_SECONDS)
+                report.communicate(timeout=TIMEOUT_SECONDS)
                 self.assertEqual(report.returncode, -number)
                 self.assert_untouched()

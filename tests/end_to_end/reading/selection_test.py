@@ -1,4 +1,4 @@
-"""What the reading commands select by default, and how they describe it: builds, events, kernel time and measured code."""
+"""What readers select by default, and how they describe it: builds, events, kernel time and measured code."""
 
 import gzip
 import json
@@ -11,7 +11,7 @@ from support.browser import Browser
 from support.clickhouse_server import CurrentEngine, DebianServer
 from support.perf_data import KERNEL_MODE, Event, Recording
 from support.selection import SelectionTest
-from support.programs import PATIENCE_SECONDS, ProgramTest, SamplingTest, compiled, new_folder
+from support.programs import TIMEOUT_SECONDS, ProgramTest, SamplingTest, compiled, new_folder
 
 FORMATS = ("llvm", "gcov", "bolt", "pprof", "callgrind")
 
@@ -203,7 +203,7 @@ class Pages(SelectionTest):
 
     def ask(self, path: str) -> Any:
         opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        with opener.open(f"{self.address}/api/{path}", timeout=PATIENCE_SECONDS) as reply:
+        with opener.open(f"{self.address}/api/{path}", timeout=TIMEOUT_SECONDS) as reply:
             return json.load(reply)
 
     def click(self, selector: str) -> None:

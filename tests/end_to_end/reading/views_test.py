@@ -1,4 +1,4 @@
-"""The SQL views, as docs/reference/database.md shows them, in the sqlite3 shell."""
+"""The SQL views, as docs/reference/formats/database.md shows them, in the sqlite3 shell."""
 
 import contextlib
 import json
@@ -8,7 +8,9 @@ from typing import Any
 
 from support.programs import HERE, ProgramTest
 
-DOCS = (HERE.parent.parent / "docs/reference/database.md").read_text().split("## SQL views")[1].split("\n## ")[0]
+DOCS = (
+    (HERE.parent.parent / "docs/reference/formats/database.md").read_text().split("## SQL views")[1].split("\n## ")[0]
+)
 
 
 class Views(ProgramTest):

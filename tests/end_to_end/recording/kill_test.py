@@ -9,7 +9,7 @@ import sys
 import time
 from typing import Any
 
-from support.programs import PATIENCE_SECONDS, SamplingTest, product
+from support.programs import TIMEOUT_SECONDS, SamplingTest, product
 
 # Whatever is promised must leave a loaded machine time to write.
 PROMISED_INTERVAL = 1.0
@@ -23,7 +23,7 @@ TARGET = "import time\nwhile True: sum(range(50_000)); time.sleep(0.01)"
 class Kills(SamplingTest):
     def query(self, sql: str, mode: str = "ro") -> list[Any]:
         """Read-only unless told, so that recovery is left to the next daemon."""
-        with contextlib.closing(sqlite3.connect(f"file:{self.database}?mode={mode}", PATIENCE_SECONDS, uri=True)) as db:
+        with contextlib.closing(sqlite3.connect(f"file:{self.database}?mode={mode}", TIMEOUT_SECONDS, uri=True)) as db:
             with db:
                 return db.execute(sql).fetchall()
 

@@ -10,7 +10,7 @@ import subprocess
 from pathlib import Path
 
 from storing.database_test import query
-from support.programs import HERE, PATIENCE_SECONDS, SamplingTest, compiled, product
+from support.programs import HERE, TIMEOUT_SECONDS, SamplingTest, compiled, product
 
 
 def large_program() -> Path:
@@ -39,7 +39,7 @@ class LargeBinary(SamplingTest):
     def start_sampling(self, program: Path) -> tuple[subprocess.Popen[bytes], subprocess.Popen[bytes]]:
         """The target and its daemon, once that has stored samples."""
         before = self.samples_kept()
-        target = self.start(program, str(PATIENCE_SECONDS))
+        target = self.start(program, str(TIMEOUT_SECONDS))
         daemon = self.start_daemon(target.pid)
         self.wait_until("it has stored samples", lambda: self.samples_kept() > before + 10)
         return target, daemon

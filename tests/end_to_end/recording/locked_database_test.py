@@ -8,7 +8,7 @@ import subprocess
 
 from importing.import_test import TEN_JUMPS
 from support.perf_data import Recording
-from support.programs import PATIENCE_SECONDS, SamplingTest, Word, compiled, product
+from support.programs import TIMEOUT_SECONDS, SamplingTest, Word, compiled, product
 
 
 class LockedDatabase(SamplingTest):
@@ -30,7 +30,7 @@ class LockedDatabase(SamplingTest):
                 (product("cfgprof"), "import", *database, "perf.data"): 1,
             }
             writers = {self.start(*words, stderr=subprocess.PIPE): status for words, status in commands.items()}
-            messages = [writer.communicate(timeout=PATIENCE_SECONDS)[1].decode() for writer in writers]
+            messages = [writer.communicate(timeout=TIMEOUT_SECONDS)[1].decode() for writer in writers]
             self.assertEqual([writer.returncode for writer in writers], list(writers.values()), messages)
         program.unlink()
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from unittest import mock
 
 from daemon.service_test import ServiceTest
-from support.programs import PATIENCE_SECONDS, compiled
+from support.programs import TIMEOUT_SECONDS, compiled
 
 PT_LOAD, PT_GNU_EH_FRAME = 1, 0x6474E550
 PROGRAM_HEADER = struct.Struct("<IIQQQQQQ")
@@ -64,7 +64,7 @@ class MalformedBinaryTest(ServiceTest):
         self.assertIn("READY=1", self.next_state())
         (self.folder / "go").touch()
         self.assertEqual(target.wait(), 0)
-        self.assertEqual(daemon.wait(PATIENCE_SECONDS), 0, self.daemon_messages())
+        self.assertEqual(daemon.wait(TIMEOUT_SECONDS), 0, self.daemon_messages())
 
         self.assertNotIn("store-", self.daemon_messages())
         slow = re.findall(r"/(endless\d) .* took too long", self.daemon_messages())

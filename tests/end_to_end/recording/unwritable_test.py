@@ -8,7 +8,7 @@ import sqlite3
 import subprocess
 from pathlib import Path
 
-from support.programs import HERE, PATIENCE_SECONDS, Lack, Outcome, ProgramTest, Word, compiled, product
+from support.programs import HERE, TIMEOUT_SECONDS, Lack, Outcome, ProgramTest, Word, compiled, product
 
 
 def restore(path: Path) -> None:
@@ -67,7 +67,7 @@ class Interrupted(ProgramTest):
                 writer = self.start(*command, stderr=subprocess.PIPE, process_group=0)
                 self.wait_until("it has begun", (self.folder / "new.db-wal").exists)
                 os.killpg(writer.pid, number)
-                writer.communicate(timeout=PATIENCE_SECONDS)
+                writer.communicate(timeout=TIMEOUT_SECONDS)
                 self.assertEqual(writer.returncode, -number)
                 self.assertEqual(list(self.folder.glob("new.db*")), [])
 

@@ -14,7 +14,7 @@ from typing import Any
 from support.clickhouse_server import DebianServer, Server, account, cluster_of
 from support.faulty_proxy import FaultyProxy
 from support.servers import free_port
-from support.programs import PATIENCE_SECONDS, ProgramTest, SamplingTest, compiled, new_folder, product
+from support.programs import TIMEOUT_SECONDS, ProgramTest, SamplingTest, compiled, new_folder, product
 
 PASSWORD = "hunter2: it's odd & long"
 
@@ -30,7 +30,7 @@ class FleetTest(SamplingTest):
         program = self.folder / name
         if not program.exists():
             shutil.copy(compiled("ratios.c", "gcc", optimisation), program)
-        return self.start("nice", program, str(5 * PATIENCE_SECONDS)).pid
+        return self.start("nice", program, str(5 * TIMEOUT_SECONDS)).pid
 
     def start_host(
         self, name: str, pid: int | str, overhead: int = 5, flush: str = "300ms", **keys: Any
@@ -171,14 +171,14 @@ class OneServer(FleetTest):
         assert server.stderr
         with server.stderr:
             self.assertIn(f"serving {url} ", server.stderr.readline().decode())
-            with urllib.request.urlopen(f"http://127.0.0.1:{port}/", timeout=PATIENCE_SECONDS) as reply:
+            with urllib.request.urlopen(f"http://127.0.0.1:{port}/", timeout=TIMEOUT_SECONDS) as reply:
                 self.assertIn("choose_arms", reply.read().decode())
-            with urllib.request.urlopen(f"http://127.0.0.1:{port}/api/overview", timeout=PATIENCE_SECONDS) as reply:
+            with urllib.request.urlopen(f"http://127.0.0.1:{port}/api/overview", timeout=TIMEOUT_SECONDS) as reply:
                 overview = json.load(reply)
             self.assertEqual(overview["samples"], kept[0]["kept"])
             self.assertEqual(sum(each["kept"] for each in overview["collectors"]), kept[0]["kept"])
             self.assertEqual([each["host"] for each in overview["collectors"]], list("abc"))
-            with urllib.request.urlopen(f"http://127.0.0.1:{port}/api/functions", timeout=PATIENCE_SECONDS) as reply:
+            with urllib.request.urlopen(f"http://127.0.0.1:{port}/api/functions", timeout=TIMEOUT_SECONDS) as reply:
                 functions = json.load(reply)
             self.assertEqual(functions["functions"][0]["function"], "choose_arms")
             self.assertAlmostEqual(sum(functions["history"]), overview["cpu_seconds"], delta=0.1)

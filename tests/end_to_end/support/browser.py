@@ -10,7 +10,7 @@ from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.chrome.webdriver import WebDriver
 from selenium.webdriver.support.wait import WebDriverWait
 
-from support.programs import PATIENCE_SECONDS
+from support.programs import TIMEOUT_SECONDS
 
 # The blocks that are wholly on the canvas, in letters at least 9 pixels high.
 READABLE_BLOCKS = """
@@ -38,7 +38,7 @@ class Browser:
             chosen.add_argument(argument)
         chosen.set_capability("goog:loggingPrefs", {"browser": "ALL"})
         self.driver: Any = WebDriver(service=Service("/usr/bin/chromedriver"), options=chosen)
-        self.driver.set_script_timeout(PATIENCE_SECONDS)
+        self.driver.set_script_timeout(TIMEOUT_SECONDS)
 
     def open(self, url: str) -> None:
         """A file is opened with the network off."""
@@ -48,7 +48,7 @@ class Browser:
         self.wait_until(lambda: self.run("return document.body.ariaBusy") == "false")
 
     def wait_until(self, condition: Callable[[], object]) -> None:
-        waiter: Any = WebDriverWait(self.driver, PATIENCE_SECONDS, poll_frequency=0.02)
+        waiter: Any = WebDriverWait(self.driver, TIMEOUT_SECONDS, poll_frequency=0.02)
         waiter.until(lambda _: condition())
 
     def wait_for_function(self, name: str) -> None:

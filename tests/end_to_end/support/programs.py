@@ -19,7 +19,7 @@ HERE = ROOT / "tests/end_to_end"
 BUILD = Path(os.environ.get("CFGPROF_BUILD", ROOT / "build"))
 NOBODY = 65534
 # Only a hang takes this long, even on a loaded machine.
-PATIENCE_SECONDS = 120 * int(os.environ.get("CFGPROF_SLOWNESS", 1))
+TIMEOUT_SECONDS = 120 * int(os.environ.get("CFGPROF_SLOWNESS", 1))
 
 # No test may reach the servers that whoever runs it has configured.
 os.environ.pop("DEBUGINFOD_URLS", None)
@@ -96,7 +96,7 @@ class ProgramTest(unittest.TestCase):
     def execute(self, *words: Word, status: int = 0, **options: Any) -> Outcome:
         self.check_sampling_allowed(words)
         outcome = subprocess.run(
-            words, cwd=self.folder, capture_output=True, text=True, timeout=PATIENCE_SECONDS, **self.identity, **options
+            words, cwd=self.folder, capture_output=True, text=True, timeout=TIMEOUT_SECONDS, **self.identity, **options
         )
         self.assertEqual(outcome.returncode, status, f"{words}: {outcome.stderr}")
         return outcome
@@ -123,7 +123,7 @@ class ProgramTest(unittest.TestCase):
         return outcome.stderr
 
     def wait_until(self, what: str, condition: Callable[[], object]) -> None:
-        deadline = time.monotonic() + PATIENCE_SECONDS
+        deadline = time.monotonic() + TIMEOUT_SECONDS
         while not condition():
             self.assertLess(time.monotonic(), deadline, f"waited in vain until {what}")
             time.sleep(0.2)
@@ -155,7 +155,7 @@ class SamplingTest(ProgramTest):
     def stop_daemon(self, daemon: subprocess.Popen[bytes]) -> None:
         self.assertIsNone(daemon.poll(), self.daemon_messages())
         daemon.terminate()
-        self.assertEqual(daemon.wait(PATIENCE_SECONDS), 0, self.daemon_messages())
+        self.assertEqual(daemon.wait(TIMEOUT_SECONDS), 0, self.daemon_messages())
 
     def samples_kept(self) -> int:
         if not self.database.exists():

@@ -6,7 +6,7 @@ from itertools import islice
 from pathlib import Path
 
 from support.perf_data import Event, Recording
-from support.programs import PATIENCE_SECONDS, ProgramTest, product
+from support.programs import TIMEOUT_SECONDS, ProgramTest, product
 from support.walk_recording import BASE, DEPTH, PID, taken_branches
 
 STACKS = 1000
@@ -29,8 +29,10 @@ class ServeTest(ProgramTest):
         """Returns the port. The test fails unless SIGTERM then ends the server cleanly."""
         log = self.folder / "serve.log"
         with log.open("w") as messages:
-            server = self.start(product("cfgprof"), "serve", "--listen", listen, *options, stderr=messages)
-        self.addCleanup(lambda: self.assertEqual(server.wait(PATIENCE_SECONDS), 0, log.read_text()))
+            self.server = server = self.start(
+                product("cfgprof"), "serve", "--listen", listen, *options, stderr=messages
+            )
+        self.addCleanup(lambda: self.assertEqual(server.wait(TIMEOUT_SECONDS), 0, log.read_text()))
         self.addCleanup(server.terminate)
         self.wait_until("the server speaks", lambda: "\n" in log.read_text())
         ports = re.findall(r"at http://127\.0\.0\.1:(\d+)/", log.read_text())

@@ -27,7 +27,7 @@ class TwoHosts {
                            {.window = {second(start), second(start + 10)},
                             .evidence = {{{.identity = "build-id:ab"}, {.identity = "build-id:cd"}}, {group}},
                             .totals = {.kept = 3,
-                                       .dropped = {{"lost", 1}, {"no-mapping", 1}},
+                                       .dropped = {{"excluded", 9}, {"lost", 1}, {"no-mapping", 1}},
                                        .dropped_branches = {{"no-mapping", 50}},
                                        .profiled_cpu = Nanoseconds(700),
                                        .added_cpu = Nanoseconds(7)}}));

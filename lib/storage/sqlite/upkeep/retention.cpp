@@ -72,8 +72,7 @@ Result<Retention::Progress> Retention::take_step(const RetentionPolicy& policy, 
 Result<> Retention::limit_paused_spool(const RetentionPolicy& policy, std::optional<Timestamp> now) {
   ASSIGN_OR_RETURN(const auto paused, database_.find_integer("SELECT 1 FROM shipping WHERE paused"));
   if (!paused) return {};
-  ASSIGN_OR_RETURN(const std::uint64_t too_many,
-                   drop_shipments_over_size(database_, max_outbox_bytes(policy.max_bytes)));
+  ASSIGN_OR_RETURN(const std::uint64_t too_many, drop_shipments_over_size(database_, spool_share_of(policy.max_bytes)));
   ASSIGN_OR_RETURN(const std::uint64_t too_old, now ? drop_unshipped_before(database_, *now - policy.max_age) : 0);
   if (too_many + too_old > 0 && !std::exchange(has_warned_of_paused_spool_, true)) {
     log_warning(

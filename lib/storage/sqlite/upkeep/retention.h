@@ -12,7 +12,7 @@
 
 namespace cfgprof {
 
-/// How much data a daemon keeps. docs/reference/database.md explains it.
+/// How much data a daemon keeps. docs/reference/formats/database.md explains it.
 struct RetentionPolicy {
   Nanoseconds max_age = std::chrono::days(30);
   std::uint64_t max_bytes = 1'000'000'000;

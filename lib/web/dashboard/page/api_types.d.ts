@@ -1,4 +1,4 @@
-// The replies of the server's API, as docs/reference/dashboard.md describes them. Every module sees these types.
+// The replies of the server's API, as docs/reference/reading/dashboard.md describes them. Every module sees these types.
 
 type Span = {start: string, end: string};
 type Sampled = {samples: number, cpu_seconds: number, events?: number};

@@ -55,9 +55,18 @@ export function groupsOf({labels, builds, event}) {
   return groups.filter((group) => group.members.length > 0);
 }
 
-/** @param {Group} group */
-export function groupCard({title, members}) {
-  const total = sumOf(members, (member) => member.amount) || 1;
+/** @param {Group[]} groups */
+export function groupCards(groups) {
+  // Some samples lack a label, such as a unit, but all have a build.
+  const total = Math.max(...groups.map(({members}) => sumOf(members, (member) => member.amount)));
+  return groups.map((group) => groupCard(group, total || 1));
+}
+
+/**
+ * @param {Group} group
+ * @param {number} total
+ */
+function groupCard({title, members}, total) {
   /** @param {Member} member */
   const row = ({field, name, note, amount, amountText}) => {
     const cells = [

@@ -7,7 +7,7 @@ import {callApi} from "./api.js";
 import {Chart} from "./chart.js";
 import {askForComparison, showComparison, showSides} from "./compare.js";
 import {showFunctions} from "./functions.js";
-import {groupCard, groupsOf} from "./groups.js";
+import {groupCards, groupsOf} from "./groups.js";
 import {healthOf, overheadText, showHealth} from "./health.js";
 import {omissionsIn} from "./omissions.js";
 import {onClick, printable, secondsOf, secondsText, timeText, whileBusy} from "./parts.js";
@@ -59,7 +59,7 @@ function showOverview(overview) {
   byId("omissions").replaceChildren(...omissionsIn(overview));
   byId("rate").textContent = overview.event === undefined ? "CPUs busy" : `${printable(overview.event)} a second`;
   byId("figures").replaceChildren(...figuresOf(overview));
-  byId("groups").replaceChildren(...groups.map(groupCard));
+  byId("groups").replaceChildren(...groupCards(groups));
   document.querySelector("main")?.classList.toggle("empty", isEmpty);
   showHealth(overview.collectors);
   showSides(overview, groups);

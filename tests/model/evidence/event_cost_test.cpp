@@ -52,10 +52,5 @@ TEST_CASE("the newest SQLite view converts events to time as the program does") 
   CHECK(costs_in_sql(migrations, "CASE s.unit", "END") == costs_in_code());
 }
 
-TEST_CASE("the ClickHouse view converts events to time as the program does") {
-  const std::string views = must(read_file(source_path("schema/clickhouse/views.sql")));
-  CHECK(costs_in_sql(views, "transform(period_unit", ")") == costs_in_code());
-}
-
 }  // namespace
 }  // namespace cfgprof::test
