@@ -6,6 +6,7 @@
 #include "cli/results/output.h"
 #include "options/values.h"
 #include "output/json/documents.h"
+#include "output/shared/wording.h"
 #include "output/text/tables.h"
 #include "query/summary/contents.h"
 
@@ -27,7 +28,7 @@ Result<int> run_list(const ListSettings& settings) {
   }
   ASSIGN_OR_RETURN(const BuildList list, list_builds(settings.query));
   if (json) return write_result(builds_json(list.builds, list.measure));
-  const std::string caption = list.measure.caption();
+  const std::string caption = caption_of(list.measure);
   return write_result(builds_text(list.builds, list.measure) + (caption.empty() ? "" : '\n' + caption + '\n'));
 }
 

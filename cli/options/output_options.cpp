@@ -7,9 +7,9 @@
 #include <algorithm>
 #include <array>
 
-#include "base/files/database_files.h"
 #include "base/files/file.h"
 #include "base/files/file_place.h"
+#include "base/files/path.h"
 #include "graph/infrequent.h"
 #include "options/values.h"
 #include "output/formats/own_outputs.h"

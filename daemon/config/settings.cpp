@@ -1,5 +1,8 @@
 #include "daemon/config/settings.h"
 
+#include <grp.h>
+#include <unistd.h>
+
 #include <cstdlib>
 #include <filesystem>
 #include <map>
@@ -63,6 +66,12 @@ Result<> read_secrets(Settings& settings) {
     if (!server.ca_file.empty()) RETURN_IF_ERROR(open_regular_file(server.ca_file));
   }
   return {};
+}
+
+bool runs_as_service() {
+  if (std::getenv("STATE_DIRECTORY") != nullptr) return true;
+  const group* known = ::getgrnam("cfgprof");
+  return known != nullptr && known->gr_gid == ::getegid();
 }
 
 }  // namespace cfgprof

@@ -8,12 +8,12 @@
 #include <thread>
 
 #include "base/clocks.h"
-#include "base/files/database_files.h"
 #include "base/files/file.h"
+#include "base/files/path.h"
 #include "base/log.h"
+#include "daemon/config/settings.h"
 #include "daemon/network/metrics.h"
 #include "daemon/network/profile_reader.h"
-#include "daemon/network/service_group.h"
 #include "options/values.h"
 #include "storage/ship/spool.h"
 

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <fstream>
 
-#include "base/number_text.h"
 #include "base/text_fields.h"
 
 namespace cfgprof {

@@ -28,7 +28,9 @@ template <typename... Args>
 }
 
 /// "what: strerror(system_code)", or the second part alone if `what` is empty.
-[[nodiscard]] Failure fail_with_code(int system_code, const std::string& what = "");
+[[nodiscard]] inline Failure fail_with_code(int system_code, const std::string& what = "") {
+  return Failure(Error{what + (what.empty() ? "" : ": ") + std::generic_category().message(system_code), system_code});
+}
 
 /// "what: strerror(errno)". Call it straight after the system call that failed.
 template <typename... Args>

@@ -13,7 +13,7 @@
 #include "base/confinement/landlock_rules.h"
 #include "base/confinement/privileges.h"
 #include "base/confinement/seccomp_filters.h"
-#include "base/files/database_files.h"
+#include "base/files/path.h"
 #include "base/files/private_file.h"
 
 namespace cfgprof {

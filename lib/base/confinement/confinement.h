@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <string>
 
-#include "base/files/scratch_folder.h"
+#include "base/files/temporary_file.h"
 #include "base/result.h"
 
 namespace cfgprof {

@@ -13,6 +13,7 @@
 
 #include "base/files/file.h"
 #include "collect/lookahead/kernel_safety.h"
+#include "embedded.h"
 
 namespace cfgprof {
 namespace embedded {

@@ -26,10 +26,6 @@ struct Measure {
     if (user_only_share >= 1) return "user-time";
     return user_only_share > 0 ? "partly-user-time" : "cpu-time";
   }
-
-  /// A sentence that explains the measure to users, without its full stop. Empty if the shares are of all CPU time, as
-  /// clocks measured it.
-  [[nodiscard]] std::string caption() const;
 };
 
 }  // namespace cfgprof

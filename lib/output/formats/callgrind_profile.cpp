@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "graph/digraph.h"
 #include "graph/entry_count.h"
+#include "output/shared/wording.h"
 
 namespace cfgprof {
 namespace {
@@ -165,7 +166,7 @@ std::string CallgrindProfile::finish(const Measure& measure) && {
   Cost total;
   for (const Function& function : functions_) total += function.own;
   const std::string_view sampled = measure.is_time() ? "ns" : "Events";
-  const std::string caption = measure.caption();
+  const std::string caption = caption_of(measure);
   std::string text = fmt::format(
       "# callgrind format\nversion: 1\ncreator: cfgprof\n{4}positions: instr line\n"
       "event: {0} : {1}\nevent: Ir : Instructions (estimated)\nevents: {0} Ir\nsummary: {2} {3}\n",

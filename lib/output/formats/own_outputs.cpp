@@ -6,7 +6,7 @@
 #include <array>
 #include <string>
 
-#include "base/bytes/gzip.h"
+#include "base/bytes/compression.h"
 
 namespace cfgprof {
 namespace {

@@ -4,10 +4,11 @@
 #include <protozero/pbf_builder.hpp>
 #include <tuple>
 
-#include "base/bytes/gzip.h"
+#include "base/bytes/compression.h"
 #include "base/numbering.h"
 #include "base/text.h"
 #include "output/formats/file_formats.h"
+#include "output/shared/wording.h"
 
 namespace cfgprof {
 namespace {
@@ -68,7 +69,7 @@ class PprofWriter {
       profile_.add_int64(ProfileField::Time, profile.window->start.time_since_epoch().count());
       profile_.add_int64(ProfileField::Duration, (profile.window->end - profile.window->start).count());
     }
-    if (const std::string caption = profile.measure.caption(); !caption.empty()) {
+    if (const std::string caption = caption_of(profile.measure); !caption.empty()) {
       profile_.add_int64(ProfileField::Comment, string_index(caption));
     }
     for (const SampledModule& module : profile.modules) add_module(module);

@@ -106,7 +106,7 @@ std::vector<std::string> call_graph_summary(const CallGraph& graph, const CallSe
     lines.push_back(
         fmt::format("From {} samples, recorded from {}", source_names(graph.sources), window_text(*graph.window)));
   }
-  if (std::string caption = graph.measure.caption(); !caption.empty()) lines.push_back(std::move(caption));
+  if (std::string caption = caption_of(graph.measure); !caption.empty()) lines.push_back(std::move(caption));
   lines.push_back(
       guess_mark(graph).empty()
           ? call_counts_line(graph.counts, graph.measure)

@@ -56,7 +56,7 @@ std::string samples_line(const ProfileContext& context, const FunctionProfile& f
 std::string measure_line(const ProfileContext& context) {
   constexpr double kNotableShare = 0.01;
   const Measure& measure = context.measure;
-  const std::array<std::string, 2> parts{measure.caption(),
+  const std::array<std::string, 2> parts{caption_of(measure),
                                          measure.kernel_share >= kNotableShare
                                              ? "The kernel has " + percent(measure.kernel_share) + " of the profile"
                                              : ""};

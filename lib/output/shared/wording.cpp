@@ -66,4 +66,15 @@ std::string markup_escaped(std::string_view text) {
   return escaped;
 }
 
+std::string caption_of(const Measure& measure) {
+  if (!measure.is_time()) return "Shares are of " + printable(measure.event) + ", not of time";
+  const std::string estimate =
+      measure.estimated_from.empty() ? "" : ", estimated from " + printable(measure.estimated_from);
+  if (measure.user_only_share >= 1) return "Shares are of user time only" + estimate + ": kernel time was not recorded";
+  if (measure.user_only_share > 0) {
+    return "Shares are partly of user time only" + estimate + ": some runs did not record kernel time";
+  }
+  return estimate.empty() ? "" : "Shares are of CPU time" + estimate;
+}
+
 }  // namespace cfgprof

@@ -8,6 +8,7 @@
 
 #include "base/number_text.h"
 #include "base/time.h"
+#include "model/evidence/measure.h"
 #include "model/evidence/source.h"
 
 namespace cfgprof {
@@ -43,5 +44,9 @@ std::string brief_name(std::string_view name, std::size_t columns = kBriefNameCo
 
 /// Printable text as the content of an HTML or XML element or attribute.
 std::string markup_escaped(std::string_view text);
+
+/// What the shares are of, as a sentence without its full stop. Empty if they are of all CPU time, as clocks measured
+/// it.
+std::string caption_of(const Measure& measure);
 
 }  // namespace cfgprof

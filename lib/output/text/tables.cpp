@@ -107,7 +107,7 @@ std::string top_text(const Ranking& ranking, const ViewOptions& options) {
   const bool swatches = options.colour && (options.columns == 0 || options.columns > kSwatchColumns);
   const std::vector<std::string> lines =
       table.lines(swatches && options.columns > 0 ? options.columns - kSwatchColumns : options.columns);
-  const std::string caption = ranking.measure.caption();
+  const std::string caption = caption_of(ranking.measure);
   std::string text = samples_text(ranking.samples, ranking.sources) + recorded_suffix(ranking.window) +
                      (caption.empty() ? "" : '\n' + caption) + "\n\n" + (swatches ? "   " : "") + paint.bold(lines[0]) +
                      '\n';

@@ -7,19 +7,12 @@
 #include <set>
 #include <span>
 
+#include "embedded.h"
 #include "model/evidence/event_cost.h"
 #include "model/evidence/measure.h"
 #include "storage/rows/code_chunks.h"
 
 namespace cfgprof {
-
-namespace embedded {
-std::string_view clickhouse_001_initial();
-std::string_view clickhouse_002_kernel_time_and_hardware();
-std::string_view clickhouse_distributed();
-std::string_view clickhouse_views();
-}  // namespace embedded
-
 namespace {
 
 /// One script of schema/clickhouse.

@@ -6,7 +6,7 @@
 #include <array>
 #include <set>
 
-#include "base/bytes/gzip.h"
+#include "base/bytes/compression.h"
 #include "storage/rows/row_encoding.h"
 #include "storage/rows/stored_names.h"
 

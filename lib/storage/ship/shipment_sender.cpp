@@ -6,7 +6,7 @@
 #include <string_view>
 #include <utility>
 
-#include "base/bytes/gzip.h"
+#include "base/bytes/compression.h"
 #include "base/log.h"
 #include "storage/rows/row_encoding.h"
 

@@ -13,8 +13,8 @@
 #include <thread>
 
 #include "base/confinement/confinement.h"
-#include "base/files/database_files.h"
 #include "base/files/file.h"
+#include "base/files/path.h"
 #include "base/files/private_file.h"
 
 namespace cfgprof {

@@ -8,21 +8,13 @@
 #include <thread>
 #include <tuple>
 
-#include "base/files/database_files.h"
 #include "base/files/file.h"
+#include "base/files/path.h"
+#include "embedded.h"
 #include "storage/rows/code_chunks.h"
 #include "storage/sqlite/side_files.h"
 
 namespace cfgprof {
-
-namespace embedded {
-std::string_view schema_001();
-std::string_view schema_002();
-std::string_view schema_003();
-std::string_view infer_from_version_2();
-std::string_view read_version_2();
-}  // namespace embedded
-
 namespace {
 
 constexpr std::int64_t kApplicationId = 0x43464750;  // "CFGP"

@@ -4,8 +4,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/files/database_files.h"
 #include "base/files/file.h"
+#include "base/files/path.h"
 #include "base/files/private_file.h"
 
 namespace cfgprof {

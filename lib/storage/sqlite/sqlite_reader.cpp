@@ -1,6 +1,5 @@
 #include "storage/sqlite/sqlite_reader.h"
 
-#include <algorithm>
 #include <map>
 #include <mutex>
 #include <set>

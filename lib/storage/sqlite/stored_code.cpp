@@ -2,8 +2,8 @@
 
 #include <filesystem>
 
-#include "base/files/database_files.h"
 #include "base/files/file.h"
+#include "base/files/path.h"
 
 namespace cfgprof {
 

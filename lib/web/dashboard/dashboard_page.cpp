@@ -2,12 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "embedded.h"
+
 namespace cfgprof {
-namespace embedded {
-std::string_view dashboard_html();
-std::string_view dashboard_css();
-std::string_view dashboard_js();
-}  // namespace embedded
 
 std::string dashboard_html() {
   return fmt::format(fmt::runtime(embedded::dashboard_html()), fmt::arg("style", embedded::dashboard_css()),

@@ -5,16 +5,13 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "embedded.h"
 #include "output/dot/graphviz.h"
 #include "output/dot/pictures.h"
 #include "output/shared/diff_tables.h"
 #include "output/shared/wording.h"
 
 namespace cfgprof {
-namespace embedded {
-std::string_view diff_css();
-}  // namespace embedded
-
 namespace {
 
 constexpr std::size_t kMaxGraphs = 10;

@@ -8,17 +8,12 @@
 
 #include "base/bytes/bytes.h"
 #include "base/text.h"
+#include "embedded.h"
 #include "output/json/json_writer.h"
 #include "output/shared/palette.h"
 #include "output/shared/wording.h"
 
 namespace cfgprof {
-namespace embedded {
-std::string_view explorer_html();
-std::string_view explorer_css();
-std::string_view explorer_js();
-}  // namespace embedded
-
 namespace {
 
 constexpr std::size_t kMaxEmbeddedFunctions = 3000;
@@ -77,7 +72,7 @@ bool ExplorerPage::add(const FunctionName& function, std::string_view packed) {
 std::string ExplorerPage::index(bool live) const {
   const auto key_text = [](const FunctionName& function) { return key_of(function).text(); };
   std::vector<std::string> notes = ranking_.notes;
-  if (std::string caption = ranking_.measure.caption(); !caption.empty())
+  if (std::string caption = caption_of(ranking_.measure); !caption.empty())
     notes.insert(notes.begin(), std::move(caption));
   JsonWriter json(JsonStyle::Page);
   json.object([&] {

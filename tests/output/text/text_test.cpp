@@ -116,7 +116,7 @@ CPU time  Cumulative  Samples  Binary  Function
 
   FunctionProfile function = counting_loop();
   function.blocks[2].infrequent = true;
-  CHECK(estimate_text(module, std::vector{outline_of(function)}) == R"(Static estimates for /usr/bin/demo
+  CHECK(estimate_text(module, std::vector{summary_of(function)}) == R"(Static estimates for /usr/bin/demo
 1 function, 3 blocks (33.3% infrequent), 1 loop
 
 Address  Blocks  Loops  Infrequent  Function
@@ -155,7 +155,7 @@ TEST_CASE("untrusted text cannot send a terminal control codes or add a line") {
            top_text({.functions = {{.name = name, .binary = module}}}, {}) +
            builds_text(std::vector<BuildSummary>{{.module = module}}, {}) +
            labels_text(std::vector<LabelSummary>{{.key = name, .value = name}}) +
-           estimate_text(module, std::vector{outline_of(function)}) +
+           estimate_text(module, std::vector{summary_of(function)}) +
            status_text({.sources = {{.reason = name}}, .database = DatabaseSummary{.path = name, .last_run = run}});
   };
   for (const std::string& name : hostile_names()) {

@@ -1,1 +1,1 @@
-cfgprof_test(catalogue USES query)
+cfgprof_test(catalogue USES query output)

@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 
+#include "output/shared/wording.h"
 #include "query/catalogue/catalogue.h"
 #include "query/catalogue/event_name.h"
 #include "query/catalogue/replaced_runs.h"
@@ -122,7 +123,7 @@ TEST_CASE_METHOD(Runs, "time adds up across runs, and other events are never add
   for (const char* typed : {"page-faults", "PAGE-FAULTS:U", "faults:ppp"}) {
     CHECK(selected({.event = typed}) == Amounts{{"bbb1", 5000}});
   }
-  CHECK(must(open({.event = "faults"})).measure().caption() == "Shares are of page-faults, not of time");
+  CHECK(caption_of(must(open({.event = "faults"})).measure()) == "Shares are of page-faults, not of time");
   CHECK(selected({.event = "cycles"}) == Amounts{{"aaa1", 300}});
   CHECK_THAT(error_of(open({.event = "misses"})), Contains("cache-misses, cpu-clock, cycles, page-faults"));
   // If no selected event stands for time, the one that is there is used without --event.
@@ -288,7 +289,7 @@ TEST_CASE_METHOD(Runs, "a selection says whether it is of user time only") {
   CHECK(must(open()).measure().name() == "user-time");
   add({{{tool, 1}}});
   CHECK(must(open()).measure().name() == "partly-user-time");
-  CHECK(must(open({.selection = {.labels = {{"run", "1"}}}})).measure().caption().empty());
+  CHECK(caption_of(must(open({.selection = {.labels = {{"run", "1"}}}})).measure()).empty());
 }
 
 }  // namespace
