@@ -3,7 +3,7 @@
 # see tests/collect/live/programs/device_bait.c.
 source "$(dirname "$0")/support.sh"
 
-cp "$built/live/device_bait" .
+cp "$built/collect/live/device_bait" .
 
 # lure MEMORY USE WHEN END: records that until a few traces have ended so. In a slow guest most run out of time first.
 lure() {
@@ -23,5 +23,5 @@ wait_until lure ring jump held device-memory
 wait_until lure ring slide held unreadable
 
 echo "a process that has a device is traced while it leaves that alone"
-cfgprof record --source lookahead --overhead 20 --db beside.db -- "$built/live/target_a" map /dev/mem spin 1500
+cfgprof record --source lookahead --overhead 20 --db beside.db -- "$built/collect/live/target_a" map /dev/mem spin 1500
 expect_traces beside.db

@@ -3,10 +3,10 @@
 source "$(dirname "$0")/support.sh"
 
 mkdir lower upper work merged
-cp "$built/live/target_a" lower/untouched
-cp "$built/live/target_a" lower/copied
-cp "$built/live/target_b" lower/running # another build, since one is listed under a single path
-cp "$built/live/plugin_a" lower/plugin
+cp "$built/collect/live/target_a" lower/untouched
+cp "$built/collect/live/target_a" lower/copied
+cp "$built/collect/live/target_b" lower/running # another build, since one is listed under a single path
+cp "$built/collect/live/plugin_a" lower/plugin
 mount -t overlay -o lowerdir=lower,upperdir=upper,workdir=work none merged
 trap 'end_jobs; umount --lazy merged' EXIT
 record=(cfgprof record --source timer --overhead 20)

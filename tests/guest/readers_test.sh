@@ -8,7 +8,7 @@ export SUDO_UID SUDO_GID
 cfgprof estimate /usr/bin/true --db cfgprof.db >/dev/null
 
 mkdir bin targets
-install "$(dirname "$0")/../end_to_end/meddling_dot.py" bin/dot
+install "$(dirname "$0")/../end_to_end/support/meddling_dot.py" bin/dot
 echo precious | tee targets/file >targets/other
 sleep 600 &
 PATH=$PWD/bin:$PATH TARGETS=$PWD/targets BYSTANDER=$! cfgprof report abort@plt -o graph.svg

@@ -1,5 +1,5 @@
 # For `promtool test rules`. Each instance has one trouble, or none, and must raise just that alert.
-rule_files: [../../monitoring/prometheus-alerts.yml]
+rule_files: [../../../monitoring/prometheus-alerts.yml]
 tests:
   - interval: 1m
     input_series:
