@@ -74,7 +74,7 @@ class KernelTime(SelectionTest):
             self.assertEqual((diff["total"]["significant"], marked(diff)), (False, []))
             for form in ("text", "html"):
                 text = self.cfgprof("diff", *sides, "--format", form).stdout
-                self.assertIn(f"the side {lacking} did not record the kernel", text)
+                self.assertRegex(text, rf"{lacking}\S+ side did not record the kernel")
                 self.assertIn("User time: ", text)
                 self.assertNotIn("CPU time", text)
 
