@@ -1,9 +1,13 @@
--- Version 2: kernel time, architectures and CPU ids. Programs of version 1 can still use the tables.
+-- Version 2: kernel time, weightings, architectures and CPU ids. Programs of version 1 can still use the tables.
 --
 -- ClickHouse 18.16 has no ADD COLUMN IF NOT EXISTS, so `setup` ignores the error about a column that exists.
 
 -- 0, as in all older rows, if the weights are of user mode alone. `series` hashes it only if it is 1.
 ALTER TABLE {database}.evidence{suffix} ADD COLUMN covers_kernel UInt8;
+
+-- The version of the model that weighted the traces. The default covers older rows, and hosts that are upgraded after
+-- the server. `series` hashes it only if it is not 1.
+ALTER TABLE {database}.evidence{suffix} ADD COLUMN weighting UInt8 DEFAULT 1;
 
 -- x86_64 or aarch64. Empty if the file was never read, or is of any other architecture. For the builds that version 1
 -- shipped, `setup` fills it in from the ELF header of their uploaded code.

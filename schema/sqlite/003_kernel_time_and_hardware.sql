@@ -1,4 +1,4 @@
--- Version 3: kernel time, architectures, CPU ids, paused shipping and truncated imports.
+-- Version 3: kernel time, weightings, architectures, CPU ids, paused shipping and truncated imports.
 -- `modules.kind` may now be unsampled. infer_from_version_2.sql runs just before this script.
 
 -- x86_64 or aarch64. Empty if the file was never read, or is of any other architecture.
@@ -10,7 +10,7 @@ DROP VIEW inferred_architectures;
 INSERT INTO run_facts SELECT * FROM inferred_cpu_ids;
 DROP VIEW inferred_cpu_ids;
 
--- The new column is part of the key, and SQLite cannot alter a key. Renaming a table would fail over a user's own
+-- The new columns are part of the key, and SQLite cannot alter a key. Renaming a table would fail over a user's own
 -- views, so the rows are moved out and back.
 CREATE TABLE old_series AS SELECT * FROM series;
 DROP TABLE series;
@@ -22,9 +22,10 @@ CREATE TABLE series (
   mispredictions INTEGER NOT NULL,
   label_key      BLOB NOT NULL,               -- its rows of series_labels in one value, for finding it
   covers_kernel  INTEGER NOT NULL DEFAULT 0,  -- otherwise its weights are of user mode alone
-  UNIQUE (source, event, unit, mispredictions, covers_kernel, label_key)
+  weighting      INTEGER NOT NULL DEFAULT 1,  -- the version of the model that weighted its traces
+  UNIQUE (source, event, unit, mispredictions, covers_kernel, weighting, label_key)
 ) STRICT;
-INSERT INTO series SELECT *, 0 FROM old_series;
+INSERT INTO series SELECT *, 0, 1 FROM old_series;
 DROP TABLE old_series;
 
 -- The factors are those of `nanoseconds_per` in lib/model/evidence/event_cost.h; other events count as no time. So does

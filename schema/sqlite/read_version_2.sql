@@ -4,6 +4,7 @@
 CREATE TEMP VIEW modules AS
 SELECT *, (SELECT architecture FROM inferred_architectures WHERE module = m.id) AS architecture FROM main.modules m;
 CREATE TEMP VIEW run_facts AS SELECT * FROM main.run_facts UNION ALL SELECT * FROM inferred_cpu_ids;
-CREATE TEMP VIEW series AS SELECT id, source, event, unit, mispredictions, label_key, 0 AS covers_kernel FROM main.series;
+CREATE TEMP VIEW series AS
+SELECT id, source, event, unit, mispredictions, label_key, 0 AS covers_kernel, 1 AS weighting FROM main.series;
 CREATE TEMP VIEW shipping AS SELECT id, lost, lost_told, 0 AS paused FROM main.shipping;
 CREATE TEMP VIEW recordings AS SELECT 0 AS run, 0 AS bytes, 0 AS may_be_cut, '' AS marks WHERE 0;

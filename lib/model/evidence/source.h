@@ -31,6 +31,9 @@ struct Source {
   bool reports_mispredictions = false;
   /// Whether time in the kernel was sampled or counted too. If not, its weights are of user mode alone.
   bool covers_kernel = false;
+  /// The version of the model that gave its traces their weights. Rows of different versions are never summed at rest,
+  /// so a reader can give each the meaning that it had.
+  std::uint8_t weighting = 1;
 
   friend auto operator<=>(const Source&, const Source&) = default;
 };

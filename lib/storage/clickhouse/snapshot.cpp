@@ -119,8 +119,9 @@ std::optional<Source> read_source(ByteReader& in) {
   const std::optional<PeriodUnit> unit = period_unit_named(in.text("unit"));
   const bool mispredictions = in.read<std::uint8_t>("mispredictions") != 0;
   const bool covers_kernel = in.read<std::uint8_t>("covers_kernel") != 0;
+  const auto weighting = in.read<std::uint8_t>("weighting");
   if (!kind || !unit) return std::nullopt;
-  return Source{*kind, std::move(event), *unit, mispredictions, covers_kernel};
+  return Source{*kind, std::move(event), *unit, mispredictions, covers_kernel, weighting};
 }
 
 Timestamp read_time(ByteReader& in) { return Timestamp(Nanoseconds(in.read<std::int64_t>("time"))); }

@@ -11,7 +11,7 @@
 namespace cfgprof {
 
 /// The columns that describe a Source, in the order of its fields.
-constexpr std::string_view kSourceColumns = "source, event, unit, mispredictions, covers_kernel";
+constexpr std::string_view kSourceColumns = "source, event, unit, mispredictions, covers_kernel, weighting";
 
 /// In the order of ModuleKind.
 constexpr std::array<std::string_view, 5> kModuleKindNames{"file", "vdso", "anonymous", "kernel", "unsampled"};

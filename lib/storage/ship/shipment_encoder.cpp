@@ -185,8 +185,10 @@ void ShipmentEncoder::add(const EvidenceGroup& group) {
   ByteWriter shared;
   write_shipment_key(shared, *shipment_);
   ByteWriter hashed = series;
-  // Hash the flag only if it is set, so that a flush from schema version 1 gets the same key from either version.
+  // Hash only what differs from the defaults, so that a flush from schema version 1 gets the same key from either
+  // version. The two bytes cannot be confused, since a weighting that is hashed is never 1.
   if (group.source.covers_kernel) hashed.write<std::uint8_t>(1);
+  if (group.source.weighting != 1) hashed.write(group.source.weighting);
   shared.write(key_of(hashed.view()));
   shared.append(series.view());
 
@@ -205,6 +207,7 @@ void ShipmentEncoder::add(const EvidenceGroup& group) {
       write_elements(evidence_,
                      std::span(elements).subspan(first, std::min(kMaxElementsPerPiece, elements.size() - first)));
       evidence_.write<std::uint8_t>(group.source.covers_kernel ? 1 : 0);
+      evidence_.write(group.source.weighting);
       if (evidence_.view().size() >= kTargetInsertBytes) close_evidence();
     }
   }
@@ -215,7 +218,7 @@ void ShipmentEncoder::close_evidence() {
   inserts_.push_back(
       {"evidence (run, sequence, last_sequence, start_time, end_time, series, source, event, unit, mispredictions, "
        "label_keys, label_values, kind, module, other_module, region, piece, first_high, second_high, count, weight, "
-       "firsts, seconds, counts, traces, misses, weights, covers_kernel)",
+       "firsts, seconds, counts, traces, misses, weights, covers_kernel, weighting)",
        gzip(evidence_.take())});
 }
 

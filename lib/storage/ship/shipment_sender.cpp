@@ -27,7 +27,7 @@ std::string read_shipment_key(ByteReader& in) {
                      last_sequence);
 }
 
-std::string read_evidence_key(ByteReader& in, bool has_covers_kernel) {
+std::string read_evidence_key(ByteReader& in, bool is_of_version_1) {
   const std::string shipment = read_shipment_key(in);
   const auto series = in.read<std::uint64_t>("series");
   for (const char* column : {"source", "event", "unit"}) in.text(column);
@@ -44,7 +44,7 @@ std::string read_evidence_key(ByteReader& in, bool has_covers_kernel) {
   for (const char* column : {"firsts", "seconds", "counts", "traces", "misses", "weights"}) {
     in.skip(in.varint(column) * sizeof(std::uint32_t), column);
   }
-  if (has_covers_kernel) in.skip(1, "covers_kernel");
+  if (!is_of_version_1) in.skip(2, "covers_kernel and weighting");
   if (!kind) {
     in.reject("a row has an unknown kind");
     return {};
@@ -69,9 +69,9 @@ Result<std::string> key_of_last_row(const EncodedInsert& insert) {
   if (table_of(insert) == "shipments") {
     key = read_shipment_key(in);
   } else {
-    // The outbox may still hold inserts for schema version 1, which lack this column.
-    const bool has_covers_kernel = insert.target.ends_with("covers_kernel)");
-    while (in.ok() && in.remaining() > 0) key = read_evidence_key(in, has_covers_kernel);
+    // The outbox may still hold inserts for schema version 1, whose columns end sooner.
+    const bool is_of_version_1 = insert.target.ends_with("weights)");
+    while (in.ok() && in.remaining() > 0) key = read_evidence_key(in, is_of_version_1);
   }
   if (in.ok() && !key.empty()) return key;
   return fail("a shipment that waits in the database is damaged");

@@ -2,6 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <cstdint>
+#include <utility>
+
 #include "storage/evidence_reader.h"
 #include "storage/rows/stored_names.h"
 #include "storage/sqlite/connection.h"
@@ -55,12 +59,18 @@ inline Module module_in(const SqlRow& row) {
   return {row.text(0), row.text(1), row.text(2), module_kind_named(row.text(3)), architecture_named(row.text(4))};
 }
 
+/// The position of the first column after `kSourceColumns`.
+constexpr int kAfterSource = static_cast<int>(std::ranges::count(kSourceColumns, ',')) + 1;
+
 /// Reads `kSourceColumns`, which the query must list first.
 inline Result<Source> source_in(const Connection& database, const SqlRow& row) {
   const auto kind = source_kind_named(row.text(0));
   const auto unit = period_unit_named(row.text(2));
   if (!kind || !unit) return database.damaged("a source or its unit has an unknown name");
-  return Source{*kind, row.text(1), *unit, row.integer(3) != 0, row.integer(4) != 0};
+  const std::int64_t weighting = row.integer(5);
+  if (!std::in_range<std::uint8_t>(weighting)) return database.damaged("a source's weighting is out of range");
+  return Source{
+      *kind, row.text(1), *unit, row.integer(3) != 0, row.integer(4) != 0, static_cast<std::uint8_t>(weighting)};
 }
 
 }  // namespace cfgprof

@@ -57,13 +57,12 @@ class SqliteReader final : public EvidenceReader {
         fmt::format("SELECT {0}, module, total(count * (kind = 'samples')), total(weight * (kind = 'samples')), "
                     "min(start_time), max(end_time) {1} GROUP BY module, {0}",
                     kSourceColumns, selected.sql),
-        selected.values, [&](const SqlRow& row) { return add_exposure(row, by_id[row.integer(5)]); }));
+        selected.values, [&](const SqlRow& row) { return add_exposure(row, by_id[row.integer(kAfterSource)]); }));
     return values_of(std::move(by_id));
   }
 
   Result<std::vector<StoredRun>> local_runs(const Selection& selection) override {
     const std::scoped_lock lock(mutex_);
-    constexpr int kName = 5;  // the column after the source's
     SelectedEvidence selected(selection);
     // Selecting by window avoids a scan of a daemon's month of evidence.
     selected.require(
@@ -79,11 +78,13 @@ class SqliteReader final : public EvidenceReader {
                     kSourceColumns, selected.sql),
         selected.values, [&](const SqlRow& row) -> Result<> {
           ASSIGN_OR_RETURN(Source source, source_in(database_, row));
-          const TimeRange window{row.time(kName + 3), row.time(kName + 4)};
-          const StoredRun first{row.text(kName), row.integer(kName + 1) != 0, row.text(kName + 2), window, {}};
+          const TimeRange window{row.time(kAfterSource + 3), row.time(kAfterSource + 4)};
+          const StoredRun first{
+              row.text(kAfterSource), row.integer(kAfterSource + 1) != 0, row.text(kAfterSource + 2), window, {}};
           StoredRun& run = by_name.try_emplace(first.name, first).first->second;
           run.window = covering(run.window, window);
-          run.parts.push_back({std::move(source), row.text(kName + 5), row.text(kName + 6), row.count(kName + 7)});
+          run.parts.push_back(
+              {std::move(source), row.text(kAfterSource + 5), row.text(kAfterSource + 6), row.count(kAfterSource + 7)});
           return {};
         }));
     return values_of(std::move(by_name));
@@ -175,7 +176,8 @@ class SqliteReader final : public EvidenceReader {
                     kSourceColumns, selected.sql),
         selected.values, [&](const SqlRow& row) -> Result<> {
           ASSIGN_OR_RETURN(Source source, source_in(database_, row));
-          all.push_back({row.text(5), row.text(6), std::move(source), row.count(7), row.real(8)});
+          all.push_back({row.text(kAfterSource), row.text(kAfterSource + 1), std::move(source),
+                         row.count(kAfterSource + 2), row.real(kAfterSource + 3)});
           return {};
         }));
     return all;
@@ -194,8 +196,11 @@ class SqliteReader final : public EvidenceReader {
                                        key_columns, selected.sql),
                            selected.values, [&](const SqlRow& row) -> Result<> {
                              ASSIGN_OR_RETURN(const Source source, source_in(database_, row));
-                             rows[{source, row.integer(5), row.integer(6)}] = {
-                                 {row.time(7), row.time(8)}, source, row.real(9), std::vector<double>(parts.size())};
+                             rows[{source, row.integer(kAfterSource), row.integer(kAfterSource + 1)}] = {
+                                 {row.time(kAfterSource + 2), row.time(kAfterSource + 3)},
+                                 source,
+                                 row.real(kAfterSource + 4),
+                                 std::vector<double>(parts.size())};
                              return {};
                            }));
 
@@ -207,8 +212,9 @@ class SqliteReader final : public EvidenceReader {
       std::map<HistoryKey, PackedRowSum> sums;
       const auto add_blob = [&](const SqlRow& row) -> Result<> {
         ASSIGN_OR_RETURN(const Source source, source_in(database_, row));
-        const HistoryKey key{source, row.integer(5), row.integer(6)};
-        const Result<> added = sums.try_emplace(key, RowSet{.kind = RowKind::Samples}).first->second.add(row.blob(7));
+        const HistoryKey key{source, row.integer(kAfterSource), row.integer(kAfterSource + 1)};
+        const Result<> added =
+            sums.try_emplace(key, RowSet{.kind = RowKind::Samples}).first->second.add(row.blob(kAfterSource + 2));
         return added ? added : database_.damaged(added.error().message);
       };
       RETURN_IF_ERROR(database_.each_row(fmt::format("SELECT {}, packed {}", key_columns, of_module.sql),
@@ -270,9 +276,11 @@ class SqliteReader final : public EvidenceReader {
         fmt::format("SELECT {}, kind, module, other_module, packed {}", kSourceColumns, selected.sql), selected.values,
         [&](const SqlRow& row) -> Result<> {
           ASSIGN_OR_RETURN(const Source source, source_in(database_, row));
-          const std::optional<RowKind> kind = row_kind_named(row.text(5));
+          const std::optional<RowKind> kind = row_kind_named(row.text(kAfterSource));
           if (!kind) return database_.damaged("unknown kind of rows");
-          const Result<> added = sum.add(source, {index(row.integer(6)), index(row.integer(7)), *kind}, row.blob(8));
+          const Result<> added =
+              sum.add(source, {index(row.integer(kAfterSource + 1)), index(row.integer(kAfterSource + 2)), *kind},
+                      row.blob(kAfterSource + 3));
           return added ? added : database_.damaged(added.error().message);
         }));
     Result<std::vector<EvidenceGroup>> groups = sum.finish();
@@ -296,9 +304,9 @@ class SqliteReader final : public EvidenceReader {
 
   Result<> add_exposure(const SqlRow& row, StoredBuild& build) const {
     ASSIGN_OR_RETURN(Source source, source_in(database_, row));
-    build.exposures.push_back({std::move(source), row.real(7)});
-    build.summary.samples += row.integer(6);
-    build.summary.seen = covering(build.summary.seen, {row.time(8), row.time(9)});
+    build.exposures.push_back({std::move(source), row.real(kAfterSource + 2)});
+    build.summary.samples += row.integer(kAfterSource + 1);
+    build.summary.seen = covering(build.summary.seen, {row.time(kAfterSource + 3), row.time(kAfterSource + 4)});
     return {};
   }
 

@@ -121,16 +121,20 @@ Result<std::int64_t> SqliteWriter::series_id(const EvidenceGroup& group) {
     label_key.text(value);
   }
   const Source& source = group.source;
-  const SqlValues columns{name_of(source.kind), source.event,
-                          name_of(source.unit), source.reports_mispredictions ? 1L : 0L,
-                          label_key.view(),     source.covers_kernel ? 1L : 0L};
+  const SqlValues columns{name_of(source.kind),
+                          source.event,
+                          name_of(source.unit),
+                          source.reports_mispredictions ? 1L : 0L,
+                          label_key.view(),
+                          source.covers_kernel ? 1L : 0L,
+                          std::int64_t{source.weighting}};
   ASSIGN_OR_RETURN(const auto found,
                    database_.find_integer("SELECT id FROM series WHERE (source, event, unit, mispredictions, "
-                                          "label_key, covers_kernel) = (?, ?, ?, ?, ?, ?)",
+                                          "label_key, covers_kernel, weighting) = (?, ?, ?, ?, ?, ?, ?)",
                                           columns));
   if (found) return *found;
   ASSIGN_OR_RETURN(const auto id,
-                   database_.integer("INSERT INTO series VALUES (NULL, ?, ?, ?, ?, ?, ?) RETURNING id", columns));
+                   database_.integer("INSERT INTO series VALUES (NULL, ?, ?, ?, ?, ?, ?, ?) RETURNING id", columns));
   for (const auto& [key, value] : group.labels) {
     RETURN_IF_ERROR(database_.run("INSERT INTO series_labels VALUES (?, ?, ?)", {id, key, value}));
   }

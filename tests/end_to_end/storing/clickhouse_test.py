@@ -156,6 +156,7 @@ class OneServer(ProgramTest):
             self.assertIn("against every server", self.refusal("top", "--db", url))
         self.set_up("upgraded")
         self.assertEqual(sum(row["samples"] for row in self.json("top", "--db", url)), 100)
+        self.assertEqual(server.rows("SELECT DISTINCT weighting FROM upgraded.evidence"), [{"weighting": 1}])
         # The hosts need not be upgraded at once.
         self.assertEqual(server.number("SELECT max(oldest_usable) FROM upgraded.schema_versions"), 1)
 

@@ -131,6 +131,19 @@ TEST_CASE_METHOD(Runs, "time adds up across runs, and other events are never add
   CHECK(must(open({.selection = {.labels = {{"run", "2"}}}})).measure().event == "cache-misses");
 }
 
+TEST_CASE_METHOD(Runs, "two weightings of a source add up, and the source is named once") {
+  const Source older{.kind = SourceKind::Lookahead, .event = "cpu-clock"};
+  Source newer = older;
+  newer.weighting = 2;
+  add({{{tool, 100, older, 3}, {tool, 200, newer, 4}}, "import"});
+  add({{{tool, 400, newer, 5}}, "cfgprofd"});
+  CHECK(selected() == Amounts{{"bbb1", 700}});
+  const Catalogue catalogue = must(open());
+  CHECK(catalogue.notes().empty());
+  CHECK(sources_of(catalogue.sampled_builds()) == std::vector{SourceKind::Lookahead});
+  CHECK(catalogue.sampled_builds()[0].summary.samples == 12);
+}
+
 TEST_CASE_METHOD(Runs, "one recording's time counts once") {
   const auto cycles = [](const char* name, bool covers_kernel = true) {
     return counter(name, PeriodUnit::Cycles, covers_kernel);

@@ -222,8 +222,8 @@ struct Fleet {
 };
 
 std::string text_of(const Source& source) {
-  return fmt::format("{} {} {} {} {}", name_of(source.kind), source.event, name_of(source.unit),
-                     source.reports_mispredictions, source.covers_kernel);
+  return fmt::format("{} {} {} {} {} {}", name_of(source.kind), source.event, name_of(source.unit),
+                     source.reports_mispredictions, source.covers_kernel, source.weighting);
 }
 
 std::string text_of(const TimeRange& window) {
@@ -301,7 +301,8 @@ void check_same(const std::vector<std::string>& ours, const std::vector<std::str
 
 const std::string kOddText("it's \\ \"odd\"\n\0\xff {database} -- %41", 31);
 
-/// Hosts differ in their source. The first has rows that do not fit the usual columns, and the third many regions.
+/// Hosts differ in their source. The first has rows that do not fit the usual columns, and the third many regions. The
+/// second and third have two series that differ only in their weighting.
 Batch batch_of(std::mt19937_64& random, int host, Timestamp start) {
   const std::array<std::uint64_t, 6> places{200, 4, 8'000'000, 4, 4, 4};
   Batch batch = random_batch(random, start, host == 0 ? 2500 : 20, places.at(host), 1 + (host / 3), host % 3 != 0);
@@ -314,6 +315,12 @@ Batch batch_of(std::mt19937_64& random, int host, Timestamp start) {
     const CodeLocation far{module_index(0), kFar};
     group.branches.push_back({far, {module_index(0), FileOffset{1}}, {1ULL << 34, 1ULL << 33, 2}, 1ULL << 32});
     group.ticks.push_back({far, TickRole::Sample, 0xffff, {3, 3, 4}});
+  }
+  if (host == 1 || host == 2) {
+    EvidenceGroup newer = group;
+    newer.source.weighting = 2;
+    for (TickRow& row : newer.ticks) row.tally.weight *= 2;
+    batch.evidence.groups.push_back(std::move(newer));
   }
   return batch;
 }

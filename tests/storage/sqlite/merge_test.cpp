@@ -109,6 +109,33 @@ TEST_CASE("any order and repetition of merges and roll-ups gives the same totals
   CHECK(merged.count("pragma_foreign_key_check") == 0);
 }
 
+TEST_CASE("series that differ only in their weighting stay apart through a roll-up and a merge") {
+  const TempDir folder;
+  const auto weighted = [](std::uint8_t weighting, Nanoseconds time) {
+    Batch batch = batch_at(time);
+    batch.evidence.groups[0].source = {.kind = SourceKind::Lookahead, .weighting = weighting};
+    batch.evidence.groups[0].labels = {};
+    return batch;
+  };
+  Host upgraded(folder / "upgraded");
+  upgraded.add("a", 0, weighted(1, 0s));
+  upgraded.add("a", 1, weighted(2, 10s));
+  upgraded.run_retention(kMidnight + days(3));
+  REQUIRE(upgraded.count("windows") == 1);
+  Host merged(folder / "merged");
+  merged.add("b", 0, weighted(3, 20s));
+  merged.merge(upgraded.path());
+
+  std::vector<EvidenceGroup> expected;
+  for (std::uint8_t weighting = 1; weighting <= 3; ++weighting) {
+    Host alone(folder / std::to_string(weighting));
+    alone.add("a", 0, weighted(weighting, 10s * (weighting - 1)));
+    expected.push_back(std::get<0>(sums_of(alone.path())).at(0));
+    CHECK(expected.back().source.weighting == weighting);
+  }
+  CHECK(std::get<0>(sums_of(merged.path())) == expected);
+}
+
 TEST_CASE("files that were rolled up differently merge exactly, or not at all") {
   int refused = 0;
   int replaced = 0;

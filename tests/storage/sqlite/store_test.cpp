@@ -281,7 +281,8 @@ TEST_CASE_METHOD(Store, "a newer or foreign database is refused and left untouch
 
 TEST_CASE_METHOD(Store, "damaged evidence is reported as such") {
   must(writer().add_batch(run(), 0, batch_of(5)));
-  run_sql("UPDATE evidence SET packed = substr(packed, 1, length(packed) - 1)");
+  run_sql(GENERATE("UPDATE evidence SET packed = substr(packed, 1, length(packed) - 1)",
+                   "UPDATE series SET weighting = 257"));
   CHECK_THAT(error_of(reader()->evidence({}, app().identity, EvidenceDetail::Everything)), Contains("is damaged"));
 }
 

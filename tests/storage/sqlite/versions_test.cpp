@@ -52,6 +52,7 @@ TEST_CASE("a database of any version is read whole, before and after a writer ha
                                                     {at(0x100f), at(0x1005), {1600, 100, 1.6e6}, 0}});
   REQUIRE(hardware.ranges.size() == 3);
   CHECK(hardware.ranges[1] == RangeRow{module_index(0), FileOffset{0x1005}, FileOffset{0x100f}, {400, 100, 4e5}});
+  for (const EvidenceGroup& group : evidence.groups) CHECK(group.source.weighting == 1);
   const TickRow& tick = evidence.groups[1].ticks.at(0);
   CHECK(tick.at == at(0x1008));
   CHECK(tick.flags == 0);

@@ -65,15 +65,15 @@ Result<> DatabaseCopier::copy_run(const SqlRow& row) {
 }
 
 Result<> DatabaseCopier::copy_series(std::int64_t id) {
-  return from_.each_row("SELECT source, event, unit, mispredictions, label_key, covers_kernel FROM series WHERE id = ?",
-                        {id}, [&](const SqlRow& row) -> Result<> {
-                          ASSIGN_OR_RETURN(series_[id],
-                                           to_.integer("INSERT INTO series VALUES (NULL, ?, ?, ?, ?, ?, ?) "
-                                                       "ON CONFLICT DO UPDATE SET source = source RETURNING id",
-                                                       row.values()));
-                          return copy_rows("SELECT key, value FROM series_labels WHERE series = ?", id,
-                                           "INSERT OR IGNORE INTO series_labels VALUES (?, ?, ?)", series_[id]);
-                        });
+  return from_.each_row(
+      "SELECT source, event, unit, mispredictions, label_key, covers_kernel, weighting FROM series WHERE id = ?", {id},
+      [&](const SqlRow& row) -> Result<> {
+        ASSIGN_OR_RETURN(series_[id], to_.integer("INSERT INTO series VALUES (NULL, ?, ?, ?, ?, ?, ?, ?) "
+                                                  "ON CONFLICT DO UPDATE SET source = source RETURNING id",
+                                                  row.values()));
+        return copy_rows("SELECT key, value FROM series_labels WHERE series = ?", id,
+                         "INSERT OR IGNORE INTO series_labels VALUES (?, ?, ?)", series_[id]);
+      });
 }
 
 Result<> DatabaseCopier::copy_window(std::int64_t window) {

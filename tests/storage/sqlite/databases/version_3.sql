@@ -161,10 +161,11 @@ CREATE TABLE series (
   mispredictions INTEGER NOT NULL,
   label_key      BLOB NOT NULL,               -- its rows of series_labels in one value, for finding it
   covers_kernel  INTEGER NOT NULL DEFAULT 0,  -- otherwise its weights are of user mode alone
-  UNIQUE (source, event, unit, mispredictions, covers_kernel, label_key)
+  weighting      INTEGER NOT NULL DEFAULT 1,  -- the version of the model that weighted its traces
+  UNIQUE (source, event, unit, mispredictions, covers_kernel, weighting, label_key)
 ) STRICT;
-INSERT INTO series VALUES(1,'timer','cpu-clock','nanoseconds',0,X'07636f6d6d616e640c65766572795f666f7572746804686f7374076578616d706c650776657273696f6e0131',1);
-INSERT INTO series VALUES(2,'hardware','branches','taken-branches',1,X'0776657273696f6e0132',0);
+INSERT INTO series VALUES(1,'timer','cpu-clock','nanoseconds',0,X'07636f6d6d616e640c65766572795f666f7572746804686f7374076578616d706c650776657273696f6e0131',1,1);
+INSERT INTO series VALUES(2,'hardware','branches','taken-branches',1,X'0776657273696f6e0132',0,1);
 CREATE TABLE recordings (
   run        INTEGER PRIMARY KEY REFERENCES runs ON DELETE CASCADE,
   bytes      INTEGER NOT NULL,
