@@ -22,3 +22,6 @@ foreach(module IN LISTS modules)
     cfgprof_test_samples(${name})
   endif()
 endforeach()
+
+add_test(NAME bench.accuracy COMMAND Python3::Interpreter -B -m unittest --verbose shared.accuracy_test
+         WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/bench)

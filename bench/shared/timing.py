@@ -1,4 +1,4 @@
-"""What the benchmarks share: the cost of a command, and verdicts on targets."""
+"""The cost of a command, and verdicts on targets."""
 
 import os
 import statistics
@@ -9,7 +9,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parent.parent
+ROOT = Path(__file__).resolve().parents[2]
 CFGPROF = str(ROOT / "build/cfgprof")
 COST_HEADING = f"{'':<32}{'wall s':>8}{'CPU s':>8}{'peak MB':>10}"
 
