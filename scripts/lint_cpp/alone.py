@@ -26,7 +26,8 @@ class PrecompiledHeaders:
         self.lock = threading.Lock()
 
     def options_for(self, unit: Unit) -> list[str]:
-        if unit.source.suffix != ".cpp":
+        # A macro that the file defines may configure a header.
+        if unit.source.suffix != ".cpp" or "#define" in unit.source.read_text().rpartition("#include")[0]:
             return []
         read = {str(path).removeprefix("/usr/include/").removeprefix("c++/") for path in files_read(unit)}
         read |= {name.partition("/")[2] for name in read if name[0].isdigit()}  # below libstdc++'s version

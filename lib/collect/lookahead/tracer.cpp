@@ -16,10 +16,6 @@
 #include "embedded.h"
 
 namespace cfgprof {
-namespace embedded {
-std::string_view lookahead_object();
-}
-
 namespace {
 
 // The limits of one trace; docs/benchmarks.md has the measurements behind them. The time is checked every few steps, so

@@ -4,11 +4,11 @@
 
 #include <linux/types.h>
 
-struct mm_context {
+struct mm_context {  // NOLINT(readability-identifier-naming): the kernel's name
   __u64 ctx_id;
 };
 
-struct thread_struct {
+struct thread_struct {  // NOLINT(readability-identifier-naming): the kernel's name
   unsigned long fsbase;
   unsigned long features;  // the shadow stack's state, since Linux 6.6
 };
