@@ -112,13 +112,14 @@ void remove_if_unused(const std::string& path) {
   const std::string file = real_path(path);
   if (::access(file.c_str(), F_OK) != 0) return;
   Result<Connection> database = Connection::open(file, Connection::Access::Write);
-  // In WAL mode every open connection holds a shared lock, so the exclusive lock proves that there is no other.
-  if (!database || !database->script("PRAGMA busy_timeout = 0; PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE"))
+  // In WAL mode every open connection holds a shared lock, so the exclusive lock proves that there is no other. A
+  // writer that was killed takes a moment to release its lock, and may not have made the tables yet.
+  if (!database || !database->script("PRAGMA busy_timeout = 500; PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE"))
     return;
-  const Result<std::int64_t> rows =
-      database->integer("SELECT (SELECT count(*) FROM runs) + (SELECT count(file_size) FROM modules)");
-  if (!rows || *rows != 0) return;
-  remove_database_files(file);
+  if (database->integer("SELECT count(*) FROM sqlite_schema") == 0 ||
+      database->integer("SELECT (SELECT count(*) FROM runs) + (SELECT count(file_size) FROM modules)") == 0) {
+    remove_database_files(file);
+  }
 }
 
 Result<FileDescriptor> prepare_confined_writing(const std::string& path) {

@@ -237,6 +237,12 @@ TEST_CASE_METHOD(Store, "a database is removed only if it is empty and no one ha
   CHECK(samples_in(*reader()) == 5);
 }
 
+TEST_CASE_METHOD(Store, "a database whose writer died before it had made the tables is removed") {
+  must(must(Connection::open(path(), Connection::Access::Write)).script("PRAGMA journal_mode = WAL"));
+  remove_if_unused(path());
+  CHECK(std::filesystem::is_empty(std::filesystem::path(path()).parent_path()));
+}
+
 TEST_CASE_METHOD(Store, "an older database is migrated: in a copy by a reader, in place by a writer, or not at all") {
   must(writer().add_batch(run(), 0, batch_of(5)));
   std::vector<std::string_view> next(current_migrations().begin(), current_migrations().end());
