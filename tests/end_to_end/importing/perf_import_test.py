@@ -65,9 +65,9 @@ class InstalledPerf(ImportTest):
                 self.check_hottest()
 
     def test_a_pipe_with_perfs_own_messages_counts_once_after_a_cut_off_copy(self) -> None:
-        self.execute(
-            "sh", "-c", '"$@" >perf.data 2>&1', "-", *self.perf_record(*TIMER, output="-"), env=self.environment
-        )
+        # perf writes one CPU after another, so after a move between CPUs the cut could take the mappings with it.
+        pinned = f'taskset -c {min(os.sched_getaffinity(0))} "$@" >perf.data 2>&1'
+        self.execute("sh", "-c", pinned, "-", *self.perf_record(*TIMER, output="-"), env=self.environment)
         content = self.recording.read_bytes()
         some = self.import_piped(content[:-1500])
         samples = self.import_file(self.recording)
