@@ -29,10 +29,10 @@ std::vector<CallProfile> count_calls(const FunctionProfile& function) {
   std::vector<CallProfile> calls;
   calls.reserve(function.cfg.calls.size());
   for (const Call& call : function.cfg.calls) {
-    calls.push_back({.at = call.at,
-                     .block = call.block,
-                     .is_indirect = !call.target,
-                     .count = function.blocks[index_of(call.block)].count});
+    Frequency count = function.blocks[index_of(call.block)].count;
+    if (const CodePatch* patch = function.cfg.patch_at(call.at))
+      count = Frequency::from_double(count.to_double() * patch->taken_share);
+    calls.push_back({.at = call.at, .block = call.block, .is_indirect = !call.target, .count = count});
   }
   for (std::size_t block = 0; block < function.blocks.size(); ++block) add_tail_call(function, block_id(block), calls);
   std::ranges::stable_sort(calls, {}, &CallProfile::at);

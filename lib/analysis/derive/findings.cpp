@@ -97,6 +97,7 @@ class Finder {
   /// Null unless the block ends in a conditional jump that was measured.
   [[nodiscard]] const EdgeProfile* taken_edge(BlockId block) const {
     if (cfg_.block(block).end != BlockEnd::ConditionalJump || edges_of(block).empty()) return nullptr;
+    if (cfg_.patch_at(jump_of(block)) != nullptr) return nullptr;  // its odds are those of the patch being in place
     const EdgeProfile& edge = edges_of(block).front();
     return edge.origin == Origin::Measured && edge.interval ? &edge : nullptr;
   }
@@ -226,11 +227,18 @@ class Finder {
     return loops;
   }
 
+  /// A longjmp back to its `setjmp` makes a cycle in the graph, but no loop in the program.
+  [[nodiscard]] bool is_closed_by_longjmp(BlockId header) const {
+    return !cfg_.block(header).is_landing_pad && std::ranges::any_of(cfg_.edges, [&](const Edge& edge) {
+      return edge.kind == EdgeKind::Exception && edge.to == header;
+    });
+  }
+
   void add_loops() {
     for (const auto& [id, exits] : exits_by_loop()) {
       const BlockId header = loop(id).header;
       if (loop(id).irreducible || !is_hot(header) || exits.tests == 0 || exits.measured < exits.count / 2) continue;
-      if (!(exits.count > 0)) continue;
+      if (!(exits.count > 0) || is_closed_by_longjmp(header)) continue;
       const auto trips = [&](double leaving) { return std::max(count_of(header) / leaving, 1.0); };
       const bool is_bounded = exits.high <= kMaxTripRange * exits.low;
       const double value = trips(is_bounded ? exits.count : exits.high);

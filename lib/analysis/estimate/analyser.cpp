@@ -6,9 +6,9 @@
 namespace cfgprof {
 
 Result<AnalysedFunction> analyse(const Program& program, FunctionId function, Strategy strategy,
-                                 std::span<const ObservedJump> observed) {
+                                 const Amendments& amendments) {
   AnalysedFunction analysed;
-  ASSIGN_OR_RETURN(analysed.cfg, program.recover(function, observed));
+  ASSIGN_OR_RETURN(analysed.cfg, program.recover(function, amendments));
   analysed.estimate = estimate(analysed.cfg, strategy);
   return analysed;
 }

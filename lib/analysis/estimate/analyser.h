@@ -1,6 +1,5 @@
 #pragma once
 
-#include <span>
 #include <string>
 
 #include "analysis/recover/program.h"
@@ -10,7 +9,7 @@ namespace cfgprof {
 
 /// Recovers a function's CFG, and makes its static estimate.
 Result<AnalysedFunction> analyse(const Program& program, FunctionId function, Strategy strategy,
-                                 std::span<const ObservedJump> observed = {});
+                                 const Amendments& amendments = {});
 
 /// The tag of the analyses that this version stores. An analysis with any other tag is stale.
 std::string analyser_tag(Strategy strategy);

@@ -79,13 +79,16 @@ void cap_size_by_traces(const Block& block, const TraceTallies& tallies, double 
   }
 }
 
-/// Exception edges never count as measured, since no trace is long enough to follow a throw to its landing pad.
-void mark_exceptions_unmeasured(FunctionProfile& profile) {
+/// Withdraws what the fit claims about the ends of calls without evidence. No trace follows a throw to its landing pad,
+/// and a call's return looks certain only because the graph has no other way out of the callee.
+void mark_unmeasured_call_ends(FunctionProfile& profile) {
   for (std::size_t index = 0; index < profile.edges.size(); ++index) {
-    if (profile.cfg.edges[index].kind != EdgeKind::Exception) continue;
+    const Edge& code = profile.cfg.edges[index];
     EdgeProfile& edge = profile.edges[index];
-    if (edge.origin != Origin::Static) edge.origin = Origin::Inferred;
-    edge.interval.reset();
+    const bool is_exception = code.kind == EdgeKind::Exception;
+    if (!is_exception && !is_call(profile.cfg.instructions_of(code.from).back().kind)) continue;
+    if ((is_exception || edge.observed == 0) && edge.origin != Origin::Static) edge.origin = Origin::Inferred;
+    if (edge.origin != Origin::Measured) edge.interval.reset();
   }
 }
 
@@ -191,7 +194,7 @@ FunctionProfile blend(AnalysedFunction function, const ModuleEvidence& evidence,
     const Origin origin = origin_of(profile, block_id(index), observations.outcomes);
     for (EdgeProfile& edge : std::span(profile.edges).subspan(block.first_edge, block.edge_count)) edge.origin = origin;
   }
-  mark_exceptions_unmeasured(profile);
+  mark_unmeasured_call_ends(profile);
   mark_infrequent(profile.blocks, infrequent_share);
   return profile;
 }

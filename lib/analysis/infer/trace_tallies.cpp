@@ -1,39 +1,18 @@
 #include "analysis/infer/trace_tallies.h"
 
 #include <algorithm>
-#include <cmath>
+
+#include "analysis/infer/call_tallies.h"
 
 namespace cfgprof {
 namespace {
 
-bool always_branches(const Instruction& instruction) {
-  return is_call(instruction.kind) || instruction.kind == InstructionKind::Jump ||
-         instruction.kind == InstructionKind::IndirectJump || instruction.kind == InstructionKind::Return;
-}
+/// Where no call clearly lacks returns, this makes the calls share a landing pad in proportion to their counts.
+constexpr double kBaseThrowShare = 1e-6;
 
 ElfRange last_instruction_of(const Cfg& cfg, BlockId id) {
   return {cfg.instructions_of(id).back().address, cfg.block(id).range.end};
 }
-
-/// A sum of rows. One trace can contribute to several rows, so the number of distinct traces lies between the largest
-/// row's and the sum of all. The estimate is the geometric mean of those bounds.
-class Sum {
- public:
-  void add(const Tally& tally) {
-    total_ += tally;
-    max_traces_ = std::max(max_traces_, tally.traces);
-  }
-  [[nodiscard]] Traversals traversals() const {
-    return {.count = static_cast<double>(total_.count),
-            .traces = std::sqrt(static_cast<double>(total_.traces) * static_cast<double>(max_traces_)),
-            .executions = total_.weight,
-            .min_traces = static_cast<double>(max_traces_)};
-  }
-
- private:
-  Tally total_;
-  std::uint64_t max_traces_ = 0;
-};
 
 Traversals plus_share(const Traversals& sum, const Traversals& more, double share) {
   return {sum.count + (more.count * share), sum.traces + (more.traces * share),
@@ -56,7 +35,11 @@ std::optional<std::size_t> edge_taken(const Cfg& cfg, const Block& block, const 
 class Tallier {
  public:
   Tallier(const Cfg& cfg, const ModuleEvidence& evidence)
-      : cfg_(cfg), evidence_(evidence), ran_(cfg.instructions.size()), continued_(cfg.instructions.size()) {}
+      : cfg_(cfg),
+        evidence_(evidence),
+        calls_(tally_calls(cfg, evidence)),
+        ran_(cfg.instructions.size()),
+        continued_(cfg.instructions.size()) {}
 
   TraceTallies tally() && {
     tallies_.blocks.resize(cfg_.blocks.size());
@@ -71,6 +54,7 @@ class Tallier {
       tally_edges(block_id(block));
     }
     tally_exceptions();
+    for (std::size_t block = 0; block < cfg_.blocks.size(); ++block) discard_partial_outcomes(block_id(block));
     return std::move(tallies_);
   }
 
@@ -81,7 +65,7 @@ class Tallier {
     auto last = first;
     bool possible = first != code.end() && first->address == run.at;
     while (possible && last->address < run.last) {
-      possible = !always_branches(*last);
+      possible = !always_branches(last->kind) || cfg_.patch_at(last->address) != nullptr;
       // A run can fall through into another function.
       if (last + 1 == code.end() || (last + 1)->address != last->end()) break;
       ++last;
@@ -98,7 +82,7 @@ class Tallier {
 
   void tally_block(std::size_t index) {
     const Block& block = cfg_.blocks[index];
-    for (const Sum& instruction : std::span(ran_).subspan(block.first_instruction, block.instruction_count)) {
+    for (const RowSum& instruction : std::span(ran_).subspan(block.first_instruction, block.instruction_count)) {
       tallies_.blocks[index] =
           plus_share(tallies_.blocks[index], instruction.traversals(), 1.0 / block.instruction_count);
     }
@@ -107,7 +91,7 @@ class Tallier {
   void tally_edges(BlockId id) {
     const Block& block = cfg_.block(id);
     struct Taken {
-      Sum sum;
+      RowSum sum;
       double with_prediction = 0;
       double mispredictions = 0;
     };
@@ -121,35 +105,67 @@ class Tallier {
       entry.mispredictions += static_cast<double>(branch.mispredictions);
     }
     const std::size_t last = block.first_instruction + block.instruction_count - 1;
-    // Assume that a call returns, since in the rows a return looks like any other jump to the next block.
-    const Sum& fell = is_call(cfg_.instructions[last].kind) ? ran_[last] : continued_[last];
+    const CallTally* call = final_call_of(id);
+    // A range continues past a call only while that is patched out.
+    const Traversals fell =
+        plus_share(continued_[last].traversals(), call != nullptr ? call->returns : Traversals{}, 1);
     for (std::size_t i = 0; i < taken.size(); ++i) {
       const std::size_t edge = block.first_edge + i;
-      tallies_.edges[edge] = (cfg_.edges[edge].kind == EdgeKind::Fallthrough ? fell : taken[i].sum).traversals();
+      tallies_.edges[edge] = cfg_.edges[edge].kind == EdgeKind::Fallthrough ? fell : taken[i].sum.traversals();
       if (taken[i].with_prediction > 0)
         tallies_.misprediction_rates[edge] = taken[i].mispredictions / taken[i].with_prediction;
     }
   }
 
-  /// Traces do not show which call threw, so a landing pad's count is divided among the calls in proportion to theirs.
+  /// Null unless the block ends in a call.
+  [[nodiscard]] const CallTally* final_call_of(BlockId id) const {
+    const ElfAddress last = cfg_.instructions_of(id).back().address;
+    const auto call = std::ranges::lower_bound(cfg_.calls, last, {}, &Call::at);
+    return call != cfg_.calls.end() && call->at == last ? &calls_[call - cfg_.calls.begin()] : nullptr;
+  }
+
+  /// The weight of a block among those that share a landing pad.
+  [[nodiscard]] double throw_weight(BlockId id) const {
+    const CallTally* call = final_call_of(id);
+    const double missing = call != nullptr ? std::max(call->shortfall() - call->noise(), 0.0) : 0;
+    return missing + (kBaseThrowShare * tallies_.blocks[index_of(id)].executions);
+  }
+
+  /// No trace follows a throw to its end, so a landing pad's count is divided among its calls by the returns that they
+  /// lack. An exception edge that leads elsewhere has only that lack to go by.
   void tally_exceptions() {
     std::vector<double> throwers(cfg_.blocks.size());
     for (const Edge& edge : cfg_.edges) {
-      if (edge.kind == EdgeKind::Exception && edge.to)
-        throwers[index_of(*edge.to)] += tallies_.blocks[index_of(edge.from)].count;
+      if (edge.kind == EdgeKind::Exception && edge.to) throwers[index_of(*edge.to)] += throw_weight(edge.from);
     }
     for (std::size_t index = 0; index < cfg_.edges.size(); ++index) {
       const Edge& edge = cfg_.edges[index];
-      if (edge.kind != EdgeKind::Exception || !edge.to || throwers[index_of(*edge.to)] == 0) continue;
-      const double share = tallies_.blocks[index_of(edge.from)].count / throwers[index_of(*edge.to)];
-      tallies_.edges[index] = plus_share({}, tallies_.blocks[index_of(*edge.to)], share);
+      if (edge.kind != EdgeKind::Exception) continue;
+      if (!edge.to || !cfg_.block(*edge.to).is_landing_pad) {
+        if (const CallTally* call = final_call_of(edge.from)) tallies_.edges[index] = call->unreturned();
+      } else if (const double total = throwers[index_of(*edge.to)]; total > 0) {
+        tallies_.edges[index] = plus_share({}, tallies_.blocks[index_of(*edge.to)], throw_weight(edge.from) / total);
+      }
     }
+  }
+
+  /// If a call lacks returns and no exception accounts for them, traces missed how it usually ends. The ends that they
+  /// did see are then no fair sample.
+  void discard_partial_outcomes(BlockId id) {
+    const Block& block = cfg_.block(id);
+    const CallTally* call = final_call_of(id);
+    if (call == nullptr || block.end != BlockEnd::Fallthrough || !call->lacks_returns()) return;
+    const auto edges = std::span(tallies_.edges).subspan(block.first_edge, block.edge_count);
+    double thrown = 0;
+    for (const Traversals& edge : edges.subspan(1)) thrown += edge.executions;
+    if (!accounts_for(thrown, call->shortfall())) std::ranges::fill(edges, Traversals{});
   }
 
   const Cfg& cfg_;
   const ModuleEvidence& evidence_;
-  std::vector<Sum> ran_;        // for each instruction
-  std::vector<Sum> continued_;  // for each instruction, the runs that continued to the next one
+  std::vector<CallTally> calls_;
+  std::vector<RowSum> ran_;        // for each instruction
+  std::vector<RowSum> continued_;  // for each instruction, the runs that continued to the next one
   TraceTallies tallies_;
 };
 

@@ -4,17 +4,10 @@
 #include <vector>
 
 #include "analysis/infer/module_evidence.h"
+#include "analysis/infer/traversals.h"
 #include "model/code/cfg.h"
 
 namespace cfgprof {
-
-/// How often traces passed through a block or an edge. The figures are fractional if a trace held only part of a block.
-struct Traversals {
-  double count = 0;
-  double traces = 0;
-  double executions = 0;  // the sum of their weights
-  double min_traces = 0;  // a lower bound, whereas `traces` is an estimate
-};
 
 /// The traces' totals for each block and edge of one function.
 struct TraceTallies {

@@ -9,11 +9,12 @@ namespace {
 /// Turns the traced instructions of one function into a Cfg. `head` is the part that the function begins with.
 class CfgBuilder {
  public:
-  CfgBuilder(const Isa& isa, const FunctionFlow& flow, ElfRange head)
-      : isa_(isa), flow_(flow), graph_(flow.graph), head_(head), block_of_(graph_.size()) {}
+  CfgBuilder(const Isa& isa, const FunctionFlow& flow, const Amendments& amendments, ElfRange head)
+      : isa_(isa), flow_(flow), graph_(flow.graph), amendments_(amendments), head_(head), block_of_(graph_.size()) {}
 
   Cfg build() {
     cfg_.address = head_.start;
+    cfg_.patches = amendments_.patches;
     cut_blocks();
     cfg_.edges.reserve(cfg_.blocks.size() * 2);
     for (std::size_t i = 0; i < cfg_.blocks.size(); ++i) finish_block(block_id(i));
@@ -23,7 +24,8 @@ class CfgBuilder {
  private:
   [[nodiscard]] bool ends_block(InstructionIndex at) const {
     return !graph_[at].falls_through() || graph_[at].is_direct_jump() || flow_.instructions[at].never_returns ||
-           !graph_.has_neighbour(at) || (graph_[at].end() == head_.end);
+           !graph_.has_neighbour(at) || (graph_[at].end() == head_.end) ||
+           amendments_.uneven_calls.contains(graph_[at].address());
   }
 
   void cut_blocks() {
@@ -68,6 +70,7 @@ class CfgBuilder {
     block.end = add_exits(id, last);
     if (block.end == BlockEnd::ConditionalJump) block.test = isa_.branch_test(graph_.code(), first, last);
     add_exception_edges(id, first, last);
+    add_escape_edge(id, last);
     block.edge_count = static_cast<std::uint32_t>(cfg_.edges.size()) - block.first_edge;
   }
 
@@ -118,9 +121,17 @@ class CfgBuilder {
     }
   }
 
+  void add_escape_edge(BlockId id, InstructionIndex last) {
+    const auto escape = amendments_.escapes.find(graph_[last].address());
+    if (escape == amendments_.escapes.end()) return;
+    const std::optional<ElfAddress> target = escape->second;
+    cfg_.edges.push_back({id, target ? cfg_.block_at(*target) : std::nullopt, target, EdgeKind::Exception});
+  }
+
   const Isa& isa_;
   const FunctionFlow& flow_;
   const InstructionGraph& graph_;
+  const Amendments& amendments_;
   ElfRange head_;
   std::vector<BlockId> block_of_;                     // for each instruction that is reached
   std::vector<InstructionIndex> first_instructions_;  // for each block
@@ -129,9 +140,9 @@ class CfgBuilder {
 
 }  // namespace
 
-Result<Cfg> Program::recover(FunctionId id, std::span<const ObservedJump> observed) const {
-  ASSIGN_OR_RETURN(const FunctionFlow flow, trace_flow(*this, returns_, id, observed));
-  Cfg cfg = CfgBuilder(isa(), flow, head_of(id).range).build();
+Result<Cfg> Program::recover(FunctionId id, const Amendments& amendments) const {
+  ASSIGN_OR_RETURN(const FunctionFlow flow, trace_flow(*this, returns_, id, amendments));
+  Cfg cfg = CfgBuilder(isa(), flow, amendments, head_of(id).range).build();
   if (!cfg.block_at(cfg.address)) return fail("the file does not hold its code");
   cfg.name = name_of(id);
   cfg.symbol = symbol_of(id);

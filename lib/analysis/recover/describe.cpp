@@ -15,6 +15,7 @@ class Describer {
     if (code.bytes.empty()) return "(bad)";
     const DecodedInstruction decoded = table_.isa().decode(code.bytes, code.start);
     std::string text = table_.isa().disassemble(code.bytes, code.start);
+    if (const CodePatch* patch = cfg_.patch_at(instruction.address)) return text + note_on(*patch);
     if (decoded.is_direct_jump()) return labelled(text, jump_label(decoded.target()));
     if (decoded.kind() == InstructionKind::Call) return labelled(text, name_at(decoded.target()));
     const std::optional<ElfAddress> address = decoded.fixed_address();
@@ -27,10 +28,19 @@ class Describer {
   [[nodiscard]] std::string target_of(const Edge& edge) const {
     if (edge.to) return {};
     if (edge.target) return name_at(*edge.target);
-    return name_of(table_.destination_of(cfg_.instructions_of(edge.from).back().address));
+    const ElfAddress last = cfg_.instructions_of(edge.from).back().address;
+    if (edge.kind == EdgeKind::Exception || cfg_.patch_at(last) != nullptr) return {};
+    return name_of(table_.destination_of(last));
   }
 
  private:
+  [[nodiscard]] std::string note_on(const CodePatch& patch) const {
+    const bool sometimes = patch.kind != InstructionKind::Nop && patch.taken_share < 1;
+    const std::string note = fmt::format("  # patched: {}ran as a {}", sometimes ? "at times " : "", patch.ran_as());
+    if (!patch.target) return note;
+    return labelled(fmt::format("{} to {:#x}", note, raw(*patch.target)), jump_label(*patch.target));
+  }
+
   static std::string labelled(const std::string& text, const std::string& label) {
     return label.empty() ? text : fmt::format("{} <{}>", text, label);
   }

@@ -29,11 +29,24 @@ std::vector<DecodedInstruction> sweep(const FunctionTable& table, FunctionId fun
   return code;
 }
 
+/// Puts each patch in the place of the instructions that it covers.
+std::vector<DecodedInstruction> with_patches(std::vector<DecodedInstruction> code, std::span<const CodePatch> patches) {
+  for (const CodePatch& patch : patches) {
+    const auto first = std::ranges::lower_bound(code, patch.range.start, {}, &DecodedInstruction::address);
+    if (first == code.end() || first->address() != patch.range.start) continue;
+    *first = first->patched(patch);
+    code.erase(first + 1,
+               std::ranges::lower_bound(first + 1, code.end(), patch.range.end, {}, &DecodedInstruction::address));
+  }
+  return code;
+}
+
 /// Follows control flow from a function's entry, and marks the instructions that it reaches.
 class FlowTracer {
  public:
-  FlowTracer(const FunctionTable& table, const ReturnAnalysis& returns, FunctionId function, FunctionFlow& flow)
-      : table_(table), returns_(returns), function_(function), flow_(flow), graph_(flow.graph) {
+  FlowTracer(const FunctionTable& table, const ReturnAnalysis& returns, FunctionId function,
+             std::span<const CodePatch> patches, FunctionFlow& flow)
+      : table_(table), returns_(returns), function_(function), patches_(patches), flow_(flow), graph_(flow.graph) {
     flow_.instructions.resize(graph_.size());
   }
 
@@ -158,7 +171,8 @@ class FlowTracer {
   }
 
   [[nodiscard]] bool may_stay_inside(InstructionIndex jump) const {
-    return !graph_[jump].fixed_address() && indirect_edges_ < kMaxIndirectEdges;
+    const bool is_patched = index_holding(patches_, graph_[jump].address(), &CodePatch::range).has_value();
+    return !graph_[jump].fixed_address() && !is_patched && indirect_edges_ < kMaxIndirectEdges;
   }
 
   bool resolve(InstructionIndex jump) {
@@ -228,6 +242,7 @@ class FlowTracer {
   const FunctionTable& table_;
   const ReturnAnalysis& returns_;
   FunctionId function_;
+  std::span<const CodePatch> patches_;
   FunctionFlow& flow_;
   InstructionGraph& graph_;
   std::unique_ptr<JumpResolver> resolver_;
@@ -242,19 +257,19 @@ class FlowTracer {
 }  // namespace
 
 Result<FunctionFlow> trace_flow(const FunctionTable& table, const ReturnAnalysis& returns, FunctionId function,
-                                std::span<const ObservedJump> observed) {
+                                const Amendments& amendments) {
   std::uint64_t size = 0;
   for (const ElfRange part : table.parts_of(function)) size += part.size();
   if (size > kMaxFunctionBytes) return fail("it has {} bytes of code, and the limit is {}", size, kMaxFunctionBytes);
-  std::vector<ObservedJump> sorted(observed.begin(), observed.end());
+  std::vector<ObservedJump> sorted = amendments.jumps;
   std::ranges::sort(sorted, {}, [](const ObservedJump& jump) { return std::pair(jump.from, jump.to); });
 
   // One linear sweep is enough for compiled code. Data among the instructions can misalign it. Jumps then land inside
   // instructions, and their targets are where the next sweep realigns.
   std::vector<ElfAddress> boundaries;
   for (int attempt = 0; attempt < kMaxSweeps; ++attempt) {
-    FunctionFlow flow{InstructionGraph(sweep(table, function, size, boundaries))};
-    FlowTracer tracer(table, returns, function, flow);
+    FunctionFlow flow{InstructionGraph(with_patches(sweep(table, function, size, boundaries), amendments.patches))};
+    FlowTracer tracer(table, returns, function, amendments.patches, flow);
     tracer.trace(sorted);
     if (tracer.misaligned().empty()) {
       if (const std::optional<ElfAddress> bad = tracer.undecodable()) {

@@ -2,9 +2,9 @@
 
 #include <cstdint>
 #include <map>
-#include <span>
 #include <vector>
 
+#include "analysis/recover/amendments.h"
 #include "analysis/recover/function_table.h"
 #include "analysis/recover/return_analysis.h"
 #include "binary/isa/instruction_graph.h"
@@ -15,12 +15,6 @@ namespace cfgprof {
 constexpr std::uint64_t kMaxFunctionBytes = 8U << 20;
 /// The limit for all the indirect jumps of one function together. Jumps past it stay unresolved.
 constexpr std::size_t kMaxIndirectEdges = 1U << 18;
-
-/// An indirect jump and a target that it had at run time.
-struct ObservedJump {
-  ElfAddress from{};
-  ElfAddress to{};
-};
 
 /// What tracing has found out about one instruction.
 struct InstructionFlow {
@@ -49,6 +43,6 @@ struct FunctionFlow {
 };
 
 Result<FunctionFlow> trace_flow(const FunctionTable& table, const ReturnAnalysis& returns, FunctionId function,
-                                std::span<const ObservedJump> observed);
+                                const Amendments& amendments);
 
 }  // namespace cfgprof

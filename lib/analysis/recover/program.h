@@ -1,6 +1,5 @@
 #pragma once
 
-#include <span>
 #include <utility>
 
 #include "analysis/recover/flow_tracer.h"
@@ -26,8 +25,7 @@ class Program : public FunctionTable {
                 image.machine_name());
   }
 
-  /// Each of `observed` that starts at one of the function's indirect jumps becomes an edge, if it is not one already.
-  [[nodiscard]] Result<Cfg> recover(FunctionId id, std::span<const ObservedJump> observed = {}) const;
+  [[nodiscard]] Result<Cfg> recover(FunctionId id, const Amendments& amendments = {}) const;
   /// Fills `disassembly` and `edge_targets`.
   void describe(FunctionProfile& profile) const;
 

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "model/code/code_patch.h"
 #include "model/code/instruction.h"
 
 namespace cfgprof {
@@ -102,6 +103,13 @@ struct DecodedInstruction {
     const Operand& operand = first.is_memory() ? first : second;
     if (!operand.is_fixed_memory()) return std::nullopt;
     return ElfAddress{static_cast<std::uint64_t>(operand.value)};
+  }
+  /// What a patch put in this instruction's place.
+  [[nodiscard]] DecodedInstruction patched(const CodePatch& patch) const {
+    return {.instruction = {address(), static_cast<std::uint8_t>(patch.range.size()), patch.kind},
+            .condition = patch.kind == kind() ? condition : Condition::Other,
+            .first = {.kind = patch.target ? Operand::Kind::Constant : Operand::Kind::Other,
+                      .value = static_cast<std::int64_t>(raw(patch.target.value_or(ElfAddress{})))}};
   }
   [[nodiscard]] bool writes(Register which) const { return (written_registers & bit_of(which)) != 0; }
   friend bool operator==(const DecodedInstruction&, const DecodedInstruction&) = default;

@@ -10,6 +10,7 @@
 
 #include "model/code/address.h"
 #include "model/code/architecture.h"
+#include "model/code/code_patch.h"
 #include "model/code/instruction.h"
 
 namespace cfgprof {
@@ -24,7 +25,7 @@ enum class EdgeKind : std::uint8_t {
   Jump,
   Indirect,
   Tail,
-  Exception,
+  Exception,  // or a longjmp
 };
 
 constexpr std::string_view name_of(EdgeKind kind) {
@@ -68,7 +69,7 @@ struct Edge {
   friend bool operator==(const Edge&, const Edge&) = default;
 };
 
-/// A call instruction. It does not end its block unless it never returns.
+/// A call instruction. It does not end its block unless it never returns, or was seen not to.
 struct Call {
   BlockId block{};
   ElfAddress at{};
@@ -88,6 +89,7 @@ struct Cfg {
   std::vector<Edge> edges;                // by source block; a conditional jump's taken edge comes first
   std::vector<Instruction> instructions;  // by address
   std::vector<Call> calls;                // by address
+  std::vector<CodePatch> patches;         // by address; none in a graph that was made from the file alone
 
   [[nodiscard]] const Block& block(BlockId id) const { return blocks[index_of(id)]; }
   [[nodiscard]] std::span<const Edge> edges_from(BlockId id) const {
@@ -99,6 +101,11 @@ struct Cfg {
   [[nodiscard]] std::optional<BlockId> block_at(ElfAddress inside) const {
     const std::optional<std::size_t> index = index_holding(blocks, inside, &Block::range);
     return index ? std::optional(block_id(*index)) : std::nullopt;
+  }
+  /// Null unless the instruction was patched.
+  [[nodiscard]] const CodePatch* patch_at(ElfAddress instruction) const {
+    const std::optional<std::size_t> index = index_holding(patches, instruction, &CodePatch::range);
+    return index ? &patches[*index] : nullptr;
   }
 
   friend bool operator==(const Cfg&, const Cfg&) = default;

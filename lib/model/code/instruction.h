@@ -33,6 +33,11 @@ constexpr bool is_call(InstructionKind kind) {
   return kind == InstructionKind::Call || kind == InstructionKind::IndirectCall;
 }
 
+constexpr bool always_branches(InstructionKind kind) {
+  return is_call(kind) || kind == InstructionKind::Jump || kind == InstructionKind::IndirectJump ||
+         kind == InstructionKind::Return;
+}
+
 struct Instruction {
   ElfAddress address{};
   std::uint8_t length = 0;

@@ -13,6 +13,15 @@ struct SourceRun {
   const SourcePosition* position;
 };
 
+void write_patches(JsonWriter& json, std::span<const CodePatch> patches) {
+  json.objects(patches, [&](const CodePatch& patch) {
+    json.field("address", patch.range.start);
+    json.field("ran_as", patch.ran_as());
+    json.field("target", patch.target);
+    json.field("taken_share", patch.taken_share);
+  });
+}
+
 void write_source(JsonWriter& json, const FunctionProfile& function) {
   const SourceMap& source = function.source;
   std::vector<SourceRun> runs;
@@ -111,6 +120,7 @@ std::string details_json(const FunctionProfile& function) {
     write(json, content);
     text += fmt::format(",\n\"{}\":{}", name, json.text());
   };
+  if (!function.cfg.patches.empty()) append("patches", write_patches, function.cfg.patches);
   if (!function.source.empty()) append("source", write_source, function);
   if (!function.lines.empty()) append("lines", write_lines, function);
   if (!function.calls.empty()) append("calls", write_calls, function);

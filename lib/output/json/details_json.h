@@ -8,8 +8,8 @@
 
 namespace cfgprof {
 
-/// A function's `source`, `lines`, `calls` and `findings` as text to append to its object, each after a comma. Those
-/// that are empty are left out.
+/// A function's `patches`, `source`, `lines`, `calls` and `findings` as text to append to its object, each after a
+/// comma. Those that are empty are left out.
 std::string details_json(const FunctionProfile& function);
 
 void write_findings(JsonWriter& json, std::span<const Finding> findings);

@@ -69,6 +69,14 @@ std::string dropped_line(const FunctionProfile& function) {
                      counted(function.dropped_ranges, "recorded range"));
 }
 
+std::string patched_line(const FunctionProfile& function) {
+  const std::vector<CodePatch>& patches = function.cfg.patches;
+  if (patches.empty()) return {};
+  return fmt::format("The code that ran differs from the file: {} patched, {}at {:#x}. The graph follows the traces",
+                     counted(patches.size(), "instruction"), patches.size() > 1 ? "the first " : "",
+                     raw(patches.front().range.start));
+}
+
 std::string counts_line(const ProfileContext& context) {
   switch (context.counts) {
     case CountKind::Static:
@@ -113,16 +121,16 @@ std::vector<std::string> summary_lines(const ProfileContext& context, const Func
       place_line(context, function), unnamed_line(context, function),
       source_line(function),         samples_line(context, function),
       measure_line(context),         context.window ? "Recorded from " + window_text(*context.window) : "",
-      counts_line(context),          dropped_line(function),
-      size_line(function),           cold_part_line(function),
-      folded_line(function, folded)};
+      counts_line(context),          patched_line(function),
+      dropped_line(function),        size_line(function),
+      cold_part_line(function),      folded_line(function, folded)};
   std::erase(lines, "");
   return lines;
 }
 
 std::vector<std::string> short_summary_lines(const ProfileContext& context, const FunctionProfile& function) {
   std::vector<std::string> lines{place_line(context, function), samples_line(context, function), measure_line(context),
-                                 counts_line(context)};
+                                 counts_line(context), patched_line(function)};
   lines[1] += recorded_suffix(context.window);
   std::erase(lines, "");
   return lines;
@@ -151,6 +159,7 @@ std::string target_name(const FunctionProfile& function, std::size_t edge) {
   if (edge < function.edge_targets.size() && !function.edge_targets[edge].empty()) {
     return brief_name(function.edge_targets[edge]);
   }
+  if (code.kind == EdgeKind::Exception) return "a caller";
   return code.target ? fmt::format("{:#x}", raw(*code.target)) : "unknown target";
 }
 

@@ -2,10 +2,11 @@
 
 #include <set>
 
+#include "analysis/amend/amend.h"
+#include "analysis/amend/escapes.h"
 #include "analysis/estimate/analyser.h"
 #include "analysis/estimate/estimate.h"
 #include "analysis/infer/blend.h"
-#include "analysis/infer/trace_tallies.h"
 #include "model/code/analysis_codec.h"
 #include "query/catalogue/build_code.h"
 
@@ -23,13 +24,24 @@ Result<BuildProfile> BuildProfile::load(const Catalogue& catalogue, const Stored
 
 Result<BuildProfile> BuildProfile::load_for(const Catalogue& catalogue, const StoredBuild& build, Program program,
                                             std::vector<FunctionId> functions) {
+  std::vector<Cfg> graphs;
+  for (const FunctionId function : functions) {
+    if (Result<Cfg> cfg = program.recover(function)) graphs.push_back(std::move(*cfg));
+  }
+  std::set<FunctionId> needed(functions.begin(), functions.end());
   // The branches out of the PLT stubs show where calls to other libraries went.
   for (std::size_t i = 0; i < program.function_count(); ++i) {
-    if (program.import_of(function_id(i))) functions.push_back(function_id(i));
+    if (program.import_of(function_id(i))) needed.insert(function_id(i));
   }
-  ASSIGN_OR_RETURN(const Evidence evidence,
-                   catalogue.evidence_in(code_of(build, program, functions), EvidenceDetail::WithoutTraceStarts));
-  return BuildProfile(catalogue, build, std::move(program), evidence);
+  // Whether a call threw can depend on its callees, and a function must get the same graph as from `load`.
+  while (true) {
+    functions.assign(needed.begin(), needed.end());
+    ASSIGN_OR_RETURN(const Evidence evidence,
+                     catalogue.evidence_in(code_of(build, program, functions), EvidenceDetail::WithoutTraceStarts));
+    const ModuleEvidence loaded(evidence, module_index(0), program.image().segments(), build.exposures);
+    for (const Cfg& cfg : graphs) needed.merge(callees_consulted(program, cfg, loaded));
+    if (needed.size() == functions.size()) return BuildProfile(catalogue, build, std::move(program), evidence);
+  }
 }
 
 BuildProfile::BuildProfile(const Catalogue& catalogue, const StoredBuild& build, Program program,
@@ -78,14 +90,8 @@ std::optional<AnalysedFunction> BuildProfile::stored_analysis(FunctionId functio
 Result<AnalysedFunction> BuildProfile::analysis(FunctionId function) const {
   std::optional<AnalysedFunction> stored = stored_analysis(function);
   Result<AnalysedFunction> analysed = stored ? std::move(*stored) : analyse(program_, function, Strategy::Heuristic);
-  if (!analysed || !lacks_seen_edges(analysed->cfg, evidence_)) return analysed;
-  // Recover again with the observed jumps. Take those of the whole function, not just of its known blocks: code that
-  // recovery has not reached yet may have indirect jumps too.
-  std::vector<ObservedJump> jumps;
-  for (const TakenBranch& branch : evidence_.branches()) {
-    if (branch.to && program_.function_at(branch.at) == function) jumps.push_back({branch.at, *branch.to});
-  }
-  return analyse(program_, function, Strategy::Heuristic, jumps);
+  if (!analysed) return analysed;
+  return amend(program_, function, std::move(*analysed), evidence_);
 }
 
 Result<FunctionProfile> BuildProfile::profile(FunctionId function, double infrequent_share) const {

@@ -17,7 +17,7 @@ class BuildProfile {
   static Result<BuildProfile> open(const Catalogue& catalogue, const StoredBuild& build);
   /// Like `open`, for a caller that has opened the code already.
   static Result<BuildProfile> load(const Catalogue& catalogue, const StoredBuild& build, Program program);
-  /// Reads only the evidence needed to profile `functions` and name their callees. All others appear not to have run.
+  /// Reads only the evidence needed to profile `functions` and name their callees. Others may appear not to have run.
   static Result<BuildProfile> load_for(const Catalogue& catalogue, const StoredBuild& build, Program program,
                                        std::vector<FunctionId> functions);
 
@@ -32,7 +32,7 @@ class BuildProfile {
   [[nodiscard]] std::span<const Module> modules() const { return modules_; }
   [[nodiscard]] const ModuleEvidence& evidence() const { return evidence_; }
 
-  /// The function's graph and static estimate.
+  /// The function's graph, amended by its traces, and its static estimate.
   [[nodiscard]] Result<AnalysedFunction> analysis(FunctionId function) const;
   /// Blends the static estimate with the evidence.
   [[nodiscard]] Result<FunctionProfile> profile(FunctionId function, double infrequent_share) const;

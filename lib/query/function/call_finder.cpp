@@ -35,7 +35,10 @@ std::span<const TakenBranch> CallFinder::branches_from(ElfRange range) const {
 }
 
 void CallFinder::add_targets(const Cfg& cfg, CallProfile& call) {
-  const Destination destination = program_.destination_of(call.at);
+  // Only traces know where a patched instruction leads.
+  const bool is_patched = cfg.patch_at(call.at) != nullptr;
+  if (is_patched) call.is_indirect = false;
+  const Destination destination = is_patched ? Destination{} : program_.destination_of(call.at);
   const std::span<const TakenBranch> seen = branches_from({call.at, call.at + 1});
   if (!destination.import.empty()) {
     call.is_indirect = false;

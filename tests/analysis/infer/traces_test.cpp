@@ -112,6 +112,7 @@ TEST_CASE("code that no trace reached keeps its estimate, and stays cold") {
 TEST_CASE("a landing pad is as hot as it was seen, however the throwing block ends") {
   TestCfg test{{"entry", "pad"}};
   test.cfg().edges[0].kind = EdgeKind::Exception;
+  test.cfg().blocks[1].is_landing_pad = true;
   test.cfg().blocks[0].end = GENERATE(BlockEnd::Return, BlockEnd::NoReturn);
   const int caught = GENERATE(0, 100);
   Traces traces(test);

@@ -272,7 +272,7 @@ TEST_CASE("an indirect jump that was seen taken becomes an edge, once") {
   const ElfAddress jump = plain.instructions_of(known.from).back().address;
   const ElfAddress elsewhere = cfg_named(program, "leaf").address;
   const std::vector<ObservedJump> seen{{jump, must(known.target)}, {jump, elsewhere}, {jump, elsewhere}};
-  const Cfg cfg = must(program.recover(must(program.function_at(jump)), seen));
+  const Cfg cfg = must(program.recover(must(program.function_at(jump)), {.jumps = seen}));
   CHECK(cfg.edges.size() == plain.edges.size() + 1);
   CHECK(std::ranges::count(cfg.edges, elsewhere, &Edge::target) == 1);
 }
