@@ -10,9 +10,12 @@
 namespace cfgprof {
 
 AnalysedFunction amend(const Program& program, FunctionId function, AnalysedFunction from_file,
-                       const ModuleEvidence& evidence) {
-  Amendments amendments{.patches = find_patches(program, from_file.cfg, evidence)};
-  find_escapes(program, from_file.cfg, evidence, amendments);
+                       const ModuleEvidence& evidence, AmendmentScope scope) {
+  Amendments amendments;
+  if (scope == AmendmentScope::Everything) {
+    amendments.patches = find_patches(program, from_file.cfg, evidence);
+    find_escapes(program, from_file.cfg, evidence, amendments);
+  }
   if (amendments.patches.empty() && amendments.uneven_calls.empty() && !lacks_seen_edges(from_file.cfg, evidence))
     return from_file;
 

@@ -10,6 +10,10 @@ namespace {
 /// Branch hardware loses and garbles some records, so a contradiction must recur. A look-ahead trace is exact.
 constexpr std::uint64_t kMinContradictingRecords = 10;
 constexpr double kMinContradictingShare = 0.02;
+/// Garbled records scatter, whereas a patch has one target at a time.
+constexpr double kMinShareOfNewTarget = 2.0 / 3;
+/// Records that hold less of a function's calls have lost them, or were filtered.
+constexpr double kMinShareOfCallsRecorded = 0.25;
 /// No call instruction that is written over other code is longer.
 constexpr std::uint64_t kMaxPatchedCallBytes = 7;
 /// A branch out of the function is a call, not a jump, if this share of its executions come back to the code after it.
@@ -69,7 +73,22 @@ class PatchFinder {
         for (const Instruction& instruction : crossed) crossings[instruction.address] += run.tally;
       }
     }
+    if (!is_exact_ && !has_records_of_calls(crossings)) {
+      for (const Call& call : cfg_.calls) crossings.erase(call.at);
+    }
     return crossings;
+  }
+
+  [[nodiscard]] bool has_records_of_calls(const std::map<ElfAddress, Tally>& crossings) const {
+    double recorded = 0;
+    double crossed = 0;
+    for (const Call& call : cfg_.calls) {
+      for (const TakenBranch& branch : evidence_.branches_in({call.at, call.at + 1})) {
+        if (!call.target || branch.to == call.target) recorded += branch.tally.weight;
+      }
+      if (const auto found = crossings.find(call.at); found != crossings.end()) crossed += found->second.weight;
+    }
+    return recorded >= kMinShareOfCallsRecorded * (recorded + crossed);
   }
 
   /// The executions that went on from the instruction to the next without a branch.
@@ -89,12 +108,18 @@ class PatchFinder {
     const std::optional<ElfAddress> own_target = program_.destination_of(instruction.address).address;
     if (own_target == instruction.end()) contradictions = {};  // taking such a jump is the same as running through it
     double taken = 0;
+    std::map<std::optional<ElfAddress>, double> new_targets;
+    double to_commonest = contradictions.weight;
     for (const TakenBranch& branch : branches) {
       taken += branch.tally.weight;
       // Hardware records an interrupt as a branch into another module.
       const bool is_foreign = branch.to ? branch.to != own_target : is_exact_;
-      if (is_foreign && !may_go_anywhere(instruction.kind)) contradictions += branch.tally;
+      if (!is_foreign || may_go_anywhere(instruction.kind)) continue;
+      contradictions += branch.tally;
+      new_targets[branch.to] += branch.tally.weight;
+      to_commonest = std::max(to_commonest, new_targets[branch.to]);
     }
+    if (!is_exact_ && to_commonest < kMinShareOfNewTarget * contradictions.weight) return false;
     return contradictions.traces >= (is_exact_ ? 1 : kMinContradictingRecords) &&
            contradictions.weight >= kMinContradictingShare * (taken + passes_through(instruction));
   }

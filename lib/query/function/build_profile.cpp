@@ -2,7 +2,6 @@
 
 #include <set>
 
-#include "analysis/amend/amend.h"
 #include "analysis/amend/escapes.h"
 #include "analysis/estimate/analyser.h"
 #include "analysis/estimate/estimate.h"
@@ -87,15 +86,16 @@ std::optional<AnalysedFunction> BuildProfile::stored_analysis(FunctionId functio
   return std::move(*decoded);
 }
 
-Result<AnalysedFunction> BuildProfile::analysis(FunctionId function) const {
+Result<AnalysedFunction> BuildProfile::analysis(FunctionId function, AmendmentScope scope) const {
   std::optional<AnalysedFunction> stored = stored_analysis(function);
   Result<AnalysedFunction> analysed = stored ? std::move(*stored) : analyse(program_, function, Strategy::Heuristic);
   if (!analysed) return analysed;
-  return amend(program_, function, std::move(*analysed), evidence_);
+  return amend(program_, function, std::move(*analysed), evidence_, scope);
 }
 
-Result<FunctionProfile> BuildProfile::profile(FunctionId function, double infrequent_share) const {
-  ASSIGN_OR_RETURN(AnalysedFunction analysed, analysis(function));
+Result<FunctionProfile> BuildProfile::profile(FunctionId function, double infrequent_share,
+                                              AmendmentScope scope) const {
+  ASSIGN_OR_RETURN(AnalysedFunction analysed, analysis(function, scope));
   FunctionProfile profile = blend(std::move(analysed), evidence_, infrequent_share);
   if (const auto time = times_.find(function); time != times_.end()) profile.share = time->second.share;
   return profile;

@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "analysis/amend/amend.h"
 #include "analysis/infer/module_evidence.h"
 #include "model/code/static_estimate.h"
 #include "query/catalogue/function_time.h"
@@ -33,9 +34,11 @@ class BuildProfile {
   [[nodiscard]] const ModuleEvidence& evidence() const { return evidence_; }
 
   /// The function's graph, amended by its traces, and its static estimate.
-  [[nodiscard]] Result<AnalysedFunction> analysis(FunctionId function) const;
+  [[nodiscard]] Result<AnalysedFunction> analysis(FunctionId function,
+                                                  AmendmentScope scope = AmendmentScope::Everything) const;
   /// Blends the static estimate with the evidence.
-  [[nodiscard]] Result<FunctionProfile> profile(FunctionId function, double infrequent_share) const;
+  [[nodiscard]] Result<FunctionProfile> profile(FunctionId function, double infrequent_share,
+                                                AmendmentScope scope = AmendmentScope::Everything) const;
   /// Like `profile`, but with the disassembly, and a function without evidence gets its static estimate.
   [[nodiscard]] Result<FunctionProfile> profile_for_display(FunctionId function, double infrequent_share) const;
   /// The context that goes with `profile_for_display`: it says whether the counts are static.

@@ -32,7 +32,9 @@ Result<Exported<std::string>> export_for_bolt(ExportedBuild& build, const Functi
                                               const std::function<std::string()>& finish, const Progress& progress) {
   CalleeNames no_other_builds;  // BOLT's profile names no function of another module
   Coverage coverage;
-  ASSIGN_OR_RETURN(const double omitted, build.write_functions(write, no_other_builds, coverage, progress));
+  // BOLT ignores the whole profile of a function that has an edge which the file lacks.
+  ASSIGN_OR_RETURN(const double omitted,
+                   build.write_functions(write, no_other_builds, coverage, progress, AmendmentScope::JumpTargets));
   std::string text = finish();
   const std::string& path = build.module().path;
   if (text.empty()) return fail("no sample fell in a function of {} that has a symbol", path);

@@ -66,7 +66,7 @@ Result<ProbeTable> ExportedBuild::read_probes() const {
 }
 
 Result<double> ExportedBuild::write_functions(const FunctionWriter& write, CalleeNames& callees, Coverage& coverage,
-                                              const Progress& progress) {
+                                              const Progress& progress, AmendmentScope scope) {
   ASSIGN_OR_RETURN(const BuildProfile build, BuildProfile::load(*catalogue_, *build_, std::move(program_)));
   // Only traces show that code did not run: a plain sample sees one instruction, and misses most of the code that did.
   const bool is_traced = is_mostly_traced(*catalogue_, *build_);
@@ -84,7 +84,7 @@ Result<double> ExportedBuild::write_functions(const FunctionWriter& write, Calle
     }
     return {};
   };
-  const auto profile = [&](FunctionId function) { return build.profile(function, 0); };
+  const auto profile = [&](FunctionId function) { return build.profile(function, 0, scope); };
   ASSIGN_OR_RETURN(const auto skipped,
                    for_each_function(build.program(), build.functions_with_evidence(), profile, emit, progress));
   warn_of_skipped(skipped);

@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "analysis/amend/amend.h"
 #include "base/progress.h"
 #include "binary/debug/debug_info.h"
 #include "model/code/probe_table.h"
@@ -33,7 +34,7 @@ class ExportedBuild {
   /// Returns the share of the selection's time in the functions that `write` refused. This consumes the program, so
   /// call it once, and do not use `image()` afterwards.
   Result<double> write_functions(const FunctionWriter& write, CalleeNames& callees, Coverage& coverage,
-                                 const Progress& progress);
+                                 const Progress& progress, AmendmentScope scope = AmendmentScope::Everything);
 
  private:
   ExportedBuild(const Catalogue& catalogue, const StoredBuild& build, Program program);

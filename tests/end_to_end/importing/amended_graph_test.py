@@ -119,6 +119,19 @@ class PatchedCode(AmendedTest):
         self.assertNotIn("patches", self.function("keyed"))
         self.assertNotIn("differs", self.cfgprof("report", "keyed").stdout)
 
+    def test_records_without_calls_are_no_patch(self) -> None:
+        self.run_in_a_loop("main>calls calls_ret>main")
+        self.assertNotIn("patches", self.function("calls"))
+
+    def test_records_with_scattered_targets_are_no_patch(self) -> None:
+        self.run_in_a_loop("main>hooked hooked>old old>main", "main>hooked hooked>new new>main")
+        self.assertNotIn("patches", self.function("hooked"))
+
+    def test_bolt_gets_no_edge_that_the_file_lacks(self) -> None:
+        self.run_in_a_loop("main>calls calls>new new>calls_ret calls_ret>main")
+        profile = self.cfgprof("export", "--binary", self.program, "--format", "bolt").stdout
+        self.assertIn("1 calls/1 0 1 old/1 0", profile)
+
     def test_a_nop_that_became_a_jump(self) -> None:
         self.run_in_a_loop(self.KEY_ON)
         self.check("keyed", "jump", {"new": 1})
