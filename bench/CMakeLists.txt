@@ -5,6 +5,9 @@ target_link_libraries(trace_cost PRIVATE cfgprof_collect)
 add_library(native_cost MODULE native_cost.c)
 target_link_libraries(native_cost PRIVATE cfgprof_interpreter)
 
+add_executable(trace_dump trace_dump.cpp)
+target_link_libraries(trace_dump PRIVATE cfgprof_collect)
+
 add_executable(busy_month busy_month.cpp)
 target_link_libraries(busy_month PRIVATE cfgprof_ingest)
 

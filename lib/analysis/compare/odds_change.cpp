@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "analysis/compare/count_tests.h"
-#include "analysis/infer/blend.h"
+#include "analysis/infer/intervals.h"
 
 // The independent observations of a jump are traces, not traversals: one trace from an unusual phase of a program can
 // hold more traversals than all the rest. So a change must pass three tests, and gets the smallest of their z-scores:

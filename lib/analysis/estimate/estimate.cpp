@@ -64,6 +64,7 @@ FunctionProfile static_profile(AnalysedFunction function, double infrequent_shar
   for (const Frequency frequency : estimated.frequencies) {
     profile.blocks.push_back({.count = Frequency::from_double(frequency.to_double() * scale)});
   }
+  profile.entries = StaticEstimate::kEntry;
   mark_infrequent(profile.blocks, infrequent_share);
 
   profile.edges.reserve(estimated.probabilities.size());

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 #include <utility>
 
 #include "analysis/infer/fit.h"
+#include "analysis/infer/intervals.h"
 #include "analysis/infer/observations.h"
 #include "graph/infrequent.h"
 #include "model/evidence/event_cost.h"
@@ -20,16 +20,6 @@ constexpr double kNoticeableChange = 0.01;
 /// Traces estimate a function's counts better than a few ticks do, so `scale_to_counter` shrinks towards 1 by this
 /// many pseudo-ticks.
 constexpr double kPseudoTicksOfTraces = 3;
-
-/// A 90% normal interval on the arcsine scale, where the variance of a proportion depends only on the sample size.
-/// Unlike a logit interval, it can reach 0 and 1.
-Interval interval_around(double probability, double effective_size) {
-  const double angle = std::asin(std::sqrt(probability));
-  const double half_width = kIntervalZScore / (2 * std::sqrt(effective_size));
-  const auto bound = [](double at) { return std::pow(std::sin(std::clamp(at, 0.0, std::numbers::pi / 2)), 2); };
-  return {.low = std::min(bound(angle - half_width), probability),
-          .high = std::max(bound(angle + half_width), probability)};
-}
 
 Origin origin_of(const FunctionProfile& profile, BlockId id, std::span<const Outcomes> outcomes) {
   const Block& block = profile.cfg.block(id);
@@ -50,6 +40,8 @@ void apply_to_block(const FlowNetwork& network, const FittedFlow& flow, BlockId 
   const Block& block = profile.cfg.block(id);
   const double count = flow.counts[index_of(id)];
   profile.blocks[index_of(id)].count = Frequency::from_double(count);
+  const CountInterval bounds = interval_of_count(count, flow.effective_events[index_of(id)], 0.05);
+  profile.blocks[index_of(id)].count_interval = bounds;
 
   const auto arcs = std::span(network.arc_of_edge).subspan(block.first_edge, block.edge_count);
   // Renormalise, since the arc that the network adds to leave an endless loop is not an edge of the CFG.
@@ -61,7 +53,9 @@ void apply_to_block(const FlowNetwork& network, const FittedFlow& flow, BlockId 
     edge.count = Frequency::from_double(count * flow.probabilities[arcs[i]]);
     edge.probability = flow.probabilities[arcs[i]] / (returns ? 1 : total);
     const bool certain = arcs.size() == 1 && !returns;
-    edge.interval = certain ? Interval{1, 1} : interval_around(edge.probability, flow.effective_sizes[arcs[i]]);
+    edge.interval = certain ? Interval{1, 1} : interval_of_probability(edge.probability, flow.effective_sizes[arcs[i]]);
+    edge.count_interval = {Frequency::from_double(bounds.low.to_double() * edge.interval->low),
+                           Frequency::from_double(bounds.high.to_double() * edge.interval->high)};
   }
 }
 
@@ -194,6 +188,10 @@ FunctionProfile blend(AnalysedFunction function, const ModuleEvidence& evidence,
     const Origin origin = origin_of(profile, block_id(index), observations.outcomes);
     for (EdgeProfile& edge : std::span(profile.edges).subspan(block.first_edge, block.edge_count)) edge.origin = origin;
   }
+  const std::uint32_t entry = network->graph.entry;
+  const double entries = flow.counts[entry] * flow.probabilities[network->graph.first_arc[entry]];
+  profile.entries = Frequency::from_double(entries);
+  profile.entries_interval = interval_of_count(entries, flow.effective_events[entry], 0.05);
   mark_unmeasured_call_ends(profile);
   mark_infrequent(profile.blocks, infrequent_share);
   return profile;

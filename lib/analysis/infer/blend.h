@@ -6,9 +6,6 @@
 
 namespace cfgprof {
 
-/// The z-score of a two-sided 90% interval.
-constexpr double kIntervalZScore = 1.645;
-
 /// Combines a function's static estimate with its module's evidence, to give counts and branch probabilities. Ticks and
 /// traces become `Observations`, and `fit_flow` finds the flow with the highest posterior probability.
 ///

@@ -21,6 +21,7 @@ constexpr double kMaxMultiplications = 5e8;
 constexpr double kNegligibleGain = 0.002;
 constexpr double kMaxLogStep = 3;
 constexpr double kMinProbability = 1e-12;
+constexpr double kMinEvents = 1e-3;
 constexpr double kMinLongLoopTrips = 100;
 constexpr double kNegligibleLogFactor = 0.01;
 constexpr int kMaxLoopAdjustments = 3;
@@ -133,9 +134,15 @@ class Fit {
       if (gain < kNegligibleGain) break;
     }
     const auto variances = max_steps > 1 ? system.variances(model) : std::nullopt;
-    std::vector<double> effective_sizes =
-        variances ? effective_sizes_from(model, *variances) : effective_sizes_from_outcomes();
-    return {std::move(model.counts), std::move(model.probabilities), std::move(effective_sizes)};
+    FittedFlow flow{.effective_sizes =
+                        variances ? effective_sizes_from(model, variances->arcs) : effective_sizes_from_outcomes()};
+    for (std::uint32_t node = 0; node < graph_.node_count(); ++node) {
+      const double own = model.nodes[node].curvature + kMinEvents;
+      flow.effective_events.push_back(variances && variances->nodes[node] > 0 ? 1 / variances->nodes[node] : own);
+    }
+    flow.counts = std::move(model.counts);
+    flow.probabilities = std::move(model.probabilities);
+    return flow;
   }
 
  private:

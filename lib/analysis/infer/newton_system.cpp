@@ -74,19 +74,21 @@ std::optional<Step> NewtonSystem::step(const LocalModel& model) {
   return step;
 }
 
-std::optional<std::vector<double>> NewtonSystem::variances(const LocalModel& model) {
+std::optional<Variances> NewtonSystem::variances(const LocalModel& model) {
   assemble(model);
   if (!solver_->factor(entries_)) return std::nullopt;
   solver_->invert();
 
-  std::vector<double> variances(graph_.arc_count());
+  Variances variances{.arcs = std::vector<double>(graph_.arc_count())};
+  for (std::uint32_t node = 0; node < graph_.node_count(); ++node)
+    variances.nodes.push_back(solver_->inverse_at(node, node));
   for (const auto& [arc, inflow_row, sum_row, inflow, sum] : couplings_) {
     const double unconstrained = 1 / model.arcs[arc].curvature;
     const double correction = (inflow * inflow * solver_->inverse_at(inflow_row, inflow_row)) +
                               (2 * inflow * sum * solver_->inverse_at(sum_row, inflow_row)) +
                               (sum * sum * solver_->inverse_at(sum_row, sum_row));
     const double variance = unconstrained + (correction * unconstrained * unconstrained);
-    variances[arc] = variance > 0 && variance < unconstrained ? variance : unconstrained;
+    variances.arcs[arc] = variance > 0 && variance < unconstrained ? variance : unconstrained;
   }
   return variances;
 }

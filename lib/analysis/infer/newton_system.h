@@ -29,6 +29,12 @@ struct Step {
   std::vector<double> arcs;
 };
 
+/// The variances of the logarithms of counts and of probabilities.
+struct Variances {
+  std::vector<double> nodes;
+  std::vector<double> arcs;
+};
+
 /// The KKT system of one Newton step. It maximises a `LocalModel` under two linearised constraints at each node: flow
 /// is conserved, and probabilities sum to 1. Each constraint has a Lagrange multiplier. The arcs' unknowns are
 /// eliminated analytically (a Schur complement), which leaves a system as sparse as the graph.
@@ -39,8 +45,8 @@ class NewtonSystem {
   [[nodiscard]] double work_for_a_step() const { return solver_->work(); }
   /// Absent if rounding has made the system singular.
   std::optional<Step> step(const LocalModel& model);
-  /// The variance of the logarithm of each arc's probability, in the Laplace approximation at `model`.
-  std::optional<std::vector<double>> variances(const LocalModel& model);
+  /// In the Laplace approximation at `model`.
+  std::optional<Variances> variances(const LocalModel& model);
 
  private:
   /// The rows and coefficients with which an arc's probability enters its two constraints.

@@ -89,8 +89,12 @@ INLINE long read_and_time_line(struct Machine* m, void* to, U64 address) {
   const U64 start = bpf_ktime_get_ns();
   if (start >= m->deadline || read_target(to, kLineSize, address) != 0) return 1;
   const S64 longer_by = (S64)(bpf_ktime_get_ns() - start - m->quick_read);
-  if (shares_translation(m, address) && longer_by > kMinSlowLineNanoseconds) {
+  if (!shares_translation(m, address) || longer_by <= 0) return 0;
+  if (longer_by > kMinSlowLineNanoseconds) {
+    ++m->trace.slow_lines;
     m->line_wait = kCyclesPerNanosecond * (longer_by < kMaxSlowLineNanoseconds ? longer_by : kMaxSlowLineNanoseconds);
+  } else {
+    m->trace.line_nanoseconds += (U32)longer_by;
   }
   return 0;
 }
@@ -176,6 +180,7 @@ int look_ahead(struct bpf_perf_event_data* tick) {
   struct task_struct* task = bpf_get_current_task_btf();
   const U64 ip = instruction_pointer(tick);
   m->trace = (struct TraceHeader){.time = bpf_ktime_get_ns(), .first = ip, .last = ip, .cpu = cpu, .end = kEndLength};
+  m->trace.follows_system_call = (U32)follows_system_call(tick);
   const U64 refusal = runs_64_bit_code(tick) ? check_access(m, task, limits->permit_series) : kEndNot64Bit;
   if (refusal != kGoingOn) {
     m->trace.end = (U32)refusal;

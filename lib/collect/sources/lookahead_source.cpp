@@ -25,8 +25,8 @@ constexpr double kColdCacheFactor = 1.8;
 
 class LookaheadSource final : public SampleSource {
  public:
-  explicit LookaheadSource(const SourceContext& context)
-      : interrupt_cost_(context.interrupt_cost), admits_(context.admits) {}
+  LookaheadSource(const SourceContext& context, TraceObserver observer)
+      : interrupt_cost_(context.interrupt_cost), admits_(context.admits), observer_(std::move(observer)) {}
 
   Result<> start(const SourceContext& context) {
     Tracer::Options options{.requires_permits = admits_ != nullptr,
@@ -75,6 +75,7 @@ class LookaheadSource final : public SampleSource {
       aggregator.add_sample(plain_source_, *accepted, condition_flags_of(sample));
       count_untraced(end);
     }
+    if (trace && observer_) observer_(*accepted, *trace, aggregator.process_of(*accepted));
     if (trace) trace_nanoseconds_ += (header.nanoseconds - trace_nanoseconds_) / kTracesAveraged;
     return period;
   }
@@ -133,7 +134,8 @@ class LookaheadSource final : public SampleSource {
   Source source_{.kind = SourceKind::Lookahead, .event = "cpu-clock", .unit = PeriodUnit::Time};
   Source plain_source_{.kind = SourceKind::Timer, .event = "cpu-clock", .unit = PeriodUnit::Time};
   Nanoseconds interrupt_cost_;
-  std::function<bool(pid_t)> admits_;                 // set if there are rules
+  std::function<bool(pid_t)> admits_;  // set if there are rules
+  TraceObserver observer_;
   std::unordered_map<pid_t, std::uint64_t> checked_;  // by pid, the identity that was checked since the last `steer`
   double trace_nanoseconds_ = kFirstTraceNanoseconds;
   TraceDuration duration_;
@@ -146,14 +148,16 @@ class LookaheadSource final : public SampleSource {
   std::optional<SamplingEvents> events_;
 };
 
-Result<std::unique_ptr<SampleSource>> open_lookahead(const SourceContext& context) {
-  auto source = std::make_unique<LookaheadSource>(context);
-  RETURN_IF_ERROR(source->start(context));
-  return source;
-}
-
 }  // namespace
 
-SourceFactory lookahead_source() { return {SourceKind::Lookahead, open_lookahead}; }
+SourceFactory lookahead_source(TraceObserver observer) {
+  const auto open = [observer =
+                         std::move(observer)](const SourceContext& context) -> Result<std::unique_ptr<SampleSource>> {
+    auto source = std::make_unique<LookaheadSource>(context, observer);
+    RETURN_IF_ERROR(source->start(context));
+    return source;
+  };
+  return {SourceKind::Lookahead, open};
+}
 
 }  // namespace cfgprof

@@ -6,6 +6,7 @@
 
 #include "base/time.h"
 #include "collect/aggregate/aggregator.h"
+#include "collect/aggregate/trace_rows.h"
 #include "collect/perf/processor.h"
 #include "collect/sources/sampling_events.h"
 
@@ -73,12 +74,15 @@ struct SourceFactory {
   bool needs_trial = false;
 };
 
+using TraceObserver = std::function<void(const SampleRecord&, const Trace&, const Process&)>;
+
 /// The hardware source: samples taken branches, each sample with the CPU's record of the last few (LBR, BRS or BRBE).
 SourceFactory hardware_source();
 /// The counter source: samples retired branches with the condition flags, for a PMU that has no branch records.
 SourceFactory counter_source();
 /// The look-ahead source: a timer whose ticks also compute the branches that the thread is about to take.
-SourceFactory lookahead_source();
+/// `observer` is for fitting the weights: it sees each trace as it was made.
+SourceFactory lookahead_source(TraceObserver observer = {});
 /// The timer source: samples the instruction address and the condition flags on a clock that runs while the target
 /// does.
 SourceFactory timer_source();

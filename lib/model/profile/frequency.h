@@ -49,4 +49,12 @@ class Frequency {
   std::uint64_t value_ = 0;
 };
 
+/// A 90% interval of a count.
+struct CountInterval {
+  Frequency low;
+  Frequency high;
+
+  friend bool operator==(const CountInterval&, const CountInterval&) = default;
+};
+
 }  // namespace cfgprof

@@ -41,12 +41,14 @@ struct Interval {
 
 struct BlockProfile {
   Frequency count;
-  std::uint64_t samples = 0;  // ticks that fell in it
+  std::optional<CountInterval> count_interval;  // absent in a static estimate
+  std::uint64_t samples = 0;                    // ticks that fell in it
   bool infrequent = false;
 };
 
 struct EdgeProfile {
   Frequency count;
+  std::optional<CountInterval> count_interval;
   double probability = 0;
   double static_probability = 0;
   std::optional<Interval> interval;
@@ -61,6 +63,9 @@ struct FunctionProfile {
   LoopForest loops;
   std::vector<BlockProfile> blocks;  // for each of cfg.blocks
   std::vector<EdgeProfile> edges;    // for each of cfg.edges
+  /// How often it was called or jumped to. The first block's count is higher if a loop leads back there.
+  Frequency entries;
+  std::optional<CountInterval> entries_interval;
   std::uint64_t samples = 0;
   std::uint64_t dropped_ranges = 0;  // recorded ranges that are impossible in this CFG
   double share = 0;                  // of all the selected samples' weight, in every module

@@ -13,12 +13,18 @@ typedef struct bpf_perf_event_data Tick;
 
 enum {
   kUser64Segment = 0x33,
-  kPrivilegeBits = 3,  // of a segment selector; zero in the kernel
+  kPrivilegeBits = 3,   // of a segment selector; zero in the kernel
+  kUserFlags = 0xffff,  // the CPU may set higher ones when it takes an interrupt
 };
 
 INLINE int interrupted_kernel(const Tick* tick) { return (tick->regs.cs & kPrivilegeBits) == 0; }
 INLINE int runs_64_bit_code(const Tick* tick) { return (tick->regs.cs & 0xffff) == kUser64Segment; }
 INLINE U64 instruction_pointer(const Tick* tick) { return tick->regs.rip; }
+
+/// A system call leaves its return address and the flags in these registers.
+INLINE int follows_system_call(const Tick* tick) {
+  return tick->regs.rcx == tick->regs.rip && ((tick->regs.r11 ^ tick->regs.eflags) & kUserFlags) == 0;
+}
 
 INLINE U64 shadow_stack_of(struct task_struct* task) {
   return bpf_core_field_exists(task->thread.features) ? task->thread.features : 0;
