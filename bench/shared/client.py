@@ -1,4 +1,4 @@
-"""Sends a server its requests over one connection, each after the reply to the last, so that every run is alike."""
+"""Sends a server its requests one at a time, each after the reply to the last, so that every run is alike."""
 
 import re
 import socket
@@ -32,10 +32,11 @@ def is_whole(reply: bytes) -> bool:
 
 def send_requests(path: Path, templates: Sequence[str], repeats: int, is_running: Callable[[], bool]) -> None:
     requests = [template.replace("{n}", str(n)).encode() for n in range(NUMBERS) for template in templates]
-    with socket.socket(socket.AF_UNIX) as connection:
-        connect(connection, path, is_running)
-        connection.settimeout(TIMEOUT_SECONDS)
-        for _ in range(repeats):
+    for _ in range(repeats):
+        # Some servers limit the requests of one connection.
+        with socket.socket(socket.AF_UNIX) as connection:
+            connect(connection, path, is_running)
+            connection.settimeout(TIMEOUT_SECONDS)
             for request in requests:
                 connection.sendall(request)
                 reply = b""
