@@ -49,6 +49,7 @@ struct vm_area_struct {
   unsigned long vm_end;
   struct mm_struct* vm_mm;
   unsigned long vm_flags;
+  void* vm_file;
 };
 
 struct task_struct {

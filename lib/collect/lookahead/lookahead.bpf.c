@@ -190,6 +190,7 @@ int look_ahead(struct bpf_perf_event_data* tick) {
     begin_trace(m, start_of(tick, task, ip, shadow_stack));
     const U64 first_cycle = m->last_cycle;
     put_registers(m, tick);
+    m->cycle_counter = counter_at(&limits->counter_line, m->trace.time);
     m->isolates_page_tables = limits->isolates_page_tables;
     m->deadline = m->trace.time + limits->max_nanoseconds;
     struct Machine* context = m;

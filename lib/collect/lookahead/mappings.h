@@ -15,6 +15,8 @@
 enum {
   // VM_PFNMAP, VM_IO and VM_MIXEDMAP. The last is all that marks a PCI device's memory if that has page structures.
   kDeviceFlags = 0x400 | 0x4000 | 0x10000000,
+  // How far below the vDSO the clock pages may start. So far there are at most six.
+  kMaxClockBytes = 16 << 12,
 
   // The mappings are the leaves of a maple tree. A pointer to a node holds the node's type in its low byte.
   kNodeSize = 256,
@@ -105,6 +107,15 @@ INLINE int is_in_readable_range(const struct Machine* m, U64 index, U64 address)
 
 #define MAPPING_FIELD(mapping, field) kernel_word((mapping) + bpf_core_field_offset(struct vm_area_struct, field))
 
+/// The kernel's clock pages have a device's flags, but are ordinary memory that the kernel or the hypervisor writes. A
+/// device can be mapped only through a file, and these have none.
+INLINE int holds_clock_pages(const struct Machine* m, U64 mapping, U64 start) {
+  const U64 vdso = kernel_word((U64)&VDSO_OF((struct mm_struct*)m->mappings.space));
+  U64 file = 1;
+  const long error = read_kernel(&file, sizeof file, mapping + bpf_core_field_offset(struct vm_area_struct, vm_file));
+  return error == 0 && file == 0 && start < vdso && vdso - start <= kMaxClockBytes;
+}
+
 INLINE U64 look_up_mapping(struct Machine* m, U64 address) {
   U64 entry = m->mappings.root;
   LOOP(U64 level = 0, is_leaf = 0; level < kMaxTreeHeight && !is_leaf; ++level) {
@@ -117,7 +128,7 @@ INLINE U64 look_up_mapping(struct Machine* m, U64 address) {
   const U64 start = MAPPING_FIELD(entry, vm_start);
   const U64 end = MAPPING_FIELD(entry, vm_end);
   if (MAPPING_FIELD(entry, vm_mm) != m->mappings.space || address < start || address >= end) return kEndMappingsUnknown;
-  if (MAPPING_FIELD(entry, vm_flags) & kDeviceFlags) return kEndDeviceMemory;
+  if ((MAPPING_FIELD(entry, vm_flags) & kDeviceFlags) && !holds_clock_pages(m, entry, start)) return kEndDeviceMemory;
   const U64 index = within(m->mappings.readable_count++, kMaxReadableRanges);
   *hint_for(m, address) = (U8)index;
   m->mappings.readable[index] = (struct ReadableRange){start, end - start};

@@ -54,6 +54,21 @@ struct TraceHeader {
   __u32 follows_system_call;  // whether the tick fell just as one returned
 };
 
+enum { kCounterRateShift = 28, kCounterAgeBits = 32 };
+
+/// The CPU's cycle counter as a function of CLOCK_MONOTONIC.
+struct CounterLine {
+  __u64 time;
+  __u64 counter;
+  __u64 rate;  // cycles in a nanosecond, shifted left by kCounterRateShift; zero if there is no line
+};
+
+/// Zero if the line does not say, as when it is more than four seconds old.
+static inline __u64 counter_at(const struct CounterLine* line, __u64 time) {
+  const __u64 age = time - line->time;
+  return line->rate == 0 || age >> kCounterAgeBits != 0 ? 0 : line->counter + (age * line->rate >> kCounterRateShift);
+}
+
 struct TraceSettings {
   __u64 max_steps;
   __u64 max_nanoseconds;
@@ -64,4 +79,5 @@ struct TraceSettings {
   __u64 isolates_page_tables;
   /// The collector is woken once the ring buffer holds this many bytes.
   __u64 wake_bytes;
+  struct CounterLine counter_line;
 };

@@ -12,6 +12,7 @@
 #include <charconv>
 
 #include "base/files/file.h"
+#include "base/log.h"
 #include "collect/lookahead/kernel_safety.h"
 #include "embedded.h"
 
@@ -67,6 +68,7 @@ Tracer::~Tracer() {
 }
 
 Result<> Tracer::open(const Options& options) {
+  counter_fit_.add(CounterReading::now());  // loading takes long enough to tell the rate
   libbpf_set_print(nullptr);
   const std::string_view bytes = embedded::lookahead_object();
   object_ = bpf_object__open_mem(bytes.data(), bytes.size(), nullptr);
@@ -86,11 +88,13 @@ Result<> Tracer::open(const Options& options) {
   };
   traces_ = ring_buffer__new(bpf_map__fd(ring), on_trace, this, nullptr);
   if (traces_ == nullptr) return fail_errno("cannot map the buffer for traces");
+  counter_fit_.add(CounterReading::now());
   settings_ = {.max_steps = kMaxSteps,
                .max_nanoseconds = std::min(options.time_limit.value_or(kMaxNanoseconds), kMaxNanoseconds),
                .permit_series = options.requires_permits ? 1U : 0U,
                .isolates_page_tables = options.isolates_page_tables ? 1U : 0U,
-               .wake_bytes = ring_bytes / 2};
+               .wake_bytes = ring_bytes / 2,
+               .counter_line = counter_fit_.line()};
   return send_settings();
 }
 
@@ -104,6 +108,12 @@ Result<> Tracer::attach_to(const PerfEvent& event) const {
 int Tracer::descriptor() const { return ring_buffer__epoll_fd(traces_); }
 
 void Tracer::drain() { ring_buffer__consume(traces_); }
+
+void Tracer::follow_clock() {
+  counter_fit_.add(CounterReading::now());
+  settings_.counter_line = counter_fit_.line();
+  if (const Result<> sent = send_settings(); !sent) log_debug("{}", sent.error().message);
+}
 
 bool Tracer::set_permit(pid_t pid, std::uint64_t identity) const {
   const FileDescriptor process(static_cast<int>(::syscall(SYS_pidfd_open, pid, 0)));

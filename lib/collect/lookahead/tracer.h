@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "base/result.h"
+#include "collect/lookahead/counter_fit.h"
 #include "collect/lookahead/trace.h"
 #include "collect/perf/kernel.h"
 
@@ -41,6 +42,8 @@ class Tracer {
   [[nodiscard]] int descriptor() const;
   /// Visits the buffered traces. Those of one CPU come in order.
   void drain();
+  /// Lets traces go on reading the time. Call it about once a second.
+  void follow_clock();
 
   /// Lets a process be read for as long as it keeps the identity that one of its traces reported. Zero revokes the
   /// permit. Returns false if the process may still exist with its old permit, as one in another PID namespace does.
@@ -54,6 +57,7 @@ class Tracer {
 
   Visitor visit_;
   TraceSettings settings_{};
+  CounterFit counter_fit_;
   bpf_object* object_ = nullptr;
   ring_buffer* traces_ = nullptr;
 };

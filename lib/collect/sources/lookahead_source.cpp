@@ -85,6 +85,7 @@ class LookaheadSource final : public SampleSource {
   }
   void steer(Nanoseconds period) override {
     events_->steer(period.count());
+    tracer_->follow_clock();
     checked_.clear();
     if (std::exchange(traced_, false)) speed_.measure();
   }

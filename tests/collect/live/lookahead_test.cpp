@@ -94,5 +94,24 @@ TEST_CASE_METHOD(Lookahead, "a program with known odds gives the right rows, whe
       {{{"top", "choice"}, 0.75}, {{"top", "calling"}, 0.25}, {{"leaf", "leaf"}, 0.25}, {{"rest", "back"}, 1}});
 }
 
+TEST_CASE_METHOD(Lookahead, "traces pass through readings of the clock, which runs on from the thread's last") {
+  SKIP_UNLESS_USABLE(source, User::Root);
+  const std::string clock = read_file("/sys/devices/system/clocksource/clocksource0/current_clocksource").value_or("");
+  SKIP_UNLESS(clock == "tsc\n" || clock == "hyperv_clocksource_tsc_page\n", Hardware,
+              "reading this machine's clock may take a system call");
+  const std::string program = copy("clock_odds");
+  Findings found = record(User::Root, {program});
+  CAPTURE(found.error, found.trace_ends);
+  const std::uint64_t whole = found.trace_ends["time"] + found.trace_ends["length"];
+  CHECK(whole >= 20);
+  CHECK(found.trace_ends["device-memory"] == 0);
+  CHECK(10 * (found.trace_ends["system-call"] + found.trace_ends["unknown-condition"]) < whole);
+
+  MemorySink sink;
+  REQUIRE(must(collect(Host::real(), {.source = source, .overhead = 0.06, .command = {program}}, sink)) == 0);
+  const Weights branches = LoopRows(sink, program).branches;
+  CHECK(branches.at({"calling", "leaf"}) / branches.at({"back", "top"}) == Approx(0.25).margin(0.03));
+}
+
 }  // namespace
 }  // namespace cfgprof::test

@@ -6,6 +6,7 @@
 
 struct mm_context {  // NOLINT(readability-identifier-naming): the kernel's name
   __u64 ctx_id;
+  void* vdso;
 };
 
 struct thread_struct {  // NOLINT(readability-identifier-naming): the kernel's name
@@ -15,3 +16,5 @@ struct thread_struct {  // NOLINT(readability-identifier-naming): the kernel's n
 
 /// Identifies an mm_struct. The kernel never reuses the number.
 #define ADDRESS_SPACE_ID(space) ((space)->context.ctx_id)
+/// The address of its vDSO, just above the pages that the vDSO reads the time from.
+#define VDSO_OF(space) ((space)->context.vdso)

@@ -24,8 +24,8 @@ struct AllForms {
       name = ZydisMnemonicGetString(instruction->decoded.mnemonic);
       const Verdict verdict = trial.run(*instruction, inputs);
       ++own[verdict];
-      if (family.form->action.operation != kOpClobber) ++modelled[name][verdict];
       const int operation = family.form->action.operation;
+      if (operation != kOpClobber && operation != kOpReadCounter) ++modelled[name][verdict];
       if (operation == kOpScalar || operation == kOpPackedFloats) floating.insert(name);
       if (verdict == Verdict::Wrong) mismatches.try_emplace(name, trial.mismatch());
       if (compared(own) == 0 && own[Verdict::Absent] >= 8) break;

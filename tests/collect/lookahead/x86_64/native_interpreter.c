@@ -25,6 +25,7 @@ struct Interpreter* new_interpreter(ReadMemory read, void* context) {
 
 void begin_interpreting(struct Interpreter* self, const struct Registers* start) {
   begin_trace(&self->machine, (struct Start){start->ip, start->rflags, start->fs_base, 0});
+  self->machine.cycle_counter = start->cycle_counter;
   for (int number = 0; number < 16; ++number) {
     put_word(&self->machine, PLACE_OF_REGISTER(number), (struct Value){start->general[number], 0});
   }

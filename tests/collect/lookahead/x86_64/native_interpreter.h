@@ -24,6 +24,7 @@ struct Registers {
   U64 ip;
   U64 rflags;
   U64 fs_base;
+  U64 cycle_counter;  // zero if unknown
   U64 general[16];
   U64 masks[8];
   U64 vectors[32][8];

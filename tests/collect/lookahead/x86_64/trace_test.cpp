@@ -168,6 +168,21 @@ TEST_CASE_METHOD(Memory, "what depends on an unknown value ends the trace") {
   CHECK(trace() == end);
 }
 
+TEST_CASE_METHOD(Memory, "the cycle counter rises from its value at the tick") {
+  const Code rdtscp = {0x0f, 0x01, 0xf9};
+  const Code reading = GENERATE_COPY(Code{0x0f, 0x31}, rdtscp);
+  start.cycle_counter = 0x5'0000'1000;
+  put(kCode, reading + kSystemCall);
+  const U64 first = result();
+  CHECK(first - 0x1000 < 100);
+  CHECK(prediction.values.general[kRdx] == 5);
+  CHECK(prediction.unknown.general[kRcx] == (reading == rdtscp ? 0xffffffff : 0));
+  put(kCode, reading + reading + kSystemCall);
+  CHECK(result() > first);
+  put(kCode, {0x0f, 0x01, 0xfc});  // clzero, which has the same form as rdtscp
+  CHECK(trace() == kEndUnsupported);
+}
+
 TEST_CASE_METHOD(Memory, "vzeroupper clears what was written since the last one") {
   const Code zero_upper = {0xc5, 0xf8, 0x77};
   const Code fill_ymm1 = GENERATE(Code{0xc5, 0xf5, 0x74, 0xc9}, Code{0xc5, 0xfc, 0x51, 0xc8});  // vpcmpeqb; vsqrtps

@@ -40,7 +40,8 @@ enum Operation {
   kOpLeave,
   kOpJumpIfNoCount,
   kOpReadShadowStack,  // does nothing in a thread that has none
-  kOpClobber,          // makes all that it writes unknown
+  kOpReadCounter,
+  kOpClobber,  // makes all that it writes unknown
 
   kOpString,
 
@@ -68,6 +69,7 @@ enum { kOr, kXor };
 enum { kShiftLeft, kShiftRight, kShiftRightSigned };
 enum { kUnsigned, kSigned, kIntoOperands };
 enum { kBitKeep, kBitSet, kBitClear, kBitFlip };
+enum { kCounterOnly, kCounterAndCpu };
 enum { kStringMove, kStringStore, kStringCompare, kStringScan };
 enum { kOnce, kRepeatWhileEqual, kRepeatWhileUnequal };
 

@@ -64,7 +64,8 @@ struct Machine {
   U64 direction_flag;  // the direction flag
   U64 deadline;
   U64 has_shadow_stack;
-  U64 earliest;  // this and the next two are in cycles; see timing.h
+  U64 cycle_counter;  // what rdtsc would read at the tick, and a little more for each reading; zero if unknown
+  U64 earliest;       // this and the next two are in cycles; see timing.h
   U64 last_cycle;
   U64 line_wait;
   U64 quick_read;  // nanoseconds to read a line from the nearest cache; kept between traces

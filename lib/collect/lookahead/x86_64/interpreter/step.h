@@ -3,6 +3,7 @@
 // The interpreter: `begin_trace`, then `step` until it returns a TraceEnd. A value that cannot be known is marked, and
 // the trace ends when a jump or a store's address depends on one.
 
+#include "collect/lookahead/x86_64/interpreter/operations/counter.h"
 #include "collect/lookahead/x86_64/interpreter/operations/repeat.h"
 #include "collect/lookahead/x86_64/interpreter/operations/vector.h"
 #include "collect/lookahead/x86_64/interpreter/step_cache.h"
@@ -25,7 +26,7 @@ INLINE void mark_unknown(struct Machine* m, U64 cell) {
   for (int word = 0; word < kLineSize / 8; ++word) marks[word] = ~0ULL;
 }
 
-/// `m` starts as zeros. The caller sets the general registers with `put_word`.
+/// `m` starts as zeros. The caller sets the general registers with `put_word`, and may set `cycle_counter`.
 INLINE void begin_trace(struct Machine* m, struct Start start) {
   m->epoch += 1ULL << kEpochShift;
   if (m->epoch == 0) {
@@ -43,6 +44,7 @@ INLINE void begin_trace(struct Machine* m, struct Start start) {
   m->direction_flag = start.rflags >> 10 & 1;
   m->fs_base = start.fs_base;
   m->has_shadow_stack = start.has_shadow_stack;
+  m->cycle_counter = 0;
   m->line_wait = 0;
   end_overlap(m);
   m->next_cell = kFirstLineCell;
@@ -131,6 +133,8 @@ NOINLINE U64 execute_uncommon(struct Machine* m, const struct Step* s) {
       return value_at(m, kPlaceRcx).bits == 0 ? branch(m, s, right_of(m, s)) : kGoingOn;
     case kOpReadShadowStack:
       return m->has_shadow_stack ? kEndUnsupported : kGoingOn;
+    case kOpReadCounter:
+      return read_counter(m, s);
     case kOpClobber:
       return clobber(m, s);
     default:

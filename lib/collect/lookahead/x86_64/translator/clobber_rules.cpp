@@ -17,9 +17,8 @@ constexpr std::array kPureCategories = {
     ZYDIS_CATEGORY_SEMAPHORE, ZYDIS_CATEGORY_SHA,           ZYDIS_CATEGORY_SSE,         ZYDIS_CATEGORY_STTNI,
     ZYDIS_CATEGORY_VAES,      ZYDIS_CATEGORY_VBMI2,         ZYDIS_CATEGORY_VFMA,        ZYDIS_CATEGORY_VPCLMULQDQ,
     ZYDIS_CATEGORY_X87_ALU};
-constexpr std::array kPureMnemonics = {ZYDIS_MNEMONIC_RDTSC, ZYDIS_MNEMONIC_CPUID, ZYDIS_MNEMONIC_LAHF,
-                                       ZYDIS_MNEMONIC_SAHF,  ZYDIS_MNEMONIC_CLC,   ZYDIS_MNEMONIC_STC,
-                                       ZYDIS_MNEMONIC_CMC};
+constexpr std::array kPureMnemonics = {ZYDIS_MNEMONIC_CPUID, ZYDIS_MNEMONIC_LAHF, ZYDIS_MNEMONIC_SAHF,
+                                       ZYDIS_MNEMONIC_CLC,   ZYDIS_MNEMONIC_STC,  ZYDIS_MNEMONIC_CMC};
 /// They write every vector register, or may change how numbers are rounded.
 constexpr std::array kImpureMnemonics = {ZYDIS_MNEMONIC_LDMXCSR, ZYDIS_MNEMONIC_VLDMXCSR, ZYDIS_MNEMONIC_VZEROALL,
                                          ZYDIS_MNEMONIC_FXRSTOR, ZYDIS_MNEMONIC_FXRSTOR64};

@@ -1,4 +1,4 @@
-// Jumps, the stack, and instructions that do nothing.
+// Jumps, the stack, the cycle counter, and instructions that do nothing.
 
 #include "rules.h"
 
@@ -23,6 +23,15 @@ bool does_nothing(const ZydisDecodedInstruction& instruction) {
 bool is_jump_on_flags(const Encoding& encoding) {
   return encoding.is_legacy() &&
          ((encoding.map == 0 && encoding.opcode >> 4 == 7) || (encoding.map == 1 && encoding.opcode >> 4 == 8));
+}
+
+/// Only its ModRM byte tells rdtscp from other instructions, so the interpreter gets that byte as an immediate.
+Form rdtscp_form() {
+  Form form = bare_form(kOpReadCounter);
+  form.action.variant = kCounterAndCpu;
+  form.traits = kHasImmediate;
+  form.immediate_size = 1;
+  return form;
 }
 
 }  // namespace
@@ -59,6 +68,10 @@ std::optional<Form> control_form(const SampleInstruction& sample) {
     case ZYDIS_MNEMONIC_RDSSPD:
     case ZYDIS_MNEMONIC_RDSSPQ:
       return FormBuilder(sample, kOpReadShadowStack).form();
+    case ZYDIS_MNEMONIC_RDTSC:
+      return FormBuilder(sample, kOpReadCounter, kCounterOnly).form();
+    case ZYDIS_MNEMONIC_RDTSCP:
+      return rdtscp_form();
     case ZYDIS_MNEMONIC_SYSCALL:
     case ZYDIS_MNEMONIC_SYSENTER:
     case ZYDIS_MNEMONIC_INT:

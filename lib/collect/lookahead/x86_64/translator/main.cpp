@@ -26,6 +26,7 @@ U8 latency_of(const Action& action) {
     case kOpMultiply:
     case kOpWideMultiply:
     case kOpLanesToMask:
+    case kOpReadCounter:
     case kOpClobber:
       return 3;
     case kOpScalar:
@@ -61,6 +62,7 @@ Packed form_of(const Encoding& encoding) {
     const auto sample = make_sample(encoding, rm);
     if (!sample) continue;
     const Packed form = packed(form_of(*sample));
+    if (sample->instruction.mnemonic == ZYDIS_MNEMONIC_RDTSCP) return form;  // which checks rm itself
     if (agreed && form != *agreed) return unsupported;
     agreed = form;
   }
