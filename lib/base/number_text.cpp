@@ -21,6 +21,18 @@ std::string grouped(std::uint64_t number) {
   return digits;
 }
 
+std::string rounded(std::uint64_t number) {
+  if (number < 1000) return std::to_string(number);
+  std::string_view prefixes = "kMGTPE";
+  double value = static_cast<double>(number) / 1000;
+  while (value >= 999.5) {
+    value /= 1000;
+    prefixes.remove_prefix(1);
+  }
+  const int decimals = (value < 99.95 ? 1 : 0) + (value < 9.995 ? 1 : 0);
+  return fmt::format("{:.{}f}{}", value, decimals, prefixes.front());
+}
+
 std::string counted(std::uint64_t number, std::string_view noun) {
   return fmt::format("{} {}{}", grouped(number), noun, number == 1 ? "" : "s");
 }

@@ -15,6 +15,9 @@ std::string percent(double share);
 /// Formats a number as 1,234,567.
 std::string grouped(std::uint64_t number);
 
+/// Formats a number to three digits, as 1.23M.
+std::string rounded(std::uint64_t number);
+
 /// Formats a number with its noun, as "1 block" or "1,200 blocks".
 std::string counted(std::uint64_t number, std::string_view noun);
 

@@ -6,13 +6,7 @@
 
 namespace cfgprof {
 
-/// How often a function that ran was called. Its first block runs more often if a loop begins there.
-inline Frequency entry_count(const FunctionProfile& function) {
-  Frequency count = function.blocks[index_of(function.cfg.entry)].count;
-  for (std::size_t edge = 0; edge < function.edges.size(); ++edge) {
-    if (function.cfg.edges[edge].to == function.cfg.entry) count = count - function.edges[edge].count;
-  }
-  return std::max(count, Frequency(1));
-}
+/// How often a function that ran was called, for exports. Their readers take 0 to mean that it never runs.
+inline Frequency entry_count(const FunctionProfile& function) { return std::max(function.entries, Frequency(1)); }
 
 }  // namespace cfgprof

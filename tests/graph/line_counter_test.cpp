@@ -31,9 +31,12 @@ TEST_CASE("duplicated copies of a line add up, and consecutive pieces of it do n
   CHECK(runs_of(graph, profile, {"top", "join"}) == Approx(10000).margin(2));
 }
 
-TEST_CASE("iterations of a loop at a function's entry do not count as calls") {
-  const TestCfg graph{{"loop", "loop", 0.75}, {"loop", "end", 0.25}};
-  CHECK(entry_count(test_profile(graph, {400, 100})) == Frequency(100));
+TEST_CASE("exports give a function's own entries, and never none") {
+  FunctionProfile profile = test_profile({{"loop", "loop", 0.75}, {"loop", "end", 0.25}}, {400, 100});
+  profile.entries = Frequency(97);
+  CHECK(entry_count(profile) == Frequency(97));
+  profile.entries = Frequency();
+  CHECK(entry_count(profile) == Frequency(1));
 }
 
 TEST_CASE("a line runs as often as its hottest site at least, and as all its sites at most") {

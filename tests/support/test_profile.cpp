@@ -15,6 +15,10 @@ FunctionProfile test_profile(const TestCfg& graph, const std::vector<std::uint64
                               .static_probability = 0.5,
                               .origin = Origin::Measured});
   }
+  function.entries = function.blocks.at(index_of(function.cfg.entry)).count;
+  for (std::size_t i = 0; i < function.edges.size(); ++i) {
+    if (function.cfg.edges[i].to == function.cfg.entry) function.entries = function.entries - function.edges[i].count;
+  }
   for (std::size_t i = 0; i < function.cfg.instructions.size(); ++i) {
     function.disassembly.push_back(fmt::format("add eax, {}", i));
   }

@@ -18,7 +18,7 @@ void prune_and_sort(CallGraph& graph, std::vector<bool> wanted) {
   std::iota(order.begin(), order.end(), 0);
   std::erase_if(order, [&](std::uint32_t node) { return !wanted[node]; });
   std::ranges::stable_sort(order, std::greater(), [&](std::uint32_t node) {
-    return std::pair(graph.nodes[node].share, graph.nodes[node].calls);
+    return std::pair(graph.nodes[node].share, graph.nodes[node].calls.value);
   });
   std::vector<std::uint32_t> new_index(graph.nodes.size());
   std::vector<CallNode> nodes;
@@ -54,8 +54,39 @@ CallerProfile CallerProfile::of(const Module& module, FunctionProfile function) 
           .samples = function.samples,
           .share = function.share,
           .instructions = instructions,
+          .entries = {function.entries, function.entries_interval},
           .calls = std::move(function.calls),
           .is_unsampled_cold = std::move(is_unsampled_cold)};
+}
+
+void CallGraphBuilder::ArcTotals::add(const CallProfile& call, const CallTarget& target) {
+  count += target.count.to_double();
+  if (target.count_interval) {
+    const CountInterval sum = count_interval.value_or(CountInterval{});
+    count_interval = CountInterval{sum.low + target.count_interval->low, sum.high + target.count_interval->high};
+  }
+  site_count += call.count.to_double();
+  const Interval share = target.share_interval.value_or(Interval{target.share, target.share});
+  share_ends.low += share.low * call.count.to_double();
+  share_ends.high += share.high * call.count.to_double();
+  observed = saturating_add(observed, target.observed);
+}
+
+CallArc CallGraphBuilder::ArcTotals::arc(std::uint32_t caller, std::optional<std::uint32_t> callee,
+                                         bool is_indirect) const {
+  CallArc result{.caller = caller,
+                 .callee = callee,
+                 .is_indirect = is_indirect,
+                 .count = Frequency::from_double(count),
+                 .count_interval = count_interval,
+                 .share = site_count > 0 ? std::min(count / site_count, 1.0) : 1,
+                 .observed = observed};
+  if (is_indirect && callee) {
+    result.share_interval = site_count > 0 ? Interval{std::min(share_ends.low / site_count, result.share),
+                                                      std::clamp(share_ends.high / site_count, result.share, 1.0)}
+                                           : Interval{};
+  }
+  return result;
 }
 
 std::uint32_t CallGraphBuilder::node_for(const FunctionName& function) {
@@ -74,17 +105,19 @@ void CallGraphBuilder::add(const CallerProfile& caller) {
   nodes_[from].value.samples = caller.samples;
   nodes_[from].value.share = caller.share;
   nodes_[from].instructions = caller.instructions;
+  // A static profile's entries are only its scale.
+  nodes_[from].has_own_entries = caller.entries.interval.has_value();
+  if (nodes_[from].has_own_entries) nodes_[from].value.calls = caller.entries;
   for (std::size_t site = 0; site < caller.calls.size(); ++site) {
     const CallProfile& call = caller.calls[site];
-    const auto add_arc = [&](std::optional<std::uint32_t> to, Frequency count, std::uint64_t observed) {
+    const auto add_arc = [&](std::optional<std::uint32_t> to, const CallTarget& target) {
       ArcTotals& totals = nodes_[from].arcs[{to, call.is_indirect}];
-      totals.count += count.to_double();
+      totals.add(call, target);
       totals.is_unsampled_cold = totals.is_unsampled_cold && caller.is_unsampled_cold[site];
-      totals.site_count += call.count.to_double();
-      totals.observed = saturating_add(totals.observed, observed);
     };
-    if (call.targets.empty()) add_arc(std::nullopt, call.count, 0);
-    for (const CallTarget& target : call.targets) add_arc(node_for(target.function), target.count, target.observed);
+    if (call.targets.empty())
+      add_arc(std::nullopt, {.count = call.count, .count_interval = call.count_interval, .share = 1});
+    for (const CallTarget& target : call.targets) add_arc(node_for(target.function), target);
   }
 }
 
@@ -160,11 +193,9 @@ CallGraph CallGraphBuilder::finish(const std::optional<FunctionName>& focus) && 
       const bool is_unlikely =
           totals.count < min_count || (totals.is_unsampled_cold && (!callee || graph.nodes[*callee].samples == 0));
       if (totals.observed == 0 && is_unlikely) continue;
-      const Frequency count = Frequency::from_double(totals.count);
-      if (callee) graph.nodes[*callee].calls += count;
-      if (focus && graph.focus != caller && graph.focus != callee) continue;
-      const double share = totals.site_count > 0 ? std::min(totals.count / totals.site_count, 1.0) : 1;
-      graph.arcs.push_back({caller, callee, is_indirect, count, share, totals.observed});
+      const CallArc arc = totals.arc(caller, callee, is_indirect);
+      if (callee && !nodes_[*callee].has_own_entries) graph.nodes[*callee].calls += Count::of(arc);
+      if (!focus || graph.focus == caller || graph.focus == callee) graph.arcs.push_back(arc);
     }
   }
   prune_and_sort(graph, std::move(wanted));

@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "model/profile/call_graph.h"
+#include "model/profile/count.h"
 
 namespace cfgprof {
 
@@ -13,6 +14,7 @@ struct CallerProfile {
   std::uint64_t samples = 0;
   double share = 0;
   double instructions = 0;  // executed in total
+  Count entries;
   std::vector<CallProfile> calls;
   std::vector<bool> is_unsampled_cold;  // for each call: its block is cold and has no samples
 
@@ -35,13 +37,19 @@ class CallGraphBuilder {
  private:
   struct ArcTotals {
     double count = 0;
+    std::optional<CountInterval> count_interval;
     double site_count = 0;
+    Interval share_ends{0, 0};  // the ends of each site's share, times its count
     std::uint64_t observed = 0;
     bool is_unsampled_cold = true;
+
+    void add(const CallProfile& call, const CallTarget& target);
+    [[nodiscard]] CallArc arc(std::uint32_t caller, std::optional<std::uint32_t> callee, bool is_indirect) const;
   };
   using Target = std::pair<std::optional<std::uint32_t>, bool>;  // the callee, and whether it is called indirectly
   struct Node {
     CallNode value;
+    bool has_own_entries = false;
     double instructions = 0;
     std::map<Target, ArcTotals> arcs;
   };

@@ -6,6 +6,8 @@
 #include <map>
 
 #include "base/number_text.h"
+#include "model/profile/count.h"
+#include "model/profile/doubt.h"
 
 namespace cfgprof {
 namespace {
@@ -19,7 +21,6 @@ constexpr double kMinMostlyTaken = 0.8;
 constexpr double kMinClearBias = 0.65;
 constexpr double kMinDominantTargetShare = 0.9;
 constexpr std::uint64_t kMinCalls = 50;
-constexpr double kMaxTripRange = 4;
 constexpr double kMinTrips = 1.5;
 
 // Rough costs in cycles for each execution, used only to rank findings of different kinds.
@@ -29,16 +30,13 @@ constexpr double kIndirectCallCost = 2;
 constexpr double kTakenJumpCost = 1;
 constexpr double kInformationalCost = 0.25;
 
-/// Never prints 0% or 100%, which an estimate cannot prove.
-std::string percent_of(double share) { return percent(std::clamp(share, 1e-6, 1 - 1e-6)); }
-
+/// As "46.5% to 53.4%".
 std::string range_text(Interval interval) {
-  const std::string low = percent_of(interval.low);
-  const std::string high = percent_of(interval.high);
-  return low == high ? low : low + " to " + high;
+  const auto [low, high] = percent_ends(interval);
+  return fmt::format("{}% to {}%", low, high);
 }
 
-std::string trips_text(double trips) { return fmt::format("{:.{}f}", trips, trips < 10 ? 1 : 0); }
+std::string rate_text(const EdgeProfile& edge) { return probability_text(edge.probability, edge.interval); }
 
 /// Checks one function's profile for each kind of finding.
 class Finder {
@@ -78,9 +76,8 @@ class Finder {
     double count = 0;
     double low = 0;
     double high = 0;
-    double measured = 0;         // the part of `count` on measured edges
-    std::uint64_t observed = 0;  // the exits seen on those edges
-    std::uint64_t tests = 0;     // all outcomes seen at their jumps
+    double measured = 0;      // the part of `count` on measured edges
+    std::uint64_t tests = 0;  // all outcomes seen at their jumps
   };
 
   [[nodiscard]] double count_of(BlockId block) const { return function_.blocks[index_of(block)].count.to_double(); }
@@ -112,6 +109,7 @@ class Finder {
 
   void add(double cost, Finding finding) {
     finding.count = function_.blocks[index_of(finding.block)].count;
+    finding.count_interval = function_.blocks[index_of(finding.block)].count_interval;
     finding.source = source_line_of(finding.at);
     found_.push_back({cost * finding.count.to_double(), std::move(finding)});
   }
@@ -123,6 +121,7 @@ class Finder {
                .block = block,
                .at = jump_of(block),
                .value = taken.probability,
+               .value_interval = interval,
                .observed = outcomes_of(block),
                .summary = std::move(summary),
                .evidence = fmt::format("{} from {} outcomes", range_text(interval), outcomes_of(block))});
@@ -142,14 +141,16 @@ class Finder {
     if (records == 0) return false;
     const double rate = misses / static_cast<double>(records);
     if (rate < kMinMispredictionRate || misses < kMinMispredictions) return true;
-    add(kMissCost * misses_per_run,
-        {.kind = FindingKind::Mispredicted,
-         .block = block,
-         .at = jump_of(block),
-         .value = rate,
-         .observed = records,
-         .summary = fmt::format("jump is mispredicted {} of the times that it is taken", percent_of(rate)),
-         .evidence = fmt::format("{:.0f} of {} branch records", misses, records)});
+    const Interval interval = interval_of_share(rate, static_cast<double>(records));
+    add(kMissCost * misses_per_run, {.kind = FindingKind::Mispredicted,
+                                     .block = block,
+                                     .at = jump_of(block),
+                                     .value = rate,
+                                     .value_interval = interval,
+                                     .observed = records,
+                                     .summary = fmt::format("jump is mispredicted {} of the times that it is taken",
+                                                            probability_text(rate, interval)),
+                                     .evidence = fmt::format("{:.0f} of {} branch records", misses, records)});
     return true;
   }
 
@@ -157,7 +158,7 @@ class Finder {
     const Interval interval = taken.interval.value_or(Interval{});
     if (interval.low < kUnbiased.low || interval.high > kUnbiased.high) return;
     add_jump(FindingKind::Unbiased, block, kPossibleMissCost * std::min(taken.probability, 1 - taken.probability),
-             fmt::format("jump is taken {} of the time, so it may be hard to predict", percent_of(taken.probability)));
+             fmt::format("jump is taken {} of the time, so it may be hard to predict", rate_text(taken)));
   }
 
   void add_one_sided(BlockId block, const EdgeProfile& taken) {
@@ -165,14 +166,14 @@ class Finder {
     const std::optional<BlockId> to = cfg_.edges_from(block).front().to;
     if (to && *to > block && !closes_loop(block, *to) && interval.low >= kMinMostlyTaken) {
       add_jump(FindingKind::TakenHotPath, block, kTakenJumpCost * taken.probability,
-               fmt::format("the hot path is a forward jump, taken {} of the time", percent_of(taken.probability)));
+               fmt::format("the hot path is a forward jump, taken {} of the time", rate_text(taken)));
     }
     const double prior = taken.static_probability;
     if ((prior <= 1 - kMinClearBias && interval.low >= kMinClearBias) ||
         (prior >= kMinClearBias && interval.high <= 1 - kMinClearBias)) {
       add_jump(FindingKind::Surprise, block, kInformationalCost,
-               fmt::format("jump is taken {} of the time, against a static estimate of {}",
-                           percent_of(taken.probability), percent_of(prior)));
+               fmt::format("jump is taken {} of the time, against a static estimate of {}", rate_text(taken),
+                           percent(prior)));
     }
   }
 
@@ -182,14 +183,17 @@ class Finder {
     for (const CallTarget& target : call.targets) observed = saturating_add(observed, target.observed);
     const CallTarget& first = call.targets.front();
     if (observed < kMinCalls || first.share < kMinDominantTargetShare || !first.function.address) return;
+    const Interval interval = first.share_interval.value_or(Interval{});
     add(kIndirectCallCost * first.share,
         {.kind = FindingKind::DominantTarget,
          .block = call.block,
          .at = call.at,
          .value = first.share,
+         .value_interval = interval,
          .observed = observed,
-         .summary = fmt::format("{} of an indirect call's runs go to {}", percent_of(first.share), first.function.name),
-         .evidence = fmt::format("{} of {} calls seen", first.observed, observed)});
+         .summary = fmt::format("{} of an indirect call's runs go to {}", probability_text(first.share, interval),
+                                first.function.name),
+         .evidence = fmt::format("{} from {} calls seen", range_text(interval), observed)});
   }
 
   [[nodiscard]] const Loop& loop(LoopId id) const { return function_.loops.loops[index_of(id)]; }
@@ -220,7 +224,6 @@ class Finder {
         exits.high += count_of(edge.from) * interval.high;
         if (profile.origin != Origin::Measured) continue;
         exits.measured += count_of(edge.from) * profile.probability;
-        exits.observed = saturating_add(exits.observed, profile.observed);
         exits.tests = saturating_add(exits.tests, outcomes_of(edge.from));
       }
     }
@@ -239,21 +242,27 @@ class Finder {
       const BlockId header = loop(id).header;
       if (loop(id).irreducible || !is_hot(header) || exits.tests == 0 || exits.measured < exits.count / 2) continue;
       if (!(exits.count > 0) || is_closed_by_longjmp(header)) continue;
+      // A loop is entered at least once, so it cannot repeat more often than its header ran.
+      const double most = std::max(Count::of(function_.blocks[index_of(header)]).high().to_double(), 1.0);
       const auto trips = [&](double leaving) { return std::max(count_of(header) / leaving, 1.0); };
-      const bool is_bounded = exits.high <= kMaxTripRange * exits.low;
-      const double value = trips(is_bounded ? exits.count : exits.high);
+      const double likeliest = trips(exits.count);
+      const Interval interval{trips(exits.high), exits.low > 0 ? trips(exits.low) : std::max(most, likeliest)};
+      const bool is_known = exits.low > 0 && is_well_known(likeliest, interval.low, interval.high);
+      const double value = is_known ? likeliest : interval.low;
       if (value < kMinTrips) continue;
-      const std::string range =
-          is_bounded ? fmt::format("{} to {} from ", trips_text(trips(exits.high)), trips_text(trips(exits.low))) : "";
-      add(kInformationalCost, {.kind = FindingKind::Loop,
-                               .block = header,
-                               .at = cfg_.block(header).range.start,
-                               .value = value,
-                               .observed = exits.tests,
-                               .summary = fmt::format("loop runs {} {} times for each entry",
-                                                      is_bounded ? "about" : "at least", trips_text(value)),
-                               .evidence = fmt::format("{}{} exit{} in {} outcomes", range, exits.observed,
-                                                       exits.observed == 1 ? "" : "s", exits.tests)});
+      add(kInformationalCost,
+          {.kind = FindingKind::Loop,
+           .block = header,
+           .at = cfg_.block(header).range.start,
+           .value = value,
+           .value_interval = interval,
+           .is_lower_bound = !is_known,
+           .observed = exits.tests,
+           .summary = fmt::format("loop runs {} {} times for each entry", is_known ? "about" : "at least",
+                                  trips_text(value, !is_known)),
+           .evidence = is_known ? fmt::format("{} to {} from {} outcomes", trips_text(interval.low, false),
+                                              trips_text(interval.high, false), exits.tests)
+                                : fmt::format("too few exits among {} outcomes to say more", exits.tests)});
     }
   }
 

@@ -4,6 +4,8 @@
 #include <map>
 #include <tuple>
 
+#include "model/profile/count.h"
+
 namespace cfgprof {
 namespace {
 
@@ -18,7 +20,7 @@ std::optional<std::uint32_t> own_file(const FunctionProfile& function) {
 std::vector<SourceLine> count_lines(const FunctionProfile& function) {
   using Place = std::pair<std::uint32_t, std::uint32_t>;  // a file and a line
   const SourceMap& source = function.source;
-  std::map<std::pair<Place, std::optional<std::uint32_t>>, Frequency> copies;
+  std::map<std::pair<Place, std::optional<std::uint32_t>>, Count> copies;
   std::map<Place, SourceLine> lines;
   for (std::size_t index = 0; index < function.blocks.size(); ++index) {
     const Block& block = function.cfg.blocks[index];
@@ -26,8 +28,7 @@ std::vector<SourceLine> count_lines(const FunctionProfile& function) {
     for (std::size_t i = block.first_instruction; i < end; ++i) {
       for (const SourcePosition* at = source.innermost(i); at != nullptr; at = source.caller_of(*at)) {
         if (at->line == 0) continue;
-        Frequency& count = copies[{{at->file, at->line}, at->inlined_at}];
-        count = std::max(count, function.blocks[index].count);
+        copies[{{at->file, at->line}, at->inlined_at}].raise_to(Count::of(function.blocks[index]));
       }
     }
     const SourcePosition* jump = source.innermost(end - 1);
@@ -38,7 +39,10 @@ std::vector<SourceLine> count_lines(const FunctionProfile& function) {
   for (const auto& [copy, count] : copies) {
     SourceLine& line = lines[copy.first];
     std::tie(line.file, line.number) = copy.first;
-    line.count = line.count.value_or(Frequency()) + count;
+    Count sum{line.count.value_or(Frequency()), line.count_interval};
+    sum += count;
+    line.count = sum.value;
+    line.count_interval = sum.interval;
   }
 
   std::vector<SourceLine> ordered;

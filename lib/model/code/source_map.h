@@ -58,6 +58,7 @@ struct SourceLine {
   std::uint32_t number = 0;
   std::optional<std::string> text;  // the file's own bytes, tabs expanded; absent if the file cannot be read
   std::optional<Frequency> count;   // of its hottest instruction, inlined calls included; absent if it has no code
+  std::optional<CountInterval> count_interval;
   std::vector<BlockId> conditions;  // the blocks whose conditional jump is on this line
 };
 

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "model/code/build_names.h"
+#include "model/profile/count.h"
 #include "model/profile/profile.h"
 
 namespace cfgprof {
@@ -12,7 +14,7 @@ struct CallNode {
   FunctionName function;
   std::uint64_t samples = 0;
   double share = 0;  // of the time, without its callees'; in a static estimate, of the instructions run
-  Frequency calls;   // from the callers that are in the graph
+  Count calls;       // its own profile's entries; without a sampled profile, the sum of the arcs into it
 };
 
 /// All the direct, or all the indirect, calls from one function to another.
@@ -21,7 +23,9 @@ struct CallArc {
   std::optional<std::uint32_t> callee;  // absent for indirect calls whose targets are unknown
   bool is_indirect = false;
   Frequency count;
-  double share = 1;  // of the calls made by the sites that have this callee
+  std::optional<CountInterval> count_interval;
+  double share = 1;                        // of the calls made by the sites that have this callee
+  std::optional<Interval> share_interval;  // absent if the code names the callee
   std::uint64_t observed = 0;
 };
 

@@ -8,6 +8,7 @@
 #include "model/code/cfg.h"
 #include "model/code/module.h"
 #include "model/profile/frequency.h"
+#include "model/profile/probability.h"
 
 namespace cfgprof {
 
@@ -23,8 +24,11 @@ struct FunctionName {
 struct CallTarget {
   FunctionName function;
   Frequency count;
-  double share = 0;            // of the site's calls
-  std::uint64_t observed = 0;  // times the call itself was seen
+  std::optional<CountInterval> count_interval;
+  double share = 0;                        // of the site's calls
+  std::optional<Interval> share_interval;  // absent if the code names the target
+  std::uint64_t observed = 0;              // times the call itself was seen
+  double traces = 0;                       // the samples that held those sightings
 };
 
 /// A call, or a jump into another function.
@@ -34,6 +38,7 @@ struct CallProfile {
   bool is_indirect = false;  // the program chooses the target; a call through the PLT or GOT is direct
   bool is_tail = false;
   Frequency count;
+  std::optional<CountInterval> count_interval;
   std::vector<CallTarget> targets;  // likeliest first; empty if none is known
 };
 

@@ -31,6 +31,7 @@ struct BlockChange {
 struct EdgeChange {
   ElfAddress before_from{};
   double before_probability = 0;
+  std::optional<Interval> before_interval;
   bool significant = false;
 };
 

@@ -2,11 +2,13 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
 #include "model/code/cfg.h"
 #include "model/profile/frequency.h"
+#include "model/profile/probability.h"
 
 namespace cfgprof {
 
@@ -32,7 +34,10 @@ struct Finding {
   BlockId block{};
   ElfAddress at{};  // the jump or call, or the loop's first instruction
   double value = 0;
-  Frequency count;             // how often that instruction ran
+  Interval value_interval;
+  bool is_lower_bound = false;  // `value` is the low end of its interval, which is too wide to give more
+  Frequency count;              // how often that instruction ran
+  std::optional<CountInterval> count_interval;
   std::uint64_t observed = 0;  // the raw outcomes behind `value`
   std::string summary;         // one phrase; it may hold a symbol's name
   std::string evidence;        // the numbers behind it, in words

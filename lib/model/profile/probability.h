@@ -38,4 +38,10 @@ class Probability {
   std::uint32_t denominator_ = 1;
 };
 
+/// A 90% interval of a probability, or of another ratio.
+struct Interval {
+  double low = 0;
+  double high = 1;
+};
+
 }  // namespace cfgprof

@@ -17,6 +17,7 @@
 #include "model/profile/call_profile.h"
 #include "model/profile/finding.h"
 #include "model/profile/frequency.h"
+#include "model/profile/probability.h"
 
 namespace cfgprof {
 
@@ -32,12 +33,6 @@ constexpr std::string_view name_of(Origin origin) {
   constexpr std::array<std::string_view, 4> kNames{"measured", "blended", "inferred", "static"};
   return kNames.at(static_cast<std::size_t>(origin));
 }
-
-/// A 90% interval of a probability.
-struct Interval {
-  double low = 0;
-  double high = 1;
-};
 
 struct BlockProfile {
   Frequency count;

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "base/text.h"
+#include "model/profile/doubt.h"
 #include "output/dot/dot_style.h"
 #include "output/dot/graphviz.h"
 #include "output/dot/pictures.h"
@@ -20,9 +21,8 @@ std::string node_statement(const CallGraph& graph, std::uint32_t index, const Ca
   const Colour colour = heat_colour(heat.step(node));
   const std::string_view sampled = graph.measure.is_time() ? " of time" : " of events";
   const std::string_view measure = graph.counts == CountKind::Static ? " of work" : sampled;
-  const std::array<std::string, 2> numbers{
-      node.share > 0 ? percent(node.share).append(measure) : "",
-      node.calls == Frequency() ? "" : fmt::format("×{}{}", guess_mark(graph), rounded(node.calls.value()))};
+  const std::array<std::string, 2> numbers{node.share > 0 ? percent(node.share).append(measure) : "",
+                                           node.calls.high() == Frequency() ? "" : "×" + calls_text(graph, node.calls)};
   const Module& binary = node.function.module;
   const std::string module =
       binary.path.empty() ? "imported" : excerpt(binary.name(), kNameColumns) + printable(graph.names.suffix(binary));
@@ -32,7 +32,7 @@ std::string node_statement(const CallGraph& graph, std::uint32_t index, const Ca
       "label=<<table border=\"0\" cellspacing=\"0\" cellpadding=\"1\"><tr><td><b>{7}</b></td></tr><tr><td>{8}</td></tr>"
       "<tr><td>{9}</td></tr></table>>];\n",
       index, hex_of(colour), hex_of(text_colour_on(colour)), graph.focus == index ? 2 : 1,
-      counted(node.samples, "sample"), grouped(node.calls.value()), heat.step(node),
+      counted(node.samples, "sample"), count_in_full(node.calls), heat.step(node),
       dot::label_text(brief_name(node.function.name, kNameColumns), kNameColumns),
       dot::label_text(module, width_of(module)), dot::label_text(joined(numbers, "  "), kNameColumns));
 }
@@ -45,12 +45,12 @@ std::string arc_statement(const CallGraph& graph, const CallArc& arc, const Call
       "recorded\"];\n",
       to);
   const std::string tooltip =
-      fmt::format("{}&#10;Seen {}", counted(arc.count.value(), "call"), counted(arc.observed, "time"));
+      fmt::format("Calls {}&#10;Seen {}", count_in_full(Count::of(arc)), counted(arc.observed, "time"));
   return fmt::format(
       "{0}  F{1} -> {2} [label=\"×{3}{4}\", penwidth={5:.2f}, style={6}, arrowhead={7}, color=\"{8}\", weight={9}, "
       "tooltip=\"{10}\", labeltooltip=\"{10}\"];\n",
-      arc.callee ? "" : unknown, arc.caller, to, std::string(guess_mark(graph)) + rounded(arc.count.value()),
-      arc.is_indirect && arc.callee ? "\\n" + percent(arc.share) : "",
+      arc.callee ? "" : unknown, arc.caller, to, calls_text(graph, Count::of(arc)),
+      arc.is_indirect && arc.callee ? "\\n" + probability_text(arc.share, arc.share_interval) : "",
       1 + (2.0 * step * step / kHottestStep / kHottestStep), arc.observed > 0 ? "solid" : "dashed",
       arc.is_indirect ? "diamond" : "normal", hex_of(dot::line_colour(step)), 1 + (step / 10), tooltip);
 }

@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 
+#include "model/profile/doubt.h"
 #include "output/dot/dot_style.h"
 #include "output/dot/drawing.h"
 #include "output/dot/pictures.h"
@@ -77,8 +78,7 @@ class GraphWriter {
  private:
   [[nodiscard]] std::string time_share(std::uint64_t samples) const {
     if (samples == 0) return {};
-    return percent(share_of(static_cast<double>(samples), static_cast<double>(totals_.samples))) +
-           (is_time_ ? " of time" : " of events");
+    return sample_share_text(samples, totals_.samples) + (is_time_ ? " of time" : " of events");
   }
 
   [[nodiscard]] std::string block_body(BlockId id) const {
@@ -102,7 +102,7 @@ class GraphWriter {
     const unsigned step = heat_.step(profile.count);
     const Colour colour = heat_colour(step);
 
-    const std::array<std::string, 2> numbers{"×" + rounded(profile.count.value()), time_share(profile.samples)};
+    const std::array<std::string, 2> numbers{"×" + count_text(Count::of(profile)), time_share(profile.samples)};
     std::string rows =
         fmt::format(R"(<tr><td align="left"><b>{}</b>&nbsp;{:x}&nbsp;</td><td align="right"><b>{}</b></td></tr>)",
                     block_name(id), raw(code.range.start), label_text(joined(numbers, "  "), kMaxLineColumns));
@@ -124,19 +124,19 @@ class GraphWriter {
         "  {0} [id={0}, style=\"filled{1}\", fillcolor=\"{2}\", fontcolor=\"{3}\", peripheries={4}, "
         "tooltip=\"{0}: {5:#x} to {6:#x}&#10;Count {7}{8}&#10;Heat {9}&#10;{10}\", label=<{11}{12}</table>>];\n",
         block_name(id), code.in_cold_part ? ",dashed" : "", hex_of(colour), hex_of(text_colour_on(colour)),
-        is_boundary ? 2 : 1, raw(code.range.start), raw(code.range.end), grouped(profile.count.value()),
+        is_boundary ? 2 : 1, raw(code.range.start), raw(code.range.end), count_in_full(Count::of(profile)),
         profile.infrequent ? " (infrequent)" : "", step, counted(profile.samples, "sample"), dot::kTable, rows);
   }
 
   [[nodiscard]] std::string fold(BlockId owner, const BlockTotals& folded) const {
-    const Colour colour = heat_colour(heat_.step(folded.hottest));
+    const Colour colour = heat_colour(heat_.step(folded.hottest.value));
     const std::string time = time_share(folded.samples);
     return fmt::format(
         "  {0} [id={0}, shape=folder, style=filled, fillcolor=\"{1}\", fontcolor=\"{2}\", margin=\"0.08,0.04\", "
         "label=\"{3} folded{4}\", tooltip=\"{5:.2f}% of block executions&#10;Hottest count {6}\"];\n",
         dot_id({Node::Kind::Fold, index_of(owner)}), hex_of(colour), hex_of(text_colour_on(colour)),
         counted(folded.blocks, "block"), time.empty() ? "" : "\\n" + time,
-        100 * share_of(folded.executions, totals_.executions), grouped(folded.hottest.value()));
+        100 * share_of(folded.executions, totals_.executions), count_in_full(folded.hottest));
   }
 
   [[nodiscard]] std::string outside(const Node& node) const {
@@ -160,13 +160,12 @@ class GraphWriter {
     const EdgeProfile& profile = function_.edges[arrow.hottest_edge];
     const bool is_one_edge = arrow.edges == 1 && arrow.from.kind == Node::Kind::Block;
     const double probability = std::min(arrow.probability, 1.0);
-    const unsigned step = heat_.step(arrow.count);
+    const unsigned step = heat_.step(arrow.count.value);
 
-    const std::string label =
-        options_.edge_labels == EdgeLabels::Weight ? fmt::format("W:{}", arrow.count.value()) : percent(probability);
+    const std::string label = edge_label(options_.edge_labels, arrow.count, probability, arrow.doubt);
     const std::string tooltip =
         fmt::format("{} -> {}&#10;Probability {:.2f}%&#10;Count {} ({}){}", node_name(arrow.from), node_name(arrow.to),
-                    100 * probability, grouped(arrow.count.value()),
+                    100 * probability, count_in_full(arrow.count),
                     is_one_edge ? std::string(name_of(edge.kind)) : counted(arrow.edges, "edge"),
                     is_one_edge ? evidence_tooltip(profile) : "");
     // Heavy edges are laid out short and straight, so the hot path reads down the page.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "model/profile/doubt.h"
 #include "model/profile/heat.h"
 #include "output/dot/dot_style.h"
 #include "output/dot/drawing.h"
@@ -30,7 +31,7 @@ Colour change_colour(const TimeChange& time) {
 /// Folding keeps the hottest blocks, so those that changed are made to look hotter than all others.
 Drawing plan_around_changes(const GraphChange& graph) {
   FunctionProfile function = graph.after;
-  const Frequency hottest = totals_of(function).hottest;
+  const Frequency hottest = totals_of(function).hottest.value;
   std::vector<bool> changed(function.blocks.size());
   for (std::size_t i = 0; i < changed.size(); ++i) changed[i] = graph.blocks[i] && graph.blocks[i]->time.significant;
   for (std::size_t i = 0; i < graph.edges.size(); ++i) {
@@ -68,13 +69,14 @@ std::string block_node(const GraphChange& graph, std::size_t index, const Measur
 
 std::string arrow_line(const GraphChange& graph, const Arrow& arrow) {
   const std::optional<EdgeChange>& change = graph.edges[arrow.hottest_edge];
-  std::string attributes = fmt::format("label=\"{}\"", percent(std::min(arrow.probability, 1.0)));
+  const std::string odds = probability_text(std::min(arrow.probability, 1.0), arrow.doubt);
+  std::string attributes = fmt::format("label=\"{}\"", odds);
   if (arrow.from.kind == Node::Kind::Fold) {
     attributes = "style=dotted";
   } else if (arrow.edges == 1 && change && change->significant) {
     attributes = fmt::format(R"(class=changed, penwidth=3, color="{0}", fontcolor="{0}", label="{1} → {2}")",
                              hex_of(heat_colour(arrow.probability > change->before_probability ? kHottestStep : 0)),
-                             percent(change->before_probability), percent(arrow.probability));
+                             probability_text(change->before_probability, change->before_interval), odds);
   }
   return fmt::format("  {} -> {} [{}];\n", node_id(arrow.from), node_id(arrow.to), attributes);
 }

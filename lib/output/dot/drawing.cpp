@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/number_text.h"
+#include "output/shared/captions.h"
 
 namespace cfgprof {
 namespace {
@@ -20,7 +21,16 @@ void add_edge(Arrow& arrow, const FunctionProfile& function, std::size_t edge) {
   const EdgeProfile& profile = function.edges[edge];
   if (arrow.edges == 0 || profile.count > function.edges[arrow.hottest_edge].count) arrow.hottest_edge = edge;
   ++arrow.edges;
-  arrow.count += profile.count;
+  arrow.count += Count::of(profile);
+  const std::optional<Interval> doubt = doubt_of(profile);
+  if (arrow.doubt || doubt) {
+    const Interval sum = arrow.doubt.value_or(Interval{arrow.probability, arrow.probability});
+    const Interval own = doubt.value_or(Interval{profile.probability, profile.probability});
+    arrow.doubt = Interval{sum.low + own.low, std::min(sum.high + own.high, 1.0)};
+  }
+  // A block is sure to leave by one of its edges.
+  if (arrow.edges > 1 && arrow.edges == function.cfg.block(function.cfg.edges[edge].from).edge_count)
+    arrow.doubt.reset();
   arrow.probability += profile.probability;
 }
 
@@ -44,19 +54,28 @@ std::vector<Arrow> all_arrows(const FunctionProfile& function, const Folding& fo
 
 /// A fold's edges start in different blocks, so their probabilities cannot be added. Derives them from counts.
 void set_fold_probabilities(std::vector<Arrow>& arrows, const FunctionProfile& function, const Folding& folding) {
-  std::vector<double> leaving(function.blocks.size());
+  std::vector<Count> leaving(function.blocks.size());
   for (std::size_t i = 0; i < function.blocks.size(); ++i) {
     const Node from = node_of(folding, block_id(i));
     if (!is_fold(from)) continue;
     const Block& block = function.cfg.blocks[i];
-    if (block.edge_count == 0) leaving[from.index] += function.blocks[i].count.to_double();
+    if (block.edge_count == 0) leaving[from.index] += Count::of(function.blocks[i]);
     for (std::size_t edge = block.first_edge; edge < block.first_edge + block.edge_count; ++edge) {
       const std::optional<BlockId> to = function.cfg.edges[edge].to;
-      if (!to || node_of(folding, *to) != from) leaving[from.index] += function.edges[edge].count.to_double();
+      if (!to || node_of(folding, *to) != from) leaving[from.index] += Count::of(function.edges[edge]);
     }
   }
   for (Arrow& arrow : arrows) {
-    if (is_fold(arrow.from)) arrow.probability = share_of(arrow.count.to_double(), leaving[arrow.from.index]);
+    if (!is_fold(arrow.from)) continue;
+    const Count& all = leaving[arrow.from.index];
+    arrow.probability = share_of(arrow.count.value.to_double(), all.value.to_double());
+    const auto share_against = [](Frequency own, Frequency others) {
+      return others == Frequency() ? 1 : share_of(own.to_double(), (own + others).to_double());
+    };
+    arrow.doubt.reset();
+    if (!all.interval) continue;
+    arrow.doubt = Interval{share_against(arrow.count.low(), all.high() - arrow.count.high()),
+                           share_against(arrow.count.high(), all.low() - arrow.count.low())};
   }
 }
 
@@ -65,7 +84,7 @@ enum class ArrowPriority : std::uint8_t { Never, IfRoom, Always };
 ArrowPriority priority_of(const Arrow& arrow, const FunctionProfile& function) {
   if (arrow.in_tree) return ArrowPriority::Always;
   if (is_fold(arrow.from)) {
-    const double explained = share_of(arrow.count.to_double(), function.blocks[arrow.to.index].count.to_double());
+    const double explained = share_of(arrow.count.value.to_double(), function.blocks[arrow.to.index].count.to_double());
     return explained >= kMinDrawnShare ? ArrowPriority::IfRoom : ArrowPriority::Never;
   }
   if (is_fold(arrow.to)) return arrow.probability >= kMinDrawnShare ? ArrowPriority::IfRoom : ArrowPriority::Never;
@@ -83,7 +102,7 @@ Drawing plan_drawing(const FunctionProfile& function, std::size_t max_blocks) {
 
   std::vector<Arrow> arrows = all_arrows(function, drawing.folding);
   set_fold_probabilities(arrows, function, drawing.folding);
-  std::ranges::stable_sort(arrows, std::greater{}, &Arrow::count);
+  std::ranges::stable_sort(arrows, std::greater{}, [](const Arrow& arrow) { return arrow.count.value; });
 
   std::size_t room = max_blocks;
   for (const Arrow& arrow : arrows) {

@@ -3,8 +3,10 @@
 #include <compare>
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <vector>
 
+#include "model/profile/count.h"
 #include "model/profile/profile.h"
 #include "output/shared/folding.h"
 
@@ -29,8 +31,9 @@ struct Arrow {
   Node to;
   std::size_t hottest_edge = 0;
   std::size_t edges = 0;
-  Frequency count;
-  double probability = 0;  // out of a fold, its share of all that leaves the fold
+  Count count;
+  double probability = 0;         // out of a fold, its share of all that leaves the fold
+  std::optional<Interval> doubt;  // of the probability
   bool in_tree = false;
 };
 

@@ -13,14 +13,17 @@ std::string call_graph_json(const CallGraph& graph) {
       write_function_name(json, node.function);
       json.field("samples", node.samples);
       json.field("share", node.share);
-      json.field("calls", node.calls);
+      json.field("calls", node.calls.value);
+      json.field_if_present("calls_interval", node.calls.interval);
     });
     json.key("calls").objects(graph.arcs, [&](const CallArc& arc) {
       json.field("caller", arc.caller);
       json.field("callee", arc.callee);
       json.field("indirect", arc.is_indirect);
       json.field("count", arc.count);
+      json.field_if_present("count_interval", arc.count_interval);
       json.field("share", arc.share);
+      json.field_if_present("share_interval", arc.share_interval);
       json.field("observed", arc.observed);
     });
     write_skipped(json, graph.skipped);

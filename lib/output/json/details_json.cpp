@@ -58,6 +58,7 @@ void write_lines(JsonWriter& json, const FunctionProfile& function) {
     json.field("file", function.source.files[line.file]);
     json.field("line", line.number);
     json.field("count", line.count);
+    json.field_if_present("count_interval", line.count_interval);
     json.field("text", line.text);
   });
 }
@@ -68,10 +69,13 @@ void write_calls(JsonWriter& json, const FunctionProfile& function) {
     json.field("indirect", call.is_indirect);
     json.field("tail", call.is_tail);
     json.field("count", call.count);
+    json.field_if_present("count_interval", call.count_interval);
     json.key("targets").objects(call.targets, [&](const CallTarget& target) {
       write_function_name(json, target.function);
       json.field("count", target.count);
+      json.field_if_present("count_interval", target.count_interval);
       json.field("share", target.share);
+      json.field_if_present("share_interval", target.share_interval);
       json.field("observed", target.observed);
     });
   });
@@ -106,7 +110,9 @@ void write_findings(JsonWriter& json, std::span<const Finding> findings) {
     json.field("address", finding.at);
     json.field("source", finding.source.empty() ? std::nullopt : std::optional(finding.source));
     json.field("value", finding.value);
+    json.field("value_interval", finding.value_interval);
     json.field("count", finding.count);
+    json.field_if_present("count_interval", finding.count_interval);
     json.field("observed", finding.observed);
     json.field("summary", finding.summary);
     json.field("evidence", finding.evidence);

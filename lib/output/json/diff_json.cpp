@@ -80,7 +80,9 @@ void write_branch(JsonWriter& json, const FunctionChange& function, std::size_t 
   json.field("kind", edge.kind);
   json.field("before_from", change.before_from);
   json.field("before_probability", change.before_probability);
+  json.field_if_present("before_interval", change.before_interval);
   json.field("after_probability", after.edges[index].probability);
+  json.field_if_present("after_interval", after.edges[index].interval);
 }
 
 }  // namespace

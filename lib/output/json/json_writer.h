@@ -1,15 +1,18 @@
 #pragma once
 
+#include <array>
 #include <cmath>
 #include <concepts>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
 #include "base/time.h"
 #include "model/code/address.h"
 #include "model/profile/frequency.h"
+#include "model/profile/probability.h"
 
 namespace cfgprof {
 
@@ -55,12 +58,19 @@ class JsonWriter {
   void value(ElfAddress address);    // as a string in hex, since a double cannot hold every address
   void value(Nanoseconds duration);  // in seconds
   void value(const TimeRange& range);
+  void value(const CountInterval& interval) { value(std::array{interval.low, interval.high}); }
+  void value(const Interval& interval) { value(std::array{interval.low, interval.high}); }
   void null();
 
   JsonWriter& key(std::string_view name);
   template <typename T>
   void field(std::string_view name, const T& content) {
     key(name).value(content);
+  }
+  /// Writes nothing, and not null, for an empty optional.
+  template <typename T>
+  void field_if_present(std::string_view name, const std::optional<T>& content) {
+    if (content) field(name, *content);
   }
 
   template <typename WriteFields>

@@ -3,7 +3,9 @@
 #include <fmt/compile.h>
 
 #include <array>
+#include <optional>
 
+#include "model/profile/count.h"
 #include "output/json/details_json.h"
 #include "output/json/json_writer.h"
 
@@ -14,12 +16,19 @@ namespace {
 // written into a buffer that is larger than any row, and only the rest goes through JsonWriter.
 using Row = std::array<char, 512>;
 
+char* append_count(char* end, const Count& count) {
+  end = fmt::format_to(end, FMT_COMPILE(R"(,"count":{})"), count.value.value());
+  if (!count.interval) return end;
+  return fmt::format_to(end, FMT_COMPILE(R"(,"count_interval":[{},{}])"), count.low().value(), count.high().value());
+}
+
 void append_block(std::string& json, const Block& block, const BlockProfile& profile, const HeatMeter& heat) {
   Row row;
-  const char* end = fmt::format_to(
-      row.data(), FMT_COMPILE(R"({{"start":"0x{:x}","end":"0x{:x}","count":{},"heat":{},"infrequent":{}}})"),
-      raw(block.range.start), raw(block.range.end), profile.count.value(), heat.step(profile.count),
-      profile.infrequent);
+  char* end = fmt::format_to(row.data(), FMT_COMPILE(R"({{"start":"0x{:x}","end":"0x{:x}")"), raw(block.range.start),
+                             raw(block.range.end));
+  end = append_count(end, Count::of(profile));
+  end =
+      fmt::format_to(end, FMT_COMPILE(R"(,"heat":{},"infrequent":{}}})"), heat.step(profile.count), profile.infrequent);
   json.append(row.data(), end - row.data());
 }
 
@@ -30,8 +39,9 @@ void append_edge(std::string& json, const Cfg& cfg, const Edge& edge, const Edge
   char* end = fmt::format_to(row.data(), FMT_COMPILE(R"({{"from":"0x{:x}","to":)"), raw(from));
   end = edge.target ? fmt::format_to(end, FMT_COMPILE(R"("0x{:x}")"), raw(*edge.target))
                     : fmt::format_to(end, FMT_COMPILE("null"));
-  end = fmt::format_to(end, FMT_COMPILE(R"(,"kind":"{}","count":{},"probability":{})"), name_of(edge.kind),
-                       profile.count.value(), finite_or_zero(profile.probability));
+  end = fmt::format_to(end, FMT_COMPILE(R"(,"kind":"{}")"), name_of(edge.kind));
+  end = append_count(end, Count::of(profile));
+  end = fmt::format_to(end, FMT_COMPILE(R"(,"probability":{})"), finite_or_zero(profile.probability));
   if (profile.interval) {
     end = fmt::format_to(end, FMT_COMPILE(R"(,"interval":[{},{}])"), finite_or_zero(profile.interval->low),
                          finite_or_zero(profile.interval->high));
@@ -78,9 +88,13 @@ std::string function_json(const FunctionProfile& function, HeatScale scale) {
   const Cfg& cfg = function.cfg;
   const HeatMeter heat(function, scale);
 
-  std::string json = fmt::format(R"({{{},"address":"{:#x}","samples":{},"share":{},"blocks":[)",
+  std::string json = fmt::format(R"({{{},"address":"{:#x}","samples":{},"share":{},"entries":{})",
                                  bare_fields([&](JsonWriter& name) { name.field("name", cfg.name); }), raw(cfg.address),
-                                 function.samples, finite_or_zero(function.share));
+                                 function.samples, finite_or_zero(function.share), function.entries.value());
+  if (const std::optional<CountInterval>& entries = function.entries_interval) {
+    json += fmt::format(R"(,"entries_interval":[{},{}])", entries->low.value(), entries->high.value());
+  }
+  json += R"(,"blocks":[)";
   json.reserve(json.size() + (cfg.blocks.size() * kUsualBlockBytes) + (cfg.edges.size() * kUsualEdgeBytes));
   for (std::size_t i = 0; i < cfg.blocks.size(); ++i) {
     if (i > 0) json += ',';

@@ -7,6 +7,7 @@
 #include <limits>
 #include <numeric>
 
+#include "model/profile/doubt.h"
 #include "output/shared/wording.h"
 
 namespace cfgprof {
@@ -45,8 +46,19 @@ Frequency max_call_count(const CallGraph& graph) {
   return graph.arcs.empty() ? Frequency() : std::ranges::max(graph.arcs, {}, &CallArc::count).count;
 }
 
-std::string call_counts_line(CountKind counts, const Measure& measure) {
-  if (counts == CountKind::Estimated && !measure.is_time()) {
+bool guesses_calls(const CallGraph& graph) {
+  return graph.counts != CountKind::Static && !records_calls(graph.sources);
+}
+
+bool has_ranges(const CallGraph& graph) {
+  return std::ranges::any_of(graph.nodes, [](const CallNode& node) { return !is_well_known(node.calls); }) ||
+         std::ranges::any_of(graph.arcs, [](const CallArc& arc) { return !is_well_known(Count::of(arc)); });
+}
+
+std::string call_counts_line(const CallGraph& graph) {
+  if (guesses_calls(graph)) return "Counts (~) are guesses, since these samples do not record calls";
+  const CountKind counts = graph.counts;
+  if (counts == CountKind::Estimated && !graph.measure.is_time()) {
     return "Counts are derived from this event's samples, so they may differ from calls";
   }
   if (counts == CountKind::Static)
@@ -92,8 +104,8 @@ CallHeat::CallHeat(const CallGraph& graph, HeatScale scale)
       nodes_(weight_of(graph.nodes.empty() ? 0 : graph.nodes.front().share), scale),
       arcs_(max_call_count(graph), scale) {}
 
-std::string_view guess_mark(const CallGraph& graph) {
-  return graph.counts == CountKind::Static || records_calls(graph.sources) ? "" : "~";
+std::string calls_text(const CallGraph& graph, const Count& calls) {
+  return (guesses_calls(graph) && is_well_known(calls) ? "~" : "") + count_text(calls);
 }
 
 std::string call_graph_title(const CallGraph& graph) {
@@ -107,10 +119,7 @@ std::vector<std::string> call_graph_summary(const CallGraph& graph, const CallSe
         fmt::format("From {} samples, recorded from {}", source_names(graph.sources), window_text(*graph.window)));
   }
   if (std::string caption = caption_of(graph.measure); !caption.empty()) lines.push_back(std::move(caption));
-  lines.push_back(
-      guess_mark(graph).empty()
-          ? call_counts_line(graph.counts, graph.measure)
-          : "Counts (~) are guesses that can be off a hundredfold, since these samples do not record calls");
+  lines.push_back(call_counts_line(graph).append(has_ranges(graph) ? kRangesNote : ""));
   lines.push_back(counted(graph.nodes.size(), "function") + ", " + counted(graph.arcs.size(), "edge"));
   const auto some = [](std::size_t number, std::string_view noun) { return number > 0 ? counted(number, noun) : ""; };
   const std::array<std::string, 2> hidden{some(std::ranges::count(selection.shows, false), "function"),

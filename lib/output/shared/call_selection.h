@@ -34,8 +34,8 @@ class CallHeat {
   HeatMeter arcs_;
 };
 
-/// The prefix of a count of calls: "~" if the sampling sources record no calls, so that it is a guess; else empty.
-std::string_view guess_mark(const CallGraph& graph);
+/// A count of calls. A plain number begins with "~" if the sampling sources record no calls, so that it is a guess.
+std::string calls_text(const CallGraph& graph, const Count& calls);
 
 // The captions of a call graph. Every string is printable.
 std::string call_graph_title(const CallGraph& graph);

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "base/text.h"
+#include "model/profile/doubt.h"
 #include "output/shared/wording.h"
 #include "output/text/tables.h"
 
@@ -77,7 +78,7 @@ std::string patched_line(const FunctionProfile& function) {
                      raw(patches.front().range.start));
 }
 
-std::string counts_line(const ProfileContext& context) {
+std::string count_kind_text(const ProfileContext& context) {
   switch (context.counts) {
     case CountKind::Static:
       return "Counts are static estimates, made from the code alone, per 2^20 calls of the function";
@@ -89,6 +90,17 @@ std::string counts_line(const ProfileContext& context) {
       break;
   }
   return "Counts are executions, scaled from a hardware counter";
+}
+
+std::string counts_line(const ProfileContext& context, const FunctionProfile& function) {
+  const auto is_plain = [](const BlockProfile& block) { return is_well_known(Count::of(block)); };
+  return count_kind_text(context).append(std::ranges::all_of(function.blocks, is_plain) ? "" : kRangesNote);
+}
+
+std::string entries_line(const FunctionProfile& function) {
+  if (!function.entries_interval) return {};
+  const std::string times = count_text({function.entries, function.entries_interval});
+  return fmt::format("Entered {} time{}", times, times == "1" || times == "≥1" ? "" : "s");
 }
 
 std::string folded_line(const FunctionProfile& function, const BlockTotals& folded) {
@@ -117,20 +129,26 @@ std::string exit_role(BlockEnd end) {
 
 std::vector<std::string> summary_lines(const ProfileContext& context, const FunctionProfile& function,
                                        const BlockTotals& folded) {
-  std::vector<std::string> lines{
-      place_line(context, function), unnamed_line(context, function),
-      source_line(function),         samples_line(context, function),
-      measure_line(context),         context.window ? "Recorded from " + window_text(*context.window) : "",
-      counts_line(context),          patched_line(function),
-      dropped_line(function),        size_line(function),
-      cold_part_line(function),      folded_line(function, folded)};
+  std::vector<std::string> lines{place_line(context, function),
+                                 unnamed_line(context, function),
+                                 source_line(function),
+                                 samples_line(context, function),
+                                 measure_line(context),
+                                 context.window ? "Recorded from " + window_text(*context.window) : "",
+                                 counts_line(context, function),
+                                 entries_line(function),
+                                 patched_line(function),
+                                 dropped_line(function),
+                                 size_line(function),
+                                 cold_part_line(function),
+                                 folded_line(function, folded)};
   std::erase(lines, "");
   return lines;
 }
 
 std::vector<std::string> short_summary_lines(const ProfileContext& context, const FunctionProfile& function) {
   std::vector<std::string> lines{place_line(context, function), samples_line(context, function), measure_line(context),
-                                 counts_line(context), patched_line(function)};
+                                 counts_line(context, function), patched_line(function)};
   lines[1] += recorded_suffix(context.window);
   std::erase(lines, "");
   return lines;
@@ -163,15 +181,30 @@ std::string target_name(const FunctionProfile& function, std::size_t edge) {
   return code.target ? fmt::format("{:#x}", raw(*code.target)) : "unknown target";
 }
 
+std::optional<Interval> doubt_of(const EdgeProfile& edge) {
+  constexpr double kMinWholePercent = 0.01;
+  const bool is_guess = !edge.interval && edge.origin == Origin::Inferred &&
+                        std::min(edge.probability, 1 - edge.probability) >= kMinWholePercent;
+  return is_guess ? Interval{} : edge.interval;
+}
+
+std::string edge_label(EdgeLabels labels, const Count& count, double probability,
+                       const std::optional<Interval>& doubt) {
+  if (labels != EdgeLabels::Weight) return probability_text(probability, doubt);
+  return "W:" + (is_well_known(count) ? std::to_string(count.value.value()) : count_text(count));
+}
+
 std::string edge_evidence(const EdgeProfile& edge) {
   std::string text(name_of(edge.origin));
-  if (edge.interval) {
-    const auto bound = [](double share) { return share >= 0.9995 ? "100" : fmt::format("{:.1f}", 100 * share); };
-    const std::string low = bound(edge.interval->low);
-    const std::string high = bound(edge.interval->high);
-    if (low != high) text += fmt::format(" {}–{}%", low, high);
+  constexpr double kMinShownWidth = 0.0005;
+  if (edge.interval && edge.interval->high - edge.interval->low >= kMinShownWidth) {
+    const auto [low, high] = percent_ends(*edge.interval);
+    text += fmt::format(" {}–{}%", low, high);
   }
-  if (edge.misprediction_rate) text += fmt::format(", {} mispredicted", percent(*edge.misprediction_rate));
+  if (const std::optional<double> rate = edge.misprediction_rate) {
+    text += fmt::format(", {} mispredicted",
+                        probability_text(*rate, interval_of_share(*rate, static_cast<double>(edge.observed))));
+  }
   if (edge.observed > 0) text += ", seen " + rounded(edge.observed) + "×";
   return text;
 }

@@ -1,11 +1,14 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "model/code/build_names.h"
+#include "model/profile/count.h"
 #include "model/profile/profile.h"
 #include "output/shared/folding.h"
+#include "output/shared/view_options.h"
 
 namespace cfgprof {
 
@@ -29,6 +32,12 @@ std::string block_roles(const FunctionProfile& function, BlockId block);
 
 /// Where an edge leads: a block's name, another function, or "unknown target".
 std::string target_name(const FunctionProfile& function, std::size_t edge);
+
+/// The interval by which to word an edge's probability. One that was inferred without an interval may be anything.
+std::optional<Interval> doubt_of(const EdgeProfile& edge);
+
+/// An edge's probability, or its count as "W:1234".
+std::string edge_label(EdgeLabels labels, const Count& count, double probability, const std::optional<Interval>& doubt);
 
 /// What an edge's probability rests on, as "measured 70.0–80.0%, seen 731×".
 std::string edge_evidence(const EdgeProfile& edge);

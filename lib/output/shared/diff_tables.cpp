@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "base/text.h"
+#include "model/profile/doubt.h"
 #include "output/shared/captions.h"
 #include "output/shared/wording.h"
 
@@ -85,9 +86,11 @@ DiffTable branch_table(const Diff& diff) {
     const Edge& edge = after.cfg.edges[branch.edge];
     const Block& block = after.cfg.block(edge.from);
     const std::size_t jump = block.first_instruction + block.instruction_count - 1;
+    const EdgeChange& change = *function.graph->edges[branch.edge];
+    const EdgeProfile& odds = after.edges[branch.edge];
     table.rows.push_back({branch.function,
-                          {percent(function.graph->edges[branch.edge]->before_probability),
-                           percent(after.edges[branch.edge].probability),
+                          {probability_text(change.before_probability, change.before_interval),
+                           probability_text(odds.probability, odds.interval),
                            fmt::format("{} {} {}", block_name(edge.from), name_of(edge.kind),
                                        shortened(target_name(after, branch.edge), kJumpColumns)),
                            fmt::format("{:x} {}", raw(after.cfg.instructions[jump].address),

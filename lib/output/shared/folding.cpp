@@ -99,7 +99,7 @@ Folding order_blocks(const FunctionProfile& function, std::vector<BlockId> block
       --limit;
     }
   };
-  const std::uint64_t negligible = totals_of(function).hottest.value() / kNegligibleRatio;
+  const std::uint64_t negligible = totals_of(function).hottest.value.value() / kNegligibleRatio;
   std::vector<BlockId> notable = blocks;
   std::erase_if(notable, [&](BlockId id) {
     const BlockProfile& block = function.blocks[index_of(id)];
@@ -135,7 +135,7 @@ void BlockTotals::add(const BlockProfile& block) {
   ++blocks;
   executions += block.count.to_double();
   samples = saturating_add(samples, block.samples);
-  hottest = std::max(hottest, block.count);
+  hottest.raise_to(Count::of(block));
 }
 
 BlockTotals totals_of(const FunctionProfile& function) {

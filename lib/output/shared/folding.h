@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <vector>
 
+#include "model/profile/count.h"
 #include "model/profile/profile.h"
 
 namespace cfgprof {
@@ -31,7 +32,7 @@ struct BlockTotals {
   std::size_t blocks = 0;
   double executions = 0;
   std::uint64_t samples = 0;
-  Frequency hottest;
+  Count hottest;
 
   void add(const BlockProfile& block);
 };

@@ -13,8 +13,11 @@
 
 namespace cfgprof {
 
-/// A number to three digits, as 1.23M.
-std::string rounded(std::uint64_t number);
+/// The width of a count such as 1.23M. A column of counts widens if it holds a range.
+constexpr std::size_t kPlainCountColumns = 5;
+
+/// Ends the line that says what counts are, if some are not shown as plain numbers.
+constexpr std::string_view kRangesNote = "; ranges and bounds are 90% intervals";
 
 /// Joins the parts that are not empty.
 std::string joined(std::span<const std::string> parts, std::string_view separator);

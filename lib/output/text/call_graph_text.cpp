@@ -4,6 +4,7 @@
 #include <array>
 
 #include "base/text.h"
+#include "model/profile/doubt.h"
 #include "output/shared/call_selection.h"
 #include "output/shared/captions.h"
 #include "output/shared/wording.h"
@@ -28,8 +29,6 @@ class CallListing {
     if (graph_.focus) selection.shows.assign(graph_.nodes.size(), true);
     text_ = paint_.bold(call_graph_title(graph_)) + '\n';
     for (const std::string& line : call_graph_summary(graph_, selection)) text_ += line + '\n';
-    const char* const sampled = graph_.measure.is_time() ? "Time" : "Events";
-    text_ += '\n' + paint_.bold(fmt::format("{:>6} Heat Calls", graph_.counts == CountKind::Static ? "Work" : sampled));
 
     std::vector<Arcs> into(graph_.nodes.size());
     std::vector<Arcs> out_of(graph_.nodes.size());
@@ -39,63 +38,97 @@ class CallListing {
     }
     for (std::uint32_t node = 0; node < graph_.nodes.size(); ++node) {
       if (graph_.focus ? graph_.focus != node : !selection.shows[node]) continue;
-      write_node(graph_.nodes[node]);
-      write_arcs(into[node], true);
-      write_arcs(out_of[node], false);
+      add_node(graph_.nodes[node]);
+      add_arcs(into[node], true);
+      add_arcs(out_of[node], false);
     }
+    write_rows();
     return std::move(text_);
   }
 
  private:
   using Arcs = std::vector<const CallArc*>;
 
-  /// Joins the two, and shortens only the name if they do not fit the terminal.
-  [[nodiscard]] std::string fitted(const std::string& name, const std::string& rest) const {
-    constexpr std::size_t kMarginColumns = 23;
-    constexpr std::size_t kMinColumns = 20;
-    if (options_.columns == 0) return name + rest;
-    const std::size_t used = kMarginColumns + width_of(rest);
-    return shortened(name, std::max<std::size_t>(options_.columns, used + kMinColumns) - used) + rest;
+  /// A line of the listing. They are gathered first, since the widest count decides where the names begin.
+  struct Row {
+    const CallNode* node = nullptr;  // null on the line of a caller or callee
+    std::string count;
+    std::string_view arrow;
+    std::string name;
+    std::string note;
+    bool is_dim = false;
+  };
+
+  void write_rows() {
+    constexpr std::size_t kColumnsBesideCount = 17;
+    constexpr std::size_t kMinNameColumns = 20;
+    std::size_t count_columns = kPlainCountColumns + 1;
+    for (const Row& row : rows_)
+      count_columns = std::max(count_columns, width_of(row.count) + (row.node != nullptr ? 1 : 0));
+    const char* const sampled = graph_.measure.is_time() ? "Time" : "Events";
+    text_ += '\n' + paint_.bold(fmt::format("{:>6} Heat{:>{}}", graph_.counts == CountKind::Static ? "Work" : sampled,
+                                            "Calls", count_columns));
+    for (const Row& row : rows_) {
+      const std::size_t used = kColumnsBesideCount + count_columns + width_of(row.note);
+      const std::string name =
+          options_.columns == 0
+              ? row.name
+              : shortened(row.name, std::max<std::size_t>(options_.columns, used + kMinNameColumns) - used);
+      if (row.node != nullptr) {
+        text_ += fmt::format("\n{:>6} {}{:>{}}  {}\n", percent(row.node->share),
+                             paint_.heat_cell(heat_.step(*row.node)), row.count, count_columns, paint_.bold(name));
+      } else {
+        text_ += fmt::format("{:11}{:>{}}    {} {}{}\n", "", row.count, count_columns, row.arrow,
+                             row.is_dim ? paint_.dim(name) : name, row.note);
+      }
+    }
   }
 
-  [[nodiscard]] std::string count_text(Frequency count) const {
-    return fmt::format("{}{}", guess_mark(graph_), rounded(count.value()));
+  void add_node(const CallNode& node) {
+    rows_.push_back({.node = &node,
+                     .count = node.calls.high() == Frequency() ? "" : calls_text(graph_, node.calls),
+                     .name = callee_text(node.function, {}, graph_.names)});
   }
 
-  void write_node(const CallNode& node) {
-    text_ += fmt::format("\n{:>6} {}{:>6}  {}\n", percent(node.share), paint_.heat_cell(heat_.step(node)),
-                         node.calls == Frequency() ? "" : count_text(node.calls),
-                         paint_.bold(fitted(callee_text(node.function, {}, graph_.names), "")));
-  }
-
-  void write_arcs(Arcs& arcs, bool inward) {
+  void add_arcs(Arcs& arcs, bool inward) {
     std::ranges::stable_sort(arcs, std::greater(), &CallArc::count);
     const std::size_t shown = std::min(arcs.size(), graph_.focus ? options_.max_blocks : kMaxArcLines);
-    const auto write_line = [&](Frequency count, const std::string& text) {
-      text_ += fmt::format("{:>17}    {} {}\n", count_text(count), inward ? "←" : "→", text);
-    };
-    for (const CallArc* arc : std::span(arcs).first(shown)) write_line(arc->count, arc_text(*arc, inward));
-    Frequency rest;
-    for (const CallArc* arc : std::span(arcs).subspan(shown)) rest += arc->count;
-    if (shown < arcs.size()) write_line(rest, paint_.dim(grouped(arcs.size() - shown) + " more"));
+    const std::string_view arrow = inward ? "←" : "→";
+    for (const CallArc* arc : std::span(arcs).first(shown)) {
+      rows_.push_back({.count = calls_text(graph_, Count::of(*arc)),
+                       .arrow = arrow,
+                       .name = other_end(*arc, inward),
+                       .note = note_on(*arc)});
+    }
+    if (shown == arcs.size()) return;
+    Count rest;
+    for (const CallArc* arc : std::span(arcs).subspan(shown)) rest += Count::of(*arc);
+    rows_.push_back({.count = calls_text(graph_, rest),
+                     .arrow = arrow,
+                     .name = grouped(arcs.size() - shown) + " more",
+                     .is_dim = true});
   }
 
-  [[nodiscard]] std::string arc_text(const CallArc& arc, bool inward) const {
+  [[nodiscard]] std::string other_end(const CallArc& arc, bool inward) const {
     if (!arc.callee) return "unknown targets of indirect calls";
     const FunctionName& caller = graph_.nodes[arc.caller].function;
     const FunctionName& callee = graph_.nodes[*arc.callee].function;
-    const std::array<std::string, 2> notes{arc.is_indirect ? "indirect " + percent(arc.share) : "",
-                                           arc.observed > 0 ? "seen " + rounded(arc.observed) + "×" : ""};
+    return inward ? callee_text(caller, callee.module, graph_.names) : callee_text(callee, caller.module, graph_.names);
+  }
+
+  static std::string note_on(const CallArc& arc) {
+    const std::array<std::string, 2> notes{
+        arc.is_indirect && arc.callee ? "indirect " + probability_text(arc.share, arc.share_interval) : "",
+        arc.observed > 0 ? "seen " + rounded(arc.observed) + "×" : ""};
     const std::string note = joined(notes, ", ");
-    return fitted(
-        inward ? callee_text(caller, callee.module, graph_.names) : callee_text(callee, caller.module, graph_.names),
-        note.empty() ? "" : "  (" + note + ')');
+    return note.empty() ? "" : "  (" + note + ')';
   }
 
   const CallGraph& graph_;
   const ViewOptions& options_;
   Painter paint_;
   CallHeat heat_;
+  std::vector<Row> rows_;
   std::string text_;
 };
 

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/text.h"
+#include "model/profile/doubt.h"
 #include "output/shared/captions.h"
 #include "output/shared/wording.h"
 #include "output/text/listings.h"
@@ -47,7 +48,9 @@ class Listing {
         folding_(fold_cold_blocks(function, options.max_blocks)),
         totals_(totals_of(function)) {
     for (std::size_t i = 0; i < function.blocks.size(); ++i) {
-      if (folding_.shows(block_id(i))) loop_bars_ = std::max(loop_bars_, loop_margin(block_id(i)).loop_depth);
+      if (!folding_.shows(block_id(i))) continue;
+      loop_bars_ = std::max(loop_bars_, loop_margin(block_id(i)).loop_depth);
+      count_columns_ = std::max(count_columns_, width_of(count_text(Count::of(function.blocks[i]))));
     }
   }
 
@@ -75,7 +78,7 @@ class Listing {
 
  private:
   [[nodiscard]] std::string time_share(std::uint64_t samples) const {
-    return samples == 0 ? "" : percent(share_of(static_cast<double>(samples), static_cast<double>(totals_.samples)));
+    return samples == 0 ? "" : sample_share_text(samples, totals_.samples);
   }
 
   [[nodiscard]] std::string most_sampled_line(bool is_time) const {
@@ -107,7 +110,7 @@ class Listing {
   }
 
   [[nodiscard]] std::string numbers(std::string_view samples, std::string_view count) const {
-    return totals_.samples > 0 ? fmt::format("{:>6} {:>5}", samples, count) : fmt::format("{:>5}", count);
+    return (totals_.samples > 0 ? fmt::format("{:>6} ", samples) : "") + fmt::format("{:>{}}", count, count_columns_);
   }
 
   void write_line(const Margin& margin, std::string_view text, Emphasis emphasis = Emphasis::Plain) {
@@ -119,7 +122,7 @@ class Listing {
     }
     bars = padded(bars, loop_bars_ == 0 ? 1 : loop_bars_ + 2);
 
-    const std::size_t used = left.size() + heat.size() + width_of(bars);
+    const std::size_t used = width_of(left) + heat.size() + width_of(bars);
     std::string fitted(text);
     if (options_.columns > 0)
       fitted = shortened(text, std::max<std::size_t>(options_.columns, used + kMinTextColumns) - used);
@@ -143,7 +146,7 @@ class Listing {
     const BlockProfile& block = function_.blocks[index_of(id)];
     Margin margin = loop_margin(id);
     margin.samples = time_share(block.samples);
-    margin.count = rounded(block.count.value());
+    margin.count = count_text(Count::of(block));
     margin.heat = heat_.step(block.count);
     margin.shows_heat_number = true;
 
@@ -184,7 +187,8 @@ class Listing {
     const std::span<const CallTarget> targets = call->targets;
     const std::size_t shown = std::min(targets.size(), kMaxTargetLines);
     for (const CallTarget& target : targets.first(shown)) {
-      write_line(margin, fmt::format("  {:{}}  ↳ {:>6}  {}, seen {}×", "", indent, percent(target.share),
+      write_line(margin, fmt::format("  {:{}}  ↳ {:>6}  {}, seen {}×", "", indent,
+                                     probability_text(target.share, target.share_interval),
                                      callee_text(target.function, module_), rounded(target.observed)));
     }
     double rest = 0;
@@ -227,8 +231,8 @@ class Listing {
     constexpr std::size_t kTargetColumns = 40;
     const Edge& edge = function_.cfg.edges[index];
     const EdgeProfile& profile = function_.edges[index];
-    const std::string weight = options_.edge_labels == EdgeLabels::Weight ? fmt::format("W:{}", profile.count.value())
-                                                                          : percent(profile.probability);
+    const std::string weight =
+        edge_label(options_.edge_labels, Count::of(profile), profile.probability, doubt_of(profile));
     const std::string target = target_name(function_, index);
     std::string route =
         fmt::format("{} {}", name_of(edge.kind), options_.columns > 0 ? shortened(target, kTargetColumns) : target);
@@ -246,6 +250,7 @@ class Listing {
   BlockTotals totals_;
   Module module_;
   std::size_t loop_bars_ = 0;
+  std::size_t count_columns_ = kPlainCountColumns;
   std::string text_;
 };
 

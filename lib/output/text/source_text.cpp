@@ -4,6 +4,7 @@
 #include <set>
 
 #include "base/text.h"
+#include "model/profile/doubt.h"
 #include "output/shared/captions.h"
 #include "output/shared/wording.h"
 #include "output/text/listings.h"
@@ -37,6 +38,10 @@ std::map<FileAndLine, std::uint64_t> samples_by_line(const FunctionProfile& func
   return lines;
 }
 
+std::string line_count_text(const SourceLine& line) {
+  return line.count ? count_text({*line.count, line.count_interval}) : "";
+}
+
 /// Writes a function's source lines, with their counts and the probabilities of their jumps.
 class SourceListing {
  public:
@@ -60,7 +65,7 @@ class SourceListing {
     if (total_samples_ == 0) return;
     // Inlined library code would otherwise bury the function's own.
     for (const SourceLine& line : function.lines) {
-      if (time_of(line) >= kNotableTimeShare) {
+      if (static_cast<double>(samples_of(line)) >= kNotableTimeShare * static_cast<double>(total_samples_)) {
         shown_.insert({line.file, line.number});
       } else if (line.file != function.lines.front().file && known_conditions(line).empty()) {
         shown_.erase({line.file, line.number});
@@ -71,14 +76,17 @@ class SourceListing {
   std::string write(const ProfileContext& context) && {
     text_ = paint_.bold(brief_name(function_.cfg.name, 2 * kBriefNameColumns)) + '\n';
     for (const std::string& line : short_summary_lines(context, function_)) text_ += line + '\n';
-    text_ += '\n' + paint_.bold(time_column(context.measure.is_time() ? "Time" : "Events") + "Count Heat  Line") + '\n';
+    for (const SourceLine& line : function_.lines) {
+      if (is_shown(line)) count_columns_ = std::max(count_columns_, width_of(line_count_text(line)));
+    }
+    text_ += '\n' + paint_.bold(numbers(context.measure.is_time() ? "Time" : "Events", "Count") + "Heat  Line") + '\n';
     const SourceLine* previous = nullptr;
     for (const SourceLine& line : function_.lines) {
       if (!is_shown(line)) continue;
       if (previous == nullptr || previous->file != line.file) {
         write_file_heading(line, previous == nullptr);
       } else if (line.text && line.number > previous->number + 1) {
-        text_ += time_column("") + paint_.dim(fmt::format("{:>16}", "…")) + '\n';
+        text_ += numbers("", "") + paint_.dim(fmt::format("{:>10}", "…")) + '\n';
       }
       write_line(line);
       previous = &line;
@@ -87,14 +95,13 @@ class SourceListing {
   }
 
  private:
-  [[nodiscard]] double time_of(const SourceLine& line) const {
+  [[nodiscard]] std::uint64_t samples_of(const SourceLine& line) const {
     const auto found = samples_.find({line.file, line.number});
-    return found == samples_.end() ? 0
-                                   : share_of(static_cast<double>(found->second), static_cast<double>(total_samples_));
+    return found == samples_.end() ? 0 : found->second;
   }
 
-  [[nodiscard]] std::string time_column(std::string_view text) const {
-    return total_samples_ == 0 ? "" : fmt::format("{:>6} ", text);
+  [[nodiscard]] std::string numbers(std::string_view time, std::string_view count) const {
+    return (total_samples_ == 0 ? "" : fmt::format("{:>6} ", time)) + fmt::format("{:>{}} ", count, count_columns_);
   }
 
   /// The line's conditional jumps whose probability is known, hottest first. A static estimate lists them all.
@@ -119,7 +126,7 @@ class SourceListing {
   }
 
   [[nodiscard]] std::string fitted(const std::string& text) const {
-    const std::size_t margin = 18 + time_column("").size();
+    const std::size_t margin = 12 + numbers("", "").size();
     return options_.columns > 2 * margin ? shortened(text, options_.columns - margin) : text;
   }
 
@@ -129,19 +136,18 @@ class SourceListing {
   }
 
   void write_line(const SourceLine& line) {
-    std::string margin(10, ' ');
-    if (line.count) {
-      margin = fmt::format("{:>5} {}", rounded(line.count->value()), paint_.heat_cell(heat_.step(*line.count)));
-    }
+    const std::uint64_t samples = samples_of(line);
     const std::string text = fitted(printable(line.text.value_or("")));
-    text_ += fmt::format("{}{}{:>6}{}{}\n", time_column(time_of(line) > 0 ? percent(time_of(line)) : ""), margin,
-                         line.number, text.empty() ? "" : "  ", line.count ? text : paint_.dim(text));
+    text_ += fmt::format("{}{:4}{:>6}{}{}\n",
+                         numbers(samples > 0 ? sample_share_text(samples, total_samples_) : "", line_count_text(line)),
+                         line.count ? paint_.heat_cell(heat_.step(*line.count)) : "", line.number,
+                         text.empty() ? "" : "  ", line.count ? text : paint_.dim(text));
 
     const std::vector<BlockId> conditions = known_conditions(line);
     const std::size_t indent = std::min(text.find_first_not_of(' '), text.size());
     const auto write_note = [&](const std::string& note) {
       text_ +=
-          fmt::format("{}{:18}{}\n", time_column(""), "", paint_.dim(fitted(std::string(indent, ' ') + "↳ " + note)));
+          fmt::format("{}{:12}{}\n", numbers("", ""), "", paint_.dim(fitted(std::string(indent, ' ') + "↳ " + note)));
     };
     for (const BlockId id : std::span(conditions).first(std::min(conditions.size(), kMaxConditions))) {
       write_note(condition_text(id, line));
@@ -174,7 +180,8 @@ class SourceListing {
       otherwise += fmt::format(" ({})", target_name(function_, block.first_edge + 1));
     }
     return fmt::format("{} ×{}: taken {} to {}{}; {}", block_name(id),
-                       rounded(function_.blocks[index_of(id)].count.value()), percent(taken.probability), if_taken,
+                       count_text(Count::of(function_.blocks[index_of(id)])),
+                       probability_text(taken.probability, taken.interval), if_taken,
                        otherwise.empty() ? "" : ", else " + otherwise, edge_evidence(taken));
   }
 
@@ -186,6 +193,7 @@ class SourceListing {
   std::map<FileAndLine, std::uint64_t> samples_;
   std::uint64_t total_samples_;
   std::set<FileAndLine> shown_;
+  std::size_t count_columns_ = kPlainCountColumns;
   std::string text_;
 };
 

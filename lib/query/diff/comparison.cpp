@@ -143,7 +143,9 @@ class Comparison {
       if (!matching.edges[edge]) continue;
       const std::size_t old = *matching.edges[edge];
       const BlockId from = before.cfg.edges[old].from;
-      graph.edges[edge] = {before.cfg.instructions_of(from).back().address, before.edges[old].probability};
+      graph.edges[edge] = {.before_from = before.cfg.instructions_of(from).back().address,
+                           .before_probability = before.edges[old].probability,
+                           .before_interval = before.edges[old].interval};
       evidence.distances[edge] = odds_distance(old_edges[old], new_edges[edge]);
     }
     for (const Block& block : after.cfg.blocks) {

@@ -49,6 +49,7 @@ void CallFinder::add_targets(const Cfg& cfg, CallProfile& call) {
     for (CallTarget& target : targets) {
       // A PLT stub's counts cover all its callers, so split this call's count by the stub's shares.
       target.observed = Frequency::from_double(target.share * static_cast<double>(tally.count)).value();
+      target.traces = target.share * static_cast<double>(tally.traces);
       target.share *= tally.weight;
       call.targets.push_back(std::move(target));
     }

@@ -5,6 +5,7 @@
 #include <ranges>
 
 #include "model/code/function_key.h"
+#include "model/profile/doubt.h"
 #include "output/json/json_writer.h"
 #include "output/shared/captions.h"
 #include "output/shared/folding.h"
@@ -18,6 +19,7 @@ namespace {
 constexpr std::size_t kCalleeColumns = 40;
 
 void write_blocks(JsonWriter& json, const FunctionProfile& function, const HeatMeter& heat) {
+  const std::uint64_t samples = totals_of(function).samples;
   json.key("blocks").objects(std::views::iota(std::size_t{0}, function.blocks.size()), [&](std::size_t i) {
     const Block& code = function.cfg.blocks[i];
     const BlockProfile& block = function.blocks[i];
@@ -25,8 +27,10 @@ void write_blocks(JsonWriter& json, const FunctionProfile& function, const HeatM
     json.field("size", code.instruction_count);
     json.field("first", code.first_instruction);
     json.field("count", block.count);
+    json.field_if_present("countInterval", block.count_interval);
     json.field("heat", heat.step(block.count));
     json.field("samples", block.samples);
+    if (block.samples > 0) json.field("time", sample_share_text(block.samples, samples));
     json.field("infrequent", block.infrequent);
     json.field("coldPart", code.in_cold_part);
     json.field("exits", code.edge_count == 0 || code.end == BlockEnd::TailCall);
@@ -53,10 +57,12 @@ void write_edges(JsonWriter& json, const FunctionProfile& function, const HeatMe
     json.field("origin", edge.origin);
     json.field("observed", edge.observed);
     json.field("count", edge.count);
+    json.field_if_present("countInterval", edge.count_interval);
     json.field("heat", heat.step(edge.count));
     json.field("probability", edge.probability);
     json.field("estimate", edge.static_probability);
-    if (edge.interval) json.field("interval", std::array{edge.interval->low, edge.interval->high});
+    json.field_if_present("interval", edge.interval);
+    if (!edge.interval && doubt_of(edge)) json.field("isGuess", true);
     if (edge.misprediction_rate) json.field("mispredicted", edge.misprediction_rate);
   });
 }
@@ -76,6 +82,7 @@ void write_source(JsonWriter& json, const FunctionProfile& function, const HeatM
     json.field("number", line.number);
     json.field("text", line.text);
     json.field("count", line.count);
+    json.field_if_present("countInterval", line.count_interval);
     json.field("heat", heat.step(line.count.value_or(Frequency())));
     json.field("conditions", line.conditions);
   });
@@ -93,7 +100,8 @@ void write_calls(JsonWriter& json, const FunctionProfile& function) {
       json.field("name", brief_name(callee.name, kCalleeColumns));
       if (callee.address) json.field("key", key_of(callee).text());
       json.field("count", target.count);
-      json.field("share", target.share);
+      json.field_if_present("countInterval", target.count_interval);
+      json.field("share", probability_text(target.share, target.share_interval));
       json.field("seen", target.observed > 0);
     });
   });
@@ -101,9 +109,10 @@ void write_calls(JsonWriter& json, const FunctionProfile& function) {
 
 void write_findings(JsonWriter& json, const FunctionProfile& function) {
   json.key("findings").objects(function.findings, [&](const Finding& finding) {
-    json.field("isLoop", finding.kind == FindingKind::Loop);
     json.field("block", finding.block);
-    json.field("value", finding.value);
+    if (finding.kind == FindingKind::Loop) {
+      json.field("trips", (finding.is_lower_bound ? "≥" : "") + trips_text(finding.value, finding.is_lower_bound));
+    }
     json.field("summary", finding.summary);
     json.field("evidence", finding.evidence);
     json.field("source", finding.source);

@@ -1,4 +1,4 @@
-// Formats numbers as lib/output/shared/wording.cpp does.
+// Formats numbers as lib/base/number_text.cpp does.
 
 export const THREE_DIGITS = new Intl.NumberFormat("en", {minimumSignificantDigits: 3, maximumSignificantDigits: 3});
 

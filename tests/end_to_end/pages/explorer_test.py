@@ -146,6 +146,21 @@ class Explorer(ServeTest):
         self.assertIn(f"{edge['probability']:.1%} taken", browser.text(".line.selected"))
         self.assertIn("total += weigh(item);", browser.text(".line[style]"))
 
+    def test_the_page_words_doubt_as_the_listing_does(self) -> None:
+        self.walk_through(compiled("explored.c", "gcc", "-O2", "-g"))
+        worded = ""
+        for row in self.json("top")[:4]:
+            listing = self.cfgprof("report", row["function"]).stdout
+            self.open_report(row["function"])
+            for count, block in re.findall(r"(\S+) +\d+ [ │┌]+(B\d+):", listing):
+                self.assertEqual(self.browser.text(f"#{block} .numbers").split()[0], f"×{count}")
+                worded += count
+            labels = self.browser.run("return [...document.querySelectorAll('.label')].map(e => e.firstChild.data)")
+            self.assertLessEqual(set(labels), set(re.findall(r"[→↑] +(\S+%)", listing)))
+            worded += "".join(labels)
+        self.assertRegex(worded, "[–≤]")
+        self.assertRegex(worded, "[~<>]")
+
     def test_loops_the_hottest_path_findings_and_the_pipeline(self) -> None:
         self.open_tally()
         browser = self.browser

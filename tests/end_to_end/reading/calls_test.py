@@ -129,6 +129,21 @@ class Calls(CallsTest):
         self.assertIn(("work", "far"), self.arcs("report", "--binary", "calls"))
         self.assertEqual(self.nodes["far"]["binary"], str(self.library))
 
+    def test_a_function_has_the_same_calls_in_the_graph_as_in_its_report(self) -> None:
+        for with_branches in (True, False):
+            self.database.unlink(missing_ok=True)
+            self.load(with_branches=with_branches)
+            arcs = self.arcs("report")
+            for name in ("work", "one", "far"):
+                (function,) = self.json("report", name)["functions"]
+                self.assertEqual(self.nodes[name]["calls"], function["entries"])
+                self.assertEqual(self.nodes[name]["calls_interval"], function["entries_interval"])
+            (work,) = self.json("report", "work")["functions"]
+            targets = [target for call in work["calls"] for target in call["targets"]]
+            for each in (*arcs.values(), *targets, *work["calls"], *work["lines"], *work["blocks"], *work["edges"]):
+                low, high = each["count_interval"]
+                self.assertTrue(low <= each["count"] <= high, each)
+
     def test_views_say_what_they_leave_out(self) -> None:
         self.load()
         self.assertRegex(self.cfgprof("report", "--callgraph").stdout, r"→ far in libcallees.so  \(seen ")
@@ -153,6 +168,7 @@ class Calls(CallsTest):
         self.assertAlmostEqual(arcs["work", "far"]["count"] / arcs["main", "work"]["count"], calls_for_each, places=3)
         self.assertLess(arcs["recursive", "recursive"]["count"], 2**20)
         self.assertEqual(self.arcs("report"), arcs)
+        self.assertNotIn("_interval", json.dumps([work, self.nodes, list(arcs.values())]))
 
     def test_hostile_names_stay_text(self) -> None:
         name = '</b><script>"&\\N\x1b[2J'

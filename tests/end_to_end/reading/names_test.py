@@ -69,13 +69,13 @@ class Names(ProgramTest):
         times = {code.strip(): time for time, code in re.findall(r"(?m)^ *([\d.]+%) +\S+ +\d+ +\d+ (.*)$", text)}
         self.assertEqual(sorted(times.values()), ["25.0%", "75.0%", "75.0%"], text)
         self.assertEqual(times["return rebate(x);"], "75.0%")
-        self.assertEqual(text.splitlines()[6], "  Time Count Heat  Line")
+        self.assertRegex(text.splitlines()[6], "^  Time +Count Heat  Line$")
         self.assertNotIn("static", "".join(re.findall("↳.*", text)))
 
     def test_calls_that_samples_cannot_see_are_marked_and_unknown_ones_left_out(self) -> None:
         self.sample({"0x1234": 3000, "main": 1000})
         text = self.cfgprof("report", "--callgraph").stdout
-        self.assertRegex(text, r"~[\d.]+\w? +→ (bill|invoice)")
+        self.assertRegex(text, r"(~|≤|≥|–)[\d.]+\w? +→ (bill|invoice)")
         self.assertIn("guesses", text)
         self.assertNotIn("__assert_fail", text)
         self.assertIn("__assert_fail", self.cfgprof("estimate", self.program, "--callgraph").stdout)

@@ -80,6 +80,15 @@ TEST_CASE("blocks have heat colours, and edges a label, a tooltip and a pen widt
              Contains("add eax, 11") && Contains("Probability 12.34%") && Contains("Counts are estimates"));
 }
 
+TEST_CASE("a picture shows doubt in its labels, and keeps the exact probability in the tooltip") {
+  FunctionProfile function = branch();
+  function.blocks[0].count_interval = CountInterval{Frequency(1), Frequency(51'000)};
+  function.edges[1].interval = Interval{0.01, 0.4};
+  const std::string dot = cfg_dot(test_context(), function, {});
+  CHECK_THAT(line_with(dot, "B0 ["), Contains("×≤60k") && Contains("Count 1–60k"));
+  CHECK_THAT(line_with(dot, "B0 -> B2 ["), Contains(R"(label="~12%")") && Contains("Probability 12.34%"));
+}
+
 TEST_CASE("a jump within the function names its block") {
   FunctionProfile function = branch();
   function.disassembly[3] = "bnd jne 0x1010 <+0x10>";

@@ -28,7 +28,10 @@ Json document(const ProfileContext& context, const FunctionProfile& function,
 TEST_CASE("a profile has exactly the documented fields") {
   FunctionProfile function = two_way_branch();
   function.samples = 9;
+  function.entries_interval = CountInterval{Frequency(1), Frequency(4'000'000)};
   function.blocks[2].infrequent = true;
+  function.blocks[2].count_interval = CountInterval{Frequency(0), Frequency(9000)};
+  function.edges[0].count_interval = CountInterval{Frequency(700'000), Frequency(800'000)};
   function.edges[0].interval = Interval{0.7, 0.8};
   function.edges[0].misprediction_rate = 0.125;
   function.edges[0].observed = 731;
@@ -43,10 +46,13 @@ TEST_CASE("a profile has exactly the documented fields") {
     "sources": ["timer"], "counts": "estimated",
     "window": {"start": "1970-01-02T00:00:00Z", "end": "1970-01-02T00:01:00Z"}, "measure": "cpu-time",
     "functions": [{"name": "test", "address": "0x1000", "samples": 9, "share": 0.5,
+      "entries": 1048576, "entries_interval": [1, 4000000],
       "blocks": [{"start": "0x1000", "end": "0x1010", "count": 1048576, "heat": 99, "infrequent": false},
                  {"start": "0x1010", "end": "0x1020", "count": 786432, "heat": 96, "infrequent": false},
-                 {"start": "0x1020", "end": "0x1030", "count": 8192, "heat": 50, "infrequent": true}],
+                 {"start": "0x1020", "end": "0x1030", "count": 8192, "count_interval": [0, 9000], "heat": 50,
+                  "infrequent": true}],
       "edges": [{"from": "0x100c", "to": "0x1010", "kind": "taken", "count": 786432, "probability": 0.75,
+                 "count_interval": [700000, 800000],
                  "interval": [0.7, 0.8], "misprediction_rate": 0.125, "static_probability": 0.5, "observed": 731,
                  "origin": "measured"},
                 {"from": "0x100c", "to": null, "kind": "fallthrough", "count": 262144, "probability": 0.25,
@@ -67,6 +73,7 @@ TEST_CASE("the longest numbers, and those that JSON lacks, are written validly")
   FunctionProfile function = two_way_branch();
   function.cfg.edges[0].target = ElfAddress{kMaxCount};
   function.edges[0] = {.count = Frequency::max(),
+                       .count_interval = CountInterval{Frequency::max(), Frequency::max()},
                        .probability = kLongestDouble,
                        .static_probability = kLongestDouble,
                        .interval = Interval{kLongestDouble, kLongestDouble},

@@ -61,13 +61,46 @@ Most time: B1 75.0%, B0 25.0%
                   │   1018  add eax, 6
                   │   101c  add eax, 7
                   │   ↑  75.0%  taken B1            measured 70.0–80.0%, 2.0% mispredicted, seen 731×
-                  │   →  25.0%  fallthrough B2      inferred
+                  │   →   ~25%  fallthrough B2      inferred
        4.10k  85    B2: returns
                       1020  add eax, 8
                       1024  add eax, 9
                       1028  add eax, 10
                       102c  add eax, 11
 )");
+}
+
+TEST_CASE("doubtful counts and probabilities are shown as such, in a column that fits them") {
+  FunctionProfile function = counting_loop();
+  function.entries_interval = function.blocks[0].count_interval = CountInterval{Frequency(1), Frequency(12'000)};
+  function.blocks[1].count_interval = CountInterval{Frequency(5500), Frequency(41'000)};
+  function.edges[1] = {.count = Frequency(16'000),
+                       .count_interval = CountInterval{Frequency(3000), Frequency(41'000)},
+                       .probability = 0.98,
+                       .interval = Interval{0.55, 1},
+                       .observed = 3,
+                       .origin = Origin::Blended};
+  CHECK_THAT(cfg_text(test_context(), function, {}),
+             Contains("ranges and bounds are 90% intervals\nEntered ≤20k times\n") &&
+                 Contains("\n  Time    Count Heat\n 25.0%     ≤20k  85    B0") &&
+                 Contains("\n 75.0% 5.5k–41k  99  ┌ B1") && Contains("\n          4.10k  85    B2") &&
+                 Contains(">55%  taken B1            blended 55–100%, seen 3×"));
+  CHECK_THAT(cfg_text(test_context(), function, {.edge_labels = EdgeLabels::Weight}), Contains("W:3k–50k"));
+}
+
+TEST_CASE("a call graph marks plain guesses, and lines its names up after the widest count") {
+  const CallGraph graph{.sources = {SourceKind::Timer},
+                        .counts = CountKind::Estimated,
+                        .nodes = {{.function = {.name = "work"},
+                                   .calls = {Frequency(300), CountInterval{Frequency(120), Frequency(1100)}}},
+                                  {.function = {.name = "main"}}},
+                        .arcs = {{.caller = 1, .callee = 0, .count = Frequency(290)}},
+                        .focus = 0};
+  CHECK_THAT(call_graph_text(graph, {}), Catch::EndsWith(R"(
+  Time Heat    Calls
+    0%   0  120–1.1k  work
+                ~290    ← main
+)"));
 }
 
 TEST_CASE("the text view obeys its options") {

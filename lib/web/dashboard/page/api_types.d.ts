@@ -64,7 +64,9 @@ interface BranchChange {
   from: string;
   kind: string;
   before_probability: number;
+  before_interval?: [number, number];
   after_probability: number;
+  after_interval?: [number, number];
 }
 
 interface Diff {

@@ -1,6 +1,7 @@
 import {byId, classes, html, populate} from "../../shared/dom.js";
+import {probabilityText} from "../../shared/doubt.js";
 import {groupedBy, sortedDescending} from "../../shared/lists.js";
-import {baseName, counted, grouped, percent, rounded} from "../../shared/wording.js";
+import {baseName, counted, grouped, rounded} from "../../shared/wording.js";
 
 import {callApi} from "./api.js";
 import {buildChoice} from "./groups.js";
@@ -122,11 +123,12 @@ function functionChangeRow(change) {
 /** @param {BranchChange} change */
 function branchChangeRow(change) {
   const {before_probability: before, after_probability: after} = change;
-  const points = `${after < before ? "−" : "+"}${Math.abs(100 * (after - before)).toFixed(1)} pt`;
+  const points = `${after < before ? "−" : "+"}${Math.abs(100 * (after - before)).toFixed(0)} pt`;
   return html(
     "div", {class: "row", title: printable(change.function)}, html("code", {}, printable(change.function)),
-    html("span", {}, `${change.from}${printable(change.build_suffix)} ${change.kind}`), numberCell(percent(before)),
-    numberCell(percent(after)), numberCell(points, after > before ? "rose" : "fell")
+    html("span", {}, `${change.from}${printable(change.build_suffix)} ${change.kind}`),
+    numberCell(probabilityText(before, change.before_interval)),
+    numberCell(probabilityText(after, change.after_interval)), numberCell(points, after > before ? "rose" : "fell")
   );
 }
 

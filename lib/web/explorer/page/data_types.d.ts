@@ -27,8 +27,10 @@ interface Block {
   first: number;  // instruction
   size: number;  // in instructions
   count: number;
+  countInterval?: [number, number];
   heat: number;
   samples: number;
+  time?: string;  // its share of the function's samples, if it has any
   infrequent: boolean;
   coldPart: boolean;
   exits: boolean;
@@ -46,15 +48,17 @@ interface Edge {
   origin: string;
   observed: number;
   count: number;
+  countInterval?: [number, number];
   heat: number;
   probability: number;
   estimate: number;  // the static probability
   interval?: [number, number];
+  isGuess?: boolean;  // it was inferred, and has no interval
   mispredicted?: number;
 }
 
 type Position = {name: string, file: number, line: number, inlinedAt: number | null};
-type Target = {name: string, key?: string, count: number, share: number, seen: boolean};
+type Target = {name: string, key?: string, count: number, countInterval?: [number, number], share: string, seen: boolean};
 type Call = {instruction: number, block: number, indirect: boolean, targets: Target[]};
 
 interface Line {
@@ -62,14 +66,14 @@ interface Line {
   number: number;
   text: string | null;
   count: number | null;
+  countInterval?: [number, number];
   heat: number;
   conditions: number[];  // the blocks whose conditional jump is on this line
 }
 
 interface Finding {
-  isLoop: boolean;
   block: number;
-  value: number;
+  trips?: string;  // only for a loop
   summary: string;
   evidence: string;
   source: string;

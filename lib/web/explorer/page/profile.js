@@ -1,3 +1,4 @@
+import {probabilityText} from "../../shared/doubt.js";
 import {groupedBy, sortedDescending, sumOf} from "../../shared/lists.js";
 import {baseName, percent} from "../../shared/wording.js";
 
@@ -54,9 +55,13 @@ export class Profile {
     return sortedDescending((this.calling.get(block) ?? []).flatMap((call) => call.targets), (target) => target.count);
   }
 
-  /** @param {number} samples */
-  timeShare(samples) {
-    return samples > 0 ? percent(samples / this.samples) : "";
+  /** @param {Edge[]} edges some or all of one block's @returns {string} the probability that one of them is followed */
+  oddsOf(edges) {
+    const probability = Math.min(sumOf(edges, (edge) => edge.probability), 1);
+    if (edges.length > 1 && edges.length === this.edgesFrom(edges[0].from).length) return percent(probability);
+    /** @type {(end: number) => number} */
+    const sumOfEnds = (end) => sumOf(edges, (edge) => edge.interval?.[end] ?? (edge.isGuess ? end : edge.probability));
+    return probabilityText(probability, [sumOfEnds(0), Math.min(sumOfEnds(1), 1)]);
   }
 
   /** @param {number} heat @returns {string} a style that gives an element its colours */

@@ -1,8 +1,9 @@
 // Draws the nodes of a graph: a card for a block, and a pill for a fold or for a target outside the function.
 
 import {classes, populate, svg} from "../../../shared/dom.js";
+import {countInFull, countText} from "../../../shared/doubt.js";
 import {sumOf} from "../../../shared/lists.js";
-import {counted, grouped, percent, rounded, shortened} from "../../../shared/wording.js";
+import {counted, grouped, percent, shortened} from "../../../shared/wording.js";
 
 import {NOTABLE_SHARE} from "./drawing.js";
 
@@ -125,14 +126,14 @@ function blockCard(profile, node, detail) {
   const block = profile.blocks[node.block];
   const isEntry = node.block === profile.data.entry;
   const lines = cardLines(profile, node, detail);
-  const time = profile.timeShare(block.samples);
+  const {time} = block;
   const showsTime = block.samples > (detail === "brief" ? NOTABLE_SHARE * profile.samples : 0);
   const title = classes(node.name, isEntry && "entry", block.exits && !isEntry && "exit");
-  const numbers = `×${rounded(block.count)}${showsTime ? ` · ${time} ${profile.page.measure()}` : ""}`;
+  const numbers = `×${countText(block)}${showsTime ? ` · ${time} ${profile.page.measure()}` : ""}`;
   const width = 2 * CARD_PADDING + Math.max(widthOf(`${title}  ${numbers}`), ...lines.map(({text}) => widthOf(text)));
   const height = HEADING_HEIGHT + LINE_HEIGHT * lines.length + 7;
   const tooltip = [
-    `${node.name} at 0x${block.start}`, block.roles, `Count ${grouped(block.count)}`,
+    `${node.name} at 0x${block.start}`, block.roles, `Count ${countInFull(block)}`,
     time && `${time} of the ${profile.page.measure()}`
   ];
 
@@ -190,11 +191,11 @@ export function cardFor(profile, node, detail) {
     return pill(shortened(node.name, CARD_COLUMNS), node.name, {class: "node outside"}, profile.linkTo(callee));
   }
   const members = node.members.map((id) => profile.blocks[id]);
-  const time = profile.timeShare(sumOf(members, (block) => block.samples));
+  const samples = sumOf(members, (block) => block.samples);
   const tooltip = [
     `${counted(members.length, "folded block")}; click to unfold`,
-    `Hottest count ${grouped(members[0].count)}`,
-    time && `${time} of the ${profile.page.measure()}`,
+    `Hottest count ${countInFull(members[0])}`,
+    samples > 0 && `${grouped(samples)} of the function's ${counted(profile.samples, "sample")}`,
   ];
   const attributes =
     {id: node.id, class: "node fold", style: profile.heatStyle(members[0].heat), "data-unfold": node.id};

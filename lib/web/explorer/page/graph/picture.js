@@ -1,6 +1,7 @@
 import {populate, svg} from "../../../shared/dom.js";
+import {countInFull, countText, isWellKnown, totalOf} from "../../../shared/doubt.js";
 import {groupedBy, maxBy, sumOf} from "../../../shared/lists.js";
-import {counted, exactPercent, grouped, percent, rounded} from "../../../shared/wording.js";
+import {counted, exactPercent} from "../../../shared/wording.js";
 import {layOut} from "../layout/layout.js";
 import {evidenceLines} from "../panels/parts.js";
 
@@ -39,13 +40,13 @@ function roundedPath(points) {
 }
 
 /** @param {Arrow} arrow */
-function arrowTooltip({from, to, edges, count, probability}) {
+function arrowTooltip({from, to, edges, probability}) {
   const cases = sumOf(edges, (edge) => edge.cases);
   const what = edges.length > 1 ? counted(edges.length, "edge") : cases > 1 ? counted(cases, "case") : edges[0].kind;
   return [
     `${from.name} -> ${to.name}`,
     ...from.kind === "block" ? [`Probability ${exactPercent(Math.min(probability, 1))}`] : [],
-    `Count ${grouped(count)} (${what})`,
+    `Count ${countInFull(totalOf(edges))} (${what})`,
     ...edges.length === 1 && from.kind === "block" ? evidenceLines(edges[0]) : [],
   ].join("\n");
 }
@@ -139,8 +140,8 @@ export class Picture {
   /** @param {number} loop @param {Box} box */
   drawLoop(loop, box) {
     const {loops, findings} = this.profile.data;
-    const trips = findings.find((finding) => finding.isLoop && finding.block === loops[loop].header)?.value;
-    const rounds = trips === undefined ? "" : ` · ${trips < 100 ? trips.toFixed(1) : rounded(Math.round(trips))} trips`;
+    const trips = findings.find((finding) => finding.trips && finding.block === loops[loop].header)?.trips;
+    const rounds = trips === undefined ? "" : ` · ${trips} trips`;
     return svg(
       "g", {class: "loop"}, svg("rect", {...box, rx: 12}),
       svg("text", {x: box.x + 10, y: box.y + 14}, `loop ${loop + 1}${rounds}`)
@@ -172,7 +173,9 @@ export class Picture {
     const at = sharesTrunk ? {x: end.x + 7, y: end.y - 8} : {x: start.x + 7, y: start.y + 13};
     const onLeft = !sharesTrunk && siblings.some((sibling) => sibling.points[0].x > start.x);
     const place = onLeft ? {x: start.x - 7, y: at.y, "text-anchor": "end"} : at;
-    const text = weights ? `W:${arrow.count}` : percent(probability);
+    const total = totalOf(arrow.edges);
+    const text =
+      weights ? `W:${isWellKnown(total) ? total.count : countText(total)}` : this.profile.oddsOf(arrow.edges);
     // Where several trunks end at one node, only the hottest has room for a label.
     const isHidden = sharesTrunk &&
       this.drawing.arrows.find(({to, edges}) => to === arrow.to && edges[0].kind === edge.kind) !== arrow;

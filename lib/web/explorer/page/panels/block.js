@@ -1,5 +1,6 @@
 import {html} from "../../../shared/dom.js";
-import {counted, grouped, percent, rounded} from "../../../shared/wording.js";
+import {countInFull, countText} from "../../../shared/doubt.js";
+import {counted, grouped} from "../../../shared/wording.js";
 
 import {blockChip, calleeRow, evidenceLines, findingRow, section} from "./parts.js";
 
@@ -30,8 +31,8 @@ function outgoingEdgeRow(profile, edge) {
   return html(
     "button", {class: "item way", "data-block": edge.to ?? undefined},
     edge.to === null ? html("code", {}, edge.outside) : blockChip(profile, edge.to),
-    html("span", {}, `${kind}, ×${rounded(edge.count)}`), html("strong", {}, percent(edge.probability)),
-    probabilityBar(edge), html("small", {}, evidenceLines(edge).join("\n"))
+    html("span", {}, `${kind}, ×${countText(edge)}`), html("strong", {}, profile.oddsOf([edge])), probabilityBar(edge),
+    html("small", {}, evidenceLines(edge).join("\n"))
   );
 }
 
@@ -39,10 +40,11 @@ function outgoingEdgeRow(profile, edge) {
  * @param {Profile} profile
  * @param {Edge} edge
  */
-function incomingEdgeRow(profile, {from, kind, origin, count}) {
+function incomingEdgeRow(profile, edge) {
+  const {from, kind, origin} = edge;
   return html(
     "button", {class: "item way", "data-block": from}, blockChip(profile, from), html("span", {}, `${kind}, ${origin}`),
-    html("span", {}, `×${rounded(count)}`)
+    html("span", {}, `×${countText(edge)}`)
   );
 }
 
@@ -95,7 +97,7 @@ export function blockPanel(profile, id) {
   /** @type {(value: string, caption: string, title: string) => HTMLElement} */
   const figure = (value, caption, title) => html("div", {title}, html("strong", {}, value), html("small", {}, caption));
   const callees = (profile.calling.get(id) ?? []).flatMap((call) => call.targets.map((target) => {
-    return calleeRow(profile, target, `${call.indirect ? `${percent(target.share)}, ` : ""}×${rounded(target.count)}`);
+    return calleeRow(profile, target, `${call.indirect ? `${target.share}, ` : ""}×${countText(target)}`);
   }));
   /** @type {(title: string, edges: Edge[], row: (profile: Profile, edge: Edge) => Child) => Child} */
   const edgeSection = (title, edges, row) => {
@@ -108,11 +110,8 @@ export function blockPanel(profile, id) {
       [`0x${block.start}`, block.roles, block.infrequent ? "infrequent" : ""].filter(Boolean).join(", ")
     ),
     html(
-      "div", {class: "figures"}, figure(rounded(block.count), "executions", grouped(block.count)),
-      figure(
-        profile.timeShare(block.samples) || "0%", `of the ${profile.page.measure()}`,
-        "Its share of the function's samples"
-      ),
+      "div", {class: "figures"}, figure(countText(block), "executions", countInFull(block)),
+      figure(block.time ?? "–", `of the ${profile.page.measure()}`, "Its share of the function's samples"),
       figure(grouped(block.samples), "samples", "The samples taken in this block")
     ),
     section(

@@ -1,6 +1,6 @@
 import {html} from "../../../shared/dom.js";
-import {groupedBy, sortedDescending, sumOf} from "../../../shared/lists.js";
-import {rounded} from "../../../shared/wording.js";
+import {countText, isWellKnown, totalOf} from "../../../shared/doubt.js";
+import {groupedBy, sortedDescending} from "../../../shared/lists.js";
 import {briefLines} from "../graph/cards.js";
 
 import {blockChip, calleeRow, findingRow, section} from "./parts.js";
@@ -15,11 +15,11 @@ const MAX_LISTED_BLOCKS = 40;
  * @param {number} id
  */
 function hotBlockRow(profile, id) {
-  const {count, samples} = profile.blocks[id];
+  const block = profile.blocks[id];
   return html(
     "button", {class: "item hot", "data-block": id}, blockChip(profile, id),
-    html("code", {}, briefLines(profile, id)[0]?.text), html("span", {}, `×${rounded(count)}`),
-    html("span", {title: `Its share of the function's ${profile.page.measure()}`}, profile.timeShare(samples))
+    html("code", {}, briefLines(profile, id)[0]?.text), html("span", {}, `×${countText(block)}`),
+    html("span", {title: `Its share of the function's ${profile.page.measure()}`}, block.time)
   );
 }
 
@@ -42,8 +42,9 @@ export function functionPanel(profile) {
   const made =
     calls.flatMap((call) => call.targets.filter((target) => target.seen || !probablyNeverRan(profile, call.block)));
   const sites = groupedBy(made, (target) => target.key ?? target.name);
-  const times = guessesCalls ? "×~" : "×";
-  const callees = [...sites.values()].map((own) => ({...own[0], count: sumOf(own, (target) => target.count)}));
+  /** @param {import("../../../shared/doubt.js").Counted} callee */
+  const times = (callee) => `×${guessesCalls && isWellKnown(callee) ? "~" : ""}${countText(callee)}`;
+  const callees = [...sites.values()].map((own) => ({target: own[0], ...totalOf(own)}));
   return [
     section("Findings", findings.map((finding) => findingRow(profile, finding)), 4),
     section(
@@ -51,10 +52,7 @@ export function functionPanel(profile) {
     ),
     section(
       guessesCalls ? "Calls (counts are guesses)" : "Calls",
-      sortedDescending(
-        callees, (each) => each.count
-      ).map((each) => calleeRow(profile, each, times + rounded(each.count))),
-      6
+      sortedDescending(callees, (each) => each.count).map((each) => calleeRow(profile, each.target, times(each))), 6
     ),
     section("About", summary.map((line) => html("p", {}, line))),
   ];

@@ -1,6 +1,7 @@
 import {classes, html, populate} from "../../../shared/dom.js";
+import {countText} from "../../../shared/doubt.js";
 import {getOrInsert, groupedBy} from "../../../shared/lists.js";
-import {baseName, exactPercent, percent, rounded} from "../../../shared/wording.js";
+import {baseName, exactPercent} from "../../../shared/wording.js";
 
 import {evidenceLines} from "./parts.js";
 
@@ -40,8 +41,13 @@ function conditionChip(profile, block) {
     [`The jump of B${block} is taken ${exactPercent(taken.probability)} of the time`, ...evidenceLines(taken)];
   return html(
     "button", {class: `condition ${taken.origin}`, title: title.join("\n"), "data-block": block},
-    `${percent(taken.probability)} taken`
+    `${profile.oddsOf([taken])} taken`
   );
+}
+
+/** @param {Line} line */
+function lineCountText({count, countInterval}) {
+  return count === null ? "" : countText({count, countInterval});
 }
 
 /**
@@ -62,14 +68,16 @@ export function sourcePanel(profile, selected) {
       "data-block": blocks.get(line),
     };
     return html(
-      "div", attributes, html("b", {}, line.count === null ? "" : rounded(line.count)),
-      html("span", {}, String(line.number)),
+      "div", attributes, html("b", {}, lineCountText(line)), html("span", {}, String(line.number)),
       html("code", {}, line.text, ...line.conditions.map((block) => conditionChip(profile, block)))
     );
   };
+  const style = `--count-columns:${lines.reduce((most, line) => Math.max(most, lineCountText(line).length), 6)}`;
   return [...groupedBy(lines, (line) => line.file)].map(([file, own]) => {
     const unread = own.every((line) => line.text === null) && html("p", {}, "The file could not be read.");
     const heading = html("h2", {title: files[file]}, baseName(files[file]));
-    return populate(html("section", {class: "file"}, heading, unread), {}, own.map((line, i) => row(line, own[i - 1])));
+    return populate(
+      html("section", {class: "file", style}, heading, unread), {}, own.map((line, i) => row(line, own[i - 1]))
+    );
   });
 }
