@@ -48,7 +48,7 @@ Result<int> dump(const char* path, std::string_view binary, const CollectOptions
                  "\n",
                  sample.period, speed.nanoseconds(),
                  fmt::join(std::array{h.steps, h.end, h.follows_system_call, h.lines, h.slow_operations,
-                                      h.chained_cycles, h.slow_lines, h.line_nanoseconds, h.nanoseconds},
+                                      h.chained_cycles, h.nanoseconds},
                            ","),
                  fmt::join(runs_of(trace, process, binary), ","));
   };

@@ -89,12 +89,8 @@ INLINE long read_and_time_line(struct Machine* m, void* to, U64 address) {
   const U64 start = bpf_ktime_get_ns();
   if (start >= m->deadline || read_target(to, kLineSize, address) != 0) return 1;
   const S64 longer_by = (S64)(bpf_ktime_get_ns() - start - m->quick_read);
-  if (!shares_translation(m, address) || longer_by <= 0) return 0;
-  if (longer_by > kMinSlowLineNanoseconds) {
-    ++m->trace.slow_lines;
+  if (shares_translation(m, address) && longer_by > kMinSlowLineNanoseconds) {
     m->line_wait = kCyclesPerNanosecond * (longer_by < kMaxSlowLineNanoseconds ? longer_by : kMaxSlowLineNanoseconds);
-  } else {
-    m->trace.line_nanoseconds += (U32)longer_by;
   }
   return 0;
 }

@@ -49,8 +49,6 @@ struct TraceHeader {
   __u32 lines;                // cache lines that its loads and stores touched
   __u32 slow_operations;      // divisions and exchanges
   __u32 chained_cycles;       // spent waiting for results that depend on each other, slow reads included
-  __u32 slow_lines;           // that came from main memory, to judge by the time of the read
-  __u32 line_nanoseconds;     // by which the other reads took longer than one from the nearest cache
   __u32 follows_system_call;  // whether the tick fell just as one returned
 };
 
