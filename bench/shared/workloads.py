@@ -4,6 +4,7 @@ import dataclasses
 import json
 import os
 import resource
+import shutil
 import signal
 import subprocess
 import sys
@@ -84,6 +85,12 @@ class Workload:
                 return max(1, round(seconds * repeats / (longer - taken)))
             repeats, taken = 2 * repeats, longer
         sys.exit(f"{self.name}: more repeats take no more time")
+
+
+def require_programs(workloads: Sequence[Workload]) -> None:
+    missing = {each.package for each in workloads if not (os.path.exists(each.binary) and shutil.which(each.argv[0]))}
+    if missing:
+        sys.exit(f"install the packages {' '.join(sorted(missing))}")
 
 
 def children_cpu_seconds() -> float:

@@ -45,6 +45,7 @@ enum class RelocationKind : std::uint8_t {
 /// The constants of an instruction set and its ABI.
 struct IsaTraits {
   std::uint8_t min_instruction_bytes = 0;
+  std::uint8_t system_call_bytes = 0;
   std::uint8_t function_alignment = 0;  // that compilers use, in bytes
   /// The number of the register with the condition flags, as in a perf event's `sample_regs_user`.
   std::uint8_t perf_flags_register = 0;

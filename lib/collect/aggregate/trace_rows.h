@@ -4,6 +4,7 @@
 
 #include "collect/aggregate/aggregator.h"
 #include "collect/lookahead/trace.h"
+#include "collect/lookahead/weights/trace_weigher.h"
 
 namespace cfgprof {
 
@@ -13,9 +14,17 @@ struct Trace {
   std::vector<TraceBranch> branches;
 };
 
-/// Keeps a sample together with the trace that began at it, or counts it as dropped. `nanoseconds` is how long the
-/// thread takes to run the trace.
-void add_trace(const Source& source, const SampleRecord& sample, const Trace& trace, double nanoseconds,
+/// Instructions of a trace that ran in sequence.
+struct TracedRun {
+  RuntimeAddress first{};
+  RuntimeAddress last{};
+  double place = 0;  // of its middle, from 0 at the trace's start to 1 at its end
+};
+/// One more than the trace has branches.
+std::vector<TracedRun> runs_of(const Trace& trace);
+
+/// Keeps a sample together with the trace that began at it, or counts it as dropped.
+void add_trace(const Source& source, const SampleRecord& sample, const Trace& trace, TraceWeight weight,
                Aggregator& aggregator);
 
 }  // namespace cfgprof

@@ -42,6 +42,8 @@ class Tracer {
   [[nodiscard]] int descriptor() const;
   /// Visits the buffered traces. Those of one CPU come in order.
   void drain();
+  /// Of one trace, in nanoseconds.
+  [[nodiscard]] std::uint64_t time_limit() const { return settings_.max_nanoseconds; }
   /// Lets traces go on reading the time. Call it about once a second.
   void follow_clock();
 

@@ -1,5 +1,7 @@
 #include "collect/sources/calibration.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <vector>
 
@@ -37,6 +39,22 @@ constexpr int kMeasurementsAveraged = 64;
 /// The fastest trial counts, since an interrupt or a cold cache may slow the others.
 constexpr int kSpeedTrials = 3;
 constexpr std::uint64_t kInstructions = 40'000;
+constexpr std::uint64_t kSystemCalls = 8;
+
+void make_system_calls(std::uint64_t count) {
+  for (std::uint64_t made = 0; made < count; ++made) getppid();
+}
+
+/// The nanoseconds of one of the `count` things that `run` does.
+double time_each(void (*run)(std::uint64_t), std::uint64_t count) {
+  Nanoseconds quickest = Nanoseconds::max();
+  for (int attempt = 0; attempt < kSpeedTrials; ++attempt) {
+    const Nanoseconds start = monotonic_time();
+    run(count);
+    quickest = std::min(quickest, monotonic_time() - start);
+  }
+  return static_cast<double>(std::max(quickest, Nanoseconds(1)).count()) / static_cast<double>(count);
+}
 
 }  // namespace
 
@@ -53,20 +71,14 @@ Nanoseconds measure_interrupt_cost(PerfKernel& kernel) {
   return std::chrono::duration_cast<Nanoseconds>(pauses[kTicksMeasured / 2] * kColdCacheMargin);
 }
 
-CoreSpeed::CoreSpeed() {
+SpeedMeter::SpeedMeter() {
   while (measurements_ < kFirstMeasurements) measure();
 }
 
-void CoreSpeed::measure() {
-  Nanoseconds quickest = Nanoseconds::max();
-  for (int attempt = 0; attempt < kSpeedTrials; ++attempt) {
-    const Nanoseconds start = monotonic_time();
-    run_simple_instructions(kInstructions);
-    quickest = std::min(quickest, monotonic_time() - start);
-  }
+void SpeedMeter::measure() {
   measurements_ = std::min(measurements_ + 1, kMeasurementsAveraged);
-  const double each = static_cast<double>(std::max(quickest, Nanoseconds(1)).count()) / kInstructions;
-  nanoseconds_ += (each - nanoseconds_) / measurements_;
+  speed_.instruction += (time_each(run_simple_instructions, kInstructions) - speed_.instruction) / measurements_;
+  speed_.system_call += (time_each(make_system_calls, kSystemCalls) - speed_.system_call) / measurements_;
 }
 
 }  // namespace cfgprof

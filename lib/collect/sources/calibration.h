@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/time.h"
+#include "collect/lookahead/weights/weight_model.h"
 #include "collect/perf/kernel.h"
 
 namespace cfgprof {
@@ -11,17 +12,16 @@ namespace cfgprof {
 Nanoseconds measure_interrupt_cost(PerfKernel& kernel);
 
 /// Measures the present speed of this machine's cores, which changes with their clock and the load on SMT siblings.
-class CoreSpeed {
+class SpeedMeter {
  public:
-  CoreSpeed();
+  SpeedMeter();
 
   /// Takes a few microseconds.
   void measure();
-  /// The time of one simple instruction, among many that do not depend on each other.
-  [[nodiscard]] double nanoseconds() const { return nanoseconds_; }
+  [[nodiscard]] const MachineSpeed& speed() const { return speed_; }
 
  private:
-  double nanoseconds_ = 0;
+  MachineSpeed speed_;
   int measurements_ = 0;
 };
 

@@ -6,8 +6,8 @@
 
 #include "base/log.h"
 #include "collect/aggregate/trace_rows.h"
-#include "collect/lookahead/trace_duration.h"
 #include "collect/lookahead/tracer.h"
+#include "collect/lookahead/weights/program_weighers.h"
 #include "collect/perf/attr.h"
 #include "collect/sources/calibration.h"
 #include "collect/sources/sample_source.h"
@@ -66,16 +66,15 @@ class LookaheadSource final : public SampleSource {
     const auto end = static_cast<TraceEnd>(header.end);
     ++aggregator.totals().trace_ends[std::string(name_of(end))];
     if (end == kEndNotPermitted) grant_permit_if_admitted(sample.context.pid, header.identity);
-    if (trace && header.steps > 0) {
+    // A tick at a system call instruction has no steps, but shows that the call was reached.
+    if (trace && (header.steps > 0 || end == kEndSystemCall)) {
       traced_ = true;
       ticks_until_warning_ = 0;
-      add_trace(source_, *accepted, *trace, duration_.nanoseconds(header, trace->branches, speed_.nanoseconds()),
-                aggregator);
+      weigh_and_add(*accepted, *trace, aggregator);
     } else {
       aggregator.add_sample(plain_source_, *accepted, condition_flags_of(sample));
       count_untraced(end);
     }
-    if (trace && observer_) observer_(*accepted, *trace, aggregator.process_of(*accepted));
     if (trace) trace_nanoseconds_ += (header.nanoseconds - trace_nanoseconds_) / kTracesAveraged;
     return period;
   }
@@ -93,6 +92,24 @@ class LookaheadSource final : public SampleSource {
   void drain() override { tracer_->drain(); }
 
  private:
+  void weigh_and_add(const SampleRecord& sample, const Trace& trace, Aggregator& aggregator) {
+    const TraceHeader& header = trace.header;
+    // The clock also ran during the last tick, while the thread did not.
+    const auto period = static_cast<double>(sample.period);
+    const double lost = std::min(static_cast<double>(interrupt_cost_.count()) + trace_nanoseconds_, period / 2);
+    TraceFacts facts{.work = work_counter_.work_of(header, trace.branches),
+                     .period = period - lost,
+                     .limit_used = header.nanoseconds / static_cast<double>(tracer_->time_limit()),
+                     .speed = speed_.speed()};
+    if (header.follows_system_call != 0)
+      facts.returned_from = system_call_at(header.first - host_isa().traits().system_call_bytes);
+    if (header.end == kEndSystemCall) facts.stopped_at = system_call_at(header.last);
+
+    const Process& process = aggregator.process_of(sample);
+    if (observer_) observer_(trace, facts, process);
+    add_trace(source_, sample, trace, weighers_.of(process.command).weigh(facts), aggregator);
+  }
+
   /// Finds the trace that was made at this sample. Earlier traces of its CPU are discarded: their samples were lost,
   /// and are counted as such.
   std::optional<Trace> take_trace(const SampleRecord& sample) {
@@ -132,15 +149,16 @@ class LookaheadSource final : public SampleSource {
                 explain_missing_traces(commonest));
   }
 
-  Source source_{.kind = SourceKind::Lookahead, .event = "cpu-clock", .unit = PeriodUnit::Time};
+  Source source_{.kind = SourceKind::Lookahead, .event = "cpu-clock", .unit = PeriodUnit::Time, .weighting = kWeighting};
   Source plain_source_{.kind = SourceKind::Timer, .event = "cpu-clock", .unit = PeriodUnit::Time};
   Nanoseconds interrupt_cost_;
   std::function<bool(pid_t)> admits_;  // set if there are rules
   TraceObserver observer_;
   std::unordered_map<pid_t, std::uint64_t> checked_;  // by pid, the identity that was checked since the last `steer`
   double trace_nanoseconds_ = kFirstTraceNanoseconds;
-  TraceDuration duration_;
-  CoreSpeed speed_;
+  WorkCounter work_counter_;
+  ProgramWeighers weighers_;
+  SpeedMeter speed_;
   bool traced_ = false;  // since the speed was last measured
   int ticks_until_warning_ = kUntracedTicksBeforeWarning;
   std::map<TraceEnd, int> untraced_;                              // ticks by cause, until the warning

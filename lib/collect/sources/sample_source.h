@@ -74,14 +74,14 @@ struct SourceFactory {
   bool needs_trial = false;
 };
 
-using TraceObserver = std::function<void(const SampleRecord&, const Trace&, const Process&)>;
+using TraceObserver = std::function<void(const Trace&, const TraceFacts&, const Process&)>;
 
 /// The hardware source: samples taken branches, each sample with the CPU's record of the last few (LBR, BRS or BRBE).
 SourceFactory hardware_source();
 /// The counter source: samples retired branches with the condition flags, for a PMU that has no branch records.
 SourceFactory counter_source();
 /// The look-ahead source: a timer whose ticks also compute the branches that the thread is about to take.
-/// `observer` is for fitting the weights: it sees each trace as it was made.
+/// `observer` is for fitting the weights: it sees each trace that is weighed.
 SourceFactory lookahead_source(TraceObserver observer = {});
 /// The timer source: samples the instruction address and the condition flags on a clock that runs while the target
 /// does.

@@ -19,6 +19,7 @@ constexpr std::uint16_t kOverflowFlag = 0x800;
 const IsaTraits& X86Isa::traits() const {
   static constexpr IsaTraits kTraits{
       .min_instruction_bytes = 1,
+      .system_call_bytes = 2,
       .function_alignment = 16,
       .perf_flags_register = 9,  // PERF_REG_X86_FLAGS, which only the headers of an x86 host define
       .llvm = {.triple = "x86_64-unknown-linux-gnu",

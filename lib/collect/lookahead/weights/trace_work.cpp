@@ -1,24 +1,9 @@
-#include "collect/lookahead/trace_duration.h"
+#include "collect/lookahead/weights/trace_work.h"
 
-#include <algorithm>
 #include <bitset>
 
 namespace cfgprof {
 namespace {
-
-// Costs, in units of the simple instructions that CoreSpeed times. docs/internals/lookahead.md says how these figures
-// were found.
-constexpr double kInstruction = 0.45;
-constexpr double kTakenBranch = 2.1;
-constexpr double kDistinctRun = 0.45;  // that the core must fetch and decode
-constexpr double kLine = 4.2;
-constexpr double kChainedCycle = 2.6;
-constexpr double kSlowOperation = 60;
-constexpr double kMisprediction = 52;
-// Ticks tend to land after a stall, which is over when the trace begins, so each trace is charged for one. The charge
-// is capped by the length of the trace, so that code with only short traces is not overcharged.
-constexpr double kMaxInitialStall = 160;
-constexpr double kMaxStallPerInstruction = 1;
 
 /// The first branches of a trace have too little history to count as mispredicted.
 constexpr std::size_t kWarmUpBranches = 3;
@@ -34,7 +19,7 @@ constexpr std::uint64_t mix_hash(std::uint64_t first, std::uint64_t second) {
 
 /// As in a TAGE predictor, the longest history that has been right before decides. A branch that was never seen does
 /// not count as mispredicted.
-bool TraceDuration::predict_and_train(std::uint64_t start, std::uint64_t history, std::uint8_t branch) {
+bool WorkCounter::predict_and_train(std::uint64_t start, std::uint64_t history, std::uint8_t branch) {
   std::array<Prediction*, kHistories.size()> predictions{};
   std::array<std::uint16_t, kHistories.size()> contexts{};
   bool wrong = false;
@@ -60,8 +45,7 @@ bool TraceDuration::predict_and_train(std::uint64_t start, std::uint64_t history
   return wrong;
 }
 
-double TraceDuration::nanoseconds(const TraceHeader& header, std::span<const TraceBranch> branches,
-                                  double instruction_nanoseconds) {
+TraceWork WorkCounter::work_of(const TraceHeader& header, std::span<const TraceBranch> branches) {
   std::bitset<1 << kRunHashBits> runs;
   std::uint64_t start = header.first;
   std::uint64_t history = 0;
@@ -75,13 +59,13 @@ double TraceDuration::nanoseconds(const TraceHeader& header, std::span<const Tra
     history = (history << kHistoryBitsPerBranch) ^ (hash >> 56);
     start = branch.to;
   }
-  const double work = (kInstruction * header.steps) + (kTakenBranch * header.branch_count) +
-                      (kDistinctRun * static_cast<double>(runs.count())) + (kLine * header.lines);
-  const double stalls = std::min(kMaxInitialStall, kMaxStallPerInstruction * header.steps) +
-                        (kSlowOperation * header.slow_operations) +
-                        (kMisprediction * static_cast<double>(mispredictions));
-  // An out-of-order core overlaps its other work with a dependency chain.
-  return instruction_nanoseconds * (std::max(work, kChainedCycle * header.chained_cycles) + stalls);
+  return {.steps = static_cast<double>(header.steps),
+          .taken_branches = static_cast<double>(header.branch_count),
+          .distinct_runs = static_cast<double>(runs.count()),
+          .lines = static_cast<double>(header.lines),
+          .chained_cycles = static_cast<double>(header.chained_cycles),
+          .slow_operations = static_cast<double>(header.slow_operations),
+          .mispredictions = static_cast<double>(mispredictions)};
 }
 
 }  // namespace cfgprof

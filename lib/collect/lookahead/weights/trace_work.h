@@ -9,12 +9,21 @@
 
 namespace cfgprof {
 
-/// Estimates how long a thread takes to run a trace's instructions. A timer hits slow code more often than fast code,
-/// so a trace is weighted by the number of executions that would fill its tick's period.
-class TraceDuration {
+/// What a core must do to run a trace. Its duration is estimated from these.
+struct TraceWork {
+  double steps = 0;
+  double taken_branches = 0;
+  double distinct_runs = 0;  // that the core must fetch and decode
+  double lines = 0;
+  double chained_cycles = 0;
+  double slow_operations = 0;
+  double mispredictions = 0;  // by a simulated predictor
+};
+
+class WorkCounter {
  public:
-  /// Also trains the simulated branch predictor on the trace. `instruction_nanoseconds` is from CoreSpeed.
-  double nanoseconds(const TraceHeader& header, std::span<const TraceBranch> branches, double instruction_nanoseconds);
+  /// Also trains the simulated branch predictor on the trace.
+  TraceWork work_of(const TraceHeader& header, std::span<const TraceBranch> branches);
 
  private:
   /// A predictor entry: the taken branch that is expected to end a straight run, after a given history.

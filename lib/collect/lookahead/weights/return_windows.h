@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+
+namespace cfgprof {
+
+/// A system call instruction, by its offset in its page, which is the same in every process.
+using SystemCallSite = std::uint16_t;
+constexpr SystemCallSite system_call_at(std::uint64_t address) { return address % 4096; }
+
+/// Estimates, for each system call of one program, its *window*: the time for which its return holds ticks back. Every
+/// tick in the window lands on the next instruction, so one such tick stands for period / window returns.
+///
+/// A window is longer if the call slept, so each is found from a balance: a call returns as often as traces reach it.
+class ReturnWindows {
+ public:
+  /// A tick fell as `site` returned. Its trace went on to `reached`, where it weighed `share_left` of its start.
+  void add_return(SystemCallSite site, double period, std::optional<SystemCallSite> reached, double share_left);
+  /// A trace that began at an ordinary tick reached `site`.
+  void add_arrival(SystemCallSite site, double executions);
+  /// Scales all that was added so far, so that the estimates follow the program's changes.
+  void fade(double factor);
+
+  /// In nanoseconds, and at least `shortest`.
+  double window_of(SystemCallSite site, double period, double shortest);
+
+ private:
+  struct Site {
+    double time = 0;      // the periods of the ticks at its return
+    double arrivals = 0;  // by ordinary traces
+    /// For each site whose traces reached this one, their periods times the share of their weight that was left.
+    std::map<SystemCallSite, double> inflow;
+    double window = 0;  // the last estimate
+  };
+
+  /// Null once there are too many.
+  Site* find_or_add(SystemCallSite site);
+
+  std::map<SystemCallSite, Site> sites_;
+};
+
+}  // namespace cfgprof
