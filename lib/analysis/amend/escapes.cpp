@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <set>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -35,7 +36,6 @@ class ThrowSearch {
   [[nodiscard]] bool explains_shortfall() const {
     return accounts_for(throws_ * (is_recursive_ ? kFramesOfRecursion : 1), shortfall_);
   }
-  [[nodiscard]] const std::vector<FunctionId>& callees() const { return callees_; }
 
  private:
   void follow(ElfAddress transfer) {
@@ -128,17 +128,6 @@ void find_escapes(const Program& program, const Cfg& cfg, const ModuleEvidence& 
       amendments.escapes[call.at] = std::nullopt;
     }
   }
-}
-
-std::set<FunctionId> callees_consulted(const Program& program, const Cfg& cfg, const ModuleEvidence& evidence) {
-  const std::vector<CallTally> tallies = tally_calls(cfg, evidence);
-  std::set<FunctionId> callees;
-  for (std::size_t i = 0; i < tallies.size(); ++i) {
-    if (!tallies[i].lacks_returns() || is_dead_end(cfg, cfg.calls[i])) continue;
-    const ThrowSearch search(program, evidence, cfg.calls[i].at, tallies[i].shortfall());
-    callees.insert(search.callees().begin(), search.callees().end());
-  }
-  return callees;
 }
 
 }  // namespace cfgprof

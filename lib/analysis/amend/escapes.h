@@ -1,7 +1,5 @@
 #pragma once
 
-#include <set>
-
 #include "analysis/infer/module_evidence.h"
 #include "analysis/recover/program.h"
 
@@ -13,8 +11,5 @@ namespace cfgprof {
 /// where control went instead: the call's landing pad ran, a `setjmp` in the function returned more often than it was
 /// called, or the callee led to a call that never returns.
 void find_escapes(const Program& program, const Cfg& cfg, const ModuleEvidence& evidence, Amendments& amendments);
-
-/// The other functions whose evidence `find_escapes` reads. Once that is loaded, there may be more.
-std::set<FunctionId> callees_consulted(const Program& program, const Cfg& cfg, const ModuleEvidence& evidence);
 
 }  // namespace cfgprof

@@ -14,15 +14,23 @@ Traversals part_of(const Traversals& whole, double count, double executions) {
   return {count, std::min(whole.traces, count), executions, std::min(whole.min_traces, count)};
 }
 
+Traversals ranges_from(ElfAddress address, const ModuleEvidence& evidence) {
+  RowSum sum;
+  for (const StraightRun& run : evidence.runs_in({address, address + 1})) sum.add(run.tally);
+  return sum.traversals();
+}
+
 /// A return may come from any module, so it is counted by the ranges that start at the return address. Those that began
 /// with one of the function's own `jumps` are no returns.
 Traversals returns_to(ElfAddress address, const Tally& jumps, const ModuleEvidence& evidence) {
-  const ElfRange place{address, address + 1};
-  RowSum sum;
-  for (const StraightRun& run : evidence.runs_in(place)) sum.add(run.tally);
-  const Traversals arrivals = sum.traversals();
-  if (jumps.count == 0) return arrivals;
+  return jumps.count == 0 ? ranges_from(address, evidence) : other_arrivals(address, jumps, evidence);
+}
 
+}  // namespace
+
+Traversals other_arrivals(ElfAddress address, const Tally& jumps, const ModuleEvidence& evidence) {
+  const ElfRange place{address, address + 1};
+  const Traversals arrivals = ranges_from(address, evidence);
   const double others = arrivals.count - static_cast<double>(jumps.count);
   if (others <= 0) return {};
   // A look-ahead trace that begins where a jump leads does not show how the thread got there.
@@ -33,8 +41,6 @@ Traversals returns_to(ElfAddress address, const Tally& jumps, const ModuleEviden
   }
   return part_of(arrivals, others - beginnings, (arrivals.executions - jumps.weight) * (1 - (beginnings / others)));
 }
-
-}  // namespace
 
 /// A trace holds as many returns as calls, but for one at each of its ends, however often it passes.
 double CallTally::noise() const {

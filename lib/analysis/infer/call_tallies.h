@@ -27,6 +27,9 @@ struct CallTally {
   [[nodiscard]] Traversals unreturned() const;
 };
 
+/// How often traces came to an address by a branch that is not among `jumps`, such as one from another module.
+Traversals other_arrivals(ElfAddress address, const Tally& jumps, const ModuleEvidence& evidence);
+
 /// For each of `cfg.calls`.
 std::vector<CallTally> tally_calls(const Cfg& cfg, const ModuleEvidence& evidence);
 

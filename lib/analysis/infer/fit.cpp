@@ -6,6 +6,7 @@
 #include <ranges>
 #include <utility>
 
+#include "analysis/infer/long_loops.h"
 #include "analysis/infer/newton_system.h"
 #include "analysis/infer/posterior.h"
 #include "graph/propagate.h"
@@ -22,8 +23,6 @@ constexpr double kNegligibleGain = 0.002;
 constexpr double kMaxLogStep = 3;
 constexpr double kMinProbability = 1e-12;
 constexpr double kMinEvents = 1e-3;
-constexpr double kMinLongLoopTrips = 100;
-constexpr double kNegligibleLogFactor = 0.01;
 constexpr int kMaxLoopAdjustments = 3;
 constexpr double kEventsOfUnseenBlock = 0.1;
 
@@ -51,64 +50,6 @@ std::vector<double> measured_counts(std::uint32_t nodes, std::span<const Measure
   return counts;
 }
 
-/// Corrects the exit probabilities of loops with many iterations. Such a loop's count depends on tiny probabilities,
-/// which traces seldom observe and a linearised Newton step gets wrong, so they are derived from the counts instead.
-class LongLoops {
- public:
-  explicit LongLoops(const FlowNetwork& network) : nest_(network.nest), borders_(nest_.forest.loops.size()) {
-    const Digraph& graph = network.graph;
-    const auto parent_of = [&](LoopId loop) { return nest_.forest.loops[index_of(loop)].parent; };
-    for (std::uint32_t from = 0; from < graph.node_count(); ++from) {
-      for (const std::uint32_t arc : graph.arcs_from(from)) {
-        const std::uint32_t to = graph.targets[arc];
-        std::optional<LoopId> left;
-        for (auto loop = nest_.forest.innermost[from]; loop && !nest_.contains(*loop, to); loop = parent_of(*loop))
-          left = loop;
-        if (left) borders_[index_of(*left)].exits.push_back({from, arc});
-        if (to == Digraph::kOutside) continue;
-        for (auto loop = nest_.forest.innermost[to]; loop && !nest_.contains(*loop, from); loop = parent_of(*loop)) {
-          borders_[index_of(*loop)].entries.push_back({from, arc});
-        }
-      }
-    }
-  }
-
-  /// Scales the probabilities of each long loop's exits, to change its trip count from that in `counts` to that in
-  /// `wanted`. Returns whether any changed.
-  bool adjust_exits(std::span<const double> counts, std::span<const double> wanted,
-                    std::vector<double>& probabilities) const {
-    const std::vector<double> before = probabilities;
-    bool changed = false;
-    for (std::uint32_t loop = 0; loop < borders_.size(); ++loop) {
-      const auto trips_in = [&](std::span<const double> flow) {
-        double entries = 0;
-        for (const Crossing& entry : borders_[loop].entries) entries += flow[entry.from] * before[entry.arc];
-        return flow[nest_.header(LoopId{loop})] / entries;
-      };
-      const double trips = trips_in(wanted);
-      const double factor = trips_in(counts) / trips;
-      if (!std::isnormal(factor) || trips < kMinLongLoopTrips || std::abs(std::log(factor)) < kNegligibleLogFactor)
-        continue;
-      for (const Crossing& exit : borders_[loop].exits) probabilities[exit.arc] *= factor;
-      changed = true;
-    }
-    return changed;
-  }
-
- private:
-  struct Crossing {
-    std::uint32_t from;
-    std::uint32_t arc;
-  };
-  struct Border {
-    std::vector<Crossing> entries;
-    std::vector<Crossing> exits;  // except those that leave an outer loop too
-  };
-
-  const LoopNest& nest_;
-  std::vector<Border> borders_;  // for each loop
-};
-
 /// Maximises the posterior by Newton's method with a backtracking line search, from the better of two starting points.
 class Fit {
  public:
@@ -124,16 +65,7 @@ class Fit {
     LocalModel model = guess_from_measurements();
     if (LocalModel other = guess_from_outcomes(); other.log_posterior > model.log_posterior) model = std::move(other);
     NewtonSystem system(graph_, model);
-    const double max_steps = kMaxMultiplications / std::max(system.work_for_a_step(), 1.0);
-    for (int steps = 1; steps <= kMaxSteps && steps < max_steps; ++steps) {
-      const std::optional<Step> step = system.step(model);
-      std::optional<LocalModel> better = step ? search_along(model, *step) : std::nullopt;
-      if (!better) break;
-      const double gain = better->log_posterior - model.log_posterior;
-      model = std::move(*better);
-      if (gain < kNegligibleGain) break;
-    }
-    const auto variances = max_steps > 1 ? system.variances(model) : std::nullopt;
+    const auto variances = improve(system, model) ? system.variances(model) : std::nullopt;
     FittedFlow flow{.effective_sizes =
                         variances ? effective_sizes_from(model, variances->arcs) : effective_sizes_from_outcomes()};
     for (std::uint32_t node = 0; node < graph_.node_count(); ++node) {
@@ -145,7 +77,29 @@ class Fit {
     return flow;
   }
 
+  void run_from(FittedFlow& flow) const {
+    LocalModel model = posterior_.at(std::move(flow.counts), std::move(flow.probabilities));
+    NewtonSystem system(graph_, model);
+    improve(system, model);
+    flow.counts = std::move(model.counts);
+    flow.probabilities = std::move(model.probabilities);
+  }
+
  private:
+  /// Returns false if the system is too large for even one step.
+  bool improve(NewtonSystem& system, LocalModel& model) const {
+    const double max_steps = kMaxMultiplications / std::max(system.work_for_a_step(), 1.0);
+    for (int steps = 1; steps <= kMaxSteps && steps < max_steps; ++steps) {
+      const std::optional<Step> step = system.step(model);
+      std::optional<LocalModel> better = step ? search_along(model, *step) : std::nullopt;
+      if (!better) break;
+      const double gain = better->log_posterior - model.log_posterior;
+      model = std::move(*better);
+      if (gain < kNegligibleGain) break;
+    }
+    return max_steps > 1;
+  }
+
   /// For each node, a rough count for each incoming arc: from its own measurements or its successors', whichever is
   /// more.
   [[nodiscard]] std::vector<double> inflow_per_arc() const {
@@ -289,6 +243,10 @@ class Fit {
 
 FittedFlow fit_flow(const FlowNetwork& network, const Observations& observations) {
   return Fit(network, observations).run();
+}
+
+void refit_flow(const FlowNetwork& network, const Observations& observations, FittedFlow& flow) {
+  Fit(network, observations).run_from(flow);
 }
 
 }  // namespace cfgprof

@@ -49,6 +49,12 @@ ModuleEvidence::ModuleEvidence(const Evidence& evidence, ModuleIndex module, std
   std::ranges::stable_sort(branches_, {}, &TakenBranch::at);
   std::ranges::stable_sort(runs_, {}, &StraightRun::at);
   std::ranges::stable_sort(endings_, {}, &TraceEnding::at);
+  double ticks = 0;
+  for (const Tick& tick : ticks_) {
+    ticks += static_cast<double>(tick.count);
+    mean_period_ += tick.nanoseconds;
+  }
+  mean_period_ /= std::max(ticks, 1.0);
 }
 
 void ModuleEvidence::add_group(const EvidenceGroup& group, ModuleIndex module, std::span<const LoadSegment> segments) {
@@ -68,7 +74,7 @@ void ModuleEvidence::add_group(const EvidenceGroup& group, ModuleIndex module, s
       const double nanoseconds = weight_of(row.tally) * nanoseconds_per(source.unit);
       ticks_.push_back({*at, row.flags, row.tally.count, nanoseconds, gives_traces(source)});
     } else if (row.role == TickRole::TraceEnd && source.kind == SourceKind::Lookahead) {
-      endings_.push_back({*at, weight_of(row.tally) * executions});
+      endings_.push_back({*at, weight_of(row.tally) * executions, source.weighting == 1});
     }
   }
   for (const BranchRow& row : group.branches) {

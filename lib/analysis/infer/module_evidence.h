@@ -41,10 +41,11 @@ struct StraightRun {
   Tally tally;
 };
 
-/// An instruction at which look-ahead traces ended.
+/// An instruction at which look-ahead traces ended, in a way that their weights do not allow for.
 struct TraceEnding {
   ElfAddress at{};
   double executions = 0;
+  bool is_of_first_weighting = false;  // which allowed for no end at all, and stored every one
 };
 
 /// One module's evidence, sorted by ELF address. Whatever the source, ticks are in nanoseconds and traces in
@@ -63,6 +64,7 @@ class ModuleEvidence {
   /// Only for look-ahead, since only its traces end at places that depend on the code.
   [[nodiscard]] std::span<const TraceEnding> endings_in(ElfRange range) const;
   [[nodiscard]] std::span<const TakenBranch> branches() const { return branches_; }
+  [[nodiscard]] std::span<const StraightRun> runs() const { return runs_; }
   /// Those of ticks and runs: sorted, without duplicates.
   [[nodiscard]] std::vector<ElfAddress> addresses() const;
 
@@ -70,6 +72,8 @@ class ModuleEvidence {
   [[nodiscard]] const Source& tracing_source() const { return tracing_source_; }
   /// The share of the module's time that was sampled by sources of traces.
   [[nodiscard]] double traced_share() const { return traced_share_; }
+  /// The mean nanoseconds that a tick stands for, in the evidence that was given.
+  [[nodiscard]] double mean_period() const { return mean_period_; }
   /// The unit of the sampling period, if all sources have the same one.
   [[nodiscard]] std::optional<PeriodUnit> common_unit() const { return common_unit_; }
   /// Absolute if that unit is an event that can be counted in the code itself: instructions or branches.
@@ -84,6 +88,7 @@ class ModuleEvidence {
   std::vector<TraceEnding> endings_;
   Source tracing_source_;
   double traced_share_ = 0;
+  double mean_period_ = 0;
   std::optional<PeriodUnit> common_unit_;
 };
 

@@ -9,6 +9,7 @@
 #include "model/code/static_estimate.h"
 
 namespace cfgprof {
+#define tune(name, value) ([] { static const double v = getenv("T_" name) ? atof(getenv("T_" name)) : (value); return v; }())
 
 /// A noisy measurement of how often a block ran, in a Poisson log-normal model: `events` is a Poisson count whose mean
 /// is the block's executions, times `exposure`, times an unknown log-normal factor.
@@ -40,6 +41,8 @@ struct Observations {
   bool is_traced = false;
   /// The source's systematic error, as the sample size that has the same variance. More evidence cannot exceed it.
   double max_effective_size = std::numeric_limits<double>::infinity();
+  /// The variance of the logarithm of the error that all of the function's counts share, however many samples it has.
+  double count_variance = 0;
 };
 
 /// Sets the outcomes, and adds measurements, from the traces that passed through a function. `traced_share` is the

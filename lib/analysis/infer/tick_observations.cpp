@@ -1,4 +1,5 @@
 #include <array>
+#include <cmath>
 #include <functional>
 #include <ranges>
 
@@ -13,6 +14,8 @@ namespace {
 constexpr double kMaxEffectiveSizeOfFlags = 50;
 constexpr std::size_t kInstructionsPerMeasurement = 2;
 constexpr double kTickMeasurementVariance = 1;
+/// Ticks say how long code ran, and its speed is a guess.
+const double kCountVarianceOfTicks = tune("TCV",0.4);
 
 /// The first instruction at which the flags are already those that the block's last instruction will see.
 ElfAddress flags_settled_from(std::span<const Instruction> instructions) {
@@ -39,6 +42,7 @@ class TickObserver {
       }
     }
     if (count == 0) return;
+    observations.count_variance = std::lerp(kCountVarianceOfTicks, observations.count_variance, traced_share_);
     for (std::size_t block = 0; block < cfg_.blocks.size(); ++block) {
       add_measurements(block_id(block), time / count, observations.measurements);
       add_outcomes(block_id(block), observations.outcomes);

@@ -7,15 +7,15 @@ namespace cfgprof {
 namespace {
 
 /// The intraclass correlation between outcomes of one jump within one trace.
-constexpr double kCorrelationInTrace = 0.3;
+const double kCorrelationInTrace = tune("RHO",0.3);
 /// The number of consecutive instructions in a trace whose measurements share one error.
-constexpr double kCorrelatedInstructions = 200;
+const double kCorrelatedInstructions = tune("CORR",200);
 
 /// Mean trace lengths, in instructions. Between them, the correction for short traces goes from none to full.
 constexpr double kFullTrace = 3000;
 constexpr double kShortTrace = 270;
 /// Added to a measurement's variance: code just before an early end is overcounted, and code after it undercounted.
-constexpr double kVarianceOfShortTraces = 0.1;
+const double kVarianceOfShortTraces = tune("SHORTV",0.1);
 
 /// The systematic error of a source's traces. docs/internals/estimates.md says how these figures were found.
 struct SourceError {
@@ -23,11 +23,13 @@ struct SourceError {
   double variance;
   /// See `Observations::max_effective_size`.
   double max_effective_size;
+  /// See `Observations::count_variance`.
+  double count_variance;
 };
 
 SourceError error_of_source(const Source& source) {
-  if (source.unit == PeriodUnit::TakenBranches) return {.variance = 0.002, .max_effective_size = 1e6};
-  return {.variance = 0.03, .max_effective_size = 600};
+  if (source.unit == PeriodUnit::TakenBranches) return {.variance = 0.002, .max_effective_size = 1e6, .count_variance = 0.002};
+  return {.variance = tune("VAR",0.03), .max_effective_size = tune("MAXSIZE",600), .count_variance = tune("CV",0.04)};
 }
 
 /// Kish's effective sample size, with each trace as a cluster: n / (1 + (mean cluster size - 1) * correlation).
@@ -58,17 +60,17 @@ void find_outcomes(std::span<const Traversals> edges, std::span<Outcomes> outcom
 }
 
 /// From 0 where traces reach their full length, to 1 where short traces have most of the weight.
-double shortness_of(const Cfg& cfg, const TraceTallies& tallies) {
+double shortness_of(const Cfg& cfg, const TraceTallies& tallies, double endings) {
   double instructions = 0;
   for (std::size_t block = 0; block < cfg.blocks.size(); ++block) {
     instructions += tallies.blocks[block].executions * cfg.blocks[block].instruction_count;
   }
   if (instructions == 0) return 0;
-  return std::clamp((tallies.endings / instructions - 1 / kFullTrace) / (1 / kShortTrace - 1 / kFullTrace), 0.0, 1.0);
+  return std::clamp((endings / instructions - 1 / kFullTrace) / (1 / kShortTrace - 1 / kFullTrace), 0.0, 1.0);
 }
 
-/// Every trace stands for a whole period, so short traces are overweighted, and jumps seem to favour the edge that
-/// leads to an early end. Raw counts do not depend on what follows, so this interpolates towards their proportions.
+/// For data of the first weighting, which overweighted the traces that a system call cut short, so that jumps seem to
+/// favour the edge that leads to one. Raw counts do not depend on what follows, so this interpolates towards their proportions.
 void correct_for_short_traces(std::span<Traversals> successors, double shortness) {
   Traversals all;
   for (const Traversals& successor : successors) {
@@ -120,7 +122,7 @@ std::vector<double> measurement_weights(const AnalysedFunction& function, const 
   std::vector<double> weights(tallies.blocks.size());
   for (std::size_t block = 0; block < weights.size(); ++block) {
     weights[block] = std::clamp(instructions_in_a_trace(block) / kCorrelatedInstructions,
-                                importance_of(block) / region_importance[region_of(block)], 1.0);
+                                tune("REGION",1) * importance_of(block) / region_importance[region_of(block)], 1.0);
   }
   return weights;
 }
@@ -133,6 +135,7 @@ void observe_traces(const AnalysedFunction& function, const TraceTallies& tallie
   observations.is_traced = true;
   observations.exits.resize(tallies.blocks.size());
   observations.max_effective_size = error.max_effective_size;
+  observations.count_variance = error.count_variance;
 
   double count = 0;
   double executions = 0;
@@ -140,7 +143,8 @@ void observe_traces(const AnalysedFunction& function, const TraceTallies& tallie
     count += block.count;
     executions += block.executions;
   }
-  const double shortness = shortness_of(function.cfg, tallies);
+  const double shortness = shortness_of(function.cfg, tallies, tallies.endings);
+  const double old_shortness = shortness_of(function.cfg, tallies, tallies.first_weighting_endings);
   const std::vector<double> weights = measurement_weights(function, tallies);
   for (std::size_t index = 0; index < weights.size(); ++index) {
     const Traversals& seen = tallies.blocks[index];
@@ -150,7 +154,7 @@ void observe_traces(const AnalysedFunction& function, const TraceTallies& tallie
                                          .exposure = exposure * traced_share,
                                          .variance = error.variance + (shortness * kVarianceOfShortTraces),
                                          .weight = weights[index]});
-    add_block_outcomes(function.cfg.blocks[index], seen, tallies, shortness, observations.outcomes,
+    add_block_outcomes(function.cfg.blocks[index], seen, tallies, old_shortness, observations.outcomes,
                        observations.exits[index]);
   }
 }

@@ -47,7 +47,10 @@ class Tallier {
     tallies_.misprediction_rates.resize(cfg_.edges.size());
     for (const Block& block : cfg_.blocks) {
       for (const StraightRun& run : evidence_.runs_in(block.range)) add_run(run);
-      for (const TraceEnding& ending : evidence_.endings_in(block.range)) tallies_.endings += ending.executions;
+      for (const TraceEnding& ending : evidence_.endings_in(block.range)) {
+        tallies_.endings += ending.executions;
+        if (ending.is_of_first_weighting) tallies_.first_weighting_endings += ending.executions;
+      }
     }
     for (std::size_t block = 0; block < cfg_.blocks.size(); ++block) {
       tally_block(block);

@@ -52,12 +52,20 @@ struct vm_area_struct {
   void* vm_file;
 };
 
+struct task_io_accounting {
+  __u64 syscr;
+  __u64 syscw;
+};
+
 struct task_struct {
   struct mm_struct* mm;
   struct task_struct* group_leader;
   __u64 start_time;
   __u64 self_exec_id;
   char comm[16];
+  unsigned long nvcsw;
+  unsigned long nivcsw;
+  struct task_io_accounting ioac;
   struct thread_struct thread;
 };
 

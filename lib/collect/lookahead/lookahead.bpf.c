@@ -155,6 +155,13 @@ static long run_round(__u32 round, struct Machine** machine) {
   return 1;
 }
 
+INLINE void add_kernel_counts(struct Machine* m, struct task_struct* task) {
+  m->trace.switches = (U32)(task->nvcsw + task->nivcsw);
+  if (!bpf_core_field_exists(task->ioac.syscr)) return;
+  m->trace.io_calls = (U32)(task->ioac.syscr + task->ioac.syscw);
+  if (m->trace.end == kEndSystemCall) m->trace.io_calls_at_end = io_calls_made_by(m);
+}
+
 INLINE void send(struct Machine* m, U64 wake_bytes) {
   U64 count = m->trace.branch_count;
   OPAQUE(count);
@@ -193,6 +200,7 @@ int look_ahead(struct bpf_perf_event_data* tick) {
     bpf_loop((U32)(limits->max_steps / kStepsPerRound), run_round, (void*)&context, 0);
     m->trace.chained_cycles = (U32)(m->last_cycle - first_cycle);
     m->trace.lines = (U32)m->next_cell - kFirstLineCell;
+    add_kernel_counts(m, task);
   }
   m->trace.nanoseconds = (U32)(bpf_ktime_get_ns() - m->trace.time);
   send(m, limits->wake_bytes);

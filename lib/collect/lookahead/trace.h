@@ -50,6 +50,10 @@ struct TraceHeader {
   __u32 slow_operations;      // divisions and exchanges
   __u32 chained_cycles;       // spent waiting for results that depend on each other, slow reads included
   __u32 follows_system_call;  // whether the tick fell just as one returned
+  // The kernel's running counts for the thread, against which the collector checks those estimates.
+  __u32 switches;         // of context
+  __u32 io_calls;         // system calls that read or write a file or a socket; zero if the kernel counts none
+  __u32 io_calls_at_end;  // what the system call that ended the trace will add to them
 };
 
 enum { kCounterRateShift = 28, kCounterAgeBits = 32 };

@@ -8,6 +8,7 @@
 #include "collect/aggregate/trace_rows.h"
 #include "collect/lookahead/tracer.h"
 #include "collect/lookahead/weights/program_weighers.h"
+#include "collect/lookahead/weights/thread_activities.h"
 #include "collect/perf/attr.h"
 #include "collect/sources/calibration.h"
 #include "collect/sources/sample_source.h"
@@ -100,7 +101,9 @@ class LookaheadSource final : public SampleSource {
     TraceFacts facts{.work = work_counter_.work_of(header, trace.branches),
                      .period = period - lost,
                      .limit_used = header.nanoseconds / static_cast<double>(tracer_->time_limit()),
-                     .speed = speed_.speed()};
+                     .speed = speed_.speed(),
+                     .io_calls_at_end = static_cast<double>(header.io_calls_at_end),
+                     .activity = activities_.since_last_tick(sample.context.tid, header)};
     if (header.follows_system_call != 0)
       facts.returned_from = system_call_at(header.first - host_isa().traits().system_call_bytes);
     if (header.end == kEndSystemCall) facts.stopped_at = system_call_at(header.last);
@@ -157,6 +160,7 @@ class LookaheadSource final : public SampleSource {
   std::unordered_map<pid_t, std::uint64_t> checked_;  // by pid, the identity that was checked since the last `steer`
   double trace_nanoseconds_ = kFirstTraceNanoseconds;
   WorkCounter work_counter_;
+  ThreadActivities activities_;
   ProgramWeighers weighers_;
   SpeedMeter speed_;
   bool traced_ = false;  // since the speed was last measured

@@ -2,7 +2,6 @@
 
 #include <set>
 
-#include "analysis/amend/escapes.h"
 #include "analysis/estimate/analyser.h"
 #include "analysis/estimate/estimate.h"
 #include "analysis/infer/blend.h"
@@ -21,38 +20,16 @@ Result<BuildProfile> BuildProfile::load(const Catalogue& catalogue, const Stored
   return BuildProfile(catalogue, build, std::move(program), evidence);
 }
 
-Result<BuildProfile> BuildProfile::load_for(const Catalogue& catalogue, const StoredBuild& build, Program program,
-                                            std::vector<FunctionId> functions) {
-  std::vector<Cfg> graphs;
-  for (const FunctionId function : functions) {
-    if (Result<Cfg> cfg = program.recover(function)) graphs.push_back(std::move(*cfg));
-  }
-  std::set<FunctionId> needed(functions.begin(), functions.end());
-  // The branches out of the PLT stubs show where calls to other libraries went.
-  for (std::size_t i = 0; i < program.function_count(); ++i) {
-    if (program.import_of(function_id(i))) needed.insert(function_id(i));
-  }
-  // Whether a call threw can depend on its callees, and a function must get the same graph as from `load`.
-  while (true) {
-    functions.assign(needed.begin(), needed.end());
-    ASSIGN_OR_RETURN(const Evidence evidence,
-                     catalogue.evidence_in(code_of(build, program, functions), EvidenceDetail::WithoutTraceStarts));
-    const ModuleEvidence loaded(evidence, module_index(0), program.image().segments(), build.exposures);
-    for (const Cfg& cfg : graphs) needed.merge(callees_consulted(program, cfg, loaded));
-    if (needed.size() == functions.size()) return BuildProfile(catalogue, build, std::move(program), evidence);
-  }
-}
-
 BuildProfile::BuildProfile(const Catalogue& catalogue, const StoredBuild& build, Program program,
                            const Evidence& evidence)
     : database_(&catalogue.database()),
       stored_(&build),
       program_(std::move(program)),
-      evidence_(evidence, module_index(0), program_.image().segments(), build.exposures),
+      evidence_(std::make_unique<ModuleEvidence>(evidence, module_index(0), program_.image().segments(), build.exposures)),
       modules_(evidence.modules),
       context_{.binary = build.summary.module,
                .sources = sources_of({&build, 1}),
-               .counts = evidence_.count_kind(),
+               .counts = evidence_->count_kind(),
                .window = build.summary.seen,
                .measure = catalogue.measure(),
                .build_suffix = catalogue.names().suffix(build.summary.module)},
@@ -60,7 +37,7 @@ BuildProfile::BuildProfile(const Catalogue& catalogue, const StoredBuild& build,
   // Older databases did not store the architecture.
   context_.binary.architecture = program_.image().architecture();
   std::set<FunctionId> functions;
-  for (const ElfAddress address : evidence_.addresses()) {
+  for (const ElfAddress address : evidence_->addresses()) {
     if (const std::optional<FunctionId> function = program_.function_at(address)) functions.insert(*function);
   }
   functions_with_evidence_.assign(functions.begin(), functions.end());
@@ -90,13 +67,26 @@ Result<AnalysedFunction> BuildProfile::analysis(FunctionId function, AmendmentSc
   std::optional<AnalysedFunction> stored = stored_analysis(function);
   Result<AnalysedFunction> analysed = stored ? std::move(*stored) : analyse(program_, function, Strategy::Heuristic);
   if (!analysed) return analysed;
-  return amend(program_, function, std::move(*analysed), evidence_, scope);
+  return amend(program_, function, std::move(*analysed), *evidence_, scope);
+}
+
+const CallBalance& BuildProfile::balance() const {
+  std::call_once(balance_->once, [this] {
+    balance_->value.emplace(program_, *evidence_, [this](FunctionId function) { return analysis(function); });
+  });
+  return *balance_->value;  // NOLINT(bugprone-unchecked-optional-access): it was set above
 }
 
 Result<FunctionProfile> BuildProfile::profile(FunctionId function, double infrequent_share,
                                               AmendmentScope scope) const {
-  ASSIGN_OR_RETURN(AnalysedFunction analysed, analysis(function, scope));
-  FunctionProfile profile = blend(std::move(analysed), evidence_, infrequent_share);
+  const Blend* balanced = balance().blend_of(program_.address_of(function));
+  std::optional<AnalysedFunction> alone;
+  if (balanced == nullptr || scope != AmendmentScope::Everything) {
+    ASSIGN_OR_RETURN(alone, analysis(function, scope));
+    if (balanced != nullptr && alone->cfg == balanced->cfg()) alone.reset();
+  }
+  FunctionProfile profile =
+      alone ? blend(std::move(*alone), *evidence_, infrequent_share) : balanced->profile(infrequent_share);
   if (const auto time = times_.find(function); time != times_.end()) profile.share = time->second.share;
   return profile;
 }

@@ -1,10 +1,13 @@
 #pragma once
 
 #include <algorithm>
+#include <memory>
+#include <mutex>
 #include <span>
 #include <vector>
 
 #include "analysis/amend/amend.h"
+#include "analysis/balance/call_balance.h"
 #include "analysis/infer/module_evidence.h"
 #include "model/code/static_estimate.h"
 #include "query/catalogue/function_time.h"
@@ -18,9 +21,6 @@ class BuildProfile {
   static Result<BuildProfile> open(const Catalogue& catalogue, const StoredBuild& build);
   /// Like `open`, for a caller that has opened the code already.
   static Result<BuildProfile> load(const Catalogue& catalogue, const StoredBuild& build, Program program);
-  /// Reads only the evidence needed to profile `functions` and name their callees. Others may appear not to have run.
-  static Result<BuildProfile> load_for(const Catalogue& catalogue, const StoredBuild& build, Program program,
-                                       std::vector<FunctionId> functions);
 
   [[nodiscard]] const Program& program() const { return program_; }
   /// The paths at which the binary has been seen.
@@ -29,9 +29,9 @@ class BuildProfile {
   /// In address order.
   [[nodiscard]] const std::vector<FunctionId>& functions_with_evidence() const { return functions_with_evidence_; }
   /// The taken branches that start in this build, by address. Their targets index `modules()`.
-  [[nodiscard]] std::span<const TakenBranch> branches() const { return evidence_.branches(); }
+  [[nodiscard]] std::span<const TakenBranch> branches() const { return evidence_->branches(); }
   [[nodiscard]] std::span<const Module> modules() const { return modules_; }
-  [[nodiscard]] const ModuleEvidence& evidence() const { return evidence_; }
+  [[nodiscard]] const ModuleEvidence& evidence() const { return *evidence_; }
 
   /// The function's graph, amended by its traces, and its static estimate.
   [[nodiscard]] Result<AnalysedFunction> analysis(FunctionId function,
@@ -47,6 +47,7 @@ class BuildProfile {
  private:
   BuildProfile(const Catalogue& catalogue, const StoredBuild& build, Program program, const Evidence& evidence);
   [[nodiscard]] std::optional<AnalysedFunction> stored_analysis(FunctionId function) const;
+  [[nodiscard]] const CallBalance& balance() const;
   [[nodiscard]] bool has_evidence(FunctionId function) const {
     return std::ranges::binary_search(functions_with_evidence_, function);
   }
@@ -54,11 +55,16 @@ class BuildProfile {
   const Database* database_;
   const StoredBuild* stored_;
   Program program_;
-  ModuleEvidence evidence_;
+  std::unique_ptr<const ModuleEvidence> evidence_;  // the balance points to it, so it must not move
   std::vector<Module> modules_;
   ProfileContext context_;
   TimeByFunction times_;
   std::vector<FunctionId> functions_with_evidence_;
+  struct LazyBalance {
+    std::once_flag once;
+    std::optional<CallBalance> value;
+  };
+  std::unique_ptr<LazyBalance> balance_ = std::make_unique<LazyBalance>();
 };
 
 }  // namespace cfgprof

@@ -13,12 +13,7 @@ constexpr std::size_t kMaxFunctionsWithFindings = 10;
 constexpr double kMinShareForFindings = 0.01;
 
 Result<> add_findings_in(const Catalogue& catalogue, const StoredBuild& stored, std::span<HotFunction* const> rows) {
-  ASSIGN_OR_RETURN(Program program, open_named_program(catalogue, stored));
-  std::vector<FunctionId> wanted;
-  for (const HotFunction* row : rows) {
-    if (const auto id = program.function_at(row->address.value_or(ElfAddress{}))) wanted.push_back(*id);
-  }
-  ASSIGN_OR_RETURN(const BuildProfile build, BuildProfile::load_for(catalogue, stored, std::move(program), wanted));
+  ASSIGN_OR_RETURN(const BuildProfile build, BuildProfile::open(catalogue, stored));
   CalleeNames callees(catalogue);
   CallFinder calls(build, callees);
   std::optional<Result<DebugInfo>> debug;

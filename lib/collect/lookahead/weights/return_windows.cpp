@@ -19,6 +19,13 @@ ReturnWindows::Site* ReturnWindows::find_or_add(SystemCallSite site) {
   return sites_.size() < kMaxSites || sites_.contains(site) ? &sites_[site] : nullptr;
 }
 
+void ReturnWindows::add_sighting(SystemCallSite site, double io_calls) {
+  Site* seen = find_or_add(site);
+  if (seen == nullptr) return;
+  ++seen->sightings;
+  seen->io_calls += io_calls;
+}
+
 void ReturnWindows::add_return(SystemCallSite site, double period, std::optional<SystemCallSite> reached, double share_left) {
   Site* from = find_or_add(site);
   if (from == nullptr) return;
@@ -36,6 +43,8 @@ void ReturnWindows::fade(double factor) {
   for (auto& [key, site] : sites_) {
     site.time *= factor;
     site.arrivals *= factor;
+    site.sightings *= factor;
+    site.io_calls *= factor;
     for (auto& [from, time] : site.inflow) time *= factor;
     std::erase_if(site.inflow, [](const auto& each) { return each.second < kFaded; });
   }
@@ -44,20 +53,23 @@ void ReturnWindows::fade(double factor) {
   });
 }
 
-/// The windows depend on each other. Each call improves one from the others' last estimates, as in Gauss and Seidel's
-/// method, which keeps up since the sums change little from tick to tick.
-double ReturnWindows::window_of(SystemCallSite site, double period, double shortest) {
+double ReturnWindows::window_of(SystemCallSite site) const {
   const auto found = sites_.find(site);
-  if (found == sites_.end()) return shortest;
-  Site& own = found->second;
-  double calls = own.arrivals;
-  for (const auto& [from, time] : own.inflow) {
-    const auto source = sites_.find(from);
-    calls += time / std::max(source == sites_.end() ? 0 : source->second.window, shortest);
-  }
+  return found == sites_.end() ? 0 : found->second.window;
+}
+
+/// The windows depend on each other. One round of Gauss and Seidel's method for each tick keeps up, since the sums
+/// change little from tick to tick.
+double ReturnWindows::balance(double slowdown, double period, double shortest) {
   const double prior = kPriorTicks * period;
-  own.window = std::max((own.time + prior) / (calls + (prior / shortest)), shortest);
-  return own.window;
+  double io_calls = 0;
+  for (auto& [key, site] : sites_) {
+    double calls = site.arrivals / slowdown;
+    for (const auto& [from, time] : site.inflow) calls += time / std::max(window_of(from), shortest);
+    site.window = std::max((site.time + prior) / (calls + (prior / shortest)), shortest);
+    if (site.sightings > 0) io_calls += calls * site.io_calls / site.sightings;
+  }
+  return io_calls;
 }
 
 }  // namespace cfgprof

@@ -16,15 +16,19 @@ constexpr SystemCallSite system_call_at(std::uint64_t address) { return address 
 /// A window is longer if the call slept, so each is found from a balance: a call returns as often as traces reach it.
 class ReturnWindows {
  public:
+  /// A trace reached `site`, whose call adds `io_calls` to the kernel's count.
+  void add_sighting(SystemCallSite site, double io_calls);
   /// A tick fell as `site` returned. Its trace went on to `reached`, where it weighed `share_left` of its start.
   void add_return(SystemCallSite site, double period, std::optional<SystemCallSite> reached, double share_left);
-  /// A trace that began at an ordinary tick reached `site`.
+  /// A trace that began at an ordinary tick reached `site`. `executions` is its weight before any slowdown.
   void add_arrival(SystemCallSite site, double executions);
   /// Scales all that was added so far, so that the estimates follow the program's changes.
   void fade(double factor);
 
-  /// In nanoseconds, and at least `shortest`.
-  double window_of(SystemCallSite site, double period, double shortest);
+  /// Improves the windows, none to less than `shortest`. Returns how many calls the kernel should have counted.
+  double balance(double slowdown, double period, double shortest);
+  /// In nanoseconds, as of the last `balance`; zero if that did not know the site.
+  [[nodiscard]] double window_of(SystemCallSite site) const;
 
  private:
   struct Site {
@@ -32,7 +36,9 @@ class ReturnWindows {
     double arrivals = 0;  // by ordinary traces
     /// For each site whose traces reached this one, their periods times the share of their weight that was left.
     std::map<SystemCallSite, double> inflow;
-    double window = 0;  // the last estimate
+    double sightings = 0;
+    double io_calls = 0;  // summed over the sightings, since one instruction can make different calls
+    double window = 0;
   };
 
   /// Null once there are too many.

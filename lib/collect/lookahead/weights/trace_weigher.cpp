@@ -16,6 +16,12 @@ constexpr double kPriorSteps = 1000;
 constexpr double kPriorDurationOfStep = 2;
 constexpr double kPriorOrdinaryTicks = 3;
 
+/// The model's slowdown weighs as much as one that was measured from this many sightings of counted calls.
+constexpr double kSightingsOfModel = 5;
+/// A slowdown applies to all of a program's code, but is measured only where it makes system calls. So it is held to
+/// what those could explain: at most this many times their windows.
+constexpr double kMaxColdStart = 12;
+
 }  // namespace
 
 double duration_of(const TraceWork& work, const WeightModel& model) {
@@ -30,8 +36,8 @@ double duration_of(const TraceWork& work, const WeightModel& model) {
 
 void TraceWeigher::add_to_sums(const TraceFacts& facts, double duration) {
   if (++sums_.ticks > kTicksRemembered) {
-    for (double* sum :
-         {&sums_.ticks, &sums_.ordinary_time, &sums_.return_time, &sums_.steps, &sums_.duration, &sums_.limit_used})
+    for (double* sum : {&sums_.ticks, &sums_.ordinary_time, &sums_.return_time, &sums_.steps, &sums_.duration,
+                        &sums_.limit_used, &sums_.io_sightings, &sums_.active_time, &sums_.switches, &sums_.io_calls})
       *sum /= 2;
     windows_.fade(0.5);
   }
@@ -39,6 +45,11 @@ void TraceWeigher::add_to_sums(const TraceFacts& facts, double duration) {
   sums_.steps += facts.work.steps;
   sums_.duration += duration;
   sums_.limit_used += facts.limit_used;
+  if (facts.io_calls_at_end > 0) ++sums_.io_sightings;
+  if (!facts.activity) return;
+  sums_.active_time += facts.period;
+  sums_.switches += facts.activity->switches;
+  sums_.io_calls += facts.activity->io_calls;
 }
 
 double TraceWeigher::steps_cut_off(const TraceFacts& facts) const {
@@ -47,27 +58,45 @@ double TraceWeigher::steps_cut_off(const TraceFacts& facts) const {
   return std::max(full_length * (1 - facts.limit_used), 1.0);
 }
 
+void TraceWeigher::update_slowdown(const TraceFacts& facts, double shortest_window) {
+  const double ordinary_time = sums_.ordinary_time + (kPriorOrdinaryTicks * facts.period);
+  const double returns = sums_.return_time / ordinary_time;
+  // Makes up for the threads' first ticks.
+  const double whole = sums_.active_time > 0 ? (sums_.ordinary_time + sums_.return_time) / sums_.active_time : 0;
+  const double switching = model_.context_switch * facts.speed.system_call * whole * sums_.switches / ordinary_time;
+  const double most = 1 + (kMaxColdStart * returns);
+  const double modelled = std::min((1 + (model_.cold_start * returns)) * (1 + switching), most);
+
+  const double estimated_calls = windows_.balance(slowdown_, facts.period, shortest_window);
+  const double counted_calls = whole * sums_.io_calls;
+  if (estimated_calls == 0 || counted_calls == 0) {
+    slowdown_ = modelled;
+    return;
+  }
+  const double measured = std::clamp(slowdown_ * estimated_calls / counted_calls, 1 / (1 + returns), most);
+  slowdown_ = modelled * std::pow(measured / modelled, sums_.io_sightings / (sums_.io_sightings + kSightingsOfModel));
+}
+
 TraceWeight TraceWeigher::weigh(const TraceFacts& facts) {
   const double duration = duration_of(facts.work, model_);
+  const double shortest_window = model_.min_return_window * facts.speed.system_call;
+  update_slowdown(facts, shortest_window);
   add_to_sums(facts, duration);
   const double cut_off = steps_cut_off(facts);
+  if (facts.stopped_at) windows_.add_sighting(*facts.stopped_at, facts.io_calls_at_end);
 
   if (facts.returned_from) {
     // Ordinary traces cover an instruction more often the further it is from the return. This one covers the rest.
-    const double share_left = cut_off > 0 ? cut_off / (facts.work.steps + cut_off) : 0;
-    const double shortest = model_.min_return_window * facts.speed.system_call;
-    const double returns = facts.period / windows_.window_of(*facts.returned_from, facts.period, shortest);
+    const double share_left = cut_off / (facts.work.steps + std::max(cut_off, 1.0));
+    const double returns = facts.period / std::max(windows_.window_of(*facts.returned_from), shortest_window);
     windows_.add_return(*facts.returned_from, facts.period, facts.stopped_at, share_left);
     return {.first = returns, .last = returns * share_left};
   }
 
   const double duration_of_step = (sums_.duration + (kPriorSteps * kPriorDurationOfStep)) / (sums_.steps + kPriorSteps);
-  const double slowdown =
-      1 + (model_.cold_start * sums_.return_time / (sums_.ordinary_time + (kPriorOrdinaryTicks * facts.period)));
-  const double executions =
-      facts.period / ((duration + (cut_off * duration_of_step)) * facts.speed.instruction * slowdown);
+  const double executions = facts.period / ((duration + (cut_off * duration_of_step)) * facts.speed.instruction);
   if (facts.stopped_at) windows_.add_arrival(*facts.stopped_at, executions);
-  return {.first = executions, .last = executions};
+  return {.first = executions / slowdown_, .last = executions / slowdown_};
 }
 
 }  // namespace cfgprof

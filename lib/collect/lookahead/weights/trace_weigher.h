@@ -8,6 +8,12 @@
 
 namespace cfgprof {
 
+/// What the kernel counted for a thread between two of its ticks.
+struct ThreadActivity {
+  double switches = 0;
+  double io_calls = 0;
+};
+
 /// All that a trace's weight depends on.
 struct TraceFacts {
   TraceWork work;
@@ -16,6 +22,8 @@ struct TraceFacts {
   MachineSpeed speed;
   std::optional<SystemCallSite> returned_from;  // if the tick fell just as a system call returned
   std::optional<SystemCallSite> stopped_at;     // if a system call ended the trace
+  double io_calls_at_end = 0;                   // what that call adds to `ThreadActivity::io_calls`
+  std::optional<ThreadActivity> activity;       // absent at a thread's first tick
 };
 
 /// The executions that a trace's first and last instructions stand for. Between them the weight is linear.
@@ -44,15 +52,21 @@ class TraceWeigher {
     double steps = 0;
     double duration = 0;
     double limit_used = 0;
+    double io_sightings = 0;  // traces that reached a call which the kernel counts
+    double active_time = 0;   // the periods of the ticks that had an activity
+    double switches = 0;
+    double io_calls = 0;
   };
 
   void add_to_sums(const TraceFacts& facts, double duration);
   /// How many more instructions the trace would have had, if no system call had ended it.
   [[nodiscard]] double steps_cut_off(const TraceFacts& facts) const;
+  void update_slowdown(const TraceFacts& facts, double shortest_window);
 
   WeightModel model_;
   Sums sums_;
   ReturnWindows windows_;
+  double slowdown_ = 1;  // how much longer the program takes than `duration_of` says
 };
 
 }  // namespace cfgprof

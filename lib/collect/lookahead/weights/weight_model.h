@@ -22,6 +22,8 @@ struct WeightModel {
   double min_return_window = 0.3;
   /// The time that a thread then loses to cold caches and predictors, as a share of that window.
   double cold_start = 1;
+  /// The time that it loses to them after a context switch, in units of `MachineSpeed::system_call`.
+  double context_switch = 3;
 };
 
 /// Measured on the machine, in nanoseconds.

@@ -2,6 +2,7 @@
 
 // Reads the state of the thread that a timer tick interrupted. For the BPF program only.
 
+#include <asm/unistd_64.h>
 #include <linux/bpf_perf_event.h>
 // This needs the types above.
 #include <bpf/bpf_core_read.h>
@@ -24,6 +25,30 @@ INLINE U64 instruction_pointer(const Tick* tick) { return tick->regs.rip; }
 /// A system call leaves its return address and the flags in these registers.
 INLINE int follows_system_call(const Tick* tick) {
   return tick->regs.rcx == tick->regs.rip && ((tick->regs.r11 ^ tick->regs.eflags) & kUserFlags) == 0;
+}
+
+/// What the system call at which the interpreter stands adds to the kernel's counts of reads and writes.
+INLINE U32 io_calls_made_by(struct Machine* m) {
+  const struct Value number = value_at(m, PLACE_OF_REGISTER(0));
+  if ((U32)number.unknown != 0) return 0;
+  switch ((U32)number.bits) {
+    case __NR_read:
+    case __NR_write:
+    case __NR_pread64:
+    case __NR_pwrite64:
+    case __NR_readv:
+    case __NR_writev:
+    case __NR_preadv:
+    case __NR_pwritev:
+    case __NR_preadv2:
+    case __NR_pwritev2:
+      return 1;
+    case __NR_sendfile:
+    case __NR_copy_file_range:
+      return 2;
+    default:
+      return 0;
+  }
 }
 
 INLINE U64 shadow_stack_of(struct task_struct* task) {
