@@ -2,6 +2,7 @@
 
 import bisect
 import dataclasses
+import math
 import re
 import subprocess
 from collections.abc import Mapping
@@ -27,6 +28,7 @@ class Scores(NamedTuple):
     scale: float
     coverage: float
     width: float
+    count_coverage: float
 
 
 def disassemble(binary: str) -> Code:
@@ -58,6 +60,18 @@ def estimated_executions(profile: Any, code: Code) -> dict[int, float]:
             first, last = (bisect.bisect_left(code.instructions, int(block[end], 16)) for end in ("start", "end"))
             executed.update(dict.fromkeys(code.instructions[first:last], block["count"]))
     return executed
+
+
+def count_coverage(profile: Any, exact: ExactCounts) -> float:
+    """The share of the blocks that ran whose interval holds their count. Each weighs the root of that count."""
+    held = total = 0.0
+    for function in profile["functions"]:
+        for block in function["blocks"]:
+            count = exact.executed.get(int(block["start"], 16), 0)
+            low, high = block.get("count_interval", (0, 0))
+            held += math.sqrt(count) * (low <= count <= high)
+            total += math.sqrt(count)
+    return held / total if total else 0
 
 
 def score(profile: Any, exact: ExactCounts, code: Code) -> Scores:
@@ -92,4 +106,5 @@ def score(profile: Any, exact: ExactCounts, code: Code) -> Scores:
         scale=sum(executed.values()) / sum(exact.executed.values()),
         coverage=coverage,
         width=width,
+        count_coverage=count_coverage(profile, exact),
     )

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <deque>
+
 #include "base/time.h"
 #include "collect/lookahead/weights/weight_model.h"
 #include "collect/perf/kernel.h"
@@ -11,18 +13,24 @@ namespace cfgprof {
 /// a VM.
 Nanoseconds measure_interrupt_cost(PerfKernel& kernel);
 
+/// Measures the share of a trivial system call in which the kernel holds ticks back, so that they land on the next
+/// instruction. The CPU's mitigations make it anything from a third to nearly all. It samples the calling thread for
+/// about 40 ms.
+double measure_return_share(PerfKernel& kernel);
+
 /// Measures the present speed of this machine's cores, which changes with their clock and the load on SMT siblings.
 class SpeedMeter {
  public:
-  SpeedMeter();
+  explicit SpeedMeter(double return_share) : return_share_(return_share) { measure(); }
 
   /// Takes a few microseconds.
   void measure();
   [[nodiscard]] const MachineSpeed& speed() const { return speed_; }
 
  private:
+  double return_share_;
   MachineSpeed speed_;
-  int measurements_ = 0;
+  std::deque<MachineSpeed> recent_;
 };
 
 }  // namespace cfgprof

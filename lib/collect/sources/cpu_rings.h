@@ -21,6 +21,7 @@ class CpuRings {
   /// Opens an event that writes to the ring of `cpu`. If it samples, it samples kernel mode too where that is allowed.
   /// An error names the likely cause and the remedy.
   [[nodiscard]] Result<std::unique_ptr<PerfEvent>> open_event(perf_event_attr attr, EventTarget target, int cpu) const;
+  [[nodiscard]] PerfKernel& kernel() const { return *kernel_; }
   [[nodiscard]] bool samples_kernel() const { return samples_kernel_; }
   [[nodiscard]] const std::vector<int>& cpus() const { return cpus_; }
   /// Whether a CPU has come or gone since `open`. Taking a CPU offline ends its events for good.

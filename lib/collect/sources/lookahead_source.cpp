@@ -37,6 +37,7 @@ class LookaheadSource final : public SampleSource {
       waiting_[header.cpu].push_back({header, {branches.begin(), branches.end()}});
     };
     ASSIGN_OR_RETURN(tracer_, Tracer::load(options, keep));
+    speed_.emplace(measure_return_share(context.rings.kernel()));
     const EventPlan plan{.attr = [](int /*cpu*/) { return clock_attr(0); },
                          .prepare = [this](PerfEvent& event) { return tracer_->attach_to(event); }};
     const Nanoseconds period = context.first_period(tick_cost());
@@ -87,7 +88,7 @@ class LookaheadSource final : public SampleSource {
     events_->steer(period.count());
     tracer_->follow_clock();
     checked_.clear();
-    if (std::exchange(traced_, false)) speed_.measure();
+    if (std::exchange(traced_, false)) speed_->measure();
   }
   [[nodiscard]] std::optional<int> descriptor() const override { return tracer_->descriptor(); }
   void drain() override { tracer_->drain(); }
@@ -101,7 +102,7 @@ class LookaheadSource final : public SampleSource {
     TraceFacts facts{.work = work_counter_.work_of(header, trace.branches),
                      .period = period - lost,
                      .limit_used = header.nanoseconds / static_cast<double>(tracer_->time_limit()),
-                     .speed = speed_.speed(),
+                     .speed = speed_->speed(),
                      .io_calls_at_end = static_cast<double>(header.io_calls_at_end),
                      .activity = activities_.since_last_tick(sample.context.tid, header)};
     if (header.follows_system_call != 0)
@@ -162,7 +163,7 @@ class LookaheadSource final : public SampleSource {
   WorkCounter work_counter_;
   ThreadActivities activities_;
   ProgramWeighers weighers_;
-  SpeedMeter speed_;
+  std::optional<SpeedMeter> speed_;  // set once the program has loaded
   bool traced_ = false;  // since the speed was last measured
   int ticks_until_warning_ = kUntracedTicksBeforeWarning;
   std::map<TraceEnd, int> untraced_;                              // ticks by cause, until the warning

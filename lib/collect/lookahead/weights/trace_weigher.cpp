@@ -73,13 +73,13 @@ void TraceWeigher::update_slowdown(const TraceFacts& facts, double shortest_wind
     slowdown_ = modelled;
     return;
   }
-  const double measured = std::clamp(slowdown_ * estimated_calls / counted_calls, 1 / (1 + returns), most);
+  const double measured = std::clamp(slowdown_ * estimated_calls / counted_calls, 1 / most, most);
   slowdown_ = modelled * std::pow(measured / modelled, sums_.io_sightings / (sums_.io_sightings + kSightingsOfModel));
 }
 
 TraceWeight TraceWeigher::weigh(const TraceFacts& facts) {
   const double duration = duration_of(facts.work, model_);
-  const double shortest_window = model_.min_return_window * facts.speed.system_call;
+  const double shortest_window = model_.min_return_window * facts.speed.return_window * std::min(slowdown_, 1.0);
   update_slowdown(facts, shortest_window);
   add_to_sums(facts, duration);
   const double cut_off = steps_cut_off(facts);

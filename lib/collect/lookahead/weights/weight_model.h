@@ -10,26 +10,27 @@ constexpr std::uint8_t kWeighting = 2;
 /// The constants that turn traces into counts. bench/fit-weights fits them, and reads their names from this file.
 struct WeightModel {
   // Costs, in units of `MachineSpeed::instruction`.
-  double instruction = 0.245;
-  double taken_branch = 2.8;
+  double instruction = 0.33;
+  double taken_branch = 3.6;
   double distinct_run = 0.3;
-  double line = 1.86;
+  double line = 2.4;
   double chained_cycle = 3.96;
   double slow_operation = 35;
-  double misprediction = 91;
-  double initial_stall = 98;  // ticks tend to land after a stall, which is over when the trace begins
-  /// The least time for which a system call's return holds ticks back, as a share of `MachineSpeed::system_call`.
-  double min_return_window = 0.3;
+  double misprediction = 83;
+  double initial_stall = 90;  // ticks tend to land after a stall, which is over when the trace begins
+  /// The least time for which a system call's return holds ticks back, in units of `MachineSpeed::return_window`.
+  double min_return_window = 1;
   /// The time that a thread then loses to cold caches and predictors, as a share of that window.
-  double cold_start = 1;
+  double cold_start = 0.6;
   /// The time that it loses to them after a context switch, in units of `MachineSpeed::system_call`.
-  double context_switch = 3;
+  double context_switch = 9;
 };
 
 /// Measured on the machine, in nanoseconds.
 struct MachineSpeed {
   double instruction = 0;  // a simple one, among many that do not depend on each other
   double system_call = 0;  // one that does next to nothing
+  double return_window = 0;  // the part of that in which a tick is held back until the call has returned
 };
 
 }  // namespace cfgprof
