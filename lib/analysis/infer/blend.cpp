@@ -1,6 +1,7 @@
 #include "analysis/infer/blend.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numeric>
 #include <utility>
@@ -15,10 +16,32 @@ namespace {
 /// Traces estimate a function's counts better than a few ticks do, so `scale_to_counter` shrinks towards 1 by this
 /// many pseudo-ticks.
 constexpr double kPseudoTicksOfTraces = 3;
-/// A measurement with these events, and one over them as its variance, holds a count to about 1%.
-constexpr double kEventsThatHold = 2e4;
-/// Entries that are to change by less than this are only scaled.
-constexpr double kNegligibleLogChange = 0.01;
+/// Entries are held by ever firmer measurements, the last to about 1%. A firm one at once would drag all counts along,
+/// before the loops' trips could give way.
+constexpr std::array kEventsThatHold = {4.0, 200.0, 20'000.0};
+const double kNegligibleShortness = tune("SHORT",0.1);
+
+/// Where traces end early, the blocks before the end are overcounted and those after it undercounted, while their total
+/// is right. A fit settles near their geometric mean, which is less. This raises each loop's measurements to make up.
+void keep_traced_totals(const AnalysedFunction& function, const TraceTallies& tallies, const FlowNetwork& network,
+                        double traced_share, Observations& observations) {
+  const std::vector<double> counts = fit_flow(network, observations).counts;
+  const LoopForest& loops = function.estimate.loops;
+  const auto region_of = [&](std::size_t block) -> std::size_t {
+    return tune("BYLOOP",1) && loops.innermost[block] ? index_of(*loops.innermost[block]) + 1 : 0;
+  };
+  std::vector<double> traced(loops.loops.size() + 1);
+  std::vector<double> fitted(traced.size());
+  for (std::size_t block = 0; block < tallies.blocks.size(); ++block) {
+    const double instructions = function.cfg.blocks[block].instruction_count;
+    traced[region_of(block)] += instructions * tallies.blocks[block].executions / traced_share;
+    fitted[region_of(block)] += instructions * counts[block];
+  }
+  for (std::size_t block = 0; block < tallies.blocks.size(); ++block) {
+    const double factor = traced[region_of(block)] / fitted[region_of(block)];
+    if (std::isnormal(factor)) observations.measurements[block].exposure /= std::clamp(factor, 0.25, 4.0);
+  }
+}
 
 /// The share of the function's time that was sampled by a source of traces. It is smoothed with one pseudo-sample that
 /// has the share of the whole module.
@@ -96,6 +119,7 @@ Blend::Blend(AnalysedFunction function, const ModuleEvidence& evidence)
 
 void Blend::fit(std::span<const CalleeReport> callees) {
   if (!network_) return;
+  if (observations_.shortness > kNegligibleShortness) keep_traced_totals(function_, tallies_, *network_, traced_share_, observations_);
   callees_.assign(callees.begin(), callees.end());
   for (const CalleeReport& callee : callees) {
     if (callee.correction == 0 || traced_share_ == 0) continue;
@@ -111,12 +135,14 @@ void Blend::fit(std::span<const CalleeReport> callees) {
 
 void Blend::hold_entries(double wanted) {
   if (!std::isnormal(wanted / entries())) return;
-  if (std::abs(std::log(wanted / entries())) > kNegligibleLogChange) {
+  for (const double events : kEventsThatHold) {
+    // A step that is within the measurement's error is left to a firmer one.
+    if (std::abs(std::log(wanted / entries())) < std::sqrt(2 / events)) continue;
     const std::uint32_t node = network_->graph.entry;
     observations_.measurements.push_back({.block = block_id(node),
-                                          .events = kEventsThatHold,
-                                          .exposure = kEventsThatHold * entries() / (flow_.counts[node] * wanted),
-                                          .variance = 1 / kEventsThatHold});
+                                          .events = events,
+                                          .exposure = events * entries() / (flow_.counts[node] * wanted),
+                                          .variance = 1 / events});
     refit_flow(*network_, observations_, flow_);
     observations_.measurements.pop_back();
   }

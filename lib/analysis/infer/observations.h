@@ -39,6 +39,8 @@ struct Observations {
   std::vector<Outcomes> exits;            // for each block that `exits_function`; may be empty
   /// Whether the outcomes come from traces, which record every jump on their path.
   bool is_traced = false;
+  /// From 0 where traces reach their full length, to 1 where those that ended early have most of the weight.
+  double shortness = 0;
   /// The source's systematic error, as the sample size that has the same variance. More evidence cannot exceed it.
   double max_effective_size = std::numeric_limits<double>::infinity();
   /// The variance of the logarithm of the error that all of the function's counts share, however many samples it has.

@@ -143,8 +143,8 @@ void observe_traces(const AnalysedFunction& function, const TraceTallies& tallie
     count += block.count;
     executions += block.executions;
   }
-  const double shortness = shortness_of(function.cfg, tallies, tallies.endings);
-  const double old_shortness = shortness_of(function.cfg, tallies, tallies.first_weighting_endings);
+  observations.shortness = shortness_of(function.cfg, tallies, tallies.endings);
+  const double old_shortness = tune("PATCH",0) ? tune("PATCH",0)*observations.shortness : shortness_of(function.cfg, tallies, tallies.first_weighting_endings);
   const std::vector<double> weights = measurement_weights(function, tallies);
   for (std::size_t index = 0; index < weights.size(); ++index) {
     const Traversals& seen = tallies.blocks[index];
@@ -152,7 +152,7 @@ void observe_traces(const AnalysedFunction& function, const TraceTallies& tallie
     observations.measurements.push_back({.block = block_id(index),
                                          .events = seen.traces,
                                          .exposure = exposure * traced_share,
-                                         .variance = error.variance + (shortness * kVarianceOfShortTraces),
+                                         .variance = error.variance + (observations.shortness * kVarianceOfShortTraces),
                                          .weight = weights[index]});
     add_block_outcomes(function.cfg.blocks[index], seen, tallies, old_shortness, observations.outcomes,
                        observations.exits[index]);

@@ -7,6 +7,7 @@
 #include <bpf/bpf_helpers.h>
 
 #include "collect/lookahead/architecture.h"
+#include "collect/lookahead/core_speed.h"
 #include "collect/lookahead/kernel_types.h"
 #include "collect/lookahead/mappings.h"
 
@@ -200,6 +201,7 @@ int look_ahead(struct bpf_perf_event_data* tick) {
     bpf_loop((U32)(limits->max_steps / kStepsPerRound), run_round, (void*)&context, 0);
     m->trace.chained_cycles = (U32)(m->last_cycle - first_cycle);
     m->trace.lines = (U32)m->next_cell - kFirstLineCell;
+    m->trace.timed_nanoseconds = time_simple_instructions();
     add_kernel_counts(m, task);
   }
   m->trace.nanoseconds = (U32)(bpf_ktime_get_ns() - m->trace.time);

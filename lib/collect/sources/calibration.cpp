@@ -4,10 +4,10 @@
 
 #include <algorithm>
 #include <functional>
+#include <optional>
 #include <vector>
 
 #include "base/clocks.h"
-#include "binary/isa/busy_work.h"
 #include "collect/perf/attr.h"
 
 namespace cfgprof {
@@ -22,9 +22,8 @@ constexpr double kColdCacheMargin = 1.5;
 
 /// Samples the calling thread in user mode while `work` runs. If that is not possible, it does not run.
 void sample_self(PerfKernel& kernel, const std::function<void(RingReader&)>& work) {
-  perf_event_attr attr = clock_attr(kCalibrationPeriod.count());
-  attr.exclude_kernel = 1;
-  const Result<std::unique_ptr<PerfEvent>> event = kernel.open(attr, {}, -1);
+
+  const Result<std::unique_ptr<PerfEvent>> event = kernel.open(clock_attr(kCalibrationPeriod.count()), {}, -1);
   if (!event) return;
   const Result<RingMemory> memory = (*event)->map_ring(1);
   if (!memory || !(*event)->set_enabled(true)) return;
@@ -47,30 +46,22 @@ std::vector<Nanoseconds> time_ticks(RingReader& ring) {
   return pauses;
 }
 
-constexpr std::size_t kMeasurementsKept = 32;
-/// The fastest trial counts, since an interrupt or a cold cache may slow the others.
-constexpr int kSpeedTrials = 3;
-constexpr std::uint64_t kInstructions = 40'000;
-constexpr std::uint64_t kSystemCalls = 8;
-
 constexpr int kTicksInSystemCalls = 40;
-constexpr std::uint64_t kCallsBetweenReadings = 512;
+constexpr int kCallsTimedTogether = 256;
 /// A share that is too low does less harm than one that is too high, since it only bounds an estimate from below.
 constexpr double kAssumedReturnShare = 0.3;
 
-void make_system_calls(std::uint64_t count) {
-  for (std::uint64_t made = 0; made < count; ++made) getppid();
-}
-
-/// The nanoseconds of one of the `count` things that `run` does.
-double time_each(void (*run)(std::uint64_t), std::uint64_t count) {
-  Nanoseconds quickest = Nanoseconds::max();
-  for (int attempt = 0; attempt < kSpeedTrials; ++attempt) {
+/// Makes system calls for the time of so many ticks, and returns the nanoseconds of one.
+double time_system_calls(int ticks, const std::function<void()>& between) {
+  const Nanoseconds end = read_clock(CLOCK_THREAD_CPUTIME_ID) + (ticks * kCalibrationPeriod);
+  Nanoseconds quickest = Nanoseconds::max();  // since an interrupt or another thread may slow the others
+  while (read_clock(CLOCK_THREAD_CPUTIME_ID) < end || quickest == Nanoseconds::max()) {
     const Nanoseconds start = monotonic_time();
-    run(count);
+    for (int made = 0; made < kCallsTimedTogether; ++made) getppid();
     quickest = std::min(quickest, monotonic_time() - start);
+    between();
   }
-  return static_cast<double>(std::max(quickest, Nanoseconds(1)).count()) / static_cast<double>(count);
+  return static_cast<double>(std::max(quickest, Nanoseconds(1)).count()) / kCallsTimedTogether;
 }
 
 }  // namespace
@@ -85,31 +76,16 @@ Nanoseconds measure_interrupt_cost(PerfKernel& kernel) {
 }
 
 /// The thread spends next to no time in user mode, so all the ticks that it gets there were held back.
-double measure_return_share(PerfKernel& kernel) {
-  double share = kAssumedReturnShare;
+SystemCallTimes measure_system_call(PerfKernel& kernel) {
+  std::optional<SystemCallTimes> times;
   sample_self(kernel, [&](RingReader& ring) {
-    const Nanoseconds end = read_clock(CLOCK_THREAD_CPUTIME_ID) + (kTicksInSystemCalls * kCalibrationPeriod);
     int ticks = 0;
-    while (read_clock(CLOCK_THREAD_CPUTIME_ID) < end) {
-      make_system_calls(kCallsBetweenReadings);
-      ring.drain([&](ByteView /*record*/) { ++ticks; });
-    }
-    share = (ticks + kAssumedReturnShare) / (kTicksInSystemCalls + 1);
+    const double whole = time_system_calls(kTicksInSystemCalls, [&] { ring.drain([&](ByteView /*record*/) { ++ticks; }); });
+    times = {whole, whole * (ticks + kAssumedReturnShare) / (kTicksInSystemCalls + 1)};
   });
-  return share;
-}
-
-void SpeedMeter::measure() {
-  recent_.push_back({.instruction = time_each(run_simple_instructions, kInstructions),
-                     .system_call = time_each(make_system_calls, kSystemCalls)});
-  if (recent_.size() > kMeasurementsKept) recent_.pop_front();
-  // The lower quartile, since a virtual CPU that has just woken often runs at half speed, as a busy one does not.
-  for (double MachineSpeed::* const figure : {&MachineSpeed::instruction, &MachineSpeed::system_call}) {
-    std::deque<MachineSpeed> sorted = recent_;
-    std::ranges::sort(sorted, {}, figure);
-    speed_.*figure = sorted[(sorted.size() - 1) / 4].*figure;
-  }
-  speed_.return_window = return_share_ * speed_.system_call;
+  if (times) return *times;
+  const double whole = time_system_calls(1, [] {});
+  return {whole, whole * kAssumedReturnShare};
 }
 
 }  // namespace cfgprof

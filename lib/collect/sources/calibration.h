@@ -1,9 +1,6 @@
 #pragma once
 
-#include <deque>
-
 #include "base/time.h"
-#include "collect/lookahead/weights/weight_model.h"
 #include "collect/perf/kernel.h"
 
 namespace cfgprof {
@@ -13,24 +10,15 @@ namespace cfgprof {
 /// a VM.
 Nanoseconds measure_interrupt_cost(PerfKernel& kernel);
 
-/// Measures the share of a trivial system call in which the kernel holds ticks back, so that they land on the next
-/// instruction. The CPU's mitigations make it anything from a third to nearly all. It samples the calling thread for
-/// about 40 ms.
-double measure_return_share(PerfKernel& kernel);
-
-/// Measures the present speed of this machine's cores, which changes with their clock and the load on SMT siblings.
-class SpeedMeter {
- public:
-  explicit SpeedMeter(double return_share) : return_share_(return_share) { measure(); }
-
-  /// Takes a few microseconds.
-  void measure();
-  [[nodiscard]] const MachineSpeed& speed() const { return speed_; }
-
- private:
-  double return_share_;
-  MachineSpeed speed_;
-  std::deque<MachineSpeed> recent_;
+/// Of a system call that does next to nothing, in nanoseconds.
+struct SystemCallTimes {
+  double whole = 0;
+  /// The part in which the kernel holds ticks back, so that they land on the next instruction. The CPU's mitigations
+  /// make it anything from a third to two thirds.
+  double return_window = 0;
 };
+
+/// Samples the calling thread for about 40 ms.
+SystemCallTimes measure_system_call(PerfKernel& kernel);
 
 }  // namespace cfgprof

@@ -7,6 +7,7 @@
 #include "base/log.h"
 #include "collect/aggregate/trace_rows.h"
 #include "collect/lookahead/tracer.h"
+#include "collect/lookahead/weights/core_speeds.h"
 #include "collect/lookahead/weights/program_weighers.h"
 #include "collect/lookahead/weights/thread_activities.h"
 #include "collect/perf/attr.h"
@@ -37,7 +38,7 @@ class LookaheadSource final : public SampleSource {
       waiting_[header.cpu].push_back({header, {branches.begin(), branches.end()}});
     };
     ASSIGN_OR_RETURN(tracer_, Tracer::load(options, keep));
-    speed_.emplace(measure_return_share(context.rings.kernel()));
+    system_call_ = measure_system_call(context.rings.kernel());
     const EventPlan plan{.attr = [](int /*cpu*/) { return clock_attr(0); },
                          .prepare = [this](PerfEvent& event) { return tracer_->attach_to(event); }};
     const Nanoseconds period = context.first_period(tick_cost());
@@ -70,7 +71,6 @@ class LookaheadSource final : public SampleSource {
     if (end == kEndNotPermitted) grant_permit_if_admitted(sample.context.pid, header.identity);
     // A tick at a system call instruction has no steps, but shows that the call was reached.
     if (trace && (header.steps > 0 || end == kEndSystemCall)) {
-      traced_ = true;
       ticks_until_warning_ = 0;
       weigh_and_add(*accepted, *trace, aggregator);
     } else {
@@ -88,7 +88,6 @@ class LookaheadSource final : public SampleSource {
     events_->steer(period.count());
     tracer_->follow_clock();
     checked_.clear();
-    if (std::exchange(traced_, false)) speed_->measure();
   }
   [[nodiscard]] std::optional<int> descriptor() const override { return tracer_->descriptor(); }
   void drain() override { tracer_->drain(); }
@@ -102,7 +101,7 @@ class LookaheadSource final : public SampleSource {
     TraceFacts facts{.work = work_counter_.work_of(header, trace.branches),
                      .period = period - lost,
                      .limit_used = header.nanoseconds / static_cast<double>(tracer_->time_limit()),
-                     .speed = speed_->speed(),
+                     .speed = {speeds_.add(header), system_call_.whole, system_call_.return_window},
                      .io_calls_at_end = static_cast<double>(header.io_calls_at_end),
                      .activity = activities_.since_last_tick(sample.context.tid, header)};
     if (header.follows_system_call != 0)
@@ -163,8 +162,8 @@ class LookaheadSource final : public SampleSource {
   WorkCounter work_counter_;
   ThreadActivities activities_;
   ProgramWeighers weighers_;
-  std::optional<SpeedMeter> speed_;  // set once the program has loaded
-  bool traced_ = false;  // since the speed was last measured
+  SystemCallTimes system_call_;
+  CoreSpeeds speeds_;
   int ticks_until_warning_ = kUntracedTicksBeforeWarning;
   std::map<TraceEnd, int> untraced_;                              // ticks by cause, until the warning
   std::unordered_map<std::uint32_t, std::deque<Trace>> waiting_;  // by CPU, traces whose samples have not been read yet

@@ -10,6 +10,7 @@ constexpr std::size_t kMaxSites = 64;
 constexpr std::size_t kMaxInflows = 16;
 /// The prior, as this many ticks at the shortest window.
 constexpr double kPriorTicks = 3;
+constexpr double kMinArrivalFactor = 0.25;
 /// A site or an inflow is forgotten when it has faded to less than this many nanoseconds and executions.
 constexpr double kFaded = 1;
 
@@ -58,16 +59,26 @@ double ReturnWindows::window_of(SystemCallSite site) const {
   return found == sites_.end() ? 0 : found->second.window;
 }
 
+double ReturnWindows::arrival_factor_of(SystemCallSite site) const {
+  const auto found = sites_.find(site);
+  return found == sites_.end() ? 1 : found->second.arrival_factor;
+}
+
 /// The windows depend on each other. One round of Gauss and Seidel's method for each tick keeps up, since the sums
 /// change little from tick to tick.
 double ReturnWindows::balance(double slowdown, double period, double shortest) {
   const double prior = kPriorTicks * period;
   double io_calls = 0;
   for (auto& [key, site] : sites_) {
-    double calls = site.arrivals / slowdown;
+    double calls = 0;
     for (const auto& [from, time] : site.inflow) calls += time / std::max(window_of(from), shortest);
+    const double arrivals = site.arrivals / slowdown;
+    const double most_calls = (site.time + prior) / shortest;
+    site.arrival_factor = arrivals > 0 ? std::clamp((most_calls - calls) / arrivals, kMinArrivalFactor, 1.0) : 1;
+    // Without that factor, which would hide an error that the whole program shares.
+    if (site.sightings > 0) io_calls += (calls + arrivals) * site.io_calls / site.sightings;
+    calls += arrivals * site.arrival_factor;
     site.window = std::max((site.time + prior) / (calls + (prior / shortest)), shortest);
-    if (site.sightings > 0) io_calls += calls * site.io_calls / site.sightings;
   }
   return io_calls;
 }

@@ -29,6 +29,9 @@ class ReturnWindows {
   double balance(double slowdown, double period, double shortest);
   /// In nanoseconds, as of the last `balance`; zero if that did not know the site.
   [[nodiscard]] double window_of(SystemCallSite site) const;
+  /// Below 1 if the ordinary traces that reach a site claim more calls than its returns allow. The code before it is
+  /// then slower than the rest of the program.
+  [[nodiscard]] double arrival_factor_of(SystemCallSite site) const;
 
  private:
   struct Site {
@@ -39,6 +42,7 @@ class ReturnWindows {
     double sightings = 0;
     double io_calls = 0;  // summed over the sightings, since one instruction can make different calls
     double window = 0;
+    double arrival_factor = 1;
   };
 
   /// Null once there are too many.

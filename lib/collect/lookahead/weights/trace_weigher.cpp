@@ -16,8 +16,9 @@ constexpr double kPriorSteps = 1000;
 constexpr double kPriorDurationOfStep = 2;
 constexpr double kPriorOrdinaryTicks = 3;
 
-/// The model's slowdown weighs as much as one that was measured from this many sightings of counted calls.
-constexpr double kSightingsOfModel = 5;
+/// The standard error of the modelled slowdown's logarithm: the first, plus the second times that logarithm.
+constexpr double kErrorOfDuration = 0.2;
+constexpr double kErrorOfColdStart = 0.5;
 /// A slowdown applies to all of a program's code, but is measured only where it makes system calls. So it is held to
 /// what those could explain: at most this many times their windows.
 constexpr double kMaxColdStart = 12;
@@ -37,7 +38,7 @@ double duration_of(const TraceWork& work, const WeightModel& model) {
 void TraceWeigher::add_to_sums(const TraceFacts& facts, double duration) {
   if (++sums_.ticks > kTicksRemembered) {
     for (double* sum : {&sums_.ticks, &sums_.ordinary_time, &sums_.return_time, &sums_.steps, &sums_.duration,
-                        &sums_.limit_used, &sums_.io_sightings, &sums_.active_time, &sums_.switches, &sums_.io_calls})
+                        &sums_.limit_used, &sums_.near_calls, &sums_.io_sightings, &sums_.active_time, &sums_.switches, &sums_.io_calls})
       *sum /= 2;
     windows_.fade(0.5);
   }
@@ -45,6 +46,7 @@ void TraceWeigher::add_to_sums(const TraceFacts& facts, double duration) {
   sums_.steps += facts.work.steps;
   sums_.duration += duration;
   sums_.limit_used += facts.limit_used;
+  if (facts.returned_from || facts.stopped_at) ++sums_.near_calls;
   if (facts.io_calls_at_end > 0) ++sums_.io_sightings;
   if (!facts.activity) return;
   sums_.active_time += facts.period;
@@ -74,7 +76,10 @@ void TraceWeigher::update_slowdown(const TraceFacts& facts, double shortest_wind
     return;
   }
   const double measured = std::clamp(slowdown_ * estimated_calls / counted_calls, 1 / most, most);
-  slowdown_ = modelled * std::pow(measured / modelled, sums_.io_sightings / (sums_.io_sightings + kSightingsOfModel));
+  const double model_variance = std::pow(kErrorOfDuration + (kErrorOfColdStart * std::log(modelled)), 2);
+  const double unmeasured = 1 - (sums_.near_calls / sums_.ticks);
+  const double measure_variance = (1 / sums_.io_sightings) + (model_.unevenness * unmeasured);
+  slowdown_ = modelled * std::pow(measured / modelled, model_variance / (model_variance + measure_variance));
 }
 
 TraceWeight TraceWeigher::weigh(const TraceFacts& facts) {
@@ -95,8 +100,12 @@ TraceWeight TraceWeigher::weigh(const TraceFacts& facts) {
 
   const double duration_of_step = (sums_.duration + (kPriorSteps * kPriorDurationOfStep)) / (sums_.steps + kPriorSteps);
   const double executions = facts.period / ((duration + (cut_off * duration_of_step)) * facts.speed.instruction);
-  if (facts.stopped_at) windows_.add_arrival(*facts.stopped_at, executions);
-  return {.first = executions / slowdown_, .last = executions / slowdown_};
+  double weight = executions / slowdown_;
+  if (facts.stopped_at) {
+    windows_.add_arrival(*facts.stopped_at, executions);
+    weight *= windows_.arrival_factor_of(*facts.stopped_at);
+  }
+  return {.first = weight, .last = weight};
 }
 
 }  // namespace cfgprof

@@ -52,6 +52,7 @@ class TraceWeigher {
     double steps = 0;
     double duration = 0;
     double limit_used = 0;
+    double near_calls = 0;  // traces that began or ended at a system call
     double io_sightings = 0;  // traces that reached a call which the kernel counts
     double active_time = 0;   // the periods of the ticks that had an activity
     double switches = 0;
