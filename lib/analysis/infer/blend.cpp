@@ -21,26 +21,24 @@ constexpr double kPseudoTicksOfTraces = 3;
 constexpr std::array kEventsThatHold = {4.0, 200.0, 20'000.0};
 const double kNegligibleShortness = tune("SHORT",0.1);
 
+double instructions_run(const Cfg& cfg, std::span<const double> counts) {
+  double instructions = 0;
+  for (std::size_t block = 0; block < cfg.blocks.size(); ++block)
+    instructions += counts[block] * cfg.blocks[block].instruction_count;
+  return instructions;
+}
+
 /// Where traces end early, the blocks before the end are overcounted and those after it undercounted, while their total
-/// is right. A fit settles near their geometric mean, which is less. This raises each loop's measurements to make up.
-void keep_traced_totals(const AnalysedFunction& function, const TraceTallies& tallies, const FlowNetwork& network,
-                        double traced_share, Observations& observations) {
-  const std::vector<double> counts = fit_flow(network, observations).counts;
-  const LoopForest& loops = function.estimate.loops;
-  const auto region_of = [&](std::size_t block) -> std::size_t {
-    return tune("BYLOOP",1) && loops.innermost[block] ? index_of(*loops.innermost[block]) + 1 : 0;
-  };
-  std::vector<double> traced(loops.loops.size() + 1);
-  std::vector<double> fitted(traced.size());
-  for (std::size_t block = 0; block < tallies.blocks.size(); ++block) {
-    const double instructions = function.cfg.blocks[block].instruction_count;
-    traced[region_of(block)] += instructions * tallies.blocks[block].executions / traced_share;
-    fitted[region_of(block)] += instructions * counts[block];
-  }
-  for (std::size_t block = 0; block < tallies.blocks.size(); ++block) {
-    const double factor = traced[region_of(block)] / fitted[region_of(block)];
-    if (std::isnormal(factor)) observations.measurements[block].exposure /= std::clamp(factor, 0.25, 4.0);
-  }
+/// is right. A fit settles near their geometric mean, which is less. This raises the measurements to make up.
+void keep_traced_total(const Cfg& cfg, const TraceTallies& tallies, const FlowNetwork& network, double traced_share,
+                       Observations& observations) {
+  constexpr double kMaxFactor = 4;
+  std::vector<double> traced;
+  for (const Traversals& block : tallies.blocks) traced.push_back(block.executions / traced_share);
+  const double factor = instructions_run(cfg, traced) / instructions_run(cfg, fit_flow(network, observations).counts);
+  if (!std::isnormal(factor)) return;
+  for (Measurement& measurement : std::span(observations.measurements).first(traced.size()))
+    measurement.exposure /= std::clamp(factor, 1 / kMaxFactor, kMaxFactor);
 }
 
 /// The share of the function's time that was sampled by a source of traces. It is smoothed with one pseudo-sample that
@@ -119,7 +117,7 @@ Blend::Blend(AnalysedFunction function, const ModuleEvidence& evidence)
 
 void Blend::fit(std::span<const CalleeReport> callees) {
   if (!network_) return;
-  if (observations_.shortness > kNegligibleShortness) keep_traced_totals(function_, tallies_, *network_, traced_share_, observations_);
+  if (observations_.shortness > kNegligibleShortness) keep_traced_total(cfg(), tallies_, *network_, traced_share_, observations_);
   callees_.assign(callees.begin(), callees.end());
   for (const CalleeReport& callee : callees) {
     if (callee.correction == 0 || traced_share_ == 0) continue;
@@ -135,6 +133,7 @@ void Blend::fit(std::span<const CalleeReport> callees) {
 
 void Blend::hold_entries(double wanted) {
   if (!std::isnormal(wanted / entries())) return;
+  FittedFlow before = flow_;
   for (const double events : kEventsThatHold) {
     // A step that is within the measurement's error is left to a firmer one.
     if (std::abs(std::log(wanted / entries())) < std::sqrt(2 / events)) continue;
@@ -146,8 +145,10 @@ void Blend::hold_entries(double wanted) {
     refit_flow(*network_, observations_, flow_);
     observations_.measurements.pop_back();
   }
-  // If the fit could not get there, scaling the rest of the way would spoil the counts that are well measured.
-  constexpr double kMaxLogScaling = 0.1;
+  // Entries that nothing measured must not move what is well measured, nor may the scaling of a fit that fell short.
+  constexpr double kMaxLogScaling = 0.05;
+  const double moved = std::log(instructions_run(cfg(), flow_.counts) / instructions_run(cfg(), before.counts));
+  if (precision_of_entries() < 1 && std::abs(moved) > kMaxLogScaling) flow_ = std::move(before);
   if (std::abs(std::log(wanted / entries())) < kMaxLogScaling) scale_ *= wanted / entries();
 }
 

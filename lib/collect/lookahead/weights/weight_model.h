@@ -10,22 +10,22 @@ constexpr std::uint8_t kWeighting = 2;
 /// The constants that turn traces into counts. bench/fit-weights fits them, and reads their names from this file.
 struct WeightModel {
   // Costs, in units of `MachineSpeed::instruction`.
-  double instruction = 0.38;
-  double taken_branch = 3.3;
+  double instruction = 0.51;
+  double taken_branch = 2.7;
   double distinct_run = 0.3;
-  double line = 3;
-  double chained_cycle = 3.8;
-  double slow_operation = 35;
-  double misprediction = 83;
-  double initial_stall = 90;  // ticks tend to land after a stall, which is over when the trace begins
+  double line = 3.6;
+  double chained_cycle = 3.6;
+  double slow_operation = 28;
+  double misprediction = 69;
+  double initial_stall = 72;  // ticks tend to land after a stall, which is over when the trace begins
   /// The least time for which a system call's return holds ticks back, in units of `MachineSpeed::return_window`.
-  double min_return_window = 1;
+  double min_return_window = 1.06;
   /// The time that a thread then loses to cold caches and predictors, as a share of that window.
-  double cold_start = 0.4;
+  double cold_start = 0.28;
   /// The time that it loses to them after a context switch, in units of `MachineSpeed::system_call`.
-  double context_switch = 12;
+  double context_switch = 11.4;
   /// The variance of the logarithm of the slowdown, between code near system calls and other code.
-  double unevenness = 0.1;
+  double unevenness = 0.13;
 };
 
 /// Measured on the machine, in nanoseconds.
