@@ -10,11 +10,11 @@ namespace cfgprof {
 namespace {
 
 /// Every report of a module waits for the balance, so it takes in only this much code.
-const double kMaxBalancedBytes = tune("BYTES",1 << 20);
+constexpr std::uint64_t kMaxBalancedBytes = 1 << 20;
 /// What a report weighs if the callee fills all the traces that enter it. A small callee's says little that the
 /// caller's own blocks do not.
-const double kWeightOfFullCallee = tune("FULL",8);
-const double kMaxWeightOfCallee = tune("MAXW",3);
+constexpr double kWeightOfFullCallee = 8;
+constexpr double kMaxWeightOfCallee = 3;
 
 /// The traced functions, by falling number of traces, up to the limit.
 std::vector<FunctionId> most_traced(const FunctionTable& functions, const ModuleEvidence& evidence) {
@@ -26,9 +26,9 @@ std::vector<FunctionId> most_traced(const FunctionTable& functions, const Module
   std::vector<std::pair<FunctionId, std::uint64_t>> ranked(traces.begin(), traces.end());
   std::ranges::stable_sort(ranked, std::greater(), [](const auto& each) { return each.second; });
   std::vector<FunctionId> chosen;
-  double bytes = 0;
+  std::uint64_t bytes = 0;
   for (const auto& [function, count] : ranked) {
-    for (const ElfRange part : functions.parts_of(function)) bytes += static_cast<double>(part.end - part.start);
+    for (const ElfRange part : functions.parts_of(function)) bytes += part.end - part.start;
     if (bytes > kMaxBalancedBytes) break;
     chosen.push_back(function);
   }
@@ -49,7 +49,6 @@ CallBalance::CallBalance(const FunctionTable& functions, const ModuleEvidence& e
   for (const Member& caller : members_) {
     for (const Transfer& transfer : caller.transfers) arrivals[member_at(transfer.to)].emplace_back(&caller, &transfer);
   }
-  for (int round = 0; round < tune("DOWN",1); ++round)
   for (const std::vector<Member*>& level : levels | std::views::reverse) {
     // All are read before any changes, since recursion can join members of one level.
     std::vector<double> calls;
@@ -127,9 +126,8 @@ void CallBalance::fit(Member& member, double period) const {
   if (seen.count == 0 || entries == 0) return;
   const double time = member.blend.inclusive_nanoseconds();
   const double filled = period > 0 ? time / period / seen.traces : 0;
-  const double measurements = member.blend.precision_of_entries() * (tune("VAR",0.03) + (1 / seen.traces));
   member.report = {.correction = entries / seen.executions,
-                   .weight = std::min({measurements, kWeightOfFullCallee * filled, kMaxWeightOfCallee}),
+                   .weight = std::min({member.blend.worth_of_entries(seen.traces), kWeightOfFullCallee * filled, kMaxWeightOfCallee}),
                    .nanoseconds = time / entries};
 }
 

@@ -19,7 +19,8 @@ constexpr double kPseudoTicksOfTraces = 3;
 /// Entries are held by ever firmer measurements, the last to about 1%. A firm one at once would drag all counts along,
 /// before the loops' trips could give way.
 constexpr std::array kEventsThatHold = {4.0, 200.0, 20'000.0};
-const double kNegligibleShortness = tune("SHORT",0.1);
+/// Below this, `keep_traced_total` is not worth its fit.
+constexpr double kNegligibleShortness = 0.1;
 
 double instructions_run(const Cfg& cfg, std::span<const double> counts) {
   double instructions = 0;
@@ -132,7 +133,7 @@ void Blend::fit(std::span<const CalleeReport> callees) {
 }
 
 void Blend::hold_entries(double wanted) {
-  if (!std::isnormal(wanted / entries())) return;
+  if (!network_ || !std::isnormal(wanted / entries())) return;
   FittedFlow before = flow_;
   for (const double events : kEventsThatHold) {
     // A step that is within the measurement's error is left to a firmer one.
@@ -148,7 +149,7 @@ void Blend::hold_entries(double wanted) {
   // Entries that nothing measured must not move what is well measured, nor may the scaling of a fit that fell short.
   constexpr double kMaxLogScaling = 0.05;
   const double moved = std::log(instructions_run(cfg(), flow_.counts) / instructions_run(cfg(), before.counts));
-  if (precision_of_entries() < 1 && std::abs(moved) > kMaxLogScaling) flow_ = std::move(before);
+  if (flow_.effective_events[network_->graph.entry] < 1 && std::abs(moved) > kMaxLogScaling) flow_ = std::move(before);
   if (std::abs(std::log(wanted / entries())) < kMaxLogScaling) scale_ *= wanted / entries();
 }
 
@@ -160,7 +161,10 @@ double Blend::count_of_edge(std::size_t edge) const {
   return network_ ? count_of(cfg().edges[edge].from) * flow_.probabilities[network_->arc_of_edge[edge]] : 0;
 }
 
-double Blend::precision_of_entries() const { return network_ ? flow_.effective_events[network_->graph.entry] : 0; }
+double Blend::worth_of_entries(double traces) const {
+  if (!network_) return 0;
+  return flow_.effective_events[network_->graph.entry] * (observations_.measurements.front().variance + (1 / traces));
+}
 
 std::vector<double> Blend::inclusive_nanoseconds_by_block() const {
   std::vector<double> times(cfg().blocks.size());

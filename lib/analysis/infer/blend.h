@@ -38,8 +38,8 @@ class Blend {
   [[nodiscard]] double entries() const;
   [[nodiscard]] double count_of(BlockId block) const;
   [[nodiscard]] double count_of_edge(std::size_t edge) const;
-  /// One over the variance of the entries' logarithm.
-  [[nodiscard]] double precision_of_entries() const;
+  /// How well the fit knows the entries, in measurements of a block that so many traces passed.
+  [[nodiscard]] double worth_of_entries(double traces) const;
   /// The time in the function and in the callees that reported.
   [[nodiscard]] double inclusive_nanoseconds() const;
 

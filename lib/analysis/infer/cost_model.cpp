@@ -6,29 +6,30 @@ namespace cfgprof {
 namespace {
 
 // docs/internals/estimates.md says how these figures were found.
-constexpr double kDelayAtBlockStart = 0.35;
+constexpr double kDelayAtBlockStart = 0.16;
 
 /// The nanoseconds that an instruction typically takes. Ticks during that time land on the next instruction (skid).
 double delay_after(const Instruction& instruction) {
   switch (instruction.kind) {
     case InstructionKind::System:
+      return 150;  // the end of a system call, in which the kernel holds ticks back
     case InstructionKind::String:
-      return 20;
+      return 10;
     case InstructionKind::Atomic:
     case InstructionKind::Divide:
-      return 5;
+      return 2.5;
     case InstructionKind::Float:
-      return 0.5;
+      return 0.23;
     case InstructionKind::Multiply:
     case InstructionKind::Call:
     case InstructionKind::IndirectCall:
-      return 0.3;
+      return 0.14;
     default:
       break;
   }
-  const double own = instruction.kind == InstructionKind::Move ? 0.07 : 0.12;
-  const double load = instruction.kind == InstructionKind::Stack ? 0.04 : 0.2;
-  return own + (instruction.reads_memory ? load : 0) + (instruction.writes_memory ? 0.22 : 0);
+  const double own = instruction.kind == InstructionKind::Move ? 0.03 : 0.055;
+  const double load = instruction.kind == InstructionKind::Stack ? 0.02 : 0.09;
+  return own + (instruction.reads_memory ? load : 0) + (instruction.writes_memory ? 0.1 : 0);
 }
 
 }  // namespace
@@ -37,7 +38,7 @@ double wait_at(std::span<const Instruction> block, std::size_t position) {
   if (position == 0) return kDelayAtBlockStart;
   const Instruction& before = block[position - 1];
   const bool fused = block[position].kind == InstructionKind::ConditionalJump && before.writes_flags;
-  return fused && !before.reads_memory ? 0.02 : delay_after(before);
+  return fused && !before.reads_memory ? 0.01 : delay_after(before);
 }
 
 double executions_per_weight(const Source& source) {

@@ -79,8 +79,7 @@ class FlowApplier {
     const std::size_t index = index_of(id);
     BlockProfile& block = profile_.blocks[index];
     const double traces = basis_.tallies.blocks[index].traces;
-    const double events = std::max(flow_.effective_events[index], tune("EVT",0) * traces);
-    const CountInterval bounds = interval_of_count(flow_.counts[index], events, basis_.observations.count_variance);
+    const CountInterval bounds = interval_of_count(flow_.counts[index], flow_.effective_events[index], basis_.observations.count_variance);
     const Frequency least = traces > 0 || block.samples > 0 || id == profile_.cfg.entry ? kOnce : Frequency();
     block.count = std::max(Frequency::from_double(flow_.counts[index]), least);
     block.count_interval = {std::max(bounds.low, least), std::max(bounds.high, least)};

@@ -49,7 +49,7 @@ void allow_for_hidden_phases(const FlowBasis& basis, FunctionProfile& profile) {
     if (dear_ticks < traces / 2 || traces == 0) continue;
     const double other_ticks = std::max(traces - dear_ticks - std::sqrt(traces), 0.0);
     const double count = profile.edges[dear].count.to_double();
-    const double round = std::max(other_ticks * basis.period / std::max(count, 1.0), tune("CHEAP",kCheapestNanoseconds));
+    const double round = std::max(other_ticks * basis.period / std::max(count, 1.0), kCheapestNanoseconds);
     const double hidden = kUnseenTicks * basis.period / round;
 
     EdgeProfile& seen = profile.edges[dear];

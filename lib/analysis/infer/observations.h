@@ -9,7 +9,6 @@
 #include "model/code/static_estimate.h"
 
 namespace cfgprof {
-#define tune(name, value) ([] { static const double v = getenv("T_" name) ? atof(getenv("T_" name)) : (value); return v; }())
 
 /// A noisy measurement of how often a block ran, in a Poisson log-normal model: `events` is a Poisson count whose mean
 /// is the block's executions, times `exposure`, times an unknown log-normal factor.

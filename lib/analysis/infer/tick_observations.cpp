@@ -15,7 +15,7 @@ constexpr double kMaxEffectiveSizeOfFlags = 50;
 constexpr std::size_t kInstructionsPerMeasurement = 2;
 constexpr double kTickMeasurementVariance = 1;
 /// Ticks say how long code ran, and its speed is a guess.
-const double kCountVarianceOfTicks = tune("TCV",0.4);
+const double kCountVarianceOfTicks = 0.5;
 
 /// The first instruction at which the flags are already those that the block's last instruction will see.
 ElfAddress flags_settled_from(std::span<const Instruction> instructions) {

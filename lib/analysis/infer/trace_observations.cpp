@@ -7,15 +7,15 @@ namespace cfgprof {
 namespace {
 
 /// The intraclass correlation between outcomes of one jump within one trace.
-const double kCorrelationInTrace = tune("RHO",0.3);
+constexpr double kCorrelationInTrace = 0.3;
 /// The number of consecutive instructions in a trace whose measurements share one error.
-const double kCorrelatedInstructions = tune("CORR",200);
+constexpr double kCorrelatedInstructions = 200;
 
 /// Mean trace lengths, in instructions. Between them, the correction for short traces goes from none to full.
 constexpr double kFullTrace = 3000;
 constexpr double kShortTrace = 270;
 /// Added to a measurement's variance: code just before an early end is overcounted, and code after it undercounted.
-const double kVarianceOfShortTraces = tune("SHORTV",0.1);
+constexpr double kVarianceOfShortTraces = 0.1;
 
 /// The systematic error of a source's traces. docs/internals/estimates.md says how these figures were found.
 struct SourceError {
@@ -29,7 +29,7 @@ struct SourceError {
 
 SourceError error_of_source(const Source& source) {
   if (source.unit == PeriodUnit::TakenBranches) return {.variance = 0.002, .max_effective_size = 1e6, .count_variance = 0.002};
-  return {.variance = tune("VAR",0.03), .max_effective_size = tune("MAXSIZE",600), .count_variance = tune("CV",0.04)};
+  return {.variance = 0.02, .max_effective_size = 600, .count_variance = 0.07};
 }
 
 /// Kish's effective sample size, with each trace as a cluster: n / (1 + (mean cluster size - 1) * correlation).
@@ -122,7 +122,7 @@ std::vector<double> measurement_weights(const AnalysedFunction& function, const 
   std::vector<double> weights(tallies.blocks.size());
   for (std::size_t block = 0; block < weights.size(); ++block) {
     weights[block] = std::clamp(instructions_in_a_trace(block) / kCorrelatedInstructions,
-                                tune("REGION",1) * importance_of(block) / region_importance[region_of(block)], 1.0);
+                                importance_of(block) / region_importance[region_of(block)], 1.0);
   }
   return weights;
 }
@@ -144,7 +144,7 @@ void observe_traces(const AnalysedFunction& function, const TraceTallies& tallie
     executions += block.executions;
   }
   observations.shortness = shortness_of(function.cfg, tallies, tallies.endings);
-  const double old_shortness = tune("PATCH",0) ? tune("PATCH",0)*observations.shortness : shortness_of(function.cfg, tallies, tallies.first_weighting_endings);
+  const double old_shortness = shortness_of(function.cfg, tallies, tallies.first_weighting_endings);
   const std::vector<double> weights = measurement_weights(function, tallies);
   for (std::size_t index = 0; index < weights.size(); ++index) {
     const Traversals& seen = tallies.blocks[index];
