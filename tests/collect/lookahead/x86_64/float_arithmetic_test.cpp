@@ -58,8 +58,33 @@ void check_against_cpu() {
   SUCCEED();
 }
 
+/// Half of the addends are close to minus the product, so that the low half of the product decides the result.
+template <typename Float>
+void check_fused() {
+  using Limits = std::numeric_limits<Float>;
+  Random random(Catch::rngSeed());
+  const auto bits = [](Float number) { return std::bit_cast<Bits<Float>>(number); };
+  for (int left = 200'000 * effort(); left > 0; --left) {
+    const auto a = random_normal<Float>(random);
+    const auto b = random_normal<Float>(random);
+    const auto opposite = std::bit_cast<Float>(bits(-a * b) + random.below(5) - 2);
+    const Float c = std::isnormal(opposite) && random.one_in(2) ? opposite : random_normal<Float>(random);
+    const Float expected = std::fma(a, b, c);
+    const U64 result = compute_fused(sizeof(Float), bits(a), bits(b), bits(c));
+    const bool needs_result = std::isfinite(expected) && (std::abs(expected) > Limits::min() || a == 0 || b == 0);
+    if (result == bits(expected) || (result == ~0ULL && !needs_result)) continue;
+    FAIL(fmt::format("{:a} * {:a} + {:a} gives {:#x}, not {:a}", a, b, c, result, expected));
+  }
+  SUCCEED();
+}
+
 TEST_CASE("floats are rounded as the CPU rounds them") { check_against_cpu<float>(); }
 TEST_CASE("doubles are rounded as the CPU rounds them") { check_against_cpu<double>(); }
+
+TEST_CASE("a fused multiply-add is rounded once") {
+  check_fused<float>();
+  check_fused<double>();
+}
 
 }  // namespace
 }  // namespace cfgprof::test

@@ -83,7 +83,7 @@ TEST_CASE_METHOD(AllForms, "each form does what the CPU does") {
   };
   check_covers({"add", "jnle", "call", "ret", "idiv", "cmpxchg", "movsb", "pmovmskb", "ucomisd", "divsd", "mulps"});
   SKIP_UNLESS(__builtin_cpu_supports("avx2"), Hardware, "this CPU has no AVX2, so only older forms were tried");
-  check_covers({"vpcmpeqb", "vpmovmskb", "vzeroupper", "pcmpistri", "shlx", "tzcnt"});
+  check_covers({"vpcmpeqb", "vpmovmskb", "vzeroupper", "pcmpistri", "shlx", "tzcnt", "vfmadd132sd", "vfnmsub231ps"});
   SKIP_UNLESS(__builtin_cpu_supports("avx512bw"), Hardware, "this CPU has no AVX-512, so only older forms were tried");
   check_covers({"vpcmpb", "vptestnmb", "vmovdqu8", "vpternlogd", "kortestd", "kunpckdq"});
 }

@@ -106,3 +106,5 @@ U64 compute_floats(enum FloatVariant variant, U8 size, U64 immediate, U64 left, 
                             .action = {.variant = (U8)variant, .source_size = size, .lane_size = size}};
   return float_result(&step, left, right);
 }
+
+U64 compute_fused(U8 size, U64 left, U64 right, U64 addend) { return float_fused(left, right, addend, size); }

@@ -61,6 +61,8 @@ U64* line_of(struct Interpreter* self, U64 address);
 const struct Form* form_at(int row, int opcode, int selector);
 /// One lane's result; all ones if there is none.
 U64 compute_floats(enum FloatVariant variant, U8 size, U64 immediate, U64 left, U64 right);
+/// left * right + addend, likewise.
+U64 compute_fused(U8 size, U64 left, U64 right, U64 addend);
 
 #ifdef __cplusplus
 }

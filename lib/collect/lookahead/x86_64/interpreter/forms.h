@@ -133,12 +133,16 @@ enum FloatVariant {
   kFloatMinimum,
   kFloatMaximum,
   kFloatPredicate,
+  kFloatFused,  // the target is a source too
   kFloatFromInteger,
   kFloatResize,
   kFloatRound,
   kFloatRoot,
   kFloatToInteger,
 };
+
+/// The detail of kFloatFused: the Slot of the addend, and these bits. The other two slots are the factors.
+enum { kAddendSlotMask = 3, kNegatesProduct = 4, kNegatesAddend = 8 };
 
 enum Access { kAccessNone, kAccessAddress, kAccessRead, kAccessWrite };
 enum Slot { kTarget, kLeft, kRight, kNoSlot, kSlotCount };

@@ -145,6 +145,14 @@ VectorRule packed(int variant, int lane, int source_size) {
   };
 }
 
+VectorRule with_detail(const VectorRule& rule, int detail) {
+  return [=](const SampleInstruction& sample, const Operands& operands) {
+    std::optional<Form> form = rule(sample, operands);
+    if (form) form->action.detail = static_cast<U16>(detail);
+    return form;
+  };
+}
+
 void add_moves(Rules& rules) {
   for (const char* name : {"movdqa", "movdqu", "lddqu", "movntdq", "movntdqa", "movdqa64", "movdqu64"})
     rules[name] = move(8);
@@ -224,6 +232,23 @@ void add_floats(Rules& rules, const std::string& suffix, int lane) {
   };
 }
 
+/// The last of a mnemonic's three digits is the operand that is added.
+void add_fused(Rules& rules, const std::string& suffix, int lane) {
+  using Part = std::pair<std::string, int>;
+  for (const auto& [stem, signs] : {Part{"fmadd", 0},
+                                    {"fmsub", kNegatesAddend},
+                                    {"fnmadd", kNegatesProduct},
+                                    {"fnmsub", kNegatesProduct | kNegatesAddend}}) {
+    for (const auto& [digits, addend] : {Part{"231", kTarget}, {"132", kLeft}, {"213", kRight}}) {
+      const std::string name = stem + digits;
+      rules[std::string(name).append("s").append(suffix)] =
+          with_detail(scalar(kFloatFused, lane, lane), signs | addend);
+      rules[std::string(name).append("p").append(suffix)] =
+          with_detail(packed(kFloatFused, lane, lane), signs | addend);
+    }
+  }
+}
+
 void add_logic(Rules& rules, const std::string& name, int variant) {
   rules["p" + name] = rules["p" + name + "q"] = rules[name + "pd"] = lanes(variant, 8);
   rules["p" + name + "d"] = rules[name + "ps"] = lanes(variant, 4);
@@ -233,7 +258,10 @@ Rules make_rules() {
   Rules rules;
   add_moves(rules);
   for (const auto& [suffix, lane] : kIntegers) add_integer_lanes(rules, suffix, lane);
-  for (const auto& [suffix, lane] : kFloats) add_floats(rules, suffix, lane);
+  for (const auto& [suffix, lane] : kFloats) {
+    add_floats(rules, suffix, lane);
+    add_fused(rules, suffix, lane);
+  }
   add_logic(rules, "and", kLaneAnd);
   add_logic(rules, "andn", kLaneAndNot);
   add_logic(rules, "or", kLaneOr);

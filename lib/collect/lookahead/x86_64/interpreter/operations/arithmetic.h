@@ -89,16 +89,19 @@ NOINLINE U64 double_shift(struct Machine* m, const struct Step* s) {
   return kGoingOn;
 }
 
+INLINE U64 high_word_of_product(U64 a, U64 b) {
+  const U64 low = 0xffffffff;
+  const U64 middle = (a >> 32) * (b & low) + ((a & low) * (b & low) >> 32);
+  return (a >> 32) * (b >> 32) + (middle >> 32) + (((a & low) * (b >> 32) + (middle & low)) >> 32);
+}
+
 NOINLINE U64 high_product(U64 a, U64 b, U64 size, U64 is_signed) {
   if (size < 8) {
     const U64 product =
         is_signed ? sign_extended(a, size) * sign_extended(b, size) : (a & mask_of(size)) * (b & mask_of(size));
     return product >> (size * 8 & 63) & mask_of(size);
   }
-  const U64 low = 0xffffffff;
-  const U64 middle = (a >> 32) * (b & low) + ((a & low) * (b & low) >> 32);
-  const U64 high = (a >> 32) * (b >> 32) + (middle >> 32) + (((a & low) * (b >> 32) + (middle & low)) >> 32);
-  return high - ((((U64)((S64)a >> 63) & b) + ((U64)((S64)b >> 63) & a)) & all_if(is_signed));
+  return high_word_of_product(a, b) - ((((U64)((S64)a >> 63) & b) + ((U64)((S64)b >> 63) & a)) & all_if(is_signed));
 }
 
 INLINE U64 sign_fill(U64 value, U64 size) { return (U64)((S64)(value << spare_bits(size)) >> 63) & mask_of(size); }

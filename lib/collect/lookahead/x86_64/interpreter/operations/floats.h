@@ -3,10 +3,10 @@
 // Floating-point instructions: scalar, and packed in 128 bits. Wider ones would make a step too slow.
 
 #include "collect/lookahead/x86_64/interpreter/operations/flags.h"
-#include "collect/lookahead/x86_64/interpreter/operations/float_arithmetic.h"
+#include "collect/lookahead/x86_64/interpreter/operations/float_fused.h"
 #include "collect/lookahead/x86_64/interpreter/operations/permute.h"
 
-/// The result of an operation that is not a comparison.
+/// The result of an operation on one or two numbers that is not a comparison.
 NOINLINE U64 float_result(const struct Step* s, U64 left, U64 right) {
   NOT_NULL(s);
   const U64 size = s->action.lane_size;
@@ -32,6 +32,27 @@ NOINLINE U64 float_result(const struct Step* s, U64 left, U64 right) {
   return float_sum(left, variant == kFloatSubtract ? right ^ (mask_of(size) / 2 + 1) : right, size);
 }
 
+INLINE struct Value lane_in_slot(struct Machine* m, const struct Step* s, U64 slot, U64 offset) {
+  return masked(value_at(m, s->places[within(slot, kSlotCount)] + offset), mask_of(s->action.lane_size));
+}
+
+NOINLINE U64 fused_result(struct Machine* m, const struct Step* s, U64 offset) {
+  NOT_NULL(m);
+  NOT_NULL(s);
+  const U64 size = s->action.lane_size;
+  const U64 detail = s->action.detail;
+  const U64 addend_slot = detail & kAddendSlotMask;
+  const struct Value a = lane_in_slot(m, s, is_zero(addend_slot ^ kTarget) * kLeft, offset);
+  const struct Value b = lane_in_slot(m, s, kRight - is_zero(addend_slot ^ kRight), offset);
+  const struct Value c = lane_in_slot(m, s, addend_slot, offset);
+  if (a.unknown | b.unknown | c.unknown) return NO_RESULT;
+  if (!(is_zero_or_normal(a.bits, size) & is_zero_or_normal(b.bits, size) & is_zero_or_normal(c.bits, size)))
+    return NO_RESULT;
+  const U64 sign = mask_of(size) / 2 + 1;
+  return float_fused(a.bits ^ (sign & all_if(detail & kNegatesProduct)), b.bits,
+                     c.bits ^ (sign & all_if(detail & kNegatesAddend)), size);
+}
+
 /// Computes the lane at `offset` into kPlaceResult.
 NOINLINE U64 compute_float(struct Machine* m, const struct Step* s, U64 offset) {
   NOT_NULL(m);
@@ -47,7 +68,7 @@ NOINLINE U64 compute_float(struct Machine* m, const struct Step* s, U64 offset) 
   if (left.unknown || right.unknown) return 0;
   U64 result = 0;
   if (variant < kFloatMinimum || variant > kFloatPredicate) {
-    result = float_result(s, left.bits, right.bits);
+    result = variant == kFloatFused ? fused_result(m, s, offset) : float_result(s, left.bits, right.bits);
     if (result == NO_RESULT) return 0;
   } else {
     const U64 order = order_of(left.bits, right.bits, s->action.lane_size);

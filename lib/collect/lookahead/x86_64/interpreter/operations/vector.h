@@ -190,7 +190,7 @@ NOINLINE U64 execute_vector(struct Machine* m, const struct Step* s) {
       put_target(m, s, value_at(m, kPlaceResult));
       return kGoingOn;
     case kOpScalar:
-      copy_bytes(m, kPlaceResult, s->places[kLeft], kBlockSize);
+      copy_bytes(m, kPlaceResult, s->action.variant == kFloatFused ? s->places[kTarget] : s->places[kLeft], kBlockSize);
       compute_float(m, s, 0);
       break;
     case kOpPackedFloats:
