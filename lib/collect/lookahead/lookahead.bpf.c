@@ -130,7 +130,7 @@ INLINE U64 check_access(struct Machine* m, struct task_struct* task, U64 permit_
 
 NOINLINE U64 take_steps(struct Machine* m) {
   NOT_NULL(m);
-  LOOP(U32 done = 0; done < kStepsPerCall; ++done) {
+  LOOP(U64 done = 0; done < kStepsPerCall; ++done) {
     OPAQUE(m);  // otherwise the addresses of its fields would be kept on the stack
     const U64 end = step(m);
     if (UNLIKELY(end != kGoingOn)) return end;

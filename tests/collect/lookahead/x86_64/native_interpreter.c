@@ -104,7 +104,7 @@ const struct Form* form_at(int row, int opcode, int selector) {
 U64 compute_floats(enum FloatVariant variant, U8 size, U64 immediate, U64 left, U64 right) {
   const struct Step step = {.immediate = immediate,
                             .action = {.variant = (U8)variant, .source_size = size, .lane_size = size}};
-  return float_result(&step, left, right);
+  return float_result(&step, variant >= kFloatFromInteger ? 0 : left, right);
 }
 
 U64 compute_fused(U8 size, U64 left, U64 right, U64 addend) { return float_fused(left, right, addend, size); }

@@ -84,7 +84,7 @@ struct Machine {
   U8 arena[kArenaSize + 2 * kCellSize] __attribute__((aligned(kLineSize)));
   struct Step steps[kStepCount];
   U16 step_numbers[kStepSlots];
-  U64 ready[kArenaSize / 16];
+  U32 ready[kArenaSize / 8];
 };
 
 /// What a thread's registers hold when a trace begins. Vector and mask registers cannot be read.

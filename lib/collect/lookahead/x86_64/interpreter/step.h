@@ -17,6 +17,7 @@ NOINLINE U64 clear_table_part(struct Machine* m, U64 first) {
     m->steps[within(first + index, kStepCount)].tag = 0;
     m->lines[within(first + index, kLineSlots)] = 0;
     m->pages[within(first + index, kPageSlots)] = 0;
+    *ready_at(m, 16 * (first + index)) = *ready_at(m, 16 * (first + index) + 8) = 0;
   }
   return 0;
 }
@@ -32,6 +33,7 @@ INLINE void begin_trace(struct Machine* m, struct Start start) {
   if (m->epoch == 0) {
     LOOP(U64 first = 0; first < kStepCount; first += kClearedAtOnce) clear_table_part(m, first);
     m->epoch = 1ULL << kEpochShift;
+    m->last_cycle = 0;
   }
   mark_unknown(m, kPlaceUnknown);
   mark_unknown(m, kPlaceMasks);

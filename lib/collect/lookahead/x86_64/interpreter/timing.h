@@ -1,7 +1,8 @@
 #pragma once
 
 // Measures the dependency chains of a trace, as on a core of unlimited width. For each word of the arena it keeps the
-// cycle at which the word is ready. The cycle count continues across traces, so nothing needs clearing.
+// cycle at which the word is ready. The cycle count continues across traces, so nothing needs clearing until the epoch
+// wraps around. That happens before the count outgrows 32 bits.
 
 #include "collect/lookahead/x86_64/interpreter/machine.h"
 
@@ -13,9 +14,7 @@ INLINE U64 later_of(U64 first, U64 second) {
   return choose((U64)behind, second, first);
 }
 
-INLINE U64* ready_at(struct Machine* m, U64 place) {
-  return &m->ready[within(place / kCellSize * 8 | place / 8 % 8, kArenaSize / 16)];
-}
+INLINE U32* ready_at(struct Machine* m, U64 place) { return &m->ready[within(place, kArenaSize) / 8]; }
 
 /// When the step's memory operand has arrived, or its address is known.
 INLINE U64 time_memory(struct Machine* m, const struct Step* s) {
@@ -28,7 +27,7 @@ INLINE U64 time_memory(struct Machine* m, const struct Step* s) {
 INLINE void time_step(struct Machine* m, const struct Step* s, U64 earliest) {
   const U64 operands = later_of(*ready_at(m, s->places[kLeft]), *ready_at(m, s->places[kRight]));
   const U64 done = later_of(operands, earliest) + (s->scale_and_latency >> 2);
-  *ready_at(m, s->places[kTarget]) = done;
+  *ready_at(m, s->places[kTarget]) = (U32)done;
   m->last_cycle = later_of(m->last_cycle, done);
 }
 

@@ -6,7 +6,7 @@
 
 #include "collect/lookahead/x86_64/interpreter/operations/arithmetic.h"
 
-/// Zero or a normal number: significand * 2^exponent. Unless it is zero, the significand's top bit is set.
+/// The number significand * 2^exponent.
 struct Unpacked {
   U64 negative;
   U64 significand;
@@ -29,27 +29,35 @@ INLINE U64 sign_of(U64 bits, U64 size) { return bits << spare_bits(size) >> 63; 
 
 INLINE int is_subnormal(U64 bits, U64 size) { return magnitude_of(bits, size) - 1 < (1ULL << fraction_bits(size)) - 1; }
 
-NOINLINE U64 is_zero_or_normal(U64 bits, U64 size) {
-  return !is_subnormal(bits, size) && magnitude_of(bits, size) < infinity_of(size);
+INLINE U64 is_zero_or_normal(U64 bits, U64 size) {
+  const U64 magnitude = magnitude_of(bits, size);
+  const U64 is_tiny = is_zero(magnitude >> fraction_bits(size)) & is_nonzero(magnitude);
+  return (magnitude - infinity_of(size)) >> 63 & ~is_tiny;
 }
 
+/// For zero or a normal number. Unless it is zero, the significand's top bit is set.
 INLINE struct Unpacked unpack(U64 bits, U64 size) {
   const U64 magnitude = magnitude_of(bits, size);
   return (struct Unpacked){sign_of(bits, size), magnitude << (63 - fraction_bits(size)) | is_nonzero(magnitude) << 63,
                            (S64)((magnitude >> fraction_bits(size)) - exponent_bias(size) - 63)};
 }
 
-/// The float nearest to significand * 2^exponent. If bits were lost below the significand, its lowest bit must be set.
-NOINLINE U64 pack(U64 negative, U64 significand, S64 exponent, U64 size) {
-  const U64 sign = negative << 63 >> spare_bits(size);
-  if (significand == 0) return sign;
-  const U64 length = bit_length(significand);
-  const U64 fraction = significand << ((64 - length) & 63) << 1;
-  const U64 biased = (U64)exponent + length - 1 + exponent_bias(size);
+/// The nearest float. If bits were lost below the significand, its lowest bit must be set.
+INLINE U64 nearest_float(struct Unpacked number, U64 size) {
+  const U64 sign = number.negative << 63 >> spare_bits(size);
+  if (number.significand == 0) return sign;
+  const U64 length = bit_length(number.significand);
+  const U64 fraction = number.significand << ((64 - length) & 63) << 1;
+  const U64 biased = (U64)number.exponent + length - 1 + exponent_bias(size);
   if (biased - 1 >= 2 * exponent_bias(size)) return NO_RESULT;
   const U64 truncated = biased << fraction_bits(size) | fraction >> ((64 - fraction_bits(size)) & 63);
   const U64 lost = fraction << fraction_bits(size);
   return sign | (truncated + (lost >> 63 & (is_nonzero(lost << 1) | truncated)));
+}
+
+/// The same as a call, for the less common operations.
+NOINLINE U64 pack(U64 negative, U64 significand, S64 exponent, U64 size) {
+  return nearest_float((struct Unpacked){negative, significand, exponent}, size);
 }
 
 /// Shifts right, and sets the lowest (sticky) bit if any set bit was lost.
@@ -58,22 +66,22 @@ INLINE U64 shifted_down(U64 value, U64 distance) {
   return value >> distance | is_nonzero(value << 1 << (63 - distance));
 }
 
-NOINLINE U64 float_sum(U64 left, U64 right, U64 size) {
-  if (magnitude_of(left, size) == magnitude_of(right, size) && left != right) return 0;
-  const U64 left_is_greater = -(U64)(magnitude_of(left, size) > magnitude_of(right, size));
+INLINE struct Unpacked unrounded_sum(U64 left, U64 right, U64 size) {
+  const U64 left_is_greater = -((magnitude_of(right, size) - magnitude_of(left, size)) >> 63);
   const struct Unpacked big = unpack(choose(left_is_greater, left, right), size);
   const struct Unpacked small = unpack(choose(left_is_greater, right, left), size);
   const U64 addend = shifted_down(small.significand, (U64)(big.exponent - small.exponent) + 1);
   const U64 sum = (big.significand >> 1) + negated_if(addend, big.negative ^ small.negative);
-  return pack(big.negative, sum, big.exponent + 1, size);
+  // A sum of zero is negative only if both terms are.
+  return (struct Unpacked){big.negative & (is_nonzero(sum) | small.negative), sum, big.exponent + 1};
 }
 
-NOINLINE U64 float_product(U64 left, U64 right, U64 size) {
+INLINE struct Unpacked unrounded_product(U64 left, U64 right, U64 size) {
   const struct Unpacked a = unpack(left, size);
   const struct Unpacked b = unpack(right, size);
   const U64 lost = is_nonzero(a.significand * b.significand);
-  return pack(a.negative ^ b.negative, high_product(a.significand, b.significand, 8, 0) | lost,
-              a.exponent + b.exponent + 64, size);
+  return (struct Unpacked){a.negative ^ b.negative, high_word_of_product(a.significand, b.significand) | lost,
+                           a.exponent + b.exponent + 64};
 }
 
 /// By long division, with digits as wide as a remainder leaves room for.

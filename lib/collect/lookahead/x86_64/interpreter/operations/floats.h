@@ -6,39 +6,37 @@
 #include "collect/lookahead/x86_64/interpreter/operations/float_fused.h"
 #include "collect/lookahead/x86_64/interpreter/operations/permute.h"
 
-/// The result of an operation on one or two numbers that is not a comparison.
-NOINLINE U64 float_result(const struct Step* s, U64 left, U64 right) {
-  NOT_NULL(s);
+/// The result of an operation on one or two numbers that is not a comparison. For one number, `left` is zero.
+INLINE U64 float_result(const struct Step* s, U64 left, U64 right) {
   const U64 size = s->action.lane_size;
   const U64 source_size = s->action.source_size;
   const U64 variant = s->action.variant;
+  if (variant == kFloatToInteger) return float_truncated(right, source_size, size);
+  struct Unpacked unrounded;
   if (variant == kFloatFromInteger) {
     const U64 number = sign_extended(right, source_size);
-    return pack(number >> 63, negated_if(number, number >> 63), 0, size);
-  }
-  if (variant == kFloatToInteger) return float_truncated(right, source_size, size);
-  if (!is_zero_or_normal(right, source_size)) return NO_RESULT;
-  if (variant == kFloatResize) {
-    const struct Unpacked number = unpack(right, source_size);
-    return pack(number.negative, number.significand, number.exponent, size);
-  }
-  if (variant == kFloatRound) {
+    unrounded = (struct Unpacked){number >> 63, negated_if(number, number >> 63), 0};
+  } else if (!(is_zero_or_normal(left, size) & is_zero_or_normal(right, source_size))) {
+    return NO_RESULT;
+  } else if (variant <= kFloatSubtract) {
+    unrounded = unrounded_sum(left, right ^ is_zero(variant ^ kFloatSubtract) << 63 >> spare_bits(size), size);
+  } else if (variant == kFloatMultiply) {
+    unrounded = unrounded_product(left, right, size);
+  } else if (variant == kFloatResize) {
+    unrounded = unpack(right, source_size);
+  } else if (variant == kFloatRound) {
     return float_rounded(right, size, s->immediate & kCurrentRoundingMode ? kToNearest : s->immediate & 3);
+  } else {
+    return variant == kFloatRoot ? float_root(right, size) : float_quotient(left, right, size);
   }
-  if (variant == kFloatRoot) return float_root(right, size);
-  if (!is_zero_or_normal(left, size)) return NO_RESULT;
-  if (variant == kFloatMultiply) return float_product(left, right, size);
-  if (variant == kFloatDivide) return float_quotient(left, right, size);
-  return float_sum(left, variant == kFloatSubtract ? right ^ (mask_of(size) / 2 + 1) : right, size);
+  return nearest_float(unrounded, size);
 }
 
 INLINE struct Value lane_in_slot(struct Machine* m, const struct Step* s, U64 slot, U64 offset) {
   return masked(value_at(m, s->places[within(slot, kSlotCount)] + offset), mask_of(s->action.lane_size));
 }
 
-NOINLINE U64 fused_result(struct Machine* m, const struct Step* s, U64 offset) {
-  NOT_NULL(m);
-  NOT_NULL(s);
+INLINE U64 fused_result(struct Machine* m, const struct Step* s, U64 offset) {
   const U64 size = s->action.lane_size;
   const U64 detail = s->action.detail;
   const U64 addend_slot = detail & kAddendSlotMask;
@@ -53,8 +51,16 @@ NOINLINE U64 fused_result(struct Machine* m, const struct Step* s, U64 offset) {
                      c.bits ^ (sign & all_if(detail & kNegatesAddend)), size);
 }
 
-/// Computes the lane at `offset` into kPlaceResult.
-NOINLINE U64 compute_float(struct Machine* m, const struct Step* s, U64 offset) {
+NOINLINE U64 compute_fused_lane(struct Machine* m, const struct Step* s, U64 offset) {
+  NOT_NULL(m);
+  NOT_NULL(s);
+  const U64 result = fused_result(m, s, offset);
+  put_masked(m, kPlaceResult + offset, mask_of(s->action.lane_size),
+             (struct Value){result, -is_zero(result ^ NO_RESULT)});
+  return 0;
+}
+
+NOINLINE U64 compute_plain_lane(struct Machine* m, const struct Step* s, U64 offset) {
   NOT_NULL(m);
   NOT_NULL(s);
   const U64 mask = mask_of(s->action.lane_size);
@@ -68,7 +74,7 @@ NOINLINE U64 compute_float(struct Machine* m, const struct Step* s, U64 offset) 
   if (left.unknown || right.unknown) return 0;
   U64 result = 0;
   if (variant < kFloatMinimum || variant > kFloatPredicate) {
-    result = variant == kFloatFused ? fused_result(m, s, offset) : float_result(s, left.bits, right.bits);
+    result = float_result(s, left.bits, right.bits);
     if (result == NO_RESULT) return 0;
   } else {
     const U64 order = order_of(left.bits, right.bits, s->action.lane_size);
@@ -81,6 +87,11 @@ NOINLINE U64 compute_float(struct Machine* m, const struct Step* s, U64 offset) 
   }
   put_masked(m, kPlaceResult + offset, mask, (struct Value){result, 0});
   return 0;
+}
+
+/// Computes the lane at `offset` into kPlaceResult.
+INLINE U64 compute_float(struct Machine* m, const struct Step* s, U64 offset) {
+  return s->action.variant == kFloatFused ? compute_fused_lane(m, s, offset) : compute_plain_lane(m, s, offset);
 }
 
 NOINLINE U64 compare_scalars(struct Machine* m, const struct Step* s) {

@@ -17,15 +17,14 @@ INLINE U64 nonzero_lanes(U64 word, U64 tops) { return (((word & ~tops) + ~tops) 
 INLINE U64 lane_differences(U64 a, U64 b, U64 tops) { return ((a | tops) - (b & ~tops)) ^ ((a ^ ~b) & tops); }
 INLINE U64 lanes_below(U64 a, U64 b, U64 tops) { return ((~a & b) | (~(a ^ b) & lane_differences(a, b, tops))) & tops; }
 
-/// Packs the top bits of the lanes together. The multiplication moves each to its own bit at the top of the word.
-NOINLINE U64 gather_tops(U64 word, U64 lane_size) {
-  const U64 bottoms = word >> top_bit(lane_size) & lane_bottoms(lane_size);
-  if (lane_size == 1) return bottoms * 0x0102040810204080 >> 56;
-  if (lane_size == 2) return bottoms * 0x1000200040008000 >> 60;
-  return lane_size == 4 ? bottoms * 0x4000000080000000 >> 62 : bottoms;
+/// Multiplying by this packs the bottom bits of the lanes together, at the top of the word. No other bit may be set.
+INLINE U64 gathering_multiplier(U64 lane_size) {
+  if (lane_size == 1) return 0x0102040810204080;
+  if (lane_size == 2) return 0x1000200040008000;
+  return lane_size == 4 ? 0x4000000080000000 : 1ULL << 63;
 }
 
-/// The reverse: fills a whole lane for each of the low bits.
+/// Fills a whole lane for each of the low bits.
 NOINLINE U64 scatter_bits(U64 bits, U64 lane_size) {
   const U64 bottoms = lane_bottoms(lane_size);
   U64 own_bits = lane_size == 4 ? 0x0000000200000001 : 1;
@@ -41,8 +40,7 @@ INLINE U64 ternary(U64 table, U64 a, U64 b, U64 c) {
 }
 
 /// The operations that depend on the lane size, in which an unknown bit makes its whole lane unknown.
-NOINLINE U64 compute_lanes(const struct Step* s, U64 a, U64 b, U64 tops) {
-  NOT_NULL(s);
+INLINE U64 compute_lanes(const struct Step* s, U64 a, U64 b, U64 tops) {
   const U64 lane_size = s->action.lane_size;
   const U64 bias = tops & all_if(s->action.detail);
   const U64 below = lanes_below(a ^ bias, b ^ bias, tops);

@@ -28,37 +28,58 @@ NOINLINE U64 put_masked_word(struct Machine* m, const struct Step* s, U64 from, 
   return 0;
 }
 
-/// Copies `from` to the target, under the write mask, and zeroes what the encoding asks for.
-NOINLINE U64 put_vector(struct Machine* m, const struct Step* s, U64 from) {
+NOINLINE U64 put_under_mask(struct Machine* m, const struct Step* s, U64 from) {
   NOT_NULL(m);
   NOT_NULL(s);
+  const U64 size = s->action.size;
+  LOOP(U64 offset = 0; offset < kLineSize && offset < size; offset += 8) put_masked_word(m, s, from, offset);
+  if (s->action.write_size > size) copy_bytes(m, s->places[kTarget] + size, kPlaceZero, s->action.write_size - size);
+  return 0;
+}
+
+/// Copies the bits in `mask` of a word, with their unknown bits, and zeroes the others.
+INLINE void copy_word(UnalignedU64* to, const UnalignedU64* from, int word, U64 mask) {
+  to[word] = from[word] & mask;
+  to[kLineSize / 8 + word] = from[kLineSize / 8 + word] & mask;
+}
+
+/// Copies `from` to the target, under the write mask, and zeroes what the encoding asks for. At least a block is
+/// written.
+INLINE void put_vector(struct Machine* m, const struct Step* s, U64 from) {
   const U64 target = s->places[kTarget];
   const U64 size = s->action.size;
-  if (UNLIKELY(s->masking)) {
-    LOOP(U64 offset = 0; offset < kLineSize && offset < size; offset += 8) put_masked_word(m, s, from, offset);
-  } else if (size == kBlockSize) {
-    put_word(m, target, value_at(m, from));
-    put_word(m, target + 8, value_at(m, from + 8));
-  } else {
-    copy_bytes(m, target, from, size);
-  }
-  if (s->action.write_size > size) copy_bytes(m, target + size, kPlaceZero, s->action.write_size - size);
   if (size > kBlockSize && target - kPlaceVectors < 16 * kCellSize)
     m->dirty_uppers |= 1ULL << (target - kPlaceVectors) / kCellSize;
-  return kGoingOn;
+  if (UNLIKELY(s->masking)) {
+    put_under_mask(m, s, from);
+    return;
+  }
+  UnalignedU64* to = word_at(m, target);
+  const UnalignedU64* source = word_at(m, from);
+  copy_word(to, source, 0, mask_of(size));
+  copy_word(to, source, 1, all_if(size / kBlockSize));
+  if (s->action.write_size <= kBlockSize) return;
+  for (int word = 2; word < 4; ++word) copy_word(to, source, word, all_if(size / (2 * kBlockSize)));
+  if (s->action.write_size <= 2 * kBlockSize) return;
+  for (int word = 4; word < 8; ++word) copy_word(to, source, word, all_if(size / kLineSize));
 }
 
 NOINLINE U64 gather_result(struct Machine* m, U64 size, U64 lane_size, U64 part) {
   NOT_NULL(m);
+  U64 bottoms = lane_bottoms(lane_size);
+  U64 multiplier = gathering_multiplier(lane_size);
+  OPAQUE(bottoms);
+  OPAQUE(multiplier);
+  const U64 lanes = 8 / lane_size;
   U64 bits = 0;
-  LOOP(U64 offset = 0; offset < kLineSize && offset < size; offset += 8) {
-    bits |= gather_tops(*word_at(m, kPlaceResult + part + offset), lane_size) << (offset / lane_size & 63);
+  LOOP(U64 word = 0; word < kLineSize / 8 && word * 8 < size; ++word) {
+    const U64 tops = *word_at(m, kPlaceResult + part + word * 8) >> top_bit(lane_size) & bottoms;
+    bits |= tops * multiplier >> (-lanes & 63) << (word * lanes & 63);
   }
   return bits;
 }
 
-NOINLINE U64 result_is_unknown(struct Machine* m, U64 size) {
-  NOT_NULL(m);
+INLINE U64 result_is_unknown(struct Machine* m, U64 size) {
   U64 unknown = 0;
   LOOP(U64 offset = 0; offset < kLineSize && offset < size; offset += 8)
   unknown |= value_at(m, kPlaceResult + offset).unknown;
@@ -101,9 +122,9 @@ NOINLINE U64 test_vectors(struct Machine* m, const struct Step* s) {
 /// A bit for each of the 16 bytes in which two blocks are equal.
 NOINLINE U64 equal_bytes(U64 low_a, U64 high_a, U64 low_b, U64 high_b) {
   const U64 tops = lane_bottoms(1) << 7;
-  return (gather_tops(nonzero_lanes(low_a ^ low_b, tops), 1) | gather_tops(nonzero_lanes(high_a ^ high_b, tops), 1)
-                                                                   << 8) ^
-         0xffff;
+  const U64 low = (nonzero_lanes(low_a ^ low_b, tops) >> 7) * gathering_multiplier(1) >> 56;
+  const U64 high = (nonzero_lanes(high_a ^ high_b, tops) >> 7) * gathering_multiplier(1) >> 56;
+  return (low | high << 8) ^ 0xffff;
 }
 
 INLINE U64 bytes_equal_to(struct Machine* m, U64 place, U64 low, U64 high) {
@@ -154,10 +175,11 @@ NOINLINE U64 string_index(struct Machine* m, const struct Step* s) {
 
 NOINLINE U64 zero_uppers(struct Machine* m) {
   NOT_NULL(m);
-  LOOP(U64 count = 0; count < 16 && m->dirty_uppers != 0; ++count) {
-    copy_bytes(m, kPlaceVectors + lowest_set_bit(m->dirty_uppers) * kCellSize + kBlockSize, kPlaceZero,
-               kLineSize - kBlockSize);
-    m->dirty_uppers &= m->dirty_uppers - 1;
+  const U64 dirty = m->dirty_uppers;
+  m->dirty_uppers = 0;
+  LOOP(U64 number = 0; number < 16 && dirty >> number != 0; ++number) {
+    UnalignedU64* vector = word_at(m, kPlaceVectors + number * kCellSize);
+    for (int word = kBlockSize / 8; word < kLineSize / 8; ++word) vector[word] = vector[kLineSize / 8 + word] = 0;
   }
   return kGoingOn;
 }
@@ -165,14 +187,20 @@ NOINLINE U64 zero_uppers(struct Machine* m) {
 /// The offset of the piece of `size` bytes that the immediate selects, in a vector of `whole` bytes.
 INLINE U64 piece_offset(const struct Step* s, U64 size, U64 whole) { return s->immediate * size & (whole - 1); }
 
+INLINE void copy_block(struct Machine* m, U64 to, U64 from) {
+  for (int word = 0; word < kBlockSize / 8; ++word) copy_word(word_at(m, to), word_at(m, from), word, ~0ULL);
+}
+
 NOINLINE U64 execute_vector(struct Machine* m, const struct Step* s) {
   NOT_NULL(m);
   NOT_NULL(s);
   const U64 size = s->action.size;
   const U64 source_size = s->action.source_size;
+  U64 result = kPlaceResult;
   switch (s->action.operation) {
     case kOpVectorMove:
-      return put_vector(m, s, s->places[kRight]);
+      result = s->places[kRight];
+      break;
     case kOpLanes:
       compute_vector(m, s);
       break;
@@ -190,7 +218,7 @@ NOINLINE U64 execute_vector(struct Machine* m, const struct Step* s) {
       put_target(m, s, value_at(m, kPlaceResult));
       return kGoingOn;
     case kOpScalar:
-      copy_bytes(m, kPlaceResult, s->action.variant == kFloatFused ? s->places[kTarget] : s->places[kLeft], kBlockSize);
+      copy_block(m, kPlaceResult, s->places[s->action.variant == kFloatFused ? kTarget : kLeft]);
       compute_float(m, s, 0);
       break;
     case kOpPackedFloats:
@@ -211,7 +239,8 @@ NOINLINE U64 execute_vector(struct Machine* m, const struct Step* s) {
     default:
       return truncate_scalar(m, s);
   }
-  return put_vector(m, s, kPlaceResult);
+  put_vector(m, s, result);
+  return kGoingOn;
 }
 
 /// Marks the outputs of an instruction that is not modelled as unknown.
