@@ -65,9 +65,9 @@ INLINE long read_target(void* to, U32 size, U64 address) { return bpf_probe_read
 
 /// Times a read from the nearest cache, by reading a line twice. `quick_read` converges to the median of these times.
 INLINE void time_quick_read(struct Machine* m, U64 address) {
-  read_target(m->window, kLineSize, address & -(U64)kLineSize);
+  read_target(m->code, kLineSize, address & -(U64)kLineSize);
   const U64 start = bpf_ktime_get_ns();
-  read_target(m->window, kLineSize, address & -(U64)kLineSize);
+  read_target(m->code, kLineSize, address & -(U64)kLineSize);
   const U64 took = bpf_ktime_get_ns() - start;
   if (took < m->quick_read / 2 || m->quick_read == 0) m->quick_read = took;
   m->quick_read += took > m->quick_read ? 2 : -2;

@@ -2,7 +2,7 @@
 
 // Decodes the target's instruction bytes into a Step. It knows no opcode: the table of forms describes them.
 
-#include "collect/lookahead/x86_64/interpreter/memory.h"
+#include "collect/lookahead/x86_64/interpreter/code.h"
 
 static const union {
   U64 words[sizeof(struct FormTable) / sizeof(U64)];
@@ -24,10 +24,6 @@ enum {
   kRexW = 8,
   kRexPresent = 0x40,
 };
-
-INLINE U64 code_at(const struct Machine* m, U64 offset) {
-  return *(const UnalignedU64*)(m->window + within(offset, kWindowSize));
-}
 
 INLINE U64 numbers_in_rex(U64 rex) {
   return (rex & kRexR) << (kFieldReg + 1) | (rex & kRexB) << (kFieldRm + 3) | (rex & kRexB) << (kFieldOpcode + 3);
@@ -170,8 +166,9 @@ NOINLINE U64 apply_prefixes(struct Machine* m, struct Step* s, U64 traits) {
   return kGoingOn;
 }
 
-/// Decodes the instruction at `offset` in the window.
-INLINE U64 decode(struct Machine* m, struct Step* s, U64 offset) {
+/// Decodes the instruction at `m->ip`, whose chunk has been copied.
+INLINE U64 decode(struct Machine* m, struct Step* s) {
+  const U64 offset = code_offset(m->ip);
   // Most instructions have at most REX and 0F before their opcode.
   U64 bytes = code_at(m, offset);
   s->bytes = bytes;
@@ -202,7 +199,7 @@ INLINE U64 decode(struct Machine* m, struct Step* s, U64 offset) {
   if (traits & kHasModRm & ~(bytes >> 14 & bytes >> 15)) length += read_address(s, form, rex, bytes >> 8);
   const U64 immediate = sign_extended(code_at(m, offset + length), form->immediate_size);
   length += form->immediate_size;
-  const U64 next = m->window_start + offset + length;
+  const U64 next = m->ip + length;
   s->immediate = choose(-(traits / kHasImmediate & 1), immediate, (U64)form->fixed_immediate) +
                  (next & -(traits / kIsRelative & 1));
   s->displacement += next & -is_zero((bytes & 0xc700) ^ 0x0500);
@@ -211,6 +208,5 @@ INLINE U64 decode(struct Machine* m, struct Step* s, U64 offset) {
   s->reusable = (U8)((length - 9) >> 63);
 
   if (UNLIKELY(length > kMaxInstructionBytes || (traits / kRefusesRexB & rex & kRexB))) return kEndUnsupported;
-  if (UNLIKELY(offset + length > m->window_size)) return kEndUnreadable;
   return UNLIKELY(has_rare_prefix) ? apply_prefixes(m, s, traits) : kGoingOn;
 }

@@ -8,11 +8,13 @@
 
 enum {
   kStepCount = 4096,
-  kStepSlots = 8192,
+  kStepSlots = 32768,
   kLineSlots = 1024,
   kPageSlots = 512,
   kTimedPageSlots = 64,
-  kWindowSize = 128,
+  kChunkSize = 256,  // see code.h
+  kChunkStride = kChunkSize + kLineSize,
+  kChunkCount = 32,
   kMaxInstructionBytes = 15,
   kAddressBits = 47,
   /// Tables are not cleared between traces. Each entry holds the number of its trace, the epoch, from this bit up.
@@ -57,8 +59,6 @@ struct Machine {
   U64 next_cell;
   U64 split_size;  // of a store that is pending in kPlaceSplit
   U64 split_address;
-  U64 window_start;
-  U64 window_size;
   U64 dirty_uppers;  // a bit for each vector register whose upper part may not be zero
   U64 fs_base;
   U64 direction_flag;  // the direction flag
@@ -71,7 +71,7 @@ struct Machine {
   U64 quick_read;  // nanoseconds to read a line from the nearest cache; kept between traces
   U64 isolates_page_tables;
   struct Prefix prefix;
-  U8 window[2 * kWindowSize];  // a copy of the code; the second half only keeps reads in bounds
+  U64 chunks[kChunkCount];  // the epoch and address of each chunk in `code`
 
   struct MappingCache mappings;
   U64 lines[kLineSlots];
@@ -81,6 +81,7 @@ struct Machine {
   struct TraceHeader trace;
   struct TraceBranch branches[kMaxTraceBranches];
 
+  U8 code[kChunkCount * kChunkStride] __attribute__((aligned(kLineSize)));
   U8 arena[kArenaSize + 2 * kCellSize] __attribute__((aligned(kLineSize)));
   struct Step steps[kStepCount];
   U16 step_numbers[kStepSlots];

@@ -141,24 +141,3 @@ INLINE U64 locate(struct Machine* m, struct Value address, U64 size, U64 access)
   }
   return place_in_line(entry, address.bits);
 }
-
-/// Copies the code at `ip` into the window.
-INLINE U64 fetch_code(struct Machine* m, U64 ip) {
-  if (ip >> kAddressBits != 0) return kEndUnreadable;
-  const U64 refusal = CHECK_PAGE(m, ip);
-  if (refusal != kGoingOn) return refusal;
-  const U64 rest_of_page = (1 << kPageShift) - ip % (1 << kPageShift);
-  const int may_fill = rest_of_page >= kWindowSize || CHECK_PAGE(m, ip + rest_of_page) == kGoingOn;
-  U64 size = kWindowSize;
-  if (!may_fill || read_target(m->window, kWindowSize, ip) != 0) {
-    size = rest_of_page;
-    if (size >= kWindowSize || read_target(m->window, (U32)within(size, kWindowSize), ip) != 0) return kEndUnreadable;
-  }
-  const U64 earlier = m->window_start;
-  m->window_start = ip;
-  m->window_size = size;
-  U64 end = (ip ^ earlier) >> kPageShift != 0 ? record_page_use(m, ip, kPageHoldsCode) : kGoingOn;
-  if (end == kGoingOn && (ip ^ (ip + size - 1)) >> kPageShift != 0)
-    end = record_page_use(m, ip + size - 1, kPageHoldsCode);
-  return end;
-}

@@ -17,6 +17,7 @@ NOINLINE U64 clear_table_part(struct Machine* m, U64 first) {
     m->steps[within(first + index, kStepCount)].tag = 0;
     m->lines[within(first + index, kLineSlots)] = 0;
     m->pages[within(first + index, kPageSlots)] = 0;
+    m->chunks[within(first + index, kChunkCount)] = 0;
     *ready_at(m, 16 * (first + index)) = *ready_at(m, 16 * (first + index) + 8) = 0;
   }
   return 0;
@@ -51,7 +52,6 @@ INLINE void begin_trace(struct Machine* m, struct Start start) {
   end_overlap(m);
   m->next_cell = kFirstLineCell;
   m->split_size = 0;
-  m->window_start = 1ULL << 63;
   m->trace.first = start.ip;
   m->trace.branch_count = 0;
 }
@@ -239,17 +239,9 @@ INLINE U64 resolve_memory(struct Machine* m, struct Step* s) {
 INLINE U64 step(struct Machine* m) {
   const U64 ip = m->ip;
   m->trace.last = ip;
-  U64 number = m->likely_step;
-  if (step_at(m, number)->tag != (m->epoch | ip)) {
-    number = *step_number_of(m, ip);
-    if (step_at(m, number)->tag != (m->epoch | ip)) {
-      const U64 end = prepare_steps(m);
-      if (UNLIKELY(end != kGoingOn)) return end;
-      number = m->likely_step;
-    }
-  }
-  struct Step* s = step_at(m, number);
-  m->likely_step = number + 1;
+  const U64 refusal = find_step(m, ip);
+  if (UNLIKELY(refusal != kGoingOn)) return refusal;
+  struct Step* s = step_at(m, m->likely_step++);
   m->ip = ip + s->length;
   *word_at(m, kPlaceImmediate) = s->immediate;
   U64 earliest = m->earliest;

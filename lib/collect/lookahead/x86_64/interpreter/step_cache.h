@@ -6,64 +6,67 @@
 
 #include "collect/lookahead/x86_64/interpreter/decode.h"
 
-enum { kMaxPreparedSteps = 12, kMaxWindowOffset = kWindowSize - kMaxInstructionBytes - 1 };
-
-INLINE U16* step_number_of(struct Machine* m, U64 ip) { return &m->step_numbers[within(ip ^ ip >> 13, kStepSlots)]; }
+INLINE U16* step_number_of(struct Machine* m, U64 ip) { return &m->step_numbers[within(ip ^ ip >> 15, kStepSlots)]; }
 INLINE struct Step* step_at(struct Machine* m, U64 number) { return &m->steps[within(number, kStepCount)]; }
 
 /// Zero if the step was decoded at that address.
 INLINE U64 address_differs(const struct Step* s, U64 ip) { return (s->tag ^ ip) << (64 - kEpochShift); }
 
-/// Zero if the step was decoded from the bytes that are now at `offset` in the window.
-INLINE U64 is_outdated(const struct Machine* m, const struct Step* s, U64 offset) {
-  return address_differs(s, m->window_start + offset) | (s->bytes ^ code_at(m, offset)) << spare_bits(s->length) |
-         (s->reusable ^ 1U) | (m->window_size - offset - s->length) >> 63;
+/// Zero if the step was decoded from the bytes that are now at `ip`, provided that their chunk has been copied.
+INLINE U64 is_outdated(struct Machine* m, const struct Step* s, U64 ip) {
+  return address_differs(s, ip) | (s->bytes ^ code_at(m, code_offset(ip))) << spare_bits(s->length) |
+         (s->reusable ^ 1U);
 }
 
-INLINE int may_jump(const struct Step* s) {
-  const U64 jumps = 1 << kOpJumpIf | 1 << kOpJump | 1 << kOpCall | 1 << kOpReturn;
-  return jumps >> (s->action.operation & 63) & 1;
-}
-
-/// Decodes into step `number`, if that is the next to be given out or is an outdated one for the same address.
-NOINLINE U64 renew_step(struct Machine* m, U64 number, U64 offset) {
+/// Decodes into `likely_step` if that has the same address, and otherwise makes the oldest step the likely one.
+NOINLINE U64 renew_step(struct Machine* m) {
   NOT_NULL(m);
-  struct Step* s = step_at(m, number);
-  const U64 ip = m->window_start + offset;
-  if ((number ^ m->next_step) % kStepCount == 0) {
-    ++m->next_step;
-  } else if (address_differs(s, ip)) {
-    return kEndBuffersFull;
-  }
-  *step_number_of(m, ip) = (U16)number;
+  const U64 ip = m->ip;
+  if (address_differs(step_at(m, m->likely_step), ip)) m->likely_step = m->next_step++;
+  *step_number_of(m, ip) = (U16)m->likely_step;
+  struct Step* s = step_at(m, m->likely_step);
   s->tag = ip;
-  const U64 end = decode(m, s, offset);
+  const U64 end = decode(m, s);
   if (end != kGoingOn) s->reusable = 0;
   return end;
 }
 
-/// Makes `likely_step` the step for `ip`. It also prepares the following steps, since another call would cost more.
-NOINLINE U64 prepare_steps(struct Machine* m) {
+/// Decodes an instruction that may run on into the next page. One that does is never reused, since `is_outdated` does
+/// not read that page.
+INLINE U64 renew_step_at_end_of_page(struct Machine* m) {
+  const U64 overlap_end = fetch_overlap(m, m->ip);
+  const U64 end = renew_step(m);
+  struct Step* s = step_at(m, m->likely_step);
+  if (end != kGoingOn || s->length <= rest_of_page(m->ip)) return end;
+  s->reusable = 0;
+  return overlap_end;
+}
+
+/// Makes `likely_step` a step for the code that is now at `ip`.
+NOINLINE U64 prepare_step(struct Machine* m) {
   NOT_NULL(m);
-  if (m->ip - m->window_start > kMaxWindowOffset) {
-    const U64 end = fetch_code(m, m->ip);
-    if (end != kGoingOn) return end;
+  if (lacks_chunk(m, m->ip)) {
+    const U64 end = fetch_chunk(m, m->ip);
+    if (end != kGoingOn || !is_outdated(m, step_at(m, m->likely_step), m->ip)) return end;
   }
-  if (address_differs(step_at(m, m->likely_step), m->ip)) m->likely_step = *step_number_of(m, m->ip);
-  if (address_differs(step_at(m, m->likely_step), m->ip)) m->likely_step = m->next_step;
-  U64 offset = m->ip - m->window_start;
-  U64 past_jump = 0;
-  LOOP(U64 count = 0; count < kMaxPreparedSteps; ++count) {
-    struct Step* s = step_at(m, m->likely_step + count);
-    if (is_outdated(m, s, offset)) {
-      if (past_jump) break;
-      const U64 end = renew_step(m, m->likely_step + count, offset);
-      if (end != kGoingOn) return count == 0 ? end : kGoingOn;
-    }
-    s->tag = m->epoch | (m->window_start + offset);
-    past_jump |= may_jump(s);
-    offset += s->length;
-    if ((kMaxWindowOffset - offset) >> 63) break;
+  return UNLIKELY(rest_of_page(m->ip) < kMaxInstructionBytes) ? renew_step_at_end_of_page(m) : renew_step(m);
+}
+
+/// The same, without a call if the step is cached and its chunk has been copied. A trace checks each step only once.
+INLINE U64 find_step(struct Machine* m, U64 ip) {
+  const U64 tag = m->epoch | ip;
+  struct Step* s = step_at(m, m->likely_step);
+  if (s->tag == tag) return kGoingOn;
+  if (address_differs(s, ip)) {
+    m->likely_step = *step_number_of(m, ip);
+    s = step_at(m, m->likely_step);
+    if (s->tag == tag) return kGoingOn;
   }
+  if (UNLIKELY(lacks_chunk(m, ip) | is_outdated(m, s, ip))) {
+    const U64 end = prepare_step(m);
+    if (UNLIKELY(end != kGoingOn)) return end;
+    s = step_at(m, m->likely_step);
+  }
+  s->tag = m->epoch | m->ip;
   return kGoingOn;
 }
