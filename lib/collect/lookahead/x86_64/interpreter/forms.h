@@ -16,10 +16,10 @@ enum Operation {
   kOpAnd,
   kOpOrXor,
   kOpPush,
-  kOpPop,
-  kOpJump,
   kOpCall,
+  kOpPop,
   kOpReturn,
+  kOpJump,
 
   kOpSignExtend,
   kOpShift,

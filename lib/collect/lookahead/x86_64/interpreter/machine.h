@@ -7,14 +7,14 @@
 #include "collect/lookahead/x86_64/interpreter/forms.h"
 
 enum {
-  kStepCount = 4096,
+  kStepCount = 8192,
   kStepSlots = 32768,
   kLineSlots = 1024,
   kPageSlots = 512,
   kTimedPageSlots = 64,
-  kChunkSize = 256,  // see code.h
+  kChunkSize = 512,  // see code.h
   kChunkStride = kChunkSize + kLineSize,
-  kChunkCount = 32,
+  kChunkCount = 16,
   kMaxInstructionBytes = 15,
   kAddressBits = 47,
   /// Tables are not cleared between traces. Each entry holds the number of its trace, the epoch, from this bit up.

@@ -68,27 +68,12 @@ INLINE U64 branch(struct Machine* m, const struct Step* s, struct Value target) 
   return kGoingOn;
 }
 
-INLINE U64 push(struct Machine* m, struct Value value) {
-  struct Value top = value_at(m, kPlaceRsp);
-  top.bits -= 8;
-  const U64 place = locate(m, top, 8, kAccessWrite);
+INLINE U64 leave(struct Machine* m) {
+  const struct Value frame = value_at(m, kPlaceRbp);
+  const U64 place = locate_slowly(m, frame.bits, frame.unknown, 8, kAccessRead);
   if (UNLIKELY(!is_place(place))) return place;
-  put_word(m, place, value);
-  *word_at(m, kPlaceRsp) = top.bits;
-  return kGoingOn;
-}
-
-/// Returns the place of the popped value.
-INLINE U64 pop(struct Machine* m, U64 more_bytes) {
-  const struct Value top = value_at(m, kPlaceRsp);
-  put_word(m, kPlaceRsp, plus(top, 8 + more_bytes));
-  return locate(m, top, 8, kAccessRead);
-}
-
-INLINE U64 pop_into(struct Machine* m, U64 target) {
-  const U64 place = pop(m, 0);
-  if (UNLIKELY(!is_place(place))) return place;
-  put_word(m, target, value_at(m, place));
+  put_word(m, kPlaceRsp, plus(frame, 8));
+  put_word(m, kPlaceRbp, value_at(m, place));
   return kGoingOn;
 }
 
@@ -128,8 +113,7 @@ NOINLINE U64 execute_uncommon(struct Machine* m, const struct Step* s) {
     case kOpBits:
       return compute_bits(m, s);
     case kOpLeave:
-      put_word(m, kPlaceRsp, value_at(m, kPlaceRbp));
-      return pop_into(m, kPlaceRbp);
+      return leave(m);
     case kOpJumpIfNoCount:
       if (value_at(m, kPlaceRcx).unknown) return kEndUnknownCondition;
       return value_at(m, kPlaceRcx).bits == 0 ? branch(m, s, right_of(m, s)) : kGoingOn;
@@ -144,19 +128,33 @@ NOINLINE U64 execute_uncommon(struct Machine* m, const struct Step* s) {
   }
 }
 
+/// Push, call, pop and return share one path, which the CPU cannot mispredict and the verifier checks only once. It
+/// leaves in kPlaceResult where a call or a return goes.
+INLINE U64 use_stack(struct Machine* m, const struct Step* s, U64 operation) {
+  U64 pushes = (U64)((S64)(operation - kOpPop) >> 63);
+  OPAQUE(pushes);
+  const struct Value top = value_at(m, kPlaceRsp);
+  const U64 address = top.bits - (pushes & 8);
+  put_word(m, kPlaceResult, right_of(m, s));  // `locate` may reuse the place of a memory operand
+  const U64 place = locate(m, (struct Value){address, top.unknown}, 8, kAccessRead + (pushes & 1));
+  if (UNLIKELY(!is_place(place))) return place;
+  put_word(m, kPlaceRsp, plus((struct Value){address, top.unknown}, (8 + (s->immediate & 0xffff)) & ~pushes));
+  *word_at(m, kPlaceImmediate) = m->ip;
+  const U64 pushed = choose(all_if(operation ^ kOpCall), kPlaceResult, kPlaceImmediate);
+  const U64 popped = choose(all_if(operation ^ kOpReturn), s->places[kTarget], kPlaceResult);
+  put_word(m, choose(pushes, place, popped), value_at(m, choose(pushes, pushed, place)));
+  return kGoingOn;
+}
+
 INLINE U64 execute_stack_or_jump(struct Machine* m, const struct Step* s, U64 operation) {
-  if (operation == kOpPop) return pop_into(m, s->places[kTarget]);
-  if (operation == kOpPush) return push(m, right_of(m, s));
-  struct Value target = right_of(m, s);
-  if (operation == kOpCall) {
-    const U64 end = push(m, (struct Value){m->ip, 0});
-    if (UNLIKELY(end != kGoingOn)) return end;
-  } else if (operation == kOpReturn) {
-    const U64 place = pop(m, s->immediate & 0xffff);
-    if (UNLIKELY(!is_place(place))) return place;
-    target = value_at(m, place);
+  U64 target = s->places[kRight];
+  if (operation != kOpJump) {
+    const U64 end = use_stack(m, s, operation);
+    const U64 going_on = 1 << kOpPush | 1 << kOpPop;
+    if (end != kGoingOn || (going_on >> s->action.operation % 64 & 1)) return end;
+    target = kPlaceResult;
   }
-  return branch(m, s, target);
+  return branch(m, s, value_at(m, target));
 }
 
 INLINE void execute_conditional(struct Machine* m, const struct Step* s) {
@@ -201,7 +199,7 @@ INLINE U64 execute(struct Machine* m, const struct Step* s) {
     put_target(m, s, add_with_flags(m, s, left_of(m, s), right_of(m, s), s->action.variant, (struct Value){0, 0}));
   } else if (operation <= kOpOrXor) {
     execute_logic(m, s, operation);
-  } else if (operation <= kOpReturn) {
+  } else if (operation <= kOpJump) {
     return execute_stack_or_jump(m, s, operation);
   } else if (operation == kOpSignExtend) {
     const struct Value from = right_of(m, s);

@@ -95,7 +95,7 @@ INLINE U64 high_word_of_product(U64 a, U64 b) {
   return (a >> 32) * (b >> 32) + (middle >> 32) + (((a & low) * (b >> 32) + (middle & low)) >> 32);
 }
 
-NOINLINE U64 high_product(U64 a, U64 b, U64 size, U64 is_signed) {
+INLINE U64 high_product(U64 a, U64 b, U64 size, U64 is_signed) {
   if (size < 8) {
     const U64 product =
         is_signed ? sign_extended(a, size) * sign_extended(b, size) : (a & mask_of(size)) * (b & mask_of(size));

@@ -125,11 +125,8 @@ NOINLINE U64 compute_word(struct Machine* m, const struct Step* s, U64 offset, U
   return 0;
 }
 
-NOINLINE U64 compute_vector(struct Machine* m, const struct Step* s) {
-  NOT_NULL(m);
-  NOT_NULL(s);
+INLINE void compute_vector(struct Machine* m, const struct Step* s) {
   U64 bottoms = lane_bottoms(s->action.lane_size);
   OPAQUE(bottoms);
   LOOP(U64 offset = 0; offset < kLineSize && offset < s->action.size; offset += 8) compute_word(m, s, offset, bottoms);
-  return 0;
 }
