@@ -9,16 +9,17 @@
 #include "collect/lookahead/x86_64/interpreter/step_cache.h"
 #include "collect/lookahead/x86_64/interpreter/timing.h"
 
-enum { kClearedAtOnce = 64 };
+enum { kClearedAtOnce = 32 };
 
+/// `lines` is the longest of the tables that hold epochs.
 NOINLINE U64 clear_table_part(struct Machine* m, U64 first) {
   NOT_NULL(m);
   LOOP(U64 index = 0; index < kClearedAtOnce; ++index) {
-    m->steps[within(first + index, kStepCount)].tag = 0;
     m->lines[within(first + index, kLineSlots)] = 0;
     m->pages[within(first + index, kPageSlots)] = 0;
     m->chunks[within(first + index, kChunkCount)] = 0;
-    *ready_at(m, 16 * (first + index)) = *ready_at(m, 16 * (first + index) + 8) = 0;
+    U32* ready = ready_at(m, (first + index) * kCellSize);
+    for (int word = 0; word < kLineSize / 8; ++word) ready[word] = 0;
   }
   return 0;
 }
@@ -32,10 +33,11 @@ INLINE void mark_unknown(struct Machine* m, U64 cell) {
 INLINE void begin_trace(struct Machine* m, struct Start start) {
   m->epoch += 1ULL << kEpochShift;
   if (m->epoch == 0) {
-    LOOP(U64 first = 0; first < kStepCount; first += kClearedAtOnce) clear_table_part(m, first);
+    LOOP(U64 first = 0; first < kLineSlots; first += kClearedAtOnce) clear_table_part(m, first);
     m->epoch = 1ULL << kEpochShift;
     m->last_cycle = 0;
   }
+  forget_some_epochs(m);
   mark_unknown(m, kPlaceUnknown);
   mark_unknown(m, kPlaceMasks);
   LOOP(U64 number = 0; number < 32; ++number) mark_unknown(m, kPlaceVectors + number * kCellSize);

@@ -9,6 +9,14 @@
 INLINE U16* step_number_of(struct Machine* m, U64 ip) { return &m->step_numbers[within(ip ^ ip >> 15, kStepSlots)]; }
 INLINE struct Step* step_at(struct Machine* m, U64 number) { return &m->steps[within(number, kStepCount)]; }
 
+/// Called once a trace, so that every step has lost its epoch before that number is used again. Visiting all the steps
+/// when the epoch wraps around would take most of that tick's time.
+INLINE void forget_some_epochs(struct Machine* m) {
+  enum { kStepsPerTrace = 2 * kStepCount >> (64 - kEpochShift) };
+  const U64 first = (m->epoch >> kEpochShift) * kStepsPerTrace;
+  for (U64 index = 0; index < kStepsPerTrace; ++index) step_at(m, first + index)->tag &= (1ULL << kEpochShift) - 1;
+}
+
 /// Zero if the step was decoded at that address.
 INLINE U64 address_differs(const struct Step* s, U64 ip) { return (s->tag ^ ip) << (64 - kEpochShift); }
 
