@@ -83,6 +83,12 @@ TEST_CASE_METHOD(Memory, "code that has changed since the last trace is decoded 
     put(kCode, nops + Code{0xb0, 3, 0x90, 0x04, 4} + kSystemCall);  // mov al, 3; nop; add al, 4
     CHECK(result() == 7);
   }
+  SECTION("from an unsupported instruction with the same opcode") {
+    put(kCode, nops + Code{0xff, 0xf8});
+    REQUIRE(trace() == kEndUnsupported);
+    put(kCode, nops + Code{0xff, 0xc0} + kSystemCall);  // inc eax
+    CHECK(result() == 1);
+  }
   SECTION("or is gone") {
     pages.clear();
     CHECK(trace() == kEndUnreadable);
@@ -94,6 +100,28 @@ TEST_CASE_METHOD(Memory, "an instruction is not remembered past the end of its m
   CHECK(result(kCode + kPage - 2) == 0);
   pages.erase(kCode / kPage + 1);
   CHECK(trace(kCode + kPage - 2, 1) == kEndUnreadable);
+}
+
+TEST_CASE_METHOD(Memory, "an instruction is read whole, wherever it lies in a page") {
+  put(kCode, Code(2 * kPage, 0));
+  for (U64 ip = kCode; ip < kCode + kPage; ++ip) {
+    for (const U8 top : Code{1, 2}) {
+      put(ip, Code{0xb8, 0, 0, 0, top} + kSystemCall);  // mov eax
+      REQUIRE(result(ip) == U64{top} << 24);
+    }
+  }
+}
+
+TEST_CASE_METHOD(Memory, "a cached instruction is checked against its own code, not against code that displaced it") {
+  // Each of many pages starts with the same instruction, until one changes.
+  constexpr U64 kPages = 100;
+  const Code to_next_page = {0xe9, 0xf8, 0x0f, 0, 0};
+  for (U64 page = 0; page < kPages; ++page) put(kCode + page * kPage, Code{0x83, 0xc0, 1} + to_next_page);  // add eax
+  put(kCode + kPages * kPage, kSystemCall);
+  for (U64 changed = 0; changed < kPages; ++changed) {
+    REQUIRE(result() == kPages + changed);
+    put(kCode + changed * kPage + 2, {2});
+  }
 }
 
 TEST_CASE_METHOD(Memory, "each thread has its own thread-local variables") {
@@ -115,6 +143,12 @@ TEST_CASE_METHOD(Memory, "entries of an old trace are not reused when the epoch 
   put(kCode, load_eax(10));
   put(kData, {20});
   SECTION("in code and data") { CHECK(result() == 30); }
+  SECTION("in the lengths of chains") {
+    for (int count = 0; count < 3; ++count) {
+      trace();
+      CHECK(chained_cycles_of(interpreter.get()) == 6);  // the load takes four
+    }
+  }
   SECTION("in the pages that were written") {
     put(kData, load_eax(9) + kSystemCall);
     CHECK(result(kData) == 9);
@@ -123,15 +157,15 @@ TEST_CASE_METHOD(Memory, "entries of an old trace are not reused when the epoch 
 
 TEST_CASE_METHOD(Memory, "a loop longer than the cache of steps still runs right") {
   Code body;
-  for (int count = 0; count < 5000; ++count)
+  for (int count = 0; count < 10'001; ++count)
     body.insert(body.end(), {0x83, 0xc0, static_cast<U8>(count % 3)});  // add eax
   const auto back = static_cast<U32>(-(body.size() + 8));
   const Code repeat = {0xff, 0xc9, 0x0f, 0x85, static_cast<U8>(back), static_cast<U8>(back >> 8),
                        0xff, 0xff};  // dec ecx; jnz
   put(kCode, body + repeat + kSystemCall);
   start.general[kRcx] = 3;
-  CHECK(result() == 3 * 4999);
-  CHECK(result() == 3 * 4999);
+  CHECK(result() == 3 * 10'000);
+  CHECK(result() == 3 * 10'000);
 }
 
 TEST_CASE_METHOD(Memory, "a store is seen by its own trace, and by no other") {

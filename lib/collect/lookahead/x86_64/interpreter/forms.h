@@ -15,7 +15,7 @@ enum Operation {
   kOpAdd,
   kOpAnd,
   kOpOrXor,
-  kOpPush,
+  kOpPush,  // `use_stack` relies on the order of these four
   kOpCall,
   kOpPop,
   kOpReturn,

@@ -11,7 +11,7 @@
 
 enum { kClearedAtOnce = 32 };
 
-/// `lines` is the longest of the tables that hold epochs.
+/// Clears some entries of each table. `lines` is the longest; the indices into the others wrap around.
 NOINLINE U64 clear_table_part(struct Machine* m, U64 first) {
   NOT_NULL(m);
   LOOP(U64 index = 0; index < kClearedAtOnce; ++index) {
@@ -141,7 +141,7 @@ INLINE U64 use_stack(struct Machine* m, const struct Step* s, U64 operation) {
   const U64 place = locate(m, (struct Value){address, top.unknown}, 8, kAccessRead + (pushes & 1));
   if (UNLIKELY(!is_place(place))) return place;
   put_word(m, kPlaceRsp, plus((struct Value){address, top.unknown}, (8 + (s->immediate & 0xffff)) & ~pushes));
-  *word_at(m, kPlaceImmediate) = m->ip;
+  *word_at(m, kPlaceImmediate) = m->ip;  // the return address
   const U64 pushed = choose(all_if(operation ^ kOpCall), kPlaceResult, kPlaceImmediate);
   const U64 popped = choose(all_if(operation ^ kOpReturn), s->places[kTarget], kPlaceResult);
   put_word(m, choose(pushes, place, popped), value_at(m, choose(pushes, pushed, place)));
@@ -152,8 +152,8 @@ INLINE U64 execute_stack_or_jump(struct Machine* m, const struct Step* s, U64 op
   U64 target = s->places[kRight];
   if (operation != kOpJump) {
     const U64 end = use_stack(m, s, operation);
-    const U64 going_on = 1 << kOpPush | 1 << kOpPop;
-    if (end != kGoingOn || (going_on >> s->action.operation % 64 & 1)) return end;
+    const U64 without_jump = 1 << kOpPush | 1 << kOpPop;  // one test instead of two
+    if (end != kGoingOn || (without_jump >> s->action.operation % 64 & 1)) return end;
     target = kPlaceResult;
   }
   return branch(m, s, value_at(m, target));

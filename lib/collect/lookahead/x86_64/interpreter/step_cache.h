@@ -35,7 +35,8 @@ NOINLINE U64 renew_step(struct Machine* m) {
   struct Step* s = step_at(m, m->likely_step);
   s->tag = ip;
   const U64 end = decode(m, s);
-  if (end != kGoingOn) s->reusable = 0;
+  // The length of an unsupported instruction is not known, so its bytes cannot be checked.
+  if (end != kGoingOn || s->action.operation == kOpUnsupported) s->reusable = 0;
   return end;
 }
 
@@ -60,7 +61,8 @@ NOINLINE U64 prepare_step(struct Machine* m) {
   return UNLIKELY(rest_of_page(m->ip) < kMaxInstructionBytes) ? renew_step_at_end_of_page(m) : renew_step(m);
 }
 
-/// The same, without a call if the step is cached and its chunk has been copied. A trace checks each step only once.
+/// Like `prepare_step`, but makes no call if the step is cached and its chunk has been copied. A step that has this
+/// trace's epoch has been checked already.
 INLINE U64 find_step(struct Machine* m, U64 ip) {
   const U64 tag = m->epoch | ip;
   struct Step* s = step_at(m, m->likely_step);

@@ -55,7 +55,7 @@ INLINE U64 nearest_float(struct Unpacked number, U64 size) {
   return sign | (truncated + (lost >> 63 & (is_nonzero(lost << 1) | truncated)));
 }
 
-/// The same as a call, for the less common operations.
+/// `nearest_float` out of line, for the less common operations.
 NOINLINE U64 pack(U64 negative, U64 significand, S64 exponent, U64 size) {
   return nearest_float((struct Unpacked){negative, significand, exponent}, size);
 }
