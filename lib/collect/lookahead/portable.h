@@ -19,6 +19,8 @@ typedef __s64 S64;
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 /// Hides a value from the optimiser, which would drop a mask that the verifier needs, or turn arithmetic into a jump.
 #define OPAQUE(variable) __asm__("" : "+r"(variable))
+/// Makes the compiler load values again. Keeping them would push more important ones out of BPF's ten registers.
+#define RELOAD() __asm__ volatile("" ::: "memory")
 
 #ifdef __bpf__
 /// The verifier checks a global function once, however many paths call it, but takes its pointers to be possibly null.

@@ -81,8 +81,8 @@ struct Machine {
   struct TraceHeader trace;
   struct TraceBranch branches[kMaxTraceBranches];
 
-  U8 code[kChunkCount * kChunkStride] __attribute__((aligned(kLineSize)));
   U8 arena[kArenaSize + 2 * kCellSize] __attribute__((aligned(kLineSize)));
+  U8 code[kChunkCount * kChunkStride];
   struct Step steps[kStepCount];
   U16 step_numbers[kStepSlots];
   U32 ready[kArenaSize / 8];

@@ -237,12 +237,18 @@ INLINE U64 resolve_memory(struct Machine* m, struct Step* s) {
 
 /// After a TraceEnd, `m->trace.last` is the instruction at which the trace stopped.
 INLINE U64 step(struct Machine* m) {
-  const U64 ip = m->ip;
-  m->trace.last = ip;
-  const U64 refusal = find_step(m, ip);
-  if (UNLIKELY(refusal != kGoingOn)) return refusal;
-  struct Step* s = step_at(m, m->likely_step++);
-  m->ip = ip + s->length;
+  m->trace.last = m->ip;
+  struct Step* s = step_at(m, m->likely_step);
+  if (!has_step(m)) {
+    RELOAD();
+    const U64 end = find_step(m);
+    if (UNLIKELY(end != kGoingOn)) return end;
+    RELOAD();
+    s = step_at(m, m->likely_step);
+  }
+  ++m->likely_step;
+  m->ip += s->length;
+  RELOAD();
   *word_at(m, kPlaceImmediate) = s->immediate;
   U64 earliest = m->earliest;
   if (s->action.access != kAccessNone) {
@@ -251,6 +257,7 @@ INLINE U64 step(struct Machine* m) {
     earliest = time_memory(m, s);
   }
   time_step(m, s, earliest);
+  RELOAD();
   const U64 end = execute(m, s);
   if (UNLIKELY(m->split_size != 0)) finish_split_store(m);
   return end;

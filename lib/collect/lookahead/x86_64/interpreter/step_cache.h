@@ -61,22 +61,21 @@ NOINLINE U64 prepare_step(struct Machine* m) {
   return UNLIKELY(rest_of_page(m->ip) < kMaxInstructionBytes) ? renew_step_at_end_of_page(m) : renew_step(m);
 }
 
-/// Like `prepare_step`, but makes no call if the step is cached and its chunk has been copied. A step that has this
-/// trace's epoch has been checked already.
-INLINE U64 find_step(struct Machine* m, U64 ip) {
-  const U64 tag = m->epoch | ip;
-  struct Step* s = step_at(m, m->likely_step);
-  if (s->tag == tag) return kGoingOn;
-  if (address_differs(s, ip)) {
-    m->likely_step = *step_number_of(m, ip);
-    s = step_at(m, m->likely_step);
-    if (s->tag == tag) return kGoingOn;
+/// Whether the likely step is the one for `ip`, and this trace has checked it already.
+INLINE int has_step(struct Machine* m) { return step_at(m, m->likely_step)->tag == (m->epoch | m->ip); }
+
+/// Makes `has_step` true. It makes no call if the step is cached and its chunk has been copied.
+INLINE U64 find_step(struct Machine* m) {
+  if (address_differs(step_at(m, m->likely_step), m->ip)) {
+    m->likely_step = *step_number_of(m, m->ip);
+    if (has_step(m)) return kGoingOn;
   }
-  if (UNLIKELY(lacks_chunk(m, ip) | is_outdated(m, s, ip))) {
+  RELOAD();
+  if (UNLIKELY(lacks_chunk(m, m->ip) | is_outdated(m, step_at(m, m->likely_step), m->ip))) {
     const U64 end = prepare_step(m);
     if (UNLIKELY(end != kGoingOn)) return end;
-    s = step_at(m, m->likely_step);
   }
-  s->tag = m->epoch | m->ip;
+  RELOAD();
+  step_at(m, m->likely_step)->tag = m->epoch | m->ip;
   return kGoingOn;
 }

@@ -9,9 +9,11 @@
 enum { kLoadLatency = 4 };
 
 INLINE U64 later_of(U64 first, U64 second) {
-  S64 behind = (S64)(first - second) >> 63;
+  U64 lead = first - second;
+  OPAQUE(lead);
+  U64 behind = (U64)((S64)lead >> 63);
   OPAQUE(behind);
-  return choose((U64)behind, second, first);
+  return first - (lead & behind);
 }
 
 INLINE U32* ready_at(struct Machine* m, U64 place) { return &m->ready[within(place, kArenaSize) / 8]; }
