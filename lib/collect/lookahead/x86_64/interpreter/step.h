@@ -9,14 +9,17 @@
 #include "collect/lookahead/x86_64/interpreter/step_cache.h"
 #include "collect/lookahead/x86_64/interpreter/timing.h"
 
-enum { kClearedAtOnce = 64 };
+enum { kClearedAtOnce = 32 };
 
+/// Clears some entries of each table. `lines` is the longest; the indices into the others wrap around.
 NOINLINE U64 clear_table_part(struct Machine* m, U64 first) {
   NOT_NULL(m);
   LOOP(U64 index = 0; index < kClearedAtOnce; ++index) {
-    m->steps[within(first + index, kStepCount)].tag = 0;
     m->lines[within(first + index, kLineSlots)] = 0;
     m->pages[within(first + index, kPageSlots)] = 0;
+    m->chunks[within(first + index, kChunkCount)] = 0;
+    U32* ready = ready_at(m, (first + index) * kCellSize);
+    for (int word = 0; word < kLineSize / 8; ++word) ready[word] = 0;
   }
   return 0;
 }
@@ -30,9 +33,11 @@ INLINE void mark_unknown(struct Machine* m, U64 cell) {
 INLINE void begin_trace(struct Machine* m, struct Start start) {
   m->epoch += 1ULL << kEpochShift;
   if (m->epoch == 0) {
-    LOOP(U64 first = 0; first < kStepCount; first += kClearedAtOnce) clear_table_part(m, first);
+    LOOP(U64 first = 0; first < kLineSlots; first += kClearedAtOnce) clear_table_part(m, first);
     m->epoch = 1ULL << kEpochShift;
+    m->last_cycle = 0;
   }
+  forget_some_epochs(m);
   mark_unknown(m, kPlaceUnknown);
   mark_unknown(m, kPlaceMasks);
   LOOP(U64 number = 0; number < 32; ++number) mark_unknown(m, kPlaceVectors + number * kCellSize);
@@ -49,7 +54,6 @@ INLINE void begin_trace(struct Machine* m, struct Start start) {
   end_overlap(m);
   m->next_cell = kFirstLineCell;
   m->split_size = 0;
-  m->window_start = 1ULL << 63;
   m->trace.first = start.ip;
   m->trace.branch_count = 0;
 }
@@ -66,27 +70,12 @@ INLINE U64 branch(struct Machine* m, const struct Step* s, struct Value target) 
   return kGoingOn;
 }
 
-INLINE U64 push(struct Machine* m, struct Value value) {
-  struct Value top = value_at(m, kPlaceRsp);
-  top.bits -= 8;
-  const U64 place = locate(m, top, 8, kAccessWrite);
+INLINE U64 leave(struct Machine* m) {
+  const struct Value frame = value_at(m, kPlaceRbp);
+  const U64 place = locate_slowly(m, frame.bits, frame.unknown, 8, kAccessRead);
   if (UNLIKELY(!is_place(place))) return place;
-  put_word(m, place, value);
-  *word_at(m, kPlaceRsp) = top.bits;
-  return kGoingOn;
-}
-
-/// Returns the place of the popped value.
-INLINE U64 pop(struct Machine* m, U64 more_bytes) {
-  const struct Value top = value_at(m, kPlaceRsp);
-  put_word(m, kPlaceRsp, plus(top, 8 + more_bytes));
-  return locate(m, top, 8, kAccessRead);
-}
-
-INLINE U64 pop_into(struct Machine* m, U64 target) {
-  const U64 place = pop(m, 0);
-  if (UNLIKELY(!is_place(place))) return place;
-  put_word(m, target, value_at(m, place));
+  put_word(m, kPlaceRsp, plus(frame, 8));
+  put_word(m, kPlaceRbp, value_at(m, place));
   return kGoingOn;
 }
 
@@ -126,8 +115,7 @@ NOINLINE U64 execute_uncommon(struct Machine* m, const struct Step* s) {
     case kOpBits:
       return compute_bits(m, s);
     case kOpLeave:
-      put_word(m, kPlaceRsp, value_at(m, kPlaceRbp));
-      return pop_into(m, kPlaceRbp);
+      return leave(m);
     case kOpJumpIfNoCount:
       if (value_at(m, kPlaceRcx).unknown) return kEndUnknownCondition;
       return value_at(m, kPlaceRcx).bits == 0 ? branch(m, s, right_of(m, s)) : kGoingOn;
@@ -142,19 +130,33 @@ NOINLINE U64 execute_uncommon(struct Machine* m, const struct Step* s) {
   }
 }
 
+/// Push, call, pop and return share one path, which the CPU cannot mispredict and the verifier checks only once. It
+/// leaves in kPlaceResult where a call or a return goes.
+INLINE U64 use_stack(struct Machine* m, const struct Step* s, U64 operation) {
+  U64 pushes = (U64)((S64)(operation - kOpPop) >> 63);
+  OPAQUE(pushes);
+  const struct Value top = value_at(m, kPlaceRsp);
+  const U64 address = top.bits - (pushes & 8);
+  put_word(m, kPlaceResult, right_of(m, s));  // `locate` may reuse the place of a memory operand
+  const U64 place = locate(m, (struct Value){address, top.unknown}, 8, kAccessRead + (pushes & 1));
+  if (UNLIKELY(!is_place(place))) return place;
+  put_word(m, kPlaceRsp, plus((struct Value){address, top.unknown}, (8 + (s->immediate & 0xffff)) & ~pushes));
+  *word_at(m, kPlaceImmediate) = m->ip;  // the return address
+  const U64 pushed = choose(all_if(operation ^ kOpCall), kPlaceResult, kPlaceImmediate);
+  const U64 popped = choose(all_if(operation ^ kOpReturn), s->places[kTarget], kPlaceResult);
+  put_word(m, choose(pushes, place, popped), value_at(m, choose(pushes, pushed, place)));
+  return kGoingOn;
+}
+
 INLINE U64 execute_stack_or_jump(struct Machine* m, const struct Step* s, U64 operation) {
-  if (operation == kOpPop) return pop_into(m, s->places[kTarget]);
-  if (operation == kOpPush) return push(m, right_of(m, s));
-  struct Value target = right_of(m, s);
-  if (operation == kOpCall) {
-    const U64 end = push(m, (struct Value){m->ip, 0});
-    if (UNLIKELY(end != kGoingOn)) return end;
-  } else if (operation == kOpReturn) {
-    const U64 place = pop(m, s->immediate & 0xffff);
-    if (UNLIKELY(!is_place(place))) return place;
-    target = value_at(m, place);
+  U64 target = s->places[kRight];
+  if (operation != kOpJump) {
+    const U64 end = use_stack(m, s, operation);
+    const U64 without_jump = 1 << kOpPush | 1 << kOpPop;  // one test instead of two
+    if (end != kGoingOn || (without_jump >> s->action.operation % 64 & 1)) return end;
+    target = kPlaceResult;
   }
-  return branch(m, s, target);
+  return branch(m, s, value_at(m, target));
 }
 
 INLINE void execute_conditional(struct Machine* m, const struct Step* s) {
@@ -199,7 +201,7 @@ INLINE U64 execute(struct Machine* m, const struct Step* s) {
     put_target(m, s, add_with_flags(m, s, left_of(m, s), right_of(m, s), s->action.variant, (struct Value){0, 0}));
   } else if (operation <= kOpOrXor) {
     execute_logic(m, s, operation);
-  } else if (operation <= kOpReturn) {
+  } else if (operation <= kOpJump) {
     return execute_stack_or_jump(m, s, operation);
   } else if (operation == kOpSignExtend) {
     const struct Value from = right_of(m, s);
@@ -235,20 +237,18 @@ INLINE U64 resolve_memory(struct Machine* m, struct Step* s) {
 
 /// After a TraceEnd, `m->trace.last` is the instruction at which the trace stopped.
 INLINE U64 step(struct Machine* m) {
-  const U64 ip = m->ip;
-  m->trace.last = ip;
-  U64 number = m->likely_step;
-  if (step_at(m, number)->tag != (m->epoch | ip)) {
-    number = *step_number_of(m, ip);
-    if (step_at(m, number)->tag != (m->epoch | ip)) {
-      const U64 end = prepare_steps(m);
-      if (UNLIKELY(end != kGoingOn)) return end;
-      number = m->likely_step;
-    }
+  m->trace.last = m->ip;
+  struct Step* s = step_at(m, m->likely_step);
+  if (!has_step(m)) {
+    RELOAD();
+    const U64 end = find_step(m);
+    if (UNLIKELY(end != kGoingOn)) return end;
+    RELOAD();
+    s = step_at(m, m->likely_step);
   }
-  struct Step* s = step_at(m, number);
-  m->likely_step = number + 1;
-  m->ip = ip + s->length;
+  ++m->likely_step;
+  m->ip += s->length;
+  RELOAD();
   *word_at(m, kPlaceImmediate) = s->immediate;
   U64 earliest = m->earliest;
   if (s->action.access != kAccessNone) {
@@ -257,6 +257,7 @@ INLINE U64 step(struct Machine* m) {
     earliest = time_memory(m, s);
   }
   time_step(m, s, earliest);
+  RELOAD();
   const U64 end = execute(m, s);
   if (UNLIKELY(m->split_size != 0)) finish_split_store(m);
   return end;
