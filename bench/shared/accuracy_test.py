@@ -33,7 +33,10 @@ EXACT = ExactCounts(executed={0x10: 30, 0x11: 30, 0x12: 10}, taken={0x11: 6})
 
 def profile_of_first_jump(interval: tuple[float, float]) -> Any:
     """It also claims that the instruction at 0x13 runs, and knows nothing of the second jump."""
-    blocks = [{"start": "0x10", "end": "0x12", "count": 50}, {"start": "0x13", "end": "0x14", "count": 40}]
+    blocks = [
+        {"start": "0x10", "end": "0x12", "count": 50, "count_interval": (100 * interval[0] + 10, 80)},
+        {"start": "0x13", "end": "0x14", "count": 40},
+    ]
     edges = [
         {"from": "0x11", "kind": "taken", "count": 20, "probability": 0.4, "interval": interval},
         {"from": "0x11", "kind": "fallthrough", "count": 30, "probability": 0.6},
@@ -62,13 +65,14 @@ class Accuracy(unittest.TestCase):
             scale=2,
             coverage=1,
             width=0.75 * 0.4 + 0.25,
+            count_coverage=1,
         )
         self.check(score(profile_of_first_jump((0.1, 0.5)), EXACT, CODE), expected)
-        missed = expected._replace(coverage=0.25, width=0.75 * 0.2 + 0.25)
+        missed = expected._replace(coverage=0.25, width=0.75 * 0.2 + 0.25, count_coverage=0)
         self.check(score(profile_of_first_jump((0.3, 0.5)), EXACT, CODE), missed)
 
     def test_an_empty_profile_scores_as_a_coin(self) -> None:
-        self.check(score({"functions": []}, EXACT, CODE), Scores(0, 0, 0.75 * 0.3 + 0.25 * 0.5, 0, 1, 1))
+        self.check(score({"functions": []}, EXACT, CODE), Scores(0, 0, 0.75 * 0.3 + 0.25 * 0.5, 0, 1, 1, 0))
 
     def test_an_http_reply_is_whole_only_with_its_last_byte(self) -> None:
         for reply in (

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "graph/dominators.h"
 #include "graph/infrequent.h"
 #include "graph/loops.h"
 #include "graph/propagate.h"
@@ -120,6 +121,25 @@ TEST_CASE("code that nothing reaches never runs, and does not make a loop irredu
   CHECK_FALSE(find_loops(Digraph::of(test.cfg())).forest.loops.at(0).irreducible);
   CHECK(visits_of(test)[index_of(test.id("dead"))] == 0);
   CHECK(visits_of(test)[index_of(test.id("body"))] == Approx(2));
+}
+
+TEST_CASE("a node's dominators are those without which it cannot be reached") {
+  CHECK(rc::check([](std::uint32_t seed) {
+    const Digraph graph = Digraph::of(random_cfg(seed, *rc::gen::inRange(2U, 15U)).cfg());
+    RC_PRE(std::ranges::none_of(find_loops(graph).forest.loops, &Loop::irreducible));
+    const DominatorTree tree = find_dominators(graph);
+    for (const std::uint32_t removed : tree.postorder) {
+      std::vector<bool> reached(graph.node_count());
+      reached[removed] = true;
+      std::vector<std::uint32_t> order;
+      if (removed != graph.entry) add_in_postorder(graph, graph.entry, reached, order);
+      for (const std::uint32_t node : tree.postorder) {
+        std::uint32_t above = node;
+        while (above != removed && tree.parent[above] != above) above = tree.parent[above];
+        RC_ASSERT((above == removed) == (node == removed || !reached[node]));
+      }
+    }
+  }));
 }
 
 TEST_CASE("in any graph, loops are strongly connected, hold every cycle, and conserve flow") {

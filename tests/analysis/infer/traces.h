@@ -17,7 +17,7 @@ constexpr ElfAddress kLoadedAt{0x1000};
 constexpr LoadSegment kSegment{.address = kLoadedAt, .size = 1 << 24, .executable = true};
 constexpr ModuleIndex kModule{0};
 
-inline Source lookahead() { return {.kind = SourceKind::Lookahead}; }
+inline Source lookahead(std::uint8_t weighting = 2) { return {.kind = SourceKind::Lookahead, .weighting = weighting}; }
 inline Source branch_records() {
   return {.kind = SourceKind::Hardware, .unit = PeriodUnit::TakenBranches, .reports_mispredictions = true};
 }
@@ -71,9 +71,8 @@ class Traces {
   [[nodiscard]] ModuleEvidence module_evidence() const {
     return {evidence_, kModule, {&kSegment, 1}, exposures_of(evidence_)};
   }
-  [[nodiscard]] FunctionProfile profile() const {
-    return blend({test_.cfg(), estimate(test_.cfg(), Strategy::Heuristic)}, module_evidence(), kDefaultInfrequentShare);
-  }
+  [[nodiscard]] AnalysedFunction function() const { return {test_.cfg(), estimate(test_.cfg(), Strategy::Heuristic)}; }
+  [[nodiscard]] FunctionProfile profile() const { return blend(function(), module_evidence(), kDefaultInfrequentShare); }
   [[nodiscard]] double count_of(std::string_view block) const {
     return profile().blocks[index_of(test_.id(block))].count.to_double();
   }

@@ -43,15 +43,26 @@ TEST_CASE("weights decide the odds, not the raw counts") {
   CHECK(traces.count_of("head") == Approx(500'000).epsilon(0.02));
 }
 
-TEST_CASE("a jump does not seem to favour the side on which traces end early") {
+TEST_CASE("in data of the first weighting, a jump does not seem to favour the side on which traces end early") {
   const TestCfg test = looped_diamond();
   Traces traces(test);
   traces.add(500, {"entry", "head", "usual", "latch", "exit"}, 100);
   traces.add(500, {"entry", "head", "rare"}, 900);
   traces.rows().add(TickRow{
       .at = Traces::at(traces.last_of(test.id("rare"))), .role = TickRole::TraceEnd, .tally = {500, 500, 500 * 900}});
-  traces.finish(lookahead());
+  traces.finish(lookahead(1));
   CHECK(traces.profile().edges[test.edge("head", "rare")].probability == Approx(0.5).margin(0.03));
+}
+
+TEST_CASE("a host that samples faster has no more say, however short its traces") {
+  const TestCfg test = looped_diamond();
+  Traces traces(test);
+  traces.add(5000, {"entry", "head", "usual", "latch", "exit"}, 10);
+  traces.add(500, {"entry", "head", "rare", "latch", "exit"}, 100);
+  traces.rows().add(TickRow{
+      .at = Traces::at(traces.last_of(test.id("exit"))), .role = TickRole::TraceEnd, .tally = {5500, 5500, 100'000}});
+  traces.finish(lookahead());
+  CHECK(traces.profile().edges[test.edge("head", "rare")].probability == Approx(0.5).margin(0.01));
 }
 
 TEST_CASE("outcomes within one trace give a wider interval than as many independent ones") {

@@ -75,7 +75,7 @@ TEST_CASE_METHOD(Lookahead, "a program with known odds gives the right rows, whe
                        sink)) == 0);
   LoopRows rows(sink, program);
   REQUIRE(rows.ticks[TickRole::Sample].count >= 50);
-  CHECK(rows.ticks[TickRole::TraceStart].count == rows.ticks[TickRole::Sample].count);
+  CHECK(rows.ticks[TickRole::TraceEnd].count == 0);  // none ended early
 
   const double round = rows.branches.at({"back", "top"});
   const auto check_rounds = [&](Weights found, const Weights& expected) {
