@@ -6,11 +6,12 @@ REQUESTS = 3_000_000
 
 
 class SystemCalls(SamplingTest):
+    source = "lookahead"
+
     def test_counts_are_right_and_calls_equal_entries(self) -> None:
         self.need_root()
-        self.need_source("lookahead")
         program = compiled("requests.c", "gcc", "-O1")
-        self.cfgprof("record", "--source", "lookahead", "--overhead", "10", "--", program)
+        self.record(program)
 
         functions = {each["name"]: each for each in self.json("export", "--binary", program)["functions"]}
         entries = {name: each["entries"] for name, each in functions.items()}
@@ -22,8 +23,8 @@ class SystemCalls(SamplingTest):
 
         graph = self.json("report", "--callgraph")
         for index, node in enumerate(graph["functions"]):
-            if node["name"] in ("serve", "check_request", "look_up"):
+            if node["function"] in ("serve", "check_request", "look_up"):
                 arrived = sum(call["count"] for call in graph["calls"] if call["callee"] == index)
-                self.assertAlmostEqual(arrived, entries[node["name"]], delta=2, msg=node["name"])
-                self.assertEqual(node["calls"], entries[node["name"]])
+                self.assertAlmostEqual(arrived, entries[node["function"]], delta=2, msg=node["function"])
+                self.assertEqual(node["calls"], entries[node["function"]])
         self.assertEqual(self.json("report", "check_request")["functions"][0]["entries"], entries["check_request"])
