@@ -33,7 +33,8 @@ std::vector<double> runs_of(const Trace& trace, const Process& process, std::str
 Result<int> dump(const char* path, std::string_view binary, const CollectOptions& options) {
   fmt::ostream output = fmt::output_file(path);
   const auto write = [&](const Trace& trace, const TraceFacts& facts, const Process& process) {
-    output.print("[[{}],[{:.9g}]]\n", fmt::join(numbers_of(facts), ","), fmt::join(runs_of(trace, process, binary), ","));
+    output.print("[[{}],[{:.9g}]]\n", fmt::join(numbers_of(facts), ","),
+                 fmt::join(runs_of(trace, process, binary), ","));
   };
   Host host = Host::real();
   host.sources = {lookahead_source(write)};

@@ -24,7 +24,8 @@ using NumberRow = std::array<double, sizeof(TraceNumbers) / sizeof(double)>;
 inline NumberRow numbers_of(const TraceFacts& facts) {
   const auto number_of = [](std::optional<SystemCallSite> site) { return site ? *site : -1.0; };
   return std::bit_cast<NumberRow>(TraceNumbers{facts.work, facts.speed, facts.period, facts.limit_used,
-                                               number_of(facts.returned_from), number_of(facts.stopped_at), facts.io_calls_at_end, facts.activity.value_or(ThreadActivity{-1, -1})});
+                                               number_of(facts.returned_from), number_of(facts.stopped_at),
+                                               facts.io_calls_at_end, facts.activity.value_or(ThreadActivity{-1, -1})});
 }
 
 inline TraceFacts facts_of(const TraceNumbers& numbers) {
@@ -37,8 +38,8 @@ inline TraceFacts facts_of(const TraceNumbers& numbers) {
           .speed = numbers.speed,
           .returned_from = site_of(numbers.returned_from),
           .stopped_at = site_of(numbers.stopped_at),
- .io_calls_at_end = numbers.io_calls_at_end,
- .activity = numbers.activity.switches < 0 ? std::nullopt : std::optional(numbers.activity)};
+          .io_calls_at_end = numbers.io_calls_at_end,
+          .activity = numbers.activity.switches < 0 ? std::nullopt : std::optional(numbers.activity)};
 }
 
 }  // namespace cfgprof

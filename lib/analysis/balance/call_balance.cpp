@@ -58,7 +58,8 @@ CallBalance::CallBalance(const FunctionTable& functions, const ModuleEvidence& e
 }
 
 const CallBalance::Member* CallBalance::member_at(ElfAddress function) const {
-  const auto found = std::ranges::lower_bound(members_, function, {}, [](const Member& each) { return address_of(each.blend); });
+  const auto found =
+      std::ranges::lower_bound(members_, function, {}, [](const Member& each) { return address_of(each.blend); });
   return found != members_.end() && address_of(found->blend) == function ? &*found : nullptr;
 }
 
@@ -127,7 +128,8 @@ void CallBalance::fit(Member& member, double period) const {
   const double time = member.blend.inclusive_nanoseconds();
   const double filled = period > 0 ? time / period / seen.traces : 0;
   member.report = {.correction = entries / seen.executions,
-                   .weight = std::min({member.blend.worth_of_entries(seen.traces), kWeightOfFullCallee * filled, kMaxWeightOfCallee}),
+                   .weight = std::min(
+                       {member.blend.worth_of_entries(seen.traces), kWeightOfFullCallee * filled, kMaxWeightOfCallee}),
                    .nanoseconds = time / entries};
 }
 

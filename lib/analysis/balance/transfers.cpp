@@ -17,7 +17,8 @@ void add_transfers(const Transfer& site, std::span<const TakenBranch> branches, 
   if (total == 0 && named) transfers.emplace_back(site).to = *named;
   for (const TakenBranch& branch : branches) {
     if (!branch.to || !counts(branch)) continue;
-    transfers.push_back({site.block, site.edge, *branch.to, site.share * branch.tally.weight / total, branch.tally.weight});
+    transfers.push_back(
+        {site.block, site.edge, *branch.to, site.share * branch.tally.weight / total, branch.tally.weight});
   }
 }
 

@@ -118,7 +118,8 @@ Blend::Blend(AnalysedFunction function, const ModuleEvidence& evidence)
 
 void Blend::fit(std::span<const CalleeReport> callees) {
   if (!network_) return;
-  if (observations_.shortness > kNegligibleShortness) keep_traced_total(cfg(), tallies_, *network_, traced_share_, observations_);
+  if (observations_.shortness > kNegligibleShortness)
+    keep_traced_total(cfg(), tallies_, *network_, traced_share_, observations_);
   callees_.assign(callees.begin(), callees.end());
   for (const CalleeReport& callee : callees) {
     if (callee.correction == 0 || traced_share_ == 0) continue;

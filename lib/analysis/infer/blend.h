@@ -14,9 +14,9 @@ namespace cfgprof {
 /// What the fit of one function tells a block that calls it.
 struct CalleeReport {
   BlockId block{};
-  double share = 1;       // of the block's runs, those that make this call
-  double correction = 0;  // the callee's fitted entries, over those that traces saw; zero if they saw none
-  double weight = 0;      // of that correction, as in `Measurement`
+  double share = 1;        // of the block's runs, those that make this call
+  double correction = 0;   // the callee's fitted entries, over those that traces saw; zero if they saw none
+  double weight = 0;       // of that correction, as in `Measurement`
   double nanoseconds = 0;  // that one call takes, with the callee's own callees
 };
 

@@ -79,7 +79,8 @@ class FlowApplier {
     const std::size_t index = index_of(id);
     BlockProfile& block = profile_.blocks[index];
     const double traces = basis_.tallies.blocks[index].traces;
-    const CountInterval bounds = interval_of_count(flow_.counts[index], flow_.effective_events[index], basis_.observations.count_variance);
+    const CountInterval bounds =
+        interval_of_count(flow_.counts[index], flow_.effective_events[index], basis_.observations.count_variance);
     const Frequency least = traces > 0 || block.samples > 0 || id == profile_.cfg.entry ? kOnce : Frequency();
     block.count = std::max(Frequency::from_double(flow_.counts[index]), least);
     block.count_interval = {std::max(bounds.low, least), std::max(bounds.high, least)};
@@ -111,7 +112,8 @@ class FlowApplier {
       const Interval odds =
           arcs.size() == 1 && !returns
               ? Interval{1, 1}
-              : interval_of_probability(edge.probability, effective_size_of(block, block.first_edge + i, edge.probability));
+              : interval_of_probability(edge.probability,
+                                        effective_size_of(block, block.first_edge + i, edge.probability));
       edge.interval = odds;
       edge.count_interval = {std::min(Frequency::from_double(bounds.low.to_double() * odds.low), edge.count),
                              std::max(Frequency::from_double(bounds.high.to_double() * odds.high), edge.count)};

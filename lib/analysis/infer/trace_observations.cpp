@@ -28,7 +28,8 @@ struct SourceError {
 };
 
 SourceError error_of_source(const Source& source) {
-  if (source.unit == PeriodUnit::TakenBranches) return {.variance = 0.002, .max_effective_size = 1e6, .count_variance = 0.002};
+  if (source.unit == PeriodUnit::TakenBranches)
+    return {.variance = 0.002, .max_effective_size = 1e6, .count_variance = 0.002};
   return {.variance = 0.02, .max_effective_size = 600, .count_variance = 0.07};
 }
 
@@ -70,7 +71,8 @@ double shortness_of(const Cfg& cfg, const TraceTallies& tallies, double endings)
 }
 
 /// For data of the first weighting, which overweighted the traces that a system call cut short, so that jumps seem to
-/// favour the edge that leads to one. Raw counts do not depend on what follows, so this interpolates towards their proportions.
+/// favour the edge that leads to one. Raw counts do not depend on what follows, so this interpolates towards their
+/// proportions.
 void correct_for_short_traces(std::span<Traversals> successors, double shortness) {
   Traversals all;
   for (const Traversals& successor : successors) {

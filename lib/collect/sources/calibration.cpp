@@ -22,7 +22,6 @@ constexpr double kColdCacheMargin = 1.5;
 
 /// Samples the calling thread in user mode while `work` runs. If that is not possible, it does not run.
 void sample_self(PerfKernel& kernel, const std::function<void(RingReader&)>& work) {
-
   const Result<std::unique_ptr<PerfEvent>> event = kernel.open(clock_attr(kCalibrationPeriod.count()), {}, -1);
   if (!event) return;
   const Result<RingMemory> memory = (*event)->map_ring(1);
@@ -80,7 +79,8 @@ SystemCallTimes measure_system_call(PerfKernel& kernel) {
   std::optional<SystemCallTimes> times;
   sample_self(kernel, [&](RingReader& ring) {
     int ticks = 0;
-    const double whole = time_system_calls(kTicksInSystemCalls, [&] { ring.drain([&](ByteView /*record*/) { ++ticks; }); });
+    const double whole =
+        time_system_calls(kTicksInSystemCalls, [&] { ring.drain([&](ByteView /*record*/) { ++ticks; }); });
     times = {whole, whole * (ticks + kAssumedReturnShare) / (kTicksInSystemCalls + 1)};
   });
   if (times) return *times;

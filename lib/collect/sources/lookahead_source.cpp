@@ -152,7 +152,8 @@ class LookaheadSource final : public SampleSource {
                 explain_missing_traces(commonest));
   }
 
-  Source source_{.kind = SourceKind::Lookahead, .event = "cpu-clock", .unit = PeriodUnit::Time, .weighting = kWeighting};
+  Source source_{
+      .kind = SourceKind::Lookahead, .event = "cpu-clock", .unit = PeriodUnit::Time, .weighting = kWeighting};
   Source plain_source_{.kind = SourceKind::Timer, .event = "cpu-clock", .unit = PeriodUnit::Time};
   Nanoseconds interrupt_cost_;
   std::function<bool(pid_t)> admits_;  // set if there are rules

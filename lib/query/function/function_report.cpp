@@ -6,8 +6,7 @@
 namespace cfgprof {
 
 Result<FunctionReport> report_function(const Catalogue& catalogue, FoundFunction found, double infrequent_share) {
-  ASSIGN_OR_RETURN(const BuildProfile build,
-                   BuildProfile::load(catalogue, *found.build, std::move(found.program)));
+  ASSIGN_OR_RETURN(const BuildProfile build, BuildProfile::load(catalogue, *found.build, std::move(found.program)));
   FunctionReport report{.context = build.context_of(found.id)};
   ASSIGN_OR_RETURN(report.function, build.profile_for_display(found.id, infrequent_share));
 

@@ -22,7 +22,8 @@ TEST_CASE("without cycles, every caller is above its callees") {
       calls.push_back({caller, *rc::gen::inRange(0U, caller), static_cast<double>(*rc::gen::inRange(0, 10))});
     }
     const std::vector<std::uint32_t> levels = call_levels(functions, calls);
-    RC_ASSERT(std::ranges::all_of(calls, [&](const WeightedCall& call) { return levels[call.caller] > levels[call.callee]; }));
+    RC_ASSERT(std::ranges::all_of(calls,
+                                  [&](const WeightedCall& call) { return levels[call.caller] > levels[call.callee]; }));
     RC_ASSERT(std::ranges::max(levels) < functions);
   }));
 }

@@ -72,7 +72,9 @@ class Traces {
     return {evidence_, kModule, {&kSegment, 1}, exposures_of(evidence_)};
   }
   [[nodiscard]] AnalysedFunction function() const { return {test_.cfg(), estimate(test_.cfg(), Strategy::Heuristic)}; }
-  [[nodiscard]] FunctionProfile profile() const { return blend(function(), module_evidence(), kDefaultInfrequentShare); }
+  [[nodiscard]] FunctionProfile profile() const {
+    return blend(function(), module_evidence(), kDefaultInfrequentShare);
+  }
   [[nodiscard]] double count_of(std::string_view block) const {
     return profile().blocks[index_of(test_.id(block))].count.to_double();
   }

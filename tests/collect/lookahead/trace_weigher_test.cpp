@@ -135,7 +135,8 @@ TEST_CASE("a thread's activity is what the kernel counted since its last tick") 
   ThreadActivities activities;
   CHECK_FALSE(activities.since_last_tick(1, {.switches = 10, .io_calls = 100}));
   CHECK_FALSE(activities.since_last_tick(2, {.switches = 50, .io_calls = 500}));
-  const ThreadActivity activity = activities.since_last_tick(1, {.switches = 13, .io_calls = 140}).value_or(ThreadActivity{});
+  const ThreadActivity activity =
+      activities.since_last_tick(1, {.switches = 13, .io_calls = 140}).value_or(ThreadActivity{});
   CHECK(activity.switches == 3);
   CHECK(activity.io_calls == 40);
   CHECK_FALSE(activities.since_last_tick(2, {.switches = 1, .io_calls = 600}));  // its id was used again

@@ -66,7 +66,9 @@ class GuidesTest(ProgramTest):
 
     def test_slow_branch(self) -> None:
         before, found, after, diff = self.follow("slow-branch.md")
-        self.assert_shows(found, r"filter\.c:10: jump is taken ~?[45]\d(\.\d)?% of the time, so it may be hard to predict")
+        self.assert_shows(
+            found, r"filter\.c:10: jump is taken ~?[45]\d(\.\d)?% of the time, so it may be hard to predict"
+        )
         self.assert_shows(found, r"10 +if \(values\[i\] >= 128\).*\n +↳ .* taken ~?[45]\d(\.\d)?%")
         self.assertEqual(before.split()[0], after.split()[0], "the fix changed the program's result")
         self.assert_shows(diff, r"Net change.*\n.* -[3-9]\d\.\d% .* keep_large")

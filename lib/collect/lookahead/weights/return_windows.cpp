@@ -27,7 +27,8 @@ void ReturnWindows::add_sighting(SystemCallSite site, double io_calls) {
   seen->io_calls += io_calls;
 }
 
-void ReturnWindows::add_return(SystemCallSite site, double period, std::optional<SystemCallSite> reached, double share_left) {
+void ReturnWindows::add_return(SystemCallSite site, double period, std::optional<SystemCallSite> reached,
+                               double share_left) {
   Site* from = find_or_add(site);
   if (from == nullptr) return;
   from->time += period;

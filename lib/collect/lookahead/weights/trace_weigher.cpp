@@ -37,8 +37,9 @@ double duration_of(const TraceWork& work, const WeightModel& model) {
 
 void TraceWeigher::add_to_sums(const TraceFacts& facts, double duration) {
   if (++sums_.ticks > kTicksRemembered) {
-    for (double* sum : {&sums_.ticks, &sums_.ordinary_time, &sums_.return_time, &sums_.steps, &sums_.duration,
-                        &sums_.limit_used, &sums_.near_calls, &sums_.io_sightings, &sums_.active_time, &sums_.switches, &sums_.io_calls})
+    for (double* sum :
+         {&sums_.ticks, &sums_.ordinary_time, &sums_.return_time, &sums_.steps, &sums_.duration, &sums_.limit_used,
+          &sums_.near_calls, &sums_.io_sightings, &sums_.active_time, &sums_.switches, &sums_.io_calls})
       *sum /= 2;
     windows_.fade(0.5);
   }

@@ -17,8 +17,8 @@ struct ThreadActivity {
 /// All that a trace's weight depends on.
 struct TraceFacts {
   TraceWork work;
-  double period = 0;       // the nanoseconds that the thread ran since its last tick
-  double limit_used = 0;   // the share of the time limit that interpreting took
+  double period = 0;      // the nanoseconds that the thread ran since its last tick
+  double limit_used = 0;  // the share of the time limit that interpreting took
   MachineSpeed speed;
   std::optional<SystemCallSite> returned_from;  // if the tick fell just as a system call returned
   std::optional<SystemCallSite> stopped_at;     // if a system call ended the trace
@@ -52,7 +52,7 @@ class TraceWeigher {
     double steps = 0;
     double duration = 0;
     double limit_used = 0;
-    double near_calls = 0;  // traces that began or ended at a system call
+    double near_calls = 0;    // traces that began or ended at a system call
     double io_sightings = 0;  // traces that reached a call which the kernel counts
     double active_time = 0;   // the periods of the ticks that had an activity
     double switches = 0;

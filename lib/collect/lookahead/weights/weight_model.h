@@ -30,8 +30,8 @@ struct WeightModel {
 
 /// Measured on the machine, in nanoseconds.
 struct MachineSpeed {
-  double instruction = 0;  // a simple one, among many that do not depend on each other
-  double system_call = 0;  // one that does next to nothing
+  double instruction = 0;    // a simple one, among many that do not depend on each other
+  double system_call = 0;    // one that does next to nothing
   double return_window = 0;  // the part of that in which a tick is held back until the call has returned
 };
 
