@@ -24,7 +24,7 @@ def current_model() -> dict[str, float]:
     """The fields of `WeightModel`, in their order."""
     header = (ROOT / "lib/collect/lookahead/weights/weight_model.h").read_text()
     fields = header.partition("struct WeightModel {")[2].partition("};")[0]
-    return {name: float(value) for name, value in re.findall(r"double (\w+) = ([\d.]+);", fields)}
+    return {name: float(value) for name, value in re.findall(r"double (\w+) = ([^;]+);", fields)}
 
 
 def record(workload: Workload, seconds: float, folder: Path) -> Path:

@@ -19,8 +19,7 @@ for use in load jump slide; do wait_until lure plain "$use" held fault; done
 for when in held swapped raced; do wait_until lure rom load "$when" device-memory; done
 wait_until lure ring load raced device-memory
 wait_until lure ring jump held device-memory
-# Here the fetch of code stops short at the end of its page.
-wait_until lure ring slide held unreadable
+wait_until lure ring slide held device-memory
 
 echo "a process that has a device is traced while it leaves that alone"
 cfgprof record --source lookahead --overhead 20 --db beside.db -- "$built/collect/live/target_a" map /dev/mem spin 1500

@@ -140,6 +140,7 @@ class PatchFinder {
   [[nodiscard]] std::optional<ElfAddress> return_address_of(const Instruction& instruction, double taken) const {
     if (is_call(instruction.kind)) return instruction.end();
     for (ElfAddress end = instruction.end(); end - instruction.address <= kMaxPatchedCallBytes; end = end + 1) {
+      if (program_.function_at(end) != program_.function_at(instruction.address)) break;  // those are calls of it
       if (arrivals_from_outside(end) >= kMinReturningShare * taken) return end;
     }
     return std::nullopt;

@@ -11,6 +11,7 @@ namespace {
 
 /// Every report of a module waits for the balance, so it takes in only this much code.
 constexpr std::uint64_t kMaxBalancedBytes = 1 << 20;
+constexpr std::size_t kMaxBalancedFunctions = 4096;
 /// What a report weighs if the callee fills all the traces that enter it. A small callee's says little that the
 /// caller's own blocks do not.
 constexpr double kWeightOfFullCallee = 8;
@@ -28,8 +29,10 @@ std::vector<FunctionId> most_traced(const FunctionTable& functions, const Module
   std::vector<FunctionId> chosen;
   std::uint64_t bytes = 0;
   for (const auto& [function, count] : ranked) {
-    for (const ElfRange part : functions.parts_of(function)) bytes += part.end - part.start;
-    if (bytes > kMaxBalancedBytes) break;
+    std::uint64_t own = 0;
+    for (const ElfRange part : functions.parts_of(function)) own += part.end - part.start;
+    if (bytes + own > kMaxBalancedBytes || chosen.size() == kMaxBalancedFunctions) continue;
+    bytes += own;
     chosen.push_back(function);
   }
   return chosen;
@@ -52,7 +55,10 @@ CallBalance::CallBalance(const FunctionTable& functions, const ModuleEvidence& e
   for (const std::vector<Member*>& level : levels | std::views::reverse) {
     // All are read before any changes, since recursion can join members of one level.
     std::vector<double> calls;
-    for (const Member* member : level) calls.push_back(calls_of(*member, arrivals[member]));
+    for (Member* member : level) {
+      calls.push_back(calls_of(*member, arrivals[member]));
+      member->blend.set_round_nanoseconds(round_nanoseconds_of(*member, arrivals[member]));
+    }
     parallel_for(level.size(), [&](std::size_t i) { level[i]->blend.hold_entries(calls[i]); });
   }
 }
@@ -143,6 +149,19 @@ double CallBalance::calls_of(const Member& member, std::span<const Arrival> arri
   // If no trace saw the function entered, its true callers may be missing.
   if (member.traced_entries.count == 0) return std::max(fitted, member.blend.entries());
   return fitted + (std::max(member.traced_entries.executions - traced, 0.0) * member.report.correction);
+}
+
+/// That of its busiest caller, in proportion to all its calls.
+double CallBalance::round_nanoseconds_of(const Member& member, std::span<const Arrival> arrivals) {
+  double most_calls = 0;
+  double time = 0;
+  for (const auto& [caller, transfer] : arrivals) {
+    const double calls = count_of(*transfer, caller->blend);
+    if (caller->level <= member.level || calls <= most_calls) continue;
+    most_calls = calls;
+    time = caller->blend.round_nanoseconds(transfer->block);
+  }
+  return most_calls > 0 ? time * member.blend.entries() / most_calls : 0;
 }
 
 }  // namespace cfgprof

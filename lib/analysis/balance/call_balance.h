@@ -42,6 +42,7 @@ class CallBalance {
   std::vector<std::vector<Member*>> sort_into_levels();
   void fit(Member& member, double period) const;
   [[nodiscard]] static double calls_of(const Member& member, std::span<const Arrival> arrivals);
+  [[nodiscard]] static double round_nanoseconds_of(const Member& member, std::span<const Arrival> arrivals);
 
   std::vector<Member> members_;  // by address
 };

@@ -1,6 +1,7 @@
 #include "analysis/balance/call_levels.h"
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 namespace cfgprof {
@@ -13,7 +14,7 @@ class Levels {
 
   /// Leaves out a call that would close a cycle.
   void add(std::uint32_t caller, std::uint32_t callee) {
-    if (caller == callee || std::ranges::count(callers_[callee], caller) > 0) return;
+    if (caller == callee || !tried_.emplace(caller, callee).second) return;
     std::vector<std::pair<std::uint32_t, std::uint32_t>> raised;  // each with its level before
     std::vector<std::pair<std::uint32_t, std::uint32_t>> pending = {{caller, levels_[callee] + 1}};
     for (std::size_t next = 0; next < pending.size(); ++next) {
@@ -34,6 +35,7 @@ class Levels {
  private:
   std::vector<std::uint32_t> levels_;
   std::vector<std::vector<std::uint32_t>> callers_;
+  std::set<std::pair<std::uint32_t, std::uint32_t>> tried_;
 };
 
 }  // namespace

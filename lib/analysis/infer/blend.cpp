@@ -131,6 +131,7 @@ void Blend::fit(std::span<const CalleeReport> callees) {
   }
   flow_ = fit_flow(*network_, observations_);
   scale_ = scale_to_counter(cfg(), *evidence_, *network_, flow_);
+  add_up_times();
 }
 
 void Blend::hold_entries(double wanted) {
@@ -167,19 +168,28 @@ double Blend::worth_of_entries(double traces) const {
   return flow_.effective_events[network_->graph.entry] * (observations_.measurements.front().variance + (1 / traces));
 }
 
-std::vector<double> Blend::inclusive_nanoseconds_by_block() const {
-  std::vector<double> times(cfg().blocks.size());
-  for (std::size_t block = 0; block < times.size(); ++block) {
-    for (const Tick& tick : evidence_->ticks_in(cfg().blocks[block].range)) times[block] += tick.nanoseconds;
+void Blend::add_up_times() {
+  block_times_.assign(cfg().blocks.size(), 0);
+  for (std::size_t block = 0; block < block_times_.size(); ++block) {
+    for (const Tick& tick : evidence_->ticks_in(cfg().blocks[block].range)) block_times_[block] += tick.nanoseconds;
   }
   for (const CalleeReport& callee : callees_)
-    times[index_of(callee.block)] += count_of(callee.block) * callee.share * callee.nanoseconds;
-  return times;
+    block_times_[index_of(callee.block)] += count_of(callee.block) * callee.share * callee.nanoseconds;
+  time_ = std::reduce(block_times_.begin(), block_times_.end());
+  const LoopForest& loops = function_.estimate.loops;
+  loop_times_.assign(loops.loops.size(), 0);
+  for (std::size_t block = 0; block < block_times_.size(); ++block) {
+    if (block_times_[block] == 0) continue;
+    for (auto loop = loops.innermost[block]; loop; loop = loops.loops[index_of(*loop)].parent)
+      loop_times_[index_of(*loop)] += block_times_[block];
+  }
 }
 
-double Blend::inclusive_nanoseconds() const {
-  const std::vector<double> times = inclusive_nanoseconds_by_block();
-  return std::reduce(times.begin(), times.end());
+double Blend::inclusive_nanoseconds() const { return time_; }
+
+double Blend::round_nanoseconds(BlockId block) const {
+  const std::optional<LoopId> loop = function_.estimate.loops.innermost[index_of(block)];
+  return loop && network_ ? loop_times_[index_of(*loop)] : std::max(time_, callers_round_);
 }
 
 FunctionProfile Blend::profile(double infrequent_share) const {
@@ -201,8 +211,9 @@ FunctionProfile Blend::profile(double infrequent_share) const {
 
   FittedFlow flow = flow_;
   for (double& count : flow.counts) count *= scale_;
-  const std::vector<double> times = inclusive_nanoseconds_by_block();
-  apply_flow(*network_, flow, {tallies_, observations_, traced_share_, evidence_->mean_period(), times}, profile);
+  std::vector<double> rounds;
+  for (std::size_t block = 0; block < block_times_.size(); ++block) rounds.push_back(round_nanoseconds(block_id(block)));
+  apply_flow(*network_, flow, {tallies_, observations_, traced_share_, evidence_->mean_period(), block_times_, rounds}, profile);
   mark_infrequent(profile.blocks, infrequent_share);
   return profile;
 }

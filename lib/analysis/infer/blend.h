@@ -32,8 +32,10 @@ class Blend {
 
   /// Call it once, before all that follows.
   void fit(std::span<const CalleeReport> callees = {});
-  /// Fits again, such that the function is entered exactly this often.
-  void hold_entries(double entries);
+  /// Fits again, such that the function is entered this often, unless that would spoil counts that are better known.
+  void hold_entries(double wanted);
+  /// Gives the `round_nanoseconds` of the code that calls the function.
+  void set_round_nanoseconds(double time) { callers_round_ = time; }
 
   [[nodiscard]] double entries() const;
   [[nodiscard]] double count_of(BlockId block) const;
@@ -42,13 +44,15 @@ class Blend {
   [[nodiscard]] double worth_of_entries(double traces) const;
   /// The time in the function and in the callees that reported.
   [[nodiscard]] double inclusive_nanoseconds() const;
+  /// The whole time of the innermost loop that repeats the block, with callees, as far as it is known.
+  [[nodiscard]] double round_nanoseconds(BlockId block) const;
 
   /// Fills everything but `share`, `disassembly` and `edge_targets`. A function with no evidence gets counts of 0 and
   /// its static probabilities.
   [[nodiscard]] FunctionProfile profile(double infrequent_share) const;
 
  private:
-  [[nodiscard]] std::vector<double> inclusive_nanoseconds_by_block() const;
+  void add_up_times();
 
   AnalysedFunction function_;
   const ModuleEvidence* evidence_;
@@ -58,6 +62,11 @@ class Blend {
   std::optional<FlowNetwork> network_;  // absent if there is no evidence
   std::vector<CalleeReport> callees_;
   FittedFlow flow_;
+  // With callees.
+  std::vector<double> block_times_;
+  std::vector<double> loop_times_;
+  double time_ = 0;
+  double callers_round_ = 0;
   double scale_ = 1;  // from the flow's counts to the profile's
 };
 

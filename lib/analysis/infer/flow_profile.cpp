@@ -59,31 +59,40 @@ class FlowApplier {
       : network_(network), flow_(flow), basis_(basis), profile_(profile) {}
 
   void apply() {
-    for (std::size_t index = 0; index < profile_.blocks.size(); ++index) {
-      apply_to_block(block_id(index));
-      apply_to_edges(block_id(index));
-    }
+    for (std::size_t index = 0; index < profile_.blocks.size(); ++index) apply_to_block(block_id(index));
+    for (std::size_t index = 0; index < profile_.blocks.size(); ++index) apply_to_edges(block_id(index));
     // A function that has evidence was entered, if only before sampling began.
-    const std::uint32_t entry = network_.graph.entry;
     const double entries = entries_of(network_, flow_);
-    const CountInterval bounds =
-        interval_of_count(entries, flow_.effective_events[entry], basis_.observations.count_variance);
     profile_.entries = std::max(Frequency::from_double(entries), kOnce);
-    profile_.entries_interval = {std::max(bounds.low, kOnce), std::max(bounds.high, kOnce)};
+    profile_.entries_interval = interval_of(network_.graph.entry, entries, profile_.cfg.entry, kOnce);
   }
 
  private:
   static constexpr Frequency kOnce{1};
 
+  /// `block` is the one whose sightings tell of the node.
+  [[nodiscard]] CountInterval interval_of(std::uint32_t node, double count, BlockId block, Frequency least) const {
+    const double variance = basis_.observations.count_variance;
+    CountInterval bounds = interval_of_count(count, flow_.effective_events[node], variance);
+    if (basis_.traced_share > 0 && basis_.tallies.blocks[index_of(block)].traces == 0) {
+      // The fit's own bound on code that no trace reached rests on the static estimate alone.
+      const double exposure = basis_.observations.measurements[index_of(block)].exposure;
+      constexpr double kFewestEvents = 1e-3;
+      const double events = std::max(count * exposure, kFewestEvents);
+      bounds.high = interval_of_count(events / exposure, events, variance).high;
+    }
+    // Of the many functions that run only once, some get a sample.
+    if (is_seen_once_) bounds.low = {};
+    return {std::max(bounds.low, least), std::max(bounds.high, least)};
+  }
+
   void apply_to_block(BlockId id) {
-    const std::size_t index = index_of(id);
+    const auto index = static_cast<std::uint32_t>(id);
     BlockProfile& block = profile_.blocks[index];
-    const double traces = basis_.tallies.blocks[index].traces;
-    const CountInterval bounds =
-        interval_of_count(flow_.counts[index], flow_.effective_events[index], basis_.observations.count_variance);
-    const Frequency least = traces > 0 || block.samples > 0 || id == profile_.cfg.entry ? kOnce : Frequency();
+    const bool ran = basis_.tallies.blocks[index].traces > 0 || block.samples > 0 || id == profile_.cfg.entry;
+    const Frequency least = ran ? kOnce : Frequency();
     block.count = std::max(Frequency::from_double(flow_.counts[index]), least);
-    block.count_interval = {std::max(bounds.low, least), std::max(bounds.high, least)};
+    block.count_interval = interval_of(index, flow_.counts[index], id, least);
   }
 
   [[nodiscard]] double effective_size_of(const Block& block, std::size_t edge, double probability) const {
@@ -115,8 +124,11 @@ class FlowApplier {
               : interval_of_probability(edge.probability,
                                         effective_size_of(block, block.first_edge + i, edge.probability));
       edge.interval = odds;
+      Frequency most = Frequency::from_double(bounds.high.to_double() * odds.high);
+      if (const std::optional<BlockId> to = profile_.cfg.edges[block.first_edge + i].to)
+        most = std::min(most, profile_.blocks[index_of(*to)].count_interval.value_or(CountInterval{}).high);
       edge.count_interval = {std::min(Frequency::from_double(bounds.low.to_double() * odds.low), edge.count),
-                             std::max(Frequency::from_double(bounds.high.to_double() * odds.high), edge.count)};
+                             std::max(most, edge.count)};
     }
     const Origin origin = origin_of(profile_, id, basis_.observations.outcomes);
     for (EdgeProfile& edge : edges) edge.origin = origin;
@@ -126,6 +138,7 @@ class FlowApplier {
   const FittedFlow& flow_;
   const FlowBasis& basis_;
   FunctionProfile& profile_;
+  bool is_seen_once_ = profile_.samples <= 1 && std::ranges::all_of(basis_.tallies.blocks, [](const Traversals& block) { return block.min_traces <= 1; });
 };
 
 }  // namespace

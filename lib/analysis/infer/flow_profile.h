@@ -14,6 +14,7 @@ struct FlowBasis {
   double traced_share;
   double period;                        // the nanoseconds that a tick stands for
   std::span<const double> nanoseconds;  // for each block, with its callees'
+  std::span<const double> round_nanoseconds;  // for each block, as in `Blend`
 };
 
 /// Gives a profile its counts and probabilities, each with its interval and origin. The profile must have its samples

@@ -15,8 +15,7 @@ constexpr double kUnseenTicks = 3;
 constexpr double kCheapestNanoseconds = 2;
 
 /// For each edge, the time in the code that runs only after it.
-std::vector<double> nanoseconds_behind_edges(const Cfg& cfg, std::span<const double> of_blocks) {
-  const DominatorTree tree = find_dominators(Digraph::of(cfg));
+std::vector<double> nanoseconds_behind_edges(const Cfg& cfg, const DominatorTree& tree, std::span<const double> of_blocks) {
   std::vector<double> dominated(of_blocks.begin(), of_blocks.end());
   for (const std::uint32_t block : tree.postorder) {
     if (tree.parent[block] != block) dominated[tree.parent[block]] += dominated[block];
@@ -38,28 +37,32 @@ void add_to_high(std::optional<CountInterval>& interval, double more) {
 void allow_for_hidden_phases(const FlowBasis& basis, FunctionProfile& profile) {
   if (basis.period == 0) return;
   const Cfg& cfg = profile.cfg;
-  const std::vector<double> behind = nanoseconds_behind_edges(cfg, basis.nanoseconds);
+  const DominatorTree tree = find_dominators(Digraph::of(cfg));
+  const std::vector<double> behind = nanoseconds_behind_edges(cfg, tree, basis.nanoseconds);
   for (std::size_t dear = 0; dear < cfg.edges.size(); ++dear) {
     const Block& block = cfg.block(cfg.edges[dear].from);
     if (block.edge_count != 2 || cfg.edges[block.first_edge].kind != EdgeKind::Taken) continue;
-    // Of the traces that took the edge, those that began elsewhere than behind it show what a round costs without that
-    // code. Both numbers are rough, and their difference more so.
+    // Two things show what a round costs without the code behind the edge: the traces that took the edge but began
+    // elsewhere, and the rest of the loop around it. These are rough numbers, and their differences more so.
     const double traces = basis.tallies.edges[dear].traces;
     const double dear_ticks = behind[dear] * basis.traced_share / basis.period;
     if (dear_ticks < traces / 2 || traces == 0) continue;
-    const double other_ticks = std::max(traces - dear_ticks - std::sqrt(traces), 0.0);
+    const double loop_ticks = basis.round_nanoseconds[index_of(cfg.edges[dear].from)] * basis.traced_share / basis.period;
+    const double other_ticks = std::max(std::max(traces, loop_ticks) - dear_ticks - std::sqrt(dear_ticks), 0.0);
     const double count = profile.edges[dear].count.to_double();
     const double round = std::max(other_ticks * basis.period / std::max(count, 1.0), kCheapestNanoseconds);
     const double hidden = kUnseenTicks * basis.period / round;
 
     EdgeProfile& seen = profile.edges[dear];
-    EdgeProfile& other = profile.edges[dear == block.first_edge ? dear + 1 : dear - 1];
+    const std::size_t cheap = dear == block.first_edge ? dear + 1 : dear - 1;
+    EdgeProfile& other = profile.edges[cheap];
     const double least = count / (count + other.count.to_double() + hidden);
     if (!seen.interval || !other.interval || least >= seen.interval->low) continue;
     seen.interval->low = least;
     other.interval->high = std::max(other.interval->high, 1 - least);
     add_to_high(other.count_interval, hidden);
-    add_to_high(profile.blocks[index_of(cfg.edges[dear].from)].count_interval, hidden);
+    const std::optional<BlockId> to = cfg.edges[cheap].to;
+    if (to && tree.sole_arc_into[index_of(*to)] == cheap) add_to_high(profile.blocks[index_of(*to)].count_interval, hidden);
   }
 }
 

@@ -47,8 +47,9 @@ std::vector<Nanoseconds> time_ticks(RingReader& ring) {
 
 constexpr int kTicksInSystemCalls = 40;
 constexpr int kCallsTimedTogether = 256;
-/// A share that is too low does less harm than one that is too high, since it only bounds an estimate from below.
+/// The lowest share that has been measured on any CPU, and how many ticks that is worth as a prior.
 constexpr double kAssumedReturnShare = 0.3;
+constexpr double kTicksOfAssumption = 4;
 
 /// Makes system calls for the time of so many ticks, and returns the nanoseconds of one.
 double time_system_calls(int ticks, const std::function<void()>& between) {
@@ -81,7 +82,7 @@ SystemCallTimes measure_system_call(PerfKernel& kernel) {
     int ticks = 0;
     const double whole =
         time_system_calls(kTicksInSystemCalls, [&] { ring.drain([&](ByteView /*record*/) { ++ticks; }); });
-    times = {whole, whole * (ticks + kAssumedReturnShare) / (kTicksInSystemCalls + 1)};
+    times = {whole, whole * (ticks + (kTicksOfAssumption * kAssumedReturnShare)) / (kTicksInSystemCalls + kTicksOfAssumption)};
   });
   if (times) return *times;
   const double whole = time_system_calls(1, [] {});

@@ -25,6 +25,11 @@ constexpr double kTracesAveraged = 64;
 /// A trace also costs the target the caches and predictors that it displaced. docs/benchmarks.md has the measurement.
 constexpr double kColdCacheFactor = 1.8;
 
+SystemCallSite system_call_at(const Process& process, std::uint64_t address) {
+  const Mapping* mapping = process.space->find(RuntimeAddress{address});
+  return static_cast<SystemCallSite>(mapping != nullptr ? raw(mapping->offset_of(RuntimeAddress{address})) : address);
+}
+
 class LookaheadSource final : public SampleSource {
  public:
   LookaheadSource(const SourceContext& context, TraceObserver observer)
@@ -95,22 +100,23 @@ class LookaheadSource final : public SampleSource {
  private:
   void weigh_and_add(const SampleRecord& sample, const Trace& trace, Aggregator& aggregator) {
     const TraceHeader& header = trace.header;
+    const Process& process = aggregator.process_of(sample);
     // The clock also ran during the last tick, while the thread did not.
     const auto period = static_cast<double>(sample.period);
     const double lost = std::min(static_cast<double>(interrupt_cost_.count()) + trace_nanoseconds_, period / 2);
-    TraceFacts facts{.work = work_counter_.work_of(header, trace.branches),
+    const HeadAndWhole work = work_counter_.work_of(header, trace.branches);
+    TraceFacts facts{.work = work.whole, .head = work.head,
                      .period = period - lost,
                      .limit_used = header.nanoseconds / static_cast<double>(tracer_->time_limit()),
                      .speed = {speeds_.add(header), system_call_.whole, system_call_.return_window},
                      .io_calls_at_end = static_cast<double>(header.io_calls_at_end),
                      .activity = activities_.since_last_tick(sample.context.tid, header)};
     if (header.follows_system_call != 0)
-      facts.returned_from = system_call_at(header.first - host_isa().traits().system_call_bytes);
-    if (header.end == kEndSystemCall) facts.stopped_at = system_call_at(header.last);
+      facts.returned_from = system_call_at(process, header.first - host_isa().traits().system_call_bytes);
+    if (header.end == kEndSystemCall) facts.stopped_at = system_call_at(process, header.last);
 
-    const Process& process = aggregator.process_of(sample);
     if (observer_) observer_(trace, facts, process);
-    add_trace(source_, sample, trace, weighers_.of(process.command).weigh(facts), aggregator);
+    add_trace(source_, sample, trace, weighers_.weigh(process.pid, process.command, facts), aggregator);
   }
 
   /// Finds the trace that was made at this sample. Earlier traces of its CPU are discarded: their samples were lost,

@@ -72,6 +72,12 @@ FunctionName CalleeNames::at(const Module& module, FileOffset offset) {
   return {module, module.kind == ModuleKind::Anonymous ? "[anonymous code]" : "[unknown code]", std::nullopt};
 }
 
+bool CalleeNames::is_within_function(const Module& module, FileOffset offset) {
+  const std::optional<Program>& program = open(module).program;
+  const auto address = program ? to_elf_address(program->image().segments(), offset) : std::nullopt;
+  return address && at(module, offset).address != address;
+}
+
 std::optional<FunctionName> CalleeNames::exported(std::span<const std::string_view> libraries,
                                                   std::string_view symbol) {
   for (const std::string_view library : libraries) {

@@ -25,6 +25,8 @@ class CalleeNames {
   explicit CalleeNames(const Catalogue& catalogue);
 
   FunctionName at(const Module& module, FileOffset offset);
+  /// Whether the offset is known to lie in a function, but not at its start.
+  bool is_within_function(const Module& module, FileOffset offset);
   /// Looks the symbol up in the first of these libraries that has samples and exports it. For an IFUNC, the result is
   /// the implementation with most samples.
   std::optional<FunctionName> exported(std::span<const std::string_view> libraries, std::string_view symbol);

@@ -154,7 +154,7 @@ TEST_CASE("time that the timer sampled adds to time that was traced") {
       for (const char* block : {"head", "usual", "latch"}) traces.add_ticks(block, 100, 1e8);
     };
     if (traced) {
-      traces.add(1200, {"head", "usual", "latch", "head", "usual", "latch"}, 3e5);
+      traces.add(1200, {"head", "usual", "latch", "head", "usual", "latch"}, 6.5e5);
       add_ticks();
       traces.finish(lookahead());
     }

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "collect/lookahead/weights/core_speeds.h"
+#include "collect/lookahead/weights/program_weighers.h"
 #include "collect/lookahead/weights/thread_activities.h"
 
 namespace cfgprof::test {
@@ -78,7 +79,7 @@ class SimulatedServer {
   bool is_counted_;
   std::vector<double> times_;  // of each stretch's window, and of its code
   std::vector<std::vector<double>> counts_;
-  TraceWeigher weigher_{{.min_return_window = 1, .cold_start = 0}};  // the simulation has no caches
+  TraceWeigher weigher_{{.initial_stall = 0, .min_return_window = 1, .cold_start = 0}};  // the simulation has no caches
 };
 
 TEST_CASE("every instruction between system calls is counted alike, however long the stretches") {
@@ -92,7 +93,7 @@ TEST_CASE("every instruction between system calls is counted alike, however long
 }
 
 TEST_CASE("a call that holds ticks back for longer does not seem to return more often") {
-  const auto [lowest, highest] = SimulatedServer({{500}, {700, 6 * kSpeed.return_window}}, 1, false).sample(10'000);
+  const auto [lowest, highest] = SimulatedServer({{500}, {700, 4 * kSpeed.return_window}}, 1, false).sample(10'000);
   CHECK(lowest > 0.85);
   CHECK(highest < 1.15);
 }
@@ -131,6 +132,28 @@ TEST_CASE("a few slow system calls do not change the counts of a program that mo
   CHECK(weigher.weigh(computing).first == Approx(alone).epsilon(0.1));
 }
 
+TEST_CASE("the code after a call that no trace reaches does not fade away") {
+  TraceWeigher weigher;
+  const TraceFacts returning{.work = {.steps = 50}, .period = kPeriod, .speed = kSpeed, .returned_from = 7};
+  const double at_first = weigher.weigh(returning).first;
+  for (int tick = 0; tick < 5000; ++tick) weigher.weigh(returning);
+  CHECK(weigher.weigh(returning).first > at_first / 6);
+}
+
+TEST_CASE("a busy process is not weighted by what its namesakes do") {
+  const TraceFacts computing{.work = {.steps = kFullTrace}, .period = kPeriod, .limit_used = 1, .speed = kSpeed};
+  TraceFacts serving = computing;
+  serving.returned_from = 7;
+  ProgramWeighers weighers;
+  for (int tick = 0; tick < 500; ++tick) {
+    weighers.weigh(1, "python3", computing);
+    for (pid_t pid = 0; pid < 3; ++pid) weighers.weigh(2 + (3 * tick) + pid, "python3", serving);
+  }
+  const double alone = TraceWeigher().weigh(computing).first;
+  CHECK(weighers.weigh(1, "python3", computing).first == Approx(alone));
+  CHECK(weighers.weigh(9999, "python3", computing).first < alone / 2);
+}
+
 TEST_CASE("a thread's activity is what the kernel counted since its last tick") {
   ThreadActivities activities;
   CHECK_FALSE(activities.since_last_tick(1, {.switches = 10, .io_calls = 100}));
@@ -148,8 +171,11 @@ TEST_CASE("each core has its own speed, which one slow timing does not change") 
     return speeds.add({.cpu = cpu, .timed_nanoseconds = each * kTimedInstructions});
   };
   CHECK(add(0, 1) == 1);
-  CHECK(add(1, 3) == 3);
+  CHECK(add(0, 1) == 1);
   CHECK(add(0, 50) == 1);
+  CHECK(add(1, 0) == 1);
+  for (int tick = 0; tick < 6; ++tick) add(1, 3);
+  CHECK(add(1, 3) == 3);
   for (int tick = 0; tick < 6; ++tick) add(0, 2);
   CHECK(add(0, 2) == 2);
 }

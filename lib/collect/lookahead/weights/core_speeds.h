@@ -14,18 +14,22 @@ class CoreSpeeds {
  public:
   /// Returns the nanoseconds of a simple instruction on the trace's core: the median of its last few timings.
   double add(const TraceHeader& header) {
-    std::vector<std::uint32_t>& recent = timings_[header.cpu];
+    // A core that is new starts from another's figure, so that one odd timing does not decide.
+    std::vector<std::uint32_t>& recent = timings_.try_emplace(header.cpu, last_ == 0 ? 0 : 2, last_).first->second;
     if (recent.size() == kTimingsKept) recent.erase(recent.begin());
-    recent.push_back(std::max(header.timed_nanoseconds, 1U));
+    recent.push_back(std::max(header.timed_nanoseconds, kQuickestTiming));
     std::vector<std::uint32_t> sorted = recent;
     std::ranges::sort(sorted);
-    return sorted[(sorted.size() - 1) / 2] / static_cast<double>(kTimedInstructions);
+    last_ = sorted[sorted.size() / 2];
+    return last_ / static_cast<double>(kTimedInstructions);
   }
 
  private:
   static constexpr std::size_t kTimingsKept = 7;
+  static constexpr std::uint32_t kQuickestTiming = kTimedInstructions / 36;  // six instructions a cycle, at 6 GHz
 
   std::map<std::uint32_t, std::vector<std::uint32_t>> timings_;  // by CPU, oldest first
+  std::uint32_t last_ = 0;
 };
 
 }  // namespace cfgprof

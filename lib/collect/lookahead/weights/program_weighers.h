@@ -1,34 +1,33 @@
 #pragma once
 
-#include <algorithm>
+#include <sys/types.h>
+
 #include <cstdint>
 #include <map>
 #include <string>
+#include <utility>
 
 #include "collect/lookahead/weights/trace_weigher.h"
 
 namespace cfgprof {
 
-/// A weigher for each command name. What a weigher learns takes hundreds of ticks, which one of a server's workers, or
-/// a short process, does not get alone.
+/// Keeps a weigher for each process. What one learns takes many ticks, which a short process does not get. So until a
+/// process has had enough, it shares a weigher with the others of its name.
 class ProgramWeighers {
  public:
-  TraceWeigher& of(const std::string& command) {
-    if (weighers_.size() == kMaxPrograms && !weighers_.contains(command))
-      weighers_.erase(std::ranges::min_element(weighers_, {}, [](const auto& each) { return each.second.last_use; }));
-    Entry& entry = weighers_[command];
-    entry.last_use = ++uses_;
-    return entry.weigher;
-  }
+  TraceWeight weigh(pid_t pid, const std::string& command, const TraceFacts& facts);
 
  private:
-  static constexpr std::size_t kMaxPrograms = 128;
+  using Key = std::pair<pid_t, std::string>;  // the pid is zero for a shared weigher
   struct Entry {
     TraceWeigher weigher;
+    std::uint64_t ticks = 0;
     std::uint64_t last_use = 0;
   };
 
-  std::map<std::string, Entry> weighers_;
+  Entry& use(const Key& key);
+
+  std::map<Key, Entry> weighers_;
   std::uint64_t uses_ = 0;
 };
 

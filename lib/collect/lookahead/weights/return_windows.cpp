@@ -67,21 +67,25 @@ double ReturnWindows::arrival_factor_of(SystemCallSite site) const {
 
 /// The windows depend on each other. One round of Gauss and Seidel's method for each tick keeps up, since the sums
 /// change little from tick to tick.
-double ReturnWindows::balance(double slowdown, double period, double shortest) {
+ReturnWindows::Balance ReturnWindows::balance(double slowdown, double period, WindowLimits limits) {
   const double prior = kPriorTicks * period;
   double io_calls = 0;
+  double all_arrivals = 0;
+  double all_allowed = 0;
   for (auto& [key, site] : sites_) {
-    double calls = 0;
-    for (const auto& [from, time] : site.inflow) calls += time / std::max(window_of(from), shortest);
+    double from_returns = 0;
+    for (const auto& [from, time] : site.inflow) from_returns += time / std::max(window_of(from), limits.shortest);
     const double arrivals = site.arrivals / slowdown;
-    const double most_calls = (site.time + prior) / shortest;
-    site.arrival_factor = arrivals > 0 ? std::clamp((most_calls - calls) / arrivals, kMinArrivalFactor, 1.0) : 1;
-    // Without that factor, which would hide an error that the whole program shares.
-    if (site.sightings > 0) io_calls += (calls + arrivals) * site.io_calls / site.sightings;
-    calls += arrivals * site.arrival_factor;
-    site.window = std::max((site.time + prior) / (calls + (prior / shortest)), shortest);
+    const double allowed = std::max(((site.time + prior) / limits.shortest) - from_returns, kMinArrivalFactor * arrivals);
+    all_arrivals += arrivals;
+    all_allowed += allowed;
+    site.arrival_factor = allowed < arrivals ? allowed / arrivals : 1;
+    const double calls = from_returns + (arrivals * site.arrival_factor);
+    site.window = std::clamp((site.time + prior) / (calls + (prior / limits.shortest)), limits.shortest, limits.longest);
+    // Without the factor, which would hide an error that the whole program shares.
+    if (site.sightings > 0) io_calls += (from_returns + arrivals) * site.io_calls / site.sightings;
   }
-  return io_calls;
+  return {io_calls, all_allowed > 0 ? all_arrivals / all_allowed : 0};
 }
 
 }  // namespace cfgprof

@@ -6,9 +6,14 @@
 
 namespace cfgprof {
 
-/// A system call instruction, by its offset in its page, which is the same in every process.
-using SystemCallSite = std::uint16_t;
-constexpr SystemCallSite system_call_at(std::uint64_t address) { return address % 4096; }
+/// A system call instruction, by its offset in its file, which is the same in every process.
+using SystemCallSite = std::uint32_t;
+
+/// In nanoseconds.
+struct WindowLimits {
+  double shortest = 0;
+  double longest = 0;
+};
 
 /// Estimates, for each system call of one program, its *window*: the time for which its return holds ticks back. Every
 /// tick in the window lands on the next instruction, so one such tick stands for period / window returns.
@@ -25,8 +30,12 @@ class ReturnWindows {
   /// Scales all that was added so far, so that the estimates follow the program's changes.
   void fade(double factor);
 
-  /// Improves the windows, none to less than `shortest`. Returns how many calls the kernel should have counted.
-  double balance(double slowdown, double period, double shortest);
+  struct Balance {
+    double io_calls = 0;  // that the kernel should have counted
+    double excess = 0;    // the calls that ordinary traces claim, over the most that the returns allow
+  };
+  /// Improves the windows.
+  Balance balance(double slowdown, double period, WindowLimits limits);
   /// In nanoseconds, as of the last `balance`; zero if that did not know the site.
   [[nodiscard]] double window_of(SystemCallSite site) const;
   /// Below 1 if the ordinary traces that reach a site claim more calls than its returns allow. The code before it is

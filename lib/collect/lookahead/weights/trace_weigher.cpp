@@ -22,6 +22,18 @@ constexpr double kErrorOfColdStart = 0.5;
 /// A slowdown applies to all of a program's code, but is measured only where it makes system calls. So it is held to
 /// what those could explain: at most this many times their windows.
 constexpr double kMaxColdStart = 12;
+/// A window is at most this many trivial system calls longer than the shortest. Without a limit, that of a call which
+/// traces cannot reach would grow with every tick.
+constexpr double kMaxExtraWindow = 2;
+
+/// The chance of a tick depends on the pace where the trace begins. If the pace further on counted fully, jumps would
+/// seem to favour the side that leads to faster code. But the head alone is a noisy measure.
+double duration_by_head(const TraceFacts& facts, const WeightModel& model) {
+  const double whole = duration_of(facts.work, model);
+  const double by_head = facts.head.steps > 0 ? duration_of(facts.head, model) * facts.work.steps / facts.head.steps : whole;
+  return ((whole + (model.head_odds * by_head)) / (1 + model.head_odds)) +
+         (model.initial_stall * std::min(facts.work.steps / kStepsForWholeStall, 1.0));
+}
 
 }  // namespace
 
@@ -29,8 +41,7 @@ double duration_of(const TraceWork& work, const WeightModel& model) {
   const double issuing = (model.instruction * work.steps) + (model.taken_branch * work.taken_branches) +
                          (model.distinct_run * work.distinct_runs) + (model.line * work.lines);
   const double waiting = model.chained_cycle * work.chained_cycles;
-  const double stalls = (model.initial_stall * std::min(work.steps / kStepsForWholeStall, 1.0)) +
-                        (model.slow_operation * work.slow_operations) + (model.misprediction * work.mispredictions);
+  const double stalls = (model.slow_operation * work.slow_operations) + (model.misprediction * work.mispredictions);
   // An out-of-order core overlaps its other work with a dependency chain, though not perfectly.
   return std::cbrt(std::pow(issuing, 3) + std::pow(waiting, 3)) + stalls;
 }
@@ -61,16 +72,17 @@ double TraceWeigher::steps_cut_off(const TraceFacts& facts) const {
   return std::max(full_length * (1 - facts.limit_used), 1.0);
 }
 
-void TraceWeigher::update_slowdown(const TraceFacts& facts, double shortest_window) {
+void TraceWeigher::update_slowdown(const TraceFacts& facts, WindowLimits limits) {
   const double ordinary_time = sums_.ordinary_time + (kPriorOrdinaryTicks * facts.period);
   const double returns = sums_.return_time / ordinary_time;
   // Makes up for the threads' first ticks.
   const double whole = sums_.active_time > 0 ? (sums_.ordinary_time + sums_.return_time) / sums_.active_time : 0;
-  const double switching = model_.context_switch * facts.speed.system_call * whole * sums_.switches / ordinary_time;
+  const double switching = model_.switch_time * facts.speed.system_call * whole * sums_.switches / ordinary_time;
+  const double after_switches = 1 + (model_.switch_slowdown * switching / (1 + switching));
+  const auto [estimated_calls, excess] = windows_.balance(slowdown_, facts.period, limits);
   const double most = 1 + (kMaxColdStart * returns);
-  const double modelled = std::min((1 + (model_.cold_start * returns)) * (1 + switching), most);
+  const double modelled = std::min(std::max((1 + (model_.cold_start * returns)) * after_switches, slowdown_ * excess), most);
 
-  const double estimated_calls = windows_.balance(slowdown_, facts.period, shortest_window);
   const double counted_calls = whole * sums_.io_calls;
   if (estimated_calls == 0 || counted_calls == 0) {
     slowdown_ = modelled;
@@ -84,9 +96,9 @@ void TraceWeigher::update_slowdown(const TraceFacts& facts, double shortest_wind
 }
 
 TraceWeight TraceWeigher::weigh(const TraceFacts& facts) {
-  const double duration = duration_of(facts.work, model_);
+  const double duration = duration_by_head(facts, model_);
   const double shortest_window = model_.min_return_window * facts.speed.return_window * std::min(slowdown_, 1.0);
-  update_slowdown(facts, shortest_window);
+  update_slowdown(facts, {shortest_window, shortest_window + (kMaxExtraWindow * facts.speed.system_call)});
   add_to_sums(facts, duration);
   const double cut_off = steps_cut_off(facts);
   if (facts.stopped_at) windows_.add_sighting(*facts.stopped_at, facts.io_calls_at_end);

@@ -17,6 +17,7 @@ struct ThreadActivity {
 /// All that a trace's weight depends on.
 struct TraceFacts {
   TraceWork work;
+  TraceWork head;
   double period = 0;      // the nanoseconds that the thread ran since its last tick
   double limit_used = 0;  // the share of the time limit that interpreting took
   MachineSpeed speed;
@@ -32,7 +33,7 @@ struct TraceWeight {
   double last = 0;
 };
 
-/// How long a thread takes to do the work, in units of `MachineSpeed::instruction`.
+/// How long a thread takes to do the work, in units of `MachineSpeed::instruction`, without the initial stall.
 double duration_of(const TraceWork& work, const WeightModel& model);
 
 /// Weighs the traces of one program: an instruction weighs the inverse of its chance of being in a trace.
@@ -62,7 +63,7 @@ class TraceWeigher {
   void add_to_sums(const TraceFacts& facts, double duration);
   /// How many more instructions the trace would have had, if no system call had ended it.
   [[nodiscard]] double steps_cut_off(const TraceFacts& facts) const;
-  void update_slowdown(const TraceFacts& facts, double shortest_window);
+  void update_slowdown(const TraceFacts& facts, WindowLimits limits);
 
   WeightModel model_;
   Sums sums_;

@@ -18,12 +18,15 @@ struct WeightModel {
   double slow_operation = 28;
   double misprediction = 69;
   double initial_stall = 72;  // ticks tend to land after a stall, which is over when the trace begins
+  /// How much more the pace of a trace's head says than that of the whole trace.
+  double head_odds = 1;
   /// The least time for which a system call's return holds ticks back, in units of `MachineSpeed::return_window`.
   double min_return_window = 1.06;
   /// The time that a thread then loses to cold caches and predictors, as a share of that window.
   double cold_start = 0.28;
-  /// The time that it loses to them after a context switch, in units of `MachineSpeed::system_call`.
-  double context_switch = 11.4;
+  /// How much slower code runs just after a context switch, and for how long, in units of `MachineSpeed::system_call`.
+  double switch_slowdown = 3;
+  double switch_time = 10;
   /// The variance of the logarithm of the slowdown, between code near system calls and other code.
   double unevenness = 0.13;
 };
