@@ -18,7 +18,6 @@ struct TraceNumbers {
   double stopped_at;
   double io_calls_at_end;
   ThreadActivity activity;  // negative if absent
-  TraceWork head;
 };
 using NumberRow = std::array<double, sizeof(TraceNumbers) / sizeof(double)>;
 
@@ -26,14 +25,14 @@ inline NumberRow numbers_of(const TraceFacts& facts) {
   const auto number_of = [](std::optional<SystemCallSite> site) { return site ? *site : -1.0; };
   return std::bit_cast<NumberRow>(TraceNumbers{facts.work, facts.speed, facts.period, facts.limit_used,
                                                number_of(facts.returned_from), number_of(facts.stopped_at),
-                                               facts.io_calls_at_end, facts.activity.value_or(ThreadActivity{-1, -1}), facts.head});
+                                               facts.io_calls_at_end, facts.activity.value_or(ThreadActivity{-1, -1})});
 }
 
 inline TraceFacts facts_of(const TraceNumbers& numbers) {
   const auto site_of = [](double number) {
     return number < 0 ? std::nullopt : std::optional(static_cast<SystemCallSite>(number));
   };
-  return {.work = numbers.work, .head = numbers.head,
+  return {.work = numbers.work,
           .period = numbers.period,
           .limit_used = numbers.limit_used,
           .speed = numbers.speed,

@@ -171,7 +171,13 @@ double Blend::worth_of_entries(double traces) const {
 void Blend::add_up_times() {
   block_times_.assign(cfg().blocks.size(), 0);
   for (std::size_t block = 0; block < block_times_.size(); ++block) {
-    for (const Tick& tick : evidence_->ticks_in(cfg().blocks[block].range)) block_times_[block] += tick.nanoseconds;
+    // The ticks that a system call held back took no time here.
+    bool follows_system_call = false;
+    for (const Instruction& instruction : cfg().instructions_of(block_id(block))) {
+      if (std::exchange(follows_system_call, instruction.kind == InstructionKind::System)) continue;
+      for (const Tick& tick : evidence_->ticks_in({instruction.address, instruction.end()}))
+        block_times_[block] += tick.nanoseconds;
+    }
   }
   for (const CalleeReport& callee : callees_)
     block_times_[index_of(callee.block)] += count_of(callee.block) * callee.share * callee.nanoseconds;

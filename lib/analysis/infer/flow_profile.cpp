@@ -105,6 +105,21 @@ class FlowApplier {
     return most > 0 ? std::min(size, most) : size;
   }
 
+  /// A trace's weight depends on how fast all its code runs, and so a little on the way that a jump goes. Unweighted
+  /// outcomes have other faults, but not that one. Where the two disagree, either may be right.
+  void include_unweighted_odds(const Block& block, std::size_t edge, Interval& odds) const {
+    if (basis_.traced_share == 0 || block.end != BlockEnd::ConditionalJump) return;
+    double outcomes = 0;
+    for (const Traversals& each : std::span(basis_.tallies.edges).subspan(block.first_edge, block.edge_count))
+      outcomes += each.count;
+    const double own = basis_.tallies.edges[edge].count;
+    if (own == 0 || own == outcomes) return;
+    const double unweighted = own / outcomes;
+    if (unweighted >= odds.low && unweighted <= odds.high) return;
+    const Interval other = interval_of_probability(unweighted, effective_size_of(block, edge, unweighted));
+    odds = {std::min(odds.low, other.low), std::max(odds.high, other.high)};
+  }
+
   void apply_to_edges(BlockId id) {
     const Block& block = profile_.cfg.block(id);
     const CountInterval bounds = profile_.blocks[index_of(id)].count_interval.value_or(CountInterval{});
@@ -118,11 +133,12 @@ class FlowApplier {
       EdgeProfile& edge = edges[i];
       edge.count = Frequency::from_double(flow_.counts[index_of(id)] * flow_.probabilities[arcs[i]]);
       edge.probability = flow_.probabilities[arcs[i]] / (returns ? 1 : total);
-      const Interval odds =
+      Interval odds =
           arcs.size() == 1 && !returns
               ? Interval{1, 1}
               : interval_of_probability(edge.probability,
                                         effective_size_of(block, block.first_edge + i, edge.probability));
+      if (!returns) include_unweighted_odds(block, block.first_edge + i, odds);
       edge.interval = odds;
       Frequency most = Frequency::from_double(bounds.high.to_double() * odds.high);
       if (const std::optional<BlockId> to = profile_.cfg.edges[block.first_edge + i].to)

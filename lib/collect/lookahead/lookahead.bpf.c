@@ -140,14 +140,6 @@ NOINLINE U64 take_steps(struct Machine* m) {
   return kGoingOn;
 }
 
-/// While a trace runs, its `chained_cycles` holds the cycle at which it began.
-INLINE struct TraceHead counts_so_far(const struct Machine* m) {
-  return (struct TraceHead){.branch_count = m->trace.branch_count,
-                            .lines = (U32)m->next_cell - kFirstLineCell,
-                            .slow_operations = m->trace.slow_operations,
-                            .chained_cycles = (U32)m->last_cycle - m->trace.chained_cycles};
-}
-
 static long run_round(__u32 round, struct Machine** machine) {
   struct Machine* m = *machine;
   LOOP(U32 done = 0; done < kStepsPerRound; done += kStepsPerCall) {
@@ -159,7 +151,6 @@ static long run_round(__u32 round, struct Machine** machine) {
   }
   m->trace.last = m->ip;
   if (round % kRoundsOverlapped == kRoundsOverlapped - 1) end_overlap(m);
-  if (m->trace.steps == kHeadSteps) m->trace.head = counts_so_far(m);
   if (bpf_ktime_get_ns() < m->deadline) return 0;
   m->trace.end = kEndTime;
   return 1;
@@ -201,16 +192,15 @@ int look_ahead(struct bpf_perf_event_data* tick) {
     const U64 shadow_stack = shadow_stack_of(task);
     time_quick_read(m, ip);
     begin_trace(m, start_of(tick, task, ip, shadow_stack));
-    m->trace.chained_cycles = (U32)m->last_cycle;
+    const U64 first_cycle = m->last_cycle;
     put_registers(m, tick);
     m->cycle_counter = counter_at(&limits->counter_line, m->trace.time);
     m->isolates_page_tables = limits->isolates_page_tables;
     m->deadline = m->trace.time + limits->max_nanoseconds;
     struct Machine* context = m;
     bpf_loop((U32)(limits->max_steps / kStepsPerRound), run_round, (void*)&context, 0);
-    const struct TraceHead whole = counts_so_far(m);
-    m->trace.chained_cycles = whole.chained_cycles;
-    m->trace.lines = whole.lines;
+    m->trace.chained_cycles = (U32)(m->last_cycle - first_cycle);
+    m->trace.lines = (U32)m->next_cell - kFirstLineCell;
     m->trace.timed_nanoseconds = time_simple_instructions();
     add_kernel_counts(m, task);
   }

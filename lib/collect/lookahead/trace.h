@@ -26,19 +26,11 @@ enum TraceEnd {
   kEndNot64Bit,
 };
 
-enum { kMaxTraceBranches = 1024, kTimedInstructions = 6000, kHeadSteps = 512 };
+enum { kMaxTraceBranches = 1024, kTimedInstructions = 6000 };
 
 struct TraceBranch {
   __u64 from;
   __u64 to;
-};
-
-/// A header's figures as they were after kHeadSteps, if the trace got that far.
-struct TraceHead {
-  __u32 branch_count;
-  __u32 lines;
-  __u32 slow_operations;
-  __u32 chained_cycles;
 };
 
 /// The start of a trace, which its taken branches follow, oldest first. A trace holds no value that the target
@@ -60,7 +52,6 @@ struct TraceHeader {
   __u32 follows_system_call;  // whether the tick fell just as one returned
   __u32 timed_nanoseconds;    // that the core took for kTimedInstructions
   __u32 padding;
-  struct TraceHead head;
   // The kernel's running counts for the thread, against which the collector checks those estimates.
   __u32 switches;         // of context
   __u32 io_calls;         // system calls that read or write a file or a socket; zero if the kernel counts none

@@ -104,8 +104,7 @@ class LookaheadSource final : public SampleSource {
     // The clock also ran during the last tick, while the thread did not.
     const auto period = static_cast<double>(sample.period);
     const double lost = std::min(static_cast<double>(interrupt_cost_.count()) + trace_nanoseconds_, period / 2);
-    const HeadAndWhole work = work_counter_.work_of(header, trace.branches);
-    TraceFacts facts{.work = work.whole, .head = work.head,
+    TraceFacts facts{.work = work_counter_.work_of(header, trace.branches),
                      .period = period - lost,
                      .limit_used = header.nanoseconds / static_cast<double>(tracer_->time_limit()),
                      .speed = {speeds_.add(header), system_call_.whole, system_call_.return_window},

@@ -38,6 +38,17 @@ TEST_CASE("odds that rest on one heavy trace are hardly known") {
   CHECK(interval.high > 0.6);
 }
 
+TEST_CASE("where weights change a jump's odds by much, its interval holds the unweighted odds too") {
+  const TestCfg test = looped_diamond();
+  Traces traces(test);
+  traces.add(1800, {"entry", "head", "usual", "latch", "exit"}, 100);
+  traces.add(200, {"entry", "head", "rare", "latch", "exit"}, 225);
+  traces.finish(lookahead());
+  const EdgeProfile rare = traces.profile().edges[test.edge("head", "rare")];
+  CHECK(rare.probability == Approx(0.2).margin(0.01));
+  CHECK(must(rare.interval).low == Approx(0.08).margin(0.015));
+}
+
 Traces long_loop(const TestCfg& test) {
   std::vector<std::string> path;
   for (int round = 0; round < 50; ++round) path.insert(path.end(), {"head", "usual", "latch"});

@@ -1,7 +1,6 @@
 #include <catch2/catch.hpp>
 #include <functional>
 #include <random>
-#include <tuple>
 
 #include "collect/lookahead/weights/trace_weigher.h"
 
@@ -19,7 +18,7 @@ double duration_of_loop(const std::function<bool(int round)>& skips) {
       branches.push_back({0x1030, 0x1000});
     }
     const TraceHeader header{.first = 0x1000, .steps = 1500, .branch_count = static_cast<__u32>(branches.size())};
-    last = duration_of(counter.work_of(header, branches).whole, {});
+    last = duration_of(counter.work_of(header, branches), {});
   }
   return last;
 }
@@ -42,15 +41,6 @@ TEST_CASE("traces that all end early still give about the right time per instruc
     return steps * TraceWeigher().weigh({.work = {.steps = steps}, .period = 1e6, .speed = {0.1, 100, 50}}).first;
   };
   CHECK(3 * executed(5) > executed(2000));
-}
-
-TEST_CASE("a trace's head has only the work of its first steps") {
-  const std::vector<TraceBranch> branches = {{0x10, 0x20}, {0x30, 0x40}, {0x50, 0x60}};
-  TraceHeader header{.steps = 2 * kHeadSteps, .branch_count = 3, .lines = 9, .head = {.branch_count = 2, .lines = 4}};
-  const TraceWork head = WorkCounter().work_of(header, branches).head;
-  CHECK(std::tuple(head.steps, head.distinct_runs, head.lines) == std::tuple<double, double, double>(kHeadSteps, 2, 4));
-  header.steps = 100;
-  CHECK(WorkCounter().work_of(header, branches).head.lines == 9);
 }
 
 }  // namespace

@@ -26,22 +26,13 @@ constexpr double kMaxColdStart = 12;
 /// traces cannot reach would grow with every tick.
 constexpr double kMaxExtraWindow = 2;
 
-/// The chance of a tick depends on the pace where the trace begins. If the pace further on counted fully, jumps would
-/// seem to favour the side that leads to faster code. But the head alone is a noisy measure.
-double duration_by_head(const TraceFacts& facts, const WeightModel& model) {
-  const double whole = duration_of(facts.work, model);
-  const double by_head = facts.head.steps > 0 ? duration_of(facts.head, model) * facts.work.steps / facts.head.steps : whole;
-  return ((whole + (model.head_odds * by_head)) / (1 + model.head_odds)) +
-         (model.initial_stall * std::min(facts.work.steps / kStepsForWholeStall, 1.0));
-}
-
 }  // namespace
 
 double duration_of(const TraceWork& work, const WeightModel& model) {
   const double issuing = (model.instruction * work.steps) + (model.taken_branch * work.taken_branches) +
                          (model.distinct_run * work.distinct_runs) + (model.line * work.lines);
   const double waiting = model.chained_cycle * work.chained_cycles;
-  const double stalls = (model.slow_operation * work.slow_operations) + (model.misprediction * work.mispredictions);
+  const double stalls = (model.initial_stall * std::min(work.steps / kStepsForWholeStall, 1.0)) + (model.slow_operation * work.slow_operations) + (model.misprediction * work.mispredictions);
   // An out-of-order core overlaps its other work with a dependency chain, though not perfectly.
   return std::cbrt(std::pow(issuing, 3) + std::pow(waiting, 3)) + stalls;
 }
@@ -96,7 +87,7 @@ void TraceWeigher::update_slowdown(const TraceFacts& facts, WindowLimits limits)
 }
 
 TraceWeight TraceWeigher::weigh(const TraceFacts& facts) {
-  const double duration = duration_by_head(facts, model_);
+  const double duration = duration_of(facts.work, model_);
   const double shortest_window = model_.min_return_window * facts.speed.return_window * std::min(slowdown_, 1.0);
   update_slowdown(facts, {shortest_window, shortest_window + (kMaxExtraWindow * facts.speed.system_call)});
   add_to_sums(facts, duration);

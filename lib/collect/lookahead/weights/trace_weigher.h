@@ -17,7 +17,6 @@ struct ThreadActivity {
 /// All that a trace's weight depends on.
 struct TraceFacts {
   TraceWork work;
-  TraceWork head;
   double period = 0;      // the nanoseconds that the thread ran since its last tick
   double limit_used = 0;  // the share of the time limit that interpreting took
   MachineSpeed speed;
@@ -33,7 +32,7 @@ struct TraceWeight {
   double last = 0;
 };
 
-/// How long a thread takes to do the work, in units of `MachineSpeed::instruction`, without the initial stall.
+/// How long a thread takes to do the work, in units of `MachineSpeed::instruction`.
 double duration_of(const TraceWork& work, const WeightModel& model);
 
 /// Weighs the traces of one program: an instruction weighs the inverse of its chance of being in a trace.

@@ -45,21 +45,11 @@ bool WorkCounter::predict_and_train(std::uint64_t start, std::uint64_t history, 
   return wrong;
 }
 
-HeadAndWhole WorkCounter::work_of(const TraceHeader& header, std::span<const TraceBranch> branches) {
+TraceWork WorkCounter::work_of(const TraceHeader& header, std::span<const TraceBranch> branches) {
   std::bitset<1 << kRunHashBits> runs;
   std::uint64_t start = header.first;
   std::uint64_t history = 0;
   std::size_t mispredictions = 0;
-  const auto work_until = [&](std::uint32_t steps, const TraceHead& counts) {
-    return TraceWork{.steps = static_cast<double>(steps),
-                     .taken_branches = static_cast<double>(counts.branch_count),
-                     .distinct_runs = static_cast<double>(runs.count()),
-                     .lines = static_cast<double>(counts.lines),
-                     .chained_cycles = static_cast<double>(counts.chained_cycles),
-                     .slow_operations = static_cast<double>(counts.slow_operations),
-                     .mispredictions = static_cast<double>(mispredictions)};
-  };
-  TraceWork head = work_until(kHeadSteps, header.head);
   for (std::size_t index = 0; index < branches.size(); ++index) {
     const TraceBranch& branch = branches[index];
     const std::uint64_t hash = mix_hash(branch.from, branch.to);
@@ -68,11 +58,14 @@ HeadAndWhole WorkCounter::work_of(const TraceHeader& header, std::span<const Tra
     runs.set(mix_hash(start, 0) >> (64 - kRunHashBits));
     history = (history << kHistoryBitsPerBranch) ^ (hash >> 56);
     start = branch.to;
-    if (index + 1 == header.head.branch_count) head = work_until(kHeadSteps, header.head);
   }
-  const TraceWork whole =
-      work_until(header.steps, {header.branch_count, header.lines, header.slow_operations, header.chained_cycles});
-  return {header.steps > kHeadSteps ? head : whole, whole};
+  return {.steps = static_cast<double>(header.steps),
+          .taken_branches = static_cast<double>(header.branch_count),
+          .distinct_runs = static_cast<double>(runs.count()),
+          .lines = static_cast<double>(header.lines),
+          .chained_cycles = static_cast<double>(header.chained_cycles),
+          .slow_operations = static_cast<double>(header.slow_operations),
+          .mispredictions = static_cast<double>(mispredictions)};
 }
 
 }  // namespace cfgprof

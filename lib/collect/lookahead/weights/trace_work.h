@@ -20,15 +20,10 @@ struct TraceWork {
   double mispredictions = 0;  // by a simulated predictor
 };
 
-struct HeadAndWhole {
-  TraceWork head;  // of the first kHeadSteps, or all of a shorter trace
-  TraceWork whole;
-};
-
 class WorkCounter {
  public:
   /// Also trains the simulated branch predictor on the trace.
-  HeadAndWhole work_of(const TraceHeader& header, std::span<const TraceBranch> branches);
+  TraceWork work_of(const TraceHeader& header, std::span<const TraceBranch> branches);
 
  private:
   /// A predictor entry: the taken branch that is expected to end a straight run, after a given history.

@@ -10,25 +10,23 @@ constexpr std::uint8_t kWeighting = 2;
 /// The constants that turn traces into counts. bench/fit-weights fits them, and reads their names from this file.
 struct WeightModel {
   // Costs, in units of `MachineSpeed::instruction`.
-  double instruction = 0.51;
-  double taken_branch = 2.7;
+  double instruction = 0.46;
+  double taken_branch = 2.9;
   double distinct_run = 0.3;
-  double line = 3.6;
-  double chained_cycle = 3.6;
-  double slow_operation = 28;
-  double misprediction = 69;
-  double initial_stall = 72;  // ticks tend to land after a stall, which is over when the trace begins
-  /// How much more the pace of a trace's head says than that of the whole trace.
-  double head_odds = 1;
+  double line = 4.3;
+  double chained_cycle = 3.3;
+  double slow_operation = 25;
+  double misprediction = 76;
+  double initial_stall = 76;  // ticks tend to land after a stall, which is over when the trace begins
   /// The least time for which a system call's return holds ticks back, in units of `MachineSpeed::return_window`.
-  double min_return_window = 1.06;
+  double min_return_window = 1;
   /// The time that a thread then loses to cold caches and predictors, as a share of that window.
-  double cold_start = 0.28;
+  double cold_start = 0.23;
   /// How much slower code runs just after a context switch, and for how long, in units of `MachineSpeed::system_call`.
-  double switch_slowdown = 3;
-  double switch_time = 10;
+  double switch_slowdown = 2.7;
+  double switch_time = 9.5;
   /// The variance of the logarithm of the slowdown, between code near system calls and other code.
-  double unevenness = 0.13;
+  double unevenness = 0.15;
 };
 
 /// Measured on the machine, in nanoseconds.
