@@ -218,8 +218,10 @@ FunctionProfile Blend::profile(double infrequent_share) const {
   FittedFlow flow = flow_;
   for (double& count : flow.counts) count *= scale_;
   std::vector<double> rounds;
-  for (std::size_t block = 0; block < block_times_.size(); ++block) rounds.push_back(round_nanoseconds(block_id(block)));
-  apply_flow(*network_, flow, {tallies_, observations_, traced_share_, evidence_->mean_period(), block_times_, rounds}, profile);
+  for (std::size_t block = 0; block < block_times_.size(); ++block)
+    rounds.push_back(round_nanoseconds(block_id(block)));
+  apply_flow(*network_, flow, {tallies_, observations_, traced_share_, evidence_->mean_period(), block_times_, rounds},
+             profile);
   mark_infrequent(profile.blocks, infrequent_share);
   return profile;
 }

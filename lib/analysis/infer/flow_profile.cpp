@@ -133,11 +133,10 @@ class FlowApplier {
       EdgeProfile& edge = edges[i];
       edge.count = Frequency::from_double(flow_.counts[index_of(id)] * flow_.probabilities[arcs[i]]);
       edge.probability = flow_.probabilities[arcs[i]] / (returns ? 1 : total);
-      Interval odds =
-          arcs.size() == 1 && !returns
-              ? Interval{1, 1}
-              : interval_of_probability(edge.probability,
-                                        effective_size_of(block, block.first_edge + i, edge.probability));
+      Interval odds = arcs.size() == 1 && !returns
+                          ? Interval{1, 1}
+                          : interval_of_probability(edge.probability,
+                                                    effective_size_of(block, block.first_edge + i, edge.probability));
       if (!returns) include_unweighted_odds(block, block.first_edge + i, odds);
       edge.interval = odds;
       Frequency most = Frequency::from_double(bounds.high.to_double() * odds.high);
@@ -154,7 +153,9 @@ class FlowApplier {
   const FittedFlow& flow_;
   const FlowBasis& basis_;
   FunctionProfile& profile_;
-  bool is_seen_once_ = profile_.samples <= 1 && std::ranges::all_of(basis_.tallies.blocks, [](const Traversals& block) { return block.min_traces <= 1; });
+  bool is_seen_once_ = profile_.samples <= 1 && std::ranges::all_of(basis_.tallies.blocks, [](const Traversals& block) {
+                         return block.min_traces <= 1;
+                       });
 };
 
 }  // namespace

@@ -12,8 +12,8 @@ struct FlowBasis {
   const TraceTallies& tallies;
   const Observations& observations;
   double traced_share;
-  double period;                        // the nanoseconds that a tick stands for
-  std::span<const double> nanoseconds;  // for each block, with its callees'
+  double period;                              // the nanoseconds that a tick stands for
+  std::span<const double> nanoseconds;        // for each block, with its callees'
   std::span<const double> round_nanoseconds;  // for each block, as in `Blend`
 };
 

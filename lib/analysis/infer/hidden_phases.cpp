@@ -15,7 +15,8 @@ constexpr double kUnseenTicks = 3;
 constexpr double kCheapestNanoseconds = 2;
 
 /// For each edge, the time in the code that runs only after it.
-std::vector<double> nanoseconds_behind_edges(const Cfg& cfg, const DominatorTree& tree, std::span<const double> of_blocks) {
+std::vector<double> nanoseconds_behind_edges(const Cfg& cfg, const DominatorTree& tree,
+                                             std::span<const double> of_blocks) {
   std::vector<double> dominated(of_blocks.begin(), of_blocks.end());
   for (const std::uint32_t block : tree.postorder) {
     if (tree.parent[block] != block) dominated[tree.parent[block]] += dominated[block];
@@ -47,7 +48,8 @@ void allow_for_hidden_phases(const FlowBasis& basis, FunctionProfile& profile) {
     const double traces = basis.tallies.edges[dear].traces;
     const double dear_ticks = behind[dear] * basis.traced_share / basis.period;
     if (dear_ticks < traces / 2 || traces == 0) continue;
-    const double loop_ticks = basis.round_nanoseconds[index_of(cfg.edges[dear].from)] * basis.traced_share / basis.period;
+    const double loop_ticks =
+        basis.round_nanoseconds[index_of(cfg.edges[dear].from)] * basis.traced_share / basis.period;
     const double other_ticks = std::max(std::max(traces, loop_ticks) - dear_ticks - std::sqrt(dear_ticks), 0.0);
     const double count = profile.edges[dear].count.to_double();
     const double round = std::max(other_ticks * basis.period / std::max(count, 1.0), kCheapestNanoseconds);
@@ -62,7 +64,8 @@ void allow_for_hidden_phases(const FlowBasis& basis, FunctionProfile& profile) {
     other.interval->high = std::max(other.interval->high, 1 - least);
     add_to_high(other.count_interval, hidden);
     const std::optional<BlockId> to = cfg.edges[cheap].to;
-    if (to && tree.sole_arc_into[index_of(*to)] == cheap) add_to_high(profile.blocks[index_of(*to)].count_interval, hidden);
+    if (to && tree.sole_arc_into[index_of(*to)] == cheap)
+      add_to_high(profile.blocks[index_of(*to)].count_interval, hidden);
   }
 }
 

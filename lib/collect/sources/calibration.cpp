@@ -82,7 +82,8 @@ SystemCallTimes measure_system_call(PerfKernel& kernel) {
     int ticks = 0;
     const double whole =
         time_system_calls(kTicksInSystemCalls, [&] { ring.drain([&](ByteView /*record*/) { ++ticks; }); });
-    times = {whole, whole * (ticks + (kTicksOfAssumption * kAssumedReturnShare)) / (kTicksInSystemCalls + kTicksOfAssumption)};
+    times = {whole,
+             whole * (ticks + (kTicksOfAssumption * kAssumedReturnShare)) / (kTicksInSystemCalls + kTicksOfAssumption)};
   });
   if (times) return *times;
   const double whole = time_system_calls(1, [] {});

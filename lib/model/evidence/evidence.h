@@ -67,8 +67,8 @@ struct RangeRow {
 
 enum class TickRole : std::uint8_t {
   Sample,      // where the thread was interrupted
-  TraceStart,  // the first instruction of a trace
-  TraceEnd,    // the last
+  TraceStart,  // the first instruction of a trace, in the first weighting; with no weight, a program that ran
+  TraceEnd,    // the last; since the second weighting, only of a trace that ended early
 };
 
 /// An instruction at which a sample or a trace was seen. Every sample gives one `Sample` tick, and only these say where

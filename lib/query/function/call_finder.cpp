@@ -64,7 +64,9 @@ void CallFinder::add_targets(const Cfg& cfg, CallProfile& call) {
   for (const TakenBranch& branch : seen) {
     if (call.is_tail && branch.to && cfg.block_at(*branch.to)) continue;
     // The jump that ends a throw or a longjmp resumes a function, and does not call it.
-    if (call.is_tail && !branch.to && callees_.is_within_function(modules_[index_of(branch.target.module)], branch.target.offset)) continue;
+    if (call.is_tail && !branch.to &&
+        callees_.is_within_function(modules_[index_of(branch.target.module)], branch.target.offset))
+      continue;
     add(branch.to ? targets_at(*branch.to) : std::vector<CallTarget>{{.function = destination_of(branch), .share = 1}},
         branch.tally);
   }

@@ -76,12 +76,14 @@ ReturnWindows::Balance ReturnWindows::balance(double slowdown, double period, Wi
     double from_returns = 0;
     for (const auto& [from, time] : site.inflow) from_returns += time / std::max(window_of(from), limits.shortest);
     const double arrivals = site.arrivals / slowdown;
-    const double allowed = std::max(((site.time + prior) / limits.shortest) - from_returns, kMinArrivalFactor * arrivals);
+    const double allowed =
+        std::max(((site.time + prior) / limits.shortest) - from_returns, kMinArrivalFactor * arrivals);
     all_arrivals += arrivals;
     all_allowed += allowed;
     site.arrival_factor = allowed < arrivals ? allowed / arrivals : 1;
     const double calls = from_returns + (arrivals * site.arrival_factor);
-    site.window = std::clamp((site.time + prior) / (calls + (prior / limits.shortest)), limits.shortest, limits.longest);
+    site.window =
+        std::clamp((site.time + prior) / (calls + (prior / limits.shortest)), limits.shortest, limits.longest);
     // Without the factor, which would hide an error that the whole program shares.
     if (site.sightings > 0) io_calls += (from_returns + arrivals) * site.io_calls / site.sightings;
   }

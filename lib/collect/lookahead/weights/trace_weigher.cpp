@@ -32,21 +32,24 @@ double duration_of(const TraceWork& work, const WeightModel& model) {
   const double issuing = (model.instruction * work.steps) + (model.taken_branch * work.taken_branches) +
                          (model.distinct_run * work.distinct_runs) + (model.line * work.lines);
   const double waiting = model.chained_cycle * work.chained_cycles;
-  const double stalls = (model.initial_stall * std::min(work.steps / kStepsForWholeStall, 1.0)) + (model.slow_operation * work.slow_operations) + (model.misprediction * work.mispredictions);
+  const double stalls = (model.initial_stall * std::min(work.steps / kStepsForWholeStall, 1.0)) +
+                        (model.slow_operation * work.slow_operations) + (model.misprediction * work.mispredictions);
   // An out-of-order core overlaps its other work with a dependency chain, though not perfectly.
   return std::cbrt(std::pow(issuing, 3) + std::pow(waiting, 3)) + stalls;
 }
 
 void TraceWeigher::add_to_sums(const TraceFacts& facts, double duration) {
   if (++sums_.ticks > kTicksRemembered) {
-    for (double* sum :
-         {&sums_.ticks, &sums_.ordinary_time, &sums_.return_time, &sums_.steps, &sums_.duration, &sums_.limit_used,
-          &sums_.near_calls, &sums_.io_sightings, &sums_.active_time, &sums_.switches, &sums_.io_calls})
+    for (double* sum : {&sums_.ticks, &sums_.ordinary_time, &sums_.return_time, &sums_.steps, &sums_.runs,
+                        &sums_.distinct_runs, &sums_.duration, &sums_.limit_used, &sums_.near_calls,
+                        &sums_.io_sightings, &sums_.active_time, &sums_.switches, &sums_.io_calls})
       *sum /= 2;
     windows_.fade(0.5);
   }
   (facts.returned_from ? sums_.return_time : sums_.ordinary_time) += facts.period;
   sums_.steps += facts.work.steps;
+  sums_.runs += facts.work.taken_branches;
+  sums_.distinct_runs += facts.work.distinct_runs;
   sums_.duration += duration;
   sums_.limit_used += facts.limit_used;
   if (facts.returned_from || facts.stopped_at) ++sums_.near_calls;
@@ -69,10 +72,13 @@ void TraceWeigher::update_slowdown(const TraceFacts& facts, WindowLimits limits)
   // Makes up for the threads' first ticks.
   const double whole = sums_.active_time > 0 ? (sums_.ordinary_time + sums_.return_time) / sums_.active_time : 0;
   const double switching = model_.switch_time * facts.speed.system_call * whole * sums_.switches / ordinary_time;
-  const double after_switches = 1 + (model_.switch_slowdown * switching / (1 + switching));
+  // Only the first round of a loop is cold.
+  const double cold_share = sums_.distinct_runs / (sums_.runs + 1);
+  const double after_switches = 1 + (model_.switch_slowdown * cold_share * switching / (1 + switching));
   const auto [estimated_calls, excess] = windows_.balance(slowdown_, facts.period, limits);
   const double most = 1 + (kMaxColdStart * returns);
-  const double modelled = std::min(std::max((1 + (model_.cold_start * returns)) * after_switches, slowdown_ * excess), most);
+  const double modelled =
+      std::min(std::max((1 + (model_.cold_start * returns)) * after_switches, slowdown_ * excess), most);
 
   const double counted_calls = whole * sums_.io_calls;
   if (estimated_calls == 0 || counted_calls == 0) {

@@ -50,6 +50,8 @@ class TraceWeigher {
     double ordinary_time = 0;  // the periods of the ticks that did not follow a system call
     double return_time = 0;    // and of those that did
     double steps = 0;
+    double runs = 0;
+    double distinct_runs = 0;
     double duration = 0;
     double limit_used = 0;
     double near_calls = 0;    // traces that began or ended at a system call

@@ -23,8 +23,8 @@ struct WeightModel {
   /// The time that a thread then loses to cold caches and predictors, as a share of that window.
   double cold_start = 0.23;
   /// How much slower code runs just after a context switch, and for how long, in units of `MachineSpeed::system_call`.
-  double switch_slowdown = 2.7;
-  double switch_time = 9.5;
+  double switch_slowdown = 4.1;
+  double switch_time = 9;
   /// The variance of the logarithm of the slowdown, between code near system calls and other code.
   double unevenness = 0.15;
 };
