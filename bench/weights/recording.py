@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import numpy.typing
-import scipy.sparse
+import scipy.sparse  # type: ignore[import]
 from shared.exact_counts import ExactCounts
 from shared.timing import ROOT
 from shared.workloads import Workload

@@ -124,7 +124,8 @@ void CallBalance::fit(Member& member, double period) const {
     CalleeReport& report = callees.emplace_back(callee.report);
     report.block = transfer.block;
     const double of_block = member.blend.tallies().blocks[index_of(transfer.block)].executions;
-    report.share = !transfer.edge ? transfer.share : of_block > 0 ? std::min(transfer.traced / of_block, 1.0) : 0;
+    report.share = transfer.share;
+    if (transfer.edge) report.share = of_block > 0 ? std::min(transfer.traced / of_block, 1.0) : 0;
   }
   member.blend.fit(callees);
 

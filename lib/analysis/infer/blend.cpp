@@ -35,6 +35,7 @@ void keep_traced_total(const Cfg& cfg, const TraceTallies& tallies, const FlowNe
                        Observations& observations) {
   constexpr double kMaxFactor = 4;
   std::vector<double> traced;
+  traced.reserve(tallies.blocks.size());
   for (const Traversals& block : tallies.blocks) traced.push_back(block.executions / traced_share);
   const double factor = instructions_run(cfg, traced) / instructions_run(cfg, fit_flow(network, observations).counts);
   if (!std::isnormal(factor)) return;
@@ -217,9 +218,8 @@ FunctionProfile Blend::profile(double infrequent_share) const {
 
   FittedFlow flow = flow_;
   for (double& count : flow.counts) count *= scale_;
-  std::vector<double> rounds;
-  for (std::size_t block = 0; block < block_times_.size(); ++block)
-    rounds.push_back(round_nanoseconds(block_id(block)));
+  std::vector<double> rounds(block_times_.size());
+  for (std::size_t block = 0; block < block_times_.size(); ++block) rounds[block] = round_nanoseconds(block_id(block));
   apply_flow(*network_, flow, {tallies_, observations_, traced_share_, evidence_->mean_period(), block_times_, rounds},
              profile);
   mark_infrequent(profile.blocks, infrequent_share);

@@ -36,7 +36,7 @@ class Describer {
  private:
   [[nodiscard]] std::string note_on(const CodePatch& patch) const {
     const bool sometimes = patch.kind != InstructionKind::Nop && patch.taken_share < 1;
-    const std::string note = fmt::format("  # patched: {}ran as a {}", sometimes ? "at times " : "", patch.ran_as());
+    std::string note = fmt::format("  # patched: {}ran as a {}", sometimes ? "at times " : "", patch.ran_as());
     if (!patch.target) return note;
     return labelled(fmt::format("{} to {:#x}", note, raw(*patch.target)), jump_label(*patch.target));
   }
