@@ -43,10 +43,8 @@ std::string summary(const Imported& imported, const std::string& database) {
 }
 
 Result<int> run_import(const ImportOptions& settings, ReservedSideDatabase& side) {
-  if (settings.recording == "-") {
-    if (::isatty(STDIN_FILENO) != 0) return wrong_usage("standard input is a terminal; name a file, or pipe one in");
-    ignore_first_interrupt();
-  }
+  if (settings.recording == "-" && ::isatty(STDIN_FILENO) != 0)
+    return wrong_usage("standard input is a terminal; name a file, or pipe one in");
   ASSIGN_OR_RETURN(const Imported imported, import_recording(settings, side, terminal_progress()));
   // Scripts read the count at the start of the line, so the program's name is not put before it.
   show_status_line("");
@@ -74,6 +72,7 @@ void add_import_command(Command& program) {
       "  cfgprof import --binary build/server --label version=1.4 perf.data\n"
       "  perf record -b -o - -- gzip -k big.txt | cfgprof import -");
   command.on_run([settings] {
+    if (settings->recording == "-") ignore_first_interrupt();
     ReservedSideDatabase side(settings->database);
     return run_confined({.written_database = settings->database, .reads_debug_files = false},
                         [&] { return run_import(*settings, side); });
