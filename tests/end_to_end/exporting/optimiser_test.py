@@ -8,7 +8,7 @@ import subprocess
 
 from support import walk_recording
 from support.exports import BOLT_LAYOUT, GCC, LINES, OFTEN, PROBES, SKEWED, USUAL, ExportTest, found
-from support.programs import HERE, product
+from support.programs import SLOWNESS, HERE, product
 
 RELOCATIONS = "-Wl,--emit-relocs"
 CLANGS = {"lined": LINES, "probed": PROBES}
@@ -51,6 +51,10 @@ class TimerTest(EverySourceTest):
 
 
 class TracedTest(ExportTest):
+    # Unseen code is cleared only if most of the time was traced. A sanitized collector loses many traces until its
+    # governor has slowed the ticks.
+    MOSTLY_TRACED = 200 * SLOWNESS**2
+
     def test_clang_gets_inline_chains_head_counts_and_call_targets(self) -> None:
         for name, compiler in CLANGS.items():
             with self.subTest(name):
@@ -67,7 +71,7 @@ class TracedTest(ExportTest):
                 self.assertRegex(self.ir, r"icmp eq ptr %\w+, @usual_handler")
 
     def test_gcc_calls_the_usual_target_directly(self) -> None:
-        self.record_skewed(*GCC)
+        self.record_skewed(*GCC, millions=self.MOSTLY_TRACED)
         self.share_of_often_for_gcc(self.export("gcov"))
         self.assertRegex(self.ir, r"== usual_handler")
         # A count of 0 can crash it.
@@ -84,7 +88,7 @@ class TracedTest(ExportTest):
                 self.assertRegex(self.ir, r"icmp eq ptr %\w+, @usual_handler")
 
     def test_bolt_puts_the_likely_block_first_and_the_unused_one_aside(self) -> None:
-        self.record_skewed("clang-19", "-O2", RELOCATIONS)
+        self.record_skewed("clang-19", "-O2", RELOCATIONS, millions=self.MOSTLY_TRACED)
         self.bolt(self.export("bolt"), *BOLT_LAYOUT)
         self.assertIn("never", self.calls_in("app", "step"))
         self.assertEqual(self.calls_in("bolted", "step"), ["often", "seldom"])

@@ -18,8 +18,9 @@ ROOT = Path(__file__).resolve().parents[3]
 HERE = ROOT / "tests/end_to_end"
 BUILD = Path(os.environ.get("CFGPROF_BUILD", ROOT / "build"))
 NOBODY = 65534
+SLOWNESS = int(os.environ.get("CFGPROF_SLOWNESS", 1))
 # Only a hang takes this long, even on a loaded machine.
-TIMEOUT_SECONDS = 120 * int(os.environ.get("CFGPROF_SLOWNESS", 1))
+TIMEOUT_SECONDS = 120 * SLOWNESS
 
 # No test may reach the servers that whoever runs it has configured.
 os.environ.pop("DEBUGINFOD_URLS", None)
