@@ -45,12 +45,10 @@ void mark_unmeasured_call_ends(FunctionProfile& profile) {
 /// The most independent outcomes that a jump's traces can be worth. A few traces from an unusual phase of the program
 /// can hold most of its outcomes, and the measurements around it come from those same traces. So each trace counts at
 /// most once for each edge, and an edge that few traces saw is uncertain, however much they weigh.
-double max_size_by_traces(const Traversals& edge, std::span<const Traversals> all, double probability) {
-  double traces = 0;
-  for (const Traversals& each : all) traces += each.traces;
-  const double others = traces - edge.traces;
-  if (edge.traces == 0 || others <= 0) return traces;
-  return std::min(traces, 1 / (probability * (1 - probability) * ((1 / edge.traces) + (1 / others))));
+double max_size_by_traces(const Traversals& edge, const Traversals& all, double probability) {
+  const double others = all.traces - edge.traces;
+  if (edge.traces == 0 || others <= 0) return all.traces;
+  return std::min(all.traces, 1 / (probability * (1 - probability) * ((1 / edge.traces) + (1 / others))));
 }
 
 class FlowApplier {
@@ -95,28 +93,35 @@ class FlowApplier {
     block.count_interval = interval_of(index, flow_.counts[index], id, least);
   }
 
-  [[nodiscard]] double effective_size_of(const Block& block, std::size_t edge, double probability) const {
+  /// The count and the traces of all of a block's edges together.
+  [[nodiscard]] Traversals sum_of_edges(const Block& block) const {
+    Traversals all;
+    for (const Traversals& each : std::span(basis_.tallies.edges).subspan(block.first_edge, block.edge_count)) {
+      all.count += each.count;
+      all.traces += each.traces;
+    }
+    return all;
+  }
+
+  [[nodiscard]] double effective_size_of(const Block& block, const Traversals& all, std::size_t edge,
+                                         double probability) const {
     // Variances add, so the source's bias combines with the sampling noise as 1/n + 1/max.
     double size = flow_.effective_sizes[network_.arc_of_edge[edge]];
     size /= 1 + (size / basis_.observations.max_effective_size);
     if (basis_.traced_share == 0 || exits_function(block)) return size;
-    const auto all = std::span(basis_.tallies.edges).subspan(block.first_edge, block.edge_count);
     const double most = max_size_by_traces(basis_.tallies.edges[edge], all, probability) / basis_.traced_share;
     return most > 0 ? std::min(size, most) : size;
   }
 
   /// A trace's weight depends on how fast all its code runs, and so a little on the way that a jump goes. Unweighted
   /// outcomes have other faults, but not that one. Where the two disagree, either may be right.
-  void include_unweighted_odds(const Block& block, std::size_t edge, Interval& odds) const {
+  void include_unweighted_odds(const Block& block, const Traversals& all, std::size_t edge, Interval& odds) const {
     if (basis_.traced_share == 0 || block.end != BlockEnd::ConditionalJump) return;
-    double outcomes = 0;
-    for (const Traversals& each : std::span(basis_.tallies.edges).subspan(block.first_edge, block.edge_count))
-      outcomes += each.count;
     const double own = basis_.tallies.edges[edge].count;
-    if (own == 0 || own == outcomes) return;
-    const double unweighted = own / outcomes;
+    if (own == 0 || own == all.count) return;
+    const double unweighted = own / all.count;
     if (unweighted >= odds.low && unweighted <= odds.high) return;
-    const Interval other = interval_of_probability(unweighted, effective_size_of(block, edge, unweighted));
+    const Interval other = interval_of_probability(unweighted, effective_size_of(block, all, edge, unweighted));
     odds = {std::min(odds.low, other.low), std::max(odds.high, other.high)};
   }
 
@@ -129,15 +134,17 @@ class FlowApplier {
     double total = 0;
     for (const std::uint32_t arc : arcs) total += flow_.probabilities[arc];
     const bool returns = exits_function(block);
+    const Traversals all = sum_of_edges(block);
     for (std::size_t i = 0; i < arcs.size(); ++i) {
       EdgeProfile& edge = edges[i];
       edge.count = Frequency::from_double(flow_.counts[index_of(id)] * flow_.probabilities[arcs[i]]);
       edge.probability = flow_.probabilities[arcs[i]] / (returns ? 1 : total);
-      Interval odds = arcs.size() == 1 && !returns
-                          ? Interval{1, 1}
-                          : interval_of_probability(edge.probability,
-                                                    effective_size_of(block, block.first_edge + i, edge.probability));
-      if (!returns) include_unweighted_odds(block, block.first_edge + i, odds);
+      Interval odds =
+          arcs.size() == 1 && !returns
+              ? Interval{1, 1}
+              : interval_of_probability(edge.probability,
+                                        effective_size_of(block, all, block.first_edge + i, edge.probability));
+      if (!returns) include_unweighted_odds(block, all, block.first_edge + i, odds);
       edge.interval = odds;
       Frequency most = Frequency::from_double(bounds.high.to_double() * odds.high);
       if (const std::optional<BlockId> to = profile_.cfg.edges[block.first_edge + i].to)
