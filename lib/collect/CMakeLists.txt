@@ -1,9 +1,8 @@
 find_library(PFM pfm REQUIRED)
-find_path(XXHASH xxhash.h REQUIRED)
 pkg_check_modules(LIBBPF REQUIRED IMPORTED_TARGET libbpf)
 cfgprof_layer(collect USES isa LIBRARIES ${PFM} PkgConfig::LIBBPF EXCLUDE "/translator/")
-target_compile_definitions(cfgprof_collect PRIVATE XXH_INLINE_ALL)
 set_source_files_properties(perf/event_names.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)  # libpfm4 clashes with Linux
 
 include(lookahead/Program.cmake)
 cfgprof_embed(cfgprof_collect lookahead_object ${object})
+target_compile_definitions(cfgprof_collect PRIVATE XXH_INLINE_ALL)

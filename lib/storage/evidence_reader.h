@@ -139,6 +139,12 @@ class EvidenceReader {
   virtual Result<Evidence> evidence(const Selection& selection, const std::string& identity, EvidenceDetail detail) = 0;
   /// Likewise, but only the rows that start in that part. Its cost need not grow with the rest of the module.
   virtual Result<Evidence> evidence_in(const Selection& selection, const CodePart& part, EvidenceDetail detail) = 0;
+  /// The stacks of all modules, summed into one group for each source. `modules` has those that their frames are in.
+  virtual Result<Evidence> stacks(const Selection& selection) = 0;
+
+  /// The functions of the kernel or of a JIT's module, by their start.
+  virtual Result<std::vector<NamedFunction>> named_functions(const std::string& identity) = 0;
+
   /// An ELF file in memory. What analysis does not need reads as zeros.
   virtual Result<FileDescriptor> code(const std::string& identity) = 0;
   /// A function's analysis, encoded as by model/code/analysis_codec.h; absent if that analyser stored none.

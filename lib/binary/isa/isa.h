@@ -11,6 +11,7 @@
 #include "base/bytes/bytes.h"
 #include "binary/isa/decoded_instruction.h"
 #include "binary/isa/jump_resolver.h"
+#include "binary/isa/thread_state.h"
 #include "model/code/architecture.h"
 
 namespace cfgprof {
@@ -49,6 +50,7 @@ struct IsaTraits {
   std::uint8_t function_alignment = 0;  // that compilers use, in bytes
   /// The number of the register with the condition flags, as in a perf event's `sample_regs_user`.
   std::uint8_t perf_flags_register = 0;
+  FrameRegisters frame_registers;
 
   struct Llvm {
     std::string_view triple;

@@ -11,9 +11,10 @@ namespace cfgprof {
 enum class ModuleKind : std::uint8_t {
   File,
   Vdso,
-  Anonymous,  // code that no file holds, such as a JIT's
+  Anonymous,  // code that no file holds, and that has no name
   Kernel,
   Unsampled,  // user-mode time that was counted, but could not be sampled
+  Jit,        // code that a runtime compiled and named
 };
 
 /// One build of an executable or library, or a stand-in for code that has no file.
@@ -39,8 +40,9 @@ std::string identity_from_content(std::string_view hash_hex);
 /// For code that is known by its name alone.
 std::string identity_from_path(std::string_view path);
 
-// Stand-ins for time that has no code of its own. Their rows are all at offset 0. Time that was counted and not sampled
-// has a weight, and a count of 0.
+// Time that was counted and not sampled is a row at offset 0 of one of these, with a weight and a count of 0.
+
+/// Every kernel, with its modules and BPF programs. Its functions are `NamedFunction`s.
 Module kernel_module();
 Module unsampled_module();
 

@@ -20,6 +20,7 @@ CollectionTotals& CollectionTotals::operator+=(const CollectionTotals& other) {
   add_counts(dropped, other.dropped);
   add_counts(dropped_branches, other.dropped_branches);
   add_counts(trace_ends, other.trace_ends);
+  add_counts(stack_ends, other.stack_ends);
   profiled_cpu += other.profiled_cpu;
   added_cpu += other.added_cpu;
   return *this;

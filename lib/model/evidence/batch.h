@@ -19,6 +19,7 @@ struct CollectionTotals {
   NamedCounts dropped;           // whole samples, by reason
   NamedCounts dropped_branches;  // parts of samples that were kept, by reason
   NamedCounts trace_ends;        // why look-ahead traces ended
+  NamedCounts stack_ends;        // samples whose stacks are whole, and why the others were cut
   Nanoseconds profiled_cpu{};    // the targets' own CPU time
   Nanoseconds added_cpu{};       // what collection added to it, in the targets and in the collector
 

@@ -7,29 +7,19 @@
 #include <string>
 #include <vector>
 
-#include "model/code/address.h"
 #include "model/code/module.h"
+#include "model/code/named_function.h"
+#include "model/evidence/location.h"
 #include "model/evidence/source.h"
+#include "model/evidence/stack_tree.h"
 #include "model/profile/frequency.h"
 
 namespace cfgprof {
 
-/// A position in `Evidence::modules`.
-enum class ModuleIndex : std::uint32_t {};
-constexpr std::size_t index_of(ModuleIndex module) { return static_cast<std::size_t>(module); }
-constexpr ModuleIndex module_index(std::size_t index) { return ModuleIndex{static_cast<std::uint32_t>(index)}; }
-
-struct CodeLocation {
-  ModuleIndex module{};
-  FileOffset offset{};
-
-  friend auto operator<=>(const CodeLocation&, const CodeLocation&) = default;
-};
-
 /// The numbers that every row carries. All of them add up across windows and hosts.
 struct Tally {
   std::uint64_t count = 0;   // times seen
-  std::uint64_t traces = 0;  // distinct samples in which it was seen
+  std::uint64_t traces = 0;  // distinct samples in which it was seen; for a look-ahead tick, those that had a trace
   /// In the source's unit. A tick adds its period. A branch or range adds period / trace length. For a hardware trace,
   /// the length is its number of taken branches. For a look-ahead trace, it is the nanoseconds that the trace is
   /// expected to take, which makes the weight a number of executions.
@@ -92,8 +82,11 @@ struct EvidenceGroup {
   std::vector<BranchRow> branches;
   std::vector<RangeRow> ranges;
   std::vector<TickRow> ticks;
+  StackTree stacks;  // its weights add up to those of the `Sample` ticks, unless it is empty
 
-  [[nodiscard]] std::size_t row_count() const { return branches.size() + ranges.size() + ticks.size(); }
+  [[nodiscard]] std::size_t row_count() const {
+    return branches.size() + ranges.size() + ticks.size() + stacks.frames.size();
+  }
   friend bool operator==(const EvidenceGroup&, const EvidenceGroup&) = default;
 };
 
@@ -101,6 +94,8 @@ struct EvidenceGroup {
 struct Evidence {
   std::vector<Module> modules;
   std::vector<EvidenceGroup> groups;
+  /// In a batch: every function of the kernel or of a JIT that its rows refer to.
+  std::map<ModuleIndex, std::vector<NamedFunction>> functions;
 
   friend bool operator==(const Evidence&, const Evidence&) = default;
 };

@@ -81,14 +81,17 @@ void RowAccumulator::count_ranges(std::span<const SeenRange> ranges, double weig
   ranges_.count(ranges, weight, [](const SeenRange& seen) { return range_key(seen.module, seen.start, seen.end); });
 }
 
-std::size_t RowAccumulator::row_count() const { return branches_.size() + ranges_.size() + ticks_.size(); }
+std::size_t RowAccumulator::row_count() const {
+  return branches_.size() + ranges_.size() + ticks_.size() + stacks_.frame_count();
+}
 
 EvidenceGroup RowAccumulator::take(Source source, Labels labels) {
   return {.source = std::move(source),
           .labels = std::move(labels),
           .branches = take_rows(branches_, branch_row),
           .ranges = take_rows(ranges_, range_row),
-          .ticks = take_rows(ticks_, tick_row)};
+          .ticks = take_rows(ticks_, tick_row),
+          .stacks = stacks_.take()};
 }
 
 }  // namespace cfgprof

@@ -4,6 +4,7 @@
 
 #include "model/evidence/evidence.h"
 #include "model/evidence/row_table.h"
+#include "model/evidence/stack_accumulator.h"
 
 namespace cfgprof {
 
@@ -38,6 +39,8 @@ class RowAccumulator {
   void count_branches(std::span<const SeenBranch> branches, double weight);
   void count_ranges(std::span<const SeenRange> ranges, double weight);
 
+  [[nodiscard]] StackAccumulator& stacks() { return stacks_; }
+
   [[nodiscard]] std::size_t row_count() const;
   /// Moves the sums out, ordered by key.
   EvidenceGroup take(Source source, Labels labels);
@@ -46,6 +49,7 @@ class RowAccumulator {
   RowTable branches_;
   RowTable ranges_;
   RowTable ticks_;
+  StackAccumulator stacks_;
 };
 
 }  // namespace cfgprof

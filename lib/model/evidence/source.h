@@ -34,6 +34,7 @@ struct Source {
   /// The version of the model that gave its traces their weights. Rows of different versions are never summed at rest,
   /// so a reader can give each the meaning that it had.
   std::uint8_t weighting = 1;
+  bool has_stacks = false;  // whether its samples were taken with call stacks
 
   friend auto operator<=>(const Source&, const Source&) = default;
 };

@@ -22,6 +22,7 @@ struct HotFunction {
   std::uint64_t samples = 0;
   double share = 0;
   std::vector<Finding> findings{};  // only for the hottest few
+  std::optional<double> inclusive_share{};  // with its callees'; absent without stacks
 };
 
 /// The hottest functions, as `top` shows them.

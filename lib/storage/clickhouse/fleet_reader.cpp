@@ -110,6 +110,9 @@ class FleetReader final : public EvidenceReader {
     return sum_evidence(snapshot_, selection, *build, detail, &part);
   }
 
+  Result<Evidence> stacks(const Selection& /*selection*/) override { return Evidence{}; }
+  Result<std::vector<NamedFunction>> named_functions(const std::string& /*identity*/) override { return {}; }
+
   Result<FileDescriptor> code(const std::string& identity) override {
     ASSIGN_OR_RETURN(const FleetBuild* build, snapshot_.build_named(identity));
     return download_code(snapshot_.client(), file_of(*build));

@@ -14,7 +14,7 @@ namespace cfgprof {
 constexpr std::string_view kSourceColumns = "source, event, unit, mispredictions, covers_kernel, weighting";
 
 /// In the order of ModuleKind.
-constexpr std::array<std::string_view, 5> kModuleKindNames{"file", "vdso", "anonymous", "kernel", "unsampled"};
+constexpr std::array<std::string_view, 6> kModuleKindNames{"file", "vdso", "anonymous", "kernel", "unsampled", "jit"};
 
 constexpr std::string_view name_of(ModuleKind kind) { return kModuleKindNames.at(static_cast<std::size_t>(kind)); }
 

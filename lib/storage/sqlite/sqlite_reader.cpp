@@ -117,6 +117,9 @@ class SqliteReader final : public EvidenceReader {
     return sum_evidence(selection, part.identity, detail, &part);
   }
 
+  Result<Evidence> stacks(const Selection& /*selection*/) override { return Evidence{}; }
+  Result<std::vector<NamedFunction>> named_functions(const std::string& /*identity*/) override { return {}; }
+
   Result<FileDescriptor> code(const std::string& identity) override {
     const std::scoped_lock lock(mutex_);
     ASSIGN_OR_RETURN(const auto size,

@@ -17,11 +17,15 @@ constexpr std::uint16_t kOverflowFlag = 0x800;
 }  // namespace
 
 const IsaTraits& X86Isa::traits() const {
+  // rax, rdx, rcx, rbx, rsi, rdi, rbp, rsp, r8 to r15, and rip.
+  static constexpr std::array<std::uint8_t, 17> kPerfNumbers{0, 3, 2, 1, 4, 5, 6, 7, 16, 17, 18, 19, 20, 21, 22, 23, 8};
+  constexpr std::uint64_t kPreserved = 0xf048;  // rbx, rbp, and r12 to r15
   static constexpr IsaTraits kTraits{
       .min_instruction_bytes = 1,
       .system_call_bytes = 2,
       .function_alignment = 16,
       .perf_flags_register = 9,  // PERF_REG_X86_FLAGS, which only the headers of an x86 host define
+      .frame_registers = {.perf_numbers = kPerfNumbers, .program_counter = 16, .stack_pointer = 7, .frame_pointer = 6, .preserved = kPreserved},
       .llvm = {.triple = "x86_64-unknown-linux-gnu",
                .generic_cpu = "x86-64-v4",
                .syntax_directive = ".intel_syntax noprefix"}};
