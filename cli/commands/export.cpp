@@ -14,6 +14,7 @@
 #include "output/formats/file_formats.h"
 #include "query/function/build_profile.h"
 #include "query/pgo/exports.h"
+#include "query/stacks/call_tree.h"
 #include "query/summary/raw_branches.h"
 
 namespace cfgprof {
@@ -48,6 +49,11 @@ Result<ExportedFile> bolt_file(const Catalogue& catalogue) {
 Result<ExportedFile> pprof_file(const Catalogue& catalogue) {
   ASSIGN_OR_RETURN(const auto exported, export_times(catalogue, terminal_progress()));
   return ExportedFile{pprof_profile(exported.profile), exported.coverage};
+}
+
+Result<ExportedFile> folded_file(const Catalogue& catalogue) {
+  ASSIGN_OR_RETURN(const auto exported, export_times(catalogue, terminal_progress()));
+  return ExportedFile{folded_stacks(call_tree_of(exported.profile)), exported.coverage};
 }
 
 Result<ExportedFile> callgrind_file(const Catalogue& catalogue) {
@@ -90,7 +96,7 @@ Result<int> export_evidence(const Catalogue& catalogue, const ExportSettings& /*
 
 Result<int> run_export(const ExportSettings& settings) {
   if (settings.min_measured && (settings.exporter == export_json || settings.exporter == export_evidence)) {
-    return wrong_usage("--min-measured applies to the formats llvm, gcov, bolt, pprof and callgrind");
+    return wrong_usage("--min-measured applies to the formats llvm, gcov, bolt, pprof, folded and callgrind");
   }
   Query query = settings.query;
   query.all_events = settings.exporter == export_evidence;  // raw branch counts can be added across events
@@ -110,6 +116,7 @@ void add_export_command(Command& program) {
       {"llvm", export_profile<compiler_file<Compiler::Clang, llvm_profile>>},
       {"gcov", export_profile<compiler_file<Compiler::Gcc, gcov_profile>, Encoding::Binary>},
       {"pprof", export_profile<pprof_file, Encoding::Binary>},
+      {"folded", export_profile<folded_file>},
       {"callgrind", export_profile<callgrind_file>}};
   command.option({.names = "--format", .value_name = formats.words(), .help = "The output format", .required = true},
                  settings->exporter, formats);

@@ -13,7 +13,7 @@
 #include "daemon/network/metrics.h"
 #include "output/formats/file_formats.h"
 #include "query/summary/ranking.h"
-#include "query/summary/time_profile.h"
+#include "query/stacks/time_profile.h"
 
 namespace cfgprof {
 namespace {

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "model/evidence/raw_branch.h"
+#include "model/profile/call_tree.h"
 #include "model/profile/sample_profile.h"
 #include "model/profile/time_profile.h"
 
@@ -17,7 +18,11 @@ std::string llvm_profile(const SampleProfile& profile);
 /// GCC's AutoFDO profile, version 2.
 std::string gcov_profile(const SampleProfile& profile);
 
-/// A gzipped `perftools.profiles.Profile`, with a sample for each address. Its stack is the inline chain.
+/// A gzipped `perftools.profiles.Profile`, with a sample for each stack of each thread.
 std::string pprof_profile(const TimeProfile& profile);
+
+/// A line for each stack: its functions from the outermost in, joined by `;`, then a space and whole microseconds, or
+/// else occurrences of the measure's event.
+std::string folded_stacks(const CallTree& tree);
 
 }  // namespace cfgprof

@@ -31,11 +31,12 @@ constexpr std::array kTextBeginnings{
     "(<link ¶)?<title>([^\n]*cfgprof|Call graph|Calls to and from [^\n]*)</title>",
     "digraph (cfg|calls) \\{\n  graph \\[fontname=monospace, fontsize=11, [^\n]*pad=0.2, tooltip=\" \"",
     "<\\?xml (¶){1,8}<!-- Title: (cfg|calls) Pages: 1 -->\n<svg xml:space=\"preserve\" ",
-    // The exports evidence, callgrind, llvm and bolt
+    // The exports evidence, callgrind, llvm, bolt and folded
     "# module\tfrom\tto\tcount\n",
     "# callgrind format\nversion: 1\ncreator: cfgprof\n",
     "[^ #0-9\n][^:\n]*:[0-9]+:[0-9]+\n ([0-9]+(\\.[0-9]+)?|!CFGChecksum): ",
     "((0 \\[unknown\\]|1 ([^ \n\\]|\\\\.)+) [0-9a-f]+ ){2}[0-9]+ [0-9]+\n",
+    "(\\[(kernel|unsampled|truncated)]|[^\n;]+(;[^ \n;][^\n;]*)+) [0-9]+\n",
 };
 
 /// The magic number, the version that tells it from GCC's own .gcda files, a 0, and the tag of the names.

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 #include <limits>
+#include <map>
 #include <protozero/pbf_builder.hpp>
 #include <tuple>
 
@@ -29,7 +30,8 @@ enum class ProfileField : protozero::pbf_tag_type {
   Comment = 13,
 };
 enum class ValueTypeField : protozero::pbf_tag_type { Type = 1, Unit };
-enum class SampleField : protozero::pbf_tag_type { Location = 1, Value };
+enum class SampleField : protozero::pbf_tag_type { Location = 1, Value, Label };
+enum class LabelField : protozero::pbf_tag_type { Key = 1, Text };
 enum class MappingField : protozero::pbf_tag_type {
   Id = 1,
   Start,
@@ -72,7 +74,15 @@ class PprofWriter {
     if (const std::string caption = caption_of(profile.measure); !caption.empty()) {
       profile_.add_int64(ProfileField::Comment, string_index(caption));
     }
-    for (const SampledModule& module : profile.modules) add_module(module);
+    // pprof takes the first mapping for the main program, so [kernel] must not come first.
+    first_locations_.resize(profile.modules.size());
+    for (const bool is_file : {true, false}) {
+      for (std::size_t i = 0; i < profile.modules.size(); ++i) {
+        const SampledModule& module = profile.modules[i];
+        if ((module.module.kind == ModuleKind::File) == is_file) first_locations_[i] = add_module(module);
+      }
+    }
+    add_samples(profile);
     // Periods vary, so each sample has its own cost. This mean is for readers that require a period.
     profile_.add_int64(ProfileField::Period, as_value(Frequency::from_double(cost_ / std::max(samples_, 1.0)).value()));
     return gzipped(bytes_ + strings_);
@@ -91,14 +101,16 @@ class PprofWriter {
     message.add_int64(ValueTypeField::Unit, string_index(unit));
   }
 
-  void add_module(const SampledModule& module) {
+  /// Returns the id of each function's first location.
+  std::vector<std::uint64_t> add_module(const SampledModule& module) {
     add_mapping(module);
+    std::vector<std::uint64_t> first_locations;
+    first_locations.reserve(module.functions.size());
     for (const SampledFunction& function : module.functions) {
-      for (std::size_t i = 0; i < function.addresses.size(); ++i) {
-        add_location(function, i);
-        add_sample(function.addresses[i]);
-      }
+      first_locations.push_back(locations_ + 1);
+      for (std::size_t i = 0; i < function.addresses.size(); ++i) add_location(function, i);
     }
+    return first_locations;
   }
 
   void add_mapping(const SampledModule& module) {
@@ -160,13 +172,46 @@ class PprofWriter {
     }
   }
 
-  void add_sample(const SampledAddress& sampled) {
-    samples_ += static_cast<double>(sampled.samples);
-    if (sampled.samples > 0) cost_ += sampled.cost;
-    const std::array values{as_value(sampled.samples), as_value(Frequency::from_double(sampled.cost).value())};
+  std::uint64_t marker_location(FrameKind kind) {
+    const auto [entry, is_new] = marker_locations_.try_emplace(kind, locations_ + 1);
+    if (!is_new) return entry->second;
+    const std::uint32_t function = function_id(std::string(marker_name(kind)), "", "", 0);
+    Message<LocationField> message(profile_, ProfileField::Location);
+    message.add_uint64(LocationField::Id, ++locations_);
+    Message<LineField>(message, LocationField::Line).add_uint64(LineField::Function, function);
+    return locations_;
+  }
+
+  void add_samples(const TimeProfile& profile) {
+    const std::vector<StackFrame>& frames = profile.stacks.frames;
+    std::vector<std::uint64_t> stack;
+    for (std::size_t innermost = 0; innermost < frames.size(); ++innermost) {
+      if (frames[innermost].count == 0 && frames[innermost].weight == 0) continue;
+      stack.clear();
+      std::size_t at = innermost;
+      for (; frames[at].kind != FrameKind::Thread; at = frames[at].parent) {
+        if (const SampledPlace place = profile.places[at]; frames[at].kind == FrameKind::Code) {
+          stack.push_back(first_locations_[place.module][place.function] + place.address);
+        } else if (profile.has_stacks) {
+          stack.push_back(marker_location(frames[at].kind));
+        }
+      }
+      if (stack.empty()) stack.push_back(marker_location(FrameKind::Truncated));
+      add_sample(frames[innermost], stack, profile.stacks.threads[raw(frames[at].at.offset)]);
+    }
+  }
+
+  void add_sample(const StackFrame& frame, const std::vector<std::uint64_t>& stack, const std::string& thread) {
+    samples_ += static_cast<double>(frame.count);
+    if (frame.count > 0) cost_ += frame.weight;
+    const std::array values{as_value(frame.count), as_value(Frequency::from_double(frame.weight).value())};
     Message<SampleField> message(profile_, ProfileField::Sample);
-    message.add_uint64(SampleField::Location, locations_);
+    message.add_packed_uint64(SampleField::Location, stack.begin(), stack.end());
     message.add_packed_int64(SampleField::Value, values.begin(), values.end());
+    if (thread.empty()) return;
+    Message<LabelField> label(message, SampleField::Label);
+    label.add_int64(LabelField::Key, string_index("thread"));
+    label.add_int64(LabelField::Text, string_index(thread));
   }
 
   std::string bytes_;
@@ -174,6 +219,8 @@ class PprofWriter {
   Message<ProfileField> profile_{bytes_};
   Numbering<std::string> string_numbers_{0};
   Numbering<std::tuple<std::uint64_t, std::string, std::string, std::string, std::uint32_t>> functions_{1};
+  std::vector<std::vector<std::uint64_t>> first_locations_;  // by module and function
+  std::map<FrameKind, std::uint64_t> marker_locations_;
   std::uint64_t mappings_ = 0;
   std::uint64_t locations_ = 0;
   double samples_ = 0;

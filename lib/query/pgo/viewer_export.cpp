@@ -6,13 +6,13 @@
 #include "query/catalogue/build_code.h"
 #include "query/catalogue/function_time.h"
 #include "query/pgo/exports.h"
-#include "query/summary/time_profile.h"
+#include "query/stacks/time_profile.h"
 
 namespace cfgprof {
 
 Result<Exported<TimeProfile>> export_times(const Catalogue& catalogue, const Progress& progress) {
-  RETURN_IF_ERROR(catalogue.require_samples());
   ASSIGN_OR_RETURN(TimeProfile times, load_time_profile(catalogue, progress));
+  if (times.stacks.frames.empty()) RETURN_IF_ERROR(catalogue.require_samples());
   Coverage coverage{.has_branches = false};
   for (const SampledModule& module : times.modules) {
     if (is_time_only(module.module)) continue;

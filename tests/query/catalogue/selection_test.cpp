@@ -12,7 +12,7 @@
 #include "query/catalogue/replaced_runs.h"
 #include "query/summary/overview.h"
 #include "query/summary/ranking.h"
-#include "query/summary/time_profile.h"
+#include "query/stacks/time_profile.h"
 #include "query/summary/trend.h"
 #include "storage/sqlite/sqlite_writer.h"
 #include "support/check.h"

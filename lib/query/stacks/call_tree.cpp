@@ -1,0 +1,138 @@
+#include "query/stacks/call_tree.h"
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+#include <ranges>
+#include <tuple>
+#include <unordered_map>
+
+#include "query/stacks/time_profile.h"
+
+namespace cfgprof {
+namespace {
+
+/// Merges the frames of a profile's stacks by function.
+class CallTreeBuilder {
+ public:
+  explicit CallTreeBuilder(const TimeProfile& profile) : profile_(profile) {}
+
+  CallTree build() && {
+    const std::vector<StackFrame>& frames = profile_.stacks.frames;
+    std::vector<Parent> node_of(frames.size());  // the innermost node of each frame; none for a thread
+    for (std::size_t i = 0; i < frames.size(); ++i) {
+      const StackFrame& frame = frames[i];
+      Parent& node = node_of[i];
+      if (frame.kind != FrameKind::Thread) node = node_of[frame.parent];
+      if (frame.kind == FrameKind::Code) {
+        for (const std::uint32_t function : functions_at(profile_.places[i])) node = child(node, function);
+      } else if (frame.kind != FrameKind::Thread) {
+        node = child(node, marker(frame.kind));
+      }
+      if (frame.count == 0 && frame.weight == 0) continue;
+      TreeNode& end = nodes_[node ? *node : child({}, marker(FrameKind::Truncated))];
+      end.samples = saturating_add(end.samples, frame.count);
+      end.self += frame.weight;
+    }
+    for (TreeNode& node : std::views::reverse(nodes_)) {
+      node.total += node.self;
+      (node.parent ? nodes_[*node.parent].total : tree_.total) += node.total;
+    }
+    order_depth_first();
+    for (const SampledModule& module : profile_.modules) tree_.binaries.push_back(module.module);
+    return std::move(tree_);
+  }
+
+ private:
+  using Parent = std::optional<std::uint32_t>;
+
+  std::uint32_t child(Parent parent, std::uint32_t function) {
+    const std::uint64_t key = (std::uint64_t{parent.value_or(UINT32_MAX)} << 32) | function;
+    const auto [entry, is_new] = children_.try_emplace(key, static_cast<std::uint32_t>(nodes_.size()));
+    if (is_new) nodes_.push_back({.parent = parent, .function = function});
+    return entry->second;
+  }
+
+  static auto order_of(const TreeFunction& each) {
+    return std::tie(each.name, each.binary, each.address, each.is_inlined);
+  }
+
+  std::uint32_t number_of(const TreeFunction& function) {
+    const auto [entry, is_new] = numbers_.try_emplace(order_of(function), static_cast<std::uint32_t>(numbers_.size()));
+    if (is_new) tree_.functions.push_back(function);
+    return entry->second;
+  }
+
+  std::uint32_t marker(FrameKind kind) { return number_of({.name = std::string(marker_name(kind))}); }
+
+  /// The compiled function, and then those that were inlined into it at that place, outermost first.
+  const std::vector<std::uint32_t>& functions_at(SampledPlace place) {
+    std::vector<std::uint32_t>& chain = chains_[place];
+    if (!chain.empty()) return chain;
+    const SampledFunction& compiled = profile_.function_at(place);
+    const SourceMap& source = compiled.source;
+    const auto add = [&](const std::string& name, bool is_inlined) {
+      chain.push_back(number_of({name, place.module, compiled.start, is_inlined, compiled.has_graph}));
+    };
+    for (const auto* at = source.innermost(place.address); at != nullptr && at->inlined_at; at = source.caller_of(*at)) {
+      if (const std::string& name = source.functions[at->function].name; !name.empty()) add(name, true);
+    }
+    add(compiled.name, false);
+    std::ranges::reverse(chain);
+    return chain;
+  }
+
+  void order_depth_first() {
+    std::vector<std::uint32_t> ranks(numbers_.size());  // of the functions, by name
+    std::uint32_t rank = 0;
+    for (const auto& [order, number] : numbers_) ranks[number] = rank++;
+    std::vector<std::uint32_t> sorted(nodes_.size());
+    std::iota(sorted.begin(), sorted.end(), 0);
+    std::ranges::sort(sorted, {},
+                      [&](std::uint32_t id) { return std::pair(nodes_[id].parent, ranks[nodes_[id].function]); });
+
+    std::vector<std::pair<std::uint32_t, Parent>> waiting;  // a node, and its parent's position in the tree
+    const auto add_children = [&](Parent parent, Parent position) {
+      const auto children =
+          std::ranges::equal_range(sorted, parent, {}, [&](std::uint32_t id) { return nodes_[id].parent; });
+      for (const std::uint32_t id : std::views::reverse(children)) waiting.emplace_back(id, position);
+    };
+    tree_.nodes.reserve(nodes_.size());
+    add_children({}, {});
+    while (!waiting.empty()) {
+      const auto [id, parent] = waiting.back();
+      waiting.pop_back();
+      add_children(id, static_cast<std::uint32_t>(tree_.nodes.size()));
+      tree_.nodes.emplace_back(nodes_[id]).parent = parent;
+    }
+  }
+
+  const TimeProfile& profile_;
+  CallTree tree_;
+  std::vector<TreeNode> nodes_;                                // in the order of their arrival
+  std::unordered_map<std::uint64_t, std::uint32_t> children_;  // by parent and function
+  std::map<std::tuple<std::string, std::optional<std::uint32_t>, std::optional<ElfAddress>, bool>, std::uint32_t>
+      numbers_;  // in `tree_.functions`
+  std::map<SampledPlace, std::vector<std::uint32_t>> chains_;
+};
+
+}  // namespace
+
+CallTree call_tree_of(const TimeProfile& profile) {
+  CallTree tree = CallTreeBuilder(profile).build();
+  tree.has_stacks = profile.has_stacks;
+  tree.window = profile.window;
+  tree.measure = profile.measure;
+  return tree;
+}
+
+Result<CallTree> load_call_tree(const Catalogue& catalogue, const Progress& progress, CallTreeOptions options) {
+  ASSIGN_OR_RETURN(const TimeProfile profile,
+                   load_time_profile(catalogue, progress, {.ticks = false, .source = options.with_inlined}));
+  CallTree tree = call_tree_of(profile);
+  tree.total = std::max(tree.total, catalogue.total_amount());
+  tree.names = catalogue.names();
+  return tree;
+}
+
+}  // namespace cfgprof

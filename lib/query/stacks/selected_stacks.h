@@ -1,0 +1,28 @@
+#pragma once
+
+#include <vector>
+
+#include "query/catalogue/catalogue.h"
+
+namespace cfgprof {
+
+/// The stacks of a selection in one tree, by module and offset. Reading them opens no binary.
+struct SelectedStacks {
+  /// Those of the catalogue's builds that have time, hottest first, and then any others that the frames are in. A
+  /// frame's module is a position in this.
+  std::vector<StoredBuild> builds;
+  /// Its weights are amounts of the catalogue's measure. A sample that was taken without a stack is truncated right
+  /// above its own frame, in a thread with an empty name. With `--binary`, only the stacks that pass through it.
+  StackTree tree;
+  bool has_stacks = false;  // whether any of the selection's samples were taken with stacks
+};
+
+Result<SelectedStacks> select_stacks(const Catalogue& catalogue);
+
+/// The builds alone, with an empty tree, for those who need only the ticks.
+SelectedStacks select_no_stacks(const Catalogue& catalogue);
+
+/// Whether `--binary` names the build, or was not given.
+bool is_chosen(const Catalogue& catalogue, const Module& module);
+
+}  // namespace cfgprof
