@@ -194,4 +194,18 @@ Pieces find_code_pieces(const ElfImage& image, const Isa& isa, const Relocations
   return pieces;
 }
 
+std::vector<CodePiece> named_code_pieces(std::span<const NamedFunction> functions, bool can_decode) {
+  std::vector<CodePiece> pieces;
+  pieces.reserve(functions.size());
+  for (const NamedFunction& function : functions) {
+    const ElfAddress start{raw(function.start)};
+    const std::uint64_t size = function.code ? function.code->bytes.size() : 0;
+    const bool has_code = can_decode && size > 0 && size <= kFunctionSlotBytes;
+    pieces.push_back({.range = {start, start + (has_code ? size : kFunctionSlotBytes)},
+                      .name = function.name,
+                      .kind = has_code ? CodePiece::Kind::Compiled : CodePiece::Kind::NameOnly});
+  }
+  return pieces;
+}
+
 }  // namespace cfgprof

@@ -13,7 +13,13 @@ namespace cfgprof {
 
 /// A contiguous range of code: a function, or a cold part of one.
 struct CodePiece {
-  enum class Kind : std::uint8_t { Native, Go, PltStub };
+  enum class Kind : std::uint8_t {
+    Native,
+    Go,
+    PltStub,
+    Compiled,  // by a JIT
+    NameOnly,  // its bytes are unknown, and its range is its whole slot
+  };
 
   ElfRange range;
   std::string_view name;  // of its symbol; for a PLT stub, of the function that the stub jumps to
@@ -24,6 +30,9 @@ struct CodePiece {
 /// All the pieces of a file, by address. None is empty, no two overlap, and the file holds the bytes of each.
 std::vector<CodePiece> find_code_pieces(const ElfImage& image, const Isa& isa, const Relocations& relocations,
                                         std::span<const UnwindEntry> unwind_entries);
+
+/// One piece for each function of the kernel or of a JIT.
+std::vector<CodePiece> named_code_pieces(std::span<const NamedFunction> functions, bool can_decode);
 
 /// As much of the range as the file holds.
 inline CodeView code_in(const ElfImage& image, ElfRange range) {

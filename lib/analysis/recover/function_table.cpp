@@ -31,6 +31,15 @@ FunctionTable::FunctionTable(ElfImage image, const Isa& isa)
   std::ranges::stable_sort(entries_with_handlers_, {}, start_of);
 }
 
+FunctionTable::FunctionTable(ElfImage image)
+    : image_(std::move(image)),
+      isa_(find_isa(image_.architecture())),
+      pieces_(named_code_pieces(*image_.named_functions(), isa_ != nullptr)) {
+  std::vector<std::uint32_t> parents(pieces_.size());
+  std::iota(parents.begin(), parents.end(), 0);
+  group_pieces(parents);
+}
+
 void FunctionTable::group_pieces(std::span<const std::uint32_t> parents) {
   owners_.resize(pieces_.size());
   for (std::uint32_t i = 0; i < pieces_.size(); ++i) {
@@ -102,7 +111,7 @@ std::vector<CallSite> FunctionTable::call_sites_of(FunctionId id) const {
 
 std::optional<DecodedInstruction> FunctionTable::decode_at(ElfAddress address) const {
   const ByteView code = image_.bytes_from(address);
-  return code.empty() ? std::nullopt : std::optional(isa_->decode(code, address));
+  return code.empty() || isa_ == nullptr ? std::nullopt : std::optional(isa_->decode(code, address));
 }
 
 Destination FunctionTable::destination_of(const DecodedInstruction& transfer) const {

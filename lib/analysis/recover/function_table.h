@@ -23,16 +23,19 @@ struct Destination {
   std::optional<ElfAddress> address;
 };
 
-/// The addresses and names of a file's functions. Building it decodes almost no instructions.
+/// The addresses and names of a module's functions. Building it decodes almost no instructions.
 class FunctionTable {
  public:
   [[nodiscard]] const ElfImage& image() const { return image_; }
+  /// Only for a table in which some function has a graph.
   [[nodiscard]] const Isa& isa() const { return *isa_; }
   [[nodiscard]] std::size_t function_count() const { return heads_.size(); }
   /// The piece that a function begins with.
   [[nodiscard]] const CodePiece& head_of(FunctionId id) const { return pieces_[heads_[index_of(id)]]; }
   [[nodiscard]] ElfAddress address_of(FunctionId id) const { return head_of(id).range.start; }
-  /// That piece and its cold parts, by address.
+  /// False for a function that is known only by its name: the kernel's, or one from a perf map.
+  [[nodiscard]] bool has_graph(FunctionId id) const { return head_of(id).kind != CodePiece::Kind::NameOnly; }
+  /// Its first piece and its cold parts, by address.
   [[nodiscard]] std::span<const ElfRange> parts_of(FunctionId id) const;
   [[nodiscard]] std::optional<ElfRange> part_holding(FunctionId id, ElfAddress address) const;
   /// An address in a cold part gives the part's parent.
@@ -60,6 +63,8 @@ class FunctionTable {
 
  protected:
   FunctionTable(ElfImage image, const Isa& isa);
+  /// For an image of named functions.
+  explicit FunctionTable(ElfImage image);
 
  private:
   void group_pieces(std::span<const std::uint32_t> parents);

@@ -66,6 +66,8 @@ class ReturnSolver {
     if (head.kind == CodePiece::Kind::Go) {
       // Go's scheduler resumes callers without a return instruction, so its code proves nothing.
       verdicts_[index_of(function)] = go_function_never_returns(head.name) ? Verdict::NeverReturns : Verdict::Returns;
+    } else if (table_.image().named_functions()) {
+      verdicts_[index_of(function)] = Verdict::Returns;  // a JIT's calls lead to no known code
     } else if (local_never_returns(head.name)) {
       verdicts_[index_of(function)] = Verdict::NeverReturns;
     } else {

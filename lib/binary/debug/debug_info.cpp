@@ -8,6 +8,7 @@
 #include <filesystem>
 #include <map>
 #include <tuple>
+#include "binary/debug/compiled_lines.h"
 
 namespace cfgprof {
 namespace {
@@ -254,7 +255,7 @@ DebugInfo::DebugInfo(DebugFile file) : file_(std::move(file)), state_(std::make_
   Dwarf_CU* unit = nullptr;
   std::uint8_t type = 0;
   Dwarf_Die die;
-  while (dwarf_get_units(file_.dwarf(), unit, &unit, nullptr, &type, &die, nullptr) == 0) {
+  while (dwarf_get_units(file_->dwarf(), unit, &unit, nullptr, &type, &die, nullptr) == 0) {
     if (type != DW_UT_compile && type != DW_UT_skeleton) continue;
     Dwarf_Die split{};
     if (type == DW_UT_skeleton && split_file_is_safe_to_open(die, path())) {
@@ -266,10 +267,13 @@ DebugInfo::DebugInfo(DebugFile file) : file_(std::move(file)), state_(std::make_
   state_->unit_index.finish();
 }
 
+DebugInfo::DebugInfo(std::shared_ptr<const std::vector<NamedFunction>> functions) : compiled_(std::move(functions)) {}
+
 DebugInfo::DebugInfo(DebugInfo&& other) noexcept = default;
 DebugInfo::~DebugInfo() = default;
 
 SourceMap DebugInfo::map(std::span<const Instruction> instructions) {
+  if (compiled_) return map_compiled_lines(*compiled_, instructions);
   SourceMapBuilder builder(instructions);
   for (std::size_t i = 0; i < instructions.size(); ++i) {
     if (const std::size_t* unit = state_->unit_index.find(instructions[i].address))

@@ -1,9 +1,12 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
+#include <vector>
 
 #include "binary/debug/debug_file.h"
+#include "model/code/named_function.h"
 #include "model/code/source_map.h"
 
 namespace cfgprof {
@@ -13,17 +16,21 @@ namespace cfgprof {
 class DebugInfo {
  public:
   explicit DebugInfo(DebugFile file);
+  /// Takes the positions from the lines that a JIT gave. The functions must be in order of their starts.
+  explicit DebugInfo(std::shared_ptr<const std::vector<NamedFunction>> functions);
   DebugInfo(DebugInfo&& other) noexcept;
   ~DebugInfo();
 
-  [[nodiscard]] const std::string& path() const { return file_.path(); }
-  [[nodiscard]] uid_t owner() const { return file_.owner(); }
+  // Of the file that has the DWARF. Empty and absent for a JIT's lines.
+  [[nodiscard]] std::string path() const { return file_ ? file_->path() : ""; }
+  [[nodiscard]] std::optional<uid_t> owner() const { return file_ ? std::optional(file_->owner()) : std::nullopt; }
   /// The instructions must be in address order.
   SourceMap map(std::span<const Instruction> instructions);
 
  private:
   struct State;
-  DebugFile file_;
+  std::optional<DebugFile> file_;
+  std::shared_ptr<const std::vector<NamedFunction>> compiled_;
   std::unique_ptr<State> state_;
 };
 

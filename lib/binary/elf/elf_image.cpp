@@ -30,6 +30,11 @@ std::vector<FileRange> merged(std::vector<FileRange> ranges) {
 
 }  // namespace
 
+const NamedFunction* function_in_slot(std::span<const NamedFunction> functions, FileOffset offset) {
+  const auto found = std::ranges::lower_bound(functions, slot_holding(offset), {}, &NamedFunction::start);
+  return found != functions.end() && found->start == slot_holding(offset) ? &*found : nullptr;
+}
+
 void ElfImage::Unmap::operator()(std::uint8_t* start) const { munmap(start, size); }
 
 Result<ElfImage> ElfImage::open(FileDescriptor file, std::string path, ElfUse use) {
@@ -50,6 +55,22 @@ Result<ElfImage> ElfImage::open(FileDescriptor file, std::string path, ElfUse us
 Result<ElfImage> ElfImage::open(const std::string& path, ElfUse use) {
   ASSIGN_OR_RETURN(FileDescriptor file, open_regular_file(path));
   return open(std::move(file), path, use);
+}
+
+ElfImage ElfImage::of_named_functions(Module module, std::vector<NamedFunction> functions) {
+  constexpr std::uint64_t kEndOfSlots = std::uint64_t{1} << 63;
+  // The list comes from a database, which may be damaged.
+  std::erase_if(functions, [](const NamedFunction& each) {
+    return each.start != slot_holding(each.start) || raw(each.start) == 0 || raw(each.start) >= kEndOfSlots;
+  });
+  std::ranges::stable_sort(functions, {}, &NamedFunction::start);
+  functions.erase(std::ranges::unique(functions, {}, &NamedFunction::start).begin(), functions.end());
+
+  ElfImage image(module.path, nullptr, 0);
+  image.headers_.segments.push_back({.size = kEndOfSlots, .executable = true});
+  image.named_ = std::make_shared<const std::vector<NamedFunction>>(std::move(functions));
+  image.named_module_ = std::move(module);
+  return image;
 }
 
 /// The SHA-256, in hex, of the positions of these segments and of their bytes after the headers, which `strip`
@@ -88,6 +109,7 @@ std::string ElfImage::hash_of(std::span<const LoadSegment> parts) const {
 }
 
 Module ElfImage::module() const {
+  if (named_) return named_module_;
   return {
       .identity = build_id().empty() ? identity_from_content(hash_of(segments())) : identity_from_build_id(build_id()),
       .path = path(),
@@ -96,6 +118,7 @@ Module ElfImage::module() const {
 }
 
 std::string ElfImage::code_hash() const {
+  if (named_) return {};
   std::vector<LoadSegment> code = headers_.segments;
   std::erase_if(code, [](const LoadSegment& segment) { return !segment.executable; });
   return hash_of(code);
@@ -104,6 +127,7 @@ std::string ElfImage::code_hash() const {
 std::vector<FileRange> ElfImage::analysis_extents() const { return merged(headers_.needed); }
 
 Architecture ElfImage::architecture() const {
+  if (named_) return named_module_.architecture;
   return architecture_of_elf(headers_.is_little_endian_64, headers_.machine);
 }
 
@@ -130,6 +154,13 @@ std::optional<ElfRange> ElfImage::program_header(std::uint32_t type) const {
 }
 
 ByteView ElfImage::bytes_from(ElfAddress address, std::uint64_t max_size) const {
+  if (named_) {
+    const FileOffset offset{raw(address)};
+    const NamedFunction* function = function_in_slot(*named_, offset);
+    if (function == nullptr || !function->code || offset - function->start >= function->code->bytes.size()) return {};
+    const ByteView rest = ByteView(function->code->bytes).subspan(offset - function->start);
+    return rest.first(std::min(rest.size(), max_size));
+  }
   for (const LoadSegment& segment : segments()) {
     const std::uint64_t skipped = address - segment.address;
     if (skipped >= segment.size) continue;

@@ -12,8 +12,12 @@
 #include "base/result.h"
 #include "binary/elf/elf_headers.h"
 #include "model/code/module.h"
+#include "model/code/named_function.h"
 
 namespace cfgprof {
+
+/// The one of `functions`, which are in order of their starts, whose slot holds the offset; null if there is none.
+const NamedFunction* function_in_slot(std::span<const NamedFunction> functions, FileOffset offset);
 
 /// An executable or shared library of any class and architecture, mapped into memory. Its views of the file stay
 /// valid for as long as it lives, even if it is moved. Its const methods are thread-safe.
@@ -22,6 +26,12 @@ class ElfImage {
   /// Only the descriptor is read; `path` is for messages and for `module()`.
   static Result<ElfImage> open(FileDescriptor file, std::string path, ElfUse use = ElfUse::Code);
   static Result<ElfImage> open(const std::string& path, ElfUse use = ElfUse::Code);
+  /// Stands in for the file that the kernel's or a JIT's module lacks. It has no sections, and one segment, in which
+  /// each address equals its offset. `bytes_from` gives the functions' code, where that is known.
+  static ElfImage of_named_functions(Module module, std::vector<NamedFunction> functions);
+
+  /// By their starts; null for a real file.
+  [[nodiscard]] const std::shared_ptr<const std::vector<NamedFunction>>& named_functions() const { return named_; }
 
   /// Without a build-id, the identity is a hash of all the segments, so this reads the whole file.
   [[nodiscard]] Module module() const;
@@ -64,6 +74,8 @@ class ElfImage {
   std::string path_;
   std::unique_ptr<std::uint8_t, Unmap> mapping_;
   ElfHeaders headers_;
+  std::shared_ptr<const std::vector<NamedFunction>> named_;
+  Module named_module_;
 };
 
 }  // namespace cfgprof

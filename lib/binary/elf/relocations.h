@@ -20,6 +20,7 @@ struct SlotBinding {
 /// The dynamic relocations of a 64-bit file. It keeps views into the image.
 class Relocations {
  public:
+  Relocations() = default;
   Relocations(const ElfImage& image, const Isa& isa);
 
   /// The pointer that a loaded program would find at `slot`, as an ELF address. Without a relocation the file's own

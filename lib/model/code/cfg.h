@@ -90,6 +90,8 @@ struct Cfg {
   std::vector<Instruction> instructions;  // by address
   std::vector<Call> calls;                // by address
   std::vector<CodePatch> patches;         // by address; none in a graph that was made from the file alone
+  /// What people see addresses counted from: 0 in a file, and the start of a JIT's function, whose address is a hash.
+  ElfAddress origin{};
 
   [[nodiscard]] const Block& block(BlockId id) const { return blocks[index_of(id)]; }
   [[nodiscard]] std::span<const Edge> edges_from(BlockId id) const {
@@ -102,6 +104,8 @@ struct Cfg {
     const std::optional<std::size_t> index = index_holding(blocks, inside, &Block::range);
     return index ? std::optional(block_id(*index)) : std::nullopt;
   }
+  /// An address in this function, as people see it.
+  [[nodiscard]] std::uint64_t shown(ElfAddress inside) const { return inside - origin; }
   /// Null unless the instruction was patched.
   [[nodiscard]] const CodePatch* patch_at(ElfAddress instruction) const {
     const std::optional<std::size_t> index = index_holding(patches, instruction, &CodePatch::range);

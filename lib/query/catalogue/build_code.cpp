@@ -27,8 +27,12 @@ std::map<ElfAddress, std::string> symbol_names_in(const ElfImage& image) {
 
 Result<ElfImage> open_image(const Catalogue& catalogue, const StoredBuild& build) {
   const Module& module = build.summary.module;
+  if (module.kind == ModuleKind::Kernel || module.kind == ModuleKind::Jit) {
+    ASSIGN_OR_RETURN(std::vector<NamedFunction> functions, catalogue.database()->named_functions(module.identity));
+    if (!functions.empty()) return ElfImage::of_named_functions(module, std::move(functions));
+  }
   const std::optional<BinaryChoice::File>& given = catalogue.given_file();
-  if (given &&
+  if (given && module.kind != ModuleKind::Jit && !is_time_only(module) &&
       (module.is_provisional() ? given->supplies_provisional : is_copy_of(build, given->module, given->code_hash))) {
     // Prefer the larger of two copies of a build: it is the one with symbols.
     ASSIGN_OR_RETURN(ElfImage image, ElfImage::open(given->module.path));
@@ -59,7 +63,7 @@ Result<Program> open_program(const Catalogue& catalogue, const StoredBuild& buil
 
 Result<Program> open_named_program(const Catalogue& catalogue, const StoredBuild& build) {
   ASSIGN_OR_RETURN(Program program, open_program(catalogue, build));
-  if (program.image().section_named(".symtab") != nullptr) return program;
+  if (program.image().named_functions() || program.image().section_named(".symtab") != nullptr) return program;
   for (const std::string& path : find_symbol_files(program.image(), build.paths, catalogue.query().debug)) {
     if (const Result<ElfImage> image = ElfImage::open(path, ElfUse::SectionsOnly))
       program.add_names(symbol_names_in(*image));
@@ -69,6 +73,7 @@ Result<Program> open_named_program(const Catalogue& catalogue, const StoredBuild
 
 Result<DebugInfo> open_debug_info(const ElfImage& image, std::span<const std::string> paths,
                                   const DebugSearch& search) {
+  if (image.named_functions()) return DebugInfo(image.named_functions());
   return find_debug_file(image, paths, search).map([](DebugFile file) { return DebugInfo(std::move(file)); });
 }
 

@@ -10,6 +10,7 @@
 namespace cfgprof {
 
 /// Finds a build's code: in the file given with `--binary`, in the database, or at a path where the build was seen.
+/// The kernel and a JIT get an image of their named functions, if they have any; see `Program::has_graph`.
 Result<ElfImage> open_image(const Catalogue& catalogue, const StoredBuild& build);
 
 /// Opens that code, and finds its functions.
@@ -18,7 +19,7 @@ Result<Program> open_program(const Catalogue& catalogue, const StoredBuild& buil
 /// Like `open_program`, but a stripped build's functions get their names from its debug file, if one is at hand.
 Result<Program> open_named_program(const Catalogue& catalogue, const StoredBuild& build);
 
-/// Finds and opens the image's DWARF. `paths` are where the binary has been seen.
+/// Finds and opens the image's DWARF, or a JIT's lines. `paths` are where the binary has been seen.
 Result<DebugInfo> open_debug_info(const ElfImage& image, std::span<const std::string> paths, const DebugSearch& search);
 
 /// Collects the builds whose code could not be read, so that a result that lacks their functions can say why.

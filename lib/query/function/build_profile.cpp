@@ -39,7 +39,8 @@ BuildProfile::BuildProfile(const Catalogue& catalogue, const StoredBuild& build,
   context_.binary.architecture = program_.image().architecture();
   std::set<FunctionId> functions;
   for (const ElfAddress address : evidence_->addresses()) {
-    if (const std::optional<FunctionId> function = program_.function_at(address)) functions.insert(*function);
+    const std::optional<FunctionId> function = program_.function_at(address);
+    if (function && program_.has_graph(*function)) functions.insert(*function);
   }
   functions_with_evidence_.assign(functions.begin(), functions.end());
 }
@@ -51,7 +52,7 @@ ProfileContext BuildProfile::context_of(FunctionId function) const {
 
 std::optional<AnalysedFunction> BuildProfile::stored_analysis(FunctionId function) const {
   // Symbols change what recovery finds, so stored analyses apply only to the same copy of the build.
-  if (program_.image().file_size() != stored_->file_size) return std::nullopt;
+  if (program_.image().named_functions() || program_.image().file_size() != stored_->file_size) return std::nullopt;
   const auto bytes =
       (*database_)
           ->analysis(context_.binary.identity, program_.address_of(function), analyser_tag(Strategy::Heuristic));

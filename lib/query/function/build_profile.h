@@ -25,8 +25,9 @@ class BuildProfile {
   [[nodiscard]] const Program& program() const { return program_; }
   /// The paths at which the binary has been seen.
   [[nodiscard]] std::span<const std::string> paths() const { return stored_->paths; }
+  [[nodiscard]] const TimeByFunction& times() const { return times_; }
   [[nodiscard]] const ProfileContext& context() const { return context_; }
-  /// In address order.
+  /// In address order; only those that have graphs.
   [[nodiscard]] const std::vector<FunctionId>& functions_with_evidence() const { return functions_with_evidence_; }
   /// The taken branches that start in this build, by address. Their targets index `modules()`.
   [[nodiscard]] std::span<const TakenBranch> branches() const { return evidence_->branches(); }

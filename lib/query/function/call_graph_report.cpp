@@ -40,6 +40,19 @@ class CallGraphAssembler {
                   .share = share});
   }
 
+  /// Adds a node for each function of the kernel or of a JIT that has no graph, and for such code with no name.
+  void add_graphless(const BuildProfile& build) {
+    const Program& program = build.program();
+    const Module& module = build.context().binary;
+    for (const auto& [id, time] : build.times()) {
+      if (!program.image().named_functions() || (id && program.has_graph(*id))) continue;
+      builder_.add({.function = id ? name_at(module, program, program.address_of(*id))
+                                   : FunctionName{module, std::string(placeholder_name(module)), std::nullopt},
+                    .samples = time.samples,
+                    .share = time.share});
+    }
+  }
+
   CallGraph finish(const std::optional<FunctionName>& focus, CountKind counts) && {
     if (counts == CountKind::Static) builder_.propagate_static_counts();
     CallGraph graph = std::move(builder_).finish(focus);
@@ -96,6 +109,8 @@ Result<CallGraph> report_call_graph(const Catalogue& catalogue, const std::optio
       continue;
     }
     ASSIGN_OR_RETURN(const BuildProfile build, BuildProfile::load(catalogue, stored, std::move(*program)));
+    assembler.add_graphless(build);
+    if (stored.summary.module.kind == ModuleKind::Kernel) continue;
     if (counts != CountKind::Estimated) counts = build.context().counts;
     RETURN_IF_ERROR(assembler.add(
         build.program(), stored.summary.module, build.functions_with_evidence(), CallFinder(build, callees),

@@ -10,7 +10,7 @@ FunctionDetails::FunctionDetails(const ElfImage& image, std::span<const std::str
                                  CallFinder calls)
     : debug_info_(open_debug_info(image, paths, search)),
       files_(search, debug_info_ ? image.module().build_id : "", debug_info_ ? debug_info_->path() : "",
-             debug_info_ ? debug_info_->owner() : 0),
+             debug_info_ ? debug_info_->owner() : std::nullopt),
       calls_(std::move(calls)) {}
 
 void FunctionDetails::add_to(FunctionProfile& function) {
@@ -22,6 +22,7 @@ void FunctionDetails::add_to(FunctionProfile& function) {
 
 std::string FunctionDetails::why_no_source() const {
   if (!debug_info_) return debug_info_.error().message;
+  if (!debug_info_->owner()) return "the runtime gave no source lines for this function";
   return fmt::format("the DWARF in {} has no lines for this function; compile its file with -g", debug_info_->path());
 }
 

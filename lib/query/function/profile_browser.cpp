@@ -149,7 +149,9 @@ void ProfileBrowser::render_in_order(const FunctionName& first, std::span<const 
       if (explored[i]) queue.add_callees(explored[i]->function, done > 0);
     }
     if (done == 0) {
-      for (const HotFunction& hot : ranked) queue.add({hot.binary, hot.name, hot.address});
+      for (const HotFunction& hot : ranked) {
+ if (hot.has_graph) queue.add({hot.binary, hot.name, hot.address});
+}
     }
     done += batch.size();
   }

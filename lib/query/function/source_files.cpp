@@ -72,8 +72,12 @@ std::vector<std::string> SourceFiles::find_and_read(const std::string& path) con
     }
   }
   // Another user's binary must not make a report quote the reader's private files.
-  const bool is_trusted = debug_file_owner_ == 0 || debug_file_owner_ == starting_user();
-  if (std::vector<std::string> lines = read_lines(path, is_trusted ? std::nullopt : std::optional(debug_file_owner_));
+  if (!debug_file_owner_) {
+    const bool is_public = path.starts_with('/') && audience_of_path(path) == Audience::everybody();
+    return is_public ? read_lines(path) : std::vector<std::string>();
+  }
+  const bool is_trusted = debug_file_owner_ == uid_t{0} || debug_file_owner_ == starting_user();
+  if (std::vector<std::string> lines = read_lines(path, is_trusted ? std::nullopt : debug_file_owner_);
       !lines.empty()) {
     if (is_newer(path, debug_file_))
       log_warning("{} is newer than the build, so its lines may have moved", printable(path));

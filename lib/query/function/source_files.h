@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -14,8 +15,9 @@ namespace cfgprof {
 /// Reads and caches the source files of one build.
 class SourceFiles {
  public:
-  /// `debug_file` is the file with the build's DWARF. A source file that is newer causes a warning.
-  SourceFiles(DebugSearch search, std::string build_id, std::string debug_file, uid_t debug_file_owner)
+  /// `debug_file` is the file with the build's DWARF. A source file that is newer causes a warning. The owner is
+  /// absent for a JIT's lines, which anyone may have written.
+  SourceFiles(DebugSearch search, std::string build_id, std::string debug_file, std::optional<uid_t> debug_file_owner)
       : search_(std::move(search)),
         build_id_(std::move(build_id)),
         debug_file_(std::move(debug_file)),
@@ -31,7 +33,7 @@ class SourceFiles {
   DebugSearch search_;
   std::string build_id_;
   std::string debug_file_;
-  uid_t debug_file_owner_;
+  std::optional<uid_t> debug_file_owner_;
   std::map<std::string, std::vector<std::string>> files_;
   std::size_t cached_lines_ = 0;
 };

@@ -24,10 +24,10 @@ Result<UnreadableBuilds> visit_programs(const Catalogue& catalogue, const Progre
   std::optional<Result<>> outcome;
   UnreadableBuilds unreadable;
   for (std::size_t i = 0; i < builds.size() && wanted(builds[i]); ++i) {
-    if (is_time_only(builds[i].summary.module)) continue;
     progress("reading builds", i, builds.size());
     Result<Program> program = open_named_program(catalogue, builds[i]);
     if (!program) {
+      if (is_time_only(builds[i].summary.module)) continue;
       if (!outcome) outcome = Failure(program.error());
       unreadable.add(builds[i], program.error());
       continue;
@@ -48,7 +48,7 @@ Result<FoundFunction> find_hottest(const Catalogue& catalogue, const Progress& p
     ASSIGN_OR_RETURN(const Evidence evidence, catalogue.evidence(build, EvidenceDetail::SamplesOnly));
     std::optional<FunctionId> hotter;
     for (const auto& [function, time] : time_by_function(catalogue, evidence, program)) {
-      if (!function || time.share <= hottest) continue;
+      if (!function || !program.has_graph(*function) || time.share <= hottest) continue;
       hotter = function;
       hottest = time.share;
     }
@@ -151,7 +151,9 @@ Result<FoundFunction> find_by_name(const Catalogue& catalogue, const std::string
   if (catalogue.builds().empty()) RETURN_IF_ERROR(catalogue.require_samples());
   for (const StoredBuild& build : catalogue.sampled_builds()) {
     const Module& module = build.summary.module;
-    if (is_time_only(module) && module.path == name) return Failure(open_image(catalogue, build).error());
+    if (is_time_only(module) && module.path == name) {
+      return fail("{} is only a total of time, with no code, so it has no graphs", module.path);
+    }
   }
   FunctionSearch search(name);
   std::optional<FoundFunction> found;

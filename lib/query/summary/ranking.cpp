@@ -30,6 +30,7 @@ Result<FunctionsOfBuild> functions_of(const Catalogue& catalogue, const StoredBu
     found.functions.push_back({function ? program->name_of(*function) : unnamed,
                                function ? std::optional(program->address_of(*function)) : std::nullopt, module,
                                time.samples, time.share});
+    found.functions.back().has_graph = function && program->has_graph(*function);
   }
   return found;
 }
@@ -86,7 +87,7 @@ Result<ExplorerStart> explorer_start(const Catalogue& catalogue, const std::opti
     ASSIGN_OR_RETURN(start.ranking, rank_functions(catalogue, 0, progress));
   }
   const std::vector<HotFunction>& ranked = start.ranking.functions;
-  const auto hottest = std::ranges::find_if(ranked, [](const HotFunction& each) { return each.address.has_value(); });
+  const auto hottest = std::ranges::find_if(ranked, [](const HotFunction& each) { return each.address && each.has_graph; });
   if (!name && hottest != ranked.end()) {
     start.first = {hottest->binary, hottest->name, hottest->address};  // saves opening the builds again
   } else {

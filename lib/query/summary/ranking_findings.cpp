@@ -42,7 +42,7 @@ Result<> add_findings(const Catalogue& catalogue, Ranking& ranking, const Progre
   for (const StoredBuild& build : catalogue.sampled_builds()) {
     std::vector<HotFunction*> rows;
     for (HotFunction& row : hottest) {
-      if (row.address && row.share >= kMinShareForFindings && row.binary == build.summary.module) rows.push_back(&row);
+      if (row.address && row.has_graph && row.share >= kMinShareForFindings && row.binary == build.summary.module) rows.push_back(&row);
     }
     if (!rows.empty()) builds.emplace_back(&build, std::move(rows));
   }

@@ -35,7 +35,7 @@ Result<std::map<std::size_t, CodePart>> parts_of(const Catalogue& catalogue, std
   std::map<std::size_t, CodePart> parts;
   for (std::size_t i = 0; i < functions.size(); ++i) {
     const Module& module = functions[i].binary;
-    if (is_time_only(module)) parts[i] = {module.identity, {{FileOffset{0}, FileOffset{1}}}};
+    if (is_time_only(module) && !functions[i].address) parts[i] = {module.identity, {{FileOffset{0}, FileOffset{1}}}};
   }
   for (const StoredBuild& build : catalogue.sampled_builds()) {
     const auto is_in_build = [&](const HotFunction& each) {
