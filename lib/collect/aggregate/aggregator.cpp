@@ -41,11 +41,7 @@ std::optional<DropReason> Aggregator::add_tick(const Source& source, const Sampl
   TickRow tick{.at = locate(*mapping, sample.ip, sample.context),
                .flags = flags,
                .tally = {.count = 1, .traces = 1, .weight = static_cast<double>(sample.period)}};
-  // An address in a JIT's code means nothing later, and keeping each would only add rows.
-  if (mapping->code->kind == ModuleKind::Anonymous) {
-    tick.at.offset = {};
-    tick.flags.reset();
-  }
+  if (mapping->code->kind == ModuleKind::Anonymous && tick.at.offset == FileOffset{}) tick.flags.reset();
   rows_of(source, process).add(tick);
   return std::nullopt;
 }
@@ -92,8 +88,10 @@ void Aggregator::drop(DropReason reason, std::uint64_t count) {
 
 CodeLocation Aggregator::locate(const Mapping& mapping, RuntimeAddress address, const RecordContext& sample) {
   MappedCode& code = *mapping.code;
+  const bool is_anonymous = code.kind == ModuleKind::Anonymous;
+  if (const auto in_jit = is_anonymous ? locate_jit(address, sample, JitUse::Time) : std::nullopt) return *in_jit;
   if (std::exchange(code.named_in_batch, batch_) != batch_) code.module = namer_(mapping, sample);
-  return {code.module, mapping.offset_of(address)};
+  return {code.module, is_anonymous ? FileOffset{} : mapping.offset_of(address)};
 }
 
 RowAccumulator& Aggregator::rows_of(const Source& source, const Process& process) {

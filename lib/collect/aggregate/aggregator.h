@@ -7,6 +7,7 @@
 #include <set>
 #include <string>
 
+#include "collect/aggregate/jit_offsets.h"
 #include "collect/process/process_table.h"
 #include "model/evidence/batch.h"
 #include "model/evidence/row_accumulator.h"
@@ -49,6 +50,9 @@ inline bool is_in_kernel(const SampleRecord& sample) {
 /// Gives a mapping its module. It is called once a batch for each mapping, at the first sample there.
 using ModuleNamer = std::function<ModuleIndex(const Mapping& mapping, const RecordContext& sample)>;
 
+/// Places an address in code without a file, if a runtime may yet name it.
+using JitLocator = std::function<std::optional<CodeLocation>(RuntimeAddress, const RecordContext& sample, JitUse)>;
+
 /// Turns samples into rows of evidence, grouped by source, origin and command.
 class Aggregator {
  public:
@@ -86,7 +90,12 @@ class Aggregator {
   void drop(DropReason reason, std::uint64_t count = 1);
   void drop_part(BranchDropReason reason) { ++dropped_parts_[static_cast<std::size_t>(reason)]; }
 
+  void set_jit_locator(JitLocator locator) { jit_locator_ = std::move(locator); }
+  /// Code without a file is all at offset 0, unless a runtime may name it: its addresses would mean nothing later.
   CodeLocation locate(const Mapping& mapping, RuntimeAddress address, const RecordContext& sample);
+  std::optional<CodeLocation> locate_jit(RuntimeAddress address, const RecordContext& sample, JitUse use) {
+    return jit_locator_ ? jit_locator_(address, sample, use) : std::nullopt;
+  }
   const Process& process_of(const SampleRecord& sample) { return processes_.get(sample.context.pid); }
   RowAccumulator& rows_of(const Source& source, const Process& process);
   CollectionTotals& totals() { return totals_; }
@@ -105,6 +114,7 @@ class Aggregator {
   Mapping unsampled_ = placeholder_for(unsampled_module());
   ProcessTable& processes_;
   ModuleNamer namer_;
+  JitLocator jit_locator_;
   Labels labels_;
   Origin origin_;
   std::map<Source, std::map<Labels, std::map<std::string, RowAccumulator>>> rows_;

@@ -6,7 +6,7 @@
 
 namespace cfgprof {
 
-/// Whether branches in code without a file are kept, by their run-time addresses. Those mean nothing once the process
+/// Whether branches in code that no file or jitdump holds are kept, by their run-time addresses. Those mean nothing once the process
 /// has ended, so a collector that runs for weeks is better off without the rows.
 enum class AnonymousBranches : std::uint8_t { Drop, Keep };
 
@@ -46,13 +46,19 @@ class BranchEndLocator {
     if (address >= kKernelStart) return BranchDropReason::KernelEnd;
     const Mapping* const mapping = process_.space->find(address);
     if (mapping == nullptr) return BranchDropReason::NoMapping;
-    if (mapping->code->kind == ModuleKind::Anonymous && anonymous_ == AnonymousBranches::Drop) {
-      return BranchDropReason::AnonymousCode;
-    }
     const RuntimeAddress start = std::max(mapping->range.start, RuntimeAddress{1});
-    last_ = {start, std::min(mapping->range.end, kKernelStart) - start,
-             aggregator_.locate(*mapping, start, sample_.context)};
+    const std::optional<CodeLocation> location = mapping->code->kind == ModuleKind::Anonymous
+                                                     ? locate_anonymous(*mapping, start)
+                                                     : aggregator_.locate(*mapping, start, sample_.context);
+    if (!location) return BranchDropReason::AnonymousCode;
+    last_ = {start, std::min(mapping->range.end, kKernelStart) - start, *location};
     return std::nullopt;
+  }
+
+  std::optional<CodeLocation> locate_anonymous(const Mapping& mapping, RuntimeAddress address) {
+    if (const auto in_jit = aggregator_.locate_jit(address, sample_.context, JitUse::Branches)) return in_jit;
+    if (anonymous_ == AnonymousBranches::Drop) return std::nullopt;
+    return CodeLocation{aggregator_.locate(mapping, address, sample_.context).module, mapping.offset_of(address)};
   }
 
   const SampleRecord& sample_;
