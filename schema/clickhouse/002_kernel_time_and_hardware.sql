@@ -9,6 +9,9 @@ ALTER TABLE {database}.evidence{suffix} ADD COLUMN covers_kernel UInt8;
 -- the server. `series` hashes it only if it is not 1.
 ALTER TABLE {database}.evidence{suffix} ADD COLUMN weighting UInt8 DEFAULT 1;
 
+-- Whether the samples were taken with call stacks. `series` hashes it only if it is 1.
+ALTER TABLE {database}.evidence{suffix} ADD COLUMN has_stacks UInt8;
+
 -- x86_64 or aarch64. Empty if the file was never read, or is of any other architecture. For the builds that version 1
 -- shipped, `setup` fills it in from the ELF header of their uploaded code.
 ALTER TABLE {database}.modules{suffix} ADD COLUMN architecture String;

@@ -1,5 +1,6 @@
--- Version 3: kernel time, weightings, architectures, CPU ids, paused shipping and truncated imports.
--- `modules.kind` may now be unsampled. infer_from_version_2.sql runs just before this script.
+-- Version 3: stacks, named functions, kernel time, weightings, architectures, CPU ids, paused shipping and truncated
+-- imports. `modules.kind` may now be unsampled or jit, and `batch_counts.category` stack-ends.
+-- infer_from_version_2.sql runs just before this script.
 
 -- x86_64 or aarch64. Empty if the file was never read, or is of any other architecture.
 ALTER TABLE modules ADD COLUMN architecture TEXT NOT NULL DEFAULT '';
@@ -23,9 +24,10 @@ CREATE TABLE series (
   label_key      BLOB NOT NULL,               -- its rows of series_labels in one value, for finding it
   covers_kernel  INTEGER NOT NULL DEFAULT 0,  -- otherwise its weights are of user mode alone
   weighting      INTEGER NOT NULL DEFAULT 1,  -- the version of the model that weighted its traces
-  UNIQUE (source, event, unit, mispredictions, covers_kernel, weighting, label_key)
+  has_stacks     INTEGER NOT NULL DEFAULT 0,  -- whether its samples were taken with call stacks
+  UNIQUE (source, event, unit, mispredictions, covers_kernel, weighting, has_stacks, label_key)
 ) STRICT;
-INSERT INTO series SELECT *, 0, 1 FROM old_series;
+INSERT INTO series SELECT *, 0, 1, 0 FROM old_series;
 DROP TABLE old_series;
 
 -- The factors are those of `nanoseconds_per` in lib/model/evidence/event_cost.h; other events count as no time. So does
@@ -81,3 +83,41 @@ CREATE TABLE recordings (
   marks      TEXT NOT NULL
 ) STRICT;
 CREATE INDEX recordings_by_first_mark ON recordings (substr(marks, 1, 16));
+
+-- The call stacks of one window and series, packed into a tree. They are not in `evidence`, since they cross modules.
+CREATE TABLE stacks (
+  id          INTEGER PRIMARY KEY,
+  time_window INTEGER NOT NULL REFERENCES windows ON DELETE CASCADE,
+  series      INTEGER NOT NULL REFERENCES series,
+  packed      BLOB NOT NULL
+) STRICT;
+CREATE INDEX stacks_by_window ON stacks (time_window, series);
+
+-- The modules that a tree's frames are in. The blob names them by position, so it never changes when their ids do.
+CREATE TABLE stack_modules (
+  tree     INTEGER NOT NULL REFERENCES stacks ON DELETE CASCADE,
+  position INTEGER NOT NULL,
+  module   INTEGER NOT NULL REFERENCES modules,
+  PRIMARY KEY (tree, position)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX stack_modules_by_module ON stack_modules (module);
+
+-- The functions of the kernel and of JITs. lib/model/code/named_function.h explains their slots.
+CREATE TABLE functions (
+  module     INTEGER NOT NULL REFERENCES modules ON DELETE CASCADE,
+  start      INTEGER NOT NULL,  -- of its slot
+  used_until INTEGER NOT NULL,  -- no daemon's flush used it after this; the greatest integer if another run did
+  name       TEXT NOT NULL,
+  code       BLOB,              -- its bytes and source lines, if they are known
+  UNIQUE (module, start)
+) STRICT;
+CREATE INDEX functions_by_use ON functions (used_until);
+
+-- Functions that shipments use, and that the server may lack.
+CREATE TABLE outbox_functions (
+  module INTEGER NOT NULL,
+  start  INTEGER NOT NULL,
+  day    INTEGER NOT NULL,  -- since 1970, in UTC, of the latest of those shipments
+  PRIMARY KEY (module, start),
+  FOREIGN KEY (module, start) REFERENCES functions (module, start) ON DELETE CASCADE
+) STRICT, WITHOUT ROWID;

@@ -5,6 +5,11 @@ CREATE TEMP VIEW modules AS
 SELECT *, (SELECT architecture FROM inferred_architectures WHERE module = m.id) AS architecture FROM main.modules m;
 CREATE TEMP VIEW run_facts AS SELECT * FROM main.run_facts UNION ALL SELECT * FROM inferred_cpu_ids;
 CREATE TEMP VIEW series AS
-SELECT id, source, event, unit, mispredictions, label_key, 0 AS covers_kernel, 1 AS weighting FROM main.series;
+SELECT id, source, event, unit, mispredictions, label_key, 0 AS covers_kernel, 1 AS weighting, 0 AS has_stacks
+FROM main.series;
 CREATE TEMP VIEW shipping AS SELECT id, lost, lost_told, 0 AS paused FROM main.shipping;
 CREATE TEMP VIEW recordings AS SELECT 0 AS run, 0 AS bytes, 0 AS may_be_cut, '' AS marks WHERE 0;
+CREATE TEMP VIEW stacks AS SELECT 0 AS id, 0 AS time_window, 0 AS series, x'' AS packed WHERE 0;
+CREATE TEMP VIEW stack_modules AS SELECT 0 AS tree, 0 AS position, 0 AS module WHERE 0;
+CREATE TEMP VIEW functions AS SELECT 0 AS module, 0 AS start, 0 AS used_until, '' AS name, NULL AS code WHERE 0;
+CREATE TEMP VIEW outbox_functions AS SELECT 0 AS module, 0 AS start, 0 AS day WHERE 0;

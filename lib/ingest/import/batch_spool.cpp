@@ -56,6 +56,7 @@ Result<> BatchSpool::add(Batch batch) {
     RETURN_IF_ERROR(spill(file_, group.branches));
     RETURN_IF_ERROR(spill(file_, group.ranges));
     RETURN_IF_ERROR(spill(file_, group.ticks));
+    RETURN_IF_ERROR(spill(file_, group.stacks.frames));
   }
   without_rows_.push_back(std::move(batch));
   return {};
@@ -68,6 +69,7 @@ Result<> BatchSpool::drain(const std::function<Result<>(Batch)>& visit) {
       RETURN_IF_ERROR(restore(file_, group.branches));
       RETURN_IF_ERROR(restore(file_, group.ranges));
       RETURN_IF_ERROR(restore(file_, group.ticks));
+      RETURN_IF_ERROR(restore(file_, group.stacks.frames));
     }
     RETURN_IF_ERROR(visit(std::move(batch)));
   }

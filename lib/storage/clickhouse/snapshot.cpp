@@ -120,11 +120,18 @@ std::optional<Source> read_source(ByteReader& in) {
   const bool mispredictions = in.read<std::uint8_t>("mispredictions") != 0;
   const bool covers_kernel = in.read<std::uint8_t>("covers_kernel") != 0;
   const auto weighting = in.read<std::uint8_t>("weighting");
+  const bool has_stacks = in.read<std::uint8_t>("has_stacks") != 0;
   if (!kind || !unit) return std::nullopt;
-  return Source{*kind, std::move(event), *unit, mispredictions, covers_kernel, weighting};
+  return Source{*kind, std::move(event), *unit, mispredictions, covers_kernel, weighting, has_stacks};
 }
 
 Timestamp read_time(ByteReader& in) { return Timestamp(Nanoseconds(in.read<std::int64_t>("time"))); }
+
+std::string is_of_source(const Source& source) {
+  return fmt::format("source = {} AND event = {} AND unit = {} AND mispredictions = {:d} AND covers_kernel = {:d} AND weighting = {:d} AND has_stacks = {:d}",
+      sql_text(name_of(source.kind)), sql_text(source.event), sql_text(name_of(source.unit)),
+      source.reports_mispredictions, source.covers_kernel, source.weighting, source.has_stacks);
+}
 
 std::string is_key_of(std::string_view column, const FleetBuild& build) {
   return fmt::format("{} IN ({})", column, fmt::join(build.keys, ","));

@@ -55,6 +55,8 @@ class Snapshot {
 std::optional<Source> read_source(ByteReader& in);
 Timestamp read_time(ByteReader& in);
 
+/// The condition that `kSourceColumns` describe this source.
+std::string is_of_source(const Source& source);
 /// The condition that `column` is one of the build's keys.
 std::string is_key_of(std::string_view column, const FleetBuild& build);
 /// An SQL condition on `region` that selects at least the evidence that starts in these ranges.

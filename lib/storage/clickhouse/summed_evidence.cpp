@@ -65,18 +65,15 @@ std::string query_for(const Snapshot& snapshot, const Selection& selection, cons
                       const Part& part) {
   const bool has_misses = part.kind == RowKind::Branches && part.source.reports_mispredictions;
   const std::string_view keys = part.is_plain ? "" : "module, other_module, first_high, second_high, ";
-  const Source& source = part.source;
   return fmt::format(
       "SELECT {0}bitOr(bitShiftLeft(toUInt64(f), 32), toUInt64(s)) AS place, sum(c), sum(t), sum(w), {1} {2} "
-      "AND kind = '{3}' AND {4} AND {5}{6} AND source = {7} AND event = {8} AND unit = {9} AND mispredictions = {10:d} "
-      "AND covers_kernel = {11:d} AND weighting = {12:d} GROUP BY {0}place{13}",
+      "AND kind = '{3}' AND {4} AND {5}{6} AND {7} GROUP BY {0}place{8}",
       keys, has_misses ? "sum(m)" : "toUInt64(0)",
       snapshot.selected_evidence(selection, fmt::format("firsts AS f, seconds AS s, counts AS c, traces AS t, "
                                                         "weights AS w{}",
                                                         has_misses ? ", misses AS m" : "")),
       name_of(part.kind), part.is_plain ? wanted.starting : wanted.touching, part.is_plain ? "" : "NOT ", kIsPlain,
-      sql_text(name_of(source.kind)), sql_text(source.event), sql_text(name_of(source.unit)),
-      source.reports_mispredictions, source.covers_kernel, source.weighting,
+is_of_source(part.source),
       part.is_plain ? "" : " ORDER BY module, other_module");
 }
 

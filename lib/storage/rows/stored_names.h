@@ -11,7 +11,7 @@
 namespace cfgprof {
 
 /// The columns that describe a Source, in the order of its fields.
-constexpr std::string_view kSourceColumns = "source, event, unit, mispredictions, covers_kernel, weighting";
+constexpr std::string_view kSourceColumns = "source, event, unit, mispredictions, covers_kernel, weighting, has_stacks";
 
 /// In the order of ModuleKind.
 constexpr std::array<std::string_view, 6> kModuleKindNames{"file", "vdso", "anonymous", "kernel", "unsampled", "jit"};
@@ -30,9 +30,10 @@ struct CountCategory {
   std::string_view name;
   NamedCounts CollectionTotals::* counts;
 };
-constexpr std::array<CountCategory, 3> kCountCategories{{{"dropped", &CollectionTotals::dropped},
+constexpr std::array<CountCategory, 4> kCountCategories{{{"dropped", &CollectionTotals::dropped},
                                                          {"dropped-branches", &CollectionTotals::dropped_branches},
-                                                         {"trace-ends", &CollectionTotals::trace_ends}}};
+                                                         {"trace-ends", &CollectionTotals::trace_ends},
+{"stack-ends", &CollectionTotals::stack_ends}}};
 
 /// Ignores a category that only a later version knows.
 inline void add_count(CollectionTotals& totals, std::string_view category, std::string_view name, std::uint64_t count) {

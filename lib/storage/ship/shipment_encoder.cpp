@@ -189,6 +189,7 @@ void ShipmentEncoder::add(const EvidenceGroup& group) {
   // version. The two bytes cannot be confused, since a weighting that is hashed is never 1.
   if (group.source.covers_kernel) hashed.write<std::uint8_t>(1);
   if (group.source.weighting != 1) hashed.write(group.source.weighting);
+  if (group.source.has_stacks) hashed.text("stacks");
   shared.write(key_of(hashed.view()));
   shared.append(series.view());
 
@@ -208,6 +209,7 @@ void ShipmentEncoder::add(const EvidenceGroup& group) {
                      std::span(elements).subspan(first, std::min(kMaxElementsPerPiece, elements.size() - first)));
       evidence_.write<std::uint8_t>(group.source.covers_kernel ? 1 : 0);
       evidence_.write(group.source.weighting);
+      evidence_.write<std::uint8_t>(group.source.has_stacks ? 1 : 0);
       if (evidence_.view().size() >= kTargetInsertBytes) close_evidence();
     }
   }
@@ -218,7 +220,7 @@ void ShipmentEncoder::close_evidence() {
   inserts_.push_back(
       {"evidence (run, sequence, last_sequence, start_time, end_time, series, source, event, unit, mispredictions, "
        "label_keys, label_values, kind, module, other_module, region, piece, first_high, second_high, count, weight, "
-       "firsts, seconds, counts, traces, misses, weights, covers_kernel, weighting)",
+       "firsts, seconds, counts, traces, misses, weights, covers_kernel, weighting, has_stacks)",
        gzip(evidence_.take())});
 }
 

@@ -11,6 +11,8 @@
 #include "storage/sqlite/database_summary.h"
 #include "storage/sqlite/schema.h"
 #include "storage/sqlite/selected_evidence.h"
+#include "storage/sqlite/stored_functions.h"
+#include "storage/sqlite/stored_stacks.h"
 
 namespace cfgprof {
 namespace {
@@ -58,6 +60,12 @@ class SqliteReader final : public EvidenceReader {
                     "min(start_time), max(end_time) {1} GROUP BY module, {0}",
                     kSourceColumns, selected.sql),
         selected.values, [&](const SqlRow& row) { return add_exposure(row, by_id[row.integer(kAfterSource)]); }));
+    // A module that only called others has no evidence of its own.
+    const SelectedEvidence callers(selection, "stacks JOIN stack_modules ON tree = stacks.id");
+    RETURN_IF_ERROR(database_.each_row(
+        fmt::format("SELECT {0}, module, 0, 0, min(start_time), max(end_time) {1} GROUP BY module, {0}",
+                    kSourceColumns, callers.sql),
+        callers.values, [&](const SqlRow& row) { return add_exposure(row, by_id[row.integer(kAfterSource)]); }));
     return values_of(std::move(by_id));
   }
 
@@ -117,8 +125,15 @@ class SqliteReader final : public EvidenceReader {
     return sum_evidence(selection, part.identity, detail, &part);
   }
 
-  Result<Evidence> stacks(const Selection& /*selection*/) override { return Evidence{}; }
-  Result<std::vector<NamedFunction>> named_functions(const std::string& /*identity*/) override { return {}; }
+  Result<Evidence> stacks(const Selection& selection) override {
+    const std::scoped_lock lock(mutex_);
+    return sum_stored_stacks(database_, selection);
+  }
+
+  Result<std::vector<NamedFunction>> named_functions(const std::string& identity) override {
+    const std::scoped_lock lock(mutex_);
+    return read_stored_functions(database_, identity);
+  }
 
   Result<FileDescriptor> code(const std::string& identity) override {
     const std::scoped_lock lock(mutex_);
@@ -307,7 +322,9 @@ class SqliteReader final : public EvidenceReader {
 
   Result<> add_exposure(const SqlRow& row, StoredBuild& build) const {
     ASSIGN_OR_RETURN(Source source, source_in(database_, row));
-    build.exposures.push_back({std::move(source), row.real(kAfterSource + 2)});
+    if (std::ranges::find(build.exposures, source, &Exposure::source) == build.exposures.end()) {
+      build.exposures.push_back({std::move(source), row.real(kAfterSource + 2)});
+    }
     build.summary.samples += row.integer(kAfterSource + 1);
     build.summary.seen = covering(build.summary.seen, {row.time(kAfterSource + 3), row.time(kAfterSource + 4)});
     return {};

@@ -6,6 +6,8 @@
 #include "storage/rows/packed_rows.h"
 #include "storage/rows/stored_names.h"
 #include "storage/sqlite/schema.h"
+#include "storage/sqlite/stored_functions.h"
+#include "storage/sqlite/stored_stacks.h"
 
 namespace cfgprof {
 
@@ -29,7 +31,7 @@ Result<bool> SqliteWriter::add_batch(const RunName& run, std::uint64_t sequence,
                                        {id, sql_time(batch.window.start), sql_time(batch.window.end)}));
     RETURN_IF_ERROR(set_sources(id, batch.sources));
     RETURN_IF_ERROR(add_totals(id, sequence, window, batch.totals));
-    return add_evidence(window, batch.evidence);
+    return add_evidence(window, batch.evidence, run.program == "cfgprofd" ? std::optional(batch.window.end) : std::nullopt);
   }));
   return is_new;
 }
@@ -85,7 +87,7 @@ Result<> SqliteWriter::add_totals(std::int64_t run, std::uint64_t sequence, std:
   return {};
 }
 
-Result<> SqliteWriter::add_evidence(std::int64_t window, const Evidence& evidence) {
+Result<> SqliteWriter::add_evidence(std::int64_t window, const Evidence& evidence, std::optional<Timestamp> last_use) {
   std::vector<std::int64_t> modules;
   for (const Module& module : evidence.modules) {
     ASSIGN_OR_RETURN(modules.emplace_back(), module_id(module));
@@ -98,6 +100,13 @@ Result<> SqliteWriter::add_evidence(std::int64_t window, const Evidence& evidenc
                                      modules.at(index_of(rows.set.other_module)), sql_count(rows.total.count),
                                      rows.total.weight, ByteView(rows.bytes)}));
     }
+    const bool fits = group.stacks.frames.size() <= kMaxTreeFrames;
+    StackTree folded = fits ? StackTree() : group.stacks;
+    fold_stacks(folded, kMaxTreeFrames);
+    RETURN_IF_ERROR(insert_stacks(database_, window, series, fits ? group.stacks : folded, modules));
+  }
+  for (const auto& [module, functions] : evidence.functions) {
+    RETURN_IF_ERROR(store_functions(database_, modules.at(index_of(module)), functions, last_use));
   }
   return {};
 }
@@ -127,14 +136,14 @@ Result<std::int64_t> SqliteWriter::series_id(const EvidenceGroup& group) {
                           source.reports_mispredictions ? 1L : 0L,
                           label_key.view(),
                           source.covers_kernel ? 1L : 0L,
-                          std::int64_t{source.weighting}};
+                          std::int64_t{source.weighting}, source.has_stacks ? 1L : 0L};
   ASSIGN_OR_RETURN(const auto found,
                    database_.find_integer("SELECT id FROM series WHERE (source, event, unit, mispredictions, "
-                                          "label_key, covers_kernel, weighting) = (?, ?, ?, ?, ?, ?, ?)",
+                                          "label_key, covers_kernel, weighting, has_stacks) = (?, ?, ?, ?, ?, ?, ?, ?)",
                                           columns));
   if (found) return *found;
   ASSIGN_OR_RETURN(const auto id,
-                   database_.integer("INSERT INTO series VALUES (NULL, ?, ?, ?, ?, ?, ?, ?) RETURNING id", columns));
+                   database_.integer("INSERT INTO series VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id", columns));
   for (const auto& [key, value] : group.labels) {
     RETURN_IF_ERROR(database_.run("INSERT INTO series_labels VALUES (?, ?, ?)", {id, key, value}));
   }
@@ -165,6 +174,7 @@ Result<> SqliteWriter::bind_provisional(const std::string& identity, const Modul
     ASSIGN_OR_RETURN(const auto id, module_id(module));
     RETURN_IF_ERROR(database_.run("UPDATE evidence SET module = ? WHERE module = ?", {id, *old}));
     RETURN_IF_ERROR(database_.run("UPDATE evidence SET other_module = ? WHERE other_module = ?", {id, *old}));
+    RETURN_IF_ERROR(database_.run("UPDATE stack_modules SET module = ? WHERE module = ?", {id, *old}));
     return database_.run("DELETE FROM modules WHERE id = ?", {*old});
   });
 }

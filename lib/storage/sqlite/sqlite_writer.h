@@ -70,7 +70,8 @@ class SqliteWriter {
   Result<std::int64_t> run_id(const RunName& run);
   Result<std::int64_t> series_id(const EvidenceGroup& group);
   Result<> add_totals(std::int64_t run, std::uint64_t sequence, std::int64_t window, const CollectionTotals& totals);
-  Result<> add_evidence(std::int64_t window, const Evidence& evidence);
+  /// `last_use` is as for `store_functions`.
+  Result<> add_evidence(std::int64_t window, const Evidence& evidence, std::optional<Timestamp> last_use);
   Result<> set_sources(std::int64_t run, std::span<const SourceVerdict> sources);
 
   Connection database_;

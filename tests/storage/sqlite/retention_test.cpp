@@ -1,10 +1,14 @@
 #include "storage/sqlite/upkeep/retention.h"
 
+#include <fmt/format.h>
+
 #include <cmath>
 #include <filesystem>
 #include <random>
+#include <set>
 #include <sstream>
 
+#include "model/evidence/stack_folding.h"
 #include "random_batch.h"
 #include "storage/sqlite/sqlite_reader.h"
 #include "storage/sqlite/sqlite_writer.h"
@@ -72,7 +76,7 @@ TEST_CASE_METHOD(RetentionFixture, "no step of a roll-up changes a sum") {
       add(random_batch(random_, now), daemon_run(random_() % 8 == 0 ? "other" : "run"));
     }
     const auto sums = [&] {
-      return std::tuple(rows(), rows({.labels = {{"command", "a"}}}), totals(), counted_time(*reader()),
+      return std::tuple(rows(), rows({.labels = {{"command", "a"}}}), totals(), counted_time(*reader()), stacks_and_functions(*reader()),
                         must(reader()->builds({})).at(0).summary.samples);
     };
     const auto before = sums();
@@ -88,7 +92,7 @@ TEST_CASE_METHOD(RetentionFixture,
   double counted = 0;
   for (int i = 0; i < 20; ++i) {
     const Batch batch = random_batch(random_, kMidnight + 10s * i);
-    if (batch.evidence.groups[0].source.covers_kernel) counted += batch.evidence.groups[0].ticks.back().tally.weight;
+    for (const TickRow& tick : batch.evidence.groups[0].ticks) counted += tick.at.module == module_index(3) ? tick.tally.weight : 0;
     add(batch);
   }
   run_until_done(kMidnight + days(3));
@@ -115,6 +119,7 @@ TEST_CASE_METHOD(RetentionFixture, "windows get longer with age, and rows with t
   CHECK(count("windows WHERE level = 0") == 6);
   CHECK(count("batches") == count("windows"));
   CHECK(count("evidence") == count("(SELECT DISTINCT time_window, series, module, kind, other_module FROM evidence)"));
+  CHECK(count("stacks") == count("(SELECT DISTINCT time_window, series FROM evidence)"));
   CHECK(rows() == before);
 
   // 72 batches make a day, and a row takes 9 bytes or more.
@@ -153,9 +158,70 @@ TEST_CASE_METHOD(RetentionFixture, "a large roll-up takes several steps, and dam
 
   add_at(kMidnight + 1h);
   must(sql().run("UPDATE evidence SET packed = x'00' WHERE rowid = (SELECT max(rowid) FROM evidence)"));
+  must(sql().run("UPDATE stacks SET packed = x'00' WHERE id = (SELECT max(id) FROM stacks)"));
   CHECK(run_until_done(kMidnight + days(3)) == Retention::Progress::Done);
   CHECK(count("windows") == 1);
   CHECK(count("evidence WHERE packed = x'00'") == 1);
+  CHECK(count("stacks WHERE packed = x'00'") == 1);
+}
+
+TEST_CASE_METHOD(RetentionFixture, "a roll-up folds too many distinct stacks, in steps, and keeps their totals") {
+  Tally written;
+  for (int i = 0; i < 30; ++i) {
+    Batch batch = random_batch(random_, kMidnight + 10s * i, 1, 4, 1, true);
+    StackAccumulator stacks;
+    for (int left = 1000; left > 0; --left, written += {.count = 1, .weight = 4}) {
+      std::vector<CodeLocation> code(10);
+      for (CodeLocation& at : code) at.offset = FileOffset{random_() % 999};
+      stacks.add(stacks.stack("main", false, code), 1, 4);
+    }
+    batch.evidence.groups[0].stacks = stacks.take();
+    batch.evidence.groups[0].labels.clear();
+    add(batch);
+  }
+  REQUIRE(must(retention_.step({}, kMidnight + days(3))) == Retention::Progress::More);
+  CHECK(count("stacks") > 1);
+  run_until_done(kMidnight + days(3));
+  CHECK(count("stacks") == 1);
+  const StackTree tree = must(reader()->stacks({})).groups.at(0).stacks;
+  CHECK(tree.frames.size() <= rolled_up_frame_limit(written.count));
+  CHECK(tree.frames.size() > rolled_up_frame_limit(written.count) / 2);
+  Tally read;
+  for (const StackFrame& frame : tree.frames) read += {.count = frame.count, .weight = frame.weight};
+  CHECK(read == written);
+}
+
+TEST_CASE_METHOD(RetentionFixture, "a build that is only a caller is kept as long as its stacks are") {
+  add(batch_with_caller(build(7), kMidnight));
+  add(batch_with_caller(build(8), kMidnight + days(20)));
+  must(store_.add_code(build(8), 1, {.compressed = {1}}));
+  run_until_done(kMidnight + days(31));
+  CHECK(count("modules WHERE identity = 'build-id:7'") == 0);
+  CHECK(count("code") == 1);
+  CHECK(must(reader()->stacks({})).modules == std::vector{build(1), build(8)});
+}
+
+TEST_CASE_METHOD(RetentionFixture, "a named function goes with the last window that uses it") {
+  const auto use = [&](std::uint64_t number, Timestamp start, const RunName& run = daemon_run()) {
+    const NamedFunction function = named_function(number);
+    const TickRow tick{.at = {module_index(0), function.start}, .tally = {1, 1, 1}};
+    add({{start, start + 10s}, {{jit_module()}, {{.ticks = {tick}}}, {{module_index(0), {function}}}}}, run);
+  };
+  const auto names = [&] {
+    std::set<std::string> all;
+    for (const NamedFunction& each : must(reader()->named_functions(jit_module().identity))) all.insert(each.name);
+    return fmt::format("{}", fmt::join(all, ", "));
+  };
+  use(1, kMidnight - days(99), {"old", "import", "host"});
+  for (const int number : {1, 2, 3}) use(number, kMidnight);
+  use(3, kMidnight + days(20));
+  use(3, kMidnight);  // the clock ran backwards
+  run_until_done(kMidnight + days(29));
+  CHECK(names() == "function 1, function 2, function 3");
+  run_until_done(kMidnight + days(31));
+  CHECK(names() == "function 1, function 3");
+  run_until_done(kMidnight + days(51));
+  CHECK(names() == "function 1");
 }
 
 TEST_CASE_METHOD(RetentionFixture, "old windows go, with the builds, series and runs that only they used") {

@@ -105,6 +105,30 @@ TEST_CASE("only a database of version 3 or later can have kernel time") {
         (version < 3 ? 0 : 2));
 }
 
+TEST_CASE("only a database of version 3 or later can have stacks and named functions") {
+  const TempDir folder;
+  const int version = GENERATE(1, 2, 3);
+  const auto reader = must(open_sqlite_reader(restore(version, folder)));
+  const Evidence stacks = must(reader->stacks({}));
+  const std::vector<NamedFunction> functions = must(reader->named_functions("path:[jit]"));
+  if (version < 3) {
+    CHECK(stacks == Evidence{});
+    CHECK(functions.empty());
+    return;
+  }
+  const CodeLocation in_file{module_index(0), FileOffset{0x1008}};
+  const CodeLocation in_jit{module_index(1), FileOffset{5ULL << 60}};
+  CHECK(stacks.groups.at(0).source.has_stacks);
+  CHECK(stacks.groups.at(0).stacks == StackTree{{"main"},
+                                                {{.kind = FrameKind::Thread},
+                                                 {0, FrameKind::Truncated},
+                                                 {1, FrameKind::Code, in_file, 17, 17e6},
+                                                 {0, FrameKind::Code, in_file},
+                                                 {3, FrameKind::Code, in_jit, 2, 2e6}}});
+  const CompiledCode code{{0x90, 0xc3}, {"a.js"}, {{1, 0, 7, 2}}};
+  CHECK(functions == std::vector{NamedFunction{in_jit.offset, "compiled", std::make_shared<CompiledCode>(code)}});
+}
+
 TEST_CASE("to a reader, a database of any version has the columns of a new one") {
   const TempDir folder;
   Connection old = must(open_for_reading(restore(GENERATE(1, 2), folder)));

@@ -1,8 +1,10 @@
 #include "storage/sqlite/upkeep/database_copier.h"
 
 #include "base/bytes/compression.h"
+#include "storage/rows/packed_functions.h"
 #include "storage/rows/row_columns.h"
 #include "storage/sqlite/selected_evidence.h"
+#include "storage/sqlite/stored_stacks.h"
 #include "storage/sqlite/upkeep/side_database.h"
 
 namespace cfgprof {
@@ -25,6 +27,7 @@ Result<> DatabaseCopier::copy_module(const SqlRow& row) {
   modules_[from_id] = id;
   RETURN_IF_ERROR(copy_rows("SELECT path FROM module_paths WHERE module = ?", from_id,
                             "INSERT OR IGNORE INTO module_paths VALUES (?, ?)", id));
+  RETURN_IF_ERROR(copy_functions(from_id, id));
   if (row.is_null(7)) return {};
 
   const std::int64_t file_size = row.integer(7);
@@ -43,6 +46,19 @@ Result<> DatabaseCopier::copy_code(std::int64_t id, const Module& module, std::i
                                                            {FileOffset{row.count(0)}, row.copy_of_blob(1)});
                                  }));
   return writer_.complete_code(module, file_size);
+}
+
+Result<> DatabaseCopier::copy_functions(std::int64_t from_id, std::int64_t id) {
+  return from_.each_row(
+      "SELECT module, start, used_until, name, code FROM functions WHERE module = ?", {from_id},
+      [&](const SqlRow& row) -> Result<> {
+        const Result<NamedFunction> function = unpack_function(FileOffset{row.count(1)}, row.text(3), row.blob(4));
+        if (!function) return from_.damaged(function.error().message);
+        SqlValues values = row.values();
+        values[0] = id;
+        return to_.run("INSERT INTO functions VALUES (?, ?, ?, ?, ?) "
+                       "ON CONFLICT DO UPDATE SET used_until = max(used_until, excluded.used_until)", values);
+      });
 }
 
 Result<> DatabaseCopier::copy_run(const SqlRow& row) {
@@ -66,9 +82,9 @@ Result<> DatabaseCopier::copy_run(const SqlRow& row) {
 
 Result<> DatabaseCopier::copy_series(std::int64_t id) {
   return from_.each_row(
-      "SELECT source, event, unit, mispredictions, label_key, covers_kernel, weighting FROM series WHERE id = ?", {id},
+      "SELECT source, event, unit, mispredictions, label_key, covers_kernel, weighting, has_stacks FROM series WHERE id = ?", {id},
       [&](const SqlRow& row) -> Result<> {
-        ASSIGN_OR_RETURN(series_[id], to_.integer("INSERT INTO series VALUES (NULL, ?, ?, ?, ?, ?, ?, ?) "
+        ASSIGN_OR_RETURN(series_[id], to_.integer("INSERT INTO series VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?) "
                                                   "ON CONFLICT DO UPDATE SET source = source RETURNING id",
                                                   row.values()));
         return copy_rows("SELECT key, value FROM series_labels WHERE series = ?", id,
@@ -99,6 +115,9 @@ Result<> DatabaseCopier::copy_window(std::int64_t window) {
       "SELECT id, run, sequence, last_sequence, kept, profiled_cpu, added_cpu FROM batches WHERE time_window = ? "
       "ORDER BY id",
       {window}, [&](const SqlRow& row) { return copy_batch(row, *copy); }));
+  RETURN_IF_ERROR(from_.each_row(
+      "SELECT id, series, packed FROM stacks WHERE time_window IN (SELECT id FROM windows WHERE id = ?1 OR part_of = ?1)",
+      {window}, [&](const SqlRow& row) { return copy_stacks(row, *copy); }));
   return from_.each_row(
       "SELECT series, module, other_module, kind, count, weight, packed FROM evidence "
       "WHERE time_window IN (SELECT id FROM windows WHERE id = ?1 OR part_of = ?1)",
@@ -129,6 +148,20 @@ Result<> DatabaseCopier::copy_evidence(const SqlRow& row, std::int64_t window) {
       "INSERT INTO evidence (series, module, other_module, kind, count, weight, packed, time_window) "
       "VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
       values);
+}
+
+Result<> DatabaseCopier::copy_stacks(const SqlRow& row, std::int64_t window) {
+  ASSIGN_OR_RETURN(const auto modules, modules_of_stacks(from_, row.integer(0)));
+  if (const Result<StackTree> tree = unpack_stacks(row.blob(2), modules); !tree) {
+    return from_.damaged(tree.error().message);
+  }
+  if (!series_.contains(row.integer(1))) RETURN_IF_ERROR(copy_series(row.integer(1)));
+  ASSIGN_OR_RETURN(const std::int64_t series, translate(series_, row.integer(1)));
+  std::vector<std::int64_t> ids;
+  for (const ModuleIndex module : modules) {
+    ASSIGN_OR_RETURN(ids.emplace_back(), translate(modules_, sql_count(index_of(module))));
+  }
+  return insert_packed_stacks(to_, window, series, row.blob(2), ids);
 }
 
 Result<> DatabaseCopier::copy_rows(std::string_view select, std::int64_t from_id, std::string_view insert,

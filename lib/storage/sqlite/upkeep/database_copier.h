@@ -22,10 +22,12 @@ class DatabaseCopier {
 
   Result<> copy_module(const SqlRow& row);
   Result<> copy_code(std::int64_t id, const Module& module, std::int64_t file_size);
+  Result<> copy_functions(std::int64_t from_id, std::int64_t id);
   Result<> copy_run(const SqlRow& row);
   Result<> copy_series(std::int64_t id);
   Result<> copy_batch(const SqlRow& row, std::int64_t window);
   Result<> copy_evidence(const SqlRow& row, std::int64_t window);
+  Result<> copy_stacks(const SqlRow& row, std::int64_t window);
   /// Passes each row that `select` finds for `from_id` to `insert`, after `to_id`.
   Result<> copy_rows(std::string_view select, std::int64_t from_id, std::string_view insert, std::int64_t to_id);
   [[nodiscard]] Result<std::int64_t> translate(const IdMap& ids, std::int64_t id) const;

@@ -4,6 +4,7 @@
 
 #include "base/log.h"
 #include "storage/ship/spool_limits.h"
+#include "storage/sqlite/stored_functions.h"
 
 namespace cfgprof {
 namespace {
@@ -16,6 +17,7 @@ constexpr std::chrono::days kKeepHours{1};
 constexpr std::chrono::minutes kMinKeepMinutes{15};
 constexpr std::chrono::hours kMinKeepHours{3};
 constexpr std::int64_t kMaxRowsPerStep = 1000;
+constexpr std::int64_t kMaxTreesPerStep = 200;
 constexpr std::int64_t kMaxChunksPerStep = 16;
 constexpr std::int64_t kMaxPagesPerStep = 1024;
 
@@ -83,7 +85,8 @@ Result<> Retention::limit_paused_spool(const RetentionPolicy& policy, std::optio
   ASSIGN_OR_RETURN(
       const auto released,
       database_.find_integer("DELETE FROM outbox_code WHERE NOT EXISTS (SELECT 1 FROM outbox) AND NOT EXISTS "
-                             "(SELECT 1 FROM evidence WHERE module = outbox_code.module) RETURNING 1"));
+                             "(SELECT 1 FROM evidence WHERE module = outbox_code.module) AND NOT EXISTS "
+ "(SELECT 1 FROM stack_modules WHERE module = outbox_code.module) RETURNING 1"));
   may_have_unused_ = may_have_unused_ || released.has_value();
   return {};
 }
@@ -96,8 +99,11 @@ Result<> Retention::prune(std::int64_t window) {
       database_.run("DELETE FROM evidence WHERE rowid IN "
                     "(SELECT rowid FROM evidence WHERE time_window = ? LIMIT ?)",
                     {window, kMaxRowsPerStep}));
+  RETURN_IF_ERROR(database_.run("DELETE FROM stacks WHERE id IN (SELECT id FROM stacks WHERE time_window = ? LIMIT ?)",
+                                {window, kMaxTreesPerStep}));
   ASSIGN_OR_RETURN(const auto left,
-                   database_.find_integer("SELECT 1 FROM evidence WHERE time_window = ? LIMIT 1", {window}));
+                   database_.find_integer("SELECT 1 FROM evidence WHERE time_window = ?1 UNION ALL "
+ "SELECT 1 FROM stacks WHERE time_window = ?1 LIMIT 1", {window}));
   if (left) return {};
   return database_.run("DELETE FROM windows WHERE id = ?", {window});
 }
@@ -107,6 +113,7 @@ Result<std::optional<std::int64_t>> Retention::unused_module(bool is_unshipped) 
   RETURN_IF_ERROR(
       database_.each_row("SELECT id, identity FROM modules WHERE NOT EXISTS (SELECT 1 FROM evidence WHERE module = id) "
                          "AND NOT EXISTS (SELECT 1 FROM evidence WHERE other_module = id AND other_module <> module) "
+                         "AND NOT EXISTS (SELECT 1 FROM stack_modules WHERE module = id) "
                          "AND (id IN (SELECT module FROM outbox_code)) = ?",
                          {is_unshipped ? 1L : 0L}, [&](const SqlRow& row) {
                            if (!module && !in_use_(row.text(1))) module = row.integer(0);
@@ -114,8 +121,10 @@ Result<std::optional<std::int64_t>> Retention::unused_module(bool is_unshipped) 
   return module;
 }
 
-/// Deletes some of the modules, series and runs that no evidence refers to. True if there may be more.
+/// Deletes some of the functions, modules, series and runs that no evidence refers to. True if there may be more.
 Result<bool> Retention::remove_unused() {
+  ASSIGN_OR_RETURN(const bool had_functions, delete_expired_functions(database_));
+  if (had_functions) return true;
   ASSIGN_OR_RETURN(const auto module, unused_module(false));
   if (module) {
     RETURN_IF_ERROR(database_.run("UPDATE modules SET file_size = NULL WHERE id = ?", {*module}));
@@ -125,7 +134,7 @@ Result<bool> Retention::remove_unused() {
         "DELETE FROM modules WHERE id = ? AND NOT EXISTS (SELECT 1 FROM code WHERE module = id)", {*module}));
     return true;
   }
-  RETURN_IF_ERROR(database_.run("DELETE FROM series WHERE id NOT IN (SELECT series FROM evidence)"));
+  RETURN_IF_ERROR(database_.run("DELETE FROM series WHERE id NOT IN (SELECT series FROM evidence UNION SELECT series FROM stacks)"));
   RETURN_IF_ERROR(
       database_.run("DELETE FROM runs WHERE id NOT IN (SELECT run FROM batches) "
                     "AND id NOT IN (SELECT run FROM windows WHERE run IS NOT NULL)"));

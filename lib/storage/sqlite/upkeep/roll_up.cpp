@@ -5,6 +5,7 @@
 #include <ctime>
 
 #include "storage/rows/packed_rows.h"
+#include "storage/sqlite/stored_stacks.h"
 
 namespace cfgprof {
 namespace {
@@ -15,6 +16,7 @@ using namespace std::chrono_literals;
 constexpr std::int64_t kMaxWindows = 128;
 constexpr std::int64_t kMaxRows = 2000;
 constexpr std::int64_t kMaxBytes = std::int64_t{1} << 20;
+constexpr std::int64_t kMaxFrames = 250'000;
 constexpr std::int64_t kMaxBlobBytes = std::int64_t{2} << 20;  // nothing more is merged into a blob of this size
 
 Nanoseconds nominal_length(Period period) {
@@ -58,6 +60,12 @@ class RollUp {
         RETURN_IF_ERROR(merge(key));
         if (rows_ >= kMaxRows || bytes_ >= kMaxBytes) return {};
       }
+    }
+    ASSIGN_OR_RETURN(const auto all_series,
+                     database_.integers("SELECT DISTINCT series FROM stacks WHERE time_window IN (SELECT value FROM json_each(?)) LIMIT ?", {source_list_, kMaxRows}));
+    for (const std::int64_t series : all_series) {
+      RETURN_IF_ERROR(merge_stacks(series));
+      if (rows_ >= kMaxRows || frames_ >= kMaxFrames) return {};
     }
     return database_.run("DELETE FROM windows WHERE id IN (SELECT value FROM json_each(?))", {source_list_});
   }
@@ -149,6 +157,35 @@ class RollUp {
     return {};
   }
 
+  /// Sums the sources' trees of a series, up to the limit of a step, into the target's own.
+  Result<> merge_stacks(std::int64_t series) {
+    ASSIGN_OR_RETURN(const auto own, database_.integers("SELECT id FROM stacks WHERE time_window = ? AND series = ?",
+                                                        {target_, series}));
+    ASSIGN_OR_RETURN(const auto of_sources,
+                     database_.integers("SELECT id FROM stacks WHERE time_window IN (SELECT value FROM json_each(?)) AND series = ?", {source_list_, series}));
+    StackSum sum(kMaxRolledUpFrames);
+    for (const std::int64_t id : own) RETURN_IF_ERROR(take_stacks(id, sum));
+    const std::int64_t frames_before = frames_;
+    for (const std::int64_t id : of_sources) {
+      RETURN_IF_ERROR(take_stacks(id, sum));
+      if (frames_ - frames_before >= kMaxFrames) break;
+    }
+    return insert_stacks(database_, target_, series, sum.take_rolled_up());
+  }
+
+  /// Moves a tree from the table into `sum`. A damaged one goes to the target unchanged, as damaged rows do.
+  Result<> take_stacks(std::int64_t id, StackSum& sum) {
+    ++rows_;
+    ASSIGN_OR_RETURN(const auto modules, modules_of_stacks(database_, id));
+    Result<StackTree> tree;
+    RETURN_IF_ERROR(database_.each_row("SELECT packed FROM stacks WHERE id = ?", {id},
+                                       [&](const SqlRow& row) { tree = unpack_stacks(row.blob(0), modules); }));
+    if (!tree) return database_.run("UPDATE stacks SET time_window = ? WHERE id = ?", {target_, id});
+    frames_ += std::ssize(tree->frames);
+    sum.add(*tree);
+    return database_.run("DELETE FROM stacks WHERE id = ?", {id});
+  }
+
   /// Joins consecutive batches of a run into one row. The later row stays, so that ids keep the order of writing.
   Result<> join_batches() {
     std::vector<std::pair<std::int64_t, std::int64_t>> neighbours;
@@ -178,6 +215,7 @@ class RollUp {
   std::int64_t target_ = 0;
   std::int64_t rows_ = 0;
   std::int64_t bytes_ = 0;
+  std::int64_t frames_ = 0;
 };
 
 }  // namespace

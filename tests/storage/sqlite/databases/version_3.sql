@@ -1,5 +1,5 @@
 -- A database of schema version 3, which every later cfgprof must read. Once that version is released, this never changes.
--- It is that of version 2, migrated, with 2 s of counted kernel time in the timer's series.
+-- It is that of version 2, migrated, with 2 s of counted kernel time and two stacks in the timer's series.
 PRAGMA application_id = 0x43464750;
 PRAGMA user_version = 3;
 PRAGMA foreign_keys=OFF;
@@ -162,16 +162,52 @@ CREATE TABLE series (
   label_key      BLOB NOT NULL,               -- its rows of series_labels in one value, for finding it
   covers_kernel  INTEGER NOT NULL DEFAULT 0,  -- otherwise its weights are of user mode alone
   weighting      INTEGER NOT NULL DEFAULT 1,  -- the version of the model that weighted its traces
-  UNIQUE (source, event, unit, mispredictions, covers_kernel, weighting, label_key)
+  has_stacks     INTEGER NOT NULL DEFAULT 0,  -- whether its samples were taken with call stacks
+  UNIQUE (source, event, unit, mispredictions, covers_kernel, weighting, has_stacks, label_key)
 ) STRICT;
-INSERT INTO series VALUES(1,'timer','cpu-clock','nanoseconds',0,X'07636f6d6d616e640c65766572795f666f7572746804686f7374076578616d706c650776657273696f6e0131',1,1);
-INSERT INTO series VALUES(2,'hardware','branches','taken-branches',1,X'0776657273696f6e0132',0,1);
+INSERT INTO series VALUES(1,'timer','cpu-clock','nanoseconds',0,X'07636f6d6d616e640c65766572795f666f7572746804686f7374076578616d706c650776657273696f6e0131',1,1,1);
+INSERT INTO series VALUES(2,'hardware','branches','taken-branches',1,X'0776657273696f6e0132',0,1,0);
 CREATE TABLE recordings (
   run        INTEGER PRIMARY KEY REFERENCES runs ON DELETE CASCADE,
   bytes      INTEGER NOT NULL,
   may_be_cut INTEGER NOT NULL,
   marks      TEXT NOT NULL
 ) STRICT;
+CREATE TABLE stacks (
+  id          INTEGER PRIMARY KEY,
+  time_window INTEGER NOT NULL REFERENCES windows ON DELETE CASCADE,
+  series      INTEGER NOT NULL REFERENCES series,
+  packed      BLOB NOT NULL
+) STRICT;
+CREATE INDEX stacks_by_window ON stacks (time_window, series);
+CREATE TABLE stack_modules (
+  tree     INTEGER NOT NULL REFERENCES stacks ON DELETE CASCADE,
+  position INTEGER NOT NULL,
+  module   INTEGER NOT NULL REFERENCES modules,
+  PRIMARY KEY (tree, position)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX stack_modules_by_module ON stack_modules (module);
+CREATE TABLE functions (
+  module     INTEGER NOT NULL REFERENCES modules ON DELETE CASCADE,
+  start      INTEGER NOT NULL,  -- of its slot
+  used_until INTEGER NOT NULL,  -- no daemon's flush used it after this; the greatest integer if another run did
+  name       TEXT NOT NULL,
+  code       BLOB,              -- its bytes and source lines, if they are known
+  UNIQUE (module, start)
+) STRICT;
+CREATE INDEX functions_by_use ON functions (used_until);
+CREATE TABLE outbox_functions (
+  module INTEGER NOT NULL,
+  start  INTEGER NOT NULL,
+  day    INTEGER NOT NULL,  -- since 1970, in UTC, of the latest of those shipments
+  PRIMARY KEY (module, start),
+  FOREIGN KEY (module, start) REFERENCES functions (module, start) ON DELETE CASCADE
+) STRICT, WITHOUT ROWID;
+INSERT INTO modules VALUES(9,'path:[jit]','jit','[jit]','',NULL,NULL,'x86_64');
+INSERT INTO stacks VALUES(1,1,1,X'28b52ffd242a51010001046d61696e020188200180808080808080805005002474490001010301000002020300001200030000f0b76a1b');
+INSERT INTO stack_modules VALUES(1,0,1);
+INSERT INTO stack_modules VALUES(1,1,9);
+INSERT INTO functions VALUES(9,5764607523034234880,9223372036854775807,'compiled',X'28b52ffd240e7100000290c30104612e6a730101000702d1fe6834');
 DELETE FROM sqlite_sequence;
 CREATE INDEX windows_by_end ON windows (end_time);
 CREATE INDEX windows_by_whole ON windows (part_of) WHERE part_of IS NOT NULL;
