@@ -1,13 +1,24 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "base/files/file.h"
+#include "collect/aggregate/jit_offsets.h"
 #include "model/evidence/batch.h"
 
 namespace cfgprof {
+
+class JitProcess;
+
+/// One process's code without a file, which its runtime may name.
+struct MappedJit {
+  std::shared_ptr<const JitProcess> process;
+  std::string command;
+  JitOffsets offsets;
+};
 
 /// Code that a sampled process has mapped. The collector opens it but never parses it.
 struct MappedFile {
@@ -15,6 +26,8 @@ struct MappedFile {
   ModuleKind kind = ModuleKind::File;
   FileDescriptor file;  // the very file that was mapped; closed if there is none or it could not be reached
   std::string origin;   // host, device and inode, to tell it from other files that had its path; empty without a file
+  std::optional<MappedJit> jit{};  // if set, the sink must move its rows elsewhere before it stores them
+  std::optional<Module> module{};  // if that is known without reading a file
 };
 using SharedFile = std::shared_ptr<const MappedFile>;
 

@@ -31,6 +31,18 @@ void drop_idle(Map& entries) {
 ModuleIndex FileTable::module_of(const Mapping& mapping, const RecordContext& sample) {
   SharedFile file = mapping.code->kind == ModuleKind::File ? real_file(mapping, sample) : nullptr;
   if (!file) file = placeholder(mapping);
+  return position_of(std::move(file));
+}
+
+std::optional<CodeLocation> FileTable::locate_jit(RuntimeAddress address, const RecordContext& sample, JitUse use) {
+  SharedFile file = jits_.placeholder_for(sample);
+  if (!file || (use == JitUse::Branches && !file->jit->process->dump().is_open())) return std::nullopt;
+  const std::optional<FileOffset> offset = file->jit->offsets.offset_of(address, sample.time, use);
+  if (!offset) return std::nullopt;
+  return CodeLocation{position_of(std::move(file)), *offset};
+}
+
+ModuleIndex FileTable::position_of(SharedFile file) {
   const auto [position, is_new] = positions_.try_emplace(file.get(), module_index(batch_.size()));
   if (is_new) batch_.push_back(std::move(file));
   return position->second;
@@ -39,6 +51,7 @@ ModuleIndex FileTable::module_of(const Mapping& mapping, const RecordContext& sa
 std::vector<SharedFile> FileTable::take() {
   drop_idle(by_inode_);
   drop_idle(by_name_);
+  jits_.end_batch();
   positions_.clear();
   return std::exchange(batch_, {});
 }

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "collect/aggregate/batch_sink.h"
+#include "collect/aggregate/jit_table.h"
 #include "collect/process/system_files.h"
 
 namespace cfgprof {
@@ -20,9 +21,11 @@ class FileTable {
   static constexpr std::size_t kMaxOpenFiles = 256;
 
   FileTable(const SystemFiles& system, const ProcessTable& processes, BatchSink& sink)
-      : system_(system), processes_(processes), sink_(sink) {}
+      : system_(system), processes_(processes), sink_(sink), jits_(system, processes) {}
 
   ModuleIndex module_of(const Mapping& mapping, const RecordContext& sample);
+  /// A `JitLocator`. It keeps branches only where a jitdump may have their code.
+  std::optional<CodeLocation> locate_jit(RuntimeAddress address, const RecordContext& sample, JitUse use);
 
   [[nodiscard]] std::size_t files_in_batch() const { return batch_.size(); }
   /// Ends the batch, and returns its files by ModuleIndex.
@@ -51,10 +54,12 @@ class FileTable {
   std::optional<SharedFile> known_file(const MappedCode& code, Nanoseconds sampled);
   SharedFile real_file(const Mapping& mapping, const RecordContext& sample);
   SharedFile placeholder(const Mapping& mapping);
+  ModuleIndex position_of(SharedFile file);
 
   const SystemFiles& system_;
   const ProcessTable& processes_;
   BatchSink& sink_;
+  JitTable jits_;
   std::map<Key, Entry> by_inode_;
   std::map<std::string, Entry> by_name_;  // code with no file, or none that could be reached
   SharedFile vdso_;

@@ -1,16 +1,19 @@
 #include "collect/process/address_space.h"
 
+#include "base/files/path.h"
+#include "base/text_fields.h"
+
 namespace cfgprof {
 namespace {
 
 constexpr std::string_view kDeleted = " (deleted)";
-constexpr std::string_view kAnonymousName = "[anonymous]";
 
 ModuleKind kind_of(std::string_view path) {
   if (path == "[vdso]") return ModuleKind::Vdso;
   // Besides "//anon" and "[heap]": the kernel names shared and huge anonymous memory after files that do not exist.
+  // .NET maps its compiled code from a file in memory.
   const bool anonymous = path.empty() || path.starts_with('[') || path == "//anon" || path == "/dev/zero" ||
-                         path == "/anon_hugepage" || path.starts_with("/SYSV");
+                         path == "/anon_hugepage" || path.starts_with("/SYSV") || path == "/memfd:doublemapper";
   return anonymous ? ModuleKind::Anonymous : ModuleKind::File;
 }
 
@@ -32,9 +35,20 @@ Mapping Mapping::of(const MapRecord& record) {
   return {.range = record.range, .offset = offset, .code = std::move(code)};
 }
 
+std::optional<pid_t> pid_of_jitdump(std::string_view path) {
+  constexpr std::string_view kPrefix = "jit-";
+  constexpr std::string_view kSuffix = ".dump";
+  const std::string_view name = file_name(path);
+  if (!name.starts_with(kPrefix) || !name.ends_with(kSuffix)) return std::nullopt;
+  return parse_number<pid_t>(name.substr(kPrefix.size(), name.size() - kPrefix.size() - kSuffix.size()));
+}
+
 void AddressSpace::add(Mapping mapping) {
   const auto [start, end] = mapping.range;
   if (start >= end) return;
+  if (!first_code_) first_code_ = mapping.code;
+  if (pid_of_jitdump(mapping.code->path)) jitdump_ = mapping;
+  if (mapping.code->path.ends_with("/libjvm.so")) maps_jvm_ = true;
   auto next = by_end_.upper_bound(start);
   while (next != by_end_.end() && next->second.range.start < end) {
     Mapping& old = next->second;

@@ -2,12 +2,16 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "collect/perf/record.h"
 #include "model/evidence/evidence.h"
 
 namespace cfgprof {
+
+/// The path of all code without a file.
+constexpr std::string_view kAnonymousName = "[anonymous]";
 
 /// The file or memory behind a mapping. The pieces of a split mapping, and its copies in forked processes, share one.
 struct MappedCode {
@@ -32,6 +36,18 @@ struct Mapping {
   [[nodiscard]] FileOffset offset_of(RuntimeAddress address) const { return offset + (address - range.start); }
 };
 
+/// The pid in a path that ends in jit-PID.dump. A runtime maps that file only to announce it.
+std::optional<pid_t> pid_of_jitdump(std::string_view path);
+
+/// Changes when a process's JIT code may get other names than before: after an exec, when its pid is reused, and when
+/// it announces a jitdump.
+struct JitSigns {
+  std::shared_ptr<const MappedCode> first_code;
+  std::shared_ptr<const MappedCode> jitdump;
+
+  friend bool operator==(const JitSigns&, const JitSigns&) = default;
+};
+
 /// A process's executable mappings. The kernel reports no unmapping, so one stays until another covers it.
 class AddressSpace {
  public:
@@ -40,8 +56,16 @@ class AddressSpace {
   [[nodiscard]] const Mapping* find(RuntimeAddress address) const;
   [[nodiscard]] const std::map<RuntimeAddress, Mapping>& by_end() const { return by_end_; }
 
+  /// The last one that was mapped.
+  [[nodiscard]] const std::optional<Mapping>& jitdump() const { return jitdump_; }
+  [[nodiscard]] bool maps_jvm() const { return maps_jvm_; }
+  [[nodiscard]] JitSigns jit_signs() const { return {first_code_, jitdump_ ? jitdump_->code : nullptr}; }
+
  private:
   std::map<RuntimeAddress, Mapping> by_end_;
+  std::shared_ptr<const MappedCode> first_code_;
+  std::optional<Mapping> jitdump_;
+  bool maps_jvm_ = false;
 };
 
 }  // namespace cfgprof

@@ -77,12 +77,13 @@ std::optional<ProcessStat> SystemFiles::read_stat(pid_t pid) const {
   const std::size_t name_start = stat.find('(');
   const std::size_t name_end = stat.rfind(')');
   if (name_end == std::string::npos || name_start > name_end) return std::nullopt;
-  // After the name come the state, the parent, nine other fields, and the four times.
+  // After the name come the state, the parent, nine other fields, the four times, four more fields, and the start.
   std::vector<std::string_view> fields = split_fields(std::string_view(stat).substr(name_end + 1));
-  fields.resize(15);
+  fields.resize(20);
   return ProcessStat{.command = stat.substr(name_start + 1, name_end - name_start - 1),
                      .parent = parse_number<pid_t>(fields[1]).value_or(0),
                      .is_zombie = fields[0] == "Z",
+                     .started = clock_ticks(fields[19]),
                      .own = {clock_ticks(fields[11]), clock_ticks(fields[12])},
                      .children = {clock_ticks(fields[13]), clock_ticks(fields[14])}};
 }

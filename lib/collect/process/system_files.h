@@ -28,6 +28,7 @@ struct ProcessStat {
   std::string command;
   pid_t parent = 0;
   bool is_zombie = false;
+  Nanoseconds started{};  // since boot
   CpuTimes own{};       // of all its threads, ended ones too
   CpuTimes children{};  // of those that it has waited for, and of theirs
 };

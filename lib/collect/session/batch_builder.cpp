@@ -44,6 +44,7 @@ BatchBuilder::BatchBuilder(const SystemFiles& system, const CollectOptions& opti
       max_rows_(max_batch_rows(options, cpus)),
       flush_period_(flush_period(options.flush_interval)),
       window_start_(read_clock(CLOCK_REALTIME)) {
+  aggregator_.set_jit_locator(std::bind_front(&FileTable::locate_jit, &files_));
   if (options.labels_cgroups || !options.rules.empty()) attribution_.emplace(system, options.rules);
 }
 

@@ -5,15 +5,15 @@
 #include <set>
 
 #include "analysis/estimate/analyser.h"
-#include "base/bytes/byte_reader.h"
-#include "base/bytes/byte_writer.h"
 #include "base/clocks.h"
+#include "ingest/code/message_lists.h"
+#include "ingest/jit/jit_requests.h"
 #include "model/code/analysis_codec.h"
 
 namespace cfgprof {
 namespace {
 
-enum class Request : std::uint8_t { Outline, Analyse };
+enum class Request : std::uint8_t { Outline, Analyse, Jit };
 
 // Kept short, since batches are not written while a request runs.
 constexpr std::chrono::seconds kAnalysisTimeout{5};
@@ -22,19 +22,6 @@ constexpr std::size_t kMaxAnalysisReplyBytes = std::size_t{512} << 10;  // keeps
 // With the file's pages and the program's own, that leaves the collector 40 of the 64 MB that the two may take.
 constexpr std::size_t kMaxAnalyserHeapBytes = std::size_t{6} << 20;
 constexpr std::size_t kMaxAnalyserMessageBytes = std::size_t{64} << 20;
-
-template <typename T>
-void write_list(ByteWriter& out, std::span<const T> values) {
-  out.varint(values.size());
-  for (const T& value : values) out.write(value);
-}
-
-template <typename T>
-std::vector<T> read_list(ByteReader& in) {
-  std::vector<T> values(in.count("list"));
-  for (T& value : values) value = in.read<T>("element");
-  return values;
-}
 
 ByteWriter start_request(Request request, const MappedFile& file) {
   ByteWriter out;
@@ -98,6 +85,7 @@ Result<Bytes> answer_analyse(ElfImage image, ByteReader& request) {
 Result<Bytes> answer_request(ByteView bytes, FileDescriptor file) {
   ByteReader request(bytes);
   const auto kind = request.read<Request>("request");
+  if (kind == Request::Jit) return answer_jit_request(bytes.subspan(request.position()), file.get());
   ASSIGN_OR_RETURN(ElfImage image, ElfImage::open(std::move(file), std::string(request.text("path"))));
   if (kind == Request::Outline) return answer_outline(image);
   return answer_analyse(std::move(image), request);
@@ -148,6 +136,13 @@ Result<SampledAnalyses> SandboxedAnalyser::analyse(const MappedFile& file, std::
   analyses.covered = read_list<FileRange>(in);
   RETURN_IF_ERROR(in.status());
   return analyses;
+}
+
+Result<Bytes> SandboxedAnalyser::parse_jit_file(ByteView jit_request, int file) {
+  ByteWriter request;
+  request.write(Request::Jit);
+  request.append(jit_request);
+  return sandbox_.call(request.view(), file, kAnalysisTimeout);
 }
 
 }  // namespace cfgprof

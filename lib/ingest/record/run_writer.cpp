@@ -18,7 +18,9 @@ RunWriter::RunWriter(const std::string& path, Result<SqliteWriter> opened, Write
       code_(analyser, options.overhead, options.ships),
       analysis_(analyser, modules_),
       retention_(Timestamp(read_clock(CLOCK_REALTIME)),
-                 [this](const std::string& identity) { return modules_.is_open(identity); }) {
+                 [this](const std::string& identity) { return modules_.is_open(identity); }),
+      jit_backlog_(std::bind_front(&SandboxedAnalyser::parse_jit_file, &analyser),
+                   architecture_named(run_.facts.architecture), options.jit_patience, ledger) {
   // A lock loses no samples, since the side database takes them.
   if (!opened && opened.error().system_code != EBUSY) note_write_result(Failure(opened.error()));
 }
@@ -26,11 +28,11 @@ RunWriter::RunWriter(const std::string& path, Result<SqliteWriter> opened, Write
 void RunWriter::run() {
   while (true) {
     WriteQueue::Item item = queue_.pop(/*wait=*/!retention_.is_due() && !has_code_to_copy());
-    if (std::holds_alternative<WriteQueue::Closed>(item)) return;
+    if (std::holds_alternative<WriteQueue::Closed>(item)) break;
     if (const auto* policy = std::get_if<RetentionPolicy>(&item)) {
       retention_.set_policy(*policy);
     } else if (auto* batch = std::get_if<QueuedBatch>(&item)) {
-      write_batch(std::move(*batch));
+      accept_batch(std::move(*batch));
     } else if (const auto* file = std::get_if<SharedFile>(&item)) {
       modules_.identify(*file);
       queue_code(*file);
@@ -38,6 +40,8 @@ void RunWriter::run() {
       do_background_step();
     }
   }
+  jit_backlog_.stop_waiting();
+  write_held_batches();
 }
 
 void RunWriter::do_background_step() {
@@ -51,10 +55,38 @@ void RunWriter::do_background_step() {
   }
 }
 
-void RunWriter::write_batch(QueuedBatch queued) {
-  Batch& batch = queued.collected.batch;
+void RunWriter::accept_batch(QueuedBatch queued) {
+  const Batch& batch = queued.collected.batch;
   retention_.batch_ended(queued.trusted_time);
   modules_.forget_closed_files();
+  jit_backlog_.name_or_hold(queued.collected);
+  const bool is_written = write_batch(queued);
+  ledger_.update([&](RunStatus& status) {
+    status.sources = batch.sources;
+    if (database_.is_writable()) status.stored_until = batch.window.end;
+  });
+  if (is_written) {
+    written_until_ = batch.window.end;
+    code_.renew_budget(batch.totals.profiled_cpu, batch.window.end - batch.window.start);
+    store_code_of(queued.collected);
+  }
+  queued = {};
+  write_held_batches();
+  ::malloc_trim(0);  // or the daemon would keep the heap that a large roll-up or binary once needed
+}
+
+void RunWriter::write_held_batches() {
+  while (std::optional<CollectedBatch> due = jit_backlog_.take_due()) {
+    QueuedBatch held{.collected = std::move(*due)};
+    held.collected.batch.sources = ledger_.status().sources;
+    if (!write_batch(held)) continue;
+    if (!written_until_) written_until_ = held.collected.batch.window.end;
+    store_code_of(held.collected);
+  }
+}
+
+bool RunWriter::write_batch(QueuedBatch& queued) {
+  Batch& batch = queued.collected.batch;
   for (const auto& file : queued.collected.files) modules_.identify(file);
 
   const CollectionTotals own_totals = batch.totals;
@@ -67,15 +99,8 @@ void RunWriter::write_batch(QueuedBatch queued) {
 
   note_write_result(written);
   if (!written) ledger_.drop(own_totals, kStoreFailed, earlier_losses);
-  ledger_.update([&](RunStatus& status) {
-    status.sources = batch.sources;
-    if (written) status.totals += own_totals;
-    if (database_.is_writable()) status.stored_until = batch.window.end;
-  });
-  if (!written) return;
-  written_until_ = batch.window.end;
-  store_code_of(queued.collected);
-  ::malloc_trim(0);  // or the daemon would keep the heap that a large roll-up or binary once needed
+  if (written) ledger_.update([&](RunStatus& status) { status.totals += own_totals; });
+  return written.has_value();
 }
 
 Result<> RunWriter::add_batch(SqliteWriter& store, QueuedBatch& queued) {
@@ -100,7 +125,6 @@ void RunWriter::note_write_result(const Result<>& written) {
 void RunWriter::store_code_of(const CollectedBatch& collected) {
   // Queue the files again: a daemon that shares the database may have pruned their code while they had no samples.
   for (const auto& file : collected.files) queue_code(file);
-  code_.renew_budget(collected.batch.totals.profiled_cpu, collected.batch.window.end - collected.batch.window.start);
   if (!database_.is_writable()) return;
   SqliteWriter& store = *database_.for_background_work();
   while (code_.is_due() && !queue_.has_batch()) code_.step(store);

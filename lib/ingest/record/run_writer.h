@@ -7,6 +7,7 @@
 #include "ingest/code/code_queue.h"
 #include "ingest/code/eager_analysis.h"
 #include "ingest/code/module_registry.h"
+#include "ingest/jit/jit_backlog.h"
 #include "ingest/record/retention_task.h"
 #include "ingest/record/run_database.h"
 #include "ingest/record/write_queue.h"
@@ -18,6 +19,7 @@ struct WriterOptions {
   double overhead = 0.01;               // the run's budget, of which copying code gets a share
   bool ships = false;                   // whether the batches, and so their code, are shipped to ClickHouse
   std::function<Result<>()> prepare{};  // see `RunDatabase`
+  JitPatience jit_patience{};
 };
 
 /// Does all of a run's database work. Batches come first. Retention, copying code and analysis use the time between
@@ -34,7 +36,10 @@ class RunWriter {
   void finish(const Progress& progress, const std::function<Nanoseconds()>& take_cost);
 
  private:
-  void write_batch(QueuedBatch queued);
+  void accept_batch(QueuedBatch queued);
+  void write_held_batches();
+  /// False if the batch is lost.
+  bool write_batch(QueuedBatch& queued);
   Result<> add_batch(SqliteWriter& store, QueuedBatch& queued);
   void note_write_result(const Result<>& written);
   void store_code_of(const CollectedBatch& collected);
@@ -51,6 +56,7 @@ class RunWriter {
   CodeQueue code_;
   EagerAnalysis analysis_;
   RetentionTask retention_;
+  JitBacklog jit_backlog_;
   bool last_write_failed_ = false;
   std::uint64_t sequence_ = 0;              // of the next batch
   std::optional<Timestamp> written_until_;  // the end of the last batch in either database

@@ -1,0 +1,167 @@
+#include "ingest/jit/jit_rewriter.h"
+
+#include <algorithm>
+
+#include "ingest/jit/row_locations.h"
+#include "model/evidence/row_accumulator.h"
+
+namespace cfgprof {
+
+Module jit_module(std::string_view command, Architecture architecture) {
+  const std::string path = fmt::format("[jit] {}", command);
+  // A fleet may run one runtime on two architectures, and a module's code has only one.
+  const bool is_known = architecture != Architecture::Unknown;
+  return {.identity = identity_from_path(is_known ? fmt::format("{}:{}", name_of(architecture), path) : path),
+          .path = path,
+          .kind = ModuleKind::Jit,
+          .architecture = architecture};
+}
+
+std::set<ModuleIndex> JitRewriter::placeholders_in(const EvidenceGroup& group) const {
+  std::set<ModuleIndex> used;
+  for_each_location(group, [&](CodeLocation at, JitUse /*use*/) {
+    if (modules_.placeholders.contains(at.module)) used.insert(at.module);
+  });
+  return used;
+}
+
+bool JitRewriter::map_names_all(const EvidenceGroup& group, ModuleIndex placeholder) const {
+  std::vector<JitQuery> queries;
+  for_each_location(group, [&](CodeLocation at, JitUse /*use*/) {
+    if (at.module == placeholder) queries.push_back({JitOffsets::address_of(at.offset)});
+  });
+  const std::vector<const JitEntry*> found = modules_.placeholders.at(placeholder).files->map.find(queries, lookup_);
+  return std::ranges::find(found, nullptr) == found.end();
+}
+
+JitRewriter::PlacesByModule JitRewriter::keys_in(const EvidenceGroup& group) const {
+  PlacesByModule all;
+  for_each_location(group, [&](CodeLocation at, JitUse use) {
+    if (modules_.placeholders.contains(at.module)) all[at.module].keys.emplace_back(at.offset, use);
+  });
+  for (auto& [module, places] : all) {
+    std::ranges::sort(places.keys);
+    places.keys.erase(std::ranges::unique(places.keys).begin(), places.keys.end());
+    places.places.resize(places.keys.size());
+  }
+  return all;
+}
+
+void JitRewriter::rewrite(Batch& batch) {
+  for (EvidenceGroup& group : batch.evidence.groups) {
+    PlacesByModule all = keys_in(group);
+    if (all.empty()) continue;
+    for (auto& [module, places] : all) {
+      const JitPlaceholder& placeholder = modules_.placeholders.at(module);
+      look_up(placeholder, placeholder.files->dump, places, batch.evidence);
+      look_up(placeholder, placeholder.files->map, places, batch.evidence);
+    }
+    move_rows(group, all, batch.totals);
+  }
+}
+
+void JitRewriter::look_up(const JitPlaceholder& placeholder, JitNames& names, Places& places, Evidence& evidence) {
+  if (!names.has_file()) return;
+  const bool has_code = &names == &placeholder.files->dump;
+  std::vector<std::size_t> asked;
+  std::vector<JitQuery> queries;  // for the start and the end of each key's slice
+  for (std::size_t key = 0; key < places.keys.size(); ++key) {
+    const auto [offset, use] = places.keys[key];
+    if (places.places[key].offset != FileOffset{} || (use == JitUse::Branches && !has_code)) continue;
+    const JitOffsets::Slice slice = placeholder.offsets.slice_of(offset, use);
+    asked.push_back(key);
+    for (const std::uint64_t time : {slice.start, slice.end}) queries.push_back({JitOffsets::address_of(offset), time});
+  }
+  const std::vector<const JitEntry*> found = names.find(queries, lookup_);
+
+  std::map<const JitEntry*, std::vector<std::size_t>> keys_by_entry;
+  for (std::size_t place = 0; place < asked.size(); ++place) {
+    const JitEntry* const before = found[2 * place];
+    const JitEntry* const after = found[(2 * place) + 1];
+    // If the code was replaced during the slice, time goes to the new code. Branches could be false in either.
+    const bool is_in_doubt = before != nullptr && before != after && places.keys[asked[place]].second == JitUse::Branches;
+    if (after != nullptr && !is_in_doubt) keys_by_entry[after].push_back(asked[place]);
+  }
+  // The functions with the most rows come first, since the last may get no code.
+  std::vector<const JitEntry*> order;
+  order.reserve(keys_by_entry.size());
+  for (const auto& [entry, keys] : keys_by_entry) order.push_back(entry);
+  std::ranges::sort(order, std::greater(),
+                    [&](const JitEntry* entry) { return std::pair(keys_by_entry[entry].size(), entry->position); });
+  std::vector<JitEntry> entries;
+  entries.reserve(order.size());
+  for (const JitEntry* entry : order) entries.push_back(*entry);
+
+  std::vector<NamedFunction> functions = names.read(entries, lookup_);
+  for (std::size_t place = 0; place < order.size(); ++place) {
+    NamedFunction& function = functions[place];
+    if (function.name.empty()) continue;
+    for (const std::size_t key : keys_by_entry[order[place]]) {
+      const std::uint64_t distance = JitOffsets::address_of(places.keys[key].first) - order[place]->start;
+      places.places[key] = {offset_in_slot(function.start, distance), function.code != nullptr};
+    }
+    places.module = module_for(placeholder.command);
+    if (listed_.insert({places.module, function.start}).second) {
+      evidence.functions[places.module].push_back(std::move(function));
+    }
+  }
+  if (const auto listed = evidence.functions.find(places.module); listed != evidence.functions.end()) {
+    std::ranges::sort(listed->second, {}, &NamedFunction::start);
+  }
+}
+
+ModuleIndex JitRewriter::module_for(const std::string& command) {
+  const auto [known, is_new] = by_command_.try_emplace(command);
+  if (is_new) known->second = modules_.add(jit_module(command, lookup_.architecture));
+  return known->second;
+}
+
+void JitRewriter::move_rows(EvidenceGroup& group, const PlacesByModule& places, CollectionTotals& totals) const {
+  struct Moved {
+    CodeLocation at;
+    bool has_code = true;
+  };
+  // All placeholders are stored as the anonymous module, so one of them can take the rows that stay there.
+  const ModuleIndex anonymous = places.begin()->first;
+  const auto moved = [&](CodeLocation at, JitUse use) -> Moved {
+    const auto found = places.find(at.module);
+    if (found == places.end()) return {{modules_.is_anonymous(at.module) ? anonymous : at.module, at.offset}};
+    const Places& own = found->second;
+    const Place place = own.places[std::ranges::lower_bound(own.keys, Key{at.offset, use}) - own.keys.begin()];
+    return {{place.offset == FileOffset{} ? anonymous : own.module, place.offset}, place.has_code};
+  };
+  const auto moved_end = [&](CodeLocation at) -> std::optional<CodeLocation> {
+    if (const Moved end = moved(at, JitUse::Branches); end.has_code) return end.at;
+    if (unnamed_branches_ == AnonymousBranches::Drop) return std::nullopt;
+    return CodeLocation{anonymous, FileOffset{raw(JitOffsets::address_of(at.offset))}};
+  };
+
+  RowAccumulator rows;
+  for (TickRow tick : group.ticks) {
+    const Moved to = moved(tick.at, use_of_tick(tick));
+    tick.at = to.at;
+    if (!to.has_code) tick.flags.reset();
+    if (to.has_code || tick.role == TickRole::Sample) rows.add(tick);
+  }
+  rows.stacks().add(group.stacks, [&](CodeLocation at) { return moved(at, JitUse::Time).at; });
+  for (const BranchRow& branch : group.branches) {
+    const auto from = moved_end(branch.from);
+    const auto to = moved_end(branch.to);
+    if (from && to) rows.add(BranchRow{*from, *to, branch.tally, branch.mispredictions});
+    if (!from || !to) totals.dropped_branches["anonymous-code"] += branch.tally.count;
+  }
+  for (const RangeRow& range : group.ranges) {
+    const auto start = moved_end({range.module, range.start});
+    const auto end = moved_end({range.module, range.end});
+    if (!start || !end) continue;  // counted with its branch
+    // Two functions that lie side by side have slots that do not.
+    if (start->module == end->module && end->offset - start->offset == range.end - range.start) {
+      rows.add(RangeRow{start->module, start->offset, end->offset, range.tally});
+    } else {
+      totals.dropped_branches["split-range"] += range.tally.count;
+    }
+  }
+  group = rows.take(std::move(group.source), std::move(group.labels));
+}
+
+}  // namespace cfgprof
