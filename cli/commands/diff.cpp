@@ -8,19 +8,22 @@
 #include "cli/options/query_options.h"
 #include "cli/results/output.h"
 #include "options/values.h"
+#include "output/flame/flame_views.h"
 #include "output/json/documents.h"
+#include "output/shared/diff_tables.h"
 #include "output/text/tables.h"
 #include "query/diff/comparison.h"
+#include "query/flame/flame_report.h"
 #include "query/function/for_each_function.h"
 #include "web/diff/diff_html.h"
 
 namespace cfgprof {
 namespace {
 
-enum class DiffFormat : std::uint8_t { Text, Html, Json };
+enum class DiffFormat : std::uint8_t { Text, Html, Svg, Json };
 
 Choices<DiffFormat> formats() {
-  return {{"text", DiffFormat::Text}, {"html", DiffFormat::Html}, {"json", DiffFormat::Json}};
+  return {{"text", DiffFormat::Text}, {"html", DiffFormat::Html}, {"svg", DiffFormat::Svg}, {"json", DiffFormat::Json}};
 }
 
 struct DiffSettings {
@@ -28,6 +31,7 @@ struct DiffSettings {
   SideQuery after;
   Query shared;
   std::optional<DiffFormat> format;
+  bool flame = false;
   OutputChoice output;
 };
 
@@ -48,20 +52,38 @@ Result<> set_requests(DiffSettings& settings, std::string_view text) {
 }
 
 Result<DiffFormat> format_of(const DiffSettings& settings) {
-  if (settings.format) return *settings.format;
   const std::string extension = extension_of(settings.output.path);
-  if (extension == "svg" || extension == "dot" || extension == "gv")
-    return wrong_usage("a diff is written as text, html or json");
-  return formats()(extension == "htm" ? "html" : extension).value_or(DiffFormat::Text);
+  const DiffFormat format =
+      settings.format.value_or(formats()(extension == "htm" ? "html" : extension).value_or(DiffFormat::Text));
+  const bool is_dot = !settings.format && (extension == "dot" || extension == "gv");
+  if (settings.flame && (is_dot || format == DiffFormat::Json))
+    return wrong_usage("--flame is written as text, html or svg");
+  if (is_dot || (format == DiffFormat::Svg && !settings.flame)) {
+    return wrong_usage("a diff is written as text, html or json, and with --flame as svg");
+  }
+  return format;
 }
 
 Result<std::string> render_diff(const Diff& diff, DiffFormat format) {
-  if (format == DiffFormat::Html) return diff_html(diff);
-  return format == DiffFormat::Json ? diff_json(diff) : diff_text(diff, fitted_to_output({}));
+  switch (format) {
+    case DiffFormat::Html:
+      return diff_html(diff);
+    case DiffFormat::Svg:
+      return flame_svg(*diff.flame, diff_summary(diff));
+    case DiffFormat::Json:
+      return diff_json(diff);
+    case DiffFormat::Text:
+      break;
+  }
+  const ViewOptions view = fitted_to_output({});
+  return diff.flame ? flame_change_text(diff, view) : diff_text(diff, view);
 }
 
 Result<int> show_diff(const DiffSettings& settings, DiffFormat format) {
-  ASSIGN_OR_RETURN(const Diff diff, compare(settings.before, settings.after, terminal_progress()));
+  const DiffParts parts = settings.flame || format == DiffFormat::Html ? DiffParts::WithFlame : DiffParts::WithoutFlame;
+  ASSIGN_OR_RETURN(const Diff diff, compare(settings.before, settings.after, parts, terminal_progress()));
+  if (settings.flame && !diff.flame)
+    return fail("--flame needs stacks on both sides, and one has none: {}", kWhyNoStacks);
   for (const std::string& note : diff.notes) log_note(note);
   warn_of_skipped(diff.skipped);
   return render_diff(diff, format).and_then(write_result);
@@ -96,11 +118,13 @@ void add_diff_command(Command& program) {
   add_debug_option(command, settings->shared.debug);
   command.option({"--per", "N,M", "Divide each side's CPU time by its number of requests"},
                  [settings](const std::string& text) { return set_requests(*settings, text); });
+  command.flag("--flame", "Show the stacks whose time changed, as a flame graph", settings->flame);
   command.option({"--format", formats().words(), "The output format [from -o's extension, else text]"},
                  settings->format, formats());
   add_output_option(command, settings->output);
   command.examples(
       "  cfgprof diff old.db new.db\n"
+      "  cfgprof diff old.db new.db --flame -o change.svg\n"
       "  cfgprof diff label.version=1.4 label.version=1.5 --per 12000,15500 -o diff.html\n"
       "  cfgprof diff since=2h,until=1h since=1h");
   command.on_run([settings] { return run_diff(*settings); });

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <memory>
 
 #include "base/log.h"
@@ -7,14 +8,18 @@
 #include "cli/results/graph_output.h"
 #include "cli/results/output.h"
 #include "options/values.h"
+#include "output/flame/flame_views.h"
 #include "output/json/documents.h"
 #include "output/text/listings.h"
+#include "query/flame/flame_report.h"
 #include "query/function/call_graph_report.h"
 #include "query/function/function_report.h"
 #include "query/function/profile_browser.h"
+#include "query/stacks/call_tree.h"
 #include "query/summary/ranking.h"
 #include "query/timeline/timeline.h"
 #include "web/explorer/explorer_page.h"
+#include "web/shared/packed_json.h"
 
 namespace cfgprof {
 namespace {
@@ -23,6 +28,7 @@ struct ReportSettings {
   Query query;
   std::optional<std::string> function;
   GraphOutput output;
+  bool flame = false;
   bool timeline = false;
   std::optional<BlockId> block;
   std::optional<std::string> cpu;
@@ -42,8 +48,20 @@ Result<std::string> parse_cpu(std::string_view text) {
   return name;
 }
 
+Result<> check_flame_options(const ReportSettings& settings) {
+  const GraphOutput& output = settings.output;
+  if (output.lines || output.call_graph || settings.timeline) {
+    return wrong_usage("choose one of --flame, --lines, --callgraph and --timeline");
+  }
+  if (output.format() == GraphFormat::Dot || output.format() == GraphFormat::Json) {
+    return wrong_usage("--flame is written as text, html or svg; for other programs, use `export --format folded`");
+  }
+  return {};
+}
+
 Result<> check_options(const ReportSettings& settings) {
   const GraphOutput& output = settings.output;
+  if (settings.flame) RETURN_IF_ERROR(check_flame_options(settings));
   RETURN_IF_ERROR(output.check());
   if (!settings.timeline && (settings.block || settings.cpu))
     return wrong_usage("--block and --cpu go with --timeline");
@@ -73,22 +91,61 @@ Result<int> show_calls(const Catalogue& catalogue, const ReportSettings& setting
   return settings.output.show(graph);
 }
 
-Result<int> show_explorer(const Catalogue& catalogue, const ReportSettings& settings) {
-  ASSIGN_OR_RETURN(const ExplorerStart start, explorer_start(catalogue, settings.function, terminal_progress()));
-  const ViewOptions& view = settings.output.view;
-  ExplorerPage page(start.ranking, view);
-  const auto render = [&](const ExploredFunction& explored) { return packed_for_page(page_function(explored, view)); };
+/// Embeds `first`, and as many other functions as fit.
+void fill_explorer(ExplorerPage& page, const Catalogue& catalogue, const FunctionName& first,
+                   std::span<const HotFunction> functions, const GraphOutput& output) {
+  const auto render = [&](const ExploredFunction& explored) {
+    return packed_for_page(page_function(explored, output.view));
+  };
   const auto keep = [&](const FunctionName& function, Result<std::string> packed) {
     return page.add(function, packed ? *packed : packed_for_page(page_failure(packed.error().message)));
   };
-  ProfileBrowser browser(catalogue, settings.output.infrequent_share);
-  browser.render_in_order(start.first, start.ranking.functions, render, keep, terminal_progress());
+  ProfileBrowser browser(catalogue, output.infrequent_share);
+  browser.render_in_order(first, functions, render, keep, terminal_progress());
+}
+
+Result<int> show_explorer(const Catalogue& catalogue, const ReportSettings& settings) {
+  ASSIGN_OR_RETURN(const ExplorerStart start, explorer_start(catalogue, settings.function, terminal_progress()));
+  ASSIGN_OR_RETURN(const CallTree tree, load_call_tree(catalogue, terminal_progress()));
+  ExplorerPage page(start.ranking, settings.output.view);
+  if (tree.has_stacks) page.add_flame(flame_of(tree));
+  fill_explorer(page, catalogue, start.first, functions_to_draw(start.ranking, tree), settings.output);
   return write_result(page.standalone());
+}
+
+/// `shown` is all stacks of the tree, or one function's.
+Result<int> show_flame_page(const Catalogue& catalogue, const CallTree& tree, const FlameGraph& shown,
+                            const GraphOutput& output) {
+  ASSIGN_OR_RETURN(const Ranking ranking, rank_functions(catalogue, 0, terminal_progress()));
+  ExplorerPage page(ranking, output.view);
+  page.add_flame(flame_of(tree));
+  const FlameFunction& root = shown.function_of(shown.frames.front());
+  page.open_on_flame(shown.callers.empty() ? FlameFunction{} : root);
+  std::vector<HotFunction> functions = functions_to_draw(ranking, tree);
+  std::ranges::stable_partition(
+      functions, [&](const HotFunction& each) { return function_key(each.binary, *each.address) == root.graph; });
+  if (!functions.empty()) {
+    const HotFunction& first = functions.front();
+    fill_explorer(page, catalogue, {first.binary, first.name, first.address}, functions, output);
+  }
+  return write_result(page.standalone());
+}
+
+Result<int> show_flame(const Catalogue& catalogue, const ReportSettings& settings) {
+  RETURN_IF_ERROR(catalogue.require_samples());
+  ASSIGN_OR_RETURN(const CallTree tree, load_call_tree(catalogue, terminal_progress()));
+  if (!tree.has_stacks) return fail("the selected samples have no stacks: {}", kWhyNoStacks);
+  ASSIGN_OR_RETURN(const FlameGraph flame, settings.function ? flame_around(tree, *settings.function) : flame_of(tree));
+  const GraphOutput& output = settings.output;
+  if (output.format() == GraphFormat::Html) return show_flame_page(catalogue, tree, flame, output);
+  return write_result(output.format() == GraphFormat::Svg ? flame_svg(flame)
+                                                          : flame_text(flame, fitted_to_output(output.view)));
 }
 
 Result<int> run_report(const ReportSettings& settings) {
   RETURN_IF_ERROR(check_options(settings));
   ASSIGN_OR_RETURN(const Catalogue catalogue, open_catalogue(settings.query));
+  if (settings.flame) return show_flame(catalogue, settings);
   if (settings.output.call_graph) return show_calls(catalogue, settings);
   if (settings.output.format() == GraphFormat::Html) return show_explorer(catalogue, settings);
 
@@ -105,12 +162,15 @@ Result<int> run_report(const ReportSettings& settings) {
 
 void add_report_command(Command& program) {
   const auto settings = std::make_shared<ReportSettings>();
-  Command command = program.subcommand("report", "Draw a function's control-flow graph in heat colours");
+  Command command =
+      program.subcommand("report", "Draw a function's control-flow graph in heat colours, or a flame graph");
   command.option({"FUNCTION", "", "A name, 0xADDRESS or MODULE+0xADDRESS [the hottest]"}, settings->function,
                  parse_name);
   add_query_options(command, settings->query);
   add_source_options(command, settings->query.debug);
   settings->output.add_options(command);
+  command.flag("--flame", "Show the flame graph of all stacks, or the named function's callers and callees",
+               settings->flame);
   command.flag("--timeline", "Simulate the hottest loop or block in the CPU's pipeline, with llvm-mca",
                settings->timeline);
   command.option({"--block", "BLOCK", "For --timeline: this block, such as B7, or the loop around it"}, settings->block,
@@ -119,6 +179,7 @@ void add_report_command(Command& program) {
                  parse_cpu);
   command.examples(
       "  cfgprof report\n"
+      "  cfgprof report --flame -o profile.html\n"
       "  cfgprof report --lines\n"
       "  cfgprof report --callgraph -o calls.svg\n"
       "  cfgprof report sqlite3VdbeExec --since 2h -o vdbe.html");

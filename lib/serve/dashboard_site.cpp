@@ -5,10 +5,13 @@
 #include "output/json/json_writer.h"
 #include "output/shared/wording.h"
 #include "query/diff/comparison.h"
+#include "query/flame/flame_report.h"
+#include "query/stacks/call_tree.h"
 #include "query/summary/ranking.h"
 #include "serve/dashboard_json.h"
 #include "web/dashboard/dashboard_page.h"
 #include "web/diff/diff_html.h"
+#include "web/flame/flame_json.h"
 
 namespace cfgprof {
 namespace {
@@ -67,10 +70,21 @@ Result<SideQuery> side_in(const RequestQuery& query, const QueryFields& fields, 
   return SideQuery{name, std::move(narrowed)};
 }
 
-Result<Diff> comparison(const RequestQuery& query, const QueryFields& fields) {
+Result<Diff> comparison(const RequestQuery& query, const QueryFields& fields, DiffParts parts) {
   ASSIGN_OR_RETURN(const SideQuery before, side_in(query, fields, "before.", "after."));
   ASSIGN_OR_RETURN(const SideQuery after, side_in(query, fields, "after.", "before."));
-  return compare(before, after, [](auto...) {});
+  return compare(before, after, parts, [](auto...) {});
+}
+
+/// The diff and its flame graph in one reply, so that the sides are compared once.
+std::string comparison_json(const Diff& diff) {
+  return fmt::format(R"({{"diff":{},"flame":{}}})", diff_json(diff), diff.flame ? flame_json(*diff.flame) : "null");
+}
+
+Result<std::string> flame(const RequestQuery& query, const QueryFields& fields) {
+  ASSIGN_OR_RETURN(const Catalogue catalogue, query(fields).and_then(Catalogue::open));
+  ASSIGN_OR_RETURN(const CallTree tree, load_call_tree(catalogue, [](auto...) {}));
+  return tree.has_stacks ? flame_json(flame_of(tree)) : "null";
 }
 
 }  // namespace
@@ -78,10 +92,20 @@ Result<Diff> comparison(const RequestQuery& query, const QueryFields& fields) {
 Routes dashboard_routes(const RequestQuery& query) {
   using Fields = const QueryFields&;
   return {{"/dashboard", [](Fields) { return page_reply(dashboard_html()); }},
-          {"/diff", [query](Fields fields) { return page_reply(comparison(query, fields).and_then(diff_html)); }},
+          {"/diff",
+           [query](Fields fields) {
+             return page_reply(comparison(query, fields, DiffParts::WithFlame).and_then(diff_html));
+           }},
+          {"/flame", [query](Fields fields) { return json_reply(flame(query, fields)); }},
+          {"/comparison",
+           [query](Fields fields) {
+             return json_reply(comparison(query, fields, DiffParts::WithFlame).map(comparison_json));
+           }},
           {"/api/overview", [query](Fields fields) { return json_reply(overview(query, fields)); }},
           {"/api/functions", [query](Fields fields) { return json_reply(functions(query, fields)); }},
-          {"/api/diff", [query](Fields fields) { return json_reply(comparison(query, fields).map(diff_json)); }}};
+          {"/api/diff", [query](Fields fields) {
+             return json_reply(comparison(query, fields, DiffParts::WithoutFlame).map(diff_json));
+           }}};
 }
 
 }  // namespace cfgprof

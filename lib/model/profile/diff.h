@@ -6,22 +6,11 @@
 #include <vector>
 
 #include "model/evidence/measure.h"
+#include "model/profile/flame_graph.h"
 #include "model/profile/profile.h"
+#include "model/profile/time_change.h"
 
 namespace cfgprof {
-
-/// The cost of some code on both sides of a diff: CPU seconds, or occurrences of the diff's event. If the user gave the
-/// number of requests on each side, it is the cost per request.
-struct TimeChange {
-  double before = 0;
-  double after = 0;
-  double baseline = 1;           // the ratio of after to before that counts as no change
-  double baseline_variance = 0;  // the variance of the baseline's logarithm
-  double noise = 0;              // how far sampling alone may move `excess`
-  bool significant = false;
-
-  [[nodiscard]] double excess() const { return after - (baseline * before); }
-};
 
 struct BlockChange {
   ElfAddress before_start{};
@@ -98,6 +87,7 @@ struct Diff {
   std::vector<FunctionChange> functions;  // significant ones first, then by the size of their excess
   std::vector<BranchChange> branches;     // sorted by how many executions changed direction
   std::vector<SkippedFunction> skipped;
+  std::optional<FlameGraph> flame{};  // if it was asked for, and both sides have stacks
 };
 
 }  // namespace cfgprof

@@ -21,6 +21,9 @@ constexpr std::array kTextBeginnings{
     "(Call graph\n|Calls to and from ¶)(¶){0,3}Counts ",
     "Static estimates for ¶[0-9,]+ functions?, ",
     "Before [^\n]* sample¶After  [^\n]* sample",
+    // A flame graph as text and as SVG
+    "(Flame graph|Callers and callees of [^\n]*)\n[0-9,]+ samples?[,\n]",
+    "<\\?xml ¶<svg [^\n]* class=\"cfgprof-flame\"",
     // JSON of functions, a call graph, a diff and a timeline
     R"(\{"format":1,"binary":\{"path":")",
     "\\{\n  \"format\": 1,\n  \"sources\": \\[[^]]*\\],\n  \"counts\": \"",

@@ -16,11 +16,13 @@ struct SideQuery {
   std::optional<double> requests;  // positive; given for both sides or for neither
 };
 
+enum class DiffParts : std::uint8_t { WithoutFlame, WithFlame };
+
 /// Finds the functions, blocks and branches that differ between two selections by more than sampling noise. Fails if
 /// they count different events, or select the same samples.
-Result<Diff> compare(const SideQuery& before, const SideQuery& after, const Progress& progress);
+Result<Diff> compare(const SideQuery& before, const SideQuery& after, DiffParts parts, const Progress& progress);
 
-/// The second half of `compare`, once both sides are loaded. It leaves `measure` and `notes` empty.
+/// The second half of `compare`, once both sides are loaded. It leaves `measure`, `notes` and `flame` empty.
 Diff compare_sides(const SampledSide& before, const SampledSide& after, const Progress& progress);
 
 }  // namespace cfgprof

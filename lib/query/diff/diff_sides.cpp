@@ -7,6 +7,8 @@
 #include "model/code/build_names.h"
 #include "query/catalogue/event_choice.h"
 #include "query/diff/comparison.h"
+#include "query/flame/flame_change.h"
+#include "query/stacks/call_tree.h"
 
 namespace cfgprof {
 namespace {
@@ -82,7 +84,7 @@ Result<Catalogue> open_side(const SideQuery& side) {
 
 }  // namespace
 
-Result<Diff> compare(const SideQuery& before, const SideQuery& after, const Progress& progress) {
+Result<Diff> compare(const SideQuery& before, const SideQuery& after, DiffParts parts, const Progress& progress) {
   ASSIGN_OR_RETURN(const Catalogue old_catalogue, open_side(before));
   ASSIGN_OR_RETURN(const Catalogue new_catalogue, open_side(after));
   RETURN_IF_ERROR(check_measures_agree(before, old_catalogue.measure(), after, new_catalogue.measure()));
@@ -99,6 +101,13 @@ Result<Diff> compare(const SideQuery& before, const SideQuery& after, const Prog
   std::set<std::string> other_events = old_catalogue.other_events();
   other_events.insert(new_catalogue.other_events().begin(), new_catalogue.other_events().end());
   if (!before.query.event && !other_events.empty()) diff.notes.push_back(other_events_note(other_events));
+  if (parts == DiffParts::WithFlame) {
+    ASSIGN_OR_RETURN(const CallTree old_tree, with_side_name(before, load_call_tree(old_catalogue, progress)));
+    ASSIGN_OR_RETURN(const CallTree new_tree, with_side_name(after, load_call_tree(new_catalogue, progress)));
+    if (old_tree.has_stacks && new_tree.has_stacks) {
+      diff.flame = flame_of_change({old_tree, old_side}, {new_tree, new_side}, diff);
+    }
+  }
   return diff;
 }
 

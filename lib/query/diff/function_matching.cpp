@@ -26,14 +26,6 @@ bool has_nameless(const SampledBuild& build) {
   return std::ranges::any_of(build.functions, [&](const SideFunction& each) { return is_nameless(build, each); });
 }
 
-/// Removes clone suffixes, as in `f.isra.0`, `f [clone .constprop.1]` and `f.llvm.123`, which change with each build.
-std::string stable_name(std::string name) {
-  for (const char* suffix : {" [clone .", ".isra.", ".constprop.", ".part.", ".lto_priv.", ".llvm."}) {
-    name.erase(std::min(name.find(suffix), name.size()));
-  }
-  return name;
-}
-
 std::set<std::string> names_in(const SampledBuild& build) {
   std::set<std::string> names;
   for (std::size_t i = 0; build.profile && i < build.profile->program().function_count(); ++i) {
@@ -160,6 +152,13 @@ std::vector<const SampledBuild*> builds_of(const SampledSide& side) {
 }
 
 }  // namespace
+
+std::string stable_name(std::string name) {
+  for (const char* suffix : {" [clone .", ".isra.", ".constprop.", ".part.", ".lto_priv.", ".llvm."}) {
+    name.erase(std::min(name.find(suffix), name.size()));
+  }
+  return name;
+}
 
 std::vector<FunctionPair> match_functions(const SampledSide& before, const SampledSide& after) {
   std::vector<const SampledBuild*> old_builds = builds_of(before);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <vector>
 
 #include "query/diff/sampled_side.h"
@@ -18,6 +19,9 @@ struct FunctionPair {
   FunctionInBuild after;
   bool matched = true;  // both sides have the function's code, sampled or not
 };
+
+/// Removes clone suffixes, as in `f.isra.0`, `f [clone .constprop.1]` and `f.llvm.123`, which change with each build.
+std::string stable_name(std::string name);
 
 /// Puts every sampled function in one pair. Within a build they are matched by address; across builds by name, and
 /// by content where names are missing or shared.

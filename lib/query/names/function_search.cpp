@@ -12,17 +12,6 @@
 namespace cfgprof {
 namespace {
 
-std::optional<ElfAddress> address_in(std::string_view module, std::string_view typed) {
-  if (const std::size_t plus = typed.rfind('+'); plus != std::string_view::npos) {
-    const std::string_view path = typed.substr(0, plus);
-    if (!matches_file_name(module, file_name(path))) return std::nullopt;
-    typed.remove_prefix(plus + 1);
-  }
-  if (typed.starts_with("0x") || typed.starts_with("0X")) typed.remove_prefix(2);
-  const std::optional<std::uint64_t> value = parse_number<std::uint64_t>(typed, 16);
-  return value ? std::optional(ElfAddress{*value}) : std::nullopt;
-}
-
 /// Without 0x, hex digits count as an address only if one is a decimal digit: "add" and "face" are more likely names.
 NameMatch match_as_address(std::string_view typed) {
   if (typed.find("0x") != std::string_view::npos || typed.find("0X") != std::string_view::npos) return NameMatch::Exact;
@@ -73,6 +62,17 @@ bool is_stripped(const ElfImage& image) {
 }
 
 }  // namespace
+
+std::optional<ElfAddress> address_in(std::string_view module, std::string_view typed) {
+  if (const std::size_t plus = typed.rfind('+'); plus != std::string_view::npos) {
+    const std::string_view path = typed.substr(0, plus);
+    if (!matches_file_name(module, file_name(path))) return std::nullopt;
+    typed.remove_prefix(plus + 1);
+  }
+  if (typed.starts_with("0x") || typed.starts_with("0X")) typed.remove_prefix(2);
+  const std::optional<std::uint64_t> value = parse_number<std::uint64_t>(typed, 16);
+  return value ? std::optional(ElfAddress{*value}) : std::nullopt;
+}
 
 void FunctionSearch::consider(const Module& module, const Program& program, const TimeByFunction& times,
                               FunctionId function, Rank rank) {

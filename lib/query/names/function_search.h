@@ -9,6 +9,9 @@
 
 namespace cfgprof {
 
+/// The address that `typed` gives in a module of this name: hex digits, with or without `MODULE+` and `0x` before them.
+std::optional<ElfAddress> address_in(std::string_view module, std::string_view typed);
+
 /// Searches several programs for the one function that a user means by a name, `0xADDRESS` or `MODULE+0xADDRESS`. Many
 /// programs have code at any given address, so for an address a function with samples wins, then one that starts there,
 /// then the first found. A name may be any alias, and an IFUNC's name means its sampled implementations. Among

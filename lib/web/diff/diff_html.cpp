@@ -10,6 +10,8 @@
 #include "output/dot/pictures.h"
 #include "output/shared/diff_tables.h"
 #include "output/shared/wording.h"
+#include "web/flame/flame_json.h"
+#include "web/shared/packed_json.h"
 
 namespace cfgprof {
 namespace {
@@ -65,6 +67,16 @@ std::string table_html(const DiffTable& table, const std::vector<std::size_t>& d
   return html + "</tr>\n</table>\n";
 }
 
+std::string flame_section(const FlameGraph& flame) {
+  return fmt::format(R"(<h2>Flame graph</h2>
+<div id="flame"><noscript>It is drawn with JavaScript. For a picture, use <code>cfgprof diff --flame</code>.</noscript></div>
+<script id="packed-flame" type="text/plain">{}</script>
+<script type="module">
+{}</script>
+)",
+                     packed_for_page(flame_json(flame)), embedded::diff_js());
+}
+
 }  // namespace
 
 Result<std::string> diff_html(const Diff& diff) {
@@ -72,7 +84,7 @@ Result<std::string> diff_html(const Diff& diff) {
 <html lang="en">
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; require-trusted-types-for 'script'">
 <title>What changed · cfgprof</title>
 <style>
 {}</style>
@@ -86,12 +98,14 @@ Result<std::string> diff_html(const Diff& diff) {
     html += fmt::format("<h2>{}</h2>\n{}{}", markup_escaped(table.title), table_html(table, drawn),
                         paragraph(table.footnote));
   }
+  if (diff.flame) html += flame_section(*diff.flame);
   if (!drawn.empty()) html += "<h2>Graphs</h2>\n" + paragraph(kDiffLegend);
   for (const std::size_t index : drawn) {
     const FunctionChange& function = diff.functions[index];
     ASSIGN_OR_RETURN(const std::string svg, draw_svg(diff_dot(*function.graph, diff.measure)));
-    html += fmt::format("<h2 id=\"f{}\">{}</h2>\n<figure>{}</figure>\n", index, markup_escaped(heading_of(function)),
-                        svg.substr(svg.find("<svg")));
+    const FunctionKey key = function_key(function.place().binary, function.graph->after.cfg.address);
+    html += fmt::format("<h2 id=\"f{}\" data-function=\"{}\">{}</h2>\n<figure>{}</figure>\n", index,
+                        markup_escaped(key.text()), markup_escaped(heading_of(function)), svg.substr(svg.find("<svg")));
   }
   return html + "</html>\n";
 }

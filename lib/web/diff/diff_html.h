@@ -7,7 +7,8 @@
 
 namespace cfgprof {
 
-/// The tables and the graphs of the most changed functions, as one page with no scripts. Runs Graphviz.
+/// The tables, the flame graph if there is one, and the graphs of the most changed functions, as one page. Runs
+/// Graphviz.
 Result<std::string> diff_html(const Diff& diff);
 
 }  // namespace cfgprof

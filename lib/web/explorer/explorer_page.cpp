@@ -1,17 +1,16 @@
 #include "web/explorer/explorer_page.h"
 
 #include <fmt/core.h>
-#include <nettle/base64.h>
-#include <zlib.h>
 
 #include <ranges>
 
-#include "base/bytes/bytes.h"
 #include "base/text.h"
 #include "embedded.h"
 #include "output/json/json_writer.h"
 #include "output/shared/palette.h"
 #include "output/shared/wording.h"
+#include "web/flame/flame_json.h"
+#include "web/shared/packed_json.h"
 
 namespace cfgprof {
 namespace {
@@ -37,18 +36,6 @@ std::string overview(const Ranking& ranking) {
 
 }  // namespace
 
-std::string packed_for_page(std::string_view json) {
-  std::vector<std::uint8_t> deflated(compressBound(json.size()));
-  uLongf size = deflated.size();
-  // With that much room, zlib fails only if memory runs out.
-  if (::compress(deflated.data(), &size, as_bytes(json).data(), json.size()) != Z_OK) {
-    throw std::bad_alloc();
-  }
-  std::string text(BASE64_ENCODE_RAW_LENGTH(size), '\0');
-  base64_encode_raw(text.data(), size, deflated.data());
-  return text;
-}
-
 ExplorerPage::ExplorerPage(Ranking ranking, const ViewOptions& options)
     : ranking_(std::move(ranking)), options_(options) {
   if (ranking_.functions.size() > kMaxListedFunctions) {
@@ -69,6 +56,8 @@ bool ExplorerPage::add(const FunctionName& function, std::string_view packed) {
   return embedded_.size() < kMaxEmbeddedFunctions && packed_.size() < kMaxPackedBytes;
 }
 
+void ExplorerPage::add_flame(const FlameGraph& flame) { packed_flame_ = packed_for_page(flame_json(flame)); }
+
 std::string ExplorerPage::index(bool live) const {
   const auto key_text = [](const FunctionName& function) { return key_of(function).text(); };
   std::vector<std::string> notes = ranking_.notes;
@@ -83,6 +72,10 @@ std::string ExplorerPage::index(bool live) const {
     json.field("weights", options_.edge_labels == EdgeLabels::Weight);
     json.field("embeddedKeys", embedded_ | std::views::transform(key_text));
     json.field("unlisted", unlisted_);
+    json.key("firstFlame").object_or_null(first_flame_, [&](const FlameFunction& focus) {
+      json.field("focus", excerpt(focus.name, kFlameNameColumns));
+      json.field("in", focus.binary);
+    });
     json.key("palette").objects(std::views::iota(0U, kHottestStep + 1), [&](unsigned step) {
       const Colour colour = heat_colour(step);
       json.field("fill", hex_of(colour));
@@ -106,7 +99,7 @@ std::string ExplorerPage::html(bool live) const {
   const std::string title = embedded_.empty() ? "" : excerpt(embedded_.front().name, kTitleColumns) + " · ";
   return fmt::format(fmt::runtime(embedded::explorer_html()), fmt::arg("title", markup_escaped(title)),
                      fmt::arg("connect", live ? "'self'" : "'none'"), fmt::arg("style", embedded::explorer_css()),
-                     fmt::arg("index", index(live)), fmt::arg("packed", packed_),
+                     fmt::arg("index", index(live)), fmt::arg("packed", packed_), fmt::arg("flame", packed_flame_),
                      fmt::arg("script", embedded::explorer_js()));
 }
 

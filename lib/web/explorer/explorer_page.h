@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <set>
 #include <string>
 #include <string_view>
@@ -7,6 +8,7 @@
 #include "model/code/function_key.h"
 #include "model/profile/call_profile.h"
 #include "model/profile/explored_function.h"
+#include "model/profile/flame_graph.h"
 #include "model/profile/summary.h"
 #include "output/shared/view_options.h"
 
@@ -18,9 +20,6 @@ std::string page_function(const ExploredFunction& explored, const ViewOptions& o
 /// The JSON that replaces a function's if it cannot be shown.
 std::string page_failure(const std::string& why);
 
-/// A function's JSON as it is embedded in a page: deflated, in base64. The page unpacks only the function on view.
-std::string packed_for_page(std::string_view json);
-
 /// The explorer: one HTML document that loads no other file.
 class ExplorerPage {
  public:
@@ -28,6 +27,10 @@ class ExplorerPage {
 
   /// Embeds a function; the page opens on the first one. Returns whether there is room for more.
   bool add(const FunctionName& function, std::string_view packed);
+  /// Embeds the flame graph of all stacks.
+  void add_flame(const FlameGraph& flame);
+  /// Makes the page open on its flame graph: on the callers and callees of `focus`, unless that has no name.
+  void open_on_flame(FlameFunction focus) { first_flame_ = std::move(focus); }
 
   /// The page with the functions that were added. It works offline.
   [[nodiscard]] std::string standalone() const { return html(false); }
@@ -44,6 +47,8 @@ class ExplorerPage {
   std::set<FunctionKey> listed_;
   std::vector<FunctionName> embedded_;
   std::string packed_;  // a line for each of `embedded_`
+  std::string packed_flame_;
+  std::optional<FlameFunction> first_flame_;
 };
 
 /// The explorer with a single function in it.

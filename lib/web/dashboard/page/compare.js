@@ -1,9 +1,10 @@
+import {askServer} from "../../shared/api.js";
 import {byId, classes, html, populate} from "../../shared/dom.js";
 import {probabilityText} from "../../shared/doubt.js";
 import {groupedBy, sortedDescending} from "../../shared/lists.js";
 import {baseName, counted, grouped, rounded} from "../../shared/wording.js";
 
-import {callApi} from "./api.js";
+import {showChangeFlame} from "./flames.js";
 import {buildChoice} from "./groups.js";
 import {firstRows, headingRow, numberCell, printable, secondsOf, secondsText, whileBusy} from "./parts.js";
 import {isComparisonField, pageFields, selection} from "./selection.js";
@@ -68,7 +69,7 @@ export function askForComparison() {
     byId("changes").replaceChildren(html("p", {}, "Choose both sides first."));
     return;
   }
-  history.pushState(null, "", `?${new URLSearchParams([...selection(), ...sides])}`);
+  history.pushState(null, "", `?${new URLSearchParams([...selection(), ...sides])}${location.hash}`);
   whileBusy(showComparison());
 }
 
@@ -172,12 +173,15 @@ function changesIn(diff, fields) {
 export async function showComparison() {
   const {search} = location;
   byId("changes").replaceChildren();
+  showChangeFlame(null);
   if (!pageFields().some(isComparisonField)) return;
   const fields = new URLSearchParams(search);
-  const parts = await callApi("diff", fields)
-                  .then(
-                    (diff) => changesIn(diff, fields),
-                    (/** @type {Error} */ error) => [html("p", {class: "warning"}, error.message)]
-                  );
-  if (search === location.search) byId("changes").replaceChildren(...parts);
+  const reply = await askServer("comparison", fields).catch((/** @type {Error} */ error) => error);
+  if (search !== location.search) return;
+  if (reply instanceof Error) {
+    byId("changes").replaceChildren(html("p", {class: "warning"}, reply.message));
+    return;
+  }
+  byId("changes").replaceChildren(...changesIn(reply.diff, fields));
+  showChangeFlame(reply.flame);
 }

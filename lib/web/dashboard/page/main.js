@@ -1,11 +1,12 @@
 // Starts the dashboard, and shows the overview of the selection.
 
+import {askServer} from "../../shared/api.js";
 import {byId, closestAttribute, html, toggleTheme} from "../../shared/dom.js";
 import {grouped, rounded} from "../../shared/wording.js";
 
-import {callApi} from "./api.js";
 import {Chart} from "./chart.js";
 import {askForComparison, showComparison, showSides} from "./compare.js";
+import {showFlame} from "./flames.js";
 import {showFunctions} from "./functions.js";
 import {groupCards, groupsOf} from "./groups.js";
 import {healthOf, overheadText, showHealth} from "./health.js";
@@ -76,7 +77,7 @@ function showFailure(error) {
 async function showProfile() {
   const fields = selection();
   const limited = new URLSearchParams([...fields, ["limit", MAX_LISTED_FUNCTIONS]]);
-  const replies = await Promise.all([callApi("overview", fields), callApi("functions", limited)]
+  const replies = await Promise.all([askServer("api/overview", fields), askServer("api/functions", limited)]
   ).catch((/** @type {Error} */ error) => error);
   if (String(fields) !== String(selection())) return;  // the user has changed the selection meanwhile
   if (replies instanceof Error) {
@@ -90,7 +91,7 @@ async function showProfile() {
 
 function showAll() {
   showSelection();
-  whileBusy(Promise.all([showProfile(), showComparison()]));
+  whileBusy(Promise.all([showProfile(), showFlame(), showComparison()]));
 }
 
 byId("ranges").addEventListener("click", (event) => {

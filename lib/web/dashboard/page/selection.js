@@ -29,7 +29,7 @@ function filterKeyOf([name, value]) {
 
 /** @param {Field[]} fields */
 function navigateTo(fields) {
-  history.pushState(null, "", `?${new URLSearchParams(fields)}`);
+  history.pushState(null, "", `?${new URLSearchParams(fields)}${location.hash}`);
   window.dispatchEvent(new PopStateEvent("popstate"));  // the page then reloads its data, as it does after Back
 }
 

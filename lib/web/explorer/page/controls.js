@@ -3,7 +3,7 @@
 import {byId, closestAttribute, toggleTheme} from "../../shared/dom.js";
 
 import {ZOOM_STEP} from "./graph/viewport.js";
-import {DETAILS} from "./link.js";
+import {DETAILS, flameLink} from "./link.js";
 
 /** @typedef {import("./explorer.js").Explorer} Explorer */
 /** @typedef {import("./profile.js").Profile} Profile */
@@ -56,6 +56,13 @@ function actionFor(explorer, key) {
   if (key === "/") return () => explorer.list.search.select();
   if (key === "?") return () => /** @type {HTMLDialogElement} */ (byId("keys")).showModal();
   if (key === "t") return toggleTheme;
+  if (key === "f" && explorer.page.mayHaveFlame()) return () => byId("to-flame").click();
+  if (key === "c" && explorer.state.key && explorer.page.mayHaveFlame()) {
+    return () => {
+      explorer.saveLink();
+      location.hash = flameLink({focus: explorer.state.key});
+    };
+  }
   return explorer.picture ? pictureKeys(explorer, explorer.picture.profile)[key] : undefined;
 }
 

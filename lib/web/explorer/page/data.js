@@ -1,4 +1,6 @@
+import {askServer} from "../../shared/api.js";
 import {byId, fetchFromServer} from "../../shared/dom.js";
+import {unpacked} from "../../shared/packed.js";
 
 /** The list of functions, and the data of each: embedded in the file, or fetched from the server. */
 export class PageData {
@@ -7,6 +9,17 @@ export class PageData {
     this.index = JSON.parse(byId("index").textContent ?? "");
     const lines = (byId("packed").textContent ?? "").split("\n");
     this.packed = new Map(this.index.embeddedKeys.map((key, i) => [key, lines[i]]));
+    this.packedFlame = byId("packed-flame").textContent ?? "";
+  }
+
+  mayHaveFlame() {
+    return this.index.live || this.packedFlame !== "";
+  }
+
+  /** @returns {Promise<FlameData | null>} null if the samples have no stacks */
+  async loadFlame() {
+    if (this.index.live) return askServer("flame", new URLSearchParams(location.search));
+    return this.packedFlame ? unpacked(this.packedFlame) : null;
   }
 
   /** What the shares measure, in one word. */
@@ -44,8 +57,6 @@ export class PageData {
   async unpack(key) {
     const packed = this.packed.get(key);
     if (!packed) return {failure: "it is not in this file; name it to cfgprof report, or use cfgprof serve"};
-    const bytes = Uint8Array.from(atob(packed), (each) => each.charCodeAt(0));
-    const Inflater = Reflect.get(window, "DecompressionStream");  // newer than Debian 12's TypeScript
-    return new Response(new Response(bytes).body?.pipeThrough(new Inflater("deflate"))).json();
+    return unpacked(packed);
   }
 }

@@ -18,6 +18,7 @@ interface Index {
   weights: boolean;  // edges are labelled with counts
   embeddedKeys: string[];  // the function on each line of the element #packed
   unlisted: number;  // how many functions were too cold for the list
+  firstFlame: {focus: string, in : string} | null;  // the page opens on the flame graph, with these fields
   palette: {fill: string, ink: string}[];
   functions: ListedFunction[];
 }

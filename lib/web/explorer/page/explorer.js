@@ -1,12 +1,13 @@
 import {byId, populate, setPressedButton} from "../../shared/dom.js";
 import {counted, grouped, percent, shortened} from "../../shared/wording.js";
 
+import {FlamePane} from "./flame_pane.js";
 import {FunctionList} from "./function_list.js";
 import {MAX_SMALL_FUNCTION_BLOCKS, planDrawing} from "./graph/drawing.js";
 import {MAX_SHOWN} from "./graph/folding.js";
 import {Picture} from "./graph/picture.js";
 import {MIN_READABLE_SCALE, Viewport} from "./graph/viewport.js";
-import {linkOf, stateOf} from "./link.js";
+import {isFlameLink, linkOf, stateOf} from "./link.js";
 import {blockPanel} from "./panels/block.js";
 import {functionPanel} from "./panels/function.js";
 import {pipelinePanel} from "./panels/pipeline.js";
@@ -29,22 +30,28 @@ export class Explorer {
     this.picture = null;
     this.linkTimer = 0;
     this.list = new FunctionList(page);
+    this.flame = new FlamePane(page);
     this.viewport = new Viewport(() => {
       clearTimeout(this.linkTimer);
       this.linkTimer = setTimeout(() => this.saveLink(), LINK_DELAY_MS);
     });
   }
 
-  /** Shows the function and the view that the URL names. */
+  /** Shows the flame graph or the function that the URL names, in the view that it names. */
   async showLinked() {
     const state = this.state = stateOf(location.hash);
-    state.key = state.key || this.page.firstKey();
+    const isFlame = isFlameLink(location.hash);
+    state.key = isFlame ? "" : state.key || this.page.firstKey();
     this.picture = null;
     this.list.mark(state.key);
+    if (!isFlame) this.flame.hide();
     document.body.setAttribute("aria-busy", "true");
-    const loaded = await this.page.load(state.key).catch((/** @type {Error} */ error) => error);
-    if (state !== this.state) return;  // the user has opened another function meanwhile
-    if (loaded instanceof Error) {
+    const loaded =
+      await (isFlame ? this.flame.load() : this.page.load(state.key)).catch((/** @type {Error} */ error) => error);
+    if (state !== this.state) return;  // the user has gone elsewhere meanwhile
+    if (!loaded || isFlame) {
+      this.flame.show(loaded instanceof Error ? loaded : null);
+    } else if (loaded instanceof Error) {
       this.showFailure(loaded.message);
     } else {
       this.showFunction(new Profile(loaded, this.page));
@@ -182,7 +189,8 @@ export class Explorer {
   }
 
   saveLink() {
-    if (!this.picture || (stateOf(location.hash).key || this.page.firstKey()) !== this.state.key) return;
+    if (!this.picture || isFlameLink(location.hash)) return;
+    if ((stateOf(location.hash).key || this.page.firstKey()) !== this.state.key) return;
     history.replaceState(null, "", linkOf({...this.state, view: this.viewport.view}));
   }
 }

@@ -26,6 +26,16 @@ export function functionLink(key) {
   return `#${new URLSearchParams({f: key})}`;
 }
 
+/** @param {Record<string, string>} fields of a FlameState */
+export function flameLink(fields = {}) {
+  return `#${new URLSearchParams([["flame", ""], ...Object.entries(fields).filter(([, value]) => value)])}`;
+}
+
+/** @param {string} hash */
+export function isFlameLink(hash) {
+  return new URLSearchParams(hash.slice(1)).has("flame");
+}
+
 /**
  * Parses a URL's fragment. A field with an invalid value gets its default.
  * @param {string} hash

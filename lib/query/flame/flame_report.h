@@ -1,0 +1,38 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/result.h"
+#include "model/profile/call_tree.h"
+#include "model/profile/flame_graph.h"
+#include "model/profile/summary.h"
+
+namespace cfgprof {
+
+constexpr std::string_view kWhyNoStacks =
+    "they were recorded with stacks turned off or by an older cfgprof, or imported from a recording without call "
+    "chains. Record again, or give perf `-g` or `--call-graph dwarf`";
+
+/// The root of all stacks.
+inline FlameFunction flame_root() { return {.name = "all"}; }
+FlameFunction flame_function(const CallTree& tree, const TreeFunction& function);
+
+/// A tree's amount in a flame graph's unit.
+inline double flame_amount(const CallTree& tree, double amount) {
+  return tree.measure.is_time() ? amount / 1e9 : amount;
+}
+
+/// All the stacks of a tree.
+FlameGraph flame_of(const CallTree& tree);
+
+/// The callers and the callees of the function that the user means by `name`, with all its inlined copies. A recursive
+/// stack counts once, at its outermost call.
+Result<FlameGraph> flame_around(const CallTree& tree, const std::string& name);
+
+/// The functions whose graphs a page should hold, the most useful first: the hottest few, and then all by their time
+/// with callees, since a flame graph leads to functions with no time of their own. Each has an address.
+std::vector<HotFunction> functions_to_draw(const Ranking& ranking, const CallTree& tree);
+
+}  // namespace cfgprof

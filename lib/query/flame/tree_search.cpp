@@ -1,0 +1,94 @@
+#include "query/flame/tree_search.h"
+
+#include <algorithm>
+#include <set>
+
+#include "base/number_text.h"
+#include "base/text.h"
+#include "query/names/function_search.h"
+#include "query/names/name_match.h"
+
+namespace cfgprof {
+namespace {
+
+bool starts_at_typed_address(const CallTree& tree, const TreeFunction& function, std::string_view typed) {
+  return function.binary && function.address && !function.is_inlined &&
+         address_in(tree.binaries[*function.binary].name(), typed) == function.address &&
+         lower_case(typed).find("0x") != std::string::npos;
+}
+
+/// A line for each of the first few names.
+std::string lines_of_names(const CallTree& tree, std::span<const FunctionTotal> functions) {
+  constexpr std::size_t kMaxNames = 15;
+  constexpr std::size_t kNameColumns = 200;
+  std::set<std::string_view> names;
+  std::string text;
+  for (const FunctionTotal& each : functions) {
+    const std::string& name = tree.functions[each.function].name;
+    if (!names.insert(name).second || names.size() > kMaxNames) continue;
+    text += fmt::format("\n  {:>6}  {}", percent(share_of(each.total, tree.total)),
+                        shortened(printable(name), kNameColumns));
+  }
+  if (names.size() > kMaxNames) text += fmt::format("\n  and {} more", names.size() - kMaxNames);
+  return text;
+}
+
+}  // namespace
+
+std::vector<FunctionTotal> totals_by_function(const CallTree& tree) {
+  std::vector<FunctionTotal> totals(tree.functions.size());
+  for (std::uint32_t i = 0; i < totals.size(); ++i) totals[i].function = i;
+  std::vector<std::uint32_t> path;
+  std::vector<std::uint32_t> times_on_path(tree.functions.size());
+  for (std::uint32_t i = 0; i < tree.nodes.size(); ++i) {
+    const TreeNode& node = tree.nodes[i];
+    for (; !path.empty() && path.back() != node.parent; path.pop_back())
+      --times_on_path[tree.nodes[path.back()].function];
+    if (times_on_path[node.function]++ == 0) totals[node.function].total += node.total;
+    path.push_back(i);
+  }
+  std::ranges::stable_sort(totals, std::greater(), &FunctionTotal::total);
+  return totals;
+}
+
+Result<std::vector<std::uint32_t>> find_in_tree(const CallTree& tree, const std::string& typed) {
+  const std::vector<FunctionTotal> totals = totals_by_function(tree);
+  const auto function_of = [&](const FunctionTotal& each) -> const TreeFunction& {
+    return tree.functions[each.function];
+  };
+  const auto addressed = std::ranges::find_if(
+      totals, [&](const FunctionTotal& each) { return starts_at_typed_address(tree, function_of(each), typed); });
+  const auto match_of = [&](const TreeFunction& function) {
+    if (addressed == totals.end()) return match_name(function.name, typed);
+    const TreeFunction& wanted = function_of(*addressed);
+    return function.name == wanted.name && function.binary == wanted.binary ? NameMatch::Exact : NameMatch::None;
+  };
+
+  NameMatch best = NameMatch::Similar;
+  std::vector<FunctionTotal> matches;
+  for (const FunctionTotal& each : totals) {
+    const NameMatch match = match_of(function_of(each));
+    if (match > best) continue;
+    if (match < std::exchange(best, match)) matches.clear();
+    matches.push_back(each);
+  }
+  if (matches.empty()) {
+    return fail("no sampled stack has a function called '{}'; `cfgprof top --inclusive` lists those that are in one",
+                printable(typed));
+  }
+  if (best == NameMatch::Similar) {
+    return fail("no sampled stack has a function called '{}'; did you mean one of these?{}", printable(typed),
+                lines_of_names(tree, matches));
+  }
+  std::vector<std::uint32_t> found;
+  for (const FunctionTotal& each : matches) {
+    if (function_of(each).name != function_of(matches.front()).name) {
+      return fail("'{}' names several functions; give one of these in full:{}", printable(typed),
+                  lines_of_names(tree, matches));
+    }
+    found.push_back(each.function);
+  }
+  return found;
+}
+
+}  // namespace cfgprof
