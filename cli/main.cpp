@@ -1,6 +1,7 @@
 #include "cli/commands/commands.h"
 #include "ingest/code/sandboxed_analyser.h"
 #include "options/command_line.h"
+#include "ingest/stacks/sandboxed_unwinder.h"
 
 namespace cfgprof {
 namespace {
@@ -28,7 +29,7 @@ void define(Command& program) {
 }  // namespace cfgprof
 
 int main(int argc, char** argv) {
-  cfgprof::run_if_started_as_child(argv[0], {cfgprof::SandboxedAnalyser::kChild});
+  cfgprof::run_if_started_as_child(argv[0], {cfgprof::SandboxedAnalyser::kChild, cfgprof::SandboxedUnwinder::kChild});
   return cfgprof::run_main(argc, argv, "cfgprof",
                            "Shows which paths a program really takes, as heat-coloured control-flow graphs.",
                            cfgprof::define);

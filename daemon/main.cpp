@@ -15,6 +15,7 @@
 #include "options/command_line.h"
 #include "options/values.h"
 #include "storage/ship/spool_limits.h"
+#include "ingest/stacks/sandboxed_unwinder.h"
 
 namespace cfgprof {
 namespace {
@@ -40,6 +41,7 @@ void override_settings(Settings& settings, const Arguments& arguments, const Com
   options.cgroups = given.cgroups;
   if (daemon.was_given("--source")) options.source = given.source;
   if (daemon.was_given("--event")) options.event = given.event;
+  if (given.without_stacks) options.stacks = false;
   options.overhead = given.overhead.value_or(options.overhead);
   options.flush_interval = arguments.flush_interval.value_or(options.flush_interval);
   for (const auto& [key, value] : given.labels) options.labels[key] = value;
@@ -114,7 +116,7 @@ void define(Command& daemon) {
 
 int main(int argc, char** argv) {
   cfgprof::run_if_started_as_child(
-      argv[0], {cfgprof::SandboxedAnalyser::kChild, cfgprof::kNetworkChild, cfgprof::kProfileReader});
+      argv[0], {cfgprof::SandboxedAnalyser::kChild, cfgprof::SandboxedUnwinder::kChild, cfgprof::kNetworkChild, cfgprof::kProfileReader});
   return cfgprof::run_main(
       argc, argv, "cfgprofd",
       "Samples branches until it is stopped: of the whole machine, unless given --pid or --cgroup.", cfgprof::define);

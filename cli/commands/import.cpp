@@ -65,6 +65,7 @@ void add_import_command(Command& program) {
                    ASSIGN_OR_RETURN(binaries.emplace_back(), parse_text(text));
                    return {};
                  });
+  command.option({"--kallsyms", "FILE", "The recorded kernel's symbols, if it is not this machine's"}, settings->kernel_symbols.given, parse_text);
   command.option({"--label", "KEY=VALUE", "Label the samples, so that they can be selected later", true},
                  [&labels = settings->labels](const std::string& text) { return add_label(labels, text); });
   command.examples(
@@ -73,6 +74,9 @@ void add_import_command(Command& program) {
       "  perf record -b -o - -- gzip -k big.txt | cfgprof import -");
   command.on_run([settings] {
     if (settings->recording == "-") ignore_first_interrupt();
+    if (Result<FileDescriptor> running = open_regular_file("/proc/kallsyms")) {
+      settings->kernel_symbols.running = std::make_shared<FileDescriptor>(std::move(*running));
+    }
     ReservedSideDatabase side(settings->database);
     return run_confined({.written_database = settings->database, .reads_debug_files = false},
                         [&] { return run_import(*settings, side); });

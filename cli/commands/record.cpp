@@ -21,6 +21,7 @@ CollectOptions collect_options_of(const RecordSettings& settings) {
   CollectOptions options{.source = given.source,
                          .head_start = !given.overhead,
                          .stores_programs = true,
+.stacks = !given.without_stacks,
                          .pids = given.pids,
                          .cgroups = given.cgroups,
                          .command = settings.command,

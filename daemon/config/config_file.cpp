@@ -124,6 +124,7 @@ Reader whole_file(Settings& settings) {
                 {"source", scalar(collect.source, source_choices())},
                 {"event", scalar(collect.event, parse_name)},
                 {"overhead", scalar(collect.overhead, parse_overhead)},
+                {"stacks", scalar(collect.stacks, parse_switch)},
                 {"flush_interval", scalar(collect.flush_interval, parse_interval)},
                 {"tick_limit", scalar(collect.tick_limit, parse_tick_limit)},
                 {"listen", scalar(settings.network.listen, parse_listen)},

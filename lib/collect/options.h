@@ -28,6 +28,7 @@ struct CollectOptions {
   double overhead = 0.01;            // the budget, as a share of the targets' CPU time
   bool head_start = false;           // whether a command is sampled faster at first: see Governor
   bool stores_programs = false;      // whether to store programs that have no sample, so that readers see a rebuild
+  bool stacks = true;
   std::vector<pid_t> pids;
   std::vector<std::string> cgroups;
   bool awaits_cgroups = false;  // whether to wait for a cgroup that does not exist yet, instead of failing

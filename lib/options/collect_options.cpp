@@ -30,6 +30,7 @@ void add_collect_options(Command& command, CollectArguments& arguments) {
   command.option({"--event", "NAME", "The hardware event to sample [taken branches]"}, arguments.event, parse_name);
   command.option({"--overhead", "PERCENT", "The most CPU time that profiling may add [1; a command begins at 10]"},
                  arguments.overhead, parse_overhead);
+  command.flag("--no-stacks", "Copy and store no call stacks", arguments.without_stacks);
   command.option({"--label", "KEY=VALUE", "Tag the samples, to select them by later", true},
                  [&arguments](const std::string& text) { return add_label(arguments.labels, text); });
 }

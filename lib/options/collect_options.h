@@ -20,10 +20,11 @@ struct CollectArguments {
   std::optional<SourceKind> source;  // absent for "auto"
   std::string event;
   std::optional<double> overhead;  // a share of 1
+  bool without_stacks = false;
   Labels labels;
 };
 
-/// Defines --db, --pid, --cgroup, --source, --event, --overhead and --label.
+/// Defines --db, --pid, --cgroup, --source, --event, --overhead, --no-stacks and --label.
 void add_collect_options(Command& command, CollectArguments& arguments);
 
 Result<double> parse_overhead(std::string_view text);

@@ -37,7 +37,7 @@ Traversals other_arrivals(ElfAddress address, const Tally& jumps, const ModuleEv
   double beginnings = 0;
   if (evidence.tracing_source().kind == SourceKind::Lookahead) {
     for (const Tick& tick : evidence.ticks_in(place))
-      beginnings += tick.is_traced ? static_cast<double>(tick.count) : 0;
+      beginnings += static_cast<double>(tick.traces);
   }
   return part_of(arrivals, others - beginnings, (arrivals.executions - jumps.weight) * (1 - (beginnings / others)));
 }

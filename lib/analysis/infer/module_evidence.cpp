@@ -51,7 +51,7 @@ ModuleEvidence::ModuleEvidence(const Evidence& evidence, ModuleIndex module, std
   std::ranges::stable_sort(endings_, {}, &TraceEnding::at);
   double ticks = 0;
   for (const Tick& tick : ticks_) {
-    ticks += static_cast<double>(tick.count);
+    ticks += static_cast<double>(tick.is_traced ? tick.traces : tick.count);
     mean_period_ += tick.nanoseconds;
   }
   mean_period_ /= std::max(ticks, 1.0);
@@ -72,7 +72,7 @@ void ModuleEvidence::add_group(const EvidenceGroup& group, ModuleIndex module, s
     if (!at) continue;
     if (row.role == TickRole::Sample && row.tally.count != 0) {
       const double nanoseconds = weight_of(row.tally) * nanoseconds_per(source.unit);
-      ticks_.push_back({*at, row.flags, row.tally.count, nanoseconds, gives_traces(source)});
+      ticks_.push_back({*at, row.flags, row.tally.count, nanoseconds, gives_traces(source), gives_traces(source) ? row.tally.traces : 0});
     } else if (row.role == TickRole::TraceEnd && source.kind == SourceKind::Lookahead) {
       endings_.push_back({*at, weight_of(row.tally) * executions, source.weighting == 1});
     }

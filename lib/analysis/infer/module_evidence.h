@@ -22,6 +22,7 @@ struct Tick {
   std::uint64_t count = 0;
   double nanoseconds = 0;
   bool is_traced = false;  // whether its source records traces too
+  std::uint64_t traces = 0;  // how many of the samples had one
 };
 
 /// A taken branch that traces recorded. The tally's weight is in executions.

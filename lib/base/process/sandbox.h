@@ -22,6 +22,9 @@ class Sandbox {
 
   /// As `ChildProcess::call`.
   Result<Bytes> call(ByteView request, int file, std::chrono::milliseconds limit);
+  /// Kills the child, so that the next call starts another.
+  void stop() { child_.reset(); }
+
   /// The CPU time of all its children so far. Any thread may call this.
   [[nodiscard]] std::chrono::nanoseconds cpu_time() const { return cpu_time_; }
 

@@ -157,12 +157,27 @@ std::vector<std::string> find_symbol_files(const ElfImage& image, std::span<cons
   return found;
 }
 
-std::vector<std::string> binary_candidates(const std::string& path, std::span<const std::string> build_ids) {
-  std::vector<std::string> paths;
-  if (path.starts_with('/')) paths = {path, kSystemDirectory + path};
+namespace {
+
+std::vector<std::string> perf_caches() {
   std::vector<std::string> directories;
   if (const char* const cache = std::getenv("PERF_BUILDID_DIR")) directories.emplace_back(cache);
   if (const char* const home = std::getenv("HOME")) directories.push_back(std::string(home) + "/.debug");
+  return directories;
+}
+
+}  // namespace
+
+std::vector<std::string> kallsyms_candidates(const std::string& build_id) {
+  std::vector<std::string> paths = perf_caches();
+  for (std::string& path : paths) path += fmt::format("/[kernel.kallsyms]/{}/kallsyms", build_id);
+  return paths;
+}
+
+std::vector<std::string> binary_candidates(const std::string& path, std::span<const std::string> build_ids) {
+  std::vector<std::string> paths;
+  if (path.starts_with('/')) paths = {path, kSystemDirectory + path};
+  std::vector<std::string> directories = perf_caches();
   directories.insert(directories.end(), {kSystemDirectory, "/usr/lib"});
   for (const std::string& directory : directories) {
     for (const std::string& id : build_ids) {

@@ -30,4 +30,7 @@ std::vector<std::string> find_symbol_files(const ElfImage& image, std::span<cons
 /// build-id to try. The caller must check that a file is the right build.
 std::vector<std::string> binary_candidates(const std::string& path, std::span<const std::string> build_ids);
 
+/// Where perf may have kept the symbols of a kernel.
+std::vector<std::string> kallsyms_candidates(const std::string& build_id);
+
 }  // namespace cfgprof

@@ -1,6 +1,7 @@
 #include "binary/elf/go_table.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "base/bytes/byte_reader.h"
 
@@ -59,18 +60,76 @@ std::string_view function_name(ByteView records, std::uint32_t record_offset, By
   return record.ok() ? string_at(names, name_offset) : std::string_view{};
 }
 
-}  // namespace
-
-std::vector<CodeSymbol> read_go_functions(const ElfImage& image, const Isa& isa, const Relocations& relocations) {
-  const std::optional<ElfAddress> start = find_go_table(image, isa);
-  const ByteView table = start ? image.bytes_from(*start) : ByteView{};
-  if (!start || !starts_with_header(table, isa)) return {};
+/// The table's bytes, and the address that its offsets of code count from.
+std::optional<std::pair<ByteView, ElfAddress>> read_go_table(const ElfImage& image, const Isa& isa, ElfAddress start,
+                                                             const Relocations& relocations) {
+  const ByteView table = image.bytes_from(start);
+  if (!starts_with_header(table, isa)) return std::nullopt;
   const auto header = ByteReader(table).read<Header>("header");
-  if (header.names_offset > table.size() || header.functions_offset > table.size()) return {};
-  ElfAddress text = relocations.read_pointer(image, *start + offsetof(Header, text_start)).value_or(ElfAddress{});
+  if (std::max({header.names_offset, header.values_offset, header.functions_offset}) > table.size()) return std::nullopt;
+  ElfAddress text = relocations.read_pointer(image, start + offsetof(Header, text_start)).value_or(ElfAddress{});
   if (const Section* section = image.section_named(".text"); raw(text) == 0 && section != nullptr) {
     text = section->range.start;
   }
+  return std::pair(table, text);
+}
+
+/// Reads a list of pairs: the change of a value, and the instructions for which it then holds.
+std::optional<std::int64_t> value_in_function(ByteReader list, std::uint64_t distance, std::uint64_t unit) {
+  std::uint64_t value = UINT64_MAX;
+  for (std::uint64_t end = 0; end <= distance;) {
+    const std::int64_t change = list.signed_varint("change");
+    if (!list.ok() || (change == 0 && end != 0)) return std::nullopt;
+    value += static_cast<std::uint64_t>(change);
+    end += list.varint("length") * unit;
+  }
+  return static_cast<std::int64_t>(value);
+}
+
+}  // namespace
+
+std::optional<GoTable> GoTable::find(const ElfImage& image, const Isa& isa) {
+  const std::optional<ElfAddress> start = find_go_table(image, isa);
+  const auto table = start ? read_go_table(image, isa, *start, Relocations(image, isa)) : std::nullopt;
+  return table ? std::optional(GoTable(table->first, table->second)) : std::nullopt;
+}
+
+std::optional<GoFrame> GoTable::frame_at(ElfAddress instruction) const {
+  constexpr std::uint64_t kStackSizesField = 16;  // in a function's record
+  const auto header = ByteReader(bytes_).read<Header>("header");
+  const ByteView records = bytes_.subspan(header.functions_offset);
+  if (header.function_count >= records.size() / sizeof(IndexEntry)) return std::nullopt;
+  const auto entry_at = [&](std::size_t i) {
+    return ByteReader(records.subspan(i * sizeof(IndexEntry))).read<IndexEntry>("function");
+  };
+  // The index has one more entry, for the end of the last function.
+  std::size_t first = 0;
+  std::size_t last = header.function_count;
+  const std::uint64_t offset = instruction - text_;
+  if (offset < entry_at(first).code_offset || offset >= entry_at(last).code_offset) return std::nullopt;
+  while (last - first > 1) {
+    const std::size_t middle = std::midpoint(first, last);
+    (entry_at(middle).code_offset <= offset ? first : last) = middle;
+  }
+  const IndexEntry entry = entry_at(first);
+
+  ByteReader record(records);
+  record.skip(entry.record_offset + kStackSizesField, "function record");
+  ByteReader sizes(bytes_.subspan(header.values_offset));
+  sizes.skip(record.read<std::uint32_t>("stack sizes"), "values");
+  const auto size = value_in_function(sizes, offset - entry.code_offset, header.min_instruction_bytes);
+  if (!record.ok() || !size || *size < 0) return std::nullopt;
+  const std::string_view name = function_name(records, entry.record_offset, bytes_.subspan(header.names_offset));
+  return GoFrame{static_cast<std::uint64_t>(*size),
+                 name == "runtime.goexit" || name == "runtime.mstart" || name == "runtime.rt0_go"};
+}
+
+std::vector<CodeSymbol> read_go_functions(const ElfImage& image, const Isa& isa, const Relocations& relocations) {
+  const std::optional<ElfAddress> start = find_go_table(image, isa);
+  const auto found = start ? read_go_table(image, isa, *start, relocations) : std::nullopt;
+  if (!found) return {};
+  const auto [table, text] = *found;
+  const auto header = ByteReader(table).read<Header>("header");
 
   const ByteView records = table.subspan(header.functions_offset);
   ByteReader index(records);

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/clocks.h"
+#include "collect/stacks/call_chains.h"
 
 namespace cfgprof {
 
@@ -15,8 +16,8 @@ std::string_view name_of(DropReason reason) {
   return kNames[static_cast<std::size_t>(reason)];
 }
 
-bool Aggregator::add_sample(const Source& source, const SampleRecord& sample, std::optional<std::uint16_t> flags) {
-  if (const std::optional<DropReason> reason = add_tick(source, sample, flags)) {
+bool Aggregator::add_sample(const Source& source, const SampleRecord& sample, std::optional<std::uint16_t> flags, std::uint64_t traces) {
+  if (const std::optional<DropReason> reason = add_tick(source, sample, flags, traces)) {
     drop(*reason);
     return false;
   }
@@ -25,7 +26,7 @@ bool Aggregator::add_sample(const Source& source, const SampleRecord& sample, st
 }
 
 std::optional<DropReason> Aggregator::add_tick(const Source& source, const SampleRecord& sample,
-                                               std::optional<std::uint16_t> flags) {
+                                               std::optional<std::uint16_t> flags, std::uint64_t traces) {
   // The kernel's idle threads have the id 0, and waiting is not CPU time.
   if (is_in_kernel(sample) && sample.context.pid == 0) return DropReason::Idle;
   if (origin_.excluded) return DropReason::Excluded;
@@ -40,9 +41,11 @@ std::optional<DropReason> Aggregator::add_tick(const Source& source, const Sampl
 
   TickRow tick{.at = locate(*mapping, sample.ip, sample.context),
                .flags = flags,
-               .tally = {.count = 1, .traces = 1, .weight = static_cast<double>(sample.period)}};
+               .tally = {.count = 1, .traces = traces, .weight = static_cast<double>(sample.period)}};
   if (mapping->code->kind == ModuleKind::Anonymous && tick.at.offset == FileOffset{}) tick.flags.reset();
-  rows_of(source, process).add(tick);
+  RowAccumulator& rows = rows_of(source, process);
+  rows.add(tick);
+  add_stack(source, sample, {&rows.stacks(), processes_.thread_name(process.pid, sample.context.tid), {tick.at}});
   return std::nullopt;
 }
 
@@ -52,20 +55,45 @@ Mapping Aggregator::placeholder_for(const Module& module) {
 
 void Aggregator::add_kernel_tick(const Source& source, const SampleRecord& sample) {
   const Process& process = process_of(sample);
-  // Kernel threads have no mappings. Their names, such as kworker/u8:3-events, are cut so as to limit the labels.
-  const bool is_kernel_thread = process.space->by_end().empty();
+  // The names of kernel threads, such as kworker/u8:3-events, are cut so as to limit the labels.
+  const bool is_kernel_thread = process.is_kernel_thread();
   const std::string command = is_kernel_thread ? process.command.substr(0, process.command.find('/')) : process.command;
-  rows_of(source, origin_.labels, command)
-      .add(TickRow{.at = locate(kernel_, kernel_.range.start, sample.context),
-                   .tally = {.count = 1, .traces = 1, .weight = static_cast<double>(sample.period)}});
+  const bool is_own_kernel = sample.mode == CpuMode::Kernel;  // and not a guest's
+  const CodeLocation at{locate(kernel_, kernel_.range.start, sample.context).module,
+                        is_own_kernel ? kernel_names_.offset_of(sample.ip) : FileOffset{}};
+  RowAccumulator& rows = rows_of(source, origin_.labels, command);
+  rows.add(TickRow{.at = at, .tally = {.count = 1, .traces = 1, .weight = static_cast<double>(sample.period)}});
+
+  // The kernel's frames have no lines to tell them apart by, so those of one function are one.
+  std::vector<CodeLocation> frames{{at.module, slot_holding(at.offset)}};
+  for (const RuntimeAddress caller : is_own_kernel ? kernel_callers_of(sample) : std::vector<RuntimeAddress>()) {
+    const FileOffset function = slot_holding(kernel_names_.offset_of(caller));
+    if (function != FileOffset{} || frames.back().offset != FileOffset{}) frames.push_back({at.module, function});
+  }
+  add_stack(source, sample,
+            {&rows.stacks(), is_kernel_thread ? command : processes_.thread_name(process.pid, sample.context.tid),
+             std::move(frames)});
+}
+
+void Aggregator::add_stack(const Source& source, const SampleRecord& sample, StackQueue::Sampled sampled) {
+  if (!source.has_stacks) {
+    sampled.tree->add(sampled.tree->thread(sampled.thread), 1, static_cast<double>(sample.period));
+    return;
+  }
+  stacks_.add(std::move(sampled), sample, process_of(sample));
+  if (stacks_.is_full()) unwind_waiting();
 }
 
 void Aggregator::add_counted(const Source& source, const Owner& owner, ModuleKind kind, Nanoseconds time) {
   if (time <= Nanoseconds::zero()) return;
   const Mapping& mapping = kind == ModuleKind::Kernel ? kernel_ : unsampled_;
-  rows_of(source, owner.origin.labels, owner.command)
-      .add(TickRow{.at = locate(mapping, mapping.range.start, {}),
-                   .tally = {.weight = static_cast<double>(time.count())}});
+  const CodeLocation at = locate(mapping, mapping.range.start, {});
+  const auto weight = static_cast<double>(time.count());
+  RowAccumulator& rows = rows_of(source, owner.origin.labels, owner.command);
+  rows.add(TickRow{.at = at, .tally = {.weight = weight}});
+  StackAccumulator& tree = rows.stacks();
+  const StackAccumulator::FrameId thread = tree.thread(owner.command);
+  tree.add(source.has_stacks ? tree.child(thread, FrameKind::Code, at) : thread, 0, weight);
 }
 
 void Aggregator::add_program(const Source& source, const Process& process) {
@@ -118,7 +146,11 @@ Batch Aggregator::take() {
   static constexpr std::array<std::string_view, std::tuple_size_v<decltype(dropped_parts_)>> kPartNames{
       "zero-entry", "wrong-path",     "doubled-newest", "aborted-transaction", "kernel-end",
       "no-mapping", "anonymous-code", "backward-range", "split-range",         "sample-address"};
+  unwind_waiting();
   Batch batch{.totals = std::exchange(totals_, {})};
+  if (std::vector<NamedFunction> functions = kernel_names_.take_used(); !functions.empty()) {
+    batch.evidence.functions[kernel_.code->module] = std::move(functions);
+  }
   for (std::size_t reason = 0; reason < kPartNames.size(); ++reason) {
     const std::uint64_t count = std::exchange(dropped_parts_[reason], 0);
     if (count != 0) batch.totals.dropped_branches[std::string(kPartNames[reason])] += count;

@@ -11,6 +11,8 @@
 #include "collect/process/process_table.h"
 #include "model/evidence/batch.h"
 #include "model/evidence/row_accumulator.h"
+#include "collect/kernel/kernel_names.h"
+#include "collect/stacks/stack_queue.h"
 
 namespace cfgprof {
 
@@ -42,11 +44,6 @@ enum class BranchDropReason : std::uint8_t {
   SampleAddress,
 };
 
-/// Time in a guest counts as kernel time too: to the thread that runs the guest, it is one long system call.
-inline bool is_in_kernel(const SampleRecord& sample) {
-  return sample.mode != CpuMode::User && sample.mode != CpuMode::Unknown;
-}
-
 /// Gives a mapping its module. It is called once a batch for each mapping, at the first sample there.
 using ModuleNamer = std::function<ModuleIndex(const Mapping& mapping, const RecordContext& sample)>;
 
@@ -59,6 +56,8 @@ class Aggregator {
   /// Every row gets `labels`. A `command` label among them replaces the processes' own names.
   Aggregator(ProcessTable& processes, ModuleNamer namer, Labels labels)
       : processes_(processes), namer_(std::move(namer)), labels_(std::move(labels)) {}
+  Aggregator(const Aggregator&) = delete;
+  Aggregator& operator=(const Aggregator&) = delete;
 
   /// Where a sample was taken: the labels of its unit, container and pod, and whether the rules exclude it.
   struct Origin {
@@ -78,11 +77,18 @@ class Aggregator {
   void set_origin(Origin origin) { origin_ = std::move(origin); }
   [[nodiscard]] bool is_excluding() const { return origin_.excluded; }
 
-  /// Adds the sample's tick, weighing `sample.period`, or counts it as dropped and returns false.
-  bool add_sample(const Source& source, const SampleRecord& sample, std::optional<std::uint16_t> flags);
-  /// Adds the tick alone, or returns why it cannot. The caller counts the sample, as kept or dropped.
+  /// Until this is called, the stacks of sources that have them are all cut.
+  void unwind_with(StackTools tools) { stacks_.set_tools(std::move(tools)); }
+  /// Unwinds the stacks that wait. `take` does so too, but a file can be opened only while its process or its path lasts.
+  void unwind_waiting() { stacks_.unwind(totals_.stack_ends); }
+  [[nodiscard]] KernelNames& kernel_names() { return kernel_names_; }
+
+  /// Adds the sample's tick and stack, weighing `sample.period`, or counts it as dropped and returns false. `traces` is
+  /// 0 if its source has traces, but not at this tick.
+  bool add_sample(const Source& source, const SampleRecord& sample, std::optional<std::uint16_t> flags, std::uint64_t traces = 1);
+  /// Adds the tick and stack alone, or returns why it cannot. The caller counts the sample, as kept or dropped.
   std::optional<DropReason> add_tick(const Source& source, const SampleRecord& sample,
-                                     std::optional<std::uint16_t> flags);
+                                     std::optional<std::uint16_t> flags, std::uint64_t traces = 1);
   /// Adds a row for time that was counted and not sampled. `kind` is `Kernel` or `Unsampled`.
   void add_counted(const Source& source, const Owner& owner, ModuleKind kind, Nanoseconds time);
   /// Adds a weightless row in a process's program, which tells readers that this build ran even if it has no samples.
@@ -107,6 +113,7 @@ class Aggregator {
  private:
   RowAccumulator& rows_of(const Source& source, const Labels& origin, const std::string& command);
   void add_kernel_tick(const Source& source, const SampleRecord& sample);
+  void add_stack(const Source& source, const SampleRecord& sample, StackQueue::Sampled sampled);
 
   static Mapping placeholder_for(const Module& module);
 
@@ -118,6 +125,8 @@ class Aggregator {
   Labels labels_;
   Origin origin_;
   std::map<Source, std::map<Labels, std::map<std::string, RowAccumulator>>> rows_;
+  KernelNames kernel_names_;
+  StackQueue stacks_{std::bind_front(&Aggregator::locate, this)};
   CollectionTotals totals_;
   std::array<std::uint64_t, static_cast<std::size_t>(BranchDropReason::SampleAddress) + 1> dropped_parts_{};
   std::set<std::pair<std::string, std::uint64_t>> added_programs_;  // by path and inode

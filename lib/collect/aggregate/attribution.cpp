@@ -18,9 +18,7 @@ Aggregator::Origin Attribution::origin_of(const SampleRecord& sample, const Proc
 }
 
 bool Attribution::admits_now(pid_t pid) const {
-  std::string command = read_file(system_.proc_path(pid, "comm")).value_or("");
-  if (command.ends_with('\n')) command.pop_back();
-  return rules_.admit(Placement::of(cgroup_of(system_, pid)), command);
+  return rules_.admit(Placement::of(cgroup_of(system_, pid)), system_.name_of_thread(pid).value_or(""));
 }
 
 void Attribution::next_round() {

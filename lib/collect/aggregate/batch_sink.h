@@ -38,6 +38,8 @@ struct CollectedBatch {
   std::vector<SharedFile> files;
 };
 
+class Unwinder;
+
 /// Interface that receives a collector's output. No call may block for long, or the kernel's buffers overflow.
 class BatchSink {
  public:
@@ -48,6 +50,9 @@ class BatchSink {
   /// Called at a file's first sample, so that it can be read before it is overwritten.
   virtual void file_sampled(SharedFile file) = 0;
   virtual void submit(CollectedBatch batch) = 0;
+  /// Null if the sink has none, in which case no stacks are copied.
+  [[nodiscard]] virtual Unwinder* unwinder() { return nullptr; }
+
   /// CPU time so far of other processes that work for the sink. It counts as overhead.
   [[nodiscard]] virtual Nanoseconds helper_cpu_time() const = 0;
 };

@@ -28,10 +28,13 @@ void drop_idle(Map& entries) {
 
 }  // namespace
 
+SharedFile FileTable::file_of(const Mapping& mapping, const RecordContext& sample) {
+  const SharedFile file = mapping.code->kind == ModuleKind::File ? real_file(mapping, sample) : nullptr;
+  return file ? file : placeholder(mapping);
+}
+
 ModuleIndex FileTable::module_of(const Mapping& mapping, const RecordContext& sample) {
-  SharedFile file = mapping.code->kind == ModuleKind::File ? real_file(mapping, sample) : nullptr;
-  if (!file) file = placeholder(mapping);
-  return position_of(std::move(file));
+  return position_of(file_of(mapping, sample));
 }
 
 std::optional<CodeLocation> FileTable::locate_jit(RuntimeAddress address, const RecordContext& sample, JitUse use) {

@@ -27,6 +27,9 @@ class FileTable {
   /// A `JitLocator`. It keeps branches only where a jitdump may have their code.
   std::optional<CodeLocation> locate_jit(RuntimeAddress address, const RecordContext& sample, JitUse use);
 
+  /// The file, without adding it to the batch.
+  SharedFile file_of(const Mapping& mapping, const RecordContext& sample);
+
   [[nodiscard]] std::size_t files_in_batch() const { return batch_.size(); }
   /// Ends the batch, and returns its files by ModuleIndex.
   std::vector<SharedFile> take();

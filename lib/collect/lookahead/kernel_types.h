@@ -36,6 +36,7 @@ struct mm_struct {
   struct maple_tree mm_mt;
   struct rw_semaphore mmap_lock;
   struct seqcount mm_lock_seq;  // changes whenever the lock has been held for writing
+  unsigned long start_stack;
   struct mm_context context;
 };
 

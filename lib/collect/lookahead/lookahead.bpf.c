@@ -1,5 +1,6 @@
 // The look-ahead BPF program. At each timer tick, with interrupts off, it interprets the interrupted thread's next
-// instructions and reports the branches that they take. It only reads the thread, and sends out only code addresses.
+// instructions and reports the branches that they take. It only reads the thread. A trace holds only code
+// addresses; the thread's data leaves the kernel only as the copy of its stack.
 
 #include <linux/bpf.h>
 #include <linux/bpf_perf_event.h>
@@ -16,6 +17,8 @@ INLINE long read_and_time_line(struct Machine* m, void* to, U64 address);
 #define CHECK_PAGE check_page
 #include ARCH_INTERPRETER
 #include ARCH_TICK
+
+#include "collect/lookahead/stack_copy.h"
 
 // NOLINTBEGIN(misc-use-internal-linkage, readability-identifier-naming): libbpf and the kernel go by these names
 
@@ -41,6 +44,22 @@ struct {
   __uint(key_size, sizeof(__u32));
   __uint(value_size, (sizeof(struct Machine) + kLineSize - 1) / kLineSize * kLineSize);
 } machines SEC(".maps");
+
+/// Likewise a copy of a stack for each CPU, on its way to the ring buffer.
+struct {
+  __uint(type, BPF_MAP_TYPE_ARRAY);
+  __uint(map_flags, BPF_F_WRONLY);
+  __uint(key_size, sizeof(__u32));
+  __uint(value_size, sizeof(struct StackCopy));
+} stack_copies SEC(".maps");
+
+/// For each CPU, the part of a trace that its ticks have earned since the last one.
+struct {
+  __uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+  __uint(max_entries, 1);
+  __type(key, __u32);
+  __type(value, __u64);
+} credits SEC(".maps");
 
 /// The identity for which each process may be read. It is attached to the process's main thread, and is freed with it.
 struct {
@@ -119,12 +138,23 @@ INLINE int has_permit(struct task_struct* task, U64 identity) {
   return permit && *permit == identity;
 }
 
-/// kGoingOn if the thread's first instruction may be read, or else why not.
+/// Chooses evenly spaced ticks, so that the number of traces adds no noise of its own.
+INLINE int is_chosen(U64 traced_share) {
+  const U32 key = 0;
+  U64* credit = bpf_map_lookup_elem(&credits, &key);
+  if (!credit) return 0;
+  const U64 earned = *credit + traced_share;
+  *credit = earned % kAllTicks;
+  return earned >= kAllTicks;
+}
+
+/// kGoingOn if the thread's first instruction is to be read, or else why not.
 INLINE U64 check_access(struct Machine* m, struct task_struct* task, U64 permit_series) {
   if (permit_series != 0) {
     m->trace.identity = identity_of(task, permit_series);
     if (!has_permit(task, m->trace.identity)) return kEndNotPermitted;
   }
+  if (!is_chosen(m->trace.traced_share)) return kEndNotChosen;
   const U64 end = freeze_mappings(m, task, m->trace.first);
   return end != kGoingOn ? end : check_page(m, m->trace.first);
 }
@@ -163,27 +193,60 @@ INLINE void add_kernel_counts(struct Machine* m, struct task_struct* task) {
   if (m->trace.end == kEndSystemCall) m->trace.io_calls_at_end = io_calls_made_by(m);
 }
 
-INLINE void send(struct Machine* m, U64 wake_bytes) {
-  U64 count = m->trace.branch_count;
-  OPAQUE(count);
-  if (count > kMaxTraceBranches) return;
+/// If there is no room, the collector finds a sample without a trace or a stack, and counts that.
+INLINE void send(void* data, U64 size, U64 wake_bytes) {
   const U64 wake = bpf_ringbuf_query(&traces, BPF_RB_AVAIL_DATA) >= wake_bytes ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP;
-  // If there is no room, the collector finds a sample without a trace, and counts that.
-  bpf_ringbuf_output(&traces, &m->trace, sizeof(struct TraceHeader) + count * sizeof(struct TraceBranch), wake);
+  bpf_ringbuf_output(&traces, data, size, wake);
 }
 
+INLINE void send_trace(struct Machine* m, U64 wake_bytes) {
+  U64 count = m->trace.branch_count;
+  OPAQUE(count);
+  if (count <= kMaxTraceBranches) send(&m->trace, sizeof(struct TraceHeader) + count * sizeof(struct TraceBranch), wake_bytes);
+}
+
+NOINLINE U64 send_stack(U64 ip) {
+  const U32 cpu = bpf_get_smp_processor_id();
+  const U32 settings_key = 0;
+  struct StackCopy* copy = bpf_map_lookup_elem(&stack_copies, &cpu);
+  const struct TraceSettings* limits = bpf_map_lookup_elem(&settings, &settings_key);
+  if (!copy || !limits || !limits->copies_stacks) return 0;
+
+  struct task_struct* task = bpf_get_current_task_btf();
+  copy->header = (struct StackHeader){.kind = kSentStack, .time = bpf_ktime_get_ns(), .first = ip, .cpu = cpu};
+  if (!task->mm) return 0;
+  const U64 identity = limits->permit_series != 0 ? identity_of(task, limits->permit_series) : 0;
+  if (limits->permit_series == 0 || has_permit(task, identity)) {
+    copy_stack(copy, task);
+  } else {
+    copy->header.refused_identity = identity;
+  }
+  copy->header.nanoseconds = (U32)(bpf_ktime_get_ns() - copy->header.time);
+  U64 size = copy->header.size;
+  OPAQUE(size);
+  if (size <= kMaxStackBytes) send(&copy->header, sizeof(struct StackHeader) + size, limits->wake_bytes);
+  return 0;
+}
+
+/// For the other sources.
 SEC("perf_event")
-int look_ahead(struct bpf_perf_event_data* tick) {
+int copy_stacks(struct bpf_perf_event_data* tick) {
+  send_stack(instruction_pointer(tick));
+  return kWriteSample;
+}
+
+INLINE void trace(const Tick* tick) {
   // The kernel was interrupted: these are not the thread's registers, and any lock may be held.
-  if (interrupted_kernel(tick)) return kWriteSample;
+  if (interrupted_kernel(tick)) return;
   const U32 cpu = bpf_get_smp_processor_id();
   const U32 settings_key = 0;
   struct Machine* m = bpf_map_lookup_elem(&machines, &cpu);
   const struct TraceSettings* limits = bpf_map_lookup_elem(&settings, &settings_key);
-  if (!m || !limits) return kWriteSample;
+  if (!m || !limits) return;
   struct task_struct* task = bpf_get_current_task_btf();
   const U64 ip = instruction_pointer(tick);
   m->trace = (struct TraceHeader){.time = bpf_ktime_get_ns(), .first = ip, .last = ip, .cpu = cpu, .end = kEndLength};
+  m->trace.traced_share = (U32)limits->traced_share;
   m->trace.follows_system_call = (U32)follows_system_call(tick);
   const U64 refusal = runs_64_bit_code(tick) ? check_access(m, task, limits->permit_series) : kEndNot64Bit;
   if (refusal != kGoingOn) {
@@ -205,7 +268,14 @@ int look_ahead(struct bpf_perf_event_data* tick) {
     add_kernel_counts(m, task);
   }
   m->trace.nanoseconds = (U32)(bpf_ktime_get_ns() - m->trace.time);
-  send(m, limits->wake_bytes);
+  send_trace(m, limits->wake_bytes);
+}
+
+SEC("perf_event")
+int look_ahead(struct bpf_perf_event_data* tick) {
+  // The trace comes first, since it times its reads, and copying would bring the stack into the cache.
+  trace(tick);
+  send_stack(instruction_pointer(tick));
   return kWriteSample;
 }
 

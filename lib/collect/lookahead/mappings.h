@@ -86,14 +86,24 @@ INLINE U64 freeze_mappings(struct Machine* m, struct task_struct* task, U64 ip) 
 
 /// The child of a maple tree node that covers an address. A node holds a pointer to its parent, then the pivots (the
 /// last address of each slot but the final one), then the slots.
-INLINE U64 child_entry(struct Machine* m, U64 entry, U64 address) {
+INLINE U64 child_entry(U64* room, U64 entry, U64 address) {
   const U64 node = entry & -(U64)kNodeSize;
   const U64 pivots =
       (entry >> kNodeTypeShift & kNodeTypeMask) == kNodeWithGaps ? kPivotsInNodeWithGaps : kMaxNodePivots;
-  if (read_kernel(m->mappings.pivots, sizeof m->mappings.pivots, node + sizeof(U64)) != 0) return 0;
+  if (read_kernel(room, kMaxNodePivots * sizeof(U64), node + sizeof(U64)) != 0) return 0;
   U64 slot = 0;
-  LOOP(; slot < pivots && m->mappings.pivots[slot] < address; ++slot) {}
+  LOOP(; slot < pivots && room[slot] < address; ++slot) {}
   return kernel_word(node + (1 + pivots + slot) * sizeof(U64));
+}
+
+/// The vm_area_struct that a maple tree holds for an address, or zero. `room` is for the pivots of a node.
+INLINE U64 find_mapping(U64* room, U64 root, U64 address) {
+  U64 entry = root;
+  LOOP(U64 level = 0, is_leaf = 0; level < kMaxTreeHeight && !is_leaf && entry != 0; ++level) {
+    is_leaf = (entry >> kNodeTypeShift & kNodeTypeMask) == kLeafNode;
+    entry = child_entry(room, entry, address);
+  }
+  return entry;
 }
 
 INLINE U8* hint_for(struct Machine* m, U64 address) {
@@ -117,12 +127,8 @@ INLINE int holds_clock_pages(const struct Machine* m, U64 mapping, U64 start) {
 }
 
 INLINE U64 look_up_mapping(struct Machine* m, U64 address) {
-  U64 entry = m->mappings.root;
-  LOOP(U64 level = 0, is_leaf = 0; level < kMaxTreeHeight && !is_leaf; ++level) {
-    is_leaf = (entry >> kNodeTypeShift & kNodeTypeMask) == kLeafNode;
-    entry = child_entry(m, entry, address);
-    if (entry == 0) return kEndUnreadable;
-  }
+  const U64 entry = find_mapping(m->mappings.pivots, m->mappings.root, address);
+  if (entry == 0) return kEndUnreadable;
   // The result is checked against the process and the address, so a misread tree can end a trace, but never allow a
   // read.
   const U64 start = MAPPING_FIELD(entry, vm_start);

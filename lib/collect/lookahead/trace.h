@@ -24,9 +24,16 @@ enum TraceEnd {
   kEndMappingsBusy,
   kEndNotPermitted,
   kEndNot64Bit,
+  kEndNotChosen,  // the tick is one of those that only sample time
 };
 
-enum { kMaxTraceBranches = 1024, kTimedInstructions = 6000 };
+enum { kMaxTraceBranches = 1024, kTimedInstructions = 6000, kMaxStackBytes = 128 << 10, kCopiedRegisters = 18 };
+
+/// A share of ticks is a fraction of this.
+enum { kAllTicks = 1 << 16 };
+
+/// The first field of all that the program sends.
+enum SentKind { kSentTrace, kSentStack };
 
 struct TraceBranch {
   __u64 from;
@@ -36,6 +43,7 @@ struct TraceBranch {
 /// The start of a trace, which its taken branches follow, oldest first. A trace holds no value that the target
 /// computed, other than code addresses.
 struct TraceHeader {
+  __u64 kind;
   __u64 time;  // CLOCK_MONOTONIC
   __u64 first;
   __u64 last;      // reached, but not interpreted
@@ -51,11 +59,25 @@ struct TraceHeader {
   __u32 chained_cycles;       // spent waiting for results that depend on each other, slow reads included
   __u32 follows_system_call;  // whether the tick fell just as one returned
   __u32 timed_nanoseconds;    // that the core took for kTimedInstructions
-  __u32 padding;
+  __u32 traced_share;  // of ticks, when this one was chosen
   // The kernel's running counts for the thread, against which the collector checks those estimates.
   __u32 switches;         // of context
   __u32 io_calls;         // system calls that read or write a file or a socket; zero if the kernel counts none
   __u32 io_calls_at_end;  // what the system call that ended the trace will add to them
+};
+
+/// The start of a copy of a thread's stack, whose bytes follow.
+struct StackHeader {
+  __u64 kind;
+  __u64 time;              // CLOCK_MONOTONIC
+  __u64 first;             // the instruction that the tick interrupted, in either mode
+  __u64 refused_identity;  // if the process had no permit
+  __u64 register_mask;     // as in a perf event's `sample_regs_user`; zero if there are none
+  __u64 registers[kCopiedRegisters];
+  __u32 nanoseconds;  // that copying took
+  __u32 cpu;
+  __u32 size;
+  __u32 padding;
 };
 
 enum { kCounterRateShift = 28, kCounterAgeBits = 32 };
@@ -76,6 +98,8 @@ static inline __u64 counter_at(const struct CounterLine* line, __u64 time) {
 struct TraceSettings {
   __u64 max_steps;
   __u64 max_nanoseconds;
+  __u64 traced_share;  // of the ticks in user mode
+  __u64 copies_stacks;
   /// If not zero, a process is read only if its permit equals its current identity. The identity changes when the
   /// process calls exec, is renamed or moves to another cgroup, and when this number changes.
   __u64 permit_series;

@@ -55,9 +55,9 @@ Failure explain_load_failure(int code) {
 
 }  // namespace
 
-Result<std::unique_ptr<Tracer>> Tracer::load(const Options& options, Visitor visit) {
+Result<std::unique_ptr<Tracer>> Tracer::load(const Options& options, Visitor visit, StackVisitor visit_stack) {
   RETURN_IF_ERROR(check_running_kernel_is_safe());
-  std::unique_ptr<Tracer> tracer(new Tracer(std::move(visit)));
+  std::unique_ptr<Tracer> tracer(new Tracer(std::move(visit), std::move(visit_stack)));
   RETURN_IF_ERROR(tracer->open(options));
   return tracer;
 }
@@ -77,13 +77,17 @@ Result<> Tracer::open(const Options& options) {
   const std::uint32_t ring_bytes = std::min(std::bit_ceil(cpus * kRingBytesPerCpu), kMaxRingBytes);
   bpf_map* ring = bpf_object__find_map_by_name(object_, "traces");
   bpf_map__set_max_entries(ring, ring_bytes);
-  bpf_map__set_max_entries(bpf_object__find_map_by_name(object_, "machines"), cpus);
+  bpf_map__set_max_entries(bpf_object__find_map_by_name(object_, "machines"), options.traces ? cpus : 1);
+  bpf_map__set_max_entries(bpf_object__find_map_by_name(object_, "stack_copies"), options.copies_stacks ? cpus : 1);
+  bpf_program* wanted = bpf_object__find_program_by_name(object_, options.traces ? "look_ahead" : "copy_stacks");
+  for (bpf_program* each = nullptr; (each = bpf_object__next_program(object_, each)) != nullptr;) {
+    bpf_program__set_autoload(each, each == wanted);
+  }
   if (const int error = bpf_object__load(object_); error != 0) return explain_load_failure(-error);
+  program_ = bpf_program__fd(wanted);
 
   const auto on_trace = [](void* self, void* data, std::size_t /*size*/) {
-    const auto* header = static_cast<const TraceHeader*>(data);
-    static_cast<Tracer*>(self)->visit_(*header,
-                                       {reinterpret_cast<const TraceBranch*>(header + 1), header->branch_count});
+    static_cast<Tracer*>(self)->visit(data);
     return 0;
   };
   traces_ = ring_buffer__new(bpf_map__fd(ring), on_trace, this, nullptr);
@@ -91,6 +95,8 @@ Result<> Tracer::open(const Options& options) {
   counter_fit_.add(CounterReading::now());
   settings_ = {.max_steps = kMaxSteps,
                .max_nanoseconds = std::min(options.time_limit.value_or(kMaxNanoseconds), kMaxNanoseconds),
+               .traced_share = kAllTicks,
+               .copies_stacks = options.copies_stacks ? 1U : 0U,
                .permit_series = options.requires_permits ? 1U : 0U,
                .isolates_page_tables = options.isolates_page_tables ? 1U : 0U,
                .wake_bytes = ring_bytes / 2,
@@ -98,9 +104,18 @@ Result<> Tracer::open(const Options& options) {
   return send_settings();
 }
 
+void Tracer::visit(const void* sent) const {
+  if (*static_cast<const std::uint64_t*>(sent) == kSentStack) {
+    const auto* header = static_cast<const StackHeader*>(sent);
+    visit_stack_(*header, {reinterpret_cast<const std::uint8_t*>(header + 1), header->size});
+  } else {
+    const auto* header = static_cast<const TraceHeader*>(sent);
+    visit_(*header, {reinterpret_cast<const TraceBranch*>(header + 1), header->branch_count});
+  }
+}
+
 Result<> Tracer::attach_to(const PerfEvent& event) const {
-  const int program = bpf_program__fd(bpf_object__next_program(object_, nullptr));
-  if (::ioctl(event.descriptor(), PERF_EVENT_IOC_SET_BPF, program) != 0)
+  if (::ioctl(event.descriptor(), PERF_EVENT_IOC_SET_BPF, program_) != 0)
     return fail_errno("cannot attach the BPF program");
   return {};
 }
@@ -109,7 +124,8 @@ int Tracer::descriptor() const { return ring_buffer__epoll_fd(traces_); }
 
 void Tracer::drain() { ring_buffer__consume(traces_); }
 
-void Tracer::follow_clock() {
+void Tracer::steer(double traced_share) {
+  settings_.traced_share = static_cast<std::uint64_t>(traced_share * double{kAllTicks});
   counter_fit_.add(CounterReading::now());
   settings_.counter_line = counter_fit_.line();
   if (const Result<> sent = send_settings(); !sent) log_debug("{}", sent.error().message);
@@ -138,7 +154,7 @@ Result<> Tracer::send_settings() const {
 }
 
 std::string_view name_of(TraceEnd end) {
-  constexpr std::array<std::string_view, kEndNot64Bit + 1> kNames = {"lost",
+  constexpr std::array<std::string_view, kEndNotChosen + 1> kNames = {"lost",
                                                                      "length",
                                                                      "time",
                                                                      "buffers-full",
@@ -154,7 +170,7 @@ std::string_view name_of(TraceEnd end) {
                                                                      "mappings-unknown",
                                                                      "mappings-busy",
                                                                      "not-permitted",
-                                                                     "not-64-bit"};
+                                                                     "not-64-bit", "not-chosen"};
   return kNames.at(end);
 }
 

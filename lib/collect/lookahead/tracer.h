@@ -24,28 +24,33 @@ class Tracer {
  public:
   using Visitor = std::function<void(const TraceHeader&, std::span<const TraceBranch>)>;
 
+  using StackVisitor = std::function<void(const StackHeader&, ByteView)>;
+
   struct Options {
+    bool traces = true;
+    bool copies_stacks = false;
     bool requires_permits = false;
     bool isolates_page_tables = false;
     std::optional<std::uint64_t> time_limit;  // of one trace, in nanoseconds; it can only lower the default
   };
 
   /// An error says why look-ahead cannot work on this machine, and what would help.
-  static Result<std::unique_ptr<Tracer>> load(const Options& options, Visitor visit);
+  static Result<std::unique_ptr<Tracer>> load(const Options& options, Visitor visit, StackVisitor visit_stack = {});
   Tracer(const Tracer&) = delete;
   Tracer& operator=(const Tracer&) = delete;
   ~Tracer();
 
-  /// From then on, each of the event's samples is preceded by a trace.
+  /// From then on, each of the event's samples is preceded by a trace, a stack or both.
   Result<> attach_to(const PerfEvent& event) const;
   /// A descriptor that becomes readable when the buffer of traces is half full.
   [[nodiscard]] int descriptor() const;
-  /// Visits the buffered traces. Those of one CPU come in order.
+  /// Visits the buffered traces and stacks. Those of one CPU come in order.
   void drain();
   /// Of one trace, in nanoseconds.
   [[nodiscard]] std::uint64_t time_limit() const { return settings_.max_nanoseconds; }
-  /// Lets traces go on reading the time. Call it about once a second.
-  void follow_clock();
+  /// Sets the share of the ticks in user mode that get a trace, and lets traces go on reading the time. Call it about
+  /// once a second.
+  void steer(double traced_share);
 
   /// Lets a process be read for as long as it keeps the identity that one of its traces reported. Zero revokes the
   /// permit. Returns false if the process may still exist with its old permit, as one in another PID namespace does.
@@ -53,14 +58,17 @@ class Tracer {
   Result<> revoke_all_permits();
 
  private:
-  explicit Tracer(Visitor visit) : visit_(std::move(visit)) {}
+  Tracer(Visitor visit, StackVisitor visit_stack) : visit_(std::move(visit)), visit_stack_(std::move(visit_stack)) {}
   Result<> open(const Options& options);
   Result<> send_settings() const;
+  void visit(const void* sent) const;
 
   Visitor visit_;
+  StackVisitor visit_stack_;
   TraceSettings settings_{};
   CounterFit counter_fit_;
   bpf_object* object_ = nullptr;
+  int program_ = -1;
   ring_buffer* traces_ = nullptr;
 };
 

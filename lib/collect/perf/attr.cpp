@@ -49,6 +49,17 @@ perf_event_attr clock_attr(std::uint64_t period) {
   return sampling_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, period);
 }
 
+perf_event_attr with_stacks(perf_event_attr attr, std::uint32_t copied_bytes) {
+  attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
+  // In user mode the kernel would read whatever a missing frame pointer's register points at, even a device.
+  attr.exclude_callchain_user = 1;
+  if (copied_bytes == 0) return attr;
+  attr.sample_type |= PERF_SAMPLE_STACK_USER;
+  attr.sample_stack_user = copied_bytes;
+  attr.sample_regs_user |= host_isa().traits().frame_registers.perf_mask();
+  return attr;
+}
+
 std::optional<std::uint16_t> condition_flags_of(const SampleRecord& sample, const Isa& isa) {
   const std::optional<std::uint64_t> flags = sample.registers.get(isa.traits().perf_flags_register);
   return flags ? std::optional(isa.condition_flags(*flags)) : std::nullopt;

@@ -22,6 +22,10 @@ perf_event_attr sampling_attr(std::uint32_t type, std::uint64_t config, std::uin
 /// `sampling_attr` for the cpu-clock timer, whose period is in nanoseconds.
 perf_event_attr clock_attr(std::uint64_t period);
 
+/// Adds the kernel's own call chain to the samples, and unless `copied_bytes` is 0, the registers and so much of the
+/// stack of user mode.
+perf_event_attr with_stacks(perf_event_attr attr, std::uint32_t copied_bytes);
+
 /// The condition flags of a sample that was taken on a machine with that instruction set, if it has the flags register.
 std::optional<std::uint16_t> condition_flags_of(const SampleRecord& sample, const Isa& isa = host_isa());
 

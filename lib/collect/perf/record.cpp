@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <cstddef>
 
 #include "base/bytes/byte_reader.h"
 
@@ -65,13 +66,22 @@ void read_sample(ByteReader& in, const RecordLayout& layout, SampleRecord& sampl
   sample.ip = read_sample_start(in, fields, sample.context);
   sample.period = has(fields, PERF_SAMPLE_PERIOD) ? in.read<std::uint64_t>("period") : layout.fixed_period;
   if (has(fields, PERF_SAMPLE_READ)) skip_counters(in, layout.read_format);
-  if (has(fields, PERF_SAMPLE_CALLCHAIN)) in.take_array(in.read<std::uint64_t>("call depth"), kWord, "call chain");
+  if (has(fields, PERF_SAMPLE_CALLCHAIN)) {
+sample.call_chain = in.take_array(in.read<std::uint64_t>("call depth"), kWord, "call chain");
+}
   if (has(fields, PERF_SAMPLE_RAW)) in.skip(in.read<std::uint32_t>("raw size"), "raw data");
   if (has(fields, PERF_SAMPLE_BRANCH_STACK)) sample.branches = read_branches(in, layout.branch_sample_type);
-  if (has(fields, PERF_SAMPLE_REGS_USER) && in.read<std::uint64_t>("register ABI") != PERF_SAMPLE_REGS_ABI_NONE) {
-    sample.registers = {layout.user_registers, in.take(kWord * std::popcount(layout.user_registers), "registers")};
+  sample.branches_are_calls = has(layout.branch_sample_type, PERF_SAMPLE_BRANCH_CALL_STACK);
+  const auto abi = has(fields, PERF_SAMPLE_REGS_USER) ? in.read<std::uint64_t>("register ABI") : 0;
+  if (abi != PERF_SAMPLE_REGS_ABI_NONE) {
+    sample.registers = {layout.user_registers, in.take(kWord * std::popcount(layout.user_registers), "registers"),
+                        abi != PERF_SAMPLE_REGS_ABI_32};
   }
-  constexpr std::uint64_t kUnreadFields = PERF_SAMPLE_STACK_USER | PERF_SAMPLE_WEIGHT_TYPE | PERF_SAMPLE_DATA_SRC |
+  if (const auto room = has(fields, PERF_SAMPLE_STACK_USER) ? in.read<std::uint64_t>("stack size") : 0; room != 0) {
+    const ByteView bytes = in.take(room, "stack");
+    sample.stack = bytes.first(std::min(in.read<std::uint64_t>("used stack size"), bytes.size()));
+  }
+  constexpr std::uint64_t kUnreadFields = PERF_SAMPLE_WEIGHT_TYPE | PERF_SAMPLE_DATA_SRC |
                                           PERF_SAMPLE_TRANSACTION | PERF_SAMPLE_REGS_INTR | PERF_SAMPLE_PHYS_ADDR;
   // It is missing where the kernel refused to add it.
   if (has(fields, PERF_SAMPLE_CGROUP) && (fields & kUnreadFields) == 0 && in.remaining() >= kWord) {
@@ -150,6 +160,13 @@ Record read_body(ByteReader& in, const perf_event_header& header, const RecordLa
       in.skip(kWord, "event id");
       return ThrottleRecord{time, in.read<std::uint64_t>("stream id"), header.type == PERF_RECORD_THROTTLE};
     }
+    case PERF_RECORD_KSYMBOL: {
+      const auto start = in.read<RuntimeAddress>("symbol address");
+      const RuntimeAddress end = start + in.read<std::uint32_t>("symbol size");
+      in.skip(sizeof(std::uint16_t), "symbol type");
+      const bool is_removed = has(in.read<std::uint16_t>("symbol flags"), PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER);
+      return KernelSymbolRecord{{start, end}, is_removed, in.c_string("symbol name")};
+    }
     default:
       return OtherRecord{header.type};
   }
@@ -197,6 +214,23 @@ Result<Record> decode_record(const RecordLayout& layout, ByteView bytes, std::ui
   }
   if (!in.ok()) return Failure(in.status().error());
   return record;
+}
+
+ByteView without_unused_stack(const RecordLayout& layout, ByteView record, Bytes& room) {
+  if (!has(layout.sample_type, PERF_SAMPLE_STACK_USER)) return record;
+  const Result<Record> decoded = decode_record(layout, record);
+  const auto* sample = decoded ? std::get_if<SampleRecord>(&*decoded) : nullptr;
+  if (sample == nullptr || sample->stack.empty()) return record;
+  // The stack is stored as the size of its room, that room, and the size that is used.
+  const auto start = static_cast<std::size_t>(sample->stack.data() - record.data());
+  const std::uint64_t used = sample->stack.size();
+  const ByteView rest = record.subspan(start + ByteReader(record.subspan(start - kWord)).read<std::uint64_t>("size"));
+  room.assign(record.data(), record.data() + start + used);
+  room.insert(room.end(), rest.begin(), rest.end());
+  const auto size = static_cast<std::uint16_t>(room.size());
+  std::memcpy(&room[start - kWord], &used, sizeof used);
+  std::memcpy(&room[offsetof(perf_event_header, size)], &size, sizeof size);
+  return room;
 }
 
 RecordContext peek_context(const RecordLayout& layout, ByteView bytes) {

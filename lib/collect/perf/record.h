@@ -59,6 +59,7 @@ struct [[gnu::packed]] BranchEntry {
 struct UserRegisters {
   std::uint64_t mask = 0;  // zero if the sample has none
   ByteView values;
+  bool are_64_bit = true;
 
   /// `number` is as in asm/perf_regs.h.
   [[nodiscard]] std::optional<std::uint64_t> get(unsigned number) const;
@@ -70,9 +71,17 @@ struct SampleRecord {
   CpuMode mode = CpuMode::Unknown;
   std::uint64_t period = 0;
   std::span<const BranchEntry> branches;  // newest first
+  bool branches_are_calls = false;        // and only those that have not returned
+  ByteView call_chain;                    // 64-bit addresses, and markers of the modes that they are in
   UserRegisters registers;
+  ByteView stack;  // as in ThreadState
   std::uint64_t cgroup = 0;  // the cgroup's id; zero if the sample has none
 };
+
+/// Time in a guest counts as kernel time too: to the thread that runs the guest, it is one long system call.
+inline bool is_in_kernel(const SampleRecord& sample) {
+  return sample.mode != CpuMode::User && sample.mode != CpuMode::Unknown;
+}
 
 /// Identifies the file behind a mapping. An inode of zero means that the record does not say.
 struct FileId {
@@ -131,16 +140,26 @@ struct ThrottleRecord {
   bool throttled = false;  // false when sampling resumes
 };
 
+/// The kernel has loaded or freed a BPF program or a trampoline.
+struct KernelSymbolRecord {
+  AddressRange<RuntimeAddress> range;
+  bool is_removed = false;
+  std::string_view name;
+};
+
 struct OtherRecord {
   std::uint32_t type = 0;
 };
 
 using Record =
-    std::variant<OtherRecord, SampleRecord, MapRecord, CommRecord, ForkRecord, ExitRecord, LostRecord, ThrottleRecord>;
+    std::variant<OtherRecord, SampleRecord, MapRecord, CommRecord, ForkRecord, ExitRecord, LostRecord, ThrottleRecord, KernelSymbolRecord>;
 
 /// Decodes the record at the start of `bytes`, without allocating: views in the result point into `bytes`. `origin` is
 /// where they stand in their file, for messages.
 Result<Record> decode_record(const RecordLayout& layout, ByteView bytes, std::uint64_t origin = 0);
+
+/// The record without the unused part of its room for a stack, which is most of it. The result may point into `room`.
+ByteView without_unused_stack(const RecordLayout& layout, ByteView record, Bytes& room);
 
 /// Decodes just enough to order a record and to find its event. All zero if it is malformed or is not the kernel's.
 RecordContext peek_context(const RecordLayout& layout, ByteView bytes);

@@ -15,6 +15,14 @@ void ProcessTable::apply(const Record& record) {
 
 const Process& ProcessTable::get(pid_t pid) { return entry(pid).process; }
 
+const std::string& ProcessTable::thread_name(pid_t pid, pid_t tid) {
+  Process& process = entry(pid).process;
+  if (tid == pid || !process.threads.contains(tid)) return process.command;
+  const auto [name, is_new] = process.thread_names.try_emplace(tid, process.command);
+  if (is_new && hooks_.read_thread_name) name->second = hooks_.read_thread_name(tid).value_or(process.command);
+  return name->second;
+}
+
 bool ProcessTable::refresh(pid_t pid) {
   Entry& found = entry(pid);
   if (std::exchange(found.refreshed, true)) return false;
@@ -91,12 +99,15 @@ void ProcessTable::on_comm(const CommRecord& record) {
   }
   Process& process = entry(record.pid).process;
   process.threads.insert(record.tid);
-  if (record.tid == record.pid) process.command = record.name;
+  (record.tid == record.pid ? process.command : process.thread_names[record.tid]) = record.name;
 }
 
 void ProcessTable::on_fork(const ForkRecord& record) {
   if (record.pid == record.parent_pid || record.synthesized) {
     entry(record.pid).process.threads.insert(record.tid);
+    if (record.synthesized || record.tid == record.pid) return;
+    std::string inherited = thread_name(record.pid, record.parent_tid);
+    entry(record.pid).process.thread_names.try_emplace(record.tid, std::move(inherited));
     return;
   }
   const Process& parent = entry(record.parent_pid).process;
@@ -112,6 +123,7 @@ void ProcessTable::on_exit(const ExitRecord& record) {
   if (found == entries_.end()) return;
   std::set<pid_t>& threads = found->second.process.threads;
   threads.erase(record.tid);
+  found->second.process.thread_names.erase(record.tid);
   if (!threads.empty()) return;
   constexpr std::size_t kMaxEndedCommands = 1024;
   if (ended_commands_.size() >= kMaxEndedCommands) ended_commands_.clear();

@@ -6,6 +6,7 @@
 #include <set>
 #include <string>
 #include <unordered_map>
+#include <map>
 
 #include "collect/process/address_space.h"
 
@@ -18,6 +19,10 @@ struct Process {
   std::string command;
   std::set<pid_t> threads;
   std::shared_ptr<AddressSpace> space = std::make_shared<AddressSpace>();  // shared after a fork, until it changes
+  std::map<pid_t, std::string> thread_names{};  // of the threads besides the main one, as far as they are known
+
+  /// Also true of a process that has ended, or may not be read.
+  [[nodiscard]] bool is_kernel_thread() const { return space->by_end().empty(); }
 };
 
 /// The processes and their mappings, as of the last record applied. Records must come in time order. One that comes
@@ -28,6 +33,7 @@ class ProcessTable {
     /// Reads the present state of a process that records have not described. Unset when replaying a recording.
     std::function<std::optional<Process>(pid_t)> read;
     std::function<void(pid_t)> ended;
+    std::function<std::optional<std::string>(pid_t tid)> read_thread_name;
   };
 
   explicit ProcessTable(Hooks hooks = {}) : hooks_(std::move(hooks)) {}
@@ -38,6 +44,9 @@ class ProcessTable {
   /// The process, read again if it is new or records have been lost. It may have no mappings. Valid until `apply` or
   /// `sweep`.
   const Process& get(pid_t pid);
+  /// A thread whose name cannot be found has that of its process.
+  const std::string& thread_name(pid_t pid, pid_t tid);
+
   /// Reads a process again after a sample outside its known mappings, at most once between sweeps. True if it did.
   bool refresh(pid_t pid);
   [[nodiscard]] const Process* find(pid_t pid) const;

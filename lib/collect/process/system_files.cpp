@@ -88,6 +88,13 @@ std::optional<ProcessStat> SystemFiles::read_stat(pid_t pid) const {
                      .children = {clock_ticks(fields[13]), clock_ticks(fields[14])}};
 }
 
+std::optional<std::string> SystemFiles::name_of_thread(pid_t tid) const {
+  Result<std::string> name = read_file(proc_path(tid, "comm"));
+  if (!name) return std::nullopt;
+  if (name->ends_with('\n')) name->pop_back();
+  return std::move(*name);
+}
+
 bool SystemFiles::exists(pid_t pid) const { return ::access(proc_path(pid, "").c_str(), F_OK) == 0; }
 
 std::vector<pid_t> SystemFiles::threads_of(pid_t pid) const {

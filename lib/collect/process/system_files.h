@@ -48,6 +48,7 @@ class SystemFiles {
   [[nodiscard]] std::optional<Process> read_process(pid_t pid) const;
   /// Absent once its parent has waited for the process.
   [[nodiscard]] std::optional<ProcessStat> read_stat(pid_t pid) const;
+  [[nodiscard]] std::optional<std::string> name_of_thread(pid_t tid) const;
   [[nodiscard]] bool exists(pid_t pid) const;
   [[nodiscard]] std::vector<pid_t> threads_of(pid_t pid) const;
   [[nodiscard]] std::vector<pid_t> children_of(pid_t pid) const;

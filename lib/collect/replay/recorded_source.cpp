@@ -6,6 +6,7 @@
 
 #include "base/cpu_model.h"
 #include "collect/perf/pmu_event.h"
+#include "collect/stacks/call_chains.h"
 
 namespace cfgprof {
 namespace {
@@ -101,6 +102,7 @@ Source plain_source_of(const RecordedEvent& event, std::string_view cpu_id) {
   if (attr.type == PERF_TYPE_RAW) source.unit = unit_by_raw_code(cpu_id, attr.config).value_or(source.unit);
   if (source.event.empty()) source.event = fmt::format("event-{}-{:#x}", attr.type, attr.config);
   if (source.unit == PeriodUnit::Time) source.kind = SourceKind::Timer;
+  source.has_stacks = records_stacks(event.layout);
   return source;
 }
 

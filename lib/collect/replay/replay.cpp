@@ -10,6 +10,7 @@
 #include "collect/perf/attr.h"
 #include "collect/perf/record_queue.h"
 #include "collect/replay/recorded_source.h"
+#include "collect/replay/recorded_code.h"
 
 namespace cfgprof {
 namespace {
@@ -141,7 +142,10 @@ class Replay {
       } else if (const auto* lost = std::get_if<LostRecord>(&*record)) {
         std::uint64_t& count = lost->samples_only ? lost_samples_ : lost_records_;
         count = saturating_add(count, lost->count);
+      } else if (const auto* symbol = std::get_if<KernelSymbolRecord>(&*record)) {
+        aggregator_.kernel_names().apply(*symbol);
       } else {
+        if (const auto* map = std::get_if<MapRecord>(&*record)) code_.on_map(*map);
         tasks_.apply(*record);
       }
     }
@@ -155,6 +159,7 @@ class Replay {
     if (event.source != nullptr || ByteReader(record).read<std::uint32_t>("type") != PERF_RECORD_SAMPLE) return event;
 
     const DataDescription& description = reader_.description();
+    code_.describe(description);
     const RecordedEvent& recorded = description.events()[position];
     const Source source = plain_source_of(recorded, description.cpu_id);
     auto& [provisional, final_source] = *result_.sources.try_emplace(source, source).first;
@@ -174,6 +179,7 @@ class Replay {
 
   Result<> add_sample(const Event& event, SampleRecord sample) {
     if (sample.period == 0) sample.period = event.assumed_period;
+    if (sample.mode == CpuMode::Kernel && event.asked_for_kernel) code_.on_kernel_sample();
     if (const std::uint64_t time = sample.context.time; time != 0 && time != UINT64_MAX) {
       result_.first_time = result_.first_time == 0 ? time : std::min(result_.first_time, time);
       result_.last_time = std::max(result_.last_time, time);
@@ -186,7 +192,7 @@ class Replay {
     } else {
       aggregator_.add_sample(*event.source, sample,
                              event.flags_isa != nullptr ? condition_flags_of(sample, *event.flags_isa) : std::nullopt);
-      if (!sample.branches.empty() && event.unusable_stacks) {
+      if (!sample.branches.empty() && event.unusable_stacks && !sample.branches_are_calls) {
         aggregator_.totals().dropped_branches[std::string(*event.unusable_stacks)] += sample.branches.size();
       }
     }
@@ -219,6 +225,7 @@ class Replay {
   LateExits tasks_{processes_};
   RecordedModules modules_;
   Aggregator aggregator_;
+  RecordedCode code_{options_, modules_, aggregator_};
   std::deque<Event> events_;
   std::uint64_t lost_records_ = 0;
   std::uint64_t lost_samples_ = 0;

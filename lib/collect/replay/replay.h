@@ -7,6 +7,9 @@
 #include "collect/replay/data_reader.h"
 #include "collect/replay/recorded_modules.h"
 #include "model/evidence/batch.h"
+#include "collect/kernel/kernel_names.h"
+#include "collect/replay/recorded_kernel.h"
+#include "collect/stacks/unwinder.h"
 
 namespace cfgprof {
 
@@ -18,6 +21,13 @@ struct ReplayOptions {
   std::function<Result<>(Batch)> overflow;
   /// Progress callback, called every few megabytes.
   std::function<void()> heartbeat;
+
+  // These too may be called on another thread. Without them, stacks are cut and the kernel's functions have no names.
+  Unwinder* unwinder = nullptr;
+  /// Opens the binary of one of the modules that are known so far.
+  std::function<FileDescriptor(const RecordedModule& module, std::span<const RecordedModule> all)> open_binary{};
+  /// Called at the first sample in the kernel.
+  std::function<void(const RecordedKernel&, KernelNames&)> name_kernel{};
 };
 
 /// The result of a replay. Its batches have no window and no modules, and their sources are provisional: those are

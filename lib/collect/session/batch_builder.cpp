@@ -46,6 +46,9 @@ BatchBuilder::BatchBuilder(const SystemFiles& system, const CollectOptions& opti
       window_start_(read_clock(CLOCK_REALTIME)) {
   aggregator_.set_jit_locator(std::bind_front(&FileTable::locate_jit, &files_));
   if (options.labels_cgroups || !options.rules.empty()) attribution_.emplace(system, options.rules);
+  if (Unwinder* unwinder = sink.unwinder()) {
+    aggregator_.unwind_with({unwinder, std::bind_front(&FileTable::file_of, &files_), &host_isa()});
+  }
 }
 
 Nanoseconds BatchBuilder::add_sample(const SampleRecord& sample, SampleSource& source) {
@@ -71,6 +74,14 @@ Aggregator::Owner BatchBuilder::owner_of(pid_t pid) {
 std::function<bool(pid_t)> BatchBuilder::rule_check() const {
   if (!attribution_ || !attribution_->has_rules()) return nullptr;
   return [&attribution = *attribution_](pid_t pid) { return attribution.admits_now(pid); };
+}
+
+void BatchBuilder::unwind_if_due(Nanoseconds now) {
+  // Waking the unwinder costs as much as unwinding several stacks.
+  constexpr Nanoseconds kMinInterval = std::chrono::milliseconds(200);
+  if (now < next_unwinding_) return;
+  next_unwinding_ = now + kMinInterval;
+  aggregator_.unwind_waiting();
 }
 
 void BatchBuilder::expire_cached_cgroups() {

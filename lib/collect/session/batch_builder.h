@@ -7,6 +7,7 @@
 #include "collect/aggregate/file_table.h"
 #include "collect/options.h"
 #include "collect/sources/sample_source.h"
+#include "collect/kernel/running_symbols.h"
 
 namespace cfgprof {
 
@@ -15,6 +16,10 @@ class BatchBuilder {
  public:
   BatchBuilder(const SystemFiles& system, const CollectOptions& options, ProcessTable& processes, std::size_t cpus,
                BatchSink& sink);
+
+  /// `sees_all_programs` is as in RunningSymbols.
+  void name_kernel_functions(const SystemFiles& system, bool sees_all_programs) {
+kernel_symbols_.emplace(system, aggregator_.kernel_names(), sees_all_programs);}
 
   /// Labels a sample, and has the source turn it into rows. Returns the CPU time that it stands for.
   Nanoseconds add_sample(const SampleRecord& sample, SampleSource& source);
@@ -26,6 +31,9 @@ class BatchBuilder {
   Aggregator::Owner owner_of(pid_t pid);
   /// Says whether the rules admit a process. Empty if there are no rules.
   [[nodiscard]] std::function<bool(pid_t)> rule_check() const;
+  /// Call it after each round of records.
+  void unwind_if_due(Nanoseconds now);
+
   /// Call it about once a second.
   void expire_cached_cgroups();
 
@@ -43,10 +51,12 @@ class BatchBuilder {
   FileTable files_;
   Aggregator aggregator_;
   std::optional<Attribution> attribution_;
+  std::optional<RunningSymbols> kernel_symbols_;
   bool adds_programs_;
   std::size_t max_rows_;
   Nanoseconds flush_period_;
   Nanoseconds next_flush_{};
+  Nanoseconds next_unwinding_{};
   Timestamp window_start_;
   std::optional<std::uint64_t> excluded_so_far_ = 0;  // absent once a sample is kept or the warning is given
 };

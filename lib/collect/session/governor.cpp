@@ -24,8 +24,15 @@ double ns(Nanoseconds time) { return static_cast<double>(time.count()); }
 }  // namespace
 
 Nanoseconds Governor::period(Nanoseconds tick_cost) const {
-  const double wanted = ns(tick_cost) * coverage_ / (target_ - reserve_);
+  const double wanted = ns(tick_cost + sample_cost_) * coverage_ / (target_ - reserve_);
   return Nanoseconds(static_cast<std::int64_t>(std::clamp(wanted, ns(kMinSamplingPeriod), ns(kMaxSamplingPeriod))));
+}
+
+Nanoseconds Governor::affordable_tick_cost() const {
+  constexpr double kWantedPeriod = 9.2e6;  // with room for the ticks that changes of period lose
+  constexpr double kDefaultTarget = kTargetShare * 0.01;
+  const double cost = kWantedPeriod * std::max(target_, kDefaultTarget) * (1 - (reserve_ / target_));
+  return Nanoseconds(static_cast<std::int64_t>(cost)) - sample_cost_;
 }
 
 Nanoseconds Governor::account(const Usage& usage, Nanoseconds tick_cost) {
@@ -50,7 +57,8 @@ Nanoseconds Governor::account(const Usage& usage, Nanoseconds tick_cost) {
 
   // Unused allowance and budget do not accumulate, or a quiet hour would permit a costly minute.
   const double floor = std::min(excess_, 0.0);
-  excess_ += ns(usage.collector_cpu) - (kIdleAllowance * ns(usage.elapsed)) - (reserve_ * cpu);
+  const double expected = (ns(sample_cost_) * static_cast<double>(usage.samples));
+  excess_ += ns(usage.collector_cpu) - expected - (kIdleAllowance * ns(usage.elapsed)) - (reserve_ * cpu);
   // On a large machine one step holds more CPU time than kOffsetTime, and offsetting within it would overshoot.
   const double term = std::max(kOffsetTime, 4 * cpu);
   const double burst_term = std::max(kBurstOffsetTime, term);

@@ -26,7 +26,7 @@ class Governor {
  public:
   static constexpr double kTargetShare = 0.8;
   /// Collector CPU time that is not charged to the budget: once at start-up, and as a share of elapsed time.
-  static constexpr Nanoseconds kStartUpAllowance = std::chrono::milliseconds(200);
+  static constexpr Nanoseconds kStartUpAllowance = std::chrono::milliseconds(300);
   static constexpr double kIdleAllowance = 0.0002;
 
   /// A head start raises the budget to kHeadStartOverhead until collection has added kHeadStart of CPU time. A run of
@@ -34,8 +34,9 @@ class Governor {
   static constexpr double kHeadStartOverhead = 0.1;
   static constexpr Nanoseconds kHeadStart = std::chrono::seconds(1);
 
-  explicit Governor(double overhead, bool head_start = false)
-      : normal_target_(kTargetShare * overhead),
+  /// `sample_cost` is the collector's own expected time for each sample. It is allowed for in advance, and not as excess.
+  explicit Governor(double overhead, bool head_start = false, Nanoseconds sample_cost = {})
+      : sample_cost_(sample_cost), normal_target_(kTargetShare * overhead),
         target_(head_start ? kTargetShare * kHeadStartOverhead : normal_target_),
         head_start_left_(head_start ? kHeadStart : Nanoseconds{}) {}
 
@@ -47,10 +48,14 @@ class Governor {
   void expect_no_lost_countdowns() { coverage_ = 1; }
 
   [[nodiscard]] Nanoseconds period(Nanoseconds tick_cost) const;
+  /// The mean cost of a tick at which the default budget, or a larger one, gives over 100 ticks in a second.
+  [[nodiscard]] Nanoseconds affordable_tick_cost() const;
+
   /// Charges the usage to the budget. Returns the CPU time that collection added, allowances included.
   Nanoseconds account(const Usage& usage, Nanoseconds tick_cost);
 
  private:
+  Nanoseconds sample_cost_;
   double normal_target_;  // once the head start is over
   double target_;
   Nanoseconds head_start_left_;

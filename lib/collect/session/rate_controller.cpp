@@ -6,7 +6,7 @@
 
 namespace cfgprof {
 
-Result<> RateController::open_source(const Host& host, const CollectOptions& options,
+Result<> RateController::open_source(const Host& host, const CollectOptions& options, bool wants_stacks,
                                      std::function<bool(pid_t)> admits) {
   SourceContext context{
       .system = host.system,
@@ -17,7 +17,9 @@ Result<> RateController::open_source(const Host& host, const CollectOptions& opt
       .first_period = [this](Nanoseconds tick_cost) { return governor_.period(tick_cost); },
       .event = options.event,
       .tick_limit = options.tick_limit,
-      .admits = std::move(admits)};
+      .admits = std::move(admits),
+.wants_stacks = wants_stacks,
+.affordable_tick_cost = [this] { return governor_.affordable_tick_cost(); }};
   log_debug("an interrupt costs {} ns", context.interrupt_cost.count());
   chain_ = std::make_unique<SourceChain>(std::move(context));
   return chain_->open(host.sources, options.source);
@@ -30,6 +32,7 @@ Nanoseconds RateController::charge(const Usage& usage) {
 
 void RateController::steer(const Usage& usage) {
   if (short_threads_lose_time(usage)) sample_by_cgroup();
+  source().balance_ticks();
   source().steer(period());
 }
 

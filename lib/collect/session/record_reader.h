@@ -27,6 +27,7 @@ class RecordReader {
   CpuRings& rings_;
   Aggregator& aggregator_;
   RecordQueue queue_;
+  Bytes trimmed_;
   Nanoseconds source_changed_{};
   std::uint64_t lost_records_ = 0;          // since the last flush, from the rings' LOST records
   std::uint64_t lost_samples_counted_ = 0;  // of the total that the source's events report

@@ -12,10 +12,13 @@ ScopeTracker::ScopeTracker(const Host& host, Scope scope, const CpuRings& rings)
       rings_(rings),
       scope_(std::move(scope)),
       processes_({.read = [this](pid_t pid) { return system_.read_process(pid); },
-                  .ended = [this](pid_t pid) { scope_.unfollow(pid); }}) {}
+                  .ended = [this](pid_t pid) { scope_.unfollow(pid); },
+.read_thread_name = [this](pid_t tid) { return system_.name_of_thread(tid); }}) {}
 
 Result<std::vector<pid_t>> ScopeTracker::attach() {
-  ASSIGN_OR_RETURN(events_, EventSet::open(rings_, scope_, {.attr = [](int /*cpu*/) { return tracking_attr(); }}));
+  perf_event_attr attr = tracking_attr();
+  attr.ksymbol = rings_.samples_kernel() ? 1 : 0;
+  ASSIGN_OR_RETURN(events_, EventSet::open(rings_, scope_, {.attr = [&attr](int /*cpu*/) { return attr; }}));
   // /proc is read only now that the kernel reports changes, so that no change falls between the two.
   std::vector<pid_t> running = scope_.members();
   for (const pid_t pid : running) processes_.get(pid);

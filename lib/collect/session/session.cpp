@@ -14,12 +14,17 @@ namespace {
 constexpr Nanoseconds kMinStep = std::chrono::milliseconds(10);
 constexpr Nanoseconds kMaxStep = std::chrono::milliseconds(250);
 constexpr Nanoseconds kMaxAdjustmentInterval = std::chrono::seconds(1);
+/// What a stack costs the collector and its unwinder, until it is stored. docs/benchmarks.md has the measurement.
+constexpr Nanoseconds kUnwindingCost = std::chrono::microseconds(10);
+
+bool wants_stacks(const CollectOptions& options, BatchSink& sink) { return options.stacks && sink.unwinder() != nullptr; }
 
 }  // namespace
 
 Result<std::unique_ptr<Session>> Session::start(const Host& host, const CollectOptions& options, Scope scope,
                                                 BatchSink& sink) {
-  const Governor governor(options.overhead, options.head_start && !options.command.empty());
+  const Governor governor(options.overhead, options.head_start && !options.command.empty(),
+                          wants_stacks(options, sink) ? kUnwindingCost : Nanoseconds{});
   return open(host, options, std::move(scope), governor, sink);
 }
 
@@ -45,7 +50,7 @@ Result<std::unique_ptr<Session>> Session::restart(std::unique_ptr<Session> outda
 
 Result<std::unique_ptr<Session>> Session::open(const Host& host, const CollectOptions& options, Scope scope,
                                                const Governor& governor, BatchSink& sink) {
-  ASSIGN_OR_RETURN(CpuRings rings, CpuRings::open(host.kernel, host.system));
+  ASSIGN_OR_RETURN(CpuRings rings, CpuRings::open(host.kernel, host.system, wants_stacks(options, sink)));
   std::unique_ptr<Session> session(new Session(host, options, std::move(scope), governor, std::move(rings), sink));
   RETURN_IF_ERROR(session->attach(host, options));
   return session;
@@ -63,7 +68,8 @@ Session::Session(const Host& host, const CollectOptions& options, Scope scope, c
 
 Result<> Session::attach(const Host& host, const CollectOptions& options) {
   ASSIGN_OR_RETURN(const std::vector<pid_t> running, targets_.attach());
-  RETURN_IF_ERROR(rate_.open_source(host, options, batch_.rule_check()));
+  if (rings_.samples_kernel()) batch_.name_kernel_functions(host.system, targets_.scope().is_whole_machine());
+  RETURN_IF_ERROR(rate_.open_source(host, options, wants_stacks(options, sink_), batch_.rule_check()));
   rate_.chain().add_countdowns(targets_.event_count());
   time_.start(running);
   started_ = monotonic_time();
@@ -86,6 +92,7 @@ Nanoseconds Session::step() {
   const Nanoseconds now = monotonic_time();
   const Nanoseconds age = now - started_;
   targets_.step(now);
+  batch_.unwind_if_due(now);
   const bool flush_due = batch_.is_due(now);
   if (flush_due || now - time_.last_measured() >= std::min(age / 2, kMaxAdjustmentInterval) ||
       rate_.would_end_head_start(time_.unmeasured_samples())) {
@@ -117,6 +124,7 @@ void Session::dispatch(const Record& record) {
     time_.on_sample(sample->context.pid, batch_.add_sample(*sample, rate_.source()));
     return;
   }
+  if (const auto* symbol = std::get_if<KernelSymbolRecord>(&record)) batch_.aggregator().kernel_names().apply(*symbol);
   // An exit is accounted for while its process is still known, and a fork once its child is.
   if (const auto* exit = std::get_if<ExitRecord>(&record)) time_.on_exit(*exit);
   targets_.on_record(record);

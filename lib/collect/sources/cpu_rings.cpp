@@ -1,20 +1,24 @@
 #include "collect/sources/cpu_rings.h"
 
 #include <algorithm>
+#include <bit>
 
 #include "collect/perf/attr.h"
 #include "collect/perf/refusal.h"
 
 namespace cfgprof {
 
-Result<CpuRings> CpuRings::open(PerfKernel& kernel, const SystemFiles& system) {
+Result<CpuRings> CpuRings::open(PerfKernel& kernel, const SystemFiles& system, bool hold_stacks) {
   CpuRings rings(kernel, system);
   rings.fingerprint_ = system.cpu_fingerprint();
   ASSIGN_OR_RETURN(rings.cpus_, system.online_cpus());
   perf_event_attr trial = idle_attr();
   trial.exclude_kernel = 0;
   rings.samples_kernel_ = kernel.open(trial, {}, -1).has_value();
-  for (std::size_t pages = kPages;; pages /= 2) {
+  // A small machine gets more for each CPU, since its collector waits longer for one.
+  constexpr std::size_t kPagesForStacks = 1024;
+  const std::size_t share = std::bit_floor(kPagesForStacks / std::max<std::size_t>(rings.cpus_.size(), 2));
+  for (std::size_t pages = hold_stacks ? std::max(share, 2 * kPages) : kPages;; pages /= 2) {
     ASSIGN_OR_RETURN(std::optional<Error> shortage, rings.map_all(pages));
     if (!shortage) return rings;
     if (shortage->system_code != EPERM && shortage->system_code != ENOMEM) return Failure(std::move(*shortage));
@@ -34,6 +38,7 @@ Result<std::optional<Error>> CpuRings::map_all(std::size_t pages) {
     if (!owner) return Failure(explain_refusal(owner.error(), {}, system_->perf_event_paranoid()));
     const Result<RingMemory> memory = (*owner)->map_ring(pages);
     if (!memory) return std::optional(memory.error());
+    ring_bytes_ = memory->data.size();
     rings_.push_back({std::move(*owner), RingReader(*memory)});
   }
   return std::optional<Error>();

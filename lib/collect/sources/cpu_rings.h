@@ -15,13 +15,14 @@ class CpuRings {
  public:
   static constexpr std::size_t kPages = 64;
 
-  /// Uses fewer pages for each ring if locked memory is short.
-  static Result<CpuRings> open(PerfKernel& kernel, const SystemFiles& system);
+  /// Rings that may have to hold copies of stacks are larger. Uses fewer pages for each ring if locked memory is short.
+  static Result<CpuRings> open(PerfKernel& kernel, const SystemFiles& system, bool hold_stacks = false);
 
   /// Opens an event that writes to the ring of `cpu`. If it samples, it samples kernel mode too where that is allowed.
   /// An error names the likely cause and the remedy.
   [[nodiscard]] Result<std::unique_ptr<PerfEvent>> open_event(perf_event_attr attr, EventTarget target, int cpu) const;
   [[nodiscard]] PerfKernel& kernel() const { return *kernel_; }
+  [[nodiscard]] std::size_t ring_bytes() const { return ring_bytes_; }
   [[nodiscard]] bool samples_kernel() const { return samples_kernel_; }
   [[nodiscard]] const std::vector<int>& cpus() const { return cpus_; }
   /// Whether a CPU has come or gone since `open`. Taking a CPU offline ends its events for good.
@@ -45,6 +46,7 @@ class CpuRings {
   std::vector<int> cpus_;  // ascending
   std::string fingerprint_;
   bool samples_kernel_ = false;
+  std::size_t ring_bytes_ = 0;
   std::vector<Ring> rings_;
 };
 

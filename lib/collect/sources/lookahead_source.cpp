@@ -1,8 +1,7 @@
 #include <algorithm>
-#include <deque>
 #include <map>
-#include <unordered_map>
 #include <utility>
+#include <unordered_set>
 
 #include "base/log.h"
 #include "collect/aggregate/trace_rows.h"
@@ -13,17 +12,19 @@
 #include "collect/perf/attr.h"
 #include "collect/sources/calibration.h"
 #include "collect/sources/sample_source.h"
+#include "collect/sources/tick_program.h"
 
 namespace cfgprof {
 namespace {
 
-/// A trace and its sample are made in one interrupt. Ticks of one event are further apart than twice this.
-constexpr std::uint64_t kSameTickNanoseconds = 450'000;
 constexpr double kFirstTraceNanoseconds = 60'000;
 constexpr int kUntracedTicksBeforeWarning = 50;
 constexpr double kTracesAveraged = 64;
 /// A trace also costs the target the caches and predictors that it displaced. docs/benchmarks.md has the measurement.
 constexpr double kColdCacheFactor = 1.8;
+/// Where ticks are so dear that fewer traces would be affordable, time gets fewer samples instead.
+constexpr double kMinTracedShare = 0.25;
+constexpr std::size_t kMaxUntraceablePlaces = 4096;
 
 SystemCallSite system_call_at(const Process& process, std::uint64_t address) {
   const Mapping* mapping = process.space->find(RuntimeAddress{address});
@@ -33,19 +34,22 @@ SystemCallSite system_call_at(const Process& process, std::uint64_t address) {
 class LookaheadSource final : public SampleSource {
  public:
   LookaheadSource(const SourceContext& context, TraceObserver observer)
-      : interrupt_cost_(context.interrupt_cost), admits_(context.admits), observer_(std::move(observer)) {}
+      : interrupt_cost_(context.interrupt_cost),
+        affordable_tick_cost_(context.affordable_tick_cost),
+        observer_(std::move(observer)) {
+    source_.has_stacks = plain_source_.has_stacks = context.wants_stacks;
+  }
 
   Result<> start(const SourceContext& context) {
-    Tracer::Options options{.requires_permits = admits_ != nullptr,
+    Tracer::Options options{.copies_stacks = context.wants_stacks,
                             .isolates_page_tables = context.processor.isolates_page_tables};
     if (context.tick_limit) options.time_limit = context.tick_limit->count();
-    const auto keep = [this](const TraceHeader& header, std::span<const TraceBranch> branches) {
-      waiting_[header.cpu].push_back({header, {branches.begin(), branches.end()}});
-    };
-    ASSIGN_OR_RETURN(tracer_, Tracer::load(options, keep));
+    ASSIGN_OR_RETURN(program_, TickProgram::load(options, context.admits));
     system_call_ = measure_system_call(context.rings.kernel());
-    const EventPlan plan{.attr = [](int /*cpu*/) { return clock_attr(0); },
-                         .prepare = [this](PerfEvent& event) { return tracer_->attach_to(event); }};
+    choose_traced_share();
+    const perf_event_attr attr = context.wants_stacks ? with_stacks(clock_attr(0), 0) : clock_attr(0);
+    const EventPlan plan{.attr = [attr](int /*cpu*/) { return attr; },
+                         .prepare = [this](PerfEvent& event) { return program_->tracer().attach_to(event); }};
     const Nanoseconds period = context.first_period(tick_cost());
     ASSIGN_OR_RETURN(events_, SamplingEvents::open(context.rings, context.scope, plan, period.count()));
     return {};
@@ -55,58 +59,88 @@ class LookaheadSource final : public SampleSource {
   [[nodiscard]] Source source_of_counts() const override { return source_; }
 
   Nanoseconds on_sample(const SampleRecord& sample, Aggregator& aggregator) override {
-    const bool is_user_mode = sample.mode == CpuMode::User;
-    std::optional<Trace> trace = is_user_mode ? take_trace(sample) : std::nullopt;
-    const std::optional<SampleRecord> accepted = events_->accept(sample, aggregator);
+    SampleRecord completed = sample;
+    const std::optional<Trace> trace = program_->complete(completed, aggregator.is_excluding());
+    const std::optional<SampleRecord> accepted = events_->accept(completed, aggregator);
     if (!accepted) return {};
-    const Nanoseconds period(accepted->period);
-    const TraceHeader header = trace ? trace->header : TraceHeader{};
-    if (aggregator.is_excluding()) {
-      if (header.steps > 0) withdraw_permit(sample.context.pid);  // under cgroup v1, a move does not void a permit
-      aggregator.drop(DropReason::Excluded);
-      return period;
-    }
+    const bool is_user_mode = sample.mode == CpuMode::User && !aggregator.is_excluding();
+    user_share_ += ((is_user_mode ? 1 : 0) - user_share_) / kTracesAveraged;
     if (!is_user_mode) {
       aggregator.add_sample(source_, *accepted, std::nullopt);
-      trace_nanoseconds_ -= trace_nanoseconds_ / kTracesAveraged;  // this tick cost no trace
-      return period;
-    }
-    const auto end = static_cast<TraceEnd>(header.end);
-    ++aggregator.totals().trace_ends[std::string(name_of(end))];
-    if (end == kEndNotPermitted) grant_permit_if_admitted(sample.context.pid, header.identity);
-    // A tick at a system call instruction has no steps, but shows that the call was reached.
-    if (trace && (header.steps > 0 || end == kEndSystemCall)) {
-      ticks_until_warning_ = 0;
-      weigh_and_add(*accepted, *trace, aggregator);
+    } else if (trace && trace->header.end == kEndNotChosen) {
+      add_unchosen(*accepted, aggregator);
     } else {
-      aggregator.add_sample(plain_source_, *accepted, condition_flags_of(sample));
-      count_untraced(end);
+      add_chosen(*accepted, trace, aggregator);
     }
-    if (trace) trace_nanoseconds_ += (header.nanoseconds - trace_nanoseconds_) / kTracesAveraged;
-    return period;
+    return Nanoseconds(accepted->period);
   }
 
   [[nodiscard]] Nanoseconds tick_cost() const override {
-    return interrupt_cost_ + Nanoseconds(static_cast<std::int64_t>(kColdCacheFactor * trace_nanoseconds_));
+    return plain_tick_cost() + Nanoseconds(static_cast<std::int64_t>(traced_share_ * cost_of_tracing_all()));
   }
+
   void steer(Nanoseconds period) override {
     events_->steer(period.count());
-    tracer_->follow_clock();
-    checked_.clear();
+    program_->next_round();
   }
-  [[nodiscard]] std::optional<int> descriptor() const override { return tracer_->descriptor(); }
-  void drain() override { tracer_->drain(); }
+
+  void balance_ticks() override { choose_traced_share(); }
+
+  [[nodiscard]] std::optional<int> descriptor() const override { return program_->tracer().descriptor(); }
+  void drain() override { program_->tracer().drain(); }
 
  private:
+  [[nodiscard]] Nanoseconds plain_tick_cost() const { return interrupt_cost_ + program_->copy_cost(); }
+  /// In nanoseconds for each tick.
+  [[nodiscard]] double cost_of_tracing_all() const { return kColdCacheFactor * trace_nanoseconds_ * user_share_; }
+
+  /// A tick with no trace is several times cheaper. So only as many get one as still leaves enough samples of time.
+  void choose_traced_share() {
+    if (affordable_tick_cost_) {
+      const auto spare = static_cast<double>((affordable_tick_cost_() - plain_tick_cost()).count());
+      traced_share_ = std::clamp(spare / std::max(cost_of_tracing_all(), 1.0), kMinTracedShare, 1.0);
+    }
+    program_->tracer().steer(traced_share_);
+  }
+
+  /// The traces of other ticks stand for its time, except where traces fail.
+  void add_unchosen(const SampleRecord& sample, Aggregator& aggregator) {
+    if (untraceable_.contains(sample.ip)) {
+      aggregator.add_sample(plain_source_, sample, condition_flags_of(sample));
+    } else {
+      aggregator.add_sample(source_, sample, condition_flags_of(sample), 0);
+    }
+  }
+
+  void add_chosen(const SampleRecord& sample, const std::optional<Trace>& trace, Aggregator& aggregator) {
+    const TraceHeader header = trace ? trace->header : TraceHeader{};
+    const auto end = static_cast<TraceEnd>(header.end);
+    ++aggregator.totals().trace_ends[std::string(name_of(end))];
+    // A tick at a system call instruction has no steps, but shows that the call was reached.
+    if (trace && (header.steps > 0 || end == kEndSystemCall)) {
+      ticks_until_warning_ = 0;
+      untraceable_.erase(sample.ip);
+      weigh_and_add(sample, *trace, aggregator);
+    } else {
+      if (untraceable_.size() >= kMaxUntraceablePlaces) untraceable_.clear();
+      if (end != kEndNotPermitted) untraceable_.insert(sample.ip);
+      aggregator.add_sample(plain_source_, sample, condition_flags_of(sample));
+      count_untraced(end);
+    }
+    if (trace) trace_nanoseconds_ += (header.nanoseconds - trace_nanoseconds_) / kTracesAveraged;
+  }
+
   void weigh_and_add(const SampleRecord& sample, const Trace& trace, Aggregator& aggregator) {
     const TraceHeader& header = trace.header;
     const Process& process = aggregator.process_of(sample);
-    // The clock also ran during the last tick, while the thread did not.
-    const auto period = static_cast<double>(sample.period);
-    const double lost = std::min(static_cast<double>(interrupt_cost_.count()) + trace_nanoseconds_, period / 2);
+    const double ticks = double{kAllTicks} / header.traced_share;  // that this trace stands for
+    // The clock also ran during those ticks, while the thread did not.
+    const double period = static_cast<double>(sample.period) * ticks;
+    const double lost =
+        std::min((static_cast<double>(plain_tick_cost().count()) * ticks) + (trace_nanoseconds_ * user_share_), period / 2);
     TraceFacts facts{.work = work_counter_.work_of(header, trace.branches),
                      .period = period - lost,
-                     .limit_used = header.nanoseconds / static_cast<double>(tracer_->time_limit()),
+                     .limit_used = header.nanoseconds / static_cast<double>(program_->tracer().time_limit()),
                      .speed = {speeds_.add(header), system_call_.whole, system_call_.return_window},
                      .io_calls_at_end = static_cast<double>(header.io_calls_at_end),
                      .activity = activities_.since_last_tick(sample.context.tid, header)};
@@ -116,35 +150,6 @@ class LookaheadSource final : public SampleSource {
 
     if (observer_) observer_(trace, facts, process);
     add_trace(source_, sample, trace, weighers_.weigh(process.pid, process.command, facts), aggregator);
-  }
-
-  /// Finds the trace that was made at this sample. Earlier traces of its CPU are discarded: their samples were lost,
-  /// and are counted as such.
-  std::optional<Trace> take_trace(const SampleRecord& sample) {
-    std::deque<Trace>& traces = waiting_[sample.context.cpu];
-    if (traces.empty()) tracer_->drain();
-    while (!traces.empty() && traces.front().header.time <= sample.context.time + kSameTickNanoseconds) {
-      const TraceHeader& header = traces.front().header;
-      const bool is_recent = header.time + header.nanoseconds + kSameTickNanoseconds >= sample.context.time;
-      const bool matches = is_recent && RuntimeAddress{header.first} == sample.ip;
-      if (!matches && header.time > sample.context.time) break;
-      Trace trace = std::move(traces.front());
-      traces.pop_front();
-      if (matches) return trace;
-    }
-    return std::nullopt;
-  }
-
-  /// Lets the BPF program trace a process if the rules admit it. Checking the rules reads /proc and many ticks of a
-  /// process may be waiting, so each is checked once between calls of `steer`.
-  void grant_permit_if_admitted(pid_t pid, std::uint64_t identity) {
-    if (std::exchange(checked_[pid], identity) == identity || !admits_(pid)) return;
-    if (!tracer_->set_permit(pid, identity)) log_debug("cannot give process {} a permit", pid);
-  }
-
-  void withdraw_permit(pid_t pid) {
-    if (!admits_ || tracer_->set_permit(pid, 0)) return;
-    if (const Result<> voided = tracer_->revoke_all_permits(); !voided) log_warning(voided.error().message);
   }
 
   void count_untraced(TraceEnd end) {
@@ -161,9 +166,10 @@ class LookaheadSource final : public SampleSource {
       .kind = SourceKind::Lookahead, .event = "cpu-clock", .unit = PeriodUnit::Time, .weighting = kWeighting};
   Source plain_source_{.kind = SourceKind::Timer, .event = "cpu-clock", .unit = PeriodUnit::Time};
   Nanoseconds interrupt_cost_;
-  std::function<bool(pid_t)> admits_;  // set if there are rules
+  std::function<Nanoseconds()> affordable_tick_cost_;
   TraceObserver observer_;
-  std::unordered_map<pid_t, std::uint64_t> checked_;  // by pid, the identity that was checked since the last `steer`
+  double user_share_ = 1;    // of recent ticks; only those in user mode can be traced
+  double traced_share_ = 1;  // of those
   double trace_nanoseconds_ = kFirstTraceNanoseconds;
   WorkCounter work_counter_;
   ThreadActivities activities_;
@@ -172,8 +178,8 @@ class LookaheadSource final : public SampleSource {
   CoreSpeeds speeds_;
   int ticks_until_warning_ = kUntracedTicksBeforeWarning;
   std::map<TraceEnd, int> untraced_;                              // ticks by cause, until the warning
-  std::unordered_map<std::uint32_t, std::deque<Trace>> waiting_;  // by CPU, traces whose samples have not been read yet
-  std::unique_ptr<Tracer> tracer_;
+  std::unordered_set<RuntimeAddress> untraceable_;  // where the last trace had no steps
+  std::unique_ptr<TickProgram> program_;
   std::optional<SamplingEvents> events_;
 };
 

@@ -8,6 +8,7 @@
 #include "collect/perf/refusal.h"
 #include "collect/sources/event_meter.h"
 #include "collect/sources/sample_source.h"
+#include "collect/sources/stack_copier.h"
 
 namespace cfgprof {
 namespace {
@@ -29,28 +30,35 @@ void scale_weights(EvidenceGroup& group, double factor) {
   for (TickRow& row : group.ticks) {
     if (row.tally.count != 0) row.tally.weight *= factor;  // rows of counted time are not samples
   }
+  for (StackFrame& frame : group.stacks.frames) {
+    if (frame.count != 0) frame.weight *= factor;
+  }
 }
 
 /// Samples a hardware event, and scales the samples' weights so that they add up to the event's count.
 class PmuSource final : public SampleSource {
  public:
-  PmuSource(const SourceContext& context, const PmuEvent& event, SamplingEvents events)
+  PmuSource(const SourceContext& context, const PmuEvent& event, StackCopier stacks, SamplingEvents events)
       : system_(context.system),
         whole_machine_(context.scope.is_whole_machine()),
         source_(event.source),
         plain_source_{SourceKind::Counter, source_.event, source_.unit},
+        stacks_(std::move(stacks)),
         events_(std::move(events)),
         tick_cost_(kCostInTimerInterrupts * context.interrupt_cost),
         rate_(source_.unit),
-        busy_at_start_(whole_machine_ ? system_.machine_times().total() : Nanoseconds{}) {}
+        busy_at_start_(whole_machine_ ? system_.machine_times().total() : Nanoseconds{}) {
+source_.has_stacks = plain_source_.has_stacks = stacks_.is_on();
+}
 
   [[nodiscard]] const SamplingEvents& events() const override { return events_; }
 
   Nanoseconds on_sample(const SampleRecord& sample, Aggregator& aggregator) override {
-    const std::optional<SampleRecord> accepted = events_.accept(sample, aggregator);
+    std::optional<SampleRecord> accepted = events_.accept(sample, aggregator);
     // A dropped sample keeps its share of the total, or its events would be attributed to other code.
     sampled_events_ += static_cast<double>(accepted ? accepted->period : sample.period);
     if (!accepted) return {};
+    stacks_.complete(*accepted, aggregator);
     delivers_branches_ = delivers_branches_ || has_branches(sample);
     const bool is_useful = delivers_branches_ || source_.kind == SourceKind::Counter;
     if (is_in_kernel(sample)) {
@@ -111,12 +119,15 @@ class PmuSource final : public SampleSource {
                        source_.event, counts.value);
   }
 
-  [[nodiscard]] Nanoseconds tick_cost() const override { return tick_cost_; }
+  [[nodiscard]] Nanoseconds tick_cost() const override { return tick_cost_ + stacks_.cost(); }
   void steer(Nanoseconds period) override {
     rate_.update(read_meter());
-    period_ = rate_.period_for(period);
+    period_ = rate_.period_for(stacks_.steer(period));
     events_.steer(period_);
   }
+
+  [[nodiscard]] std::optional<int> descriptor() const override { return stacks_.descriptor(); }
+  void drain() override { stacks_.drain(); }
 
  private:
   [[nodiscard]] MeterReading read_meter() const {
@@ -132,6 +143,7 @@ class PmuSource final : public SampleSource {
   bool whole_machine_;
   Source source_;
   Source plain_source_;  // of samples without branch records
+  StackCopier stacks_;
   SamplingEvents events_;
   Nanoseconds tick_cost_;
   EventRate rate_;
@@ -149,12 +161,13 @@ class PmuSource final : public SampleSource {
 
 Result<std::unique_ptr<SampleSource>> open_source(SourceKind kind, const SourceContext& context) {
   ASSIGN_OR_RETURN(const PmuEvent event, choose_event(context.processor, kind, context.event));
-  const Nanoseconds period = context.first_period(kCostInTimerInterrupts * context.interrupt_cost);
-  const EventPlan plan{.attr = [event](int cpu) { return event.attr(cpu); }};
+  StackCopier stacks(context);
+  const Nanoseconds period = stacks.steer(context.first_period((kCostInTimerInterrupts * context.interrupt_cost) + stacks.cost()));
+  const EventPlan plan = stacks.plan_for([event](int cpu) { return event.attr(cpu); });
   Result<SamplingEvents> events =
       SamplingEvents::open(context.rings, context.scope, plan, EventRate(event.source.unit).period_for(period));
   if (!events) return Failure(explain_pmu_refusal(events.error(), context.processor, event.source));
-  return std::make_unique<PmuSource>(context, event, std::move(*events));
+  return std::make_unique<PmuSource>(context, event, std::move(stacks), std::move(*events));
 }
 
 SourceFactory factory_of(SourceKind kind) { return {kind, std::bind_front(open_source, kind), true}; }

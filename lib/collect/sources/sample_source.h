@@ -30,6 +30,9 @@ class SampleSource {
 
   /// The present estimate of the CPU time that one tick costs the target.
   [[nodiscard]] virtual Nanoseconds tick_cost() const = 0;
+  /// Lets a source with ticks of several costs choose their mix, which changes `tick_cost`. Called before `steer`.
+  virtual void balance_ticks() {}
+
   /// Sets the CPU time wanted between ticks. Called about once a second.
   virtual void steer(Nanoseconds period) = 0;
 
@@ -64,6 +67,9 @@ struct SourceContext {
   std::optional<Nanoseconds> tick_limit;  // likewise
   /// Set if there are rules: whether they admit a process as it is at this moment.
   std::function<bool(pid_t)> admits;
+  bool wants_stacks = false;
+  /// As in Governor. If it is unset, any cost is affordable.
+  std::function<Nanoseconds()> affordable_tick_cost{};
 };
 
 struct SourceFactory {

@@ -34,8 +34,6 @@ bool has_code(const ElfImage& image) {
 struct OpenBinary {
   ElfImage image;
   FileDescriptor file;
-
-  FoundBinary found() && { return {outline_file(image), std::move(file)}; }
 };
 
 Result<OpenBinary> open_binary(const std::string& path) {
@@ -77,13 +75,20 @@ Result<BinaryFinder> BinaryFinder::open(std::span<const std::string> given_paths
 
 std::optional<FoundBinary> BinaryFinder::find(const RecordedModule& module, std::span<const RecordedModule> all,
                                               Timestamp recorded) {
-  if (module.kind != ModuleKind::File && module.kind != ModuleKind::Vdso) return std::nullopt;
+  FileDescriptor file = open_file_of(module, all, recorded);
+  if (!file.is_open()) return std::nullopt;
+  const Result<ElfImage> image = ElfImage::open(FileDescriptor(::fcntl(file.get(), F_DUPFD_CLOEXEC, 0)), module.path);
+  return image ? std::optional(FoundBinary{outline_file(*image), std::move(file)}) : std::nullopt;
+}
+
+FileDescriptor BinaryFinder::open_file_of(const RecordedModule& module, std::span<const RecordedModule> all, Timestamp recorded) {
+  if (module.kind != ModuleKind::File && module.kind != ModuleKind::Vdso) return {};
   for (Given& given : given_) {
     if (!given.matches(module, all)) continue;
     Result<OpenBinary> binary = open_binary(given.path);
     if (!binary) continue;
     given.used = true;
-    return std::move(*binary).found();
+    return std::move(binary->file);
   }
   if (!module.build_id.empty()) {
     std::vector<std::string> spellings{module.build_id};
@@ -91,15 +96,15 @@ std::optional<FoundBinary> BinaryFinder::find(const RecordedModule& module, std:
       spellings.emplace_back(module.build_id).resize(kPerfBuildIdDigits, '0');
     for (const std::string& path : binary_candidates(module.path, spellings)) {
       Result<OpenBinary> binary = open_binary(path);
-      if (binary && same_build(module.build_id, binary->image.build_id())) return std::move(*binary).found();
+      if (binary && same_build(module.build_id, binary->image.build_id())) return std::move(binary->file);
     }
   } else if (module.file.inode != 0 && module.path.starts_with('/')) {
     Result<OpenBinary> binary = open_binary(module.path);
     if (binary && is_recorded_file(binary->file, module.file) && is_unchanged_since(binary->file, recorded)) {
-      return std::move(*binary).found();
+      return std::move(binary->file);
     }
   }
-  return std::nullopt;
+  return {};
 }
 
 std::vector<std::string> BinaryFinder::unused_warnings(std::span<const RecordedModule> all) const {

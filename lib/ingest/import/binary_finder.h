@@ -25,6 +25,9 @@ class BinaryFinder {
   /// A file that was modified after the time `recorded` is accepted only if its build-id matches.
   std::optional<FoundBinary> find(const RecordedModule& module, std::span<const RecordedModule> all,
                                   Timestamp recorded);
+  /// The same file, without the cost of hashing it; closed if there is none.
+  FileDescriptor open_file_of(const RecordedModule& module, std::span<const RecordedModule> all, Timestamp recorded);
+
   /// A warning for each file that the user named and `find` never returned.
   [[nodiscard]] std::vector<std::string> unused_warnings(std::span<const RecordedModule> all) const;
 

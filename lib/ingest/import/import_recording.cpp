@@ -15,6 +15,7 @@
 #include "ingest/import/batch_spool.h"
 #include "ingest/import/binary_finder.h"
 #include "storage/sqlite/upkeep/cut_recordings.h"
+#include "ingest/stacks/unwind_client.h"
 
 namespace cfgprof {
 namespace {
@@ -73,8 +74,15 @@ class Importer {
       count(batch);
       return spool_.add(std::move(batch));
     };
+    const std::unique_ptr<Unwinder> unwinder = make_local_unwinder();
+    const auto open_binary = [&](const RecordedModule& module, std::span<const RecordedModule> all) {
+      return finder_.open_file_of(module, all, recording.written.value_or(std::chrono::system_clock::now()));
+    };
+    const auto name_kernel = [&](const RecordedKernel& kernel, KernelNames& names) {
+      lacks_kernel_names_ = !find_kernel_symbols(options_.kernel_symbols, options_.recording, kernel, names);
+    };
     Result<Replayed> replayed =
-        replay(*reader, {.labels = options_.labels, .overflow = spool, .heartbeat = show_progress});
+        replay(*reader, {.labels = options_.labels, .overflow = spool, .heartbeat = show_progress, .unwinder = unwinder.get(), .open_binary = open_binary, .name_kernel = name_kernel});
     if (!replayed) return unreadable(replayed.error());
     replayed_ = std::move(*replayed);
     count(replayed_.last_batch);
@@ -135,6 +143,9 @@ class Importer {
     for (const std::string& warning : finder_.unused_warnings(replayed_.modules)) log_warning(warning);
     if (result_.is_new) {
       warn_of_missing_files();
+      if (lacks_kernel_names_) {
+        log_note("the kernel's functions have no names; give --kallsyms a copy that root made of the recording machine's /proc/kallsyms");
+      }
       if (const auto warning = dropped_branches_warning(result_.totals)) log_warning(*warning);
     }
     if (disk_full_) return fail("the samples are stored, but not all of their code: {}", disk_full_->message);
@@ -244,6 +255,7 @@ class Importer {
   std::map<ModuleIndex, std::uint64_t> samples_by_module_;
   std::vector<Module> modules_;
   std::vector<ModuleIndex> missing_;
+  bool lacks_kernel_names_ = false;
   std::uint64_t sequence_ = 0;
   std::optional<Error> disk_full_;  // set if some code could not be stored
   Imported result_;
@@ -252,6 +264,7 @@ class Importer {
 }  // namespace
 
 Result<Imported> import_recording(const ImportOptions& options, ReservedSideDatabase& side, const Progress& progress) {
+  if (const std::string& given = options.kernel_symbols.given; !given.empty()) RETURN_IF_ERROR(check_kernel_symbols(given));
   ASSIGN_OR_RETURN(BinaryFinder finder, BinaryFinder::open(options.binaries));
   Importer importer(options, std::move(finder));
   return importer.read(progress).and_then([&] { return importer.store(side); });

@@ -6,6 +6,7 @@
 #include "base/progress.h"
 #include "model/evidence/batch.h"
 #include "storage/sqlite/upkeep/side_database.h"
+#include "ingest/import/kernel_symbol_finder.h"
 
 namespace cfgprof {
 
@@ -14,6 +15,7 @@ struct ImportOptions {
   std::string recording;              // "-" is standard input
   std::vector<std::string> binaries;  // files that the user named
   Labels labels;
+  KernelSymbolPlaces kernel_symbols{};
 };
 
 struct Imported {

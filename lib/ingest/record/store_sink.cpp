@@ -9,6 +9,7 @@ namespace cfgprof {
 StoreSink::StoreSink(const std::string& path, Result<SqliteWriter> opened, SinkOptions options)
     : other_cpu_time_(std::move(options.other_cpu_time)),
       cpu_at_start_(options.cpu_at_start),
+      unwinder_(options.analyser),
       analyser_(options.analyser),
       writer_(path, std::move(opened), std::move(options.writer), analyser_, queue_, ledger_) {
   // Signals must go to the collector thread. A new thread inherits its creator's signal mask.
@@ -44,7 +45,7 @@ void StoreSink::submit(CollectedBatch batch) {
 }
 
 Nanoseconds StoreSink::cpu_time() const {
-  const Nanoseconds children = analyser_.cpu_time() + (other_cpu_time_ ? other_cpu_time_() : Nanoseconds());
+  const Nanoseconds children = helper_cpu_time() + (other_cpu_time_ ? other_cpu_time_() : Nanoseconds());
   return read_clock(CLOCK_PROCESS_CPUTIME_ID) - cpu_at_start_ + children;
 }
 

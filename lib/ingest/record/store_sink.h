@@ -6,12 +6,13 @@
 #include "collect/aggregate/batch_sink.h"
 #include "ingest/record/clock_watch.h"
 #include "ingest/record/run_writer.h"
+#include "ingest/stacks/sandboxed_unwinder.h"
 
 namespace cfgprof {
 
 struct SinkOptions {
   WriterOptions writer;
-  std::string analyser;  // the program to run as the sandboxed analyser
+  std::string analyser;  // the program to run as the sandboxed analyser and unwinder
   /// The CPU time of other child processes since the run began. It is stored as overhead, but does not slow sampling.
   std::function<Nanoseconds()> other_cpu_time{};
   /// Read before the database is opened, so that the opening counts as overhead too.
@@ -33,7 +34,8 @@ class StoreSink final : public BatchSink {
   void sampling_started(const std::vector<SourceVerdict>& sources) override;
   void file_sampled(SharedFile file) override { queue_.push(std::move(file)); }
   void submit(CollectedBatch batch) override;
-  [[nodiscard]] Nanoseconds helper_cpu_time() const override { return analyser_.cpu_time(); }
+  [[nodiscard]] Unwinder* unwinder() override { return &unwinder_; }
+  [[nodiscard]] Nanoseconds helper_cpu_time() const override { return analyser_.cpu_time() + unwinder_.cpu_time(); }
 
   [[nodiscard]] RunStatus status() const { return ledger_.status(); }
   /// Writes all queued batches and code, and ends the run. Later calls only return the status.
@@ -54,6 +56,7 @@ class StoreSink final : public BatchSink {
   ClockWatch clock_{Timestamp(read_clock(CLOCK_REALTIME)), read_clock(CLOCK_BOOTTIME)};
   std::optional<Nanoseconds> start_up_cpu_;
   bool has_retention_ = false;
+  SandboxedUnwinder unwinder_;
 
   // Shared by both threads. Each has its own lock.
   RunLedger ledger_;

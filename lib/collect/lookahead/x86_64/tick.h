@@ -51,6 +51,22 @@ INLINE U32 io_calls_made_by(struct Machine* m) {
   }
 }
 
+INLINE U64 thread_pointer_of(struct task_struct* task) { return task->thread.fsbase; }
+
+/// The general registers, the instruction pointer and the flags, by their numbers in perf events.
+enum { kCopiedRegisterMask = 0xff03ff };
+
+/// Reads the registers with which the thread left user mode, and returns its stack pointer. That is zero for a thread
+/// of the kernel's own, or a 32-bit one.
+INLINE U64 read_user_registers(struct task_struct* task, struct pt_regs* from, U64* to) {
+  if (bpf_probe_read_kernel(from, sizeof *from, (const void*)bpf_task_pt_regs(task)) != 0) return 0;
+  if ((from->cs & 0xffff) != kUser64Segment || from->rip == 0) return 0;
+  to[0] = from->rax, to[1] = from->rbx, to[2] = from->rcx, to[3] = from->rdx, to[4] = from->rsi, to[5] = from->rdi;
+  to[6] = from->rbp, to[7] = from->rsp, to[8] = from->rip, to[9] = from->eflags, to[10] = from->r8, to[11] = from->r9;
+  to[12] = from->r10, to[13] = from->r11, to[14] = from->r12, to[15] = from->r13, to[16] = from->r14, to[17] = from->r15;
+  return from->rsp;
+}
+
 INLINE U64 shadow_stack_of(struct task_struct* task) {
   return bpf_core_field_exists(task->thread.features) ? task->thread.features : 0;
 }

@@ -1,0 +1,125 @@
+#include "binary/unwind/frame_rules.h"
+
+#include <dwarf.h>
+#include <elfutils/libdw.h>
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+namespace cfgprof {
+namespace {
+
+constexpr std::size_t kMaxRuleSteps = 32;  // the longest in use, a PLT's, has 9
+constexpr std::size_t kMaxCallBytes = 8;
+
+std::vector<RuleStep> steps_of(const Dwarf_Op* operations, std::size_t count) {
+  std::vector<RuleStep> steps;
+  if (count > kMaxRuleSteps) return steps;
+  for (const Dwarf_Op& each : std::span(operations, count)) steps.push_back({each.atom, each.number, each.number2});
+  return steps;
+}
+
+std::optional<FrameRule> rule_of(Dwarf_Frame* frame, const FrameRegisters& registers) {
+  FrameRule rule;
+  Dwarf_Op* operations = nullptr;
+  std::size_t count = 0;
+  const int return_address = ::dwarf_frame_info(frame, nullptr, nullptr, &rule.is_signal_frame);
+  if (return_address < 0 || ::dwarf_frame_cfa(frame, &operations, &count) != 0) return std::nullopt;
+  rule.frame_address = steps_of(operations, count);
+
+  for (std::uint8_t number = 0; number < registers.perf_numbers.size(); ++number) {
+    const bool is_program_counter = number == registers.program_counter;
+    // Only a signal's frame saves the registers that a call may change, and moves to another stack.
+    if (!is_program_counter && !rule.is_signal_frame && (registers.preserved >> number & 1U) == 0) continue;
+    std::array<Dwarf_Op, 3> room{};
+    const int column = is_program_counter ? return_address : number;
+    if (::dwarf_frame_register(frame, column, room.data(), &operations, &count) != 0) return std::nullopt;
+    if (count == 0) {
+      if (is_program_counter && operations != nullptr) rule.is_outermost = true;  // libdw's way to say "undefined"
+      continue;
+    }
+    const std::uint8_t last = operations[count - 1].atom;
+    rule.saved.push_back({number, last != DW_OP_stack_value && last != DW_OP_regx,
+                          steps_of(operations, last == DW_OP_stack_value ? count - 1 : count)});
+  }
+  return rule;
+}
+
+}  // namespace
+
+void FrameRules::Close::operator()(Elf* elf) const { ::elf_end(elf); }
+void FrameRules::Close::operator()(Dwarf_CFI_s* table) const { ::dwarf_cfi_end(table); }
+
+Result<std::unique_ptr<FrameRules>> FrameRules::open(ElfImage image) {
+  const Isa* isa = find_isa(image.architecture());
+  if (isa == nullptr) return fail("{} is for {}, whose stacks cannot be unwound", image.path(), image.machine_name());
+  return std::unique_ptr<FrameRules>(new FrameRules(std::move(image), *isa));
+}
+
+FrameRules::FrameRules(ElfImage image, const Isa& isa)
+    : image_(std::move(image)), isa_(isa), go_table_(GoTable::find(image_, isa)) {
+  ::elf_version(EV_CURRENT);
+  const ByteView bytes = image_.bytes();
+  elf_.reset(::elf_memory(const_cast<char*>(as_text(bytes).data()), bytes.size()));
+  forget_rules();
+  const Section* section = image_.section_named(".eh_frame");
+  is_damaged_ = !table_ && section != nullptr && !section->bytes.empty();
+}
+
+const FrameRule* FrameRules::rule_at(FileOffset code) {
+  const auto [entry, is_new] = by_offset_.try_emplace(code);
+  if (!is_new || !table_) return entry->second;
+  const std::optional<ElfAddress> address = to_elf_address(image_.segments(), code);
+  if (std::optional<FrameRule> rule = address ? look_up(*address) : std::nullopt) {
+    entry->second = &*rules_.insert(std::move(*rule)).first;
+  }
+  return entry->second;
+}
+
+std::optional<FrameRule> FrameRules::look_up(ElfAddress address) {
+  has_read_pages_ = true;
+  Dwarf_Frame* found = nullptr;
+  if (::dwarf_cfi_addrframe(table_.get(), raw(address), &found) != 0) {
+    // libdw does not publish its error numbers.
+    if (std::string_view(::dwarf_errmsg(-1)) != "no matching address range") is_damaged_ = true;
+    return std::nullopt;
+  }
+  const std::unique_ptr<Dwarf_Frame, decltype(&std::free)> frame(found, std::free);
+  std::optional<FrameRule> rule = rule_of(frame.get(), isa_.traits().frame_registers);
+  if (!rule) is_damaged_ = true;
+  return rule;
+}
+
+std::optional<GoFrame> FrameRules::go_frame_at(FileOffset code) {
+  const std::optional<ElfAddress> address = to_elf_address(image_.segments(), code);
+  if (!go_table_ || !address) return std::nullopt;
+  has_read_pages_ = true;
+  return go_table_->frame_at(*address);
+}
+
+bool FrameRules::follows_call(FileOffset code) const {
+  const std::optional<ElfAddress> address = to_elf_address(image_.segments(), code);
+  const std::size_t step = isa_.traits().min_instruction_bytes;
+  for (std::size_t size = step; address && size <= kMaxCallBytes; size += step) {
+    const ElfAddress start{raw(*address) - size};
+    const ByteView bytes = image_.bytes_from(start, size);
+    if (bytes.size() != size) continue;
+    const DecodedInstruction before = isa_.decode(bytes, start);
+    if (is_call(before.kind()) && before.end() == *address) return true;
+  }
+  return false;
+}
+
+void FrameRules::forget_rules() {
+  by_offset_ = {};
+  rules_.clear();
+  table_.reset(::dwarf_getcfi_elf(elf_.get()));  // which frees libdw's own cache
+}
+
+void FrameRules::release_pages() {
+  if (!std::exchange(has_read_pages_, false)) return;
+  ::madvise(const_cast<std::uint8_t*>(image_.bytes().data()), image_.file_size(), MADV_DONTNEED);
+}
+
+}  // namespace cfgprof

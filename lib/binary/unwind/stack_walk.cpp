@@ -1,0 +1,120 @@
+#include "binary/unwind/stack_walk.h"
+
+namespace cfgprof {
+namespace {
+
+constexpr std::uint64_t kWordBytes = sizeof(std::uint64_t);
+/// Code with no rules is mostly hand-written, and keeps little on the stack but the registers that it saves.
+constexpr std::uint64_t kMaxWordsSearched = 32;
+
+class CallerSearch {
+ public:
+  CallerSearch(const ThreadState& thread, const FrameRegisters& registers, const PlaceFinder& find_place)
+      : first_(thread.registers),
+        registers_(registers),
+        find_place_(find_place),
+        memory_(first_.get(registers.stack_pointer).value_or(0), thread.stack) {}
+
+  UnwoundStack run() {
+    const std::optional<PlaceInFile> place = place_of(first_.get(registers_.program_counter).value_or(0));
+    if (!place || place->rules == nullptr || place->rules->rule_at(place->offset) != nullptr) return walk(first_, true);
+    if (const std::optional<GoFrame> frame = place->rules->go_frame_at(place->offset)) return walk_from_go(*frame);
+
+    // This is a PLT, hand-written code, or code built with no unwind tables. It may have no frame, or one without a
+    // frame pointer. A guess at its return address is trusted only if it leads to the thread's start.
+    if (std::optional<UnwoundStack> stack = try_return_address(0)) return std::move(*stack);
+    UnwoundStack by_pointer = walk(first_, true);
+    for (std::uint64_t word = 1; word < kMaxWordsSearched && by_pointer.end != StackEnd::Whole; ++word) {
+      if (std::optional<UnwoundStack> stack = try_return_address(word * kWordBytes)) return std::move(*stack);
+    }
+    return by_pointer;
+  }
+
+ private:
+  [[nodiscard]] std::optional<PlaceInFile> place_of(std::uint64_t address) const {
+    return find_place_(RuntimeAddress{address});
+  }
+
+  /// The caller's registers, if its return address is at `slot`.
+  RegisterValues returning_from(std::uint64_t slot, std::optional<std::uint64_t> frame_pointer,
+                                StackMemory& memory) const {
+    RegisterValues caller;
+    caller.set(registers_.program_counter, memory.word_at(slot));
+    caller.set(registers_.stack_pointer, slot + kWordBytes);
+    caller.set(registers_.frame_pointer, frame_pointer);
+    return caller;
+  }
+
+  std::optional<UnwoundStack> try_return_address(std::uint64_t distance) {
+    const std::uint64_t slot = memory_.start() + distance;
+    StackMemory memory = memory_;
+    const std::optional<PlaceInFile> place = place_of(memory.word_at(slot).value_or(0));
+    if (!place || place->rules == nullptr || !place->rules->follows_call(place->offset)) return std::nullopt;
+    // A walk by frame pointers would reach the start whatever came before it.
+    if (place->rules->rule_at(FileOffset{raw(place->offset) - 1}) == nullptr) return std::nullopt;
+    UnwoundStack stack = walk(returning_from(slot, first_.get(registers_.frame_pointer), memory), false);
+    return stack.end == StackEnd::Whole ? std::optional(std::move(stack)) : std::nullopt;
+  }
+
+  /// Go keeps frame pointers, but not in small leaves, and they are the caller's in a prologue or an epilogue.
+  UnwoundStack walk_from_go(const GoFrame& frame) {
+    if (frame.is_outermost) return {};
+    const std::uint64_t slot = memory_.start() + frame.bytes;
+    const std::optional<std::uint64_t> frame_pointer = first_.get(registers_.frame_pointer);
+    if (frame_pointer == slot - kWordBytes) return walk(first_, true);
+    StackMemory memory = memory_;
+    return walk(returning_from(slot, frame_pointer, memory), false);
+  }
+
+  /// `values` are those of the sampled frame, or else of its caller.
+  UnwoundStack walk(RegisterValues values, bool is_first) const {
+    StackMemory memory = memory_;
+    UnwoundStack stack;
+    const auto ended = [&](StackEnd end) {
+      stack.end = end == StackEnd::NoRules && memory.was_exceeded() ? StackEnd::CopyEnded : end;
+      return std::move(stack);
+    };
+    for (bool was_interrupted = is_first; stack.callers.size() < UnwoundStack::kMaxCallers; is_first = false) {
+      const std::optional<std::uint64_t> counter = values.get(registers_.program_counter);
+      // After a call that never returns comes another function, so a caller is looked up by its call.
+      const std::uint64_t address = counter.value_or(0) - (was_interrupted ? 0 : 1);
+      const std::optional<PlaceInFile> place = counter ? place_of(address) : std::nullopt;
+      if (!place) return ended(StackEnd::NoRules);
+      const FrameRule* rule = place->rules != nullptr ? place->rules->rule_at(place->offset) : nullptr;
+      was_interrupted = rule != nullptr && rule->is_signal_frame;
+      // A signal's trampoline was never called, and the byte before it belongs to no function.
+      if (!is_first) stack.callers.push_back(RuntimeAddress{was_interrupted ? *counter : address});
+
+      const std::optional<std::uint64_t> frame_pointer = values.get(registers_.frame_pointer);
+      // The ABI has a thread begin with a frame pointer of zero. A JIT may use that register for anything.
+      if (rule != nullptr ? rule->is_outermost : frame_pointer == 0 && place->rules != nullptr && !is_first) {
+        return ended(StackEnd::Whole);
+      }
+      const std::optional<std::uint64_t> before = values.get(registers_.stack_pointer);
+      if (rule != nullptr) {
+        values = apply_rule(*rule, values, registers_, memory);
+      } else if (frame_pointer && frame_pointer >= before && *frame_pointer % kWordBytes == 0) {
+        values = returning_from(*frame_pointer + kWordBytes, memory.word_at(*frame_pointer), memory);
+      } else {
+        const auto go = place->rules != nullptr ? place->rules->go_frame_at(place->offset) : std::nullopt;
+        return ended(go && go->is_outermost ? StackEnd::Whole : StackEnd::NoRules);
+      }
+      const std::optional<std::uint64_t> after = values.get(registers_.stack_pointer);
+      if (!after || (after < before && !was_interrupted) || (after == before && !is_first)) break;
+    }
+    return ended(StackEnd::NoRules);
+  }
+
+  const RegisterValues& first_;
+  const FrameRegisters& registers_;
+  const PlaceFinder& find_place_;
+  StackMemory memory_;
+};
+
+}  // namespace
+
+UnwoundStack walk_stack(const ThreadState& thread, const FrameRegisters& registers, const PlaceFinder& find_place) {
+  return CallerSearch(thread, registers, find_place).run();
+}
+
+}  // namespace cfgprof

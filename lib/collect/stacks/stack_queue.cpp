@@ -1,0 +1,98 @@
+#include "collect/stacks/stack_queue.h"
+
+#include <algorithm>
+
+#include "collect/stacks/call_chains.h"
+
+namespace cfgprof {
+namespace {
+
+constexpr std::size_t kMaxQueuedStackBytes = 384 << 10;
+constexpr std::size_t kMaxQueuedStacks = 256;
+
+}  // namespace
+
+void StackQueue::add(Sampled sampled, const SampleRecord& sample, const Process& process) {
+  Entry& entry = entries_.emplace_back(Entry{.sampled = std::move(sampled),
+                                             .context = sample.context,
+                                             .weight = static_cast<double>(sample.period),
+                                             .space = process.space});
+  if (process.is_kernel_thread()) return;
+  if (std::vector<RuntimeAddress> chain = user_chain_of(sample); !chain.empty()) {
+    take_chain(entry, std::move(chain));
+  } else {
+    take_copy(entry, sample);
+  }
+  // A sample in user mode is its own first frame.
+  if (!is_in_kernel(sample) && !entry.user_frames.empty()) entry.user_frames.erase(entry.user_frames.begin());
+}
+
+void StackQueue::take_chain(Entry& entry, std::vector<RuntimeAddress> chain) const {
+  // Past a function with no frame pointer, the kernel follows whatever that register held.
+  chain.erase(std::ranges::find(chain, nullptr, [&](RuntimeAddress at) { return entry.space->find(at); }), chain.end());
+  entry.end = StackEnd::ChainEnded;
+  entry.has_chain = true;
+  if (!chain.empty() && tools_.isa != nullptr) {
+    entry.registers.emplace().set(tools_.isa->traits().frame_registers.program_counter, raw(chain.back()));
+  }
+  entry.user_frames = std::move(chain);
+}
+
+void StackQueue::take_copy(Entry& entry, const SampleRecord& sample) {
+  entry.end = StackEnd::NoCopy;
+  if (tools_.isa == nullptr) return;
+  const FrameRegisters& registers = tools_.isa->traits().frame_registers;
+  RegisterValues values;
+  for (std::size_t number = 0; number < registers.perf_numbers.size(); ++number) {
+    values.set(number, sample.registers.get(registers.perf_numbers[number]));
+  }
+  const std::optional<std::uint64_t> first = values.get(registers.program_counter);
+  if (!first) return;
+  entry.user_frames = {RuntimeAddress{*first}};
+  if (!sample.registers.are_64_bit) return;
+  entry.registers = values;
+  entry.stack = {FileOffset{bytes_.size()}, FileOffset{bytes_.size() + sample.stack.size()}};
+  bytes_.insert(bytes_.end(), sample.stack.begin(), sample.stack.end());
+}
+
+bool StackQueue::is_full() const { return bytes_.size() >= kMaxQueuedStackBytes || entries_.size() >= kMaxQueuedStacks; }
+
+void StackQueue::unwind(NamedCounts& ends) {
+  std::vector<UnwindJob> jobs;
+  for (const Entry& entry : entries_) {
+    if (!entry.registers) continue;
+    const ByteView stack = ByteView(bytes_).subspan(raw(entry.stack.start), entry.stack.size());
+    jobs.push_back({{*entry.registers, stack}, entry.space.get(), entry.context});
+  }
+  const std::vector<UnwoundStack> stacks = tools_.isa != nullptr ? tools_.unwinder->unwind(jobs, tools_.open) : std::vector<UnwoundStack>();
+
+  auto next = stacks.begin();
+  for (Entry& entry : entries_) {
+    if (entry.registers) {
+      const UnwoundStack& unwound = *next++;
+      if (!entry.has_chain || unwound.end == StackEnd::Whole) entry.end = unwound.end;
+      entry.user_frames.insert(entry.user_frames.end(), unwound.callers.begin(), unwound.callers.end());
+    }
+    add_to_tree(entry, ends);
+  }
+  entries_.clear();
+  bytes_.clear();
+}
+
+void StackQueue::add_to_tree(Entry& entry, NamedCounts& ends) const {
+  std::vector<CodeLocation>& frames = entry.sampled.innermost;
+  for (const RuntimeAddress address : entry.user_frames) {
+    // The unwinder has parsed other people's files, so only addresses of code are taken from it.
+    const Mapping* mapping = entry.space->find(address);
+    if (mapping == nullptr) {
+      if (entry.end == StackEnd::Whole) entry.end = StackEnd::NoRules;
+      break;
+    }
+    frames.push_back(locate_(*mapping, address, entry.context));
+  }
+  ++ends[std::string(name_of(entry.end))];
+  StackAccumulator& tree = *entry.sampled.tree;
+  tree.add(tree.stack(entry.sampled.thread, entry.end != StackEnd::Whole, frames), 1, entry.weight);
+}
+
+}  // namespace cfgprof

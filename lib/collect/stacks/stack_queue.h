@@ -1,0 +1,66 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "binary/isa/isa.h"
+#include "collect/process/process_table.h"
+#include "collect/stacks/unwinder.h"
+#include "model/evidence/batch.h"
+#include "model/evidence/stack_accumulator.h"
+
+namespace cfgprof {
+
+struct StackTools {
+  Unwinder* unwinder = nullptr;
+  MappingOpener open;
+  const Isa* isa = nullptr;  // of the sampled machine; null if its stacks cannot be unwound
+};
+
+/// Holds samples until enough have gathered to unwind them together, and then adds their stacks to their trees.
+class StackQueue {
+ public:
+  using Locator = std::function<CodeLocation(const Mapping&, RuntimeAddress, const RecordContext&)>;
+
+  /// A sample whose tick has been added.
+  struct Sampled {
+    StackAccumulator* tree = nullptr;  // it must last until `unwind`
+    std::string thread;
+    std::vector<CodeLocation> innermost;  // the tick, and its callers in the kernel
+  };
+
+  explicit StackQueue(Locator locate) : locate_(std::move(locate)) {}
+
+  void set_tools(StackTools tools) { tools_ = std::move(tools); }
+
+  void add(Sampled sampled, const SampleRecord& sample, const Process& process);
+
+  [[nodiscard]] bool is_full() const;
+
+  /// Empties the queue, and counts how its stacks ended.
+  void unwind(NamedCounts& ends);
+
+ private:
+  struct Entry {
+    Sampled sampled;
+    RecordContext context;
+    double weight = 0;
+    std::shared_ptr<const AddressSpace> space;
+    std::vector<RuntimeAddress> user_frames;  // beyond `innermost`, as far as they are known before unwinding
+    StackEnd end = StackEnd::Whole;           // unless it is unwound
+    std::optional<RegisterValues> registers;  // if it is
+    FileRange stack;                          // in `bytes_`
+    bool has_chain = false;                   // if so, the unwinder only says whether that reaches the thread's start
+  };
+
+  void take_chain(Entry& entry, std::vector<RuntimeAddress> chain) const;
+  void take_copy(Entry& entry, const SampleRecord& sample);
+  void add_to_tree(Entry& entry, NamedCounts& ends) const;
+
+  StackTools tools_;
+  Locator locate_;
+  std::vector<Entry> entries_;
+  Bytes bytes_;
+};
+
+}  // namespace cfgprof
