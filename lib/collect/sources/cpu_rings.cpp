@@ -52,6 +52,8 @@ Result<std::unique_ptr<PerfEvent>> CpuRings::open_event(perf_event_attr attr, Ev
     attr.exclude_kernel = 0;
     attr.exclude_idle = attr.type == PERF_TYPE_SOFTWARE ? 1 : 0;  // some PMUs refuse it, and most stop when idle
   }
+  // Newer kernels refuse the event otherwise.
+  if (!samples_kernel_ && (attr.sample_type & PERF_SAMPLE_CALLCHAIN) != 0) attr.exclude_callchain_kernel = 1;
   Result<std::unique_ptr<PerfEvent>> event = kernel_->open(attr, target, cpu);
   if (!event) return Failure(explain_refusal(event.error(), target, system_->perf_event_paranoid()));
   RETURN_IF_ERROR((*event)->redirect_to(*rings_[position - cpus_.begin()].owner));

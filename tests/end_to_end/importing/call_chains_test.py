@@ -12,7 +12,7 @@ class RealPerf(SamplingTest):
     def import_run(self, call_graph: str, flags: str, *ways: Word) -> Stacks:
         program = compiled("stacked.c", "gcc", "-pthread", *flags.split())
         environment = {**os.environ, "HOME": str(self.folder)}
-        options = ("-e", "cpu-clock", "-F", "900", "--call-graph", call_graph)
+        options = ("-o", "perf.data", "-e", "cpu-clock", "-F", "900", "--call-graph", call_graph)
         self.execute("perf", "record", *options, "--", program, *ways, env=environment)
         self.cfgprof("import", "perf.data", env=environment)
         return Stacks(self)
@@ -39,7 +39,7 @@ class Written(ImportTest):
         program = compiled("stacked.c", "gcc", "-O2", "-pthread", "-no-pie")
         listed = (line.split() for line in self.execute("nm", program).stdout.splitlines())
         at = {fields[2]: int(fields[0], 16) for fields in listed if len(fields) == 3}
-        event = Event(branch_filter=CALL_STACK)
+        event = Event(branch_filter=CALL_STACK, period=1_000_000)
         calls = [(at["work"] + 4, at["spin"]), (at["main"] + 4, at["work"]), (at["_start"] + 27, at["main"])]
         records = [event.exec(1, 7, "app"), event.map(2, 7, 0x400000, 0x3000, str(program))]
         records += [event.sample(3, 7, at["spin"], calls), event.sample(4, 7, at["spin"], calls[:2])]
