@@ -15,6 +15,7 @@
 #include "query/function/build_profile.h"
 #include "query/pgo/exports.h"
 #include "query/stacks/call_tree.h"
+#include "query/stacks/stack_calls.h"
 #include "query/summary/raw_branches.h"
 
 namespace cfgprof {
@@ -57,14 +58,15 @@ Result<ExportedFile> folded_file(const Catalogue& catalogue) {
 }
 
 Result<ExportedFile> callgrind_file(const Catalogue& catalogue) {
-  CallgrindProfile callgrind(catalogue.names());
+  ASSIGN_OR_RETURN(const TimeProfile times, times_of_modules(catalogue, terminal_progress()));
+  CallgrindProfile callgrind(times, catalogue.names());
   const auto start_module = std::bind_front(&CallgrindProfile::start_module, &callgrind);
   const auto write = [&](const FunctionProfile& function) {
     callgrind.add(function);
     return true;
   };
   ASSIGN_OR_RETURN(const Coverage coverage, export_modules(catalogue, start_module, write, terminal_progress()));
-  return ExportedFile{std::move(callgrind).finish(catalogue.measure()), coverage};
+  return ExportedFile{std::move(callgrind).finish(stack_calls_of(times)), coverage};
 }
 
 enum class Encoding : std::uint8_t { Text, Binary };

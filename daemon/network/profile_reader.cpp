@@ -12,8 +12,8 @@
 #include "base/parallel.h"
 #include "daemon/network/metrics.h"
 #include "output/formats/file_formats.h"
-#include "query/summary/ranking.h"
 #include "query/stacks/time_profile.h"
+#include "query/summary/ranking.h"
 
 namespace cfgprof {
 namespace {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "base/number_text.h"
 #include "graph/digraph.h"
 #include "model/code/static_estimate.h"
 
@@ -18,7 +19,7 @@ void prune_and_sort(CallGraph& graph, std::vector<bool> wanted) {
   std::iota(order.begin(), order.end(), 0);
   std::erase_if(order, [&](std::uint32_t node) { return !wanted[node]; });
   std::ranges::stable_sort(order, std::greater(), [&](std::uint32_t node) {
-    return std::pair(graph.nodes[node].share, graph.nodes[node].calls.value);
+    return std::tuple(graph.nodes[node].share, graph.nodes[node].inclusive_share, graph.nodes[node].calls.value);
   });
   std::vector<std::uint32_t> new_index(graph.nodes.size());
   std::vector<CallNode> nodes;
@@ -33,7 +34,7 @@ void prune_and_sort(CallGraph& graph, std::vector<bool> wanted) {
     if (arc.callee) arc.callee = new_index[*arc.callee];
   }
   std::ranges::stable_sort(graph.arcs, {},
-                           [](const CallArc& arc) { return std::pair(arc.caller, ~arc.count.value()); });
+                           [](const CallArc& arc) { return std::tuple(arc.caller, ~arc.count.value(), -arc.inclusive_share); });
 }
 
 }  // namespace
@@ -60,6 +61,7 @@ CallerProfile CallerProfile::of(const Module& module, FunctionProfile function) 
 }
 
 void CallGraphBuilder::ArcTotals::add(const CallProfile& call, const CallTarget& target) {
+  is_counted = true;
   count += target.count.to_double();
   if (target.count_interval) {
     const CountInterval sum = count_interval.value_or(CountInterval{});
@@ -80,8 +82,10 @@ CallArc CallGraphBuilder::ArcTotals::arc(std::uint32_t caller, std::optional<std
                  .count = Frequency::from_double(count),
                  .count_interval = count_interval,
                  .share = site_count > 0 ? std::min(count / site_count, 1.0) : 1,
-                 .observed = observed};
-  if (is_indirect && callee) {
+                 .observed = observed,
+.inclusive_share = std::min(inclusive_share, 1.0),
+.is_counted = is_counted};
+  if (is_indirect && callee && is_counted) {
     result.share_interval = site_count > 0 ? Interval{std::min(share_ends.low / site_count, result.share),
                                                       std::clamp(share_ends.high / site_count, result.share, 1.0)}
                                            : Interval{};
@@ -110,6 +114,7 @@ void CallGraphBuilder::add(const CallerProfile& caller) {
   if (nodes_[from].has_own_entries) nodes_[from].value.calls = caller.entries;
   for (std::size_t site = 0; site < caller.calls.size(); ++site) {
     const CallProfile& call = caller.calls[site];
+    if (!call.is_tail) nodes_[from].sites[call.at] = call.is_indirect;
     const auto add_arc = [&](std::optional<std::uint32_t> to, const CallTarget& target) {
       ArcTotals& totals = nodes_[from].arcs[{to, call.is_indirect}];
       totals.add(call, target);
@@ -119,6 +124,30 @@ void CallGraphBuilder::add(const CallerProfile& caller) {
       add_arc(std::nullopt, {.count = call.count, .count_interval = call.count_interval, .share = 1});
     for (const CallTarget& target : call.targets) add_arc(node_for(target.function), target);
   }
+}
+
+void CallGraphBuilder::add_stacks(const StackCalls& stacks, double total) {
+  std::vector<std::optional<std::uint32_t>> node_of;
+  node_of.reserve(stacks.functions.size());
+  for (const StackCalls::Function& function : stacks.functions) {
+    if (function.is_marker() || function.is_stub) {
+      node_of.emplace_back();
+      continue;
+    }
+    const std::uint32_t node = node_for(function.name);
+    node_of.emplace_back(node);
+    nodes_[node].value.inclusive_share = std::min(share_of(function.inclusive, total), 1.0);
+  }
+  for (const StackCalls::Call& call : stacks.calls) {
+    if (!node_of[call.caller] || !node_of[call.callee]) continue;
+    Node& caller = nodes_[*node_of[call.caller]];
+    const auto site = caller.sites.lower_bound(call.site);
+    const bool is_indirect = site != caller.sites.end() && call.is_made_at(site->first) && site->second &&
+                             stacks.functions[call.callee].name.module.kind != ModuleKind::Kernel;
+    caller.arcs[{node_of[call.callee], is_indirect}].inclusive_share += share_of(call.cost, total);
+  }
+  // Own time comes from ticks, which keep what stacks lose when they are folded.
+  for (Node& node : nodes_) node.value.inclusive_share = std::max(node.value.inclusive_share, node.value.share);
 }
 
 /// Returns the nodes in reverse postorder. The depth-first searches start at functions that nothing calls, then in
@@ -192,7 +221,7 @@ CallGraph CallGraphBuilder::finish(const std::optional<FunctionName>& focus) && 
       const auto [callee, is_indirect] = target;
       const bool is_unlikely =
           totals.count < min_count || (totals.is_unsampled_cold && (!callee || graph.nodes[*callee].samples == 0));
-      if (totals.observed == 0 && is_unlikely) continue;
+      if (totals.observed == 0 && totals.inclusive_share == 0 && is_unlikely) continue;
       const CallArc arc = totals.arc(caller, callee, is_indirect);
       if (callee && !nodes_[*callee].has_own_entries) graph.nodes[*callee].calls += Count::of(arc);
       if (!focus || graph.focus == caller || graph.focus == callee) graph.arcs.push_back(arc);

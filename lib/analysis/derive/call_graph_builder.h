@@ -5,6 +5,7 @@
 
 #include "model/profile/call_graph.h"
 #include "model/profile/count.h"
+#include "model/profile/stack_calls.h"
 
 namespace cfgprof {
 
@@ -27,6 +28,10 @@ class CallGraphBuilder {
  public:
   void add(const CallerProfile& caller);
 
+  /// Adds the time below each function and call, as shares of `total`, and the calls that only stacks saw. Call this
+  /// after every `add`.
+  void add_stacks(const StackCalls& stacks, double total);
+
   /// Scales static profiles, whose counts assume 2^20 calls of each function. A function that nothing calls keeps those
   /// counts, and the others are scaled by the calls that they receive. Calls that close a cycle are ignored.
   void propagate_static_counts();
@@ -42,6 +47,8 @@ class CallGraphBuilder {
     Interval share_ends{0, 0};  // the ends of each site's share, times its count
     std::uint64_t observed = 0;
     bool is_unsampled_cold = true;
+    bool is_counted = false;
+    double inclusive_share = 0;
 
     void add(const CallProfile& call, const CallTarget& target);
     [[nodiscard]] CallArc arc(std::uint32_t caller, std::optional<std::uint32_t> callee, bool is_indirect) const;
@@ -52,6 +59,7 @@ class CallGraphBuilder {
     bool has_own_entries = false;
     double instructions = 0;
     std::map<Target, ArcTotals> arcs;
+    std::map<ElfAddress, bool, std::greater<>> sites;  // of its calls, and whether each is indirect
   };
 
   static double calls_per_observation(const Node& caller);

@@ -15,6 +15,7 @@ struct CallNode {
   std::uint64_t samples = 0;
   double share = 0;  // of the time, without its callees'; in a static estimate, of the instructions run
   Count calls;       // its own profile's entries; without a sampled profile, the sum of the arcs into it
+  double inclusive_share = 0;  // with its callees', from stacks
 };
 
 /// All the direct, or all the indirect, calls from one function to another.
@@ -27,6 +28,8 @@ struct CallArc {
   double share = 1;                        // of the calls made by the sites that have this callee
   std::optional<Interval> share_interval;  // absent if the code names the callee
   std::uint64_t observed = 0;
+  double inclusive_share = 0;  // of the time: that of the stacks that hold this call
+  bool is_counted = true;      // false if only stacks saw it; they do not say how often it was made
 };
 
 /// Which functions call which, and how often.
@@ -40,6 +43,7 @@ struct CallGraph {
   std::vector<SkippedFunction> skipped;
   Measure measure{};
   BuildNames names{};
+  bool has_stacks = false;  // whether there are inclusive shares
 };
 
 }  // namespace cfgprof

@@ -28,12 +28,14 @@ struct SampledFunction {
   SourceMap source;  // `position_of` is parallel to `addresses`; function names are demangled
   std::optional<ElfAddress> start{};  // absent for code in no known function
   bool has_graph = false;
+  bool is_stub = false;  // of the PLT
 };
 
 struct SampledModule {
   Module module;
   std::vector<LoadSegment> segments;  // empty if its code is not available; its addresses are then 0
   std::vector<SampledFunction> functions;
+  std::string why_no_source{};  // if its debug information was looked for in vain
 };
 
 /// One of the addresses of a `TimeProfile`.

@@ -16,13 +16,20 @@ namespace {
 
 constexpr std::size_t kNameColumns = 40;
 
+std::string_view measure_suffix(const CallGraph& graph) {
+  if (graph.counts == CountKind::Static) return " of work";
+  return graph.measure.is_time() ? " of time" : " of events";
+}
+
 std::string node_statement(const CallGraph& graph, std::uint32_t index, const CallHeat& heat) {
   const CallNode& node = graph.nodes[index];
   const Colour colour = heat_colour(heat.step(node));
-  const std::string_view sampled = graph.measure.is_time() ? " of time" : " of events";
-  const std::string_view measure = graph.counts == CountKind::Static ? " of work" : sampled;
-  const std::array<std::string, 2> numbers{node.share > 0 ? percent(node.share).append(measure) : "",
+  const std::array<std::string, 2> numbers{node.share > 0 ? percent(node.share).append(measure_suffix(graph)) : "",
                                            node.calls.high() == Frequency() ? "" : "×" + calls_text(graph, node.calls)};
+  const std::string inclusive =
+      percent(node.inclusive_share) == percent(node.share) || !graph.has_stacks
+          ? ""
+          : fmt::format("<tr><td>{} with callees</td></tr>", markup_escaped(percent(node.inclusive_share)));
   const Module& binary = node.function.module;
   const std::string module =
       binary.path.empty() ? "imported" : excerpt(binary.name(), kNameColumns) + printable(graph.names.suffix(binary));
@@ -30,11 +37,11 @@ std::string node_statement(const CallGraph& graph, std::uint32_t index, const Ca
       "  F{0} [id=F{0}, fillcolor=\"{1}\", fontcolor=\"{2}\", peripheries={3}, tooltip=\"{4}&#10;Calls {5}&#10;Heat "
       "{6}\", "
       "label=<<table border=\"0\" cellspacing=\"0\" cellpadding=\"1\"><tr><td><b>{7}</b></td></tr><tr><td>{8}</td></tr>"
-      "<tr><td>{9}</td></tr></table>>];\n",
+      "<tr><td>{9}</td></tr>{10}</table>>];\n",
       index, hex_of(colour), hex_of(text_colour_on(colour)), graph.focus == index ? 2 : 1,
-      counted(node.samples, "sample"), count_in_full(node.calls), heat.step(node),
+      counted(node.samples, "sample"), graph.has_stacks && node.calls.high() == Frequency() ? "not counted" : count_in_full(node.calls), heat.step(node),
       dot::label_text(brief_name(node.function.name, kNameColumns), kNameColumns),
-      dot::label_text(module, width_of(module)), dot::label_text(joined(numbers, "  "), kNameColumns));
+      dot::label_text(module, width_of(module)), dot::label_text(joined(numbers, "  "), kNameColumns), inclusive);
 }
 
 std::string arc_statement(const CallGraph& graph, const CallArc& arc, const CallHeat& heat) {
@@ -45,13 +52,18 @@ std::string arc_statement(const CallGraph& graph, const CallArc& arc, const Call
       "recorded\"];\n",
       to);
   const std::string tooltip =
-      fmt::format("Calls {}&#10;Seen {}", count_in_full(Count::of(arc)), counted(arc.observed, "time"));
+      arc.is_counted ? fmt::format("Calls {}&#10;Seen {}", count_in_full(Count::of(arc)), counted(arc.observed, "time"))
+                     : "Seen in stacks, which do not count calls";
+  const std::array<std::string, 3> label{
+      arc.inclusive_share > 0 ? percent(arc.inclusive_share).append(measure_suffix(graph)) : "",
+      arc.is_counted ? "×" + calls_text(graph, Count::of(arc)) : "",
+      arc.is_counted && arc.is_indirect && arc.callee ? probability_text(arc.share, arc.share_interval) : ""};
+  const bool was_seen = arc.observed > 0 || arc.inclusive_share > 0;
   return fmt::format(
-      "{0}  F{1} -> {2} [label=\"×{3}{4}\", penwidth={5:.2f}, style={6}, arrowhead={7}, color=\"{8}\", weight={9}, "
-      "tooltip=\"{10}\", labeltooltip=\"{10}\"];\n",
-      arc.callee ? "" : unknown, arc.caller, to, calls_text(graph, Count::of(arc)),
-      arc.is_indirect && arc.callee ? "\\n" + probability_text(arc.share, arc.share_interval) : "",
-      1 + (2.0 * step * step / kHottestStep / kHottestStep), arc.observed > 0 ? "solid" : "dashed",
+      "{0}  F{1} -> {2} [label=\"{3}\", penwidth={4:.2f}, style={5}, arrowhead={6}, color=\"{7}\", weight={8}, "
+      "tooltip=\"{9}\", labeltooltip=\"{9}\"];\n",
+      arc.callee ? "" : unknown, arc.caller, to, joined(label, "\\n"),
+      1 + (2.0 * step * step / kHottestStep / kHottestStep), was_seen ? "solid" : "dashed",
       arc.is_indirect ? "diamond" : "normal", hex_of(dot::line_colour(step)), 1 + (step / 10), tooltip);
 }
 

@@ -40,22 +40,29 @@ CallgrindProfile::Cost& CallgrindProfile::Cost::operator+=(const Cost& other) {
 std::uint32_t CallgrindProfile::number_of(const FunctionName& name) {
   const auto [number, is_new] = function_numbers_({name.module.identity, name.address, name.address ? "" : name.name});
   if (!is_new) return number;
-  const std::string object = name.module.path.empty() ? "???" : name.module.path + names_.suffix(name.module);
+  const std::string object = name.module.path.empty() ? kUnknownName : name.module.path + names_.suffix(name.module);
   const bool is_unique = names_in_objects_({name.module.path, name.name}).is_new;
   functions_.push_back({.name = is_unique ? name.name : fmt::format("{} #{}", name.name, number), .object = object});
   return number;
 }
 
-void CallgrindProfile::start_module(const Module& module, std::span<const SampledAddress> sampled,
-                                    std::string name_of_rest) {
+void CallgrindProfile::start_module(const Module& module) {
   end_module();
-  rest_ = {.module = module, .name = std::move(name_of_rest)};
-  for (const SampledAddress& each : sampled) sampled_[each.address] = each.cost;
+  module_ = module;
+  started_.insert(module.identity);
+  const auto sampled = std::ranges::find(times_.modules, module, &SampledModule::module);
+  if (sampled == times_.modules.end()) return;
+  for (const SampledFunction& function : sampled->functions) {
+    for (const SampledAddress& each : function.addresses) {
+      if (each.cost > 0) sampled_[each.address] = {each.cost, &function};
+    }
+  }
 }
 
 void CallgrindProfile::end_module() {
-  for (const auto& [address, cost] : std::exchange(sampled_, {})) {
-    Function& rest = functions_[number_of(rest_)];
+  for (const auto& [address, sampled] : std::exchange(sampled_, {})) {
+    const auto [cost, function] = sampled;
+    Function& rest = functions_[number_of({module_, function->name, function->start})];
     const std::uint64_t whole = Frequency::from_double(cost).value();
     rest.own += {.sampled = whole};
     rest.text += fmt::format("{:#x} 0 {} 0\n", raw(address), whole);
@@ -64,7 +71,7 @@ void CallgrindProfile::end_module() {
 
 void CallgrindProfile::add(const FunctionProfile& function) {
   const Cfg& cfg = function.cfg;
-  Function& own = functions_[number_of({rest_.module, cfg.name, cfg.address})];
+  Function& own = functions_[number_of({module_, cfg.name, cfg.address})];
   own.entries = entry_count(function);
   const std::size_t entry = cfg.block(cfg.entry).first_instruction;
   own.place = place_of(function, entry);
@@ -85,7 +92,7 @@ void CallgrindProfile::add_instruction(const FunctionProfile& function, std::siz
                                        std::string& current_file, Function& own) {
   const ElfAddress address = function.cfg.instructions[index].address;
   const auto sampled = sampled_.extract(address);
-  const Cost cost{.sampled = sampled ? Frequency::from_double(sampled.mapped()).value() : 0,
+  const Cost cost{.sampled = sampled ? Frequency::from_double(sampled.mapped().first).value() : 0,
                   .instructions = count.value()};
   if (cost.sampled == 0 && cost.instructions == 0) return;
   if (const std::string file = file_of(function, index); !file.empty() && file != current_file) {
@@ -121,16 +128,16 @@ void CallgrindProfile::add_jumps(const FunctionProfile& function, BlockId id, st
 void CallgrindProfile::add_call(const CallProfile& call, const std::string& place, Function& caller) {
   for (const CallTarget& target : call.targets) {
     if (target.count == Frequency()) continue;
-    caller.calls.push_back({.callee = number_of(target.function),
+    caller.calls.push_back({.at = call.at, .callee = number_of(target.function),
                             .count = target.count,
                             .text_position = caller.text.size(),
                             .call_place = place});
   }
 }
 
-/// Samples hold no stacks, so every call of a function is taken to cost the same. A call that closes a cycle costs
-/// nothing, since the outermost one holds it all.
-void CallgrindProfile::compute_inclusive_costs() {
+/// Takes every call of a function to cost the same. A call that closes a cycle costs nothing, since the outermost one
+/// holds it all.
+void CallgrindProfile::estimate_inclusive_costs() {
   Digraph graph;
   std::vector<Frequency> calls_in(functions_.size());
   for (const Function& function : functions_) {
@@ -160,9 +167,49 @@ void CallgrindProfile::compute_inclusive_costs() {
   }
 }
 
-std::string CallgrindProfile::finish(const Measure& measure) && {
+/// Readers take the sum of the calls into a function for its inclusive cost, so only the outermost call of a recursion
+/// gets any.
+void CallgrindProfile::take_inclusive_times(const StackCalls& stacks) {
+  std::map<std::pair<std::uint32_t, std::uint32_t>, std::map<ElfAddress, std::size_t, std::greater<>>> counted_calls;
+  for (std::uint32_t caller = 0; caller < functions_.size(); ++caller) {
+    for (std::size_t i = 0; i < functions_[caller].calls.size(); ++i) {
+      Call& call = functions_[caller].calls[i];
+      call.inclusive.sampled = 0;
+      counted_calls[{caller, call.callee}][call.at] = i;
+    }
+  }
+  std::vector<std::uint32_t> numbers;
+  numbers.reserve(stacks.functions.size());
+  for (const StackCalls::Function& seen : stacks.functions) {
+    Function& function = functions_[numbers.emplace_back(number_of(seen.name))];
+    if (function.file == kUnknownName && !seen.file.empty()) function.file = seen.file;
+    if (started_.contains(seen.name.module.identity) || seen.own == 0) continue;
+    // It is outside `--binary`, so it has only the time of the stacks that pass through that.
+    function.own.sampled = Frequency::from_double(seen.own).value();
+    function.text = fmt::format("0 0 {} 0\n", function.own.sampled);
+  }
+  for (const StackCalls::Call& seen : stacks.calls) {
+    Function& caller = functions_[numbers[seen.caller]];
+    const Cost cost{.sampled = Frequency::from_double(seen.entering_cost).value()};
+    const auto& sites = counted_calls[{numbers[seen.caller], numbers[seen.callee]}];
+    if (const auto site = sites.lower_bound(seen.site); site != sites.end() && seen.is_made_at(site->first)) {
+      caller.calls[site->second].inclusive += cost;
+    } else {
+      // Stacks do not count calls, and readers ignore a call that was made 0 times.
+      caller.calls.push_back({.callee = numbers[seen.callee],
+                              .count = Frequency(1),
+                              .call_place = fmt::format("{:#x} {}", raw(seen.site), seen.line),
+                              .inclusive = cost});
+    }
+  }
+  for (Function& function : functions_) std::ranges::stable_sort(function.calls, {}, &Call::text_position);
+}
+
+std::string CallgrindProfile::finish(const StackCalls& stacks) && {
   end_module();
-  compute_inclusive_costs();
+  estimate_inclusive_costs();
+  if (times_.has_stacks) take_inclusive_times(stacks);
+  const Measure& measure = times_.measure;
   Cost total;
   for (const Function& function : functions_) total += function.own;
   const std::string_view sampled = measure.is_time() ? "ns" : "Events";
@@ -174,7 +221,7 @@ std::string CallgrindProfile::finish(const Measure& measure) && {
       total.instructions, caption.empty() ? "" : "desc: Note: " + caption + '\n');
   for (Function& function : functions_) {
     const std::string body = std::move(function.text);
-    if (body.empty()) continue;
+    if (body.empty() && function.calls.empty()) continue;
     text += '\n' + naming_line("ob", function.object) + naming_line("fl", function.file);
     text += naming_line("fn", function.name);
     std::size_t written = 0;

@@ -2,7 +2,7 @@
 
 #include <deque>
 #include <map>
-#include <span>
+#include <set>
 #include <string>
 #include <tuple>
 #include <vector>
@@ -10,6 +10,7 @@
 #include "base/numbering.h"
 #include "model/code/build_names.h"
 #include "model/profile/profile.h"
+#include "model/profile/stack_calls.h"
 #include "model/profile/time_profile.h"
 
 namespace cfgprof {
@@ -17,15 +18,18 @@ namespace cfgprof {
 /// Callgrind's format: the sampled cost and the estimated executions of each instruction, with jumps and calls.
 class CallgrindProfile {
  public:
-  explicit CallgrindProfile(BuildNames names) : names_(std::move(names)) {}
+  /// `times` has the samples, and must outlive this.
+  CallgrindProfile(const TimeProfile& times, BuildNames names) : times_(times), names_(std::move(names)) {}
 
-  /// Begins a module. Samples that fall in none of the functions added after it go under `name_of_rest`.
-  void start_module(const Module& module, std::span<const SampledAddress> sampled, std::string name_of_rest);
+  /// Begins a module. Its functions that are not added after it get their samples alone.
+  void start_module(const Module& module);
   /// The function's `calls` must be filled in. Its `source` is used if it has one.
   void add(const FunctionProfile& function);
-  [[nodiscard]] std::string finish(const Measure& measure) &&;
+  [[nodiscard]] std::string finish(const StackCalls& stacks) &&;
 
  private:
+  static constexpr const char* kUnknownName = "???";
+
   struct Cost {
     std::uint64_t sampled = 0;
     std::uint64_t instructions = 0;
@@ -34,6 +38,7 @@ class CallgrindProfile {
   };
   /// A call's inclusive cost is known only at the end, when its lines are inserted into the caller's text.
   struct Call {
+    ElfAddress at{};
     std::uint32_t callee = 0;
     Frequency count;
     std::size_t text_position = 0;
@@ -43,7 +48,7 @@ class CallgrindProfile {
   struct Function {
     std::string name;  // unique within its module
     std::string object;
-    std::string file = "???";
+    std::string file = kUnknownName;
     std::string place = "0 0";
     Cost own;
     Frequency entries;
@@ -57,14 +62,18 @@ class CallgrindProfile {
   static void add_jumps(const FunctionProfile& function, BlockId id, std::string& text);
   void add_call(const CallProfile& call, const std::string& place, Function& caller);
   void end_module();
-  void compute_inclusive_costs();
+  void estimate_inclusive_costs();
+  void take_inclusive_times(const StackCalls& stacks);
 
+  const TimeProfile& times_;
   BuildNames names_;
   Numbering<std::tuple<std::string, std::optional<ElfAddress>, std::string>> function_numbers_{0};
   Numbering<std::pair<std::string, std::string>> names_in_objects_{0};
   std::deque<Function> functions_;
-  FunctionName rest_;                     // takes the current module's samples that are in no function
-  std::map<ElfAddress, double> sampled_;  // the current module's samples that no function has taken yet
+  Module module_;                  // the current one
+  std::set<std::string> started_;  // the identities of the modules so far
+  /// The current module's samples that no function has taken yet.
+  std::map<ElfAddress, std::pair<double, const SampledFunction*>> sampled_;
 };
 
 }  // namespace cfgprof

@@ -13,6 +13,7 @@ std::string call_graph_json(const CallGraph& graph) {
       write_function_name(json, node.function);
       json.field("samples", node.samples);
       json.field("share", node.share);
+      if (graph.has_stacks) json.field("inclusive_share", node.inclusive_share);
       json.field("calls", node.calls.value);
       json.field_if_present("calls_interval", node.calls.interval);
     });
@@ -25,6 +26,9 @@ std::string call_graph_json(const CallGraph& graph) {
       json.field("share", arc.share);
       json.field_if_present("share_interval", arc.share_interval);
       json.field("observed", arc.observed);
+      if (!graph.has_stacks) return;
+      json.field("inclusive_share", arc.inclusive_share);
+      json.field("counted", arc.is_counted);
     });
     write_skipped(json, graph.skipped);
   });

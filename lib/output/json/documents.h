@@ -3,6 +3,7 @@
 #include <span>
 #include <string>
 
+#include "model/profile/breakdown.h"
 #include "model/profile/call_graph.h"
 #include "model/profile/diff.h"
 #include "model/profile/summary.h"
@@ -13,6 +14,7 @@ namespace cfgprof {
 // Each is a whole document, and ends with a newline.
 
 std::string top_json(const Ranking& ranking);
+std::string breakdown_json(const Breakdown& breakdown);
 std::string builds_json(std::span<const BuildSummary> builds, const Measure& measure);
 std::string labels_json(std::span<const LabelSummary> labels);
 std::string status_json(const Status& status);

@@ -50,6 +50,28 @@ void write_database(JsonWriter& json, const DatabaseSummary& database) {
   json.key("last_run").object_or_null(database.last_run, [&](const RunSummary& run) { write_run(json, run); });
 }
 
+void write_subject(JsonWriter& json, const Breakdown& breakdown, const BreakdownRow& row) {
+  if (breakdown.grouping == Grouping::Thread) {
+    json.field("thread", row.name);
+    return;
+  }
+  if (breakdown.grouping == Grouping::Label) {
+    json.field("label", breakdown.label);
+    json.field("value", row.name);
+    return;
+  }
+  if (breakdown.grouping != Grouping::Binary) {
+    json.field("function", row.name);
+    json.field("file", row.file.empty() ? std::nullopt : std::optional(row.file));
+    json.field("line", row.line == 0 ? std::nullopt : std::optional(row.line));
+    json.field("inlined_into", row.inlined_into);
+    json.field("address", row.address);
+  }
+  json.field("binary", row.binary.path);
+  json.field("build_id", row.binary.build_id);
+  json.field("build", id_of(row.binary));
+}
+
 }  // namespace
 
 std::string top_json(const Ranking& ranking) {
@@ -62,8 +84,21 @@ std::string top_json(const Ranking& ranking) {
     json.field("build", id_of(function.binary));
     json.field("samples", function.samples);
     json.field("share", function.share);
+    json.field_if_present("inclusive_share", function.inclusive_share);
     write_measure(json, ranking.measure);
     if (!function.findings.empty()) write_findings(json.key("findings"), function.findings);
+  });
+  return json.document();
+}
+
+std::string breakdown_json(const Breakdown& breakdown) {
+  JsonWriter json;
+  json.objects(breakdown.rows, [&](const BreakdownRow& row) {
+    write_subject(json, breakdown, row);
+    json.field("samples", row.samples);
+    json.field("share", row.share);
+    json.field_if_present("inclusive_share", row.inclusive_share);
+    write_measure(json, breakdown.measure);
   });
   return json.document();
 }

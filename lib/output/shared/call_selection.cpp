@@ -18,17 +18,21 @@ constexpr std::size_t kMaxArcsPerFunction = 2;
 std::vector<double> node_importance(const CallGraph& graph) {
   double total = 0;
   std::vector<double> calls(graph.nodes.size());
+  std::vector<double> time_with_focus(graph.nodes.size());
   for (const CallArc& arc : graph.arcs) {
     // A call that no sample recorded may be only a static guess, so it counts for less.
     const double weight = arc.count.to_double() * (arc.observed > 0 ? 1 : 0.1);
     total += weight;
     calls[arc.caller] += weight;
-    if (arc.callee) calls[*arc.callee] += weight;
+    time_with_focus[arc.caller] += arc.inclusive_share;
+    if (!arc.callee) continue;
+    calls[*arc.callee] += weight;
+    time_with_focus[*arc.callee] += arc.inclusive_share;
   }
   std::vector<double> importance;
   importance.reserve(calls.size());
   for (std::size_t i = 0; i < calls.size(); ++i) {
-    importance.push_back((graph.focus ? 0 : graph.nodes[i].share) + share_of(calls[i], total));
+    importance.push_back((graph.focus ? time_with_focus[i] : graph.nodes[i].share + graph.nodes[i].inclusive_share) + share_of(calls[i], total));
   }
   if (graph.focus) importance[*graph.focus] = std::numeric_limits<double>::max();
   return importance;
@@ -40,10 +44,6 @@ double weight_per_share(const CallGraph& graph) {
   // Rows such as [kernel] have time but no samples.
   const auto sampled = std::ranges::find_if(graph.nodes, [](const CallNode& node) { return node.samples > 0; });
   return sampled == graph.nodes.end() ? 0 : share_of(static_cast<double>(sampled->samples), sampled->share);
-}
-
-Frequency max_call_count(const CallGraph& graph) {
-  return graph.arcs.empty() ? Frequency() : std::ranges::max(graph.arcs, {}, &CallArc::count).count;
 }
 
 bool guesses_calls(const CallGraph& graph) {
@@ -83,7 +83,7 @@ CallSelection CallSelection::of(const CallGraph& graph, std::size_t max_function
     const CallArc& arc = graph.arcs[i];
     if (selection.shows[arc.caller] && selection.shows[arc.callee.value_or(arc.caller)]) arcs.push_back(i);
   }
-  std::ranges::stable_sort(arcs, std::greater(), [&](std::uint32_t arc) { return graph.arcs[arc].count; });
+  std::ranges::stable_sort(arcs, std::greater(), [&](std::uint32_t arc) { return busyness_of(graph.arcs[arc]); });
   std::vector<bool> reached(graph.nodes.size());
   std::vector<std::uint32_t> others;
   for (const std::uint32_t arc : arcs) {
@@ -100,9 +100,9 @@ CallSelection CallSelection::of(const CallGraph& graph, std::size_t max_function
 }
 
 CallHeat::CallHeat(const CallGraph& graph, HeatScale scale)
-    : weight_per_share_(weight_per_share(graph)),
+    : has_stacks_(graph.has_stacks), weight_per_share_(weight_per_share(graph)),
       nodes_(weight_of(graph.nodes.empty() ? 0 : graph.nodes.front().share), scale),
-      arcs_(max_call_count(graph), scale) {}
+      arcs_(graph.arcs.empty() ? Frequency() : weight_of(std::ranges::max(graph.arcs, {}, busyness_of)), scale) {}
 
 std::string calls_text(const CallGraph& graph, const Count& calls) {
   return (guesses_calls(graph) && is_well_known(calls) ? "~" : "") + count_text(calls);

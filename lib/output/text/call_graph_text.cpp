@@ -52,12 +52,17 @@ class CallListing {
   /// A line of the listing. They are gathered first, since the widest count decides where the names begin.
   struct Row {
     const CallNode* node = nullptr;  // null on the line of a caller or callee
+    double inclusive_share = 0;
     std::string count;
     std::string_view arrow;
     std::string name;
     std::string note;
     bool is_dim = false;
   };
+
+  [[nodiscard]] std::string total_cell(std::string_view text) const {
+    return graph_.has_stacks ? fmt::format("{:>6} ", text) : "";
+  }
 
   void write_rows() {
     constexpr std::size_t kColumnsBesideCount = 17;
@@ -66,44 +71,50 @@ class CallListing {
     for (const Row& row : rows_)
       count_columns = std::max(count_columns, width_of(row.count) + (row.node != nullptr ? 1 : 0));
     const char* const sampled = graph_.measure.is_time() ? "Time" : "Events";
-    text_ += '\n' + paint_.bold(fmt::format("{:>6} Heat{:>{}}", graph_.counts == CountKind::Static ? "Work" : sampled,
-                                            "Calls", count_columns));
+    text_ += '\n' + paint_.bold(fmt::format("{}{:>6} Heat{:>{}}", total_cell("Total"),
+                                            graph_.counts == CountKind::Static ? "Work" : sampled, "Calls", count_columns));
     for (const Row& row : rows_) {
-      const std::size_t used = kColumnsBesideCount + count_columns + width_of(row.note);
+      const std::string total = total_cell(row.inclusive_share > 0 ? percent(row.inclusive_share) : "");
+      const std::size_t used = total.size() + kColumnsBesideCount + count_columns + width_of(row.note);
       const std::string name =
           options_.columns == 0
               ? row.name
               : shortened(row.name, std::max<std::size_t>(options_.columns, used + kMinNameColumns) - used);
       if (row.node != nullptr) {
-        text_ += fmt::format("\n{:>6} {}{:>{}}  {}\n", percent(row.node->share),
+        text_ += fmt::format("\n{}{:>6} {}{:>{}}  {}\n", total, percent(row.node->share),
                              paint_.heat_cell(heat_.step(*row.node)), row.count, count_columns, paint_.bold(name));
       } else {
-        text_ += fmt::format("{:11}{:>{}}    {} {}{}\n", "", row.count, count_columns, row.arrow,
+        text_ += fmt::format("{}{:11}{:>{}}    {} {}{}\n", total, "", row.count, count_columns, row.arrow,
                              row.is_dim ? paint_.dim(name) : name, row.note);
       }
     }
   }
 
   void add_node(const CallNode& node) {
-    rows_.push_back({.node = &node,
+    rows_.push_back({.node = &node, .inclusive_share = node.inclusive_share,
                      .count = node.calls.high() == Frequency() ? "" : calls_text(graph_, node.calls),
                      .name = callee_text(node.function, {}, graph_.names)});
   }
 
   void add_arcs(Arcs& arcs, bool inward) {
-    std::ranges::stable_sort(arcs, std::greater(), &CallArc::count);
+    std::ranges::stable_sort(arcs, std::greater(), [](const CallArc* arc) { return busyness_of(*arc); });
     const std::size_t shown = std::min(arcs.size(), graph_.focus ? options_.max_blocks : kMaxArcLines);
     const std::string_view arrow = inward ? "←" : "→";
     for (const CallArc* arc : std::span(arcs).first(shown)) {
-      rows_.push_back({.count = calls_text(graph_, Count::of(*arc)),
+      rows_.push_back({.inclusive_share = arc->inclusive_share, .count = arc->is_counted ? calls_text(graph_, Count::of(*arc)) : "",
                        .arrow = arrow,
                        .name = other_end(*arc, inward),
                        .note = note_on(*arc)});
     }
     if (shown == arcs.size()) return;
     Count rest;
-    for (const CallArc* arc : std::span(arcs).subspan(shown)) rest += Count::of(*arc);
-    rows_.push_back({.count = calls_text(graph_, rest),
+    double rest_share = 0;
+    for (const CallArc* arc : std::span(arcs).subspan(shown)) {
+      rest += Count::of(*arc);
+      rest_share += arc->inclusive_share;
+    }
+    rows_.push_back({.inclusive_share = std::min(rest_share, 1.0),
+                     .count = rest.high() == Frequency() ? "" : calls_text(graph_, rest),
                      .arrow = arrow,
                      .name = grouped(arcs.size() - shown) + " more",
                      .is_dim = true});
@@ -117,6 +128,7 @@ class CallListing {
   }
 
   static std::string note_on(const CallArc& arc) {
+    if (!arc.is_counted) return arc.is_indirect ? "  (indirect)" : "";
     const std::array<std::string, 2> notes{
         arc.is_indirect && arc.callee ? "indirect " + probability_text(arc.share, arc.share_interval) : "",
         arc.observed > 0 ? "seen " + rounded(arc.observed) + "×" : ""};

@@ -3,6 +3,7 @@
 #include <span>
 #include <string>
 
+#include "model/profile/breakdown.h"
 #include "model/profile/diff.h"
 #include "model/profile/profile.h"
 #include "model/profile/summary.h"
@@ -20,7 +21,13 @@ struct FunctionSummary {
 };
 FunctionSummary summary_of(const FunctionProfile& function);
 
+/// The heading of a column of shares, such as "CPU time".
+std::string share_heading(const Measure& measure);
+
+// Rows that have inclusive shares show those, in place of a running sum.
 std::string top_text(const Ranking& ranking, const ViewOptions& options);
+std::string breakdown_text(const Breakdown& breakdown, const ViewOptions& options);
+
 std::string diff_text(const Diff& diff, const ViewOptions& options);
 std::string builds_text(std::span<const BuildSummary> builds, const Measure& measure);
 std::string labels_text(std::span<const LabelSummary> labels);

@@ -6,6 +6,8 @@
 #include "query/catalogue/build_code.h"
 #include "query/function/call_finder.h"
 #include "query/function/for_each_function.h"
+#include "query/stacks/stack_calls.h"
+#include "query/stacks/time_profile.h"
 
 namespace cfgprof {
 namespace {
@@ -53,6 +55,8 @@ class CallGraphAssembler {
     }
   }
 
+  void add_stacks(const StackCalls& stacks, double total) { builder_.add_stacks(stacks, total); }
+
   CallGraph finish(const std::optional<FunctionName>& focus, CountKind counts) && {
     if (counts == CountKind::Static) builder_.propagate_static_counts();
     CallGraph graph = std::move(builder_).finish(focus);
@@ -67,6 +71,18 @@ class CallGraphAssembler {
   CallGraphBuilder builder_;
   std::vector<SkippedFunction> skipped_;
 };
+
+/// With `--binary`, only the calls that have an end in it.
+Result<StackCalls> calls_in_stacks(const Catalogue& catalogue, const Progress& progress) {
+  ASSIGN_OR_RETURN(SelectedStacks stacks, select_stacks_for(catalogue, Inclusion::Shown));
+  if (!stacks.has_stacks) return StackCalls();
+  ASSIGN_OR_RETURN(const TimeProfile profile, time_profile_of(catalogue, std::move(stacks), progress,
+                                                              {.ticks = false, .source = false, .warnings = false}));
+  StackCalls found = stack_calls_of(profile);
+  const auto is_outside = [&](std::uint32_t function) { return !is_chosen(catalogue, found.functions[function].name.module); };
+  std::erase_if(found.calls, [&](const StackCalls::Call& call) { return is_outside(call.caller) && is_outside(call.callee); });
+  return found;
+}
 
 Result<CallGraph> static_graph(const Program& program, const Module& module, const Profiler& profile,
                                const std::optional<FunctionName>& focus, const Progress& progress) {
@@ -119,7 +135,10 @@ Result<CallGraph> report_call_graph(const Catalogue& catalogue, const std::optio
   if (!counts)
     return fail("no sample fell in a known function; `cfgprof top` shows where they fell{}", unreadable.lines());
   unreadable.warn();
+  ASSIGN_OR_RETURN(const StackCalls stacks, calls_in_stacks(catalogue, progress));
+  assembler.add_stacks(stacks, catalogue.total_amount());
   CallGraph graph = std::move(assembler).finish(focus, *counts);
+  graph.has_stacks = !stacks.functions.empty();
   graph.sources = sources_of(builds);
   graph.window = window_of(builds);
   graph.measure = catalogue.measure();

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <functional>
-#include <span>
 #include <string>
 
 #include "model/profile/sample_profile.h"
@@ -25,11 +24,13 @@ Result<Exported<std::string>> export_for_bolt(ExportedBuild& build, const Functi
 
 // Exports for profile viewers. Unlike those for optimisers, they include every selected build.
 
-/// The time at each sampled address, for pprof.
+/// The time at each sampled address and in each stack, for pprof and folded stacks.
 Result<Exported<TimeProfile>> export_times(const Catalogue& catalogue, const Progress& progress);
 
-/// Begins a module in a profile. The samples that fall in none of its functions go under `placeholder`.
-using ModuleWriter = std::function<void(const Module&, std::span<const SampledAddress>, std::string placeholder)>;
+/// The same for callgrind, without the warnings that `export_modules` gives.
+Result<TimeProfile> times_of_modules(const Catalogue& catalogue, const Progress& progress);
+
+using ModuleWriter = std::function<void(const Module&)>;
 
 /// Passes each module to `start_module`, followed by its functions to `write`, for callgrind.
 Result<Coverage> export_modules(const Catalogue& catalogue, const ModuleWriter& start_module,

@@ -39,6 +39,12 @@ Result<Exported<TimeProfile>> export_times(const Catalogue& catalogue, const Pro
   return Exported<TimeProfile>{std::move(times), coverage};
 }
 
+Result<TimeProfile> times_of_modules(const Catalogue& catalogue, const Progress& progress) {
+  ASSIGN_OR_RETURN(SelectedStacks stacks, select_stacks_for(catalogue, Inclusion::Shown));
+  const bool has_callers = stacks.has_stacks;  // which need their lines even if they have no samples
+  return time_profile_of(catalogue, std::move(stacks), progress, {.source = has_callers, .warnings = false});
+}
+
 Result<Coverage> export_modules(const Catalogue& catalogue, const ModuleWriter& start_module,
                                 const FunctionWriter& write, const Progress& progress) {
   RETURN_IF_ERROR(catalogue.require_samples());
@@ -47,11 +53,9 @@ Result<Coverage> export_modules(const Catalogue& catalogue, const ModuleWriter& 
   UnreadableBuilds unreadable;
   bool is_hottest = true;
   for (const StoredBuild& stored : catalogue.sampled_builds()) {
-    const Module& module = stored.summary.module;
-    ASSIGN_OR_RETURN(const Evidence evidence, catalogue.evidence(stored, EvidenceDetail::SamplesOnly));
+    start_module(stored.summary.module);
+    if (is_time_only(stored.summary.module)) continue;
     Result<ExportedBuild> build = ExportedBuild::open(catalogue, stored);
-    const auto segments = build ? build->image().segments() : std::span<const LoadSegment>();
-    start_module(module, sampled_addresses(catalogue, evidence, segments), std::string(placeholder_name(module)));
     if (!build) {
       unreadable.add(stored, build.error());
       continue;

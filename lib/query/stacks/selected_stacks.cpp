@@ -6,9 +6,22 @@
 
 #include "model/evidence/stack_accumulator.h"
 #include "query/catalogue/function_time.h"
+#include "query/stacks/inclusive_cost.h"
 
 namespace cfgprof {
 namespace {
+
+SelectedStacks select_no_stacks(const Catalogue& catalogue) {
+  SelectedStacks selected;
+  std::ranges::copy_if(catalogue.sampled_builds(), std::back_inserter(selected.builds), &StoredBuild::has_time);
+  return selected;
+}
+
+/// What becomes of samples without stacks.
+enum class Stackless : std::uint8_t {
+  Included,
+  AloneLeftOut,  // if no sample has a stack, their ticks are not read
+};
 
 /// Clears the samples of the stacks that have no frame in a chosen module.
 void keep_stacks_through(const std::vector<bool>& is_chosen_module, StackTree& tree) {
@@ -32,13 +45,12 @@ class StackSelector {
     }
   }
 
-  Result<SelectedStacks> select() && {
+  Result<SelectedStacks> select(Stackless stackless) && {
     ASSIGN_OR_RETURN(Evidence stored, catalogue_.database()->stacks(catalogue_.query().selection));
-    std::vector<bool> is_chosen_module;
-    is_chosen_module.reserve(stored.modules.size());
-    for (const Module& module : stored.modules) is_chosen_module.push_back(is_chosen(catalogue_, module));
+    const std::vector<bool> is_chosen_module = chosen_among(catalogue_, stored.modules);
     std::erase_if(stored.groups,
                   [](const EvidenceGroup& group) { return !group.source.has_stacks || group.stacks.frames.empty(); });
+    if (stored.groups.empty() && stackless == Stackless::AloneLeftOut) return std::move(selected_);
     for (EvidenceGroup& group : stored.groups) {
       with_stacks_.insert(group.source);
       if (catalogue_.query().binary) keep_stacks_through(is_chosen_module, group.stacks);
@@ -109,11 +121,17 @@ class StackSelector {
 
 }  // namespace
 
-Result<SelectedStacks> select_stacks(const Catalogue& catalogue) { return StackSelector(catalogue).select(); }
+Result<SelectedStacks> select_stacks(const Catalogue& catalogue) { return StackSelector(catalogue).select(Stackless::Included); }
 
-SelectedStacks select_no_stacks(const Catalogue& catalogue) {
-  SelectedStacks selected;
-  std::ranges::copy_if(catalogue.sampled_builds(), std::back_inserter(selected.builds), &StoredBuild::has_time);
+Result<SelectedStacks> select_stacks_for(const Catalogue& catalogue, Inclusion inclusion) {
+  SelectedStacks selected = select_no_stacks(catalogue);
+  if (inclusion != Inclusion::None) {
+    ASSIGN_OR_RETURN(selected, StackSelector(catalogue).select(Stackless::AloneLeftOut));
+  }
+  if (inclusion != Inclusion::Ordered || selected.tree.frames.empty()) RETURN_IF_ERROR(catalogue.require_samples());
+  if (inclusion != Inclusion::Ordered) return selected;
+  if (!selected.has_stacks) return no_stacks_to_include();
+  warn_of_cut_stacks(selected.tree);
   return selected;
 }
 
@@ -121,6 +139,13 @@ bool is_chosen(const Catalogue& catalogue, const Module& module) {
   return !catalogue.query().binary || std::ranges::any_of(catalogue.builds(), [&](const StoredBuild& build) {
     return build.summary.module.identity == module.identity;
   });
+}
+
+std::vector<bool> chosen_among(const Catalogue& catalogue, std::span<const Module> modules) {
+  std::vector<bool> chosen;
+  chosen.reserve(modules.size());
+  for (const Module& module : modules) chosen.push_back(is_chosen(catalogue, module));
+  return chosen;
 }
 
 }  // namespace cfgprof

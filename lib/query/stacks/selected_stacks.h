@@ -1,7 +1,9 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
+#include "model/profile/breakdown.h"
 #include "query/catalogue/catalogue.h"
 
 namespace cfgprof {
@@ -19,10 +21,12 @@ struct SelectedStacks {
 
 Result<SelectedStacks> select_stacks(const Catalogue& catalogue);
 
-/// The builds alone, with an empty tree, for those who need only the ticks.
-SelectedStacks select_no_stacks(const Catalogue& catalogue);
+/// For `top`. The tree is empty unless it is asked for and has real stacks. Fails if there are no samples, or if
+/// ordering needs stacks that are missing.
+Result<SelectedStacks> select_stacks_for(const Catalogue& catalogue, Inclusion inclusion);
 
 /// Whether `--binary` names the build, or was not given.
 bool is_chosen(const Catalogue& catalogue, const Module& module);
+std::vector<bool> chosen_among(const Catalogue& catalogue, std::span<const Module> modules);
 
 }  // namespace cfgprof

@@ -7,7 +7,6 @@
 #include "binary/elf/demangle.h"
 #include "query/catalogue/build_code.h"
 #include "query/catalogue/function_time.h"
-#include "query/stacks/selected_stacks.h"
 
 namespace cfgprof {
 namespace {
@@ -31,7 +30,7 @@ std::vector<SampledPlace> group_by_function(std::span<const SampledAddress> addr
       module.functions.push_back(id ? SampledFunction{.name = program->name_of(*id),
                                                       .symbol = std::string(program->symbol_of(*id)),
                                                       .start = program->address_of(*id),
-                                                      .has_graph = module.module.kind != ModuleKind::Kernel}
+                                                      .has_graph = program->has_graph(*id), .is_stub = program->import_of(*id).has_value()}
                                     : SampledFunction{.name = std::string(placeholder_name(module.module))});
     }
     std::vector<SampledAddress>& own = module.functions[entry->second].addresses;
@@ -44,26 +43,41 @@ std::vector<SampledPlace> group_by_function(std::span<const SampledAddress> addr
 void add_source_positions(const Catalogue& catalogue, const StoredBuild& build, const Program& program,
                           SampledModule& module) {
   Result<DebugInfo> debug = open_debug_info(program.image(), build.paths, catalogue.query().debug);
-  if (!debug) return;
+  if (!debug) {
+    module.why_no_source = debug.error().message;
+    return;
+  }
   for (SampledFunction& function : module.functions) {
     function.source = source_of(*debug, function.addresses);
     for (SourceFunction& declared : function.source.functions) declared.name = demangle(declared.linkage_name);
   }
 }
 
+/// Whether to open a build that `--binary` does not name.
+bool opens_other_binary(const Catalogue& catalogue, const Module& module, TimeProfileParts parts) {
+  // The file given with --binary would be mistaken for the code of a provisional build.
+  const bool is_mistaken = catalogue.given_file() && catalogue.given_file()->supplies_provisional &&
+                           module.is_provisional() && module.kind != ModuleKind::Kernel && module.kind != ModuleKind::Jit;
+  return parts.other_binaries && !is_mistaken;
+}
+
 Result<ModuleWithPlaces> read_sampled_module(const Catalogue& catalogue, const StoredBuild& build,
                                              std::span<const FileOffset> frames, TimeProfileParts parts) {
   ModuleWithPlaces found{.module = {.module = build.summary.module}};
   std::vector<LoadSegment>& segments = found.module.segments;
-  const Result<Program> program = open_named_program(catalogue, build);
-  if (program) {
-    segments.assign(program->image().segments().begin(), program->image().segments().end());
-  } else {
-    found.error = program.error();
+  const bool chosen = is_chosen(catalogue, build.summary.module);
+  std::optional<Program> program;
+  if (chosen || opens_other_binary(catalogue, build.summary.module, parts)) {
+    if (Result<Program> opened = open_named_program(catalogue, build)) {
+      program.emplace(std::move(*opened));
+      segments.assign(program->image().segments().begin(), program->image().segments().end());
+    } else {
+      found.error = opened.error();
+    }
   }
 
   std::vector<SampledAddress> addresses;
-  if (parts.ticks && build.has_time() && is_chosen(catalogue, build.summary.module)) {
+  if (parts.ticks && build.has_time() && chosen) {
     ASSIGN_OR_RETURN(const Evidence evidence, catalogue.evidence(build, EvidenceDetail::SamplesOnly));
     addresses = sampled_addresses(catalogue, evidence, segments);
   }
@@ -86,8 +100,12 @@ Result<ModuleWithPlaces> read_sampled_module(const Catalogue& catalogue, const S
 }  // namespace
 
 Result<TimeProfile> load_time_profile(const Catalogue& catalogue, const Progress& progress, TimeProfileParts parts) {
-  ASSIGN_OR_RETURN(SelectedStacks selected,
-                   parts.stacks ? select_stacks(catalogue) : Result<SelectedStacks>(select_no_stacks(catalogue)));
+  ASSIGN_OR_RETURN(SelectedStacks selected, select_stacks(catalogue));
+  return time_profile_of(catalogue, std::move(selected), progress, parts);
+}
+
+Result<TimeProfile> time_profile_of(const Catalogue& catalogue, SelectedStacks selected, const Progress& progress,
+                                    TimeProfileParts parts) {
   const std::vector<StoredBuild>& builds = selected.builds;
   TimeProfile profile{.stacks = std::move(selected.tree),
                       .has_stacks = selected.has_stacks,
@@ -111,7 +129,7 @@ Result<TimeProfile> load_time_profile(const Catalogue& catalogue, const Progress
         places.push_back(std::move(found->places));
         return {};
       }));
-  unreadable.warn();
+  if (parts.warnings) unreadable.warn();
 
   std::vector<std::size_t> taken(builds.size());
   profile.places.reserve(profile.stacks.frames.size());

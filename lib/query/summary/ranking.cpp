@@ -1,81 +1,131 @@
 #include "query/summary/ranking.h"
 
 #include <algorithm>
+#include <map>
 
 #include "base/parallel.h"
 #include "query/catalogue/build_code.h"
 #include "query/catalogue/function_time.h"
 #include "query/names/function_lookup.h"
+#include "query/stacks/inclusive_cost.h"
+#include "query/stacks/selected_stacks.h"
 
 namespace cfgprof {
 namespace {
+
+/// A build whose functions may be listed.
+struct RankedBuild {
+  const StoredBuild* stored = nullptr;
+  std::vector<std::pair<FileOffset, Subtree>> frames;  // its part of the stacks, in their order
+  double bound = 0;                                    // none of its functions ranks higher
+};
 
 struct FunctionsOfBuild {
   std::vector<HotFunction> functions;
   std::optional<Error> error;  // why the build's code could not be read
 };
 
-Result<FunctionsOfBuild> functions_of(const Catalogue& catalogue, const StoredBuild& build) {
+/// Those with the highest bound first.
+std::vector<RankedBuild> builds_to_rank(const Catalogue& catalogue, const SelectedStacks& stacks, Inclusion inclusion) {
+  std::vector<RankedBuild> builds(stacks.builds.size());
+  std::vector<InclusiveCost> costs(builds.size());
+  for (const Subtree& each : subtrees_of(stacks.tree)) {
+    const StackFrame& frame = stacks.tree.frames[each.first];
+    if (frame.kind != FrameKind::Code) continue;
+    builds[index_of(frame.at.module)].frames.emplace_back(frame.at.offset, each);
+    if (inclusion == Inclusion::Ordered) costs[index_of(frame.at.module)].add(each);
+  }
+  for (std::size_t i = 0; i < builds.size(); ++i) {
+    builds[i].stored = &stacks.builds[i];
+    builds[i].bound = inclusive_share_of(costs[i].cost(), catalogue.total_amount(), catalogue.share_of(stacks.builds[i]));
+  }
+  std::erase_if(builds, [&](const RankedBuild& build) {
+    return !is_chosen(catalogue, build.stored->summary.module) ||
+           (inclusion != Inclusion::Ordered && !build.stored->has_time());
+  });
+  std::ranges::stable_sort(builds, std::greater(), &RankedBuild::bound);
+  return builds;
+}
+
+Result<FunctionsOfBuild> functions_of(const Catalogue& catalogue, const RankedBuild& ranked, Inclusion inclusion) {
+  const StoredBuild& build = *ranked.stored;
   const Module& module = build.summary.module;
-  const std::string unnamed(placeholder_name(module));
   const Result<Program> program = open_named_program(catalogue, build);
   FunctionsOfBuild found;
-  if (!program) {
+  TimeByFunction times;
+  if (program) {
+    ASSIGN_OR_RETURN(const Evidence evidence, catalogue.evidence(build, EvidenceDetail::SamplesOnly));
+    times = time_by_function(catalogue, evidence, *program);
+  } else {
     found.error = program.error();
-    found.functions.push_back({unnamed, std::nullopt, module, build.summary.samples, catalogue.share_of(build)});
-    return found;
+    times[std::nullopt] = {build.summary.samples, catalogue.share_of(build)};
   }
-  ASSIGN_OR_RETURN(const Evidence evidence, catalogue.evidence(build, EvidenceDetail::SamplesOnly));
-  for (const auto& [function, time] : time_by_function(catalogue, evidence, *program)) {
-    found.functions.push_back({function ? program->name_of(*function) : unnamed,
-                               function ? std::optional(program->address_of(*function)) : std::nullopt, module,
-                               time.samples, time.share});
-    found.functions.back().has_graph = function && program->has_graph(*function);
+
+  std::map<std::optional<FunctionId>, InclusiveCost> costs;
+  for (const auto& [offset, frame] : ranked.frames) {
+    const std::optional<ElfAddress> address = program ? to_elf_address(program->image().segments(), offset) : std::nullopt;
+    const std::optional<FunctionId> function = address ? program->function_at(*address) : std::nullopt;
+    costs[function].add(frame);
+    if (inclusion == Inclusion::Ordered) times.try_emplace(function);
+  }
+
+  for (const auto& [function, time] : times) {
+    HotFunction& row = found.functions.emplace_back(
+        HotFunction{function ? program->name_of(*function) : std::string(placeholder_name(module)),
+                    function ? std::optional(program->address_of(*function)) : std::nullopt, module, time.samples,
+                    time.share});
+    row.has_graph = function && program->has_graph(*function);
+    if (inclusion == Inclusion::None) continue;
+    row.inclusive_share = inclusive_share_of(costs[function].cost(), catalogue.total_amount(), time.share);
   }
   return found;
 }
 
 }  // namespace
 
-Result<Ranking> rank_functions(const Catalogue& catalogue, std::size_t limit, const Progress& progress) {
-  RETURN_IF_ERROR(catalogue.require_samples());
-  const std::span<const StoredBuild> builds = catalogue.sampled_builds();
-  Ranking ranking{.sources = sources_of(builds),
-                  .window = window_of(builds),
+Result<Ranking> rank_functions(const Catalogue& catalogue, std::size_t limit, const Progress& progress,
+                               Inclusion inclusion) {
+  ASSIGN_OR_RETURN(const SelectedStacks stacks, select_stacks_for(catalogue, inclusion));
+  if (!stacks.has_stacks) inclusion = Inclusion::None;
+  Ranking ranking{.sources = sources_of(catalogue.sampled_builds()),
+                  .window = window_of(catalogue.sampled_builds()),
                   .measure = catalogue.measure(),
                   .names = catalogue.names(),
                   .notes = catalogue.notes()};
-  for (const StoredBuild& build : builds) ranking.samples += build.summary.samples;
+  for (const StoredBuild& build : catalogue.sampled_builds()) ranking.samples += build.summary.samples;
 
   std::vector<HotFunction>& functions = ranking.functions;
+  const auto rank = [&](const HotFunction& row) {
+    return std::pair(inclusion == Inclusion::Ordered ? row.inclusive_share.value_or(0) : row.share, row.share);
+  };
   // Do not open a build whose total is below that of the last function listed so far.
-  const auto can_be_listed = [&](const StoredBuild& build) {
-    return build.has_time() &&
-           (limit == 0 || functions.size() < limit || catalogue.share_of(build) > functions.back().share);
+  const auto can_be_listed = [&](const RankedBuild& build) {
+    return limit == 0 || functions.size() < limit || build.bound > rank(functions.back()).first;
   };
   constexpr std::size_t kBuildsPerBatch = 8;
+  const std::vector<RankedBuild> builds = builds_to_rank(catalogue, stacks, inclusion);
   UnreadableBuilds unreadable;
   for (std::size_t first = 0; first < builds.size(); first += kBuildsPerBatch) {
-    std::vector<const StoredBuild*> batch;
-    for (const StoredBuild& build : builds.subspan(first, std::min(kBuildsPerBatch, builds.size() - first))) {
+    std::vector<const RankedBuild*> batch;
+    for (const RankedBuild& build : std::span(builds).subspan(first, std::min(kBuildsPerBatch, builds.size() - first))) {
       if (can_be_listed(build)) batch.push_back(&build);
     }
     if (batch.empty()) continue;
     progress("reading builds", first, builds.size());
     RETURN_IF_ERROR(parallel_in_order(
-        batch.size(), [&](std::size_t i) { return functions_of(catalogue, *batch[i]); },
+        batch.size(), [&](std::size_t i) { return functions_of(catalogue, *batch[i], inclusion); },
         [&](std::size_t i, Result<FunctionsOfBuild> found) -> Result<> {
           if (!can_be_listed(*batch[i])) return {};
           RETURN_IF_ERROR(found);
-          if (found->error) unreadable.add(*batch[i], *found->error);
+          if (found->error) unreadable.add(*batch[i]->stored, *found->error);
           std::ranges::move(found->functions, std::back_inserter(functions));
           if (limit == 0 || functions.size() < limit) return {};
-          std::ranges::stable_sort(functions, std::greater(), &HotFunction::share);
+          std::ranges::stable_sort(functions, std::greater(), rank);
           functions.resize(limit);
           return {};
         }));
   }
-  std::ranges::stable_sort(functions, std::greater(), &HotFunction::share);
+  std::ranges::stable_sort(functions, std::greater(), rank);
   unreadable.warn();
   return ranking;
 }

@@ -36,13 +36,17 @@ Result<> add_findings_in(const Catalogue& catalogue, const StoredBuild& stored, 
 }  // namespace
 
 Result<> add_findings(const Catalogue& catalogue, Ranking& ranking, const Progress& progress) {
-  const auto hottest =
-      std::span(ranking.functions).first(std::min(ranking.functions.size(), kMaxFunctionsWithFindings));
+  std::vector<HotFunction*> hottest;  // by their own time, whatever the ranking's order
+  for (HotFunction& row : ranking.functions) {
+    if (row.share >= kMinShareForFindings) hottest.push_back(&row);
+  }
+  std::ranges::stable_sort(hottest, std::greater(), &HotFunction::share);
+  hottest.resize(std::min(hottest.size(), kMaxFunctionsWithFindings));
   std::vector<std::pair<const StoredBuild*, std::vector<HotFunction*>>> builds;
   for (const StoredBuild& build : catalogue.sampled_builds()) {
     std::vector<HotFunction*> rows;
-    for (HotFunction& row : hottest) {
-      if (row.address && row.has_graph && row.share >= kMinShareForFindings && row.binary == build.summary.module) rows.push_back(&row);
+    for (HotFunction* row : hottest) {
+      if (row->address && row->has_graph && row->binary == build.summary.module) rows.push_back(row);
     }
     if (!rows.empty()) builds.emplace_back(&build, std::move(rows));
   }

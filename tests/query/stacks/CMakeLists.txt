@@ -1,0 +1,1 @@
+cfgprof_test(stacks USES query output)
