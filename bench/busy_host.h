@@ -7,6 +7,7 @@
 #include <random>
 
 #include "analysis/estimate/analyser.h"
+#include "busy_stacks.h"
 #include "ingest/code/code_archive.h"
 
 namespace cfgprof::bench {
@@ -26,6 +27,7 @@ struct Place {
   FileOffset last;
   FileOffset target;
   double share = 0;
+  std::size_t rank = 0;  // of its function in its service, from the hottest
 };
 
 struct Binary {
@@ -83,7 +85,7 @@ struct Service {
 
 class Host {
  public:
-  Host(std::vector<Binary> binaries, double cpus) : binaries_(std::move(binaries)), cpus_(cpus) {
+  Host(std::vector<Binary> binaries, double cpus, bool with_stacks = true) : binaries_(std::move(binaries)), cpus_(cpus) {
     for (int rank = 0; rank < kServices; ++rank) {
       const std::size_t program = rank == 0 ? 0 : 2 + (rank % (binaries_.size() - 2));
       services_.push_back({fmt::format("service{}", rank),
@@ -92,6 +94,9 @@ class Host {
                            {pick(binaries_[program], rank == 0 ? kFunctionsOfBusiest : kFunctionsOfService, 0.8),
                             pick(binaries_[1], kFunctionsOfLibrary, 0.2)}});
     }
+    if (!with_stacks) return;
+    stacks_.emplace(module_index(binaries_.size()));
+    for (const Service& service : services_) calls_.push_back(stacks_->calls_among(places_by_depth(service)));
   }
 
   Result<> store_code(SqliteWriter& store) {
@@ -122,6 +127,10 @@ class Host {
     const double cpu_seconds = cpus_ * std::chrono::duration<double>(window.end - window.start).count();
     Batch batch{.window = window};
     for (const Binary& binary : binaries_) batch.evidence.modules.push_back(binary.outline.module);
+    if (stacks_) {
+      batch.evidence.modules.push_back(kernel_module());
+      batch.evidence.functions[module_index(binaries_.size())] = stacks_->kernel_functions();
+    }
     for (const Service& service : services_) {
       const double share = shares[&service - services_.data()];
       if (share == 0) continue;
@@ -131,6 +140,9 @@ class Host {
       for (std::size_t i = 0; i < 2; ++i) {
         add_rows(group, module_index(service.binaries.at(i)), service.places.at(i),
                  cpu_seconds * kTracesPerCpuSecond * share);
+      }
+      if (stacks_) {
+        stacks_->add_stacks(group, calls_[&service - services_.data()], window.end - window.start >= std::chrono::minutes(1));
       }
       for (const TickRow& tick : group.ticks) batch.totals.kept += tick.role == TickRole::Sample ? tick.tally.count : 0;
     }
@@ -144,6 +156,17 @@ class Host {
     return shares;
   }
 
+  /// For each function: the program's from the coldest to the hottest, and then the library's.
+  static std::vector<std::vector<CodeLocation>> places_by_depth(const Service& service) {
+    std::vector<std::vector<CodeLocation>> all;
+    for (std::size_t i = 0; i < 2; ++i) {
+      std::map<std::size_t, std::vector<CodeLocation>, std::greater<>> by_rank;
+      for (const Place& place : service.places.at(i)) by_rank[place.rank].push_back({module_index(service.binaries.at(i)), place.start});
+      for (auto& [rank, places] : by_rank) all.push_back(std::move(places));
+    }
+    return all;
+  }
+
   static double zipf(std::size_t rank, std::size_t count) {
     return 1 / (static_cast<double>(rank + 1) * (std::log(static_cast<double>(count)) + 0.58));
   }
@@ -155,6 +178,7 @@ class Host {
       for (const Place& place : binary.functions[rank]) {
         places.push_back(place);
         places.back().share *= share * zipf(rank, count);
+        places.back().rank = rank;
       }
     }
     std::ranges::sort(places, {}, &Place::start);
@@ -189,6 +213,8 @@ class Host {
   std::vector<Binary> binaries_;
   double cpus_;
   std::vector<Service> services_;
+  std::optional<StackMaker> stacks_;
+  std::vector<ServiceCalls> calls_;  // for each service
 };
 
 }  // namespace cfgprof::bench

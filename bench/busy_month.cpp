@@ -1,4 +1,4 @@
-// Usage: busy_month DATABASE DAYS CPUS BUSIEST-PROGRAM LIBRARY PROGRAM...
+// Usage: busy_month DATABASE DAYS CPUS stacks|no-stacks BUSIEST-PROGRAM LIBRARY PROGRAM...
 //
 // Writes what a daemon would have stored by now of a host with so many busy CPUs, and retains it as the daemon does.
 // To save hours, the further past is written in longer batches: they hold the rows that the roll-up of their flushes
@@ -20,8 +20,8 @@ Nanoseconds batch_length(Nanoseconds age) {
 }
 
 Result<> generate(const std::vector<std::string>& words) {
-  ASSIGN_OR_RETURN(std::vector<Binary> binaries, load_all(std::span(words).subspan(3)));
-  Host host(std::move(binaries), std::stod(words[2]));
+  ASSIGN_OR_RETURN(std::vector<Binary> binaries, load_all(std::span(words).subspan(4)));
+  Host host(std::move(binaries), std::stod(words[2]), words[3] == "stacks");
   ASSIGN_OR_RETURN(SqliteWriter store, SqliteWriter::open(words[0]));
   Retention retention(store.connection(), [](const std::string& /*identity*/) { return false; });
 
@@ -51,7 +51,7 @@ Result<> generate(const std::vector<std::string>& words) {
 
 int main(int argc, char** argv) {
   const cfgprof::Result<> done =
-      argc < 7 ? cfgprof::fail("too few arguments") : cfgprof::bench::generate({argv + 1, argv + argc});
+      argc < 8 ? cfgprof::fail("too few arguments") : cfgprof::bench::generate({argv + 1, argv + argc});
   if (!done) fmt::print(stderr, "busy_month: {}\n", done.error().message);
   return done ? 0 : 1;
 }

@@ -20,6 +20,7 @@ Result<> ship_first_host(Host& model, TimeRange window, const std::string& path,
   RETURN_IF_ERROR(store.add_batch({"first", "cfgprofd", "busy"}, 0, model.run_for(window)));
   RETURN_IF_ERROR(spool.pack_flushes());
   RETURN_IF_ERROR(spool.send_oldest([&](const EncodedInsert& insert) { return client.insert(insert); }));
+  RETURN_IF_ERROR(spool.upload_pending_functions(client, true));
   RETURN_IF_ERROR(spool.upload_pending_code(&client));
   return {};
 }
@@ -29,6 +30,7 @@ Result<> generate(const std::vector<std::string>& words) {
   ASSIGN_OR_RETURN(std::vector<Binary> binaries, load_all(std::span(words).subspan(5)));
   Shipment shipment{.program = "cfgprofd", .source = "lookahead"};
   for (const Binary& binary : binaries) shipment.modules.push_back({binary.outline.module, binary.outline.code_hash});
+  shipment.modules.push_back({kernel_module(), ""});
   Host model(std::move(binaries), std::stod(words[3]));
 
   const Timestamp now = std::chrono::system_clock::now();

@@ -56,9 +56,12 @@ Bytes encode(const CollectorState& state) {
   out.write(state.totals.kept);
   out.write(state.totals.profiled_cpu);
   out.write(state.totals.added_cpu);
-  for (const auto& [reason, count] : state.totals.dropped) {
-    out.text(reason);
-    out.write(count);
+  for (const NamedCounts* counts : {&state.totals.dropped, &state.totals.stack_ends}) {
+    out.varint(counts->size());
+    for (const auto& [reason, count] : *counts) {
+      out.text(reason);
+      out.write(count);
+    }
   }
   return out.take();
 }
@@ -74,9 +77,11 @@ Result<CollectorState> decode_collector_state(ByteView bytes) {
                        .totals = {.kept = in.read<std::uint64_t>("kept"),
                                   .profiled_cpu = in.read<Nanoseconds>("profiled_cpu"),
                                   .added_cpu = in.read<Nanoseconds>("added_cpu")}};
-  while (in.ok() && in.remaining() > 0) {
-    const std::string reason(in.text("reason"));
-    state.totals.dropped[reason] = in.read<std::uint64_t>("count");
+  for (NamedCounts* counts : {&state.totals.dropped, &state.totals.stack_ends}) {
+    for (std::size_t left = in.count("reasons"); left > 0 && in.ok(); --left) {
+      const std::string reason(in.text("reason"));
+      (*counts)[reason] = in.read<std::uint64_t>("count");
+    }
   }
   RETURN_IF_ERROR(in.status());
   return state;

@@ -32,7 +32,7 @@ struct CollectorState {
   std::optional<SourceKind> source;
   double overhead_limit = 0;
   Timestamp stored_until;   // the end of the last batch that was written
-  CollectionTotals totals;  // since the daemon started; of the named counts, only `dropped` is passed on
+  CollectionTotals totals;  // since the daemon started; of the named counts, only `dropped` and `stack_ends` are passed on
 };
 
 Bytes encode(const CollectorState& state);

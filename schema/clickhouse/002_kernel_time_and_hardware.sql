@@ -1,4 +1,5 @@
--- Version 2: kernel time, weightings, architectures and CPU ids. Programs of version 1 can still use the tables.
+-- Version 2: stacks, named functions, kernel time, weightings, architectures and CPU ids. Programs of version 1 can
+-- still use the tables.
 --
 -- ClickHouse 18.16 has no ADD COLUMN IF NOT EXISTS, so `setup` ignores the error about a column that exists.
 
@@ -46,3 +47,43 @@ ALTER TABLE {database}.shipments{suffix} ADD COLUMN cpu_id String DEFAULT multiI
   match(cpu_name, 'core[(]tm[)] i.-11[0-9][0-9]'), 'GenuineIntel,6,140',
   match(cpu_name, 'core[(]tm[)] i.-1[234][0-9][0-9]'), 'GenuineIntel,6,151',
   '');
+
+-- The call stacks of one shipment and series. The columns up to `label_values` are as in `evidence`.
+CREATE TABLE IF NOT EXISTS {database}.stacks{suffix} (
+  start_time     Int64,
+  run            String,
+  sequence       UInt64,
+  series         UInt64,
+  last_sequence  UInt64,
+  end_time       Int64,
+  source         String,
+  event          String,
+  unit           String,
+  mispredictions UInt8,
+  covers_kernel  UInt8,
+  weighting      UInt8,
+  has_stacks     UInt8,
+  label_keys     Array(String) {text},
+  label_values   Array(String) {text},
+  frames         UInt32,         -- the size of the tree, and its weight: by these a reader draws from too many trees
+  weight         Float64,
+  modules        Array(UInt64),  -- those that its frames are in
+  packed         String,         -- as in SQLite's table `stacks`
+  received       DateTime DEFAULT now()
+) ENGINE = ReplacingMergeTree(last_sequence)
+PARTITION BY intDiv(start_time, 86400000000000)
+ORDER BY (start_time, run, sequence, series)
+SETTINGS index_granularity = 8;
+
+-- A function of the kernel or of a JIT, once for each day that has evidence of it.
+CREATE TABLE IF NOT EXISTS {database}.functions{suffix} (
+  module     UInt64,
+  start      UInt64,  -- of its slot
+  start_time Int64,   -- of the day
+  name       String {text},
+  code       String,  -- as in SQLite's table `functions`; empty if it is unknown, or the host uploads no code
+  has_code   UInt8
+) ENGINE = ReplacingMergeTree(has_code)
+PARTITION BY intDiv(start_time, 86400000000000)
+ORDER BY (module, start)
+SETTINGS index_granularity = 256;

@@ -12,3 +12,9 @@ ENGINE = Distributed({cluster}, {database_text}, 'modules_shard', module);
 
 CREATE TABLE IF NOT EXISTS {database}.code AS {database}.code_shard
 ENGINE = Distributed({cluster}, {database_text}, 'code_shard', module);
+
+CREATE TABLE IF NOT EXISTS {database}.stacks AS {database}.stacks_shard
+ENGINE = Distributed({cluster}, {database_text}, 'stacks_shard', cityHash64(run));
+
+CREATE TABLE IF NOT EXISTS {database}.functions AS {database}.functions_shard
+ENGINE = Distributed({cluster}, {database_text}, 'functions_shard', cityHash64(start));

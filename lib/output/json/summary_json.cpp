@@ -16,6 +16,7 @@ void write_totals(JsonWriter& json, const CollectionTotals& totals) {
     write_counts(json.key("dropped"), totals.dropped);
     write_counts(json.key("dropped_branches"), totals.dropped_branches);
     write_counts(json.key("trace_ends"), totals.trace_ends);
+    write_counts(json.key("stack_ends"), totals.stack_ends);
     json.field("profiled_cpu_seconds", totals.profiled_cpu);
     json.field("added_cpu_seconds", totals.added_cpu);
   });

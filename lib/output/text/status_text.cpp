@@ -30,7 +30,7 @@ std::string totals_rows(const CollectionTotals& totals, std::optional<Nanosecond
   std::string text =
       row("samples", fmt::format("{} kept, {} dropped", grouped(totals.kept), grouped(totals.dropped_count()))) +
       counts_row("dropped samples", totals.dropped) + counts_row("dropped branches", totals.dropped_branches) +
-      counts_row("trace ends", totals.trace_ends);
+      counts_row("trace ends", totals.trace_ends) + counts_row("stack ends", totals.stack_ends);
   const double profiled = seconds(totals.profiled_cpu);
   const double added = seconds(totals.added_cpu);
   if (profiled > 0) {

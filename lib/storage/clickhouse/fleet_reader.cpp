@@ -9,6 +9,7 @@
 
 #include "base/log.h"
 #include "storage/clickhouse/summed_evidence.h"
+#include "storage/clickhouse/summed_stacks.h"
 #include "storage/clickhouse/tables.h"
 #include "storage/clickhouse/uploaded_code.h"
 #include "storage/rows/stored_names.h"
@@ -110,8 +111,13 @@ class FleetReader final : public EvidenceReader {
     return sum_evidence(snapshot_, selection, *build, detail, &part);
   }
 
-  Result<Evidence> stacks(const Selection& /*selection*/) override { return Evidence{}; }
-  Result<std::vector<NamedFunction>> named_functions(const std::string& /*identity*/) override { return {}; }
+  Result<Evidence> stacks(const Selection& selection) override { return sum_fleet_stacks(snapshot_, selection); }
+
+  Result<std::vector<NamedFunction>> named_functions(const std::string& identity) override {
+    const Result<const FleetBuild*> build = snapshot_.build_named(identity);
+    if (!build) return {};
+    return download_functions(snapshot_, **build);
+  }
 
   Result<FileDescriptor> code(const std::string& identity) override {
     ASSIGN_OR_RETURN(const FleetBuild* build, snapshot_.build_named(identity));
@@ -287,7 +293,26 @@ class FleetReader final : public EvidenceReader {
           build.summary.samples += samples;
           build.summary.seen = covering(build.summary.seen, window);
         }));
+    RETURN_IF_ERROR(add_callers(selection, all));
     return all;
+  }
+
+  /// A module that only called others has no evidence of its own.
+  Result<> add_callers(const Selection& selection, std::vector<StoredBuild>& all) const {
+    return snapshot_.client().select(
+        fmt::format("SELECT module, {0}, min(start_time), max(end_time) {1} GROUP BY module, {0} ORDER BY {0}",
+                    kSourceColumns, snapshot_.selected_modules_of_stacks(selection)),
+        [&](ByteReader& in) {
+          const FleetBuild* known = snapshot_.build_with_key(in.read<std::uint64_t>("module"));
+          const std::optional<Source> source = read_source(in);
+          const TimeRange window{read_time(in), read_time(in)};
+          if (!source || known == nullptr) return;
+          StoredBuild& build = all[known - snapshot_.builds().data()];
+          if (std::ranges::find(build.exposures, *source, &Exposure::source) == build.exposures.end()) {
+            build.exposures.push_back({*source, 0});
+          }
+          build.summary.seen = covering(build.summary.seen, window);
+        });
   }
 
   Snapshot snapshot_;

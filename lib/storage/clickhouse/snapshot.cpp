@@ -109,6 +109,15 @@ std::string Snapshot::selected_evidence_with_repeats(const Selection& selection)
   return " FROM " + client_->table("evidence") + within_times(selection) + series_conditions(selection);
 }
 
+std::string Snapshot::selected_stacks(const Selection& selection) const {
+  return from_deduplicated("stacks", {}) + within_times(selection) + series_conditions(selection);
+}
+
+std::string Snapshot::selected_modules_of_stacks(const Selection& selection) const {
+  return fmt::format(" FROM {} ARRAY JOIN modules AS module{}{}", client_->table("stacks"), within_times(selection),
+                     series_conditions(selection));
+}
+
 std::string Snapshot::selected_shipments(const Selection& selection, std::string_view array_join) const {
   return from_deduplicated("shipments", array_join) + within_times(selection);
 }

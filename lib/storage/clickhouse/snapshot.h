@@ -35,6 +35,10 @@ class Snapshot {
   [[nodiscard]] std::string selected_evidence(const Selection& selection, std::string_view array_join = {}) const;
   /// Quicker, but a row that was resent may come twice.
   [[nodiscard]] std::string selected_evidence_with_repeats(const Selection& selection) const;
+  /// Like `selected_evidence`.
+  [[nodiscard]] std::string selected_stacks(const Selection& selection) const;
+  /// The selected stacks, once for each of their modules, as the column `module`. A row that was resent may come twice.
+  [[nodiscard]] std::string selected_modules_of_stacks(const Selection& selection) const;
   /// Like `selected_evidence`. Shipments have no labels, so only the times apply.
   [[nodiscard]] std::string selected_shipments(const Selection& selection, std::string_view array_join = {}) const;
 

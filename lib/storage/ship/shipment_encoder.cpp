@@ -7,6 +7,7 @@
 #include <set>
 
 #include "base/bytes/compression.h"
+#include "storage/rows/packed_stacks.h"
 #include "storage/rows/row_encoding.h"
 #include "storage/rows/stored_names.h"
 
@@ -15,6 +16,7 @@ namespace {
 
 constexpr std::size_t kMaxElementsPerPiece = 4096;
 constexpr std::size_t kTargetInsertBytes = std::size_t{16} << 20;
+constexpr std::size_t kTargetStackInsertBytes = std::size_t{2} << 20;  // they are compressed already
 // Far more than a shipment can count. It bounds the number of elements that a damaged row is spread over.
 constexpr std::uint64_t kMaxCount = std::uint64_t{1} << 44;
 
@@ -102,6 +104,13 @@ void write_elements(ByteWriter& out, std::span<const Element> elements) {
     write_column(out, elements, field);
   }
   write_column(out, elements, &Element::weight);
+}
+
+/// Those that schema version 2 added.
+void write_later_source_columns(ByteWriter& out, const Source& source) {
+  out.write<std::uint8_t>(source.covers_kernel ? 1 : 0);
+  out.write(source.weighting);
+  out.write<std::uint8_t>(source.has_stacks ? 1 : 0);
 }
 
 EncodedInsert encode_modules(const Shipment& shipment) {
@@ -192,6 +201,7 @@ void ShipmentEncoder::add(const EvidenceGroup& group) {
   if (group.source.has_stacks) hashed.text("stacks");
   shared.write(key_of(hashed.view()));
   shared.append(series.view());
+  add_stacks(group, shared.view());
 
   // Pieces are numbered within the table's key, so that a longer copy of a shipment replaces all of a shorter one.
   std::map<std::pair<RowSet, std::uint16_t>, std::uint32_t> pieces;
@@ -207,12 +217,31 @@ void ShipmentEncoder::add(const EvidenceGroup& group) {
       evidence_.write(key.second_high);
       write_elements(evidence_,
                      std::span(elements).subspan(first, std::min(kMaxElementsPerPiece, elements.size() - first)));
-      evidence_.write<std::uint8_t>(group.source.covers_kernel ? 1 : 0);
-      evidence_.write(group.source.weighting);
-      evidence_.write<std::uint8_t>(group.source.has_stacks ? 1 : 0);
+      write_later_source_columns(evidence_, group.source);
       if (evidence_.view().size() >= kTargetInsertBytes) close_evidence();
     }
   }
+}
+
+void ShipmentEncoder::add_stacks(const EvidenceGroup& group, ByteView series_columns) {
+  if (group.stacks.frames.empty()) return;
+  const PackedStacks packed = pack_stacks(group.stacks);
+  stacks_.append(series_columns);
+  write_later_source_columns(stacks_, group.source);
+  stacks_.write(static_cast<std::uint32_t>(group.stacks.frames.size()));
+  stacks_.write(packed.total.weight);
+  stacks_.varint(packed.modules.size());
+  for (const ModuleIndex module : packed.modules) stacks_.write(module_keys_.at(index_of(module)));
+  stacks_.text(as_text(packed.bytes));
+  if (stacks_.view().size() >= kTargetStackInsertBytes) close_stacks();
+}
+
+void ShipmentEncoder::close_stacks() {
+  if (stacks_.view().empty()) return;
+  inserts_.push_back(
+      {"stacks (run, sequence, last_sequence, start_time, end_time, series, source, event, unit, mispredictions, "
+       "label_keys, label_values, covers_kernel, weighting, has_stacks, frames, weight, modules, packed)",
+       gzip(stacks_.take())});
 }
 
 void ShipmentEncoder::close_evidence() {
@@ -226,6 +255,7 @@ void ShipmentEncoder::close_evidence() {
 
 std::vector<EncodedInsert> ShipmentEncoder::finish() {
   close_evidence();
+  close_stacks();
   inserts_.push_back(encode_totals(*shipment_));
   return std::move(inserts_);
 }
@@ -241,6 +271,19 @@ EncodedInsert encode_code(const ShippedModule& module, std::uint64_t file_size, 
     out.text(as_text(chunk.compressed));
   }
   return {"code (module, file_size, pieces, file_offset, bytes)", gzip(out.view())};
+}
+
+EncodedInsert encode_functions(std::span<const ShippedFunction> functions, Timestamp day) {
+  ByteWriter out;
+  for (const ShippedFunction& function : functions) {
+    out.write(function.module);
+    out.write(function.start);
+    out.write(stored_time(day));
+    out.text(function.name);
+    out.text(as_text(function.packed_code));
+    out.write<std::uint8_t>(function.packed_code.empty() ? 0 : 1);
+  }
+  return {"functions (module, start, start_time, name, code, has_code)", gzip(out.view())};
 }
 
 }  // namespace cfgprof

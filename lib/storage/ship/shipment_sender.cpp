@@ -27,7 +27,7 @@ std::string read_shipment_key(ByteReader& in) {
                      last_sequence);
 }
 
-std::string read_evidence_key(ByteReader& in, bool is_of_version_1) {
+std::string read_series_key(ByteReader& in) {
   const std::string shipment = read_shipment_key(in);
   const auto series = in.read<std::uint64_t>("series");
   for (const char* column : {"source", "event", "unit"}) in.text(column);
@@ -35,6 +35,19 @@ std::string read_evidence_key(ByteReader& in, bool is_of_version_1) {
   for (const char* column : {"label_keys", "label_values"}) {
     for (std::uint64_t left = in.varint(column); left > 0 && in.ok(); --left) in.text(column);
   }
+  return fmt::format("{} AND series = {}", shipment, series);
+}
+
+std::string read_stacks_key(ByteReader& in) {
+  std::string series = read_series_key(in);
+  in.skip(3 + sizeof(std::uint32_t) + sizeof(double), "the rest of the source, and the sums");
+  in.take_array(in.varint("modules"), sizeof(std::uint64_t), "modules");
+  in.text("packed");
+  return series;
+}
+
+std::string read_evidence_key(ByteReader& in, bool is_of_version_1) {
+  const std::string series = read_series_key(in);
   const std::optional<RowKind> kind = row_kind_numbered(in.read<std::uint8_t>("kind"));
   const auto module = in.read<std::uint64_t>("module");
   const auto other_module = in.read<std::uint64_t>("other_module");
@@ -50,8 +63,8 @@ std::string read_evidence_key(ByteReader& in, bool is_of_version_1) {
     return {};
   }
   return fmt::format(
-      "kind = '{}' AND module = {} AND other_module = {} AND region = {} AND {} AND series = {} AND piece = {}",
-      name_of(*kind), module, other_module, region, shipment, series, piece);
+      "kind = '{}' AND module = {} AND other_module = {} AND region = {} AND {} AND piece = {}",
+      name_of(*kind), module, other_module, region, series, piece);
 }
 
 std::string_view table_of(const EncodedInsert& insert) {
@@ -68,6 +81,8 @@ Result<std::string> key_of_last_row(const EncodedInsert& insert) {
   std::string key;
   if (table_of(insert) == "shipments") {
     key = read_shipment_key(in);
+  } else if (table_of(insert) == "stacks") {
+    while (in.ok() && in.remaining() > 0) key = read_stacks_key(in);
   } else {
     // The outbox may still hold inserts for schema version 1, whose columns end sooner.
     const bool is_of_version_1 = insert.target.ends_with("weights)");
@@ -93,6 +108,14 @@ Result<> ShipmentSender::send(const EncodedInsert& insert) {
     if (arrived) return {};
   }
   Result<> sent = client_->insert(insert);
+  // An account that was set up for schema version 1 lacks this right, and must still be able to ship the rest.
+  if (!sent && table_of(insert) == "stacks" && lacks_grant(sent.error())) {
+    if (!std::exchange(has_warned_of_stacks_, true)) {
+      log_warning("stacks are left out of shipments until the account may insert into the table stacks: {}",
+                  sent.error().message);
+    }
+    return {};
+  }
   // Inserts are sent in order, so none after the first missing one can be a resend.
   if (!sent || is_summed) expects_repeats_ = !sent;
   return sent;

@@ -22,6 +22,7 @@ class ShipmentSender {
   ClickHouseClient* client_;
   bool expects_repeats_ = true;  // at first, an earlier process may have sent anything
   bool has_warned_ = false;
+  bool has_warned_of_stacks_ = false;
 };
 
 }  // namespace cfgprof

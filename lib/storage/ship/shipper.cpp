@@ -110,13 +110,17 @@ class Shipper {
     }
     sending_.note(more);
     if (!more) {
+      spool_.forget_uploaded_functions();
       retry_delay_ = std::clamp(2 * retry_delay_, std::min(kMinRetryDelay, settings_.interval),
                                 std::min(kMaxRetryDelay, 8 * settings_.interval));
       return monotonic_time() + jittered(retry_delay_);
     }
     retry_delay_ = 0s;
     has_warned_of_loss_ = false;
-    // A failed upload of code must not delay samples, so it is retried only with the next shipment.
+    // A failed upload must not delay samples, so it is retried only with the next shipment.
+    Result<bool> more_functions = true;
+    while (more_functions == true) more_functions = spool_.upload_pending_functions(client_, settings_.upload_code);
+    naming_.note(more_functions);
     Result<bool> more_code = true;
     while (more_code == true) more_code = spool_.upload_pending_code(settings_.upload_code ? &client_ : nullptr);
     uploading_.note(more_code);
@@ -133,6 +137,7 @@ class Shipper {
   bool has_warned_of_loss_ = false;
   FailureLog packing_{"samples cannot be packed for shipping", "samples are packed for shipping again"};
   FailureLog sending_{"samples wait to be shipped", "samples are shipped again"};
+  FailureLog naming_{"the names of kernel and JIT functions wait to be uploaded", "names are uploaded again"};
   FailureLog uploading_{"code waits to be uploaded", "code is uploaded again"};
 };
 

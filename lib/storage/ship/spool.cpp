@@ -67,8 +67,8 @@ Result<> Spool::pack_flushes() {
   while (true) {
     // Summing is slow, so do it in a read transaction, which does not block the collector.
     RETURN_IF_ERROR(database_.run("BEGIN"));
-    const auto oldest = UnshippedFlushes::oldest(database_);
-    const auto inserts = oldest.and_then([](const std::optional<UnshippedFlushes>& flushes) {
+    auto oldest = UnshippedFlushes::oldest(database_);
+    const auto inserts = oldest.and_then([](std::optional<UnshippedFlushes>& flushes) {
       return flushes ? flushes->encode() : std::vector<EncodedInsert>();
     });
     std::ignore = database_.run("ROLLBACK");  // fails only if SQLite has rolled back already

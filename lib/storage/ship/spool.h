@@ -9,6 +9,7 @@
 #include "model/evidence/shipment.h"
 #include "model/profile/summary.h"
 #include "storage/clickhouse/client.h"
+#include "storage/ship/function_uploader.h"
 #include "storage/sqlite/connection.h"
 
 namespace cfgprof {
@@ -42,6 +43,13 @@ class Spool {
   /// Passes the oldest shipment's inserts to `send`, and deletes it if all succeed. False if there is no shipment.
   Result<bool> send_oldest(const Send& send);
 
+  /// See `FunctionUploader::upload_some`.
+  Result<bool> upload_pending_functions(ClickHouseClient& client, bool with_code) {
+    return functions_.upload_some(database_, client, with_code);
+  }
+  /// Call it when the server could not be used, since it may come back empty.
+  void forget_uploaded_functions() { functions_.forget(); }
+
   /// Takes some builds off the upload queue, and uploads those whose code the server lacks. With no `client` it only
   /// takes them off. False if the queue was empty.
   Result<bool> upload_pending_code(ClickHouseClient* client);
@@ -53,6 +61,7 @@ class Spool {
   explicit Spool(Connection database) : database_(std::move(database)) {}
 
   Connection database_;
+  FunctionUploader functions_;
 };
 
 /// How much waits to be shipped from a database, and for how long by `now`. Absent if the database is not shipped.

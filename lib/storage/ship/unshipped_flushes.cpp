@@ -11,6 +11,7 @@
 #include "storage/ship/shipment_encoder.h"
 #include "storage/sqlite/database_summary.h"
 #include "storage/sqlite/selected_evidence.h"
+#include "storage/sqlite/stored_stacks.h"
 
 namespace cfgprof {
 namespace {
@@ -81,7 +82,8 @@ Result<> UnshippedFlushes::read_totals() {
 Result<> UnshippedFlushes::read_modules() {
   RETURN_IF_ERROR(database_->each_row(
       fmt::format("SELECT {0}, id, code_hash FROM modules WHERE id IN (SELECT module FROM evidence WHERE {1} "
-                  "UNION SELECT other_module FROM evidence WHERE {1}) ORDER BY id",
+                  "UNION SELECT other_module FROM evidence WHERE {1} "
+"UNION SELECT module FROM stacks JOIN stack_modules ON tree = stacks.id WHERE {1}) ORDER BY id",
                   kModuleColumns, kIsChosen),
       {window_list_}, [&](const SqlRow& row) {
         modules_.push_back(row.integer(5));
@@ -100,14 +102,15 @@ Result<> UnshippedFlushes::read_modules() {
   return {};
 }
 
-Result<std::vector<EncodedInsert>> UnshippedFlushes::encode() const {
+Result<std::vector<EncodedInsert>> UnshippedFlushes::encode() {
   ShipmentEncoder encoder(shipment_);
   ASSIGN_OR_RETURN(
       const auto all_series,
-      database_->integers(fmt::format("SELECT DISTINCT series FROM evidence WHERE {}", kIsChosen), {window_list_}));
+      database_->integers(fmt::format("SELECT series FROM evidence WHERE {0} UNION SELECT series FROM stacks WHERE {0}", kIsChosen), {window_list_}));
   for (const std::int64_t series : all_series) {
     ASSIGN_OR_RETURN(const EvidenceGroup group, sum_series(series));
     encoder.add(group);
+    note_functions(group);
   }
   return encoder.finish();
 }
@@ -122,9 +125,6 @@ Result<EvidenceGroup> UnshippedFlushes::sum_series(std::int64_t series) const {
   RETURN_IF_ERROR(database_->each_row("SELECT key, value FROM series_labels WHERE series = ?", {series},
                                       [&](const SqlRow& row) { group.labels[row.text(0)] = row.text(1); }));
 
-  const auto index = [&](std::int64_t module) {
-    return module_index(std::ranges::lower_bound(modules_, module) - modules_.begin());
-  };
   std::map<RowSet, PackedRowSum> sums;
   RETURN_IF_ERROR(database_->each_row(
       fmt::format("SELECT module, other_module, kind, packed FROM evidence INDEXED BY evidence_by_window "
@@ -134,11 +134,44 @@ Result<EvidenceGroup> UnshippedFlushes::sum_series(std::int64_t series) const {
         // A damaged row is skipped, so that it cannot block all later shipments. Readers of this file report it.
         const std::optional<RowKind> kind = row_kind_named(row.text(2));
         if (!kind) return;
-        const RowSet set{index(row.integer(0)), index(row.integer(1)), *kind};
+        const RowSet set{index_of_id(row.integer(0)), index_of_id(row.integer(1)), *kind};
         std::ignore = sums.try_emplace(set, set).first->second.add(row.blob(3));
       }));
   for (auto& [set, sum] : sums) sum.append_to(group);
+  ASSIGN_OR_RETURN(group.stacks, sum_stacks(series));
   return group;
+}
+
+Result<StackTree> UnshippedFlushes::sum_stacks(std::int64_t series) const {
+  StackSum sum(kMaxRolledUpFrames);
+  RETURN_IF_ERROR(database_->each_row(
+      fmt::format("SELECT id, packed FROM stacks WHERE {} AND series = ?2", kIsChosen), {window_list_, series},
+      [&](const SqlRow& row) -> Result<> {
+        ASSIGN_OR_RETURN(std::vector<ModuleIndex> modules, modules_of_stacks(*database_, row.integer(0)));
+        for (ModuleIndex& module : modules) module = index_of_id(sql_count(index_of(module)));
+        // A damaged tree is skipped, as a damaged row is.
+        if (const Result<StackTree> tree = unpack_stacks(row.blob(1), modules)) sum.add(*tree);
+        return {};
+      }));
+  return sum.take_rolled_up();
+}
+
+ModuleIndex UnshippedFlushes::index_of_id(std::int64_t module) const {
+  return module_index(std::ranges::lower_bound(modules_, module) - modules_.begin());
+}
+
+void UnshippedFlushes::note_functions(const EvidenceGroup& group) {
+  const auto note = [&](CodeLocation at) {
+    const ModuleKind kind = shipment_.modules.at(index_of(at.module)).module.kind;
+    if (kind == ModuleKind::Kernel || kind == ModuleKind::Jit) functions_.insert({at.module, slot_holding(at.offset)});
+  };
+  for_each_flat_row(group, [&](const RowSet& set, const FlatRow& row) {
+    note({set.module, row.first});
+    note({set.other_module, row.second});
+  });
+  for (const StackFrame& frame : group.stacks.frames) {
+    if (frame.kind == FrameKind::Code) note(frame.at);
+  }
 }
 
 Result<> UnshippedFlushes::replace_with(std::span<const EncodedInsert> inserts) const {
@@ -158,6 +191,12 @@ Result<> UnshippedFlushes::replace_with(std::span<const EncodedInsert> inserts) 
   }
   for (const std::int64_t module : modules_) {
     RETURN_IF_ERROR(database_->run("INSERT OR IGNORE INTO outbox_code SELECT id FROM modules WHERE id = ?", {module}));
+  }
+  const std::int64_t day = std::chrono::floor<std::chrono::days>(shipment_.window.start).time_since_epoch().count();
+  for (const auto [module, start] : functions_) {
+    RETURN_IF_ERROR(database_->run("INSERT INTO outbox_functions SELECT module, start, ? FROM functions "
+                                   "WHERE module = ? AND start = ? ON CONFLICT DO UPDATE SET day = max(day, excluded.day)",
+                                   {day, modules_[index_of(module)], sql_count(raw(start))}));
   }
   return database_->run("UPDATE shipping SET lost_told = lost_told + ?", {reported_losses_});
 }

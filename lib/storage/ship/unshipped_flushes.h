@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <span>
 
 #include "model/evidence/shipment.h"
@@ -15,8 +16,8 @@ class UnshippedFlushes {
 
   [[nodiscard]] const Shipment& shipment() const { return shipment_; }
   /// Sums one series at a time, which bounds the memory.
-  [[nodiscard]] Result<std::vector<EncodedInsert>> encode() const;
-  /// Takes the flushes off the queue, and puts `inserts` into the outbox as their shipment.
+  [[nodiscard]] Result<std::vector<EncodedInsert>> encode();
+  /// Takes the flushes off the queue, and puts `inserts` into the outbox as their shipment. Queues the code and the functions that they use.
   [[nodiscard]] Result<> replace_with(std::span<const EncodedInsert> inserts) const;
 
  private:
@@ -26,6 +27,9 @@ class UnshippedFlushes {
   Result<> read_totals();
   Result<> read_modules();
   [[nodiscard]] Result<EvidenceGroup> sum_series(std::int64_t series) const;
+  [[nodiscard]] Result<StackTree> sum_stacks(std::int64_t series) const;
+  [[nodiscard]] ModuleIndex index_of_id(std::int64_t module) const;
+  void note_functions(const EvidenceGroup& group);
 
   Connection* database_;
   Shipment shipment_;
@@ -35,6 +39,7 @@ class UnshippedFlushes {
   std::vector<std::int64_t> windows_;
   std::string window_list_;            // as JSON
   std::vector<std::int64_t> modules_;  // sorted ids; `shipment_.modules` begins with the same modules
+  std::set<CodeLocation> functions_;  // the slots that the encoded rows use
 };
 
 }  // namespace cfgprof

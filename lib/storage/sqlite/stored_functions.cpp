@@ -57,14 +57,13 @@ Result<std::vector<NamedFunction>> read_stored_functions(Connection& database, c
 }
 
 Result<bool> delete_expired_functions(Connection& database) {
-  ASSIGN_OR_RETURN(
-      const auto deleted,
-      database.find_integer(fmt::format("DELETE FROM functions WHERE rowid IN (SELECT rowid FROM functions "
-                                        "WHERE used_until < (SELECT coalesce(min(start_time), ?) FROM windows WHERE {}) AND "
-                                        "(module, start) NOT IN (SELECT module, start FROM outbox_functions) LIMIT ?) "
-                                        "RETURNING 1",
-                                        kIsDaemonWindow),
-                            {kUsedForGood, kMaxFunctionsPerDelete}));
+  // A shipment can outlive its windows, and its functions are uploaded after it.
+  static const std::string kDelete = fmt::format(
+      "DELETE FROM functions WHERE rowid IN (SELECT rowid FROM functions f "
+      "WHERE used_until < (SELECT coalesce(min(start_time), ?) FROM windows WHERE {}) AND NOT EXISTS "
+      "(SELECT 1 FROM outbox_functions, outbox WHERE module = f.module AND start = f.start) LIMIT ?) RETURNING 1",
+      kIsDaemonWindow);
+  ASSIGN_OR_RETURN(const auto deleted, database.find_integer(kDelete, {kUsedForGood, kMaxFunctionsPerDelete}));
   return deleted.has_value();
 }
 

@@ -108,6 +108,7 @@ class Answers(ListenTest):
     def test_a_database_that_cannot_be_written_shows_at_once(self) -> None:
         daemon = self.listen("--pid", self.start_target())
         self.wait_for_more_samples()
+        self.wait_until("stacks are counted", lambda: self.metrics()['stack_ends_total{end="whole"}'] > 0)
         _, hard = resource.getrlimit(resource.RLIMIT_FSIZE)
         resource.prlimit(daemon.pid, resource.RLIMIT_FSIZE, (4096, hard))
         self.wait_until("it is unhealthy", lambda: self.get("/healthz") == (503, b"the database cannot be written\n"))

@@ -131,6 +131,17 @@ class OneServer(ProgramTest):
             [each["path"] for each in self.json("list", "builds", "--db", url) if each["code_stored"]], ["/bin/1"]
         )
 
+    def test_stacks_and_functions_are_kept_until_their_day_is_pruned(self) -> None:
+        server = self.fill("named", "callers and named functions*")
+        age = f"{time.time() - 1_769_817_600 - 36 * 3600:.0f}s"
+        for each in self.servers:
+            self.cfgprof("clickhouse", "prune", "--db", f"{each.url}/named", "--max-age", age)
+        self.assertEqual(server.rows("SELECT name FROM named.functions"), [{"name": "again"}])
+        self.assertEqual(server.number("SELECT uniqExact(start_time) FROM named.stacks"), 1)
+
+    def test_a_reader_draws_from_too_many_stacks(self) -> None:
+        self.fill("drawn", "of too many trees*")
+
     def set_up_version_1(self, database: str) -> None:
         """Creates the tables of the first release, with the shipment of `outbox_1.sql` in them."""
         words = {"database": database, "database_text": f"'{database}'", "cluster": "'fleet'"}
@@ -140,7 +151,8 @@ class OneServer(ProgramTest):
         for server in self.servers:
             server.run(f"CREATE DATABASE {database}")
             for statement in re.findall("CREATE [^;]*", text):
-                server.run(statement)
+                if not re.search("stacks|functions", statement.split("(")[0]):
+                    server.run(statement)
             server.run(f"INSERT INTO {database}.schema_versions VALUES (1, 1)")
         for target, body in re.findall(r"'(.*)',X'(\w+)'", (HERE.parent / "storage/ship/outbox_1.sql").read_text()):
             insert = f"INSERT INTO {database}.{target} FORMAT RowBinary"
@@ -191,7 +203,7 @@ class OneServer(ProgramTest):
         self.addCleanup(self.change_shards)
         proxy = self.start_proxy()
         server = self.fill("resent", "after the shards change*", proxy.url)
-        self.assertEqual(server.number("SELECT sum(kept) FROM resent.collector_health"), 160)
+        self.assertEqual(server.number("SELECT sum(kept) FROM resent.collector_health"), 240)
         self.assertEqual({"wait_for_async_insert=1" in path for path in proxy.insert_paths}, {self.has_async_inserts})
 
     def test_an_error_under_the_status_200_is_an_error(self) -> None:
@@ -251,7 +263,12 @@ class TwoShards(OneServer):
         proxy.fails_late, proxy.late_failure = b"last_sequence >=", (497, b"")
         self.drop_database("resent")
         server = self.fill("resent", "after the shards change*", proxy.url)
-        self.assertEqual(server.number("SELECT sum(kept) FROM resent.collector_health"), 160)
+        self.assertEqual(server.number("SELECT sum(kept) FROM resent.collector_health"), 240)
+
+    def test_a_host_that_may_not_insert_stacks_ships_the_rest(self) -> None:
+        proxy = self.start_proxy()
+        proxy.fails_late, proxy.late_failure = b"stacks%20", (497, b"")
+        self.fill("refused", "stacks that the account may not insert*", proxy.url)
 
     def test_a_cluster_with_replicas_is_refused(self) -> None:
         server = DebianServer(new_folder())

@@ -153,17 +153,18 @@ TEST_CASE("status gives the sources, the database and its last run") {
   const RunSummary run{.id = "7f", .program = "record", .host = "a", .ended = true, .totals = {.kept = 2}};
   const CollectionTotals totals{.kept = 5,
                                 .dropped = {{"lost", 1}},
+                                .stack_ends = {{"whole", 5}},
                                 .profiled_cpu = std::chrono::seconds(2),
                                 .added_cpu = std::chrono::milliseconds(10)};
   const DatabaseSummary database{
       .path = "x.db", .bytes = 4096, .schema_version = 1, .builds = 2, .runs = 3, .totals = totals, .last_run = run};
   CHECK(Json::parse(status_json({.database = database}))["database"] == Json::parse(R"({
     "path": "x.db", "bytes": 4096, "schema_version": 1, "builds": 2, "runs": 3,
-    "totals": {"kept": 5, "dropped": {"lost": 1}, "dropped_branches": {}, "trace_ends": {},
+    "totals": {"kept": 5, "dropped": {"lost": 1}, "dropped_branches": {}, "trace_ends": {}, "stack_ends": {"whole": 5},
                "profiled_cpu_seconds": 2, "added_cpu_seconds": 0.01},
     "last_run": {"id": "7f", "program": "record", "host": "a", "ended": true, "sources": [],
       "window": {"start": "1970-01-01T00:00:00Z", "end": "1970-01-01T00:00:00Z"},
-      "totals": {"kept": 2, "dropped": {}, "dropped_branches": {}, "trace_ends": {},
+      "totals": {"kept": 2, "dropped": {}, "dropped_branches": {}, "trace_ends": {}, "stack_ends": {},
                  "profiled_cpu_seconds": 0, "added_cpu_seconds": 0}}})"));
 }
 

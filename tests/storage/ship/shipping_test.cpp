@@ -7,6 +7,8 @@
 #include "base/bytes/compression.h"
 #include "storage/clickhouse/fleet_reader.h"
 #include "storage/clickhouse/protocol_code.h"
+#include "storage/clickhouse/summed_stacks.h"
+#include "storage/rows/packed_functions.h"
 #include "storage/ship/shipment_sender.h"
 #include "storage/ship/shipper.h"
 #include "storage/ship/spool.h"
@@ -14,6 +16,7 @@
 #include "storage/sqlite/sqlite_reader.h"
 #include "storage/sqlite/upkeep/merge.h"
 #include "storage/sqlite/upkeep/retention.h"
+#include "support/captured_log.h"
 #include "support/check.h"
 #include "support/paths.h"
 #include "support/temp_dir.h"
@@ -46,6 +49,7 @@ struct Host {
       return client.insert(insert).and_then([&] { return client.insert(insert); });
     };
     while (must(spool.send_oldest(send))) continue;
+    while (must(spool.upload_pending_functions(client, uploads_code))) continue;
     while (must(spool.upload_pending_code(&client))) continue;
   }
 
@@ -73,6 +77,7 @@ struct Host {
   Spool spool;
   RunName run;
   std::uint64_t sequence = 0;
+  bool uploads_code = true;
 };
 
 std::mt19937_64 seeded() { return std::mt19937_64(1); }  // NOLINT(bugprone-random-generator-seed)
@@ -222,8 +227,8 @@ struct Fleet {
 };
 
 std::string text_of(const Source& source) {
-  return fmt::format("{} {} {} {} {} {}", name_of(source.kind), source.event, name_of(source.unit),
-                     source.reports_mispredictions, source.covers_kernel, source.weighting);
+  return fmt::format("{} {} {} {} {} {} {}", name_of(source.kind), source.event, name_of(source.unit),
+                     source.reports_mispredictions, source.covers_kernel, source.weighting, source.has_stacks);
 }
 
 std::string text_of(const TimeRange& window) {
@@ -243,6 +248,16 @@ void add_lines(std::vector<std::string>& lines, const std::string& of, const Evi
     for (const RangeRow& row : group.ranges) add("range", {row.module, row.start}, {row.module, row.end}, row.tally, 0);
     for (const TickRow& row : group.ticks) {
       add(fmt::format("tick{}", static_cast<int>(row.role)), row.at, row.at, row.tally, row.flags.value_or(999));
+    }
+    std::vector<std::string> stacks;
+    for (const StackFrame& frame : group.stacks.frames) {
+      if (frame.kind == FrameKind::Thread) {
+        stacks.push_back(group.stacks.threads.at(raw(frame.at.offset)));
+      } else {
+        const std::string module = frame.kind == FrameKind::Code ? evidence.modules.at(index_of(frame.at.module)).identity : "";
+        stacks.push_back(fmt::format("{};{}+{}", stacks.at(frame.parent), module, raw(frame.at.offset)));
+      }
+      lines.push_back(fmt::format("{} {} {} {} {}", of, text_of(group.source), stacks.back(), frame.count, frame.weight));
     }
   }
 }
@@ -269,9 +284,17 @@ std::vector<std::string> answers(EvidenceReader& reader, const Selection& select
     add_lines(lines, "some of " + identity, must(reader.evidence_in(selection, some, EvidenceDetail::Everything)));
     add_lines(lines, "none of " + identity,
               must(reader.evidence_in(selection, {identity, {}}, EvidenceDetail::Everything)));
+    for (const NamedFunction& each : must(reader.named_functions(identity))) {
+      lines.push_back(fmt::format("function {} {} {} {}", identity, raw(each.start), each.name,
+                                  fmt::join(each.code ? pack_compiled_code(*each.code) : Bytes(), ",")));
+      if (each.start != named_function(1).start) continue;
+      const CodePart slot{identity, {{each.start, each.start + kFunctionSlotBytes}}};
+      add_lines(lines, "in " + each.name, must(reader.evidence_in(selection, slot, EvidenceDetail::SamplesOnly)));
+    }
     const CpuModel cpu = must(reader.cpu_model(selection, identity));
     lines.push_back(fmt::format("cpu {} {} {}", identity, cpu.name, cpu.id));
   }
+  add_lines(lines, "stacks", must(reader.stacks(selection)));
   const std::string first = build(1).identity;
   for (const LabelSummary& each : must(reader.labels(selection, {first}))) {
     lines.push_back(fmt::format("label {} {} {}", each.key, each.value, each.samples));
@@ -282,7 +305,9 @@ std::vector<std::string> answers(EvidenceReader& reader, const Selection& select
   }
   const CodePart part{first, {{FileOffset{0}, FileOffset{1}}, {FileOffset{2}, FileOffset{1ULL << 40}}}};
   const CodePart counted{unsampled_module().identity, part.ranges};
-  for (const HistoryRow& each : must(reader.history(selection, 1h, {part, part, {build(2).identity, {}}, counted}))) {
+  const FileOffset slot = named_function(1).start;
+  const CodePart compiled{jit_module().identity, {{slot, slot + kFunctionSlotBytes}}};
+  for (const HistoryRow& each : must(reader.history(selection, 1h, {part, part, {build(2).identity, {}}, counted, compiled}))) {
     lines.push_back(fmt::format("history {} {} {} {}", text_of(each.window), text_of(each.source), each.weight,
                                 fmt::join(each.part_weights, ",")));
   }
@@ -354,6 +379,7 @@ TEST_CASE("the server answers every query as one SQLite file of all hosts does",
   for (const Selection& selection : {Selection{},
                                      {.since = kMidnight, .until = kMidnight + 1h},
                                      {.labels = {{kOddText, kOddText}, {"host", "1"}}},
+                                     {.omitted = {.events = {{"cpu-clock"}}}},
                                      {.labels = {{"absent", ""}}}}) {
     check_same(answers(*ours, selection), answers(*theirs, selection));
   }
@@ -379,6 +405,7 @@ TEST_CASE("a copy of a host that ships fewer of the same flushes adds nothing", 
       return must(reader.evidence({}, build(1).identity, EvidenceDetail::Everything));
     };
     CHECK(rows(*ours) == rows(*must(open_sqlite_reader(host.path))));
+    CHECK(stacks_and_functions(*ours) == stacks_and_functions(*must(open_sqlite_reader(host.path))));
   }
 }
 
@@ -418,9 +445,9 @@ TEST_CASE("a shipment that waited in an outbox of version 1 is accepted", "[.ser
   CHECK(counted_time(*must(open_fleet_reader(fleet.access))) == counted_time(*must(open_sqlite_reader(host.path))));
 }
 
-constexpr int kInterruptedHosts = 4;
+constexpr int kInterruptedHosts = 6;
 
-/// The same in every process: two shipments, each of three inserts.
+/// The same in every process: two shipments, each of four inserts.
 void fill_spool(Host& host, int number) {
   auto random = seeded();
   for (int i = 0; i < 4; ++i) {
@@ -460,6 +487,87 @@ TEST_CASE("after the shards change, what those hosts resend counts once", "[.ser
   }
   const auto ours = must(open_fleet_reader(fleet.access));
   check_same(answers(*ours, {}), answers(*must(open_sqlite_reader(folder / "whole.db")), {}));
+}
+
+TEST_CASE("callers and named functions are shipped, the functions once a day, and their code only if allowed", "[.server]") {
+  const Fleet fleet("named");
+  Host host("a");
+  host.store_code(build(7), "aa", "caller");
+  host.flush(batch_with_caller(build(7), kMidnight));
+  const NamedFunction function = named_function(1);
+  const auto use_function = [&](Host& user, Nanoseconds when) {
+    Batch batch = batch_with_caller(jit_module(), kMidnight + when);
+    batch.evidence.groups[0].stacks.frames[1].at.offset = function.start;
+    batch.evidence.functions[module_index(1)] = {function};
+    user.flush(batch);
+    user.ship(*fleet.client);
+  };
+  const auto shipped = [&] { return must(must(open_fleet_reader(fleet.access))->named_functions(jit_module().identity)); };
+  Host secretive("b");
+  secretive.uploads_code = false;
+  use_function(secretive, 0h);
+  CHECK(shipped() == std::vector{NamedFunction{function.start, function.name, nullptr}});
+  use_function(host, 1h);
+  CHECK(shipped() == std::vector{function});
+  // A repeat would show, since a reader takes the first of two names.
+  must(host.store.connection().run("UPDATE functions SET name = 'again'"));
+  use_function(host, 2h);
+  CHECK(shipped().at(0).name == function.name);
+  use_function(host, 48h);
+  CHECK(shipped().at(0).name == "again");
+
+  const std::vector<StoredBuild> builds = must(must(open_fleet_reader(fleet.access))->builds({}));
+  const auto caller = std::ranges::find(builds, build(7), [](const StoredBuild& each) { return each.summary.module; });
+  REQUIRE(caller != builds.end());
+  CHECK(caller->summary.seen.has_value());
+  CHECK(caller->summary.code_stored);
+}
+
+TEST_CASE("of too many trees some are drawn, fairly, and every command keeps its total", "[.server]") {
+  const Fleet fleet("drawn");
+  Host host("a");
+  Batch batch = batch_with_caller(build(7), kMidnight);
+  const EvidenceGroup group = batch.evidence.groups[0];
+  batch.evidence.groups.clear();
+  // Each tree is one stack, whose thread is named after its kind. Half of the weight of `server` is in a tenth of its trees.
+  const auto add_trees = [&](const std::string& command, const std::string& kind, int trees, double weight) {
+    for (int number = 0; number < trees; ++number) {
+      EvidenceGroup& added = batch.evidence.groups.emplace_back(group);
+      added.labels = {{"command", command}, {"n", fmt::format("{} {}", kind, number)}};
+      added.stacks.threads = {kind};
+      added.stacks.frames.back().weight = weight;
+    }
+  };
+  add_trees("server", "heavy", 100, 900);
+  add_trees("server", "light", 900, 100);
+  add_trees("script", "rare", 3, 1);
+  host.flush(batch);
+  host.ship(*fleet.client);
+
+  const Snapshot snapshot = must(Snapshot::take(must(ClickHouseClient::open(fleet.access))));
+  const StackTree tree = must(sum_fleet_stacks(snapshot, {}, 600)).groups.at(0).stacks;
+  REQUIRE(tree.threads == std::vector<std::string>{"heavy", "light", "rare"});
+  const StackFrame& heavy = tree.frames.at(2);
+  const StackFrame& light = tree.frames.at(5);
+  CHECK(heavy.weight + light.weight == Approx(180'000));
+  CHECK(heavy.weight == Approx(90'000).epsilon(0.2));
+  CHECK(tree.frames.at(8).weight == Approx(3));
+  CHECK(heavy.count + light.count > 150);
+  CHECK(heavy.count + light.count < 250);
+}
+
+TEST_CASE("stacks that the account may not insert do not hold up the samples", "[.server]") {
+  const Fleet fleet("refused");
+  const CapturedLog log;
+  Host host("a");
+  ShipmentSender sender(*fleet.client);
+  for (const Nanoseconds when : {0s, 10s}) {
+    host.flush(batch_with_caller(build(7), kMidnight + when));
+    must(host.spool.pack_flushes());
+    CHECK(must(host.spool.send_oldest([&](const EncodedInsert& insert) { return sender.send(insert); })));
+  }
+  CHECK(must(must(open_fleet_reader(fleet.access))->summary()).totals.kept == 2);
+  CHECK_THAT(log.text(), Catch::Matches(".*stacks are left out.*\n"));
 }
 
 TEST_CASE("a build keeps its largest file, and stays apart from a forgery", "[.server]") {
