@@ -5,8 +5,9 @@ find_package(Python3 REQUIRED COMPONENTS Interpreter)
 # No two suites that sample run at once. These start no collector, and run beside any other.
 set(without_sampling
   importing.amended_graph importing.branch_evidence importing.cut_recordings importing.import
-  importing.public_recordings manual.links pages.explorer pages.serve reading.calls reading.confinement reading.diff
-  reading.names reading.output reading.source reading.timeline reading.views storing.clickhouse)
+  importing.public_recordings manual.links pages.explorer pages.flame pages.serve reading.calls reading.confinement
+  reading.diff reading.flame reading.names reading.output reading.source reading.timeline reading.views
+  storing.clickhouse)
 
 file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.py)
 foreach(module IN LISTS modules)

@@ -126,10 +126,10 @@ class FlamePicture {
       const FlameFunction& function = flame_.function_of(frame);
       const double top = top_ + (direction * kRowHeight * frame.depth);
       const Colour colour = frame.change ? change_colour(change_step(frame.change->total)) : colour_of(function);
-      body_ +=
-          fmt::format(R"(<g><title>{}</title><rect x="{:.1f}" y="{}" width="{:.1f}" height="{}" rx="2" fill="{}"/>)",
-                      markup_escaped(tooltip_of(frame, direction < 0)), left, top, width - std::min(1.0, width / 3),
-                      kRowHeight - 1, hex_of(colour));
+      body_ += fmt::format(
+          R"(<g><title>{}</title><rect x="{:.1f}" y="{}" width="{:.1f}" height="{}" rx="2" fill="{}"{}/>)",
+          markup_escaped(tooltip_of(frame, direction < 0)), left, top, width - std::min(1.0, width / 3), kRowHeight - 1,
+          hex_of(colour), frame.depth == 0 && !flame_.callers.empty() ? R"( stroke="#1b2129" stroke-width="1.5")" : "");
       if (const auto columns = static_cast<std::size_t>(std::max(width - 6, 0.0) / kLetterWidth); columns >= 3) {
         body_ += fmt::format(R"(<text x="{:.1f}" y="{}"{}>{}</text>)", left + 3, top + 12.5,
                              function.is_inlined ? R"( class="inlined")" : "",

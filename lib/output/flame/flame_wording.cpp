@@ -23,7 +23,9 @@ std::string_view rough_mark(double samples) { return samples > 0 && samples < kM
 
 std::string sampled_share_text(double share, double samples) {
   if (share < 0.0005 || share >= 0.9995 || !(samples > 0)) return percent(share);
-  const double place = leading_place(100 * share * std::sqrt((1 - share) / std::max(samples, 1.0)));
+  const double error = 100 * share * std::sqrt((1 - share) / std::max(samples, 1.0));
+  const double place =
+      leading_place(samples < kMinSamplesForPlainFigure && share >= 0.01 ? std::max(error, 1.0) : error);
   if (place < 1) return fmt::format("{}{}", rough_mark(samples), percent(share));
   return fmt::format("{}{:.0f}%", rough_mark(samples), std::min(std::round(100 * share / place) * place, 99.0));
 }

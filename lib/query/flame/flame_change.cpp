@@ -121,8 +121,9 @@ class FlameComparison {
   };
 
   std::uint32_t number_of(FlameFunction function) {
-    const auto [entry, is_new] = numbers_.try_emplace({function.name, function.kind, function.is_inlined},
-                                                      static_cast<std::uint32_t>(flame_.functions.size()));
+    const auto [entry, is_new] =
+        numbers_.try_emplace({function.name, function.binary, function.graph, function.is_inlined},
+                             static_cast<std::uint32_t>(flame_.functions.size()));
     if (is_new) flame_.functions.push_back(std::move(function));
     return entry->second;
   }
@@ -139,7 +140,7 @@ class FlameComparison {
     }
     if (side == kBefore && shown.graph) {
       shown.graph.reset();
-      shown.note = "No graph: only the 'before' side has it in a stack.";
+      shown.note = "No graph: only the 'before' side has this stack.";
     }
     return shown;
   }
@@ -225,8 +226,9 @@ class FlameComparison {
   bool pools_kernel_;
   FlameGraph flame_;
   FrameMerger merger_{0};
-  std::vector<std::array<Sum, 2>> sums_{1};                                    // by frame, then by side
-  std::map<std::tuple<std::string, FlameKind, bool>, std::uint32_t> numbers_;  // in `flame_.functions`
+  std::vector<std::array<Sum, 2>> sums_{1};  // by frame, then by side
+  std::map<std::tuple<std::string, std::string, std::optional<FunctionKey>, bool>, std::uint32_t>
+      numbers_;  // in `flame_.functions`
   std::map<std::tuple<std::uint32_t, std::string, FlameKind>, std::uint32_t> frames_by_name_;
 };
 

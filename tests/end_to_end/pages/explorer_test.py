@@ -203,7 +203,7 @@ class Explorer(ServeTest):
         self.assertIn("// </script><img src=x", browser.text(".line"))
         self.open_report(HOSTILE + "\x1b")
         self.assertEqual((browser.text("#name"), browser.driver.title), (name, f"{name} · cfgprof"))
-        self.assertEqual(browser.run("return [document.scripts.length, document.images.length]"), [3, 0])
+        self.assertEqual(browser.run("return [document.scripts.length, document.images.length]"), [4, 0])
 
     def test_a_switch_of_5000_cases_opens_on_its_hot_ones(self) -> None:
         hot = wide_switch.write(self.folder / "wide", self.folder / "wide.data")

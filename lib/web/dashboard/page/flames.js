@@ -3,7 +3,7 @@
 import {NO_STACKS} from "../../flame/page/parts.js";
 import {FlameView} from "../../flame/page/view.js";
 import {askServer} from "../../shared/api.js";
-import {byId, html} from "../../shared/dom.js";
+import {byId, closestAttribute, html} from "../../shared/dom.js";
 
 import {pageFields, selection} from "./selection.js";
 
@@ -24,7 +24,16 @@ function drawFlame(place, data, fields, prefix) {
   };
   const element = html("div");
   place.replaceChildren(element);
-  return new FlameView(element, data, {linkTo, whyNoLink: "", prefix});
+  const {picture} = new FlameView(element, data, {linkTo, whyNoLink: "", prefix}).parts;
+  // After Back, the browser restores its scroll position before the page has its data.
+  if (history.state?.leftFrom === place.id) {
+    history.replaceState(null, "");
+    place.scrollIntoView({block: "center"});
+    picture.focus({preventScroll: true});
+  }
+  element.addEventListener("click", (event) => {
+    if (closestAttribute(event, "href") !== null) history.replaceState({leftFrom: place.id}, "");
+  });
 }
 
 export async function showFlame() {

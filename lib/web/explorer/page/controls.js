@@ -53,7 +53,7 @@ function pictureKeys(explorer, profile) {
  * @param {string} key
  */
 function actionFor(explorer, key) {
-  if (key === "/") return () => explorer.list.search.select();
+  if (key === "/") return () => (explorer.flame.searchBox() ?? explorer.list.search).select();
   if (key === "?") return () => /** @type {HTMLDialogElement} */ (byId("keys")).showModal();
   if (key === "t") return toggleTheme;
   if (key === "f" && explorer.page.mayHaveFlame()) return () => byId("to-flame").click();

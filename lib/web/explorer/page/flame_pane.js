@@ -24,6 +24,7 @@ export class FlamePane {
   /** @param {Error | null} failure of `load` */
   show(failure) {
     document.body.classList.add("on-flame");
+    byId("to-flame").setAttribute("href", flameLink());
     document.title = "Flame graph · cfgprof";
     populate(byId("name"), {title: ""}).textContent = "Flame graph";
     byId("facts").textContent = "Who called what, and how much of the profile that took";
@@ -31,6 +32,7 @@ export class FlamePane {
       byId("flame").textContent = failure?.message ?? NO_STACKS;
       return;
     }
+    populate(byId("search"), {placeholder: "Search functions"});
     this.view?.showLinked();
     this.view = this.view ?? new FlameView(byId("flame"), this.data, {
                   linkTo: (key) => this.page.has(key) ? functionLink(key) : undefined,
@@ -41,11 +43,17 @@ export class FlamePane {
     picture.focus({preventScroll: true});
   }
 
+  /** Null unless the flame graph is on view. */
+  searchBox() {
+    return this.view && document.body.classList.contains("on-flame") ? this.view.parts.search : null;
+  }
+
   hide() {
     if (this.view && document.body.classList.contains("on-flame")) {
       this.left = {link: flameLink(this.view.state), scrollTop: this.view.parts.scroller.scrollTop};
       byId("to-flame").setAttribute("href", this.left.link);
     }
     document.body.classList.remove("on-flame");
+    populate(byId("search"), {placeholder: "Search functions  /"});
   }
 }

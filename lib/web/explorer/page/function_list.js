@@ -2,7 +2,7 @@ import {byId, classes, closestAttribute, html, populate, setPressedButton} from 
 import {clamp, maxBy, sortedDescending} from "../../shared/lists.js";
 import {counted, grouped, percent} from "../../shared/wording.js";
 
-import {functionLink} from "./link.js";
+import {flameLink, functionLink} from "./link.js";
 
 /** @typedef {import("./data.js").PageData} PageData */
 
@@ -80,9 +80,10 @@ export class FunctionList {
     const {palette} = this.page.index;
     const part = share / this.hottest;
     const heat = Math.round((palette.length - 1) * clamp(1 + Math.log2(part) / 10, 0, 1));
+    const callers = this.page.mayHaveFlame() ? flameLink({focus: name, in : binary + suffix}) : undefined;
     const attributes = {
       class: classes("row", !this.page.has(key) && "absent", name.startsWith(`${binary}+0x`) && "unnamed"),
-      href: key && functionLink(key),
+      href: key ? functionLink(key) : callers,
       title: `${name}\n${binary}${suffix}, ${counted(samples, "sample")}`,
       style: `--heat:${palette[heat].fill};--part:${100 * part}%`,
       "data-key": key,

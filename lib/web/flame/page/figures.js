@@ -24,7 +24,8 @@ function roughMark(samples) {
  */
 export function shareText(share, samples) {
   if (share < 0.0005 || share >= 0.9995 || samples <= 0) return percent(share);
-  const place = leadingPlace(100 * share * Math.sqrt((1 - share) / Math.max(samples, 1)));
+  const error = 100 * share * Math.sqrt((1 - share) / Math.max(samples, 1));
+  const place = leadingPlace(samples < MIN_PLAIN_SAMPLES && share >= 0.01 ? Math.max(error, 1) : error);
   const text = place < 1 ? percent(share) : `${Math.min(Math.round(100 * share / place) * place, 99)}%`;
   return roughMark(samples) + text;
 }

@@ -100,10 +100,11 @@ export function subjectLine(data, {frame, isCaller, link, note}, canFocus) {
  * @param {Subject} subject
  * @param {MouseEvent} event
  */
-export function showTip(tip, data, {frame, isCaller, link, note}, {target, clientX, clientY}) {
+export function showTip(tip, data, {frame, isCaller, note}, {target, clientX, clientY}) {
   const graph = frame.callee.isInlined ? "the graph of the function that holds it" : "its graph";
   const isOnLink = target instanceof HTMLAnchorElement;
-  const other = link && frame.parent ? ` Click the name to open ${graph}.` : "";
+  const hasLinkedName = target instanceof Element && target.closest(".frame")?.querySelector("a");
+  const other = hasLinkedName ? ` Click the name to open ${graph}.` : "";
   const rows =
     figuresOf(data, frame, isCaller).flatMap(([title, text]) => [html("dt", {}, title), html("dd", {}, text)]);
   tip.replaceChildren(

@@ -53,6 +53,7 @@ export class Picture {
       const direction = changes.after[index] > changes.baseline * changes.before[index] ? "rise" : "fall";
       return changes.step[index] === 0 ? "same" : `${direction} step${changes.step[index]}`;
     }
+    if (callee === this.data.functions[0]) return "same";
     const tone = callee.kind === "code" && `tone${this.tones.get(callee.binary)}`;
     return classes(callee.kind, tone, `shade${hashOf(callee.name) % SHADES}`);
   }
@@ -91,7 +92,7 @@ export class Picture {
         if (box.width >= MIN_LABELLED_WIDTH) {
           labelled.push(this.labelled(box, row, look));
         } else {
-          const width = (box.width > 2 ? box.width - 1 : box.width / 2 + 0.1).toFixed(1);
+          const width = (Math.max(box.width - 1, 0.6)).toFixed(1);
           const outline = `M${box.left.toFixed(1)} ${row * ROW_HEIGHT}h${width}v${ROW_HEIGHT - 1}h-${width}z`;
           getOrInsert(slivers, look, () => []).push(outline);
         }

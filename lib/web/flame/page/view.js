@@ -97,8 +97,8 @@ export class FlameView {
     if (!focus || !this.canRegroup()) return [];
     const keyed = this.data.functions.find(({key, isInlined}) => key === focus && !isInlined);
     const [name, binary] = keyed ? [keyed.name, keyed.binary] : [focus, this.state.in];
-    const isWanted = (/** @type {FlameFunction} */ callee) =>
-      callee !== this.everything.callee && callee.name === name && (!binary || callee.binary === binary);
+    const isWanted = (/** @type {FlameFunction} */ callee) => callee !== this.everything.callee &&
+      callee.name === name && (!binary || !callee.binary || callee.binary === binary);
     return sortedDescending(outermost(this.everything, isWanted), (frame) => frame.total);
   }
 
@@ -153,7 +153,10 @@ export class FlameView {
     this.picture.mark(frame);
     subject.replaceChildren();
     if (frame) {
-      populate(subject, {}, subjectLine(this.data, this.subjectOf(frame), this.canFocusOn(frame)));
+      const described = this.subjectOf(frame);
+      if (frame === this.callees && this.callers)
+        described.note = `Callers are above, and callees below. ${described.note}`;
+      populate(subject, {}, subjectLine(this.data, described, this.canFocusOn(frame)));
     } else if (this.state.focus && !this.callers) {
       subject.append("That function is in none of these stacks, so all of them are shown.");
     } else {
@@ -225,8 +228,8 @@ export class FlameView {
    * @param {FlameFunction | null} callee
    */
   focusOn(callee) {
-    Object.assign(this.state, {focus: callee?.name ?? "", in : callee?.binary ?? "", zoom: "", up: ""});
+    Object.assign(this.state, {focus: callee?.name ?? "", in : callee?.binary ?? "", zoom: "", up: "", search: ""});
     history.pushState(null, "", linkWith(this.prefix, this.state));
-    this.regroup();
+    this.showLinked();
   }
 }
