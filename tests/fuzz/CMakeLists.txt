@@ -11,3 +11,4 @@ endfunction()
 
 cfgprof_fuzzer(recording cfgprof_collect)
 cfgprof_fuzzer(binary cfgprof_analysis)
+cfgprof_fuzzer(jit cfgprof_binary)

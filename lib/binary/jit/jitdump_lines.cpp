@@ -13,6 +13,8 @@
 namespace cfgprof {
 namespace {
 
+constexpr std::string_view kSameDumpFile = "\xff";  // as a position's file name: that of the position before
+
 /// A file name follows, which ends in a zero.
 struct DumpPosition {
   RuntimeAddress address;
@@ -38,32 +40,32 @@ std::size_t length_before_position(ByteView rest, AddressRange<RuntimeAddress> c
 }
 
 /// The same for the last name, which up to 7 zeros may follow.
-std::size_t length_of_last(std::string_view rest, std::size_t previous_length) {
+std::size_t length_of_last(std::string_view rest, std::string_view function) {
   const std::size_t least = rest.find_last_not_of('\0') + 1;
-  const bool may_be_same = least <= previous_length && previous_length < rest.size();
-  const bool is_text = printable(rest.substr(0, least)).size() == least && rest.size() - least <= 8;
-  return may_be_same && !is_text ? previous_length : least;
+  const std::string_view name = rest.substr(0, least);
+  if (name == kSameDumpFile || (!name.empty() && printable(name) == name)) return least;
+  for (std::size_t length = rest.size(); length-- > least && rest.size() - length <= 8;) {
+    if (!script_in(function, length).empty()) return length;
+  }
+  return least;
 }
 
 }  // namespace
 
 void add_jitdump_lines(ByteView positions, std::uint64_t count, RuntimeAddress start, JitFunction& function) {
-  constexpr std::string_view kSameFile = "\xff";
   CompiledCode& code = function.code;
   const AddressRange<RuntimeAddress> addresses{start, start + code.bytes.size() + 1};  // the last may mark the end
   std::map<std::string_view, std::uint32_t> numbers;
   std::string_view file;
-  std::size_t length = 0;
   for (; count > 0 && positions.size() > sizeof(DumpPosition); --count) {
     const auto position = ByteReader(positions).read<DumpPosition>("position");
     const ByteView rest = positions.subspan(sizeof position);
-    const std::size_t previous_length = length;
-    length = count > 1 ? length_before_position(rest, addresses) : length_of_last(as_text(rest), previous_length);
+    const std::size_t length = count > 1 ? length_before_position(rest, addresses) : length_of_last(as_text(rest), function.name);
     if (length >= rest.size()) break;
     positions = rest.subspan(length + 1);
 
     const std::string_view stated = as_text(rest.first(length));
-    if (stated != kSameFile) file = printable(stated) == stated ? stated : script_in(function.name, length);
+    if (stated != kSameDumpFile) file = printable(stated) == stated ? stated : script_in(function.name, length);
     const std::uint64_t offset = position.address - start;
     if (offset >= code.bytes.size() || file.size() > kMaxJitNameBytes) continue;
     const auto [number, is_new] = numbers.try_emplace(file, static_cast<std::uint32_t>(code.files.size()));

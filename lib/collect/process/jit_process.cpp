@@ -23,6 +23,18 @@ std::vector<std::uint32_t> status_numbers(std::string_view status, std::string_v
 
 }  // namespace
 
+Result<> check_jit_file(const FileDescriptor& file, std::string_view name, std::span<const uid_t> owners) {
+  struct stat status{};
+  if (::fstat(file.get(), &status) != 0) return fail_errno("{} cannot be examined", name);
+  if (S_ISLNK(status.st_mode)) return fail("{} is a symbolic link", name);
+  if (!S_ISREG(status.st_mode)) return fail("{} is not a regular file", name);
+  if (status.st_nlink > 1) return fail("{} has another hard link", name);
+  if (status.st_uid != 0 && std::ranges::find(owners, status.st_uid) == owners.end()) {
+    return fail("{} belongs to another user ({})", name, status.st_uid);
+  }
+  return {};
+}
+
 std::shared_ptr<const JitProcess> JitProcess::find(const SystemFiles& system, const ProcessTable& processes,
                                                    const Process& process, const RecordContext& sample,
                                                    std::string& refusal) {
@@ -43,7 +55,7 @@ std::shared_ptr<const JitProcess> JitProcess::find(const SystemFiles& system, co
   if (dump && pid_of_jitdump(dump->code->path) == found.own_pid_) {
     found.dump_path_ = dump->code->path;
     FileDescriptor file = open_mapped_file(system, processes, *dump, sample);
-    const Result<> usable = file.is_open() ? found.check(file, found.dump_path_)
+    const Result<> usable = file.is_open() ? check_jit_file(file, found.dump_path_, found.users_)
                                            : fail("{} cannot be opened, or has been deleted", found.dump_path_);
     if (usable) found.dump_ = std::move(file);
     if (!usable) refusal = usable.error().message;
@@ -86,18 +98,6 @@ bool JitProcess::look_through_ancestor(const ProcessTable& processes, const Proc
   return false;
 }
 
-Result<> JitProcess::check(const FileDescriptor& file, const std::string& path) const {
-  struct stat status{};
-  if (::fstat(file.get(), &status) != 0) return fail_errno("cannot examine {}", path);
-  if (S_ISLNK(status.st_mode)) return fail("{} is a symbolic link", path);
-  if (!S_ISREG(status.st_mode)) return fail("{} is not a regular file", path);
-  if (status.st_nlink > 1) return fail("{} has another hard link", path);
-  if (status.st_uid != 0 && std::ranges::find(users_, status.st_uid) == users_.end()) {
-    return fail("{} belongs to user {}, and not to the process's user or to root", path, status.st_uid);
-  }
-  return {};
-}
-
 Result<FileDescriptor> JitProcess::open_map() const {
   // With O_PATH nothing is opened yet, which for a device or a pipe could block or have effects.
   const FileDescriptor handle(::openat(tmp_.get(), map_name().c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC));
@@ -105,7 +105,7 @@ Result<FileDescriptor> JitProcess::open_map() const {
   if (!handle.is_open() || ::fstat(handle.get(), &status) != 0 || to_duration(status.st_mtim) < oldest_map_) {
     return FileDescriptor();
   }
-  RETURN_IF_ERROR(check(handle, map_path()));
+  RETURN_IF_ERROR(check_jit_file(handle, map_path(), users_));
   FileDescriptor file(::open(path_of_descriptor(handle).c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
   if (!file.is_open()) return fail_errno("cannot open {}", map_path());
   return file;

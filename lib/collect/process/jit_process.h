@@ -1,12 +1,17 @@
 #pragma once
 
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "collect/process/system_files.h"
 
 namespace cfgprof {
+
+/// Whether a perf map or a jitdump may be read: it is a regular file with one name, which root or one of `owners` owns.
+/// Others can write to /tmp too. `file` may be an O_PATH descriptor. An error begins with `name`.
+Result<> check_jit_file(const FileDescriptor& file, std::string_view name, std::span<const uid_t> owners);
 
 /// A live process whose runtime names its compiled code, in a perf map or a jitdump. This finds and opens those files,
 /// and never reads them. It does not change once found, so any thread may use it.
@@ -39,7 +44,6 @@ class JitProcess {
   /// Notes the users, the pid in its namespace, and the /tmp of a thread. False if that has ended.
   bool look_through(pid_t task);
   bool look_through_ancestor(const ProcessTable& processes, const Process& process, const RecordContext& sample);
-  [[nodiscard]] Result<> check(const FileDescriptor& file, const std::string& path) const;
   [[nodiscard]] std::string map_name() const { return fmt::format("perf-{}.map", own_pid_); }
 
   SystemFiles system_;

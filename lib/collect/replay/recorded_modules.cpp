@@ -22,6 +22,25 @@ ModuleIndex RecordedModules::module_of(const Mapping& mapping) {
   return same_file.back();
 }
 
+std::optional<CodeLocation> RecordedModules::locate_jit(const Process& process, RuntimeAddress address,
+                                                        std::uint64_t time, JitUse use) {
+  const std::optional<Mapping>& dump = process.space->jitdump();
+  // After a fork, a child has its parent's mapping, but not the code that the parent goes on to compile.
+  const bool has_dump = dump && (process.parent == 0 || pid_of_jitdump(dump->code->path) != process.parent);
+  if (use == JitUse::Branches && !has_dump) return std::nullopt;
+  const auto [known, is_new] = jits_.try_emplace(process.pid);
+  auto& [signs, module] = known->second;
+  if (is_new || signs != process.space->jit_signs() || !modules_[index_of(module)].jit->offsets.reaches(time)) {
+    signs = process.space->jit_signs();
+    module = module_index(modules_.size());
+    RecordedJit jit{.pid = process.pid, .command = process.command};
+    if (has_dump) jit = {process.pid, process.command, dump->code->path, dump->code->file, JitOffsets(time)};
+    modules_.push_back({.path = std::string(kAnonymousName), .kind = ModuleKind::Anonymous, .jit = std::move(jit)});
+  }
+  const std::optional<FileOffset> offset = modules_[index_of(module)].jit->offsets.offset_of(address, time, use);
+  return offset ? std::optional(CodeLocation{module, *offset}) : std::nullopt;
+}
+
 std::vector<RecordedModule> RecordedModules::identified(const DataDescription& description) const {
   std::map<std::string, std::set<std::pair<std::uint64_t, std::uint64_t>>> inodes;
   for (const RecordedModule& module : modules_) {

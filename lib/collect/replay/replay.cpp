@@ -66,7 +66,11 @@ class Replay {
         options_(options),
         aggregator_(
             processes_, [this](const Mapping& mapping, const RecordContext&) { return modules_.module_of(mapping); },
-            options.labels) {}
+            options.labels) {
+    aggregator_.set_jit_locator([this](RuntimeAddress address, const RecordContext& sample, JitUse use) {
+      return modules_.locate_jit(processes_.get(sample.pid), address, sample.time, use);
+    });
+  }
 
   Result<Replayed> run() {
     while (true) {

@@ -14,6 +14,7 @@
 #include "collect/replay/replay.h"
 #include "ingest/import/batch_spool.h"
 #include "ingest/import/binary_finder.h"
+#include "ingest/jit/recorded_jits.h"
 #include "storage/sqlite/upkeep/cut_recordings.h"
 #include "ingest/stacks/unwind_client.h"
 
@@ -95,6 +96,7 @@ class Importer {
             .host = description.host,
             .facts = {description.architecture, {description.cpu_model, description.cpu_id}, description.kernel}};
     marks_ = reader->marks();
+    jits_.emplace(options_.recording, description);
     if (const std::string stray = reader->stray_bytes().description(); !stray.empty()) {
       log_warning("{} {}; they are left out", name_, stray);
     }
@@ -216,6 +218,7 @@ class Importer {
     if (!result_.is_new) return {};
     batch.window = window_;
     batch.evidence.modules = modules_;
+    jits_->name_code(batch, replayed_.modules);
     for (EvidenceGroup& group : batch.evidence.groups) {
       group.source = replayed_.sources.at(group.source);
       if (!run_.host.empty()) group.labels.try_emplace("host", run_.host);
@@ -248,6 +251,7 @@ class Importer {
   BinaryFinder finder_;
   BatchSpool spool_;
   Replayed replayed_;
+  std::optional<RecordedJits> jits_;
   RunName run_;
   RecordingMarks marks_;
   TimeRange window_;

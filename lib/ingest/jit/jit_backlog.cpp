@@ -22,6 +22,7 @@ std::uint64_t samples_in_group(const EvidenceGroup& group) {
 
 void JitBacklog::name_or_hold(CollectedBatch& collected) {
   jits_.refresh();
+  latest_end_ = collected.batch.window.end;
   if (std::ranges::none_of(collected.files, [](const SharedFile& file) { return file->jit.has_value(); })) return;
   Batch& batch = collected.batch;
   JitRewriter rewriter = jits_.rewriter_for(collected);
@@ -109,6 +110,8 @@ std::optional<CollectedBatch> JitBacklog::take_due() {
     ledger_.drop(std::exchange(collected.batch.totals, {}), kStoreFailed);
   }
   jits_.rewriter_for(collected).rewrite(collected.batch);
+  TimeRange& window = collected.batch.window;
+  if (patience_.stretches_windows) window.end = std::max(window.end, latest_end_);
   return std::move(collected);
 }
 

@@ -13,10 +13,12 @@ struct JitPatience {
   Nanoseconds max_wait = std::chrono::minutes(10);
   std::size_t max_rows_in_memory = 40'000;
   bool spools = true;  // whether further rows wait in temporary files, or not at all
+  /// Whether a held batch's window grows until it comes out, for readers that ask only for what is new.
+  bool stretches_windows = false;
 };
 
 /// Names the JIT code in a collector's batches. Runtimes often write names late, so a group that may yet get better
-/// ones is held back, whole, and comes out later as a batch of its own, with its first window and its count of samples.
+/// ones is held back, whole, and comes out later as a batch of its own, with its count of samples.
 class JitBacklog {
  public:
   JitBacklog(JitParser parser, Architecture architecture, JitPatience patience, RunLedger& ledger)
@@ -45,6 +47,7 @@ class JitBacklog {
   LiveJits jits_;
   JitPatience patience_;
   RunLedger& ledger_;
+  Timestamp latest_end_;  // of all batches
   std::list<Held> held_;  // oldest first
 };
 

@@ -72,6 +72,11 @@ class JitNames {
 struct JitFiles {
   JitNames dump;
   JitNames map;
+
+  void close() {
+    dump.set_file({});
+    map.set_file({});
+  }
 };
 
 }  // namespace cfgprof

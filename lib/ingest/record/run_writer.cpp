@@ -61,17 +61,17 @@ void RunWriter::accept_batch(QueuedBatch queued) {
   modules_.forget_closed_files();
   jit_backlog_.name_or_hold(queued.collected);
   const bool is_written = write_batch(queued);
-  ledger_.update([&](RunStatus& status) {
-    status.sources = batch.sources;
-    if (database_.is_writable()) status.stored_until = batch.window.end;
-  });
   if (is_written) {
     written_until_ = batch.window.end;
     code_.renew_budget(batch.totals.profiled_cpu, batch.window.end - batch.window.start);
-    store_code_of(queued.collected);
   }
+  ledger_.update([&](RunStatus& status) { status.sources = batch.sources; });
+  write_held_batches();  // before readers are told to look
+  ledger_.update([&](RunStatus& status) {
+    if (database_.is_writable()) status.stored_until = batch.window.end;
+  });
+  if (is_written) store_code_of(queued.collected);
   queued = {};
-  write_held_batches();
   ::malloc_trim(0);  // or the daemon would keep the heap that a large roll-up or binary once needed
 }
 
