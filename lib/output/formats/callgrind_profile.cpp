@@ -135,13 +135,17 @@ void CallgrindProfile::add_call(const CallProfile& call, const std::string& plac
   }
 }
 
-/// Takes every call of a function to cost the same. A call that closes a cycle costs nothing, since the outermost one
-/// holds it all.
+/// Shares a function's inclusive cost out among its calls: by their time in the stacks, or else by their counts. A call
+/// that closes a cycle costs nothing, since the outermost one holds it all.
 void CallgrindProfile::estimate_inclusive_costs() {
   Digraph graph;
   std::vector<Frequency> calls_in(functions_.size());
+  std::vector<double> time_in(functions_.size());
   for (const Function& function : functions_) {
-    for (const Call& call : function.calls) graph.targets.push_back(call.callee);
+    for (const Call& call : function.calls) {
+      graph.targets.push_back(call.callee);
+      time_in[call.callee] += static_cast<double>(call.inclusive.sampled);
+    }
     graph.finish_node();
   }
   const std::vector<std::uint32_t> order = postorder(graph);
@@ -157,10 +161,13 @@ void CallgrindProfile::estimate_inclusive_costs() {
     Cost sum = functions_[number].own;
     for (Call& call : functions_[number].calls) {
       const Frequency all = std::max(calls_in[call.callee], functions_[call.callee].entries - calls_back[call.callee]);
+      const double part = time_in[call.callee] > 0 ? static_cast<double>(call.inclusive.sampled) / time_in[call.callee]
+                                                   : call.count.to_double() / all.to_double();
       const auto part_of = [&](std::uint64_t cost) {
-        return Frequency::from_double(static_cast<double>(cost) * call.count.to_double() / all.to_double()).value();
+        return Frequency::from_double(static_cast<double>(cost) * part).value();
       };
-      call.inclusive = {part_of(inclusive[call.callee].sampled), part_of(inclusive[call.callee].instructions)};
+      if (!times_.has_stacks) call.inclusive.sampled = part_of(inclusive[call.callee].sampled);
+      call.inclusive.instructions = part_of(inclusive[call.callee].instructions);
       sum += call.inclusive;
     }
     inclusive[number] = sum;
@@ -173,8 +180,7 @@ void CallgrindProfile::take_inclusive_times(const StackCalls& stacks) {
   std::map<std::pair<std::uint32_t, std::uint32_t>, std::map<ElfAddress, std::size_t, std::greater<>>> counted_calls;
   for (std::uint32_t caller = 0; caller < functions_.size(); ++caller) {
     for (std::size_t i = 0; i < functions_[caller].calls.size(); ++i) {
-      Call& call = functions_[caller].calls[i];
-      call.inclusive.sampled = 0;
+      const Call& call = functions_[caller].calls[i];
       counted_calls[{caller, call.callee}][call.at] = i;
     }
   }
@@ -207,8 +213,8 @@ void CallgrindProfile::take_inclusive_times(const StackCalls& stacks) {
 
 std::string CallgrindProfile::finish(const StackCalls& stacks) && {
   end_module();
+  take_inclusive_times(stacks);
   estimate_inclusive_costs();
-  if (times_.has_stacks) take_inclusive_times(stacks);
   const Measure& measure = times_.measure;
   Cost total;
   for (const Function& function : functions_) total += function.own;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <numeric>
 
 #include "base/text.h"
 #include "model/profile/doubt.h"
@@ -36,7 +37,10 @@ class CallListing {
       out_of[arc.caller].push_back(&arc);
       if (arc.callee) into[*arc.callee].push_back(&arc);
     }
-    for (std::uint32_t node = 0; node < graph_.nodes.size(); ++node) {
+    std::vector<std::uint32_t> order(graph_.nodes.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, std::greater(), [&](std::uint32_t node) { return graph_.nodes[node].inclusive_share; });
+    for (const std::uint32_t node : order) {
       if (graph_.focus ? graph_.focus != node : !selection.shows[node]) continue;
       add_node(graph_.nodes[node]);
       add_arcs(into[node], true);

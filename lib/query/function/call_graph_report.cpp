@@ -132,12 +132,12 @@ Result<CallGraph> report_call_graph(const Catalogue& catalogue, const std::optio
         build.program(), stored.summary.module, build.functions_with_evidence(), CallFinder(build, callees),
         [&](FunctionId function) { return build.profile(function, kDefaultInfrequentShare); }));
   }
-  if (!counts)
+  ASSIGN_OR_RETURN(const StackCalls stacks, calls_in_stacks(catalogue, progress));
+  if (!counts && stacks.calls.empty())
     return fail("no sample fell in a known function; `cfgprof top` shows where they fell{}", unreadable.lines());
   unreadable.warn();
-  ASSIGN_OR_RETURN(const StackCalls stacks, calls_in_stacks(catalogue, progress));
   assembler.add_stacks(stacks, catalogue.total_amount());
-  CallGraph graph = std::move(assembler).finish(focus, *counts);
+  CallGraph graph = std::move(assembler).finish(focus, counts.value_or(CountKind::Estimated));
   graph.has_stacks = !stacks.functions.empty();
   graph.sources = sources_of(builds);
   graph.window = window_of(builds);

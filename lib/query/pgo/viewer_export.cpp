@@ -15,14 +15,13 @@ Result<Exported<TimeProfile>> export_times(const Catalogue& catalogue, const Pro
   if (times.stacks.frames.empty()) RETURN_IF_ERROR(catalogue.require_samples());
   Coverage coverage{.has_branches = false};
   for (const SampledModule& module : times.modules) {
-    if (is_time_only(module.module)) continue;
     for (const SampledFunction& function : module.functions) {
       SampledAddress sum;
       for (const SampledAddress& each : function.addresses) {
         sum = {.samples = saturating_add(sum.samples, each.samples), .cost = sum.cost + each.cost};
       }
       coverage.samples = saturating_add(coverage.samples, sum.samples);
-      if (sum.cost > 0 && sum.samples >= kSamplesOfMeasuredFunction &&
+      if (!is_time_only(module.module) && sum.cost > 0 && sum.samples >= kSamplesOfMeasuredFunction &&
           function.name != placeholder_name(module.module)) {
         coverage.measured_share += sum.cost / catalogue.total_amount();
       }
@@ -54,7 +53,10 @@ Result<Coverage> export_modules(const Catalogue& catalogue, const ModuleWriter& 
   bool is_hottest = true;
   for (const StoredBuild& stored : catalogue.sampled_builds()) {
     start_module(stored.summary.module);
-    if (is_time_only(stored.summary.module)) continue;
+    if (is_time_only(stored.summary.module)) {
+      coverage.samples = saturating_add(coverage.samples, stored.summary.samples);
+      continue;
+    }
     Result<ExportedBuild> build = ExportedBuild::open(catalogue, stored);
     if (!build) {
       unreadable.add(stored, build.error());

@@ -130,6 +130,9 @@ class Answers(ListenTest):
         self.assertGreaterEqual(time.monotonic() - began, 2)
         self.assertIn(b"choose_arms", gzip.decompress(body))
         self.assertNotIn(b"earlier", gzip.decompress(body))
+        (self.folder / "cpu.pb.gz").write_bytes(body)
+        stacks = self.execute("go", "tool", "pprof", "-symbolize=none", "-traces", "cpu.pb.gz").stdout
+        self.assertRegex(stacks, r"choose_arms\s+(\S+\s+){1,5}_start\n")
         for seconds in ("0", "61", "-1", "soon", ""):
             self.assertEqual(self.get(f"/debug/pprof/profile?seconds={seconds}")[0], 400)
 
