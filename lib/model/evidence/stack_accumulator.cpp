@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <numeric>
 #include <ranges>
 #include <tuple>
 #include <utility>
@@ -16,19 +17,34 @@ constexpr std::size_t kOutermostFramesKept = 64;
 
 auto key_of_frame(const StackFrame& frame) { return std::tie(frame.parent, frame.kind, frame.at); }
 
-/// The frames that lead to a sample, ordered by parent, and then as siblings are.
-std::vector<std::uint32_t> frames_in_use(const std::vector<StackFrame>& frames) {
-  std::vector<bool> is_used(frames.size());
-  std::vector<std::uint32_t> used;
-  for (auto id = static_cast<std::uint32_t>(frames.size()); id-- > 0;) {
-    const StackFrame& frame = frames[id];
-    if (!is_used[id] && frame.count == 0 && frame.weight == 0) continue;
-    used.push_back(id);
-    if (frame.parent != StackFrame::kNoParent) is_used[frame.parent] = true;
+/// The children of every frame, but only those that lead to a sample, ordered as siblings are.
+class ChildrenInUse {
+ public:
+  explicit ChildrenInUse(const std::vector<StackFrame>& frames) : starts_(frames.size() + 1) {
+    // A counting sort by parent. Children come after their parent, so going backwards counts them first.
+    std::vector<std::uint32_t> used;
+    for (auto id = static_cast<std::uint32_t>(frames.size()); id-- > 0;) {
+      const StackFrame& frame = frames[id];
+      if (frame.parent == StackFrame::kNoParent || (starts_[id] == 0 && frame.count == 0 && frame.weight == 0)) continue;
+      used.push_back(id);
+      ++starts_[frame.parent];
+    }
+    std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
+    children_.resize(used.size());
+    for (const std::uint32_t id : used) children_[--starts_[frames[id].parent]] = id;
+    for (std::uint32_t parent = 0; parent < frames.size(); ++parent) {
+      std::ranges::sort(of(parent), {}, [&](std::uint32_t id) { return key_of_frame(frames[id]); });
+    }
   }
-  std::ranges::sort(used, {}, [&](std::uint32_t id) { return key_of_frame(frames[id]); });
-  return used;
-}
+
+  std::span<std::uint32_t> of(std::uint32_t parent) {
+    return std::span(children_).subspan(starts_[parent], starts_[parent + 1] - starts_[parent]);
+  }
+
+ private:
+  std::vector<std::uint32_t> starts_;  // in `children_`, for each frame
+  std::vector<std::uint32_t> children_;
+};
 
 }  // namespace
 
@@ -100,16 +116,13 @@ void StackAccumulator::add(const StackTree& tree, const std::function<CodeLocati
 StackTree StackAccumulator::take() {
   slots_ = std::vector<FrameId>();
   std::vector<StackFrame> frames = std::exchange(frames_, {});
-  const std::vector<FrameId> used = frames_in_use(frames);
-  const auto children_of = [&](FrameId parent) {
-    return std::ranges::equal_range(used, parent, {}, [&](FrameId id) { return frames[id].parent; });
-  };
+  ChildrenInUse children(frames);
 
   StackTree tree;
-  tree.frames.reserve(used.size());
+  tree.frames.reserve(frames.size());
   std::vector<std::pair<FrameId, std::uint32_t>> waiting;  // a frame, and its parent's position in the tree
   for (const auto& [name, root] : std::exchange(threads_, {})) {
-    if (children_of(root).empty() && frames[root].count == 0 && frames[root].weight == 0) continue;
+    if (children.of(root).empty() && frames[root].count == 0 && frames[root].weight == 0) continue;
     waiting.emplace_back(root, StackFrame::kNoParent);
     while (!waiting.empty()) {
       const auto [id, parent] = waiting.back();
@@ -118,7 +131,7 @@ StackTree StackAccumulator::take() {
       StackFrame& frame = tree.frames.emplace_back(frames[id]);
       frame.parent = parent;
       if (id == root) frame.at.offset = FileOffset{tree.threads.size()};
-      for (const FrameId below : std::views::reverse(children_of(id))) waiting.emplace_back(below, position);
+      for (const FrameId below : std::views::reverse(children.of(id))) waiting.emplace_back(below, position);
     }
     tree.threads.push_back(name);
   }

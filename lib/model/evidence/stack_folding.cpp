@@ -14,7 +14,7 @@ namespace cfgprof {
 namespace {
 
 constexpr std::size_t kMinRolledUpFrames = 4096;
-constexpr double kFramesPerRootOfSamples = 8;
+constexpr double kFramesPerRootOfSamples = 16;
 constexpr double kMinThresholdGrowth = 1.25;
 
 /// A stack that folding keeps, with all that it was given.
@@ -183,17 +183,27 @@ double fold_stacks(StackTree& tree, std::size_t max_frames) {
 }
 
 void StackSum::add(const StackTree& tree) {
-  if (sums_.frame_count() > 2 * max_frames_) sums_.add(take());
-  sums_.add(tree);
+  if (sums_.frame_count() > 2 * max_frames_) {
+    StackTree sum = sums_.take();
+    threshold_ = fold_stacks(sum, max_frames_);
+    sums_.add(sum);
+  }
+  if (threshold_ == 0) {
+    sums_.add(tree);
+  } else {
+    sums_.add({tree.threads, Folding(tree, threshold_).frames()});
+  }
 }
 
 StackTree StackSum::take() {
+  threshold_ = 0;
   StackTree tree = sums_.take();
   fold_stacks(tree, max_frames_);
   return tree;
 }
 
 StackTree StackSum::take_rolled_up() {
+  threshold_ = 0;
   StackTree tree = sums_.take();
   std::uint64_t samples = 0;
   for (const StackFrame& frame : tree.frames) samples = saturating_add(samples, frame.count);

@@ -17,6 +17,9 @@
 namespace cfgprof {
 namespace {
 
+/// A module that only called others is in these tables, and has no evidence of its own.
+constexpr std::string_view kModulesOfStacks = "stacks JOIN stack_modules ON tree = stacks.id";
+
 /// A source, and the numbers of the time steps in which its windows start and end.
 using HistoryKey = std::tuple<Source, std::int64_t, std::int64_t>;
 
@@ -60,8 +63,7 @@ class SqliteReader final : public EvidenceReader {
                     "min(start_time), max(end_time) {1} GROUP BY module, {0}",
                     kSourceColumns, selected.sql),
         selected.values, [&](const SqlRow& row) { return add_exposure(row, by_id[row.integer(kAfterSource)]); }));
-    // A module that only called others has no evidence of its own.
-    const SelectedEvidence callers(selection, "stacks JOIN stack_modules ON tree = stacks.id");
+    const SelectedEvidence callers(selection, kModulesOfStacks);
     RETURN_IF_ERROR(database_.each_row(
         fmt::format("SELECT {0}, module, 0, 0, min(start_time), max(end_time) {1} GROUP BY module, {0}",
                     kSourceColumns, callers.sql),
@@ -72,19 +74,24 @@ class SqliteReader final : public EvidenceReader {
   Result<std::vector<StoredRun>> local_runs(const Selection& selection) override {
     const std::scoped_lock lock(mutex_);
     SelectedEvidence selected(selection);
+    SelectedEvidence callers(selection, kModulesOfStacks);
     // Selecting by window avoids a scan of a daemon's month of evidence.
-    selected.require(
+    for (SelectedEvidence* each : {&selected, &callers}) each->require(
         "time_window IN (SELECT w.id FROM windows w JOIN runs r ON w.run = r.id "
         "WHERE program IN ('record', 'import'))");
+    SqlValues values = selected.values;
+    values.insert(values.end(), callers.values.begin(), callers.values.end());
     std::map<std::string, StoredRun> by_name;
     RETURN_IF_ERROR(database_.each_row(
         fmt::format("SELECT {0}, name, program = 'import', host, first_start, last_end, "
                     "(SELECT value FROM series_labels l WHERE l.series = seen.series AND key = 'command'), identity, "
                     "samples FROM (SELECT {0}, run, series, module, min(start_time) AS first_start, "
-                    "max(end_time) AS last_end, total(count * (kind = 'samples')) AS samples {1} "
+                    "max(end_time) AS last_end, total(samples) AS samples FROM ("
+"SELECT {0}, run, series, module, start_time, end_time, count * (kind = 'samples') AS samples {1} "
+"UNION ALL SELECT {0}, run, series, module, start_time, end_time, 0 {2}) "
                     "GROUP BY run, series, module) seen JOIN runs ON run = runs.id JOIN modules ON module = modules.id",
-                    kSourceColumns, selected.sql),
-        selected.values, [&](const SqlRow& row) -> Result<> {
+                    kSourceColumns, selected.sql, callers.sql),
+        values, [&](const SqlRow& row) -> Result<> {
           ASSIGN_OR_RETURN(Source source, source_in(database_, row));
           const TimeRange window{row.time(kAfterSource + 3), row.time(kAfterSource + 4)};
           const StoredRun first{

@@ -61,7 +61,7 @@ TEST_CASE_METHOD(StoredStacks, "the stacks of omitted runs and events are left o
 
 TEST_CASE_METHOD(StoredStacks, "a build that is only a caller is seen, has no time, and can be identified later") {
   const Module unread{.identity = identity_from_path("host/1/2/3:/bin/7"), .path = "/bin/7"};
-  add(batch_with_caller(unread, kMidnight));
+  add(batch_with_caller(unread, kMidnight), {"run", "record", "host"});
   must(store().bind_provisional(unread.identity, build(7)));
   CHECK(must(reader()->stacks({})).modules == std::vector{build(1), build(7)});
   const std::vector<StoredBuild> builds = must(reader()->builds({}));
@@ -69,6 +69,11 @@ TEST_CASE_METHOD(StoredStacks, "a build that is only a caller is seen, has no ti
   CHECK(builds[0].exposures.size() == 1);
   CHECK(builds[1].summary.seen.has_value());
   CHECK_FALSE(builds[1].has_time());
+  const std::vector<StoredRun::Part> parts = must(reader()->local_runs({.since = kMidnight})).at(0).parts;
+  REQUIRE(parts.size() == 2);
+  CHECK(parts[0].samples == 1);
+  CHECK(parts[1].identity == build(7).identity);
+  CHECK(parts[1].samples == 0);
   CHECK_FALSE(must(reader()->builds({.since = kMidnight + 1h})).at(1).summary.seen.has_value());
 }
 
