@@ -30,7 +30,9 @@ std::optional<CodeLocation> RecordedModules::locate_jit(const Process& process, 
   if (use == JitUse::Branches && !has_dump) return std::nullopt;
   const auto [known, is_new] = jits_.try_emplace(process.pid);
   auto& [signs, module] = known->second;
-  if (is_new || signs != process.space->jit_signs() || !modules_[index_of(module)].jit->offsets.reaches(time)) {
+  // Stacks are unwound a little later, when the process may have ended.
+  const bool has_changed = signs != process.space->jit_signs() && !process.space->by_end().empty();
+  if (is_new || has_changed || !modules_[index_of(module)].jit->offsets.reaches(time)) {
     signs = process.space->jit_signs();
     module = module_index(modules_.size());
     RecordedJit jit{.pid = process.pid, .command = process.command};

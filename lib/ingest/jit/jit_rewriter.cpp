@@ -6,6 +6,37 @@
 #include "model/evidence/row_accumulator.h"
 
 namespace cfgprof {
+namespace {
+
+struct AskedKey {
+  std::size_t key = 0;
+  JitUse use = JitUse::Time;
+  std::uint64_t slice_start = 0;
+};
+
+/// The code that each key belongs to, or null. `found` has what lay at its address at its slice's start and at its end.
+///
+/// Code that was replaced during a slice has usually long been dead, so the new code gets the rows. But if the old code
+/// was sampled in that slice too, its branches are mixed in, and would be false in the new.
+std::vector<const JitEntry*> owners_of(std::span<const AskedKey> asked, std::span<const JitEntry* const> found) {
+  std::vector<const JitEntry*> owners(asked.size());
+  std::map<const JitEntry*, std::uint64_t> last_sampled;
+  for (std::size_t place = 0; place < asked.size(); ++place) {
+    owners[place] = found[(2 * place) + 1];
+    if (owners[place] == nullptr || asked[place].use != JitUse::Time) continue;
+    std::uint64_t& time = last_sampled[owners[place]];
+    time = std::max(time, asked[place].slice_start);
+  }
+  for (std::size_t place = 0; place < asked.size(); ++place) {
+    const JitEntry* const before = found[2 * place];
+    if (asked[place].use == JitUse::Time || before == owners[place]) continue;
+    const auto sampled = last_sampled.find(before);
+    if (sampled != last_sampled.end() && sampled->second >= asked[place].slice_start) owners[place] = nullptr;
+  }
+  return owners;
+}
+
+}  // namespace
 
 Module jit_module(std::string_view command, Architecture architecture) {
   const std::string path = fmt::format("[jit] {}", command);
@@ -63,24 +94,19 @@ void JitRewriter::rewrite(Batch& batch) {
 void JitRewriter::look_up(const JitPlaceholder& placeholder, JitNames& names, Places& places, Evidence& evidence) {
   if (!names.has_file()) return;
   const bool has_code = &names == &placeholder.files->dump;
-  std::vector<std::size_t> asked;
+  std::vector<AskedKey> asked;
   std::vector<JitQuery> queries;  // for the start and the end of each key's slice
   for (std::size_t key = 0; key < places.keys.size(); ++key) {
     const auto [offset, use] = places.keys[key];
     if (places.places[key].offset != FileOffset{} || (use == JitUse::Branches && !has_code)) continue;
     const JitOffsets::Slice slice = placeholder.offsets.slice_of(offset, use);
-    asked.push_back(key);
+    asked.push_back({key, use, slice.start});
     for (const std::uint64_t time : {slice.start, slice.end}) queries.push_back({JitOffsets::address_of(offset), time});
   }
-  const std::vector<const JitEntry*> found = names.find(queries, lookup_);
-
   std::map<const JitEntry*, std::vector<std::size_t>> keys_by_entry;
+  const std::vector<const JitEntry*> owners = owners_of(asked, names.find(queries, lookup_));
   for (std::size_t place = 0; place < asked.size(); ++place) {
-    const JitEntry* const before = found[2 * place];
-    const JitEntry* const after = found[(2 * place) + 1];
-    // If the code was replaced during the slice, time goes to the new code. Branches could be false in either.
-    const bool is_in_doubt = before != nullptr && before != after && places.keys[asked[place]].second == JitUse::Branches;
-    if (after != nullptr && !is_in_doubt) keys_by_entry[after].push_back(asked[place]);
+    if (owners[place] != nullptr) keys_by_entry[owners[place]].push_back(asked[place].key);
   }
   // The functions with the most rows come first, since the last may get no code.
   std::vector<const JitEntry*> order;

@@ -50,7 +50,7 @@ int main(int argc, char** argv) {
   if (dump != NULL) announce(dump, "first", code);
   run_until(code, 0.2);
   if (dump == NULL) return 0;
-  usleep(100000);
+  usleep(1100000);  // or the branches of the two could not be told apart
   announce(dump, "second", code);
   run_until(code, 0.8);
   return 0;

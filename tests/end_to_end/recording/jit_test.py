@@ -138,7 +138,7 @@ class Branches(SampledJit):
         self.cfgprof("record", "--source", self.source, "--overhead", "3", "--", compiled("named_jit.c"))
         self.rank()
         self.check_named("second", "named_jit")
-        function = self.json("report", "second")["functions"][0]
-        entry = function["blocks"][0]
-        odds = sorted(edge["probability"] for edge in function["edges"] if edge["from"] == entry["start"])
-        self.assertAlmostEqual(odds[0], 0.25, delta=0.02)
+        edges = self.json("report", "second")["functions"][0]["edges"]
+        taken = min((edge for edge in edges if edge["kind"] == "taken"), key=lambda edge: edge["from"])
+        self.assertGreater(taken["observed"], 1000)
+        self.assertAlmostEqual(taken["probability"], 0.75, delta=0.02)

@@ -224,7 +224,7 @@ TEST_CASE_METHOD(BacklogFixture, "a jitdump names a reused address by time, once
   map_file("/jit-7.dump");
   REQUIRE(find_process());
   JitBacklog backlog = backlog_with();
-  for (const std::uint64_t time : {kSecond / 2, 2 * kSecond + kSecond / 3, 4 * kSecond}) {
+  for (const std::uint64_t time : {kSecond / 2, 7 * kSecond / 3, 4 * kSecond}) {
     sample(0x1004, time);
     const auto at = [&](std::uint64_t address) { return in_jit(address, time, JitUse::Branches); };
     rows.begin_trace();
