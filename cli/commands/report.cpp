@@ -15,7 +15,6 @@
 #include "query/function/call_graph_report.h"
 #include "query/function/function_report.h"
 #include "query/function/profile_browser.h"
-#include "query/stacks/call_tree.h"
 #include "query/summary/ranking.h"
 #include "query/timeline/timeline.h"
 #include "web/explorer/explorer_page.h"
@@ -106,7 +105,7 @@ void fill_explorer(ExplorerPage& page, const Catalogue& catalogue, const Functio
 
 Result<int> show_explorer(const Catalogue& catalogue, const ReportSettings& settings) {
   ASSIGN_OR_RETURN(const ExplorerStart start, explorer_start(catalogue, settings.function, terminal_progress()));
-  ASSIGN_OR_RETURN(const CallTree tree, load_call_tree(catalogue, terminal_progress()));
+  ASSIGN_OR_RETURN(const CallTree tree, load_flame_tree(catalogue, terminal_progress()));
   ExplorerPage page(start.ranking, settings.output.view);
   if (tree.has_stacks) page.add_flame(flame_of(tree));
   fill_explorer(page, catalogue, start.first, functions_to_draw(start.ranking, tree), settings.output);
@@ -133,7 +132,7 @@ Result<int> show_flame_page(const Catalogue& catalogue, const CallTree& tree, co
 
 Result<int> show_flame(const Catalogue& catalogue, const ReportSettings& settings) {
   RETURN_IF_ERROR(catalogue.require_samples());
-  ASSIGN_OR_RETURN(const CallTree tree, load_call_tree(catalogue, terminal_progress()));
+  ASSIGN_OR_RETURN(const CallTree tree, load_flame_tree(catalogue, terminal_progress()));
   if (!tree.has_stacks) return fail("the selected samples have no stacks: {}", kWhyNoStacks);
   ASSIGN_OR_RETURN(const FlameGraph flame, settings.function ? flame_around(tree, *settings.function) : flame_of(tree));
   const GraphOutput& output = settings.output;

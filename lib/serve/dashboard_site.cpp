@@ -6,7 +6,6 @@
 #include "output/shared/wording.h"
 #include "query/diff/comparison.h"
 #include "query/flame/flame_report.h"
-#include "query/stacks/call_tree.h"
 #include "query/summary/ranking.h"
 #include "serve/dashboard_json.h"
 #include "web/dashboard/dashboard_page.h"
@@ -83,7 +82,7 @@ std::string comparison_json(const Diff& diff) {
 
 Result<std::string> flame(const RequestQuery& query, const QueryFields& fields) {
   ASSIGN_OR_RETURN(const Catalogue catalogue, query(fields).and_then(Catalogue::open));
-  ASSIGN_OR_RETURN(const CallTree tree, load_call_tree(catalogue, [](auto...) {}));
+  ASSIGN_OR_RETURN(const CallTree tree, load_flame_tree(catalogue, [](auto...) {}));
   return tree.has_stacks ? flame_json(flame_of(tree)) : "null";
 }
 

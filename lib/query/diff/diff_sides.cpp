@@ -8,7 +8,7 @@
 #include "query/catalogue/event_choice.h"
 #include "query/diff/comparison.h"
 #include "query/flame/flame_change.h"
-#include "query/stacks/call_tree.h"
+#include "query/flame/flame_report.h"
 
 namespace cfgprof {
 namespace {
@@ -102,8 +102,8 @@ Result<Diff> compare(const SideQuery& before, const SideQuery& after, DiffParts 
   other_events.insert(new_catalogue.other_events().begin(), new_catalogue.other_events().end());
   if (!before.query.event && !other_events.empty()) diff.notes.push_back(other_events_note(other_events));
   if (parts == DiffParts::WithFlame) {
-    ASSIGN_OR_RETURN(const CallTree old_tree, with_side_name(before, load_call_tree(old_catalogue, progress)));
-    ASSIGN_OR_RETURN(const CallTree new_tree, with_side_name(after, load_call_tree(new_catalogue, progress)));
+    ASSIGN_OR_RETURN(const CallTree old_tree, with_side_name(before, load_flame_tree(old_catalogue, progress)));
+    ASSIGN_OR_RETURN(const CallTree new_tree, with_side_name(after, load_flame_tree(new_catalogue, progress)));
     if (old_tree.has_stacks && new_tree.has_stacks) {
       diff.flame = flame_of_change({old_tree, old_side}, {new_tree, new_side}, diff);
     }

@@ -7,6 +7,8 @@
 #include "model/profile/time_profile.h"
 #include "query/flame/frame_merger.h"
 #include "query/flame/tree_search.h"
+#include "query/stacks/call_tree.h"
+#include "query/stacks/selected_stacks.h"
 
 namespace cfgprof {
 namespace {
@@ -41,6 +43,7 @@ std::string_view why_frame_has_no_graph(const Module& module, bool is_function) 
     case ModuleKind::Vdso:
       break;
   }
+  if (is_function) return "No graph: its binary is not in the selection.";
   return "No graph: this code is in no known function, or its binary cannot be read.";
 }
 
@@ -69,6 +72,14 @@ std::vector<std::uint32_t> merged_copies(const FlameGraph& flame) {
 }
 
 }  // namespace
+
+Result<CallTree> load_flame_tree(const Catalogue& catalogue, const Progress& progress) {
+  ASSIGN_OR_RETURN(CallTree tree, load_call_tree(catalogue, progress));
+  for (TreeFunction& function : tree.functions) {
+    if (function.binary && !is_chosen(catalogue, tree.binaries[*function.binary])) function.has_graph = false;
+  }
+  return tree;
+}
 
 FlameFunction flame_function(const CallTree& tree, const TreeFunction& function) {
   if (!function.binary) {
@@ -143,8 +154,7 @@ std::vector<HotFunction> functions_to_draw(const Ranking& ranking, const CallTre
   std::vector<HotFunction> functions;
   std::set<FunctionKey> listed;
   const auto list = [&](const HotFunction& hot) {
-    if (hot.address && hot.binary.kind != ModuleKind::Kernel &&
-        listed.insert(function_key(hot.binary, *hot.address)).second)
+    if (hot.address && hot.has_graph && listed.insert(function_key(hot.binary, *hot.address)).second)
       functions.push_back(hot);
   };
   std::ranges::for_each_n(ranking.functions.begin(), std::min(kHottestFew, ranking.functions.size()), list);

@@ -4,16 +4,21 @@
 #include <string_view>
 #include <vector>
 
+#include "base/progress.h"
 #include "base/result.h"
 #include "model/profile/call_tree.h"
 #include "model/profile/flame_graph.h"
 #include "model/profile/summary.h"
+#include "query/catalogue/catalogue.h"
 
 namespace cfgprof {
 
 constexpr std::string_view kWhyNoStacks =
     "they were recorded with stacks turned off or by an older cfgprof, or imported from a recording without call "
     "chains. Record again, or give perf `-g` or `--call-graph dwarf`";
+
+/// The selection's call tree, in which only the binaries that `--binary` chose have graphs: a page can open no others.
+Result<CallTree> load_flame_tree(const Catalogue& catalogue, const Progress& progress);
 
 /// The root of all stacks.
 inline FlameFunction flame_root() { return {.name = "all"}; }

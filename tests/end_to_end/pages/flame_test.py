@@ -100,6 +100,13 @@ class Flames(ServeTest):
         self.assertNotIn("checksum", browser.texts(".frame"))
         self.assertIn("Total 40%, 800 ms Self 35%, 700 ms", self.tooltip("parse"))
 
+    def test_a_binary_keeps_its_callers_but_not_their_graphs(self) -> None:
+        import_stacks(self)
+        self.open_output("report", "--flame", "--binary", "[kernel]")
+        self.assertEqual(self.browser.texts(".frame"), ["all", "_start", "main", "render", "sys_write", "tcp_send"])
+        self.assertRegex(self.tooltip("main"), "Total 12.0%.*its binary is not in the selection")
+        self.assertEqual(self.browser.texts(".frame a"), [])
+
     def test_keys_and_callers(self) -> None:
         import_stacks(self)
         self.open_output("report", "--flame")

@@ -17,11 +17,7 @@ import {pageFields, selection} from "./selection.js";
  */
 function drawFlame(place, data, fields, prefix) {
   /** @param {string} key */
-  const linkTo = (key) => {
-    // Stacks pass through other builds than the selected one, and the explorer would not find their functions.
-    const kept = fields.filter(([name, value]) => name !== "build" || key.includes(value));
-    return `./?${new URLSearchParams(kept)}#${new URLSearchParams({f: key})}`;
-  };
+  const linkTo = (key) => `./?${new URLSearchParams(fields)}#${new URLSearchParams({f: key})}`;
   const element = html("div");
   place.replaceChildren(element);
   const {picture} = new FlameView(element, data, {linkTo, whyNoLink: "", prefix}).parts;
