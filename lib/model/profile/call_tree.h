@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/time.h"
+#include "model/code/address.h"
 #include "model/code/build_names.h"
 #include "model/evidence/measure.h"
 

@@ -122,15 +122,15 @@ std::string unsampled_note(const Ranking& ranking) {
                  : "";
 }
 
-/// As "main.cpp:12"; empty if the line is unknown.
+/// As "main.cpp:12".
 std::string line_cell(const BreakdownRow& row) {
   constexpr std::size_t kFileColumns = 32;
-  return row.line == 0 ? "" : fmt::format("{}:{}", excerpt(file_name(row.file), kFileColumns), row.line);
+  return row.line == 0 ? "-" : fmt::format("{}:{}", excerpt(file_name(row.file), kFileColumns), row.line);
 }
 
 std::string source_function_cell(const BreakdownRow& row) {
   constexpr std::size_t kHostColumns = 40;
-  const std::string name = brief_name(row.name.value_or(""));
+  std::string name = brief_name(row.name.value_or(""));
   const std::vector<std::string>& hosts = row.inlined_into;
   if (hosts.empty()) return name;
   return fmt::format("{}  (inlined into {}{})", name, brief_name(hosts.front(), kHostColumns),
@@ -149,7 +149,7 @@ std::vector<std::string> breakdown_cells(const Breakdown& breakdown, const Break
   if (breakdown.grouping == Grouping::Thread) return {printable(row.name.value_or("[unknown thread]"))};
   const std::string binary = binary_cell(row.binary, breakdown.names);
   if (breakdown.grouping == Grouping::Binary) return {binary, printable(row.binary.path)};
-  return {binary, row.line == 0 ? "-" : line_cell(row), source_function_cell(row)};
+  return {binary, line_cell(row), source_function_cell(row)};
 }
 
 }  // namespace

@@ -59,7 +59,8 @@ class DearCallsTest(SamplingTest):
         graph = self.json("report", "--callgraph")
         names = [function["function"] for function in graph["functions"]]
         self.assertAlmostEqual(graph["functions"][names.index("dear")]["inclusive_share"], self.dear)
-        arcs = {(names[arc["caller"]], names[arc["callee"]]): arc for arc in graph["calls"] if arc["callee"] is not None}
+        known = (arc for arc in graph["calls"] if arc["callee"] is not None)
+        arcs = {(names[arc["caller"]], names[arc["callee"]]): arc for arc in known}
         self.assertAlmostEqual(arcs["dear", "contains"]["inclusive_share"], self.dear, delta=0.03)
         self.assertAlmostEqual(arcs["main", "descend"]["inclusive_share"], self.top["descend"]["inclusive_share"])
         text = self.cfgprof("report", "--callgraph", "contains").stdout
