@@ -107,6 +107,8 @@ class PatchFinder {
     if (branches.empty() && contradictions.count == 0) return false;
     const std::optional<ElfAddress> own_target = program_.destination_of(instruction.address).address;
     if (own_target == instruction.end()) contradictions = {};  // taking such a jump is the same as running through it
+    const std::optional<DecodedInstruction> decoded = program_.decode_at(instruction.address);
+    const bool may_leave = decoded && program_.has_lost_target(*decoded);
     double taken = 0;
     std::map<std::optional<ElfAddress>, double> new_targets;
     double to_commonest = contradictions.weight;
@@ -115,6 +117,7 @@ class PatchFinder {
       // Hardware records an interrupt as a branch into another module.
       const bool is_foreign = branch.to ? branch.to != own_target : is_exact_;
       if (!is_foreign || may_go_anywhere(instruction.kind)) continue;
+      if (may_leave && (!branch.to || program_.function_at(*branch.to) != program_.function_at(cfg_.address))) continue;
       contradictions += branch.tally;
       new_targets[branch.to] += branch.tally.weight;
       to_commonest = std::max(to_commonest, new_targets[branch.to]);

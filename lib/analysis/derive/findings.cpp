@@ -61,6 +61,7 @@ class Finder {
     std::vector<Finding> findings;
     std::map<FindingKind, std::size_t> kinds;
     for (RankedFinding& each : found_) {
+      each.finding.origin = cfg_.origin;
       if (++kinds[each.finding.kind] <= kMaxFindingsPerKind) findings.push_back(std::move(each.finding));
     }
     return findings;

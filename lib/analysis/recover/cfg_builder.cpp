@@ -9,8 +9,8 @@ namespace {
 /// Turns the traced instructions of one function into a Cfg. `head` is the part that the function begins with.
 class CfgBuilder {
  public:
-  CfgBuilder(const Isa& isa, const FunctionFlow& flow, const Amendments& amendments, ElfRange head)
-      : isa_(isa), flow_(flow), graph_(flow.graph), amendments_(amendments), head_(head), block_of_(graph_.size()) {}
+  CfgBuilder(const FunctionTable& table, const FunctionFlow& flow, const Amendments& amendments, ElfRange head)
+      : table_(table), flow_(flow), graph_(flow.graph), amendments_(amendments), head_(head), block_of_(graph_.size()) {}
 
   Cfg build() {
     cfg_.address = head_.start;
@@ -26,6 +26,12 @@ class CfgBuilder {
     return !graph_[at].falls_through() || graph_[at].is_direct_jump() || flow_.instructions[at].never_returns ||
            !graph_.has_neighbour(at) || (graph_[at].end() == head_.end) ||
            amendments_.uneven_calls.contains(graph_[at].address());
+  }
+
+  /// Of a direct jump or call. That of a patch comes from traces, and so is never lost.
+  [[nodiscard]] std::optional<ElfAddress> target_of(const DecodedInstruction& transfer) const {
+    const bool is_lost = table_.has_lost_target(transfer) && cfg_.patch_at(transfer.address()) == nullptr;
+    return is_lost ? std::nullopt : std::optional(transfer.target());
   }
 
   void cut_blocks() {
@@ -59,7 +65,7 @@ class CfgBuilder {
     cfg_.instructions.push_back(decoded.instruction);
     if (!decoded.is_call()) return;
     const bool direct = decoded.kind() == InstructionKind::Call;
-    cfg_.calls.push_back({block_of_[at], decoded.address(), direct ? std::optional(decoded.target()) : std::nullopt});
+    cfg_.calls.push_back({block_of_[at], decoded.address(), direct ? target_of(decoded) : std::nullopt});
   }
 
   void finish_block(BlockId id) {
@@ -68,7 +74,7 @@ class CfgBuilder {
     const InstructionIndex last = first + block.instruction_count - 1;
     block.first_edge = static_cast<std::uint32_t>(cfg_.edges.size());
     block.end = add_exits(id, last);
-    if (block.end == BlockEnd::ConditionalJump) block.test = isa_.branch_test(graph_.code(), first, last);
+    if (block.end == BlockEnd::ConditionalJump) block.test = table_.isa().branch_test(graph_.code(), first, last);
     add_exception_edges(id, first, last);
     add_escape_edge(id, last);
     block.edge_count = static_cast<std::uint32_t>(cfg_.edges.size()) - block.first_edge;
@@ -87,11 +93,11 @@ class CfgBuilder {
     if (decoded.kind() == InstructionKind::IndirectJump) return add_indirect_edges(id, last);
     if (decoded.kind() == InstructionKind::Jump) {
       const std::optional<BlockId> to = block_at(flow.link);
-      cfg_.edges.push_back({id, to, decoded.target(), to ? EdgeKind::Jump : EdgeKind::Tail});
+      cfg_.edges.push_back({id, to, target_of(decoded), to ? EdgeKind::Jump : EdgeKind::Tail});
       return to ? BlockEnd::Jump : BlockEnd::TailCall;
     }
     const bool conditional = decoded.kind() == InstructionKind::ConditionalJump;
-    if (conditional) cfg_.edges.push_back({id, block_at(flow.link), decoded.target(), EdgeKind::Taken});
+    if (conditional) cfg_.edges.push_back({id, block_at(flow.link), target_of(decoded), EdgeKind::Taken});
     const std::optional<BlockId> next = graph_.has_neighbour(last) ? block_at(last + 1) : std::nullopt;
     cfg_.edges.push_back({id, next, decoded.end(), EdgeKind::Fallthrough});
     return conditional ? BlockEnd::ConditionalJump : BlockEnd::Fallthrough;
@@ -128,7 +134,7 @@ class CfgBuilder {
     cfg_.edges.push_back({id, target ? cfg_.block_at(*target) : std::nullopt, target, EdgeKind::Exception});
   }
 
-  const Isa& isa_;
+  const FunctionTable& table_;
   const FunctionFlow& flow_;
   const InstructionGraph& graph_;
   const Amendments& amendments_;
@@ -152,11 +158,11 @@ Result<> Program::require_graph(FunctionId id) const {
 Result<Cfg> Program::recover(FunctionId id, const Amendments& amendments) const {
   RETURN_IF_ERROR(require_graph(id));
   ASSIGN_OR_RETURN(const FunctionFlow flow, trace_flow(*this, returns_, id, amendments));
-  Cfg cfg = CfgBuilder(isa(), flow, amendments, head_of(id).range).build();
+  Cfg cfg = CfgBuilder(*this, flow, amendments, head_of(id).range).build();
   if (!cfg.block_at(cfg.address)) return fail("the file does not hold its code");
   cfg.name = name_of(id);
   cfg.symbol = symbol_of(id);
-  if (image().named_functions()) cfg.origin = cfg.address;
+  cfg.origin = origin_of(id);
   cfg.architecture = image().architecture();
   return cfg;
 }

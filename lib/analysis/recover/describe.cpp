@@ -14,12 +14,19 @@ class Describer {
     const CodeView code = code_in(table_.image(), {instruction.address, instruction.end()});
     if (code.bytes.empty()) return "(bad)";
     const DecodedInstruction decoded = table_.isa().decode(code.bytes, code.start);
-    std::string text = table_.isa().disassemble(code.bytes, code.start);
+    std::string text = table_.isa().disassemble(code.bytes, ElfAddress{cfg_.shown(code.start)});
+    if (table_.has_lost_target(decoded)) text = text.substr(0, text.rfind(' ')) + " outside";
     if (const CodePatch* patch = cfg_.patch_at(instruction.address)) return text + note_on(*patch);
+    // In a JIT's function, a direct target is either lost, or is shown as an offset already.
+    const bool is_direct = decoded.is_direct_jump() || decoded.kind() == InstructionKind::Call;
+    if (is_direct && table_.image().named_functions()) return text;
     if (decoded.is_direct_jump()) return labelled(text, jump_label(decoded.target()));
     if (decoded.kind() == InstructionKind::Call) return labelled(text, name_at(decoded.target()));
     const std::optional<ElfAddress> address = decoded.fixed_address();
     if (!address) return text;
+    if (table_.image().named_functions()) {
+      return table_.function_at(*address) == self_ ? fmt::format("{}  # {:#x}", text, cfg_.shown(*address)) : text;
+    }
     const std::string bound = name_of(table_.destination_in(*address));
     return labelled(fmt::format("{}  # {:#x}", text, raw(*address)),
                     bound.empty() ? name_at(*address) : bound + "@got");
@@ -38,6 +45,7 @@ class Describer {
     const bool sometimes = patch.kind != InstructionKind::Nop && patch.taken_share < 1;
     std::string note = fmt::format("  # patched: {}ran as a {}", sometimes ? "at times " : "", patch.ran_as());
     if (!patch.target) return note;
+    if (table_.image().named_functions()) return labelled(note + " to", jump_label(*patch.target));
     return labelled(fmt::format("{} to {:#x}", note, raw(*patch.target)), jump_label(*patch.target));
   }
 

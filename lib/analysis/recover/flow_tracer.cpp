@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/recover/compiled_layout.h"
 #include "analysis/recover/no_return_names.h"
 
 namespace cfgprof {
@@ -11,13 +12,12 @@ constexpr int kMaxSweeps = 8;
 constexpr int kMaxResolutionRounds = 4;
 
 /// Decodes every part from start to end. No instruction runs across one of the sorted `boundaries`.
-std::vector<DecodedInstruction> sweep(const FunctionTable& table, FunctionId function, std::uint64_t size,
-                                      std::span<const ElfAddress> boundaries) {
+std::vector<DecodedInstruction> sweep(const FunctionTable& table, std::span<const ElfRange> parts, std::uint64_t size, std::span<const ElfAddress> boundaries) {
   const Isa& isa = table.isa();
   std::vector<DecodedInstruction> code;
   code.reserve((size / 3) + 4);
   auto boundary = boundaries.begin();
-  for (const ElfRange part : table.parts_of(function)) {
+  for (const ElfRange part : parts) {
     ByteView rest = code_in(table.image(), part).bytes;
     for (ElfAddress address = part.start; !rest.empty(); address = code.back().end()) {
       while (boundary != boundaries.end() && *boundary <= address) ++boundary;
@@ -45,8 +45,8 @@ std::vector<DecodedInstruction> with_patches(std::vector<DecodedInstruction> cod
 class FlowTracer {
  public:
   FlowTracer(const FunctionTable& table, const ReturnAnalysis& returns, FunctionId function,
-             std::span<const CodePatch> patches, FunctionFlow& flow)
-      : table_(table), returns_(returns), function_(function), patches_(patches), flow_(flow), graph_(flow.graph) {
+             const std::optional<CompiledLayout>& layout, std::span<const CodePatch> patches, FunctionFlow& flow)
+      : table_(table), returns_(returns), function_(function), layout_(layout), patches_(patches), flow_(flow), graph_(flow.graph) {
     flow_.instructions.resize(graph_.size());
   }
 
@@ -122,7 +122,7 @@ class FlowTracer {
   }
 
   [[nodiscard]] bool call_returns(InstructionIndex call) const {
-    if (is_last_before_trap_or_end(call)) return false;
+    if (is_last_before_trap_or_end(call) || (layout_ && graph_[call].address() >= layout_->first_exit)) return false;
     const Destination destination = table_.destination_of(graph_[call]);
     if (!returns_.can_return(table_, destination)) return false;
     return table_.isa().constant_first_argument(graph_.code(), call).value_or(0) == 0 ||
@@ -147,11 +147,19 @@ class FlowTracer {
     return callee ? table_.import_of(*callee).value_or(destination.import) : destination.import;
   }
 
+  /// Reads an entry of a jump table. A JIT's holds an address from run time, which is moved along with the code.
+  [[nodiscard]] std::optional<std::uint64_t> read_table(ElfAddress address, std::size_t width) const {
+    const std::optional<std::uint64_t> entry = table_.read_data(address, width);
+    if (!entry || !layout_ || width != sizeof(RuntimeAddress)) return entry;
+    if (!layout_->ran_at) return std::nullopt;
+    return raw(table_.address_of(function_) + (RuntimeAddress{*entry} - *layout_->ran_at));
+  }
+
   JumpResolver& resolver() {
     if (!resolver_) {
       resolver_ = table_.isa().jump_resolver(
           graph_, table_.address_of(function_),
-          [this](ElfAddress address, std::size_t width) { return table_.read_data(address, width); });
+          [this](ElfAddress address, std::size_t width) { return read_table(address, width); });
     }
     return *resolver_;
   }
@@ -242,6 +250,7 @@ class FlowTracer {
   const FunctionTable& table_;
   const ReturnAnalysis& returns_;
   FunctionId function_;
+  const std::optional<CompiledLayout>& layout_;  // only for a JIT's function
   std::span<const CodePatch> patches_;
   FunctionFlow& flow_;
   InstructionGraph& graph_;
@@ -264,23 +273,30 @@ Result<FunctionFlow> trace_flow(const FunctionTable& table, const ReturnAnalysis
   std::vector<ObservedJump> sorted = amendments.jumps;
   std::ranges::sort(sorted, {}, [](const ObservedJump& jump) { return std::pair(jump.from, jump.to); });
 
+  std::optional<CompiledLayout> layout;
+  if (const CodePiece& head = table.head_of(function); head.kind == CodePiece::Kind::Compiled) {
+    layout = layout_of_compiled(table.isa(), code_in(table.image(), head.range));
+  }
+  const std::span<const ElfRange> parts = layout ? layout->instructions : table.parts_of(function);
+  const ElfAddress origin = table.origin_of(function);
+
   // One linear sweep is enough for compiled code. Data among the instructions can misalign it. Jumps then land inside
   // instructions, and their targets are where the next sweep realigns.
   std::vector<ElfAddress> boundaries;
   for (int attempt = 0; attempt < kMaxSweeps; ++attempt) {
-    FunctionFlow flow{InstructionGraph(with_patches(sweep(table, function, size, boundaries), amendments.patches))};
-    FlowTracer tracer(table, returns, function, amendments.patches, flow);
+    FunctionFlow flow{InstructionGraph(with_patches(sweep(table, parts, size, boundaries), amendments.patches))};
+    FlowTracer tracer(table, returns, function, layout, amendments.patches, flow);
     tracer.trace(sorted);
     if (tracer.misaligned().empty()) {
       if (const std::optional<ElfAddress> bad = tracer.undecodable()) {
-        return fail("the bytes at {:#x} are not a known instruction, or overlap another", raw(*bad));
+        return fail("the bytes at {:#x} are not a known instruction, or overlap another", *bad - origin);
       }
       return flow;
     }
     boundaries.insert(boundaries.end(), tracer.misaligned().begin(), tracer.misaligned().end());
     std::ranges::sort(boundaries);
   }
-  return fail("its jumps lead into the middle of instructions, as at {:#x}", raw(boundaries.front()));
+  return fail("its jumps lead into the middle of instructions, as at {:#x}", boundaries.front() - origin);
 }
 
 }  // namespace cfgprof

@@ -114,7 +114,13 @@ std::optional<DecodedInstruction> FunctionTable::decode_at(ElfAddress address) c
   return code.empty() || isa_ == nullptr ? std::nullopt : std::optional(isa_->decode(code, address));
 }
 
+bool FunctionTable::has_lost_target(const DecodedInstruction& transfer) const {
+  return image_.named_functions() && (transfer.is_direct_jump() || transfer.kind() == InstructionKind::Call) &&
+         function_at(transfer.target()) != function_at(transfer.address());
+}
+
 Destination FunctionTable::destination_of(const DecodedInstruction& transfer) const {
+  if (has_lost_target(transfer)) return {};
   if (transfer.is_direct_jump() || transfer.kind() == InstructionKind::Call) return {.address = transfer.target()};
   const std::optional<ElfAddress> slot = transfer.fixed_address();
   return slot ? destination_in(*slot) : Destination{};

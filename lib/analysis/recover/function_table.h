@@ -35,6 +35,8 @@ class FunctionTable {
   [[nodiscard]] ElfAddress address_of(FunctionId id) const { return head_of(id).range.start; }
   /// False for a function that is known only by its name: the kernel's, or one from a perf map.
   [[nodiscard]] bool has_graph(FunctionId id) const { return head_of(id).kind != CodePiece::Kind::NameOnly; }
+  /// See `Cfg::origin`.
+  [[nodiscard]] ElfAddress origin_of(FunctionId id) const { return image_.named_functions() ? address_of(id) : ElfAddress{}; }
   /// Its first piece and its cold parts, by address.
   [[nodiscard]] std::span<const ElfRange> parts_of(FunctionId id) const;
   [[nodiscard]] std::optional<ElfRange> part_holding(FunctionId id, ElfAddress address) const;
@@ -55,6 +57,9 @@ class FunctionTable {
   [[nodiscard]] std::optional<DecodedInstruction> decode_at(ElfAddress address) const;
   /// The fixed address, if any, that the instruction at `instruction` reads, writes or computes.
   [[nodiscard]] std::optional<ElfAddress> address_used_by(ElfAddress instruction) const;
+  /// Whether this is a direct jump or call out of a JIT's function. It counts from where the function ran, which is
+  /// not stored, so only traces can tell where it leads.
+  [[nodiscard]] bool has_lost_target(const DecodedInstruction& transfer) const;
   /// The destination of a direct jump or call, or of an indirect one through the global offset table (GOT).
   [[nodiscard]] Destination destination_of(const DecodedInstruction& transfer) const;
   [[nodiscard]] Destination destination_of(ElfAddress transfer) const;

@@ -58,6 +58,7 @@ struct Timeline {
   std::size_t calls = 0;     // call instructions, whose callees are not simulated
   double instructions_per_cycle = 0;
   double cycles_per_iteration = 0;
+  ElfAddress origin{};  // see Cfg::origin
 };
 
 /// One row of llvm-mca's timeline view, with a character for each of the first `cycles`: `D` dispatched, `=` waiting,

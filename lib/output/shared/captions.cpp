@@ -14,6 +14,10 @@ namespace cfgprof {
 namespace {
 
 std::string place_line(const ProfileContext& context, const FunctionProfile& function) {
+  if (context.binary.kind == ModuleKind::Jit) {
+    return fmt::format("Compiled at run time, as {}+{:#x}. Addresses count from its start", printable(context.binary.path),
+                       raw(function.cfg.address));
+  }
   constexpr std::size_t kBuildIdDigits = 12;
   // Shows more digits if the build's suffix needs more to tell it from another build.
   const std::string id = id_of(context.binary);
@@ -75,7 +79,7 @@ std::string patched_line(const FunctionProfile& function) {
   if (patches.empty()) return {};
   return fmt::format("The code that ran differs from the file: {} patched, {}at {:#x}. The graph follows the traces",
                      counted(patches.size(), "instruction"), patches.size() > 1 ? "the first " : "",
-                     raw(patches.front().range.start));
+                     function.cfg.shown(patches.front().range.start));
 }
 
 std::string count_kind_text(const ProfileContext& context) {

@@ -93,7 +93,7 @@ DiffTable branch_table(const Diff& diff) {
                            probability_text(odds.probability, odds.interval),
                            fmt::format("{} {} {}", block_name(edge.from), name_of(edge.kind),
                                        shortened(target_name(after, branch.edge), kJumpColumns)),
-                           fmt::format("{:x} {}", raw(after.cfg.instructions[jump].address),
+                           fmt::format("{:x} {}", after.cfg.shown(after.cfg.instructions[jump].address),
                                        excerpt(after.disassembly[jump], kJumpColumns)),
                            binary_cell(function), brief_name(function.name)}});
   }

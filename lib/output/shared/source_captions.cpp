@@ -41,12 +41,12 @@ std::string callee_text(const FunctionName& function, const Module& current_modu
   const Module& module = function.module;
   const bool is_in_other_module = !module.path.empty() && module.identity != current_module.identity;
   const bool name_has_module = names.suffix(module).empty() &&
-                               (is_time_only(module) || function.name.starts_with(fmt::format("{}+0x", module.name())));
+                               (function.name == module.path || function.name.starts_with(fmt::format("{}+0x", module.name())));
   return brief_name(function.name) + (is_in_other_module && !name_has_module ? " in " + printable(names(module)) : "");
 }
 
 std::string finding_text(const Finding& finding) {
-  return fmt::format("{:x}{}: {} ({})", raw(finding.at),
+  return fmt::format("{:x}{}: {} ({})", finding.at - finding.origin,
                      finding.source.empty() ? "" : ' ' + printable(file_name(finding.source)),
                      printable(finding.summary), finding.evidence);
 }

@@ -154,14 +154,14 @@ class Listing {
     const std::array<std::string, 2> heading{block_name(id) + ':', joined(roles, ", ")};
     write_line(margin, joined(heading, " "), Emphasis::Bold);
 
-    const std::size_t digits = fmt::formatted_size("{:x}", raw(function_.cfg.blocks.back().range.end));
+    const std::size_t digits = fmt::formatted_size("{:x}", function_.cfg.shown(function_.cfg.blocks.back().range.end));
     std::string source;
     for (const ListingLine& line : block_listing(function_, id, kMaxBlockLines)) {
       if (std::string here = source_at(line.address); !here.empty() && here != source) {
         source = std::move(here);
         write_line(margin.continued(), "  ; " + source, Emphasis::Dim);
       }
-      const std::string address = line.address ? fmt::format("{:x}", raw(*line.address)) : "";
+      const std::string address = line.address ? fmt::format("{:x}", function_.cfg.shown(*line.address)) : "";
       write_line(margin.continued(), fmt::format("  {:>{}}  {}", address, digits, line.text),
                  block.infrequent ? Emphasis::Dim : Emphasis::Plain);
       if (line.address) write_targets(*line.address, margin.continued(), digits);

@@ -106,7 +106,7 @@ std::string waits_table(const Timeline& timeline, const ViewOptions& options) {
   for (const TimelineInstruction& instruction : timeline.instructions) {
     const Waits waits = instruction.average_waits();
     table.add({std::to_string(index++), fmt::format("{:.1f}", waits.in_queue), fmt::format("{:.1f}", waits.while_ready),
-               fmt::format("{:.1f}", waits.until_retired), fmt::format("{:x}", raw(instruction.address)),
+               fmt::format("{:.1f}", waits.until_retired), fmt::format("{:x}", instruction.address - timeline.origin),
                printable(instruction.text)});
   }
   return "Average waits, in cycles\n" + table.text(options.columns);

@@ -7,6 +7,19 @@
 #include "binary/elf/dynamic_table.h"
 
 namespace cfgprof {
+namespace {
+
+/// Puts the target that traces saw most often in the disassembly, and on the edge of a jump.
+void name_lost_target(FunctionProfile& function, const CallProfile& call) {
+  if (call.targets.empty() || function.disassembly.empty()) return;
+  const Cfg& cfg = function.cfg;
+  const std::string& name = call.targets.front().function.name;
+  const auto instruction = std::ranges::lower_bound(cfg.instructions, call.at, {}, &Instruction::address);
+  function.disassembly[instruction - cfg.instructions.begin()] += fmt::format(" <{}>", name);
+  if (call.is_tail) function.edge_targets[cfg.block(call.block).first_edge] = name;
+}
+
+}  // namespace
 
 CallFinder::CallFinder(const Program& program, Module module, CalleeNames& callees)
     : program_(program), module_(std::move(module)), callees_(callees), libraries_(needed_libraries(program.image())) {}
@@ -22,11 +35,18 @@ void CallFinder::add_calls(FunctionProfile& function) {
   for (CallProfile& call : function.calls) {
     add_targets(function.cfg, call);
     share_out(call);
+    if (has_lost_target(function.cfg, call)) name_lost_target(function, call);
   }
   // Drop indirect jumps with no known target: they may be switches rather than tail calls.
   std::erase_if(function.calls, [&](const CallProfile& call) {
     return call.is_tail && call.targets.empty() && function.cfg.block(call.block).end != BlockEnd::TailCall;
   });
+}
+
+bool CallFinder::has_lost_target(const Cfg& cfg, const CallProfile& call) const {
+  if (!program_.image().named_functions() || cfg.patch_at(call.at) != nullptr) return false;
+  const std::optional<DecodedInstruction> decoded = program_.decode_at(call.at);
+  return decoded && program_.has_lost_target(*decoded);
 }
 
 std::span<const TakenBranch> CallFinder::branches_from(ElfRange range) const {
@@ -37,7 +57,7 @@ std::span<const TakenBranch> CallFinder::branches_from(ElfRange range) const {
 void CallFinder::add_targets(const Cfg& cfg, CallProfile& call) {
   // Only traces know where a patched instruction leads.
   const bool is_patched = cfg.patch_at(call.at) != nullptr;
-  if (is_patched) call.is_indirect = false;
+  if (is_patched || has_lost_target(cfg, call)) call.is_indirect = false;
   const Destination destination = is_patched ? Destination{} : program_.destination_of(call.at);
   const std::span<const TakenBranch> seen = branches_from({call.at, call.at + 1});
   if (!destination.import.empty()) {

@@ -18,6 +18,7 @@ class CallFinder {
 
  private:
   [[nodiscard]] std::span<const TakenBranch> branches_from(ElfRange range) const;
+  [[nodiscard]] bool has_lost_target(const Cfg& cfg, const CallProfile& call) const;
   void add_targets(const Cfg& cfg, CallProfile& call);
   std::vector<CallTarget> targets_at(ElfAddress address);
   std::vector<CallTarget> targets_of_import(std::string_view symbol, std::span<const TakenBranch> seen);

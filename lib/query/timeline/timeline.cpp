@@ -72,7 +72,7 @@ Result<Timeline> simulate_timeline(const FunctionProfile& function, std::optiona
   const Isa* isa = find_isa(function.cfg.architecture);
   if (isa == nullptr) return fail("cannot simulate {}: its instruction set is not supported", function.cfg.name);
   const BlockId chosen = block ? *block : hottest_block(function);
-  Timeline timeline{.cpu = cpu, .blocks = loop_path_through(function, chosen)};
+  Timeline timeline{.cpu = cpu, .blocks = loop_path_through(function, chosen), .origin = function.cfg.origin};
   if (cpu.origin == CpuOrigin::Generic) timeline.cpu.name = isa->traits().llvm.generic_cpu;
   timeline.is_loop = !timeline.blocks.empty();
   if (!timeline.is_loop) timeline.blocks = {chosen};

@@ -23,7 +23,7 @@ void write_blocks(JsonWriter& json, const FunctionProfile& function, const HeatM
   json.key("blocks").objects(std::views::iota(std::size_t{0}, function.blocks.size()), [&](std::size_t i) {
     const Block& code = function.cfg.blocks[i];
     const BlockProfile& block = function.blocks[i];
-    json.field("start", fmt::format("{:x}", raw(code.range.start)));
+    json.field("start", fmt::format("{:x}", function.cfg.shown(code.range.start)));
     json.field("size", code.instruction_count);
     json.field("first", code.first_instruction);
     json.field("count", block.count);
