@@ -11,6 +11,7 @@
 #include "output/text/tables.h"
 #include "query/summary/breakdown.h"
 #include "query/summary/ranking.h"
+#include "query/summary/unnamed_code.h"
 
 namespace cfgprof {
 namespace {
@@ -31,6 +32,7 @@ Result<int> run_top(const TopSettings& settings) {
   Inclusion inclusion = json ? Inclusion::Shown : Inclusion::None;
   if (settings.inclusive) inclusion = Inclusion::Ordered;
   ASSIGN_OR_RETURN(const Catalogue catalogue, open_catalogue(settings.query));
+  for (const std::string& note : unnamed_code_notes(catalogue)) log_note(note);
   if (lower_case(settings.by) != "function") {
     ASSIGN_OR_RETURN(const Breakdown rows, break_down(catalogue, settings.by, inclusion, limit, terminal_progress()));
     return write_result(json ? breakdown_json(rows) : breakdown_text(rows, fitted_to_output({})));

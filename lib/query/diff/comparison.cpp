@@ -73,7 +73,8 @@ class Comparison {
  private:
   [[nodiscard]] TimePair times_of(const FunctionPair& pair) const {
     const Module& module = module_of(pair);
-    return {before_.time_of(module, pair.before.function), after_.time_of(module, pair.after.function),
+    const bool is_counted = is_time_only(module) && !(pair.after.function ? pair.after : pair.before).function->id;
+    return {before_.time_of(pair.before.function, is_counted), after_.time_of(pair.after.function, is_counted),
             pair.matched && module.kind != ModuleKind::Unsampled};
   }
 

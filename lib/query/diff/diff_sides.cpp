@@ -90,11 +90,15 @@ Result<Diff> compare(const SideQuery& before, const SideQuery& after, DiffParts 
   RETURN_IF_ERROR(check_measures_agree(before, old_catalogue.measure(), after, new_catalogue.measure()));
   const bool user_only =
       kernel_time_of(old_catalogue) != KernelTime::Included || kernel_time_of(new_catalogue) != KernelTime::Included;
-  ASSIGN_OR_RETURN(const SampledSide old_side, load(before, old_catalogue, user_only, progress));
-  ASSIGN_OR_RETURN(const SampledSide new_side, load(after, new_catalogue, user_only, progress));
+  ASSIGN_OR_RETURN(SampledSide old_side, load(before, old_catalogue, user_only, progress));
+  ASSIGN_OR_RETURN(SampledSide new_side, load(after, new_catalogue, user_only, progress));
   RETURN_IF_ERROR(check_times_differ(before, after, old_side.summary.window, new_side.summary.window));
 
+  const bool has_one_kernel_row = sum_kernels_unless_comparable(old_side, new_side);
   Diff diff = compare_sides(old_side, new_side, progress);
+  if (has_one_kernel_row) {
+    diff.notes.emplace_back("the kernel is compared as a whole, since one side names less of its time than the other");
+  }
   diff.measure = {.event = old_catalogue.measure().event, .user_only_share = user_only ? 1.0 : 0.0};
   note_replaced_builds(before, old_catalogue, diff.notes);
   note_replaced_builds(after, new_catalogue, diff.notes);

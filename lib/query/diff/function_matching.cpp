@@ -98,6 +98,7 @@ class BuildPairing {
   /// other build is partly stripped and its names, `only_names`, lack this one.
   [[nodiscard]] std::string key_of(const SampledBuild& build, const SideFunction& function,
                                    const std::set<std::string>* only_names) const {
+    if (build.module.kind == ModuleKind::Jit) return function.name;
     if (is_one_build() && function.place.address) return std::to_string(raw(*function.place.address));
     const std::string name = stable_name(function.name);
     const bool is_missing = function.id && only_names != nullptr && !only_names->contains(name);

@@ -1,6 +1,7 @@
 #include "query/diff/sampled_side.h"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 
 #include "model/code/build_names.h"
@@ -20,6 +21,9 @@ struct TimeRow {
 };
 using TimeRows = std::vector<TimeRow>;
 
+/// Whether the row can include time that was counted but not sampled.
+bool may_be_counted(const TimeRow& row, const Module& module) { return is_time_only(module) && row.at == FileOffset{0}; }
+
 double seconds_or_events(const Catalogue& catalogue, double amount) {
   return catalogue.measure().is_time() ? amount / 1e9 : amount;
 }
@@ -34,14 +38,13 @@ Result<TimeRows> time_rows_of(const Catalogue& catalogue, const StoredBuild& bui
   return rows;
 }
 
-/// Finds how much time a sample stands for. Rows of [kernel] can include time that was counted but not sampled, so they
-/// are used only if there are no others.
+/// Finds how much time a sample stands for. Rows that may be counted are used only if there are no others.
 SampleSizes sizes_in(std::span<const SampledBuild> builds, std::span<const TimeRows> rows) {
   std::vector<double> of_code;
   std::vector<double> of_totals;
   for (std::size_t i = 0; i < builds.size(); ++i) {
-    std::vector<double>& means = is_time_only(builds[i].module) ? of_totals : of_code;
     for (const TimeRow& row : rows[i]) {
+      std::vector<double>& means = may_be_counted(row, builds[i].module) ? of_totals : of_code;
       if (row.count > 0) means.push_back(row.seconds / static_cast<double>(row.count));
     }
   }
@@ -50,7 +53,7 @@ SampleSizes sizes_in(std::span<const SampledBuild> builds, std::span<const TimeR
 
 double variance_of_row(const TimeRow& row, const Module& module, const SampledSide& side) {
   const bool holds_counted_time =
-      row.count == 0 || (is_time_only(module) && row.seconds > static_cast<double>(row.count) * side.sizes.heaviest());
+      row.count == 0 || (may_be_counted(row, module) && row.seconds > static_cast<double>(row.count) * side.sizes.heaviest());
   return holds_counted_time ? row.seconds * side.counted_time_step : side.sizes.variance_of(row.seconds, row.count);
 }
 
@@ -62,6 +65,43 @@ SampledTime per_request(const SampledSide& side, double seconds, double variance
 /// The most time that a sample of this side can stand for. A side may have no samples, but only counted time.
 double max_sample_size(const SampledSide& side) {
   return side.sizes.heaviest() > 0 ? side.sizes.heaviest() : side.counted_time_step;
+}
+
+void add_time(SideFunction& sum, const SideFunction& more) {
+  sum.place.samples += more.place.samples;
+  sum.seconds += more.seconds;
+  sum.variance += more.variance;
+}
+
+/// Sums each function into the first of its name. A JIT compiles other bytes in each run, so only names can match.
+std::vector<SideFunction> summed_by_name(std::span<const SideFunction> functions) {
+  std::vector<SideFunction> sums;
+  std::map<std::string_view, std::size_t> indices;
+  for (const SideFunction& function : functions) {
+    const auto [entry, is_new] = indices.try_emplace(function.name, sums.size());
+    if (is_new) {
+      sums.push_back(function);
+    } else {
+      add_time(sums[entry->second], function);
+    }
+  }
+  std::ranges::stable_sort(sums, std::greater(), &SideFunction::seconds);
+  return sums;
+}
+
+SampledBuild* kernel_of(SampledSide& side) {
+  const auto found = std::ranges::find(side.builds, ModuleKind::Kernel, [](const SampledBuild& each) { return each.module.kind; });
+  return found == side.builds.end() || found->functions.empty() ? nullptr : &*found;
+}
+
+double named_share_of(const SampledBuild& build) {
+  double named = 0;
+  double all = 0;
+  for (const SideFunction& function : build.functions) {
+    all += function.seconds;
+    if (function.id) named += function.seconds;
+  }
+  return named / all;
 }
 
 std::vector<SideFunction> side_functions(const SampledBuild& build, const TimeRows& rows, const SampledSide& side) {
@@ -83,6 +123,7 @@ std::vector<SideFunction> side_functions(const SampledBuild& build, const TimeRo
     functions.push_back(std::move(function));
   }
   std::ranges::stable_sort(functions, std::greater(), &SideFunction::seconds);
+  if (build.module.kind == ModuleKind::Jit) return summed_by_name(functions);
   return functions;
 }
 
@@ -94,11 +135,11 @@ double SideFunction::design_effect() const {
 
 SampledTime SampledSide::total_time() const { return per_request(*this, seconds, variance, max_sample_size(*this)); }
 
-SampledTime SampledSide::time_of(const Module& module, const SideFunction* function) const {
+SampledTime SampledSide::time_of(const SideFunction* function, bool is_counted) const {
   if (function != nullptr) {
     return per_request(*this, function->seconds, function->variance, max_sample_size(*this));
   }
-  return per_request(*this, 0, 0, is_time_only(module) ? counted_time_step : max_sample_size(*this));
+  return per_request(*this, 0, 0, is_counted ? counted_time_step : max_sample_size(*this));
 }
 
 std::vector<SampledTime> SampledSide::block_times(const SampledBuild& build, const SideFunction& function,
@@ -116,7 +157,7 @@ std::vector<SampledTime> SampledSide::block_times(const SampledBuild& build, con
       part.seconds += share;
       part.variance += sizes.variance_of(share, tick.count);
     }
-    times.push_back(time_of(build.module, &part));
+    times.push_back(time_of(&part));
   }
   return times;
 }
@@ -166,6 +207,20 @@ Result<SampledSide> load_side(const Catalogue& catalogue, bool user_only, const 
   }
   unreadable.warn();
   return side;
+}
+
+bool sum_kernels_unless_comparable(SampledSide& before, SampledSide& after) {
+  constexpr double kMaxDifferenceOfNamedShares = 0.1;
+  SampledBuild* const first = kernel_of(before);
+  SampledBuild* const second = kernel_of(after);
+  if (first == nullptr || second == nullptr) return false;
+  if (std::abs(named_share_of(*first) - named_share_of(*second)) <= kMaxDifferenceOfNamedShares) return false;
+  for (SampledBuild* kernel : {first, second}) {
+    SideFunction sum{.name = std::string(placeholder_name(kernel->module)), .place = {.binary = kernel->module}};
+    for (const SideFunction& function : kernel->functions) add_time(sum, function);
+    kernel->functions = {std::move(sum)};
+  }
+  return true;
 }
 
 }  // namespace cfgprof

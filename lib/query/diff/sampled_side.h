@@ -10,7 +10,8 @@
 
 namespace cfgprof {
 
-/// The time of one function on one side of a diff.
+/// The time of one function on one side of a diff. A JIT's compilations that share a name are one function, which has
+/// the id and the place of the hottest.
 struct SideFunction {
   std::optional<FunctionId> id;  // absent for the code that is in no known function
   std::string name;
@@ -40,8 +41,8 @@ struct SampledSide {
 
   // These three are divided by the number of requests, if that was given.
   [[nodiscard]] SampledTime total_time() const;
-  /// `function` belongs to `module`, or is null if this side has no time in it.
-  [[nodiscard]] SampledTime time_of(const Module& module, const SideFunction* function) const;
+  /// `function` is null if this side has no time in it. `is_counted` is for the rows [kernel] and [unsampled].
+  [[nodiscard]] SampledTime time_of(const SideFunction* function, bool is_counted = false) const;
   /// Splits a function's time among its blocks.
   [[nodiscard]] std::vector<SampledTime> block_times(const SampledBuild& build, const SideFunction& function,
                                                      const Cfg& cfg) const;
@@ -51,5 +52,9 @@ KernelTime kernel_time_of(const Catalogue& catalogue);
 
 /// With `user_only`, omits [kernel] and [unsampled], which a recording of user mode does not have.
 Result<SampledSide> load_side(const Catalogue& catalogue, bool user_only, const Progress& progress);
+
+/// Sums the kernel's functions into the one row [kernel] on both sides, if one side names much more of the kernel's time
+/// than the other, so that its functions would all seem to have grown. Returns whether it did.
+bool sum_kernels_unless_comparable(SampledSide& before, SampledSide& after);
 
 }  // namespace cfgprof

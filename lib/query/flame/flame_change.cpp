@@ -193,7 +193,7 @@ class FlameComparison {
   [[nodiscard]] TimePair times_of(std::size_t frame) const {
     const auto time_on = [&](std::size_t side) {
       const SideFunction time{.seconds = sums_[frame][side].total, .variance = sums_[frame][side].variance};
-      return sides_[side].sampled.time_of({}, &time);
+      return sides_[side].sampled.time_of(&time);
     };
     return {time_on(kBefore), time_on(kAfter)};
   }

@@ -36,6 +36,7 @@ Exports exports_of(const ElfImage& image) {
 
 FunctionName name_at(const Module& module, const Program& program, ElfAddress address) {
   const std::optional<FunctionId> function = program.function_at(address);
+  if (!function && program.image().named_functions()) return {module, std::string(placeholder_name(module)), {}};
   if (!function) return {module, fmt::format("{}+{:#x}", module.name(), raw(address)), address};
   return {module, program.name_of(*function), program.address_of(*function)};
 }
@@ -48,7 +49,7 @@ CalleeNames::CalleeNames(const Catalogue& catalogue)
   // Skip unselected provisional builds: the file given with --binary would be mistaken for their code.
   std::erase_if(builds_, [&](const StoredBuild& build) {
     const auto is_same = [&](const StoredBuild& other) { return other.summary.module == build.summary.module; };
-    return build.summary.module.is_provisional() && std::ranges::none_of(catalogue.builds(), is_same);
+    return build.summary.module.kind == ModuleKind::File && build.summary.module.is_provisional() && std::ranges::none_of(catalogue.builds(), is_same);
   });
   std::ranges::stable_sort(builds_, std::greater(), [](const StoredBuild& build) { return build.summary.samples; });
 }
@@ -69,7 +70,7 @@ FunctionName CalleeNames::at(const Module& module, FileOffset offset) {
       return name_at(module, *program, *address);
     }
   }
-  return {module, module.kind == ModuleKind::Anonymous ? "[anonymous code]" : "[unknown code]", std::nullopt};
+  return {module, std::string(placeholder_name(module)), std::nullopt};
 }
 
 bool CalleeNames::is_within_function(const Module& module, FileOffset offset) {

@@ -57,7 +57,7 @@ Result<FoundFunction> find_hottest(const Catalogue& catalogue, const Progress& p
   };
   ASSIGN_OR_RETURN(const UnreadableBuilds unreadable, visit_programs(catalogue, progress, may_be_hotter, search_build));
   if (!found)
-    return fail("no sample fell in a known function; `cfgprof top` shows where they fell{}", unreadable.lines());
+    return fail("no sample fell in a function that has a graph; `cfgprof top` shows where they fell{}", unreadable.lines());
   unreadable.warn();
   return std::move(*found);
 }
@@ -179,6 +179,10 @@ Result<FoundFunction> find_by_name(const Catalogue& catalogue, const std::string
   }
   if (!function) return Failure(function.error());
   found->id = *function;
+  if (const std::string listing = search.compilations(); !listing.empty() && found->program.has_graph(found->id)) {
+    log_note("{} was compiled more than once; showing the first of these, and MODULE+0xADDRESS chooses another:{}",
+             printable(name), listing);
+  }
   if (search.name_is_unsampled()) note_inlined_copies(catalogue, *found, name);
   return std::move(*found);
 }

@@ -8,6 +8,7 @@
 #include "binary/elf/demangle.h"
 #include "binary/elf/symbols.h"
 #include "query/names/ifunc.h"
+#include "query/names/jit_name.h"
 
 namespace cfgprof {
 namespace {
@@ -35,10 +36,11 @@ struct NamedFunctions {
   }
 };
 
-NamedFunctions functions_named(const Program& program, const std::string& typed) {
+NamedFunctions functions_named(const Module& module, const Program& program, const std::string& typed) {
+  const auto matches = module.kind == ModuleKind::Jit ? match_jit_name : match_name;
   NamedFunctions named;
   for (std::size_t i = 0; i < program.function_count(); ++i) {
-    const NameMatch match = match_name(program.name_of(function_id(i)), typed);
+    const NameMatch match = matches(program.name_of(function_id(i)), typed);
     if (match != NameMatch::None) named.matches[function_id(i)] = match;
   }
   for (const CodeSymbol& symbol : read_code_symbols(program.image())) {
@@ -76,6 +78,8 @@ std::optional<ElfAddress> address_in(std::string_view module, std::string_view t
 
 void FunctionSearch::consider(const Module& module, const Program& program, const TimeByFunction& times,
                               FunctionId function, Rank rank) {
+  rank.is_suggestion = rank.name >= NameMatch::Similar;
+  rank.lacks_graph = !rank.is_suggestion && !program.has_graph(function);
   if (rank.name == NameMatch::None || rank > best_ || (rank == best_ && rank.unsampled_address)) return;
   if (rank < std::exchange(best_, rank)) candidates_.clear();
   const auto time = times.find(function);
@@ -83,7 +87,8 @@ void FunctionSearch::consider(const Module& module, const Program& program, cons
                          .name = program.name_of(function),
                          .place = fmt::format("{}+{:#x}", module.name(), raw(program.address_of(function))),
                          .build_id = id_of(module),
-                         .share = time == times.end() ? 0 : time->second.share});
+                         .share = time == times.end() ? 0 : time->second.share,
+ .jit = module.kind == ModuleKind::Jit ? module.identity : ""});
 }
 
 Result<bool> FunctionSearch::look_in(const Module& module, const Program& program, const TimesOf& times_of) {
@@ -93,9 +98,9 @@ Result<bool> FunctionSearch::look_in(const Module& module, const Program& progra
   NamedFunctions named;
   if (as_address != NameMatch::Exact) {
     if (module.kind == ModuleKind::File && is_stripped(program.image())) stripped_.push_back(printable(module.name()));
-    named = functions_named(program, typed_);
+    named = functions_named(module, program, typed_);
   }
-  NameMatch closest = best_.name;
+  NameMatch closest = best_.lacks_graph ? NameMatch::None : best_.name;
   for (const auto& [function, match] : named.matches) closest = std::min(closest, match);
   std::erase_if(named.matches, [&](const auto& each) { return each.second > closest; });
 
@@ -109,13 +114,20 @@ Result<bool> FunctionSearch::look_in(const Module& module, const Program& progra
   const Rank best_before = best_;
   if (addressed) {
     consider(module, program, times, *addressed,
-             {as_address, !times.contains(addressed), program.address_of(*addressed) != address});
+             {.name = as_address, .unsampled_address = !times.contains(addressed), .past_entry = program.address_of(*addressed) != address});
   }
   for (const auto& [function, match] : named.matches) {
     consider(module, program, times, function,
              {.name = match, .unsampled_name = match < NameMatch::Similar && !times.contains(function)});
   }
   return has_match() && best_ < best_before;
+}
+
+bool FunctionSearch::is_one_jit_function() const {
+  return has_match() && std::ranges::all_of(candidates_, [&](const Candidate& each) {
+    const Candidate& first = candidates_.front();
+    return !each.jit.empty() && each.jit == first.jit && split_jit_name(each.name) == split_jit_name(first.name);
+  });
 }
 
 std::string FunctionSearch::listing() const {
@@ -160,7 +172,7 @@ Result<FunctionId> FunctionSearch::result() const {
   }
   if (!has_match())
     return fail("no function is called '{}'; did you mean one of these?{}{}", typed, listing(), stripped_hint());
-  if (candidates_.size() == 1) return candidates_.front().function;
+  if (candidates_.size() == 1 || is_one_jit_function()) return std::ranges::max(candidates_, {}, &Candidate::share).function;
   return fail("'{}' names {} functions; choose one by its MODULE+0xADDRESS, or a build with --binary BUILD-ID:{}",
               typed, candidates_.size(), listing());
 }

@@ -15,7 +15,8 @@ std::optional<ElfAddress> address_in(std::string_view module, std::string_view t
 /// Searches several programs for the one function that a user means by a name, `0xADDRESS` or `MODULE+0xADDRESS`. Many
 /// programs have code at any given address, so for an address a function with samples wins, then one that starts there,
 /// then the first found. A name may be any alias, and an IFUNC's name means its sampled implementations. Among
-/// functions of one name, those with samples win.
+/// functions of one name, those with samples win. A function that has a graph beats any that has none, and of a
+/// JIT's compilations of one function, the hottest wins.
 class FunctionSearch {
  public:
   explicit FunctionSearch(std::string typed) : typed_(std::move(typed)) {}
@@ -30,6 +31,8 @@ class FunctionSearch {
   [[nodiscard]] bool name_is_unsampled() const { return best_.unsampled_name; }
   /// Fails with a list of candidates if the name is ambiguous or unknown.
   [[nodiscard]] Result<FunctionId> result() const;
+  /// Lists the compilations among which `result` chose; empty unless there were several.
+  [[nodiscard]] std::string compilations() const { return is_one_jit_function() && candidates_.size() > 1 ? listing() : ""; }
 
  private:
   struct Candidate {
@@ -38,10 +41,13 @@ class FunctionSearch {
     std::string place;
     std::string build_id;
     double share = 0;
+    std::string jit;  // the identity of its module, if that is a JIT's
   };
 
   /// Lower is better.
   struct Rank {
+    bool is_suggestion = true;
+    bool lacks_graph = false;
     NameMatch name = NameMatch::None;
     bool unsampled_address = false;
     bool past_entry = false;
@@ -52,6 +58,7 @@ class FunctionSearch {
 
   void consider(const Module& module, const Program& program, const TimeByFunction& times, FunctionId function,
                 Rank rank);
+  [[nodiscard]] bool is_one_jit_function() const;
   [[nodiscard]] std::string stripped_hint() const;
   [[nodiscard]] std::string listing() const;
 

@@ -16,6 +16,7 @@ constexpr std::uint64_t kMinReliableSamples = 100;
 struct ProgramTime {
   double whole = 0;
   double anonymous = 0;
+  double compiled = 0;  // by a JIT that named it
   double untraced = 0;
 };
 
@@ -26,6 +27,7 @@ ProgramTime program_time_in(const Catalogue& catalogue) {
     const double share = catalogue.share_of(build);
     time.whole += share;
     if (build.summary.module.kind == ModuleKind::Anonymous) time.anonymous += share;
+    if (build.summary.module.kind == ModuleKind::Jit) time.compiled += share;
     if (!is_mostly_traced(catalogue, build)) time.untraced += share;
   }
   return time;
@@ -36,6 +38,9 @@ std::string remedy_for(const ProgramTime& time, bool has_branches) {
   if (const double part = share_of(time.anonymous, time.whole); part >= kMinAnonymousPart) {
     return percent(part) +
            " of it is anonymous code, such as a JIT's, which has no functions; --binary selects one file";
+  }
+  if (const double part = share_of(time.compiled, time.whole); has_branches && part >= kMinAnonymousPart) {
+    return percent(part) + " of it is code that a JIT compiled, which no file holds; --binary selects one file";
   }
   return has_branches && time.untraced > time.whole / 2
              ? "the timer sees few branches, so record with another source (`cfgprof status`), or for much longer"

@@ -9,6 +9,7 @@
 #include "query/names/function_lookup.h"
 #include "query/stacks/inclusive_cost.h"
 #include "query/stacks/selected_stacks.h"
+#include "query/summary/unnamed_code.h"
 
 namespace cfgprof {
 namespace {
@@ -136,8 +137,11 @@ Result<ExplorerStart> explorer_start(const Catalogue& catalogue, const std::opti
   if (!catalogue.sampled_builds().empty()) {
     ASSIGN_OR_RETURN(start.ranking, rank_functions(catalogue, 0, progress));
   }
+  std::ranges::move(unnamed_code_notes(catalogue), std::back_inserter(start.ranking.notes));
   const std::vector<HotFunction>& ranked = start.ranking.functions;
-  const auto hottest = std::ranges::find_if(ranked, [](const HotFunction& each) { return each.address && each.has_graph; });
+  auto hottest = std::ranges::find_if(ranked, [](const HotFunction& each) { return each.address && each.has_graph; });
+  // With no graph at all, the page still has its list and its flame graph.
+  if (hottest == ranked.end()) hottest = std::ranges::find_if(ranked, [](const HotFunction& each) { return each.address.has_value(); });
   if (!name && hottest != ranked.end()) {
     start.first = {hottest->binary, hottest->name, hottest->address};  // saves opening the builds again
   } else {

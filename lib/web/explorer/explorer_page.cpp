@@ -87,7 +87,7 @@ std::string ExplorerPage::index(bool live) const {
         json.field("brief", excerpt(brief_name(hot.name, kListColumns), kListedNameColumns));
       json.field("binary", hot.binary.name());
       if (const std::string suffix = ranking_.names.suffix(hot.binary); !suffix.empty()) json.field("suffix", suffix);
-      if (hot.address) json.field("key", function_key(hot.binary, *hot.address).text());
+      if (hot.address && hot.has_graph) json.field("key", function_key(hot.binary, *hot.address).text());
       json.field("share", hot.share);
       json.field("samples", hot.samples);
     });
