@@ -34,7 +34,7 @@ set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # The symbols that are used would allow an SQLite that is too old for the schema.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS
-  "libcurl4, libsqlite3-0 (>= 3.38), procps, systemd | systemd-standalone-sysusers | systemd-sysusers")
+  "libcurl4, libmicrohttpd12, libpfm4, libsqlite3-0 (>= 3.38), procps, systemd | systemd-standalone-sysusers | systemd-sysusers")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "graphviz, libdebuginfod1")
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 file(GLOB CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA CONFIGURE_DEPENDS debian/*)

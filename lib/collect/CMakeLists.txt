@@ -1,6 +1,6 @@
-find_library(PFM pfm REQUIRED)
+find_path(PFM_HEADERS perfmon/pfmlib_perf_event.h REQUIRED)  # the library is loaded on demand
 pkg_check_modules(LIBBPF REQUIRED IMPORTED_TARGET libbpf)
-cfgprof_layer(collect USES isa LIBRARIES ${PFM} PkgConfig::LIBBPF EXCLUDE "/translator/")
+cfgprof_layer(collect USES isa LIBRARIES PkgConfig::LIBBPF EXCLUDE "/translator/")
 set_source_files_properties(perf/event_names.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)  # libpfm4 clashes with Linux
 
 include(lookahead/Program.cmake)

@@ -5,6 +5,7 @@
 
 #include "serve/connection_deadlines.h"
 #include "serve/worker_pool.h"
+#include "base/shared_library.h"
 
 namespace cfgprof {
 namespace {
@@ -15,12 +16,19 @@ constexpr std::chrono::seconds kMaxReplyTime{60};
 constexpr unsigned kMaxConnections = 256;
 constexpr unsigned kMaxRunningRoutes = 8;  // a thread each, and the service may have only 64
 
+/// It brings a TLS library with it, which a collector should not have to load.
+const SharedLibrary& microhttpd() {
+  static const SharedLibrary library("libmicrohttpd.so.12");
+  return library;
+}
+#define MHD(name) LIBRARY_FUNCTION(microhttpd(), MHD_##name)
+
 int socket_of(MHD_Connection* connection) {
-  return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+  return MHD(get_connection_info)(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
 }
 
 std::string_view header_of(MHD_Connection* connection, const char* name) {
-  const char* const value = MHD_lookup_connection_value(connection, MHD_HEADER_KIND, name);
+  const char* const value = MHD(lookup_connection_value)(connection, MHD_HEADER_KIND, name);
   return value != nullptr ? value : "";
 }
 
@@ -34,16 +42,16 @@ QueryFields query_fields_of(MHD_Connection* connection) {
     return MHD_YES;
   };
   QueryFields fields;
-  MHD_get_connection_values_n(connection, MHD_GET_ARGUMENT_KIND, add, &fields);
+  MHD(get_connection_values_n)(connection, MHD_GET_ARGUMENT_KIND, add, &fields);
   return fields;
 }
 
 void queue_reply(MHD_Connection* connection, Reply reply) {
   const std::unique_ptr<MHD_Response, decltype(&MHD_destroy_response)> response(
-      MHD_create_response_from_buffer(reply.body.size(), reply.body.data(), MHD_RESPMEM_MUST_COPY),
-      MHD_destroy_response);
+      MHD(create_response_from_buffer)(reply.body.size(), reply.body.data(), MHD_RESPMEM_MUST_COPY),
+      MHD(destroy_response));
   if (!response) return;
-  const auto add = [&](const char* name, const char* value) { MHD_add_response_header(response.get(), name, value); };
+  const auto add = [&](const char* name, const char* value) { MHD(add_response_header)(response.get(), name, value); };
   add("Allow", "GET, HEAD");
   add("Cache-Control", "no-store");
   add("Connection", "close");  // so that a connection's deadlines are those of one request
@@ -52,7 +60,7 @@ void queue_reply(MHD_Connection* connection, Reply reply) {
   add("Cross-Origin-Resource-Policy", "same-origin");
   add("X-Content-Type-Options", "nosniff");
   if (reply.status == MHD_HTTP_UNAUTHORIZED) add("WWW-Authenticate", R"(Basic realm="cfgprof")");
-  MHD_queue_response(connection, reply.status, response.get());
+  MHD(queue_response)(connection, reply.status, response.get());
 }
 
 }  // namespace
@@ -63,7 +71,7 @@ struct HttpServer::State {
   Routes routes;
   ListenAddress address;
   ConnectionDeadlines deadlines;
-  std::unique_ptr<MHD_Daemon, decltype(&MHD_stop_daemon)> daemon{nullptr, MHD_stop_daemon};
+  std::unique_ptr<MHD_Daemon, decltype(&MHD_stop_daemon)> daemon{nullptr, MHD(stop_daemon)};
   std::mutex workers_mutex;
   std::unique_ptr<WorkerPool> workers = std::make_unique<WorkerPool>(kMaxRunningRoutes);  // null once stopping
 
@@ -75,7 +83,7 @@ struct HttpServer::State {
   }
 
   Reply answer(MHD_Connection* connection, const std::string& path, std::string_view method) const try {
-    if (MHD_get_connection_info(connection, MHD_CONNECTION_INFO_REQUEST_HEADER_SIZE)->header_size > kMaxRequestBytes) {
+    if (MHD(get_connection_info)(connection, MHD_CONNECTION_INFO_REQUEST_HEADER_SIZE)->header_size > kMaxRequestBytes) {
       return plain_reply(MHD_HTTP_REQUEST_HEADER_FIELDS_TOO_LARGE, "The request is larger than 32 KiB.");
     }
     const Caller caller{.socket = socket_of(connection),
@@ -104,11 +112,11 @@ struct HttpServer::State {
     // A second call means that the reply could not be queued.
     if (!state.workers || std::exchange(*context, self) != nullptr) return MHD_NO;
     state.deadlines.clear(socket_of(connection));  // the time that a route takes is not the client's fault
-    MHD_suspend_connection(connection);
+    MHD(suspend_connection)(connection);
     state.workers->add([&state, connection, path, method] {
       queue_reply(connection, state.answer(connection, path, method));
       state.deadlines.set(socket_of(connection), kMaxReplyTime);
-      MHD_resume_connection(connection);
+      MHD(resume_connection)(connection);
     });
     return MHD_YES;
   }
@@ -128,12 +136,13 @@ Result<HttpServer> HttpServer::start(const ListenAddress& address, Access access
   if (!address.is_loopback() && !access.token) {
     return fail("{} is not a loopback address, so the server needs a token", address.host);
   }
+  if (!microhttpd().is_loaded()) return fail("serving needs libmicrohttpd (apt install libmicrohttpd12)");
   ASSIGN_OR_RETURN(const ListeningSocket listening, listen_on(address));
   auto state = std::make_shared<State>(std::move(access), std::move(routes), listening.address);
   const int servers_copy = ::fcntl(listening.socket.get(), F_DUPFD_CLOEXEC, 0);  // libmicrohttpd closes it
   if (servers_copy < 0) return fail_errno("cannot start the server at {}", state->address.url());
   // The memory holds a request's text, and a record for each of its headers and fields.
-  state->daemon.reset(MHD_start_daemon(MHD_USE_POLL_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME, 0,       //
+  state->daemon.reset(MHD(start_daemon)(MHD_USE_POLL_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME, 0,       //
                                        nullptr, nullptr, State::on_request, state.get(),                 //
                                        MHD_OPTION_LISTEN_SOCKET, servers_copy,                           //
                                        MHD_OPTION_NOTIFY_CONNECTION, State::on_connection, state.get(),  //

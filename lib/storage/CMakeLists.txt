@@ -1,6 +1,6 @@
 find_package(SQLite3 REQUIRED)
 pkg_check_modules(CURL REQUIRED libcurl)
-cfgprof_layer(storage USES model LIBRARIES SQLite::SQLite3 PkgConfig::NETTLE ${CMAKE_DL_LIBS})
+cfgprof_layer(storage USES model LIBRARIES SQLite::SQLite3 PkgConfig::NETTLE)
 target_include_directories(cfgprof_storage SYSTEM PRIVATE ${CURL_INCLUDE_DIRS})  # it is loaded on demand
 foreach(script 001_initial 002_kernel_time_and_hardware distributed views)
   cfgprof_embed(cfgprof_storage clickhouse_${script} ${PROJECT_SOURCE_DIR}/schema/clickhouse/${script}.sql)

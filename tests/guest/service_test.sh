@@ -21,3 +21,6 @@ as_user "${workload[@]}"
 systemctl stop cfgprofd
 [[ $(property Result) == success ]] || fail "the service did not stop cleanly"
 expect_gzip_profile /var/lib/cfgprof/cfgprof.db
+cfgprof export --db /var/lib/cfgprof/cfgprof.db --format folded >stacks
+grep -qE '^gzip\+0x[0-9a-f]+;__libc_start_main;' stacks || fail "the service unwound no stacks"
+grep -q ';do_syscall_64;' stacks || fail "the service could not name the kernel's functions"

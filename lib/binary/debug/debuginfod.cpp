@@ -1,6 +1,5 @@
 #include "binary/debug/debuginfod.h"
 
-#include <dlfcn.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -8,6 +7,7 @@
 #include <memory>
 
 #include "base/files/file.h"
+#include "base/shared_library.h"
 
 namespace cfgprof {
 namespace {
@@ -20,8 +20,8 @@ using FindSourceFile = int(Client*, const char* build_id, int length, const char
 /// The library is loaded on demand, as libdw does, so that other commands do not pay for starting libcurl and TLS.
 template <typename Function>
 Function* library_function(const char* name) {
-  static void* const library = ::dlopen("libdebuginfod.so.1", RTLD_NOW | RTLD_LOCAL);
-  return library != nullptr ? reinterpret_cast<Function*>(::dlsym(library, name)) : nullptr;
+  static const SharedLibrary library("libdebuginfod.so.1");
+  return library.find<Function>(name);
 }
 
 template <typename Find, typename... Key>

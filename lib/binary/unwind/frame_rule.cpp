@@ -10,6 +10,8 @@ namespace {
 
 using MaybeWord = std::optional<std::uint64_t>;
 
+MaybeWord plus(MaybeWord base, std::uint64_t offset) { return base ? MaybeWord(*base + offset) : base; }
+
 MaybeWord combine_operands(std::uint8_t operation, std::uint64_t a, std::uint64_t b) {
   switch (operation) {
     case DW_OP_plus:
@@ -35,9 +37,12 @@ class RuleEvaluator {
   RuleEvaluator(const RegisterValues& values, StackMemory& stack, MaybeWord frame_address)
       : values_(values), stack_(stack), frame_address_(frame_address) {}
 
-  MaybeWord evaluate(std::span<const RuleStep> expression) {
+  MaybeWord evaluate(const RuleValue& value) {
+    if (value.expression.empty()) {
+      return plus(value.base == RuleValue::kFrameAddress ? frame_address_ : values_.get(value.base), value.offset);
+    }
     depth_ = 0;
-    for (const RuleStep& step : expression) {
+    for (const RuleStep& step : value.expression) {
       const MaybeWord result = result_of(step);
       if (!result || depth_ == operands_.size()) return std::nullopt;
       operands_[depth_++] = *result;
@@ -49,7 +54,6 @@ class RuleEvaluator {
   MaybeWord pop() { return depth_ > 0 ? MaybeWord(operands_[--depth_]) : std::nullopt; }
 
   MaybeWord result_of(const RuleStep& step) {
-    const auto plus = [](MaybeWord base, std::uint64_t offset) { return base ? MaybeWord(*base + offset) : base; };
     const std::uint8_t operation = step.operation;
     if (operation == DW_OP_call_frame_cfa) return frame_address_;
     if (operation == DW_OP_plus_uconst) return plus(pop(), step.first);
@@ -93,7 +97,7 @@ RegisterValues apply_rule(const FrameRule& rule, const RegisterValues& values, c
   caller.keep_only(registers.preserved);
   caller.set(registers.stack_pointer, frame_address);
   for (const FrameRule::Saved& saved : rule.saved) {
-    const MaybeWord result = evaluator.evaluate(saved.expression);
+    const MaybeWord result = evaluator.evaluate(saved.place);
     if (!result || !saved.is_in_memory) {
       caller.set(saved.number, result);
     } else if (*result >= stack.start()) {  // below that, an epilogue has popped the register, and the rule lags behind

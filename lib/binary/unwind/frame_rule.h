@@ -17,18 +17,29 @@ struct RuleStep {
   friend auto operator<=>(const RuleStep&, const RuleStep&) = default;
 };
 
+/// A value that a rule computes. Nearly all are a register, or the frame's address, plus a constant.
+struct RuleValue {
+  static constexpr std::uint8_t kFrameAddress = UINT8_MAX;
+
+  std::uint8_t base = kFrameAddress;
+  std::uint64_t offset = 0;
+  std::vector<RuleStep> expression{};  // if not empty, it gives the value instead
+
+  friend auto operator<=>(const RuleValue&, const RuleValue&) = default;
+};
+
 /// How to get a caller's registers from those at one instruction.
 struct FrameRule {
   /// A register that does not simply keep its value.
   struct Saved {
     std::uint8_t number = 0;
-    bool is_in_memory = true;  // whether `expression` gives its address, and not its value
-    std::vector<RuleStep> expression;
+    bool is_in_memory = true;  // whether `place` gives its address, and not its value
+    RuleValue place;
 
     friend auto operator<=>(const Saved&, const Saved&) = default;
   };
 
-  std::vector<RuleStep> frame_address;  // DWARF's CFA: the stack pointer before the call
+  RuleValue frame_address;  // DWARF's CFA: the stack pointer before the call
   std::vector<Saved> saved;
   bool is_outermost = false;     // the function starts a thread, and has no caller
   bool is_signal_frame = false;  // its "caller" was interrupted, and made no call

@@ -1,6 +1,7 @@
 #include "binary/unwind/frame_rules.h"
 
 #include <dwarf.h>
+#include <elf.h>
 #include <elfutils/libdw.h>
 #include <sys/mman.h>
 
@@ -13,11 +14,18 @@ namespace {
 constexpr std::size_t kMaxRuleSteps = 32;  // the longest in use, a PLT's, has 9
 constexpr std::size_t kMaxCallBytes = 8;
 
-std::vector<RuleStep> steps_of(const Dwarf_Op* operations, std::size_t count) {
-  std::vector<RuleStep> steps;
-  if (count > kMaxRuleSteps) return steps;
-  for (const Dwarf_Op& each : std::span(operations, count)) steps.push_back({each.atom, each.number, each.number2});
-  return steps;
+RuleValue value_of_expression(std::span<const Dwarf_Op> operations) {
+  if (operations.empty() || operations.size() > kMaxRuleSteps) return {.expression = {{DW_OP_nop}}};  // never known
+  const Dwarf_Op& first = operations.front();
+  if (operations.size() == 1 && first.atom == DW_OP_bregx && first.number < RegisterValues::kMaxRegisters) {
+    return {static_cast<std::uint8_t>(first.number), first.number2};
+  }
+  if (operations.size() == 2 && first.atom == DW_OP_call_frame_cfa && operations[1].atom == DW_OP_plus_uconst) {
+    return {.offset = operations[1].number};
+  }
+  RuleValue value;
+  for (const Dwarf_Op& each : operations) value.expression.push_back({each.atom, each.number, each.number2});
+  return value;
 }
 
 std::optional<FrameRule> rule_of(Dwarf_Frame* frame, const FrameRegisters& registers) {
@@ -26,7 +34,7 @@ std::optional<FrameRule> rule_of(Dwarf_Frame* frame, const FrameRegisters& regis
   std::size_t count = 0;
   const int return_address = ::dwarf_frame_info(frame, nullptr, nullptr, &rule.is_signal_frame);
   if (return_address < 0 || ::dwarf_frame_cfa(frame, &operations, &count) != 0) return std::nullopt;
-  rule.frame_address = steps_of(operations, count);
+  rule.frame_address = value_of_expression({operations, count});
 
   for (std::uint8_t number = 0; number < registers.perf_numbers.size(); ++number) {
     const bool is_program_counter = number == registers.program_counter;
@@ -41,7 +49,7 @@ std::optional<FrameRule> rule_of(Dwarf_Frame* frame, const FrameRegisters& regis
     }
     const std::uint8_t last = operations[count - 1].atom;
     rule.saved.push_back({number, last != DW_OP_stack_value && last != DW_OP_regx,
-                          steps_of(operations, last == DW_OP_stack_value ? count - 1 : count)});
+                          value_of_expression({operations, last == DW_OP_stack_value ? count - 1 : count})});
   }
   return rule;
 }
@@ -60,7 +68,11 @@ Result<std::unique_ptr<FrameRules>> FrameRules::open(ElfImage image) {
 FrameRules::FrameRules(ElfImage image, const Isa& isa)
     : image_(std::move(image)), isa_(isa), go_table_(GoTable::find(image_, isa)) {
   ::elf_version(EV_CURRENT);
-  const ByteView bytes = image_.bytes();
+  // libdw misses the index of the rules if its section follows theirs, as gold has it, and then reads them all. Without
+  // the section headers, which come after the segments, it finds the index by its program header.
+  std::uint64_t end = 0;
+  for (const LoadSegment& segment : image_.segments()) end = std::max(end, raw(segment.offset) + segment.size);
+  const ByteView bytes = image_.program_header(PT_GNU_EH_FRAME) ? image_.bytes().first(end) : image_.bytes();
   elf_.reset(::elf_memory(const_cast<char*>(as_text(bytes).data()), bytes.size()));
   forget_rules();
   const Section* section = image_.section_named(".eh_frame");
@@ -68,17 +80,17 @@ FrameRules::FrameRules(ElfImage image, const Isa& isa)
 }
 
 const FrameRule* FrameRules::rule_at(FileOffset code) {
-  const auto [entry, is_new] = by_offset_.try_emplace(code);
-  if (!is_new || !table_) return entry->second;
+  auto [entry, is_new] = by_offset_.try_emplace(code);
+  if (!is_new || !table_) return entry.value();
   const std::optional<ElfAddress> address = to_elf_address(image_.segments(), code);
   if (std::optional<FrameRule> rule = address ? look_up(*address) : std::nullopt) {
-    entry->second = &*rules_.insert(std::move(*rule)).first;
+    entry.value() = &*rules_.insert(std::move(*rule)).first;
   }
-  return entry->second;
+  return entry.value();
 }
 
 std::optional<FrameRule> FrameRules::look_up(ElfAddress address) {
-  has_read_pages_ = true;
+  ++lookups_;
   Dwarf_Frame* found = nullptr;
   if (::dwarf_cfi_addrframe(table_.get(), raw(address), &found) != 0) {
     // libdw does not publish its error numbers.
@@ -94,7 +106,6 @@ std::optional<FrameRule> FrameRules::look_up(ElfAddress address) {
 std::optional<GoFrame> FrameRules::go_frame_at(FileOffset code) {
   const std::optional<ElfAddress> address = to_elf_address(image_.segments(), code);
   if (!go_table_ || !address) return std::nullopt;
-  has_read_pages_ = true;
   return go_table_->frame_at(*address);
 }
 
@@ -118,7 +129,7 @@ void FrameRules::forget_rules() {
 }
 
 void FrameRules::release_pages() {
-  if (!std::exchange(has_read_pages_, false)) return;
+  lookups_ = 0;
   ::madvise(const_cast<std::uint8_t*>(image_.bytes().data()), image_.file_size(), MADV_DONTNEED);
 }
 

@@ -1,8 +1,9 @@
 #pragma once
 
+#include <tsl/robin_map.h>
+
 #include <memory>
 #include <set>
-#include <unordered_map>
 
 #include "binary/elf/elf_image.h"
 #include "binary/elf/go_table.h"
@@ -32,6 +33,9 @@ class FrameRules {
   [[nodiscard]] bool is_damaged() const { return is_damaged_; }
   [[nodiscard]] std::size_t cached_rules() const { return by_offset_.size(); }
 
+  /// Of rules that were not cached, since `release_pages`. Each can map several hundred kilobytes of the file.
+  [[nodiscard]] std::size_t lookups() const { return lookups_; }
+
   void forget_rules();
   /// Unmaps the pages of the file that lookups have read. They stay in the page cache.
   void release_pages();
@@ -51,8 +55,8 @@ class FrameRules {
   std::unique_ptr<Elf, Close> elf_;
   std::unique_ptr<Dwarf_CFI_s, Close> table_;
   std::set<FrameRule> rules_;  // few are distinct
-  std::unordered_map<FileOffset, const FrameRule*> by_offset_;
-  bool has_read_pages_ = true;
+  tsl::robin_map<FileOffset, const FrameRule*> by_offset_;
+  std::size_t lookups_ = 0;
   bool is_damaged_ = false;
 };
 

@@ -81,6 +81,7 @@ class Aggregator {
   void unwind_with(StackTools tools) { stacks_.set_tools(std::move(tools)); }
   /// Unwinds the stacks that wait. `take` does so too, but a file can be opened only while its process or its path lasts.
   void unwind_waiting() { stacks_.unwind(totals_.stack_ends); }
+  [[nodiscard]] const StackQueue& waiting_stacks() const { return stacks_; }
   [[nodiscard]] KernelNames& kernel_names() { return kernel_names_; }
 
   /// Adds the sample's tick and stack, weighing `sample.period`, or counts it as dropped and returns false. `traces` is

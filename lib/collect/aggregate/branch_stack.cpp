@@ -7,7 +7,6 @@
 namespace cfgprof {
 namespace {
 
-constexpr std::string_view kCallStack = "call-stack";
 constexpr std::string_view kFilteredStack = "filtered-stack";
 
 bool is_zero(RuntimeAddress address) { return raw(address) == 0; }
@@ -160,7 +159,6 @@ std::optional<std::string_view> unusable_stack_reason(std::uint64_t branch_sampl
   constexpr std::uint64_t kNarrowFilters =
       PERF_SAMPLE_BRANCH_ANY_CALL | PERF_SAMPLE_BRANCH_ANY_RETURN | PERF_SAMPLE_BRANCH_IND_CALL |
       PERF_SAMPLE_BRANCH_ABORT_TX | PERF_SAMPLE_BRANCH_COND | PERF_SAMPLE_BRANCH_IND_JUMP | PERF_SAMPLE_BRANCH_CALL;
-  if ((branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK) != 0) return kCallStack;
   // Stacks that perf makes from a trace name no filter at all.
   const bool all = (branch_sample_type & PERF_SAMPLE_BRANCH_ANY) != 0 || (branch_sample_type & kNarrowFilters) == 0;
   return all ? std::nullopt : std::optional(kFilteredStack);
@@ -173,7 +171,7 @@ std::optional<std::string> dropped_branches_warning(const CollectionTotals& tota
   bool unusable = false;
   for (const auto& [reason, count] : totals.dropped_branches) {
     text += fmt::format("{} {} {}", std::exchange(separator, ","), count, reason);
-    unusable = unusable || reason == kCallStack || reason == kFilteredStack;
+    unusable = unusable || reason == kFilteredStack;
   }
   if (unusable) text += "; only stacks of all taken branches give counts, so record with `perf record -b`";
   return text;

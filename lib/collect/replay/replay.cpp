@@ -190,13 +190,14 @@ class Replay {
     }
     if (event.asked_for_kernel && is_in_kernel(sample) && sample.context.pid != 0)
       event.final_source->covers_kernel = true;
-    if (!sample.branches.empty() && !event.unusable_stacks) {
+    const bool has_branches = !sample.branches.empty() && !sample.branches_are_calls;
+    if (has_branches && !event.unusable_stacks) {
       update_from_stack(sample.branches, *event.final_source);
       add_branch_sample(*event.source, sample, aggregator_, AnonymousBranches::Keep);
     } else {
       aggregator_.add_sample(*event.source, sample,
                              event.flags_isa != nullptr ? condition_flags_of(sample, *event.flags_isa) : std::nullopt);
-      if (!sample.branches.empty() && event.unusable_stacks && !sample.branches_are_calls) {
+      if (has_branches && event.unusable_stacks) {
         aggregator_.totals().dropped_branches[std::string(*event.unusable_stacks)] += sample.branches.size();
       }
     }

@@ -24,7 +24,7 @@ struct Usage {
 /// CPU time.
 class Governor {
  public:
-  static constexpr double kTargetShare = 0.8;
+  static constexpr double kTargetShare = 0.9;
   /// Collector CPU time that is not charged to the budget: once at start-up, and as a share of elapsed time.
   static constexpr Nanoseconds kStartUpAllowance = std::chrono::milliseconds(300);
   static constexpr double kIdleAllowance = 0.0002;

@@ -15,7 +15,7 @@ constexpr Nanoseconds kMinStep = std::chrono::milliseconds(10);
 constexpr Nanoseconds kMaxStep = std::chrono::milliseconds(250);
 constexpr Nanoseconds kMaxAdjustmentInterval = std::chrono::seconds(1);
 /// What a stack costs the collector and its unwinder, until it is stored. docs/benchmarks.md has the measurement.
-constexpr Nanoseconds kUnwindingCost = std::chrono::microseconds(10);
+constexpr Nanoseconds kUnwindingCost = std::chrono::microseconds(15);
 
 bool wants_stacks(const CollectOptions& options, BatchSink& sink) { return options.stacks && sink.unwinder() != nullptr; }
 

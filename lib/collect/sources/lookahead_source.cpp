@@ -21,7 +21,7 @@ constexpr double kFirstTraceNanoseconds = 60'000;
 constexpr int kUntracedTicksBeforeWarning = 50;
 constexpr double kTracesAveraged = 64;
 /// A trace also costs the target the caches and predictors that it displaced. docs/benchmarks.md has the measurement.
-constexpr double kColdCacheFactor = 1.8;
+constexpr double kColdCacheFactor = 1.6;
 /// Where ticks are so dear that fewer traces would be affordable, time gets fewer samples instead.
 constexpr double kMinTracedShare = 0.25;
 constexpr std::size_t kMaxUntraceablePlaces = 4096;

@@ -161,7 +161,7 @@ source_.has_stacks = plain_source_.has_stacks = stacks_.is_on();
 
 Result<std::unique_ptr<SampleSource>> open_source(SourceKind kind, const SourceContext& context) {
   ASSIGN_OR_RETURN(const PmuEvent event, choose_event(context.processor, kind, context.event));
-  StackCopier stacks(context);
+  StackCopier stacks(context, StackCopier::Preference::Program);
   const Nanoseconds period = stacks.steer(context.first_period((kCostInTimerInterrupts * context.interrupt_cost) + stacks.cost()));
   const EventPlan plan = stacks.plan_for([event](int cpu) { return event.attr(cpu); });
   Result<SamplingEvents> events =

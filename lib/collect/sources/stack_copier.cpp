@@ -13,23 +13,26 @@ constexpr std::size_t kMaxEventStackBytes = 32 << 10;
 constexpr std::size_t kMinSamplesInRing = 8;
 /// The collector is woken when a ring is half full, and on a busy machine it may then wait this long for a CPU.
 constexpr Nanoseconds kTimeToFillRestOfRing = std::chrono::milliseconds(35);
-/// With the kernel's own call chain. docs/benchmarks.md has the measurement.
+/// For a stack of that size whose pages are in the cache.
 constexpr Nanoseconds kEventCopyCost = std::chrono::microseconds(4);
 
 }  // namespace
 
-StackCopier::StackCopier(const SourceContext& context) {
+StackCopier::StackCopier(const SourceContext& context, Preference preference) {
   if (!context.wants_stacks) return;
-  if (!context.admits) {
-    const std::size_t ring = context.rings.ring_bytes();
-    copied_bytes_ = static_cast<std::uint32_t>(std::min(kMaxEventStackBytes, ring / kMinSamplesInRing));
-    min_period_ = kTimeToFillRestOfRing / static_cast<std::int64_t>(ring / 2 / copied_bytes_);
-  } else if (auto program = TickProgram::load({.traces = false, .copies_stacks = true}, context.admits)) {
-    program_ = std::move(*program);
-  } else {
-    log_warning("there will be no call stacks, since only a BPF program can leave excluded processes uncopied: " +
-                program.error().message);
+  if (context.admits || preference == Preference::Program) {
+    auto program = TickProgram::load({.traces = false, .copies_stacks = true}, context.admits);
+    if (program) {
+      program_ = std::move(*program);
+    } else if (context.admits) {
+      log_warning("there will be no call stacks, since only a BPF program can leave excluded processes uncopied: " +
+                  program.error().message);
+    }
+    if (program_ || context.admits) return;
   }
+  const std::size_t ring = context.rings.ring_bytes();
+  copied_bytes_ = static_cast<std::uint32_t>(std::min(kMaxEventStackBytes, ring / kMinSamplesInRing));
+  min_period_ = kTimeToFillRestOfRing / static_cast<std::int64_t>(ring / 2 / copied_bytes_);
 }
 
 EventPlan StackCopier::plan_for(std::function<perf_event_attr(int cpu)> attr) const {

@@ -9,12 +9,14 @@ namespace cfgprof {
 
 /// Gets stacks for the samples of a source that has no BPF program of its own.
 ///
-/// A perf event can copy them itself, and needs no privilege for that, but it copies every process's. So where there
-/// are rules, a BPF program does the copying.
+/// A perf event can copy them itself, and needs no privilege for that. But it copies every process's, and goes on past
+/// the stack's start. A BPF program does neither, and is the only choice where there are rules.
 class StackCopier {
  public:
+  enum class Preference : std::uint8_t { Event, Program };
+
   /// If stacks are wanted but cannot be had, it warns, and copies none.
-  explicit StackCopier(const SourceContext& context);
+  StackCopier(const SourceContext& context, Preference preference);
 
   [[nodiscard]] bool is_on() const { return program_ != nullptr || copied_bytes_ != 0; }
   /// The plan for events whose samples come with stacks. It must not outlive this copier.

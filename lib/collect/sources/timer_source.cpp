@@ -40,7 +40,7 @@ Result<std::unique_ptr<SampleSource>> open_timer(const SourceContext& context) {
   if (const Result<> safe = check_running_kernel_has_safe_clocks(); !safe) {
     log_warning("sampling can crash this machine: " + safe.error().message);
   }
-  StackCopier stacks(context);
+  StackCopier stacks(context, StackCopier::Preference::Event);  // this is the source for doing without BPF
   const Nanoseconds period = stacks.steer(context.first_period(context.interrupt_cost + stacks.cost()));
   const EventPlan plan = stacks.plan_for([](int /*cpu*/) { return clock_attr(0); });
   ASSIGN_OR_RETURN(SamplingEvents events, SamplingEvents::open(context.rings, context.scope, plan, period.count()));

@@ -9,6 +9,7 @@ namespace {
 
 constexpr std::size_t kMaxQueuedStackBytes = 384 << 10;
 constexpr std::size_t kMaxQueuedStacks = 256;
+constexpr std::size_t kMaxKnownProcesses = 4096;
 
 }  // namespace
 
@@ -18,6 +19,8 @@ void StackQueue::add(Sampled sampled, const SampleRecord& sample, const Process&
                                              .weight = static_cast<double>(sample.period),
                                              .space = process.space});
   if (process.is_kernel_thread()) return;
+  if (known_processes_.size() >= kMaxKnownProcesses) known_processes_.clear();
+  if (known_processes_.insert(process.pid).second) has_new_process_ = true;
   if (std::vector<RuntimeAddress> chain = user_chain_of(sample); !chain.empty()) {
     take_chain(entry, std::move(chain));
   } else {
@@ -77,6 +80,7 @@ void StackQueue::unwind(NamedCounts& ends) {
   }
   entries_.clear();
   bytes_.clear();
+  has_new_process_ = false;
 }
 
 void StackQueue::add_to_tree(Entry& entry, NamedCounts& ends) const {

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <string>
+#include <unordered_set>
 
 #include "binary/isa/isa.h"
 #include "collect/process/process_table.h"
@@ -36,6 +37,8 @@ class StackQueue {
   void add(Sampled sampled, const SampleRecord& sample, const Process& process);
 
   [[nodiscard]] bool is_full() const;
+  /// Whether a stack is the first of its process, and so likely to lead through files that are not open yet.
+  [[nodiscard]] bool has_new_process() const { return has_new_process_; }
 
   /// Empties the queue, and counts how its stacks ended.
   void unwind(NamedCounts& ends);
@@ -61,6 +64,8 @@ class StackQueue {
   Locator locate_;
   std::vector<Entry> entries_;
   Bytes bytes_;
+  std::unordered_set<pid_t> known_processes_;
+  bool has_new_process_ = false;
 };
 
 }  // namespace cfgprof

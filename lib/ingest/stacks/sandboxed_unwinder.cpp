@@ -1,7 +1,5 @@
 #include "ingest/stacks/sandboxed_unwinder.h"
 
-#include <unistd.h>
-
 #include "ingest/stacks/unwind_server.h"
 
 namespace cfgprof {
@@ -24,19 +22,7 @@ const ChildRole SandboxedUnwinder::kChild{
     .name = "cfgprof-unwinder", .run = run_unwinder, .max_message_bytes = kMaxUnwinderMessageBytes};
 
 Result<Bytes> SandboxedUnwinder::call(ByteView request, int file) {
-  if (!file_in_use_.is_open()) {
-    ASSIGN_OR_RETURN(file_in_use_, make_memory_file("file-in-use"));
-    if (::ftruncate(file_in_use_.get(), sizeof(UnwindFileId)) != 0) return fail_errno("cannot size a shared page");
-    RETURN_IF_ERROR(sandbox_.call(Bytes{static_cast<std::uint8_t>(UnwindRequest::Watch)}, file_in_use_.get(), kUnwindTimeout));
-  }
   return sandbox_.call(request, file, kUnwindTimeout);
-}
-
-std::optional<UnwindFileId> SandboxedUnwinder::restart() {
-  sandbox_.stop();
-  const FileDescriptor shared = std::exchange(file_in_use_, {});
-  UnwindFileId culprit = kFileNotOpenedYet;
-  return ::pread(shared.get(), &culprit, sizeof culprit, 0) == sizeof culprit ? std::optional(culprit) : std::nullopt;
 }
 
 }  // namespace cfgprof

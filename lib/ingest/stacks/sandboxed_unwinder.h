@@ -17,11 +17,10 @@ class SandboxedUnwinder final : public UnwindClient {
 
  protected:
   Result<Bytes> call(ByteView request, int file) override;
-  std::optional<UnwindFileId> restart() override;
+  void restart() override { sandbox_.stop(); }
 
  private:
   Sandbox sandbox_;
-  FileDescriptor file_in_use_;  // shared with the child; closed until that has started
 };
 
 }  // namespace cfgprof

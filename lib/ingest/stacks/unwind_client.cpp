@@ -1,8 +1,10 @@
 #include "ingest/stacks/unwind_client.h"
 
 #include <fcntl.h>
+#include <unistd.h>
 
 #include <numeric>
+#include <algorithm>
 
 #include "base/log.h"
 #include "base/numbering.h"
@@ -34,10 +36,7 @@ class LocalUnwinder final : public UnwindClient {
   Result<Bytes> call(ByteView request, int file) override {
     return server_->answer(request, FileDescriptor(file < 0 ? -1 : ::fcntl(file, F_DUPFD_CLOEXEC, 0)));
   }
-  std::optional<UnwindFileId> restart() override {
-    server_ = std::make_unique<UnwindServer>();
-    return std::nullopt;
-  }
+  void restart() override { server_ = std::make_unique<UnwindServer>(); }
 
  private:
   std::unique_ptr<UnwindServer> server_ = std::make_unique<UnwindServer>();
@@ -54,12 +53,32 @@ std::vector<UnwoundStack> UnwindClient::unwind(std::span<const UnwindJob> jobs, 
   std::iota(waiting.begin(), waiting.end(), 0);
   int failures = 0;
   for (int round = 0; round < kMaxUnwindRounds && failures < kMaxUnwindFailures && !waiting.empty(); ++round) {
-    if (const Result<> ran = run_round(jobs, open, waiting, stacks); !ran) {
+    Result<> ran = round == 0 || !shared_ ? share_stacks(jobs) : Result<>();
+    if (ran) ran = run_round(jobs, open, waiting, stacks);
+    if (!ran) {
       recover_from(ran.error());
       ++failures;
     }
   }
   return stacks;
+}
+
+Result<> UnwindClient::share_stacks(std::span<const UnwindJob> jobs) {
+  if (!shared_) {
+    ASSIGN_OR_RETURN(const FileDescriptor file, make_memory_file("stacks"));
+    if (::ftruncate(file.get(), sizeof(SharedArea)) != 0) return fail_errno("cannot make room for stacks");
+    ASSIGN_OR_RETURN(shared_, map_shared_area(file));
+    RETURN_IF_ERROR(call(Bytes{static_cast<std::uint8_t>(UnwindRequest::Share)}, file.get()));
+  }
+  shared_stacks_.clear();
+  std::size_t used = 0;
+  for (const UnwindJob& job : jobs) {
+    const ByteView stack = job.thread.stack.first(std::min(job.thread.stack.size(), shared_->stacks.size() - used));
+    std::ranges::copy(stack, shared_->stacks.begin() + used);
+    shared_stacks_.push_back({FileOffset{used}, FileOffset{used + stack.size()}});
+    used += stack.size();
+  }
+  return {};
 }
 
 Result<> UnwindClient::run_round(std::span<const UnwindJob> jobs, const MappingOpener& open,
@@ -107,7 +126,7 @@ Bytes UnwindClient::request_for(std::span<const UnwindJob> jobs, std::span<const
   for (const std::size_t job : waiting) {
     request.varint(position_of(jobs[job].space).number);
     request.write(jobs[job].thread.registers);
-    request.text(as_text(jobs[job].thread.stack));
+    request.write(shared_stacks_[job]);
   }
   return request.take();
 }
@@ -152,7 +171,9 @@ Result<> UnwindClient::close_unused_files() {
 
 void UnwindClient::recover_from(const Error& error) {
   for (auto& [id, known] : files_) known.is_sent = false;
-  const auto culprit = files_.find(restart().value_or(kFileNotOpenedYet));
+  restart();
+  const auto culprit = files_.find(shared_ ? UnwindFileId{shared_->file_in_use} : kFileNotOpenedYet);
+  shared_.reset();
   if (culprit != files_.end()) {
     culprit->second.is_unusable = true;
     warn_of_damage(culprit->first, error.message);

@@ -17,8 +17,8 @@ class UnwindClient : public Unwinder {
  protected:
   /// Sends the server a request, with a descriptor unless that is -1.
   virtual Result<Bytes> call(ByteView request, int file) = 0;
-  /// Called after a failure, so that the next call goes to a server with no files. Returns the file that is to blame.
-  virtual std::optional<UnwindFileId> restart() = 0;
+  /// Called after a failure, so that the next call goes to a server with no files.
+  virtual void restart() = 0;
 
  private:
   struct KnownFile {
@@ -28,6 +28,8 @@ class UnwindClient : public Unwinder {
     bool has_warned = false;
   };
 
+  /// Gives the server the jobs' stacks, one after the other, as far as they fit.
+  Result<> share_stacks(std::span<const UnwindJob> jobs);
   /// Fills in the stacks of some of the `waiting` jobs, which it removes, and sends the files that the others need.
   Result<> run_round(std::span<const UnwindJob> jobs, const MappingOpener& open, std::vector<std::size_t>& waiting,
                      std::vector<UnwoundStack>& stacks);
@@ -38,6 +40,8 @@ class UnwindClient : public Unwinder {
   void recover_from(const Error& error);
   void warn_of_damage(UnwindFileId id, std::string_view cause);
 
+  MappedArea shared_;  // null until the server has started
+  std::vector<FileRange> shared_stacks_;  // by job
   std::map<UnwindFileId, KnownFile> files_;
   std::map<std::weak_ptr<const MappedFile>, UnwindFileId, std::owner_less<>> ids_;
   std::map<std::weak_ptr<MappedCode>, UnwindFileId, std::owner_less<>> ids_of_code_;

@@ -1,7 +1,5 @@
 #include "ingest/stacks/unwind_server.h"
 
-#include <sys/mman.h>
-
 #include <algorithm>
 
 #include "binary/unwind/stack_walk.h"
@@ -10,28 +8,31 @@ namespace cfgprof {
 namespace {
 
 /// In all files together. With libdw's share, each takes about 100 bytes.
-constexpr std::size_t kMaxCachedRules = 32'000;
+constexpr std::size_t kMaxCachedRules = 24'000;
+constexpr std::size_t kMaxLookupsWithMappedPages = 32;
 
 }  // namespace
 
 Result<Bytes> UnwindServer::answer(ByteView bytes, FileDescriptor file) {
   ByteReader request(bytes);
   const auto kind = request.read<UnwindRequest>("request");
+  if (kind == UnwindRequest::Share) {
+    ASSIGN_OR_RETURN(shared_, map_shared_area(file));
+    return {};
+  }
+  if (!shared_) return fail("it has been restarted");
   Result<Bytes> reply;
   if (kind == UnwindRequest::Unwind) {
     reply = unwind(request);
-  } else if (kind == UnwindRequest::Watch) {
-    void* shared = ::mmap(nullptr, sizeof(UnwindFileId), PROT_READ | PROT_WRITE, MAP_SHARED, file.get(), 0);
-    if (shared != MAP_FAILED) file_in_use_ = static_cast<UnwindFileId*>(shared);
   } else if (const auto id = request.read<UnwindFileId>("file"); kind == UnwindRequest::Open) {
-    *file_in_use_ = id;
+    shared_->file_in_use = id;
     // A file that is no binary has its warning from whatever stores its code.
     files_[id] = ElfImage::open(std::move(file), "").and_then(FrameRules::open).value_or(nullptr);
   } else {
     files_.erase(id);
     damaged_.erase(id);
   }
-  *file_in_use_ = kFileNotOpenedYet;
+  shared_->file_in_use = kFileNotOpenedYet;
   return reply;
 }
 
@@ -39,20 +40,19 @@ Result<Bytes> UnwindServer::unwind(ByteReader& request) {
   std::vector<std::vector<CodeMapping>> spaces(request.count("spaces"));
   for (std::vector<CodeMapping>& space : spaces) {
     space.resize(request.count("mappings"));
-    for (CodeMapping& mapping : space) {
-      mapping = request.read<CodeMapping>("mapping");
-      if (mapping.file > kFileUnusable && !files_.contains(mapping.file)) return fail("it has been restarted");
-    }
+    for (CodeMapping& mapping : space) mapping = request.read<CodeMapping>("mapping");
   }
   ByteWriter reply;
   for (std::size_t jobs = request.count("jobs"); jobs > 0; --jobs) {
     const std::uint64_t space = request.varint("space");
-    const ThreadState thread{request.read<RegisterValues>("registers"), as_bytes(request.text("stack"))};
-    unwind_one(spaces.at(space), thread, reply);
+    const auto registers = request.read<RegisterValues>("registers");
+    const auto stack = request.read<FileRange>("stack");
+    unwind_one(spaces.at(space), {registers, ByteView(shared_->stacks).subspan(raw(stack.start), stack.size())}, reply);
+    limit_mapped_pages();
   }
   reply.varint(newly_damaged_.size());
   for (const UnwindFileId file : std::exchange(newly_damaged_, {})) reply.write(file);
-  limit_memory();
+  limit_cached_rules();
   return reply.take();
 }
 
@@ -66,7 +66,7 @@ void UnwindServer::unwind_one(std::span<const CodeMapping> space, const ThreadSt
       needed = address;
       return std::nullopt;
     }
-    *file_in_use_ = mapping->file;
+    shared_->file_in_use = mapping->file;
     FrameRules* rules = mapping->file == kFileUnusable ? nullptr : files_[mapping->file].get();
     if (rules != nullptr && (used.empty() || used.back() != mapping->file)) used.push_back(mapping->file);
     return PlaceInFile{rules, mapping->offset + (address - mapping->range.start)};
@@ -83,13 +83,21 @@ void UnwindServer::unwind_one(std::span<const CodeMapping> space, const ThreadSt
   for (const RuntimeAddress caller : stack.callers) reply.write(caller);
 }
 
-void UnwindServer::limit_memory() {
+void UnwindServer::limit_mapped_pages() {
+  std::size_t lookups = 0;
+  for (const auto& [id, rules] : files_) lookups += rules ? rules->lookups() : 0;
+  if (lookups < kMaxLookupsWithMappedPages) return;
+  for (const auto& [id, rules] : files_) {
+    if (rules && rules->lookups() > 0) rules->release_pages();
+  }
+}
+
+void UnwindServer::limit_cached_rules() {
   std::size_t cached = 0;
   for (const auto& [id, rules] : files_) cached += rules ? rules->cached_rules() : 0;
+  if (cached < kMaxCachedRules) return;
   for (const auto& [id, rules] : files_) {
-    if (!rules) continue;
-    if (cached > kMaxCachedRules) rules->forget_rules();
-    rules->release_pages();
+    if (rules) rules->forget_rules();
   }
 }
 

@@ -19,14 +19,13 @@ class UnwindServer {
  private:
   Result<Bytes> unwind(ByteReader& request);
   void unwind_one(std::span<const CodeMapping> space, const ThreadState& thread, ByteWriter& reply);
-  void limit_memory();
+  void limit_mapped_pages();
+  void limit_cached_rules();
 
   std::map<UnwindFileId, std::unique_ptr<FrameRules>> files_;  // null for one that cannot be used
   std::set<UnwindFileId> newly_damaged_;
   std::set<UnwindFileId> damaged_;
-  UnwindFileId unwatched_ = 0;
-  /// The file that is being read. After a `Watch` request it is shared, and tells the client what a crash was due to.
-  volatile UnwindFileId* file_in_use_ = &unwatched_;
+  MappedArea shared_;
 };
 
 }  // namespace cfgprof

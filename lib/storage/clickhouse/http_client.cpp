@@ -1,7 +1,6 @@
 #include "storage/clickhouse/http_client.h"
 
 #include <curl/curl.h>
-#include <dlfcn.h>
 
 #include <algorithm>
 #include <array>
@@ -9,6 +8,7 @@
 
 #include "base/text.h"
 #include "storage/clickhouse/protocol_code.h"
+#include "base/shared_library.h"
 
 namespace cfgprof {
 namespace {
@@ -19,22 +19,17 @@ constexpr std::size_t kMaxReplyBytes = std::size_t{3} << 30;
 
 /// libcurl's functions. They are loaded on demand, so that commands on SQLite and the collector never load TLS.
 struct Curl {
-  void* library = ::dlopen("libcurl.so.4", RTLD_NOW | RTLD_LOCAL);
+  SharedLibrary library{"libcurl.so.4"};
 
-  template <typename Function>
-  Function* find(const char* name) const {
-    return library != nullptr ? reinterpret_cast<Function*>(::dlsym(library, name)) : nullptr;
-  }
-
-  decltype(&curl_easy_init) init = find<decltype(curl_easy_init)>("curl_easy_init");
-  decltype(&curl_easy_cleanup) cleanup = find<decltype(curl_easy_cleanup)>("curl_easy_cleanup");
-  decltype(&curl_easy_setopt) set = find<decltype(curl_easy_setopt)>("curl_easy_setopt");
-  decltype(&curl_easy_getinfo) get = find<decltype(curl_easy_getinfo)>("curl_easy_getinfo");
-  decltype(&curl_easy_perform) perform = find<decltype(curl_easy_perform)>("curl_easy_perform");
-  decltype(&curl_easy_strerror) describe = find<decltype(curl_easy_strerror)>("curl_easy_strerror");
-  decltype(&curl_slist_append) append = find<decltype(curl_slist_append)>("curl_slist_append");
-  decltype(&curl_slist_free_all) free_list = find<decltype(curl_slist_free_all)>("curl_slist_free_all");
-  bool ready = library != nullptr && find<decltype(curl_global_init)>("curl_global_init")(CURL_GLOBAL_DEFAULT) == 0;
+  decltype(&curl_easy_init) init = LIBRARY_FUNCTION(library, curl_easy_init);
+  decltype(&curl_easy_cleanup) cleanup = LIBRARY_FUNCTION(library, curl_easy_cleanup);
+  decltype(&curl_easy_setopt) set = LIBRARY_FUNCTION(library, curl_easy_setopt);
+  decltype(&curl_easy_getinfo) get = LIBRARY_FUNCTION(library, curl_easy_getinfo);
+  decltype(&curl_easy_perform) perform = LIBRARY_FUNCTION(library, curl_easy_perform);
+  decltype(&curl_easy_strerror) describe = LIBRARY_FUNCTION(library, curl_easy_strerror);
+  decltype(&curl_slist_append) append = LIBRARY_FUNCTION(library, curl_slist_append);
+  decltype(&curl_slist_free_all) free_list = LIBRARY_FUNCTION(library, curl_slist_free_all);
+  bool ready = library.is_loaded() && LIBRARY_FUNCTION(library, curl_global_init)(CURL_GLOBAL_DEFAULT) == 0;
 };
 
 const Curl& curl() {

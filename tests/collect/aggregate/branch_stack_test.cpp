@@ -131,7 +131,6 @@ TEST_CASE("a sample taken in the kernel keeps its user branches, and one taken i
 TEST_CASE("only stacks of all taken branches are counts") {
   CHECK_FALSE(unusable_stack_reason(PERF_SAMPLE_BRANCH_ANY | PERF_SAMPLE_BRANCH_USER | PERF_SAMPLE_BRANCH_COND));
   CHECK_FALSE(unusable_stack_reason(0));
-  CHECK(unusable_stack_reason(PERF_SAMPLE_BRANCH_CALL_STACK | PERF_SAMPLE_BRANCH_USER) == "call-stack");
   CHECK(unusable_stack_reason(PERF_SAMPLE_BRANCH_ANY_CALL) == "filtered-stack");
 }
 

@@ -77,6 +77,7 @@ class Encoder {
     header_ = {throttle.throttled ? PERF_RECORD_THROTTLE : PERF_RECORD_UNTHROTTLE};
     put(throttle.time, context_.id, throttle.stream_id);
   }
+  void operator()(const KernelSymbolRecord& /*symbol*/) { header_ = {PERF_RECORD_KSYMBOL}; }
   void operator()(const OtherRecord& other) { header_ = {other.type}; }
   void operator()(const SampleRecord& /*sample*/) { header_ = {PERF_RECORD_SAMPLE}; }
 

@@ -9,6 +9,7 @@
 #include "fakes/fake_ring.h"
 #include "fakes/records.h"
 #include "support/check.h"
+#include "base/bytes/byte_writer.h"
 
 namespace cfgprof::test {
 namespace {
@@ -76,6 +77,29 @@ TEST_CASE("a sample is decoded whichever fields it has") {
                                  std::as_bytes(std::span(sent.branches).first(found.branches.size()))));
     const bool has_registers = has(PERF_SAMPLE_REGS_USER) && !sent.registers.empty();
     RC_ASSERT(found.registers.get(0) == (has_registers ? std::optional(sent.registers[0]) : std::nullopt));
+  }));
+}
+
+TEST_CASE("trimming the room for a stack keeps the stack, and what follows it") {
+  CHECK(rc::check([] {
+    const RecordLayout layout{.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_STACK_USER | PERF_SAMPLE_CGROUP};
+    const auto room = *rc::gen::container<Bytes>(8 * (1 + below(20)), rc::gen::arbitrary<std::uint8_t>());
+    const std::uint64_t used = below(room.size() + 1);
+    const std::uint64_t cgroup = any();
+    ByteWriter out;
+    out.write(perf_event_header{.type = PERF_RECORD_SAMPLE});
+    out.write(std::array<std::uint64_t, 2>{any(), room.size()});
+    out.append(room);
+    out.write(std::array{used, cgroup});
+    Bytes whole = out.take();
+    state_size(whole, whole.size());
+
+    Bytes scratch;
+    const ByteView trimmed = without_unused_stack(layout, whole, scratch);
+    const auto found = std::get<SampleRecord>(decode_record(layout, trimmed).value());
+    RC_ASSERT(std::ranges::equal(found.stack, ByteView(room).first(used)));
+    RC_ASSERT(found.cgroup == cgroup);
+    RC_ASSERT(used == 0U || trimmed.size() == whole.size() - room.size() + used);
   }));
 }
 

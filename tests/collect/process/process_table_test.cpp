@@ -34,6 +34,18 @@ TEST_CASE("each address shows the last mapping that covered it") {
   }));
 }
 
+TEST_CASE("a thread has the name of the thread that started it, until it takes its own") {
+  ProcessTable table;
+  table.apply(CommRecord{.pid = 1, .tid = 1, .name = "server", .is_exec = true});
+  table.apply(ForkRecord{.pid = 1, .tid = 2, .parent_pid = 1, .parent_tid = 1});
+  table.apply(CommRecord{.pid = 1, .tid = 1, .name = "renamed"});
+  CHECK(table.thread_name(1, 2) == "server");
+  table.apply(CommRecord{.pid = 1, .tid = 2, .name = "pool"});
+  table.apply(ForkRecord{.pid = 1, .tid = 3, .parent_pid = 1, .parent_tid = 2});
+  CHECK(table.thread_name(1, 3) == "pool");
+  CHECK(table.thread_name(1, 1) == "renamed");
+}
+
 TEST_CASE("a child starts with its parent's mappings, and gets its own at a change or an exec") {
   ProcessTable table;
   table.apply(map(1, "/a"));

@@ -29,14 +29,14 @@ double overhead_under(Governor& governor, int seconds, double busy_cpus, double 
   return static_cast<double>(added.count()) / static_cast<double>((seconds * cpu).count());
 }
 
-TEST_CASE("the governor settles at four fifths of the budget") {
+TEST_CASE("the governor settles at nine tenths of the budget") {
   const double budget = GENERATE(0.002, 0.01, 0.02);
   const double busy_cpus = GENERATE(1.0, 8.0, 256.0);
   const double collector_part = GENERATE(0.0, 0.25, 0.6);
   CAPTURE(budget, busy_cpus, collector_part);
   Governor governor(budget);
   overhead_under(governor, 600, busy_cpus, collector_part * budget);
-  CHECK(overhead_under(governor, 100, busy_cpus, collector_part * budget) == Approx(0.8 * budget).epsilon(0.02));
+  CHECK(overhead_under(governor, 100, busy_cpus, collector_part * budget) == Approx(0.9 * budget).epsilon(0.02));
 }
 
 TEST_CASE("start-up is not charged, and a later burst of work is offset by slower sampling") {
@@ -47,7 +47,7 @@ TEST_CASE("start-up is not charged, and a later burst of work is offset by slowe
   governor.account({.elapsed = 1h}, kTickCost);  // unused budget does not accumulate
   governor.account({.collector_cpu = 200ms}, kTickCost);
   CHECK(governor.period(kTickCost) < 1.5 * usual);
-  CHECK(overhead_under(governor, 250, 1, 0) == Approx(0.008 - 0.2 / 250).epsilon(0.01));
+  CHECK(overhead_under(governor, 250, 1, 0) == Approx(0.009 - 0.2 / 250).epsilon(0.01));
 }
 
 TEST_CASE("a head start lasts until a second has been added, and does not slow sampling afterwards") {
@@ -73,8 +73,19 @@ TEST_CASE("a head start lasts until a second has been added, and does not slow s
     used += cpu;
   }
   CHECK((added >= 1s && added < 1050ms));
-  CHECK((used > 9s && used < 13s));
+  CHECK((used > 8s && used < 12s));
   CHECK(governor.period(kCostlyTick) == settled);
+}
+
+TEST_CASE("an affordable tick gives over 100 samples a second, and a sample's expected cost is charged once") {
+  constexpr Nanoseconds kSampleCost = 10us;
+  Governor governor(0.01, false, kSampleCost);
+  const Nanoseconds period = governor.period(governor.affordable_tick_cost());
+  CHECK((period > 9ms && period < 10ms));
+  for (int second = 0; second < 1000; ++second) {
+    governor.account({.target_cpu = 1s, .collector_cpu = 100 * kSampleCost, .samples = 100, .sampled_cpu = 1s}, 50us);
+  }
+  CHECK(governor.period(governor.affordable_tick_cost()) == period);
 }
 
 TEST_CASE("the period keeps within its limits") {

@@ -136,7 +136,7 @@ TEST_CASE_METHOD(TimerMachine, "a sample outside all mappings does not move earl
 TEST_CASE_METHOD(TimerMachine, "a costly collector lengthens the period, and samples weigh the period in force") {
   const auto session = must(start());
   const std::uint64_t first = kernel.sampler().period;
-  CHECK(static_cast<double>(first) == Approx(30e3 / 0.008).epsilon(0.12));
+  CHECK(static_cast<double>(first) == Approx(30e3 / 0.009).epsilon(0.12));
   sink.helper_cpu = 1s;
   session->step();
   const std::uint64_t second = kernel.sampler().period;
@@ -267,7 +267,7 @@ TEST_CASE_METHOD(TimerMachine, "a restart on new CPUs does not renew a command's
   REQUIRE(session->is_outdated());
   session = must(Session::restart(std::move(session), host, options, sink));
   CHECK(kernel.sampler(2).enabled);
-  CHECK(period() == (used_up ? Approx(30e3 / 0.008).epsilon(0.12) : head_start_period));
+  CHECK(period() == (used_up ? Approx(30e3 / 0.009).epsilon(0.12) : head_start_period));
 }
 
 TEST_CASE_METHOD(TimerMachine, "a refused event is explained") {

@@ -169,10 +169,10 @@ class Attribution(WrittenTest):
         self.assertEqual(self.messages.count("dropped"), 1)
 
     def test_stacks_of_calls_are_not_counts(self) -> None:
-        for branch_filter, reason in ((CALL_STACK, "call-stack"), (ANY_CALL, "filtered-stack")):
+        for branch_filter, dropped in ((CALL_STACK, {}), (ANY_CALL, {"filtered-stack": 10})):
             self.forget_database()
             self.import_records(TEN_JUMPS, Recording([Event(branch_filter=branch_filter)]))
-            self.assertEqual(self.dropped_parts(), {reason: 10})
+            self.assertEqual(self.dropped_parts(), dropped)
             self.assertIn("kept 10 ", self.messages)
             self.assertEqual(self.edges(), Edges())
 

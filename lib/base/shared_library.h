@@ -1,0 +1,28 @@
+#pragma once
+
+#include <dlfcn.h>
+
+namespace cfgprof {
+
+/// A library that is loaded only once it is needed, and then stays. A linked one would take start-up time and up to
+/// 2 MB in the collector and in each of its children.
+class SharedLibrary {
+ public:
+  explicit SharedLibrary(const char* file_name) : handle_(::dlopen(file_name, RTLD_NOW | RTLD_LOCAL)) {}
+
+  [[nodiscard]] bool is_loaded() const { return handle_ != nullptr; }
+
+  /// Null if the library is missing, or lacks the function.
+  template <typename Function>
+  Function* find(const char* name) const {
+    return handle_ != nullptr ? reinterpret_cast<Function*>(::dlsym(handle_, name)) : nullptr;
+  }
+
+ private:
+  void* handle_;
+};
+
+}  // namespace cfgprof
+
+/// A function of the library, with the type that its header gives it.
+#define LIBRARY_FUNCTION(library, name) (library).find<decltype(name)>(#name)
