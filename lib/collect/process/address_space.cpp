@@ -49,6 +49,8 @@ void AddressSpace::add(Mapping mapping) {
   if (!first_code_) first_code_ = mapping.code;
   if (pid_of_jitdump(mapping.code->path)) jitdump_ = mapping;
   if (mapping.code->path.ends_with("/libjvm.so")) maps_jvm_ = true;
+  // The kernel's own [vsyscall] page is anonymous too.
+  if (mapping.code->kind == ModuleKind::Anonymous && raw(start) <= INT64_MAX) may_hold_jit_code_ = true;
   auto next = by_end_.upper_bound(start);
   while (next != by_end_.end() && next->second.range.start < end) {
     Mapping& old = next->second;

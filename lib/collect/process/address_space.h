@@ -59,6 +59,7 @@ class AddressSpace {
   /// The last one that was mapped.
   [[nodiscard]] const std::optional<Mapping>& jitdump() const { return jitdump_; }
   [[nodiscard]] bool maps_jvm() const { return maps_jvm_; }
+  [[nodiscard]] bool may_hold_jit_code() const { return may_hold_jit_code_; }
   [[nodiscard]] JitSigns jit_signs() const { return {first_code_, jitdump_ ? jitdump_->code : nullptr}; }
 
  private:
@@ -66,6 +67,7 @@ class AddressSpace {
   std::shared_ptr<const MappedCode> first_code_;
   std::optional<Mapping> jitdump_;
   bool maps_jvm_ = false;
+  bool may_hold_jit_code_ = false;
 };
 
 }  // namespace cfgprof

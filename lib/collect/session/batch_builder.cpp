@@ -80,7 +80,7 @@ void BatchBuilder::unwind_if_due(Nanoseconds now) {
   // Waking the unwinder, with cold caches, costs as much as unwinding dozens of stacks. So they wait until the queue is
   // full or the batch ends, unless a process may take its files with it.
   constexpr Nanoseconds kMinInterval = std::chrono::milliseconds(200);
-  if (now < next_unwinding_ || !aggregator_.waiting_stacks().has_new_process()) return;
+  if (now < next_unwinding_ || !aggregator_.waiting_stacks().is_urgent()) return;
   next_unwinding_ = now + kMinInterval;
   aggregator_.unwind_waiting();
 }

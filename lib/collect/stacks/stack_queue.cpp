@@ -20,7 +20,7 @@ void StackQueue::add(Sampled sampled, const SampleRecord& sample, const Process&
                                              .space = process.space});
   if (process.is_kernel_thread()) return;
   if (known_processes_.size() >= kMaxKnownProcesses) known_processes_.clear();
-  if (known_processes_.insert(process.pid).second) has_new_process_ = true;
+  if (known_processes_.insert(process.pid).second || process.space->may_hold_jit_code()) is_urgent_ = true;
   if (std::vector<RuntimeAddress> chain = user_chain_of(sample); !chain.empty()) {
     take_chain(entry, std::move(chain));
   } else {
@@ -80,7 +80,7 @@ void StackQueue::unwind(NamedCounts& ends) {
   }
   entries_.clear();
   bytes_.clear();
-  has_new_process_ = false;
+  is_urgent_ = false;
 }
 
 void StackQueue::add_to_tree(Entry& entry, NamedCounts& ends) const {

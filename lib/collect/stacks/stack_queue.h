@@ -37,8 +37,8 @@ class StackQueue {
   void add(Sampled sampled, const SampleRecord& sample, const Process& process);
 
   [[nodiscard]] bool is_full() const;
-  /// Whether a stack is the first of its process, and so likely to lead through files that are not open yet.
-  [[nodiscard]] bool has_new_process() const { return has_new_process_; }
+  /// Whether a stack may need what ends with its process: files that are not open yet, or the names of JIT code.
+  [[nodiscard]] bool is_urgent() const { return is_urgent_; }
 
   /// Empties the queue, and counts how its stacks ended.
   void unwind(NamedCounts& ends);
@@ -65,7 +65,7 @@ class StackQueue {
   std::vector<Entry> entries_;
   Bytes bytes_;
   std::unordered_set<pid_t> known_processes_;
-  bool has_new_process_ = false;
+  bool is_urgent_ = false;
 };
 
 }  // namespace cfgprof
