@@ -11,7 +11,7 @@ namespace cfgprof {
 /// How long rows may wait for the names of their JIT code.
 struct JitPatience {
   Nanoseconds max_wait = std::chrono::minutes(10);
-  std::size_t max_rows_in_memory = 40'000;
+  std::size_t max_rows_in_memory = 10'000;
   bool spools = true;  // whether further rows wait in temporary files, or not at all
   /// Whether a held batch's window grows until it comes out, for readers that ask only for what is new.
   bool stretches_windows = false;
