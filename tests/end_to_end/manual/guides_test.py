@@ -77,10 +77,12 @@ class GuidesTest(ProgramTest):
     def test_server(self) -> None:
         # The package redis-server holds only this link and a service, which a test machine should not get.
         (self.programs / "redis-server").symlink_to(shutil.which("redis-check-rdb") or self.fail("no redis-tools"))
-        _, _, top, calls = self.follow("server.md", {6400: free_port()})
+        _, _, top, calls, branch = self.follow("server.md", {6400: free_port()})
         self.assert_shows(top, r"\[kernel\] +\[kernel\]")
-        self.assert_shows(top, r"redis-check-rdb +\w+")
-        self.assert_shows(calls, r"addReplyBulkCBuffer in \S+\n.*← addListRangeReply +\(seen")
+        self.assert_shows(top, r"redis-check-rdb +/usr/bin/")
+        self.assertIn("<script", (self.folder / "redis.html").read_text())
+        self.assert_shows(calls, r"addReplyBulkCBuffer in \S+\n.* addListRangeReply\n.* lrangeCommand")
+        self.assert_shows(branch, r"cmp dl, 0x2a\n.* jne .*\n +→ +\S*9\d(\.\d)?% +taken B\d+ +measured")
 
     def test_pgo(self) -> None:
         _, export, rebuild = self.follow("pgo.md")
