@@ -142,43 +142,40 @@ ModuleIndex JitRewriter::module_for(const std::string& command) {
   return known->second;
 }
 
-void JitRewriter::move_rows(EvidenceGroup& group, const PlacesByModule& places, CollectionTotals& totals) const {
-  struct Moved {
-    CodeLocation at;
-    bool has_code = true;
-  };
+JitRewriter::Moved JitRewriter::moved(const PlacesByModule& places, CodeLocation at, JitUse use) const {
   // All placeholders are stored as the anonymous module, so one of them can take the rows that stay there.
   const ModuleIndex anonymous = places.begin()->first;
-  const auto moved = [&](CodeLocation at, JitUse use) -> Moved {
-    const auto found = places.find(at.module);
-    if (found == places.end()) return {{modules_.is_anonymous(at.module) ? anonymous : at.module, at.offset}};
-    const Places& own = found->second;
-    const Place place = own.places[std::ranges::lower_bound(own.keys, Key{at.offset, use}) - own.keys.begin()];
-    return {{place.offset == FileOffset{} ? anonymous : own.module, place.offset}, place.has_code};
-  };
-  const auto moved_end = [&](CodeLocation at) -> std::optional<CodeLocation> {
-    if (const Moved end = moved(at, JitUse::Branches); end.has_code) return end.at;
-    if (unnamed_branches_ == AnonymousBranches::Drop) return std::nullopt;
-    return CodeLocation{anonymous, FileOffset{raw(JitOffsets::address_of(at.offset))}};
-  };
+  const auto found = places.find(at.module);
+  if (found == places.end()) return {{modules_.is_anonymous(at.module) ? anonymous : at.module, at.offset}};
+  const Places& own = found->second;
+  const Place place = own.places[std::ranges::lower_bound(own.keys, Key{at.offset, use}) - own.keys.begin()];
+  return {{place.offset == FileOffset{} ? anonymous : own.module, place.offset}, place.has_code};
+}
 
+std::optional<CodeLocation> JitRewriter::moved_end(const PlacesByModule& places, CodeLocation at) const {
+  if (const Moved end = moved(places, at, JitUse::Branches); end.has_code) return end.at;
+  if (unnamed_branches_ == AnonymousBranches::Drop) return std::nullopt;
+  return CodeLocation{places.begin()->first, FileOffset{raw(JitOffsets::address_of(at.offset))}};
+}
+
+void JitRewriter::move_rows(EvidenceGroup& group, const PlacesByModule& places, CollectionTotals& totals) const {
   RowAccumulator rows;
   for (TickRow tick : group.ticks) {
-    const Moved to = moved(tick.at, use_of_tick(tick));
+    const Moved to = moved(places, tick.at, use_of_tick(tick));
     tick.at = to.at;
     if (!to.has_code) tick.flags.reset();
     if (to.has_code || tick.role == TickRole::Sample) rows.add(tick);
   }
-  rows.stacks().add(group.stacks, [&](CodeLocation at) { return moved(at, JitUse::Time).at; });
+  rows.stacks().add(group.stacks, [&](CodeLocation at) { return moved(places, at, JitUse::Time).at; });
   for (const BranchRow& branch : group.branches) {
-    const auto from = moved_end(branch.from);
-    const auto to = moved_end(branch.to);
+    const auto from = moved_end(places, branch.from);
+    const auto to = moved_end(places, branch.to);
     if (from && to) rows.add(BranchRow{*from, *to, branch.tally, branch.mispredictions});
     if (!from || !to) totals.dropped_branches["anonymous-code"] += branch.tally.count;
   }
   for (const RangeRow& range : group.ranges) {
-    const auto start = moved_end({range.module, range.start});
-    const auto end = moved_end({range.module, range.end});
+    const auto start = moved_end(places, {range.module, range.start});
+    const auto end = moved_end(places, {range.module, range.end});
     if (!start || !end) continue;  // counted with its branch
     // Two functions that lie side by side have slots that do not.
     if (start->module == end->module && end->offset - start->offset == range.end - range.start) {

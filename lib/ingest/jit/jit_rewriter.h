@@ -54,11 +54,18 @@ class JitRewriter {
     ModuleIndex module{};
   };
   using PlacesByModule = std::map<ModuleIndex, Places>;
+  struct Moved {
+    CodeLocation at;
+    bool has_code = true;
+  };
 
   [[nodiscard]] PlacesByModule keys_in(const EvidenceGroup& group) const;
   /// Fills in the places that are still unknown, as far as one file has them.
   void look_up(const JitPlaceholder& placeholder, JitNames& names, Places& places, Evidence& evidence);
   ModuleIndex module_for(const std::string& command);
+  [[nodiscard]] Moved moved(const PlacesByModule& places, CodeLocation at, JitUse use) const;
+  /// For an end of a branch or a range. Absent if that is dropped.
+  [[nodiscard]] std::optional<CodeLocation> moved_end(const PlacesByModule& places, CodeLocation at) const;
   void move_rows(EvidenceGroup& group, const PlacesByModule& places, CollectionTotals& totals) const;
 
   Modules modules_;
