@@ -109,6 +109,10 @@ FlameGraph flame_of(const CallTree& tree) {
   }
   FlameGraph flame = empty_flame(tree);
   flame.frames = std::move(merger).finish();
+  // Stacks are stored with fewer digits than the whole is, and all of them should still make 100%.
+  constexpr double kStoredPrecision = 1e-6;
+  const double total = flame.frames.front().total;
+  if (total >= flame.whole * (1 - kStoredPrecision)) flame.whole = total;
   return flame;
 }
 
