@@ -26,6 +26,7 @@ struct FlameFunction {
   bool is_inlined = false;
   std::optional<FunctionKey> graph{};  // its own, or that of the function that it was inlined into
   std::string note{};                  // a sentence on why it has no graph, or on what a marker means
+  std::string family{};                // for JIT code, the name that all compilations of its function share
 };
 
 /// How a frame differs between the sides of a diff.

@@ -91,6 +91,7 @@ FlameFunction flame_function(const CallTree& tree, const TreeFunction& function)
   const Module& module = tree.binaries[*function.binary];
   FlameFunction shown{.name = function.name, .kind = flame_kind_of(module), .is_inlined = function.is_inlined};
   if (shown.kind != FlameKind::Marker) shown.binary = tree.names(module);
+  if (module.kind == ModuleKind::Jit) shown.family = family_of(tree, function);
   if (function.address && function.has_graph) {
     shown.graph = function_key(module, *function.address);
   } else {

@@ -6,10 +6,15 @@
 #include "base/number_text.h"
 #include "base/text.h"
 #include "query/names/function_search.h"
+#include "query/names/jit_name.h"
 #include "query/names/name_match.h"
 
 namespace cfgprof {
 namespace {
+
+bool is_jit_frame(const CallTree& tree, const TreeFunction& function) {
+  return function.binary && tree.binaries[*function.binary].kind == ModuleKind::Jit;
+}
 
 bool starts_at_typed_address(const CallTree& tree, const TreeFunction& function, std::string_view typed) {
   return function.binary && function.address && !function.is_inlined &&
@@ -51,6 +56,12 @@ std::vector<FunctionTotal> totals_by_function(const CallTree& tree) {
   return totals;
 }
 
+std::string family_of(const CallTree& tree, const TreeFunction& function) {
+  if (!is_jit_frame(tree, function)) return function.name;
+  const JitName name = split_jit_name(function.name);
+  return fmt::format("{}{}{}", name.function, name.place.empty() ? "" : " ", name.place);
+}
+
 Result<std::vector<std::uint32_t>> find_in_tree(const CallTree& tree, const std::string& typed) {
   const std::vector<FunctionTotal> totals = totals_by_function(tree);
   const auto function_of = [&](const FunctionTotal& each) -> const TreeFunction& {
@@ -59,7 +70,8 @@ Result<std::vector<std::uint32_t>> find_in_tree(const CallTree& tree, const std:
   const auto addressed = std::ranges::find_if(
       totals, [&](const FunctionTotal& each) { return starts_at_typed_address(tree, function_of(each), typed); });
   const auto match_of = [&](const TreeFunction& function) {
-    if (addressed == totals.end()) return match_name(function.name, typed);
+    if (addressed == totals.end())
+      return (is_jit_frame(tree, function) ? match_jit_name : match_name)(function.name, typed);
     const TreeFunction& wanted = function_of(*addressed);
     return function.name == wanted.name && function.binary == wanted.binary ? NameMatch::Exact : NameMatch::None;
   };
@@ -80,13 +92,17 @@ Result<std::vector<std::uint32_t>> find_in_tree(const CallTree& tree, const std:
     return fail("no sampled stack has a function called '{}'; did you mean one of these?{}", printable(typed),
                 lines_of_names(tree, matches));
   }
+  const TreeFunction& first = function_of(matches.front());
+  const std::string family = family_of(tree, first);
+  const auto is_of_family = [&](const FunctionTotal& each) { return family_of(tree, function_of(each)) == family; };
+  if (!std::ranges::all_of(matches, is_of_family)) {
+    return fail("'{}' names several functions; give one of these in full:{}", printable(typed),
+                lines_of_names(tree, matches));
+  }
   std::vector<std::uint32_t> found;
-  for (const FunctionTotal& each : matches) {
-    if (function_of(each).name != function_of(matches.front()).name) {
-      return fail("'{}' names several functions; give one of these in full:{}", printable(typed),
-                  lines_of_names(tree, matches));
-    }
-    found.push_back(each.function);
+  for (const FunctionTotal& each : totals) {
+    if (is_of_family(each) && (addressed == totals.end() || function_of(each).binary == first.binary))
+      found.push_back(each.function);
   }
   return found;
 }

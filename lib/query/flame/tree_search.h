@@ -17,8 +17,11 @@ struct FunctionTotal {
 /// Largest first.
 std::vector<FunctionTotal> totals_by_function(const CallTree& tree);
 
+/// The name that all of a JIT's compilations of the function share. For other code, it is just the name.
+std::string family_of(const CallTree& tree, const TreeFunction& function);
+
 /// Finds the name that the user means among those in stacks, which include kernel, inlined and marker frames. Returns
-/// all the tree's functions of that name, largest first. `0xADDRESS` or `MODULE+0xADDRESS`, where a function starts,
+/// all the tree's functions of that family, largest first. `0xADDRESS` or `MODULE+0xADDRESS`, where a function starts,
 /// gives those of its name in its binary.
 Result<std::vector<std::uint32_t>> find_in_tree(const CallTree& tree, const std::string& typed);
 

@@ -45,6 +45,7 @@ void write_flame_function(JsonWriter& json, const FlameFunction& function) {
   if (function.name.size() > kFrameLabelColumns) {
     json.field("brief", excerpt(brief_name(function.name, kFrameLabelColumns), kFlameNameColumns));
   }
+  if (!function.family.empty()) json.field("family", excerpt(function.family, kFlameNameColumns));
   json.field("binary", function.binary);
   json.field("kind", kKindNames[static_cast<std::size_t>(function.kind)]);
   if (function.is_inlined) json.field("isInlined", true);

@@ -3,6 +3,7 @@
 interface FlameFunction {
   name: string;
   brief?: string;  // a shorter name, if the name is long
+  family?: string;  // for JIT code, the name that all compilations of its function share
   binary: string;  // empty for a marker
   kind: "code" | "kernel" | "jit" | "marker";
   isInlined?: boolean;

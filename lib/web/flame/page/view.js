@@ -95,11 +95,15 @@ export class FlameView {
   focusedFrames() {
     const {focus} = this.state;
     if (!focus || !this.canRegroup()) return [];
-    const keyed = this.data.functions.find(({key, isInlined}) => key === focus && !isInlined);
-    const [name, binary] = keyed ? [keyed.name, keyed.binary] : [focus, this.state.in];
-    const isWanted = (/** @type {FlameFunction} */ callee) => callee !== this.everything.callee &&
-      callee.name === name && (!binary || !callee.binary || callee.binary === binary);
-    return sortedDescending(outermost(this.everything, isWanted), (frame) => frame.total);
+    const functions = this.data.functions.slice(1);
+    const keyed = functions.find(({key, isInlined}) => key === focus && !isInlined);
+    const named = keyed ?? functions.find(({name}) => name === focus);
+    const binary = keyed?.binary ?? this.state.in;
+    const familyOf = (/** @type {FlameFunction} */ {family, name}) => family ?? name;
+    const wanted = new Set(functions.filter(
+      (each) => named && familyOf(each) === familyOf(named) && (!binary || !each.binary || each.binary === binary)
+    ));
+    return sortedDescending(outermost(this.everything, (callee) => wanted.has(callee)), (frame) => frame.total);
   }
 
   regroup() {
