@@ -293,8 +293,8 @@ TEST_CASE_METHOD(Runs, "time that was only counted has its rows and its share") 
 
   const TimeProfile profile = must(load_time_profile(catalogue, no_progress));
   REQUIRE(profile.modules.size() == 3);
-  CHECK(profile.modules[0].module == tool);
-  CHECK(profile.modules[1].functions.at(0).addresses.at(0).cost == Approx(6e9));
+  CHECK(profile.modules[0].module == kernel_module());
+  CHECK(profile.modules[0].functions.at(0).addresses.at(0).cost == Approx(6e9));
 }
 
 TEST_CASE_METHOD(Runs, "a selection says whether it is of user time only") {
