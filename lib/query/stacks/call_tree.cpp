@@ -75,6 +75,8 @@ class CallTreeBuilder {
       chain.push_back(number_of({name, place.module, compiled.start, is_inlined, compiled.has_graph}));
     };
     for (const auto* at = source.innermost(place.address); at != nullptr && at->inlined_at; at = source.caller_of(*at)) {
+      // GCC may split a function, and then inline the part back into it.
+      if (at->function == source.caller_of(*at)->function) continue;
       if (const std::string& name = source.functions[at->function].name; !name.empty()) add(name, true);
     }
     add(compiled.name, false);
