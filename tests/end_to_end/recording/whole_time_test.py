@@ -17,11 +17,12 @@ class Recorded(SamplingTest):
 
     def check_kernel_time(self, sampled: bool) -> None:
         self.record(compiled("system_time.c"), "0.3", "0.9")
-        kernel, compute = self.json("top")[:2]
-        self.assertEqual((kernel["function"], kernel["binary"]), ("[kernel]", "[kernel]"))
-        self.assertAlmostEqual(kernel["share"], 0.75, delta=0.08)
-        self.assertEqual(kernel["samples"] > 0, sampled)
-        self.assertEqual(compute["function"], "compute")
+        rows = self.json("top")
+        kernel = [row for row in rows if row["binary"] == "[kernel]"]
+        self.assertAlmostEqual(sum(row["share"] for row in kernel), 0.75, delta=0.08)
+        self.assertEqual(kernel[0]["samples"] > 0, sampled)
+        self.assertTrue(sampled or [row["function"] for row in kernel] == ["[kernel]"])
+        self.assertEqual(next(row["function"] for row in rows if row not in kernel), "compute")
         self.assertAlmostEqual(sum(self.seconds_by_binary().values()), 1.2, delta=0.2)
 
     def test_root_samples_the_kernel(self) -> None:
