@@ -109,6 +109,13 @@ std::optional<GoFrame> FrameRules::go_frame_at(FileOffset code) {
   return go_table_->frame_at(*address);
 }
 
+bool FrameRules::starts_thread(FileOffset code) {
+  constexpr std::uint64_t kMaxEntryBytes = 64;  // the dynamic loader's makes its last call within these
+  const std::optional<ElfAddress> address = to_elf_address(image_.segments(), code);
+  if (address && *address - image_.entry_point() < kMaxEntryBytes) return true;
+  return go_frame_at(code).value_or(GoFrame()).is_outermost;
+}
+
 bool FrameRules::follows_call(FileOffset code) const {
   const std::optional<ElfAddress> address = to_elf_address(image_.segments(), code);
   const std::size_t step = isa_.traits().min_instruction_bytes;

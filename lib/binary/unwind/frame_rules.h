@@ -26,6 +26,8 @@ class FrameRules {
   const FrameRule* rule_at(FileOffset code);
   /// What Go's own table says of that instruction, if it is Go's.
   [[nodiscard]] std::optional<GoFrame> go_frame_at(FileOffset code);
+  /// For code that has no rule: whether it is the entry of its file, or the start of a goroutine or of a thread of Go.
+  [[nodiscard]] bool starts_thread(FileOffset code);
   /// Whether the bytes before an instruction are a call.
   [[nodiscard]] bool follows_call(FileOffset code) const;
 

@@ -86,18 +86,15 @@ class CallerSearch {
       if (!is_first) stack.callers.push_back(RuntimeAddress{was_interrupted ? *counter : address});
 
       const std::optional<std::uint64_t> frame_pointer = values.get(registers_.frame_pointer);
-      // The ABI has a thread begin with a frame pointer of zero. A JIT may use that register for anything.
-      if (rule != nullptr ? rule->is_outermost : frame_pointer == 0 && place->rules != nullptr && !is_first) {
-        return ended(StackEnd::Whole);
-      }
+      if (rule != nullptr && rule->is_outermost) return ended(StackEnd::Whole);
       const std::optional<std::uint64_t> before = values.get(registers_.stack_pointer);
       if (rule != nullptr) {
         values = apply_rule(*rule, values, registers_, memory);
       } else if (frame_pointer && frame_pointer >= before && *frame_pointer % kWordBytes == 0) {
         values = returning_from(*frame_pointer + kWordBytes, memory.word_at(*frame_pointer), memory);
       } else {
-        const auto go = place->rules != nullptr ? place->rules->go_frame_at(place->offset) : std::nullopt;
-        return ended(go && go->is_outermost ? StackEnd::Whole : StackEnd::NoRules);
+        const bool is_start = place->rules != nullptr && place->rules->starts_thread(place->offset);
+        return ended(is_start ? StackEnd::Whole : StackEnd::NoRules);
       }
       const std::optional<std::uint64_t> after = values.get(registers_.stack_pointer);
       if (!after || (after < before && !was_interrupted) || (after == before && !is_first)) break;

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <utility>
+#include <algorithm>
 
 #include "base/clocks.h"
 #include "collect/stacks/call_chains.h"
@@ -70,9 +71,11 @@ void Aggregator::add_kernel_tick(const Source& source, const SampleRecord& sampl
     const FileOffset function = slot_holding(kernel_names_.offset_of(caller));
     if (function != FileOffset{} || frames.back().offset != FileOffset{}) frames.push_back({at.module, function});
   }
+  static const std::array kThreadStarts{function_slot("ret_from_fork"), function_slot("ret_from_fork_asm")};
+  const bool is_whole = is_kernel_thread && std::ranges::count(kThreadStarts, frames.back().offset) != 0;
   add_stack(source, sample,
             {&rows.stacks(), is_kernel_thread ? command : processes_.thread_name(process.pid, sample.context.tid),
-             std::move(frames)});
+             std::move(frames), is_whole});
 }
 
 void Aggregator::add_stack(const Source& source, const SampleRecord& sample, StackQueue::Sampled sampled) {

@@ -74,7 +74,9 @@ Result<> Tracer::open(const Options& options) {
   object_ = bpf_object__open_mem(bytes.data(), bytes.size(), nullptr);
   if (object_ == nullptr) return fail_errno("cannot open the BPF program");
   ASSIGN_OR_RETURN(const std::uint32_t cpus, count_present_cpus());
-  const std::uint32_t ring_bytes = std::min(std::bit_ceil(cpus * kRingBytesPerCpu), kMaxRingBytes);
+  // Deep stacks fill the ring many times faster than traces do, and must last until the collector gets a CPU.
+  const std::uint32_t growth = options.copies_stacks ? 2 : 1;
+  const std::uint32_t ring_bytes = std::min(std::bit_ceil(cpus * kRingBytesPerCpu * growth), kMaxRingBytes);
   bpf_map* ring = bpf_object__find_map_by_name(object_, "traces");
   bpf_map__set_max_entries(ring, ring_bytes);
   bpf_map__set_max_entries(bpf_object__find_map_by_name(object_, "machines"), options.traces ? cpus : 1);
@@ -99,7 +101,7 @@ Result<> Tracer::open(const Options& options) {
                .copies_stacks = options.copies_stacks ? 1U : 0U,
                .permit_series = options.requires_permits ? 1U : 0U,
                .isolates_page_tables = options.isolates_page_tables ? 1U : 0U,
-               .wake_bytes = ring_bytes / 2,
+               .wake_bytes = ring_bytes / 2 / growth,
                .counter_line = counter_fit_.line()};
   return send_settings();
 }

@@ -42,7 +42,7 @@ class Tracer {
 
   /// From then on, each of the event's samples is preceded by a trace, a stack or both.
   Result<> attach_to(const PerfEvent& event) const;
-  /// A descriptor that becomes readable when the buffer of traces is half full.
+  /// A descriptor that becomes readable well before the buffer of traces is full.
   [[nodiscard]] int descriptor() const;
   /// Visits the buffered traces and stacks. Those of one CPU come in order.
   void drain();

@@ -17,15 +17,15 @@ void RecordedCode::describe(const DataDescription& description) {
   // A recording that does not name its architecture is most likely of this machine's.
   const Isa* isa = description.architecture.empty() ? &host_isa() : find_isa(architecture_named(description.architecture));
   if (options_.unwinder == nullptr || isa != &host_isa()) return;
-  const auto open = [this](const Mapping& mapping, const RecordContext& /*sample*/) { return file_of(mapping); };
+  const auto open = [this, &kept = *description_](const Mapping& mapping, const RecordContext& /*sample*/) { return file_of(mapping, kept); };
   aggregator_.unwind_with({options_.unwinder, open, isa});
 }
 
-SharedFile RecordedCode::file_of(const Mapping& mapping) {
+SharedFile RecordedCode::file_of(const Mapping& mapping, const DataDescription& description) {
   const ModuleIndex index = modules_.module_of(mapping);
   if (const auto known = files_.find(index); known != files_.end()) return known->second;
   if (files_.size() >= kMaxUnwoundFiles) files_.clear();
-  const std::vector<RecordedModule> all = modules_.identified(description_.value_or(DataDescription()));
+  const std::vector<RecordedModule> all = modules_.identified(description);
   const RecordedModule& module = all[index_of(index)];
   return files_[index] = std::make_shared<MappedFile>(
              MappedFile{.path = module.path, .kind = module.kind, .file = options_.open_binary(module, all)});

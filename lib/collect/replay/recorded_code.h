@@ -21,7 +21,7 @@ class RecordedCode {
   void on_kernel_sample();
 
  private:
-  SharedFile file_of(const Mapping& mapping);
+  SharedFile file_of(const Mapping& mapping, const DataDescription& description);
 
   const ReplayOptions& options_;
   RecordedModules& modules_;

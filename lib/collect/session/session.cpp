@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/clocks.h"
+#include "collect/lookahead/kernel_safety.h"
 
 namespace cfgprof {
 namespace {
@@ -18,6 +19,12 @@ constexpr Nanoseconds kMaxAdjustmentInterval = std::chrono::seconds(1);
 constexpr Nanoseconds kUnwindingCost = std::chrono::microseconds(15);
 
 bool wants_stacks(const CollectOptions& options, BatchSink& sink) { return options.stacks && sink.unwinder() != nullptr; }
+
+CpuRings::EventCopies event_copies(const CollectOptions& options, BatchSink& sink) {
+  if (!wants_stacks(options, sink) || !options.rules.empty()) return CpuRings::EventCopies::Never;
+  const bool does_without_bpf = options.source == SourceKind::Timer || !check_running_kernel_is_safe();
+  return does_without_bpf ? CpuRings::EventCopies::Always : CpuRings::EventCopies::IfUnprivileged;
+}
 
 }  // namespace
 
@@ -50,7 +57,7 @@ Result<std::unique_ptr<Session>> Session::restart(std::unique_ptr<Session> outda
 
 Result<std::unique_ptr<Session>> Session::open(const Host& host, const CollectOptions& options, Scope scope,
                                                const Governor& governor, BatchSink& sink) {
-  ASSIGN_OR_RETURN(CpuRings rings, CpuRings::open(host.kernel, host.system, wants_stacks(options, sink)));
+  ASSIGN_OR_RETURN(CpuRings rings, CpuRings::open(host.kernel, host.system, event_copies(options, sink)));
   std::unique_ptr<Session> session(new Session(host, options, std::move(scope), governor, std::move(rings), sink));
   RETURN_IF_ERROR(session->attach(host, options));
   return session;

@@ -15,8 +15,11 @@ class CpuRings {
  public:
   static constexpr std::size_t kPages = 64;
 
-  /// Rings that may have to hold copies of stacks are larger. Uses fewer pages for each ring if locked memory is short.
-  static Result<CpuRings> open(PerfKernel& kernel, const SystemFiles& system, bool hold_stacks = false);
+  /// When the events themselves, and not a BPF program, are expected to copy stacks.
+  enum class EventCopies : std::uint8_t { Never, IfUnprivileged, Always };
+
+  /// Rings that will hold copies of stacks are larger. Uses fewer pages for each ring if locked memory is short.
+  static Result<CpuRings> open(PerfKernel& kernel, const SystemFiles& system, EventCopies copies = EventCopies::Never);
 
   /// Opens an event that writes to the ring of `cpu`. If it samples, it samples kernel mode too where that is allowed.
   /// An error names the likely cause and the remedy.

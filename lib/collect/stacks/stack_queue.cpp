@@ -9,16 +9,20 @@ namespace {
 
 constexpr std::size_t kMaxQueuedStackBytes = 384 << 10;
 constexpr std::size_t kMaxQueuedStacks = 256;
+constexpr std::size_t kMaxQueuedMappings = 16'384;
 constexpr std::size_t kMaxKnownProcesses = 4096;
 
 }  // namespace
 
 void StackQueue::add(Sampled sampled, const SampleRecord& sample, const Process& process) {
+  if (entries_.empty() || entries_.back().space != process.space) {
+    mappings_ += process.space->by_end().size();
+  }
   Entry& entry = entries_.emplace_back(Entry{.sampled = std::move(sampled),
                                              .context = sample.context,
                                              .weight = static_cast<double>(sample.period),
                                              .space = process.space});
-  if (process.is_kernel_thread()) return;
+  if (entry.sampled.is_whole) return;
   if (known_processes_.size() >= kMaxKnownProcesses) known_processes_.clear();
   if (known_processes_.insert(process.pid).second || process.space->may_hold_jit_code()) is_urgent_ = true;
   if (std::vector<RuntimeAddress> chain = user_chain_of(sample); !chain.empty()) {
@@ -58,7 +62,7 @@ void StackQueue::take_copy(Entry& entry, const SampleRecord& sample) {
   bytes_.insert(bytes_.end(), sample.stack.begin(), sample.stack.end());
 }
 
-bool StackQueue::is_full() const { return bytes_.size() >= kMaxQueuedStackBytes || entries_.size() >= kMaxQueuedStacks; }
+bool StackQueue::is_full() const { return bytes_.size() >= kMaxQueuedStackBytes || entries_.size() >= kMaxQueuedStacks || mappings_ >= kMaxQueuedMappings; }
 
 void StackQueue::unwind(NamedCounts& ends) {
   std::vector<UnwindJob> jobs;
@@ -80,6 +84,7 @@ void StackQueue::unwind(NamedCounts& ends) {
   }
   entries_.clear();
   bytes_.clear();
+  mappings_ = 0;
   is_urgent_ = false;
 }
 

@@ -28,6 +28,7 @@ class StackQueue {
     StackAccumulator* tree = nullptr;  // it must last until `unwind`
     std::string thread;
     std::vector<CodeLocation> innermost;  // the tick, and its callers in the kernel
+    bool is_whole = false;  // as those of a kernel thread are
   };
 
   explicit StackQueue(Locator locate) : locate_(std::move(locate)) {}
@@ -64,6 +65,7 @@ class StackQueue {
   Locator locate_;
   std::vector<Entry> entries_;
   Bytes bytes_;
+  std::size_t mappings_ = 0;  // at least those of the address spaces that the entries keep alive
   std::unordered_set<pid_t> known_processes_;
   bool is_urgent_ = false;
 };

@@ -7,7 +7,7 @@
 #include "ingest/code/code_queue.h"
 #include "ingest/code/eager_analysis.h"
 #include "ingest/code/module_registry.h"
-#include "ingest/jit/jit_backlog.h"
+#include "ingest/record/jit_backlog.h"
 #include "ingest/record/retention_task.h"
 #include "ingest/record/run_database.h"
 #include "ingest/record/write_queue.h"

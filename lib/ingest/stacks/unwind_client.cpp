@@ -9,13 +9,16 @@
 #include "base/log.h"
 #include "base/numbering.h"
 #include "ingest/stacks/unwind_server.h"
+#include "base/clocks.h"
 
 namespace cfgprof {
 namespace {
 
 /// A round is needed for each file that a stack leads through for the first time.
 constexpr int kMaxUnwindRounds = 64;
-constexpr int kMaxUnwindFailures = 2;
+constexpr int kMaxUnwindFailures = 3;
+constexpr std::chrono::seconds kPauseAfterFailures{30};
+constexpr std::chrono::minutes kFailuresRemembered{10};
 
 Bytes request_about_file(UnwindRequest kind, UnwindFileId id) {
   ByteWriter request;
@@ -51,13 +54,19 @@ std::vector<UnwoundStack> UnwindClient::unwind(std::span<const UnwindJob> jobs, 
   std::vector<UnwoundStack> stacks(jobs.size(), {.end = StackEnd::UnwinderFailed});
   std::vector<std::size_t> waiting(jobs.size());
   std::iota(waiting.begin(), waiting.end(), 0);
+  if (monotonic_time() >= forgiven_at_) {
+    for (auto& [id, known] : files_) known.failures = 0;
+    forgiven_at_ = Nanoseconds::max();
+  }
   int failures = 0;
-  for (int round = 0; round < kMaxUnwindRounds && failures < kMaxUnwindFailures && !waiting.empty(); ++round) {
+  for (int round = 0; round < kMaxUnwindRounds && !waiting.empty() && monotonic_time() >= paused_until_; ++round) {
     Result<> ran = round == 0 || !shared_ ? share_stacks(jobs) : Result<>();
     if (ran) ran = run_round(jobs, open, waiting, stacks);
     if (!ran) {
       recover_from(ran.error());
-      ++failures;
+      if (++failures == kMaxUnwindFailures || ran.error().system_code == ETIMEDOUT) {
+        paused_until_ = monotonic_time() + kPauseAfterFailures;
+      }
     }
   }
   return stacks;
@@ -137,16 +146,16 @@ UnwindFileId UnwindClient::id_for_server(const Mapping& mapping) const {
   if (id == ids_of_code_.end()) return kFileNotOpenedYet;
   const auto known = files_.find(id->second);
   if (known == files_.end()) return kFileNotOpenedYet;
-  if (known->second.is_unusable) return kFileUnusable;
+  if (known->second.is_unusable()) return kFileUnusable;
   return known->second.is_sent ? id->second : kFileNotOpenedYet;
 }
 
 Result<> UnwindClient::send_file(const Mapping& mapping, const SharedFile& file) {
   const auto [entry, is_new] = ids_.try_emplace(file, next_id_);
-  if (is_new) files_[next_id_++] = {.file = file, .is_unusable = !file->file.is_open()};
+  if (is_new) files_[next_id_++] = {.file = file, .is_open = file->file.is_open()};
   const UnwindFileId id = ids_of_code_[mapping.code] = entry->second;
   KnownFile& known = files_[id];
-  if (known.is_unusable || known.is_sent) return {};
+  if (known.is_unusable() || known.is_sent) return {};
   RETURN_IF_ERROR(call(request_about_file(UnwindRequest::Open, id), file->file.get()));
   known.is_sent = true;
   return {};
@@ -174,8 +183,9 @@ void UnwindClient::recover_from(const Error& error) {
   restart();
   const auto culprit = files_.find(shared_ ? UnwindFileId{shared_->file_in_use} : kFileNotOpenedYet);
   shared_.reset();
-  if (culprit != files_.end()) {
-    culprit->second.is_unusable = true;
+  forgiven_at_ = monotonic_time() + kFailuresRemembered;
+  if (culprit != files_.end()) ++culprit->second.failures;
+  if (culprit != files_.end() && culprit->second.is_unusable()) {
     warn_of_damage(culprit->first, error.message);
   } else {
     (std::exchange(has_warned_of_failure_, true) ? log_debug : log_warning)("some call stacks may be cut: {}", error.message);

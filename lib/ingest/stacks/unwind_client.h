@@ -24,8 +24,12 @@ class UnwindClient : public Unwinder {
   struct KnownFile {
     std::weak_ptr<const MappedFile> file;
     bool is_sent = false;
-    bool is_unusable = false;
+    bool is_open = true;
+    int failures = 0;  // of the server, while it was reading this file
     bool has_warned = false;
+
+    /// One failure can be bad luck, such as a kill for lack of memory.
+    [[nodiscard]] bool is_unusable() const { return !is_open || failures >= 2; }
   };
 
   /// Gives the server the jobs' stacks, one after the other, as far as they fit.
@@ -47,6 +51,8 @@ class UnwindClient : public Unwinder {
   std::map<std::weak_ptr<MappedCode>, UnwindFileId, std::owner_less<>> ids_of_code_;
   UnwindFileId next_id_ = kFileUnusable + 1;
   std::size_t code_limit_ = 0;  // the size of `ids_of_code_` at which it is next cleared of ended processes
+  Nanoseconds paused_until_{};  // after failures, so that a server that hangs or cannot start holds up no sampling
+  Nanoseconds forgiven_at_{};   // when files' failures stop counting
   bool has_warned_of_failure_ = false;
 };
 

@@ -32,7 +32,7 @@ TEST_CASE("frame pointers lead through code with no file, and the end says why t
   const UnwoundStack beyond = walk_jit_code({kStackStart + 16, 0x1101, kStackStart + 800, 0x1201}, kStackStart);
   CHECK(beyond.callers == callers);
   CHECK(beyond.end == StackEnd::CopyEnded);
-  // In a JIT's code, a zero is no sign of the thread's start.
+  // Code may use that register for anything, so a zero is no sign of the thread's start.
   const UnwoundStack zero = walk_jit_code({kStackStart + 16, 0x1101, 0, 0x1201}, kStackStart);
   CHECK(zero.callers == callers);
   CHECK(zero.end == StackEnd::NoRules);

@@ -119,6 +119,7 @@ struct FakeLoop : Loop {
     machine.install(cpu);
     machine.add_thread(FakeMachine::kPid, FakeMachine::kPid, maps());
     Scope scope = must(Scope::of(machine.host.system, {FakeMachine::kPid}, {}));
+    machine.options.stacks = false;  // the fake kernel has no stacks, and takes no BPF program
     return must(Session::start(machine.host, machine.options, std::move(scope), store));
   }
 

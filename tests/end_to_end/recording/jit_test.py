@@ -50,7 +50,7 @@ class Runtimes(SampledJit):
         self.rank()
         self.check_named("countPrimes", "node")
         function = self.json("report", "[jit] node+" + self.rows[0]["address"])["functions"][0]
-        hottest = max(function["lines"], key=lambda line: line["count"])
+        hottest = max(function["lines"], key=lambda line: int(line["count"]))
         self.assertEqual(hottest["file"], str(PRIMES))
         self.assertIn("while (divisor", hottest["text"])
 
@@ -139,6 +139,6 @@ class Branches(SampledJit):
         self.rank()
         self.check_named("second", "named_jit")
         edges = self.json("report", "second")["functions"][0]["edges"]
-        taken = min((edge for edge in edges if edge["kind"] == "taken"), key=lambda edge: edge["from"])
+        taken = min((edge for edge in edges if edge["kind"] == "taken"), key=lambda edge: str(edge["from"]))
         self.assertGreater(taken["observed"], 1000)
         self.assertAlmostEqual(taken["probability"], 0.75, delta=0.02)

@@ -1,4 +1,4 @@
-#include "ingest/jit/jit_backlog.h"
+#include "ingest/record/jit_backlog.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>

@@ -1,4 +1,4 @@
-#include "ingest/jit/jit_backlog.h"
+#include "ingest/record/jit_backlog.h"
 
 #include <algorithm>
 #include <ranges>
