@@ -85,7 +85,8 @@ struct Service {
 
 class Host {
  public:
-  Host(std::vector<Binary> binaries, double cpus, bool with_stacks = true) : binaries_(std::move(binaries)), cpus_(cpus) {
+  Host(std::vector<Binary> binaries, double cpus, bool with_stacks = true)
+      : binaries_(std::move(binaries)), cpus_(cpus) {
     for (int rank = 0; rank < kServices; ++rank) {
       const std::size_t program = rank == 0 ? 0 : 2 + (rank % (binaries_.size() - 2));
       services_.push_back({fmt::format("service{}", rank),
@@ -142,7 +143,8 @@ class Host {
                  cpu_seconds * kTracesPerCpuSecond * share);
       }
       if (stacks_) {
-        stacks_->add_stacks(group, calls_[&service - services_.data()], window.end - window.start >= std::chrono::minutes(1));
+        stacks_->add_stacks(group, calls_[&service - services_.data()],
+                            window.end - window.start >= std::chrono::minutes(1));
       }
       for (const TickRow& tick : group.ticks) batch.totals.kept += tick.role == TickRole::Sample ? tick.tally.count : 0;
     }
@@ -161,7 +163,8 @@ class Host {
     std::vector<std::vector<CodeLocation>> all;
     for (std::size_t i = 0; i < 2; ++i) {
       std::map<std::size_t, std::vector<CodeLocation>, std::greater<>> by_rank;
-      for (const Place& place : service.places.at(i)) by_rank[place.rank].push_back({module_index(service.binaries.at(i)), place.start});
+      for (const Place& place : service.places.at(i))
+        by_rank[place.rank].push_back({module_index(service.binaries.at(i)), place.start});
       for (auto& [rank, places] : by_rank) all.push_back(std::move(places));
     }
     return all;

@@ -1,7 +1,7 @@
 #include "cli/commands/commands.h"
 #include "ingest/code/sandboxed_analyser.h"
-#include "options/command_line.h"
 #include "ingest/stacks/sandboxed_unwinder.h"
+#include "options/command_line.h"
 
 namespace cfgprof {
 namespace {

@@ -11,11 +11,11 @@
 #include "daemon/network/profile_reader.h"
 #include "daemon/service/service.h"
 #include "ingest/code/sandboxed_analyser.h"
+#include "ingest/stacks/sandboxed_unwinder.h"
 #include "options/collect_options.h"
 #include "options/command_line.h"
 #include "options/values.h"
 #include "storage/ship/spool_limits.h"
-#include "ingest/stacks/sandboxed_unwinder.h"
 
 namespace cfgprof {
 namespace {
@@ -115,8 +115,8 @@ void define(Command& daemon) {
 }  // namespace cfgprof
 
 int main(int argc, char** argv) {
-  cfgprof::run_if_started_as_child(
-      argv[0], {cfgprof::SandboxedAnalyser::kChild, cfgprof::SandboxedUnwinder::kChild, cfgprof::kNetworkChild, cfgprof::kProfileReader});
+  cfgprof::run_if_started_as_child(argv[0], {cfgprof::SandboxedAnalyser::kChild, cfgprof::SandboxedUnwinder::kChild,
+                                             cfgprof::kNetworkChild, cfgprof::kProfileReader});
   return cfgprof::run_main(
       argc, argv, "cfgprofd",
       "Samples branches until it is stopped: of the whole machine, unless given --pid or --cgroup.", cfgprof::define);

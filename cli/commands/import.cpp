@@ -65,7 +65,8 @@ void add_import_command(Command& program) {
                    ASSIGN_OR_RETURN(binaries.emplace_back(), parse_text(text));
                    return {};
                  });
-  command.option({"--kallsyms", "FILE", "The recorded kernel's symbols, if it is not this machine's"}, settings->kernel_symbols.given, parse_text);
+  command.option({"--kallsyms", "FILE", "The recorded kernel's symbols, if it is not this machine's"},
+                 settings->kernel_symbols.given, parse_text);
   command.option({"--label", "KEY=VALUE", "Label the samples, so that they can be selected later", true},
                  [&labels = settings->labels](const std::string& text) { return add_label(labels, text); });
   command.examples(

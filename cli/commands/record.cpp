@@ -21,7 +21,7 @@ CollectOptions collect_options_of(const RecordSettings& settings) {
   CollectOptions options{.source = given.source,
                          .head_start = !given.overhead,
                          .stores_programs = true,
-.stacks = !given.without_stacks,
+                         .stacks = !given.without_stacks,
                          .pids = given.pids,
                          .cgroups = given.cgroups,
                          .command = settings.command,
@@ -45,8 +45,10 @@ Result<int> run_record(const RecordSettings& settings) {
                    record_into(settings.collect.database, options, "record", announce, terminal_progress()));
   std::string summary = recording_summary(recording, settings.collect.database);
   if (recording.totals.kept == 0 && recording.totals.dropped_count() == 0) {
-    const char* const if_idle = options.pids.empty() ? "; a program must compute for a few milliseconds to be sampled"
-                                                     : "; the process was idle. To sample children that it had already, give their pids too, or --cgroup";
+    const char* const if_idle =
+        options.pids.empty()
+            ? "; a program must compute for a few milliseconds to be sampled"
+            : "; the process was idle. To sample children that it had already, give their pids too, or --cgroup";
     summary += recording.totals.profiled_cpu < std::chrono::milliseconds(100)
                    ? if_idle
                    : "; `cfgprof top` shows the CPU time, which was counted without samples";

@@ -31,8 +31,9 @@ struct CollectorState {
   bool storing = true;  // whether the last write succeeded
   std::optional<SourceKind> source;
   double overhead_limit = 0;
-  Timestamp stored_until;   // the end of the last batch that was written
-  CollectionTotals totals;  // since the daemon started; of the named counts, only `dropped` and `stack_ends` are passed on
+  Timestamp stored_until;  // the end of the last batch that was written
+  CollectionTotals
+      totals;  // since the daemon started; of the named counts, only `dropped` and `stack_ends` are passed on
 };
 
 Bytes encode(const CollectorState& state);

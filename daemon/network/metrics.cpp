@@ -72,7 +72,8 @@ std::string collector_metrics(const CollectorState& state, bool healthy) {
          family("source_in_use", "1 for the source that delivers samples.", sources_in_use(state.source)) +
          metric("samples_kept_total", "Samples stored.", totals.kept) +
          family("samples_dropped_total", "Samples not stored, by reason.", drops_by_reason(totals.dropped)) +
-         family("stack_ends_total", "Stacks that are whole, and why the others were cut.", stacks_by_end(totals.stack_ends)) +
+         family("stack_ends_total", "Stacks that are whole, and why the others were cut.",
+                stacks_by_end(totals.stack_ends)) +
          metric("profiled_cpu_seconds_total", "The targets' own CPU time.", seconds(totals.profiled_cpu)) +
          metric("added_cpu_seconds_total", "CPU time that collection added, in targets and collector.",
                 seconds(totals.added_cpu)) +

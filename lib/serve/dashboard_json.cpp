@@ -68,8 +68,9 @@ std::string functions_json(const Ranking& ranking, const Trend& trend) {
       json.field("binary", function.binary.path);
       json.field("build", id_of(function.binary));
       json.field("build_suffix", ranking.names.suffix(function.binary));
-      json.field("key", function.address && function.has_graph ? std::optional(function_key(function.binary, *function.address).text())
-                                         : std::nullopt);
+      json.field("key", function.address && function.has_graph
+                            ? std::optional(function_key(function.binary, *function.address).text())
+                            : std::nullopt);
       json.field("samples", function.samples);
       json.field("share", function.share);
       if (place < trend.functions.size() && !trend.functions[place].empty()) {

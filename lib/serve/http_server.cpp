@@ -3,9 +3,9 @@
 #include <fcntl.h>
 #include <microhttpd.h>
 
+#include "base/shared_library.h"
 #include "serve/connection_deadlines.h"
 #include "serve/worker_pool.h"
-#include "base/shared_library.h"
 
 namespace cfgprof {
 namespace {
@@ -143,11 +143,11 @@ Result<HttpServer> HttpServer::start(const ListenAddress& address, Access access
   if (servers_copy < 0) return fail_errno("cannot start the server at {}", state->address.url());
   // The memory holds a request's text, and a record for each of its headers and fields.
   state->daemon.reset(MHD(start_daemon)(MHD_USE_POLL_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME, 0,       //
-                                       nullptr, nullptr, State::on_request, state.get(),                 //
-                                       MHD_OPTION_LISTEN_SOCKET, servers_copy,                           //
-                                       MHD_OPTION_NOTIFY_CONNECTION, State::on_connection, state.get(),  //
-                                       MHD_OPTION_CONNECTION_LIMIT, kMaxConnections,                     //
-                                       MHD_OPTION_CONNECTION_MEMORY_LIMIT, 4 * kMaxRequestBytes, MHD_OPTION_END));
+                                        nullptr, nullptr, State::on_request, state.get(),                 //
+                                        MHD_OPTION_LISTEN_SOCKET, servers_copy,                           //
+                                        MHD_OPTION_NOTIFY_CONNECTION, State::on_connection, state.get(),  //
+                                        MHD_OPTION_CONNECTION_LIMIT, kMaxConnections,                     //
+                                        MHD_OPTION_CONNECTION_MEMORY_LIMIT, 4 * kMaxRequestBytes, MHD_OPTION_END));
   if (!state->daemon) return fail_errno("cannot start the server at {}", state->address.url());
   return HttpServer(std::move(state));
 }

@@ -12,7 +12,8 @@ void read_entry(int file, JitFormat format, const JitEntry& entry) {
   const std::optional<JitFunction> function = read_jit_function(file, format, entry, Architecture::X86_64);
   if (!function) return;
   const CompiledCode& code = function->code;
-  require(!function->name.empty() && function->name.size() <= kMaxJitNameBytes, "a function has a name of bounded size");
+  require(!function->name.empty() && function->name.size() <= kMaxJitNameBytes,
+          "a function has a name of bounded size");
   require(code.bytes.empty() || code.bytes.size() == entry.size, "code is whole or absent");
   require(std::ranges::is_sorted(code.lines, {}, &CompiledCode::Line::offset), "lines are in order");
   for (const CompiledCode::Line& line : code.lines) {

@@ -29,7 +29,8 @@ void read_as_binary(ByteView bytes) {
   Result<ElfImage> image = ElfImage::open(file_holding(bytes), "input");
   if (!image) return;
   const std::vector<LoadSegment> segments(image->segments().begin(), image->segments().end());
-  const auto code = std::ranges::find_if(segments, [](const LoadSegment& each) { return each.executable && each.size > 0; });
+  const auto code =
+      std::ranges::find_if(segments, [](const LoadSegment& each) { return each.executable && each.size > 0; });
   const Result<std::unique_ptr<FrameRules>> rules = FrameRules::open(std::move(*image));
   if (rules && code != segments.end()) unwind_in(**rules, *code, bytes);
 }

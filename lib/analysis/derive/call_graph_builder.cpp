@@ -33,8 +33,9 @@ void prune_and_sort(CallGraph& graph, std::vector<bool> wanted) {
     arc.caller = new_index[arc.caller];
     if (arc.callee) arc.callee = new_index[*arc.callee];
   }
-  std::ranges::stable_sort(graph.arcs, {},
-                           [](const CallArc& arc) { return std::tuple(arc.caller, ~arc.count.value(), -arc.inclusive_share); });
+  std::ranges::stable_sort(graph.arcs, {}, [](const CallArc& arc) {
+    return std::tuple(arc.caller, ~arc.count.value(), -arc.inclusive_share);
+  });
 }
 
 }  // namespace
@@ -83,8 +84,8 @@ CallArc CallGraphBuilder::ArcTotals::arc(std::uint32_t caller, std::optional<std
                  .count_interval = count_interval,
                  .share = site_count > 0 ? std::min(count / site_count, 1.0) : 1,
                  .observed = observed,
-.inclusive_share = std::min(inclusive_share, 1.0),
-.is_counted = is_counted};
+                 .inclusive_share = std::min(inclusive_share, 1.0),
+                 .is_counted = is_counted};
   if (is_indirect && callee && is_counted) {
     result.share_interval = site_count > 0 ? Interval{std::min(share_ends.low / site_count, result.share),
                                                       std::clamp(share_ends.high / site_count, result.share, 1.0)}

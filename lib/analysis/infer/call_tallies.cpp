@@ -36,8 +36,7 @@ Traversals other_arrivals(ElfAddress address, const Tally& jumps, const ModuleEv
   // A look-ahead trace that begins where a jump leads does not show how the thread got there.
   double beginnings = 0;
   if (evidence.tracing_source().kind == SourceKind::Lookahead) {
-    for (const Tick& tick : evidence.ticks_in(place))
-      beginnings += static_cast<double>(tick.traces);
+    for (const Tick& tick : evidence.ticks_in(place)) beginnings += static_cast<double>(tick.traces);
   }
   return part_of(arrivals, others - beginnings, (arrivals.executions - jumps.weight) * (1 - (beginnings / others)));
 }

@@ -72,7 +72,8 @@ void ModuleEvidence::add_group(const EvidenceGroup& group, ModuleIndex module, s
     if (!at) continue;
     if (row.role == TickRole::Sample && row.tally.count != 0) {
       const double nanoseconds = weight_of(row.tally) * nanoseconds_per(source.unit);
-      ticks_.push_back({*at, row.flags, row.tally.count, nanoseconds, gives_traces(source), gives_traces(source) ? row.tally.traces : 0});
+      ticks_.push_back({*at, row.flags, row.tally.count, nanoseconds, gives_traces(source),
+                        gives_traces(source) ? row.tally.traces : 0});
     } else if (row.role == TickRole::TraceEnd && source.kind == SourceKind::Lookahead) {
       endings_.push_back({*at, weight_of(row.tally) * executions, source.weighting == 1});
     }

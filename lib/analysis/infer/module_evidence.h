@@ -21,7 +21,7 @@ struct Tick {
   std::optional<std::uint16_t> flags;
   std::uint64_t count = 0;
   double nanoseconds = 0;
-  bool is_traced = false;  // whether its source records traces too
+  bool is_traced = false;    // whether its source records traces too
   std::uint64_t traces = 0;  // how many of the samples had one
 };
 

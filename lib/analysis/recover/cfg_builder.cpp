@@ -10,7 +10,12 @@ namespace {
 class CfgBuilder {
  public:
   CfgBuilder(const FunctionTable& table, const FunctionFlow& flow, const Amendments& amendments, ElfRange head)
-      : table_(table), flow_(flow), graph_(flow.graph), amendments_(amendments), head_(head), block_of_(graph_.size()) {}
+      : table_(table),
+        flow_(flow),
+        graph_(flow.graph),
+        amendments_(amendments),
+        head_(head),
+        block_of_(graph_.size()) {}
 
   Cfg build() {
     cfg_.address = head_.start;

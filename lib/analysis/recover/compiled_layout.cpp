@@ -94,7 +94,8 @@ class LayoutSweep {
     }
     if (first == end || (!repeats && !is_at_end)) return std::nullopt;
     const std::size_t body = before_padding(first);
-    return body == 0 || code_[body - 1].falls_through() || is_jumped_past(code_[end - 1].end()) ? std::nullopt : std::optional(first);
+    return body == 0 || code_[body - 1].falls_through() || is_jumped_past(code_[end - 1].end()) ? std::nullopt
+                                                                                                : std::optional(first);
   }
 
   /// The addresses that only a jump can reach, or that one does.

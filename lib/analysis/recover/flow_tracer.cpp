@@ -12,7 +12,8 @@ constexpr int kMaxSweeps = 8;
 constexpr int kMaxResolutionRounds = 4;
 
 /// Decodes every part from start to end. No instruction runs across one of the sorted `boundaries`.
-std::vector<DecodedInstruction> sweep(const FunctionTable& table, std::span<const ElfRange> parts, std::uint64_t size, std::span<const ElfAddress> boundaries) {
+std::vector<DecodedInstruction> sweep(const FunctionTable& table, std::span<const ElfRange> parts, std::uint64_t size,
+                                      std::span<const ElfAddress> boundaries) {
   const Isa& isa = table.isa();
   std::vector<DecodedInstruction> code;
   code.reserve((size / 3) + 4);
@@ -46,7 +47,13 @@ class FlowTracer {
  public:
   FlowTracer(const FunctionTable& table, const ReturnAnalysis& returns, FunctionId function,
              const std::optional<CompiledLayout>& layout, std::span<const CodePatch> patches, FunctionFlow& flow)
-      : table_(table), returns_(returns), function_(function), layout_(layout), patches_(patches), flow_(flow), graph_(flow.graph) {
+      : table_(table),
+        returns_(returns),
+        function_(function),
+        layout_(layout),
+        patches_(patches),
+        flow_(flow),
+        graph_(flow.graph) {
     flow_.instructions.resize(graph_.size());
   }
 

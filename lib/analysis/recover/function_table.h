@@ -36,7 +36,9 @@ class FunctionTable {
   /// False for a function that is known only by its name: the kernel's, or one from a perf map.
   [[nodiscard]] bool has_graph(FunctionId id) const { return head_of(id).kind != CodePiece::Kind::NameOnly; }
   /// See `Cfg::origin`.
-  [[nodiscard]] ElfAddress origin_of(FunctionId id) const { return image_.named_functions() ? address_of(id) : ElfAddress{}; }
+  [[nodiscard]] ElfAddress origin_of(FunctionId id) const {
+    return image_.named_functions() ? address_of(id) : ElfAddress{};
+  }
   /// Its first piece and its cold parts, by address.
   [[nodiscard]] std::span<const ElfRange> parts_of(FunctionId id) const;
   [[nodiscard]] std::optional<ElfRange> part_holding(FunctionId id, ElfAddress address) const;

@@ -8,6 +8,7 @@
 #include <filesystem>
 #include <map>
 #include <tuple>
+
 #include "binary/debug/compiled_lines.h"
 
 namespace cfgprof {

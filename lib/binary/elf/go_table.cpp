@@ -66,7 +66,8 @@ std::optional<std::pair<ByteView, ElfAddress>> read_go_table(const ElfImage& ima
   const ByteView table = image.bytes_from(start);
   if (!starts_with_header(table, isa)) return std::nullopt;
   const auto header = ByteReader(table).read<Header>("header");
-  if (std::max({header.names_offset, header.values_offset, header.functions_offset}) > table.size()) return std::nullopt;
+  if (std::max({header.names_offset, header.values_offset, header.functions_offset}) > table.size())
+    return std::nullopt;
   ElfAddress text = relocations.read_pointer(image, start + offsetof(Header, text_start)).value_or(ElfAddress{});
   if (const Section* section = image.section_named(".text"); raw(text) == 0 && section != nullptr) {
     text = section->range.start;

@@ -122,7 +122,8 @@ void scan_jitdump(FileWindow& file, JitScan& scan) {
   }
   std::uint64_t& position = scan.next.position;
   position = std::max<std::uint64_t>(position, header.size);
-  for (const std::uint64_t first = position; position + sizeof(DumpRecord) <= file.file_size() && !scan.is_full(first);) {
+  for (const std::uint64_t first = position;
+       position + sizeof(DumpRecord) <= file.file_size() && !scan.is_full(first);) {
     const auto record = dump_part_at<DumpRecord>(file, position);
     if (record.size < sizeof record || record.size > kMaxJitFileBytes) {
       scan.note_damage(fmt::format("the record at byte {} has an impossible size", position));

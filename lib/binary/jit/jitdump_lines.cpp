@@ -60,7 +60,8 @@ void add_jitdump_lines(ByteView positions, std::uint64_t count, RuntimeAddress s
   for (; count > 0 && positions.size() > sizeof(DumpPosition); --count) {
     const auto position = ByteReader(positions).read<DumpPosition>("position");
     const ByteView rest = positions.subspan(sizeof position);
-    const std::size_t length = count > 1 ? length_before_position(rest, addresses) : length_of_last(as_text(rest), function.name);
+    const std::size_t length =
+        count > 1 ? length_before_position(rest, addresses) : length_of_last(as_text(rest), function.name);
     if (length >= rest.size()) break;
     positions = rest.subspan(length + 1);
 

@@ -1,8 +1,8 @@
 #include "collect/aggregate/aggregator.h"
 
+#include <algorithm>
 #include <array>
 #include <utility>
-#include <algorithm>
 
 #include "base/clocks.h"
 #include "collect/stacks/call_chains.h"
@@ -17,7 +17,8 @@ std::string_view name_of(DropReason reason) {
   return kNames[static_cast<std::size_t>(reason)];
 }
 
-bool Aggregator::add_sample(const Source& source, const SampleRecord& sample, std::optional<std::uint16_t> flags, std::uint64_t traces) {
+bool Aggregator::add_sample(const Source& source, const SampleRecord& sample, std::optional<std::uint16_t> flags,
+                            std::uint64_t traces) {
   if (const std::optional<DropReason> reason = add_tick(source, sample, flags, traces)) {
     drop(*reason);
     return false;

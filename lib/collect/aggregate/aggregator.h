@@ -8,11 +8,11 @@
 #include <string>
 
 #include "collect/aggregate/jit_offsets.h"
+#include "collect/kernel/kernel_names.h"
 #include "collect/process/process_table.h"
+#include "collect/stacks/stack_queue.h"
 #include "model/evidence/batch.h"
 #include "model/evidence/row_accumulator.h"
-#include "collect/kernel/kernel_names.h"
-#include "collect/stacks/stack_queue.h"
 
 namespace cfgprof {
 
@@ -79,14 +79,16 @@ class Aggregator {
 
   /// Until this is called, the stacks of sources that have them are all cut.
   void unwind_with(StackTools tools) { stacks_.set_tools(std::move(tools)); }
-  /// Unwinds the stacks that wait. `take` does so too, but a file can be opened only while its process or its path lasts.
+  /// Unwinds the stacks that wait. `take` does so too, but a file can be opened only while its process or its path
+  /// lasts.
   void unwind_waiting() { stacks_.unwind(totals_.stack_ends); }
   [[nodiscard]] const StackQueue& waiting_stacks() const { return stacks_; }
   [[nodiscard]] KernelNames& kernel_names() { return kernel_names_; }
 
   /// Adds the sample's tick and stack, weighing `sample.period`, or counts it as dropped and returns false. `traces` is
   /// 0 if its source has traces, but not at this tick.
-  bool add_sample(const Source& source, const SampleRecord& sample, std::optional<std::uint16_t> flags, std::uint64_t traces = 1);
+  bool add_sample(const Source& source, const SampleRecord& sample, std::optional<std::uint16_t> flags,
+                  std::uint64_t traces = 1);
   /// Adds the tick and stack alone, or returns why it cannot. The caller counts the sample, as kept or dropped.
   std::optional<DropReason> add_tick(const Source& source, const SampleRecord& sample,
                                      std::optional<std::uint16_t> flags, std::uint64_t traces = 1);

@@ -6,8 +6,8 @@
 
 namespace cfgprof {
 
-/// Whether branches in code that no file or jitdump holds are kept, by their run-time addresses. Those mean nothing once the process
-/// has ended, so a collector that runs for weeks is better off without the rows.
+/// Whether branches in code that no file or jitdump holds are kept, by their run-time addresses. Those mean nothing
+/// once the process has ended, so a collector that runs for weeks is better off without the rows.
 enum class AnonymousBranches : std::uint8_t { Drop, Keep };
 
 constexpr RuntimeAddress kKernelStart{std::uint64_t{1} << 63};

@@ -11,8 +11,8 @@ namespace cfgprof {
 /// What an address in JIT code is wanted for.
 enum class JitUse : std::uint8_t { Time, Branches };
 
-/// The offsets of rows in one process's JIT code, until that code is named. The low bits are the run-time address. Where
-/// a runtime says when it loaded its code, the high bits are a slice of time, since addresses are reused.
+/// The offsets of rows in one process's JIT code, until that code is named. The low bits are the run-time address.
+/// Where a runtime says when it loaded its code, the high bits are a slice of time, since addresses are reused.
 class JitOffsets {
  public:
   /// Times on the samples' clock.

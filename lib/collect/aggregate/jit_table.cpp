@@ -16,9 +16,10 @@ SharedFile JitTable::placeholder_for(const RecordContext& sample) {
   if (!entry.process) return nullptr;
   if (!entry.placeholder || !entry.placeholder->jit->offsets.reaches(sample.time)) {
     const JitOffsets offsets = entry.process->dump().is_open() ? JitOffsets(sample.time) : JitOffsets();
-    entry.placeholder = std::make_shared<MappedFile>(MappedFile{.path = std::string(kAnonymousName),
-                                                                .kind = ModuleKind::Anonymous,
-                                                                .jit = MappedJit{entry.process, process->command, offsets}});
+    entry.placeholder =
+        std::make_shared<MappedFile>(MappedFile{.path = std::string(kAnonymousName),
+                                                .kind = ModuleKind::Anonymous,
+                                                .jit = MappedJit{entry.process, process->command, offsets}});
   }
   return entry.placeholder;
 }

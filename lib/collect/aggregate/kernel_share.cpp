@@ -21,7 +21,7 @@ void scale_threads_to_ticks(EvidenceGroup& group) {
 }  // namespace
 
 void KernelShare::apply(CollectedBatch& collected, const CpuTimes& so_far) {
-  PeriodUnit unit{};  // the same for all groups, since a batch ends when the source changes
+  PeriodUnit unit{};               // the same for all groups, since a batch ends when the source changes
   std::vector<double*> in_kernel;  // the weights of its ticks, and of the stacks that end in it
   double kernel_weight = 0;
   for (EvidenceGroup& group : collected.batch.evidence.groups) {

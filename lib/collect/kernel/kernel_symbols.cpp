@@ -112,7 +112,8 @@ std::string KernelSymbols::name_at(RuntimeAddress start) const {
     if (entry.number == kNoFunction) continue;
     if (++tried > kMaxAliasesTried) break;
     const Bytes block =
-        decompress(name_blocks_[entry.number / kNamesInBlock], kNamesInBlock * (kMaxSymbolNameBytes + 1)).value_or(Bytes());
+        decompress(name_blocks_[entry.number / kNamesInBlock], kNamesInBlock * (kMaxSymbolNameBytes + 1))
+            .value_or(Bytes());
     std::string_view names = as_text(block);
     std::string_view name;
     for (std::size_t i = 0; i <= entry.number % kNamesInBlock; ++i) name = take_field(names, "\n");

@@ -34,7 +34,8 @@ std::string RunningSymbols::fingerprint() const {
 bool RunningSymbols::read() {
   fingerprint_ = fingerprint();
   names_.set_symbols({});  // so that two tables are never held at once
-  KernelSymbols symbols = open_regular_file(system_.proc_path("kallsyms")).map(KernelSymbols::read).value_or(KernelSymbols());
+  KernelSymbols symbols =
+      open_regular_file(system_.proc_path("kallsyms")).map(KernelSymbols::read).value_or(KernelSymbols());
   const bool has_symbols = !symbols.empty();
   names_.set_symbols(std::move(symbols));
   return has_symbols;

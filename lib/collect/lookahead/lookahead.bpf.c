@@ -202,7 +202,8 @@ INLINE void send(void* data, U64 size, U64 wake_bytes) {
 INLINE void send_trace(struct Machine* m, U64 wake_bytes) {
   U64 count = m->trace.branch_count;
   OPAQUE(count);
-  if (count <= kMaxTraceBranches) send(&m->trace, sizeof(struct TraceHeader) + count * sizeof(struct TraceBranch), wake_bytes);
+  if (count <= kMaxTraceBranches)
+    send(&m->trace, sizeof(struct TraceHeader) + count * sizeof(struct TraceBranch), wake_bytes);
 }
 
 NOINLINE U64 send_stack(U64 ip) {

@@ -59,7 +59,7 @@ struct TraceHeader {
   __u32 chained_cycles;       // spent waiting for results that depend on each other, slow reads included
   __u32 follows_system_call;  // whether the tick fell just as one returned
   __u32 timed_nanoseconds;    // that the core took for kTimedInstructions
-  __u32 traced_share;  // of ticks, when this one was chosen
+  __u32 traced_share;         // of ticks, when this one was chosen
   // The kernel's running counts for the thread, against which the collector checks those estimates.
   __u32 switches;         // of context
   __u32 io_calls;         // system calls that read or write a file or a socket; zero if the kernel counts none

@@ -157,22 +157,23 @@ Result<> Tracer::send_settings() const {
 
 std::string_view name_of(TraceEnd end) {
   constexpr std::array<std::string_view, kEndNotChosen + 1> kNames = {"lost",
-                                                                     "length",
-                                                                     "time",
-                                                                     "buffers-full",
-                                                                     "system-call",
-                                                                     "unsupported",
-                                                                     "unknown-condition",
-                                                                     "unknown-target",
-                                                                     "unknown-address",
-                                                                     "unreadable",
-                                                                     "fault",
-                                                                     "code-written",
-                                                                     "device-memory",
-                                                                     "mappings-unknown",
-                                                                     "mappings-busy",
-                                                                     "not-permitted",
-                                                                     "not-64-bit", "not-chosen"};
+                                                                      "length",
+                                                                      "time",
+                                                                      "buffers-full",
+                                                                      "system-call",
+                                                                      "unsupported",
+                                                                      "unknown-condition",
+                                                                      "unknown-target",
+                                                                      "unknown-address",
+                                                                      "unreadable",
+                                                                      "fault",
+                                                                      "code-written",
+                                                                      "device-memory",
+                                                                      "mappings-unknown",
+                                                                      "mappings-busy",
+                                                                      "not-permitted",
+                                                                      "not-64-bit",
+                                                                      "not-chosen"};
   return kNames.at(end);
 }
 

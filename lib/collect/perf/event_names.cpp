@@ -15,7 +15,8 @@ Result<EventCode> encode_event(const std::string& name) {
   if (started != PFM_SUCCESS) return fail("libpfm4: {}", describe(started));
   perf_event_attr attr{};
   pfm_perf_encode_arg_t request{.attr = &attr, .size = sizeof(pfm_perf_encode_arg_t)};
-  const int status = LIBRARY_FUNCTION(pfm, pfm_get_os_event_encoding)(name.c_str(), PFM_PLM3, PFM_OS_PERF_EVENT, &request);
+  const int status =
+      LIBRARY_FUNCTION(pfm, pfm_get_os_event_encoding)(name.c_str(), PFM_PLM3, PFM_OS_PERF_EVENT, &request);
   if (status != PFM_SUCCESS) return fail("libpfm4: {}", describe(status));
   if (attr.exclude_user != 0 && attr.exclude_kernel == 0) return fail("only user mode is sampled");
   return EventCode{attr.type, attr.config, attr.config1};  // NOLINT(cppcoreguidelines-pro-type-union-access)

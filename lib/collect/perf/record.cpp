@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstring>
 #include <cstddef>
+#include <cstring>
 
 #include "base/bytes/byte_reader.h"
 
@@ -67,8 +67,8 @@ void read_sample(ByteReader& in, const RecordLayout& layout, SampleRecord& sampl
   sample.period = has(fields, PERF_SAMPLE_PERIOD) ? in.read<std::uint64_t>("period") : layout.fixed_period;
   if (has(fields, PERF_SAMPLE_READ)) skip_counters(in, layout.read_format);
   if (has(fields, PERF_SAMPLE_CALLCHAIN)) {
-sample.call_chain = in.take_array(in.read<std::uint64_t>("call depth"), kWord, "call chain");
-}
+    sample.call_chain = in.take_array(in.read<std::uint64_t>("call depth"), kWord, "call chain");
+  }
   if (has(fields, PERF_SAMPLE_RAW)) in.skip(in.read<std::uint32_t>("raw size"), "raw data");
   if (has(fields, PERF_SAMPLE_BRANCH_STACK)) sample.branches = read_branches(in, layout.branch_sample_type);
   sample.branches_are_calls = has(layout.branch_sample_type, PERF_SAMPLE_BRANCH_CALL_STACK);
@@ -81,8 +81,8 @@ sample.call_chain = in.take_array(in.read<std::uint64_t>("call depth"), kWord, "
     const ByteView bytes = in.take(room, "stack");
     sample.stack = bytes.first(std::min(in.read<std::uint64_t>("used stack size"), bytes.size()));
   }
-  constexpr std::uint64_t kUnreadFields = PERF_SAMPLE_WEIGHT_TYPE | PERF_SAMPLE_DATA_SRC |
-                                          PERF_SAMPLE_TRANSACTION | PERF_SAMPLE_REGS_INTR | PERF_SAMPLE_PHYS_ADDR;
+  constexpr std::uint64_t kUnreadFields = PERF_SAMPLE_WEIGHT_TYPE | PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_TRANSACTION |
+                                          PERF_SAMPLE_REGS_INTR | PERF_SAMPLE_PHYS_ADDR;
   // It is missing where the kernel refused to add it.
   if (has(fields, PERF_SAMPLE_CGROUP) && (fields & kUnreadFields) == 0 && in.remaining() >= kWord) {
     sample.cgroup = in.read<std::uint64_t>("cgroup");

@@ -74,7 +74,7 @@ struct SampleRecord {
   bool branches_are_calls = false;        // and only those that have not returned
   ByteView call_chain;                    // 64-bit addresses, and markers of the modes that they are in
   UserRegisters registers;
-  ByteView stack;  // as in ThreadState
+  ByteView stack;            // as in ThreadState
   std::uint64_t cgroup = 0;  // the cgroup's id; zero if the sample has none
 };
 
@@ -151,8 +151,8 @@ struct OtherRecord {
   std::uint32_t type = 0;
 };
 
-using Record =
-    std::variant<OtherRecord, SampleRecord, MapRecord, CommRecord, ForkRecord, ExitRecord, LostRecord, ThrottleRecord, KernelSymbolRecord>;
+using Record = std::variant<OtherRecord, SampleRecord, MapRecord, CommRecord, ForkRecord, ExitRecord, LostRecord,
+                            ThrottleRecord, KernelSymbolRecord>;
 
 /// Decodes the record at the start of `bytes`, without allocating: views in the result point into `bytes`. `origin` is
 /// where they stand in their file, for messages.

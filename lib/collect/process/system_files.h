@@ -29,8 +29,8 @@ struct ProcessStat {
   pid_t parent = 0;
   bool is_zombie = false;
   Nanoseconds started{};  // since boot
-  CpuTimes own{};       // of all its threads, ended ones too
-  CpuTimes children{};  // of those that it has waited for, and of theirs
+  CpuTimes own{};         // of all its threads, ended ones too
+  CpuTimes children{};    // of those that it has waited for, and of theirs
 };
 
 /// Reads processes, CPUs and settings from /proc and /sys. Tests give it other roots.

@@ -15,9 +15,12 @@ void RecordedCode::describe(const DataDescription& description) {
   if (description_) return;
   description_ = description;
   // A recording that does not name its architecture is most likely of this machine's.
-  const Isa* isa = description.architecture.empty() ? &host_isa() : find_isa(architecture_named(description.architecture));
+  const Isa* isa =
+      description.architecture.empty() ? &host_isa() : find_isa(architecture_named(description.architecture));
   if (options_.unwinder == nullptr || isa != &host_isa()) return;
-  const auto open = [this, &kept = *description_](const Mapping& mapping, const RecordContext& /*sample*/) { return file_of(mapping, kept); };
+  const auto open = [this, &kept = *description_](const Mapping& mapping, const RecordContext& /*sample*/) {
+    return file_of(mapping, kept);
+  };
   aggregator_.unwind_with({options_.unwinder, open, isa});
 }
 

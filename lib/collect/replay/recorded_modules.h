@@ -26,8 +26,8 @@ struct RecordedModule {
   std::string path;
   ModuleKind kind = ModuleKind::File;
   FileId file;
-  std::string build_id;      // in hex; empty if unknown
-  bool shares_path = false;  // other files had its path too, as in containers or after an upgrade
+  std::string build_id;              // in hex; empty if unknown
+  bool shares_path = false;          // other files had its path too, as in containers or after an upgrade
   std::optional<RecordedJit> jit{};  // if set, its rows must be moved elsewhere before they are stored
 };
 
@@ -36,7 +36,8 @@ class RecordedModules {
  public:
   ModuleIndex module_of(const Mapping& mapping);
   /// For a `JitLocator`. Branches are left where they are, unless a jitdump may have their code.
-  std::optional<CodeLocation> locate_jit(const Process& process, RuntimeAddress address, std::uint64_t time, JitUse use);
+  std::optional<CodeLocation> locate_jit(const Process& process, RuntimeAddress address, std::uint64_t time,
+                                         JitUse use);
 
   /// The modules by ModuleIndex, with the build-ids that the recording lists by path wherever those are unambiguous.
   [[nodiscard]] std::vector<RecordedModule> identified(const DataDescription& description) const;

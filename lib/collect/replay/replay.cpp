@@ -9,8 +9,8 @@
 #include "collect/aggregate/branch_stack.h"
 #include "collect/perf/attr.h"
 #include "collect/perf/record_queue.h"
-#include "collect/replay/recorded_source.h"
 #include "collect/replay/recorded_code.h"
+#include "collect/replay/recorded_source.h"
 
 namespace cfgprof {
 namespace {

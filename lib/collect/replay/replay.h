@@ -4,12 +4,12 @@
 #include <map>
 #include <vector>
 
-#include "collect/replay/data_reader.h"
-#include "collect/replay/recorded_modules.h"
-#include "model/evidence/batch.h"
 #include "collect/kernel/kernel_names.h"
+#include "collect/replay/data_reader.h"
 #include "collect/replay/recorded_kernel.h"
+#include "collect/replay/recorded_modules.h"
 #include "collect/stacks/unwinder.h"
+#include "model/evidence/batch.h"
 
 namespace cfgprof {
 

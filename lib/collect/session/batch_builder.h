@@ -5,9 +5,9 @@
 
 #include "collect/aggregate/attribution.h"
 #include "collect/aggregate/file_table.h"
+#include "collect/kernel/running_symbols.h"
 #include "collect/options.h"
 #include "collect/sources/sample_source.h"
-#include "collect/kernel/running_symbols.h"
 
 namespace cfgprof {
 
@@ -19,7 +19,8 @@ class BatchBuilder {
 
   /// `sees_all_programs` is as in RunningSymbols.
   void name_kernel_functions(const SystemFiles& system, bool sees_all_programs) {
-kernel_symbols_.emplace(system, aggregator_.kernel_names(), sees_all_programs);}
+    kernel_symbols_.emplace(system, aggregator_.kernel_names(), sees_all_programs);
+  }
 
   /// Labels a sample, and has the source turn it into rows. Returns the CPU time that it stands for.
   Nanoseconds add_sample(const SampleRecord& sample, SampleSource& source);

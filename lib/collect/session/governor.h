@@ -34,9 +34,11 @@ class Governor {
   static constexpr double kHeadStartOverhead = 0.1;
   static constexpr Nanoseconds kHeadStart = std::chrono::seconds(1);
 
-  /// `sample_cost` is the collector's own expected time for each sample. It is allowed for in advance, and not as excess.
+  /// `sample_cost` is the collector's own expected time for each sample. It is allowed for in advance, and not as
+  /// excess.
   explicit Governor(double overhead, bool head_start = false, Nanoseconds sample_cost = {})
-      : sample_cost_(sample_cost), normal_target_(kTargetShare * overhead),
+      : sample_cost_(sample_cost),
+        normal_target_(kTargetShare * overhead),
         target_(head_start ? kTargetShare * kHeadStartOverhead : normal_target_),
         head_start_left_(head_start ? kHeadStart : Nanoseconds{}) {}
 

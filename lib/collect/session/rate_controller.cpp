@@ -18,8 +18,8 @@ Result<> RateController::open_source(const Host& host, const CollectOptions& opt
       .event = options.event,
       .tick_limit = options.tick_limit,
       .admits = std::move(admits),
-.wants_stacks = wants_stacks,
-.affordable_tick_cost = [this] { return governor_.affordable_tick_cost(); }};
+      .wants_stacks = wants_stacks,
+      .affordable_tick_cost = [this] { return governor_.affordable_tick_cost(); }};
   log_debug("an interrupt costs {} ns", context.interrupt_cost.count());
   chain_ = std::make_unique<SourceChain>(std::move(context));
   return chain_->open(host.sources, options.source);

@@ -19,7 +19,8 @@ class RateController {
   RateController& operator=(const RateController&) = delete;
 
   /// Opens the best source that works. Call it before all that follows. `admits` is as in `SourceContext`.
-  Result<> open_source(const Host& host, const CollectOptions& options, bool wants_stacks, std::function<bool(pid_t)> admits);
+  Result<> open_source(const Host& host, const CollectOptions& options, bool wants_stacks,
+                       std::function<bool(pid_t)> admits);
 
   [[nodiscard]] SourceChain& chain() const { return *chain_; }
   [[nodiscard]] SampleSource& source() const { return chain_->source(); }

@@ -25,8 +25,9 @@ void RecordReader::read(SampleSource& source, const std::function<void(const Rec
 
 void RecordReader::drain(SampleSource& source) {
   const RecordLayout& layout = source.events().layout();
-  const std::size_t corrupt =
-      rings_.drain([&](ByteView record) { queue_.push(peek_context(layout, record).time, 0, without_unused_stack(layout, record, trimmed_)); });
+  const std::size_t corrupt = rings_.drain([&](ByteView record) {
+    queue_.push(peek_context(layout, record).time, 0, without_unused_stack(layout, record, trimmed_));
+  });
   aggregator_.drop(DropReason::Malformed, corrupt);
   source.drain();
 }

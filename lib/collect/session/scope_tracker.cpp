@@ -13,7 +13,7 @@ ScopeTracker::ScopeTracker(const Host& host, Scope scope, const CpuRings& rings)
       scope_(std::move(scope)),
       processes_({.read = [this](pid_t pid) { return system_.read_process(pid); },
                   .ended = [this](pid_t pid) { scope_.unfollow(pid); },
-.read_thread_name = [this](pid_t tid) { return system_.name_of_thread(tid); }}) {}
+                  .read_thread_name = [this](pid_t tid) { return system_.name_of_thread(tid); }}) {}
 
 Result<std::vector<pid_t>> ScopeTracker::attach() {
   perf_event_attr attr = tracking_attr();

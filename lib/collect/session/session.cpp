@@ -18,7 +18,9 @@ constexpr Nanoseconds kMaxAdjustmentInterval = std::chrono::seconds(1);
 /// What a stack costs the collector and its unwinder, until it is stored. docs/benchmarks.md has the measurement.
 constexpr Nanoseconds kUnwindingCost = std::chrono::microseconds(15);
 
-bool wants_stacks(const CollectOptions& options, BatchSink& sink) { return options.stacks && sink.unwinder() != nullptr; }
+bool wants_stacks(const CollectOptions& options, BatchSink& sink) {
+  return options.stacks && sink.unwinder() != nullptr;
+}
 
 CpuRings::EventCopies event_copies(const CollectOptions& options, BatchSink& sink) {
   if (!wants_stacks(options, sink) || !options.rules.empty()) return CpuRings::EventCopies::Never;

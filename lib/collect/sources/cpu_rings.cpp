@@ -15,7 +15,8 @@ Result<CpuRings> CpuRings::open(PerfKernel& kernel, const SystemFiles& system, E
   perf_event_attr trial = idle_attr();
   trial.exclude_kernel = 0;
   rings.samples_kernel_ = kernel.open(trial, {}, -1).has_value();
-  const bool hold_stacks = copies == EventCopies::Always || (copies == EventCopies::IfUnprivileged && !rings.samples_kernel_);
+  const bool hold_stacks =
+      copies == EventCopies::Always || (copies == EventCopies::IfUnprivileged && !rings.samples_kernel_);
   // A small machine gets more for each CPU, since its collector waits longer for one.
   constexpr std::size_t kPagesForStacks = 1024;
   const std::size_t share = std::bit_floor(kPagesForStacks / std::max<std::size_t>(rings.cpus_.size(), 2));

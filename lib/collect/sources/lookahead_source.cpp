@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <map>
-#include <utility>
 #include <unordered_set>
+#include <utility>
 
 #include "base/log.h"
 #include "collect/aggregate/trace_rows.h"
@@ -136,8 +136,8 @@ class LookaheadSource final : public SampleSource {
     const double ticks = double{kAllTicks} / header.traced_share;  // that this trace stands for
     // The clock also ran during those ticks, while the thread did not.
     const double period = static_cast<double>(sample.period) * ticks;
-    const double lost =
-        std::min((static_cast<double>(plain_tick_cost().count()) * ticks) + (trace_nanoseconds_ * user_share_), period / 2);
+    const double lost = std::min(
+        (static_cast<double>(plain_tick_cost().count()) * ticks) + (trace_nanoseconds_ * user_share_), period / 2);
     TraceFacts facts{.work = work_counter_.work_of(header, trace.branches),
                      .period = period - lost,
                      .limit_used = header.nanoseconds / static_cast<double>(program_->tracer().time_limit()),
@@ -177,7 +177,7 @@ class LookaheadSource final : public SampleSource {
   SystemCallTimes system_call_;
   CoreSpeeds speeds_;
   int ticks_until_warning_ = kUntracedTicksBeforeWarning;
-  std::map<TraceEnd, int> untraced_;                              // ticks by cause, until the warning
+  std::map<TraceEnd, int> untraced_;                // ticks by cause, until the warning
   std::unordered_set<RuntimeAddress> untraceable_;  // where the last trace had no steps
   std::unique_ptr<TickProgram> program_;
   std::optional<SamplingEvents> events_;

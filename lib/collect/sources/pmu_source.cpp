@@ -48,8 +48,8 @@ class PmuSource final : public SampleSource {
         tick_cost_(kCostInTimerInterrupts * context.interrupt_cost),
         rate_(source_.unit),
         busy_at_start_(whole_machine_ ? system_.machine_times().total() : Nanoseconds{}) {
-source_.has_stacks = plain_source_.has_stacks = stacks_.is_on();
-}
+    source_.has_stacks = plain_source_.has_stacks = stacks_.is_on();
+  }
 
   [[nodiscard]] const SamplingEvents& events() const override { return events_; }
 
@@ -162,7 +162,8 @@ source_.has_stacks = plain_source_.has_stacks = stacks_.is_on();
 Result<std::unique_ptr<SampleSource>> open_source(SourceKind kind, const SourceContext& context) {
   ASSIGN_OR_RETURN(const PmuEvent event, choose_event(context.processor, kind, context.event));
   StackCopier stacks(context, StackCopier::Preference::Program);
-  const Nanoseconds period = stacks.steer(context.first_period((kCostInTimerInterrupts * context.interrupt_cost) + stacks.cost()));
+  const Nanoseconds period =
+      stacks.steer(context.first_period((kCostInTimerInterrupts * context.interrupt_cost) + stacks.cost()));
   const EventPlan plan = stacks.plan_for([event](int cpu) { return event.attr(cpu); });
   Result<SamplingEvents> events =
       SamplingEvents::open(context.rings, context.scope, plan, EventRate(event.source.unit).period_for(period));

@@ -37,9 +37,8 @@ StackCopier::StackCopier(const SourceContext& context, Preference preference) {
 
 EventPlan StackCopier::plan_for(std::function<perf_event_attr(int cpu)> attr) const {
   if (!is_on()) return {.attr = std::move(attr)};
-  EventPlan plan{.attr = [attr = std::move(attr), bytes = copied_bytes_](int cpu) {
-    return with_stacks(attr(cpu), bytes);
-  }};
+  EventPlan plan{
+      .attr = [attr = std::move(attr), bytes = copied_bytes_](int cpu) { return with_stacks(attr(cpu), bytes); }};
   if (program_) plan.prepare = [&tracer = program_->tracer()](PerfEvent& event) { return tracer.attach_to(event); };
   return plan;
 }

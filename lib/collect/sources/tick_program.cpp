@@ -63,7 +63,8 @@ std::optional<Trace> TickProgram::complete(SampleRecord& sample, bool is_exclude
   if (copied.refused_identity != 0) grant_permit_if_admitted(sample.context.pid, copied.refused_identity);
   if (stack_ && copied.register_mask != 0) {
     const std::span words(stack_->header.registers);
-    sample.registers = {copied.register_mask, {reinterpret_cast<const std::uint8_t*>(words.data()), words.size_bytes()}};
+    sample.registers = {copied.register_mask,
+                        {reinterpret_cast<const std::uint8_t*>(words.data()), words.size_bytes()}};
     sample.stack = stack_->bytes;
   }
   return trace;

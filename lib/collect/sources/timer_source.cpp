@@ -31,7 +31,8 @@ class TimerSource final : public SampleSource {
 
  private:
   StackCopier stacks_;
-  Source source_{.kind = SourceKind::Timer, .event = "cpu-clock", .unit = PeriodUnit::Time, .has_stacks = stacks_.is_on()};
+  Source source_{
+      .kind = SourceKind::Timer, .event = "cpu-clock", .unit = PeriodUnit::Time, .has_stacks = stacks_.is_on()};
   SamplingEvents events_;
   Nanoseconds interrupt_cost_;
 };

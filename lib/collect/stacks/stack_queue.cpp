@@ -62,7 +62,10 @@ void StackQueue::take_copy(Entry& entry, const SampleRecord& sample) {
   bytes_.insert(bytes_.end(), sample.stack.begin(), sample.stack.end());
 }
 
-bool StackQueue::is_full() const { return bytes_.size() >= kMaxQueuedStackBytes || entries_.size() >= kMaxQueuedStacks || mappings_ >= kMaxQueuedMappings; }
+bool StackQueue::is_full() const {
+  return bytes_.size() >= kMaxQueuedStackBytes || entries_.size() >= kMaxQueuedStacks ||
+         mappings_ >= kMaxQueuedMappings;
+}
 
 void StackQueue::unwind(NamedCounts& ends) {
   std::vector<UnwindJob> jobs;
@@ -71,7 +74,8 @@ void StackQueue::unwind(NamedCounts& ends) {
     const ByteView stack = ByteView(bytes_).subspan(raw(entry.stack.start), entry.stack.size());
     jobs.push_back({{*entry.registers, stack}, entry.space.get(), entry.context});
   }
-  const std::vector<UnwoundStack> stacks = tools_.isa != nullptr ? tools_.unwinder->unwind(jobs, tools_.open) : std::vector<UnwoundStack>();
+  const std::vector<UnwoundStack> stacks =
+      tools_.isa != nullptr ? tools_.unwinder->unwind(jobs, tools_.open) : std::vector<UnwoundStack>();
 
   auto next = stacks.begin();
   for (Entry& entry : entries_) {

@@ -28,7 +28,7 @@ class StackQueue {
     StackAccumulator* tree = nullptr;  // it must last until `unwind`
     std::string thread;
     std::vector<CodeLocation> innermost;  // the tick, and its callers in the kernel
-    bool is_whole = false;  // as those of a kernel thread are
+    bool is_whole = false;                // as those of a kernel thread are
   };
 
   explicit StackQueue(Locator locate) : locate_(std::move(locate)) {}

@@ -19,7 +19,8 @@ ModuleRegistry::Entry& ModuleRegistry::entry_of(const SharedFile& file) {
   Entry& entry = position->second;
   if (is_new) {
     const std::string place = file->origin.empty() ? file->path : file->origin + ':' + file->path;
-    entry.module = file->module.value_or(Module{.identity = identity_from_path(place), .path = file->path, .kind = file->kind});
+    entry.module =
+        file->module.value_or(Module{.identity = identity_from_path(place), .path = file->path, .kind = file->kind});
     if (!file->file.is_open()) entry.state = State::Failed;
   }
   return entry;

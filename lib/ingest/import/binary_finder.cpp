@@ -81,7 +81,8 @@ std::optional<FoundBinary> BinaryFinder::find(const RecordedModule& module, std:
   return image ? std::optional(FoundBinary{outline_file(*image), std::move(file)}) : std::nullopt;
 }
 
-FileDescriptor BinaryFinder::open_file_of(const RecordedModule& module, std::span<const RecordedModule> all, Timestamp recorded) {
+FileDescriptor BinaryFinder::open_file_of(const RecordedModule& module, std::span<const RecordedModule> all,
+                                          Timestamp recorded) {
   if (module.kind != ModuleKind::File && module.kind != ModuleKind::Vdso) return {};
   for (Given& given : given_) {
     if (!given.matches(module, all)) continue;

@@ -15,8 +15,8 @@
 #include "ingest/import/batch_spool.h"
 #include "ingest/import/binary_finder.h"
 #include "ingest/jit/recorded_jits.h"
-#include "storage/sqlite/upkeep/cut_recordings.h"
 #include "ingest/stacks/unwind_client.h"
+#include "storage/sqlite/upkeep/cut_recordings.h"
 
 namespace cfgprof {
 namespace {
@@ -82,8 +82,12 @@ class Importer {
     const auto name_kernel = [&](const RecordedKernel& kernel, KernelNames& names) {
       lacks_kernel_names_ = !find_kernel_symbols(options_.kernel_symbols, options_.recording, kernel, names);
     };
-    Result<Replayed> replayed =
-        replay(*reader, {.labels = options_.labels, .overflow = spool, .heartbeat = show_progress, .unwinder = unwinder.get(), .open_binary = open_binary, .name_kernel = name_kernel});
+    Result<Replayed> replayed = replay(*reader, {.labels = options_.labels,
+                                                 .overflow = spool,
+                                                 .heartbeat = show_progress,
+                                                 .unwinder = unwinder.get(),
+                                                 .open_binary = open_binary,
+                                                 .name_kernel = name_kernel});
     if (!replayed) return unreadable(replayed.error());
     replayed_ = std::move(*replayed);
     count(replayed_.last_batch);
@@ -146,7 +150,9 @@ class Importer {
     if (result_.is_new) {
       warn_of_missing_files();
       if (lacks_kernel_names_) {
-        log_note("the kernel's functions have no names; give --kallsyms a copy that root made of the recording machine's /proc/kallsyms");
+        log_note(
+            "the kernel's functions have no names; give --kallsyms a copy that root made of the recording machine's "
+            "/proc/kallsyms");
       }
       if (const auto warning = dropped_branches_warning(result_.totals)) log_warning(*warning);
     }
@@ -268,7 +274,8 @@ class Importer {
 }  // namespace
 
 Result<Imported> import_recording(const ImportOptions& options, ReservedSideDatabase& side, const Progress& progress) {
-  if (const std::string& given = options.kernel_symbols.given; !given.empty()) RETURN_IF_ERROR(check_kernel_symbols(given));
+  if (const std::string& given = options.kernel_symbols.given; !given.empty())
+    RETURN_IF_ERROR(check_kernel_symbols(given));
   ASSIGN_OR_RETURN(BinaryFinder finder, BinaryFinder::open(options.binaries));
   Importer importer(options, std::move(finder));
   return importer.read(progress).and_then([&] { return importer.store(side); });

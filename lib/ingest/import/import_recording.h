@@ -4,9 +4,9 @@
 #include <vector>
 
 #include "base/progress.h"
+#include "ingest/import/kernel_symbol_finder.h"
 #include "model/evidence/batch.h"
 #include "storage/sqlite/upkeep/side_database.h"
-#include "ingest/import/kernel_symbol_finder.h"
 
 namespace cfgprof {
 

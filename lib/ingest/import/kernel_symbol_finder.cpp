@@ -2,8 +2,8 @@
 
 #include <sys/utsname.h>
 
-#include <filesystem>
 #include <algorithm>
+#include <filesystem>
 
 #include "binary/debug/debug_search.h"
 
@@ -16,7 +16,8 @@ KernelSymbols symbols_in(const std::string& path) {
 
 /// The notes hold the build-id as plain bytes.
 bool is_running_build(const std::string& build_id) {
-  return !build_id.empty() && to_hex(as_bytes(read_file("/sys/kernel/notes").value_or(""))).find(build_id) != std::string::npos;
+  return !build_id.empty() &&
+         to_hex(as_bytes(read_file("/sys/kernel/notes").value_or(""))).find(build_id) != std::string::npos;
 }
 
 bool is_running_release(const std::string& release) {
@@ -45,11 +46,11 @@ bool find_kernel_symbols(const KernelSymbolPlaces& places, const std::string& re
   // As `perf record --kcore` leaves it.
   if (use(symbols_in(std::filesystem::path(recording).parent_path() / "kcore_dir/kallsyms"), false)) return true;
 
-  const bool is_running = kernel.build_id.empty() ? is_running_release(kernel.release) : is_running_build(kernel.build_id);
+  const bool is_running =
+      kernel.build_id.empty() ? is_running_release(kernel.release) : is_running_build(kernel.build_id);
   if (places.running && is_running && use(KernelSymbols::read(*places.running), !kernel.build_id.empty())) return true;
-  return !kernel.build_id.empty() && std::ranges::any_of(kallsyms_candidates(kernel.build_id), [&](const auto& path) {
-    return use(symbols_in(path), true);
-  });
+  return !kernel.build_id.empty() && std::ranges::any_of(kallsyms_candidates(kernel.build_id),
+                                                         [&](const auto& path) { return use(symbols_in(path), true); });
 }
 
 }  // namespace cfgprof

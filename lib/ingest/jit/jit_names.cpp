@@ -42,7 +42,8 @@ void JitNames::forget() {
 }
 
 void JitNames::warn(std::string_view cause) {
-  if (!std::exchange(has_warned_, true)) log_warning("some JIT code stays unnamed, because of {}: {}", description_, cause);
+  if (!std::exchange(has_warned_, true))
+    log_warning("some JIT code stays unnamed, because of {}: {}", description_, cause);
 }
 
 bool JitNames::catch_up(std::span<const JitQuery> queries, const JitLookup& lookup) {

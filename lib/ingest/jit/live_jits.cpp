@@ -20,8 +20,8 @@ FileDescriptor second_descriptor(const FileDescriptor& file) {
 
 LiveJits::Followed& LiveJits::followed(const std::shared_ptr<const JitProcess>& process) {
   if (const auto known = processes_.find(process); known != processes_.end()) return known->second;
-  Followed state{.files = {.dump = {JitFormat::Jitdump, process->dump_path()},
-                           .map = {JitFormat::PerfMap, process->map_path()}}};
+  Followed state{
+      .files = {.dump = {JitFormat::Jitdump, process->dump_path()}, .map = {JitFormat::PerfMap, process->map_path()}}};
   state.files.dump.set_file(second_descriptor(process->dump()));
   state.files.map.set_file(second_descriptor(process->first_map()));
   look_again(*process, state);
@@ -72,7 +72,8 @@ JitRewriter LiveJits::rewriter_for(CollectedBatch& collected) {
     return files[index_of(module)]->kind == ModuleKind::Anonymous;
   };
   modules.add = [&files = collected.files](const Module& module) {
-    files.push_back(std::make_shared<MappedFile>(MappedFile{.path = module.path, .kind = module.kind, .module = module}));
+    files.push_back(
+        std::make_shared<MappedFile>(MappedFile{.path = module.path, .kind = module.kind, .module = module}));
     return module_index(files.size() - 1);
   };
   return {std::move(modules),

@@ -63,9 +63,8 @@ void RecordedJits::open_into(JitNames& names, const std::string& path, const Fil
   if (mapped.inode != 0 && ::fstat(handle->get(), &status) == 0 && is_recorded_file(*handle, mapped)) {
     owners.push_back(status.st_uid);
   }
-  Result<FileDescriptor> file = check_jit_file(*handle, "it", owners).and_then([&] {
-    return open_file(path_of_descriptor(*handle), O_RDONLY);
-  });
+  Result<FileDescriptor> file =
+      check_jit_file(*handle, "it", owners).and_then([&] { return open_file(path_of_descriptor(*handle), O_RDONLY); });
   if (file) names.set_file(std::move(*file));
   if (!file) names.warn(file.error().message + "; if you trust it, put a copy of your own beside the recording");
   names.set_final();
@@ -78,7 +77,8 @@ void RecordedJits::open_files(JitFiles& files, const RecordedJit& jit) {
   if (!files.dump.has_file()) {
     if (!files.map.has_file()) files.dump.warn("it was not found; put it beside the recording");
   } else if (!has_times_ && !std::exchange(has_noted_clock_, true)) {
-    log_note("where a JIT reused an address, its last code gets all the samples; `perf record -k mono` tells them apart");
+    log_note(
+        "where a JIT reused an address, its last code gets all the samples; `perf record -k mono` tells them apart");
   }
 }
 

@@ -5,7 +5,9 @@
 
 namespace cfgprof {
 
-inline JitUse use_of_tick(const TickRow& tick) { return tick.role == TickRole::Sample ? JitUse::Time : JitUse::Branches; }
+inline JitUse use_of_tick(const TickRow& tick) {
+  return tick.role == TickRole::Sample ? JitUse::Time : JitUse::Branches;
+}
 
 /// Calls `visit` with each location in a group's rows, and what it is used for.
 template <typename Visit>

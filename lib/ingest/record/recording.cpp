@@ -47,7 +47,8 @@ Result<Recording> record(const std::string& database, CollectOptions options, st
   SinkOptions storing{.writer = {.overhead = options.overhead}, .analyser = "/proc/self/exe"};
   if (daemon) {
     storing.writer.ships = daemon->ships;
-    storing.writer.jit_patience = {.max_wait = std::chrono::seconds(30), .max_rows_in_memory = 40'000, .spools = false, .stretches_windows = true};
+    storing.writer.jit_patience = {
+        .max_wait = std::chrono::seconds(30), .max_rows_in_memory = 40'000, .spools = false, .stretches_windows = true};
     storing.writer.prepare = [&] { return set_shipping(database, daemon->ships); };
     storing.other_cpu_time = [&, before = daemon->other_cpu_time()] { return daemon->other_cpu_time() - before; };
   }

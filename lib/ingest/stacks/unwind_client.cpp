@@ -3,13 +3,13 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include <numeric>
 #include <algorithm>
+#include <numeric>
 
+#include "base/clocks.h"
 #include "base/log.h"
 #include "base/numbering.h"
 #include "ingest/stacks/unwind_server.h"
-#include "base/clocks.h"
 
 namespace cfgprof {
 namespace {
@@ -111,7 +111,8 @@ Result<> UnwindClient::run_round(std::span<const UnwindJob> jobs, const MappingO
   waiting.clear();
   for (const auto& [job, mapping] : needs) waiting.push_back(job);
   for (const auto& [job, mapping] : needs) {
-    if (id_for_server(*mapping) == kFileNotOpenedYet) RETURN_IF_ERROR(send_file(*mapping, open(*mapping, jobs[job].sample)));
+    if (id_for_server(*mapping) == kFileNotOpenedYet)
+      RETURN_IF_ERROR(send_file(*mapping, open(*mapping, jobs[job].sample)));
   }
   return {};
 }
@@ -188,7 +189,8 @@ void UnwindClient::recover_from(const Error& error) {
   if (culprit != files_.end() && culprit->second.is_unusable()) {
     warn_of_damage(culprit->first, error.message);
   } else {
-    (std::exchange(has_warned_of_failure_, true) ? log_debug : log_warning)("some call stacks may be cut: {}", error.message);
+    (std::exchange(has_warned_of_failure_, true) ? log_debug : log_warning)("some call stacks may be cut: {}",
+                                                                            error.message);
   }
 }
 

@@ -44,7 +44,7 @@ class UnwindClient : public Unwinder {
   void recover_from(const Error& error);
   void warn_of_damage(UnwindFileId id, std::string_view cause);
 
-  MappedArea shared_;  // null until the server has started
+  MappedArea shared_;                     // null until the server has started
   std::vector<FileRange> shared_stacks_;  // by job
   std::map<UnwindFileId, KnownFile> files_;
   std::map<std::weak_ptr<const MappedFile>, UnwindFileId, std::owner_less<>> ids_;

@@ -25,7 +25,8 @@ class ChildrenInUse {
     std::vector<std::uint32_t> used;
     for (auto id = static_cast<std::uint32_t>(frames.size()); id-- > 0;) {
       const StackFrame& frame = frames[id];
-      if (frame.parent == StackFrame::kNoParent || (starts_[id] == 0 && frame.count == 0 && frame.weight == 0)) continue;
+      if (frame.parent == StackFrame::kNoParent || (starts_[id] == 0 && frame.count == 0 && frame.weight == 0))
+        continue;
       used.push_back(id);
       ++starts_[frame.parent];
     }

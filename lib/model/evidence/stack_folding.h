@@ -32,8 +32,9 @@ std::size_t rolled_up_frame_limit(std::uint64_t samples);
 /// Returns the threshold, or 0 if the tree fitted already.
 double fold_stacks(StackTree& tree, std::size_t max_frames);
 
-/// Sums any number of trees, in memory that is in proportion to `max_frames`. Once the sum has had to be folded, further
-/// trees are folded with its threshold before they are added, which is many times quicker than adding all their frames.
+/// Sums any number of trees, in memory that is in proportion to `max_frames`. Once the sum has had to be folded,
+/// further trees are folded with its threshold before they are added, which is many times quicker than adding all their
+/// frames.
 class StackSum {
  public:
   explicit StackSum(std::size_t max_frames = kMaxTreeFrames) : max_frames_(max_frames) {}

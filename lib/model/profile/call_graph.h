@@ -13,8 +13,8 @@ namespace cfgprof {
 struct CallNode {
   FunctionName function;
   std::uint64_t samples = 0;
-  double share = 0;  // of the time, without its callees'; in a static estimate, of the instructions run
-  Count calls;       // its own profile's entries; without a sampled profile, the sum of the arcs into it
+  double share = 0;            // of the time, without its callees'; in a static estimate, of the instructions run
+  Count calls;                 // its own profile's entries; without a sampled profile, the sum of the arcs into it
   double inclusive_share = 0;  // with its callees', from stacks
 };
 

@@ -42,7 +42,7 @@ struct Finding {
   std::string summary;         // one phrase; it may hold a symbol's name
   std::string evidence;        // the numbers behind it, in words
   std::string source;          // FILE:LINE, or empty
-  ElfAddress origin{};  // see Cfg::origin
+  ElfAddress origin{};         // see Cfg::origin
 };
 
 }  // namespace cfgprof

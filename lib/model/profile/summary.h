@@ -21,9 +21,9 @@ struct HotFunction {
   Module binary;
   std::uint64_t samples = 0;
   double share = 0;
-  std::vector<Finding> findings{};  // only for the hottest few
+  std::vector<Finding> findings{};          // only for the hottest few
   std::optional<double> inclusive_share{};  // with its callees'; absent without stacks
-  bool has_graph = true;  // of the function at `address`; false if only its name is known
+  bool has_graph = true;                    // of the function at `address`; false if only its name is known
 };
 
 /// The hottest functions, as `top` shows them.

@@ -25,7 +25,7 @@ struct SampledFunction {
   std::string name;
   std::string symbol;  // empty if it has none
   std::vector<SampledAddress> addresses;
-  SourceMap source;  // `position_of` is parallel to `addresses`; function names are demangled
+  SourceMap source;                   // `position_of` is parallel to `addresses`; function names are demangled
   std::optional<ElfAddress> start{};  // absent for code in no known function
   bool has_graph = false;
   bool is_stub = false;  // of the PLT

@@ -6,9 +6,9 @@
 #include <array>
 #include <charconv>
 
+#include "base/shared_library.h"
 #include "base/text.h"
 #include "storage/clickhouse/protocol_code.h"
-#include "base/shared_library.h"
 
 namespace cfgprof {
 namespace {

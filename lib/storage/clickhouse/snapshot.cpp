@@ -137,7 +137,9 @@ std::optional<Source> read_source(ByteReader& in) {
 Timestamp read_time(ByteReader& in) { return Timestamp(Nanoseconds(in.read<std::int64_t>("time"))); }
 
 std::string is_of_source(const Source& source) {
-  return fmt::format("source = {} AND event = {} AND unit = {} AND mispredictions = {:d} AND covers_kernel = {:d} AND weighting = {:d} AND has_stacks = {:d}",
+  return fmt::format(
+      "source = {} AND event = {} AND unit = {} AND mispredictions = {:d} AND covers_kernel = {:d} AND weighting = "
+      "{:d} AND has_stacks = {:d}",
       sql_text(name_of(source.kind)), sql_text(source.event), sql_text(name_of(source.unit)),
       source.reports_mispredictions, source.covers_kernel, source.weighting, source.has_stacks);
 }

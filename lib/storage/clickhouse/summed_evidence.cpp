@@ -73,8 +73,7 @@ std::string query_for(const Snapshot& snapshot, const Selection& selection, cons
                                                         "weights AS w{}",
                                                         has_misses ? ", misses AS m" : "")),
       name_of(part.kind), part.is_plain ? wanted.starting : wanted.touching, part.is_plain ? "" : "NOT ", kIsPlain,
-is_of_source(part.source),
-      part.is_plain ? "" : " ORDER BY module, other_module");
+      is_of_source(part.source), part.is_plain ? "" : " ORDER BY module, other_module");
 }
 
 SummedRow read_row(ByteReader& in, const FleetBuild& build, bool is_plain) {

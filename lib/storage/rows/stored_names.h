@@ -33,7 +33,7 @@ struct CountCategory {
 constexpr std::array<CountCategory, 4> kCountCategories{{{"dropped", &CollectionTotals::dropped},
                                                          {"dropped-branches", &CollectionTotals::dropped_branches},
                                                          {"trace-ends", &CollectionTotals::trace_ends},
-{"stack-ends", &CollectionTotals::stack_ends}}};
+                                                         {"stack-ends", &CollectionTotals::stack_ends}}};
 
 /// Ignores a category that only a later version knows.
 inline void add_count(CollectionTotals& totals, std::string_view category, std::string_view name, std::uint64_t count) {

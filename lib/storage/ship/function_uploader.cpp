@@ -38,7 +38,8 @@ Result<bool> FunctionUploader::upload_some(Connection& database, ClickHouseClien
         functions.push_back({key->second, start, row.text(8), row.copy_of_blob(9)});
         bytes += functions.back().name.size() + functions.back().packed_code.size();
       }));
-  if (!functions.empty()) RETURN_IF_ERROR(client.insert(encode_functions(functions, Timestamp(std::chrono::days(day_)))));
+  if (!functions.empty())
+    RETURN_IF_ERROR(client.insert(encode_functions(functions, Timestamp(std::chrono::days(day_)))));
   for (const ShippedFunction& function : functions) sent_.emplace(function.module, function.start);
   RETURN_IF_ERROR(database.transaction([&]() -> Result<> {
     for (const auto& [module, start] : taken) {

@@ -62,9 +62,8 @@ std::string read_evidence_key(ByteReader& in, bool is_of_version_1) {
     in.reject("a row has an unknown kind");
     return {};
   }
-  return fmt::format(
-      "kind = '{}' AND module = {} AND other_module = {} AND region = {} AND {} AND piece = {}",
-      name_of(*kind), module, other_module, region, series, piece);
+  return fmt::format("kind = '{}' AND module = {} AND other_module = {} AND region = {} AND {} AND piece = {}",
+                     name_of(*kind), module, other_module, region, series, piece);
 }
 
 std::string_view table_of(const EncodedInsert& insert) {

@@ -83,7 +83,7 @@ Result<> UnshippedFlushes::read_modules() {
   RETURN_IF_ERROR(database_->each_row(
       fmt::format("SELECT {0}, id, code_hash FROM modules WHERE id IN (SELECT module FROM evidence WHERE {1} "
                   "UNION SELECT other_module FROM evidence WHERE {1} "
-"UNION SELECT module FROM stacks JOIN stack_modules ON tree = stacks.id WHERE {1}) ORDER BY id",
+                  "UNION SELECT module FROM stacks JOIN stack_modules ON tree = stacks.id WHERE {1}) ORDER BY id",
                   kModuleColumns, kIsChosen),
       {window_list_}, [&](const SqlRow& row) {
         modules_.push_back(row.integer(5));
@@ -106,7 +106,9 @@ Result<std::vector<EncodedInsert>> UnshippedFlushes::encode() {
   ShipmentEncoder encoder(shipment_);
   ASSIGN_OR_RETURN(
       const auto all_series,
-      database_->integers(fmt::format("SELECT series FROM evidence WHERE {0} UNION SELECT series FROM stacks WHERE {0}", kIsChosen), {window_list_}));
+      database_->integers(
+          fmt::format("SELECT series FROM evidence WHERE {0} UNION SELECT series FROM stacks WHERE {0}", kIsChosen),
+          {window_list_}));
   for (const std::int64_t series : all_series) {
     ASSIGN_OR_RETURN(const EvidenceGroup group, sum_series(series));
     encoder.add(group);
@@ -144,15 +146,17 @@ Result<EvidenceGroup> UnshippedFlushes::sum_series(std::int64_t series) const {
 
 Result<StackTree> UnshippedFlushes::sum_stacks(std::int64_t series) const {
   StackSum sum(kMaxRolledUpFrames);
-  RETURN_IF_ERROR(database_->each_row(
-      fmt::format("SELECT id, packed FROM stacks WHERE {} AND series = ?2", kIsChosen), {window_list_, series},
-      [&](const SqlRow& row) -> Result<> {
-        ASSIGN_OR_RETURN(std::vector<ModuleIndex> modules, modules_of_stacks(*database_, row.integer(0)));
-        for (ModuleIndex& module : modules) module = index_of_id(sql_count(index_of(module)));
-        // A damaged tree is skipped, as a damaged row is.
-        if (const Result<StackTree> tree = unpack_stacks(row.blob(1), modules)) sum.add(*tree);
-        return {};
-      }));
+  RETURN_IF_ERROR(database_->each_row(fmt::format("SELECT id, packed FROM stacks WHERE {} AND series = ?2", kIsChosen),
+                                      {window_list_, series}, [&](const SqlRow& row) -> Result<> {
+                                        ASSIGN_OR_RETURN(std::vector<ModuleIndex> modules,
+                                                         modules_of_stacks(*database_, row.integer(0)));
+                                        for (ModuleIndex& module : modules)
+                                          module = index_of_id(sql_count(index_of(module)));
+                                        // A damaged tree is skipped, as a damaged row is.
+                                        if (const Result<StackTree> tree = unpack_stacks(row.blob(1), modules))
+                                          sum.add(*tree);
+                                        return {};
+                                      }));
   return sum.take_rolled_up();
 }
 
@@ -194,9 +198,10 @@ Result<> UnshippedFlushes::replace_with(std::span<const EncodedInsert> inserts) 
   }
   const std::int64_t day = std::chrono::floor<std::chrono::days>(shipment_.window.start).time_since_epoch().count();
   for (const auto [module, start] : functions_) {
-    RETURN_IF_ERROR(database_->run("INSERT INTO outbox_functions SELECT module, start, ? FROM functions "
-                                   "WHERE module = ? AND start = ? ON CONFLICT DO UPDATE SET day = max(day, excluded.day)",
-                                   {day, modules_[index_of(module)], sql_count(raw(start))}));
+    RETURN_IF_ERROR(
+        database_->run("INSERT INTO outbox_functions SELECT module, start, ? FROM functions "
+                       "WHERE module = ? AND start = ? ON CONFLICT DO UPDATE SET day = max(day, excluded.day)",
+                       {day, modules_[index_of(module)], sql_count(raw(start))}));
   }
   return database_->run("UPDATE shipping SET lost_told = lost_told + ?", {reported_losses_});
 }

@@ -17,7 +17,8 @@ class UnshippedFlushes {
   [[nodiscard]] const Shipment& shipment() const { return shipment_; }
   /// Sums one series at a time, which bounds the memory.
   [[nodiscard]] Result<std::vector<EncodedInsert>> encode();
-  /// Takes the flushes off the queue, and puts `inserts` into the outbox as their shipment. Queues the code and the functions that they use.
+  /// Takes the flushes off the queue, and puts `inserts` into the outbox as their shipment. Queues the code and the
+  /// functions that they use.
   [[nodiscard]] Result<> replace_with(std::span<const EncodedInsert> inserts) const;
 
  private:
@@ -39,7 +40,7 @@ class UnshippedFlushes {
   std::vector<std::int64_t> windows_;
   std::string window_list_;            // as JSON
   std::vector<std::int64_t> modules_;  // sorted ids; `shipment_.modules` begins with the same modules
-  std::set<CodeLocation> functions_;  // the slots that the encoded rows use
+  std::set<CodeLocation> functions_;   // the slots that the encoded rows use
 };
 
 }  // namespace cfgprof

@@ -19,7 +19,8 @@ struct SelectedEvidence {
 
   /// `tables` must have the columns `time_window` and `series`.
   explicit SelectedEvidence(const Selection& selection, std::string_view tables = "evidence")
-      : sql(fmt::format(" FROM {} JOIN windows ON time_window = windows.id JOIN series ON series = series.id WHERE 1", tables)) {
+      : sql(fmt::format(" FROM {} JOIN windows ON time_window = windows.id JOIN series ON series = series.id WHERE 1",
+                        tables)) {
     if (selection.since) require("end_time > ?", {sql_time(*selection.since)});
     if (selection.until) require("start_time < ?", {sql_time(*selection.until)});
     for (const auto& [key, value] : selection.labels) {
@@ -71,8 +72,13 @@ inline Result<Source> source_in(const Connection& database, const SqlRow& row) {
   if (!kind || !unit) return database.damaged("a source or its unit has an unknown name");
   const std::int64_t weighting = row.integer(5);
   if (!std::in_range<std::uint8_t>(weighting)) return database.damaged("a source's weighting is out of range");
-  return Source{
-      *kind, row.text(1), *unit, row.integer(3) != 0, row.integer(4) != 0, static_cast<std::uint8_t>(weighting), row.integer(6) != 0};
+  return Source{*kind,
+                row.text(1),
+                *unit,
+                row.integer(3) != 0,
+                row.integer(4) != 0,
+                static_cast<std::uint8_t>(weighting),
+                row.integer(6) != 0};
 }
 
 }  // namespace cfgprof

@@ -65,8 +65,8 @@ class SqliteReader final : public EvidenceReader {
         selected.values, [&](const SqlRow& row) { return add_exposure(row, by_id[row.integer(kAfterSource)]); }));
     const SelectedEvidence callers(selection, kModulesOfStacks);
     RETURN_IF_ERROR(database_.each_row(
-        fmt::format("SELECT {0}, module, 0, 0, min(start_time), max(end_time) {1} GROUP BY module, {0}",
-                    kSourceColumns, callers.sql),
+        fmt::format("SELECT {0}, module, 0, 0, min(start_time), max(end_time) {1} GROUP BY module, {0}", kSourceColumns,
+                    callers.sql),
         callers.values, [&](const SqlRow& row) { return add_exposure(row, by_id[row.integer(kAfterSource)]); }));
     return values_of(std::move(by_id));
   }
@@ -76,9 +76,10 @@ class SqliteReader final : public EvidenceReader {
     SelectedEvidence selected(selection);
     SelectedEvidence callers(selection, kModulesOfStacks);
     // Selecting by window avoids a scan of a daemon's month of evidence.
-    for (SelectedEvidence* each : {&selected, &callers}) each->require(
-        "time_window IN (SELECT w.id FROM windows w JOIN runs r ON w.run = r.id "
-        "WHERE program IN ('record', 'import'))");
+    for (SelectedEvidence* each : {&selected, &callers})
+      each->require(
+          "time_window IN (SELECT w.id FROM windows w JOIN runs r ON w.run = r.id "
+          "WHERE program IN ('record', 'import'))");
     SqlValues values = selected.values;
     values.insert(values.end(), callers.values.begin(), callers.values.end());
     std::map<std::string, StoredRun> by_name;
@@ -87,8 +88,8 @@ class SqliteReader final : public EvidenceReader {
                     "(SELECT value FROM series_labels l WHERE l.series = seen.series AND key = 'command'), identity, "
                     "samples FROM (SELECT {0}, run, series, module, min(start_time) AS first_start, "
                     "max(end_time) AS last_end, total(samples) AS samples FROM ("
-"SELECT {0}, run, series, module, start_time, end_time, count * (kind = 'samples') AS samples {1} "
-"UNION ALL SELECT {0}, run, series, module, start_time, end_time, 0 {2}) "
+                    "SELECT {0}, run, series, module, start_time, end_time, count * (kind = 'samples') AS samples {1} "
+                    "UNION ALL SELECT {0}, run, series, module, start_time, end_time, 0 {2}) "
                     "GROUP BY run, series, module) seen JOIN runs ON run = runs.id JOIN modules ON module = modules.id",
                     kSourceColumns, selected.sql, callers.sql),
         values, [&](const SqlRow& row) -> Result<> {

@@ -31,7 +31,8 @@ Result<bool> SqliteWriter::add_batch(const RunName& run, std::uint64_t sequence,
                                        {id, sql_time(batch.window.start), sql_time(batch.window.end)}));
     RETURN_IF_ERROR(set_sources(id, batch.sources));
     RETURN_IF_ERROR(add_totals(id, sequence, window, batch.totals));
-    return add_evidence(window, batch.evidence, run.program == "cfgprofd" ? std::optional(batch.window.end) : std::nullopt);
+    return add_evidence(window, batch.evidence,
+                        run.program == "cfgprofd" ? std::optional(batch.window.end) : std::nullopt);
   }));
   return is_new;
 }
@@ -136,7 +137,8 @@ Result<std::int64_t> SqliteWriter::series_id(const EvidenceGroup& group) {
                           source.reports_mispredictions ? 1L : 0L,
                           label_key.view(),
                           source.covers_kernel ? 1L : 0L,
-                          std::int64_t{source.weighting}, source.has_stacks ? 1L : 0L};
+                          std::int64_t{source.weighting},
+                          source.has_stacks ? 1L : 0L};
   ASSIGN_OR_RETURN(const auto found,
                    database_.find_integer("SELECT id FROM series WHERE (source, event, unit, mispredictions, "
                                           "label_key, covers_kernel, weighting, has_stacks) = (?, ?, ?, ?, ?, ?, ?, ?)",

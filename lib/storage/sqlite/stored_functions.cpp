@@ -21,7 +21,8 @@ Result<> store_functions(Connection& database, std::int64_t module, std::span<co
   // The extra hour is for a roll-up across a change of time zone, which can move the start of a window forward.
   const std::int64_t until = last_use ? sql_time(std::chrono::ceil<std::chrono::hours>(*last_use) + 1h) : kUsedForGood;
   std::vector<std::int64_t> starts(functions.size());
-  std::ranges::transform(functions, starts.begin(), [](const NamedFunction& each) { return sql_count(raw(each.start)); });
+  std::ranges::transform(functions, starts.begin(),
+                         [](const NamedFunction& each) { return sql_count(raw(each.start)); });
   const std::string list = fmt::format("[{}]", fmt::join(starts, ","));
   ASSIGN_OR_RETURN(const auto outdated,
                    database.integers("SELECT key FROM json_each(?) WHERE NOT EXISTS (SELECT 1 FROM functions "

@@ -42,7 +42,8 @@ TEST_CASE("any stack ends, with no more callers than it has words, and all of th
   std::mt19937_64 random(3);  // NOLINT(cert-msc32-c, cert-msc51-cpp)
   for (int round = 0; round < 2000; ++round) {
     std::vector<std::uint64_t> words(random() % 24);
-    for (std::uint64_t& word : words) word = random() % 2 == 0 ? kStackStart + (8 * (random() % 24)) : kCodeStart + (random() % 0x1100);
+    for (std::uint64_t& word : words)
+      word = random() % 2 == 0 ? kStackStart + (8 * (random() % 24)) : kCodeStart + (random() % 0x1100);
     const UnwoundStack stack = walk_jit_code(words, kStackStart + (8 * (random() % 4)));
     REQUIRE(stack.callers.size() <= words.size());
     REQUIRE(stack.end != StackEnd::Whole);
@@ -52,11 +53,10 @@ TEST_CASE("any stack ends, with no more callers than it has words, and all of th
 
 TEST_CASE("a register that an epilogue has popped keeps its value, though its rule lags behind") {
   const FrameRegisters& registers = frame_registers();
-  const auto below_frame = [](std::uint64_t bytes) {
-    return RuleValue{.offset = 0 - bytes};
-  };
-  const FrameRule rule{.frame_address = {.expression = {{DW_OP_bregx, registers.stack_pointer, 8}}},
-                       .saved = {{registers.frame_pointer, true, below_frame(16)}, {registers.program_counter, true, below_frame(8)}}};
+  const auto below_frame = [](std::uint64_t bytes) { return RuleValue{.offset = 0 - bytes}; };
+  const FrameRule rule{
+      .frame_address = {.expression = {{DW_OP_bregx, registers.stack_pointer, 8}}},
+      .saved = {{registers.frame_pointer, true, below_frame(16)}, {registers.program_counter, true, below_frame(8)}}};
   const std::vector<std::uint64_t> words{0x1234};
   const ThreadState thread = thread_on(words, 99);
   StackMemory memory(kStackStart, thread.stack);

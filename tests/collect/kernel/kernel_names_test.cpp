@@ -53,7 +53,8 @@ TEST_CASE("offsets are the same wherever the kernel was loaded, but another boot
   here.set_symbols(symbols_from(kSmallKernel));
   moved.set_symbols(symbols_from(kSmallKernel), kShift);
   CHECK(place_of(moved, 0xffffffffc0001008 + kShift).empty());
-  CHECK(here.offset_of(RuntimeAddress{kKernelText + 0x110}) == moved.offset_of(RuntimeAddress{kKernelText + 0x110 + kShift}));
+  CHECK(here.offset_of(RuntimeAddress{kKernelText + 0x110}) ==
+        moved.offset_of(RuntimeAddress{kKernelText + 0x110 + kShift}));
 }
 
 TEST_CASE("loadable code is named by announcements, and by the table only while that is current") {

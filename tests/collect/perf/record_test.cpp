@@ -5,11 +5,11 @@
 #include <functional>
 #include <numeric>
 
+#include "base/bytes/byte_writer.h"
 #include "collect/perf/attr.h"
 #include "fakes/fake_ring.h"
 #include "fakes/records.h"
 #include "support/check.h"
-#include "base/bytes/byte_writer.h"
 
 namespace cfgprof::test {
 namespace {

@@ -50,11 +50,19 @@ class Written(ImportTest):
     def test_another_machines_kernel_is_named_from_its_symbols(self) -> None:
         event, text = Event(), 0xFFFFFFFF81000000
         records = [event.exec(1, 7, "app")]
-        records += [event.sample(2 + n, 7, text + at, mode=KERNEL_MODE) for n, at in enumerate((16, 0x120, 0x130, 0x900))]
+        records += [
+            event.sample(2 + n, 7, text + at, mode=KERNEL_MODE) for n, at in enumerate((16, 0x120, 0x130, 0x900))
+        ]
         (self.folder / "perf.data").write_bytes(Recording().as_file(records))
         self.assertIn("--kallsyms", self.cfgprof("import", "--db", "bare.db", "perf.data").stderr)
 
-        lines = [f"{text + 0x100:X} t second", "", f"{text:x} T _stext", f"{text:x} T first", f"{text + 0x200:x} T _etext"]
+        lines = [
+            f"{text + 0x100:X} t second",
+            "",
+            f"{text:x} T _stext",
+            f"{text:x} T first",
+            f"{text + 0x200:x} T _etext",
+        ]
         (self.folder / "symbols").write_text("\r\n".join(lines))
         self.cfgprof("import", "--kallsyms", "symbols", "perf.data")
         samples = {row["function"]: row["samples"] for row in self.json("top")}

@@ -43,8 +43,8 @@ static void run_until(void* code, double seconds) {
 
 int main(int argc, char** argv) {
   FILE* dump = argc > 1 && strcmp(argv[1], "map") == 0 ? NULL : open_dump();
-  void* code = mmap((void*)0x10000000, 4096, PROT_READ | PROT_WRITE | PROT_EXEC,
-                    MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
+  void* code =
+      mmap((void*)0x10000000, 4096, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
   if (code == MAP_FAILED) return 1;
   memcpy(code, kCode, sizeof kCode);
   if (dump != NULL) announce(dump, "first", code);

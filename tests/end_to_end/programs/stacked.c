@@ -115,9 +115,15 @@ int main(int count, char** words) {
   static const struct {
     const char* name;
     void (*run)(void);
-  } kWays[] = {{"callback", by_callback}, {"signal", by_signal},       {"thread", by_thread},
-               {"vdso", by_vdso},         {"plt", by_plt},             {"kernel", by_kernel},
-               {"assembly", by_assembly}, {"recursion", by_recursion}, {"large_frame", by_large_frame},
+  } kWays[] = {{"callback", by_callback},
+               {"signal", by_signal},
+               {"thread", by_thread},
+               {"vdso", by_vdso},
+               {"plt", by_plt},
+               {"kernel", by_kernel},
+               {"assembly", by_assembly},
+               {"recursion", by_recursion},
+               {"large_frame", by_large_frame},
                {"secret", by_secret}};
   for (int i = 1; i < count; ++i) {
     for (size_t way = 0; way < sizeof kWays / sizeof *kWays; ++way) {

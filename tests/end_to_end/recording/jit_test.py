@@ -67,7 +67,9 @@ class Runtimes(SampledJit):
         daemon = self.start_daemon(target.pid)
         self.wait_until("sampling has begun", lambda: "sampling" in self.daemon_messages())
         self.execute("jcmd", "-J-XX:TieredStopAtLevel=1", str(target.pid), "Compiler.perfmap")
-        self.wait_until("names are stored", lambda: self.samples_kept() > 100 and "Primes." in self.cfgprof("top").stdout)
+        self.wait_until(
+            "names are stored", lambda: self.samples_kept() > 100 and "Primes." in self.cfgprof("top").stdout
+        )
         self.stop_daemon(daemon)
         self.rank()
         self.check_named("Primes.", "java")
@@ -93,7 +95,9 @@ class Containers(SampledJit):
         for switch in ("--perf-basic-prof", "--perf-prof"):
             with self.subTest(switch):
                 self.database.unlink(missing_ok=True)
-                outcome = self.record(*in_container(f"cp primes.js /tmp && cd /tmp && exec node {switch} primes.js 0.5"))
+                outcome = self.record(
+                    *in_container(f"cp primes.js /tmp && cd /tmp && exec node {switch} primes.js 0.5")
+                )
                 self.assertEqual(outcome.stdout, "1\n")
                 self.rank()
                 self.check_named("countPrimes", "node")

@@ -26,7 +26,10 @@ class Timer(SamplingTest):
             (FROM_MAIN + "by_callback;.*qsort.*;compare;work;spin", "compare"),
             (FROM_MAIN + "by_signal;.*raise.*;on_signal;work;spin", "on_signal"),
             (r"^[^\[].*;in_thread;work;spin", "in_thread"),
-            (FROM_MAIN + "by_vdso;.*clock_gettime.*;.*(vdso|clock_gettime)", ";.*clock_gettime.*;.*(vdso|clock_gettime)"),
+            (
+                FROM_MAIN + "by_vdso;.*clock_gettime.*;.*(vdso|clock_gettime)",
+                ";.*clock_gettime.*;.*(vdso|clock_gettime)",
+            ),
             (FROM_MAIN + "by_plt;strlen@plt", "strlen@plt"),
             (FROM_MAIN + "by_assembly;bare_loop", "bare_loop"),
         ):

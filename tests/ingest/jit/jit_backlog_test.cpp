@@ -75,12 +75,13 @@ class BacklogFixture {
   CollectedBatch flush(JitBacklog& backlog) {
     const Timestamp now(read_clock(CLOCK_REALTIME));
     CollectedBatch collected{.batch = {.window = {now - 1s, now}, .totals = {.kept = std::exchange(samples_, 0) + 1}}};
-    collected.files = {std::make_shared<MappedFile>(MappedFile{.path = "native"}),
-                       std::make_shared<MappedFile>(MappedFile{.path = "[anonymous]",
-                                                               .kind = ModuleKind::Anonymous,
-                                                               .jit = MappedJit{process_, "node", offsets_}})};
-    collected.batch.evidence.groups = {rows.take({}, {{"command", "node"}}),
-                                       {.ticks = {TickRow{.at = {module_index(0), FileOffset{0x50}}, .tally = {1, 1, 10}}}}};
+    collected.files = {
+        std::make_shared<MappedFile>(MappedFile{.path = "native"}),
+        std::make_shared<MappedFile>(MappedFile{
+            .path = "[anonymous]", .kind = ModuleKind::Anonymous, .jit = MappedJit{process_, "node", offsets_}})};
+    collected.batch.evidence.groups = {
+        rows.take({}, {{"command", "node"}}),
+        {.ticks = {TickRow{.at = {module_index(0), FileOffset{0x50}}, .tally = {1, 1, 10}}}}};
     backlog.name_or_hold(collected);
     return collected;
   }
@@ -220,7 +221,8 @@ TEST_CASE_METHOD(BacklogFixture, "samples that can wait no longer are stored as 
 
 TEST_CASE_METHOD(BacklogFixture, "a jitdump names a reused address by time, once its buffer has been written") {
   const std::string code(16, '\x90');
-  append(kDump, Jitdump::header() + Jitdump::load(0, 0x1000, "first", code) + Jitdump::load(0, 0x1010, "next", code), -1s);
+  append(kDump, Jitdump::header() + Jitdump::load(0, 0x1000, "first", code) + Jitdump::load(0, 0x1010, "next", code),
+         -1s);
   map_file("/jit-7.dump");
   REQUIRE(find_process());
   JitBacklog backlog = backlog_with();
@@ -242,9 +244,11 @@ TEST_CASE_METHOD(BacklogFixture, "a jitdump names a reused address by time, once
   // The middle sample's branches are in the second in which the code was replaced.
   const EvidenceGroup& group = late.batch.evidence.groups.at(0);
   JitCounts traced;
-  for (const BranchRow& row : group.branches) traced[name_in(late, row.from) + " to " + name_in(late, row.to)] += row.tally.count;
+  for (const BranchRow& row : group.branches)
+    traced[name_in(late, row.from) + " to " + name_in(late, row.to)] += row.tally.count;
   for (const RangeRow& row : group.ranges) traced["until " + name_in(late, {row.module, row.end})] += row.tally.count;
-  CHECK(traced == JitCounts{{"first+8 to first+2", 1}, {"second+8 to second+2", 1}, {"until first+8", 1}, {"until second+8", 1}});
+  CHECK(traced ==
+        JitCounts{{"first+8 to first+2", 1}, {"second+8 to second+2", 1}, {"until first+8", 1}, {"until second+8", 1}});
   CHECK(late.batch.totals.dropped_branches == NamedCounts{{"anonymous-code", 4}, {"split-range", 2}});
   for (const NamedFunction& function : late.batch.evidence.functions.begin()->second) {
     CHECK(as_text(function.code->bytes) == code);

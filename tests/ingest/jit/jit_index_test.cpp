@@ -25,7 +25,8 @@ TEST_CASE("an address belongs to the last code that was put there before the tim
     JitScan scan;
     std::uint64_t time = 0;
     for (std::uint32_t position = 1; position < 30; ++position, time += random() % 3) {
-      scan.entries.push_back(loaded_at(random() % 100, static_cast<std::uint32_t>(1 + (random() % 20)), time, position));
+      scan.entries.push_back(
+          loaded_at(random() % 100, static_cast<std::uint32_t>(1 + (random() % 20)), time, position));
     }
     std::vector<JitQuery> queries(50);
     for (JitQuery& query : queries) query = {RuntimeAddress{random() % 120}, random() % 40};

@@ -72,7 +72,8 @@ TEST_CASE("a folded tree fits, invents no stack, keeps its totals, and moves les
   double largest_move = 0;
   for (const auto& [path, total] : before) {
     largest_move = std::max(largest_move, std::abs(after[path].weight - total.weight));
-    const bool is_exact = path.find(';') == std::string::npos || path.ends_with("truncated") || path.ends_with("counted");
+    const bool is_exact =
+        path.find(';') == std::string::npos || path.ends_with("truncated") || path.ends_with("counted");
     if (is_exact) CHECK(after[path] == total);
   }
   CHECK(largest_move < 2 * threshold);

@@ -15,7 +15,8 @@ StackTree odd_tree(std::mt19937_64& random, int stacks) {
   StackAccumulator sums;
   for (int number = 0; number < stacks; ++number) {
     std::vector<CodeLocation> code(number == 9 ? 2 * kMaxStackDepth : random() % 5);
-    for (CodeLocation& at : code) at = {module_index(3 * (random() % 3)), FileOffset{random() % 2 == 0 ? (random() % 4) - 2 : random()}};
+    for (CodeLocation& at : code)
+      at = {module_index(3 * (random() % 3)), FileOffset{random() % 2 == 0 ? (random() % 4) - 2 : random()}};
     sums.add(sums.stack(std::string(random() % 3, '\0'), number % 3 == 0, code), random() >> (10 + (random() % 54)),
              static_cast<double>(random() % 4096));
   }
@@ -46,9 +47,11 @@ TEST_CASE("what is not a valid tree is refused") {
   const StackFrame thread{.kind = FrameKind::Thread};
   CHECK_THAT(error_of(repacked({{}, {thread}})), Catch::Contains("thread does not exist"));
   CHECK_THAT(error_of(repacked({{"a"}, {thread, {.parent = 5}}})), Catch::Contains("parent does not exist"));
-  CHECK_THAT(error_of(repacked({{"a"}, {thread, {.parent = 0}, {1, FrameKind::Truncated}}})), Catch::Contains("middle"));
+  CHECK_THAT(error_of(repacked({{"a"}, {thread, {.parent = 0}, {1, FrameKind::Truncated}}})),
+             Catch::Contains("middle"));
   CHECK_THAT(error_of(repacked({{"a"}, {thread, {.parent = 0, .weight = -1}}})), Catch::Contains("weight"));
-  CHECK_THAT(error_of(unpack_stacks(pack_stacks({{"a"}, {thread, {.parent = 0}}}).bytes, {})), Catch::Contains("modules"));
+  CHECK_THAT(error_of(unpack_stacks(pack_stacks({{"a"}, {thread, {.parent = 0}}}).bytes, {})),
+             Catch::Contains("modules"));
   StackTree deep{{"a"}, {thread}};
   for (std::uint32_t parent = 0; parent < kMaxStackDepth + 2; ++parent) deep.frames.push_back({.parent = parent});
   CHECK_THAT(error_of(repacked(deep)), Catch::Contains("too deep"));

@@ -254,10 +254,12 @@ void add_lines(std::vector<std::string>& lines, const std::string& of, const Evi
       if (frame.kind == FrameKind::Thread) {
         stacks.push_back(group.stacks.threads.at(raw(frame.at.offset)));
       } else {
-        const std::string module = frame.kind == FrameKind::Code ? evidence.modules.at(index_of(frame.at.module)).identity : "";
+        const std::string module =
+            frame.kind == FrameKind::Code ? evidence.modules.at(index_of(frame.at.module)).identity : "";
         stacks.push_back(fmt::format("{};{}+{}", stacks.at(frame.parent), module, raw(frame.at.offset)));
       }
-      lines.push_back(fmt::format("{} {} {} {} {}", of, text_of(group.source), stacks.back(), frame.count, frame.weight));
+      lines.push_back(
+          fmt::format("{} {} {} {} {}", of, text_of(group.source), stacks.back(), frame.count, frame.weight));
     }
   }
 }
@@ -307,7 +309,8 @@ std::vector<std::string> answers(EvidenceReader& reader, const Selection& select
   const CodePart counted{unsampled_module().identity, part.ranges};
   const FileOffset slot = named_function(1).start;
   const CodePart compiled{jit_module().identity, {{slot, slot + kFunctionSlotBytes}}};
-  for (const HistoryRow& each : must(reader.history(selection, 1h, {part, part, {build(2).identity, {}}, counted, compiled}))) {
+  for (const HistoryRow& each :
+       must(reader.history(selection, 1h, {part, part, {build(2).identity, {}}, counted, compiled}))) {
     lines.push_back(fmt::format("history {} {} {} {}", text_of(each.window), text_of(each.source), each.weight,
                                 fmt::join(each.part_weights, ",")));
   }
@@ -489,7 +492,8 @@ TEST_CASE("after the shards change, what those hosts resend counts once", "[.ser
   check_same(answers(*ours, {}), answers(*must(open_sqlite_reader(folder / "whole.db")), {}));
 }
 
-TEST_CASE("callers and named functions are shipped, the functions once a day, and their code only if allowed", "[.server]") {
+TEST_CASE("callers and named functions are shipped, the functions once a day, and their code only if allowed",
+          "[.server]") {
   const Fleet fleet("named");
   Host host("a");
   host.store_code(build(7), "aa", "caller");
@@ -502,7 +506,9 @@ TEST_CASE("callers and named functions are shipped, the functions once a day, an
     user.flush(batch);
     user.ship(*fleet.client);
   };
-  const auto shipped = [&] { return must(must(open_fleet_reader(fleet.access))->named_functions(jit_module().identity)); };
+  const auto shipped = [&] {
+    return must(must(open_fleet_reader(fleet.access))->named_functions(jit_module().identity));
+  };
   Host secretive("b");
   secretive.uploads_code = false;
   use_function(secretive, 0h);
@@ -529,7 +535,8 @@ TEST_CASE("of too many trees some are drawn, fairly, and every command keeps its
   Batch batch = batch_with_caller(build(7), kMidnight);
   const EvidenceGroup group = batch.evidence.groups[0];
   batch.evidence.groups.clear();
-  // Each tree is one stack, whose thread is named after its kind. Half of the weight of `server` is in a tenth of its trees.
+  // Each tree is one stack, whose thread is named after its kind. Half of the weight of `server` is in a tenth of its
+  // trees.
   const auto add_trees = [&](const std::string& command, const std::string& kind, int trees, double weight) {
     for (int number = 0; number < trees; ++number) {
       EvidenceGroup& added = batch.evidence.groups.emplace_back(group);

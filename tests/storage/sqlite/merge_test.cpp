@@ -15,15 +15,16 @@ namespace {
 using namespace std::chrono_literals;
 using std::chrono::days;
 
-using Sums =
-    std::tuple<std::vector<EvidenceGroup>, std::vector<EvidenceGroup>, std::vector<EvidenceGroup>, CollectionTotals, Evidence>;
+using Sums = std::tuple<std::vector<EvidenceGroup>, std::vector<EvidenceGroup>, std::vector<EvidenceGroup>,
+                        CollectionTotals, Evidence>;
 
 Sums sums_of(const std::string& path) {
   const auto reader = must(open_sqlite_reader(path));
   const auto rows = [&](const Selection& selection) {
     return must(reader->evidence(selection, build(1).identity, EvidenceDetail::Everything)).groups;
   };
-  return {rows({}), rows({.labels = {{"command", "a"}}}), counted_time(*reader), must(reader->summary()).totals, stacks_and_functions(*reader)};
+  return {rows({}), rows({.labels = {{"command", "a"}}}), counted_time(*reader), must(reader->summary()).totals,
+          stacks_and_functions(*reader)};
 }
 
 /// A daemon's database, with its writer and its retention.

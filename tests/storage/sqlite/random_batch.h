@@ -19,13 +19,16 @@ inline Module build(int number) {
           .architecture = number % 2 == 0 ? Architecture::X86_64 : Architecture::AArch64};
 }
 
-inline Module jit_module() { return {.identity = identity_from_path("[jit]"), .path = "[jit]", .kind = ModuleKind::Jit}; }
+inline Module jit_module() {
+  return {.identity = identity_from_path("[jit]"), .path = "[jit]", .kind = ModuleKind::Jit};
+}
 
 /// Those with an odd number have their bytes.
 inline NamedFunction named_function(std::uint64_t number) {
   const std::string name = fmt::format("function {}", number);
   if (number % 2 == 0) return {function_slot(name), name, nullptr};
-  const CompiledCode code{{0x90, static_cast<std::uint8_t>(number), 0xc3}, {"a.js", "b.js"}, {{0, 1, 7, 2}, {2, 0, 300, 0}}};
+  const CompiledCode code{
+      {0x90, static_cast<std::uint8_t>(number), 0xc3}, {"a.js", "b.js"}, {{0, 1, 7, 2}, {2, 0, 300, 0}}};
   return {function_slot(name, code.bytes), name, std::make_shared<CompiledCode>(code)};
 }
 
@@ -37,7 +40,8 @@ inline void add_with_stack(std::mt19937_64& random, const Source& source, const 
   if (tick.role != TickRole::Sample) return;
   std::vector<CodeLocation> code{tick.at};
   const bool is_sampled = tick.tally.count != 0;
-  for (auto left = is_sampled ? random() % 3 : 0; left > 0; --left) code.push_back({module_index(1), FileOffset{random() % 2}});
+  for (auto left = is_sampled ? random() % 3 : 0; left > 0; --left)
+    code.push_back({module_index(1), FileOffset{random() % 2}});
   const bool is_truncated = is_sampled && random() % 4 == 0;
   const char* const thread = random() % 2 == 0 ? "main" : "worker";
   StackAccumulator& stacks = sums.stacks();
@@ -66,19 +70,25 @@ inline Batch random_batch(std::mt19937_64& random, Timestamp start, int rows = 5
   }
   if (source.covers_kernel) {
     const auto counted = [&] { return Tally{.weight = static_cast<double>(1 + (random() % 64))}; };
-    add_with_stack(random, source, {.at = {module_index(2), FileOffset{0}}, .tally = random() % 4 == 0 ? tally() : counted()}, sums);
+    add_with_stack(random, source,
+                   {.at = {module_index(2), FileOffset{0}}, .tally = random() % 4 == 0 ? tally() : counted()}, sums);
     add_with_stack(random, source, {.at = {module_index(3), FileOffset{0}}, .tally = counted()}, sums);
     for (const ModuleIndex module : {module_index(2), module_index(4)}) {
       const NamedFunction function = named_function(module == module_index(2) ? 2 * (random() % 4) : random() % 8);
       evidence.functions[module] = {function};
-      add_with_stack(random, source, {.at = {module, offset_in_slot(function.start, random() % 3)}, .tally = tally()}, sums);
+      add_with_stack(random, source, {.at = {module, offset_in_slot(function.start, random() % 3)}, .tally = tally()},
+                     sums);
     }
   }
   const Labels labels{{"command", random() % 2 == 0 ? "a" : "b"}};
   evidence.groups.push_back(sums.take(source, labels));
   return {.window = {start, start + 10s},
           .evidence = std::move(evidence),
-          .totals = {.kept = 10, .dropped = {{labels.at("command"), 1}}, .stack_ends = {{"whole", 9}, {"too-deep", 1}}, .profiled_cpu = 1s, .added_cpu = 1ms}};
+          .totals = {.kept = 10,
+                     .dropped = {{labels.at("command"), 1}},
+                     .stack_ends = {{"whole", 9}, {"too-deep", 1}},
+                     .profiled_cpu = 1s,
+                     .added_cpu = 1ms}};
 }
 
 /// One sample in `build(1)`, which `caller` had called.
@@ -86,7 +96,8 @@ inline Batch batch_with_caller(const Module& caller, Timestamp start) {
   const CodeLocation at{module_index(0), FileOffset{1}};
   RowAccumulator sums;
   sums.add(TickRow{.at = at, .tally = {1, 0, 8}});
-  sums.stacks().add(sums.stacks().stack("main", false, std::array{at, CodeLocation{module_index(1), FileOffset{2}}}), 1, 8);
+  sums.stacks().add(sums.stacks().stack("main", false, std::array{at, CodeLocation{module_index(1), FileOffset{2}}}), 1,
+                    8);
   return {.window = {start, start + std::chrono::seconds(10)},
           .evidence = {{build(1), caller}, {sums.take({.event = "cpu-clock", .has_stacks = true}, {})}},
           .totals = {.kept = 1}};

@@ -76,8 +76,8 @@ TEST_CASE_METHOD(RetentionFixture, "no step of a roll-up changes a sum") {
       add(random_batch(random_, now), daemon_run(random_() % 8 == 0 ? "other" : "run"));
     }
     const auto sums = [&] {
-      return std::tuple(rows(), rows({.labels = {{"command", "a"}}}), totals(), counted_time(*reader()), stacks_and_functions(*reader()),
-                        must(reader()->builds({})).at(0).summary.samples);
+      return std::tuple(rows(), rows({.labels = {{"command", "a"}}}), totals(), counted_time(*reader()),
+                        stacks_and_functions(*reader()), must(reader()->builds({})).at(0).summary.samples);
     };
     const auto before = sums();
     while (must(retention_.step({.max_age = days(9999)}, now)) == Retention::Progress::More) {
@@ -92,7 +92,8 @@ TEST_CASE_METHOD(RetentionFixture,
   double counted = 0;
   for (int i = 0; i < 20; ++i) {
     const Batch batch = random_batch(random_, kMidnight + 10s * i);
-    for (const TickRow& tick : batch.evidence.groups[0].ticks) counted += tick.at.module == module_index(3) ? tick.tally.weight : 0;
+    for (const TickRow& tick : batch.evidence.groups[0].ticks)
+      counted += tick.at.module == module_index(3) ? tick.tally.weight : 0;
     add(batch);
   }
   run_until_done(kMidnight + days(3));

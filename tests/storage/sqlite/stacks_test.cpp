@@ -38,7 +38,8 @@ TEST_CASE_METHOD(StoredStacks, "stacks are read back as the sum of the selected 
     const Selection selection{.since = now, .labels = {{"command", "a"}}};
     std::vector<Evidence> selected;
     for (auto left = random() % 6; left > 0; --left, now += 10s) {
-      const Batch batch = random_batch(random, now, 12, random() % 2 == 0 ? 3 : UINT64_MAX, 1 + static_cast<int>(left % 2));
+      const Batch batch =
+          random_batch(random, now, 12, random() % 2 == 0 ? 3 : UINT64_MAX, 1 + static_cast<int>(left % 2));
       add(batch);
       if (batch.evidence.groups[0].labels == selection.labels) selected.push_back(batch.evidence);
     }
@@ -84,7 +85,8 @@ TEST_CASE_METHOD(StoredStacks, "named functions are stored once, and the ticks i
     functions.push_back(named_function(number));
     rows.add(TickRow{.at = {module_index(0), offset_in_slot(functions.back().start, 2)}, .tally = {3, 0, 5}});
   }
-  const Batch batch{{kMidnight, kMidnight + 10s}, {{jit_module()}, {rows.take({}, {})}, {{module_index(0), functions}}}};
+  const Batch batch{{kMidnight, kMidnight + 10s},
+                    {{jit_module()}, {rows.take({}, {})}, {{module_index(0), functions}}}};
   add(batch);
   add(batch);
   std::ranges::sort(functions, {}, &NamedFunction::start);
@@ -103,8 +105,9 @@ TEST_CASE_METHOD(StoredStacks, "named functions are stored once, and the ticks i
 TEST_CASE_METHOD(StoredStacks, "damaged stacks and functions are reported, and not merged") {
   std::mt19937_64 random(1);  // NOLINT(bugprone-random-generator-seed)
   add(random_batch(random, kMidnight, 5, 4, 1, true));
-  const char* const damage = GENERATE("UPDATE stacks SET packed = substr(packed, 1, 30)",
-                                      "DELETE FROM stack_modules WHERE position = 0", "UPDATE functions SET code = x'01'");
+  const char* const damage =
+      GENERATE("UPDATE stacks SET packed = substr(packed, 1, 30)", "DELETE FROM stack_modules WHERE position = 0",
+               "UPDATE functions SET code = x'01'");
   must(store().connection().run(damage));
   const Result<> read = reader()->stacks({}).and_then(
       [&](const Evidence&) { return reader()->named_functions(jit_module().identity).map([](const auto&) {}); });

@@ -25,7 +25,11 @@ const IsaTraits& X86Isa::traits() const {
       .system_call_bytes = 2,
       .function_alignment = 16,
       .perf_flags_register = 9,  // PERF_REG_X86_FLAGS, which only the headers of an x86 host define
-      .frame_registers = {.perf_numbers = kPerfNumbers, .program_counter = 16, .stack_pointer = 7, .frame_pointer = 6, .preserved = kPreserved},
+      .frame_registers = {.perf_numbers = kPerfNumbers,
+                          .program_counter = 16,
+                          .stack_pointer = 7,
+                          .frame_pointer = 6,
+                          .preserved = kPreserved},
       .llvm = {.triple = "x86_64-unknown-linux-gnu",
                .generic_cpu = "x86-64-v4",
                .syntax_directive = ".intel_syntax noprefix"}};

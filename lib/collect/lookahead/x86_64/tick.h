@@ -63,7 +63,8 @@ INLINE U64 read_user_registers(struct task_struct* task, struct pt_regs* from, U
   if ((from->cs & 0xffff) != kUser64Segment || from->rip == 0) return 0;
   to[0] = from->rax, to[1] = from->rbx, to[2] = from->rcx, to[3] = from->rdx, to[4] = from->rsi, to[5] = from->rdi;
   to[6] = from->rbp, to[7] = from->rsp, to[8] = from->rip, to[9] = from->eflags, to[10] = from->r8, to[11] = from->r9;
-  to[12] = from->r10, to[13] = from->r11, to[14] = from->r12, to[15] = from->r13, to[16] = from->r14, to[17] = from->r15;
+  to[12] = from->r10, to[13] = from->r11, to[14] = from->r12, to[15] = from->r13, to[16] = from->r14,
+  to[17] = from->r15;
   return from->rsp;
 }
 

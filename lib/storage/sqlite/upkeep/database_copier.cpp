@@ -49,16 +49,18 @@ Result<> DatabaseCopier::copy_code(std::int64_t id, const Module& module, std::i
 }
 
 Result<> DatabaseCopier::copy_functions(std::int64_t from_id, std::int64_t id) {
-  return from_.each_row(
-      "SELECT module, start, used_until, name, code FROM functions WHERE module = ?", {from_id},
-      [&](const SqlRow& row) -> Result<> {
-        const Result<NamedFunction> function = unpack_function(FileOffset{row.count(1)}, row.text(3), row.blob(4));
-        if (!function) return from_.damaged(function.error().message);
-        SqlValues values = row.values();
-        values[0] = id;
-        return to_.run("INSERT INTO functions VALUES (?, ?, ?, ?, ?) "
-                       "ON CONFLICT DO UPDATE SET used_until = max(used_until, excluded.used_until)", values);
-      });
+  return from_.each_row("SELECT module, start, used_until, name, code FROM functions WHERE module = ?", {from_id},
+                        [&](const SqlRow& row) -> Result<> {
+                          const Result<NamedFunction> function =
+                              unpack_function(FileOffset{row.count(1)}, row.text(3), row.blob(4));
+                          if (!function) return from_.damaged(function.error().message);
+                          SqlValues values = row.values();
+                          values[0] = id;
+                          return to_.run(
+                              "INSERT INTO functions VALUES (?, ?, ?, ?, ?) "
+                              "ON CONFLICT DO UPDATE SET used_until = max(used_until, excluded.used_until)",
+                              values);
+                        });
 }
 
 Result<> DatabaseCopier::copy_run(const SqlRow& row) {
@@ -82,8 +84,9 @@ Result<> DatabaseCopier::copy_run(const SqlRow& row) {
 
 Result<> DatabaseCopier::copy_series(std::int64_t id) {
   return from_.each_row(
-      "SELECT source, event, unit, mispredictions, label_key, covers_kernel, weighting, has_stacks FROM series WHERE id = ?", {id},
-      [&](const SqlRow& row) -> Result<> {
+      "SELECT source, event, unit, mispredictions, label_key, covers_kernel, weighting, has_stacks FROM series WHERE "
+      "id = ?",
+      {id}, [&](const SqlRow& row) -> Result<> {
         ASSIGN_OR_RETURN(series_[id], to_.integer("INSERT INTO series VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?) "
                                                   "ON CONFLICT DO UPDATE SET source = source RETURNING id",
                                                   row.values()));
@@ -115,9 +118,10 @@ Result<> DatabaseCopier::copy_window(std::int64_t window) {
       "SELECT id, run, sequence, last_sequence, kept, profiled_cpu, added_cpu FROM batches WHERE time_window = ? "
       "ORDER BY id",
       {window}, [&](const SqlRow& row) { return copy_batch(row, *copy); }));
-  RETURN_IF_ERROR(from_.each_row(
-      "SELECT id, series, packed FROM stacks WHERE time_window IN (SELECT id FROM windows WHERE id = ?1 OR part_of = ?1)",
-      {window}, [&](const SqlRow& row) { return copy_stacks(row, *copy); }));
+  RETURN_IF_ERROR(
+      from_.each_row("SELECT id, series, packed FROM stacks WHERE time_window IN (SELECT id FROM windows WHERE id = ?1 "
+                     "OR part_of = ?1)",
+                     {window}, [&](const SqlRow& row) { return copy_stacks(row, *copy); }));
   return from_.each_row(
       "SELECT series, module, other_module, kind, count, weight, packed FROM evidence "
       "WHERE time_window IN (SELECT id FROM windows WHERE id = ?1 OR part_of = ?1)",

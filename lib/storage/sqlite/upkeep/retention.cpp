@@ -86,7 +86,7 @@ Result<> Retention::limit_paused_spool(const RetentionPolicy& policy, std::optio
       const auto released,
       database_.find_integer("DELETE FROM outbox_code WHERE NOT EXISTS (SELECT 1 FROM outbox) AND NOT EXISTS "
                              "(SELECT 1 FROM evidence WHERE module = outbox_code.module) AND NOT EXISTS "
- "(SELECT 1 FROM stack_modules WHERE module = outbox_code.module) RETURNING 1"));
+                             "(SELECT 1 FROM stack_modules WHERE module = outbox_code.module) RETURNING 1"));
   may_have_unused_ = may_have_unused_ || released.has_value();
   return {};
 }
@@ -101,9 +101,9 @@ Result<> Retention::prune(std::int64_t window) {
                     {window, kMaxRowsPerStep}));
   RETURN_IF_ERROR(database_.run("DELETE FROM stacks WHERE id IN (SELECT id FROM stacks WHERE time_window = ? LIMIT ?)",
                                 {window, kMaxTreesPerStep}));
-  ASSIGN_OR_RETURN(const auto left,
-                   database_.find_integer("SELECT 1 FROM evidence WHERE time_window = ?1 UNION ALL "
- "SELECT 1 FROM stacks WHERE time_window = ?1 LIMIT 1", {window}));
+  ASSIGN_OR_RETURN(const auto left, database_.find_integer("SELECT 1 FROM evidence WHERE time_window = ?1 UNION ALL "
+                                                           "SELECT 1 FROM stacks WHERE time_window = ?1 LIMIT 1",
+                                                           {window}));
   if (left) return {};
   return database_.run("DELETE FROM windows WHERE id = ?", {window});
 }
@@ -134,7 +134,8 @@ Result<bool> Retention::remove_unused() {
         "DELETE FROM modules WHERE id = ? AND NOT EXISTS (SELECT 1 FROM code WHERE module = id)", {*module}));
     return true;
   }
-  RETURN_IF_ERROR(database_.run("DELETE FROM series WHERE id NOT IN (SELECT series FROM evidence UNION SELECT series FROM stacks)"));
+  RETURN_IF_ERROR(database_.run(
+      "DELETE FROM series WHERE id NOT IN (SELECT series FROM evidence UNION SELECT series FROM stacks)"));
   RETURN_IF_ERROR(
       database_.run("DELETE FROM runs WHERE id NOT IN (SELECT run FROM batches) "
                     "AND id NOT IN (SELECT run FROM windows WHERE run IS NOT NULL)"));

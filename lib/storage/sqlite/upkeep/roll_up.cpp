@@ -61,8 +61,11 @@ class RollUp {
         if (rows_ >= kMaxRows || bytes_ >= kMaxBytes) return {};
       }
     }
-    ASSIGN_OR_RETURN(const auto all_series,
-                     database_.integers("SELECT DISTINCT series FROM stacks WHERE time_window IN (SELECT value FROM json_each(?)) LIMIT ?", {source_list_, kMaxRows}));
+    ASSIGN_OR_RETURN(
+        const auto all_series,
+        database_.integers(
+            "SELECT DISTINCT series FROM stacks WHERE time_window IN (SELECT value FROM json_each(?)) LIMIT ?",
+            {source_list_, kMaxRows}));
     for (const std::int64_t series : all_series) {
       RETURN_IF_ERROR(merge_stacks(series));
       if (rows_ >= kMaxRows || frames_ >= kMaxFrames) return {};
@@ -161,8 +164,10 @@ class RollUp {
   Result<> merge_stacks(std::int64_t series) {
     ASSIGN_OR_RETURN(const auto own, database_.integers("SELECT id FROM stacks WHERE time_window = ? AND series = ?",
                                                         {target_, series}));
-    ASSIGN_OR_RETURN(const auto of_sources,
-                     database_.integers("SELECT id FROM stacks WHERE time_window IN (SELECT value FROM json_each(?)) AND series = ?", {source_list_, series}));
+    ASSIGN_OR_RETURN(
+        const auto of_sources,
+        database_.integers("SELECT id FROM stacks WHERE time_window IN (SELECT value FROM json_each(?)) AND series = ?",
+                           {source_list_, series}));
     StackSum sum(kMaxRolledUpFrames);
     for (const std::int64_t id : own) RETURN_IF_ERROR(take_stacks(id, sum));
     const std::int64_t frames_before = frames_;
