@@ -16,6 +16,7 @@ struct FakeMachine {
   FakeMachine() {
     root.write("sys/devices/system/cpu/online", "0-1\n");
     set_paranoid(2);
+    root.write("proc/kallsyms", "ffffffff80000000 T _stext\nffffffff80001000 T _etext\n");
     add_thread(kPid, kPid, "00401000-00402000 r-xp 00001000 fe:00 7    /bin/app\n");
     // So that every step governs and flushes, whatever the clock says.
     options.flush_interval = Nanoseconds(1);

@@ -24,7 +24,7 @@ TEST_CASE("each address shows the last mapping that covered it") {
     for (std::uint64_t base = 100; base < 900; base += 100) {
       const std::uint64_t start = *address;
       const std::uint64_t end = *address;
-      space.add({{RuntimeAddress{start}, RuntimeAddress{end}}, FileOffset{base}});
+      space.add({{RuntimeAddress{start}, RuntimeAddress{end}}, FileOffset{base}, std::make_shared<MappedCode>()});
       for (std::uint64_t at = start; at < end; ++at) offsets[at] = base + at - start;
     }
     for (std::uint64_t at = 0; at < kSize; ++at) {

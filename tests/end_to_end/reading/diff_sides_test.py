@@ -126,7 +126,7 @@ class RecordedKernelTime(SamplingTest):
             self.cfgprof("record", "--db", database, *self.collect_options, "--", compiled("system_time.c"), *seconds)
         diff = self.json("diff", "a.db", "b.db", "--per", "1,1")
         self.assertGreater(diff["total"]["after_seconds"], 2 * diff["total"]["before_seconds"])
-        self.assertEqual(marked(diff)[0], "[kernel]")
+        self.assertEqual(row_of(diff, marked(diff)[0])["after"]["binary"], "[kernel]")
 
     def test_as_root(self) -> None:
         self.need_root()

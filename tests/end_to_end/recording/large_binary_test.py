@@ -24,7 +24,8 @@ def children_cpu_seconds() -> float:
 
 
 def analyser_peak_bytes(collector: int) -> int:
-    (child,) = " ".join(each.read_text() for each in Path(f"/proc/{collector}/task").glob("*/children")).split()
+    children = " ".join(each.read_text() for each in Path(f"/proc/{collector}/task").glob("*/children")).split()
+    (child,) = (each for each in children if "cfgprof-analyser" in Path(f"/proc/{each}/cmdline").read_text())
     return 1024 * int(re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{child}/status").read_text())[0])
 
 
