@@ -13,7 +13,6 @@
 #include "output/shared/diff_tables.h"
 #include "output/text/tables.h"
 #include "query/diff/comparison.h"
-#include "query/flame/flame_report.h"
 #include "query/function/for_each_function.h"
 #include "web/diff/diff_html.h"
 
@@ -80,10 +79,9 @@ Result<std::string> render_diff(const Diff& diff, DiffFormat format) {
 }
 
 Result<int> show_diff(const DiffSettings& settings, DiffFormat format) {
-  const DiffParts parts = settings.flame || format == DiffFormat::Html ? DiffParts::WithFlame : DiffParts::WithoutFlame;
+  DiffParts parts = format == DiffFormat::Html ? DiffParts::WithFlame : DiffParts::WithoutFlame;
+  if (settings.flame) parts = DiffParts::NeedsFlame;
   ASSIGN_OR_RETURN(const Diff diff, compare(settings.before, settings.after, parts, terminal_progress()));
-  if (settings.flame && !diff.flame)
-    return fail("--flame needs stacks on both sides, and one has none: {}", kWhyNoStacks);
   for (const std::string& note : diff.notes) log_note(note);
   warn_of_skipped(diff.skipped);
   return render_diff(diff, format).and_then(write_result);

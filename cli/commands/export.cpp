@@ -16,6 +16,7 @@
 #include "query/pgo/exports.h"
 #include "query/stacks/call_tree.h"
 #include "query/stacks/stack_calls.h"
+#include "query/stacks/time_profile.h"
 #include "query/summary/raw_branches.h"
 
 namespace cfgprof {
@@ -85,6 +86,14 @@ Result<int> export_profile(const Catalogue& catalogue, const ExportSettings& set
   return 0;
 }
 
+/// Only a viewer reads these, so their coverage is judged only on request.
+Result<int> export_folded(const Catalogue& catalogue, const ExportSettings& settings) {
+  if (settings.min_measured) return export_profile<folded_file>(catalogue, settings);
+  ASSIGN_OR_RETURN(const TimeProfile times, load_time_profile(catalogue, terminal_progress(), {.ticks = false}));
+  if (times.stacks.frames.empty()) RETURN_IF_ERROR(catalogue.require_samples());
+  return write_result(folded_stacks(call_tree_of(times)));
+}
+
 Result<int> export_json(const Catalogue& catalogue, const ExportSettings& settings) {
   ASSIGN_OR_RETURN(const StoredBuild* const stored, catalogue.only_sampled_build());
   ASSIGN_OR_RETURN(const BuildProfile build, BuildProfile::open(catalogue, *stored));
@@ -118,7 +127,7 @@ void add_export_command(Command& program) {
       {"llvm", export_profile<compiler_file<Compiler::Clang, llvm_profile>>},
       {"gcov", export_profile<compiler_file<Compiler::Gcc, gcov_profile>, Encoding::Binary>},
       {"pprof", export_profile<pprof_file, Encoding::Binary>},
-      {"folded", export_profile<folded_file>},
+      {"folded", export_folded},
       {"callgrind", export_profile<callgrind_file>}};
   command.option({.names = "--format", .value_name = formats.words(), .help = "The output format", .required = true},
                  settings->exporter, formats);

@@ -2,6 +2,7 @@
 #include <memory>
 
 #include "base/log.h"
+#include "base/text.h"
 #include "cli/commands/commands.h"
 #include "cli/confined_run.h"
 #include "cli/options/query_options.h"
@@ -55,6 +56,9 @@ Result<> check_flame_options(const ReportSettings& settings) {
   if (output.format() == GraphFormat::Dot || output.format() == GraphFormat::Json) {
     return wrong_usage("--flame is written as text, html or svg; for other programs, use `export --format folded`");
   }
+  if (!output.chosen_format && extension_of(output.file.path) == "folded") {
+    return wrong_usage("--flame is written as text, html or svg; for folded stacks, use `export --format folded`");
+  }
   return {};
 }
 
@@ -104,8 +108,9 @@ void fill_explorer(ExplorerPage& page, const Catalogue& catalogue, const Functio
 }
 
 Result<int> show_explorer(const Catalogue& catalogue, const ReportSettings& settings) {
-  ASSIGN_OR_RETURN(const ExplorerStart start, explorer_start(catalogue, settings.function, terminal_progress()));
+  ASSIGN_OR_RETURN(ExplorerStart start, explorer_start(catalogue, settings.function, terminal_progress()));
   ASSIGN_OR_RETURN(const CallTree tree, load_flame_tree(catalogue, terminal_progress()));
+  start.ranking.notes.insert(start.ranking.notes.end(), tree.notes.begin(), tree.notes.end());
   ExplorerPage page(start.ranking, settings.output.view);
   if (tree.has_stacks) page.add_flame(flame_of(tree));
   fill_explorer(page, catalogue, start.first, functions_to_draw(start.ranking, tree), settings.output);
@@ -114,8 +119,9 @@ Result<int> show_explorer(const Catalogue& catalogue, const ReportSettings& sett
 
 /// `shown` is all stacks of the tree, or one function's.
 Result<int> show_flame_page(const Catalogue& catalogue, const CallTree& tree, const FlameGraph& shown,
-                            const GraphOutput& output) {
-  ASSIGN_OR_RETURN(const Ranking ranking, rank_functions(catalogue, 0, terminal_progress()));
+                            std::span<const std::string> notes, const GraphOutput& output) {
+  ASSIGN_OR_RETURN(Ranking ranking, rank_functions(catalogue, 0, terminal_progress()));
+  ranking.notes.insert(ranking.notes.end(), notes.begin(), notes.end());
   ExplorerPage page(ranking, output.view);
   page.add_flame(flame_of(tree));
   const FlameFunction& root = shown.function_of(shown.frames.front());
@@ -136,9 +142,22 @@ Result<int> show_flame(const Catalogue& catalogue, const ReportSettings& setting
   if (!tree.has_stacks) return fail("the selected samples have no stacks: {}", kWhyNoStacks);
   ASSIGN_OR_RETURN(const FlameGraph flame, settings.function ? flame_around(tree, *settings.function) : flame_of(tree));
   const GraphOutput& output = settings.output;
-  if (output.format() == GraphFormat::Html) return show_flame_page(catalogue, tree, flame, output);
+  const std::vector<std::string> notes = flame_notes(catalogue, tree);
+  for (const std::string& note : notes) log_note(note);
+  if (output.format() == GraphFormat::Html) return show_flame_page(catalogue, tree, flame, notes, output);
   return write_result(output.format() == GraphFormat::Svg ? flame_svg(flame)
                                                           : flame_text(flame, fitted_to_output(output.view)));
+}
+
+Result<FunctionReport> report_or_suggest_flame(const Catalogue& catalogue, FoundFunction found,
+                                               const ReportSettings& settings) {
+  const bool has_graph = found.program.has_graph(found.id);
+  Result<FunctionReport> report = report_function(catalogue, std::move(found), settings.output.infrequent_share);
+  if (report || has_graph || !settings.function) return report;
+  const std::string name = printable(*settings.function);
+  const bool needs_quotes = name.find_first_of(" ()[]<>*&;$~") != std::string::npos;
+  return fail("{0}; `cfgprof report --flame {1}{2}{1}` shows its callers and callees", report.error().message,
+              needs_quotes ? "'" : "", name);
 }
 
 Result<int> run_report(const ReportSettings& settings) {
@@ -149,8 +168,7 @@ Result<int> run_report(const ReportSettings& settings) {
   if (settings.output.format() == GraphFormat::Html) return show_explorer(catalogue, settings);
 
   ASSIGN_OR_RETURN(FoundFunction found, find_function(catalogue, settings.function, terminal_progress()));
-  ASSIGN_OR_RETURN(const FunctionReport report,
-                   report_function(catalogue, std::move(found), settings.output.infrequent_share));
+  ASSIGN_OR_RETURN(const FunctionReport report, report_or_suggest_flame(catalogue, std::move(found), settings));
   if (report.context.counts == CountKind::Static) {
     log_note("{} has no samples in the selection, so this is its static estimate", report.function.cfg.name);
   }

@@ -62,7 +62,8 @@ Result<std::string> parse_output_path(const std::string& path) {
   if (is_side_file_of_database(path)) return fail("{} is part of a database; give the output another name", path);
   if (const std::string extension = extension_of(path); std::ranges::count(kPictureExtensions, extension) != 0) {
     return fail(
-        "cfgprof writes no .{0} files; draw a graph as .svg or .html, or with `--format dot | dot -T{0} -o {1}`",
+        "cfgprof writes no .{0} files; draw a flame graph as .svg or .html, and any other graph also with `--format "
+        "dot | dot -T{0} -o {1}`",
         extension, path);
   }
   return parse_text(path);

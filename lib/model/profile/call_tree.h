@@ -43,6 +43,7 @@ struct CallTree {
   std::optional<TimeRange> window;
   Measure measure{};
   BuildNames names{};
+  std::vector<std::string> notes{};  // for the user: which time lacks its callers
 };
 
 }  // namespace cfgprof

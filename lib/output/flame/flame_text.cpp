@@ -20,9 +20,19 @@ constexpr std::size_t kMaxChangedFrames = 200;
 
 /// One line of a tree.
 struct TreeLine {
-  const FlameFrame* frame;
-  std::string label;  // with the tree's strokes
+  const FlameFrame* frame;  // the first, if the line is a run of recursive calls
+  std::string label;        // with the tree's strokes
+  double self = 0;          // of all its frames
+  std::size_t frame_count = 1;
 };
+
+/// Whether the frame is a recursive call that one line can show with its parent. In a diff, they must change alike.
+bool repeats_parent(const FlameGraph& flame, const FlameFrame& frame, const FlameFrame& parent) {
+  const FlameFunction& own = flame.function_of(frame);
+  const FlameFunction& above = flame.function_of(parent);
+  return own.name == above.name && own.binary == above.binary && own.is_inlined == above.is_inlined &&
+         (!frame.change || change_step(frame.change->total) == change_step(parent.change->total));
+}
 
 std::string frame_label(const FlameGraph& flame, const FlameFrames& frames, const FlameFrame& frame) {
   const FlameFunction& function = flame.function_of(frame);
@@ -36,8 +46,8 @@ std::string frame_label(const FlameGraph& flame, const FlameFrames& frames, cons
   return label;
 }
 
-/// Draws the listed frames, whose parents must be listed too. An only child is not indented, so that a deep stack
-/// still fits in a terminal.
+/// Draws the listed frames, whose parents must be listed too. An only child is not indented, and shares the line of
+/// a parent that it repeats, so that a deep stack still fits in a terminal.
 std::vector<TreeLine> tree_lines(const FlameGraph& flame, const FlameFrames& frames,
                                  const std::vector<bool>& is_listed) {
   std::vector<std::uint32_t> children(frames.size());
@@ -57,7 +67,15 @@ std::vector<TreeLine> tree_lines(const FlameGraph& flame, const FlameFrames& fra
       margin += is_last ? "  " : "│ ";
     }
     margins.push_back(std::move(margin));
-    lines.push_back({&frame, strokes + frame_label(flame, frames, frame)});
+    if (i > 0 && children[frame.parent] == 1 && repeats_parent(flame, frame, frames[frame.parent])) {
+      lines.back().self += frame.self;
+      ++lines.back().frame_count;
+    } else {
+      lines.push_back({&frame, strokes + frame_label(flame, frames, frame), frame.self});
+    }
+  }
+  for (TreeLine& line : lines) {
+    if (line.frame_count > 1) line.label += fmt::format(" ×{}", line.frame_count);
   }
   return lines;
 }
@@ -80,8 +98,7 @@ std::string tree_text(const FlameGraph& flame, const FlameFrames& frames, const 
   for (TreeLine& line : tree_lines(flame, frames, is_listed)) {
     const FlameFrame& frame = *line.frame;
     table.add({frame_share_text(flame, frame, frame.total),
-               of_callers || !(frame.self > 0) ? "" : frame_share_text(flame, frame, frame.self),
-               std::move(line.label)});
+               of_callers || !(line.self > 0) ? "" : frame_share_text(flame, frame, line.self), std::move(line.label)});
   }
   std::string text = painted_table(table, options);
   if (const std::size_t narrow = std::ranges::count(is_listed, false); narrow > 0) {

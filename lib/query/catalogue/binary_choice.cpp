@@ -77,6 +77,12 @@ Result<BinaryChoice> choose_binary(const Query& query, std::span<const StoredBui
     if (is_exact && build.summary.seen) choice.exact_identities.insert(module.identity);
   }
 
+  if (choice.identities.empty() && lower_case(typed) == "kernel") {
+    for (const StoredBuild& build : builds) {
+      if (build.summary.module.kind == ModuleKind::Kernel) choice.identities.insert(build.summary.module.identity);
+    }
+  }
+
   const bool exists = ::access(resolved.c_str(), F_OK) == 0;
   const bool is_path = typed.find('/') != std::string::npos;
   if (!builds.empty() && choice.identities.empty()) {

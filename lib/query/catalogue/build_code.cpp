@@ -1,5 +1,6 @@
 #include "query/catalogue/build_code.h"
 
+#include <algorithm>
 #include <map>
 
 #include "base/files/audience.h"
@@ -12,13 +13,24 @@ namespace {
 
 constexpr std::size_t kMaxNamedBuilds = 5;
 
-std::map<ElfAddress, std::string> symbol_names_in(const ElfImage& image) {
+/// The names that a debug file's symbols give to the program's functions.
+std::map<ElfAddress, std::string> symbol_names_in(const ElfImage& image, const Program& program) {
   std::map<ElfAddress, std::string> names;
+  std::map<ElfAddress, std::uint64_t> sizes;
   for (const CodeSymbol& symbol : read_code_symbols(image)) {
     if (symbol.name.empty()) continue;
     // Prefer the shortest alias, which is the name in the source: glibc adds others such as __GI_NAME.
     std::string& name = names[symbol.address];
     if (name.empty() || symbol.name.size() < name.size()) name = symbol.name;
+    sizes[symbol.address] = std::max(sizes[symbol.address], symbol.size);
+  }
+  // Without symbols, each unwind entry is a function, and assembly such as glibc's clone3 has several.
+  for (std::size_t i = 0; i < program.function_count(); ++i) {
+    const ElfAddress start = program.address_of(function_id(i));
+    const auto next = sizes.upper_bound(start);
+    if (next == sizes.begin()) continue;
+    const auto [address, size] = *std::prev(next);
+    if (raw(start) - raw(address) < size) names.try_emplace(start, names.at(address));
   }
   return names;
 }
@@ -66,7 +78,7 @@ Result<Program> open_named_program(const Catalogue& catalogue, const StoredBuild
   if (program.image().named_functions() || program.image().section_named(".symtab") != nullptr) return program;
   for (const std::string& path : find_symbol_files(program.image(), build.paths, catalogue.query().debug)) {
     if (const Result<ElfImage> image = ElfImage::open(path, ElfUse::SectionsOnly))
-      program.add_names(symbol_names_in(*image));
+      program.add_names(symbol_names_in(*image, program));
   }
   return program;
 }

@@ -16,7 +16,11 @@ struct SideQuery {
   std::optional<double> requests;  // positive; given for both sides or for neither
 };
 
-enum class DiffParts : std::uint8_t { WithoutFlame, WithFlame };
+enum class DiffParts : std::uint8_t {
+  WithoutFlame,
+  WithFlame,   // if the sides' stacks can be compared
+  NeedsFlame,  // it is an error if they cannot
+};
 
 /// Finds the functions, blocks and branches that differ between two selections by more than sampling noise. Fails if
 /// they count different events, or select the same samples.

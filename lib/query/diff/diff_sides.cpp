@@ -1,14 +1,17 @@
 #include <algorithm>
 #include <cerrno>
+#include <cmath>
 #include <set>
 
 #include "base/log.h"
+#include "base/number_text.h"
 #include "base/text.h"
 #include "model/code/build_names.h"
 #include "query/catalogue/event_choice.h"
 #include "query/diff/comparison.h"
 #include "query/flame/flame_change.h"
 #include "query/flame/flame_report.h"
+#include "query/stacks/call_tree.h"
 
 namespace cfgprof {
 namespace {
@@ -57,6 +60,19 @@ Result<> check_measures_agree(const SideQuery& before, const Measure& first, con
                        EINVAL});
 }
 
+/// A stack that only one side could unwind is on two paths, and would seem to have gone from one and come to the other.
+Result<> check_unwound_alike(const SideQuery& before, const CallTree& old_tree, const SideQuery& after,
+                             const CallTree& new_tree) {
+  constexpr double kMaxDifferenceOfTruncatedShares = 0.1;
+  const double first = truncated_share_of(old_tree);
+  const double second = truncated_share_of(new_tree);
+  if (std::abs(first - second) <= kMaxDifferenceOfTruncatedShares) return {};
+  return fail(
+      "there is no flame graph, since {} of the stacks of '{}' are truncated and {} of those of '{}', which would look "
+      "like a change; record both with frame pointers, or both with `perf record --call-graph dwarf`",
+      percent(first), printable(before.name), percent(second), printable(after.name));
+}
+
 /// Like the catalogue's note, but it suggests a selector for this side: an option would apply to both sides.
 void note_replaced_builds(const SideQuery& side, const Catalogue& catalogue, std::vector<std::string>& notes) {
   const std::vector<BuildSummary>& replaced = catalogue.replaced_builds();
@@ -95,9 +111,14 @@ Result<Diff> compare(const SideQuery& before, const SideQuery& after, DiffParts 
   RETURN_IF_ERROR(check_times_differ(before, after, old_side.summary.window, new_side.summary.window));
 
   const bool has_one_kernel_row = sum_kernels_unless_comparable(old_side, new_side);
+  const bool has_one_jit_row = sum_jits_unless_comparable(old_side, new_side);
   Diff diff = compare_sides(old_side, new_side, progress);
   if (has_one_kernel_row) {
     diff.notes.emplace_back("the kernel is compared as a whole, since one side names less of its time than the other");
+  }
+  if (has_one_jit_row) {
+    diff.notes.emplace_back(
+        "JIT code is compared as a whole, as [anonymous code], since one side names less of it than the other");
   }
   diff.measure = {.event = old_catalogue.measure().event, .user_only_share = user_only ? 1.0 : 0.0};
   note_replaced_builds(before, old_catalogue, diff.notes);
@@ -105,12 +126,18 @@ Result<Diff> compare(const SideQuery& before, const SideQuery& after, DiffParts 
   std::set<std::string> other_events = old_catalogue.other_events();
   other_events.insert(new_catalogue.other_events().begin(), new_catalogue.other_events().end());
   if (!before.query.event && !other_events.empty()) diff.notes.push_back(other_events_note(other_events));
-  if (parts == DiffParts::WithFlame) {
-    ASSIGN_OR_RETURN(const CallTree old_tree, with_side_name(before, load_flame_tree(old_catalogue, progress)));
-    ASSIGN_OR_RETURN(const CallTree new_tree, with_side_name(after, load_flame_tree(new_catalogue, progress)));
-    if (old_tree.has_stacks && new_tree.has_stacks) {
-      diff.flame = flame_of_change({old_tree, old_side}, {new_tree, new_side}, diff);
-    }
+  if (parts == DiffParts::WithoutFlame) return diff;
+
+  ASSIGN_OR_RETURN(const CallTree old_tree, with_side_name(before, load_flame_tree(old_catalogue, progress)));
+  ASSIGN_OR_RETURN(const CallTree new_tree, with_side_name(after, load_flame_tree(new_catalogue, progress)));
+  if (!old_tree.has_stacks || !new_tree.has_stacks) {
+    if (parts == DiffParts::NeedsFlame)
+      return fail("--flame needs stacks on both sides, and one has none: {}", kWhyNoStacks);
+  } else if (const Result<> alike = check_unwound_alike(before, old_tree, after, new_tree); !alike) {
+    if (parts == DiffParts::NeedsFlame) return Failure(alike.error());
+    diff.notes.push_back(alike.error().message);
+  } else {
+    diff.flame = flame_of_change({old_tree, old_side}, {new_tree, new_side}, diff);
   }
   return diff;
 }

@@ -12,6 +12,8 @@ namespace {
 
 /// The resolution of the kernel's own accounting, which assigns each of its ticks to user or kernel time.
 constexpr double kAccountingStepSeconds = 0.01;
+/// Beyond this, the functions of the side that names more would all seem to have grown.
+constexpr double kMaxDifferenceOfNamedShares = 0.1;
 
 /// The samples and the time at one address.
 struct TimeRow {
@@ -22,7 +24,9 @@ struct TimeRow {
 using TimeRows = std::vector<TimeRow>;
 
 /// Whether the row can include time that was counted but not sampled.
-bool may_be_counted(const TimeRow& row, const Module& module) { return is_time_only(module) && row.at == FileOffset{0}; }
+bool may_be_counted(const TimeRow& row, const Module& module) {
+  return is_time_only(module) && row.at == FileOffset{0};
+}
 
 double seconds_or_events(const Catalogue& catalogue, double amount) {
   return catalogue.measure().is_time() ? amount / 1e9 : amount;
@@ -53,7 +57,8 @@ SampleSizes sizes_in(std::span<const SampledBuild> builds, std::span<const TimeR
 
 double variance_of_row(const TimeRow& row, const Module& module, const SampledSide& side) {
   const bool holds_counted_time =
-      row.count == 0 || (may_be_counted(row, module) && row.seconds > static_cast<double>(row.count) * side.sizes.heaviest());
+      row.count == 0 ||
+      (may_be_counted(row, module) && row.seconds > static_cast<double>(row.count) * side.sizes.heaviest());
   return holds_counted_time ? row.seconds * side.counted_time_step : side.sizes.variance_of(row.seconds, row.count);
 }
 
@@ -90,7 +95,8 @@ std::vector<SideFunction> summed_by_name(std::span<const SideFunction> functions
 }
 
 SampledBuild* kernel_of(SampledSide& side) {
-  const auto found = std::ranges::find(side.builds, ModuleKind::Kernel, [](const SampledBuild& each) { return each.module.kind; });
+  const auto found =
+      std::ranges::find(side.builds, ModuleKind::Kernel, [](const SampledBuild& each) { return each.module.kind; });
   return found == side.builds.end() || found->functions.empty() ? nullptr : &*found;
 }
 
@@ -102,6 +108,38 @@ double named_share_of(const SampledBuild& build) {
     if (function.id) named += function.seconds;
   }
   return named / all;
+}
+
+bool is_jit_build(const SampledBuild& build) {
+  return build.module.kind == ModuleKind::Jit || build.module.kind == ModuleKind::Anonymous;
+}
+
+/// The time of all of a side's JIT code.
+struct JitTime {
+  SideFunction sum;
+  double named_seconds = 0;
+  std::optional<Module> anonymous;  // that holds the rest
+
+  explicit JitTime(const SampledSide& side) {
+    for (const SampledBuild& build : side.builds) {
+      if (!is_jit_build(build)) continue;
+      if (build.module.kind == ModuleKind::Anonymous) anonymous = build.module;
+      for (const SideFunction& function : build.functions) {
+        add_time(sum, function);
+        if (build.module.kind == ModuleKind::Jit) named_seconds += function.seconds;
+      }
+    }
+  }
+
+  [[nodiscard]] double named_share() const { return named_seconds / sum.seconds; }
+};
+
+void replace_jit_builds(SampledSide& side, SideFunction sum, const Module& anonymous) {
+  sum.name = placeholder_name(anonymous);
+  sum.place.binary = anonymous;
+  std::erase_if(side.builds, is_jit_build);
+  side.builds.push_back({.module = anonymous, .functions = {std::move(sum)}});
+  side.has_summed_jit = true;
 }
 
 std::vector<SideFunction> side_functions(const SampledBuild& build, const TimeRows& rows, const SampledSide& side) {
@@ -210,7 +248,6 @@ Result<SampledSide> load_side(const Catalogue& catalogue, bool user_only, const 
 }
 
 bool sum_kernels_unless_comparable(SampledSide& before, SampledSide& after) {
-  constexpr double kMaxDifferenceOfNamedShares = 0.1;
   SampledBuild* const first = kernel_of(before);
   SampledBuild* const second = kernel_of(after);
   if (first == nullptr || second == nullptr) return false;
@@ -220,6 +257,17 @@ bool sum_kernels_unless_comparable(SampledSide& before, SampledSide& after) {
     for (const SideFunction& function : kernel->functions) add_time(sum, function);
     kernel->functions = {std::move(sum)};
   }
+  return true;
+}
+
+bool sum_jits_unless_comparable(SampledSide& before, SampledSide& after) {
+  const JitTime first(before);
+  const JitTime second(after);
+  const std::optional<Module>& anonymous = first.anonymous ? first.anonymous : second.anonymous;
+  if (!anonymous || !(first.sum.seconds > 0) || !(second.sum.seconds > 0)) return false;
+  if (std::abs(first.named_share() - second.named_share()) <= kMaxDifferenceOfNamedShares) return false;
+  replace_jit_builds(before, first.sum, *anonymous);
+  replace_jit_builds(after, second.sum, *anonymous);
   return true;
 }
 

@@ -38,6 +38,7 @@ struct SampledSide {
   double variance = 0;
   SampleSizes sizes;
   double counted_time_step = 0;  // replaces the sample size for time that was counted, not sampled
+  bool has_summed_jit = false;   // see `sum_jits_unless_comparable`
 
   // These three are divided by the number of requests, if that was given.
   [[nodiscard]] SampledTime total_time() const;
@@ -53,8 +54,11 @@ KernelTime kernel_time_of(const Catalogue& catalogue);
 /// With `user_only`, omits [kernel] and [unsampled], which a recording of user mode does not have.
 Result<SampledSide> load_side(const Catalogue& catalogue, bool user_only, const Progress& progress);
 
-/// Sums the kernel's functions into the one row [kernel] on both sides, if one side names much more of the kernel's time
-/// than the other, so that its functions would all seem to have grown. Returns whether it did.
+/// Sums the kernel's functions into the one row [kernel] on both sides, if one side names much more of the kernel's
+/// time than the other, so that its functions would all seem to have grown. Returns whether it did.
 bool sum_kernels_unless_comparable(SampledSide& before, SampledSide& after);
+
+/// Likewise sums all JIT code, named or not, into the one row [anonymous code].
+bool sum_jits_unless_comparable(SampledSide& before, SampledSide& after);
 
 }  // namespace cfgprof

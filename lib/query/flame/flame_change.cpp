@@ -128,11 +128,20 @@ class FlameComparison {
     return entry->second;
   }
 
+  [[nodiscard]] bool is_summed_jit(const FlameFunction& function) const {
+    return sides_[kAfter].sampled.has_summed_jit && function.kind == FlameKind::Jit;
+  }
+
   /// Absent for a function whose frames are merged into their parents.
   std::optional<FlameFunction> shown_as(std::size_t side, const TreeFunction& function) {
     const std::optional<std::string> name = names_.name_of(sides_[side].tree, function);
     if (!name) return std::nullopt;
     FlameFunction shown = flame_function(sides_[side].tree, function);
+    if (is_summed_jit(shown)) {
+      return FlameFunction{.name = std::string(placeholder_name(Module{.kind = ModuleKind::Anonymous})),
+                           .kind = shown.kind,
+                           .note = "All JIT code, since one side names less of it than the other."};
+    }
     shown.name = *name;
     if (*name == kUnmatchedName) {
       return FlameFunction{
@@ -147,6 +156,8 @@ class FlameComparison {
 
   /// The frame for a call of `function` from `parent`.
   std::uint32_t frame_below(std::uint32_t parent, const FlameFunction& function) {
+    // Without names, nothing tells one depth of calls within JIT code from another.
+    if (is_summed_jit(function) && is_summed_jit(flame_.function_of(merger_.frames()[parent]))) return parent;
     // A call that one build inlines and the other makes is one frame, but a frame's function is of the first side
     // added.
     const auto [entry, is_new] = frames_by_name_.try_emplace({parent, function.name, function.kind});

@@ -4,11 +4,13 @@
 #include <map>
 #include <set>
 
+#include "base/number_text.h"
 #include "model/profile/time_profile.h"
 #include "query/flame/frame_merger.h"
 #include "query/flame/tree_search.h"
 #include "query/stacks/call_tree.h"
 #include "query/stacks/selected_stacks.h"
+#include "query/summary/unnamed_code.h"
 
 namespace cfgprof {
 namespace {
@@ -71,6 +73,13 @@ std::vector<std::uint32_t> merged_copies(const FlameGraph& flame) {
   return merged;
 }
 
+bool has_imported_run(const Catalogue& catalogue) {
+  // If the query fails, only a piece of advice is lost.
+  const std::vector<StoredRun> runs =
+      catalogue.database()->local_runs(catalogue.query().selection).value_or(std::vector<StoredRun>());
+  return std::ranges::any_of(runs, &StoredRun::is_import);
+}
+
 }  // namespace
 
 Result<CallTree> load_flame_tree(const Catalogue& catalogue, const Progress& progress) {
@@ -79,6 +88,18 @@ Result<CallTree> load_flame_tree(const Catalogue& catalogue, const Progress& pro
     if (function.binary && !is_chosen(catalogue, tree.binaries[*function.binary])) function.has_graph = false;
   }
   return tree;
+}
+
+std::vector<std::string> flame_notes(const Catalogue& catalogue, const CallTree& tree) {
+  std::vector<std::string> notes = unnamed_code_notes(catalogue);
+  notes.insert(notes.end(), tree.notes.begin(), tree.notes.end());
+  if (const double share = truncated_share_of(tree); share > 0.5 && has_imported_run(catalogue)) {
+    notes.push_back(
+        fmt::format("{} of the stacks are truncated; `perf record -g` needs frame pointers, and `perf record "
+                    "--call-graph dwarf` does not",
+                    percent(share)));
+  }
+  return notes;
 }
 
 FlameFunction flame_function(const CallTree& tree, const TreeFunction& function) {

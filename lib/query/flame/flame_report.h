@@ -20,6 +20,9 @@ constexpr std::string_view kWhyNoStacks =
 /// The selection's call tree, in which only the binaries that `--binary` chose have graphs: a page can open no others.
 Result<CallTree> load_flame_tree(const Catalogue& catalogue, const Progress& progress);
 
+/// What a reader of the tree's flame graph should know: which time lacks its callers or its names, and the remedies.
+std::vector<std::string> flame_notes(const Catalogue& catalogue, const CallTree& tree);
+
 /// The root of all stacks.
 inline FlameFunction flame_root() { return {.name = "all"}; }
 FlameFunction flame_function(const CallTree& tree, const TreeFunction& function);

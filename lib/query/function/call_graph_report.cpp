@@ -2,6 +2,7 @@
 
 #include "analysis/derive/call_graph_builder.h"
 #include "analysis/estimate/estimate.h"
+#include "base/log.h"
 #include "graph/infrequent.h"
 #include "query/catalogue/build_code.h"
 #include "query/function/call_finder.h"
@@ -76,11 +77,15 @@ class CallGraphAssembler {
 Result<StackCalls> calls_in_stacks(const Catalogue& catalogue, const Progress& progress) {
   ASSIGN_OR_RETURN(SelectedStacks stacks, select_stacks_for(catalogue, Inclusion::Shown));
   if (!stacks.has_stacks) return StackCalls();
+  if (const std::optional<std::string> note = counted_time_note(stacks)) log_note(*note);
   ASSIGN_OR_RETURN(const TimeProfile profile, time_profile_of(catalogue, std::move(stacks), progress,
                                                               {.ticks = false, .source = false, .warnings = false}));
   StackCalls found = stack_calls_of(profile);
-  const auto is_outside = [&](std::uint32_t function) { return !is_chosen(catalogue, found.functions[function].name.module); };
-  std::erase_if(found.calls, [&](const StackCalls::Call& call) { return is_outside(call.caller) && is_outside(call.callee); });
+  const auto is_outside = [&](std::uint32_t function) {
+    return !is_chosen(catalogue, found.functions[function].name.module);
+  };
+  std::erase_if(found.calls,
+                [&](const StackCalls::Call& call) { return is_outside(call.caller) && is_outside(call.callee); });
   return found;
 }
 

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "base/log.h"
+#include "base/number_text.h"
 #include "base/text.h"
 #include "binary/elf/demangle.h"
 #include "query/catalogue/build_code.h"
@@ -39,26 +40,52 @@ Result<UnreadableBuilds> visit_programs(const Catalogue& catalogue, const Progre
   return unreadable;
 }
 
+/// The hottest code so far that has no graph.
+struct GraphlessCode {
+  std::string name;
+  double share = 0;
+};
+
+GraphlessCode hottest_anonymous_code(const Catalogue& catalogue) {
+  for (const StoredBuild& build : catalogue.sampled_builds()) {
+    const Module& module = build.summary.module;
+    if (module.kind == ModuleKind::Anonymous) return {std::string(placeholder_name(module)), catalogue.share_of(build)};
+  }
+  return {};
+}
+
 Result<FoundFunction> find_hottest(const Catalogue& catalogue, const Progress& progress) {
   RETURN_IF_ERROR(catalogue.require_samples());
   std::optional<FoundFunction> found;
   double hottest = 0;
+  GraphlessCode graphless = hottest_anonymous_code(catalogue);
   const auto may_be_hotter = [&](const StoredBuild& build) { return catalogue.share_of(build) > hottest; };
   const auto search_build = [&](const StoredBuild& build, Program program) -> Result<> {
     ASSIGN_OR_RETURN(const Evidence evidence, catalogue.evidence(build, EvidenceDetail::SamplesOnly));
     std::optional<FunctionId> hotter;
     for (const auto& [function, time] : time_by_function(catalogue, evidence, program)) {
-      if (!function || !program.has_graph(*function) || time.share <= hottest) continue;
-      hotter = function;
-      hottest = time.share;
+      if (!function || time.share <= hottest) continue;
+      if (program.has_graph(*function)) {
+        hotter = function;
+        hottest = time.share;
+      } else if (time.share > graphless.share) {
+        graphless = {program.name_of(*function), time.share};
+      }
     }
     if (hotter) found = FoundFunction{&build, std::move(program), *hotter};
     return {};
   };
   ASSIGN_OR_RETURN(const UnreadableBuilds unreadable, visit_programs(catalogue, progress, may_be_hotter, search_build));
   if (!found)
-    return fail("no sample fell in a function that has a graph; `cfgprof top` shows where they fell{}", unreadable.lines());
+    return fail("no sample fell in a function that has a graph; `cfgprof top` shows where they fell{}",
+                unreadable.lines());
   unreadable.warn();
+  if (graphless.share > hottest) {
+    log_note(
+        "this is the hottest function that has a graph, with {} of the time; {} has {} but no graph, and `cfgprof "
+        "report --flame` shows both",
+        percent(hottest), shortened(printable(graphless.name), 80), percent(graphless.share));
+  }
   return std::move(*found);
 }
 

@@ -74,7 +74,8 @@ class CallTreeBuilder {
     const auto add = [&](const std::string& name, bool is_inlined) {
       chain.push_back(number_of({name, place.module, compiled.start, is_inlined, compiled.has_graph}));
     };
-    for (const auto* at = source.innermost(place.address); at != nullptr && at->inlined_at; at = source.caller_of(*at)) {
+    for (const auto* at = source.innermost(place.address); at != nullptr && at->inlined_at;
+         at = source.caller_of(*at)) {
       // GCC may split a function, and then inline the part back into it.
       if (at->function == source.caller_of(*at)->function) continue;
       if (const std::string& name = source.functions[at->function].name; !name.empty()) add(name, true);
@@ -128,10 +129,24 @@ CallTree call_tree_of(const TimeProfile& profile) {
   return tree;
 }
 
+double truncated_share_of(const CallTree& tree) {
+  double truncated = 0;
+  double sampled = 0;
+  for (const TreeNode& node : tree.nodes) {
+    if (node.samples > 0) sampled += node.self;
+    const TreeFunction& function = tree.functions[node.function];
+    if (!node.parent && !function.binary && function.name == marker_name(FrameKind::Truncated)) truncated += node.total;
+  }
+  return share_of(truncated, std::max(sampled, truncated));
+}
+
 Result<CallTree> load_call_tree(const Catalogue& catalogue, const Progress& progress, CallTreeOptions options) {
-  ASSIGN_OR_RETURN(const TimeProfile profile,
-                   load_time_profile(catalogue, progress, {.ticks = false, .source = options.with_inlined}));
+  ASSIGN_OR_RETURN(SelectedStacks stacks, select_stacks(catalogue));
+  const std::optional<std::string> note = counted_time_note(stacks);
+  ASSIGN_OR_RETURN(const TimeProfile profile, time_profile_of(catalogue, std::move(stacks), progress,
+                                                              {.ticks = false, .source = options.with_inlined}));
   CallTree tree = call_tree_of(profile);
+  if (note) tree.notes.push_back(*note);
   tree.total = std::max(tree.total, catalogue.total_amount());
   tree.names = catalogue.names();
   return tree;

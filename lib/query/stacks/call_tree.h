@@ -18,4 +18,7 @@ Result<CallTree> load_call_tree(const Catalogue& catalogue, const Progress& prog
 /// The tree of a profile's stacks. Its total is theirs, and its `names` are empty.
 CallTree call_tree_of(const TimeProfile& profile);
 
+/// The share of the sampled time that is under `[truncated]`. Counted time has no stack to cut, and is left out.
+double truncated_share_of(const CallTree& tree);
+
 }  // namespace cfgprof

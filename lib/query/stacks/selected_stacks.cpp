@@ -4,6 +4,8 @@
 #include <map>
 #include <set>
 
+#include "base/log.h"
+#include "base/number_text.h"
 #include "model/evidence/stack_accumulator.h"
 #include "query/catalogue/function_time.h"
 #include "query/stacks/inclusive_cost.h"
@@ -53,6 +55,7 @@ class StackSelector {
     if (stored.groups.empty() && stackless == Stackless::AloneLeftOut) return std::move(selected_);
     for (EvidenceGroup& group : stored.groups) {
       with_stacks_.insert(group.source);
+      add_counted_time(group, stored.modules);
       if (catalogue_.query().binary) keep_stacks_through(is_chosen_module, group.stacks);
       for (StackFrame& frame : group.stacks.frames) frame.weight = catalogue_.amount_of(group.source, frame.weight);
       sum_.add(std::exchange(group.stacks, {}));
@@ -68,6 +71,17 @@ class StackSelector {
   }
 
  private:
+  void add_counted_time(const EvidenceGroup& group, std::span<const Module> modules) {
+    for (const StackFrame& frame : group.stacks.frames) {
+      if (frame.kind != FrameKind::Code || frame.count > 0 ||
+          group.stacks.frames[frame.parent].kind != FrameKind::Thread)
+        continue;
+      const ModuleKind kind = modules[index_of(frame.at.module)].kind;
+      if (kind == ModuleKind::Kernel) selected_.counted_kernel_share += catalogue_.share_of(group.source, frame.weight);
+      if (kind == ModuleKind::Unsampled) selected_.unsampled_share += catalogue_.share_of(group.source, frame.weight);
+    }
+  }
+
   Result<> add_ticks_without_stacks() {
     const auto lacks_stacks = [&](const Exposure& each) { return !with_stacks_.contains(each.source); };
     for (std::size_t i = 0; i < selected_.builds.size(); ++i) {
@@ -121,7 +135,9 @@ class StackSelector {
 
 }  // namespace
 
-Result<SelectedStacks> select_stacks(const Catalogue& catalogue) { return StackSelector(catalogue).select(Stackless::Included); }
+Result<SelectedStacks> select_stacks(const Catalogue& catalogue) {
+  return StackSelector(catalogue).select(Stackless::Included);
+}
 
 Result<SelectedStacks> select_stacks_for(const Catalogue& catalogue, Inclusion inclusion) {
   SelectedStacks selected = select_no_stacks(catalogue);
@@ -132,7 +148,21 @@ Result<SelectedStacks> select_stacks_for(const Catalogue& catalogue, Inclusion i
   if (inclusion != Inclusion::Ordered) return selected;
   if (!selected.has_stacks) return no_stacks_to_include();
   warn_of_cut_stacks(selected.tree);
+  if (const std::optional<std::string> note = counted_time_note(selected)) log_note(*note);
   return selected;
+}
+
+std::optional<std::string> counted_time_note(const SelectedStacks& stacks) {
+  constexpr double kMinShareToMention = 0.05;
+  constexpr double kMinShareToName = 0.001;
+  const double share = stacks.counted_kernel_share + stacks.unsampled_share;
+  if (share < kMinShareToMention) return std::nullopt;
+  const bool has_kernel = stacks.counted_kernel_share >= kMinShareToName;
+  std::string rows = has_kernel ? "[kernel]" : "";
+  if (stacks.unsampled_share >= kMinShareToName) rows += has_kernel ? " and [unsampled]" : "[unsampled]";
+  return fmt::format(
+      "{} of the time, in {}, was counted but not sampled, so it has no callers and their totals lack it{}",
+      percent(share), rows, has_kernel ? "; record as root to sample the kernel with its callers" : "");
 }
 
 bool is_chosen(const Catalogue& catalogue, const Module& module) {

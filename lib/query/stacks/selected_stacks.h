@@ -1,6 +1,8 @@
 #pragma once
 
+#include <optional>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "model/profile/breakdown.h"
@@ -17,7 +19,13 @@ struct SelectedStacks {
   /// above its own frame, in a thread with an empty name. With `--binary`, only the stacks that pass through it.
   StackTree tree;
   bool has_stacks = false;  // whether any of the selection's samples were taken with stacks
+  // The time that was counted but not sampled, and so has no callers. Shares of all the time, even with `--binary`.
+  double counted_kernel_share = 0;
+  double unsampled_share = 0;
 };
+
+/// If much of the time was only counted, says that callers' totals lack it.
+std::optional<std::string> counted_time_note(const SelectedStacks& stacks);
 
 Result<SelectedStacks> select_stacks(const Catalogue& catalogue);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <tuple>
 
 #include "base/parallel.h"
 #include "query/catalogue/build_code.h"
@@ -14,15 +15,26 @@
 namespace cfgprof {
 namespace {
 
+struct RankedFrame {
+  FileOffset offset{};
+  Subtree subtree;
+  std::uint32_t depth = 0;
+};
+
+struct RankedFunction {
+  HotFunction row;
+  std::uint32_t depth = 0;  // of its outermost frame
+};
+
 /// A build whose functions may be listed.
 struct RankedBuild {
   const StoredBuild* stored = nullptr;
-  std::vector<std::pair<FileOffset, Subtree>> frames;  // its part of the stacks, in their order
-  double bound = 0;                                    // none of its functions ranks higher
+  std::vector<RankedFrame> frames;  // its part of the stacks, in their order
+  double bound = 0;                 // none of its functions ranks higher
 };
 
 struct FunctionsOfBuild {
-  std::vector<HotFunction> functions;
+  std::vector<RankedFunction> functions;
   std::optional<Error> error;  // why the build's code could not be read
 };
 
@@ -30,15 +42,18 @@ struct FunctionsOfBuild {
 std::vector<RankedBuild> builds_to_rank(const Catalogue& catalogue, const SelectedStacks& stacks, Inclusion inclusion) {
   std::vector<RankedBuild> builds(stacks.builds.size());
   std::vector<InclusiveCost> costs(builds.size());
+  std::vector<std::uint32_t> depths(stacks.tree.frames.size());
   for (const Subtree& each : subtrees_of(stacks.tree)) {
     const StackFrame& frame = stacks.tree.frames[each.first];
+    if (frame.parent != StackFrame::kNoParent) depths[each.first] = depths[frame.parent] + 1;
     if (frame.kind != FrameKind::Code) continue;
-    builds[index_of(frame.at.module)].frames.emplace_back(frame.at.offset, each);
+    builds[index_of(frame.at.module)].frames.push_back({frame.at.offset, each, depths[each.first]});
     if (inclusion == Inclusion::Ordered) costs[index_of(frame.at.module)].add(each);
   }
   for (std::size_t i = 0; i < builds.size(); ++i) {
     builds[i].stored = &stacks.builds[i];
-    builds[i].bound = inclusive_share_of(costs[i].cost(), catalogue.total_amount(), catalogue.share_of(stacks.builds[i]));
+    builds[i].bound =
+        inclusive_share_of(costs[i].cost(), catalogue.total_amount(), catalogue.share_of(stacks.builds[i]));
   }
   std::erase_if(builds, [&](const RankedBuild& build) {
     return !is_chosen(catalogue, build.stored->summary.module) ||
@@ -63,21 +78,26 @@ Result<FunctionsOfBuild> functions_of(const Catalogue& catalogue, const RankedBu
   }
 
   std::map<std::optional<FunctionId>, InclusiveCost> costs;
-  for (const auto& [offset, frame] : ranked.frames) {
-    const std::optional<ElfAddress> address = program ? to_elf_address(program->image().segments(), offset) : std::nullopt;
+  std::map<std::optional<FunctionId>, std::uint32_t> depths;
+  for (const auto& [offset, frame, depth] : ranked.frames) {
+    const std::optional<ElfAddress> address =
+        program ? to_elf_address(program->image().segments(), offset) : std::nullopt;
     const std::optional<FunctionId> function = address ? program->function_at(*address) : std::nullopt;
     costs[function].add(frame);
+    std::uint32_t& least = depths.try_emplace(function, depth).first->second;
+    least = std::min(least, depth);
     if (inclusion == Inclusion::Ordered) times.try_emplace(function);
   }
 
   for (const auto& [function, time] : times) {
-    HotFunction& row = found.functions.emplace_back(
-        HotFunction{function ? program->name_of(*function) : std::string(placeholder_name(module)),
+    HotFunction row{function ? program->name_of(*function) : std::string(placeholder_name(module)),
                     function ? std::optional(program->address_of(*function)) : std::nullopt, module, time.samples,
-                    time.share});
+                    time.share};
     row.has_graph = function && program->has_graph(*function);
-    if (inclusion == Inclusion::None) continue;
-    row.inclusive_share = inclusive_share_of(costs[function].cost(), catalogue.total_amount(), time.share);
+    if (inclusion != Inclusion::None) {
+      row.inclusive_share = inclusive_share_of(costs[function].cost(), catalogue.total_amount(), time.share);
+    }
+    found.functions.push_back({std::move(row), depths[function]});
   }
   return found;
 }
@@ -95,20 +115,26 @@ Result<Ranking> rank_functions(const Catalogue& catalogue, std::size_t limit, co
                   .notes = catalogue.notes()};
   for (const StoredBuild& build : catalogue.sampled_builds()) ranking.samples += build.summary.samples;
 
-  std::vector<HotFunction>& functions = ranking.functions;
-  const auto rank = [&](const HotFunction& row) {
-    return std::pair(inclusion == Inclusion::Ordered ? row.inclusive_share.value_or(0) : row.share, row.share);
+  std::vector<RankedFunction> functions;
+  const bool is_inclusive = inclusion == Inclusion::Ordered;
+  const auto rank = [&](const RankedFunction& each) {
+    const HotFunction& row = each.row;
+    return std::tuple(is_inclusive ? row.inclusive_share.value_or(0) : row.share,
+                      is_inclusive ? -std::int64_t{each.depth} : 0, row.share);
   };
   // Do not open a build whose total is below that of the last function listed so far.
   const auto can_be_listed = [&](const RankedBuild& build) {
-    return limit == 0 || functions.size() < limit || build.bound > rank(functions.back()).first;
+    if (limit == 0 || functions.size() < limit) return true;
+    const double last = std::get<0>(rank(functions.back()));
+    return is_inclusive ? build.bound >= last : build.bound > last;  // a tie may be won by depth
   };
   constexpr std::size_t kBuildsPerBatch = 8;
   const std::vector<RankedBuild> builds = builds_to_rank(catalogue, stacks, inclusion);
   UnreadableBuilds unreadable;
   for (std::size_t first = 0; first < builds.size(); first += kBuildsPerBatch) {
     std::vector<const RankedBuild*> batch;
-    for (const RankedBuild& build : std::span(builds).subspan(first, std::min(kBuildsPerBatch, builds.size() - first))) {
+    for (const RankedBuild& build :
+         std::span(builds).subspan(first, std::min(kBuildsPerBatch, builds.size() - first))) {
       if (can_be_listed(build)) batch.push_back(&build);
     }
     if (batch.empty()) continue;
@@ -127,6 +153,7 @@ Result<Ranking> rank_functions(const Catalogue& catalogue, std::size_t limit, co
         }));
   }
   std::ranges::stable_sort(functions, std::greater(), rank);
+  for (RankedFunction& each : functions) ranking.functions.push_back(std::move(each.row));
   unreadable.warn();
   return ranking;
 }
@@ -141,7 +168,8 @@ Result<ExplorerStart> explorer_start(const Catalogue& catalogue, const std::opti
   const std::vector<HotFunction>& ranked = start.ranking.functions;
   auto hottest = std::ranges::find_if(ranked, [](const HotFunction& each) { return each.address && each.has_graph; });
   // With no graph at all, the page still has its list and its flame graph.
-  if (hottest == ranked.end()) hottest = std::ranges::find_if(ranked, [](const HotFunction& each) { return each.address.has_value(); });
+  if (hottest == ranked.end())
+    hottest = std::ranges::find_if(ranked, [](const HotFunction& each) { return each.address.has_value(); });
   if (!name && hottest != ranked.end()) {
     start.first = {hottest->binary, hottest->name, hottest->address};  // saves opening the builds again
   } else {

@@ -13,6 +13,9 @@
 namespace cfgprof {
 namespace {
 
+/// From this share of the time, a binary that lacks debug information gets a warning.
+constexpr double kMinShareWithoutSource = 0.05;
+
 /// Sums a profile by source line, or by source function.
 class SourceSums {
  public:
@@ -67,7 +70,8 @@ class SourceSums {
     Copy* copy;
   };
   /// A module, file, line and source function, or else a compiled function of that module.
-  using Key = std::tuple<std::uint32_t, std::string_view, std::uint32_t, std::string_view, std::optional<std::uint32_t>>;
+  using Key =
+      std::tuple<std::uint32_t, std::string_view, std::uint32_t, std::string_view, std::optional<std::uint32_t>>;
 
   [[nodiscard]] Key key_of(SampledPlace place, const SourcePosition* at) const {
     if (at != nullptr) {
@@ -124,9 +128,26 @@ class SourceSums {
   std::map<SampledPlace, std::vector<Link>> links_;
 };
 
-/// Fails if no chosen binary has debug information, and warns of the hot ones that have none.
+/// Warns of a hot binary whose debug information is of little of its hot code, as when only one library in it has any.
+void warn_of_sparse_source(const SampledModule& module, double total, std::string_view missing) {
+  constexpr double kMinCoveredPart = 0.2;
+  double cost = 0;
+  double covered = 0;
+  for (const SampledFunction& function : module.functions) {
+    for (std::size_t i = 0; i < function.addresses.size(); ++i) {
+      cost += function.addresses[i].cost;
+      if (function.source.innermost(i) != nullptr) covered += function.addresses[i].cost;
+    }
+  }
+  if (share_of(cost, total) < kMinShareWithoutSource || covered >= kMinCoveredPart * cost) return;
+  log_warning(
+      "{} has {} of the samples, but its debug information covers only {} of those, so most of its {} are missing: "
+      "compile all of it with -g",
+      printable(module.module.name()), percent(share_of(cost, total)), percent(share_of(covered, cost)), missing);
+}
+
+/// Fails if no chosen binary has debug information, and warns of the hot ones that have little or none.
 Result<> check_debug_information(const Catalogue& catalogue, const TimeProfile& profile, Grouping grouping) {
-  constexpr double kMinShareToMention = 0.05;
   const std::string_view missing = grouping == Grouping::Line ? "lines" : "inlined functions";
   bool has_any = false;
   std::vector<std::pair<const SampledModule*, double>> lacking;
@@ -139,7 +160,10 @@ Result<> check_debug_information(const Catalogue& catalogue, const TimeProfile& 
       for (const SampledAddress& each : function.addresses) cost += each.cost;
     }
     has_any = has_any || has_source;
-    if (!has_source && module.module.kind == ModuleKind::File) {
+    if (module.module.kind != ModuleKind::File) continue;
+    if (has_source) {
+      warn_of_sparse_source(module, catalogue.total_amount(), missing);
+    } else {
       lacking.emplace_back(&module, share_of(cost, catalogue.total_amount()));
     }
   }
@@ -152,7 +176,7 @@ Result<> check_debug_information(const Catalogue& catalogue, const TimeProfile& 
                 lacking.empty() ? "" : ": " + why(*lacking.front().first));
   }
   for (const auto& [module, share] : lacking) {
-    if (share < kMinShareToMention) continue;
+    if (share < kMinShareWithoutSource) continue;
     log_warning("{} has {} of the samples, but no debug information, so its {} are missing: {}",
                 printable(module->module.name()), percent(share), missing, why(*module));
   }

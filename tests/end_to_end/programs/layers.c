@@ -11,6 +11,15 @@ volatile int input;
 STAGE(added, 1)
 #endif
 
+#ifdef SPLIT
+// One symbol with two unwind entries, like glibc's clone3.
+__asm__(
+    ".text; .type split, @function\n"
+    "split: .cfi_startproc; nop; ret; .cfi_endproc\n"
+    "split_tail: .cfi_startproc; nop; ret; .cfi_endproc\n"
+    ".size split, . - split");
+#endif
+
 STAGE(serve, 2)
 STAGE(route, 3)
 STAGE(query, 4)

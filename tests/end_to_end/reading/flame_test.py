@@ -134,12 +134,52 @@ class Report(ProgramTest):
             any(re.fullmatch(r"query\nlayers\nTotal: ~0\.[12]%, ~3 ms\nSelf: .*", each) for each in tooltips)
         )
 
+    def test_a_run_of_recursive_calls_is_one_line(self) -> None:
+        deep = "_start main" + " route" * 50
+        import_stacks(self, {"_start main route": 500, deep: 500, f"{deep} copy": 1000})
+        (tree,) = trees_in(self.cfgprof("report", "--flame").stdout)
+        self.assertEqual(tree[2:], ["100% main", "100% 50% route ×50", "50% 50% copy"])
+
+    def test_notes_say_how_to_get_what_is_missing(self) -> None:
+        import_stacks(self, STACKS, "--db", "whole.db")
+        self.assertEqual(self.cfgprof("report", "--flame", "--db", "whole.db").stderr, "")
+        import_stacks(self, {"query": 60, "_start main anonymous": 10, "_start main sys_write": 61, "copy": 40})
+        messages = self.cfgprof("report", "--flame").stderr
+        self.assertIn("perf record --call-graph dwarf", messages)
+        self.assertIn("to name the [anonymous code]", messages)
+        self.assertRegex(self.cfgprof("report").stderr, r"sys_write has \S+ but no graph.*report --flame")
+        self.assertNotIn("no graph", self.cfgprof("report", "--db", "whole.db").stderr)
+        self.assertIn("`cfgprof report --flame sys_write`", self.refusal("report", "sys_write"))
+
+    def test_other_readers_of_the_stacks(self) -> None:
+        import_stacks(self)
+        self.assertEqual([row["function"] for row in self.json("top", "--inclusive", "-n", "2")], ["_start", "main"])
+        self.assertEqual([row["function"] for row in self.json("top", "--binary", "kernel")], ["tcp_send"])
+        self.assertEqual(self.cfgprof("export", "--format", "folded").stderr, "")
+        self.assertIn("is measured", self.cfgprof("export", "--format", "folded", "--min-measured", "1").stderr)
+
+    def test_code_that_the_debug_information_leaves_out(self) -> None:
+        import_stacks(self, {"_start main": 10, "_start": 90})  # _start comes from the C library, without lines
+        self.assertIn("covers only 10.0%", self.cfgprof("top", "--by", "line").stderr)
+        import_stacks(self, STACKS, "--db", "whole.db")
+        self.assertNotIn("covers only", self.cfgprof("top", "--by", "line", "--db", "whole.db").stderr)
+
+    def test_a_debug_symbol_names_all_the_unwind_entries_in_it(self) -> None:
+        program, stripped = layers("-DSPLIT"), self.folder / "app"
+        (self.folder / "debug").mkdir()
+        self.execute("objcopy", "--strip-symbol=split_tail", program, "debug/app.debug")
+        self.execute("objcopy", "--strip-all", "--add-gnu-debuglink=debug/app.debug", program, stripped)
+        import_stacks(self, {"_start split_tail": 10}, program=program, copy=stripped)
+        self.assertEqual(self.json("top", "--debug-dir", "debug")[0]["function"], "split")
+
     def test_refusals(self) -> None:
         for other in ("--lines", "--callgraph", "--timeline"):
             self.assertIn("choose one of --flame", self.refusal("report", "--flame", other, status=2))
         for words in (("--format", "json"), ("-o", "a.dot")):
             self.assertIn("text, html or svg", self.refusal("report", "--flame", *words, status=2))
             self.assertIn("text, html or svg", self.refusal("diff", "a", "b", "--flame", *words, status=2))
+        self.assertIn("export --format folded", self.refusal("report", "--flame", "-o", "a.folded", status=2))
+        self.assertIn("flame graph as .svg", self.refusal("report", "--flame", "-o", "a.png", status=2))
         self.assertIn("with --flame as svg", self.refusal("diff", "a", "b", "--format", "svg", status=2))
         (self.folder / "perf.data").write_bytes(
             Service(compiled("service.c", "gcc", "-O1", "-fPIE", "-pie")).recording(1, period=100_000)
@@ -188,6 +228,15 @@ class Diff(ProgramTest):
 
     def test_a_build_without_dwarf_is_no_change(self) -> None:
         self.assertEqual(self.changes(STACKS, build="-g0"), {})
+
+    def test_unwinding_is_no_change(self) -> None:
+        import_stacks(self, {"_start main query": 100}, "--db", "a.db")
+        import_stacks(self, {"query": 100}, "--db", "b.db")
+        reason = "0% of the stacks of 'a.db' are truncated and 100% of those of 'b.db'"
+        self.assertIn(reason, self.refusal("diff", "a.db", "b.db", "--flame"))
+        page = self.cfgprof("diff", "a.db", "b.db", "--format", "html").stdout
+        self.assertIn("Note: there is no flame graph", page)
+        self.assertNotIn("packed-flame", page)
 
     def test_time_that_moves_between_callers(self) -> None:
         # No function's own time changes, so only stacks can show this.

@@ -5,11 +5,13 @@
 #include <map>
 
 #include "base/files/audience.h"
+#include "model/evidence/stack_accumulator.h"
 #include "output/shared/captions.h"
 #include "query/diff/comparison.h"
 #include "query/function/function_report.h"
 #include "query/names/jit_name.h"
 #include "query/pgo/coverage.h"
+#include "query/stacks/call_tree.h"
 #include "query/summary/ranking.h"
 #include "query/summary/trend.h"
 #include "query/summary/unnamed_code.h"
@@ -54,11 +56,22 @@ class NamedRecording {
     rows().ticks.push_back({.at = at(kernel_module(), {}), .tally = {0, 0, samples * kSampleNanoseconds}});
   }
 
+  /// Gives each tick so far a stack in which its own location is every frame.
+  void add_stacks(std::size_t depth) {
+    StackAccumulator stacks;
+    for (const TickRow& tick : rows().ticks) {
+      stacks.add(stacks.stack("service", false, std::vector(depth, tick.at)), tick.tally.count, tick.tally.weight);
+    }
+    rows().stacks = stacks.take();
+    rows().source.has_stacks = true;
+  }
+
   EvidenceGroup& rows() { return batch_.evidence.groups.front(); }
 
   Query query() {
     const std::string path = folder_ / "db";
-    if (!std::exchange(is_written_, true)) must(must(SqliteWriter::open(path)).add_batch({"run", "import", "here"}, 0, batch_));
+    if (!std::exchange(is_written_, true))
+      must(must(SqliteWriter::open(path)).add_batch({"run", "import", "here"}, 0, batch_));
     return {.database = path};
   }
 
@@ -80,7 +93,8 @@ FunctionReport report_on(const Catalogue& catalogue, const std::optional<std::st
 }
 
 std::map<std::string, FunctionChange> changes_between(NamedRecording& before, NamedRecording& after) {
-  Diff diff = must(compare({"before", before.query(), {}}, {"after", after.query(), {}}, DiffParts::WithoutFlame, ignore_progress));
+  Diff diff = must(
+      compare({"before", before.query(), {}}, {"after", after.query(), {}}, DiffParts::WithoutFlame, ignore_progress));
   CHECK(diff.skipped.empty());
   std::map<std::string, FunctionChange> changes;
   for (FunctionChange& change : diff.functions) CHECK(changes.emplace(change.name, change).second);
@@ -106,7 +120,8 @@ TEST_CASE("kernel functions are ranked beside counted time, and readers start at
   CHECK(report_on(catalogue, std::nullopt).function.cfg.name == rows[3].name);
 
   const Trend trend = must(trend_of(catalogue, start.ranking, 4));
-  for (std::size_t i = 0; i < rows.size(); ++i) CHECK(trend.functions[i].at(0) == Approx(rows[i].share * trend.total[0]));
+  for (std::size_t i = 0; i < rows.size(); ++i)
+    CHECK(trend.functions[i].at(0) == Approx(rows[i].share * trend.total[0]));
 
   const auto why_not = [&](const std::string& name) {
     return error_of(report_function(catalogue, must(find_function(catalogue, name, ignore_progress)), 0));
@@ -114,13 +129,51 @@ TEST_CASE("kernel functions are ranked beside counted time, and readers start at
   CHECK_THAT(why_not("schedule"), Contains("functions of the kernel have no graphs"));
   CHECK_THAT(why_not("main"), Contains("jitdump"));
   CHECK_THAT(error_of(find_function(catalogue, "[kernel]", ignore_progress)), Contains("only a total of time"));
-  CHECK_THAT(must(must(judge_coverage(catalogue, {}, std::nullopt)).warning), Contains("100% of it is code that a JIT compiled"));
+  CHECK_THAT(must(must(judge_coverage(catalogue, {}, std::nullopt)).warning),
+             Contains("100% of it is code that a JIT compiled"));
 
   Query only_kernel = recording.query();
   only_kernel.binary = "[kernel]";
   const Catalogue kernel = must(Catalogue::open(only_kernel));
   CHECK(must(explorer_start(kernel, std::nullopt, ignore_progress)).ranking.functions.size() == 2);
   CHECK_THAT(error_of(find_function(kernel, std::nullopt, ignore_progress)), Contains("that has a graph"));
+}
+
+TEST_CASE("JIT code that only one side names is compared as a whole") {
+  NamedRecording named;
+  named.sample(test_jit_module(), name_only("fib"), 600);
+  named.sample(test_jit_module(), name_only("sort"), 400);
+  NamedRecording unnamed;
+  unnamed.sample({.identity = identity_from_path("[anonymous]"), .path = "[anonymous]", .kind = ModuleKind::Anonymous},
+                 {}, 1000);
+  named.add_stacks(3);
+  unnamed.add_stacks(2);
+  const std::map<std::string, FunctionChange> changes = changes_between(named, unnamed);
+  REQUIRE(changes.size() == 1);
+  const TimeChange& time = changes.at("[anonymous code]").time;
+  CHECK(time.before == Approx(time.after));
+  CHECK(!time.significant);
+
+  const Diff diff = must(
+      compare({"before", named.query(), {}}, {"after", unnamed.query(), {}}, DiffParts::NeedsFlame, ignore_progress));
+  REQUIRE(diff.flame->frames.size() == 2);
+  CHECK(diff.flame->function_of(diff.flame->frames[1]).name == "[anonymous code]");
+  CHECK(!diff.flame->frames[1].change->total.significant);
+  CHECK_THAT(diff.notes.at(0), Contains("JIT code is compared as a whole"));
+}
+
+TEST_CASE("counted time is said to have no callers") {
+  NamedRecording recording;
+  recording.sample(test_jit_module(), name_only("main"), 70);
+  recording.count_kernel_time(30);
+  recording.add_stacks(1);
+  Query query = recording.query();
+  for (const auto& binary : {std::optional<std::string>(), std::optional(test_jit_module().path)}) {
+    query.binary = binary;
+    const CallTree tree = must(load_call_tree(must(Catalogue::open(query)), ignore_progress));
+    REQUIRE(tree.notes.size() == 1);
+    CHECK_THAT(tree.notes[0], Contains("30.0% of the time, in [kernel], was counted") && Contains("as root"));
+  }
 }
 
 TEST_CASE("a name gives the hottest compilation of a JIT's function, and never a namesake without a graph") {
@@ -264,15 +317,15 @@ TEST_CASE("much unnamed code brings the switch of the runtime that ran it") {
     return unnamed_code_notes(recording.open());
   };
   CHECK(notes_on("node", "/bin/node", 2).empty());
-  for (const auto& [command, file, advice] : std::vector<std::array<std::string, 3>>{
-           {"node", "/lib/libc.so.6", "--perf-prof"},
-           {"shop", "/lib/libnode.so.108", "--perf-prof"},
-           {"shop", "/jdk/lib/server/libjvm.so", "-XX:+PreserveFramePointer"},
-           {"python3.12", "/jdk/lib/server/libjvm.so", "Compiler.perfmap"},
-           {"shop", "/dotnet/libcoreclr.so", "DOTNET_PerfMapEnabled"},
-           {"python3.12", "/lib/libc.so.6", "-X perf"},
-           {"nginx", "/lib/libluajit-5.1.so.2", "LUAJIT_USE_PERFTOOLS"},
-           {"node_exporter", "/bin/node_exporter", "/tmp/perf-PID.map"}}) {
+  for (const auto& [command, file, advice] :
+       std::vector<std::array<std::string, 3>>{{"node", "/lib/libc.so.6", "--perf-prof"},
+                                               {"shop", "/lib/libnode.so.108", "--perf-prof"},
+                                               {"shop", "/jdk/lib/server/libjvm.so", "-XX:+PreserveFramePointer"},
+                                               {"python3.12", "/jdk/lib/server/libjvm.so", "Compiler.perfmap"},
+                                               {"shop", "/dotnet/libcoreclr.so", "DOTNET_PerfMapEnabled"},
+                                               {"python3.12", "/lib/libc.so.6", "-X perf"},
+                                               {"nginx", "/lib/libluajit-5.1.so.2", "LUAJIT_USE_PERFTOOLS"},
+                                               {"node_exporter", "/bin/node_exporter", "/tmp/perf-PID.map"}}) {
     CHECK_THAT(notes_on(command, file, 50).at(0), Contains(" of " + command) && Contains(advice));
   }
 }
