@@ -5,7 +5,7 @@
 
 #include "model/profile/call_graph.h"
 #include "model/profile/count.h"
-#include "model/profile/stack_calls.h"
+#include "model/profile/stacks/stack_calls.h"
 
 namespace cfgprof {
 

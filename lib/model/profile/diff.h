@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "model/evidence/measure.h"
-#include "model/profile/flame_graph.h"
 #include "model/profile/profile.h"
+#include "model/profile/stacks/flame_graph.h"
 #include "model/profile/time_change.h"
 
 namespace cfgprof {

@@ -39,7 +39,8 @@ std::string node_statement(const CallGraph& graph, std::uint32_t index, const Ca
       "label=<<table border=\"0\" cellspacing=\"0\" cellpadding=\"1\"><tr><td><b>{7}</b></td></tr><tr><td>{8}</td></tr>"
       "<tr><td>{9}</td></tr>{10}</table>>];\n",
       index, hex_of(colour), hex_of(text_colour_on(colour)), graph.focus == index ? 2 : 1,
-      counted(node.samples, "sample"), graph.has_stacks && node.calls.high() == Frequency() ? "not counted" : count_in_full(node.calls), heat.step(node),
+      counted(node.samples, "sample"),
+      graph.has_stacks && node.calls.high() == Frequency() ? "not counted" : count_in_full(node.calls), heat.step(node),
       dot::label_text(brief_name(node.function.name, kNameColumns), kNameColumns),
       dot::label_text(module, width_of(module)), dot::label_text(joined(numbers, "  "), kNameColumns), inclusive);
 }

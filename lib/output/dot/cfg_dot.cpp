@@ -103,9 +103,9 @@ class GraphWriter {
     const Colour colour = heat_colour(step);
 
     const std::array<std::string, 2> numbers{"×" + count_text(Count::of(profile)), time_share(profile.samples)};
-    std::string rows =
-        fmt::format(R"(<tr><td align="left"><b>{}</b>&nbsp;{:x}&nbsp;</td><td align="right"><b>{}</b></td></tr>)",
-                    block_name(id), function_.cfg.shown(code.range.start), label_text(joined(numbers, "  "), kMaxLineColumns));
+    std::string rows = fmt::format(
+        R"(<tr><td align="left"><b>{}</b>&nbsp;{:x}&nbsp;</td><td align="right"><b>{}</b></td></tr>)", block_name(id),
+        function_.cfg.shown(code.range.start), label_text(joined(numbers, "  "), kMaxLineColumns));
     if (const std::string roles = block_roles(function_, id); !roles.empty()) {
       rows += fmt::format(R"(<tr><td colspan="2" align="left" cellpadding="1">&nbsp;<i>{}</i></td></tr>)", roles);
     }
@@ -124,8 +124,9 @@ class GraphWriter {
         "  {0} [id={0}, style=\"filled{1}\", fillcolor=\"{2}\", fontcolor=\"{3}\", peripheries={4}, "
         "tooltip=\"{0}: {5:#x} to {6:#x}&#10;Count {7}{8}&#10;Heat {9}&#10;{10}\", label=<{11}{12}</table>>];\n",
         block_name(id), code.in_cold_part ? ",dashed" : "", hex_of(colour), hex_of(text_colour_on(colour)),
-        is_boundary ? 2 : 1, function_.cfg.shown(code.range.start), function_.cfg.shown(code.range.end), count_in_full(Count::of(profile)),
-        profile.infrequent ? " (infrequent)" : "", step, counted(profile.samples, "sample"), dot::kTable, rows);
+        is_boundary ? 2 : 1, function_.cfg.shown(code.range.start), function_.cfg.shown(code.range.end),
+        count_in_full(Count::of(profile)), profile.infrequent ? " (infrequent)" : "", step,
+        counted(profile.samples, "sample"), dot::kTable, rows);
   }
 
   [[nodiscard]] std::string fold(BlockId owner, const BlockTotals& folded) const {

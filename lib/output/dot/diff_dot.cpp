@@ -57,8 +57,9 @@ std::string block_node(const GraphChange& graph, std::size_t index, const Measur
     note = fmt::format("{} → {}  {}", amount_text(change->time.before, measure),
                        amount_text(change->time.after, measure), excess_text(change->time));
   }
-  std::string label = fmt::format("<b>{} {:x}  {}</b>{}", block_name(block_id(index)),
-                                  graph.after.cfg.shown(graph.after.cfg.blocks[index].range.start), note, dot::kLineBreak);
+  std::string label =
+      fmt::format("<b>{} {:x}  {}</b>{}", block_name(block_id(index)),
+                  graph.after.cfg.shown(graph.after.cfg.blocks[index].range.start), note, dot::kLineBreak);
   for (const ListingLine& line : block_listing(graph.after, block_id(index), kMaxDiffBlockLines)) {
     label += dot::label_text(line.text, kLineColumns).append(dot::kLineBreak);
   }

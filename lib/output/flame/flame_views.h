@@ -4,7 +4,7 @@
 #include <string>
 
 #include "model/profile/diff.h"
-#include "model/profile/flame_graph.h"
+#include "model/profile/stacks/flame_graph.h"
 #include "output/shared/view_options.h"
 
 namespace cfgprof {

@@ -128,7 +128,8 @@ void CallgrindProfile::add_jumps(const FunctionProfile& function, BlockId id, st
 void CallgrindProfile::add_call(const CallProfile& call, const std::string& place, Function& caller) {
   for (const CallTarget& target : call.targets) {
     if (target.count == Frequency()) continue;
-    caller.calls.push_back({.at = call.at, .callee = number_of(target.function),
+    caller.calls.push_back({.at = call.at,
+                            .callee = number_of(target.function),
                             .count = target.count,
                             .text_position = caller.text.size(),
                             .call_place = place});

@@ -10,8 +10,8 @@
 #include "base/numbering.h"
 #include "model/code/build_names.h"
 #include "model/profile/profile.h"
-#include "model/profile/stack_calls.h"
-#include "model/profile/time_profile.h"
+#include "model/profile/stacks/stack_calls.h"
+#include "model/profile/stacks/time_profile.h"
 
 namespace cfgprof {
 

@@ -3,9 +3,9 @@
 #include <string>
 
 #include "model/evidence/raw_branch.h"
-#include "model/profile/call_tree.h"
 #include "model/profile/sample_profile.h"
-#include "model/profile/time_profile.h"
+#include "model/profile/stacks/call_tree.h"
+#include "model/profile/stacks/time_profile.h"
 
 namespace cfgprof {
 

@@ -3,9 +3,9 @@
 #include <span>
 #include <string>
 
-#include "model/profile/breakdown.h"
 #include "model/profile/call_graph.h"
 #include "model/profile/diff.h"
+#include "model/profile/stacks/breakdown.h"
 #include "model/profile/summary.h"
 #include "model/profile/timeline.h"
 

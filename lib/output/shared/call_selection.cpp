@@ -32,7 +32,8 @@ std::vector<double> node_importance(const CallGraph& graph) {
   std::vector<double> importance;
   importance.reserve(calls.size());
   for (std::size_t i = 0; i < calls.size(); ++i) {
-    importance.push_back((graph.focus ? time_with_focus[i] : graph.nodes[i].share + graph.nodes[i].inclusive_share) + share_of(calls[i], total));
+    importance.push_back((graph.focus ? time_with_focus[i] : graph.nodes[i].share + graph.nodes[i].inclusive_share) +
+                         share_of(calls[i], total));
   }
   if (graph.focus) importance[*graph.focus] = std::numeric_limits<double>::max();
   return importance;
@@ -100,7 +101,8 @@ CallSelection CallSelection::of(const CallGraph& graph, std::size_t max_function
 }
 
 CallHeat::CallHeat(const CallGraph& graph, HeatScale scale)
-    : has_stacks_(graph.has_stacks), weight_per_share_(weight_per_share(graph)),
+    : has_stacks_(graph.has_stacks),
+      weight_per_share_(weight_per_share(graph)),
       nodes_(weight_of(graph.nodes.empty() ? 0 : graph.nodes.front().share), scale),
       arcs_(graph.arcs.empty() ? Frequency() : weight_of(std::ranges::max(graph.arcs, {}, busyness_of)), scale) {}
 

@@ -17,8 +17,9 @@ struct CallSelection {
   std::vector<bool> shows;          // for each node
   std::vector<std::uint32_t> arcs;  // indexes into CallGraph::arcs, ascending
 
-  /// Takes the functions that have most of the time in or below them, make most of the calls or take most of them. Of the arcs between
-  /// those it takes the busiest into each function, and then the busiest of all, up to two for each function.
+  /// Takes the functions that have most of the time in or below them, make most of the calls or take most of them. Of
+  /// the arcs between those it takes the busiest into each function, and then the busiest of all, up to two for each
+  /// function.
   static CallSelection of(const CallGraph& graph, std::size_t max_functions);
 };
 

@@ -15,8 +15,8 @@ namespace {
 
 std::string place_line(const ProfileContext& context, const FunctionProfile& function) {
   if (context.binary.kind == ModuleKind::Jit) {
-    return fmt::format("Compiled at run time, as {}+{:#x}. Addresses count from its start", printable(context.binary.path),
-                       raw(function.cfg.address));
+    return fmt::format("Compiled at run time, as {}+{:#x}. Addresses count from its start",
+                       printable(context.binary.path), raw(function.cfg.address));
   }
   constexpr std::size_t kBuildIdDigits = 12;
   // Shows more digits if the build's suffix needs more to tell it from another build.

@@ -40,8 +40,9 @@ std::string line_text(const FunctionProfile& function, const SourcePosition& pos
 std::string callee_text(const FunctionName& function, const Module& current_module, const BuildNames& names) {
   const Module& module = function.module;
   const bool is_in_other_module = !module.path.empty() && module.identity != current_module.identity;
-  const bool name_has_module = names.suffix(module).empty() &&
-                               (function.name == module.path || function.name.starts_with(fmt::format("{}+0x", module.name())));
+  const bool name_has_module =
+      names.suffix(module).empty() &&
+      (function.name == module.path || function.name.starts_with(fmt::format("{}+0x", module.name())));
   return brief_name(function.name) + (is_in_other_module && !name_has_module ? " in " + printable(names(module)) : "");
 }
 

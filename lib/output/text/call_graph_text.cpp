@@ -39,7 +39,8 @@ class CallListing {
     }
     std::vector<std::uint32_t> order(graph_.nodes.size());
     std::iota(order.begin(), order.end(), 0);
-    std::ranges::stable_sort(order, std::greater(), [&](std::uint32_t node) { return graph_.nodes[node].inclusive_share; });
+    std::ranges::stable_sort(order, std::greater(),
+                             [&](std::uint32_t node) { return graph_.nodes[node].inclusive_share; });
     for (const std::uint32_t node : order) {
       if (graph_.focus ? graph_.focus != node : !selection.shows[node]) continue;
       add_node(graph_.nodes[node]);
@@ -75,8 +76,9 @@ class CallListing {
     for (const Row& row : rows_)
       count_columns = std::max(count_columns, width_of(row.count) + (row.node != nullptr ? 1 : 0));
     const char* const sampled = graph_.measure.is_time() ? "Time" : "Events";
-    text_ += '\n' + paint_.bold(fmt::format("{}{:>6} Heat{:>{}}", total_cell("Total"),
-                                            graph_.counts == CountKind::Static ? "Work" : sampled, "Calls", count_columns));
+    text_ +=
+        '\n' + paint_.bold(fmt::format("{}{:>6} Heat{:>{}}", total_cell("Total"),
+                                       graph_.counts == CountKind::Static ? "Work" : sampled, "Calls", count_columns));
     for (const Row& row : rows_) {
       const std::string total = total_cell(row.inclusive_share > 0 ? percent(row.inclusive_share) : "");
       const std::size_t used = total.size() + kColumnsBesideCount + count_columns + width_of(row.note);
@@ -95,7 +97,8 @@ class CallListing {
   }
 
   void add_node(const CallNode& node) {
-    rows_.push_back({.node = &node, .inclusive_share = node.inclusive_share,
+    rows_.push_back({.node = &node,
+                     .inclusive_share = node.inclusive_share,
                      .count = node.calls.high() == Frequency() ? "" : calls_text(graph_, node.calls),
                      .name = callee_text(node.function, {}, graph_.names)});
   }
@@ -105,7 +108,8 @@ class CallListing {
     const std::size_t shown = std::min(arcs.size(), graph_.focus ? options_.max_blocks : kMaxArcLines);
     const std::string_view arrow = inward ? "←" : "→";
     for (const CallArc* arc : std::span(arcs).first(shown)) {
-      rows_.push_back({.inclusive_share = arc->inclusive_share, .count = arc->is_counted ? calls_text(graph_, Count::of(*arc)) : "",
+      rows_.push_back({.inclusive_share = arc->inclusive_share,
+                       .count = arc->is_counted ? calls_text(graph_, Count::of(*arc)) : "",
                        .arrow = arrow,
                        .name = other_end(*arc, inward),
                        .note = note_on(*arc)});

@@ -3,9 +3,9 @@
 #include <span>
 #include <string>
 
-#include "model/profile/breakdown.h"
 #include "model/profile/diff.h"
 #include "model/profile/profile.h"
+#include "model/profile/stacks/breakdown.h"
 #include "model/profile/summary.h"
 #include "output/shared/view_options.h"
 

@@ -160,7 +160,9 @@ std::string top_text(const Ranking& ranking, const ViewOptions& options) {
   lines.reserve(names.size());
   for (std::size_t i = 0; i < names.size(); ++i) {
     const HotFunction& function = ranking.functions[i];
-    lines.push_back({function.samples, function.share, function.inclusive_share,
+    lines.push_back({function.samples,
+                     function.share,
+                     function.inclusive_share,
                      {binary_cell(function.binary, ranking.names), names[i]}});
   }
   return top_heading(ranking) + top_table(lines, {"Binary", "Function"}, ranking.measure, options) +

@@ -5,7 +5,7 @@
 
 #include "analysis/recover/program.h"
 #include "binary/debug/debug_info.h"
-#include "model/profile/time_profile.h"
+#include "model/profile/stacks/time_profile.h"
 #include "query/catalogue/catalogue.h"
 
 namespace cfgprof {

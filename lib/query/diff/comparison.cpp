@@ -33,7 +33,9 @@ const Module& module_of(const FunctionPair& pair) {
 }
 
 bool has_enough_for_graph(const FunctionInBuild& side) {
-  return side.function != nullptr && side.function->id && side.build->profile->program().has_graph(*side.function->id) && side.function->place.samples >= kMinSamplesForGraph;
+  return side.function != nullptr && side.function->id &&
+         side.build->profile->program().has_graph(*side.function->id) &&
+         side.function->place.samples >= kMinSamplesForGraph;
 }
 
 Result<FunctionProfile> described_profile(const FunctionInBuild& side) {

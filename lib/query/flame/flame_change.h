@@ -1,7 +1,7 @@
 #pragma once
 
-#include "model/profile/call_tree.h"
 #include "model/profile/diff.h"
+#include "model/profile/stacks/call_tree.h"
 #include "query/diff/sampled_side.h"
 
 namespace cfgprof {

@@ -5,7 +5,7 @@
 #include <set>
 
 #include "base/number_text.h"
-#include "model/profile/time_profile.h"
+#include "model/profile/stacks/time_profile.h"
 #include "query/flame/frame_merger.h"
 #include "query/flame/tree_search.h"
 #include "query/stacks/call_tree.h"

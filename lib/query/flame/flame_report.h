@@ -6,8 +6,8 @@
 
 #include "base/progress.h"
 #include "base/result.h"
-#include "model/profile/call_tree.h"
-#include "model/profile/flame_graph.h"
+#include "model/profile/stacks/call_tree.h"
+#include "model/profile/stacks/flame_graph.h"
 #include "model/profile/summary.h"
 #include "query/catalogue/catalogue.h"
 

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <unordered_map>
 
-#include "model/profile/flame_graph.h"
+#include "model/profile/stacks/flame_graph.h"
 
 namespace cfgprof {
 

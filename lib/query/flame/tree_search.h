@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "base/result.h"
-#include "model/profile/call_tree.h"
+#include "model/profile/stacks/call_tree.h"
 
 namespace cfgprof {
 

@@ -150,8 +150,8 @@ void ProfileBrowser::render_in_order(const FunctionName& first, std::span<const 
     }
     if (done == 0) {
       for (const HotFunction& hot : ranked) {
- if (hot.has_graph) queue.add({hot.binary, hot.name, hot.address});
-}
+        if (hot.has_graph) queue.add({hot.binary, hot.name, hot.address});
+      }
     }
     done += batch.size();
   }

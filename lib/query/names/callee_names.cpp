@@ -49,7 +49,8 @@ CalleeNames::CalleeNames(const Catalogue& catalogue)
   // Skip unselected provisional builds: the file given with --binary would be mistaken for their code.
   std::erase_if(builds_, [&](const StoredBuild& build) {
     const auto is_same = [&](const StoredBuild& other) { return other.summary.module == build.summary.module; };
-    return build.summary.module.kind == ModuleKind::File && build.summary.module.is_provisional() && std::ranges::none_of(catalogue.builds(), is_same);
+    return build.summary.module.kind == ModuleKind::File && build.summary.module.is_provisional() &&
+           std::ranges::none_of(catalogue.builds(), is_same);
   });
   std::ranges::stable_sort(builds_, std::greater(), [](const StoredBuild& build) { return build.summary.samples; });
 }

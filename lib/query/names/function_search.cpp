@@ -88,7 +88,7 @@ void FunctionSearch::consider(const Module& module, const Program& program, cons
                          .place = fmt::format("{}+{:#x}", module.name(), raw(program.address_of(function))),
                          .build_id = id_of(module),
                          .share = time == times.end() ? 0 : time->second.share,
- .jit = module.kind == ModuleKind::Jit ? module.identity : ""});
+                         .jit = module.kind == ModuleKind::Jit ? module.identity : ""});
 }
 
 Result<bool> FunctionSearch::look_in(const Module& module, const Program& program, const TimesOf& times_of) {
@@ -114,7 +114,9 @@ Result<bool> FunctionSearch::look_in(const Module& module, const Program& progra
   const Rank best_before = best_;
   if (addressed) {
     consider(module, program, times, *addressed,
-             {.name = as_address, .unsampled_address = !times.contains(addressed), .past_entry = program.address_of(*addressed) != address});
+             {.name = as_address,
+              .unsampled_address = !times.contains(addressed),
+              .past_entry = program.address_of(*addressed) != address});
   }
   for (const auto& [function, match] : named.matches) {
     consider(module, program, times, function,
@@ -125,9 +127,9 @@ Result<bool> FunctionSearch::look_in(const Module& module, const Program& progra
 
 bool FunctionSearch::is_one_jit_function() const {
   return has_match() && std::ranges::all_of(candidates_, [&](const Candidate& each) {
-    const Candidate& first = candidates_.front();
-    return !each.jit.empty() && each.jit == first.jit && split_jit_name(each.name) == split_jit_name(first.name);
-  });
+           const Candidate& first = candidates_.front();
+           return !each.jit.empty() && each.jit == first.jit && split_jit_name(each.name) == split_jit_name(first.name);
+         });
 }
 
 std::string FunctionSearch::listing() const {
@@ -172,7 +174,8 @@ Result<FunctionId> FunctionSearch::result() const {
   }
   if (!has_match())
     return fail("no function is called '{}'; did you mean one of these?{}{}", typed, listing(), stripped_hint());
-  if (candidates_.size() == 1 || is_one_jit_function()) return std::ranges::max(candidates_, {}, &Candidate::share).function;
+  if (candidates_.size() == 1 || is_one_jit_function())
+    return std::ranges::max(candidates_, {}, &Candidate::share).function;
   return fail("'{}' names {} functions; choose one by its MODULE+0xADDRESS, or a build with --binary BUILD-ID:{}",
               typed, candidates_.size(), listing());
 }

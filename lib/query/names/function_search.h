@@ -32,7 +32,9 @@ class FunctionSearch {
   /// Fails with a list of candidates if the name is ambiguous or unknown.
   [[nodiscard]] Result<FunctionId> result() const;
   /// Lists the compilations among which `result` chose; empty unless there were several.
-  [[nodiscard]] std::string compilations() const { return is_one_jit_function() && candidates_.size() > 1 ? listing() : ""; }
+  [[nodiscard]] std::string compilations() const {
+    return is_one_jit_function() && candidates_.size() > 1 ? listing() : "";
+  }
 
  private:
   struct Candidate {

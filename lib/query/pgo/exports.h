@@ -4,7 +4,7 @@
 #include <string>
 
 #include "model/profile/sample_profile.h"
-#include "model/profile/time_profile.h"
+#include "model/profile/stacks/time_profile.h"
 #include "query/pgo/exported_build.h"
 #include "query/pgo/line_places.h"
 

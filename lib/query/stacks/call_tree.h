@@ -1,8 +1,8 @@
 #pragma once
 
 #include "base/progress.h"
-#include "model/profile/call_tree.h"
-#include "model/profile/time_profile.h"
+#include "model/profile/stacks/call_tree.h"
+#include "model/profile/stacks/time_profile.h"
 #include "query/catalogue/catalogue.h"
 
 namespace cfgprof {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "model/profile/breakdown.h"
+#include "model/profile/stacks/breakdown.h"
 #include "query/catalogue/catalogue.h"
 
 namespace cfgprof {

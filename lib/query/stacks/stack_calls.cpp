@@ -47,7 +47,8 @@ class StackCallFinder {
     const SampledFunction& sampled = profile_.function_at(place);
     function.name = {profile_.modules[place.module].module, sampled.name, sampled.start};
     function.is_stub = sampled.is_stub;
-    if (const SourcePosition* at = sampled.source.outermost(place.address)) function.file = sampled.source.files[at->file];
+    if (const SourcePosition* at = sampled.source.outermost(place.address))
+      function.file = sampled.source.files[at->file];
     return number;
   }
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "model/profile/stack_calls.h"
-#include "model/profile/time_profile.h"
+#include "model/profile/stacks/stack_calls.h"
+#include "model/profile/stacks/time_profile.h"
 
 namespace cfgprof {
 

@@ -30,7 +30,8 @@ std::vector<SampledPlace> group_by_function(std::span<const SampledAddress> addr
       module.functions.push_back(id ? SampledFunction{.name = program->name_of(*id),
                                                       .symbol = std::string(program->symbol_of(*id)),
                                                       .start = program->address_of(*id),
-                                                      .has_graph = program->has_graph(*id), .is_stub = program->import_of(*id).has_value()}
+                                                      .has_graph = program->has_graph(*id),
+                                                      .is_stub = program->import_of(*id).has_value()}
                                     : SampledFunction{.name = std::string(placeholder_name(module.module))});
     }
     std::vector<SampledAddress>& own = module.functions[entry->second].addresses;
@@ -57,7 +58,8 @@ void add_source_positions(const Catalogue& catalogue, const StoredBuild& build, 
 bool opens_other_binary(const Catalogue& catalogue, const Module& module, TimeProfileParts parts) {
   // The file given with --binary would be mistaken for the code of a provisional build.
   const bool is_mistaken = catalogue.given_file() && catalogue.given_file()->supplies_provisional &&
-                           module.is_provisional() && module.kind != ModuleKind::Kernel && module.kind != ModuleKind::Jit;
+                           module.is_provisional() && module.kind != ModuleKind::Kernel &&
+                           module.kind != ModuleKind::Jit;
   return parts.other_binaries && !is_mistaken;
 }
 

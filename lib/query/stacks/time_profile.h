@@ -1,17 +1,17 @@
 #pragma once
 
 #include "base/progress.h"
-#include "model/profile/time_profile.h"
+#include "model/profile/stacks/time_profile.h"
 #include "query/stacks/selected_stacks.h"
 
 namespace cfgprof {
 
 /// The parts of a `TimeProfile` to read.
 struct TimeProfileParts {
-  bool ticks = true;   // the samples and cost of each address
-  bool source = true;  // source positions, where DWARF is found
+  bool ticks = true;           // the samples and cost of each address
+  bool source = true;          // source positions, where DWARF is found
   bool other_binaries = true;  // the names of the frames that are outside `--binary`
-  bool warnings = true;  // of the builds whose code cannot be read
+  bool warnings = true;        // of the builds whose code cannot be read
 };
 
 /// The time at each sampled address of every selected build, and the stacks that pass through those builds. It is empty

@@ -30,7 +30,8 @@ Result<BreakdownRows> rows_by_binary(const Catalogue& catalogue, Inclusion inclu
     if (!is_chosen(catalogue, build.module)) continue;
     BreakdownRow& row = rows.emplace_back(
         BreakdownRow{.binary = build.module, .samples = build.samples, .share = catalogue.share_of(stacks.builds[i])});
-    if (stacks.has_stacks) row.inclusive_share = inclusive_share_of(costs[i].cost(), catalogue.total_amount(), row.share);
+    if (stacks.has_stacks)
+      row.inclusive_share = inclusive_share_of(costs[i].cost(), catalogue.total_amount(), row.share);
   }
   return rows;
 }
@@ -38,7 +39,7 @@ Result<BreakdownRows> rows_by_binary(const Catalogue& catalogue, Inclusion inclu
 /// The time of one thread, or under one value of a label.
 struct GroupTime {
   std::uint64_t samples = 0;
-  double own = 0;        // in the chosen binaries
+  double own = 0;    // in the chosen binaries
   double below = 0;  // in other binaries that those called
 };
 
@@ -105,7 +106,8 @@ Result<BreakdownRows> rows_by_thread(const Catalogue& catalogue, Inclusion inclu
     return fail("the selected samples were stored without their threads, by an older cfgprof; record again");
   }
   if (!times.has_stacks && catalogue.query().binary) {
-    return fail("without call stacks, a thread's time cannot be split by binary; leave out --binary, or record with stacks");
+    return fail(
+        "without call stacks, a thread's time cannot be split by binary; leave out --binary, or record with stacks");
   }
   if (!times.has_stacks && inclusion == Inclusion::Ordered) return no_stacks_to_include();
   return rows_of_groups(catalogue, times, inclusion);
@@ -117,9 +119,10 @@ Result<std::string> label_key_for(const std::string& typed, std::span<const Labe
   for (const LabelExposure& each : exposures) keys.insert(each.key);
   if (keys.contains(typed)) return typed;
   if (const auto key = std::ranges::find(keys, lower_case(typed), lower_case); key != keys.end()) return *key;
-  return fail("--by takes function, inlined, line, binary, thread or a label, and no selected sample has the label '{}'; {}",
-              printable(typed),
-              keys.empty() ? "they have no labels" : printable(fmt::format("they have {}", fmt::join(keys, ", "))));
+  return fail(
+      "--by takes function, inlined, line, binary, thread or a label, and no selected sample has the label '{}'; {}",
+      printable(typed),
+      keys.empty() ? "they have no labels" : printable(fmt::format("they have {}", fmt::join(keys, ", "))));
 }
 
 /// The store sums labels over all binaries, so with `--binary` each value takes queries of its own.

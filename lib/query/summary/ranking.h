@@ -1,15 +1,15 @@
 #pragma once
 
 #include "base/progress.h"
-#include "model/profile/breakdown.h"
 #include "model/profile/call_profile.h"
+#include "model/profile/stacks/breakdown.h"
 #include "query/catalogue/catalogue.h"
 
 namespace cfgprof {
 
 /// Lists the `limit` hottest functions of all selected builds, or all functions if `limit` is 0.
 Result<Ranking> rank_functions(const Catalogue& catalogue, std::size_t limit, const Progress& progress,
- Inclusion inclusion = Inclusion::None);
+                               Inclusion inclusion = Inclusion::None);
 
 /// Adds findings to the hottest few functions of a ranking. A function that cannot be analysed gets none.
 Result<> add_findings(const Catalogue& catalogue, Ranking& ranking, const Progress& progress);

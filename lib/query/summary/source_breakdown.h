@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "base/progress.h"
-#include "model/profile/breakdown.h"
+#include "model/profile/stacks/breakdown.h"
 #include "query/catalogue/catalogue.h"
 
 namespace cfgprof {

@@ -57,12 +57,14 @@ std::string_view advice_for_command(const Catalogue& catalogue, const std::strin
 std::vector<std::string> unnamed_code_notes(const Catalogue& catalogue) {
   std::vector<std::string> notes;
   const std::span<const StoredBuild> builds = catalogue.sampled_builds();
-  const auto unnamed =
-      std::ranges::find(builds, ModuleKind::Anonymous, [](const StoredBuild& each) { return each.summary.module.kind; });
+  const auto unnamed = std::ranges::find(builds, ModuleKind::Anonymous,
+                                         [](const StoredBuild& each) { return each.summary.module.kind; });
   if (unnamed == builds.end() || catalogue.share_of(*unnamed) < kMinUnnamedShare) return notes;
 
   // If a query fails, the advice is only more general.
-  std::vector<LabelSummary> commands = catalogue.database()->labels(catalogue.query().selection, {unnamed->summary.module.identity}).value_or(std::vector<LabelSummary>());
+  std::vector<LabelSummary> commands = catalogue.database()
+                                           ->labels(catalogue.query().selection, {unnamed->summary.module.identity})
+                                           .value_or(std::vector<LabelSummary>());
   std::erase_if(commands, [](const LabelSummary& label) { return label.key != "command"; });
   if (commands.empty()) commands.emplace_back();
   std::ranges::stable_sort(commands, std::greater(), &LabelSummary::samples);

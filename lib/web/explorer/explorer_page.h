@@ -8,7 +8,7 @@
 #include "model/code/function_key.h"
 #include "model/profile/call_profile.h"
 #include "model/profile/explored_function.h"
-#include "model/profile/flame_graph.h"
+#include "model/profile/stacks/flame_graph.h"
 #include "model/profile/summary.h"
 #include "output/shared/view_options.h"
 

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <string>
 
-#include "model/profile/flame_graph.h"
+#include "model/profile/stacks/flame_graph.h"
 
 namespace cfgprof {
 

@@ -71,8 +71,9 @@ class Recording {
         names[code.front()] = name;
       }
       auto& [stacks, ticks] = all[{sample.has_stack, sample.service}];
-      stacks.add(sample.has_stack ? stacks.stack(sample.thread, sample.is_truncated, code) : stacks.thread(sample.thread),
-                 1, sample.nanoseconds);
+      stacks.add(
+          sample.has_stack ? stacks.stack(sample.thread, sample.is_truncated, code) : stacks.thread(sample.thread), 1,
+          sample.nanoseconds);
       ticks[code.front()] += {1, 1, sample.nanoseconds};
     }
     for (const auto& [at, name] : names) batch.evidence.functions[at.module].push_back({at.offset, name});
@@ -141,107 +142,108 @@ Sums folded_lines(const CallTree& tree) {
 TEST_CASE("a call tree holds the samples that pass through the chosen binary, in depth-first order") {
   const unsigned seed = GENERATE(range(0U, kSeeds));
   CAPTURE(seed);
-    std::vector<Sample> samples = random_samples(seed);
-    const bool only_kernel = seed % 2 == 1;
-    const Recording recording(samples);
-    const Catalogue catalogue = recording.open(only_kernel ? std::optional("[kernel]") : std::nullopt);
-    const CallTree tree = must(load_call_tree(catalogue, quietly));
-    CHECK(tree.total == catalogue.total_amount());
-    if (only_kernel) std::erase_if(samples, [](const Sample& sample) { return !sample.enters_kernel(); });
+  std::vector<Sample> samples = random_samples(seed);
+  const bool only_kernel = seed % 2 == 1;
+  const Recording recording(samples);
+  const Catalogue catalogue = recording.open(only_kernel ? std::optional("[kernel]") : std::nullopt);
+  const CallTree tree = must(load_call_tree(catalogue, quietly));
+  CHECK(tree.total == catalogue.total_amount());
+  if (only_kernel) std::erase_if(samples, [](const Sample& sample) { return !sample.enters_kernel(); });
 
-    std::vector<std::vector<std::string>> paths;
-    Sums own;
-    Sums totals;
-    for (const TreeNode& node : tree.nodes) {
-      paths.push_back(node.parent ? paths.at(*node.parent) : std::vector<std::string>());
-      paths.back().push_back(tree.functions[node.function].name);
-      if (node.self > 0) own[path_of(paths.back())] = node.self;
-      totals[path_of(paths.back())] = node.total;
-    }
-    CHECK(std::ranges::adjacent_find(paths, std::greater_equal()) == paths.end());
-    CHECK(own == sums_by(samples, [](const Sample& sample) { return std::vector{path_of(sample.shown())}; }));
-    CHECK(totals == sums_by(samples, [](const Sample& sample) {
-                std::vector<std::string> prefixes;
-                for (auto frames = sample.shown(); !frames.empty(); frames.pop_back()) prefixes.push_back(path_of(frames));
-                return prefixes;
-              }));
+  std::vector<std::vector<std::string>> paths;
+  Sums own;
+  Sums totals;
+  for (const TreeNode& node : tree.nodes) {
+    paths.push_back(node.parent ? paths.at(*node.parent) : std::vector<std::string>());
+    paths.back().push_back(tree.functions[node.function].name);
+    if (node.self > 0) own[path_of(paths.back())] = node.self;
+    totals[path_of(paths.back())] = node.total;
+  }
+  CHECK(std::ranges::adjacent_find(paths, std::greater_equal()) == paths.end());
+  CHECK(own == sums_by(samples, [](const Sample& sample) { return std::vector{path_of(sample.shown())}; }));
+  CHECK(totals == sums_by(samples, [](const Sample& sample) {
+          std::vector<std::string> prefixes;
+          for (auto frames = sample.shown(); !frames.empty(); frames.pop_back()) prefixes.push_back(path_of(frames));
+          return prefixes;
+        }));
 
-    double written = 0;
-    double nanoseconds = 0;
-    for (const auto& [path, microseconds] : folded_lines(tree)) {
-      CHECK(std::abs(microseconds - (own.at(path) / 1000)) <= 1);
-      written += microseconds;
-    }
-    for (const Sample& sample : samples) nanoseconds += sample.nanoseconds;
-    CHECK(written == std::round(nanoseconds / 1000));
+  double written = 0;
+  double nanoseconds = 0;
+  for (const auto& [path, microseconds] : folded_lines(tree)) {
+    CHECK(std::abs(microseconds - (own.at(path) / 1000)) <= 1);
+    written += microseconds;
+  }
+  for (const Sample& sample : samples) nanoseconds += sample.nanoseconds;
+  CHECK(written == std::round(nanoseconds / 1000));
 }
 
 TEST_CASE("a stack counts once towards each function and each call in it") {
   const unsigned seed = GENERATE(range(0U, kSeeds));
   CAPTURE(seed);
-    const std::vector<Sample> samples = random_samples(seed);
-    const Recording recording(samples);
-    const Catalogue catalogue = recording.open();
-    Sums expected = sums_by(samples, std::mem_fn(&Sample::shown));
+  const std::vector<Sample> samples = random_samples(seed);
+  const Recording recording(samples);
+  const Catalogue catalogue = recording.open();
+  Sums expected = sums_by(samples, std::mem_fn(&Sample::shown));
 
-    const StackCalls stacks = stack_calls_of(must(load_time_profile(catalogue, quietly)));
-    Sums inclusive;
-    Sums calls;
-    for (const StackCalls::Function& function : stacks.functions) inclusive[function.name.name] = function.inclusive;
-    CHECK(inclusive == expected);
-    for (const StackCalls::Call& call : stacks.calls) {
-      const std::string& callee = stacks.functions[call.callee].name.name;
-      calls[path_of({stacks.functions[call.caller].name.name, callee})] += call.cost;
-      inclusive[callee] -= call.entering_cost;
-    }
-    std::erase_if(inclusive, [](const auto& each) { return each.second == 0; });
-    CHECK(inclusive == sums_by(samples, [](const Sample& sample) { return std::vector{sample.shown().front()}; }));
-    CHECK(calls == sums_by(samples, [](const Sample& sample) {
-                const std::vector<std::string> frames = sample.shown();
-                std::vector<std::string> pairs;
-                for (std::size_t i = 1; i < frames.size(); ++i) pairs.push_back(path_of({frames[i - 1], frames[i]}));
-                return pairs;
-              }));
+  const StackCalls stacks = stack_calls_of(must(load_time_profile(catalogue, quietly)));
+  Sums inclusive;
+  Sums calls;
+  for (const StackCalls::Function& function : stacks.functions) inclusive[function.name.name] = function.inclusive;
+  CHECK(inclusive == expected);
+  for (const StackCalls::Call& call : stacks.calls) {
+    const std::string& callee = stacks.functions[call.callee].name.name;
+    calls[path_of({stacks.functions[call.caller].name.name, callee})] += call.cost;
+    inclusive[callee] -= call.entering_cost;
+  }
+  std::erase_if(inclusive, [](const auto& each) { return each.second == 0; });
+  CHECK(inclusive == sums_by(samples, [](const Sample& sample) { return std::vector{sample.shown().front()}; }));
+  CHECK(calls == sums_by(samples, [](const Sample& sample) {
+          const std::vector<std::string> frames = sample.shown();
+          std::vector<std::string> pairs;
+          for (std::size_t i = 1; i < frames.size(); ++i) pairs.push_back(path_of({frames[i - 1], frames[i]}));
+          return pairs;
+        }));
 
-    const Ranking ranking = must(rank_functions(catalogue, 0, quietly, Inclusion::Ordered));
-    Sums ranked;
-    for (const HotFunction& row : ranking.functions) {
-      ranked[row.name] = std::round(row.inclusive_share.value() * catalogue.total_amount());
-    }
-    expected.erase("[truncated]");
-    CHECK(ranked == expected);
-    CHECK(std::ranges::is_sorted(ranking.functions, std::greater(), &HotFunction::inclusive_share));
-    const Ranking first = must(rank_functions(catalogue, 1, quietly, Inclusion::Ordered));
-    CHECK(first.functions.at(0).inclusive_share == ranking.functions.at(0).inclusive_share);
+  const Ranking ranking = must(rank_functions(catalogue, 0, quietly, Inclusion::Ordered));
+  Sums ranked;
+  for (const HotFunction& row : ranking.functions) {
+    ranked[row.name] = std::round(row.inclusive_share.value() * catalogue.total_amount());
+  }
+  expected.erase("[truncated]");
+  CHECK(ranked == expected);
+  CHECK(std::ranges::is_sorted(ranking.functions, std::greater(), &HotFunction::inclusive_share));
+  const Ranking first = must(rank_functions(catalogue, 1, quietly, Inclusion::Ordered));
+  CHECK(first.functions.at(0).inclusive_share == ranking.functions.at(0).inclusive_share);
 }
 
 TEST_CASE("time is summed by binary, thread and label, also within one binary") {
   const unsigned seed = GENERATE(range(0U, kSeeds));
   CAPTURE(seed);
-    const std::vector<Sample> samples = random_samples(seed);
-    const bool only_kernel = seed % 2 == 1;
-    const Recording recording(samples);
-    const Catalogue catalogue = recording.open(only_kernel ? std::optional("[kernel]") : std::nullopt);
-    const std::string by = std::array{"binary", "Thread", "service"}.at(seed % 3);
-    const auto groups_of = [&](const Sample& sample, std::vector<std::string> frames) {
-      std::erase_if(frames, [&](const std::string& name) { return name[0] == '[' || (only_kernel && !is_in_kernel(name)); });
-      for (std::string& name : frames) {
-        if (by == "binary") name = is_in_kernel(name) ? "[kernel]" : "[jit]";
-        if (by == "Thread") name = only_kernel && !sample.has_stack ? "" : sample.thread;
-        if (by == "service") name = sample.service;
-      }
-      return frames;
-    };
-    Sums own;
-    Sums inclusive;
-const Breakdown breakdown = must(break_down(catalogue, by, Inclusion::Ordered, 0, quietly));
-for (const BreakdownRow& row : breakdown.rows) {
-      const std::string name = row.name.value_or(row.binary.path);
-      if (const double time = std::round(row.share * catalogue.total_amount()); time > 0) own[name] = time;
-      inclusive[name] = std::round(row.inclusive_share.value() * catalogue.total_amount());
+  const std::vector<Sample> samples = random_samples(seed);
+  const bool only_kernel = seed % 2 == 1;
+  const Recording recording(samples);
+  const Catalogue catalogue = recording.open(only_kernel ? std::optional("[kernel]") : std::nullopt);
+  const std::string by = std::array{"binary", "Thread", "service"}.at(seed % 3);
+  const auto groups_of = [&](const Sample& sample, std::vector<std::string> frames) {
+    std::erase_if(frames,
+                  [&](const std::string& name) { return name[0] == '[' || (only_kernel && !is_in_kernel(name)); });
+    for (std::string& name : frames) {
+      if (by == "binary") name = is_in_kernel(name) ? "[kernel]" : "[jit]";
+      if (by == "Thread") name = only_kernel && !sample.has_stack ? "" : sample.thread;
+      if (by == "service") name = sample.service;
     }
-    CHECK(own == sums_by(samples, [&](const Sample& each) { return groups_of(each, {each.functions.back()}); }));
-    CHECK(inclusive == sums_by(samples, [&](const Sample& each) { return groups_of(each, each.shown()); }));
+    return frames;
+  };
+  Sums own;
+  Sums inclusive;
+  const Breakdown breakdown = must(break_down(catalogue, by, Inclusion::Ordered, 0, quietly));
+  for (const BreakdownRow& row : breakdown.rows) {
+    const std::string name = row.name.value_or(row.binary.path);
+    if (const double time = std::round(row.share * catalogue.total_amount()); time > 0) own[name] = time;
+    inclusive[name] = std::round(row.inclusive_share.value() * catalogue.total_amount());
+  }
+  CHECK(own == sums_by(samples, [&](const Sample& each) { return groups_of(each, {each.functions.back()}); }));
+  CHECK(inclusive == sums_by(samples, [&](const Sample& each) { return groups_of(each, each.shown()); }));
 }
 
 TEST_CASE("no name breaks the folded format") {
@@ -258,7 +260,8 @@ TEST_CASE("the middle of a stack that is too deep is one marker") {
   functions.front() = "main";
   const Recording recording({{.functions = functions}});
   const std::string text = folded_stacks(must(load_call_tree(recording.open(), quietly)));
-  CHECK_THAT(text, Catch::StartsWith("main;again;") && Contains("again;[folded];again") && Catch::EndsWith("again 1\n"));
+  CHECK_THAT(text,
+             Catch::StartsWith("main;again;") && Contains("again;[folded];again") && Catch::EndsWith("again 1\n"));
 }
 
 TEST_CASE("a binary that only calls others has inclusive time") {
