@@ -93,8 +93,8 @@ class Timer(SamplingTest):
             self.assertNotIn(secret.encode(), path.read_bytes())
 
     def test_stacks_can_be_turned_off(self) -> None:
-        self.collect_options += ("--no-stacks",)
-        self.assertEqual(self.stacks_of("callback").time(";main"), 0)
+        self.cfgprof("record", *self.collect_options, "--no-stacks", "--", compiled("stacked.c"), "callback")
+        self.assertEqual(Stacks(self).time(";main"), 0)
         self.assertEqual(self.stack_ends(), {})
         self.assertNotIn("inclusive_share", self.json("top")[0])
 
