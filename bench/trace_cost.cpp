@@ -39,7 +39,7 @@ Result<> measure(std::uint64_t wanted, std::vector<std::string> command) {
     if (has_ended(target.pid())) return fail("the command ended after {} traces", traces);
     ::usleep(100'000);
     tracer->drain();
-    tracer->follow_clock();
+    tracer->steer(1);
   }
   fmt::print("{} {} {}\n", traces, steps, nanoseconds);
   return {};
