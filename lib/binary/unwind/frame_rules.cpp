@@ -36,7 +36,8 @@ std::optional<FrameRule> rule_of(Dwarf_Frame* frame, const FrameRegisters& regis
   if (return_address < 0 || ::dwarf_frame_cfa(frame, &operations, &count) != 0) return std::nullopt;
   rule.frame_address = value_of_expression({operations, count});
 
-  for (std::uint8_t number = 0; number < registers.perf_numbers.size(); ++number) {
+  const auto register_count = static_cast<std::uint8_t>(registers.perf_numbers.size());
+  for (std::uint8_t number = 0; number < register_count; ++number) {
     const bool is_program_counter = number == registers.program_counter;
     // Only a signal's frame saves the registers that a call may change, and moves to another stack.
     if (!is_program_counter && !rule.is_signal_frame && (registers.preserved >> number & 1U) == 0) continue;

@@ -66,6 +66,26 @@ class CallerSearch {
     return walk(returning_from(slot, frame_pointer, memory), false);
   }
 
+  /// Absent if there is neither a rule nor a plausible frame pointer.
+  std::optional<RegisterValues> caller_of(const RegisterValues& values, const FrameRule* rule,
+                                          StackMemory& memory) const {
+    if (rule != nullptr) return apply_rule(*rule, values, registers_, memory);
+    const std::optional<std::uint64_t> pointer = values.get(registers_.frame_pointer);
+    if (!pointer || pointer < values.get(registers_.stack_pointer) || *pointer % kWordBytes != 0) return std::nullopt;
+    return returning_from(*pointer + kWordBytes, memory.word_at(*pointer), memory);
+  }
+
+  static StackEnd end_without_rule(const PlaceInFile& place) {
+    return place.rules != nullptr && place.rules->starts_thread(place.offset) ? StackEnd::Whole : StackEnd::NoRules;
+  }
+
+  /// Only the sampled function can keep its return address in a register, and so take no stack.
+  [[nodiscard]] bool moves_outward(const RegisterValues& callee, const RegisterValues& caller, bool is_first) const {
+    const std::optional<std::uint64_t> before = callee.get(registers_.stack_pointer);
+    const std::optional<std::uint64_t> after = caller.get(registers_.stack_pointer);
+    return after && (after > before || (after == before && is_first));
+  }
+
   /// `values` are those of the sampled frame, or else of its caller.
   UnwoundStack walk(RegisterValues values, bool is_first) const {
     StackMemory memory = memory_;
@@ -85,19 +105,11 @@ class CallerSearch {
       // A signal's trampoline was never called, and the byte before it belongs to no function.
       if (!is_first) stack.callers.push_back(RuntimeAddress{was_interrupted ? *counter : address});
 
-      const std::optional<std::uint64_t> frame_pointer = values.get(registers_.frame_pointer);
       if (rule != nullptr && rule->is_outermost) return ended(StackEnd::Whole);
-      const std::optional<std::uint64_t> before = values.get(registers_.stack_pointer);
-      if (rule != nullptr) {
-        values = apply_rule(*rule, values, registers_, memory);
-      } else if (frame_pointer && frame_pointer >= before && *frame_pointer % kWordBytes == 0) {
-        values = returning_from(*frame_pointer + kWordBytes, memory.word_at(*frame_pointer), memory);
-      } else {
-        const bool is_start = place->rules != nullptr && place->rules->starts_thread(place->offset);
-        return ended(is_start ? StackEnd::Whole : StackEnd::NoRules);
-      }
-      const std::optional<std::uint64_t> after = values.get(registers_.stack_pointer);
-      if (!after || (after < before && !was_interrupted) || (after == before && !is_first)) break;
+      const std::optional<RegisterValues> caller = caller_of(values, rule, memory);
+      if (!caller) return ended(end_without_rule(*place));
+      if (!was_interrupted && !moves_outward(values, *caller, is_first)) break;
+      values = *caller;
     }
     return ended(StackEnd::NoRules);
   }

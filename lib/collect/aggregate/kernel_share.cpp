@@ -18,6 +18,15 @@ void scale_threads_to_ticks(EvidenceGroup& group) {
   for (StackFrame& thread : group.stacks.frames) thread.weight *= threads > 0 ? ticks / threads : 1;
 }
 
+void add_weights_of_kernel_stacks(StackTree& tree, const std::vector<SharedFile>& files,
+                                  std::vector<double*>& weights) {
+  for (StackFrame& frame : tree.frames) {
+    if (frame.kind == FrameKind::Code && files[index_of(frame.at.module)]->kind == ModuleKind::Kernel) {
+      weights.push_back(&frame.weight);
+    }
+  }
+}
+
 }  // namespace
 
 void KernelShare::apply(CollectedBatch& collected, const CpuTimes& so_far) {
@@ -33,11 +42,7 @@ void KernelShare::apply(CollectedBatch& collected, const CpuTimes& so_far) {
       (is_kernel ? kernel_weight : user_weight_) += tick.tally.weight;
       if (is_kernel) in_kernel.push_back(&tick.tally.weight);
     }
-    for (StackFrame& frame : group.stacks.frames) {
-      if (frame.kind == FrameKind::Code && collected.files[index_of(frame.at.module)]->kind == ModuleKind::Kernel) {
-        in_kernel.push_back(&frame.weight);
-      }
-    }
+    add_weights_of_kernel_stacks(group.stacks, collected.files, in_kernel);
   }
   if (kernel_weight == 0) return;
   const Nanoseconds kernel_time = so_far.kernel - std::exchange(applied_.kernel, so_far.kernel);

@@ -48,7 +48,7 @@ KernelSymbols KernelSymbols::read(const FileDescriptor& file) {
       break;
     }
     held = text.size() < buffer.size() ? text.size() : 0;
-    std::char_traits<char>::move(buffer.data(), text.data(), held);
+    std::ranges::copy(std::string(text.substr(0, held)), buffer.begin());
   }
   symbols.finish_block();
   // The built-in symbols, which are nearly all, come first and in order.

@@ -69,12 +69,12 @@ struct TraceHeader {
 /// The start of a copy of a thread's stack, whose bytes follow.
 struct StackHeader {
   __u64 kind;
-  __u64 time;              // CLOCK_MONOTONIC
-  __u64 first;             // the instruction that the tick interrupted, in either mode
-  __u64 refused_identity;  // if the process had no permit
-  __u64 register_mask;     // as in a perf event's `sample_regs_user`; zero if there are none
-  __u64 registers[kCopiedRegisters];
-  __u32 nanoseconds;  // that copying took
+  __u64 time;                         // CLOCK_MONOTONIC
+  __u64 first;                        // the instruction that the tick interrupted, in either mode
+  __u64 refused_identity;             // if the process had no permit
+  __u64 register_mask;                // as in a perf event's `sample_regs_user`; zero if there are none
+  __u64 registers[kCopiedRegisters];  // NOLINT(modernize-avoid-c-arrays): the BPF program is C
+  __u32 nanoseconds;                  // that copying took
   __u32 cpu;
   __u32 size;
   __u32 padding;

@@ -18,7 +18,7 @@ Result<CpuRings> CpuRings::open(PerfKernel& kernel, const SystemFiles& system, E
   const bool hold_stacks =
       copies == EventCopies::Always || (copies == EventCopies::IfUnprivileged && !rings.samples_kernel_);
   // A small machine gets more for each CPU, since its collector waits longer for one.
-  constexpr std::size_t kPagesForStacks = 1024;
+  constexpr std::size_t kPagesForStacks = 2048;
   const std::size_t share = std::bit_floor(kPagesForStacks / std::max<std::size_t>(rings.cpus_.size(), 2));
   for (std::size_t pages = hold_stacks ? std::max(share, 2 * kPages) : kPages;; pages /= 2) {
     ASSIGN_OR_RETURN(std::optional<Error> shortage, rings.map_all(pages));

@@ -14,7 +14,7 @@ namespace cfgprof {
 /// The half of unwinding that parses binaries and reads stacks, and so runs only in a confined process.
 class UnwindServer {
  public:
-  Result<Bytes> answer(ByteView request, FileDescriptor file);
+  Result<Bytes> answer(ByteView bytes, FileDescriptor file);
 
  private:
   Result<Bytes> unwind(ByteReader& request);

@@ -49,6 +49,18 @@ std::string build_listing(std::span<const StoredBuild> builds) {
   return text;
 }
 
+namespace {
+
+std::set<std::string> kernels_among(std::span<const StoredBuild> builds) {
+  std::set<std::string> identities;
+  for (const StoredBuild& build : builds) {
+    if (build.summary.module.kind == ModuleKind::Kernel) identities.insert(build.summary.module.identity);
+  }
+  return identities;
+}
+
+}  // namespace
+
 Result<BinaryChoice> choose_binary(const Query& query, std::span<const StoredBuild> builds) {
   BinaryChoice choice;
   if (!query.binary) return choice;
@@ -77,11 +89,7 @@ Result<BinaryChoice> choose_binary(const Query& query, std::span<const StoredBui
     if (is_exact && build.summary.seen) choice.exact_identities.insert(module.identity);
   }
 
-  if (choice.identities.empty() && lower_case(typed) == "kernel") {
-    for (const StoredBuild& build : builds) {
-      if (build.summary.module.kind == ModuleKind::Kernel) choice.identities.insert(build.summary.module.identity);
-    }
-  }
+  if (choice.identities.empty() && lower_case(typed) == "kernel") choice.identities = kernels_among(builds);
 
   const bool exists = ::access(resolved.c_str(), F_OK) == 0;
   const bool is_path = typed.find('/') != std::string::npos;

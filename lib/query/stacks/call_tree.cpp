@@ -7,6 +7,7 @@
 #include <tuple>
 #include <unordered_map>
 
+#include "base/number_text.h"
 #include "query/stacks/time_profile.h"
 
 namespace cfgprof {

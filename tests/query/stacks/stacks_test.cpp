@@ -216,6 +216,18 @@ TEST_CASE("a stack counts once towards each function and each call in it") {
   CHECK(first.functions.at(0).inclusive_share == ranking.functions.at(0).inclusive_share);
 }
 
+std::vector<std::string> groups_of_frames(const Sample& sample, std::vector<std::string> frames, std::string_view by,
+                                          bool only_kernel) {
+  std::erase_if(frames,
+                [&](const std::string& name) { return name[0] == '[' || (only_kernel && !is_in_kernel(name)); });
+  for (std::string& name : frames) {
+    if (by == "binary") name = is_in_kernel(name) ? "[kernel]" : "[jit]";
+    if (by == "Thread") name = only_kernel && !sample.has_stack ? "" : sample.thread;
+    if (by == "service") name = sample.service;
+  }
+  return frames;
+}
+
 TEST_CASE("time is summed by binary, thread and label, also within one binary") {
   const unsigned seed = GENERATE(range(0U, kSeeds));
   CAPTURE(seed);
@@ -225,14 +237,7 @@ TEST_CASE("time is summed by binary, thread and label, also within one binary") 
   const Catalogue catalogue = recording.open(only_kernel ? std::optional("[kernel]") : std::nullopt);
   const std::string by = std::array{"binary", "Thread", "service"}.at(seed % 3);
   const auto groups_of = [&](const Sample& sample, std::vector<std::string> frames) {
-    std::erase_if(frames,
-                  [&](const std::string& name) { return name[0] == '[' || (only_kernel && !is_in_kernel(name)); });
-    for (std::string& name : frames) {
-      if (by == "binary") name = is_in_kernel(name) ? "[kernel]" : "[jit]";
-      if (by == "Thread") name = only_kernel && !sample.has_stack ? "" : sample.thread;
-      if (by == "service") name = sample.service;
-    }
-    return frames;
+    return groups_of_frames(sample, std::move(frames), by, only_kernel);
   };
   Sums own;
   Sums inclusive;
