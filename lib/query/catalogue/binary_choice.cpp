@@ -49,8 +49,6 @@ std::string build_listing(std::span<const StoredBuild> builds) {
   return text;
 }
 
-namespace {
-
 std::set<std::string> kernels_among(std::span<const StoredBuild> builds) {
   std::set<std::string> identities;
   for (const StoredBuild& build : builds) {
@@ -58,8 +56,6 @@ std::set<std::string> kernels_among(std::span<const StoredBuild> builds) {
   }
   return identities;
 }
-
-}  // namespace
 
 Result<BinaryChoice> choose_binary(const Query& query, std::span<const StoredBuild> builds) {
   BinaryChoice choice;

@@ -47,4 +47,7 @@ Result<std::optional<std::string>> unique_command_of(const BinaryChoice& choice,
                                                      std::span<const StoredRun> runs, const Selection& selection,
                                                      const Database& database);
 
+/// The identities of those that are the kernel's.
+std::set<std::string> kernels_among(std::span<const StoredBuild> builds);
+
 }  // namespace cfgprof

@@ -10,6 +10,7 @@
 
 #include "base/text.h"
 #include "model/evidence/event_cost.h"
+#include "query/catalogue/binary_choice.h"
 #include "query/catalogue/event_name.h"
 
 namespace cfgprof {
@@ -112,14 +113,6 @@ std::set<std::string> sampled_apart_in_kernel(std::span<const StoredBuild> build
     if (const EventName name = EventName::parse(event.name); name.is_kernel_only()) bases.insert(name.base);
   }
   return bases;
-}
-
-std::set<std::string> kernels_among(std::span<const StoredBuild> builds) {
-  std::set<std::string> identities;
-  for (const StoredBuild& build : builds) {
-    if (build.summary.module.kind == ModuleKind::Kernel) identities.insert(build.summary.module.identity);
-  }
-  return identities;
 }
 
 Failure unknown_event(const std::string& typed, const Events& stored) {
