@@ -33,10 +33,14 @@ grep -q 'name: open ' $probe/hist || fail "the probe sees no copying"
 kill $secret $!
 
 echo "a module that is loaded later gets its names"
-modprobe brd rd_nr=1 rd_size=16384
-while :; do dd if=/dev/zero of=/dev/ram0 bs=1M count=16 oflag=direct status=none; done &
-wait_until has_stack ';brd_submit_bio'
+modprobe --remove loop
+modprobe loop
+truncate --size 16M disk
+device=$(losetup --find --show disk)
+while :; do dd if="$device" of=/dev/null bs=4k iflag=direct status=none; done &
+wait_until has_stack ';loop_(queue_rq|process_work)'
 kill $!
 wait $! || true
+losetup --detach "$device"
 stop_daemon
 cfgprof top --by thread --format json | jq --exit-status 'any(.thread == "open")'

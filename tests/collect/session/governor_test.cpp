@@ -35,7 +35,7 @@ TEST_CASE("the governor settles at nine tenths of the budget") {
   const double collector_part = GENERATE(0.0, 0.25, 0.6);
   CAPTURE(budget, busy_cpus, collector_part);
   Governor governor(budget);
-  overhead_under(governor, 600, busy_cpus, collector_part * budget);
+  overhead_under(governor, 1200, busy_cpus, collector_part * budget);
   CHECK(overhead_under(governor, 100, busy_cpus, collector_part * budget) == Approx(0.9 * budget).epsilon(0.02));
 }
 

@@ -137,7 +137,7 @@ TEST_CASE_METHOD(TimerMachine, "a costly collector lengthens the period, and sam
   const auto session = must(start());
   const std::uint64_t first = kernel.sampler().period;
   CHECK(static_cast<double>(first) == Approx(30e3 / 0.009).epsilon(0.12));
-  sink.helper_cpu = 1s;
+  sink.helper_cpu = Governor::kStartUpAllowance + 900ms;
   session->step();
   const std::uint64_t second = kernel.sampler().period;
   CHECK(second > 5 * first);

@@ -256,7 +256,7 @@ TEST_CASE_METHOD(Machine, "on the whole machine, idle time does not lower the ra
   kernel.sampler().count = 10'000'000'000;
   tick();
   session->step();
-  CHECK(static_cast<double>(kernel.sampler().period) == Approx(7.5e6).epsilon(0.15));
+  CHECK(static_cast<double>(kernel.sampler().period) == Approx(6.67e6).epsilon(0.15));
   CHECK(branch_weight() == Approx(10e9));
 }
 
