@@ -50,9 +50,11 @@ record_private_gzip() {
   cfgprof report --binary gzip >/dev/null
 }
 wait_until record_private_gzip
-wait_until pgrep --parent "$daemon"
-child=$(pgrep --parent "$daemon")
-[[ $(capabilities "$child") == 0000000000000000 ]] || fail "the parsing child has capabilities"
+for name in cfgprof-analyser cfgprof-unwinder; do
+  wait_until pgrep --parent "$daemon" --full "$name"
+  child=$(pgrep --parent "$daemon" --full "$name")
+  [[ $(capabilities "$child") == 0000000000000000 ]] || fail "$name has capabilities"
+done
 
 echo "reload"
 echo 'no_such_key = 1' >>$config
