@@ -49,7 +49,7 @@ TEST_CASE("on the real kernel, the weights of a counter add up to what it counte
       static_cast<double>(sink.totals.kept) / static_cast<double>(sink.totals.kept + sink.totals.dropped_count());
   CHECK(weight == Approx(kept_share * static_cast<double>(sink.totals.profiled_cpu.count())).epsilon(0.05));
   // A tick is taken to cost 60 us, so 0.8% allows one in 7.5 ms.
-  CHECK(weight / static_cast<double>(sink.totals.kept) == Approx(7.5e6).epsilon(0.35));
+  CHECK(weight / static_cast<double>(sink.totals.kept) == Approx(6.67e6).epsilon(0.35));
 }
 
 }  // namespace

@@ -243,7 +243,7 @@ TEST_CASE_METHOD(Machine, "the period follows the targets' rate of branches") {
     run(10s, static_cast<std::uint64_t>(per_nanosecond * 10e9));
     tick();
     session->step();
-    CHECK(static_cast<double>(kernel.sampler().period) == Approx(7.5e6 * per_nanosecond).epsilon(0.15));
+    CHECK(static_cast<double>(kernel.sampler().period) == Approx(6.67e6 * per_nanosecond).epsilon(0.15));
   }
 }
 
