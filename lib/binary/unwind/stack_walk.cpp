@@ -75,6 +75,10 @@ class CallerSearch {
     return returning_from(*pointer + kWordBytes, memory.word_at(*pointer), memory);
   }
 
+  static const FrameRule* rule_for(const PlaceInFile& place) {
+    return place.rules != nullptr ? place.rules->rule_at(place.offset) : nullptr;
+  }
+
   static StackEnd end_without_rule(const PlaceInFile& place) {
     return place.rules != nullptr && place.rules->starts_thread(place.offset) ? StackEnd::Whole : StackEnd::NoRules;
   }
@@ -100,7 +104,7 @@ class CallerSearch {
       const std::uint64_t address = counter.value_or(0) - (was_interrupted ? 0 : 1);
       const std::optional<PlaceInFile> place = counter ? place_of(address) : std::nullopt;
       if (!place) return ended(StackEnd::NoRules);
-      const FrameRule* rule = place->rules != nullptr ? place->rules->rule_at(place->offset) : nullptr;
+      const FrameRule* rule = rule_for(*place);
       was_interrupted = rule != nullptr && rule->is_signal_frame;
       // A signal's trampoline was never called, and the byte before it belongs to no function.
       if (!is_first) stack.callers.push_back(RuntimeAddress{was_interrupted ? *counter : address});
