@@ -76,6 +76,7 @@ Session::Session(const Host& host, const CollectOptions& options, Scope scope, c
       rate_(governor, targets_.scope(), rings_) {}
 
 Result<> Session::attach(const Host& host, const CollectOptions& options) {
+  if (wants_stacks(options, sink_)) sink_.unwinder()->prepare();
   ASSIGN_OR_RETURN(const std::vector<pid_t> running, targets_.attach());
   if (rings_.samples_kernel()) batch_.name_kernel_functions(host.system, targets_.scope().is_whole_machine());
   RETURN_IF_ERROR(rate_.open_source(host, options, wants_stacks(options, sink_), batch_.rule_check()));

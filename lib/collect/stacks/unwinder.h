@@ -24,6 +24,9 @@ class Unwinder {
  public:
   virtual ~Unwinder() = default;
 
+  /// Does the slow part of starting. Call it before sampling begins, since no ring is read meanwhile.
+  virtual void prepare() = 0;
+
   /// Gives a stack for each job, and opens only the files that those lead through. Call it regularly, even with no
   /// jobs: it also lets go of the files that `open` no longer holds.
   virtual std::vector<UnwoundStack> unwind(std::span<const UnwindJob> jobs, const MappingOpener& open) = 0;

@@ -49,6 +49,10 @@ class LocalUnwinder final : public UnwindClient {
 
 std::unique_ptr<Unwinder> make_local_unwinder() { return std::make_unique<LocalUnwinder>(); }
 
+void UnwindClient::prepare() {
+  if (const Result<> started = share_stacks({}); !started) recover_from(started.error());
+}
+
 std::vector<UnwoundStack> UnwindClient::unwind(std::span<const UnwindJob> jobs, const MappingOpener& open) {
   if (const Result<> closed = close_unused_files(); !closed) recover_from(closed.error());
   std::vector<UnwoundStack> stacks(jobs.size(), {.end = StackEnd::UnwinderFailed});

@@ -12,6 +12,7 @@ namespace cfgprof {
 /// and trusts nothing that it is told.
 class UnwindClient : public Unwinder {
  public:
+  void prepare() final;
   std::vector<UnwoundStack> unwind(std::span<const UnwindJob> jobs, const MappingOpener& open) final;
 
  protected:
