@@ -90,7 +90,9 @@ Result<> Channel::send_request(ByteView body, int file, Deadline deadline) { ret
 
 Result<Channel::Message> Channel::receive_reply(Deadline deadline) { return receive(false, deadline); }
 
-bool Channel::is_readable() const { return wait_until_ready(socket_.get(), POLLIN, Deadline()).has_value(); }
+bool Channel::is_readable(Deadline deadline) const {
+  return wait_until_ready(socket_.get(), POLLIN, deadline).has_value();
+}
 
 void Channel::stop_sending() { ::shutdown(socket_.get(), SHUT_WR); }
 

@@ -30,8 +30,8 @@ class Channel {
   // For the parent.
   Result<> send_request(ByteView body, int file, Deadline deadline);
   Result<Message> receive_reply(Deadline deadline);
-  /// Whether a reply has begun to arrive, or the child has closed its end.
-  [[nodiscard]] bool is_readable() const;
+  /// Whether a reply has begun to arrive, or the child has closed its end, by the deadline.
+  [[nodiscard]] bool is_readable(Deadline deadline = {}) const;
   /// Makes the child's `receive_request` fail once it has read the earlier requests.
   void stop_sending();
 

@@ -17,6 +17,7 @@ using std::chrono::milliseconds;
 constexpr int kChannelDescriptor = 3;
 // A dying process closes its descriptors a moment before its exit status can be read.
 constexpr milliseconds kMaxWaitForExitStatus{500};
+constexpr milliseconds kWaitingSlice{10};
 
 Channel::Deadline deadline_after(milliseconds limit) { return Channel::Deadline::clock::now() + limit; }
 
@@ -43,9 +44,14 @@ Result<ChildProcess> ChildProcess::start(const ChildRole& role, const std::strin
   return ChildProcess(role.name, std::move(process), Channel(std::move(sockets.parent_end), role.max_message_bytes));
 }
 
-Result<Bytes> ChildProcess::call(ByteView request, milliseconds limit, int file) {
+Result<Bytes> ChildProcess::call(ByteView request, milliseconds limit, int file,
+                                 const std::function<void()>& while_waiting) {
   const Channel::Deadline deadline = deadline_after(limit);
   RETURN_IF_ERROR(send(request, limit, file));
+  while (while_waiting && Channel::Deadline::clock::now() < deadline &&
+         !channel_.is_readable(deadline_after(kWaitingSlice))) {
+    while_waiting();
+  }
   return receive(std::chrono::ceil<milliseconds>(deadline - Channel::Deadline::clock::now()));
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <initializer_list>
 #include <string>
 
@@ -34,7 +35,9 @@ class ChildProcess {
   static Result<ChildProcess> start(const ChildRole& role, const std::string& executable = "/proc/self/exe");
 
   /// Sends a request and waits for its reply, for `limit` in all. The child gets a copy of `file` unless that is -1.
-  Result<Bytes> call(ByteView request, std::chrono::milliseconds limit, int file = -1);
+  /// While the reply is overdue, `while_waiting` is called every few milliseconds.
+  Result<Bytes> call(ByteView request, std::chrono::milliseconds limit, int file = -1,
+                     const std::function<void()>& while_waiting = nullptr);
 
   // The two halves of `call`, for a parent that does not wait in between.
   Result<> send(ByteView request, std::chrono::milliseconds limit, int file = -1);

@@ -88,8 +88,9 @@ Result<> Tracer::open(const Options& options) {
   if (const int error = bpf_object__load(object_); error != 0) return explain_load_failure(-error);
   program_ = bpf_program__fd(wanted);
 
-  const auto on_trace = [](void* self, void* data, std::size_t /*size*/) {
+  const auto on_trace = [](void* self, void* data, std::size_t size) {
     static_cast<Tracer*>(self)->visit(data);
+    static_cast<Tracer*>(self)->drained_bytes_ += size;
     return 0;
   };
   traces_ = ring_buffer__new(bpf_map__fd(ring), on_trace, this, nullptr);
@@ -124,7 +125,11 @@ Result<> Tracer::attach_to(const PerfEvent& event) const {
 
 int Tracer::descriptor() const { return ring_buffer__epoll_fd(traces_); }
 
-void Tracer::drain() { ring_buffer__consume(traces_); }
+std::size_t Tracer::drain() {
+  drained_bytes_ = 0;
+  ring_buffer__consume(traces_);
+  return drained_bytes_;
+}
 
 void Tracer::steer(double traced_share) {
   settings_.traced_share = static_cast<std::uint64_t>(traced_share * double{kAllTicks});

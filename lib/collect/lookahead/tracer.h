@@ -44,8 +44,8 @@ class Tracer {
   Result<> attach_to(const PerfEvent& event) const;
   /// A descriptor that becomes readable well before the buffer of traces is full.
   [[nodiscard]] int descriptor() const;
-  /// Visits the buffered traces and stacks. Those of one CPU come in order.
-  void drain();
+  /// Visits the buffered traces and stacks. Those of one CPU come in order. Returns their size in bytes.
+  std::size_t drain();
   /// Of one trace, in nanoseconds.
   [[nodiscard]] std::uint64_t time_limit() const { return settings_.max_nanoseconds; }
   /// Sets the share of the ticks in user mode that get a trace, and lets traces go on reading the time. Call it about
@@ -70,6 +70,7 @@ class Tracer {
   bpf_object* object_ = nullptr;
   int program_ = -1;
   ring_buffer* traces_ = nullptr;
+  std::size_t drained_bytes_ = 0;
 };
 
 /// The name that `cfgprof status` shows.

@@ -21,7 +21,7 @@ void RecordedCode::describe(const DataDescription& description) {
   const auto open = [this, &kept = *description_](const Mapping& mapping, const RecordContext& /*sample*/) {
     return file_of(mapping, kept);
   };
-  aggregator_.unwind_with({options_.unwinder, open, isa});
+  aggregator_.unwind_with({options_.unwinder, {.open = open}, isa});
 }
 
 SharedFile RecordedCode::file_of(const Mapping& mapping, const DataDescription& description) {

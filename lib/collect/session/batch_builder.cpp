@@ -46,9 +46,12 @@ BatchBuilder::BatchBuilder(const SystemFiles& system, const CollectOptions& opti
       window_start_(read_clock(CLOCK_REALTIME)) {
   aggregator_.set_jit_locator(std::bind_front(&FileTable::locate_jit, &files_));
   if (options.labels_cgroups || !options.rules.empty()) attribution_.emplace(system, options.rules);
-  if (Unwinder* unwinder = sink.unwinder()) {
-    aggregator_.unwind_with({unwinder, std::bind_front(&FileTable::file_of, &files_), &host_isa()});
-  }
+}
+
+void BatchBuilder::unwind_with(Unwinder& unwinder, std::function<void()> while_waiting) {
+  unwinder.prepare();
+  aggregator_.unwind_with(
+      {&unwinder, {std::bind_front(&FileTable::file_of, &files_), std::move(while_waiting)}, &host_isa()});
 }
 
 Nanoseconds BatchBuilder::add_sample(const SampleRecord& sample, SampleSource& source) {

@@ -17,6 +17,8 @@ class BatchBuilder {
   BatchBuilder(const SystemFiles& system, const CollectOptions& options, ProcessTable& processes, std::size_t cpus,
                BatchSink& sink);
 
+  /// Call it before sampling begins, if samples will have stacks. `while_waiting` is as in UnwindHelp.
+  void unwind_with(Unwinder& unwinder, std::function<void()> while_waiting);
   /// `sees_all_programs` is as in RunningSymbols.
   void name_kernel_functions(const SystemFiles& system, bool sees_all_programs) {
     kernel_symbols_.emplace(system, aggregator_.kernel_names(), sees_all_programs);

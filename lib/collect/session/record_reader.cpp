@@ -6,6 +6,12 @@
 #include "base/clocks.h"
 
 namespace cfgprof {
+namespace {
+
+/// About a second of one CPU's samples at the highest rate, and ten seconds at the default one.
+constexpr std::size_t kMaxBytesSetAside = std::size_t{8} << 20;
+
+}  // namespace
 
 void RecordReader::read(SampleSource& source, const std::function<void(const Record&)>& dispatch) {
   // A sample may depend on a mapping that reached another ring just after we read it. But whatever came before the
@@ -25,11 +31,26 @@ void RecordReader::read(SampleSource& source, const std::function<void(const Rec
 
 void RecordReader::drain(SampleSource& source) {
   const RecordLayout& layout = source.events().layout();
-  const std::size_t corrupt = rings_.drain([&](ByteView record) {
-    queue_.push(peek_context(layout, record).time, 0, without_unused_stack(layout, record, trimmed_));
-  });
-  aggregator_.drop(DropReason::Malformed, corrupt);
+  const auto push = [&](ByteView record) { queue_.push(peek_context(layout, record).time, 0, record); };
+  for (const Bytes& record : std::exchange(set_aside_, {})) push(record);
+  bytes_set_aside_ = 0;
+  drain_rings(layout, push);
   source.drain();
+}
+
+void RecordReader::set_aside(SampleSource& source) {
+  if (bytes_set_aside_ >= kMaxBytesSetAside) return;
+  drain_rings(source.events().layout(), [this](ByteView record) {
+    set_aside_.emplace_back(record.begin(), record.end());
+    bytes_set_aside_ += record.size();
+  });
+  bytes_set_aside_ += source.drain();
+}
+
+void RecordReader::drain_rings(const RecordLayout& layout, const std::function<void(ByteView)>& visit) {
+  const std::size_t corrupt =
+      rings_.drain([&](ByteView record) { visit(without_unused_stack(layout, record, trimmed_)); });
+  aggregator_.drop(DropReason::Malformed, corrupt);
 }
 
 bool RecordReader::count_drops(const Record& record, SampleSource& source) {

@@ -76,10 +76,11 @@ Session::Session(const Host& host, const CollectOptions& options, Scope scope, c
       rate_(governor, targets_.scope(), rings_) {}
 
 Result<> Session::attach(const Host& host, const CollectOptions& options) {
-  if (wants_stacks(options, sink_)) sink_.unwinder()->prepare();
+  const bool has_stacks = wants_stacks(options, sink_);
+  if (has_stacks) batch_.unwind_with(*sink_.unwinder(), [this] { reader_.set_aside(rate_.source()); });
   ASSIGN_OR_RETURN(const std::vector<pid_t> running, targets_.attach());
   if (rings_.samples_kernel()) batch_.name_kernel_functions(host.system, targets_.scope().is_whole_machine());
-  RETURN_IF_ERROR(rate_.open_source(host, options, wants_stacks(options, sink_), batch_.rule_check()));
+  RETURN_IF_ERROR(rate_.open_source(host, options, has_stacks, batch_.rule_check()));
   rate_.chain().add_countdowns(targets_.event_count());
   time_.start(running);
   started_ = monotonic_time();

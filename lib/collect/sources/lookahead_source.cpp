@@ -87,7 +87,7 @@ class LookaheadSource final : public SampleSource {
   void balance_ticks() override { choose_traced_share(); }
 
   [[nodiscard]] std::optional<int> descriptor() const override { return program_->tracer().descriptor(); }
-  void drain() override { program_->tracer().drain(); }
+  std::size_t drain() override { return program_->tracer().drain(); }
 
  private:
   [[nodiscard]] Nanoseconds plain_tick_cost() const { return interrupt_cost_ + program_->copy_cost(); }

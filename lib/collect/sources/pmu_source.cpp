@@ -127,7 +127,7 @@ class PmuSource final : public SampleSource {
   }
 
   [[nodiscard]] std::optional<int> descriptor() const override { return stacks_.descriptor(); }
-  void drain() override { stacks_.drain(); }
+  std::size_t drain() override { return stacks_.drain(); }
 
  private:
   [[nodiscard]] MeterReading read_meter() const {

@@ -50,8 +50,8 @@ class SampleSource {
 
   /// Wakes the collector when readable.
   [[nodiscard]] virtual std::optional<int> descriptor() const { return std::nullopt; }
-  /// Empties the buffer, and keeps what it held until the matching samples arrive.
-  virtual void drain() {}
+  /// Empties the buffer, and keeps what it held until the matching samples arrive. Returns the size of that.
+  virtual std::size_t drain() { return 0; }
 };
 
 /// What a source needs in order to open. Everything that it refers to outlives the source.

@@ -11,8 +11,7 @@ namespace {
 /// Every sample takes this much of its ring, however shallow its stack is.
 constexpr std::size_t kMaxEventStackBytes = 32 << 10;
 constexpr std::size_t kMinSamplesInRing = 8;
-/// The collector is woken when a ring is half full, and on a busy machine it may then wait this long for a CPU, or
-/// for its unwinder.
+/// The collector is woken when a ring is half full, and on a busy machine it may then wait this long for a CPU.
 constexpr Nanoseconds kTimeToFillRestOfRing = std::chrono::milliseconds(70);
 /// For a stack of that size whose pages are in the cache.
 constexpr Nanoseconds kEventCopyCost = std::chrono::microseconds(4);

@@ -35,9 +35,7 @@ class StackCopier {
   [[nodiscard]] std::optional<int> descriptor() const {
     return program_ ? std::optional(program_->tracer().descriptor()) : std::nullopt;
   }
-  void drain() {
-    if (program_) program_->tracer().drain();
-  }
+  std::size_t drain() { return program_ ? program_->tracer().drain() : 0; }
 
  private:
   std::unique_ptr<TickProgram> program_;

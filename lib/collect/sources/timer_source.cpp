@@ -27,7 +27,7 @@ class TimerSource final : public SampleSource {
   void steer(Nanoseconds period) override { events_.steer(stacks_.steer(period).count()); }
 
   [[nodiscard]] std::optional<int> descriptor() const override { return stacks_.descriptor(); }
-  void drain() override { stacks_.drain(); }
+  std::size_t drain() override { return stacks_.drain(); }
 
  private:
   StackCopier stacks_;

@@ -75,7 +75,7 @@ void StackQueue::unwind(NamedCounts& ends) {
     jobs.push_back({{*entry.registers, stack}, entry.space.get(), entry.context});
   }
   const std::vector<UnwoundStack> stacks =
-      tools_.isa != nullptr ? tools_.unwinder->unwind(jobs, tools_.open) : std::vector<UnwoundStack>();
+      tools_.isa != nullptr ? tools_.unwinder->unwind(jobs, tools_.help) : std::vector<UnwoundStack>();
 
   auto next = stacks.begin();
   for (Entry& entry : entries_) {

@@ -14,7 +14,7 @@ namespace cfgprof {
 
 struct StackTools {
   Unwinder* unwinder = nullptr;
-  MappingOpener open;
+  UnwindHelp help;
   const Isa* isa = nullptr;  // of the sampled machine; null if its stacks cannot be unwound
 };
 

@@ -16,7 +16,7 @@ class SandboxedUnwinder final : public UnwindClient {
   [[nodiscard]] Nanoseconds cpu_time() const { return sandbox_.cpu_time(); }
 
  protected:
-  Result<Bytes> call(ByteView request, int file) override;
+  Result<Bytes> call_server(ByteView request, int file, const std::function<void()>& while_waiting) override;
   void restart() override { sandbox_.stop(); }
 
  private:

@@ -36,7 +36,7 @@ UnwoundStack read_unwound_stack(ByteReader& reply) {
 
 class LocalUnwinder final : public UnwindClient {
  protected:
-  Result<Bytes> call(ByteView request, int file) override {
+  Result<Bytes> call_server(ByteView request, int file, const std::function<void()>& /*while_waiting*/) override {
     return server_->answer(request, FileDescriptor(file < 0 ? -1 : ::fcntl(file, F_DUPFD_CLOEXEC, 0)));
   }
   void restart() override { server_ = std::make_unique<UnwindServer>(); }
@@ -53,7 +53,8 @@ void UnwindClient::prepare() {
   if (const Result<> started = share_stacks({}); !started) recover_from(started.error());
 }
 
-std::vector<UnwoundStack> UnwindClient::unwind(std::span<const UnwindJob> jobs, const MappingOpener& open) {
+std::vector<UnwoundStack> UnwindClient::unwind(std::span<const UnwindJob> jobs, const UnwindHelp& help) {
+  help_ = help;
   if (const Result<> closed = close_unused_files(); !closed) recover_from(closed.error());
   std::vector<UnwoundStack> stacks(jobs.size(), {.end = StackEnd::UnwinderFailed});
   std::vector<std::size_t> waiting(jobs.size());
@@ -65,7 +66,7 @@ std::vector<UnwoundStack> UnwindClient::unwind(std::span<const UnwindJob> jobs, 
   int failures = 0;
   for (int round = 0; round < kMaxUnwindRounds && !waiting.empty() && monotonic_time() >= paused_until_; ++round) {
     Result<> ran = round == 0 || !shared_ ? share_stacks(jobs) : Result<>();
-    if (ran) ran = run_round(jobs, open, waiting, stacks);
+    if (ran) ran = run_round(jobs, waiting, stacks);
     if (!ran) {
       recover_from(ran.error());
       if (++failures == kMaxUnwindFailures || ran.error().system_code == ETIMEDOUT) {
@@ -73,6 +74,7 @@ std::vector<UnwoundStack> UnwindClient::unwind(std::span<const UnwindJob> jobs, 
       }
     }
   }
+  help_ = {};
   return stacks;
 }
 
@@ -94,8 +96,8 @@ Result<> UnwindClient::share_stacks(std::span<const UnwindJob> jobs) {
   return {};
 }
 
-Result<> UnwindClient::run_round(std::span<const UnwindJob> jobs, const MappingOpener& open,
-                                 std::vector<std::size_t>& waiting, std::vector<UnwoundStack>& stacks) {
+Result<> UnwindClient::run_round(std::span<const UnwindJob> jobs, std::vector<std::size_t>& waiting,
+                                 std::vector<UnwoundStack>& stacks) {
   ASSIGN_OR_RETURN(const Bytes bytes, call(request_for(jobs, waiting), -1));
   ByteReader reply(bytes);
   std::vector<std::pair<std::size_t, const Mapping*>> needs;
@@ -116,7 +118,7 @@ Result<> UnwindClient::run_round(std::span<const UnwindJob> jobs, const MappingO
   for (const auto& [job, mapping] : needs) waiting.push_back(job);
   for (const auto& [job, mapping] : needs) {
     if (id_for_server(*mapping) == kFileNotOpenedYet)
-      RETURN_IF_ERROR(send_file(*mapping, open(*mapping, jobs[job].sample)));
+      RETURN_IF_ERROR(send_file(*mapping, help_.open(*mapping, jobs[job].sample)));
   }
   return {};
 }

@@ -13,11 +13,11 @@ namespace cfgprof {
 class UnwindClient : public Unwinder {
  public:
   void prepare() final;
-  std::vector<UnwoundStack> unwind(std::span<const UnwindJob> jobs, const MappingOpener& open) final;
+  std::vector<UnwoundStack> unwind(std::span<const UnwindJob> jobs, const UnwindHelp& help) final;
 
  protected:
   /// Sends the server a request, with a descriptor unless that is -1.
-  virtual Result<Bytes> call(ByteView request, int file) = 0;
+  virtual Result<Bytes> call_server(ByteView request, int file, const std::function<void()>& while_waiting) = 0;
   /// Called after a failure, so that the next call goes to a server with no files.
   virtual void restart() = 0;
 
@@ -33,10 +33,11 @@ class UnwindClient : public Unwinder {
     [[nodiscard]] bool is_unusable() const { return !is_open || failures >= 2; }
   };
 
+  Result<Bytes> call(ByteView request, int file) { return call_server(request, file, help_.while_waiting); }
   /// Gives the server the jobs' stacks, one after the other, as far as they fit.
   Result<> share_stacks(std::span<const UnwindJob> jobs);
   /// Fills in the stacks of some of the `waiting` jobs, which it removes, and sends the files that the others need.
-  Result<> run_round(std::span<const UnwindJob> jobs, const MappingOpener& open, std::vector<std::size_t>& waiting,
+  Result<> run_round(std::span<const UnwindJob> jobs, std::vector<std::size_t>& waiting,
                      std::vector<UnwoundStack>& stacks);
   [[nodiscard]] Bytes request_for(std::span<const UnwindJob> jobs, std::span<const std::size_t> waiting) const;
   [[nodiscard]] UnwindFileId id_for_server(const Mapping& mapping) const;
@@ -45,6 +46,7 @@ class UnwindClient : public Unwinder {
   void recover_from(const Error& error);
   void warn_of_damage(UnwindFileId id, std::string_view cause);
 
+  UnwindHelp help_;                       // empty outside `unwind`
   MappedArea shared_;                     // null until the server has started
   std::vector<FileRange> shared_stacks_;  // by job
   std::map<UnwindFileId, KnownFile> files_;

@@ -3,7 +3,10 @@
 import os
 import re
 import shutil
+import signal
 import struct
+import time
+from collections.abc import Callable
 
 from support.programs import HERE, SamplingTest, compiled
 from support.stacks import Stacks
@@ -113,7 +116,7 @@ class Timer(SamplingTest):
         self.assertAlmostEqual(stacks.share(r"^\[truncated\];.*spin"), 2 / 3, delta=0.15)
         self.assertAlmostEqual(stacks.share(FROM_MAIN + "by_signal"), 1 / 3, delta=0.15)
 
-    def test_a_killed_unwinder_is_replaced(self) -> None:
+    def check_stacks_survive(self, disturb_unwinder: Callable[[int], None]) -> None:
         target = self.start(compiled("stacked.c", *NO_FRAME_POINTERS), *["callback"] * 2000)
         daemon = self.start_daemon(target.pid)
         self.wait_until("there are stacks", lambda: self.samples_kept() > 20)
@@ -121,11 +124,23 @@ class Timer(SamplingTest):
         unwinder = next(int(line.split()[0]) for line in children.splitlines() if "cfgprof-unwinder" in line)
         with open(f"/proc/{unwinder}/status") as status:
             self.assertRegex(status.read(), r"(?s)CapEff:\s+0+\n.*Seccomp:\s+2")
-        os.kill(unwinder, 9)
+        disturb_unwinder(unwinder)
         before = self.samples_kept()
         self.wait_until("there are more", lambda: self.samples_kept() > before + 200)
         self.stop_daemon(daemon)
-        self.assertGreater(Stacks(self).share(FROM_MAIN + "by_callback"), 0.9)
+        stacks = Stacks(self)
+        self.assertGreater(stacks.share(FROM_MAIN + "by_callback"), 0.9, (stacks.text, self.json("status")))
+
+    def test_a_killed_unwinder_is_replaced(self) -> None:
+        self.check_stacks_survive(lambda unwinder: os.kill(unwinder, signal.SIGKILL))
+
+    def test_sampling_goes_on_while_the_unwinder_is_held_up(self) -> None:
+        def hold_up(unwinder: int) -> None:
+            os.kill(unwinder, signal.SIGSTOP)
+            time.sleep(0.7)
+            os.kill(unwinder, signal.SIGCONT)
+
+        self.check_stacks_survive(hold_up)
 
 
 class OrdinaryUser(SamplingTest):
