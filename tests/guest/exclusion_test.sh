@@ -2,20 +2,8 @@
 # An excluded process's memory is never read. The witness is the kernel: a probe counts the look-ahead program's reads.
 source "$(dirname "$0")/support.sh"
 
-mountpoint --quiet /sys/kernel/tracing || mount -t tracefs none /sys/kernel/tracing
-probe=/sys/kernel/tracing/events/kprobes/reads
-count_by_name='hist:keys=name'
-echo "p:reads copy_from_user_nofault name=\$comm" >>/sys/kernel/tracing/kprobe_events
-echo "$count_by_name" >$probe/trigger
-clean_up() {
-  end_jobs
-  cat daemon.log $probe/hist
-  echo "!$count_by_name" >$probe/trigger
-  echo '-:reads' >>/sys/kernel/tracing/kprobe_events
-}
-trap clean_up EXIT
+watch_reads
 
-was_read() { grep -q "name: $1 " $probe/hist; }
 excluded() { cfgprof status --format json | jq '.database.totals.dropped.excluded // 0'; }
 has_excluded() { (($(excluded) >= $1)); }
 # expect_unread NAME: it ticks many more times, and is not read. Nothing else that is excluded may be running.
@@ -69,7 +57,7 @@ echo "one that had a permit before it was moved"
 wait_until was_read mover
 kill -STOP $!
 echo $! >/sys/fs/cgroup/vault.service/cgroup.procs
-echo "$count_by_name:clear" >>$probe/trigger
+forget_reads
 kill -CONT $!
 expect_unread mover
 kill $!

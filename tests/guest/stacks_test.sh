@@ -2,18 +2,7 @@
 # On Debian's kernel and the whole machine: stacks under rules, and the names of a module.
 source "$(dirname "$0")/support.sh"
 
-mountpoint --quiet /sys/kernel/tracing || mount -t tracefs none /sys/kernel/tracing
-probe=/sys/kernel/tracing/events/kprobes/copies
-count_by_name='hist:keys=name'
-echo "p:copies copy_from_user_nofault name=\$comm" >>/sys/kernel/tracing/kprobe_events
-echo "$count_by_name" >$probe/trigger
-clean_up() {
-  end_jobs
-  cat daemon.log $probe/hist
-  echo "!$count_by_name" >$probe/trigger
-  echo '-:copies' >>/sys/kernel/tracing/kprobe_events
-}
-trap clean_up EXIT
+watch_reads
 
 has_stack() { cfgprof export --format folded 2>/dev/null >stacks && grep -qE "$1" stacks; }
 has_excluded() { cfgprof status --format json | jq --exit-status '.database.totals.dropped.excluded > 100'; }
@@ -28,8 +17,8 @@ secret=$!
 start_daemon --config rules.toml --source timer
 wait_until has_stack '^open\+0x[0-9a-f]+;__libc_start_main;'
 wait_until has_excluded
-grep -q 'name: open ' $probe/hist || fail "the probe sees no copying"
-! grep -q 'name: secret ' $probe/hist || fail "an excluded process was copied"
+was_read open || fail "the probe sees no copying"
+! was_read secret || fail "an excluded process was copied"
 kill $secret $!
 
 echo "a module that is loaded later gets its names"

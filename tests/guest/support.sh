@@ -77,3 +77,23 @@ end_jobs() {
   # shellcheck disable=SC2046,SC2086 # There may be none or several.
   kill ${daemon:-} $(jobs -p) 2>/dev/null || true
 }
+
+# Until the test ends, a probe in the kernel notes the commands whose memory a BPF program reads.
+probe=/sys/kernel/tracing/events/kprobes/reads
+count_by_name='hist:keys=name'
+watch_reads() {
+  mountpoint --quiet /sys/kernel/tracing || mount -t tracefs none /sys/kernel/tracing
+  echo "p:reads copy_from_user_nofault name=\$comm" >>/sys/kernel/tracing/kprobe_events
+  echo "$count_by_name" >$probe/trigger
+  trap stop_watching_reads EXIT
+}
+
+stop_watching_reads() {
+  end_jobs
+  cat daemon.log $probe/hist
+  echo "!$count_by_name" >$probe/trigger
+  echo '-:reads' >>/sys/kernel/tracing/kprobe_events
+}
+
+was_read() { grep -q "name: $1 " $probe/hist; }
+forget_reads() { echo "$count_by_name:clear" >>$probe/trigger; }

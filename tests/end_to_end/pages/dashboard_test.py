@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-from support.browser import Browser
+from support.browser import PageTest
 from support.serving import ServeTest
 from support.service_recording import ODDS, TIMES, Service
 from support.programs import TIMEOUT_SECONDS, compiled
@@ -108,17 +108,7 @@ class Api(TwoZones):
         self.ask(f"functions?build={self.new.build_id}", 404)
 
 
-class Page(TwoZones):
-    browser: Browser
-
-    @classmethod
-    def setUpClass(cls) -> None:
-        cls.browser = Browser()
-        cls.addClassCleanup(cls.browser.driver.quit)
-
-    def tearDown(self) -> None:
-        self.assertEqual(self.browser.console(), [])
-
+class Page(PageTest, TwoZones):
     def open(self, fields: str = "", login: str = "") -> None:
         self.browser.open(f"http://{login}127.0.0.1:{self.port}/dashboard?{fields}")
 

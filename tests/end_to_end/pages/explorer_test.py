@@ -9,24 +9,14 @@ from typing import Any
 from selenium.webdriver import Keys
 
 from support import wide_switch
-from support.browser import Browser
+from support.browser import PageTest
 from support.serving import ServeTest
 from support.programs import HERE, compiled
 
 HOSTILE = """</script><script>alert("ran")</script><img>&amp;{name}\\"""
 
 
-class Explorer(ServeTest):
-    browser: Browser
-
-    @classmethod
-    def setUpClass(cls) -> None:
-        cls.browser = Browser()
-        cls.addClassCleanup(cls.browser.driver.quit)
-
-    def tearDown(self) -> None:
-        self.assertEqual(self.browser.console(), [])
-
+class Explorer(PageTest, ServeTest):
     def open_report(self, *words: str) -> None:
         self.cfgprof("report", *words, "-o", "page.html")
         self.browser.open((self.folder / "page.html").as_uri())

@@ -7,7 +7,7 @@ from typing import Any
 
 from selenium.webdriver import Keys
 
-from support.browser import Browser
+from support.browser import PageTest
 from support.programs import compiled
 from support.serving import ServeTest
 from support.stack_recording import STACKS, import_stacks, layers
@@ -16,17 +16,7 @@ HOSTILE = """</script><script>alert("ran")</script><img>&amp;{name}\\"""
 SLOWER_COPY = STACKS | {"_start main serve route query copy": 1500}
 
 
-class Flames(ServeTest):
-    browser: Browser
-
-    @classmethod
-    def setUpClass(cls) -> None:
-        cls.browser = Browser()
-        cls.addClassCleanup(cls.browser.driver.quit)
-
-    def tearDown(self) -> None:
-        self.assertEqual(self.browser.console(), [])
-
+class Flames(PageTest, ServeTest):
     def open_output(self, *words: str) -> None:
         self.cfgprof(*words, "-o", "page.html")
         self.browser.open((self.folder / "page.html").as_uri())

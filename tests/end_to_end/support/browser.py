@@ -1,6 +1,7 @@
 """Debian's Chromium, driven as a reader would drive it. It can reach no host but 127.0.0.1."""
 
 import os
+import unittest
 from collections.abc import Callable
 from typing import Any
 
@@ -87,3 +88,17 @@ class Browser:
     def console(self) -> list[str]:
         """What it has logged since the last call."""
         return [entry["message"] for entry in self.driver.get_log("browser")]
+
+
+class PageTest(unittest.TestCase):
+    """Its tests share a browser, and must leave nothing in its console."""
+
+    browser: Browser
+
+    @classmethod
+    def setUpClass(cls) -> None:
+        cls.browser = Browser()
+        cls.addClassCleanup(cls.browser.driver.quit)
+
+    def tearDown(self) -> None:
+        self.assertEqual(self.browser.console(), [])
