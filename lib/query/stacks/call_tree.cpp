@@ -19,6 +19,7 @@ class CallTreeBuilder {
   explicit CallTreeBuilder(const TimeProfile& profile) : profile_(profile) {}
 
   CallTree build() && {
+    choose_among_compilations();
     const std::vector<StackFrame>& frames = profile_.stacks.frames;
     std::vector<Parent> node_of(frames.size());  // the innermost node of each frame; none for a thread
     for (std::size_t i = 0; i < frames.size(); ++i) {
@@ -47,6 +48,22 @@ class CallTreeBuilder {
  private:
   using Parent = std::optional<std::uint32_t>;
 
+  /// Each process of a JIT compiles a function anew, so those of one name are merged. The hottest with a graph stands
+  /// for them.
+  void choose_among_compilations() {
+    std::map<const SampledFunction*, double> own_time;
+    const auto rank = [&](const SampledFunction* each) { return std::pair(each->has_graph, own_time[each]); };
+    for (std::size_t i = 0; i < profile_.places.size(); ++i) {
+      const StackFrame& frame = profile_.stacks.frames[i];
+      const SampledPlace place = profile_.places[i];
+      if (frame.kind != FrameKind::Code || profile_.modules[place.module].module.kind != ModuleKind::Jit) continue;
+      const SampledFunction* function = &profile_.function_at(place);
+      own_time[function] += frame.weight;
+      const SampledFunction*& best = compilations_.try_emplace({place.module, function->name}, function).first->second;
+      if (rank(function) > rank(best)) best = function;
+    }
+  }
+
   std::uint32_t child(Parent parent, std::uint32_t function) {
     const std::uint64_t key = (std::uint64_t{parent.value_or(UINT32_MAX)} << 32) | function;
     const auto [entry, is_new] = children_.try_emplace(key, static_cast<std::uint32_t>(nodes_.size()));
@@ -72,8 +89,10 @@ class CallTreeBuilder {
     if (!chain.empty()) return chain;
     const SampledFunction& compiled = profile_.function_at(place);
     const SourceMap& source = compiled.source;
+    const auto chosen = compilations_.find({place.module, compiled.name});
+    const SampledFunction& shown = chosen != compilations_.end() ? *chosen->second : compiled;
     const auto add = [&](const std::string& name, bool is_inlined) {
-      chain.push_back(number_of({name, place.module, compiled.start, is_inlined, compiled.has_graph}));
+      chain.push_back(number_of({name, place.module, shown.start, is_inlined, shown.has_graph}));
     };
     for (const auto* at = source.innermost(place.address); at != nullptr && at->inlined_at;
          at = source.caller_of(*at)) {
@@ -118,6 +137,7 @@ class CallTreeBuilder {
   std::map<std::tuple<std::string, std::optional<std::uint32_t>, std::optional<ElfAddress>, bool>, std::uint32_t>
       numbers_;  // in `tree_.functions`
   std::map<SampledPlace, std::vector<std::uint32_t>> chains_;
+  std::map<std::pair<std::uint32_t, std::string_view>, const SampledFunction*> compilations_;  // by module and name
 };
 
 }  // namespace

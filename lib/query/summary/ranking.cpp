@@ -63,15 +63,49 @@ std::vector<RankedBuild> builds_to_rank(const Catalogue& catalogue, const Select
   return builds;
 }
 
+/// Lists a JIT's compilations that share a name as one function, since each process makes its own. The hottest one with
+/// a graph stands for them.
+class Compilations {
+ public:
+  Compilations(const Program& program, const TimeByFunction& times) : program_(program) {
+    std::vector<std::tuple<bool, double, FunctionId>> best_first;
+    for (const auto& [function, time] : times) {
+      if (function) best_first.emplace_back(program.has_graph(*function), time.share, *function);
+    }
+    std::ranges::sort(best_first, std::greater());
+    for (const auto& [has_graph, share, function] : best_first) listed_as(function);
+  }
+
+  std::optional<FunctionId> listed_as(std::optional<FunctionId> function) {
+    if (!function) return std::nullopt;
+    return by_name_.try_emplace(program_.name_of(*function), *function).first->second;
+  }
+
+  TimeByFunction summed(const TimeByFunction& times) {
+    TimeByFunction sums;
+    for (const auto& [function, time] : times) {
+      TimeSpent& sum = sums[listed_as(function)];
+      sum = {sum.samples + time.samples, std::min(sum.share + time.share, 1.0)};
+    }
+    return sums;
+  }
+
+ private:
+  const Program& program_;
+  std::map<std::string, FunctionId> by_name_;
+};
+
 Result<FunctionsOfBuild> functions_of(const Catalogue& catalogue, const RankedBuild& ranked, Inclusion inclusion) {
   const StoredBuild& build = *ranked.stored;
   const Module& module = build.summary.module;
   const Result<Program> program = open_named_program(catalogue, build);
   FunctionsOfBuild found;
   TimeByFunction times;
+  std::optional<Compilations> compilations;
   if (program) {
     ASSIGN_OR_RETURN(const Evidence evidence, catalogue.evidence(build, EvidenceDetail::SamplesOnly));
     times = time_by_function(catalogue, evidence, *program);
+    if (module.kind == ModuleKind::Jit) times = compilations.emplace(*program, times).summed(times);
   } else {
     found.error = program.error();
     times[std::nullopt] = {build.summary.samples, catalogue.share_of(build)};
@@ -82,7 +116,8 @@ Result<FunctionsOfBuild> functions_of(const Catalogue& catalogue, const RankedBu
   for (const auto& [offset, frame, depth] : ranked.frames) {
     const std::optional<ElfAddress> address =
         program ? to_elf_address(program->image().segments(), offset) : std::nullopt;
-    const std::optional<FunctionId> function = address ? program->function_at(*address) : std::nullopt;
+    std::optional<FunctionId> function = address ? program->function_at(*address) : std::nullopt;
+    if (compilations) function = compilations->listed_as(function);
     costs[function].add(frame);
     std::uint32_t& least = depths.try_emplace(function, depth).first->second;
     least = std::min(least, depth);

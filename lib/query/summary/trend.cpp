@@ -30,6 +30,15 @@ std::vector<Timestamp> bounds_of(const TimeRange& window, seconds step) {
   return bounds;
 }
 
+/// A ranking lists them as one function.
+std::vector<FunctionId> compilations_named(const Program& jit, const std::string& name) {
+  std::vector<FunctionId> found;
+  for (std::size_t i = 0; i < jit.function_count(); ++i) {
+    if (jit.name_of(function_id(i)) == name) found.push_back(function_id(i));
+  }
+  return found;
+}
+
 /// The code of each function, by its index in `functions`.
 Result<std::map<std::size_t, CodePart>> parts_of(const Catalogue& catalogue, std::span<const HotFunction> functions) {
   std::map<std::size_t, CodePart> parts;
@@ -46,7 +55,9 @@ Result<std::map<std::size_t, CodePart>> parts_of(const Catalogue& catalogue, std
     for (std::size_t i = 0; i < functions.size(); ++i) {
       if (!is_in_build(functions[i])) continue;
       if (const std::optional<FunctionId> id = program.function_at(functions[i].address.value_or(ElfAddress{}))) {
-        parts[i] = code_of(build, program, {&*id, 1});
+        parts[i] = code_of(build, program,
+                           build.summary.module.kind == ModuleKind::Jit ? compilations_named(program, functions[i].name)
+                                                                        : std::vector{*id});
       }
     }
   }

@@ -199,6 +199,31 @@ TEST_CASE("a name gives the hottest compilation of a JIT's function, and never a
   CHECK_THAT(error_of(find_function(catalogue, "run", ignore_progress)), Contains("names 2 functions"));
 }
 
+TEST_CASE("a JIT's compilations that share a name are one row and one frame, which lead to the hottest graph") {
+  NamedRecording recording;
+  const NamedFunction hottest = parse_function("*", 0x2000);
+  recording.sample(test_jit_module(), name_only("JS:*other /app/a.js:7:1"), 35);
+  recording.sample(test_jit_module(), parse_function("*", 0x1000), 15);
+  recording.sample(test_jit_module(), hottest, 20);
+  recording.sample(test_jit_module(), name_only(hottest.name), 30);
+  recording.add_stacks(2);
+  const Catalogue catalogue = recording.open();
+
+  const Ranking ranking = must(rank_functions(catalogue, 0, ignore_progress, Inclusion::Ordered));
+  REQUIRE(ranking.functions.size() == 2);
+  const HotFunction& row = ranking.functions[0];
+  CHECK(raw(must(row.address)) == raw(hottest.start));
+  CHECK(row.samples == 65);
+  CHECK(must(row.inclusive_share) == Approx(0.65));
+  const Trend trend = must(trend_of(catalogue, ranking, 1));
+  CHECK(trend.functions[0].at(0) == Approx(0.65 * trend.total[0]));
+
+  const CallTree tree = must(load_call_tree(catalogue, ignore_progress));
+  REQUIRE(tree.nodes.size() == 4);
+  CHECK(tree.nodes[2].total == Approx(0.65 * tree.total));
+  CHECK(tree.functions[tree.nodes[2].function].address == row.address);
+}
+
 TEST_CASE("the tier and the place may be left out of a JIT's name") {
   for (const auto& [name, typed] : std::vector<std::pair<std::string, std::string>>{
            {"JS:*parse /my app/a.js:3:9", "parse"},
