@@ -142,8 +142,10 @@ class EvidenceReader {
   /// The stacks of all modules, summed into one group for each source. `modules` has those that their frames are in.
   virtual Result<Evidence> stacks(const Selection& selection) = 0;
 
-  /// The functions of the kernel or of a JIT's module, by their start.
-  virtual Result<std::vector<NamedFunction>> named_functions(const std::string& identity) = 0;
+  /// The functions of the kernel or of a JIT's module, by their start. A JIT keeps compiling new ones, so those that
+  /// were last used well before the selection begins are left out.
+  virtual Result<std::vector<NamedFunction>> named_functions(const Selection& selection,
+                                                             const std::string& identity) = 0;
 
   /// An ELF file in memory. What analysis does not need reads as zeros.
   virtual Result<FileDescriptor> code(const std::string& identity) = 0;

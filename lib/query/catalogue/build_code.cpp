@@ -40,7 +40,8 @@ std::map<ElfAddress, std::string> symbol_names_in(const ElfImage& image, const P
 Result<ElfImage> open_image(const Catalogue& catalogue, const StoredBuild& build) {
   const Module& module = build.summary.module;
   if (module.kind == ModuleKind::Kernel || module.kind == ModuleKind::Jit) {
-    ASSIGN_OR_RETURN(std::vector<NamedFunction> functions, catalogue.database()->named_functions(module.identity));
+    ASSIGN_OR_RETURN(std::vector<NamedFunction> functions,
+                     catalogue.database()->named_functions(catalogue.query().selection, module.identity));
     if (!functions.empty()) return ElfImage::of_named_functions(module, std::move(functions));
   }
   const std::optional<BinaryChoice::File>& given = catalogue.given_file();

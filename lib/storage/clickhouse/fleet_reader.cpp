@@ -113,10 +113,10 @@ class FleetReader final : public EvidenceReader {
 
   Result<Evidence> stacks(const Selection& selection) override { return sum_fleet_stacks(snapshot_, selection); }
 
-  Result<std::vector<NamedFunction>> named_functions(const std::string& identity) override {
+  Result<std::vector<NamedFunction>> named_functions(const Selection& selection, const std::string& identity) override {
     const Result<const FleetBuild*> build = snapshot_.build_named(identity);
     if (!build) return {};
-    return download_functions(snapshot_, **build);
+    return download_functions(snapshot_, **build, selection.since);
   }
 
   Result<FileDescriptor> code(const std::string& identity) override {

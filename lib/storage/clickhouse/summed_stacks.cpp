@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "model/evidence/shipment.h"
 #include "storage/rows/packed_functions.h"
 #include "storage/rows/packed_stacks.h"
 #include "storage/rows/stored_names.h"
@@ -153,12 +154,16 @@ Result<Evidence> sum_fleet_stacks(const Snapshot& snapshot, const Selection& sel
                             [&](ModuleIndex build) { return snapshot.builds()[index_of(build)].module; });
 }
 
-Result<std::vector<NamedFunction>> download_functions(const Snapshot& snapshot, const FleetBuild& build) {
+Result<std::vector<NamedFunction>> download_functions(const Snapshot& snapshot, const FleetBuild& build,
+                                                      std::optional<Timestamp> since) {
+  // A function is filed under the day on which its shipment began, or under a later one if it was sent late.
+  const Timestamp first_day = since ? std::chrono::floor<std::chrono::days>(*since - kMaxShipmentSpan) : Timestamp();
   std::vector<NamedFunction> functions;
   // A function comes from many hosts, of which only some may upload code.
   RETURN_IF_ERROR(snapshot.client().select(
-      fmt::format("SELECT start, min(name), max(code) FROM {} WHERE {} GROUP BY start ORDER BY start",
-                  snapshot.client().table("functions"), is_key_of("module", build)),
+      fmt::format(
+          "SELECT start, min(name), max(code) FROM {} WHERE {} AND start_time >= {} GROUP BY start ORDER BY start",
+          snapshot.client().table("functions"), is_key_of("module", build), first_day.time_since_epoch().count()),
       [&](ByteReader& in) {
         const auto start = in.read<FileOffset>("start");
         const std::string_view name = in.text("name");

@@ -16,6 +16,7 @@ Result<Evidence> sum_fleet_stacks(const Snapshot& snapshot, const Selection& sel
                                   std::uint64_t max_frames = kMaxDownloadedFrames);
 
 /// See `EvidenceReader::named_functions`.
-Result<std::vector<NamedFunction>> download_functions(const Snapshot& snapshot, const FleetBuild& build);
+Result<std::vector<NamedFunction>> download_functions(const Snapshot& snapshot, const FleetBuild& build,
+                                                      std::optional<Timestamp> since);
 
 }  // namespace cfgprof

@@ -138,9 +138,9 @@ class SqliteReader final : public EvidenceReader {
     return sum_stored_stacks(database_, selection);
   }
 
-  Result<std::vector<NamedFunction>> named_functions(const std::string& identity) override {
+  Result<std::vector<NamedFunction>> named_functions(const Selection& selection, const std::string& identity) override {
     const std::scoped_lock lock(mutex_);
-    return read_stored_functions(database_, identity);
+    return read_stored_functions(database_, identity, selection.since);
   }
 
   Result<FileDescriptor> code(const std::string& identity) override {

@@ -43,12 +43,17 @@ Result<> store_functions(Connection& database, std::int64_t module, std::span<co
   return {};
 }
 
-Result<std::vector<NamedFunction>> read_stored_functions(Connection& database, const std::string& identity) {
+Result<std::vector<NamedFunction>> read_stored_functions(Connection& database, const std::string& identity,
+                                                         std::optional<Timestamp> since) {
+  // A window is read whole, however long before `since` it began.
+  ASSIGN_OR_RETURN(const std::int64_t first_start,
+                   database.integer("SELECT coalesce(min(start_time), 0) FROM windows WHERE end_time > ?",
+                                    {since ? sql_time(*since) : INT64_MIN}));
   std::vector<NamedFunction> functions;
   RETURN_IF_ERROR(database.each_row(
       "SELECT start, name, code FROM functions WHERE module = (SELECT id FROM modules WHERE identity = ?) "
-      "ORDER BY start",
-      {identity}, [&](const SqlRow& row) -> Result<> {
+      "AND used_until >= ? ORDER BY start",
+      {identity, first_start}, [&](const SqlRow& row) -> Result<> {
         Result<NamedFunction> function = unpack_function(FileOffset{row.count(0)}, row.text(1), row.blob(2));
         if (!function) return database.damaged(function.error().message);
         functions.push_back(std::move(*function));

@@ -18,7 +18,8 @@ Result<> store_functions(Connection& database, std::int64_t module, std::span<co
                          std::optional<Timestamp> last_use);
 
 /// See `EvidenceReader::named_functions`.
-Result<std::vector<NamedFunction>> read_stored_functions(Connection& database, const std::string& identity);
+Result<std::vector<NamedFunction>> read_stored_functions(Connection& database, const std::string& identity,
+                                                         std::optional<Timestamp> since);
 
 /// Deletes some of the functions that were last used before all of the daemons' windows began. False if there are none.
 Result<bool> delete_expired_functions(Connection& database);

@@ -286,7 +286,7 @@ std::vector<std::string> answers(EvidenceReader& reader, const Selection& select
     add_lines(lines, "some of " + identity, must(reader.evidence_in(selection, some, EvidenceDetail::Everything)));
     add_lines(lines, "none of " + identity,
               must(reader.evidence_in(selection, {identity, {}}, EvidenceDetail::Everything)));
-    for (const NamedFunction& each : must(reader.named_functions(identity))) {
+    for (const NamedFunction& each : must(reader.named_functions({}, identity))) {
       lines.push_back(fmt::format("function {} {} {} {}", identity, raw(each.start), each.name,
                                   fmt::join(each.code ? pack_compiled_code(*each.code) : Bytes(), ",")));
       if (each.start != named_function(1).start) continue;
@@ -506,8 +506,8 @@ TEST_CASE("callers and named functions are shipped, the functions once a day, an
     user.flush(batch);
     user.ship(*fleet.client);
   };
-  const auto shipped = [&] {
-    return must(must(open_fleet_reader(fleet.access))->named_functions(jit_module().identity));
+  const auto shipped = [&](const Selection& selection = {}) {
+    return must(must(open_fleet_reader(fleet.access))->named_functions(selection, jit_module().identity));
   };
   Host secretive("b");
   secretive.uploads_code = false;
@@ -521,6 +521,8 @@ TEST_CASE("callers and named functions are shipped, the functions once a day, an
   CHECK(shipped().at(0).name == function.name);
   use_function(host, 48h);
   CHECK(shipped().at(0).name == "again");
+  CHECK(shipped({.since = kMidnight + 48h + 1s}).size() == 1);
+  CHECK(shipped({.since = kMidnight + 96h}).empty());
 
   const std::vector<StoredBuild> builds = must(must(open_fleet_reader(fleet.access))->builds({}));
   const auto caller = std::ranges::find(builds, build(7), [](const StoredBuild& each) { return each.summary.module; });

@@ -117,7 +117,7 @@ inline std::vector<EvidenceGroup> counted_time(EvidenceReader& reader) {
 inline Evidence stacks_and_functions(EvidenceReader& reader, const Selection& selection = {}) {
   Evidence evidence = must(reader.stacks(selection));
   for (std::size_t module = 0; module < evidence.modules.size(); ++module) {
-    evidence.functions[module_index(module)] = must(reader.named_functions(evidence.modules[module].identity));
+    evidence.functions[module_index(module)] = must(reader.named_functions({}, evidence.modules[module].identity));
   }
   return evidence;
 }

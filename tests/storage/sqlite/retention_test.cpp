@@ -208,9 +208,10 @@ TEST_CASE_METHOD(RetentionFixture, "a named function goes with the last window t
     const TickRow tick{.at = {module_index(0), function.start}, .tally = {1, 1, 1}};
     add({{start, start + 10s}, {{jit_module()}, {{.ticks = {tick}}}, {{module_index(0), {function}}}}}, run);
   };
-  const auto names = [&] {
+  const auto names = [&](const Selection& selection = {}) {
     std::set<std::string> all;
-    for (const NamedFunction& each : must(reader()->named_functions(jit_module().identity))) all.insert(each.name);
+    for (const NamedFunction& each : must(reader()->named_functions(selection, jit_module().identity)))
+      all.insert(each.name);
     return fmt::format("{}", fmt::join(all, ", "));
   };
   use(1, kMidnight - days(99), {"old", "import", "host"});
@@ -219,6 +220,9 @@ TEST_CASE_METHOD(RetentionFixture, "a named function goes with the last window t
   use(3, kMidnight);  // the clock ran backwards
   run_until_done(kMidnight + days(29));
   CHECK(names() == "function 1, function 2, function 3");
+  // By now the first day is one window, which a selection of its evening takes whole.
+  CHECK(names({.since = kMidnight + 20h}) == names());
+  CHECK(names({.since = kMidnight + days(2)}) == "function 1, function 3");
   run_until_done(kMidnight + days(31));
   CHECK(names() == "function 1, function 3");
   run_until_done(kMidnight + days(51));

@@ -91,8 +91,8 @@ TEST_CASE_METHOD(StoredStacks, "named functions are stored once, and the ticks i
   add(batch);
   std::ranges::sort(functions, {}, &NamedFunction::start);
   const auto stored = reader();
-  CHECK(must(stored->named_functions(jit_module().identity)) == functions);
-  CHECK(must(stored->named_functions(kernel_module().identity)).empty());
+  CHECK(must(stored->named_functions({}, jit_module().identity)) == functions);
+  CHECK(must(stored->named_functions({}, kernel_module().identity)).empty());
 
   const FileOffset last = functions.back().start;
   REQUIRE(raw(last) >> 62 == 1);
@@ -110,7 +110,7 @@ TEST_CASE_METHOD(StoredStacks, "damaged stacks and functions are reported, and n
                "UPDATE functions SET code = x'01'");
   must(store().connection().run(damage));
   const Result<> read = reader()->stacks({}).and_then(
-      [&](const Evidence&) { return reader()->named_functions(jit_module().identity).map([](const auto&) {}); });
+      [&](const Evidence&) { return reader()->named_functions({}, jit_module().identity).map([](const auto&) {}); });
   CHECK_THAT(error_of(read), Catch::Contains("damaged"));
   CHECK_THAT(error_of(merge_databases(path() + ".merged", {&path(), 1})), Catch::Contains("damaged"));
 }

@@ -110,7 +110,7 @@ TEST_CASE("only a database of version 3 or later can have stacks and named funct
   const int version = GENERATE(1, 2, 3);
   const auto reader = must(open_sqlite_reader(restore(version, folder)));
   const Evidence stacks = must(reader->stacks({}));
-  const std::vector<NamedFunction> functions = must(reader->named_functions("path:[jit]"));
+  const std::vector<NamedFunction> functions = must(reader->named_functions({}, "path:[jit]"));
   if (version < 3) {
     CHECK(stacks == Evidence{});
     CHECK(functions.empty());
