@@ -48,9 +48,9 @@ Result<Bytes> ChildProcess::call(ByteView request, milliseconds limit, int file,
                                  const std::function<void()>& while_waiting) {
   const Channel::Deadline deadline = deadline_after(limit);
   RETURN_IF_ERROR(send(request, limit, file));
-  while (while_waiting && Channel::Deadline::clock::now() < deadline &&
-         !channel_.is_readable(deadline_after(kWaitingSlice))) {
+  while (while_waiting) {
     while_waiting();
+    if (Channel::Deadline::clock::now() >= deadline || channel_.is_readable(deadline_after(kWaitingSlice))) break;
   }
   return receive(std::chrono::ceil<milliseconds>(deadline - Channel::Deadline::clock::now()));
 }

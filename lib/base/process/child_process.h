@@ -35,7 +35,7 @@ class ChildProcess {
   static Result<ChildProcess> start(const ChildRole& role, const std::string& executable = "/proc/self/exe");
 
   /// Sends a request and waits for its reply, for `limit` in all. The child gets a copy of `file` unless that is -1.
-  /// While the reply is overdue, `while_waiting` is called every few milliseconds.
+  /// `while_waiting` is called at once, and then every few milliseconds until the reply comes.
   Result<Bytes> call(ByteView request, std::chrono::milliseconds limit, int file = -1,
                      const std::function<void()>& while_waiting = nullptr);
 

@@ -31,6 +31,9 @@ void RecordQueue::release_until(std::uint64_t time, const std::function<void(std
   released_.swap(older_);
   older_.swap(newer_);
   newer_.clear();
+  // One burst of records must not keep its memory for good.
+  constexpr std::size_t kUsualBytes = 256 << 10;
+  if (newer_.capacity() > 4 * std::max(older_.size(), kUsualBytes)) newer_.shrink_to_fit();
 }
 
 std::uint64_t RecordQueue::median_time() const {
