@@ -44,6 +44,10 @@ class CodeLayout {
 
 }  // namespace
 
+std::uint64_t earliest_of(std::span<const JitQuery> queries) {
+  return queries.empty() ? UINT64_MAX : std::ranges::min(queries, {}, &JitQuery::time).time;
+}
+
 void JitIndex::add(JitScan scan) {
   if (scan.was_rewritten) clear();
   if (!scan.moves.empty()) follow_moves(scan);
@@ -111,7 +115,7 @@ void JitIndex::forget_replaced(std::uint64_t before) {
 }
 
 bool JitIndex::shrink(std::size_t max_entries, std::span<const JitQuery> queries) {
-  forget_replaced(queries.empty() ? UINT64_MAX : std::ranges::min(queries, {}, &JitQuery::time).time);
+  forget_replaced(earliest_of(queries));
   if (entries_.size() <= max_entries) return true;
   const std::vector<RuntimeAddress> addresses = sorted_addresses(queries);
   const auto unwanted =

@@ -47,6 +47,7 @@ void JitNames::warn(std::string_view cause) {
 }
 
 bool JitNames::catch_up(std::span<const JitQuery> queries, const JitLookup& lookup) {
+  earliest_asked_ = earliest_of(queries);
   const Version present = version();
   if (present == scanned_) return true;
   if (present.size == scanned_.size) forget();  // it was written, and yet it has not grown
@@ -90,6 +91,7 @@ std::vector<NamedFunction> JitNames::read(std::span<const JitEntry> entries, Jit
       break;
     }
     for (auto& [name, code] : *functions) {
+      if (lookup.code_bytes_left == 0) code = {};
       lookup.code_bytes_left -= std::min(lookup.code_bytes_left, memory_of(code));
       NamedFunction& function = named.emplace_back();
       function.start = function_slot(name, code.bytes);

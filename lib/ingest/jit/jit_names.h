@@ -18,7 +18,7 @@ struct JitLookup {
   std::size_t max_entries = 0;                        // in the index of one file
   std::size_t code_bytes_left = 0;                    // once they are used up, functions get only their names
   Nanoseconds deadline = Nanoseconds::max();          // by `monotonic_time`, for scanning
-  /// Called whenever an index has grown, so that others can be freed.
+  /// Called whenever an index has grown, so that it or others can be made smaller.
   std::function<void(const JitNames& growing)> make_room{};
 };
 
@@ -42,6 +42,8 @@ class JitNames {
   std::vector<NamedFunction> read(std::span<const JitEntry> entries, JitLookup& lookup);
 
   [[nodiscard]] std::size_t index_size() const { return index_.size(); }
+  /// Forgets the code that had been replaced by the time that the last `find` asked about.
+  void forget_replaced() { index_.forget_replaced(earliest_asked_); }
   /// Frees the index. The next `find` scans the whole file again.
   void forget();
   void warn(std::string_view cause);
@@ -64,6 +66,7 @@ class JitNames {
   JitIndex index_;
   JitCursor cursor_;
   Version scanned_;  // to its end
+  std::uint64_t earliest_asked_ = 0;
   bool is_final_ = false;
   bool has_warned_ = false;
 };

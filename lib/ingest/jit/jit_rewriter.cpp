@@ -14,7 +14,12 @@ struct AskedKey {
   std::uint64_t slice_start = 0;
 };
 
-/// The code that each key belongs to, or null. `found` has what lay at its address at its slice's start and at its end.
+/// The times for which each key's address is looked up.
+enum AskedTime : std::uint8_t { kSliceStart, kSliceEnd, kLast, kAskedTimes };
+
+std::size_t query_of(std::size_t asked, AskedTime time) { return (asked * kAskedTimes) + time; }
+
+/// The code that each key belongs to, or null. `found` has what lay at its address at each AskedTime.
 ///
 /// Code that was replaced during a slice has usually long been dead, so the new code gets the rows. But if the old code
 /// was sampled in that slice too, its branches are mixed in, and would be false in the new.
@@ -22,13 +27,13 @@ std::vector<const JitEntry*> owners_of(std::span<const AskedKey> asked, std::spa
   std::vector<const JitEntry*> owners(asked.size());
   std::map<const JitEntry*, std::uint64_t> last_sampled;
   for (std::size_t place = 0; place < asked.size(); ++place) {
-    owners[place] = found[(2 * place) + 1];
+    owners[place] = found[query_of(place, kSliceEnd)];
     if (owners[place] == nullptr || asked[place].use != JitUse::Time) continue;
     std::uint64_t& time = last_sampled[owners[place]];
     time = std::max(time, asked[place].slice_start);
   }
   for (std::size_t place = 0; place < asked.size(); ++place) {
-    const JitEntry* const before = found[2 * place];
+    const JitEntry* const before = found[query_of(place, kSliceStart)];
     if (asked[place].use == JitUse::Time || before == owners[place]) continue;
     const auto sampled = last_sampled.find(before);
     if (sampled != last_sampled.end() && sampled->second >= asked[place].slice_start) owners[place] = nullptr;
@@ -79,34 +84,69 @@ JitRewriter::PlacesByModule JitRewriter::keys_in(const EvidenceGroup& group) con
 }
 
 void JitRewriter::rewrite(Batch& batch) {
+  std::size_t dumps_left = 0;
+  for (const EvidenceGroup& group : batch.evidence.groups) {
+    for (const ModuleIndex module : placeholders_in(group))
+      dumps_left += modules_.placeholders.at(module).files->dump.has_file() ? 1 : 0;
+  }
   for (EvidenceGroup& group : batch.evidence.groups) {
     PlacesByModule all = keys_in(group);
     if (all.empty()) continue;
     for (auto& [module, places] : all) {
       const JitPlaceholder& placeholder = modules_.placeholders.at(module);
-      look_up(placeholder, placeholder.files->dump, places, batch.evidence);
-      look_up(placeholder, placeholder.files->map, places, batch.evidence);
+      if (placeholder.files->dump.has_file()) {
+        // Each process gets a share of the room for code, so that all have that of their hottest functions.
+        const std::size_t for_others = lookup_.code_bytes_left - (lookup_.code_bytes_left / dumps_left--);
+        lookup_.code_bytes_left -= for_others;
+        look_up(placeholder, placeholder.files->dump, places, batch.evidence);
+        lookup_.code_bytes_left += for_others;
+      }
+      if (placeholder.files->map.has_file()) look_up(placeholder, placeholder.files->map, places, batch.evidence);
     }
     move_rows(group, all, batch.totals);
   }
 }
 
-void JitRewriter::look_up(const JitPlaceholder& placeholder, JitNames& names, Places& places, Evidence& evidence) {
-  if (!names.has_file()) return;
-  const bool has_code = &names == &placeholder.files->dump;
+std::vector<const JitEntry*> JitRewriter::owners_in(const JitPlaceholder& placeholder, JitNames& names,
+                                                    const Places& places) {
+  const bool is_dump = &names == &placeholder.files->dump;
   std::vector<AskedKey> asked;
-  std::vector<JitQuery> queries;  // for the start and the end of each key's slice
+  std::vector<JitQuery> queries;
   for (std::size_t key = 0; key < places.keys.size(); ++key) {
     const auto [offset, use] = places.keys[key];
-    if (places.places[key].offset != FileOffset{} || (use == JitUse::Branches && !has_code)) continue;
+    if (places.places[key].offset != FileOffset{} || (use == JitUse::Branches && !is_dump)) continue;
     const JitOffsets::Slice slice = placeholder.offsets.slice_of(offset, use);
     asked.push_back({key, use, slice.start});
-    for (const std::uint64_t time : {slice.start, slice.end}) queries.push_back({JitOffsets::address_of(offset), time});
+    for (const std::uint64_t time : {slice.start, slice.end, JitQuery().time})
+      queries.push_back({JitOffsets::address_of(offset), time});
   }
-  std::map<const JitEntry*, std::vector<std::size_t>> keys_by_entry;
-  const std::vector<const JitEntry*> owners = owners_of(asked, names.find(queries, lookup_));
+  // The map is asked first, and its answers are copied, since asking one file can free the other's index.
+  std::vector<std::optional<JitEntry>> newer(queries.size());
+  if (JitNames& map = placeholder.files->map; is_dump && map.modified() > names.modified()) {
+    std::ranges::transform(map.find(queries, lookup_), newer.begin(), [](const JitEntry* entry) {
+      return entry != nullptr ? std::optional(*entry) : std::nullopt;
+    });
+  }
+  const std::vector<const JitEntry*> found = names.find(queries, lookup_);
+  const std::vector<const JitEntry*> owners = owners_of(asked, found);
+
+  std::vector<const JitEntry*> by_key(places.keys.size());
   for (std::size_t place = 0; place < asked.size(); ++place) {
-    if (owners[place] != nullptr) keys_by_entry[owners[place]].push_back(asked[place].key);
+    // If the map has other code there than the dump's last, the record of that is still in the runtime's buffer.
+    const JitEntry* const last = found[query_of(place, kLast)];
+    const std::optional<JitEntry>& in_map = newer[query_of(place, kLast)];
+    const bool is_dead = last != nullptr && owners[place] == last && in_map &&
+                         (in_map->start != last->start || in_map->size != last->size);
+    if (!is_dead) by_key[asked[place].key] = owners[place];
+  }
+  return by_key;
+}
+
+void JitRewriter::look_up(const JitPlaceholder& placeholder, JitNames& names, Places& places, Evidence& evidence) {
+  std::map<const JitEntry*, std::vector<std::size_t>> keys_by_entry;
+  const std::vector<const JitEntry*> owners = owners_in(placeholder, names, places);
+  for (std::size_t key = 0; key < owners.size(); ++key) {
+    if (owners[key] != nullptr) keys_by_entry[owners[key]].push_back(key);
   }
   // The functions with the most rows come first, since the last may get no code.
   std::vector<const JitEntry*> order;
@@ -123,7 +163,9 @@ void JitRewriter::look_up(const JitPlaceholder& placeholder, JitNames& names, Pl
     NamedFunction& function = functions[place];
     if (function.name.empty()) continue;
     for (const std::size_t key : keys_by_entry[order[place]]) {
-      const std::uint64_t distance = JitOffsets::address_of(places.keys[key].first) - order[place]->start;
+      // Without code, no view can use a place within a function, and telling them apart would multiply the stacks.
+      const std::uint64_t distance =
+          function.code ? JitOffsets::address_of(places.keys[key].first) - order[place]->start : 0;
       places.places[key] = {offset_in_slot(function.start, distance), function.code != nullptr};
     }
     places.module = module_for(placeholder.command);

@@ -60,6 +60,8 @@ class JitRewriter {
   };
 
   [[nodiscard]] PlacesByModule keys_in(const EvidenceGroup& group) const;
+  /// The code that each key with no place yet belongs to, by one file. Null if there is none.
+  std::vector<const JitEntry*> owners_in(const JitPlaceholder& placeholder, JitNames& names, const Places& places);
   /// Fills in the places that are still unknown, as far as one file has them.
   void look_up(const JitPlaceholder& placeholder, JitNames& names, Places& places, Evidence& evidence);
   ModuleIndex module_for(const std::string& command);

@@ -88,16 +88,24 @@ JitRewriter LiveJits::rewriter_for(CollectedBatch& collected) {
 
 void LiveJits::make_room(const JitNames& growing) {
   std::size_t entries = 0;
-  std::vector<std::pair<std::uint64_t, JitNames*>> others;
+  std::vector<std::pair<std::uint64_t, JitNames*>> by_use;
   for (auto& [process, state] : processes_) {
     for (JitNames* names : {&state.files.dump, &state.files.map}) {
       entries += names->index_size();
-      if (names != &growing) others.emplace_back(state.last_use, names);
+      by_use.emplace_back(state.last_use, names);
     }
   }
-  std::ranges::sort(others);
-  for (const auto& [last_use, names] : others) {
+  if (entries <= kMaxIndexEntries) return;
+  // Most of an old process's entries are dead, and a file whose index is freed must be scanned again.
+  entries = 0;
+  for (const auto& [last_use, names] : by_use) {
+    names->forget_replaced();
+    entries += names->index_size();
+  }
+  std::ranges::sort(by_use);
+  for (const auto& [last_use, names] : by_use) {
     if (entries <= kMaxIndexEntries) return;
+    if (names == &growing) continue;
     entries -= names->index_size();
     names->forget();
   }

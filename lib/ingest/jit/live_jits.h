@@ -33,7 +33,7 @@ class LiveJits {
 
   Followed& followed(const std::shared_ptr<const JitProcess>& process);
   static void look_again(const JitProcess& process, Followed& state);
-  /// Frees the indexes that were used longest ago, if there are too many entries.
+  /// If there are too many entries, forgets replaced code, and then frees the indexes that were used longest ago.
   void make_room(const JitNames& growing);
 
   JitParser parser_;

@@ -150,13 +150,13 @@ TEST_CASE_METHOD(BacklogFixture, "code that a perf map names is not held back, a
   REQUIRE(find_process());
   JitBacklog backlog = backlog_with();
   sample(0x1004);
-  CHECK(ticks_of(flush(backlog)) == JitCounts{{"old+4", 1}, {"native+40", 1}, {"native+50", 1}});
+  CHECK(ticks_of(flush(backlog)) == JitCounts{{"old+0", 1}, {"native+40", 1}, {"native+50", 1}});
 
   append(kMap, "1002 10 new\n");
   std::filesystem::remove(proc() / kMap);
   reply_bytes = 0;
   sample(0x1004);
-  CHECK(ticks_of(flush(backlog)).contains("new+2"));
+  CHECK(ticks_of(flush(backlog)).contains("new+0"));
   CHECK(reply_bytes < 1000);
   CHECK_FALSE(backlog.take_due());
 }
@@ -194,7 +194,7 @@ TEST_CASE_METHOD(BacklogFixture, "a JVM's samples wait for the map that it write
   flush(backlog);
   for (const TimeRange& window : windows) {
     const CollectedBatch late = must(backlog.take_due());
-    CHECK(ticks_of(late) == JitCounts{{"hot+4", 1}, {"[anonymous]+0", 1}, {"native+40", 2}});
+    CHECK(ticks_of(late) == JitCounts{{"hot+0", 1}, {"[anonymous]+0", 1}, {"native+40", 2}});
     CHECK(late.batch.window.end == window.end);
   }
   CHECK_FALSE(backlog.take_due());
@@ -255,6 +255,41 @@ TEST_CASE_METHOD(BacklogFixture, "a jitdump names a reused address by time, once
   }
 }
 
+TEST_CASE_METHOD(BacklogFixture, "a map overrules a jitdump whose buffer still holds the code that took an address") {
+  const std::string code(16, '\x90');
+  append(kDump, Jitdump::header() + Jitdump::load(0, 0x1000, "dead", code) + Jitdump::load(0, 0x2000, "alive", code),
+         1s);
+  append(kMap, "1000 10 dead\n2000 10 alive\n1000 20 new\n", 2s);
+  map_file("/jit-7.dump");
+  REQUIRE(find_process());
+  JitBacklog backlog = backlog_with();
+  sample(0x1004, kSecond);
+  sample(0x2004, kSecond);
+  CHECK(ticks_of(flush(backlog)) == JitCounts{{"new+0", 1}, {"alive+4", 1}, {"native+40", 2}, {"native+50", 1}});
+}
+
+TEST_CASE_METHOD(BacklogFixture, "files that are large only by their dead code do not push each other out") {
+  const std::string code(16, '\x90');
+  std::string dump = Jitdump::header();
+  std::string lines = "2000 10 mapped\n";
+  for (std::size_t count = 0; count < LiveJits::kMaxIndexEntries * 3 / 5; ++count) {
+    dump += Jitdump::load(count, 0x1000, "dumped", code);
+    lines += "1000 10 dumped\n";
+  }
+  append(kDump, dump, 1h);
+  append(kMap, lines);
+  map_file("/jit-7.dump");
+  REQUIRE(find_process());
+  JitBacklog backlog = backlog_with();
+  for (const std::uint64_t time : {2 * kSecond, 3 * kSecond}) {
+    reply_bytes = 0;
+    sample(0x1004, time);
+    sample(0x2004, time);
+    CHECK(ticks_of(flush(backlog)) == JitCounts{{"dumped+4", 1}, {"mapped+0", 1}, {"native+40", 2}, {"native+50", 1}});
+  }
+  CHECK(reply_bytes < 1000);
+}
+
 TEST_CASE_METHOD(BacklogFixture, "a damaged map costs its own names and one warning") {
   append(kMap, "nonsense\n1000 10 good\n");
   REQUIRE(find_process());
@@ -262,7 +297,7 @@ TEST_CASE_METHOD(BacklogFixture, "a damaged map costs its own names and one warn
   const CapturedLog log;
   for (int batch = 0; batch < 2; ++batch) {
     sample(0x1004);
-    CHECK(ticks_of(flush(backlog)).contains("good+4"));
+    CHECK(ticks_of(flush(backlog)).contains("good+0"));
     append(kMap, "more nonsense\n");
   }
   CHECK_THAT(log.text(), Catch::Contains("/tmp/perf-7.map: the line at byte 0"));
