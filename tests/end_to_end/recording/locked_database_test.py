@@ -8,7 +8,7 @@ import subprocess
 
 from importing.import_test import TEN_JUMPS
 from support.perf_data import Recording
-from support.programs import TIMEOUT_SECONDS, SamplingTest, Word, compiled, product
+from support.programs import SLOWNESS, TIMEOUT_SECONDS, SamplingTest, Word, compiled, product
 
 
 class LockedDatabase(SamplingTest):
@@ -23,7 +23,7 @@ class LockedDatabase(SamplingTest):
         # All at once, since each waits 10 s for the lock.
         with contextlib.closing(sqlite3.connect(self.database)) as holder:
             holder.execute("BEGIN IMMEDIATE")
-            target = str(self.start(compiled("ratios.c"), "1").pid)
+            target = str(self.start(compiled("ratios.c"), str(SLOWNESS**2)).pid)
             commands: dict[tuple[Word, ...], int] = {
                 (product("cfgprofd"), *database, *self.collect_options, "--pid", target): 0,
                 (product("cfgprof"), "record", *database, *self.collect_options, "--", program, "0.3"): 1,

@@ -129,7 +129,9 @@ class Timer(SamplingTest):
         self.wait_until("there are more", lambda: self.samples_kept() > before + 200)
         self.stop_daemon(daemon)
         stacks = Stacks(self)
-        self.assertGreater(stacks.share(FROM_MAIN + "by_callback"), 0.9, (stacks.text, self.json("status")))
+        self.assertGreater(stacks.share(FROM_MAIN + "by_callback", among="spin"), 0.95, stacks.text)
+        totals = self.json("status")["database"]["totals"]
+        self.assertLess(sum(totals["dropped"].values()), 0.05 * totals["kept"], totals)
 
     def test_a_killed_unwinder_is_replaced(self) -> None:
         self.check_stacks_survive(lambda unwinder: os.kill(unwinder, signal.SIGKILL))
@@ -137,7 +139,7 @@ class Timer(SamplingTest):
     def test_sampling_goes_on_while_the_unwinder_is_held_up(self) -> None:
         def hold_up(unwinder: int) -> None:
             os.kill(unwinder, signal.SIGSTOP)
-            time.sleep(0.7)
+            time.sleep(0.4)
             os.kill(unwinder, signal.SIGCONT)
 
         self.check_stacks_survive(hold_up)

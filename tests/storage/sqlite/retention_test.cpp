@@ -216,6 +216,7 @@ TEST_CASE_METHOD(RetentionFixture, "a named function goes with the last window t
   };
   use(1, kMidnight - days(99), {"old", "import", "host"});
   for (const int number : {1, 2, 3}) use(number, kMidnight);
+  use(3, kMidnight + 22h);
   use(3, kMidnight + days(20));
   use(3, kMidnight);  // the clock ran backwards
   run_until_done(kMidnight + days(29));
