@@ -1,0 +1,35 @@
+"""Clang's sample profiles, by probes and by lines, beside -fprofile-generate."""
+
+from pathlib import Path
+
+from gains.c_programs import INSTRUMENTED, LLVM, Program, clang_command, trials_of
+from gains.trial import OURS, SECOND, Build, Builds, Settings, run
+
+BY_LINES = "cfgprof, by lines"
+# As in docs/reference/formats/exports.md.
+PROBES = ["-g", "-fpseudo-probe-for-profiling"]
+LINES = ["-g", "-fdebug-info-for-profiling"]
+INLINER = ["-mllvm", "-inline-enable-cost-benefit-analysis"]
+
+
+def build(program: Program, settings: Settings) -> Builds:
+    def compile_with(name: str, *flags: str) -> Build:
+        return program.compile(name, *clang_command(settings), *flags)
+
+    def rebuild(name: str, sampled: Build, flags: list[str]) -> Build:
+        profile = program.workload.profile(sampled(0), "llvm", settings)
+        return compile_with(name, *flags, *INLINER, f"-fprofile-sample-use={profile}")
+
+    program.workload.train(compile_with("counting", "-fprofile-generate=counts")(0))
+    run(f"{LLVM}/llvm-profdata", "merge", "counts", "-o", "counts.profdata")
+    first = rebuild("first", compile_with("probed", *PROBES), PROBES)
+    optimised = {
+        INSTRUMENTED: compile_with("instrumented", f"-fprofile-use={Path.cwd()}/counts.profdata"),
+        OURS: first,
+        SECOND: rebuild("second", first, PROBES),
+        BY_LINES: rebuild("by-lines", compile_with("lined", *LINES), LINES),
+    }
+    return Builds(program.workload, compile_with("plain"), optimised, {OURS: 0.9, SECOND: 0.9, BY_LINES: 0.75})
+
+
+TRIALS = trials_of("clang", build)
