@@ -11,6 +11,10 @@ namespace {
 constexpr std::uint32_t kMagicGo118 = 0xffff'fff0;
 constexpr std::uint32_t kMagicGo120 = 0xffff'fff1;
 
+// Offsets in the runtime's `moduledata`, which begins with a pointer to the table.
+constexpr std::uint64_t kModuleNamesField = 8;
+constexpr std::uint64_t kModuleTextField = 176;
+
 struct Header {
   std::uint32_t magic;
   std::uint16_t zero;
@@ -18,7 +22,7 @@ struct Header {
   std::uint8_t pointer_bytes;
   std::uint64_t function_count;
   std::uint64_t file_count;
-  std::uint64_t text_start;
+  std::uint64_t text_start;  // 0 from Go 1.26
   std::uint64_t names_offset;
   std::uint64_t units_offset;
   std::uint64_t files_offset;
@@ -60,21 +64,6 @@ std::string_view function_name(ByteView records, std::uint32_t record_offset, By
   return record.ok() ? string_at(names, name_offset) : std::string_view{};
 }
 
-/// The table's bytes, and the address that its offsets of code count from.
-std::optional<std::pair<ByteView, ElfAddress>> read_go_table(const ElfImage& image, const Isa& isa, ElfAddress start,
-                                                             const Relocations& relocations) {
-  const ByteView table = image.bytes_from(start);
-  if (!starts_with_header(table, isa)) return std::nullopt;
-  const auto header = ByteReader(table).read<Header>("header");
-  if (std::max({header.names_offset, header.values_offset, header.functions_offset}) > table.size())
-    return std::nullopt;
-  ElfAddress text = relocations.read_pointer(image, start + offsetof(Header, text_start)).value_or(ElfAddress{});
-  if (const Section* section = image.section_named(".text"); raw(text) == 0 && section != nullptr) {
-    text = section->range.start;
-  }
-  return std::pair(table, text);
-}
-
 /// Reads a list of pairs: the change of a value, and the instructions for which it then holds.
 std::optional<std::int64_t> value_in_function(ByteReader list, std::uint64_t distance, std::uint64_t unit) {
   std::uint64_t value = UINT64_MAX;
@@ -90,9 +79,47 @@ std::optional<std::int64_t> value_in_function(ByteReader list, std::uint64_t dis
 }  // namespace
 
 std::optional<GoTable> GoTable::find(const ElfImage& image, const Isa& isa) {
+  // Few programs are Go's, and reading the relocations of the others would be a waste.
+  return find_go_table(image, isa) ? find(image, isa, Relocations(image, isa)) : std::nullopt;
+}
+
+std::optional<GoTable> GoTable::find(const ElfImage& image, const Isa& isa, const Relocations& relocations) {
   const std::optional<ElfAddress> start = find_go_table(image, isa);
-  const auto table = start ? read_go_table(image, isa, *start, Relocations(image, isa)) : std::nullopt;
-  return table ? std::optional(GoTable(table->first, table->second)) : std::nullopt;
+  if (!start) return std::nullopt;
+  GoTable table(*start, image.bytes_from(*start));
+  if (!starts_with_header(table.bytes_, isa)) return std::nullopt;
+  const auto header = ByteReader(table.bytes_).read<Header>("header");
+  if (std::max({header.names_offset, header.values_offset, header.functions_offset}) > table.bytes_.size())
+    return std::nullopt;
+
+  const auto pointer_at = [&](ElfAddress slot) { return relocations.read_pointer(image, slot).value_or(ElfAddress{}); };
+  table.text_ = pointer_at(*start + offsetof(Header, text_start));
+  if (raw(table.text_) != 0) return table;
+  // The start of `.text` will not do instead: a C linker puts other code before Go's.
+  if (const auto data = table.module_data(image, relocations)) table.text_ = pointer_at(*data + kModuleTextField);
+  return raw(table.text_) != 0 ? std::optional(table) : std::nullopt;
+}
+
+GoTable::Version GoTable::version() const {
+  return ByteReader(bytes_).read<Header>("header").magic == kMagicGo118 ? Version::Go118 : Version::Go120;
+}
+
+std::optional<ElfAddress> GoTable::module_data(const ElfImage& image, const Relocations& relocations) const {
+  const ElfAddress names = address_ + ByteReader(bytes_).read<Header>("header").names_offset;
+  // It has a section of its own from Go 1.26, unless a linker script merges that with other data.
+  for (const std::string_view name : {".go.module", ".noptrdata", ".data"}) {
+    const Section* section = image.section_named(name);
+    if (section == nullptr) continue;
+    const std::size_t size = image.bytes_from(section->range.start, section->range.size()).size();
+    for (std::size_t offset = 0; offset < size; offset += sizeof(ElfAddress)) {
+      const ElfAddress slot = section->range.start + offset;
+      if (relocations.read_pointer(image, slot) == address_ &&
+          relocations.read_pointer(image, slot + kModuleNamesField) == names) {
+        return slot;
+      }
+    }
+  }
+  return std::nullopt;
 }
 
 std::optional<GoFrame> GoTable::frame_at(ElfAddress instruction) const {
@@ -126,10 +153,9 @@ std::optional<GoFrame> GoTable::frame_at(ElfAddress instruction) const {
 }
 
 std::vector<CodeSymbol> read_go_functions(const ElfImage& image, const Isa& isa, const Relocations& relocations) {
-  const std::optional<ElfAddress> start = find_go_table(image, isa);
-  const auto found = start ? read_go_table(image, isa, *start, relocations) : std::nullopt;
+  const std::optional<GoTable> found = GoTable::find(image, isa, relocations);
   if (!found) return {};
-  const auto [table, text] = *found;
+  const ByteView table = found->bytes();
   const auto header = ByteReader(table).read<Header>("header");
 
   const ByteView records = table.subspan(header.functions_offset);
@@ -140,7 +166,7 @@ std::vector<CodeSymbol> read_go_functions(const ElfImage& image, const Isa& isa,
     const auto next = index.read<IndexEntry>("function");
     if (!index.ok() || next.code_offset < entry.code_offset) break;
     functions.push_back({.name = function_name(records, entry.record_offset, table.subspan(header.names_offset)),
-                         .address = text + entry.code_offset,
+                         .address = found->text_start() + entry.code_offset,
                          .size = next.code_offset - entry.code_offset});
     entry = next;
   }
