@@ -4,6 +4,8 @@
 
 #include <csetjmp>
 
+#include "binary/elf/llvm_demangle.h"
+
 namespace cfgprof {
 namespace {
 
@@ -53,7 +55,8 @@ std::string demangle(std::string_view symbol) {
   for (const Demangler demangler : {rust_demangle_callback, cplus_demangle_v3_callback}) {
     if (try_demangler(demangler, terminated.c_str(), output)) return std::move(output.text);
   }
-  return std::string(symbol);
+  // libiberty lags behind Clang, and refuses C++ symbols of over 1,024 bytes.
+  return demangle_with_llvm(terminated, kMaxDemangledBytes).value_or(std::string(symbol));
 }
 
 }  // namespace cfgprof

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <memory>
 
+#include "binary/elf/mini_debug_info.h"
+
 namespace cfgprof {
 namespace {
 
@@ -138,6 +140,7 @@ class HeaderReader {
     }
     if (names < count) name_sections(result_.sections[names], name_offsets);
     for (const Section& section : result_.sections) {
+      if (section.name == MiniDebugInfo::kSectionName) mark_needed(section);
       if (section.type != SHT_SYMTAB && section.type != SHT_DYNSYM) continue;
       mark_needed(section);
       if (section.link < count) mark_needed(result_.sections[section.link]);

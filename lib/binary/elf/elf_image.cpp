@@ -10,6 +10,8 @@
 #include <array>
 #include <map>
 
+#include "binary/elf/mini_debug_info.h"
+
 namespace cfgprof {
 namespace {
 
@@ -49,6 +51,9 @@ Result<ElfImage> ElfImage::open(FileDescriptor file, std::string path, ElfUse us
   Result<ElfHeaders> headers = read_elf_headers(image.bytes(), use);
   if (!headers) return fail("{} {}", image.path(), headers.error().message);
   image.headers_ = std::move(*headers);
+  if (const Section* section = image.section_named(MiniDebugInfo::kSectionName)) {
+    image.mini_debug_info_ = std::make_shared<MiniDebugInfo>(section->bytes);
+  }
   return image;
 }
 
@@ -144,6 +149,10 @@ std::string ElfImage::machine_name() const {
 const Section* ElfImage::section_named(std::string_view name) const {
   const auto found = std::ranges::find(sections(), name, &Section::name);
   return found == sections().end() ? nullptr : &*found;
+}
+
+std::span<const Section> ElfImage::mini_debug_sections() const {
+  return mini_debug_info_ ? mini_debug_info_->sections() : std::span<const Section>();
 }
 
 std::optional<ElfRange> ElfImage::program_header(std::uint32_t type) const {

@@ -16,6 +16,8 @@
 
 namespace cfgprof {
 
+class MiniDebugInfo;
+
 /// The one of `functions`, which are in order of their starts, whose slot holds the offset; null if there is none.
 const NamedFunction* function_in_slot(std::span<const NamedFunction> functions, FileOffset offset);
 
@@ -55,6 +57,8 @@ class ElfImage {
   /// Empty if the file has no usable section headers.
   [[nodiscard]] std::span<const Section> sections() const { return headers_.sections; }
   [[nodiscard]] const Section* section_named(std::string_view name) const;
+  /// The sections of the file in `.gnu_debugdata`, which the first call decompresses. Empty if there is none.
+  [[nodiscard]] std::span<const Section> mini_debug_sections() const;
   /// The address range of the first program header of this PT_* type.
   [[nodiscard]] std::optional<ElfRange> program_header(std::uint32_t type) const;
   /// From `address` to the end of its segment, but at most `max_size` bytes; empty if the file does not hold that
@@ -74,6 +78,7 @@ class ElfImage {
   std::string path_;
   std::unique_ptr<std::uint8_t, Unmap> mapping_;
   ElfHeaders headers_;
+  std::shared_ptr<MiniDebugInfo> mini_debug_info_;
   std::shared_ptr<const std::vector<NamedFunction>> named_;
   Module named_module_;
 };

@@ -46,27 +46,50 @@ bool is_code_symbol(const Elf64_Sym& symbol, std::span<const Section> sections) 
   return section.executable && section.range.contains(ElfAddress{symbol.st_value});
 }
 
-void read_table(const ElfImage& image, ByteView table, ByteView strings, std::vector<CodeSymbol>& symbols) {
-  std::uint32_t source_file = 1;
-  for (ByteReader reader(table); reader.remaining() >= sizeof(Elf64_Sym);) {
-    const auto symbol = reader.read<Elf64_Sym>("symbol");
-    if (ELF64_ST_TYPE(symbol.st_info) == STT_FILE) ++source_file;
-    if (!is_code_symbol(symbol, image.sections())) continue;
-    const std::string_view versioned = string_at(strings, symbol.st_name);
-    symbols.push_back({.name = versioned.substr(0, versioned.find("@@")),
-                       .address = ElfAddress{symbol.st_value},
-                       .size = symbol.st_size,
-                       .source_file = ELF64_ST_BIND(symbol.st_info) == STB_LOCAL ? source_file : 0});
-  }
+/// A symbol table, with what its entries refer to.
+struct RawSymbols {
+  ByteView entries;
+  ByteView strings;
+  std::span<const Section> sections;
+};
+
+std::optional<RawSymbols> symbols_of_type(std::span<const Section> sections, std::uint32_t type) {
+  const auto table = std::ranges::find(sections, type, &Section::type);
+  if (table == sections.end() || table->link >= sections.size()) return std::nullopt;
+  return RawSymbols{table->bytes, sections[table->link].bytes, sections};
 }
 
-/// Returns whether the file has a symbol table of that type.
-bool read_section(const ElfImage& image, std::uint32_t type, std::vector<CodeSymbol>& symbols) {
-  const std::span<const Section> sections = image.sections();
-  const auto table = std::ranges::find(sections, type, &Section::type);
-  if (table == sections.end() || table->link >= sections.size()) return false;
-  read_table(image, table->bytes, sections[table->link].bytes, symbols);
-  return true;
+RawSymbols static_symbols(const ElfImage& image) {
+  if (const std::optional<RawSymbols> own = symbols_of_type(image.sections(), SHT_SYMTAB)) return *own;
+  return symbols_of_type(image.mini_debug_sections(), SHT_SYMTAB).value_or(RawSymbols{});
+}
+
+RawSymbols dynamic_symbols(const ElfImage& image) {
+  if (const std::optional<RawSymbols> section = symbols_of_type(image.sections(), SHT_DYNSYM)) return *section;
+  const ByteView table = dynamic_bytes(image, DT_SYMTAB);
+  return {table.first(std::min(table.size(), dynamic_symbol_count(image) * sizeof(Elf64_Sym))),
+          dynamic_bytes(image, DT_STRTAB, DT_STRSZ), image.sections()};
+}
+
+std::vector<CodeSymbol> code_symbols(const ElfImage& image, bool only_ifuncs) {
+  std::vector<CodeSymbol> symbols;
+  for (const RawSymbols& table : {static_symbols(image), dynamic_symbols(image)}) {
+    std::uint32_t source_file = 1;
+    for (ByteReader reader(table.entries); reader.remaining() >= sizeof(Elf64_Sym);) {
+      const auto symbol = reader.read<Elf64_Sym>("symbol");
+      const int type = ELF64_ST_TYPE(symbol.st_info);
+      const int binding = ELF64_ST_BIND(symbol.st_info);
+      if (type == STT_FILE) ++source_file;
+      if ((only_ifuncs && type != STT_GNU_IFUNC) || !is_code_symbol(symbol, table.sections)) continue;
+      const std::string_view versioned = string_at(table.strings, symbol.st_name);
+      symbols.push_back({.name = versioned.substr(0, versioned.find("@@")),
+                         .address = ElfAddress{symbol.st_value},
+                         .size = symbol.st_size,
+                         .source_file = binding == STB_LOCAL ? source_file : 0,
+                         .is_weak = binding == STB_WEAK});
+    }
+  }
+  return symbols;
 }
 
 std::vector<Elf64_Sym> defined_by_address(ByteView table) {
@@ -87,26 +110,19 @@ ElfAddress end_of(const Elf64_Sym& symbol, std::span<const Section> sections) {
 
 }  // namespace
 
-std::vector<CodeSymbol> read_code_symbols(const ElfImage& image) {
-  std::vector<CodeSymbol> symbols;
-  read_section(image, SHT_SYMTAB, symbols);
-  if (!read_section(image, SHT_DYNSYM, symbols)) {
-    const ByteView table = dynamic_bytes(image, DT_SYMTAB);
-    read_table(image, table.first(std::min(table.size(), dynamic_symbol_count(image) * sizeof(Elf64_Sym))),
-               dynamic_bytes(image, DT_STRTAB, DT_STRSZ), symbols);
-  }
-  return symbols;
-}
+std::vector<CodeSymbol> read_code_symbols(const ElfImage& image) { return code_symbols(image, false); }
+
+std::vector<CodeSymbol> read_ifunc_symbols(const ElfImage& image) { return code_symbols(image, true); }
 
 SymbolTable read_linker_symbols(const ElfImage& image) {
   const std::span<const Section> sections = image.sections();
-  const auto table = std::ranges::find(sections, SHT_SYMTAB, &Section::type);
-  if (table == sections.end() || table->link >= sections.size()) return {};
+  const std::optional<RawSymbols> table = symbols_of_type(sections, SHT_SYMTAB);
+  if (!table) return {};
 
   std::vector<LinkerSymbol> functions;
   std::unordered_map<std::string_view, std::uint32_t> locals_so_far;
-  for (const Elf64_Sym& symbol : defined_by_address(table->bytes)) {
-    const std::string_view name = string_at(sections[table->link].bytes, symbol.st_name);
+  for (const Elf64_Sym& symbol : defined_by_address(table->entries)) {
+    const std::string_view name = string_at(table->strings, symbol.st_name);
     // Local variables are numbered too, so count them before skipping them.
     const std::uint32_t number = ELF64_ST_BIND(symbol.st_info) == STB_LOCAL ? ++locals_so_far[name] : 0;
     if (ELF64_ST_TYPE(symbol.st_info) != STT_FUNC || name.empty()) continue;
