@@ -7,6 +7,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "binary/elf/symbols.h"
+#include "query/names/ifunc.h"
 
 namespace cfgprof {
 namespace {
@@ -81,6 +82,7 @@ Result<Program> open_named_program(const Catalogue& catalogue, const StoredBuild
     if (const Result<ElfImage> image = ElfImage::open(path, ElfUse::SectionsOnly))
       program.add_names(symbol_names_in(*image, program));
   }
+  program.add_names(ifunc_target_names(program));
   return program;
 }
 

@@ -16,7 +16,8 @@ Result<ElfImage> open_image(const Catalogue& catalogue, const StoredBuild& build
 /// Opens that code, and finds its functions.
 Result<Program> open_program(const Catalogue& catalogue, const StoredBuild& build);
 
-/// Like `open_program`, but a stripped build's functions get their names from its debug file, if one is at hand.
+/// Like `open_program`, but a stripped build's functions get their names from its debug file, if one is at hand, or
+/// else from the IFUNCs that choose them.
 Result<Program> open_named_program(const Catalogue& catalogue, const StoredBuild& build);
 
 /// Finds and opens the image's DWARF, or a JIT's lines. `paths` are where the binary has been seen.

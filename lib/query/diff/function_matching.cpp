@@ -18,8 +18,11 @@ using Functions = std::vector<const SideFunction*>;
 /// The file name without its version, which stays the same when a library is upgraded.
 std::string_view stem_of(const Module& module) { return module.name().substr(0, module.name().find(".so.")); }
 
+/// A name taken from an IFUNC does not count: a build with symbols calls the same code something else.
 bool is_nameless(const SampledBuild& build, const SideFunction& function) {
-  return function.name.starts_with(fmt::format("{}+0x", build.module.name()));
+  return function.name.starts_with(fmt::format("{}+0x", build.module.name())) ||
+         (function.id && build.ifunc_names.contains(function.name) &&
+          build.profile->program().symbol_of(*function.id).empty());
 }
 
 bool has_nameless(const SampledBuild& build) {

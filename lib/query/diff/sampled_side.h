@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+#include <string>
 #include <vector>
 
 #include "analysis/compare/sample_sizes.h"
@@ -28,6 +30,7 @@ struct SampledBuild {
   Module module;
   std::optional<BuildProfile> profile;  // absent if its code cannot be read
   std::vector<SideFunction> functions;  // hottest first
+  std::set<std::string> ifunc_names;
 };
 
 /// Where the time of one side of a diff went. Its catalogue must outlive it.

@@ -1,38 +1,59 @@
 #include "query/names/ifunc.h"
 
-#include <elf.h>
-
+#include <algorithm>
 #include <set>
+#include <tuple>
 
-#include "base/bytes/byte_reader.h"
+#include "binary/elf/symbols.h"
 
 namespace cfgprof {
 namespace {
 
-bool is_ifunc(const ElfImage& image, ElfAddress address) {
-  for (const Section& section : image.sections()) {
-    if (section.type != SHT_DYNSYM && section.type != SHT_SYMTAB) continue;
-    for (ByteReader reader(section.bytes); reader.remaining() >= sizeof(Elf64_Sym);) {
-      const auto symbol = reader.read<Elf64_Sym>("symbol");
-      if (symbol.st_value == raw(address) && ELF64_ST_TYPE(symbol.st_info) == STT_GNU_IFUNC) return true;
+std::vector<FunctionId> functions_returned_by(const Program& program, FunctionId resolver) {
+  const Result<Cfg> cfg = program.recover(resolver);
+  if (!cfg) return {};
+  std::set<FunctionId> targets;
+  for (std::size_t block = 0; block < cfg->blocks.size(); ++block) {
+    std::vector<FunctionId> in_block;
+    for (const Instruction& instruction : cfg->instructions_of(block_id(block))) {
+      // An address that is taken just before a call is an argument, as for pthread_once.
+      if (is_call(instruction.kind)) in_block.clear();
+      const std::optional<ElfAddress> taken = program.address_used_by(instruction.address);
+      const std::optional<FunctionId> function = taken ? program.function_at(*taken) : std::nullopt;
+      if (function && program.address_of(*function) == taken) in_block.push_back(*function);
     }
+    targets.insert(in_block.begin(), in_block.end());
   }
-  return false;
+  return {targets.begin(), targets.end()};
+}
+
+/// Puts the best known name first: `stpcpy` before `__stpcpy`, `strchr` before its weak alias `index`, and `memcpy`
+/// before `memmove`, which has the same implementations.
+auto ifunc_name_rank(const CodeSymbol& symbol) {
+  return std::tuple(symbol.name.find_first_not_of('_'), symbol.is_weak, symbol.name.size(), symbol.name);
 }
 
 }  // namespace
 
 std::vector<FunctionId> ifunc_targets(const Program& program, FunctionId resolver) {
-  if (!is_ifunc(program.image(), program.address_of(resolver))) return {};
-  const Result<Cfg> cfg = program.recover(resolver);
-  if (!cfg) return {};
-  std::set<FunctionId> targets;
-  for (const Instruction& instruction : cfg->instructions) {
-    const std::optional<ElfAddress> taken = program.address_used_by(instruction.address);
-    const std::optional<FunctionId> function = taken ? program.function_at(*taken) : std::nullopt;
-    if (function && program.address_of(*function) == taken) targets.insert(*function);
+  const std::vector<CodeSymbol> ifuncs = read_ifunc_symbols(program.image());
+  if (std::ranges::find(ifuncs, program.address_of(resolver), &CodeSymbol::address) == ifuncs.end()) return {};
+  return functions_returned_by(program, resolver);
+}
+
+std::map<ElfAddress, std::string> ifunc_target_names(const Program& program) {
+  std::vector<CodeSymbol> ifuncs = read_ifunc_symbols(program.image());
+  std::ranges::sort(ifuncs, {}, ifunc_name_rank);
+  std::map<ElfAddress, std::string> names;
+  std::set<FunctionId> resolvers;
+  for (const CodeSymbol& ifunc : ifuncs) {
+    const std::optional<FunctionId> resolver = program.function_at(ifunc.address);
+    if (!resolver || ifunc.name.empty() || !resolvers.insert(*resolver).second) continue;
+    for (const FunctionId target : functions_returned_by(program, *resolver)) {
+      names.try_emplace(program.address_of(target), ifunc.name);
+    }
   }
-  return {targets.begin(), targets.end()};
+  return names;
 }
 
 }  // namespace cfgprof
