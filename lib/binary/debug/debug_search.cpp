@@ -50,6 +50,8 @@ class DebugFileFinder {
           image_.path(), reasons_);
     }
     if (const auto part = found->alt_link()) RETURN_IF_ERROR(add_supplementary_file(*found, *part));
+    binaries.push_back(found->path());
+    found->set_split_places(split_places(binaries));
     note_shown_file(found->path());
     return std::move(*found);
   }
@@ -76,6 +78,28 @@ class DebugFileFinder {
       }
     }
     return paths;
+  }
+
+  /// A package is named after its binary or debug file, and lies beside one of them or in a debug directory.
+  [[nodiscard]] DebugFile::SplitPlaces split_places(std::span<const std::string> files) const {
+    const auto add = [](std::vector<std::string>& list, const std::string& item) {
+      if (std::ranges::find(list, item) == list.end()) list.push_back(item);
+    };
+    DebugFile::SplitPlaces places;
+    std::vector<std::string> names;
+    for (const std::string& file : files) {
+      for (const std::string& path : {file, real_path(file)}) {
+        add(places.folders, folder_of(path));
+        const std::string name(file_name(path));
+        add(names, name + ".dwp");
+        if (name.ends_with(".debug")) add(names, name.substr(0, name.rfind('.')) + ".dwp");
+      }
+    }
+    for (const std::string& directory : directories_) add(places.folders, directory + '/');
+    for (const std::string& folder : places.folders) {
+      for (const std::string& name : names) places.packages.push_back(folder + name);
+    }
+    return places;
   }
 
   [[nodiscard]] bool is_of_this_build(const DebugFile& file) const {
