@@ -1,66 +1,20 @@
 #include <algorithm>
 #include <array>
-#include <limits>
 #include <map>
-#include <protozero/pbf_builder.hpp>
 #include <tuple>
 
-#include "base/bytes/compression.h"
 #include "base/numbering.h"
-#include "base/text.h"
 #include "output/formats/file_formats.h"
+#include "output/formats/pprof_encoder.h"
 #include "output/shared/wording.h"
 
 namespace cfgprof {
+namespace pprof {
 namespace {
 
-// The fields of profile.proto.
-// NOLINTBEGIN(performance-enum-size): protozero asks for this type
-enum class ProfileField : protozero::pbf_tag_type {
-  SampleType = 1,
-  Sample = 2,
-  Mapping = 3,
-  Location = 4,
-  Function = 5,
-  String = 6,
-  Time = 9,
-  Duration = 10,
-  PeriodType = 11,
-  Period = 12,
-  Comment = 13,
-};
-enum class ValueTypeField : protozero::pbf_tag_type { Type = 1, Unit };
-enum class SampleField : protozero::pbf_tag_type { Location = 1, Value, Label };
-enum class LabelField : protozero::pbf_tag_type { Key = 1, Text };
-enum class MappingField : protozero::pbf_tag_type {
-  Id = 1,
-  Start,
-  Limit,
-  FileOffset,
-  FileName,
-  BuildId,
-  HasFunctions,
-  HasFileNames,
-  HasLines,
-  HasInlineFrames,
-};
-enum class LocationField : protozero::pbf_tag_type { Id = 1, Mapping, Address, Line };
-enum class LineField : protozero::pbf_tag_type { Function = 1, Number };
-enum class FunctionField : protozero::pbf_tag_type { Id = 1, Name, SystemName, FileName, StartLine };
-// NOLINTEND(performance-enum-size)
-
-template <typename Field>
-using Message = protozero::pbf_builder<Field>;
-
-std::int64_t as_value(std::uint64_t number) {
-  return static_cast<std::int64_t>(std::min<std::uint64_t>(number, std::numeric_limits<std::int64_t>::max()));
-}
-
 /// Encodes a profile as pprof's protocol buffer.
-class PprofWriter {
+class PprofWriter : Encoder {
  public:
-  PprofWriter() { string_index(""); }
-
   std::string write(const TimeProfile& profile) && {
     const bool is_time = profile.measure.is_time();
     add_type(ProfileField::SampleType, "samples", "count");
@@ -85,22 +39,10 @@ class PprofWriter {
     add_samples(profile);
     // Periods vary, so each sample has its own cost. This mean is for readers that require a period.
     profile_.add_int64(ProfileField::Period, as_value(Frequency::from_double(cost_ / std::max(samples_, 1.0)).value()));
-    return gzipped(bytes_ + strings_);
+    return gzipped_file();
   }
 
  private:
-  std::int64_t string_index(const std::string& value) {
-    const auto [number, is_new] = string_numbers_(value);
-    if (is_new) Message<ProfileField>(strings_).add_string(ProfileField::String, printable(value));
-    return number;
-  }
-
-  void add_type(ProfileField field, const std::string& type, const std::string& unit) {
-    Message<ValueTypeField> message(profile_, field);
-    message.add_int64(ValueTypeField::Type, string_index(type));
-    message.add_int64(ValueTypeField::Unit, string_index(unit));
-  }
-
   /// Returns the id of each function's first location.
   std::vector<std::uint64_t> add_module(const SampledModule& module) {
     add_mapping(module);
@@ -214,10 +156,6 @@ class PprofWriter {
     label.add_int64(LabelField::Text, string_index(thread));
   }
 
-  std::string bytes_;
-  std::string strings_;  // the string table; separate, since a new string can turn up while another message is open
-  Message<ProfileField> profile_{bytes_};
-  Numbering<std::string> string_numbers_{0};
   Numbering<std::tuple<std::uint64_t, std::string, std::string, std::string, std::uint32_t>> functions_{1};
   std::vector<std::vector<std::uint64_t>> first_locations_;  // by module and function
   std::map<FrameKind, std::uint64_t> marker_locations_;
@@ -228,7 +166,8 @@ class PprofWriter {
 };
 
 }  // namespace
+}  // namespace pprof
 
-std::string pprof_profile(const TimeProfile& profile) { return PprofWriter().write(profile); }
+std::string pprof_profile(const TimeProfile& profile) { return pprof::PprofWriter().write(profile); }
 
 }  // namespace cfgprof
