@@ -99,6 +99,7 @@ struct MapRecord {
   AddressRange<RuntimeAddress> range;
   FileOffset offset{};
   bool executable = true;
+  bool is_writable = false;  // or shared, so that its bytes can change; only /proc says
   FileId file;
   ByteView build_id;
   std::string_view path;

@@ -2,6 +2,7 @@
 
 #include "base/files/path.h"
 #include "base/text_fields.h"
+#include "collect/process/file_identity.h"
 
 namespace cfgprof {
 namespace {
@@ -17,6 +18,15 @@ ModuleKind kind_of(std::string_view path) {
   return anonymous ? ModuleKind::Anonymous : ModuleKind::File;
 }
 
+Backing backing_of(const MapRecord& record, ModuleKind kind) {
+  constexpr std::uint64_t kHugePageSize = 2 << 20;
+  if (kind == ModuleKind::Anonymous) return raw(record.range.start) <= INT64_MAX ? Backing::Memory : Backing::File;
+  // A memfd counts as deleted, and a file of hugetlbfs is mapped in whole huge pages.
+  const bool is_huge = (raw(record.range.start) | raw(record.range.end)) % kHugePageSize == 0;
+  const bool is_in_memory = has_virtual_device(record.file) && (record.path.ends_with(kDeleted) || is_huge);
+  return kind == ModuleKind::File && is_in_memory ? Backing::Memory : Backing::File;
+}
+
 }  // namespace
 
 Mapping Mapping::of(const MapRecord& record) {
@@ -28,6 +38,7 @@ Mapping Mapping::of(const MapRecord& record) {
       .kind = kind,
       .file = record.file,
       .build_id = {record.build_id.begin(), record.build_id.end()},
+      .backing = backing_of(record, kind),
   });
   FileOffset offset = record.offset;
   if (kind == ModuleKind::Vdso) offset = {};
@@ -51,9 +62,13 @@ void AddressSpace::add(Mapping mapping) {
   if (mapping.code->path.ends_with("/libjvm.so")) maps_jvm_ = true;
   // The kernel's own [vsyscall] page is anonymous too.
   if (mapping.code->kind == ModuleKind::Anonymous && raw(start) <= INT64_MAX) may_hold_jit_code_ = true;
+  const bool is_memory = mapping.code->backing == Backing::Memory;
   auto next = by_end_.upper_bound(start);
   while (next != by_end_.end() && next->second.range.start < end) {
     Mapping& old = next->second;
+    const bool held_file =
+        old.code->backing == Backing::Memory ? old.code->replaces_file : old.code->kind == ModuleKind::File;
+    if (is_memory && held_file) mapping.code->replaces_file = true;
     if (old.range.start < start) by_end_.emplace(start, Mapping{{old.range.start, start}, old.offset, old.code});
     if (old.range.end > end) {
       old.offset = old.offset_of(end);
@@ -62,6 +77,8 @@ void AddressSpace::add(Mapping mapping) {
     }
     next = by_end_.erase(next);
   }
+  may_hold_copies_ = may_hold_copies_ || is_memory;
+  has_replaced_files_ = has_replaced_files_ || mapping.code->replaces_file;
   by_end_.emplace(end, std::move(mapping));
 }
 

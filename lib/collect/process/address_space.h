@@ -3,7 +3,9 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
+#include <vector>
 
 #include "collect/perf/record.h"
 #include "model/evidence/evidence.h"
@@ -13,6 +15,16 @@ namespace cfgprof {
 /// The path of all code without a file.
 constexpr std::string_view kAnonymousName = "[anonymous]";
 
+/// What holds a mapping's bytes.
+enum class Backing : std::uint8_t {
+  File,          // or the kernel
+  Memory,        // anonymous, or a file that is only in memory; it may be a copy of a file's code
+  Copy,          // such memory, found to hold the bytes of `file`
+  WritableCopy,  // the same, but they can change without a record
+};
+
+struct Mapping;
+
 /// The file or memory behind a mapping. The pieces of a split mapping, and its copies in forked processes, share one.
 struct MappedCode {
   std::string path;
@@ -20,6 +32,13 @@ struct MappedCode {
   FileId file;
   Bytes build_id;
   std::uint64_t volume = 0;  // the file's `volume_of`, once that has been opened
+  Backing backing = Backing::File;
+
+  // For `CopyFinder`, if the backing is memory.
+  bool replaces_file = false;  // whether it lies where a file's code was
+  int probes = 0;
+  std::vector<Mapping> copies{};
+  std::set<RuntimeAddress> foreign_pages{};  // found to be no copy
 
   // The aggregator's cache of the module, valid only in that batch.
   ModuleIndex module{};
@@ -60,6 +79,9 @@ class AddressSpace {
   [[nodiscard]] const std::optional<Mapping>& jitdump() const { return jitdump_; }
   [[nodiscard]] bool maps_jvm() const { return maps_jvm_; }
   [[nodiscard]] bool may_hold_jit_code() const { return may_hold_jit_code_; }
+  [[nodiscard]] bool may_hold_copies() const { return may_hold_copies_; }
+  [[nodiscard]] bool has_replaced_files() const { return has_replaced_files_; }
+  [[nodiscard]] const std::shared_ptr<const MappedCode>& first_code() const { return first_code_; }
   [[nodiscard]] JitSigns jit_signs() const { return {first_code_, jitdump_ ? jitdump_->code : nullptr}; }
 
  private:
@@ -68,6 +90,8 @@ class AddressSpace {
   std::optional<Mapping> jitdump_;
   bool maps_jvm_ = false;
   bool may_hold_jit_code_ = false;
+  bool may_hold_copies_ = false;
+  bool has_replaced_files_ = false;
 };
 
 }  // namespace cfgprof

@@ -20,6 +20,10 @@ struct CandidatePath {
   bool is_program = false;  // a /proc/PID/exe link, which may lead to another file
 };
 
+std::string link_of_mapping(const SystemFiles& system, const Mapping& mapping, pid_t task) {
+  return system.proc_path(task, fmt::format("map_files/{:x}-{:x}", raw(mapping.range.start), raw(mapping.range.end)));
+}
+
 /// The most reliable paths come first.
 std::vector<CandidatePath> candidate_paths(const SystemFiles& system, const ProcessTable& processes,
                                            const Mapping& mapping, const RecordContext& sample) {
@@ -30,8 +34,7 @@ std::vector<CandidatePath> candidate_paths(const SystemFiles& system, const Proc
     candidates.push_back({system.proc_path(task, "exe"), true});
   };
   for (const pid_t task : {sample.tid, sample.pid}) {
-    candidates.push_back(
-        {system.proc_path(task, fmt::format("map_files/{:x}-{:x}", raw(mapping.range.start), raw(mapping.range.end)))});
+    candidates.push_back({link_of_mapping(system, mapping, task)});
     add_paths_of(task);
     if (sample.tid == sample.pid) break;
   }
@@ -66,6 +69,10 @@ FileDescriptor open_mapped_file(const SystemFiles& system, const ProcessTable& p
     if (is_same_file(*file, code.file)) return std::move(*file);
   }
   return {};
+}
+
+bool is_still_mapped(const SystemFiles& system, const Mapping& mapping, pid_t task) {
+  return links_to(link_of_mapping(system, mapping, task), mapping.code->path);
 }
 
 FileDescriptor copy_vdso(const SystemFiles& system) {

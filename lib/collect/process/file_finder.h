@@ -10,6 +10,9 @@ namespace cfgprof {
 FileDescriptor open_mapped_file(const SystemFiles& system, const ProcessTable& processes, const Mapping& mapping,
                                 const RecordContext& sample);
 
+/// Whether exactly this mapping of a file is still there. It is far quicker than reading all of a process's mappings.
+bool is_still_mapped(const SystemFiles& system, const Mapping& mapping, pid_t task);
+
 /// A copy of our own vDSO, which is that of every 64-bit process.
 FileDescriptor copy_vdso(const SystemFiles& system);
 

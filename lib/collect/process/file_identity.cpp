@@ -64,12 +64,6 @@ std::optional<FileId> id_in_proc(const FileDescriptor& file) {
   return std::nullopt;
 }
 
-FileId id_in_stat(const FileDescriptor& file) {
-  struct stat status{};
-  ::fstat(file.get(), &status);
-  return {major(status.st_dev), minor(status.st_dev), status.st_ino, inode_generation(file)};
-}
-
 bool renumbers_files(const FileDescriptor& file) {
   struct statfs system{};
   return ::fstatfs(file.get(), &system) == 0 &&
@@ -92,6 +86,12 @@ bool has_similar_inode(const FileId& stated, const FileId& id) {
 }
 
 }  // namespace
+
+FileId id_in_stat(const FileDescriptor& file) {
+  struct stat status{};
+  ::fstat(file.get(), &status);
+  return {major(status.st_dev), minor(status.st_dev), status.st_ino, inode_generation(file)};
+}
 
 bool is_same_file(const FileDescriptor& file, const FileId& id) {
   const FileId stated = id_in_stat(file);

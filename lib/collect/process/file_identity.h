@@ -10,6 +10,9 @@ namespace cfgprof {
 
 // A mapping names its file by the kernel's own device and inode numbers. On btrfs and overlayfs, stat gives others.
 
+/// The id that stat gives, which the functions below accept too.
+FileId id_in_stat(const FileDescriptor& file);
+
 /// Whether a mapping of this file would have that id. Where `volume_of` is not zero, so may those of other files.
 bool is_same_file(const FileDescriptor& file, const FileId& id);
 

@@ -83,9 +83,13 @@ bool ProcessTable::read(Entry& entry) const {
 
 void ProcessTable::on_map(const MapRecord& record) {
   if (!record.executable || record.mode == CpuMode::Kernel || record.mode == CpuMode::GuestKernel) return;
-  Process& process = entry(record.pid).process;
+  add_mapping(record.pid, Mapping::of(record));
+}
+
+void ProcessTable::add_mapping(pid_t pid, Mapping mapping) {
+  Process& process = entry(pid).process;
   if (process.space.use_count() > 1) process.space = std::make_shared<AddressSpace>(*process.space);
-  process.space->add(Mapping::of(record));
+  process.space->add(std::move(mapping));
 }
 
 void ProcessTable::on_comm(const CommRecord& record) {

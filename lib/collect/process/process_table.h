@@ -47,6 +47,8 @@ class ProcessTable {
   /// A thread whose name cannot be found has that of its process.
   const std::string& thread_name(pid_t pid, pid_t tid);
 
+  /// Enters a mapping that no record has described.
+  void add_mapping(pid_t pid, Mapping mapping);
   /// Reads a process again after a sample outside its known mappings, at most once between sweeps. True if it did.
   bool refresh(pid_t pid);
   [[nodiscard]] const Process* find(pid_t pid) const;

@@ -11,7 +11,7 @@ namespace {
 std::optional<MapRecord> parse_maps_line(std::string_view line) {
   const auto start = parse_number<std::uint64_t>(take_field(line, "-"), 16);
   const auto end = parse_number<std::uint64_t>(take_field(line), 16);
-  const bool executable = take_field(line).find('x') != std::string_view::npos;
+  const std::string_view rights = take_field(line);
   const auto offset = parse_number<std::uint64_t>(take_field(line), 16);
   const auto major = parse_number<std::uint32_t>(take_field(line, ":"), 16);
   const auto minor = parse_number<std::uint32_t>(take_field(line), 16);
@@ -20,9 +20,30 @@ std::optional<MapRecord> parse_maps_line(std::string_view line) {
   line.remove_prefix(std::min(line.find_first_not_of(' '), line.size()));
   return MapRecord{.range = {RuntimeAddress{*start}, RuntimeAddress{*end}},
                    .offset = FileOffset{*offset},
-                   .executable = executable,
+                   .executable = rights.find('x') != std::string_view::npos,
+                   .is_writable = rights.find_first_of("ws") != std::string_view::npos,
                    .file = {.major = *major, .minor = *minor, .inode = *inode},
                    .path = line};
+}
+
+/// Whether the next file above the first of these mappings is mapped from so far in that its code would have been here.
+bool lies_within_file(std::span<const MapRecord> maps) {
+  constexpr std::uint64_t kMaxGapsBetweenSegments = 8 << 20;
+  const MapRecord& memory = maps.front();
+  for (const MapRecord& above : maps.subspan(1)) {
+    if (above.range.start - memory.range.end > kMaxGapsBetweenSegments) break;
+    if (above.file.inode != 0 && above.file.inode != memory.file.inode) return raw(above.offset) != 0;
+  }
+  return false;
+}
+
+void add_executable_mappings(std::span<const MapRecord> maps, AddressSpace& space) {
+  for (; !maps.empty(); maps = maps.subspan(1)) {
+    if (!maps.front().executable) continue;
+    Mapping mapping = Mapping::of(maps.front());
+    mapping.code->replaces_file = mapping.code->backing == Backing::Memory && lies_within_file(maps);
+    space.add(std::move(mapping));
+  }
 }
 
 Nanoseconds clock_ticks(std::string_view number) {
@@ -63,9 +84,7 @@ std::optional<Process> SystemFiles::read_process(pid_t pid) const {
       process.threads.erase(tid);
       continue;
     }
-    for (const MapRecord& map : parse_maps(*maps)) {
-      if (map.executable) process.space->add(Mapping::of(map));
-    }
+    add_executable_mappings(parse_maps(*maps), *process.space);
     return process;
   }
   return std::nullopt;

@@ -40,6 +40,7 @@ BatchBuilder::BatchBuilder(const SystemFiles& system, const CollectOptions& opti
     : processes_(processes),
       files_(system, processes, sink),
       aggregator_(processes, std::bind_front(&FileTable::module_of, &files_), with_host(options.labels)),
+      copies_(system, processes, [this](pid_t pid) { return !attribution_ || attribution_->admits_now(pid); }),
       adds_programs_(options.stores_programs),
       max_rows_(max_batch_rows(options, cpus)),
       flush_period_(flush_period(options.flush_interval)),
@@ -56,6 +57,7 @@ void BatchBuilder::unwind_with(Unwinder& unwinder, std::function<void()> while_w
 
 Nanoseconds BatchBuilder::add_sample(const SampleRecord& sample, SampleSource& source) {
   if (attribution_) aggregator_.set_origin(attribution_->origin_of(sample, aggregator_.process_of(sample)));
+  if (!aggregator_.is_excluding()) copies_.on_sample(sample);
   return source.on_sample(sample, aggregator_);
 }
 

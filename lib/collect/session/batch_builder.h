@@ -5,6 +5,7 @@
 
 #include "collect/aggregate/attribution.h"
 #include "collect/aggregate/file_table.h"
+#include "collect/copies/copy_finder.h"
 #include "collect/kernel/running_symbols.h"
 #include "collect/options.h"
 #include "collect/sources/sample_source.h"
@@ -54,6 +55,7 @@ class BatchBuilder {
   FileTable files_;
   Aggregator aggregator_;
   std::optional<Attribution> attribution_;
+  CopyFinder copies_;
   std::optional<RunningSymbols> kernel_symbols_;
   bool adds_programs_;
   std::size_t max_rows_;
