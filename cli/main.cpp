@@ -1,5 +1,6 @@
 #include "cli/commands/commands.h"
 #include "ingest/code/sandboxed_analyser.h"
+#include "ingest/lines/line_keeper.h"
 #include "ingest/stacks/sandboxed_unwinder.h"
 #include "options/command_line.h"
 
@@ -29,7 +30,8 @@ void define(Command& program) {
 }  // namespace cfgprof
 
 int main(int argc, char** argv) {
-  cfgprof::run_if_started_as_child(argv[0], {cfgprof::SandboxedAnalyser::kChild, cfgprof::SandboxedUnwinder::kChild});
+  cfgprof::run_if_started_as_child(
+      argv[0], {cfgprof::SandboxedAnalyser::kChild, cfgprof::SandboxedUnwinder::kChild, cfgprof::LineKeeper::kChild});
   return cfgprof::run_main(argc, argv, "cfgprof",
                            "Shows which paths a program really takes, as heat-coloured control-flow graphs.",
                            cfgprof::define);

@@ -10,6 +10,7 @@
 #include "base/bytes/bytes.h"
 #include "base/cpu_model.h"
 #include "base/files/file.h"
+#include "model/code/packed_lines.h"
 #include "model/evidence/evidence.h"
 #include "model/profile/summary.h"
 
@@ -51,6 +52,7 @@ struct StoredBuild {
   std::vector<Exposure> exposures;
   std::uint64_t file_size = 0;  // of the stored code
   std::string code_hash;        // empty if no file of it has been seen
+  bool has_debug_extract = false;
 
   /// Whether any time was spent in the build, as opposed to traces only passing through it. Time that was counted and
   /// not sampled has a weight but no samples.
@@ -113,6 +115,12 @@ struct HostHealth {
   Nanoseconds added_cpu{};
 };
 
+/// What `record` or `import` kept of a build's debug file.
+struct DebugExtract {
+  std::vector<PackedLines> lines;  // by address
+  FileDescriptor sections;         // an ELF file in memory, mostly of zeros
+};
+
 enum class EvidenceDetail : std::uint8_t {
   SamplesOnly,
   WithoutTraceEnds,    // neither the first nor the last instructions of traces
@@ -149,6 +157,8 @@ class EvidenceReader {
 
   /// An ELF file in memory. What analysis does not need reads as zeros.
   virtual Result<FileDescriptor> code(const std::string& identity) = 0;
+  /// Absent if none is stored. They are never shipped.
+  virtual Result<std::optional<DebugExtract>> debug_extract(const std::string& /*identity*/) { return std::nullopt; }
   /// A function's analysis, encoded as by model/code/analysis_codec.h; absent if that analyser stored none.
   virtual Result<std::optional<Bytes>> analysis(const std::string& identity, ElfAddress function,
                                                 std::string_view analyser) = 0;

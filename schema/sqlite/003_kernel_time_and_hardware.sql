@@ -1,5 +1,5 @@
--- Version 3: stacks, named functions, kernel time, weightings, architectures, CPU ids, paused shipping and truncated
--- imports. `modules.kind` may now be unsampled or jit, and `batch_counts.category` stack-ends.
+-- Version 3: stacks, named functions, kernel time, weightings, architectures, CPU ids, paused shipping, truncated
+-- imports and source lines. `modules.kind` may now be unsampled or jit, and `batch_counts.category` stack-ends.
 -- infer_from_version_2.sql runs just before this script.
 
 -- x86_64 or aarch64. Empty if the file was never read, or is of any other architecture.
@@ -121,3 +121,21 @@ CREATE TABLE outbox_functions (
   PRIMARY KEY (module, start),
   FOREIGN KEY (module, start) REFERENCES functions (module, start) ON DELETE CASCADE
 ) STRICT, WITHOUT ROWID;
+
+-- The source positions of a function that `record` or `import` sampled, or of one of its parts.
+CREATE TABLE source_lines (
+  module      INTEGER NOT NULL REFERENCES modules ON DELETE CASCADE,
+  address     INTEGER NOT NULL,
+  end_address INTEGER NOT NULL,
+  packed      BLOB NOT NULL,
+  UNIQUE (module, address)
+) STRICT;
+
+-- What exports need of such a build's debug file besides DWARF, in pieces as in `code`.
+CREATE TABLE debug_sections (
+  module      INTEGER NOT NULL REFERENCES modules ON DELETE CASCADE,
+  file_size   INTEGER NOT NULL,
+  file_offset INTEGER NOT NULL,
+  bytes       BLOB NOT NULL,
+  UNIQUE (module, file_offset)
+) STRICT;

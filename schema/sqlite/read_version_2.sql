@@ -13,3 +13,5 @@ CREATE TEMP VIEW stacks AS SELECT 0 AS id, 0 AS time_window, 0 AS series, x'' AS
 CREATE TEMP VIEW stack_modules AS SELECT 0 AS tree, 0 AS position, 0 AS module WHERE 0;
 CREATE TEMP VIEW functions AS SELECT 0 AS module, 0 AS start, 0 AS used_until, '' AS name, NULL AS code WHERE 0;
 CREATE TEMP VIEW outbox_functions AS SELECT 0 AS module, 0 AS start, 0 AS day WHERE 0;
+CREATE TEMP VIEW source_lines AS SELECT 0 AS module, 0 AS address, 0 AS end_address, x'' AS packed WHERE 0;
+CREATE TEMP VIEW debug_sections AS SELECT 0 AS module, 0 AS file_size, 0 AS file_offset, x'' AS bytes WHERE 0;

@@ -85,6 +85,7 @@ void allow_files(CallFilter& filter) {
               SCMP_SYS(writev)});
   filter.add({SCMP_SYS(eventfd2), SCMP_SYS(memfd_create), SCMP_SYS(pipe), SCMP_SYS(pipe2), SCMP_SYS(poll),
               SCMP_SYS(ppoll), SCMP_SYS(pselect6), SCMP_SYS(select)});
+  filter.add({SCMP_SYS(recvmsg)});  // for a child's `Channel`
   // Before Linux 6.2 Landlock lets a file that is opened for reading be truncated.
   filter.add_if(SCMP_SYS(openat), {bits_are(2, O_ACCMODE | O_TRUNC, O_RDONLY)});
   for (const int mode : {O_WRONLY, O_RDWR}) filter.add_if(SCMP_SYS(openat), {bits_are(2, O_ACCMODE, mode)});
@@ -113,7 +114,7 @@ void allow_programs(CallFilter& filter) {
 
 void allow_network(CallFilter& filter) {
   filter.add({SCMP_SYS(accept), SCMP_SYS(accept4), SCMP_SYS(bind), SCMP_SYS(connect), SCMP_SYS(getpeername),
-              SCMP_SYS(getsockname), SCMP_SYS(getsockopt), SCMP_SYS(listen), SCMP_SYS(recvmsg), SCMP_SYS(sendmmsg),
+              SCMP_SYS(getsockname), SCMP_SYS(getsockopt), SCMP_SYS(listen), SCMP_SYS(sendmmsg),
               SCMP_SYS(sendmsg), SCMP_SYS(setsockopt), SCMP_SYS(shutdown)});
   filter.add({SCMP_SYS(epoll_create1), SCMP_SYS(epoll_ctl), SCMP_SYS(epoll_pwait), SCMP_SYS(epoll_wait)});
   for (const int family : {AF_INET, AF_INET6}) filter.add_if(SCMP_SYS(socket), {int_is(0, family)});

@@ -15,6 +15,8 @@
 #include "ingest/import/batch_spool.h"
 #include "ingest/import/binary_finder.h"
 #include "ingest/jit/recorded_jits.h"
+#include "ingest/lines/line_archive.h"
+#include "ingest/lines/line_keeper.h"
 #include "ingest/stacks/unwind_client.h"
 #include "storage/sqlite/upkeep/cut_recordings.h"
 
@@ -157,7 +159,21 @@ class Importer {
       if (const auto warning = dropped_branches_warning(result_.totals)) log_warning(*warning);
     }
     if (disk_full_) return fail("the samples are stored, but not all of their code: {}", disk_full_->message);
+    store_source_lines(store.connection().path());
     return result_;
+  }
+
+  /// A failure is only logged, since readers can still use the debug files.
+  void store_source_lines(const std::string& database) {
+    Result<LineArchive> archive = LineArchive::open(database, window_);
+    for (std::size_t i = 0; i < modules_.size(); ++i) {
+      if (modules_[i].kind != ModuleKind::File) continue;
+      const FileDescriptor file = finder_.open_file_of(replayed_.modules[i], replayed_.modules, window_.end);
+      if (!file.is_open()) continue;
+      const Result<> stored = archive.and_then([&](LineArchive& opened) { return opened.add(modules_[i], file); });
+      if (!stored) warn_of_unstored_lines(modules_[i], stored.error());
+      if (!stored && stored.error().system_code != 0) return;  // the database is at fault
+    }
   }
 
   [[nodiscard]] Failure unreadable(const Error& error) const { return fail("{} {}", name_, error.message); }

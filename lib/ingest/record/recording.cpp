@@ -44,7 +44,7 @@ bool is_temporary(const Error& error, const std::string& database) {
 Result<Recording> record(const std::string& database, CollectOptions options, std::string program,
                          const StartListener& started, const Progress& finishing,
                          const std::optional<DaemonRun>& daemon) {
-  SinkOptions storing{.writer = {.overhead = options.overhead}, .analyser = "/proc/self/exe"};
+  SinkOptions storing{.writer = {.overhead = options.overhead, .stores_lines = !daemon}, .analyser = "/proc/self/exe"};
   if (daemon) {
     storing.writer.ships = daemon->ships;
     storing.writer.jit_patience = {

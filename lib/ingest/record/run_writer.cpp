@@ -21,6 +21,7 @@ RunWriter::RunWriter(const std::string& path, Result<SqliteWriter> opened, Write
                  [this](const std::string& identity) { return modules_.is_open(identity); }),
       jit_backlog_(std::bind_front(&SandboxedAnalyser::parse_jit_file, &analyser),
                    architecture_named(run_.facts.architecture), options.jit_patience, ledger) {
+  if (options.stores_lines) lines_.emplace();
   // A lock loses no samples, since the side database takes them.
   if (!opened && opened.error().system_code != EBUSY) note_write_result(Failure(opened.error()));
 }
@@ -123,6 +124,7 @@ void RunWriter::note_write_result(const Result<>& written) {
 }
 
 void RunWriter::store_code_of(const CollectedBatch& collected) {
+  if (lines_) lines_->add(collected);
   // Queue the files again: a daemon that shares the database may have pruned their code while they had no samples.
   for (const auto& file : collected.files) queue_code(file);
   if (!database_.is_writable()) return;
@@ -150,7 +152,11 @@ void RunWriter::finish(const Progress& progress, const std::function<Nanoseconds
                                                   retention_.max_part_bytes());
   }
   const bool lacks_code = code_.abandon_remaining(database_.for_background_work());
-  end_run(take_cost);
+  Nanoseconds cost_of_lines{};
+  if (lines_ && database_.is_writable() && !lacks_code) {
+    cost_of_lines = lines_->store(database_.for_background_work()->connection().path(), progress);
+  }
+  end_run([&] { return take_cost() + std::exchange(cost_of_lines, {}); });
   if (database_.side().exists()) log_error(database_.side().advice());
   ledger_.update([&](RunStatus& status) {
     status.samples_stored = !last_write_failed_ && !database_.side().exists();

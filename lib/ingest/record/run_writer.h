@@ -7,6 +7,7 @@
 #include "ingest/code/code_queue.h"
 #include "ingest/code/eager_analysis.h"
 #include "ingest/code/module_registry.h"
+#include "ingest/lines/line_keeper.h"
 #include "ingest/record/jit_backlog.h"
 #include "ingest/record/retention_task.h"
 #include "ingest/record/run_database.h"
@@ -20,6 +21,7 @@ struct WriterOptions {
   bool ships = false;                   // whether the batches, and so their code, are shipped to ClickHouse
   std::function<Result<>()> prepare{};  // see `RunDatabase`
   JitPatience jit_patience{};
+  bool stores_lines = false;  // see `LineKeeper`
 };
 
 /// Does all of a run's database work. Batches come first. Retention, copying code and analysis use the time between
@@ -31,8 +33,8 @@ class RunWriter {
 
   /// Returns once the queue is closed and empty.
   void run();
-  /// Call it once, after `run`. Stores the remaining code, then the CPU time that `take_cost` returns, and marks the
-  /// run as ended. Does nothing if no batch was stored.
+  /// Call it once, after `run`. Stores the remaining code and the lines, then the CPU time that `take_cost` returns,
+  /// and marks the run as ended. Does nothing if no batch was stored.
   void finish(const Progress& progress, const std::function<Nanoseconds()>& take_cost);
 
  private:
@@ -57,6 +59,7 @@ class RunWriter {
   EagerAnalysis analysis_;
   RetentionTask retention_;
   JitBacklog jit_backlog_;
+  std::optional<LineKeeper> lines_;
   bool last_write_failed_ = false;
   std::uint64_t sequence_ = 0;              // of the next batch
   std::optional<Timestamp> written_until_;  // the end of the last batch in either database

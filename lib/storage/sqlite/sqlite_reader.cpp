@@ -11,6 +11,7 @@
 #include "storage/sqlite/database_summary.h"
 #include "storage/sqlite/schema.h"
 #include "storage/sqlite/selected_evidence.h"
+#include "storage/sqlite/stored_debug.h"
 #include "storage/sqlite/stored_functions.h"
 #include "storage/sqlite/stored_stacks.h"
 
@@ -50,10 +51,14 @@ class SqliteReader final : public EvidenceReader {
     const std::scoped_lock lock(mutex_);
     std::map<std::int64_t, StoredBuild> by_id;
     RETURN_IF_ERROR(database_.each_row(
-        fmt::format("SELECT {}, id, file_size, code_hash FROM modules", kModuleColumns), {}, [&](const SqlRow& row) {
+        fmt::format(
+            "SELECT {}, id, file_size, code_hash, EXISTS (SELECT 1 FROM debug_sections WHERE module = id) FROM modules",
+            kModuleColumns),
+        {}, [&](const SqlRow& row) {
           by_id[row.integer(5)] = {.summary = {.module = module_in(row), .code_stored = !row.is_null(6)},
                                    .file_size = row.count(6),
-                                   .code_hash = row.text(7)};
+                                   .code_hash = row.text(7),
+                                   .has_debug_extract = row.integer(8) != 0};
         }));
     RETURN_IF_ERROR(database_.each_row("SELECT module, path FROM module_paths", {},
                                        [&](const SqlRow& row) { by_id[row.integer(0)].paths.push_back(row.text(1)); }));
@@ -157,6 +162,11 @@ class SqliteReader final : public EvidenceReader {
           return write_code_at(file, row.count(0), *plain);
         }));
     return file;
+  }
+
+  Result<std::optional<DebugExtract>> debug_extract(const std::string& identity) override {
+    const std::scoped_lock lock(mutex_);
+    return read_debug_extract(database_, identity);
   }
 
   Result<std::optional<Bytes>> analysis(const std::string& identity, ElfAddress function,

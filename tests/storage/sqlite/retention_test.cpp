@@ -12,6 +12,7 @@
 #include "random_batch.h"
 #include "storage/sqlite/sqlite_reader.h"
 #include "storage/sqlite/sqlite_writer.h"
+#include "storage/sqlite/stored_debug.h"
 #include "support/captured_log.h"
 #include "support/check.h"
 #include "support/temp_dir.h"
@@ -236,6 +237,9 @@ TEST_CASE_METHOD(RetentionFixture, "old windows go, with the builds, series and 
     batch.evidence.groups[0].labels = {{"command", "gone"}};
     add(batch, daemon_run("old"));
     must(store_.add_code(build(number), 1, {.compressed = {1}}));
+    const std::int64_t module = must(store_.module_id(build(number)));
+    must(store_lines(sql(), module, {.compressed = {1}}));
+    must(store_debug_chunk(sql(), module, 1, {.compressed = {1}}));
   }
   add_at(kMidnight + days(20));
   in_use_ = build(3).identity;
@@ -248,7 +252,7 @@ TEST_CASE_METHOD(RetentionFixture, "old windows go, with the builds, series and 
   CHECK(totals().kept == 10);
   CHECK(count("modules WHERE identity = 'build-id:2'") == 0);
   CHECK(count("modules WHERE kind = 'file'") == 3);
-  CHECK(count("code") == 1);
+  for (const char* table : {"code", "source_lines", "debug_sections"}) CHECK(count(table) == 1);
   CHECK(count("series") == 1);
   CHECK(count("runs") == 1);
 }

@@ -4,6 +4,7 @@
 #include "storage/rows/packed_functions.h"
 #include "storage/rows/row_columns.h"
 #include "storage/sqlite/selected_evidence.h"
+#include "storage/sqlite/stored_debug.h"
 #include "storage/sqlite/stored_stacks.h"
 #include "storage/sqlite/upkeep/side_database.h"
 
@@ -28,6 +29,7 @@ Result<> DatabaseCopier::copy_module(const SqlRow& row) {
   RETURN_IF_ERROR(copy_rows("SELECT path FROM module_paths WHERE module = ?", from_id,
                             "INSERT OR IGNORE INTO module_paths VALUES (?, ?)", id));
   RETURN_IF_ERROR(copy_functions(from_id, id));
+  RETURN_IF_ERROR(copy_debug_extract(from_id, id));
   if (row.is_null(7)) return {};
 
   const std::int64_t file_size = row.integer(7);
@@ -60,6 +62,24 @@ Result<> DatabaseCopier::copy_functions(std::int64_t from_id, std::int64_t id) {
                               "INSERT INTO functions VALUES (?, ?, ?, ?, ?) "
                               "ON CONFLICT DO UPDATE SET used_until = max(used_until, excluded.used_until)",
                               values);
+                        });
+}
+
+Result<> DatabaseCopier::copy_debug_extract(std::int64_t from_id, std::int64_t id) {
+  RETURN_IF_ERROR(from_.each_row(
+      "SELECT address, end_address, packed FROM source_lines WHERE module = ?", {from_id},
+      [&](const SqlRow& row) -> Result<> {
+        RETURN_IF_ERROR(check_frame(row.blob(2), PackedLines::kMaxBytes));
+        return store_lines(to_, id, {{ElfAddress{row.count(0)}, ElfAddress{row.count(1)}}, row.copy_of_blob(2)});
+      }));
+  // The two may be of different debug files, whose pieces must not mix.
+  ASSIGN_OR_RETURN(const bool has_sections, holds_debug_sections(to_, id));
+  if (has_sections) return {};
+  return from_.each_row("SELECT file_size, file_offset, bytes FROM debug_sections WHERE module = ?", {from_id},
+                        [&](const SqlRow& row) -> Result<> {
+                          RETURN_IF_ERROR(check_frame(row.blob(2), CodeChunk::kMaxBytes));
+                          return store_debug_chunk(to_, id, row.count(0),
+                                                   {FileOffset{row.count(1)}, row.copy_of_blob(2)});
                         });
 }
 

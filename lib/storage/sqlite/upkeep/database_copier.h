@@ -23,6 +23,7 @@ class DatabaseCopier {
   Result<> copy_module(const SqlRow& row);
   Result<> copy_code(std::int64_t id, const Module& module, std::int64_t file_size);
   Result<> copy_functions(std::int64_t from_id, std::int64_t id);
+  Result<> copy_debug_extract(std::int64_t from_id, std::int64_t id);
   Result<> copy_run(const SqlRow& row);
   Result<> copy_series(std::int64_t id);
   Result<> copy_batch(const SqlRow& row, std::int64_t window);

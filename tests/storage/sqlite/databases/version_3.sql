@@ -203,6 +203,20 @@ CREATE TABLE outbox_functions (
   PRIMARY KEY (module, start),
   FOREIGN KEY (module, start) REFERENCES functions (module, start) ON DELETE CASCADE
 ) STRICT, WITHOUT ROWID;
+CREATE TABLE source_lines (
+  module      INTEGER NOT NULL REFERENCES modules ON DELETE CASCADE,
+  address     INTEGER NOT NULL,
+  end_address INTEGER NOT NULL,
+  packed      BLOB NOT NULL,
+  UNIQUE (module, address)
+) STRICT;
+CREATE TABLE debug_sections (
+  module      INTEGER NOT NULL REFERENCES modules ON DELETE CASCADE,
+  file_size   INTEGER NOT NULL,
+  file_offset INTEGER NOT NULL,
+  bytes       BLOB NOT NULL,
+  UNIQUE (module, file_offset)
+) STRICT;
 INSERT INTO modules VALUES(9,'path:[jit]','jit','[jit]','',NULL,NULL,'x86_64');
 INSERT INTO stacks VALUES(1,1,1,X'28b52ffd242a51010001046d61696e020188200180808080808080805005002474490001010301000002020300001200030000f0b76a1b');
 INSERT INTO stack_modules VALUES(1,0,1);

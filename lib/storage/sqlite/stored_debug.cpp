@@ -1,0 +1,60 @@
+#include "storage/sqlite/stored_debug.h"
+
+#include "base/bytes/compression.h"
+
+namespace cfgprof {
+namespace {
+
+std::int64_t sql_address(ElfAddress address) { return sql_count(raw(address)); }
+
+}  // namespace
+
+Result<bool> holds_lines(Connection& database, std::int64_t module, ElfRange range) {
+  ASSIGN_OR_RETURN(const auto end,
+                   database.find_integer("SELECT end_address FROM source_lines WHERE module = ? AND address <= ? "
+                                         "ORDER BY address DESC LIMIT 1",
+                                         {module, sql_address(range.start)}));
+  return end && *end >= sql_address(range.end);
+}
+
+Result<> store_lines(Connection& database, std::int64_t module, const PackedLines& lines) {
+  return database.run(
+      "INSERT INTO source_lines VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE "
+      "SET end_address = excluded.end_address, packed = excluded.packed WHERE excluded.end_address > end_address",
+      {module, sql_address(lines.range.start), sql_address(lines.range.end), ByteView(lines.compressed)});
+}
+
+Result<bool> holds_debug_sections(Connection& database, std::int64_t module) {
+  ASSIGN_OR_RETURN(const auto found,
+                   database.find_integer("SELECT 1 FROM debug_sections WHERE module = ? LIMIT 1", {module}));
+  return found.has_value();
+}
+
+Result<> store_debug_chunk(Connection& database, std::int64_t module, std::uint64_t file_size, const CodeChunk& chunk) {
+  return database.run("INSERT INTO debug_sections VALUES (?, ?, ?, ?)",
+                      {module, sql_count(file_size), sql_count(raw(chunk.offset)), ByteView(chunk.compressed)});
+}
+
+Result<std::optional<DebugExtract>> read_debug_extract(Connection& database, const std::string& identity) {
+  DebugExtract extract;
+  RETURN_IF_ERROR(database.each_row(
+      "SELECT d.file_size, file_offset, bytes FROM debug_sections d JOIN modules ON module = id WHERE identity = ?",
+      {identity}, [&](const SqlRow& row) -> Result<> {
+        if (!extract.sections.is_open()) {
+          ASSIGN_OR_RETURN(extract.sections, make_code_file(row.count(0)));
+        }
+        const Result<Bytes> plain = decompress(row.blob(2), CodeChunk::kMaxBytes);
+        if (!plain) return database.damaged(plain.error().message);
+        return write_code_at(extract.sections, row.count(1), *plain);
+      }));
+  if (!extract.sections.is_open()) return std::nullopt;
+  RETURN_IF_ERROR(database.each_row(
+      "SELECT address, end_address, packed FROM source_lines JOIN modules ON module = id WHERE identity = ? "
+      "AND address < end_address ORDER BY address",
+      {identity}, [&](const SqlRow& row) {
+        extract.lines.push_back({{ElfAddress{row.count(0)}, ElfAddress{row.count(1)}}, row.copy_of_blob(2)});
+      }));
+  return extract;
+}
+
+}  // namespace cfgprof

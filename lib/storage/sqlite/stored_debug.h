@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "storage/evidence_reader.h"
+#include "storage/rows/code_chunks.h"
+#include "storage/sqlite/connection.h"
+
+// The tables `source_lines` and `debug_sections`, which keep what readers need of a build's debug file.
+
+namespace cfgprof {
+
+/// Whether the lines of all this code are stored, in one row.
+Result<bool> holds_lines(Connection& database, std::int64_t module, ElfRange range);
+/// Of two with the same start, the longer stays.
+Result<> store_lines(Connection& database, std::int64_t module, const PackedLines& lines);
+
+Result<bool> holds_debug_sections(Connection& database, std::int64_t module);
+/// Add all of a file's chunks in one transaction, and only if the module has none.
+Result<> store_debug_chunk(Connection& database, std::int64_t module, std::uint64_t file_size, const CodeChunk& chunk);
+
+/// See `EvidenceReader::debug_extract`.
+Result<std::optional<DebugExtract>> read_debug_extract(Connection& database, const std::string& identity);
+
+}  // namespace cfgprof
