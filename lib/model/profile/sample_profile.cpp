@@ -21,6 +21,12 @@ double largest_count(const FunctionBody& body) {
 }  // namespace
 
 std::string without_clone_suffix(const std::string& symbol) {
+  // Rust's legacy symbols have dots of their own, and end in `17h`, 16 digits and `E`.
+  constexpr std::size_t kRustHashBytes = 20;
+  if (const std::size_t hash = symbol.rfind("17h"); symbol.starts_with("_ZN") && hash != std::string::npos) {
+    const std::size_t last = symbol.find_first_not_of("0123456789abcdef", hash + 3);
+    if (last == hash + kRustHashBytes - 1 && symbol[last] == 'E') return symbol.substr(0, last + 1);
+  }
   // Clang's suffix for unique internal names is part of the name.
   constexpr std::string_view kUnique = ".__uniq.";
   const std::size_t unique = symbol.find(kUnique);
