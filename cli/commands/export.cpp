@@ -12,8 +12,10 @@
 #include "output/formats/bolt_profile.h"
 #include "output/formats/callgrind_profile.h"
 #include "output/formats/file_formats.h"
+#include "output/formats/go_profile.h"
 #include "query/function/build_profile.h"
 #include "query/pgo/exports.h"
+#include "query/pgo/go_export.h"
 #include "query/stacks/call_tree.h"
 #include "query/stacks/stack_calls.h"
 #include "query/stacks/time_profile.h"
@@ -51,6 +53,13 @@ Result<ExportedFile> bolt_file(const Catalogue& catalogue) {
 Result<ExportedFile> pprof_file(const Catalogue& catalogue) {
   ASSIGN_OR_RETURN(const auto exported, export_times(catalogue, terminal_progress()));
   return ExportedFile{pprof_profile(exported.profile), exported.coverage};
+}
+
+Result<ExportedFile> go_file(const Catalogue& catalogue) {
+  ASSIGN_OR_RETURN(const auto builds, builds_of_go_program(catalogue));
+  if (!has_traced_calls(catalogue, builds)) return pprof_file(catalogue);
+  ASSIGN_OR_RETURN(const auto exported, export_go_calls(catalogue, builds, terminal_progress()));
+  return ExportedFile{go_profile(exported.profile), exported.coverage};
 }
 
 Result<ExportedFile> folded_file(const Catalogue& catalogue) {
@@ -107,7 +116,7 @@ Result<int> export_evidence(const Catalogue& catalogue, const ExportSettings& /*
 
 Result<int> run_export(const ExportSettings& settings) {
   if (settings.min_measured && (settings.exporter == export_json || settings.exporter == export_evidence)) {
-    return wrong_usage("--min-measured applies to the formats llvm, gcov, bolt, pprof, folded and callgrind");
+    return wrong_usage("--min-measured applies to the formats llvm, gcov, bolt, go, pprof, folded and callgrind");
   }
   Query query = settings.query;
   query.all_events = settings.exporter == export_evidence;  // raw branch counts can be added across events
@@ -126,6 +135,7 @@ void add_export_command(Command& program) {
       {"bolt", export_profile<bolt_file>},
       {"llvm", export_profile<compiler_file<Compiler::Clang, llvm_profile>>},
       {"gcov", export_profile<compiler_file<Compiler::Gcc, gcov_profile>, Encoding::Binary>},
+      {"go", export_profile<go_file, Encoding::Binary>},
       {"pprof", export_profile<pprof_file, Encoding::Binary>},
       {"folded", export_folded},
       {"callgrind", export_profile<callgrind_file>}};

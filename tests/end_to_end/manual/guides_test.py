@@ -8,6 +8,7 @@ import signal
 import subprocess
 
 from support.clickhouse_server import DebianServer
+from support.go import new_go
 from support.programs import TIMEOUT_SECONDS, ROOT, ProgramTest, new_folder, product
 from support.servers import free_port
 
@@ -90,6 +91,17 @@ class GuidesTest(ProgramTest):
         self.assert_shows(rebuild, "Promote indirect call to add_fee")
         plain, optimised = re.findall(r"^\d+$", rebuild, re.MULTILINE)
         self.assertEqual(plain, optimised)
+
+    def test_pgo_go_rust(self) -> None:
+        (self.programs / "go").symlink_to(new_go(self))
+        _, go_export, go_rebuild, _, rust_export, rust_rebuild = self.follow("pgo-go-rust.md")
+        for export in (go_export, rust_export):
+            self.assert_shows(export, r"% of the hot code is measured")
+        self.assert_shows(go_rebuild, r"PGO devirtualizing interface call rule.Apply to \(\*Fee\).Apply")
+        self.assert_shows(rust_rebuild, r"Promote indirect call to \w+Fee")
+        for rebuild in (go_rebuild, rust_rebuild):
+            plain, optimised = re.findall(r"^\d+$", rebuild, re.MULTILINE)
+            self.assertEqual(plain, optimised)
 
     def test_fleet(self) -> None:
         server = DebianServer(new_folder())
