@@ -33,14 +33,30 @@ struct ExportSettings {
   OutputChoice output;
   double infrequent_share = 0;
   std::optional<double> min_measured;
+  std::optional<unsigned> gcc_version;
 };
 
 using ExportedFile = Exported<std::string>;
 
-template <Compiler kCompiler, std::string (*kWrite)(const SampleProfile&)>
-Result<ExportedFile> compiler_file(const Catalogue& catalogue) {
-  ASSIGN_OR_RETURN(const auto exported, export_for_compiler(catalogue, kCompiler, terminal_progress()));
-  return ExportedFile{kWrite(exported.profile), exported.coverage};
+Result<unsigned> parse_gcc_version(std::string_view text) {
+  constexpr unsigned kFirstWithAutoProfile = 5;
+  constexpr unsigned kLargest = 99;
+  const std::uint64_t version = parse_whole_number(text).value_or(0);
+  if (version < kFirstWithAutoProfile || version > kLargest) {
+    return fail("expected GCC's major version, such as 16; the first that reads such a profile is {}",
+                kFirstWithAutoProfile);
+  }
+  return static_cast<unsigned>(version);
+}
+
+Result<ExportedFile> llvm_file(const Catalogue& catalogue) {
+  ASSIGN_OR_RETURN(const auto exported, export_for_clang(catalogue, terminal_progress()));
+  return ExportedFile{llvm_profile(exported.profile), exported.coverage};
+}
+
+Result<ExportedFile> gcov_file(const Catalogue& catalogue, std::optional<unsigned> gcc_version) {
+  ASSIGN_OR_RETURN(const auto exported, export_for_gcc(catalogue, gcc_version, terminal_progress()));
+  return ExportedFile{gcov_profile(exported.profile.functions, exported.profile.gcc_version), exported.coverage};
 }
 
 Result<ExportedFile> bolt_file(const Catalogue& catalogue) {
@@ -82,17 +98,27 @@ Result<ExportedFile> callgrind_file(const Catalogue& catalogue) {
 enum class Encoding : std::uint8_t { Text, Binary };
 
 /// Exports in one of the formats whose coverage is checked.
-template <Result<ExportedFile> (*kMake)(const Catalogue&), Encoding kEncoding = Encoding::Text>
-Result<int> export_profile(const Catalogue& catalogue, const ExportSettings& settings) {
-  if (kEncoding == Encoding::Binary && settings.output.is_standard_output() && ::isatty(STDOUT_FILENO) != 0) {
+Result<int> export_checked(const Catalogue& catalogue, const ExportSettings& settings, Encoding encoding,
+                           const std::function<Result<ExportedFile>(const Catalogue&)>& make) {
+  if (encoding == Encoding::Binary && settings.output.is_standard_output() && ::isatty(STDOUT_FILENO) != 0) {
     return wrong_usage("this format is not text; name a file for it with -o");
   }
-  ASSIGN_OR_RETURN(const ExportedFile file, kMake(catalogue));
+  ASSIGN_OR_RETURN(const ExportedFile file, make(catalogue));
   ASSIGN_OR_RETURN(const CoverageVerdict verdict, judge_coverage(catalogue, file.coverage, settings.min_measured));
   RETURN_IF_ERROR(write_result(file.profile));
   log_note(verdict.summary);
   if (verdict.warning) log_warning(*verdict.warning);
   return 0;
+}
+
+template <Result<ExportedFile> (*kMake)(const Catalogue&), Encoding kEncoding = Encoding::Text>
+Result<int> export_profile(const Catalogue& catalogue, const ExportSettings& settings) {
+  return export_checked(catalogue, settings, kEncoding, kMake);
+}
+
+Result<int> export_gcov(const Catalogue& catalogue, const ExportSettings& settings) {
+  return export_checked(catalogue, settings, Encoding::Binary,
+                        [&](const Catalogue& selected) { return gcov_file(selected, settings.gcc_version); });
 }
 
 /// Only a viewer reads these, so their coverage is judged only on request.
@@ -118,6 +144,7 @@ Result<int> run_export(const ExportSettings& settings) {
   if (settings.min_measured && (settings.exporter == export_json || settings.exporter == export_evidence)) {
     return wrong_usage("--min-measured applies to the formats llvm, gcov, bolt, go, pprof, folded and callgrind");
   }
+  if (settings.gcc_version && settings.exporter != export_gcov) return wrong_usage("--gcc applies to the format gcov");
   Query query = settings.query;
   query.all_events = settings.exporter == export_evidence;  // raw branch counts can be added across events
   ASSIGN_OR_RETURN(const Catalogue catalogue, open_catalogue(query));
@@ -129,16 +156,15 @@ Result<int> run_export(const ExportSettings& settings) {
 void add_export_command(Command& program) {
   const auto settings = std::make_shared<ExportSettings>();
   Command command = program.subcommand("export", "Write a profile for compilers and other programs");
-  const Choices<Exporter> formats{
-      {"json", export_json},
-      {"evidence", export_evidence},
-      {"bolt", export_profile<bolt_file>},
-      {"llvm", export_profile<compiler_file<Compiler::Clang, llvm_profile>>},
-      {"gcov", export_profile<compiler_file<Compiler::Gcc, gcov_profile>, Encoding::Binary>},
-      {"go", export_profile<go_file, Encoding::Binary>},
-      {"pprof", export_profile<pprof_file, Encoding::Binary>},
-      {"folded", export_folded},
-      {"callgrind", export_profile<callgrind_file>}};
+  const Choices<Exporter> formats{{"json", export_json},
+                                  {"evidence", export_evidence},
+                                  {"bolt", export_profile<bolt_file>},
+                                  {"llvm", export_profile<llvm_file>},
+                                  {"gcov", export_gcov},
+                                  {"go", export_profile<go_file, Encoding::Binary>},
+                                  {"pprof", export_profile<pprof_file, Encoding::Binary>},
+                                  {"folded", export_folded},
+                                  {"callgrind", export_profile<callgrind_file>}};
   command.option({.names = "--format", .value_name = formats.words(), .help = "The output format", .required = true},
                  settings->exporter, formats);
   add_output_option(command, settings->output);
@@ -146,6 +172,8 @@ void add_export_command(Command& program) {
   add_debug_option(command, settings->query.debug);
   command.option({"--min-measured", "PERCENT", "Fail unless this much of the hot code was measured, not estimated"},
                  settings->min_measured, parse_percent);
+  command.option({"--gcc", "MAJOR", "The version of GCC that will read a gcov profile [the one that built the binary]"},
+                 settings->gcc_version, parse_gcc_version);
   add_infrequent_option(command, settings->infrequent_share);
   command.examples(
       "  cfgprof export --binary app --format llvm --min-measured 80 -o app.prof\n"

@@ -61,6 +61,8 @@ FunctionBody& FunctionBody::inlined_at(Place place, const std::string& name) {
 FunctionBody& FunctionBody::operator+=(const FunctionBody& other) {
   if (checksum && checksum != other.checksum) return *this;
   checksum = other.checksum;
+  const bool is_new = places.empty() && inlined.empty();
+  file = is_new || file == other.file ? other.file : "";
   entries += other.entries;
   total += other.total;
   for (const auto& [place, counted] : other.places) {

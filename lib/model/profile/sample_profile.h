@@ -32,6 +32,7 @@ struct FunctionBody {  // NOLINT(misc-no-recursion)
   double entries = 0;
   double total = 0;                       // all the work in the function, including inlined code
   std::optional<std::uint64_t> checksum;  // if its places are pseudo-probes
+  std::string file;                       // where it is declared, without the folder; empty if not known
   std::map<Place, PlaceCount> places;
   std::vector<InlinedBody> inlined;  // by place, then name
 
@@ -48,6 +49,9 @@ struct InlinedBody {  // NOLINT(misc-no-recursion)
 
 /// The input of Clang's and GCC's profile-guided optimisation: function bodies by linkage name.
 using SampleProfile = std::map<std::string, FunctionBody>;
+
+/// The first GCC that knows a function by its file as well as by its name.
+constexpr unsigned kGccWithFileNames = 16;
 
 /// Adds a call's targets. `symbols` are those of `module`.
 void add_targets(const CallProfile& call, const Module& module, const SymbolTable& symbols, PlaceCount& place);

@@ -15,8 +15,8 @@ std::string evidence_table(const RawBranches& branches);
 /// LLVM's sample profile, as text.
 std::string llvm_profile(const SampleProfile& profile);
 
-/// GCC's AutoFDO profile, version 2.
-std::string gcov_profile(const SampleProfile& profile);
+/// GCC's AutoFDO profile, in the version of the format that this major version of GCC reads.
+std::string gcov_profile(const SampleProfile& profile, unsigned gcc_version);
 
 /// A gzipped `perftools.profiles.Profile`, with a sample for each stack of each thread.
 std::string pprof_profile(const TimeProfile& profile);

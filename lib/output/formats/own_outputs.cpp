@@ -42,8 +42,9 @@ constexpr std::array kTextBeginnings{
     "(\\[(kernel|unsampled|truncated)]|[^\n;]+(;[^ \n;][^\n;]*)+) [0-9]+\n",
 };
 
-/// The magic number, the version that tells it from GCC's own .gcda files, a 0, and the tag of the names.
-constexpr std::string_view kGcovBeginning = "adcg\2\0\0\0\0\0\0\0\0\0\0\xaa"sv;
+/// The magic number, a version that tells it from GCC's own .gcda files, a 0, and the tag of the first section.
+constexpr std::array kGcovBeginnings{"adcg\1\0\0\0\0\0\0\0\0\0\0\xaa"sv, "adcg\2\0\0\0\0\0\0\0\0\0\0\xaa"sv,
+                                     "adcg\3\0\0\0\0\0\0\0\0\0\0\xa8"sv};
 /// Once unpacked: two types of sample, named by the first four strings.
 constexpr std::string_view kPprofBeginning = "\x0a\x04\x08\x01\x10\x02\x0a\x04\x08\x03\x10\x04"sv;
 
@@ -62,9 +63,8 @@ bool begins_with_pattern(const std::string& text, std::string pattern) {
 }  // namespace
 
 bool begins_as_own_output(std::string_view start) {
-  if (start.starts_with(kGcovBeginning) || gunzipped_start(start, kPprofBeginning.size()) == kPprofBeginning) {
-    return true;
-  }
+  if (std::ranges::any_of(kGcovBeginnings, [&](std::string_view each) { return start.starts_with(each); })) return true;
+  if (gunzipped_start(start, kPprofBeginning.size()) == kPprofBeginning) return true;
   const std::string text(start);
   return std::ranges::any_of(kTextBeginnings, [&](const char* pattern) { return begins_with_pattern(text, pattern); });
 }

@@ -15,6 +15,11 @@ namespace {
 /// A profile that covers less of the time has probably caught only a program's libraries, and not the program.
 constexpr double kMinExportedPart = 0.25;
 
+/// For a binary that names no GCC. The file also suits 13 to 15.
+constexpr unsigned kDefaultGcc = 12;
+
+enum class Compiler : std::uint8_t { Clang, Gcc };
+
 std::string_view debug_flags(Compiler compiler) {
   return compiler == Compiler::Clang ? "-g -fdebug-info-for-profiling" : "-g";
 }
@@ -64,10 +69,19 @@ std::vector<const StoredBuild*> one_version_of_each(const Catalogue& catalogue, 
 /// Sums the builds of a program and its libraries into one profile, by source lines or by pseudo-probes.
 class CompilerExport {
  public:
-  CompilerExport(const Catalogue& catalogue, Compiler compiler, const Progress& progress)
-      : catalogue_(catalogue), compiler_(compiler), progress_(progress), callees_(catalogue) {}
+  CompilerExport(const Catalogue& catalogue, Compiler compiler, std::optional<unsigned> gcc_version,
+                 const Progress& progress)
+      : catalogue_(catalogue),
+        compiler_(compiler),
+        gcc_version_(gcc_version),
+        progress_(progress),
+        callees_(catalogue) {}
 
-  Result<Exported<SampleProfile>> run() && {
+  /// The one that was asked for, or else the one that built the first file in the profile.
+  [[nodiscard]] std::optional<unsigned> gcc_version() const { return gcc_version_; }
+
+  /// Call it once.
+  Result<Exported<SampleProfile>> run() {
     RETURN_IF_ERROR(catalogue_.require_samples());
     std::optional<Error> first_failure;
     std::vector<std::string> warnings;
@@ -130,18 +144,26 @@ class CompilerExport {
     return {};
   }
 
+  [[nodiscard]] LineDialect dialect_of(std::optional<unsigned> built_by_gcc) const {
+    if (compiler_ == Compiler::Clang) return LineDialect::Clang;
+    return built_by_gcc >= 16U ? LineDialect::Gcc16 : LineDialect::Gcc;
+  }
+
   Result<> add_lines(ExportedBuild& build) {
     RETURN_IF_ERROR(build.require_debug_info());
     const Module& module = build.module();
     const bool is_first = profile_.empty();
-    LineProfile lines(compiler_, module, build.symbols());
+    const std::optional<unsigned> built_by = compiler_ == Compiler::Gcc ? build.gcc_version() : std::nullopt;
+    LineProfile lines(dialect_of(built_by), module, build.symbols(), build.folded_names());
     const auto write = [&](const FunctionProfile& function) { return lines.add(function); };
     ASSIGN_OR_RETURN(const double omitted, build.write_functions(write, callees_, coverage_, progress_));
-    warn_of_shared_names(lines.add_to(profile_), compiler_);
+    const std::optional<unsigned> gcc_version = gcc_version_ || !is_first ? gcc_version_ : built_by;
+    warn_of_shared_names(lines.add_to(profile_, gcc_version >= kGccWithFileNames), compiler_);
     if (profile_.empty()) {
       return fail("the sampled functions of {} lack debug information; compile with {}", module.path,
                   debug_flags(compiler_));
     }
+    gcc_version_ = gcc_version;
     if (omitted >= kMinShareForWarning) {
       log_warning("{} of the time is in functions of {} that lack debug information; compile with {}", percent(omitted),
                   module.path, debug_flags(compiler_));
@@ -154,6 +176,7 @@ class CompilerExport {
 
   const Catalogue& catalogue_;
   Compiler compiler_;
+  std::optional<unsigned> gcc_version_;
   const Progress& progress_;
   CalleeNames callees_;
   SampleProfile profile_;
@@ -162,9 +185,19 @@ class CompilerExport {
 
 }  // namespace
 
-Result<Exported<SampleProfile>> export_for_compiler(const Catalogue& catalogue, Compiler compiler,
-                                                    const Progress& progress) {
-  return CompilerExport(catalogue, compiler, progress).run();
+Result<Exported<SampleProfile>> export_for_clang(const Catalogue& catalogue, const Progress& progress) {
+  return CompilerExport(catalogue, Compiler::Clang, std::nullopt, progress).run();
+}
+
+Result<Exported<GccProfile>> export_for_gcc(const Catalogue& catalogue, std::optional<unsigned> gcc_version,
+                                            const Progress& progress) {
+  CompilerExport builds(catalogue, Compiler::Gcc, gcc_version, progress);
+  ASSIGN_OR_RETURN(Exported<SampleProfile> exported, builds.run());
+  if (!builds.gcc_version()) {
+    log_warning("the binary does not say which GCC built it, so the profile is for GCC 12 to 15; --gcc names another");
+  }
+  return Exported<GccProfile>{{std::move(exported.profile), builds.gcc_version().value_or(kDefaultGcc)},
+                              exported.coverage};
 }
 
 }  // namespace cfgprof

@@ -1,6 +1,7 @@
 #include "query/pgo/exported_build.h"
 
 #include "analysis/derive/unseen_code.h"
+#include "binary/debug/gcc_version.h"
 #include "binary/debug/pseudo_probes.h"
 #include "binary/elf/symbols.h"
 #include "query/catalogue/build_code.h"
@@ -21,11 +22,27 @@ ExportedBuild::ExportedBuild(const Catalogue& catalogue, const StoredBuild& buil
       debug_(open_debug_info(image(), build.paths, catalogue.query().debug)),
       symbols_(read_linker_symbols(image())) {
   if (symbols_.symbols.empty() && debug_) {
-    symbols_ = ElfImage::open(debug_->path(), ElfUse::SectionsOnly).map(read_linker_symbols).value_or(SymbolTable());
+    symbols_ = open_debug_file().map(read_linker_symbols).value_or(SymbolTable());
     std::map<ElfAddress, std::string> names;
     for (const LinkerSymbol& symbol : symbols_.symbols) names.emplace(symbol.range.start, symbol.name);
     program_.add_names(std::move(names));
   }
+}
+
+Result<ElfImage> ExportedBuild::open_debug_file() const {
+  if (!debug_) return Failure(debug_.error());
+  return ElfImage::open(debug_->path(), ElfUse::SectionsOnly);
+}
+
+FoldedNames ExportedBuild::folded_names() const {
+  const Result<ElfImage> debug_file = open_debug_file();
+  const bool is_stripped = image().section_named(".symtab") == nullptr;
+  return read_folded_names(is_stripped && debug_file ? *debug_file : image());
+}
+
+std::optional<unsigned> ExportedBuild::gcc_version() const {
+  const Result<ElfImage> debug_file = open_debug_file();
+  return std::max(newest_gcc_named_in(image()), debug_file ? newest_gcc_named_in(*debug_file) : std::nullopt);
 }
 
 Result<> ExportedBuild::require_debug_info() const {
@@ -45,7 +62,7 @@ Result<> ExportedBuild::check_not_rebuilt() const {
 
 Result<ProbeTable> ExportedBuild::read_probes() const {
   std::vector<Result<ElfImage>> files;
-  if (debug_) files.push_back(ElfImage::open(debug_->path(), ElfUse::SectionsOnly));
+  if (debug_) files.push_back(open_debug_file());
   std::vector<std::string> paths = build_->paths;
   paths.push_back(image().path());
   for (const std::string& path : paths) {

@@ -10,6 +10,7 @@
 #include "model/profile/profile.h"
 #include "query/names/callee_names.h"
 #include "query/pgo/coverage.h"
+#include "query/pgo/folded_names.h"
 
 namespace cfgprof {
 
@@ -25,6 +26,9 @@ class ExportedBuild {
   [[nodiscard]] const ElfImage& image() const { return program_.image(); }
   /// The binary's symbols, or its debug file's if it was stripped.
   [[nodiscard]] const SymbolTable& symbols() const { return symbols_; }
+  [[nodiscard]] FoldedNames folded_names() const;
+  /// The major version of the GCC that built it, if it says.
+  [[nodiscard]] std::optional<unsigned> gcc_version() const;
   /// Fails, with a remedy, if no DWARF was found.
   [[nodiscard]] Result<> require_debug_info() const;
   /// The database does not store pseudo-probes, so this reads them from a file of the same build.
@@ -38,6 +42,7 @@ class ExportedBuild {
 
  private:
   ExportedBuild(const Catalogue& catalogue, const StoredBuild& build, Program program);
+  [[nodiscard]] Result<ElfImage> open_debug_file() const;
   [[nodiscard]] Result<> check_not_rebuilt() const;
 
   const Catalogue* catalogue_;

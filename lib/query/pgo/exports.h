@@ -6,14 +6,22 @@
 #include "model/profile/sample_profile.h"
 #include "model/profile/stacks/time_profile.h"
 #include "query/pgo/exported_build.h"
-#include "query/pgo/line_places.h"
 
 namespace cfgprof {
 
-/// Builds one sample profile of the selected programs and libraries, for Clang's or GCC's profile-guided optimisation.
-/// It takes one build of each file. Warnings name the compiler flags that would make the profile better.
-Result<Exported<SampleProfile>> export_for_compiler(const Catalogue& catalogue, Compiler compiler,
-                                                    const Progress& progress);
+// These two build one sample profile of the selected programs and libraries, for profile-guided optimisation. They take
+// one build of each file. Warnings name the compiler flags that would make the profile better.
+
+Result<Exported<SampleProfile>> export_for_clang(const Catalogue& catalogue, const Progress& progress);
+
+struct GccProfile {
+  SampleProfile functions;
+  unsigned gcc_version = 0;  // the major version that it is for
+};
+
+/// Without a `gcc_version`, it is for the GCC that built the hottest file.
+Result<Exported<GccProfile>> export_for_gcc(const Catalogue& catalogue, std::optional<unsigned> gcc_version,
+                                            const Progress& progress);
 
 /// Opens the one selected build, and checks that BOLT can use a profile of it.
 Result<ExportedBuild> open_for_bolt(const Catalogue& catalogue);

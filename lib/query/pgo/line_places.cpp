@@ -6,6 +6,7 @@
 #include "base/numbering.h"
 #include "graph/line_counter.h"
 #include "model/code/probe_table.h"
+#include "query/pgo/gcc_names.h"
 
 namespace cfgprof {
 namespace {
@@ -25,18 +26,22 @@ std::uint32_t take_component(std::uint32_t& packed) {
 struct Discriminator {
   std::uint32_t base = 0;
   std::uint32_t repeats = 1;  // source iterations for each execution, in an unrolled or vectorised loop
+  std::uint32_t copy = 0;     // tells apart the copies that unrolling makes of a line, even within one block
 };
 
-Discriminator decode(std::uint32_t packed, Compiler compiler) {
-  if (compiler == Compiler::Gcc) return {.base = packed & 0xffff};
+Discriminator decode(std::uint32_t packed, LineDialect dialect) {
+  if (dialect == LineDialect::Gcc) return {.base = packed & 0xffff};
+  if (dialect == LineDialect::Gcc16) {
+    return {.base = packed & 0xff, .repeats = std::max((packed >> 8) & 0x7f, 1U), .copy = packed >> 15};
+  }
   const std::uint32_t base = take_component(packed);
   return {.base = base, .repeats = std::max(take_component(packed), 1U)};
 }
 
 class LinePlacer {
  public:
-  LinePlacer(const FunctionProfile& function, Compiler compiler)
-      : function_(function), source_(function.source), compiler_(compiler) {}
+  LinePlacer(const FunctionProfile& function, LineDialect dialect)
+      : function_(function), source_(function.source), dialect_(dialect) {}
 
   LinePlaces run() && {
     places_.line_of.resize(function_.cfg.instructions.size());
@@ -54,7 +59,7 @@ class LinePlacer {
     for (std::size_t i = cfg.block(cfg.entry).first_instruction; i < cfg.instructions.size(); ++i) {
       const SourcePosition* at = source_.outermost(i);
       if (at == nullptr) continue;
-      places_.scopes.push_back({.function = &source_.functions[at->function]});
+      places_.scopes.push_back({.function = &source_.functions[at->function], .name = name_of_function(at->function)});
       depths_.push_back(0);
       return is_declared(source_.functions[at->function]);
     }
@@ -65,10 +70,15 @@ class LinePlacer {
     return function.line != 0 && !function.linkage_name.empty();
   }
 
+  [[nodiscard]] std::string name_of_function(std::uint32_t function) const {
+    const std::string& name = source_.functions[function].linkage_name;
+    return dialect_ == LineDialect::Clang ? name : compiled_variant(name);
+  }
+
   /// Both compilers let the line offset wrap around at 16 bits.
   [[nodiscard]] Place place_of(const SourcePosition& at) const {
     return {static_cast<std::uint16_t>(at.line - source_.functions[at.function].line),
-            decode(at.discriminator, compiler_).base};
+            decode(at.discriminator, dialect_).base};
   }
 
   std::optional<std::uint32_t> scope_for(const SourcePosition& at) {
@@ -77,9 +87,13 @@ class LinePlacer {
     const std::optional<std::uint32_t> parent = scope_of_[*at.inlined_at];
     if (!parent || depths_[*parent] == kMaxInlineDepth || !is_declared(function)) return std::nullopt;
     const Place call = place_of(source_.positions[*at.inlined_at]);
+    // GCC splits a function in two, and can inline the part again. It shows as a call at the function's declaration.
+    if (dialect_ != LineDialect::Clang && &function == places_.scopes[*parent].function && call.number == 0)
+      return parent;
     const auto [scope, is_new] = scopes_({*parent, call, at.function});
     if (is_new) {
-      places_.scopes.push_back({.function = &function, .parent = parent, .call = call});
+      places_.scopes.push_back(
+          {.function = &function, .name = name_of_function(at.function), .parent = parent, .call = call});
       depths_.push_back(depths_[*parent] + 1);
     }
     return scope;
@@ -102,8 +116,9 @@ class LinePlacer {
         sites_.emplace_back();
       }
       places_.line_of[i] = line;
-      const double runs = count * decode(at->discriminator, compiler_).repeats;
-      std::vector<LineSite>& sites = sites_[line];
+      const Discriminator discriminator = decode(at->discriminator, dialect_);
+      const double runs = count * discriminator.repeats;
+      std::vector<LineSite>& sites = sites_[line][discriminator.copy];
       if (sites.empty() || sites.back().block != id) sites.push_back({id});
       sites.back().count = std::max(sites.back().count, runs);
     }
@@ -119,7 +134,7 @@ class LinePlacer {
     };
     for (std::size_t index = 0; index < places_.lines.size(); ++index) {
       LinePlaces::Line& line = places_.lines[index];
-      line.count = counter.runs_of(sites_[index]);
+      for (const auto& [copy, sites] : sites_[index]) line.count += counter.runs_of(sites);
       note_start(line.scope, line.place, line.count);
     }
     for (std::size_t index = places_.scopes.size(); index-- > 0;) {
@@ -132,19 +147,19 @@ class LinePlacer {
 
   const FunctionProfile& function_;
   const SourceMap& source_;
-  Compiler compiler_;
+  LineDialect dialect_;
   LinePlaces places_;
-  std::vector<std::optional<std::uint32_t>> scope_of_;  // for each position
-  std::vector<std::uint32_t> depths_;                   // for each scope
-  std::vector<std::vector<LineSite>> sites_;            // for each line
+  std::vector<std::optional<std::uint32_t>> scope_of_;                 // for each position
+  std::vector<std::uint32_t> depths_;                                  // for each scope
+  std::vector<std::map<std::uint32_t, std::vector<LineSite>>> sites_;  // for each line, by copy
   Numbering<std::tuple<std::uint32_t, Place, std::uint32_t>> scopes_{1};
   Numbering<std::pair<std::uint32_t, Place>> lines_{0};
 };
 
 }  // namespace
 
-LinePlaces place_lines(const FunctionProfile& function, Compiler compiler) {
-  return LinePlacer(function, compiler).run();
+LinePlaces place_lines(const FunctionProfile& function, LineDialect dialect) {
+  return LinePlacer(function, dialect).run();
 }
 
 }  // namespace cfgprof

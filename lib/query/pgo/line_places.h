@@ -8,8 +8,8 @@
 
 namespace cfgprof {
 
-/// The compiler that a profile is for. Clang and GCC encode DWARF discriminators differently.
-enum class Compiler : std::uint8_t { Clang, Gcc };
+/// Whose debug information it is. Each encodes discriminators differently, and GCC changed its encoding in version 16.
+enum class LineDialect : std::uint8_t { Clang, Gcc, Gcc16 };
 
 /// The instructions of one compiled function, grouped by the source places that a compiler looks up in a profile. It
 /// points into the function's profile.
@@ -17,6 +17,7 @@ struct LinePlaces {
   /// The function's own body, which comes first, or one inlined call.
   struct Scope {
     const SourceFunction* function = nullptr;
+    std::string name;                     // by which the compiler looks it up
     std::optional<std::uint32_t> parent;  // always a lower index
     Place call;                           // where the parent calls it
     double instructions = 0;              // executed in this scope and in those inlined into it
@@ -34,6 +35,6 @@ struct LinePlaces {
 };
 
 /// The result has no lines if the debug information does not say where the function is declared.
-LinePlaces place_lines(const FunctionProfile& function, Compiler compiler);
+LinePlaces place_lines(const FunctionProfile& function, LineDialect dialect);
 
 }  // namespace cfgprof

@@ -1,44 +1,57 @@
 #include "query/pgo/line_profile.h"
 
 #include <algorithm>
+#include <set>
 
+#include "binary/elf/demangle.h"
 #include "graph/entry_count.h"
+#include "query/pgo/gcc_names.h"
 
 namespace cfgprof {
 namespace {
 
+/// Limits the instructions of a function times its names, since each name gets a copy of the profile.
+constexpr std::size_t kMaxTwinInstructions = 1'000'000;
+
 /// Whether the compiler split this code off a function, so that entering it is not a call of that function.
-bool is_part(const LinkerSymbol* symbol) {
-  return symbol != nullptr &&
-         (symbol->name.find(".part.") != std::string::npos || symbol->name.find(".cold") != std::string::npos);
+bool is_part(std::string_view symbol) {
+  return symbol.find(".part.") != std::string_view::npos || symbol.find(".cold") != std::string_view::npos;
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): the depth is limited
 FunctionBody& body_of(const LinePlaces& places, std::uint32_t scope, FunctionBody& outermost) {
   const LinePlaces::Scope& own = places.scopes[scope];
-  return own.parent ? body_of(places, *own.parent, outermost).inlined_at(own.call, own.function->linkage_name)
-                    : outermost;
+  return own.parent ? body_of(places, *own.parent, outermost).inlined_at(own.call, own.name) : outermost;
 }
 
 }  // namespace
 
 bool LineProfile::add(const FunctionProfile& function) {
-  const LinePlaces places = place_lines(function, compiler_);
+  const LinePlaces places = place_lines(function, dialect_);
   if (places.lines.empty()) return false;
-  const SourceFunction& declared = *places.scopes.front().function;
+  const LinePlaces::Scope& own = places.scopes.front();
   const LinkerSymbol* symbol = symbols_.at(function.cfg.address);
   // GCC's DWARF has no mangled names for static functions.
-  const bool by_symbol = compiler_ == Compiler::Gcc && symbol != nullptr && symbol->name.starts_with("_Z") &&
-                         !declared.linkage_name.starts_with("_Z");
-  const std::string name = by_symbol ? without_clone_suffix(symbol->name) : declared.linkage_name;
+  const bool by_symbol = dialect_ != LineDialect::Clang && symbol != nullptr && symbol->name.starts_with("_Z") &&
+                         !own.name.starts_with("_Z");
+  const std::string name = by_symbol ? without_clone_suffix(symbol->name) : own.name;
   aliases_.add(symbol, name);
-  FunctionBody& outermost = by_name_and_file_[name][function.source.files[declared.file]];
-  if (!is_part(symbol)) outermost.entries += entry_count(function).to_double();
+  FunctionBody body = body_from(function, places);
+  if (symbol == nullptr || !is_part(symbol->name)) body.entries = entry_count(function).to_double();
+  by_name_and_path_[name][function.source.files[own.function->file]] += body;
+  add_twins(function, name, std::move(body));
+  return true;
+}
 
-  for (std::uint32_t scope = 0; scope < places.scopes.size(); ++scope) {
-    FunctionBody& body = body_of(places, scope, outermost);
-    body.total += places.scopes[scope].instructions;
-    if (scope != 0) body.entries += places.scopes[scope].entries;
+FunctionBody LineProfile::body_from(const FunctionProfile& function, const LinePlaces& places) {
+  FunctionBody outermost;
+  for (std::uint32_t index = 0; index < places.scopes.size(); ++index) {
+    const LinePlaces::Scope& scope = places.scopes[index];
+    const std::string& path = function.source.files[scope.function->file];
+    FunctionBody& body = body_of(places, index, outermost);
+    body.file = path.substr(path.rfind('/') + 1);
+    body.total += scope.instructions;
+    if (scope.parent) body.entries += scope.entries;
   }
   for (const LinePlaces::Line& line : places.lines) {
     body_of(places, line.scope, outermost).places[line.place].count += line.count;
@@ -47,21 +60,51 @@ bool LineProfile::add(const FunctionProfile& function) {
   for (const CallProfile& call : function.calls) {
     const auto instruction = std::ranges::lower_bound(function.cfg.instructions, call.at, {}, &Instruction::address);
     const std::optional<std::uint32_t> index = places.line_of[instruction - function.cfg.instructions.begin()];
-    if (!index || (compiler_ == Compiler::Gcc && !call.is_indirect)) continue;
+    if (!index || (dialect_ != LineDialect::Clang && !call.is_indirect)) continue;
     const LinePlaces::Line& line = places.lines[*index];
     add_targets(call, module_, symbols_, body_of(places, line.scope, outermost).places[line.place]);
   }
-  return true;
+  return outermost;
 }
 
-std::vector<std::string> LineProfile::add_to(SampleProfile& profile) const {
+void LineProfile::add_twins(const FunctionProfile& function, const std::string& name, FunctionBody body) {
+  const auto folded = folded_.find(function.cfg.address);
+  if (folded == folded_.end()) return;
+  body.file.clear();  // symbols do not say where a function is declared
+  const std::string readable = demangle(name);
+  std::set<std::string> twins;
+  std::size_t namesakes = 0;
+  for (const std::string& symbol : folded->second) {
+    if (twins.size() * function.cfg.instructions.size() > kMaxTwinInstructions) break;
+    const std::string twin = without_clone_suffix(symbol);
+    if (symbol == name) ++namesakes;
+    // A constructor's two variants read alike, and are one function to a compiler.
+    if (twin != name && demangle(twin) != readable && twins.insert(twin).second) twins_[twin] += body;
+  }
+  // Static functions of one name were folded, so the profile must not be tied to the file of one of them.
+  if (namesakes > 1) twins_.try_emplace(name);
+}
+
+std::vector<std::string> LineProfile::add_to(SampleProfile& profile, bool tells_files_apart) const {
   std::vector<std::string> shared_names;
-  for (const auto& [name, by_file] : by_name_and_file_) {
-    if (by_file.size() > 1) shared_names.push_back(name);
-    FunctionBody body =
-        std::ranges::max_element(by_file, {}, [](const auto& each) { return each.second.total; })->second;
+  const auto add_as = [&](const std::string& name, FunctionBody body) {
     aliases_.rename_targets(body);
     profile[name] += body;
+  };
+  for (const auto& [name, by_path] : by_name_and_path_) {
+    std::map<std::string, const FunctionBody*> hottest;
+    for (const auto& [path, body] : by_path) {
+      const bool by_file = tells_files_apart && by_path.size() > 1;
+      const FunctionBody*& kept = hottest[by_file ? namesake_in_file(name, body.file) : name];
+      if (kept == nullptr || body.total > kept->total) kept = &body;
+    }
+    if (hottest.size() < by_path.size()) shared_names.push_back(name);
+    for (const auto& [key, body] : hottest) add_as(key, *body);
+  }
+  for (const auto& [name, body] : twins_) {
+    // Where a name has functions of its own in several files, it is not known which of them was folded.
+    const auto own = by_name_and_path_.find(name);
+    if (own == by_name_and_path_.end() || own->second.size() == 1) add_as(name, body);
   }
   return shared_names;
 }

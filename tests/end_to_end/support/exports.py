@@ -21,6 +21,27 @@ def found(pattern: str, text: str) -> str:
     return match[1]
 
 
+def share_in_ir(ir: str) -> float:
+    """How often `step` calls `often`, by the weights on its first branch."""
+    step = found(r"^define [^\n]*@(?:_ZL\d+)?step[\w.]*\((.*?)^}", ir)
+    first_target = found(r"br i1 %\w+, label %(\w+)", step)
+    node = found(r"br i1 [^\n]*?!prof (!\d+)", step)
+    weights = found(rf'^{node} = !{{!"branch_weights", ([^}}]*)}}', ir)
+    first, second = (int(each) % 2**32 for each in re.findall(r"i32 (-?\d+)", weights))
+    is_often_first = "@often" in found(rf"^{first_target}:(.*?)\n\n", step)
+    return (first if is_often_first else second) / (first + second)
+
+
+def share_in_tree(tree: str, callee: str = "often", other: str = "seldom") -> float:
+    """How often `step` calls one of two functions, by the counts of their blocks."""
+    blocks = found(r"^;; Function step (.*?)^}", tree).split("\n\n")
+    calls, others = (
+        sum(int(found(r"\[count: (\d+)\]", block)) for block in blocks if f" {name} (" in block)
+        for name in (callee, other)
+    )
+    return calls / (calls + others)
+
+
 class ExportTest(SamplingTest):
     source = "lookahead"
 
@@ -36,27 +57,23 @@ class ExportTest(SamplingTest):
         self.messages = self.cfgprof("export", "--binary", binary, "--format", form, "-o", output, *words).stderr
         return output
 
+    def clang_ir(self, profile: Path, source: str, *compiler: str) -> str:
+        return self.execute(*compiler, f"-fprofile-sample-use={profile}", "-S", "-emit-llvm", source, "-o-").stdout
+
+    def gcc_tree(self, profile: Path, source: str, *compiler: str) -> str:
+        """Its last tree, with the counts of the blocks."""
+        self.execute(*compiler, f"-fauto-profile={profile}", "-c", source, "-fdump-tree-optimized=tree.txt")
+        return (self.folder / "tree.txt").read_text()
+
     def share_of_often_for_clang(self, profile: Path, *compiler: str) -> float:
-        """By the weights on the branch in the IR, which it keeps in `ir`."""
-        self.ir = self.execute(*compiler, f"-fprofile-sample-use={profile}", "-S", "-emit-llvm", "app.c", "-o-").stdout
-        step = found(r"^define [^\n]*@step\((.*?)^}", self.ir)
-        first_target = found(r"br i1 %\w+, label %(\w+)", step)
-        node = found(r"br i1 [^\n]*?!prof (!\d+)", step)
-        weights = found(rf'^{node} = !{{!"branch_weights", ([^}}]*)}}', self.ir)
-        first, second = (int(each) % 2**32 for each in re.findall(r"i32 (-?\d+)", weights))
-        is_often_first = "@often" in found(rf"^{first_target}:(.*?)\n\n", step)
-        return (first if is_often_first else second) / (first + second)
+        """Keeps the IR in `ir`."""
+        self.ir = self.clang_ir(profile, "app.c", *compiler)
+        return share_in_ir(self.ir)
 
     def share_of_often_for_gcc(self, profile: Path) -> float:
-        """By the counts of the two blocks in its last tree, which it keeps in `ir`."""
-        self.execute(*GCC, f"-fauto-profile={profile}", "-c", "app.c", "-fdump-tree-optimized=tree.txt")
-        self.ir = (self.folder / "tree.txt").read_text()
-        blocks = found(r"^;; Function step (.*?)^}", self.ir).split("\n\n")
-        often, seldom = (
-            sum(int(found(r"\[count: (\d+)\]", block)) for block in blocks if f" {name} (" in block)
-            for name in ("often", "seldom")
-        )
-        return often / (often + seldom)
+        """Keeps the tree in `ir`."""
+        self.ir = self.gcc_tree(profile, "app.c", *GCC)
+        return share_in_tree(self.ir)
 
     def bolt(self, profile: Path, *options: str, binary: str = "app") -> str:
         """Writes `bolted`, and gives what BOLT said."""

@@ -1,4 +1,5 @@
 #include "output/formats/file_formats.h"
+#include "query/pgo/gcc_names.h"
 #include "query/pgo/line_profile.h"
 #include "support/check.h"
 #include "support/test_profile.h"
@@ -12,7 +13,7 @@ struct Line {
 };
 
 /// Of a function `f`, declared on line 10, whose two blocks each have one line.
-std::string profile_of(Line first, Line second, std::uint64_t count, Compiler compiler = Compiler::Clang) {
+std::string profile_of(Line first, Line second, std::uint64_t count, LineDialect dialect = LineDialect::Clang) {
   FunctionProfile function = test_profile(TestCfg{{"first", "second"}}, {count, count});
   function.source = {.files = {"f.c"}, .functions = {{.name = "f", .linkage_name = "f", .line = 10}}};
   for (const Line line : {first, second}) {
@@ -21,7 +22,7 @@ std::string profile_of(Line first, Line second, std::uint64_t count, Compiler co
     function.source.position_of.insert(function.source.position_of.end(), 4, position);
   }
   const SymbolTable symbols;
-  LineProfile lines(compiler, {}, symbols);
+  LineProfile lines(dialect, {}, symbols);
   REQUIRE(lines.add(function));
   SampleProfile profile;
   lines.add_to(profile);
@@ -33,7 +34,25 @@ TEST_CASE("Clang's discriminators are unpacked, and an unrolled line counts each
   constexpr std::uint32_t kBase40 = ((40 & 0x1f) | 0x20 | (1 << 6)) << 1;
   CHECK(profile_of({11, kBase3Repeats4}, {12, kBase40}, 5) == "f:40:5\n 1.3: 20\n 2.40: 5\n");
   CHECK(profile_of({11, 6}, {11, 1 | (8 << 2)}, 5) == "f:40:5\n 1: 40\n 1.3: 5\n");
-  CHECK(profile_of({11, 6}, {12, 0}, 5, Compiler::Gcc) == "f:40:5\n 1.6: 5\n 2: 5\n");
+  CHECK(profile_of({11, 6}, {12, 0}, 5, LineDialect::Gcc) == "f:40:5\n 1.6: 5\n 2: 5\n");
+}
+
+TEST_CASE("GCC 16's copies of a line add up, and a vectorised line counts each of its lanes") {
+  constexpr std::uint32_t kCopy = 1 << 15;
+  CHECK(profile_of({11, 3}, {11, 3}, 5, LineDialect::Gcc16) == "f:40:5\n 1.3: 5\n");
+  CHECK(profile_of({11, 3 | kCopy}, {11, 3 | (2 * kCopy)}, 5, LineDialect::Gcc16) == "f:40:5\n 1.3: 10\n");
+  CHECK(profile_of({11, 3 | (8 << 8) | kCopy}, {11, 3}, 5, LineDialect::Gcc16) == "f:40:5\n 1.3: 45\n");
+}
+
+TEST_CASE("only a function's own unified constructor or destructor is renamed") {
+  CHECK(compiled_variant("_ZN3FooC4Ei") == "_ZN3FooC2Ei");
+  CHECK(compiled_variant("_ZN3MD4D4Ev") == "_ZN3MD4D2Ev");
+  CHECK(compiled_variant("_ZN3FooCI43BarEi") == "_ZN3FooCI23BarEi");
+  CHECK(compiled_variant("_ZZN3FooC4EvEN5LocalC4Ev") == "_ZZN3FooC4EvEN5LocalC2Ev");
+  CHECK(compiled_variant("_ZN3BoxIZN3FooC4EvE5LocalEC4Ev") == "_ZN3BoxIZN3FooC4EvE5LocalEC2Ev");
+  for (const std::string name : {"_ZN3RC44initEv", "_ZN1C4sizeEv", "_ZZN3FooC4EvENKUlvE_clEv", "_ZN3FooC1Ev", "MD4"}) {
+    CHECK(compiled_variant(name) == name);
+  }
 }
 
 TEST_CASE("a line before its function wraps round, and line 0 is left out") {
