@@ -38,16 +38,6 @@ void write_section(ByteWriter& out, std::uint32_t tag, std::size_t entries, Byte
 
 std::uint32_t combined(Place place) { return (place.number << 16) | place.discriminator; }
 
-/// GCC reads the profile before most of its inlining. A callee that it then finds no counts for is taken to be cold.
-// NOLINTNEXTLINE(misc-no-recursion): the depth is limited
-void add_inlined_as_functions(const FunctionBody& body, SampleProfile& profile) {
-  for (const InlinedBody& call : body.inlined) {
-    if (call.body.total == 0) continue;
-    profile[call.name] += call.body;
-    add_inlined_as_functions(call.body, profile);
-  }
-}
-
 /// Encodes a profile as AutoFDO's sections: a table of names, and the functions that refer to it.
 class GcovWriter {
  public:
@@ -188,12 +178,7 @@ class GcovWriter {
 }  // namespace
 
 std::string gcov_profile(const SampleProfile& profile, unsigned gcc_version) {
-  const std::uint32_t version = format_version_of(gcc_version);
-  // A GCC that reads version 3 itself moves the counts of the calls that it does not inline to their callees.
-  if (version >= 3) return GcovWriter(profile, version).file();
-  SampleProfile complete = profile;
-  for (const auto& [name, body] : profile) add_inlined_as_functions(body, complete);
-  return GcovWriter(complete, version).file();
+  return GcovWriter(profile, format_version_of(gcc_version)).file();
 }
 
 }  // namespace cfgprof

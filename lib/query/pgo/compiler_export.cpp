@@ -6,6 +6,7 @@
 #include "base/number_text.h"
 #include "binary/debug/pseudo_probes.h"
 #include "query/pgo/exports.h"
+#include "query/pgo/gcc_layout.h"
 #include "query/pgo/line_profile.h"
 #include "query/pgo/probe_profile.h"
 
@@ -196,8 +197,9 @@ Result<Exported<GccProfile>> export_for_gcc(const Catalogue& catalogue, std::opt
   if (!builds.gcc_version()) {
     log_warning("the binary does not say which GCC built it, so the profile is for GCC 12 to 15; --gcc names another");
   }
-  return Exported<GccProfile>{{std::move(exported.profile), builds.gcc_version().value_or(kDefaultGcc)},
-                              exported.coverage};
+  GccProfile profile{std::move(exported.profile), builds.gcc_version().value_or(kDefaultGcc)};
+  arrange_for_gcc(profile.functions, profile.gcc_version);
+  return Exported<GccProfile>{std::move(profile), exported.coverage};
 }
 
 }  // namespace cfgprof

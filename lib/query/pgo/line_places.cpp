@@ -6,7 +6,6 @@
 #include "base/numbering.h"
 #include "graph/line_counter.h"
 #include "model/code/probe_table.h"
-#include "query/pgo/gcc_names.h"
 
 namespace cfgprof {
 namespace {
@@ -59,7 +58,7 @@ class LinePlacer {
     for (std::size_t i = cfg.block(cfg.entry).first_instruction; i < cfg.instructions.size(); ++i) {
       const SourcePosition* at = source_.outermost(i);
       if (at == nullptr) continue;
-      places_.scopes.push_back({.function = &source_.functions[at->function], .name = name_of_function(at->function)});
+      places_.scopes.push_back({.function = &source_.functions[at->function]});
       depths_.push_back(0);
       return is_declared(source_.functions[at->function]);
     }
@@ -68,11 +67,6 @@ class LinePlacer {
 
   static bool is_declared(const SourceFunction& function) {
     return function.line != 0 && !function.linkage_name.empty();
-  }
-
-  [[nodiscard]] std::string name_of_function(std::uint32_t function) const {
-    const std::string& name = source_.functions[function].linkage_name;
-    return dialect_ == LineDialect::Clang ? name : compiled_variant(name);
   }
 
   /// Both compilers let the line offset wrap around at 16 bits.
@@ -92,8 +86,7 @@ class LinePlacer {
       return parent;
     const auto [scope, is_new] = scopes_({*parent, call, at.function});
     if (is_new) {
-      places_.scopes.push_back(
-          {.function = &function, .name = name_of_function(at.function), .parent = parent, .call = call});
+      places_.scopes.push_back({.function = &function, .parent = parent, .call = call});
       depths_.push_back(depths_[*parent] + 1);
     }
     return scope;

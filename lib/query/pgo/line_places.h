@@ -17,7 +17,6 @@ struct LinePlaces {
   /// The function's own body, which comes first, or one inlined call.
   struct Scope {
     const SourceFunction* function = nullptr;
-    std::string name;                     // by which the compiler looks it up
     std::optional<std::uint32_t> parent;  // always a lower index
     Place call;                           // where the parent calls it
     double instructions = 0;              // executed in this scope and in those inlined into it

@@ -18,10 +18,18 @@ bool is_part(std::string_view symbol) {
   return symbol.find(".part.") != std::string_view::npos || symbol.find(".cold") != std::string_view::npos;
 }
 
+std::string name_for_gcc(const SourceFunction& function, const LinkerSymbol* symbol) {
+  // GCC's DWARF has no mangled names for static functions.
+  const bool by_symbol =
+      symbol != nullptr && symbol->name.starts_with("_Z") && !function.linkage_name.starts_with("_Z");
+  return by_symbol ? without_clone_suffix(symbol->name) : compiled_variant(function.linkage_name);
+}
+
 // NOLINTNEXTLINE(misc-no-recursion): the depth is limited
 FunctionBody& body_of(const LinePlaces& places, std::uint32_t scope, FunctionBody& outermost) {
   const LinePlaces::Scope& own = places.scopes[scope];
-  return own.parent ? body_of(places, *own.parent, outermost).inlined_at(own.call, own.name) : outermost;
+  return own.parent ? body_of(places, *own.parent, outermost).inlined_at(own.call, own.function->linkage_name)
+                    : outermost;
 }
 
 }  // namespace
@@ -29,16 +37,13 @@ FunctionBody& body_of(const LinePlaces& places, std::uint32_t scope, FunctionBod
 bool LineProfile::add(const FunctionProfile& function) {
   const LinePlaces places = place_lines(function, dialect_);
   if (places.lines.empty()) return false;
-  const LinePlaces::Scope& own = places.scopes.front();
+  const SourceFunction& declared = *places.scopes.front().function;
   const LinkerSymbol* symbol = symbols_.at(function.cfg.address);
-  // GCC's DWARF has no mangled names for static functions.
-  const bool by_symbol = dialect_ != LineDialect::Clang && symbol != nullptr && symbol->name.starts_with("_Z") &&
-                         !own.name.starts_with("_Z");
-  const std::string name = by_symbol ? without_clone_suffix(symbol->name) : own.name;
+  const std::string name = dialect_ == LineDialect::Clang ? declared.linkage_name : name_for_gcc(declared, symbol);
   aliases_.add(symbol, name);
   FunctionBody body = body_from(function, places);
   if (symbol == nullptr || !is_part(symbol->name)) body.entries = entry_count(function).to_double();
-  by_name_and_path_[name][function.source.files[own.function->file]] += body;
+  by_name_and_path_[name][function.source.files[declared.file]] += body;
   add_twins(function, name, std::move(body));
   return true;
 }

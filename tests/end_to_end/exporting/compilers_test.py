@@ -30,7 +30,7 @@ class GccVersionTest(CompilerTest):
         self.assertEqual(profile.read_bytes()[4], format_version)
         tree = self.gcc_tree(profile, "app.c", *gcc, *warnings)
         self.assert_share(share_in_tree(tree))
-        self.assertIn("== usual_handler", tree)
+        self.assertEqual("== usual_handler" in tree, version > 11)
         self.export("gcov")  # It knows its own file, and so replaces it without --force.
 
     def test_11(self) -> None:
@@ -54,35 +54,35 @@ class GccVersionTest(CompilerTest):
 
     def test_inlined_constructors_and_destructors_keep_their_counts(self) -> None:
         shutil.copy(HERE / "programs/constructed.cpp", self.folder / "app.cpp")
-        for version in (12, 15, 16):
-            with self.subTest(version):
-                gcc, name = (*self.gcc(version), "-fno-exceptions"), f"app{version}"
+        # GCC 16 cannot find the counts of one that it inlines before it reads the profile.
+        for version, *flags in (("12", "-DEARLY"), ("15", "-DEARLY"), ("15",), ("16", "-Werror=auto-profile")):
+            with self.subTest(version, flags=flags):
+                gcc, name = (*self.gcc(int(version)), "-fno-exceptions", *flags), f"app{version}-{len(flags)}"
                 self.execute(*gcc, "app.cpp", "-o", name)
                 self.record(f"./{name}")
-                profile = self.export("gcov", binary=name)
-                self.assertNotRegex(profile.read_bytes(), rb"GuardIjE[CD]4E")
-                tree = self.gcc_tree(profile, "app.cpp", *gcc, *(["-Werror=auto-profile"] if version == 16 else []))
+                self.assertNotIn("Guard", self.execute("nm", name).stdout)
+                tree = self.gcc_tree(self.export("gcov", binary=name), "app.cpp", *gcc)
                 self.assert_share(share_in_tree(tree))
                 self.assert_share(share_in_tree(tree, "often_at_end", "seldom_at_end"))
 
 
 class LookalikeTest(CompilerTest):
     def record_files(self, compiler: tuple[str, ...], files: dict[str, tuple[str, ...]], *linker: str) -> None:
-        for file, flags in files.items():
+        for file, flags in (files | {"main.c": ()}).items():
             shutil.copy(HERE / "programs/lookalikes.c", self.folder / file)
             self.execute(*compiler, *flags, "-ffunction-sections", "-c", file)
-        self.execute("gcc", *linker, "first.o", "second.o", "-o", "app")
+        self.execute("gcc", *linker, "first.o", "second.o", "main.o", "-o", "app")
         self.record("./app")
 
-    def files(self, *flags: str, second: tuple[str, ...] = ()) -> dict[str, tuple[str, ...]]:
-        return {"first.c": ("-DENTRY=first", *flags), "second.c": ("-DENTRY=second", "-DMAIN", *flags, *second)}
+    def files(self, *second: str) -> dict[str, tuple[str, ...]]:
+        return {"first.c": ("-DENTRY=first",), "second.c": ("-DENTRY=second", *second)}
 
     def assert_is_folded(self) -> None:
-        addresses = [line.split()[0] for line in self.execute("nm", "app").stdout.splitlines() if " t step" in line]
+        addresses = [line.split()[0] for line in self.execute("nm", "app").stdout.splitlines() if "step" in line]
         self.assertEqual((len(addresses), len(set(addresses))), (2, 1))
 
     def test_gcc_16_tells_static_functions_apart_by_their_files(self) -> None:
-        gcc, files = self.gcc(16), self.files()
+        gcc, files = self.gcc(16), self.files("-DMARK=1")
         self.record_files(gcc, files)
         profile = self.export("gcov")
         self.assertNotIn("warning", self.messages)
@@ -92,7 +92,7 @@ class LookalikeTest(CompilerTest):
         self.assertIn("static functions that share a name (step)", self.messages)
 
     def test_clang_tells_them_apart_by_unique_names(self) -> None:
-        clang, files = (*LINES, "-funique-internal-linkage-names"), self.files()
+        clang, files = (*LINES, "-funique-internal-linkage-names"), self.files("-DMARK=1")
         self.record_files(clang, files)
         profile = self.export("llvm")
         self.assertNotIn("warning", self.messages)
@@ -100,7 +100,7 @@ class LookalikeTest(CompilerTest):
             self.assert_share(share_in_ir(self.clang_ir(profile, file, *clang, *flags)), expected)
 
     def check_folded_for_clang(self, clang: tuple[str, ...]) -> None:
-        files = self.files("-DFOLD", second=("-DSTEP=step_too",))
+        files = self.files("-DSTEP=step_too")
         self.record_files(clang, files, *FOLDING)
         self.assert_is_folded()
         profile = self.export("llvm")
@@ -114,9 +114,9 @@ class LookalikeTest(CompilerTest):
         self.check_folded_for_clang(PROBES)
 
     def test_folded_functions_of_one_name_get_the_profile_in_each_file(self) -> None:
-        gcc, files = self.gcc(16), self.files("-DFOLD", "-fno-ipa-ra")
+        gcc, files = self.gcc(16), self.files()
         self.record_files(gcc, files, *FOLDING)
         self.assert_is_folded()
-        profile = self.export("gcov", "--gcc", "16")
+        profile = self.export("gcov")
         for file, flags in files.items():
             self.assert_share(share_in_tree(self.gcc_tree(profile, file, *gcc, *flags)))

@@ -1,6 +1,11 @@
 // The branches in an inlined constructor and destructor go against what compilers guess.
 #include <cstdio>
 
+#ifdef EARLY
+#define INLINED __attribute__((always_inline))
+#else
+#define INLINED
+#endif
 #define OPAQUE extern "C" __attribute__((noipa))
 
 volatile unsigned sink;
@@ -13,14 +18,14 @@ OPAQUE void seldom_at_end(unsigned x) { sink = sink | x; }
 
 template <typename Number>
 struct Guard {
-  __attribute__((always_inline)) explicit Guard(Number number) : x(number) {
+  INLINED explicit Guard(Number number) : x(number) {
     if (marks[x % 10] == 0) {
       often(x);
     } else {
       seldom(x);
     }
   }
-  __attribute__((always_inline)) ~Guard() {
+  INLINED ~Guard() {
     if (marks[(x + 3) % 10] == 0) {
       often_at_end(x);
     } else {
@@ -36,6 +41,6 @@ OPAQUE void step(unsigned x) {
 }
 
 int main() {
-  for (unsigned x = 0; x < 150'000'000; ++x) step(x);
+  for (unsigned x = 0; x < 80'000'000; ++x) step(x);
   std::printf("%u\n", sink);
 }

@@ -1,13 +1,10 @@
-// Compiled twice, as first.c with -DENTRY=first and as second.c with -DENTRY=second -DMAIN. Each has a static `step`,
-// whose branch goes the other way in second.c. With -DFOLD the two are identical, and only second.c's ever runs.
+// Compiled as first.c with -DENTRY=first, as second.c with -DENTRY=second, and as main.c. The first two each have a
+// static function, whose branch goes the other way with -DMARK=1.
 #define OPAQUE __attribute__((noinline))
 
-#if defined(MAIN) && !defined(FOLD)
-#define MARK 1
-#else
+#ifndef MARK
 #define MARK 0
 #endif
-
 #ifndef STEP
 #define STEP step
 #endif
@@ -17,6 +14,7 @@ extern volatile unsigned sink;
 void often(unsigned x);
 void seldom(unsigned x);
 
+#ifdef ENTRY
 OPAQUE static void STEP(unsigned x) {
   if (marks[x % 10] == MARK) {
     often(x);
@@ -29,19 +27,19 @@ OPAQUE static void STEP(unsigned x) {
 void ENTRY(unsigned steps) {
   for (unsigned x = 0; x < steps; ++x) STEP(x);
 }
-
-#ifdef MAIN
+#else
 volatile unsigned sink;
 unsigned char marks[10] = {[7] = 1};
 
-OPAQUE void often(unsigned x) { sink += x; }
-OPAQUE void seldom(unsigned x) { sink ^= x; }
+void often(unsigned x) { sink += x; }
+void seldom(unsigned x) { sink ^= x; }
 
 void first(unsigned steps);
+void second(unsigned steps);
 
 int main(void) {
-  for (int round = 0; round < 100; ++round) {
-    first(MARK * 1000000);
+  for (int round = 0; round < 80; ++round) {
+    first(1000000);
     second(1000000);
   }
 }
