@@ -124,7 +124,7 @@ class CompilerExport {
   Result<> add_probes(ExportedBuild& build) {
     ASSIGN_OR_RETURN(const ProbeTable table, build.read_probes());
     const Module& module = build.module();
-    ProbeProfile probes(module, build.symbols(), table);
+    ProbeProfile probes(module, build.symbols(), table, build.folded_names());
     bool has_calls = false;
     const auto write = [&](const FunctionProfile& function) {
       const bool is_added = probes.add(function);

@@ -3,9 +3,21 @@
 #include <algorithm>
 #include <tuple>
 
+#include "binary/elf/demangle.h"
 #include "binary/elf/symbols.h"
+#include "model/profile/sample_profile.h"
 
 namespace cfgprof {
+namespace {
+
+/// The variants of a constructor or destructor differ in one digit, and are one function to a compiler.
+bool is_variant_of(const std::string& symbol, const std::string& name) {
+  const auto [own, other] = std::ranges::mismatch(symbol, name);
+  if (own == symbol.end() || other == name.end()) return symbol == name;
+  return std::equal(own + 1, symbol.end(), other + 1, name.end()) && demangle(symbol) == demangle(name);
+}
+
+}  // namespace
 
 FoldedNames read_folded_names(const ElfImage& image) {
   std::vector<CodeSymbol> symbols = read_code_symbols(image);
@@ -22,6 +34,19 @@ FoldedNames read_folded_names(const ElfImage& image) {
     shared.emplace_back(symbols[i].name);
   }
   return names;
+}
+
+std::set<std::string> twins_of(const FoldedNames& folded, const Cfg& function, const std::string& name) {
+  constexpr std::size_t kMaxInstructions = 1'000'000;
+  const auto symbols = folded.find(function.address);
+  if (symbols == folded.end()) return {};
+  std::set<std::string> twins;
+  for (const std::string& symbol : symbols->second) {
+    if (twins.size() * function.instructions.size() > kMaxInstructions) break;
+    std::string twin = without_clone_suffix(symbol);
+    if (!is_variant_of(twin, name)) twins.insert(std::move(twin));
+  }
+  return twins;
 }
 
 }  // namespace cfgprof

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "binary/elf/elf_image.h"
+#include "model/code/cfg.h"
 
 namespace cfgprof {
 
@@ -13,5 +15,9 @@ namespace cfgprof {
 using FoldedNames = std::map<ElfAddress, std::vector<std::string>>;
 
 FoldedNames read_folded_names(const ElfImage& image);
+
+/// The other functions that were folded into the one that a profile calls `name`. Each will get a copy of its profile,
+/// so there is a limit on their number times its size.
+std::set<std::string> twins_of(const FoldedNames& folded, const Cfg& function, const std::string& name);
 
 }  // namespace cfgprof

@@ -1,17 +1,12 @@
 #include "query/pgo/line_profile.h"
 
 #include <algorithm>
-#include <set>
 
-#include "binary/elf/demangle.h"
 #include "graph/entry_count.h"
 #include "query/pgo/gcc_names.h"
 
 namespace cfgprof {
 namespace {
-
-/// Limits the instructions of a function times its names, since each name gets a copy of the profile.
-constexpr std::size_t kMaxTwinInstructions = 1'000'000;
 
 /// Whether the compiler split this code off a function, so that entering it is not a call of that function.
 bool is_part(std::string_view symbol) {
@@ -76,18 +71,9 @@ void LineProfile::add_twins(const FunctionProfile& function, const std::string& 
   const auto folded = folded_.find(function.cfg.address);
   if (folded == folded_.end()) return;
   body.file.clear();  // symbols do not say where a function is declared
-  const std::string readable = demangle(name);
-  std::set<std::string> twins;
-  std::size_t namesakes = 0;
-  for (const std::string& symbol : folded->second) {
-    if (twins.size() * function.cfg.instructions.size() > kMaxTwinInstructions) break;
-    const std::string twin = without_clone_suffix(symbol);
-    if (symbol == name) ++namesakes;
-    // A constructor's two variants read alike, and are one function to a compiler.
-    if (twin != name && demangle(twin) != readable && twins.insert(twin).second) twins_[twin] += body;
-  }
+  for (const std::string& twin : twins_of(folded_, function.cfg, name)) twins_[twin] += body;
   // Static functions of one name were folded, so the profile must not be tied to the file of one of them.
-  if (namesakes > 1) twins_.try_emplace(name);
+  if (std::ranges::count(folded->second, name) > 1) twins_.try_emplace(name);
 }
 
 std::vector<std::string> LineProfile::add_to(SampleProfile& profile, bool tells_files_apart) const {

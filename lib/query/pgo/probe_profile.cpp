@@ -58,6 +58,11 @@ bool ProbeProfile::add(const FunctionProfile& function) {
     return functions.empty() || functions.contains(outermost_function(scope));
   };
 
+  if (!functions.empty()) {
+    const std::string& name = table_.functions[*functions.begin()].name;
+    for (const std::string& twin : twins_of(folded_, function.cfg, name)) folded_into_.emplace(twin, name);
+  }
+
   bool has_probes = false;
   for (std::size_t block = 0; block < function.blocks.size(); ++block) {
     const double count = function.blocks[block].count.to_double();
@@ -82,9 +87,15 @@ bool ProbeProfile::add(const FunctionProfile& function) {
 }
 
 void ProbeProfile::add_to(SampleProfile& profile) const {
-  for (auto [name, body] : profile_) {
+  const auto add_as = [&](const std::string& name, FunctionBody body) {
     aliases_.rename_targets(body);
     profile[name] += body;
+  };
+  for (const auto& [name, body] : profile_) add_as(name, body);
+  // A linker can drop the probes of a function that it folds. Clang's checksum tells it whether the twin's fit.
+  for (const auto& [twin, name] : folded_into_) {
+    const auto kept = profile_.find(name);
+    if (kept != profile_.end() && !profile_.contains(twin)) add_as(twin, kept->second);
   }
 }
 

@@ -5,6 +5,7 @@
 #include "model/code/probe_table.h"
 #include "model/profile/profile.h"
 #include "model/profile/sample_profile.h"
+#include "query/pgo/folded_names.h"
 
 namespace cfgprof {
 
@@ -12,8 +13,8 @@ namespace cfgprof {
 class ProbeProfile {
  public:
   /// The tables must outlive it.
-  ProbeProfile(Module module, const SymbolTable& symbols, const ProbeTable& table)
-      : module_(std::move(module)), symbols_(symbols), table_(table) {}
+  ProbeProfile(Module module, const SymbolTable& symbols, const ProbeTable& table, FoldedNames folded = {})
+      : module_(std::move(module)), symbols_(symbols), table_(table), folded_(std::move(folded)) {}
 
   /// The function needs its `calls`. Returns false if it has no probes.
   bool add(const FunctionProfile& function);
@@ -30,7 +31,9 @@ class ProbeProfile {
   Module module_;
   const SymbolTable& symbols_;
   const ProbeTable& table_;
+  FoldedNames folded_;
   SampleProfile profile_;
+  std::map<std::string, std::string> folded_into_;  // by the name of a function that the linker folded into another
   Aliases aliases_;
 };
 
