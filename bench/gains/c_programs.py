@@ -5,6 +5,7 @@ import functools
 from collections.abc import Callable
 from pathlib import Path
 
+from gains.debian_source import fetch_source
 from gains.trial import PROGRAMS, Build, Builds, Settings, Trial, Workload, run
 
 FONTS = "/usr/share/fonts/truetype/dejavu"
@@ -48,10 +49,17 @@ def stb() -> Program:
     return Program([f"{PROGRAMS}/decode.c"], Workload(training, timed, 80))
 
 
+def lua() -> Program:
+    source = fetch_source("lua5.4") / "src"
+    library = [str(each) for each in sorted(source.glob("*.c")) if each.stem not in ("lua", "luac")]
+    sources = [f"-I{source}", "-DLUA_USE_POSIX", *library, f"{PROGRAMS}/run_lua.c"]
+    return Program(sources, Workload([f"{PROGRAMS}/orders.lua"], [f"{PROGRAMS}/words.lua"], 150))
+
+
 def trials_of(tool: str, build: Callable[[Program, Settings], Builds]) -> list[Trial]:
     """One trial for each program."""
 
     def trial(program: Callable[[], Program]) -> Trial:
         return Trial(tool, program.__name__, lambda settings: build(program(), settings))
 
-    return [trial(each) for each in (duktape, stb)]
+    return [trial(each) for each in (duktape, lua, stb)]

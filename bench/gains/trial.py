@@ -30,6 +30,7 @@ class Settings:
     cfgprof: str
     seconds: int  # of each recording
     aligns_jumps: bool
+    has_second_generation: bool = True  # whether an optimised build is recorded too, to give the next profile
 
 
 @dataclasses.dataclass(frozen=True)

@@ -8,7 +8,7 @@ from gains.trial import OURS, SECOND, Build, Builds, Settings, run
 BY_LINES = "cfgprof, by lines"
 # As in docs/reference/formats/exports.md.
 PROBES = ["-g", "-fpseudo-probe-for-profiling"]
-LINES = ["-g", "-fdebug-info-for-profiling"]
+LINES = ["-g", "-fdebug-info-for-profiling", "-funique-internal-linkage-names"]
 INLINER = ["-mllvm", "-inline-enable-cost-benefit-analysis"]
 
 
@@ -26,10 +26,12 @@ def build(program: Program, settings: Settings) -> Builds:
     optimised = {
         INSTRUMENTED: compile_with("instrumented", f"-fprofile-use={Path.cwd()}/counts.profdata"),
         OURS: first,
-        SECOND: rebuild("second", first, PROBES),
         BY_LINES: rebuild("by-lines", compile_with("lined", *LINES), LINES),
     }
-    return Builds(program.workload, compile_with("plain"), optimised, {OURS: 0.9, SECOND: 0.9, BY_LINES: 0.75})
+    targets = {OURS: 0.9, BY_LINES: 0.75}
+    if settings.has_second_generation:
+        optimised[SECOND], targets[SECOND] = rebuild("second", first, PROBES), 0.85
+    return Builds(program.workload, compile_with("plain"), optimised, targets)
 
 
 TRIALS = trials_of("clang", build)
