@@ -21,7 +21,14 @@ constexpr unsigned kDefaultGcc = 12;
 
 enum class Compiler : std::uint8_t { Clang, Gcc };
 
-std::string_view debug_flags(Compiler compiler) {
+/// Rust reads Clang's format, but has flags of its own.
+bool has_rust_code(const SymbolTable& symbols) {
+  return std::ranges::any_of(symbols.symbols,
+                             [](const LinkerSymbol& each) { return each.name == "rust_eh_personality"; });
+}
+
+std::string_view debug_flags(Compiler compiler, const SymbolTable& symbols) {
+  if (compiler == Compiler::Clang && has_rust_code(symbols)) return "-Cdebuginfo=1 -Zdebug-info-for-profiling";
   return compiler == Compiler::Clang ? "-g -fdebug-info-for-profiling" : "-g";
 }
 
@@ -162,15 +169,15 @@ class CompilerExport {
     warn_of_shared_names(lines.add_to(profile_, gcc_version >= kGccWithFileNames), compiler_);
     if (profile_.empty()) {
       return fail("the sampled functions of {} lack debug information; compile with {}", module.path,
-                  debug_flags(compiler_));
+                  debug_flags(compiler_, build.symbols()));
     }
     gcc_version_ = gcc_version;
     if (omitted >= kMinShareForWarning) {
       log_warning("{} of the time is in functions of {} that lack debug information; compile with {}", percent(omitted),
-                  module.path, debug_flags(compiler_));
+                  module.path, debug_flags(compiler_, build.symbols()));
     } else if (compiler_ == Compiler::Clang && !lines.has_discriminators() && is_first) {
       log_warning("{} has no discriminators, which tell apart the branches within a line; compile with {}", module.path,
-                  debug_flags(compiler_));
+                  debug_flags(compiler_, build.symbols()));
     }
     return {};
   }
