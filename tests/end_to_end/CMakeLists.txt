@@ -6,8 +6,8 @@ find_package(Python3 REQUIRED COMPONENTS Interpreter)
 set(without_sampling
   importing.amended_graph importing.branch_evidence importing.cut_recordings importing.import
   importing.public_recordings manual.links pages.explorer pages.flame pages.serve reading.calls reading.confinement
-  reading.diff reading.flame reading.names reading.output reading.source reading.timeline reading.views
-  storing.clickhouse)
+  reading.diff reading.dwarf reading.flame reading.go_lines reading.names reading.odd_code reading.other_names
+  reading.output reading.source reading.symbols reading.timeline reading.views storing.clickhouse)
 
 file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.py)
 foreach(module IN LISTS modules)
