@@ -136,10 +136,13 @@ DebugInfo::DebugInfo(DebugFile file) : file_(std::move(file)), state_(std::make_
 
 DebugInfo::DebugInfo(std::shared_ptr<const std::vector<NamedFunction>> functions) : compiled_(std::move(functions)) {}
 
+DebugInfo::DebugInfo(StoredLines stored) : stored_(std::move(stored)) {}
+
 DebugInfo::DebugInfo(DebugInfo&& other) noexcept = default;
 DebugInfo::~DebugInfo() = default;
 
 SourceMap DebugInfo::map(std::span<const Instruction> instructions) {
+  if (stored_) return stored_->map(instructions);
   if (compiled_) return map_compiled_lines(*compiled_, instructions);
   SourceMapBuilder builder(state_->units, instructions);
   for (std::size_t i = 0; i < instructions.size(); ++i) builder.add_instruction(i);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "binary/debug/debug_file.h"
+#include "binary/debug/stored_lines.h"
 #include "model/code/named_function.h"
 #include "model/code/source_map.h"
 
@@ -18,12 +19,18 @@ class DebugInfo {
   explicit DebugInfo(DebugFile file);
   /// Takes the positions from the lines that a JIT gave. The functions must be in order of their starts.
   explicit DebugInfo(std::shared_ptr<const std::vector<NamedFunction>> functions);
+  explicit DebugInfo(StoredLines stored);
   DebugInfo(DebugInfo&& other) noexcept;
   ~DebugInfo();
 
   // Of the file that has the DWARF. Empty and absent for a JIT's lines.
-  [[nodiscard]] std::string path() const { return file_ ? file_->path() : ""; }
+  // Stored lines have no owner either, and their path leads to the debug file's other sections.
+  [[nodiscard]] std::string path() const {
+    if (stored_) return stored_->path();
+    return file_ ? file_->path() : "";
+  }
   [[nodiscard]] std::optional<uid_t> owner() const { return file_ ? std::optional(file_->owner()) : std::nullopt; }
+  [[nodiscard]] const StoredLines* stored_lines() const { return stored_ ? &*stored_ : nullptr; }
   /// The instructions must be in address order.
   SourceMap map(std::span<const Instruction> instructions);
 
@@ -31,6 +38,7 @@ class DebugInfo {
   struct State;
   std::optional<DebugFile> file_;
   std::shared_ptr<const std::vector<NamedFunction>> compiled_;
+  std::optional<StoredLines> stored_;
   std::unique_ptr<State> state_;
 };
 

@@ -1,19 +1,26 @@
 #pragma once
 
+#include <functional>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "binary/debug/debug_file.h"
+#include "binary/debug/stored_lines.h"
 #include "binary/elf/elf_image.h"
 
 namespace cfgprof {
+
+/// Gives what a database has kept of a build's debug file.
+using StoredLinesFinder = std::function<std::optional<StoredLines>(const ElfImage&)>;
 
 /// The places to search that the user has chosen.
 struct DebugSearch {
   std::vector<std::string> debug_directories;
   std::vector<std::string> source_directories;
-  bool may_download = true;  // from debuginfod, if the user has configured it
+  bool may_download = true;               // from debuginfod, if the user has configured it
+  StoredLinesFinder find_stored_lines{};  // empty without a database
 };
 
 /// Finds the file with the DWARF of exactly this build, and opens it for reading. `paths` are where the binary has been

@@ -89,7 +89,12 @@ Result<Program> open_named_program(const Catalogue& catalogue, const StoredBuild
 Result<DebugInfo> open_debug_info(const ElfImage& image, std::span<const std::string> paths,
                                   const DebugSearch& search) {
   if (image.named_functions()) return DebugInfo(image.named_functions());
-  return find_debug_file(image, paths, search).map([](DebugFile file) { return DebugInfo(std::move(file)); });
+  Result<DebugFile> file = find_debug_file(image, paths, search);
+  if (file) return DebugInfo(std::move(*file));
+  if (auto stored = search.find_stored_lines ? search.find_stored_lines(image) : std::nullopt) {
+    return DebugInfo(std::move(*stored));
+  }
+  return Failure(file.error());
 }
 
 void UnreadableBuilds::add(const StoredBuild& build, const Error& why) {

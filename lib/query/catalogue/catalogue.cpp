@@ -29,6 +29,26 @@ std::string time_mismatch_text(const Selection& selection, const std::vector<Sto
          fmt::format("\n  the database has samples from {} to {}", iso_time(stored->start), iso_time(stored->end));
 }
 
+/// Finds the stored lines of the builds that have any. The database must outlive the result.
+StoredLinesFinder stored_lines_in(EvidenceReader& database, std::vector<StoredBuild> builds) {
+  std::erase_if(builds, [](const StoredBuild& build) { return !build.has_debug_extract; });
+  return [&database, builds = std::move(builds)](const ElfImage& image) -> std::optional<StoredLines> {
+    std::optional<Module> module;
+    for (const StoredBuild& build : builds) {
+      if (build.summary.module.build_id != image.build_id()) continue;
+      if (!module) module = image.module();
+      // Different code under one build-id is stored by its hash.
+      const std::string& identity = build.summary.module.identity;
+      const bool may_be_it = identity == module->identity || identity == identity_from_content(build.code_hash);
+      if (!may_be_it || build.code_hash != image.code_hash()) continue;
+      Result<std::optional<DebugExtract>> extract = database.debug_extract(identity);
+      if (!extract) log_warning(extract.error().message);
+      if (extract && *extract) return StoredLines(std::move((*extract)->lines), std::move((*extract)->sections));
+    }
+    return std::nullopt;
+  };
+}
+
 }  // namespace
 
 Result<Catalogue> Catalogue::open(Query query) {
@@ -42,6 +62,7 @@ Result<> Catalogue::load() {
   Selection& selection = query_.selection;
   selection.omitted = {};
   ASSIGN_OR_RETURN(builds_, database_->builds(selection));
+  query_.debug.find_stored_lines = stored_lines_in(*database_, builds_);
   sort_builds();
   ASSIGN_OR_RETURN(binary_, choose_binary(query_, builds_));
 

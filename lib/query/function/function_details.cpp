@@ -9,19 +9,24 @@ namespace cfgprof {
 FunctionDetails::FunctionDetails(const ElfImage& image, std::span<const std::string> paths, const DebugSearch& search,
                                  CallFinder calls)
     : debug_info_(open_debug_info(image, paths, search)),
-      files_(search, debug_info_ ? image.module().build_id : "", debug_info_ ? debug_info_->path() : "",
-             debug_info_ ? debug_info_->owner() : std::nullopt),
+      files_(search, debug_info_ ? image.module().build_id : ""),
       calls_(std::move(calls)) {}
 
 void FunctionDetails::add_to(FunctionProfile& function) {
-  if (debug_info_) function.source = debug_info_->map(function.cfg.instructions);
-  function.lines = files_.with_text(function.source, count_lines(function));
+  if (debug_info_) {
+    function.source = debug_info_->map(function.cfg.instructions);
+    function.lines = files_.with_text(*debug_info_, function.source, count_lines(function));
+  }
   calls_.add_calls(function);
   function.findings = findings_of(function);
 }
 
 std::string FunctionDetails::why_no_source() const {
   if (!debug_info_) return debug_info_.error().message;
+  if (debug_info_->stored_lines() != nullptr) {
+    return "this build's debug file is gone, and the database has lines only for sampled functions that had some; give "
+           "a file of the build with --binary, or its debug file's folder with --debug-dir";
+  }
   if (!debug_info_->owner()) return "the runtime gave no source lines for this function";
   return fmt::format("the DWARF in {} has no lines for this function; compile its file with -g", debug_info_->path());
 }

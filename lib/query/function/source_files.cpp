@@ -1,23 +1,19 @@
 #include "query/function/source_files.h"
 
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <optional>
 #include <utility>
 
-#include "base/confinement/privileges.h"
 #include "base/files/audience.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "binary/debug/debuginfod.h"
+#include "binary/debug/source_text.h"
 
 namespace cfgprof {
 namespace {
 
-constexpr off_t kMaxFileBytes = 64 << 20;
-constexpr std::size_t kMaxLines = 1'000'000;  // in one file, and in the cache
+constexpr std::size_t kMaxCachedLines = 1'000'000;
 constexpr std::size_t kMaxLineBytes = 500;
 constexpr std::size_t kContextLines = 2;
 constexpr std::size_t kTabStop = 8;
@@ -39,72 +35,93 @@ std::vector<std::string> split_lines(std::string_view text) {
   return lines;
 }
 
-/// Returns no lines for a file that is unsuitable. The path comes from the binary, so it may name anything. Files in
-/// /proc can be endless, but report a size of 0, and so are skipped.
-std::vector<std::string> read_lines(const std::string& path, std::optional<uid_t> required_owner = std::nullopt) {
-  const Result<FileDescriptor> file = open_regular_file(path);
-  struct stat status{};
-  if (!file || ::fstat(file->get(), &status) != 0 || status.st_size == 0 || status.st_size > kMaxFileBytes) return {};
-  if (status.st_uid != required_owner.value_or(status.st_uid)) return {};
-  std::string text(status.st_size, '\0');
-  if (::read(file->get(), text.data(), text.size()) != status.st_size) return {};
-  if (text.find('\0') != std::string::npos || std::cmp_greater(std::ranges::count(text, '\n'), kMaxLines)) return {};
-  note_shown_file(path);
-  return split_lines(text);
+std::optional<std::string> read_to_show(const std::string& path, std::optional<uid_t> required_owner = std::nullopt) {
+  std::optional<std::string> text = read_source_text(path, required_owner);
+  if (text) note_shown_file(path);
+  return text;
 }
 
-bool is_newer(const std::string& path, const std::string& other) {
-  struct stat first{};
-  struct stat second{};
-  return ::stat(path.c_str(), &first) == 0 && ::stat(other.c_str(), &second) == 0 && first.st_mtime > second.st_mtime;
+void warn_of_newer_source(const std::string& path) {
+  log_warning("{} is newer than the build, so its lines may have moved", printable(path));
 }
 
 }  // namespace
 
-std::vector<std::string> SourceFiles::find_and_read(const std::string& path) const {
+std::vector<std::string> SourceFiles::other_places_of(const std::string& path) const {
+  std::vector<std::string> places;
   for (const std::string& directory : search_.source_directories) {
     // Try ever shorter suffixes of the path below this directory.
     for (std::size_t start = 0; start < path.size(); start = std::min(path.find('/', start), path.size()) + 1) {
       const std::string suffix = '/' + path.substr(start);
-      if (suffix.find("/../") != std::string::npos) continue;
-      std::vector<std::string> lines = read_lines(directory + suffix);
-      if (!lines.empty()) return lines;
+      if (suffix.find("/../") == std::string::npos) places.push_back(directory + suffix);
     }
   }
-  // Another user's binary must not make a report quote the reader's private files.
-  if (!debug_file_owner_) {
-    const bool is_public = path.starts_with('/') && audience_of_path(path) == Audience::everybody();
-    return is_public ? read_lines(path) : std::vector<std::string>();
-  }
-  const bool is_trusted = debug_file_owner_ == uid_t{0} || debug_file_owner_ == starting_user();
-  if (std::vector<std::string> lines = read_lines(path, is_trusted ? std::nullopt : debug_file_owner_);
-      !lines.empty()) {
-    if (is_newer(path, debug_file_))
-      log_warning("{} is newer than the build, so its lines may have moved", printable(path));
-    return lines;
-  }
-  if (!search_.may_download || build_id_.empty() || !path.starts_with('/')) return {};
-  const Result<std::string> fetched = fetch_source_file(build_id_, path);
-  return fetched ? read_lines(*fetched) : std::vector<std::string>();
+  return places;
 }
 
-const std::vector<std::string>& SourceFiles::lines_of(const std::string& path) {
+std::optional<std::string> SourceFiles::find_version(const std::string& path, const SourceVersion& version) const {
+  // Anyone may have written the database, but nobody can name a private file's digest without knowing its text.
+  std::vector<std::string> places = other_places_of(path);
+  places.push_back(path);
+  bool has_changed = false;
+  for (const std::string& place : places) {
+    std::optional<std::string> text = read_source_text(place);
+    if (!text) continue;
+    has_changed = true;
+    if (digest_of_source(*text) != version.digest) continue;
+    note_shown_file(place);
+    if (version.is_newer_than_build) warn_of_newer_source(path);
+    return text;
+  }
+  if (has_changed) {
+    log_warning(
+        "{} has changed since it was recorded, so its lines are shown by number; give the old one's folder with "
+        "--source-dir",
+        printable(path));
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> SourceFiles::find_and_read(const DebugInfo& debug, const std::string& path) const {
+  const StoredLines* stored = debug.stored_lines();
+  if (stored != nullptr && !stored->version_of(path).digest.empty())
+    return find_version(path, stored->version_of(path));
+  for (const std::string& place : other_places_of(path)) {
+    if (std::optional<std::string> text = read_to_show(place)) return text;
+  }
+  if (stored != nullptr) return std::nullopt;  // a file that is at its path now was not there for the recording
+  const std::optional<uid_t> owner = debug.owner();
+  if (!owner) {  // anyone may have written a JIT's lines
+    const bool is_public = path.starts_with('/') && audience_of_path(path) == Audience::everybody();
+    return is_public ? read_to_show(path) : std::nullopt;
+  }
+  if (std::optional<std::string> text = read_to_show(path, required_source_owner(*owner))) {
+    if (is_newer_than_build(path, debug.path())) warn_of_newer_source(path);
+    return text;
+  }
+  if (!search_.may_download || build_id_.empty() || !path.starts_with('/')) return std::nullopt;
+  const Result<std::string> fetched = fetch_source_file(build_id_, path);
+  return fetched ? read_to_show(*fetched) : std::nullopt;
+}
+
+const std::vector<std::string>& SourceFiles::lines_of(const DebugInfo& debug, const std::string& path) {
   if (const auto known = files_.find(path); known != files_.end()) return known->second;
-  if (cached_lines_ > kMaxLines) {
+  if (cached_lines_ > kMaxCachedLines) {
     files_.clear();
     cached_lines_ = 0;
   }
-  const std::vector<std::string>& lines = files_[path] = find_and_read(path);
+  const std::vector<std::string>& lines = files_[path] = split_lines(find_and_read(debug, path).value_or(""));
   cached_lines_ += lines.size();
   return lines;
 }
 
-std::vector<SourceLine> SourceFiles::with_text(const SourceMap& source, std::vector<SourceLine> lines) {
+std::vector<SourceLine> SourceFiles::with_text(const DebugInfo& debug, const SourceMap& source,
+                                               std::vector<SourceLine> lines) {
   std::vector<SourceLine> all;
   for (std::size_t i = 0; i < lines.size(); ++i) {
     const std::uint32_t file = lines[i].file;
     const std::size_t number = lines[i].number;
-    const std::vector<std::string>& text = lines_of(source.files[file]);
+    const std::vector<std::string>& text = lines_of(debug, source.files[file]);
     const auto add_context = [&](std::size_t first, std::size_t end) {
       for (std::size_t each = first; each < std::min(end, text.size() + 1); ++each) {
         all.push_back({.file = file, .number = static_cast<std::uint32_t>(each), .text = text[each - 1]});

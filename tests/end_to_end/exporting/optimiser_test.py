@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 
+from storing.database_test import query
 from support import walk_recording
 from support.exports import BOLT_LAYOUT, GCC, LINES, OFTEN, PROBES, SKEWED, USUAL, ExportTest, found
 from support.programs import SLOWNESS, HERE, product
@@ -190,6 +191,7 @@ class TracedTest(ExportTest):
         for name, compiler in CLANGS.items():
             self.record_skewed(*compiler, millions=50, name=name)
             self.execute(*compiler, "-DMARK=1", "app.c", "-o", name)
+            query(self.database, "DELETE FROM debug_sections")  # as in the daemon's database
             for selection in ((), ("--binary", f"./{name}")):
                 refusal = self.cfgprof("export", "--format", "llvm", *selection, status=1).stderr
                 self.assertIn("has been rebuilt since it was recorded", refusal)
