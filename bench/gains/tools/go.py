@@ -1,4 +1,4 @@
-"""`go build -pgo`, beside the profile of Go's own sampler."""
+"""`go build -pgo`, beside the profile of Go's own sampler. The profiled build is stripped."""
 
 import functools
 import os
@@ -29,7 +29,7 @@ def build(program: str, settings: Settings) -> Builds:
     def compile_with(name: str, profile: str) -> Build:
         @functools.cache
         def link(layout: int) -> str:
-            options = ["-buildvcs=false", f"-pgo={profile}", f"-ldflags=-randlayout={layout + 1}"]
+            options = ["-buildvcs=false", f"-pgo={profile}", f"-ldflags=-s -w -randlayout={layout + 1}"]
             run(go, "build", *options, "-o", Path.cwd() / name / str(layout), f"./{program}", folder=PROGRAMS / "go")
             return f"{name}/{layout}"
 

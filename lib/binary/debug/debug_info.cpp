@@ -138,11 +138,14 @@ DebugInfo::DebugInfo(std::shared_ptr<const std::vector<NamedFunction>> functions
 
 DebugInfo::DebugInfo(StoredLines stored) : stored_(std::move(stored)) {}
 
+DebugInfo::DebugInfo(GoLines lines) : go_(std::move(lines)) {}
+
 DebugInfo::DebugInfo(DebugInfo&& other) noexcept = default;
 DebugInfo::~DebugInfo() = default;
 
 SourceMap DebugInfo::map(std::span<const Instruction> instructions) {
   if (stored_) return stored_->map(instructions);
+  if (go_) return go_->map(instructions);
   if (compiled_) return map_compiled_lines(*compiled_, instructions);
   SourceMapBuilder builder(state_->units, instructions);
   for (std::size_t i = 0; i < instructions.size(); ++i) builder.add_instruction(i);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "binary/debug/debug_file.h"
+#include "binary/debug/go/go_lines.h"
 #include "binary/debug/stored_lines.h"
 #include "model/code/named_function.h"
 #include "model/code/source_map.h"
@@ -20,17 +21,23 @@ class DebugInfo {
   /// Takes the positions from the lines that a JIT gave. The functions must be in order of their starts.
   explicit DebugInfo(std::shared_ptr<const std::vector<NamedFunction>> functions);
   explicit DebugInfo(StoredLines stored);
+  explicit DebugInfo(GoLines lines);
   DebugInfo(DebugInfo&& other) noexcept;
   ~DebugInfo();
 
-  // Of the file that has the DWARF. Empty and absent for a JIT's lines.
+  // Of the file that has the DWARF, or Go's tables. Empty and absent for a JIT's lines.
   // Stored lines have no owner either, and their path leads to the debug file's other sections.
   [[nodiscard]] std::string path() const {
     if (stored_) return stored_->path();
+    if (go_) return go_->path();
     return file_ ? file_->path() : "";
   }
-  [[nodiscard]] std::optional<uid_t> owner() const { return file_ ? std::optional(file_->owner()) : std::nullopt; }
+  [[nodiscard]] std::optional<uid_t> owner() const {
+    if (go_) return go_->owner();
+    return file_ ? std::optional(file_->owner()) : std::nullopt;
+  }
   [[nodiscard]] const StoredLines* stored_lines() const { return stored_ ? &*stored_ : nullptr; }
+  [[nodiscard]] bool is_from_go_tables() const { return go_.has_value(); }
   /// The instructions must be in address order.
   SourceMap map(std::span<const Instruction> instructions);
 
@@ -39,6 +46,7 @@ class DebugInfo {
   std::optional<DebugFile> file_;
   std::shared_ptr<const std::vector<NamedFunction>> compiled_;
   std::optional<StoredLines> stored_;
+  std::optional<GoLines> go_;
   std::unique_ptr<State> state_;
 };
 

@@ -94,6 +94,7 @@ Result<DebugInfo> open_debug_info(const ElfImage& image, std::span<const std::st
   if (auto stored = search.find_stored_lines ? search.find_stored_lines(image) : std::nullopt) {
     return DebugInfo(std::move(*stored));
   }
+  if (std::optional<GoLines> lines = GoLines::find(image, paths)) return DebugInfo(std::move(*lines));
   return Failure(file.error());
 }
 

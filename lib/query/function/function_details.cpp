@@ -27,6 +27,9 @@ std::string FunctionDetails::why_no_source() const {
     return "this build's debug file is gone, and the database has lines only for sampled functions that had some; give "
            "a file of the build with --binary, or its debug file's folder with --debug-dir";
   }
+  if (debug_info_->is_from_go_tables()) {
+    return "Go's tables have no lines for this function; for C code, keep the DWARF, or give --debug-dir";
+  }
   if (!debug_info_->owner()) return "the runtime gave no source lines for this function";
   return fmt::format("the DWARF in {} has no lines for this function; compile its file with -g", debug_info_->path());
 }

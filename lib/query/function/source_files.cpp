@@ -91,7 +91,8 @@ std::optional<std::string> SourceFiles::find_and_read(const DebugInfo& debug, co
   }
   if (stored != nullptr) return std::nullopt;  // a file that is at its path now was not there for the recording
   const std::optional<uid_t> owner = debug.owner();
-  if (!owner) {  // anyone may have written a JIT's lines
+  if (!owner && debug.is_from_go_tables()) return std::nullopt;  // the binary is gone, so the source may have changed
+  if (!owner) {                                                  // anyone may have written a JIT's lines
     const bool is_public = path.starts_with('/') && audience_of_path(path) == Audience::everybody();
     return is_public ? read_to_show(path) : std::nullopt;
   }

@@ -38,6 +38,24 @@ class GoTest(ExportTest):
         self.assert_optimises(self.export("pprof"))
         self.assert_optimises(self.export("go"))
 
+    def test_a_stripped_program_needs_no_file_but_the_database(self) -> None:
+        self.build_and_record("-ldflags=-s -w")
+        (self.folder / "app").unlink()
+        self.assert_optimises(self.export("pprof"))
+        profile = self.export("go")
+        self.assert_optimises(profile)
+
+        # Each round of the loop makes these calls once, whether or not they were inlined.
+        rows = self.execute("go", "tool", "pprof", "-symbolize=none", "-top", "-nodefraction=0", profile).stdout
+        calls = {name: int(count) for count, name in re.findall(r"(?m)^ *(\d+)times .*% +(main\.\S+)$", rows)}
+        for name in ("weigh", "Box.Weight", "scramble[go.shape.int]"):
+            self.assertAlmostEqual(calls[f"main.{name}"] / calls["main.(*Square).Area"], 1, delta=0.1, msg=name)
+
+        # What is at the source's path now need not be what was compiled.
+        words = ("report", "main.total", "--lines")
+        self.assertNotIn("shape.Area()", self.cfgprof(*words).stdout)
+        self.assertIn("shape.Area()", self.cfgprof(*words, "--source-dir", ".").stdout)
+
 
 class TimerGoTest(ExportTest):
     source = "timer"
