@@ -58,7 +58,7 @@ class CfgBuilder {
     first_instructions_.push_back(at);
     cfg_.blocks.push_back({.range = {start, start},
                            .first_instruction = static_cast<std::uint32_t>(cfg_.instructions.size()),
-                           .in_cold_part = !head_.contains(start),
+                           .in_cold_part = !head_.contains(start) && !table_.is_warm(start),
                            .is_landing_pad = flow_.instructions[at].is_landing_pad});
   }
 

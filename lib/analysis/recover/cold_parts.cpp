@@ -1,41 +1,35 @@
 #include "analysis/recover/cold_parts.h"
 
-#include <tsl/robin_map.h>
-
-#include <numeric>
+#include "analysis/recover/bolt_parts.h"
+#include "analysis/recover/part_names.h"
 
 namespace cfgprof {
 namespace {
 
-using Parents = std::vector<std::uint32_t>;
-
 constexpr std::uint64_t kMaxPaddingBetweenParts = 64;
 
-/// "foo" for "foo.cold", and for the names that Clang gives the sections of a split function.
-std::optional<std::string_view> parent_name(std::string_view name) {
-  for (const std::string_view suffix : {".cold", ".eh"}) {
-    if (name.ends_with(suffix)) return name.substr(0, name.size() - suffix.size());
+std::vector<UnwoundPiece> in_unwind_order(std::span<const CodePiece> pieces, std::span<const UnwindEntry> entries) {
+  std::vector<UnwoundPiece> order;
+  std::vector<bool> listed(pieces.size());
+  for (const UnwindEntry& entry : entries) {
+    const std::optional<std::size_t> piece = index_holding(pieces, entry.range.start, &CodePiece::range);
+    if (!piece || listed[*piece] || pieces[*piece].range.start != entry.range.start) continue;
+    listed[*piece] = true;
+    order.push_back({static_cast<PieceIndex>(*piece), entry.starts_inside_frame});
   }
-  const std::size_t numbered = name.find(".__part.");
-  return numbered == std::string_view::npos ? std::nullopt : std::optional(name.substr(0, numbered));
+  return order;
 }
 
-/// GCC 8 names a cold part "foo.cold.1", but Clang gives that name to an outlined function, which is called.
-bool may_be_part(const CodePiece& piece) {
-  return piece.kind == CodePiece::Kind::Native &&
-         (piece.name.empty() || parent_name(piece.name) || piece.name.find(".cold.") != std::string_view::npos);
-}
-
-bool is_part_of(const ElfImage& image, const Isa& isa, const CodePiece& piece, const UnwindEntry& entry,
+bool is_part_of(const ElfImage& image, const Isa& isa, const CodePiece& piece, bool starts_inside_frame,
                 const CodePiece& parent, bool is_next_piece) {
   const bool follows = is_next_piece && piece.range.start - parent.range.end < kMaxPaddingBetweenParts;
-  if (entry.starts_inside_frame && !follows) return true;
+  if (starts_inside_frame && !follows) return true;
   const bool is_next_function =
-      follows && !entry.starts_inside_frame && raw(piece.range.start) % isa.traits().function_alignment == 0;
+      follows && !starts_inside_frame && raw(piece.range.start) % isa.traits().function_alignment == 0;
   if (is_next_function) return false;
   const JumpEvidence from_parent = isa.find_jumps(code_in(image, parent.range), piece.range);
   if (from_parent == JumpEvidence::None) return false;
-  if (from_parent == JumpEvidence::ToInterior || entry.starts_inside_frame) return true;
+  if (from_parent == JumpEvidence::ToInterior || starts_inside_frame) return true;
   // Clang makes conditional tail calls too, but the function with the next unwind entry then lies straight after.
   if (from_parent == JumpEvidence::ConditionalToStart && !follows) return true;
   return isa.find_jumps(code_in(image, piece.range), parent.range) == JumpEvidence::ToInterior;
@@ -43,73 +37,39 @@ bool is_part_of(const ElfImage& image, const Isa& isa, const CodePiece& piece, c
 
 /// Compilers emit a cold part's unwind entry straight after its parent's, and linkers keep that order.
 void join_by_unwind_order(const ElfImage& image, const Isa& isa, std::span<const CodePiece> pieces,
-                          std::span<const UnwindEntry> unwind_entries, Parents& parents) {
-  std::vector<bool> visited(pieces.size());
-  std::optional<std::size_t> previous;
-  for (const UnwindEntry& entry : unwind_entries) {
-    const std::optional<std::size_t> current = index_holding(pieces, entry.range.start, &CodePiece::range);
-    if (!current || visited[*current] || pieces[*current].range.start != entry.range.start) continue;
-    visited[*current] = true;
-    const CodePiece& piece = pieces[*current];
-    const bool is_candidate = previous && may_be_part(piece) && piece.range.start != image.entry_point();
+                          std::span<const UnwoundPiece> order, PieceGroups& groups) {
+  for (std::size_t i = 1; i < order.size(); ++i) {
+    const PieceIndex previous = order[i - 1].index;
+    const auto [current, starts_inside_frame] = order[i];
+    const CodePiece& piece = pieces[current];
+    const bool is_candidate = pieces[previous].kind == CodePiece::Kind::Native && groups.is_head(current) &&
+                              may_be_part(piece) && piece.range.start != image.entry_point();
     // A second cold part is accepted only if it starts inside a stack frame.
-    if (is_candidate && (parents[*previous] == *previous || entry.starts_inside_frame) &&
-        is_part_of(image, isa, piece, entry, pieces[*previous], *current == *previous + 1)) {
-      parents[*current] = parents[*previous];
-    }
-    previous = piece.kind == CodePiece::Kind::Native ? current : std::nullopt;
-  }
-}
-
-struct ScopedName {
-  std::string_view name;
-  std::uint32_t source_file = 0;
-
-  friend bool operator==(const ScopedName&, const ScopedName&) = default;
-};
-
-struct HashScopedName {
-  std::size_t operator()(const ScopedName& key) const {
-    return std::hash<std::string_view>{}(key.name) + (key.source_file * std::size_t{0x9e3779b97f4a7c15});
-  }
-};
-
-/// Static functions may share a name, so a part's parent is sought in its own source file first.
-void join_by_name(std::span<const CodePiece> pieces, Parents& parents) {
-  constexpr std::uint32_t kAnyFile = UINT32_MAX;
-  std::vector<std::pair<std::uint32_t, std::string_view>> unjoined_parts;
-  for (std::uint32_t i = 0; i < pieces.size(); ++i) {
-    if (parents[i] != i || pieces[i].kind != CodePiece::Kind::Native) continue;
-    if (const std::optional<std::string_view> name = parent_name(pieces[i].name)) unjoined_parts.emplace_back(i, *name);
-  }
-  if (unjoined_parts.empty()) return;
-
-  tsl::robin_map<ScopedName, std::uint32_t, HashScopedName> functions;
-  for (std::uint32_t i = 0; i < pieces.size(); ++i) {
-    if (pieces[i].kind != CodePiece::Kind::Native || may_be_part(pieces[i])) continue;
-    for (const std::uint32_t file : {pieces[i].source_file, kAnyFile}) functions.try_emplace({pieces[i].name, file}, i);
-  }
-  for (const auto& [part, name] : unjoined_parts) {
-    for (const std::uint32_t file : {pieces[part].source_file, 0U, kAnyFile}) {
-      const auto found = functions.find({name, file});
-      if (found == functions.end()) continue;
-      parents[part] = found->second;
-      break;
+    if (is_candidate && (groups.is_head(previous) || starts_inside_frame) &&
+        is_part_of(image, isa, piece, starts_inside_frame, pieces[previous], current == previous + 1)) {
+      groups.join(current, previous);
     }
   }
 }
 
 }  // namespace
 
-Parents find_parents(const ElfImage& image, const Isa& isa, std::span<const CodePiece> pieces,
-                     std::span<const UnwindEntry> unwind_entries) {
-  Parents parents(pieces.size());
-  std::iota(parents.begin(), parents.end(), 0);
-  join_by_unwind_order(image, isa, pieces, unwind_entries, parents);
-  join_by_name(pieces, parents);
-  // A part that was joined by name may have had another joined to it by order.
-  for (std::uint32_t& parent : parents) parent = parents[parent];
-  return parents;
+std::vector<std::uint32_t> find_parents(const ElfImage& image, const Isa& isa, std::span<const CodePiece> pieces,
+                                        std::span<const UnwindEntry> unwind_entries) {
+  PieceGroups groups(pieces.size());
+  const PartNames names(image, pieces);
+  const auto join_by_name = [&](auto find_parent) {
+    for (PieceIndex part = 0; part < pieces.size(); ++part) {
+      if (!groups.is_head(part)) continue;
+      if (const std::optional<PieceIndex> parent = (names.*find_parent)(pieces[part])) groups.join(part, *parent);
+    }
+  };
+  const std::vector<UnwoundPiece> order = in_unwind_order(pieces, unwind_entries);
+  join_by_name(&PartNames::certain_parent);
+  join_bolt_parts(image, isa, pieces, order, groups);
+  join_by_unwind_order(image, isa, pieces, order, groups);
+  join_by_name(&PartNames::likely_parent);
+  return std::move(groups).heads();
 }
 
 }  // namespace cfgprof

@@ -55,7 +55,8 @@ class Describer {
 
   [[nodiscard]] std::string offset_in(FunctionId function, ElfAddress address) const {
     const ElfAddress start = table_.part_holding(function, address).value_or(ElfRange{}).start;
-    const std::string_view part = start == table_.address_of(function) ? "" : ".cold";
+    const std::string_view suffix = table_.is_warm(start) ? ".warm" : ".cold";
+    const std::string_view part = start == table_.address_of(function) ? "" : suffix;
     return address == start ? std::string(part) : fmt::format("{}+{:#x}", part, address - start);
   }
 

@@ -1,6 +1,7 @@
 #include "analysis/recover/flow_tracer.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "analysis/recover/compiled_layout.h"
 #include "analysis/recover/no_return_names.h"
@@ -42,6 +43,12 @@ std::vector<DecodedInstruction> with_patches(std::vector<DecodedInstruction> cod
   return code;
 }
 
+/// The name of the extension, unknown to the decoder, that the instruction at this address belongs to; or else empty.
+std::string_view extension_at(const FunctionTable& table, ElfAddress address) {
+  const std::optional<DecodedInstruction> decoded = table.decode_at(address);
+  return decoded && !decoded->is_valid() ? table.isa().undecoded_extension(table.image().bytes_from(address)) : "";
+}
+
 /// Follows control flow from a function's entry, and marks the instructions that it reaches.
 class FlowTracer {
  public:
@@ -63,6 +70,8 @@ class FlowTracer {
     follow_everything();
     guess_unresolved_jumps();
     if (!misaligned_.empty() || undecodable_) return;
+    undecodable_ = find_unreached_extension();
+    if (undecodable_) return;
     // The code that is added from here on is a guess, so errors in it must not fail the function.
     add_unreached_code();
     for (const ObservedJump& jump : observed) add_observed(jump);
@@ -85,6 +94,7 @@ class FlowTracer {
   void link_landing_pads() {
     InstructionIndex at = 0;
     for (const CallSite& site : table_.call_sites_of(function_)) {
+      has_landing_pads_ = true;
       const std::optional<InstructionIndex> pad = graph_.starting_at(site.landing_pad);
       if (!pad) continue;
       flow_.instructions[*pad].is_landing_pad = flow_.instructions[*pad].starts_block = true;
@@ -114,7 +124,7 @@ class FlowTracer {
     const DecodedInstruction& instruction = graph_[at];
     InstructionFlow& flow = flow_.instructions[at];
     if (!instruction.is_valid()) {
-      undecodable_ = undecodable_.value_or(instruction.address());
+      if (!undecodable_ || extension_at(table_, *undecodable_).empty()) undecodable_ = instruction.address();
       return false;
     }
     flow.reached = true;
@@ -219,6 +229,20 @@ class FlowTracer {
     }
   }
 
+  /// An instruction of a newer extension misaligns the sweep, and so hides the cases and landing pads after it. Only
+  /// the first invalid bytes of each unreached stretch count, since data soon look like any extension.
+  [[nodiscard]] std::optional<ElfAddress> find_unreached_extension() const {
+    const auto is_local = [&](InstructionIndex jump) { return may_stay_inside(jump); };
+    if (layout_ || (std::ranges::none_of(jumps_, is_local) && !has_landing_pads_)) return std::nullopt;
+    bool is_data = false;
+    for (InstructionIndex at = 0; at < graph_.size(); ++at) {
+      if (flow_.instructions[at].reached) is_data = false;
+      if (graph_[at].is_valid() || std::exchange(is_data, true)) continue;
+      if (!extension_at(table_, graph_[at].address()).empty()) return graph_[at].address();
+    }
+    return std::nullopt;
+  }
+
   /// Code that no known path reaches still gets blocks, since samples may fall in it. Padding and data get none.
   void add_unreached_code() {
     for (InstructionIndex at = 0; at < graph_.size(); ++at) {
@@ -266,6 +290,7 @@ class FlowTracer {
   std::vector<InstructionIndex> jumps_;  // indirect, in the order reached
   std::size_t jumps_tried_ = 0;
   std::size_t indirect_edges_ = 0;
+  bool has_landing_pads_ = false;
   std::vector<ElfAddress> misaligned_;
   std::optional<ElfAddress> undecodable_;
 };
@@ -294,10 +319,17 @@ Result<FunctionFlow> trace_flow(const FunctionTable& table, const ReturnAnalysis
     FunctionFlow flow{InstructionGraph(with_patches(sweep(table, parts, size, boundaries), amendments.patches))};
     FlowTracer tracer(table, returns, function, layout, amendments.patches, flow);
     tracer.trace(sorted);
+    const std::optional<ElfAddress> bad = tracer.undecodable();
+    const std::string_view extension = bad ? extension_at(table, *bad) : "";
+    // Each instruction of an extension misaligns the sweep anew, so it is the cause also if the attempts run out.
+    if (!extension.empty() && (tracer.misaligned().empty() || attempt == kMaxSweeps - 1)) {
+      return fail(
+          "it uses {} instructions, as at {:#x}, which cfgprof cannot decode; its time is counted, but a graph needs a "
+          "build without them",
+          extension, *bad - origin);
+    }
     if (tracer.misaligned().empty()) {
-      if (const std::optional<ElfAddress> bad = tracer.undecodable()) {
-        return fail("the bytes at {:#x} are not a known instruction, or overlap another", *bad - origin);
-      }
+      if (bad) return fail("the bytes at {:#x} are not a known instruction, or overlap another", *bad - origin);
       return flow;
     }
     boundaries.insert(boundaries.end(), tracer.misaligned().begin(), tracer.misaligned().end());

@@ -23,6 +23,7 @@ std::optional<ElfRange> got_of(const ElfImage& image) {
 
 FunctionTable::FunctionTable(ElfImage image, const Isa& isa)
     : image_(std::move(image)), isa_(&isa), relocations_(image_, isa), got_(got_of(image_)) {
+  if (const Section* warm = image_.section_named(".text.warm")) warm_parts_ = warm->range;
   const std::vector<UnwindEntry> unwind_entries = read_unwind_table(image_, isa);
   pieces_ = find_code_pieces(image_, isa, relocations_, unwind_entries);
   group_pieces(find_parents(image_, isa, pieces_, unwind_entries));

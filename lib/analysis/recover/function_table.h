@@ -42,6 +42,8 @@ class FunctionTable {
   /// Its first piece and its cold parts, by address.
   [[nodiscard]] std::span<const ElfRange> parts_of(FunctionId id) const;
   [[nodiscard]] std::optional<ElfRange> part_holding(FunctionId id, ElfAddress address) const;
+  /// Whether BOLT put the address in a warm part, which is out of line like a cold one, but does run.
+  [[nodiscard]] bool is_warm(ElfAddress address) const { return warm_parts_.contains(address); }
   /// An address in a cold part gives the part's parent.
   [[nodiscard]] std::optional<FunctionId> function_at(ElfAddress inside) const;
   /// Demangled; `foo@plt` for a PLT stub; MODULE+0xADDRESS without a symbol.
@@ -80,6 +82,7 @@ class FunctionTable {
   const Isa* isa_;
   Relocations relocations_;
   std::optional<ElfRange> got_;
+  ElfRange warm_parts_;
   std::vector<CodePiece> pieces_;
   std::vector<FunctionId> owners_;         // for each piece
   std::vector<std::uint32_t> heads_;       // for each function, the index of its first piece

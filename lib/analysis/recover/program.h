@@ -12,7 +12,7 @@
 namespace cfgprof {
 
 /// Raise this whenever the same file may give different CFGs, so that stored ones are known to be stale.
-constexpr int kRecoveryVersion = 1;
+constexpr int kRecoveryVersion = 2;
 
 /// The functions of one module, and their CFGs. Its const methods are thread-safe, and their results do not depend on
 /// the order of calls.

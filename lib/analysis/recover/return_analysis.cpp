@@ -68,7 +68,8 @@ class ReturnSolver {
       verdicts_[index_of(function)] = go_function_never_returns(head.name) ? Verdict::NeverReturns : Verdict::Returns;
     } else if (table_.image().named_functions()) {
       verdicts_[index_of(function)] = Verdict::Returns;  // a JIT's calls lead to no known code
-    } else if (local_never_returns(head.name)) {
+    } else if (head.kind == CodePiece::Kind::PltStub ? import_never_returns(head.name)
+                                                     : local_never_returns(head.name)) {
       verdicts_[index_of(function)] = Verdict::NeverReturns;
     } else {
       searches_[function].paths.push_back(head.range.start);

@@ -69,7 +69,9 @@ class Isa {
 
   /// Decodes the instruction at the start of `code`. Bytes that are no instruction give an invalid trap.
   [[nodiscard]] virtual DecodedInstruction decode(ByteView code, ElfAddress address) const = 0;
-  /// The text of that instruction, with the target of a jump or call as an address.
+  /// If `decode` finds no instruction, the name of the newer extension whose encoding the bytes have; else empty.
+  [[nodiscard]] virtual std::string_view undecoded_extension(ByteView code) const = 0;
+  /// The text of an instruction, with the target of a jump or call as an address.
   [[nodiscard]] virtual std::string disassemble(ByteView code, ElfAddress address) const = 0;
   /// A disassembled instruction without its PC-relative displacement, which changes whenever a program is relinked.
   [[nodiscard]] virtual std::string without_pc_offset(std::string_view text) const = 0;

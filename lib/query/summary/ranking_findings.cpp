@@ -1,7 +1,9 @@
 #include <algorithm>
 
 #include "analysis/derive/findings.h"
+#include "base/log.h"
 #include "base/parallel.h"
+#include "base/text.h"
 #include "query/catalogue/build_code.h"
 #include "query/function/call_finder.h"
 #include "query/summary/ranking.h"
@@ -23,7 +25,10 @@ Result<> add_findings_in(const Catalogue& catalogue, const StoredBuild& stored, 
     const std::optional<FunctionId> id = build.program().function_at(row->address.value_or(ElfAddress{}));
     if (!id) continue;
     Result<FunctionProfile> function = build.profile(*id, 0);
-    if (!function) continue;
+    if (!function) {
+      log_note("{} has no findings: {}", shortened(printable(row->name), 80), function.error().message);
+      continue;
+    }
     calls.add_calls(*function);
     if (findings_of(*function).empty()) continue;  // reading DWARF is slow, and only findings need it
     if (!debug) debug.emplace(open_debug_info(build.program().image(), stored.paths, search));

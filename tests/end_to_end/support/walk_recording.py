@@ -15,7 +15,6 @@ from support.programs import BUILD
 BASE = 0x555555554000
 PID = 100
 DEPTH = 32
-DISTINCT_STACKS = 20_000
 CPUS = 4
 SAMPLES_PER_RING = 300
 TIME_FIELD = slice(32, 40)
@@ -49,13 +48,13 @@ def taken_branches(functions: list[Any], chance: random.Random) -> Iterator[Bran
                 yield BASE + int(edge["from"], 16), BASE + at, MISPREDICTED if chance.random() < 0.03 else PREDICTED
 
 
-def write(binary: Path, output: Path, size: int) -> None:
+def write(binary: Path, output: Path, size: int, distinct_stacks: int = 20_000) -> None:
     """The binary's addresses must equal its file offsets, as those of Debian's position-independent programs do."""
     profile = json.loads(subprocess.check_output([BUILD / "cfgprof", "estimate", binary, "--format", "json"]))
     chance = random.Random(1)
     branches = taken_branches(profile["functions"], chance)
     event = Event()
-    stacks = (list(islice(branches, DEPTH))[::-1] for _ in range(DISTINCT_STACKS))
+    stacks = (list(islice(branches, DEPTH))[::-1] for _ in range(distinct_stacks))
     samples = [event.sample(0, PID, stack[0][1], stack) for stack in stacks]
 
     recording = Recording([event], {str(binary): profile["binary"]["build_id"]})

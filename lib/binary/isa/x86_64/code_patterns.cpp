@@ -43,7 +43,9 @@ JumpEvidence X86Isa::find_jumps(CodeView code, ElfRange into) const {
 std::vector<ElfAddress> X86Isa::find_calls(CodeView code, ElfRange into) const {
   std::vector<ElfAddress> targets;
   for_each_displacement(code, into, [&](std::size_t offset, ElfAddress target) {
-    if (code.bytes[offset - 1] == kCallOpcode) targets.push_back(target);
+    // Decoding leaves out a retpoline's call, whose target starts no function.
+    if (code.bytes[offset - 1] == kCallOpcode && decode(code.bytes.subspan(offset - 1), {}).is_call())
+      targets.push_back(target);
   });
   return targets;
 }
@@ -60,18 +62,21 @@ bool X86Isa::looks_like_plt(CodeView code) const {
 }
 
 std::vector<PltStub> X86Isa::split_plt(CodeView table) const {
-  // Without lazy binding or branch protection, a stub is a jump and a two-byte nop.
-  const bool compact = table.bytes.size() >= 8 && as_text(table.bytes).substr(6, 2) == "\x66\x90";
-  const std::size_t size = compact ? 8 : 16;
+  // Stubs have 8, 16 or 32 bytes, even within one table, and each linker pads them in its own way. All end in a jump.
+  constexpr std::size_t kStubAlignment = 8;
   std::vector<PltStub> stubs;
-  for (std::size_t start = 0; start + size <= table.bytes.size(); start += size) {
-    const CodeView stub{table.start + start, table.bytes.subspan(start, size)};
-    DecodedInstruction jump = decode(stub.bytes, stub.start);
-    while (jump.falls_through() && jump.end() - stub.start < size) {
-      jump = decode(stub.bytes.subspan(jump.end() - stub.start), jump.end());
-    }
-    stubs.push_back({{stub.start, stub.start + size},
-                     jump.kind() == InstructionKind::IndirectJump ? jump.fixed_address() : std::nullopt});
+  bool is_after_jump = true;
+  for (std::size_t offset = 0; offset < table.bytes.size();) {
+    const DecodedInstruction next = decode(table.bytes.subspan(offset), table.start + offset);
+    if (stubs.empty() || (is_after_jump && !next.is_padding() && offset % kStubAlignment == 0))
+      stubs.push_back({.range = {next.address(), {}}});
+    PltStub& stub = stubs.back();
+    stub.range.end = next.end();
+    // With lld's `-z retpolineplt`, a stub loads its slot for a shared thunk to jump through.
+    if (!stub.slot && (next.kind() == InstructionKind::IndirectJump || next.is_copy()))
+      stub.slot = next.fixed_address();
+    if (!next.is_padding()) is_after_jump = !next.falls_through();
+    offset += next.instruction.length;
   }
   return stubs;
 }

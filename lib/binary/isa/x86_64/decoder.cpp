@@ -73,9 +73,7 @@ class FormCache {
   std::array<InstructionForm, 1U << kSlotBits> forms_;
 };
 
-}  // namespace
-
-DecodedInstruction X86Isa::decode(ByteView code, ElfAddress address) const {
+DecodedInstruction decode_cached(ByteView code, ElfAddress address) {
   thread_local const auto cache = std::make_unique<FormCache>();
   const InstructionBytes bytes(code);
   const InstructionForm* known = cache->find(bytes);
@@ -88,6 +86,25 @@ DecodedInstruction X86Isa::decode(ByteView code, ElfAddress address) const {
   decoded.instruction.address = address;
   bytes.fill(decoded.first, known->first, decoded.end());
   bytes.fill(decoded.second, known->second, decoded.end());
+  return decoded;
+}
+
+/// Whether the code is `pause; lfence; jmp`, the loop in which a retpoline holds speculative execution.
+bool is_speculation_trap(ByteView code) {
+  const std::string_view bytes = as_text(code);
+  return bytes.starts_with("\xf3\x90\x0f\xae\xe8\xeb\xf9") ||
+         bytes.starts_with("\xf3\x90\x0f\xae\xe8\xe9\xf6\xff\xff\xff");
+}
+
+}  // namespace
+
+DecodedInstruction X86Isa::decode(ByteView code, ElfAddress address) const {
+  DecodedInstruction decoded = decode_cached(code, address);
+  // A retpoline's call only jumps: its target overwrites or drops the return address, and then returns elsewhere.
+  if (decoded.kind() == InstructionKind::Call && is_speculation_trap(code.subspan(decoded.instruction.length))) {
+    decoded.instruction.kind = InstructionKind::Jump;
+    decoded.written_registers = 0;
+  }
   return decoded;
 }
 

@@ -26,6 +26,9 @@ class X86Isa final : public Isa {
   // decoder.cpp
   DecodedInstruction decode(ByteView code, ElfAddress address) const override;
 
+  // newer_extensions.cpp
+  std::string_view undecoded_extension(ByteView code) const override;
+
   // disassembler.cpp
   std::string disassemble(ByteView code, ElfAddress address) const override;
   std::string without_pc_offset(std::string_view text) const override;
