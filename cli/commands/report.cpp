@@ -140,7 +140,9 @@ Result<int> show_flame(const Catalogue& catalogue, const ReportSettings& setting
   RETURN_IF_ERROR(catalogue.require_samples());
   ASSIGN_OR_RETURN(const CallTree tree, load_flame_tree(catalogue, terminal_progress()));
   if (!tree.has_stacks) return fail("the selected samples have no stacks: {}", kWhyNoStacks);
-  ASSIGN_OR_RETURN(const FlameGraph flame, settings.function ? flame_around(tree, *settings.function) : flame_of(tree));
+  ASSIGN_OR_RETURN(const FlameGraph flame, settings.function
+                                               ? flame_around(catalogue, tree, *settings.function, terminal_progress())
+                                               : flame_of(tree));
   const GraphOutput& output = settings.output;
   const std::vector<std::string> notes = flame_notes(catalogue, tree);
   for (const std::string& note : notes) log_note(note);

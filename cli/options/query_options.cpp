@@ -69,7 +69,7 @@ void add_database_option(Command& command, std::string& database) {
 
 void add_query_options(Command& command, Query& query) {
   add_database_option(command, query.database);
-  command.option({"--binary", "BINARY", "Only this binary: a path, a file name or the start of a build-id"},
+  command.option({"--binary", "BINARY", "Only this binary: a path, a file or command name, or the start of a build-id"},
                  query.binary, parse_text);
   const Timestamp now = std::chrono::system_clock::now();
   Selection& selection = query.selection;

@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "binary/elf/elf_image.h"
 #include "model/code/build_names.h"
+#include "query/catalogue/binary_aliases.h"
 
 namespace cfgprof {
 namespace {
@@ -17,6 +18,34 @@ namespace {
 bool has_build_id(const Module& module, const std::string& start) {
   constexpr std::size_t kMinDigits = 4;
   return start.size() >= kMinDigits && ::strncasecmp(id_of(module).c_str(), start.c_str(), start.size()) == 0;
+}
+
+/// The builds that tables call `typed`, in the forms "app@3f9a61c0" and "app@unknown-1".
+std::set<std::string> builds_shown_as(std::span<const StoredBuild> builds, const std::string& typed) {
+  std::vector<Module> sampled;
+  for (const StoredBuild& build : builds) {
+    if (build.summary.seen) sampled.push_back(build.summary.module);
+  }
+  const BuildNames names(sampled);
+  const std::size_t at = typed.rfind('@');
+  std::set<std::string> identities;
+  for (const StoredBuild& build : builds) {
+    const Module& module = build.summary.module;
+    const bool has_name_and_id =
+        at != std::string::npos && module.name() == typed.substr(0, at) && has_build_id(module, typed.substr(at + 1));
+    if (has_name_and_id || names(module) == typed) identities.insert(module.identity);
+  }
+  return identities;
+}
+
+/// For an option that is no path, file name or build-id of any build.
+Result<> choose_by_other_name(const Query& query, std::span<const StoredBuild> builds, BinaryChoice& choice) {
+  choice.identities = choice.exact_identities = builds_shown_as(builds, *query.binary);
+  if (lower_case(*query.binary) == "kernel") choice.identities = kernels_among(builds);
+  if (choice.identities.empty() && !builds.empty()) {
+    ASSIGN_OR_RETURN(choice.identities, builds_with_alias(query, builds, *query.binary));
+  }
+  return {};
 }
 
 }  // namespace
@@ -85,7 +114,7 @@ Result<BinaryChoice> choose_binary(const Query& query, std::span<const StoredBui
     if (is_exact && build.summary.seen) choice.exact_identities.insert(module.identity);
   }
 
-  if (choice.identities.empty() && lower_case(typed) == "kernel") choice.identities = kernels_among(builds);
+  if (choice.identities.empty()) RETURN_IF_ERROR(choose_by_other_name(query, builds, choice));
 
   const bool exists = ::access(resolved.c_str(), F_OK) == 0;
   const bool is_path = typed.find('/') != std::string::npos;

@@ -8,6 +8,8 @@
 #include "model/profile/stacks/time_profile.h"
 #include "query/flame/frame_merger.h"
 #include "query/flame/tree_search.h"
+#include "query/names/function_lookup.h"
+#include "query/names/name_match.h"
 #include "query/stacks/call_tree.h"
 #include "query/stacks/selected_stacks.h"
 #include "query/summary/unnamed_code.h"
@@ -80,6 +82,17 @@ bool has_imported_run(const Catalogue& catalogue) {
   return std::ranges::any_of(runs, &StoredRun::is_import);
 }
 
+/// A tree has one name for each function. Only the binaries have its others, such as those of functions folded into it.
+Result<std::vector<std::uint32_t>> find_by_any_name(const Catalogue& catalogue, const CallTree& tree,
+                                                    const std::string& name, const Progress& progress) {
+  Result<std::vector<std::uint32_t>> found = find_in_tree(tree, name);
+  const auto has_name = [&](const TreeFunction& each) { return match_name(each.name, name) < NameMatch::Similar; };
+  if (found || std::ranges::any_of(tree.functions, has_name)) return found;
+  const std::optional<std::string> listed = listed_name_of(catalogue, name, progress);
+  const bool is_in_tree = listed && std::ranges::count(tree.functions, *listed, &TreeFunction::name) > 0;
+  return is_in_tree ? find_in_tree(tree, *listed) : found;
+}
+
 }  // namespace
 
 Result<CallTree> load_flame_tree(const Catalogue& catalogue, const Progress& progress) {
@@ -138,8 +151,9 @@ FlameGraph flame_of(const CallTree& tree) {
   return flame;
 }
 
-Result<FlameGraph> flame_around(const CallTree& tree, const std::string& name) {
-  ASSIGN_OR_RETURN(const std::vector<std::uint32_t> found, find_in_tree(tree, name));
+Result<FlameGraph> flame_around(const Catalogue& catalogue, const CallTree& tree, const std::string& name,
+                                const Progress& progress) {
+  ASSIGN_OR_RETURN(const std::vector<std::uint32_t> found, find_by_any_name(catalogue, tree, name, progress));
   FlameGraph flame = flame_of(tree);
   const std::vector<std::uint32_t> merged = merged_copies(flame);
   std::vector<bool> is_focus(flame.functions.size());

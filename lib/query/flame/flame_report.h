@@ -37,7 +37,8 @@ FlameGraph flame_of(const CallTree& tree);
 
 /// The callers and the callees of the function that the user means by `name`, with all its inlined copies. A recursive
 /// stack counts once, at its outermost call.
-Result<FlameGraph> flame_around(const CallTree& tree, const std::string& name);
+Result<FlameGraph> flame_around(const Catalogue& catalogue, const CallTree& tree, const std::string& name,
+                                const Progress& progress);
 
 /// The functions whose graphs a page should hold, the most useful first: the hottest few, and then all by their time
 /// with callees, since a flame graph leads to functions with no time of their own. Each has an address.

@@ -174,6 +174,33 @@ void note_inlined_copies(const Catalogue& catalogue, const FoundFunction& found,
            callers_listing(*found.build, found.program, copies));
 }
 
+std::vector<ElfImage> open_symbol_files(const Catalogue& catalogue, const StoredBuild& build, const ElfImage& image) {
+  std::vector<ElfImage> files;
+  if (image.named_functions() || image.section_named(".symtab") != nullptr) return files;
+  for (const std::string& path : find_symbol_files(image, build.paths, catalogue.query().debug)) {
+    if (Result<ElfImage> file = ElfImage::open(path, ElfUse::SectionsOnly)) files.push_back(std::move(*file));
+  }
+  return files;
+}
+
+/// Lets `search` look in the builds, and leaves the one with its best match in `found`, whose `id` is not yet set.
+Result<UnreadableBuilds> search_builds(const Catalogue& catalogue, bool tries_unsampled, const Progress& progress,
+                                       FunctionSearch& search, std::optional<FoundFunction>& found) {
+  const auto wanted = [&](const StoredBuild& build) {
+    return build.summary.seen || (tries_unsampled && (!found || !found->build->summary.seen));
+  };
+  const auto search_build = [&](const StoredBuild& build, Program program) -> Result<> {
+    const auto times = [&](std::span<const FunctionId> functions) {
+      return time_of_functions(catalogue, build, program, functions);
+    };
+    const std::vector<ElfImage> symbol_files = open_symbol_files(catalogue, build, program.image());
+    ASSIGN_OR_RETURN(const bool is_better, search.look_in(build.summary.module, program, times, symbol_files));
+    if (is_better) found = FoundFunction{&build, std::move(program), {}};
+    return {};
+  };
+  return visit_programs(catalogue, progress, wanted, search_build);
+}
+
 Result<FoundFunction> find_by_name(const Catalogue& catalogue, const std::string& name, const Progress& progress) {
   if (catalogue.builds().empty()) RETURN_IF_ERROR(catalogue.require_samples());
   for (const StoredBuild& build : catalogue.sampled_builds()) {
@@ -187,18 +214,8 @@ Result<FoundFunction> find_by_name(const Catalogue& catalogue, const std::string
   // Search unsampled builds only if no sampled one has the name, and in a fleet, which has many, only with --binary.
   const bool tries_unsampled = catalogue.query().binary || !is_url(catalogue.query().database);
   if (!tries_unsampled) RETURN_IF_ERROR(catalogue.require_samples());
-  const auto wanted = [&](const StoredBuild& build) {
-    return build.summary.seen || (tries_unsampled && (!found || !found->build->summary.seen));
-  };
-  const auto search_build = [&](const StoredBuild& build, Program program) -> Result<> {
-    const auto times = [&](std::span<const FunctionId> functions) {
-      return time_of_functions(catalogue, build, program, functions);
-    };
-    ASSIGN_OR_RETURN(const bool is_better, search.look_in(build.summary.module, program, times));
-    if (is_better) found = FoundFunction{&build, std::move(program), {}};
-    return {};
-  };
-  ASSIGN_OR_RETURN(const UnreadableBuilds unreadable, visit_programs(catalogue, progress, wanted, search_build));
+  ASSIGN_OR_RETURN(const UnreadableBuilds unreadable,
+                   search_builds(catalogue, tries_unsampled, progress, search, found));
   const Result<FunctionId> function = search.result();
   if (!search.has_match() || !found) {
     if (std::optional<FoundFunction> caller = find_inlining_caller(catalogue, name)) return std::move(*caller);
@@ -210,6 +227,10 @@ Result<FoundFunction> find_by_name(const Catalogue& catalogue, const std::string
     log_note("{} was compiled more than once; showing the first of these, and MODULE+0xADDRESS chooses another:{}",
              printable(name), listing);
   }
+  if (search.name_is_alias()) {
+    log_note("{} is the same code as {}; the samples of both are shown under that name", printable(name),
+             shortened(printable(found->program.name_of(found->id)), 80));
+  }
   if (search.name_is_unsampled()) note_inlined_copies(catalogue, *found, name);
   return std::move(*found);
 }
@@ -219,6 +240,15 @@ Result<FoundFunction> find_by_name(const Catalogue& catalogue, const std::string
 Result<FoundFunction> find_function(const Catalogue& catalogue, const std::optional<std::string>& name,
                                     const Progress& progress) {
   return name ? find_by_name(catalogue, *name, progress) : find_hottest(catalogue, progress);
+}
+
+std::optional<std::string> listed_name_of(const Catalogue& catalogue, const std::string& name,
+                                          const Progress& progress) {
+  FunctionSearch search(name);
+  std::optional<FoundFunction> found;
+  if (!search_builds(catalogue, false, progress, search, found) || !found) return std::nullopt;
+  const Result<FunctionId> function = search.result();
+  return function ? std::optional(found->program.name_of(*function)) : std::nullopt;
 }
 
 }  // namespace cfgprof

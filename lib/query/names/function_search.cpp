@@ -1,6 +1,7 @@
 #include "query/names/function_search.h"
 
 #include <algorithm>
+#include <set>
 
 #include "base/files/path.h"
 #include "base/text.h"
@@ -9,6 +10,7 @@
 #include "binary/elf/symbols.h"
 #include "query/names/ifunc.h"
 #include "query/names/jit_name.h"
+#include "query/names/method_path.h"
 
 namespace cfgprof {
 namespace {
@@ -23,6 +25,7 @@ NameMatch match_as_address(std::string_view typed) {
 struct NamedFunctions {
   std::map<FunctionId, NameMatch> matches;
   std::map<FunctionId, std::vector<FunctionId>> ifuncs;  // the targets of each exactly named IFUNC
+  std::set<FunctionId> by_alias;  // those that match only by a symbol other than the one that they are listed under
 
   /// Replaces each IFUNC with those of its targets that have samples.
   void resolve_ifuncs(const TimeByFunction& times) {
@@ -36,17 +39,27 @@ struct NamedFunctions {
   }
 };
 
-NamedFunctions functions_named(const Module& module, const Program& program, const std::string& typed) {
+/// Whether `typed` is the symbol itself, with or without its version, or has the hash that only this Rust symbol has.
+bool is_symbol(std::string_view symbol, std::string_view typed) {
+  const std::string_view hash = rust_hash_of(typed);
+  return symbol == typed || symbol.substr(0, symbol.find('@')) == typed ||
+         (!hash.empty() && symbol.find(hash) != std::string_view::npos);
+}
+
+NamedFunctions functions_named(const Module& module, const Program& program, std::span<const ElfImage> symbol_files,
+                               const std::string& typed) {
   const auto matches = module.kind == ModuleKind::Jit ? match_jit_name : match_name;
   NamedFunctions named;
   for (std::size_t i = 0; i < program.function_count(); ++i) {
     const NameMatch match = matches(program.name_of(function_id(i)), typed);
     if (match != NameMatch::None) named.matches[function_id(i)] = match;
   }
-  for (const CodeSymbol& symbol : read_code_symbols(program.image())) {
+  std::vector<CodeSymbol> symbols = read_code_symbols(program.image());
+  for (const ElfImage& file : symbol_files) std::ranges::copy(read_code_symbols(file), std::back_inserter(symbols));
+  for (const CodeSymbol& symbol : symbols) {
     const std::optional<FunctionId> function = program.function_at(symbol.address);
     if (!function || typed.empty()) continue;
-    if (symbol.name == typed || symbol.name.substr(0, symbol.name.find('@')) == typed) {
+    if (is_symbol(symbol.name, typed)) {
       named.matches[*function] = NameMatch::Exact;
       named.ifuncs[*function] = ifunc_targets(program, *function);
     } else if (symbol.address == program.address_of(*function) && symbol.name != program.symbol_of(*function)) {
@@ -54,7 +67,13 @@ NamedFunctions functions_named(const Module& module, const Program& program, con
       if (match >= NameMatch::Similar) continue;
       NameMatch& best = named.matches.try_emplace(*function, match).first->second;
       best = std::min(best, match);
+    } else {
+      continue;
     }
+    const bool is_alias = symbol.address == program.address_of(*function) && !program.import_of(*function) &&
+                          match_name(program.name_of(*function), demangle(symbol.name)) >= NameMatch::Similar;
+    if (is_alias && match_name(program.name_of(*function), typed) >= NameMatch::Similar)
+      named.by_alias.insert(*function);
   }
   return named;
 }
@@ -91,14 +110,15 @@ void FunctionSearch::consider(const Module& module, const Program& program, cons
                          .jit = module.kind == ModuleKind::Jit ? module.identity : ""});
 }
 
-Result<bool> FunctionSearch::look_in(const Module& module, const Program& program, const TimesOf& times_of) {
+Result<bool> FunctionSearch::look_in(const Module& module, const Program& program, const TimesOf& times_of,
+                                     std::span<const ElfImage> symbol_files) {
   const std::optional<ElfAddress> address = address_in(module.name(), typed_);
   const NameMatch as_address = address ? match_as_address(typed_) : NameMatch::None;
   const std::optional<FunctionId> addressed = address ? program.function_at(*address) : std::nullopt;
   NamedFunctions named;
   if (as_address != NameMatch::Exact) {
     if (module.kind == ModuleKind::File && is_stripped(program.image())) stripped_.push_back(printable(module.name()));
-    named = functions_named(module, program, typed_);
+    named = functions_named(module, program, symbol_files, typed_);
   }
   NameMatch closest = best_.lacks_graph ? NameMatch::None : best_.name;
   for (const auto& [function, match] : named.matches) closest = std::min(closest, match);
@@ -122,7 +142,9 @@ Result<bool> FunctionSearch::look_in(const Module& module, const Program& progra
     consider(module, program, times, function,
              {.name = match, .unsampled_name = match < NameMatch::Similar && !times.contains(function)});
   }
-  return has_match() && best_ < best_before;
+  const bool is_better = has_match() && best_ < best_before;
+  if (is_better) is_alias_ = named.by_alias.contains(candidates_.front().function);
+  return is_better;
 }
 
 bool FunctionSearch::is_one_jit_function() const {

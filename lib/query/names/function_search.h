@@ -25,10 +25,14 @@ class FunctionSearch {
   using TimesOf = std::function<Result<TimeByFunction>(std::span<const FunctionId>)>;
 
   /// Returns whether this program has a better match than all before it. Without `times_of`, no function has samples.
-  Result<bool> look_in(const Module& module, const Program& program, const TimesOf& times_of = {});
+  /// `symbol_files` are a stripped program's debug files, which have its functions' aliases.
+  Result<bool> look_in(const Module& module, const Program& program, const TimesOf& times_of = {},
+                       std::span<const ElfImage> symbol_files = {});
   [[nodiscard]] bool has_match() const { return best_.name < NameMatch::Similar; }
   /// Whether the best match was found by name and has no samples.
   [[nodiscard]] bool name_is_unsampled() const { return best_.unsampled_name; }
+  /// Whether it is listed under another name, as when the linker has folded two functions into one.
+  [[nodiscard]] bool name_is_alias() const { return is_alias_; }
   /// Fails with a list of candidates if the name is ambiguous or unknown.
   [[nodiscard]] Result<FunctionId> result() const;
   /// Lists the compilations among which `result` chose; empty unless there were several.
@@ -67,6 +71,7 @@ class FunctionSearch {
   std::string typed_;
   std::vector<std::string> stripped_;  // the modules in which a name could be missing
   Rank best_;
+  bool is_alias_ = false;
   std::vector<Candidate> candidates_;  // all as good as `best_`
 };
 

@@ -1,8 +1,10 @@
 #include "query/names/name_match.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/text.h"
+#include "query/names/method_path.h"
 
 namespace cfgprof {
 namespace {
@@ -13,11 +15,15 @@ constexpr std::string_view kSeparators = ":. /";
 std::string without_brackets(std::string_view name) {
   std::string bare;
   int depth = 0;
+  char before = 0;
   for (const char each : name) {
+    // Rust's `->` closes nothing.
+    if (std::exchange(before, each) == '-' && each == '>' && depth > 0) continue;
     if (each == '(' || each == '<' || each == '[') ++depth;
     if (depth == 0) bare += each;
     if ((each == ')' || each == '>' || each == ']') && depth > 0) --depth;
   }
+  if (bare.ends_with("::")) bare.resize(bare.size() - 2);  // of Rust's `f::<T>`
   while (bare.ends_with(' ') || bare.ends_with(" const")) bare.resize(bare.rfind(' '));
   for (const std::string_view clone : {".isra", ".constprop", ".part", ".lto_priv", ".llvm."}) {
     bare.resize(std::min(bare.size(), bare.find(clone)));
@@ -35,13 +41,22 @@ std::string_view without_parameters(std::string_view name) {
   return name;
 }
 
-/// A cold part is drawn with its function, so "f.cold" and "f.cold.1" mean "f".
-std::string_view without_cold_suffix(std::string_view name) {
-  constexpr std::string_view kCold = ".cold";
-  const std::size_t cold = name.rfind(kCold);
-  if (cold == 0 || cold == std::string_view::npos) return name;
-  return name.find_first_not_of(".0123456789", cold + kCold.size()) == std::string_view::npos ? name.substr(0, cold)
-                                                                                              : name;
+/// The function that a label in a listing refers to: "f" for "f.cold", "f() [clone .cold]", "f+0x1c" or
+/// "f@@GLIBC_2.14".
+std::string_view function_of_label(std::string_view label) {
+  const auto cut_at = [&](std::string_view mark, std::string_view may_follow) {
+    const std::size_t at = label.rfind(mark);
+    if (at != 0 && at != std::string_view::npos &&
+        label.find_first_not_of(may_follow, at + mark.size()) == std::string_view::npos) {
+      label = label.substr(0, at);
+    }
+  };
+  cut_at("+0x", "0123456789abcdef");
+  cut_at("@@", "ABCDEFGHIJKLMNOPQRSTUVWXYZ_.0123456789");
+  cut_at("@got", "");
+  for (const std::string_view part : {" [clone .cold", " [clone .warm"}) cut_at(part, ".0123456789]");
+  for (const std::string_view part : {".cold", ".warm"}) cut_at(part, ".0123456789");
+  return label;
 }
 
 /// Puts a space after each comma, as the demangler does.
@@ -55,7 +70,7 @@ std::string with_space_after_commas(std::string_view typed) {
 }
 
 bool ends_with_component(std::string_view name, std::string_view typed) {
-  if (!name.ends_with(typed)) return false;
+  if (typed.empty() || !name.ends_with(typed)) return false;
   name.remove_suffix(typed.size());
   return name.empty() || kSeparators.find(name.back()) != std::string_view::npos;
 }
@@ -73,6 +88,29 @@ bool fits_brief_name(std::string_view name, std::string_view typed) {
   return name.ends_with(typed);
 }
 
+/// Whether `typed` is the end of the name, with or without its type arguments.
+bool ends_path(std::string_view name, std::string_view typed) {
+  return ends_with_component(name, typed) || ends_with_component(without_brackets(name), typed);
+}
+
+/// Matches a name of Rust or Go as the source, or another tool, spells it.
+bool fits_source_path(std::string_view name, std::string_view typed) {
+  if (typed.find_first_of(":.") == std::string_view::npos) return false;
+  if (constexpr std::string_view kOwnCrate = "crate::"; typed.starts_with(kOwnCrate))
+    typed.remove_prefix(kOwnCrate.size());
+  const std::string wanted = plain_rust_name(typed);
+  // Most names of a large binary fail this quick test.
+  const std::string bare = without_brackets(wanted);
+  if (name.find(bare.substr(bare.find_last_of(kSeparators) + 1)) == std::string_view::npos) return false;
+  const std::string plain = plain_rust_name(name);
+  const MethodPath path = method_path_of(plain).value_or(MethodPath{plain, {}});
+  if (const std::optional<MethodPath> parts = method_path_of(wanted)) {
+    return ends_path(path.by_type, parts->by_type) &&
+           (parts->by_trait.empty() || ends_path(path.by_trait, parts->by_trait));
+  }
+  return ends_path(path.by_type, wanted) || ends_path(path.by_trait, wanted);
+}
+
 }  // namespace
 
 NameMatch match_name(std::string_view name, std::string_view typed) {
@@ -81,12 +119,13 @@ NameMatch match_name(std::string_view name, std::string_view typed) {
   const std::string bare = without_brackets(name);
   const std::string_view unqualified = name.substr(0, name.rfind(')') + 1);
   const std::string spaced = with_space_after_commas(typed);
+  const std::string_view labelled = function_of_label(typed);
   for (const std::string_view form : {name, unqualified, without_parameters(name), std::string_view(bare)}) {
-    if (ends_with_component(form, typed) || ends_with_component(form, spaced) || form == without_cold_suffix(typed))
+    if (ends_with_component(form, typed) || ends_with_component(form, spaced) || form == labelled)
       return NameMatch::Shortened;
   }
 
-  if (fits_brief_name(name, typed)) return NameMatch::Shortened;
+  if (fits_brief_name(name, typed) || fits_source_path(name, spaced)) return NameMatch::Shortened;
 
   const std::string lower = lower_case(bare);
   const std::string wanted = lower_case(typed);
