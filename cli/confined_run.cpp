@@ -52,7 +52,7 @@ Result<int> confine_and_run(const RunPlan& plan, const std::function<Result<int>
       if (needs.database.empty()) needs.database = query.database;
     }
   }
-  if (plan.reads_debug_files && debuginfod_is_configured()) {
+  if (plan.may_download && debuginfod_is_configured()) {
     needs.uses_network = true;
     needs.cache = make_debuginfod_cache().value_or(scratch.path());
   }

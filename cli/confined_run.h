@@ -17,8 +17,8 @@ struct RunPlan {
   std::vector<Query> queries;
   std::optional<std::string> written_database;
   OutputChoice output;
-  bool reads_debug_files = true;  // if so, debuginfod may need the network
-  bool runs_programs = false;     // Graphviz or llvm-mca
+  bool may_download = true;    // debug files, from the servers of debuginfod
+  bool runs_programs = false;  // Graphviz or llvm-mca
   bool listens = false;
   bool listens_on_low_port = false;
 };

@@ -31,6 +31,10 @@ def shares_of_gain(builds: Builds, pairs: int) -> dict[str, float]:
             gains[name].append(speed_up(builds.workload, builds.plain(layout), build(layout)))
     reference = next(iter(gains))
     best = statistics.mean(gains[reference])
+    if best <= 0:
+        print(*(f"  {name:<28}{statistics.mean(own):>+7.1%}" for name, own in gains.items()), sep="\n")
+        print(f"  {reference} gains nothing, so no build has a share of its gain", flush=True)
+        return dict.fromkeys(gains, 0.0)
     shares = {}
     for name, own in gains.items():
         low, _, high = statistics.quantiles(own, method="inclusive")

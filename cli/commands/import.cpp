@@ -79,7 +79,7 @@ void add_import_command(Command& program) {
       settings->kernel_symbols.running = std::make_shared<FileDescriptor>(std::move(*running));
     }
     ReservedSideDatabase side(settings->database);
-    return run_confined({.written_database = settings->database, .reads_debug_files = false},
+    return run_confined({.written_database = settings->database, .may_download = false},
                         [&] { return run_import(*settings, side); });
   });
 }

@@ -43,8 +43,7 @@ void add_list_command(Command& program) {
   add_query_options(command, settings->query);
   add_table_format_option(command, settings->format);
   command.on_run([settings] {
-    return run_confined({.queries = {settings->query}, .reads_debug_files = false},
-                        [&] { return run_list(*settings); });
+    return run_confined({.queries = {settings->query}, .may_download = false}, [&] { return run_list(*settings); });
   });
 }
 

@@ -38,7 +38,7 @@ void add_merge_command(Command& program) {
   command.option({"--db", "FILE", "The database to append to [./cfgprof.db]"}, settings->database, parse_text);
   command.examples("  cfgprof merge --db all.db web1.db web2.db web3.db");
   command.on_run([settings] {
-    RunPlan plan{.written_database = settings->database, .reads_debug_files = false};
+    RunPlan plan{.written_database = settings->database, .may_download = false};
     for (const std::string& input : settings->inputs) plan.queries.push_back({.database = input});
     return run_confined(plan, [&] { return run_merge(*settings); });
   });

@@ -68,8 +68,9 @@ def build(program: str, settings: Settings) -> Builds:
     optimised = {
         INSTRUMENTED: compile_with(program, "instrumented", settings, f"-Cprofile-use={Path.cwd()}/counts.profdata"),
         OURS: first,
-        SECOND: rebuild("second", first),
     }
+    if settings.has_second_generation:
+        optimised[SECOND] = rebuild("second", first)
     return Builds(workload, plain, optimised, {})
 
 

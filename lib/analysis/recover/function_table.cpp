@@ -77,12 +77,16 @@ std::optional<FunctionId> FunctionTable::function_at(ElfAddress inside) const {
 std::string FunctionTable::name_of(FunctionId id) const {
   const CodePiece& head = head_of(id);
   if (head.name.empty()) {
-    if (const auto added = added_names_.find(head.range.start); added != added_names_.end()) {
-      return demangle(added->second);
+    for (const auto* names : {&added_names_, &guessed_names_}) {
+      if (const auto found = names->find(head.range.start); found != names->end()) return demangle(found->second);
     }
     return fmt::format("{}+{:#x}", file_name(image_.path()), raw(head.range.start));
   }
   return head.kind == CodePiece::Kind::PltStub ? demangle(head.name) + "@plt" : demangle(head.name);
+}
+
+bool FunctionTable::has_symbol(FunctionId id) const {
+  return !head_of(id).name.empty() || added_names_.contains(address_of(id));
 }
 
 std::string_view FunctionTable::symbol_of(FunctionId id) const {

@@ -54,6 +54,10 @@ class FunctionTable {
   [[nodiscard]] std::optional<std::string_view> import_of(FunctionId id) const;
   /// Adds symbols from elsewhere, such as a debug file. `name_of` uses them for functions that have none in this file.
   void add_names(std::map<ElfAddress, std::string> symbols) { added_names_.merge(symbols); }
+  /// Likewise, for functions that have no symbol anywhere.
+  void add_guessed_names(std::map<ElfAddress, std::string> names) { guessed_names_.merge(names); }
+  /// Whether its name comes from a symbol of its own, in this file or another.
+  [[nodiscard]] bool has_symbol(FunctionId id) const;
   /// The function's call sites that have a landing pad, by address.
   [[nodiscard]] std::vector<CallSite> call_sites_of(FunctionId id) const;
 
@@ -90,6 +94,7 @@ class FunctionTable {
   std::vector<ElfRange> parts_;
   std::vector<UnwindEntry> entries_with_handlers_;  // by address
   std::map<ElfAddress, std::string> added_names_;
+  std::map<ElfAddress, std::string> guessed_names_;
 };
 
 }  // namespace cfgprof

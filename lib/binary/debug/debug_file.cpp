@@ -11,11 +11,16 @@
 #include <cstdlib>
 
 #include "base/bytes/byte_reader.h"
+#include "base/bytes/byte_slices.h"
 
 namespace cfgprof {
 namespace {
 
 constexpr Elf64_Word kCompressedWithZstd = 2;  // ELFCOMPRESS_ZSTD, which older headers lack
+
+/// zlib cannot expand more than a thousandfold. The rest is for zstd's tables of abbreviations, which repeat in every
+/// unit.
+std::uint64_t max_unpacked_bytes(std::uint64_t packed_bytes) { return (std::uint64_t{16} << 20) + 1032 * packed_bytes; }
 
 std::string in_hex(const void* bytes, ssize_t size) {
   return size > 0 ? to_hex(ByteView(static_cast<const std::uint8_t*>(bytes), size)) : std::string();
@@ -115,6 +120,10 @@ Result<> DebugFile::read_split_dwarf() { return read_sections(".dwo"); }
 
 Result<> DebugFile::read_sections(std::string_view name_ending) {
   const std::vector<NamedSection> all = named_sections(elf_.get());
+  // Many sections can claim the same bytes, so the limit holds for their sum too.
+  std::size_t file_size = 0;
+  elf_rawfile(elf_.get(), &file_size);
+  std::uint64_t unpacked = 0;
   for (const auto& [kind, member] : kDwarfSectionNames) {
     const std::string name = fmt::format("debug_{}{}", kind, member == &DwarfSections::cu_index ? "" : name_ending);
     ByteView& bytes = sections_.*member;
@@ -122,7 +131,10 @@ Result<> DebugFile::read_sections(std::string_view name_ending) {
       const bool has_gnu_name = section.name == ".z" + name;
       if ((!has_gnu_name && section.name != "." + name) || section.header.sh_type == SHT_NOBITS) continue;
       const std::optional<ByteView> plain = decompressed(section.handle, has_gnu_name);
-      if (!plain) return fail("the DWARF in {} cannot be unpacked: {} is damaged or too large", path_, section.name);
+      if (plain) unpacked += plain->size();
+      if (!plain || unpacked > max_unpacked_bytes(file_size)) {
+        return fail("the DWARF in {} cannot be unpacked: {} is damaged or too large", path_, section.name);
+      }
       bytes = *plain;
       if (member != &DwarfSections::info || !starts_with_type_unit(bytes)) break;
     }
@@ -142,12 +154,9 @@ std::optional<ByteView> DebugFile::decompressed(Elf_Scn* section, bool has_gnu_n
 }
 
 std::optional<ByteView> DebugFile::decompressed_zstd(ByteView section) {
-  // zlib cannot expand more than this. The allowance is for tables of abbreviations, which repeat in every unit.
-  constexpr std::uint64_t kMaxExpansion = 1032;
-  constexpr std::uint64_t kAllowanceBytes = std::uint64_t{16} << 20;
   const std::uint64_t size = ByteReader(section).read<Elf64_Chdr>("header").ch_size;
-  const ByteView frames = section_from(section, sizeof(Elf64_Chdr));
-  if (size > kAllowanceBytes + kMaxExpansion * frames.size()) return std::nullopt;
+  const ByteView frames = bytes_after(section, sizeof(Elf64_Chdr));
+  if (size > max_unpacked_bytes(frames.size())) return std::nullopt;
   void* plain = buffers_.emplace_back(std::malloc(size + 1)).get();
   if (plain == nullptr || ZSTD_decompress(plain, size, frames.data(), frames.size()) != size) return std::nullopt;
   return ByteView(static_cast<const std::uint8_t*>(plain), size);

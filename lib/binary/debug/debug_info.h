@@ -3,9 +3,10 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <variant>
 #include <vector>
 
-#include "binary/debug/debug_file.h"
+#include "binary/debug/dwarf/dwarf_lines.h"
 #include "binary/debug/go/go_lines.h"
 #include "binary/debug/stored_lines.h"
 #include "model/code/named_function.h"
@@ -13,41 +14,33 @@
 
 namespace cfgprof {
 
-/// Maps instructions to source positions, by DWARF. It reads each compilation unit when first needed, so it is not
-/// thread-safe. Where the DWARF is damaged, instructions get no position.
+/// Maps a build's instructions to source positions, from whichever kind of record it has. It is not thread-safe.
 class DebugInfo {
  public:
-  explicit DebugInfo(DebugFile file);
-  /// Takes the positions from the lines that a JIT gave. The functions must be in order of their starts.
-  explicit DebugInfo(std::shared_ptr<const std::vector<NamedFunction>> functions);
-  explicit DebugInfo(StoredLines stored);
-  explicit DebugInfo(GoLines lines);
-  DebugInfo(DebugInfo&& other) noexcept;
-  ~DebugInfo();
+  /// A JIT's functions with the lines that it gave, in order of their starts.
+  using JitLines = std::shared_ptr<const std::vector<NamedFunction>>;
+  using Lines = std::variant<DwarfLines, JitLines, StoredLines, GoLines>;
+
+  /// `in_place_of_split_dwarf` is for code whose `.dwo` file is gone.
+  explicit DebugInfo(Lines lines, std::optional<StoredLines> in_place_of_split_dwarf = {})
+      : lines_(std::move(lines)), in_place_of_split_dwarf_(std::move(in_place_of_split_dwarf)) {}
 
   // Of the file that has the DWARF, or Go's tables. Empty and absent for a JIT's lines.
   // Stored lines have no owner either, and their path leads to the debug file's other sections.
-  [[nodiscard]] std::string path() const {
-    if (stored_) return stored_->path();
-    if (go_) return go_->path();
-    return file_ ? file_->path() : "";
-  }
-  [[nodiscard]] std::optional<uid_t> owner() const {
-    if (go_) return go_->owner();
-    return file_ ? std::optional(file_->owner()) : std::nullopt;
-  }
-  [[nodiscard]] const StoredLines* stored_lines() const { return stored_ ? &*stored_ : nullptr; }
-  [[nodiscard]] bool is_from_go_tables() const { return go_.has_value(); }
-  /// The instructions must be in address order.
+  [[nodiscard]] std::string path() const;
+  [[nodiscard]] std::optional<uid_t> owner() const;
+
+  [[nodiscard]] const StoredLines* stored_lines() const { return std::get_if<StoredLines>(&lines_); }
+  [[nodiscard]] bool is_from_go_tables() const { return std::holds_alternative<GoLines>(lines_); }
+  /// The instructions must be in address order. Missing split DWARF is warned of once.
   SourceMap map(std::span<const Instruction> instructions);
 
  private:
-  struct State;
-  std::optional<DebugFile> file_;
-  std::shared_ptr<const std::vector<NamedFunction>> compiled_;
-  std::optional<StoredLines> stored_;
-  std::optional<GoLines> go_;
-  std::unique_ptr<State> state_;
+  SourceMap map_by_dwarf(DwarfLines& dwarf, std::span<const Instruction> instructions);
+
+  Lines lines_;
+  std::optional<StoredLines> in_place_of_split_dwarf_;
+  bool has_warned_ = false;
 };
 
 }  // namespace cfgprof

@@ -1,12 +1,12 @@
 #include "binary/debug/stored_lines.h"
 
 #include <algorithm>
-#include <array>
-#include <tuple>
+#include <utility>
 
 #include "base/bytes/byte_reader.h"
 #include "base/bytes/byte_writer.h"
 #include "base/bytes/compression.h"
+#include "binary/debug/source_map_builder.h"
 
 // The layout, which databases hold, is in docs/internals/storage.md.
 
@@ -71,47 +71,25 @@ Result<UnpackedLines> unpack_lines(const PackedLines& packed) {
   return lines;
 }
 
-/// Joins the maps of several functions or parts into one, in which nothing comes twice.
-class SourceMapJoiner {
- public:
-  explicit SourceMapJoiner(SourceMap& joined) : joined_(joined) {}
-
-  /// Returns where each of its positions has gone.
-  std::vector<std::uint32_t> add(const SourceMap& part) {
-    std::vector<std::uint32_t> files;
-    for (const std::string& path : part.files) files.push_back(index_in(files_, path, joined_.files, path));
-    std::vector<std::uint32_t> functions;
-    for (SourceFunction function : part.functions) {
-      function.file = files[function.file];
-      functions.push_back(
-          index_in(functions_, {function.linkage_name, function.file, function.line}, joined_.functions, function));
-    }
-    std::vector<std::uint32_t> positions;
-    for (SourcePosition at : part.positions) {
-      at.function = functions[at.function];
-      at.file = files[at.file];
-      if (at.inlined_at) at.inlined_at = positions[*at.inlined_at];
-      positions.push_back(index_in(
-          positions_, {at.function, at.file, at.line, at.column, at.discriminator, at.inlined_at.value_or(~0U)},
-          joined_.positions, at));
-    }
-    return positions;
+/// Adds the map of one function or part. Returns where each of its positions has gone.
+std::vector<std::uint32_t> add_part(const SourceMap& part, SourceMapBuilder& joined) {
+  std::vector<std::uint32_t> files;
+  files.reserve(part.files.size());
+  for (const std::string& path : part.files) files.push_back(joined.index_of(path));
+  std::vector<std::uint32_t> functions;
+  for (SourceFunction function : part.functions) {
+    function.file = files[function.file];
+    functions.push_back(joined.index_of(function));
   }
-
- private:
-  template <typename Key, typename Value>
-  static std::uint32_t index_in(std::map<Key, std::uint32_t>& known, const Key& key, std::vector<Value>& values,
-                                const Value& value) {
-    const auto [entry, is_new] = known.try_emplace(key, static_cast<std::uint32_t>(values.size()));
-    if (is_new) values.push_back(value);
-    return entry->second;
+  std::vector<std::uint32_t> positions;
+  for (SourcePosition at : part.positions) {
+    at.function = functions[at.function];
+    at.file = files[at.file];
+    if (at.inlined_at) at.inlined_at = positions[*at.inlined_at];
+    positions.push_back(joined.index_of(at));
   }
-
-  SourceMap& joined_;
-  std::map<std::string, std::uint32_t> files_;
-  std::map<std::tuple<std::string, std::uint32_t, std::uint32_t>, std::uint32_t> functions_;
-  std::map<std::array<std::uint32_t, 6>, std::uint32_t> positions_;
-};
+  return positions;
+}
 
 }  // namespace
 
@@ -150,9 +128,7 @@ PackedLines pack_lines(ElfRange range, std::span<const Instruction> instructions
 }
 
 SourceMap StoredLines::map(std::span<const Instruction> instructions) {
-  SourceMap joined;
-  joined.position_of.resize(instructions.size());
-  SourceMapJoiner joiner(joined);
+  SourceMapBuilder joined(instructions.size());
   for (std::size_t next = 0; next < instructions.size();) {
     const std::size_t first = next++;
     const std::optional<std::size_t> function =
@@ -169,14 +145,13 @@ SourceMap StoredLines::map(std::span<const Instruction> instructions) {
       if (!seen.digest.empty() && (known.digest.empty() || (known.is_newer_than_build && !seen.is_newer_than_build)))
         known = seen;
     }
-    const std::vector<std::uint32_t> positions = joiner.add(lines->source);
+    const std::vector<std::uint32_t> positions = add_part(lines->source, joined);
     for (std::size_t i = first; i < next; ++i) {
       const auto after = std::ranges::upper_bound(lines->runs, instructions[i].address, {}, &LineRun::start);
-      if (after != lines->runs.begin() && (after - 1)->position)
-        joined.position_of[i] = positions[*(after - 1)->position];
+      if (after != lines->runs.begin() && (after - 1)->position) joined.place(i, positions[*(after - 1)->position]);
     }
   }
-  return joined.empty() ? SourceMap{} : joined;
+  return std::move(joined).finish();
 }
 
 SourceVersion StoredLines::version_of(const std::string& path) const {

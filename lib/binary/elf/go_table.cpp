@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "base/bytes/byte_reader.h"
+#include "base/bytes/byte_slices.h"
 
 namespace cfgprof {
 namespace {
@@ -57,13 +57,6 @@ std::optional<ElfAddress> find_go_table(const ElfImage& image, const Isa& isa) {
   return std::nullopt;
 }
 
-std::string_view function_name(ByteView records, std::uint32_t record_offset, ByteView names) {
-  ByteReader record(records);
-  record.skip(std::uint64_t{record_offset} + 4, "function record");
-  const auto name_offset = record.read<std::uint32_t>("name");
-  return record.ok() ? string_at(names, name_offset) : std::string_view{};
-}
-
 /// Reads a list of pairs: the change of a value, and the instructions for which it then holds.
 std::optional<std::int64_t> value_in_function(ByteReader list, std::uint64_t distance, std::uint64_t unit) {
   std::uint64_t value = UINT64_MAX;
@@ -86,11 +79,22 @@ std::optional<GoTable> GoTable::find(const ElfImage& image, const Isa& isa) {
 std::optional<GoTable> GoTable::find(const ElfImage& image, const Isa& isa, const Relocations& relocations) {
   const std::optional<ElfAddress> start = find_go_table(image, isa);
   if (!start) return std::nullopt;
-  GoTable table(*start, image.bytes_from(*start));
-  if (!starts_with_header(table.bytes_, isa)) return std::nullopt;
-  const auto header = ByteReader(table.bytes_).read<Header>("header");
-  if (std::max({header.names_offset, header.values_offset, header.functions_offset}) > table.bytes_.size())
-    return std::nullopt;
+  const ByteView bytes = image.bytes_from(*start);
+  if (!starts_with_header(bytes, isa)) return std::nullopt;
+  const auto header = ByteReader(bytes).read<Header>("header");
+  GoTable table;
+  table.address_ = *start;
+  table.names_address_ = *start + header.names_offset;
+  table.version_ = header.magic == kMagicGo118 ? Version::Go118 : Version::Go120;
+  table.instruction_bytes_ = header.min_instruction_bytes;
+  table.function_count_ = header.function_count;
+  table.parts_ = {.names = bytes_after(bytes, header.names_offset),
+                  .unit_files = bytes_after(bytes, header.units_offset),
+                  .file_names = bytes_after(bytes, header.files_offset),
+                  .values = bytes_after(bytes, header.values_offset),
+                  .functions = bytes_after(bytes, header.functions_offset)};
+  // The index has one more entry, for the end of the last function.
+  if (header.function_count >= table.parts_.functions.size() / sizeof(IndexEntry)) return std::nullopt;
 
   const auto pointer_at = [&](ElfAddress slot) { return relocations.read_pointer(image, slot).value_or(ElfAddress{}); };
   table.text_ = pointer_at(*start + offsetof(Header, text_start));
@@ -100,12 +104,36 @@ std::optional<GoTable> GoTable::find(const ElfImage& image, const Isa& isa, cons
   return raw(table.text_) != 0 ? std::optional(table) : std::nullopt;
 }
 
-GoTable::Version GoTable::version() const {
-  return ByteReader(bytes_).read<Header>("header").magic == kMagicGo118 ? Version::Go118 : Version::Go120;
+std::optional<std::size_t> GoTable::function_at(ElfAddress address) const {
+  const std::uint64_t offset = address - text_;
+  const auto start_of = [&](std::size_t i) { return element_of<IndexEntry>(parts_.functions, i).code_offset; };
+  std::size_t first = 0;
+  std::size_t last = function_count_;
+  if (offset < start_of(first) || offset >= start_of(last)) return std::nullopt;
+  while (last - first > 1) {
+    const std::size_t middle = std::midpoint(first, last);
+    (start_of(middle) <= offset ? first : last) = middle;
+  }
+  return first;
+}
+
+ElfRange GoTable::range_of(std::size_t function) const {
+  return {text_ + element_of<IndexEntry>(parts_.functions, function).code_offset,
+          text_ + element_of<IndexEntry>(parts_.functions, function + 1).code_offset};
+}
+
+ByteView GoTable::record_of(std::size_t function) const {
+  return bytes_after(parts_.functions, element_of<IndexEntry>(parts_.functions, function).record_offset);
+}
+
+std::string_view GoTable::name_of(std::size_t function) const {
+  ByteReader record(record_of(function));
+  record.skip(4, "entry");
+  const auto offset = record.read<std::uint32_t>("name");
+  return record.ok() ? string_at(parts_.names, offset) : std::string_view{};
 }
 
 std::optional<ElfAddress> GoTable::module_data(const ElfImage& image, const Relocations& relocations) const {
-  const ElfAddress names = address_ + ByteReader(bytes_).read<Header>("header").names_offset;
   // It has a section of its own from Go 1.26, unless a linker script merges that with other data.
   for (const std::string_view name : {".go.module", ".noptrdata", ".data"}) {
     const Section* section = image.section_named(name);
@@ -114,7 +142,7 @@ std::optional<ElfAddress> GoTable::module_data(const ElfImage& image, const Relo
     for (std::size_t offset = 0; offset < size; offset += sizeof(ElfAddress)) {
       const ElfAddress slot = section->range.start + offset;
       if (relocations.read_pointer(image, slot) == address_ &&
-          relocations.read_pointer(image, slot + kModuleNamesField) == names) {
+          relocations.read_pointer(image, slot + kModuleNamesField) == names_address_) {
         return slot;
       }
     }
@@ -124,51 +152,25 @@ std::optional<ElfAddress> GoTable::module_data(const ElfImage& image, const Relo
 
 std::optional<GoFrame> GoTable::frame_at(ElfAddress instruction) const {
   constexpr std::uint64_t kStackSizesField = 16;  // in a function's record
-  const auto header = ByteReader(bytes_).read<Header>("header");
-  const ByteView records = bytes_.subspan(header.functions_offset);
-  if (header.function_count >= records.size() / sizeof(IndexEntry)) return std::nullopt;
-  const auto entry_at = [&](std::size_t i) {
-    return ByteReader(records.subspan(i * sizeof(IndexEntry))).read<IndexEntry>("function");
-  };
-  // The index has one more entry, for the end of the last function.
-  std::size_t first = 0;
-  std::size_t last = header.function_count;
-  const std::uint64_t offset = instruction - text_;
-  if (offset < entry_at(first).code_offset || offset >= entry_at(last).code_offset) return std::nullopt;
-  while (last - first > 1) {
-    const std::size_t middle = std::midpoint(first, last);
-    (entry_at(middle).code_offset <= offset ? first : last) = middle;
-  }
-  const IndexEntry entry = entry_at(first);
-
-  ByteReader record(records);
-  record.skip(entry.record_offset + kStackSizesField, "function record");
-  ByteReader sizes(bytes_.subspan(header.values_offset));
-  sizes.skip(record.read<std::uint32_t>("stack sizes"), "values");
-  const auto size = value_in_function(sizes, offset - entry.code_offset, header.min_instruction_bytes);
+  const std::optional<std::size_t> function = function_at(instruction);
+  if (!function) return std::nullopt;
+  ByteReader record(record_of(*function));
+  record.skip(kStackSizesField, "function record");
+  const ByteReader sizes(bytes_after(parts_.values, record.read<std::uint32_t>("stack sizes")));
+  const auto size = value_in_function(sizes, instruction - range_of(*function).start, instruction_bytes_);
   if (!record.ok() || !size || *size < 0) return std::nullopt;
-  const std::string_view name = function_name(records, entry.record_offset, bytes_.subspan(header.names_offset));
+  const std::string_view name = name_of(*function);
   return GoFrame{static_cast<std::uint64_t>(*size),
                  name == "runtime.goexit" || name == "runtime.mstart" || name == "runtime.rt0_go"};
 }
 
 std::vector<CodeSymbol> read_go_functions(const ElfImage& image, const Isa& isa, const Relocations& relocations) {
-  const std::optional<GoTable> found = GoTable::find(image, isa, relocations);
-  if (!found) return {};
-  const ByteView table = found->bytes();
-  const auto header = ByteReader(table).read<Header>("header");
-
-  const ByteView records = table.subspan(header.functions_offset);
-  ByteReader index(records);
+  const std::optional<GoTable> table = GoTable::find(image, isa, relocations);
   std::vector<CodeSymbol> functions;
-  auto entry = index.read<IndexEntry>("function");
-  for (std::uint64_t i = 0; i < header.function_count; ++i) {
-    const auto next = index.read<IndexEntry>("function");
-    if (!index.ok() || next.code_offset < entry.code_offset) break;
-    functions.push_back({.name = function_name(records, entry.record_offset, table.subspan(header.names_offset)),
-                         .address = found->text_start() + entry.code_offset,
-                         .size = next.code_offset - entry.code_offset});
-    entry = next;
+  for (std::size_t i = 0; table && i < table->function_count(); ++i) {
+    const ElfRange range = table->range_of(i);
+    if (range.end < range.start) break;
+    functions.push_back({.name = table->name_of(i), .address = range.start, .size = range.size()});
   }
   return functions;
 }

@@ -22,22 +22,43 @@ class GoTable {
   static std::optional<GoTable> find(const ElfImage& image, const Isa& isa);
   static std::optional<GoTable> find(const ElfImage& image, const Isa& isa, const Relocations& relocations);
 
-  /// From the table's header to the end of its segment.
-  [[nodiscard]] ByteView bytes() const { return bytes_; }
-  [[nodiscard]] Version version() const;
-  /// The address that the table's offsets of code count from, which the symbol `runtime.text` also has.
-  [[nodiscard]] ElfAddress text_start() const { return text_; }
+  /// The table's parts, each up to the end of its segment.
+  struct Parts {
+    ByteView names;
+    ByteView unit_files;  // for each compilation unit, the offsets of its files' names
+    ByteView file_names;
+    ByteView values;     // lists that give a value to each instruction of a function
+    ByteView functions;  // an index, and then a record for each function
+  };
+
+  [[nodiscard]] const Parts& parts() const { return parts_; }
+  [[nodiscard]] Version version() const { return version_; }
+  /// The unit of the table's lengths of code.
+  [[nodiscard]] std::uint64_t instruction_bytes() const { return instruction_bytes_; }
+
+  [[nodiscard]] std::size_t function_count() const { return function_count_; }
+  [[nodiscard]] std::optional<std::size_t> function_at(ElfAddress address) const;
+  /// With its padding.
+  [[nodiscard]] ElfRange range_of(std::size_t function) const;
+  [[nodiscard]] std::string_view name_of(std::size_t function) const;
+  /// From the start of the function's record, which the runtime calls `_func`.
+  [[nodiscard]] ByteView record_of(std::size_t function) const;
+
   /// Searches for the runtime's `moduledata`, which holds the addresses of this table and of Go's other sections.
   [[nodiscard]] std::optional<ElfAddress> module_data(const ElfImage& image, const Relocations& relocations) const;
 
   [[nodiscard]] std::optional<GoFrame> frame_at(ElfAddress instruction) const;
 
  private:
-  GoTable(ElfAddress address, ByteView bytes) : address_(address), bytes_(bytes) {}
+  GoTable() = default;
 
-  ElfAddress address_;
-  ByteView bytes_;
-  ElfAddress text_{};
+  ElfAddress address_{};
+  ElfAddress names_address_{};
+  ElfAddress text_{};  // that offsets of code count from, which the symbol `runtime.text` also has
+  Version version_{};
+  std::uint64_t instruction_bytes_ = 0;
+  std::size_t function_count_ = 0;
+  Parts parts_;
 };
 
 /// The functions in Go's `pclntab`, by address. Go 1.18 and later keep it even in stripped programs. Sizes include

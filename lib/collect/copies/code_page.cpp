@@ -134,16 +134,20 @@ std::optional<CopiedRange> CodePage::search(const FileDescriptor& file, FileRang
 }
 
 std::vector<CopiedRange> whole_copy(const FileDescriptor& memory, AddressRange<RuntimeAddress> mapping,
-                                    const FileDescriptor& file, const CopiedRange& found) {
+                                    const FileDescriptor& file, const CopiedRange& found, std::int64_t& allowance) {
   // Each direction ends at the first step without a copy, so that little else of the process is read.
   std::vector<CopiedRange> ranges;
+  const auto goes_on_after = [&](AddressRange<RuntimeAddress> step) {
+    allowance -= static_cast<std::int64_t>(step.size());
+    return add_copied_pages(memory, step, file, found, ranges) && allowance > 0;
+  };
   const RuntimeAddress middle = CodePage::start_of(found.range.start);
   for (RuntimeAddress start = middle; start < mapping.end; start = start + kStepBytes) {
-    if (!add_copied_pages(memory, {start, std::min(start + kStepBytes, mapping.end)}, file, found, ranges)) break;
+    if (!goes_on_after({start, std::min(start + kStepBytes, mapping.end)})) break;
   }
   for (RuntimeAddress end = middle; end > mapping.start;) {
     const RuntimeAddress start{raw(end) - std::min(kStepBytes, end - mapping.start)};
-    if (!add_copied_pages(memory, {start, end}, file, found, ranges)) break;
+    if (!goes_on_after({start, end})) break;
     end = start;
   }
   return ranges;

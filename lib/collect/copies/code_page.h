@@ -50,8 +50,9 @@ class CodePage {
   std::size_t needle_;  // where the bytes begin that a search looks for first
 };
 
-/// All that was copied together with `found`, within one mapping, in address order.
+/// All that was copied together with `found`, within one mapping, in address order. Subtracts the bytes that it
+/// compares from `allowance`. Once none are left, it gives only what lies near `found`.
 std::vector<CopiedRange> whole_copy(const FileDescriptor& memory, AddressRange<RuntimeAddress> mapping,
-                                    const FileDescriptor& file, const CopiedRange& found);
+                                    const FileDescriptor& file, const CopiedRange& found, std::int64_t& allowance);
 
 }  // namespace cfgprof

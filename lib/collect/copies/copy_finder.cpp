@@ -16,6 +16,10 @@ constexpr std::int64_t kSearchedBytesPerSample = 2 << 10;
 constexpr std::int64_t kMaxSearchCredit = 8 << 20;
 constexpr std::int64_t kMaxBytesOfOneSearch = 256 << 20;
 constexpr std::int64_t kBytesChargedPerFile = 64 << 10;
+// Comparing takes about as long as searching. These hold for all processes together, since any of them can make copies
+// without end.
+constexpr std::int64_t kMaxComparisonCredit = 512 << 20;
+constexpr std::int64_t kComparedBytesPerMillisecond = 2 << 10;
 
 constexpr Nanoseconds kRoundInterval = std::chrono::milliseconds(50);
 constexpr int kMaxIntervalDoublings = 5;
@@ -44,6 +48,13 @@ std::vector<Mapping> mappings_of_copy(std::span<const CopiedRange> ranges, const
 
 }  // namespace
 
+CopyFinder::CopyFinder(const SystemFiles& system, ProcessTable& processes, std::function<bool(pid_t)> admits)
+    : system_(system),
+      processes_(processes),
+      admits_(std::move(admits)),
+      comparison_credit_(kMaxComparisonCredit),
+      credited_until_(monotonic_time()) {}
+
 void CopyFinder::on_sample(const SampleRecord& sample) {
   const RecordContext& context = sample.context;
   if (context.pid == 0) return;
@@ -54,7 +65,7 @@ void CopyFinder::on_sample(const SampleRecord& sample) {
 
   Watch& watch = watch_of(process);
   if (const Nanoseconds now = monotonic_time(); now >= watch.next_round) {
-    watch.next_round = now + kRoundInterval * (1 << watch.vain_checks);
+    watch.next_round = now + kRoundInterval * (1 << watch.fruitless_checks);
     watch.checked.clear();
     probe_replacements(watch, process, context);
   }
@@ -67,7 +78,9 @@ void CopyFinder::on_sample(const SampleRecord& sample) {
   const Mapping mapping = *found;
   const bool is_known_runtime = process.space->maps_jvm() || process.space->jitdump();
   if (is_known_runtime && !mapping.code->replaces_file) return;
-  if (!recognise(watch, mapping, sample.ip, context)) mapping.code->foreign_pages.insert(CodePage::start_of(sample.ip));
+  if (recognise(watch, mapping, sample.ip, context) == Verdict::NoCopy) {
+    mapping.code->foreign_pages.insert(CodePage::start_of(sample.ip));
+  }
 }
 
 CopyFinder::Watch& CopyFinder::watch_of(const Process& process) {
@@ -119,33 +132,39 @@ void CopyFinder::check_still_there(Watch& watch, const Process& process, const M
   };
   if (now != nullptr && has_gone(Mapping::of(*now))) {
     processes_.add_mapping(process.pid, Mapping::of(*now));
-  } else {
-    watch.vain_checks = std::min(watch.vain_checks + 1, kMaxIntervalDoublings);
+    return;
+  }
+  watch.fruitless_checks = std::min(watch.fruitless_checks + 1, kMaxIntervalDoublings);
+  // A loader may map a whole library as code, and then its data over a part. The quick check needs the exact range.
+  if (now != nullptr && backing == Backing::File && is_same_memory(mapping, Mapping::of(*now), sample.ip) &&
+      now->range.start >= mapping.range.start && now->range.end <= mapping.range.end) {
+    processes_.add_mapping(process.pid, {now->range, now->offset, mapping.code});
   }
 }
 
-bool CopyFinder::recognise(Watch& watch, const Mapping& mapping, RuntimeAddress address, const RecordContext& sample) {
+CopyFinder::Verdict CopyFinder::recognise(Watch& watch, const Mapping& mapping, RuntimeAddress address,
+                                          const RecordContext& sample) {
   MappedCode& code = *mapping.code;
   // Another child of the same parent may have found it.
   const auto holds_address = [&](const Mapping& copy) { return copy.range.contains(address); };
   if (std::ranges::none_of(code.copies, holds_address)) {
     if (search_credits_.size() > kMaxWatches) search_credits_.clear();
-    auto& credits =
-        search_credits_.try_emplace(watch.program->path, std::array{kMaxSearchCredit, kMaxSearchCredit}).first->second;
-    std::int64_t& search_credit = credits[code.replaces_file ? 1 : 0];
+    SearchCredits& credits =
+        search_credits_.try_emplace(watch.program->path, SearchCredits{kMaxSearchCredit, kMaxSearchCredit})
+            .first->second;
+    std::int64_t& search_credit = code.replaces_file ? credits.in_place_of_file : credits.elsewhere;
     search_credit = std::min(search_credit + kSearchedBytesPerSample, kMaxSearchCredit);
     watch.attempt_credit = std::min(watch.attempt_credit + 1, kMaxAttemptCredit);
     const bool can_afford = watch.attempt_credit >= kSamplesPerAttempt && (search_credit > 0 || code.replaces_file);
-    if (!can_afford || code.foreign_pages.contains(CodePage::start_of(address))) return true;
+    if (!can_afford || code.foreign_pages.contains(CodePage::start_of(address))) return Verdict::NotLookedAt;
 
     const std::optional<ProcessView> view = view_of(sample);
     const std::vector<Mapping> found =
         view ? find_copy(*view, mapping, address, sample, search_credit) : std::vector<Mapping>();
     code.copies.insert(code.copies.end(), found.begin(), found.end());
-    if (std::ranges::none_of(found, holds_address)) {
-      watch.attempt_credit -= kSamplesPerAttempt;
-      return !view;
-    }
+    const bool is_copy = std::ranges::any_of(found, holds_address);
+    if (!is_copy || comparison_credit_ <= 0) watch.attempt_credit -= kSamplesPerAttempt;
+    if (!is_copy) return view ? Verdict::NoCopy : Verdict::NotLookedAt;
   }
   for (const Mapping& copy : code.copies) {
     const AddressRange<RuntimeAddress> shared{std::max(copy.range.start, mapping.range.start),
@@ -153,11 +172,18 @@ bool CopyFinder::recognise(Watch& watch, const Mapping& mapping, RuntimeAddress 
     if (shared.start < shared.end)
       processes_.add_mapping(sample.pid, {shared, copy.offset_of(shared.start), copy.code});
   }
-  return true;
+  return Verdict::Copy;
+}
+
+void CopyFinder::add_comparison_credit() {
+  const auto passed = std::chrono::floor<std::chrono::milliseconds>(monotonic_time() - credited_until_);
+  credited_until_ += passed;
+  comparison_credit_ =
+      std::min(comparison_credit_ + passed.count() * kComparedBytesPerMillisecond, kMaxComparisonCredit);
 }
 
 std::vector<Mapping> CopyFinder::find_copy(const ProcessView& view, const Mapping& mapping, RuntimeAddress address,
-                                           const RecordContext& sample, std::int64_t& search_credit) const {
+                                           const RecordContext& sample, std::int64_t& search_credit) {
   const MapRecord* now = view.code_at(address);
   if (now == nullptr || !is_same_memory(mapping, Mapping::of(*now), address)) return {};
   if (mapping.code->kind == ModuleKind::File && view.is_loaded(*now)) {
@@ -170,7 +196,9 @@ std::vector<Mapping> CopyFinder::find_copy(const ProcessView& view, const Mappin
     const AddressRange<RuntimeAddress> within{
         std::max(CodePage::start_of(mapping.range.start), now->range.start),
         std::min(CodePage::start_of(mapping.range.end + (CodePage::kBytes - 1)), now->range.end)};
-    return mappings_of_copy(whole_copy(view.memory(), within, file, found), *original.code, now->is_writable);
+    add_comparison_credit();
+    return mappings_of_copy(whole_copy(view.memory(), within, file, found, comparison_credit_), *original.code,
+                            now->is_writable);
   };
 
   const bool replaces_file = mapping.code->replaces_file;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <functional>
 #include <memory>
 #include <string>
@@ -18,8 +17,7 @@ namespace cfgprof {
 class CopyFinder {
  public:
   /// `admits` says whether the rules still let a process be read.
-  CopyFinder(const SystemFiles& system, ProcessTable& processes, std::function<bool(pid_t)> admits)
-      : system_(system), processes_(processes), admits_(std::move(admits)) {}
+  CopyFinder(const SystemFiles& system, ProcessTable& processes, std::function<bool(pid_t)> admits);
 
   /// Call it before the sample is attributed, and never for an excluded one.
   void on_sample(const SampleRecord& sample);
@@ -30,9 +28,17 @@ class CopyFinder {
     std::shared_ptr<const MappedCode> program;
     std::int64_t attempt_credit = 0;  // in samples
     Nanoseconds next_round{};
-    int vain_checks = 0;
+    int fruitless_checks = 0;
     std::vector<RuntimeAddress> checked{};  // the starts of mappings, in this round
   };
+
+  /// The bytes that one program's failed searches may still read, by where the memory lies.
+  struct SearchCredits {
+    std::int64_t in_place_of_file = 0;
+    std::int64_t elsewhere = 0;
+  };
+
+  enum class Verdict : std::uint8_t { Copy, NoCopy, NotLookedAt };
 
   Watch& watch_of(const Process& process);
   [[nodiscard]] std::optional<ProcessView> view_of(const RecordContext& sample) const;
@@ -41,18 +47,19 @@ class CopyFinder {
   void probe_replacements(Watch& watch, const Process& process, const RecordContext& sample);
   /// Corrects a file's mapping if its code has gone without a record: by mremap, or by a write to a copy.
   void check_still_there(Watch& watch, const Process& process, const Mapping& mapping, const SampleRecord& sample);
-  /// Returns false if it has looked at the page, and found no original.
-  bool recognise(Watch& watch, const Mapping& mapping, RuntimeAddress address, const RecordContext& sample);
+  /// Looks for the original of the page that holds the address, and enters the copy if there is one.
+  Verdict recognise(Watch& watch, const Mapping& mapping, RuntimeAddress address, const RecordContext& sample);
   std::vector<Mapping> find_copy(const ProcessView& view, const Mapping& mapping, RuntimeAddress address,
-                                 const RecordContext& sample, std::int64_t& search_credit) const;
+                                 const RecordContext& sample, std::int64_t& search_credit);
+  void add_comparison_credit();
 
   const SystemFiles& system_;
   ProcessTable& processes_;
   std::function<bool(pid_t)> admits_;
   std::unordered_map<pid_t, Watch> watches_;
-  /// By program, since a runtime may be started over and over. The bytes that failed searches may still read, in other
-  /// memory and in that which has replaced a file.
-  std::unordered_map<std::string, std::array<std::int64_t, 2>> search_credits_;
+  std::unordered_map<std::string, SearchCredits> search_credits_;  // by program, since one may be started over and over
+  std::int64_t comparison_credit_;                                 // the bytes of copies that may still be compared
+  Nanoseconds credited_until_;
 };
 
 }  // namespace cfgprof

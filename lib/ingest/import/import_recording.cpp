@@ -8,6 +8,7 @@
 #include <set>
 
 #include "base/clocks.h"
+#include "base/confinement/confinement.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "collect/aggregate/branch_stack.h"
@@ -61,17 +62,18 @@ TimeRange window_of(const Replayed& replayed, const DataDescription& description
 /// Carries out one import: `read` converts the whole recording to batches, and `store` writes them.
 class Importer {
  public:
-  Importer(const ImportOptions& options, BinaryFinder finder)
+  Importer(const ImportOptions& options, BinaryFinder finder, const Progress& progress)
       : options_(options),
+        progress_(progress),
         name_(options.recording == "-" ? "standard input" : options.recording),
         finder_(std::move(finder)) {}
 
-  Result<> read(const Progress& progress) {
+  Result<> read() {
     ASSIGN_OR_RETURN(OpenRecording recording, open_recording(options_.recording));
     Result<DataReader> reader = DataReader::open(std::move(recording.file));
     if (!reader) return unreadable(reader.error());
     const auto show_progress = [&] {
-      if (const auto size = reader->size()) progress("reading megabytes", reader->position() >> 20, (*size >> 20) + 1);
+      if (const auto size = reader->size()) progress_("reading megabytes", reader->position() >> 20, (*size >> 20) + 1);
     };
     const auto spool = [&](Batch batch) {
       count(batch);
@@ -165,15 +167,18 @@ class Importer {
 
   /// A failure is only logged, since readers can still use the debug files.
   void store_source_lines(const std::string& database) {
+    limit_heap(LineArchive::kMaxHeapBytes);
     Result<LineArchive> archive = LineArchive::open(database, window_);
     for (std::size_t i = 0; i < modules_.size(); ++i) {
       if (modules_[i].kind != ModuleKind::File) continue;
+      progress_("storing source lines, builds", i, modules_.size());
       const FileDescriptor file = finder_.open_file_of(replayed_.modules[i], replayed_.modules, window_.end);
       if (!file.is_open()) continue;
       const Result<> stored = archive.and_then([&](LineArchive& opened) { return opened.add(modules_[i], file); });
       if (!stored) warn_of_unstored_lines(modules_[i], stored.error());
-      if (!stored && stored.error().system_code != 0) return;  // the database is at fault
+      if (!stored && stored.error().system_code != 0) break;  // the database is at fault
     }
+    progress_("", 0, 0);
   }
 
   [[nodiscard]] Failure unreadable(const Error& error) const { return fail("{} {}", name_, error.message); }
@@ -269,6 +274,7 @@ class Importer {
   }
 
   const ImportOptions& options_;
+  const Progress& progress_;
   std::string name_;
   BinaryFinder finder_;
   BatchSpool spool_;
@@ -293,8 +299,8 @@ Result<Imported> import_recording(const ImportOptions& options, ReservedSideData
   if (const std::string& given = options.kernel_symbols.given; !given.empty())
     RETURN_IF_ERROR(check_kernel_symbols(given));
   ASSIGN_OR_RETURN(BinaryFinder finder, BinaryFinder::open(options.binaries));
-  Importer importer(options, std::move(finder));
-  return importer.read(progress).and_then([&] { return importer.store(side); });
+  Importer importer(options, std::move(finder), progress);
+  return importer.read().and_then([&] { return importer.store(side); });
 }
 
 }  // namespace cfgprof

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include <algorithm>
+#include <new>
 
 #include "base/bytes/compression.h"
 #include "binary/debug/debug_search.h"
@@ -39,9 +40,8 @@ std::vector<Instruction> instruction_starts_in(ElfRange range, const Program& pr
   return instructions;
 }
 
-SourceVersion present_version_of(const std::string& path, const DebugInfo& debug) {
-  const std::optional<uid_t> owner = debug.owner();
-  const std::optional<std::string> text = owner ? read_source_text(path, required_source_owner(*owner)) : std::nullopt;
+SourceVersion present_version_of(const std::string& path, const DebugFile& debug) {
+  const std::optional<std::string> text = read_source_text(path, required_source_owner(debug.owner()));
   if (!text) return {};
   return {digest_of_source(*text), is_newer_than_build(path, debug.path())};
 }
@@ -57,9 +57,19 @@ Result<LineArchive> LineArchive::open(const std::string& database, TimeRange win
 }
 
 Result<> LineArchive::add(const Module& module, const FileDescriptor& file) {
+  try {
+    return store_build(module, file);
+  } catch (const std::bad_alloc&) {
+    return fail("its debug information needs too much memory");
+  }
+}
+
+Result<> LineArchive::store_build(const Module& module, const FileDescriptor& file) {
   // The cheap questions come first, since most of a run's libraries have no debug information.
   Result<ElfImage> image = ElfImage::open(FileDescriptor(::fcntl(file.get(), F_DUPFD_CLOEXEC, 0)), module.path);
   if (!image) return {};
+  ASSIGN_OR_RETURN(const bool is_complete, holds_all_sampled_lines(module, *image));
+  if (is_complete) return {};
   // The open file may have been deleted or replaced, or be a container's.
   const std::vector<std::string> paths{real_path(path_of_descriptor(file)), path_of_descriptor(file)};
   const DebugSearch search{.may_download = false};
@@ -77,15 +87,27 @@ Result<> LineArchive::add(const Module& module, const FileDescriptor& file) {
   RETURN_IF_ERROR(store_sections(*id, debug_file ? debug_file->path() : paths.back(), program->image()));
   ASSIGN_OR_RETURN(const std::vector<ElfRange> functions, code_without_lines(module, *id, *program));
   if (!debug_file || functions.empty()) return {};
-  DebugInfo debug(std::move(*debug_file));
+  DwarfLines debug(std::move(*debug_file));
   return store_functions(*id, functions, *program, debug);
 }
 
 Result<std::optional<std::int64_t>> LineArchive::id_of(const Module& module, const ElfImage& image) {
   // The file may have been rewritten in place since it was sampled, perhaps with only its lines changed.
   if (image.build_id() != module.build_id) return std::nullopt;
-  return database_.find_integer("SELECT id FROM modules WHERE identity = ? AND code_hash = ?",
-                                {module.identity, image.code_hash()});
+  return module_with_code(database_, module.identity, image.code_hash());
+}
+
+Result<bool> LineArchive::holds_all_sampled_lines(const Module& module, const ElfImage& image) {
+  ASSIGN_OR_RETURN(const std::optional<std::int64_t> id, module_with_debug_extract(database_, module.identity));
+  if (!id) return false;
+  ASSIGN_OR_RETURN(const std::vector<FileOffset> offsets, sampled_offsets(module));
+  for (const FileOffset offset : offsets) {
+    const std::optional<ElfAddress> address = to_elf_address(image.segments(), offset);
+    if (!address) continue;
+    ASSIGN_OR_RETURN(const bool is_stored, holds_lines(database_, *id, {*address, *address + 1}));
+    if (!is_stored) return false;
+  }
+  return true;
 }
 
 Result<bool> LineArchive::is_worth_reading_debug_package(const Module& module) {
@@ -142,31 +164,38 @@ Result<std::vector<ElfRange>> LineArchive::code_without_lines(const Module& modu
 }
 
 Result<> LineArchive::store_sections(std::int64_t id, const std::string& debug_file, const ElfImage& binary) {
+  ASSIGN_OR_RETURN(const bool was_stored, holds_debug_sections(database_, id));
+  if (was_stored) return {};
   ASSIGN_OR_RETURN(const ElfImage image, ElfImage::open(debug_file, ElfUse::SectionsOnly));
+  // Other writers wait for the transaction, so the compression comes before it.
+  std::vector<CodeChunk> chunks;
+  for (const FileRange range : debug_sections_to_keep(image, binary)) {
+    RETURN_IF_ERROR(check_room_for_code(database_, range.size()));
+    for (FileOffset start = range.start; start < range.end; start = start + CodeChunk::kMaxBytes) {
+      chunks.push_back(
+          {start, compress(image.bytes().subspan(raw(start), std::min(range.end - start, CodeChunk::kMaxBytes)))});
+    }
+  }
   return database_.transaction([&]() -> Result<> {
     ASSIGN_OR_RETURN(const bool is_stored, holds_debug_sections(database_, id));
     if (is_stored) return {};
-    for (const FileRange range : debug_sections_to_keep(image, binary)) {
-      RETURN_IF_ERROR(check_room_for_code(database_, range.size()));
-      for (FileOffset start = range.start; start < range.end; start = start + CodeChunk::kMaxBytes) {
-        const ByteView piece = image.bytes().subspan(raw(start), std::min(range.end - start, CodeChunk::kMaxBytes));
-        RETURN_IF_ERROR(store_debug_chunk(database_, id, image.file_size(), {start, compress(piece)}));
-      }
-    }
+    for (const CodeChunk& chunk : chunks) RETURN_IF_ERROR(store_debug_chunk(database_, id, image.file_size(), chunk));
     return {};
   });
 }
 
 Result<> LineArchive::store_functions(std::int64_t id, std::span<const ElfRange> functions, const Program& program,
-                                      DebugInfo& debug) {
+                                      DwarfLines& debug) {
   std::map<std::string, SourceVersion> known_versions;
-  const auto pack = [&](ElfRange range) {
+  const auto pack = [&](ElfRange range) -> std::optional<PackedLines> {
     const std::vector<Instruction> instructions = instruction_starts_in(range, program);
-    const SourceMap source = debug.map(instructions);
+    const auto [source, missing_part] = debug.map(instructions);
+    // A row is never replaced, so one without its inlined calls would stand for the whole truth.
+    if (!missing_part.empty()) return std::nullopt;
     std::vector<SourceVersion> versions;
     for (const std::string& path : source.files) {
       const auto [known, is_new] = known_versions.try_emplace(path);
-      if (is_new) known->second = present_version_of(path, debug);
+      if (is_new) known->second = present_version_of(path, debug.file());
       versions.push_back(known->second);
     }
     return pack_lines(range, instructions, source, versions);
@@ -176,7 +205,8 @@ Result<> LineArchive::store_functions(std::int64_t id, std::span<const ElfRange>
     std::vector<PackedLines> packed;
     std::uint64_t bytes = 0;
     for (; !functions.empty() && packed.size() < kFunctionsPerTransaction; functions = functions.subspan(1)) {
-      bytes += packed.emplace_back(pack(functions.front())).compressed.size();
+      if (std::optional<PackedLines> lines = pack(functions.front()))
+        bytes += packed.emplace_back(std::move(*lines)).compressed.size();
     }
     RETURN_IF_ERROR(check_room_for_code(database_, 2 * bytes));
     RETURN_IF_ERROR(database_.transaction([&]() -> Result<> {

@@ -3,11 +3,12 @@
 #include <fcntl.h>
 #include <sys/prctl.h>
 
+#include <algorithm>
 #include <csignal>
-#include <new>
 
 #include "base/bytes/byte_reader.h"
 #include "base/bytes/byte_writer.h"
+#include "base/clocks.h"
 #include "base/confinement/confinement.h"
 #include "base/log.h"
 #include "ingest/lines/line_archive.h"
@@ -16,8 +17,7 @@ namespace cfgprof {
 namespace {
 
 constexpr std::size_t kMaxBuildsHeldOpen = 512;
-constexpr std::size_t kMaxLineKeeperHeapBytes = std::size_t{8} << 30;
-constexpr std::chrono::minutes kMaxTimePerBuild{2};
+constexpr std::chrono::minutes kMaxTimeForLines{2};
 
 Result<Bytes> store_lines_of_build(LineArchive& archive, Channel::Message request) {
   ByteReader in(request.body);
@@ -26,11 +26,7 @@ Result<Bytes> store_lines_of_build(LineArchive& archive, Channel::Message reques
                       .build_id = std::string(in.text("build-id"))};
   RETURN_IF_ERROR(in.status());
   if (!request.file.is_open()) request.file = open_regular_file(module.path).value_or(FileDescriptor());
-  try {
-    RETURN_IF_ERROR(archive.add(module, request.file));
-  } catch (const std::bad_alloc&) {
-    return fail("its debug information needs too much memory");
-  }
+  RETURN_IF_ERROR(archive.add(module, request.file));
   return Bytes();
 }
 
@@ -46,7 +42,7 @@ Result<> run_line_keeper(Channel& parent) {
   const ScratchFolder scratch = ScratchFolder::make();
   RETURN_IF_ERROR(confine_reader({.database = database, .writes_database = true}, scratch));
   ::prctl(PR_SET_PDEATHSIG, SIGKILL);  // only now, since a change of user clears it
-  limit_heap(kMaxLineKeeperHeapBytes);
+  limit_heap(LineArchive::kMaxHeapBytes);
   ASSIGN_OR_RETURN(LineArchive archive, LineArchive::open(database, window));
   while (Result<Channel::Message> request = parent.receive_request()) {
     RETURN_IF_ERROR(parent.send_reply(store_lines_of_build(archive, std::move(*request))));
@@ -59,7 +55,7 @@ Result<ChildProcess> start_line_keeper(const std::string& database, TimeRange wi
   ByteWriter request;
   request.text(database);
   request.write(window);
-  RETURN_IF_ERROR(child.send(request.view(), kMaxTimePerBuild));
+  RETURN_IF_ERROR(child.send(request.view(), kMaxTimeForLines));
   return child;
 }
 
@@ -90,7 +86,11 @@ Nanoseconds LineKeeper::store(const std::string& database, const Progress& progr
   constexpr int kMaxFailures = 3;  // a cause that is not the build's own would repeat for each
   std::optional<ChildProcess> child;
   Nanoseconds cpu_time{};
+  const Nanoseconds deadline = monotonic_time() + kMaxTimeForLines;
   const auto store_build = [&](const Build& build) -> Result<> {
+    // A few seconds are left for each of the builds that come after a slow one.
+    const auto left = std::chrono::ceil<std::chrono::seconds>(deadline - monotonic_time());
+    const std::chrono::seconds patience = std::max(left, std::chrono::seconds(5));
     if (!child || !child->is_usable()) {
       ASSIGN_OR_RETURN(child, start_line_keeper(database, window_.value_or(TimeRange())));
     }
@@ -98,7 +98,7 @@ Nanoseconds LineKeeper::store(const std::string& database, const Progress& progr
     for (const std::string& text : {build.module.identity, build.module.path, build.module.build_id})
       request.text(text);
     const Nanoseconds before = child->cpu_time();
-    const Result<Bytes> reply = child->call(request.view(), kMaxTimePerBuild, build.file.get());
+    const Result<Bytes> reply = child->call(request.view(), patience, build.file.get());
     cpu_time += child->cpu_time() - before;
     RETURN_IF_ERROR(reply);
     return {};

@@ -33,6 +33,10 @@ std::string without_clone_suffix(const std::string& symbol) {
   return symbol.substr(0, symbol.find('.', unique == std::string::npos ? 1 : unique + kUnique.size()));
 }
 
+bool is_part_of_function(std::string_view symbol) {
+  return symbol.find(".part.") != std::string_view::npos || symbol.find(".cold") != std::string_view::npos;
+}
+
 void Aliases::add(const LinkerSymbol* symbol, const std::string& name) {
   if (symbol != nullptr && without_clone_suffix(symbol->name) != name)
     names_[without_clone_suffix(symbol->name)] = name;
@@ -71,6 +75,18 @@ FunctionBody& FunctionBody::operator+=(const FunctionBody& other) {
     for (const auto& [target, count] : counted.targets) sum.targets[target] += count;
   }
   for (const InlinedBody& each : other.inlined) inlined_at(each.place, each.name) += each.body;
+  return *this;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): the depth is limited
+FunctionBody& FunctionBody::operator*=(double factor) {
+  entries *= factor;
+  total *= factor;
+  for (auto& [place, counted] : places) {
+    counted.count *= factor;
+    for (auto& [target, count] : counted.targets) count *= factor;
+  }
+  for (InlinedBody& each : inlined) each.body *= factor;
   return *this;
 }
 

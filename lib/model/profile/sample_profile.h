@@ -39,6 +39,7 @@ struct FunctionBody {  // NOLINT(misc-no-recursion)
   FunctionBody& inlined_at(Place place, const std::string& name);
   /// Ignores a body with another checksum, whose places mean something else.
   FunctionBody& operator+=(const FunctionBody& other);
+  FunctionBody& operator*=(double factor);
 };
 
 struct InlinedBody {  // NOLINT(misc-no-recursion)
@@ -50,8 +51,11 @@ struct InlinedBody {  // NOLINT(misc-no-recursion)
 /// The input of Clang's and GCC's profile-guided optimisation: function bodies by linkage name.
 using SampleProfile = std::map<std::string, FunctionBody>;
 
-/// The first GCC that knows a function by its file as well as by its name.
-constexpr unsigned kGccWithFileNames = 16;
+/// The first GCC that reads version 2 of its format, and that can use the targets of indirect calls.
+constexpr unsigned kGccWithFormat2 = 12;
+/// The first that reads version 3. It knows a function by its file as well as by its name, packs several numbers into a
+/// discriminator, and moves the counts of calls that it does not inline to their callees.
+constexpr unsigned kGccWithFormat3 = 16;
 
 /// Adds a call's targets. `symbols` are those of `module`.
 void add_targets(const CallProfile& call, const Module& module, const SymbolTable& symbols, PlaceCount& place);
@@ -65,6 +69,9 @@ class Aliases {
  private:
   std::map<std::string, std::string> names_;
 };
+
+/// Whether the compiler split this code off a function, so that entering it is not a call of that function.
+bool is_part_of_function(std::string_view symbol);
 
 /// Removes suffixes such as `.isra.0`, which neither compiler uses in its profiles.
 std::string without_clone_suffix(const std::string& symbol);

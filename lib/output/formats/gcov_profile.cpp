@@ -22,8 +22,8 @@ constexpr std::uint32_t kNoFile = 0xffffffff;
 
 /// Version 2 counts a string in bytes instead of words. Version 3 adds a summary, source files and timestamps.
 std::uint32_t format_version_of(unsigned gcc_version) {
-  if (gcc_version >= kGccWithFileNames) return 3;
-  return gcc_version >= 12 ? 2 : 1;
+  if (gcc_version >= kGccWithFormat3) return 3;
+  return gcc_version >= kGccWithFormat2 ? 2 : 1;
 }
 
 void write_word(ByteWriter& out, std::size_t word) { out.write(static_cast<std::uint32_t>(word)); }

@@ -58,16 +58,15 @@ Identities linked_as(std::span<const StoredBuild> builds, const std::string& nam
   return found;
 }
 
-std::string_view initial_of(std::string_view library) { return library.substr(library.starts_with("lib") ? 3 : 0, 1); }
-
 /// Fetching a build's code is slow, so this tries only a few libraries whose file name begins as the soname does.
 Identities with_soname(const Database& database, std::span<const StoredBuild> builds, const std::string& name) {
   constexpr int kMaxOpened = 16;
+  const std::string_view stem = std::string_view(name).substr(0, name.find(".so"));
   int opened = 0;
   Identities found;
   for (const StoredBuild& build : builds) {
     const Module& module = build.summary.module;
-    if (!build.summary.code_stored || is_program(module) || initial_of(module.name()) != initial_of(name)) continue;
+    if (!build.summary.code_stored || is_program(module) || !module.name().starts_with(stem)) continue;
     if (++opened > kMaxOpened) break;
     const Result<ElfImage> image = database->code(module.identity).and_then([&](FileDescriptor code) {
       return ElfImage::open(std::move(code), module.path);
@@ -81,9 +80,9 @@ Identities with_soname(const Database& database, std::span<const StoredBuild> bu
 
 }  // namespace
 
-Result<Identities> builds_with_alias(const Query& query, std::span<const StoredBuild> builds, const std::string& name) {
-  ASSIGN_OR_RETURN(const Database database, open_database(query.database));
-  ASSIGN_OR_RETURN(Identities found, programs_run_as(database, query.selection, name));
+Result<Identities> builds_with_alias(const Database& database, const Selection& selection,
+                                     std::span<const StoredBuild> builds, const std::string& name) {
+  ASSIGN_OR_RETURN(Identities found, programs_run_as(database, selection, name));
   if (!found.empty() || name.find('/') != std::string::npos) return found;
   found = linked_as(builds, name);
   return found.empty() ? with_soname(database, builds, name) : found;

@@ -39,11 +39,12 @@ std::set<std::string> builds_shown_as(std::span<const StoredBuild> builds, const
 }
 
 /// For an option that is no path, file name or build-id of any build.
-Result<> choose_by_other_name(const Query& query, std::span<const StoredBuild> builds, BinaryChoice& choice) {
+Result<> choose_by_other_name(const Query& query, const Database& database, std::span<const StoredBuild> builds,
+                              BinaryChoice& choice) {
   choice.identities = choice.exact_identities = builds_shown_as(builds, *query.binary);
   if (lower_case(*query.binary) == "kernel") choice.identities = kernels_among(builds);
   if (choice.identities.empty() && !builds.empty()) {
-    ASSIGN_OR_RETURN(choice.identities, builds_with_alias(query, builds, *query.binary));
+    ASSIGN_OR_RETURN(choice.identities, builds_with_alias(database, query.selection, builds, *query.binary));
   }
   return {};
 }
@@ -86,7 +87,7 @@ std::set<std::string> kernels_among(std::span<const StoredBuild> builds) {
   return identities;
 }
 
-Result<BinaryChoice> choose_binary(const Query& query, std::span<const StoredBuild> builds) {
+Result<BinaryChoice> choose_binary(const Query& query, const Database& database, std::span<const StoredBuild> builds) {
   BinaryChoice choice;
   if (!query.binary) return choice;
   const std::string& typed = *query.binary;
@@ -114,7 +115,7 @@ Result<BinaryChoice> choose_binary(const Query& query, std::span<const StoredBui
     if (is_exact && build.summary.seen) choice.exact_identities.insert(module.identity);
   }
 
-  if (choice.identities.empty()) RETURN_IF_ERROR(choose_by_other_name(query, builds, choice));
+  if (choice.identities.empty()) RETURN_IF_ERROR(choose_by_other_name(query, database, builds, choice));
 
   const bool exists = ::access(resolved.c_str(), F_OK) == 0;
   const bool is_path = typed.find('/') != std::string::npos;

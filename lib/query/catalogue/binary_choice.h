@@ -39,7 +39,7 @@ struct BinaryChoice {
 };
 
 /// Matches `query.binary` against the builds. If none matches, the error lists them.
-Result<BinaryChoice> choose_binary(const Query& query, std::span<const StoredBuild> builds);
+Result<BinaryChoice> choose_binary(const Query& query, const Database& database, std::span<const StoredBuild> builds);
 
 /// The value of the label `command` that selects the chosen program's processes, and so its kernel time. Absent unless
 /// exactly one program was chosen, it ran under one command name, and no other build has its file name.

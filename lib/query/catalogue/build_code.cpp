@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <map>
 
+#include "analysis/recover/ifunc.h"
 #include "base/files/audience.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "binary/elf/symbols.h"
-#include "query/names/ifunc.h"
 
 namespace cfgprof {
 namespace {
@@ -82,7 +82,7 @@ Result<Program> open_named_program(const Catalogue& catalogue, const StoredBuild
     if (const Result<ElfImage> image = ElfImage::open(path, ElfUse::SectionsOnly))
       program.add_names(symbol_names_in(*image, program));
   }
-  program.add_names(ifunc_target_names(program));
+  program.add_guessed_names(ifunc_target_names(program));
   return program;
 }
 
@@ -90,10 +90,13 @@ Result<DebugInfo> open_debug_info(const ElfImage& image, std::span<const std::st
                                   const DebugSearch& search) {
   if (image.named_functions()) return DebugInfo(image.named_functions());
   Result<DebugFile> file = find_debug_file(image, paths, search);
-  if (file) return DebugInfo(std::move(*file));
-  if (auto stored = search.find_stored_lines ? search.find_stored_lines(image) : std::nullopt) {
-    return DebugInfo(std::move(*stored));
+  const auto find_stored = [&] { return search.find_stored_lines ? search.find_stored_lines(image) : std::nullopt; };
+  if (file) {
+    DwarfLines dwarf(std::move(*file));
+    std::optional<StoredLines> stored = dwarf.is_split() ? find_stored() : std::nullopt;
+    return DebugInfo(std::move(dwarf), std::move(stored));
   }
+  if (std::optional<StoredLines> stored = find_stored()) return DebugInfo(std::move(*stored));
   if (std::optional<GoLines> lines = GoLines::find(image, paths)) return DebugInfo(std::move(*lines));
   return Failure(file.error());
 }

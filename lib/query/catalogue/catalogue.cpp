@@ -64,7 +64,7 @@ Result<> Catalogue::load() {
   ASSIGN_OR_RETURN(builds_, database_->builds(selection));
   query_.debug.find_stored_lines = stored_lines_in(*database_, builds_);
   sort_builds();
-  ASSIGN_OR_RETURN(binary_, choose_binary(query_, builds_));
+  ASSIGN_OR_RETURN(binary_, choose_binary(query_, database_, builds_));
 
   ASSIGN_OR_RETURN(std::vector<StoredRun> runs, database_->local_runs(selection));
   if (query_.event || !query_.all_events) RETURN_IF_ERROR(omit_other_events(runs));

@@ -20,9 +20,7 @@ std::string_view stem_of(const Module& module) { return module.name().substr(0, 
 
 /// A name taken from an IFUNC does not count: a build with symbols calls the same code something else.
 bool is_nameless(const SampledBuild& build, const SideFunction& function) {
-  return function.name.starts_with(fmt::format("{}+0x", build.module.name())) ||
-         (function.id && build.ifunc_names.contains(function.name) &&
-          build.profile->program().symbol_of(*function.id).empty());
+  return function.id && !build.profile->program().has_symbol(*function.id);
 }
 
 bool has_nameless(const SampledBuild& build) {

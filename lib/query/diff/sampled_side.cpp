@@ -4,8 +4,6 @@
 #include <cmath>
 #include <map>
 
-#include "binary/elf/demangle.h"
-#include "binary/elf/symbols.h"
 #include "model/code/build_names.h"
 #include "query/catalogue/build_code.h"
 
@@ -225,8 +223,6 @@ Result<SampledSide> load_side(const Catalogue& catalogue, bool user_only, const 
     }
     SampledBuild& build = side.builds.emplace_back(SampledBuild{.module = stored.summary.module});
     if (Result<Program> program = open_named_program(catalogue, stored)) {
-      for (const CodeSymbol& ifunc : read_ifunc_symbols(program->image()))
-        build.ifunc_names.insert(demangle(ifunc.name));
       ASSIGN_OR_RETURN(build.profile, BuildProfile::load(catalogue, stored, std::move(*program)));
     } else {
       unreadable.add(stored, program.error());

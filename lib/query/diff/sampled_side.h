@@ -1,7 +1,5 @@
 #pragma once
 
-#include <set>
-#include <string>
 #include <vector>
 
 #include "analysis/compare/sample_sizes.h"
@@ -30,7 +28,6 @@ struct SampledBuild {
   Module module;
   std::optional<BuildProfile> profile;  // absent if its code cannot be read
   std::vector<SideFunction> functions;  // hottest first
-  std::set<std::string> ifunc_names;
 };
 
 /// Where the time of one side of a diff went. Its catalogue must outlive it.

@@ -87,10 +87,11 @@ Result<std::vector<std::uint32_t>> find_by_any_name(const Catalogue& catalogue, 
                                                     const std::string& name, const Progress& progress) {
   Result<std::vector<std::uint32_t>> found = find_in_tree(tree, name);
   const auto has_name = [&](const TreeFunction& each) { return match_name(each.name, name) < NameMatch::Similar; };
-  if (found || std::ranges::any_of(tree.functions, has_name)) return found;
-  const std::optional<std::string> listed = listed_name_of(catalogue, name, progress);
-  const bool is_in_tree = listed && std::ranges::count(tree.functions, *listed, &TreeFunction::name) > 0;
-  return is_in_tree ? find_in_tree(tree, *listed) : found;
+  if (found || (!is_address_in_tree(tree, name) && std::ranges::any_of(tree.functions, has_name))) return found;
+  const std::optional<std::string> place = place_of_function(catalogue, name, progress);
+  if (!place) return found;
+  Result<std::vector<std::uint32_t>> at_place = find_in_tree(tree, *place);
+  return at_place ? at_place : found;
 }
 
 }  // namespace

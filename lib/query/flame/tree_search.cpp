@@ -18,8 +18,7 @@ bool is_jit_frame(const CallTree& tree, const TreeFunction& function) {
 
 bool starts_at_typed_address(const CallTree& tree, const TreeFunction& function, std::string_view typed) {
   return function.binary && function.address && !function.is_inlined &&
-         address_in(tree.binaries[*function.binary].name(), typed) == function.address &&
-         lower_case(typed).find("0x") != std::string::npos;
+         address_in(tree.binaries[*function.binary].name(), typed) == function.address;
 }
 
 /// A line for each of the first few names.
@@ -62,16 +61,24 @@ std::string family_of(const CallTree& tree, const TreeFunction& function) {
   return fmt::format("{}{}{}", name.function, name.place.empty() ? "" : " ", name.place);
 }
 
+bool is_address_in_tree(const CallTree& tree, std::string_view typed) {
+  return lower_case(typed).find("0x") != std::string::npos &&
+         std::ranges::any_of(tree.binaries,
+                             [&](const Module& each) { return address_in(each.name(), typed).has_value(); });
+}
+
 Result<std::vector<std::uint32_t>> find_in_tree(const CallTree& tree, const std::string& typed) {
   const std::vector<FunctionTotal> totals = totals_by_function(tree);
   const auto function_of = [&](const FunctionTotal& each) -> const TreeFunction& {
     return tree.functions[each.function];
   };
-  const auto addressed = std::ranges::find_if(
-      totals, [&](const FunctionTotal& each) { return starts_at_typed_address(tree, function_of(each), typed); });
+  const bool is_address = is_address_in_tree(tree, typed);
+  const auto addressed = std::ranges::find_if(totals, [&](const FunctionTotal& each) {
+    return is_address && starts_at_typed_address(tree, function_of(each), typed);
+  });
   const auto match_of = [&](const TreeFunction& function) {
-    if (addressed == totals.end())
-      return (is_jit_frame(tree, function) ? match_jit_name : match_name)(function.name, typed);
+    if (!is_address) return (is_jit_frame(tree, function) ? match_jit_name : match_name)(function.name, typed);
+    if (addressed == totals.end()) return function.name == typed ? NameMatch::Exact : NameMatch::None;
     const TreeFunction& wanted = function_of(*addressed);
     return function.name == wanted.name && function.binary == wanted.binary ? NameMatch::Exact : NameMatch::None;
   };

@@ -121,9 +121,8 @@ std::vector<CallTarget> CallFinder::targets_of_import(std::string_view symbol, s
   for (const TakenBranch& branch : seen) {
     if (branch.to && stub_at(*branch.to)) continue;  // lazy binding: the stub jumps to the resolver's stub
     FunctionName function = destination_of(branch);
-    const bool is_unnamed =
-        !function.address || function.name.starts_with(fmt::format("{}+0x", function.module.name()));
-    if (is_unnamed && !symbol.empty()) function.name = demangle(symbol);
+    const bool has_symbol = branch.to ? has_symbol_at(program_, function.address) : callees_.has_symbol(function);
+    if (!has_symbol && !symbol.empty()) function.name = demangle(symbol);
     targets.push_back({.function = std::move(function), .share = branch.tally.weight, .observed = branch.tally.count});
   }
   if (!targets.empty() || symbol.empty()) return targets;

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
+#include "analysis/recover/ifunc.h"
 #include "binary/elf/demangle.h"
 #include "binary/elf/symbols.h"
 #include "query/catalogue/build_code.h"
 #include "query/catalogue/function_time.h"
-#include "query/names/ifunc.h"
 
 namespace cfgprof {
 namespace {
@@ -41,6 +41,11 @@ FunctionName name_at(const Module& module, const Program& program, ElfAddress ad
   return {module, program.name_of(*function), program.address_of(*function)};
 }
 
+bool has_symbol_at(const Program& program, std::optional<ElfAddress> address) {
+  const std::optional<FunctionId> function = address ? program.function_at(*address) : std::nullopt;
+  return function && program.has_symbol(*function);
+}
+
 CalleeNames::CalleeNames(const Catalogue& catalogue)
     : catalogue_(&catalogue), builds_(catalogue.builds().begin(), catalogue.builds().end()) {
   if (catalogue.query().binary) {
@@ -72,6 +77,11 @@ FunctionName CalleeNames::at(const Module& module, FileOffset offset) {
     }
   }
   return {module, std::string(placeholder_name(module)), std::nullopt};
+}
+
+bool CalleeNames::has_symbol(const FunctionName& function) {
+  const std::optional<Program>& program = open(function.module).program;
+  return program && has_symbol_at(*program, function.address);
 }
 
 bool CalleeNames::is_within_function(const Module& module, FileOffset offset) {

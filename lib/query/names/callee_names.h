@@ -16,6 +16,9 @@ Exports exports_of(const ElfImage& image);
 /// The function at an address, or `MODULE+0xADDRESS` if there is none.
 FunctionName name_at(const Module& module, const Program& program, ElfAddress address);
 
+/// Whether a function starts at the address, and is named by a symbol of its own.
+bool has_symbol_at(const Program& program, std::optional<ElfAddress> address);
+
 /// Names the targets of calls in every build of a database, selected or not. It opens each build when first needed, so
 /// it is not thread-safe.
 class CalleeNames {
@@ -25,6 +28,8 @@ class CalleeNames {
   explicit CalleeNames(const Catalogue& catalogue);
 
   FunctionName at(const Module& module, FileOffset offset);
+  /// Whether a function that `at` gave is named by a symbol of its own.
+  bool has_symbol(const FunctionName& function);
   /// Whether the offset is known to lie in a function, but not at its start.
   bool is_within_function(const Module& module, FileOffset offset);
   /// Looks the symbol up in the first of these libraries that has samples and exports it. For an IFUNC, the result is

@@ -109,8 +109,8 @@ struct InlinedCopy {
 };
 
 bool has_typed_name(const SourceFunction& function, std::string_view typed) {
-  return function.linkage_name == typed || match_name(function.name, typed) <= NameMatch::Shortened ||
-         match_name(demangle(function.linkage_name), typed) <= NameMatch::Shortened;
+  return function.linkage_name == typed || match_name(function.name, typed) <= NameMatch::AsInSource ||
+         match_name(demangle(function.linkage_name), typed) <= NameMatch::AsInSource;
 }
 
 /// Finds the sampled inlined copies of the function called `name`, most samples first. It needs the build's DWARF.
@@ -242,13 +242,14 @@ Result<FoundFunction> find_function(const Catalogue& catalogue, const std::optio
   return name ? find_by_name(catalogue, *name, progress) : find_hottest(catalogue, progress);
 }
 
-std::optional<std::string> listed_name_of(const Catalogue& catalogue, const std::string& name,
-                                          const Progress& progress) {
+std::optional<std::string> place_of_function(const Catalogue& catalogue, const std::string& name,
+                                             const Progress& progress) {
   FunctionSearch search(name);
   std::optional<FoundFunction> found;
   if (!search_builds(catalogue, false, progress, search, found) || !found) return std::nullopt;
   const Result<FunctionId> function = search.result();
-  return function ? std::optional(found->program.name_of(*function)) : std::nullopt;
+  if (!function) return std::nullopt;
+  return fmt::format("{}+{:#x}", found->build->summary.module.name(), raw(found->program.address_of(*function)));
 }
 
 }  // namespace cfgprof

@@ -26,9 +26,9 @@ struct FoundFunction {
 Result<FoundFunction> find_function(const Catalogue& catalogue, const std::optional<std::string>& name,
                                     const Progress& progress);
 
-/// The name under which tables and stacks list the function that has the alias, symbol or address `name`. Absent unless
-/// that is one function of a sampled build.
-std::optional<std::string> listed_name_of(const Catalogue& catalogue, const std::string& name,
-                                          const Progress& progress);
+/// The `MODULE+0xSTART` of the function that has the alias, symbol or address `name`. Absent unless that is one
+/// function of a sampled build.
+std::optional<std::string> place_of_function(const Catalogue& catalogue, const std::string& name,
+                                             const Progress& progress);
 
 }  // namespace cfgprof

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <set>
 
+#include "analysis/recover/ifunc.h"
 #include "base/files/path.h"
 #include "base/text.h"
 #include "base/text_fields.h"
 #include "binary/elf/demangle.h"
 #include "binary/elf/symbols.h"
-#include "query/names/ifunc.h"
 #include "query/names/jit_name.h"
 #include "query/names/method_path.h"
 
@@ -31,6 +31,7 @@ struct NamedFunctions {
   void resolve_ifuncs(const TimeByFunction& times) {
     for (const auto& [resolver, targets] : ifuncs) {
       for (const FunctionId target : targets) {
+        matches.erase(target);  // in a stripped library, it has the IFUNC's name
         if (!times.contains(target)) continue;
         matches.erase(resolver);
         matches[target] = NameMatch::Exact;
@@ -46,6 +47,20 @@ bool is_symbol(std::string_view symbol, std::string_view typed) {
          (!hash.empty() && symbol.find(hash) != std::string_view::npos);
 }
 
+/// How well `typed` fits a symbol within the function. The name that the function is listed under is not tried again.
+NameMatch match_symbol(const Program& program, FunctionId function, const CodeSymbol& symbol, std::string_view typed) {
+  if (is_symbol(symbol.name, typed)) return NameMatch::Exact;
+  const bool is_other_name =
+      symbol.address == program.address_of(function) && symbol.name != program.symbol_of(function);
+  return is_other_name ? match_name(demangle(symbol.name), typed) : NameMatch::None;
+}
+
+/// Whether the symbol gives the function a name that is unlike the one that it is listed under.
+bool is_alias(const Program& program, FunctionId function, const CodeSymbol& symbol) {
+  return symbol.address == program.address_of(function) && !program.import_of(function) &&
+         match_name(program.name_of(function), demangle(symbol.name)) >= NameMatch::Similar;
+}
+
 NamedFunctions functions_named(const Module& module, const Program& program, std::span<const ElfImage> symbol_files,
                                const std::string& typed) {
   const auto matches = module.kind == ModuleKind::Jit ? match_jit_name : match_name;
@@ -59,21 +74,14 @@ NamedFunctions functions_named(const Module& module, const Program& program, std
   for (const CodeSymbol& symbol : symbols) {
     const std::optional<FunctionId> function = program.function_at(symbol.address);
     if (!function || typed.empty()) continue;
-    if (is_symbol(symbol.name, typed)) {
-      named.matches[*function] = NameMatch::Exact;
-      named.ifuncs[*function] = ifunc_targets(program, *function);
-    } else if (symbol.address == program.address_of(*function) && symbol.name != program.symbol_of(*function)) {
-      const NameMatch match = match_name(demangle(symbol.name), typed);
-      if (match >= NameMatch::Similar) continue;
-      NameMatch& best = named.matches.try_emplace(*function, match).first->second;
-      best = std::min(best, match);
-    } else {
-      continue;
-    }
-    const bool is_alias = symbol.address == program.address_of(*function) && !program.import_of(*function) &&
-                          match_name(program.name_of(*function), demangle(symbol.name)) >= NameMatch::Similar;
-    if (is_alias && match_name(program.name_of(*function), typed) >= NameMatch::Similar)
+    const NameMatch match = match_symbol(program, *function, symbol, typed);
+    if (match >= NameMatch::Similar) continue;
+    NameMatch& best = named.matches.try_emplace(*function, match).first->second;
+    best = std::min(best, match);
+    if (is_symbol(symbol.name, typed)) named.ifuncs[*function] = ifunc_targets(program, *function);
+    if (is_alias(program, *function, symbol) && match_name(program.name_of(*function), typed) >= NameMatch::Similar) {
       named.by_alias.insert(*function);
+    }
   }
   return named;
 }

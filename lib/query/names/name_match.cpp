@@ -125,7 +125,8 @@ NameMatch match_name(std::string_view name, std::string_view typed) {
       return NameMatch::Shortened;
   }
 
-  if (fits_brief_name(name, typed) || fits_source_path(name, spaced)) return NameMatch::Shortened;
+  if (fits_brief_name(name, typed)) return NameMatch::Shortened;
+  if (fits_source_path(name, spaced)) return NameMatch::AsInSource;
 
   const std::string lower = lower_case(bare);
   const std::string wanted = lower_case(typed);

@@ -8,7 +8,8 @@ namespace cfgprof {
 /// How well a function's name fits what the user typed, best first.
 enum class NameMatch : std::uint8_t {
   Exact,
-  Shortened,  // typed without its scope, parameters, template arguments or clone suffix, or as its source has it
+  Shortened,   // typed without its scope, parameters, template arguments or clone suffix
+  AsInSource,  // a method of Rust or Go, with its type or trait spelled in another way
   OtherCase,
   BareAddress,  // hex digits without 0x, as listings print them
   Similar,      // only a suggestion: part of the name, or a misspelling

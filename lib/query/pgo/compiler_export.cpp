@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/files/path.h"
 #include "base/log.h"
 #include "base/number_text.h"
 #include "binary/debug/pseudo_probes.h"
@@ -85,7 +86,7 @@ class CompilerExport {
         progress_(progress),
         callees_(catalogue) {}
 
-  /// The one that was asked for, or else the one that built the first file in the profile.
+  /// The one that was asked for, or else the one that built the first file in the profile to name one.
   [[nodiscard]] std::optional<unsigned> gcc_version() const { return gcc_version_; }
 
   /// Call it once.
@@ -95,7 +96,13 @@ class CompilerExport {
     std::vector<std::string> warnings;
     double in_files = 0;
     double left_out = 0;
-    for (const StoredBuild* build : one_version_of_each(catalogue_, coverage_)) {
+    std::vector<const StoredBuild*> builds = one_version_of_each(catalogue_, coverage_);
+    // The first to name a GCC decides the format, and a library is less likely than a program to be rebuilt.
+    if (compiler_ == Compiler::Gcc) {
+      std::ranges::stable_partition(
+          builds, [](const StoredBuild* each) { return !is_library_name(each->summary.module.name()); });
+    }
+    for (const StoredBuild* build : builds) {
       const Result<> added = add(*build);
       in_files += catalogue_.share_of(*build);
       if (added) continue;
@@ -154,7 +161,7 @@ class CompilerExport {
 
   [[nodiscard]] LineDialect dialect_of(std::optional<unsigned> built_by_gcc) const {
     if (compiler_ == Compiler::Clang) return LineDialect::Clang;
-    return built_by_gcc >= 16U ? LineDialect::Gcc16 : LineDialect::Gcc;
+    return built_by_gcc >= kGccWithFormat3 ? LineDialect::Gcc16 : LineDialect::Gcc;
   }
 
   Result<> add_lines(ExportedBuild& build) {
@@ -165,8 +172,8 @@ class CompilerExport {
     LineProfile lines(dialect_of(built_by), module, build.symbols(), build.folded_names());
     const auto write = [&](const FunctionProfile& function) { return lines.add(function); };
     ASSIGN_OR_RETURN(const double omitted, build.write_functions(write, callees_, coverage_, progress_));
-    const std::optional<unsigned> gcc_version = gcc_version_ || !is_first ? gcc_version_ : built_by;
-    warn_of_shared_names(lines.add_to(profile_, gcc_version >= kGccWithFileNames), compiler_);
+    const std::optional<unsigned> gcc_version = gcc_version_ ? gcc_version_ : built_by;
+    warn_of_shared_names(lines.add_to(profile_, gcc_version >= kGccWithFormat3), compiler_);
     if (profile_.empty()) {
       return fail("the sampled functions of {} lack debug information; compile with {}", module.path,
                   debug_flags(compiler_, build.symbols()));

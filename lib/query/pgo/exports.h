@@ -19,7 +19,7 @@ struct GccProfile {
   unsigned gcc_version = 0;  // the major version that it is for
 };
 
-/// Without a `gcc_version`, it is for the GCC that built the hottest file.
+/// Without a `gcc_version`, it is for the GCC that built the hottest program, or else library.
 Result<Exported<GccProfile>> export_for_gcc(const Catalogue& catalogue, std::optional<unsigned> gcc_version,
                                             const Progress& progress);
 

@@ -44,9 +44,14 @@ std::set<std::string> twins_of(const FoldedNames& folded, const Cfg& function, c
   for (const std::string& symbol : symbols->second) {
     if (twins.size() * function.instructions.size() > kMaxInstructions) break;
     std::string twin = without_clone_suffix(symbol);
-    if (!is_variant_of(twin, name)) twins.insert(std::move(twin));
+    if (!is_part_of_function(symbol) && !is_variant_of(twin, name)) twins.insert(std::move(twin));
   }
   return twins;
+}
+
+double share_of_each_twin(std::size_t twins) {
+  constexpr double kMaxWholeCopies = 4;
+  return kMaxWholeCopies / std::max(kMaxWholeCopies, static_cast<double>(twins));
 }
 
 }  // namespace cfgprof

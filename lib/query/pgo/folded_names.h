@@ -20,4 +20,8 @@ FoldedNames read_folded_names(const ElfImage& image);
 /// so there is a limit on their number times its size.
 std::set<std::string> twins_of(const FoldedNames& folded, const Cfg& function, const std::string& name);
 
+/// The part of the counts that each gets. A compiler calls hot what makes up most of a profile's sum, so whole copies
+/// for thousands of folded destructors would make all other code cold.
+double share_of_each_twin(std::size_t twins);
+
 }  // namespace cfgprof

@@ -48,8 +48,8 @@ void move_constructors_out(FunctionBody& body, SampleProfile& functions) {
 void arrange_for_gcc(SampleProfile& profile, unsigned gcc_version) {
   SampleProfile callees;
   for (auto& [name, body] : profile) {
-    if (gcc_version < 12) remove_call_targets(body);
-    if (gcc_version < 16) {
+    if (gcc_version < kGccWithFormat2) remove_call_targets(body);
+    if (gcc_version < kGccWithFormat3) {
       copy_inlined_bodies(body, callees);
     } else {
       move_constructors_out(body, callees);

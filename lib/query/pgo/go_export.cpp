@@ -6,6 +6,7 @@
 #include <numeric>
 #include <set>
 
+#include "base/log.h"
 #include "base/text.h"
 #include "binary/elf/go_table.h"
 #include "query/catalogue/build_code.h"
@@ -133,7 +134,9 @@ bool has_traced_calls(const Catalogue& catalogue, std::span<const StoredBuild* c
   for (const StoredBuild* build : builds) {
     (is_mostly_traced(catalogue, *build) ? traced : untraced) += catalogue.share_of(*build);
   }
-  return traced > untraced;
+  if (traced > untraced) return true;
+  log_note("these samples have no traces, so calls are weighed by their time, as in the format pprof");
+  return false;
 }
 
 Result<Exported<SourceCalls>> export_go_calls(const Catalogue& catalogue, std::span<const StoredBuild* const> builds,

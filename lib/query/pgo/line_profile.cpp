@@ -8,11 +8,6 @@
 namespace cfgprof {
 namespace {
 
-/// Whether the compiler split this code off a function, so that entering it is not a call of that function.
-bool is_part(std::string_view symbol) {
-  return symbol.find(".part.") != std::string_view::npos || symbol.find(".cold") != std::string_view::npos;
-}
-
 std::string name_for_gcc(const SourceFunction& function, const LinkerSymbol* symbol) {
   // GCC's DWARF has no mangled names for static functions.
   const bool by_symbol =
@@ -37,7 +32,7 @@ bool LineProfile::add(const FunctionProfile& function) {
   const std::string name = dialect_ == LineDialect::Clang ? declared.linkage_name : name_for_gcc(declared, symbol);
   aliases_.add(symbol, name);
   FunctionBody body = body_from(function, places);
-  if (symbol == nullptr || !is_part(symbol->name)) body.entries = entry_count(function).to_double();
+  if (symbol == nullptr || !is_part_of_function(symbol->name)) body.entries = entry_count(function).to_double();
   by_name_and_path_[name][function.source.files[declared.file]] += body;
   add_twins(function, name, std::move(body));
   return true;
@@ -71,7 +66,9 @@ void LineProfile::add_twins(const FunctionProfile& function, const std::string& 
   const auto folded = folded_.find(function.cfg.address);
   if (folded == folded_.end()) return;
   body.file.clear();  // symbols do not say where a function is declared
-  for (const std::string& twin : twins_of(folded_, function.cfg, name)) twins_[twin] += body;
+  const std::set<std::string> twins = twins_of(folded_, function.cfg, name);
+  body *= share_of_each_twin(twins.size());
+  for (const std::string& twin : twins) twins_[twin] += body;
   // Static functions of one name were folded, so the profile must not be tied to the file of one of them.
   if (std::ranges::count(folded->second, name) > 1) twins_.try_emplace(name);
 }

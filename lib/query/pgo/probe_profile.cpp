@@ -60,7 +60,7 @@ bool ProbeProfile::add(const FunctionProfile& function) {
 
   if (!functions.empty()) {
     const std::string& name = table_.functions[*functions.begin()].name;
-    for (const std::string& twin : twins_of(folded_, function.cfg, name)) folded_into_.emplace(twin, name);
+    twins_[name].merge(twins_of(folded_, function.cfg, name));
   }
 
   bool has_probes = false;
@@ -93,9 +93,14 @@ void ProbeProfile::add_to(SampleProfile& profile) const {
   };
   for (const auto& [name, body] : profile_) add_as(name, body);
   // A linker can drop the probes of a function that it folds. Clang's checksum tells it whether the twin's fit.
-  for (const auto& [twin, name] : folded_into_) {
+  for (const auto& [name, twins] : twins_) {
     const auto kept = profile_.find(name);
-    if (kept != profile_.end() && !profile_.contains(twin)) add_as(twin, kept->second);
+    if (kept == profile_.end() || twins.empty()) continue;
+    FunctionBody body = kept->second;
+    body *= share_of_each_twin(twins.size());
+    for (const std::string& twin : twins) {
+      if (!profile_.contains(twin)) add_as(twin, body);
+    }
   }
 }
 

@@ -33,7 +33,7 @@ class ProbeProfile {
   const ProbeTable& table_;
   FoldedNames folded_;
   SampleProfile profile_;
-  std::map<std::string, std::string> folded_into_;  // by the name of a function that the linker folded into another
+  std::map<std::string, std::set<std::string>> twins_;  // by the name of the function that was kept
   Aliases aliases_;
 };
 

@@ -9,6 +9,16 @@ std::int64_t sql_address(ElfAddress address) { return sql_count(raw(address)); }
 
 }  // namespace
 
+Result<std::optional<std::int64_t>> module_with_code(Connection& database, const std::string& identity,
+                                                     const std::string& code_hash) {
+  return database.find_integer("SELECT id FROM modules WHERE identity = ? AND code_hash = ?", {identity, code_hash});
+}
+
+Result<std::optional<std::int64_t>> module_with_debug_extract(Connection& database, const std::string& identity) {
+  return database.find_integer("SELECT id FROM modules JOIN debug_sections ON module = id WHERE identity = ? LIMIT 1",
+                               {identity});
+}
+
 Result<bool> holds_lines(Connection& database, std::int64_t module, ElfRange range) {
   ASSIGN_OR_RETURN(const auto end,
                    database.find_integer("SELECT end_address FROM source_lines WHERE module = ? AND address <= ? "

@@ -13,6 +13,12 @@
 
 namespace cfgprof {
 
+/// The id of the module with this identity, if its stored code has this hash.
+Result<std::optional<std::int64_t>> module_with_code(Connection& database, const std::string& identity,
+                                                     const std::string& code_hash);
+/// The id of the module with this identity, if anything of its debug file is stored.
+Result<std::optional<std::int64_t>> module_with_debug_extract(Connection& database, const std::string& identity);
+
 /// Whether the lines of all this code are stored, in one row.
 Result<bool> holds_lines(Connection& database, std::int64_t module, ElfRange range);
 /// Of two with the same start, the longer stays.

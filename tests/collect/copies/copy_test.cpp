@@ -46,10 +46,22 @@ TEST_CASE("a copy is found wherever it lies, but for its patched pages") {
   };
   CHECK_FALSE(search(patched));
   const CopiedRange found = must(search(to + size - kPageBytes));
-  CHECK(whole_copy(memory, {RuntimeAddress{}, RuntimeAddress{bytes.size()}}, file, found) ==
+  std::int64_t allowance = INT64_MAX;
+  CHECK(whole_copy(memory, {RuntimeAddress{}, RuntimeAddress{bytes.size()}}, file, found, allowance) ==
         std::vector<CopiedRange>{{{RuntimeAddress{to}, RuntimeAddress{patched}}, FileOffset{from}},
                                  {{RuntimeAddress{patched + kPageBytes}, RuntimeAddress{to + size}},
                                   FileOffset{from + patched + kPageBytes - to}}});
+}
+
+TEST_CASE("of an endless copy, only the allowance is compared") {
+  constexpr std::uint64_t kTerabyte = std::uint64_t{1} << 40;
+  const FileDescriptor holes = file_holding("");
+  REQUIRE(::ftruncate(holes.get(), kTerabyte) == 0);
+  const CopiedRange found{{RuntimeAddress{}, RuntimeAddress{kPageBytes}}, FileOffset{}};
+  std::int64_t allowance = 1 << 20;
+  CHECK(whole_copy(holes, {RuntimeAddress{}, RuntimeAddress{kTerabyte}}, holes, found, allowance) ==
+        std::vector<CopiedRange>{{{RuntimeAddress{}, RuntimeAddress{1 << 20}}, FileOffset{}}});
+  CHECK(allowance == 0);
 }
 
 TEST_CASE("filler identifies no file") {

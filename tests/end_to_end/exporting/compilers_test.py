@@ -2,19 +2,16 @@
 
 import shutil
 
-from support.exports import LINES, OFTEN, PROBES, ExportTest, share_in_ir, share_in_tree
-from support.programs import HERE, ROOT, Lack
+from support.exports import LINES, OFTEN, PROBES, SKEWED, ExportTest, share_in_ir, share_in_tree
+from support.new_compilers import new_compiler
+from support.programs import HERE
 
 FOLDING = ("-fuse-ld=lld", "-Wl,--icf=all")
 
 
 class CompilerTest(ExportTest):
     def gcc(self, version: int) -> tuple[str, ...]:
-        command = f"gcc-{version}"
-        if version > 12:
-            has_micromamba = shutil.which("micromamba") is not None
-            self.skip_unless(has_micromamba, Lack.SHARED_FILES, f"it needs micromamba, to fetch GCC {version}")
-            command = self.execute(ROOT / "scripts/test-compiler", f"gcc{version}").stdout.strip() + "/bin/gcc"
+        command = str(new_compiler(self, f"gcc{version}")) if version > 12 else f"gcc-{version}"
         return (command, "-O2", "-g")
 
     def assert_share(self, share: float, expected: float = OFTEN) -> None:
@@ -51,6 +48,19 @@ class GccVersionTest(CompilerTest):
         for wrong in ("3", "16.2", "4294967312"):
             self.assertIn("major version", self.refusal("export", "--format", "gcov", "--gcc", wrong, status=2))
         self.assertIn("format gcov", self.refusal("export", "--format", "llvm", "--gcc", "16", status=2))
+
+    def test_a_hotter_library_does_not_choose_the_version(self) -> None:
+        shutil.copy(SKEWED, self.folder / "work.c")
+        self.execute(*self.gcc(12), "-shared", "-fPIC", "-Dmain=work", "work.c", "-o", "libwork.so")
+        (self.folder / "app.c").write_text(
+            "int work(int, char**); int main(int c, char** v) { for (volatile int i = 0; i < 50000000; ++i); "
+            "return work(c, v); }"
+        )
+        self.execute(*self.gcc(11), "app.c", "./libwork.so", "-o", "app")
+        self.record("./app", "200")
+        self.assertTrue(self.json("top")[0]["binary"].endswith("libwork.so"))
+        self.cfgprof("export", "--format", "gcov", "-o", "all.gcov")
+        self.assertEqual((self.folder / "all.gcov").read_bytes()[4], 1)
 
     def test_inlined_constructors_and_destructors_keep_their_counts(self) -> None:
         shutil.copy(HERE / "programs/constructed.cpp", self.folder / "app.cpp")

@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 
 from support.exports import OFTEN, SKEWED, USUAL, ExportTest, found
-from support.go import new_go
+from support.new_compilers import new_compiler
 from support.programs import HERE
 
 SHAPES = HERE / "programs/shapes.go"
@@ -16,7 +16,7 @@ RUST = ("-O", "-Cdebuginfo=1", "-Csymbol-mangling-version=v0", "-Zdebug-info-for
 class GoTest(ExportTest):
     def build_and_record(self, *options: str) -> None:
         shutil.copy(SHAPES, self.folder)
-        self.go = new_go(self)
+        self.go = new_compiler(self, "go")
         self.execute(self.go, "build", *options, "-o", "app", "shapes.go")
         self.record("./app")
 
@@ -65,11 +65,11 @@ class TimerGoTest(ExportTest):
         self.record("./other", "20")
         self.assertIn("no sample fell in a program that Go built", self.refusal("export", "--format", "go", "-o", "x"))
 
-        self.execute(new_go(self), "build", "-o", "app", SHAPES)
+        self.execute(new_compiler(self, "go"), "build", "-o", "app", SHAPES)
         self.record("./app")
         self.assertEqual(self.export("go").read_bytes(), self.export("pprof").read_bytes())
 
-        self.execute(new_go(self), "build", "-ldflags=-s", "-o", "second", SHAPES)
+        self.execute(new_compiler(self, "go"), "build", "-ldflags=-s", "-o", "second", SHAPES)
         self.record("./second")
         self.assertIn("several Go programs (app, second)", self.refusal("export", "--format", "go", "-o", "x"))
 

@@ -8,7 +8,7 @@ import signal
 import subprocess
 
 from support.clickhouse_server import DebianServer
-from support.go import new_go
+from support.new_compilers import new_compiler
 from support.programs import TIMEOUT_SECONDS, ROOT, ProgramTest, new_folder, product
 from support.servers import free_port
 
@@ -86,14 +86,15 @@ class GuidesTest(ProgramTest):
         self.assert_shows(branch, r"cmp dl, 0x2a\n.* jne .*\n +→ +\S*9\d(\.\d)?% +taken B\d+ +measured")
 
     def test_pgo(self) -> None:
-        _, export, rebuild = self.follow("pgo.md")
+        _, export, rebuild, with_gcc = self.follow("pgo.md")
+        self.assertNotIn("warning", with_gcc)
         self.assert_shows(export, r"% of the hot code is measured")
         self.assert_shows(rebuild, "Promote indirect call to add_fee")
         plain, optimised = re.findall(r"^\d+$", rebuild, re.MULTILINE)
         self.assertEqual(plain, optimised)
 
     def test_pgo_go_rust(self) -> None:
-        (self.programs / "go").symlink_to(new_go(self))
+        (self.programs / "go").symlink_to(new_compiler(self, "go"))
         _, go_export, go_rebuild, _, rust_export, rust_rebuild = self.follow("pgo-go-rust.md")
         for export in (go_export, rust_export):
             self.assert_shows(export, r"% of the hot code is measured")

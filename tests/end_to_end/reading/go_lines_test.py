@@ -8,7 +8,7 @@ import shutil
 import subprocess
 from typing import Any
 
-from support.go import new_go
+from support.new_compilers import new_compiler
 from support.programs import HERE, ProgramTest, Word, product
 
 # They have inlined calls several deep, from several files. The last is assembly.
@@ -50,7 +50,7 @@ class GoLinesTest(ProgramTest):
         # lld leaves relocated pointers 0 in the file.
         for options in ((), ("-buildmode=pie", "-ldflags=-linkmode=external -extldflags=-fuse-ld=lld")):
             with self.subTest(options):
-                self.build(new_go(self), *options)
+                self.build(new_compiler(self, "go"), *options)
                 self.check_against_dwarf(has_start_lines=True)
 
     def test_a_listing_quotes_the_source_and_warns_of_an_edit(self) -> None:
@@ -64,7 +64,7 @@ class GoLinesTest(ProgramTest):
         self.assertIn("shapes.go is newer than the build", self.cfgprof(*words).stderr)
 
     def test_damaged_tables_give_lines_or_a_message(self) -> None:
-        self.build(new_go(self))
+        self.build(new_compiler(self, "go"))
         whole = (self.folder / "stripped").read_bytes()
         sections = self.execute("readelf", "--sections", "--wide", "stripped").stdout
         start, size = (int(each, 16) for each in re.findall(r"\.gopclntab +\w+ +\w+ (\w+) (\w+)", sections)[0])

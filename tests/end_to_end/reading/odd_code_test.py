@@ -1,13 +1,13 @@
 """Graphs of what BOLT, mold, retpolines and new instruction sets leave in a binary."""
 
 import re
-import shutil
 from pathlib import Path
 from typing import Any
 
 from support import walk_recording
 from support.perf_data import Event, Recording
-from support.programs import HERE, ROOT, Lack, ProgramTest, compiled
+from support.new_compilers import new_compiler
+from support.programs import HERE, ProgramTest, compiled
 from support.walk_recording import BASE, PID
 
 PART_SUFFIXES = re.compile(r"(\.cold|\.warm)+(\.\d+)?$")
@@ -53,6 +53,7 @@ class Bolt(OddCodeTest):
 
         self.execute("llvm-strip-19", "-o", "stripped", program)
         nameless = self.owners(self.folder / "stripped")
+        self.assertEqual([name for name, at in parts if at not in nameless], [])
         differing = {at for at in owners if at in nameless and nameless[at] != owners[at]}
         self.assertEqual([name for name, at in symbols if at in differing], [])
 
@@ -99,8 +100,7 @@ class Retpolines(OddCodeTest):
 
 class NewerInstructions(ProgramTest):
     def test_a_function_that_has_them_says_so(self) -> None:
-        self.skip_unless(shutil.which("micromamba") is not None, Lack.SHARED_FILES, "GCC 16 needs micromamba")
-        gcc = Path(self.execute(ROOT / "scripts/test-compiler", "gcc16").stdout.strip(), "bin/gcc")
+        gcc = new_compiler(self, "gcc16")
         library = self.folder / "new.so"
         flags = ("-O2", "-mapxf", "-mavx10.2", "-shared", "-fPIC", "-Wl,--build-id")
         self.execute(gcc, *flags, "-o", library, HERE / "programs/newer_instructions.c")

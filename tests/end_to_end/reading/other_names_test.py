@@ -99,6 +99,18 @@ class Functions(OtherNamesTest):
                 for name, address in (wanted | {verbose: runs[0]}).items():
                     self.assertEqual(self.found(name), address, name)
 
+    def test_an_inner_address_means_its_function_in_its_binary(self) -> None:
+        source = "int sort(int x) { return x * 77; } int main(int c) { return c * 99; }"
+        for name, level in (("sort", "-O0"), ("other", "-O1")):
+            self.execute("gcc", level, "-xc", "-", "-o", name, input=source)
+            at = dict(self.symbols(self.folder / name))
+            for function in ("sort", "main"):
+                self.sample(self.folder / name, at[function], name)
+        start = dict(self.symbols(self.folder / "sort"))["main"]
+        whole, inner = (self.cfgprof("report", "--flame", f"sort+{start + each:#x}").stdout for each in (0, 4))
+        self.assertRegex(whole, r"main in sort")
+        self.assertEqual(inner, whole)
+
     def test_either_name_of_folded_functions_also_from_a_debug_file(self) -> None:
         source = "int alpha(int x) { return x * 77; } int omega(int x) { return x * 77; } int main() {}"
         flags = ("-O2", "-ffunction-sections", "-fuse-ld=lld", "-Wl,--icf=all,--build-id")

@@ -4,12 +4,12 @@ import ctypes
 import lzma
 import os
 import re
-import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
 from support.perf_data import Event, Recording
-from support.programs import HERE, ROOT, Lack, ProgramTest, Word
+from support.new_compilers import new_compiler
+from support.programs import HERE, ROOT, ProgramTest, Word
 from support.walk_recording import BASE, PID
 
 MINI_SOURCE = """
@@ -58,8 +58,7 @@ class SymbolsTest(ProgramTest):
 
 class Go(SymbolsTest):
     def test_functions_are_where_the_linker_put_them(self) -> None:
-        self.skip_unless(shutil.which("micromamba") is not None, Lack.SHARED_FILES, "Go 1.26 needs micromamba")
-        go = Path(self.execute(ROOT / "scripts/test-compiler", "go").stdout.strip(), "bin/go")
+        go = new_compiler(self, "go")
         settings = os.environ | {"CGO_ENABLED": "1", "CC": "gcc", "GOTOOLCHAIN": "local"}
         source = ROOT / "tests/analysis/recover/programs/pick.go"
         for mode, flags in (
@@ -127,6 +126,13 @@ class Ifuncs(SymbolsTest):
         for name in ("search", "find"):
             (function,) = self.json("report", name)["functions"]
             self.assertEqual((function["name"], int(function["address"], 16)), ("search", at["wide"]))
+
+    def test_without_samples_in_a_variant_the_name_means_the_resolver(self) -> None:
+        library, at = self.library("lib")
+        self.execute("strip", library)
+        self.sample(library, {at["detect"]: 10})
+        (function,) = self.json("report", "search")["functions"]
+        self.assertNotIn(int(function["address"], 16), (at["wide"], at["narrow"]))
 
     def test_a_variant_is_compared_with_itself_in_a_build_that_has_symbols(self) -> None:
         for side, extra in (("before", 1), ("after", 2)):

@@ -87,6 +87,20 @@ class Imported(LinesTest):
                     file.unlink()
                 self.assertEqual(self.json("report", "total", *database)["functions"][0]["source"], expected)
 
+    def test_missing_split_dwarf_is_not_stored_and_is_stood_in_for(self) -> None:
+        self.execute("g++", "-O2", "-g", "-gsplit-dwarf", "-no-pie", HERE / "programs/inlined.cpp", "-o", "shop")
+        expected = self.json("estimate", "shop", "--function", "total")["functions"][0]["source"]
+        (split,) = self.folder.glob("*.dwo")
+        hidden = split.rename(self.folder / "hidden")
+        self.import_samples_in("total", program="shop")
+        self.assertEqual(self.functions_with_lines(self.database), 0)
+        self.assertIn("split DWARF", self.cfgprof("report", "total").stderr)
+        hidden.rename(split)
+        self.import_samples_in("total", "--db", "whole.db", program="shop")
+        split.unlink()
+        self.assertEqual(self.json("report", "total", "--db", "whole.db")["functions"][0]["source"], expected)
+        self.assertNotIn("split DWARF", self.cfgprof("report", "total", "--db", "whole.db").stderr)
+
     def test_a_changed_source_file_is_not_shown(self) -> None:
         self.build(*GCC, "-no-pie")
         self.import_samples_in("step")

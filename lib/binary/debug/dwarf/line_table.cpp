@@ -2,6 +2,7 @@
 
 #include <dwarf.h>
 
+#include "base/bytes/byte_slices.h"
 #include "binary/elf/symbols.h"
 
 namespace cfgprof {
@@ -9,7 +10,7 @@ namespace cfgprof {
 LineTable::LineTable(const DwarfSections& sections, std::uint64_t offset, std::string folder)
     : folder_(std::move(folder)) {
   constexpr std::uint32_t kMarkOf64Bits = 0xffffffff;
-  ByteReader section(section_from(sections.line, offset));
+  ByteReader section(bytes_after(sections.line, offset));
   const auto short_size = section.read<std::uint32_t>("size");
   is_64_bit_ = short_size == kMarkOf64Bits;
   ByteReader unit(section.take(is_64_bit_ ? section.read<std::uint64_t>("size") : short_size, "unit"));

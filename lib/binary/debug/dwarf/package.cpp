@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "base/bytes/byte_reader.h"
+#include "base/bytes/byte_slices.h"
 
 namespace cfgprof {
 namespace {
@@ -14,18 +15,13 @@ struct PackageHeader {
   std::uint32_t slots;
 };
 
-template <typename T>
-T package_cell(ByteView table, std::uint64_t index) {
-  return ByteReader(section_from(table, index * sizeof(T))).read<T>("cell");
-}
-
 /// Searches the index's hash table. Rows count from 1, and 0 means that there is none.
 std::uint32_t package_row(ByteView ids, ByteView rows, std::uint32_t slots, std::uint64_t id) {
   const std::uint64_t step = (id >> 32) | 1;
   for (std::uint64_t tries = 0; tries < slots; ++tries) {
     const std::uint64_t slot = (id + tries * step) % slots;
-    const auto row = package_cell<std::uint32_t>(rows, slot);
-    if (row == 0 || package_cell<std::uint64_t>(ids, slot) == id) return row;
+    const auto row = element_of<std::uint32_t>(rows, slot);
+    if (row == 0 || element_of<std::uint64_t>(ids, slot) == id) return row;
   }
   return 0;
 }
@@ -57,11 +53,11 @@ std::optional<DwarfSections> unit_in_package(const DwarfSections& package, std::
 
   DwarfSections unit{.str = package.str};
   for (std::uint64_t column = 0; column < header.columns; ++column) {
-    const auto member = package_section(package_cell<std::uint32_t>(columns, column), header.version);
+    const auto member = package_section(element_of<std::uint32_t>(columns, column), header.version);
     if (member == nullptr) continue;
     const std::uint64_t cell = (row - 1) * header.columns + column;
-    ByteReader section(section_from(package.*member, package_cell<std::uint32_t>(offsets, cell)));
-    unit.*member = section.take(package_cell<std::uint32_t>(sizes, cell), "part");
+    ByteReader section(bytes_after(package.*member, element_of<std::uint32_t>(offsets, cell)));
+    unit.*member = section.take(element_of<std::uint32_t>(sizes, cell), "part");
   }
   return unit;
 }

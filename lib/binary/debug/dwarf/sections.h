@@ -36,9 +36,4 @@ inline constexpr auto kDwarfSectionNames = std::to_array<std::pair<std::string_v
     {"cu_index", &DwarfSections::cu_index},
 });
 
-/// The rest of a section; empty if the offset is past its end.
-inline ByteView section_from(ByteView section, std::uint64_t offset) {
-  return offset < section.size() ? section.subspan(offset) : ByteView{};
-}
-
 }  // namespace cfgprof

@@ -2,8 +2,8 @@
 
 #include <filesystem>
 
+#include "base/bytes/byte_slices.h"
 #include "base/files/audience.h"
-#include "base/log.h"
 #include "binary/debug/dwarf/entries.h"
 #include "binary/debug/dwarf/package.h"
 #include "binary/debug/dwarf/unit_ranges.h"
@@ -19,18 +19,18 @@ std::uint64_t id_of_unit(Dwarf_CU* unit) {
 
 }  // namespace
 
-std::optional<SplitUnit> SplitUnits::open(Dwarf_Die skeleton) {
+bool is_skeleton(Dwarf_Die unit) {
+  return dwarf_hasattr(&unit, DW_AT_dwo_name) != 0 || dwarf_hasattr(&unit, DW_AT_GNU_dwo_name) != 0;
+}
+
+Result<SplitUnit> SplitUnits::open(Dwarf_Die skeleton) {
   const std::string name =
       dwarf_text(skeleton, dwarf_hasattr(&skeleton, DW_AT_dwo_name) != 0 ? DW_AT_dwo_name : DW_AT_GNU_dwo_name);
-  if (name.empty()) return std::nullopt;
-  std::optional<SplitUnit> unit = find(skeleton, name);
-  if (!unit && !std::exchange(has_warned_, true)) {
-    log_warning(
-        "{} keeps its inlined calls in split DWARF, such as {}, which was not found for this build; give the folder of "
-        "its .dwp or .dwo files with --debug-dir{}",
-        path_, name, last_problem_);
-  }
-  return unit;
+  if (std::optional<SplitUnit> unit = find(skeleton, name)) return std::move(*unit);
+  return fail(
+      "{} keeps its inlined calls in split DWARF, such as {}, which was not found for this build; give the folder of "
+      "its .dwp or .dwo files with --debug-dir{}",
+      path_, name, last_problem_);
 }
 
 std::optional<SplitUnit> SplitUnits::find(Dwarf_Die skeleton, const std::string& name) {
@@ -71,7 +71,7 @@ std::optional<SplitUnit> SplitUnits::join(Dwarf_Die skeleton, const DebugFile& f
   if (!sections) return std::nullopt;
   // The linker relocates these two, so they stay in the binary. The split unit counts from its own parts of them.
   sections->addr = address_table_of(skeletons_, skeleton);
-  sections->ranges = section_from(skeletons_.ranges, dwarf_number(skeleton, DW_AT_GNU_ranges_base).value_or(0));
+  sections->ranges = bytes_after(skeletons_.ranges, dwarf_number(skeleton, DW_AT_GNU_ranges_base).value_or(0));
 
   Result<DwarfHandle> handle = DwarfHandle::open(*sections);
   Dwarf_CU* unit = nullptr;

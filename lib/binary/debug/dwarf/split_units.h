@@ -17,14 +17,15 @@ struct SplitUnit {
   Dwarf_Die root;
 };
 
+bool is_skeleton(Dwarf_Die unit);
+
 /// Finds the split units of one debug file, in packages and `.dwo` files, and keeps those open.
 class SplitUnits {
  public:
   explicit SplitUnits(const DebugFile& file)
       : path_(file.path()), skeletons_(file.sections()), places_(file.split_places()) {}
 
-  /// Absent if the unit is no skeleton. Also absent if its other part is missing, which is warned of once.
-  std::optional<SplitUnit> open(Dwarf_Die skeleton);
+  Result<SplitUnit> open(Dwarf_Die skeleton);
 
  private:
   std::optional<SplitUnit> find(Dwarf_Die skeleton, const std::string& name);
@@ -37,7 +38,6 @@ class SplitUnits {
   std::vector<DebugFile> packages_;
   std::vector<DebugFile> objects_;
   std::string last_problem_;
-  bool has_warned_ = false;
 };
 
 }  // namespace cfgprof

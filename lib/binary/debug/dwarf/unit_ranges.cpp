@@ -1,5 +1,6 @@
 #include "binary/debug/dwarf/unit_ranges.h"
 
+#include "base/bytes/byte_slices.h"
 #include "binary/debug/dwarf/entries.h"
 
 namespace cfgprof {
@@ -11,7 +12,7 @@ ElfAddress base_address_of(Dwarf_Die unit) {
 
 ByteView address_table_of(const DwarfSections& sections, Dwarf_Die unit) {
   const unsigned name = dwarf_hasattr(&unit, DW_AT_addr_base) != 0 ? DW_AT_addr_base : DW_AT_GNU_addr_base;
-  return section_from(sections.addr, dwarf_number(unit, name).value_or(0));
+  return bytes_after(sections.addr, dwarf_number(unit, name).value_or(0));
 }
 
 UnitRanges::UnitRanges(const DwarfSections& sections, Dwarf_Die unit, ElfAddress base, std::span<const ElfRange> code)
@@ -20,7 +21,7 @@ UnitRanges::UnitRanges(const DwarfSections& sections, Dwarf_Die unit, ElfAddress
   lists_ = version_ >= 5 ? sections.rnglists : sections.ranges;
   // A split unit does not say where its table of offsets is: it follows the section's header.
   const std::uint64_t header_bytes = offset_bytes_ == 8 ? 20 : 12;
-  list_offsets_ = section_from(lists_, dwarf_number(unit, DW_AT_rnglists_base).value_or(header_bytes));
+  list_offsets_ = bytes_after(lists_, dwarf_number(unit, DW_AT_rnglists_base).value_or(header_bytes));
 }
 
 std::vector<ElfRange> UnitRanges::of(Dwarf_Die entry) const {
@@ -31,7 +32,7 @@ std::vector<ElfRange> UnitRanges::of(Dwarf_Die entry) const {
   if (dwarf_highpc(&entry, &high) == 0 && dwarf_lowpc(&entry, &low) == 0) {
     ranges.push_back({ElfAddress{low}, ElfAddress{high}});
   } else if (const std::optional<std::uint64_t> where = dwarf_number(dwarf_attr(&entry, DW_AT_ranges, &attribute))) {
-    const ByteReader list(attribute.form == DW_FORM_rnglistx ? indexed_list(*where) : section_from(lists_, *where));
+    const ByteReader list(attribute.form == DW_FORM_rnglistx ? indexed_list(*where) : bytes_after(lists_, *where));
     ranges = version_ >= 5 ? read_list(list) : read_pairs(list);
   }
   std::erase_if(ranges, [&](ElfRange range) { return range.start >= range.end || !is_code(range.start); });
@@ -49,7 +50,7 @@ ByteView UnitRanges::indexed_list(std::uint64_t index) const {
   table.take_array(index, offset_bytes_, "offsets");
   const std::uint64_t offset =
       offset_bytes_ == 8 ? table.read<std::uint64_t>("offset") : table.read<std::uint32_t>("offset");
-  return table.ok() ? section_from(list_offsets_, offset) : ByteView{};
+  return table.ok() ? bytes_after(list_offsets_, offset) : ByteView{};
 }
 
 /// The form of DWARF 4, in which a base of 0 makes the pairs addresses. That is why linkers write 1 here.

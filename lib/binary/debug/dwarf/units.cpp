@@ -44,6 +44,7 @@ DwarfUnits::DwarfUnits(const DebugFile& file) : code_(file.code()), split_units_
   while (dwarf_get_units(file.dwarf(), unit, &unit, nullptr, &type, &root, nullptr) == 0) {
     // libdw takes a skeleton of DWARF 4 for a split unit if it has children, as with -fsplit-dwarf-inlining.
     if (type != DW_UT_compile && type != DW_UT_skeleton && type != DW_UT_split_compile) continue;
+    has_skeletons_ = has_skeletons_ || is_skeleton(root);
     for (const ElfRange range : UnitRanges(file.sections(), root, base_address_of(root), code_).of(root)) {
       units_.add(range, root);
     }
@@ -60,7 +61,11 @@ std::optional<DescribedCode> DwarfUnits::code_at(ElfAddress address) {
     if (sequences.empty()) continue;
     const std::vector<const FunctionEntry*> functions = contents.functions.holding(address);
     if (functions.empty()) {
-      if (!only_lines) only_lines = {{address, address + 1}, contents.table, &sequences.front()->value};
+      if (only_lines) continue;
+      only_lines = {.range = {address, address + 1},
+                    .table = contents.table,
+                    .rows = &sequences.front()->value,
+                    .missing_part = contents.missing_part};
       continue;
     }
     const auto [function, sequence] = best_pair(functions, sequences);
@@ -68,7 +73,8 @@ std::optional<DescribedCode> DwarfUnits::code_at(ElfAddress address) {
                          .table = contents.table,
                          .rows = &sequence->value,
                          .function = function->value,
-                         .ranges = &contents.ranges};
+                         .ranges = &contents.ranges,
+                         .missing_part = contents.missing_part};
   }
   return only_lines;
 }
@@ -96,7 +102,15 @@ const LineTable* DwarfUnits::table_of(Dwarf_CU* unit) {
 const DwarfUnits::Contents& DwarfUnits::contents_of(Dwarf_Die unit) {
   if (const auto known = contents_.find(unit.cu); known != contents_.end()) return known->second;
   const LineTable* table = table_of(unit.cu);
-  std::optional<SplitUnit> split = split_units_.open(unit);
+  std::optional<SplitUnit> split;
+  std::string missing_part;
+  if (is_skeleton(unit)) {
+    if (Result<SplitUnit> opened = split_units_.open(unit)) {
+      split = std::move(*opened);
+    } else {
+      missing_part = opened.error().message;
+    }
+  }
   const Dwarf_Die root = split ? split->root : unit;
   const UnitRanges ranges(split ? split->sections : sections_.at(dwarf_cu_getdwarf(unit.cu)), root,
                           base_address_of(unit), code_);
@@ -108,7 +122,8 @@ const DwarfUnits::Contents& DwarfUnits::contents_of(Dwarf_Die unit) {
     return dwarf_haschildren(&die) > 0 ? std::optional(true) : std::nullopt;
   });
   functions.finish();
-  Contents contents{table, std::move(split), ranges, table->read_sequences(code_), std::move(functions)};
+  Contents contents{
+      table, std::move(split), ranges, table->read_sequences(code_), std::move(functions), std::move(missing_part)};
   return contents_.emplace(unit.cu, std::move(contents)).first->second;
 }
 

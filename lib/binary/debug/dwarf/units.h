@@ -21,14 +21,16 @@ struct DescribedCode {
   const LineSequence* rows = nullptr;
   std::optional<Dwarf_Die> function;   // assembly has lines, but may have no functions
   const UnitRanges* ranges = nullptr;  // of the function, and of the entries within it
+  std::string_view missing_part{};     // if its unit's split DWARF was not found, a message that says so
 };
 
 /// Finds the function and the lines at an address. Each compilation unit is read when first needed.
 class DwarfUnits {
  public:
-  /// The file's DWARF must outlive this.
+  /// The file's DWARF must outlive this, though the file may be moved.
   explicit DwarfUnits(const DebugFile& file);
 
+  [[nodiscard]] bool has_skeletons() const { return has_skeletons_; }
   std::optional<DescribedCode> code_at(ElfAddress address);
   /// The path that an attribute such as DW_AT_decl_file stands for, in an entry of `code`; empty if it has none.
   std::string path_in(const DescribedCode& code, Dwarf_Die entry, unsigned attribute_name);
@@ -40,6 +42,7 @@ class DwarfUnits {
     UnitRanges ranges;
     RangeIndex<LineSequence> sequences;
     RangeIndex<Dwarf_Die> functions;
+    std::string missing_part;
   };
 
   const Contents& contents_of(Dwarf_Die unit);
@@ -51,6 +54,7 @@ class DwarfUnits {
   RangeIndex<Dwarf_Die> units_;  // built here, since Clang writes no .debug_aranges
   std::map<Dwarf_CU*, LineTable> tables_;
   std::map<Dwarf_CU*, Contents> contents_;
+  bool has_skeletons_ = false;
 };
 
 }  // namespace cfgprof

@@ -13,12 +13,12 @@ namespace cfgprof {
 namespace {
 
 /// Whether the trees of the first few functions with inlined code make sense when read from `data`.
-bool holds_inline_trees(const GoLineTables& tables, ByteView data) {
+bool holds_inline_trees(const GoTable& table, ByteView data) {
   constexpr std::size_t kMaxFunctions = 500;
   constexpr std::size_t kTrees = 8;
   std::size_t trees = 0;
-  for (std::size_t i = 0; i < std::min(tables.function_count, kMaxFunctions) && trees < kTrees; ++i) {
-    const GoFunction function(tables, data, i);
+  for (std::size_t i = 0; i < std::min(table.function_count(), kMaxFunctions) && trees < kTrees; ++i) {
+    const GoFunction function(table, data, i);
     const std::optional<ElfAddress> inlined = function.first_inlined();
     if (!inlined) continue;
     if (!function.frame_at(*inlined)) return false;
@@ -30,12 +30,12 @@ bool holds_inline_trees(const GoLineTables& tables, ByteView data) {
 /// The field `gofunc` of the runtime's `moduledata` points to the trees. Its offset is 304 in Go 1.19 and 320 in 1.26,
 /// and nothing in the table says when it moves, so this tries the fields around there.
 ByteView find_function_data(const ElfImage& image, const Relocations& relocations, ElfAddress module_data,
-                            const GoLineTables& tables) {
+                            const GoTable& table) {
   constexpr std::uint64_t kFirstField = 304;
   constexpr std::uint64_t kLastField = 384;
   for (std::uint64_t field = kFirstField; field <= kLastField; field += sizeof(ElfAddress)) {
     const std::optional<ElfAddress> address = relocations.read_pointer(image, module_data + field);
-    if (address && holds_inline_trees(tables, image.bytes_from(*address))) return image.bytes_from(*address);
+    if (address && holds_inline_trees(table, image.bytes_from(*address))) return image.bytes_from(*address);
   }
   return {};
 }
@@ -97,13 +97,11 @@ class GoMapBuilder {
 std::optional<GoLines> GoLines::read(const ElfImage& image) {
   const Isa* isa = find_isa(image.architecture());
   const std::optional<GoTable> table = isa != nullptr ? GoTable::find(image, *isa) : std::nullopt;
-  const std::optional<GoLineTables> tables = table ? GoLineTables::read(*table) : std::nullopt;
-  if (!tables) return std::nullopt;
-  GoLines lines;
-  lines.tables_ = *tables;
+  if (!table) return std::nullopt;
+  GoLines lines(*table);
   const Relocations relocations(image, *isa);
   if (const std::optional<ElfAddress> module_data = table->module_data(image, relocations)) {
-    lines.function_data_ = find_function_data(image, relocations, *module_data, *tables);
+    lines.function_data_ = find_function_data(image, relocations, *module_data, *table);
   }
   return lines;
 }
@@ -136,8 +134,7 @@ SourceMap GoLines::map(std::span<const Instruction> instructions) const {
   for (const Instruction& instruction : instructions) {
     if (!function || !function->range().contains(instruction.address)) {
       function.reset();
-      if (const auto index = tables_.function_at(instruction.address))
-        function.emplace(tables_, function_data_, *index);
+      if (const auto index = table_.function_at(instruction.address)) function.emplace(table_, function_data_, *index);
     }
     builder.add_instruction(function ? &*function : nullptr, instruction.address);
   }

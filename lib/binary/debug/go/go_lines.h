@@ -26,11 +26,12 @@ class GoLines {
   [[nodiscard]] SourceMap map(std::span<const Instruction> instructions) const;
 
  private:
+  explicit GoLines(const GoTable& table) : table_(table) {}
   static std::optional<GoLines> read(const ElfImage& image);
 
   std::unique_ptr<const ElfImage> file_;
   std::optional<uid_t> owner_;
-  GoLineTables tables_;
+  GoTable table_;
   ByteView function_data_;
 };
 

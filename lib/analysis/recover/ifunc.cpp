@@ -1,4 +1,4 @@
-#include "query/names/ifunc.h"
+#include "analysis/recover/ifunc.h"
 
 #include <algorithm>
 #include <set>
