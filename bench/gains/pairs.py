@@ -7,10 +7,13 @@ import sys
 
 from gains.trial import Builds, Workload
 
+# The layout of the code varies a run more than its length does, so many short runs tell the most.
+SECONDS_OF_RUN = 0.3
+
 
 def speed_up(workload: Workload, plain: str, build: str) -> float:
     core = str(max(os.sched_getaffinity(0)))
-    arguments = [*workload.timed, str(workload.rounds_a_second)]
+    arguments = [*workload.timed, str(round(SECONDS_OF_RUN * workload.rounds_a_second))]
     runs = [
         subprocess.Popen(["taskset", "-c", core, binary, *arguments], stdout=subprocess.PIPE)
         for binary in (plain, build)

@@ -6,9 +6,11 @@ from gains.c_programs import INSTRUMENTED, LLVM, Program, clang_command, trials_
 from gains.trial import OURS, SECOND, Build, Builds, Settings, run
 
 BY_LINES = "cfgprof, by lines"
+IN_CONTEXT = "instrumented, in context"
 # As in docs/reference/formats/exports.md.
 PROBES = ["-g", "-fpseudo-probe-for-profiling"]
 LINES = ["-g", "-fdebug-info-for-profiling", "-funique-internal-linkage-names"]
+KEEP_JUMPS = ["-mllvm", "-phi-node-folding-threshold=0", "-mllvm", "-two-entry-phi-node-folding-threshold=0"]
 INLINER = ["-mllvm", "-inline-enable-cost-benefit-analysis"]
 
 
@@ -20,13 +22,24 @@ def build(program: Program, settings: Settings) -> Builds:
         profile = program.workload.profile(sampled(0), "llvm", settings)
         return compile_with(name, *flags, *INLINER, f"-fprofile-sample-use={profile}")
 
-    program.workload.train(compile_with("counting", "-fprofile-generate=counts")(0))
-    run(f"{LLVM}/llvm-profdata", "merge", "counts", "-o", "counts.profdata")
-    first = rebuild("first", compile_with("probed", *PROBES), PROBES)
+    def count(name: str, *flags: str) -> str:
+        """Adds a run's counts to those so far, and gives the flag that uses them all."""
+        program.workload.train(compile_with(f"counting-{name}", *flags)(0))
+        run(f"{LLVM}/llvm-profdata", "merge", "counts", "-o", f"{name}.profdata")
+        return f"-fprofile-use={Path.cwd()}/{name}.profdata"
+
+    use_counts = count("flat", "-fprofile-generate=counts")
+    # Counting again after inlining tells each call's branches apart, which is the most that calling contexts can add.
+    use_contexts = count("contexts", use_counts, "-fcs-profile-generate=counts")
+    recorded = compile_with("probed", *PROBES, *KEEP_JUMPS)
+    first = rebuild("first", recorded, PROBES)
     optimised = {
-        INSTRUMENTED: compile_with("instrumented", f"-fprofile-use={Path.cwd()}/counts.profdata"),
+        INSTRUMENTED: compile_with("instrumented", use_counts),
+        IN_CONTEXT: compile_with("in-context", use_contexts),
         OURS: first,
-        BY_LINES: rebuild("by-lines", compile_with("lined", *LINES), LINES),
+        BY_LINES: rebuild("by-lines", compile_with("lined", *LINES, *KEEP_JUMPS), LINES),
+        "cfgprof, jumps not kept": rebuild("of-folded", compile_with("folded", *PROBES), PROBES),
+        "the recorded build": recorded,
     }
     targets = {OURS: 0.9, BY_LINES: 0.75}
     if settings.has_second_generation:

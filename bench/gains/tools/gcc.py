@@ -6,6 +6,8 @@ from gains.c_programs import INSTRUMENTED, Program, trials_of
 from gains.trial import OURS, SECOND, Build, Builds, Settings, fetch_compiler
 
 DEBIANS, NEWEST = 12, 16
+# As in docs/reference/formats/exports.md.
+LOOP_PASSES = ["-fpeel-loops", "-funswitch-loops", "-fsplit-loops", "-fvect-cost-model=dynamic"]
 
 
 def command_of(version: int) -> list[str]:
@@ -22,7 +24,8 @@ def build(version: int, program: Program, settings: Settings) -> Builds:
         return program.compile(name, *gcc, *flags)
 
     def rebuild(name: str, sampled: Build) -> Build:
-        return compile_with(name, "-g", f"-fauto-profile={program.workload.profile(sampled(0), 'gcov', settings)}")
+        profile = program.workload.profile(sampled(0), "gcov", settings)
+        return compile_with(name, "-g", f"-fauto-profile={profile}", *LOOP_PASSES)
 
     # GCC keeps its counts beside the objects.
     program.workload.train(compile_with("instrumented", "-fprofile-generate")(0))

@@ -8,24 +8,26 @@ from pathlib import Path
 
 from gains.c_programs import INSTRUMENTED
 from gains.trial import OURS, PROGRAMS, SECOND, Build, Builds, Settings, Trial, Workload, run
-from shared.timing import ROOT
 
 # As in docs/guide/pgo-go-rust.md.
 FLAGS = ["-Csymbol-mangling-version=v0", "-Zdebug-info-for-profiling"]
-DEBIAN_CRATES = """
+CRATES = "/usr/share/cargo/registry"
+DEBIAN_CRATES = f"""
 [source.crates-io]
 replace-with = "debian"
 [source.debian]
-directory = "/usr/share/cargo/registry"
+directory = "{CRATES}"
 """
 
 
-def pages(folder: str) -> list[str]:
-    return sorted(map(str, (ROOT / "docs" / folder).rglob("*.md")))
+def documents_of(*crates: str) -> list[str]:
+    return sorted(str(page) for crate in crates for page in Path(CRATES).glob(f"{crate}-[0-9]*/**/*.md"))
 
 
 WORKLOADS = {
-    "markdown": Workload(pages("reference"), pages("guide") + pages("internals"), 1200),
+    "markdown": Workload(
+        documents_of("rayon", "rand", "syn"), documents_of("serde_json", "bumpalo", "hashbrown", "log"), 1500
+    ),
     "json": Workload(["/usr/share/iso-codes/json/iso_3166-2.json"], ["/usr/share/iso-codes/json/iso_639-3.json"], 150),
 }
 

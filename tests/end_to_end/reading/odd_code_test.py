@@ -34,7 +34,8 @@ class Bolt(OddCodeTest):
         self.cfgprof("import", "perf.data")
         self.cfgprof("export", "--format", "bolt", "-o", "profile.fdata")
         recipe = "-reorder-blocks=ext-tsp -reorder-functions=cdsort -split-functions -split-all-cold"
-        recipe += " -skip-funcs=.*printf.*,.*scanf.*"  # BOLT cannot move a computed goto in a PIE
+        # BOLT cannot move a computed goto in a PIE, and it can split _dl_mcount between a `lock` and its instruction.
+        recipe += " -skip-funcs=.*printf.*,.*scanf.*,_dl_mcount"
         for strategy, suffix in (("profile2", ".cold.0"), ("cdsplit", ".warm")):
             with self.subTest(strategy):
                 options = (*recipe.split(), f"-split-strategy={strategy}")
