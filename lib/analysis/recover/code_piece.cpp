@@ -186,7 +186,7 @@ Pieces find_code_pieces(const ElfImage& image, const Isa& isa, const Relocations
 
   const std::size_t from_tables = pieces.size();
   for (const ElfRange range : find_uncovered_functions(image, isa, areas.all, find_gaps(areas.all, pieces))) {
-    pieces.push_back({.range = range});
+    pieces.push_back({.range = range, .is_guessed = true});
   }
   std::ranges::inplace_merge(pieces, pieces.begin() + static_cast<std::ptrdiff_t>(from_tables), {}, kStart);
   merge_aliases(pieces);

@@ -25,6 +25,7 @@ struct CodePiece {
   std::string_view name;  // of its symbol; for a PLT stub, of the function that the stub jumps to
   std::uint32_t source_file = 0;
   Kind kind = Kind::Native;
+  bool is_guessed = false;  // no table lists it, so it may be data that decodes as code
 };
 
 /// All the pieces of a file, by address. None is empty, no two overlap, and the file holds the bytes of each.

@@ -233,7 +233,9 @@ class FlowTracer {
   /// the first invalid bytes of each unreached stretch count, since data soon look like any extension.
   [[nodiscard]] std::optional<ElfAddress> find_unreached_extension() const {
     const auto is_local = [&](InstructionIndex jump) { return may_stay_inside(jump); };
-    if (layout_ || (std::ranges::none_of(jumps_, is_local) && !has_landing_pads_)) return std::nullopt;
+    if (layout_ || table_.head_of(function_).is_guessed ||
+        (std::ranges::none_of(jumps_, is_local) && !has_landing_pads_))
+      return std::nullopt;
     bool is_data = false;
     for (InstructionIndex at = 0; at < graph_.size(); ++at) {
       if (flow_.instructions[at].reached) is_data = false;
@@ -320,7 +322,12 @@ Result<FunctionFlow> trace_flow(const FunctionTable& table, const ReturnAnalysis
     FlowTracer tracer(table, returns, function, layout, amendments.patches, flow);
     tracer.trace(sorted);
     const std::optional<ElfAddress> bad = tracer.undecodable();
-    const std::string_view extension = bad ? extension_at(table, *bad) : "";
+    // Compilers list every function in a table, and random bytes soon look like any extension.
+    if (bad && tracer.misaligned().empty() && table.head_of(function).is_guessed) {
+      return fail("it is probably data: it has no symbol or unwind entry, and the bytes at {:#x} are no instruction",
+                  *bad - origin);
+    }
+    const std::string_view extension = bad && !table.head_of(function).is_guessed ? extension_at(table, *bad) : "";
     // Each instruction of an extension misaligns the sweep anew, so it is the cause also if the attempts run out.
     if (!extension.empty() && (tracer.misaligned().empty() || attempt == kMaxSweeps - 1)) {
       return fail(

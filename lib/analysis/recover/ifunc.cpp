@@ -27,6 +27,22 @@ std::vector<FunctionId> functions_returned_by(const Program& program, FunctionId
   return {targets.begin(), targets.end()};
 }
 
+/// The function into which this one runs on, as glibc's `strcasecmp` does into `strcasecmp_l` once it has the locale.
+std::optional<FunctionId> continuation_of(const Program& program, FunctionId function) {
+  const ElfRange range = program.parts_of(function).front();
+  for (ElfAddress address = range.start; address < range.end;) {
+    const std::optional<DecodedInstruction> decoded = program.decode_at(address);
+    if (!decoded || !decoded->falls_through() || decoded->is_call()) return std::nullopt;
+    address = decoded->end();
+  }
+  for (std::optional<DecodedInstruction> next = program.decode_at(range.end); next;
+       next = program.decode_at(next->end())) {
+    if (const std::optional<FunctionId> other = program.function_at(next->address())) return other;
+    if (!next->is_padding()) break;
+  }
+  return std::nullopt;
+}
+
 /// Puts the best known name first: `stpcpy` before `__stpcpy`, `strchr` before its weak alias `index`, and `memcpy`
 /// before `memmove`, which has the same implementations.
 auto ifunc_name_rank(const CodeSymbol& symbol) {
@@ -38,7 +54,9 @@ auto ifunc_name_rank(const CodeSymbol& symbol) {
 std::vector<FunctionId> ifunc_targets(const Program& program, FunctionId resolver) {
   const std::vector<CodeSymbol> ifuncs = read_ifunc_symbols(program.image());
   if (std::ranges::find(ifuncs, program.address_of(resolver), &CodeSymbol::address) == ifuncs.end()) return {};
-  return functions_returned_by(program, resolver);
+  std::vector<FunctionId> targets = functions_returned_by(program, resolver);
+  for (FunctionId& target : targets) target = continuation_of(program, target).value_or(target);
+  return targets;
 }
 
 std::map<ElfAddress, std::string> ifunc_target_names(const Program& program) {

@@ -9,7 +9,7 @@
 namespace cfgprof {
 
 /// The implementations that a GNU IFUNC resolver, such as glibc's for `memcpy`, may return: the functions whose address
-/// it takes. Empty if `resolver` is an ordinary function.
+/// it takes, or those that they run on into. Empty if `resolver` is an ordinary function.
 std::vector<FunctionId> ifunc_targets(const Program& program, FunctionId resolver);
 
 /// Names each implementation after its IFUNC. A stripped libc has no other names for its string functions.

@@ -27,6 +27,11 @@ std::optional<uid_t> DebugInfo::owner() const {
   return std::nullopt;
 }
 
+SourceVersion DebugInfo::recorded_version_of(const std::string& path) const {
+  if (stored_lines() != nullptr) return stored_lines()->version_of(path);
+  return beside_dwarf_ ? beside_dwarf_->search_version_of(path) : SourceVersion{};
+}
+
 SourceMap DebugInfo::map(std::span<const Instruction> instructions) {
   if (auto* dwarf = std::get_if<DwarfLines>(&lines_)) return map_by_dwarf(*dwarf, instructions);
   if (auto* stored = std::get_if<StoredLines>(&lines_)) return stored->map(instructions);
@@ -37,11 +42,11 @@ SourceMap DebugInfo::map(std::span<const Instruction> instructions) {
 SourceMap DebugInfo::map_by_dwarf(DwarfLines& dwarf, std::span<const Instruction> instructions) {
   DwarfLines::Mapped mapped = dwarf.map(instructions);
   if (mapped.missing_part.empty()) return std::move(mapped.source);
-  if (in_place_of_split_dwarf_) {
-    SourceMap stored = in_place_of_split_dwarf_->map(instructions);
+  if (beside_dwarf_) {
+    SourceMap stored = beside_dwarf_->map(instructions);
     if (instructions_with_position(stored) >= instructions_with_position(mapped.source)) return stored;
   }
-  if (!std::exchange(has_warned_, true)) log_warning(mapped.missing_part);
+  if (!std::exchange(lacks_split_dwarf_, true)) log_warning(mapped.missing_part);
   return std::move(mapped.source);
 }
 

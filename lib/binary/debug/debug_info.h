@@ -21,9 +21,9 @@ class DebugInfo {
   using JitLines = std::shared_ptr<const std::vector<NamedFunction>>;
   using Lines = std::variant<DwarfLines, JitLines, StoredLines, GoLines>;
 
-  /// `in_place_of_split_dwarf` is for code whose `.dwo` file is gone.
-  explicit DebugInfo(Lines lines, std::optional<StoredLines> in_place_of_split_dwarf = {})
-      : lines_(std::move(lines)), in_place_of_split_dwarf_(std::move(in_place_of_split_dwarf)) {}
+  /// `beside_dwarf` stands in for code whose `.dwo` file is gone, and knows what the source files held.
+  explicit DebugInfo(Lines lines, std::optional<StoredLines> beside_dwarf = {})
+      : lines_(std::move(lines)), beside_dwarf_(std::move(beside_dwarf)) {}
 
   // Of the file that has the DWARF, or Go's tables. Empty and absent for a JIT's lines.
   // Stored lines have no owner either, and their path leads to the debug file's other sections.
@@ -32,6 +32,10 @@ class DebugInfo {
 
   [[nodiscard]] const StoredLines* stored_lines() const { return std::get_if<StoredLines>(&lines_); }
   [[nodiscard]] bool is_from_go_tables() const { return std::holds_alternative<GoLines>(lines_); }
+  /// Whether `map` has met code whose split DWARF is missing.
+  [[nodiscard]] bool lacks_split_dwarf() const { return lacks_split_dwarf_; }
+  /// A source file as it was when lines were stored. Its digest is empty if that is not known.
+  [[nodiscard]] SourceVersion recorded_version_of(const std::string& path) const;
   /// The instructions must be in address order. Missing split DWARF is warned of once.
   SourceMap map(std::span<const Instruction> instructions);
 
@@ -39,8 +43,8 @@ class DebugInfo {
   SourceMap map_by_dwarf(DwarfLines& dwarf, std::span<const Instruction> instructions);
 
   Lines lines_;
-  std::optional<StoredLines> in_place_of_split_dwarf_;
-  bool has_warned_ = false;
+  std::optional<StoredLines> beside_dwarf_;
+  bool lacks_split_dwarf_ = false;
 };
 
 }  // namespace cfgprof

@@ -45,6 +45,7 @@ class DebugFileFinder {
       if (!copy) add_reason(copy.error().message);
     }
     if (!found) {
+      if (link_) add_reason(fmt::format("its debug file is called {}", file_name(link_->name)));
       return fail(
           "found no debug information for {}; build it with -g, install its debug package, or give --debug-dir{}",
           image_.path(), reasons_);

@@ -71,6 +71,12 @@ Result<UnpackedLines> unpack_lines(const PackedLines& packed) {
   return lines;
 }
 
+/// Runs may have seen different versions of a file. One that was no newer than the build is the right one.
+void keep_better(SourceVersion& known, const SourceVersion& seen) {
+  if (!seen.digest.empty() && (known.digest.empty() || (known.is_newer_than_build && !seen.is_newer_than_build)))
+    known = seen;
+}
+
 /// Adds the map of one function or part. Returns where each of its positions has gone.
 std::vector<std::uint32_t> add_part(const SourceMap& part, SourceMapBuilder& joined) {
   std::vector<std::uint32_t> files;
@@ -139,11 +145,7 @@ SourceMap StoredLines::map(std::span<const Instruction> instructions) {
     const Result<UnpackedLines> lines = unpack_lines(packed);
     if (!lines) continue;
     for (std::size_t file = 0; file < lines->versions.size(); ++file) {
-      // Runs may have seen different versions of a file. One that was no newer than the build is the right one.
-      SourceVersion& known = versions_[lines->source.files[file]];
-      const SourceVersion& seen = lines->versions[file];
-      if (!seen.digest.empty() && (known.digest.empty() || (known.is_newer_than_build && !seen.is_newer_than_build)))
-        known = seen;
+      keep_better(versions_[lines->source.files[file]], lines->versions[file]);
     }
     const std::vector<std::uint32_t> positions = add_part(lines->source, joined);
     for (std::size_t i = first; i < next; ++i) {
@@ -157,6 +159,17 @@ SourceMap StoredLines::map(std::span<const Instruction> instructions) {
 SourceVersion StoredLines::version_of(const std::string& path) const {
   const auto found = versions_.find(path);
   return found != versions_.end() ? found->second : SourceVersion{};
+}
+
+SourceVersion StoredLines::search_version_of(const std::string& path) const {
+  SourceVersion known;
+  for (const PackedLines& packed : functions_) {
+    const Result<UnpackedLines> lines = unpack_lines(packed);
+    for (std::size_t file = 0; lines && file < lines->versions.size(); ++file) {
+      if (lines->source.files[file] == path) keep_better(known, lines->versions[file]);
+    }
+  }
+  return known;
 }
 
 }  // namespace cfgprof

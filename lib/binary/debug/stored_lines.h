@@ -35,6 +35,8 @@ class StoredLines {
   [[nodiscard]] std::string path() const { return path_of_descriptor(sections_); }
   /// Of a file that `map` has named.
   [[nodiscard]] SourceVersion version_of(const std::string& path) const;
+  /// Of any file. It unpacks all functions.
+  [[nodiscard]] SourceVersion search_version_of(const std::string& path) const;
 
  private:
   std::vector<PackedLines> functions_;

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <filesystem>
 
 #include "base/files/path.h"
 #include "base/log.h"
@@ -91,7 +92,9 @@ Result<BinaryChoice> choose_binary(const Query& query, const Database& database,
   BinaryChoice choice;
   if (!query.binary) return choice;
   const std::string& typed = *query.binary;
-  const std::string resolved = real_path(typed);
+  std::error_code error;
+  // The file may be gone.
+  const std::string resolved = std::filesystem::weakly_canonical(std::filesystem::absolute(typed, error), error);
   const Result<ElfImage> image = ElfImage::open(resolved);
   std::optional<BinaryChoice::File>& file = choice.file;
   const auto is_copy = [&](const StoredBuild& build) {

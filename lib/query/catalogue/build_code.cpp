@@ -90,13 +90,9 @@ Result<DebugInfo> open_debug_info(const ElfImage& image, std::span<const std::st
                                   const DebugSearch& search) {
   if (image.named_functions()) return DebugInfo(image.named_functions());
   Result<DebugFile> file = find_debug_file(image, paths, search);
-  const auto find_stored = [&] { return search.find_stored_lines ? search.find_stored_lines(image) : std::nullopt; };
-  if (file) {
-    DwarfLines dwarf(std::move(*file));
-    std::optional<StoredLines> stored = dwarf.is_split() ? find_stored() : std::nullopt;
-    return DebugInfo(std::move(dwarf), std::move(stored));
-  }
-  if (std::optional<StoredLines> stored = find_stored()) return DebugInfo(std::move(*stored));
+  std::optional<StoredLines> stored = search.find_stored_lines ? search.find_stored_lines(image) : std::nullopt;
+  if (file) return DebugInfo(DwarfLines(std::move(*file)), std::move(stored));
+  if (stored) return DebugInfo(std::move(*stored));
   if (std::optional<GoLines> lines = GoLines::find(image, paths)) return DebugInfo(std::move(*lines));
   return Failure(file.error());
 }

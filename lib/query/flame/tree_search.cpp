@@ -18,7 +18,8 @@ bool is_jit_frame(const CallTree& tree, const TreeFunction& function) {
 
 bool starts_at_typed_address(const CallTree& tree, const TreeFunction& function, std::string_view typed) {
   return function.binary && function.address && !function.is_inlined &&
-         address_in(tree.binaries[*function.binary].name(), typed) == function.address;
+         address_in(tree.binaries[*function.binary].name(), typed) == function.address &&
+         fits_name_before_address(function.name, typed);
 }
 
 /// A line for each of the first few names.

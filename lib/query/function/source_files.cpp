@@ -84,8 +84,10 @@ std::optional<std::string> SourceFiles::find_version(const std::string& path, co
 
 std::optional<std::string> SourceFiles::find_and_read(const DebugInfo& debug, const std::string& path) const {
   const StoredLines* stored = debug.stored_lines();
-  if (stored != nullptr && !stored->version_of(path).digest.empty())
-    return find_version(path, stored->version_of(path));
+  if (stored != nullptr || (debug.owner() && is_newer_than_build(path, debug.path()))) {
+    if (const SourceVersion version = debug.recorded_version_of(path); !version.digest.empty())
+      return find_version(path, version);
+  }
   for (const std::string& place : other_places_of(path)) {
     if (std::optional<std::string> text = read_to_show(place)) return text;
   }

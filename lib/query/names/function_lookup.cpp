@@ -3,14 +3,13 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <map>
 
 #include "base/log.h"
 #include "base/number_text.h"
 #include "base/text.h"
-#include "binary/elf/demangle.h"
 #include "query/catalogue/build_code.h"
 #include "query/names/function_search.h"
+#include "query/names/inlined_lookup.h"
 #include "storage/clickhouse/access.h"
 
 namespace cfgprof {
@@ -102,78 +101,6 @@ std::string search_hint(const Catalogue& catalogue, const std::string& name) {
                      printable(catalogue.query().database));
 }
 
-/// A function into which another was inlined, with the samples in the inlined code.
-struct InlinedCopy {
-  FunctionId caller{};
-  std::uint64_t samples = 0;
-};
-
-bool has_typed_name(const SourceFunction& function, std::string_view typed) {
-  return function.linkage_name == typed || match_name(function.name, typed) <= NameMatch::AsInSource ||
-         match_name(demangle(function.linkage_name), typed) <= NameMatch::AsInSource;
-}
-
-/// Finds the sampled inlined copies of the function called `name`, most samples first. It needs the build's DWARF.
-std::vector<InlinedCopy> find_inlined(const Catalogue& catalogue, const StoredBuild& build, const Program& program,
-                                      std::string_view name) {
-  DebugSearch search = catalogue.query().debug;
-  search.may_download = false;  // a mistyped name should not have to wait for a download
-  Result<DebugInfo> debug = open_debug_info(program.image(), build.paths, search);
-  if (!debug) return {};
-  const Evidence evidence = catalogue.evidence(build, EvidenceDetail::SamplesOnly).value_or(Evidence{});
-  const std::vector<SampledAddress> sampled = sampled_addresses(catalogue, evidence, program.image().segments());
-  const SourceMap source = source_of(*debug, sampled);
-
-  std::vector<bool> has_name(source.functions.size());
-  for (std::size_t i = 0; i < has_name.size(); ++i) has_name[i] = has_typed_name(source.functions[i], name);
-  std::map<FunctionId, std::uint64_t> by_caller;
-  for (std::size_t i = 0; i < sampled.size(); ++i) {
-    const SourcePosition* at = source.innermost(i);
-    while (at != nullptr && !has_name[at->function]) at = source.caller_of(*at);
-    const std::optional<FunctionId> caller = program.function_at(sampled[i].address);
-    if (at != nullptr && at->inlined_at && caller) by_caller[*caller] += sampled[i].samples;
-  }
-  std::vector<InlinedCopy> copies;
-  copies.reserve(by_caller.size());
-  for (const auto& [caller, count] : by_caller) copies.push_back({caller, count});
-  std::ranges::stable_sort(copies, std::greater(), &InlinedCopy::samples);
-  return copies;
-}
-
-std::string callers_listing(const StoredBuild& build, const Program& program, std::span<const InlinedCopy> copies) {
-  constexpr std::size_t kMaxListed = 5;
-  std::string text;
-  for (const InlinedCopy& copy : copies.first(std::min(copies.size(), kMaxListed))) {
-    text += fmt::format("\n  {:>7}  {}+{:#x}  {}", copy.samples, printable(build.summary.module.name()),
-                        raw(program.address_of(copy.caller)), shortened(printable(program.name_of(copy.caller)), 80));
-  }
-  return text + (copies.size() > kMaxListed ? fmt::format("\n  and {} more", copies.size() - kMaxListed) : "");
-}
-
-/// Finds the function with the hottest inlined copy of `name`. Reading DWARF is slow, so it tries only a few builds.
-std::optional<FoundFunction> find_inlining_caller(const Catalogue& catalogue, const std::string& name) {
-  constexpr std::size_t kMaxBuilds = 8;
-  const std::span<const StoredBuild> builds = catalogue.sampled_builds();
-  for (const StoredBuild& build : builds.first(std::min(builds.size(), kMaxBuilds))) {
-    Result<Program> program = open_named_program(catalogue, build);
-    const std::vector<InlinedCopy> copies =
-        program ? find_inlined(catalogue, build, *program, name) : std::vector<InlinedCopy>{};
-    if (copies.empty()) continue;
-    log_note("{} was inlined; showing the first of these functions, in which it has samples:{}", printable(name),
-             callers_listing(build, *program, copies));
-    return FoundFunction{&build, std::move(*program), copies.front().caller};
-  }
-  return std::nullopt;
-}
-
-void note_inlined_copies(const Catalogue& catalogue, const FoundFunction& found, const std::string& name) {
-  if (!found.build->summary.seen) return;
-  const std::vector<InlinedCopy> copies = find_inlined(catalogue, *found.build, found.program, name);
-  if (copies.empty()) return;
-  log_note("{} has samples only where it was inlined:{}", printable(name),
-           callers_listing(*found.build, found.program, copies));
-}
-
 std::vector<ElfImage> open_symbol_files(const Catalogue& catalogue, const StoredBuild& build, const ElfImage& image) {
   std::vector<ElfImage> files;
   if (image.named_functions() || image.section_named(".symtab") != nullptr) return files;
@@ -217,8 +144,10 @@ Result<FoundFunction> find_by_name(const Catalogue& catalogue, const std::string
   ASSIGN_OR_RETURN(const UnreadableBuilds unreadable,
                    search_builds(catalogue, tries_unsampled, progress, search, found));
   const Result<FunctionId> function = search.result();
-  if (!search.has_match() || !found) {
+  if (!search.has_match() || !found || search.ignored_case()) {
     if (std::optional<FoundFunction> caller = find_inlining_caller(catalogue, name)) return std::move(*caller);
+  }
+  if (!search.has_match() || !found) {
     return fail("{}{}\n  {}", function.error().message, unreadable.lines(), search_hint(catalogue, name));
   }
   if (!function) return Failure(function.error());

@@ -15,6 +15,8 @@
 namespace cfgprof {
 namespace {
 
+constexpr std::string_view kBeforeAddress = " at 0x";
+
 /// Without 0x, hex digits count as an address only if one is a decimal digit: "add" and "face" are more likely names.
 NameMatch match_as_address(std::string_view typed) {
   if (typed.find("0x") != std::string_view::npos || typed.find("0X") != std::string_view::npos) return NameMatch::Exact;
@@ -93,7 +95,9 @@ bool is_stripped(const ElfImage& image) {
 }  // namespace
 
 std::optional<ElfAddress> address_in(std::string_view module, std::string_view typed) {
-  if (const std::size_t plus = typed.rfind('+'); plus != std::string_view::npos) {
+  if (const std::size_t at = typed.rfind(kBeforeAddress); at != std::string_view::npos) {
+    typed.remove_prefix(at + kBeforeAddress.size());
+  } else if (const std::size_t plus = typed.rfind('+'); plus != std::string_view::npos) {
     const std::string_view path = typed.substr(0, plus);
     if (!matches_file_name(module, file_name(path))) return std::nullopt;
     typed.remove_prefix(plus + 1);
@@ -101,6 +105,11 @@ std::optional<ElfAddress> address_in(std::string_view module, std::string_view t
   if (typed.starts_with("0x") || typed.starts_with("0X")) typed.remove_prefix(2);
   const std::optional<std::uint64_t> value = parse_number<std::uint64_t>(typed, 16);
   return value ? std::optional(ElfAddress{*value}) : std::nullopt;
+}
+
+bool fits_name_before_address(std::string_view name, std::string_view typed) {
+  const std::size_t at = typed.rfind(kBeforeAddress);
+  return at == std::string_view::npos || match_name(name, typed.substr(0, at)) < NameMatch::Similar;
 }
 
 void FunctionSearch::consider(const Module& module, const Program& program, const TimeByFunction& times,
@@ -122,7 +131,8 @@ Result<bool> FunctionSearch::look_in(const Module& module, const Program& progra
                                      std::span<const ElfImage> symbol_files) {
   const std::optional<ElfAddress> address = address_in(module.name(), typed_);
   const NameMatch as_address = address ? match_as_address(typed_) : NameMatch::None;
-  const std::optional<FunctionId> addressed = address ? program.function_at(*address) : std::nullopt;
+  std::optional<FunctionId> addressed = address ? program.function_at(*address) : std::nullopt;
+  if (addressed && !fits_name_before_address(program.name_of(*addressed), typed_)) addressed.reset();
   NamedFunctions named;
   if (as_address != NameMatch::Exact) {
     if (module.kind == ModuleKind::File && is_stripped(program.image())) stripped_.push_back(printable(module.name()));

@@ -9,8 +9,11 @@
 
 namespace cfgprof {
 
-/// The address that `typed` gives in a module of this name: hex digits, with or without `MODULE+` and `0x` before them.
+/// The address that `typed` gives in a module of this name: hex digits, with or without `MODULE+` and `0x` before them,
+/// or `NAME at 0xADDRESS`, as `top` lists namesakes.
 std::optional<ElfAddress> address_in(std::string_view module, std::string_view typed);
+/// False only if `typed` has the form `NAME at 0xADDRESS`, with another name.
+bool fits_name_before_address(std::string_view name, std::string_view typed);
 
 /// Searches several programs for the one function that a user means by a name, `0xADDRESS` or `MODULE+0xADDRESS`. Many
 /// programs have code at any given address, so for an address a function with samples wins, then one that starts there,
@@ -29,6 +32,7 @@ class FunctionSearch {
   Result<bool> look_in(const Module& module, const Program& program, const TimesOf& times_of = {},
                        std::span<const ElfImage> symbol_files = {});
   [[nodiscard]] bool has_match() const { return best_.name < NameMatch::Similar; }
+  [[nodiscard]] bool ignored_case() const { return best_.name == NameMatch::OtherCase; }
   /// Whether the best match was found by name and has no samples.
   [[nodiscard]] bool name_is_unsampled() const { return best_.unsampled_name; }
   /// Whether it is listed under another name, as when the linker has folded two functions into one.

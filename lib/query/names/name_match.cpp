@@ -126,6 +126,8 @@ NameMatch match_name(std::string_view name, std::string_view typed) {
   }
 
   if (fits_brief_name(name, typed)) return NameMatch::Shortened;
+  // Go's stack traces write any type arguments so.
+  if (typed.ends_with("[...]") && ends_with_component(bare, without_brackets(typed))) return NameMatch::AsInSource;
   if (fits_source_path(name, spaced)) return NameMatch::AsInSource;
 
   const std::string lower = lower_case(bare);

@@ -8,6 +8,7 @@
 #include "binary/debug/pseudo_probes.h"
 #include "query/pgo/exports.h"
 #include "query/pgo/gcc_layout.h"
+#include "query/pgo/go_export.h"
 #include "query/pgo/line_profile.h"
 #include "query/pgo/probe_profile.h"
 
@@ -33,15 +34,15 @@ std::string_view debug_flags(Compiler compiler, const SymbolTable& symbols) {
   return compiler == Compiler::Clang ? "-g -fdebug-info-for-profiling" : "-g";
 }
 
-void warn_of_shared_names(const std::vector<std::string>& names, Compiler compiler) {
+void warn_of_shared_names(const std::vector<std::string>& names, const Module& module, Compiler compiler) {
   constexpr std::size_t kMaxNamed = 3;
   if (names.empty()) return;
-  log_warning("the profile has only the hottest of the static functions that share a name ({}{}){}",
+  log_warning("the profile has only the hottest of the static functions that share a name ({}{}) in {}{}",
               fmt::join(std::span(names).first(std::min(names.size(), kMaxNamed)), ", "),
-              names.size() > kMaxNamed ? ", ..." : "",
+              names.size() > kMaxNamed ? ", ..." : "", module.name(),
               compiler == Compiler::Clang
                   ? "; compile both the profiled and the optimised build with -funique-internal-linkage-names"
-                  : "");
+                  : "; GCC 16 tells them apart if their files' names differ");
 }
 
 /// Chooses one build of each file: the one given with `--binary`, or else the latest. An edit moves lines and probes,
@@ -127,6 +128,9 @@ class CompilerExport {
  private:
   Result<> add(const StoredBuild& stored) {
     ASSIGN_OR_RETURN(ExportedBuild build, ExportedBuild::open(catalogue_, stored));
+    if (profile_.empty() && is_go_program(build.image())) {
+      log_warning("{} is a Go program, whose compiler takes --format go", stored.summary.module.path);
+    }
     const bool by_probes = compiler_ == Compiler::Clang && has_pseudo_probes(build.image());
     if (!profile_.empty() && profile_.begin()->second.checksum.has_value() != by_probes) {
       return fail("{} was compiled {} -fpseudo-probe-for-profiling, unlike a hotter build; export it by itself",
@@ -173,15 +177,18 @@ class CompilerExport {
     const auto write = [&](const FunctionProfile& function) { return lines.add(function); };
     ASSIGN_OR_RETURN(const double omitted, build.write_functions(write, callees_, coverage_, progress_));
     const std::optional<unsigned> gcc_version = gcc_version_ ? gcc_version_ : built_by;
-    warn_of_shared_names(lines.add_to(profile_, gcc_version >= kGccWithFormat3), compiler_);
-    if (profile_.empty()) {
-      return fail("the sampled functions of {} lack debug information; compile with {}", module.path,
-                  debug_flags(compiler_, build.symbols()));
+    warn_of_shared_names(lines.add_to(profile_, gcc_version >= kGccWithFormat3), module, compiler_);
+    const std::string remedy = build.lacks_split_dwarf()
+                                   ? "give the folder of their split DWARF with --debug-dir"
+                                   : fmt::format("compile with {}", debug_flags(compiler_, build.symbols()));
+    if (profile_.empty()) return fail("the sampled functions of {} lack debug information; {}", module.path, remedy);
+    if (is_first && built_by && gcc_version != built_by) {
+      log_note("the profile is for GCC {}, and GCC {} built {}", gcc_version.value_or(0), *built_by, module.path);
     }
     gcc_version_ = gcc_version;
     if (omitted >= kMinShareForWarning) {
-      log_warning("{} of the time is in functions of {} that lack debug information; compile with {}", percent(omitted),
-                  module.path, debug_flags(compiler_, build.symbols()));
+      log_warning("{} of the time is in functions of {} that lack debug information; {}", percent(omitted), module.path,
+                  remedy);
     } else if (compiler_ == Compiler::Clang && !lines.has_discriminators() && is_first) {
       log_warning("{} has no discriminators, which tell apart the branches within a line; compile with {}", module.path,
                   debug_flags(compiler_, build.symbols()));

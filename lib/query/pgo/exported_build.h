@@ -26,6 +26,7 @@ class ExportedBuild {
   [[nodiscard]] const ElfImage& image() const { return program_.image(); }
   /// The binary's symbols, or its debug file's if it was stripped.
   [[nodiscard]] const SymbolTable& symbols() const { return symbols_; }
+  [[nodiscard]] bool lacks_split_dwarf() const { return debug_ && debug_->lacks_split_dwarf(); }
   [[nodiscard]] FoldedNames folded_names() const;
   /// The major version of the GCC that built it, if it says.
   [[nodiscard]] std::optional<unsigned> gcc_version() const;

@@ -1,6 +1,7 @@
 #include "query/pgo/gcc_layout.h"
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
 #include "query/pgo/gcc_names.h"
@@ -29,16 +30,26 @@ void copy_inlined_bodies(const FunctionBody& body, SampleProfile& functions) {
 
 /// GCC 16 itself gives a callee the counts of the calls that it does not inline early. But it matches an inlined
 /// constructor or destructor by one name and reads its counts by the other, so those are found only outside the caller.
+/// It also drops all but one of the targets that were inlined at an indirect call, so only the hottest stays there.
 // NOLINTNEXTLINE(misc-no-recursion): the depth is limited
-void move_constructors_out(FunctionBody& body, SampleProfile& functions) {
-  for (InlinedBody& call : std::exchange(body.inlined, {})) {
-    move_constructors_out(call.body, functions);
+void move_unmatched_callees_out(FunctionBody& body, SampleProfile& functions) {
+  std::map<Place, const InlinedBody*> hottest;
+  std::vector<InlinedBody> calls = std::exchange(body.inlined, {});
+  for (const InlinedBody& call : calls) {
+    const InlinedBody*& best = hottest[call.place];
+    if (best == nullptr || call.body.total > best->body.total) best = &call;
+  }
+  for (InlinedBody& call : calls) {
+    move_unmatched_callees_out(call.body, functions);
     const std::string variant = compiled_variant(call.name);
-    if (variant == call.name) {
+    const bool is_constructor = variant != call.name;
+    if (!is_constructor && hottest[call.place] == &call) {
       body.inlined.push_back(std::move(call));
       continue;
     }
-    body.places.try_emplace(call.place, PlaceCount{.count = call.body.entries});
+    PlaceCount& place = body.places[call.place];
+    place.count = std::max(place.count, call.body.entries);
+    if (!is_constructor) place.targets[call.name] += call.body.entries;
     functions[variant] += call.body;
   }
 }
@@ -52,7 +63,7 @@ void arrange_for_gcc(SampleProfile& profile, unsigned gcc_version) {
     if (gcc_version < kGccWithFormat3) {
       copy_inlined_bodies(body, callees);
     } else {
-      move_constructors_out(body, callees);
+      move_unmatched_callees_out(body, callees);
     }
   }
   for (const auto& [name, body] : callees) profile[name] += body;

@@ -70,6 +70,10 @@ void remove_rare_calls(SourceCalls& calls) {
   counts.reserve(calls.size());
   for (const auto& [call, count] : calls) counts.push_back(count);
   std::ranges::sort(counts);
+  // One tight loop can make more calls than all the rest of a server, whose calls are no less worth inlining for that.
+  constexpr std::size_t kMaxOutliers = 8;
+  if (counts.size() <= kMaxOutliers) return;
+  std::fill(counts.end() - kMaxOutliers, counts.end(), counts[counts.size() - kMaxOutliers - 1]);
   const double total = std::reduce(counts.begin(), counts.end());
   double least_kept = 0;
   double sum = 0;
@@ -79,11 +83,6 @@ void remove_rare_calls(SourceCalls& calls) {
     if (sum > kMaxRemovedShare * total || count > kMaxShareOfRareCall * total) break;
   }
   std::erase_if(calls, [&](const auto& call) { return call.second < least_kept; });
-}
-
-bool is_go_program(const ElfImage& image) {
-  const Isa* isa = find_isa(image.architecture());
-  return isa != nullptr && GoTable::find(image, *isa).has_value();
 }
 
 /// Returns false if the function has no source positions.
@@ -103,6 +102,11 @@ bool add_source_calls(const FunctionProfile& function, SourceCalls& calls) {
 }
 
 }  // namespace
+
+bool is_go_program(const ElfImage& image) {
+  const Isa* isa = find_isa(image.architecture());
+  return isa != nullptr && GoTable::find(image, *isa).has_value();
+}
 
 Result<std::vector<const StoredBuild*>> builds_of_go_program(const Catalogue& catalogue) {
   RETURN_IF_ERROR(catalogue.require_samples());

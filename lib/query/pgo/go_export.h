@@ -4,10 +4,13 @@
 #include <vector>
 
 #include "base/progress.h"
+#include "binary/elf/elf_image.h"
 #include "model/profile/source_calls.h"
 #include "query/pgo/coverage.h"
 
 namespace cfgprof {
+
+bool is_go_program(const ElfImage& image);
 
 /// The sampled builds of the one Go program in the selection. Fails if there is none, or more than one.
 Result<std::vector<const StoredBuild*>> builds_of_go_program(const Catalogue& catalogue);

@@ -54,7 +54,7 @@ class GccVersionTest(CompilerTest):
         self.execute(*self.gcc(12), "-shared", "-fPIC", "-Dmain=work", "work.c", "-o", "libwork.so")
         (self.folder / "app.c").write_text(
             "int work(int, char**); int main(int c, char** v) { for (volatile int i = 0; i < 50000000; ++i); "
-            "return work(c, v); }"
+            "work(c, v); }"
         )
         self.execute(*self.gcc(11), "app.c", "./libwork.so", "-o", "app")
         self.record("./app", "200")

@@ -44,7 +44,7 @@ class Bolt(OddCodeTest):
 
     def check_parts(self, program: Path, suffix: str) -> None:
         symbols = [
-            (name, int(at, 16)) for at, name in re.findall(r"(\w+) [TtWw] (\S+)", self.execute("nm", program).stdout)
+            (name, int(at, 16)) for at, name in re.findall(r"(\w+) [TtWwi] (\S+)", self.execute("nm", program).stdout)
         ]
         parts = [(name, at) for name, at in symbols if PART_SUFFIXES.search(name)]
         self.assertGreater(sum(name.endswith(suffix) for name, _ in parts), 3)
@@ -100,6 +100,11 @@ class Retpolines(OddCodeTest):
 
 
 class NewerInstructions(ProgramTest):
+    def test_tables_among_openssls_code_are_not_taken_for_them(self) -> None:
+        skipped = self.cfgprof("estimate", "/usr/lib/x86_64-linux-gnu/libcrypto.so.3", "--format", "json").stdout
+        self.assertIn("probably data", skipped)
+        self.assertNotRegex(skipped, "uses (APX|AVX10|recent AVX)")
+
     def test_a_function_that_has_them_says_so(self) -> None:
         gcc = new_compiler(self, "gcc16")
         library = self.folder / "new.so"

@@ -111,6 +111,35 @@ class Functions(OtherNamesTest):
         self.assertRegex(whole, r"main in sort")
         self.assertEqual(inner, whole)
 
+    def test_namesakes_as_top_lists_them(self) -> None:
+        for name in ("one", "two"):
+            source = f"static int helper(int x) {{ return x * 77; }} int {name}(int x) {{ return helper(x); }}"
+            self.execute("gcc", "-c", "-xc", "-", "-o", f"{name}.o", input=source)
+        self.execute("gcc", "one.o", "two.o", "-xc", "-", "-o", "both", input="int main() {}")
+        addresses = [at for name, at in self.symbols(self.folder / "both") if name == "helper"]
+        for address in addresses:
+            self.sample(self.folder / "both", address)
+        names = re.findall(r"helper at 0x\w+", self.cfgprof("top").stdout)
+        self.assertCountEqual([self.found(name) for name in names], addresses)
+        self.assertIn("helper", self.cfgprof("report", "--flame", names[0]).stdout)
+        self.refusal("report", names[0].replace("helper", "main"))
+
+    def test_an_inlined_function_without_samples_beats_a_name_in_another_case(self) -> None:
+        source = """static inline __attribute__((always_inline)) int Scale(int x) { return x * 77; }
+                    int scale(int x) { return x; } int main(int c) { return Scale(c); }"""
+        (self.folder / "cased.c").write_text(source)
+        self.execute("gcc", "-g", "cased.c", "-o", "cased")
+        main = dict(self.symbols(self.folder / "cased"))["main"]
+        self.sample(self.folder / "cased", main)
+        self.assertEqual(self.found("Scale"), main)
+
+    def test_a_deleted_file_by_its_relative_path(self) -> None:
+        self.execute("gcc", "-xc", "-", "-o", "gone", input="int main() {}")
+        main = dict(self.symbols(self.folder / "gone"))["main"]
+        self.sample(self.folder / "gone", main)
+        (self.folder / "gone").unlink()
+        self.assertEqual(self.found("main", "--binary", "./gone"), main)
+
     def test_either_name_of_folded_functions_also_from_a_debug_file(self) -> None:
         source = "int alpha(int x) { return x * 77; } int omega(int x) { return x * 77; } int main() {}"
         flags = ("-O2", "-ffunction-sections", "-fuse-ld=lld", "-Wl,--icf=all,--build-id")

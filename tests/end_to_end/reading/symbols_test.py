@@ -155,6 +155,10 @@ class Ifuncs(SymbolsTest):
         chosen = [ctypes.cast(libc[name], ctypes.c_void_p).value or 0 for name in names]
         self.sample(copy, {address - int(start, 16): 100 - i for i, address in enumerate(chosen)})
         self.assertEqual(self.top(), names)
+        # Its first few instructions lead into strcasecmp_l.
+        inside = (ctypes.cast(libc["strcasecmp_l"], ctypes.c_void_p).value or 0) - int(start, 16)
+        self.sample(copy, {inside: 5})
+        self.assertEqual(int(self.json("report", "strcasecmp")["functions"][0]["address"], 16), inside)
 
 
 class Demangling(SymbolsTest):

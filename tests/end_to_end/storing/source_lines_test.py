@@ -3,6 +3,7 @@
 import os
 import shutil
 import sqlite3
+import time
 from contextlib import closing
 from pathlib import Path
 
@@ -106,6 +107,9 @@ class Imported(LinesTest):
         self.import_samples_in("step")
         shown = self.cfgprof("report", "step", "--lines").stdout
         self.assertIn(SOURCE_LINE, shown)
+        (self.folder / "app.c").write_text("\n" + SKEWED.read_text())
+        os.utime(self.folder / "app.c", (time.time() + 100,) * 2)
+        self.assertIn("app.c has changed since it was recorded", self.cfgprof("report", "step", "--lines").stderr)
         self.edit_and_rebuild()
         for options in ((), ("--source-dir", ".")):
             report = self.cfgprof("report", "step", "--lines", *options)

@@ -26,6 +26,7 @@ TEST_CASE("a name may be typed short or in another case; anything further is onl
       {"net/http.(*Server).Serve", "(*Server).Serve", Shortened},
       {"net/http.(*Server).Serve", "http.Server.Serve", AsInSource},
       {"main.(*List[go.shape.int]).Push", "List.Push", AsInSource},
+      {"main.Sum[go.shape.int]", "main.Sum[...]", AsInSource},
       {"main.List.Push", "List.Push", Shortened},
       {"main.(*List).Push", "Queue.Push", None},
       {"deflate", "deflate.warm+0x1c", Shortened},

@@ -1,4 +1,5 @@
 #include "output/formats/file_formats.h"
+#include "query/pgo/gcc_layout.h"
 #include "query/pgo/gcc_names.h"
 #include "query/pgo/line_profile.h"
 #include "support/check.h"
@@ -67,6 +68,17 @@ TEST_CASE("the probes of a function that changed between builds are not mixed") 
   FunctionBody sum;
   for (const std::uint64_t checksum : {1, 2, 1}) sum += {.entries = 10, .checksum = checksum};
   CHECK(sum.entries == 20);
+}
+
+TEST_CASE("for GCC 16, only the hottest target stays inlined at an indirect call") {
+  SampleProfile profile;
+  profile["main"].inlined_at({3}, "rare") = {.entries = 10, .total = 10};
+  profile["main"].inlined_at({3}, "usual") = {.entries = 90, .total = 90};
+  arrange_for_gcc(profile, 16);
+  REQUIRE(profile["main"].inlined.size() == 1);
+  CHECK(profile["main"].inlined.front().name == "usual");
+  CHECK(profile["main"].places[{3}].targets == std::map<std::string, double>{{"rare", 10}});
+  CHECK(profile["rare"].entries == 10);
 }
 
 }  // namespace

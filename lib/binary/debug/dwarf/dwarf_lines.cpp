@@ -105,8 +105,6 @@ DwarfLines::DwarfLines(DebugFile file) : file_(std::move(file)), units_(std::mak
 DwarfLines::DwarfLines(DwarfLines&& other) noexcept = default;
 DwarfLines::~DwarfLines() = default;
 
-bool DwarfLines::is_split() const { return units_->has_skeletons(); }
-
 DwarfLines::Mapped DwarfLines::map(std::span<const Instruction> instructions) {
   DwarfMapper mapper(*units_, instructions);
   for (std::size_t i = 0; i < instructions.size(); ++i) mapper.add_instruction(i);

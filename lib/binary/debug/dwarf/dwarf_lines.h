@@ -27,8 +27,6 @@ class DwarfLines {
   ~DwarfLines();
 
   [[nodiscard]] const DebugFile& file() const { return file_; }
-  /// Whether it keeps a part of some unit in another file.
-  [[nodiscard]] bool is_split() const;
   /// The instructions must be in address order.
   Mapped map(std::span<const Instruction> instructions);
 

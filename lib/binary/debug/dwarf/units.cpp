@@ -44,7 +44,6 @@ DwarfUnits::DwarfUnits(const DebugFile& file) : code_(file.code()), split_units_
   while (dwarf_get_units(file.dwarf(), unit, &unit, nullptr, &type, &root, nullptr) == 0) {
     // libdw takes a skeleton of DWARF 4 for a split unit if it has children, as with -fsplit-dwarf-inlining.
     if (type != DW_UT_compile && type != DW_UT_skeleton && type != DW_UT_split_compile) continue;
-    has_skeletons_ = has_skeletons_ || is_skeleton(root);
     for (const ElfRange range : UnitRanges(file.sections(), root, base_address_of(root), code_).of(root)) {
       units_.add(range, root);
     }

@@ -30,7 +30,6 @@ class DwarfUnits {
   /// The file's DWARF must outlive this, though the file may be moved.
   explicit DwarfUnits(const DebugFile& file);
 
-  [[nodiscard]] bool has_skeletons() const { return has_skeletons_; }
   std::optional<DescribedCode> code_at(ElfAddress address);
   /// The path that an attribute such as DW_AT_decl_file stands for, in an entry of `code`; empty if it has none.
   std::string path_in(const DescribedCode& code, Dwarf_Die entry, unsigned attribute_name);
@@ -54,7 +53,6 @@ class DwarfUnits {
   RangeIndex<Dwarf_Die> units_;  // built here, since Clang writes no .debug_aranges
   std::map<Dwarf_CU*, LineTable> tables_;
   std::map<Dwarf_CU*, Contents> contents_;
-  bool has_skeletons_ = false;
 };
 
 }  // namespace cfgprof
