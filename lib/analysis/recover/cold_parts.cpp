@@ -44,8 +44,10 @@ void join_by_unwind_order(const ElfImage& image, const Isa& isa, std::span<const
     const CodePiece& piece = pieces[current];
     const bool is_candidate = pieces[previous].kind == CodePiece::Kind::Native && groups.is_head(current) &&
                               may_be_part(piece) && piece.range.start != image.entry_point();
-    // A second cold part is accepted only if it starts inside a stack frame.
-    if (is_candidate && (groups.is_head(previous) || starts_inside_frame) &&
+    // A second cold part is accepted only if it starts inside a stack frame, and is not simply the next function. The
+    // dynamic loader's trampolines start inside one too.
+    const bool may_be_second_part = starts_inside_frame && current != groups.head_of(previous) + 1;
+    if (is_candidate && (groups.is_head(previous) || may_be_second_part) &&
         is_part_of(image, isa, piece, starts_inside_frame, pieces[previous], current == previous + 1)) {
       groups.join(current, previous);
     }

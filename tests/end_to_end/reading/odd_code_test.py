@@ -56,7 +56,9 @@ class Bolt(OddCodeTest):
         nameless = self.owners(self.folder / "stripped")
         self.assertEqual([name for name, at in parts if at not in nameless], [])
         differing = {at for at in owners if at in nameless and nameless[at] != owners[at]}
-        self.assertEqual([name for name, at in symbols if at in differing], [])
+        # Only symbols tell apart assembly whose entries jump into each other, and code that has no unwind entry.
+        unclear = re.compile(r"mem(cpy|move|pcpy|set)_|\.org\.|tm_clones|dtors_aux")
+        self.assertEqual([name for name, at in symbols if at in differing and not unclear.search(name)], [])
 
 
 class Stubs(OddCodeTest):

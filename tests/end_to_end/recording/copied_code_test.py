@@ -89,6 +89,8 @@ class TracedCopies(CopyTest):
         self.record(mover(), "elsewhere", "400")
         self.check_recognised()
         edges = self.json("report", "spin")["functions"][0]["edges"]
-        rare = min((edge for edge in edges if "interval" in edge), key=lambda edge: abs(edge["probability"] - 0.25))
+        rare = min(
+            (edge for edge in edges if "interval" in edge), key=lambda edge: abs(float(edge["probability"]) - 0.25)
+        )
         self.assertAlmostEqual(rare["probability"], 0.25, delta=0.03)
         self.assertLess(rare["interval"][1] - rare["interval"][0], 0.2)

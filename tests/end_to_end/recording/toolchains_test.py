@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 from typing import Any
 
 from support.programs import HERE, SamplingTest, compiled
@@ -33,9 +34,9 @@ class Build:
         self.toolchain = toolchain
         self.unstripped = compiled(toolchain.source, *toolchain.command())
         self.path = test.folder / toolchain.name
-        test.execute(
-            *(("strip", "-o", self.path, self.unstripped) if toolchain.stripped else ("cp", self.unstripped, self.path))
-        )
+        shutil.copy(self.unstripped, self.path)
+        if toolchain.stripped:
+            test.execute("strip", self.path)
         symbols = test.execute("nm", "--demangle", "--print-size", self.unstripped).stdout
         self.symbols = [
             (name, range(int(start, 16), int(start, 16) + int(size, 16)))
