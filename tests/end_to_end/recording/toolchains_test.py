@@ -112,9 +112,10 @@ class Toolchains(SamplingTest):
             self.assertAlmostEqual(edges[case]["probability"], 0 if case == cases[-1] else 1 / 7, delta=0.05)
 
     def check_lines(self, build: Build) -> None:
-        """A stripped build gets its names and lines from the file that it was made of."""
+        """A stripped build gets its names and lines from the file that it was made of, unless it has Go's tables."""
+        binary = build.path if build.toolchain.compiler == "go" else build.unstripped
         name = build.toolchain.function("dispatch")
-        (function,) = self.json("report", name, "--binary", build.unstripped)["functions"]
+        (function,) = self.json("report", name, "--binary", binary)["functions"]
         for mark in CASES:
             (run,) = (each for each in function["source"] if build.address_of(mark) in addresses_of(each))
             frame = run["frames"][0]
@@ -128,10 +129,11 @@ class Toolchains(SamplingTest):
         self.assertEqual(outcome.stderr, "")
         starts = {int(address, 16) for address in re.findall(r"(?m)^ *(0x\w+) ", outcome.stdout)}
         if not (build.toolchain.stripped and build.toolchain.form == "musl"):  # musl has no unwind entries
+            # The unwind entry of _dl_tlsdesc_undefweak begins in the padding before it.
             missed = [
                 name
                 for name, part in build.symbols
-                if part.start not in starts and not re.search(r"\.cold|\$plt", name)
+                if part.start not in starts and not re.search(r"\.cold|\$plt|_dl_tlsdesc_undefweak", name)
             ]
             self.assertEqual(missed, [])
 

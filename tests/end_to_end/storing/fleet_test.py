@@ -71,7 +71,9 @@ class FleetTest(SamplingTest):
             for our, their in zip(ours, theirs):
                 self.assert_close(our, their, path)
         elif isinstance(ours, float) or path.endswith((".count", ".calls")):
-            self.assertAlmostEqual(ours, theirs, msg=path, delta=1e-4 * ours + (1 if isinstance(ours, int) else 1e-6))
+            self.assertAlmostEqual(
+                ours, theirs, msg=path, delta=1e-4 * abs(ours) + (1 if isinstance(ours, int) else 1e-6)
+            )
         else:
             self.assertEqual(ours, theirs, path)
 

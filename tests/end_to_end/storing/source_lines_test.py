@@ -95,12 +95,13 @@ class Imported(LinesTest):
         hidden = split.rename(self.folder / "hidden")
         self.import_samples_in("total", program="shop")
         self.assertEqual(self.functions_with_lines(self.database), 0)
-        self.assertIn("split DWARF", self.cfgprof("report", "total").stderr)
+        report = ("report", "total", "--binary", "./shop")
+        self.assertIn("split DWARF", self.cfgprof(*report).stderr)
         hidden.rename(split)
         self.import_samples_in("total", "--db", "whole.db", program="shop")
         split.unlink()
-        self.assertEqual(self.json("report", "total", "--db", "whole.db")["functions"][0]["source"], expected)
-        self.assertNotIn("split DWARF", self.cfgprof("report", "total", "--db", "whole.db").stderr)
+        self.assertEqual(self.json(*report, "--db", "whole.db")["functions"][0]["source"], expected)
+        self.assertNotIn("split DWARF", self.cfgprof(*report, "--db", "whole.db").stderr)
 
     def test_a_changed_source_file_is_not_shown(self) -> None:
         self.build(*GCC, "-no-pie")

@@ -35,14 +35,15 @@ class Toolchain(NamedTuple):
             model = "pic" if self.form == "pie" else "static"
             options = [f"relocation-model={model}", *["lto"] * self.lto, *(f"link-arg={each}" for each in link)]
             return ["rustc", "-O", "-g", *(f"-C{each}" for each in options)]
-        form = {"pie": "-fPIE -pie", "fixed": "-fno-PIE -no-pie"}
+        # musl's driver names a loader even for a static program, and only GNU ld ignores that.
+        form = {"pie": "-fPIE -pie", "fixed": "-fno-PIE -no-pie", "musl": "-static -Wl,--no-dynamic-linker"}
         driver = "musl-gcc" if self.form == "musl" else self.compiler
         return [driver, "-O2", "-g", *form.get(self.form, "-static").split(), *["-flto"] * self.lto, *link]
 
     def is_possible(self) -> bool:
-        """lld cannot run GCC's LTO plugin, and Debian has musl's driver only for GCC."""
+        """lld cannot run GCC's LTO plugin, mold 1.10 crashes on it with musl, and musl's driver is only for GCC."""
         if self.compiler == "gcc":
-            return not (self.lto and self.linker == "lld")
+            return not (self.lto and (self.linker == "lld" or (self.linker, self.form) == ("mold", "musl")))
         return self.form != "musl"
 
 
