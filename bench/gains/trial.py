@@ -1,6 +1,7 @@
 """What an optimiser's module is given, and what it hands back."""
 
 import dataclasses
+import functools
 import subprocess
 import sys
 from collections.abc import Callable, Mapping, Sequence
@@ -30,7 +31,6 @@ class Settings:
     cfgprof: str
     seconds: int  # of each recording
     aligns_jumps: bool
-    has_second_generation: bool = True  # whether an optimised build is recorded too, to give the next profile
 
 
 @dataclasses.dataclass(frozen=True)
@@ -56,6 +56,12 @@ class Workload:
 
 # Gives the path of a build's binary in the layout of that number.
 Build = Callable[[int], str]
+
+
+def lazy(make: Callable[[], Build]) -> Build:
+    """Puts off the work until the build is used, since a run may leave it out."""
+    made = functools.cache(make)
+    return lambda layout: made()(layout)
 
 
 @dataclasses.dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import functools
 
 from gains.c_programs import INSTRUMENTED, Program, trials_of
-from gains.trial import OURS, SECOND, Build, Builds, Settings, fetch_compiler
+from gains.trial import OURS, SECOND, Build, Builds, Settings, fetch_compiler, lazy
 
 DEBIANS, NEWEST = 12, 16
 # As in docs/reference/formats/exports.md.
@@ -32,9 +32,7 @@ def build(version: int, program: Program, settings: Settings) -> Builds:
     instrumented = compile_with("instrumented", "-fprofile-use", "-Werror=missing-profile")
     plain = compile_with("plain", "-g")
     first = rebuild("first", plain)
-    optimised = {INSTRUMENTED: instrumented, OURS: first}
-    if settings.has_second_generation:
-        optimised[SECOND] = rebuild("second", first)
+    optimised = {INSTRUMENTED: instrumented, OURS: first, SECOND: lazy(lambda: rebuild("second", first))}
     return Builds(program.workload, plain, optimised, {OURS: 0.8} if version == NEWEST else {})
 
 

@@ -7,7 +7,7 @@ import shutil
 from pathlib import Path
 
 from gains.c_programs import INSTRUMENTED
-from gains.trial import OURS, PROGRAMS, SECOND, Build, Builds, Settings, Trial, Workload, run
+from gains.trial import OURS, PROGRAMS, SECOND, Build, Builds, Settings, Trial, Workload, lazy, run
 
 # As in docs/guide/pgo-go-rust.md.
 FLAGS = ["-Csymbol-mangling-version=v0", "-Zdebug-info-for-profiling"]
@@ -70,9 +70,8 @@ def build(program: str, settings: Settings) -> Builds:
     optimised = {
         INSTRUMENTED: compile_with(program, "instrumented", settings, f"-Cprofile-use={Path.cwd()}/counts.profdata"),
         OURS: first,
+        SECOND: lazy(lambda: rebuild("second", first)),
     }
-    if settings.has_second_generation:
-        optimised[SECOND] = rebuild("second", first)
     return Builds(workload, plain, optimised, {})
 
 

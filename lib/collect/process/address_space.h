@@ -37,7 +37,7 @@ struct MappedCode {
   // For `CopyFinder`, if the backing is memory.
   bool replaces_file = false;  // whether it lies where a file's code was
   int probes = 0;
-  std::vector<Mapping> copies{};
+  std::vector<Mapping> copies;
   std::set<RuntimeAddress> foreign_pages{};  // found to be no copy
 
   // The aggregator's cache of the module, valid only in that batch.
