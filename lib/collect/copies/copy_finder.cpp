@@ -16,9 +16,8 @@ constexpr std::int64_t kSearchedBytesPerSample = 2 << 10;
 constexpr std::int64_t kMaxSearchCredit = 8 << 20;
 constexpr std::int64_t kMaxBytesOfOneSearch = 256 << 20;
 constexpr std::int64_t kBytesChargedPerFile = 64 << 10;
-// Comparing takes about as long as searching. These hold for all processes together, since any of them can make copies
-// without end.
-constexpr std::int64_t kMaxComparisonCredit = 512 << 20;
+// Comparing takes about as long as searching. Its credit is for all processes together, since any of them can make
+// copies without end.
 constexpr std::int64_t kComparedBytesPerMillisecond = 2 << 10;
 
 constexpr Nanoseconds kRoundInterval = std::chrono::milliseconds(50);
@@ -49,11 +48,7 @@ std::vector<Mapping> mappings_of_copy(std::span<const CopiedRange> ranges, const
 }  // namespace
 
 CopyFinder::CopyFinder(const SystemFiles& system, ProcessTable& processes, std::function<bool(pid_t)> admits)
-    : system_(system),
-      processes_(processes),
-      admits_(std::move(admits)),
-      comparison_credit_(kMaxComparisonCredit),
-      credited_until_(monotonic_time()) {}
+    : system_(system), processes_(processes), admits_(std::move(admits)), credited_until_(monotonic_time()) {}
 
 void CopyFinder::on_sample(const SampleRecord& sample) {
   const RecordContext& context = sample.context;

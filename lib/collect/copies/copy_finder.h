@@ -23,6 +23,8 @@ class CopyFinder {
   void on_sample(const SampleRecord& sample);
 
  private:
+  static constexpr std::int64_t kMaxComparisonCredit = 512 << 20;
+
   /// The state of one process that has executable memory.
   struct Watch {
     std::shared_ptr<const MappedCode> program;
@@ -58,7 +60,7 @@ class CopyFinder {
   std::function<bool(pid_t)> admits_;
   std::unordered_map<pid_t, Watch> watches_;
   std::unordered_map<std::string, SearchCredits> search_credits_;  // by program, since one may be started over and over
-  std::int64_t comparison_credit_;                                 // the bytes of copies that may still be compared
+  std::int64_t comparison_credit_ = kMaxComparisonCredit;          // the bytes of copies that may still be compared
   Nanoseconds credited_until_;
 };
 

@@ -133,7 +133,10 @@ class GcovWriter {
       file_count += is_new ? 1 : 0;
       write_word(names, index);
     }
-    if (version_ < 3) return write_section(out, kNamesTag, names_.size(), names.view());
+    if (version_ < 3) {
+      write_section(out, kNamesTag, names_.size(), names.view());
+      return;
+    }
     write_word(files, names_.size());
     files.append(names.view());
     write_section(out, kNamesTag, file_count, files.view());

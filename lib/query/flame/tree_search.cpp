@@ -38,6 +38,13 @@ std::string lines_of_names(const CallTree& tree, std::span<const FunctionTotal> 
   return text;
 }
 
+/// `wanted` is the function that starts at the typed address. Without one, the address may still be a frame's name.
+NameMatch match_address(const TreeFunction& function, const TreeFunction* wanted, std::string_view typed) {
+  const bool matches =
+      wanted == nullptr ? function.name == typed : function.name == wanted->name && function.binary == wanted->binary;
+  return matches ? NameMatch::Exact : NameMatch::None;
+}
+
 }  // namespace
 
 std::vector<FunctionTotal> totals_by_function(const CallTree& tree) {
@@ -77,11 +84,10 @@ Result<std::vector<std::uint32_t>> find_in_tree(const CallTree& tree, const std:
   const auto addressed = std::ranges::find_if(totals, [&](const FunctionTotal& each) {
     return is_address && starts_at_typed_address(tree, function_of(each), typed);
   });
+  const TreeFunction* const wanted = addressed == totals.end() ? nullptr : &function_of(*addressed);
   const auto match_of = [&](const TreeFunction& function) {
-    if (!is_address) return (is_jit_frame(tree, function) ? match_jit_name : match_name)(function.name, typed);
-    if (addressed == totals.end()) return function.name == typed ? NameMatch::Exact : NameMatch::None;
-    const TreeFunction& wanted = function_of(*addressed);
-    return function.name == wanted.name && function.binary == wanted.binary ? NameMatch::Exact : NameMatch::None;
+    if (is_address) return match_address(function, wanted, typed);
+    return (is_jit_frame(tree, function) ? match_jit_name : match_name)(function.name, typed);
   };
 
   NameMatch best = NameMatch::Similar;
@@ -109,7 +115,7 @@ Result<std::vector<std::uint32_t>> find_in_tree(const CallTree& tree, const std:
   }
   std::vector<std::uint32_t> found;
   for (const FunctionTotal& each : totals) {
-    if (is_of_family(each) && (addressed == totals.end() || function_of(each).binary == first.binary))
+    if (is_of_family(each) && (wanted == nullptr || function_of(each).binary == first.binary))
       found.push_back(each.function);
   }
   return found;

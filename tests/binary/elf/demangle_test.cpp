@@ -67,7 +67,7 @@ TEST_CASE("a symbol that nests or expands without bound stays as it is") {
     symbols.push_back(start + repeated(step, 16000 / std::string_view(step).size()) + "iE");
   }
   // A deep tree from shallow text: each parameter points to the one before.
-  symbols.push_back("_Z1fPiPS_");
+  symbols.emplace_back("_Z1fPiPS_");
   constexpr std::string_view kDigits = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ";
   for (std::size_t i = 0; i < 1200; ++i) symbols.back() += fmt::format("PS{}{}_", kDigits[i / 36], kDigits[i % 36]);
   // Each of 12 expansions repeats the one inside it 20 times.
