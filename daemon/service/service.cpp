@@ -77,7 +77,9 @@ class Service {
                settings, source);
     };
     const DaemonRun daemon{.retention = settings.retention,
-                           .ships = settings.network.ships(),
+                           .shipping_interval = settings.network.ships()
+                                                    ? std::optional(settings.network.shipping.interval)
+                                                    : std::nullopt,
                            .on_status = [this](const RunStatus& run) { update_state(run); },
                            .other_cpu_time = [this] { return network_.cpu_time(); }};
     const auto finishing = [this](std::string_view /*what*/, std::uint64_t /*done*/, std::uint64_t /*total*/) {

@@ -45,9 +45,13 @@ std::string overview_json(const Overview& overview) {
       json.field("value", label.value);
       write_time(json, overview.measure, label.time);
     });
-    json.key("collectors").objects(overview.hosts, [&](const HostHealth& host) {
+    json.field("empty_database", overview.is_database_empty);
+    json.field("judged_at", iso_time(overview.judged_at));
+    json.key("collectors").objects(overview.hosts, [&](const JudgedHost& collector) {
+      const HostHealth& host = collector.sums;
       json.field("host", host.host);
-      json.field("last_seen", iso_time(host.last_seen));
+      json.field("state", collector.state);
+      json.field("last_seen", iso_time(host.seen.end));
       json.field("kept", host.kept);
       json.field("dropped", host.dropped);
       json.field("profiled_cpu_seconds", host.profiled_cpu);
@@ -61,6 +65,7 @@ std::string functions_json(const Ranking& ranking, const Trend& trend) {
     write_measure(json, ranking.measure);
     json.field("times", trend.bounds | std::views::transform([](Timestamp time) { return time.time_since_epoch(); }));
     json.field("history", trend.total);
+    json.field("build_history", trend.chosen);
     std::size_t place = 0;
     json.key("functions").objects(ranking.functions, [&](const HotFunction& function) {
       json.field("function", function.name);

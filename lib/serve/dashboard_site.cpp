@@ -1,5 +1,7 @@
 #include "serve/dashboard_site.h"
 
+#include <algorithm>
+
 #include "base/text_fields.h"
 #include "output/json/documents.h"
 #include "output/json/json_writer.h"
@@ -46,21 +48,33 @@ Result<std::string> functions(const RequestQuery& query, QueryFields fields) {
   return functions_json(ranking, trend);
 }
 
-/// One side of a comparison: the fields with the prefix `own`, and those that have neither side's prefix.
+/// Whether a selection can have only one of the two fields. Times are not such, since they narrow each other.
+bool exclude_each_other(const QueryFields::value_type& a, const QueryFields::value_type& b) {
+  const auto key_of = [](std::string_view label) { return label.substr(0, label.find('=')); };
+  if (a.first != b.first) return false;
+  return a.first == "build" || a.first == "event" || (a.first == "label" && key_of(a.second) == key_of(b.second));
+}
+
+/// One side of a comparison: the fields with the prefix `own`, and those with neither side's that they do not exclude.
 Result<SideQuery> side_in(const RequestQuery& query, const QueryFields& fields, std::string_view own,
                           std::string_view other) {
   QueryFields chosen;
+  QueryFields shared;
   std::vector<std::string> selectors;
   for (const auto& [name, value] : fields) {
     if (name.starts_with(other)) continue;
     if (!name.starts_with(own)) {
-      chosen.emplace(name, value);
+      shared.emplace(name, value);
       continue;
     }
     const std::string bare = name.substr(own.size());
     chosen.emplace(bare, value);
     selectors.push_back(fmt::format("{}{}{}", bare, bare == "label" ? '.' : '=', value));
   }
+  std::erase_if(shared, [&](const auto& field) {
+    return std::ranges::any_of(chosen, [&](const auto& each) { return exclude_each_other(field, each); });
+  });
+  chosen.merge(shared);
   if (selectors.empty()) return bad_request(fmt::format("a comparison needs {0}build, {0}label or {0}since", own));
   ASSIGN_OR_RETURN(Query narrowed, query(chosen));
   ASSIGN_OR_RETURN(const Catalogue catalogue, Catalogue::open(narrowed));
@@ -93,7 +107,7 @@ Routes dashboard_routes(const RequestQuery& query) {
   return {{"/dashboard", [](Fields) { return page_reply(dashboard_html()); }},
           {"/diff",
            [query](Fields fields) {
-             return page_reply(comparison(query, fields, DiffParts::WithFlame).and_then(diff_html));
+             return page_reply(comparison(query, selecting_fields(fields), DiffParts::WithFlame).and_then(diff_html));
            }},
           {"/flame", [query](Fields fields) { return json_reply(flame(query, fields)); }},
           {"/comparison",

@@ -1,5 +1,6 @@
 #include "serve/explorer_site.h"
 
+#include "base/text_fields.h"
 #include "query/summary/ranking.h"
 #include "web/explorer/explorer_page.h"
 
@@ -8,16 +9,18 @@ namespace {
 
 constexpr std::chrono::seconds kMaxSnapshotAge{30};
 
+Reply part_reply(Result<std::string> json) {
+  if (json) return {.type = "application/json", .body = std::move(*json)};
+  return {status_of(json.error()), "application/json", page_failure(json.error().message)};
+}
+
 }  // namespace
 
 Routes ExplorerSite::routes() {
-  const auto serve_page = [this](const QueryFields& fields) { return page_reply(page(fields)); };
-  const auto serve_function = [this](const QueryFields& fields) -> Reply {
-    Result<std::string> json = function(fields);
-    if (json) return {.type = "application/json", .body = std::move(*json)};
-    return {status_of(json.error()), "application/json", page_failure(json.error().message)};
-  };
-  return {{"/", serve_page}, {"/function", serve_function}};
+  using Fields = const QueryFields&;
+  return {{"/", [this](Fields fields) { return page_reply(page(selecting_fields(fields))); }},
+          {"/function", [this](Fields fields) { return part_reply(function(fields)); }},
+          {"/pipeline", [this](Fields fields) { return part_reply(pipeline(fields)); }}};
 }
 
 void ExplorerSite::release_old_snapshot() {
@@ -40,13 +43,25 @@ Result<std::string> ExplorerSite::page(const QueryFields& selection) {
   return ExplorerPage(std::move(ranking), options_).live();
 }
 
-Result<std::string> ExplorerSite::function(QueryFields fields) {
+Result<FunctionKey> ExplorerSite::prepare_for(QueryFields fields) {
   const std::optional<FunctionKey> key = FunctionKey::parse(remove_field(fields, "key").value_or(""));
   if (!key) return Failure(Error{"the link names no function", ENOENT});
-  const std::scoped_lock lock(mutex_);
   if (!snapshot_ || snapshot_->selection != fields) RETURN_IF_ERROR(take_snapshot(fields));
-  ASSIGN_OR_RETURN(const ExploredFunction explored, snapshot_->browser.explore(*key));
+  return *key;
+}
+
+Result<std::string> ExplorerSite::function(const QueryFields& fields) {
+  const std::scoped_lock lock(mutex_);
+  ASSIGN_OR_RETURN(const FunctionKey key, prepare_for(fields));
+  ASSIGN_OR_RETURN(const ExploredFunction explored, snapshot_->browser.explore(key));
   return page_function(explored, options_);
+}
+
+Result<std::string> ExplorerSite::pipeline(QueryFields fields) {
+  const auto block = parse_number<std::uint32_t>(remove_field(fields, "block").value_or(""));
+  const std::scoped_lock lock(mutex_);
+  ASSIGN_OR_RETURN(const FunctionKey key, prepare_for(std::move(fields)));
+  return page_pipeline(snapshot_->browser.simulate(key, block ? std::optional(block_id(*block)) : std::nullopt));
 }
 
 }  // namespace cfgprof

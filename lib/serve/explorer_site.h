@@ -35,7 +35,10 @@ class ExplorerSite {
 
   Result<> take_snapshot(const QueryFields& selection);
   Result<std::string> page(const QueryFields& selection);
-  Result<std::string> function(QueryFields fields);
+  /// Gives the function that the fields name, with a snapshot of the selection that they make.
+  Result<FunctionKey> prepare_for(QueryFields fields);
+  Result<std::string> function(const QueryFields& fields);
+  Result<std::string> pipeline(QueryFields fields);
 
   RequestQuery query_;
   ViewOptions options_;

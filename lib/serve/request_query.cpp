@@ -1,6 +1,7 @@
 #include "serve/request_query.h"
 
 #include <algorithm>
+#include <array>
 
 #include "base/text.h"
 
@@ -52,6 +53,15 @@ Result<std::string> RequestQuery::checked_build(const std::string& id) const {
     return bad_request(fmt::format("several builds have an id that starts with '{}'; give more of it", id));
   }
   return id_of(found->summary.module);
+}
+
+QueryFields selecting_fields(QueryFields fields) {
+  constexpr std::array<std::string_view, 5> kNames{"since", "until", "label", "build", "event"};
+  std::erase_if(fields, [&](const auto& field) {
+    const std::string& name = field.first;
+    return std::ranges::count(kNames, name) == 0 && !name.starts_with("before.") && !name.starts_with("after.");
+  });
+  return fields;
 }
 
 std::optional<std::string> remove_field(QueryFields& fields, const std::string& name) {

@@ -25,6 +25,9 @@ class RequestQuery {
   TimeParser parse_time_;
 };
 
+/// The fields that select samples, of both sides of a comparison too. Links pick up others, such as `utm_source`.
+QueryFields selecting_fields(QueryFields fields);
+
 /// Removes a field, and gives its last value.
 std::optional<std::string> remove_field(QueryFields& fields, const std::string& name);
 

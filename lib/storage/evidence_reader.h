@@ -77,7 +77,10 @@ struct StoredRun {
   std::vector<Part> parts;
 };
 
-/// What one source sampled under one value of a label, in all modules.
+/// The identities of some builds. Absent for all of them.
+using ChosenBuilds = std::optional<std::vector<std::string>>;
+
+/// What one source sampled under one value of a label.
 struct LabelExposure {
   std::string key;
   std::string value;
@@ -105,14 +108,18 @@ struct HistoryRow {
   std::vector<double> part_weights;  // for each part that was asked for
 };
 
-/// The sums of one host's batches.
+/// The sums of the batches of one host's daemons, or of its other runs.
 struct HostHealth {
   std::string host;
-  Timestamp last_seen;  // the end of its last window
+  bool is_daemon = false;
+  TimeRange seen{};
   std::uint64_t kept = 0;
   std::uint64_t dropped = 0;  // not counting those that were left out on purpose
   Nanoseconds profiled_cpu{};
   Nanoseconds added_cpu{};
+  // The largest of the runs' settings; 0 if they stored none. See RunFacts.
+  double budget = 0;
+  Nanoseconds max_delay{};
 };
 
 /// What `record` or `import` kept of a build's debug file.
@@ -141,8 +148,8 @@ class EvidenceReader {
   virtual Result<std::vector<StoredBuild>> builds(const Selection& selection) = 0;
   /// The runs of `record` and `import` that have evidence within the selection. A daemon's runs are not among them.
   virtual Result<std::vector<StoredRun>> local_runs(const Selection& selection) = 0;
-  virtual Result<std::vector<LabelSummary>> labels(const Selection& selection,
-                                                   const std::vector<std::string>& identities) = 0;
+  /// The samples under each label, of all sources.
+  Result<std::vector<LabelSummary>> labels(const Selection& selection, const ChosenBuilds& builds);
   /// Rows with an end in that module, which comes first in `modules`, summed into one group for each source.
   virtual Result<Evidence> evidence(const Selection& selection, const std::string& identity, EvidenceDetail detail) = 0;
   /// Likewise, but only the rows that start in that part. Its cost need not grow with the rest of the module.
@@ -167,10 +174,11 @@ class EvidenceReader {
   virtual Result<DatabaseSummary> summary() = 0;
 
   // The dashboard's queries. The store does the summing, and the rows come in any order.
-  virtual Result<std::vector<LabelExposure>> label_exposures(const Selection& selection) = 0;
-  /// Steps are counted from 1970.
-  virtual Result<std::vector<HistoryRow>> history(const Selection& selection, std::chrono::seconds step,
-                                                  const std::vector<CodePart>& parts) = 0;
+  virtual Result<std::vector<LabelExposure>> label_exposures(const Selection& selection,
+                                                             const ChosenBuilds& builds) = 0;
+  /// Steps are counted from 1970. The parts must be of the chosen builds.
+  virtual Result<std::vector<HistoryRow>> history(const Selection& selection, const ChosenBuilds& builds,
+                                                  std::chrono::seconds step, const std::vector<CodePart>& parts) = 0;
   /// Batches have no labels, so only the selection's times apply.
   virtual Result<std::vector<HostHealth>> health(const Selection& selection) = 0;
 };

@@ -5,8 +5,9 @@ find_package(Python3 REQUIRED COMPONENTS Interpreter)
 # No two suites that sample run at once. These start no collector, and run beside any other.
 set(without_sampling
   importing.amended_graph importing.branch_evidence importing.cut_recordings importing.import
-  importing.public_recordings manual.links pages.explorer pages.flame pages.serve reading.calls reading.confinement
-  reading.diff reading.dwarf reading.flame reading.go_lines reading.names reading.odd_code reading.other_names
+  importing.public_recordings manual.links pages.dashboard pages.dashboard_use pages.explorer pages.explorer_use pages.flame
+  pages.serve reading.calls reading.confinement reading.diff
+  reading.dwarf reading.flame reading.go_lines reading.names reading.odd_code reading.other_names
   reading.output reading.source reading.symbols reading.timeline reading.views storing.clickhouse)
 
 file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.py)

@@ -113,7 +113,8 @@ class CfgBuilder {
     const bool is_tail_call = graph_[jump].fixed_address() && flow.targets.empty();
     const EdgeKind kind = is_tail_call ? EdgeKind::Tail : EdgeKind::Indirect;
     for (const JumpTarget& target : flow.targets) {
-      cfg_.edges.push_back({id, block_of_[target.to], graph_[target.to].address(), kind, target.cases});
+      cfg_.edges.push_back(
+          {id, block_of_[target.to], graph_[target.to].address(), kind, target.cases, target.first_case});
     }
     for (const ElfAddress target : flow.outside_targets) cfg_.edges.push_back({id, std::nullopt, target, kind});
     if (!flow.resolved) cfg_.edges.push_back({.from = id, .kind = kind});

@@ -14,7 +14,8 @@ using ReadData = std::function<std::optional<std::uint64_t>(ElfAddress, std::siz
 
 struct JumpTarget {
   InstructionIndex to = 0;
-  std::uint32_t cases = 1;  // how many table entries lead there
+  std::uint32_t cases = 1;                   // how many table entries lead there
+  std::optional<std::int32_t> first_case{};  // see Edge
 };
 
 /// Finds the targets that one function's indirect jumps have within that function.

@@ -45,14 +45,16 @@ Result<Recording> record(const std::string& database, CollectOptions options, st
                          const StartListener& started, const Progress& finishing,
                          const std::optional<DaemonRun>& daemon) {
   SinkOptions storing{.writer = {.overhead = options.overhead, .stores_lines = !daemon}, .analyser = "/proc/self/exe"};
+  ASSIGN_OR_RETURN(storing.writer.run, new_live_run(std::move(program)));
   if (daemon) {
-    storing.writer.ships = daemon->ships;
+    storing.writer.run.facts.budget = options.overhead;
+    storing.writer.run.facts.max_delay = options.flush_interval + daemon->shipping_interval.value_or(Nanoseconds{});
+    storing.writer.ships = daemon->shipping_interval.has_value();
     storing.writer.jit_patience = {
         .max_wait = std::chrono::seconds(30), .max_rows_in_memory = 40'000, .spools = false, .stretches_windows = true};
-    storing.writer.prepare = [&] { return set_shipping(database, daemon->ships); };
+    storing.writer.prepare = [&] { return set_shipping(database, daemon->shipping_interval.has_value()); };
     storing.other_cpu_time = [&, before = daemon->other_cpu_time()] { return daemon->other_cpu_time() - before; };
   }
-  ASSIGN_OR_RETURN(storing.writer.run, new_live_run(std::move(program)));
   if (options.labels.contains("host")) storing.writer.run.host = options.labels.at("host");
   Result<SqliteWriter> opened = SqliteWriter::open(database);
   if (!opened && !(daemon && is_temporary(opened.error(), database))) return Failure(opened.error());

@@ -20,7 +20,7 @@ using StartListener = std::function<void(SourceKind)>;
 /// The settings that only a daemon's run has.
 struct DaemonRun {
   RetentionPolicy retention;
-  bool ships = false;  // whether batches are queued for shipping to ClickHouse
+  std::optional<Nanoseconds> shipping_interval;  // present if batches are queued for shipping to ClickHouse
   /// Called after each of the collector's steps. It needs `CollectOptions::supervisor`.
   std::function<void(const RunStatus&)> on_status;
   /// The total CPU time of the daemon's other child processes, which is stored as overhead too.

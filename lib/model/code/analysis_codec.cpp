@@ -58,7 +58,10 @@ class Decoder {
     if (read >= end) in_.reject("a number is out of range");
     value = static_cast<T>(in_.ok() ? read : 0);
   }
-  void signed_number(std::int64_t& value) { value = in_.signed_varint("constant"); }
+  template <typename T>
+  void signed_number(T& value) {
+    value = static_cast<T>(in_.signed_varint("constant"));
+  }
   void address(ElfAddress& value, ElfAddress near) { value = near + in_.signed_varint("address"); }
   void probability(Probability& value) {
     const auto numerator = in_.read<std::uint32_t>("numerator");
@@ -127,6 +130,7 @@ void transfer_cfg(auto& io, auto& cfg) {
     io.optional(edge.target, address);
     io.number(edge.kind, one_past(EdgeKind::Exception));
     io.number(edge.cases);
+    io.optional(edge.first_case, [&](auto& value) { io.signed_number(value); });
   });
   io.list(cfg.calls, [&](auto& call) {
     block(call.block);

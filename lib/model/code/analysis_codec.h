@@ -6,7 +6,7 @@
 
 namespace cfgprof {
 
-constexpr int kAnalysisCodecVersion = 2;
+constexpr int kAnalysisCodecVersion = 3;
 
 /// Encodes a function's CFG and static estimate in the compressed form that databases hold. Names are left out: they
 /// belong to the binary's symbols.

@@ -64,7 +64,8 @@ struct Edge {
   std::optional<BlockId> to;         // absent if the edge leaves the function, or its target is unknown
   std::optional<ElfAddress> target;  // absent if unknown
   EdgeKind kind = EdgeKind::Fallthrough;
-  std::uint32_t cases = 1;  // how many jump table entries lead along this edge
+  std::uint32_t cases = 1;                   // how many jump table entries lead along this edge
+  std::optional<std::int32_t> first_case{};  // the lowest value of the switch that does, if that is known
 
   friend bool operator==(const Edge&, const Edge&) = default;
 };

@@ -39,6 +39,7 @@ struct FunctionPlace {
   std::optional<ElfAddress> address;  // absent for code that cannot be split into functions
   std::uint64_t samples = 0;
   std::string build_suffix;  // as "@ab12cd34", if the diff holds another build of the same name
+  bool has_graph = false;
 };
 
 struct FunctionChange {
@@ -86,6 +87,7 @@ struct Diff {
   double baseline = 1;                    // the ratio that most functions share; 1 if requests were given
   std::vector<FunctionChange> functions;  // significant ones first, then by the size of their excess
   std::vector<BranchChange> branches;     // sorted by how many executions changed direction
+  bool compares_branches = true;          // false if a side only infers them, and the other has another source
   std::vector<SkippedFunction> skipped;
   std::optional<FlameGraph> flame{};  // if it was asked for, and both sides have stacks
 };

@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include "base/result.h"
 #include "model/profile/profile.h"
 #include "model/profile/timeline.h"
 
@@ -13,8 +14,7 @@ struct ExploredFunction {
   ProfileContext context;
   FunctionProfile function;
   std::string why_no_source;
-  std::optional<Timeline> timeline;
-  std::string why_no_timeline;  // empty if none was tried
+  std::optional<Result<Timeline>> timeline{};  // absent if none was tried
 };
 
 }  // namespace cfgprof

@@ -34,7 +34,8 @@ struct Ranking {
   std::optional<TimeRange> window;
   Measure measure{};
   BuildNames names{};
-  std::vector<std::string> notes{};  // what the selection leaves out, and how to get it
+  std::vector<std::string> notes{};     // what the selection leaves out, and how to get it
+  std::vector<Module> only_binaries{};  // those that `--binary` chose; empty without it
 };
 
 /// A row of `list builds`.

@@ -1,5 +1,7 @@
+#include "model/code/function_key.h"
 #include "output/json/details_json.h"
 #include "output/json/documents.h"
+#include "output/shared/captions.h"
 
 namespace cfgprof {
 namespace {
@@ -15,6 +17,7 @@ void write_side(JsonWriter& json, std::string_view key, const DiffSide& side, co
   json.key(key).object([&] {
     json.field("name", side.name);
     json.field("samples", side.samples);
+    json.field("sources", side.sources);
     json.field("window", side.window);
     json.field("requests", side.requests);
     json.field("estimated_time", side.time_is_estimated);
@@ -39,6 +42,7 @@ void write_place(JsonWriter& json, std::string_view key, const std::optional<Fun
     json.field("build_suffix", place.build_suffix);
     json.field("address", place.address);
     json.field("samples", place.samples);
+    if (place.has_graph) json.field("key", function_key(place.binary, place.address.value_or(ElfAddress{})).text());
   });
 }
 
@@ -78,6 +82,12 @@ void write_branch(JsonWriter& json, const FunctionChange& function, std::size_t 
   json.field("from", after.cfg.instructions_of(edge.from).back().address);
   json.field("to", edge.target);
   json.field("kind", edge.kind);
+  json.field("key", function_key(function.place().binary, after.cfg.address).text());
+  json.field("block", edge.from);
+  if (const std::string place = jump_place_text(after, edge.from); !place.empty()) {
+    json.field("source", place);
+    json.field("leads_to", way_text(after, index));
+  }
   json.field("before_from", change.before_from);
   json.field("before_probability", change.before_probability);
   json.field_if_present("before_interval", change.before_interval);

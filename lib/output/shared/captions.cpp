@@ -185,6 +185,11 @@ std::string target_name(const FunctionProfile& function, std::size_t edge) {
   return code.target ? fmt::format("{:#x}", raw(*code.target)) : "unknown target";
 }
 
+std::string cases_text(const Edge& edge) {
+  if (!edge.first_case) return edge.cases > 1 ? counted(edge.cases, "case") : "";
+  return fmt::format("case {}{}", *edge.first_case, edge.cases > 1 ? " and " + grouped(edge.cases - 1) + " more" : "");
+}
+
 std::optional<Interval> doubt_of(const EdgeProfile& edge) {
   constexpr double kMinWholePercent = 0.01;
   const bool is_guess = !edge.interval && edge.origin == Origin::Inferred &&

@@ -33,6 +33,9 @@ std::string block_roles(const FunctionProfile& function, BlockId block);
 /// Where an edge leads: a block's name, another function, or "unknown target".
 std::string target_name(const FunctionProfile& function, std::size_t edge);
 
+/// As "case 7", "case 7 and 2 more" or, if the values are unknown, "3 cases". Empty if there is nothing to say.
+std::string cases_text(const Edge& edge);
+
 /// The interval by which to word an edge's probability. One that was inferred without an interval may be anything.
 std::optional<Interval> doubt_of(const EdgeProfile& edge);
 
@@ -58,6 +61,13 @@ const SourcePosition* line_position(const SourceMap& source, std::size_t instruc
 
 /// As "list.h:40".
 std::string place_text(const SourceMap& source, const SourcePosition& position);
+
+/// The place of the block's last instruction; empty if it has no line.
+std::string jump_place_text(const FunctionProfile& function, BlockId block);
+
+/// Names where an edge leads by the first other line that runs there, as "line 12", or else as `target_name` does.
+/// "Taken" would say little, since the compiler may have reversed the condition.
+std::string way_text(const FunctionProfile& function, std::size_t edge);
 
 /// As "in push, inlined at main.c:12", where main.c:12 is in the outermost function. Empty if the code was not inlined.
 std::string inlining_text(const SourceMap& source, const SourcePosition& position);

@@ -80,6 +80,11 @@ DiffTable branch_table(const Diff& diff) {
                    {"Jump"},
                    {"Binary"},
                    {"Function"}}};
+  constexpr int kSourceColumn = 2;
+  const bool has_source = std::ranges::any_of(diff.branches, [&](const BranchChange& branch) {
+    return !diff.functions[branch.function].graph->after.source.empty();
+  });
+  if (has_source) table.columns.insert(table.columns.begin() + kSourceColumn, {"Source"});
   for (const BranchChange& branch : diff.branches) {
     const FunctionChange& function = diff.functions[branch.function];
     const FunctionProfile& after = function.graph->after;
@@ -96,8 +101,14 @@ DiffTable branch_table(const Diff& diff) {
                            fmt::format("{:x} {}", after.cfg.shown(after.cfg.instructions[jump].address),
                                        excerpt(after.disassembly[jump], kJumpColumns)),
                            binary_cell(function), brief_name(function.name)}});
+    if (!has_source) continue;
+    const std::string place = jump_place_text(after, edge.from);
+    std::vector<std::string>& cells = table.rows.back().cells;
+    cells.insert(cells.begin() + kSourceColumn, place.empty() ? "" : place + " to " + way_text(after, branch.edge));
   }
-  if (table.rows.empty()) table.footnote = "None beyond noise.";
+  if (table.rows.empty())
+    table.footnote =
+        diff.compares_branches ? "None beyond noise." : "Not compared, since the sides have different sources.";
   return table;
 }
 
@@ -188,9 +199,6 @@ std::vector<std::string> diff_summary(const Diff& diff) {
   if (diff.measure.user_only_share > 0) lines.push_back("Only user mode is compared: " + why_kernel_is_excluded(diff));
   if (diff.before.time_is_estimated || diff.after.time_is_estimated) {
     lines.emplace_back("Times are estimates, made from counts of events");
-  }
-  if (diff.before.sources != diff.after.sources) {
-    lines.emplace_back("The sides were sampled by different sources, whose biases may show as changes");
   }
   if (diff.total.significant && std::abs(diff.baseline - 1) > kNotableShift) {
     lines.push_back(

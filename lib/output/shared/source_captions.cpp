@@ -8,6 +8,32 @@
 #include "output/shared/wording.h"
 
 namespace cfgprof {
+namespace {
+
+const SourcePosition* jump_position(const FunctionProfile& function, BlockId id) {
+  const Block& block = function.cfg.block(id);
+  return line_position(function.source, block.first_instruction + block.instruction_count - 1);
+}
+
+/// Empty if no other line than the jump's is certain to follow soon.
+std::string next_line_text(const FunctionProfile& function, const Edge& edge) {
+  constexpr int kMaxBlocks = 3;
+  const SourcePosition* const from = jump_position(function, edge.from);
+  std::optional<BlockId> next = edge.to;
+  for (int blocks = 0; from != nullptr && next && blocks < kMaxBlocks; ++blocks) {
+    const Block& block = function.cfg.block(*next);
+    for (std::size_t i = 0; i < block.instruction_count; ++i) {
+      const SourcePosition* at = line_position(function.source, block.first_instruction + i);
+      if (at == nullptr) continue;
+      if (at->file != from->file) return place_text(function.source, *at);
+      if (at->line != from->line) return fmt::format("line {}", at->line);
+    }
+    next = block.edge_count == 1 ? function.cfg.edges[block.first_edge].to : std::nullopt;
+  }
+  return {};
+}
+
+}  // namespace
 
 const SourcePosition* line_position(const SourceMap& source, std::size_t instruction) {
   const SourcePosition* at = source.innermost(instruction);
@@ -17,6 +43,20 @@ const SourcePosition* line_position(const SourceMap& source, std::size_t instruc
 
 std::string place_text(const SourceMap& source, const SourcePosition& position) {
   return fmt::format("{}:{}", printable(file_name(source.files[position.file])), position.line);
+}
+
+std::string jump_place_text(const FunctionProfile& function, BlockId block) {
+  const SourcePosition* const at = jump_position(function, block);
+  return at == nullptr ? "" : place_text(function.source, *at);
+}
+
+std::string way_text(const FunctionProfile& function, std::size_t edge) {
+  const Edge& own = function.cfg.edges[edge];
+  const std::string line = next_line_text(function, own);
+  if (line.empty()) return target_name(function, edge);
+  const std::span<const Edge> ways = function.cfg.edges_from(own.from);
+  const bool is_shared = ways.size() == 2 && next_line_text(function, ways[0]) == next_line_text(function, ways[1]);
+  return is_shared ? fmt::format("{} ({})", line, target_name(function, edge)) : line;
 }
 
 std::string inlining_text(const SourceMap& source, const SourcePosition& position) {

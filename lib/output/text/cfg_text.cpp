@@ -236,7 +236,7 @@ class Listing {
     const std::string target = target_name(function_, index);
     std::string route =
         fmt::format("{} {}", name_of(edge.kind), options_.columns > 0 ? shortened(target, kTargetColumns) : target);
-    if (edge.cases > 1) route += fmt::format(" ({})", counted(edge.cases, "case"));
+    if (const std::string cases = cases_text(edge); !cases.empty()) route += fmt::format(" ({})", cases);
     const bool goes_back = edge.to && *edge.to <= edge.from;
     return fmt::format("  {} {:>6}  {} {}", goes_back ? "↑" : "→", weight, padded(route, kRouteColumns),
                        edge_evidence(profile));

@@ -150,35 +150,17 @@ class SourceListing {
           fmt::format("{}{:12}{}\n", numbers("", ""), "", paint_.dim(fitted(std::string(indent, ' ') + "↳ " + note)));
     };
     for (const BlockId id : std::span(conditions).first(std::min(conditions.size(), kMaxConditions))) {
-      write_note(condition_text(id, line));
+      write_note(condition_text(id));
     }
     if (conditions.size() > kMaxConditions)
       write_note(counted(conditions.size() - kMaxConditions, "less frequent jump"));
   }
 
-  /// Names a jump's direction by the first other line that it runs, since the compiler may have reversed the condition.
-  [[nodiscard]] std::string direction_text(std::size_t edge, const SourceLine& from) const {
-    const std::optional<BlockId> to = function_.cfg.edges[edge].to;
-    if (!to) return target_name(function_, edge);
-    const Block& block = function_.cfg.block(*to);
-    for (std::size_t i = 0; i < block.instruction_count; ++i) {
-      const SourcePosition* at = line_position(function_.source, block.first_instruction + i);
-      if (at == nullptr) continue;
-      if (at->file != from.file) return place_text(function_.source, *at);
-      if (at->line != from.number) return fmt::format("line {}", at->line);
-    }
-    return block_name(*to);
-  }
-
-  [[nodiscard]] std::string condition_text(BlockId id, const SourceLine& line) const {
+  [[nodiscard]] std::string condition_text(BlockId id) const {
     const Block& block = function_.cfg.block(id);
     const EdgeProfile& taken = function_.edges[block.first_edge];
-    std::string if_taken = direction_text(block.first_edge, line);
-    std::string otherwise = block.edge_count > 1 ? direction_text(block.first_edge + 1, line) : "";
-    if (if_taken == otherwise) {
-      if_taken += fmt::format(" ({})", target_name(function_, block.first_edge));
-      otherwise += fmt::format(" ({})", target_name(function_, block.first_edge + 1));
-    }
+    const std::string if_taken = way_text(function_, block.first_edge);
+    const std::string otherwise = block.edge_count > 1 ? way_text(function_, block.first_edge + 1) : "";
     return fmt::format("{} ×{}: taken {} to {}{}; {}", block_name(id),
                        count_text(Count::of(function_.blocks[index_of(id)])),
                        probability_text(taken.probability, taken.interval), if_taken,

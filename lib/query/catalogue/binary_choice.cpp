@@ -153,7 +153,7 @@ Result<std::optional<std::string>> unique_command_of(const BinaryChoice& choice,
   const bool name_is_shared = std::ranges::count(modules, program.name(), &Module::name) > 1;
   if (program.kind != ModuleKind::File || is_library_name(program.name()) || name_is_shared) return std::nullopt;
 
-  ASSIGN_OR_RETURN(const std::vector<LabelSummary> labels, database->labels(selection, {program.identity}));
+  ASSIGN_OR_RETURN(const std::vector<LabelSummary> labels, database->labels(selection, std::vector{program.identity}));
   for (const LabelSummary& label : labels) {
     if (label.key == "command") commands.insert(label.value);
   }

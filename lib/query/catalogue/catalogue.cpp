@@ -95,6 +95,14 @@ Result<> Catalogue::load() {
   return {};
 }
 
+ChosenBuilds Catalogue::chosen_builds() const {
+  if (!query_.binary) return std::nullopt;
+  std::vector<std::string> identities(builds_.size());
+  std::ranges::transform(builds_, identities.begin(),
+                         [](const StoredBuild& each) { return each.summary.module.identity; });
+  return identities;
+}
+
 void Catalogue::sort_builds() {
   std::ranges::stable_sort(builds_, std::greater(), [&](const StoredBuild& build) {
     return std::pair(build.summary.seen.has_value(), amount_of(build));

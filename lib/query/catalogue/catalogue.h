@@ -25,6 +25,8 @@ class Catalogue {
   /// Hottest first. Builds with no samples in the selection come last.
   [[nodiscard]] std::span<const StoredBuild> builds() const { return builds_; }
   [[nodiscard]] std::span<const StoredBuild> sampled_builds() const;
+  /// Those of `builds()`, if `--binary` narrows them.
+  [[nodiscard]] ChosenBuilds chosen_builds() const;
   /// Fails with an explanation if the selection has no samples.
   [[nodiscard]] Result<> require_samples() const;
   /// The one sampled build that has code. If there are several, the error lists them, except that provisional builds

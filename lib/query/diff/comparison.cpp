@@ -57,6 +57,15 @@ BuildNames names_of_both(const SampledSide& before, const SampledSide& after) {
   return BuildNames(modules);
 }
 
+/// A source that does not see branches infers their odds from time, and beside another its bias would show as a change.
+bool can_compare_branches(const DiffSide& before, const DiffSide& after) {
+  const auto sees_branches = [](SourceKind each) {
+    return each == SourceKind::Hardware || each == SourceKind::Lookahead;
+  };
+  return before.sources == after.sources ||
+         (std::ranges::all_of(before.sources, sees_branches) && std::ranges::all_of(after.sources, sees_branches));
+}
+
 /// Compares the time of each function on two sides, and then the blocks and branches of those that both sampled.
 class Comparison {
  public:
@@ -66,8 +75,10 @@ class Comparison {
   Diff run(const Progress& progress) && {
     diff_.total = compare_times({before_.total_time(), after_.total_time()}, noise_threshold(1));
     rank_functions();
-    compare_graphs(progress);
-    mark_blocks();
+    diff_.compares_branches = can_compare_branches(diff_.before, diff_.after);
+    if (diff_.compares_branches) compare_graphs(progress);
+    // Sources differ in how far past an instruction its samples land.
+    if (diff_.before.sources == diff_.after.sources) mark_blocks();
     mark_branches();
     return std::move(diff_);
   }

@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cerrno>
 #include <cmath>
@@ -7,6 +9,7 @@
 #include "base/number_text.h"
 #include "base/text.h"
 #include "model/code/build_names.h"
+#include "query/catalogue/build_code.h"
 #include "query/catalogue/event_choice.h"
 #include "query/diff/comparison.h"
 #include "query/flame/flame_change.h"
@@ -89,6 +92,33 @@ void note_replaced_builds(const SideQuery& side, const Catalogue& catalogue, std
   if (std::ranges::count(notes, note) == 0) notes.push_back(std::move(note));
 }
 
+std::string different_sources_note(const Diff& diff) {
+  const auto names_in = [](const DiffSide& side) {
+    std::vector<std::string> names;
+    for (const SourceKind each : side.sources) names.emplace_back(name_of(each));
+    return fmt::to_string(fmt::join(names, " and "));
+  };
+  return fmt::format("the sides have different sources ({}, then {}), so only what both measure is compared: {}",
+                     names_in(diff.before), names_in(diff.after),
+                     diff.compares_branches ? "the time of functions, and branches, but not the time of blocks"
+                                            : "the time of functions, but not branches or blocks");
+}
+
+/// Finds the source lines of the functions that have changed branches, where their debug information is at hand.
+void add_source_lines(Diff& diff, const SampledSide& after, DebugSearch search) {
+  search.may_download = false;
+  for (const SampledBuild& build : after.builds) {
+    std::optional<Result<DebugInfo>> debug;
+    for (const BranchChange& branch : diff.branches) {
+      FunctionChange& function = diff.functions[branch.function];
+      FunctionProfile& profile = function.graph->after;
+      if (function.place().binary != build.module || !profile.source.empty()) continue;
+      if (!debug) debug.emplace(open_debug_info(build.profile->program().image(), build.profile->paths(), search));
+      if (Result<DebugInfo>& lines = *debug) profile.source = lines->map(profile.cfg.instructions);
+    }
+  }
+}
+
 Result<Catalogue> open_side(const SideQuery& side) {
   // Without its kernel time, a build that moved work into the kernel would look faster.
   Query query = side.query;
@@ -113,6 +143,8 @@ Result<Diff> compare(const SideQuery& before, const SideQuery& after, DiffParts 
   const bool has_one_kernel_row = sum_kernels_unless_comparable(old_side, new_side);
   const bool has_one_jit_row = sum_jits_unless_comparable(old_side, new_side);
   Diff diff = compare_sides(old_side, new_side, progress);
+  add_source_lines(diff, new_side, new_catalogue.query().debug);
+  if (diff.before.sources != diff.after.sources) diff.notes.push_back(different_sources_note(diff));
   if (has_one_kernel_row) {
     diff.notes.emplace_back("the kernel is compared as a whole, since one side names less of its time than the other");
   }

@@ -158,6 +158,7 @@ std::vector<SideFunction> side_functions(const SampledBuild& build, const TimeRo
     function.name = id ? program->name_of(*id) : std::string(placeholder_name(build.module));
     function.place.binary = build.module;
     if (id) function.place.address = program->address_of(*id);
+    function.place.has_graph = id && program->has_graph(*id);
     functions.push_back(std::move(function));
   }
   std::ranges::stable_sort(functions, std::greater(), &SideFunction::seconds);

@@ -14,14 +14,20 @@ namespace {
 
 constexpr std::size_t kMaxOpenBuilds = 16;
 constexpr std::size_t kFunctionsPerBatch = 64;
-constexpr std::size_t kMaxRankedWithTimeline = 5;
+constexpr std::size_t kMaxRankedWithTimeline = 20;
+constexpr double kMinShareForTimeline = 0.01;
 
 Failure not_found(std::string message) { return Failure(Error{std::move(message), ENOENT}); }
 
-/// A queue of functions to render, which ignores those that it has held before.
+/// A queue of functions to render, which ignores those that it has held before, and those outside the selection.
 class FunctionQueue {
  public:
+  explicit FunctionQueue(const Catalogue& catalogue) {
+    for (const StoredBuild& build : catalogue.builds()) builds_.insert(build.summary.module.identity);
+  }
+
   void add(const FunctionName& function) {
+    if (!builds_.contains(function.module.identity)) return;
     if (function.address && seen_.insert(key_of(function)).second) queue_.push_back(function);
   }
 
@@ -43,6 +49,7 @@ class FunctionQueue {
   [[nodiscard]] std::size_t size() const { return queue_.size(); }
 
  private:
+  std::set<std::string> builds_;
   std::deque<FunctionName> queue_;
   std::set<FunctionKey> seen_;
 };
@@ -64,13 +71,7 @@ struct ProfileBrowser::OpenBuild {
   void add_details(ExploredFunction& explored, bool with_timeline) {
     details.add_to(explored.function);
     explored.why_no_source = details.why_no_source();
-    if (!with_timeline) return;
-    Result<Timeline> timeline = simulate_timeline(explored.function, std::nullopt, cpu);
-    if (timeline) {
-      explored.timeline = std::move(*timeline);
-    } else {
-      explored.why_no_timeline = timeline.error().message;
-    }
+    if (with_timeline) explored.timeline = simulate_timeline(explored.function, std::nullopt, cpu);
   }
 
   BuildProfile profile;
@@ -123,16 +124,22 @@ std::vector<Result<ExploredFunction>> ProfileBrowser::explore_all(std::span<cons
 }
 
 Result<ExploredFunction> ProfileBrowser::explore(const FunctionKey& key) {
-  return std::move(explore_all(std::array{Request{key, true}}).front());
+  return std::move(explore_all(std::array{Request{key}}).front());
+}
+
+Result<Timeline> ProfileBrowser::simulate(const FunctionKey& key, std::optional<BlockId> block) {
+  ASSIGN_OR_RETURN(const std::shared_ptr<OpenBuild> open, build(key.build));
+  ASSIGN_OR_RETURN(const ExploredFunction explored, open->analyse(key.address, infrequent_share_));
+  return simulate_timeline(explored.function, block, open->cpu);
 }
 
 void ProfileBrowser::render_in_order(const FunctionName& first, std::span<const HotFunction> ranked,
                                      const Render& render, const Keep& keep, const Progress& progress) {
   std::set<FunctionKey> with_timeline{key_of(first)};
   for (const HotFunction& hot : ranked.first(std::min(ranked.size(), kMaxRankedWithTimeline))) {
-    if (hot.address) with_timeline.insert(function_key(hot.binary, *hot.address));
+    if (hot.address && hot.share >= kMinShareForTimeline) with_timeline.insert(function_key(hot.binary, *hot.address));
   }
-  FunctionQueue queue;
+  FunctionQueue queue(*catalogue_);
   queue.add(first);
   for (std::size_t done = 0; queue.size() > 0;) {
     progress("drawing functions", done, done + queue.size());

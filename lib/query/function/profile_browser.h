@@ -24,11 +24,14 @@ class ProfileBrowser {
   ProfileBrowser(const Catalogue& catalogue, double infrequent_share)
       : catalogue_(&catalogue), infrequent_share_(infrequent_share), callees_(catalogue) {}
 
-  /// Returns the function with its timeline. Fails with ENOENT if the key names no function.
+  /// Returns the function without a timeline. Fails with ENOENT if the key names no function.
   Result<ExploredFunction> explore(const FunctionKey& key);
+  /// See `simulate_timeline`.
+  Result<Timeline> simulate(const FunctionKey& key, std::optional<BlockId> block);
 
   /// Renders functions, the most useful first, until `keep` has no room: `first`, its callees, the `ranked` functions,
-  /// and then whatever those were observed to call. Only `first` and the hottest few get timelines.
+  /// and then whatever those were observed to call. Only `first` and the hottest get timelines.
+  /// Functions of binaries that are not selected are left out.
   void render_in_order(const FunctionName& first, std::span<const HotFunction> ranked, const Render& render,
                        const Keep& keep, const Progress& progress);
 

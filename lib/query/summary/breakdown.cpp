@@ -125,43 +125,38 @@ Result<std::string> label_key_for(const std::string& typed, std::span<const Labe
       keys.empty() ? "they have no labels" : printable(fmt::format("they have {}", fmt::join(keys, ", "))));
 }
 
-/// The store sums labels over all binaries, so with `--binary` each value takes queries of its own.
-Result<> narrow_to_chosen_binaries(const Catalogue& catalogue, const std::string& key, bool with_stacks,
-                                   GroupTimes& times) {
+/// Adds the time below the chosen binaries. Stacks are not stored by binary, so each value takes a query of its own.
+Result<> add_time_of_callees(const Catalogue& catalogue, const std::string& key, GroupTimes& times) {
   Selection selection = catalogue.query().selection;
-  if (with_stacks) {
-    ASSIGN_OR_RETURN(times.below, times_by_thread(catalogue, selection).map(&GroupTimes::below));
-  }
+  ASSIGN_OR_RETURN(times.below, times_by_thread(catalogue, selection).map(&GroupTimes::below));
   for (auto& [value, time] : times.by_name) {
     selection.labels[key] = value;
-    time = {};
-    ASSIGN_OR_RETURN(const std::vector<StoredBuild> builds, catalogue.database()->builds(selection));
-    for (const StoredBuild& build : builds) {
-      if (!is_chosen(catalogue, build.summary.module)) continue;
-      time.samples += build.summary.samples;
-      time.own += catalogue.amount_of(build);
-    }
-    if (!with_stacks) continue;
     ASSIGN_OR_RETURN(time.below, times_by_thread(catalogue, selection).map(&GroupTimes::below));
   }
   return {};
 }
 
 Result<BreakdownRows> rows_by_label(const Catalogue& catalogue, std::string& key, Inclusion inclusion) {
-  ASSIGN_OR_RETURN(const auto exposures, catalogue.database()->label_exposures(catalogue.query().selection));
+  const Selection& selection = catalogue.query().selection;
+  ASSIGN_OR_RETURN(std::vector<LabelExposure> exposures,
+                   catalogue.database()->label_exposures(selection, std::nullopt));
   if (exposures.empty()) RETURN_IF_ERROR(catalogue.require_samples());
   ASSIGN_OR_RETURN(key, label_key_for(key, exposures));
   GroupTimes times;
   for (const LabelExposure& each : exposures) {
     times.has_stacks = times.has_stacks || each.source.has_stacks;
+    if (each.key == key) times.by_name[each.value] = {};  // under it, a chosen binary may be only a caller
+  }
+  if (!times.has_stacks && inclusion == Inclusion::Ordered) return no_stacks_to_include();
+  if (catalogue.query().binary) {
+    ASSIGN_OR_RETURN(exposures, catalogue.database()->label_exposures(selection, catalogue.chosen_builds()));
+    if (times.has_stacks && inclusion != Inclusion::None) RETURN_IF_ERROR(add_time_of_callees(catalogue, key, times));
+  }
+  for (const LabelExposure& each : exposures) {
     if (each.key != key) continue;
     GroupTime& time = times.by_name[each.value];
     time.samples += each.samples;
     time.own += catalogue.amount_of(each.source, each.weight);
-  }
-  if (!times.has_stacks && inclusion == Inclusion::Ordered) return no_stacks_to_include();
-  if (catalogue.query().binary) {
-    RETURN_IF_ERROR(narrow_to_chosen_binaries(catalogue, key, times.has_stacks && inclusion != Inclusion::None, times));
   }
   return rows_of_groups(catalogue, times, inclusion);
 }

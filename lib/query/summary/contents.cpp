@@ -38,9 +38,7 @@ Result<BuildList> list_builds(Query query) {
 
 Result<std::vector<LabelSummary>> list_labels(Query query) {
   ASSIGN_OR_RETURN(const Catalogue catalogue, open_everything(std::move(query)));
-  std::vector<std::string> identities;
-  for (const StoredBuild& build : catalogue.sampled_builds()) identities.push_back(build.summary.module.identity);
-  return catalogue.database()->labels(catalogue.query().selection, identities);
+  return catalogue.database()->labels(catalogue.query().selection, catalogue.chosen_builds());
 }
 
 Result<> add_database_status(Status& status, const std::string& database) {

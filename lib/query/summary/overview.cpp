@@ -7,10 +7,13 @@ namespace cfgprof {
 
 Result<Overview> overview_of(const Catalogue& catalogue) {
   const Selection& selection = catalogue.query().selection;
-  Overview overview{.sources = sources_of(catalogue.sampled_builds()),
-                    .measure = catalogue.measure(),
-                    .other_events = catalogue.other_events(),
-                    .replaced_builds = catalogue.replaced_builds()};
+  Overview overview{
+      .sources = sources_of(catalogue.sampled_builds()),
+      .judged_at = std::min<Timestamp>(std::chrono::system_clock::now(), selection.until.value_or(Timestamp::max())),
+      .is_database_empty = catalogue.builds().empty(),
+      .measure = catalogue.measure(),
+      .other_events = catalogue.other_events(),
+      .replaced_builds = catalogue.replaced_builds()};
   for (const StoredBuild& build : catalogue.sampled_builds()) {
     if (!build.has_time()) continue;
     const Sampled time{build.summary.samples, catalogue.amount_of(build)};
@@ -23,7 +26,8 @@ Result<Overview> overview_of(const Catalogue& catalogue) {
     if (build.summary.seen) overview.window = covering(overview.window, *build.summary.seen);
   }
 
-  ASSIGN_OR_RETURN(const std::vector<LabelExposure> exposures, catalogue.database()->label_exposures(selection));
+  ASSIGN_OR_RETURN(const std::vector<LabelExposure> exposures,
+                   catalogue.database()->label_exposures(selection, catalogue.chosen_builds()));
   std::map<std::pair<std::string, std::string>, Sampled> labels;
   for (const LabelExposure& exposure : exposures) {
     Sampled& time = labels[{exposure.key, exposure.value}];
@@ -35,11 +39,14 @@ Result<Overview> overview_of(const Catalogue& catalogue) {
     return std::pair(std::string_view(label.key), -label.time.amount);
   });
 
-  ASSIGN_OR_RETURN(overview.hosts, catalogue.database()->health(selection));
-  if (!selection.labels.empty()) {
-    std::erase_if(overview.hosts, [&](const HostHealth& each) { return !labels.contains({"host", each.host}); });
-  }
-  std::ranges::sort(overview.hosts, {}, &HostHealth::host);
+  ASSIGN_OR_RETURN(overview.hosts, judge_hosts(*catalogue.database(), selection, overview.judged_at));
+  // Only its samples tell which builds and labels a host has. Its name is known even while it is silent.
+  const auto chosen = selection.labels.find("host");
+  const bool needs_samples = catalogue.query().binary || selection.labels.size() > selection.labels.count("host");
+  std::erase_if(overview.hosts, [&](const JudgedHost& each) {
+    if (needs_samples) return !labels.contains({"host", each.sums.host});
+    return chosen != selection.labels.end() && chosen->second != each.sums.host;
+  });
   return overview;
 }
 

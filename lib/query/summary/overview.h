@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "query/catalogue/catalogue.h"
+#include "query/summary/host_states.h"
 
 namespace cfgprof {
 
@@ -23,7 +24,7 @@ struct Overview {
   struct Label {
     std::string key;
     std::string value;
-    Sampled time;  // in all binaries
+    Sampled time;
   };
 
   Sampled time;
@@ -32,7 +33,9 @@ struct Overview {
   bool time_is_estimated = false;  // from cycles or other events
   std::vector<Build> builds;       // hottest first
   std::vector<Label> labels;       // by key, then hottest first
-  std::vector<HostHealth> hosts;   // by name
+  std::vector<JudgedHost> hosts;   // by name
+  Timestamp judged_at{};           // the present, or the selection's end if that is earlier
+  bool is_database_empty = false;
   Measure measure{};
   std::set<std::string> other_events{};
   std::vector<BuildSummary> replaced_builds{};

@@ -149,6 +149,9 @@ Result<Ranking> rank_functions(const Catalogue& catalogue, std::size_t limit, co
                   .names = catalogue.names(),
                   .notes = catalogue.notes()};
   for (const StoredBuild& build : catalogue.sampled_builds()) ranking.samples += build.summary.samples;
+  if (catalogue.query().binary) {
+    for (const StoredBuild& build : catalogue.builds()) ranking.only_binaries.push_back(build.summary.module);
+  }
 
   std::vector<RankedFunction> functions;
   const bool is_inclusive = inclusion == Inclusion::Ordered;

@@ -81,6 +81,7 @@ Result<Trend> trend_of(const Catalogue& catalogue, const Ranking& ranking, std::
   Trend trend{.bounds = bounds_of(*ranking.window, step)};
   const std::size_t steps = trend.bounds.size() - 1;
   trend.total.resize(steps);
+  trend.chosen.resize(steps);
   trend.functions.resize(functions.size());
 
   ASSIGN_OR_RETURN(auto by_index, parts_of(catalogue, functions));
@@ -91,18 +92,24 @@ Result<Trend> trend_of(const Catalogue& catalogue, const Ranking& ranking, std::
     indices.push_back(index);
     trend.functions[index].resize(steps);
   }
-  ASSIGN_OR_RETURN(const std::vector<HistoryRow> rows,
-                   catalogue.database()->history(catalogue.query().selection, step, parts));
-  for (const HistoryRow& row : rows) {
+  const auto spread = [&](const HistoryRow& row, double weight, std::vector<double>& sums) {
+    const double amount = catalogue.amount_of(row.source, weight) / (catalogue.measure().is_time() ? 1e9 : 1);
     for (std::size_t i = 0; i < steps; ++i) {
-      const double scale = overlap(row.window, trend.bounds[i], trend.bounds[i + 1], i + 1 == steps) *
-                           catalogue.amount_of(row.source, 1) / (catalogue.measure().is_time() ? 1e9 : 1);
-      trend.total[i] += scale * row.weight;
-      for (std::size_t part = 0; part < parts.size(); ++part) {
-        trend.functions[indices[part]][i] += scale * row.part_weights[part];
-      }
+      sums[i] += amount * overlap(row.window, trend.bounds[i], trend.bounds[i + 1], i + 1 == steps);
     }
+  };
+  const Selection& selection = catalogue.query().selection;
+  ASSIGN_OR_RETURN(std::vector<HistoryRow> rows,
+                   catalogue.database()->history(selection, catalogue.chosen_builds(), step, parts));
+  for (const HistoryRow& row : rows) {
+    spread(row, row.weight, trend.chosen);
+    for (std::size_t part = 0; part < parts.size(); ++part)
+      spread(row, row.part_weights[part], trend.functions[indices[part]]);
   }
+  if (catalogue.query().binary) {
+    ASSIGN_OR_RETURN(rows, catalogue.database()->history(selection, std::nullopt, step, {}));
+  }
+  for (const HistoryRow& row : rows) spread(row, row.weight, trend.total);
   return trend;
 }
 

@@ -9,6 +9,7 @@ namespace cfgprof {
 struct Trend {
   std::vector<Timestamp> bounds;  // one more than there are steps
   std::vector<double> total;      // in all binaries
+  std::vector<double> chosen;     // in those that `--binary` chooses, or else the same
   /// For each function that was asked for; empty for code that cannot be split into functions.
   std::vector<std::vector<double>> functions;
 };

@@ -62,9 +62,10 @@ std::vector<std::string> unnamed_code_notes(const Catalogue& catalogue) {
   if (unnamed == builds.end() || catalogue.share_of(*unnamed) < kMinUnnamedShare) return notes;
 
   // If a query fails, the advice is only more general.
-  std::vector<LabelSummary> commands = catalogue.database()
-                                           ->labels(catalogue.query().selection, {unnamed->summary.module.identity})
-                                           .value_or(std::vector<LabelSummary>());
+  std::vector<LabelSummary> commands =
+      catalogue.database()
+          ->labels(catalogue.query().selection, std::vector{unnamed->summary.module.identity})
+          .value_or(std::vector<LabelSummary>());
   std::erase_if(commands, [](const LabelSummary& label) { return label.key != "command"; });
   if (commands.empty()) commands.emplace_back();
   std::ranges::stable_sort(commands, std::greater(), &LabelSummary::samples);

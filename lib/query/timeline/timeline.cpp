@@ -12,10 +12,30 @@ namespace {
 
 constexpr std::size_t kMaxInstructions = 200;
 
+/// The hottest block of the hottest loop. A block outside all loops is chosen only if it has more samples than that
+/// loop, and the loop runs less often than the function: samples land on an entry block for the sake of its callers.
 BlockId hottest_block(const FunctionProfile& function) {
-  const auto hottest = std::ranges::max_element(
-      function.blocks, {}, [](const BlockProfile& block) { return std::pair(block.samples, block.count); });
-  return block_id(hottest - function.blocks.begin());
+  using Heat = std::pair<std::uint64_t, Frequency>;
+  const auto heat_of = [&](BlockId id) {
+    return Heat{function.blocks[index_of(id)].samples, function.blocks[index_of(id)].count};
+  };
+  struct Part {
+    Heat heat{};
+    BlockId hottest{};
+  };
+  std::map<std::optional<LoopId>, Part> parts;
+  for (std::size_t i = 0; i < function.blocks.size(); ++i) {
+    const Heat heat = heat_of(block_id(i));
+    Part& part = parts.try_emplace(function.loops.loop_of(block_id(i)), Part{.hottest = block_id(i)}).first->second;
+    part.heat = {part.heat.first + heat.first, std::max(part.heat.second, heat.second)};
+    if (heat > heat_of(part.hottest)) part.hottest = block_id(i);
+  }
+  const auto outside = parts.extract(std::nullopt);
+  if (parts.empty()) return outside.mapped().hottest;
+  const Part& loop = std::ranges::max_element(parts, {}, [](const auto& each) { return each.second.heat; })->second;
+  const bool is_minor = outside && loop.heat.second < outside.mapped().heat.second &&
+                        loop.heat.first <= heat_of(outside.mapped().hottest).first;
+  return is_minor ? outside.mapped().hottest : loop.hottest;
 }
 
 /// Dijkstra's search from `start` back to itself, on the logarithms of the probabilities. Empty if there is no cycle.

@@ -15,7 +15,7 @@ namespace cfgprof {
 SimulatedCpu cpu_to_simulate(const std::optional<std::string>& chosen, const CpuModel& recorded);
 
 /// Simulates the likeliest path around the innermost loop that holds `block`, or the block alone if there is no loop or
-/// the path is too long. Without a block, it takes the hottest. `function` must have its disassembly.
+/// the path is too long. Without a block, it takes the hottest loop. `function` must have its disassembly.
 /// Runs llvm-mca, for about 0.1 s; if that is missing, the error says what to install and its `system_code` is ENOENT.
 Result<Timeline> simulate_timeline(const FunctionProfile& function, std::optional<BlockId> block,
                                    const SimulatedCpu& cpu);

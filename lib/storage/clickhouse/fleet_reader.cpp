@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <mutex>
-#include <set>
 #include <tuple>
 
 #include "base/log.h"
@@ -81,26 +80,6 @@ class FleetReader final : public EvidenceReader {
   /// There are none, since only daemons ship.
   Result<std::vector<StoredRun>> local_runs(const Selection& /*selection*/) override { return {}; }
 
-  Result<std::vector<LabelSummary>> labels(const Selection& selection,
-                                           const std::vector<std::string>& identities) override {
-    // Filter here, since a list of keys could exceed the server's limit on the length of a query.
-    const std::set wanted(identities.begin(), identities.end());
-    std::map<std::pair<std::string, std::string>, std::uint64_t> samples;
-    RETURN_IF_ERROR(snapshot_.client().select(
-        fmt::format("SELECT module, k, v, sum(count) {} AND kind = 'samples' GROUP BY module, k, v",
-                    snapshot_.selected_evidence(selection, "label_keys AS k, label_values AS v")),
-        [&](ByteReader& in) {
-          const FleetBuild* build = snapshot_.build_with_key(in.read<std::uint64_t>("module"));
-          const std::pair<std::string, std::string> label{in.text("key"), in.text("value")};
-          const auto count = in.read<std::uint64_t>("samples");
-          if (build != nullptr && wanted.contains(build->module.identity)) samples[label] += count;
-        }));
-    std::vector<LabelSummary> all;
-    all.reserve(samples.size());
-    for (const auto& [label, count] : samples) all.push_back({label.first, label.second, count});
-    return all;
-  }
-
   Result<Evidence> evidence(const Selection& selection, const std::string& identity, EvidenceDetail detail) override {
     ASSIGN_OR_RETURN(const FleetBuild* build, snapshot_.build_named(identity));
     return sum_evidence(snapshot_, selection, *build, detail, nullptr);
@@ -162,11 +141,11 @@ class FleetReader final : public EvidenceReader {
     return summary;
   }
 
-  Result<std::vector<LabelExposure>> label_exposures(const Selection& selection) override {
+  Result<std::vector<LabelExposure>> label_exposures(const Selection& selection, const ChosenBuilds& builds) override {
     std::vector<LabelExposure> all;
     RETURN_IF_ERROR(snapshot_.client().select(
-        fmt::format("SELECT k, v, {0}, sum(count), sum(weight) {1} AND kind = 'samples' GROUP BY k, v, {0}",
-                    kSourceColumns, snapshot_.selected_evidence(selection, "label_keys AS k, label_values AS v")),
+        fmt::format("SELECT k, v, {0}, sum(count), sum(weight) {1} AND {2} GROUP BY k, v, {0}", kSourceColumns,
+                    snapshot_.selected_evidence(selection, "label_keys AS k, label_values AS v"), is_sample_of(builds)),
         [&](ByteReader& in) {
           LabelExposure row{.key = std::string(in.text("key")), .value = std::string(in.text("value"))};
           const std::optional<Source> source = read_source(in);
@@ -179,14 +158,14 @@ class FleetReader final : public EvidenceReader {
     return all;
   }
 
-  Result<std::vector<HistoryRow>> history(const Selection& selection, std::chrono::seconds step,
-                                          const std::vector<CodePart>& parts) override {
+  Result<std::vector<HistoryRow>> history(const Selection& selection, const ChosenBuilds& builds,
+                                          std::chrono::seconds step, const std::vector<CodePart>& parts) override {
     const std::string keys = fmt::format("{0}, toInt64(intDiv(start_time, {1})), toInt64(intDiv(end_time, {1}))",
                                          kSourceColumns, Nanoseconds(step).count());
     std::map<FleetHistoryKey, HistoryRow> rows;
     RETURN_IF_ERROR(snapshot_.client().select(
-        fmt::format("SELECT {0}, min(start_time), max(end_time), sum(weight) {1} AND kind = 'samples' GROUP BY {0}",
-                    keys, snapshot_.selected_evidence(selection)),
+        fmt::format("SELECT {0}, min(start_time), max(end_time), sum(weight) {1} AND {2} GROUP BY {0}", keys,
+                    snapshot_.selected_evidence(selection), is_sample_of(builds)),
         [&](ByteReader& in) {
           const FleetHistoryKey key = read_history_key(in);
           const TimeRange window{read_time(in), read_time(in)};
@@ -227,23 +206,38 @@ class FleetReader final : public EvidenceReader {
   Result<std::vector<HostHealth>> health(const Selection& selection) override {
     std::vector<HostHealth> hosts;
     RETURN_IF_ERROR(snapshot_.client().select(
-        fmt::format("SELECT host, max(end_time), sum(kept), "
-                    "sum(arraySum(arrayFilter((n, category, reason) -> category = 'dropped' AND "
-                    "reason NOT IN ('excluded', 'duplicate', 'idle'), counts, count_categories, count_names))), "
-                    "sum(profiled_cpu), sum(added_cpu) {} GROUP BY host",
-                    snapshot_.selected_shipments(selection)),
+        fmt::format(
+            "SELECT host, program = 'cfgprofd' AS is_daemon, min(start_time), max(end_time), sum(kept), "
+            "sum(arraySum(arrayFilter((n, category, reason) -> category = 'dropped' AND "
+            "reason NOT IN ('excluded', 'duplicate', 'idle'), counts, count_categories, count_names))), "
+            "sum(profiled_cpu), sum(added_cpu), max(toFloat64OrZero(fact_values[indexOf(fact_names, 'budget')])), "
+            "max(toInt64OrZero(fact_values[indexOf(fact_names, 'max-delay')])) {} GROUP BY host, is_daemon",
+            snapshot_.selected_shipments(selection)),
         [&](ByteReader& in) {
           hosts.push_back({.host = std::string(in.text("host")),
-                           .last_seen = read_time(in),
+                           .is_daemon = in.read<std::uint8_t>("is_daemon") != 0,
+                           .seen = {read_time(in), read_time(in)},
                            .kept = in.read<std::uint64_t>("kept"),
                            .dropped = in.read<std::uint64_t>("dropped"),
                            .profiled_cpu = Nanoseconds(in.read<std::int64_t>("profiled_cpu")),
-                           .added_cpu = Nanoseconds(in.read<std::int64_t>("added_cpu"))});
+                           .added_cpu = Nanoseconds(in.read<std::int64_t>("added_cpu")),
+                           .budget = in.read<double>("budget"),
+                           .max_delay = Nanoseconds(in.read<std::int64_t>("max_delay"))});
         }));
     return hosts;
   }
 
  private:
+  [[nodiscard]] std::string is_sample_of(const ChosenBuilds& builds) const {
+    if (!builds) return "kind = 'samples'";
+    std::vector<std::uint64_t> keys;
+    for (const std::string& identity : *builds) {
+      if (const auto build = snapshot_.build_named(identity))
+        std::ranges::copy((*build)->keys, std::back_inserter(keys));
+    }
+    return keys.empty() ? "region < 0" : fmt::format("kind = 'samples' AND module IN ({})", fmt::join(keys, ","));
+  }
+
   /// The largest uploaded file of the build. Its size is 0 if there is none.
   [[nodiscard]] UploadedFile file_of(const FleetBuild& build) const {
     UploadedFile largest;

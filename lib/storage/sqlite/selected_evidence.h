@@ -35,6 +35,15 @@ struct SelectedEvidence {
     values.insert(values.end(), parameters.begin(), parameters.end());
   }
 
+  /// Keeps only the samples of those builds. The tables must have the columns `kind` and `module`.
+  void require_samples_of(const ChosenBuilds& builds) {
+    require("kind = 'samples'");
+    if (!builds) return;
+    require(fmt::format("module IN (SELECT id FROM modules WHERE identity IN ({}))",
+                        fmt::join(std::vector<std::string_view>(builds->size(), "?"), ", ")),
+            SqlValues(builds->begin(), builds->end()));
+  }
+
  private:
   void omit(const Omissions& omitted) {
     for (const StoredEvent& event : omitted.events)

@@ -111,25 +111,6 @@ class SqliteReader final : public EvidenceReader {
     return values_of(std::move(by_name));
   }
 
-  Result<std::vector<LabelSummary>> labels(const Selection& selection,
-                                           const std::vector<std::string>& identities) override {
-    const std::scoped_lock lock(mutex_);
-    std::map<std::pair<std::string, std::string>, std::uint64_t> samples;
-    for (const std::string& identity : identities) {
-      SelectedEvidence selected(selection);
-      selected.require("kind = 'samples' AND module = (SELECT id FROM modules WHERE identity = ?)", {identity});
-      RETURN_IF_ERROR(database_.each_row(
-          fmt::format("SELECT key, value, samples FROM (SELECT series, total(count) AS samples {} GROUP BY series) "
-                      "JOIN series_labels USING (series)",
-                      selected.sql),
-          selected.values, [&](const SqlRow& row) { samples[{row.text(0), row.text(1)}] += row.integer(2); }));
-    }
-    std::vector<LabelSummary> all;
-    all.reserve(samples.size());
-    for (const auto& [label, count] : samples) all.push_back({label.first, label.second, count});
-    return all;
-  }
-
   Result<Evidence> evidence(const Selection& selection, const std::string& identity, EvidenceDetail detail) override {
     return sum_evidence(selection, identity, detail, nullptr);
   }
@@ -200,10 +181,10 @@ class SqliteReader final : public EvidenceReader {
     return summarise(database_);
   }
 
-  Result<std::vector<LabelExposure>> label_exposures(const Selection& selection) override {
+  Result<std::vector<LabelExposure>> label_exposures(const Selection& selection, const ChosenBuilds& builds) override {
     const std::scoped_lock lock(mutex_);
     SelectedEvidence selected(selection);
-    selected.require("kind = 'samples'");
+    selected.require_samples_of(builds);
     std::vector<LabelExposure> all;
     RETURN_IF_ERROR(database_.each_row(
         fmt::format("SELECT {0}, key, value, total(samples), total(weight) FROM "
@@ -219,13 +200,13 @@ class SqliteReader final : public EvidenceReader {
     return all;
   }
 
-  Result<std::vector<HistoryRow>> history(const Selection& selection, std::chrono::seconds step,
-                                          const std::vector<CodePart>& parts) override {
+  Result<std::vector<HistoryRow>> history(const Selection& selection, const ChosenBuilds& builds,
+                                          std::chrono::seconds step, const std::vector<CodePart>& parts) override {
     const std::scoped_lock lock(mutex_);
     const std::string key_columns =
         fmt::format("{0}, start_time / {1}, end_time / {1}", kSourceColumns, Nanoseconds(step).count());
     SelectedEvidence selected(selection);
-    selected.require("kind = 'samples'");
+    selected.require_samples_of(builds);
     std::map<HistoryKey, HistoryRow> rows;
     RETURN_IF_ERROR(
         database_.each_row(fmt::format("SELECT {0}, min(start_time), max(end_time), total(weight) {1} GROUP BY {0}",
@@ -268,20 +249,25 @@ class SqliteReader final : public EvidenceReader {
     const std::scoped_lock lock(mutex_);
     std::vector<HostHealth> hosts;
     RETURN_IF_ERROR(database_.each_row(
-        "SELECT host, max(end_time), total(kept), "
+        "SELECT host, program = 'cfgprofd' AS is_daemon, min(start_time), max(end_time), total(kept), "
         "total((SELECT total(count) FROM batch_counts WHERE batch = batches.id AND category = 'dropped' "
         "AND name NOT IN ('excluded', 'duplicate', 'idle'))), "
-        "total(profiled_cpu), total(added_cpu) "
+        "total(profiled_cpu), total(added_cpu), "
+        "max((SELECT value + 0 FROM run_facts f WHERE f.run = runs.id AND f.name = 'budget')), "
+        "max((SELECT value + 0 FROM run_facts f WHERE f.run = runs.id AND f.name = 'max-delay')) "
         "FROM batches JOIN runs ON batches.run = runs.id JOIN windows ON time_window = windows.id "
-        "WHERE end_time > ? AND start_time < ? GROUP BY host",
+        "WHERE end_time > ? AND start_time < ? GROUP BY host, is_daemon",
         {sql_time(selection.since.value_or(Timestamp::min())), sql_time(selection.until.value_or(Timestamp::max()))},
         [&](const SqlRow& row) {
           hosts.push_back({.host = row.text(0),
-                           .last_seen = row.time(1),
-                           .kept = row.count(2),
-                           .dropped = row.count(3),
-                           .profiled_cpu = Nanoseconds(row.integer(4)),
-                           .added_cpu = Nanoseconds(row.integer(5))});
+                           .is_daemon = row.integer(1) != 0,
+                           .seen = {row.time(2), row.time(3)},
+                           .kept = row.count(4),
+                           .dropped = row.count(5),
+                           .profiled_cpu = Nanoseconds(row.integer(6)),
+                           .added_cpu = Nanoseconds(row.integer(7)),
+                           .budget = row.real(8),
+                           .max_delay = Nanoseconds(row.integer(9))});
         }));
     return hosts;
   }

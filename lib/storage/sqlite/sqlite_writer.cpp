@@ -43,11 +43,15 @@ Result<std::int64_t> SqliteWriter::run_id(const RunName& run) {
   ASSIGN_OR_RETURN(const auto id,
                    database_.integer("INSERT INTO runs (name, program, host) VALUES (?, ?, ?) RETURNING id",
                                      {run.name, run.program, run.host}));
-  const std::array<std::pair<std::string_view, std::string_view>, 5> facts{{{"architecture", run.facts.architecture},
-                                                                            {"cpu-model", run.facts.cpu.name},
-                                                                            {"cpu-id", run.facts.cpu.id},
-                                                                            {"kernel", run.facts.kernel},
-                                                                            {"cfgprof-version", CFGPROF_VERSION}}};
+  const auto unless_zero = [](auto number) { return number > 0 ? fmt::format("{}", number) : ""; };
+  const std::array<std::pair<std::string_view, std::string>, 7> facts{
+      {{"architecture", run.facts.architecture},
+       {"cpu-model", run.facts.cpu.name},
+       {"cpu-id", run.facts.cpu.id},
+       {"kernel", run.facts.kernel},
+       {"budget", unless_zero(run.facts.budget)},
+       {"max-delay", unless_zero(run.facts.max_delay.count())},
+       {"cfgprof-version", CFGPROF_VERSION}}};
   for (const auto& [name, value] : facts) {
     if (!value.empty()) RETURN_IF_ERROR(database_.run("INSERT INTO run_facts VALUES (?, ?, ?)", {id, name, value}));
   }

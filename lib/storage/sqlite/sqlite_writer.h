@@ -15,6 +15,9 @@ struct RunFacts {
   std::string architecture;  // as `uname -m` gives it
   CpuModel cpu;
   std::string kernel;  // as `uname -r` gives it
+  // The settings by which the dashboard judges a daemon; 0 for other runs.
+  double budget = 0;        // the share of CPU time that it may add
+  Nanoseconds max_delay{};  // until a sample is stored, and shipped if it is to be
 };
 
 /// Identifies a run: one execution of `record`, `import` or the daemon.

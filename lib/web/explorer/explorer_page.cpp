@@ -63,6 +63,10 @@ std::string ExplorerPage::index(bool live) const {
   std::vector<std::string> notes = ranking_.notes;
   if (std::string caption = caption_of(ranking_.measure); !caption.empty())
     notes.insert(notes.begin(), std::move(caption));
+  if (!ranking_.only_binaries.empty()) {
+    notes.insert(notes.begin(), fmt::format("this page has only the functions of {}, with their shares of all time",
+                                            ranking_.only_binaries.front().name()));
+  }
   JsonWriter json(JsonStyle::Page);
   json.object([&] {
     json.field("live", live);
@@ -71,6 +75,7 @@ std::string ExplorerPage::index(bool live) const {
     json.field("notes", notes);
     json.field("weights", options_.edge_labels == EdgeLabels::Weight);
     json.field("embeddedKeys", embedded_ | std::views::transform(key_text));
+    json.field("onlyBuilds", ranking_.only_binaries | std::views::transform(build_key));
     json.field("unlisted", unlisted_);
     json.key("firstFlame").object_or_null(first_flame_, [&](const FlameFunction& focus) {
       json.field("focus", excerpt(focus.name, kFlameNameColumns));

@@ -17,6 +17,9 @@ namespace cfgprof {
 /// All that the explorer shows of one function, as the JSON that page/data_types.d.ts describes.
 std::string page_function(const ExploredFunction& explored, const ViewOptions& options);
 
+/// A simulation, or the reason for its absence, likewise.
+std::string page_pipeline(const Result<Timeline>& timeline);
+
 /// The JSON that replaces a function's if it cannot be shown.
 std::string page_failure(const std::string& why);
 

@@ -53,6 +53,11 @@ void write_edges(JsonWriter& json, const FunctionProfile& function, const HeatMe
     if (!code.to) json.field("outside", target_name(function, i));
     json.field("kind", code.kind);
     json.field("cases", code.cases);
+    if (const std::string cases = cases_text(code); !cases.empty()) json.field("casesText", cases);
+    if (code.first_case) json.field("firstCase", std::to_string(*code.first_case));
+    if (!function.source.empty() && function.cfg.block(code.from).end == BlockEnd::ConditionalJump) {
+      json.field("way", way_text(function, i));
+    }
     json.field("inTree", static_cast<bool>(folding.in_tree[i]));
     json.field("origin", edge.origin);
     json.field("observed", edge.observed);
@@ -99,6 +104,7 @@ void write_calls(JsonWriter& json, const FunctionProfile& function) {
       const FunctionName& callee = target.function;
       json.field("name", brief_name(callee.name, kCalleeColumns));
       if (callee.address) json.field("key", key_of(callee).text());
+      json.field("binary", callee.module.name());
       json.field("count", target.count);
       json.field_if_present("countInterval", target.count_interval);
       json.field("share", probability_text(target.share, target.share_interval));
@@ -119,7 +125,12 @@ void write_findings(JsonWriter& json, const FunctionProfile& function) {
   });
 }
 
-void write_timeline(JsonWriter& json, const Timeline& timeline) {
+void write_timeline(JsonWriter& json, const Result<Timeline>& outcome) {
+  if (!outcome) {
+    json.field("failure", outcome.error().message);
+    return;
+  }
+  const Timeline& timeline = *outcome;
   constexpr unsigned kMaxCycles = 300;
   unsigned cycles = 0;
   for (const TimelineInstruction& instruction : timeline.instructions) {
@@ -127,9 +138,9 @@ void write_timeline(JsonWriter& json, const Timeline& timeline) {
   }
   std::vector<std::string> notes = timeline_summary(timeline);
   if (cycles > kMaxCycles) notes.push_back(fmt::format("{} of {} cycles are drawn", kMaxCycles, cycles));
-  json.field("timelineNotes", notes);
-  json.field("timelineBlocks", timeline.blocks);
-  json.key("timeline").objects(timeline.instructions, [&](const TimelineInstruction& instruction) {
+  json.field("notes", notes);
+  json.field("blocks", timeline.blocks);
+  json.key("instructions").objects(timeline.instructions, [&](const TimelineInstruction& instruction) {
     const auto row_of = [&](const Stages& stages) { return timeline_row(stages, std::min(cycles, kMaxCycles)); };
     const Waits waits = instruction.average_waits();
     json.field("text", instruction.text);
@@ -165,9 +176,14 @@ std::string page_function(const ExploredFunction& explored, const ViewOptions& o
     write_calls(json, function);
     write_findings(json, function);
     json.field("whyNoSource", explored.why_no_source);
-    json.field("whyNoTimeline", explored.why_no_timeline);
-    if (explored.timeline) write_timeline(json, *explored.timeline);
+    if (explored.timeline) json.key("pipeline").object([&] { write_timeline(json, *explored.timeline); });
   });
+  return json.text();
+}
+
+std::string page_pipeline(const Result<Timeline>& timeline) {
+  JsonWriter json(JsonStyle::Page);
+  json.object([&] { write_timeline(json, timeline); });
   return json.text();
 }
 

@@ -69,18 +69,3 @@ export function setPressedButton(name, value) {
     button.setAttribute("aria-pressed", String(button.getAttribute(name) === value));
   }
 }
-
-/**
- * Resolves to null if the server does not answer.
- * @param {string} path relative to the page
- */
-export function fetchFromServer(path) {
-  // The page's own URL may hold a password, which fetch refuses.
-  return fetch(new URL(path, location.origin + location.pathname).href).catch(() => null);
-}
-
-export function toggleTheme() {
-  const {dataset} = document.documentElement;
-  const isDark = dataset.theme ? dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
-  dataset.theme = isDark ? "light" : "dark";
-}

@@ -3,41 +3,14 @@
 import contextlib
 import http.client
 import json
-import os
 import shutil
-import sqlite3
-import time
 from pathlib import Path
 from typing import Any
 
-from support.browser import PageTest
-from support.serving import ServeTest
-from support.service_recording import ODDS, TIMES, Service
-from support.programs import TIMEOUT_SECONDS, compiled
+from support.programs import TIMEOUT_SECONDS
+from support.two_zones import DashboardTest, TwoZones
 
 HOSTILE = """</script><img src=x onerror=alert(1)>&"'{x}"""
-HOUR = 3600
-
-
-class TwoZones(ServeTest):
-    """`east` ran one build two hours ago. `west` has just run another, with a slower `route` and one jump changed."""
-
-    def setUp(self) -> None:
-        super().setUp()
-        self.old = Service(compiled("service.c", "gcc", "-O1", "-fPIE", "-pie"))
-        self.new = Service(compiled("service.c", "gcc", "-O1", "-fPIE", "-pie", "-DREBUILT"))
-        self.store("east", self.old.recording(1, period=10_000), age=2 * HOUR)
-        self.store("west", self.new.recording(2, TIMES | {"route": 6000}, ODDS | {0x1204: 0.6}, period=10_000), age=60)
-        self.port = self.serve()
-
-    def store(self, zone: str, recording: bytes, age: int) -> None:
-        file = self.folder / "perf.data"
-        file.write_bytes(recording)
-        os.utime(file, (time.time() - age,) * 2)
-        self.cfgprof("import", "--label", f"zone={zone}", "--label", f"only_{zone}=yes", file)
-        with contextlib.closing(sqlite3.connect(self.database)) as database, database:
-            database.execute("UPDATE runs SET host = ? WHERE id = (SELECT max(id) FROM runs)", (zone,))
-            database.execute("INSERT OR REPLACE INTO series_labels SELECT max(id), 'host', ? FROM series", (zone,))
 
 
 class Api(TwoZones):
@@ -87,6 +60,20 @@ class Api(TwoZones):
         by_build = self.ask(f"diff?before.build={self.old.build_id}&after.build={self.new.build_id}")
         self.assertEqual(by_build["functions"], expected["functions"])
 
+    def test_a_side_overrides_the_selection_s_build_or_label(self) -> None:
+        for selection, sides in (
+            (f"build={self.new.build_id}", f"before.build={self.old.build_id}&after.build={self.new.build_id}"),
+            ("label=zone%3Dwest", "before.label=zone%3Deast&after.label=zone%3Dwest"),
+        ):
+            self.assertEqual(self.ask(f"diff?{selection}&{sides}"), self.ask(f"diff?{sides}"))
+
+    def test_a_build_narrows_labels_hosts_and_the_chart(self) -> None:
+        overview = self.ask(f"overview?build={self.old.build_id}")
+        self.assertEqual(overview["labels"], self.ask("overview?label=zone%3Deast")["labels"])
+        self.assertEqual([each["host"] for each in overview["collectors"]], ["east"])
+        history = self.ask(f"functions?build={self.old.build_id}")["build_history"]
+        self.assertAlmostEqual(sum(history) / overview["cpu_seconds"], 1, places=5)
+
     def test_an_invalid_request_gets_an_error_that_names_the_cause(self) -> None:
         for path, status, cause in (
             ("overview?since=soon", 400, "since"),
@@ -108,23 +95,13 @@ class Api(TwoZones):
         self.ask(f"functions?build={self.new.build_id}", 404)
 
 
-class Page(PageTest, TwoZones):
-    def open(self, fields: str = "", login: str = "") -> None:
-        self.browser.open(f"http://{login}127.0.0.1:{self.port}/dashboard?{fields}")
-
-    def click(self, selector: str) -> None:
-        self.browser.find(selector).click()
-        self.settle()
-
-    def settle(self) -> None:
-        self.browser.wait_until(lambda: self.browser.run("return document.body.ariaBusy") == "false")
-
+class Page(DashboardTest):
     def test_from_a_host_to_a_function_and_its_graph(self) -> None:
         browser = self.browser
         self.open()
         self.assertEqual(browser.texts("#functions code")[0], "route")
         self.assertEqual(len(browser.texts("#chart path")), 9)
-        self.assertRegex(browser.text("#collectors"), r"east▲ silent.*westok")
+        self.assertRegex(browser.text("#collectors"), r"eastno daemon.*westno daemon")
         (partial,) = browser.texts("[aria-label=only_east] button")
         self.assertIn(partial.replace("yes", "east"), browser.texts("[aria-label=zone] button"), "a share of all time")
         self.click("[aria-label=Hosts] button[title^=east]")
@@ -147,7 +124,7 @@ class Page(PageTest, TwoZones):
         browser.actions().move_to_element(browser.find("#chart")).click_and_hold().move_by_offset(
             10 - half, 0
         ).release().perform()
-        self.settle()
+        browser.settle()
         self.assertEqual(browser.texts("[aria-label=zone] button"), ["east 100%"])
         self.click("[data-since='15m']")
         self.assertEqual(browser.texts("#filters button"), [])

@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from selenium.webdriver import Keys
+from selenium.webdriver.common.actions.wheel_input import ScrollOrigin
 
 from support import wide_switch
-from support.browser import PageTest
+from support.browser import PageTest, chromium_only
 from support.serving import ServeTest
 from support.programs import HERE, compiled
 
@@ -59,9 +60,7 @@ class Explorer(PageTest, ServeTest):
         self.open_tally()
         browser = self.browser
         before = browser.box("#world .block")
-        browser.driver.execute_cdp_cmd(
-            "Input.dispatchMouseEvent", {"type": "mouseWheel", "x": 700, "y": 500, "deltaX": 0, "deltaY": -100}
-        )
+        browser.actions().scroll_from_origin(ScrollOrigin.from_viewport(700, 500), 0, -100).perform()
         browser.wait_until(lambda: browser.box("#world .block")["width"] > 1.2 * before["width"])
         browser.press("-")
         self.assertAlmostEqual(browser.box("#world .block")["width"], before["width"], delta=1)
@@ -133,7 +132,10 @@ class Explorer(PageTest, ServeTest):
         self.assertRegex(browser.text(".edge title"), rf"B{number} -> B\d+\nProbability {edge['probability']:.2%}")
 
         browser.click("[data-tab=source]")
-        self.assertIn(f"{edge['probability']:.1%} taken", browser.text(".line.selected"))
+        listing = self.cfgprof("report", "--lines", "tally").stdout
+        ((odds, way, other),) = re.findall(rf"B{number} ×\S+: taken (\S+) to (.*), else (.*);", listing)
+        self.assertRegex(browser.text(".line.selected"), rf"{odds} to {re.escape(way)}")
+        self.assertIn(f"% to {other}", browser.text(".line.selected"))
         self.assertIn("total += weigh(item);", browser.text(".line[style]"))
 
     def test_the_page_words_doubt_as_the_listing_does(self) -> None:
@@ -165,6 +167,7 @@ class Explorer(PageTest, ServeTest):
         self.assertIn("This is a simulation", browser.text("#details"))
         self.assertRegex(browser.text(".cycles tr"), r"\[1,0\].*D=*e*E-*R")
 
+    @chromium_only
     def test_dark_follows_the_system_and_the_key(self) -> None:
         self.open_tally()
         browser = self.browser

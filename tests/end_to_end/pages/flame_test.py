@@ -7,7 +7,7 @@ from typing import Any
 
 from selenium.webdriver import Keys
 
-from support.browser import PageTest
+from support.browser import PageTest, chromium_only
 from support.programs import compiled
 from support.serving import ServeTest
 from support.stack_recording import STACKS, import_stacks, layers
@@ -118,6 +118,7 @@ class Flames(PageTest, ServeTest):
         self.open_output("report", "--flame", "copy")
         self.assertEqual(browser.texts(".frame"), frames)
 
+    @chromium_only
     def test_a_narrow_window(self) -> None:
         import_stacks(self)
         self.open_output("report", "--flame")

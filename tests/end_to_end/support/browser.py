@@ -1,17 +1,23 @@
-"""Debian's Chromium, driven as a reader would drive it. It can reach no host but 127.0.0.1."""
+"""Debian's Chromium, or with CFGPROF_BROWSER=firefox its Firefox, driven as a reader would. It reaches only loopback."""
 
 import os
+import re
+import tempfile
 import unittest
 from collections.abc import Callable
 from typing import Any
 
-from selenium.webdriver import ActionChains
-from selenium.webdriver.chrome.options import Options
-from selenium.webdriver.chrome.service import Service
-from selenium.webdriver.chrome.webdriver import WebDriver
+from selenium import webdriver
+from selenium.webdriver.chrome.service import Service as ChromiumService
+from selenium.webdriver.firefox.service import Service as FirefoxService
 from selenium.webdriver.support.wait import WebDriverWait
 
 from support.programs import TIMEOUT_SECONDS
+from support.servers import server_folder
+
+IS_FIREFOX = os.environ.get("CFGPROF_BROWSER") == "firefox"
+chromium_only = unittest.skipIf(IS_FIREFOX, "it needs Chromium's debugging protocol")
+selenium: Any = webdriver  # which has no types
 
 # The blocks that are wholly on the canvas, in letters at least 9 pixels high.
 READABLE_BLOCKS = """
@@ -23,29 +29,48 @@ READABLE_BLOCKS = """
   }).map((block) => block.id);"""
 
 
+def start_chromium() -> Any:
+    options = selenium.ChromeOptions()
+    for argument in (
+        "--headless",
+        "--disable-gpu",
+        "--disable-component-update",
+        "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+        "--no-proxy-server",
+        "--window-size=1600,1100",
+        *(["--no-sandbox"] if os.geteuid() == 0 else []),  # without which it refuses to run as root
+    ):
+        options.add_argument(argument)
+    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
+    return selenium.Chrome(service=ChromiumService("/usr/bin/chromedriver"), options=options)
+
+
+def start_firefox(log: str) -> Any:
+    options = selenium.FirefoxOptions()
+    options.binary_location = "/usr/bin/firefox-esr"
+    for argument in ("--headless", "--width=1600", "--height=1100"):
+        options.add_argument(argument)
+    options.set_preference("network.dns.disabled", True)
+    options.set_preference("network.proxy.type", 0)
+    service = FirefoxService(str(server_folder("geckodriver") / "bin/geckodriver"), log_path=log)
+    return selenium.Firefox(service=service, options=options)
+
+
 class Browser:
     def __init__(self) -> None:
-        options: Any = Options
-        chosen = options()
-        for argument in (
-            "--headless",
-            "--disable-gpu",
-            "--disable-component-update",
-            "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-            "--no-proxy-server",
-            "--window-size=1600,1100",
-            *(["--no-sandbox"] if os.geteuid() == 0 else []),  # without which it refuses to run as root
-        ):
-            chosen.add_argument(argument)
-        chosen.set_capability("goog:loggingPrefs", {"browser": "ALL"})
-        self.driver: Any = WebDriver(service=Service("/usr/bin/chromedriver"), options=chosen)
+        self.log = tempfile.NamedTemporaryFile("r", errors="replace")  # Firefox writes its console there
+        self.driver = start_firefox(self.log.name) if IS_FIREFOX else start_chromium()
         self.driver.set_script_timeout(TIMEOUT_SECONDS)
 
     def open(self, url: str) -> None:
-        """A file is opened with the network off."""
-        self.driver.set_network_conditions(offline=url.startswith("file:"), latency=0, throughput=-1)
+        """Chromium opens a file with the network off."""
+        if not IS_FIREFOX:
+            self.driver.set_network_conditions(offline=url.startswith("file:"), latency=0, throughput=-1)
         self.driver.get("about:blank")
         self.driver.get(url)
+        self.settle()
+
+    def settle(self) -> None:
         self.wait_until(lambda: self.run("return document.body.ariaBusy") == "false")
 
     def wait_until(self, condition: Callable[[], object]) -> None:
@@ -54,6 +79,7 @@ class Browser:
 
     def wait_for_function(self, name: str) -> None:
         self.wait_until(lambda: self.text("#name") == name)
+        self.settle()
 
     def run(self, script: str, *arguments: object) -> Any:
         return self.driver.execute_script(script, *arguments)
@@ -73,8 +99,7 @@ class Browser:
         return dict(self.run("return arguments[0].getBoundingClientRect().toJSON()", self.find(selector)))
 
     def actions(self) -> Any:
-        chains: Any = ActionChains
-        return chains(self.driver, duration=0)
+        return selenium.ActionChains(self.driver, duration=0)
 
     def click(self, selector: str) -> None:
         self.actions().click(self.find(selector)).perform()
@@ -87,6 +112,8 @@ class Browser:
 
     def console(self) -> list[str]:
         """What it has logged since the last call."""
+        if IS_FIREFOX:
+            return re.findall(r"JavaScript error: (?:file|http):.*", self.log.read())
         return [entry["message"] for entry in self.driver.get_log("browser")]
 
 
@@ -100,5 +127,9 @@ class PageTest(unittest.TestCase):
         cls.browser = Browser()
         cls.addClassCleanup(cls.browser.driver.quit)
 
+    def expect_failed_requests(self) -> None:
+        self.assertEqual([line for line in self.browser.console() if "Failed to load resource" not in line], [])
+
     def tearDown(self) -> None:
+        self.browser.run("try { localStorage.clear(); } catch {}")
         self.assertEqual(self.browser.console(), [])

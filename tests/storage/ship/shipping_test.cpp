@@ -29,7 +29,9 @@ using namespace std::chrono_literals;
 /// A daemon's database, with shipping on.
 struct Host {
   explicit Host(const std::string& name)
-      : store(must(SqliteWriter::open(path))), spool(must(Spool::open(path))), run{name, "cfgprofd", name} {
+      : store(must(SqliteWriter::open(path))),
+        spool(must(Spool::open(path))),
+        run{name, "cfgprofd", name, {.budget = 0.025, .max_delay = 610s}} {
     must(spool.switch_shipping(true));
   }
 
@@ -298,10 +300,10 @@ std::vector<std::string> answers(EvidenceReader& reader, const Selection& select
   }
   add_lines(lines, "stacks", must(reader.stacks(selection)));
   const std::string first = build(1).identity;
-  for (const LabelSummary& each : must(reader.labels(selection, {first}))) {
+  for (const LabelSummary& each : must(reader.labels(selection, std::vector{first}))) {
     lines.push_back(fmt::format("label {} {} {}", each.key, each.value, each.samples));
   }
-  for (const LabelExposure& each : must(reader.label_exposures(selection))) {
+  for (const LabelExposure& each : must(reader.label_exposures(selection, std::nullopt))) {
     lines.push_back(
         fmt::format("{}={} {} {} {}", each.key, each.value, text_of(each.source), each.samples, each.weight));
   }
@@ -310,13 +312,17 @@ std::vector<std::string> answers(EvidenceReader& reader, const Selection& select
   const FileOffset slot = named_function(1).start;
   const CodePart compiled{jit_module().identity, {{slot, slot + kFunctionSlotBytes}}};
   for (const HistoryRow& each :
-       must(reader.history(selection, 1h, {part, part, {build(2).identity, {}}, counted, compiled}))) {
+       must(reader.history(selection, std::nullopt, 1h, {part, part, {build(2).identity, {}}, counted, compiled}))) {
     lines.push_back(fmt::format("history {} {} {} {}", text_of(each.window), text_of(each.source), each.weight,
                                 fmt::join(each.part_weights, ",")));
   }
+  for (const HistoryRow& each : must(reader.history(selection, std::vector{first}, 1h, {}))) {
+    lines.push_back(fmt::format("history of one {} {} {}", text_of(each.window), text_of(each.source), each.weight));
+  }
   for (const HostHealth& each : must(reader.health(selection))) {
-    lines.push_back(fmt::format("health {} {} {} {} {} {}", each.host, each.last_seen.time_since_epoch().count(),
-                                each.kept, each.dropped, each.profiled_cpu.count(), each.added_cpu.count()));
+    lines.push_back(fmt::format("health {} {} {} {} {} {} {} {} {}", each.host, each.is_daemon, text_of(each.seen),
+                                each.budget, each.max_delay.count(), each.kept, each.dropped, each.profiled_cpu.count(),
+                                each.added_cpu.count()));
   }
   std::ranges::sort(lines);
   return lines;

@@ -40,20 +40,23 @@ class TwoHosts {
   TempDir folder_;
 };
 
-TEST_CASE_METHOD(TwoHosts, "each label's value has the samples of all modules") {
-  const auto weights = [&](const Selection& selection) {
+TEST_CASE_METHOD(TwoHosts, "each label's value has the samples of all modules, or of those that are chosen") {
+  const auto weights = [&](const Selection& selection, const ChosenBuilds& builds = {}) {
     std::map<std::string, double> by_value;
-    for (const LabelExposure& each : must(reader()->label_exposures(selection))) by_value[each.value] += each.weight;
+    for (const LabelExposure& each : must(reader()->label_exposures(selection, builds)))
+      by_value[each.value] += each.weight;
     return by_value;
   };
   CHECK(weights({}) == std::map<std::string, double>{{"a", 14}, {"b", 7}, {"web", 21}});
   CHECK(weights({.labels = {{"host", "b"}}}) == std::map<std::string, double>{{"b", 7}, {"web", 7}});
+  CHECK(weights({}, std::vector<std::string>{"build-id:cd"}) ==
+        std::map<std::string, double>{{"a", 8}, {"b", 4}, {"web", 12}});
 }
 
 TEST_CASE_METHOD(TwoHosts, "the history sums each step, and the parts within it") {
   const std::vector<CodePart> parts{{"build-id:ab", {{FileOffset{0x10}, FileOffset{0x20}}}},
                                     {"build-id:cd", {{FileOffset{0}, FileOffset{1}}, {FileOffset{8}, FileOffset{99}}}}};
-  std::vector<HistoryRow> rows = must(reader()->history({}, std::chrono::minutes(1), parts));
+  std::vector<HistoryRow> rows = must(reader()->history({}, std::nullopt, std::chrono::minutes(1), parts));
   std::ranges::sort(rows, std::greater(), &HistoryRow::weight);
   REQUIRE(rows.size() == 2);
   CHECK((rows[0].window == TimeRange{second(0), second(20)}));
@@ -66,7 +69,7 @@ TEST_CASE_METHOD(TwoHosts, "a host's health sums its batches within the selected
   CHECK(must(reader()->health({})).size() == 2);
   const std::vector<HostHealth> hosts = must(reader()->health({.until = second(60)}));
   REQUIRE(hosts.size() == 1);
-  CHECK((hosts[0].last_seen == second(20)));
+  CHECK((hosts[0].seen == TimeRange{second(0), second(20)}));
   CHECK(hosts[0].kept == 6);
   CHECK(hosts[0].dropped == 4);
   CHECK(hosts[0].profiled_cpu.count() == 1400);

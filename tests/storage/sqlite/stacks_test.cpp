@@ -99,7 +99,7 @@ TEST_CASE_METHOD(StoredStacks, "named functions are stored once, and the ticks i
   const CodePart part{jit_module().identity, {{last, last + kFunctionSlotBytes}}};
   CHECK(must(stored->evidence_in({}, part, EvidenceDetail::Everything)).groups.at(0).ticks ==
         std::vector{TickRow{.at = {module_index(0), last + 2}, .tally = {6, 0, 10}}});
-  CHECK(must(stored->history({}, 1h, {part})).at(0).part_weights == std::vector{10.0});
+  CHECK(must(stored->history({}, std::nullopt, 1h, {part})).at(0).part_weights == std::vector{10.0});
 }
 
 TEST_CASE_METHOD(StoredStacks, "damaged stacks and functions are reported, and not merged") {

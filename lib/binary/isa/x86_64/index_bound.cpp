@@ -1,6 +1,8 @@
 #include "binary/isa/x86_64/index_bound.h"
 
 #include <algorithm>
+#include <cstdlib>
+#include <set>
 
 #include "binary/isa/x86_64/x86_isa.h"
 
@@ -133,7 +135,80 @@ class BoundSearch {
   IndexBound bound_;
 };
 
+/// What the instruction, which made an index, subtracted from the value that the program switches on.
+std::optional<std::int64_t> subtracted_by(const DecodedInstruction& instruction) {
+  const Operand& source = instruction.second;
+  const std::int64_t number = sign_extended(static_cast<std::uint64_t>(source.value), 4);
+  if (instruction.is_call()) return 0;
+  switch (instruction.opcode) {
+    case Opcode::Subtract:
+    case Opcode::Add:
+      if (!source.is_constant()) return 0;
+      return instruction.opcode == Opcode::Subtract ? number : -number;
+    case Opcode::LoadAddress:
+      return source.index == Register::None ? std::optional(-number) : std::nullopt;
+    case Opcode::Copy:
+    case Opcode::SignExtend:
+    case Opcode::And:
+    case Opcode::ShiftRight:
+      return 0;
+    default:
+      return std::nullopt;
+  }
+}
+
+/// Code cannot tell a byte of -56 from one of 200. It is taken as unsigned, unless the cases would then pass 255.
+std::optional<std::int64_t> as_byte(std::optional<std::int64_t> first, std::uint64_t entries) {
+  if (!first) return std::nullopt;
+  const std::uint64_t byte = static_cast<std::uint8_t>(*first);
+  return byte + entries > 256 ? sign_extended(byte, 1) : static_cast<std::int64_t>(byte);
+}
+
+/// Whether the instruction only passes on a value that may have been computed earlier in the function.
+bool passes_on(const DecodedInstruction& instruction) {
+  const Operand& source = instruction.second;
+  const bool is_in_frame =
+      source.is_memory() && source.index == Register::None && (source.base == kRsp || source.base == kRbp);
+  return instruction.is_copy() && (source.is_register() || is_in_frame);
+}
+
 }  // namespace
+
+std::optional<std::int32_t> value_of_first_entry(const InstructionGraph& graph, const TableIndex& index,
+                                                 std::uint64_t entries) {
+  constexpr std::size_t kMaxStates = 32;
+  constexpr std::int64_t kMaxValue = 1 << 30;
+  if (!index.place.is_register() && !index.place.is_memory()) return std::nullopt;
+  std::vector<SearchState> states{{index.at, index.place}};
+  std::set<std::optional<std::int64_t>> found;
+  const auto follow = [&](InstructionIndex at, const Operand& place) {
+    const auto is_same = [&](const SearchState& other) { return other.at == at && other.place.same_place(place); };
+    if (std::ranges::none_of(states, is_same)) states.push_back({at, place});
+  };
+  // NOLINTNEXTLINE(modernize-loop-convert): the loop appends to it
+  for (std::size_t i = 0; i < states.size(); ++i) {
+    if (states.size() > kMaxStates) return std::nullopt;
+    const SearchState state = states[i];
+    if (!graph.is_fallen_into(state.at) && !graph.is_jumped_to(state.at)) {
+      found.insert(state.at == 0 ? std::optional<std::int64_t>(0) : std::nullopt);  // an argument, or out of sight
+    }
+    graph.for_each_predecessor(state.at, [&](InstructionIndex earlier, bool /*jumped*/) {
+      const DecodedInstruction& instruction = graph[earlier];
+      if (!changes(instruction, state.place)) {
+        follow(earlier, state.place);
+      } else if (!instruction.is_call() && !instruction.first.same_place(state.place)) {
+        found.insert(std::nullopt);
+      } else if (passes_on(instruction)) {
+        follow(earlier, instruction.second);
+      } else {
+        found.insert(state.place.width == 1 ? as_byte(subtracted_by(instruction), entries)
+                                            : subtracted_by(instruction));
+      }
+    });
+  }
+  const std::optional<std::int64_t> value = found.size() == 1 ? *found.begin() : std::nullopt;
+  return value && std::abs(*value) <= kMaxValue ? std::optional(static_cast<std::int32_t>(*value)) : std::nullopt;
+}
 
 std::optional<IndexBound> bound_of(const InstructionGraph& graph, const TableIndex& index) {
   if (!index.place.is_register() && !index.place.is_memory()) return std::nullopt;

@@ -17,4 +17,9 @@ struct IndexBound {
 /// The bound that holds on every known path to the use of the index, if a short backward search finds one.
 std::optional<IndexBound> bound_of(const InstructionGraph& graph, const TableIndex& index);
 
+/// The value of the switch that gives the index 0: compilers subtract the lowest case first. Absent unless a short
+/// backward search finds where the index comes from, and every path agrees. It is within ±2^30.
+std::optional<std::int32_t> value_of_first_entry(const InstructionGraph& graph, const TableIndex& index,
+                                                 std::uint64_t entries);
+
 }  // namespace cfgprof::x86_64

@@ -32,14 +32,14 @@ std::vector<std::uint64_t> references_of(const InstructionGraph& graph) {
   return references;
 }
 
-std::vector<JumpTarget> count_cases(std::vector<InstructionIndex> targets) {
-  std::ranges::sort(targets);
+std::vector<JumpTarget> count_cases(std::vector<JumpTarget> targets) {
+  std::ranges::stable_sort(targets, {}, &JumpTarget::to);
   std::vector<JumpTarget> result;
-  for (const InstructionIndex to : targets) {
-    if (!result.empty() && result.back().to == to) {
+  for (const JumpTarget& target : targets) {
+    if (!result.empty() && result.back().to == target.to) {
       ++result.back().cases;
     } else {
-      result.push_back({to});
+      result.push_back(target);
     }
   }
   return result;
@@ -76,7 +76,7 @@ class TableResolver final : public JumpResolver {
     for (const SymbolicValue& value : tracer_.trace(jump, graph_[jump].first)) {
       if (value.kind == SymbolicValue::Kind::Entry) read_table(value, targets);
       if (value.kind != SymbolicValue::Kind::Constant) continue;
-      if (const std::optional<InstructionIndex> to = label_at(ElfAddress{value.constant})) targets.push_back(*to);
+      if (const std::optional<InstructionIndex> to = label_at(ElfAddress{value.constant})) targets.push_back({*to});
     }
     return count_cases(std::move(targets));
   }
@@ -88,7 +88,7 @@ class TableResolver final : public JumpResolver {
   }
 
  private:
-  using Targets = std::vector<InstructionIndex>;
+  using Targets = std::vector<JumpTarget>;
 
   void read_table(const SymbolicValue& entry, Targets& targets) {
     if (entry.width == 0 || entry.width > 8 || (entry.width < 4 && entry.constant == 0)) return;
@@ -96,6 +96,8 @@ class TableResolver final : public JumpResolver {
     const bool checked = bound && bound->checked && bound->count <= kMaxTableEntries;
     const std::uint64_t count =
         std::min(checked ? kMaxTableEntries : max_entries(entry), bound ? bound->count : UINT64_MAX);
+    const std::optional<std::int32_t> first =
+        value_of_first_entry(graph_, entry.index, bound ? std::min(bound->count, count) : 1);
     if (checked) switch_tables_.push_back(entry.table);
     for (std::uint64_t position = 0; position < count && entries_left_ > 0; ++position) {
       --entries_left_;
@@ -103,7 +105,8 @@ class TableResolver final : public JumpResolver {
       if (!address) break;
       if (const std::optional<InstructionIndex> to = label_at(*address)) {
         if (!checked && belongs_to_next_table(entry, position, *to)) break;
-        targets.push_back(*to);
+        targets.push_back({*to});
+        if (first) targets.back().first_case = *first + static_cast<std::int32_t>(position);
         continue;
       }
       // The entry for an unreachable case may be null, or point to the very end of the function.
@@ -146,13 +149,13 @@ class TableResolver final : public JumpResolver {
     Targets labels;
     for (const std::uint64_t reference : references_) {
       if (const std::optional<InstructionIndex> label = label_at(ElfAddress{reference})) {
-        labels.push_back(*label);
+        labels.push_back({*label});
       } else if (!std::ranges::binary_search(switch_tables_, reference)) {
         read_table({.kind = SymbolicValue::Kind::Entry, .width = 8, .table = reference, .stride = 8}, labels);
       }
     }
     std::vector<JumpTarget> targets = count_cases(std::move(labels));
-    for (JumpTarget& target : targets) target.cases = 1;
+    for (JumpTarget& target : targets) target = {target.to};
     return targets;
   }
 

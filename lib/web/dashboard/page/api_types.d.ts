@@ -7,6 +7,7 @@ type Label = Sampled & {key: string, value: string};
 
 interface Collector {
   host: string;
+  state: "ok" | "silent" | "dropping" | "over-budget" | "no-daemon";
   last_seen: string;
   kept: number;
   dropped: number;
@@ -27,6 +28,8 @@ interface Overview {
   builds: (Build & Sampled)[];
   replaced_builds: Build[];
   labels: Label[];
+  empty_database: boolean;
+  judged_at: string;
   collectors: Collector[];
 }
 
@@ -42,7 +45,7 @@ interface RankedFunction {
   history?: number[];
 }
 
-type Ranking = {event?: string, times: number[], history: number[], functions: RankedFunction[]};
+type Ranking = {event?: string, times: number[], build_history: number[], functions: RankedFunction[]};
 
 interface TimeChange {
   before_seconds?: number;
@@ -55,14 +58,18 @@ interface TimeChange {
 }
 
 type Side = {kernel: string, kernel_seconds?: number, kernel_events?: number};
-type Place = {binary: string, build_suffix: string};
-type FunctionChange = TimeChange & {function: string, before: Place | null, after: Place | null};
+type Place = {binary: string, build_suffix: string, samples: number, key?: string};
+type FunctionChange = TimeChange & {function: string, matched: boolean, before: Place | null, after: Place | null};
 
 interface BranchChange {
   function: string;
   build_suffix: string;
   from: string;
   kind: string;
+  key: string;
+  block: number;
+  source?: string;
+  leads_to?: string;
   before_probability: number;
   before_interval?: [number, number];
   after_probability: number;

@@ -27,7 +27,7 @@ export function seriesColour(place) {
  * @param {Ranking} ranking
  * @returns {Series[]}
  */
-function seriesOf({times, history, functions}) {
+function seriesOf({times, build_history: history, functions}) {
   const busy = (/** @type {number[]} */ seconds) => seconds.map((each, i) => each / (times[i + 1] - times[i] || 1));
   const charted = functions.flatMap(
     (each, place) => each.history ?

@@ -1,19 +1,29 @@
-import {askServer} from "../../shared/api.js";
-import {byId, classes, html, populate} from "../../shared/dom.js";
-import {probabilityText} from "../../shared/doubt.js";
-import {groupedBy, sortedDescending} from "../../shared/lists.js";
-import {baseName, counted, grouped, rounded} from "../../shared/wording.js";
+// Lets the user choose two sides, and asks the server to compare them.
 
+import {askServer, failureNote, newRequestSignals, pageFields, selection, waitingNote} from "../../shared/api.js";
+import {byId, html, populate} from "../../shared/dom.js";
+import {groupedBy, sortedDescending} from "../../shared/lists.js";
+import {baseName} from "../../shared/wording.js";
+
+import {changesIn} from "./changes.js";
 import {showChangeFlame} from "./flames.js";
 import {buildChoice} from "./groups.js";
-import {firstRows, headingRow, numberCell, printable, secondsOf, secondsText, whileBusy} from "./parts.js";
-import {isComparisonField, pageFields, selection} from "./selection.js";
+import {secondsOf, whileBusy} from "./parts.js";
+import {fieldsOfSide, fieldText} from "./selection.js";
 
 /** @typedef {import("./groups.js").Choice} Choice */
 /** @typedef {import("./groups.js").Group} Group */
 /** @typedef {import("./selection.js").Field} Field */
 
-const MAX_CHANGE_ROWS = 8;
+const SIDES = ["before", "after"];
+const newSignal = newRequestSignals();
+/** The query of the URL when the page last asked for its comparison, which it does whenever it loads its data. */
+let shownSearch = "";
+
+/** Whether the page has the data that its URL asks for. */
+export function isShown() {
+  return location.search === shownSearch;
+}
 
 /** @param {string} side */
 function sideMenu(side) {
@@ -48,138 +58,54 @@ export function showSides(overview, groups) {
     menus.push({title: "Replaced builds", members: replaced.map((each) => buildChoice(each, [...builds, ...replaced]))}
     );
   }
-  for (const [place, side] of ["before", "after"].entries()) {
+  for (const [place, side] of SIDES.entries()) {
     const option = (/** @type {Choice} */ {field, name, note}) =>
-      field && html("option", {value: field.join("=")}, `${name} ${note}`);
+      field && html("option", {value: String(new URLSearchParams([field]))}, `${name} ${note}`);
     const lists = menus.map(({title, members}) => populate(html("optgroup", {label: title}), {}, members.map(option)));
     const menu = sideMenu(side);
     menu.replaceChildren(html("option", {value: ""}, `Choose the ${side} side`), ...lists);
-    const asked = pageFields().find(([name]) => name.startsWith(`${side}.`));
-    menu.value = asked?.join("=").slice(side.length + 1) ?? proposed[place]?.join("=") ?? "";
+    const own = fieldsOfSide(side);
+    const proposal = proposed[place];
+    const value = String(new URLSearchParams(own.length > 0 || !proposal ? own : [proposal]));
+    // A link can name a side that is outside the selection, or is a time.
+    if (![...menu.options].some((each) => each.value === value))
+      menu.append(html("option", {value}, own.map(fieldText).join(", ")));
+    menu.value = value;
   }
 }
 
 export function askForComparison() {
-  /** @type {Field[]} */
-  const sides = ["before", "after"].filter((side) => sideMenu(side).value).map((side) => {
-    const [name, ...value] = sideMenu(side).value.split("=");
-    return [`${side}.${name}`, value.join("=")];
-  });
-  if (sides.length < 2) {
+  if (SIDES.some((side) => !sideMenu(side).value)) {
     byId("changes").replaceChildren(html("p", {}, "Choose both sides first."));
     return;
   }
-  history.pushState(null, "", `?${new URLSearchParams([...selection(), ...sides])}${location.hash}`);
+  const sides = SIDES.flatMap(
+    (side) => [...new URLSearchParams(sideMenu(side).value)].map(([name, value]) => [`${side}.${name}`, value])
+  );
+  const search = `?${new URLSearchParams([...selection(), ...sides])}`;
+  if (search !== location.search) history.pushState(null, "", search + location.hash);
   whileBusy(showComparison());
 }
 
-/**
- * @param {number} change
- * @param {number} base
- */
-function changeText(change, base) {
-  return base > 0 ? `${change < 0 ? "−" : "+"}${Math.abs(100 * change / base).toFixed(1)}%` : "new";
-}
-
-/**
- * Seconds or events, whichever the diff is of.
- * @param {TimeChange} change
- */
-function amountsOf(change) {
-  const isTime = change.before_seconds !== undefined;
-  return {
-    before: change.before_seconds ?? change.before_events ?? 0,
-    after: change.after_seconds ?? change.after_events ?? 0,
-    excess: change.excess_seconds ?? change.excess_events ?? 0,
-    text: (/** @type {number} */ amount) => isTime ? secondsText(amount) : rounded(Math.round(amount)),
-  };
-}
-
-/**
- * The name of the measure that was compared, and a sentence on kernel time if the measure excludes it.
- * @param {Diff} diff
- * @returns {[string, string | false]}
- */
-function comparedIn({before, after, event, total}) {
-  const sides = [before.kernel, after.kernel];
-  if (sides.every((each) => each === "included")) return [printable(event ?? "CPU time"), false];
-  const measure = event === undefined ? "User time" : `${printable(event)} in user mode`;
-  if (sides.includes("not-recorded")) return [measure, "The kernel is not compared: a side did not record it."];
-  const {text} = amountsOf(total);
-  const [first, second] = [before, after].map((side) => text(side.kernel_seconds ?? side.kernel_events ?? 0));
-  return [measure, `The kernel went from ${first} to ${second}, for all the binaries in the same runs.`];
-}
-
-/** @param {FunctionChange} change */
-function functionChangeRow(change) {
-  const {before, after, excess, text} = amountsOf(change);
-  const place = change.after ?? change.before;
-  return html(
-    "div", {class: "row", title: printable(change.function)}, html("code", {}, printable(change.function)),
-    html("span", {}, printable(place ? baseName(place.binary) + place.build_suffix : "")), numberCell(text(before)),
-    numberCell(text(after)), numberCell(changeText(excess, after - excess), excess > 0 ? "rose" : "fell")
-  );
-}
-
-/** @param {BranchChange} change */
-function branchChangeRow(change) {
-  const {before_probability: before, after_probability: after} = change;
-  const points = `${after < before ? "−" : "+"}${Math.abs(100 * (after - before)).toFixed(0)} pt`;
-  return html(
-    "div", {class: "row", title: printable(change.function)}, html("code", {}, printable(change.function)),
-    html("span", {}, `${change.from}${printable(change.build_suffix)} ${change.kind}`),
-    numberCell(probabilityText(before, change.before_interval)),
-    numberCell(probabilityText(after, change.after_interval)), numberCell(points, after > before ? "rose" : "fell")
-  );
-}
-
-/**
- * @param {Diff} diff
- * @param {URLSearchParams} fields
- * @returns {HTMLElement[]}
- */
-function changesIn(diff, fields) {
-  const {total, baseline, functions, branches, notes} = diff;
-  const {before, after, text} = amountsOf(total);
-  const [measure, omission] = comparedIn(diff);
-  const changed = functions.filter((each) => each.significant);
-  const shared = changeText(baseline - 1, 1);
-  const sentences = [
-    `${measure} went from ${text(before)} to ${text(after)}:`,
-    `${changeText(after - before, before)}, ${total.significant ? "beyond" : "within"} noise.`,
-    omission,
-    Math.abs(baseline - 1) > 0.03 &&
-      `Most functions changed by ${shared} alike, which suggests another load; Net change excludes that.`,
-    `Changed: ${grouped(changed.length)} of ${counted(functions.length, "function")},`,
-    `${counted(branches.length, "jump")}.\n`,
-  ];
-  const link = html("a", {href: `diff?${fields}`}, "Show the graphs, coloured by change");
-  const parts = [html("p", {}, classes(...sentences), changed.length + branches.length > 0 && link)];
-  parts.push(...notes.map((note) => html("p", {}, `Note: ${note}.`)));
-  if (changed.length > 0) {
-    const heading = headingRow(["Function", "Binary"], ["Before", "After", "Net change"]);
-    parts.push(html("h3", {}, measure), heading, ...firstRows(changed, MAX_CHANGE_ROWS, functionChangeRow));
-  }
-  if (branches.length > 0) {
-    const heading = headingRow(["Function", "Jump"], ["Before", "After", "Change"]);
-    parts.push(
-      html("h3", {}, "Branch probabilities"), heading, ...firstRows(branches, MAX_CHANGE_ROWS, branchChangeRow)
-    );
-  }
-  return parts;
+export function clearComparison() {
+  newSignal();
+  byId("changes").replaceChildren();
+  showChangeFlame(null);
 }
 
 /** Shows the comparison that the URL asks for, if any. */
 export async function showComparison() {
-  const {search} = location;
-  byId("changes").replaceChildren();
-  showChangeFlame(null);
-  if (!pageFields().some(isComparisonField)) return;
-  const fields = new URLSearchParams(search);
-  const reply = await askServer("comparison", fields).catch((/** @type {Error} */ error) => error);
-  if (search !== location.search) return;
+  clearComparison();
+  shownSearch = location.search;
+  if (SIDES.every((side) => fieldsOfSide(side).length === 0)) return;
+  const signal = newSignal();
+  const fields = new URLSearchParams(pageFields());
+  byId("changes").replaceChildren(html("p", {}, waitingNote()));
+  const reply = await askServer("comparison", fields, signal).catch((/** @type {Error} */ error) => error);
+  if (signal.aborted) return;
   if (reply instanceof Error) {
-    byId("changes").replaceChildren(html("p", {class: "warning"}, reply.message));
+    byId("changes"
+    ).replaceChildren(html("p", {class: "warning"}, ...failureNote(reply.message, () => whileBusy(showComparison()))));
     return;
   }
   byId("changes").replaceChildren(...changesIn(reply.diff, fields));

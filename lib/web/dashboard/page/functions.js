@@ -1,9 +1,10 @@
+import {selection} from "../../shared/api.js";
 import {byId, html} from "../../shared/dom.js";
 import {baseName, grouped, percent} from "../../shared/wording.js";
 
 import {seriesColour} from "./chart.js";
 import {firstRows, headingRow, meter, numberCell, printable} from "./parts.js";
-import {selection} from "./selection.js";
+import {explorerLink} from "./selection.js";
 
 /** @typedef {import("./chart.js").Chart} Chart */
 
@@ -14,6 +15,7 @@ const FUNCTION_ROWS = 12;
  * @param {Chart} chart
  */
 export function showFunctions({functions, event}, chart) {
+  const measure = event === undefined ? "Time" : "Events";
   const hottest = functions[0]?.share || 1;
   /** @param {RankedFunction} ranked */
   const row = (ranked) => {
@@ -21,7 +23,7 @@ export function showFunctions({functions, event}, chart) {
     const colour = history ? seriesColour(functions.indexOf(ranked)) : null;
     const attributes = {
       class: "row",
-      href: key ? `./?${selection()}#${new URLSearchParams({f: key})}` : undefined,
+      href: key ? explorerLink([], {f: key}) : undefined,
       title: `${printable(ranked.function)}\n${printable(binary + suffix)}`,
       style: colour ?? undefined,
     };
@@ -37,7 +39,8 @@ export function showFunctions({functions, event}, chart) {
   byId("functions")
     .replaceChildren(
       headingRow(
-        ["", "Function (a click opens its graph)", "Binary"], ["Samples", "", event === undefined ? "Time" : "Events"]
+        ["", "Function (a click opens its graph)", "Binary"],
+        ["Samples", "", selection().has("build") ? "Of all" : measure]
       ),
       ...firstRows(functions, FUNCTION_ROWS, row)
     );

@@ -70,12 +70,14 @@ function groupCard({title, members}, total) {
   /** @param {Member} member */
   const row = ({field, name, note, amount, amountText}) => {
     const cells = [
-      html("span", {}, name, " ", html("small", {}, note)), meter(amount / total), numberCell(percent(amount / total))
+      html("span", {class: "whole"}, name, " ", html("small", {}, note)), meter(amount / total),
+      numberCell(percent(amount / total))
     ];
     const attributes = {class: "row", title: `${name}\n${amountText}`};
     if (!field) return html("div", attributes, ...cells);
     return onClick(
-      html("button", {...attributes, "aria-pressed": String(isChosen(field))}, ...cells), () => toggle(field)
+      html("button", {...attributes, "aria-pressed": String(isChosen(field)), "data-field": field.join("=")}, ...cells),
+      () => toggle(field)
     );
   };
   const list = html("div", {}, ...firstRows(members, GROUP_ROWS, row));

@@ -2,25 +2,30 @@ import {byId, classes, html} from "../../shared/dom.js";
 import {sortedDescending, sumOf} from "../../shared/lists.js";
 import {counted, exactPercent, grouped, percent} from "../../shared/wording.js";
 
-import {firstRows, headingRow, numberCell, printable, secondsOf, secondsText} from "./parts.js";
+import {firstRows, headingRow, numberCell, printable, secondsOf, secondsText, timeText} from "./parts.js";
 
 const HEALTH_ROWS = 8;
-const MAX_SILENT_SECONDS = 600;
-const MAX_DROP_SHARE = 0.05;
+/** The worst first. */
+const TROUBLES = ["silent", "dropping", "over-budget"];
 
-/**
- * Silence is measured against the latest host, so that an old database or a past time does not look like an outage.
- * @param {Collector[]} collectors
- */
-export function healthOf(collectors) {
-  const latest = collectors.reduce((most, each) => Math.max(most, secondsOf(each.last_seen)), 0);
-  const hosts = collectors.map((collector) => {
-    const drops = collector.dropped / (collector.kept + collector.dropped || 1);
-    const isSilent = latest - secondsOf(collector.last_seen) > MAX_SILENT_SECONDS;
-    const problem = (isSilent && "silent") || (drops > MAX_DROP_SHARE && "dropping");
-    return {...collector, drops, problem};
+/** @param {string} state */
+function stateText(state) {
+  return state.replace("-", " ");
+}
+
+/** @param {Collector} host */
+function dropsOf({kept, dropped}) {
+  return dropped / (kept + dropped || 1);
+}
+
+/** @param {Collector[]} collectors */
+export function troubleNote(collectors) {
+  const counts = TROUBLES.flatMap((state) => {
+    const {length} = collectors.filter((host) => host.state === state);
+    return length > 0 ? [`${grouped(length)} ${stateText(state)}`] : [];
   });
-  return sortedDescending(hosts, (host) => (host.problem ? 1 : 0) + host.drops);
+  if (counts.length > 0) return html("span", {class: "warning"}, `▲ ${counts.join(", ")}`);
+  return collectors.some((host) => host.state === "ok") ? "none in trouble" : "none runs the daemon";
 }
 
 /** @param {Collector[]} collectors */
@@ -29,22 +34,24 @@ export function overheadText(collectors) {
   return profiled > 0 ? exactPercent(sumOf(collectors, (each) => each.added_cpu_seconds) / profiled) : "unknown";
 }
 
-/** @param {Collector[]} collectors */
-export function showHealth(collectors) {
-  const hosts = healthOf(collectors);
-  /** @param {typeof hosts[0]} host */
+/** @param {Overview} overview */
+export function showHealth({collectors, judged_at: judgedAt}) {
+  const now = secondsOf(judgedAt);
+  /** @param {Collector} host */
   const row = (host) => {
-    const age = Math.max(Date.now() / 1000 - secondsOf(host.last_seen), 1);
+    const inTrouble = TROUBLES.includes(host.state);
+    const age = Math.max(now - secondsOf(host.last_seen), 1);
     return html(
-      "div", {class: "row"}, html("span", {}, printable(host.host)),
-      html("span", {class: classes(host.problem && "warning")}, host.problem ? `▲ ${host.problem}` : "ok"),
-      numberCell(`${secondsText(age)} ago`), numberCell(grouped(host.kept)), numberCell(percent(host.drops)),
+      "div", {class: "row"}, html("span", {class: "whole"}, printable(host.host)),
+      html("span", {class: classes(inTrouble && "warning")}, classes(inTrouble && "▲", stateText(host.state))),
+      numberCell(`${secondsText(age)} before`), numberCell(grouped(host.kept)), numberCell(percent(dropsOf(host))),
       numberCell(overheadText([host]))
     );
   };
+  const hosts = sortedDescending(collectors, (host) => [...TROUBLES].reverse().indexOf(host.state) + dropsOf(host) / 2);
   byId("health").hidden = hosts.length === 0;
   byId("health-summary").textContent =
-    `${counted(hosts.length, "host")}; those that are silent or drop samples come first.`;
+    `${counted(hosts.length, "host")} as of ${timeText(now)}; those in trouble come first.`;
   byId("collectors")
     .replaceChildren(
       headingRow(["Host", "State"], ["Last data", "Samples", "Dropped", "Overhead"]),

@@ -1,22 +1,25 @@
 // Starts the dashboard, and shows the overview of the selection.
 
-import {askServer} from "../../shared/api.js";
-import {byId, closestAttribute, html, toggleTheme} from "../../shared/dom.js";
+import {askServer, failureNote, newRequestSignals, selection, waitingNote} from "../../shared/api.js";
+import {byId, closestAttribute, html} from "../../shared/dom.js";
+import {restoreTheme, toggleTheme} from "../../shared/theme.js";
 import {grouped, rounded} from "../../shared/wording.js";
 
 import {Chart} from "./chart.js";
-import {askForComparison, showComparison, showSides} from "./compare.js";
-import {showFlame} from "./flames.js";
+import {askForComparison, clearComparison, isShown, showComparison, showSides} from "./compare.js";
+import {showFlame, showLinkedFlames} from "./flames.js";
 import {showFunctions} from "./functions.js";
 import {groupCards, groupsOf} from "./groups.js";
-import {healthOf, overheadText, showHealth} from "./health.js";
+import {overheadText, showHealth, troubleNote} from "./health.js";
 import {omissionsIn} from "./omissions.js";
 import {onClick, printable, secondsOf, secondsText, timeText, whileBusy} from "./parts.js";
-import {choose, selection, showSelection} from "./selection.js";
+import {choose, showSelection} from "./selection.js";
 
 const MAX_LISTED_FUNCTIONS = "50";
 
 const chart = new Chart();
+const main = byId("main");
+const newSignal = newRequestSignals();
 
 /** @param {Overview} overview */
 function totalFigure({measure, event, events, cpu_seconds, estimated_time}) {
@@ -37,13 +40,11 @@ function figuresOf(overview) {
   const {window: span, samples, sources, collectors} = overview;
   if (!span) return [];
   const [start, end] = [secondsOf(span.start), secondsOf(span.end)];
-  const unhealthy = healthOf(collectors).filter((host) => host.problem).length;
-  const warning = html("span", {class: "warning"}, `▲ ${grouped(unhealthy)} silent or dropping samples`);
   const figures = [
     ["Time covered", secondsText(end - start), `${timeText(start)} to ${timeText(end)}`],
     totalFigure(overview),
     ["Samples", rounded(samples), `source: ${sources.join(" and ")}`],
-    ["Hosts", grouped(collectors.length), unhealthy > 0 ? warning : "none silent or dropping samples"],
+    ["Hosts", grouped(collectors.length), troubleNote(collectors)],
     ["Overhead", overheadText(collectors), "CPU time that collection added"],
   ];
   return figures.map(
@@ -53,33 +54,52 @@ function figuresOf(overview) {
 }
 
 /** @param {Overview} overview */
+function whyEmpty(overview) {
+  const names = [...selection().keys()];
+  if (overview.empty_database || names.length === 0) {
+    return "There are no samples yet. Record some with cfgprof record, or start cfgprofd, and reload.";
+  }
+  const hasTime = names.includes("since") || names.includes("until");
+  const hasFilter = names.some((name) => name !== "since" && name !== "until");
+  if (!hasFilter) return "No samples match. Choose a longer time.";
+  return `No samples match. ${hasTime ? "Choose a longer time, or remove" : "Remove"} a filter.`;
+}
+
+/** @param {Overview} overview */
 function showOverview(overview) {
   const groups = groupsOf(overview);
   const isEmpty = overview.builds.length === 0;
-  byId("notice").textContent = isEmpty ? "No samples match. Choose a longer time, or remove a filter." : "";
+  byId("notice").textContent = isEmpty ? whyEmpty(overview) : "";
   byId("omissions").replaceChildren(...omissionsIn(overview));
   byId("rate").textContent = overview.event === undefined ? "CPUs busy" : `${printable(overview.event)} a second`;
   byId("figures").replaceChildren(...figuresOf(overview));
   byId("groups").replaceChildren(...groupCards(groups));
-  document.querySelector("main")?.classList.toggle("empty", isEmpty);
-  showHealth(overview.collectors);
+  main.classList.toggle("empty", isEmpty);
+  showHealth(overview);
   showSides(overview, groups);
 }
 
 /** @param {Error} error */
 function showFailure(error) {
-  byId("notice").textContent = error.message;
+  byId("notice").replaceChildren(...failureNote(error.message, showAll));
   for (const id of ["omissions", "figures", "groups"]) byId(id).replaceChildren();
   byId("health").hidden = true;
-  document.querySelector("main")?.classList.add("empty");
+  main.classList.add("empty");
 }
 
 async function showProfile() {
+  const signal = newSignal();
   const fields = selection();
   const limited = new URLSearchParams([...fields, ["limit", MAX_LISTED_FUNCTIONS]]);
-  const replies = await Promise.all([askServer("api/overview", fields), askServer("api/functions", limited)]
-  ).catch((/** @type {Error} */ error) => error);
-  if (String(fields) !== String(selection())) return;  // the user has changed the selection meanwhile
+  const focused = document.activeElement?.getAttribute("data-field");
+  main.classList.add("stale");
+  byId("waiting").replaceChildren(waitingNote());
+  const replies =
+    await Promise.all([askServer("api/overview", fields, signal), askServer("api/functions", limited, signal)]
+    ).catch((/** @type {Error} */ error) => error);
+  if (signal.aborted) return;
+  main.classList.remove("stale");
+  byId("waiting").replaceChildren();
   if (replies instanceof Error) {
     showFailure(replies);
     return;
@@ -87,6 +107,11 @@ async function showProfile() {
   showOverview(replies[0]);
   chart.show(replies[1]);
   showFunctions(replies[1], chart);
+  // The button that was pressed has been made anew.
+  if (focused && document.activeElement === document.body) {
+    const button = [...main.querySelectorAll("button")].find((each) => each.getAttribute("data-field") === focused);
+    button?.focus({preventScroll: true});
+  }
 }
 
 function showAll() {
@@ -101,5 +126,7 @@ byId("ranges").addEventListener("click", (event) => {
 onClick(byId("reload"), showAll);
 onClick(byId("theme"), toggleTheme);
 onClick(byId("run"), askForComparison);
-window.addEventListener("popstate", showAll);
+byId("sides").addEventListener("change", clearComparison);
+window.addEventListener("popstate", () => isShown() ? showLinkedFlames() : showAll());
+restoreTheme();
 showAll();

@@ -1,22 +1,16 @@
 // The selection is kept in the query of the page's URL, in the fields that the API and the explorer take too.
 
+import {pageFields, selection} from "../../shared/api.js";
 import {byId, html, setPressedButton} from "../../shared/dom.js";
 
 import {BUILD_DIGITS, onClick, printable, timeText} from "./parts.js";
 
 /** @typedef {[string, string]} Field */
 
-export function pageFields() {
-  return [...new URLSearchParams(location.search)];
-}
-
-/** @param {Field} field */
-export function isComparisonField([name]) {
-  return name.startsWith("before.") || name.startsWith("after.");
-}
-
-export function selection() {
-  return new URLSearchParams(pageFields().filter((field) => !isComparisonField(field)));
+/** @param {string} side "before" or "after" @returns {Field[]} its own fields, without the prefix */
+export function fieldsOfSide(side) {
+  return pageFields().flatMap(([name,
+                                value]) => name.startsWith(`${side}.`) ? [[name.slice(side.length + 1), value]] : []);
 }
 
 /**
@@ -29,15 +23,33 @@ function filterKeyOf([name, value]) {
 
 /** @param {Field[]} fields */
 function navigateTo(fields) {
-  history.pushState(null, "", `?${new URLSearchParams(fields)}${location.hash}`);
+  const query = String(new URLSearchParams(fields));
+  if (query === String(new URLSearchParams(pageFields()))) return;  // Back would then seem to do nothing
+  history.pushState(null, "", `?${query}${location.hash}`);
   window.dispatchEvent(new PopStateEvent("popstate"));  // the page then reloads its data, as it does after Back
 }
 
-/** @param {Field[]} changes replace the filters that have their keys; an empty value only removes */
-export function choose(...changes) {
+/**
+ * @param {Field[]} changes replace the filters that have their keys; an empty value only removes
+ * @returns {Field[]}
+ */
+function selectionWith(changes) {
   const keys = changes.map(filterKeyOf);
   const kept = [...selection()].filter((field) => !keys.includes(filterKeyOf(field)));
-  navigateTo([...kept, ...changes.filter(([, value]) => value)]);
+  return [...kept, ...changes.filter(([, value]) => value)];
+}
+
+/** @param {Field[]} changes as for `selectionWith` */
+export function choose(...changes) {
+  navigateTo(selectionWith(changes));
+}
+
+/**
+ * @param {Field[]} changes as for `selectionWith`
+ * @param {Record<string, string>} view the function's key as `f`, and perhaps a block
+ */
+export function explorerLink(changes, view) {
+  return `./?${new URLSearchParams(selectionWith(changes))}#${new URLSearchParams(view)}`;
 }
 
 /** @param {Field} field */
@@ -55,7 +67,7 @@ export function toggle(field) {
 }
 
 /** @param {Field} field */
-function fieldText([name, value]) {
+export function fieldText([name, value]) {
   if (name === "label") return printable(value);
   if (name === "build") return `build ${value.slice(0, BUILD_DIGITS)}`;
   const isEpoch = /^\d{9,}$/.test(value);

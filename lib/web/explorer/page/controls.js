@@ -1,6 +1,7 @@
 // What each button and key does.
 
-import {byId, closestAttribute, toggleTheme} from "../../shared/dom.js";
+import {byId, closestAttribute} from "../../shared/dom.js";
+import {toggleTheme} from "../../shared/theme.js";
 
 import {ZOOM_STEP} from "./graph/viewport.js";
 import {DETAILS, flameLink} from "./link.js";

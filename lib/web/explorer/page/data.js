@@ -1,5 +1,5 @@
-import {askServer} from "../../shared/api.js";
-import {byId, fetchFromServer} from "../../shared/dom.js";
+import {askServer, selection} from "../../shared/api.js";
+import {byId} from "../../shared/dom.js";
 import {unpacked} from "../../shared/packed.js";
 
 /** The list of functions, and the data of each: embedded in the file, or fetched from the server. */
@@ -18,7 +18,7 @@ export class PageData {
 
   /** @returns {Promise<FlameData | null>} null if the samples have no stacks */
   async loadFlame() {
-    if (this.index.live) return askServer("flame", new URLSearchParams(location.search));
+    if (this.index.live) return askServer("flame", selection());
     return this.packedFlame ? unpacked(this.packedFlame) : null;
   }
 
@@ -33,7 +33,16 @@ export class PageData {
 
   /** @param {string | undefined} key */
   has(key) {
-    return key !== undefined && (this.index.live || this.packed.has(key));
+    const {live, onlyBuilds} = this.index;
+    if (key === undefined || !live) return this.packed.has(key ?? "");
+    return onlyBuilds.length === 0 || onlyBuilds.some((build) => key.startsWith(`${build}+`));
+  }
+
+  /** Why a function that has a key cannot be opened. */
+  whyAbsent() {
+    const unfitting = "did not fit in this file. Name it to cfgprof report, or use cfgprof serve.";
+    if (this.index.onlyBuilds.length === 0) return `Its graph ${unfitting}`;
+    return this.index.live ? "Its binary is not selected." : `Its binary is not selected, or its graph ${unfitting}`;
   }
 
   /**
@@ -41,16 +50,23 @@ export class PageData {
    * @returns {Promise<FunctionData>}
    */
   async load(key) {
-    const data = await (this.index.live ? this.request(key) : this.unpack(key));
+    if (this.index.live) return askServer("function", new URLSearchParams([...selection(), ["key", key]]));
+    const data = await this.unpack(key);
     if (data.failure) throw new Error(data.failure);
     return data;
   }
 
-  /** @param {string} key */
-  async request(key) {
-    const fields = new URLSearchParams([...new URLSearchParams(location.search), ["key", key]]);
-    const response = await fetchFromServer(`function?${fields}`);
-    return response ? response.json() : {failure: "cfgprof serve does not answer; start it again"};
+  /**
+   * Has the server simulate the loop around a block, or else the hottest.
+   * @param {string} key
+   * @param {number | null} block
+   * @param {AbortSignal} signal
+   * @returns {Promise<Pipeline>}
+   */
+  simulate(key, block, signal) {
+    return askServer(
+      "pipeline", new URLSearchParams([...selection(), ["key", key], ["block", String(block ?? "")]]), signal
+    );
   }
 
   /** @param {string} key */

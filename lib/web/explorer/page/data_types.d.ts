@@ -8,6 +8,7 @@ interface ListedFunction {
   key?: string;  // absent for code that is no function
   share: number;
   samples: number;
+  calledAs?: string[];  // other names that the page has shown for it, as a callee
 }
 
 interface Index {
@@ -17,6 +18,7 @@ interface Index {
   notes: string[];  // what the shares measure, and what the list leaves out
   weights: boolean;  // edges are labelled with counts
   embeddedKeys: string[];  // the function on each line of the element #packed
+  onlyBuilds: string[];  // the start of the keys of the selected binaries; empty if all are selected
   unlisted: number;  // how many functions were too cold for the list
   firstFlame: {focus: string, in : string} | null;  // the page opens on the flame graph, with these fields
   palette: {fill: string, ink: string}[];
@@ -45,6 +47,9 @@ interface Edge {
   outside?: string;  // the target's name, if the edge leaves the function
   kind: string;
   cases: number;
+  casesText?: string;
+  firstCase?: string;  // the lowest value of a switch that leads along it
+  way?: string;  // where a conditional jump leads in the source, as "line 12"
   inTree: boolean;  // it belongs to the tree of hottest edges that spans the blocks
   origin: string;
   observed: number;
@@ -59,7 +64,16 @@ interface Edge {
 }
 
 type Position = {name: string, file: number, line: number, inlinedAt: number | null};
-type Target = {name: string, key?: string, count: number, countInterval?: [number, number], share: string, seen: boolean};
+interface Target {
+  name: string;
+  binary: string;
+  key?: string;
+  count: number;
+  countInterval?: [number, number];
+  share: string;
+  seen: boolean;
+}
+
 type Call = {instruction: number, block: number, indirect: boolean, targets: Target[]};
 
 interface Line {
@@ -87,6 +101,8 @@ interface SimulatedInstruction {
   waits: [number, number, number];  // in the queue, while ready, and until retired
 }
 
+type Pipeline = {notes: string[], blocks: number[], instructions: SimulatedInstruction[]} | {failure: string};
+
 interface FunctionData {
   name: string;
   binary: string;
@@ -110,8 +126,5 @@ interface FunctionData {
   calls: Call[];
   findings: Finding[];
   whyNoSource: string;
-  whyNoTimeline: string;  // empty if no simulation was tried
-  timelineNotes?: string[];
-  timelineBlocks?: number[];
-  timeline?: SimulatedInstruction[];
+  pipeline?: Pipeline;  // of the hottest loop; only in a file, and only for hot functions
 }

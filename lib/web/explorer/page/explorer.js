@@ -1,3 +1,4 @@
+import {failureNote, waitingNote} from "../../shared/api.js";
 import {byId, populate, setPressedButton} from "../../shared/dom.js";
 import {counted, grouped, percent, shortened} from "../../shared/wording.js";
 
@@ -46,25 +47,30 @@ export class Explorer {
     this.list.mark(state.key);
     if (!isFlame) this.flame.hide();
     document.body.setAttribute("aria-busy", "true");
+    if (this.page.index.live && !isFlame) this.showInstead([waitingNote()]);
+    if (isFlame && !this.flame.data) this.flame.show([waitingNote()]);
     const loaded =
       await (isFlame ? this.flame.load() : this.page.load(state.key)).catch((/** @type {Error} */ error) => error);
     if (state !== this.state) return;  // the user has gone elsewhere meanwhile
+    /** @param {string} message */
+    const noteOn = (message) => this.page.index.live ? failureNote(message, () => this.showLinked()) : [`${message}.`];
     if (!loaded || isFlame) {
-      this.flame.show(loaded instanceof Error ? loaded : null);
+      this.flame.show(loaded instanceof Error ? noteOn(loaded.message) : null);
     } else if (loaded instanceof Error) {
-      this.showFailure(loaded.message);
+      this.showInstead(noteOn(`This function cannot be shown: ${loaded.message}`));
     } else {
       this.showFunction(new Profile(loaded, this.page));
     }
     document.body.setAttribute("aria-busy", "false");
   }
 
-  /** @param {string} why */
-  showFailure(why) {
-    byId("name").textContent = this.page.index.functions.find((each) => each.key === this.state.key)?.name ?? "";
+  /** @param {(string | Node)[]} note takes the place of the function */
+  showInstead(note) {
+    const listed = this.page.index.functions.find((each) => each.key === this.state.key);
+    populate(byId("name"), {title: ""}).textContent = listed?.brief ?? listed?.name ?? "";
     for (const id of ["facts", "world", "details"]) byId(id).replaceChildren();
     byId("map").classList.remove("needed");
-    byId("notice").textContent = `This function cannot be shown: ${why}.`;
+    byId("notice").replaceChildren(...note);
   }
 
   /** @param {Profile} profile */
@@ -73,6 +79,7 @@ export class Explorer {
     const {name, brief} = profile.data;
     document.title = `${shortened(brief, 120)} · cfgprof`;
     populate(byId("name"), {title: name}).textContent = brief;
+    this.list.include(profile.data.calls.flatMap((call) => call.targets));
     if (state.block !== null && !(state.block in profile.blocks)) state.block = null;
     populate(byId("panel"), {"data-showing": state.tab});  // it decides the canvas's width
     const picture = this.draw(profile);
@@ -142,7 +149,13 @@ export class Explorer {
   /** @param {string} step one of the steps that `shownBlocks` takes */
   unfold(step) {
     const owner = step.startsWith("fold") ? Number(step.slice("fold".length)) : undefined;
+    const before = this.picture?.drawing.shown;
     this.redraw({unfolded: [...this.state.unfolded, step]}, owner);
+    if (!this.picture || !before) return;
+    const {picture, viewport} = this;
+    const added = picture.profile.hottestFirst.filter((id) => picture.drawing.shown.has(id) && !before.has(id));
+    const boxes = added.map((id) => picture.boxOf(`B${id}`));
+    if (boxes.length > 0 && !boxes.some((box) => viewport.shows(box))) viewport.reveal(boxes[0]);
   }
 
   /** @param {number | null} block is unfolded and brought into view if necessary */
@@ -157,8 +170,13 @@ export class Explorer {
 
   /** @param {Partial<State>} change one that needs no new layout */
   update(change) {
+    const {block} = this.state;
+    const selected = block === null ? undefined : this.picture?.boxOf(`B${block}`);
+    const wasShown = selected && this.viewport.shows(selected);
     Object.assign(this.state, change);
     this.showSelection();
+    // A wider panel leaves less room.
+    if (wasShown && !this.viewport.shows(selected)) this.viewport.reveal(selected);
   }
 
   showSelection() {
@@ -175,8 +193,9 @@ export class Explorer {
     const scrolled = staysOnSource ? details.scrollTop : 0;
     populate(byId("panel"), {"data-showing": tab});
     details.replaceChildren();
+    /** @type {(profile: Profile, block: number | null, key: string) => import("../../shared/dom.js").Child[]} */
     const panel = {block: blockPanel, source: sourcePanel, pipeline: pipelinePanel}[tab] ?? functionPanel;
-    populate(details, {}, panel(profile, block)).scrollTop = scrolled;
+    populate(details, {}, panel(profile, block, this.state.key)).scrollTop = scrolled;
     const line =
       details.querySelector(block === null ? `.line[data-block="${profile.hottestFirst[0]}"]` : ".line.selected");
     const frame = details.getBoundingClientRect();

@@ -21,22 +21,23 @@ export class FlamePane {
     this.data = this.data ?? await this.page.loadFlame();
   }
 
-  /** @param {Error | null} failure of `load` */
-  show(failure) {
+  /** @param {(string | Node)[] | null} note takes the place of a graph that is not loaded */
+  show(note) {
     document.body.classList.add("on-flame");
     byId("to-flame").setAttribute("href", flameLink());
     document.title = "Flame graph · cfgprof";
     populate(byId("name"), {title: ""}).textContent = "Flame graph";
     byId("facts").textContent = "Who called what, and how much of the profile that took";
     if (!this.data) {
-      byId("flame").textContent = failure?.message ?? NO_STACKS;
+      byId("flame").replaceChildren(...note ?? [NO_STACKS]);
       return;
     }
     populate(byId("search"), {placeholder: "Search functions"});
+    if (!this.view) byId("flame").replaceChildren();
     this.view?.showLinked();
     this.view = this.view ?? new FlameView(byId("flame"), this.data, {
                   linkTo: (key) => this.page.has(key) ? functionLink(key) : undefined,
-                  whyNoLink: "Its graph did not fit in this file. Name it to cfgprof report, or use cfgprof serve.",
+                  whyNoLink: this.page.whyAbsent(),
                 });
     const {scroller, picture} = this.view.parts;
     if (this.left.link === flameLink(this.view.state)) scroller.scrollTop = this.left.scrollTop;

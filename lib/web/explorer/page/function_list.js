@@ -1,3 +1,4 @@
+import {selection} from "../../shared/api.js";
 import {byId, classes, closestAttribute, html, populate, setPressedButton} from "../../shared/dom.js";
 import {clamp, maxBy, sortedDescending} from "../../shared/lists.js";
 import {counted, grouped, percent} from "../../shared/wording.js";
@@ -8,6 +9,22 @@ import {flameLink, functionLink} from "./link.js";
 
 /** Rows are created in batches as the list is scrolled, since it can hold thousands. */
 const ROWS_PER_BATCH = 100;
+
+/**
+ * How well a function that matches a search fits it: by its whole name, by the last part of that, by what its row
+ * shows, or only by what was cut from the row.
+ * @param {ListedFunction} listed
+ * @param {string[]} words in lower case
+ */
+function closenessOf({name, brief = name, binary, suffix = "", calledAs = []}, words) {
+  const shown = [brief, ...calledAs].map((each) => each.toLowerCase());
+  const bare = [name.toLowerCase(), ...shown].flatMap((each) => [each, each.replace(/<…>|\(.*/g, "")]);
+  const wanted = words.join(" ");
+  if (bare.includes(wanted)) return 3;
+  if (bare.some((each) => each.endsWith(`::${wanted}`) || each.endsWith(`.${wanted}`))) return 2;
+  const row = `${shown.join(" ")} ${(binary + suffix).toLowerCase()}`;
+  return words.every((word) => row.includes(word)) ? 1 : 0;
+}
 
 /** The searchable, sortable list of functions at the left of the page. */
 export class FunctionList {
@@ -34,6 +51,8 @@ export class FunctionList {
     });
     byId("sorting"
     ).addEventListener("click", (event) => this.sortBy(closestAttribute(event, "data-sort") ?? this.sort));
+    // The keys are then for the function that was opened.
+    this.list.addEventListener("click", (event) => closestAttribute(event, "href") !== null && byId("canvas").focus());
     byId("functions").addEventListener("keydown", (event) => this.onKey(event));
     this.refresh();
   }
@@ -47,9 +66,9 @@ export class FunctionList {
 
   refresh() {
     const {functions, overview, unlisted} = this.page.index;
-    const words = this.search.value.toLowerCase().split(/\s+/);
-    const matching = functions.filter(({name, brief, binary, suffix}) => {
-      const text = `${name} ${brief ?? ""} ${binary}${suffix ?? ""}`.toLowerCase();
+    const words = this.search.value.toLowerCase().trim().split(/\s+/);
+    const matching = functions.filter(({name, brief, binary, suffix, calledAs = []}) => {
+      const text = `${name} ${brief ?? ""} ${calledAs.join(" ")} ${binary}${suffix ?? ""}`.toLowerCase();
       return words.every((word) => text.includes(word));
     });
     this.matches = sortedDescending(matching, (each) => each.share);
@@ -57,17 +76,36 @@ export class FunctionList {
     const {sort} = this;
     if (sort === "name" || sort === "binary") this.matches.sort((a, b) => compare(a[sort], b[sort]));
     if (this.reversed) this.matches.reverse();
+    if (words[0]) {
+      const closeness = new Map(matching.map((each) => [each, closenessOf(each, words)]));
+      this.matches = sortedDescending(this.matches, (each) => closeness.get(each) ?? 0);
+    }
 
     setPressedButton("data-sort", sort);
     byId("sorting").classList.toggle("ascending", (sort === "share") === this.reversed);
     const part = matching.length < functions.length ? `${grouped(matching.length)} of ` : "";
     const rest = unlisted > 0 ? ` (and ${grouped(unlisted)} colder ones that are not listed)` : "";
-    const chosen = this.page.index.live ? [...new URLSearchParams(location.search)] : [];
+    const chosen = this.page.index.live ? [...selection()] : [];
     const only = chosen.length > 0 ? `. Filtered by ${chosen.map((field) => field.join(" ")).join(", ")}` : "";
     byId("overview").textContent = `${part}${counted(functions.length, "function")}${rest}. ${overview}${only}`;
     this.list.replaceChildren();
     this.list.scrollTop = 0;
     this.extend();
+  }
+
+  /**
+   * Lets a search find what a function links to: the server lists only functions with samples, by their own names.
+   * @param {Target[]} callees
+   */
+  include(callees) {
+    const {functions} = this.page.index;
+    const byKey = new Map(functions.map((each) => [each.key, each]));
+    for (const {name, binary, key} of callees.filter((each) => this.page.has(each.key))) {
+      const listed = byKey.get(key) ?? {name, binary, key, share: 0, samples: 0};
+      if (!byKey.has(key)) functions.push(listed);
+      byKey.set(key, listed);
+      if (name !== listed.name) listed.calledAs = [...new Set([...listed.calledAs ?? [], name])];
+    }
   }
 
   extend() {
@@ -113,7 +151,6 @@ export class FunctionList {
       stops[at + (event.key === "ArrowDown" ? 1 : -1)]?.focus();
     } else if (event.key === "Enter" && at >= 0) {
       stops[Math.max(at, 1)]?.click();
-      byId("canvas").focus();
     } else if (event.key === "Escape") {
       byId("canvas").focus();
     } else {

@@ -117,6 +117,16 @@ function cardLines(profile, {block, undrawn}, detail) {
 }
 
 /**
+ * The value of the switch that most often leads to the block, if one does.
+ * @param {Profile} profile
+ * @param {number} block
+ */
+function caseTitle(profile, block) {
+  const edge = profile.edgesTo(block).find((each) => each.firstCase !== undefined);
+  return edge && `case ${edge.firstCase}${edge.cases > 1 ? ", …" : ""}`;
+}
+
+/**
  * @param {Profile} profile
  * @param {GraphNode} node
  * @param {Detail} detail
@@ -128,7 +138,8 @@ function blockCard(profile, node, detail) {
   const lines = cardLines(profile, node, detail);
   const {time} = block;
   const showsTime = block.samples > (detail === "brief" ? NOTABLE_SHARE * profile.samples : 0);
-  const title = classes(node.name, isEntry && "entry", block.exits && !isEntry && "exit");
+  const title =
+    classes(node.name, caseTitle(profile, node.block), isEntry && "entry", block.exits && !isEntry && "exit");
   const numbers = `×${countText(block)}${showsTime ? ` · ${time} ${profile.page.measure()}` : ""}`;
   const width = 2 * CARD_PADDING + Math.max(widthOf(`${title}  ${numbers}`), ...lines.map(({text}) => widthOf(text)));
   const height = HEADING_HEIGHT + LINE_HEIGHT * lines.length + 7;

@@ -41,8 +41,7 @@ function roundedPath(points) {
 
 /** @param {Arrow} arrow */
 function arrowTooltip({from, to, edges, probability}) {
-  const cases = sumOf(edges, (edge) => edge.cases);
-  const what = edges.length > 1 ? counted(edges.length, "edge") : cases > 1 ? counted(cases, "case") : edges[0].kind;
+  const what = edges.length > 1 ? counted(edges.length, "edge") : edges[0].casesText ?? edges[0].kind;
   return [
     `${from.name} -> ${to.name}`,
     ...from.kind === "block" ? [`Probability ${exactPercent(Math.min(probability, 1))}`] : [],
@@ -159,10 +158,11 @@ export class Picture {
     const d = roundedPath([...points.slice(0, -1), {x: end.x, y: end.y - HEAD_LENGTH}]);
     const probability = arrow.from.kind === "block" ? Math.min(arrow.probability, 1) : 0;
     const tooltip = arrowTooltip(arrow);
+    const {block} = arrow.from.kind === "block" ? arrow.from : arrow.to;  // which a click selects
     const style = `--warmth:${Math.round(100 * (edge.heat / 99) ** 3)}%`;
     const line = svg(
-      "g", {class: `edge ${edge.origin}`, style}, svg("title", {}, tooltip), svg("path", {class: "grip", d}),
-      svg("path", {d, "stroke-width": (1 + probability).toFixed(2)}),
+      "g", {class: `edge ${edge.origin}`, style, "data-block": block}, svg("title", {}, tooltip),
+      svg("path", {class: "grip", d}), svg("path", {d, "stroke-width": (1 + probability).toFixed(2)}),
       svg("path", {class: "head", d: `M${end.x} ${end.y - 0.5}l-3.6 ${- HEAD_LENGTH}h7.2Z`}),
       edge.kind === "taken" && arrow.from.kind === "block" && svg("circle", {cx: start.x, cy: start.y + 3, r: 3})
     );
@@ -179,8 +179,8 @@ export class Picture {
     // Where several trunks end at one node, only the hottest has room for a label.
     const isHidden = sharesTrunk &&
       this.drawing.arrows.find(({to, edges}) => to === arrow.to && edges[0].kind === edge.kind) !== arrow;
-    const label =
-      (isChoice || weights) && !isHidden && svg("text", {class: "label", ...place}, text, svg("title", {}, tooltip));
+    const label = (isChoice || weights) && !isHidden &&
+      svg("text", {class: "label", ...place, "data-block": block}, text, svg("title", {}, tooltip));
     return {line, glow, label};
   }
 

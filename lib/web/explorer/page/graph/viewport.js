@@ -96,14 +96,19 @@ export class Viewport {
     this.centreOn(picture.hottestRegion(frame.width / scale, frame.height / scale), scale);
   }
 
-  /** @param {Box} box is brought on screen, at a readable size */
-  reveal(box) {
-    const middle = {x: box.x + box.width / 2, y: box.y + box.height / 2};
+  /** @param {Box} box */
+  shows(box) {
     const {x, y, scale} = this.view;
     const frame = this.frame();
-    const isSeen = 2 * Math.abs(middle.x - x) + box.width < frame.width / scale &&
-      2 * Math.abs(middle.y - y) + box.height < frame.height / scale;
-    if (!isSeen || scale < MIN_READABLE_SCALE) this.centreOn(middle, Math.max(scale, MIN_READABLE_SCALE));
+    return 2 * Math.abs(box.x + box.width / 2 - x) + box.width < frame.width / scale &&
+      2 * Math.abs(box.y + box.height / 2 - y) + box.height < frame.height / scale;
+  }
+
+  /** @param {Box} box is brought on screen, at a readable size */
+  reveal(box) {
+    const {scale} = this.view;
+    if (this.shows(box) && scale >= MIN_READABLE_SCALE) return;
+    this.centreOn({x: box.x + box.width / 2, y: box.y + box.height / 2}, Math.max(scale, MIN_READABLE_SCALE));
   }
 
   /** @param {number} right @param {number} down pixels by which the picture moves */

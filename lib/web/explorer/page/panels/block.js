@@ -27,7 +27,7 @@ function probabilityBar({probability, interval, estimate}) {
  * @param {Edge} edge
  */
 function outgoingEdgeRow(profile, edge) {
-  const kind = edge.cases > 1 ? counted(edge.cases, "case") : edge.kind;
+  const kind = edge.casesText ?? (edge.way?.includes("line ") ? `${edge.kind} to ${edge.way}` : edge.kind);
   return html(
     "button", {class: "item way", "data-block": edge.to ?? undefined},
     edge.to === null ? html("code", {}, edge.outside) : blockChip(profile, edge.to),
@@ -41,10 +41,10 @@ function outgoingEdgeRow(profile, edge) {
  * @param {Edge} edge
  */
 function incomingEdgeRow(profile, edge) {
-  const {from, kind, origin} = edge;
+  const {from, kind, casesText = kind, origin} = edge;
   return html(
-    "button", {class: "item way", "data-block": from}, blockChip(profile, from), html("span", {}, `${kind}, ${origin}`),
-    html("span", {}, `×${countText(edge)}`)
+    "button", {class: "item way", "data-block": from}, blockChip(profile, from),
+    html("span", {}, `${casesText}, ${origin}`), html("span", {}, `×${countText(edge)}`)
   );
 }
 

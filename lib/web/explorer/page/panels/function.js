@@ -45,6 +45,8 @@ export function functionPanel(profile) {
   /** @param {import("../../../shared/doubt.js").Counted} callee */
   const times = (callee) => `×${guessesCalls && isWellKnown(callee) ? "~" : ""}${countText(callee)}`;
   const callees = [...sites.values()].map((own) => ({target: own[0], ...totalOf(own)}));
+  const allSites = groupedBy(calls.flatMap((call) => call.targets), (target) => target.key ?? target.name);
+  const unmade = [...allSites].filter(([callee]) => !sites.has(callee)).map(([, [target]]) => target);
   return [
     section("Findings", findings.map((finding) => findingRow(profile, finding)), 4),
     section(
@@ -54,6 +56,7 @@ export function functionPanel(profile) {
       guessesCalls ? "Calls (counts are guesses)" : "Calls",
       sortedDescending(callees, (each) => each.count).map((each) => calleeRow(profile, each.target, times(each))), 6
     ),
+    section("Calls in cold code, never seen", unmade.map((target) => calleeRow(profile, target, "")), 3),
     section("About", summary.map((line) => html("p", {}, line))),
   ];
 }

@@ -44,10 +44,9 @@ export function findingRow(profile, {block, summary, evidence, source}) {
  * @param {string} figure
  */
 export function calleeRow(profile, target, figure) {
-  return html(
-    "a", {class: "item callee", href: profile.linkTo(target), title: target.name}, html("code", {}, target.name),
-    html("span", {}, figure)
-  );
+  const href = profile.linkTo(target);
+  const title = target.key && !href ? `${target.name}\n${profile.page.whyAbsent()}` : target.name;
+  return html("a", {class: "item callee", href, title}, html("code", {}, target.name), html("span", {}, figure));
 }
 
 /** @param {Edge} edge */

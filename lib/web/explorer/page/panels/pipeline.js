@@ -1,3 +1,4 @@
+import {failureNote, newRequestSignals, waitingNote} from "../../../shared/api.js";
 import {html, populate} from "../../../shared/dom.js";
 import {shortened} from "../../../shared/wording.js";
 import {CARD_COLUMNS} from "../graph/cards.js";
@@ -17,6 +18,7 @@ const STAGES = {
   R: "retired"
 };
 const PIPELINE_COLUMNS = 26;
+const newSignal = newRequestSignals();
 
 /** @param {string} row */
 function paintedStages(row) {
@@ -50,22 +52,61 @@ function waitsTable(timeline) {
 
 /**
  * @param {Profile} profile
+ * @param {Pipeline} pipeline
  * @returns {Child[]}
  */
-export function pipelinePanel(profile) {
-  const {timeline, timelineNotes = [], timelineBlocks = [], whyNoTimeline} = profile.data;
-  if (!timeline) {
-    const untried =
-      "This file has no simulation of this function. Use cfgprof report NAME --timeline, or cfgprof serve.";
-    return [html("p", {class: "hint"}, whyNoTimeline || untried)];
-  }
-  const blocks =
-    timelineBlocks.flatMap((block) => [html("button", {"data-block": block}, blockChip(profile, block)), " "]);
+function simulation(profile, pipeline) {
+  if ("failure" in pipeline) return [html("p", {class: "hint"}, pipeline.failure)];
+  const {notes, blocks, instructions} = pipeline;
+  const chips = blocks.flatMap((block) => [html("button", {"data-block": block}, blockChip(profile, block)), " "]);
   const meanings = ["D dispatched", "= waiting", "e executing", "E executed", "- waiting to retire", "R retired"];
   const legend = meanings.flatMap((each) => [html("code", {}, ...paintedStages(each[0])), `${each.slice(1)} \u2003`]);
   return [
-    section("Simulation", [html("p", {}, ...blocks), ...timelineNotes.map((note) => html("p", {}, note))]),
-    section("Cycles", [html("p", {}, ...legend), cycleChart(timeline)]),
-    section("Average waits, in cycles", [waitsTable(timeline)]),
+    section("Simulation", [html("p", {}, ...chips), ...notes.map((note) => html("p", {}, note))]),
+    section("Cycles", [html("p", {}, ...legend), cycleChart(instructions)]),
+    section("Average waits, in cycles", [waitsTable(instructions)]),
   ];
+}
+
+/**
+ * An element that fills once the server has answered.
+ * @param {Profile} profile
+ * @param {number | null} block
+ * @param {string} key
+ */
+function askedSimulation(profile, block, key) {
+  const element = html("div");
+  const ask = async () => {
+    const signal = newSignal();
+    element.replaceChildren(html("p", {class: "hint"}, waitingNote()));
+    const reply = await profile.page.simulate(key, block, signal).catch((/** @type {Error} */ error) => error);
+    if (signal.aborted) return;
+    element.replaceChildren();
+    populate(
+      element, {},
+      reply instanceof Error ? [html("p", {class: "hint"}, ...failureNote(reply.message, ask))] :
+                               simulation(profile, reply)
+    );
+  };
+  ask();
+  return element;
+}
+
+/**
+ * @param {Profile} profile
+ * @param {number | null} block
+ * @param {string} key
+ * @returns {Child[]}
+ */
+export function pipelinePanel(profile, block, key) {
+  if (profile.page.index.live) return [askedSimulation(profile, block, key)];
+  const {pipeline} = profile.data;
+  if (pipeline && ("failure" in pipeline || block === null || pipeline.blocks.includes(block)))
+    return simulation(profile, pipeline);
+  const [subject, option] = block === null ? ["this function", ""] : [`B${block}`, ` --block B${block}`];
+  const hint =
+    `This file has no simulation of ${subject}. Use cfgprof report NAME --timeline${option}, or cfgprof serve.`;
+  const other =
+    pipeline && html("button", {class: "retry", "data-block": pipeline.blocks[0]}, "Show the one that it has");
+  return [html("p", {class: "hint"}, hint), other && html("p", {class: "hint"}, other)];
 }

@@ -35,13 +35,14 @@ function linesOf(profile, block) {
  * @param {number} block
  */
 function conditionChip(profile, block) {
-  const taken = profile.edgesFrom(block).find((edge) => edge.kind === "taken");
+  const ways = profile.edgesFrom(block).filter((edge) => edge.way);
+  const taken = ways.find((edge) => edge.kind === "taken");
   if (!taken || profile.blocks[block].count === 0) return null;
   const title =
     [`The jump of B${block} is taken ${exactPercent(taken.probability)} of the time`, ...evidenceLines(taken)];
   return html(
     "button", {class: `condition ${taken.origin}`, title: title.join("\n"), "data-block": block},
-    `${profile.oddsOf([taken])} taken`
+    ways.map((edge) => `${profile.oddsOf([edge])} to ${edge.way}`).join(" · ")
   );
 }
 
