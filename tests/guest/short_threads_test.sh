@@ -16,7 +16,7 @@ share() { cfgprof top --db "$1" --format json | jq "map(select(.binary | endswit
 holds() { jq --null-input --exit-status "$1"; }
 
 start_service
-cfgprof record --db moved.db --pid "$target" --duration 8s &
+cfgprof record --db moved.db --pid "$target" --overhead 20 --duration 8s &
 wait_until grep cfgprof- "/proc/$target/cgroup"
 [[ $(cat "/proc/$neighbour/cgroup") == "$home" ]] || fail "the neighbour was moved"
 wait $!
