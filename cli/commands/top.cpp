@@ -48,8 +48,7 @@ Result<int> run_top(const TopSettings& settings) {
 
 void add_top_command(Command& program) {
   const auto settings = std::make_shared<TopSettings>();
-  Command command =
-      program.subcommand("top", "List the hottest functions, with findings about their branches and loops");
+  Command command = program.subcommand("top", "List the hottest functions, and what is worth changing in them");
   add_query_options(command, settings->query);
   add_debug_option(command, settings->query.debug);
   add_table_format_option(command, settings->format);

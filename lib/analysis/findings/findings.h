@@ -2,12 +2,19 @@
 
 #include <vector>
 
+#include "analysis/findings/time_in_function.h"
 #include "model/profile/profile.h"
 
 namespace cfgprof {
 
-/// The notable branches, calls and loops in a function's hot code: costliest first, and at most three of a kind.
-/// Findings need observed outcomes, so a static estimate has none. Uses `calls` and `source` if they are filled in.
-std::vector<Finding> findings_of(const FunctionProfile& function);
+/// Nothing with a smaller share of all the time at stake is a finding.
+constexpr double kMinShareAtStake = 0.01;
+
+/// A function's findings, the most time at stake first. Those of one kind on one line are one. Uses `calls`, and
+/// `source` if that is filled in.
+std::vector<Finding> findings_of(const FunctionProfile& function, const TimeInFunction& time);
+
+/// Whether there could be any, once `source` has joined those of a line. Reading that is slow.
+bool may_have_findings(const FunctionProfile& function, const TimeInFunction& time);
 
 }  // namespace cfgprof

@@ -204,7 +204,8 @@ FunctionProfile Blend::profile(double infrequent_share) const {
   for (const Block& block : cfg().blocks) {
     std::uint64_t samples = 0;
     for (const Tick& tick : evidence_->ticks_in(block.range)) samples = saturating_add(samples, tick.count);
-    profile.blocks.push_back({.samples = samples});
+    profile.blocks.push_back(
+        {.samples = samples, .simulated_miss_rate = tallies_.simulated_miss_rates[profile.blocks.size()]});
     profile.samples = saturating_add(profile.samples, samples);
   }
   for (std::size_t edge = 0; edge < cfg().edges.size(); ++edge) {

@@ -82,8 +82,10 @@ void ModuleEvidence::add_group(const EvidenceGroup& group, ModuleIndex module, s
     const std::optional<ElfAddress> at = address_of(row.from);
     if (!at || row.tally.count == 0) continue;
     const std::uint64_t with_prediction = source.reports_mispredictions ? row.tally.count : 0;
+    const bool is_simulated = source.kind == SourceKind::Lookahead;
     branches_.push_back({*at, address_of(row.to), in_executions(row.tally), with_prediction,
-                         std::min(row.mispredictions, with_prediction), row.to});
+                         is_simulated ? row.mispredictions : std::min(row.mispredictions, with_prediction), row.to,
+                         is_simulated});
   }
   for (const RangeRow& row : group.ranges) {
     const std::optional<ElfAddress> at = address_of({row.module, row.start});

@@ -32,7 +32,8 @@ struct TakenBranch {
   Tally tally;
   std::uint64_t with_prediction = 0;  // how often it was seen by a source that reports mispredictions
   std::uint64_t mispredictions = 0;
-  CodeLocation target;  // as the evidence gives it
+  CodeLocation target;        // as the evidence gives it
+  bool is_simulated = false;  // the mispredictions; see BranchRow
 };
 
 /// Instructions that ran in sequence, with no taken branch between them. The tally's weight is in executions.

@@ -55,6 +55,7 @@ class Tallier {
     for (std::size_t block = 0; block < cfg_.blocks.size(); ++block) {
       tally_block(block);
       tally_edges(block_id(block));
+      tallies_.simulated_miss_rates.push_back(simulated_miss_rate_of(block_id(block)));
     }
     tally_exceptions();
     for (std::size_t block = 0; block < cfg_.blocks.size(); ++block) discard_partial_outcomes(block_id(block));
@@ -104,6 +105,7 @@ class Tallier {
       if (!edge) continue;
       Taken& entry = taken[*edge - block.first_edge];
       entry.sum.add(branch.tally);
+      if (branch.is_simulated) continue;
       entry.with_prediction += static_cast<double>(branch.with_prediction);
       entry.mispredictions += static_cast<double>(branch.mispredictions);
     }
@@ -118,6 +120,24 @@ class Tallier {
       if (taken[i].with_prediction > 0)
         tallies_.misprediction_rates[edge] = taken[i].mispredictions / taken[i].with_prediction;
     }
+  }
+
+  /// Absent unless the block ends in a choice, which a trace with a simulation saw taken.
+  [[nodiscard]] std::optional<double> simulated_miss_rate_of(BlockId id) const {
+    const Block& block = cfg_.block(id);
+    if (block.end != BlockEnd::ConditionalJump && block.end != BlockEnd::IndirectJump) return std::nullopt;
+    double taken = 0;
+    double simulated = 0;
+    double misses = 0;
+    for (const TakenBranch& branch : evidence_.branches_in(last_instruction_of(cfg_, id))) {
+      taken += static_cast<double>(branch.tally.count);
+      if (!branch.is_simulated) continue;
+      simulated += static_cast<double>(branch.with_prediction);
+      misses += static_cast<double>(branch.mispredictions);
+    }
+    if (simulated == 0) return std::nullopt;
+    const double fell = continued_[block.first_instruction + block.instruction_count - 1].traversals().count;
+    return std::min(misses / (simulated * (1 + (fell / taken))), 1.0);
   }
 
   /// Null unless the block ends in a call.

@@ -13,10 +13,11 @@ namespace cfgprof {
 struct TraceTallies {
   std::vector<Traversals> blocks;
   std::vector<Traversals> edges;
-  std::vector<std::optional<double>> misprediction_rates;  // for each edge
-  std::uint64_t dropped_runs = 0;                          // ranges that are impossible in this code
-  double endings = 0;                                      // the weight of the look-ahead traces that ended here
-  double first_weighting_endings = 0;                      // the part of it that `is_of_first_weighting`
+  std::vector<std::optional<double>> misprediction_rates;   // for each edge
+  std::vector<std::optional<double>> simulated_miss_rates;  // for each block
+  std::uint64_t dropped_runs = 0;                           // ranges that are impossible in this code
+  double endings = 0;                                       // the weight of the look-ahead traces that ended here
+  double first_weighting_endings = 0;                       // the part of it that `is_of_first_weighting`
 };
 
 TraceTallies tally_traces(const Cfg& cfg, const ModuleEvidence& evidence);

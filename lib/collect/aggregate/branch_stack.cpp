@@ -83,7 +83,8 @@ class StackWalk {
       const BranchEnd to = ends_.locate(entry.to);
       const BranchEnd from = ends_.locate(entry.from);
       if (admits_branch(entry, from, to)) {
-        branches[branch_count++] = {from.module, to.module, from.offset, to.offset, entry.mispredicted()};
+        branches[branch_count++] = {from.module, to.module, from.offset, to.offset,
+                                    static_cast<std::uint8_t>(entry.mispredicted())};
       }
       if (admits_range(to, newer)) ranges[range_count++] = {to.module, to.offset, newer.offset};
       newer = from;

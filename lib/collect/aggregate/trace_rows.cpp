@@ -36,13 +36,14 @@ std::vector<TracedRun> runs_of(const Trace& trace) {
 }
 
 void add_trace(const Source& source, const SampleRecord& sample, const Trace& trace, TraceWeight weight,
-               Aggregator& aggregator) {
+               std::span<const std::uint8_t> mispredictions, Aggregator& aggregator) {
   if (!aggregator.add_sample(source, sample, condition_flags_of(sample))) return;
   const Process& process = aggregator.process_of(sample);
   RowAccumulator& rows = aggregator.rows_of(source, process);
   BranchEndLocator ends(sample, process, aggregator, AnonymousBranches::Drop);
   rows.begin_trace();
   std::optional<BranchEnd> from;
+  std::size_t runs = 0;
   for (const TracedRun& run : runs_of(trace)) {
     const double executions = std::lerp(weight.first, weight.last, run.place);
     const BranchEnd first = ends.locate(run.first);
@@ -50,12 +51,14 @@ void add_trace(const Source& source, const SampleRecord& sample, const Trace& tr
       aggregator.drop_part(from->drop_reason ? *from->drop_reason : *first.drop_reason);
     } else if (from) {
       // A jump that falls through gets the weight of a run that goes on past it, so one that is taken does too.
-      rows.count_branch({from->module, from->offset}, {first.module, first.offset}, executions, false);
+      rows.count_branch({from->module, from->offset}, {first.module, first.offset}, executions,
+                        mispredictions[runs - 1]);
     }
     const BranchEnd last = ends.locate(run.last);
     if (!first.drop_reason && !last.drop_reason && first.module == last.module && first.offset <= last.offset)
       rows.count_range(first.module, first.offset, last.offset, executions);
     from = last;
+    ++runs;
   }
   if (ended_early(trace.header) && from && !from->drop_reason) {
     rows.add(TickRow{.at = {from->module, from->offset},

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "collect/aggregate/aggregator.h"
@@ -23,8 +24,9 @@ struct TracedRun {
 /// One more than the trace has branches.
 std::vector<TracedRun> runs_of(const Trace& trace);
 
-/// Keeps a sample together with the trace that began at it, or counts it as dropped.
+/// Keeps a sample together with the trace that began at it, or counts it as dropped. `mispredictions` has a
+/// number for each of the trace's branches.
 void add_trace(const Source& source, const SampleRecord& sample, const Trace& trace, TraceWeight weight,
-               Aggregator& aggregator);
+               std::span<const std::uint8_t> mispredictions, Aggregator& aggregator);
 
 }  // namespace cfgprof

@@ -5,6 +5,7 @@
 
 #include "base/log.h"
 #include "collect/aggregate/trace_rows.h"
+#include "collect/lookahead/jump_predictor.h"
 #include "collect/lookahead/tracer.h"
 #include "collect/lookahead/weights/core_speeds.h"
 #include "collect/lookahead/weights/program_weighers.h"
@@ -149,7 +150,9 @@ class LookaheadSource final : public SampleSource {
     if (header.end == kEndSystemCall) facts.stopped_at = system_call_at(process, header.last);
 
     if (observer_) observer_(trace, facts, process);
-    add_trace(source_, sample, trace, weighers_.weigh(process.pid, process.command, facts), aggregator);
+    add_trace(source_, sample, trace, weighers_.weigh(process.pid, process.command, facts),
+              predictor_.mispredictions_in(std::hash<std::string>()(process.command), header, trace.branches),
+              aggregator);
   }
 
   void count_untraced(TraceEnd end) {
@@ -162,8 +165,11 @@ class LookaheadSource final : public SampleSource {
                 explain_missing_traces(commonest));
   }
 
-  Source source_{
-      .kind = SourceKind::Lookahead, .event = "cpu-clock", .unit = PeriodUnit::Time, .weighting = kWeighting};
+  Source source_{.kind = SourceKind::Lookahead,
+                 .event = "cpu-clock",
+                 .unit = PeriodUnit::Time,
+                 .reports_mispredictions = true,
+                 .weighting = kWeighting};
   Source plain_source_{.kind = SourceKind::Timer, .event = "cpu-clock", .unit = PeriodUnit::Time};
   Nanoseconds interrupt_cost_;
   std::function<Nanoseconds()> affordable_tick_cost_;
@@ -172,6 +178,7 @@ class LookaheadSource final : public SampleSource {
   double traced_share_ = 1;  // of those
   double trace_nanoseconds_ = kFirstTraceNanoseconds;
   WorkCounter work_counter_;
+  JumpPredictor predictor_;
   ThreadActivities activities_;
   ProgramWeighers weighers_;
   SystemCallTimes system_call_;

@@ -39,6 +39,7 @@ struct BranchRow {
   CodeLocation from;
   CodeLocation to;
   Tally tally;
+  /// From hardware, the times that it was taken unexpectedly. From look-ahead, its jump's simulated misses either way.
   std::uint64_t mispredictions = 0;
 
   friend bool operator==(const BranchRow&, const BranchRow&) = default;

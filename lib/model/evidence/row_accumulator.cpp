@@ -63,8 +63,8 @@ void RowAccumulator::begin_trace() {
   ranges_.begin_trace();
 }
 
-void RowAccumulator::count_branch(CodeLocation from, CodeLocation to, double weight, bool mispredicted) {
-  count_branches(std::array{SeenBranch{from.module, to.module, from.offset, to.offset, mispredicted}}, weight);
+void RowAccumulator::count_branch(CodeLocation from, CodeLocation to, double weight, std::uint8_t mispredictions) {
+  count_branches(std::array{SeenBranch{from.module, to.module, from.offset, to.offset, mispredictions}}, weight);
 }
 
 void RowAccumulator::count_range(ModuleIndex module, FileOffset start, FileOffset end, double weight) {

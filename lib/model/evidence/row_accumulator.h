@@ -15,7 +15,7 @@ struct SeenBranch {
   ModuleIndex to_module{};
   FileOffset from{};
   FileOffset to{};
-  bool mispredicted = false;
+  std::uint8_t mispredictions = 0;
 };
 
 struct SeenRange {
@@ -33,7 +33,7 @@ class RowAccumulator {
 
   /// Begins a trace. However often `count_*` then names a row, the row's `traces` grows by one.
   void begin_trace();
-  void count_branch(CodeLocation from, CodeLocation to, double weight, bool mispredicted);
+  void count_branch(CodeLocation from, CodeLocation to, double weight, std::uint8_t mispredictions);
   void count_range(ModuleIndex module, FileOffset start, FileOffset end, double weight);
   /// Counts each element with `weight`. This is faster than counting them one at a time.
   void count_branches(std::span<const SeenBranch> branches, double weight);

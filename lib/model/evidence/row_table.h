@@ -71,7 +71,7 @@ class RowTable {
     const auto count_in = [weight, trace = trace_](Sum& sum, const Sighting& sighting) {
       sum.tally += {.count = 1, .traces = sum.last_trace != trace ? 1U : 0U, .weight = weight};
       sum.last_trace = trace;
-      if constexpr (requires { sighting.mispredicted; }) sum.mispredictions += sighting.mispredicted ? 1 : 0;
+      if constexpr (requires { sighting.mispredictions; }) sum.mispredictions += sighting.mispredictions;
     };
     std::array<Sum*, kMaxPrefetchedRows> homes;
     for (std::size_t i = 0; i < sightings.size(); ++i) {

@@ -14,34 +14,37 @@ namespace cfgprof {
 
 /// The kinds of `Finding`. Each one's comment says what `Finding::value` holds.
 enum class FindingKind : std::uint8_t {
-  Mispredicted,    // the share of the jump's taken outcomes that the processor did not predict
-  Unbiased,        // the taken rate of a jump that goes both ways often, and so may be hard to predict
-  TakenHotPath,    // the taken rate of a forward jump that is usually taken
+  Mispredicted,    // the share of the jump's runs that a simulation missed, or of its taken ones that the processor did
+  Unbiased,        // the taken rate of a jump that goes both ways often, where mispredictions are unknown
   DominantTarget,  // the share of an indirect call's likeliest target
-  Loop,            // the iterations for each entry
-  Surprise,        // the taken rate of a jump whose static estimate says the opposite
+  MemoryWait,      // the nanoseconds that the slowest access waits each time
+  DearCaller,      // how many times as long the callee takes for this call as for its others
+  SystemCalls,     // the nanoseconds of each
 };
 
 constexpr std::string_view name_of(FindingKind kind) {
-  constexpr std::array<std::string_view, 6> kNames{"mispredicted",    "unbiased", "taken_hot_path",
-                                                   "dominant_target", "loop",     "surprise"};
+  constexpr std::array<std::string_view, 6> kNames{"mispredicted", "unbiased",    "dominant_target",
+                                                   "memory_wait",  "dear_caller", "system_calls"};
   return kNames.at(static_cast<std::size_t>(kind));
 }
 
-/// A branch, call or loop that reports point out as a candidate for optimisation.
+/// An instruction that costs time, in a way that a change to the program could save.
 struct Finding {
-  FindingKind kind = FindingKind::Loop;
+  FindingKind kind = FindingKind::Mispredicted;
   BlockId block{};
-  ElfAddress at{};  // the jump or call, or the loop's first instruction
+  ElfAddress at{};
+  double seconds_at_stake = 0;
+  double share_at_stake = 0;  // of all the selected time
   double value = 0;
   Interval value_interval;
-  bool is_lower_bound = false;  // `value` is the low end of its interval, which is too wide to give more
-  Frequency count;              // how often that instruction ran
+  bool is_simulated = false;
+  Frequency count;  // how often that instruction ran
   std::optional<CountInterval> count_interval;
   std::uint64_t observed = 0;  // the raw outcomes behind `value`
   std::string summary;         // one phrase; it may hold a symbol's name
   std::string evidence;        // the numbers behind it, in words
-  std::string source;          // FILE:LINE, or empty
+  std::string advice;          // a sentence on what to try
+  std::string source;          // FILE:LINE, in the user's own code if that is known; or empty
   ElfAddress origin{};         // see Cfg::origin
 };
 

@@ -39,6 +39,7 @@ struct BlockProfile {
   std::optional<CountInterval> count_interval;  // absent in a static estimate
   std::uint64_t samples = 0;                    // ticks that fell in it
   bool infrequent = false;
+  std::optional<double> simulated_miss_rate{};  // the share of its jump's runs that look-ahead's predictor got wrong
 };
 
 struct EdgeProfile {
@@ -49,7 +50,16 @@ struct EdgeProfile {
   std::optional<Interval> interval;
   std::uint64_t observed = 0;  // times the edge itself was seen
   Origin origin = Origin::Static;
-  std::optional<double> misprediction_rate;  // where the source reports it
+  std::optional<double> misprediction_rate;  // where branch hardware reports it
+};
+
+/// A loop's measured iterations for each entry.
+struct LoopTrips {
+  LoopId loop{};
+  double value = 0;
+  Interval interval;
+  bool is_lower_bound = false;  // `value` is the low end of its interval, which is too wide to give more
+  std::uint64_t observed = 0;   // the outcomes that were seen at its exits
 };
 
 /// A function's CFG, with the counts and probabilities that were inferred for it.
@@ -71,7 +81,18 @@ struct FunctionProfile {
   SourceMap source;
   std::vector<SourceLine> lines;   // by file, the function's own first, then by number
   std::vector<CallProfile> calls;  // by address
-  std::vector<Finding> findings;   // most important first
+  std::vector<LoopTrips> trips;    // by loop
+  std::vector<Finding> findings;   // the most time at stake first
+
+  [[nodiscard]] std::span<const EdgeProfile> edges_from(BlockId id) const {
+    return std::span(edges).subspan(cfg.block(id).first_edge, cfg.block(id).edge_count);
+  }
+  /// How often traces saw the block left.
+  [[nodiscard]] std::uint64_t outcomes_of(BlockId id) const {
+    std::uint64_t outcomes = 0;
+    for (const EdgeProfile& edge : edges_from(id)) outcomes = saturating_add(outcomes, edge.observed);
+    return outcomes;
+  }
 };
 
 enum class CountKind : std::uint8_t {

@@ -10,6 +10,7 @@
 #include "model/code/module.h"
 #include "model/evidence/batch.h"
 #include "model/evidence/measure.h"
+#include "model/profile/call_profile.h"
 #include "model/profile/finding.h"
 
 namespace cfgprof {
@@ -26,6 +27,18 @@ struct HotFunction {
   bool has_graph = true;                    // of the function at `address`; false if only its name is known
 };
 
+/// All that a selection holds, whatever `--binary` chooses.
+struct SelectionTotals {
+  double amount = 0;  // nanoseconds, or events
+  std::uint64_t samples = 0;
+  std::vector<std::string> commands;  // see Catalogue::commands
+};
+
+struct PlacedFinding {
+  FunctionName function;
+  Finding finding;
+};
+
 /// The hottest functions, as `top` shows them.
 struct Ranking {
   std::vector<HotFunction> functions;  // hottest first
@@ -34,8 +47,11 @@ struct Ranking {
   std::optional<TimeRange> window;
   Measure measure{};
   BuildNames names{};
-  std::vector<std::string> notes{};     // what the selection leaves out, and how to get it
+  std::vector<std::string> notes{};  // what the selection leaves out, and how to get it
+  SelectionTotals totals{};
   std::vector<Module> only_binaries{};  // those that `--binary` chose; empty without it
+  /// The most time at stake first. Absent if no function was examined.
+  std::optional<std::vector<PlacedFinding>> findings{};
 };
 
 /// A row of `list builds`.

@@ -81,6 +81,30 @@ void write_calls(JsonWriter& json, const FunctionProfile& function) {
   });
 }
 
+void write_loops(JsonWriter& json, const FunctionProfile& function) {
+  json.objects(function.trips, [&](const LoopTrips& trips) {
+    json.field("address", function.cfg.block(function.loops.loops[index_of(trips.loop)].header).range.start);
+    json.field("trips", trips.value);
+    json.field("trips_interval", trips.interval);
+    json.field("lower_bound", trips.is_lower_bound);
+    json.field("observed", trips.observed);
+  });
+}
+
+bool has_simulation(const BlockProfile& block) { return block.simulated_miss_rate.has_value(); }
+
+void write_simulated_jumps(JsonWriter& json, const FunctionProfile& function) {
+  std::vector<BlockId> blocks;
+  for (std::size_t i = 0; i < function.blocks.size(); ++i) {
+    if (has_simulation(function.blocks[i])) blocks.push_back(block_id(i));
+  }
+  json.objects(blocks, [&](BlockId block) {
+    json.field("from", function.cfg.instructions_of(block).back().address);
+    json.field("misprediction_rate", function.blocks[index_of(block)].simulated_miss_rate);
+    json.field("observed", function.outcomes_of(block));
+  });
+}
+
 }  // namespace
 
 void write_function_name(JsonWriter& json, const FunctionName& function) {
@@ -109,6 +133,8 @@ void write_findings(JsonWriter& json, std::span<const Finding> findings) {
     json.field("kind", finding.kind);
     json.field("address", finding.at);
     json.field("source", finding.source.empty() ? std::nullopt : std::optional(finding.source));
+    json.field("seconds_at_stake", finding.seconds_at_stake);
+    json.field("simulated", finding.is_simulated);
     json.field("value", finding.value);
     json.field("value_interval", finding.value_interval);
     json.field("count", finding.count);
@@ -116,6 +142,7 @@ void write_findings(JsonWriter& json, std::span<const Finding> findings) {
     json.field("observed", finding.observed);
     json.field("summary", finding.summary);
     json.field("evidence", finding.evidence);
+    json.field("advice", finding.advice);
   });
 }
 
@@ -130,6 +157,8 @@ std::string details_json(const FunctionProfile& function) {
   if (!function.source.empty()) append("source", write_source, function);
   if (!function.lines.empty()) append("lines", write_lines, function);
   if (!function.calls.empty()) append("calls", write_calls, function);
+  if (!function.trips.empty()) append("loops", write_loops, function);
+  if (std::ranges::any_of(function.blocks, has_simulation)) append("simulated_jumps", write_simulated_jumps, function);
   if (!function.findings.empty()) append("findings", write_findings, function.findings);
   return text;
 }

@@ -169,9 +169,12 @@ std::string block_name(BlockId block) { return fmt::format("B{}", index_of(block
 
 std::string block_roles(const FunctionProfile& function, BlockId block) {
   const Block& code = function.cfg.block(block);
-  const std::array<std::string, 5> roles{block == function.cfg.entry ? "entry" : "", loop_role(function.loops, block),
-                                         code.in_cold_part ? "cold part" : "", code.is_landing_pad ? "landing pad" : "",
-                                         exit_role(code.end)};
+  const std::optional<LoopId> loop = function.loops.loop_of(block);
+  const bool is_header = loop && function.loops.loops[index_of(*loop)].header == block;
+  const std::array<std::string, 6> roles{
+      block == function.cfg.entry ? "entry" : "",        loop_role(function.loops, block),
+      is_header ? loop_trips_text(function, *loop) : "", code.in_cold_part ? "cold part" : "",
+      code.is_landing_pad ? "landing pad" : "",          exit_role(code.end)};
   return joined(roles, ", ");
 }
 

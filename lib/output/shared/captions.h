@@ -78,7 +78,16 @@ std::string line_text(const FunctionProfile& function, const SourcePosition& pos
 /// A function's name, followed by its module's if that is not `current_module`.
 std::string callee_text(const FunctionName& function, const Module& current_module, const BuildNames& names = {});
 
-/// As "1a2b list.h:40: jump is … (evidence)".
-std::string finding_text(const Finding& finding);
+/// As "list.h:40", or its address if it has no line.
+std::string finding_place_text(const Finding& finding);
+
+/// As "12%". A stake is an estimate, so it has no decimals.
+std::string stake_text(const Finding& finding);
+
+/// Two indented lines: what is at stake at `place` and why, and what to try.
+std::string finding_lines(const Finding& finding, std::string_view place);
+
+/// As "120 trips" or "≥870 trips". Empty if the loop's were not measured.
+std::string loop_trips_text(const FunctionProfile& function, LoopId loop);
 
 }  // namespace cfgprof

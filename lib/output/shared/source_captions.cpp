@@ -4,6 +4,7 @@
 
 #include "base/files/path.h"
 #include "base/text.h"
+#include "model/profile/doubt.h"
 #include "output/shared/captions.h"
 #include "output/shared/wording.h"
 
@@ -86,10 +87,24 @@ std::string callee_text(const FunctionName& function, const Module& current_modu
   return brief_name(function.name) + (is_in_other_module && !name_has_module ? " in " + printable(names(module)) : "");
 }
 
-std::string finding_text(const Finding& finding) {
-  return fmt::format("{:x}{}: {} ({})", finding.at - finding.origin,
-                     finding.source.empty() ? "" : ' ' + printable(file_name(finding.source)),
-                     printable(finding.summary), finding.evidence);
+std::string finding_place_text(const Finding& finding) {
+  return finding.source.empty() ? fmt::format("{:x}", finding.at - finding.origin)
+                                : printable(file_name(finding.source));
+}
+
+std::string stake_text(const Finding& finding) {
+  return fmt::format("{:.0f}%", 100 * std::min(finding.share_at_stake, 1.0));
+}
+
+std::string finding_lines(const Finding& finding, std::string_view place) {
+  return fmt::format("{:>5}  {}: {} ({})\n       {}\n", stake_text(finding), place, printable(finding.summary),
+                     finding.evidence, finding.advice);
+}
+
+std::string loop_trips_text(const FunctionProfile& function, LoopId loop) {
+  const auto trips = std::ranges::find(function.trips, loop, &LoopTrips::loop);
+  if (trips == function.trips.end()) return {};
+  return fmt::format("{}{} trips", trips->is_lower_bound ? "≥" : "", trips_text(trips->value, trips->is_lower_bound));
 }
 
 }  // namespace cfgprof

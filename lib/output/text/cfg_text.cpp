@@ -60,7 +60,7 @@ class Listing {
     text_ = paint_.bold(brief_name(function_.cfg.name, 2 * kBriefNameColumns)) + '\n';
     for (const std::string& line : summary_lines(context, function_, folded_totals(function_, folding_)))
       text_ += line + '\n';
-    text_ += most_sampled_line(is_time) + finding_lines() + '\n' +
+    text_ += most_sampled_line(is_time) + findings_section() + '\n' +
              paint_.bold(numbers(is_time ? "Time" : "Events", "Count") + " Heat") + '\n';
 
     BlockTotals folded;
@@ -94,12 +94,13 @@ class Listing {
     return parts.empty() ? "" : (is_time ? "Most time: " : "Most events: ") + joined(parts, ", ") + '\n';
   }
 
-  [[nodiscard]] std::string finding_lines() const {
+  [[nodiscard]] std::string findings_section() const {
     std::string lines;
     for (const Finding& finding : function_.findings) {
-      lines += fmt::format("  {} at {}\n", block_name(finding.block), finding_text(finding));
+      lines += finding_lines(finding, fmt::format("{} at {}", block_name(finding.block), finding_place_text(finding)));
     }
-    return lines.empty() ? "" : '\n' + paint_.bold("Findings") + '\n' + lines;
+    return lines.empty() ? ""
+                         : '\n' + paint_.bold("Findings") + ", by their share of all the time at stake" + '\n' + lines;
   }
 
   [[nodiscard]] Margin loop_margin(BlockId block) const {

@@ -3,10 +3,13 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <ranges>
 
 #include "base/files/path.h"
 #include "base/text.h"
+#include "model/profile/doubt.h"
 #include "output/shared/captions.h"
+#include "output/shared/diff_tables.h"
 #include "output/shared/wording.h"
 #include "output/text/tables.h"
 #include "output/text/text_table.h"
@@ -22,8 +25,22 @@ struct TopLine {
   std::vector<std::string> cells;  // printable; they say what the numbers are of
 };
 
+/// Half the width of the 90% interval.
+double doubt_of_share(double share, std::uint64_t samples) {
+  const Interval interval = interval_of_share(share, static_cast<double>(samples));
+  return (interval.high - interval.low) / 2;
+}
+
+/// A column has decimals only if each of its shares is known within half a point.
+std::string share_cell(double share, bool has_decimals) {
+  if (share > 1 - 1e-9) share = 1;
+  if (has_decimals || share <= 0 || share >= 1) return percent(share);
+  if (share < 0.005) return "<1%";
+  return share >= 0.995 ? ">99%" : fmt::format("{:.0f}%", 100 * share);
+}
+
 std::string top_table(std::span<const TopLine> rows, const std::vector<std::string>& headings, const Measure& measure,
-                      const ViewOptions& options) {
+                      std::uint64_t all_samples, const ViewOptions& options) {
   constexpr unsigned kSwatchColumns = 3;
   constexpr auto kRight = TextTable::Align::Right;
   const bool is_inclusive = !rows.empty() && rows.front().inclusive_share;
@@ -32,7 +49,11 @@ std::string top_table(std::span<const TopLine> rows, const std::vector<std::stri
                                          {"Samples", kRight}};
   for (const std::string& heading : headings) columns.push_back({heading});
   TextTable table(std::move(columns));
-  const auto rounded_percent = [](double share) { return percent(share > 1 - 1e-9 ? 1 : share); };
+  constexpr double kMaxDoubtForDecimals = 0.005;
+  const bool has_decimals = std::ranges::all_of(rows, [&](const TopLine& row) {
+    return doubt_of_share(std::min(row.share, 1.0), all_samples) <= kMaxDoubtForDecimals;
+  });
+  const auto rounded_percent = [&](double share) { return share_cell(share, has_decimals); };
   double cumulative = 0;
   double hottest = 0;
   std::uint64_t samples = 0;
@@ -63,12 +84,40 @@ std::string top_table(std::span<const TopLine> rows, const std::vector<std::stri
   return text;
 }
 
+/// As "3.20 s of CPU time, 12% in the kernel, in gzip".
+std::string totals_line(const SelectionTotals& totals, const Measure& measure) {
+  constexpr std::size_t kMaxCommands = 3;
+  const double amount = measure.is_time() ? totals.amount / 1e9 : totals.amount;
+  const bool is_user_time = measure.user_only_share >= 1;
+  std::string line = amount_text(amount, measure);
+  if (measure.is_time()) {
+    line += is_user_time ? " of user time" : " of CPU time";
+  } else {
+    line += ' ' + printable(measure.event);
+  }
+  std::vector<std::string> commands;
+  for (const std::string& each : totals.commands | std::views::take(kMaxCommands)) commands.push_back(printable(each));
+  if (!commands.empty()) line += " in " + joined(commands, ", ");
+  if (totals.commands.size() > kMaxCommands)
+    line += " and " + counted(totals.commands.size() - kMaxCommands, "other command");
+  return is_user_time ? line : fmt::format("{}; {:.0f}% in the kernel", line, 100 * measure.kernel_share);
+}
+
 /// Of a ranking or a breakdown. A binary that only calls others has no samples to describe.
 template <typename Table>
 std::string top_heading(const Table& table) {
-  const std::string caption = caption_of(table.measure);
-  return (table.sources.empty() ? "No samples of its own" : samples_text(table.samples, table.sources)) +
-         recorded_suffix(table.window) + (caption.empty() ? "" : '\n' + caption) + "\n\n";
+  constexpr std::uint64_t kFewSamples = 200;
+  std::vector<std::string> lines{
+      totals_line(table.totals, table.measure),
+      (table.sources.empty() ? "No samples of its own" : samples_text(table.samples, table.sources)) +
+          recorded_suffix(table.window),
+      caption_of(table.measure)};
+  if (table.totals.samples > 0 && table.totals.samples < kFewSamples) {
+    lines.push_back(fmt::format(
+        "With so few samples, a share can be off by {:.0f} points. Record for longer, or with a higher --overhead",
+        100 * doubt_of_share(0.5, table.totals.samples)));
+  }
+  return joined(lines, "\n") + "\n\n";
 }
 
 std::string binary_cell(const Module& binary, const BuildNames& names) {
@@ -90,26 +139,24 @@ std::vector<std::string> distinct_names(std::span<const HotFunction> functions) 
   return names;
 }
 
-std::string findings_text(const Ranking& ranking, std::span<const std::string> names, const ViewOptions& options) {
-  constexpr std::size_t kMaxFunctions = 5;
-  constexpr std::size_t kMaxFindings = 3;
-  const std::span<const HotFunction> functions = ranking.functions;
-  std::string text;
-  std::size_t listed = 0;
-  for (std::size_t i = 0; i < functions.size() && listed < kMaxFunctions; ++i) {
-    const std::span<const Finding> findings = functions[i].findings;
-    if (findings.empty()) continue;
-    ++listed;
-    const Module& binary = functions[i].binary;
-    const std::string title =
-        names[i] + (ranking.names.suffix(binary).empty() ? "" : " in " + printable(ranking.names(binary)));
-    text += (options.columns > 0 ? shortened(title, options.columns) : title) + '\n';
-    for (const Finding& finding : findings.first(std::min(findings.size(), kMaxFindings))) {
-      text += "  " + finding_text(finding) + '\n';
-    }
+std::string findings_text(const Ranking& ranking, const ViewOptions& options) {
+  constexpr std::size_t kMaxListed = 5;
+  if (!ranking.findings) return {};
+  const std::span<const PlacedFinding> findings = *ranking.findings;
+  if (findings.empty()) {
+    if (!records_calls(ranking.sources)) return {};
+    return "\nNo findings: in the hottest functions, no jump, wait for memory or call puts 1% of the time at stake.\n";
   }
-  if (text.empty()) return {};
-  return '\n' + Painter(options.colour).bold("Findings") + " (`cfgprof report FUNCTION` has more)\n" + text;
+  std::string text = '\n' + Painter(options.colour).bold("Findings") + ", by the share of the time at stake\n";
+  for (const auto& [function, finding] : findings.first(std::min(findings.size(), kMaxListed))) {
+    const std::string build =
+        ranking.names.suffix(function.module).empty() ? "" : " in " + printable(ranking.names(function.module));
+    text += finding_lines(finding,
+                          fmt::format("{}{} at {}", brief_name(function.name), build, finding_place_text(finding)));
+  }
+  if (findings.size() > kMaxListed)
+    text += fmt::format("And {} more, which `cfgprof report FUNCTION` shows.\n", findings.size() - kMaxListed);
+  return text;
 }
 
 std::string unsampled_note(const Ranking& ranking) {
@@ -165,8 +212,9 @@ std::string top_text(const Ranking& ranking, const ViewOptions& options) {
                      function.inclusive_share,
                      {binary_cell(function.binary, ranking.names), names[i]}});
   }
-  return top_heading(ranking) + top_table(lines, {"Binary", "Function"}, ranking.measure, options) +
-         unsampled_note(ranking) + findings_text(ranking, names, options);
+  return top_heading(ranking) +
+         top_table(lines, {"Binary", "Function"}, ranking.measure, ranking.totals.samples, options) +
+         unsampled_note(ranking) + findings_text(ranking, options);
 }
 
 std::string breakdown_text(const Breakdown& breakdown, const ViewOptions& options) {
@@ -175,7 +223,8 @@ std::string breakdown_text(const Breakdown& breakdown, const ViewOptions& option
   for (const BreakdownRow& row : breakdown.rows) {
     lines.push_back({row.samples, row.share, row.inclusive_share, breakdown_cells(breakdown, row)});
   }
-  return top_heading(breakdown) + top_table(lines, breakdown_headings(breakdown), breakdown.measure, options);
+  return top_heading(breakdown) +
+         top_table(lines, breakdown_headings(breakdown), breakdown.measure, breakdown.totals.samples, options);
 }
 
 }  // namespace cfgprof

@@ -1,6 +1,7 @@
 #include "query/catalogue/catalogue.h"
 
 #include <algorithm>
+#include <map>
 
 #include "base/log.h"
 #include "base/text.h"
@@ -27,6 +28,21 @@ std::string time_mismatch_text(const Selection& selection, const std::vector<Sto
   if (selection.until) text += "\n  --until is " + iso_time(*selection.until);
   return text +
          fmt::format("\n  the database has samples from {} to {}", iso_time(stored->start), iso_time(stored->end));
+}
+
+std::vector<std::string> commands_in(std::span<const StoredRun> runs, const Omissions& omitted) {
+  std::map<std::string, std::uint64_t> samples;
+  for (const StoredRun& run : runs) {
+    if (omitted.runs.contains(run.name)) continue;
+    for (const StoredRun::Part& part : run.parts) {
+      if (!part.command.empty() && part.samples > 0) samples[part.command] += part.samples;
+    }
+  }
+  std::vector<std::string> commands;
+  commands.reserve(samples.size());
+  for (const auto& [command, count] : samples) commands.push_back(command);
+  std::ranges::stable_sort(commands, std::greater(), [&](const std::string& each) { return samples.at(each); });
+  return commands;
 }
 
 /// Finds the stored lines of the builds that have any. The database must outlive the result.
@@ -88,9 +104,11 @@ Result<> Catalogue::load() {
   std::vector<Module> sampled;
   for (const StoredBuild& build : sampled_builds()) {
     total_ += amount_of(build);
+    total_samples_ += build.summary.samples;
     sampled.push_back(build.summary.module);
   }
   names_ = BuildNames(sampled);
+  commands_ = commands_in(runs, selection.omitted);
   if (query_.binary) std::erase_if(builds_, [&](const StoredBuild& build) { return !binary_.contains(build); });
   return {};
 }

@@ -49,6 +49,9 @@ class Catalogue {
   [[nodiscard]] double amount_of(const StoredBuild& build) const;
   /// The total, and so every share, covers all binaries in the selection, even with `--binary`.
   [[nodiscard]] double total_amount() const { return total_; }
+  [[nodiscard]] std::uint64_t total_samples() const { return total_samples_; }
+  /// The commands that `record` and `import` saw in the selection, those with the most samples first.
+  [[nodiscard]] const std::vector<std::string>& commands() const { return commands_; }
   [[nodiscard]] double share_of(const Source& source, double weight) const;
   [[nodiscard]] double share_of(const StoredBuild& build) const;
 
@@ -72,6 +75,8 @@ class Catalogue {
   BinaryChoice binary_;
   bool has_its_kernel_time_ = false;
   double total_ = 0;
+  std::uint64_t total_samples_ = 0;
+  std::vector<std::string> commands_;
   Measure measure_;
   BuildNames names_;
   std::vector<std::string> notes_;

@@ -1,64 +1,142 @@
 #include <algorithm>
+#include <array>
+#include <set>
 
-#include "analysis/derive/findings.h"
+#include "analysis/findings/findings.h"
 #include "base/log.h"
 #include "base/parallel.h"
 #include "base/text.h"
 #include "query/catalogue/build_code.h"
+#include "query/findings/call_times.h"
 #include "query/function/call_finder.h"
 #include "query/summary/ranking.h"
 
 namespace cfgprof {
 namespace {
 
-constexpr std::size_t kMaxFunctionsWithFindings = 10;
-constexpr double kMinShareForFindings = 0.01;
+constexpr std::size_t kMaxHotFunctions = 10;
+constexpr std::size_t kMaxCallersInBuild = 16;
 
-Result<> add_findings_in(const Catalogue& catalogue, const StoredBuild& stored, std::span<HotFunction* const> rows) {
+/// Nobody changes these to make one program faster. `report` still has their findings.
+bool is_system_library(const Module& module) {
+  constexpr std::array<std::string_view, 8> kStarts{"libc.so",    "libc-2",       "ld-",      "libm.so",
+                                                    "libpthread", "libstdc++.so", "libgcc_s", "[vdso"};
+  return std::ranges::any_of(kStarts, [&](std::string_view start) { return module.name().starts_with(start); });
+}
+
+/// The places in one build that may have findings.
+struct PlacesToExamine {
+  const StoredBuild* build = nullptr;
+  std::vector<ElfAddress> hot_functions;
+  std::vector<FileOffset> calls;  // the likeliest first
+};
+
+std::set<FunctionId> functions_at(const PlacesToExamine& places, const BuildProfile& build) {
+  const Program& program = build.program();
+  std::set<FunctionId> functions;
+  const auto add = [&](std::optional<ElfAddress> address) {
+    const std::optional<FunctionId> id = address ? program.function_at(*address) : std::nullopt;
+    if (id && std::ranges::binary_search(build.functions_with_evidence(), *id)) functions.insert(*id);
+  };
+  for (const FileOffset call : places.calls) {
+    if (functions.size() < kMaxCallersInBuild) add(to_elf_address(program.image().segments(), call));
+  }
+  std::ranges::for_each(places.hot_functions, add);
+  return functions;
+}
+
+Result<std::vector<PlacedFinding>> findings_in_build(const Catalogue& catalogue, const CallTimes& times,
+                                                     const PlacesToExamine& places) {
+  const StoredBuild& stored = *places.build;
   ASSIGN_OR_RETURN(const BuildProfile build, BuildProfile::open(catalogue, stored));
   CalleeNames callees(catalogue);
   CallFinder calls(build, callees);
   std::optional<Result<DebugInfo>> debug;
   DebugSearch search = catalogue.query().debug;
   search.may_download = false;  // `top` should not have to wait for a download
-  for (HotFunction* row : rows) {
-    const std::optional<FunctionId> id = build.program().function_at(row->address.value_or(ElfAddress{}));
-    if (!id) continue;
-    Result<FunctionProfile> function = build.profile(*id, 0);
+  std::vector<PlacedFinding> found;
+  for (const FunctionId id : functions_at(places, build)) {
+    const FunctionName name{stored.summary.module, build.program().name_of(id), build.program().address_of(id)};
+    Result<FunctionProfile> function = build.profile(id, 0);
     if (!function) {
-      log_note("{} has no findings: {}", shortened(printable(row->name), 80), function.error().message);
+      log_note("{} has no findings: {}", shortened(printable(name.name), 80), function.error().message);
       continue;
     }
     calls.add_calls(*function);
-    if (findings_of(*function).empty()) continue;  // reading DWARF is slow, and only findings need it
+    const TimeInFunction time = times.time_in(build, *function);
+    if (!may_have_findings(*function, time)) continue;
     if (!debug) debug.emplace(open_debug_info(build.program().image(), stored.paths, search));
     if (Result<DebugInfo>& lines = *debug) function->source = lines->map(function->cfg.instructions);
-    row->findings = findings_of(*function);
+    for (Finding& each : findings_of(*function, time)) found.push_back({name, std::move(each)});
   }
-  return {};
+  return found;
+}
+
+std::vector<PlacesToExamine> places_to_examine(const Catalogue& catalogue, const Ranking& ranking,
+                                               const CallTimes& times) {
+  std::vector<const HotFunction*> hottest;  // by their own time, whatever the ranking's order
+  for (const HotFunction& row : ranking.functions) {
+    if (row.share >= kMinShareAtStake && row.address && row.has_graph && !is_system_library(row.binary))
+      hottest.push_back(&row);
+  }
+  std::ranges::stable_sort(hottest, std::greater(), &HotFunction::share);
+  hottest.resize(std::min(hottest.size(), kMaxHotFunctions));
+  std::vector<PlacesToExamine> all;
+  for (const StoredBuild& build : catalogue.sampled_builds()) {
+    const Module& module = build.summary.module;
+    PlacesToExamine places{&build};
+    for (const HotFunction* row : hottest) {
+      if (row->binary == module) places.hot_functions.push_back(row->address.value_or(ElfAddress{}));
+    }
+    if (module.kind == ModuleKind::File && build.summary.code_stored && !is_system_library(module))
+      places.calls = times.notable_calls(module);
+    if (!places.hot_functions.empty() || !places.calls.empty()) all.push_back(std::move(places));
+  }
+  return all;
+}
+
+/// A line that was inlined into several functions is listed once, under the one where it costs most.
+std::vector<PlacedFinding> one_for_each_line(std::vector<PlacedFinding> all) {
+  const auto stake = [](const PlacedFinding& each) { return each.finding.seconds_at_stake; };
+  std::ranges::stable_sort(all, std::greater(), stake);
+  std::vector<PlacedFinding> kept;
+  for (PlacedFinding& each : all) {
+    const auto same = std::ranges::find_if(kept, [&](const PlacedFinding& other) {
+      return other.finding.kind == each.finding.kind && other.finding.source == each.finding.source &&
+             !each.finding.source.empty() && other.function.module == each.function.module;
+    });
+    if (same == kept.end()) {
+      kept.push_back(std::move(each));
+      continue;
+    }
+    same->finding.seconds_at_stake += each.finding.seconds_at_stake;
+    same->finding.share_at_stake += each.finding.share_at_stake;
+  }
+  std::ranges::stable_sort(kept, std::greater(), stake);
+  return kept;
 }
 
 }  // namespace
 
 Result<> add_findings(const Catalogue& catalogue, Ranking& ranking, const Progress& progress) {
-  std::vector<HotFunction*> hottest;  // by their own time, whatever the ranking's order
+  if (!catalogue.measure().is_time()) return {};
+  ASSIGN_OR_RETURN(const CallTimes times, CallTimes::load(catalogue));
+  const std::vector<PlacesToExamine> places = places_to_examine(catalogue, ranking, times);
+  progress("looking for findings", 0, places.size());
+  std::vector<PlacedFinding> all;
+  RETURN_IF_ERROR(parallel_in_order(
+      places.size(), [&](std::size_t i) { return findings_in_build(catalogue, times, places[i]); },
+      [&](std::size_t /*index*/, Result<std::vector<PlacedFinding>> found) {
+        return found.map([&](std::vector<PlacedFinding>& more) { std::ranges::move(more, std::back_inserter(all)); });
+      }));
   for (HotFunction& row : ranking.functions) {
-    if (row.share >= kMinShareForFindings) hottest.push_back(&row);
-  }
-  std::ranges::stable_sort(hottest, std::greater(), &HotFunction::share);
-  hottest.resize(std::min(hottest.size(), kMaxFunctionsWithFindings));
-  std::vector<std::pair<const StoredBuild*, std::vector<HotFunction*>>> builds;
-  for (const StoredBuild& build : catalogue.sampled_builds()) {
-    std::vector<HotFunction*> rows;
-    for (HotFunction* row : hottest) {
-      if (row->address && row->has_graph && row->binary == build.summary.module) rows.push_back(row);
+    for (const PlacedFinding& each : all) {
+      if (each.function.address == row.address && each.function.module == row.binary)
+        row.findings.push_back(each.finding);
     }
-    if (!rows.empty()) builds.emplace_back(&build, std::move(rows));
   }
-  progress("looking for findings", 0, builds.size());
-  return parallel_in_order(
-      builds.size(), [&](std::size_t i) { return add_findings_in(catalogue, *builds[i].first, builds[i].second); },
-      [](std::size_t /*index*/, Result<> added) { return added; });
+  if (!places.empty()) ranking.findings = one_for_each_line(std::move(all));
+  return {};
 }
 
 }  // namespace cfgprof

@@ -1,7 +1,8 @@
 #include "query/function/function_details.h"
 
-#include "analysis/derive/findings.h"
 #include "analysis/derive/line_counts.h"
+#include "analysis/derive/loop_trips.h"
+#include "analysis/findings/findings.h"
 #include "query/catalogue/build_code.h"
 
 namespace cfgprof {
@@ -18,7 +19,8 @@ void FunctionDetails::add_to(FunctionProfile& function) {
     function.lines = files_.with_text(*debug_info_, function.source, count_lines(function));
   }
   calls_.add_calls(function);
-  function.findings = findings_of(function);
+  function.trips = trips_of_loops(function);
+  if (build_ != nullptr) function.findings = findings_of(function, times_->time_in(*build_, function));
 }
 
 std::string FunctionDetails::why_no_source() const {

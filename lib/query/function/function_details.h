@@ -1,6 +1,7 @@
 #pragma once
 
 #include "binary/debug/debug_info.h"
+#include "query/findings/call_times.h"
 #include "query/function/call_finder.h"
 #include "query/function/source_files.h"
 
@@ -10,8 +11,11 @@ namespace cfgprof {
 /// the constructor must outlive it.
 class FunctionDetails {
  public:
-  FunctionDetails(const BuildProfile& build, const DebugSearch& search, CalleeNames& callees)
-      : FunctionDetails(build.program().image(), build.paths(), search, CallFinder(build, callees)) {}
+  FunctionDetails(const BuildProfile& build, const DebugSearch& search, CalleeNames& callees, const CallTimes& times)
+      : FunctionDetails(build.program().image(), build.paths(), search, CallFinder(build, callees)) {
+    build_ = &build;
+    times_ = &times;
+  }
   /// Looks for the build's DWARF at once. `paths` are where the binary has been seen.
   FunctionDetails(const ElfImage& image, std::span<const std::string> paths, const DebugSearch& search,
                   CallFinder calls);
@@ -24,6 +28,9 @@ class FunctionDetails {
   Result<DebugInfo> debug_info_;
   SourceFiles files_;
   CallFinder calls_;
+  // Null for a static estimate, which has no findings.
+  const BuildProfile* build_ = nullptr;
+  const CallTimes* times_ = nullptr;
 };
 
 }  // namespace cfgprof

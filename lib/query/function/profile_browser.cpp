@@ -57,8 +57,11 @@ class FunctionQueue {
 }  // namespace
 
 struct ProfileBrowser::OpenBuild {
-  OpenBuild(const Catalogue& catalogue, BuildProfile loaded, CalleeNames& callees, SimulatedCpu recorded)
-      : profile(std::move(loaded)), details(profile, catalogue.query().debug, callees), cpu(std::move(recorded)) {}
+  OpenBuild(const Catalogue& catalogue, BuildProfile loaded, CalleeNames& callees, const CallTimes& times,
+            SimulatedCpu recorded)
+      : profile(std::move(loaded)),
+        details(profile, catalogue.query().debug, callees, times),
+        cpu(std::move(recorded)) {}
 
   [[nodiscard]] Result<ExploredFunction> analyse(ElfAddress address, double infrequent_share) const {
     const std::optional<FunctionId> function = profile.program().function_at(address);
@@ -86,7 +89,11 @@ ProfileBrowser::Build ProfileBrowser::load(const std::string& key) {
     ASSIGN_OR_RETURN(BuildProfile profile, BuildProfile::open(*catalogue_, stored));
     ASSIGN_OR_RETURN(const CpuModel cpu,
                      catalogue_->database()->cpu_model(catalogue_->query().selection, module.identity));
-    return std::make_shared<OpenBuild>(*catalogue_, std::move(profile), callees_, cpu_to_simulate(std::nullopt, cpu));
+    if (!call_times_) {
+      ASSIGN_OR_RETURN(call_times_, CallTimes::load(*catalogue_));
+    }
+    return std::make_shared<OpenBuild>(*catalogue_, std::move(profile), callees_, *call_times_,
+                                       cpu_to_simulate(std::nullopt, cpu));
   }
   return not_found("its binary is not in the selection");
 }

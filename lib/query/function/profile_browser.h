@@ -8,6 +8,7 @@
 #include "base/progress.h"
 #include "model/code/function_key.h"
 #include "model/profile/explored_function.h"
+#include "query/findings/call_times.h"
 #include "query/names/callee_names.h"
 
 namespace cfgprof {
@@ -50,6 +51,7 @@ class ProfileBrowser {
   const Catalogue* catalogue_;
   double infrequent_share_;
   CalleeNames callees_;
+  std::optional<CallTimes> call_times_;             // read with the first build
   std::deque<std::pair<std::string, Build>> open_;  // most recently used first
 };
 

@@ -185,7 +185,8 @@ Result<Breakdown> break_down(const Catalogue& catalogue, const std::string& by, 
                       .sources = sources_of(builds),
                       .window = window_of(builds),
                       .measure = catalogue.measure(),
-                      .names = catalogue.names()};
+                      .names = catalogue.names(),
+                      .totals = {catalogue.total_amount(), catalogue.total_samples(), catalogue.commands()}};
   for (const StoredBuild& build : builds) breakdown.samples += build.summary.samples;
   if (breakdown.grouping == Grouping::Label) breakdown.label = by;
   ASSIGN_OR_RETURN(BreakdownRows rows, rows_of_breakdown(catalogue, breakdown, inclusion, progress));

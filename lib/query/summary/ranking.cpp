@@ -147,7 +147,8 @@ Result<Ranking> rank_functions(const Catalogue& catalogue, std::size_t limit, co
                   .window = window_of(catalogue.sampled_builds()),
                   .measure = catalogue.measure(),
                   .names = catalogue.names(),
-                  .notes = catalogue.notes()};
+                  .notes = catalogue.notes(),
+                  .totals = {catalogue.total_amount(), catalogue.total_samples(), catalogue.commands()}};
   for (const StoredBuild& build : catalogue.sampled_builds()) ranking.samples += build.summary.samples;
   if (catalogue.query().binary) {
     for (const StoredBuild& build : catalogue.builds()) ranking.only_binaries.push_back(build.summary.module);

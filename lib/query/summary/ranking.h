@@ -11,7 +11,8 @@ namespace cfgprof {
 Result<Ranking> rank_functions(const Catalogue& catalogue, std::size_t limit, const Progress& progress,
                                Inclusion inclusion = Inclusion::None);
 
-/// Adds findings to the hottest few functions of a ranking. A function that cannot be analysed gets none.
+/// Adds the findings of the hottest few functions of a ranking, and of those that make its costliest calls. A function
+/// that cannot be analysed gets none.
 Result<> add_findings(const Catalogue& catalogue, Ranking& ranking, const Progress& progress);
 
 /// What the explorer page opens with.

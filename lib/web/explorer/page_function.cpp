@@ -31,13 +31,16 @@ void write_blocks(JsonWriter& json, const FunctionProfile& function, const HeatM
     json.field("heat", heat.step(block.count));
     json.field("samples", block.samples);
     if (block.samples > 0) json.field("time", sample_share_text(block.samples, samples));
+    json.field_if_present("simulatedMisses", block.simulated_miss_rate);
     json.field("infrequent", block.infrequent);
     json.field("coldPart", code.in_cold_part);
     json.field("exits", code.edge_count == 0 || code.end == BlockEnd::TailCall);
     json.field("roles", block_roles(function, block_id(i)));
     json.field("loop", function.loops.loop_of(block_id(i)));
   });
-  json.key("loops").objects(function.loops.loops, [&](const Loop& loop) {
+  json.key("loops").objects(std::views::iota(std::size_t{0}, function.loops.loops.size()), [&](std::size_t i) {
+    const Loop& loop = function.loops.loops[i];
+    json.field("trips", loop_trips_text(function, LoopId{static_cast<std::uint32_t>(i)}));
     json.field("header", loop.header);
     json.field("parent", loop.parent);
     json.field("irreducible", loop.irreducible);
@@ -116,9 +119,8 @@ void write_calls(JsonWriter& json, const FunctionProfile& function) {
 void write_findings(JsonWriter& json, const FunctionProfile& function) {
   json.key("findings").objects(function.findings, [&](const Finding& finding) {
     json.field("block", finding.block);
-    if (finding.kind == FindingKind::Loop) {
-      json.field("trips", (finding.is_lower_bound ? "≥" : "") + trips_text(finding.value, finding.is_lower_bound));
-    }
+    json.field("stake", stake_text(finding));
+    json.field("advice", finding.advice);
     json.field("summary", finding.summary);
     json.field("evidence", finding.evidence);
     json.field("source", finding.source);

@@ -1,7 +1,7 @@
 #include "analysis/derive/call_counts.h"
 #include "analysis/derive/call_graph_builder.h"
-#include "analysis/derive/findings.h"
 #include "analysis/derive/line_counts.h"
+#include "analysis/derive/loop_trips.h"
 #include "support/check.h"
 #include "support/test_profile.h"
 
@@ -57,28 +57,29 @@ TEST_CASE("a line may have run as often as any of its blocks may have") {
   CHECK(count_lines(function).at(0).count_interval == between(80, 700));
 }
 
-Finding loop_left_with(Interval exit) {
+LoopTrips loop_left_with(Interval exit) {
   const TestCfg graph{{"entry", "body"}, {"body", "body", 0.99}, {"body", "exit", 0.01}};
   FunctionProfile function = test_profile(graph, {100, 10'000, 100});
   function.loops = {.loops = {{.header = block_id(1)}}, .innermost = {std::nullopt, LoopId{0}, std::nullopt}};
   function.blocks[1].count_interval = between(8000, 12'000);
   function.edges[graph.edge("body", "body")].observed = 700;
   function.edges[graph.edge("body", "exit")].interval = exit;
-  const std::vector<Finding> findings = findings_of(function);
-  REQUIRE(findings.size() == 1);
-  return findings.front();
+  const std::vector<LoopTrips> trips = trips_of_loops(function);
+  REQUIRE(trips.size() == 1);
+  return trips.front();
 }
 
 TEST_CASE("a loop's trips are a lower bound unless they are known within a factor of two") {
-  const Finding known = loop_left_with({0.008, 0.0125});
-  CHECK(known.summary == "loop runs about 100 times for each entry");
-  CHECK(known.evidence == "80 to 125 from 700 outcomes");
-  CHECK(known.count_interval == between(8000, 12'000));
+  const LoopTrips known = loop_left_with({0.008, 0.0125});
+  CHECK(known.value == Approx(100));
+  CHECK(known.interval.low == Approx(80));
+  CHECK(known.interval.high == Approx(125));
+  CHECK(known.observed == 700);
   CHECK_FALSE(known.is_lower_bound);
 
-  const Finding bound = loop_left_with({0, 0.03});
-  CHECK(bound.summary == "loop runs at least 33 times for each entry");
-  CHECK(bound.value_interval.high == 12'000);
+  const LoopTrips bound = loop_left_with({0, 0.03});
+  CHECK(bound.value == Approx(1 / 0.03));
+  CHECK(bound.interval.high == 12'000);
   CHECK(bound.is_lower_bound);
 }
 

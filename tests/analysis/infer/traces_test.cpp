@@ -183,7 +183,7 @@ TEST_CASE("an indirect jump that was seen to go elsewhere needs another recovery
   const std::string target = GENERATE("b", "d");
   Traces traces(test);
   traces.rows().count_branch(Traces::at(traces.last_of(test.id("entry"))),
-                             Traces::at(test.cfg().block(test.id(target)).range.start), 1, false);
+                             Traces::at(test.cfg().block(test.id(target)).range.start), 1, 0);
   traces.finish(lookahead());
   CHECK(lacks_seen_edges(test.cfg(), traces.module_evidence()) == (target == "d"));
 }

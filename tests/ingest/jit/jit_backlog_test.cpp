@@ -230,8 +230,8 @@ TEST_CASE_METHOD(BacklogFixture, "a jitdump names a reused address by time, once
     sample(0x1004, time);
     const auto at = [&](std::uint64_t address) { return in_jit(address, time, JitUse::Branches); };
     rows.begin_trace();
-    rows.count_branch(at(0x1008), at(0x1002), 1, false);
-    rows.count_branch(at(0x1008), at(0x9000), 1, false);
+    rows.count_branch(at(0x1008), at(0x1002), 1, 0);
+    rows.count_branch(at(0x1008), at(0x9000), 1, 0);
     rows.count_range(module_index(1), at(0x1002).offset, at(0x1008).offset, 1);
     rows.count_range(module_index(1), at(0x1002).offset, at(0x1012).offset, 1);
   }

@@ -24,12 +24,12 @@ TEST_CASE("rows have the sums of an ordered map, however keys collide and the ta
     for (auto left = pick(100); left > 0; --left) {
       const CodeLocation from = location();
       const CodeLocation to = location();
-      const bool mispredicted = random() % 4 == 0;
-      branches.push_back({from.module, to.module, from.offset, to.offset, mispredicted});
+      const auto mispredictions = static_cast<std::uint8_t>(random() % 3);
+      branches.push_back({from.module, to.module, from.offset, to.offset, mispredictions});
       BranchRow& sum =
           sums.try_emplace({from.module, to.module, from.offset, to.offset}, BranchRow{from, to}).first->second;
       sum.tally += {.count = 1, .traces = in_trace.insert(&sum).second ? 1U : 0U, .weight = 0.5};
-      sum.mispredictions += mispredicted ? 1 : 0;
+      sum.mispredictions += mispredictions;
     }
     rows.begin_trace();
     rows.count_branches(std::span(branches).first(branches.size() / 2), 0.5);

@@ -9,6 +9,7 @@
 #include "model/code/address.h"
 #include "model/code/build_names.h"
 #include "model/evidence/measure.h"
+#include "model/profile/summary.h"
 
 namespace cfgprof {
 
@@ -44,6 +45,7 @@ struct Breakdown {
   std::optional<TimeRange> window;
   Measure measure;
   BuildNames names;
+  SelectionTotals totals{};
 };
 
 /// Whether `top` gives the time of callees too.

@@ -34,6 +34,7 @@ interface Block {
   heat: number;
   samples: number;
   time?: string;  // its share of the function's samples, if it has any
+  simulatedMisses?: number;  // the share of its jump's runs
   infrequent: boolean;
   coldPart: boolean;
   exits: boolean;
@@ -88,7 +89,8 @@ interface Line {
 
 interface Finding {
   block: number;
-  trips?: string;  // only for a loop
+  stake: string;
+  advice: string;
   summary: string;
   evidence: string;
   source: string;
@@ -118,7 +120,7 @@ interface FunctionData {
   lengths: number[];
   blocks: Block[];
   edges: Edge[];
-  loops: {header: number, parent: number | null, irreducible: boolean}[];
+  loops: {header: number, parent: number | null, irreducible: boolean, trips: string}[];
   files: string[];
   positionOf: (number | null)[];
   positions: Position[];

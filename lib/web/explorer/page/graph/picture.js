@@ -138,9 +138,8 @@ export class Picture {
 
   /** @param {number} loop @param {Box} box */
   drawLoop(loop, box) {
-    const {loops, findings} = this.profile.data;
-    const trips = findings.find((finding) => finding.trips && finding.block === loops[loop].header)?.trips;
-    const rounds = trips === undefined ? "" : ` · ${trips} trips`;
+    const {trips} = this.profile.data.loops[loop];
+    const rounds = trips && ` · ${trips}`;
     return svg(
       "g", {class: "loop"}, svg("rect", {...box, rx: 12}),
       svg("text", {x: box.x + 10, y: box.y + 14}, `loop ${loop + 1}${rounds}`)

@@ -118,6 +118,8 @@ export function blockPanel(profile, id) {
       "Findings", profile.data.findings.filter((each) => each.block === id).map((each) => findingRow(profile, each))
     ),
     edgeSection("Outgoing edges", profile.edgesFrom(id), outgoingEdgeRow),
+    block.simulatedMisses !== undefined &&
+      html("p", {}, `A simulated predictor misses this jump ${(100 * block.simulatedMisses).toFixed(0)}% of the time.`),
     section("Calls", callees, 6),
     section("Instructions", listing(profile, id)),
     edgeSection("Incoming edges", profile.edgesTo(id), incomingEdgeRow),

@@ -31,10 +31,11 @@ export function blockChip(profile, block) {
  * @param {Profile} profile
  * @param {Finding} finding
  */
-export function findingRow(profile, {block, summary, evidence, source}) {
+export function findingRow(profile, {block, stake, summary, evidence, advice, source}) {
   return html(
-    "button", {class: "item finding", "data-block": block}, blockChip(profile, block), html("span", {}, summary),
-    html("small", {}, evidence, source && ` · ${baseName(source)}`)
+    "button", {class: "item finding", "data-block": block}, blockChip(profile, block),
+    html("span", {}, html("strong", {title: "Of all the time"}, `${stake} at stake: `), summary),
+    html("small", {}, evidence, source && ` · ${baseName(source)}`), html("small", {class: "advice"}, advice)
   );
 }
 

@@ -1,0 +1,81 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "analysis/findings/candidates.h"
+#include "base/number_text.h"
+#include "model/profile/count.h"
+
+namespace cfgprof {
+namespace {
+
+/// A chain of loads from the nearest cache takes about 1.5 ns for each.
+constexpr double kMinSecondsOfWait = 2.5e-9;
+constexpr std::uint64_t kMinSamplesOfWait = 4;
+
+/// Others take long wherever their operands are.
+bool is_plain_access(const Instruction& instruction) {
+  using enum InstructionKind;
+  const InstructionKind kind = instruction.kind;
+  const bool is_quick =
+      kind == Move || kind == Arithmetic || kind == Compare || kind == Multiply || kind == Float || kind == Vector;
+  return is_quick && (instruction.reads_memory || instruction.writes_memory);
+}
+
+/// For each block, the time that its predecessors' mispredictions explain.
+std::vector<double> seconds_after_misses(const FunctionProfile& function, const std::vector<Finding>& jumps) {
+  std::vector<double> seconds(function.blocks.size());
+  for (const Finding& jump : jumps) {
+    for (const Edge& edge : function.cfg.edges_from(jump.block)) {
+      if (edge.to) seconds[index_of(*edge.to)] += jump.seconds_at_stake;
+    }
+  }
+  return seconds;
+}
+
+/// The samples that the instruction before this one held back.
+TimeAndSamples wait_before(const FunctionProfile& function, const TimeInFunction& time, std::size_t next) {
+  const std::vector<Instruction>& code = function.cfg.instructions;
+  return next < code.size() && code[next - 1].end() == code[next].address ? time.instructions[next] : TimeAndSamples{};
+}
+
+Finding memory_wait(const FunctionProfile& function, BlockId block, const Instruction& access, TimeAndSamples wait) {
+  const Count count = Count::of(function.blocks[index_of(block)]);
+  const auto nanoseconds = [&](Frequency runs) { return 1e9 * wait.seconds / std::max(runs.to_double(), 1.0); };
+  return {.kind = FindingKind::MemoryWait,
+          .block = block,
+          .at = access.address,
+          .seconds_at_stake = wait.seconds,
+          .value = nanoseconds(count.value),
+          .value_interval = {nanoseconds(count.high()), nanoseconds(count.low())},
+          .observed = wait.samples,
+          .summary = fmt::format("a {} waits for memory", access.reads_memory ? "load" : "store"),
+          .evidence = fmt::format("about {:.0f} ns each time, from {}", nanoseconds(count.value),
+                                  counted(wait.samples, "sample")),
+          .advice = "Visit the data in the order in which it lies, make it smaller, or prefetch it some rounds ahead."};
+}
+
+}  // namespace
+
+std::vector<Finding> find_memory_waits(const FunctionProfile& function, const TimeInFunction& time,
+                                       const std::vector<Finding>& jumps) {
+  const std::vector<double> after_misses = seconds_after_misses(function, jumps);
+  std::vector<Finding> found;
+  for (std::size_t index = 0; index < function.blocks.size(); ++index) {
+    const Block& block = function.cfg.blocks[index];
+    // Counts that no trace saw were inferred from this very time, and so cannot show that it is long.
+    const bool is_traced = function.outcomes_of(block_id(index)) > 0 || block.edge_count == 0;
+    if (!is_traced || !time.has_traces) continue;
+    const double most_runs = Count::of(function.blocks[index]).high().to_double();
+    for (std::size_t i = block.first_instruction; i < block.first_instruction + block.instruction_count; ++i) {
+      if (!is_plain_access(function.cfg.instructions[i])) continue;
+      TimeAndSamples wait = wait_before(function, time, i + 1);
+      wait.seconds -= after_misses[index];
+      if (wait.samples < kMinSamplesOfWait || wait.seconds <= kMinSecondsOfWait * most_runs) continue;
+      found.push_back(memory_wait(function, block_id(index), function.cfg.instructions[i], wait));
+    }
+  }
+  return found;
+}
+
+}  // namespace cfgprof

@@ -1,0 +1,143 @@
+#include "query/findings/call_times.h"
+
+#include <algorithm>
+#include <array>
+
+#include "analysis/findings/findings.h"
+#include "model/code/named_function.h"
+#include "model/profile/count.h"
+
+namespace cfgprof {
+namespace {
+
+constexpr std::uint64_t kMaxSamplesForStacks = 500'000;
+/// A caller is judged only if its call has this share of all the time, since that takes the callee's profile.
+constexpr double kMinShareOfDearCall = 0.03;
+
+bool is_system_call_entry(const SelectedStacks& stacks, const StackFrame& frame) {
+  static const std::array kEntries{function_slot("do_syscall_64"), function_slot("do_el0_svc")};
+  return frame.kind == FrameKind::Code &&
+         stacks.builds[index_of(frame.at.module)].summary.module.kind == ModuleKind::Kernel &&
+         std::ranges::count(kEntries, frame.at.offset) != 0;
+}
+
+}  // namespace
+
+Result<CallTimes> CallTimes::load(const Catalogue& catalogue) {
+  CallTimes times;
+  if (!catalogue.measure().is_time()) return times;
+  times.all_seconds_ = catalogue.total_amount() / 1e9;
+  if (catalogue.sampled_builds().empty() || catalogue.total_samples() > kMaxSamplesForStacks) return times;
+  ASSIGN_OR_RETURN(times.stacks_, select_stacks_for(catalogue, Inclusion::Shown));
+  const std::vector<StackFrame>& frames = times.stacks_.tree.frames;
+  times.subtrees_ = subtrees_of(times.stacks_.tree);
+  times.sites_.resize(times.stacks_.builds.size());
+
+  std::vector<std::uint64_t> samples_before(frames.size() + 1);
+  for (std::size_t i = 0; i < frames.size(); ++i) samples_before[i + 1] = samples_before[i] + frames[i].count;
+  std::map<CodeLocation, InclusiveCost> counted;
+  for (const Subtree& each : times.subtrees_) {
+    const StackFrame& frame = frames[each.first];
+    if (frame.kind != FrameKind::Code || each.end == each.first + 1) continue;
+    if (is_system_call_entry(times.stacks_, frame)) times.add_system_call(each.first);
+    if (counted[frame.at].add(each) == 0) continue;  // it is within a recursion
+    TimeAndSamples& below = times.sites_[index_of(frame.at.module)][frame.at.offset].below;
+    below.seconds += (each.cost - frame.weight) / 1e9;
+    below.samples += samples_before[each.end] - samples_before[each.first + 1];
+  }
+  return times;
+}
+
+/// Credits the call of the function that made the system call, and the call into that function's binary.
+void CallTimes::add_system_call(std::uint32_t kernel_frame) {
+  const std::vector<StackFrame>& frames = stacks_.tree.frames;
+  const StackFrame* frame = &frames[kernel_frame];
+  const auto leave_module = [&] {
+    const ModuleIndex module = frame->at.module;
+    while (frame->kind == FrameKind::Code && frame->at.module == module) frame = &frames[frame->parent];
+  };
+  const auto credit = [&](const StackFrame& call) {
+    if (call.kind != FrameKind::Code) return;
+    sites_[index_of(call.at.module)][call.at.offset].system_call_seconds += subtrees_[kernel_frame].cost / 1e9;
+  };
+  leave_module();
+  if (frame->kind != FrameKind::Code) return;
+  const StackFrame* const caller = &frames[frame->parent];
+  credit(*caller);
+  leave_module();
+  if (frame != caller) credit(*frame);
+}
+
+const CallTimes::Sites* CallTimes::sites_in(const Module& module) const {
+  const auto found = std::ranges::find(stacks_.builds, module.identity,
+                                       [](const StoredBuild& each) { return each.summary.module.identity; });
+  return found == stacks_.builds.end() ? nullptr : &sites_[found - stacks_.builds.begin()];
+}
+
+std::vector<FileOffset> CallTimes::notable_calls(const Module& module) const {
+  std::vector<FileOffset> places;
+  const Sites* const sites = sites_in(module);
+  if (sites == nullptr) return places;
+  for (const auto& [offset, call] : *sites) {
+    const bool is_notable = call.system_call_seconds >= kMinShareAtStake * all_seconds_ / 4 ||
+                            call.below.seconds >= kMinShareOfDearCall * all_seconds_;
+    if (is_notable) places.push_back(offset);
+  }
+  std::ranges::stable_sort(places, std::greater(), [&](FileOffset each) {
+    return std::pair(sites->at(each).system_call_seconds, sites->at(each).below.seconds);
+  });
+  return places;
+}
+
+double CallTimes::seconds_of(const BuildProfile& build, FunctionId function) const {
+  const Program& program = build.program();
+  const auto module = module_index(sites_in(build.context().binary) - sites_.data());
+  InclusiveCost cost;
+  for (const Subtree& each : subtrees_) {
+    const StackFrame& frame = stacks_.tree.frames[each.first];
+    if (frame.kind != FrameKind::Code || frame.at.module != module) continue;
+    const std::optional<ElfAddress> address = to_elf_address(program.image().segments(), frame.at.offset);
+    if (address && program.function_at(*address) == function) cost.add(each);
+  }
+  return cost.cost() / 1e9;
+}
+
+std::optional<TimeOfCall::Callee> CallTimes::callee_of(const BuildProfile& build, const CallProfile& call) const {
+  if (call.targets.size() != 1) return std::nullopt;
+  const FunctionName& name = call.targets.front().function;
+  if (!name.address || name.module.identity != build.context().binary.identity) return std::nullopt;
+  const std::optional<FunctionId> id = build.program().function_at(*name.address);
+  if (!id || !std::ranges::binary_search(build.functions_with_evidence(), *id)) return std::nullopt;
+  const Result<FunctionProfile> callee = build.profile(*id, 0);
+  if (!callee) return std::nullopt;
+  // Its calls to itself would count as cheap calls by others.
+  if (std::ranges::count(callee->cfg.calls, name.address, &Call::target) != 0) return std::nullopt;
+  return TimeOfCall::Callee{seconds_of(build, *id), Count{callee->entries, callee->entries_interval}.low().to_double()};
+}
+
+TimeInFunction CallTimes::time_in(const BuildProfile& build, const FunctionProfile& function) const {
+  TimeInFunction time{.all_seconds = all_seconds_, .has_traces = build.evidence().traced_share() > 0.5};
+  for (const Instruction& instruction : function.cfg.instructions) {
+    TimeAndSamples& own = time.instructions.emplace_back();
+    for (const Tick& tick : build.evidence().ticks_in({instruction.address, instruction.end()})) {
+      own = {own.seconds + (tick.nanoseconds / 1e9), saturating_add(own.samples, tick.count)};
+    }
+  }
+  const Sites* const sites = sites_in(build.context().binary);
+  if (sites == nullptr) return time;
+  const std::vector<Instruction>& code = function.cfg.instructions;
+  for (const CallProfile& call : function.calls) {
+    const std::optional<FileOffset> start = to_file_offset(build.program().image().segments(), call.at);
+    if (!start) continue;
+    // A frame is at a later byte of its call. One at the first is a sample that an interrupt or a fault hangs from.
+    const auto site = sites->upper_bound(*start);
+    if (site == sites->end() ||
+        site->first >= *start + std::ranges::lower_bound(code, call.at, {}, &Instruction::address)->length)
+      continue;
+    TimeOfCall& timed = time.calls[call.at] = site->second;
+    if (timed.below.seconds >= kMinShareOfDearCall * all_seconds_) timed.callee = callee_of(build, call);
+  }
+  return time;
+}
+
+}  // namespace cfgprof

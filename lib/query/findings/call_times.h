@@ -1,0 +1,39 @@
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "analysis/findings/time_in_function.h"
+#include "query/function/build_profile.h"
+#include "query/stacks/inclusive_cost.h"
+#include "query/stacks/selected_stacks.h"
+
+namespace cfgprof {
+
+/// What the selection's stacks say of its calls. Thread-safe.
+class CallTimes {
+ public:
+  /// Reads all the stacks, unless the selection is so large that this would make every report slow.
+  static Result<CallTimes> load(const Catalogue& catalogue);
+
+  /// `function.calls` must be filled in.
+  [[nodiscard]] TimeInFunction time_in(const BuildProfile& build, const FunctionProfile& function) const;
+  /// The places of the calls in this build that could have findings, even if their functions have no time of their own.
+  [[nodiscard]] std::vector<FileOffset> notable_calls(const Module& module) const;
+
+ private:
+  using Sites = std::map<FileOffset, TimeOfCall>;
+
+  void add_system_call(std::uint32_t kernel_frame);
+  /// With its callees'.
+  [[nodiscard]] double seconds_of(const BuildProfile& build, FunctionId function) const;
+  [[nodiscard]] std::optional<TimeOfCall::Callee> callee_of(const BuildProfile& build, const CallProfile& call) const;
+  [[nodiscard]] const Sites* sites_in(const Module& module) const;
+
+  double all_seconds_ = 0;
+  SelectedStacks stacks_;
+  std::vector<Subtree> subtrees_;
+  std::vector<Sites> sites_;  // for each of `stacks_.builds`
+};
+
+}  // namespace cfgprof
