@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "analysis/findings/time_in_function.h"
@@ -14,6 +15,9 @@ std::vector<Finding> find_mispredictions(const FunctionProfile& function, const 
 /// The time after a mispredicted jump is no wait for memory, so `jumps` are those of `find_mispredictions`.
 std::vector<Finding> find_memory_waits(const FunctionProfile& function, const TimeInFunction& time,
                                        const std::vector<Finding>& jumps);
+/// A load with so much of all the time that it is worth naming, even if it does not seem slow. Look-ahead counts a loop
+/// of independent cache misses too high, and so takes each for quick.
+std::optional<Finding> find_busiest_load(const FunctionProfile& function, const TimeInFunction& time);
 std::vector<Finding> find_costly_calls(const FunctionProfile& function, const TimeInFunction& time);
 
 double seconds_in_block(const Cfg& cfg, const TimeInFunction& time, BlockId block);

@@ -14,7 +14,7 @@ constexpr double kMinDominantTargetShare = 0.9;
 constexpr std::uint64_t kMinIndirectCalls = 50;
 /// What inlining a call saves.
 constexpr double kSecondsOfIndirectCall = 1e-9;
-constexpr double kMinTimesAsDear = 5;
+constexpr double kMaxShareOfCalls = 0.1;  // for a caller that has most of its callee's time
 /// A longer system call spends most of its time on the work that it was asked for.
 constexpr double kMaxSecondsOfSmallSystemCall = 4e-6;
 
@@ -47,12 +47,11 @@ std::optional<Finding> dear_caller(const CallProfile& call, const TimeOfCall& ti
   const double calls = std::max(Count::of(call).high().to_double(), 1.0);
   const double other_calls = time.callee->calls - calls;
   const double other_seconds = time.callee->seconds - time.below.seconds;
-  if (other_calls < calls || other_seconds > time.below.seconds) return std::nullopt;
+  if (calls > kMaxShareOfCalls * time.callee->calls || other_seconds > time.below.seconds) return std::nullopt;
   // Calls that no sample fell in may still have taken as long as one.
   const double seconds_of_sample = time.below.seconds / std::max(static_cast<double>(time.below.samples), 1.0);
   const double usual = (other_seconds + seconds_of_sample) / other_calls;
   const double times = time.below.seconds / calls / usual;
-  if (!(times >= kMinTimesAsDear)) return std::nullopt;
   const double likeliest = times * calls / std::clamp(call.count.to_double(), 1.0, calls);
   return Finding{
       .kind = FindingKind::DearCaller,

@@ -45,6 +45,10 @@ std::vector<Finding> all_candidates(const FunctionProfile& function, const TimeI
   std::vector<Finding> found = find_mispredictions(function, time);
   std::ranges::move(find_memory_waits(function, time, found), std::back_inserter(found));
   std::ranges::move(find_costly_calls(function, time), std::back_inserter(found));
+  const bool has_any = std::ranges::any_of(
+      found, [&](const Finding& each) { return each.seconds_at_stake >= kMinShareAtStake * time.all_seconds; });
+  if (std::optional<Finding> load = has_any ? std::nullopt : find_busiest_load(function, time))
+    found.push_back(std::move(*load));
   return found;
 }
 

@@ -39,6 +39,15 @@ TimeAndSamples wait_before(const FunctionProfile& function, const TimeInFunction
   return next < code.size() && code[next - 1].end() == code[next].address ? time.instructions[next] : TimeAndSamples{};
 }
 
+/// A return is often mispredicted, and a system call leaves the caches cold.
+bool follows_call(std::span<const Instruction> code, std::size_t instruction) {
+  constexpr std::size_t kReach = 3;
+  const std::size_t first = instruction - std::min(instruction, kReach);
+  return std::ranges::any_of(code.subspan(first, instruction - first), [](const Instruction& each) {
+    return is_call(each.kind) || each.kind == InstructionKind::System;
+  });
+}
+
 Finding memory_wait(const FunctionProfile& function, BlockId block, const Instruction& access, TimeAndSamples wait) {
   const Count count = Count::of(function.blocks[index_of(block)]);
   const auto nanoseconds = [&](Frequency runs) { return 1e9 * wait.seconds / std::max(runs.to_double(), 1.0); };
@@ -68,7 +77,7 @@ std::vector<Finding> find_memory_waits(const FunctionProfile& function, const Ti
     if (!is_traced || !time.has_traces) continue;
     const double most_runs = Count::of(function.blocks[index]).high().to_double();
     for (std::size_t i = block.first_instruction; i < block.first_instruction + block.instruction_count; ++i) {
-      if (!is_plain_access(function.cfg.instructions[i])) continue;
+      if (!is_plain_access(function.cfg.instructions[i]) || follows_call(function.cfg.instructions, i)) continue;
       TimeAndSamples wait = wait_before(function, time, i + 1);
       wait.seconds -= after_misses[index];
       if (wait.samples < kMinSamplesOfWait || wait.seconds <= kMinSecondsOfWait * most_runs) continue;
@@ -76,6 +85,22 @@ std::vector<Finding> find_memory_waits(const FunctionProfile& function, const Ti
     }
   }
   return found;
+}
+
+std::optional<Finding> find_busiest_load(const FunctionProfile& function, const TimeInFunction& time) {
+  constexpr double kMinShare = 0.25;
+  const std::vector<Instruction>& code = function.cfg.instructions;
+  for (std::size_t i = 0; i < code.size() && time.has_traces; ++i) {
+    const TimeAndSamples wait = wait_before(function, time, i + 1);
+    if (!is_plain_access(code[i]) || !code[i].reads_memory || wait.seconds < kMinShare * time.all_seconds) continue;
+    Finding finding = memory_wait(function, function.cfg.block_at(code[i].address).value_or(BlockId{}), code[i], wait);
+    finding.summary = "nothing is worth changing in the branches; the time is in this load";
+    finding.evidence = fmt::format("{} land on it", counted(wait.samples, "sample"));
+    finding.advice =
+        "If its data is larger than the caches, visit it in the order in which it lies. If not, load less.";
+    return finding;
+  }
+  return std::nullopt;
 }
 
 }  // namespace cfgprof

@@ -17,7 +17,7 @@ constexpr Interval kUnbiased{0.25, 0.75};
 constexpr std::string_view kAdviceOnCondition =
     "Compute both ways and select without a jump, or sort or group the data so that the outcome comes in runs.";
 constexpr std::string_view kAdviceOnLoopExit =
-    "Its loop runs a varying few times: do a fixed number of rounds, several items at once, or group items by length.";
+    "It ends a short loop: unroll that, do several items at once, or group the items by their length.";
 constexpr std::string_view kAdviceOnSwitch =
     "Group the data by case, or replace the cases by a table of values or by fewer, larger ones.";
 

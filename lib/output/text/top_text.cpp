@@ -100,7 +100,7 @@ std::string totals_line(const SelectionTotals& totals, const Measure& measure) {
   if (!commands.empty()) line += " in " + joined(commands, ", ");
   if (totals.commands.size() > kMaxCommands)
     line += " and " + counted(totals.commands.size() - kMaxCommands, "other command");
-  return is_user_time ? line : fmt::format("{}; {:.0f}% in the kernel", line, 100 * measure.kernel_share);
+  return is_user_time ? line : fmt::format("{}; {} in the kernel", line, share_cell(measure.kernel_share, false));
 }
 
 /// Of a ranking or a breakdown. A binary that only calls others has no samples to describe.
@@ -145,7 +145,7 @@ std::string findings_text(const Ranking& ranking, const ViewOptions& options) {
   const std::span<const PlacedFinding> findings = *ranking.findings;
   if (findings.empty()) {
     if (!records_calls(ranking.sources)) return {};
-    return "\nNo findings: in the hottest functions, no jump, wait for memory or call puts 1% of the time at stake.\n";
+    return "\nNo findings: in the hottest functions, no jump, load or call is seen to put 1% of the time at stake.\n";
   }
   std::string text = '\n' + Painter(options.colour).bold("Findings") + ", by the share of the time at stake\n";
   for (const auto& [function, finding] : findings.first(std::min(findings.size(), kMaxListed))) {

@@ -96,7 +96,7 @@ class CallsThatDoNotReturn(AmendedTest):
         self.assertEqual(self.edges_from(function, "saves_call")["exception"]["to"], hex(self.at["saves_back"]))
         self.assertAlmostEqual(self.count_at(function, "saves_back") / self.count_at(function, "saves"), 2, delta=0.1)
         self.assertEqual(self.calls_for_each_entry("saves"), {"_setjmp": 1, "fails": 1})
-        self.assertNotIn("loop", [finding["kind"] for finding in function.get("findings", [])])
+        self.assertNotIn("loops", function)
 
 
 class PatchedCode(AmendedTest):

@@ -67,13 +67,11 @@ class GuidesTest(ProgramTest):
 
     def test_slow_branch(self) -> None:
         before, found, after, diff = self.follow("slow-branch.md")
-        self.assert_shows(
-            found, r"filter\.c:10: jump is taken ~?[45]\d(\.\d)?% of the time, so it may be hard to predict"
-        )
+        self.assert_shows(found, r"filter\.c:10: a jump is mispredicted about [45]\d% of the time \(simulated")
         self.assert_shows(found, r"10 +if \(values\[i\] >= 128\).*\n +↳ .* taken ~?[45]\d(\.\d)?%")
         self.assertEqual(before.split()[0], after.split()[0], "the fix changed the program's result")
         self.assert_shows(diff, r"Net change.*\n.* -[3-9]\d\.\d% .* keep_large")
-        self.assertNotIn("hard to predict", self.cfgprof("report", "--db", "after.db", "keep_large").stdout)
+        self.assertNotIn("mispredicted", self.cfgprof("report", "--db", "after.db", "keep_large").stdout)
 
     def test_server(self) -> None:
         # The package redis-server holds only this link and a service, which a test machine should not get.

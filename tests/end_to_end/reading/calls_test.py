@@ -205,9 +205,6 @@ class Findings(CallsTest):
         expected = {
             ("mispredicted", self.address("coin")): MISSED,
             ("dominant_target", self.address("steady_call")): 1,
-            ("taken_hot_path", self.address("skip")): SKIPPED,
-            ("surprise", self.address("skip")): SKIPPED,
-            ("loop", self.address("plt_call")): TRIPS,
         }
         findings = self.findings()
         self.assertEqual(set(findings), set(expected))
@@ -215,9 +212,19 @@ class Findings(CallsTest):
             self.assertAlmostEqual(findings[key]["value"] / value, 1, delta=0.1)
             self.assertGreater(findings[key]["observed"], 1000)
             self.assertRegex(findings[key]["source"], r"/calls\.s:\d+$")
+            self.assertGreater(findings[key]["seconds_at_stake"], 0)
+            self.assertFalse(findings[key]["simulated"])
         self.assertRegex(
-            self.cfgprof("top").stdout, r"\nwork\n  \w+ calls.s:\d+: jump is mispredicted .* branch records"
+            self.cfgprof("top").stdout,
+            r"\d%  work at calls.s:\d+: a jump is mispredicted .* branch records\)\n +Compute",
         )
+
+    def test_a_loop_has_its_trips_but_is_no_finding(self) -> None:
+        self.load()
+        (loop,) = self.json("report", "work")["functions"][0]["loops"]
+        self.assertEqual((loop["address"], loop["lower_bound"]), (self.address("plt_call"), False))
+        self.assertAlmostEqual(loop["trips"] / TRIPS, 1, delta=0.1)
+        self.assertRegex(self.cfgprof("report", "work").stdout, r"loop 1 header, (19|20|21) trips")
 
     def test_an_even_jump_is_suspect_only_where_mispredictions_are_unknown(self) -> None:
         self.load(miss_rate=0)

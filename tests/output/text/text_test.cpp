@@ -134,18 +134,25 @@ TEST_CASE("a cold part is explained, also when it is folded") {
 
 TEST_CASE("tables line up, and tell apart functions of one name") {
   const Module module = test_context().binary;
-  const Ranking ranking{
+  Ranking ranking{
       .functions = {{.name = "work", .address = ElfAddress{0x40}, .binary = module, .samples = 1500, .share = 0.75},
                     {.name = "work", .address = ElfAddress{0x80}, .binary = module, .samples = 500, .share = 0.25}},
       .sources = {SourceKind::Timer},
-      .samples = 2000};
-  CHECK(top_text(ranking, {}) == R"(2,000 timer samples
+      .samples = 2000,
+      .measure = {.kernel_share = 0.12},
+      .totals = {.amount = 2e9, .samples = 2000, .commands = {"demo"}}};
+  CHECK(top_text(ranking, {}) == R"(2.00 s of CPU time in demo; 12% in the kernel
+2,000 timer samples
 
 CPU time  Cumulative  Samples  Binary  Function
-   75.0%       75.0%    1,500  demo    work at 0x40
-   25.0%        100%      500  demo    work at 0x80
+     75%         75%    1,500  demo    work at 0x40
+     25%        100%      500  demo    work at 0x80
 )");
   CHECK_THAT(top_text(ranking, {.columns = 43}), Catch::EndsWith("demo    wor…\n"));
+  ranking.totals.samples = 100'000;
+  CHECK_THAT(top_text(ranking, {}), Contains("75.0%") && !Contains("few samples"));
+  ranking.totals.samples = 60;
+  CHECK_THAT(top_text(ranking, {}), Contains("a share can be off by 10 points"));
 
   FunctionProfile function = counting_loop();
   function.blocks[2].infrequent = true;

@@ -1,0 +1,65 @@
+"""The findings of real runs: of bench/findings' programs, one for each kind, and of C++ with inlined library code."""
+
+import re
+from typing import Any
+
+from support.programs import ROOT, SamplingTest
+
+SORTING = """#include <algorithm>
+#include <cstdlib>
+#include <vector>
+template <int> __attribute__((noipa)) long large(const std::vector<int>& from, int* to) {
+  return std::copy_if(from.begin(), from.end(), to, [](int each) { return each > RAND_MAX / 2; }) - to;
+}
+int main() {
+  std::vector<int> from(1 << 18), to(from.size());
+  std::generate(from.begin(), from.end(), std::rand);
+  for (int round = 0; round < 400; ++round) large<1>(from, to.data()), large<2>(from, to.data());
+}
+"""
+
+
+class Planted(SamplingTest):
+    source = "lookahead"
+
+    def findings(self) -> list[Any]:
+        found = [finding for row in self.json("top") for finding in row.get("findings", [])]
+        return sorted(found, key=lambda each: -each["seconds_at_stake"])
+
+    def check(self, name: str) -> Any:
+        source = ROOT / f"bench/programs/planted/{name}.c"
+        self.execute("gcc", "-O2", "-g", source, "-o", name)
+        self.record(f"./{name}")
+        lines = dict(enumerate(source.read_text().splitlines(), 1))
+        findings = self.findings()
+        marked = [lines[int(each["source"].split(":")[-1])] for each in findings]
+        self.assertTrue(findings)
+        self.assertIn(f"// PROBLEM {findings[0]['kind']}", marked[0])
+        self.assertNotIn("DECOY", "".join(marked))
+        self.assertRegex(self.cfgprof("top").stdout, rf"at stake\n +\d+%  \w+ at {name}\.c:\d+: .*\n +[A-Z].*\.\n")
+        return findings[0]
+
+    def test_a_random_jump_and_not_one_that_alternates(self) -> None:
+        finding = self.check("filter")
+        self.assertTrue(finding["simulated"])
+        self.assertAlmostEqual(finding["value"], 0.5, delta=0.05)
+        jumps = self.json("report", "keep_odd")["functions"][0]["simulated_jumps"]
+        self.assertLess(max(each["misprediction_rate"] for each in jumps), 0.01)
+
+    def test_a_wait_for_memory(self) -> None:
+        self.check("list")
+
+    def test_a_dear_caller(self) -> None:
+        self.check("duplicates")
+
+    def test_small_system_calls_and_not_large_ones(self) -> None:
+        self.need_root()
+        self.check("writer")
+
+    def test_inlined_library_code_is_named_once_by_the_user_s_line(self) -> None:
+        (self.folder / "large.cpp").write_text(SORTING)
+        self.execute("g++", "-O2", "-g", "large.cpp", "-o", "large")
+        self.record("./large")
+        top = self.cfgprof("top").stdout
+        self.assertEqual(re.findall(r" at (\S+): a jump is mispredicted", top), ["large.cpp:5"])
+        self.assertRegex(top, r"\A[\d.]+ m?s of CPU time in large; \S+% in the kernel\n")
