@@ -153,12 +153,10 @@ class Explorer(PageTest, ServeTest):
         self.assertRegex(worded, "[–≤]")
         self.assertRegex(worded, "[~<>]")
 
-    def test_loops_the_hottest_path_findings_and_the_pipeline(self) -> None:
+    def test_loops_the_hottest_path_and_the_pipeline(self) -> None:
         self.open_tally()
         browser = self.browser
         self.assertRegex(browser.text("#world .loop"), r"loop 1 · [\d.]+ trips")
-        for finding in self.json("report", "tally")["functions"][0]["findings"]:
-            self.assertIn(finding["evidence"], browser.text(".finding"))
         glow = browser.find("#world .glow")
         self.assertNotEqual(glow.value_of_css_property("display"), "none")
         browser.click("#path")

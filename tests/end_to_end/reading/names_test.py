@@ -97,5 +97,5 @@ class Names(ProgramTest):
 
     def test_events_that_are_not_time_are_not_labelled_as_time(self) -> None:
         self.sample({"bill": 10}, CACHE_MISSES)
-        self.assertRegex(self.cfgprof("top").stdout, r"Shares are of .+, not of time\n\nEvents ")
+        self.assertRegex(self.cfgprof("top").stdout, r"Shares are of .+, not of time\n.*few samples.*\n\nEvents ")
         self.assertRegex(self.cfgprof("report").stdout, r"(?s)not of time\n.*\nEvents +Count")

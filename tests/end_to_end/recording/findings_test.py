@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from support.browser import Browser
 from support.programs import ROOT, SamplingTest
 
 SORTING = """#include <algorithm>
@@ -47,7 +48,14 @@ class Planted(SamplingTest):
         self.assertLess(max(each["misprediction_rate"] for each in jumps), 0.01)
 
     def test_a_wait_for_memory(self) -> None:
-        self.check("list")
+        finding = self.check("list")
+        self.cfgprof("report", "walk_large", "-o", "page.html")
+        browser = Browser()
+        self.addCleanup(browser.driver.quit)
+        browser.open((self.folder / "page.html").as_uri())
+        self.assertRegex(
+            browser.text(".finding"), rf"\d+% at stake: {finding['summary']}.*list\.c.*{finding['advice']}"
+        )
 
     def test_a_dear_caller(self) -> None:
         self.check("duplicates")
