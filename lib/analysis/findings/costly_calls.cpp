@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 
 #include "analysis/findings/candidates.h"
 #include "base/number_text.h"
@@ -66,12 +67,20 @@ std::optional<Finding> dear_caller(const CallProfile& call, const TimeOfCall& ti
       .advice = "Look at what this call passes: give it less to do, or use a method that suits its larger input."};
 }
 
+/// An event loop has to make these calls, and cannot batch them.
+bool is_wait(const CallTarget& target) {
+  constexpr std::array<std::string_view, 4> kWords{"poll", "select", "wait", "sleep"};
+  return std::ranges::any_of(
+      kWords, [&](std::string_view word) { return target.function.name.find(word) != std::string::npos; });
+}
+
 std::optional<Finding> small_system_calls(const FunctionProfile& function, const CallProfile& call,
                                           const TimeOfCall& time) {
   if (!(time.system_call_seconds > time.below.seconds / 4) || !function.loops.loop_of(call.block)) return std::nullopt;
   const Count count = Count::of(call);
   const auto nanoseconds = [&](Frequency runs) { return 1e9 * time.below.seconds / std::max(runs.to_double(), 1.0); };
-  if (nanoseconds(count.value) > 1e9 * kMaxSecondsOfSmallSystemCall) return std::nullopt;
+  if (nanoseconds(count.low()) > 1e9 * kMaxSecondsOfSmallSystemCall) return std::nullopt;
+  if (std::ranges::any_of(call.targets, is_wait)) return std::nullopt;
   const std::string callee = call.targets.size() == 1 ? ", through " + call.targets.front().function.name : "";
   return Finding{
       .kind = FindingKind::SystemCalls,

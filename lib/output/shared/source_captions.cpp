@@ -16,22 +16,20 @@ const SourcePosition* jump_position(const FunctionProfile& function, BlockId id)
   return line_position(function.source, block.first_instruction + block.instruction_count - 1);
 }
 
-/// Empty if no other line than the jump's is certain to follow soon.
+/// Empty if the edge's target has no line.
 std::string next_line_text(const FunctionProfile& function, const Edge& edge) {
-  constexpr int kMaxBlocks = 3;
   const SourcePosition* const from = jump_position(function, edge.from);
-  std::optional<BlockId> next = edge.to;
-  for (int blocks = 0; from != nullptr && next && blocks < kMaxBlocks; ++blocks) {
-    const Block& block = function.cfg.block(*next);
-    for (std::size_t i = 0; i < block.instruction_count; ++i) {
-      const SourcePosition* at = line_position(function.source, block.first_instruction + i);
-      if (at == nullptr) continue;
-      if (at->file != from->file) return place_text(function.source, *at);
-      if (at->line != from->line) return fmt::format("line {}", at->line);
-    }
-    next = block.edge_count == 1 ? function.cfg.edges[block.first_edge].to : std::nullopt;
+  if (from == nullptr || !edge.to) return {};
+  const Block& block = function.cfg.block(*edge.to);
+  bool is_on_same_line = false;
+  for (std::size_t i = 0; i < block.instruction_count; ++i) {
+    const SourcePosition* at = line_position(function.source, block.first_instruction + i);
+    if (at == nullptr) continue;
+    if (at->file != from->file) return place_text(function.source, *at);
+    if (at->line != from->line) return fmt::format("line {}", at->line);
+    is_on_same_line = true;
   }
-  return {};
+  return is_on_same_line ? "the rest of this line" : "";
 }
 
 }  // namespace

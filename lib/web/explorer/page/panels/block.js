@@ -27,7 +27,7 @@ function probabilityBar({probability, interval, estimate}) {
  * @param {Edge} edge
  */
 function outgoingEdgeRow(profile, edge) {
-  const kind = edge.casesText ?? (edge.way?.includes("line ") ? `${edge.kind} to ${edge.way}` : edge.kind);
+  const kind = edge.casesText ?? (edge.way?.includes("line") ? `${edge.kind} to ${edge.way}` : edge.kind);
   return html(
     "button", {class: "item way", "data-block": edge.to ?? undefined},
     edge.to === null ? html("code", {}, edge.outside) : blockChip(profile, edge.to),
