@@ -9,6 +9,7 @@
 #include "options/values.h"
 #include "output/json/documents.h"
 #include "output/text/tables.h"
+#include "query/findings/ranking_findings.h"
 #include "query/summary/breakdown.h"
 #include "query/summary/ranking.h"
 #include "query/summary/unnamed_code.h"

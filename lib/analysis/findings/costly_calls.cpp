@@ -47,7 +47,7 @@ std::optional<Finding> dear_caller(const CallProfile& call, const TimeOfCall& ti
   if (!time.callee || call.targets.size() != 1) return std::nullopt;
   const double calls = std::max(Count::of(call).high().to_double(), 1.0);
   const double other_calls = time.callee->calls - calls;
-  const double other_seconds = time.callee->seconds - time.below.seconds;
+  const double other_seconds = std::max(time.callee->seconds - time.below.seconds, 0.0);
   if (calls > kMaxShareOfCalls * time.callee->calls || other_seconds > time.below.seconds) return std::nullopt;
   // Calls that no sample fell in may still have taken as long as one.
   const double seconds_of_sample = time.below.seconds / std::max(static_cast<double>(time.below.samples), 1.0);
@@ -63,7 +63,8 @@ std::optional<Finding> dear_caller(const CallProfile& call, const TimeOfCall& ti
       .summary = fmt::format("{} takes at least {} times as long for this call as for its others",
                              call.targets.front().function.name, trips_text(times, true)),
       .evidence = fmt::format("{:.0f}% of its time, in at most {} of its calls",
-                              100 * time.below.seconds / time.callee->seconds, percent(calls / time.callee->calls)),
+                              100 * time.below.seconds / (time.below.seconds + other_seconds),
+                              percent(calls / time.callee->calls)),
       .advice = "Look at what this call passes: give it less to do, or use a method that suits its larger input."};
 }
 

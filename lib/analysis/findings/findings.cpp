@@ -45,10 +45,6 @@ std::vector<Finding> all_candidates(const FunctionProfile& function, const TimeI
   std::vector<Finding> found = find_mispredictions(function, time);
   std::ranges::move(find_memory_waits(function, time, found), std::back_inserter(found));
   std::ranges::move(find_costly_calls(function, time), std::back_inserter(found));
-  const bool has_any = std::ranges::any_of(
-      found, [&](const Finding& each) { return each.seconds_at_stake >= kMinShareAtStake * time.all_seconds; });
-  if (std::optional<Finding> load = has_any ? std::nullopt : find_busiest_load(function, time))
-    found.push_back(std::move(*load));
   return found;
 }
 
@@ -76,7 +72,7 @@ double seconds_in_block(const Cfg& cfg, const TimeInFunction& time, BlockId bloc
 bool may_have_findings(const FunctionProfile& function, const TimeInFunction& time) {
   double seconds = 0;
   for (const Finding& each : all_candidates(function, time)) seconds += each.seconds_at_stake;
-  return seconds > 0 && seconds >= least_seconds_at_stake(time);
+  return (seconds > 0 && seconds >= least_seconds_at_stake(time)) || find_busiest_load(function, time);
 }
 
 std::vector<Finding> findings_of(const FunctionProfile& function, const TimeInFunction& time) {
@@ -96,6 +92,10 @@ std::vector<Finding> findings_of(const FunctionProfile& function, const TimeInFu
   }
   const double least = least_seconds_at_stake(time);
   std::erase_if(findings, [&](const Finding& each) { return !(each.seconds_at_stake >= least); });
+  if (std::optional<Finding> load = findings.empty() ? find_busiest_load(function, time) : std::nullopt) {
+    load->source = own_line_of(function, load->at);
+    if (load->seconds_at_stake >= least) findings.push_back(std::move(*load));
+  }
   std::ranges::stable_sort(findings, std::greater(), &Finding::seconds_at_stake);
   findings.resize(std::min(findings.size(), kMaxFindings));
   for (Finding& each : findings) {

@@ -33,10 +33,18 @@ std::vector<double> seconds_after_misses(const FunctionProfile& function, const 
   return seconds;
 }
 
-/// The samples that the instruction before this one held back.
-TimeAndSamples wait_before(const FunctionProfile& function, const TimeInFunction& time, std::size_t next) {
+/// The samples that an instruction held back, which land on the next. One that starts a block has those of other paths
+/// too, so only the share of this one's counts.
+TimeAndSamples wait_after(const FunctionProfile& function, const TimeInFunction& time, std::size_t instruction) {
   const std::vector<Instruction>& code = function.cfg.instructions;
-  return next < code.size() && code[next - 1].end() == code[next].address ? time.instructions[next] : TimeAndSamples{};
+  const std::size_t next = instruction + 1;
+  if (next == code.size() || code[instruction].end() != code[next].address) return {};
+  const auto runs_of = [&](std::size_t index) {
+    return function.blocks[index_of(function.cfg.block_at(code[index].address).value_or(BlockId{}))].count.to_double();
+  };
+  const double share = std::min(share_of(runs_of(instruction), runs_of(next)), 1.0);
+  return {share * time.instructions[next].seconds,
+          static_cast<std::uint64_t>(share * static_cast<double>(time.instructions[next].samples))};
 }
 
 /// A return is often mispredicted, and a system call leaves the caches cold.
@@ -78,7 +86,7 @@ std::vector<Finding> find_memory_waits(const FunctionProfile& function, const Ti
     const double most_runs = Count::of(function.blocks[index]).high().to_double();
     for (std::size_t i = block.first_instruction; i < block.first_instruction + block.instruction_count; ++i) {
       if (!is_plain_access(function.cfg.instructions[i]) || follows_call(function.cfg.instructions, i)) continue;
-      TimeAndSamples wait = wait_before(function, time, i + 1);
+      TimeAndSamples wait = wait_after(function, time, i);
       wait.seconds -= after_misses[index];
       if (wait.samples < kMinSamplesOfWait || wait.seconds <= kMinSecondsOfWait * most_runs) continue;
       found.push_back(memory_wait(function, block_id(index), function.cfg.instructions[i], wait));
@@ -90,8 +98,8 @@ std::vector<Finding> find_memory_waits(const FunctionProfile& function, const Ti
 std::optional<Finding> find_busiest_load(const FunctionProfile& function, const TimeInFunction& time) {
   constexpr double kMinShare = 0.25;
   const std::vector<Instruction>& code = function.cfg.instructions;
-  for (std::size_t i = 0; i < code.size() && time.has_traces; ++i) {
-    const TimeAndSamples wait = wait_before(function, time, i + 1);
+  for (std::size_t i = 0; i < code.size() && time.has_traces && time.all_seconds > 0; ++i) {
+    const TimeAndSamples wait = wait_after(function, time, i);
     if (!is_plain_access(code[i]) || !code[i].reads_memory || wait.seconds < kMinShare * time.all_seconds) continue;
     Finding finding = memory_wait(function, function.cfg.block_at(code[i].address).value_or(BlockId{}), code[i], wait);
     finding.summary = "nothing is worth changing in the branches; the time is in this load";

@@ -179,20 +179,6 @@ DiffTable unmatched_table(const Diff& diff) {
 
 std::string excess_text(const TimeChange& time) { return ratio_text(time.after, time.baseline * time.before); }
 
-std::string amount_text(double amount, const Measure& measure) {
-  if (!(amount > 0)) return "0";
-  if (!measure.is_time()) {
-    return amount < 100 ? fmt::format("{:.3g}", amount) : grouped(Frequency::from_double(std::round(amount)).value());
-  }
-  std::string_view unit = "s";
-  for (const std::string_view smaller : {"ms", "µs", "ns"}) {
-    if (amount >= 0.9995) break;
-    amount *= 1000;
-    unit = smaller;
-  }
-  return fmt::format("{:.{}f} {}", amount, (amount < 99.95 ? 1 : 0) + (amount < 9.995 ? 1 : 0), unit);
-}
-
 std::vector<std::string> diff_summary(const Diff& diff) {
   constexpr double kNotableShift = 0.03;
   std::vector<std::string> lines{side_line("Before", diff.before), side_line("After ", diff.after), total_line(diff)};

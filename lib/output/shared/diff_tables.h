@@ -31,7 +31,4 @@ std::vector<DiffTable> diff_tables(const Diff& diff);
 /// The change beyond what the common change in load explains, as +8.0%; "new" if there was no time before.
 std::string excess_text(const TimeChange& time);
 
-/// A time to three digits, as 1.23 ms, or a number of events.
-std::string amount_text(double amount, const Measure& measure);
-
 }  // namespace cfgprof

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <vector>
 
 #include "base/text.h"
@@ -31,6 +32,20 @@ std::string samples_text(std::uint64_t samples, std::span<const SourceKind> sour
 bool records_calls(std::span<const SourceKind> sources) {
   return std::ranges::any_of(
       sources, [](SourceKind each) { return each == SourceKind::Hardware || each == SourceKind::Lookahead; });
+}
+
+std::string amount_text(double amount, const Measure& measure) {
+  if (!(amount > 0)) return "0";
+  if (!measure.is_time()) {
+    return amount < 100 ? fmt::format("{:.3g}", amount) : grouped(Frequency::from_double(std::round(amount)).value());
+  }
+  std::string_view unit = "s";
+  for (const std::string_view smaller : {"ms", "µs", "ns"}) {
+    if (amount >= 0.9995) break;
+    amount *= 1000;
+    unit = smaller;
+  }
+  return fmt::format("{:.{}f} {}", amount, (amount < 99.95 ? 1 : 0) + (amount < 9.995 ? 1 : 0), unit);
 }
 
 std::string window_text(const TimeRange& window) { return iso_time(window.start) + " to " + iso_time(window.end); }

@@ -31,6 +31,9 @@ std::string samples_text(std::uint64_t samples, std::span<const SourceKind> sour
 /// Whether any of the sources records calls. Only look-ahead traces and hardware branch records do.
 bool records_calls(std::span<const SourceKind> sources);
 
+/// A time to three digits, as 1.23 ms, or a number of events.
+std::string amount_text(double amount, const Measure& measure);
+
 /// As "START to END".
 std::string window_text(const TimeRange& window);
 /// As ", recorded from START to END"; empty if there is no window.

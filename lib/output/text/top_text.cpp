@@ -9,7 +9,6 @@
 #include "base/text.h"
 #include "model/profile/doubt.h"
 #include "output/shared/captions.h"
-#include "output/shared/diff_tables.h"
 #include "output/shared/wording.h"
 #include "output/text/tables.h"
 #include "output/text/text_table.h"
@@ -84,7 +83,7 @@ std::string top_table(std::span<const TopLine> rows, const std::vector<std::stri
   return text;
 }
 
-/// As "3.20 s of CPU time, 12% in the kernel, in gzip".
+/// As "3.20 s of CPU time in gzip; 12% in the kernel".
 std::string totals_line(const SelectionTotals& totals, const Measure& measure) {
   constexpr std::size_t kMaxCommands = 3;
   const double amount = measure.is_time() ? totals.amount / 1e9 : totals.amount;

@@ -30,14 +30,18 @@ std::string time_mismatch_text(const Selection& selection, const std::vector<Sto
          fmt::format("\n  the database has samples from {} to {}", iso_time(stored->start), iso_time(stored->end));
 }
 
-std::vector<std::string> commands_in(std::span<const StoredRun> runs, const Omissions& omitted) {
+std::vector<std::string> commands_in(std::span<const StoredRun> runs, const Omissions& omitted,
+                                     std::uint64_t all_samples) {
   std::map<std::string, std::uint64_t> samples;
+  std::uint64_t of_runs = 0;
   for (const StoredRun& run : runs) {
     if (omitted.runs.contains(run.name)) continue;
     for (const StoredRun::Part& part : run.parts) {
       if (!part.command.empty() && part.samples > 0) samples[part.command] += part.samples;
+      of_runs += part.samples;
     }
   }
+  if (of_runs < all_samples) return {};
   std::vector<std::string> commands;
   commands.reserve(samples.size());
   for (const auto& [command, count] : samples) commands.push_back(command);
@@ -108,7 +112,7 @@ Result<> Catalogue::load() {
     sampled.push_back(build.summary.module);
   }
   names_ = BuildNames(sampled);
-  commands_ = commands_in(runs, selection.omitted);
+  commands_ = commands_in(runs, selection.omitted, total_samples_);
   if (query_.binary) std::erase_if(builds_, [&](const StoredBuild& build) { return !binary_.contains(build); });
   return {};
 }

@@ -50,7 +50,7 @@ class Catalogue {
   /// The total, and so every share, covers all binaries in the selection, even with `--binary`.
   [[nodiscard]] double total_amount() const { return total_; }
   [[nodiscard]] std::uint64_t total_samples() const { return total_samples_; }
-  /// The commands that `record` and `import` saw in the selection, those with the most samples first.
+  /// The selection's commands, those with the most samples first. Empty if it has samples of a daemon.
   [[nodiscard]] const std::vector<std::string>& commands() const { return commands_; }
   [[nodiscard]] double share_of(const Source& source, double weight) const;
   [[nodiscard]] double share_of(const StoredBuild& build) const;

@@ -58,12 +58,8 @@ BuildNames names_of_both(const SampledSide& before, const SampledSide& after) {
 }
 
 /// A source that does not see branches infers their odds from time, and beside another its bias would show as a change.
-bool can_compare_branches(const DiffSide& before, const DiffSide& after) {
-  const auto sees_branches = [](SourceKind each) {
-    return each == SourceKind::Hardware || each == SourceKind::Lookahead;
-  };
-  return before.sources == after.sources ||
-         (std::ranges::all_of(before.sources, sees_branches) && std::ranges::all_of(after.sources, sees_branches));
+bool can_compare_branches(SourceKind before, SourceKind after) {
+  return before == after || (gives_traces({.kind = before}) && gives_traces({.kind = after}));
 }
 
 /// Compares the time of each function on two sides, and then the blocks and branches of those that both sampled.
@@ -75,10 +71,9 @@ class Comparison {
   Diff run(const Progress& progress) && {
     diff_.total = compare_times({before_.total_time(), after_.total_time()}, noise_threshold(1));
     rank_functions();
-    diff_.compares_branches = can_compare_branches(diff_.before, diff_.after);
+    diff_.compares_branches = can_compare_branches(before_.main_source, after_.main_source);
     if (diff_.compares_branches) compare_graphs(progress);
-    // Sources differ in how far past an instruction its samples land.
-    if (diff_.before.sources == diff_.after.sources) mark_blocks();
+    mark_blocks();
     mark_branches();
     return std::move(diff_);
   }
@@ -194,6 +189,8 @@ class Comparison {
         if (std::optional<BlockChange>& matched = change.graph->blocks[block]) {
           matched->time = compare_times(evidence_[function].blocks[block], threshold, change.time.baseline,
                                         change.time.baseline_variance);
+          // Sources differ in how far past an instruction its samples land.
+          matched->time.significant = matched->time.significant && before_.main_source == after_.main_source;
         }
       }
     }

@@ -1,5 +1,3 @@
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cerrno>
 #include <cmath>
@@ -92,14 +90,9 @@ void note_replaced_builds(const SideQuery& side, const Catalogue& catalogue, std
   if (std::ranges::count(notes, note) == 0) notes.push_back(std::move(note));
 }
 
-std::string different_sources_note(const Diff& diff) {
-  const auto names_in = [](const DiffSide& side) {
-    std::vector<std::string> names;
-    for (const SourceKind each : side.sources) names.emplace_back(name_of(each));
-    return fmt::to_string(fmt::join(names, " and "));
-  };
+std::string different_sources_note(SourceKind before, SourceKind after, const Diff& diff) {
   return fmt::format("the sides have different sources ({}, then {}), so only what both measure is compared: {}",
-                     names_in(diff.before), names_in(diff.after),
+                     name_of(before), name_of(after),
                      diff.compares_branches ? "the time of functions, and branches, but not the time of blocks"
                                             : "the time of functions, but not branches or blocks");
 }
@@ -144,7 +137,9 @@ Result<Diff> compare(const SideQuery& before, const SideQuery& after, DiffParts 
   const bool has_one_jit_row = sum_jits_unless_comparable(old_side, new_side);
   Diff diff = compare_sides(old_side, new_side, progress);
   add_source_lines(diff, new_side, new_catalogue.query().debug);
-  if (diff.before.sources != diff.after.sources) diff.notes.push_back(different_sources_note(diff));
+  if (old_side.main_source != new_side.main_source) {
+    diff.notes.push_back(different_sources_note(old_side.main_source, new_side.main_source, diff));
+  }
   if (has_one_kernel_row) {
     diff.notes.emplace_back("the kernel is compared as a whole, since one side names less of its time than the other");
   }

@@ -166,6 +166,16 @@ std::vector<SideFunction> side_functions(const SampledBuild& build, const TimeRo
   return functions;
 }
 
+SourceKind main_source_of(const Catalogue& catalogue) {
+  std::map<SourceKind, double> amounts{{SourceKind::Timer, 0}};
+  for (const StoredBuild& build : catalogue.sampled_builds()) {
+    if (is_time_only(build.summary.module)) continue;
+    for (const Exposure& each : build.exposures)
+      amounts[each.source.kind] += catalogue.amount_of(each.source, each.weight);
+  }
+  return std::ranges::max_element(amounts, {}, [](const auto& each) { return each.second; })->first;
+}
+
 }  // namespace
 
 double SideFunction::design_effect() const {
@@ -211,7 +221,8 @@ KernelTime kernel_time_of(const Catalogue& catalogue) {
 Result<SampledSide> load_side(const Catalogue& catalogue, bool user_only, const Progress& progress) {
   const std::span<const StoredBuild> builds = catalogue.sampled_builds();
   const bool is_time = catalogue.measure().is_time();
-  SampledSide side{.summary = {.sources = sources_of(builds), .kernel_time = kernel_time_of(catalogue)}};
+  SampledSide side{.summary = {.sources = sources_of(builds), .kernel_time = kernel_time_of(catalogue)},
+                   .main_source = main_source_of(catalogue)};
   side.summary.in_kernel = seconds_or_events(catalogue, catalogue.measure().kernel_share * catalogue.total_amount());
   UnreadableBuilds unreadable;
   std::vector<TimeRows> rows;  // for each of the side's builds

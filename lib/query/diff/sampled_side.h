@@ -34,6 +34,8 @@ struct SampledBuild {
 struct SampledSide {
   DiffSide summary;
   std::vector<SampledBuild> builds;  // hottest first
+  /// That of most of its user time. Where a trace fails, look-ahead leaves a few samples of the timer.
+  SourceKind main_source = SourceKind::Timer;
   double seconds = 0;
   double variance = 0;
   SampleSizes sizes;

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "analysis/findings/findings.h"
+#include "base/log.h"
 #include "model/code/named_function.h"
 #include "model/profile/count.h"
 
@@ -23,12 +24,19 @@ bool is_system_call_entry(const SelectedStacks& stacks, const StackFrame& frame)
 
 }  // namespace
 
-Result<CallTimes> CallTimes::load(const Catalogue& catalogue) {
+bool CallTimes::is_too_large(const Catalogue& catalogue) { return catalogue.total_samples() > kMaxSamplesForStacks; }
+
+CallTimes CallTimes::load(const Catalogue& catalogue) {
   CallTimes times;
   if (!catalogue.measure().is_time()) return times;
   times.all_seconds_ = catalogue.total_amount() / 1e9;
-  if (catalogue.sampled_builds().empty() || catalogue.total_samples() > kMaxSamplesForStacks) return times;
-  ASSIGN_OR_RETURN(times.stacks_, select_stacks_for(catalogue, Inclusion::Shown));
+  if (catalogue.sampled_builds().empty() || is_too_large(catalogue)) return times;
+  Result<SelectedStacks> stacks = select_stacks_for(catalogue, Inclusion::Shown);
+  if (!stacks) {
+    log_warning("findings about calls are missing: " + stacks.error().message);
+    return times;
+  }
+  times.stacks_ = std::move(*stacks);
   const std::vector<StackFrame>& frames = times.stacks_.tree.frames;
   times.subtrees_ = subtrees_of(times.stacks_.tree);
   times.sites_.resize(times.stacks_.builds.size());
@@ -112,6 +120,9 @@ std::optional<TimeOfCall::Callee> CallTimes::callee_of(const BuildProfile& build
   if (!callee) return std::nullopt;
   // Its calls to itself would count as cheap calls by others.
   if (std::ranges::count(callee->cfg.calls, name.address, &Call::target) != 0) return std::nullopt;
+  // After a jump to another function it has left the stack, so its time is not all known.
+  const auto leaves = [](const Edge& edge) { return !edge.to && edge.kind != EdgeKind::Exception; };
+  if (std::ranges::any_of(callee->cfg.edges, leaves)) return std::nullopt;
   return TimeOfCall::Callee{seconds_of(build, *id), Count{callee->entries, callee->entries_interval}.low().to_double()};
 }
 

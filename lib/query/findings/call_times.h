@@ -13,8 +13,10 @@ namespace cfgprof {
 /// What the selection's stacks say of its calls. Thread-safe.
 class CallTimes {
  public:
-  /// Reads all the stacks, unless the selection is so large that this would make every report slow.
-  static Result<CallTimes> load(const Catalogue& catalogue);
+  /// Reads all the stacks, unless the selection is so large that this would make every report slow. Stacks that cannot
+  /// be read cause a warning, since only some findings need them.
+  static CallTimes load(const Catalogue& catalogue);
+  [[nodiscard]] static bool is_too_large(const Catalogue& catalogue);
 
   /// `function.calls` must be filled in.
   [[nodiscard]] TimeInFunction time_in(const BuildProfile& build, const FunctionProfile& function) const;

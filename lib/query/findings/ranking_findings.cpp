@@ -1,3 +1,5 @@
+#include "query/findings/ranking_findings.h"
+
 #include <algorithm>
 #include <array>
 #include <set>
@@ -9,7 +11,6 @@
 #include "query/catalogue/build_code.h"
 #include "query/findings/call_times.h"
 #include "query/function/call_finder.h"
-#include "query/summary/ranking.h"
 
 namespace cfgprof {
 namespace {
@@ -120,7 +121,11 @@ std::vector<PlacedFinding> one_for_each_line(std::vector<PlacedFinding> all) {
 
 Result<> add_findings(const Catalogue& catalogue, Ranking& ranking, const Progress& progress) {
   if (!catalogue.measure().is_time()) return {};
-  ASSIGN_OR_RETURN(const CallTimes times, CallTimes::load(catalogue));
+  if (CallTimes::is_too_large(catalogue)) {
+    log_note(
+        "the selection is too large for findings about callers and system calls; narrow it with --since or --label");
+  }
+  const CallTimes times = CallTimes::load(catalogue);
   const std::vector<PlacesToExamine> places = places_to_examine(catalogue, ranking, times);
   progress("looking for findings", 0, places.size());
   std::vector<PlacedFinding> all;
@@ -135,7 +140,9 @@ Result<> add_findings(const Catalogue& catalogue, Ranking& ranking, const Progre
         row.findings.push_back(each.finding);
     }
   }
-  if (!places.empty()) ranking.findings = one_for_each_line(std::move(all));
+  // To say that there are none, all kinds must have been looked for.
+  if (!all.empty() || (!places.empty() && !CallTimes::is_too_large(catalogue)))
+    ranking.findings = one_for_each_line(std::move(all));
   return {};
 }
 

@@ -11,7 +11,7 @@ Result<FunctionReport> report_function(const Catalogue& catalogue, FoundFunction
   ASSIGN_OR_RETURN(report.function, build.profile_for_display(found.id, infrequent_share));
 
   CalleeNames callees(catalogue);
-  ASSIGN_OR_RETURN(const CallTimes times, CallTimes::load(catalogue));
+  const CallTimes times = CallTimes::load(catalogue);
   FunctionDetails details(build, catalogue.query().debug, callees, times);
   details.add_to(report.function);
   report.why_no_source = details.why_no_source();

@@ -89,9 +89,7 @@ ProfileBrowser::Build ProfileBrowser::load(const std::string& key) {
     ASSIGN_OR_RETURN(BuildProfile profile, BuildProfile::open(*catalogue_, stored));
     ASSIGN_OR_RETURN(const CpuModel cpu,
                      catalogue_->database()->cpu_model(catalogue_->query().selection, module.identity));
-    if (!call_times_) {
-      ASSIGN_OR_RETURN(call_times_, CallTimes::load(*catalogue_));
-    }
+    if (!call_times_) call_times_ = CallTimes::load(*catalogue_);
     return std::make_shared<OpenBuild>(*catalogue_, std::move(profile), callees_, *call_times_,
                                        cpu_to_simulate(std::nullopt, cpu));
   }

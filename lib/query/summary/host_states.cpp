@@ -19,9 +19,9 @@ constexpr double kDefaultBudget = 0.01;
 constexpr Nanoseconds kDefaultMaxDelay = 10min;
 
 /// One report may be missed, and clocks may differ.
-bool is_silent(const HostHealth& host, Timestamp now) {
-  return now - host.seen.end >
-         2 * (host.max_delay > 0s ? std::min<Nanoseconds>(host.max_delay, kMissedFor) : kDefaultMaxDelay) + 1min;
+Nanoseconds patience_with(const HostHealth& host) {
+  constexpr Nanoseconds kLongestDelay = 2h;  // that the settings allow
+  return 2 * (host.max_delay > 0s ? std::min(host.max_delay, kLongestDelay) : kDefaultMaxDelay) + 1min;
 }
 
 bool is_dropping(const HostHealth& host) {
@@ -53,7 +53,9 @@ void add_sums(HostHealth& sums, const HostHealth& more) {
 Result<std::vector<JudgedHost>> judge_hosts(EvidenceReader& database, const Selection& selection, Timestamp now) {
   ASSIGN_OR_RETURN(const std::vector<HostHealth> selected, database.health(selection));
   ASSIGN_OR_RETURN(const std::vector<HostHealth> week, database.health({now - kMissedFor, selection.until}));
-  ASSIGN_OR_RETURN(const std::vector<HostHealth> lately, database.health({now - kJudgedTime, selection.until}));
+  Nanoseconds judged = kJudgedTime;  // or longer, so that it holds a report of every host that is not silent
+  for (const HostHealth& each : week) judged = std::max(judged, patience_with(each));
+  ASSIGN_OR_RETURN(const std::vector<HostHealth> lately, database.health({now - judged, selection.until}));
 
   std::map<std::string, JudgedHost> hosts;
   for (const HostHealth& each : selected) {
@@ -66,7 +68,7 @@ Result<std::vector<JudgedHost>> judge_hosts(EvidenceReader& database, const Sele
       if (!each.is_daemon) continue;
       JudgedHost& host = hosts[each.host];
       add_sums(host.sums, {.host = each.host, .seen = each.seen});
-      host.state = is_silent(each, now) ? HostState::Silent : HostState::Ok;
+      host.state = now - each.seen.end > patience_with(each) ? HostState::Silent : HostState::Ok;
       if (sums != &lately || host.state != HostState::Ok) continue;
       if (is_over_budget(each)) host.state = HostState::OverBudget;
       if (is_dropping(each)) host.state = HostState::Dropping;

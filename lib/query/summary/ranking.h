@@ -11,10 +11,6 @@ namespace cfgprof {
 Result<Ranking> rank_functions(const Catalogue& catalogue, std::size_t limit, const Progress& progress,
                                Inclusion inclusion = Inclusion::None);
 
-/// Adds the findings of the hottest few functions of a ranking, and of those that make its costliest calls. A function
-/// that cannot be analysed gets none.
-Result<> add_findings(const Catalogue& catalogue, Ranking& ranking, const Progress& progress);
-
 /// What the explorer page opens with.
 struct ExplorerStart {
   Ranking ranking;  // of all functions; empty if there are no samples

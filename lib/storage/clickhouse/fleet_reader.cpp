@@ -228,6 +228,7 @@ class FleetReader final : public EvidenceReader {
   }
 
  private:
+  /// The server's limit on a query's length allows for over 10,000 builds.
   [[nodiscard]] std::string is_sample_of(const ChosenBuilds& builds) const {
     if (!builds) return "kind = 'samples'";
     std::vector<std::uint64_t> keys;
@@ -235,7 +236,8 @@ class FleetReader final : public EvidenceReader {
       if (const auto build = snapshot_.build_named(identity))
         std::ranges::copy((*build)->keys, std::back_inserter(keys));
     }
-    return keys.empty() ? "region < 0" : fmt::format("kind = 'samples' AND module IN ({})", fmt::join(keys, ","));
+    return keys.empty() ? is_in_regions_of({})
+                        : fmt::format("kind = 'samples' AND module IN ({})", fmt::join(keys, ","));
   }
 
   /// The largest uploaded file of the build. Its size is 0 if there is none.

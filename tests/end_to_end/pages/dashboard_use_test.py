@@ -77,13 +77,22 @@ class Comparing(DashboardTest):
         self.open("before.label=zone%3Deast&after.label=zone%3Dnorth")
         self.assertRegex(self.browser.text("#changes"), r"Not matched.*answer")
 
-    def test_sides_with_different_sources_are_compared_only_by_time(self) -> None:
+    def store_plain_samples(self, zone: str, divisor: int) -> None:
         event, program = Event(period=10_000, branch_filter=0), self.old.program
         records = [event.exec(1, PID, "service"), event.map(2, PID, BASE, program.stat().st_size, str(program))]
         for name, time in TIMES.items():  # all in one arm of a jump, as no branch record has it
             at = max(int(edge["to"], 16) for edge in self.old.functions[name]["edges"] if edge["kind"] == "taken")
-            records += [event.sample(3 + len(records) + i, PID, BASE + at, []) for i in range(time // 10)]
-        self.store("plain", Recording([event], {str(program): self.old.build_id}).as_file(records), age=0)
+            records += [event.sample(3 + len(records) + i, PID, BASE + at, []) for i in range(time // divisor)]
+        self.store(zone, Recording([event], {str(program): self.old.build_id}).as_file(records), age=0)
+
+    def test_a_few_samples_of_another_source_change_nothing(self) -> None:
+        self.store_plain_samples("east", 1000)
+        diff = self.json("diff", "label.zone=east", "label.zone=west")
+        self.assertNotEqual(diff["before"]["sources"], diff["after"]["sources"])
+        self.assertEqual((len(diff["branches"]), diff["notes"]), (1, []))
+
+    def test_sides_with_different_sources_are_compared_only_by_time(self) -> None:
+        self.store_plain_samples("plain", 10)
         diff = self.json("diff", "label.zone=east", "label.zone=plain")
         self.assertNotEqual(diff["before"]["sources"], diff["after"]["sources"])
         self.assertEqual(diff["branches"], [])
