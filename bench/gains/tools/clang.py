@@ -12,7 +12,7 @@ PROBES = ["-g", "-fpseudo-probe-for-profiling"]
 LINES = ["-g", "-fdebug-info-for-profiling", "-funique-internal-linkage-names"]
 KEEP_JUMPS = ["-mllvm", "-phi-node-folding-threshold=0", "-mllvm", "-two-entry-phi-node-folding-threshold=0"]
 INLINER = ["-mllvm", "-inline-enable-cost-benefit-analysis"]
-AS_WITH_PROBES = ["-fsample-profile-use-profi", "-mllvm", "-enable-ext-tsp-block-placement"]
+LAYOUT = ["-mllvm", "-enable-ext-tsp-block-placement"]
 
 
 def build(program: Program, settings: Settings) -> Builds:
@@ -42,7 +42,7 @@ def build(program: Program, settings: Settings) -> Builds:
             lambda: compile_with("in-context", count("contexts", use_counts, "-fcs-profile-generate=counts"))
         ),
         OURS: first,
-        BY_LINES: rebuild("by-lines", compile_with("lined", *LINES, *KEEP_JUMPS), LINES + AS_WITH_PROBES),
+        BY_LINES: rebuild("by-lines", compile_with("lined", *LINES, *KEEP_JUMPS), LINES + LAYOUT),
         "cfgprof, jumps not kept": rebuild("of-folded", compile_with("folded", *PROBES), PROBES),
         "the recorded build": recorded,
         SECOND: rebuild("second", first, PROBES),
