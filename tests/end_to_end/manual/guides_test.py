@@ -62,7 +62,7 @@ class GuidesTest(ProgramTest):
         record, top, report, _ = self.follow("first-profile.md")
         self.assert_shows(record, r"\d+ samples \(lookahead\)")
         self.assert_shows(top, r"CPU time +Cumulative +Samples +Binary +Function\n.* gzip +gzip\+0x")
-        self.assert_shows(report, r"B\d+: loop 1 header\n(.*\n)+?.*% +taken B\d+ +measured .*, seen \S+×")
+        self.assert_shows(report, r"B\d+: loop 1 header.*\n(.*\n)+?.*% +taken B\d+ +measured .*, seen \S+×")
         self.assertIn("<script", (self.folder / "profile.html").read_text())
 
     def test_slow_branch(self) -> None:
