@@ -5,7 +5,7 @@ find_package(Python3 REQUIRED COMPONENTS Interpreter)
 # No two suites that sample run at once. These start no collector, and run beside any other.
 set(without_sampling
   importing.amended_graph importing.branch_evidence importing.cut_recordings importing.import
-  importing.public_recordings manual.links pages.dashboard pages.dashboard_use pages.explorer pages.explorer_use pages.flame
+  importing.public_recordings manual.links pages.dashboard_use pages.explorer pages.explorer_use pages.flame
   pages.serve reading.calls reading.confinement reading.diff
   reading.dwarf reading.flame reading.go_lines reading.names reading.odd_code reading.other_names
   reading.output reading.source reading.symbols reading.timeline reading.views storing.clickhouse)
