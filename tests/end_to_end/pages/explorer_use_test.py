@@ -169,11 +169,11 @@ class Contents(ExplorerTest):
         self.open_file("main")
         self.assertEqual(browser.texts(".callee[href] code"), ["help"])
         build = self.json("estimate", "app")["binary"]["build_id"]
-        for show in (
-            lambda: self.open_file("main", "--binary", "app"),
-            lambda: self.open_live("main", f"build={build}"),
-        ):
-            show()
+        for is_live in (False, True):
+            if is_live:
+                self.open_live("main", f"build={build}")
+            else:
+                self.open_file("main", "--binary", "app")
             self.assertIn("only the functions of app", browser.text("#notes"))
             self.assertEqual(browser.texts(".callee:not([href]) code"), ["help"])
             browser.press("/", Keys.BACKSPACE)

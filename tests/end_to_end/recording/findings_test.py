@@ -25,7 +25,7 @@ class Planted(SamplingTest):
 
     def findings(self) -> list[Any]:
         found = [finding for row in self.json("top") for finding in row.get("findings", [])]
-        return sorted(found, key=lambda each: -each["seconds_at_stake"])
+        return sorted(found, key=lambda each: -float(each["seconds_at_stake"]))
 
     def check(self, name: str) -> Any:
         source = ROOT / f"bench/programs/planted/{name}.c"
