@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/text.h"
+#include "model/profile/frequency.h"
 
 namespace cfgprof {
 

@@ -164,6 +164,13 @@ std::optional<std::int64_t> as_byte(std::optional<std::int64_t> first, std::uint
   return byte + entries > 256 ? sign_extended(byte, 1) : static_cast<std::int64_t>(byte);
 }
 
+/// `instruction` computes the index, and leaves it in `place`.
+std::optional<std::int64_t> first_value_from(const DecodedInstruction& instruction, const Operand& place,
+                                             std::uint64_t entries) {
+  if (!instruction.is_call() && !instruction.first.same_place(place)) return std::nullopt;
+  return place.width == 1 ? as_byte(subtracted_by(instruction), entries) : subtracted_by(instruction);
+}
+
 /// Whether the instruction only passes on a value that may have been computed earlier in the function.
 bool passes_on(const DecodedInstruction& instruction) {
   const Operand& source = instruction.second;
@@ -196,13 +203,10 @@ std::optional<std::int32_t> value_of_first_entry(const InstructionGraph& graph, 
       const DecodedInstruction& instruction = graph[earlier];
       if (!changes(instruction, state.place)) {
         follow(earlier, state.place);
-      } else if (!instruction.is_call() && !instruction.first.same_place(state.place)) {
-        found.insert(std::nullopt);
-      } else if (passes_on(instruction)) {
+      } else if (passes_on(instruction) && instruction.first.same_place(state.place)) {
         follow(earlier, instruction.second);
       } else {
-        found.insert(state.place.width == 1 ? as_byte(subtracted_by(instruction), entries)
-                                            : subtracted_by(instruction));
+        found.insert(first_value_from(instruction, state.place, entries));
       }
     });
   }

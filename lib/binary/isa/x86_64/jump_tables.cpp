@@ -45,6 +45,10 @@ std::vector<JumpTarget> count_cases(std::vector<JumpTarget> targets) {
   return result;
 }
 
+std::optional<std::int32_t> value_of_entry(std::optional<std::int32_t> first, std::uint64_t position) {
+  return first ? std::optional(*first + static_cast<std::int32_t>(position)) : std::nullopt;
+}
+
 bool is_end_of_code(const InstructionGraph& graph, ElfAddress address) {
   return !graph.holding(address) && graph.holding(ElfAddress{raw(address) - 1});
 }
@@ -105,8 +109,7 @@ class TableResolver final : public JumpResolver {
       if (!address) break;
       if (const std::optional<InstructionIndex> to = label_at(*address)) {
         if (!checked && belongs_to_next_table(entry, position, *to)) break;
-        targets.push_back({*to});
-        if (first) targets.back().first_case = *first + static_cast<std::int32_t>(position);
+        targets.push_back({.to = *to, .first_case = value_of_entry(first, position)});
         continue;
       }
       // The entry for an unreachable case may be null, or point to the very end of the function.
