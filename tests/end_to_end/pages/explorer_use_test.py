@@ -56,11 +56,11 @@ class InSight(ExplorerTest):
         self.walk_through_tally()
         self.open_file("tally")
         browser = self.browser
-        browser.press("n")
-        while browser.box(".block.selected")["right"] < browser.box("#canvas")["right"] - 100:
-            browser.press(Keys.LEFT)
-            if browser.box("#world")["left"] > browser.box("#canvas")["width"] / 2 + 200:
-                browser.press("+")
+        browser.press("+++", "n")
+        block, canvas = browser.box(".block.selected"), browser.box("#canvas")
+        right, down = canvas["right"] - 30 - block["right"], canvas["top"] + canvas["height"] / 2 - block["top"]
+        browser.actions().drag_and_drop_by_offset(browser.find("#canvas"), int(right), int(down)).perform()
+        self.assertGreater(browser.box(".block.selected")["right"], canvas["right"] - 100)
         selected = browser.find(".block.selected").get_dom_attribute("id")
         self.assertIn(selected, browser.readable_blocks())
         browser.click("[data-tab=source]")

@@ -88,9 +88,8 @@ class Browser:
         return self.driver.find_element("css selector", selector)
 
     def texts(self, selector: str) -> list[str]:
-        return list(
-            self.run("return Array.from(document.querySelectorAll(arguments[0]), e => e.textContent)", selector)
-        )
+        script = "return Array.from(document.querySelectorAll(arguments[0]), e => e.textContent)"
+        return list(self.run(script, selector) or [])  # Firefox gives nothing while it leaves a page
 
     def text(self, selector: str) -> str:
         return "\n".join(self.texts(selector))
