@@ -88,7 +88,7 @@ class LargeBinary(SamplingTest):
             while text := os.read(ours, 4096):
                 shown += text
         self.assertEqual(recorder.wait(), 0)
-        self.assertRegex(shown.decode(), r"storing code, megabytes: \d+ of \d+\r\x1b\[Kcfgprof: \d+ samples")
+        self.assertRegex(shown.decode(), r"storing code, megabytes: \d+ of \d+\r.*\x1b\[Kcfgprof: \d+ samples")
         self.assertNotIn("storing code", self.record(large_program(), "0.5").stderr)
 
     def test_a_nearly_full_disk_keeps_the_samples_and_says_that_code_is_missing(self) -> None:

@@ -8,7 +8,7 @@ import struct
 import time
 from collections.abc import Callable
 
-from support.programs import HERE, SamplingTest, compiled
+from support.programs import SLOWNESS, HERE, SamplingTest, compiled
 from support.stacks import Stacks
 
 NO_FRAME_POINTERS = ("gcc", "-O2", "-fomit-frame-pointer", "-pthread")
@@ -126,10 +126,13 @@ class Timer(SamplingTest):
             self.assertRegex(status.read(), r"(?s)CapEff:\s+0+\n.*Seccomp:\s+2")
         disturb_unwinder(unwinder)
         before = self.samples_kept()
-        self.wait_until("there are more", lambda: self.samples_kept() > before + 200)
+        # A sanitizer slows the unwinder, so that some stacks are cut while it catches up.
+        self.wait_until("there are more", lambda: self.samples_kept() > before + (200 if SLOWNESS == 1 else 2000))
         self.stop_daemon(daemon)
         stacks = Stacks(self)
-        self.assertGreater(stacks.share(FROM_MAIN + "by_callback", among="spin"), 0.95, stacks.text)
+        self.assertGreater(
+            stacks.share(FROM_MAIN + "by_callback", among="spin"), 0.95 if SLOWNESS == 1 else 0.8, stacks.text
+        )
         totals = self.json("status")["database"]["totals"]
         self.assertLess(sum(totals["dropped"].values()), 0.05 * totals["kept"], totals)
 
