@@ -1,4 +1,4 @@
-"""Debian's Chromium, or with CFGPROF_BROWSER=firefox its Firefox, driven as a reader would. It reaches only loopback."""
+"""Chromium, or with CFGPROF_BROWSER=firefox Firefox, driven as a reader would drive it. It reaches only loopback."""
 
 import os
 import re
