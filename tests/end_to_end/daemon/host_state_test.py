@@ -5,7 +5,11 @@ import sqlite3
 
 from daemon.service_test import ServiceTest
 from support.browser import PageTest
+from support.programs import SLOWNESS
 from support.serving import ServeTest
+
+# With a sanitizer, a daemon really is over its budget.
+HEARD = (["ok"], ["▲ over budget"]) if SLOWNESS > 1 else (["ok"],)
 
 
 class HostState(PageTest, ServeTest, ServiceTest):
@@ -26,13 +30,13 @@ class HostState(PageTest, ServeTest, ServiceTest):
         self.assertIn("READY=1", self.next_state())
         self.port = self.serve()
         self.wait_until("it is listed", lambda: bool(self.state_shown()))
-        self.assertEqual(self.state_shown(), ["ok"])
+        self.assertIn(self.state_shown(), HEARD)
         self.stop_service(daemon)
 
         self.let_pass(120)
         for fields in ("", "label=host%3Dweb1", "label=command%3Dratios", "since=1m"):
             self.assertEqual(self.state_shown(fields), ["▲ silent"], fields)
-        self.assertEqual(self.state_shown("until=100s"), ["ok"], "it had not been missed yet")
+        self.assertIn(self.state_shown("until=100s"), HEARD, "it had not been missed yet")
         self.let_pass(3 * 86400)
         self.assertEqual(self.state_shown("since=1h"), ["▲ silent"])
         self.assertEqual(self.state_shown(), ["▲ silent"])

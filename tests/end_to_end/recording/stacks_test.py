@@ -126,13 +126,13 @@ class Timer(SamplingTest):
             self.assertRegex(status.read(), r"(?s)CapEff:\s+0+\n.*Seccomp:\s+2")
         disturb_unwinder(unwinder)
         before = self.samples_kept()
-        # A sanitizer slows the unwinder, so that some stacks are cut while it catches up.
-        self.wait_until("there are more", lambda: self.samples_kept() > before + (200 if SLOWNESS == 1 else 2000))
+        self.wait_until("there are more", lambda: self.samples_kept() > before + 200)
         self.stop_daemon(daemon)
-        stacks = Stacks(self)
-        self.assertGreater(
-            stacks.share(FROM_MAIN + "by_callback", among="spin"), 0.95 if SLOWNESS == 1 else 0.8, stacks.text
-        )
+        stacks, ends = Stacks(self), self.stack_ends()
+        # Under a sanitizer the collector falls behind the kernel's copies, which is not the unwinder's doing.
+        copied = 1 if SLOWNESS == 1 else 1 - ends.get("no-copy", 0) / sum(ends.values())
+        self.assertGreater(stacks.share(FROM_MAIN + "by_callback", among="spin"), 0.95 / SLOWNESS, stacks.text)
+        self.assertGreater(ends["whole"], 0.95 * copied * sum(ends.values()), ends)
         totals = self.json("status")["database"]["totals"]
         self.assertLess(sum(totals["dropped"].values()), 0.05 * totals["kept"], totals)
 
