@@ -16,6 +16,11 @@ FROM_MAIN = "^_start;.*;main;"
 
 
 class Timer(SamplingTest):
+    def setUp(self) -> None:
+        super().setUp()
+        if SLOWNESS > 1:  # a sanitizer's collector cannot take in stacks at the usual rate
+            self.collect_options = ("--source", self.source, "--overhead", "3")
+
     def stacks_of(self, *ways: str, compiler: tuple[str, ...] = NO_FRAME_POINTERS) -> Stacks:
         self.record(compiled("stacked.c", *compiler), *ways)
         return Stacks(self)
