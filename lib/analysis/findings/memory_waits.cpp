@@ -76,13 +76,14 @@ Finding memory_wait(const FunctionProfile& function, BlockId block, const Instru
 
 std::vector<Finding> find_memory_waits(const FunctionProfile& function, const TimeInFunction& time,
                                        const std::vector<Finding>& jumps) {
+  if (!time.has_traces) return {};
   const std::vector<double> after_misses = seconds_after_misses(function, jumps);
   std::vector<Finding> found;
   for (std::size_t index = 0; index < function.blocks.size(); ++index) {
     const Block& block = function.cfg.blocks[index];
     // Counts that no trace saw were inferred from this very time, and so cannot show that it is long.
     const bool is_traced = function.outcomes_of(block_id(index)) > 0 || block.edge_count == 0;
-    if (!is_traced || !time.has_traces) continue;
+    if (!is_traced) continue;
     const double most_runs = Count::of(function.blocks[index]).high().to_double();
     for (std::size_t i = block.first_instruction; i < block.first_instruction + block.instruction_count; ++i) {
       if (!is_plain_access(function.cfg.instructions[i]) || follows_call(function.cfg.instructions, i)) continue;
@@ -98,9 +99,11 @@ std::vector<Finding> find_memory_waits(const FunctionProfile& function, const Ti
 std::optional<Finding> find_busiest_load(const FunctionProfile& function, const TimeInFunction& time) {
   constexpr double kMinShare = 0.25;
   const std::vector<Instruction>& code = function.cfg.instructions;
-  for (std::size_t i = 0; i < code.size() && time.has_traces && time.all_seconds > 0; ++i) {
+  if (!time.has_traces || !(time.all_seconds > 0)) return std::nullopt;
+  for (std::size_t i = 0; i < code.size(); ++i) {
+    if (!is_plain_access(code[i]) || !code[i].reads_memory) continue;
     const TimeAndSamples wait = wait_after(function, time, i);
-    if (!is_plain_access(code[i]) || !code[i].reads_memory || wait.seconds < kMinShare * time.all_seconds) continue;
+    if (wait.seconds < kMinShare * time.all_seconds) continue;
     Finding finding = memory_wait(function, function.cfg.block_at(code[i].address).value_or(BlockId{}), code[i], wait);
     finding.summary = "nothing is worth changing in the branches; the time is in this load";
     finding.evidence = fmt::format("{} land on it", counted(wait.samples, "sample"));

@@ -173,10 +173,7 @@ std::optional<std::int64_t> first_value_from(const DecodedInstruction& instructi
 
 /// Whether the instruction only passes on a value that may have been computed earlier in the function.
 bool passes_on(const DecodedInstruction& instruction) {
-  const Operand& source = instruction.second;
-  const bool is_in_frame =
-      source.is_memory() && source.index == Register::None && (source.base == kRsp || source.base == kRbp);
-  return instruction.is_copy() && (source.is_register() || is_in_frame);
+  return instruction.is_copy() && (instruction.second.is_register() || is_stack_slot(instruction.second));
 }
 
 }  // namespace

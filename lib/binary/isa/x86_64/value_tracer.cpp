@@ -24,10 +24,6 @@ bool is_unknown(const SymbolicValue& value) {
   return value.kind == Kind::Scaled && value.constant == 0 && value.stride == 1;
 }
 
-bool is_stack_slot(const Operand& operand) {
-  return operand.is_memory() && operand.index == Register::None && (operand.base == kRsp || operand.base == kRbp);
-}
-
 bool defines(const DecodedInstruction& instruction, const Operand& place) {
   if (place.is_register()) return instruction.writes(place.base);
   return instruction.instruction.writes_memory && instruction.opcode != Opcode::Push &&
@@ -65,6 +61,10 @@ SymbolicValue scaled(InstructionIndex at, Register index, std::uint64_t stride) 
 }
 
 }  // namespace
+
+bool is_stack_slot(const Operand& operand) {
+  return operand.is_memory() && operand.index == Register::None && (operand.base == kRsp || operand.base == kRbp);
+}
 
 ValueTracer::ValueTracer(const InstructionGraph& graph)
     : graph_(graph), visited_in_(graph.size()), steps_left_(kMaxStepsPerInstruction * graph.size()) {}

@@ -32,6 +32,8 @@ struct SymbolicValue {
 
 using Values = std::vector<SymbolicValue>;
 
+bool is_stack_slot(const Operand& operand);
+
 /// Finds the values that a register can hold, by searching backwards for the instructions that set it. It follows
 /// values through stack slots too.
 class ValueTracer {
