@@ -24,23 +24,28 @@ class Flames(PageTest, ServeTest):
     def frame(self, name: str, within: str = "#flame") -> Any:
         """The first one from the top."""
         script = "return Array.from(document.querySelectorAll(arguments[0])).find(e => e.textContent == arguments[1])"
-        self.browser.wait_until(lambda: self.browser.run(script, f"{within} .frame", name))
-        frame = self.browser.run(script, f"{within} .frame", name)
+        frame = self.browser.wait_until(lambda: self.browser.run(script, f"{within} .frame", name))
         self.browser.run("arguments[0].scrollIntoView({block: 'center'})", frame)
         return frame
 
     def share_of_width(self, name: str) -> float:
-        return float((self.frame(name).rect["width"] + 1) / self.browser.box("#flame .picture")["width"])
+        width = self.browser.despite_redraws(lambda: self.frame(name).rect["width"])
+        return float((width + 1) / self.browser.box("#flame .picture")["width"])
 
     def click_bar(self, name: str) -> None:
-        frame = self.frame(name)
-        self.browser.actions().move_to_element_with_offset(frame, frame.rect["width"] // 2 - 5, 0).click().perform()
+        def click() -> None:
+            frame = self.frame(name)
+            self.browser.actions().move_to_element_with_offset(frame, frame.rect["width"] // 2 - 5, 0).click().perform()
+
+        self.browser.despite_redraws(click)
 
     def click_name(self, name: str, within: str = "#flame") -> None:
-        self.browser.actions().click(self.frame(name, within).find_element("css selector", "*")).perform()
+        self.browser.despite_redraws(
+            lambda: self.browser.actions().click(self.frame(name, within).find_element("css selector", "*")).perform()
+        )
 
     def tooltip(self, name: str, within: str = "#flame") -> str:
-        self.browser.actions().move_to_element(self.frame(name, within)).perform()
+        self.browser.despite_redraws(lambda: self.browser.actions().move_to_element(self.frame(name, within)).perform())
         return " ".join(self.browser.texts(f"{within} .tip > :not(dl), {within} .tip dl > *"))
 
     def colour(self, name: str, within: str = "#flame") -> str:

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from selenium import webdriver
+from selenium.common.exceptions import NoSuchElementException, StaleElementReferenceException
 from selenium.webdriver.chrome.service import Service as ChromiumService
 from selenium.webdriver.firefox.service import Service as FirefoxService
 from selenium.webdriver.support.wait import WebDriverWait
@@ -73,9 +74,15 @@ class Browser:
     def settle(self) -> None:
         self.wait_until(lambda: self.run("return document.body.ariaBusy") == "false")
 
-    def wait_until(self, condition: Callable[[], object]) -> None:
-        waiter: Any = WebDriverWait(self.driver, TIMEOUT_SECONDS, poll_frequency=0.02)
-        waiter.until(lambda _: condition())
+    def wait_until(self, condition: Callable[[], object]) -> Any:
+        """The page may replace an element between finding it and using it, which means "not yet"."""
+        redrawn = (NoSuchElementException, StaleElementReferenceException)
+        waiter: Any = WebDriverWait(self.driver, TIMEOUT_SECONDS, poll_frequency=0.02, ignored_exceptions=redrawn)
+        return waiter.until(lambda _: condition())
+
+    def despite_redraws(self, action: Callable[[], object]) -> Any:
+        """`action` must find its elements itself, since it is repeated if they are replaced."""
+        return self.wait_until(lambda: [action()])[0]
 
     def wait_for_function(self, name: str) -> None:
         self.wait_until(lambda: self.text("#name") == name)
@@ -95,13 +102,14 @@ class Browser:
         return "\n".join(self.texts(selector))
 
     def box(self, selector: str) -> dict[str, float]:
-        return dict(self.run("return arguments[0].getBoundingClientRect().toJSON()", self.find(selector)))
+        script = "return arguments[0].getBoundingClientRect().toJSON()"
+        return dict(self.despite_redraws(lambda: self.run(script, self.find(selector))))
 
     def actions(self) -> Any:
         return selenium.ActionChains(self.driver, duration=0)
 
     def click(self, selector: str) -> None:
-        self.actions().click(self.find(selector)).perform()
+        self.despite_redraws(lambda: self.actions().click(self.find(selector)).perform())
 
     def press(self, *keys: str) -> None:
         self.actions().send_keys(*keys).perform()
