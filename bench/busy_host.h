@@ -57,9 +57,10 @@ inline Result<Binary> load(const std::string& path, std::size_t max_functions) {
   ASSIGN_OR_RETURN(const Program program, ElfImage::open(path).and_then(Program::open));
   Binary binary{.outline = outline_file(program.image())};
   ASSIGN_OR_RETURN(binary.file, open_regular_file(path));
-  const std::size_t stride = 1 + (program.function_count() / max_functions / 2);
-  for (std::size_t i = 0; i < program.function_count() && binary.functions.size() < max_functions; i += stride) {
-    const Result<AnalysedFunction> function = analyse(program, function_id(i), Strategy::Heuristic);
+  const std::vector<FunctionId> functions = program.functions();
+  const std::size_t stride = 1 + (functions.size() / max_functions / 2);
+  for (std::size_t i = 0; i < functions.size() && binary.functions.size() < max_functions; i += stride) {
+    const Result<AnalysedFunction> function = analyse(program, functions[i], Strategy::Heuristic);
     if (!function) continue;
     if (auto places = places_of(program, *function); !places.empty()) binary.functions.push_back(std::move(places));
   }

@@ -30,7 +30,7 @@ struct EstimateSettings {
 using Flush = std::function<Result<>()>;
 
 Result<int> list_functions(const BinaryEstimate& binary, const GraphOutput& output, const Flush& flush) {
-  const std::vector<FunctionId> functions = all_functions(binary.program);
+  const std::vector<FunctionId> functions = binary.program.functions();
   const auto profile = [&](FunctionId function) { return binary.profile(function, output.infrequent_share); };
   if (output.format() == GraphFormat::Json) {
     return write_json_profiles({.binary = binary.module}, binary.program, functions, output.view.heat, profile, flush);

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/bytes/bytes.h"
+#include "base/bytes/lazy_bytes.h"
 #include "base/cpu_model.h"
 #include "base/files/file.h"
 #include "model/code/packed_lines.h"
@@ -162,8 +163,8 @@ class EvidenceReader {
   virtual Result<std::vector<NamedFunction>> named_functions(const Selection& selection,
                                                              const std::string& identity) = 0;
 
-  /// An ELF file in memory. What analysis does not need reads as zeros.
-  virtual Result<FileDescriptor> code(const std::string& identity) = 0;
+  /// An ELF file, in which what analysis does not need reads as zeros. The reader must outlive it.
+  virtual Result<std::shared_ptr<LazyBytes>> code(const std::string& identity) = 0;
   /// Absent if none is stored. They are never shipped.
   virtual Result<std::optional<DebugExtract>> debug_extract(const std::string& /*identity*/) { return std::nullopt; }
   /// A function's analysis, encoded as by model/code/analysis_codec.h; absent if that analyser stored none.

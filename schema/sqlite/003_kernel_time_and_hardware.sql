@@ -1,5 +1,6 @@
 -- Version 3: stacks, named functions, kernel time, weightings, architectures, CPU ids, paused shipping, truncated
--- imports and source lines. `modules.kind` may now be unsampled or jit, and `batch_counts.category` stack-ends.
+-- imports, source lines and blobs by offset.
+-- `modules.kind` may now be unsampled or jit, and `batch_counts.category` stack-ends.
 -- infer_from_version_2.sql runs just before this script.
 
 -- x86_64 or aarch64. Empty if the file was never read, or is of any other architecture.
@@ -29,6 +30,15 @@ CREATE TABLE series (
 ) STRICT;
 INSERT INTO series SELECT *, 0, 1, 0 FROM old_series;
 DROP TABLE old_series;
+
+-- The rows of one window, series and module may be in several blobs, so that a function's can be read alone. These are
+-- the least and the greatest offset at which a blob's rows start. Those of older blobs are not known.
+ALTER TABLE evidence ADD COLUMN first_offset INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE evidence ADD COLUMN last_offset INTEGER NOT NULL DEFAULT 9223372036854775807;
+DROP INDEX evidence_by_module;
+DROP INDEX evidence_by_window;
+CREATE INDEX evidence_by_module ON evidence (module, kind, time_window, series, count, weight, first_offset, last_offset);
+CREATE INDEX evidence_by_window ON evidence (time_window, series, module, kind, other_module, first_offset, last_offset);
 
 -- The factors are those of `nanoseconds_per` in lib/model/evidence/event_cost.h; other events count as no time. So does
 -- an imported event that measures the same work as a better event of its recording, as in lib/query.

@@ -51,7 +51,7 @@ void analyse_bytes(ByteView bytes) {
   if (!program) return;
   const FileDescriptor file = file_holding(bytes);
   std::vector<DebugInfo> lines = lines_in(program->image(), file);
-  for (std::size_t i = 0; i < program->function_count(); ++i) analyse_function(*program, function_id(i), lines);
+  for (const FunctionId id : program->functions()) analyse_function(*program, id, lines);
 }
 
 }  // namespace

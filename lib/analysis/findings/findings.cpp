@@ -12,8 +12,6 @@ namespace cfgprof {
 namespace {
 
 constexpr std::size_t kMaxFindings = 8;
-/// With fewer, chance alone would make findings.
-constexpr double kMinSamplesAtStake = 5;
 
 /// Whether the file is one of a compiler's or a package manager's, which the user would not edit.
 bool is_library_source(std::string_view path) {
@@ -54,7 +52,7 @@ double least_seconds_at_stake(const TimeInFunction& time) {
   std::ranges::for_each(time.instructions, add);
   for (const auto& [address, call] : time.calls) add(call.below);
   const double seconds_of_sample = all.seconds / std::max(static_cast<double>(all.samples), 1.0);
-  return std::max(kMinShareAtStake * time.all_seconds, kMinSamplesAtStake * seconds_of_sample);
+  return std::max(kMinShareAtStake * time.all_seconds, static_cast<double>(kMinSamplesAtStake) * seconds_of_sample);
 }
 
 }  // namespace
@@ -69,9 +67,9 @@ double seconds_in_block(const Cfg& cfg, const TimeInFunction& time, BlockId bloc
   return seconds;
 }
 
-bool may_have_findings(const FunctionProfile& function, const TimeInFunction& time) {
+bool may_have_findings(const FunctionProfile& function, const TimeInFunction& time, double leeway) {
   double seconds = 0;
-  for (const Finding& each : all_candidates(function, time)) seconds += each.seconds_at_stake;
+  for (const Finding& each : all_candidates(function, time)) seconds += leeway * each.seconds_at_stake;
   return (seconds > 0 && seconds >= least_seconds_at_stake(time)) || find_busiest_load(function, time);
 }
 

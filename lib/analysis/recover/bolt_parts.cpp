@@ -86,12 +86,12 @@ class BoltPartJoiner {
   void note_transfer(PieceIndex from, const DecodedInstruction& transfer) {
     if (pieces_[from].range.contains(transfer.target())) return;
     const std::optional<std::size_t> to = index_holding(pieces_, transfer.target(), &CodePiece::range);
+    facts_[from].has_exit |= !transfer.is_call();
     if (!to) return;
     const bool to_start = transfer.target() == pieces_[*to].range.start;
     if (transfer.is_call()) {
       facts_[*to].may_be_part &= !to_start;
     } else {
-      facts_[from].has_exit = true;
       jumps_.push_back({from, static_cast<PieceIndex>(*to), to_start});
     }
   }

@@ -155,7 +155,7 @@ class CfgBuilder {
 Result<> Program::require_graph(FunctionId id) const {
   if (has_graph(id)) return {};
   if (image().module().kind == ModuleKind::Kernel) return fail("functions of the kernel have no graphs");
-  const std::size_t size = image().bytes_from(address_of(id)).size();
+  const std::size_t size = image().size_from(address_of(id));
   if (size > kFunctionSlotBytes) return fail("it has {} bytes of code, and the limit is {}", size, kFunctionSlotBytes);
   if (size > 0) return fail("cfgprof recovers control flow only from x86-64 code");
   return fail("only its name was recorded; a graph needs its bytes, which a jitdump has and a perf map lacks");
@@ -163,8 +163,10 @@ Result<> Program::require_graph(FunctionId id) const {
 
 Result<Cfg> Program::recover(FunctionId id, const Amendments& amendments) const {
   RETURN_IF_ERROR(require_graph(id));
-  ASSIGN_OR_RETURN(const FunctionFlow flow, trace_flow(*this, returns_, id, amendments));
-  Cfg cfg = CfgBuilder(*this, flow, amendments, head_of(id).range).build();
+  const Result<FunctionFlow> flow = trace_flow(*this, returns_, id, amendments);
+  RETURN_IF_ERROR(image().status());
+  RETURN_IF_ERROR(flow);
+  Cfg cfg = CfgBuilder(*this, *flow, amendments, head_of(id).range).build();
   if (!cfg.block_at(cfg.address)) return fail("the file does not hold its code");
   cfg.name = name_of(id);
   cfg.symbol = symbol_of(id);

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <tuple>
 
-#include "analysis/recover/uncovered_code.h"
 #include "binary/elf/dynamic_table.h"
 #include "binary/elf/go_table.h"
 #include "binary/elf/symbols.h"
@@ -59,14 +58,15 @@ CodeAreas find_code_areas(const ElfImage& image, const Isa& isa, std::span<const
   CodeAreas areas;
   for (const Section& section : image.sections()) {
     if (!section.loaded || !section.executable) continue;
-    const ElfRange held{section.range.start, section.range.start + code_in(image, section.range).bytes.size()};
+    const ElfRange held{section.range.start,
+                        section.range.start + image.size_from(section.range.start, section.range.size())};
     areas.all.push_back(held);
     if (is_plt(section)) areas.plts.push_back(held);
   }
   if (areas.all.empty()) areas = areas_by_segments(image, isa, unwind_entries);
   make_disjoint(areas.all);
   make_disjoint(areas.plts);
-  for (ElfRange& area : areas.all) area.end = area.start + code_in(image, area).bytes.size();
+  for (ElfRange& area : areas.all) area.end = area.start + image.size_from(area.start, area.size());
   return areas;
 }
 
@@ -160,38 +160,15 @@ void add_plt_stubs(const ElfImage& image, const Isa& isa, const Relocations& rel
   }
 }
 
-std::vector<CodeGap> find_gaps(std::span<const ElfRange> areas, std::span<const CodePiece> pieces) {
-  std::vector<CodeGap> gaps;
-  auto piece = pieces.begin();
-  for (const ElfRange area : areas) {
-    CodeGap gap{.range = area};
-    for (; piece != pieces.end() && piece->range.start < area.end; ++piece) {
-      gap.range.end = piece->range.start;
-      if (gap.range.start < gap.range.end) gaps.push_back(gap);
-      gap = {.range = {piece->range.end, area.end}, .starts_function = piece->range.size() == 0};
-    }
-    if (gap.range.start < gap.range.end) gaps.push_back(gap);
-  }
-  return gaps;
-}
-
 }  // namespace
 
-Pieces find_code_pieces(const ElfImage& image, const Isa& isa, const Relocations& relocations,
-                        std::span<const UnwindEntry> unwind_entries) {
+ListedCode find_listed_code(const ElfImage& image, const Isa& isa, const Relocations& relocations,
+                            std::span<const UnwindEntry> unwind_entries) {
   const CodeAreas areas = find_code_areas(image, isa, unwind_entries);
   Pieces pieces = pieces_from_tables(image, isa, relocations, unwind_entries, areas);
   resolve_overlaps(pieces);
   add_plt_stubs(image, isa, relocations, areas, pieces);
-
-  const std::size_t from_tables = pieces.size();
-  for (const ElfRange range : find_uncovered_functions(image, isa, areas.all, find_gaps(areas.all, pieces))) {
-    pieces.push_back({.range = range, .is_guessed = true});
-  }
-  std::ranges::inplace_merge(pieces, pieces.begin() + static_cast<std::ptrdiff_t>(from_tables), {}, kStart);
-  merge_aliases(pieces);
-  std::erase_if(pieces, [](const CodePiece& piece) { return piece.range.size() == 0; });
-  return pieces;
+  return {areas.all, std::move(pieces)};
 }
 
 std::vector<CodePiece> named_code_pieces(std::span<const NamedFunction> functions, bool can_decode) {

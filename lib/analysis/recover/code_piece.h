@@ -28,9 +28,15 @@ struct CodePiece {
   bool is_guessed = false;  // no table lists it, so it may be data that decodes as code
 };
 
-/// All the pieces of a file, by address. None is empty, no two overlap, and the file holds the bytes of each.
-std::vector<CodePiece> find_code_pieces(const ElfImage& image, const Isa& isa, const Relocations& relocations,
-                                        std::span<const UnwindEntry> unwind_entries);
+/// What a file's symbols, unwind entries and headers say of its code.
+struct ListedCode {
+  std::vector<ElfRange> areas;  // where there is code
+  /// By address. No two overlap, and the file holds the bytes of each. One is empty if only its start is known.
+  std::vector<CodePiece> pieces;
+};
+
+ListedCode find_listed_code(const ElfImage& image, const Isa& isa, const Relocations& relocations,
+                            std::span<const UnwindEntry> unwind_entries);
 
 /// One piece for each function of the kernel or of a JIT.
 std::vector<CodePiece> named_code_pieces(std::span<const NamedFunction> functions, bool can_decode);

@@ -46,7 +46,7 @@ std::vector<DecodedInstruction> with_patches(std::vector<DecodedInstruction> cod
 /// The name of the extension, unknown to the decoder, that the instruction at this address belongs to; or else empty.
 std::string_view extension_at(const FunctionTable& table, ElfAddress address) {
   const std::optional<DecodedInstruction> decoded = table.decode_at(address);
-  return decoded && !decoded->is_valid() ? table.isa().undecoded_extension(table.image().bytes_from(address)) : "";
+  return decoded && !decoded->is_valid() ? table.isa().undecoded_extension(table.code_at(address)) : "";
 }
 
 /// Follows control flow from a function's entry, and marks the instructions that it reaches.

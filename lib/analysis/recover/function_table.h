@@ -9,13 +9,19 @@
 #include <vector>
 
 #include "analysis/recover/code_piece.h"
+#include "analysis/recover/uncovered_code.h"
 
 namespace cfgprof {
 
-/// A function's index in its FunctionTable. Functions are numbered from 0, in address order.
-enum class FunctionId : std::uint32_t {};
-constexpr std::size_t index_of(FunctionId id) { return static_cast<std::size_t>(id); }
-constexpr FunctionId function_id(std::size_t index) { return FunctionId{static_cast<std::uint32_t>(index)}; }
+/// A function in its FunctionTable: the address of its entry.
+enum class FunctionId : std::uint64_t {};
+
+/// A symbol from outside a file. It also names the functions that start within it, since without symbols each unwind
+/// entry is a function, and assembly such as glibc's clone3 has several.
+struct AddedName {
+  std::string symbol;
+  std::uint64_t size = 0;
+};
 
 /// Where a call or a jump out of a function leads.
 struct Destination {
@@ -29,10 +35,13 @@ class FunctionTable {
   [[nodiscard]] const ElfImage& image() const { return image_; }
   /// Only for a table in which some function has a graph.
   [[nodiscard]] const Isa& isa() const { return *isa_; }
-  [[nodiscard]] std::size_t function_count() const { return heads_.size(); }
+  /// In address order. This decodes all the code that no table lists, which can take seconds.
+  [[nodiscard]] std::vector<FunctionId> functions() const;
+  /// Those that are called anything but MODULE+0xADDRESS, in address order.
+  [[nodiscard]] std::vector<FunctionId> functions_with_names() const;
   /// The piece that a function begins with.
-  [[nodiscard]] const CodePiece& head_of(FunctionId id) const { return pieces_[heads_[index_of(id)]]; }
-  [[nodiscard]] ElfAddress address_of(FunctionId id) const { return head_of(id).range.start; }
+  [[nodiscard]] const CodePiece& head_of(FunctionId id) const;
+  [[nodiscard]] ElfAddress address_of(FunctionId id) const { return ElfAddress{static_cast<std::uint64_t>(id)}; }
   /// False for a function that is known only by its name: the kernel's, or one from a perf map.
   [[nodiscard]] bool has_graph(FunctionId id) const { return head_of(id).kind != CodePiece::Kind::NameOnly; }
   /// See `Cfg::origin`.
@@ -53,7 +62,7 @@ class FunctionTable {
   /// For a PLT stub, the symbol that it jumps to, which may be empty. Absent for other functions.
   [[nodiscard]] std::optional<std::string_view> import_of(FunctionId id) const;
   /// Adds symbols from elsewhere, such as a debug file. `name_of` uses them for functions that have none in this file.
-  void add_names(std::map<ElfAddress, std::string> symbols) { added_names_.merge(symbols); }
+  void add_names(std::map<ElfAddress, AddedName> symbols) { added_names_.merge(symbols); }
   /// Likewise, for functions that have no symbol anywhere.
   void add_guessed_names(std::map<ElfAddress, std::string> names) { guessed_names_.merge(names); }
   /// Whether its name comes from a symbol of its own, in this file or another.
@@ -61,6 +70,8 @@ class FunctionTable {
   /// The function's call sites that have a landing pad, by address.
   [[nodiscard]] std::vector<CallSite> call_sites_of(FunctionId id) const;
 
+  /// Enough bytes to decode the instruction at an address; none if the file does not hold it.
+  [[nodiscard]] ByteView code_at(ElfAddress address) const;
   /// The instruction at an address; absent if the file does not hold that address.
   [[nodiscard]] std::optional<DecodedInstruction> decode_at(ElfAddress address) const;
   /// The fixed address, if any, that the instruction at `instruction` reads, writes or computes.
@@ -80,20 +91,21 @@ class FunctionTable {
   explicit FunctionTable(ElfImage image);
 
  private:
-  void group_pieces(std::span<const std::uint32_t> parents);
+  void group_pieces(std::vector<std::uint32_t> heads);
+  [[nodiscard]] const AddedName* added_name_of(FunctionId id) const;
 
   ElfImage image_;
   const Isa* isa_;
   Relocations relocations_;
   std::optional<ElfRange> got_;
   ElfRange warm_parts_;
-  std::vector<CodePiece> pieces_;
-  std::vector<FunctionId> owners_;         // for each piece
-  std::vector<std::uint32_t> heads_;       // for each function, the index of its first piece
-  std::vector<std::uint32_t> first_part_;  // for each function, its first index in parts_; then the end
+  std::vector<CodePiece> pieces_;          // those that the file's tables list
+  std::vector<std::uint32_t> heads_;       // for each piece, the one that its function begins with
+  std::vector<std::uint32_t> first_part_;  // for each piece, its function's first index in parts_, if it is the head
   std::vector<ElfRange> parts_;
+  UncoveredCode uncovered_;
   std::vector<UnwindEntry> entries_with_handlers_;  // by address
-  std::map<ElfAddress, std::string> added_names_;
+  std::map<ElfAddress, AddedName> added_names_;
   std::map<ElfAddress, std::string> guessed_names_;
 };
 

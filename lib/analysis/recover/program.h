@@ -21,9 +21,14 @@ class Program : public FunctionTable {
   /// Fails if there is no `Isa` for the architecture of the file.
   static Result<Program> open(ElfImage image) {
     if (image.named_functions()) return Program(std::move(image));
-    if (const Isa* isa = find_isa(image.architecture())) return Program(std::move(image), *isa);
-    return fail("{} is for {}, and cfgprof recovers control flow only from x86-64 code", image.path(),
-                image.machine_name());
+    const Isa* isa = find_isa(image.architecture());
+    if (isa == nullptr) {
+      return fail("{} is for {}, and cfgprof recovers control flow only from x86-64 code", image.path(),
+                  image.machine_name());
+    }
+    Program program(std::move(image), *isa);
+    RETURN_IF_ERROR(program.image().status());
+    return program;
   }
 
   /// Fails, with the reason, unless `has_graph`.
@@ -33,8 +38,8 @@ class Program : public FunctionTable {
   void describe(FunctionProfile& profile) const;
 
  private:
-  Program(ElfImage image, const Isa& isa) : FunctionTable(std::move(image), isa), returns_(function_count()) {}
-  explicit Program(ElfImage image) : FunctionTable(std::move(image)), returns_(function_count()) {}
+  Program(ElfImage image, const Isa& isa) : FunctionTable(std::move(image), isa) {}
+  explicit Program(ElfImage image) : FunctionTable(std::move(image)) {}
 
   ReturnAnalysis returns_;
 };

@@ -10,7 +10,7 @@ namespace cfgprof {
 namespace {
 
 using Verdict = ReturnAnalysis::Verdict;
-using Verdicts = std::vector<std::atomic<Verdict>>;
+using Verdicts = ReturnAnalysis::Verdicts;
 
 /// A function that needs more exploring than this is assumed to return.
 constexpr std::size_t kMaxExploredInstructions = 20000;
@@ -26,7 +26,7 @@ Lookup look_up(const FunctionTable& table, const Verdicts& verdicts, const Desti
   const std::optional<FunctionId> function =
       destination.address ? table.function_at(*destination.address) : std::nullopt;
   if (!function || table.address_of(*function) != destination.address) return {Verdict::Returns};
-  return {verdicts[index_of(*function)].load(), *function};
+  return {verdicts.of(*function), *function};
 }
 
 /// Explores a function and its callees in turns, each only until it finds a return. It first tries the paths without
@@ -42,7 +42,7 @@ class ReturnSolver {
       worklist_.pop_back();
       advance(function);
     }
-    for (const auto& [function, search] : searches_) verdicts_[index_of(function)] = Verdict::NeverReturns;
+    for (const auto& [function, search] : searches_) verdicts_.set(function, Verdict::NeverReturns);
   }
 
  private:
@@ -65,12 +65,12 @@ class ReturnSolver {
     const CodePiece& head = table_.head_of(function);
     if (head.kind == CodePiece::Kind::Go) {
       // Go's scheduler resumes callers without a return instruction, so its code proves nothing.
-      verdicts_[index_of(function)] = go_function_never_returns(head.name) ? Verdict::NeverReturns : Verdict::Returns;
+      verdicts_.set(function, go_function_never_returns(head.name) ? Verdict::NeverReturns : Verdict::Returns);
     } else if (table_.image().named_functions()) {
-      verdicts_[index_of(function)] = Verdict::Returns;  // a JIT's calls lead to no known code
+      verdicts_.set(function, Verdict::Returns);  // a JIT's calls lead to no known code
     } else if (head.kind == CodePiece::Kind::PltStub ? import_never_returns(head.name)
                                                      : local_never_returns(head.name)) {
-      verdicts_[index_of(function)] = Verdict::NeverReturns;
+      verdicts_.set(function, Verdict::NeverReturns);
     } else {
       searches_[function].paths.push_back(head.range.start);
       worklist_.push_back(function);
@@ -87,7 +87,7 @@ class ReturnSolver {
       follow(function, search, start);
     }
     if (search.found_return) {
-      verdicts_[index_of(function)] = Verdict::Returns;
+      verdicts_.set(function, Verdict::Returns);
       for (const Continuation& continuation : search.waiting) resume(continuation);
       searches_.erase(function);
     } else if (!search.calls.empty()) {
@@ -153,13 +153,23 @@ class ReturnSolver {
 
 }  // namespace
 
+Verdict ReturnAnalysis::Verdicts::of(FunctionId function) const {
+  const std::shared_lock lock(mutex_);
+  const auto found = known_.find(function);
+  return found == known_.end() ? Verdict::Unknown : found->second;
+}
+
+void ReturnAnalysis::Verdicts::set(FunctionId function, Verdict verdict) {
+  const std::unique_lock lock(mutex_);
+  known_[function] = verdict;
+}
+
 bool ReturnAnalysis::can_return(const FunctionTable& table, const Destination& destination) const {
-  const Lookup known = look_up(table, verdicts_, destination);
+  const Lookup known = look_up(table, *verdicts_, destination);
   if (known.verdict != Verdict::Unknown) return known.verdict == Verdict::Returns;
   const std::scoped_lock lock(*solving_);
-  const std::atomic<Verdict>& verdict = verdicts_[index_of(known.function)];
-  if (verdict == Verdict::Unknown) ReturnSolver(table, verdicts_).solve(known.function);
-  return verdict == Verdict::Returns;
+  if (verdicts_->of(known.function) == Verdict::Unknown) ReturnSolver(table, *verdicts_).solve(known.function);
+  return verdicts_->of(known.function) == Verdict::Returns;
 }
 
 }  // namespace cfgprof

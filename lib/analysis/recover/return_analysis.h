@@ -1,10 +1,10 @@
 #pragma once
 
-#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <mutex>
-#include <vector>
+#include <shared_mutex>
+#include <unordered_map>
 
 #include "analysis/recover/function_table.h"
 
@@ -18,14 +18,24 @@ class ReturnAnalysis {
  public:
   enum class Verdict : std::uint8_t { Unknown, Returns, NeverReturns };
 
-  explicit ReturnAnalysis(std::size_t function_count) : verdicts_(function_count) {}
+  /// Those that are known so far. Threads can read them while one solves.
+  class Verdicts {
+   public:
+    [[nodiscard]] Verdict of(FunctionId function) const;
+    void set(FunctionId function, Verdict verdict);
+
+   private:
+    mutable std::shared_mutex mutex_;
+    std::unordered_map<FunctionId, Verdict> known_;
+  };
 
   /// Every call must pass the same table.
   [[nodiscard]] bool can_return(const FunctionTable& table, const Destination& destination) const;
 
  private:
-  mutable std::vector<std::atomic<Verdict>> verdicts_;
-  std::unique_ptr<std::mutex> solving_ = std::make_unique<std::mutex>();  // on the heap, so that the class can move
+  // On the heap, so that the class can move.
+  std::unique_ptr<Verdicts> verdicts_ = std::make_unique<Verdicts>();
+  std::unique_ptr<std::mutex> solving_ = std::make_unique<std::mutex>();
 };
 
 }  // namespace cfgprof

@@ -2,188 +2,126 @@
 
 #include <algorithm>
 
-#include "analysis/recover/code_piece.h"
+#include "analysis/recover/gap_splitter.h"
+#include "base/parallel.h"
 
 namespace cfgprof {
 namespace {
 
-/// Straight-line code, up to and including a call, an unconditional jump or a return.
-struct Run {
-  ElfRange range;
-  bool falls_through = false;  // it ends in a call
-  bool ends_in_switch = false;
-  bool has_prologue = false;
-  bool is_called = false;
-  bool continues_function = false;
-};
+/// A smaller gap is one stretch, since the calls within a stretch help to split it.
+constexpr std::uint64_t kMaxUncutGapBytes = 64 << 10;
+/// In more code than this, searching all of it for calls would take longer than the rest of a report.
+constexpr std::uint64_t kMaxBytesSearchedForCalls = 8 << 20;
 
-struct RunJump {
-  std::size_t from = 0;  // a run
-  ElfAddress to{};
-  bool conditional = false;
-};
-
-/// Whether a gap can only be padding before an aligned function. Skipping it avoids a page fault for each function.
-bool is_alignment(const CodeGap& gap, std::uint64_t alignment) {
-  return !gap.starts_function && gap.range.size() < alignment && raw(gap.range.end) % alignment == 0;
+/// Leaves out those that can only be padding before an aligned function, which saves reading them.
+std::vector<ElfRange> gaps_between(std::span<const CodePiece> pieces, std::span<const ElfRange> areas,
+                                   std::uint64_t alignment) {
+  std::vector<ElfRange> gaps;
+  auto piece = pieces.begin();
+  for (const ElfRange area : areas) {
+    ElfAddress start = area.start;
+    bool starts_function = false;
+    const auto end_gap = [&](ElfAddress end) {
+      const bool is_padding = !starts_function && end - start < alignment && raw(end) % alignment == 0;
+      if (start < end && !is_padding) gaps.push_back({start, end});
+    };
+    for (; piece != pieces.end() && piece->range.start < area.end; ++piece) {
+      end_gap(piece->range.start);
+      start = piece->range.end;
+      starts_function = piece->range.size() == 0;
+    }
+    end_gap(area.end);
+  }
+  return gaps;
 }
-
-/// The targets of direct calls from anywhere in the file. Most files never need them, so they are found on demand.
-class CallTargets {
- public:
-  CallTargets(const ElfImage& image, const Isa& isa, std::span<const ElfRange> areas, ElfRange of_interest)
-      : image_(image), isa_(isa), areas_(areas), of_interest_(of_interest) {}
-
-  bool contains(ElfAddress address) {
-    if (!targets_) {
-      targets_.emplace();
-      for (const ElfRange area : areas_) {
-        const std::vector<ElfAddress> found = isa_.find_calls(code_in(image_, area), of_interest_);
-        targets_->insert(targets_->end(), found.begin(), found.end());
-      }
-      std::ranges::sort(*targets_);
-    }
-    return std::ranges::binary_search(*targets_, address);
-  }
-
- private:
-  const ElfImage& image_;
-  const Isa& isa_;
-  std::span<const ElfRange> areas_;
-  ElfRange of_interest_;
-  std::optional<std::vector<ElfAddress>> targets_;
-};
-
-/// Splits a gap into functions. It cuts the gap into runs, and then joins the runs that jumps connect, but never across
-/// the target of a call.
-class GapSplitter {
- public:
-  GapSplitter(const Isa& isa, CodeView code, CallTargets& call_targets)
-      : isa_(isa), code_(code), call_targets_(call_targets) {}
-
-  void split(bool starts_function, std::vector<ElfRange>& functions) {
-    for (std::size_t offset = 0; offset < code_.bytes.size();)
-      offset = read_run(offset, starts_function && offset == 0);
-    mark_called_runs();
-    join([](const RunJump& jump, const Run& target) { return jump.conditional || jump.to != target.range.start; });
-    join_neighbours();
-    // A jump back to the start of a function is a tail call.
-    join([&](const RunJump& jump, const Run& target) {
-      return target.continues_function || (jump.to > runs_[jump.from].range.start && !starts_function_at(target));
-    });
-    for (const Run& run : runs_) {
-      if (run.continues_function) {
-        functions.back().end = run.range.end;
-      } else {
-        functions.push_back(run.range);
-      }
-    }
-  }
-
- private:
-  [[nodiscard]] DecodedInstruction decode_at(std::size_t offset) const {
-    return isa_.decode(code_.bytes.subspan(offset), code_.start + offset);
-  }
-
-  /// Reads one run, or skips padding or data. Returns the offset after it.
-  std::size_t read_run(std::size_t offset, bool is_known_code) {
-    if (code_.bytes[offset] == 0 && !is_known_code) return offset + 1;
-    DecodedInstruction last = decode_at(offset);
-    if (last.is_padding() && !is_known_code) return offset + last.instruction.length;
-    Run run{.range = {last.address(), {}}, .has_prologue = isa_.looks_like_prologue(last)};
-    const std::size_t jumps_before = jumps_.size();
-    while (true) {
-      if (last.is_direct_jump()) jumps_.push_back({runs_.size(), last.target(), last.falls_through()});
-      if (last.kind() == InstructionKind::Call) calls_.push_back(last.target());
-      offset = last.end() - code_.start;
-      if (!last.falls_through() || last.is_call() || offset == code_.bytes.size()) break;
-      const DecodedInstruction next = decode_at(offset);
-      run.ends_in_switch = isa_.looks_like_switch(last, next);
-      last = next;
-    }
-    run.range.end = last.end();
-    run.falls_through = last.falls_through();
-    if (last.is_valid() || is_known_code) {
-      runs_.push_back(run);
-    } else {
-      jumps_.resize(jumps_before);
-    }
-    return offset;
-  }
-
-  [[nodiscard]] std::optional<std::size_t> run_holding(ElfAddress address) const {
-    // Padding that a jump leads to counts with the run after it.
-    const auto run = std::ranges::upper_bound(runs_, address, {}, [](const Run& r) { return r.range.end; });
-    if (run == runs_.end() || address < code_.start) return std::nullopt;
-    return run - runs_.begin();
-  }
-
-  void mark_called_runs() {
-    for (const ElfAddress target : calls_) {
-      const std::optional<std::size_t> run = run_holding(target);
-      if (run && runs_[*run].range.start == target) runs_[*run].is_called = true;
-    }
-  }
-
-  bool starts_function_at(const Run& run) {
-    const bool aligned_prologue = run.has_prologue && raw(run.range.start) % isa_.traits().function_alignment == 0;
-    return run.is_called || aligned_prologue || call_targets_.contains(run.range.start);
-  }
-
-  /// Joins the runs at the ends of each jump that `is_internal` accepts, and all between.
-  template <typename IsInternal>
-  void join(const IsInternal& is_internal) {
-    std::vector<std::size_t> called_so_far(runs_.size());
-    std::vector<std::size_t> reach(runs_.size());
-    for (std::size_t i = 1; i < runs_.size(); ++i)
-      called_so_far[i] = called_so_far[i - 1] + (runs_[i].is_called ? 1 : 0);
-    for (const RunJump& jump : jumps_) {
-      const std::optional<std::size_t> target = run_holding(jump.to);
-      if (!target) continue;
-      const auto [first, last] = std::minmax(jump.from, *target);
-      if (called_so_far[first] != called_so_far[last] || !is_internal(jump, runs_[*target])) continue;
-      reach[first] = std::max(reach[first], last);
-    }
-    for (std::size_t i = 1; i < runs_.size(); ++i) {
-      runs_[i].continues_function |= reach[i - 1] >= i;
-      reach[i] = std::max(reach[i], reach[i - 1]);
-    }
-  }
-
-  /// Joins a run to the one before it if that ends in a call, or if it is a case of a preceding switch.
-  void join_neighbours() {
-    bool in_switch = false;
-    for (std::size_t i = 1; i < runs_.size(); ++i) {
-      Run& run = runs_[i];
-      in_switch |= runs_[i - 1].ends_in_switch;
-      if (!run.continues_function && (runs_[i - 1].falls_through || (in_switch && !run.has_prologue))) {
-        const bool is_padded_prologue = run.has_prologue && run.range.start != runs_[i - 1].range.end;
-        run.continues_function = !run.is_called && !is_padded_prologue && !call_targets_.contains(run.range.start);
-      }
-      in_switch &= run.continues_function;
-    }
-  }
-
-  const Isa& isa_;
-  CodeView code_;
-  CallTargets& call_targets_;
-  std::vector<Run> runs_;
-  std::vector<RunJump> jumps_;
-  std::vector<ElfAddress> calls_;
-};
 
 }  // namespace
 
-std::vector<ElfRange> find_uncovered_functions(const ElfImage& image, const Isa& isa, std::span<const ElfRange> areas,
-                                               std::span<const CodeGap> gaps) {
-  std::vector<ElfRange> functions;
-  if (gaps.empty()) return functions;
-  CallTargets call_targets(image, isa, areas, {gaps.front().range.start, gaps.back().range.end});
-  for (const CodeGap& gap : gaps) {
-    if (is_alignment(gap, isa.traits().function_alignment)) continue;
-    GapSplitter(isa, code_in(image, gap.range), call_targets).split(gap.starts_function, functions);
+UncoveredCode::UncoveredCode(const ElfImage& image, const Isa& isa, std::vector<ElfRange> areas,
+                             std::vector<CodePiece>& pieces)
+    : isa_(&isa), areas_(std::move(areas)), gaps_(gaps_between(pieces, areas_, isa.traits().function_alignment)) {
+  for (CodePiece& piece : pieces) {
+    const auto gap = piece.range.size() == 0 ? index_holding(gaps_, piece.range.start) : std::nullopt;
+    if (!gap) continue;
+    const auto functions = functions_in(image, stretch_around(image, gaps_[*gap], piece.range.start), true);
+    if (!functions.empty()) piece.range.end = functions.front().range.end;
   }
-  return functions;
+  std::erase_if(pieces, [](const CodePiece& piece) { return piece.range.size() == 0; });
+}
+
+ElfRange UncoveredCode::stretch_around(const ElfImage& image, ElfRange gap, ElfAddress inside) const {
+  if (gap.size() <= kMaxUncutGapBytes) return gap;
+  const std::uint64_t step = isa_->traits().function_alignment;
+  const auto is_boundary = [&](std::uint64_t at) {
+    const std::uint64_t before = std::min(at - raw(gap.start), 2 * step);
+    const ByteView around = image.bytes_from(ElfAddress{at - before}, before + step);
+    return around.size() > before && isa_->is_function_boundary(around, before);
+  };
+  const std::uint64_t aligned = raw(inside) - (raw(inside) % step);
+  std::uint64_t start = aligned;
+  while (start > raw(gap.start) && !is_boundary(start)) start -= step;
+  std::uint64_t end = aligned + step;
+  while (end > aligned && end < raw(gap.end) && !is_boundary(end)) end += step;
+  return {std::max(ElfAddress{start}, gap.start), end > aligned ? std::min(ElfAddress{end}, gap.end) : gap.end};
+}
+
+std::optional<bool> UncoveredCode::is_called(const ElfImage& image, ElfAddress address) const {
+  std::uint64_t bytes = 0;
+  for (const ElfRange area : areas_) bytes += area.size();
+  if (bytes > kMaxBytesSearchedForCalls) return std::nullopt;
+  std::vector<ElfAddress>& targets = found_->call_targets;
+  std::call_once(found_->calls_once, [&] {
+    for (const ElfRange area : areas_) {
+      std::ranges::copy(isa_->find_calls(code_in(image, area), {gaps_.front().start, gaps_.back().end}),
+                        std::back_inserter(targets));
+    }
+    std::ranges::sort(targets);
+  });
+  return std::ranges::binary_search(targets, address);
+}
+
+std::span<const CodePiece> UncoveredCode::functions_in(const ElfImage& image, ElfRange stretch,
+                                                       bool starts_function) const {
+  if (const Stretch* known = known_stretch(stretch.start)) return known->functions;
+  Stretch split{.end = stretch.end};
+  for (const ElfRange range : split_into_functions(*isa_, code_in(image, stretch), starts_function,
+                                                   [&](ElfAddress address) { return is_called(image, address); })) {
+    split.functions.push_back({.range = range, .is_guessed = true});
+  }
+  const std::unique_lock lock(found_->mutex);
+  return found_->stretches.try_emplace(stretch.start, std::move(split)).first->second.functions;
+}
+
+const UncoveredCode::Stretch* UncoveredCode::known_stretch(ElfAddress inside) const {
+  const std::shared_lock lock(found_->mutex);
+  const auto after = found_->stretches.upper_bound(inside);
+  if (after == found_->stretches.begin() || std::prev(after)->second.end <= inside) return nullptr;
+  return &std::prev(after)->second;
+}
+
+const CodePiece* UncoveredCode::function_at(const ElfImage& image, ElfAddress inside) const {
+  const std::optional<std::size_t> gap = index_holding(gaps_, inside);
+  if (!gap) return nullptr;
+  const Stretch* known = known_stretch(inside);
+  const std::span<const CodePiece> functions =
+      known != nullptr ? known->functions : functions_in(image, stretch_around(image, gaps_[*gap], inside));
+  const std::optional<std::size_t> function = index_holding(functions, inside, &CodePiece::range);
+  return function ? &functions[*function] : nullptr;
+}
+
+std::vector<ElfAddress> UncoveredCode::entries(const ElfImage& image) const {
+  std::vector<ElfRange> stretches;
+  for (const ElfRange gap : gaps_) {
+    for (ElfAddress next = gap.start; next < gap.end; next = stretches.back().end)
+      stretches.push_back(stretch_around(image, gap, next));
+  }
+  std::vector<std::span<const CodePiece>> functions(stretches.size());
+  parallel_for(stretches.size(), [&](std::size_t i) { functions[i] = functions_in(image, stretches[i]); });
+  std::vector<ElfAddress> all;
+  for (const std::span<const CodePiece> some : functions) {
+    for (const CodePiece& function : some) all.push_back(function.range.start);
+  }
+  return all;
 }
 
 }  // namespace cfgprof

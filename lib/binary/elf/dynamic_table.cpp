@@ -12,7 +12,7 @@ std::vector<std::uint64_t> dynamic_values(const ElfImage& image, std::int64_t ta
   std::vector<std::uint64_t> values;
   const std::optional<ElfRange> table = image.program_header(PT_DYNAMIC);
   if (!table) return values;
-  ByteReader reader(image.bytes_from(table->start));
+  ByteReader reader(image.bytes_from(table->start, table->size()));
   while (reader.position() < table->size()) {
     const auto entry = reader.read<Elf64_Dyn>("dynamic entry");
     if (entry.d_tag == DT_NULL) break;

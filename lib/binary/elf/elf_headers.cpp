@@ -42,7 +42,8 @@ Result<> check_type(const GElf_Ehdr& header) {
 /// Reads the program and section headers, and lists the parts of the file that recovery needs.
 class HeaderReader {
  public:
-  HeaderReader(ByteView file, Elf* elf, const GElf_Ehdr& header) : file_(file), elf_(elf), header_(header) {}
+  HeaderReader(ByteView file, const LazyBytes* lazy, Elf* elf, const GElf_Ehdr& header)
+      : file_(file), lazy_(lazy), elf_(elf), header_(header) {}
 
   Result<ElfHeaders> read(ElfUse use) {
     result_.machine = header_.e_machine;
@@ -68,6 +69,10 @@ class HeaderReader {
   }
   void mark_needed(const Section& section) {
     if (!section.bytes.empty()) mark_needed(section.bytes.data() - file_.data(), section.bytes.size());
+    load(section.bytes);
+  }
+  void load(ByteView part) const {
+    if (lazy_ != nullptr) lazy_->load(part);
   }
 
   Result<> read_program_headers() {
@@ -108,6 +113,7 @@ class HeaderReader {
     if (size > kMaxNoteBytes || !fits(file_, offset, size)) return;
     mark_needed(offset, size);
     if (!result_.build_id.empty()) return;
+    load(file_.subspan(offset, size));
     Elf_Data* notes =
         elf_getdata_rawchunk(elf_, static_cast<std::int64_t>(offset), size, alignment == 8 ? ELF_T_NHDR8 : ELF_T_NHDR);
     if (notes == nullptr) return;
@@ -177,23 +183,48 @@ class HeaderReader {
   }
 
   ByteView file_;
+  const LazyBytes* lazy_;  // may be null
   Elf* elf_;
   GElf_Ehdr header_;
   ElfHeaders result_;
 };
 
-}  // namespace
+struct OpenedElf {
+  std::unique_ptr<Elf, decltype(&elf_end)> elf;
+  GElf_Ehdr header{};
+};
 
-Result<ElfHeaders> read_elf_headers(ByteView file, ElfUse use) {
+Result<OpenedElf> open_elf(ByteView file) {
   RETURN_IF_ERROR(check_magic(file));
   [[maybe_unused]] static const unsigned version = elf_version(EV_CURRENT);
   // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): libelf only reads it
   char* const start = const_cast<char*>(as_text(file).data());
-  const std::unique_ptr<Elf, decltype(&elf_end)> elf(elf_memory(start, file.size()), elf_end);
-  GElf_Ehdr header;
-  if (!elf || gelf_getehdr(elf.get(), &header) == nullptr) return truncated(file, "a valid ELF header");
-  RETURN_IF_ERROR(check_type(header));
-  return HeaderReader(file, elf.get(), header).read(use);
+  OpenedElf opened{{elf_memory(start, file.size()), elf_end}};
+  if (!opened.elf || gelf_getehdr(opened.elf.get(), &opened.header) == nullptr)
+    return truncated(file, "a valid ELF header");
+  RETURN_IF_ERROR(check_type(opened.header));
+  return opened;
+}
+
+}  // namespace
+
+Result<ElfHeaders> read_elf_headers(ByteView file, ElfUse use) {
+  ASSIGN_OR_RETURN(const OpenedElf opened, open_elf(file));
+  return HeaderReader(file, nullptr, opened.elf.get(), opened.header).read(use);
+}
+
+Result<ElfHeaders> read_elf_headers(const LazyBytes& file) {
+  const ByteView all = file.unloaded();
+  const auto load = [&](std::uint64_t offset, std::uint64_t size) {
+    if (offset < all.size()) file.load(all.subspan(offset, std::min(size, all.size() - offset)));
+  };
+  // libelf may read both tables of headers as it opens a file, so a first look only finds them.
+  load(0, sizeof(Elf64_Ehdr));
+  ASSIGN_OR_RETURN(const GElf_Ehdr header, open_elf(all).map([](const OpenedElf& first) { return first.header; }));
+  load(header.e_phoff, header.e_phnum * sizeof(Elf64_Phdr));
+  if (header.e_shoff != 0) load(header.e_shoff, header.e_shnum != 0 ? header.e_shnum * sizeof(Elf64_Shdr) : all.size());
+  ASSIGN_OR_RETURN(const OpenedElf opened, open_elf(all));
+  return HeaderReader(all, &file, opened.elf.get(), header).read(ElfUse::Code);
 }
 
 }  // namespace cfgprof

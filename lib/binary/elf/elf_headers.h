@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/bytes/bytes.h"
+#include "base/bytes/lazy_bytes.h"
 #include "base/result.h"
 #include "model/code/segment.h"
 
@@ -18,7 +19,9 @@ struct Section {
   bool loaded = false;
   bool executable = false;
   ElfRange range;
-  ByteView bytes;  // empty if the file does not hold them
+  /// Empty if the file does not hold them. Of stored code, only those of symbols and names are loaded; for others, use
+  /// `ElfImage::bytes_from`.
+  ByteView bytes;
 };
 
 enum class ElfUse : std::uint8_t {
@@ -46,5 +49,7 @@ struct ElfHeaders {
 
 /// An error's message continues a sentence that begins with the file's name.
 Result<ElfHeaders> read_elf_headers(ByteView file, ElfUse use);
+/// Loads what it reads, and the symbols.
+Result<ElfHeaders> read_elf_headers(const LazyBytes& file);
 
 }  // namespace cfgprof

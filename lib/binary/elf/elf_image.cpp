@@ -48,13 +48,29 @@ Result<ElfImage> ElfImage::open(FileDescriptor file, std::string path, ElfUse us
   void* start = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.get(), 0);
   if (start == MAP_FAILED) return fail_errno("cannot map {}", path);
   ElfImage image(std::move(path), static_cast<std::uint8_t*>(start), size);
-  Result<ElfHeaders> headers = read_elf_headers(image.bytes(), use);
-  if (!headers) return fail("{} {}", image.path(), headers.error().message);
-  image.headers_ = std::move(*headers);
-  if (const Section* section = image.section_named(MiniDebugInfo::kSectionName)) {
-    image.mini_debug_info_ = std::make_shared<MiniDebugInfo>(section->bytes);
-  }
+  RETURN_IF_ERROR(image.adopt(read_elf_headers(image.bytes(), use)));
   return image;
+}
+
+Result<ElfImage> ElfImage::of_stored_code(std::shared_ptr<const LazyBytes> code, Module module, std::string code_hash) {
+  ElfImage image(module.path, nullptr, 0);
+  image.file_ = code->unloaded();
+  image.lazy_ = std::move(code);
+  RETURN_IF_ERROR(image.adopt(read_elf_headers(*image.lazy_)));
+  module.architecture = image.architecture();
+  image.known_module_ = std::move(module);
+  image.known_code_hash_ = std::move(code_hash);
+  return image;
+}
+
+Result<> ElfImage::adopt(Result<ElfHeaders> headers) {
+  RETURN_IF_ERROR(status());
+  if (!headers) return fail("{} {}", path_, headers.error().message);
+  headers_ = std::move(*headers);
+  if (const Section* section = section_named(MiniDebugInfo::kSectionName)) {
+    mini_debug_info_ = std::make_shared<MiniDebugInfo>(section->bytes);
+  }
+  return {};
 }
 
 Result<ElfImage> ElfImage::open(const std::string& path, ElfUse use) {
@@ -74,7 +90,7 @@ ElfImage ElfImage::of_named_functions(Module module, std::vector<NamedFunction> 
   ElfImage image(module.path, nullptr, 0);
   image.headers_.segments.push_back({.size = kEndOfSlots, .executable = true});
   image.named_ = std::make_shared<const std::vector<NamedFunction>>(std::move(functions));
-  image.named_module_ = std::move(module);
+  image.known_module_ = std::move(module);
   return image;
 }
 
@@ -114,7 +130,7 @@ std::string ElfImage::hash_of(std::span<const LoadSegment> parts) const {
 }
 
 Module ElfImage::module() const {
-  if (named_) return named_module_;
+  if (!mapping_) return known_module_;
   return {
       .identity = build_id().empty() ? identity_from_content(hash_of(segments())) : identity_from_build_id(build_id()),
       .path = path(),
@@ -123,7 +139,7 @@ Module ElfImage::module() const {
 }
 
 std::string ElfImage::code_hash() const {
-  if (named_) return {};
+  if (!mapping_) return known_code_hash_;
   std::vector<LoadSegment> code = headers_.segments;
   std::erase_if(code, [](const LoadSegment& segment) { return !segment.executable; });
   return hash_of(code);
@@ -132,7 +148,7 @@ std::string ElfImage::code_hash() const {
 std::vector<FileRange> ElfImage::analysis_extents() const { return merged(headers_.needed); }
 
 Architecture ElfImage::architecture() const {
-  if (named_) return named_module_.architecture;
+  if (named_) return known_module_.architecture;
   return architecture_of_elf(headers_.is_little_endian_64, headers_.machine);
 }
 
@@ -163,6 +179,10 @@ std::optional<ElfRange> ElfImage::program_header(std::uint32_t type) const {
 }
 
 ByteView ElfImage::bytes_from(ElfAddress address, std::uint64_t max_size) const {
+  return loaded(unloaded_from(address, max_size));
+}
+
+ByteView ElfImage::unloaded_from(ElfAddress address, std::uint64_t max_size) const {
   if (named_) {
     const FileOffset offset{raw(address)};
     const NamedFunction* function = function_in_slot(*named_, offset);
@@ -173,7 +193,7 @@ ByteView ElfImage::bytes_from(ElfAddress address, std::uint64_t max_size) const 
   for (const LoadSegment& segment : segments()) {
     const std::uint64_t skipped = address - segment.address;
     if (skipped >= segment.size) continue;
-    return bytes().subspan(raw(segment.offset) + skipped, std::min(segment.size - skipped, max_size));
+    return file_.subspan(raw(segment.offset) + skipped, std::min(segment.size - skipped, max_size));
   }
   return {};
 }

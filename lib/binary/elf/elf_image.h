@@ -28,6 +28,9 @@ class ElfImage {
   /// Only the descriptor is read; `path` is for messages and for `module()`.
   static Result<ElfImage> open(FileDescriptor file, std::string path, ElfUse use = ElfUse::Code);
   static Result<ElfImage> open(const std::string& path, ElfUse use = ElfUse::Code);
+  /// A database's copy of a build, of which only the parts that are asked for get unpacked. `module` and `code_hash`
+  /// are those that it was stored under, which saves reading it all.
+  static Result<ElfImage> of_stored_code(std::shared_ptr<const LazyBytes> code, Module module, std::string code_hash);
   /// Stands in for the file that the kernel's or a JIT's module lacks. It has no sections, and one segment, in which
   /// each address equals its offset. `bytes_from` gives the functions' code, where that is known.
   static ElfImage of_named_functions(Module module, std::vector<NamedFunction> functions);
@@ -43,9 +46,11 @@ class ElfImage {
   [[nodiscard]] std::string code_hash() const;
   [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] std::span<const LoadSegment> segments() const { return headers_.segments; }
-  [[nodiscard]] std::uint64_t file_size() const { return bytes().size(); }
+  [[nodiscard]] std::uint64_t file_size() const { return file_.size(); }
   /// The whole file.
-  [[nodiscard]] ByteView bytes() const { return {mapping_.get(), mapping_.get_deleter().size}; }
+  [[nodiscard]] ByteView bytes() const { return loaded(file_); }
+  /// Fails once a part of stored code could not be read, since that part then reads as zeros.
+  [[nodiscard]] Result<> status() const { return lazy_ ? lazy_->status() : Result<>(); }
   /// The parts of the file that recovery needs, sorted and merged. A copy with zeros elsewhere gives the same CFGs.
   [[nodiscard]] std::vector<FileRange> analysis_extents() const;
 
@@ -62,8 +67,12 @@ class ElfImage {
   /// The address range of the first program header of this PT_* type.
   [[nodiscard]] std::optional<ElfRange> program_header(std::uint32_t type) const;
   /// From `address` to the end of its segment, but at most `max_size` bytes; empty if the file does not hold that
-  /// address.
+  /// address. Stored code is unpacked as far as that, so ask for no more than is needed.
   [[nodiscard]] ByteView bytes_from(ElfAddress address, std::uint64_t max_size = UINT64_MAX) const;
+  /// The size of what `bytes_from` would give.
+  [[nodiscard]] std::uint64_t size_from(ElfAddress address, std::uint64_t max_size = UINT64_MAX) const {
+    return unloaded_from(address, max_size).size();
+  }
 
  private:
   struct Unmap {
@@ -72,15 +81,22 @@ class ElfImage {
   };
 
   ElfImage(std::string path, std::uint8_t* mapped, std::size_t size)
-      : path_(std::move(path)), mapping_(mapped, {size}) {}
+      : path_(std::move(path)), mapping_(mapped, {size}), file_(mapped, size) {}
+  Result<> adopt(Result<ElfHeaders> headers);
+  [[nodiscard]] ByteView loaded(ByteView part) const { return lazy_ ? lazy_->load(part) : part; }
+  [[nodiscard]] ByteView unloaded_from(ElfAddress address, std::uint64_t max_size) const;
   [[nodiscard]] std::string hash_of(std::span<const LoadSegment> parts) const;
 
   std::string path_;
   std::unique_ptr<std::uint8_t, Unmap> mapping_;
+  std::shared_ptr<const LazyBytes> lazy_;
+  ByteView file_;  // in one of those two
   ElfHeaders headers_;
   std::shared_ptr<MiniDebugInfo> mini_debug_info_;
   std::shared_ptr<const std::vector<NamedFunction>> named_;
-  Module named_module_;
+  // For all but a mapped file.
+  Module known_module_;
+  std::string known_code_hash_;
 };
 
 }  // namespace cfgprof

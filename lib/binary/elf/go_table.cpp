@@ -50,8 +50,8 @@ std::optional<ElfAddress> find_go_table(const ElfImage& image, const Isa& isa) {
   // A C linker merges the table of a position-independent program into other data.
   const Section* data = image.section_named(".data.rel.ro");
   if (data == nullptr || image.section_named(".go.buildinfo") == nullptr) return std::nullopt;
-  const ByteView bytes = image.bytes_from(data->range.start);
-  for (std::size_t offset = 0; offset < std::min(bytes.size(), data->range.size()); offset += 8) {
+  const ByteView bytes = image.bytes_from(data->range.start, data->range.size());
+  for (std::size_t offset = 0; offset < bytes.size(); offset += 8) {
     if (starts_with_header(bytes.subspan(offset), isa)) return data->range.start + offset;
   }
   return std::nullopt;
@@ -138,7 +138,7 @@ std::optional<ElfAddress> GoTable::module_data(const ElfImage& image, const Relo
   for (const std::string_view name : {".go.module", ".noptrdata", ".data"}) {
     const Section* section = image.section_named(name);
     if (section == nullptr) continue;
-    const std::size_t size = image.bytes_from(section->range.start, section->range.size()).size();
+    const std::size_t size = image.size_from(section->range.start, section->range.size());
     for (std::size_t offset = 0; offset < size; offset += sizeof(ElfAddress)) {
       const ElfAddress slot = section->range.start + offset;
       if (relocations.read_pointer(image, slot) == address_ &&

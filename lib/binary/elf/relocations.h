@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
+#include <mutex>
 #include <optional>
 #include <string_view>
 #include <vector>
@@ -17,7 +19,7 @@ struct SlotBinding {
   bool chosen_at_run_time = false;       // the definition is an IFUNC resolver, which picks the function
 };
 
-/// The dynamic relocations of a 64-bit file. It keeps views into the image.
+/// The dynamic relocations of a 64-bit file. It keeps views into the image. Thread-safe.
 class Relocations {
  public:
   Relocations() = default;
@@ -39,11 +41,20 @@ class Relocations {
     ElfAddress resolver{};
   };
 
-  void read(ByteView table, const Isa& isa);
+  /// A large program has a million of these, and most commands need none.
+  struct LazyPointers {
+    std::once_flag once;
+    std::vector<Pointer> by_slot;
+  };
 
+  void read_bindings(ByteView table);
+  [[nodiscard]] const std::vector<Pointer>& pointers(const ElfImage& image) const;
+
+  const Isa* isa_ = nullptr;
   ByteView symbols_;
   ByteView strings_;
-  std::vector<Pointer> pointers_;  // by slot
+  std::vector<ElfRange> tables_;
+  std::unique_ptr<LazyPointers> pointers_ = std::make_unique<LazyPointers>();
   std::vector<Binding> bindings_;  // by slot
 };
 

@@ -152,14 +152,17 @@ std::vector<UnwindEntry> read_unwind_table(const ElfImage& image, const Isa& isa
 
 std::vector<CallSite> read_call_sites(const ElfImage& image, const UnwindEntry& entry) {
   if (!entry.exception_table) return {};
-  PointerReader header(image.bytes_from(*entry.exception_table), *entry.exception_table);
+  constexpr std::uint64_t kMaxHeaderBytes = 64;
+  PointerReader header(image.bytes_from(*entry.exception_table, kMaxHeaderBytes), *entry.exception_table);
   const std::uint8_t base_encoding = header.byte("landing pad base encoding");
   const ElfAddress base = base_encoding == DW_EH_PE_omit
                               ? entry.range.start
                               : ElfAddress{header.encoded(base_encoding, "landing pad base")};
   if (header.byte("type table encoding") != DW_EH_PE_omit) header.varint("type table offset");
   const std::uint8_t encoding = header.byte("call site encoding");
-  PointerReader table = header.part(header.varint("call site table size"), "call sites");
+  const std::uint64_t size = header.varint("call site table size");
+  if (!header.ok() || image.size_from(header.here(), size) < size) return {};
+  PointerReader table(image.bytes_from(header.here(), size), header.here());
 
   std::vector<CallSite> sites;
   for (ElfAddress previous_end = entry.range.start; table.remaining() != 0;) {

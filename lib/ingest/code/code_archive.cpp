@@ -68,9 +68,17 @@ Result<> CodeCopy::copy_piece(SqliteWriter& store, int file) {
   if (!is_read || (outline_.changed && *outline_.changed != change_time(file))) {
     return Failure(Error{outline_.module.path + " changed while it was being stored", EAGAIN});
   }
-  RETURN_IF_ERROR(store.add_code(module_, outline_.size, {range.start, compress(piece)}));
+  std::vector<CodeChunk> chunks;
+  for (std::size_t at = 0; at < piece.size(); at += CodeChunk::kUsualBytes) {
+    const std::size_t size = std::min(piece.size() - at, CodeChunk::kUsualBytes);
+    chunks.push_back({range.start + at, compress(ByteView(piece).subspan(at, size))});
+  }
+  RETURN_IF_ERROR(store.transaction([&]() -> Result<> {
+    for (const CodeChunk& chunk : chunks) RETURN_IF_ERROR(store.add_code(module_, outline_.size, chunk));
+    return {};
+  }));
   copied_ += piece.size();
-  ++pieces_;
+  pieces_ += std::ssize(chunks);
   return {};
 }
 

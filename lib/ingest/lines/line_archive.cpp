@@ -150,7 +150,7 @@ Result<std::vector<ElfRange>> LineArchive::code_without_lines(const Module& modu
     if (const std::optional<FunctionId> function = program.function_at(*address)) {
       // A symbol may claim more than the file holds.
       for (const ElfRange part : program.parts_of(*function))
-        ends[part.start] = part.start + program.image().bytes_from(part.start, part.size()).size();
+        ends[part.start] = part.start + program.image().size_from(part.start, part.size());
     } else {
       ends[*address] = *address + 1;
     }

@@ -10,6 +10,7 @@
 #include "base/text_fields.h"
 #include "binary/elf/dynamic_table.h"
 #include "binary/elf/symbols.h"
+#include "query/catalogue/build_code.h"
 #include "query/catalogue/binary_choice.h"
 
 namespace cfgprof {
@@ -68,9 +69,7 @@ Identities with_soname(const Database& database, std::span<const StoredBuild> bu
     const Module& module = build.summary.module;
     if (!build.summary.code_stored || is_program(module) || !module.name().starts_with(stem)) continue;
     if (++opened > kMaxOpened) break;
-    const Result<ElfImage> image = database->code(module.identity).and_then([&](FileDescriptor code) {
-      return ElfImage::open(std::move(code), module.path);
-    });
+    const Result<ElfImage> image = open_stored_image(database, build);
     const std::optional<std::uint64_t> soname = image ? dynamic_value(*image, DT_SONAME) : std::nullopt;
     if (soname && matches_file_name(string_at(dynamic_bytes(*image, DT_STRTAB, DT_STRSZ), *soname), name))
       found.insert(module.identity);

@@ -14,29 +14,24 @@ namespace {
 
 constexpr std::size_t kMaxNamedBuilds = 5;
 
-/// The names that a debug file's symbols give to the program's functions.
-std::map<ElfAddress, std::string> symbol_names_in(const ElfImage& image, const Program& program) {
-  std::map<ElfAddress, std::string> names;
-  std::map<ElfAddress, std::uint64_t> sizes;
-  for (const CodeSymbol& symbol : read_code_symbols(image)) {
+std::map<ElfAddress, AddedName> symbol_names_in(const ElfImage& debug_file) {
+  std::map<ElfAddress, AddedName> names;
+  for (const CodeSymbol& symbol : read_code_symbols(debug_file)) {
     if (symbol.name.empty()) continue;
     // Prefer the shortest alias, which is the name in the source: glibc adds others such as __GI_NAME.
-    std::string& name = names[symbol.address];
-    if (name.empty() || symbol.name.size() < name.size()) name = symbol.name;
-    sizes[symbol.address] = std::max(sizes[symbol.address], symbol.size);
-  }
-  // Without symbols, each unwind entry is a function, and assembly such as glibc's clone3 has several.
-  for (std::size_t i = 0; i < program.function_count(); ++i) {
-    const ElfAddress start = program.address_of(function_id(i));
-    const auto next = sizes.upper_bound(start);
-    if (next == sizes.begin()) continue;
-    const auto [address, size] = *std::prev(next);
-    if (raw(start) - raw(address) < size) names.try_emplace(start, names.at(address));
+    AddedName& name = names[symbol.address];
+    if (name.symbol.empty() || symbol.name.size() < name.symbol.size()) name.symbol = symbol.name;
+    name.size = std::max(name.size, symbol.size);
   }
   return names;
 }
 
 }  // namespace
+
+Result<ElfImage> open_stored_image(const Database& database, const StoredBuild& build) {
+  ASSIGN_OR_RETURN(std::shared_ptr<LazyBytes> code, database->code(build.summary.module.identity));
+  return ElfImage::of_stored_code(std::move(code), build.summary.module, build.code_hash);
+}
 
 Result<ElfImage> open_image(const Catalogue& catalogue, const StoredBuild& build) {
   const Module& module = build.summary.module;
@@ -52,10 +47,7 @@ Result<ElfImage> open_image(const Catalogue& catalogue, const StoredBuild& build
     ASSIGN_OR_RETURN(ElfImage image, ElfImage::open(given->module.path));
     if (image.file_size() >= build.file_size) return image;
   }
-  if (build.summary.code_stored) {
-    ASSIGN_OR_RETURN(FileDescriptor code, catalogue.database()->code(module.identity));
-    return ElfImage::open(std::move(code), module.path);
-  }
+  if (build.summary.code_stored) return open_stored_image(catalogue.database(), build);
   if (is_time_only(module)) return fail("{} is only a total of time, with no code, so it has no graphs", module.path);
   if (module.kind != ModuleKind::File) return fail("{} is not code from a file, so it has no graphs", module.path);
   for (const std::string& path : build.paths) {
@@ -80,7 +72,7 @@ Result<Program> open_named_program(const Catalogue& catalogue, const StoredBuild
   if (program.image().named_functions() || program.image().section_named(".symtab") != nullptr) return program;
   for (const std::string& path : find_symbol_files(program.image(), build.paths, catalogue.query().debug)) {
     if (const Result<ElfImage> image = ElfImage::open(path, ElfUse::SectionsOnly))
-      program.add_names(symbol_names_in(*image, program));
+      program.add_names(symbol_names_in(*image));
   }
   program.add_guessed_names(ifunc_target_names(program));
   return program;

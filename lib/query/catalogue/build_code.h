@@ -9,6 +9,9 @@
 
 namespace cfgprof {
 
+/// The database's copy of a build's code. The database must outlive it.
+Result<ElfImage> open_stored_image(const Database& database, const StoredBuild& build);
+
 /// Finds a build's code: in the file given with `--binary`, in the database, or at a path where the build was seen.
 /// The kernel and a JIT get an image of their named functions, if they have any; see `Program::has_graph`.
 Result<ElfImage> open_image(const Catalogue& catalogue, const StoredBuild& build);

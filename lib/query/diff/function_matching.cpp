@@ -29,9 +29,9 @@ bool has_nameless(const SampledBuild& build) {
 
 std::set<std::string> names_in(const SampledBuild& build) {
   std::set<std::string> names;
-  for (std::size_t i = 0; build.profile && i < build.profile->program().function_count(); ++i) {
-    names.insert(stable_name(build.profile->program().name_of(function_id(i))));
-  }
+  if (!build.profile) return names;
+  const Program& program = build.profile->program();
+  for (const FunctionId function : program.functions_with_names()) names.insert(stable_name(program.name_of(function)));
   return names;
 }
 

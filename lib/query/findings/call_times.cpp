@@ -30,6 +30,7 @@ CallTimes CallTimes::load(const Catalogue& catalogue) {
   CallTimes times;
   if (!catalogue.measure().is_time()) return times;
   times.all_seconds_ = catalogue.total_amount() / 1e9;
+  if (is_too_large(catalogue)) times.fitting_ = Fitting::Alone;
   if (catalogue.sampled_builds().empty() || is_too_large(catalogue)) return times;
   Result<SelectedStacks> stacks = select_stacks_for(catalogue, Inclusion::Shown);
   if (!stacks) {
@@ -89,7 +90,7 @@ std::vector<FileOffset> CallTimes::notable_calls(const Module& module) const {
   for (const auto& [offset, call] : *sites) {
     const bool is_notable = call.system_call_seconds >= kMinShareAtStake * all_seconds_ / 4 ||
                             call.below.seconds >= kMinShareOfDearCall * all_seconds_;
-    if (is_notable) places.push_back(offset);
+    if (is_notable && call.below.samples >= kMinSamplesAtStake) places.push_back(offset);
   }
   std::ranges::stable_sort(places, std::greater(), [&](FileOffset each) {
     return std::pair(sites->at(each).system_call_seconds, sites->at(each).below.seconds);
@@ -110,13 +111,13 @@ double CallTimes::seconds_of(const BuildProfile& build, FunctionId function) con
   return cost.cost() / 1e9;
 }
 
-std::optional<TimeOfCall::Callee> CallTimes::callee_of(const BuildProfile& build, const CallProfile& call) const {
+std::optional<TimeOfCall::Callee> CallTimes::callee_of(const BuildProfile& build, const CallProfile& call, Fitting fitting) const {
   if (call.targets.size() != 1) return std::nullopt;
   const FunctionName& name = call.targets.front().function;
   if (!name.address || name.module.identity != build.context().binary.identity) return std::nullopt;
   const std::optional<FunctionId> id = build.program().function_at(*name.address);
   if (!id || !std::ranges::binary_search(build.functions_with_evidence(), *id)) return std::nullopt;
-  const Result<FunctionProfile> callee = build.profile(*id, 0);
+  const Result<FunctionProfile> callee = build.profile(*id, fitting);
   if (!callee) return std::nullopt;
   // Its calls to itself would count as cheap calls by others.
   if (std::ranges::count(callee->cfg.calls, name.address, &Call::target) != 0) return std::nullopt;
@@ -126,7 +127,7 @@ std::optional<TimeOfCall::Callee> CallTimes::callee_of(const BuildProfile& build
   return TimeOfCall::Callee{seconds_of(build, *id), Count{callee->entries, callee->entries_interval}.low().to_double()};
 }
 
-TimeInFunction CallTimes::time_in(const BuildProfile& build, const FunctionProfile& function) const {
+TimeInFunction CallTimes::time_in(const BuildProfile& build, const FunctionProfile& function, Fitting fitting) const {
   TimeInFunction time{.all_seconds = all_seconds_, .has_traces = build.evidence().traced_share() > 0.5};
   for (const Instruction& instruction : function.cfg.instructions) {
     TimeAndSamples& own = time.instructions.emplace_back();
@@ -146,7 +147,7 @@ TimeInFunction CallTimes::time_in(const BuildProfile& build, const FunctionProfi
         site->first >= *start + std::ranges::lower_bound(code, call.at, {}, &Instruction::address)->length)
       continue;
     TimeOfCall& timed = time.calls[call.at] = site->second;
-    if (timed.below.seconds >= kMinShareOfDearCall * all_seconds_) timed.callee = callee_of(build, call);
+    if (timed.below.seconds >= kMinShareOfDearCall * all_seconds_) timed.callee = callee_of(build, call, fitting);
   }
   return time;
 }

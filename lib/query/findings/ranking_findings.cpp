@@ -17,6 +17,9 @@ namespace {
 
 constexpr std::size_t kMaxHotFunctions = 10;
 constexpr std::size_t kMaxCallersInBuild = 16;
+/// Fitting more than these together is slow, so it is done only if a function shows some sign of a finding alone.
+constexpr std::size_t kMaxFunctionsFittedUnasked = 256;
+constexpr double kLeewayBeforeFitting = 2;
 
 /// Nobody changes these to make one program faster. `report` still has their findings.
 bool is_system_library(const Module& module) {
@@ -32,43 +35,79 @@ struct PlacesToExamine {
   std::vector<FileOffset> calls;  // the likeliest first
 };
 
-std::set<FunctionId> functions_at(const PlacesToExamine& places, const BuildProfile& build) {
-  const Program& program = build.program();
+std::vector<FunctionId> functions_at(const PlacesToExamine& places, const Program& program) {
   std::set<FunctionId> functions;
   const auto add = [&](std::optional<ElfAddress> address) {
-    const std::optional<FunctionId> id = address ? program.function_at(*address) : std::nullopt;
-    if (id && std::ranges::binary_search(build.functions_with_evidence(), *id)) functions.insert(*id);
+    if (const std::optional<FunctionId> id = address ? program.function_at(*address) : std::nullopt)
+      functions.insert(*id);
   };
   for (const FileOffset call : places.calls) {
     if (functions.size() < kMaxCallersInBuild) add(to_elf_address(program.image().segments(), call));
   }
   std::ranges::for_each(places.hot_functions, add);
-  return functions;
+  return {functions.begin(), functions.end()};
 }
+
+/// Looks for findings in the functions of one build.
+class BuildExaminer {
+ public:
+  BuildExaminer(const Catalogue& catalogue, const CallTimes& times, const BuildProfile& build)
+      : times_(times), build_(build), callees_(catalogue), calls_(build, callees_), search_(catalogue.query().debug) {
+    search_.may_download = false;  // `top` should not have to wait for a download
+  }
+
+  std::vector<Finding> findings_in(FunctionId id) {
+    const std::vector<FunctionId>& sampled = build_.functions_with_evidence();
+    if (!std::ranges::binary_search(sampled, id)) return {};
+    const bool is_screened = times_.fitting() == Fitting::WithOthers && sampled.size() > kMaxFunctionsFittedUnasked;
+    if (is_screened && !suspect(id, Fitting::Alone, kLeewayBeforeFitting)) return {};
+    std::optional<Suspect> found = suspect(id, times_.fitting(), 1);
+    if (!found) return {};
+    if (!debug_) debug_.emplace(open_debug_info(build_.program().image(), build_.paths(), search_));
+    if (Result<DebugInfo>& lines = *debug_) found->function.source = lines->map(found->function.cfg.instructions);
+    return findings_of(found->function, found->time);
+  }
+
+ private:
+  struct Suspect {
+    FunctionProfile function;
+    TimeInFunction time;
+  };
+
+  std::optional<Suspect> suspect(FunctionId id, Fitting fitting, double leeway) {
+    Result<FunctionProfile> function = build_.profile(id, fitting);
+    if (!function) {
+      log_note("{} has no findings: {}", shortened(printable(build_.program().name_of(id)), 80),
+               function.error().message);
+      return std::nullopt;
+    }
+    calls_.add_calls(*function);
+    TimeInFunction time = times_.time_in(build_, *function, fitting);
+    if (!may_have_findings(*function, time, leeway)) return std::nullopt;
+    return Suspect{std::move(*function), std::move(time)};
+  }
+
+  const CallTimes& times_;
+  const BuildProfile& build_;
+  CalleeNames callees_;
+  CallFinder calls_;
+  DebugSearch search_;
+  std::optional<Result<DebugInfo>> debug_;
+};
 
 Result<std::vector<PlacedFinding>> findings_in_build(const Catalogue& catalogue, const CallTimes& times,
                                                      const PlacesToExamine& places) {
   const StoredBuild& stored = *places.build;
-  ASSIGN_OR_RETURN(const BuildProfile build, BuildProfile::open(catalogue, stored));
-  CalleeNames callees(catalogue);
-  CallFinder calls(build, callees);
-  std::optional<Result<DebugInfo>> debug;
-  DebugSearch search = catalogue.query().debug;
-  search.may_download = false;  // `top` should not have to wait for a download
+  ASSIGN_OR_RETURN(Program program, open_named_program(catalogue, stored));
+  const std::vector<FunctionId> functions = functions_at(places, program);
+  ASSIGN_OR_RETURN(const BuildProfile build, times.fitting() == Fitting::Alone
+                                                 ? BuildProfile::load_only(catalogue, stored, std::move(program), functions)
+                                                 : BuildProfile::load(catalogue, stored, std::move(program)));
+  BuildExaminer examiner(catalogue, times, build);
   std::vector<PlacedFinding> found;
-  for (const FunctionId id : functions_at(places, build)) {
+  for (const FunctionId id : functions) {
     const FunctionName name{stored.summary.module, build.program().name_of(id), build.program().address_of(id)};
-    Result<FunctionProfile> function = build.profile(id, 0);
-    if (!function) {
-      log_note("{} has no findings: {}", shortened(printable(name.name), 80), function.error().message);
-      continue;
-    }
-    calls.add_calls(*function);
-    const TimeInFunction time = times.time_in(build, *function);
-    if (!may_have_findings(*function, time)) continue;
-    if (!debug) debug.emplace(open_debug_info(build.program().image(), stored.paths, search));
-    if (Result<DebugInfo>& lines = *debug) function->source = lines->map(function->cfg.instructions);
-    for (Finding& each : findings_of(*function, time)) found.push_back({name, std::move(each)});
+    for (Finding& each : examiner.findings_in(id)) found.push_back({name, std::move(each)});
   }
   return found;
 }
@@ -77,7 +116,7 @@ std::vector<PlacesToExamine> places_to_examine(const Catalogue& catalogue, const
                                                const CallTimes& times) {
   std::vector<const HotFunction*> hottest;  // by their own time, whatever the ranking's order
   for (const HotFunction& row : ranking.functions) {
-    if (row.share >= kMinShareAtStake && row.address && row.has_graph && !is_system_library(row.binary))
+    if (row.share >= kMinShareAtStake && row.samples >= kMinSamplesAtStake && row.address && row.has_graph && !is_system_library(row.binary))
       hottest.push_back(&row);
   }
   std::ranges::stable_sort(hottest, std::greater(), &HotFunction::share);

@@ -20,6 +20,13 @@ Result<BuildProfile> BuildProfile::load(const Catalogue& catalogue, const Stored
   return BuildProfile(catalogue, build, std::move(program), evidence);
 }
 
+Result<BuildProfile> BuildProfile::load_only(const Catalogue& catalogue, const StoredBuild& build, Program program,
+                                             std::span<const FunctionId> functions) {
+  ASSIGN_OR_RETURN(const Evidence evidence,
+                   catalogue.evidence_in(code_of(build, program, functions), EvidenceDetail::WithoutTraceStarts));
+  return BuildProfile(catalogue, build, std::move(program), evidence);
+}
+
 BuildProfile::BuildProfile(const Catalogue& catalogue, const StoredBuild& build, Program program,
                            const Evidence& evidence)
     : database_(&catalogue.database()),
@@ -91,6 +98,11 @@ Result<FunctionProfile> BuildProfile::profile(FunctionId function, double infreq
       alone ? blend(std::move(*alone), *evidence_, infrequent_share) : balanced->profile(infrequent_share);
   if (const auto time = times_.find(function); time != times_.end()) profile.share = time->second.share;
   return profile;
+}
+
+Result<FunctionProfile> BuildProfile::profile(FunctionId function, Fitting fitting) const {
+  if (fitting == Fitting::WithOthers) return profile(function, 0);
+  return analysis(function).map([&](AnalysedFunction alone) { return blend(std::move(alone), *evidence_, 0); });
 }
 
 Result<FunctionProfile> BuildProfile::profile_for_display(FunctionId function, double infrequent_share) const {

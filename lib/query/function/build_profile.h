@@ -14,6 +14,9 @@
 
 namespace cfgprof {
 
+/// Whether a function's counts are fitted to those of its callers and callees, which takes the whole build's.
+enum class Fitting : std::uint8_t { WithOthers, Alone };
+
 /// One build's code and evidence, from which any of its functions can be profiled. Thread-safe. The catalogue must
 /// outlive it.
 class BuildProfile {
@@ -21,6 +24,9 @@ class BuildProfile {
   static Result<BuildProfile> open(const Catalogue& catalogue, const StoredBuild& build);
   /// Like `open`, for a caller that has opened the code already.
   static Result<BuildProfile> load(const Catalogue& catalogue, const StoredBuild& build, Program program);
+  /// Reads only the evidence of those functions, which is enough for `Fitting::Alone`.
+  static Result<BuildProfile> load_only(const Catalogue& catalogue, const StoredBuild& build, Program program,
+                                        std::span<const FunctionId> functions);
 
   [[nodiscard]] const Program& program() const { return program_; }
   /// The paths at which the binary has been seen.
@@ -40,6 +46,7 @@ class BuildProfile {
   /// Blends the static estimate with the evidence.
   [[nodiscard]] Result<FunctionProfile> profile(FunctionId function, double infrequent_share,
                                                 AmendmentScope scope = AmendmentScope::Everything) const;
+  [[nodiscard]] Result<FunctionProfile> profile(FunctionId function, Fitting fitting) const;
   /// Like `profile`, but with the disassembly, and a function without evidence gets its static estimate.
   [[nodiscard]] Result<FunctionProfile> profile_for_display(FunctionId function, double infrequent_share) const;
   /// The context that goes with `profile_for_display`: it says whether the counts are static.

@@ -94,7 +94,7 @@ Result<CallGraph> static_graph(const Program& program, const Module& module, con
   CalleeNames no_other_builds;
   CallGraphAssembler assembler(progress);
   RETURN_IF_ERROR(
-      assembler.add(program, module, all_functions(program), CallFinder(program, module, no_other_builds), profile));
+      assembler.add(program, module, program.functions(), CallFinder(program, module, no_other_builds), profile));
   return std::move(assembler).finish(focus, CountKind::Static);
 }
 

@@ -6,12 +6,6 @@
 
 namespace cfgprof {
 
-std::vector<FunctionId> all_functions(const Program& program) {
-  std::vector<FunctionId> functions(program.function_count());
-  for (std::size_t i = 0; i < functions.size(); ++i) functions[i] = function_id(i);
-  return functions;
-}
-
 void warn_of_skipped(std::span<const SkippedFunction> skipped) {
   constexpr std::size_t kMaxNamed = 20;
   for (const SkippedFunction& function : skipped.first(std::min(skipped.size(), kMaxNamed))) {

@@ -9,8 +9,6 @@
 
 namespace cfgprof {
 
-std::vector<FunctionId> all_functions(const Program& program);
-
 /// Runs `analyse` for the functions on all CPUs, and passes the results to `emit` in order, without holding them all in
 /// memory. A function for which `analyse` fails is skipped, and named in the result.
 template <typename Analyse, typename Emit>

@@ -20,7 +20,19 @@ void FunctionDetails::add_to(FunctionProfile& function) {
   }
   calls_.add_calls(function);
   function.trips = trips_of_loops(function);
-  if (build_ != nullptr) function.findings = findings_of(function, times_->time_in(*build_, function));
+  if (build_ != nullptr) function.findings = findings_in(function);
+}
+
+std::vector<Finding> FunctionDetails::findings_in(const FunctionProfile& shown) {
+  const Fitting fitting = times_->fitting();
+  if (fitting == Fitting::WithOthers) return findings_of(shown, times_->time_in(*build_, shown, fitting));
+  const std::optional<FunctionId> id = build_->program().function_at(shown.cfg.address);
+  if (!id || shown.share < kMinShareAtStake) return {};
+  Result<FunctionProfile> alone = build_->profile(*id, fitting);
+  if (!alone) return {};
+  alone->source = shown.source;
+  calls_.add_calls(*alone);
+  return findings_of(*alone, times_->time_in(*build_, *alone, fitting));
 }
 
 std::string FunctionDetails::why_no_source() const {

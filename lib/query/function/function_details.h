@@ -25,6 +25,8 @@ class FunctionDetails {
   [[nodiscard]] std::string why_no_source() const;
 
  private:
+  std::vector<Finding> findings_in(const FunctionProfile& shown);
+
   Result<DebugInfo> debug_info_;
   SourceFiles files_;
   CallFinder calls_;

@@ -67,9 +67,9 @@ NamedFunctions functions_named(const Module& module, const Program& program, std
                                const std::string& typed) {
   const auto matches = module.kind == ModuleKind::Jit ? match_jit_name : match_name;
   NamedFunctions named;
-  for (std::size_t i = 0; i < program.function_count(); ++i) {
-    const NameMatch match = matches(program.name_of(function_id(i)), typed);
-    if (match != NameMatch::None) named.matches[function_id(i)] = match;
+  for (const FunctionId function : program.functions_with_names()) {
+    const NameMatch match = matches(program.name_of(function), typed);
+    if (match != NameMatch::None) named.matches[function] = match;
   }
   std::vector<CodeSymbol> symbols = read_code_symbols(program.image());
   for (const ElfImage& file : symbol_files) std::ranges::copy(read_code_symbols(file), std::back_inserter(symbols));

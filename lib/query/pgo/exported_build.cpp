@@ -23,8 +23,8 @@ ExportedBuild::ExportedBuild(const Catalogue& catalogue, const StoredBuild& buil
       symbols_(read_linker_symbols(image())) {
   if (symbols_.symbols.empty() && debug_) {
     symbols_ = open_debug_file().map(read_linker_symbols).value_or(SymbolTable());
-    std::map<ElfAddress, std::string> names;
-    for (const LinkerSymbol& symbol : symbols_.symbols) names.emplace(symbol.range.start, symbol.name);
+    std::map<ElfAddress, AddedName> names;
+    for (const LinkerSymbol& symbol : symbols_.symbols) names.emplace(symbol.range.start, AddedName{symbol.name});
     program_.add_names(std::move(names));
   }
 }

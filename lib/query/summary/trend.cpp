@@ -32,10 +32,8 @@ std::vector<Timestamp> bounds_of(const TimeRange& window, seconds step) {
 
 /// A ranking lists them as one function.
 std::vector<FunctionId> compilations_named(const Program& jit, const std::string& name) {
-  std::vector<FunctionId> found;
-  for (std::size_t i = 0; i < jit.function_count(); ++i) {
-    if (jit.name_of(function_id(i)) == name) found.push_back(function_id(i));
-  }
+  std::vector<FunctionId> found = jit.functions();
+  std::erase_if(found, [&](FunctionId function) { return jit.name_of(function) != name; });
   return found;
 }
 

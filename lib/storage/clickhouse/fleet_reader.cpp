@@ -98,7 +98,7 @@ class FleetReader final : public EvidenceReader {
     return download_functions(snapshot_, **build, selection.since);
   }
 
-  Result<FileDescriptor> code(const std::string& identity) override {
+  Result<std::shared_ptr<LazyBytes>> code(const std::string& identity) override {
     ASSIGN_OR_RETURN(const FleetBuild* build, snapshot_.build_named(identity));
     return download_code(snapshot_.client(), file_of(*build));
   }

@@ -2,9 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <set>
-
-#include "base/bytes/compression.h"
 #include "storage/rows/code_chunks.h"
 
 namespace cfgprof {
@@ -24,28 +21,26 @@ Result<std::map<std::uint64_t, UploadedFile>> uploaded_files(ClickHouseClient& c
   return files;
 }
 
-Result<FileDescriptor> download_code(ClickHouseClient& client, const UploadedFile& file) {
-  ASSIGN_OR_RETURN(FileDescriptor copy, make_code_file(file.size));
-  std::set<std::uint64_t> offsets;
-  Result<> written;
+// All at once, since a request for each chunk would be slow on a distant server.
+Result<std::shared_ptr<LazyBytes>> download_code(ClickHouseClient& client, const UploadedFile& file) {
+  std::map<std::uint64_t, Bytes> chunks;
+  std::vector<std::uint64_t> starts;
   RETURN_IF_ERROR(client.select(
       fmt::format("SELECT file_offset, bytes FROM {} PREWHERE module = {} AND file_size = {} AND pieces = {}",
                   client.table("code"), file.module, file.size, file.pieces),
       [&](ByteReader& in) {
         const auto offset = in.read<std::uint64_t>("file_offset");
         const ByteView frame = as_bytes(in.text("bytes"));
-        if (!written || !offsets.insert(offset).second) return;
-        const Result<Bytes> plain = decompress(frame, CodeChunk::kMaxBytes);
-        if (!plain || offset > file.size) {
-          in.reject("a chunk of code is damaged");
-          return;
-        }
-        written = write_code_at(copy, offset, *plain);
+        if (offset > file.size) in.reject("a chunk of code is damaged");
+        if (chunks.try_emplace(offset, frame.begin(), frame.end()).second) starts.push_back(offset);
       },
       ClickHouseClient::Rows::Wide));
-  RETURN_IF_ERROR(written);
-  if (offsets.size() < file.pieces) return fail("its code has just been deleted from {}", client.name());
-  return copy;
+  if (chunks.size() < file.pieces) return fail("its code has just been deleted from {}", client.name());
+  auto unpack = [chunks = std::move(chunks), server = client.name()](std::uint64_t offset, std::span<std::uint8_t> room) {
+    const Result<> unpacked = unpack_code_chunk(chunks.at(offset), room);
+    return unpacked ? unpacked : fail("a chunk of code in {} is damaged; give the file with --binary", server);
+  };
+  return LazyBytes::make(file.size, std::move(starts), std::move(unpack));
 }
 
 }  // namespace cfgprof

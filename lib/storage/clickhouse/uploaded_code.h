@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "base/files/file.h"
+#include "base/bytes/lazy_bytes.h"
 #include "storage/clickhouse/client.h"
 
 namespace cfgprof {
@@ -21,6 +21,6 @@ Result<std::map<std::uint64_t, UploadedFile>> uploaded_files(ClickHouseClient& c
                                                              const std::optional<std::vector<std::uint64_t>>& modules);
 
 /// Implements `EvidenceReader::code`.
-Result<FileDescriptor> download_code(ClickHouseClient& client, const UploadedFile& file);
+Result<std::shared_ptr<LazyBytes>> download_code(ClickHouseClient& client, const UploadedFile& file);
 
 }  // namespace cfgprof

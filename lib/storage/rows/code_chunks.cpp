@@ -1,24 +1,19 @@
 #include "storage/rows/code_chunks.h"
 
 #include <elf.h>
-#include <unistd.h>
+
+#include <algorithm>
 
 #include "base/bytes/byte_reader.h"
 #include "base/bytes/compression.h"
 
 namespace cfgprof {
 
-Result<FileDescriptor> make_code_file(std::uint64_t size) {
-  ASSIGN_OR_RETURN(FileDescriptor file, make_memory_file("stored code"));
-  if (::ftruncate(file.get(), static_cast<off_t>(size)) != 0) return fail_errno("cannot unpack the stored code");
-  return file;
-}
-
-Result<> write_code_at(const FileDescriptor& file, std::uint64_t offset, ByteView plain) {
-  ::lseek(file.get(), static_cast<off_t>(offset), SEEK_SET);
-  Result<> written = write_all(file.get(), as_text(plain));
-  ::lseek(file.get(), 0, SEEK_SET);
-  return written;
+Result<> unpack_code_chunk(ByteView compressed, std::span<std::uint8_t> room) {
+  ASSIGN_OR_RETURN(const Bytes plain, decompress(compressed, CodeChunk::kMaxBytes));
+  // Writers that use different sizes may have stored the same file, so that smaller chunks repeat the end of this one.
+  std::copy_n(plain.begin(), std::min(plain.size(), room.size()), room.begin());
+  return {};
 }
 
 Architecture architecture_in_first_chunk(ByteView compressed) {

@@ -42,9 +42,39 @@ struct RowCursor {
   }
 };
 
+/// Packs the rows of one set into as many blobs as they need.
+class BlobWriter {
+ public:
+  void add(const FlatRow& row) {
+    packer_.add(row);
+    open_.total += row.tally;
+    open_.first = std::min(open_.first, row.first);
+    open_.last = std::max(open_.last, row.first);
+    if (++rows_ == kMaxRowsPerBlob) close();
+  }
+
+  std::vector<PackedRows> finish(const RowSet& set) {
+    if (rows_ > 0) close();
+    for (PackedRows& blob : blobs_) blob.set = set;
+    return std::move(blobs_);
+  }
+
+ private:
+  void close() {
+    open_.bytes = packer_.finish();
+    blobs_.push_back(std::exchange(open_, {}));
+    rows_ = 0;
+  }
+
+  RowPacker packer_;
+  PackedRows open_;
+  std::size_t rows_ = 0;
+  std::vector<PackedRows> blobs_;
+};
+
 }  // namespace
 
-Result<Bytes> merge_packed_rows(RowKind kind, std::span<const Bytes> blobs) {
+Result<std::vector<PackedRows>> merge_packed_rows(RowKind kind, std::span<const Bytes> blobs) {
   const FlatRowOrder order(kind);
   std::vector<RowCursor> cursors;
   cursors.reserve(blobs.size());
@@ -59,7 +89,7 @@ Result<Bytes> merge_packed_rows(RowKind kind, std::span<const Bytes> blobs) {
   // If a blob is out of order, the result repeats some keys. That costs space, but changes no total.
   const auto later = [&](const RowCursor* a, const RowCursor* b) { return order(b->row(), a->row()); };
   std::ranges::make_heap(heap, later);
-  RowPacker packer;
+  BlobWriter out;
   std::optional<FlatRow> sum;
   while (!heap.empty()) {
     std::ranges::pop_heap(heap, later);
@@ -67,7 +97,7 @@ Result<Bytes> merge_packed_rows(RowKind kind, std::span<const Bytes> blobs) {
     if (sum && order.have_same_key(*sum, cursor.row())) {
       order.add_to(*sum, cursor.row());
     } else {
-      if (sum) packer.add(*sum);
+      if (sum) out.add(*sum);
       sum = cursor.row();
     }
     if (cursor.advance()) {
@@ -77,21 +107,17 @@ Result<Bytes> merge_packed_rows(RowKind kind, std::span<const Bytes> blobs) {
       heap.pop_back();
     }
   }
-  if (sum) packer.add(*sum);
-  cursors.clear();
-  return packer.finish();
+  if (sum) out.add(*sum);
+  return out.finish({.kind = kind});
 }
 
 std::vector<PackedRows> pack_rows(const EvidenceGroup& group) {
-  std::map<RowSet, std::pair<RowPacker, Tally>> blobs;
+  std::map<RowSet, BlobWriter> writers;
   for_each_flat_row(group, [&](const RowSet& set, const FlatRow& row) {
-    auto& [packer, total] = blobs[{set.module, set.other_module, info_of(set.kind).blob_kind}];
-    packer.add(row);
-    total += row.tally;
+    writers[{set.module, set.other_module, info_of(set.kind).blob_kind}].add(row);
   });
   std::vector<PackedRows> packed;
-  packed.reserve(blobs.size());
-  for (auto& [set, blob] : blobs) packed.push_back({set, blob.second, blob.first.finish()});
+  for (auto& [set, writer] : writers) std::ranges::move(writer.finish(set), std::back_inserter(packed));
   return packed;
 }
 

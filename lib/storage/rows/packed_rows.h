@@ -7,16 +7,21 @@
 
 namespace cfgprof {
 
-/// The rows of one set, packed into a blob: one row of SQLite's table `evidence`.
+/// Consecutive rows of one set, packed into a blob: one row of SQLite's table `evidence`.
 struct PackedRows {
   RowSet set;
   Tally total;
+  FileOffset first{UINT64_MAX};  // the least and the greatest offset at which they start
+  FileOffset last{};
   Bytes bytes;
 };
 
+/// The most rows in a new blob. To read a function's rows, a whole blob of each window and kind is unpacked.
+constexpr std::size_t kMaxRowsPerBlob = 4096;
+
 std::vector<PackedRows> pack_rows(const EvidenceGroup& group);
-/// Sums blobs of one kind into one blob. It streams through them, so it takes little memory.
-Result<Bytes> merge_packed_rows(RowKind kind, std::span<const Bytes> blobs);
+/// Sums blobs of one kind into new ones. It streams through them, so it takes little memory.
+Result<std::vector<PackedRows>> merge_packed_rows(RowKind kind, std::span<const Bytes> blobs);
 
 /// Sums any number of blobs of one set. They mostly hold the same rows in the same order, so one pass over the sorted
 /// sums for each blob is several times faster than a hash table.

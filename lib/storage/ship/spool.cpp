@@ -15,7 +15,7 @@ namespace cfgprof {
 namespace {
 
 constexpr std::int64_t kMaxPendingAtOnce = 500;
-constexpr std::size_t kMaxChunksPerInsert = 8;
+constexpr std::size_t kTargetCodeInsertBytes = std::size_t{4} << 20;
 
 Result<> upload(Connection& database, ClickHouseClient& client, const PendingCode& code) {
   // The join finds all chunks or none, since retention clears a module's size before it deletes any.
@@ -26,15 +26,18 @@ Result<> upload(Connection& database, ClickHouseClient& client, const PendingCod
           "WHERE id = ? AND identity = ? AND code.file_size = ? ORDER BY file_offset",
           {code.id, code.module.module.identity, sql_count(code.file_size)}));
   std::vector<CodeChunk> chunks;
+  std::size_t bytes = 0;
   for (const std::int64_t offset : offsets) {
     Bytes& compressed = chunks.emplace_back(CodeChunk{.offset = static_cast<FileOffset>(offset)}).compressed;
     RETURN_IF_ERROR(database.each_row("SELECT bytes FROM code WHERE (module, file_size, file_offset) = (?, ?, ?)",
                                       {code.id, sql_count(code.file_size), offset},
                                       [&](const SqlRow& row) { compressed = row.copy_of_blob(0); }));
     if (compressed.empty()) return fail("the stored code of {} has just been replaced", code.module.module.path);
-    if (chunks.size() < kMaxChunksPerInsert && offset != offsets.back()) continue;
+    bytes += compressed.size();
+    if (bytes < kTargetCodeInsertBytes && offset != offsets.back()) continue;
     RETURN_IF_ERROR(client.insert(encode_code(code.module, code.file_size, offsets.size(), chunks)));
     chunks.clear();
+    bytes = 0;
   }
   return {};
 }

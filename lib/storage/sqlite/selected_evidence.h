@@ -8,7 +8,7 @@
 
 #include "storage/evidence_reader.h"
 #include "storage/rows/stored_names.h"
-#include "storage/sqlite/connection.h"
+#include "storage/sqlite/stored_rows.h"
 
 namespace cfgprof {
 
@@ -42,6 +42,19 @@ struct SelectedEvidence {
     require(fmt::format("module IN (SELECT id FROM modules WHERE identity IN ({}))",
                         fmt::join(std::vector<std::string_view>(builds->size(), "?"), ", ")),
             SqlValues(builds->begin(), builds->end()));
+  }
+
+  /// Keeps at least the blobs that have rows which start in those ranges.
+  void require_overlap(std::span<const FileRange> ranges) {
+    constexpr std::size_t kMaxRanges = 200;  // SQLite limits the depth of an expression
+    if (ranges.size() > kMaxRanges) return;
+    std::string condition = "0";
+    SqlValues bounds;
+    for (const FileRange range : ranges) {
+      condition += " OR (last_offset >= ? AND first_offset <= ?)";
+      bounds.insert(bounds.end(), {sql_offset(range.start), sql_offset(range.end)});
+    }
+    require(condition, bounds);
   }
 
  private:

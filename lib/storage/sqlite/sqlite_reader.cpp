@@ -5,7 +5,6 @@
 #include <set>
 #include <tuple>
 
-#include "base/bytes/compression.h"
 #include "storage/rows/code_chunks.h"
 #include "storage/rows/evidence_sum.h"
 #include "storage/sqlite/database_summary.h"
@@ -129,20 +128,19 @@ class SqliteReader final : public EvidenceReader {
     return read_stored_functions(database_, identity, selection.since);
   }
 
-  Result<FileDescriptor> code(const std::string& identity) override {
+  Result<std::shared_ptr<LazyBytes>> code(const std::string& identity) override {
     const std::scoped_lock lock(mutex_);
     ASSIGN_OR_RETURN(const auto size,
                      database_.integer("SELECT file_size FROM modules WHERE identity = ?", {identity}));
-    ASSIGN_OR_RETURN(FileDescriptor file, make_code_file(size));
-    RETURN_IF_ERROR(database_.each_row(
-        "SELECT file_offset, bytes FROM code JOIN modules ON module = id AND code.file_size = modules.file_size "
-        "WHERE identity = ?",
-        {identity}, [&](const SqlRow& row) -> Result<> {
-          const Result<Bytes> plain = decompress(row.blob(1), CodeChunk::kMaxBytes);
-          if (!plain) return database_.damaged(plain.error().message);
-          return write_code_at(file, row.count(0), *plain);
-        }));
-    return file;
+    ASSIGN_OR_RETURN(const auto id, database_.integer("SELECT id FROM modules WHERE identity = ?", {identity}));
+    ASSIGN_OR_RETURN(const auto starts,
+                     database_.integers("SELECT file_offset FROM code WHERE module = ? AND file_size = ?", {id, size}));
+    return LazyBytes::make(size, {starts.begin(), starts.end()},
+                           [this, id, size](std::uint64_t offset, std::span<std::uint8_t> room) -> Result<> {
+                             ASSIGN_OR_RETURN(const Bytes chunk, code_chunk({id, size, sql_count(offset)}));
+                             const Result<> unpacked = unpack_code_chunk(chunk, room);
+                             return unpacked ? unpacked : database_.damaged(unpacked.error().message);
+                           });
   }
 
   Result<std::optional<DebugExtract>> debug_extract(const std::string& identity) override {
@@ -226,6 +224,11 @@ class SqliteReader final : public EvidenceReader {
     for (const std::string& identity : identities) {
       SelectedEvidence of_module = selected;
       of_module.require("module = (SELECT id FROM modules WHERE identity = ?)", {identity});
+      std::vector<FileRange> ranges;
+      for (const CodePart& part : parts) {
+        if (part.identity == identity) std::ranges::copy(part.ranges, std::back_inserter(ranges));
+      }
+      of_module.require_overlap(ranges);
       std::map<HistoryKey, PackedRowSum> sums;
       const auto add_blob = [&](const SqlRow& row) -> Result<> {
         ASSIGN_OR_RETURN(const Source source, source_in(database_, row));
@@ -273,6 +276,15 @@ class SqliteReader final : public EvidenceReader {
   }
 
  private:
+  /// A copy, so that other threads can use the database while it is unpacked.
+  Result<Bytes> code_chunk(const SqlValues& key) {
+    const std::scoped_lock lock(mutex_);
+    Bytes chunk;
+    RETURN_IF_ERROR(database_.each_row("SELECT bytes FROM code WHERE (module, file_size, file_offset) = (?, ?, ?)", key,
+                                       [&](const SqlRow& row) { chunk = row.copy_of_blob(0); }));
+    return chunk;
+  }
+
   Result<Evidence> sum_evidence(const Selection& selection, const std::string& identity, EvidenceDetail detail,
                                 const CodePart* only) {
     const std::scoped_lock lock(mutex_);
@@ -285,6 +297,7 @@ class SqliteReader final : public EvidenceReader {
     } else {
       selected.require("module = ? OR (other_module = ? AND other_module <> module)", {id, id});
     }
+    if (only != nullptr) selected.require_overlap(only->ranges);
     for (const RowKindInfo& each : kRowKinds) {
       if (!is_included(each.blob_kind, detail)) selected.require("kind <> ?", {each.name});
     }

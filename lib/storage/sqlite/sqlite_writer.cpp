@@ -3,10 +3,10 @@
 #include <array>
 
 #include "base/bytes/byte_writer.h"
-#include "storage/rows/packed_rows.h"
 #include "storage/rows/stored_names.h"
 #include "storage/sqlite/schema.h"
 #include "storage/sqlite/stored_functions.h"
+#include "storage/sqlite/stored_rows.h"
 #include "storage/sqlite/stored_stacks.h"
 
 namespace cfgprof {
@@ -100,10 +100,9 @@ Result<> SqliteWriter::add_evidence(std::int64_t window, const Evidence& evidenc
   for (const EvidenceGroup& group : evidence.groups) {
     ASSIGN_OR_RETURN(const auto series, series_id(group));
     for (const PackedRows& rows : pack_rows(group)) {
-      RETURN_IF_ERROR(database_.run("INSERT INTO evidence VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-                                    {window, series, modules.at(index_of(rows.set.module)), name_of(rows.set.kind),
-                                     modules.at(index_of(rows.set.other_module)), sql_count(rows.total.count),
-                                     rows.total.weight, ByteView(rows.bytes)}));
+      const BlobKey key{series, modules.at(index_of(rows.set.module)), std::string(name_of(rows.set.kind)),
+                        modules.at(index_of(rows.set.other_module))};
+      RETURN_IF_ERROR(insert_rows(database_, window, key, rows));
     }
     const bool fits = group.stacks.frames.size() <= kMaxTreeFrames;
     StackTree folded = fits ? StackTree() : group.stacks;

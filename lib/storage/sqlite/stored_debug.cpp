@@ -1,5 +1,7 @@
 #include "storage/sqlite/stored_debug.h"
 
+#include <unistd.h>
+
 #include "base/bytes/compression.h"
 
 namespace cfgprof {
@@ -51,11 +53,13 @@ Result<std::optional<DebugExtract>> read_debug_extract(Connection& database, con
       "SELECT d.file_size, file_offset, bytes FROM debug_sections d JOIN modules ON module = id WHERE identity = ?",
       {identity}, [&](const SqlRow& row) -> Result<> {
         if (!extract.sections.is_open()) {
-          ASSIGN_OR_RETURN(extract.sections, make_code_file(row.count(0)));
+          ASSIGN_OR_RETURN(extract.sections, make_memory_file("stored debug sections"));
+          if (::ftruncate(extract.sections.get(), row.integer(0)) != 0) return fail_errno("cannot unpack debug sections");
         }
         const Result<Bytes> plain = decompress(row.blob(2), CodeChunk::kMaxBytes);
         if (!plain) return database.damaged(plain.error().message);
-        return write_code_at(extract.sections, row.count(1), *plain);
+        if (::pwrite(extract.sections.get(), plain->data(), plain->size(), row.integer(1)) == std::ssize(*plain)) return {};
+        return fail_errno("cannot unpack debug sections");
       }));
   if (!extract.sections.is_open()) return std::nullopt;
   RETURN_IF_ERROR(database.each_row(

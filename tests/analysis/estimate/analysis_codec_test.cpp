@@ -27,9 +27,9 @@ TEST_CASE("an analysis survives encoding") {
 
 TEST_CASE("the analyses of a real program survive encoding, all but their names") {
   const Program program = must(ElfImage::open("/usr/bin/gzip").and_then(Program::open));
-  REQUIRE(program.function_count() > 50);
-  for (std::size_t i = 0; i < program.function_count(); ++i) {
-    AnalysedFunction function = must(analyse(program, function_id(i), Strategy::Heuristic));
+  REQUIRE(program.functions().size() > 50);
+  for (const FunctionId id : program.functions()) {
+    AnalysedFunction function = must(analyse(program, id, Strategy::Heuristic));
     INFO(function.cfg.name);
     function.cfg.name.clear();
     function.cfg.symbol.clear();

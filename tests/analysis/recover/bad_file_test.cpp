@@ -50,10 +50,10 @@ std::string mutated(const ElfImage& image, std::uint32_t seed) {
 /// Does all that a report would, and returns the first flaw in a graph.
 std::string first_flaw(const Program& program) {
   if (program.image().module().identity.empty()) return "it has no identity";
-  for (std::size_t i = 0; i < program.function_count(); ++i) {
-    Result<Cfg> cfg = program.recover(function_id(i));
+  for (const FunctionId id : program.functions()) {
+    Result<Cfg> cfg = program.recover(id);
     if (!cfg) continue;
-    if (std::string flaw = flaw_of(program, function_id(i), *cfg); !flaw.empty()) return flaw;
+    if (std::string flaw = flaw_of(program, id, *cfg); !flaw.empty()) return flaw;
     FunctionProfile profile;
     profile.cfg = std::move(*cfg);
     program.describe(profile);

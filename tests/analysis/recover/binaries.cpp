@@ -75,8 +75,8 @@ Result<Program> open_program(const std::string& path) {
 
 std::vector<FunctionId> functions_named(const Program& program, std::string_view name) {
   std::vector<FunctionId> found;
-  for (std::size_t i = 0; i < program.function_count(); ++i) {
-    if (program.name_of(function_id(i)) == name) found.push_back(function_id(i));
+  for (const FunctionId id : program.functions()) {
+    if (program.name_of(id) == name) found.push_back(id);
   }
   return found;
 }

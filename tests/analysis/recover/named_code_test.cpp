@@ -16,6 +16,8 @@ Program program_of_named(const Module& module, std::vector<NamedFunction> functi
 
 Program program_of_code(Bytes code) { return program_of_named(test_jit_module(), {compiled("f", {std::move(code)})}); }
 
+Result<Cfg> recover_first(const Program& program) { return program.recover(program.functions().at(0)); }
+
 const Block& block_at_offset(const Cfg& cfg, std::uint64_t offset) {
   return cfg.block(must(cfg.block_at(cfg.address + offset)));
 }
@@ -33,14 +35,14 @@ TEST_CASE("a function with only a name holds its whole slot, and says why it has
   const NamedFunction named = name_only("schedule");
   const ElfAddress start{raw(named.start)};
   const Program kernel = program_of_named(kernel_module(), {name_only("read"), named, named});
-  CHECK(kernel.function_count() == 2);
+  CHECK(kernel.functions().size() == 2);
   const FunctionId id = must(kernel.function_at(start + (kFunctionSlotBytes - 1)));
   CHECK(kernel.name_of(id) == "schedule");
   CHECK(!kernel.function_at(start + kFunctionSlotBytes));
   CHECK(!kernel.function_at(ElfAddress{0}));
   CHECK(!kernel.has_graph(id));
   CHECK_THAT(error_of(kernel.recover(id)), Catch::Contains("kernel"));
-  CHECK_THAT(error_of(program_of_named(test_jit_module(), {named}).recover(function_id(0))),
+  CHECK_THAT(error_of(recover_first(program_of_named(test_jit_module(), {named}))),
              Catch::Contains("jitdump"));
 }
 
@@ -48,15 +50,15 @@ TEST_CASE("a JIT's code of another architecture, or too large for its slot, keep
   Module arm = test_jit_module();
   arm.architecture = Architecture::AArch64;
   const Program foreign = program_of_named(arm, {compiled("f", {switch_code()})});
-  CHECK(foreign.name_of(function_id(0)) == "f");
-  CHECK_THAT(error_of(foreign.recover(function_id(0))), Catch::Contains("x86-64"));
-  CHECK_THAT(error_of(program_of_code(Bytes(kFunctionSlotBytes + 1, 0xc3)).recover(function_id(0))),
+  CHECK(foreign.name_of(foreign.functions().at(0)) == "f");
+  CHECK_THAT(error_of(recover_first(foreign)), Catch::Contains("x86-64"));
+  CHECK_THAT(error_of(recover_first(program_of_code(Bytes(kFunctionSlotBytes + 1, 0xc3)))),
              Catch::Contains("the limit is 1048576"));
 }
 
 TEST_CASE("a JIT's graph has its switch and its exits, but not its data or invented targets") {
   const Program program = program_of_code(switch_code());
-  FunctionProfile function{.cfg = must(program.recover(function_id(0)))};
+  FunctionProfile function{.cfg = must(recover_first(program))};
   const Cfg& cfg = function.cfg;
   CHECK(offsets_after(cfg, 0x04) == std::set<std::int64_t>{-1, 0x0a});
   CHECK(offsets_after(cfg, 0x18) == std::set<std::int64_t>{0x1c, 0x22, 0x28});
@@ -83,14 +85,14 @@ TEST_CASE("a JIT's instructions go on after a table in their midst") {
       0x83, 0xc6, 0x02, 0xc3,                          // 25 add esi, 2; ret
       0x83, 0xc6, 0x03, 0xc3,                          // 29 add esi, 3; ret
   };
-  const Cfg cfg = must(program_of_code(code).recover(function_id(0)));
+  const Cfg cfg = must(recover_first(program_of_code(code)));
   CHECK(cfg.instructions.size() == 10);
   CHECK(offsets_after(cfg, 0x04) == std::set<std::int64_t>{0x06, 0x21});
   CHECK(offsets_after(cfg, 0x0d) == std::set<std::int64_t>{0x25, 0x29});
 }
 
 TEST_CASE("a jump table that fits no address stays unresolved") {
-  const Cfg cfg = must(program_of_code(switch_code(0x7feb72fc7803)).recover(function_id(0)));
+  const Cfg cfg = must(recover_first(program_of_code(switch_code(0x7feb72fc7803))));
   CHECK(offsets_after(cfg, 0x18) == std::set<std::int64_t>{-1});
   CHECK(cfg.block_at(cfg.address + 0x22));
 }
@@ -100,7 +102,7 @@ TEST_CASE("two calls in the middle of a JIT's function are not its exits") {
   const Bytes fallen_into{0x90, 0x48, 0x89, 0xf8, 0x41, 0xff, 0x55, 0xc8, 0x41, 0xff, 0x55, 0xc8, 0xc3};
   const Bytes jumped_past{0x74, 0x02, 0xeb, 0x08, 0x41, 0xff, 0x55, 0xc8, 0x41, 0xff, 0x55, 0xc8, 0xc3};
   for (const Bytes& code : {fallen_into, jumped_past}) {
-    const Cfg cfg = must(program_of_code(code).recover(function_id(0)));
+    const Cfg cfg = must(recover_first(program_of_code(code)));
     CHECK(cfg.shown(cfg.blocks.back().range.end) == code.size());
     for (const Block& block : cfg.blocks) CHECK(block.end != BlockEnd::NoReturn);
   }
@@ -110,7 +112,7 @@ TEST_CASE("named code") {
   rc::prop("data after a JIT's exits do not change its graph", [](const Bytes& data) {
     Bytes code = switch_instructions();
     code.insert(code.end(), data.begin(), data.end());
-    const Cfg cfg = must(program_of_code(code).recover(function_id(0)));
+    const Cfg cfg = must(recover_first(program_of_code(code)));
     RC_ASSERT(cfg.instructions.size() == 18U);
   });
   rc::prop("damaged code gives an error, or a graph within its bytes",
@@ -118,7 +120,7 @@ TEST_CASE("named code") {
              Bytes code = switch_code();
              for (const auto& [at, value] : changes) code[at % code.size()] = value;
              const Program program = program_of_code(code);
-             Result<Cfg> cfg = program.recover(function_id(0));
+             Result<Cfg> cfg = recover_first(program);
              if (!cfg) return;
              RC_ASSERT(cfg->shown(cfg->blocks.back().range.end) <= code.size());
              FunctionProfile function{.cfg = std::move(*cfg)};

@@ -283,9 +283,9 @@ TEST_CASE("in a system binary each instruction is in one block of one function, 
   const Program program = must(open_program(path));
   std::map<ElfAddress, std::string> unclaimed = disassembled(path);
   std::vector<std::string> flaws;
-  for (std::size_t i = 0; i < program.function_count(); ++i) {
-    const Cfg cfg = must(program.recover(function_id(i)));
-    if (std::string flaw = flaw_of(program, function_id(i), cfg); !flaw.empty()) flaws.push_back(std::move(flaw));
+  for (const FunctionId id : program.functions()) {
+    const Cfg cfg = must(program.recover(id));
+    if (std::string flaw = flaw_of(program, id, cfg); !flaw.empty()) flaws.push_back(std::move(flaw));
     for (const Instruction& instruction : cfg.instructions) {
       const bool skips_lock =
           as_text(program.image().bytes_from(ElfAddress{raw(instruction.address) - 1})).starts_with('\xf0');
@@ -298,7 +298,7 @@ TEST_CASE("in a system binary each instruction is in one block of one function, 
       flaws.push_back(fmt::format("{:#x} {} is in no block", raw(address), text));
     }
   }
-  CHECK(program.function_count() > 1000);
+  CHECK(program.functions().size() > 1000);
   CAPTURE(flaws);
   CHECK(flaws.empty());
 }

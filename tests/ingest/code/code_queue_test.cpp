@@ -7,6 +7,7 @@
 #include "storage/sqlite/sqlite_reader.h"
 #include "support/check.h"
 #include "support/paths.h"
+#include "support/stored_code.h"
 #include "support/temp_dir.h"
 
 namespace cfgprof::test {
@@ -84,9 +85,7 @@ TEST_CASE_METHOD(QueueFixture, "a binary that is deleted half way is stored whol
   CHECK_FALSE(queue().abandon_remaining(&store()));
   CHECK(std::ranges::max(done) >= 8);
 
-  const FileDescriptor code =
-      must(must(open_sqlite_reader(store().connection().path()))->code(outline.module.identity));
-  const std::string copy = must(read_file(fmt::format("/proc/self/fd/{}", code.get())));
+  const std::string copy = stored_code_of(*must(open_sqlite_reader(store().connection().path())), outline.module.identity);
   for (const FileRange extent : outline.extents) {
     CHECK(copy.compare(raw(extent.start), extent.size(), content, raw(extent.start), extent.size()) == 0);
   }

@@ -60,7 +60,7 @@ TEST_CASE("a name may be typed short or in another case; anything further is onl
 
 TEST_CASE("of the modules that hold an address, the one whose function has samples is meant") {
   const Program program = must(ElfImage::open("/usr/bin/gzip").and_then(Program::open));
-  const FunctionId function = function_id(program.function_count() / 2);
+  const FunctionId function = program.functions().at(program.functions().size() / 2);
   FunctionSearch search(fmt::format("{:#x}", raw(program.address_of(function))));
   CHECK(must(search.look_in({.path = "idle"}, program)));
   CHECK(must(search.look_in({.path = "sampled"}, program, [&](auto) { return TimeByFunction{{function, {1, 0.5}}}; })));

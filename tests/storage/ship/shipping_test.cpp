@@ -19,6 +19,7 @@
 #include "support/captured_log.h"
 #include "support/check.h"
 #include "support/paths.h"
+#include "support/stored_code.h"
 #include "support/temp_dir.h"
 
 namespace cfgprof::test {
@@ -598,8 +599,7 @@ TEST_CASE("a build keeps its largest file, and stays apart from a forgery", "[.s
   ship("full", "aa", "code and symbols", 1h);
   ship("forger", "bb", "something else, and longer", 48h);
   const auto code_of = [&](const std::string& identity) {
-    const FileDescriptor file = must(must(open_fleet_reader(fleet.access))->code(identity));
-    return must(read_file(fmt::format("/proc/self/fd/{}", file.get())));
+    return stored_code_of(*must(open_fleet_reader(fleet.access)), identity);
   };
   CHECK(code_of(build(1).identity) == "!code and symbols");
   CHECK(code_of("content:bb") == "!something else, and longer");

@@ -7,6 +7,7 @@
 #include "storage/sqlite/sqlite_reader.h"
 #include "storage/sqlite/upkeep/retention.h"
 #include "support/check.h"
+#include "support/stored_code.h"
 #include "support/temp_dir.h"
 
 namespace cfgprof::test {
@@ -225,7 +226,7 @@ TEST_CASE("a merge brings code, analyses and facts, and keeps other code under o
                                                   make("strip", "aa", 5), make("forged", "bb", 6)}));
   const auto reader = must(open_sqlite_reader(folder / "out"));
   const auto code = [&](const std::string& identity) {
-    return must(read_file(fmt::format("/proc/self/fd/{}", must(reader->code(identity)).get())));
+    return stored_code_of(*reader, identity);
   };
   CHECK(code(build(1).identity) == "symbols");
   CHECK(code("content:bb") == "forged");

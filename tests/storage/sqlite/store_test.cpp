@@ -13,6 +13,7 @@
 #include "storage/sqlite/sqlite_reader.h"
 #include "storage/sqlite/sqlite_writer.h"
 #include "support/check.h"
+#include "support/stored_code.h"
 #include "support/temp_dir.h"
 
 namespace cfgprof::test {
@@ -171,8 +172,7 @@ TEST_CASE_METHOD(Store, "of two copies of a build the larger is kept, with its o
   store_copy("with symbols");
   store_copy("bare");
   const auto stored = reader();
-  const FileDescriptor code = must(stored->code(app().identity));
-  CHECK(must(read_file(fmt::format("/proc/self/fd/{}", code.get()))) == "with symbols");
+  CHECK(stored_code_of(*stored, app().identity) == "with symbols");
   CHECK(must(must(stored->analysis(app().identity, ElfAddress{12}, "v1"))) == Bytes{1, 2});
   CHECK_FALSE(must(stored->analysis(app().identity, ElfAddress{12}, "v2")).has_value());
   CHECK_FALSE(must(stored->analysis(app().identity, ElfAddress{4}, "v1")).has_value());

@@ -27,6 +27,16 @@ void for_each_displacement(CodeView code, ElfRange into, const Visit& visit) {
 
 }  // namespace
 
+// lld, mold and Go fill the room between functions with int3. One such byte can also end an instruction.
+bool X86Isa::is_function_boundary(ByteView code, std::size_t offset) const {
+  const std::string_view before = as_text(code.first(offset));
+  const std::string_view after = as_text(code.subspan(offset));
+  if (!before.ends_with('\xcc') || after.starts_with('\xcc')) return false;
+  if (after.starts_with("\x55\x48\x89\xe5") || after.starts_with("\xf3\x0f\x1e\xfa")) return true;  // a frame; endbr64
+  const std::size_t last = before.find_last_not_of('\xcc');
+  return before.ends_with("\xcc\xcc") && last != std::string_view::npos && before[last] == '\xc3';  // after a return
+}
+
 JumpEvidence X86Isa::find_jumps(CodeView code, ElfRange into) const {
   JumpEvidence best = JumpEvidence::None;
   for_each_displacement(code, into, [&](std::size_t offset, ElfAddress target) {

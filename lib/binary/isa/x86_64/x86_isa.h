@@ -47,6 +47,7 @@ class X86Isa final : public Isa {
   // code_patterns.cpp
   bool looks_like_switch(const DecodedInstruction& before, const DecodedInstruction& jump) const override;
   bool looks_like_prologue(const DecodedInstruction& instruction) const override;
+  bool is_function_boundary(ByteView code, std::size_t offset) const override;
   JumpEvidence find_jumps(CodeView code, ElfRange into) const override;
   std::vector<ElfAddress> find_calls(CodeView code, ElfRange into) const override;
   ElfAddress signal_trampoline_start(ElfAddress unwind_start) const override;

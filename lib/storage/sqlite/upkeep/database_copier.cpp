@@ -143,7 +143,7 @@ Result<> DatabaseCopier::copy_window(std::int64_t window) {
                      "OR part_of = ?1)",
                      {window}, [&](const SqlRow& row) { return copy_stacks(row, *copy); }));
   return from_.each_row(
-      "SELECT series, module, other_module, kind, count, weight, packed FROM evidence "
+      "SELECT series, module, other_module, kind, count, weight, packed, first_offset, last_offset FROM evidence "
       "WHERE time_window IN (SELECT id FROM windows WHERE id = ?1 OR part_of = ?1)",
       {window}, [&](const SqlRow& row) { return copy_evidence(row, *copy); });
 }
@@ -169,8 +169,8 @@ Result<> DatabaseCopier::copy_evidence(const SqlRow& row, std::int64_t window) {
   ASSIGN_OR_RETURN(values[2], translate(modules_, row.integer(2)));
   values.emplace_back(window);
   return to_.run(
-      "INSERT INTO evidence (series, module, other_module, kind, count, weight, packed, time_window) "
-      "VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+      "INSERT INTO evidence (series, module, other_module, kind, count, weight, packed, first_offset, last_offset, "
+      "time_window) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
       values);
 }
 

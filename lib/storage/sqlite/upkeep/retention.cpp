@@ -18,7 +18,7 @@ constexpr std::chrono::minutes kMinKeepMinutes{15};
 constexpr std::chrono::hours kMinKeepHours{3};
 constexpr std::int64_t kMaxRowsPerStep = 1000;
 constexpr std::int64_t kMaxTreesPerStep = 200;
-constexpr std::int64_t kMaxChunksPerStep = 16;
+constexpr std::int64_t kMaxChunksPerStep = 64;
 constexpr std::int64_t kMaxPagesPerStep = 1024;
 
 /// Leaves a tenth of the limit for the write-ahead log, and for what arrives before the next step.

@@ -3,8 +3,9 @@
 #include <fmt/format.h>
 
 #include <ctime>
+#include <numeric>
 
-#include "storage/rows/packed_rows.h"
+#include "storage/sqlite/stored_rows.h"
 #include "storage/sqlite/stored_stacks.h"
 
 namespace cfgprof {
@@ -17,20 +18,33 @@ constexpr std::int64_t kMaxWindows = 128;
 constexpr std::int64_t kMaxRows = 2000;
 constexpr std::int64_t kMaxBytes = std::int64_t{1} << 20;
 constexpr std::int64_t kMaxFrames = 250'000;
-constexpr std::int64_t kMaxBlobBytes = std::int64_t{2} << 20;  // nothing more is merged into a blob of this size
+constexpr std::int64_t kMaxTargetBytes = std::int64_t{2} << 20;  // of the target's own blobs, for one key
+/// A target with less than this for a key is merged whole, so that it does not collect tiny blobs.
+constexpr std::int64_t kSmallTargetBytes = 32 << 10;
 
 Nanoseconds nominal_length(Period period) {
   if (period == Period::Minute) return 1min;
   return period == Period::Hour ? 1h : 24h;
 }
 
-/// Blobs with the same key are summed into one.
-struct BlobKey {
-  std::int64_t series;
-  std::int64_t module;
-  std::string kind;
-  std::int64_t other_module;
+/// A row of the table `evidence`, without its rows.
+struct BlobPlace {
+  std::int64_t row = 0;
+  std::int64_t first_offset = 0;
+  std::int64_t last_offset = 0;
+  std::int64_t bytes = 0;
 };
+
+std::int64_t bytes_of(std::span<const BlobPlace> blobs) {
+  return std::transform_reduce(blobs.begin(), blobs.end(), std::int64_t{0}, std::plus(), std::mem_fn(&BlobPlace::bytes));
+}
+
+/// Keeps the first blobs, until they have that many bytes.
+void cut_after(std::vector<BlobPlace>& blobs, std::int64_t bytes) {
+  std::size_t kept = 0;
+  for (; kept < blobs.size() && bytes > 0; ++kept) bytes -= blobs[kept].bytes;
+  blobs.resize(kept);
+}
 
 /// One step of summing some source windows into the target window of their period.
 class RollUp {
@@ -106,58 +120,70 @@ class RollUp {
     return keys;
   }
 
-  struct Blobs {
-    std::vector<std::int64_t> rows;
-    std::vector<Bytes> packed;
-    Tally total;
+  Result<std::vector<BlobPlace>> blobs_in(const std::string& windows, const BlobKey& key) {
+    std::vector<BlobPlace> blobs;
+    RETURN_IF_ERROR(database_.each_row(
+        "SELECT rowid, first_offset, last_offset, length(packed) FROM evidence INDEXED BY evidence_by_window "
+        "WHERE (series, module, kind, other_module) = (?, ?, ?, ?) "
+        "AND time_window IN (SELECT value FROM json_each(?)) ORDER BY first_offset",
+        {key.series, key.module, key.kind, key.other_module, windows},
+        [&](const SqlRow& row) { blobs.push_back({row.integer(0), row.integer(1), row.integer(2), row.integer(3)}); }));
+    return blobs;
+  }
 
-    void add(const SqlRow& row) {
-      rows.push_back(row.integer(0));
-      total += {.count = row.count(1), .weight = row.real(2)};
-      packed.push_back(row.copy_of_blob(3));
+  /// The sources' first blobs with this key, up to the limit of a step, and the target's own that overlap them.
+  Result<std::vector<BlobPlace>> blobs_to_merge(const BlobKey& key) {
+    ASSIGN_OR_RETURN(std::vector<BlobPlace> blobs, blobs_in(source_list_, key));
+    if (blobs.empty()) return blobs;
+    cut_after(blobs, kMaxBytes);
+    ASSIGN_OR_RETURN(std::vector<BlobPlace> own, blobs_in(fmt::format("[{}]", target_), key));
+    if (bytes_of(own) > kSmallTargetBytes) {
+      const std::int64_t last = std::ranges::max(blobs, {}, &BlobPlace::last_offset).last_offset;
+      std::erase_if(own, [&](const BlobPlace& each) {
+        return each.last_offset < blobs.front().first_offset || each.first_offset > last;
+      });
+      cut_after(own, kMaxTargetBytes);
     }
-  };
-
-  /// The sources' blobs with this key, up to the limit of a step, and the target's own.
-  Result<Blobs> blobs_of(const BlobKey& key) {
-    constexpr std::string_view kSelect =
-        "SELECT rowid, count, weight, packed FROM evidence INDEXED BY evidence_by_window "
-        "WHERE (series, module, kind, other_module) = (?, ?, ?, ?) AND ";
-    static const std::string kOfSources = fmt::format("{}time_window IN (SELECT value FROM json_each(?))", kSelect);
-    static const std::string kOfTarget = fmt::format("{}time_window = ? AND length(packed) < ? LIMIT 1", kSelect);
-    Blobs blobs;
-    std::int64_t taken = 0;
-    RETURN_IF_ERROR(database_.each_row(kOfSources, {key.series, key.module, key.kind, key.other_module, source_list_},
-                                       [&](const SqlRow& row) {
-                                         if (taken >= kMaxBytes) return;
-                                         taken += std::ssize(row.blob(3));
-                                         blobs.add(row);
-                                       }));
-    if (blobs.rows.empty() || taken >= kMaxBlobBytes) return blobs;
-    RETURN_IF_ERROR(database_.each_row(kOfTarget,
-                                       {key.series, key.module, key.kind, key.other_module, target_, kMaxBlobBytes},
-                                       [&](const SqlRow& row) { blobs.add(row); }));
+    blobs.insert(blobs.end(), own.begin(), own.end());
     return blobs;
   }
 
   Result<> merge(const BlobKey& key) {
-    ASSIGN_OR_RETURN(const Blobs blobs, blobs_of(key));
-    rows_ += std::max<std::int64_t>(std::ssize(blobs.rows), 1);
-    for (const Bytes& packed : blobs.packed) bytes_ += std::ssize(packed);
-
-    if (const std::optional<RowKind> kind = row_kind_named(key.kind); kind && blobs.rows.size() > 1) {
-      if (const Result<Bytes> merged = merge_packed_rows(*kind, blobs.packed)) {
-        for (const auto row : blobs.rows) RETURN_IF_ERROR(database_.run("DELETE FROM evidence WHERE rowid = ?", {row}));
-        return database_.run("INSERT INTO evidence VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-                             {target_, key.series, key.module, key.kind, key.other_module, sql_count(blobs.total.count),
-                              blobs.total.weight, ByteView(*merged)});
-      }
-    }
+    ASSIGN_OR_RETURN(const std::vector<BlobPlace> blobs, blobs_to_merge(key));
+    rows_ += std::max<std::int64_t>(std::ssize(blobs), 1);
+    bytes_ += bytes_of(blobs);
+    const std::optional<RowKind> kind = row_kind_named(key.kind);
+    ASSIGN_OR_RETURN(const bool is_summed, kind && blobs.size() > 1 ? replace_by_sum(key, *kind, blobs) : false);
+    if (is_summed) return {};
     // A single blob moves unchanged. So do damaged ones, which must not block the roll-up; readers report them.
-    for (const auto row : blobs.rows) {
-      RETURN_IF_ERROR(database_.run("UPDATE evidence SET time_window = ? WHERE rowid = ?", {target_, row}));
+    for (const BlobPlace& blob : blobs) {
+      RETURN_IF_ERROR(database_.run("UPDATE evidence SET time_window = ? WHERE rowid = ?", {target_, blob.row}));
     }
     return {};
+  }
+
+  /// False if one is damaged.
+  Result<bool> replace_by_sum(const BlobKey& key, RowKind kind, std::span<const BlobPlace> blobs) {
+    std::vector<Bytes> packed;
+    double weight = 0;
+    for (const BlobPlace& blob : blobs) {
+      RETURN_IF_ERROR(
+          database_.each_row("SELECT weight, packed FROM evidence WHERE rowid = ?", {blob.row}, [&](const SqlRow& row) {
+            weight += row.real(0);
+            packed.push_back(row.copy_of_blob(1));
+          }));
+    }
+    Result<std::vector<PackedRows>> merged = merge_packed_rows(kind, packed);
+    if (!merged) return false;
+    for (const BlobPlace& blob : blobs) RETURN_IF_ERROR(database_.run("DELETE FROM evidence WHERE rowid = ?", {blob.row}));
+    // Packed weights are rounded, and the total must not drift with them.
+    double rounded = 0;
+    for (const PackedRows& rows : *merged) rounded += rows.total.weight;
+    for (PackedRows& rows : *merged) {
+      if (rounded > 0) rows.total.weight = weight * (rows.total.weight / rounded);
+      RETURN_IF_ERROR(insert_rows(database_, target_, key, rows));
+    }
+    return true;
   }
 
   /// Sums the sources' trees of a series, up to the limit of a step, into the target's own.
