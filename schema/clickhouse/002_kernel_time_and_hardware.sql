@@ -1,5 +1,5 @@
--- Version 2: stacks, named functions, kernel time, weightings, architectures and CPU ids. Programs of version 1 can
--- still use the tables.
+-- Version 2: stacks, named functions, kernel time, weightings, architectures, CPU ids, roll-ups and sums. Programs of
+-- version 1 can still use the tables.
 --
 -- ClickHouse 18.16 has no ADD COLUMN IF NOT EXISTS, so `setup` ignores the error about a column that exists.
 
@@ -87,3 +87,41 @@ CREATE TABLE IF NOT EXISTS {database}.functions{suffix} (
 PARTITION BY intDiv(start_time, 86400000000000)
 ORDER BY (module, start)
 SETTINGS index_granularity = 256;
+
+-- A finished roll-up of some shipments of one day. Its rows in `evidence` and `stacks` have its id as their `sequence`.
+-- Of those with the same day and round, only the first to be received counts.
+CREATE TABLE IF NOT EXISTS {database}.roll_ups{suffix} (
+  start_time Int64,   -- of the day
+  round      UInt32,  -- shipments that arrive late get another
+  id         UInt64,  -- 2^63, plus the round times 2^40, plus a random number
+  received   DateTime DEFAULT now()
+) ENGINE = ReplacingMergeTree
+PARTITION BY intDiv(start_time, 86400000000000)
+ORDER BY (start_time, id);
+
+-- The shipments that a roll-up holds. Readers ignore their own rows, whether those are still there or were sent again.
+CREATE TABLE IF NOT EXISTS {database}.rolled_up_shipments{suffix} (
+  start_time Int64,  -- of the day
+  roll_up    UInt64,
+  shipment   UInt64  -- sipHash64(run, sequence)
+) ENGINE = ReplacingMergeTree
+PARTITION BY intDiv(start_time, 86400000000000)
+ORDER BY (roll_up, shipment);
+
+-- A cache: `evidence`, summed over all hosts and all labels but `unit` and `command`. `sequence` is a period's id.
+CREATE TABLE IF NOT EXISTS {database}.sums{suffix} AS {database}.evidence{suffix}
+ENGINE = MergeTree
+PARTITION BY sequence
+ORDER BY (kind, module, other_module, region)
+SETTINGS index_granularity = 16;
+
+-- A finished sum of the shipments that start in a period. It is used only while their fingerprint is still the same.
+CREATE TABLE IF NOT EXISTS {database}.summed_periods{suffix} (
+  start_time  Int64,
+  end_time    Int64,
+  id          UInt64,
+  fingerprint UInt64,  -- the sum of sipHash64(run, sequence, last_sequence)
+  received    DateTime DEFAULT now()
+) ENGINE = ReplacingMergeTree
+PARTITION BY id
+ORDER BY id;

@@ -21,7 +21,12 @@ SELECT
 FROM (
   SELECT module, start_time AS start_ns, end_time AS end_ns, label_keys, label_values, source, unit AS period_unit,
          covers_kernel, sum(count) AS samples, sum(weight) AS total_weight
-  FROM {database}.evidence FINAL WHERE kind = 'samples'
+  FROM {database}.evidence FINAL WHERE kind = 'samples' AND if(
+    sequence >= 9223372036854775808,
+    sequence GLOBAL IN (SELECT argMin(id, (received, id)) FROM {database}.roll_ups GROUP BY start_time, round),
+    sipHash64(run, sequence) GLOBAL NOT IN (
+      SELECT shipment FROM {database}.rolled_up_shipments WHERE roll_up GLOBAL IN (
+        SELECT argMin(id, (received, id)) AS winner FROM {database}.roll_ups GROUP BY start_time, round)))
   GROUP BY module, start_time, end_time, run, series, label_keys, label_values, source, unit, covers_kernel
 ) AS sampled
 ALL INNER JOIN (

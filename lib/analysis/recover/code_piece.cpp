@@ -121,7 +121,9 @@ Pieces pieces_from_tables(const ElfImage& image, const Isa& isa, const Relocatio
     const ElfAddress end = symbol.address + std::min(symbol.size, areas.all[*area].end - symbol.address);
     pieces.push_back({{symbol.address, end}, symbol.name, symbol.source_file, kind});
   };
-  for (const CodeSymbol& symbol : read_code_symbols(image)) add(symbol, CodePiece::Kind::Native);
+  const std::vector<CodeSymbol> symbols = read_code_symbols(image);
+  pieces.reserve(symbols.size() + unwind_entries.size() + 3);
+  for (const CodeSymbol& symbol : symbols) add(symbol, CodePiece::Kind::Native);
   for (const CodeSymbol& symbol : read_go_functions(image, isa, relocations)) add(symbol, CodePiece::Kind::Go);
   for (const UnwindEntry& entry : unwind_entries) {
     add({.address = entry.range.start, .size = entry.range.size()}, CodePiece::Kind::Native);

@@ -2,13 +2,14 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "analysis/recover/code_piece.h"
+#include "analysis/recover/cold_parts.h"
 #include "analysis/recover/uncovered_code.h"
 
 namespace cfgprof {
@@ -29,12 +30,13 @@ struct Destination {
   std::optional<ElfAddress> address;
 };
 
-/// The addresses and names of a module's functions. Building it decodes almost no instructions.
+/// The addresses and names of a module's functions. Building it decodes almost no instructions, and copies
+/// are cheap.
 class FunctionTable {
  public:
-  [[nodiscard]] const ElfImage& image() const { return image_; }
+  [[nodiscard]] const ElfImage& image() const { return code_->image; }
   /// Only for a table in which some function has a graph.
-  [[nodiscard]] const Isa& isa() const { return *isa_; }
+  [[nodiscard]] const Isa& isa() const { return *code_->isa; }
   /// In address order. This decodes all the code that no table lists, which can take seconds.
   [[nodiscard]] std::vector<FunctionId> functions() const;
   /// Those that are called anything but MODULE+0xADDRESS, in address order.
@@ -46,13 +48,13 @@ class FunctionTable {
   [[nodiscard]] bool has_graph(FunctionId id) const { return head_of(id).kind != CodePiece::Kind::NameOnly; }
   /// See `Cfg::origin`.
   [[nodiscard]] ElfAddress origin_of(FunctionId id) const {
-    return image_.named_functions() ? address_of(id) : ElfAddress{};
+    return image().named_functions() ? address_of(id) : ElfAddress{};
   }
   /// Its first piece and its cold parts, by address.
   [[nodiscard]] std::span<const ElfRange> parts_of(FunctionId id) const;
   [[nodiscard]] std::optional<ElfRange> part_holding(FunctionId id, ElfAddress address) const;
   /// Whether BOLT put the address in a warm part, which is out of line like a cold one, but does run.
-  [[nodiscard]] bool is_warm(ElfAddress address) const { return warm_parts_.contains(address); }
+  [[nodiscard]] bool is_warm(ElfAddress address) const { return code_->warm_parts.contains(address); }
   /// An address in a cold part gives the part's parent.
   [[nodiscard]] std::optional<FunctionId> function_at(ElfAddress inside) const;
   /// Demangled; `foo@plt` for a PLT stub; MODULE+0xADDRESS without a symbol.
@@ -62,7 +64,7 @@ class FunctionTable {
   /// For a PLT stub, the symbol that it jumps to, which may be empty. Absent for other functions.
   [[nodiscard]] std::optional<std::string_view> import_of(FunctionId id) const;
   /// Adds symbols from elsewhere, such as a debug file. `name_of` uses them for functions that have none in this file.
-  void add_names(std::map<ElfAddress, AddedName> symbols) { added_names_.merge(symbols); }
+  void add_names(std::map<ElfAddress, AddedName> symbols);
   /// Likewise, for functions that have no symbol anywhere.
   void add_guessed_names(std::map<ElfAddress, std::string> names) { guessed_names_.merge(names); }
   /// Whether its name comes from a symbol of its own, in this file or another.
@@ -91,21 +93,24 @@ class FunctionTable {
   explicit FunctionTable(ElfImage image);
 
  private:
-  void group_pieces(std::vector<std::uint32_t> heads);
+  struct Code {
+    ElfImage image;
+    const Isa* isa = nullptr;
+    Relocations relocations;
+    std::optional<ElfRange> got;
+    ElfRange warm_parts;
+    std::vector<CodePiece> pieces;          // those that the file's tables list
+    ColdParts cold_parts;
+    UncoveredCode uncovered;
+    std::vector<UnwindEntry> entries_with_handlers;  // by address
+  };
+  using AddedNames = std::map<ElfAddress, AddedName>;
+
+  [[nodiscard]] PieceIndex head_of_piece(std::size_t piece) const;
   [[nodiscard]] const AddedName* added_name_of(FunctionId id) const;
 
-  ElfImage image_;
-  const Isa* isa_;
-  Relocations relocations_;
-  std::optional<ElfRange> got_;
-  ElfRange warm_parts_;
-  std::vector<CodePiece> pieces_;          // those that the file's tables list
-  std::vector<std::uint32_t> heads_;       // for each piece, the one that its function begins with
-  std::vector<std::uint32_t> first_part_;  // for each piece, its function's first index in parts_, if it is the head
-  std::vector<ElfRange> parts_;
-  UncoveredCode uncovered_;
-  std::vector<UnwindEntry> entries_with_handlers_;  // by address
-  std::map<ElfAddress, AddedName> added_names_;
+  std::shared_ptr<const Code> code_;
+  std::shared_ptr<const AddedNames> added_names_ = std::make_shared<AddedNames>();
   std::map<ElfAddress, std::string> guessed_names_;
 };
 

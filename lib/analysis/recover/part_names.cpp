@@ -10,6 +10,7 @@ namespace cfgprof {
 namespace {
 
 std::optional<std::string_view> without_part_suffix(std::string_view name) {
+  if (name.find('.') == std::string_view::npos) return std::nullopt;
   // GCC writes the first, BOLT the first three, and Clang `.cold`, `.eh` and `.__part.N`.
   for (const std::string_view suffix : {".cold", ".cold.0", ".warm", ".eh"}) {
     if (name.ends_with(suffix)) return name.substr(0, name.size() - suffix.size());
@@ -51,7 +52,7 @@ PartNames::PartNames(const ElfImage& image, std::span<const CodePiece> pieces) {
 }
 
 std::span<const PartNames::Function> PartNames::candidates_for(const CodePiece& part) const {
-  const std::optional<std::string_view> name = parent_name(part);
+  const std::optional<std::string_view> name = functions_.empty() ? std::nullopt : parent_name(part);
   if (!name) return {};
   const auto found = std::ranges::equal_range(functions_, *name, {}, &Function::name);
   return {found.begin(), found.end()};

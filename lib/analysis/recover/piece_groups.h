@@ -33,9 +33,10 @@ class PieceGroups {
     parents_[head_of(part)] = head;
   }
 
-  std::vector<PieceIndex> heads() && {
-    for (PieceIndex piece = 0; piece < parents_.size(); ++piece) parents_[piece] = head_of(piece);
-    return std::move(parents_);
+  /// Like `head_of`, but it shortens no paths, so several threads can call it.
+  [[nodiscard]] PieceIndex settled_head_of(PieceIndex piece) const {
+    while (!is_head(piece)) piece = parents_[piece];
+    return piece;
   }
 
  private:

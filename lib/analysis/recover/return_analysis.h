@@ -33,9 +33,9 @@ class ReturnAnalysis {
   [[nodiscard]] bool can_return(const FunctionTable& table, const Destination& destination) const;
 
  private:
-  // On the heap, so that the class can move.
-  std::unique_ptr<Verdicts> verdicts_ = std::make_unique<Verdicts>();
-  std::unique_ptr<std::mutex> solving_ = std::make_unique<std::mutex>();
+  // Copies share these.
+  std::shared_ptr<Verdicts> verdicts_ = std::make_shared<Verdicts>();
+  std::shared_ptr<std::mutex> solving_ = std::make_shared<std::mutex>();
 };
 
 }  // namespace cfgprof

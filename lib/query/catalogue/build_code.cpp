@@ -26,6 +26,17 @@ std::map<ElfAddress, AddedName> symbol_names_in(const ElfImage& debug_file) {
   return names;
 }
 
+Result<Program> open_and_name(const Catalogue& catalogue, const StoredBuild& build) {
+  ASSIGN_OR_RETURN(Program program, open_program(catalogue, build));
+  if (program.image().named_functions() || program.image().section_named(".symtab") != nullptr) return program;
+  for (const std::string& path : find_symbol_files(program.image(), build.paths, catalogue.query().debug)) {
+    if (const Result<ElfImage> image = ElfImage::open(path, ElfUse::SectionsOnly))
+      program.add_names(symbol_names_in(*image));
+  }
+  program.add_guessed_names(ifunc_target_names(program));
+  return program;
+}
+
 }  // namespace
 
 Result<ElfImage> open_stored_image(const Database& database, const StoredBuild& build) {
@@ -68,14 +79,7 @@ Result<Program> open_program(const Catalogue& catalogue, const StoredBuild& buil
 }
 
 Result<Program> open_named_program(const Catalogue& catalogue, const StoredBuild& build) {
-  ASSIGN_OR_RETURN(Program program, open_program(catalogue, build));
-  if (program.image().named_functions() || program.image().section_named(".symtab") != nullptr) return program;
-  for (const std::string& path : find_symbol_files(program.image(), build.paths, catalogue.query().debug)) {
-    if (const Result<ElfImage> image = ElfImage::open(path, ElfUse::SectionsOnly))
-      program.add_names(symbol_names_in(*image));
-  }
-  program.add_guessed_names(ifunc_target_names(program));
-  return program;
+  return catalogue.programs().program_of(build.summary.module.identity, [&] { return open_and_name(catalogue, build); });
 }
 
 Result<DebugInfo> open_debug_info(const ElfImage& image, std::span<const std::string> paths,

@@ -10,6 +10,7 @@
 #include "model/evidence/measure.h"
 #include "query/catalogue/binary_choice.h"
 #include "query/catalogue/database.h"
+#include "query/catalogue/program_cache.h"
 #include "query/catalogue/query.h"
 
 namespace cfgprof {
@@ -60,6 +61,7 @@ class Catalogue {
   [[nodiscard]] const Query& query() const { return query_; }
   [[nodiscard]] const std::optional<BinaryChoice::File>& given_file() const { return binary_.file; }
   [[nodiscard]] const Database& database() const { return database_; }
+  [[nodiscard]] ProgramCache& programs() const { return *programs_; }
 
  private:
   Catalogue(Query query, Database database) : query_(std::move(query)), database_(std::move(database)) {}
@@ -71,6 +73,7 @@ class Catalogue {
 
   Query query_;
   Database database_;
+  std::unique_ptr<ProgramCache> programs_ = std::make_unique<ProgramCache>();
   std::vector<StoredBuild> builds_;
   BinaryChoice binary_;
   bool has_its_kernel_time_ = false;

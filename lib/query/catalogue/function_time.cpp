@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/parallel.h"
+
 namespace cfgprof {
 
 std::string_view placeholder_name(const Module& module) {
@@ -29,13 +31,27 @@ CodePart code_of(const StoredBuild& build, const Program& program, std::span<con
 }
 
 TimeByFunction time_by_function(const Catalogue& catalogue, const Evidence& evidence, const Program& program) {
+  // Finding a function can mean unpacking and decoding its code, so the rows are shared among the CPUs.
+  constexpr std::size_t kRowsAtOnce = 64;
   TimeByFunction times;
-  for_each_sample_row(evidence, [&](const Source& source, const TickRow& tick) {
-    const std::optional<ElfAddress> address = to_elf_address(program.image().segments(), tick.at.offset);
-    TimeSpent& time = times[address ? program.function_at(*address) : std::nullopt];
-    time.samples += tick.tally.count;
-    time.share = std::min(time.share + catalogue.share_of(source, tick.tally.weight), 1.0);
-  });
+  for (const EvidenceGroup& group : evidence.groups) {
+    const std::vector<TickRow>& ticks = group.ticks;
+    std::vector<std::optional<FunctionId>> functions(ticks.size());
+    parallel_for((ticks.size() + kRowsAtOnce - 1) / kRowsAtOnce, [&](std::size_t batch) {
+      for (std::size_t i = batch * kRowsAtOnce; i < std::min((batch + 1) * kRowsAtOnce, ticks.size()); ++i) {
+        const std::optional<ElfAddress> address = to_elf_address(program.image().segments(), ticks[i].at.offset);
+        if (address && ticks[i].role == TickRole::Sample) functions[i] = program.function_at(*address);
+      }
+    });
+    auto last = times.end();
+    for (std::size_t i = 0; i < ticks.size(); ++i) {
+      if (ticks[i].role != TickRole::Sample) continue;
+      if (last == times.end() || last->first != functions[i]) last = times.try_emplace(functions[i]).first;
+      TimeSpent& time = last->second;
+      time.samples += ticks[i].tally.count;
+      time.share = std::min(time.share + catalogue.share_of(group.source, ticks[i].tally.weight), 1.0);
+    }
+  }
   return times;
 }
 

@@ -101,12 +101,13 @@ std::vector<FileOffset> CallTimes::notable_calls(const Module& module) const {
 double CallTimes::seconds_of(const BuildProfile& build, FunctionId function) const {
   const Program& program = build.program();
   const auto module = module_index(sites_in(build.context().binary) - sites_.data());
+  const std::span<const ElfRange> parts = program.parts_of(function);
   InclusiveCost cost;
   for (const Subtree& each : subtrees_) {
     const StackFrame& frame = stacks_.tree.frames[each.first];
     if (frame.kind != FrameKind::Code || frame.at.module != module) continue;
     const std::optional<ElfAddress> address = to_elf_address(program.image().segments(), frame.at.offset);
-    if (address && program.function_at(*address) == function) cost.add(each);
+    if (address && index_holding(parts, *address)) cost.add(each);
   }
   return cost.cost() / 1e9;
 }
@@ -116,7 +117,7 @@ std::optional<TimeOfCall::Callee> CallTimes::callee_of(const BuildProfile& build
   const FunctionName& name = call.targets.front().function;
   if (!name.address || name.module.identity != build.context().binary.identity) return std::nullopt;
   const std::optional<FunctionId> id = build.program().function_at(*name.address);
-  if (!id || !std::ranges::binary_search(build.functions_with_evidence(), *id)) return std::nullopt;
+  if (!id || !build.has_evidence(*id)) return std::nullopt;
   const Result<FunctionProfile> callee = build.profile(*id, fitting);
   if (!callee) return std::nullopt;
   // Its calls to itself would count as cheap calls by others.

@@ -17,8 +17,9 @@ namespace {
 
 constexpr std::size_t kMaxHotFunctions = 10;
 constexpr std::size_t kMaxCallersInBuild = 16;
-/// Fitting more than these together is slow, so it is done only if a function shows some sign of a finding alone.
-constexpr std::size_t kMaxFunctionsFittedUnasked = 256;
+/// With more rows of traces than this, fitting a build's functions together is slow. It is then done only if one of
+/// them shows some sign of a finding alone.
+constexpr std::size_t kMaxRunsFittedUnasked = 1000;
 constexpr double kLeewayBeforeFitting = 2;
 
 /// Nobody changes these to make one program faster. `report` still has their findings.
@@ -57,9 +58,9 @@ class BuildExaminer {
   }
 
   std::vector<Finding> findings_in(FunctionId id) {
-    const std::vector<FunctionId>& sampled = build_.functions_with_evidence();
-    if (!std::ranges::binary_search(sampled, id)) return {};
-    const bool is_screened = times_.fitting() == Fitting::WithOthers && sampled.size() > kMaxFunctionsFittedUnasked;
+    if (!build_.has_evidence(id)) return {};
+    const bool is_screened =
+        times_.fitting() == Fitting::WithOthers && build_.evidence().runs().size() > kMaxRunsFittedUnasked;
     if (is_screened && !suspect(id, Fitting::Alone, kLeewayBeforeFitting)) return {};
     std::optional<Suspect> found = suspect(id, times_.fitting(), 1);
     if (!found) return {};

@@ -44,12 +44,21 @@ BuildProfile::BuildProfile(const Catalogue& catalogue, const StoredBuild& build,
       times_(time_by_function(catalogue, evidence, program_)) {
   // Older databases did not store the architecture.
   context_.binary.architecture = program_.image().architecture();
+}
+
+std::vector<FunctionId> BuildProfile::functions_with_evidence() const {
   std::set<FunctionId> functions;
   for (const ElfAddress address : evidence_->addresses()) {
     const std::optional<FunctionId> function = program_.function_at(address);
     if (function && program_.has_graph(*function)) functions.insert(*function);
   }
-  functions_with_evidence_.assign(functions.begin(), functions.end());
+  return {functions.begin(), functions.end()};
+}
+
+bool BuildProfile::has_evidence(FunctionId function) const {
+  return program_.has_graph(function) && std::ranges::any_of(program_.parts_of(function), [&](ElfRange part) {
+           return !evidence_->ticks_in(part).empty() || !evidence_->runs_in(part).empty();
+         });
 }
 
 ProfileContext BuildProfile::context_of(FunctionId function) const {

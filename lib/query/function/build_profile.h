@@ -34,7 +34,8 @@ class BuildProfile {
   [[nodiscard]] const TimeByFunction& times() const { return times_; }
   [[nodiscard]] const ProfileContext& context() const { return context_; }
   /// In address order; only those that have graphs.
-  [[nodiscard]] const std::vector<FunctionId>& functions_with_evidence() const { return functions_with_evidence_; }
+  [[nodiscard]] std::vector<FunctionId> functions_with_evidence() const;
+  [[nodiscard]] bool has_evidence(FunctionId function) const;
   /// The taken branches that start in this build, by address. Their targets index `modules()`.
   [[nodiscard]] std::span<const TakenBranch> branches() const { return evidence_->branches(); }
   [[nodiscard]] std::span<const Module> modules() const { return modules_; }
@@ -56,9 +57,6 @@ class BuildProfile {
   BuildProfile(const Catalogue& catalogue, const StoredBuild& build, Program program, const Evidence& evidence);
   [[nodiscard]] std::optional<AnalysedFunction> stored_analysis(FunctionId function) const;
   [[nodiscard]] const CallBalance& balance() const;
-  [[nodiscard]] bool has_evidence(FunctionId function) const {
-    return std::ranges::binary_search(functions_with_evidence_, function);
-  }
 
   const Database* database_;
   const StoredBuild* stored_;
@@ -67,7 +65,6 @@ class BuildProfile {
   std::vector<Module> modules_;
   ProfileContext context_;
   TimeByFunction times_;
-  std::vector<FunctionId> functions_with_evidence_;
   struct LazyBalance {
     std::once_flag once;
     std::optional<CallBalance> value;

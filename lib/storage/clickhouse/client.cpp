@@ -126,6 +126,11 @@ Result<> ClickHouseClient::execute(std::string_view sql) {
   return {};
 }
 
+Result<> ClickHouseClient::execute_insert(std::string_view sql) {
+  RETURN_IF_ERROR(request("&insert_distributed_sync=1&max_block_size=128", as_bytes(sql), HttpClient::Encoding::Plain));
+  return {};
+}
+
 Result<> ClickHouseClient::insert(const EncodedInsert& insert) {
   const std::string query = fmt::format("INSERT INTO {} FORMAT RowBinary", table(insert.target));
   // An asynchronous insert may otherwise be acknowledged while it is only in the server's memory.

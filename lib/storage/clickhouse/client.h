@@ -31,6 +31,8 @@ class ClickHouseClient {
 
   Result<> select(std::string_view sql, const RowVisitor& visit, Rows rows = Rows::Narrow);
   Result<> execute(std::string_view sql);
+  /// An INSERT whose rows are in the statement, or come from a SELECT that may be wide. Succeeds as `insert` does.
+  Result<> execute_insert(std::string_view sql);
   /// Succeeds only once every shard has stored its rows.
   Result<> insert(const EncodedInsert& insert);
 

@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "base/log.h"
+#include "base/parallel.h"
 #include "storage/clickhouse/summed_evidence.h"
 #include "storage/clickhouse/summed_stacks.h"
 #include "storage/clickhouse/tables.h"
@@ -37,13 +38,31 @@ std::string weights_in(const std::vector<CodePart>& parts, const std::vector<std
   return columns;
 }
 
+/// When one source saw a module, and its samples there.
+struct Sighting {
+  std::uint64_t module = 0;
+  std::optional<Source> source;
+  std::uint64_t samples = 0;
+  double weight = 0;
+  TimeRange window;
+};
+
+Result<std::vector<Sighting>> read_sightings(ClickHouseClient& client, const std::string& query) {
+  std::vector<Sighting> all;
+  RETURN_IF_ERROR(client.select(query, [&](ByteReader& in) {
+    all.push_back({in.read<std::uint64_t>("module"), read_source(in), in.read<std::uint64_t>("samples"),
+                   in.read<double>("weight"), {read_time(in), read_time(in)}});
+  }));
+  return all;
+}
+
 Result<CollectionTotals> fleet_totals(const Snapshot& snapshot) {
   CollectionTotals totals;
   // A fleet's CPU time can exceed the 292 years that 64 bits of nanoseconds hold, so the sums saturate.
   RETURN_IF_ERROR(
       snapshot.client().select("SELECT sum(kept), toInt64(least(sum(toFloat64(profiled_cpu)), 9e18)), "
                                "toInt64(least(sum(toFloat64(added_cpu)), 9e18))" +
-                                   snapshot.selected_shipments({}),
+                                   snapshot.rows().shipments({}).sql(),
                                [&](ByteReader& in) {
                                  totals.kept = in.read<std::uint64_t>("kept");
                                  totals.profiled_cpu = Nanoseconds(in.read<std::int64_t>("profiled_cpu"));
@@ -51,7 +70,7 @@ Result<CollectionTotals> fleet_totals(const Snapshot& snapshot) {
                                }));
   RETURN_IF_ERROR(snapshot.client().select(
       fmt::format("SELECT category, name, sum(n) {} GROUP BY category, name",
-                  snapshot.selected_shipments({}, "count_categories AS category, count_names AS name, counts AS n")),
+                  snapshot.rows().shipments({}).sql("count_categories AS category, count_names AS name, counts AS n")),
       [&](ByteReader& in) {
         const std::string_view category = in.text("category");
         const std::string_view name = in.text("name");
@@ -68,7 +87,7 @@ class FleetReader final : public EvidenceReader {
 
   Result<std::vector<StoredBuild>> builds(const Selection& selection) override {
     // The last answer is cached, since one command asks several times.
-    const std::string selected = snapshot_.selected_evidence(selection);
+    const std::string selected = snapshot_.rows().stacks_with_repeats(selection).conditions;
     const std::scoped_lock lock(builds_mutex_);
     if (selected != builds_selected_) {
       ASSIGN_OR_RETURN(builds_, read_builds(selection));
@@ -111,19 +130,21 @@ class FleetReader final : public EvidenceReader {
 
   Result<CpuModel> cpu_model(const Selection& selection, const std::string& identity) override {
     ASSIGN_OR_RETURN(const FleetBuild* build, snapshot_.build_named(identity));
+    ASSIGN_OR_RETURN(const FleetRows selected, snapshot_.rows().evidence(selection));
     std::string shipment = "0";
     RETURN_IF_ERROR(snapshot_.client().select(
-        fmt::format("SELECT max(start_time), argMax(run, start_time) {} AND {}", snapshot_.selected_evidence(selection),
+        fmt::format("SELECT max(start_time), argMax(run, start_time) {} AND {}", selected.sql_with_repeats(),
                     is_key_of("module", *build)),
         [&](ByteReader& in) {
-          const auto start = in.read<std::int64_t>("start_time");
-          shipment = fmt::format("start_time = {} AND run = {}", start, sql_text(in.text("run")));
+          // A roll-up starts at midnight, before its shipments.
+          const TimeRange starts = day_from(read_time(in));
+          shipment = fmt::format("{} AND run = {}", starts_in(starts), sql_text(in.text("run")));
         }));
     CpuModel cpu;
     RETURN_IF_ERROR(snapshot_.client().select(
         fmt::format("SELECT any(fact_values[indexOf(fact_names, 'cpu-model')]), "
                     "any(cpu_id) {} AND {}",
-                    snapshot_.selected_shipments({}), shipment),
+                    snapshot_.rows().shipments({}).sql(), shipment),
         [&](ByteReader& in) { cpu = {std::string(in.text("CPU name")), std::string(in.text("CPU id"))}; }));
     return cpu;
   }
@@ -132,7 +153,7 @@ class FleetReader final : public EvidenceReader {
     ClickHouseClient& client = snapshot_.client();
     DatabaseSummary summary{.path = client.name(), .schema_version = version_, .builds = snapshot_.builds().size()};
     ASSIGN_OR_RETURN(summary.totals, fleet_totals(snapshot_));
-    RETURN_IF_ERROR(client.select("SELECT uniqExact(run)" + snapshot_.selected_shipments({}),
+    RETURN_IF_ERROR(client.select("SELECT uniqExact(run)" + snapshot_.rows().shipments({}).sql(),
                                   [&](ByteReader& in) { summary.runs = in.read<std::uint64_t>("runs"); }));
     // The size is optional, since the account may not be allowed to read `system.parts`.
     std::ignore = client.select(
@@ -142,10 +163,11 @@ class FleetReader final : public EvidenceReader {
   }
 
   Result<std::vector<LabelExposure>> label_exposures(const Selection& selection, const ChosenBuilds& builds) override {
+    ASSIGN_OR_RETURN(const FleetRows selected, snapshot_.rows().evidence(selection));
     std::vector<LabelExposure> all;
     RETURN_IF_ERROR(snapshot_.client().select(
         fmt::format("SELECT k, v, {0}, sum(count), sum(weight) {1} AND {2} GROUP BY k, v, {0}", kSourceColumns,
-                    snapshot_.selected_evidence(selection, "label_keys AS k, label_values AS v"), is_sample_of(builds)),
+                    selected.sql("label_keys AS k, label_values AS v"), is_sample_of(builds)),
         [&](ByteReader& in) {
           LabelExposure row{.key = std::string(in.text("key")), .value = std::string(in.text("value"))};
           const std::optional<Source> source = read_source(in);
@@ -162,10 +184,11 @@ class FleetReader final : public EvidenceReader {
                                           std::chrono::seconds step, const std::vector<CodePart>& parts) override {
     const std::string keys = fmt::format("{0}, toInt64(intDiv(start_time, {1})), toInt64(intDiv(end_time, {1}))",
                                          kSourceColumns, Nanoseconds(step).count());
+    ASSIGN_OR_RETURN(const FleetRows selected, snapshot_.rows().evidence(selection));
     std::map<FleetHistoryKey, HistoryRow> rows;
     RETURN_IF_ERROR(snapshot_.client().select(
         fmt::format("SELECT {0}, min(start_time), max(end_time), sum(weight) {1} AND {2} GROUP BY {0}", keys,
-                    snapshot_.selected_evidence(selection), is_sample_of(builds)),
+                    selected.sql(), is_sample_of(builds)),
         [&](ByteReader& in) {
           const FleetHistoryKey key = read_history_key(in);
           const TimeRange window{read_time(in), read_time(in)};
@@ -185,7 +208,7 @@ class FleetReader final : public EvidenceReader {
           fmt::format("WITH bitOr(bitShiftLeft(toUInt64(first_high), 32), toUInt64(f)) AS place "
                       "SELECT {0}{1} {2} AND kind = 'samples' AND {3} AND {4} GROUP BY {0}",
                       keys, weights_in(parts, chosen),
-                      snapshot_.selected_evidence(selection, "firsts AS f, weights AS w"), is_key_of("module", **build),
+                      selected.sql("firsts AS f, weights AS w"), is_key_of("module", **build),
                       is_in_regions_of(ranges)),
           [&, &own = chosen](ByteReader& in) {
             const auto row = rows.find(read_history_key(in));
@@ -212,7 +235,7 @@ class FleetReader final : public EvidenceReader {
             "reason NOT IN ('excluded', 'duplicate', 'idle'), counts, count_categories, count_names))), "
             "sum(profiled_cpu), sum(added_cpu), max(toFloat64OrZero(fact_values[indexOf(fact_names, 'budget')])), "
             "max(toInt64OrZero(fact_values[indexOf(fact_names, 'max-delay')])) {} GROUP BY host, is_daemon",
-            snapshot_.selected_shipments(selection)),
+            snapshot_.rows().shipments(selection).sql()),
         [&](ByteReader& in) {
           hosts.push_back({.host = std::string(in.text("host")),
                            .is_daemon = in.read<std::uint8_t>("is_daemon") != 0,
@@ -260,55 +283,43 @@ class FleetReader final : public EvidenceReader {
                      .file_size = size,
                      .code_hash = build.code_hash});
     }
-    // Two queries, since FINAL is slow: only the sums need it, and they read only the rows of samples.
-    std::map<std::pair<std::uint64_t, std::optional<Source>>, std::pair<std::uint64_t, double>> sums;
-    RETURN_IF_ERROR(snapshot_.client().select(
-        fmt::format("SELECT module, {0}, sum(count), sum(weight) {1} AND kind = 'samples' GROUP BY module, {0}",
-                    kSourceColumns, snapshot_.selected_evidence(selection)),
-        [&](ByteReader& in) {
-          const auto key = in.read<std::uint64_t>("module");
-          auto& [samples, weight] = sums[{key, read_source(in)}];
-          samples = in.read<std::uint64_t>("samples");
-          weight = in.read<double>("weight");
+    ASSIGN_OR_RETURN(const std::vector<FleetRows> selected, snapshot_.rows().evidence_with_sums(selection));
+    // Only the sums need FINAL, which is slow, and they read only the rows of samples. A module that only called others
+    // has no evidence of its own.
+    std::vector<std::string> queries;
+    const auto add_query = [&](std::string_view sums, const std::string& from) {
+      queries.push_back(fmt::format("SELECT module, {0}, {1}, min(start_time), max(end_time) {2} GROUP BY module, {0} "
+                                    "ORDER BY {0}", kSourceColumns, sums, from));
+    };
+    constexpr std::string_view kNoSums = "toUInt64(0), toFloat64(0)";
+    for (const FleetRows& rows : selected) {
+      add_query("sum(count), sum(weight)", rows.sql() + " AND kind = 'samples'");
+      add_query(kNoSums, rows.sql_with_repeats() + " AND kind != 'samples'");
+    }
+    add_query(kNoSums, snapshot_.rows().stacks_with_repeats(selection).sql_with_repeats("modules AS module"));
+    RETURN_IF_ERROR(parallel_in_order(
+        queries.size(), [&](std::size_t i) { return read_sightings(snapshot_.client(), queries[i]); },
+        [&](std::size_t /*index*/, const Result<std::vector<Sighting>>& sightings) -> Result<> {
+          RETURN_IF_ERROR(sightings);
+          for (const Sighting& each : *sightings) add_sighting(each, all);
+          return {};
         }));
-    RETURN_IF_ERROR(snapshot_.client().select(
-        fmt::format("SELECT module, {0}, min(start_time), max(end_time) {1} GROUP BY module, {0} ORDER BY {0}",
-                    kSourceColumns, snapshot_.selected_evidence_with_repeats(selection)),
-        [&](ByteReader& in) {
-          const auto key = in.read<std::uint64_t>("module");
-          const FleetBuild* known = snapshot_.build_with_key(key);
-          std::optional<Source> source = read_source(in);
-          const auto [samples, weight] = sums[{key, source}];
-          const TimeRange window{read_time(in), read_time(in)};
-          if (!source && !std::exchange(has_warned_, true)) {
-            log_warning("samples of a source that this cfgprof does not know are left out; upgrade cfgprof");
-          }
-          if (!source || known == nullptr) return;  // a build is unknown while its day is being pruned
-          StoredBuild& build = all[known - snapshot_.builds().data()];
-          build.exposures.push_back({std::move(*source), weight});
-          build.summary.samples += samples;
-          build.summary.seen = covering(build.summary.seen, window);
-        }));
-    RETURN_IF_ERROR(add_callers(selection, all));
+    for (StoredBuild& build : all) std::ranges::sort(build.exposures, {}, &Exposure::source);
     return all;
   }
 
-  /// A module that only called others has no evidence of its own.
-  Result<> add_callers(const Selection& selection, std::vector<StoredBuild>& all) const {
-    return snapshot_.client().select(
-        fmt::format("SELECT module, {0}, min(start_time), max(end_time) {1} GROUP BY module, {0} ORDER BY {0}",
-                    kSourceColumns, snapshot_.selected_modules_of_stacks(selection)),
-        [&](ByteReader& in) {
-          const FleetBuild* known = snapshot_.build_with_key(in.read<std::uint64_t>("module"));
-          const std::optional<Source> source = read_source(in);
-          const TimeRange window{read_time(in), read_time(in)};
-          if (!source || known == nullptr) return;
-          StoredBuild& build = all[known - snapshot_.builds().data()];
-          if (std::ranges::find(build.exposures, *source, &Exposure::source) == build.exposures.end()) {
-            build.exposures.push_back({*source, 0});
-          }
-          build.summary.seen = covering(build.summary.seen, window);
-        });
+  void add_sighting(const Sighting& sighting, std::vector<StoredBuild>& all) {
+    if (!sighting.source && !std::exchange(has_warned_, true)) {
+      log_warning("samples of a source that this cfgprof does not know are left out; upgrade cfgprof");
+    }
+    const FleetBuild* known = snapshot_.build_with_key(sighting.module);
+    if (!sighting.source || known == nullptr) return;  // a build is unknown while its day is being pruned
+    StoredBuild& build = all[known - snapshot_.builds().data()];
+    auto exposure = std::ranges::find(build.exposures, *sighting.source, &Exposure::source);
+    if (exposure == build.exposures.end()) exposure = build.exposures.insert(exposure, {*sighting.source, 0});
+    exposure->weight += sighting.weight;
+    build.summary.samples += sighting.samples;
+    build.summary.seen = covering(build.summary.seen, sighting.window);
   }
 
   Snapshot snapshot_;

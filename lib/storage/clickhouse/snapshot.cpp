@@ -9,26 +9,10 @@
 #include "storage/rows/stored_names.h"
 
 namespace cfgprof {
-namespace {
-
-std::string series_conditions(const Selection& selection) {
-  std::string sql;
-  for (const auto& [key, value] : selection.labels) {
-    sql += fmt::format(" AND has(label_keys, {0}) AND label_values[indexOf(label_keys, {0})] = {1}", sql_text(key),
-                       sql_text(value));
-  }
-  for (const StoredEvent& event : selection.omitted.events) {
-    sql += fmt::format(" AND (event != {} OR unit != {})", sql_text(event.name), sql_text(name_of(event.unit)));
-  }
-  return sql;
-}
-
-}  // namespace
 
 Result<Snapshot> Snapshot::take(std::unique_ptr<ClickHouseClient> client) {
   Snapshot snapshot(std::move(client));
-  RETURN_IF_ERROR(snapshot.client_->select(
-      "SELECT toUInt32(now())", [&](ByteReader& in) { snapshot.taken_at_ = in.read<std::uint32_t>("now"); }));
+  ASSIGN_OR_RETURN(snapshot.rows_, RowChooser::open(*snapshot.client_));
   RETURN_IF_ERROR(snapshot.read_builds());
   return snapshot;
 }
@@ -85,43 +69,6 @@ Result<const FleetBuild*> Snapshot::build_named(const std::string& identity) con
   return &builds_[found->second];
 }
 
-// Across shards, ClickHouse 18.16 takes FINAL only in queries that aggregate.
-std::string Snapshot::from_deduplicated(std::string_view table, std::string_view array_join) const {
-  return fmt::format(" FROM {} FINAL {}{}", client_->table(table), array_join.empty() ? "" : "ARRAY JOIN ", array_join);
-}
-
-std::string Snapshot::within_times(const Selection& selection) const {
-  std::string sql = fmt::format(" PREWHERE received <= toDateTime({})", taken_at_);
-  if (selection.since) {
-    // The second condition follows from the first, and is the one that the index can use.
-    sql += fmt::format(" AND end_time > {} AND start_time > {}", selection.since->time_since_epoch().count(),
-                       (*selection.since - kMaxShipmentSpan).time_since_epoch().count());
-  }
-  if (selection.until) sql += fmt::format(" AND start_time < {}", selection.until->time_since_epoch().count());
-  return sql;
-}
-
-std::string Snapshot::selected_evidence(const Selection& selection, std::string_view array_join) const {
-  return from_deduplicated("evidence", array_join) + within_times(selection) + series_conditions(selection);
-}
-
-std::string Snapshot::selected_evidence_with_repeats(const Selection& selection) const {
-  return " FROM " + client_->table("evidence") + within_times(selection) + series_conditions(selection);
-}
-
-std::string Snapshot::selected_stacks(const Selection& selection) const {
-  return from_deduplicated("stacks", {}) + within_times(selection) + series_conditions(selection);
-}
-
-std::string Snapshot::selected_modules_of_stacks(const Selection& selection) const {
-  return fmt::format(" FROM {} ARRAY JOIN modules AS module{}{}", client_->table("stacks"), within_times(selection),
-                     series_conditions(selection));
-}
-
-std::string Snapshot::selected_shipments(const Selection& selection, std::string_view array_join) const {
-  return from_deduplicated("shipments", array_join) + within_times(selection);
-}
-
 std::optional<Source> read_source(ByteReader& in) {
   const std::optional<SourceKind> kind = source_kind_named(in.text("source"));
   std::string event(in.text("event"));
@@ -133,8 +80,6 @@ std::optional<Source> read_source(ByteReader& in) {
   if (!kind || !unit) return std::nullopt;
   return Source{*kind, std::move(event), *unit, mispredictions, covers_kernel, weighting, has_stacks};
 }
-
-Timestamp read_time(ByteReader& in) { return Timestamp(Nanoseconds(in.read<std::int64_t>("time"))); }
 
 std::string is_of_source(const Source& source) {
   return fmt::format(

@@ -17,6 +17,7 @@ constexpr std::string_view kIsPlain = "(module = other_module AND first_high = 0
 
 /// The rows that one query sums.
 struct Part {
+  const FleetRows* from = nullptr;
   Source source;
   RowKind kind = RowKind::Samples;
   bool is_plain = true;
@@ -44,32 +45,29 @@ RowConditions wanted_rows(const FleetBuild& build, const CodePart* only) {
   return {starting, starting};
 }
 
-Result<std::vector<Part>> parts_of(const Snapshot& snapshot, const Selection& selection, const RowConditions& wanted,
-                                   EvidenceDetail detail) {
-  std::vector<Part> parts;
-  RETURN_IF_ERROR(snapshot.client().select(
+Result<> add_parts(const Snapshot& snapshot, const FleetRows& from, const RowConditions& wanted, EvidenceDetail detail,
+                   std::vector<Part>& parts) {
+  return snapshot.client().select(
       fmt::format("SELECT {0}, toUInt8(kind) AS number, toUInt8{1} AS plain {2} AND {3} GROUP BY {0}, number, plain "
                   "ORDER BY number DESC, {0}, plain",  // the largest first
-                  kSourceColumns, kIsPlain, snapshot.selected_evidence(selection),
+                  kSourceColumns, kIsPlain, from.sql_with_repeats(),
                   detail != EvidenceDetail::SamplesOnly ? wanted.touching : "kind = 'samples' AND " + wanted.starting),
       [&](ByteReader& in) {
         const std::optional<Source> source = read_source(in);
         const auto kind = row_kind_numbered(in.read<std::uint8_t>("kind"));
         const bool is_plain = in.read<std::uint8_t>("plain") != 0;
-        if (source && kind && is_included(*kind, detail)) parts.push_back({*source, *kind, is_plain});
-      }));
-  return parts;
+        if (source && kind && is_included(*kind, detail)) parts.push_back({&from, *source, *kind, is_plain});
+      });
 }
 
-std::string query_for(const Snapshot& snapshot, const Selection& selection, const RowConditions& wanted,
-                      const Part& part) {
+std::string query_for(const RowConditions& wanted, const Part& part) {
   const bool has_misses = part.kind == RowKind::Branches && part.source.reports_mispredictions;
   const std::string_view keys = part.is_plain ? "" : "module, other_module, first_high, second_high, ";
   return fmt::format(
       "SELECT {0}bitOr(bitShiftLeft(toUInt64(f), 32), toUInt64(s)) AS place, sum(c), sum(t), sum(w), {1} {2} "
       "AND kind = '{3}' AND {4} AND {5}{6} AND {7} GROUP BY {0}place{8}",
       keys, has_misses ? "sum(m)" : "toUInt64(0)",
-      snapshot.selected_evidence(selection, fmt::format("firsts AS f, seconds AS s, counts AS c, traces AS t, "
+      part.from->sql(fmt::format("firsts AS f, seconds AS s, counts AS c, traces AS t, "
                                                         "weights AS w{}",
                                                         has_misses ? ", misses AS m" : "")),
       name_of(part.kind), part.is_plain ? wanted.starting : wanted.touching, part.is_plain ? "" : "NOT ", kIsPlain,
@@ -99,13 +97,15 @@ SummedRow read_row(ByteReader& in, const FleetBuild& build, bool is_plain) {
 Result<Evidence> sum_evidence(const Snapshot& snapshot, const Selection& selection, const FleetBuild& build,
                               EvidenceDetail detail, const CodePart* only) {
   const RowConditions wanted = wanted_rows(build, only);
-  ASSIGN_OR_RETURN(const std::vector<Part> parts, parts_of(snapshot, selection, wanted, detail));
+  ASSIGN_OR_RETURN(const std::vector<FleetRows> selected, snapshot.rows().evidence_with_sums(selection));
+  std::vector<Part> parts;
+  for (const FleetRows& from : selected) RETURN_IF_ERROR(add_parts(snapshot, from, wanted, detail, parts));
   std::vector<std::vector<SummedRow>> rows(parts.size());
   std::vector<Result<>> outcomes(parts.size());
   // Send several queries at once, since an old server does FINAL on one thread.
   parallel_for(parts.size(), [&](std::size_t part) {
     outcomes[part] = snapshot.client().select(
-        query_for(snapshot, selection, wanted, parts[part]),
+        query_for(wanted, parts[part]),
         [&](ByteReader& in) {
           const SummedRow row = read_row(in, build, parts[part].is_plain);
           if (only == nullptr || only->holds(row.values.first)) rows[part].push_back(row);

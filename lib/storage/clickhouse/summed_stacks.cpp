@@ -51,12 +51,12 @@ double read_tree_weight(ByteReader& in) {
   return weight;
 }
 
-Result<std::map<Source, SourceTrees>> survey_trees(const Snapshot& snapshot, const Selection& selection) {
+Result<std::map<Source, SourceTrees>> survey_trees(const Snapshot& snapshot, const FleetRows& selected) {
   std::map<Source, SourceTrees> sources;
   RETURN_IF_ERROR(snapshot.client().select(
       fmt::format("SELECT {0}, {1}, sum(frames), sum(frames * weight), sum(weight), max({2}), argMax({3}, {2}) {4} "
                   "GROUP BY {0}, {1}",
-                  kSourceColumns, kTreeCommand, tree_priority(), kTreeId, snapshot.selected_stacks(selection)),
+                  kSourceColumns, kTreeCommand, tree_priority(), kTreeId, selected.sql()),
       [&](ByteReader& in) {
         const std::optional<Source> source = read_source(in);
         const std::string command(in.text("command"));
@@ -88,14 +88,14 @@ std::vector<std::string> conditions_to_draw(const SourceTrees& trees, double thr
 }
 
 /// By their ids, so that they are summed in the same order every time.
-Result<std::map<std::uint64_t, DownloadedTree>> download_trees(const Snapshot& snapshot, const Selection& selection,
+Result<std::map<std::uint64_t, DownloadedTree>> download_trees(const Snapshot& snapshot, const FleetRows& selected,
                                                                const Source& source,
                                                                std::span<const std::string> conditions) {
   std::map<std::uint64_t, DownloadedTree> trees;
   for (const std::string& condition : conditions) {
     RETURN_IF_ERROR(snapshot.client().select(
         fmt::format("SELECT {0}, any({1}), any(weight), any(modules), any(packed) {2} AND {3} AND {4} GROUP BY {0}",
-                    kTreeId, kTreeCommand, snapshot.selected_stacks(selection), is_of_source(source), condition),
+                    kTreeId, kTreeCommand, selected.sql(), is_of_source(source), condition),
         [&](ByteReader& in) {
           DownloadedTree& tree = trees[in.read<std::uint64_t>("id")];
           tree.command = in.text("command");
@@ -131,7 +131,8 @@ Result<> add_downloaded_tree(const Snapshot& snapshot, const DownloadedTree& dow
 }  // namespace
 
 Result<Evidence> sum_fleet_stacks(const Snapshot& snapshot, const Selection& selection, std::uint64_t max_frames) {
-  ASSIGN_OR_RETURN(auto sources, survey_trees(snapshot, selection));
+  ASSIGN_OR_RETURN(const FleetRows selected, snapshot.rows().stacks(selection));
+  ASSIGN_OR_RETURN(auto sources, survey_trees(snapshot, selected));
   double all_frames = 0;
   for (const auto& [source, trees] : sources) all_frames += trees.frames;
   std::map<Source, StackSum> sums;
@@ -139,7 +140,7 @@ Result<Evidence> sum_fleet_stacks(const Snapshot& snapshot, const Selection& sel
     const double room = static_cast<double>(max_frames) * std::max(trees.frames / all_frames, kMinShareOfFrames);
     const double threshold = trees.frames > room ? trees.frames_by_weight / room : 0;
     ASSIGN_OR_RETURN(const auto drawn,
-                     download_trees(snapshot, selection, source, conditions_to_draw(trees, threshold)));
+                     download_trees(snapshot, selected, source, conditions_to_draw(trees, threshold)));
     // A tree that is lighter than the threshold also stands for those that were not drawn.
     std::map<std::string, double> drawn_weights;
     for (const auto& [id, tree] : drawn) drawn_weights[tree.command] += std::max(tree.weight, threshold);

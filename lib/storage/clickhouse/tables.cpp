@@ -10,6 +10,8 @@
 #include "embedded.h"
 #include "model/evidence/event_cost.h"
 #include "model/evidence/measure.h"
+#include "storage/clickhouse/upkeep/fleet_sums.h"
+#include "storage/clickhouse/upkeep/host_days.h"
 #include "storage/rows/code_chunks.h"
 
 namespace cfgprof {
@@ -65,6 +67,12 @@ Result<std::set<Number>> numbers(ClickHouseClient& client, std::string_view sql)
 
 Result<std::set<std::string>> table_names(ClickHouseClient& client) {
   return texts(client, "SELECT name FROM system.tables WHERE database = " + sql_text(client.database()));
+}
+
+/// What the names of the tables that hold this one server's rows end in.
+Result<std::string_view> own_suffix(ClickHouseClient& client) {
+  ASSIGN_OR_RETURN(const auto tables, table_names(client));
+  return tables.contains("shipments_shard") ? kShardSuffix : "";
 }
 
 Result<> run_script(ClickHouseClient& client, std::string_view script, const Placeholders& placeholders) {
@@ -226,15 +234,25 @@ Result<SetUp> set_up_tables(ClickHouseClient& client, const std::optional<std::s
   return SetUp{before, kVersion};
 }
 
+Result<RolledUp> roll_up_tables(ClickHouseClient& client, Nanoseconds min_age, Nanoseconds grace) {
+  ASSIGN_OR_RETURN(const int version, check_tables(client));
+  if (version > kVersion) return fail("{} has columns that this cfgprof would lose; upgrade cfgprof", client.name());
+  ASSIGN_OR_RETURN(const std::string_view suffix, own_suffix(client));
+  RolledUp done;
+  ASSIGN_OR_RETURN(done.days, roll_up_host_days(client, min_age, grace));
+  ASSIGN_OR_RETURN(done.periods, sum_fleet_periods(client));
+  ASSIGN_OR_RETURN(done.deleted_days, delete_replaced_rows(client, suffix, grace));
+  RETURN_IF_ERROR(drop_unused_sums(client, suffix, grace, Timestamp()));
+  return done;
+}
+
 Result<Pruned> prune_tables(ClickHouseClient& client, Timestamp cutoff) {
   RETURN_IF_ERROR(check_tables(client));
-  ASSIGN_OR_RETURN(const auto tables, table_names(client));
-  const auto own = [&](std::string_view name) {
-    return client.table(fmt::format("{}{}", name, tables.contains("shipments_shard") ? kShardSuffix : ""));
-  };
+  ASSIGN_OR_RETURN(const std::string_view suffix, own_suffix(client));
+  const auto own = [&](std::string_view name) { return client.table(fmt::format("{}{}", name, suffix)); };
   const Nanoseconds first_kept = std::chrono::floor<std::chrono::days>(cutoff - kMaxShipmentSpan).time_since_epoch();
   std::set<std::int64_t> all_days;
-  for (const std::string_view name : {"evidence", "stacks", "shipments", "functions", "modules"}) {
+  for (const std::string_view name : {"evidence", "stacks", "shipments", "roll_ups", "rolled_up_shipments", "functions", "modules"}) {
     ASSIGN_OR_RETURN(const auto days,
                      numbers<std::int64_t>(client, fmt::format("SELECT DISTINCT intDiv(start_time, {}) FROM {} WHERE "
                                                                "start_time < {}",
@@ -245,6 +263,7 @@ Result<Pruned> prune_tables(ClickHouseClient& client, Timestamp cutoff) {
       all_days.insert(day);
     }
   }
+  RETURN_IF_ERROR(drop_unused_sums(client, suffix, kUsualGrace, Timestamp(first_kept)));
   ASSIGN_OR_RETURN(const std::size_t builds, prune_code(client, own("code")));
   return Pruned{all_days.size(), builds};
 }

@@ -1,6 +1,8 @@
 """The findings of real runs: of bench/findings' programs, one for each kind, and of C++ with inlined library code."""
 
+import contextlib
 import re
+import sqlite3
 from typing import Any
 
 from support.browser import Browser
@@ -46,6 +48,18 @@ class Planted(SamplingTest):
         self.assertAlmostEqual(finding["value"], 0.5, delta=0.05)
         jumps = self.json("report", "keep_odd")["functions"][0]["simulated_jumps"]
         self.assertLess(max(each["misprediction_rate"] for each in jumps), 0.01)
+
+    def test_a_large_selection_has_the_same_findings_in_top_and_report(self) -> None:
+        small = self.check("filter")
+        with contextlib.closing(sqlite3.connect(self.folder / "cfgprof.db")) as database, database:
+            database.execute("UPDATE evidence SET count = count * 100000 WHERE kind = 'samples'")
+        self.assertIn("too large", self.cfgprof("top").stderr)
+        large = self.findings()[0]
+        self.assertEqual((large["source"], large["value"]), (small["source"], small["value"]))
+        self.assertAlmostEqual(large["seconds_at_stake"] / small["seconds_at_stake"], 1, delta=0.3)
+        name = next(row["function"] for row in self.json("top") if large in row.get("findings", []))
+        reported = self.json("report", name)["functions"][0]["findings"][0]
+        self.assertEqual(reported["seconds_at_stake"], large["seconds_at_stake"])
 
     def test_a_wait_for_memory(self) -> None:
         finding = self.check("list")

@@ -139,6 +139,41 @@ class OneServer(ProgramTest):
         self.assertEqual(server.rows("SELECT name FROM named.functions"), [{"name": "again"}])
         self.assertEqual(server.number("SELECT uniqExact(start_time) FROM named.stacks"), 1)
 
+    def test_a_roll_up_replaces_the_rows_of_old_days_until_they_are_pruned(self) -> None:
+        server = self.fill("rolled", "a roll-up keeps*")
+        url = f"{server.url}/rolled"
+
+        def check_view() -> None:
+            in_builds = sum(each["samples"] for each in self.json("list", "builds", "--db", url))
+            self.assertEqual(server.number("SELECT sum(samples) FROM rolled.binary_time"), in_builds)
+
+        check_view()
+        before = self.json("top", "--db", url)
+        time.sleep(2)
+        for each in self.servers:
+            self.cfgprof("clickhouse", "roll-up", "--db", f"{each.url}/rolled", "--grace", "1s")
+        for table in ("evidence", "stacks"):
+            replaced = f"SELECT count() FROM rolled.{table} WHERE sequence <= {2**63 + 1}"
+            self.wait_until("the replaced rows are deleted", lambda: server.number(replaced) == 0)  # noqa: B023
+        check_view()
+        self.assertEqual(self.json("top", "--db", url), before)
+
+        for each in self.servers:
+            self.cfgprof("clickhouse", "prune", "--db", f"{each.url}/rolled", "--max-age", "1d")
+        for table in ("evidence", "roll_ups", "rolled_up_shipments", "sums", "summed_periods"):
+            self.assertEqual(server.number(f"SELECT count() FROM rolled.{table}"), 0, table)
+
+    def test_sums_of_the_fleet_are_a_cache(self) -> None:
+        server = self.fill("summed", "the fleet's sums*")
+        url = f"{server.url}/summed"
+        before = self.json("top", "--db", url)
+        time.sleep(2)
+        for each in self.servers:
+            self.cfgprof("clickhouse", "roll-up", "--db", f"{each.url}/summed", "--grace", "1s")
+        periods = server.number("SELECT uniqExact(start_time, end_time) FROM summed.summed_periods")
+        self.assertEqual(server.number("SELECT uniqExact(sequence) FROM summed.sums"), periods)
+        self.assertEqual(self.json("top", "--db", url), before)
+
     def test_a_reader_draws_from_too_many_stacks(self) -> None:
         self.fill("drawn", "of too many trees*")
 
@@ -151,7 +186,7 @@ class OneServer(ProgramTest):
         for server in self.servers:
             server.run(f"CREATE DATABASE {database}")
             for statement in re.findall("CREATE [^;]*", text):
-                if not re.search("stacks|functions", statement.split("(")[0]):
+                if not re.search("stacks|functions|roll|sum", statement.split("(")[0]):
                     server.run(statement)
             server.run(f"INSERT INTO {database}.schema_versions VALUES (1, 1)")
         for target, body in re.findall(r"'(.*)',X'(\w+)'", (HERE.parent / "storage/ship/outbox_1.sql").read_text()):
@@ -231,8 +266,11 @@ class OneServer(ProgramTest):
         self.assertIn("--cluster", self.refusal("clickhouse", "setup", "--db", url, *other_form))
         self.assertIn("another program's", self.refusal("clickhouse", "setup", "--db", f"{server.url}/system"))
         self.assertIn("at least 1d", self.refusal("clickhouse", "prune", "--db", url, "--max-age", "30", status=2))
+        self.assertIn("at least 3h", self.refusal("clickhouse", "roll-up", "--db", url, "--min-age", "30", status=2))
+        self.assertIn("rolled up 0 days", self.cfgprof("clickhouse", "roll-up", "--db", url).stderr)
 
         server.run("INSERT INTO `my-fleet`.schema_versions VALUES (3, 1)")
+        self.assertIn("upgrade cfgprof", self.refusal("clickhouse", "roll-up", "--db", url))
         self.assertIn("holds no samples", self.refusal("top", "--db", url))
         server.run("INSERT INTO `my-fleet`.schema_versions VALUES (4, 4)")
         self.assertIn("upgrade cfgprof", self.refusal("top", "--db", url))

@@ -128,6 +128,34 @@ TEST_CASE_METHOD(RetentionFixture, "windows get longer with age, and rows with t
   CHECK(must(sql().integer("SELECT max(length(packed)) FROM evidence")) < 4 * 3 * 4 * 12);
 }
 
+TEST_CASE_METHOD(RetentionFixture, "many rows are rolled up into blobs by offset, from which any code's can be read") {
+  constexpr std::uint64_t kPlaces = 1 << 20;
+  for (int i = 0; i < 6; ++i) add(random_batch(random_, kMidnight + 10s * i, 30'000, kPlaces, 1, false));
+  must(sql().run("UPDATE evidence SET series = 1"));
+  // As an older version stored them.
+  must(sql().run("UPDATE evidence SET first_offset = 0, last_offset = 9223372036854775807 WHERE time_window = 2"));
+  const std::vector<EvidenceGroup> before = rows();
+  const auto check_parts = [&] {
+    for (int round = 0; round < 5; ++round) {
+      const FileOffset start = before.at(0).ranges.at(random_() % before[0].ranges.size()).start;
+      const CodePart part{build(1).identity, {{start, start + 1 + (random_() % 3000)}}};
+      EvidenceGroup expected = before[0];
+      std::erase_if(expected.branches, [&](const BranchRow& row) { return !part.holds(row.from.offset); });
+      std::erase_if(expected.ranges, [&](const RangeRow& row) { return !part.holds(row.start); });
+      std::erase_if(expected.ticks, [&](const TickRow& row) { return !part.holds(row.at.offset); });
+      const EvidenceGroup found = must(reader()->evidence_in({}, part, EvidenceDetail::Everything)).groups.at(0);
+      CHECK((found.ranges == expected.ranges && found.ticks == expected.ticks));
+      CHECK(found.branches.size() == expected.branches.size());
+    }
+  };
+  check_parts();
+  run_until_done(kMidnight + days(3));
+  CHECK((rows() == before));
+  check_parts();
+  CHECK(count("evidence WHERE kind = 'ranges'") > 40);
+  CHECK(count("evidence WHERE kind = 'ranges' AND 500000 BETWEEN first_offset AND last_offset") <= 2);
+}
+
 TEST_CASE_METHOD(RetentionFixture, "after a roll-up, a repeated batch is still recognised") {
   for (const int sequence : {0, 1, 2, 4, 5}) {
     must(store_.add_batch(daemon_run(), sequence, random_batch(random_, kMidnight + 10s * sequence)));
