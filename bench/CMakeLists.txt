@@ -19,3 +19,6 @@ target_link_libraries(busy_month PRIVATE cfgprof_ingest)
 
 add_executable(fleet_hosts fleet_hosts.cpp)
 target_link_libraries(fleet_hosts PRIVATE cfgprof_ingest)
+
+add_executable(predictor_check predictor_check.cpp)
+target_link_libraries(predictor_check PRIVATE cfgprof_collect)

@@ -7,8 +7,10 @@
 #include <random>
 
 #include "analysis/estimate/analyser.h"
+#include "analysis/recover/likely_functions.h"
 #include "busy_stacks.h"
 #include "ingest/code/code_archive.h"
+#include "storage/sqlite/function_sums.h"
 
 namespace cfgprof::bench {
 
@@ -32,6 +34,7 @@ struct Place {
 
 struct Binary {
   FileOutline outline;
+  Bytes function_ranges;
   FileDescriptor file;
   std::vector<std::vector<Place>> functions;
 };
@@ -55,7 +58,7 @@ inline std::vector<Place> places_of(const Program& program, const AnalysedFuncti
 
 inline Result<Binary> load(const std::string& path, std::size_t max_functions) {
   ASSIGN_OR_RETURN(const Program program, ElfImage::open(path).and_then(Program::open));
-  Binary binary{.outline = outline_file(program.image())};
+  Binary binary{.outline = outline_file(program.image()), .function_ranges = list_likely_functions(program.image())};
   ASSIGN_OR_RETURN(binary.file, open_regular_file(path));
   const std::vector<FunctionId> functions = program.functions();
   const std::size_t stride = 1 + (functions.size() / max_functions / 2);
@@ -102,7 +105,11 @@ class Host {
   }
 
   Result<> store_code(SqliteWriter& store) {
-    for (Binary& binary : binaries_) RETURN_IF_ERROR(archive_code(store, binary.outline, binary.file.get()));
+    for (Binary& binary : binaries_) {
+      RETURN_IF_ERROR(archive_code(store, binary.outline, binary.file.get()));
+      if (holds_function_ranges(store.connection(), binary.outline.module) != true)
+        RETURN_IF_ERROR(add_function_ranges(store.connection(), binary.outline.module, binary.function_ranges));
+    }
     return {};
   }
 

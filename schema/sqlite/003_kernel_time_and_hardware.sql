@@ -35,10 +35,18 @@ DROP TABLE old_series;
 -- the least and the greatest offset at which a blob's rows start. Those of older blobs are not known.
 ALTER TABLE evidence ADD COLUMN first_offset INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE evidence ADD COLUMN last_offset INTEGER NOT NULL DEFAULT 9223372036854775807;
+-- A cache for rolled-up samples: `packed`, with the rows in each of `function_ranges` summed into one.
+ALTER TABLE evidence ADD COLUMN by_function BLOB;
 DROP INDEX evidence_by_module;
 DROP INDEX evidence_by_window;
 CREATE INDEX evidence_by_module ON evidence (module, kind, time_window, series, count, weight, first_offset, last_offset);
 CREATE INDEX evidence_by_window ON evidence (time_window, series, module, kind, other_module, first_offset, last_offset);
+
+-- Stretches of a build's code that each hold one function, by its unwind table or Go's. Only a daemon stores them.
+CREATE TABLE function_ranges (
+  module INTEGER PRIMARY KEY REFERENCES modules ON DELETE CASCADE,
+  packed BLOB NOT NULL
+) STRICT;
 
 -- The factors are those of `nanoseconds_per` in lib/model/evidence/event_cost.h; other events count as no time. So does
 -- an imported event that measures the same work as a better event of its recording, as in lib/query.

@@ -7,7 +7,9 @@ CREATE TEMP VIEW run_facts AS SELECT * FROM main.run_facts UNION ALL SELECT * FR
 CREATE TEMP VIEW series AS
 SELECT id, source, event, unit, mispredictions, label_key, 0 AS covers_kernel, 1 AS weighting, 0 AS has_stacks
 FROM main.series;
-CREATE TEMP VIEW evidence AS SELECT *, 0 AS first_offset, 9223372036854775807 AS last_offset FROM main.evidence;
+CREATE TEMP VIEW evidence AS
+SELECT *, 0 AS first_offset, 9223372036854775807 AS last_offset, NULL AS by_function FROM main.evidence;
+CREATE TEMP VIEW function_ranges AS SELECT 0 AS module, x'' AS packed WHERE 0;
 CREATE TEMP VIEW shipping AS SELECT id, lost, lost_told, 0 AS paused FROM main.shipping;
 CREATE TEMP VIEW recordings AS SELECT 0 AS run, 0 AS bytes, 0 AS may_be_cut, '' AS marks WHERE 0;
 CREATE TEMP VIEW stacks AS SELECT 0 AS id, 0 AS time_window, 0 AS series, x'' AS packed WHERE 0;

@@ -131,6 +131,11 @@ PointerReader find_table(const ElfImage& image) {
 
 std::vector<UnwindEntry> read_unwind_table(const ElfImage& image, const Isa& isa) {
   std::vector<UnwindEntry> entries;
+  for_each_unwind_entry(image, isa, [&](const UnwindEntry& entry) { entries.push_back(entry); });
+  return entries;
+}
+
+void for_each_unwind_entry(const ElfImage& image, const Isa& isa, const std::function<void(const UnwindEntry&)>& visit) {
   std::map<std::uint64_t, Cie> cies;
   for (PointerReader table = find_table(image); table.ok() && table.remaining() >= 4;) {
     const ElfAddress start = table.here();
@@ -144,10 +149,9 @@ std::vector<UnwindEntry> read_unwind_table(const ElfImage& image, const Isa& isa
     if (distance_to_cie == 0) {
       if (const std::optional<Cie> cie = read_cie(record)) cies.emplace(raw(start), *cie);
     } else if (const auto cie = cies.find(raw(body) - distance_to_cie); cie != cies.end()) {
-      if (const std::optional<UnwindEntry> entry = read_entry(record, cie->second, isa)) entries.push_back(*entry);
+      if (const std::optional<UnwindEntry> entry = read_entry(record, cie->second, isa)) visit(*entry);
     }
   }
-  return entries;
 }
 
 std::vector<CallSite> read_call_sites(const ElfImage& image, const UnwindEntry& entry) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -18,6 +19,7 @@ struct UnwindEntry {
 
 /// The entries of .eh_frame, in the order of the file. Corrupt ones are left out.
 std::vector<UnwindEntry> read_unwind_table(const ElfImage& image, const Isa& isa);
+void for_each_unwind_entry(const ElfImage& image, const Isa& isa, const std::function<void(const UnwindEntry&)>& visit);
 
 /// A range of code whose calls, if they throw, continue at a landing pad.
 struct CallSite {

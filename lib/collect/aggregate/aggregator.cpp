@@ -131,8 +131,13 @@ RowAccumulator& Aggregator::rows_of(const Source& source, const Process& process
 }
 
 RowAccumulator& Aggregator::rows_of(const Source& source, const Labels& origin, const std::string& command) {
+  LastRows& last = last_rows_;
+  if (last.rows != nullptr && last.command == command && *last.source == source && *last.origin == origin) return *last.rows;
   const auto fixed = labels_.find("command");
-  return rows_[source][origin][fixed == labels_.end() ? command : fixed->second];
+  auto& [known_source, origins] = *rows_.try_emplace(source).first;
+  auto& [known_origin, commands] = *origins.try_emplace(origin).first;
+  last = {&known_source, &known_origin, command, &commands[fixed == labels_.end() ? command : fixed->second]};
+  return *last.rows;
 }
 
 std::size_t Aggregator::row_count() const {
@@ -151,6 +156,7 @@ Batch Aggregator::take() {
       "zero-entry", "wrong-path",     "doubled-newest", "aborted-transaction", "kernel-end",
       "no-mapping", "anonymous-code", "backward-range", "split-range",         "sample-address"};
   unwind_waiting();
+  last_rows_ = {};
   Batch batch{.totals = std::exchange(totals_, {})};
   if (std::vector<NamedFunction> functions = kernel_names_.take_used(); !functions.empty()) {
     batch.evidence.functions[kernel_.code->module] = std::move(functions);

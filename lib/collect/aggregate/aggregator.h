@@ -114,6 +114,14 @@ class Aggregator {
   Batch take();
 
  private:
+  /// The entry of `rows_` that was used last. A sample's tick and its branches both need it, as the next sample often does.
+  struct LastRows {
+    const Source* source = nullptr;
+    const Labels* origin = nullptr;
+    std::string command;
+    RowAccumulator* rows = nullptr;
+  };
+
   RowAccumulator& rows_of(const Source& source, const Labels& origin, const std::string& command);
   void add_kernel_tick(const Source& source, const SampleRecord& sample);
   void add_stack(const Source& source, const SampleRecord& sample, StackQueue::Sampled sampled);
@@ -128,6 +136,7 @@ class Aggregator {
   Labels labels_;
   Origin origin_;
   std::map<Source, std::map<Labels, std::map<std::string, RowAccumulator>>> rows_;
+  LastRows last_rows_;
   KernelNames kernel_names_;
   StackQueue stacks_{std::bind_front(&Aggregator::locate, this)};
   CollectionTotals totals_;

@@ -22,6 +22,13 @@ struct BranchEnd {
 /// Translates the addresses of one sample's branches to modules and file offsets.
 class BranchEndLocator {
  public:
+  /// The usable addresses of one mapping.
+  struct CachedMapping {
+    RuntimeAddress start{};
+    std::uint64_t size = 0;
+    CodeLocation location;  // of the start
+  };
+
   BranchEndLocator(const SampleRecord& sample, const Process& process, Aggregator& aggregator,
                    AnonymousBranches anonymous)
       : sample_(sample), process_(process), aggregator_(aggregator), anonymous_(anonymous) {}
@@ -33,14 +40,10 @@ class BranchEndLocator {
     return {last_.location.module, last_.location.offset + (address - last_.start), std::nullopt};
   }
 
- private:
-  /// The usable addresses of one mapping.
-  struct CachedMapping {
-    RuntimeAddress start{};
-    std::uint64_t size = 0;
-    CodeLocation location;  // of the start
-  };
+  /// That of the last address which could be located.
+  [[nodiscard]] CachedMapping last_mapping() const { return last_; }
 
+ private:
   std::optional<BranchDropReason> move_to(RuntimeAddress address) {
     if (raw(address) == 0) return BranchDropReason::ZeroEntry;
     if (address >= kKernelStart) return BranchDropReason::KernelEnd;

@@ -32,6 +32,26 @@ bool newest_is_doubled(std::span<const BranchEntry> stack) {
   return may_be_skylake || newest.from - newest.to > kMaxStraightLoop;
 }
 
+/// The quick way for most entries: takes the first ones, for as long as they stay in the mapping of `newer` and have
+/// nothing to drop. Each gives a branch and a range. Returns their number.
+std::size_t add_plain_entries(std::span<const BranchEntry> entries, const BranchEndLocator::CachedMapping mapping,
+                              FileOffset& newer, SeenBranch* branches, SeenRange* ranges) {
+  const auto [module, base] = mapping.location;
+  FileOffset end = newer;
+  std::size_t count = 0;
+  for (; count < entries.size(); ++count) {
+    const BranchEntry entry = entries[count];
+    const std::uint64_t from = entry.from - mapping.start;
+    const std::uint64_t to = entry.to - mapping.start;
+    if (from >= mapping.size || to >= mapping.size || base + to > end || entry.on_wrong_path() || entry.aborted()) break;
+    branches[count] = {module, module, base + from, base + to, static_cast<std::uint8_t>(entry.mispredicted())};
+    ranges[count] = {module, base + to, end};
+    end = base + from;
+  }
+  newer = end;
+  return count;
+}
+
 /// Turns one sample's branch stack into branch and range rows.
 class StackWalk {
  public:
@@ -74,7 +94,9 @@ class StackWalk {
     thread_local std::array<SeenRange, kEntriesAtOnce> ranges;
     std::size_t branch_count = 0;
     std::size_t range_count = 0;
-    for (const BranchEntry& entry : entries) {
+    while (!entries.empty()) {
+      const BranchEntry& entry = entries.front();
+      entries = entries.subspan(1);
       // A wrong-path branch never retired, so the entries on either side of it are neighbours.
       if (entry.on_wrong_path()) {
         aggregator_.drop_part(BranchDropReason::WrongPath);
@@ -88,6 +110,12 @@ class StackWalk {
       }
       if (admits_range(to, newer)) ranges[range_count++] = {to.module, to.offset, newer.offset};
       newer = from;
+      if (from.drop_reason) continue;
+      const std::size_t plain = add_plain_entries(entries, ends_.last_mapping(), newer.offset,
+                                                  branches.data() + branch_count, ranges.data() + range_count);
+      entries = entries.subspan(plain);
+      branch_count += plain;
+      range_count += plain;
     }
     if (branch_count + range_count > 0) {
       rows().count_branches(std::span(branches).first(branch_count), branch_weight_);

@@ -4,6 +4,7 @@
 
 #include "analysis/estimate/analyser.h"
 #include "base/log.h"
+#include "storage/sqlite/function_sums.h"
 
 namespace cfgprof {
 namespace {
@@ -57,6 +58,12 @@ void EagerAnalysis::analyse_batch(SqliteWriter& store, const CollectedBatch& col
   }
 }
 
+/// A file that cannot be listed gets no ranges, and is not tried again.
+void EagerAnalysis::store_function_ranges(SqliteWriter& store, const MappedFile& file, const Module& module) {
+  if (holds_function_ranges(store.connection(), module).value_or(true)) return;
+  std::ignore = add_function_ranges(store.connection(), module, analyser_.list_functions(file).value_or(Bytes()));
+}
+
 void EagerAnalysis::analyse_file(SqliteWriter& store, const SharedFile& file, const Module& module,
                                  std::span<const FileOffset> offsets) {
   const FileOutline& outline = *modules_.outline_of(file);
@@ -65,6 +72,7 @@ void EagerAnalysis::analyse_file(SqliteWriter& store, const SharedFile& file, co
   // Hash it again, since a file that has been rewritten in place no longer matches the stored code.
   const Result<SampledAnalyses> analyses = analyser_.outline(*file).and_then([&](const FileOutline& now) {
     const bool is_same = now.code_hash == outline.code_hash && now.size == outline.size;
+    if (is_same && is_rolled_up_) store_function_ranges(store, *file, module);
     return is_same ? analyser_.analyse(*file, offsets, budget_) : fail("it has been rewritten");
   });
   budget_ -= analyser_.cpu_time() - before;

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "analysis/estimate/analyser.h"
+#include "analysis/recover/likely_functions.h"
 #include "base/clocks.h"
 #include "ingest/code/message_lists.h"
 #include "ingest/jit/jit_requests.h"
@@ -13,7 +14,7 @@
 namespace cfgprof {
 namespace {
 
-enum class Request : std::uint8_t { Outline, Analyse, Jit };
+enum class Request : std::uint8_t { Outline, Analyse, ListFunctions, Jit };
 
 // Kept short, since batches are not written while a request runs.
 constexpr std::chrono::seconds kAnalysisTimeout{5};
@@ -88,6 +89,7 @@ Result<Bytes> answer_request(ByteView bytes, FileDescriptor file) {
   if (kind == Request::Jit) return answer_jit_request(bytes.subspan(request.position()), file.get());
   ASSIGN_OR_RETURN(ElfImage image, ElfImage::open(std::move(file), std::string(request.text("path"))));
   if (kind == Request::Outline) return answer_outline(image);
+  if (kind == Request::ListFunctions) return list_likely_functions(image);
   return answer_analyse(std::move(image), request);
 }
 
@@ -136,6 +138,10 @@ Result<SampledAnalyses> SandboxedAnalyser::analyse(const MappedFile& file, std::
   analyses.covered = read_list<FileRange>(in);
   RETURN_IF_ERROR(in.status());
   return analyses;
+}
+
+Result<Bytes> SandboxedAnalyser::list_functions(const MappedFile& file) {
+  return sandbox_.call(start_request(Request::ListFunctions, file).view(), file.file.get(), kAnalysisTimeout);
 }
 
 Result<Bytes> SandboxedAnalyser::parse_jit_file(ByteView jit_request, int file) {

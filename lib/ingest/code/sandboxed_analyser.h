@@ -32,6 +32,8 @@ class SandboxedAnalyser {
   Result<FileOutline> outline(const MappedFile& file, std::chrono::milliseconds timeout = kOutlineTimeout);
   /// Analyses the functions that contain `offsets`, in that order, until it has used `budget` of CPU time.
   Result<SampledAnalyses> analyse(const MappedFile& file, std::span<const FileOffset> offsets, Nanoseconds budget);
+  /// See `list_likely_functions`.
+  Result<Bytes> list_functions(const MappedFile& file);
   /// A `JitParser`.
   Result<Bytes> parse_jit_file(ByteView jit_request, int file);
 

@@ -16,7 +16,7 @@ RunWriter::RunWriter(const std::string& path, Result<SqliteWriter> opened, Write
       database_(path, opened ? std::optional(std::move(*opened)) : std::nullopt, run_.name, std::move(options.prepare)),
       modules_(analyser),
       code_(analyser, options.overhead, options.ships),
-      analysis_(analyser, modules_),
+      analysis_(analyser, modules_, run_.program == "cfgprofd"),
       retention_(Timestamp(read_clock(CLOCK_REALTIME)),
                  [this](const std::string& identity) { return modules_.is_open(identity); }),
       jit_backlog_(std::bind_front(&SandboxedAnalyser::parse_jit_file, &analyser),

@@ -6,6 +6,29 @@
 
 namespace cfgprof {
 
+namespace {
+
+bool is_in_one_function(const Program& program, const RangeRow& range) {
+  if (range.start == range.end) return true;
+  const std::optional<ElfAddress> start = to_elf_address(program.image().segments(), range.start);
+  const std::optional<FunctionId> function = start ? program.function_at(*start) : std::nullopt;
+  const std::optional<ElfRange> part = function ? program.part_holding(*function, *start) : std::nullopt;
+  return part && part->contains(*start + (range.end - range.start));
+}
+
+/// Sorts them, and joins those that touch.
+CodePart part_of(const StoredBuild& build, std::vector<FileRange> ranges) {
+  std::ranges::sort(ranges, {}, &FileRange::start);
+  CodePart part{.identity = build.summary.module.identity};
+  for (const FileRange range : ranges) {
+    if (part.ranges.empty() || part.ranges.back().end < range.start) part.ranges.push_back(range);
+    part.ranges.back().end = std::max(part.ranges.back().end, range.end);
+  }
+  return part;
+}
+
+}  // namespace
+
 std::string_view placeholder_name(const Module& module) {
   if (module.kind == ModuleKind::Anonymous) return "[anonymous code]";
   if (module.kind == ModuleKind::Kernel) return "[kernel]";
@@ -21,13 +44,7 @@ CodePart code_of(const StoredBuild& build, const Program& program, std::span<con
       if (start) ranges.push_back({*start, *start + range.size()});
     }
   }
-  std::ranges::sort(ranges, {}, &FileRange::start);
-  CodePart part{.identity = build.summary.module.identity};
-  for (const FileRange range : ranges) {
-    if (part.ranges.empty() || part.ranges.back().end < range.start) part.ranges.push_back(range);
-    part.ranges.back().end = std::max(part.ranges.back().end, range.end);
-  }
-  return part;
+  return part_of(build, std::move(ranges));
 }
 
 TimeByFunction time_by_function(const Catalogue& catalogue, const Evidence& evidence, const Program& program) {
@@ -53,6 +70,26 @@ TimeByFunction time_by_function(const Catalogue& catalogue, const Evidence& evid
     }
   }
   return times;
+}
+
+Result<TimeByFunction> time_by_function(const Catalogue& catalogue, const StoredBuild& build, const Program& program) {
+  ASSIGN_OR_RETURN(Evidence evidence, catalogue.database()->sample_sums(catalogue.query().selection, build.summary.module.identity));
+  std::vector<FileRange> mixed;
+  for (EvidenceGroup& group : evidence.groups) {
+    for (const RangeRow& range : group.ranges) {
+      if (!is_in_one_function(program, range)) mixed.push_back({range.start, range.end + 1});
+      group.ticks.push_back({.at = {range.module, range.start}, .tally = range.tally});
+    }
+  }
+  // The sums are only a cache. Where one spans several functions, the samples themselves take its place.
+  if (!mixed.empty()) {
+    const CodePart part = part_of(build, std::move(mixed));
+    for (EvidenceGroup& group : evidence.groups)
+      std::erase_if(group.ticks, [&](const TickRow& tick) { return part.holds(tick.at.offset); });
+    ASSIGN_OR_RETURN(Evidence exact, catalogue.evidence_in(part, EvidenceDetail::SamplesOnly));
+    std::ranges::move(exact.groups, std::back_inserter(evidence.groups));
+  }
+  return time_by_function(catalogue, evidence, program);
 }
 
 Result<TimeByFunction> time_of_functions(const Catalogue& catalogue, const StoredBuild& build, const Program& program,

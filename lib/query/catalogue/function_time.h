@@ -36,6 +36,8 @@ struct TimeSpent {
 /// The empty key holds the samples that are in no function.
 using TimeByFunction = std::map<std::optional<FunctionId>, TimeSpent>;
 TimeByFunction time_by_function(const Catalogue& catalogue, const Evidence& evidence, const Program& program);
+/// Reads the samples of the whole build, in the quickest way that the database has.
+Result<TimeByFunction> time_by_function(const Catalogue& catalogue, const StoredBuild& build, const Program& program);
 /// Reads only the samples of these functions, which is quicker than reading the whole build's.
 Result<TimeByFunction> time_of_functions(const Catalogue& catalogue, const StoredBuild& build, const Program& program,
                                          std::span<const FunctionId> functions);

@@ -60,9 +60,9 @@ Result<FoundFunction> find_hottest(const Catalogue& catalogue, const Progress& p
   GraphlessCode graphless = hottest_anonymous_code(catalogue);
   const auto may_be_hotter = [&](const StoredBuild& build) { return catalogue.share_of(build) > hottest; };
   const auto search_build = [&](const StoredBuild& build, Program program) -> Result<> {
-    ASSIGN_OR_RETURN(const Evidence evidence, catalogue.evidence(build, EvidenceDetail::SamplesOnly));
+    ASSIGN_OR_RETURN(const TimeByFunction times, time_by_function(catalogue, build, program));
     std::optional<FunctionId> hotter;
-    for (const auto& [function, time] : time_by_function(catalogue, evidence, program)) {
+    for (const auto& [function, time] : times) {
       if (!function || time.share <= hottest) continue;
       if (program.has_graph(*function)) {
         hotter = function;

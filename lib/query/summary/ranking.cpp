@@ -103,8 +103,7 @@ Result<FunctionsOfBuild> functions_of(const Catalogue& catalogue, const RankedBu
   TimeByFunction times;
   std::optional<Compilations> compilations;
   if (program) {
-    ASSIGN_OR_RETURN(const Evidence evidence, catalogue.evidence(build, EvidenceDetail::SamplesOnly));
-    times = time_by_function(catalogue, evidence, *program);
+    ASSIGN_OR_RETURN(times, time_by_function(catalogue, build, *program));
     if (module.kind == ModuleKind::Jit) times = compilations.emplace(*program, times).summed(times);
   } else {
     found.error = program.error();

@@ -21,7 +21,7 @@ struct PeriodLevel {
 };
 
 /// The longest first.
-constexpr std::array kPeriodLevels{PeriodLevel{std::chrono::days(1), std::nullopt},
+inline constexpr std::array kPeriodLevels{PeriodLevel{std::chrono::days(1), std::nullopt},
                                    PeriodLevel{std::chrono::hours(1), std::chrono::days(2)},
                                    PeriodLevel{std::chrono::minutes(10), std::chrono::hours(3)}};
 

@@ -23,6 +23,12 @@ constexpr std::string_view kModulesOfStacks = "stacks JOIN stack_modules ON tree
 /// A source, and the numbers of the time steps in which its windows start and end.
 using HistoryKey = std::tuple<Source, std::int64_t, std::int64_t>;
 
+/// What one series holds of one module.
+struct SeriesSum {
+  std::optional<TimeRange> seen;
+  Tally samples;
+};
+
 template <typename Key, typename Value>
 std::vector<Value> values_of(std::map<Key, Value> map) {
   std::vector<Value> values;
@@ -61,17 +67,21 @@ class SqliteReader final : public EvidenceReader {
         }));
     RETURN_IF_ERROR(database_.each_row("SELECT module, path FROM module_paths", {},
                                        [&](const SqlRow& row) { by_id[row.integer(0)].paths.push_back(row.text(1)); }));
-    const SelectedEvidence selected(selection);
-    RETURN_IF_ERROR(database_.each_row(
-        fmt::format("SELECT {0}, module, total(count * (kind = 'samples')), total(weight * (kind = 'samples')), "
-                    "min(start_time), max(end_time) {1} GROUP BY module, {0}",
-                    kSourceColumns, selected.sql),
-        selected.values, [&](const SqlRow& row) { return add_exposure(row, by_id[row.integer(kAfterSource)]); }));
-    const SelectedEvidence callers(selection, kModulesOfStacks);
-    RETURN_IF_ERROR(database_.each_row(
-        fmt::format("SELECT {0}, module, 0, 0, min(start_time), max(end_time) {1} GROUP BY module, {0}", kSourceColumns,
-                    callers.sql),
-        callers.values, [&](const SqlRow& row) { return add_exposure(row, by_id[row.integer(kAfterSource)]); }));
+    // A month has a hundred thousand blobs, and summing them here is several times quicker than GROUP BY.
+    std::map<std::pair<std::int64_t, std::int64_t>, SeriesSum> sums;  // by module and series
+    for (const auto& [columns, tables] :
+         {std::pair{"count * (kind = 'samples'), weight * (kind = 'samples')", std::string_view("evidence")}, {"0, 0", kModulesOfStacks}}) {
+      const SelectedEvidence selected(selection, tables);
+      RETURN_IF_ERROR(database_.each_row(
+          fmt::format("SELECT module, series, start_time, end_time, {} {}", columns, selected.sql), selected.values,
+          [&](const SqlRow& row) {
+            SeriesSum& sum = sums[{row.integer(0), row.integer(1)}];
+            sum.seen = covering(sum.seen, {row.time(2), row.time(3)});
+            sum.samples += {.count = row.count(4), .weight = row.real(5)};
+          }));
+    }
+    for (const auto& [key, sum] : sums) RETURN_IF_ERROR(add_exposure(key.second, sum, by_id[key.first]));
+    for (auto& [id, build] : by_id) std::ranges::sort(build.exposures, {}, &Exposure::source);
     return values_of(std::move(by_id));
   }
 
@@ -116,6 +126,31 @@ class SqliteReader final : public EvidenceReader {
 
   Result<Evidence> evidence_in(const Selection& selection, const CodePart& part, EvidenceDetail detail) override {
     return sum_evidence(selection, part.identity, detail, &part);
+  }
+
+  Result<Evidence> sample_sums(const Selection& selection, const std::string& identity) override {
+    SelectedEvidence selected(selection);
+    selected.require("module = (SELECT id FROM modules WHERE identity = ?) AND kind = 'samples'", {identity});
+    Evidence evidence;
+    EvidenceSum sum(nullptr);
+    {
+      const std::scoped_lock lock(mutex_);
+      RETURN_IF_ERROR(database_.each_row(fmt::format("SELECT {} FROM modules WHERE identity = ?", kModuleColumns), {identity},
+                                         [&](const SqlRow& row) { evidence.modules.push_back(module_in(row)); }));
+      RETURN_IF_ERROR(database_.each_row(
+          fmt::format("SELECT {}, by_function, iif(by_function IS NULL, packed, NULL) {}", kSourceColumns, selected.sql),
+          selected.values, [&](const SqlRow& row) -> Result<> {
+            ASSIGN_OR_RETURN(const Source source, source_in(database_, row));
+            const bool is_summed = !row.is_null(kAfterSource);
+            const Result<> added = sum.add(source, {.kind = is_summed ? RowKind::Ranges : RowKind::Samples},
+                                           row.blob(is_summed ? kAfterSource : kAfterSource + 1));
+            return added ? added : database_.damaged(added.error().message);
+          }));
+    }
+    Result<std::vector<EvidenceGroup>> groups = sum.finish();
+    if (!groups) return database_.damaged(groups.error().message);
+    evidence.groups = std::move(*groups);
+    return evidence;
   }
 
   Result<Evidence> stacks(const Selection& selection) override {
@@ -337,14 +372,17 @@ class SqliteReader final : public EvidenceReader {
     return evidence;
   }
 
-  Result<> add_exposure(const SqlRow& row, StoredBuild& build) const {
-    ASSIGN_OR_RETURN(Source source, source_in(database_, row));
-    if (std::ranges::find(build.exposures, source, &Exposure::source) == build.exposures.end()) {
-      build.exposures.push_back({std::move(source), row.real(kAfterSource + 2)});
-    }
-    build.summary.samples += row.integer(kAfterSource + 1);
-    build.summary.seen = covering(build.summary.seen, {row.time(kAfterSource + 3), row.time(kAfterSource + 4)});
-    return {};
+  Result<> add_exposure(std::int64_t series, const SeriesSum& sum, StoredBuild& build) {
+    static const std::string kSelect = fmt::format("SELECT {} FROM series WHERE id = ?", kSourceColumns);
+    build.summary.samples = saturating_add(build.summary.samples, sum.samples.count);
+    if (sum.seen) build.summary.seen = covering(build.summary.seen, *sum.seen);
+    return database_.each_row(kSelect, {series}, [&](const SqlRow& row) -> Result<> {
+      ASSIGN_OR_RETURN(Source source, source_in(database_, row));
+      auto exposure = std::ranges::find(build.exposures, source, &Exposure::source);
+      if (exposure == build.exposures.end()) exposure = build.exposures.insert(exposure, {std::move(source), 0});
+      exposure->weight += sum.samples.weight;
+      return {};
+    });
   }
 
   std::mutex mutex_;

@@ -18,10 +18,12 @@ inline std::int64_t sql_offset(FileOffset offset) {
   return static_cast<std::int64_t>(std::min<std::uint64_t>(raw(offset), INT64_MAX));
 }
 
-inline Result<> insert_rows(Connection& database, std::int64_t window, const BlobKey& key, const PackedRows& rows) {
-  return database.run("INSERT INTO evidence VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+inline Result<> insert_rows(Connection& database, std::int64_t window, const BlobKey& key, const PackedRows& rows,
+ const std::optional<Bytes>& by_function = std::nullopt) {
+  return database.run("INSERT INTO evidence VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                       {window, key.series, key.module, key.kind, key.other_module, sql_count(rows.total.count),
-                       rows.total.weight, ByteView(rows.bytes), sql_offset(rows.first), sql_offset(rows.last)});
+                       rows.total.weight, ByteView(rows.bytes), sql_offset(rows.first), sql_offset(rows.last),
+ by_function ? SqlValue(ByteView(*by_function)) : SqlValue(std::monostate())});
 }
 
 }  // namespace cfgprof

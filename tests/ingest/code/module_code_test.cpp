@@ -43,7 +43,7 @@ TEST_CASE("analysis stops for a waiting batch, and stores what a reader computes
   SqliteWriter store = must(SqliteWriter::open(folder / "db"));
   SandboxedAnalyser analyser(build_path("cfgprof"));
   ModuleRegistry modules(analyser);
-  EagerAnalysis analysis(analyser, modules);
+  EagerAnalysis analysis(analyser, modules, true);
   const Program program = must(ElfImage::open(kGzip).and_then(Program::open));
   const ElfAddress address = program.image().entry_point();
   const TickRow tick{.at = {module_index(0), must(to_file_offset(program.image().segments(), address))}};
@@ -58,6 +58,7 @@ TEST_CASE("analysis stops for a waiting batch, and stores what a reader computes
   CHECK(stored(folder / "db", "analyses") == 0);
   analysis.analyse_batch(store, batch, [] { return false; });
   CHECK(stored(folder / "db", "analyses") == 1);
+  CHECK(must(store.connection().integer("SELECT length(packed) FROM function_ranges")) > 200);
   const Bytes computed =
       encode_analysis(must(analyse(program, must(program.function_at(address)), Strategy::Heuristic)));
   CHECK(must(store.connection().integer("SELECT analysis = ? FROM analyses", {ByteView(computed)})) == 1);

@@ -143,7 +143,7 @@ Result<> DatabaseCopier::copy_window(std::int64_t window) {
                      "OR part_of = ?1)",
                      {window}, [&](const SqlRow& row) { return copy_stacks(row, *copy); }));
   return from_.each_row(
-      "SELECT series, module, other_module, kind, count, weight, packed, first_offset, last_offset FROM evidence "
+      "SELECT series, module, other_module, kind, count, weight, packed, first_offset, last_offset, by_function FROM evidence "
       "WHERE time_window IN (SELECT id FROM windows WHERE id = ?1 OR part_of = ?1)",
       {window}, [&](const SqlRow& row) { return copy_evidence(row, *copy); });
 }
@@ -162,6 +162,7 @@ Result<> DatabaseCopier::copy_batch(const SqlRow& row, std::int64_t window) {
 
 Result<> DatabaseCopier::copy_evidence(const SqlRow& row, std::int64_t window) {
   RETURN_IF_ERROR(check_frame(row.blob(6), kMaxUnpackedBytes));
+  if (!row.is_null(9)) RETURN_IF_ERROR(check_frame(row.blob(9), kMaxUnpackedBytes));
   if (!series_.contains(row.integer(0))) RETURN_IF_ERROR(copy_series(row.integer(0)));
   SqlValues values = row.values();
   ASSIGN_OR_RETURN(values[0], translate(series_, row.integer(0)));
@@ -170,7 +171,7 @@ Result<> DatabaseCopier::copy_evidence(const SqlRow& row, std::int64_t window) {
   values.emplace_back(window);
   return to_.run(
       "INSERT INTO evidence (series, module, other_module, kind, count, weight, packed, first_offset, last_offset, "
-      "time_window) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+      "by_function, time_window) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
       values);
 }
 

@@ -5,6 +5,7 @@
 #include <ctime>
 #include <numeric>
 
+#include "storage/sqlite/function_sums.h"
 #include "storage/sqlite/stored_rows.h"
 #include "storage/sqlite/stored_stacks.h"
 
@@ -176,12 +177,16 @@ class RollUp {
     Result<std::vector<PackedRows>> merged = merge_packed_rows(kind, packed);
     if (!merged) return false;
     for (const BlobPlace& blob : blobs) RETURN_IF_ERROR(database_.run("DELETE FROM evidence WHERE rowid = ?", {blob.row}));
+    const bool has_samples = kind == RowKind::Samples;
+    if (has_samples && summer_.module() != key.module) {
+      ASSIGN_OR_RETURN(summer_, FunctionSummer::of_module(database_, key.module));
+    }
     // Packed weights are rounded, and the total must not drift with them.
     double rounded = 0;
     for (const PackedRows& rows : *merged) rounded += rows.total.weight;
     for (PackedRows& rows : *merged) {
       if (rounded > 0) rows.total.weight = weight * (rows.total.weight / rounded);
-      RETURN_IF_ERROR(insert_rows(database_, target_, key, rows));
+      RETURN_IF_ERROR(insert_rows(database_, target_, key, rows, has_samples ? summer_.summed(rows.bytes) : std::nullopt));
     }
     return true;
   }
@@ -244,6 +249,7 @@ class RollUp {
   std::vector<std::int64_t> sources_;
   std::string source_list_;  // as JSON
   std::int64_t target_ = 0;
+  FunctionSummer summer_;  // of the last module
   std::int64_t rows_ = 0;
   std::int64_t bytes_ = 0;
   std::int64_t frames_ = 0;
