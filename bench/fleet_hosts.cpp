@@ -1,4 +1,4 @@
-// Usage: fleet_hosts URL SPOOL HOSTS CPUS SHIPMENTS DAYS-AGO BUSIEST-PROGRAM LIBRARY PROGRAM...
+// Usage: fleet_hosts URL SPOOL HOSTS CPUS SHIPMENTS MINUTES-AGO BUSIEST-PROGRAM LIBRARY PROGRAM...
 //
 // Sends so many shipments of ten minutes for each host, as its daemon would, and prints the bytes that were sent.
 // The first host goes through the file SPOOL, and uploads the code.
@@ -47,12 +47,10 @@ Result<> generate(const std::vector<std::string>& words) {
   shipment.modules.push_back({kernel_module(), ""});
   Host model(std::move(binaries), std::stod(words[3]));
 
-  // An earlier day is filled from its start.
   const int hosts = std::stoi(words[2]);
   const int shipments = std::stoi(words[4]);
-  const std::chrono::days ago(std::stoi(words[5]));
   const Timestamp now = std::chrono::system_clock::now();
-  const Timestamp last_end = ago.count() == 0 ? now : std::chrono::floor<std::chrono::days>(now - ago) + ((shipments + 1) * kLength);
+  const Timestamp last_end = now - std::chrono::minutes(std::stoi(words[5]));
   RETURN_IF_ERROR(ship_first_host(model, {now - kLength, now}, words[1], *client));
   std::uint64_t bytes = 0;
   for (int host = 1; host < hosts; ++host) {
@@ -64,7 +62,8 @@ Result<> generate(const std::vector<std::string>& words) {
       const Timestamp end = last_end - (Nanoseconds(kLength) * host / hosts) - ((shipments - 1 - number) * kLength);
       shipment.window = {end - kLength, end};
       shipment.sequence = shipment.last_sequence = number;
-      ASSIGN_OR_RETURN(const std::uint64_t sent, send(shipment, model.run_for(shipment.window, shipment.host, slots), *client));
+      ASSIGN_OR_RETURN(const std::uint64_t sent,
+                       send(shipment, model.run_for(shipment.window, shipment.host, slots), *client));
       bytes += sent;
     }
   }

@@ -58,22 +58,25 @@ Result<> check(const std::string& path) {
     ASSIGN_OR_RETURN(const std::optional<DataRecord> next, reader.next());
     if (!next) break;
     if (!next->event) continue;
-    ASSIGN_OR_RETURN(const Record record, decode_record(reader.description().events()[*next->event].layout, next->bytes));
+    ASSIGN_OR_RETURN(const Record record,
+                     decode_record(reader.description().events()[*next->event].layout, next->bytes));
     if (const auto* sample = std::get_if<SampleRecord>(&record)) add_stack(*sample, predictor, jumps);
   }
   SeenJump all;
   std::map<std::pair<bool, bool>, int> verdicts;  // by whether it is hard, and whether the simulation says so
   for (const auto& [key, jump] : jumps) {
     if (jump.targets.size() > 1 || jump.taken < kMinSightings) continue;
-    all = {{}, all.taken + jump.taken, all.real_misses + jump.real_misses, all.simulated_misses + jump.simulated_misses};
+    all = {
+        {}, all.taken + jump.taken, all.real_misses + jump.real_misses, all.simulated_misses + jump.simulated_misses};
     const double real = jump.real_misses / jump.taken;
     if (real < kEasy || real >= kHard) ++verdicts[{real >= kHard, jump.simulated_misses / jump.taken >= kReported}];
   }
-  fmt::print("{}: of {:.0f} taken branches, {:.0f} were missed, and {:.0f} in the simulation; it finds {} of {} hard "
-             "jumps, and blames {} of {} easy ones\n",
-             path, all.taken, all.real_misses, all.simulated_misses, verdicts[{true, true}],
-             verdicts[{true, true}] + verdicts[{true, false}], verdicts[{false, true}],
-             verdicts[{false, true}] + verdicts[{false, false}]);
+  fmt::print(
+      "{}: of {:.0f} taken branches, {:.0f} were missed, and {:.0f} in the simulation; it finds {} of {} hard "
+      "jumps, and blames {} of {} easy ones\n",
+      path, all.taken, all.real_misses, all.simulated_misses, verdicts[{true, true}],
+      verdicts[{true, true}] + verdicts[{true, false}], verdicts[{false, true}],
+      verdicts[{false, true}] + verdicts[{false, false}]);
   return {};
 }
 

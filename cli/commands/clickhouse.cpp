@@ -47,13 +47,15 @@ Result<> prune(ClickHouseClient& client, Nanoseconds max_age) {
 Result<int> run_clickhouse(const ClickHouseSettings& settings) {
   const bool prunes = settings.job == Job::Prune;
   if (settings.job != Job::SetUp && settings.cluster) {
-    return wrong_usage(fmt::format("--cluster is for setup; {} each server of a cluster in turn", prunes ? "prune" : "roll up"));
+    return wrong_usage(
+        fmt::format("--cluster is for setup; {} each server of a cluster in turn", prunes ? "prune" : "roll up"));
   }
   if (settings.job != Job::RollUp && (settings.min_age || settings.grace)) {
     return wrong_usage(settings.min_age ? "--min-age is for roll-up" : "--grace is for roll-up");
   }
   // A bare number means seconds, and the times of day that a roll-up gives up do not come back.
-  if (settings.min_age && *settings.min_age < std::chrono::hours(3)) return wrong_usage("--min-age must be at least 3h");
+  if (settings.min_age && *settings.min_age < std::chrono::hours(3))
+    return wrong_usage("--min-age must be at least 3h");
   if (prunes != settings.max_age.has_value()) {
     return wrong_usage(prunes ? "prune needs --max-age, such as 30d" : "--max-age is for prune");
   }
@@ -71,7 +73,8 @@ Result<int> run_clickhouse(const ClickHouseSettings& settings) {
 
 void add_clickhouse_command(Command& program) {
   const auto settings = std::make_shared<ClickHouseSettings>();
-  Command command = program.subcommand("clickhouse", "Create, migrate, roll up or prune a fleet's tables in ClickHouse");
+  Command command =
+      program.subcommand("clickhouse", "Create, migrate, roll up or prune a fleet's tables in ClickHouse");
   const Choices<Job> jobs{{"setup", Job::SetUp}, {"roll-up", Job::RollUp}, {"prune", Job::Prune}};
   command.option({.names = "JOB", .value_name = jobs.words(), .help = "setup, roll-up or prune", .required = true},
                  settings->job, jobs);
@@ -80,8 +83,8 @@ void add_clickhouse_command(Command& program) {
       settings->url, [](const std::string& url) { return check_clickhouse_url(url).map([&] { return url; }); });
   command.option({"--cluster", "NAME", "setup: make this server a shard of that cluster"}, settings->cluster,
                  parse_name);
-  command.option({"--min-age", "TIME", "roll-up: sum each host's days that ended this long ago [1d]"}, settings->min_age,
-                 parse_duration);
+  command.option({"--min-age", "TIME", "roll-up: sum each host's days that ended this long ago [1d]"},
+                 settings->min_age, parse_duration);
   command.option({"--grace", "TIME", "roll-up: keep replaced rows this long, for reports under way [10m]"},
                  settings->grace, parse_duration);
   command.option({"--max-age", "TIME", "prune: delete samples older than this, in whole days"}, settings->max_age,

@@ -13,6 +13,12 @@ ALTER TABLE {database}.evidence{suffix} ADD COLUMN weighting UInt8 DEFAULT 1;
 -- Whether the samples were taken with call stacks. `series` hashes it only if it is 1.
 ALTER TABLE {database}.evidence{suffix} ADD COLUMN has_stacks UInt8;
 
+-- The upper half of each of `firsts` and `seconds`, in a row whose `first_high` and `second_high` are 2^32 - 1; otherwise
+-- empty. Each function of the kernel or of a JIT has upper halves of its own, and would take a whole row without these.
+-- If those of `firsts` are not 0, the `region` is 65535.
+ALTER TABLE {database}.evidence{suffix} ADD COLUMN first_highs Array(UInt32) {numbers};
+ALTER TABLE {database}.evidence{suffix} ADD COLUMN second_highs Array(UInt32) {numbers};
+
 -- x86_64 or aarch64. Empty if the file was never read, or is of any other architecture. For the builds that version 1
 -- shipped, `setup` fills it in from the ELF header of their uploaded code.
 ALTER TABLE {database}.modules{suffix} ADD COLUMN architecture String;

@@ -15,7 +15,8 @@ std::vector<UnwoundPiece> in_unwind_order(std::span<const CodePiece> pieces, std
     // Most follow the one before, which saves a search.
     const std::size_t next = order.empty() ? 0 : order.back().index + 1;
     const bool is_next = next < pieces.size() && pieces[next].range.start == entry.range.start;
-    const std::optional<std::size_t> piece = is_next ? next : index_holding(pieces, entry.range.start, &CodePiece::range);
+    const std::optional<std::size_t> piece =
+        is_next ? next : index_holding(pieces, entry.range.start, &CodePiece::range);
     if (!piece || listed[*piece] || pieces[*piece].range.start != entry.range.start) continue;
     listed[*piece] = true;
     order.push_back({static_cast<PieceIndex>(*piece), entry.starts_inside_frame});
@@ -107,7 +108,8 @@ void ColdParts::settle(const ElfImage& image, std::span<const CodePiece> pieces,
   for (const auto& [part, parent] : family.likely_parents) {
     if (groups_.is_head(part)) groups_.join(part, parent);
   }
-  for (const PieceIndex member : family.members) family.parts_by_head[groups_.head_of(member)].push_back(pieces[member].range);
+  for (const PieceIndex member : family.members)
+    family.parts_by_head[groups_.head_of(member)].push_back(pieces[member].range);
 }
 
 PieceIndex ColdParts::head_of(const ElfImage& image, std::span<const CodePiece> pieces, PieceIndex piece) const {

@@ -11,8 +11,8 @@
 
 namespace cfgprof {
 
-/// Which pieces are parts of one function. In a stripped file only their code can tell, and reading all of that is slow.
-/// So the pieces that may belong together form a family, which is settled when one of them is first asked for.
+/// Which pieces are parts of one function. In a stripped file only their code can tell, and reading all of that is
+/// slow. So the pieces that may belong together form a family, which is settled when one of them is first asked for.
 ///
 /// Thread-safe. Every call must pass the same image and pieces.
 class ColdParts {
@@ -36,8 +36,8 @@ class ColdParts {
   };
 
   struct Family {
-    std::vector<PieceIndex> members;  // by address
-    std::vector<Doubt> doubts;        // in the order of the unwind entries
+    std::vector<PieceIndex> members;                                // by address
+    std::vector<Doubt> doubts;                                      // in the order of the unwind entries
     std::vector<std::pair<PieceIndex, PieceIndex>> likely_parents;  // for the pieces that are still heads after those
     std::once_flag is_settled;
     std::map<PieceIndex, std::vector<ElfRange>> parts_by_head;

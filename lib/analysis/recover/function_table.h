@@ -99,7 +99,7 @@ class FunctionTable {
     Relocations relocations;
     std::optional<ElfRange> got;
     ElfRange warm_parts;
-    std::vector<CodePiece> pieces;          // those that the file's tables list
+    std::vector<CodePiece> pieces;  // those that the file's tables list
     ColdParts cold_parts;
     UncoveredCode uncovered;
     std::vector<UnwindEntry> entries_with_handlers;  // by address

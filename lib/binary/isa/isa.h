@@ -104,8 +104,9 @@ class Isa {
 
   /// Whether the instruction is of a kind that usually begins a function.
   [[nodiscard]] virtual bool looks_like_prologue(const DecodedInstruction& instruction) const = 0;
-  /// Whether the bytes before `code[offset]`, which is aligned, and those from there on leave no doubt that one function
-  /// has ended and the next begins. It must hold for no other place, since it does not know where instructions start.
+  /// Whether the bytes before `code[offset]`, which is aligned, and those from there on leave no doubt that one
+  /// function has ended and the next begins. It must hold for no other place, since it does not know where instructions
+  /// start.
   [[nodiscard]] virtual bool is_function_boundary(ByteView code, std::size_t offset) const = 0;
   /// Scans for long jumps into a range by their bytes, which is many times faster than decoding.
   [[nodiscard]] virtual JumpEvidence find_jumps(CodeView code, ElfRange into) const = 0;

@@ -135,7 +135,8 @@ std::vector<UnwindEntry> read_unwind_table(const ElfImage& image, const Isa& isa
   return entries;
 }
 
-void for_each_unwind_entry(const ElfImage& image, const Isa& isa, const std::function<void(const UnwindEntry&)>& visit) {
+void for_each_unwind_entry(const ElfImage& image, const Isa& isa,
+                           const std::function<void(const UnwindEntry&)>& visit) {
   std::map<std::uint64_t, Cie> cies;
   for (PointerReader table = find_table(image); table.ok() && table.remaining() >= 4;) {
     const ElfAddress start = table.here();

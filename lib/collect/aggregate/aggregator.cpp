@@ -132,7 +132,8 @@ RowAccumulator& Aggregator::rows_of(const Source& source, const Process& process
 
 RowAccumulator& Aggregator::rows_of(const Source& source, const Labels& origin, const std::string& command) {
   LastRows& last = last_rows_;
-  if (last.rows != nullptr && last.command == command && *last.source == source && *last.origin == origin) return *last.rows;
+  if (last.rows != nullptr && last.command == command && *last.source == source && *last.origin == origin)
+    return *last.rows;
   const auto fixed = labels_.find("command");
   auto& [known_source, origins] = *rows_.try_emplace(source).first;
   auto& [known_origin, commands] = *origins.try_emplace(origin).first;

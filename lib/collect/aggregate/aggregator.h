@@ -114,7 +114,8 @@ class Aggregator {
   Batch take();
 
  private:
-  /// The entry of `rows_` that was used last. A sample's tick and its branches both need it, as the next sample often does.
+  /// The entry of `rows_` that was used last. A sample's tick and its branches both need it, as the next sample often
+  /// does.
   struct LastRows {
     const Source* source = nullptr;
     const Labels* origin = nullptr;

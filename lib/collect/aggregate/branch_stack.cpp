@@ -43,7 +43,8 @@ std::size_t add_plain_entries(std::span<const BranchEntry> entries, const Branch
     const BranchEntry entry = entries[count];
     const std::uint64_t from = entry.from - mapping.start;
     const std::uint64_t to = entry.to - mapping.start;
-    if (from >= mapping.size || to >= mapping.size || base + to > end || entry.on_wrong_path() || entry.aborted()) break;
+    if (from >= mapping.size || to >= mapping.size || base + to > end || entry.on_wrong_path() || entry.aborted())
+      break;
     branches[count] = {module, module, base + from, base + to, static_cast<std::uint8_t>(entry.mispredicted())};
     ranges[count] = {module, base + to, end};
     end = base + from;

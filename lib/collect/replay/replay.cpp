@@ -9,6 +9,7 @@
 #include "collect/aggregate/branch_stack.h"
 #include "collect/perf/attr.h"
 #include "collect/perf/record_queue.h"
+#include "collect/replay/helper_thread.h"
 #include "collect/replay/recorded_code.h"
 #include "collect/replay/recorded_source.h"
 
@@ -78,7 +79,7 @@ class Replay {
       if (!record) break;
       RETURN_IF_ERROR(accept(*record));
     }
-    RETURN_IF_ERROR(release_until(UINT64_MAX, std::launch::deferred));
+    RETURN_IF_ERROR(release_until(UINT64_MAX));
     RETURN_IF_ERROR(counting_.get());
     result_.samples += unknown_event_samples_;
     aggregator_.drop(DropReason::UnknownEvent, unknown_event_samples_);
@@ -123,15 +124,15 @@ class Replay {
     return {};
   }
 
-  /// Starts counting the records up to `time`. By default that is deferred only if no thread can be started.
-  Result<> release_until(std::uint64_t time, std::launch policy = std::launch::async | std::launch::deferred) {
+  /// Starts counting the records up to `time`.
+  Result<> release_until(std::uint64_t time) {
     if (counting_.valid()) RETURN_IF_ERROR(counting_.get());
     if (options_.heartbeat) options_.heartbeat();
     released_.clear();
     queue_.release_until(time, [this](std::uint32_t position, ByteView bytes) {
       released_.push_back({&event_at(position, bytes), bytes});
     });
-    counting_ = std::async(policy, [this] { return count_released(); });
+    counting_ = helper_.start([this] { return count_released(); });
     return {};
   }
 
@@ -235,7 +236,8 @@ class Replay {
   std::uint64_t lost_records_ = 0;
   std::uint64_t lost_samples_ = 0;
   Replayed result_;
-  std::future<Result<>> counting_;  // last, so that it is waited for before the rest is destroyed
+  std::future<Result<>> counting_;
+  HelperThread helper_;  // last, so that it is waited for before the rest is destroyed
 };
 
 }  // namespace

@@ -10,8 +10,8 @@
 #include "base/text_fields.h"
 #include "binary/elf/dynamic_table.h"
 #include "binary/elf/symbols.h"
-#include "query/catalogue/build_code.h"
 #include "query/catalogue/binary_choice.h"
+#include "query/catalogue/build_code.h"
 
 namespace cfgprof {
 namespace {

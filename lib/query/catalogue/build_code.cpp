@@ -79,7 +79,8 @@ Result<Program> open_program(const Catalogue& catalogue, const StoredBuild& buil
 }
 
 Result<Program> open_named_program(const Catalogue& catalogue, const StoredBuild& build) {
-  return catalogue.programs().program_of(build.summary.module.identity, [&] { return open_and_name(catalogue, build); });
+  return catalogue.programs().program_of(build.summary.module.identity,
+                                         [&] { return open_and_name(catalogue, build); });
 }
 
 Result<DebugInfo> open_debug_info(const ElfImage& image, std::span<const std::string> paths,

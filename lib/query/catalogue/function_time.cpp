@@ -73,7 +73,8 @@ TimeByFunction time_by_function(const Catalogue& catalogue, const Evidence& evid
 }
 
 Result<TimeByFunction> time_by_function(const Catalogue& catalogue, const StoredBuild& build, const Program& program) {
-  ASSIGN_OR_RETURN(Evidence evidence, catalogue.database()->sample_sums(catalogue.query().selection, build.summary.module.identity));
+  ASSIGN_OR_RETURN(Evidence evidence,
+                   catalogue.database()->sample_sums(catalogue.query().selection, build.summary.module.identity));
   std::vector<FileRange> mixed;
   for (EvidenceGroup& group : evidence.groups) {
     for (const RangeRow& range : group.ranges) {

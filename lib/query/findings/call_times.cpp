@@ -112,7 +112,8 @@ double CallTimes::seconds_of(const BuildProfile& build, FunctionId function) con
   return cost.cost() / 1e9;
 }
 
-std::optional<TimeOfCall::Callee> CallTimes::callee_of(const BuildProfile& build, const CallProfile& call, Fitting fitting) const {
+std::optional<TimeOfCall::Callee> CallTimes::callee_of(const BuildProfile& build, const CallProfile& call,
+                                                       Fitting fitting) const {
   if (call.targets.size() != 1) return std::nullopt;
   const FunctionName& name = call.targets.front().function;
   if (!name.address || name.module.identity != build.context().binary.identity) return std::nullopt;

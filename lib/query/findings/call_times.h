@@ -22,7 +22,8 @@ class CallTimes {
   /// all of a build's would take seconds.
   [[nodiscard]] Fitting fitting() const { return fitting_; }
   /// `function.calls` must be filled in. `fitting` is that of `function`.
-  [[nodiscard]] TimeInFunction time_in(const BuildProfile& build, const FunctionProfile& function, Fitting fitting) const;
+  [[nodiscard]] TimeInFunction time_in(const BuildProfile& build, const FunctionProfile& function,
+                                       Fitting fitting) const;
   /// The places of the calls in this build that could have findings, even if their functions have no time of their own.
   [[nodiscard]] std::vector<FileOffset> notable_calls(const Module& module) const;
 
@@ -32,7 +33,8 @@ class CallTimes {
   void add_system_call(std::uint32_t kernel_frame);
   /// With its callees'.
   [[nodiscard]] double seconds_of(const BuildProfile& build, FunctionId function) const;
-  [[nodiscard]] std::optional<TimeOfCall::Callee> callee_of(const BuildProfile& build, const CallProfile& call, Fitting fitting) const;
+  [[nodiscard]] std::optional<TimeOfCall::Callee> callee_of(const BuildProfile& build, const CallProfile& call,
+                                                            Fitting fitting) const;
   [[nodiscard]] const Sites* sites_in(const Module& module) const;
 
   double all_seconds_ = 0;

@@ -101,9 +101,10 @@ Result<std::vector<PlacedFinding>> findings_in_build(const Catalogue& catalogue,
   const StoredBuild& stored = *places.build;
   ASSIGN_OR_RETURN(Program program, open_named_program(catalogue, stored));
   const std::vector<FunctionId> functions = functions_at(places, program);
-  ASSIGN_OR_RETURN(const BuildProfile build, times.fitting() == Fitting::Alone
-                                                 ? BuildProfile::load_only(catalogue, stored, std::move(program), functions)
-                                                 : BuildProfile::load(catalogue, stored, std::move(program)));
+  ASSIGN_OR_RETURN(const BuildProfile build,
+                   times.fitting() == Fitting::Alone
+                       ? BuildProfile::load_only(catalogue, stored, std::move(program), functions)
+                       : BuildProfile::load(catalogue, stored, std::move(program)));
   BuildExaminer examiner(catalogue, times, build);
   std::vector<PlacedFinding> found;
   for (const FunctionId id : functions) {
@@ -117,7 +118,8 @@ std::vector<PlacesToExamine> places_to_examine(const Catalogue& catalogue, const
                                                const CallTimes& times) {
   std::vector<const HotFunction*> hottest;  // by their own time, whatever the ranking's order
   for (const HotFunction& row : ranking.functions) {
-    if (row.share >= kMinShareAtStake && row.samples >= kMinSamplesAtStake && row.address && row.has_graph && !is_system_library(row.binary))
+    if (row.share >= kMinShareAtStake && row.samples >= kMinSamplesAtStake && row.address && row.has_graph &&
+        !is_system_library(row.binary))
       hottest.push_back(&row);
   }
   std::ranges::stable_sort(hottest, std::greater(), &HotFunction::share);

@@ -9,7 +9,8 @@ std::string starts_in(TimeRange range) {
 }
 
 std::string is_received_by(Timestamp time) {
-  return fmt::format("received <= toDateTime({})", std::chrono::floor<std::chrono::seconds>(time).time_since_epoch().count());
+  return fmt::format("received <= toDateTime({})",
+                     std::chrono::floor<std::chrono::seconds>(time).time_since_epoch().count());
 }
 
 std::string is_one_of(std::string_view expression, std::span<const std::uint64_t> numbers) {

@@ -10,6 +10,10 @@
 
 namespace cfgprof {
 
+/// For an ARRAY JOIN of the table `evidence`: the upper halves of each element's offsets.
+constexpr std::string_view kEachFirstHigh = "arrayResize(first_highs, length(firsts), first_high) AS fh";
+constexpr std::string_view kEachSecondHigh = "arrayResize(second_highs, length(firsts), second_high) AS sh";
+
 std::string starts_in(TimeRange range);
 std::string is_received_by(Timestamp time);
 /// The list may be empty.

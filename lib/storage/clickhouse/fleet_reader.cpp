@@ -50,8 +50,11 @@ struct Sighting {
 Result<std::vector<Sighting>> read_sightings(ClickHouseClient& client, const std::string& query) {
   std::vector<Sighting> all;
   RETURN_IF_ERROR(client.select(query, [&](ByteReader& in) {
-    all.push_back({in.read<std::uint64_t>("module"), read_source(in), in.read<std::uint64_t>("samples"),
-                   in.read<double>("weight"), {read_time(in), read_time(in)}});
+    all.push_back({in.read<std::uint64_t>("module"),
+                   read_source(in),
+                   in.read<std::uint64_t>("samples"),
+                   in.read<double>("weight"),
+                   {read_time(in), read_time(in)}});
   }));
   return all;
 }
@@ -132,14 +135,14 @@ class FleetReader final : public EvidenceReader {
     ASSIGN_OR_RETURN(const FleetBuild* build, snapshot_.build_named(identity));
     ASSIGN_OR_RETURN(const FleetRows selected, snapshot_.rows().evidence(selection));
     std::string shipment = "0";
-    RETURN_IF_ERROR(snapshot_.client().select(
-        fmt::format("SELECT max(start_time), argMax(run, start_time) {} AND {}", selected.sql_with_repeats(),
-                    is_key_of("module", *build)),
-        [&](ByteReader& in) {
-          // A roll-up starts at midnight, before its shipments.
-          const TimeRange starts = day_from(read_time(in));
-          shipment = fmt::format("{} AND run = {}", starts_in(starts), sql_text(in.text("run")));
-        }));
+    RETURN_IF_ERROR(snapshot_.client().select(fmt::format("SELECT max(start_time), argMax(run, start_time) {} AND {}",
+                                                          selected.sql_with_repeats(), is_key_of("module", *build)),
+                                              [&](ByteReader& in) {
+                                                // A roll-up starts at midnight, before its shipments.
+                                                const TimeRange starts = day_from(read_time(in));
+                                                shipment = fmt::format("{} AND run = {}", starts_in(starts),
+                                                                       sql_text(in.text("run")));
+                                              }));
     CpuModel cpu;
     RETURN_IF_ERROR(snapshot_.client().select(
         fmt::format("SELECT any(fact_values[indexOf(fact_names, 'cpu-model')]), "
@@ -205,11 +208,11 @@ class FleetReader final : public EvidenceReader {
       std::vector<FileRange> ranges;
       for (const std::size_t part : chosen) std::ranges::copy(parts[part].ranges, std::back_inserter(ranges));
       RETURN_IF_ERROR(snapshot_.client().select(
-          fmt::format("WITH bitOr(bitShiftLeft(toUInt64(first_high), 32), toUInt64(f)) AS place "
+          fmt::format("WITH bitOr(bitShiftLeft(toUInt64(fh), 32), toUInt64(f)) AS place "
                       "SELECT {0}{1} {2} AND kind = 'samples' AND {3} AND {4} GROUP BY {0}",
                       keys, weights_in(parts, chosen),
-                      selected.sql("firsts AS f, weights AS w"), is_key_of("module", **build),
-                      is_in_regions_of(ranges)),
+                      selected.sql(fmt::format("firsts AS f, weights AS w, {}", kEachFirstHigh)),
+                      is_key_of("module", **build), is_in_regions_of(ranges)),
           [&, &own = chosen](ByteReader& in) {
             const auto row = rows.find(read_history_key(in));
             for (const std::size_t part : own) {
@@ -288,8 +291,10 @@ class FleetReader final : public EvidenceReader {
     // has no evidence of its own.
     std::vector<std::string> queries;
     const auto add_query = [&](std::string_view sums, const std::string& from) {
-      queries.push_back(fmt::format("SELECT module, {0}, {1}, min(start_time), max(end_time) {2} GROUP BY module, {0} "
-                                    "ORDER BY {0}", kSourceColumns, sums, from));
+      queries.push_back(
+          fmt::format("SELECT module, {0}, {1}, min(start_time), max(end_time) {2} GROUP BY module, {0} "
+                      "ORDER BY {0}",
+                      kSourceColumns, sums, from));
     };
     constexpr std::string_view kNoSums = "toUInt64(0), toFloat64(0)";
     for (const FleetRows& rows : selected) {

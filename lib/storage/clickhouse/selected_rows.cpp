@@ -36,7 +36,8 @@ std::string starts_outside(const std::map<Timestamp, Timestamp>& ranges) {
   }
   std::string sql;
   for (const TimeRange range : joined) {
-    sql += fmt::format(" AND (start_time < {} OR start_time >= {})", nanoseconds_of(range.start), nanoseconds_of(range.end));
+    sql += fmt::format(" AND (start_time < {} OR start_time >= {})", nanoseconds_of(range.start),
+                       nanoseconds_of(range.end));
   }
   return sql;
 }
@@ -48,7 +49,8 @@ std::string FleetRows::sql(std::string_view array_join) const {
 }
 
 std::string FleetRows::sql_with_repeats(std::string_view array_join) const {
-  return fmt::format(" FROM {} {}{} PREWHERE {}", table, array_join.empty() ? "" : "ARRAY JOIN ", array_join, conditions);
+  return fmt::format(" FROM {} {}{} PREWHERE {}", table, array_join.empty() ? "" : "ARRAY JOIN ", array_join,
+                     conditions);
 }
 
 Result<std::unique_ptr<RowChooser>> RowChooser::open(ClickHouseClient& client) {
@@ -59,7 +61,9 @@ Result<std::unique_ptr<RowChooser>> RowChooser::open(ClickHouseClient& client) {
   return chooser;
 }
 
-bool RowChooser::is_rolled_up(Timestamp day) const { return std::ranges::count(roll_ups_, day, &FleetRollUp::day) != 0; }
+bool RowChooser::is_rolled_up(Timestamp day) const {
+  return std::ranges::count(roll_ups_, day, &FleetRollUp::day) != 0;
+}
 
 bool RowChooser::may_be_summed(TimeRange period) const {
   // A rolled-up day can no longer be read in parts.
@@ -138,7 +142,8 @@ Result<std::vector<FleetRows>> RowChooser::covered_rows(const Cover& cover, cons
                                                         const std::string& series) {
   ASSIGN_OR_RETURN(FleetRows rest, once_each("evidence", times + cover.rest, series));
   if (cover.sums.empty()) return std::vector{std::move(rest)};
-  return std::vector{std::move(rest), FleetRows{client_.table("sums"), is_one_of("sequence", cover.sums) + series, false}};
+  return std::vector{std::move(rest),
+                     FleetRows{client_.table("sums"), is_one_of("sequence", cover.sums) + series, false}};
 }
 
 Result<FleetRows> RowChooser::evidence(const Selection& selection) {

@@ -97,7 +97,8 @@ std::string is_in_regions_of(std::span<const FileRange> ranges) {
   std::set<std::uint16_t> regions;
   for (const FileRange range : ranges) {
     if (range.size() == 0) continue;
-    // Regions repeat every 4 GiB.
+    if (raw(range.end) - 1 > UINT32_MAX) regions.insert(kFarRegion);
+    // Those of version 1 repeat every 4 GiB.
     const std::uint64_t last = raw(range.start) + std::min<std::uint64_t>(range.size() - 1, UINT32_MAX);
     for (std::uint64_t number = raw(range.start) >> kRegionBits; number <= last >> kRegionBits; ++number) {
       regions.insert(region_of(FileOffset{number << kRegionBits}));

@@ -62,14 +62,15 @@ Result<> add_parts(const Snapshot& snapshot, const FleetRows& from, const RowCon
 
 std::string query_for(const RowConditions& wanted, const Part& part) {
   const bool has_misses = part.kind == RowKind::Branches && part.source.reports_mispredictions;
-  const std::string_view keys = part.is_plain ? "" : "module, other_module, first_high, second_high, ";
+  const std::string_view keys = part.is_plain ? "" : "module, other_module, fh, sh, ";
+  const std::string highs = part.is_plain ? "" : fmt::format(", {}, {}", kEachFirstHigh, kEachSecondHigh);
   return fmt::format(
       "SELECT {0}bitOr(bitShiftLeft(toUInt64(f), 32), toUInt64(s)) AS place, sum(c), sum(t), sum(w), {1} {2} "
       "AND kind = '{3}' AND {4} AND {5}{6} AND {7} GROUP BY {0}place{8}",
       keys, has_misses ? "sum(m)" : "toUInt64(0)",
       part.from->sql(fmt::format("firsts AS f, seconds AS s, counts AS c, traces AS t, "
-                                                        "weights AS w{}",
-                                                        has_misses ? ", misses AS m" : "")),
+                                 "weights AS w{}{}",
+                                 has_misses ? ", misses AS m" : "", highs)),
       name_of(part.kind), part.is_plain ? wanted.starting : wanted.touching, part.is_plain ? "" : "NOT ", kIsPlain,
       is_of_source(part.source), part.is_plain ? "" : " ORDER BY module, other_module");
 }

@@ -22,8 +22,8 @@ struct PeriodLevel {
 
 /// The longest first.
 inline constexpr std::array kPeriodLevels{PeriodLevel{std::chrono::days(1), std::nullopt},
-                                   PeriodLevel{std::chrono::hours(1), std::chrono::days(2)},
-                                   PeriodLevel{std::chrono::minutes(10), std::chrono::hours(3)}};
+                                          PeriodLevel{std::chrono::hours(1), std::chrono::days(2)},
+                                          PeriodLevel{std::chrono::minutes(10), std::chrono::hours(3)}};
 
 /// Whether sums of this period are still used.
 bool is_period_in_use(TimeRange period, Timestamp now);

@@ -252,7 +252,8 @@ Result<Pruned> prune_tables(ClickHouseClient& client, Timestamp cutoff) {
   const auto own = [&](std::string_view name) { return client.table(fmt::format("{}{}", name, suffix)); };
   const Nanoseconds first_kept = std::chrono::floor<std::chrono::days>(cutoff - kMaxShipmentSpan).time_since_epoch();
   std::set<std::int64_t> all_days;
-  for (const std::string_view name : {"evidence", "stacks", "shipments", "roll_ups", "rolled_up_shipments", "functions", "modules"}) {
+  for (const std::string_view name :
+       {"evidence", "stacks", "shipments", "roll_ups", "rolled_up_shipments", "functions", "modules"}) {
     ASSIGN_OR_RETURN(const auto days,
                      numbers<std::int64_t>(client, fmt::format("SELECT DISTINCT intDiv(start_time, {}) FROM {} WHERE "
                                                                "start_time < {}",

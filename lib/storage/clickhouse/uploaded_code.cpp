@@ -36,7 +36,8 @@ Result<std::shared_ptr<LazyBytes>> download_code(ClickHouseClient& client, const
       },
       ClickHouseClient::Rows::Wide));
   if (chunks.size() < file.pieces) return fail("its code has just been deleted from {}", client.name());
-  auto unpack = [chunks = std::move(chunks), server = client.name()](std::uint64_t offset, std::span<std::uint8_t> room) {
+  auto unpack = [chunks = std::move(chunks), server = client.name()](std::uint64_t offset,
+                                                                     std::span<std::uint8_t> room) {
     const Result<> unpacked = unpack_code_chunk(chunks.at(offset), room);
     return unpacked ? unpacked : fail("a chunk of code in {} is damaged; give the file with --binary", server);
   };

@@ -100,6 +100,8 @@ struct ServerRow {
 };
 
 constexpr int kRegionBits = 18;
+/// Of the rows that start past 4 GiB, as the kernel's and a JIT's do. Version 1 filed those by `region_of`.
+constexpr std::uint16_t kFarRegion = UINT16_MAX;
 
 /// ClickHouse's `evidence.region` of a row that starts at this offset. Regions let a function's report read few rows.
 inline std::uint16_t region_of(FileOffset offset) {

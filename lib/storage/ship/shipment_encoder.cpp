@@ -53,13 +53,14 @@ struct Element {
   std::uint32_t traces;
   std::uint32_t misses;
   float weight;
+  std::uint32_t first_high;
+  std::uint32_t second_high;
 };
 
 /// The columns that all elements of one table row share.
 struct ArrayKey {
   RowSet set;
-  std::uint32_t first_high;
-  std::uint32_t second_high;
+  bool has_highs;  // whether its elements have upper halves
   std::uint16_t region;
 
   friend auto operator<=>(const ArrayKey&, const ArrayKey&) = default;
@@ -76,12 +77,13 @@ std::map<ArrayKey, std::vector<Element>> arrays_of(const EvidenceGroup& group) {
   std::map<ArrayKey, std::vector<Element>> arrays;
   for_each_flat_row(group, [&](const RowSet& set, const FlatRow& flat) {
     auto [first, second, misses, tally] = to_server_row(set.kind, flat);
-    std::vector<Element>& elements = arrays[{set, high(raw(first)), high(second), region_of(first)}];
+    std::vector<Element>& elements =
+        arrays[{set, high(raw(first) | second) != 0, high(raw(first)) != 0 ? kFarRegion : region_of(first)}];
     // A count that exceeds 32 bits is spread over several elements.
     do {
       elements.push_back({static_cast<std::uint32_t>(first), static_cast<std::uint32_t>(second),
                           take_32_bits(tally.count), take_32_bits(tally.traces), take_32_bits(misses),
-                          static_cast<float>(std::exchange(tally.weight, 0))});
+                          static_cast<float>(std::exchange(tally.weight, 0)), high(raw(first)), high(second)});
     } while (tally.count != 0 || tally.traces != 0 || misses != 0);
   });
   return arrays;
@@ -213,11 +215,12 @@ void ShipmentEncoder::add(const EvidenceGroup& group) {
       evidence_.write(module_keys_.at(index_of(key.set.other_module)));
       evidence_.write(key.region);
       evidence_.write(pieces[{key.set, key.region}]++);
-      evidence_.write(key.first_high);
-      evidence_.write(key.second_high);
-      write_elements(evidence_,
-                     std::span(elements).subspan(first, std::min(kMaxElementsPerPiece, elements.size() - first)));
+      evidence_.write<std::uint64_t>(key.has_highs ? UINT64_MAX : 0);  // `first_high` and `second_high`
+      const auto piece = std::span(elements).subspan(first, std::min(kMaxElementsPerPiece, elements.size() - first));
+      write_elements(evidence_, piece);
       write_later_source_columns(evidence_, group.source);
+      for (const auto field : {&Element::first_high, &Element::second_high})
+        write_column(evidence_, piece.first(key.has_highs ? piece.size() : 0), field);
       if (evidence_.view().size() >= kTargetInsertBytes) close_evidence();
     }
   }
@@ -249,7 +252,8 @@ void ShipmentEncoder::close_evidence() {
   inserts_.push_back(
       {"evidence (run, sequence, last_sequence, start_time, end_time, series, source, event, unit, mispredictions, "
        "label_keys, label_values, kind, module, other_module, region, piece, first_high, second_high, count, weight, "
-       "firsts, seconds, counts, traces, misses, weights, covers_kernel, weighting, has_stacks)",
+       "firsts, seconds, counts, traces, misses, weights, covers_kernel, weighting, has_stacks, first_highs, "
+       "second_highs)",
        gzip(evidence_.take())});
 }
 

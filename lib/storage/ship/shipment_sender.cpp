@@ -57,7 +57,11 @@ std::string read_evidence_key(ByteReader& in, bool is_of_version_1) {
   for (const char* column : {"firsts", "seconds", "counts", "traces", "misses", "weights"}) {
     in.skip(in.varint(column) * sizeof(std::uint32_t), column);
   }
-  if (!is_of_version_1) in.skip(3, "covers_kernel, weighting and has_stacks");
+  if (!is_of_version_1) {
+    in.skip(3, "covers_kernel, weighting and has_stacks");
+    for (const char* column : {"first_highs", "second_highs"})
+      in.take_array(in.varint(column), sizeof(std::uint32_t), column);
+  }
   if (!kind) {
     in.reject("a row has an unknown kind");
     return {};

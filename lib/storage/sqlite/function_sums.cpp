@@ -8,7 +8,9 @@
 namespace cfgprof {
 
 Result<bool> holds_function_ranges(Connection& database, const Module& module) {
-  ASSIGN_OR_RETURN(const auto found, database.find_integer("SELECT 1 FROM function_ranges JOIN modules ON module = id WHERE identity = ?", {module.identity}));
+  ASSIGN_OR_RETURN(const auto found,
+                   database.find_integer("SELECT 1 FROM function_ranges JOIN modules ON module = id WHERE identity = ?",
+                                         {module.identity}));
   return found.has_value();
 }
 
@@ -28,13 +30,15 @@ Result<FunctionSummer> FunctionSummer::of_module(Connection& database, std::int6
       "SELECT kind = 'kernel', packed FROM modules LEFT JOIN function_ranges ON module = id WHERE id = ?", {module},
       [&](const SqlRow& row) {
         summer.is_kernel_ = row.integer(0) != 0;
-        if (!row.is_null(1)) summer.ranges_ = read_function_ranges(decompress(row.blob(1), kMaxRangeBytes).value_or(Bytes()));
+        if (!row.is_null(1))
+          summer.ranges_ = read_function_ranges(decompress(row.blob(1), kMaxRangeBytes).value_or(Bytes()));
       }));
   return summer;
 }
 
 FileRange FunctionSummer::range_holding(FileOffset offset) const {
-  if (is_kernel_ && slot_holding(offset) != FileOffset{}) return {slot_holding(offset), slot_holding(offset) + kFunctionSlotBytes};
+  if (is_kernel_ && slot_holding(offset) != FileOffset{})
+    return {slot_holding(offset), slot_holding(offset) + kFunctionSlotBytes};
   const auto range = std::ranges::upper_bound(ranges_, offset, {}, &FileRange::end);
   return range != ranges_.end() && range->contains(offset) ? *range : FileRange{offset, offset + 1};
 }

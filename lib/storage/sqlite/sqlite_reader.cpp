@@ -70,15 +70,16 @@ class SqliteReader final : public EvidenceReader {
     // A month has a hundred thousand blobs, and summing them here is several times quicker than GROUP BY.
     std::map<std::pair<std::int64_t, std::int64_t>, SeriesSum> sums;  // by module and series
     for (const auto& [columns, tables] :
-         {std::pair{"count * (kind = 'samples'), weight * (kind = 'samples')", std::string_view("evidence")}, {"0, 0", kModulesOfStacks}}) {
+         {std::pair{"count * (kind = 'samples'), weight * (kind = 'samples')", std::string_view("evidence")},
+          {"0, 0", kModulesOfStacks}}) {
       const SelectedEvidence selected(selection, tables);
-      RETURN_IF_ERROR(database_.each_row(
-          fmt::format("SELECT module, series, start_time, end_time, {} {}", columns, selected.sql), selected.values,
-          [&](const SqlRow& row) {
-            SeriesSum& sum = sums[{row.integer(0), row.integer(1)}];
-            sum.seen = covering(sum.seen, {row.time(2), row.time(3)});
-            sum.samples += {.count = row.count(4), .weight = row.real(5)};
-          }));
+      RETURN_IF_ERROR(
+          database_.each_row(fmt::format("SELECT module, series, start_time, end_time, {} {}", columns, selected.sql),
+                             selected.values, [&](const SqlRow& row) {
+                               SeriesSum& sum = sums[{row.integer(0), row.integer(1)}];
+                               sum.seen = covering(sum.seen, {row.time(2), row.time(3)});
+                               sum.samples += {.count = row.count(4), .weight = row.real(5)};
+                             }));
     }
     for (const auto& [key, sum] : sums) RETURN_IF_ERROR(add_exposure(key.second, sum, by_id[key.first]));
     for (auto& [id, build] : by_id) std::ranges::sort(build.exposures, {}, &Exposure::source);
@@ -135,10 +136,12 @@ class SqliteReader final : public EvidenceReader {
     EvidenceSum sum(nullptr);
     {
       const std::scoped_lock lock(mutex_);
-      RETURN_IF_ERROR(database_.each_row(fmt::format("SELECT {} FROM modules WHERE identity = ?", kModuleColumns), {identity},
+      RETURN_IF_ERROR(database_.each_row(fmt::format("SELECT {} FROM modules WHERE identity = ?", kModuleColumns),
+                                         {identity},
                                          [&](const SqlRow& row) { evidence.modules.push_back(module_in(row)); }));
       RETURN_IF_ERROR(database_.each_row(
-          fmt::format("SELECT {}, by_function, iif(by_function IS NULL, packed, NULL) {}", kSourceColumns, selected.sql),
+          fmt::format("SELECT {}, by_function, iif(by_function IS NULL, packed, NULL) {}", kSourceColumns,
+                      selected.sql),
           selected.values, [&](const SqlRow& row) -> Result<> {
             ASSIGN_OR_RETURN(const Source source, source_in(database_, row));
             const bool is_summed = !row.is_null(kAfterSource);

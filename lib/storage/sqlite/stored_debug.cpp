@@ -54,11 +54,13 @@ Result<std::optional<DebugExtract>> read_debug_extract(Connection& database, con
       {identity}, [&](const SqlRow& row) -> Result<> {
         if (!extract.sections.is_open()) {
           ASSIGN_OR_RETURN(extract.sections, make_memory_file("stored debug sections"));
-          if (::ftruncate(extract.sections.get(), row.integer(0)) != 0) return fail_errno("cannot unpack debug sections");
+          if (::ftruncate(extract.sections.get(), row.integer(0)) != 0)
+            return fail_errno("cannot unpack debug sections");
         }
         const Result<Bytes> plain = decompress(row.blob(2), CodeChunk::kMaxBytes);
         if (!plain) return database.damaged(plain.error().message);
-        if (::pwrite(extract.sections.get(), plain->data(), plain->size(), row.integer(1)) == std::ssize(*plain)) return {};
+        if (::pwrite(extract.sections.get(), plain->data(), plain->size(), row.integer(1)) == std::ssize(*plain))
+          return {};
         return fail_errno("cannot unpack debug sections");
       }));
   if (!extract.sections.is_open()) return std::nullopt;

@@ -19,11 +19,11 @@ inline std::int64_t sql_offset(FileOffset offset) {
 }
 
 inline Result<> insert_rows(Connection& database, std::int64_t window, const BlobKey& key, const PackedRows& rows,
- const std::optional<Bytes>& by_function = std::nullopt) {
+                            const std::optional<Bytes>& by_function = std::nullopt) {
   return database.run("INSERT INTO evidence VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                       {window, key.series, key.module, key.kind, key.other_module, sql_count(rows.total.count),
                        rows.total.weight, ByteView(rows.bytes), sql_offset(rows.first), sql_offset(rows.last),
- by_function ? SqlValue(ByteView(*by_function)) : SqlValue(std::monostate())});
+                       by_function ? SqlValue(ByteView(*by_function)) : SqlValue(std::monostate())});
 }
 
 }  // namespace cfgprof

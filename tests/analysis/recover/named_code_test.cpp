@@ -42,8 +42,7 @@ TEST_CASE("a function with only a name holds its whole slot, and says why it has
   CHECK(!kernel.function_at(ElfAddress{0}));
   CHECK(!kernel.has_graph(id));
   CHECK_THAT(error_of(kernel.recover(id)), Catch::Contains("kernel"));
-  CHECK_THAT(error_of(recover_first(program_of_named(test_jit_module(), {named}))),
-             Catch::Contains("jitdump"));
+  CHECK_THAT(error_of(recover_first(program_of_named(test_jit_module(), {named}))), Catch::Contains("jitdump"));
 }
 
 TEST_CASE("a JIT's code of another architecture, or too large for its slot, keeps its name") {

@@ -42,8 +42,10 @@ const std::string& large_program() {
   static const std::string path = [] {
     std::string source = "#include <stdlib.h>\nvolatile int sink;\nint main() { return 0; }\n";
     for (int i = 0; i < 1500; ++i) {
-      source += fmt::format("int f{0}(int n) {{ if (n == {0}) abort(); while (n > {0}) sink = rand() / n--; "
-                            "return {1}; }}\n", i, i % 3 == 1 ? fmt::format("f{}(sink)", i - 1) : "sink");
+      source += fmt::format(
+          "int f{0}(int n) {{ if (n == {0}) abort(); while (n > {0}) sink = rand() / n--; "
+          "return {1}; }}\n",
+          i, i % 3 == 1 ? fmt::format("f{}(sink)", i - 1) : "sink");
     }
     output_of({"clang-19", "-O2", "-fno-inline", "-fno-omit-frame-pointer", "-fno-asynchronous-unwind-tables",
                "-ffunction-sections", "-fuse-ld=lld", "-o", folder / "large", folder.write("large.c", source)});
@@ -53,8 +55,9 @@ const std::string& large_program() {
 }
 
 TEST_CASE("stored code gives the same graphs as its file") {
-  const std::string path = GENERATE(stripped(built_shapes("gcc -O2 -fPIE -pie")), built_shapes("clang-19 -O2 -fuse-ld=lld"),
-                                    built("g++ -O2", {"throwing.cpp"}), built("go build -ldflags=-s", {"pick.go"}));
+  const std::string path =
+      GENERATE(stripped(built_shapes("gcc -O2 -fPIE -pie")), built_shapes("clang-19 -O2 -fuse-ld=lld"),
+               built("g++ -O2", {"throwing.cpp"}), built("go build -ldflags=-s", {"pick.go"}));
   const Program whole = must(open_program(path));
   ChunkedFile file(path);
   const Program stored = must(file.open());
@@ -72,7 +75,8 @@ TEST_CASE("stored code gives the same graphs as its file") {
 TEST_CASE("without tables, a function is found from the code around it, whatever was asked before") {
   const Program named = must(open_program(large_program()));
   std::vector<FunctionId> functions = named.functions();
-  std::erase_if(functions, [&](FunctionId id) { return !named.name_of(id).starts_with('f') || named.name_of(id).size() > 5; });
+  std::erase_if(functions,
+                [&](FunctionId id) { return !named.name_of(id).starts_with('f') || named.name_of(id).size() > 5; });
   REQUIRE(functions.size() == 1500);
   const auto middle_of = [&](FunctionId id) { return named.address_of(id) + (named.head_of(id).range.size() / 2); };
 
@@ -85,7 +89,8 @@ TEST_CASE("without tables, a function is found from the code around it, whatever
   std::mt19937_64 random(1);  // NOLINT(bugprone-random-generator-seed)
   std::ranges::shuffle(functions, random);
   std::vector<FunctionId> found(functions.size());
-  parallel_for(functions.size(), [&](std::size_t i) { found[i] = program.function_at(middle_of(functions[i])).value_or(FunctionId{}); });
+  parallel_for(functions.size(),
+               [&](std::size_t i) { found[i] = program.function_at(middle_of(functions[i])).value_or(FunctionId{}); });
   CHECK((found == functions));
   CHECK((program.functions() == must(file.open()).functions()));
 }

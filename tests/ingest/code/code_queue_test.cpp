@@ -85,7 +85,8 @@ TEST_CASE_METHOD(QueueFixture, "a binary that is deleted half way is stored whol
   CHECK_FALSE(queue().abandon_remaining(&store()));
   CHECK(std::ranges::max(done) >= 8);
 
-  const std::string copy = stored_code_of(*must(open_sqlite_reader(store().connection().path())), outline.module.identity);
+  const std::string copy =
+      stored_code_of(*must(open_sqlite_reader(store().connection().path())), outline.module.identity);
   for (const FileRange extent : outline.extents) {
     CHECK(copy.compare(raw(extent.start), extent.size(), content, raw(extent.start), extent.size()) == 0);
   }

@@ -47,8 +47,9 @@ TEST_CASE("a roll-up's sums by function change no ranking, even if its ranges ar
       rows.add(TickRow{.at = {module_index(0), code.offset + (random() % code.size)}, .tally = {1, 1, 8}});
     // The last stays a flush.
     const Timestamp time = start + (flush < 3 ? flush * 10s : 30min);
-    must(store.add_batch({"run", "cfgprofd", "host"}, flush,
-                         {.window = {time, time + 10s}, .evidence = {{image.module()}, {rows.take({.event = "cpu-clock"}, {})}}}));
+    must(store.add_batch(
+        {"run", "cfgprofd", "host"}, flush,
+        {.window = {time, time + 10s}, .evidence = {{image.module()}, {rows.take({.event = "cpu-clock"}, {})}}}));
   }
   const auto before = samples_by_function(folder / "db");
   CHECK(before.size() > 100);

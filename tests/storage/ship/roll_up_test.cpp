@@ -109,11 +109,12 @@ TEST_CASE("a roll-up keeps every count, whatever is resent or late", "[.server]"
   constexpr std::string_view kColumns =
       "kind, module, other_module, start_time, end_time, run, series, source, event, unit, label_keys, label_values, "
       "count, weight, firsts, seconds, counts, traces, misses, weights";
-  must(fleet.client().execute_insert(fmt::format("INSERT INTO rolled.evidence ({0}, sequence) SELECT {0}, {1} FROM "
-                                                 "rolled.evidence WHERE sequence >= {2} AND start_time = {3}",
-                                                 kColumns, loser, kFirstRollUpId, nanoseconds_of(kMidnight))));
-  must(fleet.client().execute_insert(fmt::format(
-      "INSERT INTO rolled.roll_ups (start_time, id) SELECT toInt64({}), {}", nanoseconds_of(kMidnight), loser)));
+  must(
+      fleet.client().execute_insert(fmt::format("INSERT INTO rolled.evidence ({0}, sequence) SELECT {0}, {1} FROM "
+                                                "rolled.evidence WHERE sequence >= {2} AND start_time = {3}",
+                                                kColumns, loser, kFirstRollUpId, nanoseconds_of(kMidnight))));
+  must(fleet.client().execute_insert(fmt::format("INSERT INTO rolled.roll_ups (start_time, id) SELECT toInt64({}), {}",
+                                                 nanoseconds_of(kMidnight), loser)));
   check();
 }
 

@@ -225,9 +225,7 @@ TEST_CASE("a merge brings code, analyses and facts, and keeps other code under o
   must(merge_databases(folder / "out", std::array{make("bare", "aa", 4), make("symbols", "aa", 7),
                                                   make("strip", "aa", 5), make("forged", "bb", 6)}));
   const auto reader = must(open_sqlite_reader(folder / "out"));
-  const auto code = [&](const std::string& identity) {
-    return stored_code_of(*reader, identity);
-  };
+  const auto code = [&](const std::string& identity) { return stored_code_of(*reader, identity); };
   CHECK(code(build(1).identity) == "symbols");
   CHECK(code("content:bb") == "forged");
   CHECK(must(reader->builds({})).at(0).summary.module.architecture == Architecture::AArch64);

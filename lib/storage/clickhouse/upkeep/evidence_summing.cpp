@@ -24,9 +24,10 @@ struct Slice {
   std::uint64_t elements = 0;
 
   [[nodiscard]] std::string condition() const {
-    return fmt::format(" AND kind = {0} AND (module > {1} OR (module = {1} AND region >= {2})) "
-                       "AND (module < {3} OR (module = {3} AND region <= {4}))",
-                       sql_text(kind), first.module, first.region, last.module, last.region);
+    return fmt::format(
+        " AND kind = {0} AND (module > {1} OR (module = {1} AND region >= {2})) "
+        "AND (module < {3} OR (module = {3} AND region <= {4}))",
+        sql_text(kind), first.module, first.region, last.module, last.region);
   }
 };
 
@@ -58,13 +59,18 @@ std::string summed_arrays(const FleetRows& from, const std::string& row) {
   return fmt::format(
       "SELECT row, sum(if(repeat = 0, all_counts, 0)) AS new_count, sum(if(repeat = 0, all_weight, 0)) AS new_weight, "
       "groupArray(toUInt32(bitShiftRight(place, 32))) AS new_firsts, groupArray(toUInt32(place)) AS new_seconds, "
-      "{} AS new_counts, {} AS new_traces, {} AS new_misses, "
+      "groupArray(fh) AS all_first_highs, groupArray(sh) AS all_second_highs, {} AS new_counts, {} AS new_traces, {} "
+      "AS new_misses, "
       "groupArray(toFloat32(if(repeat = 0, least(all_weight, 3e38), 0))) AS new_weights "
-      "FROM (SELECT {} AS row, bitOr(bitShiftLeft(toUInt64(f), 32), toUInt64(s)) AS place, sum(c) AS all_counts, "
-      "sum(t) AS all_traces, sum(m) AS all_misses, sum(w) AS all_weight {} GROUP BY row, place ORDER BY place) "
+      "FROM (SELECT {} AS row, bitOr(bitShiftLeft(toUInt64(f), 32), toUInt64(s)) AS place, fh, sh, sum(c) AS "
+      "all_counts, "
+      "sum(t) AS all_traces, sum(m) AS all_misses, sum(w) AS all_weight {} GROUP BY row, place, fh, sh ORDER BY fh, "
+      "place) "
       "ARRAY JOIN range(intDiv(greatest(all_counts, greatest(all_traces, all_misses)), {}) + 1) AS repeat GROUP BY row",
       share("all_counts"), share("all_traces"), share("all_misses"), row,
-      from.sql("firsts AS f, seconds AS s, counts AS c, traces AS t, misses AS m, weights AS w"), UINT32_MAX);
+      from.sql(fmt::format("firsts AS f, seconds AS s, counts AS c, traces AS t, misses AS m, weights AS w, {}, {}",
+                           kEachFirstHigh, kEachSecondHigh)),
+      UINT32_MAX);
 }
 
 std::string insert_of(const ClickHouseClient& client, const FleetRows& from, const SummingRule& rule) {
@@ -86,12 +92,18 @@ std::string insert_of(const ClickHouseClient& client, const FleetRows& from, con
     values += fmt::format("new_{}, ", column);
     definitions += fmt::format("{} AS new_{}, ", aggregate, column);
   }
-  const std::string row = fmt::format("cityHash64({}, module, other_module, region, first_high, second_high)", rule.series);
+  const std::string row =
+      fmt::format("cityHash64({}, module, other_module, region, first_high, second_high)", rule.series);
   return fmt::format(
       "INSERT INTO {0} ({1}sequence, last_sequence, piece, count, weight, firsts, seconds, counts, traces, misses, "
-      "weights) SELECT {2}toUInt64({3}) AS new_sequence, toUInt64(0) AS new_version, toUInt32(rowNumberInAllBlocks()), "
-      "new_count, new_weight, new_firsts, new_seconds, new_counts, new_traces, new_misses, new_weights "
-      "FROM ({4}) AS arrays ANY INNER JOIN (SELECT {5}{6} AS row {7} GROUP BY row) AS shared USING row",
+      "weights, first_highs, second_highs) SELECT {2}toUInt64({3}) AS new_sequence, toUInt64(0) AS new_version, "
+      "toUInt32(rowNumberInAllBlocks()), "
+      "new_count, new_weight, new_firsts, new_seconds, new_counts, new_traces, new_misses, new_weights, "
+      "arrayResize(all_first_highs, length(new_firsts) * has_highs), arrayResize(all_second_highs, length(new_firsts) "
+      "* has_highs) "
+
+      "FROM ({4}) AS arrays ANY INNER JOIN (SELECT {5}max(notEmpty(first_highs)) AS has_highs, {6} AS row {7} GROUP BY "
+      "row) AS shared USING row",
       client.table(rule.table), columns, values, rule.id, summed_arrays(from, row), definitions, row,
       from.sql_with_repeats());
 }
@@ -115,7 +127,8 @@ Result<> insert_summed_evidence(ClickHouseClient& client, const FleetRows& from,
 
 Result<std::uint64_t> total_count_of(ClickHouseClient& client, const FleetRows& rows) {
   std::uint64_t total = 0;
-  RETURN_IF_ERROR(client.select("SELECT sum(count)" + rows.sql(), [&](ByteReader& in) { total = in.read<std::uint64_t>("count"); }));
+  RETURN_IF_ERROR(client.select("SELECT sum(count)" + rows.sql(),
+                                [&](ByteReader& in) { total = in.read<std::uint64_t>("count"); }));
   return total;
 }
 

@@ -8,9 +8,9 @@ namespace cfgprof {
 
 /// SQL expressions on the table `evidence`, which say how its rows are summed into new ones.
 struct SummingRule {
-  std::string table;  // of the new rows
+  std::string table;     // of the new rows
   std::uint64_t id = 0;  // their `sequence`
-  std::string series;  // rows with different values stay apart
+  std::string series;    // rows with different values stay apart
   std::string label_keys;
   std::string label_values;
   // Aggregates.

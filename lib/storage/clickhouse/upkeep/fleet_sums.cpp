@@ -51,7 +51,8 @@ Result<> sum_period(ClickHouseClient& client, TimeRange period, std::uint64_t fi
                    total_count_of(client, {client.table("sums"), fmt::format("sequence = {}", id), false}));
   if (before != after) return {};  // rows changed meanwhile; the next run tries again
   return client.execute_insert(fmt::format(
-      "INSERT INTO {} (start_time, end_time, id, fingerprint) SELECT toInt64({}), toInt64({}), toUInt64({}), toUInt64({})",
+      "INSERT INTO {} (start_time, end_time, id, fingerprint) SELECT toInt64({}), toInt64({}), toUInt64({}), "
+      "toUInt64({})",
       client.table("summed_periods"), nanoseconds_of(period.start), nanoseconds_of(period.end), id, fingerprint));
 }
 

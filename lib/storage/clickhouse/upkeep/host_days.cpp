@@ -28,7 +28,8 @@ std::vector<std::uint64_t> ids_of_day(const RowChooser& rows, Timestamp day) {
 
 Result<std::uint64_t> count_rows(ClickHouseClient& client, const std::string& from) {
   std::uint64_t count = 0;
-  RETURN_IF_ERROR(client.select("SELECT count() FROM " + from, [&](ByteReader& in) { count = in.read<std::uint64_t>("count"); }));
+  RETURN_IF_ERROR(
+      client.select("SELECT count() FROM " + from, [&](ByteReader& in) { count = in.read<std::uint64_t>("count"); }));
   return count;
 }
 
@@ -62,8 +63,9 @@ Result<> roll_up_day(ClickHouseClient& client, TimeRange day, std::uint32_t roun
     return fail("the roll-up of {} counts {} where its shipments count {}, so they stay as they are; run it again",
                 iso_time(day.start), after, before);
   }
-  return client.execute_insert(fmt::format("INSERT INTO {} (start_time, round, id) SELECT toInt64({}), toUInt32({}), toUInt64({})",
-                                           client.table("roll_ups"), nanoseconds_of(day.start), round, id));
+  return client.execute_insert(
+      fmt::format("INSERT INTO {} (start_time, round, id) SELECT toInt64({}), toUInt32({}), toUInt64({})",
+                  client.table("roll_ups"), nanoseconds_of(day.start), round, id));
 }
 
 /// Returns whether it had any such rows. The server deletes them in the background, so the statement spells out all
@@ -72,14 +74,15 @@ Result<bool> delete_replaced_in(ClickHouseClient& client, const std::string& tab
                                 std::span<const std::uint64_t> ids, Timestamp settled) {
   const std::string is_shipped =
       fmt::format("{} AND sequence < {} AND {}", starts_in(day), kFirstRollUpId, is_received_by(settled));
-  const std::string is_of_loser = fmt::format("{} AND sequence >= {} AND sequence < {} AND NOT {}", starts_in(day),
-                                              kFirstRollUpId, first_id_of_round(ids.size()), is_one_of("sequence", ids));
+  const std::string is_of_loser =
+      fmt::format("{} AND sequence >= {} AND sequence < {} AND NOT {}", starts_in(day), kFirstRollUpId,
+                  first_id_of_round(ids.size()), is_one_of("sequence", ids));
   ASSIGN_OR_RETURN(const std::uint64_t candidates,
                    count_rows(client, fmt::format("{} WHERE ({}) OR ({})", table, is_shipped, is_of_loser)));
   if (candidates == 0) return false;
   std::vector<std::uint64_t> spared;
-  RETURN_IF_ERROR(client.select(fmt::format("SELECT DISTINCT {} FROM {} WHERE {} AND NOT {} LIMIT {}", kShipmentHash, table,
-                                            is_shipped, is_held_by(client, ids), kMaxSparedShipments + 1),
+  RETURN_IF_ERROR(client.select(fmt::format("SELECT DISTINCT {} FROM {} WHERE {} AND NOT {} LIMIT {}", kShipmentHash,
+                                            table, is_shipped, is_held_by(client, ids), kMaxSparedShipments + 1),
                                 [&](ByteReader& in) { spared.push_back(in.read<std::uint64_t>("shipment")); }));
   if (spared.size() > kMaxSparedShipments) return false;  // the next round will hold them
   const std::string is_replaced =
@@ -99,7 +102,9 @@ Result<std::size_t> roll_up_host_days(ClickHouseClient& client, Nanoseconds min_
   std::size_t days = 0;
   for (const TimeRange day : census.periods(std::chrono::days(1))) {
     // Until then, another that finished at the same moment may yet take its round.
-    const auto is_unsettled = [&](const FleetRollUp& each) { return each.day == day.start && each.finished > rows->now() - grace; };
+    const auto is_unsettled = [&](const FleetRollUp& each) {
+      return each.day == day.start && each.finished > rows->now() - grace;
+    };
     if (std::ranges::any_of(rows->roll_ups(), is_unsettled)) continue;
     const std::vector<std::uint64_t> ids = ids_of_day(*rows, day.start);
     const std::string new_shipments =

@@ -1,12 +1,13 @@
 #pragma once
 
-#include "storage/clickhouse/client.h"
 #include "base/time.h"
+#include "storage/clickhouse/client.h"
 
 namespace cfgprof {
 
 /// In the days that ended at least `min_age` ago, sums the shipments that no roll-up holds yet into one set of rows for
-/// each series. A day waits for `grace` after its last roll-up. Works on the whole cluster, and returns the number of days.
+/// each series. A day waits for `grace` after its last roll-up. Works on the whole cluster, and returns the number of
+/// days.
 Result<std::size_t> roll_up_host_days(ClickHouseClient& client, Nanoseconds min_age, Nanoseconds grace);
 
 /// Deletes from this one server the rows that roll-ups have replaced for at least `grace`, in which the reports that

@@ -44,7 +44,8 @@ class TreeSummer {
     series_columns_ = read_series_columns(in);
     std::vector<ModuleIndex> modules(in.count("modules"));
     for (ModuleIndex& module : modules) {
-      const auto [known, is_new] = module_indices_.try_emplace(in.read<std::uint64_t>("module"), module_index(module_keys_.size()));
+      const auto [known, is_new] =
+          module_indices_.try_emplace(in.read<std::uint64_t>("module"), module_index(module_keys_.size()));
       if (is_new) module_keys_.push_back(known->first);
       module = known->second;
     }
@@ -104,14 +105,16 @@ class TreeSummer {
 
 Result<> insert_summed_stacks(ClickHouseClient& client, const FleetRows& from, TimeRange day, std::uint64_t id) {
   std::uint64_t frames = 0;
-  RETURN_IF_ERROR(client.select("SELECT sum(frames)" + from.sql(), [&](ByteReader& in) { frames = in.read<std::uint64_t>("frames"); }));
+  RETURN_IF_ERROR(client.select("SELECT sum(frames)" + from.sql(),
+                                [&](ByteReader& in) { frames = in.read<std::uint64_t>("frames"); }));
   const std::uint64_t shares = 1 + (frames / kMaxFramesPerDownload);
   TreeSummer summer(client, day, id);
   for (std::uint64_t share = 0; share < shares; ++share) {
     RETURN_IF_ERROR(client.select(
-        fmt::format("SELECT series, {0}, {1}, any(label_keys), any(label_values), any(modules), any(packed) {2} "
-                    "AND series % {3} = {4} GROUP BY series, start_time, sequence, {0}, {1} ORDER BY series, start_time",
-                    kTextsOfSeries, kFlagsOfSeries, from.sql(), shares, share),
+        fmt::format(
+            "SELECT series, {0}, {1}, any(label_keys), any(label_values), any(modules), any(packed) {2} "
+            "AND series % {3} = {4} GROUP BY series, start_time, sequence, {0}, {1} ORDER BY series, start_time",
+            kTextsOfSeries, kFlagsOfSeries, from.sql(), shares, share),
         [&](ByteReader& in) { summer.add(in); }, ClickHouseClient::Rows::Wide));
   }
   return summer.finish();

@@ -143,7 +143,8 @@ Result<> DatabaseCopier::copy_window(std::int64_t window) {
                      "OR part_of = ?1)",
                      {window}, [&](const SqlRow& row) { return copy_stacks(row, *copy); }));
   return from_.each_row(
-      "SELECT series, module, other_module, kind, count, weight, packed, first_offset, last_offset, by_function FROM evidence "
+      "SELECT series, module, other_module, kind, count, weight, packed, first_offset, last_offset, by_function FROM "
+      "evidence "
       "WHERE time_window IN (SELECT id FROM windows WHERE id = ?1 OR part_of = ?1)",
       {window}, [&](const SqlRow& row) { return copy_evidence(row, *copy); });
 }

@@ -37,7 +37,8 @@ struct BlobPlace {
 };
 
 std::int64_t bytes_of(std::span<const BlobPlace> blobs) {
-  return std::transform_reduce(blobs.begin(), blobs.end(), std::int64_t{0}, std::plus(), std::mem_fn(&BlobPlace::bytes));
+  return std::transform_reduce(blobs.begin(), blobs.end(), std::int64_t{0}, std::plus(),
+                               std::mem_fn(&BlobPlace::bytes));
 }
 
 /// Keeps the first blobs, until they have that many bytes.
@@ -154,7 +155,7 @@ class RollUp {
     rows_ += std::max<std::int64_t>(std::ssize(blobs), 1);
     bytes_ += bytes_of(blobs);
     const std::optional<RowKind> kind = row_kind_named(key.kind);
-    ASSIGN_OR_RETURN(const bool is_summed, kind && blobs.size() > 1 ? replace_by_sum(key, *kind, blobs) : false);
+    ASSIGN_OR_RETURN(const bool is_summed, kind&& blobs.size() > 1 ? replace_by_sum(key, *kind, blobs) : false);
     if (is_summed) return {};
     // A single blob moves unchanged. So do damaged ones, which must not block the roll-up; readers report them.
     for (const BlobPlace& blob : blobs) {
@@ -176,7 +177,8 @@ class RollUp {
     }
     Result<std::vector<PackedRows>> merged = merge_packed_rows(kind, packed);
     if (!merged) return false;
-    for (const BlobPlace& blob : blobs) RETURN_IF_ERROR(database_.run("DELETE FROM evidence WHERE rowid = ?", {blob.row}));
+    for (const BlobPlace& blob : blobs)
+      RETURN_IF_ERROR(database_.run("DELETE FROM evidence WHERE rowid = ?", {blob.row}));
     const bool has_samples = kind == RowKind::Samples;
     if (has_samples && summer_.module() != key.module) {
       ASSIGN_OR_RETURN(summer_, FunctionSummer::of_module(database_, key.module));
@@ -186,7 +188,8 @@ class RollUp {
     for (const PackedRows& rows : *merged) rounded += rows.total.weight;
     for (PackedRows& rows : *merged) {
       if (rounded > 0) rows.total.weight = weight * (rows.total.weight / rounded);
-      RETURN_IF_ERROR(insert_rows(database_, target_, key, rows, has_samples ? summer_.summed(rows.bytes) : std::nullopt));
+      RETURN_IF_ERROR(
+          insert_rows(database_, target_, key, rows, has_samples ? summer_.summed(rows.bytes) : std::nullopt));
     }
     return true;
   }
