@@ -21,9 +21,10 @@ TEST_CASE("blobs that are summed in parallel give the same sums as a map") {
       group.ranges.push_back({module_index(0), FileOffset{place}, FileOffset{place + 1}, tally});
       expected[FileOffset{place}] += tally;
     }
-    const PackedRows packed = pack_rows(group).at(0);
-    REQUIRE(sum.add({}, packed.set, packed.bytes));
-    bytes += packed.bytes.size();
+    for (const PackedRows& packed : pack_rows(group)) {
+      REQUIRE(sum.add({}, packed.set, packed.bytes));
+      bytes += packed.bytes.size();
+    }
   }
   const Result<std::vector<EvidenceGroup>> groups = sum.finish();
   REQUIRE(groups);

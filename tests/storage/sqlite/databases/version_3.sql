@@ -121,12 +121,12 @@ CREATE TABLE evidence (
   count        INTEGER NOT NULL,                     -- the sums over the packed rows
   weight       REAL NOT NULL,
   packed       BLOB NOT NULL
-) STRICT;
-INSERT INTO evidence VALUES(1,1,1,'samples',1,46,129247442.0,X'28b52ffd242421010005fc7d2b4a021000000e00200000000000020414140414000001000001110706080800003562f7ec');
-INSERT INTO evidence VALUES(2,2,1,'samples',1,100,100000.0,X'28b52ffd240e7100000100007a44020a200000016400002854868e');
-INSERT INTO evidence VALUES(2,2,1,'ranges',1,2800,2800000.0,X'28b52ffd24200101000300007a44020a0010200000010614040002b090b004010402985898080208009b9d3663');
-INSERT INTO evidence VALUES(2,2,1,'branches',1,2800,2800000.0,X'28b52ffd241bd900000200007a4402100e2000010a13010c0002b04004060298b8080b00671de299');
-INSERT INTO evidence VALUES(1,1,2,'samples',2,0,2000000000.0,X'28b52ffd240f79000001286bee4e00000000000450d6dc9de8b7e911');
+, first_offset INTEGER NOT NULL DEFAULT 0, last_offset INTEGER NOT NULL DEFAULT 9223372036854775807, by_function BLOB) STRICT;
+INSERT INTO evidence VALUES(1,1,1,'samples',1,46,129247442.0,X'28b52ffd242421010005fc7d2b4a021000000e00200000000000020414140414000001000001110706080800003562f7ec',0,9223372036854775807,NULL);
+INSERT INTO evidence VALUES(2,2,1,'samples',1,100,100000.0,X'28b52ffd240e7100000100007a44020a200000016400002854868e',0,9223372036854775807,NULL);
+INSERT INTO evidence VALUES(2,2,1,'ranges',1,2800,2800000.0,X'28b52ffd24200101000300007a44020a0010200000010614040002b090b004010402985898080208009b9d3663',0,9223372036854775807,NULL);
+INSERT INTO evidence VALUES(2,2,1,'branches',1,2800,2800000.0,X'28b52ffd241bd900000200007a4402100e2000010a13010c0002b04004060298b8080b00671de299',0,9223372036854775807,NULL);
+INSERT INTO evidence VALUES(1,1,2,'samples',2,0,2000000000.0,X'28b52ffd240f79000001286bee4e00000000000450d6dc9de8b7e911',0,9223372036854775807,NULL);
 CREATE TABLE shipping (
   id        INTEGER PRIMARY KEY CHECK (id = 1),
   lost      INTEGER NOT NULL DEFAULT 0,  -- samples that were given up for lack of room
@@ -226,8 +226,12 @@ DELETE FROM sqlite_sequence;
 CREATE INDEX windows_by_end ON windows (end_time);
 CREATE INDEX windows_by_whole ON windows (part_of) WHERE part_of IS NOT NULL;
 CREATE INDEX batches_by_window ON batches (time_window);
-CREATE INDEX evidence_by_module ON evidence (module, kind, time_window, series, count, weight);
-CREATE INDEX evidence_by_window ON evidence (time_window, series, module, kind, other_module);
+CREATE TABLE function_ranges (
+  module INTEGER PRIMARY KEY REFERENCES modules ON DELETE CASCADE,
+  packed BLOB NOT NULL
+) STRICT;
+CREATE INDEX evidence_by_module ON evidence (module, kind, time_window, series, count, weight, first_offset, last_offset);
+CREATE INDEX evidence_by_window ON evidence (time_window, series, module, kind, other_module, first_offset, last_offset);
 CREATE INDEX evidence_by_other_module ON evidence (other_module) WHERE other_module <> module;
 CREATE VIEW collector_health AS
 SELECT datetime(start_time / 1000000000, 'unixepoch') AS start_time,
