@@ -100,6 +100,8 @@ CREATE TABLE IF NOT EXISTS {database}.roll_ups{suffix} (
   start_time Int64,   -- of the day
   round      UInt32,  -- shipments that arrive late get another
   id         UInt64,  -- 2^63, plus the round times 2^40, plus a random number
+  total      UInt64,  -- the sum of `count` over its evidence
+  copy       UInt16,  -- puts the row on every shard, so that losing one does not hide the rest of the roll-up
   received   DateTime DEFAULT now()
 ) ENGINE = ReplacingMergeTree
 PARTITION BY intDiv(start_time, 86400000000000)

@@ -20,13 +20,14 @@ CREATE TABLE IF NOT EXISTS {database}.functions AS {database}.functions_shard
 ENGINE = Distributed({cluster}, {database_text}, 'functions_shard', cityHash64(start));
 
 CREATE TABLE IF NOT EXISTS {database}.roll_ups AS {database}.roll_ups_shard
-ENGINE = Distributed({cluster}, {database_text}, 'roll_ups_shard', id);
+ENGINE = Distributed({cluster}, {database_text}, 'roll_ups_shard', copy);
 
 CREATE TABLE IF NOT EXISTS {database}.rolled_up_shipments AS {database}.rolled_up_shipments_shard
 ENGINE = Distributed({cluster}, {database_text}, 'rolled_up_shipments_shard', shipment);
 
+-- A sum lies on the same shard as its period, so that neither outlives the other.
 CREATE TABLE IF NOT EXISTS {database}.sums AS {database}.sums_shard
-ENGINE = Distributed({cluster}, {database_text}, 'sums_shard', module);
+ENGINE = Distributed({cluster}, {database_text}, 'sums_shard', sequence);
 
 CREATE TABLE IF NOT EXISTS {database}.summed_periods AS {database}.summed_periods_shard
 ENGINE = Distributed({cluster}, {database_text}, 'summed_periods_shard', id);

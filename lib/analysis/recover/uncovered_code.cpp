@@ -82,29 +82,33 @@ std::optional<bool> UncoveredCode::is_called(const ElfImage& image, ElfAddress a
 
 std::span<const CodePiece> UncoveredCode::functions_in(const ElfImage& image, ElfRange stretch,
                                                        bool starts_function) const {
-  if (const Stretch* known = known_stretch(stretch.start)) return known->functions;
-  Stretch split{.end = stretch.end};
-  for (const ElfRange range : split_into_functions(*isa_, code_in(image, stretch), starts_function,
-                                                   [&](ElfAddress address) { return is_called(image, address); })) {
-    split.functions.push_back({.range = range, .is_guessed = true});
-  }
-  const std::unique_lock lock(found_->mutex);
-  return found_->stretches.try_emplace(stretch.start, std::move(split)).first->second.functions;
+  std::unique_lock lock(found_->mutex);
+  const auto [entry, is_new] = found_->stretches.try_emplace(stretch.start);
+  Stretch& known = entry->second;
+  if (is_new) known.end = stretch.end;
+  lock.unlock();
+  std::call_once(known.is_split, [&] {
+    for (const ElfRange range : split_into_functions(*isa_, code_in(image, stretch), starts_function,
+                                                     [&](ElfAddress address) { return is_called(image, address); })) {
+      known.functions.push_back({.range = range, .is_guessed = true});
+    }
+  });
+  return known.functions;
 }
 
-const UncoveredCode::Stretch* UncoveredCode::known_stretch(ElfAddress inside) const {
-  const std::shared_lock lock(found_->mutex);
+std::optional<ElfRange> UncoveredCode::known_stretch(ElfAddress inside) const {
+  const std::scoped_lock lock(found_->mutex);
   const auto after = found_->stretches.upper_bound(inside);
-  if (after == found_->stretches.begin() || std::prev(after)->second.end <= inside) return nullptr;
-  return &std::prev(after)->second;
+  if (after == found_->stretches.begin() || std::prev(after)->second.end <= inside) return std::nullopt;
+  return ElfRange{std::prev(after)->first, std::prev(after)->second.end};
 }
 
 const CodePiece* UncoveredCode::function_at(const ElfImage& image, ElfAddress inside) const {
   const std::optional<std::size_t> gap = index_holding(gaps_, inside);
   if (!gap) return nullptr;
-  const Stretch* known = known_stretch(inside);
+  const std::optional<ElfRange> known = known_stretch(inside);
   const std::span<const CodePiece> functions =
-      known != nullptr ? known->functions : functions_in(image, stretch_around(image, gaps_[*gap], inside));
+      functions_in(image, known ? *known : stretch_around(image, gaps_[*gap], inside));
   const std::optional<std::size_t> function = index_holding(functions, inside, &CodePiece::range);
   return function ? &functions[*function] : nullptr;
 }

@@ -3,7 +3,6 @@
 #include <map>
 #include <memory>
 #include <mutex>
-#include <shared_mutex>
 #include <span>
 #include <vector>
 
@@ -31,11 +30,12 @@ class UncoveredCode {
   /// The code between two sure boundaries of functions, which is split as a whole.
   struct Stretch {
     ElfAddress end{};
+    std::once_flag is_split;
     std::vector<CodePiece> functions;
   };
 
   struct Found {
-    std::shared_mutex mutex;
+    std::mutex mutex;
     std::map<ElfAddress, Stretch> stretches;  // by their starts
     std::once_flag calls_once;
     std::vector<ElfAddress> call_targets;  // sorted
@@ -44,7 +44,7 @@ class UncoveredCode {
   [[nodiscard]] ElfRange stretch_around(const ElfImage& image, ElfRange gap, ElfAddress inside) const;
   [[nodiscard]] std::span<const CodePiece> functions_in(const ElfImage& image, ElfRange stretch,
                                                         bool starts_function = false) const;
-  [[nodiscard]] const Stretch* known_stretch(ElfAddress inside) const;
+  [[nodiscard]] std::optional<ElfRange> known_stretch(ElfAddress inside) const;
   [[nodiscard]] std::optional<bool> is_called(const ElfImage& image, ElfAddress address) const;
 
   const Isa* isa_ = nullptr;

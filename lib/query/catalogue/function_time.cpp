@@ -90,7 +90,9 @@ Result<TimeByFunction> time_by_function(const Catalogue& catalogue, const Stored
     ASSIGN_OR_RETURN(Evidence exact, catalogue.evidence_in(part, EvidenceDetail::SamplesOnly));
     std::ranges::move(exact.groups, std::back_inserter(evidence.groups));
   }
-  return time_by_function(catalogue, evidence, program);
+  TimeByFunction times = time_by_function(catalogue, evidence, program);
+  RETURN_IF_ERROR(program.image().status());
+  return times;
 }
 
 Result<TimeByFunction> time_of_functions(const Catalogue& catalogue, const StoredBuild& build, const Program& program,

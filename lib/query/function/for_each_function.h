@@ -24,6 +24,7 @@ Result<std::vector<SkippedFunction>> for_each_function(const Program& program, s
         skipped.push_back({program.name_of(functions[i]), std::move(result.error().message)});
         return {};
       }));
+  RETURN_IF_ERROR(program.image().status());
   return skipped;
 }
 

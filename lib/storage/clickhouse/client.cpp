@@ -56,6 +56,8 @@ std::string_view remedy_for(int code) {
     case 16:  // or not in a table
     case 47:  // or unknown
       return "; after an upgrade, run `cfgprof clickhouse setup` against every server of the cluster";
+    case 279:  // a shard is down, or lacks a table
+      return "; check that every shard is up, and after an upgrade run `cfgprof clickhouse setup` against every server";
     case 159:  // out of time
     case 241:  // out of memory
       return "; select less, with --since or --label";

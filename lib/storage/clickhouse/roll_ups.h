@@ -21,6 +21,7 @@ struct FleetRollUp {
   Timestamp day;
   std::uint32_t round = 0;
   std::uint64_t id = 0;
+  std::uint64_t total = 0;  // the sum of its evidence's counts
   Timestamp finished;
 };
 

@@ -83,12 +83,17 @@ std::string RowChooser::within_times(const Selection& selection) const {
   return sql;
 }
 
+std::string RowChooser::is_finished() const {
+  std::vector<std::uint64_t> ids(roll_ups_.size());
+  std::ranges::transform(roll_ups_, ids.begin(), &FleetRollUp::id);
+  return fmt::format(" AND (sequence < {} OR {})", kFirstRollUpId, is_one_of("sequence", ids));
+}
+
 /// Leaves out the rows of roll-ups that do not count, and those of shipments that a roll-up holds.
 Result<FleetRows> RowChooser::once_each(std::string_view table, const std::string& times, const std::string& series) {
   const std::scoped_lock lock(mutex_);
   const std::string key = fmt::format("{} {}", table, times);
   if (!repeat_filters_.contains(key)) {
-    std::vector<std::uint64_t> ids;
     std::vector<std::uint64_t> with_raw_rows;
     // Loading a day's shipments is slow, and needless once their rows have been deleted.
     std::set<Timestamp> raw_days;
@@ -101,13 +106,11 @@ Result<FleetRows> RowChooser::once_each(std::string_view table, const std::strin
           [&](ByteReader& in) { raw_days.insert(read_time(in)); }));
     }
     for (const FleetRollUp& each : roll_ups_) {
-      ids.push_back(each.id);
       if (raw_days.contains(each.day)) with_raw_rows.push_back(each.id);
     }
-    repeat_filters_[key] = fmt::format(" AND (sequence < {} OR {}){}", kFirstRollUpId, is_one_of("sequence", ids),
-                                       with_raw_rows.empty() ? "" : " AND NOT " + is_held_by(client_, with_raw_rows));
+    repeat_filters_[key] = with_raw_rows.empty() ? "" : " AND NOT " + is_held_by(client_, with_raw_rows);
   }
-  return FleetRows{client_.table(table), times + repeat_filters_.at(key) + series};
+  return FleetRows{client_.table(table), times + is_finished() + repeat_filters_.at(key) + series};
 }
 
 /// Chooses among the periods that overlap `starts`.
@@ -174,7 +177,8 @@ Result<std::vector<FleetRows>> RowChooser::evidence_with_sums(TimeRange period) 
   ASSIGN_OR_RETURN(const Cover chosen, cover(period, [&](TimeRange part, const PeriodShipments& /*shipments*/) {
                      return part.start >= period.start && part.end <= period.end;
                    }));
-  return covered_rows(chosen, fmt::format("{} AND {}", is_received_by(now_), starts_in(period)), "");
+  // Whenever they were received, since a resend replaces rows by later ones.
+  return covered_rows(chosen, starts_in(period), "");
 }
 
 Result<FleetRows> RowChooser::stacks(const Selection& selection) {
@@ -182,7 +186,7 @@ Result<FleetRows> RowChooser::stacks(const Selection& selection) {
 }
 
 FleetRows RowChooser::stacks_with_repeats(const Selection& selection) const {
-  return {client_.table("stacks"), within_times(selection) + series_conditions(selection)};
+  return {client_.table("stacks"), within_times(selection) + is_finished() + series_conditions(selection)};
 }
 
 FleetRows RowChooser::shipments(const Selection& selection) const {

@@ -61,6 +61,7 @@ class RowChooser {
   explicit RowChooser(ClickHouseClient& client) : client_(client) {}
   [[nodiscard]] bool is_rolled_up(Timestamp day) const;
   [[nodiscard]] std::string within_times(const Selection& selection) const;
+  [[nodiscard]] std::string is_finished() const;
   Result<FleetRows> once_each(std::string_view table, const std::string& times, const std::string& series);
   Result<Cover> cover(TimeRange starts, const IsWhollySelected& is_selected);
   Result<std::vector<FleetRows>> covered_rows(const Cover& cover, const std::string& times, const std::string& series);

@@ -238,12 +238,13 @@ Result<RolledUp> roll_up_tables(ClickHouseClient& client, Nanoseconds min_age, N
   ASSIGN_OR_RETURN(const int version, check_tables(client));
   if (version > kVersion) return fail("{} has columns that this cfgprof would lose; upgrade cfgprof", client.name());
   ASSIGN_OR_RETURN(const std::string_view suffix, own_suffix(client));
-  RolledUp done;
-  ASSIGN_OR_RETURN(done.days, roll_up_host_days(client, min_age, grace));
-  ASSIGN_OR_RETURN(done.periods, sum_fleet_periods(client));
-  ASSIGN_OR_RETURN(done.deleted_days, delete_replaced_rows(client, suffix, grace));
-  RETURN_IF_ERROR(drop_unused_sums(client, suffix, grace, Timestamp()));
-  return done;
+  // Each step is of use without the others, so all are tried.
+  const Result<std::size_t> days = roll_up_host_days(client, suffix, min_age, grace);
+  const Result<std::size_t> periods = sum_fleet_periods(client);
+  const Result<std::size_t> deleted_days = delete_replaced_rows(client, suffix, grace);
+  const Result<> dropped = drop_unused_sums(client, suffix, grace, Timestamp());
+  for (const Result<std::size_t>* step : {&days, &periods, &deleted_days}) RETURN_IF_ERROR(*step);
+  return dropped.map([&] { return RolledUp{*days, *periods, *deleted_days}; });
 }
 
 Result<Pruned> prune_tables(ClickHouseClient& client, Timestamp cutoff) {
@@ -264,7 +265,7 @@ Result<Pruned> prune_tables(ClickHouseClient& client, Timestamp cutoff) {
       all_days.insert(day);
     }
   }
-  RETURN_IF_ERROR(drop_unused_sums(client, suffix, kUsualGrace, Timestamp(first_kept)));
+  RETURN_IF_ERROR(drop_unused_sums(client, suffix, std::chrono::days(1), Timestamp(first_kept)));
   ASSIGN_OR_RETURN(const std::size_t builds, prune_code(client, own("code")));
   return Pruned{all_days.size(), builds};
 }

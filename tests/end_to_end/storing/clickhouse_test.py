@@ -163,6 +163,19 @@ class OneServer(ProgramTest):
         for table in ("evidence", "roll_ups", "rolled_up_shipments", "sums", "summed_periods"):
             self.assertEqual(server.number(f"SELECT count() FROM rolled.{table}"), 0, table)
 
+    def test_a_roll_up_that_fails_changes_nothing_and_leaves_nothing(self) -> None:
+        self.drop_database("builds")
+        server = self.fill("builds", "a build keeps*")
+        self.addCleanup(self.drop_database, "builds")
+        before = self.json("list", "builds", "--db", f"{server.url}/builds")
+        proxy = self.start_proxy()
+        proxy.fails_late, proxy.late_failure = b"SELECT sum(frames)", (241, b"")
+        self.assertIn("code 241", self.refusal("clickhouse", "roll-up", "--db", f"{proxy.url}/builds"))
+        self.assertEqual(self.json("list", "builds", "--db", f"{server.url}/builds"), before)
+        table = "builds.evidence_shard" if self.setup_options else "builds.evidence"
+        unfinished = f"SELECT count() FROM {table} WHERE sequence >= {2**63}"
+        self.wait_until("its rows are deleted", lambda: self.servers[0].number(unfinished) == 0)
+
     def test_sums_of_the_fleet_are_a_cache(self) -> None:
         server = self.fill("summed", "the fleet's sums*")
         url = f"{server.url}/summed"

@@ -6,6 +6,8 @@
 #include <random>
 #include <set>
 
+#include "base/log.h"
+#include "base/text.h"
 #include "storage/clickhouse/upkeep/evidence_summing.h"
 #include "storage/rows/stored_names.h"
 
@@ -36,7 +38,8 @@ SummingRule rule_for_fleet(std::uint64_t id) {
 }
 
 /// The fingerprint is of an earlier moment than the rows. So if a shipment is added meanwhile, the sum is never used.
-Result<> sum_period(ClickHouseClient& client, TimeRange period, std::uint64_t fingerprint) {
+/// False if its rows changed while they were summed; the next run then tries again.
+Result<bool> sum_period(ClickHouseClient& client, TimeRange period, std::uint64_t fingerprint) {
   ASSIGN_OR_RETURN(const auto rows, RowChooser::open(client));  // anew, so that it builds on the sums made just now
   std::random_device random;
   const std::uint64_t id = std::uniform_int_distribution<std::uint64_t>(0, INT64_MAX)(random);
@@ -49,11 +52,12 @@ Result<> sum_period(ClickHouseClient& client, TimeRange period, std::uint64_t fi
   }
   ASSIGN_OR_RETURN(const std::uint64_t after,
                    total_count_of(client, {client.table("sums"), fmt::format("sequence = {}", id), false}));
-  if (before != after) return {};  // rows changed meanwhile; the next run tries again
-  return client.execute_insert(fmt::format(
+  if (before != after) return false;
+  RETURN_IF_ERROR(client.execute_insert(fmt::format(
       "INSERT INTO {} (start_time, end_time, id, fingerprint) SELECT toInt64({}), toInt64({}), toUInt64({}), "
       "toUInt64({})",
-      client.table("summed_periods"), nanoseconds_of(period.start), nanoseconds_of(period.end), id, fingerprint));
+      client.table("summed_periods"), nanoseconds_of(period.start), nanoseconds_of(period.end), id, fingerprint)));
+  return true;
 }
 
 }  // namespace
@@ -70,8 +74,11 @@ Result<std::size_t> sum_fleet_periods(ClickHouseClient& client) {
       const std::uint64_t fingerprint = census.of(period).value_or(PeriodShipments{}).fingerprint;
       const auto latest = std::ranges::find(rows->summed_periods(), period, &SummedPeriod::period);
       if (latest != rows->summed_periods().end() && latest->fingerprint == fingerprint) continue;
-      RETURN_IF_ERROR(sum_period(client, period, fingerprint));
-      ++summed;
+      ASSIGN_OR_RETURN(const bool is_summed, sum_period(client, period, fingerprint));
+      if (!is_summed)
+        log_note("the period from {} changed while it was summed, and is left for the next run",
+                 iso_time(period.start));
+      summed += is_summed ? 1 : 0;
     }
   }
   return summed;

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
 #include <map>
 
 #include "base/bytes/byte_writer.h"
@@ -14,6 +15,7 @@ namespace cfgprof {
 namespace {
 
 constexpr std::uint64_t kMaxFramesPerDownload = 16'000'000;
+constexpr double kMaxRoundingOfWeights = 1e-4;
 constexpr std::size_t kTargetTreeInsertBytes = std::size_t{2} << 20;
 
 constexpr std::string_view kTextsOfSeries = "run, source, event, unit";
@@ -42,6 +44,7 @@ class TreeSummer {
     if (series != series_) close_series();
     series_ = series;
     series_columns_ = read_series_columns(in);
+    const auto weight = in.read<double>("weight");
     std::vector<ModuleIndex> modules(in.count("modules"));
     for (ModuleIndex& module : modules) {
       const auto [known, is_new] =
@@ -52,13 +55,21 @@ class TreeSummer {
     // One host's damaged tree must not keep a whole day from being rolled up.
     const Result<StackTree> tree = unpack_stacks(as_bytes(in.text("packed")), modules);
     if (tree) sum_.add(*tree);
+    if (tree) added_weight_ += weight;
     if (!tree && in.ok()) log_warning("left out damaged stacks of {}: {}", iso_time(day_.start), tree.error().message);
   }
 
   Result<> finish() {
     close_series();
     insert();
-    return status_;
+    RETURN_IF_ERROR(status_);
+    double stored = 0;
+    const FleetRows rows{client_.table("stacks"), fmt::format("{} AND sequence = {}", starts_in(day_), id_)};
+    RETURN_IF_ERROR(
+        client_.select("SELECT sum(weight)" + rows.sql(), [&](ByteReader& in) { stored = in.read<double>("weight"); }));
+    if (std::abs(stored - added_weight_) <= kMaxRoundingOfWeights * added_weight_) return {};
+    return fail("the rolled-up stacks of {} weigh {} instead of {}, so that day stays as it is; run it again",
+                iso_time(day_.start), stored, added_weight_);
   }
 
  private:
@@ -98,6 +109,7 @@ class TreeSummer {
   Bytes series_columns_;
   StackSum sum_{kMaxRolledUpFrames};
   ByteWriter rows_;
+  double added_weight_ = 0;
   Result<> status_;
 };
 
@@ -112,7 +124,7 @@ Result<> insert_summed_stacks(ClickHouseClient& client, const FleetRows& from, T
   for (std::uint64_t share = 0; share < shares; ++share) {
     RETURN_IF_ERROR(client.select(
         fmt::format(
-            "SELECT series, {0}, {1}, any(label_keys), any(label_values), any(modules), any(packed) {2} "
+            "SELECT series, {0}, {1}, any(label_keys), any(label_values), any(weight), any(modules), any(packed) {2} "
             "AND series % {3} = {4} GROUP BY series, start_time, sequence, {0}, {1} ORDER BY series, start_time",
             kTextsOfSeries, kFlagsOfSeries, from.sql(), shares, share),
         [&](ByteReader& in) { summer.add(in); }, ClickHouseClient::Rows::Wide));
