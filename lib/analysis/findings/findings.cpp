@@ -67,9 +67,9 @@ double seconds_in_block(const Cfg& cfg, const TimeInFunction& time, BlockId bloc
   return seconds;
 }
 
-bool may_have_findings(const FunctionProfile& function, const TimeInFunction& time, double leeway) {
+bool may_have_findings(const FunctionProfile& function, const TimeInFunction& time) {
   double seconds = 0;
-  for (const Finding& each : all_candidates(function, time)) seconds += leeway * each.seconds_at_stake;
+  for (const Finding& each : all_candidates(function, time)) seconds += each.seconds_at_stake;
   return (seconds > 0 && seconds >= least_seconds_at_stake(time)) || find_busiest_load(function, time);
 }
 

@@ -16,8 +16,7 @@ constexpr std::uint64_t kMinSamplesAtStake = 5;
 /// `source` if that is filled in.
 std::vector<Finding> findings_of(const FunctionProfile& function, const TimeInFunction& time);
 
-/// Whether there could be any, once `source` has joined those of a line. Reading that is slow. The stakes are
-/// multiplied by `leeway`, for counts that may still change.
-bool may_have_findings(const FunctionProfile& function, const TimeInFunction& time, double leeway = 1);
+/// Whether there could be any, once `source` has joined those of a line. Reading that is slow.
+bool may_have_findings(const FunctionProfile& function, const TimeInFunction& time);
 
 }  // namespace cfgprof

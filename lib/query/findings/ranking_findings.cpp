@@ -20,7 +20,6 @@ constexpr std::size_t kMaxCallersInBuild = 16;
 /// With more rows of traces than this, fitting a build's functions together is slow. It is then done only if one of
 /// them shows some sign of a finding alone.
 constexpr std::size_t kMaxRunsFittedUnasked = 1000;
-constexpr double kLeewayBeforeFitting = 2;
 
 /// Nobody changes these to make one program faster. `report` still has their findings.
 bool is_system_library(const Module& module) {
@@ -61,8 +60,8 @@ class BuildExaminer {
     if (!build_.has_evidence(id)) return {};
     const bool is_screened =
         times_.fitting() == Fitting::WithOthers && build_.evidence().runs().size() > kMaxRunsFittedUnasked;
-    if (is_screened && !suspect(id, Fitting::Alone, kLeewayBeforeFitting)) return {};
-    std::optional<Suspect> found = suspect(id, times_.fitting(), 1);
+    if (is_screened && !suspect(id, Fitting::Alone)) return {};
+    std::optional<Suspect> found = suspect(id, times_.fitting());
     if (!found) return {};
     if (!debug_) debug_.emplace(open_debug_info(build_.program().image(), build_.paths(), search_));
     if (Result<DebugInfo>& lines = *debug_) found->function.source = lines->map(found->function.cfg.instructions);
@@ -75,7 +74,7 @@ class BuildExaminer {
     TimeInFunction time;
   };
 
-  std::optional<Suspect> suspect(FunctionId id, Fitting fitting, double leeway) {
+  std::optional<Suspect> suspect(FunctionId id, Fitting fitting) {
     Result<FunctionProfile> function = build_.profile(id, fitting);
     if (!function) {
       log_note("{} has no findings: {}", shortened(printable(build_.program().name_of(id)), 80),
@@ -84,7 +83,7 @@ class BuildExaminer {
     }
     calls_.add_calls(*function);
     TimeInFunction time = times_.time_in(build_, *function, fitting);
-    if (!may_have_findings(*function, time, leeway)) return std::nullopt;
+    if (!may_have_findings(*function, time)) return std::nullopt;
     return Suspect{std::move(*function), std::move(time)};
   }
 

@@ -50,7 +50,7 @@ class MirroredFleet {
   /// A roll-up gives up the times within a day.
   void check(const Selection& selection, bool with_times) {
     const auto lines_of = [&](EvidenceReader& reader) {
-      std::vector<std::string> lines = answers(reader, selection);
+      std::vector<std::string> lines = answers(reader, selection, true);
       std::erase_if(lines, [&](const std::string& line) {
         return !with_times && (line.starts_with("build ") || line.starts_with("history "));
       });

@@ -130,8 +130,8 @@ inline void add_lines(std::vector<std::string>& lines, const std::string& of, co
 
 constexpr FileOffset kFar{0x7fff'1234'5678'9abc};
 
-/// The answers to every query, as sorted lines.
-inline std::vector<std::string> answers(EvidenceReader& reader, const Selection& selection) {
+/// The answers to every query, as sorted lines. If `is_brief`, a file's rows are read only once.
+inline std::vector<std::string> answers(EvidenceReader& reader, const Selection& selection, bool is_brief = false) {
   std::vector<std::string> lines;
   for (const StoredBuild& build : must(reader.builds(selection))) {
     const std::string& identity = build.summary.module.identity;
@@ -142,6 +142,9 @@ inline std::vector<std::string> answers(EvidenceReader& reader, const Selection&
       lines.push_back(fmt::format("exposure {} {} {}", identity, text_of(each.source), each.weight));
     }
     add_lines(lines, "all of " + identity, must(reader.evidence(selection, identity, EvidenceDetail::Everything)));
+    const CpuModel cpu = must(reader.cpu_model(selection, identity));
+    lines.push_back(fmt::format("cpu {} {} {}", identity, cpu.name, cpu.id));
+    if (is_brief && build.summary.module.kind != ModuleKind::Jit) continue;
     add_lines(lines, "samples of " + identity, must(reader.evidence(selection, identity, EvidenceDetail::SamplesOnly)));
     add_lines(lines, "to blend of " + identity,
               must(reader.evidence(selection, identity, EvidenceDetail::WithoutTraceStarts)));
@@ -157,8 +160,6 @@ inline std::vector<std::string> answers(EvidenceReader& reader, const Selection&
       const CodePart slot{identity, {{each.start, each.start + kFunctionSlotBytes}}};
       add_lines(lines, "in " + each.name, must(reader.evidence_in(selection, slot, EvidenceDetail::SamplesOnly)));
     }
-    const CpuModel cpu = must(reader.cpu_model(selection, identity));
-    lines.push_back(fmt::format("cpu {} {} {}", identity, cpu.name, cpu.id));
   }
   add_lines(lines, "stacks", must(reader.stacks(selection)));
   const std::string first = build(1).identity;
