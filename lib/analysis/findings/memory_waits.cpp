@@ -97,7 +97,7 @@ std::vector<Finding> find_memory_waits(const FunctionProfile& function, const Ti
 }
 
 std::optional<Finding> find_busiest_load(const FunctionProfile& function, const TimeInFunction& time) {
-  constexpr double kMinShare = 0.25;
+  constexpr double kMinShare = 0.5;  // any short, hot loop has a load on which many of its samples land
   const std::vector<Instruction>& code = function.cfg.instructions;
   if (!time.has_traces || !(time.all_seconds > 0)) return std::nullopt;
   for (std::size_t i = 0; i < code.size(); ++i) {

@@ -43,6 +43,7 @@ class FunctionTable {
   [[nodiscard]] std::vector<FunctionId> functions_with_names() const;
   /// The piece that a function begins with.
   [[nodiscard]] const CodePiece& head_of(FunctionId id) const;
+  // NOLINTNEXTLINE(readability-convert-member-functions-to-static): callers need not know what an id is
   [[nodiscard]] ElfAddress address_of(FunctionId id) const { return ElfAddress{static_cast<std::uint64_t>(id)}; }
   /// False for a function that is known only by its name: the kernel's, or one from a perf map.
   [[nodiscard]] bool has_graph(FunctionId id) const { return head_of(id).kind != CodePiece::Kind::NameOnly; }

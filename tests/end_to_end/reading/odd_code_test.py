@@ -118,7 +118,8 @@ class NewerInstructions(ProgramTest):
         self.assertIn("plain", (each["name"] for each in profile["functions"]))
 
         event, address = Event(), int(re.findall(r"(\w+) T apx\n", self.execute("nm", library).stdout)[0], 16)
-        records = [event.map(1, PID, BASE, library.stat().st_size, str(library)), event.sample(2, PID, BASE + address)]
+        records = [event.map(1, PID, BASE, library.stat().st_size, str(library))]
+        records += [event.sample(time, PID, BASE + address) for time in range(2, 12)]
         recording = Recording([event], {str(library): profile["binary"]["build_id"]})
         (self.folder / "perf.data").write_bytes(recording.as_file(records))
         self.cfgprof("import", "perf.data")

@@ -60,7 +60,8 @@ class SelectionTest(ServeTest):
             name,
         )
         self.sql(
-            "INSERT INTO evidence SELECT ?1, ?1, id, 'samples', id, ?2, ?3, ?4, 0, 0, NULL FROM modules WHERE path = ?5",
+            "INSERT INTO evidence SELECT ?1, ?1, id, 'samples', id, ?2, ?3, ?4, 0, 0, NULL "
+            "FROM modules WHERE path = ?5",
             *(self.runs, samples, weight, packed, name),
         )
         self.sql("UPDATE series SET covers_kernel = 1 WHERE id = ?", self.runs)

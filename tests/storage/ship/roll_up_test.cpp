@@ -15,7 +15,7 @@ class MirroredFleet {
     for (int number = 0; number < 4; ++number) hosts_.emplace_back(fmt::format("host{}", number));
   }
 
-  ClickHouseClient& client() { return *fleet_.client; }
+  [[nodiscard]] ClickHouseClient& client() const { return *fleet_.client; }
 
   /// Returns the inserts of one more shipment. It counts as shipped, but nothing is sent.
   std::vector<EncodedInsert> pack(int number, Timestamp start) {

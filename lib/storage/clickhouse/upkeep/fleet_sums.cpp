@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <random>
+#include <ranges>
 #include <set>
 
 #include "base/log.h"
@@ -68,8 +69,8 @@ Result<std::size_t> sum_fleet_periods(ClickHouseClient& client) {
   ASSIGN_OR_RETURN(const ShipmentCensus census, ShipmentCensus::take(client, {Timestamp(), end}, rows->now()));
   std::size_t summed = 0;
   // The shortest first, since longer ones are summed from them.
-  for (auto level = kPeriodLevels.rbegin(); level != kPeriodLevels.rend(); ++level) {
-    for (const TimeRange period : census.periods(level->length)) {
+  for (const PeriodLevel& level : std::views::reverse(kPeriodLevels)) {
+    for (const TimeRange period : census.periods(level.length)) {
       if (period.end > end || !rows->may_be_summed(period)) continue;
       const std::uint64_t fingerprint = census.of(period).value_or(PeriodShipments{}).fingerprint;
       const auto latest = std::ranges::find(rows->summed_periods(), period, &SummedPeriod::period);
