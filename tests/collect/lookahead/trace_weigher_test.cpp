@@ -132,6 +132,21 @@ TEST_CASE("a few slow system calls do not change the counts of a program that mo
   CHECK(weigher.weigh(computing).first == Approx(alone).epsilon(0.1));
 }
 
+TEST_CASE("a phase of system calls does not change the counts of the computing that follows") {
+  TraceWeigher weigher;
+  const TraceFacts computing{
+      .work = {.steps = kFullTrace}, .period = kPeriod, .limit_used = 1, .speed = kSpeed, .activity = ThreadActivity{}};
+  TraceFacts reading = computing;
+  reading.returned_from = reading.stopped_at = 7;
+  reading.io_calls_at_end = 1;
+  reading.activity = ThreadActivity{.io_calls = 100};
+  for (int tick = 0; tick < 200; ++tick) weigher.weigh(reading);
+  const double alone = TraceWeigher().weigh(computing).first;
+  CHECK(weigher.weigh(computing).first < alone / 2);
+  for (int tick = 0; tick < 30; ++tick) weigher.weigh(computing);
+  CHECK(weigher.weigh(computing).first == Approx(alone));
+}
+
 TEST_CASE("the code after a call that no trace reaches does not fade away") {
   TraceWeigher weigher;
   const TraceFacts returning{.work = {.steps = 50}, .period = kPeriod, .speed = kSpeed, .returned_from = 7};

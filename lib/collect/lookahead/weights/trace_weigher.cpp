@@ -25,6 +25,12 @@ constexpr double kMaxColdStart = 12;
 /// A window is at most this many trivial system calls longer than the shortest. Without a limit, that of a call which
 /// traces cannot reach would grow with every tick.
 constexpr double kMaxExtraWindow = 2;
+/// After this many traces with no sign of a system call, the program has gone on to other work, which they do not slow.
+constexpr std::uint64_t kTicksOfQuietPhase = 20;
+
+bool shows_system_calls(const TraceFacts& facts) {
+  return facts.returned_from || facts.stopped_at || (facts.activity && facts.activity->io_calls > 0);
+}
 
 }  // namespace
 
@@ -97,6 +103,7 @@ TraceWeight TraceWeigher::weigh(const TraceFacts& facts) {
   const double shortest_window = model_.min_return_window * facts.speed.return_window * std::min(slowdown_, 1.0);
   update_slowdown(facts, {shortest_window, shortest_window + (kMaxExtraWindow * facts.speed.system_call)});
   add_to_sums(facts, duration);
+  quiet_ticks_ = shows_system_calls(facts) ? 0 : quiet_ticks_ + 1;
   const double cut_off = steps_cut_off(facts);
   if (facts.stopped_at) windows_.add_sighting(*facts.stopped_at, facts.io_calls_at_end);
 
@@ -110,7 +117,7 @@ TraceWeight TraceWeigher::weigh(const TraceFacts& facts) {
 
   const double duration_of_step = (sums_.duration + (kPriorSteps * kPriorDurationOfStep)) / (sums_.steps + kPriorSteps);
   const double executions = facts.period / ((duration + (cut_off * duration_of_step)) * facts.speed.instruction);
-  double weight = executions / slowdown_;
+  double weight = quiet_ticks_ < kTicksOfQuietPhase ? executions / slowdown_ : executions;
   if (facts.stopped_at) {
     windows_.add_arrival(*facts.stopped_at, executions);
     weight *= windows_.arrival_factor_of(*facts.stopped_at);

@@ -69,7 +69,8 @@ class TraceWeigher {
   WeightModel model_;
   Sums sums_;
   ReturnWindows windows_;
-  double slowdown_ = 1;  // how much longer the program takes than `duration_of` says
+  double slowdown_ = 1;            // how much longer the program takes than `duration_of` says
+  std::uint64_t quiet_ticks_ = 0;  // in a row, with no sign of a system call
 };
 
 }  // namespace cfgprof

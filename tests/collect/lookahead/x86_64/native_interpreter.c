@@ -2,17 +2,29 @@
 
 #include <stdlib.h>
 
+#include "collect/lookahead/x86_64/interpreter/machine.h"
+
+static long read_line(struct Machine* m, void* to, U64 address);
+#define READ_LINE read_line
 #include "collect/lookahead/x86_64/interpreter/step.h"
 
 struct Interpreter {
   struct Machine machine;
   ReadMemory read;
   void* context;
+  U64 line_wait;
 };
 
 static struct Interpreter* running;
 
 static long read_target(void* to, U32 size, U64 address) { return !running->read(running->context, to, size, address); }
+
+static long read_line(struct Machine* m, void* to, U64 address) {
+  m->line_wait = running->line_wait;
+  return read_target(to, kLineSize, address);
+}
+
+void set_line_wait(struct Interpreter* self, U64 cycles) { self->line_wait = cycles; }
 
 struct Interpreter* new_interpreter(ReadMemory read, void* context) {
   static const struct Interpreter kBlank;

@@ -48,6 +48,8 @@ struct Interpreter* new_interpreter(ReadMemory read, void* context);
 void begin_interpreting(struct Interpreter* self, const struct Registers* start);
 enum TraceEnd interpret_step(struct Interpreter* self);
 const struct TraceHeader* trace_of(const struct Interpreter* self);
+/// Makes the first read of each line of data take this much longer.
+void set_line_wait(struct Interpreter* self, U64 cycles);
 /// The cycles of dependency chains since the trace began.
 U64 chained_cycles_of(const struct Interpreter* self);
 const struct TraceBranch* branches_of(const struct Interpreter* self);

@@ -251,6 +251,24 @@ TEST_CASE_METHOD(Memory, "only results that depend on each other add up to a cha
   CHECK(cycles_of_ten({0x31, 0xc0, 0x0f, 0xaf, 0xc0}) == 4);  // xor eax, eax; imul eax, eax
 }
 
+TEST_CASE_METHOD(Memory, "a list waits for each of its lines, whichever field is read first") {
+  constexpr U64 kWait = 300;
+  constexpr int kNodes = 3;
+  const Code value{0x48, 0x03, 0x43, 0x08};  // add rax, [rbx + 8]
+  const Code link{0x48, 0x8b, 0x1b};         // mov rbx, [rbx]
+  const Code visit = GENERATE_COPY(value + link, link);
+  Code code;
+  put(kData, Code((kNodes + 1) * kLineSize, 0));
+  for (int node = 0; node < kNodes; ++node) {
+    put(kData + (node * kLineSize), {static_cast<std::uint8_t>((node + 1) * kLineSize), 0, 0x80});
+    code = code + visit;
+  }
+  put(kCode, code + kSystemCall);
+  set_line_wait(interpreter.get(), kWait);
+  REQUIRE(trace() == kEndSystemCall);
+  CHECK(chained_cycles_of(interpreter.get()) / kWait == kNodes);
+}
+
 TEST_CASE_METHOD(Memory, "without a shadow stack, asking for its pointer does nothing") {
   put(kCode, load_eax(7) + Code{0xf3, 0x48, 0x0f, 0x1e, 0xc8} + kSystemCall);  // rdsspq rax
   CHECK(result() == 7);

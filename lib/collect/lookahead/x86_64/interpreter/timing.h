@@ -18,12 +18,22 @@ INLINE U64 later_of(U64 first, U64 second) {
 
 INLINE U32* ready_at(struct Machine* m, U64 place) { return &m->ready[within(place, kArenaSize) / 8]; }
 
-/// When the step's memory operand has arrived, or its address is known.
+/// Makes every word of the line that was read last wait for it. The first to be used need not be the one that leads on,
+/// as when a list's value is read before its link.
+NOINLINE U64 delay_line(struct Machine* m, U64 asked_at) {
+  NOT_NULL(m);
+  const U64 cell = (m->next_cell - 1) * kCellSize;
+  LOOP(U64 word = 0; word < kLineSize; word += 8) * ready_at(m, cell + word) = (U32)(asked_at + m->line_wait);
+  m->line_wait = 0;
+  return 0;
+}
+
+/// When the step's memory operand would arrive from the nearest cache, or its address is known.
 INLINE U64 time_memory(struct Machine* m, const struct Step* s) {
   const U64 address = later_of(*ready_at(m, s->base * 8ULL), *ready_at(m, s->index * 8ULL));
-  const U64 wait = (s->action.access & kAccessRead) / kAccessRead * kLoadLatency + m->line_wait;
-  m->line_wait = 0;
-  return later_of(address, m->earliest) + wait;
+  const U64 arrival = later_of(address, m->earliest) + (s->action.access & kAccessRead) / kAccessRead * kLoadLatency;
+  if (UNLIKELY(m->line_wait != 0)) delay_line(m, arrival);
+  return arrival;
 }
 
 INLINE void time_step(struct Machine* m, const struct Step* s, U64 earliest) {
