@@ -73,9 +73,14 @@ class Pool {
   [[nodiscard]] bool has_changed(double threshold) const {
     return has_ratio() && std::abs(std::log(ratio())) > threshold * std::sqrt(variance());
   }
-  [[nodiscard]] bool is_dominated_by(const TimePair& pair) const {
-    constexpr double kDominantShare = 0.9;
-    return pair.before.seconds > kDominantShare * before_ && pair.after.seconds > kDominantShare * after_;
+  /// Whether the part has over this share of the time on both sides.
+  [[nodiscard]] bool has_share_in(const Pool& part, double share) const {
+    return part.before_ > share * before_ && part.after_ > share * after_;
+  }
+  [[nodiscard]] bool has_share_in(const TimePair& pair, double share) const {
+    Pool part;
+    part.add(pair);
+    return has_share_in(part, share);
   }
 
  private:
@@ -111,6 +116,18 @@ std::optional<std::size_t> worst_outlier(std::span<const TimePair> pairs, const 
   return worst;
 }
 
+/// Whether the other pairs give no reason to put this one's change down to the load. Either they have too little time
+/// to estimate that from, or they stayed as they were.
+bool stands_alone(const TimePair& pair, const Pool& others, const Pool& everything, double threshold) {
+  constexpr double kDominantShare = 0.9;
+  // One-sided, at 1%. It needs no correction for many comparisons, since only one pair can have most of the time.
+  constexpr double kThresholdOfOneTest = 2.33;
+  if (others.has_changed(threshold) || !everything.has_share_in(pair, 0.5)) return false;
+  if (everything.has_share_in(pair, kDominantShare)) return true;
+  return others.has_ratio() && !others.has_changed(1) &&
+         test_ratio(pair, kThresholdOfOneTest, others.ratio(), others.variance()).change.significant;
+}
+
 }  // namespace
 
 TimeChange compare_times(const TimePair& pair, double threshold, double baseline, double baseline_variance) {
@@ -127,6 +144,12 @@ TimeChanges compare_all_times(std::span<const TimePair> pairs, bool same_load) {
     everything.add(pair);
     if (members.back()) pool.add(pair);
   }
+  // The little that two different programs share says nothing of their loads.
+  constexpr double kMinMatchedShare = 0.25;
+  if (!everything.has_share_in(pool, kMinMatchedShare)) {
+    members.assign(pairs.size(), false);
+    pool = {};
+  }
   while (const std::optional<std::size_t> outlier = worst_outlier(pairs, members, pool, threshold)) {
     members[*outlier] = false;
     pool = pool.without(pairs[*outlier]);
@@ -135,8 +158,7 @@ TimeChanges compare_all_times(std::span<const TimePair> pairs, bool same_load) {
   TimeChanges changes{.baseline = pool.has_ratio() ? pool.ratio() : 1};
   for (std::size_t i = 0; i < pairs.size(); ++i) {
     const Pool others = members[i] ? pool.without(pairs[i]) : pool;
-    if (everything.is_dominated_by(pairs[i]) && !others.has_changed(threshold)) {
-      // The other pairs have too little time to estimate the load from.
+    if (stands_alone(pairs[i], others, everything, threshold)) {
       changes.each.push_back(compare_times(pairs[i], threshold));
       changes.baseline = 1;
     } else if (others.has_ratio()) {

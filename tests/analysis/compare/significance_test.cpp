@@ -150,6 +150,19 @@ TEST_CASE("a change in one function is not taken for a change of load, however l
   CHECK(changes.each[1].significant);
 }
 
+TEST_CASE("a function with most of the time is compared directly when the small rest stayed as it was") {
+  const std::vector<TimePair> pairs{{{1.7, 0.007}, {1.1, 0.007}}, {{0.27, 0.007}, {0.26, 0.007}}};
+  const TimeChanges changes = compare_all_times(pairs, false);
+  CHECK(changes.each[0].significant);
+  CHECK_FALSE(changes.each[1].significant);
+  CHECK(changes.baseline == 1);
+}
+
+TEST_CASE("the little that two different programs share is not taken for their loads") {
+  const std::vector<TimePair> pairs{{{3, 0.001}, {0, 0.001}}, {{0, 0.001}, {3, 0.001}}, {{0.02, 0.001}, {0.4, 0.001}}};
+  CHECK(compare_all_times(pairs, false).baseline == 1);
+}
+
 TEST_CASE("a change of less than 3% is not significant, however many samples show it") {
   CHECK_FALSE(compare_times({{100, 1e-6}, {102, 1e-6}}, 3).significant);
   CHECK(compare_times({{100, 1e-6}, {104, 1e-6}}, 3).significant);
