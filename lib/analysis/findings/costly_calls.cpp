@@ -18,6 +18,10 @@ constexpr double kSecondsOfIndirectCall = 1e-9;
 constexpr double kMaxShareOfCalls = 0.1;  // for a caller that has most of its callee's time
 /// A longer system call spends most of its time on the work that it was asked for.
 constexpr double kMaxSecondsOfSmallSystemCall = 4e-6;
+/// Most programs spend a few percent in each of `malloc` and `memcpy`.
+constexpr double kMinShareOfLibraryCall = 0.1;
+/// A loop with fewer rounds, such as one that retries a short write, is not what repeats its calls.
+constexpr double kMinCallsPerEntry = 4;
 
 std::optional<Finding> dominant_target(const FunctionProfile& function, const TimeInFunction& time,
                                        const CallProfile& call) {
@@ -75,23 +79,47 @@ bool is_wait(const CallTarget& target) {
       kWords, [&](std::string_view word) { return target.function.name.find(word) != std::string::npos; });
 }
 
-std::optional<Finding> small_system_calls(const FunctionProfile& function, const CallProfile& call,
-                                          const TimeOfCall& time) {
-  if (!(time.system_call_seconds > time.below.seconds / 4) || !function.loops.loop_of(call.block)) return std::nullopt;
+bool is_repeated_by_loop(const FunctionProfile& function, const CallProfile& call) {
+  return function.loops.loop_of(call.block) &&
+         call.count.to_double() >= kMinCallsPerEntry * function.entries.to_double();
+}
+
+/// A finding about all of a call's time, whose value is the nanoseconds of each.
+Finding frequent_call(FindingKind kind, const CallProfile& call, const TimeOfCall& time) {
   const Count count = Count::of(call);
   const auto nanoseconds = [&](Frequency runs) { return 1e9 * time.below.seconds / std::max(runs.to_double(), 1.0); };
-  if (nanoseconds(count.low()) > 1e9 * kMaxSecondsOfSmallSystemCall) return std::nullopt;
+  const double each = nanoseconds(count.value);
+  return {.kind = kind,
+          .seconds_at_stake = time.below.seconds,
+          .value = each,
+          .value_interval = {nanoseconds(count.high()), nanoseconds(count.low())},
+          .observed = time.below.samples,
+          .evidence = fmt::format("{} calls of about {}", count_text(count),
+                                  each < 100 ? fmt::format("{:.0f} ns", each) : fmt::format("{:.1f} µs", each / 1000))};
+}
+
+std::optional<Finding> small_system_calls(const FunctionProfile& function, const CallProfile& call,
+                                          const TimeOfCall& time) {
+  if (!(time.system_call_seconds > time.below.seconds / 4) || !is_repeated_by_loop(function, call)) return std::nullopt;
+  Finding finding = frequent_call(FindingKind::SystemCalls, call, time);
+  if (finding.value_interval.high > 1e9 * kMaxSecondsOfSmallSystemCall) return std::nullopt;
   if (std::ranges::any_of(call.targets, is_wait)) return std::nullopt;
-  const std::string callee = call.targets.size() == 1 ? ", through " + call.targets.front().function.name : "";
-  return Finding{
-      .kind = FindingKind::SystemCalls,
-      .seconds_at_stake = time.below.seconds,
-      .value = nanoseconds(count.value),
-      .value_interval = {nanoseconds(count.high()), nanoseconds(count.low())},
-      .observed = time.below.samples,
-      .summary = "a loop makes many small system calls" + callee,
-      .evidence = fmt::format("{} calls of about {:.1f} µs", count_text(count), nanoseconds(count.value) / 1000),
-      .advice = "Buffer the data and make one call for many items, or move the call out of the loop."};
+  finding.summary = "a loop makes many small system calls";
+  if (call.targets.size() == 1) finding.summary += ", through " + call.targets.front().function.name;
+  finding.advice = "Buffer the data and make one call for many items, or move the call out of the loop.";
+  return finding;
+}
+
+std::optional<Finding> library_calls(const FunctionProfile& function, const CallProfile& call, const TimeOfCall& time,
+                                     double all_seconds) {
+  if (time.library_seconds < std::max(kMinShareOfLibraryCall * all_seconds, time.below.seconds / 2))
+    return std::nullopt;
+  if (!is_repeated_by_loop(function, call)) return std::nullopt;
+  Finding finding = frequent_call(FindingKind::LibraryCalls, call, time);
+  finding.summary = "a loop spends this time in " +
+                    (call.targets.size() == 1 ? call.targets.front().function.name : "the runtime library");
+  finding.advice = "If its result does not change, move the call out of the loop. If it does, reuse what you can.";
+  return finding;
 }
 
 }  // namespace
@@ -100,9 +128,10 @@ std::vector<Finding> find_costly_calls(const FunctionProfile& function, const Ti
   std::vector<Finding> found;
   for (const CallProfile& call : function.calls) {
     std::optional<Finding> finding;
-    // Both compare time with counts, which the timer only guesses.
+    // These compare time with counts, which the timer only guesses.
     if (const auto timed = time.calls.find(call.at); timed != time.calls.end() && time.has_traces) {
       finding = small_system_calls(function, call, timed->second);
+      if (!finding) finding = library_calls(function, call, timed->second, time.all_seconds);
       if (!finding) finding = dear_caller(call, timed->second);
     }
     if (!finding) finding = dominant_target(function, time, call);

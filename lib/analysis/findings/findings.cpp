@@ -1,41 +1,30 @@
 #include "analysis/findings/findings.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
-#include <array>
 #include <map>
 
 #include "analysis/findings/candidates.h"
+#include "analysis/findings/own_lines.h"
 
 namespace cfgprof {
 namespace {
 
 constexpr std::size_t kMaxFindings = 8;
 
-/// Whether the file is one of a compiler's or a package manager's, which the user would not edit.
-bool is_library_source(std::string_view path) {
-  constexpr std::array<std::string_view, 10> kFolders{
-      "/usr/include/", "/usr/local/include/", "/usr/lib/", "/usr/share/", "/include/c++/",
-      "/rustc/",       "/rustlib/",           "/.cargo/",  "/pkg/mod/",   "/go/src/"};
-  return std::ranges::any_of(kFolders,
-                             [&](std::string_view each) { return path.find(each) != std::string_view::npos; });
-}
-
-/// The innermost line of the instruction's inline chain that is not a library's, or else the innermost of all.
-std::string own_line_of(const FunctionProfile& function, ElfAddress address) {
+/// Names the finding by the user's own line, if one is known.
+void place_in_source(Finding& finding, const FunctionProfile& function, const TimeInFunction& time) {
   const SourceMap& source = function.source;
   const std::vector<Instruction>& code = function.cfg.instructions;
-  const auto instruction = std::ranges::lower_bound(code, address, {}, &Instruction::address);
-  const SourcePosition* chosen = nullptr;
-  for (const SourcePosition* at = source.innermost(instruction - code.begin()); at != nullptr;
-       at = source.caller_of(*at)) {
-    if (at->line == 0) continue;
-    const bool is_own = !is_library_source(source.files[at->file]);
-    if (is_own || chosen == nullptr) chosen = at;
-    if (is_own) break;
-  }
-  return chosen != nullptr ? fmt::format("{}:{}", source.files[chosen->file], chosen->line) : "";
+  std::size_t index = std::ranges::lower_bound(code, finding.at, {}, &Instruction::address) - code.begin();
+  const bool is_jump = finding.kind == FindingKind::Mispredicted || finding.kind == FindingKind::Unbiased;
+  if (is_jump || finding.kind == FindingKind::MemoryWait)
+    finding.advice = advice_on_library_code(source, index).value_or(finding.advice);
+  // A library's jump can test the user's condition, as in a filter.
+  const bool follows_in_block = index > function.cfg.block(finding.block).first_instruction;
+  if (is_jump && follows_in_block && is_library_code(source, index) && own_line_of(source, index - 1) &&
+      !is_library_code(source, index - 1))
+    --index;
+  finding.source = own_line_of(source, index).value_or(time.own_caller.value_or(innermost_line_of(source, index)));
 }
 
 std::vector<Finding> all_candidates(const FunctionProfile& function, const TimeInFunction& time) {
@@ -80,7 +69,7 @@ std::vector<Finding> findings_of(const FunctionProfile& function, const TimeInFu
   std::vector<Finding> findings;
   std::map<std::pair<FindingKind, std::string>, std::size_t> by_line;
   for (Finding& each : candidates) {
-    each.source = own_line_of(function, each.at);
+    place_in_source(each, function, time);
     const auto [entry, is_new] = by_line.try_emplace({each.kind, each.source}, findings.size());
     if (is_new || each.source.empty()) {
       findings.push_back(std::move(each));
@@ -91,7 +80,7 @@ std::vector<Finding> findings_of(const FunctionProfile& function, const TimeInFu
   const double least = least_seconds_at_stake(time);
   std::erase_if(findings, [&](const Finding& each) { return !(each.seconds_at_stake >= least); });
   if (std::optional<Finding> load = findings.empty() ? find_busiest_load(function, time) : std::nullopt) {
-    load->source = own_line_of(function, load->at);
+    place_in_source(*load, function, time);
     if (load->seconds_at_stake >= least) findings.push_back(std::move(*load));
   }
   std::ranges::stable_sort(findings, std::greater(), &Finding::seconds_at_stake);

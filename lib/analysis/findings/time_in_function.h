@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "model/code/address.h"
@@ -18,6 +19,7 @@ struct TimeAndSamples {
 struct TimeOfCall {
   TimeAndSamples below;            // all that was spent in its callees
   double system_call_seconds = 0;  // in the kernel, for system calls that its callee only wraps
+  double library_seconds = 0;      // in user mode, if its callee is part of the C or C++ runtime
 
   /// Of the function that it calls, over all its callers.
   struct Callee {
@@ -34,6 +36,8 @@ struct TimeInFunction {
   /// For each instruction, the samples that landed on it. They mostly land after the one that the CPU waited for.
   std::vector<TimeAndSamples> instructions;
   std::map<ElfAddress, TimeOfCall> calls;
+  /// For a library's function, the FILE:LINE of the user's own code that leads to most of its time.
+  std::optional<std::string> own_caller{};
 };
 
 }  // namespace cfgprof

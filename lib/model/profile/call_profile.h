@@ -40,6 +40,7 @@ struct CallProfile {
   Frequency count;
   std::optional<CountInterval> count_interval;
   std::vector<CallTarget> targets;  // likeliest first; empty if none is known
+  double time_share = 0;            // of all the selected time, that in its callees; 0 if stacks do not say
 };
 
 }  // namespace cfgprof

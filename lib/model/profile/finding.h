@@ -20,11 +20,12 @@ enum class FindingKind : std::uint8_t {
   MemoryWait,      // the nanoseconds that the slowest access waits each time
   DearCaller,      // how many times as long the callee takes for this call as for its others
   SystemCalls,     // the nanoseconds of each
+  LibraryCalls,    // the nanoseconds of each
 };
 
 constexpr std::string_view name_of(FindingKind kind) {
-  constexpr std::array<std::string_view, 6> kNames{"mispredicted", "unbiased",    "dominant_target",
-                                                   "memory_wait",  "dear_caller", "system_calls"};
+  constexpr std::array<std::string_view, 7> kNames{"mispredicted", "unbiased",     "dominant_target", "memory_wait",
+                                                   "dear_caller",  "system_calls", "library_calls"};
   return kNames.at(static_cast<std::size_t>(kind));
 }
 

@@ -143,7 +143,8 @@ std::string findings_text(const Ranking& ranking, const ViewOptions& options) {
   if (!ranking.findings) return {};
   const std::span<const PlacedFinding> findings = *ranking.findings;
   if (findings.empty()) {
-    if (!records_calls(ranking.sources)) return {};
+    if (!records_calls(ranking.sources))
+      return "\nNo findings. Most kinds need branches, which this source lacks; `cfgprof status` shows the others.\n";
     return "\nNo findings: in the hottest functions, no jump, load or call is seen to put 1% of the time at stake.\n";
   }
   std::string text = '\n' + Painter(options.colour).bold("Findings") + ", by the share of the time at stake\n";

@@ -10,6 +10,12 @@
 
 namespace cfgprof {
 
+/// One way in which a function was reached.
+struct CallChain {
+  std::vector<ElfAddress> calls;  // the nearest few within its binary, the innermost first
+  double seconds = 0;             // with its callees'
+};
+
 /// What the selection's stacks say of its calls. Thread-safe.
 class CallTimes {
  public:
@@ -27,12 +33,14 @@ class CallTimes {
   /// The places of the calls in this build that could have findings, even if their functions have no time of their own.
   [[nodiscard]] std::vector<FileOffset> notable_calls(const Module& module) const;
 
+  [[nodiscard]] std::vector<CallChain> chains_to(const BuildProfile& build, FunctionId function) const;
+
  private:
   using Sites = std::map<FileOffset, TimeOfCall>;
 
-  void add_system_call(std::uint32_t kernel_frame);
-  /// With its callees'.
-  [[nodiscard]] double seconds_of(const BuildProfile& build, FunctionId function) const;
+  void add_calls();
+  /// `seconds_outside` has, for each frame, the time of its stacks that is in the kernel or in a runtime library.
+  void add_system_call(std::uint32_t kernel_frame, std::span<const double> seconds_outside);
   [[nodiscard]] std::optional<TimeOfCall::Callee> callee_of(const BuildProfile& build, const CallProfile& call,
                                                             Fitting fitting) const;
   [[nodiscard]] const Sites* sites_in(const Module& module) const;

@@ -1,7 +1,6 @@
 #include "query/findings/ranking_findings.h"
 
 #include <algorithm>
-#include <array>
 #include <set>
 
 #include "analysis/findings/findings.h"
@@ -10,23 +9,20 @@
 #include "base/text.h"
 #include "query/catalogue/build_code.h"
 #include "query/findings/call_times.h"
+#include "query/findings/own_caller.h"
+#include "query/findings/runtime_libraries.h"
 #include "query/function/call_finder.h"
+#include "query/summary/ranking.h"
 
 namespace cfgprof {
 namespace {
 
-constexpr std::size_t kMaxHotFunctions = 10;
-constexpr std::size_t kMaxCallersInBuild = 16;
+constexpr std::size_t kRowsExamined = 25;
+constexpr std::size_t kMaxHotFunctions = 10;  // among those
+constexpr std::size_t kMaxCallersInBuild = 24;
 /// With more rows of traces than this, fitting a build's functions together is slow. It is then done only if one of
 /// them shows some sign of a finding alone.
 constexpr std::size_t kMaxRunsFittedUnasked = 1000;
-
-/// Nobody changes these to make one program faster. `report` still has their findings.
-bool is_system_library(const Module& module) {
-  constexpr std::array<std::string_view, 8> kStarts{"libc.so",    "libc-2",       "ld-",      "libm.so",
-                                                    "libpthread", "libstdc++.so", "libgcc_s", "[vdso"};
-  return std::ranges::any_of(kStarts, [&](std::string_view start) { return module.name().starts_with(start); });
-}
 
 /// The places in one build that may have findings.
 struct PlacesToExamine {
@@ -64,7 +60,10 @@ class BuildExaminer {
     std::optional<Suspect> found = suspect(id, times_.fitting());
     if (!found) return {};
     if (!debug_) debug_.emplace(open_debug_info(build_.program().image(), build_.paths(), search_));
-    if (Result<DebugInfo>& lines = *debug_) found->function.source = lines->map(found->function.cfg.instructions);
+    if (Result<DebugInfo>& lines = *debug_) {
+      found->function.source = lines->map(found->function.cfg.instructions);
+      found->time.own_caller = own_caller_of(build_, found->function, times_, *lines);
+    }
     return findings_of(found->function, found->time);
   }
 
@@ -118,7 +117,7 @@ std::vector<PlacesToExamine> places_to_examine(const Catalogue& catalogue, const
   std::vector<const HotFunction*> hottest;  // by their own time, whatever the ranking's order
   for (const HotFunction& row : ranking.functions) {
     if (row.share >= kMinShareAtStake && row.samples >= kMinSamplesAtStake && row.address && row.has_graph &&
-        !is_system_library(row.binary))
+        !is_runtime_library(row.binary))
       hottest.push_back(&row);
   }
   std::ranges::stable_sort(hottest, std::greater(), &HotFunction::share);
@@ -130,11 +129,20 @@ std::vector<PlacesToExamine> places_to_examine(const Catalogue& catalogue, const
     for (const HotFunction* row : hottest) {
       if (row->binary == module) places.hot_functions.push_back(row->address.value_or(ElfAddress{}));
     }
-    if (module.kind == ModuleKind::File && build.summary.code_stored && !is_system_library(module))
+    if (module.kind == ModuleKind::File && build.summary.code_stored && !is_runtime_library(module))
       places.calls = times.notable_calls(module);
     if (!places.hot_functions.empty() || !places.calls.empty()) all.push_back(std::move(places));
   }
   return all;
+}
+
+/// Whether no function that the ranking leaves out can be among those whose own time is examined.
+bool has_the_hottest(const Ranking& ranking) {
+  const std::vector<HotFunction>& rows = ranking.functions;
+  double listed = 0;
+  for (const HotFunction& row : rows) listed += row.share;
+  return listed > 1 - kMinShareAtStake ||
+         (rows.size() >= kRowsExamined && std::ranges::is_sorted(rows, std::greater(), &HotFunction::share));
 }
 
 /// A line that was inlined into several functions is listed once, under the one where it costs most.
@@ -167,7 +175,11 @@ Result<> add_findings(const Catalogue& catalogue, Ranking& ranking, const Progre
         "the selection is too large for findings about callers and system calls; narrow it with --since or --label");
   }
   const CallTimes times = CallTimes::load(catalogue);
-  const std::vector<PlacesToExamine> places = places_to_examine(catalogue, ranking, times);
+  std::optional<Ranking> hottest;
+  if (!has_the_hottest(ranking)) {
+    ASSIGN_OR_RETURN(hottest, rank_functions(catalogue, kRowsExamined, progress));
+  }
+  const std::vector<PlacesToExamine> places = places_to_examine(catalogue, hottest ? *hottest : ranking, times);
   progress("looking for findings", 0, places.size());
   std::vector<PlacedFinding> all;
   RETURN_IF_ERROR(parallel_in_order(

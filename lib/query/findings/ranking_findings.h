@@ -5,8 +5,8 @@
 
 namespace cfgprof {
 
-/// Adds the findings of the hottest few functions of a ranking, and of those that make its costliest calls. A function
-/// that cannot be analysed gets none.
+/// Adds the findings of the hottest few functions, and of those that make the costliest calls, whether the ranking
+/// lists them or not. A function that cannot be analysed gets none.
 Result<> add_findings(const Catalogue& catalogue, Ranking& ranking, const Progress& progress);
 
 }  // namespace cfgprof

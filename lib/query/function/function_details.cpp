@@ -4,6 +4,7 @@
 #include "analysis/derive/loop_trips.h"
 #include "analysis/findings/findings.h"
 #include "query/catalogue/build_code.h"
+#include "query/findings/own_caller.h"
 
 namespace cfgprof {
 
@@ -20,19 +21,29 @@ void FunctionDetails::add_to(FunctionProfile& function) {
   }
   calls_.add_calls(function);
   function.trips = trips_of_loops(function);
-  if (build_ != nullptr) function.findings = findings_in(function);
+  if (build_ != nullptr) add_times_and_findings(function);
 }
 
-std::vector<Finding> FunctionDetails::findings_in(const FunctionProfile& shown) {
+void FunctionDetails::add_times_and_findings(FunctionProfile& shown) {
   const Fitting fitting = times_->fitting();
-  if (fitting == Fitting::WithOthers) return findings_of(shown, times_->time_in(*build_, shown, fitting));
+  if (fitting == Fitting::WithOthers) {
+    TimeInFunction time = times_->time_in(*build_, shown, fitting);
+    for (CallProfile& call : shown.calls) {
+      const auto timed = time.calls.find(call.at);
+      if (timed != time.calls.end()) call.time_share = std::min(timed->second.below.seconds / time.all_seconds, 1.0);
+    }
+    if (debug_info_ && may_have_findings(shown, time))
+      time.own_caller = own_caller_of(*build_, shown, *times_, *debug_info_);
+    shown.findings = findings_of(shown, time);
+    return;
+  }
   const std::optional<FunctionId> id = build_->program().function_at(shown.cfg.address);
-  if (!id || shown.share < kMinShareAtStake) return {};
+  if (!id || shown.share < kMinShareAtStake) return;
   Result<FunctionProfile> alone = build_->profile(*id, fitting);
-  if (!alone) return {};
+  if (!alone) return;
   alone->source = shown.source;
   calls_.add_calls(*alone);
-  return findings_of(*alone, times_->time_in(*build_, *alone, fitting));
+  shown.findings = findings_of(*alone, times_->time_in(*build_, *alone, fitting));
 }
 
 std::string FunctionDetails::why_no_source() const {

@@ -25,7 +25,7 @@ class FunctionDetails {
   [[nodiscard]] std::string why_no_source() const;
 
  private:
-  std::vector<Finding> findings_in(const FunctionProfile& shown);
+  void add_times_and_findings(FunctionProfile& shown);
 
   Result<DebugInfo> debug_info_;
   SourceFiles files_;

@@ -103,6 +103,7 @@ void write_calls(JsonWriter& json, const FunctionProfile& function) {
                std::ranges::lower_bound(instructions, call.at, {}, &Instruction::address) - instructions.begin());
     json.field("block", call.block);
     json.field("indirect", call.is_indirect);
+    if (call.time_share > 0) json.field("time", call.time_share);
     json.key("targets").objects(call.targets, [&](const CallTarget& target) {
       const FunctionName& callee = target.function;
       json.field("name", brief_name(callee.name, kCalleeColumns));

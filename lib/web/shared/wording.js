@@ -5,7 +5,7 @@ export const THREE_DIGITS = new Intl.NumberFormat("en", {minimumSignificantDigit
 /** @param {number} share */
 export function percent(share) {
   if (share <= 0) return "0%";
-  if (share >= 1) return "100%";
+  if (share >= 1 - 1e-9) return "100%";  // a sum of shares is rounded
   if (share < 0.0005) return "<0.1%";
   return share >= 0.9995 ? ">99.9%" : `${(100 * share).toFixed(1)}%`;
 }

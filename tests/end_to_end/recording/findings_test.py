@@ -8,7 +8,7 @@ from typing import Any
 from support.browser import Browser
 from support.programs import ROOT, SamplingTest
 
-SORTING = """#include <algorithm>
+FILTERING = """#include <algorithm>
 #include <cstdlib>
 #include <vector>
 template <int> __attribute__((noipa)) long large(const std::vector<int>& from, int* to) {
@@ -18,6 +18,29 @@ int main() {
   std::vector<int> from(1 << 18), to(from.size());
   std::generate(from.begin(), from.end(), std::rand);
   for (int round = 0; round < 400; ++round) large<1>(from, to.data()), large<2>(from, to.data());
+}
+"""
+
+# The loop of each is on its second line.
+FLUSHING = """#include <fstream>
+int main() { std::ofstream log("/dev/null"); for (int line = 0; line < 5000000; ++line) log << line << std::endl; }
+"""
+MEASURING = """#include <cstring>
+__attribute__((noipa)) void flip(char* text) { for (size_t i = 0; i < std::strlen(text); ++i) text[i] ^= 1; }
+int main() {
+  static char text[20000];
+  std::memset(text, 'b', sizeof text - 1);
+  for (int round = 0; round < 500; ++round) flip(text);
+}
+"""
+ORDERING = """#include <algorithm>
+__attribute__((noipa)) void order(int* first, int* last) { std::sort(first, last); }
+int main() {
+  static int values[1 << 18];
+  for (int round = 0; round < 80; ++round) {
+    for (unsigned seed = round; int& each : values) each = (seed = seed * 1664525 + 1013904223) >> 4;
+    order(std::begin(values), std::end(values));
+  }
 }
 """
 
@@ -41,6 +64,11 @@ class Planted(SamplingTest):
         self.assertNotIn("DECOY", "".join(marked))
         self.assertRegex(self.cfgprof("top").stdout, rf"at stake\n +\d+%  \w+ at {name}\.c:\d+: .*\n +[A-Z].*\.\n")
         return findings[0]
+
+    def record_cpp(self, source: str) -> None:
+        (self.folder / "own.cpp").write_text(source)
+        self.execute("g++", "-std=c++20", "-O2", "-g", "own.cpp", "-o", "own")
+        self.record("./own")
 
     def test_a_random_jump_and_not_one_that_alternates(self) -> None:
         finding = self.check("filter")
@@ -79,9 +107,26 @@ class Planted(SamplingTest):
         self.check("writer")
 
     def test_inlined_library_code_is_named_once_by_the_user_s_line(self) -> None:
-        (self.folder / "large.cpp").write_text(SORTING)
-        self.execute("g++", "-O2", "-g", "large.cpp", "-o", "large")
-        self.record("./large")
+        self.record_cpp(FILTERING)
         top = self.cfgprof("top").stdout
-        self.assertEqual(re.findall(r" at (\S+): a jump is mispredicted", top), ["large.cpp:5"])
-        self.assertRegex(top, r"\A[\d.]+ m?s of CPU time in large; \S+% in the kernel\n")
+        self.assertEqual(re.findall(r" at (\S+): a jump is mispredicted", top), ["own.cpp:5"])
+        self.assertRegex(top, r"\A[\d.]+ m?s of CPU time in own; \S+% in the kernel\n")
+
+    def test_system_calls_behind_a_library_s_wrappers(self) -> None:
+        self.need_root()
+        self.record_cpp(FLUSHING)
+        first = re.findall(r"at stake\n.* main at (.*)", self.cfgprof("top").stdout)
+        self.assertRegex(first[0], r"own\.cpp:2: a loop makes many small system calls")
+
+    def test_a_library_s_function_in_a_loop_s_condition_whatever_top_lists(self) -> None:
+        self.record_cpp(MEASURING)
+        for options in [[], ["--inclusive", "--limit", "1"]]:
+            self.assertRegex(
+                self.cfgprof("top", *options).stdout, r"at stake\n.* at own\.cpp:2: a loop spends this time in strlen"
+            )
+
+    def test_a_library_s_sort_is_named_once_by_the_line_that_calls_it(self) -> None:
+        self.record_cpp(ORDERING)
+        top = self.cfgprof("top", "--inclusive", "--limit", "1").stdout
+        self.assertEqual(re.findall(r" at (\S+): a jump is mispredicted", top), ["own.cpp:2"])
+        self.assertIn("It is in a library's sort", top)

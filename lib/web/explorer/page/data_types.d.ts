@@ -75,7 +75,7 @@ interface Target {
   seen: boolean;
 }
 
-type Call = {instruction: number, block: number, indirect: boolean, targets: Target[]};
+type Call = {instruction: number, block: number, indirect: boolean, time?: number, targets: Target[]};
 
 interface Line {
   file: number;
