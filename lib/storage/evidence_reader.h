@@ -156,10 +156,8 @@ class EvidenceReader {
   /// Likewise, but only the rows that start in that part. Its cost need not grow with the rest of the module.
   virtual Result<Evidence> evidence_in(const Selection& selection, const CodePart& part, EvidenceDetail detail) = 0;
   /// That module's samples, for summing by function. Some may be in `ranges`, each of which then stands for all that
-  /// fell from its start to its end. Nearly always that is within one function.
-  virtual Result<Evidence> sample_sums(const Selection& selection, const std::string& identity) {
-    return evidence(selection, identity, EvidenceDetail::SamplesOnly);
-  }
+  /// fell from its start to its end. Nearly always that is within one function. A source may have several groups.
+  virtual Result<Evidence> sample_sums(const Selection& selection, const std::string& identity) = 0;
   /// The stacks of all modules, summed into one group for each source. `modules` has those that their frames are in.
   virtual Result<Evidence> stacks(const Selection& selection) = 0;
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/parallel.h"
+#include "model/code/named_function.h"
 
 namespace cfgprof {
 
@@ -12,6 +13,8 @@ bool is_in_one_function(const Program& program, const RangeRow& range) {
   if (range.start == range.end) return true;
   const std::optional<ElfAddress> start = to_elf_address(program.image().segments(), range.start);
   const std::optional<FunctionId> function = start ? program.function_at(*start) : std::nullopt;
+  // A named function begins its slot, so a range that starts outside it stays outside.
+  if (!function && program.image().named_functions()) return slot_holding(range.start) == slot_holding(range.end);
   const std::optional<ElfRange> part = function ? program.part_holding(*function, *start) : std::nullopt;
   return part && part->contains(*start + (range.end - range.start));
 }

@@ -7,8 +7,8 @@
 #include <tuple>
 
 #include "base/log.h"
-#include "base/parallel.h"
 #include "storage/clickhouse/summed_evidence.h"
+#include "storage/clickhouse/summed_samples.h"
 #include "storage/clickhouse/summed_stacks.h"
 #include "storage/clickhouse/tables.h"
 #include "storage/clickhouse/uploaded_code.h"
@@ -38,27 +38,6 @@ std::string weights_in(const std::vector<CodePart>& parts, const std::vector<std
   return columns;
 }
 
-/// When one source saw a module, and its samples there.
-struct Sighting {
-  std::uint64_t module = 0;
-  std::optional<Source> source;
-  std::uint64_t samples = 0;
-  double weight = 0;
-  TimeRange window;
-};
-
-Result<std::vector<Sighting>> read_sightings(ClickHouseClient& client, const std::string& query) {
-  std::vector<Sighting> all;
-  RETURN_IF_ERROR(client.select(query, [&](ByteReader& in) {
-    all.push_back({in.read<std::uint64_t>("module"),
-                   read_source(in),
-                   in.read<std::uint64_t>("samples"),
-                   in.read<double>("weight"),
-                   {read_time(in), read_time(in)}});
-  }));
-  return all;
-}
-
 Result<CollectionTotals> fleet_totals(const Snapshot& snapshot) {
   CollectionTotals totals;
   // A fleet's CPU time can exceed the 292 years that 64 bits of nanoseconds hold, so the sums saturate.
@@ -82,6 +61,8 @@ Result<CollectionTotals> fleet_totals(const Snapshot& snapshot) {
   return totals;
 }
 
+using Sightings = std::shared_ptr<const std::vector<Sighting>>;
+
 /// Answers the queries of reports from a ClickHouse database.
 class FleetReader final : public EvidenceReader {
  public:
@@ -89,14 +70,19 @@ class FleetReader final : public EvidenceReader {
       : snapshot_(std::move(snapshot)), files_(std::move(files)), version_(version) {}
 
   Result<std::vector<StoredBuild>> builds(const Selection& selection) override {
-    // The last answer is cached, since one command asks several times.
-    const std::string selected = snapshot_.rows().stacks_with_repeats(selection).conditions;
-    const std::scoped_lock lock(builds_mutex_);
-    if (selected != builds_selected_) {
-      ASSIGN_OR_RETURN(builds_, read_builds(selection));
-      builds_selected_ = selected;
+    ASSIGN_OR_RETURN(const Sightings seen, sightings(selection));
+    std::vector<StoredBuild> all;
+    all.reserve(snapshot_.builds().size());
+    for (const FleetBuild& build : snapshot_.builds()) {
+      const std::uint64_t size = file_of(build).size;
+      all.push_back({.summary = {.module = build.module, .code_stored = size != 0},
+                     .paths = build.paths,
+                     .file_size = size,
+                     .code_hash = build.code_hash});
     }
-    return builds_;
+    for (const Sighting& each : *seen) add_sighting(each, all);
+    for (StoredBuild& build : all) std::ranges::sort(build.exposures, {}, &Exposure::source);
+    return all;
   }
 
   /// There are none, since only daemons ship.
@@ -110,6 +96,12 @@ class FleetReader final : public EvidenceReader {
   Result<Evidence> evidence_in(const Selection& selection, const CodePart& part, EvidenceDetail detail) override {
     ASSIGN_OR_RETURN(const FleetBuild* build, snapshot_.build_named(part.identity));
     return sum_evidence(snapshot_, selection, *build, detail, &part);
+  }
+
+  Result<Evidence> sample_sums(const Selection& selection, const std::string& identity) override {
+    ASSIGN_OR_RETURN(const FleetBuild* build, snapshot_.build_named(identity));
+    ASSIGN_OR_RETURN(const Sightings seen, sightings(selection));
+    return sum_samples(snapshot_.client(), *build, *seen);
   }
 
   Result<Evidence> stacks(const Selection& selection) override { return sum_fleet_stacks(snapshot_, selection); }
@@ -276,47 +268,21 @@ class FleetReader final : public EvidenceReader {
     return largest;
   }
 
-  [[nodiscard]] Result<std::vector<StoredBuild>> read_builds(const Selection& selection) {
-    std::vector<StoredBuild> all;
-    all.reserve(snapshot_.builds().size());
-    for (const FleetBuild& build : snapshot_.builds()) {
-      const std::uint64_t size = file_of(build).size;
-      all.push_back({.summary = {.module = build.module, .code_stored = size != 0},
-                     .paths = build.paths,
-                     .file_size = size,
-                     .code_hash = build.code_hash});
-    }
-    ASSIGN_OR_RETURN(const std::vector<FleetRows> selected, snapshot_.rows().evidence_with_sums(selection));
-    // Only the sums need FINAL, which is slow, and they read only the rows of samples. A module that only called others
-    // has no evidence of its own.
-    std::vector<std::string> queries;
-    const auto add_query = [&](std::string_view sums, const std::string& from) {
-      queries.push_back(
-          fmt::format("SELECT module, {0}, {1}, min(start_time), max(end_time) {2} GROUP BY module, {0} "
-                      "ORDER BY {0}",
-                      kSourceColumns, sums, from));
-    };
-    constexpr std::string_view kNoSums = "toUInt64(0), toFloat64(0)";
-    for (const FleetRows& rows : selected) {
-      add_query("sum(count), sum(weight)", rows.sql() + " AND kind = 'samples'");
-      add_query(kNoSums, rows.sql_with_repeats() + " AND kind != 'samples'");
-    }
-    add_query(kNoSums, snapshot_.rows().stacks_with_repeats(selection).sql_with_repeats("modules AS module"));
-    RETURN_IF_ERROR(parallel_in_order(
-        queries.size(), [&](std::size_t i) { return read_sightings(snapshot_.client(), queries[i]); },
-        [&](std::size_t /*index*/, const Result<std::vector<Sighting>>& sightings) -> Result<> {
-          RETURN_IF_ERROR(sightings);
-          for (const Sighting& each : *sightings) add_sighting(each, all);
-          return {};
-        }));
-    for (StoredBuild& build : all) std::ranges::sort(build.exposures, {}, &Exposure::source);
-    return all;
+  /// The last answer is cached, since one command asks several times.
+  Result<Sightings> sightings(const Selection& selection) {
+    const std::string selected = snapshot_.rows().stacks_with_repeats(selection).conditions;
+    const std::scoped_lock lock(sightings_mutex_);
+    if (selected == sightings_selected_) return sightings_;
+    ASSIGN_OR_RETURN(std::vector<Sighting> all, read_sightings(snapshot_, selection));
+    const auto is_unknown = [](const Sighting& each) { return !each.source; };
+    if (std::ranges::any_of(all, is_unknown) && !std::exchange(has_warned_, true))
+      log_warning("samples of a source that this cfgprof does not know are left out; upgrade cfgprof");
+    sightings_ = std::make_shared<std::vector<Sighting>>(std::move(all));
+    sightings_selected_ = selected;
+    return sightings_;
   }
 
-  void add_sighting(const Sighting& sighting, std::vector<StoredBuild>& all) {
-    if (!sighting.source && !std::exchange(has_warned_, true)) {
-      log_warning("samples of a source that this cfgprof does not know are left out; upgrade cfgprof");
-    }
+  void add_sighting(const Sighting& sighting, std::vector<StoredBuild>& all) const {
     const FleetBuild* known = snapshot_.build_with_key(sighting.module);
     if (!sighting.source || known == nullptr) return;  // a build is unknown while its day is being pruned
     StoredBuild& build = all[known - snapshot_.builds().data()];
@@ -330,10 +296,10 @@ class FleetReader final : public EvidenceReader {
   Snapshot snapshot_;
   std::map<std::uint64_t, UploadedFile> files_;
   int version_;
-  std::mutex builds_mutex_;  // guards what follows
+  std::mutex sightings_mutex_;  // guards what follows
   bool has_warned_ = false;
-  std::string builds_selected_;
-  std::vector<StoredBuild> builds_;
+  std::string sightings_selected_;
+  Sightings sightings_;
 };
 
 }  // namespace
