@@ -42,6 +42,25 @@ DROP INDEX evidence_by_window;
 CREATE INDEX evidence_by_module ON evidence (module, kind, time_window, series, count, weight, first_offset, last_offset);
 CREATE INDEX evidence_by_window ON evidence (time_window, series, module, kind, other_module, first_offset, last_offset);
 
+-- A cache for rolled-up windows: a module's `by_function`, summed over all the series of each source.
+CREATE TABLE window_sums (
+  time_window INTEGER NOT NULL,
+  series      INTEGER NOT NULL,  -- any of them, to name the source
+  module      INTEGER NOT NULL,
+  packed      BLOB NOT NULL
+) STRICT;
+CREATE INDEX window_sums_by_module ON window_sums (module, time_window);
+CREATE TRIGGER new_samples_outdate_sums AFTER INSERT ON evidence WHEN new.kind = 'samples' BEGIN
+  DELETE FROM window_sums WHERE module = new.module AND time_window = new.time_window;
+END;
+CREATE TRIGGER deleted_samples_outdate_sums AFTER DELETE ON evidence WHEN old.kind = 'samples' BEGIN
+  DELETE FROM window_sums WHERE module = old.module AND time_window = old.time_window;
+END;
+CREATE TRIGGER moved_samples_outdate_sums AFTER UPDATE OF time_window, series, module ON evidence
+WHEN old.kind = 'samples' BEGIN
+  DELETE FROM window_sums WHERE module IN (old.module, new.module) AND time_window IN (old.time_window, new.time_window);
+END;
+
 -- Stretches of a build's code that each hold one function, by its unwind table or Go's. Only a daemon stores them.
 CREATE TABLE function_ranges (
   module INTEGER PRIMARY KEY REFERENCES modules ON DELETE CASCADE,

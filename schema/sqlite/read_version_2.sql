@@ -9,6 +9,7 @@ SELECT id, source, event, unit, mispredictions, label_key, 0 AS covers_kernel, 1
 FROM main.series;
 CREATE TEMP VIEW evidence AS
 SELECT *, 0 AS first_offset, 9223372036854775807 AS last_offset, NULL AS by_function FROM main.evidence;
+CREATE TEMP VIEW window_sums AS SELECT 0 AS time_window, 0 AS series, 0 AS module, x'' AS packed WHERE 0;
 CREATE TEMP VIEW function_ranges AS SELECT 0 AS module, x'' AS packed WHERE 0;
 CREATE TEMP VIEW shipping AS SELECT id, lost, lost_told, 0 AS paused FROM main.shipping;
 CREATE TEMP VIEW recordings AS SELECT 0 AS run, 0 AS bytes, 0 AS may_be_cut, '' AS marks WHERE 0;

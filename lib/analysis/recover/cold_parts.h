@@ -25,6 +25,10 @@ class ColdParts {
 
   /// The piece that its function begins with.
   [[nodiscard]] PieceIndex head_of(const ElfImage& image, std::span<const CodePiece> pieces, PieceIndex piece) const;
+  /// One piece of its family, the same for all of them. This settles nothing.
+  [[nodiscard]] PieceIndex first_relative_of(PieceIndex piece) const {
+    return family_of_[piece] == nullptr ? piece : family_of_[piece]->members.front();
+  }
   /// By address. `head` must have come from `head_of`.
   [[nodiscard]] std::span<const ElfRange> parts_of(std::span<const CodePiece> pieces, PieceIndex head) const;
 

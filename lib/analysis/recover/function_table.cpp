@@ -105,6 +105,12 @@ std::optional<FunctionId> FunctionTable::function_at(ElfAddress inside) const {
   return head != nullptr ? std::optional(function_starting_at(head->range.start)) : std::nullopt;
 }
 
+std::optional<ListedPlace> FunctionTable::listed_place_of(ElfAddress inside) const {
+  const std::optional<std::size_t> piece = index_holding(code_->pieces, inside, &CodePiece::range);
+  if (!piece) return std::nullopt;
+  return ListedPlace{code_->pieces[*piece].range, code_->cold_parts.first_relative_of(static_cast<PieceIndex>(*piece))};
+}
+
 const AddedName* FunctionTable::added_name_of(FunctionId id) const {
   const auto after = added_names_->upper_bound(address_of(id));
   if (after == added_names_->begin()) return nullptr;

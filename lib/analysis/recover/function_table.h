@@ -30,6 +30,11 @@ struct Destination {
   std::optional<ElfAddress> address;
 };
 
+struct ListedPlace {
+  ElfRange piece;         // all of it is in one function
+  PieceIndex family = 0;  // the same for all pieces of a function, and perhaps for a few other functions
+};
+
 /// The addresses and names of a module's functions. Building it decodes almost no instructions, and copies
 /// are cheap.
 class FunctionTable {
@@ -58,6 +63,8 @@ class FunctionTable {
   [[nodiscard]] bool is_warm(ElfAddress address) const { return code_->warm_parts.contains(address); }
   /// An address in a cold part gives the part's parent.
   [[nodiscard]] std::optional<FunctionId> function_at(ElfAddress inside) const;
+  /// What the file's tables alone say of an address, which is quicker than `function_at`. Absent if they leave it out.
+  [[nodiscard]] std::optional<ListedPlace> listed_place_of(ElfAddress inside) const;
   /// Demangled; `foo@plt` for a PLT stub; MODULE+0xADDRESS without a symbol.
   [[nodiscard]] std::string name_of(FunctionId id) const;
   /// The function's symbol, not demangled; empty if it has none.

@@ -3,23 +3,16 @@
 #include <algorithm>
 
 #include "base/parallel.h"
-#include "model/code/named_function.h"
 
 namespace cfgprof {
 
-namespace {
-
-bool is_in_one_function(const Program& program, const RangeRow& range) {
-  if (range.start == range.end) return true;
-  const std::optional<ElfAddress> start = to_elf_address(program.image().segments(), range.start);
-  const std::optional<FunctionId> function = start ? program.function_at(*start) : std::nullopt;
-  // A named function begins its slot, so a range that starts outside it stays outside.
-  if (!function && program.image().named_functions()) return slot_holding(range.start) == slot_holding(range.end);
-  const std::optional<ElfRange> part = function ? program.part_holding(*function, *start) : std::nullopt;
-  return part && part->contains(*start + (range.end - range.start));
+std::string_view placeholder_name(const Module& module) {
+  if (module.kind == ModuleKind::Anonymous) return "[anonymous code]";
+  if (module.kind == ModuleKind::Kernel) return "[kernel]";
+  if (module.kind == ModuleKind::Unsampled) return "[unsampled]";
+  return "[unknown code]";
 }
 
-/// Sorts them, and joins those that touch.
 CodePart part_of(const StoredBuild& build, std::vector<FileRange> ranges) {
   std::ranges::sort(ranges, {}, &FileRange::start);
   CodePart part{.identity = build.summary.module.identity};
@@ -28,15 +21,6 @@ CodePart part_of(const StoredBuild& build, std::vector<FileRange> ranges) {
     part.ranges.back().end = std::max(part.ranges.back().end, range.end);
   }
   return part;
-}
-
-}  // namespace
-
-std::string_view placeholder_name(const Module& module) {
-  if (module.kind == ModuleKind::Anonymous) return "[anonymous code]";
-  if (module.kind == ModuleKind::Kernel) return "[kernel]";
-  if (module.kind == ModuleKind::Unsampled) return "[unsampled]";
-  return "[unknown code]";
 }
 
 CodePart code_of(const StoredBuild& build, const Program& program, std::span<const FunctionId> functions) {
@@ -72,29 +56,6 @@ TimeByFunction time_by_function(const Catalogue& catalogue, const Evidence& evid
       time.share = std::min(time.share + catalogue.share_of(group.source, ticks[i].tally.weight), 1.0);
     }
   }
-  return times;
-}
-
-Result<TimeByFunction> time_by_function(const Catalogue& catalogue, const StoredBuild& build, const Program& program) {
-  ASSIGN_OR_RETURN(Evidence evidence,
-                   catalogue.database()->sample_sums(catalogue.query().selection, build.summary.module.identity));
-  std::vector<FileRange> mixed;
-  for (EvidenceGroup& group : evidence.groups) {
-    for (const RangeRow& range : group.ranges) {
-      if (!is_in_one_function(program, range)) mixed.push_back({range.start, range.end + 1});
-      group.ticks.push_back({.at = {range.module, range.start}, .tally = range.tally});
-    }
-  }
-  // The sums are only a cache. Where one spans several functions, the samples themselves take its place.
-  if (!mixed.empty()) {
-    const CodePart part = part_of(build, std::move(mixed));
-    for (EvidenceGroup& group : evidence.groups)
-      std::erase_if(group.ticks, [&](const TickRow& tick) { return part.holds(tick.at.offset); });
-    ASSIGN_OR_RETURN(Evidence exact, catalogue.evidence_in(part, EvidenceDetail::SamplesOnly));
-    std::ranges::move(exact.groups, std::back_inserter(evidence.groups));
-  }
-  TimeByFunction times = time_by_function(catalogue, evidence, program);
-  RETURN_IF_ERROR(program.image().status());
   return times;
 }
 

@@ -25,6 +25,8 @@ void for_each_sample_row(const Evidence& evidence, const Visit& visit) {
 /// The name shown for a module's samples that are in no known function, such as "[kernel]" or "[unknown code]".
 std::string_view placeholder_name(const Module& module);
 
+/// Sorts the ranges, and joins those that touch.
+CodePart part_of(const StoredBuild& build, std::vector<FileRange> ranges);
 /// The file ranges of these functions, including their cold parts.
 CodePart code_of(const StoredBuild& build, const Program& program, std::span<const FunctionId> functions);
 
@@ -36,8 +38,6 @@ struct TimeSpent {
 /// The empty key holds the samples that are in no function.
 using TimeByFunction = std::map<std::optional<FunctionId>, TimeSpent>;
 TimeByFunction time_by_function(const Catalogue& catalogue, const Evidence& evidence, const Program& program);
-/// Reads the samples of the whole build, in the quickest way that the database has.
-Result<TimeByFunction> time_by_function(const Catalogue& catalogue, const StoredBuild& build, const Program& program);
 /// Reads only the samples of these functions, which is quicker than reading the whole build's.
 Result<TimeByFunction> time_of_functions(const Catalogue& catalogue, const StoredBuild& build, const Program& program,
                                          std::span<const FunctionId> functions);

@@ -8,6 +8,7 @@
 #include "base/number_text.h"
 #include "base/text.h"
 #include "query/catalogue/build_code.h"
+#include "query/catalogue/hottest_functions.h"
 #include "query/names/function_search.h"
 #include "query/names/inlined_lookup.h"
 #include "storage/clickhouse/access.h"
@@ -60,7 +61,7 @@ Result<FoundFunction> find_hottest(const Catalogue& catalogue, const Progress& p
   GraphlessCode graphless = hottest_anonymous_code(catalogue);
   const auto may_be_hotter = [&](const StoredBuild& build) { return catalogue.share_of(build) > hottest; };
   const auto search_build = [&](const StoredBuild& build, Program program) -> Result<> {
-    ASSIGN_OR_RETURN(const TimeByFunction times, time_by_function(catalogue, build, program));
+    ASSIGN_OR_RETURN(const TimeByFunction times, hottest_functions(catalogue, build, program, 1));
     std::optional<FunctionId> hotter;
     for (const auto& [function, time] : times) {
       if (!function || time.share <= hottest) continue;

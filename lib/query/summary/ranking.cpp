@@ -6,7 +6,7 @@
 
 #include "base/parallel.h"
 #include "query/catalogue/build_code.h"
-#include "query/catalogue/function_time.h"
+#include "query/catalogue/hottest_functions.h"
 #include "query/names/function_lookup.h"
 #include "query/stacks/inclusive_cost.h"
 #include "query/stacks/selected_stacks.h"
@@ -95,7 +95,8 @@ class Compilations {
   std::map<std::string, FunctionId> by_name_;
 };
 
-Result<FunctionsOfBuild> functions_of(const Catalogue& catalogue, const RankedBuild& ranked, Inclusion inclusion) {
+Result<FunctionsOfBuild> functions_of(const Catalogue& catalogue, const RankedBuild& ranked, std::size_t limit,
+                                      Inclusion inclusion) {
   const StoredBuild& build = *ranked.stored;
   const Module& module = build.summary.module;
   const Result<Program> program = open_named_program(catalogue, build);
@@ -103,7 +104,7 @@ Result<FunctionsOfBuild> functions_of(const Catalogue& catalogue, const RankedBu
   TimeByFunction times;
   std::optional<Compilations> compilations;
   if (program) {
-    ASSIGN_OR_RETURN(times, time_by_function(catalogue, build, *program));
+    ASSIGN_OR_RETURN(times, hottest_functions(catalogue, build, *program, inclusion == Inclusion::Ordered ? 0 : limit));
     if (module.kind == ModuleKind::Jit) times = compilations.emplace(*program, times).summed(times);
   } else {
     found.error = program.error();
@@ -178,7 +179,7 @@ Result<Ranking> rank_functions(const Catalogue& catalogue, std::size_t limit, co
     if (batch.empty()) continue;
     progress("reading builds", first, builds.size());
     RETURN_IF_ERROR(parallel_in_order(
-        batch.size(), [&](std::size_t i) { return functions_of(catalogue, *batch[i], inclusion); },
+        batch.size(), [&](std::size_t i) { return functions_of(catalogue, *batch[i], limit, inclusion); },
         [&](std::size_t i, Result<FunctionsOfBuild> found) -> Result<> {
           if (!can_be_listed(*batch[i])) return {};
           RETURN_IF_ERROR(found);

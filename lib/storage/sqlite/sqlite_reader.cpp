@@ -130,25 +130,35 @@ class SqliteReader final : public EvidenceReader {
   }
 
   Result<Evidence> sample_sums(const Selection& selection, const std::string& identity) override {
-    SelectedEvidence selected(selection);
-    selected.require("module = (SELECT id FROM modules WHERE identity = ?) AND kind = 'samples'", {identity});
+    constexpr std::string_view kIsOwn = "module = (SELECT id FROM modules WHERE identity = ?)";
+    SelectedEvidence of_series(selection);
+    SelectedEvidence of_windows(selection, "window_sums");
+    of_series.require(fmt::format("{} AND kind = 'samples'", kIsOwn), {identity});
+    of_windows.require(kIsOwn, {identity});
+    const bool takes_every_series = selection.labels.empty();
+    if (takes_every_series)
+      of_series.require(fmt::format("time_window NOT IN (SELECT time_window FROM window_sums WHERE {})", kIsOwn),
+                        {identity});
     Evidence evidence;
     EvidenceSum sum(nullptr);
+    const auto add_blobs = [&](std::string_view columns, const SelectedEvidence& selected) {
+      return database_.each_row(fmt::format("SELECT {}, {} {}", kSourceColumns, columns, selected.sql), selected.values,
+                                [&](const SqlRow& row) -> Result<> {
+                                  ASSIGN_OR_RETURN(const Source source, source_in(database_, row));
+                                  const bool is_summed = !row.is_null(kAfterSource);
+                                  const Result<> added =
+                                      sum.add(source, {.kind = is_summed ? RowKind::Ranges : RowKind::Samples},
+                                              row.blob(is_summed ? kAfterSource : kAfterSource + 1));
+                                  return added ? added : database_.damaged(added.error().message);
+                                });
+    };
     {
       const std::scoped_lock lock(mutex_);
       RETURN_IF_ERROR(database_.each_row(fmt::format("SELECT {} FROM modules WHERE identity = ?", kModuleColumns),
                                          {identity},
                                          [&](const SqlRow& row) { evidence.modules.push_back(module_in(row)); }));
-      RETURN_IF_ERROR(database_.each_row(
-          fmt::format("SELECT {}, by_function, iif(by_function IS NULL, packed, NULL) {}", kSourceColumns,
-                      selected.sql),
-          selected.values, [&](const SqlRow& row) -> Result<> {
-            ASSIGN_OR_RETURN(const Source source, source_in(database_, row));
-            const bool is_summed = !row.is_null(kAfterSource);
-            const Result<> added = sum.add(source, {.kind = is_summed ? RowKind::Ranges : RowKind::Samples},
-                                           row.blob(is_summed ? kAfterSource : kAfterSource + 1));
-            return added ? added : database_.damaged(added.error().message);
-          }));
+      RETURN_IF_ERROR(add_blobs("by_function, iif(by_function IS NULL, packed, NULL)", of_series));
+      if (takes_every_series) RETURN_IF_ERROR(add_blobs("packed", of_windows));
     }
     Result<std::vector<EvidenceGroup>> groups = sum.finish();
     if (!groups) return database_.damaged(groups.error().message);

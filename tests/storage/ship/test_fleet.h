@@ -128,6 +128,21 @@ inline void add_lines(std::vector<std::string>& lines, const std::string& of, co
   }
 }
 
+/// A store may sum the samples of a named function, and give a source's samples in several groups.
+inline void add_sample_sums(std::vector<std::string>& lines, const Module& module, const Evidence& evidence) {
+  const bool has_slots = module.kind == ModuleKind::Kernel || module.kind == ModuleKind::Jit;
+  const auto place_of = [&](FileOffset offset) { return raw(has_slots ? slot_holding(offset) : offset); };
+  std::map<std::tuple<std::string, std::uint64_t, std::uint64_t>, Tally> sums;
+  for (const EvidenceGroup& group : evidence.groups) {
+    const std::string source = text_of(group.source);
+    for (const TickRow& row : group.ticks)
+      sums[{source, place_of(row.at.offset), place_of(row.at.offset)}] += row.tally;
+    for (const RangeRow& row : group.ranges) sums[{source, place_of(row.start), place_of(row.end)}] += row.tally;
+  }
+  for (const auto& [key, tally] : sums)
+    lines.push_back(fmt::format("sum of {} {} {} {}", module.identity, fmt::join(key, " "), tally.count, tally.weight));
+}
+
 constexpr FileOffset kFar{0x7fff'1234'5678'9abc};
 
 /// The answers to every query, as sorted lines. If `is_brief`, a file's rows are read only once.
@@ -142,6 +157,7 @@ inline std::vector<std::string> answers(EvidenceReader& reader, const Selection&
       lines.push_back(fmt::format("exposure {} {} {}", identity, text_of(each.source), each.weight));
     }
     add_lines(lines, "all of " + identity, must(reader.evidence(selection, identity, EvidenceDetail::Everything)));
+    add_sample_sums(lines, build.summary.module, must(reader.sample_sums(selection, identity)));
     const CpuModel cpu = must(reader.cpu_model(selection, identity));
     lines.push_back(fmt::format("cpu {} {} {}", identity, cpu.name, cpu.id));
     if (is_brief && build.summary.module.kind != ModuleKind::Jit) continue;

@@ -86,6 +86,7 @@ class RollUp {
       RETURN_IF_ERROR(merge_stacks(series));
       if (rows_ >= kMaxRows || frames_ >= kMaxFrames) return {};
     }
+    RETURN_IF_ERROR(sum_window(database_, target_));
     return database_.run("DELETE FROM windows WHERE id IN (SELECT value FROM json_each(?))", {source_list_});
   }
 
@@ -188,8 +189,8 @@ class RollUp {
     for (const PackedRows& rows : *merged) rounded += rows.total.weight;
     for (PackedRows& rows : *merged) {
       if (rounded > 0) rows.total.weight = weight * (rows.total.weight / rounded);
-      RETURN_IF_ERROR(
-          insert_rows(database_, target_, key, rows, has_samples ? summer_.summed(rows.bytes) : std::nullopt));
+      RETURN_IF_ERROR(insert_rows(database_, target_, key, rows,
+                                  has_samples ? summer_.summed_if_smaller(rows.bytes) : std::nullopt));
     }
     return true;
   }

@@ -266,5 +266,22 @@ WHEN new.level = 0 AND EXISTS (SELECT 1 FROM shipping WHERE NOT paused)
 BEGIN
   INSERT INTO unshipped VALUES (new.id);
 END;
+CREATE TABLE window_sums (
+  time_window INTEGER NOT NULL,
+  series      INTEGER NOT NULL,  -- any of them, to name the source
+  module      INTEGER NOT NULL,
+  packed      BLOB NOT NULL
+) STRICT;
+CREATE INDEX window_sums_by_module ON window_sums (module, time_window);
+CREATE TRIGGER new_samples_outdate_sums AFTER INSERT ON evidence WHEN new.kind = 'samples' BEGIN
+  DELETE FROM window_sums WHERE module = new.module AND time_window = new.time_window;
+END;
+CREATE TRIGGER deleted_samples_outdate_sums AFTER DELETE ON evidence WHEN old.kind = 'samples' BEGIN
+  DELETE FROM window_sums WHERE module = old.module AND time_window = old.time_window;
+END;
+CREATE TRIGGER moved_samples_outdate_sums AFTER UPDATE OF time_window, series, module ON evidence
+WHEN old.kind = 'samples' BEGIN
+  DELETE FROM window_sums WHERE module IN (old.module, new.module) AND time_window IN (old.time_window, new.time_window);
+END;
 CREATE INDEX recordings_by_first_mark ON recordings (substr(marks, 1, 16));
 COMMIT;
