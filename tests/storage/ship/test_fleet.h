@@ -139,8 +139,11 @@ inline void add_sample_sums(std::vector<std::string>& lines, const Module& modul
       sums[{source, place_of(row.at.offset), place_of(row.at.offset)}] += row.tally;
     for (const RangeRow& row : group.ranges) sums[{source, place_of(row.start), place_of(row.end)}] += row.tally;
   }
-  for (const auto& [key, tally] : sums)
-    lines.push_back(fmt::format("sum of {} {} {} {}", module.identity, fmt::join(key, " "), tally.count, tally.weight));
+  for (const auto& [key, tally] : sums) {
+    const auto& [source, first, last] = key;
+    lines.push_back(
+        fmt::format("sum of {} {} {} {} {} {}", module.identity, source, first, last, tally.count, tally.weight));
+  }
 }
 
 constexpr FileOffset kFar{0x7fff'1234'5678'9abc};
