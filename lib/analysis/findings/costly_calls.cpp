@@ -84,24 +84,20 @@ bool is_repeated_by_loop(const FunctionProfile& function, const CallProfile& cal
          call.count.to_double() >= kMinCallsPerEntry * function.entries.to_double();
 }
 
-/// A finding about all of a call's time, whose value is the nanoseconds of each.
-Finding frequent_call(FindingKind kind, const CallProfile& call, const TimeOfCall& time) {
-  const Count count = Count::of(call);
-  const auto nanoseconds = [&](Frequency runs) { return 1e9 * time.below.seconds / std::max(runs.to_double(), 1.0); };
-  const double each = nanoseconds(count.value);
-  return {.kind = kind,
-          .seconds_at_stake = time.below.seconds,
-          .value = each,
-          .value_interval = {nanoseconds(count.high()), nanoseconds(count.low())},
-          .observed = time.below.samples,
-          .evidence = fmt::format("{} calls of about {}", count_text(count),
-                                  each < 100 ? fmt::format("{:.0f} ns", each) : fmt::format("{:.1f} µs", each / 1000))};
-}
-
 std::optional<Finding> small_system_calls(const FunctionProfile& function, const CallProfile& call,
                                           const TimeOfCall& time) {
   if (!(time.system_call_seconds > time.below.seconds / 4) || !is_repeated_by_loop(function, call)) return std::nullopt;
-  Finding finding = frequent_call(FindingKind::SystemCalls, call, time);
+  const Count count = Count::of(call);
+  const auto nanoseconds = [&](Frequency runs) { return 1e9 * time.below.seconds / std::max(runs.to_double(), 1.0); };
+  const double each = nanoseconds(count.value);
+  Finding finding{
+      .kind = FindingKind::SystemCalls,
+      .seconds_at_stake = time.below.seconds,
+      .value = each,
+      .value_interval = {nanoseconds(count.high()), nanoseconds(count.low())},
+      .observed = time.below.samples,
+      .evidence = fmt::format("{} calls of about {}", count_text(count),
+                              each < 100 ? fmt::format("{:.0f} ns", each) : fmt::format("{:.1f} µs", each / 1000))};
   if (finding.value_interval.high > 1e9 * kMaxSecondsOfSmallSystemCall) return std::nullopt;
   if (std::ranges::any_of(call.targets, is_wait)) return std::nullopt;
   finding.summary = "a loop makes many small system calls";
@@ -115,7 +111,14 @@ std::optional<Finding> library_calls(const FunctionProfile& function, const Call
   if (time.library_seconds < std::max(kMinShareOfLibraryCall * all_seconds, time.below.seconds / 2))
     return std::nullopt;
   if (!is_repeated_by_loop(function, call)) return std::nullopt;
-  Finding finding = frequent_call(FindingKind::LibraryCalls, call, time);
+  // It gives no count, since traces often end inside a string function, and its calls are then counted far too low.
+  const double share = std::min(time.library_seconds / time.below.seconds, 1.0);
+  Finding finding{.kind = FindingKind::LibraryCalls,
+                  .seconds_at_stake = time.below.seconds,
+                  .value = share,
+                  .value_interval = interval_of_share(share, static_cast<double>(time.below.samples)),
+                  .observed = time.below.samples,
+                  .evidence = counted(time.below.samples, "sample")};
   finding.summary = "a loop spends this time in " +
                     (call.targets.size() == 1 ? call.targets.front().function.name : "the runtime library");
   finding.advice = "If its result does not change, move the call out of the loop. If it does, reuse what you can.";

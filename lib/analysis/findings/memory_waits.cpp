@@ -105,6 +105,7 @@ std::optional<Finding> find_busiest_load(const FunctionProfile& function, const 
     const TimeAndSamples wait = wait_after(function, time, i);
     if (wait.seconds < kMinShare * time.all_seconds) continue;
     Finding finding = memory_wait(function, function.cfg.block_at(code[i].address).value_or(BlockId{}), code[i], wait);
+    finding.is_last_resort = true;
     finding.summary = "nothing is worth changing in the branches; the time is in this load";
     finding.evidence = fmt::format("{} land on it", counted(wait.samples, "sample"));
     finding.advice =

@@ -20,7 +20,7 @@ enum class FindingKind : std::uint8_t {
   MemoryWait,      // the nanoseconds that the slowest access waits each time
   DearCaller,      // how many times as long the callee takes for this call as for its others
   SystemCalls,     // the nanoseconds of each
-  LibraryCalls,    // the nanoseconds of each
+  LibraryCalls,    // the share of the call's time that is in the runtime libraries
 };
 
 constexpr std::string_view name_of(FindingKind kind) {
@@ -39,7 +39,8 @@ struct Finding {
   double value = 0;
   Interval value_interval;
   bool is_simulated = false;
-  Frequency count;  // how often that instruction ran
+  bool is_last_resort = false;  // it only says where the time is, since its function has no other finding
+  Frequency count;              // how often that instruction ran
   std::optional<CountInterval> count_interval;
   std::uint64_t observed = 0;  // the raw outcomes behind `value`
   std::string summary;         // one phrase; it may hold a symbol's name

@@ -145,6 +145,15 @@ bool has_the_hottest(const Ranking& ranking) {
          (rows.size() >= kRowsExamined && std::ranges::is_sorted(rows, std::greater(), &HotFunction::share));
 }
 
+/// To say that nothing is worth changing would contradict other findings with about as much at stake.
+void remove_needless_last_resorts(std::vector<PlacedFinding>& all) {
+  double found = 0;
+  for (const PlacedFinding& each : all) found += each.finding.is_last_resort ? 0 : each.finding.seconds_at_stake;
+  std::erase_if(all, [&](const PlacedFinding& each) {
+    return each.finding.is_last_resort && found >= each.finding.seconds_at_stake / 2;
+  });
+}
+
 /// A line that was inlined into several functions is listed once, under the one where it costs most.
 std::vector<PlacedFinding> one_for_each_line(std::vector<PlacedFinding> all) {
   const auto stake = [](const PlacedFinding& each) { return each.finding.seconds_at_stake; };
@@ -187,6 +196,7 @@ Result<> add_findings(const Catalogue& catalogue, Ranking& ranking, const Progre
       [&](std::size_t /*index*/, Result<std::vector<PlacedFinding>> found) {
         return found.map([&](std::vector<PlacedFinding>& more) { std::ranges::move(more, std::back_inserter(all)); });
       }));
+  remove_needless_last_resorts(all);
   for (HotFunction& row : ranking.functions) {
     for (const PlacedFinding& each : all) {
       if (each.function.address == row.address && each.function.module == row.binary)

@@ -151,15 +151,20 @@ TEST_CASE("a change in one function is not taken for a change of load, however l
 }
 
 TEST_CASE("a function with most of the time is compared directly when the small rest stayed as it was") {
-  const std::vector<TimePair> pairs{{{1.7, 0.007}, {1.1, 0.007}}, {{0.27, 0.007}, {0.26, 0.007}}};
-  const TimeChanges changes = compare_all_times(pairs, false);
+  const auto changes_at = [](double quantum) {
+    const std::vector<TimePair> pairs{{{1.7, quantum}, {1.1, quantum}}, {{0.27, quantum}, {0.26, quantum}}};
+    return compare_all_times(pairs, false);
+  };
+  CHECK_FALSE(changes_at(0.007).each[0].significant);  // with so few samples, the rest may have fallen as much
+  const TimeChanges changes = changes_at(0.003);
   CHECK(changes.each[0].significant);
   CHECK_FALSE(changes.each[1].significant);
   CHECK(changes.baseline == 1);
 }
 
 TEST_CASE("the little that two different programs share is not taken for their loads") {
-  const std::vector<TimePair> pairs{{{3, 0.001}, {0, 0.001}}, {{0, 0.001}, {3, 0.001}}, {{0.02, 0.001}, {0.4, 0.001}}};
+  const std::vector<TimePair> pairs{
+      {{3, 0.001}, {0, 0.001}, false}, {{0, 0.001}, {3, 0.001}, false}, {{0.02, 0.001}, {0.4, 0.001}}};
   CHECK(compare_all_times(pairs, false).baseline == 1);
 }
 

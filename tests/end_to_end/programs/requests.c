@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-enum { kRequests = 3000000, kBytes = 96 };
+enum { kRequests = 12000000, kBytes = 96 };
 
 static int input, output;
 static unsigned char request[kBytes];

@@ -59,7 +59,7 @@ class Names(ProgramTest):
     def test_a_long_name_is_brief_in_tables_and_is_found_by_that(self) -> None:
         self.sample({self.long_name: 10})
         self.assertEqual(self.json("top")[0]["function"], self.long_name)
-        brief = self.cfgprof("top").stdout.splitlines()[-1].split("named   ")[1]
+        brief = self.cfgprof("top").stdout.split("named   ")[1].splitlines()[0]
         self.assertRegex(brief, r"^long measure<std::map<…> >\(std::map<…> const&\)")
         self.assertEqual(self.found(brief), self.at[self.long_name])
 

@@ -39,7 +39,7 @@ int main() {
   static int values[1 << 18];
   for (int round = 0; round < 80; ++round) {
     for (unsigned seed = round; int& each : values) each = (seed = seed * 1664525 + 1013904223) >> 4;
-    order(std::begin(values), std::end(values));
+    order(values, values + (1 << 18));
   }
 }
 """
@@ -122,7 +122,8 @@ class Planted(SamplingTest):
         self.record_cpp(MEASURING)
         for options in [[], ["--inclusive", "--limit", "1"]]:
             self.assertRegex(
-                self.cfgprof("top", *options).stdout, r"at stake\n.* at own\.cpp:2: a loop spends this time in strlen"
+                self.cfgprof("top", *options).stdout,
+                r"at stake\n.* at own\.cpp:2: a loop spends this time in \w*strlen",
             )
 
     def test_a_library_s_sort_is_named_once_by_the_line_that_calls_it(self) -> None:

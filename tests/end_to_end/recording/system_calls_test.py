@@ -2,7 +2,7 @@
 
 from support.programs import SamplingTest, compiled
 
-REQUESTS = 3_000_000
+REQUESTS = 12_000_000
 
 
 class SystemCalls(SamplingTest):
