@@ -22,7 +22,7 @@ constexpr std::size_t kMaxHotFunctions = 10;  // among those
 constexpr std::size_t kMaxCallersInBuild = 24;
 /// With more rows of traces than this, fitting a build's functions together is slow. It is then done only if one of
 /// them shows some sign of a finding alone.
-constexpr std::size_t kMaxRunsFittedUnasked = 1000;
+constexpr std::size_t kMaxRunsFittedUnasked = 200;
 
 /// The places in one build that may have findings.
 struct PlacesToExamine {

@@ -120,7 +120,7 @@ class Planted(SamplingTest):
 
     def test_a_library_s_function_in_a_loop_s_condition_whatever_top_lists(self) -> None:
         self.record_cpp(MEASURING)
-        for options in [[], ["--inclusive", "--limit", "1"]]:
+        for options in ((), ("--inclusive", "--limit", "1")):
             self.assertRegex(
                 self.cfgprof("top", *options).stdout,
                 r"at stake\n.* at own\.cpp:2: a loop spends this time in \w*strlen",
