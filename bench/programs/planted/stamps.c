@@ -1,4 +1,4 @@
-// Asks the kernel for its parent's id for each record, and the C library for a string's length.
+// Asks the kernel for its parent's id for each record, and calls a small function of its own far more often.
 #include <unistd.h>
 
 #include "planted.h"
@@ -14,10 +14,12 @@ APART void stamp_records(void) {
 #endif
 }
 
-APART void measure_names(void) {
-  for (int i = 0; i < 20000; i++) sink = strlen(name + (i & 7));  // DECOY
+__attribute__((noipa)) int tag_of(const char* text) { return text[0] * 31 + text[1]; }
+
+APART void tag_names(void) {
+  for (int i = 0; i < 20000; i++) sink = tag_of(name + (i & 7));  // DECOY
 }
 
 int main(void) {
-  for (int round = 0; round < 12000; round++) stamp_records(), measure_names();
+  for (int round = 0; round < 12000; round++) stamp_records(), tag_names();
 }
