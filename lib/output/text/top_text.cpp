@@ -164,8 +164,8 @@ std::string unsampled_note(const Ranking& ranking) {
   const bool matters = std::ranges::any_of(ranking.functions, [](const HotFunction& function) {
     return function.binary.kind == ModuleKind::Unsampled && function.share >= kMinExplainedShare;
   });
-  return matters ? "\n[unsampled] is the time of threads that ended before their first sample. Record as root to "
-                   "sample them.\n"
+  return matters ? "\n[unsampled] is CPU time that was counted, but in which no sample fell. If it is that of very "
+                   "short threads, recording as root samples them.\n"
                  : "";
 }
 
