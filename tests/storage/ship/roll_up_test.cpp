@@ -61,7 +61,7 @@ class MirroredFleet {
     check_same(ours, lines_of(*must(open_sqlite_reader(whole_.connection().path()))));
   }
 
-  bool uses_sums(const Selection& selection) {
+  [[nodiscard]] bool uses_sums(const Selection& selection) const {
     return must(must(RowChooser::open(client()))->evidence_with_sums(selection)).size() == 2;
   }
 
