@@ -6,11 +6,12 @@
 #include <tuple>
 
 #include "storage/rows/code_chunks.h"
-#include "storage/rows/evidence_sum.h"
+#include "storage/rows/packed_rows.h"
 #include "storage/sqlite/database_summary.h"
 #include "storage/sqlite/schema.h"
 #include "storage/sqlite/selected_evidence.h"
 #include "storage/sqlite/stored_debug.h"
+#include "storage/sqlite/stored_evidence.h"
 #include "storage/sqlite/stored_functions.h"
 #include "storage/sqlite/stored_stacks.h"
 
@@ -122,48 +123,17 @@ class SqliteReader final : public EvidenceReader {
   }
 
   Result<Evidence> evidence(const Selection& selection, const std::string& identity, EvidenceDetail detail) override {
-    return sum_evidence(selection, identity, detail, nullptr);
+    const std::scoped_lock lock(mutex_);
+    return sum_stored_evidence(database_, selection, identity, detail, nullptr);
   }
 
   Result<Evidence> evidence_in(const Selection& selection, const CodePart& part, EvidenceDetail detail) override {
-    return sum_evidence(selection, part.identity, detail, &part);
+    const std::scoped_lock lock(mutex_);
+    return sum_stored_evidence(database_, selection, part.identity, detail, &part);
   }
 
   Result<Evidence> sample_sums(const Selection& selection, const std::string& identity) override {
-    constexpr std::string_view kIsOwn = "module = (SELECT id FROM modules WHERE identity = ?)";
-    SelectedEvidence of_series(selection);
-    SelectedEvidence of_windows(selection, "window_sums");
-    of_series.require(fmt::format("{} AND kind = 'samples'", kIsOwn), {identity});
-    of_windows.require(kIsOwn, {identity});
-    const bool takes_every_series = selection.labels.empty();
-    if (takes_every_series)
-      of_series.require(fmt::format("time_window NOT IN (SELECT time_window FROM window_sums WHERE {})", kIsOwn),
-                        {identity});
-    Evidence evidence;
-    EvidenceSum sum(nullptr);
-    const auto add_blobs = [&](std::string_view columns, const SelectedEvidence& selected) {
-      return database_.each_row(fmt::format("SELECT {}, {} {}", kSourceColumns, columns, selected.sql), selected.values,
-                                [&](const SqlRow& row) -> Result<> {
-                                  ASSIGN_OR_RETURN(const Source source, source_in(database_, row));
-                                  const bool is_summed = !row.is_null(kAfterSource);
-                                  const Result<> added =
-                                      sum.add(source, {.kind = is_summed ? RowKind::Ranges : RowKind::Samples},
-                                              row.blob(is_summed ? kAfterSource : kAfterSource + 1));
-                                  return added ? added : database_.damaged(added.error().message);
-                                });
-    };
-    {
-      const std::scoped_lock lock(mutex_);
-      RETURN_IF_ERROR(database_.each_row(fmt::format("SELECT {} FROM modules WHERE identity = ?", kModuleColumns),
-                                         {identity},
-                                         [&](const SqlRow& row) { evidence.modules.push_back(module_in(row)); }));
-      RETURN_IF_ERROR(add_blobs("by_function, iif(by_function IS NULL, packed, NULL)", of_series));
-      if (takes_every_series) RETURN_IF_ERROR(add_blobs("packed", of_windows));
-    }
-    Result<std::vector<EvidenceGroup>> groups = sum.finish();
-    if (!groups) return database_.damaged(groups.error().message);
-    evidence.groups = std::move(*groups);
-    return evidence;
+    return sum_stored_samples(database_, mutex_, selection, identity);
   }
 
   Result<Evidence> stacks(const Selection& selection) override {
@@ -331,58 +301,6 @@ class SqliteReader final : public EvidenceReader {
     RETURN_IF_ERROR(database_.each_row("SELECT bytes FROM code WHERE (module, file_size, file_offset) = (?, ?, ?)", key,
                                        [&](const SqlRow& row) { chunk = row.copy_of_blob(0); }));
     return chunk;
-  }
-
-  Result<Evidence> sum_evidence(const Selection& selection, const std::string& identity, EvidenceDetail detail,
-                                const CodePart* only) {
-    const std::scoped_lock lock(mutex_);
-    ASSIGN_OR_RETURN(const auto id, database_.integer("SELECT id FROM modules WHERE identity = ?", {identity}));
-    SelectedEvidence selected(selection);
-    if (detail == EvidenceDetail::SamplesOnly) {
-      selected.require("module = ? AND kind = 'samples'", {id});
-    } else if (only != nullptr) {
-      selected.require("module = ?", {id});
-    } else {
-      selected.require("module = ? OR (other_module = ? AND other_module <> module)", {id, id});
-    }
-    if (only != nullptr) selected.require_overlap(only->ranges);
-    for (const RowKindInfo& each : kRowKinds) {
-      if (!is_included(each.blob_kind, detail)) selected.require("kind <> ?", {each.name});
-    }
-
-    std::map<std::int64_t, ModuleIndex> indices{{id, module_index(0)}};
-    const auto index = [&](std::int64_t module) {
-      return indices.try_emplace(module, module_index(indices.size())).first->second;
-    };
-    EvidenceSum sum(only);
-    RETURN_IF_ERROR(database_.each_row(
-        fmt::format("SELECT {}, kind, module, other_module, packed {}", kSourceColumns, selected.sql), selected.values,
-        [&](const SqlRow& row) -> Result<> {
-          ASSIGN_OR_RETURN(const Source source, source_in(database_, row));
-          const std::optional<RowKind> kind = row_kind_named(row.text(kAfterSource));
-          if (!kind) return database_.damaged("unknown kind of rows");
-          const Result<> added =
-              sum.add(source, {index(row.integer(kAfterSource + 1)), index(row.integer(kAfterSource + 2)), *kind},
-                      row.blob(kAfterSource + 3));
-          return added ? added : database_.damaged(added.error().message);
-        }));
-    Result<std::vector<EvidenceGroup>> groups = sum.finish();
-    if (!groups) return database_.damaged(groups.error().message);
-    // Some kinds of tick share a blob, so SQL could not leave all the unwanted ones out.
-    for (const RowKindInfo& each : kRowKinds) {
-      if (is_included(each.kind, detail) || !is_included(each.blob_kind, detail)) continue;
-      for (EvidenceGroup& group : *groups) {
-        std::erase_if(group.ticks, [&](const TickRow& tick) { return tick.role == each.tick_role; });
-      }
-    }
-
-    Evidence evidence{std::vector<Module>(indices.size()), std::move(*groups)};
-    for (const auto& [module, position] : indices) {
-      Module& slot = evidence.modules[index_of(position)];
-      RETURN_IF_ERROR(database_.each_row(fmt::format("SELECT {} FROM modules WHERE id = ?", kModuleColumns), {module},
-                                         [&](const SqlRow& row) { slot = module_in(row); }));
-    }
-    return evidence;
   }
 
   Result<> add_exposure(std::int64_t series, const SeriesSum& sum, StoredBuild& build) {
