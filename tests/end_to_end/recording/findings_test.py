@@ -6,7 +6,7 @@ import sqlite3
 from typing import Any
 
 from support.browser import Browser
-from support.programs import ROOT, SamplingTest
+from support.programs import ROOT, SLOWNESS, SamplingTest
 
 FILTERING = """#include <algorithm>
 #include <cstdlib>
@@ -100,6 +100,8 @@ class Planted(SamplingTest):
         )
 
     def test_a_dear_caller(self) -> None:
+        if SLOWNESS > 1:  # a sanitizer's collector cannot take in stacks at the usual rate
+            self.collect_options = ("--source", self.source, "--overhead", "3")
         self.check("duplicates")
 
     def test_small_system_calls_and_not_large_ones(self) -> None:

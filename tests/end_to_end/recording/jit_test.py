@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 from support.jit import PRIMES, JitTest
-from support.programs import HERE, NOBODY, SamplingTest, Word, compiled, new_folder
+from support.programs import HERE, NOBODY, SLOWNESS, SamplingTest, Word, compiled, new_folder
 
 
 @functools.cache
@@ -68,7 +68,8 @@ class Runtimes(SampledJit):
         self.wait_until("sampling has begun", lambda: "sampling" in self.daemon_messages())
         self.execute("jcmd", "-J-XX:TieredStopAtLevel=1", str(target.pid), "Compiler.perfmap")
         self.wait_until(
-            "names are stored", lambda: self.samples_kept() > 100 and "Primes." in self.cfgprof("top").stdout
+            "names are stored",
+            lambda: self.samples_kept() > 100 * SLOWNESS**2 and "Primes." in self.cfgprof("top").stdout,
         )
         self.stop_daemon(daemon)
         self.rank()

@@ -5,10 +5,10 @@ import re
 import shutil
 from typing import Any
 
-from support.programs import HERE, SamplingTest, compiled
+from support.programs import HERE, SLOWNESS, SamplingTest, compiled
 from support.toolchains import COVERING, Toolchain, all_toolchains
 
-ROUNDS = 30_000_000
+ROUNDS = 30_000_000 * SLOWNESS  # a sanitizer's collector takes fewer traces
 RARE_ARM, USUAL_ARM, BEFORE_EXIT = 0x1A2B3C11, 0x1A2B3C21, 0x1A2B3C31
 CASES = range(0x1A2B3C41, 0x1A2B3C50, 2)
 PADDING = re.compile(r"nop|int3|ud2|xchg +%ax,%ax")
