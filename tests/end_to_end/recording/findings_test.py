@@ -101,7 +101,7 @@ class Planted(SamplingTest):
 
     def test_a_dear_caller(self) -> None:
         if SLOWNESS > 1:  # a sanitizer's collector cannot take in stacks at the usual rate
-            self.collect_options = ("--source", self.source, "--overhead", "3")
+            self.collect_options = ("--source", self.source, "--overhead", "5")
         self.check("duplicates")
 
     def test_small_system_calls_and_not_large_ones(self) -> None:
