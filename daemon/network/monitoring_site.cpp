@@ -67,6 +67,7 @@ std::optional<std::chrono::seconds> seconds_in(const QueryFields& query) {
 }  // namespace
 
 Access monitoring_access(std::optional<std::string> token) {
+  // The kubelet and load balancers probe without a token, and the reply says nothing of what runs here.
   Access access{.token = std::move(token), .paths_for_all_users = {"/healthz"}};
   if (!runs_as_service()) return access;
   // getgrgid and getpwnam are safe here, since only the child's main thread calls them.

@@ -70,7 +70,8 @@ Result<std::string> read_token(const std::string& path) {
 Result<> admit(const Access& access, const Caller& caller, const std::string& path) {
   if (access.token) {
     // The Host header needs no check: a browser sends the token only to the site for which it was typed.
-    if (carries_token(caller.authorization_header, *access.token)) return {};
+    if (access.paths_for_all_users.contains(path) || carries_token(caller.authorization_header, *access.token))
+      return {};
     return fail("Send the server's token as `Authorization: Bearer TOKEN`, or as the password.");
   }
   if (!is_loopback_authority(caller.host_header)) {

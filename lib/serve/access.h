@@ -13,11 +13,11 @@ namespace cfgprof {
 
 /// Who may read what a server offers.
 struct Access {
-  /// If there is a token, every request must carry it, and the other members do not apply.
+  /// If there is a token, requests must carry it, and `users` does not apply.
   std::optional<std::string> token;
   /// Without a token the server is on loopback, which all local users reach. It then answers only these users.
   std::set<uid_t> users{0, ::geteuid()};
-  /// Paths that any local user may read without a token, such as the metrics.
+  /// Paths that anyone who can connect may read, without a token.
   std::set<std::string> paths_for_all_users;
 };
 

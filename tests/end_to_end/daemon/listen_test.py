@@ -154,8 +154,9 @@ class Guards(ListenTest):
         self.config.write_text(f"listen = {self.port}\ntoken_file = 'token'")
         self.reload(daemon)
         self.wait_for_message("serving metrics")
-        for path in ("/metrics", "/healthz", "/debug/pprof/profile"):
+        for path in ("/metrics", "/debug/pprof/profile", "/healthz/../metrics", "/"):
             self.assertEqual(self.get(path)[0], 401)
+        self.assertEqual(self.get("/healthz", Host=f"10.244.0.7:{self.port}"), (200, b"ok\n"))  # as a kubelet asks
         self.assertEqual(self.get("/metrics", Authorization=f"Bearer {TOKEN}")[0], 200)
         child = self.network_child(daemon)
         self.assertNotIn(TOKEN, Path(f"/proc/{child}/cmdline").read_text() + self.daemon_messages())
