@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include <cstdlib>
 #include <memory>
 
 #include "base/files/private_file.h"
@@ -59,11 +60,22 @@ Result<> check_settings(const CollectOptions& options, const std::string& config
   if (const auto host = options.labels.find("host"); host != options.labels.end()) {
     log_note("samples are labelled host={}, in place of this machine's name", host->second);
   }
-  if (const auto command = options.labels.find("command"); command != options.labels.end()) {
-    log_warning("samples are labelled command={}, in place of each process's name. To keep those, choose another key",
-                command->second);
+  for (const auto& [key, usual] : {std::pair("command", "each process's name"), std::pair("namespace", "each pod's"),
+                                   std::pair("workload", "each pod's")}) {
+    if (const auto given = options.labels.find(key); given != options.labels.end()) {
+      log_warning("samples are labelled {}={}, in place of {}. To keep those, choose another key", key, given->second,
+                  usual);
+    }
   }
   return {};
+}
+
+/// A container has a host name of its own, and one configuration serves all the nodes of a cluster.
+Result<> take_host_from_environment(Labels& labels) {
+  const char* const host = std::getenv("CFGPROF_HOST");
+  if (host == nullptr || *host == '\0' || labels.contains("host")) return {};
+  const Result<> added = add_label(labels, fmt::format("host={}", host));
+  return added ? added : fail("CFGPROF_HOST: {}", added.error().message);
 }
 
 Result<Settings> load_settings(Arguments& arguments, const Command& daemon) {
@@ -77,6 +89,7 @@ Result<Settings> load_settings(Arguments& arguments, const Command& daemon) {
   }
   override_settings(settings, arguments, daemon);
   RETURN_IF_ERROR(check_settings(settings.collect, arguments.config, daemon));
+  RETURN_IF_ERROR(take_host_from_environment(settings.collect.labels));
   settings.collect.labels_cgroups = true;
   settings.network.shipping.max_spool_bytes = spool_share_of(settings.retention.max_bytes);
   settings.network.database = arguments.collect.database;
@@ -106,7 +119,7 @@ void define(Command& daemon) {
                 parse_interval);
   daemon.option({"--listen", "HOST:PORT", "Serve /metrics, /healthz and /debug/pprof/profile [off]"}, arguments->listen,
                 parse_listen);
-  daemon.option({"--token-file", "FILE", "Answer only requests with this token; needed beyond loopback"},
+  daemon.option({"--token-file", "FILE", "Require this token, except at /healthz; needed beyond loopback"},
                 arguments->token_file, parse_text);
   daemon.on_run([arguments, &daemon] { return run(*arguments, daemon); });
 }

@@ -84,6 +84,8 @@ Reader patterns(ProcessPatterns& target) {
   return table({{"units", list(target.units, parse_name_pattern)},
                 {"containers", list(target.containers, parse_name_pattern)},
                 {"pods", list(target.pods, parse_pod_pattern)},
+                {"namespaces", list(target.namespaces, parse_kubernetes_pattern)},
+                {"workloads", list(target.workloads, parse_kubernetes_pattern)},
                 {"cgroups", list(target.cgroups, parse_cgroup_pattern)},
                 {"commands", list(target.commands, parse_command_pattern)}});
 }

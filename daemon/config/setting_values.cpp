@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <charconv>
 
-#include "collect/process/cgroup.h"
+#include "collect/process/cgroup_paths.h"
 #include "collect/process/process_rules.h"
 #include "options/time_values.h"
 #include "options/values.h"
@@ -102,13 +102,22 @@ Result<std::string> parse_command_pattern(std::string_view text) {
   return pattern;
 }
 
-Result<std::string> parse_pod_pattern(std::string_view text) {
-  ASSIGN_OR_RETURN(std::string uid, parse_name_pattern(tidied(text)));
-  std::ranges::replace(uid, '_', '-');
-  if (uid.find_first_not_of("0123456789abcdef-*?[]!") != std::string::npos) {
-    return fail("'{}' is not a pod's UID. Its name cannot be seen from a cgroup; look up metadata.uid", text);
+Result<std::string> parse_kubernetes_pattern(std::string_view text) {
+  ASSIGN_OR_RETURN(std::string pattern, parse_name(tidied(text)));
+  if (pattern.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-.*?[]!") != std::string::npos) {
+    return fail(
+        R"('{}' is not a name in Kubernetes, which has only letters, digits, - and dots. Give it without its kind or )"
+        R"(namespace, and write several as ["a", "b"])",
+        text);
   }
-  return uid;
+  return pattern;
+}
+
+Result<std::string> parse_pod_pattern(std::string_view text) {
+  std::string pattern = tidied(text);
+  if (pattern.find_first_not_of("0123456789abcdef-_*?[]!") == std::string::npos)
+    std::ranges::replace(pattern, '_', '-');
+  return parse_kubernetes_pattern(pattern);
 }
 
 Result<std::string> parse_cgroup_pattern(std::string_view text) {

@@ -25,6 +25,8 @@ Result<std::uint64_t> parse_max_size(std::string_view text);
 
 Result<std::string> parse_name_pattern(std::string_view text);
 Result<std::string> parse_command_pattern(std::string_view text);
+Result<std::string> parse_kubernetes_pattern(std::string_view text);
+/// Accepts a name, or a UID, also as systemd spells it in a slice's name.
 Result<std::string> parse_pod_pattern(std::string_view text);
 /// Accepts a path as /proc/PID/cgroup shows it, or a folder below /sys/fs/cgroup.
 Result<std::string> parse_cgroup_pattern(std::string_view text);

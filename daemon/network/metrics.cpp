@@ -42,7 +42,8 @@ double seconds(Nanoseconds time) { return std::chrono::duration<double>(time).co
 Series drops_by_reason(const NamedCounts& dropped) {
   Series series{{label("reason", kStoreFailed), 0}, {label("reason", kStoreTooSlow), 0}};
   using enum DropReason;
-  for (const DropReason reason : {Lost, Throttled, Malformed, Duplicate, Idle, UnknownProcess, NoMapping, Excluded}) {
+  for (const DropReason reason :
+       {Lost, Throttled, Malformed, Duplicate, Idle, UnknownProcess, NoMapping, Excluded, UnnamedPod}) {
     series[label("reason", name_of(reason))] = 0;
   }
   for (const auto& [reason, count] : dropped) series[label("reason", reason)] = static_cast<double>(count);

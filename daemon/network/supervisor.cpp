@@ -22,7 +22,7 @@ constexpr Nanoseconds kMaxRestartDelay = 60s;
 
 /// The CPU time of a process, and of the children that it has waited for.
 Nanoseconds cpu_time_with_children(pid_t pid) {
-  const ProcessStat stat = SystemFiles("/proc", "/sys").read_stat(pid).value_or(ProcessStat{});
+  const ProcessStat stat = SystemFiles("").read_stat(pid).value_or(ProcessStat{});
   return stat.own.total() + stat.children.total();
 }
 

@@ -11,9 +11,9 @@ namespace cfgprof {
 
 std::string_view name_of(DropReason reason) {
   // Databases and metrics hold these names, so none may change.
-  static constexpr std::array<std::string_view, static_cast<std::size_t>(DropReason::Excluded) + 1> kNames{
-      "lost",       "throttled",     "malformed", "duplicate", "idle", "unknown-process",
-      "no-mapping", "unknown-event", "excluded"};
+  static constexpr std::array<std::string_view, static_cast<std::size_t>(DropReason::UnnamedPod) + 1> kNames{
+      "lost",       "throttled",     "malformed", "duplicate",  "idle", "unknown-process",
+      "no-mapping", "unknown-event", "excluded",  "unnamed-pod"};
   return kNames[static_cast<std::size_t>(reason)];
 }
 
@@ -31,7 +31,7 @@ std::optional<DropReason> Aggregator::add_tick(const Source& source, const Sampl
                                                std::optional<std::uint16_t> flags, std::uint64_t traces) {
   // The kernel's idle threads have the id 0, and waiting is not CPU time.
   if (is_in_kernel(sample) && sample.context.pid == 0) return DropReason::Idle;
-  if (origin_.excluded) return DropReason::Excluded;
+  if (origin_.left_out) return origin_.left_out;
   if (is_in_kernel(sample)) {
     add_kernel_tick(source, sample);
     return std::nullopt;

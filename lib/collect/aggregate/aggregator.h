@@ -26,7 +26,8 @@ enum class DropReason : std::uint8_t {
   UnknownProcess,
   NoMapping,
   UnknownEvent,
-  Excluded
+  Excluded,
+  UnnamedPod
 };
 std::string_view name_of(DropReason reason);
 
@@ -59,10 +60,10 @@ class Aggregator {
   Aggregator(const Aggregator&) = delete;
   Aggregator& operator=(const Aggregator&) = delete;
 
-  /// Where a sample was taken: the labels of its unit, container and pod, and whether the rules exclude it.
+  /// Where a sample was taken: the labels of its unit, container and pod, or why the rules leave it out.
   struct Origin {
     Labels labels;
-    bool excluded = false;
+    std::optional<DropReason> left_out;
 
     friend auto operator<=>(const Origin&, const Origin&) = default;
   };
@@ -75,7 +76,8 @@ class Aggregator {
   };
   /// Applies to the samples that are added from now on.
   void set_origin(Origin origin) { origin_ = std::move(origin); }
-  [[nodiscard]] bool is_excluding() const { return origin_.excluded; }
+  [[nodiscard]] bool is_excluding() const { return origin_.left_out.has_value(); }
+  [[nodiscard]] const Origin& origin() const { return origin_; }
 
   /// Until this is called, the stacks of sources that have them are all cut.
   void unwind_with(StackTools tools) { stacks_.set_tools(std::move(tools)); }

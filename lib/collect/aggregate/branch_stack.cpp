@@ -169,8 +169,8 @@ void add_branch_sample(const Source& source, const SampleRecord& sample, Aggrega
     aggregator.add_sample(source, sample, std::nullopt);
     return;
   }
-  if (aggregator.is_excluding()) {
-    aggregator.drop(DropReason::Excluded);
+  if (const std::optional<DropReason> reason = aggregator.origin().left_out) {
+    aggregator.drop(*reason);
     return;
   }
   // The sample's own mode does not apply to its entries: one taken in the kernel can hold the user code that led there.

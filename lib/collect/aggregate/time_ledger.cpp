@@ -129,7 +129,7 @@ void TimeLedger::share_among_ended(const CpuTimes& typical, Nanoseconds period) 
 void TimeLedger::add_time(Member& member, const CpuTimes& times) {
   Account& account = accounts_[member.owner];
   all_ += times;
-  if (!member.owner.origin.excluded) included_ += times;
+  if (!member.owner.origin.left_out) included_ += times;
   account.counted += times;
   account.new_kernel += times.kernel;
   account.sampled += std::exchange(member.sampled, {});
@@ -166,7 +166,7 @@ std::vector<TimeLedger::Missed> TimeLedger::take(Nanoseconds period, bool all_sa
     } else if (shortfall < -noise) {
       account = {};
     }
-    if (!owner.origin.excluded && missed.kernel + missed.unsampled > 0ns) all.push_back(std::move(missed));
+    if (!owner.origin.left_out && missed.kernel + missed.unsampled > 0ns) all.push_back(std::move(missed));
   }
   if (accounts_.size() > kMaxAccounts) accounts_.clear();
   return all;

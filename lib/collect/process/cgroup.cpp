@@ -15,30 +15,6 @@ namespace cfgprof {
 namespace {
 
 constexpr std::string_view kPrefix = "cfgprof-";
-constexpr std::string_view kPerfController = "perf_event";
-
-bool lists_controller(std::string_view list, std::string_view controller = kPerfController) {
-  const std::vector<std::string_view> names = split_fields(list, ",");
-  return std::ranges::find(names, controller) != names.end();
-}
-
-struct Membership {
-  std::string path;
-  bool unified = true;
-};
-
-/// Parses the lines of /proc/PID/cgroup, such as "7:perf_event:/a" and "0::/b".
-Membership parse_membership(std::string_view text, std::string_view controller = kPerfController) {
-  Membership found;
-  for (std::string_view line : split_fields(text, "\n")) {
-    take_field(line, ":");
-    const std::string_view controllers = line.substr(0, line.find(':'));
-    line.remove_prefix(std::min(controllers.size() + 1, line.size()));
-    if (lists_controller(controllers, controller)) return {std::string(line), false};
-    if (controllers.empty()) found.path = line;
-  }
-  return found;
-}
 
 bool file_exists(const std::string& path) { return ::access(path.c_str(), F_OK) == 0; }
 
@@ -97,73 +73,43 @@ Result<> empty_and_remove(const std::string& folder) {
 }  // namespace
 
 Result<CgroupTree> CgroupTree::find(const SystemFiles& system) {
+  CgroupTree tree(CgroupHierarchy(system, "perf_event"));
   ASSIGN_OR_RETURN(const std::string memberships, read_file(system.proc_path("self/cgroup")));
-  ASSIGN_OR_RETURN(const std::string mounts, read_file(system.proc_path("self/mountinfo")));
-  const Membership own = parse_membership(memberships);
-  for (const std::string_view line : split_fields(mounts, "\n")) {
-    // id parent device root mount-point options [tags...] - type source super-options
-    const std::vector<std::string_view> fields = split_fields(line);
-    if (fields.size() < 10) continue;
-    const std::string_view type = fields[fields.size() - 3];
-    const bool wanted = own.unified ? type == "cgroup2" : type == "cgroup" && lists_controller(fields.back());
-    const std::string_view root = fields[3] == "/" ? "" : fields[3];
-    if (!wanted || !is_within(own.path, root)) continue;
-    CgroupTree tree;
-    tree.mount_point_ = fields[4];
-    tree.root_ = root;
-    tree.own_ = tree.mount_point_ + (own.path == "/" ? "" : own.path.substr(root.size()));
-    tree.unified_ = own.unified;
-    return tree;
-  }
+  tree.own_ = tree.hierarchy_.folder_of(tree.hierarchy_.cgroup_in(memberships));
+  if (!tree.own_.empty()) return tree;
   return fail("no cgroup hierarchy with the perf_event controller is mounted. Mount cgroup2, or name a pid instead");
 }
 
 Result<std::string> CgroupTree::resolve(const std::string& cgroup, MissingCgroup missing) const {
-  for (const std::string& candidate : {cgroup, mount_point_ + "/" + cgroup}) {
+  const std::string& top = hierarchy_.mount_point();
+  for (const std::string& candidate : {cgroup, top + "/" + cgroup}) {
     std::string folder = real_path(candidate);
-    if (!cgroup.empty() && is_within(folder, mount_point_) && file_exists(folder + "/cgroup.procs")) return folder;
+    if (!cgroup.empty() && is_within(folder, top) && file_exists(folder + "/cgroup.procs")) return folder;
   }
   if (missing == MissingCgroup::Await) {
     std::error_code ignored;
     const std::string folder = std::filesystem::weakly_canonical(std::filesystem::absolute(cgroup, ignored), ignored);
-    return is_within(folder, mount_point_) ? folder : mount_point_ + "/" + cgroup;
+    return is_within(folder, top) ? folder : top + "/" + cgroup;
   }
-  return fail("'{}' is not a cgroup that can be sampled. Name a folder below {}", cgroup, mount_point_);
+  return fail("'{}' is not a cgroup that can be sampled. Name a folder below {}", cgroup, top);
 }
 
 std::string CgroupTree::folder_of(const SystemFiles& system, pid_t pid) const {
-  const std::string path = parse_membership(read_file(system.proc_path(pid, "cgroup")).value_or("")).path;
-  if (path.empty() || path.starts_with("/..") || !is_within(path, root_)) return {};
-  return mount_point_ + (path == "/" ? "" : path.substr(root_.size()));
+  return hierarchy_.folder_of(hierarchy_.cgroup_in(read_file(system.proc_path(pid, "cgroup")).value_or("")));
 }
 
 bool CgroupTree::holds_everything(const std::string& folder) const {
-  if (folder != mount_point_) return false;
-  return unified_ ? !file_exists(folder + "/cgroup.events") : file_exists(folder + "/release_agent");
+  if (folder != hierarchy_.mount_point()) return false;
+  return is_unified() ? !file_exists(folder + "/cgroup.events") : file_exists(folder + "/release_agent");
 }
 
-std::uint64_t CgroupTree::id_of(const std::string& cgroup) const {
-  return !cgroup.empty() && is_within(cgroup, root_) ? inode_of(mount_point_ + cgroup.substr(root_.size())) : 0;
-}
+std::uint64_t CgroupTree::id_of(const std::string& cgroup) const { return inode_of(hierarchy_.folder_of(cgroup)); }
 
 std::string CgroupTree::search(std::uint64_t id) const {
-  for (const std::string& folder : subtree(mount_point_)) {
-    if (inode_of(folder) != id) continue;
-    const std::string cgroup = root_ + folder.substr(mount_point_.size());
-    return cgroup.empty() ? "/" : cgroup;
+  for (const std::string& folder : subtree(hierarchy_.mount_point())) {
+    if (inode_of(folder) == id) return hierarchy_.cgroup_at(folder);
   }
   return {};
-}
-
-std::string cgroup_of(const SystemFiles& system, pid_t tid) {
-  const std::string memberships = read_file(system.proc_path(tid, "cgroup")).value_or("");
-  const std::string unified = parse_membership(memberships, "").path;
-  // Under cgroup v1 the unified hierarchy is absent or unused.
-  return unified.size() > 1 ? unified : parse_membership(memberships, "name=systemd").path;
-}
-
-bool is_within(std::string_view path, std::string_view folder) {
-  return path.starts_with(folder) && (path.size() == folder.size() || path[folder.size()] == '/');
 }
 
 std::vector<pid_t> cgroup_members(const std::string& folder) {

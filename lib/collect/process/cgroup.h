@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "base/files/file.h"
+#include "collect/process/cgroup_paths.h"
 #include "collect/process/system_files.h"
 
 namespace cfgprof {
@@ -26,23 +27,19 @@ class CgroupTree {
   /// Whether this is the machine's top cgroup, which also holds the idle threads. A container's top one is not.
   [[nodiscard]] bool holds_everything(const std::string& folder) const;
 
-  [[nodiscard]] bool is_unified() const { return unified_; }
-  /// The id that samples carry for a cgroup, which is named as in /proc/PID/cgroup. Zero if there is no such cgroup.
+  [[nodiscard]] bool is_unified() const { return hierarchy_.is_unified(); }
+  /// The id that samples carry for a cgroup, which is named as by CgroupPaths. Zero if there is no such cgroup.
   [[nodiscard]] std::uint64_t id_of(const std::string& cgroup) const;
   /// The cgroup with this id, found by visiting every cgroup. Empty if there is none.
   [[nodiscard]] std::string search(std::uint64_t id) const;
 
  private:
-  std::string mount_point_;
-  std::string root_;  // the cgroup that is mounted there; empty for the top one
+  explicit CgroupTree(CgroupHierarchy hierarchy) : hierarchy_(std::move(hierarchy)) {}
+
+  CgroupHierarchy hierarchy_;
   std::string own_;
-  bool unified_ = true;
 };
 
-/// A thread's cgroup in the hierarchy that systemd and container runtimes keep. Empty if it has ended.
-std::string cgroup_of(const SystemFiles& system, pid_t tid);
-/// Whether `path` is `folder` or lies below it.
-bool is_within(std::string_view path, std::string_view folder);
 /// The processes in a cgroup and in all below it.
 std::vector<pid_t> cgroup_members(const std::string& folder);
 

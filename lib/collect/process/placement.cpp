@@ -9,7 +9,6 @@ namespace cfgprof {
 namespace {
 
 constexpr std::size_t kWholeIdDigits = 64;
-constexpr std::size_t kMinPodIdLength = 32;  // a static pod's, which has no hyphens
 constexpr std::array<std::string_view, 6> kUnitTypes{".service", ".scope", ".slice", ".socket", ".mount", ".swap"};
 
 bool is_container_id(std::string_view text) {
@@ -35,7 +34,7 @@ std::optional<std::string> pod_in(std::string_view name) {
   name.remove_prefix(mark + 3);
   std::string uid(name.substr(0, name.find(".slice")));
   std::ranges::replace(uid, '_', '-');
-  if (uid.size() < kMinPodIdLength || uid.find_first_not_of("0123456789abcdef-") != std::string::npos) {
+  if (uid.size() < Placement::kMinPodIdLength || uid.find_first_not_of("0123456789abcdef-") != std::string::npos) {
     return std::nullopt;
   }
   return uid;
@@ -47,10 +46,15 @@ Placement Placement::of(std::string_view cgroup) {
   Placement place{.cgroup = std::string(cgroup)};
   for (const std::string_view name : split_fields(cgroup, "/")) {
     if (const auto pod = pod_in(name)) place.labels["pod"] = place.pods.emplace_back(*pod);
-    if (const auto id = container_in(name)) place.labels["container"] = place.containers.emplace_back(*id);
+    if (const auto id = container_in(name)) {
+      place.labels["container"] = place.containers.emplace_back(*id);
+      if (!place.pods.empty() && place.container_of_pod.empty()) place.container_of_pod = *id;
+    }
     if (std::ranges::none_of(kUnitTypes, [&](std::string_view type) { return name.ends_with(type); })) continue;
     place.units.emplace_back(name);
-    if (!name.ends_with(".slice") && place.containers.empty()) place.labels["unit"] = name;
+    if (name.ends_with(".slice") || !place.containers.empty()) continue;
+    place.labels["unit"] = name;
+    if (place.pods.empty()) place.unit_of_pod = name;
   }
   return place;
 }

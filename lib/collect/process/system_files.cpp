@@ -61,13 +61,19 @@ std::vector<MapRecord> parse_maps(std::string_view text) {
   return maps;
 }
 
-std::string SystemFiles::proc_path(std::string_view relative) const { return fmt::format("{}/{}", proc_, relative); }
-
-std::string SystemFiles::proc_path(pid_t tid, std::string_view relative) const {
-  return fmt::format("{}/{}/{}", proc_, tid, relative);
+std::string SystemFiles::proc_path(std::string_view relative) const {
+  return fmt::format("{}/proc/{}", root_, relative);
 }
 
-std::string SystemFiles::sys_path(std::string_view relative) const { return fmt::format("{}/{}", sys_, relative); }
+std::string SystemFiles::proc_path(pid_t tid, std::string_view relative) const {
+  return fmt::format("{}/proc/{}/{}", root_, tid, relative);
+}
+
+std::string SystemFiles::sys_path(std::string_view relative) const { return fmt::format("{}/sys/{}", root_, relative); }
+
+std::string SystemFiles::log_path(std::string_view relative) const {
+  return fmt::format("{}/var/log/{}", root_, relative);
+}
 
 std::optional<Process> SystemFiles::read_process(pid_t pid) const {
   const std::optional<ProcessStat> stat = read_stat(pid);

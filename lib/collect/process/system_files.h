@@ -33,16 +33,18 @@ struct ProcessStat {
   CpuTimes children{};    // of those that it has waited for, and of theirs
 };
 
-/// Reads processes, CPUs and settings from /proc and /sys. Tests give it other roots.
+/// Reads processes, CPUs and settings from /proc and /sys, and locates /var/log. Tests give it another root.
 class SystemFiles {
  public:
-  SystemFiles(std::string proc_root, std::string sys_root) : proc_(std::move(proc_root)), sys_(std::move(sys_root)) {}
+  /// `root` holds those three folders. It is empty for the real ones.
+  explicit SystemFiles(std::string root) : root_(std::move(root)) {}
 
   [[nodiscard]] std::string proc_path(std::string_view relative) const;
   /// A thread's id serves as well as a process's, and still does after the main thread has ended.
   [[nodiscard]] std::string proc_path(pid_t tid, std::string_view relative) const;
 
   [[nodiscard]] std::string sys_path(std::string_view relative) const;
+  [[nodiscard]] std::string log_path(std::string_view relative) const;
 
   /// Absent if the process has ended or we may not read it.
   [[nodiscard]] std::optional<Process> read_process(pid_t pid) const;
@@ -61,8 +63,7 @@ class SystemFiles {
   [[nodiscard]] std::optional<int> perf_event_paranoid() const;
 
  private:
-  std::string proc_;
-  std::string sys_;
+  std::string root_;
 };
 
 /// The lines of /proc/PID/maps. The records' paths point into `text`.

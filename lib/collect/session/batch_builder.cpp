@@ -46,7 +46,9 @@ BatchBuilder::BatchBuilder(const SystemFiles& system, const CollectOptions& opti
       flush_period_(flush_period(options.flush_interval)),
       window_start_(read_clock(CLOCK_REALTIME)) {
   aggregator_.set_jit_locator(std::bind_front(&FileTable::locate_jit, &files_));
-  if (options.labels_cgroups || !options.rules.empty()) attribution_.emplace(system, options.rules);
+  if (options.labels_cgroups || !options.rules.empty()) {
+    attribution_.emplace(system, options.rules, with_host(options.labels).at("host"));
+  }
 }
 
 void BatchBuilder::unwind_with(Unwinder& unwinder, std::function<void()> while_waiting) {
@@ -76,7 +78,7 @@ Aggregator::Owner BatchBuilder::owner_of(pid_t pid) {
   return {attribution_->origin_of({.context = {.pid = pid, .tid = pid}}, process), process.command};
 }
 
-std::function<bool(pid_t)> BatchBuilder::rule_check() const {
+std::function<bool(pid_t)> BatchBuilder::rule_check() {
   if (!attribution_ || !attribution_->has_rules()) return nullptr;
   return [&attribution = *attribution_](pid_t pid) { return attribution.admits_now(pid); };
 }
@@ -90,6 +92,10 @@ void BatchBuilder::unwind_if_due(Nanoseconds now) {
   aggregator_.unwind_waiting();
 }
 
+void BatchBuilder::expire_missing_names() {
+  if (attribution_) attribution_->expire_missing_names();
+}
+
 void BatchBuilder::expire_cached_cgroups() {
   if (attribution_) attribution_->next_round();
 }
@@ -100,6 +106,7 @@ bool BatchBuilder::is_due(Nanoseconds now) const {
 
 CollectedBatch BatchBuilder::take() {
   CollectedBatch collected{.batch = aggregator_.take(), .files = files_.take()};
+  if (attribution_) attribution_->add_late_names(collected.batch.evidence);
   warn_if_all_is_excluded(collected.batch.totals);
   const Timestamp now(read_clock(CLOCK_REALTIME));
   // The clock may have been set back.

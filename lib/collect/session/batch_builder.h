@@ -34,10 +34,12 @@ class BatchBuilder {
 
   Aggregator::Owner owner_of(pid_t pid);
   /// Says whether the rules admit a process. Empty if there are no rules.
-  [[nodiscard]] std::function<bool(pid_t)> rule_check() const;
+  [[nodiscard]] std::function<bool(pid_t)> rule_check();
   /// Call it after each round of records.
   void unwind_if_due(Nanoseconds now);
 
+  /// Call it before each round of records.
+  void expire_missing_names();
   /// Call it about once a second.
   void expire_cached_cgroups();
 

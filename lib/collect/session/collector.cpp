@@ -14,6 +14,7 @@
 #include "collect/process/held_command.h"
 #include "collect/session/session.h"
 #include "collect/session/source_trial.h"
+#include "collect/session/surroundings.h"
 
 namespace cfgprof {
 namespace {
@@ -184,6 +185,7 @@ Result<int> collect(const Host& host, const CollectOptions& options, BatchSink& 
   if (!(options.overhead > 0) || options.flush_interval <= Nanoseconds::zero()) {
     return fail("the overhead and the flush interval must be above zero");
   }
+  if (options.supervisor) RETURN_IF_ERROR(check_surroundings(host, options));
   SignalWatch signals(signals_to_watch(options));
   if (!signals.descriptor().is_open()) return fail_errno("cannot watch for signals");
   Host tried = without_silent_sources(host, options);

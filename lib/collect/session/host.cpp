@@ -39,7 +39,7 @@ Processor read_processor(const SystemFiles& system) {
 }
 
 Host Host::real() {
-  const SystemFiles system("/proc", "/sys");
+  const SystemFiles system("");
   return {.kernel = running_kernel(),
           .system = system,
           .sources = {hardware_source(), lookahead_source(), counter_source(), timer_source()},

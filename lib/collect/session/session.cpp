@@ -127,6 +127,7 @@ void Session::finish() {
 }
 
 void Session::read_records() {
+  batch_.expire_missing_names();
   reader_.read(rate_.source(), [this](const Record& record) { dispatch(record); });
 }
 

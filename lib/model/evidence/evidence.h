@@ -73,7 +73,7 @@ struct TickRow {
   friend bool operator==(const TickRow&, const TickRow&) = default;
 };
 
-/// `host`, `unit` and `command` are set by the collector; the rest are the user's own.
+/// Those of docs/reference/production/labels.md, which the collector sets, and the user's own.
 using Labels = std::map<std::string, std::string>;
 
 /// The rows that share a source and labels. Within each list, no two rows have the same key.

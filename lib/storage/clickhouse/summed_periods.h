@@ -12,8 +12,8 @@
 
 namespace cfgprof {
 
-/// The labels that sums keep. They have few values, unlike `host`.
-constexpr std::array<std::string_view, 2> kSummedLabels{"command", "unit"};
+/// The labels that sums keep. They have few values, unlike `host` and `pod`.
+constexpr std::array<std::string_view, 4> kSummedLabels{"command", "namespace", "unit", "workload"};
 
 struct PeriodLevel {
   Nanoseconds length;

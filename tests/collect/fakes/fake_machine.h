@@ -36,7 +36,7 @@ struct FakeMachine {
 
   TempDir root;
   FakeKernel kernel;
-  Host host{kernel, {root / "proc", root / "sys"}, {timer_source()}, std::chrono::microseconds(30)};
+  Host host{kernel, SystemFiles(root.path()), {timer_source()}, std::chrono::microseconds(30)};
   CollectOptions options;
   MemorySink sink;
 };

@@ -1,3 +1,5 @@
+#include <filesystem>
+
 #include "base/process/subprocess.h"
 #include "collect/session/collector.h"
 #include "collect/session/source_trial.h"
@@ -31,11 +33,12 @@ class ClockForCounter final : public PerfKernel {
 
 // The times that a real kernel reports for events on threads and cgroups must not be mistaken for multiplexing.
 TEST_CASE("on the real kernel, the weights of a counter add up to what it counted") {
-  const TempDir sys;
-  sys.write("devices/system/cpu/online", must(read_file("/sys/devices/system/cpu/online")));
+  const TempDir root;
+  std::filesystem::create_directory_symlink("/proc", root / "proc");
+  root.write("sys/devices/system/cpu/online", must(read_file("/sys/devices/system/cpu/online")));
   ClockForCounter kernel;
   const Host host{
-      kernel, {"/proc", sys.path()}, {counter_source()}, 30us, {.pmus = {{.name = "cpu", .type = PERF_TYPE_RAW}}}};
+      kernel, SystemFiles(root.path()), {counter_source()}, 30us, {.pmus = {{.name = "cpu", .type = PERF_TYPE_RAW}}}};
   const SourceVerdict verdict = probe_sources(host).at(0);
   SKIP_UNLESS(verdict.usable, Privilege, verdict.reason);
 

@@ -111,7 +111,7 @@ TEST_CASE_METHOD(Live, "the short threads of a running process are sampled or co
   Target target(user, {a, "wait", "brief", "3000", "0.4", "wait"});
   Target neighbour(user, {b, "wait", "spin", "600"});
   const SystemFiles system = Host::real().system;
-  const std::string home = cgroup_of(system, target.pid());
+  const std::string home = CgroupPaths(system).of(target.pid());
   const CgroupTree tree = must(CgroupTree::find(system));
   const bool can_move = user == User::Root && check_can_nest_in(tree.own());
 
@@ -119,11 +119,11 @@ TEST_CASE_METHOD(Live, "the short threads of a running process are sampled or co
   target.resume();
   neighbour.resume();
   target.await_byte();
-  CHECK(cgroup_of(system, neighbour.pid()) == home);
+  CHECK(CgroupPaths(system).of(neighbour.pid()) == home);
   collection.stop();
   const Findings found = collection.findings();
   CAPTURE(found.weights);
-  CHECK(cgroup_of(system, target.pid()) == home);
+  CHECK(CgroupPaths(system).of(target.pid()) == home);
   CHECK(found.seconds("target_b") == 0);
 
   double all = 0;

@@ -40,15 +40,63 @@ TEST_CASE("patterns match names as people write them") {
   CHECK_FALSE(ProcessPatterns{.containers = {"*"}, .pods = {"*"}}.match(Placement::of("/a.service"), "a"));
 }
 
+bool admits(const ProcessRules& rules, const Placement& place, const std::string& command) {
+  return rules.judge(place, command) == Admission::Admitted;
+}
+
 TEST_CASE("exclusion wins, and holds for what cannot be identified") {
   const Placement web = Placement::of("/web.service");
   const ProcessRules rules{.include = {.units = {"web"}}, .exclude = {.commands = {"gpg"}}};
-  CHECK(rules.admit(web, "nginx"));
-  CHECK_FALSE(rules.admit(web, "gpg"));
-  CHECK_FALSE(rules.admit(web, ""));
-  CHECK_FALSE(rules.admit(Placement::of("/other.service"), "nginx"));
-  CHECK_FALSE(ProcessRules{.exclude = {.units = {"vault"}}}.admit({}, "nginx"));
-  CHECK(ProcessRules{.exclude = {.commands = {"gpg"}}}.admit({}, "nginx"));
+  CHECK(admits(rules, web, "nginx"));
+  CHECK_FALSE(admits(rules, web, "gpg"));
+  CHECK_FALSE(admits(rules, web, ""));
+  CHECK_FALSE(admits(rules, Placement::of("/other.service"), "nginx"));
+  CHECK_FALSE(admits(ProcessRules{.exclude = {.units = {"vault"}}}, {}, "nginx"));
+  CHECK(admits(ProcessRules{.exclude = {.commands = {"gpg"}}}, {}, "nginx"));
+}
+
+Placement place_in_pod() { return Placement::of(fmt::format("/kubepods/pod{}/{}", kPod, container_id())); }
+
+TEST_CASE("a pod is matched by its names, and still by its ids") {
+  Placement place = place_in_pod();
+  place.names = {.name_space = "shop", .pod = "api-7d9c5b6f4-x2x9k", .workload = "api", .container = "server"};
+  const auto matches = [&](const ProcessPatterns& patterns) { return patterns.match(place, "a"); };
+  for (const char* pod : {kPod, "0f6b*", "api-7d9c5b6f4-x2x9k", "api-*"}) CHECK(matches({.pods = {pod}}));
+  for (const char* container : {"3f4a9c1b7d20", "server", "s*"}) CHECK(matches({.containers = {container}}));
+  CHECK(matches({.namespaces = {"sh?p"}}));
+  CHECK(matches({.workloads = {"api"}}));
+  CHECK_FALSE(matches({.containers = {"api"}, .pods = {"api"}, .namespaces = {"api"}, .workloads = {"api-*", "ap"}}));
+}
+
+TEST_CASE("a workload's true name matches where the derived one differs") {
+  Placement place = place_in_pod();
+  place.names = {.pod = "proxy-https-x2x9k", .workload = "proxy"};
+  CHECK(ProcessPatterns{.workloads = {"proxy-https"}}.match(place, "a"));
+  place.names = {.pod = "etcd-other-node", .workload = "etcd-other-node", .is_static = true};
+  CHECK(ProcessPatterns{.workloads = {"etcd"}}.match(place, "a"));
+  place.names = {.pod = "etcd-events-node", .workload = "etcd-events", .is_static = true};
+  CHECK_FALSE(ProcessPatterns{.workloads = {"etcd"}}.match(place, "a"));
+}
+
+TEST_CASE("a missing name holds a process back only if a rule needs it") {
+  using enum Admission;
+  Placement place = place_in_pod();
+  const auto excluding = [&](const ProcessPatterns& patterns) {
+    return ProcessRules{.exclude = patterns}.judge(place, "a");
+  };
+  const std::string other_pod(32, 'a');
+  CHECK(excluding({.pods = {kPod}, .namespaces = {"vault"}}) == Excluded);
+  CHECK(excluding({.containers = {"aaaaaaaaaaaa"}, .pods = {other_pod}}) == Admitted);
+  CHECK(excluding({.namespaces = {"vault"}}) == AwaitsName);
+  CHECK(excluding({.workloads = {"vault"}}) == AwaitsName);
+  CHECK(excluding({.pods = {"db-0"}}) == AwaitsName);  // which has only the letters of a UID
+  CHECK(excluding({.containers = {"db"}}) == AwaitsName);
+  CHECK(ProcessRules{.include = {.namespaces = {"shop"}}}.judge(place, "a") == AwaitsName);
+  CHECK(admits({.exclude = {.containers = {"db"}, .namespaces = {"vault"}}}, Placement::of("/a.service"), "a"));
+
+  place.names = {.name_space = "shop", .pod = "api-0", .workload = "api"};
+  CHECK(excluding({.pods = {"db-0"}, .namespaces = {"vault"}}) == Admitted);
+  CHECK(excluding({.containers = {"db"}}) == AwaitsName);
 }
 
 }  // namespace

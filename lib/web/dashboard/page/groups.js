@@ -9,7 +9,10 @@ import {isChosen, toggle} from "./selection.js";
 
 const GROUP_ROWS = 7;
 /** The built-in labels, in the order of their cards. The user's own labels follow them. */
-const LABEL_TITLES = new Map([["unit", "Services"], ["host", "Hosts"], ["command", "Commands"]]);
+const LABEL_TITLES = new Map([
+  ["namespace", "Namespaces"], ["workload", "Workloads"], ["unit", "Services"], ["host", "Hosts"], ["pod", "Pods"],
+  ["container", "Containers"], ["command", "Commands"]
+]);
 
 /** @typedef {{field: Field | null, name: string, note: string}} Choice */
 /** @typedef {Choice & {amount: number, amountText: string}} Member */
@@ -51,7 +54,7 @@ export function groupsOf({labels, builds, event}) {
     return {title: LABEL_TITLES.get(key) ?? printable(key), members: (byKey.get(key) ?? []).map(member)};
   });
   const members = builds.map((build) => ({...buildChoice(build, builds), ...amountOf(build)}));
-  groups.splice(2, 0, {title: "Builds", members});
+  groups.splice([...LABEL_TITLES.keys()].indexOf("host") + 1, 0, {title: "Builds", members});
   return groups.filter((group) => group.members.length > 0);
 }
 

@@ -10,7 +10,7 @@ int main(int argc, char** argv) {
   const std::vector<std::string> words(argv, argv + argc);
   const std::optional<SourceKind> kind = words.size() == 4 ? source_kind_named(words[2]) : std::nullopt;
   if (!kind) return 2;
-  const Result<PmuEvent> event = choose_event(read_processor({words[1] + "/proc", words[1] + "/sys"}), *kind, words[3]);
+  const Result<PmuEvent> event = choose_event(read_processor(SystemFiles(words[1])), *kind, words[3]);
   if (!event) {
     fmt::print("{}", event.error().message);
     return 0;
