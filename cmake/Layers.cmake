@@ -2,6 +2,10 @@ add_library(cfgprof_flags INTERFACE)
 target_compile_options(cfgprof_flags INTERFACE
   -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers
   -fstack-protector-strong $<$<BOOL:${CFGPROF_WERROR}>:-Werror>)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
+  # It takes the move of a std::variant for a read of the alternatives that are not there.
+  target_compile_options(cfgprof_flags INTERFACE -Wno-maybe-uninitialized)
+endif()
 if(CMAKE_UNITY_BUILD)
   # GCC takes the files of a batch for headers, in which a member of a private type would be a mistake.
   target_compile_options(cfgprof_flags INTERFACE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)

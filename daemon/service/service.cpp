@@ -1,7 +1,6 @@
 #include "daemon/service/service.h"
 
 #include <poll.h>
-#include <systemd/sd-daemon.h>
 
 #include <utility>
 
@@ -11,6 +10,7 @@
 #include "base/text.h"
 #include "collect/session/collector.h"
 #include "daemon/network/supervisor.h"
+#include "daemon/service/systemd.h"
 #include "ingest/record/recording.h"
 #include "storage/sqlite/daemon_mark.h"
 
@@ -26,9 +26,6 @@ std::string targets_text(const CollectOptions& options) {
 }
 
 void report_kept_settings(const Error& cause) { log_error("keeping the old settings: " + cause.message); }
-
-/// Reports the daemon's state to systemd. Outside systemd it does nothing.
-void notify_systemd(const std::string& state) { ::sd_notify(0, state.c_str()); }
 
 /// Ends start-up or a reload. `status` is what `systemctl status` shows.
 void notify_ready(std::string_view status) { notify_systemd("READY=1\nSTATUS=" + printable(status)); }
@@ -155,10 +152,11 @@ class Service {
 
   /// Call it only from the main loop, so that systemd detects a hang there.
   void ping_watchdog() {
-    std::uint64_t limit_microseconds = 0;
-    if (monotonic_time() < next_ping_ || ::sd_watchdog_enabled(0, &limit_microseconds) <= 0) return;
+    if (monotonic_time() < next_ping_) return;
+    const std::optional<std::chrono::microseconds> limit = watchdog_limit();
+    if (!limit) return;
     notify_systemd("WATCHDOG=1");
-    next_ping_ = monotonic_time() + std::chrono::microseconds(limit_microseconds / 4);
+    next_ping_ = monotonic_time() + *limit / 4;
   }
 
   void reload() {

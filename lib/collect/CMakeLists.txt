@@ -1,5 +1,5 @@
 find_path(PFM_HEADERS perfmon/pfmlib_perf_event.h REQUIRED)  # the library is loaded on demand
-pkg_check_modules(LIBBPF REQUIRED IMPORTED_TARGET libbpf)
+pkg_check_modules(LIBBPF REQUIRED IMPORTED_TARGET libbpf libelf zlib)  # a static libbpf needs the other two
 cfgprof_layer(collect USES isa LIBRARIES PkgConfig::LIBBPF EXCLUDE "/translator/")
 set_source_files_properties(perf/event_names.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)  # libpfm4 clashes with Linux
 

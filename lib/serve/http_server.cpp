@@ -136,7 +136,7 @@ Result<HttpServer> HttpServer::start(const ListenAddress& address, Access access
   if (!address.is_loopback() && !access.token) {
     return fail("{} is not a loopback address, so the server needs a token", address.host);
   }
-  if (!microhttpd().is_loaded()) return fail("serving needs libmicrohttpd (apt install libmicrohttpd12)");
+  RETURN_IF_ERROR(microhttpd().require("serving", "libmicrohttpd12", "libmicrohttpd"));
   ASSIGN_OR_RETURN(const ListeningSocket listening, listen_on(address));
   auto state = std::make_shared<State>(std::move(access), std::move(routes), listening.address);
   const int servers_copy = ::fcntl(listening.socket.get(), F_DUPFD_CLOEXEC, 0);  // libmicrohttpd closes it

@@ -93,7 +93,8 @@ void allow_files(CallFilter& filter) {
   for (const int request : {F_DUPFD, F_DUPFD_CLOEXEC, F_GETFD, F_SETFD, F_GETFL, F_SETFL, F_GETLK, F_SETLK, F_SETLKW}) {
     filter.add_if(SCMP_SYS(fcntl), {int_is(1, request)});
   }
-  for (const int request : {TCGETS, TIOCGWINSZ, FIOCLEX, FIONBIO, FIONREAD}) {
+  constexpr std::uint32_t kTcgets2 = 0x802c542a;  // glibc 2.42 asks with it; its header clashes with <termios.h>
+  for (const auto request : std::initializer_list<std::uint32_t>{TCGETS, kTcgets2, TIOCGWINSZ, FIOCLEX, FIONBIO, FIONREAD}) {
     filter.add_if(SCMP_SYS(ioctl), {int_is(1, request)});
   }
 }

@@ -1,5 +1,6 @@
 #include "base/process/subprocess.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <spawn.h>
@@ -8,12 +9,30 @@
 #include <unistd.h>
 
 #include <array>
+#include <charconv>
 #include <csignal>
+#include <memory>
 
 namespace cfgprof {
 namespace {
 
-int spawn(const Subprocess::Options& options, const std::vector<FileDescriptor>& staged, pid_t& pid) {
+/// The descriptors that would survive an exec: those that this process inherited itself. glibc can close a whole range
+/// for a child only since 2.34.
+Result<std::vector<int>> inheritable_descriptors() {
+  const std::unique_ptr<DIR, int (*)(DIR*)> folder(::opendir("/proc/self/fd"), ::closedir);
+  if (!folder) return fail("cannot start a program, since /proc/self/fd is not readable; mount /proc");
+  std::vector<int> found;
+  while (const dirent* entry = ::readdir(folder.get())) {
+    const std::string_view name(static_cast<const char*>(entry->d_name));
+    int descriptor = -1;
+    std::from_chars(name.begin(), name.end(), descriptor);
+    if (::fcntl(descriptor, F_GETFD) == 0) found.push_back(descriptor);
+  }
+  return found;
+}
+
+int spawn(const Subprocess::Options& options, const std::vector<FileDescriptor>& staged,
+          const std::vector<int>& inheritable, pid_t& pid) {
   posix_spawn_file_actions_t actions;
   ::posix_spawn_file_actions_init(&actions);
   int number = 0;
@@ -24,7 +43,9 @@ int spawn(const Subprocess::Options& options, const std::vector<FileDescriptor>&
       ::posix_spawn_file_actions_addopen(&actions, number++, "/dev/null", O_RDWR, 0);
     }
   }
-  ::posix_spawn_file_actions_addclosefrom_np(&actions, number);
+  for (const int descriptor : inheritable) {
+    if (descriptor >= number) ::posix_spawn_file_actions_addclose(&actions, descriptor);
+  }
 
   posix_spawnattr_t attributes;
   ::posix_spawnattr_init(&attributes);
@@ -58,8 +79,9 @@ Result<Subprocess> Subprocess::start(const Options& options) {
     staged.emplace_back(descriptor < 0 ? -1 : ::fcntl(descriptor, F_DUPFD_CLOEXEC, first_spare));
     if (descriptor >= 0 && !staged.back().is_open()) return fail_errno("cannot run {}", options.arguments.front());
   }
+  ASSIGN_OR_RETURN(const std::vector<int> inheritable, inheritable_descriptors());
   pid_t pid = 0;
-  if (const int code = spawn(options, staged, pid); code != 0) {
+  if (const int code = spawn(options, staged, inheritable, pid); code != 0) {
     return fail_with_code(code, "cannot run " + options.arguments.front());
   }
   FileDescriptor handle(static_cast<int>(::syscall(SYS_pidfd_open, pid, 0)));

@@ -18,21 +18,19 @@ using FindDebugFile = int(Client*, const char* build_id, int length, char** copy
 using FindSourceFile = int(Client*, const char* build_id, int length, const char* path, char** copy);
 
 /// The library is loaded on demand, as libdw does, so that other commands do not pay for starting libcurl and TLS.
-template <typename Function>
-Function* library_function(const char* name) {
+const SharedLibrary& debuginfod_library() {
   static const SharedLibrary library("libdebuginfod.so.1");
-  return library.find<Function>(name);
+  return library;
 }
 
 template <typename Find, typename... Key>
 Result<std::string> fetch(const char* name, Key... key) {
   if (!debuginfod_is_configured()) return fail("DEBUGINFOD_URLS is not set");
-  auto* const begin = library_function<Client*()>("debuginfod_begin");
-  auto* const end = library_function<void(Client*)>("debuginfod_end");
-  auto* const find = library_function<Find>(name);
-  if (begin == nullptr || end == nullptr || find == nullptr) {
-    return fail("debuginfod needs its library (apt install libdebuginfod1)");
-  }
+  const SharedLibrary& library = debuginfod_library();
+  RETURN_IF_ERROR(library.require("debuginfod", "libdebuginfod1", "elfutils-debuginfod-client"));
+  auto* const begin = library.find<Client*()>("debuginfod_begin");
+  auto* const end = library.find<void(Client*)>("debuginfod_end");
+  auto* const find = library.find<Find>(name);
   const std::unique_ptr<Client, void (*)(Client*)> client(begin(), end);
   if (!client) return fail("debuginfod's client did not start");
   char* copy = nullptr;

@@ -1,6 +1,6 @@
 #include "binary/elf/demangle.h"
 
-#include <libiberty/demangle.h>
+#include <demangle.h>
 
 #include <csetjmp>
 

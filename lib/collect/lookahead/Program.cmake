@@ -2,6 +2,7 @@
 set(architecture x86_64)  # architecture.h picks the headers by the macro of this name
 find_library(ZYDIS Zydis REQUIRED)
 find_program(BPF_COMPILER NAMES clang-19 clang REQUIRED)
+find_path(LINUX_HEADERS asm/types.h REQUIRED)  # Clang does not look for them when its target is BPF
 
 file(GLOB translator_sources CONFIGURE_DEPENDS lookahead/${architecture}/translator/*.cpp)
 add_executable(translator ${translator_sources})
@@ -22,7 +23,7 @@ file(GLOB_RECURSE interpreter CONFIGURE_DEPENDS lookahead/*.h)
 # Debug information is what BTF is made from. The verifier loses track of bounds in the 32-bit registers of -mcpu=v3.
 set(command ${BPF_COMPILER} --target=bpf -mcpu=v2 -O2 -g -ffile-prefix-map=${PROJECT_SOURCE_DIR}=.
   -Wall -Wextra -Wshadow $<$<BOOL:${CFGPROF_WERROR}>:-Werror>
-  -D__${architecture}__ -idirafter /usr/include/${CMAKE_LIBRARY_ARCHITECTURE}
+  -D__${architecture}__ -isystem ${LINUX_HEADERS}
   -I ${PROJECT_SOURCE_DIR}/lib -I ${CMAKE_CURRENT_BINARY_DIR}
   -o ${object} -c ${source})
 add_custom_command(OUTPUT ${object} COMMAND ${command}

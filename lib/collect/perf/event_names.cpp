@@ -9,7 +9,7 @@ namespace cfgprof {
 
 Result<EventCode> encode_event(const std::string& name) {
   static const SharedLibrary pfm("libpfm.so.4");
-  if (!pfm.is_loaded()) return fail("the names of events need libpfm4 (apt install libpfm4)");
+  RETURN_IF_ERROR(pfm.require("an event's name", "libpfm4", "libpfm"));
   const auto describe = LIBRARY_FUNCTION(pfm, pfm_strerror);
   static const int started = LIBRARY_FUNCTION(pfm, pfm_initialize)();
   if (started != PFM_SUCCESS) return fail("libpfm4: {}", describe(started));

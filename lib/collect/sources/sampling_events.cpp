@@ -1,7 +1,7 @@
 #include "collect/sources/sampling_events.h"
 
 #include <algorithm>
-#include <cstdlib>
+#include <random>
 
 #include "base/clocks.h"
 #include "base/log.h"
@@ -114,7 +114,8 @@ bool SamplingEvents::is_far_off(std::uint64_t period) const {
 }
 
 std::uint64_t SamplingEvents::jittered() const {
-  const double unit = ::arc4random() * 0x1p-32;
+  thread_local std::minstd_rand random(std::random_device{}());
+  const double unit = std::uniform_real_distribution()(random);
   return static_cast<std::uint64_t>(static_cast<double>(period_) * (1 + kJitter * (2 * unit - 1)));
 }
 

@@ -17,7 +17,8 @@ Result<std::string> draw_svg(std::string_view dot, std::chrono::milliseconds lim
   Result<ProgramOutput> output = run_program({"dot", "-Tsvg"}, dot, limit);
   if (!output && output.error().system_code == ENOENT) {
     return fail(
-        "drawing needs Graphviz, and its program 'dot' is not in PATH; install it (apt install graphviz), or "
+        "drawing needs Graphviz, and its program 'dot' is not in PATH; install it (apt install graphviz, or dnf "
+        "install graphviz), or "
         "use --format text or dot");
   }
   if (!output && output.error().system_code == ETIMEDOUT) {

@@ -43,15 +43,19 @@ Result<ProgramOutput> run(const Isa& isa, const Timeline& timeline, std::size_t 
     }
     if (output || output.error().system_code != ENOENT) return output;
   }
-  return Failure(Error{
-      "the timeline needs llvm-mca 19 or later, and it is not in PATH; install it (apt install llvm-19)", ENOENT});
+  return Failure(
+      Error{"the timeline needs llvm-mca 19 or later, and it is not in PATH; install it (apt install llvm-19, or dnf "
+            "install llvm)",
+            ENOENT});
 }
 
 Failure explain_failure(const ProgramOutput& output, const std::string& cpu) {
   constexpr std::size_t kMaxMessageColumns = 200;
   const auto stderr_has = [&](std::string_view words) { return output.err.find(words) != std::string::npos; };
   if (stderr_has("Unknown command line argument")) {
-    return fail("the timeline needs llvm-mca 19 or later, and this one is older; install it (apt install llvm-19)");
+    return fail(
+        "the timeline needs llvm-mca 19 or later, and this one is older; install it (apt install llvm-19, or dnf "
+        "install llvm)");
   }
   if (stderr_has("not a recognized processor") || stderr_has("scheduling information for")) {
     return fail("llvm-mca has no model of a CPU '{}'; give --cpu a name such as skylake, sapphirerapids or znver4",

@@ -85,7 +85,8 @@ std::string_view remedy_for_transfer(CURLcode code) {
 void HttpClient::Close::operator()(void* handle) const { curl().cleanup(handle); }
 
 Result<std::unique_ptr<HttpClient>> HttpClient::open(ClickHouseAccess access, ShouldAbort should_abort) {
-  if (!curl().ready) return fail("ClickHouse is reached through libcurl, which is missing (apt install libcurl4)");
+  RETURN_IF_ERROR(curl().library.require("ClickHouse", "libcurl4", "libcurl"));
+  if (!curl().ready) return fail("libcurl, through which ClickHouse is reached, did not start");
   return std::unique_ptr<HttpClient>(new HttpClient(std::move(access), std::move(should_abort)));
 }
 
