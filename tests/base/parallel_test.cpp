@@ -1,10 +1,10 @@
 #include "base/parallel.h"
 
 #include <atomic>
-#include <catch2/catch.hpp>
 #include <thread>
 
 #include "base/semaphore.h"
+#include "support/catch.h"
 
 namespace cfgprof {
 

@@ -1,12 +1,12 @@
 #pragma once
 
-#include <catch2/catch.hpp>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <type_traits>
 
 #include "base/result.h"
+#include "support/catch.h"
 
 namespace cfgprof::test {
 

@@ -1,6 +1,7 @@
 #define CATCH_CONFIG_RUNNER
-#include <catch2/catch.hpp>
 #include <cstdlib>
+
+#include "support/catch.h"
 
 int main(int argc, char** argv) {
   // Property tests are seeded, so that a failure repeats. Set RC_PARAMS to explore further.

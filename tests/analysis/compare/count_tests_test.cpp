@@ -1,8 +1,9 @@
 #include "analysis/compare/count_tests.h"
 
-#include <catch2/catch.hpp>
 #include <cmath>
 #include <numbers>
+
+#include "support/catch.h"
 
 namespace cfgprof {
 namespace {

@@ -1,10 +1,10 @@
 #include "analysis/compare/significance.h"
 
 #include <algorithm>
-#include <catch2/catch.hpp>
 #include <random>
 
 #include "analysis/compare/sample_sizes.h"
+#include "support/catch.h"
 
 namespace cfgprof {
 namespace {

@@ -1,11 +1,10 @@
 #include "model/code/analysis_codec.h"
 
-#include <rapidcheck/catch.h>
-
 #include "analysis/estimate/analyser.h"
 #include "analysis/estimate/estimate.h"
 #include "base/bytes/compression.h"
 #include "support/check.h"
+#include "support/properties.h"
 #include "support/random_cfg.h"
 
 namespace cfgprof::test {

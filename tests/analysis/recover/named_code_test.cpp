@@ -1,11 +1,10 @@
 // The functions and graphs of code that has no file.
-#include <rapidcheck/catch.h>
-
 #include <set>
 
 #include "analysis/recover/program.h"
 #include "support/check.h"
 #include "support/jit_function.h"
+#include "support/properties.h"
 
 namespace cfgprof::test {
 namespace {

@@ -1,11 +1,10 @@
-#include <rapidcheck/catch.h>
-
 #include <limits>
 
 #include "base/bytes/byte_reader.h"
 #include "base/bytes/byte_writer.h"
 #include "base/bytes/compression.h"
 #include "support/check.h"
+#include "support/properties.h"
 
 namespace cfgprof::test {
 namespace {

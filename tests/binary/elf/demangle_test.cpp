@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include <array>
-#include <catch2/catch.hpp>
 #include <random>
 
 #include "binary/elf/llvm_demangle.h"
+#include "support/catch.h"
 
 namespace cfgprof::test {
 namespace {

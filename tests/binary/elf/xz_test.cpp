@@ -2,8 +2,9 @@
 
 #include <lzma.h>
 
-#include <catch2/catch.hpp>
 #include <random>
+
+#include "support/catch.h"
 
 namespace cfgprof::test {
 namespace {

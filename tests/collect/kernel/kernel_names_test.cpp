@@ -1,8 +1,9 @@
 #include "collect/kernel/kernel_names.h"
 
-#include <catch2/catch.hpp>
 #include <numeric>
 #include <random>
+
+#include "support/catch.h"
 
 namespace cfgprof::test {
 namespace {

@@ -1,8 +1,8 @@
-#include <catch2/catch.hpp>
 #include <functional>
 #include <random>
 
 #include "collect/lookahead/weights/trace_weigher.h"
+#include "support/catch.h"
 
 namespace cfgprof::test {
 namespace {

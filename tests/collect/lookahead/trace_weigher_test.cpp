@@ -3,7 +3,6 @@
 #include "collect/lookahead/weights/trace_weigher.h"
 
 #include <algorithm>
-#include <catch2/catch.hpp>
 #include <cmath>
 #include <numeric>
 #include <random>
@@ -12,6 +11,7 @@
 #include "collect/lookahead/weights/core_speeds.h"
 #include "collect/lookahead/weights/program_weighers.h"
 #include "collect/lookahead/weights/thread_activities.h"
+#include "support/catch.h"
 
 namespace cfgprof::test {
 namespace {

@@ -1,10 +1,9 @@
 #include "ingest/jit/jit_index.h"
 
-#include <rapidcheck/catch.h>
-
 #include <random>
 
 #include "support/check.h"
+#include "support/properties.h"
 
 namespace cfgprof::test {
 namespace {

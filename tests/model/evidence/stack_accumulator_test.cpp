@@ -1,8 +1,9 @@
 #include "model/evidence/stack_accumulator.h"
 
 #include <algorithm>
-#include <catch2/catch.hpp>
 #include <random>
+
+#include "support/catch.h"
 
 namespace cfgprof::test {
 namespace {

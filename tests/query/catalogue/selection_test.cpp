@@ -1,6 +1,4 @@
 // Which events and which runs of a database a catalogue selects.
-#include <rapidcheck/catch.h>
-
 #include <algorithm>
 #include <array>
 #include <map>
@@ -16,6 +14,7 @@
 #include "query/summary/trend.h"
 #include "storage/sqlite/sqlite_writer.h"
 #include "support/check.h"
+#include "support/properties.h"
 #include "support/temp_dir.h"
 
 namespace cfgprof::test {

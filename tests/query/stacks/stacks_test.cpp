@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <array>
-#include <catch2/catch.hpp>
 #include <cmath>
 #include <functional>
 #include <map>
@@ -20,6 +19,7 @@
 #include "query/summary/breakdown.h"
 #include "query/summary/ranking.h"
 #include "storage/sqlite/sqlite_writer.h"
+#include "support/catch.h"
 #include "support/check.h"
 #include "support/temp_dir.h"
 

@@ -1,8 +1,7 @@
-#include <rapidcheck/catch.h>
-
 #include "random_batch.h"
 #include "storage/sqlite/sqlite_reader.h"
 #include "storage/sqlite/upkeep/merge.h"
+#include "support/properties.h"
 #include "support/temp_dir.h"
 
 namespace cfgprof::test {

@@ -1,5 +1,4 @@
 #include <fcntl.h>
-#include <rapidcheck/catch.h>
 
 #include <array>
 #include <filesystem>
@@ -13,6 +12,7 @@
 #include "storage/sqlite/sqlite_reader.h"
 #include "storage/sqlite/sqlite_writer.h"
 #include "support/check.h"
+#include "support/properties.h"
 #include "support/stored_code.h"
 #include "support/temp_dir.h"
 
