@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(cfgprof VERSION 0.1.0 DESCRIPTION "A branch profiler that draws heat-coloured control-flow graphs"
+project(cfgprof VERSION 0.2.0 DESCRIPTION "A branch profiler that draws heat-coloured control-flow graphs"
         LANGUAGES C CXX)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -11,6 +11,7 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 set(CMAKE_CXX_FLAGS_RELEASE "-O2")
 
+option(CMAKE_UNITY_BUILD "Compile the files of a layer as one, which is several times faster" ON)
 option(CFGPROF_TESTS "Build the tests" OFF)
 option(CFGPROF_WERROR "Treat compiler warnings as errors" OFF)
 set(CFGPROF_SANITIZE "" CACHE STRING "Sanitizers to build with, as -fsanitize takes them")

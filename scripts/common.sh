@@ -43,22 +43,37 @@ as_root() {
   fi
 }
 
-# Prints the packages in the named lists of scripts/packages.
-packages_in() {
+# Prints the rows of the named lists of scripts/packages.
+package_rows() {
   local list
-  for list; do
-    sed -e 's/#.*//' -e 's/[[:space:]]//g' -e '/^$/d' "$root/scripts/packages/$list.txt"
-  done | sort -u
+  for list; do sed -e 's/#.*//' -e '/^[[:space:]]*$/d' "$root/scripts/packages/$list.txt"; done
 }
 
+packages_in() { package_rows "$@" | awk '{ print $1 }' | sort -u; }
+
+# Includes the names that packages provide, since a newer Debian renames some.
 installed_packages() {
-  dpkg-query --show --showformat '${db:Status-Status} ${Package}\n' | sed -n 's/^installed //p' | sort -u
+  dpkg-query --show --showformat '${db:Status-Status} ${Package}, ${Provides}\n' | sed -n 's/^installed //p' |
+    tr , '\n' | awk '{ print $1 }' | sort -u
+}
+
+# For a system that is not like Debian.
+name_packages() {
+  if command -v rpm >/dev/null; then
+    local name missing=()
+    for name in $(package_rows "$@" | awk '{ if (NF > 1) $1 = ""; print }'); do
+      rpm --query --quiet --whatprovides "$name" || missing+=("$name")
+    done
+    ((${#missing[@]} == 0)) || say "Packages are missing. On Fedora, run: sudo dnf install ${missing[*]}"
+  else
+    say "Nothing is installed for you on this system. In Debian's names, it needs: $(packages_in "$@" | xargs)"
+  fi
 }
 
 # Installs what is missing of the named lists.
 install_packages() {
-  if ! command -v dpkg-query >/dev/null; then
-    say "This is not Debian, so nothing is installed for you. What is needed is listed in scripts/packages."
+  if ! command -v apt-get >/dev/null; then
+    name_packages "$@"
     return
   fi
   local missing
@@ -66,7 +81,18 @@ install_packages() {
   ((${#missing[@]} > 0)) || return 0
   say "Installing ${missing[*]}"
   quietly as_root "install packages" sh -c "apt-get -qq update; DEBIAN_FRONTEND=noninteractive apt-get -qq \
--o DPkg::Lock::Timeout=600 install --no-install-recommends ${missing[*]}"
+-o DPkg::Lock::Timeout=600 install --no-install-recommends ${missing[*]}" ||
+    die "these were not installed: ${missing[*]}. If this system names them otherwise, install its own, and build \
+with cmake as docs/guide/install.md shows"
+}
+
+# debian_sources RELEASE: prints a sources.list for any release, from the archives that this machine gets its own from.
+# Debian 11's security archive is left out: its support has ended, and it lists packages that are gone.
+# shellcheck disable=SC2016 # apt expands these.
+debian_sources() {
+  apt-get indextargets --format '$(REPO_URI) $(CODENAME)' 'Origin: Debian' 'Identifier: Packages' 'Component: main' |
+    sed -En "s/^(\S+) [a-z]+(-security)?$/deb \1 $1\2 main/p" | grep -v bullseye-security | sort -u | grep . ||
+    die "apt knows no source of Debian's packages; add one and run apt-get update"
 }
 
 # configure PRESET FOLDER SETTING: configures unless FOLDER's cache holds SETTING already. Ninja tracks the rest.
