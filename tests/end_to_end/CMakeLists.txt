@@ -11,6 +11,7 @@ set(without_sampling
   reading.output reading.source reading.symbols reading.timeline reading.views storing.clickhouse)
 
 file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.py)
+list(FILTER modules EXCLUDE REGEX "^installing/")  # `scripts/test release source` runs these
 foreach(module IN LISTS modules)
   string(REGEX REPLACE "(.*)/(.*)_test.py" "\\1.\\2" suite ${module})
   set(name end_to_end.${suite})

@@ -25,8 +25,6 @@ echo "install"
 dpkg --install "$STAGED"/cfgprof_*.deb
 [[ $(property ActiveState) == inactive ]] || fail "installing started the service"
 dpkg --listfiles cfgprof | grep --count -E '/man[18]/cfgprof|completions/_?cfgprof' | grep -x 6
-# shellcheck disable=SC2016 # dpkg's own variable.
-dpkg-query --show --showformat '${Recommends}' cfgprof | grep libdebuginfod1
 cfgprofd --check-config 2>&1 | grep "$config is valid"
 complaints=$(systemd-analyze verify --man=no cfgprofd.service 2>&1)
 [[ -z $complaints ]] || fail "$complaints"

@@ -45,6 +45,9 @@ def new_folder() -> Path:
 
 @functools.cache
 def product(name: str) -> Path:
+    """A program of the build, or of the unpacked release that CFGPROF_RELEASE names."""
+    if release := os.environ.get("CFGPROF_RELEASE"):
+        return Path(shutil.copytree(release, new_folder() / "release")) / "bin" / name
     return Path(shutil.copy(BUILD / name, new_folder()))
 
 
