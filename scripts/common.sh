@@ -83,7 +83,7 @@ install_packages() {
   quietly as_root "install packages" sh -c "apt-get -qq update; DEBIAN_FRONTEND=noninteractive apt-get -qq \
 -o DPkg::Lock::Timeout=600 install --no-install-recommends ${missing[*]}" ||
     die "these were not installed: ${missing[*]}. If this system names them otherwise, install its own, and build \
-with cmake as docs/guide/install.md shows"
+with cmake as docs/install.md shows"
 }
 
 # debian_sources RELEASE: prints a sources.list for any release, from the archives that this machine gets its own from.

@@ -22,7 +22,7 @@ set(object ${CMAKE_CURRENT_BINARY_DIR}/lookahead.bpf.o)
 file(GLOB_RECURSE interpreter CONFIGURE_DEPENDS lookahead/*.h)
 # Debug information is what BTF is made from. The verifier loses track of bounds in the 32-bit registers of -mcpu=v3.
 set(command ${BPF_COMPILER} --target=bpf -mcpu=v2 -O2 -g -ffile-prefix-map=${PROJECT_SOURCE_DIR}=.
-  -Wall -Wextra -Wshadow $<$<BOOL:${CFGPROF_WERROR}>:-Werror>
+  -ffile-prefix-map=${LINUX_HEADERS}=include  -Wall -Wextra -Wshadow $<$<BOOL:${CFGPROF_WERROR}>:-Werror>
   -D__${architecture}__ -isystem ${LINUX_HEADERS}
   -I ${PROJECT_SOURCE_DIR}/lib -I ${CMAKE_CURRENT_BINARY_DIR}
   -o ${object} -c ${source})
