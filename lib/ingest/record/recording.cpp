@@ -8,6 +8,7 @@
 #include <filesystem>
 
 #include "base/cpu_model.h"
+#include "base/log.h"
 #include "collect/session/collector.h"
 #include "ingest/record/store_sink.h"
 #include "storage/ship/shipper.h"
@@ -41,6 +42,14 @@ bool is_temporary(const Error& error, const std::string& database) {
   return error.system_code == EBUSY || is_disk_full(database) || open_for_reading(database);
 }
 
+/// A daemon's log is often all that its operator sees, and a missing capability or an old kernel can be mended.
+void warn_if_lookahead_was_refused(const std::vector<SourceVerdict>& tried) {
+  for (const SourceVerdict& source : tried) {
+    if (source.kind != SourceKind::Lookahead || source.usable) continue;
+    log_warning("few branches will be measured, since look-ahead cannot run: " + source.reason);
+  }
+}
+
 Result<Recording> record(const std::string& database, CollectOptions options, std::string program,
                          const StartListener& started, const Progress& finishing,
                          const std::optional<DaemonRun>& daemon) {
@@ -60,9 +69,10 @@ Result<Recording> record(const std::string& database, CollectOptions options, st
   if (!opened && !(daemon && is_temporary(opened.error(), database))) return Failure(opened.error());
 
   StoreSink sink(database, std::move(opened), std::move(storing));
-  sink.on_start([&](SourceKind source) {
+  sink.on_start([&](SourceKind source, const std::vector<SourceVerdict>& tried) {
     // Retention starts only now, so that settings that turn out not to work delete nothing.
     if (daemon) sink.start_retention(daemon->retention);
+    if (daemon) warn_if_lookahead_was_refused(tried);
     started(source);
   });
   if (daemon && options.supervisor) {

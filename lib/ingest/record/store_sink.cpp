@@ -29,7 +29,7 @@ void StoreSink::start_retention(const RetentionPolicy& policy) {
 void StoreSink::sampling_started(const std::vector<SourceVerdict>& sources) {
   if (!start_up_cpu_) start_up_cpu_ = cpu_time();
   for (const SourceVerdict& source : sources) {
-    if (source.usable && on_start_) on_start_(source.kind);
+    if (source.usable && on_start_) on_start_(source.kind, sources);
   }
 }
 

@@ -10,6 +10,9 @@
 
 namespace cfgprof {
 
+/// Takes the source in use, and the verdicts on all that were tried.
+using SourceListener = std::function<void(SourceKind, const std::vector<SourceVerdict>&)>;
+
 struct SinkOptions {
   WriterOptions writer;
   std::string analyser;  // the program to run as the sandboxed analyser and unwinder
@@ -27,7 +30,7 @@ class StoreSink final : public BatchSink {
   StoreSink(const std::string& path, Result<SqliteWriter> opened, SinkOptions options);
   ~StoreSink() override { stop_writer(); }
 
-  void on_start(std::function<void(SourceKind)> listener) { on_start_ = std::move(listener); }
+  void on_start(SourceListener listener) { on_start_ = std::move(listener); }
   /// From now on, rolls up and prunes old samples whenever no batch is waiting.
   void start_retention(const RetentionPolicy& policy);
 
@@ -49,7 +52,7 @@ class StoreSink final : public BatchSink {
   Nanoseconds take_cpu_time();
 
   // Used by the collector thread only.
-  std::function<void(SourceKind)> on_start_;
+  SourceListener on_start_;
   std::function<Nanoseconds()> other_cpu_time_;
   Nanoseconds cpu_at_start_;
   Nanoseconds cpu_taken_{};
