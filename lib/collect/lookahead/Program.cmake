@@ -1,4 +1,4 @@
-# Compiles the BPF program to ${object}.
+# Compiles the BPF program to ${object}, and for kernels with older helpers to ${older_object}.
 set(architecture x86_64)  # architecture.h picks the headers by the macro of this name
 find_library(ZYDIS Zydis REQUIRED)
 find_program(BPF_COMPILER NAMES clang-19 clang REQUIRED)
@@ -19,16 +19,19 @@ add_dependencies(cfgprof_interpreter form_table)
 
 set(source ${CMAKE_CURRENT_SOURCE_DIR}/lookahead/lookahead.bpf.c)
 set(object ${CMAKE_CURRENT_BINARY_DIR}/lookahead.bpf.o)
+set(older_object ${CMAKE_CURRENT_BINARY_DIR}/lookahead_older.bpf.o)
 file(GLOB_RECURSE interpreter CONFIGURE_DEPENDS lookahead/*.h)
 # Debug information is what BTF is made from. The verifier loses track of bounds in the 32-bit registers of -mcpu=v3.
 set(command ${BPF_COMPILER} --target=bpf -mcpu=v2 -O2 -g -ffile-prefix-map=${PROJECT_SOURCE_DIR}=.
-  -ffile-prefix-map=${LINUX_HEADERS}=include  -Wall -Wextra -Wshadow $<$<BOOL:${CFGPROF_WERROR}>:-Werror>
+  -ffile-prefix-map=${LINUX_HEADERS}=include -Wall -Wextra -Wshadow $<$<BOOL:${CFGPROF_WERROR}>:-Werror>
   -D__${architecture}__ -isystem ${LINUX_HEADERS}
-  -I ${PROJECT_SOURCE_DIR}/lib -I ${CMAKE_CURRENT_BINARY_DIR}
-  -o ${object} -c ${source})
-add_custom_command(OUTPUT ${object} COMMAND ${command}
-  DEPENDS ${source} ${interpreter} form_table ${form_table} COMMAND_EXPAND_LISTS VERBATIM)
+  -I ${PROJECT_SOURCE_DIR}/lib -I ${CMAKE_CURRENT_BINARY_DIR})
+set(inputs ${source} ${interpreter} form_table ${form_table})
+add_custom_command(OUTPUT ${object} COMMAND ${command} -o ${object} -c ${source}
+  DEPENDS ${inputs} COMMAND_EXPAND_LISTS VERBATIM)
+add_custom_command(OUTPUT ${older_object} COMMAND ${command} -DOLDER_HELPERS -o ${older_object} -c ${source}
+  DEPENDS ${inputs} COMMAND_EXPAND_LISTS VERBATIM)
 # CMake lists no custom command in its own database, and scripts/lint needs this one.
 list(JOIN command "' '" words)
 file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/bpf_commands.json
-  CONTENT "[{\"file\": \"${source}\", \"command\": \"'${words}'\"}]\n")
+  CONTENT "[{\"file\": \"${source}\", \"command\": \"'${words}' -o '${object}' -c '${source}'\"}]\n")

@@ -27,13 +27,23 @@ struct maple_tree {
   void* ma_root;
 };
 
+struct rb_node {
+  struct rb_node* rb_right;
+  struct rb_node* rb_left;
+};
+
+struct rb_root {
+  struct rb_node* rb_node;
+};
+
 struct seqcount {
   unsigned int sequence;
 };
 
 struct mm_struct {
   atomic_t mm_users;
-  struct maple_tree mm_mt;
+  struct maple_tree mm_mt;  // a kernel has either this or the next
+  struct rb_root mm_rb;
   struct rw_semaphore mmap_lock;
   struct seqcount mm_lock_seq;  // changes whenever the lock has been held for writing
   unsigned long start_stack;
@@ -51,6 +61,18 @@ struct vm_area_struct {
   struct mm_struct* vm_mm;
   unsigned long vm_flags;
   void* vm_file;
+  struct rb_node vm_rb;
+};
+
+struct irq_work {
+  struct {
+    unsigned int u_flags;
+  } node;
+};
+
+struct stack_map_irq_work {
+  struct irq_work irq_work;
+  struct mm_struct* mm;
 };
 
 struct task_io_accounting {

@@ -1,6 +1,8 @@
 // The look-ahead BPF program. At each timer tick, with interrupts off, it interprets the interrupted thread's next
 // instructions and reports the branches that they take. It only reads the thread. A trace holds only code
 // addresses; the thread's data leaves the kernel only as the copy of its stack.
+//
+// It is built twice. With OLDER_HELPERS it does without bpf_loop and bpf_find_vma, which came in Linux 5.17.
 
 #include <linux/bpf.h>
 #include <linux/bpf_perf_event.h>
@@ -28,6 +30,7 @@ char kLicense[] SEC("license") = "Dual MIT/GPL";
 enum {
   kStepsPerCall = 8,    // the verifier checks each of them, which takes time at start-up
   kStepsPerRound = 64,  // between checks of the deadline
+  kMaxRounds = 64,      // docs/benchmarks.md has the measurements behind it
   kWriteSample = 1,
   kRoundsOverlapped = 4,
   // The extra time of a read over a cached one. A read that takes longer than the maximum was probably interrupted.
@@ -149,13 +152,13 @@ INLINE int is_chosen(U64 traced_share) {
 }
 
 /// kGoingOn if the thread's first instruction is to be read, or else why not.
-INLINE U64 check_access(struct Machine* m, struct task_struct* task, U64 permit_series) {
+INLINE U64 check_access(struct Machine* m, const Tick* tick, struct task_struct* task, U64 permit_series) {
   if (permit_series != 0) {
     m->trace.identity = identity_of(task, permit_series);
     if (!has_permit(task, m->trace.identity)) return kEndNotPermitted;
   }
   if (!is_chosen(m->trace.traced_share)) return kEndNotChosen;
-  const U64 end = freeze_mappings(m, task, m->trace.first);
+  const U64 end = freeze_mappings(m, tick, task);
   return end != kGoingOn ? end : check_page(m, m->trace.first);
 }
 
@@ -185,6 +188,29 @@ static long run_round(__u32 round, struct Machine** machine) {
   m->trace.end = kEndTime;
   return 1;
 }
+
+#ifdef OLDER_HELPERS
+
+/// It holds nothing. Visiting its elements is a loop whose body the verifier checks only once.
+struct {
+  __uint(type, BPF_MAP_TYPE_ARRAY);
+  __uint(max_entries, kMaxRounds);
+  __type(key, __u32);
+  __type(value, __u32);
+} rounds SEC(".maps");
+
+static long visit_round(void* map, const __u32* round, void* value, struct Machine** machine) {
+  (void)map, (void)value;
+  return run_round(*round, machine);
+}
+
+INLINE void run_rounds(struct Machine* m) { bpf_for_each_map_elem(&rounds, visit_round, (void*)&m, 0); }
+
+#else
+
+INLINE void run_rounds(struct Machine* m) { bpf_loop(kMaxRounds, run_round, (void*)&m, 0); }
+
+#endif
 
 INLINE void add_kernel_counts(struct Machine* m, struct task_struct* task) {
   m->trace.switches = (U32)(task->nvcsw + task->nivcsw);
@@ -249,7 +275,7 @@ INLINE void trace(const Tick* tick) {
   m->trace = (struct TraceHeader){.time = bpf_ktime_get_ns(), .first = ip, .last = ip, .cpu = cpu, .end = kEndLength};
   m->trace.traced_share = (U32)limits->traced_share;
   m->trace.follows_system_call = (U32)follows_system_call(tick);
-  const U64 refusal = runs_64_bit_code(tick) ? check_access(m, task, limits->permit_series) : kEndNot64Bit;
+  const U64 refusal = runs_64_bit_code(tick) ? check_access(m, tick, task, limits->permit_series) : kEndNot64Bit;
   if (refusal != kGoingOn) {
     m->trace.end = (U32)refusal;
   } else {
@@ -261,8 +287,7 @@ INLINE void trace(const Tick* tick) {
     m->cycle_counter = counter_at(&limits->counter_line, m->trace.time);
     m->isolates_page_tables = limits->isolates_page_tables;
     m->deadline = m->trace.time + limits->max_nanoseconds;
-    struct Machine* context = m;
-    bpf_loop((U32)(limits->max_steps / kStepsPerRound), run_round, (void*)&context, 0);
+    run_rounds(m);
     m->trace.chained_cycles = (U32)(m->last_cycle - first_cycle);
     m->trace.lines = (U32)m->next_cell - kFirstLineCell;
     m->trace.timed_nanoseconds = time_simple_instructions();

@@ -17,7 +17,7 @@ struct ReadableRange {
 /// What mappings.h has found out about the traced process's mappings. Each architecture's Machine holds one.
 struct MappingCache {
   U64 space;     // the kernel address of the process's mm_struct
-  U64 root;      // the kernel address of its maple tree's root
+  U64 root;      // the kernel address of its tree's root
   U64 space_id;  // `readable` is valid for as long as this and `version` stay the same
   U64 version;
   U64 readable_count;

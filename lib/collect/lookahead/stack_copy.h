@@ -27,7 +27,7 @@ struct StackCopy {
 /// The mappings are not locked: that fails whenever the thread is changing them, and nothing can map a device over the
 /// stack that a thread is running on without crashing it.
 INLINE U64 stack_bytes_at(struct StackCopy* copy, struct task_struct* task, struct mm_struct* space, U64 pointer) {
-  const U64 mapping = find_mapping(copy->pivots, (U64)space->mm_mt.ma_root, pointer);
+  const U64 mapping = find_mapping(copy->pivots, root_of_mappings(space), pointer);
   if (mapping == 0) return 0;
   U64 end = MAPPING_FIELD(mapping, vm_end);
   if (MAPPING_FIELD(mapping, vm_mm) != (U64)space || pointer < MAPPING_FIELD(mapping, vm_start) || pointer >= end ||

@@ -96,7 +96,6 @@ static inline __u64 counter_at(const struct CounterLine* line, __u64 time) {
 }
 
 struct TraceSettings {
-  __u64 max_steps;
   __u64 max_nanoseconds;
   __u64 traced_share;  // of the ticks in user mode
   __u64 copies_stacks;

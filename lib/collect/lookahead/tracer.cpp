@@ -10,24 +10,23 @@
 #include <array>
 #include <bit>
 #include <charconv>
+#include <system_error>
 
 #include "base/files/file.h"
 #include "base/log.h"
+#include "collect/lookahead/kernel_features.h"
 #include "collect/lookahead/kernel_safety.h"
 #include "embedded.h"
 
 namespace cfgprof {
 namespace {
 
-// The limits of one trace; docs/benchmarks.md has the measurements behind them. The time is checked every few steps, so
-// a tick ends within 100 microseconds.
-constexpr std::uint64_t kMaxSteps = 4096;
+// Of one trace; docs/benchmarks.md has the measurements behind it. The time is checked every few steps, so a tick ends
+// within 100 microseconds.
 constexpr std::uint64_t kMaxNanoseconds = 80'000;
 
 constexpr std::uint32_t kRingBytesPerCpu = 512 << 10;
 constexpr std::uint32_t kMaxRingBytes = 16 << 20;
-
-constexpr const char* kKernelTypes = "/sys/kernel/btf/vmlinux";
 
 /// Counts present CPUs, because a virtual machine may list a hundred more as possible. A CPU that is hot-plugged later
 /// gets no traces.
@@ -44,19 +43,16 @@ Failure explain_load_failure(int code) {
         "loading a BPF program is not permitted. Run as root, or grant CAP_BPF and CAP_PERFMON; in a container, "
         "allow the bpf system call too");
   }
-  if (::access(kKernelTypes, R_OK) != 0) {
-    return fail("{} is missing. Use a kernel built with CONFIG_DEBUG_INFO_BTF", kKernelTypes);
+  if (read_file("/proc/sys/net/core/bpf_jit_enable").value_or("").starts_with('0')) {
+    return fail("the kernel's BPF compiler is turned off. Turn it on: sudo sysctl net.core.bpf_jit_enable=1");
   }
-  if (read_file("/sys/kernel/security/lockdown").value_or("").find("[confidentiality]") != std::string::npos) {
-    return fail("the kernel's lockdown keeps a BPF program from telling device memory apart. Use lockdown=integrity");
-  }
-  return fail_with_code(code, "this kernel does not accept the BPF program");
+  return fail("this kernel does not accept the BPF program ({}). Use --source timer, or a newer cfgprof",
+              std::generic_category().message(code));
 }
 
 }  // namespace
 
 Result<std::unique_ptr<Tracer>> Tracer::load(const Options& options, Visitor visit, StackVisitor visit_stack) {
-  RETURN_IF_ERROR(check_running_kernel_is_safe());
   std::unique_ptr<Tracer> tracer(new Tracer(std::move(visit), std::move(visit_stack)));
   RETURN_IF_ERROR(tracer->open(options));
   return tracer;
@@ -68,9 +64,12 @@ Tracer::~Tracer() {
 }
 
 Result<> Tracer::open(const Options& options) {
+  ASSIGN_OR_RETURN(const HelperSet helpers, choose_helpers_for_running_kernel());
+  if (options.runs_in_nmi) RETURN_IF_ERROR(check_kernel_is_safe_in_nmi(KernelBuild::running()));
   counter_fit_.add(CounterReading::now());  // loading takes long enough to tell the rate
   libbpf_set_print(nullptr);
-  const std::string_view bytes = embedded::lookahead_object();
+  const std::string_view bytes =
+      helpers == HelperSet::Current ? embedded::lookahead_object() : embedded::older_lookahead_object();
   object_ = bpf_object__open_mem(bytes.data(), bytes.size(), nullptr);
   if (object_ == nullptr) return fail_errno("cannot open the BPF program");
   ASSIGN_OR_RETURN(const std::uint32_t cpus, count_present_cpus());
@@ -96,8 +95,7 @@ Result<> Tracer::open(const Options& options) {
   traces_ = ring_buffer__new(bpf_map__fd(ring), on_trace, this, nullptr);
   if (traces_ == nullptr) return fail_errno("cannot map the buffer for traces");
   counter_fit_.add(CounterReading::now());
-  settings_ = {.max_steps = kMaxSteps,
-               .max_nanoseconds = std::min(options.time_limit.value_or(kMaxNanoseconds), kMaxNanoseconds),
+  settings_ = {.max_nanoseconds = std::min(options.time_limit.value_or(kMaxNanoseconds), kMaxNanoseconds),
                .traced_share = kAllTicks,
                .copies_stacks = options.copies_stacks ? 1U : 0U,
                .permit_series = options.requires_permits ? 1U : 0U,

@@ -29,6 +29,7 @@ class Tracer {
   struct Options {
     bool traces = true;
     bool copies_stacks = false;
+    bool runs_in_nmi = false;  // as at a hardware event
     bool requires_permits = false;
     bool isolates_page_tables = false;
     std::optional<std::uint64_t> time_limit;  // of one trace, in nanoseconds; it can only lower the default

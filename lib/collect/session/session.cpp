@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/clocks.h"
+#include "collect/lookahead/kernel_features.h"
 #include "collect/lookahead/kernel_safety.h"
 
 namespace cfgprof {
@@ -22,9 +23,11 @@ bool wants_stacks(const CollectOptions& options, BatchSink& sink) {
   return options.stacks && sink.unwinder() != nullptr;
 }
 
-CpuRings::EventCopies event_copies(const CollectOptions& options, BatchSink& sink) {
+CpuRings::EventCopies event_copies(const Host& host, const CollectOptions& options, BatchSink& sink) {
   if (!wants_stacks(options, sink) || !options.rules.empty()) return CpuRings::EventCopies::Never;
-  const bool does_without_bpf = options.source == SourceKind::Timer || !check_running_kernel_is_safe();
+  const bool may_use_hardware = !host.processor.pmus.empty() && options.source != SourceKind::Lookahead;
+  const bool does_without_bpf = options.source == SourceKind::Timer || !choose_helpers_for_running_kernel() ||
+                                (may_use_hardware && !check_kernel_is_safe_in_nmi(KernelBuild::running()));
   return does_without_bpf ? CpuRings::EventCopies::Always : CpuRings::EventCopies::IfUnprivileged;
 }
 
@@ -59,7 +62,7 @@ Result<std::unique_ptr<Session>> Session::restart(std::unique_ptr<Session> outda
 
 Result<std::unique_ptr<Session>> Session::open(const Host& host, const CollectOptions& options, Scope scope,
                                                const Governor& governor, BatchSink& sink) {
-  ASSIGN_OR_RETURN(CpuRings rings, CpuRings::open(host.kernel, host.system, event_copies(options, sink)));
+  ASSIGN_OR_RETURN(CpuRings rings, CpuRings::open(host.kernel, host.system, event_copies(host, options, sink)));
   std::unique_ptr<Session> session(new Session(host, options, std::move(scope), governor, std::move(rings), sink));
   RETURN_IF_ERROR(session->attach(host, options));
   return session;

@@ -161,7 +161,7 @@ class PmuSource final : public SampleSource {
 
 Result<std::unique_ptr<SampleSource>> open_source(SourceKind kind, const SourceContext& context) {
   ASSIGN_OR_RETURN(const PmuEvent event, choose_event(context.processor, kind, context.event));
-  StackCopier stacks(context, StackCopier::Preference::Program);
+  StackCopier stacks(context, StackCopier::Ticks::Hardware);
   const Nanoseconds period =
       stacks.steer(context.first_period((kCostInTimerInterrupts * context.interrupt_cost) + stacks.cost()));
   const EventPlan plan = stacks.plan_for([event](int cpu) { return event.attr(cpu); });

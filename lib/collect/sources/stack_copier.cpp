@@ -18,10 +18,12 @@ constexpr Nanoseconds kEventCopyCost = std::chrono::microseconds(4);
 
 }  // namespace
 
-StackCopier::StackCopier(const SourceContext& context, Preference preference) {
+StackCopier::StackCopier(const SourceContext& context, Ticks ticks) {
   if (!context.wants_stacks) return;
-  if (context.admits || preference == Preference::Program) {
-    auto program = TickProgram::load({.traces = false, .copies_stacks = true}, context.admits);
+  const bool is_hardware = ticks == Ticks::Hardware;
+  if (context.admits || is_hardware) {
+    auto program =
+        TickProgram::load({.traces = false, .copies_stacks = true, .runs_in_nmi = is_hardware}, context.admits);
     if (program) {
       program_ = std::move(*program);
     } else if (context.admits) {

@@ -13,10 +13,11 @@ namespace cfgprof {
 /// the stack's start. A BPF program does neither, and is the only choice where there are rules.
 class StackCopier {
  public:
-  enum class Preference : std::uint8_t { Event, Program };
+  /// The timer is the source for doing without BPF, so its events copy unless there are rules.
+  enum class Ticks : std::uint8_t { Timer, Hardware };
 
   /// If stacks are wanted but cannot be had, it warns, and copies none.
-  StackCopier(const SourceContext& context, Preference preference);
+  StackCopier(const SourceContext& context, Ticks ticks);
 
   [[nodiscard]] bool is_on() const { return program_ != nullptr || copied_bytes_ != 0; }
   /// The plan for events whose samples come with stacks. It must not outlive this copier.

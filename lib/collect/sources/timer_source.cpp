@@ -38,10 +38,10 @@ class TimerSource final : public SampleSource {
 };
 
 Result<std::unique_ptr<SampleSource>> open_timer(const SourceContext& context) {
-  if (const Result<> safe = check_running_kernel_has_safe_clocks(); !safe) {
+  if (const Result<> safe = check_kernel_has_safe_clocks(KernelBuild::running()); !safe) {
     log_warning("sampling can crash this machine: " + safe.error().message);
   }
-  StackCopier stacks(context, StackCopier::Preference::Event);  // this is the source for doing without BPF
+  StackCopier stacks(context, StackCopier::Ticks::Timer);
   const Nanoseconds period = stacks.steer(context.first_period(context.interrupt_cost + stacks.cost()));
   const EventPlan plan = stacks.plan_for([](int /*cpu*/) { return clock_attr(0); });
   ASSIGN_OR_RETURN(SamplingEvents events, SamplingEvents::open(context.rings, context.scope, plan, period.count()));

@@ -4,7 +4,7 @@
 
 #include <filesystem>
 
-#include "collect/lookahead/kernel_safety.h"
+#include "collect/lookahead/kernel_features.h"
 #include "support/paths.h"
 
 namespace cfgprof::test {
@@ -46,7 +46,8 @@ void Programs::check_shares(const Findings& found, const std::map<std::string, d
 
 Result<> check_usable(SourceKind source, User user) {
   if (!can_sample_as(user)) return user == User::Root ? fail("it takes root") : fail("perf_event_paranoid is above 2");
-  return source == SourceKind::Lookahead ? check_running_kernel_is_safe() : Result<>();
+  if (source == SourceKind::Lookahead) RETURN_IF_ERROR(choose_helpers_for_running_kernel());
+  return {};
 }
 
 }  // namespace cfgprof::test
