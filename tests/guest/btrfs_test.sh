@@ -12,9 +12,9 @@ record=(cfgprof record --source timer --overhead 20)
 
 # The same device, inode and generation, with other contents.
 btrfs subvolume create volumes/one
-cp "$built/collect/live/target_a" volumes/one/app
+cp "$built/target_a" volumes/one/app
 for name in two three; do btrfs subvolume snapshot volumes/one volumes/$name; done
-cat "$built/guest/stress" >volumes/two/app
+cat "$built/stress" >volumes/two/app
 cat /usr/bin/dash >volumes/three/app
 mv volumes/three/app volumes/three/shell
 [[ $(stat --format %i volumes/*/* | sort --unique | wc --lines) == 1 ]]

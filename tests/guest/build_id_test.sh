@@ -3,6 +3,6 @@
 # our records as holding one too; tests/collect/perf has such records for any kernel.
 source "$(dirname "$0")/support.sh"
 
-cp "$built/collect/live/target_a" app
-cfgprof record --source timer --overhead 20 -- "$built/guest/ask_for_build_ids" ./app spin 1000
+cp "$built/target_a" app
+cfgprof record --source timer --overhead 20 -- "$built/ask_for_build_ids" ./app spin 1000
 has_function cfgprof.db app spin || fail "the program's code was lost"

@@ -2,8 +2,9 @@
 # Look-ahead never reads device memory, however and whenever that is mapped. A trace that had would end in a `fault`:
 # see tests/collect/live/programs/device_bait.c.
 source "$(dirname "$0")/support.sh"
+needs_lookahead
 
-cp "$built/collect/live/device_bait" .
+cp "$built/device_bait" .
 
 # lure MEMORY USE WHEN END: records that until a few traces have ended so. In a slow guest most run out of time first.
 lure() {
@@ -22,5 +23,5 @@ wait_until lure ring jump held device-memory
 wait_until lure ring slide held device-memory
 
 echo "a process that has a device is traced while it leaves that alone"
-cfgprof record --source lookahead --overhead 20 --db beside.db -- "$built/collect/live/target_a" map /dev/mem spin 1500
+cfgprof record --source lookahead --overhead 20 --db beside.db -- "$built/target_a" map /dev/mem spin 1500
 expect_traces beside.db

@@ -1,6 +1,7 @@
 #!/bin/bash
 # An excluded process's memory is never read. The witness is the kernel: a probe counts the look-ahead program's reads.
 source "$(dirname "$0")/support.sh"
+needs_lookahead
 
 watch_reads
 

@@ -1,6 +1,7 @@
 #!/bin/bash
 # Under look-ahead, ticks in the kernel are kept but not traced, and an idle CPU gives none.
 source "$(dirname "$0")/support.sh"
+needs_lookahead
 trap end_jobs EXIT
 
 total() { cfgprof status --db "$1" --format json | jq ".database.totals | $2"; }

@@ -52,7 +52,7 @@ kill $!
 
 echo "a pause"
 (($(attachments) > 0))
-bpftool prog list | grep look_ahead
+! has_lookahead || bpftool prog list | grep look_ahead
 echo 'paused = true' >settings.toml
 kill -HUP "$daemon"
 wait_until is_paused true
@@ -63,5 +63,5 @@ kill -HUP "$daemon"
 wait_until is_paused false
 ./resumed -c "$spin" &
 wait_until has_label command resumed
-bpftool map dump name settings | grep '"max_nanoseconds": 10000,'
+! has_lookahead || bpftool map dump name settings | grep '"max_nanoseconds": 10000,'
 stop_daemon

@@ -27,6 +27,6 @@ in_container() {
 }
 
 remove_pods() {
-  [[ ! -d /sys/fs/cgroup/pods.slice ]] || echo 1 >/sys/fs/cgroup/pods.slice/cgroup.kill || true
+  find /sys/fs/cgroup/pods.slice -name cgroup.procs -exec cat {} + | xargs --no-run-if-empty kill -KILL || true
   rm -rf /var/log/pods /var/log/containers
 }

@@ -2,6 +2,7 @@
 # The daemon names pods and keeps its rules from within a cgroup namespace of its own, as in a DaemonSet.
 source "$(dirname "$0")/support.sh"
 source "$(dirname "$0")/pods.sh"
+needs_lookahead
 
 watch_reads
 trap 'stop_watching_reads; remove_pods' EXIT

@@ -2,7 +2,7 @@
 # A running service's short threads are sampled by pid, while another process of the same unit is left alone.
 source "$(dirname "$0")/support.sh"
 
-cp "$built/collect/live/target_a" "$built/collect/live/target_b" .
+cp "$built/target_a" "$built/target_b" .
 trap 'systemctl stop brief' EXIT
 
 # start_service PROPERTY...: sets $target, $neighbour and $home, their cgroup.

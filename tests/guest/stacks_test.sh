@@ -15,9 +15,16 @@ printf '[exclude]\ncommands = ["secret"]\n' >rules.toml
 secret=$!
 ./open -c "$spin" &
 start_daemon --config rules.toml --source timer
-wait_until has_stack '^open\+0x[0-9a-f]+;__libc_start_main;'
 wait_until has_excluded
-was_read open || fail "the probe sees no copying"
+if has_lookahead; then
+  wait_until has_stack '^open\+0x[0-9a-f]+;__libc_start_main;'
+  was_read open || fail "the probe sees no copying"
+else
+  grep 'there will be no call stacks.*bpf_loop' daemon.log || fail "the daemon does not say why it has no stacks"
+  ! has_stack ';__libc_start_main;' || fail "the events copied stacks, which they do of every process"
+  stop_daemon
+  start_daemon --source timer
+fi
 ! was_read secret || fail "an excluded process was copied"
 kill $secret $!
 

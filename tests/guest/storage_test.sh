@@ -50,7 +50,7 @@ gzip -9 </dev/zero >/dev/null &
 target=$!
 
 echo "a full disk"
-mount -t tmpfs -o size=16M --mkdir none disk
+mount -t tmpfs -o size=16M,X-mount.mkdir none disk
 cd disk
 start
 ! cat /dev/zero >filler || fail "the disk has no end"

@@ -2,9 +2,10 @@
 # Under look-ahead by two collectors, which are killed again and again, targets compute what they do alone, and nothing
 # is left in the kernel.
 source "$(dirname "$0")/support.sh"
+needs_lookahead
 
 kinds=(threads signals forks unmapped rewriting)
-cp "$built/guest/stress" .
+cp "$built/stress" .
 trap 'kill -KILL $(jobs -p) 2>/dev/null || true' EXIT
 
 # By name, since systemd has programs of its own.

@@ -9,11 +9,27 @@ fail() {
   exit 1
 }
 
+skip() {
+  echo "$*"
+  exit 77
+}
+
+# It goes by the release, and not by asking cfgprof, so that a wrong refusal fails a test instead of skipping it.
+has_lookahead() { [[ $(uname --kernel-release) != 5.10.* ]]; }
+needs_lookahead() { has_lookahead || skip "Linux 5.10 lacks the BPF helpers that look-ahead needs"; }
+
 # Where the build leaves the programs that tests profile.
 # shellcheck disable=SC2034 # Used by the tests.
-built=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../../build/tests")
+built=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../../build/tests/guest")
 
 as_user() { setpriv --reuid user --regid user --init-groups "$@"; }
+
+# The staged installation would come before a package's files.
+hide_staged_programs() {
+  mount -t tmpfs none /usr/local/bin
+  mount -t tmpfs none /usr/local/lib
+}
+show_staged_programs() { umount /usr/local/bin /usr/local/lib; }
 
 # wait_until COMMAND...
 wait_until() {
