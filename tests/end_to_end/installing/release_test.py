@@ -105,7 +105,7 @@ class Systems(RootTest):
         cfgprof = prefix / "bin/cfgprof"
         self.check_main_job(cfgprof)
         self.assertIn("apt install graphviz", self.inside(cfgprof, "report", "-o", "graph.svg", status=1).stderr)
-        self.assertIn("apt install llvm-19", self.inside(cfgprof, "timeline", status=1).stderr)
+        self.assertIn("apt install llvm-19", self.inside(cfgprof, "report", "--timeline", status=1).stderr)
         self.inside(prefix / "bin/cfgprofd", "--check-config")
 
         # These load libraries only as they need them.
