@@ -53,7 +53,10 @@ std::string demangle(std::string_view symbol) {
   DemangledName output{};
   // Rust goes first, since its legacy symbols are valid C++ ones too.
   for (const Demangler demangler : {rust_demangle_callback, cplus_demangle_v3_callback}) {
-    if (try_demangler(demangler, terminated.c_str(), output)) return std::move(output.text);
+    if (!try_demangler(demangler, terminated.c_str(), output)) continue;
+    // A recent libiberty prints a function's constraint, where the matching of names expects it to end.
+    if (output.text.find(" requires ") == std::string::npos) return std::move(output.text);
+    return demangle_with_llvm(terminated, kMaxDemangledBytes).value_or(std::move(output.text));
   }
   // libiberty lags behind Clang, and refuses C++ symbols of over 1,024 bytes.
   return demangle_with_llvm(terminated, kMaxDemangledBytes).value_or(std::string(symbol));
