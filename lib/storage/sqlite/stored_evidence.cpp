@@ -6,6 +6,16 @@
 #include "storage/sqlite/selected_evidence.h"
 
 namespace cfgprof {
+namespace {
+
+/// A sum fails only over what is stored.
+template <typename T>
+Result<T> or_damaged(Connection& database, Result<T> summed) {
+  if (!summed) return database.damaged(summed.error().message);
+  return summed;
+}
+
+}  // namespace
 
 Result<Evidence> sum_stored_evidence(Connection& database, const Selection& selection, const std::string& identity,
                                      EvidenceDetail detail, const CodePart* only) {
@@ -34,22 +44,21 @@ Result<Evidence> sum_stored_evidence(Connection& database, const Selection& sele
         ASSIGN_OR_RETURN(const Source source, source_in(database, row));
         const std::optional<RowKind> kind = row_kind_named(row.text(kAfterSource));
         if (!kind) return database.damaged("unknown kind of rows");
-        const Result<> added =
+        return or_damaged(
+            database,
             sum.add(source, {index(row.integer(kAfterSource + 1)), index(row.integer(kAfterSource + 2)), *kind},
-                    row.blob(kAfterSource + 3));
-        return added ? added : database.damaged(added.error().message);
+                    row.blob(kAfterSource + 3)));
       }));
-  Result<std::vector<EvidenceGroup>> groups = sum.finish();
-  if (!groups) return database.damaged(groups.error().message);
+  ASSIGN_OR_RETURN(std::vector<EvidenceGroup> groups, or_damaged(database, sum.finish()));
   // Some kinds of tick share a blob, so SQL could not leave all the unwanted ones out.
   for (const RowKindInfo& each : kRowKinds) {
     if (is_included(each.kind, detail) || !is_included(each.blob_kind, detail)) continue;
-    for (EvidenceGroup& group : *groups) {
+    for (EvidenceGroup& group : groups) {
       std::erase_if(group.ticks, [&](const TickRow& tick) { return tick.role == each.tick_role; });
     }
   }
 
-  Evidence evidence{std::vector<Module>(indices.size()), std::move(*groups)};
+  Evidence evidence{std::vector<Module>(indices.size()), std::move(groups)};
   for (const auto& [module, position] : indices) {
     Module& slot = evidence.modules[index_of(position)];
     RETURN_IF_ERROR(database.each_row(fmt::format("SELECT {} FROM modules WHERE id = ?", kModuleColumns), {module},
@@ -76,10 +85,9 @@ Result<Evidence> sum_stored_samples(Connection& database, std::mutex& mutex, con
                              [&](const SqlRow& row) -> Result<> {
                                ASSIGN_OR_RETURN(const Source source, source_in(database, row));
                                const bool is_summed = !row.is_null(kAfterSource);
-                               const Result<> added =
-                                   sum.add(source, {.kind = is_summed ? RowKind::Ranges : RowKind::Samples},
-                                           row.blob(is_summed ? kAfterSource : kAfterSource + 1));
-                               return added ? added : database.damaged(added.error().message);
+                               return or_damaged(
+                                   database, sum.add(source, {.kind = is_summed ? RowKind::Ranges : RowKind::Samples},
+                                                     row.blob(is_summed ? kAfterSource : kAfterSource + 1)));
                              });
   };
   {
@@ -90,9 +98,7 @@ Result<Evidence> sum_stored_samples(Connection& database, std::mutex& mutex, con
     RETURN_IF_ERROR(add_blobs("by_function, iif(by_function IS NULL, packed, NULL)", of_series));
     if (takes_every_series) RETURN_IF_ERROR(add_blobs("packed", of_windows));
   }
-  Result<std::vector<EvidenceGroup>> groups = sum.finish();
-  if (!groups) return database.damaged(groups.error().message);
-  evidence.groups = std::move(*groups);
+  ASSIGN_OR_RETURN(evidence.groups, or_damaged(database, sum.finish()));
   return evidence;
 }
 
