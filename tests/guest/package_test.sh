@@ -7,17 +7,16 @@ database=/var/lib/cfgprof/cfgprof.db
 property() { systemctl show --value --property "$1" cfgprofd; }
 as_member() { setpriv --reuid reader --regid reader --init-groups "$@"; }
 kept() { as_member cfgprof status --format json | jq .database.totals.kept; }
+is_from_best_source() { jq --exit-status --arg best "$(has_lookahead && echo lookahead || echo timer)" '.sources | index($best)'; }
 capabilities() { sed -n 's/^CapEff:\t//p' "/proc/$1/status"; }
 
-# The staged installation would come before the package's files.
-mount -t tmpfs none /usr/local/bin
-mount -t tmpfs none /usr/local/lib
+hide_staged_programs
 clean_up() {
   journalctl --no-pager --unit cfgprofd
   dpkg --purge cfgprof
   rm -rf /etc/systemd/system/cfgprofd.service.d
   sysctl --quiet kernel.perf_event_paranoid=3
-  umount /usr/local/bin /usr/local/lib
+  show_staged_programs
 }
 trap clean_up EXIT
 
@@ -28,10 +27,13 @@ dpkg --listfiles cfgprof | grep --count -E '/man[18]/cfgprof|completions/_?cfgpr
 cfgprofd --check-config 2>&1 | grep "$config is valid"
 complaints=$(systemd-analyze verify --man=no cfgprofd.service 2>&1)
 [[ -z $complaints ]] || fail "$complaints"
-systemd-analyze security cfgprofd | grep -v '^✓' | tee security
-score=$(grep -oP 'exposure level.*: \K[0-9.]+' security)
-grep -F "scores it $score " "$(dirname "$0")/../../docs/reference/production/security.md" ||
-  fail "docs/reference/production/security.md lacks the score $score"
+# Each release of systemd scores in its own way.
+if grep -qx VERSION_CODENAME=bookworm /etc/os-release; then
+  systemd-analyze security cfgprofd | grep -v '^✓' | tee security
+  score=$(grep -oP 'exposure level.*: \K[0-9.]+' security)
+  grep -F "scores it $score " "$(dirname "$0")/../../docs/reference/production/security.md" ||
+    fail "docs/reference/production/security.md lacks the score $score"
+fi
 
 echo "start"
 # An emulated CPU is too slow to give enough samples at 1%.
@@ -67,10 +69,10 @@ systemctl restart cfgprofd
 
 echo "members and others"
 useradd --user-group --groups cfgprof reader
-as_member cfgprof report --binary gzip --label unit=job.service --since yesterday --format json | jq --exit-status '.sources | index("lookahead")'
+as_member cfgprof report --binary gzip --label unit=job.service --since yesterday --format json | is_from_best_source
 as_member test ! -w $database
 as_member cfgprof report --binary gzip --format json | jq --exit-status '.functions[0].edges | any(.origin != "static")'
-expect_traces $database
+! has_lookahead || expect_traces $database
 ! as_user cfgprof report 2>refusal || fail "any user can read the database"
 grep 'only the group cfgprof may read' refusal
 
@@ -86,14 +88,14 @@ grep '^# kept' $config
 (((0x$(capabilities "$(property MainPID)") >> 21 & 1) == 0)) || fail "it still has CAP_SYS_ADMIN"
 (($(kept) >= before))
 # Only /proc/PID/map_files leads to a deleted library.
-install -m 600 -o user /usr/lib/x86_64-linux-gnu/liblzma.so.5 /home/user/private
+install -m 600 -o user /lib/x86_64-linux-gnu/liblzma.so.5 /home/user/private
 systemctl kill --signal STOP cfgprofd
 as_user env LD_LIBRARY_PATH=/home/user/private xz -9 </dev/urandom >/dev/null &
 wait_until sh -c "grep -qs private/liblzma /proc/\$(pgrep -x xz)/maps"
 rm /home/user/private/liblzma.so.5
 systemctl kill --signal CONT cfgprofd
-has_traces() { as_member cfgprof report --binary liblzma --format json | jq --exit-status '.sources | index("lookahead")'; }
-wait_until has_traces
+has_library() { as_member cfgprof report --binary liblzma --format json | is_from_best_source; }
+wait_until has_library
 kill "$(pgrep -x xz)"
 
 echo "it has no network, and says so"
