@@ -1,4 +1,4 @@
-"""Runs the commands of docs/guide/, as the pages give them. tests/guest/guide_test.sh does that for service.md."""
+"""Runs the commands of docs/guide/, as the pages give them. tests/guest and tests/kubernetes do that for two more."""
 
 import contextlib
 import os
@@ -56,7 +56,7 @@ class GuidesTest(ProgramTest):
 
     def test_every_guide_has_a_test(self) -> None:
         tested = {name.removeprefix("test_").replace("_", "-") for name in dir(self) if name.startswith("test_")}
-        self.assertEqual({page.stem for page in GUIDES.glob("*.md")} - tested, {"service"})
+        self.assertEqual({page.stem for page in GUIDES.glob("*.md")} - tested, {"service", "kubernetes"})
 
     def test_first_profile(self) -> None:
         record, top, report, _ = self.follow("first-profile.md")
