@@ -24,19 +24,21 @@ class BacklogFixture {
  protected:
   static constexpr pid_t kPid = 500;
   static constexpr std::uint64_t kSecond = 1'000'000'000;
-  static constexpr std::string_view kMap = "500/root/tmp/perf-7.map";
-  static constexpr std::string_view kDump = "500/root/jit-7.dump";
+  static constexpr std::string_view kMap = "proc/500/root/tmp/perf-7.map";
+  static constexpr std::string_view kDump = "proc/500/root/jit-7.dump";
 
   BacklogFixture() {
     const auto ticks_since_boot = read_clock(CLOCK_BOOTTIME) * ::sysconf(_SC_CLK_TCK) / 1s;
-    proc_.write("500/stat", fmt::format("500 (node) R 1 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 {} 0", ticks_since_boot));
-    proc_.write("500/status", fmt::format("Name:\tnode\nUid:\t{0}\t{0}\t{0}\t{0}\nNStgid:\t500\t7\n", ::geteuid()));
-    proc_.write("500/root/tmp/other", "");
+    root_.write("proc/500/stat",
+                fmt::format("500 (node) R 1 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 {} 0", ticks_since_boot));
+    root_.write("proc/500/status",
+                fmt::format("Name:\tnode\nUid:\t{0}\t{0}\t{0}\t{0}\nNStgid:\t500\t7\n", ::geteuid()));
+    root_.write("proc/500/root/tmp/other", "");
   }
 
   /// `written` is relative to now, and so to the end of a batch that is made now.
   void append(std::string_view name, std::string_view bytes, Nanoseconds written = 0s) {
-    const FileDescriptor file = must(open_file(proc_ / name, O_WRONLY | O_CREAT | O_APPEND));
+    const FileDescriptor file = must(open_file(root_ / name, O_WRONLY | O_CREAT | O_APPEND));
     must(write_all(file.get(), bytes));
     const Nanoseconds time = read_clock(CLOCK_REALTIME) + written;
     const timespec stamp{time / 1s, (time % 1s).count()};
@@ -45,7 +47,7 @@ class BacklogFixture {
 
   void map_file(const std::string& path) {
     struct stat status{};
-    ::stat((proc_ / ("500/root" + path)).c_str(), &status);
+    ::stat((root_ / ("proc/500/root" + path)).c_str(), &status);
     const FileId id{major(status.st_dev), minor(status.st_dev), status.st_ino};
     running_.space->add(Mapping::of({.range = {RuntimeAddress{1}, RuntimeAddress{2}}, .file = id, .path = path}));
   }
@@ -55,7 +57,7 @@ class BacklogFixture {
     if (process_ && process_->dump().is_open()) offsets_ = JitOffsets(0);
     return process_ != nullptr;
   }
-  void end_process() { std::filesystem::remove(proc_ / "500/stat"); }
+  void end_process() { std::filesystem::remove(root_ / "proc/500/stat"); }
 
   [[nodiscard]] CodeLocation in_jit(std::uint64_t address, std::uint64_t time, JitUse use = JitUse::Time) const {
     return {module_index(1), must(offsets_.offset_of(RuntimeAddress{address}, time, use))};
@@ -126,15 +128,15 @@ class BacklogFixture {
     return all;
   }
 
-  const TempDir& proc() { return proc_; }
+  const TempDir& root() { return root_; }
 
   RowAccumulator rows;
   std::string refusal;
   std::size_t reply_bytes = 0;
 
  private:
-  TempDir proc_;
-  SystemFiles system_{proc_.path(), proc_.path()};
+  TempDir root_;
+  SystemFiles system_{root_.path()};
   ProcessTable processes_;
   Process running_{.pid = kPid, .command = "node"};
   std::shared_ptr<const JitProcess> process_;
@@ -153,7 +155,7 @@ TEST_CASE_METHOD(BacklogFixture, "code that a perf map names is not held back, a
   CHECK(ticks_of(flush(backlog)) == JitCounts{{"old+0", 1}, {"native+40", 1}, {"native+50", 1}});
 
   append(kMap, "1002 10 new\n");
-  std::filesystem::remove(proc() / kMap);
+  std::filesystem::remove(root() / kMap);
   reply_bytes = 0;
   sample(0x1004);
   CHECK(ticks_of(flush(backlog)).contains("new+0"));
@@ -167,11 +169,11 @@ TEST_CASE_METHOD(BacklogFixture, "a process with no file, a stale one or a linke
   CHECK_FALSE(find_process());
   CHECK(refusal.empty());
   append(kMap, "");
-  std::filesystem::create_hard_link(proc() / kMap, proc() / "link");
+  std::filesystem::create_hard_link(root() / kMap, root() / "link");
   CHECK_FALSE(find_process());
   CHECK(refusal == "/tmp/perf-7.map has another hard link");
-  std::filesystem::remove(proc() / kMap);
-  REQUIRE(::mkfifo((proc() / kMap).c_str(), 0600) == 0);
+  std::filesystem::remove(root() / kMap);
+  REQUIRE(::mkfifo((root() / kMap).c_str(), 0600) == 0);
   CHECK_FALSE(find_process());
   CHECK(refusal == "/tmp/perf-7.map is not a regular file");
 }
