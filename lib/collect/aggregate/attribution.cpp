@@ -6,6 +6,7 @@ namespace cfgprof {
 namespace {
 
 constexpr std::size_t kMaxCgroups = 1024;
+constexpr std::size_t kMaxVisitsBeforeListing = 1000;
 /// Keeps a container's samples apart until the batch ends. No user's label can have this key.
 constexpr const char* kAwaitedContainer = "=container";
 
@@ -55,7 +56,8 @@ void Attribution::expire_missing_names() {
 
 void Attribution::next_round() {
   by_pid_.clear();
-  searched_this_round_ = false;
+  listed_.clear();
+  visits_this_round_ = 0;
   // Only a cgroup that was sampled in this round has labels.
   if (by_id_.size() > kMaxCgroups) std::erase_if(by_id_, [](const auto& each) { return !each.second.labels; });
   for (auto& [id, known] : by_id_) known.labels.reset();
@@ -79,9 +81,15 @@ Attribution::Known& Attribution::place_of_cgroup(std::uint64_t id, pid_t member)
   if (const auto found = by_id_.find(id); found != by_id_.end()) return found->second;
   if (!tree_) return unknown_;
   if (const Known& now = place_of_process(member); tree_->id_of(now.place.cgroup) == id) return by_id_[id] = now;
-  // The thread has ended or moved. A search visits every cgroup, so there is at most one in each round.
-  if (std::exchange(searched_this_round_, true)) return unknown_;
-  return by_id_[id] = {Placement::of(tree_->search(id))};
+  // The thread has ended or moved. Listing visits every cgroup, so a large tree is listed only once in a round.
+  if (!listed_.contains(id) && listed_at_ != reading_ && visits_this_round_ < kMaxVisitsBeforeListing) {
+    listed_ = tree_->list();
+    listed_at_ = reading_;
+    visits_this_round_ += listed_.size();
+  }
+  if (const auto found = listed_.find(id); found != listed_.end()) return by_id_[id] = {Placement::of(found->second)};
+  // One that a listing after its sample lacks has been removed.
+  return listed_at_ == reading_ && !listed_.empty() ? by_id_[id] : unknown_;
 }
 
 Attribution::Known& Attribution::place_of_process(pid_t pid) {

@@ -55,7 +55,9 @@ class Attribution {
   std::map<std::string, Placement> awaiting_names_;  // by container id, until the batch ends
   Known unknown_;
   std::uint64_t reading_ = 1;
-  bool searched_this_round_ = false;
+  std::unordered_map<std::uint64_t, std::string> listed_;  // all cgroups, if they were listed in this round
+  std::uint64_t listed_at_ = 0;                            // the reading in which they were
+  std::size_t visits_this_round_ = 0;
 };
 
 }  // namespace cfgprof

@@ -1,6 +1,7 @@
 #include "collect/kubernetes/pod_logs.h"
 
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <utility>
 
@@ -51,7 +52,14 @@ std::optional<PodNames> PodLogs::find_pod(const std::string& uid) {
 }
 
 std::string PodLogs::find_container(const PodNames& pod, const std::string& id) {
-  if (!containers_) containers_ = list_folder(system_.log_path("containers"));
+  const std::string folder = system_.log_path("containers");
+  if (!containers_) containers_ = list_folder(folder);
+  // It is empty until the node's first container has started.
+  if (containers_->empty() && ::access(folder.c_str(), F_OK) != 0 && !std::exchange(has_warned_, true)) {
+    log_warning(
+        "containers have no names, since {0} is missing. In a container, mount the node's {0} read-only at that path",
+        folder);
+  }
   const std::string prefix = fmt::format("{}_{}_", pod.pod, pod.name_space);
   for (const std::string_view entry : *containers_) {
     if (!entry.starts_with(prefix)) continue;

@@ -27,6 +27,8 @@ std::uint64_t inode_of(const std::string& path) {
 std::vector<std::string> subtree(const std::string& folder) {
   std::vector<std::string> folders{folder};
   for (std::size_t next = 0; next < folders.size(); ++next) {
+    // A folder with two links has none below it. Most cgroups are such, and listing their dozens of files is slow.
+    if (struct stat status{}; ::stat(folders[next].c_str(), &status) == 0 && status.st_nlink == 2) continue;
     for (const std::string& name : list_folder(folders[next], EntryType::Folder)) {
       folders.push_back(folders[next] + "/" + name);
     }
@@ -82,7 +84,7 @@ Result<CgroupTree> CgroupTree::find(const SystemFiles& system) {
 
 Result<std::string> CgroupTree::resolve(const std::string& cgroup, MissingCgroup missing) const {
   const std::string& top = hierarchy_.mount_point();
-  for (const std::string& candidate : {cgroup, top + "/" + cgroup}) {
+  for (const std::string& candidate : {cgroup, fmt::format("{}/{}", top, cgroup)}) {
     std::string folder = real_path(candidate);
     if (!cgroup.empty() && is_within(folder, top) && file_exists(folder + "/cgroup.procs")) return folder;
   }
@@ -105,11 +107,11 @@ bool CgroupTree::holds_everything(const std::string& folder) const {
 
 std::uint64_t CgroupTree::id_of(const std::string& cgroup) const { return inode_of(hierarchy_.folder_of(cgroup)); }
 
-std::string CgroupTree::search(std::uint64_t id) const {
-  for (const std::string& folder : subtree(hierarchy_.mount_point())) {
-    if (inode_of(folder) == id) return hierarchy_.cgroup_at(folder);
-  }
-  return {};
+std::unordered_map<std::uint64_t, std::string> CgroupTree::list() const {
+  std::unordered_map<std::uint64_t, std::string> cgroups;
+  for (const std::string& folder : subtree(hierarchy_.mount_point()))
+    cgroups[inode_of(folder)] = hierarchy_.cgroup_at(folder);
+  return cgroups;
 }
 
 std::vector<pid_t> cgroup_members(const std::string& folder) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "base/files/file.h"
@@ -30,8 +31,8 @@ class CgroupTree {
   [[nodiscard]] bool is_unified() const { return hierarchy_.is_unified(); }
   /// The id that samples carry for a cgroup, which is named as by CgroupPaths. Zero if there is no such cgroup.
   [[nodiscard]] std::uint64_t id_of(const std::string& cgroup) const;
-  /// The cgroup with this id, found by visiting every cgroup. Empty if there is none.
-  [[nodiscard]] std::string search(std::uint64_t id) const;
+  /// Every cgroup, by its id.
+  [[nodiscard]] std::unordered_map<std::uint64_t, std::string> list() const;
 
  private:
   explicit CgroupTree(CgroupHierarchy hierarchy) : hierarchy_(std::move(hierarchy)) {}

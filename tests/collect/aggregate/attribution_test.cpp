@@ -45,6 +45,13 @@ TEST_CASE_METHOD(CgroupMachine, "a sample goes to the cgroup that it was taken i
   CHECK(units() == NamedCounts{{"earlier.service", 1}, {"web.service", 2}, {"none", 1}});
 }
 
+TEST_CASE_METHOD(CgroupMachine, "every cgroup is found whose processes ended before their samples were read") {
+  const auto session = must(start());
+  for (const char* name : {"a.service", "b.service", "c.service"}) tick(make_cgroup(name));
+  session->finish();
+  CHECK(units() == NamedCounts{{"a.service", 1}, {"b.service", 1}, {"c.service", 1}});
+}
+
 TEST_CASE_METHOD(CgroupMachine, "under cgroup v1 the unit comes from systemd's hierarchy") {
   root.write("proc/42/cgroup", "3:cpu:/other\n1:name=systemd:/old.service\n0::/\n");
   const auto session = must(start());

@@ -1,5 +1,6 @@
 #include "collect/kubernetes/pod_logs.h"
 
+#include "support/captured_log.h"
 #include "support/check.h"
 #include "support/temp_dir.h"
 
@@ -52,6 +53,14 @@ TEST_CASE_METHOD(KubeletLogs, "a static pod's workload lacks the node's name") {
 TEST_CASE_METHOD(KubeletLogs, "a link whose name the kubelet cut still names its container") {
   add(kUid, std::string(200, 'p'), "server", server);
   CHECK(names_in(fmt::format("/kubepods/pod{}/{}", kUid, server)).container == "server");
+}
+
+TEST_CASE_METHOD(KubeletLogs, "without the folder of links a pod has its names, and the log says what is missing") {
+  root.write(fmt::format("var/log/pods/shop_api-0_{}/server/0.log", kUid), "");
+  const CapturedLog log;
+  const PodNames names = names_in(fmt::format("/kubepods/pod{}/{}", kUid, server));
+  CHECK(std::tie(names.pod, names.container) == std::tuple("api-0", ""));
+  CHECK_THAT(log.text(), Catch::Contains("var/log/containers is missing"));
 }
 
 }  // namespace

@@ -60,7 +60,7 @@ TEST_CASE_METHOD(InCgroupNamespace, "the host's mount gives true paths in a cgro
   CHECK_FALSE(CgroupPaths(host.system).are_hidden());
   const CgroupTree tree = must(CgroupTree::find(host.system));
   CHECK(tree.own() == root / "host/pods/own/box");
-  CHECK(tree.search(tree.id_of("/pods/other/box")) == "/pods/other/box");
+  CHECK(tree.list().at(tree.id_of("/pods/other/box")) == "/pods/other/box");
 }
 
 TEST_CASE_METHOD(InCgroupNamespace, "so does systemd's hierarchy under cgroup v1") {
