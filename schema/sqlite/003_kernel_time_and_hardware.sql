@@ -168,7 +168,8 @@ CREATE TABLE source_lines (
   UNIQUE (module, address)
 ) STRICT;
 
--- What exports need of such a build's debug file besides DWARF, in pieces as in `code`.
+-- What exports need of such a build's debug file besides DWARF, in pieces as in `code`. A container's debug file may
+-- have its DWARF here too. The piece at offset 0 marks a whole copy.
 CREATE TABLE debug_sections (
   module      INTEGER NOT NULL REFERENCES modules ON DELETE CASCADE,
   file_size   INTEGER NOT NULL,

@@ -14,6 +14,12 @@ guest_program(stress programs/stress.c)
 guest_program(device_bait ../collect/live/programs/device_bait.c)
 guest_program(target_a ../collect/live/programs/target.c)
 guest_program(target_b ../collect/live/programs/target.c)
+guest_program(contained_jit ../end_to_end/programs/named_jit.c)
+guest_program(contained ../end_to_end/programs/ratios.c)
+target_compile_options(guest_contained PRIVATE -O2 -g)
+add_custom_command(TARGET guest_contained POST_BUILD
+                   COMMAND ${CMAKE_OBJCOPY} --only-keep-debug contained contained.debug
+                   COMMAND ${CMAKE_OBJCOPY} --strip-all --add-gnu-debuglink=contained.debug contained)
 
 add_library(guest_plugin MODULE programs/plugin.c)
 set_target_properties(guest_plugin PROPERTIES OUTPUT_NAME plugin PREFIX "" SUFFIX "")

@@ -3,6 +3,7 @@
 source "$(dirname "$0")/support.sh"
 source "$(dirname "$0")/pods.sh"
 needs_lookahead
+needs_lookahead
 
 watch_reads
 trap 'stop_watching_reads; remove_pods' EXIT

@@ -92,7 +92,11 @@ std::optional<DebugFile::Link> DebugFile::link() const {
 std::uint32_t DebugFile::checksum() const {
   std::size_t size = 0;
   const char* bytes = elf_rawfile(elf_.get(), &size);
-  return static_cast<std::uint32_t>(crc32_z(0, reinterpret_cast<const Bytef*>(bytes), size));
+  return debug_link_checksum({reinterpret_cast<const std::uint8_t*>(bytes), size});
+}
+
+std::uint32_t debug_link_checksum(ByteView file) {
+  return static_cast<std::uint32_t>(crc32_z(0, file.data(), file.size()));
 }
 
 std::vector<ElfRange> DebugFile::code() const {

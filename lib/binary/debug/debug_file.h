@@ -15,6 +15,9 @@ struct Elf_Scn;
 
 namespace cfgprof {
 
+/// The CRC-32 of a file, as a .gnu_debuglink to it holds it.
+std::uint32_t debug_link_checksum(ByteView file);
+
 /// An ELF file that may hold DWARF: a program, its separate debug file, a supplementary file with the DWARF that dwz
 /// moved out of several, or a `.dwo` or `.dwp` file.
 class DebugFile {
@@ -39,11 +42,13 @@ class DebugFile {
 
   [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] uid_t owner() const { return owner_; }
+  /// For a copy that anyone may have written: no file has the owner that it then gives.
+  void disown() { owner_ = static_cast<uid_t>(-1); }
   /// In hex; empty if it has none.
   [[nodiscard]] std::string build_id() const;
   /// The separate debug file that it names.
   [[nodiscard]] std::optional<Link> link() const;
-  /// The CRC-32 of the file, as a `Link` to it holds it.
+  /// Its `debug_link_checksum`.
   [[nodiscard]] std::uint32_t checksum() const;
   /// Its executable sections, by address. A separate debug file has their addresses too.
   [[nodiscard]] std::vector<ElfRange> code() const;

@@ -36,9 +36,11 @@ class DebugFileFinder {
     return paths;
   }
 
-  Result<DebugFile> run(std::vector<std::string> binaries) {
+  Result<DebugFile> run(std::vector<std::string> binaries, const StoredLines* stored) {
     std::optional<DebugFile> found = first_with_dwarf(binaries);
     if (!found) found = first_with_dwarf(separate_files(binaries));
+    const bool uses_stored = !found && stored != nullptr && stored->has_dwarf();
+    if (uses_stored) found = open_stored(*stored);
     if (!found && downloads_ && !build_id_.empty()) {
       const Result<std::string> copy = fetch_debug_file(build_id_);
       if (copy) found = first_with_dwarf({*copy});
@@ -53,7 +55,7 @@ class DebugFileFinder {
     if (const auto part = found->alt_link()) RETURN_IF_ERROR(add_supplementary_file(*found, *part));
     binaries.push_back(found->path());
     found->set_split_places(split_places(binaries));
-    note_shown_file(found->path());
+    if (!uses_stored) note_shown_file(found->path());
     return std::move(*found);
   }
 
@@ -129,6 +131,16 @@ class DebugFileFinder {
     return std::nullopt;
   }
 
+  /// Its writer has checked that it is of this build.
+  std::optional<DebugFile> open_stored(const StoredLines& stored) {
+    Result<DebugFile> file = DebugFile::open(stored.path());
+    const Result<bool> has_dwarf = file.and_then([](DebugFile& opened) { return opened.read_dwarf(); });
+    if (!has_dwarf) add_reason(has_dwarf.error().message);
+    if (!has_dwarf.value_or(false)) return std::nullopt;
+    file->disown();
+    return std::move(*file);
+  }
+
   Result<> add_supplementary_file(DebugFile& file, const DebugFile::AltLink& wanted) const {
     const auto use = [&](const std::string& path) {
       Result<DebugFile> part = DebugFile::open(path);
@@ -161,11 +173,11 @@ class DebugFileFinder {
 
 }  // namespace
 
-Result<DebugFile> find_debug_file(const ElfImage& image, std::span<const std::string> paths,
-                                  const DebugSearch& search) {
+Result<DebugFile> find_debug_file(const ElfImage& image, std::span<const std::string> paths, const DebugSearch& search,
+                                  const StoredLines* stored) {
   std::vector<std::string> binaries{image.path()};
   std::ranges::remove_copy(paths, std::back_inserter(binaries), image.path());
-  return DebugFileFinder(image, search).run(std::move(binaries));
+  return DebugFileFinder(image, search).run(std::move(binaries), stored);
 }
 
 std::vector<std::string> find_symbol_files(const ElfImage& image, std::span<const std::string> paths,

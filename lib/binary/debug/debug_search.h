@@ -24,8 +24,10 @@ struct DebugSearch {
 };
 
 /// Finds the file with the DWARF of exactly this build, and opens it for reading. `paths` are where the binary has been
-/// seen. The error says why each candidate was rejected, and what to do.
-Result<DebugFile> find_debug_file(const ElfImage& image, std::span<const std::string> paths, const DebugSearch& search);
+/// seen. The error says why each candidate was rejected, and what to do. The result may refer to `stored`, which must
+/// then outlive it.
+Result<DebugFile> find_debug_file(const ElfImage& image, std::span<const std::string> paths, const DebugSearch& search,
+                                  const StoredLines* stored = nullptr);
 
 /// Finds the separate debug files of this build, for their symbols. It never downloads, and is quick enough to call for
 /// every sampled build: unless the user named directories, it looks only by build-id.

@@ -9,6 +9,7 @@
 #include "binary/debug/source_map_builder.h"
 
 // The layout, which databases hold, is in docs/internals/storage.md.
+#include "binary/debug/pseudo_probes.h"
 
 namespace cfgprof {
 namespace {
@@ -131,6 +132,20 @@ PackedLines pack_lines(ElfRange range, std::span<const Instruction> instructions
     write_optional_index(out, run.position);
   }
   return {range, compress(out.view())};
+}
+
+bool StoredLines::has_dwarf() const {
+  const Result<ElfImage> image = ElfImage::open(path(), ElfUse::SectionsOnly);
+  if (!image) return false;
+  return std::ranges::any_of(image->sections(), [](const Section& section) {
+    // One that was left out is zeros, and none begins with those.
+    return (section.name == ".debug_info" || section.name == ".zdebug_info") &&
+           ByteReader(section.bytes).read<std::uint32_t>("size") != 0;
+  });
+}
+
+bool StoredLines::has_positions() const {
+  return !functions_.empty() || ElfImage::open(path(), ElfUse::SectionsOnly).map(has_pseudo_probes).value_or(false);
 }
 
 SourceMap StoredLines::map(std::span<const Instruction> instructions) {

@@ -29,6 +29,10 @@ class StoredLines {
   StoredLines(std::vector<PackedLines> functions, FileDescriptor sections)
       : functions_(std::move(functions)), sections_(std::move(sections)) {}
 
+  /// Whether the sections include the DWARF itself, as they may for a container's debug file.
+  [[nodiscard]] bool has_dwarf() const;
+  /// Whether they include more than symbols: positions, or pseudo-probes.
+  [[nodiscard]] bool has_positions() const;
   /// As `DebugInfo::map`.
   SourceMap map(std::span<const Instruction> instructions);
   /// Leads to the sections, for as long as this lives.

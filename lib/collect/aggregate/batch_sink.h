@@ -28,6 +28,8 @@ struct MappedFile {
   std::string origin;   // host, device and inode, to tell it from other files that had its path; empty without a file
   std::optional<MappedJit> jit{};  // if set, the sink must move its rows elsewhere before it stores them
   std::optional<Module> module{};  // if that is known without reading a file
+  std::vector<std::string>
+      roots{};  // may lead to the root folder of its process, while that lives; the likeliest first
 };
 using SharedFile = std::shared_ptr<const MappedFile>;
 

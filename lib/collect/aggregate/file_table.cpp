@@ -100,8 +100,10 @@ SharedFile FileTable::real_file(const Mapping& mapping, const RecordContext& sam
   // machine's clock, and is ignored.
   if (sampled < version.modified && version.modified <= read_clock(CLOCK_REALTIME)) return nullptr;
   const std::uint32_t generation = inode_generation(opened);
-  SharedFile file = std::make_shared<MappedFile>(
-      MappedFile{.path = code.path, .file = std::move(opened), .origin = origin_of(code.file, code.volume)});
+  SharedFile file = std::make_shared<MappedFile>(MappedFile{.path = code.path,
+                                                            .file = std::move(opened),
+                                                            .origin = origin_of(code.file, code.volume),
+                                                            .roots = roots_of(system_, processes_, sample)});
   by_inode_.insert_or_assign(key_of(code), Entry{file, version, generation});
   sink_.file_sampled(file);
   return file;

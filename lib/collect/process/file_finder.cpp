@@ -12,7 +12,7 @@
 namespace cfgprof {
 namespace {
 
-constexpr int kMaxAncestors = 8;
+constexpr std::size_t kMaxAncestors = 8;
 
 /// A path that may lead to a mapped file.
 struct CandidatePath {
@@ -22,6 +22,17 @@ struct CandidatePath {
 
 std::string link_of_mapping(const SystemFiles& system, const Mapping& mapping, pid_t task) {
   return system.proc_path(task, fmt::format("map_files/{:x}-{:x}", raw(mapping.range.start), raw(mapping.range.end)));
+}
+
+/// A process that has ended most likely saw the files that its ancestors see, and may have run their program.
+std::vector<pid_t> ancestors_of(const ProcessTable& processes, pid_t pid) {
+  std::vector<pid_t> ancestors;
+  for (const Process* process = processes.find(pid);
+       ancestors.size() < kMaxAncestors && process != nullptr && process->parent != 0;
+       process = processes.find(process->parent)) {
+    ancestors.push_back(process->parent);
+  }
+  return ancestors;
 }
 
 /// The most reliable paths come first.
@@ -38,12 +49,7 @@ std::vector<CandidatePath> candidate_paths(const SystemFiles& system, const Proc
     add_paths_of(task);
     if (sample.tid == sample.pid) break;
   }
-  // A process that has ended most likely saw the files that its ancestors see, and may have run their program.
-  const Process* process = processes.find(sample.pid);
-  for (int step = 0; step < kMaxAncestors && process != nullptr && process->parent != 0; ++step) {
-    add_paths_of(process->parent);
-    process = processes.find(process->parent);
-  }
+  for (const pid_t ancestor : ancestors_of(processes, sample.pid)) add_paths_of(ancestor);
   candidates.push_back({path});
   return candidates;
 }
@@ -69,6 +75,13 @@ FileDescriptor open_mapped_file(const SystemFiles& system, const ProcessTable& p
     if (is_same_file(*file, code.file)) return std::move(*file);
   }
   return {};
+}
+
+std::vector<std::string> roots_of(const SystemFiles& system, const ProcessTable& processes,
+                                  const RecordContext& sample) {
+  std::vector<std::string> roots{system.proc_path(sample.tid, "root"), system.proc_path(sample.pid, "root")};
+  for (const pid_t ancestor : ancestors_of(processes, sample.pid)) roots.push_back(system.proc_path(ancestor, "root"));
+  return roots;
 }
 
 bool is_still_mapped(const SystemFiles& system, const Mapping& mapping, pid_t task) {

@@ -10,6 +10,10 @@ namespace cfgprof {
 FileDescriptor open_mapped_file(const SystemFiles& system, const ProcessTable& processes, const Mapping& mapping,
                                 const RecordContext& sample);
 
+/// The links to the root folders of a sampled thread and of its ancestors, who most likely see the same files.
+std::vector<std::string> roots_of(const SystemFiles& system, const ProcessTable& processes,
+                                  const RecordContext& sample);
+
 /// Whether exactly this mapping of a file is still there. It is far quicker than reading all of a process's mappings.
 bool is_still_mapped(const SystemFiles& system, const Mapping& mapping, pid_t task);
 

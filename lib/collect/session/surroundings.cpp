@@ -1,7 +1,7 @@
 #include "collect/session/surroundings.h"
 
 #include <fcntl.h>
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <filesystem>
 

@@ -9,14 +9,8 @@
 
 namespace cfgprof {
 
-std::uint64_t FileOutline::extent_bytes() const {
-  std::uint64_t total = 0;
-  for (const FileRange& extent : extents) total = saturating_add(total, extent.size());
-  return total;
-}
-
 FileOutline outline_file(const ElfImage& image) {
-  return {image.module(), image.file_size(), image.analysis_extents(), image.code_hash()};
+  return {image.module(), image.file_size(), image.analysis_extents(), image.code_hash(), debug_clues_of(image)};
 }
 
 Nanoseconds change_time(int file) {

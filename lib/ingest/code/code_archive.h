@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "binary/elf/elf_image.h"
+#include "ingest/lines/debug_sections.h"
 #include "model/code/module.h"
 #include "storage/sqlite/sqlite_writer.h"
 
@@ -14,11 +15,12 @@ struct FileOutline {
   std::uint64_t size = 0;
   std::vector<FileRange> extents;
   std::string code_hash;
+  DebugClues debug{};
   /// The file's `change_time` from before it was hashed. Set it if other processes may write to the file.
   std::optional<Nanoseconds> changed;
 
   /// The number of bytes to store.
-  [[nodiscard]] std::uint64_t extent_bytes() const;
+  [[nodiscard]] std::uint64_t extent_bytes() const { return total_size(extents); }
 };
 
 FileOutline outline_file(const ElfImage& image);

@@ -73,6 +73,12 @@ CodeQueue::Jobs::const_iterator CodeQueue::next_due() const {
 
 bool CodeQueue::is_due() const { return next_due() != jobs_.end(); }
 
+bool CodeQueue::gives_way_to(std::uint64_t bytes) const {
+  const auto due = next_due();
+  if (due != jobs_.end() && due->copy.outline().extent_bytes() <= bytes) return false;
+  return budget_ > (bytes <= kMaxSmallFileBytes ? -kMaxOverspend : Nanoseconds());
+}
+
 void CodeQueue::step(SqliteWriter& store) {
   const auto due = next_due();
   if (due == jobs_.end()) return;
@@ -80,7 +86,7 @@ void CodeQueue::step(SqliteWriter& store) {
   const auto cpu_time = [this] { return read_clock(CLOCK_THREAD_CPUTIME_ID) + analyser_.cpu_time(); };
   const Nanoseconds before = cpu_time();
   advance(job, store);
-  budget_ = std::max<Nanoseconds>(budget_ - (cpu_time() - before), -2 * kMaxOverspend);
+  charge(cpu_time() - before);
 
   if (job.state == State::Finished) {
     jobs_.erase(due);
@@ -89,6 +95,10 @@ void CodeQueue::step(SqliteWriter& store) {
   } else if (job.state == State::Blocked && ++job.failures == kFailuresBeforeWarning) {
     log_warning("the code of {} is not stored yet: {}", job.file->path, job.last_error.message);
   }
+}
+
+void CodeQueue::charge(Nanoseconds cpu_time) {
+  budget_ = std::max<Nanoseconds>(budget_ - cpu_time, -2 * kMaxOverspend);
 }
 
 void CodeQueue::advance(Job& job, SqliteWriter& store) {

@@ -30,6 +30,10 @@ class CodeQueue {
   /// Copies one piece, which takes a few milliseconds, or hashes a changed file again.
   void step(SqliteWriter& store);
 
+  /// Whether it is the turn of another copy, of so many bytes, that shares the budget through `charge`.
+  [[nodiscard]] bool gives_way_to(std::uint64_t bytes) const;
+  void charge(Nanoseconds cpu_time);
+
   /// Copies all that it can, ignoring the budget. Fails only if the database is locked.
   Result<> copy_all(SqliteWriter& store, const Progress& progress);
   /// Empties the queue, logs its files as not stored, and deletes their partial copies from `store`, which may be null.

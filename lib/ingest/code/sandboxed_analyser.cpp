@@ -7,6 +7,7 @@
 #include "analysis/estimate/analyser.h"
 #include "analysis/recover/likely_functions.h"
 #include "base/clocks.h"
+#include "binary/debug/debug_file.h"
 #include "ingest/code/message_lists.h"
 #include "ingest/jit/jit_requests.h"
 #include "model/code/analysis_codec.h"
@@ -14,7 +15,7 @@
 namespace cfgprof {
 namespace {
 
-enum class Request : std::uint8_t { Outline, Analyse, ListFunctions, Jit };
+enum class Request : std::uint8_t { Outline, Analyse, ListFunctions, DebugSections, Jit };
 
 // Kept short, since batches are not written while a request runs.
 constexpr std::chrono::seconds kAnalysisTimeout{5};
@@ -31,6 +32,17 @@ ByteWriter start_request(Request request, const MappedFile& file) {
   return out;
 }
 
+void write_clues(ByteWriter& out, const DebugClues& clues) {
+  for (const bool flag : {clues.is_go, clues.has_dwarf, clues.has_symbols}) out.varint(flag ? 1 : 0);
+  out.write(clues.link_checksum);
+  out.text(clues.link_name);
+}
+
+DebugClues read_clues(ByteReader& in) {
+  return {in.varint("go") != 0, in.varint("dwarf") != 0, in.varint("symbols") != 0, in.read<std::uint32_t>("checksum"),
+          std::string(in.text("link"))};
+}
+
 Bytes answer_outline(const ElfImage& image) {
   const FileOutline outline = outline_file(image);
   ByteWriter out;
@@ -40,6 +52,26 @@ Bytes answer_outline(const ElfImage& image) {
   out.text(outline.code_hash);
   out.varint(outline.size);
   write_list<FileRange>(out, outline.extents);
+  write_clues(out, outline.debug);
+  return out.take();
+}
+
+Result<Bytes> answer_debug_sections(FileDescriptor file, ByteReader& request) {
+  ASSIGN_OR_RETURN(const ElfImage image, ElfImage::open(std::move(file), "it", ElfUse::SectionsOnly));
+  const std::string_view build_id = request.text("build-id");
+  const DebugClues binary = read_clues(request);
+  const std::uint64_t max_bytes = request.varint("room");
+  // A binary with DWARF is its own debug file.
+  const bool is_of_build =
+      binary.has_dwarf ||
+      (build_id.empty() ? debug_link_checksum(image.bytes()) == binary.link_checksum : image.build_id() == build_id);
+  if (!is_of_build) return fail("it is of another build");
+  const std::vector<FileRange> ranges = debug_sections_to_keep(image, binary, max_bytes);
+  const bool adds_dwarf = ranges.size() > debug_sections_to_keep(image, binary).size();
+  const bool adds_symbols = !binary.has_symbols && debug_clues_of(image).has_symbols;
+  if (!adds_dwarf && !adds_symbols) return fail("it has no DWARF that fits, and no symbols that the binary lacks");
+  ByteWriter out;
+  write_list<FileRange>(out, ranges);
   return out.take();
 }
 
@@ -87,6 +119,7 @@ Result<Bytes> answer_request(ByteView bytes, FileDescriptor file) {
   ByteReader request(bytes);
   const auto kind = request.read<Request>("request");
   if (kind == Request::Jit) return answer_jit_request(bytes.subspan(request.position()), file.get());
+  if (kind == Request::DebugSections) return answer_debug_sections(std::move(file), request);
   ASSIGN_OR_RETURN(ElfImage image, ElfImage::open(std::move(file), std::string(request.text("path"))));
   if (kind == Request::Outline) return answer_outline(image);
   if (kind == Request::ListFunctions) return list_likely_functions(image);
@@ -118,6 +151,7 @@ Result<FileOutline> SandboxedAnalyser::outline(const MappedFile& file, std::chro
   outline.code_hash = in.text("code hash");
   outline.size = in.varint("size");
   outline.extents = read_list<FileRange>(in);
+  outline.debug = read_clues(in);
   RETURN_IF_ERROR(in.status());
   if (outlines_.size() == kMaxCachedOutlines) outlines_.clear();
   return outlines_[key] = std::move(outline);
@@ -142,6 +176,21 @@ Result<SampledAnalyses> SandboxedAnalyser::analyse(const MappedFile& file, std::
 
 Result<Bytes> SandboxedAnalyser::list_functions(const MappedFile& file) {
   return sandbox_.call(start_request(Request::ListFunctions, file).view(), file.file.get(), kAnalysisTimeout);
+}
+
+Result<std::vector<FileRange>> SandboxedAnalyser::debug_sections(const FileDescriptor& debug_file,
+                                                                 const FileOutline& build, std::uint64_t max_bytes) {
+  ByteWriter request;
+  request.write(Request::DebugSections);
+  request.text(build.module.build_id);
+  write_clues(request, build.debug);
+  request.varint(max_bytes);
+  ASSIGN_OR_RETURN(const Bytes reply, sandbox_.call(request.view(), debug_file.get(), kOutlineTimeout));
+  ByteReader in(reply);
+  std::vector<FileRange> ranges = read_list<FileRange>(in);
+  RETURN_IF_ERROR(in.status());
+  if (ranges.empty() || total_size(ranges) > max_bytes) return fail("there is no room for it");
+  return ranges;
 }
 
 Result<Bytes> SandboxedAnalyser::parse_jit_file(ByteView jit_request, int file) {

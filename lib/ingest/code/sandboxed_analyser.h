@@ -34,6 +34,9 @@ class SandboxedAnalyser {
   Result<SampledAnalyses> analyse(const MappedFile& file, std::span<const FileOffset> offsets, Nanoseconds budget);
   /// See `list_likely_functions`.
   Result<Bytes> list_functions(const MappedFile& file);
+  /// As `debug_sections_to_keep`. Fails unless `debug_file` is of this build, and adds something within `max_bytes`.
+  Result<std::vector<FileRange>> debug_sections(const FileDescriptor& debug_file, const FileOutline& build,
+                                                std::uint64_t max_bytes);
   /// A `JitParser`.
   Result<Bytes> parse_jit_file(ByteView jit_request, int file);
 

@@ -23,10 +23,6 @@ namespace {
 constexpr std::uint64_t kMinSamplesForDebugPackage = 1000;
 constexpr std::size_t kFunctionsPerTransaction = 256;
 
-bool holds_dwarf(const ElfImage& image) {
-  return image.section_named(".debug_info") != nullptr || image.section_named(".zdebug_info") != nullptr;
-}
-
 /// Every address in the range at which an instruction may begin.
 std::vector<Instruction> instruction_starts_in(ElfRange range, const Program& program) {
   std::vector<Instruction> instructions;
@@ -73,7 +69,7 @@ Result<> LineArchive::store_build(const Module& module, const FileDescriptor& fi
   // The open file may have been deleted or replaced, or be a container's.
   const std::vector<std::string> paths{real_path(path_of_descriptor(file)), path_of_descriptor(file)};
   const DebugSearch search{.may_download = false};
-  if (!holds_dwarf(*image) && !find_symbol_files(*image, paths, search).empty()) {
+  if (!debug_clues_of(*image).has_dwarf && !find_symbol_files(*image, paths, search).empty()) {
     ASSIGN_OR_RETURN(const bool is_worth_it, is_worth_reading_debug_package(module));
     if (!is_worth_it) return {};
   }
@@ -169,7 +165,7 @@ Result<> LineArchive::store_sections(std::int64_t id, const std::string& debug_f
   ASSIGN_OR_RETURN(const ElfImage image, ElfImage::open(debug_file, ElfUse::SectionsOnly));
   // Other writers wait for the transaction, so the compression comes before it.
   std::vector<CodeChunk> chunks;
-  for (const FileRange range : debug_sections_to_keep(image, binary)) {
+  for (const FileRange range : debug_sections_to_keep(image, debug_clues_of(binary))) {
     RETURN_IF_ERROR(check_room_for_code(database_, range.size()));
     for (FileOffset start = range.start; start < range.end; start = start + CodeChunk::kMaxBytes) {
       chunks.push_back(
@@ -179,6 +175,7 @@ Result<> LineArchive::store_sections(std::int64_t id, const std::string& debug_f
   return database_.transaction([&]() -> Result<> {
     ASSIGN_OR_RETURN(const bool is_stored, holds_debug_sections(database_, id));
     if (is_stored) return {};
+    RETURN_IF_ERROR(discard_debug_chunks(database_, id));
     for (const CodeChunk& chunk : chunks) RETURN_IF_ERROR(store_debug_chunk(database_, id, image.file_size(), chunk));
     return {};
   });

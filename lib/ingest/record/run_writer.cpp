@@ -16,6 +16,7 @@ RunWriter::RunWriter(const std::string& path, Result<SqliteWriter> opened, Write
       database_(path, opened ? std::optional(std::move(*opened)) : std::nullopt, run_.name, std::move(options.prepare)),
       modules_(analyser),
       code_(analyser, options.overhead, options.ships),
+      debug_files_(analyser),
       analysis_(analyser, modules_, run_.program == "cfgprofd"),
       retention_(Timestamp(read_clock(CLOCK_REALTIME)),
                  [this](const std::string& identity) { return modules_.is_open(identity); }),
@@ -37,6 +38,7 @@ void RunWriter::run() {
     } else if (const auto* file = std::get_if<SharedFile>(&item)) {
       modules_.identify(*file);
       queue_code(*file);
+      queue_debug_file(*file);
     } else {
       do_background_step();
     }
@@ -52,8 +54,23 @@ void RunWriter::do_background_step() {
   } else if (retention_.is_due()) {
     retention_.step(store->connection(), /*quiet=*/last_write_failed_);  // that failure has been logged
   } else {
-    code_.step(*store);
+    copy_piece(*store);
   }
+}
+
+bool RunWriter::is_debug_file_due() const {
+  const std::optional<std::uint64_t> size = debug_files_.next_size();
+  return size && code_.gives_way_to(*size);
+}
+
+void RunWriter::copy_piece(SqliteWriter& store) {
+  if (!is_debug_file_due()) {
+    code_.step(store);
+    return;
+  }
+  const Nanoseconds before = read_clock(CLOCK_THREAD_CPUTIME_ID);
+  debug_files_.step(store);
+  code_.charge(read_clock(CLOCK_THREAD_CPUTIME_ID) - before);
 }
 
 void RunWriter::accept_batch(QueuedBatch queued) {
@@ -129,7 +146,7 @@ void RunWriter::store_code_of(const CollectedBatch& collected) {
   for (const auto& file : collected.files) queue_code(file);
   if (!database_.is_writable()) return;
   SqliteWriter& store = *database_.for_background_work();
-  while (code_.is_due() && !queue_.has_batch()) code_.step(store);
+  while (has_code_to_copy() && !queue_.has_batch()) copy_piece(store);
   analysis_.analyse_batch(store, collected, [this] { return queue_.has_batch(); });
 }
 
@@ -144,6 +161,14 @@ void RunWriter::queue_code(const SharedFile& file) {
   code_.add(file, *outline, std::min(retention_.max_part_bytes(), kMaxCodeBytes));
 }
 
+void RunWriter::queue_debug_file(const SharedFile& file) {
+  const FileOutline* outline = modules_.outline_of(file);
+  SqliteWriter* const store = database_.for_background_work();
+  // A run that stores lines reads a binary's own DWARF at its end, and keeps only what was sampled.
+  if (outline == nullptr || store == nullptr || (lines_ && outline->debug.has_dwarf)) return;
+  debug_files_.add(*store, *file, *outline, retention_.max_part_bytes());
+}
+
 void RunWriter::finish(const Progress& progress, const std::function<Nanoseconds()>& take_cost) {
   if (!written_until_) return;
   if (!code_.is_empty()) {
@@ -152,6 +177,7 @@ void RunWriter::finish(const Progress& progress, const std::function<Nanoseconds
                                                   retention_.max_part_bytes());
   }
   const bool lacks_code = code_.abandon_remaining(database_.for_background_work());
+  while (debug_files_.next_size() && database_.is_writable()) debug_files_.step(*database_.for_background_work());
   Nanoseconds cost_of_lines{};
   if (lines_ && database_.is_writable() && !lacks_code) {
     cost_of_lines = lines_->store(database_.for_background_work()->connection().path(), progress);

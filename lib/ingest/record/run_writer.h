@@ -7,6 +7,7 @@
 #include "ingest/code/code_queue.h"
 #include "ingest/code/eager_analysis.h"
 #include "ingest/code/module_registry.h"
+#include "ingest/lines/debug_file_queue.h"
 #include "ingest/lines/line_keeper.h"
 #include "ingest/record/jit_backlog.h"
 #include "ingest/record/retention_task.h"
@@ -46,7 +47,12 @@ class RunWriter {
   void note_write_result(const Result<>& written);
   void store_code_of(const CollectedBatch& collected);
   void queue_code(const SharedFile& file);
-  [[nodiscard]] bool has_code_to_copy() const { return database_.is_writable() && code_.is_due(); }
+  void queue_debug_file(const SharedFile& file);
+  [[nodiscard]] bool is_debug_file_due() const;
+  [[nodiscard]] bool has_code_to_copy() const {
+    return database_.is_writable() && (code_.is_due() || is_debug_file_due());
+  }
+  void copy_piece(SqliteWriter& store);
   void do_background_step();
   void end_run(const std::function<Nanoseconds()>& take_cost);
 
@@ -56,6 +62,7 @@ class RunWriter {
   RunDatabase database_;
   ModuleRegistry modules_;
   CodeQueue code_;
+  DebugFileQueue debug_files_;
   EagerAnalysis analysis_;
   RetentionTask retention_;
   JitBacklog jit_backlog_;

@@ -29,10 +29,8 @@ std::map<ElfAddress, AddedName> symbol_names_in(const ElfImage& debug_file) {
 Result<Program> open_and_name(const Catalogue& catalogue, const StoredBuild& build) {
   ASSIGN_OR_RETURN(Program program, open_program(catalogue, build));
   if (program.image().named_functions() || program.image().section_named(".symtab") != nullptr) return program;
-  for (const std::string& path : find_symbol_files(program.image(), build.paths, catalogue.query().debug)) {
-    if (const Result<ElfImage> image = ElfImage::open(path, ElfUse::SectionsOnly))
-      program.add_names(symbol_names_in(*image));
-  }
+  for (const ElfImage& file : open_symbol_files(catalogue, build, program.image()))
+    program.add_names(symbol_names_in(file));
   program.add_guessed_names(ifunc_target_names(program));
   return program;
 }
@@ -78,6 +76,19 @@ Result<Program> open_program(const Catalogue& catalogue, const StoredBuild& buil
   return open_image(catalogue, build).and_then(Program::open);
 }
 
+std::vector<ElfImage> open_symbol_files(const Catalogue& catalogue, const StoredBuild& build, const ElfImage& image) {
+  std::vector<ElfImage> files;
+  if (image.named_functions() || image.section_named(".symtab") != nullptr) return files;
+  const auto add = [&](const std::string& path) {
+    if (Result<ElfImage> file = ElfImage::open(path, ElfUse::SectionsOnly)) files.push_back(std::move(*file));
+  };
+  const DebugSearch& search = catalogue.query().debug;
+  for (const std::string& path : find_symbol_files(image, build.paths, search)) add(path);
+  if (!files.empty() || !build.has_debug_extract) return files;
+  if (const std::optional<StoredLines> stored = search.find_stored_lines(image)) add(stored->path());
+  return files;
+}
+
 Result<Program> open_named_program(const Catalogue& catalogue, const StoredBuild& build) {
   return catalogue.programs().program_of(build.summary.module.identity,
                                          [&] { return open_and_name(catalogue, build); });
@@ -86,10 +97,10 @@ Result<Program> open_named_program(const Catalogue& catalogue, const StoredBuild
 Result<DebugInfo> open_debug_info(const ElfImage& image, std::span<const std::string> paths,
                                   const DebugSearch& search) {
   if (image.named_functions()) return DebugInfo(image.named_functions());
-  Result<DebugFile> file = find_debug_file(image, paths, search);
   std::optional<StoredLines> stored = search.find_stored_lines ? search.find_stored_lines(image) : std::nullopt;
+  Result<DebugFile> file = find_debug_file(image, paths, search, stored ? &*stored : nullptr);
   if (file) return DebugInfo(DwarfLines(std::move(*file)), std::move(stored));
-  if (stored) return DebugInfo(std::move(*stored));
+  if (stored && stored->has_positions()) return DebugInfo(std::move(*stored));
   if (std::optional<GoLines> lines = GoLines::find(image, paths)) return DebugInfo(std::move(*lines));
   return Failure(file.error());
 }

@@ -19,6 +19,9 @@ Result<ElfImage> open_image(const Catalogue& catalogue, const StoredBuild& build
 /// Opens that code, and finds its functions.
 Result<Program> open_program(const Catalogue& catalogue, const StoredBuild& build);
 
+/// The debug files that have a stripped build's symbols: those on this machine, or else the database's copy.
+std::vector<ElfImage> open_symbol_files(const Catalogue& catalogue, const StoredBuild& build, const ElfImage& image);
+
 /// Like `open_program`, but a stripped build's functions get their names from its debug file, if one is at hand, or
 /// else from the IFUNCs that choose them.
 Result<Program> open_named_program(const Catalogue& catalogue, const StoredBuild& build);

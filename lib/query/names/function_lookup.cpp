@@ -102,15 +102,6 @@ std::string search_hint(const Catalogue& catalogue, const std::string& name) {
                      printable(catalogue.query().database));
 }
 
-std::vector<ElfImage> open_symbol_files(const Catalogue& catalogue, const StoredBuild& build, const ElfImage& image) {
-  std::vector<ElfImage> files;
-  if (image.named_functions() || image.section_named(".symtab") != nullptr) return files;
-  for (const std::string& path : find_symbol_files(image, build.paths, catalogue.query().debug)) {
-    if (Result<ElfImage> file = ElfImage::open(path, ElfUse::SectionsOnly)) files.push_back(std::move(*file));
-  }
-  return files;
-}
-
 /// Lets `search` look in the builds, and leaves the one with its best match in `found`, whose `id` is not yet set.
 Result<UnreadableBuilds> search_builds(const Catalogue& catalogue, bool tries_unsampled, const Progress& progress,
                                        FunctionSearch& search, std::optional<FoundFunction>& found) {

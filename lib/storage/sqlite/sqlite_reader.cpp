@@ -57,9 +57,9 @@ class SqliteReader final : public EvidenceReader {
     const std::scoped_lock lock(mutex_);
     std::map<std::int64_t, StoredBuild> by_id;
     RETURN_IF_ERROR(database_.each_row(
-        fmt::format(
-            "SELECT {}, id, file_size, code_hash, EXISTS (SELECT 1 FROM debug_sections WHERE module = id) FROM modules",
-            kModuleColumns),
+        fmt::format("SELECT {}, id, file_size, code_hash, "
+                    "EXISTS (SELECT 1 FROM debug_sections WHERE module = id AND file_offset = 0) FROM modules",
+                    kModuleColumns),
         {}, [&](const SqlRow& row) {
           by_id[row.integer(5)] = {.summary = {.module = module_in(row), .code_stored = !row.is_null(6)},
                                    .file_size = row.count(6),

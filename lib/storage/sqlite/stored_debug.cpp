@@ -17,8 +17,8 @@ Result<std::optional<std::int64_t>> module_with_code(Connection& database, const
 }
 
 Result<std::optional<std::int64_t>> module_with_debug_extract(Connection& database, const std::string& identity) {
-  return database.find_integer("SELECT id FROM modules JOIN debug_sections ON module = id WHERE identity = ? LIMIT 1",
-                               {identity});
+  return database.find_integer(
+      "SELECT id FROM modules JOIN debug_sections ON module = id WHERE identity = ? AND file_offset = 0", {identity});
 }
 
 Result<bool> holds_lines(Connection& database, std::int64_t module, ElfRange range) {
@@ -37,9 +37,23 @@ Result<> store_lines(Connection& database, std::int64_t module, const PackedLine
 }
 
 Result<bool> holds_debug_sections(Connection& database, std::int64_t module) {
-  ASSIGN_OR_RETURN(const auto found,
-                   database.find_integer("SELECT 1 FROM debug_sections WHERE module = ? LIMIT 1", {module}));
+  ASSIGN_OR_RETURN(
+      const auto found,
+      database.find_integer("SELECT 1 FROM debug_sections WHERE module = ? AND file_offset = 0", {module}));
   return found.has_value();
+}
+
+Result<> discard_debug_chunks(Connection& database, std::int64_t module) {
+  return database.run("DELETE FROM debug_sections WHERE module = ?", {module});
+}
+
+Result<std::int64_t> count_debug_chunks(Connection& database, std::int64_t module, std::uint64_t file_size) {
+  return database.integer("SELECT count(*) FROM debug_sections WHERE module = ? AND file_size = ?",
+                          {module, sql_count(file_size)});
+}
+
+Result<std::int64_t> stored_debug_bytes(Connection& database) {
+  return database.integer("SELECT ifnull(sum(length(bytes)), 0) FROM debug_sections");
 }
 
 Result<> store_debug_chunk(Connection& database, std::int64_t module, std::uint64_t file_size, const CodeChunk& chunk) {

@@ -2,9 +2,11 @@
 // jitdump in the working folder. Like V8, it keeps the records in a buffer until it exits.
 //
 // With the argument `map`, it runs only `first`, at a fixed address that a perf map of someone else's making can name.
+// A second argument gives the seconds for that.
 #include <elf.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <time.h>
@@ -48,7 +50,7 @@ int main(int argc, char** argv) {
   if (code == MAP_FAILED) return 1;
   memcpy(code, kCode, sizeof kCode);
   if (dump != NULL) announce(dump, "first", code);
-  run_until(code, 0.2);
+  run_until(code, argc > 2 ? atof(argv[2]) : 0.2);
   if (dump == NULL) return 0;
   usleep(1100000);  // or the branches of the two could not be told apart
   announce(dump, "second", code);

@@ -74,7 +74,9 @@ Result<> DatabaseCopier::copy_debug_extract(std::int64_t from_id, std::int64_t i
       }));
   // The two may be of different debug files, whose pieces must not mix.
   ASSIGN_OR_RETURN(const bool has_sections, holds_debug_sections(to_, id));
-  if (has_sections) return {};
+  ASSIGN_OR_RETURN(const bool can_get_them, holds_debug_sections(from_, from_id));
+  if (has_sections || !can_get_them) return {};
+  RETURN_IF_ERROR(discard_debug_chunks(to_, id));
   return from_.each_row("SELECT file_size, file_offset, bytes FROM debug_sections WHERE module = ?", {from_id},
                         [&](const SqlRow& row) -> Result<> {
                           RETURN_IF_ERROR(check_frame(row.blob(2), CodeChunk::kMaxBytes));
