@@ -14,6 +14,10 @@ systemctl daemon-reload
 systemctl start cfgprofd
 sleep 10
 [[ $(property NRestarts) == 0 && $(property ActiveState) == active ]] || fail "the watchdog bit a healthy daemon"
+if ! has_lookahead; then # Then the stacks pass through these buffers.
+  range=$(awk '/perf_event/ { print $1; exit }' "/proc/$(property MainPID)/maps")
+  ((0x${range#*-} - 0x${range%-*} > 2 << 20)) || fail "the service has too little locked memory"
+fi
 kill -STOP "$(property MainPID)"
 wait_until is_replaced
 
