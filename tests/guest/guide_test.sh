@@ -29,7 +29,7 @@ for block in block-*; do
 done
 
 systemctl is-enabled cfgprofd
-cfgprof top --label unit=demo.service | grep -E '% .* sha256sum +sha256sum\+0x'
+cfgprof top --label unit=demo.service | grep -E '% .* gzip +gzip\+0x'
 [[ $(stat --format %U demo.html) == user ]] || fail "the member got no page"
 
 echo "the reloaded rules exclude a unit"
