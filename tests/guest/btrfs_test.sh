@@ -15,7 +15,7 @@ btrfs subvolume create volumes/one
 cp "$built/target_a" volumes/one/app
 for name in two three; do btrfs subvolume snapshot volumes/one volumes/$name; done
 cat "$built/stress" >volumes/two/app
-cat /usr/bin/dash >volumes/three/app
+cat /bin/dash >volumes/three/app
 mv volumes/three/app volumes/three/shell
 [[ $(stat --format %i volumes/*/* | sort --unique | wc --lines) == 1 ]]
 

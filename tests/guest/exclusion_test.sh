@@ -13,7 +13,7 @@ expect_unread() {
   ! was_read "$1" || fail "$1 was read"
 }
 
-for name in secret open forker mover renamer; do cp /usr/bin/dash $name; done
+for name in secret open forker mover renamer; do cp /bin/dash $name; done
 mkdir /sys/fs/cgroup/vault.service
 cat >rules.toml <<'END'
 [exclude]

@@ -13,12 +13,12 @@ has_label() { cfgprof list labels --format json | jq --exit-status "any(.key == 
 attachments() { find "/proc/$daemon/fd" -lname '*perf_event*' -o -lname '*bpf*' | wc -l; }
 is_paused() { cfgprof status --format json | jq --exit-status ".daemon == {pid: $daemon, paused: $1}"; }
 
-for name in late bounced resumed; do cp /usr/bin/dash $name; done
+for name in late bounced resumed; do cp /bin/dash $name; done
 touch settings.toml
 echo 0 >$cpu
 
 echo "a service that was running before, and whose binary is gone"
-cp /usr/bin/dash deleted
+cp /bin/dash deleted
 systemd-run --unit early --uid user "$PWD/deleted" -c "${spin}"
 wait_until pgrep -x deleted
 rm deleted
@@ -31,8 +31,8 @@ container=$(echo container | sha256sum | head -c 64)
 pod=0f6b1c52-7d1e-4a0b-9c3d-2e5f8a7b6c41
 cgroup=/sys/fs/cgroup/kubepods.slice/kubepods-pod${pod//-/_}.slice/cri-containerd-$container.scope
 mkdir -p "$cgroup" image
-cp /usr/bin/true image/app
-unshare --mount sh -c "echo \$\$ >$cgroup/cgroup.procs && mount -t tmpfs none image && cp /usr/bin/gzip image/app &&
+cp /bin/true image/app
+unshare --mount sh -c "echo \$\$ >$cgroup/cgroup.procs && mount -t tmpfs none image && cp /bin/gzip image/app &&
   exec image/app -9 </dev/zero >/dev/null" &
 wait_until has_profile app --label "pod=$pod" --label "container=${container:0:12}"
 kill $!

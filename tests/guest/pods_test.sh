@@ -12,7 +12,7 @@ has_samples() { cfgprof top --format json "${@/#/--label=}" 2>/dev/null | jq --e
 dropped() { cfgprof status --format json | jq ".database.totals.dropped[\"$1\"] // 0"; }
 has_dropped() { (($(dropped "$1") >= $2)); }
 
-for name in api vault by-uid sidecar; do cp /usr/bin/dash $name; done
+for name in api vault by-uid sidecar; do cp /bin/dash $name; done
 cat >rules.toml <<END
 [exclude]
 namespaces = ["secrets"]

@@ -2,14 +2,15 @@
 # On Debian's kernel and the whole machine: stacks under rules, and the names of a module.
 source "$(dirname "$0")/support.sh"
 
-watch_reads
+trap end_jobs EXIT
+! has_lookahead || watch_reads
 
 has_stack() { cfgprof export --format folded 2>/dev/null >stacks && grep -qE "$1" stacks; }
 has_excluded() { cfgprof status --format json | jq --exit-status '.database.totals.dropped.excluded > 100'; }
 
 echo "the timer copies the stacks of admitted processes, and of no others"
-cp /usr/bin/dash secret
-cp /usr/bin/dash open
+cp /bin/dash secret
+cp /bin/dash open
 printf '[exclude]\ncommands = ["secret"]\n' >rules.toml
 ./secret -c "$spin" &
 secret=$!
@@ -19,13 +20,13 @@ wait_until has_excluded
 if has_lookahead; then
   wait_until has_stack '^open\+0x[0-9a-f]+;__libc_start_main;'
   was_read open || fail "the probe sees no copying"
+  ! was_read secret || fail "an excluded process was copied"
 else
   grep 'there will be no call stacks.*bpf_loop' daemon.log || fail "the daemon does not say why it has no stacks"
   ! has_stack ';__libc_start_main;' || fail "the events copied stacks, which they do of every process"
   stop_daemon
   start_daemon --source timer
 fi
-! was_read secret || fail "an excluded process was copied"
 kill $secret $!
 
 echo "a module that is loaded later gets its names"

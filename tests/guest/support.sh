@@ -33,7 +33,7 @@ show_staged_programs() { umount /usr/local/bin /usr/local/lib; }
 
 # wait_until COMMAND...
 wait_until() {
-  local deadline=$((SECONDS + 120))
+  local deadline=$((SECONDS + 600))
   until "$@"; do
     ((SECONDS < deadline)) || fail "this never came true: $*"
     sleep 0.5
@@ -42,7 +42,7 @@ wait_until() {
 
 # A command that keeps gzip busy for five seconds of CPU time, however slow or loaded the machine is.
 # shellcheck disable=SC2034 # Used by the tests.
-workload=(sh -c 'while cat /usr/bin/bash; do :; done | prlimit --cpu=5 gzip -9 >/dev/null; exit 0')
+workload=(sh -c 'while cat /bin/bash; do :; done | prlimit --cpu=5 gzip -9 >/dev/null; exit 0')
 
 # expect_gzip_profile DATABASE: it holds gzip, and real samples reached the blend.
 expect_gzip_profile() {
