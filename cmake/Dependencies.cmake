@@ -4,6 +4,8 @@ find_package(fmt REQUIRED)
 find_package(tl-expected REQUIRED)
 find_package(tsl-robin-map REQUIRED)
 find_path(XXHASH xxhash.h REQUIRED)
+# It is used as a header alone. By default 0.8.3 reads its input through a cast, and GCC then drops the stores to it.
+set(XXHASH_DEFINITIONS XXH_INLINE_ALL XXH_FORCE_MEMORY_ACCESS=0)
 pkg_check_modules(NETTLE REQUIRED IMPORTED_TARGET nettle)
 pkg_check_modules(RapidJSON REQUIRED IMPORTED_TARGET RapidJSON)
 

@@ -6,4 +6,4 @@ set_source_files_properties(perf/event_names.cpp PROPERTIES SKIP_UNITY_BUILD_INC
 include(lookahead/Program.cmake)
 cfgprof_embed(cfgprof_collect lookahead_object ${object})
 cfgprof_embed(cfgprof_collect older_lookahead_object ${older_object})
-target_compile_definitions(cfgprof_collect PRIVATE XXH_INLINE_ALL)
+target_compile_definitions(cfgprof_collect PRIVATE ${XXHASH_DEFINITIONS})

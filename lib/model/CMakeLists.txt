@@ -1,2 +1,2 @@
 cfgprof_layer(model USES base)
-target_compile_definitions(cfgprof_model PRIVATE XXH_INLINE_ALL)
+target_compile_definitions(cfgprof_model PRIVATE ${XXHASH_DEFINITIONS})

@@ -1,8 +1,7 @@
 #include "collect/kubernetes/workload_name.h"
 
-#include <rapidcheck/catch.h>
-
 #include "support/check.h"
+#include "support/properties.h"
 
 namespace cfgprof::test {
 namespace {

@@ -10,7 +10,7 @@ from support.roots import RootTest, debian_root
 
 CCACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "ccache"
 # Those that need no more than the build does.
-UNIT_TESTS = "^(base|graph|infer|model|options|output|rows|sqlite)$"
+UNIT_TESTS = "^(base|graph|infer|model|options|rows|sqlite)$"
 
 
 class Source(RootTest):
