@@ -55,7 +55,7 @@ daemon=$(
   SHARED="/usr /proc /sys /dev /var/log/pods /var/log/containers $PWD/data" in_container cfgprof cfgprofd-x2x9k daemon \
     unshare --mount --cgroup sh enter "$PWD/profiler" \
     setpriv --bounding-set "$capabilities" \
-    cfgprofd --db "$database" --overhead 20 --flush-interval 500ms >daemon.log 2>&1 &
+    cfgprofd --db "$database" --overhead 20 --flush-interval 4s >daemon.log 2>&1 &
   echo $!
 )
 wait_until has api choose_arms

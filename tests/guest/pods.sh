@@ -27,6 +27,7 @@ in_container() {
 }
 
 remove_pods() {
+  # shellcheck disable=SC2038 # It passes pids, and no names of files.
   find /sys/fs/cgroup/pods.slice -name cgroup.procs -exec cat {} + | xargs --no-run-if-empty kill -KILL || true
   rm -rf /var/log/pods /var/log/containers
 }

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "base/bytes/compression.h"
 #include "base/log.h"
@@ -15,14 +16,19 @@ namespace cfgprof {
 namespace {
 
 constexpr std::size_t kMaxQueuedDebugFiles = 64;
+constexpr int kMaxDebugSearches = 3;
 
 }  // namespace
 
-void DebugFileQueue::add(SqliteWriter& store, const MappedFile& binary, const FileOutline& outline,
+void DebugFileQueue::add(SqliteWriter& store, const SharedFile& binary, const FileOutline& outline,
                          std::uint64_t max_stored_bytes) {
   const auto is_same_build = [&](const Job& job) { return job.module.identity == outline.module.identity; };
   if (outline.debug.is_go || jobs_.size() >= kMaxQueuedDebugFiles || std::ranges::any_of(jobs_, is_same_build)) return;
-  std::vector<FileDescriptor> candidates = open_container_debug_files(binary, outline);
+  const auto [entry, is_new] = searches_left_.try_emplace(binary, kMaxDebugSearches);
+  if (is_new) std::erase_if(searches_left_, [](const auto& each) { return each.first.expired(); });
+  const int searches_left = std::exchange(entry->second, 0);
+  if (searches_left == 0) return;
+  std::vector<FileDescriptor> candidates = open_container_debug_files(*binary, outline);
   if (candidates.empty()) return;
   if (module_with_debug_extract(store.connection(), outline.module.identity).value_or(std::nullopt)) return;
 
@@ -34,7 +40,8 @@ void DebugFileQueue::add(SqliteWriter& store, const MappedFile& binary, const Fi
     Result<std::vector<FileRange>> ranges = analyser_.debug_sections(file, outline, room);
     struct stat status{};
     if (!ranges || ::fstat(file.get(), &status) != 0) {
-      log_debug("a debug file of {} is not stored: {}", binary.path, ranges ? "it is gone" : ranges.error().message);
+      log_debug("a debug file of {} is not stored: {}", binary->path, ranges ? "it is gone" : ranges.error().message);
+      if (!ranges && ranges.error().system_code == ETIMEDOUT) entry->second = searches_left - 1;
       continue;
     }
     const std::uint64_t size = total_size(*ranges);

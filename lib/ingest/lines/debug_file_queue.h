@@ -1,6 +1,8 @@
 #pragma once
 
 #include <deque>
+#include <map>
+#include <memory>
 #include <optional>
 
 #include "ingest/code/sandboxed_analyser.h"
@@ -16,9 +18,10 @@ class DebugFileQueue {
 
   explicit DebugFileQueue(SandboxedAnalyser& analyser) : analyser_(analyser) {}
 
-  /// Queues the binary's debug file, if only its process can reach one and `store` lacks it. Call it while that process
-  /// lives. All the debug files in `store` may take `max_stored_bytes`.
-  void add(SqliteWriter& store, const MappedFile& binary, const FileOutline& outline, std::uint64_t max_stored_bytes);
+  /// Queues the binary's debug file, if only its process can reach one and `store` lacks it. Call it whenever the
+  /// binary is sampled: it searches once, and again only after the analyser has timed out. All the debug files in
+  /// `store` may take `max_stored_bytes`.
+  void add(SqliteWriter& store, const SharedFile& binary, const FileOutline& outline, std::uint64_t max_stored_bytes);
   /// The size of the smallest file's copy, which comes first. Absent if the queue is empty.
   [[nodiscard]] std::optional<std::uint64_t> next_size() const {
     return jobs_.empty() ? std::nullopt : std::optional(jobs_.front().size);
@@ -43,6 +46,7 @@ class DebugFileQueue {
 
   SandboxedAnalyser& analyser_;
   std::deque<Job> jobs_;
+  std::map<std::weak_ptr<const MappedFile>, int, std::owner_less<>> searches_left_;
 };
 
 }  // namespace cfgprof

@@ -143,7 +143,10 @@ void RunWriter::note_write_result(const Result<>& written) {
 void RunWriter::store_code_of(const CollectedBatch& collected) {
   if (lines_) lines_->add(collected);
   // Queue the files again: a daemon that shares the database may have pruned their code while they had no samples.
-  for (const auto& file : collected.files) queue_code(file);
+  for (const auto& file : collected.files) {
+    queue_code(file);
+    queue_debug_file(file);
+  }
   if (!database_.is_writable()) return;
   SqliteWriter& store = *database_.for_background_work();
   while (has_code_to_copy() && !queue_.has_batch()) copy_piece(store);
@@ -166,7 +169,7 @@ void RunWriter::queue_debug_file(const SharedFile& file) {
   SqliteWriter* const store = database_.for_background_work();
   // A run that stores lines reads a binary's own DWARF at its end, and keeps only what was sampled.
   if (outline == nullptr || store == nullptr || (lines_ && outline->debug.has_dwarf)) return;
-  debug_files_.add(*store, *file, *outline, retention_.max_part_bytes());
+  debug_files_.add(*store, file, *outline, retention_.max_part_bytes());
 }
 
 void RunWriter::finish(const Progress& progress, const std::function<Nanoseconds()>& take_cost) {
