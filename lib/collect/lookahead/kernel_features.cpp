@@ -8,6 +8,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/files/file.h"
 #include "collect/lookahead/kernel_safety.h"
@@ -28,8 +29,18 @@ class KernelTypes {
            std::ranges::any_of(std::span(btf_enum(helpers), btf_vlen(helpers)),
                                [&](const auto& helper) { return name_at(helper.name_off) == "BPF_FUNC_" + name; });
   }
+  /// It also looks inside members that have no name.
   [[nodiscard]] bool has_field(const char* structure, std::string_view name) const {
-    return has_member(find(structure, BTF_KIND_STRUCT), name);
+    for (std::vector waiting{find(structure, BTF_KIND_STRUCT)}; !waiting.empty();) {
+      const btf_type* type = waiting.back();
+      waiting.pop_back();
+      if (type == nullptr || !btf_is_composite(type)) continue;
+      for (const btf_member& member : std::span(btf_members(type), btf_vlen(type))) {
+        if (name_at(member.name_off) == name) return true;
+        if (member.name_off == 0) waiting.push_back(btf__type_by_id(types_, member.type));
+      }
+    }
+    return false;
   }
   [[nodiscard]] bool has_variable(const char* name) const { return find(name, BTF_KIND_VAR) != nullptr; }
 
@@ -39,15 +50,6 @@ class KernelTypes {
     return id > 0 ? btf__type_by_id(types_, id) : nullptr;
   }
   [[nodiscard]] std::string_view name_at(std::uint32_t offset) const { return btf__name_by_offset(types_, offset); }
-
-  /// It also looks inside members that have no name.
-  [[nodiscard]] bool has_member(const btf_type* type, std::string_view name) const {
-    if (type == nullptr || !btf_is_composite(type)) return false;
-    return std::ranges::any_of(std::span(btf_members(type), btf_vlen(type)), [&](const btf_member& member) {
-      return member.name_off == 0 ? has_member(btf__type_by_id(types_, member.type), name)
-                                  : name_at(member.name_off) == name;
-    });
-  }
 
   const btf* types_;
 };

@@ -67,7 +67,7 @@ TEST_CASE("before 5.19, a kernel is refused if its vendor took the deadlock and 
 }
 
 TEST_CASE("a kernel whose symbols would tell is refused if they are hidden") {
-  const Result<std::string> symbols = GENERATE(Result<std::string>(""), Result<std::string>(fail("no such file")));
+  Result<std::string> symbols = GENERATE(Result<std::string>(""), Result<std::string>(fail("no such file")));
   const auto read = [&] { return symbols; };
   CHECK(error_of(check_kernel_is_safe({"5.15.0-185-generic", "", "", read})).starts_with("only /proc/kallsyms"));
   CHECK(check_kernel_is_safe({"5.14.0-427.13.1.el9_4.x86_64", "", "", read}).has_value());
