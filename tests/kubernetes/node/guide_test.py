@@ -33,6 +33,11 @@ def token() -> str:
     return (STATE / "token").read_text().strip()
 
 
+def ask_dashboard(path: str) -> Any:
+    request = ("--header", f"Authorization: Bearer {token()}", f"http://127.0.0.1:8377/api/{path}")
+    return json.loads(wait_for(path, lambda: run("curl", "--fail-with-body", *request)))
+
+
 class GuideTest(unittest.TestCase):
     daemon: Any
     api_server: Container
@@ -83,12 +88,9 @@ class GuideTest(unittest.TestCase):
         self.addCleanup(run, "systemctl", "stop", "test-forward")
         self.assertEqual(wait_for("the port", lambda: fetch("http://127.0.0.1:8377/dashboard"))[0], 401)
         self.assertEqual(fetch("http://127.0.0.1:8377/dashboard", token())[0], 200)
-        status, overview = fetch("http://127.0.0.1:8377/api/overview", token())
-        self.assertEqual(status, 200, overview)
-        labels = {(label["key"], label["value"]) for label in json.loads(overview)["labels"]}
+        labels = {(label["key"], label["value"]) for label in ask_dashboard("overview")["labels"]}
         self.assertLessEqual({("namespace", "shop"), ("workload", "api"), ("host", NODE_NAME)}, labels)
-        _, functions = fetch("http://127.0.0.1:8377/api/functions?label=workload%3Dapi", token())
-        self.assertEqual(json.loads(functions)["functions"][0]["function"], "price_order")
+        self.assertEqual(ask_dashboard("functions?label=workload%3Dapi")["functions"][0]["function"], "price_order")
 
     def test_0_every_section_is_followed(self) -> None:
         tests = "".join(file.read_text() for file in Path(__file__).parent.glob("*_test.py"))
@@ -195,7 +197,9 @@ class GuideTest(unittest.TestCase):
         query = "SELECT sum(cpu_seconds) FROM cfgprof.binary_time WHERE command = 'api'"
         enough = BURST_SECONDS * (1 - TOLERANCE)
         wait_for("the shipments", lambda: float(run("curl", "--data", query, "http://127.0.0.1:8123")) > enough)
-        self.assertRegex(follow(read), r"Binary +Function\n.* api +price_order")
+        # On a busy emulated CPU, several TLS handshakes at once can take longer than a reader waits.
+        top = wait_for("a reply", lambda: follow(f"export CFGPROF_CLICKHOUSE_CA_FILE={CERTIFICATE}\n{read}"))
+        self.assertRegex(top, r"Binary +Function\n.* api +price_order")
         self.assert_is_profile_of_api()
 
         dashboard = api.ready_pod("cfgprof", DASHBOARD, replacing=old_dashboard)

@@ -27,7 +27,10 @@ def setUpModule() -> None:
 
 
 def tearDownModule() -> None:
-    run("kubectl", "delete", "--ignore-not-found", "-f", "share/cfgprof/kubernetes/cfgprof.yaml")
+    """The namespace stays, since deleting one takes minutes here."""
+    for kind in ("daemonsets", "configmaps", "pods"):
+        api.request("DELETE", api.path_of("cfgprof", kind))
+    wait_for("the pods to end", lambda: not api.pods("cfgprof"))
     shutil.rmtree("/var/lib/cfgprof-kubernetes")
 
 
