@@ -35,7 +35,7 @@ def tearDownModule() -> None:
 
 
 class Variant:
-    """A pod like the DaemonSet's, with a database of its own. Several run at once, since each is slow to start."""
+    """A pod like the DaemonSet's, with a database of its own."""
 
     def __init__(self, name: str) -> None:
         self.name = name.lower().replace("_", "-")
@@ -119,11 +119,12 @@ class LackTest(unittest.TestCase):
         cls.addClassCleanup(hidden.kill)
         cls.define_variants()
         api.request("DELETE", f"{api.path_of('cfgprof', 'daemonsets')}/cfgprof")
-        for variant in cls.variants.values():
+        cls.problems = {}
+        for name, variant in cls.variants.items():
             # If they all sampled the whole machine, an emulated CPU would do nothing else.
             variant.container["args"] += [f"--cgroup={HIDDEN_CGROUP}", "--overhead=3"]
             variant.start()
-        cls.problems = {name: variant.problems() for name, variant in cls.variants.items()}
+            cls.problems[name] = variant.problems()
         run("sh", "-c", f"echo $$ >{HIDDEN_CGROUP}/cgroup.procs; prlimit --cpu=3 cat /dev/urandom >/dev/null || true")
         hidden.send_signal(signal.SIGUSR1)
         wait_for("the library's code", lambda: "hidden_work" in cls.functions("whole"))

@@ -78,6 +78,7 @@ def start_kubelet() -> None:
         "authentication": {"x509": {"clientCAFile": f"{PKI}/ca.crt"}},
         "authorization": {"mode": "AlwaysAllow"},
         "makeIPTablesUtilChains": False,
+        "runtimeRequestTimeout": "10m",
         # The guest's disk is small.
         "evictionHard": {"nodefs.available": "1%"},
         "imageGCHighThresholdPercent": 100,
