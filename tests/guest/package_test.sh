@@ -44,7 +44,7 @@ daemon=$(property MainPID)
 
 # A private copy: the unit must let the daemon read what only its owner may.
 install -d -m 700 -o user /home/user/private
-install -m 700 -o user /usr/bin/gzip /home/user/private
+install -m 700 -o user /bin/gzip /home/user/private
 record_private_gzip() {
   as_user env PATH="/home/user/private:$PATH" "${workload[@]}"
   cfgprof report --binary gzip >/dev/null
