@@ -30,7 +30,8 @@ Result<FileDescriptor> open_regular_file(const std::string& path) {
     return fail("{} is {}", path, S_ISDIR(status.st_mode) ? "a directory, not a file" : "not a regular file");
   }
   // Reopening the handle, not the path, leaves no moment in which the path could come to name something else.
-  FileDescriptor file(::open(path_of_descriptor(handle).c_str(), O_RDONLY | O_CLOEXEC));
+  // Without O_NONBLOCK, the file's owner could hold the call up for 45 s with a lease.
+  FileDescriptor file(::open(path_of_descriptor(handle).c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
   if (!file.is_open()) return fail_errno("cannot open {}", path);
   return file;
 }

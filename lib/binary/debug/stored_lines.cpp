@@ -6,10 +6,10 @@
 #include "base/bytes/byte_reader.h"
 #include "base/bytes/byte_writer.h"
 #include "base/bytes/compression.h"
+#include "binary/debug/pseudo_probes.h"
 #include "binary/debug/source_map_builder.h"
 
 // The layout, which databases hold, is in docs/internals/storage.md.
-#include "binary/debug/pseudo_probes.h"
 
 namespace cfgprof {
 namespace {

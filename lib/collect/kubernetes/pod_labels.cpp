@@ -30,8 +30,9 @@ Labels PodLabels::of(const Placement& place, Timestamp now) {
 
   const PodNames& names = *place.names;
   const bool is_settled = now - names.started >= kSettledAge;
+  // A settled pod holds the places of the names that its successors will have too.
   const auto fits = [&](NameQuota& quota, const std::string& scope, const std::string& name) {
-    return is_settled || quota.admit(scope, name, now);
+    return quota.admit(scope, name, now) || is_settled;
   };
   const std::string& workload = names.workload;
   const std::string scope = names.name_space + '/' + workload;
@@ -39,7 +40,7 @@ Labels PodLabels::of(const Placement& place, Timestamp now) {
   const bool has_workload = has_namespace && fits(workloads_, names.name_space, workload);
   Labels labels{{"namespace", has_namespace ? names.name_space : other},
                 {"workload", has_workload ? workload : other},
-                {"pod", has_workload && fits(pods_, scope, names.pod) ? names.pod : other}};
+                {"pod", has_workload && (is_settled || pods_.admit(scope, names.pod, now)) ? names.pod : other}};
   if (!names.container.empty()) {
     labels["container"] = has_workload && fits(containers_, scope, names.container) ? names.container : other;
   }

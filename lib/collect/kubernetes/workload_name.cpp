@@ -1,6 +1,7 @@
 #include "collect/kubernetes/workload_name.h"
 
 #include <algorithm>
+#include <ranges>
 #include <vector>
 
 #include "base/text.h"
@@ -25,6 +26,8 @@ struct NameSuffix {
 constexpr NameSuffix kRandomSuffix{"bcdfghjklmnpqrstvwxz2456789", 5, 5};
 // The decimal digits of a 32-bit hash, each replaced by a character. One in 43,000 is shorter than this.
 constexpr NameSuffix kTemplateHash{"456789bcdf", 6, 10};
+// A rule allows for shorter ones too, but not for so short that "api" would match the pods of "api-db".
+constexpr NameSuffix kShortTemplateHash{kTemplateHash.letters, 4, 5};
 constexpr NameSuffix kOrdinal{"0123456789"};
 constexpr NameSuffix kScheduledMinute{"0123456789", 8, 10};  // since 1970; before Kubernetes 1.21, the second
 
@@ -62,6 +65,18 @@ std::vector<std::string_view> stems_of(std::string_view pod) {
 }  // namespace
 
 std::string workload_of(std::string_view pod) { return std::string(stems_of(pod).back()); }
+
+std::vector<std::string> likely_workloads_of(std::string_view pod) {
+  const std::vector<std::string_view> stems = stems_of(pod);
+  std::vector<std::string> names;
+  for (const std::string_view stem : stems | std::views::drop(1)) {
+    const std::size_t hyphen = stem.rfind('-');
+    const std::string_view end = hyphen == std::string_view::npos ? "" : stem.substr(hyphen + 1);
+    if (!kTemplateHash.fits(end) && !kScheduledMinute.fits(end)) names.emplace_back(stem);
+    if (stem == stems[1] && kShortTemplateHash.fits(end)) names.emplace_back(stem.substr(0, hyphen));
+  }
+  return names;
+}
 
 bool may_belong_to(std::string_view pod, std::string_view workload) {
   if (std::ranges::count(stems_of(pod), workload) != 0) return true;

@@ -2,6 +2,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace cfgprof {
 
@@ -10,6 +11,8 @@ namespace cfgprof {
 
 /// The likeliest name of a pod's workload.
 std::string workload_of(std::string_view pod);
+/// The names that its workload may well have, where the name's own end looks like a suffix, or a hash is short.
+std::vector<std::string> likely_workloads_of(std::string_view pod);
 /// The name in a static pod's manifest, to which the kubelet has added the node's. All of `pod` if that is not `node`.
 std::string workload_of_static(std::string_view pod, std::string_view node);
 

@@ -38,7 +38,11 @@ bool matches_command(const std::string& pattern, const std::string& command) {
 /// A workload's name is derived, so a pattern that spells out the true one matches even where that went wrong.
 bool matches_workload(const std::string& pattern, const PodNames& names) {
   if (matches(pattern, names.workload)) return true;
-  if (!names.is_static) return may_belong_to(names.pod, pattern);
+  if (!names.is_static) {
+    return may_belong_to(names.pod, pattern) ||
+           std::ranges::any_of(likely_workloads_of(names.pod),
+                               [&](const auto& name) { return matches(pattern, name); });
+  }
   return names.workload == names.pod && names.pod.starts_with(pattern + '-');  // the node goes by another name
 }
 

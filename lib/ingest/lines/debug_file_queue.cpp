@@ -41,8 +41,10 @@ void DebugFileQueue::add(SqliteWriter& store, const SharedFile& binary, const Fi
     struct stat status{};
     if (!ranges || ::fstat(file.get(), &status) != 0) {
       log_debug("a debug file of {} is not stored: {}", binary->path, ranges ? "it is gone" : ranges.error().message);
-      if (!ranges && ranges.error().system_code == ETIMEDOUT) entry->second = searches_left - 1;
-      continue;
+      if (ranges || ranges.error().system_code != ETIMEDOUT) continue;
+      // Samples wait meanwhile, so the other candidates are left for the next search.
+      entry->second = searches_left - 1;
+      return;
     }
     const std::uint64_t size = total_size(*ranges);
     jobs_.insert(std::ranges::upper_bound(jobs_, size, {}, &Job::size),

@@ -51,6 +51,14 @@ TEST_CASE_METHOD(ChurningNode, "a name that has gone unused for a day makes room
   CHECK(label("ci", "job", "late").at("pod") == "[other]");
 }
 
+TEST_CASE_METHOD(ChurningNode, "a workload that has run for days keeps its name when its pods are replaced") {
+  for (int hour = 0; hour < 50; ++hour, now += 1h) {
+    label("shop", "api", "old", hour * 1h);
+    for (int job = 0; job < 200; ++job) label("shop", fmt::format("job-{}-{}", hour, job), "pod");
+  }
+  CHECK(label("shop", "api", "new").at("workload") == "api");
+}
+
 TEST_CASE_METHOD(ChurningNode, "short-lived pods make few sets of labels, whichever of their names are unique") {
   const auto [namespaces, workloads, most] = GENERATE(table<int, int, std::size_t>(
       {{1, 1, 17}, {1, 100, 356}, {1, 10'000, 129}, {7, 10'000, 519}, {10'000, 1, 257}, {1000, 1001, 1025}}));

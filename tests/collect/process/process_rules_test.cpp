@@ -72,6 +72,11 @@ TEST_CASE("a workload's true name matches where the derived one differs") {
   Placement place = place_in_pod();
   place.names = {.pod = "proxy-https-x2x9k", .workload = "proxy"};
   CHECK(ProcessPatterns{.workloads = {"proxy-https"}}.match(place, "a"));
+  CHECK(ProcessPatterns{.workloads = {"proxy-*"}}.match(place, "a"));
+  place.names = {.pod = "api-4b5c7-x2x9k", .workload = "api-4b5c7"};
+  CHECK(ProcessPatterns{.workloads = {"api"}}.match(place, "a"));
+  place.names = {.pod = "api-db-x2x9k", .workload = "api-db"};
+  CHECK_FALSE(ProcessPatterns{.workloads = {"api"}}.match(place, "a"));
   place.names = {.pod = "etcd-other-node", .workload = "etcd-other-node", .is_static = true};
   CHECK(ProcessPatterns{.workloads = {"etcd"}}.match(place, "a"));
   place.names = {.pod = "etcd-events-node", .workload = "etcd-events", .is_static = true};
