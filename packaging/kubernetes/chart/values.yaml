@@ -47,6 +47,8 @@ capabilities:
   SYSLOG: true
   # Only for Debian's and Ubuntu's kernels, where kernel.perf_event_paranoid is above 2.
   SYS_ADMIN: false
+  # Only where the runtime allows a container less than 8 MB of locked memory.
+  IPC_LOCK: false
 
 seccompProfile: {type: RuntimeDefault}
 # The runtime's profile would hide every process that does not run under it, such as the node's own.
