@@ -148,7 +148,7 @@ class OneServer(ProgramTest):
             self.assertEqual(server.number("SELECT sum(samples) FROM rolled.binary_time"), in_builds)
 
         check_view()
-        before = self.json("top", "--db", url)
+        before = self.ranking(url)
         time.sleep(2)
         for each in self.servers:
             self.cfgprof("clickhouse", "roll-up", "--db", f"{each.url}/rolled", "--grace", "1s")
@@ -156,7 +156,7 @@ class OneServer(ProgramTest):
             replaced = f"SELECT count() FROM rolled.{table} WHERE sequence <= {2**63 + 1}"
             self.wait_until("the replaced rows are deleted", lambda: server.number(replaced) == 0)  # noqa: B023
         check_view()
-        self.assertEqual(self.json("top", "--db", url), before)
+        self.assertEqual(self.ranking(url), before)
 
         for each in self.servers:
             self.cfgprof("clickhouse", "prune", "--db", f"{each.url}/rolled", "--max-age", "1d")
@@ -176,16 +176,21 @@ class OneServer(ProgramTest):
         unfinished = f"SELECT count() FROM {table} WHERE sequence >= {2**63}"
         self.wait_until("its rows are deleted", lambda: self.servers[0].number(unfinished) == 0)
 
+    def ranking(self, url: str) -> object:
+        """Without the last digits, which depend on the order in which the server adds."""
+        text = self.cfgprof("top", "--db", url, "--format", "json").stdout
+        return json.loads(text, parse_float=lambda number: f"{float(number):.9g}")
+
     def test_sums_of_the_fleet_are_a_cache(self) -> None:
         server = self.fill("summed", "the fleet's sums*")
         url = f"{server.url}/summed"
-        before = self.json("top", "--db", url)
+        before = self.ranking(url)
         time.sleep(2)
         for each in self.servers:
             self.cfgprof("clickhouse", "roll-up", "--db", f"{each.url}/summed", "--grace", "1s")
         periods = server.number("SELECT uniqExact(start_time, end_time) FROM summed.summed_periods")
         self.assertEqual(server.number("SELECT uniqExact(sequence) FROM summed.sums"), periods)
-        self.assertEqual(self.json("top", "--db", url), before)
+        self.assertEqual(self.ranking(url), before)
 
     def test_a_reader_draws_from_too_many_stacks(self) -> None:
         self.fill("drawn", "of too many trees*")
