@@ -30,7 +30,7 @@ daemon=$(property MainPID)
 install_rpm --replacepkgs
 [[ $(property ActiveState) == active && $(property MainPID) != "$daemon" ]] || fail "it was not restarted"
 grep -x 'overhead = 20' $config
-expect_gzip_profile $database
+cfgprof report --binary gzip --format json | jq --exit-status '.functions[0].edges | any(.origin != "static")'
 
 daemon=$(property MainPID)
 rpm --erase cfgprof
