@@ -26,6 +26,7 @@ dpkg --install "$STAGED"/cfgprof_*.deb
 dpkg --listfiles cfgprof | grep --count -E '/man[18]/cfgprof|completions/_?cfgprof' | grep -x 6
 cfgprofd --check-config 2>&1 | grep "$config is valid"
 complaints=$(systemd-analyze verify --man=no cfgprofd.service 2>&1)
+[[ $(systemctl --version) != 'systemd 247 '* ]] || complaints=$(sed /PrivateIPC/d <<<"$complaints") # It came with 248.
 [[ -z $complaints ]] || fail "$complaints"
 # Each release of systemd scores in its own way.
 if grep -qx VERSION_CODENAME=bookworm /etc/os-release; then
