@@ -16,6 +16,9 @@ else
   [[ ! -e ran && $(wc --lines <message) == 1 ]] || fail "the refusal came late, or is not one line"
   grep -q 'bpf_loop or bpf_for_each_map_elem.*Upgrade' message || fail "the reason or the remedy is missing"
   ! grep -E ' bpf_(loop|for_each_map_elem)(_proto)?$' /proc/kallsyms || fail "the reason is false"
+  # At Debian's 3, no source is open to an ordinary user, and that is the reason given.
+  trap 'sysctl --quiet kernel.perf_event_paranoid=3' EXIT
+  sysctl --quiet kernel.perf_event_paranoid=2
   as_user touch empty.db
   as_user cfgprof status --db empty.db | grep 'lookahead.*bpf_loop' || fail "an ordinary user is given another reason"
 fi

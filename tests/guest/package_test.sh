@@ -48,7 +48,7 @@ install -d -m 700 -o user /home/user/private
 install -m 700 -o user /bin/gzip /home/user/private
 record_private_gzip() {
   as_user env PATH="/home/user/private:$PATH" "${workload[@]}"
-  cfgprof report --binary gzip >/dev/null
+  cfgprof report --binary gzip --label unit=job.service >/dev/null
 }
 wait_until record_private_gzip
 for name in cfgprof-analyser cfgprof-unwinder; do
