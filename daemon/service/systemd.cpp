@@ -4,12 +4,12 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-#include <charconv>
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
 
 #include "base/files/file.h"
+#include "base/text_fields.h"
 
 namespace cfgprof {
 namespace {
@@ -21,10 +21,7 @@ std::string_view from_systemd(const char* variable) {
 
 /// Zero if the variable is not set.
 std::int64_t number_from_systemd(const char* variable) {
-  const std::string_view text = from_systemd(variable);
-  std::int64_t number = 0;
-  std::from_chars(text.begin(), text.end(), number);
-  return number;
+  return parse_number<std::int64_t>(from_systemd(variable)).value_or(0);
 }
 
 }  // namespace
