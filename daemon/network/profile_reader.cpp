@@ -4,6 +4,7 @@
 
 #include <csignal>
 #include <mutex>
+#include <thread>
 
 #include "base/bytes/byte_reader.h"
 #include "base/bytes/byte_writer.h"
@@ -52,8 +53,14 @@ Result<std::string> read_profile(const std::string& database, ProfileView view, 
   request.text(database);
   request.write(view);
   request.write(since.time_since_epoch());
-  ASSIGN_OR_RETURN(ChildProcess reader, ChildProcess::start(kProfileReader));
-  const Result<Bytes> reply = reader.call(request.view(), kMaxReadingTime);
+  // This process may send no signals. So the reader gets a thread of its own, at whose end the kernel kills it.
+  std::optional<ChildProcess> reader;
+  Result<Bytes> reply;
+  std::thread([&] {
+    reply = ChildProcess::start(kProfileReader).and_then([&](ChildProcess&& started) {
+      return reader.emplace(std::move(started)).call(request.view(), kMaxReadingTime);
+    });
+  }).join();
   if (reply) return std::string(as_text(*reply));
   if (reply.error().system_code != ETIMEDOUT) return Failure(reply.error());
   return fail("reading the profile took more than {} s", kMaxReadingTime.count());

@@ -78,7 +78,7 @@ Result<> confine_daemon_child(const char* name, const std::string& database) {
   if (const auto score = open_file("/proc/self/oom_score_adj", O_WRONLY)) std::ignore = write_all(score->get(), "500");
   KeptPrivileges kept;
   if (::geteuid() == 0) kept.user = owner_of_private_file(database);
-  return drop_privileges(kept).and_then(refuse_tracing_calls);
+  return drop_privileges(kept).and_then(refuse_calls_on_other_processes);
 }
 
 void limit_heap([[maybe_unused]] std::size_t max_bytes) {

@@ -33,8 +33,8 @@ Result<> confine_reader(const ReaderNeeds& needs, const ScratchFolder& scratch);
 /// Whether `confine_reader` has run. If so, a folder may be unwritable whatever access(2) says.
 bool is_confined_reader();
 
-/// For the daemon's children that open `database`. Gives up every capability, and the system calls that sample or
-/// trace. Root becomes the owner of `database`, which it could not open otherwise. The process also takes the name
+/// For the daemon's children that open `database`. Gives up every capability, and the system calls that sample, trace
+/// or signal. Root becomes the owner of `database`, which it could not open otherwise. The process also takes the name
 /// `name`, and becomes the OOM killer's first choice.
 Result<> confine_daemon_child(const char* name, const std::string& database);
 

@@ -51,6 +51,8 @@ scmp_arg_cmp bits_are(unsigned argument, std::uint32_t mask, std::uint64_t value
 
 scmp_arg_cmp int_is(unsigned argument, std::uint64_t value) { return bits_are(argument, UINT32_MAX, value); }
 
+scmp_arg_cmp is_not(unsigned argument, std::uint64_t value) { return {argument, SCMP_CMP_NE, value, 0}; }
+
 // clang-format off
 void allow_computing(CallFilter& filter) {
   filter.add({SCMP_SYS(brk), SCMP_SYS(madvise), SCMP_SYS(membarrier), SCMP_SYS(mmap), SCMP_SYS(mprotect),
@@ -165,11 +167,18 @@ Result<> allow_only_reader_calls(const ExtraCalls& extra) {
   return filter.load();
 }
 
-Result<> refuse_tracing_calls() {
+Result<> refuse_calls_on_other_processes() {
   CallFilter filter(SCMP_ACT_ALLOW, SCMP_ACT_ERRNO(EPERM));
   filter.keep_speculation();
   filter.add({SCMP_SYS(bpf), SCMP_SYS(perf_event_open), SCMP_SYS(ptrace), SCMP_SYS(process_vm_readv),
               SCMP_SYS(process_vm_writev), SCMP_SYS(io_uring_setup)});
+  filter.add({SCMP_SYS(kill), SCMP_SYS(tkill), SCMP_SYS(pidfd_send_signal), SCMP_SYS(rt_sigqueueinfo),
+              SCMP_SYS(rt_tgsigqueueinfo)});
+  filter.add_if(SCMP_SYS(tgkill), {is_not(0, ::getpid())});
+  filter.add_if(SCMP_SYS(prlimit64), {is_not(0, 0)});  // a process is killed at its limit of CPU time
+  // A descriptor's owner is sent a signal when it is ready.
+  for (const int request : {F_SETOWN, F_SETOWN_EX}) filter.add_if(SCMP_SYS(fcntl), {int_is(1, request)});
+  for (const int request : {FIOSETOWN, SIOCSPGRP}) filter.add_if(SCMP_SYS(ioctl), {int_is(1, request)});
   return filter.load();
 }
 

@@ -20,7 +20,8 @@ struct ExtraCalls {
 /// root could command systemd or Docker, nor changing a file's mode or owner, nor typing into the terminal.
 Result<> allow_only_reader_calls(const ExtraCalls& extra);
 
-/// Makes the system calls that sample or trace fail with EPERM, and allows all others.
-Result<> refuse_tracing_calls();
+/// Makes the system calls that sample, trace or signal another process fail with EPERM, and allows all others. In a
+/// container the daemon's children may have to stay root, whose signals need no capability.
+Result<> refuse_calls_on_other_processes();
 
 }  // namespace cfgprof

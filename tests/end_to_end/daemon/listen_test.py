@@ -136,6 +136,24 @@ class Answers(ListenTest):
         for seconds in ("0", "61", "-1", "soon", ""):
             self.assertEqual(self.get(f"/debug/pprof/profile?seconds={seconds}")[0], 400)
 
+    def test_a_reader_that_hangs_is_killed(self) -> None:
+        network = self.network_child(self.listen("--pid", self.start_target()))
+        self.wait_for_more_samples()
+        stopped: list[int] = []
+        with ThreadPoolExecutor(1) as pool:
+            while not stopped:
+                asked = pool.submit(self.get, "/debug/pprof/profile?seconds=1")
+                while not stopped and not asked.done():
+                    with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+                        for reader in children_of(network):
+                            if "reader" in Path(f"/proc/{reader}/comm").read_text():
+                                os.kill(reader, signal.SIGSTOP)
+                                stopped.append(reader)
+                if b"took more than 20 s" not in asked.result()[1]:
+                    self.assertEqual(asked.result()[0], 200)
+                    stopped.clear()  # it had replied already
+        self.assertEqual(children_of(network), [])
+
     def test_waiting_profiles_hold_up_neither_health_nor_a_stop(self) -> None:
         daemon = self.listen("--pid", self.start_target())
         with ThreadPoolExecutor(6) as pool:
