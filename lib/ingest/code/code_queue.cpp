@@ -83,10 +83,7 @@ void CodeQueue::step(SqliteWriter& store) {
   const auto due = next_due();
   if (due == jobs_.end()) return;
   Job& job = *std::next(jobs_.begin(), std::distance(jobs_.cbegin(), due));
-  const auto cpu_time = [this] { return read_clock(CLOCK_THREAD_CPUTIME_ID) + analyser_.cpu_time(); };
-  const Nanoseconds before = cpu_time();
-  advance(job, store);
-  charge(cpu_time() - before);
+  charge_for([&] { advance(job, store); });
 
   if (job.state == State::Finished) {
     jobs_.erase(due);
@@ -97,8 +94,11 @@ void CodeQueue::step(SqliteWriter& store) {
   }
 }
 
-void CodeQueue::charge(Nanoseconds cpu_time) {
-  budget_ = std::max<Nanoseconds>(budget_ - cpu_time, -2 * kMaxOverspend);
+void CodeQueue::charge_for(const std::function<void()>& work) {
+  const auto cpu_time = [this] { return read_clock(CLOCK_THREAD_CPUTIME_ID) + analyser_.cpu_time(); };
+  const Nanoseconds before = cpu_time();
+  work();
+  budget_ = std::max<Nanoseconds>(budget_ - (cpu_time() - before), -2 * kMaxOverspend);
 }
 
 void CodeQueue::advance(Job& job, SqliteWriter& store) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <list>
 #include <memory>
 #include <set>
@@ -30,9 +31,10 @@ class CodeQueue {
   /// Copies one piece, which takes a few milliseconds, or hashes a changed file again.
   void step(SqliteWriter& store);
 
-  /// Whether it is the turn of another copy, of so many bytes, that shares the budget through `charge`.
+  /// Whether it is the turn of another copy, of so many bytes, that shares the budget through `charge_for`.
   [[nodiscard]] bool gives_way_to(std::uint64_t bytes) const;
-  void charge(Nanoseconds cpu_time);
+  /// Runs `work`, and takes its CPU time and the analyser's from the budget.
+  void charge_for(const std::function<void()>& work);
 
   /// Copies all that it can, ignoring the budget. Fails only if the database is locked.
   Result<> copy_all(SqliteWriter& store, const Progress& progress);

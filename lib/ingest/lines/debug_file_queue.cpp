@@ -35,6 +35,12 @@ void DebugFileQueue::add(SqliteWriter& store, const SharedFile& binary, const Fi
   std::uint64_t taken = stored_debug_bytes(store.connection()).value_or(0);
   for (const Job& job : jobs_) taken += total_size(job.left);
   const std::uint64_t room = std::min(kMaxBytes, max_stored_bytes - std::min(taken, max_stored_bytes));
+  if (room < std::min(kMaxBytes, max_stored_bytes) / 2 && !std::exchange(has_warned_of_room_, true)) {
+    log_warning(
+        "containers' debug files have nearly filled their third of max_size, so {} and later builds may lack lines or "
+        "names. Raise max_size, or give reports --debug-dir",
+        binary->path);
+  }
   for (FileDescriptor& file : candidates) {
     const Nanoseconds changed = change_time(file.get());
     Result<std::vector<FileRange>> ranges = analyser_.debug_sections(file, outline, room);

@@ -47,6 +47,7 @@ class DebugFileQueue {
   SandboxedAnalyser& analyser_;
   std::deque<Job> jobs_;
   std::map<std::weak_ptr<const MappedFile>, int, std::owner_less<>> searches_left_;
+  bool has_warned_of_room_ = false;
 };
 
 }  // namespace cfgprof

@@ -64,13 +64,11 @@ bool RunWriter::is_debug_file_due() const {
 }
 
 void RunWriter::copy_piece(SqliteWriter& store) {
-  if (!is_debug_file_due()) {
+  if (is_debug_file_due()) {
+    code_.charge_for([&] { debug_files_.step(store); });
+  } else {
     code_.step(store);
-    return;
   }
-  const Nanoseconds before = read_clock(CLOCK_THREAD_CPUTIME_ID);
-  debug_files_.step(store);
-  code_.charge(read_clock(CLOCK_THREAD_CPUTIME_ID) - before);
 }
 
 void RunWriter::accept_batch(QueuedBatch queued) {
@@ -169,7 +167,7 @@ void RunWriter::queue_debug_file(const SharedFile& file) {
   SqliteWriter* const store = database_.for_background_work();
   // A run that stores lines reads a binary's own DWARF at its end, and keeps only what was sampled.
   if (outline == nullptr || store == nullptr || (lines_ && outline->debug.has_dwarf)) return;
-  debug_files_.add(*store, file, *outline, retention_.max_part_bytes());
+  code_.charge_for([&] { debug_files_.add(*store, file, *outline, retention_.max_part_bytes()); });
 }
 
 void RunWriter::finish(const Progress& progress, const std::function<Nanoseconds()>& take_cost) {

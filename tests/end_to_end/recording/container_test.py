@@ -72,6 +72,17 @@ class DebugFiles(SamplingTest):
         self.cfgprof("export", "--format", "llvm", "--min-measured", "0", "-o", "server.prof")
         self.assertIn("choose_arms:", (self.folder / "server.prof").read_text())
 
+    def test_the_daemon_says_when_they_have_filled_their_room(self) -> None:
+        self.record(compiled("ratios.c"), "0.5")
+        with closing(sqlite3.connect(self.database)) as database, database:
+            database.execute("INSERT INTO debug_sections SELECT min(id), 9, 1, zeroblob(10000000) FROM modules")
+        (self.folder / "small.toml").write_text('[retention]\nmax_size = "30MB"')
+        self.collect_options = (*self.collect_options, "--config", "small.toml")
+        self.install()
+        self.move_debug_information("app/server.debug")
+        self.run_under_daemon()
+        self.assertRegex(self.daemon_messages(), "nearly filled .* /app/server .* Raise max_size")
+
     def test_record_keeps_one_that_a_debuglink_names(self) -> None:
         self.install("-Wl,--build-id=none")
         self.move_debug_information("usr/lib/debug/app/symbols.dbg")
