@@ -18,6 +18,26 @@ std::string build_id_path(std::string_view directory, std::string_view id, std::
   return fmt::format("{}/.build-id/{}/{}{}", directory, id.substr(0, 2), id.substr(2), ending);
 }
 
+std::vector<std::string> debug_paths_by_name(const std::string& binary, std::string_view link_name,
+                                             std::span<const std::string> directories) {
+  const std::string folder = folder_of(binary);
+  const std::string own_name(file_name(binary));
+  std::vector<std::string> names{own_name + ".debug", own_name};
+  if (const std::string_view linked = file_name(link_name); !linked.empty() && linked != names.front()) {
+    names.emplace(names.begin(), linked);
+  }
+  std::vector<std::string> paths;
+  for (const std::string& name : names) {
+    if (name != own_name) paths.push_back(folder + name);
+    paths.push_back(fmt::format("{}.debug/{}", folder, name));
+    for (const std::string& directory : directories) {
+      paths.push_back(fmt::format("{}/{}", directory, name));
+      paths.push_back(fmt::format("{}/{}{}", directory, folder, name));
+    }
+  }
+  return paths;
+}
+
 /// One search for the debug file of a binary. It keeps the reasons for rejecting candidates, for the error message.
 class DebugFileFinder {
  public:
@@ -67,18 +87,7 @@ class DebugFileFinder {
   [[nodiscard]] std::vector<std::string> separate_files(std::span<const std::string> binaries) const {
     std::vector<std::string> paths = by_build_id(build_id_);
     for (const std::string& binary : binaries) {
-      const std::string folder = folder_of(binary);
-      const std::string own_name(file_name(binary));
-      std::vector<std::string> names{own_name + ".debug", own_name};
-      if (link_) names.emplace(names.begin(), file_name(link_->name));
-      for (const std::string& name : names) {
-        paths.push_back(folder + name);
-        paths.push_back(fmt::format("{}.debug/{}", folder, name));
-        for (const std::string& directory : directories_) {
-          paths.push_back(fmt::format("{}/{}", directory, name));
-          paths.push_back(fmt::format("{}/{}{}", directory, folder, name));
-        }
-      }
+      std::ranges::move(debug_paths_by_name(binary, link_ ? link_->name : "", directories_), std::back_inserter(paths));
     }
     return paths;
   }
@@ -178,6 +187,13 @@ Result<DebugFile> find_debug_file(const ElfImage& image, std::span<const std::st
   std::vector<std::string> binaries{image.path()};
   std::ranges::remove_copy(paths, std::back_inserter(binaries), image.path());
   return DebugFileFinder(image, search).run(std::move(binaries), stored);
+}
+
+std::vector<std::string> usual_debug_paths(const std::string& binary, const std::string& build_id,
+                                           std::string_view link_name) {
+  std::vector<std::string> paths = debug_paths_by_name(binary, link_name, std::vector<std::string>{kSystemDirectory});
+  if (build_id.size() > 2) paths.insert(paths.begin(), build_id_path(kSystemDirectory, build_id, ".debug"));
+  return paths;
 }
 
 std::vector<std::string> find_symbol_files(const ElfImage& image, std::span<const std::string> paths,

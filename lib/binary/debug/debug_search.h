@@ -29,6 +29,11 @@ struct DebugSearch {
 Result<DebugFile> find_debug_file(const ElfImage& image, std::span<const std::string> paths, const DebugSearch& search,
                                   const StoredLines* stored = nullptr);
 
+/// Where the separate debug file of the binary at `binary` is looked for by default, the likeliest first. `link_name`
+/// is from its .gnu_debuglink, or empty.
+std::vector<std::string> usual_debug_paths(const std::string& binary, const std::string& build_id,
+                                           std::string_view link_name);
+
 /// Finds the separate debug files of this build, for their symbols. It never downloads, and is quick enough to call for
 /// every sampled build: unless the user named directories, it looks only by build-id.
 std::vector<std::string> find_symbol_files(const ElfImage& image, std::span<const std::string> paths,

@@ -1,35 +1,13 @@
 #include "ingest/lines/container_debug_files.h"
 
 #include <fcntl.h>
-#include <fmt/format.h>
 #include <sys/stat.h>
 
-#include "base/files/path.h"
+#include "binary/debug/debug_search.h"
 #include "collect/process/process_root.h"
 
 namespace cfgprof {
 namespace {
-
-std::vector<std::string> usual_debug_paths(const std::string& binary, const FileOutline& outline) {
-  std::vector<std::string> paths;
-  const std::string& id = outline.module.build_id;
-  if (id.size() > 2)
-    paths.push_back(fmt::format("/usr/lib/debug/.build-id/{}/{}.debug", id.substr(0, 2), id.substr(2)));
-  const std::string folder = binary.substr(0, binary.rfind('/') + 1);
-  const std::string own_name(file_name(binary));
-  std::vector<std::string> names{own_name + ".debug"};
-  if (const std::string_view linked = file_name(outline.debug.link_name); !linked.empty() && linked != names.front()) {
-    names.emplace(names.begin(), linked);
-  }
-  for (const std::string& name : names) {
-    for (const std::string& place :
-         {folder, folder + ".debug/", "/usr/lib/debug" + folder, std::string("/usr/lib/debug/")}) {
-      paths.push_back(place + name);
-    }
-  }
-  paths.push_back("/usr/lib/debug" + binary);
-  return paths;
-}
 
 bool is_also_at(const FileDescriptor& file, const std::string& path) {
   struct stat held{};
@@ -60,7 +38,7 @@ std::vector<FileDescriptor> open_container_debug_files(const MappedFile& binary,
     if (!is_also_at(binary.file, binary.path)) files.emplace_back(::fcntl(binary.file.get(), F_DUPFD_CLOEXEC, 0));
     return files;
   }
-  for (const std::string& path : usual_debug_paths(binary.path, outline)) {
+  for (const std::string& path : usual_debug_paths(binary.path, outline.module.build_id, outline.debug.link_name)) {
     FileDescriptor file = open_in_root(path_of_descriptor(root), path);
     if (file.is_open() && !is_also_at(file, path)) files.push_back(std::move(file));
   }
