@@ -10,16 +10,12 @@
 #include "base/files/audience.h"
 #include "base/files/output_file.h"
 #include "base/log.h"
+#include "base/process/environment.h"
 #include "output/json/profile_json.h"
 #include "query/function/for_each_function.h"
 
 namespace cfgprof {
 namespace {
-
-std::string_view environment(const char* name) {
-  const char* const value = std::getenv(name);
-  return value == nullptr ? "" : value;
-}
 
 bool is_capable_terminal(int descriptor) { return ::isatty(descriptor) == 1 && environment("TERM") != "dumb"; }
 

@@ -9,25 +9,21 @@
 #include <cstdlib>
 
 #include "base/files/file.h"
+#include "base/process/environment.h"
 #include "base/text_fields.h"
 
 namespace cfgprof {
 namespace {
 
-std::string_view from_systemd(const char* variable) {
-  const char* const value = std::getenv(variable);
-  return value == nullptr ? "" : value;
-}
-
 /// Zero if the variable is not set.
 std::int64_t number_from_systemd(const char* variable) {
-  return parse_number<std::int64_t>(from_systemd(variable)).value_or(0);
+  return parse_number<std::int64_t>(environment(variable)).value_or(0);
 }
 
 }  // namespace
 
 void notify_systemd(std::string_view state) {
-  const std::string_view path = from_systemd("NOTIFY_SOCKET");
+  const std::string path = environment("NOTIFY_SOCKET");
   sockaddr_un address{.sun_family = AF_UNIX};
   if (path.empty() || path.size() > sizeof address.sun_path) return;
   path.copy(static_cast<char*>(address.sun_path), path.size());

@@ -1,6 +1,5 @@
 #include "base/process/subprocess.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <spawn.h>
@@ -9,9 +8,10 @@
 #include <unistd.h>
 
 #include <array>
-#include <charconv>
 #include <csignal>
-#include <memory>
+#include <filesystem>
+
+#include "base/text_fields.h"
 
 namespace cfgprof {
 namespace {
@@ -19,15 +19,13 @@ namespace {
 /// The descriptors that would survive an exec: those that this process inherited itself. glibc can close a whole range
 /// for a child only since 2.34.
 Result<std::vector<int>> inheritable_descriptors() {
-  const std::unique_ptr<DIR, int (*)(DIR*)> folder(::opendir("/proc/self/fd"), ::closedir);
-  if (!folder) return fail("cannot start a program, since /proc/self/fd is not readable; mount /proc");
+  std::error_code unreadable;
   std::vector<int> found;
-  while (const dirent* entry = ::readdir(folder.get())) {
-    const std::string_view name(static_cast<const char*>(entry->d_name));
-    int descriptor = -1;
-    std::from_chars(name.begin(), name.end(), descriptor);
+  for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd", unreadable)) {
+    const int descriptor = parse_number<int>(entry.path().filename().native()).value_or(-1);
     if (::fcntl(descriptor, F_GETFD) == 0) found.push_back(descriptor);
   }
+  if (unreadable) return fail("cannot start a program, since /proc/self/fd is not readable; mount /proc");
   return found;
 }
 

@@ -7,6 +7,7 @@
 #include <memory>
 
 #include "base/files/file.h"
+#include "base/process/environment.h"
 #include "base/shared_library.h"
 
 namespace cfgprof {
@@ -42,32 +43,24 @@ Result<std::string> fetch(const char* name, Key... key) {
   return std::string(copy);
 }
 
-std::string variable_or(const char* name, const std::string& otherwise) {
-  const char* const value = std::getenv(name);
-  return value == nullptr || *value == '\0' ? otherwise : value;
-}
-
 /// The default cache folder, as debuginfod-client-config(7) describes it.
 std::string default_cache() {
-  const std::string home = variable_or("HOME", "");
+  const std::string home = environment("HOME");
   if (std::string old = home + "/.debuginfod_client_cache"; ::access(old.c_str(), F_OK) == 0) return old;
-  return variable_or("XDG_CACHE_HOME", home + "/.cache") + "/debuginfod_client";
+  return environment("XDG_CACHE_HOME", home + "/.cache") + "/debuginfod_client";
 }
 
 }  // namespace
 
 std::optional<std::string> make_debuginfod_cache() {
-  const std::string cache = variable_or("DEBUGINFOD_CACHE_PATH", default_cache());
+  const std::string cache = environment("DEBUGINFOD_CACHE_PATH", default_cache());
   for (const std::string& folder : {cache.substr(0, cache.rfind('/')), cache}) ::mkdir(folder.c_str(), S_IRWXU);
   return ::access(cache.c_str(), F_OK) == 0 ? std::optional(cache) : std::nullopt;
 }
 
 void use_debuginfod_cache(const std::string& folder) { ::setenv("DEBUGINFOD_CACHE_PATH", folder.c_str(), 1); }
 
-bool debuginfod_is_configured() {
-  const char* servers = std::getenv("DEBUGINFOD_URLS");
-  return servers != nullptr && std::string_view(servers).find_first_not_of(' ') != std::string_view::npos;
-}
+bool debuginfod_is_configured() { return environment("DEBUGINFOD_URLS").find_first_not_of(' ') != std::string::npos; }
 
 Result<std::string> fetch_debug_file(const std::string& build_id) {
   return fetch<FindDebugFile>("debuginfod_find_debuginfo", build_id.c_str(), 0);
