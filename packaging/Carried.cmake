@@ -14,4 +14,6 @@ foreach(program cfgprof cfgprofd)
   # RPATH, unlike RUNPATH, also finds what the libraries need, and comes before an LD_LIBRARY_PATH that is meant for
   # the command to be recorded.
   target_link_options(${program} PRIVATE LINKER:--disable-new-dtags)
+  # The release's compiler, unlike a distribution's, adds none by itself.
+  target_link_options(${program} PRIVATE LINKER:--build-id)
 endforeach()

@@ -50,7 +50,7 @@ Result<> run_network_child(Channel& daemon) {
   std::ignore = std::signal(SIGPIPE, SIG_IGN);
   ASSIGN_OR_RETURN(const Channel::Message first, daemon.receive_request());
   ASSIGN_OR_RETURN(const NetworkSettings settings, decode_network_settings(first.body));
-  RETURN_IF_ERROR(confine_daemon_child(kNetworkChild.name, settings.database));
+  RETURN_IF_ERROR(confine_daemon_child(settings.database));
   ASSIGN_OR_RETURN(Pipe stop, make_pipe());
   warn_unless_networked();
 

@@ -29,7 +29,7 @@ Result<std::string> confine_and_render(ByteView request) {
   const Timestamp since(in.read<Nanoseconds>("since"));
   RETURN_IF_ERROR(in.status());
 
-  RETURN_IF_ERROR(confine_daemon_child(kProfileReader.name, database));
+  RETURN_IF_ERROR(confine_daemon_child(database));
   const ScratchFolder scratch = ScratchFolder::make();
   RETURN_IF_ERROR(confine_reader({.database = database}, scratch));
   limit_heap(kMaxProfileReaderHeapBytes);

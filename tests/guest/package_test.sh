@@ -25,7 +25,8 @@ dpkg --install "$STAGED"/cfgprof_*.deb
 [[ $(property ActiveState) == inactive ]] || fail "installing started the service"
 dpkg --listfiles cfgprof | grep --count -E '/man[18]/cfgprof|completions/_?cfgprof' | grep -x 6
 cfgprofd --check-config 2>&1 | grep "$config is valid"
-complaints=$(systemd-analyze verify --man=no cfgprofd.service 2>&1)
+# In a scope of its own, since that of systemd 247 moves all of its cgroup into a new init.scope.
+complaints=$(systemd-run --quiet --scope systemd-analyze verify --man=no cfgprofd.service 2>&1)
 [[ $(systemctl --version) != 'systemd 247 '* ]] || complaints=$(sed /PrivateIPC/d <<<"$complaints") # It came with 248.
 [[ -z $complaints ]] || fail "$complaints"
 # Each release of systemd scores in its own way.

@@ -1,7 +1,6 @@
 #include "base/confinement/confinement.h"
 
 #include <fcntl.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -72,9 +71,8 @@ Result<> confine_reader(const ReaderNeeds& needs, const ScratchFolder& scratch) 
 
 bool is_confined_reader() { return reader_is_confined; }
 
-Result<> confine_daemon_child(const char* name, const std::string& database) {
+Result<> confine_daemon_child(const std::string& database) {
   leave_terminal_job();
-  ::prctl(PR_SET_NAME, name);
   if (const auto score = open_file("/proc/self/oom_score_adj", O_WRONLY)) std::ignore = write_all(score->get(), "500");
   KeptPrivileges kept;
   if (::geteuid() == 0) kept.user = owner_of_private_file(database);

@@ -34,9 +34,9 @@ Result<> confine_reader(const ReaderNeeds& needs, const ScratchFolder& scratch);
 bool is_confined_reader();
 
 /// For the daemon's children that open `database`. Gives up every capability, and the system calls that sample, trace
-/// or signal. Root becomes the owner of `database`, which it could not open otherwise. The process also takes the name
-/// `name`, and becomes the OOM killer's first choice.
-Result<> confine_daemon_child(const char* name, const std::string& database);
+/// or signal. Root becomes the owner of `database`, which it could not open otherwise. The process also becomes the
+/// OOM killer's first choice.
+Result<> confine_daemon_child(const std::string& database);
 
 /// Makes allocations fail beyond `max_bytes`. Mapped files do not count, and a lower limit stays.
 void limit_heap(std::size_t max_bytes);

@@ -1,5 +1,6 @@
 #include "base/process/child_process.h"
 
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -26,6 +27,7 @@ Channel::Deadline deadline_after(milliseconds limit) { return Channel::Deadline:
 void run_if_started_as_child(const char* argv0, std::initializer_list<ChildRole> roles) {
   for (const ChildRole& role : roles) {
     if (argv0 == nullptr || std::string_view(argv0) != role.name) continue;
+    ::prctl(PR_SET_NAME, role.name);  // or `ps` and profiles would call it "exe"
     Channel parent(FileDescriptor(kChannelDescriptor), role.max_message_bytes);
     const Result<> ran = role.run(parent);
     if (!ran) std::ignore = parent.send_reply(Failure(ran.error()));

@@ -85,7 +85,7 @@ TEST_CASE_METHOD(SandboxedChild, "the sandboxed child has no capabilities and ca
   for (const std::string set : {"CapInh", "CapPrm", "CapEff", "CapAmb"}) {
     CHECK_THAT(status, Contains(set + ":\t0000000000000000"));
   }
-  CHECK_THAT(status, Contains("NoNewPrivs:\t1") && Contains("Seccomp:\t2"));
+  CHECK_THAT(status, Contains("NoNewPrivs:\t1") && Contains("Seccomp:\t2") && Contains("Name:\ttest-child"));
 }
 
 TEST_CASE_METHOD(SandboxedChild, "the sandboxed child reads a file that it is handed, and cannot open it itself") {

@@ -146,7 +146,7 @@ class Answers(ListenTest):
                 while not stopped and not asked.done():
                     with contextlib.suppress(FileNotFoundError, ProcessLookupError):
                         for reader in children_of(network):
-                            if "reader" in Path(f"/proc/{reader}/comm").read_text():
+                            if os.getsid(reader) == reader:  # it has begun to confine itself
                                 os.kill(reader, signal.SIGSTOP)
                                 stopped.append(reader)
                 if b"took more than 20 s" not in asked.result()[1]:

@@ -1,5 +1,6 @@
 """Follows docs/guide/kubernetes.md, and checks names and counts at each step. Each test builds on the one before."""
 
+import contextlib
 import json
 import shlex
 import shutil
@@ -36,6 +37,17 @@ def token() -> str:
 def ask_dashboard(path: str) -> Any:
     request = ("--header", f"Authorization: Bearer {token()}", f"http://127.0.0.1:8377/api/{path}")
     return json.loads(wait_for(path, lambda: run("curl", "--fail-with-body", *request)))
+
+
+def rights_in(cgroup: Path) -> dict[str, tuple[int, int]]:
+    """How many capabilities and seccomp filters each process has, by its name."""
+    rights = {}
+    for pid in (cgroup / "cgroup.procs").read_text().split():
+        with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+            name = Path(Path(f"/proc/{pid}/cmdline").read_text().split("\0")[0]).name
+            status = dict(line.split(":", 1) for line in Path(f"/proc/{pid}/status").read_text().splitlines())
+            rights[name] = (int(status["CapPrm"], 16).bit_count(), int(status["Seccomp_filters"]))
+    return rights
 
 
 class GuideTest(unittest.TestCase):
@@ -104,16 +116,10 @@ class GuideTest(unittest.TestCase):
         self.assertEqual({file.stat().st_mode & 0o077 for file in DATABASE.parent.iterdir()}, {0})
         self.assertEqual(fetch(f"http://{self.daemon['status']['podIP']}:8378/metrics")[0], 401)
 
-        processes = {}
-        for pid in (Container(self.daemon).cgroup / "cgroup.procs").read_text().split():
-            status = dict(line.split(":", 1) for line in Path(f"/proc/{pid}/status").read_text().splitlines())
-            processes[status["Name"].strip()] = (int(status["CapPrm"], 16).bit_count(), int(status["Seccomp_filters"]))
-        # The runtime's filter is the first.
-        self.assertEqual(processes.pop("cfgprofd"), (6, 1))
-        self.assertLessEqual({"cfgprof-analyse", "cfgprof-network", "cfgprof-unwinde"}, set(processes))
-        for name, (capabilities, filters) in processes.items():
-            self.assertEqual(capabilities, 0, name)
-            self.assertGreater(filters, 1, name)
+        # A child starts when it is first needed, and then confines itself. The runtime's filter is the first.
+        expected = {"cfgprofd": (6, 1)} | {f"cfgprof-{name}": (0, 2) for name in ("analyser", "network", "unwinder")}
+        cgroup = Container(self.daemon).cgroup
+        wait_for(f"the rights {expected}", lambda: rights_in(cgroup) == expected)
 
     def test_2_workloads_have_their_names_and_their_time(self) -> None:
         for container, command, name, names in (
