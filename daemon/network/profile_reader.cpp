@@ -58,7 +58,7 @@ Result<std::string> read_profile(const std::string& database, ProfileView view, 
   Result<Bytes> reply;
   std::thread([&] {
     reply = ChildProcess::start(kProfileReader).and_then([&](ChildProcess&& started) {
-      return reader.emplace(std::move(started)).call(request.view(), kMaxReadingTime);
+      return reader.emplace(std::move(started)).call(request.view(), {kMaxReadingTime});
     });
   }).join();
   if (reply) return std::string(as_text(*reply));

@@ -46,13 +46,19 @@ Result<ChildProcess> ChildProcess::start(const ChildRole& role, const std::strin
   return ChildProcess(role.name, std::move(process), Channel(std::move(sockets.parent_end), role.max_message_bytes));
 }
 
-Result<Bytes> ChildProcess::call(ByteView request, milliseconds limit, int file,
+Result<Bytes> ChildProcess::call(ByteView request, Patience patience, int file,
                                  const std::function<void()>& while_waiting) {
-  const Channel::Deadline deadline = deadline_after(limit);
-  RETURN_IF_ERROR(send(request, limit, file));
+  const std::chrono::nanoseconds cpu_at_start = cpu_time_;
+  Channel::Deadline deadline = deadline_after(patience.limit);
+  RETURN_IF_ERROR(send(request, patience.limit, file));
   while (while_waiting) {
     while_waiting();
     if (Channel::Deadline::clock::now() >= deadline || channel_.is_readable(deadline_after(kWaitingSlice))) break;
+  }
+  for (int renewal = 0; renewal < patience.renewals && !channel_.is_readable(deadline); ++renewal) {
+    const std::chrono::nanoseconds before = cpu_time_;
+    if (measure_cpu_time() == before || cpu_time_ - cpu_at_start >= patience.limit / 2) break;
+    deadline = deadline_after(patience.limit);
   }
   return receive(std::chrono::ceil<milliseconds>(deadline - Channel::Deadline::clock::now()));
 }
@@ -66,8 +72,7 @@ Result<> ChildProcess::send(ByteView request, milliseconds limit, int file) {
 
 Result<Bytes> ChildProcess::receive(milliseconds limit) {
   Result<Channel::Message> reply = channel_.receive_reply(deadline_after(limit));
-  // Now, since `give_up` may reap the child, whose clock is then gone.
-  if (clockid_t clock{}; ::clock_getcpuclockid(pid(), &clock) == 0) cpu_time_ = std::max(cpu_time_, read_clock(clock));
+  measure_cpu_time();  // now, since `give_up` may reap the child, whose clock is then gone
   if (!reply) return give_up(reply.error());
   if (reply->is_error) return fail("{}", as_text(reply->body));
   return std::move(reply->body);
@@ -79,6 +84,11 @@ void ChildProcess::finish(milliseconds limit) {
 }
 
 bool ChildProcess::is_usable() { return !gave_up_ && !process_.wait(milliseconds(0)); }
+
+std::chrono::nanoseconds ChildProcess::measure_cpu_time() {
+  if (clockid_t clock{}; ::clock_getcpuclockid(pid(), &clock) == 0) cpu_time_ = std::max(cpu_time_, read_clock(clock));
+  return cpu_time_;
+}
 
 Failure ChildProcess::give_up(Error cause) {
   gave_up_ = true;

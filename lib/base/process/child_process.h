@@ -26,6 +26,14 @@ struct ChildRole {
 /// Call this first in `main`. If `argv0` is the name of one of `roles`, it runs that role and exits the process.
 void run_if_started_as_child(const char* argv0, std::initializer_list<ChildRole> roles);
 
+/// How long to wait for a child's reply.
+struct Patience {
+  std::chrono::milliseconds limit;
+  /// A child that is working, but has had less than half of `limit` in CPU time, is not to blame: the machine is busy
+  /// or the disk is slow. It gets `limit` again, up to this many times.
+  int renewals = 0;
+};
+
 /// The parent's handle on a process that runs a `ChildRole`. Destroying it kills the process.
 ///
 /// An error is either one that the child replied, or starts with "NAME gave no answer". After the second kind the child
@@ -34,9 +42,9 @@ class ChildProcess {
  public:
   static Result<ChildProcess> start(const ChildRole& role, const std::string& executable = "/proc/self/exe");
 
-  /// Sends a request and waits for its reply, for `limit` in all. The child gets a copy of `file` unless that is -1.
+  /// Sends a request and waits for its reply. The child gets a copy of `file` unless that is -1.
   /// `while_waiting` is called at once, and then every few milliseconds until the reply comes.
-  Result<Bytes> call(ByteView request, std::chrono::milliseconds limit, int file = -1,
+  Result<Bytes> call(ByteView request, Patience patience, int file = -1,
                      const std::function<void()>& while_waiting = nullptr);
 
   // The two halves of `call`, for a parent that does not wait in between.
@@ -50,13 +58,14 @@ class ChildProcess {
 
   [[nodiscard]] bool is_usable();
   [[nodiscard]] pid_t pid() const { return process_.pid(); }
-  /// The child's own CPU time, as of the last `receive`.
+  /// The child's own CPU time, as of the last `call` or `receive`.
   [[nodiscard]] std::chrono::nanoseconds cpu_time() const { return cpu_time_; }
 
  private:
   ChildProcess(const char* name, Subprocess process, Channel channel)
       : name_(name), process_(std::move(process)), channel_(std::move(channel)) {}
   Failure give_up(Error cause);
+  std::chrono::nanoseconds measure_cpu_time();
 
   const char* name_;
   Subprocess process_;

@@ -8,13 +8,12 @@
 
 namespace cfgprof {
 
-Result<Bytes> Sandbox::call(ByteView request, int file, std::chrono::milliseconds limit,
-                            const std::function<void()>& while_waiting) {
+Result<Bytes> Sandbox::call(ByteView request, int file, Patience patience, const std::function<void()>& while_waiting) {
   if (!child_ || !child_->is_usable()) {
     ASSIGN_OR_RETURN(child_, ChildProcess::start(role_, executable_));
   }
   const std::chrono::nanoseconds before = child_->cpu_time();
-  Result<Bytes> reply = child_->call(request, limit, file, while_waiting);
+  Result<Bytes> reply = child_->call(request, patience, file, while_waiting);
   cpu_time_ = cpu_time() + (child_->cpu_time() - before);
   if (!reply && !child_->is_usable()) child_.reset();
   return reply;

@@ -21,7 +21,7 @@ class Sandbox {
   Sandbox(const ChildRole& role, std::string executable) : role_(role), executable_(std::move(executable)) {}
 
   /// As `ChildProcess::call`.
-  Result<Bytes> call(ByteView request, int file, std::chrono::milliseconds limit,
+  Result<Bytes> call(ByteView request, int file, Patience patience,
                      const std::function<void()>& while_waiting = nullptr);
   /// Kills the child, so that the next call starts another.
   void stop() { child_.reset(); }

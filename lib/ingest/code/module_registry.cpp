@@ -49,8 +49,9 @@ ModuleRegistry::State ModuleRegistry::attempt(const MappedFile& file, Entry& ent
     timeout_expiries_ = {timeout_expiries_[1], monotonic_time() + kTimeoutWindow};
   }
   const bool will_retry = timed_out && entry.timeouts < kMaxTimeoutsPerFile;
-  (will_retry ? log_debug : log_warning)("samples in {} are kept without its code: {}", file.path,
-                                         outline.error().message);
+  // A later attempt does not mend the samples that are stored meanwhile, so the first failure is told.
+  (entry.state == State::New ? log_warning : log_debug)("samples in {} are kept without its code: {}", file.path,
+                                                        outline.error().message);
   return will_retry ? State::TimedOut : State::Failed;
 }
 

@@ -19,6 +19,9 @@ enum class Request : std::uint8_t { Outline, Analyse, ListFunctions, DebugSectio
 
 // Kept short, since batches are not written while a request runs.
 constexpr std::chrono::seconds kAnalysisTimeout{5};
+// For the requests whose failure loses something. On a saturated Kubernetes node the daemon gets about 2% of a CPU.
+constexpr int kMaxRenewals = 9;
+constexpr int kMaxJitRenewals = 3;
 constexpr std::size_t kMaxCachedOutlines = 1024;
 constexpr std::size_t kMaxAnalysisReplyBytes = std::size_t{512} << 10;  // keeps the collector's memory small
 // With the file's pages and the program's own, that leaves the collector 40 of the 64 MB that the two may take.
@@ -141,8 +144,8 @@ Result<FileOutline> SandboxedAnalyser::outline(const MappedFile& file, std::chro
       fmt::format("{} {} {} {} {}", status.st_dev, status.st_ino, status.st_size, changed.count(), file.path);
   if (const auto known = outlines_.find(key); known != outlines_.end()) return known->second;
 
-  ASSIGN_OR_RETURN(const Bytes reply,
-                   sandbox_.call(start_request(Request::Outline, file).view(), file.file.get(), timeout));
+  ASSIGN_OR_RETURN(const Bytes reply, sandbox_.call(start_request(Request::Outline, file).view(), file.file.get(),
+                                                    {timeout, kMaxRenewals}));
   ByteReader in(reply);
   FileOutline outline{.module = {.path = file.path, .kind = file.kind}, .changed = changed};
   outline.module.identity = in.text("identity");
@@ -162,7 +165,7 @@ Result<SampledAnalyses> SandboxedAnalyser::analyse(const MappedFile& file, std::
   ByteWriter request = start_request(Request::Analyse, file);
   request.write(std::min<Nanoseconds>(budget, kAnalysisTimeout / 5));
   write_list(request, offsets);
-  ASSIGN_OR_RETURN(const Bytes reply, sandbox_.call(request.view(), file.file.get(), kAnalysisTimeout));
+  ASSIGN_OR_RETURN(const Bytes reply, sandbox_.call(request.view(), file.file.get(), {kAnalysisTimeout}));
 
   ByteReader in(reply);
   SampledAnalyses analyses;
@@ -175,7 +178,7 @@ Result<SampledAnalyses> SandboxedAnalyser::analyse(const MappedFile& file, std::
 }
 
 Result<Bytes> SandboxedAnalyser::list_functions(const MappedFile& file) {
-  return sandbox_.call(start_request(Request::ListFunctions, file).view(), file.file.get(), kAnalysisTimeout);
+  return sandbox_.call(start_request(Request::ListFunctions, file).view(), file.file.get(), {kAnalysisTimeout});
 }
 
 Result<std::vector<FileRange>> SandboxedAnalyser::debug_sections(const FileDescriptor& debug_file,
@@ -185,7 +188,7 @@ Result<std::vector<FileRange>> SandboxedAnalyser::debug_sections(const FileDescr
   request.text(build.module.build_id);
   write_clues(request, build.debug);
   request.varint(max_bytes);
-  ASSIGN_OR_RETURN(const Bytes reply, sandbox_.call(request.view(), debug_file.get(), kOutlineTimeout));
+  ASSIGN_OR_RETURN(const Bytes reply, sandbox_.call(request.view(), debug_file.get(), {kOutlineTimeout, kMaxRenewals}));
   ByteReader in(reply);
   std::vector<FileRange> ranges = read_list<FileRange>(in);
   RETURN_IF_ERROR(in.status());
@@ -197,7 +200,7 @@ Result<Bytes> SandboxedAnalyser::parse_jit_file(ByteView jit_request, int file) 
   ByteWriter request;
   request.write(Request::Jit);
   request.append(jit_request);
-  return sandbox_.call(request.view(), file, kAnalysisTimeout);
+  return sandbox_.call(request.view(), file, {kAnalysisTimeout, kMaxJitRenewals});
 }
 
 }  // namespace cfgprof

@@ -98,7 +98,7 @@ Nanoseconds LineKeeper::store(const std::string& database, const Progress& progr
     for (const std::string& text : {build.module.identity, build.module.path, build.module.build_id})
       request.text(text);
     const Nanoseconds before = child->cpu_time();
-    const Result<Bytes> reply = child->call(request.view(), patience, build.file.get());
+    const Result<Bytes> reply = child->call(request.view(), {patience}, build.file.get());
     cpu_time += child->cpu_time() - before;
     RETURN_IF_ERROR(reply);
     return {};

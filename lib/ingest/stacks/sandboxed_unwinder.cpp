@@ -22,7 +22,7 @@ const ChildRole SandboxedUnwinder::kChild{
     .name = "cfgprof-unwinder", .run = run_unwinder, .max_message_bytes = kMaxUnwinderMessageBytes};
 
 Result<Bytes> SandboxedUnwinder::call_server(ByteView request, int file, const std::function<void()>& while_waiting) {
-  return sandbox_.call(request, file, kUnwindTimeout, while_waiting);
+  return sandbox_.call(request, file, {kUnwindTimeout}, while_waiting);
 }
 
 }  // namespace cfgprof

@@ -7,6 +7,7 @@
 #include <array>
 #include <string>
 
+#include "base/clocks.h"
 #include "base/process/sandbox.h"
 
 namespace cfgprof {
@@ -23,6 +24,12 @@ Result<Bytes> answer(ByteView request, FileDescriptor file) {
   if (command == "crash") __builtin_trap();
   if (command == "large") return Bytes(kLargeReplyBytes);
   if (command == "hang") ::poll(nullptr, 0, -1);
+  for (const Nanoseconds end = monotonic_time() + std::chrono::milliseconds(1500);
+       command == "dawdle" && monotonic_time() < end;) {
+    ::poll(nullptr, 0, 20);
+  }
+  while (command == "spin" && monotonic_time() != Nanoseconds()) {
+  }
   if (command.starts_with('/'))
     return open_file(std::string(command), O_RDONLY).map([](auto) { return reply("opened"); });
   if (command == "read") {

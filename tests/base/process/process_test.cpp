@@ -1,5 +1,6 @@
 #include <sys/resource.h>
 
+#include <climits>
 #include <csignal>
 #include <filesystem>
 
@@ -53,7 +54,7 @@ TEST_CASE("the error with which a child's main function fails reaches the parent
       must(ChildProcess::start({.name = "failing-child", .max_message_bytes = 100}, child_executable()));
   SECTION("at once") {}
   SECTION("after its exit") { child.finish(60s); }
-  CHECK(error_of(child.call(as_bytes("request"), 60s)) == "cannot start");
+  CHECK(error_of(child.call(as_bytes("request"), {60s})) == "cannot start");
   CHECK(error_of(child.receive(60s)) == "failing-child gave no answer: it ended with status 1");
   CHECK_FALSE(child.is_usable());
 }
@@ -70,8 +71,8 @@ TEST_CASE("a parent can send without waiting, and a child exits when the request
 
 class SandboxedChild {
  protected:
-  Result<std::string> ask(std::string_view command, int file = -1, std::chrono::milliseconds limit = 60s) {
-    return sandbox_.call(as_bytes(command), file, limit).map([](const Bytes& reply) {
+  Result<std::string> ask(std::string_view command, int file = -1, Patience patience = {60s}) {
+    return sandbox_.call(as_bytes(command), file, patience).map([](const Bytes& reply) {
       return std::string(as_text(reply));
     });
   }
@@ -107,9 +108,20 @@ TEST_CASE_METHOD(SandboxedChild, "a sandboxed child that crashes, hangs or break
   const std::string first = must(ask("pid"));
   SECTION("crash") { CHECK(error_of(ask("crash")) == "test-child gave no answer: it ended with status 132"); }
   SECTION("oversized reply") { CHECK_THAT(error_of(ask("large")), Contains("10000000 bytes is over the limit")); }
-  SECTION("hang") { CHECK(error_of(ask("hang", -1, 50ms)) == "test-child gave no answer: it took too long"); }
+  SECTION("hang") { CHECK(error_of(ask("hang", -1, {50ms})) == "test-child gave no answer: it took too long"); }
   CHECK_FALSE(std::filesystem::exists("/proc/" + first));
   CHECK(must(ask("pid")) != first);
+}
+
+TEST_CASE_METHOD(SandboxedChild, "a child gets more time only while it works and lacks CPU time") {
+  must(ask("pid"));
+  SECTION("slowly") {
+    CHECK(must(ask("dawdle", -1, {500ms, 20})) == "dawdle");
+    CHECK_THAT(error_of(ask("dawdle", -1, {200ms, 1})), Contains("took too long"));
+  }
+  // Neither would ever return if the renewals were used up.
+  SECTION("endlessly") { CHECK_THAT(error_of(ask("spin", -1, {50ms, INT_MAX})), Contains("took too long")); }
+  SECTION("not at all") { CHECK_THAT(error_of(ask("hang", -1, {50ms, INT_MAX})), Contains("took too long")); }
 }
 
 }  // namespace

@@ -67,6 +67,10 @@ class Contents(ProgramTest):
             for folder in (f"{ROOT}/", "/cfgprof/release/"):
                 self.assertFalse(folder.encode() in file.read_bytes(), f"{file.name} names {folder}")
 
+    def test_its_programs_have_build_ids(self) -> None:
+        programs = [file for file in code_in(unpacked("tar.gz")) if file.parent.name == "bin"]
+        self.assertEqual(self.execute("readelf", "--notes", *programs).stdout.count("Build ID:"), 2)
+
     def test_each_source_has_its_licence_and_the_lgpl_ones_can_be_replaced(self) -> None:
         sources = re.findall(r"^([^#\s]\S*) ", (ROOT / "scripts/release/sources.txt").read_text(), re.M)
         for form in UNPACK:
