@@ -71,9 +71,10 @@ Result<Nanoseconds> parse_max_age(std::string_view text) {
 }
 
 Result<std::uint64_t> parse_max_size(std::string_view text) {
-  const Choices<double> units{{"", 1},     {"b", 1},        {"kb", 1e3},    {"kib", 0x1p10}, {"m", 1e6},
-                              {"mb", 1e6}, {"mib", 0x1p20}, {"g", 1e9},     {"gb", 1e9},     {"gib", 0x1p30},
-                              {"t", 1e12}, {"tb", 1e12},    {"tib", 0x1p40}};
+  const Choices<double> units{{"", 1},        {"b", 1},       {"kb", 1e3},     {"ki", 0x1p10},  {"kib", 0x1p10},
+                              {"m", 1e6},     {"mb", 1e6},    {"mi", 0x1p20},  {"mib", 0x1p20}, {"g", 1e9},
+                              {"gb", 1e9},    {"gi", 0x1p30}, {"gib", 0x1p30}, {"t", 1e12},     {"tb", 1e12},
+                              {"ti", 0x1p40}, {"tib", 0x1p40}};
   const auto [number, unit] = split_quantity(text);
   const double bytes = number * units(unit).value_or(0);
   const bool valid = bytes >= 1e7 && bytes <= 1e14;

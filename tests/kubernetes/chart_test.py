@@ -54,8 +54,8 @@ class ChartTest(unittest.TestCase):
         (version,) = re.findall(r"project\(cfgprof VERSION (\S+)", (ROOT / "CMakeLists.txt").read_text())
         chart = yaml.safe_load((CHART / "Chart.yaml").read_text())
         self.assertEqual((chart["version"], chart["appVersion"]), (version, version))
-        for page in ("guide/kubernetes.md", "reference/production/kubernetes.md"):
-            named = re.findall(r"cfgprof[-:](\d+\.\d+\.\d+)", (ROOT / "docs" / page).read_text())
+        for page in ("../README.md", "guide/kubernetes.md", "reference/production/kubernetes.md"):
+            named = re.findall(r"cfgprof[-_:](\d+\.\d+\.\d+)", (ROOT / "docs" / page).read_text())
             self.assertEqual(set(named), {version}, page)
 
     def test_the_manual_has_every_value(self) -> None:
@@ -71,6 +71,9 @@ class ChartTest(unittest.TestCase):
         del config["clickhouse"]["password_file"], config["clickhouse"]["ca_file"]
         rendered = self.config(values={"config": config})
         self.assertEqual({key: rendered[key] for key in config}, config)
+
+    def test_a_rule_may_be_one_pattern(self) -> None:
+        self.assertEqual(self.config("config.exclude.namespaces=vault")["exclude"], {"namespaces": "vault"})
 
     def test_text_stays_text(self) -> None:
         texts = ['"\\n[exclude] \\', "'''", "{{ .Release.Name }}", "# a: [b", "---", "null", "1.10", "é☃", "$(HOME)"]
@@ -97,24 +100,27 @@ class ChartTest(unittest.TestCase):
     def test_it_refuses_wrong_values_by_name(self) -> None:
         for settings, message in {
             "image.repository=": "--set image.repository=",
-            "image.repository=registry.example/cfgprof:0.1.0": "/image/repository",
+            "image.repository=registry.example/cfgprof:0.1.0": "A tag or digest goes in image.tag",
             "overhead=2": "'overhead' not allowed",
             "config.overhead=200": "/config/overhead",
             "config.overhead=much": "/config/overhead",
             "config.source=lbr": "'auto', 'hardware', 'lookahead', 'timer'",
             "config.listen=:80": "'listen' not allowed",
             "config.exclude.namespace={vault}": "'namespace' not allowed",
-            "config.exclude.namespaces=vault": "want array",
             "config.labels.a=b\u2028c": "/config/labels/a",
             "config.labels.a=b\nc": "/config/labels/a",
             "config.clickhouse.user=me": "missing property 'url'",
-            "config.clickhouse.url=https://me:secret@db.example": "/config/clickhouse/url",
+            "config.clickhouse.url=https://me:secret@db.example": "The account goes in config.clickhouse.user",
+            "config.clickhouse.url=db.example:8443": "must be like https://",
+            "dashboard.clickhouseUser=reader": "Set config.clickhouse.url",
             "secrets.clickhousePassword.name=db": "Set config.clickhouse.url",
             "dashboard.enabled=true": "set secrets.dashboardToken.name",
             "hostPath=/": "/hostPath",
             "hostPath=cfgprof": "/hostPath",
             "capabilities.CAP_SYS_ADMIN=true": "'CAP_SYS_ADMIN' not allowed",
-            "resources.limits.memory=512m": "/resources/limits/memory",
+            "resources.limits.memory=512m": "resources.limits.memory must be a size",
+            "dashboard.resources.requests.memory=512": "such as 512Mi",
+            "seccompProfile.type=Localhost": "and seccompProfile.localhostProfile",
             "seccompProfile.type=unconfined": "'Unconfined'",
         }.items():
             with self.subTest(settings):

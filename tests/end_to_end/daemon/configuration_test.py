@@ -34,6 +34,7 @@ class CheckTest(ProgramTest):
     def test_files_as_people_save_them_are_taken(self) -> None:
         self.check('\ufeffoverhead = "0,5 %"\r\nsource = " Timer"\r\nflush_interval = 5\r\nexclude.units = "a"')
         self.check('retention = {max_age = "2 weeks", max_size = "1.5 GiB"}\ntick_limit = 40')
+        self.check('retention.max_size = "2Gi"')
 
     def test_a_fault_is_named_with_its_line(self) -> None:
         for content, message in {

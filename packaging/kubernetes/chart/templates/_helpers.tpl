@@ -81,18 +81,3 @@ affinity:
 {{- end -}}
 {{ toToml $config }}
 {{- end }}
-
-{{/* Refuses wrong combinations of values. The schema could too, but not in words that say what to do. */}}
-{{- define "cfgprof.check" -}}
-{{- $secrets := .Values.secrets -}}
-{{- if not (include "cfgprof.clickhouseUrl" .) -}}
-  {{- range list "clickhousePassword" "clickhouseCA" "dashboardPassword" -}}
-    {{- if (get $secrets .).name -}}
-      {{- fail (printf "secrets.%s is for ClickHouse. Set config.clickhouse.url too, or leave it out" .) -}}
-    {{- end -}}
-  {{- end -}}
-{{- end -}}
-{{- if and .Values.dashboard.enabled (not $secrets.dashboardToken.name) -}}
-  {{- fail "The dashboard needs a token, since other pods can reach it. Put one in a Secret, and set secrets.dashboardToken.name" -}}
-{{- end -}}
-{{- end }}
