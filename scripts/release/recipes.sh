@@ -80,8 +80,10 @@ build_mbedtls() {
 }
 
 # Distributions name their bundles of authorities differently, but all have them in this folder.
+# Not HTTP_ONLY, since debuginfod's client refuses a libcurl without file://.
 build_curl() {
-  with_cmake -DBUILD_SHARED_LIBS=ON -DHTTP_ONLY=ON -DCURL_DISABLE_FILE=OFF -DCURL_USE_MBEDTLS=ON -DCURL_ZLIB=ON \
+  with_cmake -DBUILD_SHARED_LIBS=ON -DCURL_USE_MBEDTLS=ON -DCURL_ZLIB=ON \
+    -DCURL_DISABLE_{DICT,FTP,GOPHER,IMAP,IPFS,LDAP,LDAPS,MQTT,POP3,RTSP,SMB,SMTP,TELNET,TFTP}=ON -DUSE_LIBRTMP=OFF \
     -DCURL_CA_PATH=/etc/ssl/certs -DCURL_CA_BUNDLE=none -DCURL_{BROTLI,ZSTD}=OFF -DUSE_{LIBIDN2,NGHTTP2}=OFF \
     -DCURL_USE_{LIBPSL,LIBSSH2,OPENSSL}=OFF -DBUILD_{CURL_EXE,EXAMPLES,LIBCURL_DOCS,MISC_DOCS}=OFF \
     -DCMAKE_SHARED_LINKER_FLAGS="$LDFLAGS -Wl,--exclude-libs,ALL"

@@ -39,9 +39,9 @@ class DebugFiles(SamplingTest):
         enter = f"mount --bind {self.root} {self.root} && cd {self.root} && mkdir -p old && pivot_root . old"
         return ("unshare", "--mount", "sh", "-c", f"{enter} && exec /app/server {seconds}")
 
-    def run_under_daemon(self) -> None:
+    def run_under_daemon(self, *wrapper: str) -> None:
         server = self.start(*self.contained("1000"))
-        daemon = self.start_daemon(server.pid)
+        daemon = self.start_daemon(server.pid, *wrapper)
         self.wait_until("it has samples", lambda: self.samples_kept() > 100)
         self.stop_daemon(daemon)
         server.kill()
@@ -77,10 +77,9 @@ class DebugFiles(SamplingTest):
         with closing(sqlite3.connect(self.database)) as database, database:
             database.execute("INSERT INTO debug_sections SELECT min(id), 9, 1, zeroblob(10000000) FROM modules")
         (self.folder / "small.toml").write_text('[retention]\nmax_size = "30MB"')
-        self.collect_options = (*self.collect_options, "--config", "small.toml")
         self.install()
         self.move_debug_information("app/server.debug")
-        self.run_under_daemon()
+        self.run_under_daemon("sh", "-c", 'exec "$@" --config small.toml', "sh")
         self.assertRegex(self.daemon_messages(), "nearly filled .* /app/server .* Raise max_size")
 
     def test_record_keeps_one_that_a_debuglink_names(self) -> None:

@@ -142,7 +142,7 @@ class SamplingTest(ProgramTest):
         super().setUp()
         self.need_source(self.source)
         # A generous budget gives enough samples in a short run.
-        self.collect_options: tuple[str, ...] = ("--source", self.source, "--overhead", "10")
+        self.collect_options = ("--source", self.source, "--overhead", "10")
 
     def record(self, *command: Word, status: int = 0, **options: Any) -> Outcome:
         return self.cfgprof("record", *self.collect_options, "--", *command, status=status, **options)
