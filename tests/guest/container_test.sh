@@ -25,7 +25,6 @@ END
 export SHARED='' JIT_MAP=''
 
 mkdir -p api/app api/usr/lib/debug/app jit/app profiler data
-ln -s usr/lib usr/lib64 usr/bin profiler/
 install "$built/contained" api/app/server
 install -m 600 "$built/contained.debug" api/usr/lib/debug/app/
 install "$built/contained_jit" jit/app/server
@@ -52,7 +51,7 @@ in_container shop api-0 server unshare --mount --pid --fork --kill-child sh ente
 api=$!
 wait_until pgrep -x server
 daemon=$(
-  SHARED="/usr /proc /sys /dev /var/log/pods /var/log/containers $PWD/data" in_container cfgprof cfgprofd-x2x9k daemon \
+  SHARED="/usr /bin /lib /lib64 /proc /sys /dev /var/log/pods /var/log/containers $PWD/data" in_container cfgprof cfgprofd-x2x9k daemon \
     unshare --mount --cgroup sh enter "$PWD/profiler" \
     setpriv --bounding-set "$capabilities" \
     cfgprofd --db "$database" --overhead 20 --flush-interval 4s >daemon.log 2>&1 &
