@@ -69,9 +69,9 @@ wait_until said 'can be written again' 1
 said 'being lost' 1
 exceeds 'dropped["store-failed"]' 0
 stop
-cd ..
 
 echo "a read-only database"
+cd "$(mktemp --directory --tmpdir=/var/tmp)" # /tmp may be a tmpfs, which lets an open file be written regardless.
 start
 set_immutable 1
 expect_outage 'read-only' set_immutable 0
