@@ -5,6 +5,7 @@
 
 #include "base/files/private_file.h"
 #include "base/log.h"
+#include "base/process/environment.h"
 #include "daemon/config/config_file.h"
 #include "daemon/config/setting_values.h"
 #include "daemon/config/settings.h"
@@ -72,8 +73,8 @@ Result<> check_settings(const CollectOptions& options, const std::string& config
 
 /// A container has a host name of its own, and one configuration serves all the nodes of a cluster.
 Result<> take_host_from_environment(Labels& labels) {
-  const char* const host = std::getenv("CFGPROF_HOST");
-  if (host == nullptr || *host == '\0' || labels.contains("host")) return {};
+  const std::string host = environment("CFGPROF_HOST");
+  if (host.empty() || labels.contains("host")) return {};
   const Result<> added = add_label(labels, fmt::format("host={}", host));
   return added ? added : fail("CFGPROF_HOST: {}", added.error().message);
 }

@@ -8,6 +8,7 @@
 #include <map>
 
 #include "base/files/file.h"
+#include "base/process/environment.h"
 #include "serve/access.h"
 
 namespace cfgprof {
@@ -15,10 +16,7 @@ namespace {
 
 using SecretReader = Result<std::string> (*)(const std::string&);
 
-std::string credentials_folder() {
-  const char* const folder = std::getenv("CREDENTIALS_DIRECTORY");
-  return folder == nullptr ? "" : folder;
-}
+std::string credentials_folder() { return environment("CREDENTIALS_DIRECTORY"); }
 
 /// systemd 252 gives ExecReload's --check-config the path of the credentials folder, but not access to its contents.
 bool are_credentials_hidden() {

@@ -8,6 +8,7 @@
 #include <mutex>
 
 #include "base/files/file.h"
+#include "base/process/environment.h"
 #include "base/text.h"
 
 namespace cfgprof {
@@ -40,8 +41,7 @@ std::string journal_prefix(LogLevel level) {
 }  // namespace
 
 void start_log(const std::string& program, LogLevel lowest) {
-  const char* const asked = std::getenv("CFGPROF_LOG");
-  const bool debug = asked != nullptr && std::string_view(asked) == "debug";
+  const bool debug = environment("CFGPROF_LOG") == "debug";
   log_settings = {.program = program, .lowest = debug ? LogLevel::Debug : lowest, .journal = writes_to_journal()};
 }
 

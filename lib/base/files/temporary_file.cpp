@@ -9,12 +9,13 @@
 #include <system_error>
 #include <utility>
 
+#include "base/process/environment.h"
+
 namespace cfgprof {
 namespace {
 
 std::string temporary_folder() {
-  const char* const chosen = std::getenv("TMPDIR");
-  if (chosen != nullptr && *chosen != '\0') return chosen;
+  if (std::string chosen = environment("TMPDIR"); !chosen.empty()) return chosen;
   return ::access("/var/tmp", W_OK) == 0 ? "/var/tmp" : "/tmp";  // the latter is often held in memory
 }
 
