@@ -19,6 +19,7 @@ set(CFGPROF_SANITIZE "" CACHE STRING "Sanitizers to build with, as -fsanitize ta
 set(CMAKE_INSTALL_SYSCONFDIR /etc)  # like the service's database, its configuration has one place under any prefix
 include(GNUInstallDirs)
 include(cmake/Dependencies.cmake)
+include(cmake/Llvm.cmake)
 include(cmake/Layers.cmake)
 include(cmake/Embed.cmake)
 

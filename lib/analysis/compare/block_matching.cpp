@@ -31,9 +31,9 @@ std::array<std::string, kLevels> spellings_of(const Isa* isa, InstructionKind ki
     const std::string call = mnemonic + std::string(is_named ? text.substr(label) : "");
     return {call, call, mnemonic};
   }
-  const std::size_t constant = std::min({code.find(", 0x"), code.find(", -0x"), code.size()});
-  return {isa != nullptr ? isa->without_pc_offset(code) : std::string(code),
-          mnemonic + std::string(code.substr(constant)), mnemonic};
+  const std::string stable = isa != nullptr ? isa->without_address(code, code.size() < label) : std::string(code);
+  const std::size_t constant = std::min({stable.find(", 0x"), stable.find(", -0x"), stable.find(", #"), stable.size()});
+  return {stable, mnemonic + stable.substr(constant), mnemonic};
 }
 
 /// A block's instructions, in a form that is quick to compare.

@@ -81,7 +81,8 @@ std::optional<Heuristic> heuristic_for(Condition condition, const BranchTest& te
     case Condition::Unordered:
       return Heuristic::IsExceptional;
     case Condition::Negative:
-      return Heuristic::IsNegative;
+      // After a comparison of floating-point numbers, it only means "less".
+      return test.operation == BranchTest::Operation::Float ? std::nullopt : std::optional(Heuristic::IsNegative);
     case Condition::Less:
     case Condition::LessOrEqual:
       return against_constant && test.constant == 0 ? std::optional(Heuristic::IsNegative) : std::nullopt;

@@ -5,7 +5,7 @@
 
 #include "analysis/infer/cost_model.h"
 #include "analysis/infer/observations.h"
-#include "binary/isa/isa.h"
+#include "binary/isa/condition_flags.h"
 
 namespace cfgprof {
 namespace {
@@ -30,7 +30,7 @@ ElfAddress flags_settled_from(std::span<const Instruction> instructions) {
 class TickObserver {
  public:
   TickObserver(const Cfg& cfg, const ModuleEvidence& evidence, double traced_share)
-      : cfg_(cfg), isa_(find_isa(cfg.architecture)), evidence_(evidence), traced_share_(traced_share) {}
+      : cfg_(cfg), evidence_(evidence), traced_share_(traced_share) {}
 
   void observe(Observations& observations) const {
     double time = 0;
@@ -66,8 +66,7 @@ class TickObserver {
     std::array<double, 2> times{};
     double count = 0;
     for (const Tick& tick : ticks_in({flags_settled_from(cfg_.instructions_of(id)), block.range.end})) {
-      const std::optional<bool> taken =
-          tick.flags && isa_ != nullptr ? isa_->condition_holds(block.test.condition, *tick.flags) : std::nullopt;
+      const std::optional<bool> taken = tick.flags ? is_taken(block.test.condition, *tick.flags) : std::nullopt;
       if (!taken) continue;
       const std::size_t chosen = *taken ? 0 : 1;
       pair[chosen].seen = saturating_add(pair[chosen].seen, tick.count);
@@ -94,7 +93,6 @@ class TickObserver {
   }
 
   const Cfg& cfg_;
-  const Isa* isa_;
   const ModuleEvidence& evidence_;
   double traced_share_;
 };

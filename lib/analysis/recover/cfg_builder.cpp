@@ -2,6 +2,7 @@
 
 #include "analysis/recover/flow_tracer.h"
 #include "analysis/recover/program.h"
+#include "binary/isa/flow/branch_test.h"
 
 namespace cfgprof {
 namespace {
@@ -58,7 +59,7 @@ class CfgBuilder {
     first_instructions_.push_back(at);
     cfg_.blocks.push_back({.range = {start, start},
                            .first_instruction = static_cast<std::uint32_t>(cfg_.instructions.size()),
-                           .in_cold_part = !head_.contains(start) && !table_.is_warm(start),
+                           .in_cold_part = !head_.contains(start) && !table_.is_warm(start) && !table_.is_detour(start),
                            .is_landing_pad = flow_.instructions[at].is_landing_pad});
   }
 
@@ -79,7 +80,7 @@ class CfgBuilder {
     const InstructionIndex last = first + block.instruction_count - 1;
     block.first_edge = static_cast<std::uint32_t>(cfg_.edges.size());
     block.end = add_exits(id, last);
-    if (block.end == BlockEnd::ConditionalJump) block.test = table_.isa().branch_test(graph_.code(), first, last);
+    if (block.end == BlockEnd::ConditionalJump) block.test = branch_test_of(graph_.code(), first, last);
     add_exception_edges(id, first, last);
     add_escape_edge(id, last);
     block.edge_count = static_cast<std::uint32_t>(cfg_.edges.size()) - block.first_edge;
@@ -157,7 +158,7 @@ Result<> Program::require_graph(FunctionId id) const {
   if (image().module().kind == ModuleKind::Kernel) return fail("functions of the kernel have no graphs");
   const std::size_t size = image().size_from(address_of(id));
   if (size > kFunctionSlotBytes) return fail("it has {} bytes of code, and the limit is {}", size, kFunctionSlotBytes);
-  if (size > 0) return fail("cfgprof recovers control flow only from x86-64 code");
+  if (size > 0) return fail("cfgprof recovers control flow only from x86-64 and AArch64 code");
   return fail("only its name was recorded; a graph needs its bytes, which a jitdump has and a perf map lacks");
 }
 

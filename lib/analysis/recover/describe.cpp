@@ -10,10 +10,9 @@ class Describer {
   Describer(const FunctionTable& table, const Cfg& cfg)
       : table_(table), cfg_(cfg), self_(table.function_at(cfg.address)) {}
 
-  [[nodiscard]] std::string line_for(const Instruction& instruction) const {
+  [[nodiscard]] std::string line_for(const Instruction& instruction, const DecodedInstruction& decoded) const {
     const CodeView code = code_in(table_.image(), {instruction.address, instruction.end()});
     if (code.bytes.empty()) return "(bad)";
-    const DecodedInstruction decoded = table_.isa().decode(code.bytes, code.start);
     std::string text = table_.isa().disassemble(code.bytes, ElfAddress{cfg_.shown(code.start)});
     if (table_.has_lost_target(decoded)) text = text.substr(0, text.rfind(' ')) + " outside";
     if (const CodePatch* patch = cfg_.patch_at(instruction.address)) return text + note_on(*patch);
@@ -55,7 +54,8 @@ class Describer {
 
   [[nodiscard]] std::string offset_in(FunctionId function, ElfAddress address) const {
     const ElfAddress start = table_.part_holding(function, address).value_or(ElfRange{}).start;
-    const std::string_view suffix = table_.is_warm(start) ? ".warm" : ".cold";
+    std::string_view suffix = table_.is_warm(start) ? ".warm" : ".cold";
+    if (table_.is_detour(start)) suffix = ".veneer";
     const std::string_view part = start == table_.address_of(function) ? "" : suffix;
     return address == start ? std::string(part) : fmt::format("{}+{:#x}", part, address - start);
   }
@@ -87,8 +87,9 @@ void Program::describe(FunctionProfile& profile) const {
   const Describer describer(*this, profile.cfg);
   profile.disassembly.clear();
   profile.edge_targets.clear();
-  for (const Instruction& instruction : profile.cfg.instructions) {
-    profile.disassembly.push_back(describer.line_for(instruction));
+  const std::vector<DecodedInstruction> code = decode_all(profile.cfg.instructions);
+  for (std::size_t i = 0; i < code.size(); ++i) {
+    profile.disassembly.push_back(describer.line_for(profile.cfg.instructions[i], code[i]));
   }
   for (const Edge& edge : profile.cfg.edges) profile.edge_targets.push_back(describer.target_of(edge));
 }

@@ -5,6 +5,7 @@
 
 #include "analysis/recover/compiled_layout.h"
 #include "analysis/recover/no_return_names.h"
+#include "binary/isa/flow/branch_test.h"
 
 namespace cfgprof {
 namespace {
@@ -28,6 +29,7 @@ std::vector<DecodedInstruction> sweep(const FunctionTable& table, std::span<cons
       rest = rest.subspan(code.back().instruction.length);
     }
   }
+  isa.link_addresses(code);
   return code;
 }
 
@@ -142,7 +144,7 @@ class FlowTracer {
     if (is_last_before_trap_or_end(call) || (layout_ && graph_[call].address() >= layout_->first_exit)) return false;
     const Destination destination = table_.destination_of(graph_[call]);
     if (!returns_.can_return(table_, destination)) return false;
-    return table_.isa().constant_first_argument(graph_.code(), call).value_or(0) == 0 ||
+    return constant_first_argument(table_.isa().traits().conventions, graph_.code(), call).value_or(0) == 0 ||
            !exits_with_first_argument(import_of(destination));
   }
 
@@ -174,9 +176,9 @@ class FlowTracer {
 
   JumpResolver& resolver() {
     if (!resolver_) {
-      resolver_ = table_.isa().jump_resolver(
-          graph_, table_.address_of(function_),
-          [this](ElfAddress address, std::size_t width) { return read_table(address, width); });
+      resolver_ =
+          make_jump_resolver(table_.isa().traits().conventions, graph_, table_.address_of(function_),
+                             [this](ElfAddress address, std::size_t width) { return read_table(address, width); });
     }
     return *resolver_;
   }

@@ -7,8 +7,8 @@
 #include "analysis/recover/amendments.h"
 #include "analysis/recover/function_table.h"
 #include "analysis/recover/return_analysis.h"
-#include "binary/isa/instruction_graph.h"
-#include "binary/isa/jump_resolver.h"
+#include "binary/isa/flow/instruction_graph.h"
+#include "binary/isa/flow/jump_resolver.h"
 
 namespace cfgprof {
 

@@ -62,6 +62,7 @@ std::vector<FunctionId> FunctionTable::functions() const {
   for (const ElfAddress entry : code_->uncovered.entries(image())) {
     if (!index_holding(code_->pieces, entry, &CodePiece::range)) all.push_back(function_starting_at(entry));
   }
+  std::erase_if(all, [&](FunctionId id) { return function_at(address_of(id)) != id; });  // detours
   std::ranges::sort(all);
   return all;
 }
@@ -77,6 +78,7 @@ std::vector<FunctionId> FunctionTable::functions_with_names() const {
   };
   for (const auto& [entry, name] : *added_names_) add(entry);
   for (const auto& [entry, name] : guessed_names_) add(entry);
+  std::erase_if(named, [&](FunctionId id) { return function_at(address_of(id)) != id; });  // detours
   std::ranges::sort(named);
   named.erase(std::ranges::unique(named).begin(), named.end());
   return named;
@@ -89,8 +91,9 @@ const CodePiece& FunctionTable::head_of(FunctionId id) const {
 
 std::span<const ElfRange> FunctionTable::parts_of(FunctionId id) const {
   const std::optional<std::size_t> head = index_holding(code_->pieces, address_of(id), &CodePiece::range);
-  if (!head) return {&head_of(id).range, 1};
-  return code_->cold_parts.parts_of(code_->pieces, head_of_piece(*head));
+  const std::span<const ElfRange> parts =
+      head ? code_->cold_parts.parts_of(code_->pieces, head_of_piece(*head)) : std::span(&head_of(id).range, 1);
+  return image().named_functions() ? parts : code_->detours.added_to(parts, image(), isa());
 }
 
 std::optional<ElfRange> FunctionTable::part_holding(FunctionId id, ElfAddress address) const {
@@ -99,9 +102,16 @@ std::optional<ElfRange> FunctionTable::part_holding(FunctionId id, ElfAddress ad
   return part ? std::optional(parts[*part]) : std::nullopt;
 }
 
-std::optional<FunctionId> FunctionTable::function_at(ElfAddress inside) const {
+const CodePiece* FunctionTable::head_at(ElfAddress inside) const {
   const std::optional<std::size_t> piece = index_holding(code_->pieces, inside, &CodePiece::range);
-  const CodePiece* head = piece ? &code_->pieces[head_of_piece(*piece)] : code_->uncovered.function_at(image(), inside);
+  return piece ? &code_->pieces[head_of_piece(*piece)] : code_->uncovered.function_at(image(), inside);
+}
+
+std::optional<FunctionId> FunctionTable::function_at(ElfAddress inside) const {
+  const CodePiece* head = head_at(inside);
+  if (head != nullptr && head->range.size() == kDetourBytes && !image().named_functions()) {
+    if (const std::optional<ElfAddress> site = site_of_detour(image(), isa(), head->range.start)) head = head_at(*site);
+  }
   return head != nullptr ? std::optional(function_starting_at(head->range.start)) : std::nullopt;
 }
 
@@ -165,7 +175,33 @@ ByteView FunctionTable::code_at(ElfAddress address) const {
 
 std::optional<DecodedInstruction> FunctionTable::decode_at(ElfAddress address) const {
   const ByteView code = code_at(address);
-  return code.empty() || code_->isa == nullptr ? std::nullopt : std::optional(code_->isa->decode(code, address));
+  if (code.empty() || code_->isa == nullptr) return std::nullopt;
+  const DecodedInstruction alone = isa().decode(code, address);
+  if (!isa().traits().conventions.builds_addresses || !always_branches(alone.kind()) || !alone.first.is_register())
+    return alone;
+  // The instructions before an indirect jump or call may say where it leads.
+  constexpr int kMaxLookBack = 8;
+  std::vector<DecodedInstruction> lead{alone};
+  for (ElfAddress at = address; lead.size() <= kMaxLookBack;) {
+    at = ElfAddress{raw(at) - isa().traits().min_instruction_bytes};
+    if (code_at(at).empty()) break;
+    lead.push_back(isa().decode(code_at(at), at));
+  }
+  std::ranges::reverse(lead);
+  isa().link_addresses(lead);
+  return lead.back();
+}
+
+std::vector<DecodedInstruction> FunctionTable::decode_all(std::span<const Instruction> instructions) const {
+  std::vector<DecodedInstruction> all;
+  all.reserve(instructions.size());
+  for (const Instruction& instruction : instructions) {
+    const CodeView code = code_in(image(), {instruction.address, instruction.end()});
+    all.push_back(code.bytes.empty() ? DecodedInstruction{.instruction = instruction, .opcode = Opcode::Invalid}
+                                     : isa().decode(code.bytes, code.start));
+  }
+  isa().link_addresses(all);
+  return all;
 }
 
 bool FunctionTable::has_lost_target(const DecodedInstruction& transfer) const {
@@ -185,16 +221,16 @@ Destination FunctionTable::destination_of(ElfAddress transfer) const {
   return decoded ? destination_of(*decoded) : Destination{};
 }
 
-std::optional<ElfAddress> FunctionTable::address_used_by(ElfAddress instruction) const {
-  const std::optional<DecodedInstruction> decoded = decode_at(instruction);
-  return decoded ? decoded->fixed_address() : std::nullopt;
-}
-
 Destination FunctionTable::destination_in(ElfAddress slot) const {
   if (const std::optional<SlotBinding> binding = code_->relocations.binding_at(slot)) {
     return {binding->symbol, binding->chosen_at_run_time ? std::nullopt : binding->definition};
   }
-  if (!code_->got || !code_->got->contains(slot)) return {};
+  // A linker's veneer keeps its target among its instructions.
+  const auto holds_veneer = [&](const Section& each) { return each.executable && each.range.contains(slot); };
+  const bool is_constant =
+      (code_->got && code_->got->contains(slot)) ||
+      (isa().traits().conventions.builds_addresses && std::ranges::any_of(image().sections(), holds_veneer));
+  if (!is_constant) return {};
   const std::optional<ElfAddress> pointer = code_->relocations.read_pointer(image(), slot);
   return {.address = pointer == ElfAddress{} ? std::nullopt : pointer};
 }

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "analysis/recover/cold_parts.h"
+#include "analysis/recover/detours.h"
 #include "analysis/recover/uncovered_code.h"
 
 namespace cfgprof {
@@ -56,11 +57,13 @@ class FunctionTable {
   [[nodiscard]] ElfAddress origin_of(FunctionId id) const {
     return image().named_functions() ? address_of(id) : ElfAddress{};
   }
-  /// Its first piece and its cold parts, by address.
+  /// Its first piece, its cold parts and its detours, by address.
   [[nodiscard]] std::span<const ElfRange> parts_of(FunctionId id) const;
   [[nodiscard]] std::optional<ElfRange> part_holding(FunctionId id, ElfAddress address) const;
   /// Whether BOLT put the address in a warm part, which is out of line like a cold one, but does run.
   [[nodiscard]] bool is_warm(ElfAddress address) const { return code_->warm_parts.contains(address); }
+  /// Whether a part that starts here is a detour. See `Detours`.
+  [[nodiscard]] bool is_detour(ElfAddress start) const { return site_of_detour(image(), isa(), start).has_value(); }
   /// An address in a cold part gives the part's parent.
   [[nodiscard]] std::optional<FunctionId> function_at(ElfAddress inside) const;
   /// What the file's tables alone say of an address, which is quicker than `function_at`. Absent if they leave it out.
@@ -84,8 +87,8 @@ class FunctionTable {
   [[nodiscard]] ByteView code_at(ElfAddress address) const;
   /// The instruction at an address; absent if the file does not hold that address.
   [[nodiscard]] std::optional<DecodedInstruction> decode_at(ElfAddress address) const;
-  /// The fixed address, if any, that the instruction at `instruction` reads, writes or computes.
-  [[nodiscard]] std::optional<ElfAddress> address_used_by(ElfAddress instruction) const;
+  /// The instructions of a function, as its file has them, with the addresses that several of them build together.
+  [[nodiscard]] std::vector<DecodedInstruction> decode_all(std::span<const Instruction> instructions) const;
   /// Whether this is a direct jump or call out of a JIT's function. It counts from where the function ran, which is
   /// not stored, so only traces can tell where it leads.
   [[nodiscard]] bool has_lost_target(const DecodedInstruction& transfer) const;
@@ -110,11 +113,13 @@ class FunctionTable {
     std::vector<CodePiece> pieces;  // those that the file's tables list
     ColdParts cold_parts;
     UncoveredCode uncovered;
+    Detours detours;
     std::vector<UnwindEntry> entries_with_handlers;  // by address
   };
   using AddedNames = std::map<ElfAddress, AddedName>;
 
   [[nodiscard]] PieceIndex head_of_piece(std::size_t piece) const;
+  [[nodiscard]] const CodePiece* head_at(ElfAddress inside) const;
   [[nodiscard]] const AddedName* added_name_of(FunctionId id) const;
 
   std::shared_ptr<const Code> code_;

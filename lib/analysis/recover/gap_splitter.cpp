@@ -56,7 +56,9 @@ class GapSplitter {
 
   /// Reads one run, or skips padding or data. Returns the offset after it.
   std::size_t read_run(std::size_t offset, bool is_known_code) {
-    if (code_.bytes[offset] == 0 && !is_known_code) return offset + 1;
+    const std::size_t step = isa_.traits().min_instruction_bytes;
+    const bool is_aligned = raw(code_.start + offset) % step == 0;
+    if (!is_known_code && (!is_aligned || (step == 1 && code_.bytes[offset] == 0))) return offset + 1;
     DecodedInstruction last = decode_at(offset);
     if (last.is_padding() && !is_known_code) return offset + last.instruction.length;
     Run run{.range = {last.address(), {}}, .has_prologue = isa_.looks_like_prologue(last)};

@@ -13,12 +13,14 @@ std::vector<FunctionId> functions_returned_by(const Program& program, FunctionId
   const Result<Cfg> cfg = program.recover(resolver);
   if (!cfg) return {};
   std::set<FunctionId> targets;
-  for (std::size_t block = 0; block < cfg->blocks.size(); ++block) {
+  const std::vector<DecodedInstruction> code = program.decode_all(cfg->instructions);
+  for (const Block& block : cfg->blocks) {
     std::vector<FunctionId> in_block;
-    for (const Instruction& instruction : cfg->instructions_of(block_id(block))) {
+    for (const DecodedInstruction& instruction :
+         std::span(code).subspan(block.first_instruction, block.instruction_count)) {
       // An address that is taken just before a call is an argument, as for pthread_once.
-      if (is_call(instruction.kind)) in_block.clear();
-      const std::optional<ElfAddress> taken = program.address_used_by(instruction.address);
+      if (instruction.is_call()) in_block.clear();
+      const std::optional<ElfAddress> taken = instruction.fixed_address();
       const std::optional<FunctionId> function = taken ? program.function_at(*taken) : std::nullopt;
       if (function && program.address_of(*function) == taken) in_block.push_back(*function);
     }

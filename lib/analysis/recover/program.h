@@ -12,7 +12,7 @@
 namespace cfgprof {
 
 /// Raise this whenever the same file may give different CFGs, so that stored ones are known to be stale.
-constexpr int kRecoveryVersion = 2;
+constexpr int kRecoveryVersion = 3;
 
 /// The functions of one module, and their CFGs. Its const methods are thread-safe, and their results do not depend on
 /// the order of calls.
@@ -23,7 +23,7 @@ class Program : public FunctionTable {
     if (image.named_functions()) return Program(std::move(image));
     const Isa* isa = find_isa(image.architecture());
     if (isa == nullptr) {
-      return fail("{} is for {}, and cfgprof recovers control flow only from x86-64 code", image.path(),
+      return fail("{} is for {}, and cfgprof recovers control flow only from x86-64 and AArch64 code", image.path(),
                   image.machine_name());
     }
     Program program(std::move(image), *isa);

@@ -127,7 +127,9 @@ class ReturnSolver {
     const CodeView code = code_in(table_.image(), *part);
     while (address - code.start < code.bytes.size()) {
       if (!search.seen.insert(address).second) return;
-      const DecodedInstruction instruction = table_.isa().decode(code.bytes.subspan(address - code.start), address);
+      DecodedInstruction instruction = table_.isa().decode(code.bytes.subspan(address - code.start), address);
+      if (always_branches(instruction.kind()) && instruction.first.is_register())
+        instruction = table_.decode_at(address).value_or(instruction);
       address = instruction.end();
       search.found_return |= instruction.kind() == InstructionKind::Return || !instruction.is_valid() ||
                              search.seen.size() > kMaxExploredInstructions;

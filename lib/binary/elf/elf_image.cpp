@@ -154,10 +154,11 @@ Architecture ElfImage::architecture() const {
 
 std::string ElfImage::machine_name() const {
   if (headers_.machine == EM_X86_64) return headers_.is_little_endian_64 ? "x86-64" : "x32";
+  if (headers_.machine == EM_AARCH64) return headers_.is_little_endian_64 ? "AArch64" : "big-endian or ILP32 Arm";
   static const std::map<std::uint16_t, std::string> names{
-      {EM_386, "32-bit x86"},      {EM_AARCH64, "AArch64"}, {EM_ARM, "32-bit Arm"}, {EM_RISCV, "RISC-V"},
-      {EM_PPC, "PowerPC"},         {EM_PPC64, "PowerPC64"}, {EM_S390, "IBM Z"},     {EM_MIPS, "MIPS"},
-      {EM_LOONGARCH, "LoongArch"}, {EM_BPF, "BPF"}};
+      {EM_386, "32-bit x86"}, {EM_ARM, "32-bit Arm"},      {EM_RISCV, "RISC-V"},
+      {EM_PPC, "PowerPC"},    {EM_PPC64, "PowerPC64"},     {EM_S390, "IBM Z"},
+      {EM_MIPS, "MIPS"},      {EM_LOONGARCH, "LoongArch"}, {EM_BPF, "BPF"}};
   const auto found = names.find(headers_.machine);
   return found != names.end() ? found->second : fmt::format("ELF machine {}", headers_.machine);
 }

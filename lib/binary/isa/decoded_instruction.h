@@ -30,6 +30,8 @@ struct Operand {
   Register base = Register::None;  // or the register itself
   Register index = Register::None;
   std::uint8_t scale = 0;
+  std::uint8_t index_width = 0;  // if only that many low bytes of the index count
+  bool index_is_signed = false;
   bool thread_relative = false;
   /// The constant or the displacement. A PC-relative one has been converted to an ELF address.
   std::int64_t value = 0;
@@ -43,7 +45,8 @@ struct Operand {
   /// Whether both name the same register or memory location, at any width.
   [[nodiscard]] bool same_place(const Operand& other) const {
     return (is_register() || is_memory()) && kind == other.kind && base == other.base && index == other.index &&
-           scale == other.scale && thread_relative == other.thread_relative && value == other.value;
+           scale == other.scale && index_width == other.index_width && thread_relative == other.thread_relative &&
+           value == other.value;
   }
   friend bool operator==(const Operand&, const Operand&) = default;
 };
@@ -51,12 +54,14 @@ struct Operand {
 /// The operations that the data-flow analyses follow.
 enum class Opcode : std::uint8_t {
   Other,
-  Invalid,  // bytes that are no instruction
-  Padding,
-  Copy,  // also with zero extension
+  Invalid,   // bytes that are no instruction
+  Padding,   // or constants among the code
+  Copy,      // also with zero extension
+  CopyPair,  // between two neighbouring places in memory, and a register with `third`
   SignExtend,
   ConditionalCopy,
   LoadAddress,
+  LoadPage,  // the upper part of an address, as a constant; another instruction adds the rest
   Add,
   Subtract,
   And,
@@ -76,6 +81,8 @@ struct DecodedInstruction {
   Instruction instruction;
   Opcode opcode = Opcode::Other;
   Condition condition = Condition::Other;
+  /// Where an instruction has three operands, `first` becomes `third OPERATION second`.
+  Register third = Register::None;
   std::uint32_t written_registers = 0;  // a bit for each `Register`
   Operand first;
   Operand second;
@@ -96,6 +103,13 @@ struct DecodedInstruction {
     return kind() != InstructionKind::Jump && kind() != InstructionKind::IndirectJump &&
            kind() != InstructionKind::Return && kind() != InstructionKind::Trap;
   }
+  /// The left operand of an operation.
+  [[nodiscard]] Operand left() const {
+    return third == Register::None ? first
+                                   : Operand{.kind = Operand::Kind::Register, .width = first.width, .base = third};
+  }
+  /// What the instruction copies into `place`, if it is a copy to there.
+  [[nodiscard]] std::optional<Operand> source_of(const Operand& place) const;
   /// The target of a direct jump or call.
   [[nodiscard]] ElfAddress target() const { return ElfAddress{static_cast<std::uint64_t>(first.value)}; }
   /// The fixed address that an operand reads, writes or computes. For an indirect jump or call, that of its pointer.

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -10,7 +9,6 @@
 
 #include "base/bytes/bytes.h"
 #include "binary/isa/decoded_instruction.h"
-#include "binary/isa/jump_resolver.h"
 #include "binary/isa/thread_state.h"
 #include "model/code/architecture.h"
 
@@ -43,18 +41,32 @@ enum class RelocationKind : std::uint8_t {
   Symbol,    // the address of a symbol
 };
 
+/// What the analyses in `flow/` need to know of the code that compilers write.
+struct CodeConventions {
+  Register stack_pointer = Register::None;
+  Register frame_pointer = Register::None;
+  Register first_argument = Register::None;
+  /// Addresses take several instructions to build. A table may then be reached by an offset from another address, and
+  /// its entries count instructions and not bytes.
+  bool builds_addresses = false;
+};
+
 /// The constants of an instruction set and its ABI.
 struct IsaTraits {
+  Architecture architecture = Architecture::Unknown;
   std::uint8_t min_instruction_bytes = 0;
   std::uint8_t system_call_bytes = 0;
   std::uint8_t function_alignment = 0;  // that compilers use, in bytes
-  /// The number of the register with the condition flags, as in a perf event's `sample_regs_user`.
-  std::uint8_t perf_flags_register = 0;
+  /// The number of the register with the condition flags, as in a perf event's `sample_regs_user`. Absent if
+  /// perf events cannot give it.
+  std::optional<std::uint8_t> perf_flags_register;
   FrameRegisters frame_registers;
+  CodeConventions conventions;
 
   struct Llvm {
     std::string_view triple;
     std::string_view generic_cpu;       // a CPU model that has every instruction in common use
+    std::string_view example_cpus;      // for messages
     std::string_view syntax_directive;  // makes LLVM's assembler read the syntax of `Isa::disassemble`
   } llvm;
 };
@@ -69,39 +81,24 @@ class Isa {
 
   /// Decodes the instruction at the start of `code`. Bytes that are no instruction give an invalid trap.
   [[nodiscard]] virtual DecodedInstruction decode(ByteView code, ElfAddress address) const = 0;
+  /// Completes the operands that take several instructions to build, and marks the constants among them. `code` is
+  /// sorted by address. An indirect jump or call to a fixed address becomes a direct one.
+  virtual void link_addresses(std::span<DecodedInstruction> code) const = 0;
   /// If `decode` finds no instruction, the name of the newer extension whose encoding the bytes have; else empty.
   [[nodiscard]] virtual std::string_view undecoded_extension(ByteView code) const = 0;
   /// The text of an instruction, with the target of a jump or call as an address.
   [[nodiscard]] virtual std::string disassemble(ByteView code, ElfAddress address) const = 0;
-  /// A disassembled instruction without its PC-relative displacement, which changes whenever a program is relinked.
-  [[nodiscard]] virtual std::string without_pc_offset(std::string_view text) const = 0;
+  /// A disassembled instruction without its part of a fixed address, which changes whenever a program is relinked.
+  /// `has_address` says whether it has a `DecodedInstruction::fixed_address`.
+  [[nodiscard]] virtual std::string without_address(std::string_view text, bool has_address) const = 0;
   /// A disassembled instruction as LLVM's assembler accepts it. A direct jump or call goes to `label`.
   [[nodiscard]] virtual std::string llvm_assembly(std::string_view text, std::string_view label) const = 0;
 
-  // Conditions and calls
+  // Finding functions
 
-  /// What the conditional jump `code[jump]` tests. Its block begins at `code[block_start]`.
-  [[nodiscard]] virtual BranchTest branch_test(std::span<const DecodedInstruction> code, std::size_t block_start,
-                                               std::size_t jump) const = 0;
-  /// The condition flags in a value of the flags register, in the form in which ticks store them.
-  [[nodiscard]] virtual std::uint16_t condition_flags(std::uint64_t flags_register) const = 0;
-  /// Whether a jump on `condition` is taken, given such flags. Absent if the flags alone do not decide it.
-  [[nodiscard]] virtual std::optional<bool> condition_holds(Condition condition, std::uint16_t flags) const = 0;
-  /// The first argument of the call `code[call]`, if the straight-line code before it sets that to a constant.
-  [[nodiscard]] virtual std::optional<std::int64_t> constant_first_argument(std::span<const DecodedInstruction> code,
-                                                                            std::size_t call) const = 0;
-
-  // Jump tables
-
-  /// The resolver keeps a reference to the graph, and so sees the edges that are added later.
-  [[nodiscard]] virtual std::unique_ptr<JumpResolver> jump_resolver(const InstructionGraph& graph, ElfAddress entry,
-                                                                    ReadData read) const = 0;
   /// Whether `jump`, which directly follows `before`, looks like the dispatch of a `switch`.
   [[nodiscard]] virtual bool looks_like_switch(const DecodedInstruction& before,
                                                const DecodedInstruction& jump) const = 0;
-
-  // Finding functions
-
   /// Whether the instruction is of a kind that usually begins a function.
   [[nodiscard]] virtual bool looks_like_prologue(const DecodedInstruction& instruction) const = 0;
   /// Whether the bytes before `code[offset]`, which is aligned, and those from there on leave no doubt that one
@@ -115,6 +112,12 @@ class Isa {
   /// The first instruction of a signal trampoline. Its unwind entry may start earlier, for unwinders that look up the
   /// return address minus one.
   [[nodiscard]] virtual ElfAddress signal_trampoline_start(ElfAddress unwind_start) const = 0;
+  /// If the code is a signal trampoline that has no unwind entry: how far above the stack pointer the kernel has saved
+  /// the registers of `FrameRegisters`, in their order.
+  [[nodiscard]] virtual std::optional<std::uint64_t> signal_registers_offset(ByteView code) const = 0;
+  /// The addresses in a range at which a linker may have moved an instruction elsewhere to avoid a CPU's erratum, and
+  /// left a jump to it.
+  [[nodiscard]] virtual std::vector<ElfAddress> detour_sites(ElfRange code) const = 0;
 
   // Dynamic linking
 

@@ -46,6 +46,9 @@ std::optional<FrameRule> rule_of(Dwarf_Frame* frame, const FrameRegisters& regis
     if (::dwarf_frame_register(frame, column, room.data(), &operations, &count) != 0) return std::nullopt;
     if (count == 0) {
       if (is_program_counter && operations != nullptr) rule.is_outermost = true;  // libdw's way to say "undefined"
+      if (is_program_counter && operations == nullptr && registers.link_register) {
+        rule.saved.push_back({number, false, {*registers.link_register}});
+      }
       continue;
     }
     const std::uint8_t last = operations[count - 1].atom;
@@ -53,6 +56,24 @@ std::optional<FrameRule> rule_of(Dwarf_Frame* frame, const FrameRegisters& regis
                           value_of_expression({operations, last == DW_OP_stack_value ? count - 1 : count})});
   }
   return rule;
+}
+
+/// The kernel has saved every register, from `offset` above the stack pointer.
+FrameRule rule_of_signal(std::uint64_t offset, const FrameRegisters& registers) {
+  FrameRule rule{.frame_address = {registers.stack_pointer}, .is_signal_frame = true};
+  for (std::size_t number = 0; number < registers.perf_numbers.size(); ++number) {
+    rule.saved.push_back({static_cast<std::uint8_t>(number), true, {.offset = offset + (number * sizeof offset)}});
+  }
+  return rule;
+}
+
+/// Where calls use a link register, Go keeps the return address at the stack pointer once it has a frame. Its frame
+/// pointer is saved below that, outside a copy of the stack.
+FrameRule rule_of_go(const GoFrame& frame, const FrameRegisters& registers, std::uint8_t link_register) {
+  const bool has_frame = frame.bytes != 0;
+  return {.frame_address = {registers.stack_pointer, frame.bytes},
+          .saved = {{registers.program_counter, has_frame, {has_frame ? registers.stack_pointer : link_register}}},
+          .is_outermost = frame.is_outermost};
 }
 
 }  // namespace
@@ -82,12 +103,27 @@ FrameRules::FrameRules(ElfImage image, const Isa& isa)
 
 const FrameRule* FrameRules::rule_at(FileOffset code) {
   auto [entry, is_new] = by_offset_.try_emplace(code);
-  if (!is_new || !table_) return entry.value();
+  if (!is_new) return entry.value();
   const std::optional<ElfAddress> address = to_elf_address(image_.segments(), code);
-  if (std::optional<FrameRule> rule = address ? look_up(*address) : std::nullopt) {
-    entry.value() = &*rules_.insert(std::move(*rule)).first;
-  }
+  std::optional<FrameRule> rule = address && table_ ? look_up(*address) : std::nullopt;
+  if (!rule && address) rule = rule_without_table(*address);
+  if (rule) entry.value() = &*rules_.insert(std::move(*rule)).first;
   return entry.value();
+}
+
+std::optional<FrameRule> FrameRules::rule_without_table(ElfAddress address) {
+  const FrameRegisters& registers = isa_.traits().frame_registers;
+  if (!registers.link_register) return std::nullopt;
+  ++lookups_;
+  // A handler's return address is looked up less one, and a tick may find the trampoline at its second instruction.
+  const std::uint64_t step = isa_.traits().min_instruction_bytes;
+  const ElfAddress instruction{(raw(address) + 1) / step * step};
+  for (const ElfAddress start : {instruction, ElfAddress{raw(instruction) - step}}) {
+    const std::optional<std::uint64_t> offset = isa_.signal_registers_offset(image_.bytes_from(start, 2 * step));
+    if (offset) return rule_of_signal(*offset, registers);
+  }
+  const std::optional<GoFrame> frame = go_table_ ? go_table_->frame_at(address) : std::nullopt;
+  return frame ? std::optional(rule_of_go(*frame, registers, *registers.link_register)) : std::nullopt;
 }
 
 std::optional<FrameRule> FrameRules::look_up(ElfAddress address) {

@@ -22,7 +22,7 @@ class FrameRules {
   /// Fails if there is no `Isa` for the architecture of the file.
   static Result<std::unique_ptr<FrameRules>> open(ElfImage image);
 
-  /// Null if .eh_frame has no rule for that instruction. Valid until `forget_rules`.
+  /// Null if no rule for that instruction is known. Valid until `forget_rules`.
   const FrameRule* rule_at(FileOffset code);
   /// What Go's own table says of that instruction, if it is Go's.
   [[nodiscard]] std::optional<GoFrame> go_frame_at(FileOffset code);
@@ -50,6 +50,7 @@ class FrameRules {
 
   FrameRules(ElfImage image, const Isa& isa);
   std::optional<FrameRule> look_up(ElfAddress address);
+  std::optional<FrameRule> rule_without_table(ElfAddress address);
 
   ElfImage image_;
   const Isa& isa_;

@@ -1,5 +1,8 @@
 #include "binary/unwind/stack_walk.h"
 
+#include <algorithm>
+#include <utility>
+
 namespace cfgprof {
 namespace {
 
@@ -22,6 +25,7 @@ class CallerSearch {
 
     // This is a PLT, hand-written code, or code built with no unwind tables. It may have no frame, or one without a
     // frame pointer. A guess at its return address is trusted only if it leads to the thread's start.
+    if (registers_.link_register) return walk_from_link(*registers_.link_register);
     if (std::optional<UnwoundStack> stack = try_return_address(0)) return std::move(*stack);
     UnwoundStack by_pointer = walk(first_, true);
     for (std::uint64_t word = 1; word < kMaxWordsSearched && by_pointer.end != StackEnd::Whole; ++word) {
@@ -46,14 +50,26 @@ class CallerSearch {
   }
 
   std::optional<UnwoundStack> try_return_address(std::uint64_t distance) {
-    const std::uint64_t slot = memory_.start() + distance;
     StackMemory memory = memory_;
-    const std::optional<PlaceInFile> place = place_of(memory.word_at(slot).value_or(0));
+    return try_caller(returning_from(memory_.start() + distance, first_.get(registers_.frame_pointer), memory));
+  }
+
+  [[nodiscard]] std::optional<UnwoundStack> try_caller(const RegisterValues& caller) const {
+    const std::optional<PlaceInFile> place =
+        place_of(registers_.without_signature(caller.get(registers_.program_counter).value_or(0)));
     if (!place || place->rules == nullptr || !place->rules->follows_call(place->offset)) return std::nullopt;
     // A walk by frame pointers would reach the start whatever came before it.
     if (place->rules->rule_at(FileOffset{raw(place->offset) - 1}) == nullptr) return std::nullopt;
-    UnwoundStack stack = walk(returning_from(slot, first_.get(registers_.frame_pointer), memory), false);
+    UnwoundStack stack = walk(caller, false);
     return stack.end == StackEnd::Whole ? std::optional(std::move(stack)) : std::nullopt;
+  }
+
+  [[nodiscard]] UnwoundStack walk_from_link(std::uint8_t link_register) const {
+    RegisterValues caller = first_;
+    caller.set(registers_.program_counter, first_.get(link_register));
+    caller.set(link_register, std::nullopt);
+    std::optional<UnwoundStack> stack = try_caller(caller);
+    return stack ? std::move(*stack) : walk(first_, true);
   }
 
   /// Go keeps frame pointers, but not in small leaves, and they are the caller's in a prologue or an epilogue.
@@ -83,11 +99,24 @@ class CallerSearch {
     return place.rules != nullptr && place.rules->starts_thread(place.offset) ? StackEnd::Whole : StackEnd::NoRules;
   }
 
-  /// Only the sampled function can keep its return address in a register, and so take no stack.
-  [[nodiscard]] bool moves_outward(const RegisterValues& callee, const RegisterValues& caller, bool is_first) const {
+  /// After a step by the frame pointer, the stack pointer may be too low. The rule then says where the frame pointer
+  /// was saved, which is where it points.
+  void correct_stack_pointer(RegisterValues& values, const FrameRule& rule) const {
+    const auto saved = std::ranges::find(rule.saved, registers_.frame_pointer, &FrameRule::Saved::number);
+    const std::optional<std::uint64_t> pointer = values.get(registers_.frame_pointer);
+    if (!pointer || saved == rule.saved.end() || saved->place.base != RuleValue::kFrameAddress ||
+        rule.frame_address.base != registers_.stack_pointer) {
+      return;
+    }
+    values.set(registers_.stack_pointer, *pointer - saved->place.offset - rule.frame_address.offset);
+  }
+
+  /// Only an interrupted function can keep its return address in a register, and so take no stack.
+  [[nodiscard]] bool moves_outward(const RegisterValues& callee, const RegisterValues& caller,
+                                   bool was_interrupted) const {
     const std::optional<std::uint64_t> before = callee.get(registers_.stack_pointer);
     const std::optional<std::uint64_t> after = caller.get(registers_.stack_pointer);
-    return after && (after > before || (after == before && is_first));
+    return after && (after > before || (after == before && was_interrupted));
   }
 
   /// `values` are those of the sampled frame, or else of its caller.
@@ -98,21 +127,25 @@ class CallerSearch {
       stack.end = end == StackEnd::NoRules && memory.was_exceeded() ? StackEnd::CopyEnded : end;
       return std::move(stack);
     };
+    bool came_by_pointer = false;
     for (bool was_interrupted = is_first; stack.callers.size() < UnwoundStack::kMaxCallers; is_first = false) {
-      const std::optional<std::uint64_t> counter = values.get(registers_.program_counter);
+      std::optional<std::uint64_t> counter = values.get(registers_.program_counter);
+      if (counter) counter = registers_.without_signature(*counter);
       // After a call that never returns comes another function, so a caller is looked up by its call.
       const std::uint64_t address = counter.value_or(0) - (was_interrupted ? 0 : 1);
       const std::optional<PlaceInFile> place = counter ? place_of(address) : std::nullopt;
       if (!place) return ended(StackEnd::NoRules);
       const FrameRule* rule = rule_for(*place);
-      was_interrupted = rule != nullptr && rule->is_signal_frame;
+      const bool may_be_leaf = std::exchange(was_interrupted, rule != nullptr && rule->is_signal_frame);
       // A signal's trampoline was never called, and the byte before it belongs to no function.
       if (!is_first) stack.callers.push_back(RuntimeAddress{was_interrupted ? *counter : address});
 
       if (rule != nullptr && rule->is_outermost) return ended(StackEnd::Whole);
+      if (came_by_pointer && rule != nullptr && registers_.link_register) correct_stack_pointer(values, *rule);
+      came_by_pointer = rule == nullptr;
       const std::optional<RegisterValues> caller = caller_of(values, rule, memory);
       if (!caller) return ended(end_without_rule(*place));
-      if (!was_interrupted && !moves_outward(values, *caller, is_first)) break;
+      if (!was_interrupted && !moves_outward(values, *caller, may_be_leaf)) break;
       values = *caller;
     }
     return ended(StackEnd::NoRules);

@@ -2,6 +2,8 @@
 
 #include <ctime>
 
+#include "binary/isa/condition_flags.h"
+
 namespace cfgprof {
 namespace {
 
@@ -41,7 +43,10 @@ perf_event_attr sampling_attr(std::uint32_t type, std::uint64_t config, std::uin
   attr.sample_type |= PERF_SAMPLE_CGROUP;
   attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING | PERF_FORMAT_LOST;
   attr.sample_type |= PERF_SAMPLE_REGS_USER;
-  attr.sample_regs_user = std::uint64_t{1} << host_isa().traits().perf_flags_register;
+  const IsaTraits& traits = host_isa().traits();
+  // The kernel wants some register to be named.
+  attr.sample_regs_user = std::uint64_t{1} << traits.perf_flags_register.value_or(
+                              traits.frame_registers.perf_numbers[traits.frame_registers.program_counter]);
   return attr;
 }
 
@@ -61,8 +66,9 @@ perf_event_attr with_stacks(perf_event_attr attr, std::uint32_t copied_bytes) {
 }
 
 std::optional<std::uint16_t> condition_flags_of(const SampleRecord& sample, const Isa& isa) {
-  const std::optional<std::uint64_t> flags = sample.registers.get(isa.traits().perf_flags_register);
-  return flags ? std::optional(isa.condition_flags(*flags)) : std::nullopt;
+  const std::optional<std::uint8_t> number = isa.traits().perf_flags_register;
+  const std::optional<std::uint64_t> flags = number ? sample.registers.get(*number) : std::nullopt;
+  return flags ? std::optional(static_cast<std::uint16_t>(*flags & kConditionFlags)) : std::nullopt;
 }
 
 }  // namespace cfgprof

@@ -17,7 +17,7 @@ void RecordedCode::describe(const DataDescription& description) {
   // A recording that does not name its architecture is most likely of this machine's.
   const Isa* isa =
       description.architecture.empty() ? &host_isa() : find_isa(architecture_named(description.architecture));
-  if (options_.unwinder == nullptr || isa != &host_isa()) return;
+  if (options_.unwinder == nullptr || isa == nullptr) return;
   const auto open = [this, &kept = *description_](const Mapping& mapping, const RecordContext& /*sample*/) {
     return file_of(mapping, kept);
   };

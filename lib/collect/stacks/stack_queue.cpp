@@ -70,9 +70,9 @@ bool StackQueue::is_full() const {
 void StackQueue::unwind(NamedCounts& ends) {
   std::vector<UnwindJob> jobs;
   for (const Entry& entry : entries_) {
-    if (!entry.registers) continue;
+    if (!entry.registers || tools_.isa == nullptr) continue;
     const ByteView stack = ByteView(bytes_).subspan(raw(entry.stack.start), entry.stack.size());
-    jobs.push_back({{*entry.registers, stack}, entry.space.get(), entry.context});
+    jobs.push_back({{*entry.registers, stack, tools_.isa->traits().architecture}, entry.space.get(), entry.context});
   }
   const std::vector<UnwoundStack> stacks =
       tools_.isa != nullptr ? tools_.unwinder->unwind(jobs, tools_.help) : std::vector<UnwoundStack>();

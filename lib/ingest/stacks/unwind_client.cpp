@@ -141,6 +141,7 @@ Bytes UnwindClient::request_for(std::span<const UnwindJob> jobs, std::span<const
   request.varint(waiting.size());
   for (const std::size_t job : waiting) {
     request.varint(position_of(jobs[job].space).number);
+    request.write(jobs[job].thread.architecture);
     request.write(jobs[job].thread.registers);
     request.write(shared_stacks_[job]);
   }

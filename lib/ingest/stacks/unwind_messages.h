@@ -16,7 +16,7 @@
 //   Open    a file's id, and its descriptor     -> nothing
 //   Close   a file's id                         -> nothing
 //   Unwind  a count of address spaces, each a count of `CodeMapping`s; a count of jobs, each the position of its space,
-//           its RegisterValues, and the FileRange of its stack in the shared area
+//           its Architecture and RegisterValues, and the FileRange of its stack in the shared area
 //           -> for each job, an address whose file is needed first, or else 0, the StackEnd and a count of
 //           callers; then a count of the ids of files that have proved damaged
 

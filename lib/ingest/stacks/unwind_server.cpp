@@ -45,9 +45,11 @@ Result<Bytes> UnwindServer::unwind(ByteReader& request) {
   ByteWriter reply;
   for (std::size_t jobs = request.count("jobs"); jobs > 0; --jobs) {
     const std::uint64_t space = request.varint("space");
+    const auto architecture = request.read<Architecture>("architecture");
     const auto registers = request.read<RegisterValues>("registers");
     const auto stack = request.read<FileRange>("stack");
-    unwind_one(spaces.at(space), {registers, ByteView(shared_->stacks).subspan(raw(stack.start), stack.size())}, reply);
+    unwind_one(spaces.at(space),
+               {registers, ByteView(shared_->stacks).subspan(raw(stack.start), stack.size()), architecture}, reply);
     limit_mapped_pages();
   }
   reply.varint(newly_damaged_.size());
@@ -71,7 +73,9 @@ void UnwindServer::unwind_one(std::span<const CodeMapping> space, const ThreadSt
     if (rules != nullptr && (used.empty() || used.back() != mapping->file)) used.push_back(mapping->file);
     return PlaceInFile{rules, mapping->offset + (address - mapping->range.start)};
   };
-  const UnwoundStack stack = walk_stack(thread, host_isa().traits().frame_registers, find_place);
+  const Isa* isa = find_isa(thread.architecture);
+  const UnwoundStack stack = isa != nullptr ? walk_stack(thread, isa->traits().frame_registers, find_place)
+                                            : UnwoundStack{.end = StackEnd::NoRules};
   for (const UnwindFileId file : used) {
     if (files_[file]->is_damaged() && damaged_.insert(file).second) newly_damaged_.insert(file);
   }

@@ -56,7 +56,7 @@ LlvmName amd_name(unsigned family, unsigned model) {
 LlvmName llvm_name_of_cpu(std::string_view cpu_id) {
   const auto [vendor, family, model, stepping] = parse_cpu_id(cpu_id);
   if (vendor == "GenuineIntel" && family == 6) return intel_family_6_name(model, stepping);
-  return vendor == "AuthenticAMD" ? amd_name(family, model) : std::nullopt;
+  return vendor == "AuthenticAMD" ? amd_name(family, model) : arm_core_of(cpu_id);
 }
 
 }  // namespace

@@ -49,7 +49,7 @@ Result<ProgramOutput> run(const Isa& isa, const Timeline& timeline, std::size_t 
             ENOENT});
 }
 
-Failure explain_failure(const ProgramOutput& output, const std::string& cpu) {
+Failure explain_failure(const Isa& isa, const ProgramOutput& output, const std::string& cpu) {
   constexpr std::size_t kMaxMessageColumns = 200;
   const auto stderr_has = [&](std::string_view words) { return output.err.find(words) != std::string::npos; };
   if (stderr_has("Unknown command line argument")) {
@@ -58,8 +58,8 @@ Failure explain_failure(const ProgramOutput& output, const std::string& cpu) {
         "install llvm)");
   }
   if (stderr_has("not a recognized processor") || stderr_has("scheduling information for")) {
-    return fail("llvm-mca has no model of a CPU '{}'; give --cpu a name such as skylake, sapphirerapids or znver4",
-                cpu);
+    return fail("llvm-mca has no model of a CPU '{}'; give --cpu a name such as {}", cpu,
+                isa.traits().llvm.example_cpus);
   }
   if (stderr_has("unsupported instruction")) {
     return fail("llvm-mca's model of {} lacks an instruction of this code; choose a newer CPU with --cpu", cpu);
@@ -137,7 +137,7 @@ Result<Timeline> run_llvm_mca(const Isa& isa, Timeline timeline) {
   const std::size_t kept_iterations = std::clamp(kTargetRows / std::max<std::size_t>(timeline.instructions.size(), 1),
                                                  kMinKeptIterations, kMaxKeptIterations);
   ASSIGN_OR_RETURN(const ProgramOutput output, run(isa, timeline, kept_iterations));
-  if (output.status != 0) return explain_failure(output, timeline.cpu.name);
+  if (output.status != 0) return explain_failure(isa, output, timeline.cpu.name);
   remove_unparsed(timeline, output.err);
   if (!parse_timeline(output.out, kept_iterations, timeline)) {
     return fail("llvm-mca's output is not the timeline of these {} instructions; version 19 is known to work",

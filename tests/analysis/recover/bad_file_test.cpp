@@ -82,7 +82,7 @@ TEST_CASE("a file that is no program gets one message, with its name and the cau
 
 TEST_CASE("a program for another architecture is refused, and the message names the architecture") {
   const auto [target, name] = GENERATE(table<std::string, std::string>(
-      {{"aarch64", "AArch64"}, {"i686", "32-bit x86"}, {"riscv64", "RISC-V"}, {"powerpc64", "PowerPC64"}}));
+      {{"aarch64_be", "big-endian"}, {"i686", "32-bit x86"}, {"riscv64", "RISC-V"}, {"powerpc64", "PowerPC64"}}));
   check_refusal(
       built("clang-19 -shared -fPIC -nostdlib -fuse-ld=lld --target=" + target + "-linux-gnu", {"second_file.c"}),
       "is for " + name);

@@ -58,7 +58,8 @@ std::string built_shapes(const std::string& command) { return built(command, {"s
 
 std::string stripped(const std::string& path) {
   std::string copy = path + ".stripped";
-  output_of({"strip", "-o", copy, path});
+  const bool is_arm = must(ElfImage::open(path)).architecture() == Architecture::AArch64;
+  output_of({is_arm ? "aarch64-linux-gnu-strip" : "strip", "-o", copy, path});
   return copy;
 }
 

@@ -45,9 +45,9 @@ TEST_CASE("a function with only a name holds its whole slot, and says why it has
 }
 
 TEST_CASE("a JIT's code of another architecture, or too large for its slot, keeps its name") {
-  Module arm = test_jit_module();
-  arm.architecture = Architecture::AArch64;
-  const Program foreign = program_of_named(arm, {compiled("f", {switch_code()})});
+  Module other = test_jit_module();
+  other.architecture = Architecture::Unknown;
+  const Program foreign = program_of_named(other, {compiled("f", {switch_code()})});
   CHECK(foreign.name_of(foreign.functions().at(0)) == "f");
   CHECK_THAT(error_of(recover_first(foreign)), Catch::Contains("x86-64"));
   CHECK_THAT(error_of(recover_first(program_of_code(Bytes(kFunctionSlotBytes + 1, 0xc3)))),

@@ -17,6 +17,14 @@ namespace cfgprof::test {
 
 namespace {
 
+// For Arm, compilers make tables only of many more cases.
+std::string arm_gcc(const std::string& options) {
+  return "aarch64-linux-gnu-gcc -O2 --param=case-values-threshold=4 " + options;
+}
+std::string arm_clang(const std::string& options) {
+  return "clang-19 --target=aarch64-linux-gnu -mllvm -aarch64-min-jump-table-entries=4 " + options;
+}
+
 std::vector<std::string> toolchains() {
   return {"gcc -O2 -fPIE -pie",
           "gcc -O2 -fno-PIE -no-pie",
@@ -25,7 +33,12 @@ std::vector<std::string> toolchains() {
           "gcc -O2 -fuse-ld=lld",
           "clang-19 -O2 -fPIE -pie",
           "clang-19 -O2 -fno-PIE -no-pie -fuse-ld=lld",
-          "clang-19 -O2 -fuse-ld=lld -Wl,-z,max-page-size=65536"};
+          "clang-19 -O2 -fuse-ld=lld -Wl,-z,max-page-size=65536",
+          arm_gcc(""),
+          arm_gcc("-fno-PIE -no-pie -mbranch-protection=standard -Wl,-z,force-bti,-z,pac-plt"),
+          arm_gcc("-march=armv8.5-a -mbranch-protection=pac-ret+leaf"),
+          arm_clang("-O2 -fuse-ld=lld"),
+          arm_clang("-O2 -fuse-ld=mold -mbranch-protection=standard")};
 }
 
 auto count_of(const Cfg& cfg, EdgeKind kind) { return std::ranges::count(cfg.edges, kind, &Edge::kind); }
@@ -70,7 +83,9 @@ void check_same_shapes(const Program& other, const Program& named) {
 /// Each instruction's mnemonic and operands, as objdump sees them.
 std::map<ElfAddress, std::string> disassembled(const std::string& path) {
   std::map<ElfAddress, std::string> instructions;
-  std::istringstream lines(output_of({"objdump", "-d", "--no-show-raw-insn", path}));
+  std::istringstream lines(
+      output_of({path.find("aarch64") != std::string::npos ? "aarch64-linux-gnu-objdump" : "objdump", "-d",
+                 "--no-show-raw-insn", path}));
   for (std::string line; std::getline(lines, line);) {
     const std::size_t colon = line.find(":\t");
     if (colon != std::string::npos) instructions[ElfAddress{std::stoull(line, nullptr, 16)}] = line.substr(colon + 2);
@@ -167,7 +182,8 @@ TEST_CASE("the parts of a file that are stored give the same identity and graphs
 }
 
 TEST_CASE("unoptimised and statically linked code is recovered too") {
-  const std::string toolchain = GENERATE("gcc -O0", "clang-19 -O0", "gcc -Os", "gcc -O2 -static");
+  const std::string toolchain = GENERATE(as<std::string>(), "gcc -O0", "clang-19 -O0", "gcc -Os", "gcc -O2 -static",
+                                         arm_gcc("-static"), arm_gcc("-mcmodel=tiny"), arm_clang("-O0"));
   INFO(toolchain);
   const Program program = must(open_program(built_shapes(toolchain)));
   CHECK(indirect_targets(cfg_named(program, "table")).size() == 6);
@@ -193,7 +209,9 @@ TEST_CASE("a static function after a tiny export is not taken for part of it") {
 }
 
 TEST_CASE("a call that may throw has an edge to its landing pad") {
-  const std::string toolchain = GENERATE("g++ -O2", "g++ -O2 -fuse-ld=lld", "clang++-19 -O2 -fuse-ld=lld");
+  const std::string toolchain = GENERATE("g++ -O2", "g++ -O2 -fuse-ld=lld", "clang++-19 -O2 -fuse-ld=lld",
+                                         "aarch64-linux-gnu-g++ -O2 -mbranch-protection=standard",
+                                         "clang++-19 --target=aarch64-linux-gnu -O2 -fuse-ld=lld");
   INFO(toolchain);
   const std::string path = built(toolchain, {"throwing.cpp"});
   const Program program = must(open_program(path));
@@ -212,11 +230,16 @@ TEST_CASE("a call that may throw has an edge to its landing pad") {
 }
 
 TEST_CASE("a Go program without symbols keeps its names") {
-  const Program program = must(open_program(built("go build -ldflags=-s", {"pick.go"})));
+  const std::string architecture = GENERATE("amd64", "arm64");
+  const Program program =
+      must(open_program(built("env GOARCH=" + architecture + " go build -ldflags=-s", {"pick.go"})));
   REQUIRE(program.image().section_named(".symtab") == nullptr);
   const Cfg cfg = cfg_named(program, "main.pick");
   CHECK(count_of(cfg, BlockEnd::Return) == 1);
   CHECK(count_of(cfg, BlockEnd::NoReturn) == 1);  // the index is out of range
+  const Cfg choice = cfg_named(program, "main.choose");
+  CHECK(indirect_targets(choice).size() == 9);
+  CHECK(stays_inside(choice));
 }
 
 TEST_CASE("a Rust function has its source's name, and its panic does not return") {
@@ -278,7 +301,9 @@ TEST_CASE("an indirect jump that was seen taken becomes an edge, once") {
 }
 
 TEST_CASE("in a system binary each instruction is in one block of one function, where objdump has it") {
-  const std::string path = GENERATE("/bin/bash", "/lib/x86_64-linux-gnu/libc.so.6");
+  const std::string path =
+      GENERATE("/bin/bash", "/lib/x86_64-linux-gnu/libc.so.6", "/usr/aarch64-linux-gnu/lib/libc.so.6",
+               "/usr/aarch64-linux-gnu/lib/libstdc++.so.6");
   INFO(path);
   const Program program = must(open_program(path));
   std::map<ElfAddress, std::string> unclaimed = disassembled(path);
@@ -294,7 +319,8 @@ TEST_CASE("in a system binary each instruction is in one block of one function, 
     }
   }
   for (const auto& [address, text] : unclaimed) {
-    if (text.starts_with('j') || text.starts_with("call") || text.starts_with("ret")) {
+    const auto begins = [&text = text](std::string_view start) { return text.starts_with(start); };
+    if (std::ranges::any_of(std::array{"j", "call", "ret", "b\t", "b.", "bl", "br\t", "cb", "tbz", "tbnz"}, begins)) {
       flaws.push_back(fmt::format("{:#x} {} is in no block", raw(address), text));
     }
   }

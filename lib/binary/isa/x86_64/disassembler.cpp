@@ -43,7 +43,7 @@ std::string X86Isa::disassemble(ByteView code, ElfAddress address) const {
   return with_usual_condition(buffer.data());
 }
 
-std::string X86Isa::without_pc_offset(std::string_view text) const {
+std::string X86Isa::without_address(std::string_view text, bool /*has_address*/) const {
   std::string result(text);
   if (const std::size_t rip = text.find("[rip"); rip != std::string::npos) result.erase(rip, text.find(']', rip) - rip);
   return result;

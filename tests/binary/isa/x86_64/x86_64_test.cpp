@@ -3,6 +3,7 @@
 #include <array>
 #include <random>
 
+#include "binary/isa/condition_flags.h"
 #include "binary/isa/isa.h"
 #include "binary/isa/x86_64/zydis_decoder.h"
 #include "support/check.h"
@@ -48,10 +49,10 @@ TEST_CASE("each condition holds exactly when the processor finds that it does") 
                  : [left] "q"(left), [right] "q"(right), "D"(holds.data())
                  : "memory", "cc");
     for (std::size_t i = 0; i < holds.size(); ++i) {
-      RC_ASSERT(x86().condition_holds(static_cast<Condition>(i), x86().condition_flags(flags)) == holds[i]);
+      RC_ASSERT(is_taken(static_cast<Condition>(i), flags & kConditionFlags) == holds[i]);
     }
   }));
-  CHECK_FALSE(x86().condition_holds(Condition::Other, 0).has_value());
+  CHECK_FALSE(is_taken(Condition::Other, 0).has_value());
 }
 
 }  // namespace cfgprof::test

@@ -90,7 +90,7 @@ export function briefLines(profile, block) {
   const [position] = profile.positionsIn(block);
   if (position) return [{text: profile.placeOf(position)}];
   const code = codeLines(profile, block).reverse();
-  return [code.find(({text}) => !/^(nop|j\w+ B\d+$)/.test(text)) ?? code[0] ?? {text: ""}];
+  return [code.find(({text}) => !/^(nop|[\w.]+ B\d+$)/.test(text)) ?? code[0] ?? {text: ""}];
 }
 
 /**

@@ -1,15 +1,19 @@
+#include "binary/isa/flow/branch_test.h"
+
 #include <algorithm>
 #include <ranges>
 
-#include "binary/isa/x86_64/x86_isa.h"
-
-namespace cfgprof::x86_64 {
+namespace cfgprof {
 namespace {
 
 constexpr std::size_t kMaxLookBack = 32;
 
 bool falls_into(const DecodedInstruction& earlier, const DecodedInstruction& later) {
   return earlier.falls_through() && !earlier.is_call() && earlier.end() == later.address();
+}
+
+bool tests_register(const DecodedInstruction& jump) {
+  return jump.opcode == Opcode::Compare || jump.opcode == Opcode::BitTest;
 }
 
 bool is_global(const Operand& operand) { return operand.is_fixed_memory() || operand.thread_relative; }
@@ -37,7 +41,7 @@ void describe_operation(const DecodedInstruction& setter, BranchTest& test) {
       return;
     case Opcode::Test:
     case Opcode::And:
-      test.operation = setter.first.same_place(right) ? Compare : Mask;
+      test.operation = setter.left().same_place(right) ? Compare : Mask;
       if (test.operation == Compare || right.is_constant()) set_constant(test, right.value);
       return;
     case Opcode::BitTest:
@@ -78,9 +82,29 @@ bool holds_global(const Operand& operand, std::span<const DecodedInstruction> be
   return origin->kind() == InstructionKind::Move && origin->instruction.reads_memory && is_global(origin->second);
 }
 
+/// The last few instructions of a block before `code[end]`.
+std::span<const DecodedInstruction> leading_up_to(std::span<const DecodedInstruction> code, std::size_t block_start,
+                                                  std::size_t end) {
+  const std::size_t count = std::min(end - std::min(end, block_start), kMaxLookBack);
+  return code.subspan(end - count, count);
+}
+
+/// For a jump that looks at the register in `second`. A test of one bit has that bit's number as the register's value.
+BranchTest register_test_of(const DecodedInstruction& jump, std::span<const DecodedInstruction> before) {
+  BranchTest test{.condition = jump.condition,
+                  .operation = BranchTest::Operation::Compare,
+                  .width = jump.second.width,
+                  .reads_global = holds_global(jump.second, before)};
+  if (jump.opcode == Opcode::BitTest) test.operation = BranchTest::Operation::Mask;
+  set_constant(test,
+               jump.opcode == Opcode::BitTest ? static_cast<std::int64_t>(std::uint64_t{1} << jump.second.value) : 0);
+  return test;
+}
+
 }  // namespace
 
 std::optional<std::size_t> flag_setter_of(std::span<const DecodedInstruction> code, std::size_t jump) {
+  if (tests_register(code[jump])) return std::nullopt;
   for (std::size_t at = jump; at > 0 && jump - at < kMaxLookBack; --at) {
     const DecodedInstruction& earlier = code[at - 1];
     if (!falls_into(earlier, code[at])) break;
@@ -89,29 +113,28 @@ std::optional<std::size_t> flag_setter_of(std::span<const DecodedInstruction> co
   return std::nullopt;
 }
 
-BranchTest X86Isa::branch_test(std::span<const DecodedInstruction> code, std::size_t block_start,
-                               std::size_t jump) const {
+BranchTest branch_test_of(std::span<const DecodedInstruction> code, std::size_t block_start, std::size_t jump) {
+  if (tests_register(code[jump])) return register_test_of(code[jump], leading_up_to(code, block_start, jump));
   BranchTest test{.condition = code[jump].condition};
   const std::optional<std::size_t> setter = flag_setter_of(code, jump);
   if (!setter || test.condition == Condition::Other) return test;
   test.width = code[*setter].first.width;
   describe_operation(code[*setter], test);
-  const std::size_t count = std::min(*setter - std::min(*setter, block_start), kMaxLookBack);
-  const std::span<const DecodedInstruction> before = code.subspan(*setter - count, count);
-  test.reads_global = holds_global(code[*setter].first, before) || holds_global(code[*setter].second, before);
+  const std::span<const DecodedInstruction> before = leading_up_to(code, block_start, *setter);
+  test.reads_global = holds_global(code[*setter].left(), before) || holds_global(code[*setter].second, before);
   return test;
 }
 
-std::optional<std::int64_t> X86Isa::constant_first_argument(std::span<const DecodedInstruction> code,
-                                                            std::size_t call) const {
+std::optional<std::int64_t> constant_first_argument(const CodeConventions& conventions,
+                                                    std::span<const DecodedInstruction> code, std::size_t call) {
   for (std::size_t at = call; at > 0 && call - at < kMaxLookBack; --at) {
     const DecodedInstruction& earlier = code[at - 1];
     if (!falls_into(earlier, code[at])) break;
-    if (!earlier.writes(kRdi)) continue;
+    if (!earlier.writes(conventions.first_argument)) continue;
     if (earlier.opcode == Opcode::Copy && earlier.second.is_constant()) return earlier.second.value;
     break;
   }
   return std::nullopt;
 }
 
-}  // namespace cfgprof::x86_64
+}  // namespace cfgprof

@@ -3,9 +3,9 @@
 #include <cstdint>
 #include <optional>
 
-#include "binary/isa/x86_64/value_tracer.h"
+#include "binary/isa/flow/value_tracer.h"
 
-namespace cfgprof::x86_64 {
+namespace cfgprof {
 
 struct IndexBound {
   std::uint64_t count = 0;  // the index is below this
@@ -19,7 +19,7 @@ std::optional<IndexBound> bound_of(const InstructionGraph& graph, const TableInd
 
 /// The value of the switch that gives the index 0: compilers subtract the lowest case first. Absent unless a short
 /// backward search finds where the index comes from, and every path agrees. It is within ±2^30.
-std::optional<std::int32_t> value_of_first_entry(const InstructionGraph& graph, const TableIndex& index,
-                                                 std::uint64_t entries);
+std::optional<std::int32_t> value_of_first_entry(const CodeConventions& conventions, const InstructionGraph& graph,
+                                                 const TableIndex& index, std::uint64_t entries);
 
-}  // namespace cfgprof::x86_64
+}  // namespace cfgprof

@@ -1,10 +1,11 @@
+#include "binary/isa/flow/jump_resolver.h"
+
 #include <algorithm>
 
-#include "binary/isa/x86_64/index_bound.h"
-#include "binary/isa/x86_64/value_tracer.h"
-#include "binary/isa/x86_64/x86_isa.h"
+#include "binary/isa/flow/index_bound.h"
+#include "binary/isa/flow/value_tracer.h"
 
-namespace cfgprof::x86_64 {
+namespace cfgprof {
 namespace {
 
 constexpr std::uint64_t kMaxTableEntries = 65536;
@@ -14,17 +15,17 @@ constexpr std::int64_t kMaxEntriesPerInstruction = 256;
 constexpr std::int64_t kMinAddress = 0x200;
 
 /// Whether the operand is the address of a label or a table. A read of a single fixed entry does not count.
-bool takes_address(const DecodedInstruction& instruction, const Operand& operand) {
-  if (operand.is_constant()) return instruction.opcode == Opcode::Copy;
+bool takes_address(const CodeConventions& conventions, const DecodedInstruction& instruction, const Operand& operand) {
+  if (operand.is_constant()) return instruction.opcode == Opcode::Copy && !conventions.builds_addresses;
   return operand.is_memory() && operand.base == Register::None &&
          (instruction.opcode == Opcode::LoadAddress || operand.index != Register::None);
 }
 
-std::vector<std::uint64_t> references_of(const InstructionGraph& graph) {
+std::vector<std::uint64_t> references_of(const CodeConventions& conventions, const InstructionGraph& graph) {
   std::vector<std::uint64_t> references;
   for (const DecodedInstruction& instruction : graph.code()) {
     for (const Operand& operand : {instruction.first, instruction.second}) {
-      if (operand.value >= kMinAddress && takes_address(instruction, operand)) references.push_back(operand.value);
+      if (operand.value >= kMinAddress && takes_address(conventions, instruction, operand)) references.push_back(operand.value);
     }
   }
   std::ranges::sort(references);
@@ -49,17 +50,29 @@ std::optional<std::int32_t> value_of_entry(std::optional<std::int32_t> first, st
   return first ? std::optional(*first + static_cast<std::int32_t>(position)) : std::nullopt;
 }
 
+/// For each instruction, whether a direct jump leads there, even one that has not been reached.
+std::vector<bool> direct_targets_of(const InstructionGraph& graph) {
+  std::vector<bool> is_target(graph.size());
+  for (const DecodedInstruction& instruction : graph.code()) {
+    if (!instruction.is_direct_jump()) continue;
+    if (const std::optional<InstructionIndex> to = graph.starting_at(instruction.target())) is_target[*to] = true;
+  }
+  return is_target;
+}
+
 bool is_end_of_code(const InstructionGraph& graph, ElfAddress address) {
   return !graph.holding(address) && graph.holding(ElfAddress{raw(address) - 1});
 }
 
 /// Whether the stack frame has just been popped, which makes the jump a tail call.
-bool follows_epilogue(const InstructionGraph& graph, InstructionIndex jump) {
+bool follows_epilogue(const CodeConventions& conventions, const InstructionGraph& graph, InstructionIndex jump) {
   constexpr InstructionIndex kMaxDistance = 6;
   for (InstructionIndex at = jump; jump - at < kMaxDistance && graph.is_fallen_into(at); --at) {
     const DecodedInstruction& earlier = graph[at - 1];
     if (earlier.is_call() || earlier.is_direct_jump()) break;
-    if (earlier.writes(kRsp)) return earlier.opcode == Opcode::Pop || earlier.opcode == Opcode::Add;
+    if (!earlier.writes(conventions.stack_pointer)) continue;
+    return earlier.opcode == Opcode::Pop || earlier.opcode == Opcode::Add || earlier.instruction.reads_memory ||
+           (earlier.opcode == Opcode::LoadAddress && earlier.second.value >= 0);
   }
   return false;
 }
@@ -67,12 +80,13 @@ bool follows_epilogue(const InstructionGraph& graph, InstructionIndex jump) {
 /// Resolves an indirect jump by tracing its operand back to a table, and reading that up to the bound of its index.
 class TableResolver final : public JumpResolver {
  public:
-  TableResolver(const InstructionGraph& graph, ElfAddress entry, ReadData read)
-      : graph_(graph),
+  TableResolver(const CodeConventions& conventions, const InstructionGraph& graph, ElfAddress entry, ReadData read)
+      : conventions_(conventions),
+        graph_(graph),
         entry_(entry),
         read_(std::move(read)),
-        tracer_(graph),
-        references_(references_of(graph)),
+        tracer_(conventions, graph),
+        references_(references_of(conventions, graph)),
         entries_left_((kMaxEntriesPerInstruction * graph.size()) + (4 * kMaxTableEntries)) {}
 
   std::vector<JumpTarget> resolve(InstructionIndex jump) override {
@@ -86,7 +100,7 @@ class TableResolver final : public JumpResolver {
   }
 
   std::vector<JumpTarget> guess_targets(InstructionIndex jump) override {
-    if (follows_epilogue(graph_, jump)) return {};
+    if (follows_epilogue(conventions_, graph_, jump)) return {};
     if (!labels_) labels_ = find_labels();
     return *labels_;
   }
@@ -101,8 +115,10 @@ class TableResolver final : public JumpResolver {
     const std::uint64_t count =
         std::min(checked ? kMaxTableEntries : max_entries(entry), bound ? bound->count : UINT64_MAX);
     const std::optional<std::int32_t> first =
-        value_of_first_entry(graph_, entry.index, bound ? std::min(bound->count, count) : 1);
-    if (checked) switch_tables_.push_back(entry.table);
+        value_of_first_entry(conventions_, graph_, entry.index, bound ? std::min(bound->count, count) : 1);
+    if (checked) switch_addresses_.push_back(entry.table);
+    if (entry.unit > 1) switch_addresses_.push_back(entry.constant);
+    const std::size_t first_target = targets.size();
     for (std::uint64_t position = 0; position < count && entries_left_ > 0; ++position) {
       --entries_left_;
       const std::optional<ElfAddress> address = read_entry(entry, position);
@@ -116,13 +132,37 @@ class TableResolver final : public JumpResolver {
       const bool is_hole = raw(*address) == 0 ? bound.has_value() : is_end_of_code(graph_, *address);
       if (!checked && !is_hole) break;
     }
+    if (!checked && conventions_.builds_addresses && entry.constant != 0)
+      targets.resize(first_target + likely_length(std::span(targets).subspan(first_target)));
+  }
+
+  /// Where entries count from a label, whatever follows a table is likely to lead to some instruction too. The table is
+  /// taken to last until it has named each label that nothing else leads to, and then while it names other labels.
+  [[nodiscard]] std::size_t likely_length(std::span<const JumpTarget> entries) {
+    if (jumped_to_.empty()) jumped_to_ = direct_targets_of(graph_);
+    const auto follows_transfer = [&](InstructionIndex at) {
+      while (at > 0 && graph_[at - 1].is_padding()) --at;
+      return at == 0 || !graph_[at - 1].falls_through() || graph_[at - 1].is_call();
+    };
+    std::vector<bool> is_named(graph_.size());
+    std::size_t length = 0;
+    bool is_in_table = true;
+    for (std::size_t i = 0; i < entries.size(); ++i) {
+      const InstructionIndex to = entries[i].to;
+      if (is_named[to]) continue;
+      is_named[to] = true;
+      const bool is_orphan = to > 0 && !graph_[to - 1].falls_through() && !jumped_to_[to] && !graph_[to].is_padding();
+      is_in_table = is_orphan || (is_in_table && (i == 0 || jumped_to_[to] || follows_transfer(to)));
+      if (is_in_table) length = i + 1;
+    }
+    return length;
   }
 
   [[nodiscard]] std::optional<ElfAddress> read_entry(const SymbolicValue& entry, std::uint64_t position) const {
     std::optional<std::uint64_t> value = read_(ElfAddress{entry.table + (position * entry.stride)}, entry.width);
     if (!value) return std::nullopt;
     if (entry.is_signed) value = sign_extended(*value, entry.width);
-    return ElfAddress{entry.constant + *value};
+    return ElfAddress{entry.constant + (*value * entry.unit)};
   }
 
   /// A table ends, at the latest, at the next address that the function takes.
@@ -148,12 +188,13 @@ class TableResolver final : public JumpResolver {
   }
 
   std::vector<JumpTarget> find_labels() {
-    std::ranges::sort(switch_tables_);
+    std::ranges::sort(switch_addresses_);
     Targets labels;
     for (const std::uint64_t reference : references_) {
+      if (std::ranges::binary_search(switch_addresses_, reference)) continue;
       if (const std::optional<InstructionIndex> label = label_at(ElfAddress{reference})) {
         labels.push_back({*label});
-      } else if (!std::ranges::binary_search(switch_tables_, reference)) {
+      } else {
         read_table({.kind = SymbolicValue::Kind::Entry, .width = 8, .table = reference, .stride = 8}, labels);
       }
     }
@@ -162,21 +203,23 @@ class TableResolver final : public JumpResolver {
     return targets;
   }
 
+  const CodeConventions& conventions_;
   const InstructionGraph& graph_;
   ElfAddress entry_;  // a pointer to it is a function pointer, not a label
   ReadData read_;
   ValueTracer tracer_;
-  std::vector<std::uint64_t> references_;  // the addresses that the function takes, sorted
-  std::vector<std::uint64_t> switch_tables_;
+  std::vector<std::uint64_t> references_;        // the addresses that the function takes, sorted
+  std::vector<std::uint64_t> switch_addresses_;  // their tables, and the labels from which entries count
+  std::vector<bool> jumped_to_;                  // for each instruction; filled when it is first needed
   std::optional<std::vector<JumpTarget>> labels_;
   std::int64_t entries_left_;
 };
 
 }  // namespace
 
-std::unique_ptr<JumpResolver> X86Isa::jump_resolver(const InstructionGraph& graph, ElfAddress entry,
-                                                    ReadData read) const {
-  return std::make_unique<TableResolver>(graph, entry, std::move(read));
+std::unique_ptr<JumpResolver> make_jump_resolver(const CodeConventions& conventions, const InstructionGraph& graph,
+                                                 ElfAddress entry, ReadData read) {
+  return std::make_unique<TableResolver>(conventions, graph, entry, std::move(read));
 }
 
-}  // namespace cfgprof::x86_64
+}  // namespace cfgprof

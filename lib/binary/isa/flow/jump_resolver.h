@@ -2,10 +2,12 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <vector>
 
-#include "binary/isa/instruction_graph.h"
+#include "binary/isa/flow/instruction_graph.h"
+#include "binary/isa/isa.h"
 
 namespace cfgprof {
 
@@ -31,5 +33,9 @@ class JumpResolver {
   /// takes, directly or in a table that belongs to no switch. Call it once the other jumps are resolved.
   virtual std::vector<JumpTarget> guess_targets(InstructionIndex jump) = 0;
 };
+
+/// The resolver keeps a reference to the graph, and so sees the edges that are added later.
+std::unique_ptr<JumpResolver> make_jump_resolver(const CodeConventions& conventions, const InstructionGraph& graph,
+                                                 ElfAddress entry, ReadData read);
 
 }  // namespace cfgprof

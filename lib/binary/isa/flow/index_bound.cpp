@@ -1,12 +1,12 @@
-#include "binary/isa/x86_64/index_bound.h"
+#include "binary/isa/flow/index_bound.h"
 
 #include <algorithm>
 #include <cstdlib>
 #include <set>
 
-#include "binary/isa/x86_64/x86_isa.h"
+#include "binary/isa/flow/branch_test.h"
 
-namespace cfgprof::x86_64 {
+namespace cfgprof {
 namespace {
 
 constexpr std::size_t kMaxSearchStates = 256;
@@ -28,7 +28,8 @@ std::uint64_t unsigned_at_width(std::int64_t value, int width) {
 bool changes(const DecodedInstruction& instruction, const Operand& place) {
   if (place.is_register()) return instruction.writes(place.base);
   return instruction.writes(place.base) || instruction.writes(place.index) ||
-         (instruction.instruction.writes_memory && instruction.first.same_place(place));
+         (instruction.instruction.writes_memory &&
+          (instruction.first.same_place(place) || instruction.source_of(place)));
 }
 
 /// Whether both places hold the same value before the instruction `at`, because one was just copied from the other.
@@ -57,7 +58,7 @@ std::optional<std::uint64_t> count_after(const InstructionGraph& graph, Instruct
   // Unoptimised Clang compares by subtracting from a copy.
   const bool compares =
       compare.opcode == Opcode::Compare || (compare.opcode == Opcode::Subtract && !compare.first.same_place(place));
-  if (!compares || !compare.second.is_constant() || !hold_same_value(graph, at, compare.first, place))
+  if (!compares || !compare.second.is_constant() || !hold_same_value(graph, at, compare.left(), place))
     return std::nullopt;
   for (InstructionIndex between = at + 1; between < jump; ++between) {
     if (changes(graph[between], place)) return std::nullopt;
@@ -120,6 +121,8 @@ class BoundSearch {
       end_path(std::min(*count, state.limit), *count <= state.limit);
     } else if (!changes(instruction, state.place)) {
       follow({earlier, state.place, state.limit});
+    } else if (instruction.opcode == Opcode::CopyPair && instruction.source_of(state.place)) {
+      follow({earlier, *instruction.source_of(state.place), state.limit});
     } else if (!instruction.first.same_place(state.place)) {
       end_path(state.limit, false);
     } else if (instruction.is_copy() && !source.is_constant()) {
@@ -172,14 +175,14 @@ std::optional<std::int64_t> first_value_from(const DecodedInstruction& instructi
 }
 
 /// Whether the instruction only passes on a value that may have been computed earlier in the function.
-bool passes_on(const DecodedInstruction& instruction) {
-  return instruction.is_copy() && (instruction.second.is_register() || is_stack_slot(instruction.second));
+bool passes_on(const CodeConventions& conventions, const DecodedInstruction& instruction) {
+  return instruction.is_copy() && (instruction.second.is_register() || is_stack_slot(conventions, instruction.second));
 }
 
 }  // namespace
 
-std::optional<std::int32_t> value_of_first_entry(const InstructionGraph& graph, const TableIndex& index,
-                                                 std::uint64_t entries) {
+std::optional<std::int32_t> value_of_first_entry(const CodeConventions& conventions, const InstructionGraph& graph,
+                                                 const TableIndex& index, std::uint64_t entries) {
   constexpr std::size_t kMaxStates = 32;
   constexpr std::int64_t kMaxValue = 1 << 30;
   if (!index.place.is_register() && !index.place.is_memory()) return std::nullopt;
@@ -200,7 +203,7 @@ std::optional<std::int32_t> value_of_first_entry(const InstructionGraph& graph, 
       const DecodedInstruction& instruction = graph[earlier];
       if (!changes(instruction, state.place)) {
         follow(earlier, state.place);
-      } else if (passes_on(instruction) && instruction.first.same_place(state.place)) {
+      } else if (passes_on(conventions, instruction) && instruction.first.same_place(state.place)) {
         follow(earlier, instruction.second);
       } else {
         found.insert(first_value_from(instruction, state.place, entries));
@@ -216,4 +219,4 @@ std::optional<IndexBound> bound_of(const InstructionGraph& graph, const TableInd
   return BoundSearch(graph).run(index);
 }
 
-}  // namespace cfgprof::x86_64
+}  // namespace cfgprof

@@ -1,4 +1,4 @@
-#include "binary/isa/instruction_graph.h"
+#include "binary/isa/flow/instruction_graph.h"
 
 namespace cfgprof {
 
