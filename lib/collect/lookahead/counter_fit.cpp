@@ -5,7 +5,7 @@
 #include <ctime>
 
 #include "collect/lookahead/architecture.h"
-#include ARCH_CYCLE_COUNTER
+#include ARCH_HOST
 
 namespace cfgprof {
 namespace {

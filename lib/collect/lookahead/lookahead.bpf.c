@@ -21,6 +21,7 @@ INLINE long read_and_time_line(struct Machine* m, void* to, U64 address);
 #include ARCH_TICK
 
 #include "collect/lookahead/stack_copy.h"
+#include "collect/lookahead/system_calls.h"
 
 // NOLINTBEGIN(misc-use-internal-linkage, readability-identifier-naming): libbpf and the kernel go by these names
 
@@ -158,6 +159,7 @@ INLINE U64 check_access(struct Machine* m, const Tick* tick, struct task_struct*
     if (!has_permit(task, m->trace.identity)) return kEndNotPermitted;
   }
   if (!is_chosen(m->trace.traced_share)) return kEndNotChosen;
+  if (checks_tags_later(task)) return kEndTaggedMemory;
   const U64 end = freeze_mappings(m, tick, task);
   return end != kGoingOn ? end : check_page(m, m->trace.first);
 }
@@ -216,7 +218,7 @@ INLINE void add_kernel_counts(struct Machine* m, struct task_struct* task) {
   m->trace.switches = (U32)(task->nvcsw + task->nivcsw);
   if (!bpf_core_field_exists(task->ioac.syscr)) return;
   m->trace.io_calls = (U32)(task->ioac.syscr + task->ioac.syscw);
-  if (m->trace.end == kEndSystemCall) m->trace.io_calls_at_end = io_calls_made_by(m);
+  if (m->trace.end == kEndSystemCall) m->trace.io_calls_at_end = io_calls_made_by(system_call_number(m));
 }
 
 /// If there is no room, the collector finds a sample without a trace or a stack, and counts that.
@@ -274,14 +276,13 @@ INLINE void trace(const Tick* tick) {
   const U64 ip = instruction_pointer(tick);
   m->trace = (struct TraceHeader){.time = bpf_ktime_get_ns(), .first = ip, .last = ip, .cpu = cpu, .end = kEndLength};
   m->trace.traced_share = (U32)limits->traced_share;
-  m->trace.follows_system_call = (U32)follows_system_call(tick);
   const U64 refusal = runs_64_bit_code(tick) ? check_access(m, tick, task, limits->permit_series) : kEndNot64Bit;
   if (refusal != kGoingOn) {
     m->trace.end = (U32)refusal;
   } else {
-    const U64 shadow_stack = shadow_stack_of(task);
+    m->trace.follows_system_call = (U32)follows_system_call(m, tick);
     time_quick_read(m, ip);
-    begin_trace(m, start_of(tick, task, ip, shadow_stack));
+    begin_trace(m, start_of(tick, task, limits));
     const U64 first_cycle = m->last_cycle;
     put_registers(m, tick);
     m->cycle_counter = counter_at(&limits->counter_line, m->trace.time);

@@ -14,7 +14,7 @@ struct ReadableRange {
   U64 size;
 };
 
-/// What mappings.h has found out about the traced process's mappings. Each architecture's Machine holds one.
+/// What mappings.h has found out about the traced process's mappings. A Machine holds one.
 struct MappingCache {
   U64 space;     // the kernel address of the process's mm_struct
   U64 root;      // the kernel address of its tree's root

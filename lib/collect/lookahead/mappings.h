@@ -8,17 +8,16 @@
 #include <bpf/bpf_core_read.h>
 #include <bpf/bpf_helpers.h>
 
-#include "collect/lookahead/architecture.h"
+#include "collect/lookahead/interpreter/machine.h"
 #include "collect/lookahead/kernel_types.h"
 #include "collect/lookahead/mapping_lock.h"
 #include "collect/lookahead/mapping_tree.h"
-#include ARCH_MACHINE
 
 enum {
   // VM_PFNMAP, VM_IO and VM_MIXEDMAP. The last is all that marks a PCI device's memory if that has page structures.
   kDeviceFlags = 0x400 | 0x4000 | 0x10000000,
   // How far below the vDSO the clock pages may start. So far there are at most six.
-  kMaxClockBytes = 16 << 12,
+  kMaxClockBytes = 16 * kMaxPageBytes,
 };
 
 /// A number that changes with the mappings; zero on a kernel that does not count their changes.

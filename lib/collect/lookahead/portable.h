@@ -63,11 +63,12 @@ INLINE U64 mask_of(U64 size) { return ~0ULL >> spare_bits(size); }
 INLINE U64 sign_extended(U64 value, U64 size) { return (U64)((S64)(value << spare_bits(size)) >> spare_bits(size)); }
 
 // BPF has no instructions for these.
-INLINE U64 count_ones(U64 value) {
+INLINE U64 ones_in_bytes(U64 value) {
   value -= value >> 1 & 0x5555555555555555;
   value = (value & 0x3333333333333333) + (value >> 2 & 0x3333333333333333);
-  return ((value + (value >> 4)) & 0x0f0f0f0f0f0f0f0f) * 0x0101010101010101 >> 56;
+  return (value + (value >> 4)) & 0x0f0f0f0f0f0f0f0f;
 }
+INLINE U64 count_ones(U64 value) { return ones_in_bytes(value) * 0x0101010101010101 >> 56; }
 /// 64 for zero.
 INLINE U64 trailing_zeros(U64 value) { return count_ones(~value & (value - 1)); }
 INLINE U64 bit_length(U64 value) {
@@ -78,5 +79,26 @@ INLINE U64 bit_length(U64 value) {
   value |= value >> 16;
   return count_ones(value | value >> 32);
 }
+
+INLINE U64 rotated_left(U64 value, U64 count, U64 width) {
+  return value << (count & (width - 1) & 63) | value >> (-count & (width - 1) & 63);
+}
+
+INLINE U64 high_word_of_product(U64 a, U64 b) {
+  const U64 low = 0xffffffff;
+  const U64 middle = (a >> 32) * (b & low) + ((a & low) * (b & low) >> 32);
+  return (a >> 32) * (b >> 32) + (middle >> 32) + (((a & low) * (b >> 32) + (middle & low)) >> 32);
+}
+
+INLINE U64 high_product(U64 a, U64 b, U64 size, U64 is_signed) {
+  if (size < 8) {
+    const U64 product =
+        is_signed ? sign_extended(a, size) * sign_extended(b, size) : (a & mask_of(size)) * (b & mask_of(size));
+    return product >> (size * 8 & 63) & mask_of(size);
+  }
+  return high_word_of_product(a, b) - ((((U64)((S64)a >> 63) & b) + ((U64)((S64)b >> 63) & a)) & all_if(is_signed));
+}
+
+INLINE U64 negated_if(U64 value, U64 negative) { return (value ^ -negative) + negative; }
 
 // NOLINTEND(modernize-*)

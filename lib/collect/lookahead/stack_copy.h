@@ -17,7 +17,7 @@ struct StackCopy {
   struct StackHeader header;
   U8 bytes[kMaxStackBytes + kStackPageBytes];
   // The program's own stack has no room for these.
-  struct pt_regs user_registers;
+  bpf_user_pt_regs_t user_registers;
   U64 pivots[kMaxNodePivots];
 };
 
@@ -61,7 +61,7 @@ INLINE void copy_stack(struct StackCopy* copy, struct task_struct* task) {
   const U64 pointer = space ? read_user_registers(task, &copy->user_registers, copy->header.registers) : 0;
   if (pointer == 0) return;
   copy->header.register_mask = kCopiedRegisterMask;
-  const U64 size = stack_bytes_at(copy, task, space, pointer);
+  const U64 size = checks_tags_later(task) ? 0 : stack_bytes_at(copy, task, space, pointer);
   if (size != 0) read_stack(copy, pointer, size);
   copy->header.size = (U32)size;
 }

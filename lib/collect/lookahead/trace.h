@@ -24,10 +24,11 @@ enum TraceEnd {
   kEndMappingsBusy,
   kEndNotPermitted,
   kEndNot64Bit,
+  kEndTaggedMemory,
   kEndNotChosen,  // the tick is one of those that only sample time
 };
 
-enum { kMaxTraceBranches = 1024, kTimedInstructions = 6000, kMaxStackBytes = 128 << 10, kCopiedRegisters = 18 };
+enum { kMaxTraceBranches = 1024, kTimedInstructions = 6000, kMaxStackBytes = 128 << 10, kCopiedRegisters = 33 };
 
 /// A share of ticks is a fraction of this.
 enum { kAllTicks = 1 << 16 };
@@ -107,4 +108,6 @@ struct TraceSettings {
   /// The collector is woken once the ring buffer holds this many bytes.
   __u64 wake_bytes;
   struct CounterLine counter_line;
+  /// What the interpreter must know of the CPU and cannot ask it, in a form of the architecture's own.
+  __u64 processor_facts;
 };

@@ -14,9 +14,11 @@
 
 #include "base/files/file.h"
 #include "base/log.h"
+#include "collect/lookahead/architecture.h"
 #include "collect/lookahead/kernel_features.h"
 #include "collect/lookahead/kernel_safety.h"
 #include "embedded.h"
+#include ARCH_HOST
 
 namespace cfgprof {
 namespace {
@@ -101,7 +103,8 @@ Result<> Tracer::open(const Options& options) {
                .permit_series = options.requires_permits ? 1U : 0U,
                .isolates_page_tables = options.isolates_page_tables ? 1U : 0U,
                .wake_bytes = ring_bytes / 2 / growth,
-               .counter_line = counter_fit_.line()};
+               .counter_line = counter_fit_.line(),
+               .processor_facts = read_processor_facts()};
   return send_settings();
 }
 
@@ -176,6 +179,7 @@ std::string_view name_of(TraceEnd end) {
                                                                       "mappings-busy",
                                                                       "not-permitted",
                                                                       "not-64-bit",
+                                                                      "tagged-memory",
                                                                       "not-chosen"};
   return kNames.at(end);
 }
@@ -184,6 +188,8 @@ std::string_view explain_missing_traces(TraceEnd end) {
   switch (end) {
     case kEndNot64Bit:
       return "The targets run 32-bit code, and it interprets only 64-bit code";
+    case kEndTaggedMemory:
+      return "The targets check memory tags asynchronously (MTE), and a read of their memory could make them crash";
     case kEndDeviceMemory:
       return "The targets keep reaching device memory, which it never reads";
     case kEndMappingsBusy:

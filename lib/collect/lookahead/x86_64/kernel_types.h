@@ -14,6 +14,8 @@ struct thread_struct {  // NOLINT(readability-identifier-naming): the kernel's n
   unsigned long features;  // the shadow stack's state, since Linux 6.6
 };
 
+enum { kMaxPageBytes = 4 << 10 };
+
 /// Identifies an mm_struct. The kernel never reuses the number.
 #define ADDRESS_SPACE_ID(space) ((space)->context.ctx_id)
 /// The address of its vDSO, just above the pages that the vDSO reads the time from.

@@ -2,13 +2,12 @@
 
 // Reads the state of the thread that a timer tick interrupted. For the BPF program only.
 
-#include <asm/unistd_64.h>
 #include <linux/bpf_perf_event.h>
 // This needs the types above.
 #include <bpf/bpf_core_read.h>
 
+#include "collect/lookahead/interpreter/machine.h"
 #include "collect/lookahead/kernel_types.h"
-#include "collect/lookahead/x86_64/interpreter/machine.h"
 
 typedef struct bpf_perf_event_data Tick;
 
@@ -23,32 +22,17 @@ INLINE int runs_64_bit_code(const Tick* tick) { return (tick->regs.cs & 0xffff) 
 INLINE U64 instruction_pointer(const Tick* tick) { return tick->regs.rip; }
 
 /// A system call leaves its return address and the flags in these registers.
-INLINE int follows_system_call(const Tick* tick) {
+INLINE int follows_system_call(struct Machine* m, const Tick* tick) {
+  (void)m;
   return tick->regs.rcx == tick->regs.rip && ((tick->regs.r11 ^ tick->regs.eflags) & kUserFlags) == 0;
 }
 
-/// What the system call at which the interpreter stands adds to the kernel's counts of reads and writes.
-INLINE U32 io_calls_made_by(struct Machine* m) {
-  const struct Value number = value_at(m, PLACE_OF_REGISTER(0));
-  if ((U32)number.unknown != 0) return 0;
-  switch ((U32)number.bits) {
-    case __NR_read:
-    case __NR_write:
-    case __NR_pread64:
-    case __NR_pwrite64:
-    case __NR_readv:
-    case __NR_writev:
-    case __NR_preadv:
-    case __NR_pwritev:
-    case __NR_preadv2:
-    case __NR_pwritev2:
-      return 1;
-    case __NR_sendfile:
-    case __NR_copy_file_range:
-      return 2;
-    default:
-      return 0;
-  }
+INLINE struct Value system_call_number(struct Machine* m) { return value_at(m, kPlaceRax); }
+
+/// Whether a read of the thread's memory by the kernel could make the thread fault later.
+INLINE int checks_tags_later(struct task_struct* task) {
+  (void)task;
+  return 0;
 }
 
 INLINE U64 thread_pointer_of(struct task_struct* task) { return task->thread.fsbase; }
@@ -68,12 +52,10 @@ INLINE U64 read_user_registers(struct task_struct* task, struct pt_regs* from, U
   return from->rsp;
 }
 
-INLINE U64 shadow_stack_of(struct task_struct* task) {
-  return bpf_core_field_exists(task->thread.features) ? task->thread.features : 0;
-}
-
-INLINE struct Start start_of(const Tick* tick, struct task_struct* task, U64 ip, U64 shadow_stack) {
-  return (struct Start){ip, tick->regs.eflags, task->thread.fsbase, shadow_stack};
+INLINE struct Start start_of(const Tick* tick, struct task_struct* task, const struct TraceSettings* limits) {
+  (void)limits;
+  const U64 shadow_stack = bpf_core_field_exists(task->thread.features) ? task->thread.features : 0;
+  return (struct Start){tick->regs.rip, tick->regs.eflags, task->thread.fsbase, shadow_stack};
 }
 
 INLINE void put_registers(struct Machine* m, const Tick* tick) {

@@ -4,8 +4,8 @@
 
 #include <map>
 
+#include "../random.h"
 #include "collect/lookahead/tracer.h"
-#include "random.h"
 #include "stepped_process.h"
 #include "support.h"
 #include "support/check.h"

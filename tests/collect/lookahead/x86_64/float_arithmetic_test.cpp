@@ -4,8 +4,8 @@
 #include <cmath>
 #include <limits>
 
+#include "../random.h"
 #include "native_interpreter.h"
-#include "random.h"
 #include "support.h"
 #include "support/check.h"
 

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "collect/lookahead/x86_64/interpreter/machine.h"
+#include "collect/lookahead/x86_64/interpreter/operands.h"
 
 static long read_line(struct Machine* m, void* to, U64 address);
 #define READ_LINE read_line
@@ -75,7 +75,7 @@ void get_prediction(struct Interpreter* self, struct Prediction* prediction) {
   struct Registers* unknown = &prediction->unknown;
   values->ip = m->ip;
   values->rflags = as_rflags(m->flags) | (__builtin_parityll(m->flags & kParity) ? 0 : kParityFlag) |
-                   m->direction_flag * kDirectionFlag;
+                   m->cpu.direction_flag * kDirectionFlag;
   unknown->rflags = as_rflags(m->unknown_flags) | moved(m->unknown_flags, kParity, kParityFlag);
   for (int n = 0; n < 16; ++n) get(m, PLACE_OF_REGISTER(n), &values->general[n], &unknown->general[n]);
   for (int n = 0; n < 8; ++n) get(m, kPlaceMasks + 8 * n, &values->masks[n], &unknown->masks[n]);

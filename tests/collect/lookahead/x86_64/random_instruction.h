@@ -6,7 +6,7 @@
 #include <optional>
 #include <vector>
 
-#include "random.h"
+#include "../random.h"
 
 namespace cfgprof::test {
 

@@ -7,11 +7,6 @@
 
 namespace cfgprof::test {
 
-int effort() {
-  const char* text = std::getenv("CFGPROF_TEST_EFFORT");
-  return text == nullptr ? 1 : std::max(1, std::stoi(text));
-}
-
 std::string describe_mismatch(const Prediction& prediction, const Registers& actual) {
   std::string text;
   const auto compare = [&](const char* name, int number, U64 claimed, U64 unknown, U64 real) {

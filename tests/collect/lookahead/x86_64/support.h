@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 
+#include "../random.h"
 #include "native_interpreter.h"
 
 namespace cfgprof::test {
@@ -13,9 +14,6 @@ struct Free {
   void operator()(void* block) const { std::free(block); }
 };
 using OwnedInterpreter = std::unique_ptr<Interpreter, Free>;
-
-/// How many times more cases to try. `scripts/test --full` raises it.
-int effort();
 
 /// Describes each bit that the interpreter claims to know and has wrong. Empty if there is none.
 std::string describe_mismatch(const Prediction& prediction, const Registers& actual);

@@ -2,7 +2,8 @@
 
 // Decodes the target's instruction bytes into a Step. It knows no opcode: the table of forms describes them.
 
-#include "collect/lookahead/x86_64/interpreter/code.h"
+#include "collect/lookahead/interpreter/code.h"
+#include "collect/lookahead/x86_64/interpreter/operands.h"
 
 static const union {
   U64 words[sizeof(struct FormTable) / sizeof(U64)];
@@ -32,7 +33,7 @@ INLINE U64 numbers_in_rex(U64 rex) {
 /// Returns whether `byte` is a legacy prefix, and records it if so.
 NOINLINE U64 record_legacy_prefix(struct Machine* m, U64 byte) {
   NOT_NULL(m);
-  U64* modifiers = &m->prefix.modifiers;
+  U64* modifiers = &m->cpu.prefix.modifiers;
   if (byte == 0x66) {
     *modifiers |= kHasOperandSize;
   } else if (byte == 0xf2 || byte == 0xf3) {
@@ -83,7 +84,7 @@ INLINE U64 read_evex_prefix(struct Prefix* prefix, U64 first, U64 second, U64 th
 
 NOINLINE U64 read_prefixes(struct Machine* m, U64 offset) {
   NOT_NULL(m);
-  struct Prefix* prefix = &m->prefix;
+  struct Prefix* prefix = &m->cpu.prefix;
   *prefix = (struct Prefix){0};
   LOOP(U64 count = 0; count < kMaxInstructionBytes - 1; ++count) {
     if (!record_legacy_prefix(m, code_at(m, offset + count) & 0xff)) break;
@@ -148,9 +149,9 @@ INLINE void read_operands(struct Step* s, const struct Form* form, U64 rex, U64 
 NOINLINE U64 apply_prefixes(struct Machine* m, struct Step* s, U64 traits) {
   NOT_NULL(m);
   NOT_NULL(s);
-  const U64 modifiers = m->prefix.modifiers;
+  const U64 modifiers = m->cpu.prefix.modifiers;
   struct Action* action = &s->action;
-  s->masking = (U8)m->prefix.masking;
+  s->masking = (U8)m->cpu.prefix.masking;
   if ((modifiers & kHasBroadcast) || (s->masking && !(traits & kTakesMask))) {
     if (action->operation >= kOpSystemCall) return kGoingOn;
     action->operation = kOpClobber;
@@ -161,7 +162,7 @@ NOINLINE U64 apply_prefixes(struct Machine* m, struct Step* s, U64 traits) {
   }
   if (!(modifiers & (kHasAddressSize | kHasFs | kHasGs)) || !(traits & kNeedsAddress64)) return kGoingOn;
   if ((modifiers & (kHasAddressSize | kHasGs)) || action->access < kAccessRead) return kEndUnsupported;
-  s->displacement += m->fs_base;
+  s->displacement += m->cpu.fs_base;
   s->reusable = 0;
   return kGoingOn;
 }
@@ -183,11 +184,11 @@ INLINE U64 decode(struct Machine* m, struct Step* s) {
   if (UNLIKELY(has_rare_prefix)) {
     const U64 end = read_prefixes(m, offset);
     if (end != kGoingOn) return end;
-    rex = m->prefix.rex;
-    numbers = m->prefix.numbers;
-    length = m->prefix.length;
+    rex = m->cpu.prefix.rex;
+    numbers = m->cpu.prefix.numbers;
+    length = m->cpu.prefix.length;
     bytes = code_at(m, offset + length);
-    form = form_of(m->prefix.row, bytes);
+    form = form_of(m->cpu.prefix.row, bytes);
   }
   s->action = form->action;
   s->scale_and_latency = (U8)(form->latency << 2);

@@ -144,7 +144,6 @@ enum FloatVariant {
 /// The detail of kFloatFused: the Slot of the addend, and these bits. The other two slots are the factors.
 enum { kAddendSlotMask = 3, kNegatesProduct = 4, kNegatesAddend = 8 };
 
-enum Access { kAccessNone, kAccessAddress, kAccessRead, kAccessWrite };
 enum Slot { kTarget, kLeft, kRight, kNoSlot, kSlotCount };
 
 /// What an instruction does with its operands. Sizes are in bytes.

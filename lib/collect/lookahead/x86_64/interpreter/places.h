@@ -1,14 +1,10 @@
 #pragma once
 
-// Registers and copies of memory lie in one arena, so an operand of any kind is just a place: an offset into it. The
-// arena is made of cells, each 64 bytes of values and then 64 bytes in which a set bit marks that bit as unknown.
+// Where the registers lie in the arena, and how the flags are kept.
+
+#include "collect/lookahead/interpreter/arena.h"
 
 enum {
-  kLineSize = 64,
-  kCellSize = 2 * kLineSize,
-  kCellCount = 512,
-  kArenaSize = kCellCount * kCellSize,
-
   kPlaceRax = 0,
   kPlaceRcx = 8,
   kPlaceRdx = 16,
@@ -20,12 +16,6 @@ enum {
   kPlaceImmediate = 3 * kCellSize,
   kPlaceAddress = kPlaceImmediate + 8,
   kPlaceDiscard = kPlaceImmediate + 16,
-  kPlaceZero = 4 * kCellSize,     // never written
-  kPlaceUnknown = 5 * kCellSize,  // never written
-  kPlaceSplit = 6 * kCellSize,    // stands in for an operand that lies across two lines
-  kPlaceResult = 7 * kCellSize,
-  kPlaceVectors = 8 * kCellSize,
-  kFirstLineCell = 8 + 32,
 };
 
 /// The place of a general register, given its number in the encoding.

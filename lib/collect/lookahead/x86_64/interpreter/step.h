@@ -3,70 +3,30 @@
 // The interpreter: `begin_trace`, then `step` until it returns a TraceEnd. A value that cannot be known is marked, and
 // the trace ends when a jump or a store's address depends on one.
 
+#include "collect/lookahead/interpreter/tracing.h"
 #include "collect/lookahead/x86_64/interpreter/operations/counter.h"
 #include "collect/lookahead/x86_64/interpreter/operations/repeat.h"
 #include "collect/lookahead/x86_64/interpreter/operations/vector.h"
 #include "collect/lookahead/x86_64/interpreter/step_cache.h"
 #include "collect/lookahead/x86_64/interpreter/timing.h"
 
-enum { kClearedAtOnce = 32 };
-
-/// Clears some entries of each table. `lines` is the longest; the indices into the others wrap around.
-NOINLINE U64 clear_table_part(struct Machine* m, U64 first) {
-  NOT_NULL(m);
-  LOOP(U64 index = 0; index < kClearedAtOnce; ++index) {
-    m->lines[within(first + index, kLineSlots)] = 0;
-    m->pages[within(first + index, kPageSlots)] = 0;
-    m->chunks[within(first + index, kChunkCount)] = 0;
-    U32* ready = ready_at(m, (first + index) * kCellSize);
-    for (int word = 0; word < kLineSize / 8; ++word) ready[word] = 0;
-  }
-  return 0;
-}
-
-INLINE void mark_unknown(struct Machine* m, U64 cell) {
-  UnalignedU64* marks = word_at(m, cell) + kLineSize / 8;
-  for (int word = 0; word < kLineSize / 8; ++word) marks[word] = ~0ULL;
-}
-
 /// `m` starts as zeros. The caller sets the general registers with `put_word`, and may set `cycle_counter`.
 INLINE void begin_trace(struct Machine* m, struct Start start) {
-  m->epoch += 1ULL << kEpochShift;
-  if (m->epoch == 0) {
-    LOOP(U64 first = 0; first < kLineSlots; first += kClearedAtOnce) clear_table_part(m, first);
-    m->epoch = 1ULL << kEpochShift;
-    m->last_cycle = 0;
-  }
+  reset_machine(m, start.ip);
   forget_some_epochs(m);
-  mark_unknown(m, kPlaceUnknown);
   mark_unknown(m, kPlaceMasks);
-  LOOP(U64 number = 0; number < 32; ++number) mark_unknown(m, kPlaceVectors + number * kCellSize);
-  m->dirty_uppers = 0xffff;
-  m->ip = start.ip;
+  m->cpu.dirty_uppers = 0xffff;
   m->flags = (start.rflags & 1) * kCarry | (start.rflags >> 6 & 1) * kZero | (start.rflags >> 7 & 1) * kSign |
              (start.rflags >> 11 & 1) * kOverflow | (~start.rflags >> 2 & 1) * kParityClear;
-  m->unknown_flags = 0;
-  m->direction_flag = start.rflags >> 10 & 1;
-  m->fs_base = start.fs_base;
-  m->has_shadow_stack = start.has_shadow_stack;
-  m->cycle_counter = 0;
-  m->line_wait = 0;
-  end_overlap(m);
-  m->next_cell = kFirstLineCell;
-  m->split_size = 0;
-  m->trace.first = start.ip;
-  m->trace.branch_count = 0;
+  m->cpu.direction_flag = start.rflags >> 10 & 1;
+  m->cpu.fs_base = start.fs_base;
+  m->cpu.has_shadow_stack = start.has_shadow_stack;
 }
 
 INLINE U64 branch(struct Machine* m, const struct Step* s, struct Value target) {
-  const U64 count = m->trace.branch_count;
-  if (UNLIKELY(target.unknown)) return kEndUnknownTarget;
-  if (UNLIKELY(target.bits >> kAddressBits)) return kEndUnreadable;
-  if (UNLIKELY(count >= kMaxTraceBranches)) return kEndBuffersFull;
-  m->branches[within(count, kMaxTraceBranches)] = (struct TraceBranch){m->ip - s->length, target.bits};
-  m->trace.branch_count = (U32)count + 1;
-  m->ip = target.bits;
-  m->likely_step = *step_number_of(m, target.bits);
+  const U64 end = take_branch(m, m->ip - s->length, target);
+  if (UNLIKELY(end != kGoingOn)) return end;
+  m->cpu.likely_step = *step_number_of(m, target.bits);
   return kGoingOn;
 }
 
@@ -120,7 +80,7 @@ NOINLINE U64 execute_uncommon(struct Machine* m, const struct Step* s) {
       if (value_at(m, kPlaceRcx).unknown) return kEndUnknownCondition;
       return value_at(m, kPlaceRcx).bits == 0 ? branch(m, s, right_of(m, s)) : kGoingOn;
     case kOpReadShadowStack:
-      return m->has_shadow_stack ? kEndUnsupported : kGoingOn;
+      return m->cpu.has_shadow_stack ? kEndUnsupported : kGoingOn;
     case kOpReadCounter:
       return read_counter(m, s);
     case kOpClobber:
@@ -238,15 +198,15 @@ INLINE U64 resolve_memory(struct Machine* m, struct Step* s) {
 /// After a TraceEnd, `m->trace.last` is the instruction at which the trace stopped.
 INLINE U64 step(struct Machine* m) {
   m->trace.last = m->ip;
-  struct Step* s = step_at(m, m->likely_step);
+  struct Step* s = step_at(m, m->cpu.likely_step);
   if (!has_step(m)) {
     RELOAD();
     const U64 end = find_step(m);
     if (UNLIKELY(end != kGoingOn)) return end;
     RELOAD();
-    s = step_at(m, m->likely_step);
+    s = step_at(m, m->cpu.likely_step);
   }
-  ++m->likely_step;
+  ++m->cpu.likely_step;
   m->ip += s->length;
   RELOAD();
   *word_at(m, kPlaceImmediate) = s->immediate;

@@ -48,10 +48,6 @@ INLINE U64 shift(struct Machine* m, const struct Step* s) {
   return kGoingOn;
 }
 
-INLINE U64 rotated_left(U64 value, U64 count, U64 width) {
-  return value << (count & (width - 1) & 63) | value >> (-count & (width - 1) & 63);
-}
-
 NOINLINE U64 rotate(struct Machine* m, const struct Step* s) {
   NOT_NULL(m);
   NOT_NULL(s);
@@ -89,21 +85,6 @@ NOINLINE U64 double_shift(struct Machine* m, const struct Step* s) {
   return kGoingOn;
 }
 
-INLINE U64 high_word_of_product(U64 a, U64 b) {
-  const U64 low = 0xffffffff;
-  const U64 middle = (a >> 32) * (b & low) + ((a & low) * (b & low) >> 32);
-  return (a >> 32) * (b >> 32) + (middle >> 32) + (((a & low) * (b >> 32) + (middle & low)) >> 32);
-}
-
-INLINE U64 high_product(U64 a, U64 b, U64 size, U64 is_signed) {
-  if (size < 8) {
-    const U64 product =
-        is_signed ? sign_extended(a, size) * sign_extended(b, size) : (a & mask_of(size)) * (b & mask_of(size));
-    return product >> (size * 8 & 63) & mask_of(size);
-  }
-  return high_word_of_product(a, b) - ((((U64)((S64)a >> 63) & b) + ((U64)((S64)b >> 63) & a)) & all_if(is_signed));
-}
-
 INLINE U64 sign_fill(U64 value, U64 size) { return (U64)((S64)(value << spare_bits(size)) >> 63) & mask_of(size); }
 
 /// The place of the upper half of a product or dividend: ah, or else rdx.
@@ -130,8 +111,6 @@ NOINLINE U64 multiply(struct Machine* m, const struct Step* s) {
   put_register(m, variant == kIntoOperands ? s->places[kTarget] : upper_half_place(size), size, high);
   return kGoingOn;
 }
-
-INLINE U64 negated_if(U64 value, U64 negative) { return (value ^ -negative) + negative; }
 
 INLINE U64 put_quotient(struct Machine* m, U64 size, U64 quotient, U64 remainder, U64 unknown) {
   put_register(m, kPlaceRax, size, (struct Value){quotient, unknown});

@@ -2,7 +2,8 @@
 
 // Instructions that test, count and rearrange bits, in general and mask registers.
 
-#include "collect/lookahead/x86_64/interpreter/memory.h"
+#include "collect/lookahead/interpreter/memory.h"
+#include "collect/lookahead/x86_64/interpreter/operands.h"
 #include "collect/lookahead/x86_64/interpreter/operations/arithmetic.h"
 
 /// A bit number in a register can reach far beyond a memory operand, so this computes the address from kPlaceAddress.

@@ -2,7 +2,7 @@
 
 // rdtsc and rdtscp. The trace's clock starts at the time of the tick, and runs about as fast as the thread would.
 
-#include "collect/lookahead/x86_64/interpreter/machine.h"
+#include "collect/lookahead/x86_64/interpreter/operands.h"
 
 enum { kCyclesPerReading = 32, kStepsPerCycle = 2, kLastByteOfRdtscp = 0xf9 };
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "collect/lookahead/x86_64/interpreter/machine.h"
+#include "collect/lookahead/x86_64/interpreter/operands.h"
 
 /// The zero, sign and parity flags of a result.
 INLINE U64 flags_of(U64 result, U64 size) {

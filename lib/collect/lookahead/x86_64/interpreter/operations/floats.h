@@ -2,9 +2,18 @@
 
 // Floating-point instructions: scalar, and packed in 128 bits. Wider ones would make a step too slow.
 
-#include "collect/lookahead/x86_64/interpreter/operations/flags.h"
-#include "collect/lookahead/x86_64/interpreter/operations/float_fused.h"
+#include "collect/lookahead/interpreter/float_fused.h"
+#include "collect/lookahead/x86_64/interpreter/operations/arithmetic.h"
 #include "collect/lookahead/x86_64/interpreter/operations/permute.h"
+
+/// Converts to an integer. A value that is out of range, or a NaN, gives the most negative integer.
+NOINLINE U64 float_truncated(U64 bits, U64 size, U64 integer_size) {
+  const struct Unpacked number = unpack(bits, size);
+  const S64 length = 64 + number.exponent;
+  if (length >= (S64)integer_size * 8) return mask_of(integer_size) / 2 + 1;
+  if (length <= 0) return 0;
+  return negated_if(number.significand >> (-number.exponent & 63), number.negative) & mask_of(integer_size);
+}
 
 /// The result of an operation on one or two numbers that is not a comparison. For one number, `left` is zero.
 INLINE U64 float_result(const struct Step* s, U64 left, U64 right) {

@@ -1,21 +1,9 @@
 #pragma once
 
-// Vector arithmetic, a word at a time. A word holds one to eight lanes, and `tops` has the top bit of each.
+// Vector arithmetic, a word at a time.
 
-#include "collect/lookahead/x86_64/interpreter/machine.h"
-
-INLINE U64 lane_bottoms(U64 lane_size) {
-  if (lane_size == 1) return 0x0101010101010101;
-  if (lane_size == 2) return 0x0001000100010001;
-  return lane_size == 4 ? 0x0000000100000001 : 1;
-}
-INLINE U64 top_bit(U64 lane_size) { return (lane_size * 8 - 1) & 63; }
-
-/// Sets every bit of each lane whose top bit is set.
-INLINE U64 filled(U64 top_bits, U64 lane_size) { return top_bits | (top_bits - (top_bits >> top_bit(lane_size))); }
-INLINE U64 nonzero_lanes(U64 word, U64 tops) { return (((word & ~tops) + ~tops) | word) & tops; }
-INLINE U64 lane_differences(U64 a, U64 b, U64 tops) { return ((a | tops) - (b & ~tops)) ^ ((a ^ ~b) & tops); }
-INLINE U64 lanes_below(U64 a, U64 b, U64 tops) { return ((~a & b) | (~(a ^ b) & lane_differences(a, b, tops))) & tops; }
+#include "collect/lookahead/interpreter/lanes.h"
+#include "collect/lookahead/x86_64/interpreter/operands.h"
 
 /// Multiplying by this packs the bottom bits of the lanes together, at the top of the word. No other bit may be set.
 INLINE U64 gathering_multiplier(U64 lane_size) {
@@ -51,7 +39,7 @@ INLINE U64 compute_lanes(const struct Step* s, U64 a, U64 b, U64 tops) {
       return filled((holds ^ -(s->immediate >> 2 & 1)) & tops, lane_size);
     }
     case kLaneAdd:
-      return ((a & ~tops) + (b & ~tops)) ^ ((a ^ b) & tops);
+      return lane_sums(a, b, tops);
     case kLaneSubtract:
       return lane_differences(a, b, tops);
     case kLaneAnyInCommon:

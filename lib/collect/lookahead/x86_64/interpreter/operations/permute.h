@@ -2,7 +2,7 @@
 
 // Instructions that move lanes about within each block of 16 bytes.
 
-#include "collect/lookahead/x86_64/interpreter/machine.h"
+#include "collect/lookahead/x86_64/interpreter/operands.h"
 
 enum { kBlockSize = 16 };
 

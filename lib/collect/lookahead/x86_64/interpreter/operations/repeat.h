@@ -2,7 +2,8 @@
 
 // movs, stos, cmps and scas. A step does a piece of the work, and stays at the instruction while more is left.
 
-#include "collect/lookahead/x86_64/interpreter/memory.h"
+#include "collect/lookahead/interpreter/memory.h"
+#include "collect/lookahead/x86_64/interpreter/operands.h"
 #include "collect/lookahead/x86_64/interpreter/operations/flags.h"
 
 INLINE void advance(struct Machine* m, U64 place, U64 distance) {
@@ -40,7 +41,7 @@ INLINE U64 read_piece(struct Machine* m, const struct Step* s, U64 piece) {
 NOINLINE U64 step_string(struct Machine* m, const struct Step* s) {
   NOT_NULL(m);
   NOT_NULL(s);
-  if (m->direction_flag) return kEndUnsupported;
+  if (m->cpu.direction_flag) return kEndUnsupported;
   const U64 repetition = s->action.detail;
   const struct Value count = repetition == kOnce ? (struct Value){1, 0} : value_at(m, kPlaceRcx);
   if (count.unknown) return kEndUnknownCondition;

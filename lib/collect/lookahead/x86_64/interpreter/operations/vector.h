@@ -49,7 +49,7 @@ INLINE void put_vector(struct Machine* m, const struct Step* s, U64 from) {
   const U64 target = s->places[kTarget];
   const U64 size = s->action.size;
   if (size > kBlockSize && target - kPlaceVectors < 16 * kCellSize)
-    m->dirty_uppers |= 1ULL << (target - kPlaceVectors) / kCellSize;
+    m->cpu.dirty_uppers |= 1ULL << (target - kPlaceVectors) / kCellSize;
   if (UNLIKELY(s->masking)) {
     put_under_mask(m, s, from);
     return;
@@ -175,8 +175,8 @@ NOINLINE U64 string_index(struct Machine* m, const struct Step* s) {
 
 NOINLINE U64 zero_uppers(struct Machine* m) {
   NOT_NULL(m);
-  const U64 dirty = m->dirty_uppers;
-  m->dirty_uppers = 0;
+  const U64 dirty = m->cpu.dirty_uppers;
+  m->cpu.dirty_uppers = 0;
   LOOP(U64 number = 0; number < 16 && dirty >> number != 0; ++number) {
     UnalignedU64* vector = word_at(m, kPlaceVectors + number * kCellSize);
     for (int word = kBlockSize / 8; word < kLineSize / 8; ++word) vector[word] = vector[kLineSize / 8 + word] = 0;
@@ -250,7 +250,7 @@ NOINLINE U64 clobber(struct Machine* m, const struct Step* s) {
   put_flags(m, s, 0, ~0ULL);
   const U64 target = s->places[kTarget];
   copy_bytes(m, target, kPlaceUnknown, s->action.write_size);
-  if (target - kPlaceVectors < 16 * kCellSize) m->dirty_uppers |= 1ULL << (target - kPlaceVectors) / kCellSize;
+  if (target - kPlaceVectors < 16 * kCellSize) m->cpu.dirty_uppers |= 1ULL << (target - kPlaceVectors) / kCellSize;
   U64 others = s->action.detail;
   LOOP(U64 count = 0; count < 16 && others != 0; ++count) {
     const U64 number = lowest_set_bit(others);

@@ -2,7 +2,7 @@
 
 // Fused multiply-add. It rounds only once, so the product and the sum are kept in 128 bits.
 
-#include "collect/lookahead/x86_64/interpreter/operations/float_arithmetic.h"
+#include "collect/lookahead/interpreter/float_arithmetic.h"
 
 struct Wide {
   U64 high;

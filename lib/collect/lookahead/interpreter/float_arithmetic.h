@@ -4,7 +4,7 @@
 // so results are rounded to nearest, as the ABI has it. Other modes decide what becomes of subnormal numbers, so those
 // give no result, and nor do infinities and NaNs.
 
-#include "collect/lookahead/x86_64/interpreter/operations/arithmetic.h"
+#include "collect/lookahead/portable.h"
 
 /// The number significand * 2^exponent.
 struct Unpacked {
@@ -15,8 +15,8 @@ struct Unpacked {
 
 enum Order { kOrderLess, kOrderEqual, kOrderGreater, kOrderNone, kOrderUnknown };
 
-/// In the order in which the immediate of roundsd encodes them.
-enum Rounding { kToNearest, kDownwards, kUpwards, kTowardsZero, kCurrentRoundingMode };
+/// The first five are in the order in which x86-64 encodes them.
+enum Rounding { kToNearest, kDownwards, kUpwards, kTowardsZero, kCurrentRoundingMode, kTiesAway };
 
 /// No result has these bits, which are a NaN.
 #define NO_RESULT (~0ULL)
@@ -126,23 +126,19 @@ NOINLINE U64 float_root(U64 bits, U64 size) {
   return pack(0, root << 1 | is_nonzero(remainder), ((number.exponent + 1) >> 1) + 31 - (S64)digits, size);
 }
 
+/// Of the whole number that it rounds to. Its exponent must be below -1.
+INLINE U64 rounded_magnitude(struct Unpacked number, U64 rounding) {
+  const U64 quarters = shifted_down(number.significand, (U64)(-2 - number.exponent));
+  U64 grows = quarters >> 1 & (quarters | quarters >> 2 | is_zero(rounding ^ kTiesAway)) & 1;
+  if (rounding != kToNearest && rounding != kTiesAway)
+    grows = is_nonzero(quarters & 3) & is_zero(rounding + number.negative - kUpwards);
+  return (quarters >> 2) + grows;
+}
+
 /// Rounds to a whole number, in the same format.
 NOINLINE U64 float_rounded(U64 bits, U64 size, U64 rounding) {
   const struct Unpacked number = unpack(bits, size);
-  if (number.exponent > -2) return bits;
-  const U64 quarters = shifted_down(number.significand, (U64)(-2 - number.exponent));
-  U64 grows = quarters >> 1 & (quarters | quarters >> 2) & 1;
-  if (rounding != kToNearest) grows = is_nonzero(quarters & 3) & is_zero(rounding + number.negative - kUpwards);
-  return pack(number.negative, (quarters >> 2) + grows, 0, size);
-}
-
-/// Converts to an integer. A value that is out of range, or a NaN, gives the most negative integer.
-NOINLINE U64 float_truncated(U64 bits, U64 size, U64 integer_size) {
-  const struct Unpacked number = unpack(bits, size);
-  const S64 length = 64 + number.exponent;
-  if (length >= (S64)integer_size * 8) return mask_of(integer_size) / 2 + 1;
-  if (length <= 0) return 0;
-  return negated_if(number.significand >> (-number.exponent & 63), number.negative) & mask_of(integer_size);
+  return number.exponent > -2 ? bits : pack(number.negative, rounded_magnitude(number, rounding), 0, size);
 }
 
 /// Compares two floats. The order of a subnormal number is unknown, since the thread may treat it as zero.

@@ -1,10 +1,18 @@
 #pragma once
 
+#include <algorithm>
+#include <cstdlib>
 #include <random>
 
-#include "native_interpreter.h"
+#include "collect/lookahead/portable.h"
 
 namespace cfgprof::test {
+
+/// How many times more cases to try. `scripts/test --full` raises it.
+inline int effort() {
+  const char* text = std::getenv("CFGPROF_TEST_EFFORT");
+  return text == nullptr ? 1 : std::max(1, std::stoi(text));
+}
 
 class Random {
  public:

@@ -3,7 +3,7 @@
 // The target's memory as a trace sees it: cache lines are copied in on first use, and stores change only the copies.
 // Functions that look up a place return either the place or a TraceEnd, which is always smaller.
 
-#include "collect/lookahead/x86_64/interpreter/machine.h"
+#include "collect/lookahead/interpreter/machine.h"
 
 /// Supplied by whoever includes the interpreter. Returns 0 if it could read all of it.
 static long read_target(void* to, U32 size, U64 address);

@@ -10,4 +10,7 @@ inline std::uint64_t read_cycle_counter() {
   return __builtin_ia32_rdtsc();
 }
 
+/// See `TraceSettings::processor_facts`.
+inline std::uint64_t read_processor_facts() { return 0; }
+
 }  // namespace cfgprof

@@ -4,7 +4,7 @@
 // aligned chunks, which are kept until the trace ends or another chunk needs the slot. Each is followed by the first
 // bytes of the next, so that an instruction is always in one piece.
 
-#include "collect/lookahead/x86_64/interpreter/memory.h"
+#include "collect/lookahead/interpreter/memory.h"
 
 enum { kPageBytes = 1 << kPageShift, kChunkOverlap = kMaxInstructionBytes + 1 };
 
@@ -38,10 +38,4 @@ INLINE U64 fetch_chunk(struct Machine* m, U64 ip) {
   const U64 end = read_code(m, code_offset(start), (U32)(kChunkSize + within(overlap, 2 * kChunkOverlap)), start);
   m->chunks[chunk_slot(ip)] = end == kGoingOn ? chunk_key(m, ip) : 0;
   return end;
-}
-
-/// Adds the overlap to the last chunk of a page, for an instruction at `ip` that runs on into the next.
-NOINLINE U64 fetch_overlap(struct Machine* m, U64 ip) {
-  NOT_NULL(m);
-  return read_code(m, code_offset(ip) + rest_of_page(ip), kChunkOverlap, ip + rest_of_page(ip));
 }
