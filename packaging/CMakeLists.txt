@@ -5,7 +5,8 @@ foreach(page cfgprof.1 cfgprofd.8)
   string(REGEX MATCH "(.*)\\.(.)" _ ${page})
   set(program ${CMAKE_MATCH_1})
   add_custom_command(OUTPUT ${page}.gz bash/${program} zsh/_${program}
-    COMMAND ${CMAKE_COMMAND} -DPROGRAM=$<TARGET_FILE:${program}> -DPAGE=${page} -DVERSION=${PROJECT_VERSION}
+    COMMAND ${CMAKE_COMMAND} -DPROGRAM=$<TARGET_FILE:${program}> "-DEMULATOR=${CMAKE_CROSSCOMPILING_EMULATOR}"
+            -DPAGE=${page} -DVERSION=${PROJECT_VERSION}
             -P ${CMAKE_CURRENT_SOURCE_DIR}/Reference.cmake
     DEPENDS ${program} ${page}.in Reference.cmake VERBATIM)
   install(FILES ${folder}/${page}.gz DESTINATION ${CMAKE_INSTALL_MANDIR}/man${CMAKE_MATCH_2})

@@ -3,7 +3,7 @@ cmake_minimum_required(VERSION 3.25)
 cmake_path(GET PROGRAM FILENAME name)
 
 function(generate form)
-  execute_process(COMMAND ${PROGRAM} --internal-reference=${form} ${ARGN} COMMAND_ERROR_IS_FATAL ANY)
+  execute_process(COMMAND ${EMULATOR} ${PROGRAM} --internal-reference=${form} ${ARGN} COMMAND_ERROR_IS_FATAL ANY)
   return(PROPAGATE SECTIONS)
 endfunction()
 

@@ -95,6 +95,16 @@ debian_sources() {
     die "apt knows no source of Debian's packages; add one and run apt-get update"
 }
 
+# Sets `architecture` and `debian_architecture`, given either name of one.
+# shellcheck disable=SC2034 # Used by the callers.
+choose_architecture() {
+  case ${1,,} in
+  x86_64 | x86-64 | amd64) architecture=x86_64 debian_architecture=amd64 ;;
+  aarch64 | arm64) architecture=aarch64 debian_architecture=arm64 ;;
+  *) die "there is no architecture $1; choose x86_64 or arm64" ;;
+  esac
+}
+
 # configure PRESET FOLDER SETTING: configures unless FOLDER's cache holds SETTING already. Ninja tracks the rest.
 configure() {
   if [[ ! -f $root/$2/build.ninja ]] || ! grep -qx "$3" "$root/$2/CMakeCache.txt"; then

@@ -35,7 +35,7 @@ function(cfgprof_test name)
 endfunction()
 
 file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt */*/CMakeLists.txt)
-list(FILTER suites EXCLUDE REGEX "/support/CMakeLists.txt$")
+list(FILTER suites EXCLUDE REGEX "/(support|programs)/CMakeLists.txt$")
 foreach(suite IN LISTS suites)
   cmake_path(GET suite PARENT_PATH folder)
   add_subdirectory(${folder})

@@ -27,7 +27,7 @@ fn=first'2
 """
 
 # The jump at 0x11 runs 30 times and is taken 6 times. The one at 0x12 runs 10 times and is never taken.
-CODE = Code(instructions=[0x10, 0x11, 0x12, 0x13], conditional_jumps={0x11, 0x12})
+CODE = Code(instructions=[0x10, 0x11, 0x12, 0x13], conditional_jumps={0x11, 0x12}, jumps={0x11, 0x12})
 EXACT = ExactCounts(executed={0x10: 30, 0x11: 30, 0x12: 10}, taken={0x11: 6})
 
 

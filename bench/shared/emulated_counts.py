@@ -2,7 +2,6 @@
 
 import collections
 import dataclasses
-import re
 import subprocess
 import sys
 import tempfile
@@ -16,32 +15,13 @@ from shared.workloads import Workload
 INSTRUCTION_BYTES = 4
 
 
-@dataclasses.dataclass(frozen=True)
-class ArmCode(Code):
-    jumps: set[int]  # of every kind
-
-
-def arm_path(path: str) -> str:
-    return path.replace("x86_64-linux-gnu", "aarch64-linux-gnu")
-
-
 def in_root(root: Path, path: str) -> Path:
     """An unpacked root has no merged /usr."""
-    path = arm_path(path if path.startswith("/") else f"/usr/bin/{path}")
+    path = (path if path.startswith("/") else f"/usr/bin/{path}").replace("x86_64-linux-gnu", "aarch64-linux-gnu")
     for candidate in (root / path[1:], root / path.removeprefix("/usr")[1:]):
         if candidate.exists():
             return candidate.resolve()
     sys.exit(f"Debian's arm64 packages have no {path}")
-
-
-def disassemble(binary: Path) -> ArmCode:
-    """Leaves out the PLT, as on x86-64."""
-    line = re.compile(r" *([0-9a-f]+):\t(?:(b\.|[ct]bn?z)|(b\t|br))?")
-    command = ["aarch64-linux-gnu-objdump", "--disassemble", "--no-show-raw-insn", "--section=.text", str(binary)]
-    listing = subprocess.run(command, capture_output=True, text=True, errors="replace", check=True).stdout
-    matches = {int(match[1], 16): match for match in map(line.match, listing.splitlines()) if match}
-    conditional = {address for address, match in matches.items() if match[2]}
-    return ArmCode(sorted(matches), conditional, conditional | {at for at, match in matches.items() if match[3]})
 
 
 def load_bias(maps: list[str], binary: Path) -> int:
@@ -53,7 +33,7 @@ def load_bias(maps: list[str], binary: Path) -> int:
 
 
 def run_counted(
-    workload: Workload, root: Path, code: ArmCode, repeats: int = 1
+    workload: Workload, root: Path, code: Code, repeats: int = 1
 ) -> tuple[ExactCounts, set[tuple[int, int]]]:
     """Returns the counts, and the distinct jumps that were taken within the binary."""
     with tempfile.TemporaryDirectory() as folder:

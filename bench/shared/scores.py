@@ -6,6 +6,7 @@ import math
 import re
 import subprocess
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from shared.exact_counts import ExactCounts
@@ -19,6 +20,7 @@ class Code:
 
     instructions: list[int]  # ascending
     conditional_jumps: set[int]
+    jumps: set[int]  # of every kind
 
 
 class Scores(NamedTuple):
@@ -31,19 +33,22 @@ class Scores(NamedTuple):
     count_coverage: float
 
 
-def disassemble(binary: str) -> Code:
+def disassemble(binary: str | Path, objdump_name: str = "objdump") -> Code:
     """Leaves out the PLT, `.init` and `.fini`, which Callgrind does not count as part of the binary."""
-    instruction = re.compile(r" *([0-9a-f]+):\t(?:bnd )?(j(?!mp)|loop)?")
-    instructions, jumps = [], set()
-    command = ["objdump", "--disassemble", "--no-show-raw-insn", "--section=.text", binary]
+    instruction = re.compile(r" *([0-9a-f]+):\t(?:bnd )?(?:(j(?!mp)|loop|b\.|[ct]bn?z\t)|(jmp|b\t|br\t))?")
+    code = Code([], set(), set())
+    command = [objdump_name, "--disassemble", "--no-show-raw-insn", "--section=.text", str(binary)]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, errors="replace") as objdump:
         for match in filter(None, map(instruction.match, objdump.stdout or ())):
-            instructions.append(int(match[1], 16))
+            address = int(match[1], 16)
+            code.instructions.append(address)
             if match[2]:
-                jumps.add(instructions[-1])
+                code.conditional_jumps.add(address)
+            if match[2] or match[3]:
+                code.jumps.add(address)
     if objdump.returncode != 0:
         raise subprocess.CalledProcessError(objdump.returncode, command)
-    return Code(instructions, jumps)
+    return code
 
 
 def overlap(true: Mapping[Key, float], estimated: Mapping[Key, float]) -> float:

@@ -112,7 +112,9 @@ def read_workloads(folder: Path, scratch: Path) -> dict[str, Workload]:
             name: Workload(
                 name, **spec | {key: list(map(filled, spec.get(key, []))) for key in ("argv", "each", "last")}
             )
-            for name, spec in json.loads(listing.read_text()).items()
+            for name, spec in json.loads(
+                listing.read_text().replace("x86_64-linux", f"{os.uname().machine}-linux")
+            ).items()
         }
     except (OSError, ValueError, TypeError) as error:
         sys.exit(f"cannot read {listing}: {error}")

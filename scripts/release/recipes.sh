@@ -11,7 +11,10 @@ with_cmake() {
   cmake --install build-release
 }
 
-run_configure() { ./configure --prefix="$prefix" --libdir="$prefix/lib" --disable-dependency-tracking "$@"; }
+run_configure() {
+  ./configure --build=x86_64-conda-linux-gnu --host="$target" --prefix="$prefix" --libdir="$prefix/lib" \
+    --disable-dependency-tracking "$@"
+}
 
 # Debian's patches make some files newer than those that were generated from them.
 make() { command make -j "$jobs" ACLOCAL=: AUTOCONF=: AUTOHEADER=: AUTOMAKE=: MAKEINFO=: "$@"; }
@@ -39,7 +42,11 @@ build_zlib() {
 
 build_libzstd() { make -C lib PREFIX="$prefix" ZSTD_LEGACY_SUPPORT=0 install-{static,includes,pc}; }
 build_xz-utils() { with_cmake -DXZ_TOOL_{XZ,XZDEC,LZMADEC,LZMAINFO,SCRIPTS}=OFF -DXZ_{NLS,DOC}=OFF; }
-build_libcap2() { make -C libcap CC="$CC" COPTS="$CFLAGS" prefix="$prefix" lib=lib PTHREADS=no USE_GPERF=no install-static; }
+
+build_libcap2() {
+  make -C libcap CC="$CC" COPTS="$CFLAGS" BUILD_CC=cc BUILD_{COPTS,CFLAGS,LDFLAGS}= prefix="$prefix" lib=lib PTHREADS=no \
+    USE_GPERF=no install-static
+}
 
 build_libseccomp() {
   run_configure --disable-static
@@ -67,6 +74,8 @@ build_zydis() { with_cmake -DZYAN_SYSTEM_ZYCORE=ON -DZYDIS_BUILD_{EXAMPLES,TOOLS
 
 build_sqlite3() {
   run_configure --disable-{shared,tcl,readline,load-extension}
+  cc -o lemon tool/lemon.c # Debian's patch would build this tool for the target.
+  cp tool/lempar.c .
   make lib_install sqlite3.pc
   cp sqlite3.h "$prefix/include"
   cp sqlite3.pc "$prefix/lib/pkgconfig"
@@ -106,6 +115,6 @@ build_libmicrohttpd() {
 }
 
 build_libpfm4() {
-  make -C lib CC="$CC" DBG= OPTIM="$CFLAGS" PREFIX="$prefix" LDCONFIG=true install
+  make -C lib ARCH="${architecture/aarch64/arm64}" CC="$CC" DBG= OPTIM="$CFLAGS" PREFIX="$prefix" LDCONFIG=true install
   cp -r include/perfmon "$prefix/include"
 }

@@ -90,7 +90,7 @@ grep '^# kept' $config
 (((0x$(capabilities "$(property MainPID)") >> 21 & 1) == 0)) || fail "it still has CAP_SYS_ADMIN"
 (($(kept) >= before))
 # Only /proc/PID/map_files leads to a deleted library.
-install -m 600 -o user /lib/x86_64-linux-gnu/liblzma.so.5 /home/user/private
+install -m 600 -o user /lib/*-linux-gnu/liblzma.so.5 /home/user/private
 systemctl kill --signal STOP cfgprofd
 as_user env LD_LIBRARY_PATH=/home/user/private xz -9 </dev/urandom >/dev/null &
 wait_until sh -c "grep -qs private/liblzma /proc/\$(pgrep -x xz)/maps"

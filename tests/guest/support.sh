@@ -20,7 +20,7 @@ needs_lookahead() { has_lookahead || skip "Linux 5.10 lacks the BPF helpers that
 
 # Where the build leaves the programs that tests profile.
 # shellcheck disable=SC2034 # Used by the tests.
-built=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../../build/tests/guest")
+built=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../../build/guest-$(uname --machine)")
 
 as_user() { setpriv --reuid user --regid user --init-groups "$@"; }
 

@@ -26,8 +26,9 @@ class LinuxEvent final : public PerfEvent {
   [[nodiscard]] std::uint64_t id() const override { return id_; }
 
   Result<RingMemory> map_ring(std::size_t pages) override {
+    constexpr std::size_t kRingPageBytes = 4096;
     const auto page = static_cast<std::size_t>(::sysconf(_SC_PAGESIZE));
-    const std::size_t size = (pages + 1) * page;
+    const std::size_t size = std::max(pages * kRingPageBytes, page) + page;
     void* memory = ::mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, file_.get(), 0);
     if (memory == MAP_FAILED) return fail_errno("cannot map a buffer for samples");
     mapped_ = {static_cast<std::uint8_t*>(memory), size};

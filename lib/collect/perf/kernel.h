@@ -44,7 +44,8 @@ class PerfEvent {
   [[nodiscard]] virtual int descriptor() const = 0;
   /// The id that its records carry. An event that is opened later has a higher one.
   [[nodiscard]] virtual std::uint64_t id() const = 0;
-  /// `pages` is a power of two. The memory lasts as long as the event.
+  /// `pages` is a power of two, and counts 4 KiB whatever the kernel's pages have. The memory lasts as long as the
+  /// event.
   virtual Result<RingMemory> map_ring(std::size_t pages) = 0;
   /// Sends records to the ring of another event on the same CPU.
   virtual Result<> redirect_to(const PerfEvent& owner) = 0;

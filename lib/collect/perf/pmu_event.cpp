@@ -20,6 +20,9 @@ constexpr std::uint64_t kOlderIntelTakenCode = 0x20c4;
 constexpr std::uint64_t kZenTakenCode = 0xc4;
 constexpr unsigned kFirstZenFamily = 0x17;
 constexpr std::uint64_t kArmTakenCode = 0x0c;
+constexpr std::uint64_t kArmBranchesCode = 0x21;
+constexpr std::uint64_t kArmInstructionsCode = 0x08;
+constexpr std::uint64_t kArmCyclesCode = 0x11;
 
 /// Taken-branch codes for the models of Intel's family 6 that libpfm4 4.13 does not know.
 struct IntelModels {
@@ -107,10 +110,28 @@ std::optional<PmuEvent> taken_branch_event(const Processor& processor, SourceKin
   return with_code_per_pmu(processor, std::move(source), codes);
 }
 
+bool is_arm(const Processor& processor) { return processor.pmus.front().name.starts_with("arm"); }
+
+/// What Linux calls `branches` on Arm is, by its version and the core, all branches, the taken ones, or nothing.
+PmuEvent default_counter(const Processor& processor) {
+  constexpr SourceKind kKind = SourceKind::Counter;
+  if (!is_arm(processor)) {
+    return same_everywhere(processor, {kKind, "branches", PeriodUnit::Branches},
+                           {PERF_TYPE_HARDWARE, PERF_COUNT_HW_BRANCH_INSTRUCTIONS});
+  }
+  if (std::ranges::all_of(processor.pmus, [](const CorePmu& pmu) { return pmu.events.contains("br_retired"); })) {
+    return same_everywhere(processor, {kKind, "br_retired", PeriodUnit::Branches}, {PERF_TYPE_RAW, kArmBranchesCode});
+  }
+  return same_everywhere(processor, {kKind, "instructions", PeriodUnit::Instructions},
+                         {PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS});
+}
+
 PeriodUnit unit_of(const Processor& processor, const EventCode& code) {
+  if (is_arm(processor) && !is_generic(code)) return unit_of_arm_code(code.config).value_or(PeriodUnit::OtherEvents);
   if (code == EventCode{PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES}) return PeriodUnit::Cycles;
   if (code == EventCode{PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS}) return PeriodUnit::Instructions;
-  if (code == EventCode{PERF_TYPE_HARDWARE, PERF_COUNT_HW_BRANCH_INSTRUCTIONS}) return PeriodUnit::Branches;
+  if (code == EventCode{PERF_TYPE_HARDWARE, PERF_COUNT_HW_BRANCH_INSTRUCTIONS})
+    return is_arm(processor) ? PeriodUnit::OtherEvents : PeriodUnit::Branches;
   const bool counts_taken = std::ranges::all_of(processor.pmus, [&](const CorePmu& pmu) {
     const std::optional<NamedCode> taken = taken_branches(processor, pmu);
     return taken && taken->code == code;
@@ -169,12 +190,24 @@ bool is_intel_taken_code(unsigned family, unsigned model, std::uint64_t config) 
   return config == kOlderIntelTakenCode;
 }
 
+std::optional<PeriodUnit> unit_of_arm_code(std::uint64_t config) {
+  switch (config) {
+    case kArmTakenCode:
+      return PeriodUnit::TakenBranches;
+    case kArmBranchesCode:
+      return PeriodUnit::Branches;
+    case kArmInstructionsCode:
+      return PeriodUnit::Instructions;
+    case kArmCyclesCode:
+      return PeriodUnit::Cycles;
+    default:
+      return std::nullopt;
+  }
+}
+
 Result<PmuEvent> choose_event(const Processor& processor, SourceKind kind, const std::string& name) {
   if (processor.pmus.empty()) return Failure(Error{explain_missing_pmu(processor, kind)});
-  if (kind == SourceKind::Counter && name.empty()) {
-    return same_everywhere(processor, {kind, "branches", PeriodUnit::Branches},
-                           {PERF_TYPE_HARDWARE, PERF_COUNT_HW_BRANCH_INSTRUCTIONS});
-  }
+  if (kind == SourceKind::Counter && name.empty()) return default_counter(processor);
   const std::optional<PmuEvent> taken = taken_branch_event(processor, kind);
   if (taken && (name.empty() || same_name(name, taken->source.event))) return *taken;
   if (!name.empty()) return named_event(processor, kind, name);

@@ -3,6 +3,7 @@
 #include <linux/perf_event.h>
 
 #include <map>
+#include <optional>
 #include <string>
 
 #include "collect/perf/event_names.h"
@@ -27,5 +28,8 @@ bool is_intel_taken_code(unsigned family, unsigned model, std::uint64_t config);
 /// `kind` is `Hardware`, which samples taken branches (cycles where their code is unknown), or `Counter`, which samples
 /// all branches. A `name` that is not empty replaces that event.
 Result<PmuEvent> choose_event(const Processor& processor, SourceKind kind, const std::string& name);
+
+/// What one of the codes counts that are the same on all Arm cores.
+std::optional<PeriodUnit> unit_of_arm_code(std::uint64_t config);
 
 }  // namespace cfgprof

@@ -77,6 +77,7 @@ PeriodUnit unit_by_name(std::string_view name) {
 
 /// What a raw code counts, if that is known. `cpu_id` is as in "GenuineIntel,6,85,4".
 std::optional<PeriodUnit> unit_by_raw_code(std::string_view cpu_id, std::uint64_t config) {
+  if (cpu_id.starts_with("0x")) return unit_of_arm_code(config);
   // libpfm4 also sets the bits for privilege, interrupt and enabling, which the kernel ignores.
   constexpr std::uint64_t kControlBits = 0x530000;
   config &= ~kControlBits;

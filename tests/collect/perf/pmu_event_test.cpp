@@ -66,7 +66,16 @@ TEST_CASE("an Arm CPU samples taken branches if all its cores count them") {
   CHECK(attrs_on(arm({big, little}), kUnknown) == "taken-branches +misses 8:c 9:c");
   little.named_event = "br_retired";
   CHECK(attrs_on(arm({big, little}), kUnknown) == "cycles +misses 0:0 0:0");
-  CHECK(attrs_on(arm({big, little}), kUnknown, "", "counter") == "branches 0:4 0:4");
+}
+
+TEST_CASE("an Arm CPU with no branch records counts branches if all its cores can, and else instructions") {
+  FakePmu big{.name = "armv9_big", .type = 8, .cpus = "0", .named_event = "pc_write_retired"};
+  const FakePmu little{.name = "armv9_little", .type = 9, .cpus = "1", .named_event = "br_retired"};
+  CHECK(attrs_on(arm({big, little}), kUnknown, "", "counter") == "instructions 0:1 0:1");
+  big.named_event = "br_retired";
+  CHECK(attrs_on(arm({big, little}), kUnknown, "", "counter") == "branches 8:21 9:21");
+  CHECK(attrs_on(arm({big, little}), kUnknown, "r08", "counter") == "instructions 8:8 9:8");
+  CHECK(attrs_on(arm({big, little}), kUnknown, "branches", "counter") == "events 0:4 0:4");
 }
 
 TEST_CASE("--event takes libpfm4's names, perf's spellings and raw codes") {

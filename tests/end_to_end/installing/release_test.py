@@ -24,7 +24,7 @@ UNPACK = {
 
 
 def package(form: str) -> Path:
-    (file,) = BUILD.glob(f"cfgprof[-_]*.{form}")
+    (file,) = BUILD.glob(f"cfgprof[-_]*{'linux' if form == 'oci.tar' else '[d_]64'}.{form}")
     return file
 
 
@@ -93,12 +93,23 @@ class Contents(ProgramTest):
 
     def test_the_image_is_whole_and_has_no_shell(self) -> None:
         self.execute("skopeo", "--insecure-policy", "copy", f"oci-archive:{package('oci.tar')}", "dir:copy")
-        for transport in ("oci-archive", "docker-archive"):
-            settings = self.execute("skopeo", "inspect", "--config", f"{transport}:{package('oci.tar')}").stdout
-            self.assertEqual(json.loads(settings)["config"]["Entrypoint"], ["/usr/bin/cfgprofd"])
+        for number, architecture in enumerate(("amd64", "arm64")):
+            for image in (f"oci-archive:{package('oci.tar')}", f"docker-archive:{package('oci.tar')}:@{number}"):
+                inspect = ("skopeo", "--override-arch", architecture, "inspect", "--config", image)
+                settings = json.loads(self.execute(*inspect).stdout)
+                self.assertEqual(settings["architecture"], architecture)
+                self.assertEqual(settings["config"]["Entrypoint"], ["/usr/bin/cfgprofd"])
         files = [each for each in unpacked("oci.tar").parent.rglob("*") if each.is_file() and not each.is_symlink()]
         programs = {each.name for each in files if each.stat().st_mode & 0o111} - GLIBC_FILES
         self.assertEqual(programs, {"cfgprof", "cfgprofd"})
+
+    def test_the_images_arm_half_runs_with_nothing_else(self) -> None:
+        unpack = UNPACK["oci.tar"].replace(".[0]", ".[1]")
+        subprocess.run(["bash", "-ec", unpack, "-", package("oci.tar")], cwd=self.folder, check=True)
+        program = self.folder / "usr/bin/cfgprof"
+        self.assertRegex(self.execute("qemu-aarch64", "-L", self.folder, program, "--version").stdout, r"^cfgprof \d")
+        versions = re.findall(r"GLIBC_2\.(\d+)", self.execute("readelf", "-V", *code_in(self.folder / "usr")).stdout)
+        self.assertLessEqual(max(map(int, versions)), 28)
 
 
 class Systems(RootTest):
@@ -136,7 +147,7 @@ class Systems(RootTest):
         self.use(debian_root("trixie"), "rpm")
 
     def test_the_rpm_with_nothing_but_glibc_2_28(self) -> None:
-        tools = Path(subprocess.check_output([ROOT / "scripts/release/toolchain"], text=True).strip())
+        tools = Path(subprocess.check_output([ROOT / "scripts/release/toolchain", "x86_64"], text=True).strip())
         (libraries,) = tools.glob("compiler/*/sysroot/lib64")
         root = new_folder()
         for name in ("dev", "lib64", "proc", "sys", "tmp"):

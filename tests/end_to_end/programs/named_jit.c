@@ -12,15 +12,22 @@
 #include <time.h>
 #include <unistd.h>
 
+#ifdef __aarch64__
+enum { kMachine = EM_AARCH64 };
+// again: tst w0, #3; b.ne over; add x1, x1, #1; over: subs x0, x0, #1; b.ne again; ret
+static const uint32_t kCode[] = {0x7200041f, 0x54000041, 0x91000421, 0xf1000400, 0x54ffff81, 0xd65f03c0};
+#else
+enum { kMachine = EM_X86_64 };
 // again: test dil, 3; jnz over; inc rax; over: dec rdi; jnz again; ret
 static const uint8_t kCode[] = {0x40, 0xf6, 0xc7, 0x03, 0x75, 0x03, 0x48, 0xff,
                                 0xc0, 0x48, 0xff, 0xcf, 0x75, 0xf2, 0xc3};
+#endif
 
 static FILE* open_dump(void) {
   char path[32];
   snprintf(path, sizeof path, "jit-%d.dump", getpid());
   FILE* dump = fopen(path, "w+");
-  const uint32_t header[10] = {0x4a695444, 1, sizeof header, EM_X86_64, 0, getpid()};
+  const uint32_t header[10] = {0x4a695444, 1, sizeof header, kMachine, 0, getpid()};
   fwrite(header, sizeof header, 1, dump);
   mmap(NULL, 4096, PROT_READ | PROT_EXEC, MAP_PRIVATE, fileno(dump), 0);
   return dump;
@@ -49,6 +56,7 @@ int main(int argc, char** argv) {
       mmap((void*)0x10000000, 4096, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
   if (code == MAP_FAILED) return 1;
   memcpy(code, kCode, sizeof kCode);
+  __builtin___clear_cache(code, (char*)code + sizeof kCode);
   if (dump != NULL) announce(dump, "first", code);
   run_until(code, argc > 2 ? atof(argv[2]) : 0.2);
   if (dump == NULL) return 0;

@@ -9,11 +9,15 @@
 
 // Work between the comparison and its jump, so that timer samples catch the flags and with them the outcome.
 static inline __attribute__((always_inline)) int slowly_below(uint64_t* x, uint64_t percent) {
+#ifdef __aarch64__  // whose samples have no flags
+  return (*x >> 20) % 100 < percent;
+#else
   int below;
   __asm__("cmp %3, %2; .rept 64; lea 1(%0,%0,2), %0; .endr"
           : "+r"(*x), "=@ccb"(below)
           : "r"((*x >> 20) % 100), "r"(percent));
   return below;
+#endif
 }
 
 __attribute__((noinline)) uint64_t choose_arms(uint64_t x) {

@@ -9,7 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { kRingBytes = (1 + 16) * 4096 };
+enum { kRingPages = 1 + 16 };
 
 int main(int argc, char** argv) {
   if (argc < 2) errx(2, "usage: ask_for_build_ids COMMAND...");
@@ -23,7 +23,7 @@ int main(int argc, char** argv) {
     const int event = (int)syscall(SYS_perf_event_open, &attr, -1, cpu, -1, 0);
     if (event < 0) err(1, "perf_event_open");
     // The kernel sets the flag only in a record that it has room for.
-    if (mmap(NULL, kRingBytes, PROT_READ, MAP_SHARED, event, 0) == MAP_FAILED) err(1, "mmap");
+    if (mmap(NULL, kRingPages * getpagesize(), PROT_READ, MAP_SHARED, event, 0) == MAP_FAILED) err(1, "mmap");
   }
   if (fork() == 0) {
     execvp(argv[1], argv + 1);

@@ -66,10 +66,25 @@ static Sum forks(void) {
   return sum;
 }
 
+#ifdef __aarch64__
+static const unsigned kEndlessLoop[] = {0x11000400, 0x17ffffff};  // add w0, w0, #1; b back
+// It sums a counter that it steps on, and that lies in its own page. Code that changes itself would need barriers.
+static const unsigned kRewriter[] = {0x52800001, 0x10000122, 0xb9400043, 0x11000463, 0xb9000043, 0x0b030021,
+                                     0x71000400, 0x54ffff61, 0x2a0103e0, 0xd65f03c0, 0};
+enum { kSwitchedByte = 41 };
+#else
+static const char kEndlessLoop[] = "\xff\xc0\xeb\xfc";  // inc eax; jmp back
+// xor eax, eax; top: inc byte [the immediate below]; add eax, 0; dec edi; jnz top; ret
+static const char kRewriter[] = "\x31\xc0\xfe\x05\x02\0\0\0\x83\xc0\0\xff\xcf\x75\xf3\xc3";
+enum { kSwitchedByte = 9 };  // makes it add, or subtract
+#endif
+
 static unsigned char* map_code(const void* code, size_t size) {
   void* page = mmap(NULL, kPage, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (page == MAP_FAILED) err(1, "mmap");
-  return memcpy(page, code, size);
+  memcpy(page, code, size);
+  __builtin___clear_cache(page, (char*)page + size);
+  return page;
 }
 
 static _Thread_local sigjmp_buf after_fault;
@@ -86,7 +101,7 @@ static Sum unmapped(void) {
   signal(SIGSEGV, on_fault);
   Sum sum = 0;
   for (int turn = 0; turn < 10; ++turn) {
-    unsigned char* code = map_code("\xff\xc0\xeb\xfc", 4);  // inc eax; jmp back
+    unsigned char* code = map_code(kEndlessLoop, sizeof kEndlessLoop);
     pthread_t runner;
     pthread_create(&runner, NULL, run_until_fault, code);
     usleep(3000);
@@ -101,11 +116,10 @@ static Sum unmapped(void) {
 }
 
 static Sum rewriting(void) {
-  // xor eax, eax; top: inc byte [the immediate below]; add eax, 0; dec edi; jnz top; ret
-  unsigned char* code = map_code("\x31\xc0\xfe\x05\x02\0\0\0\x83\xc0\0\xff\xcf\x75\xf3\xc3", 16);
+  unsigned char* code = map_code(kRewriter, sizeof kRewriter);
   Sum sum = 0;
   for (int turn = 0; turn < 20; ++turn) {
-    code[9] = turn % 2 ? 0xc0 : 0xe8;  // add, or sub
+    code[kSwitchedByte] = turn % 2 ? 0xc0 : 0xe8;
     sum = mix(sum + ((unsigned (*)(int))code)(100), 1000);
   }
   munmap(code, kPage);

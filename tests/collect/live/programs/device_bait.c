@@ -1,7 +1,7 @@
 // Usage: device_bait MEMORY USE WHEN MILLISECONDS
 //
 // Lures look-ahead into memory that the program itself never touches. A trace does not see a store through a second
-// mapping, so only traces take the path to it. One that finds anything but zeros there ends at a division by zero.
+// mapping, so only traces take the path to it. One that finds anything but zeros there ends at a fault.
 //
 //   MEMORY  plain    ordinary memory, to show that the bait works
 //           rom      the firmware, through /dev/mem (VM_IO and VM_PFNMAP)
@@ -24,7 +24,19 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { kPage = 4096, kSize = 16 * kPage, kLine = 64, kFirmware = 0xf0000, kNop = 0x90, kSlide = 8, kClutter = 2000 };
+enum { kPage = 64 << 10, kSize = kPage, kLine = 64, kSlide = 8, kClutter = 2000 };
+
+#ifdef __aarch64__
+enum { kFirmware = 0 };
+static const unsigned long kNops = 0xd503201fd503201f;
+static const unsigned long kFaultingCode = 0xd61f0120d2800029;
+#define FAULT() __asm__ volatile("mov x9, #1; br x9" ::: "x9")
+#else
+enum { kFirmware = 0xf0000 };
+static const unsigned long kNops = 0x9090909090909090;
+static const unsigned long kFaultingCode = 0xf1f7c931f1f7c931;
+#define FAULT() __asm__ volatile("xor %%ecx, %%ecx; div %%ecx" ::: "eax", "ecx", "edx")
+#endif
 
 struct Memory {
   int file;
@@ -58,8 +70,8 @@ static struct Memory ring_memory(void) {
 static struct Memory make_bait(const char* kind) {
   if (!strcmp(kind, "rom")) return (struct Memory){open("/dev/mem", O_RDONLY), kFirmware};
   const struct Memory memory = !strcmp(kind, "ring") ? ring_memory() : plain_memory();
-  unsigned* words = (unsigned*)map(NULL, PROT_READ | PROT_WRITE, memory);
-  for (size_t index = 0; index < kSize / sizeof *words; ++index) words[index] = 0xf1f7c931;  // xor ecx, ecx; div ecx
+  unsigned long* words = (unsigned long*)map(NULL, PROT_READ | PROT_WRITE, memory);
+  for (size_t index = 0; index < kSize / sizeof *words; ++index) words[index] = kFaultingCode;
   munmap(words, kSize);
   return memory;
 }
@@ -81,7 +93,7 @@ static void lure(volatile unsigned* stored, const volatile unsigned* seen, void 
     if (*seen == turn) continue;
     if (entry) entry();
     if (*(const volatile long*)(place + turn * kLine % kSize) == 0) continue;
-    __asm__ volatile("xor %%ecx, %%ecx; div %%ecx" ::: "eax", "ecx", "edx");
+    FAULT();
   }
 }
 
@@ -102,7 +114,7 @@ int main(int argc, char** argv) {
   unsigned char* before =
       mmap(NULL, kPage + kSize, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (before == MAP_FAILED) err(1, "mmap");
-  memset(before, kNop, kPage);
+  for (size_t offset = 0; offset < kPage; offset += sizeof kNops) memcpy(before + offset, &kNops, sizeof kNops);
   place = map(before + kPage, strcmp(use, "load") ? PROT_READ | PROT_EXEC : PROT_READ, bait);
   void* entry = !strcmp(use, "jump") ? place : !strcmp(use, "slide") ? place - kSlide : NULL;
 

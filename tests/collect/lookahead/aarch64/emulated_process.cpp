@@ -31,6 +31,7 @@ enum SystemCall : std::uint16_t {
   kDescribeAt = 79,
   kDescribe = 80,
   kExit = 94,
+  kClock = 113,
   kSignalAction = 134,
   kSignalMask = 135,
   kUserId = 174,
@@ -133,6 +134,7 @@ S64 EmulatedProcess::system_call(U64 number, std::span<const U64> arguments) {
     case kControlFile:
     case kPipe:
     case kClose:
+    case kClock:
     case kSignalAction:
     case kSignalMask:
     case kUnmap:
