@@ -4,7 +4,7 @@ find_package(Python3 REQUIRED COMPONENTS Interpreter)
 
 # No two suites that sample run at once. These start no collector, and run beside any other.
 set(without_sampling
-  importing.amended_graph importing.branch_evidence importing.cut_recordings importing.import
+  importing.amended_graph importing.arm importing.branch_evidence importing.cut_recordings importing.import
   importing.public_recordings manual.links pages.dashboard_use pages.explorer pages.explorer_use pages.flame
   pages.serve reading.calls reading.confinement reading.diff
   reading.dwarf reading.flame reading.go_lines reading.names reading.odd_code reading.other_names

@@ -48,13 +48,13 @@ class Commands(ProgramTest):
 
     def test_a_file_that_is_no_program_of_this_machine(self) -> None:
         elf = compiled("ratios.c").read_bytes()
-        aarch64 = struct.pack("<H", 183)
+        risc_v = struct.pack("<H", 243)
         for content, cause in (
             (b"", "is empty"),
             (b"some notes\n" * 20, "not an ELF file"),
             (elf[:30], "truncated"),
             (elf[:5000], "truncated"),
-            (elf[:18] + aarch64 + elf[20:], "AArch64"),
+            (elf[:18] + risc_v + elf[20:], "RISC-V"),
         ):
             with self.subTest(cause=cause, size=len(content)):
                 (self.folder / "input").write_bytes(content)

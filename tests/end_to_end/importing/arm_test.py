@@ -1,0 +1,80 @@
+"""Every reader works on an Arm program. Its branch records are made from what qemu-user runs."""
+
+import re
+from pathlib import Path
+
+from support.perf_data import Event, Recording
+from support.programs import ProgramTest, compiled
+
+PID, RECORD_DEPTH = 7, 31
+BUILD = ("aarch64-linux-gnu-gcc", "-O2", "-g", "-static", "-mbranch-protection=standard", "-Wl,--emit-relocs")
+
+
+class ArmProgram(ProgramTest):
+    def setUp(self) -> None:
+        super().setUp()
+        self.program = compiled("every_nth.c", *BUILD)
+        self.import_run(self.program, "4", "cfgprof.db")
+
+    def import_run(self, program: Path, period: str, database: str) -> None:
+        self.execute("qemu-aarch64", "-singlestep", "-d", "exec,nochain", "-D", "log", program, period)
+        path = [int(each, 16) for each in re.findall(r"\[\w+/(\w+)/", (self.folder / "log").read_text())]
+        listing = self.execute("aarch64-linux-gnu-objdump", "-d", "--disassemble=rounds", program).stdout
+        switch = {int(each, 16) for each in re.findall(r"(\w+):.*\tbr\t", listing)}
+        taken = [(at, target) for at, target in zip(path, path[1:]) if target != at + 4 or at in switch]
+        stacks = [taken[end - RECORD_DEPTH : end][::-1] for end in range(RECORD_DEPTH, len(taken), RECORD_DEPTH)]
+        event = Event()
+        records = [event.exec(1, PID, "arm"), event.map(2, PID, 0x400000, 1 << 20, str(program))]
+        records += [event.sample(3 + time, PID, stack[0][1], stack) for time, stack in enumerate(stacks)]
+        self.import_records(program, records, database)
+
+    def import_records(self, program: Path, records: list[bytes], database: str) -> None:
+        (build_id,) = re.findall(r"Build ID: (\w+)", self.execute("readelf", "-n", program).stdout)
+        (self.folder / "perf.data").write_bytes(Recording(build_ids={str(program): build_id}).as_file(records))
+        self.cfgprof("import", "perf.data", "--db", database)
+
+    def test_the_graph_has_the_odds_and_the_cases(self) -> None:
+        self.assertEqual(self.json("report", "rounds")["binary"]["architecture"], "aarch64")
+        edges = self.json("report", "rounds")["functions"][0]["edges"]
+        odds = [edge["probability"] for edge in edges if edge["kind"] in ("taken", "fallthrough")]
+        self.assertTrue(any(abs(each - 0.25) < 0.02 for each in odds), odds)
+        cases = [edge["probability"] for edge in edges if edge["kind"] == "indirect" and edge["to"]]
+        self.assertIn(len(cases), (15, 16))
+        for each in cases:
+            self.assertAlmostEqual(each, 1 / len(cases), delta=0.02)
+
+    def test_the_picture_shows_its_instructions(self) -> None:
+        self.assertRegex(self.cfgprof("report", "rounds", "--format", "dot").stdout, r"udiv w\d+, ")
+
+    def test_the_timeline_takes_all_of_them(self) -> None:
+        timeline = self.json("report", "rounds", "--timeline")
+        self.assertEqual((timeline["simulated_cpu"], timeline["left_out"], timeline["loop"]), ("neoverse-v2", 0, True))
+        self.assertIn("neoverse-n1", self.refusal("report", "rounds", "--timeline", "--cpu", "skylake"))
+
+    def test_diff_follows_a_branch_into_another_build(self) -> None:
+        moved = compiled("every_nth.c", *BUILD, "-falign-functions=256")
+        self.import_run(moved, "2", "after.db")
+        text = self.cfgprof("diff", "cfgprof.db", "after.db").stdout
+        self.assertRegex(text, r"[27]\d(\.\d)?%.* [45]\d(\.\d)?%")
+
+    def test_the_optimisers_take_its_exports(self) -> None:
+        for form in ("llvm", "bolt", "gcov", "pprof", "callgrind", "folded"):
+            options = ("--min-measured", "0") if form in ("llvm", "bolt", "gcov") else ()
+            self.cfgprof("export", "--format", form, *options, "-o", form)
+        self.assertIn("rounds", self.execute("llvm-profdata-19", "show", "--sample", "llvm").stdout)
+        optimised = self.execute(
+            "llvm-bolt-19", self.program, "-data", "bolt", "-o", "better", "-reorder-blocks=ext-tsp"
+        )
+        self.assertNotIn("invalid (possibly stale) profile", optimised.stdout + optimised.stderr)
+        self.assertRegex(
+            optimised.stdout, r"[1-9]\d* out of \d+ functions in the binary .* non-empty execution profile"
+        )
+
+    def test_one_database_holds_both_kinds(self) -> None:
+        native = compiled("every_nth.c", "gcc", "-O2", "-static")
+        start = int(self.json("estimate", native, "--function", "rounds")["functions"][0]["address"], 16)
+        event = Event()
+        records = [event.map(1, PID, 0x400000, 1 << 20, str(native)), event.sample(2, PID, start, [(start, start)])]
+        self.import_records(native, records, "cfgprof.db")
+        for program, name in ((self.program, "aarch64"), (native, "x86_64")):
+            self.assertEqual(self.json("report", "rounds", "--binary", program)["binary"]["architecture"], name)
