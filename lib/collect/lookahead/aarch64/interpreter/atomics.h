@@ -8,6 +8,7 @@ INLINE U64 access_size_of(U64 word) { return 1ULL << bits_of(word, 31, 30); }
 
 /// cas, or with `count` 2, casp.
 INLINE U64 compare_and_swap(struct Machine* m, U64 word, U64 place, U64 size, U64 count) {
+  OPAQUE(count);
   struct Value difference = known(0);
   LOOP(U64 i = 0; i < 2 && i < count; ++i) {
     difference = or_of(difference, xor_of(take(m, place + i * size), take_register(m, rm_of(word) | i)));

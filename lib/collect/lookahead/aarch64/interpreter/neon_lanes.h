@@ -270,6 +270,7 @@ NOINLINE U64 reduce_lanes(struct Machine* m, U64 word) {
     lay_out(m, kPlaceLeft, from);
   }
   if (has_upper) combine_word(m, kPlaceLeft, kPlaceLeft + 8, operation, size);
+  OPAQUE(size);
   LOOP(U64 bytes = 4; bytes != 0 && bytes >= size; bytes /= 2)
   combine_word(m, kPlaceLeft, kPlaceLeft + bytes, operation, size);
   return give_vector(m, rd_of(word), masked(value_at(m, kPlaceLeft), mask_of(size)), known(0), 2 * kVectorLatency);

@@ -36,6 +36,7 @@ NOINLINE U64 access_structures(struct Machine* m, U64 word) {
   if (count == 0) return kEndUnsupported;
   const U64 place = open_memory(m, take_base(m, word), count * size, bit_of(word, 22));
   if (!is_place(place)) return place;
+  OPAQUE(count);
   LOOP(U64 i = 0; i < 4 && i < count; ++i) move_structure(m, word, rd_of(word) + i, place + i * size, size);
   if (bit_of(word, 23))
     step_base(m, word, rm_of(word) == kZeroOrStack ? known(count * size) : value_at(m, source_place(rm_of(word))));
