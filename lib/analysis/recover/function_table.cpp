@@ -179,16 +179,31 @@ std::optional<DecodedInstruction> FunctionTable::decode_at(ElfAddress address) c
   const DecodedInstruction alone = isa().decode(code, address);
   if (!isa().traits().conventions.builds_addresses || !always_branches(alone.kind()) || !alone.first.is_register())
     return alone;
-  // The instructions before an indirect jump or call may say where it leads.
-  constexpr int kMaxLookBack = 8;
-  std::vector<DecodedInstruction> lead{alone};
-  for (ElfAddress at = address; lead.size() <= kMaxLookBack;) {
-    at = ElfAddress{raw(at) - isa().traits().min_instruction_bytes};
+  return with_known_target(alone).value_or(alone);
+}
+
+std::optional<DecodedInstruction> FunctionTable::with_known_target(const DecodedInstruction& transfer) const {
+  constexpr std::size_t kMaxLookBack = 8;
+  constexpr std::uint64_t kMaxBytesSearched = 256 << 10;
+  std::vector<DecodedInstruction> lead{transfer};
+  while (lead.size() <= kMaxLookBack) {
+    const ElfAddress at{raw(lead.back().address()) - isa().traits().min_instruction_bytes};
     if (code_at(at).empty()) break;
     lead.push_back(isa().decode(code_at(at), at));
   }
+  const auto sets_target = [&](const DecodedInstruction& each) { return each.writes(transfer.first.base); };
+  const auto setter = std::ranges::find_if(lead.begin() + 1, lead.end(), sets_target);
+  const std::optional<FunctionId> function = function_at(transfer.address());
+  if (setter == lead.end() || !function) return std::nullopt;
+  const ElfRange after_setter{setter->end(), transfer.end()};
   std::ranges::reverse(lead);
   isa().link_addresses(lead);
+  if (lead.back().first.is_register()) return std::nullopt;
+  // Another path may join on the way, with another target.
+  for (const ElfRange part : parts_of(*function)) {
+    if (part.size() > kMaxBytesSearched || isa().find_jumps(code_in(image(), part), after_setter) != JumpEvidence::None)
+      return std::nullopt;
+  }
   return lead.back();
 }
 

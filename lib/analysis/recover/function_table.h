@@ -119,6 +119,8 @@ class FunctionTable {
   using AddedNames = std::map<ElfAddress, AddedName>;
 
   [[nodiscard]] PieceIndex head_of_piece(std::size_t piece) const;
+  /// For a jump or call through a register, if the instructions before it say where it leads.
+  [[nodiscard]] std::optional<DecodedInstruction> with_known_target(const DecodedInstruction& transfer) const;
   [[nodiscard]] const CodePiece* head_at(ElfAddress inside) const;
   [[nodiscard]] const AddedName* added_name_of(FunctionId id) const;
 

@@ -81,6 +81,9 @@ struct task_io_accounting {
 };
 
 struct task_struct {
+  unsigned int flags;
+  int pid;
+  int tgid;
   struct mm_struct* mm;
   struct task_struct* group_leader;
   __u64 start_time;

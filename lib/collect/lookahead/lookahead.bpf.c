@@ -282,7 +282,7 @@ INLINE void trace(const Tick* tick) {
   } else {
     m->trace.follows_system_call = (U32)follows_system_call(m, tick);
     time_quick_read(m, ip);
-    begin_trace(m, start_of(tick, task, limits));
+    begin_trace(m, start_of(m, tick, task, limits));
     const U64 first_cycle = m->last_cycle;
     put_registers(m, tick);
     m->cycle_counter = counter_at(&limits->counter_line, m->trace.time);

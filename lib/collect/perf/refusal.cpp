@@ -60,7 +60,7 @@ std::string_view where_to_get_branch_records(const Processor& processor) {
   }
   if (processor.vendor == Processor::Vendor::Amd) return "They need Zen 4 or later, and Linux 6.1 or later";
   if (processor.vendor == Processor::Vendor::Intel) return "A kernel that is newer than the CPU should offer its LBR";
-  return "On Arm they need a core with BRBE, and Linux 6.17 or later built with CONFIG_ARM64_BRBE";
+  return "On Arm they need bare metal, a core with BRBE, and Linux 6.17 or later built with CONFIG_ARM64_BRBE";
 }
 
 std::string explain_unsupported(const Processor& processor, const Source& source) {

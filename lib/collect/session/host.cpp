@@ -16,7 +16,8 @@ Processor read_processor(const SystemFiles& system) {
   processor.model = parse_number<unsigned>(fields["model"]).value_or(0);
   const std::vector<std::string_view> flags = split_fields(fields["flags"]);
   processor.is_virtual = std::ranges::count(flags, "hypervisor") != 0;
-  processor.isolates_page_tables = std::ranges::count(flags, "pti") != 0;
+  // Arm's kernels do not say, and do so on many cores whenever their own addresses are random.
+  processor.isolates_page_tables = std::ranges::count(flags, "pti") != 0 || fields.contains("CPU implementer");
 
   const std::string devices = system.sys_path("bus/event_source/devices");
   std::vector<std::string> names = list_folder(devices);

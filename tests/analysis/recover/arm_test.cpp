@@ -141,6 +141,15 @@ TEST_CASE("a veneer leads on to its function, and returns only if that does") {
   }
 }
 
+TEST_CASE("a call through a register has a target only if every path gives it the same") {
+  const Program program = must(open_program(built_by_hand(arm_linkers().front())));
+  const Cfg cfg = cfg_named(program, "calls_either");
+  CHECK_FALSE(cfg.calls.at(0).target);
+  CHECK_FALSE(program.destination_of(cfg.calls.at(0).at).address);
+  CHECK(cfg.calls.at(1).target == cfg_named(program, "signs_pointers").address);
+  CHECK(program.destination_of(cfg.calls.at(1).at).address == cfg.calls.at(1).target);
+}
+
 TEST_CASE("on Arm, an address that takes two instructions is shown whole") {
   const Program program = must(open_program(built_shapes("aarch64-linux-gnu-gcc -O2 -fno-plt -fPIC -shared")));
   CHECK_THAT(listing_of(program, "leaf"), Catch::Contains("<sink@got>"));

@@ -25,7 +25,8 @@ std::vector<std::uint64_t> references_of(const CodeConventions& conventions, con
   std::vector<std::uint64_t> references;
   for (const DecodedInstruction& instruction : graph.code()) {
     for (const Operand& operand : {instruction.first, instruction.second}) {
-      if (operand.value >= kMinAddress && takes_address(conventions, instruction, operand)) references.push_back(operand.value);
+      if (operand.value >= kMinAddress && takes_address(conventions, instruction, operand))
+        references.push_back(operand.value);
     }
   }
   std::ranges::sort(references);
@@ -71,8 +72,8 @@ bool follows_epilogue(const CodeConventions& conventions, const InstructionGraph
     const DecodedInstruction& earlier = graph[at - 1];
     if (earlier.is_call() || earlier.is_direct_jump()) break;
     if (!earlier.writes(conventions.stack_pointer)) continue;
-    return earlier.opcode == Opcode::Pop || earlier.opcode == Opcode::Add || earlier.instruction.reads_memory ||
-           (earlier.opcode == Opcode::LoadAddress && earlier.second.value >= 0);
+    if (!conventions.builds_addresses) return earlier.opcode == Opcode::Pop || earlier.opcode == Opcode::Add;
+    return earlier.instruction.reads_memory || (earlier.opcode == Opcode::LoadAddress && earlier.second.value >= 0);
   }
   return false;
 }

@@ -19,6 +19,14 @@ struct thread_struct {  // NOLINT(readability-identifier-naming): the kernel's n
   __u64 sctlr_user;
 };
 
+/// Before Linux 5.16. libbpf ignores the part of a name from three underscores on.
+struct task_struct___one_length {  // NOLINT(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp,
+                                   // readability-identifier-naming)
+  struct {
+    unsigned int sve_vl;
+  } thread;
+};
+
 enum { kMaxPageBytes = 64 << 10 };
 
 /// Identifies an mm_struct. The kernel reuses its lower bits only along with new upper ones.

@@ -27,7 +27,7 @@ INLINE int follows_system_call(struct Machine* m, const Tick* tick) {
   const U32 system_call = 0xd4000001;
   const U64 ip = instruction_pointer(tick);
   U32* word = (U32*)m->code;
-  return ip % 4096 != 0 && bpf_probe_read_user(word, sizeof *word, (const void*)(ip - sizeof *word)) == 0 &&
+  return ip % 4096 >= sizeof *word && bpf_probe_read_user(word, sizeof *word, (const void*)(ip - sizeof *word)) == 0 &&
          *word == system_call;
 }
 
@@ -55,13 +55,31 @@ INLINE U64 read_user_registers(struct task_struct* task, bpf_user_pt_regs_t* fro
   return bpf_probe_read_kernel(to, kCopiedRegisters * sizeof *to, saved) == 0 ? from->sp : 0;
 }
 
-INLINE struct Start start_of(const Tick* tick, struct task_struct* task, const struct TraceSettings* limits) {
+/// Zero if it cannot be trusted. From an exec until the next context switch, the kernel still has the old program's.
+/// Where addresses are random, nothing is mapped there. Elsewhere, a main thread must have been seen to be switched.
+INLINE U64 current_thread_pointer(struct Machine* m, struct task_struct* task) {
+  enum { kHasRandomAddresses = 0x400000 };  // PF_RANDOMIZE
+  if ((task->flags & kHasRandomAddresses) || task->pid != task->tgid) return thread_pointer_of(task);
+  const U64 switches = task->nvcsw + task->nivcsw;
+  struct FirstSight* first = &m->tables.first_sights[within(m->mappings.space_id, kFirstSightSlots)];
+  if (first->space_id != m->mappings.space_id) *first = (struct FirstSight){m->mappings.space_id, switches};
+  return first->switches != switches ? thread_pointer_of(task) : 0;
+}
+
+INLINE U64 vector_bytes_of(struct task_struct* task) {
+  const struct task_struct___one_length* older = (const void*)task;
+  if (bpf_core_field_exists(task->thread.vl)) return task->thread.vl[0];
+  return bpf_core_field_exists(older->thread.sve_vl) ? older->thread.sve_vl : 0;
+}
+
+INLINE struct Start start_of(struct Machine* m, const Tick* tick, struct task_struct* task,
+                             const struct TraceSettings* limits) {
   struct mm_struct* space = task->mm;
   return (struct Start){.ip = tick->regs.pc,
                         .pstate = tick->regs.pstate,
-                        .thread_pointer = thread_pointer_of(task),
+                        .thread_pointer = current_thread_pointer(m, task),
                         .highest_address = space ? space->start_stack : 0,
-                        .vector_bytes = bpf_core_field_exists(task->thread.vl) ? task->thread.vl[0] : 0,
+                        .vector_bytes = vector_bytes_of(task),
                         .zeroing = limits->processor_facts,
                         .counter_rate = limits->counter_line.rate};
 }

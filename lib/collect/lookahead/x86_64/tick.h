@@ -52,8 +52,9 @@ INLINE U64 read_user_registers(struct task_struct* task, struct pt_regs* from, U
   return from->rsp;
 }
 
-INLINE struct Start start_of(const Tick* tick, struct task_struct* task, const struct TraceSettings* limits) {
-  (void)limits;
+INLINE struct Start start_of(struct Machine* m, const Tick* tick, struct task_struct* task,
+                             const struct TraceSettings* limits) {
+  (void)m, (void)limits;
   const U64 shadow_stack = bpf_core_field_exists(task->thread.features) ? task->thread.features : 0;
   return (struct Start){tick->regs.rip, tick->regs.eflags, task->thread.fsbase, shadow_stack};
 }

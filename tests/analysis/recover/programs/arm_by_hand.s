@@ -50,6 +50,21 @@ function meets_erratum
   ret
 end meets_erratum
 
+// Far from the call, another path brings another target.
+function calls_either
+  cbz x0, 2f
+  .fill 10, 4, 0xaa0903e9
+  adr x1, holds_literals
+1:
+  blr x1
+  adr x1, signs_pointers
+  blr x1
+  ret
+2:
+  adr x1, signs_pointers
+  b 1b
+end calls_either
+
 function calls_far
   cbz x0, 1f
   bl far_stop

@@ -122,7 +122,8 @@ TEST_CASE("no trace of an Arm program has a wrong branch") {
   CHECK(tally.branches >= wanted);
   CHECK(tally.ends[kEndUnsupported] <= tally.traces / 100);
   CHECK(tally.steps / tally.traces > 300);
-  fmt::print("{}: {} branches in {} traces of {} steps; by TraceEnd: {}\n", name, tally.branches, tally.traces, tally.steps / tally.traces, tally.ends);
+  fmt::print("{}: {} branches in {} traces of {} steps; by TraceEnd: {}\n", name, tally.branches, tally.traces,
+             tally.steps / tally.traces, tally.ends);
 }
 
 TEST_CASE("SVE, signed pointers and atomic minima are as QEMU has them") {

@@ -8,6 +8,7 @@ enum {
   kMaxInstructionBytes = 4,
   kAddressBits = 48,
   kPredicateCount = 16,
+  kFirstSightSlots = 64,
 };
 
 /// The interpreter's flags, as `ccmp` encodes them.
@@ -26,9 +27,15 @@ struct Processor {
   U8 predicates[kPredicateCount];
 };
 
+/// How many context switches a main thread had made when it was first traced.
+struct FirstSight {
+  U64 space_id;
+  U64 switches;
+};
+
 /// Instructions are so quick to decode that none are kept.
 struct ProcessorTables {
-  U64 unused;
+  struct FirstSight first_sights[kFirstSightSlots];
 };
 
 /// What is known of a thread when a trace begins, beside its general registers.
