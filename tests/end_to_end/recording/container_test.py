@@ -40,9 +40,10 @@ class DebugFiles(SamplingTest):
         return ("unshare", "--mount", "sh", "-c", f"{enter} && exec /app/server {seconds}")
 
     def run_under_daemon(self, *wrapper: str) -> None:
+        earlier = self.samples_kept()
         server = self.start(*self.contained("1000"))
         daemon = self.start_daemon(server.pid, *wrapper)
-        self.wait_until("it has samples", lambda: self.samples_kept() > 100)
+        self.wait_until("it has samples", lambda: self.samples_kept() > earlier + 100)
         self.stop_daemon(daemon)
         server.kill()
         shutil.rmtree(self.root)
