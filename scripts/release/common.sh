@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # What the scripts that make the release share. Source it.
+# shellcheck source=scripts/common.sh
 source "$(dirname "${BASH_SOURCE[0]}")/../common.sh"
 
 recipe=$root/scripts/release
