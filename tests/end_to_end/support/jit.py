@@ -17,8 +17,8 @@ class JitTest(ProgramTest):
         return sum(row["samples"] for row in self.rows if name in row["function"] and row["binary"].startswith(binary))
 
     def check_named(self, name: str, command: str) -> None:
-        """That function is the hottest, and next to nothing is left unnamed."""
-        hottest = self.rows[0]
+        """That function has the most samples, and next to nothing is left unnamed."""
+        hottest = max(self.rows, key=lambda row: int(row["samples"]))  # a sanitized collector loses many
         self.assertIn(name, hottest["function"])
         self.assertEqual(hottest["binary"], f"[jit] {command}")
         self.assertLess(self.samples(binary="[anonymous]"), 0.02 * self.samples())
