@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "../random.h"
+#include "native_interpreter.h"
 
 namespace cfgprof::test {
 
