@@ -51,7 +51,7 @@ in_container shop api-0 server unshare --mount --pid --fork --kill-child sh ente
 api=$!
 wait_until pgrep -x server
 daemon=$(
-  SHARED="/usr /bin /lib /lib64 /proc /sys /dev /var/log/pods /var/log/containers $PWD/data" in_container cfgprof cfgprofd-x2x9k daemon \
+  SHARED="/usr /bin $(echo /lib*) /proc /sys /dev /var/log/pods /var/log/containers $PWD/data" in_container cfgprof cfgprofd-x2x9k daemon \
     unshare --mount --cgroup sh enter "$PWD/profiler" \
     setpriv --bounding-set "$capabilities" \
     cfgprofd --db "$database" --overhead 20 --flush-interval 4s >daemon.log 2>&1 &

@@ -21,10 +21,13 @@ fi
 kill -STOP "$(property MainPID)"
 wait_until is_replaced
 
-as_user "${workload[@]}"
+# An emulated tick is so dear that the default budget may buy only a sample a second.
+has_stacks() {
+  as_user "${workload[@]}"
+  cfgprof export --db /var/lib/cfgprof/cfgprof.db --format folded >stacks &&
+    (($(grep -cE '^gzip\+0x[0-9a-f]+;__libc_start_main;' stacks) > 1)) && grep -qE ';(do_syscall_64|invoke_syscall);' stacks
+}
+wait_until has_stacks
 systemctl stop cfgprofd
 [[ $(property Result) == success ]] || fail "the service did not stop cleanly"
 expect_gzip_profile /var/lib/cfgprof/cfgprof.db
-cfgprof export --db /var/lib/cfgprof/cfgprof.db --format folded >stacks
-grep -qE '^gzip\+0x[0-9a-f]+;__libc_start_main;' stacks || fail "the service unwound no stacks"
-grep -q ';do_syscall_64;' stacks || fail "the service could not name the kernel's functions"

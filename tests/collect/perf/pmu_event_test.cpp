@@ -74,8 +74,8 @@ TEST_CASE("an Arm CPU with no branch records counts branches if all its cores ca
   CHECK(attrs_on(arm({big, little}), kUnknown, "", "counter") == "instructions 0:1 0:1");
   big.named_event = "br_retired";
   CHECK(attrs_on(arm({big, little}), kUnknown, "", "counter") == "branches 8:21 9:21");
-  CHECK(attrs_on(arm({big, little}), kUnknown, "r08", "counter") == "instructions 8:8 9:8");
-  CHECK(attrs_on(arm({big, little}), kUnknown, "branches", "counter") == "events 0:4 0:4");
+  CHECK(attrs_on(arm({big, little}), "", "r08", "counter") == "instructions 8:8 9:8");
+  CHECK(attrs_on(arm({big, little}), "", "branches", "counter") == "events 0:4 0:4");
 }
 
 TEST_CASE("--event takes libpfm4's names, perf's spellings and raw codes") {
