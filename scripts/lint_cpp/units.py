@@ -71,7 +71,19 @@ def pass_marker(cache: Path, check: str, unit: Unit) -> Path:
     return cache / hashlib.sha256(text.replace(str(ROOT), "").encode()).hexdigest()
 
 
+def for_arm(unit: Unit) -> Unit:
+    """With look-ahead's headers for AArch64."""
+    if "--target=bpf" not in unit.flags:
+        return Unit(unit.source, (*unit.flags, "-DINTERPRETS_AARCH64"))
+    arm = {"-D__x86_64__": "-D__aarch64__", "/usr/include/x86_64-linux-gnu": "/usr/aarch64-linux-gnu/include"}
+    return Unit(unit.source, tuple(arm.get(flag, flag) for flag in unit.flags))
+
+
 def nearest_user(header: Path, units: list[Unit]) -> Unit | None:
     """A unit that includes the header, through which it can be checked."""
+    if header.parent.name == "aarch64":
+        above = [for_arm(unit) for unit in units if unit.source.parent == header.parents[1]]
+        if user := next((unit for unit in above if header in files_read(unit)), None):
+            return user
     by_distance = sorted(units, key=lambda unit: (unit.source.parent != header.parent, unit.source.stem != header.stem))
     return next((unit for unit in by_distance if header in files_read(unit)), None)

@@ -30,4 +30,5 @@ has_stacks() {
 wait_until has_stacks
 systemctl stop cfgprofd
 [[ $(property Result) == success ]] || fail "the service did not stop cleanly"
-expect_gzip_profile /var/lib/cfgprof/cfgprof.db
+cfgprof report --db /var/lib/cfgprof/cfgprof.db --binary gzip --format json |
+  jq --exit-status '.functions[0].edges | any(.origin != "static" and .count > 0)'
