@@ -1,8 +1,8 @@
 #!/bin/bash
 # The last release's package upgrades to this one while its service runs, and all that it stored is still there.
 source "$(dirname "$0")/support.sh"
-grep -qx VERSION_CODENAME=bookworm /etc/os-release && [[ $(uname --machine) == x86_64 ]] ||
-  skip "the last release runs only on Debian 12 for x86-64"
+grep -qx VERSION_CODENAME=bookworm /etc/os-release || skip "the last release runs only on Debian 12"
+[[ $(uname --machine) == x86_64 ]] || skip "the last release does not run on Arm"
 
 config=/etc/cfgprof/cfgprofd.toml
 property() { systemctl show --value --property "$1" cfgprofd; }

@@ -39,6 +39,11 @@ class CallerSearch {
     return find_place_(RuntimeAddress{address});
   }
 
+  [[nodiscard]] std::optional<std::uint64_t> counter_in(const RegisterValues& values) const {
+    const std::optional<std::uint64_t> counter = values.get(registers_.program_counter);
+    return counter ? std::optional(registers_.without_signature(*counter)) : std::nullopt;
+  }
+
   /// The caller's registers, if its return address is at `slot`.
   RegisterValues returning_from(std::uint64_t slot, std::optional<std::uint64_t> frame_pointer,
                                 StackMemory& memory) const {
@@ -55,8 +60,7 @@ class CallerSearch {
   }
 
   [[nodiscard]] std::optional<UnwoundStack> try_caller(const RegisterValues& caller) const {
-    const std::optional<PlaceInFile> place =
-        place_of(registers_.without_signature(caller.get(registers_.program_counter).value_or(0)));
+    const std::optional<PlaceInFile> place = place_of(counter_in(caller).value_or(0));
     if (!place || place->rules == nullptr || !place->rules->follows_call(place->offset)) return std::nullopt;
     // A walk by frame pointers would reach the start whatever came before it.
     if (place->rules->rule_at(FileOffset{raw(place->offset) - 1}) == nullptr) return std::nullopt;
@@ -101,14 +105,15 @@ class CallerSearch {
 
   /// After a step by the frame pointer, the stack pointer may be too low. The rule then says where the frame pointer
   /// was saved, which is where it points.
-  void correct_stack_pointer(RegisterValues& values, const FrameRule& rule) const {
-    const auto saved = std::ranges::find(rule.saved, registers_.frame_pointer, &FrameRule::Saved::number);
+  void correct_stack_pointer(RegisterValues& values, bool came_by_pointer, const FrameRule* rule) const {
+    if (!came_by_pointer || rule == nullptr || !registers_.link_register) return;
+    const auto saved = std::ranges::find(rule->saved, registers_.frame_pointer, &FrameRule::Saved::number);
     const std::optional<std::uint64_t> pointer = values.get(registers_.frame_pointer);
-    if (!pointer || saved == rule.saved.end() || saved->place.base != RuleValue::kFrameAddress ||
-        rule.frame_address.base != registers_.stack_pointer) {
+    if (!pointer || saved == rule->saved.end() || saved->place.base != RuleValue::kFrameAddress ||
+        rule->frame_address.base != registers_.stack_pointer) {
       return;
     }
-    values.set(registers_.stack_pointer, *pointer - saved->place.offset - rule.frame_address.offset);
+    values.set(registers_.stack_pointer, *pointer - saved->place.offset - rule->frame_address.offset);
   }
 
   /// Only an interrupted function can keep its return address in a register, and so take no stack.
@@ -129,8 +134,7 @@ class CallerSearch {
     };
     bool came_by_pointer = false;
     for (bool was_interrupted = is_first; stack.callers.size() < UnwoundStack::kMaxCallers; is_first = false) {
-      std::optional<std::uint64_t> counter = values.get(registers_.program_counter);
-      if (counter) counter = registers_.without_signature(*counter);
+      const std::optional<std::uint64_t> counter = counter_in(values);
       // After a call that never returns comes another function, so a caller is looked up by its call.
       const std::uint64_t address = counter.value_or(0) - (was_interrupted ? 0 : 1);
       const std::optional<PlaceInFile> place = counter ? place_of(address) : std::nullopt;
@@ -141,8 +145,7 @@ class CallerSearch {
       if (!is_first) stack.callers.push_back(RuntimeAddress{was_interrupted ? *counter : address});
 
       if (rule != nullptr && rule->is_outermost) return ended(StackEnd::Whole);
-      if (came_by_pointer && rule != nullptr && registers_.link_register) correct_stack_pointer(values, *rule);
-      came_by_pointer = rule == nullptr;
+      correct_stack_pointer(values, std::exchange(came_by_pointer, rule == nullptr), rule);
       const std::optional<RegisterValues> caller = caller_of(values, rule, memory);
       if (!caller) return ended(end_without_rule(*place));
       if (!was_interrupted && !moves_outward(values, *caller, may_be_leaf)) break;

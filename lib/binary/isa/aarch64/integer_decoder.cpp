@@ -90,7 +90,7 @@ bool decode_logic_with_constant(Word word, DecodedInstruction& result) {
   const Operand mask = constant(*pattern, word.width());
   if (operation == 3) {
     set_flag_setter(word, result, Opcode::And, register_or_zero(word.rn(), word.width()), mask);
-  } else if (operation == 0 && (*pattern == UINT8_MAX || *pattern == UINT16_MAX || *pattern == UINT32_MAX)) {
+  } else if (operation == 0 && (*pattern == 0xff || *pattern == 0xffff || *pattern == 0xffff'ffffL)) {
     const auto bytes = static_cast<std::uint8_t>(std::countr_one(static_cast<std::uint64_t>(*pattern)) / 8);
     set_result(result, Opcode::Copy, destination, register_or_zero(word.rn(), bytes));
   } else if (operation == 0) {

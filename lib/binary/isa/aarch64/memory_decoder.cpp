@@ -73,9 +73,9 @@ bool set_single_access(Word word, DecodedInstruction& result, Operand memory) {
     result.instruction.kind = InstructionKind::Nop;  // a prefetch
     return true;
   }
-  const bool has_64_bits = size == 3 || operation == 2;
+  const std::uint8_t loaded_width = size == 3 || operation == 2 ? 8 : 4;
   set_access(word, result, operation != 0, operation >= 2 ? Opcode::SignExtend : Opcode::Copy, memory,
-             operation == 0 ? memory.width : (has_64_bits ? 8 : 4));
+             operation == 0 ? memory.width : loaded_width);
   return size < 2 || operation != 3;
 }
 

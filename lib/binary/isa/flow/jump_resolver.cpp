@@ -117,8 +117,7 @@ class TableResolver final : public JumpResolver {
         std::min(checked ? kMaxTableEntries : max_entries(entry), bound ? bound->count : UINT64_MAX);
     const std::optional<std::int32_t> first =
         value_of_first_entry(conventions_, graph_, entry.index, bound ? std::min(bound->count, count) : 1);
-    if (checked) switch_addresses_.push_back(entry.table);
-    if (entry.unit > 1) switch_addresses_.push_back(entry.constant);
+    note_addresses(entry, checked);
     const std::size_t first_target = targets.size();
     for (std::uint64_t position = 0; position < count && entries_left_ > 0; ++position) {
       --entries_left_;
@@ -135,6 +134,11 @@ class TableResolver final : public JumpResolver {
     }
     if (!checked && conventions_.builds_addresses && entry.constant != 0)
       targets.resize(first_target + likely_length(std::span(targets).subspan(first_target)));
+  }
+
+  void note_addresses(const SymbolicValue& entry, bool checked) {
+    if (checked) switch_addresses_.push_back(entry.table);
+    if (entry.unit > 1) switch_addresses_.push_back(entry.constant);
   }
 
   /// Where entries count from a label, whatever follows a table is likely to lead to some instruction too. The table is

@@ -14,7 +14,6 @@
 namespace cfgprof::test {
 namespace {
 
-constexpr U64 kStackTop = 16 << 20;
 constexpr U64 kMemoryEnd = 1 << 30;
 constexpr U64 kAlignment = 64 << 10;
 
@@ -46,7 +45,7 @@ S64 or_error(S64 result) { return result < 0 ? -errno : result; }
 }  // namespace
 
 EmulatedProcess::EmulatedProcess(int model, U64 features, const std::vector<std::string>& command)
-    : emulator_(model, kMemoryEnd), stack_(kStackTop), unused_(kStackTop) {
+    : emulator_(model, kMemoryEnd) {
   std::vector<U64> auxiliary{AT_HWCAP, features, AT_PAGESZ, 4096, AT_RANDOM, push("sixteen bytes...")};
   entry_ = load(command.front(), auxiliary);
   std::vector<U64> words{command.size()};
@@ -72,7 +71,7 @@ U64 EmulatedProcess::load(const std::string& path, std::vector<U64>& auxiliary) 
   Elf64_Ehdr header;
   std::memcpy(&header, file.data(), sizeof header);
   const U64 base = map(0, file.size() + (4 * kAlignment), 0, -1, 0);
-  for (int i = 0; i < header.e_phnum; ++i) {
+  for (std::size_t i = 0; i < header.e_phnum; ++i) {
     Elf64_Phdr segment;
     std::memcpy(&segment, &file.at(header.e_phoff + (i * sizeof segment)), sizeof segment);
     if (segment.p_type == PT_LOAD)

@@ -31,8 +31,8 @@ class EmulatedProcess {
   S64 system_call(U64 number, std::span<const U64> arguments);
 
   Emulator emulator_;
-  U64 stack_;
-  U64 unused_;  // the lowest address that was never mapped
+  U64 stack_ = 16 << 20;
+  U64 unused_ = stack_;  // the lowest address that was never mapped
   U64 entry_ = 0;
   int status_ = 0;
   std::vector<int> files_;

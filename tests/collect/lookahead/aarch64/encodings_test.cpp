@@ -196,7 +196,7 @@ class Trials {
     const bool loads_constant =
         decoded.opcode == Opcode::LoadPage || (decoded.opcode == Opcode::Copy && decoded.second.is_constant());
     if (loads_constant && decoded.first.is_register() &&
-        after.general[static_cast<int>(decoded.first.base)] != static_cast<U64>(decoded.second.value))
+        std::bit_cast<S64>(after.general[static_cast<int>(decoded.first.base)]) != decoded.second.value)
       note(text, "the decoder has another constant");
   }
 

@@ -4,6 +4,8 @@
 
 #include "collect/lookahead/portable.h"
 
+// NOLINTBEGIN(modernize-*): the tests read this C as C++
+
 enum {
   kMaxInstructionBytes = 4,
   kAddressBits = 48,
@@ -48,3 +50,5 @@ struct Start {
   U64 zeroing;
   U64 counter_rate;
 };
+
+// NOLINTEND(modernize-*)
