@@ -73,30 +73,33 @@ U64 random_value(Random& random) {
   }
 }
 
+std::unique_ptr<Emulator> new_emulator() { return std::make_unique<Emulator>(UC_CPU_ARM64_MAX, 0x800000); }
+
 class Trials {
  public:
   /// Whether the interpreter takes the word for an instruction that it supports, which is quick to tell.
   bool is_supported(U32 word) {
-    std::memcpy(emulator_.at(kCode), &word, sizeof word);
-    emulator_.begin_trace({.ip = kCode});
-    return interpret_arm(emulator_.interpreter(), 1) != kEndUnsupported;
+    std::memcpy(emulator_->at(kCode), &word, sizeof word);
+    emulator_->begin_trace({.ip = kCode});
+    return interpret_arm(emulator_->interpreter(), 1) != kEndUnsupported;
   }
 
   void run(U32 word, const std::string& text) {
+    if (++runs_ % 100'000 == 0) emulator_ = new_emulator();  // Unicorn 2.0 crashes once its cache of code is full
     const DecodedInstruction decoded = arm().decode(bytes_of(word), ElfAddress{kCode});
     if (!decoded.is_valid()) note(text, "the decoder does not know it");
     const ArmRegisters before = random_state(word, text, decoded);
-    emulator_.put_code(kCode, std::array{word});
-    emulator_.set_registers(before);
-    emulator_.set(UC_ARM64_REG_TPIDR_EL0, random_.word());
+    emulator_->put_code(kCode, std::array{word});
+    emulator_->set_registers(before);
+    emulator_->set(UC_ARM64_REG_TPIDR_EL0, random_.word());
     begin_with_unknowns(before, random_.one_in(3));
-    if (interpret_arm(emulator_.interpreter(), 1) != kGoingOn) return;
+    if (interpret_arm(emulator_->interpreter(), 1) != kGoingOn) return;
     // The interpreter's copies are made first, so that they are of memory as it was.
     std::vector<const U64*> lines;
     for (U64 line = kData - (kDataBytes / 2); line < kData + (kDataBytes / 2); line += 64)
-      lines.push_back(arm_line_of(emulator_.interpreter(), line));
-    if (!emulator_.run(kCode, 1)) return;  // it is newer than Unicorn
-    const ArmRegisters after = emulator_.registers(true);
+      lines.push_back(arm_line_of(emulator_->interpreter(), line));
+    if (!emulator_->run(kCode, 1)) return;  // it is newer than Unicorn
+    const ArmRegisters after = emulator_->registers(true);
     const bool is_known = compare_registers(text, after) & compare_memory(text, lines);
     compare_decoding(text, decoded, before, after);
     ++compared_;
@@ -123,7 +126,7 @@ class Trials {
     if (!decoded.instruction.reads_memory && !decoded.instruction.writes_memory) return state;
     for (U64 offset = 0; offset < kDataBytes; offset += sizeof(U64)) {
       const U64 value = random_.one_in(3) ? common : random_value(random_);
-      std::memcpy(emulator_.at(kData - (kDataBytes / 2) + offset), &value, sizeof value);
+      std::memcpy(emulator_->at(kData - (kDataBytes / 2) + offset), &value, sizeof value);
     }
     const Operand& memory = decoded.first.is_memory() ? decoded.first : decoded.second;
     if (memory.index != Register::None) state.general[static_cast<int>(memory.index)] = random_.below(8);
@@ -135,7 +138,7 @@ class Trials {
 
   /// What is marked unknown is also wrong, so that any use of it shows.
   void begin_with_unknowns(ArmRegisters values, bool has_unknowns) {
-    emulator_.begin_trace(values);
+    emulator_->begin_trace(values);
     ArmRegisters unknown{};
     const auto hide = [&](U64& value, U64& marks, U64 limit) {
       if (!has_unknowns || random_.one_in(2)) return;
@@ -147,14 +150,14 @@ class Trials {
       hide(values.general[n], unknown.general[n], ~0ULL);
       for (int half = 0; half < 2; ++half) hide(values.vectors[n][half], unknown.vectors[n][half], ~0ULL);
     }
-    set_arm_registers(emulator_.interpreter(), &values, &unknown);
+    set_arm_registers(emulator_->interpreter(), &values, &unknown);
   }
 
   /// These two return whether all of it is known.
   bool compare_registers(const std::string& text, const ArmRegisters& real) {
     ArmRegisters values{};
     ArmRegisters unknown{};
-    get_arm_registers(emulator_.interpreter(), &values, &unknown);
+    get_arm_registers(emulator_->interpreter(), &values, &unknown);
     bool is_known =
         compare(text, "ip", real.ip, values.ip, 0) & compare(text, "flags", real.flags, values.flags, unknown.flags);
     for (int n = 0; n < 32; ++n) {
@@ -169,7 +172,7 @@ class Trials {
     bool is_known = true;
     for (std::size_t word = 0; word < lines.size() * 8; ++word) {
       U64 real = 0;
-      std::memcpy(&real, emulator_.at(kData - (kDataBytes / 2) + (word * sizeof real)), sizeof real);
+      std::memcpy(&real, emulator_->at(kData - (kDataBytes / 2) + (word * sizeof real)), sizeof real);
       is_known &= compare(text, "memory", real, lines[word / 8][word % 8], lines[word / 8][8 + (word % 8)]);
     }
     return is_known;
@@ -205,7 +208,8 @@ class Trials {
   }
 
   Random random_{1};
-  Emulator emulator_{UC_CPU_ARM64_MAX, 0x800000};
+  std::unique_ptr<Emulator> emulator_ = new_emulator();
+  int runs_ = 0;
   std::map<std::string, std::string> faults_;  // the first of each mnemonic
   std::set<std::string> known_mnemonics_;
   int compared_ = 0;
