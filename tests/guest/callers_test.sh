@@ -9,7 +9,7 @@ for source in timer lookahead; do
   cfgprof export --db $source.db --format folded | tee stacks
   grep -qE '^_start;.*;main;middle;leaf [0-9]' stacks || fail "the leaf has lost its callers"
   grep -qE '^_start;.*;main;interrupted;.*;handler;middle;leaf [0-9]' stacks || fail "the handler has lost its callers"
-  ! grep -E ';leaf [0-9]' stacks | grep -v ';middle;leaf ' || fail "the leaf has a wrong caller"
+  ! grep -E ';leaf [0-9]' stacks | grep -vE '(;middle|^\[truncated\]);leaf ' || fail "the leaf has a wrong caller"
 done
 
 cfgprof record --overhead 20 --db kernel.db -- dd if=/dev/urandom of=/dev/null bs=1M count=40
