@@ -9,8 +9,6 @@
 namespace cfgprof::aarch64 {
 namespace {
 
-constexpr std::int64_t kPageSize = 4096;
-
 /// The registers that hold pages. A compiler uses a page with one symbol alone, so any one path to a use tells it.
 struct Pages {
   std::uint32_t known = 0;  // a bit for each `Register`
@@ -28,7 +26,7 @@ std::optional<std::int64_t> page_loaded_by(const DecodedInstruction& instruction
   if (instruction.opcode == Opcode::Copy && source.is_register() && source.width == 8) return pages.of(source.base);
   // GNU ld turns an `adrp` into an `adr` where that avoids an erratum.
   const bool is_turned = instruction.opcode == Opcode::LoadAddress && source.is_fixed_memory() &&
-                         source.value % kPageSize == 0 && raw(instruction.address()) % kPageSize >= kPageSize - 8;
+                         source.value % kPageBytes == 0 && raw(instruction.address()) % kPageBytes >= kPageBytes - 8;
   return is_turned ? std::optional(source.value) : std::nullopt;
 }
 
@@ -60,7 +58,7 @@ class PageLinker {
     const std::optional<std::int64_t> loaded = page_loaded_by(instruction, pages_);
     Operand& memory = instruction.first.is_memory() ? instruction.first : instruction.second;
     const std::optional<std::int64_t> page = memory.is_memory() ? pages_.of(memory.base) : std::nullopt;
-    if (page && memory.index == Register::None && memory.value >= 0 && memory.value < kPageSize) {
+    if (page && memory.index == Register::None && memory.value >= 0 && memory.value < kPageBytes) {
       memory = memory_at(Register::None, *page + memory.value, memory.width);
     }
     pages_.known &= ~(instruction.written_registers | (instruction.is_call() ? kChangedByCallee : 0));

@@ -8,7 +8,6 @@ constexpr std::size_t kInstructionBytes = 4;
 
 // Registers have the numbers that encode them. The zero register, which shares 31, is a constant.
 constexpr Register kX0{0};
-constexpr Register kX1{1};
 constexpr Register kFramePointer{29};
 constexpr Register kLinkRegister{30};
 constexpr Register kStackPointer{31};

@@ -60,7 +60,6 @@ std::optional<std::uint64_t> ArmIsa::signal_registers_offset(ByteView code) cons
 
 // Cortex-A53's erratum 843419 affects an access two or three instructions after an `adrp` that ends a page.
 std::vector<ElfAddress> ArmIsa::detour_sites(ElfRange code) const {
-  constexpr std::uint64_t kPageBytes = 4096;
   std::vector<ElfAddress> sites;
   const std::uint64_t into_page = raw(code.start) % kPageBytes;
   for (std::uint64_t page = 0; page < into_page + code.size(); page += kPageBytes) {

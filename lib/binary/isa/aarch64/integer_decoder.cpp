@@ -58,7 +58,6 @@ Operand sum_of(Register base, unsigned index, unsigned shift, std::uint8_t index
 }
 
 void decode_relative_address(Word word, DecodedInstruction& result) {
-  constexpr std::int64_t kPageBytes = 4096;
   const std::int64_t offset = (word.signed_bits(23, 5) * 4) + word.bits(30, 29);
   const Operand destination = register_or_zero(word.rd(), 8);
   if (word.bit(31)) {

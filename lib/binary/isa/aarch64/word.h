@@ -33,6 +33,8 @@ class Word {
 };
 
 constexpr unsigned kZeroOrStack = 31;
+/// The unit that ADRP counts in, whatever page size the kernel uses.
+constexpr std::int64_t kPageBytes = 4096;
 
 inline Operand constant(std::int64_t value, std::uint8_t width = 8) {
   return {.kind = Operand::Kind::Constant, .width = width, .value = value};
