@@ -95,6 +95,32 @@ debian_sources() {
     die "apt knows no source of Debian's packages; add one and run apt-get update"
 }
 
+# bootstrap RELEASE FOLDER MMDEBSTRAP_OPTION...: puts a Debian system in FOLDER, less its documentation.
+bootstrap() {
+  local sources settings
+  sources=$(debian_sources "$1")
+  settings=$(apt-config dump Acquire::http Acquire::https Acquire::Check-Valid-Until Acquire::Check-Date)
+  mmdebstrap "${@:3}" --aptopt="$settings" --dpkgopt='path-exclude=/usr/share/'{man,locale,doc}'/*' "$1" "$2" - <<<"$sources"
+}
+
+# cached_root NAME PACKAGES FUNCTION: prints the folder that FUNCTION has filled for these packages, now or earlier.
+cached_root() {
+  local digest folder lock
+  digest=$(sha256sum <<<"$2")
+  folder=$cache/roots/$1-${digest:0:12}
+  mkdir -p "$cache/roots"
+  exec {lock}>"$folder.lock"
+  flock "$lock"
+  if [[ ! -d $folder ]]; then
+    install_packages vm
+    say "Making $folder"
+    rm -rf --one-file-system "$folder.part"
+    "$3" "$folder.part"
+    mv "$folder.part" "$folder"
+  fi
+  echo "$folder"
+}
+
 # Sets `architecture` and `debian_architecture`, given either name of one.
 # shellcheck disable=SC2034 # Used by the callers.
 choose_architecture() {
