@@ -7,7 +7,7 @@
 #include <random>
 
 #include "analysis/estimate/analyser.h"
-#include "analysis/recover/likely_functions.h"
+#include "analysis/recover/functions/likely_functions.h"
 #include "busy_stacks.h"
 #include "ingest/code/code_archive.h"
 #include "storage/sqlite/function_sums.h"

@@ -1,5 +1,6 @@
 find_package(Catch2 REQUIRED)
 find_package(rapidcheck REQUIRED)
+pkg_check_modules(UNICORN REQUIRED IMPORTED_TARGET unicorn)
 
 # Tests compile several times faster without optimisation, and the code under test keeps its own.
 add_compile_options(-O0)

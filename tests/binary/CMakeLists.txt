@@ -1,4 +1,4 @@
-cfgprof_test(binary USES binary)
+cfgprof_test(binary USES binary LIBRARIES PkgConfig::UNICORN)
 
 find_program(Python3_EXECUTABLE python3 HINTS /usr/bin)
 find_package(Python3 REQUIRED COMPONENTS Interpreter)

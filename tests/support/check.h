@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 #include <type_traits>
+#include <vector>
 
 #include "base/result.h"
 #include "support/catch.h"
@@ -29,6 +30,9 @@ std::string error_of(const Result<T>& result) {
   if (result) FAIL("it succeeded, and should have failed");
   return result.error().message;
 }
+
+/// What a command prints. The test fails if the command does.
+std::string output_of(const std::vector<std::string>& command);
 
 enum class Lack : std::uint8_t { Hardware, Privilege, SharedFiles };
 

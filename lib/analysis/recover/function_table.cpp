@@ -57,12 +57,13 @@ void FunctionTable::add_names(std::map<ElfAddress, AddedName> symbols) {
 std::vector<FunctionId> FunctionTable::functions() const {
   std::vector<FunctionId> all;
   for (std::size_t i = 0; i < code_->pieces.size(); ++i) {
-    if (head_of_piece(i) == i) all.push_back(function_starting_at(code_->pieces[i].range.start));
+    const ElfRange range = code_->pieces[i].range;
+    if (head_of_piece(i) == i && !detour_site_of(range)) all.push_back(function_starting_at(range.start));
   }
   for (const ElfAddress entry : code_->uncovered.entries(image())) {
-    if (!index_holding(code_->pieces, entry, &CodePiece::range)) all.push_back(function_starting_at(entry));
+    const FunctionId id = function_starting_at(entry);
+    if (!index_holding(code_->pieces, entry, &CodePiece::range) && function_at(entry) == id) all.push_back(id);
   }
-  std::erase_if(all, [&](FunctionId id) { return function_at(address_of(id)) != id; });  // detours
   std::ranges::sort(all);
   return all;
 }
@@ -71,14 +72,14 @@ std::vector<FunctionId> FunctionTable::functions_with_names() const {
   std::vector<FunctionId> named;
   for (std::size_t i = 0; i < code_->pieces.size(); ++i) {
     const FunctionId id = function_starting_at(code_->pieces[i].range.start);
-    if ((!code_->pieces[i].name.empty() || added_name_of(id) != nullptr) && head_of_piece(i) == i) named.push_back(id);
+    const bool has_name = !code_->pieces[i].name.empty() || added_name_of(id) != nullptr;
+    if (has_name && head_of_piece(i) == i && !detour_site_of(code_->pieces[i].range)) named.push_back(id);
   }
   const auto add = [&](ElfAddress entry) {
     if (function_at(entry) == function_starting_at(entry)) named.push_back(function_starting_at(entry));
   };
   for (const auto& [entry, name] : *added_names_) add(entry);
   for (const auto& [entry, name] : guessed_names_) add(entry);
-  std::erase_if(named, [&](FunctionId id) { return function_at(address_of(id)) != id; });  // detours
   std::ranges::sort(named);
   named.erase(std::ranges::unique(named).begin(), named.end());
   return named;
@@ -107,11 +108,15 @@ const CodePiece* FunctionTable::head_at(ElfAddress inside) const {
   return piece ? &code_->pieces[head_of_piece(*piece)] : code_->uncovered.function_at(image(), inside);
 }
 
+std::optional<ElfAddress> FunctionTable::detour_site_of(ElfRange piece) const {
+  if (piece.size() != kDetourBytes || image().named_functions()) return std::nullopt;
+  return site_of_detour(image(), isa(), piece.start);
+}
+
 std::optional<FunctionId> FunctionTable::function_at(ElfAddress inside) const {
   const CodePiece* head = head_at(inside);
-  if (head != nullptr && head->range.size() == kDetourBytes && !image().named_functions()) {
-    if (const std::optional<ElfAddress> site = site_of_detour(image(), isa(), head->range.start)) head = head_at(*site);
-  }
+  if (head == nullptr) return std::nullopt;
+  if (const std::optional<ElfAddress> site = detour_site_of(head->range)) head = head_at(*site);
   return head != nullptr ? std::optional(function_starting_at(head->range.start)) : std::nullopt;
 }
 

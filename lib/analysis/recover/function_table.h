@@ -9,9 +9,9 @@
 #include <string_view>
 #include <vector>
 
-#include "analysis/recover/cold_parts.h"
-#include "analysis/recover/detours.h"
-#include "analysis/recover/uncovered_code.h"
+#include "analysis/recover/functions/cold_parts.h"
+#include "analysis/recover/functions/detours.h"
+#include "analysis/recover/functions/uncovered_code.h"
 
 namespace cfgprof {
 
@@ -121,6 +121,8 @@ class FunctionTable {
   [[nodiscard]] PieceIndex head_of_piece(std::size_t piece) const;
   /// For a jump or call through a register, if the instructions before it say where it leads.
   [[nodiscard]] std::optional<DecodedInstruction> with_known_target(const DecodedInstruction& transfer) const;
+  /// If the piece is no function but a detour, the place that jumps to it.
+  [[nodiscard]] std::optional<ElfAddress> detour_site_of(ElfRange piece) const;
   [[nodiscard]] const CodePiece* head_at(ElfAddress inside) const;
   [[nodiscard]] const AddedName* added_name_of(FunctionId id) const;
 

@@ -9,7 +9,7 @@ namespace cfgprof {
 
 /// The stack frame at one instruction of a Go function.
 struct GoFrame {
-  std::uint64_t bytes = 0;    // from the stack pointer up to the return address
+  std::uint64_t bytes = 0;    // by which the function has lowered the stack pointer
   bool is_outermost = false;  // the function starts a goroutine or a thread
 };
 

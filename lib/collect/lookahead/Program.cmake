@@ -22,7 +22,7 @@ if(translator_sources)
   set(generated form_table ${form_table})
 endif()
 
-set(source ${CMAKE_CURRENT_SOURCE_DIR}/lookahead/lookahead.bpf.c)
+set(source ${CMAKE_CURRENT_SOURCE_DIR}/lookahead/bpf/lookahead.bpf.c)
 set(object ${CMAKE_CURRENT_BINARY_DIR}/lookahead.bpf.o)
 set(older_object ${CMAKE_CURRENT_BINARY_DIR}/lookahead_older.bpf.o)
 file(GLOB_RECURSE interpreter CONFIGURE_DEPENDS lookahead/*.h)

@@ -1,6 +1,6 @@
 #pragma once
 
-// Picks the architecture's parts of the BPF program. No other file in this folder may name them.
+// Picks the architecture's parts of the BPF program. No other shared file may name them.
 //
 // They are macros for `#include`, because the parts and the shared headers depend on each other in turn:
 //   ARCH_KERNEL_TYPES  `struct thread_struct`, `struct mm_context`, ADDRESS_SPACE_ID and VDSO_OF

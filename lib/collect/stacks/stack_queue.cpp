@@ -67,16 +67,19 @@ bool StackQueue::is_full() const {
          mappings_ >= kMaxQueuedMappings;
 }
 
-void StackQueue::unwind(NamedCounts& ends) {
+std::vector<UnwoundStack> StackQueue::callers_of_entries() const {
+  if (tools_.isa == nullptr) return {};
   std::vector<UnwindJob> jobs;
   for (const Entry& entry : entries_) {
-    if (!entry.registers || tools_.isa == nullptr) continue;
+    if (!entry.registers) continue;
     const ByteView stack = ByteView(bytes_).subspan(raw(entry.stack.start), entry.stack.size());
     jobs.push_back({{*entry.registers, stack, tools_.isa->traits().architecture}, entry.space.get(), entry.context});
   }
-  const std::vector<UnwoundStack> stacks =
-      tools_.isa != nullptr ? tools_.unwinder->unwind(jobs, tools_.help) : std::vector<UnwoundStack>();
+  return tools_.unwinder->unwind(jobs, tools_.help);
+}
 
+void StackQueue::unwind(NamedCounts& ends) {
+  const std::vector<UnwoundStack> stacks = callers_of_entries();
   auto next = stacks.begin();
   for (Entry& entry : entries_) {
     if (entry.registers) {

@@ -59,6 +59,8 @@ class StackQueue {
 
   void take_chain(Entry& entry, std::vector<RuntimeAddress> chain) const;
   void take_copy(Entry& entry, const SampleRecord& sample);
+  /// One for each entry that has registers.
+  [[nodiscard]] std::vector<UnwoundStack> callers_of_entries() const;
   void add_to_tree(Entry& entry, NamedCounts& ends) const;
 
   StackTools tools_;

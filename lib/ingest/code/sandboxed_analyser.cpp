@@ -5,7 +5,7 @@
 #include <set>
 
 #include "analysis/estimate/analyser.h"
-#include "analysis/recover/likely_functions.h"
+#include "analysis/recover/functions/likely_functions.h"
 #include "base/clocks.h"
 #include "binary/debug/debug_file.h"
 #include "ingest/code/message_lists.h"

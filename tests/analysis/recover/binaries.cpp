@@ -4,7 +4,6 @@
 #include <map>
 #include <sstream>
 
-#include "base/process/subprocess.h"
 #include "support/check.h"
 #include "support/paths.h"
 #include "support/temp_dir.h"
@@ -30,12 +29,6 @@ std::string flaw_of_block(const Program& program, FunctionId id, const Cfg& cfg,
 }
 
 }  // namespace
-
-std::string output_of(const std::vector<std::string>& command) {
-  const ProgramOutput output = must(run_program(command, {}, std::chrono::minutes(10)));
-  if (output.status != 0) FAIL(command.front() << " failed: " << output.err);
-  return output.out;
-}
 
 std::string built(const std::string& command, const std::vector<std::string>& sources) {
   static const TempDir folder;

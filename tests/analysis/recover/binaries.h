@@ -8,9 +8,6 @@
 
 namespace cfgprof::test {
 
-/// The output of a command that must succeed.
-std::string output_of(const std::vector<std::string>& command);
-
 /// Runs `command`, split at spaces, with `-o` and these files of programs/ added. Returns the path of the result, which
 /// is built only once and lasts as long as the test program.
 std::string built(const std::string& command, const std::vector<std::string>& sources);

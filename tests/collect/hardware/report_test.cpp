@@ -3,7 +3,6 @@
 
 #include <nlohmann/json.hpp>
 
-#include "base/process/subprocess.h"
 #include "collect/session/collector.h"
 #include "collect/session/source_trial.h"
 #include "fakes/pmu_machine.h"
@@ -22,13 +21,6 @@ using Catch::Contains;
 using Json = nlohmann::json;
 
 constexpr double kRounds = 2e9;
-
-std::string output_of(const std::vector<std::string>& command) {
-  const ProgramOutput output = must(run_program(command));
-  INFO(output.err);
-  REQUIRE(output.status == 0);
-  return output.out;
-}
 
 /// programs/loop.s, and a database to record it in.
 struct Loop {

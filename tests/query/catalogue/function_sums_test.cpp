@@ -2,7 +2,7 @@
 
 #include <random>
 
-#include "analysis/recover/likely_functions.h"
+#include "analysis/recover/functions/likely_functions.h"
 #include "base/bytes/compression.h"
 #include "model/code/function_ranges.h"
 #include "model/evidence/row_accumulator.h"

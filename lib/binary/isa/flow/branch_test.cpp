@@ -95,9 +95,11 @@ BranchTest register_test_of(const DecodedInstruction& jump, std::span<const Deco
                   .operation = BranchTest::Operation::Compare,
                   .width = jump.second.width,
                   .reads_global = holds_global(jump.second, before)};
-  if (jump.opcode == Opcode::BitTest) test.operation = BranchTest::Operation::Mask;
-  set_constant(test,
-               jump.opcode == Opcode::BitTest ? static_cast<std::int64_t>(std::uint64_t{1} << jump.second.value) : 0);
+  set_constant(test, 0);
+  if (jump.opcode == Opcode::BitTest) {
+    test.operation = BranchTest::Operation::Mask;
+    test.constant = static_cast<std::int64_t>(std::uint64_t{1} << jump.second.value);
+  }
   return test;
 }
 

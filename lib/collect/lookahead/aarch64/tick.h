@@ -8,7 +8,7 @@
 #include <bpf/bpf_helpers.h>
 
 #include "collect/lookahead/aarch64/interpreter/registers.h"
-#include "collect/lookahead/kernel_types.h"
+#include "collect/lookahead/bpf/kernel_types.h"
 
 typedef struct bpf_perf_event_data Tick;
 

@@ -3,8 +3,8 @@
 // The state of one trace.
 
 #include "collect/lookahead/architecture.h"
+#include "collect/lookahead/bpf/mapping_cache.h"
 #include "collect/lookahead/interpreter/arena.h"
-#include "collect/lookahead/mapping_cache.h"
 #include "collect/lookahead/trace.h"
 #include ARCH_PROCESSOR
 

@@ -6,8 +6,8 @@
 // This needs the types above.
 #include <bpf/bpf_core_read.h>
 
+#include "collect/lookahead/bpf/kernel_types.h"
 #include "collect/lookahead/interpreter/machine.h"
-#include "collect/lookahead/kernel_types.h"
 
 typedef struct bpf_perf_event_data Tick;
 

@@ -1,4 +1,3 @@
-pkg_check_modules(UNICORN REQUIRED IMPORTED_TARGET unicorn)
 cfgprof_test(lookahead_arm USES isa interpreter LIBRARIES PkgConfig::UNICORN)
 set_tests_properties(lookahead_arm PROPERTIES TIMEOUT 3600)  # for scripts/test --full
 target_sources(test_lookahead_arm PRIVATE native_interpreter.c)

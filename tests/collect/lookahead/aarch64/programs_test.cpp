@@ -5,7 +5,6 @@
 #include <map>
 
 #include "../random.h"
-#include "base/process/subprocess.h"
 #include "emulated_process.h"
 #include "support/check.h"
 #include "support/paths.h"
@@ -63,15 +62,14 @@ class TraceChecker {
   U64 end_ = 0;  // of the last block
 };
 
-std::string output_of(const std::vector<std::string>& command) {
-  const ProgramOutput output = must(run_program(command, {}, std::chrono::minutes(10)));
-  if (output.status != 0) FAIL(command.front() << " failed: " << output.err);
-  return output.out.substr(0, output.out.find('\n'));
+std::string first_line_of(const std::vector<std::string>& command) {
+  const std::string output = output_of(command);
+  return output.substr(0, output.find('\n'));
 }
 
 TEST_CASE("no trace of an Arm program has a wrong branch") {
   static const std::string root =
-      output_of({source_path("scripts/arm-root"), "gzip", "xz-utils", "sqlite3", "lua5.4", "perl-base"});
+      first_line_of({source_path("scripts/arm-root"), "gzip", "xz-utils", "sqlite3", "lua5.4", "perl-base"});
   const TempDir folder;
   const std::string text = root + "/usr/lib/aarch64-linux-gnu/libsqlite3.so.0";
   const std::string calls = folder / "library_calls";
@@ -134,8 +132,8 @@ TEST_CASE("SVE, signed pointers and atomic minima are as QEMU has them") {
              source_path("tests/collect/lookahead/aarch64/native_interpreter.c")});
   for (const int vector_bytes : {16, 32, 64}) {
     CAPTURE(vector_bytes);
-    CHECK(output_of({"qemu-aarch64", "-cpu", fmt::format("max,sve-default-vector-length={}", vector_bytes),
-                     folder / "in_qemu"}) == "all agree");
+    CHECK(first_line_of({"qemu-aarch64", "-cpu", fmt::format("max,sve-default-vector-length={}", vector_bytes),
+                         folder / "in_qemu"}) == "all agree");
   }
 }
 

@@ -1,4 +1,4 @@
-#include "analysis/recover/detours.h"
+#include "analysis/recover/functions/detours.h"
 
 #include <algorithm>
 

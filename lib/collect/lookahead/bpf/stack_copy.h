@@ -3,7 +3,7 @@
 // Copies the top of a thread's user stack, for the unwinder. For the BPF program only.
 
 #include "collect/lookahead/architecture.h"
-#include "collect/lookahead/mappings.h"
+#include "collect/lookahead/bpf/mappings.h"
 #include "collect/lookahead/trace.h"
 #include ARCH_TICK
 

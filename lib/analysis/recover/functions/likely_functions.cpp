@@ -1,4 +1,4 @@
-#include "analysis/recover/likely_functions.h"
+#include "analysis/recover/functions/likely_functions.h"
 
 #include <algorithm>
 

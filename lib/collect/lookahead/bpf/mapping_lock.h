@@ -11,7 +11,7 @@
 #include <bpf/bpf_helpers.h>
 
 #include "collect/lookahead/architecture.h"
-#include "collect/lookahead/kernel_types.h"
+#include "collect/lookahead/bpf/kernel_types.h"
 #include ARCH_TICK
 
 enum {

@@ -8,10 +8,10 @@
 #include <bpf/bpf_core_read.h>
 #include <bpf/bpf_helpers.h>
 
+#include "collect/lookahead/bpf/kernel_types.h"
+#include "collect/lookahead/bpf/mapping_lock.h"
+#include "collect/lookahead/bpf/mapping_tree.h"
 #include "collect/lookahead/interpreter/machine.h"
-#include "collect/lookahead/kernel_types.h"
-#include "collect/lookahead/mapping_lock.h"
-#include "collect/lookahead/mapping_tree.h"
 
 enum {
   // VM_PFNMAP, VM_IO and VM_MIXEDMAP. The last is all that marks a PCI device's memory if that has page structures.

@@ -1,4 +1,4 @@
-#include "analysis/recover/gap_splitter.h"
+#include "analysis/recover/functions/gap_splitter.h"
 
 #include <algorithm>
 

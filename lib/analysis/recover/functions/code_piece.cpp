@@ -1,4 +1,4 @@
-#include "analysis/recover/code_piece.h"
+#include "analysis/recover/functions/code_piece.h"
 
 #include <elf.h>
 

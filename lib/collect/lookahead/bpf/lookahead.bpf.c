@@ -10,9 +10,9 @@
 #include <bpf/bpf_helpers.h>
 
 #include "collect/lookahead/architecture.h"
+#include "collect/lookahead/bpf/kernel_types.h"
+#include "collect/lookahead/bpf/mappings.h"
 #include "collect/lookahead/core_speed.h"
-#include "collect/lookahead/kernel_types.h"
-#include "collect/lookahead/mappings.h"
 
 INLINE long read_and_time_line(struct Machine* m, void* to, U64 address);
 #define READ_LINE read_and_time_line
@@ -20,7 +20,7 @@ INLINE long read_and_time_line(struct Machine* m, void* to, U64 address);
 #include ARCH_INTERPRETER
 #include ARCH_TICK
 
-#include "collect/lookahead/stack_copy.h"
+#include "collect/lookahead/bpf/stack_copy.h"
 #include "collect/lookahead/system_calls.h"
 
 // NOLINTBEGIN(misc-use-internal-linkage, readability-identifier-naming): libbpf and the kernel go by these names

@@ -1,8 +1,8 @@
-#include "analysis/recover/uncovered_code.h"
+#include "analysis/recover/functions/uncovered_code.h"
 
 #include <algorithm>
 
-#include "analysis/recover/gap_splitter.h"
+#include "analysis/recover/functions/gap_splitter.h"
 #include "base/parallel.h"
 
 namespace cfgprof {

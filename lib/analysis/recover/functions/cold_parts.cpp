@@ -1,7 +1,7 @@
-#include "analysis/recover/cold_parts.h"
+#include "analysis/recover/functions/cold_parts.h"
 
-#include "analysis/recover/bolt_parts.h"
-#include "analysis/recover/part_names.h"
+#include "analysis/recover/functions/bolt_parts.h"
+#include "analysis/recover/functions/part_names.h"
 
 namespace cfgprof {
 namespace {

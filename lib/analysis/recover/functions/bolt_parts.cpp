@@ -1,9 +1,9 @@
-#include "analysis/recover/bolt_parts.h"
+#include "analysis/recover/functions/bolt_parts.h"
 
 #include <algorithm>
 #include <tuple>
 
-#include "analysis/recover/part_names.h"
+#include "analysis/recover/functions/part_names.h"
 
 namespace cfgprof {
 namespace {

@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "analysis/recover/code_piece.h"
+#include "analysis/recover/functions/code_piece.h"
 
 namespace cfgprof {
 

@@ -8,8 +8,8 @@
 #include <bpf/bpf_core_read.h>
 #include <bpf/bpf_helpers.h>
 
-#include "collect/lookahead/kernel_types.h"
-#include "collect/lookahead/mapping_cache.h"
+#include "collect/lookahead/bpf/kernel_types.h"
+#include "collect/lookahead/bpf/mapping_cache.h"
 
 enum {
   // The mappings are the leaves of a maple tree. A pointer to a node holds the node's type in its low byte.

@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "analysis/recover/code_piece.h"
-#include "analysis/recover/piece_groups.h"
+#include "analysis/recover/functions/code_piece.h"
+#include "analysis/recover/functions/piece_groups.h"
 
 namespace cfgprof {
 

@@ -2,8 +2,8 @@
 
 #include <span>
 
-#include "analysis/recover/code_piece.h"
-#include "analysis/recover/piece_groups.h"
+#include "analysis/recover/functions/code_piece.h"
+#include "analysis/recover/functions/piece_groups.h"
 
 namespace cfgprof {
 

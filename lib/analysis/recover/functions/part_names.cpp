@@ -1,4 +1,4 @@
-#include "analysis/recover/part_names.h"
+#include "analysis/recover/functions/part_names.h"
 
 #include <tsl/robin_set.h>
 
