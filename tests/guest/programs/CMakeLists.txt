@@ -28,6 +28,9 @@ if(CMAKE_C_COMPILER MATCHES aarch64)
   target_compile_options(callers PRIVATE -mbranch-protection=standard)
 endif()
 
+guest_program(stale_thread_pointer stale_thread_pointer.c)
+target_compile_options(stale_thread_pointer PRIVATE -O2)
+
 add_library(plugin MODULE plugin.c)
 set_target_properties(plugin PROPERTIES PREFIX "" SUFFIX "")
 target_link_options(plugin PRIVATE -nostdlib)

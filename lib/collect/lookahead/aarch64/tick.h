@@ -9,6 +9,7 @@
 
 #include "collect/lookahead/aarch64/interpreter/registers.h"
 #include "collect/lookahead/bpf/kernel_types.h"
+#include "collect/lookahead/interpreter/code.h"
 
 typedef struct bpf_perf_event_data Tick;
 
@@ -27,8 +28,8 @@ INLINE int follows_system_call(struct Machine* m, const Tick* tick) {
   const U32 system_call = 0xd4000001;
   const U64 ip = instruction_pointer(tick);
   U32* word = (U32*)m->code;
-  return ip % 4096 >= sizeof *word && bpf_probe_read_user(word, sizeof *word, (const void*)(ip - sizeof *word)) == 0 &&
-         *word == system_call;
+  return ip % kPageBytes >= sizeof *word &&
+         bpf_probe_read_user(word, sizeof *word, (const void*)(ip - sizeof *word)) == 0 && *word == system_call;
 }
 
 INLINE struct Value system_call_number(struct Machine* m) { return value_at(m, place_of_register(8)); }
@@ -55,11 +56,19 @@ INLINE U64 read_user_registers(struct task_struct* task, bpf_user_pt_regs_t* fro
   return bpf_probe_read_kernel(to, kCopiedRegisters * sizeof *to, saved) == 0 ? from->sp : 0;
 }
 
+/// Whether the main thread's pointer is that of the program that it runs. glibc tells the kernel where it keeps the
+/// thread's id, which is just before the pointer, and an exec forgets that. Without random addresses, another
+/// program's pointer would be as near.
+INLINE int has_own_thread_pointer(struct task_struct* task) {
+  enum { kHasRandomAddresses = 0x400000, kMaxDescriptorBytes = 4096 };  // the first is PF_RANDOMIZE
+  U64 id_address = 0;
+  bpf_core_read(&id_address, sizeof id_address, &task->clear_child_tid);
+  return (task->flags & kHasRandomAddresses) && thread_pointer_of(task) - id_address < kMaxDescriptorBytes;
+}
+
 /// Zero if it cannot be trusted. From an exec until the next context switch, the kernel still has the old program's.
-/// Where addresses are random, nothing is mapped there. Elsewhere, a main thread must have been seen to be switched.
 INLINE U64 current_thread_pointer(struct Machine* m, struct task_struct* task) {
-  enum { kHasRandomAddresses = 0x400000 };  // PF_RANDOMIZE
-  if ((task->flags & kHasRandomAddresses) || task->pid != task->tgid) return thread_pointer_of(task);
+  if (task->pid != task->tgid || has_own_thread_pointer(task)) return thread_pointer_of(task);
   const U64 switches = task->nvcsw + task->nivcsw;
   struct FirstSight* first = &m->tables.first_sights[within(m->mappings.space_id, kFirstSightSlots)];
   if (first->space_id != m->mappings.space_id) *first = (struct FirstSight){m->mappings.space_id, switches};

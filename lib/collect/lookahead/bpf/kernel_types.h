@@ -89,6 +89,7 @@ struct task_struct {
   __u64 start_time;
   __u64 self_exec_id;
   char comm[16];
+  int* clear_child_tid;
   unsigned long nvcsw;
   unsigned long nivcsw;
   struct task_io_accounting ioac;

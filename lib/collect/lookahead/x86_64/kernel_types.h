@@ -1,6 +1,7 @@
 #pragma once
 
-// The kernel types that differ between architectures. Only ../kernel_types.h includes this, as its pragma must apply.
+// The kernel types that differ between architectures. Only ../bpf/kernel_types.h includes this, as its pragma must
+// apply.
 
 #include <linux/types.h>
 
