@@ -30,3 +30,7 @@ ln -s full/page link
 ! cfgprof report abort@plt --format html -o link 2>message || fail "the page fitted"
 grep 'No space left' message
 [[ $(cksum <full/page) == "$before" && $(ls -A full) == page ]] || fail "the old file is not as it was"
+
+echo "a script may wrap a program"
+printf '#!/bin/bash\ncat >/dev/null\necho "<svg>wrapped</svg>"\n' >bin/dot
+PATH=$PWD/bin:$PATH cfgprof report abort@plt --format svg | grep wrapped

@@ -108,6 +108,7 @@ void allow_programs(CallFilter& filter) {
   filter.add({SCMP_SYS(arch_prctl), SCMP_SYS(chdir), SCMP_SYS(fchdir), SCMP_SYS(getpgrp), SCMP_SYS(getppid),
               SCMP_SYS(getresgid), SCMP_SYS(getresuid), SCMP_SYS(rt_sigsuspend), SCMP_SYS(set_tid_address),
               SCMP_SYS(times), SCMP_SYS(umask)});
+  filter.add_if(SCMP_SYS(getpgid), {int_is(0, 0)});  // for Arm, which has no getpgrp
   // Only user namespaces need refusing: creating any other kind requires a capability.
   filter.add_if(SCMP_SYS(clone), {bits_are(0, CLONE_THREAD | CLONE_NEWUSER, 0)});
   // For programs that are linked with musl.
