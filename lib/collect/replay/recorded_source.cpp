@@ -75,9 +75,11 @@ PeriodUnit unit_by_name(std::string_view name) {
   return PeriodUnit::OtherEvents;
 }
 
+bool is_arm_cpu(std::string_view cpu_id) { return cpu_id.starts_with("0x"); }
+
 /// What a raw code counts, if that is known. `cpu_id` is as in "GenuineIntel,6,85,4".
 std::optional<PeriodUnit> unit_by_raw_code(std::string_view cpu_id, std::uint64_t config) {
-  if (cpu_id.starts_with("0x")) return unit_of_arm_code(config);
+  if (is_arm_cpu(cpu_id)) return unit_of_arm_code(config);
   // libpfm4 also sets the bits for privilege, interrupt and enabling, which the kernel ignores.
   constexpr std::uint64_t kControlBits = 0x530000;
   config &= ~kControlBits;
@@ -97,10 +99,15 @@ Source plain_source_of(const RecordedEvent& event, std::string_view cpu_id) {
   for (const GenericEvent& generic : kGenericEvents) {
     // On a hybrid CPU the upper half of the config names the PMU.
     if (generic.type != attr.type || generic.config != static_cast<std::uint32_t>(attr.config)) continue;
-    source.unit = generic.unit;
+    // What Linux calls `branches` on Arm differs by its version and the core.
+    source.unit = generic.unit == PeriodUnit::Branches && is_arm_cpu(cpu_id) ? PeriodUnit::OtherEvents : generic.unit;
     if (source.event.empty()) source.event = generic.name;
   }
-  if (attr.type == PERF_TYPE_RAW) source.unit = unit_by_raw_code(cpu_id, attr.config).value_or(source.unit);
+  // An Arm core's PMU has a type of its own, and its name comes before the event's, if at all.
+  const bool is_of_arm_core = is_arm_cpu(cpu_id) && attr.type >= PERF_TYPE_MAX &&
+                              (event.name.starts_with("armv") || event.name.find('/') == std::string::npos);
+  if (attr.type == PERF_TYPE_RAW || is_of_arm_core)
+    source.unit = unit_by_raw_code(cpu_id, attr.config).value_or(source.unit);
   if (source.event.empty()) source.event = fmt::format("event-{}-{:#x}", attr.type, attr.config);
   if (source.unit == PeriodUnit::Time) source.kind = SourceKind::Timer;
   source.has_stacks = records_stacks(event.layout);
