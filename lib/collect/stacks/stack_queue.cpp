@@ -1,6 +1,7 @@
 #include "collect/stacks/stack_queue.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "collect/stacks/call_chains.h"
 
@@ -26,21 +27,27 @@ void StackQueue::add(Sampled sampled, const SampleRecord& sample, const Process&
   if (known_processes_.size() >= kMaxKnownProcesses) known_processes_.clear();
   if (known_processes_.insert(process.pid).second || process.space->may_hold_jit_code()) is_urgent_ = true;
   if (std::vector<RuntimeAddress> chain = user_chain_of(sample); !chain.empty()) {
-    take_chain(entry, std::move(chain));
+    take_chain(entry, sample, std::move(chain));
   } else {
     take_copy(entry, sample);
   }
-  // A sample in user mode is its own first frame.
-  if (!is_in_kernel(sample) && !entry.user_frames.empty()) entry.user_frames.erase(entry.user_frames.begin());
+  entry.is_own_first_frame = !is_in_kernel(sample);
 }
 
-void StackQueue::take_chain(Entry& entry, std::vector<RuntimeAddress> chain) const {
+void StackQueue::take_chain(Entry& entry, const SampleRecord& sample, std::vector<RuntimeAddress> chain) const {
   // Past a function with no frame pointer, the kernel follows whatever that register held.
   chain.erase(std::ranges::find(chain, nullptr, [&](RuntimeAddress at) { return entry.space->find(at); }), chain.end());
   entry.end = StackEnd::ChainEnded;
   entry.has_chain = true;
   if (!chain.empty() && tools_.isa != nullptr) {
-    entry.registers.emplace().set(tools_.isa->traits().frame_registers.program_counter, raw(chain.back()));
+    const FrameRegisters& registers = tools_.isa->traits().frame_registers;
+    entry.registers.emplace().set(registers.program_counter, raw(chain.back()));
+    if (registers.link_register && !sample.branches_are_calls) {
+      RegisterValues& leaf = entry.leaf_registers.emplace();
+      leaf.set(registers.program_counter, raw(chain.front()));
+      leaf.set(registers.stack_pointer, 0);  // any will do, since there is no stack to read
+      leaf.set(*registers.link_register, sample.registers.get(registers.perf_numbers[*registers.link_register]));
+    }
   }
   entry.user_frames = std::move(chain);
 }
@@ -71,9 +78,11 @@ std::vector<UnwoundStack> StackQueue::callers_of_entries() const {
   if (tools_.isa == nullptr) return {};
   std::vector<UnwindJob> jobs;
   for (const Entry& entry : entries_) {
-    if (!entry.registers) continue;
     const ByteView stack = ByteView(bytes_).subspan(raw(entry.stack.start), entry.stack.size());
-    jobs.push_back({{*entry.registers, stack, tools_.isa->traits().architecture}, entry.space.get(), entry.context});
+    for (const std::optional<RegisterValues>* registers : {&entry.registers, &entry.leaf_registers}) {
+      if (!*registers) continue;
+      jobs.push_back({{**registers, stack, tools_.isa->traits().architecture}, entry.space.get(), entry.context});
+    }
   }
   return tools_.unwinder->unwind(jobs, tools_.help);
 }
@@ -87,6 +96,10 @@ void StackQueue::unwind(NamedCounts& ends) {
       if (!entry.has_chain || unwound.end == StackEnd::Whole) entry.end = unwound.end;
       entry.user_frames.insert(entry.user_frames.end(), unwound.callers.begin(), unwound.callers.end());
     }
+    if (entry.leaf_registers) {
+      const UnwoundStack& unwound = *next++;
+      if (!unwound.callers.empty()) entry.user_frames.insert(entry.user_frames.begin() + 1, unwound.callers.front());
+    }
     add_to_tree(entry, ends);
   }
   entries_.clear();
@@ -97,7 +110,7 @@ void StackQueue::unwind(NamedCounts& ends) {
 
 void StackQueue::add_to_tree(Entry& entry, NamedCounts& ends) const {
   std::vector<CodeLocation>& frames = entry.sampled.innermost;
-  for (const RuntimeAddress address : entry.user_frames) {
+  for (const RuntimeAddress address : entry.user_frames | std::views::drop(entry.is_own_first_frame ? 1 : 0)) {
     // The unwinder has parsed other people's files, so only addresses of code are taken from it.
     const Mapping* mapping = entry.space->find(address);
     if (mapping == nullptr) {

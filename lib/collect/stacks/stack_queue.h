@@ -50,16 +50,19 @@ class StackQueue {
     RecordContext context;
     double weight = 0;
     std::shared_ptr<const AddressSpace> space;
-    std::vector<RuntimeAddress> user_frames;  // beyond `innermost`, as far as they are known before unwinding
+    std::vector<RuntimeAddress> user_frames;  // as far as they are known before unwinding
     StackEnd end = StackEnd::Whole;           // unless it is unwound
     std::optional<RegisterValues> registers;  // if it is
     FileRange stack;                          // in `bytes_`
     bool has_chain = false;                   // if so, the unwinder only says whether that reaches the thread's start
+    /// Where calls use a link register, a chain skips the caller of a function that has no frame. These find it.
+    std::optional<RegisterValues> leaf_registers;
+    bool is_own_first_frame = false;  // whether `innermost` ends with the first of `user_frames`
   };
 
-  void take_chain(Entry& entry, std::vector<RuntimeAddress> chain) const;
+  void take_chain(Entry& entry, const SampleRecord& sample, std::vector<RuntimeAddress> chain) const;
   void take_copy(Entry& entry, const SampleRecord& sample);
-  /// One for each entry that has registers.
+  /// One for each set of registers of each entry.
   [[nodiscard]] std::vector<UnwoundStack> callers_of_entries() const;
   void add_to_tree(Entry& entry, NamedCounts& ends) const;
 

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from support.perf_data import Event, Recording
+from support.perf_data import ArmChainEvent, Event, Recording, architecture
 from support.programs import ProgramTest, compiled
 
 PID, RECORD_DEPTH = 7, 31
@@ -28,9 +28,12 @@ class ArmProgram(ProgramTest):
         records += [event.sample(3 + time, PID, stack[0][1], stack) for time, stack in enumerate(stacks)]
         self.import_records(program, records, database)
 
-    def import_records(self, program: Path, records: list[bytes], database: str) -> None:
+    def build_id_of(self, program: Path) -> dict[str, str]:
         (build_id,) = re.findall(r"Build ID: (\w+)", self.execute("readelf", "-n", program).stdout)
-        (self.folder / "perf.data").write_bytes(Recording(build_ids={str(program): build_id}).as_file(records))
+        return {str(program): build_id}
+
+    def import_records(self, program: Path, records: list[bytes], database: str) -> None:
+        (self.folder / "perf.data").write_bytes(Recording(build_ids=self.build_id_of(program)).as_file(records))
         self.cfgprof("import", "perf.data", "--db", database)
 
     def test_the_graph_has_the_odds_and_the_cases(self) -> None:
@@ -68,6 +71,27 @@ class ArmProgram(ProgramTest):
         self.assertNotIn("invalid (possibly stale) profile", optimised.stdout + optimised.stderr)
         self.assertRegex(
             optimised.stdout, r"[1-9]\d* out of \d+ functions in the binary .* non-empty execution profile"
+        )
+
+    def test_a_chain_of_frame_pointers_gains_the_caller_of_a_leaf(self) -> None:
+        listing = self.execute("aarch64-linux-gnu-objdump", "-d", self.program).stdout
+        leaf, after_leaf, after_rounds = (
+            int(re.findall(pattern, listing)[0], 16) + offset
+            for pattern, offset in (
+                (r"(\w+) <rare>:", 4),
+                (r"(\w+):.*\tbl\t.*<rare>", 4),
+                (r"(\w+):.*\tbl\t.*<rounds>", 4),
+            )
+        )
+        event = ArmChainEvent(period=10**6)
+        records = [architecture("aarch64"), event.map(1, PID, 0x400000, 1 << 20, str(self.program))]
+        # In `rounds`, the link register still holds where the leaf returned to.
+        records += [event.chain(2, PID, [at, after_rounds], link=after_leaf) for at in (leaf, after_leaf)]
+        (self.folder / "chains.data").write_bytes(Recording([event], self.build_id_of(self.program)).as_pipe(records))
+        self.cfgprof("import", "chains.data", "--db", "chains.db")
+        stacks = self.cfgprof("export", "--db", "chains.db", "--format", "folded").stdout.splitlines()
+        self.assertCountEqual(
+            [line.split()[0] for line in stacks], ["[truncated];main;rounds;rare", "[truncated];main;rounds"]
         )
 
     def test_one_database_holds_both_kinds(self) -> None:

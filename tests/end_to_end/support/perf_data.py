@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 IP, TID, TIME, PERIOD, BRANCH_STACK, IDENTIFIER = 1, 1 << 1, 1 << 2, 1 << 8, 1 << 11, 1 << 16
+CALL_CHAIN, USER_REGISTERS = 1 << 5, 1 << 12
 ANY_BRANCH, ANY_CALL, CALL_STACK = 1 << 3, 1 << 4, 1 << 11
 KERNEL_MODE, USER_MODE = 1, 2
 MISPREDICTED, PREDICTED, WRONG_PATH = 1, 2, 1 << 24
@@ -69,6 +70,26 @@ class Event:
 
     def _trailer(self, time: int, pid: int) -> bytes:
         return words(pid << 32 | pid, time, self.id)
+
+
+@dataclass(frozen=True)
+class ArmChainEvent(Event):
+    """As `perf record -g` on Arm: a chain of frame pointers, and the link register."""
+
+    def attr(self) -> bytes:
+        plain, link_register = super().attr(), 1 << 30
+        fields = IP | TID | TIME | PERIOD | CALL_CHAIN | USER_REGISTERS | IDENTIFIER
+        return plain[:24] + words(fields) + plain[32:72] + words(0, link_register) + plain[88:]
+
+    def chain(self, time: int, pid: int, chain: Sequence[int], link: int) -> bytes:
+        user_marker, abi_64 = 2**64 - 512, 2
+        start = words(self.id, chain[0], pid << 32 | pid, time, self.period)
+        return record(9, start + words(1 + len(chain), user_marker, *chain, abi_64, link), USER_MODE)
+
+
+def architecture(name: str) -> bytes:
+    """The record that says so in a pipe."""
+    return record(80, words(6) + struct.pack("<I", len(text(name)) + 4) + text(name) + bytes(4))
 
 
 @dataclass(frozen=True)
