@@ -9,7 +9,6 @@
 
 #include "collect/lookahead/aarch64/interpreter/registers.h"
 #include "collect/lookahead/bpf/kernel_types.h"
-#include "collect/lookahead/interpreter/code.h"
 
 typedef struct bpf_perf_event_data Tick;
 
@@ -25,10 +24,11 @@ INLINE U64 instruction_pointer(const Tick* tick) { return tick->regs.pc; }
 
 /// A system call leaves no mark in the registers. Only the first instruction's page is known to be safe to read.
 INLINE int follows_system_call(struct Machine* m, const Tick* tick) {
+  enum { kMinPageBytes = 4096 };
   const U32 system_call = 0xd4000001;
   const U64 ip = instruction_pointer(tick);
   U32* word = (U32*)m->code;
-  return ip % kPageBytes >= sizeof *word &&
+  return ip % kMinPageBytes >= sizeof *word &&
          bpf_probe_read_user(word, sizeof *word, (const void*)(ip - sizeof *word)) == 0 && *word == system_call;
 }
 

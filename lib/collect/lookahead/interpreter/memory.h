@@ -12,6 +12,9 @@ static long read_target(void* to, U32 size, U64 address);
 #endif
 /// kGoingOn if the page that holds an address may be read, or else a TraceEnd.
 #ifndef CHECK_PAGE
+#ifdef __bpf__
+#error "Traces would read device memory. Include this only after CHECK_PAGE is defined."
+#endif
 #define CHECK_PAGE(m, address) kGoingOn
 #endif
 
