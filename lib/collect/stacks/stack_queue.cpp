@@ -63,7 +63,7 @@ void StackQueue::take_copy(Entry& entry, const SampleRecord& sample) {
   const std::optional<std::uint64_t> first = values.get(registers.program_counter);
   if (!first) return;
   entry.user_frames = {RuntimeAddress{*first}};
-  if (!sample.registers.are_64_bit) return;
+  if (!sample.registers.are_64_bit || !values.get(registers.stack_pointer)) return;
   entry.registers = values;
   entry.stack = {FileOffset{bytes_.size()}, FileOffset{bytes_.size() + sample.stack.size()}};
   bytes_.insert(bytes_.end(), sample.stack.begin(), sample.stack.end());
