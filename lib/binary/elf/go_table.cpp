@@ -152,16 +152,20 @@ std::optional<ElfAddress> GoTable::module_data(const ElfImage& image, const Relo
 
 std::optional<GoFrame> GoTable::frame_at(ElfAddress instruction) const {
   constexpr std::uint64_t kStackSizesField = 16;  // in a function's record
+  constexpr std::uint8_t kWritesStackPointer = 2;
   const std::optional<std::size_t> function = function_at(instruction);
   if (!function) return std::nullopt;
   ByteReader record(record_of(*function));
   record.skip(kStackSizesField, "function record");
   const ByteReader sizes(bytes_after(parts_.values, record.read<std::uint32_t>("stack sizes")));
   const auto size = value_in_function(sizes, instruction - range_of(*function).start, instruction_bytes_);
+  record.skip(version_ == Version::Go118 ? 17 : 21, "fields before the flags");
+  const auto flags = record.read<std::uint8_t>("flags");
   if (!record.ok() || !size || *size < 0) return std::nullopt;
   const std::string_view name = name_of(*function);
-  return GoFrame{static_cast<std::uint64_t>(*size),
-                 name == "runtime.goexit" || name == "runtime.mstart" || name == "runtime.rt0_go"};
+  return GoFrame{.bytes = static_cast<std::uint64_t>(*size),
+                 .is_outermost = name == "runtime.goexit" || name == "runtime.mstart" || name == "runtime.rt0_go",
+                 .may_switch_stacks = (flags & kWritesStackPointer) != 0};
 }
 
 std::vector<CodeSymbol> read_go_functions(const ElfImage& image, const Isa& isa, const Relocations& relocations) {

@@ -9,8 +9,9 @@ namespace cfgprof {
 
 /// The stack frame at one instruction of a Go function.
 struct GoFrame {
-  std::uint64_t bytes = 0;    // by which the function has lowered the stack pointer
-  bool is_outermost = false;  // the function starts a goroutine or a thread
+  std::uint64_t bytes = 0;         // by which the function has lowered the stack pointer
+  bool is_outermost = false;       // the function starts a goroutine or a thread
+  bool may_switch_stacks = false;  // it sets the stack pointer in ways that `bytes` does not follow
 };
 
 /// Go's `pclntab`, for looking up single instructions. It refers to the image's bytes.

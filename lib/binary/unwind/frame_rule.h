@@ -43,6 +43,8 @@ struct FrameRule {
   std::vector<Saved> saved;
   bool is_outermost = false;     // the function starts a thread, and has no caller
   bool is_signal_frame = false;  // its "caller" was interrupted, and made no call
+  /// In such a function of Go's, the rule holds only while the frame pointer shows that the stack is the usual one.
+  bool may_switch_stacks = false;
 
   friend auto operator<=>(const FrameRule&, const FrameRule&) = default;
 };

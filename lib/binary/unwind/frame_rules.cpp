@@ -68,12 +68,17 @@ FrameRule rule_of_signal(std::uint64_t offset, const FrameRegisters& registers) 
 }
 
 /// Where calls use a link register, Go keeps the return address at the stack pointer once it has a frame. Its frame
-/// pointer is saved below that, outside a copy of the stack.
+/// pointer is saved below that, so the innermost frame's is outside a copy of the stack.
 FrameRule rule_of_go(const GoFrame& frame, const FrameRegisters& registers, std::uint8_t link_register) {
   const bool has_frame = frame.bytes != 0;
-  return {.frame_address = {registers.stack_pointer, frame.bytes},
-          .saved = {{registers.program_counter, has_frame, {has_frame ? registers.stack_pointer : link_register}}},
-          .is_outermost = frame.is_outermost};
+  FrameRule rule{
+      .frame_address = {registers.stack_pointer, frame.bytes},
+      .saved = {{registers.program_counter, has_frame, {has_frame ? registers.stack_pointer : link_register}}},
+      .is_outermost = frame.is_outermost,
+      .may_switch_stacks = frame.may_switch_stacks};
+  if (has_frame)
+    rule.saved.push_back({registers.frame_pointer, true, {.offset = 0 - frame.bytes - sizeof frame.bytes}});
+  return rule;
 }
 
 }  // namespace

@@ -116,6 +116,14 @@ class CallerSearch {
     values.set(registers_.stack_pointer, *pointer - saved->place.offset - rule->frame_address.offset);
   }
 
+  /// Go's frame pointer is just below the stack pointer, or in a prologue or an epilogue just below the caller's.
+  [[nodiscard]] bool has_switched_stacks(const RegisterValues& values, const FrameRule& rule) const {
+    if (!rule.may_switch_stacks) return false;
+    const std::uint64_t usual = values.get(registers_.stack_pointer).value_or(0) - kWordBytes;
+    const std::optional<std::uint64_t> pointer = values.get(registers_.frame_pointer);
+    return pointer != usual && pointer != usual + rule.frame_address.offset;
+  }
+
   /// Only an interrupted function can keep its return address in a register, and so take no stack.
   [[nodiscard]] bool moves_outward(const RegisterValues& callee, const RegisterValues& caller,
                                    bool was_interrupted) const {
@@ -145,7 +153,9 @@ class CallerSearch {
       if (!is_first) stack.callers.push_back(RuntimeAddress{was_interrupted ? *counter : address});
 
       if (rule != nullptr && rule->is_outermost) return ended(StackEnd::Whole);
-      correct_stack_pointer(values, std::exchange(came_by_pointer, rule == nullptr), rule);
+      correct_stack_pointer(values, came_by_pointer, rule);
+      if (rule != nullptr && has_switched_stacks(values, *rule)) rule = nullptr;
+      came_by_pointer = rule == nullptr;
       const std::optional<RegisterValues> caller = caller_of(values, rule, memory);
       if (!caller) return ended(end_without_rule(*place));
       if (!was_interrupted && !moves_outward(values, *caller, may_be_leaf)) break;

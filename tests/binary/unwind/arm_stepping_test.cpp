@@ -94,8 +94,8 @@ class SteppedProgram {
 TEST_CASE("on Arm, every instruction of a Go program has its whole stack") {
   const TempDir folder;
   const std::string program = folder / "frames";
-  output_of(
-      {"env", "GOARCH=arm64", "go", "build", "-o", program, source_path("tests/binary/unwind/programs/frames.go")});
+  output_of({"env", "--chdir", source_path("tests/binary/unwind/programs/go"), "GOARCH=arm64", "go", "build",
+             "-buildvcs=false", "-o", program});
   CHECK(SteppedProgram(program).check_every_stack(address_of_symbol(program, "main.outer"),
                                                   address_of_symbol(program, "runtime.goexit.abi0")) == 6);
 }

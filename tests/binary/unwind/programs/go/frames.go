@@ -20,9 +20,12 @@ func largeFrame(x int) int {
 	return cells[sink&511]
 }
 
+func lowered()
+
 //go:noinline
 func descend(depth int) int {
 	if depth == 0 {
+		lowered()
 		return largeFrame(sink) + leafWithFrame(sink)
 	}
 	return descend(depth-1) + frameless(depth)
