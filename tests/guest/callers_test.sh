@@ -10,8 +10,8 @@ for source in timer lookahead; do
   grep -qE '^_start;.*;main;middle;leaf [0-9]' stacks || fail "the leaf has lost its callers"
   grep -qE '^_start;.*;main;interrupted;.*;handler;middle;leaf [0-9]' stacks || fail "the handler has lost its callers"
   ! grep -E ';leaf [0-9]' stacks | grep -vE '(;middle|^\[truncated\]);leaf ' || fail "the leaf has a wrong caller"
-  # Only a full buffer may cut a stack of this program.
-  cfgprof status --db $source.db --format json | jq --exit-status '(.database.totals.stack_ends["no-rules"] // 0) <= 2'
+  ! grep -E '^\[truncated\];leaf ' stacks || cfgprof status --db $source.db | grep no-copy ||
+    fail "a stack of the leaf was cut, though it was copied"
 done
 
 cfgprof record --overhead 20 --db kernel.db -- dd if=/dev/urandom of=/dev/null bs=1M count=40

@@ -11,6 +11,7 @@ has_profile() {
 }
 has_label() { cfgprof list labels --format json | jq --exit-status "any(.key == \"$1\" and .value == \"$2\")"; }
 attachments() { find "/proc/$daemon/fd" -lname '*perf_event*' -o -lname '*bpf*' | wc -l; }
+is_attached() { (($(attachments) > 0)); }
 is_paused() { cfgprof status --format json | jq --exit-status ".daemon == {pid: $daemon, paused: $1}"; }
 
 for name in late bounced resumed; do cp /bin/dash $name; done
@@ -51,8 +52,9 @@ wait_until has_label command bounced
 kill $!
 
 echo "a pause"
-(($(attachments) > 0))
-! has_lookahead || bpftool prog list | grep look_ahead
+# The daemon may still be starting anew, for the CPU that came back.
+! has_lookahead || wait_until sh -c 'bpftool prog list | grep look_ahead'
+wait_until is_attached
 echo 'paused = true' >settings.toml
 kill -HUP "$daemon"
 wait_until is_paused true
