@@ -82,7 +82,8 @@ def for_arm(unit: Unit) -> Unit:
 def nearest_user(header: Path, units: list[Unit]) -> Unit | None:
     """A unit that includes the header, through which it can be checked."""
     if header.parent.name == "aarch64":
-        above = [for_arm(unit) for unit in units if unit.source.parent == header.parents[1]]
+        shared = header.parents[1]
+        above = [for_arm(unit) for unit in units if unit.source.parent in (shared, shared / "bpf")]
         if user := next((unit for unit in above if header in files_read(unit)), None):
             return user
     by_distance = sorted(units, key=lambda unit: (unit.source.parent != header.parent, unit.source.stem != header.stem))

@@ -99,6 +99,8 @@ class CallerSearch {
     return place.rules != nullptr ? place.rules->rule_at(place.offset) : nullptr;
   }
 
+  static bool is_outermost(const FrameRule* rule) { return rule != nullptr && rule->is_outermost; }
+
   static StackEnd end_without_rule(const PlaceInFile& place) {
     return place.rules != nullptr && place.rules->starts_thread(place.offset) ? StackEnd::Whole : StackEnd::NoRules;
   }
@@ -117,11 +119,11 @@ class CallerSearch {
   }
 
   /// Go's frame pointer is just below the stack pointer, or in a prologue or an epilogue just below the caller's.
-  [[nodiscard]] bool has_switched_stacks(const RegisterValues& values, const FrameRule& rule) const {
-    if (!rule.may_switch_stacks) return false;
+  [[nodiscard]] bool has_switched_stacks(const RegisterValues& values, const FrameRule* rule) const {
+    if (rule == nullptr || !rule->may_switch_stacks) return false;
     const std::uint64_t usual = values.get(registers_.stack_pointer).value_or(0) - kWordBytes;
     const std::optional<std::uint64_t> pointer = values.get(registers_.frame_pointer);
-    return pointer != usual && pointer != usual + rule.frame_address.offset;
+    return pointer != usual && pointer != usual + rule->frame_address.offset;
   }
 
   /// Only an interrupted function can keep its return address in a register, and so take no stack.
@@ -152,9 +154,9 @@ class CallerSearch {
       // A signal's trampoline was never called, and the byte before it belongs to no function.
       if (!is_first) stack.callers.push_back(RuntimeAddress{was_interrupted ? *counter : address});
 
-      if (rule != nullptr && rule->is_outermost) return ended(StackEnd::Whole);
+      if (is_outermost(rule)) return ended(StackEnd::Whole);
       correct_stack_pointer(values, came_by_pointer, rule);
-      if (rule != nullptr && has_switched_stacks(values, *rule)) rule = nullptr;
+      if (has_switched_stacks(values, rule)) rule = nullptr;
       came_by_pointer = rule == nullptr;
       const std::optional<RegisterValues> caller = caller_of(values, rule, memory);
       if (!caller) return ended(end_without_rule(*place));
