@@ -23,7 +23,8 @@ std::string joined(std::span<const std::string> parts, std::string_view separato
 std::string source_names(std::span<const SourceKind> sources) {
   std::vector<std::string> names;
   for (const SourceKind source : sources) names.emplace_back(name_of(source));
-  return joined(names, " and ");
+  if (names.size() < 2) return joined(names, "");
+  return joined(std::span(names).first(names.size() - 1), ", ") + " and " + names.back();
 }
 
 std::string samples_text(std::uint64_t samples, std::span<const SourceKind> sources) {

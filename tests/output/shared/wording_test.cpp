@@ -21,6 +21,13 @@ TEST_CASE("printable text escapes control codes, invisible characters and invali
   CHECK(rc::check([](const std::string& text) { RC_ASSERT(printable(printable(text)) == printable(text)); }));
 }
 
+TEST_CASE("sources are listed as a sentence lists them") {
+  const std::vector sources{SourceKind::Lookahead, SourceKind::Counter, SourceKind::Timer};
+  CHECK(source_names(std::span(sources).first(1)) == "lookahead");
+  CHECK(source_names(std::span(sources).first(2)) == "lookahead and counter");
+  CHECK(source_names(sources) == "lookahead, counter and timer");
+}
+
 TEST_CASE("text is shortened by columns, never inside a character") {
   CHECK(shortened("abcd", 4) == "abcd");
   CHECK(shortened("abcde", 4) == "abc…");
