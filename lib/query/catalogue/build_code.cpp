@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <mutex>
 
 #include "analysis/recover/ifunc.h"
 #include "base/files/audience.h"
@@ -117,7 +118,13 @@ std::string UnreadableBuilds::lines() const {
 }
 
 void UnreadableBuilds::warn() const {
-  if (count_ > 0) log_warning("some samples cannot be attributed to functions:{}", lines());
+  // One command may go through the builds several times, as for its list and then for its findings.
+  static std::mutex mutex;
+  static std::string last;
+  const std::scoped_lock lock(mutex);
+  if (count_ == 0 || lines() == last) return;
+  last = lines();
+  log_warning("some samples cannot be attributed to functions:{}", last);
 }
 
 }  // namespace cfgprof

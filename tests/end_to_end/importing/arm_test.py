@@ -1,12 +1,14 @@
 """Every reader works on an Arm program. Its branch records are made from what qemu-user runs."""
 
 import re
+import struct
 from pathlib import Path
 
 from support.perf_data import ArmChainEvent, Event, Recording, architecture
 from support.programs import ProgramTest, compiled
 
 PID, RECORD_DEPTH = 7, 31
+RISC_V = 243
 BUILD = ("aarch64-linux-gnu-gcc", "-O2", "-g", "-static", "-mbranch-protection=standard", "-Wl,--emit-relocs")
 
 
@@ -93,6 +95,17 @@ class ArmProgram(ProgramTest):
         self.assertCountEqual(
             [line.split()[0] for line in stacks], ["[truncated];main;rounds;rare", "[truncated];main;rounds"]
         )
+
+    def test_another_architecture_keeps_its_samples_and_says_why_once(self) -> None:
+        elf, other = self.program.read_bytes(), self.folder / "other"
+        other.write_bytes(elf[:18] + struct.pack("<H", RISC_V) + elf[20:])
+        event = Event()
+        records = [event.map(1, PID, 0x400000, 1 << 20, str(other)), event.sample(2, PID, 0x400800, [])]
+        self.import_records(other, records, "other.db")
+        self.assertEqual([row["samples"] for row in self.json("top", "--db", "other.db")], [1])
+        for command in (("top",), ("top", "--inclusive", "-n", "1"), ("report", "--format", "html", "-o", "page.html")):
+            with self.subTest(command=command):
+                self.assertEqual(self.cfgprof(*command, "--db", "other.db").stderr.count("RISC-V"), 1)
 
     def test_one_database_holds_both_kinds(self) -> None:
         native = compiled("every_nth.c", "gcc", "-O2", "-static")
