@@ -1,3 +1,5 @@
+#include <fcntl.h>
+#include <sys/file.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -204,6 +206,10 @@ TEST_CASE_METHOD(Live, "a command's cgroup is removed, by the next run if the co
   REQUIRE(fs::exists(abandoned));
   ::kill(killed.pid(), SIGKILL);
   CHECK(killed.finish().status == 128 + SIGKILL);
+  // A child that it was just starting holds its lock until the exec, and the command takes a moment to exit.
+  REQUIRE(eventually([&] {
+    return cgroup_members(abandoned).empty() && ::flock(must(open_file(abandoned, O_RDONLY)).get(), LOCK_EX) == 0;
+  }));
 
   const std::string note = folder / "cgroup";
   CHECK(record(User::Root, {"sh", "-c", R"(cd "$0/cfgprof-$PPID" && printf %s "$PWD" >"$1")", parent, note}).status ==

@@ -97,15 +97,16 @@ class ArmProgram(ProgramTest):
         )
 
     def test_another_architecture_keeps_its_samples_and_says_why_once(self) -> None:
-        elf, other = self.program.read_bytes(), self.folder / "other"
+        elf, other = compiled("every_nth.c", *BUILD, "-O1").read_bytes(), self.folder / "other"
         other.write_bytes(elf[:18] + struct.pack("<H", RISC_V) + elf[20:])
         event = Event()
-        records = [event.map(1, PID, 0x400000, 1 << 20, str(other)), event.sample(2, PID, 0x400800, [])]
-        self.import_records(other, records, "other.db")
-        self.assertEqual([row["samples"] for row in self.json("top", "--db", "other.db")], [1])
-        for command in (("top",), ("top", "--inclusive", "-n", "1"), ("report", "--format", "html", "-o", "page.html")):
+        records = [event.map(1, PID, 0x400000, 1 << 20, str(other))]
+        records += [event.sample(2 + time, PID, 0x400800, []) for time in range(5000)]
+        self.import_records(other, records, "cfgprof.db")
+        self.assertEqual(self.json("top")[0]["samples"], 5000)
+        for command in (("top",), ("top", "-n", "1"), ("report", "--format", "html", "-o", "page.html")):
             with self.subTest(command=command):
-                self.assertEqual(self.cfgprof(*command, "--db", "other.db").stderr.count("RISC-V"), 1)
+                self.assertEqual(self.cfgprof(*command).stderr.count("RISC-V"), 1)
 
     def test_one_database_holds_both_kinds(self) -> None:
         native = compiled("every_nth.c", "gcc", "-O2", "-static")
