@@ -8,6 +8,8 @@ if [[ $architecture == x86_64 ]]; then
   machine+=(-machine q35)
   emulated_cpu=max
   kernel_options+=" console=ttyS0 no_timer_check"
+  # QEMU 7.2 can leave garbage in the flags after cmpxchg16b, which crashes Linux's allocator. This makes Linux do without.
+  kernel_options+=" clearcpuid=141"
 else
   machine+=(-machine "virt,gic-version=max")
   emulated_cpu=max,pauth-impdef=on,sve256=on # the standard signature is slow to emulate
