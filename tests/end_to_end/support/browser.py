@@ -139,4 +139,8 @@ class PageTest(unittest.TestCase):
 
     def tearDown(self) -> None:
         self.browser.run("try { localStorage.clear(); } catch {}")
-        self.assertEqual(self.browser.console(), [])
+        logged = self.browser.console()
+        # The server stops next. A request that the page still has open would fail in the following test's console.
+        self.browser.driver.get("about:blank")
+        self.browser.console()
+        self.assertEqual(logged, [])
